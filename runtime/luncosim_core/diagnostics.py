@@ -1,0 +1,89 @@
+"""How every part says what is wrong, and where."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Literal
+
+from msgspec import Struct
+
+Severity = Literal["error", "warning"]
+
+
+class Location(Struct, frozen=True):
+    """A place in a user's file. Lines and columns count from 1; 0 means not known."""
+
+    file: str = ""
+    line: int = 0
+    column: int = 0
+
+    def __str__(self) -> str:
+        return ":".join(str(part) for part in (self.file, self.line, self.column) if part)
+
+
+class Diagnostic(Struct, frozen=True, omit_defaults=True):
+    """One problem. The message reads `what is wrong; what to do`."""
+
+    severity: Severity
+    code: str
+    message: str
+    file: str = ""
+    line: int = 0
+    column: int = 0
+
+    @property
+    def location(self) -> Location:
+        return Location(self.file, self.line, self.column)
+
+    def __str__(self) -> str:
+        parts = (str(self.location), "warning" if self.severity == "warning" else "", self.message)
+        return ": ".join(part for part in parts if part)
+
+
+NOWHERE = Location()
+
+
+def error(code: str, message: str, at: Location = NOWHERE) -> Diagnostic:
+    return Diagnostic("error", code, message, at.file, at.line, at.column)
+
+
+def warning(code: str, message: str, at: Location = NOWHERE) -> Diagnostic:
+    return Diagnostic("warning", code, message, at.file, at.line, at.column)
+
+
+class InputError(Exception):
+    """Bad input, found before anything ran. Commands exit with 2."""
+
+    def __init__(self, *diagnostics: Diagnostic) -> None:
+        super().__init__(*diagnostics)
+        self.diagnostics = diagnostics
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
+
+
+class FaultError(Exception):
+    """The run cannot go on. The master adds the time, ends a headless run and pauses a live one."""
+
+    def __init__(self, kind: str, participant: str, message: str, at: Location, variable: str = "") -> None:
+        super().__init__(kind, participant, message, at, variable)
+        self.kind = kind
+        self.participant = participant
+        self.message = message
+        self.at = at
+        self.variable = variable
+
+    def __str__(self) -> str:
+        return f"{self.at}: {self.participant}: {self.message}"
+
+
+def raise_errors(diagnostics: Iterable[Diagnostic]) -> None:
+    """Raise all of them together, warnings too, if any is an error."""
+    found = tuple(diagnostics)
+    if any(diagnostic.severity == "error" for diagnostic in found):
+        raise InputError(*found)
+
+
+def advice(name: str, known: Iterable[str], otherwise: str) -> str:
+    """The `what to do` half of a message about a name that does not exist."""
+    close = get_close_matches(name, list(known), n=1)
+    return f"did you mean {close[0]}?" if close else otherwise

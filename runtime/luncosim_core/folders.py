@@ -1,0 +1,39 @@
+"""Where caches, records and sockets live."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import platformdirs
+
+_APP = "luncosim-tui"
+
+
+def state_folder(kind: str) -> Path:
+    folder = platformdirs.user_state_path(_APP) / kind
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def cache_path(kind: str, name: str) -> Path:
+    return platformdirs.user_cache_path(_APP) / kind / name
+
+
+def read_cache(kind: str, name: str) -> bytes | None:
+    try:
+        return cache_path(kind, name).read_bytes()
+    except OSError:
+        return None
+
+
+def write_cache(kind: str, name: str, content: bytes) -> None:
+    """Store an entry whole or not at all, so that two processes can fill one cache.
+
+    A cache that cannot be written only costs time, so that is not an error.
+    """
+    path = cache_path(kind, name)
+    partial = path.with_name(f"{name}.{os.getpid()}.partial")
+    with suppress(OSError):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        partial.write_bytes(content)
+        partial.replace(path)

@@ -1,0 +1,124 @@
+"""What a run says about itself. The same types go to the console, into JSON and into records."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from luncosim_core.diagnostics import Diagnostic
+
+EventSeverity = Literal["debug", "info", "warning", "error", "critical"]
+Direction = Literal["in", "out"]
+Status = Literal["pass", "fail", "vacuous", "inconclusive", "error", "unverified", "stale", "waived"]
+RunState = Literal["loading", "refused", "running", "paused", "finished", "stopped", "fault"]
+NodeKind = Literal["body", "joint", "actuator", "sensor", "model", "script", "event", "prim"]
+
+
+class Event(Struct, frozen=True):
+    tick: int
+    time: float
+    name: str
+    source: str
+    severity: EventSeverity = "info"
+    value: bool | int | float | str | None = None
+
+
+class LogLine(Struct, frozen=True):
+    """A row of the log: an event, a line that a script printed, a command or a fault."""
+
+    time: float
+    kind: Literal["event", "print", "command", "fault"]
+    text: str
+    source: str
+    severity: EventSeverity = "info"
+
+
+class PortInfo(Struct, frozen=True):
+    """A port's place in a list of these is its slot in the port array and in a record."""
+
+    name: str  # /Prim/Path.port; an input that shares an output's name is /Prim/Path.inputs:port
+    direction: Direction
+    unit: str = ""
+    frame: str = ""
+    period: int = 1  # ticks between samples
+    declared: bool = False  # authored in USD or wired, so of more interest than the ports that every body has
+
+    @property
+    def prim(self) -> str:
+        return self.name.partition(".")[0]
+
+
+class WireInfo(Struct, frozen=True):
+    source: str
+    sink: str
+    factor: float = 1.0
+    offset: float = 0.0
+    problem: str = ""  # why it is not bound
+
+
+class NodeInfo(Struct, frozen=True):
+    """A prim that owns ports or runs a script."""
+
+    path: str
+    kind: NodeKind
+
+
+class RequirementResult(Struct, frozen=True, omit_defaults=True):
+    id: str  # the short name, else the qualified name
+    name: str  # the qualified name
+    status: Status
+    text: str = ""
+    case: str = ""
+    reason: str = ""  # why the status is not a plain pass
+    # The deciding comparison, `observed relation limit`, in the limit's own unit. A margin below zero is a violation.
+    observed: float | None = None
+    relation: str = ""
+    limit: float | None = None
+    margin: float | None = None
+    unit: str = ""
+    time: float | None = None  # of the worst value or first violation
+    pending: bool = False  # the run is still going and this status may change
+    file: str = ""
+    line: int = 0
+
+
+class Description(Struct, frozen=True):
+    """What does not change during a run."""
+
+    name: str
+    scene: str
+    tick_s: float
+    until: float | None
+    nodes: list[NodeInfo]
+    ports: list[PortInfo]
+    wires: list[WireInfo]
+
+
+class RunStatus(Struct, frozen=True):
+    run: str
+    name: str
+    state: RunState
+    tick: int = 0
+    time: float = 0.0
+    rate: float = 1.0  # mission seconds asked for in each wall-clock second
+    achieved_rate: float = 0.0
+    what_if: bool = False
+    progress: str = ""  # what is being loaded
+    record: str = ""
+    diagnostics: list[Diagnostic] = []
+
+
+class PortReading(Struct, frozen=True):
+    value: float
+    history: list[float] = []  # recent samples, oldest first, evenly spaced in mission time
+
+
+class Frame(Struct, frozen=True):
+    """Everything that one screen shows, taken between two ticks."""
+
+    status: RunStatus
+    ports: dict[int, PortReading] = {}  # by slot
+    log_length: int = 0
+    log_start: int = 0
+    log: list[LogLine] = []
+    requirements: list[RequirementResult] | None = None  # None: no change since the revision that the client holds
+    requirements_revision: int = 0

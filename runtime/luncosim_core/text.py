@@ -1,0 +1,29 @@
+"""Users' text, on its way in from a file and out to a terminal."""
+
+import re
+from pathlib import Path
+
+from luncosim_core.diagnostics import InputError, Location, error
+
+MAX_SOURCE_BYTES = 64 * 2**20
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def read_source(path: Path) -> str:
+    """The file's text, without a byte order mark and with plain newlines."""
+    try:
+        if path.stat().st_size > MAX_SOURCE_BYTES:
+            message = f"the file is larger than {MAX_SOURCE_BYTES // 2**20} MiB; split it"
+            raise InputError(error("too-large", message, Location(str(path), 1)))
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as problem:
+        at = Location(str(path), problem.object.count(b"\n", 0, problem.start) + 1)
+        raise InputError(error("bad-encoding", "the file is not UTF-8 text; save it as UTF-8", at)) from None
+    except OSError as problem:
+        message = f"cannot read the file ({problem.strerror}); check its path"
+        raise InputError(error("unreadable", message, Location(str(path)))) from None
+
+
+def printable(text: str) -> str:
+    """The text with whatever could steer a terminal spelt out. Tabs and newlines stay."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)

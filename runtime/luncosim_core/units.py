@@ -1,0 +1,118 @@
+"""One meaning for unit text, whether it comes from Modelica, USD or SysML.
+
+Pint says what a symbol means. It is slow to import, so its answers are cached and a warm start never loads it.
+"""
+
+import math
+import re
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING, Any, Literal
+
+import msgspec
+
+from luncosim_core.folders import read_cache, write_cache
+
+if TYPE_CHECKING:
+    import pint
+
+Dimension = tuple[tuple[str, float], ...]
+Rotation = Literal["", "radians", "turns", "cycles"]
+
+_CACHE = ("units", "v1.json")
+_MAX_LENGTH = 80
+_SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
+_TERM = r"((?:[^\W\d]|[°%])+)(?:(?:\^|\*\*)?([+-]?\d{1,2}))?"
+_SYNTAX = re.compile(rf"\(*(?:{_TERM}|1)\)*(?:[./*·⋅ ]\(*{_TERM}\)*)*")
+# Symbols that Pint lacks, or reads as something no engineer means.
+_SPELLINGS = {"Nm": "(newton*meter)", "Nms": "(newton*meter*second)", "Ns": "(newton*second)", "rev": "revolution"}
+_SPELLINGS |= {"°C": "degC", "°F": "degF", "°": "degree", "%": "percent", "degRk": "degR", "AU": "au"}
+_LOGARITHMIC = re.compile(r"dB\w*|Np")
+_TURNS = {"degree", "turn", "revolutions_per_minute", "revolutions_per_second", "arcminute", "arcsecond", "grade"}
+
+
+class UnitError(ValueError):
+    """The text is not a unit, or two units do not convert."""
+
+
+class Unit(msgspec.Struct, frozen=True):
+    """A value in this unit is `value * scale + offset` in SI."""
+
+    text: str
+    dimension: Dimension
+    scale: float = 1.0
+    offset: float = 0.0
+    # SI calls an angle a pure number, which would turn 60 rpm into 6.28 Hz.
+    rotation: Rotation = ""
+
+
+def parse_unit(text: str) -> Unit:
+    """Read Modelica's syntax (`W/(m2.K)`) or the common spellings (`m/s^2`, `N*m`, `°C`)."""
+    known = _known_units()
+    if text not in known:
+        known[text] = _ask_pint(text)
+        write_cache(*_CACHE, msgspec.json.encode(known))
+    return known[text]
+
+
+def conversion(source: Unit, target: Unit, *, difference: bool = False) -> tuple[float, float]:
+    """The factor and offset that take a value in `source` to `target`. A difference ignores the scales' zeros."""
+    if source.dimension != target.dimension:
+        raise UnitError(f"{source.text} does not convert to {target.text}")
+    rotations = {source.rotation, target.rotation}
+    is_rate = [name for name, _ in source.dimension] == ["time"]
+    if rotations in ({"cycles", "radians"}, {"cycles", "turns"}) or (is_rate and rotations == {"turns", ""}):
+        raise UnitError(f"{source.text} and {target.text} mix angular and cyclic frequency")
+    offset = 0.0 if difference else (source.offset - target.offset) / target.scale
+    return source.scale / target.scale, offset
+
+
+@cache
+def _known_units() -> dict[str, Unit]:
+    with suppress(msgspec.DecodeError):
+        return msgspec.json.decode(read_cache(*_CACHE) or b"{}", type=dict[str, Unit])
+    return {}
+
+
+@cache
+def _registry() -> "pint.UnitRegistry[Any]":
+    import pint
+
+    return pint.UnitRegistry()
+
+
+def _ask_pint(text: str) -> Unit:
+    import pint
+
+    plain = re.sub(r"\s*([./*·⋅])\s*", r"\1", text.strip().translate(_SUPERSCRIPTS))
+    if len(plain) > _MAX_LENGTH or not _SYNTAX.fullmatch(plain) or plain.count("(") != plain.count(")"):
+        raise UnitError(f"{text!r} is not a unit")
+    if _LOGARITHMIC.search(plain):
+        return Unit(text, ((plain, 1.0),))  # a level converts to nothing but itself
+    registry = _registry()
+    try:
+        unit = registry.parse_units(re.sub(rf"{_TERM}|[.·⋅ ]", _pint_spelling, plain))
+        scale, _ = registry.get_base_units(unit, check_nonmult=False)
+        offset = registry.Quantity(0.0, unit).to_base_units().magnitude
+    except (pint.PintError, ValueError, SyntaxError, TypeError, ArithmeticError):
+        raise UnitError(f"{text!r} is not a known unit") from None
+    if not 0 < scale < math.inf:
+        raise UnitError(f"{text!r} is not a usable unit")
+    powers = unit.dimensionality.items()
+    dimension = tuple(sorted((name.strip("[]"), float(power)) for name, power in powers))
+    return Unit(text, dimension, float(scale), float(offset), _rotation(format(unit, "C")))
+
+
+def _pint_spelling(match: re.Match[str]) -> str:
+    symbol, power = match.groups()
+    if not symbol:
+        return "*"
+    return _SPELLINGS.get(symbol, symbol.replace("Ohm", "ohm")) + (f"**{power}" if power else "")
+
+
+def _rotation(full_names: str) -> Rotation:
+    if "hertz" in full_names:
+        return "cycles"
+    if _TURNS.intersection(re.findall(r"\w+", full_names)):
+        return "turns"
+    return "radians" if re.search(r"(?<!ste)radian", full_names) else ""
