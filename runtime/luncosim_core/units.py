@@ -7,14 +7,11 @@ import math
 import re
 from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import msgspec
 
 from luncosim_core.folders import read_cache, write_cache
-
-if TYPE_CHECKING:
-    import pint
 
 Dimension = tuple[tuple[str, float], ...]
 Rotation = Literal["", "radians", "turns", "cycles"]
@@ -75,7 +72,7 @@ def _known_units() -> dict[str, Unit]:
 
 
 @cache
-def _registry() -> "pint.UnitRegistry[Any]":
+def _registry() -> Any:
     import pint
 
     return pint.UnitRegistry()
