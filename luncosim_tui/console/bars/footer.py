@@ -1,0 +1,37 @@
+"""The keys that work now, after the question or the text being typed."""
+
+from rich.segment import Segment
+
+from luncosim_tui.console.keys import Key, Offer
+from luncosim_tui.console.text import palette
+from luncosim_tui.console.text.lines import Line, shorten
+
+# On a narrow screen the familiar keys lose their labels, then these keys give way. Help lists them all, so it stays.
+_FAMILIAR = (Key.FOCUS, Key.OPEN, Key.BACK)
+_DROPPED_FIRST = (Key.WHOLE_GRAPH, Key.FILTER, Key.VIEW, Key.STEP, Key.RATE, Key.ALL_PORTS, Key.FOCUS, Key.OPEN)
+
+
+def footer_line(prompt: str, offers: list[Offer], width: int) -> Line:
+    labels = {offer.key: offer.label for offer in offers if offer.label}
+    if _overflows(labels, width):
+        labels = {key: "" if key in _FAMILIAR else label for key, label in labels.items()}
+    for key in _DROPPED_FIRST:
+        if _overflows(labels, width):
+            labels.pop(key, None)
+    hints = _hints(labels)
+    if not prompt:
+        return hints
+    room = width - Segment.get_line_length(hints) - 1
+    return [Segment(f" {shorten(prompt, room, 'middle')} ", palette.STRONG), *hints]
+
+
+def _overflows(labels: dict[Key, str], width: int) -> bool:
+    return Segment.get_line_length(_hints(labels)) - 1 > width  # the last cell is a space
+
+
+def _hints(labels: dict[Key, str]) -> Line:
+    hints = []
+    for key in Key:
+        if key in labels:
+            hints += [Segment(f" {key.shown}", palette.KEY), Segment(f" {labels[key]}".rstrip() + " ")]
+    return hints

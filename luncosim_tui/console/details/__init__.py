@@ -1,0 +1,1 @@
+"""The pages that Enter opens, stacked so that Esc goes back."""

@@ -1,0 +1,45 @@
+"""What a page is made of."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from rich.segment import Segment
+from rich.style import Style
+
+from luncosim_tui.console.text import palette
+from luncosim_tui.console.text.lines import Line, fit, width_of, wrap
+
+
+@dataclass(frozen=True)
+class Row:
+    draw: Callable[[], Line]  # called only while the row is on screen
+    opens: "Callable[[], Page] | None" = None
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    rows: Callable[[int], Sequence[Row]]  # for a width; called on each paint
+
+
+def fixed_row(*line: Segment) -> Row:
+    return Row(lambda: list(line))
+
+
+def text_rows(text: str, width: int, style: Style = palette.PLAIN) -> list[Row]:
+    return [fixed_row(Segment(f" {line}", style)) for line in wrap(text, width - 2)]
+
+
+def section(title: str, rows: Sequence[Row]) -> list[Row]:
+    return [fixed_row(), fixed_row(Segment(f" {title}", palette.STRONG)), *rows] if rows else []
+
+
+def field_rows(fields: Mapping[str, str], width: int) -> list[Row]:
+    """Names beside their wrapped values. Empty values are left out."""
+    name_width = max(map(width_of, fields)) + 3
+    return [
+        fixed_row(Segment(fit("" if continued else f" {name}", name_width), palette.ACCENT), Segment(line))
+        for name, value in fields.items()
+        if value
+        for continued, line in enumerate(wrap(value, width - name_width - 1))
+    ]

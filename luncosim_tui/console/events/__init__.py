@@ -1,0 +1,1 @@
+"""The log of events, prints, commands and faults."""

@@ -1,0 +1,116 @@
+"""The order and the rows of what stands in each column."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from statistics import fmean, median_low
+
+from luncosim_tui.console.graph.layers import assign_layers
+from luncosim_tui.console.run.wiring import Edge
+
+SWEEPS = 4
+
+
+@dataclass(eq=False)
+class Item:
+    """A node's box or, without a node, an edge that passes through the column."""
+
+    node: str = ""
+    y: int = 0
+    height: int = 1
+    left: dict[Edge, "Item"] = field(default_factory=dict)  # the next item along each edge
+    right: dict[Edge, "Item"] = field(default_factory=dict)
+    rows: dict[Edge, int] = field(default_factory=dict)  # where each edge meets this item, from its top
+
+    def row_of(self, edge: Edge) -> int:
+        return self.y + self.rows[edge]
+
+
+def place(nodes: Sequence[str], weights: Mapping[Edge, int]) -> list[list[Item]]:
+    """Columns from left to right, each from top to bottom, for one connected group."""
+    between = {edge: weight for edge, weight in weights.items() if edge[0] != edge[1]}
+    layers = assign_layers(nodes, between)
+    columns: list[list[Item]] = [[] for _ in range(max(layers.values()) + 1)]
+    boxes = {node: Item(node) for node in nodes}
+    for node, box in boxes.items():
+        columns[layers[node]].append(box)
+    for edge in between:
+        first, last = sorted(edge, key=layers.__getitem__)
+        passes = []
+        for layer in range(layers[first] + 1, layers[last]):
+            passes.append(Item(rows={edge: 0}))
+            columns[layer].append(passes[-1])
+        for left, right in pairwise([boxes[first], *passes, boxes[last]]):
+            left.right[edge], right.left[edge] = right, left
+    _untangle(columns)
+    for node, box in boxes.items():
+        _assign_rows(box, loops=(node, node) in weights)
+    _straighten(columns)
+    return columns
+
+
+def _untangle(columns: list[list[Item]]) -> None:
+    """Sort each column by where its neighbours are, which removes most crossings. Leaves each item's rank in `y`."""
+    for column in columns:
+        _rank(column)
+    for _ in range(SWEEPS):
+        for column in columns[-2::-1]:
+            column.sort(key=lambda item: fmean([other.y for other in item.right.values()] or [item.y]))
+            _rank(column)
+        for column in columns[1:]:
+            column.sort(key=lambda item: fmean([other.y for other in item.left.values()] or [item.y]))
+            _rank(column)
+
+
+def _rank(column: list[Item]) -> None:
+    for rank, item in enumerate(column):
+        item.y = rank
+
+
+def _assign_rows(box: Item, loops: bool) -> None:
+    """A row inside a box labels the edge that leaves on it, so two that leave cannot share one."""
+    left = sorted(box.left, key=lambda edge: (box.left[edge].y, edge), reverse=True)
+    right = sorted(box.right, key=lambda edge: (box.right[edge].y, edge), reverse=True)
+    while left or right:
+        both_leave = left and right and left[-1][0] == right[-1][0] == box.node
+        for side in [max(right, left, key=len)] if both_leave else [left, right]:
+            if side:
+                box.rows[side.pop()] = box.height
+        box.height += 1
+    if loops:
+        box.rows[box.node, box.node] = box.height
+        box.height += 1
+    box.height += 1
+
+
+def _straighten(columns: list[list[Item]]) -> None:
+    """Slide items so that wires run level, without making the group taller than its tallest column."""
+    height = max(sum(item.height for item in column) for column in columns)
+    for column in columns:
+        _settle(column, [[0]] * len(column), height)
+    for _ in range(SWEEPS):
+        for column in columns[::-1] + columns:
+            wishes = [
+                [other.row_of(edge) - item.rows[edge] for edge, other in (item.left | item.right).items()]
+                + [other.row_of(edge) for edge, other in item.left.items() if not item.node]
+                for item in column
+            ]
+            _settle(column, wishes, height)
+
+
+def _settle(column: list[Item], wishes: list[list[int]], height: int) -> None:
+    """Put each item near the tops that it wishes for. Items that would overlap move as one block."""
+    blocks: list[tuple[list[Item], list[int]]] = []  # with the shifts from a tight stack that they wish for
+    stacked = 0
+    for item, tops in zip(column, wishes, strict=True):
+        items, shifts = [item], [top - stacked for top in tops or [0]]
+        while blocks and median_low(blocks[-1][1]) > median_low(shifts):
+            above, their_shifts = blocks.pop()
+            items, shifts = above + items, their_shifts + shifts
+        blocks.append((items, shifts))
+        item.y = stacked
+        stacked += item.height
+    for items, shifts in blocks:
+        shift = max(0, min(median_low(shifts), height - stacked))
+        for item in items:
+            item.y += shift

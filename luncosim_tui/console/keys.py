@@ -1,0 +1,40 @@
+"""Every key, once. The dispatcher, the footer and the help page all read these."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+
+
+class Key(Enum):
+    PAUSE = ("space", "Pause, play, or continue a finished run", "space")
+    STEP = (".", "Pause and advance one tick", ".")
+    RATE = ("+/-", "Faster or slower, from 0.1x to 1000x", "+ = - _")
+    VIEW = ("1-5", "Overview, graph, ports, events, requirements", "1 2 3 4 5")
+    FOCUS = ("tab", "Next pane; shift+tab for the one before", "tab shift+tab")
+    MOVE = ("up/down", "Move; also j k PgUp PgDn Home End", "up down j k pageup pagedown home end")
+    SIDEWAYS = ("left/right", "Graph drawing: the next column; also h l", "left right h l")
+    OPEN = ("enter", "Open the node, port, log line or requirement", "enter")
+    BACK = ("esc", "Back: page, then filter, then node, then view", "escape")
+    FILTER = ("/", "Filter the pane", "/")
+    ALL_PORTS = ("a", "Ports: all, or only the declared ones", "a")
+    WHOLE_GRAPH = ("w", "Graph: the whole drawing, or one node's wires", "w")
+    PROBLEMS = ("!", "Faults, errors and warnings in full", "!")
+    REDRAW = ("ctrl+l", "Write the whole screen again", "ctrl+l")
+    HELP = ("?", "This list", "?")
+    LEAVE = ("q", "Leave; also ctrl+c", "q ctrl+c")
+    DETACH = ("d", "On leaving: detach, and the run goes on", "d")
+    STOP = ("s", "On leaving: stop the run", "s")
+
+    def __init__(self, shown: str, meaning: str, presses: str) -> None:
+        self.shown = shown
+        self.meaning = meaning
+        self.presses = presses.split()
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A key that works now."""
+
+    key: Key
+    label: str  # for the footer; an offer without one works unlisted
+    act: Callable[[str], object]  # is given the press, since one key may stand for several

@@ -1,0 +1,128 @@
+"""The conversation with a run: commands in order, then a frame, and no new frame until that one is painted."""
+
+import asyncio
+import contextlib
+import threading
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+
+from msgspec.structs import replace
+
+from luncosim_core.client import Link
+from luncosim_core.commands import Command, CommandError, Describe, Exit, Reply, Watch
+from luncosim_core.readings import Frame, RunStatus
+from luncosim_tui.console.run.mirror import Mirror
+from luncosim_tui.console.run.wiring import NOT_DESCRIBED, Wiring
+
+POLL_S = 0.2
+SILENCE_S = 2.0
+EVENT_SEARCH_ROWS = 200
+
+# Made when its turn comes, so that a burst of keys builds on the replies to the earlier ones.
+Order = Callable[[RunStatus], Command[RunStatus]]
+
+
+class Feed:
+    def __init__(self, link: Link, run: Mirror, changed: Callable[[], None]) -> None:
+        self._link = link
+        self._run = run
+        self._changed = changed
+        self._orders: deque[Order] = deque()
+        self._watch = Watch()
+        self._wake = asyncio.Event()
+        self._log_searched = 0
+
+    def send(self, order: Order) -> None:
+        self._orders.append(order)
+        self._wake.set()
+
+    def follow(self, watch: Watch) -> None:
+        if watch != self._watch:
+            self._watch = watch
+            self._wake.set()
+
+    async def stop_run(self) -> bool:
+        """Whether the run has ended."""
+        try:
+            with contextlib.suppress(ConnectionError):  # it may hang up before it replies
+                await self._call(Exit())
+        except CommandError as refusal:
+            self._refused(refusal)
+            return False
+        return True
+
+    async def keep_fresh(self) -> None:
+        while True:
+            self._wake.clear()
+            try:
+                await self._send_orders()
+                await self._poll()
+            except CommandError as refusal:
+                self._refused(refusal)
+            except ConnectionError:
+                self._run.contact = "lost"
+                self._changed()
+                return
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(POLL_S):
+                    await self._wake.wait()
+
+    def _refused(self, refusal: CommandError) -> None:
+        self._run.refusal = str(refusal)
+        self._changed()
+
+    async def _send_orders(self) -> None:
+        status = self._run.status
+        while self._orders:
+            status = await self._call(self._orders.popleft()(status))
+
+    async def _poll(self) -> None:
+        run = self._run
+        watch = replace(self._watch, requirements_revision=run.frame.requirements_revision)
+        frame = await self._call(watch)
+        before = (run.frame, run.contact, run.latest_event)
+        if frame.status.state != "loading":
+            if run.wiring.description is NOT_DESCRIBED:
+                run.wiring = Wiring(await self._call(Describe()))
+            await self._find_latest_event(watch, frame)
+        run.accept(frame)
+        if (run.frame, run.contact, run.latest_event) != before:
+            self._changed()
+
+    async def _find_latest_event(self, watch: Watch, frame: Frame) -> None:
+        """The header names it even while the log is filtered, scrolled or hidden."""
+        revision = frame.requirements_revision
+        if watch.log_filter:
+            frame = await self._call(Watch(requirements_revision=revision))
+        unseen = min(frame.log_length - self._log_searched, EVENT_SEARCH_ROWS)
+        if unseen <= 0:
+            return
+        if len(frame.log) < unseen or frame.log_start + len(frame.log) < frame.log_length:
+            start = frame.log_length - unseen
+            frame = await self._call(Watch(log_start=start, log_rows=unseen, requirements_revision=revision))
+        self._log_searched = frame.log_start + len(frame.log)
+        events = (line.text for line in reversed(frame.log) if line.kind == "event" and line.severity != "debug")
+        self._run.latest_event = next(events, self._run.latest_event)
+
+    async def _call(self, command: Command[Reply]) -> Reply:
+        reply: Future[Reply] = Future()
+        reply.set_running_or_notify_cancel()
+
+        def call() -> None:
+            try:
+                reply.set_result(self._link.call(command))
+            except Exception as problem:
+                reply.set_exception(problem)
+
+        # Not asyncio's executor, whose threads are joined on exit: leaving must not wait for a run that hangs.
+        threading.Thread(target=call, daemon=True).start()
+        alarm = asyncio.get_running_loop().call_later(SILENCE_S, self._fell_silent)
+        try:
+            return await asyncio.wrap_future(reply)
+        finally:
+            alarm.cancel()
+
+    def _fell_silent(self) -> None:
+        self._run.contact = "silent"
+        self._changed()

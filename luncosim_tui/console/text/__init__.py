@@ -1,0 +1,1 @@
+"""Lines, columns and numbers, measured in character cells."""

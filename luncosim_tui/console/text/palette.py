@@ -1,0 +1,14 @@
+"""Every style, by meaning. Only the eight basic colours are used, and none of them carries a meaning alone."""
+
+from rich.style import Style
+
+PLAIN = Style()
+FAINT = Style(dim=True)
+STRONG = Style(bold=True)
+GOOD = Style(color="green")
+WARNING = Style(color="yellow", bold=True)
+BAD = Style(color="red", bold=True)
+ACCENT = Style(color="cyan")
+KEY = Style(color="cyan", bold=True)
+SELECTED = Style(reverse=True)
+FOCUSED = Style(color="cyan", bold=True, reverse=True)

@@ -1,0 +1,1 @@
+"""What the panes and bars are built on."""

@@ -1,0 +1,40 @@
+"""The widget under every other: it paints whole lines, and refreshes those that changed."""
+
+from rich.segment import Segment
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from luncosim_tui.console.terminal.abilities import Abilities
+from luncosim_tui.console.text.lines import Line, pad
+
+
+class LineWidget(Widget):
+    DEFAULT_CSS = "LineWidget { position: absolute; display: none; }"
+    ALLOW_SELECT = False
+
+    def __init__(self, abilities: Abilities) -> None:
+        super().__init__()
+        self._abilities = abilities
+        self._area = Region()
+        self._lines: list[Line] = []
+
+    def show_lines(self, area: Region, lines: list[Line]) -> None:
+        before, self._lines = self._lines, lines
+        if area != self._area:
+            self._area = area
+            self.display = bool(area)
+            self.styles.offset = area.offset
+            self.styles.width, self.styles.height = area.size
+            self.refresh()
+        elif changed := [y for y in range(area.height) if before[y : y + 1] != lines[y : y + 1]]:
+            self.refresh(*(Region(0, y, area.width, 1) for y in changed))
+
+    def hide_lines(self) -> None:
+        self.show_lines(Region(), [])
+
+    def render_line(self, y: int) -> Strip:
+        line = self._lines[y] if y < len(self._lines) else []
+        base = self.rich_style
+        segments = (self._abilities.adapt(segment) for segment in pad(line, self.size.width) if segment.text)
+        return Strip((Segment(text, style or base) for text, style, _ in segments), self.size.width)

@@ -1,0 +1,85 @@
+"""The panes between the header and the footer: which of them show, and which has the keys."""
+
+from textual.geometry import Region
+
+from luncosim_tui.console.details.notices import HELP_PAGE, problems_page, start_page
+from luncosim_tui.console.details.pane import DetailPane
+from luncosim_tui.console.events.pane import EventsPane
+from luncosim_tui.console.graph.pane import GraphPane
+from luncosim_tui.console.keys import Key, Offer
+from luncosim_tui.console.ports.pane import PortsPane
+from luncosim_tui.console.requirements.pane import RequirementsPane
+from luncosim_tui.console.run.mirror import Mirror
+from luncosim_tui.console.terminal.abilities import Abilities
+from luncosim_tui.console.views import Tile, overview
+from luncosim_tui.console.widgets.pane import Pane
+
+
+class Workspace:
+    def __init__(self, run: Mirror, abilities: Abilities) -> None:
+        self._run = run
+        self._ports = PortsPane(run, abilities)
+        self._details = DetailPane(run, abilities, start_page(run))
+        self._problems = problems_page(run)
+        graph = GraphPane(run, abilities, on_select=self._ports.narrow)
+        self._main: list[Pane] = [graph, self._ports, EventsPane(run, abilities), RequirementsPane(run, abilities)]
+        self.panes = [*self._main, self._details]
+        self._focus = 0
+        self._zoomed = False
+
+    @property
+    def _has_mission(self) -> bool:
+        return self._run.status.state not in ("loading", "refused")
+
+    @property
+    def shows_page(self) -> bool:
+        return self._details.is_open or not self._has_mission
+
+    @property
+    def active(self) -> Pane:
+        return self._details if self.shows_page else self._main[self._focus]
+
+    def paint(self, area: Region) -> None:
+        if self.shows_page or self._zoomed:
+            tiles = {self.active: Tile(area)}
+        else:
+            tiles = dict(zip(self._main, overview(area), strict=True))
+        for pane in self.panes:
+            pane.active = pane is self.active
+            if pane in tiles:
+                pane.paint(tiles[pane])
+            else:
+                pane.hide_lines()
+
+    def offers(self) -> list[Offer]:
+        details = self._details
+        offers = self.active.offers() + self._way_back()
+        if page := self.active.page():
+            offers.append(Offer(Key.OPEN, "open", lambda _: details.open(page())))
+        if details.current is not HELP_PAGE:
+            offers.append(Offer(Key.HELP, "help", lambda _: details.open(HELP_PAGE)))
+        if self._has_mission:
+            offers.append(Offer(Key.VIEW, "views", self._pick_view))
+            if self._run.status.diagnostics and details.current is not self._problems:
+                offers.append(Offer(Key.PROBLEMS, "problems", lambda _: details.open(self._problems)))
+        if not self.shows_page:
+            offers.append(Offer(Key.FOCUS, "pane", self._move_focus))
+        return offers
+
+    def _way_back(self) -> list[Offer]:
+        if self._details.is_open:
+            return [Offer(Key.BACK, "back", lambda _: self._details.back())]
+        if self.active.filter_text:
+            return [Offer(Key.BACK, "clear", lambda _: self.active.set_filter(""))]
+        if self._ports.node and (not self._zoomed or self.active is self._ports):
+            return [Offer(Key.BACK, "widen", lambda _: self._ports.narrow(""))]
+        return [Offer(Key.BACK, "back", lambda _: self._pick_view("1"))] if self._zoomed else []
+
+    def _pick_view(self, digit: str) -> None:
+        self._details.close_all()
+        self._zoomed = digit != "1"
+        if self._zoomed:
+            self._focus = int(digit) - 2
+
+    def _move_focus(self, press: str) -> None:
+        self._focus = (self._focus + (1 if press == "tab" else -1)) % len(self._main)
