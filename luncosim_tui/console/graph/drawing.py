@@ -1,8 +1,10 @@
 """The whole graph as characters. Values are left as gaps, so the drawing is made once for each width."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
+from msgspec import Struct
+from msgspec.structs import replace
 from textual.geometry import Region
 
 from luncosim_tui.console.graph.layers import connected_groups
@@ -17,9 +19,8 @@ NAME_WIDTHS = range(20, 5, -1)  # tried in turn until a group fits
 CHANNEL_MARGIN = 3  # beside the tracks: an arrowhead at each end, and a cell of wire
 
 
-@dataclass(frozen=True)
-class Mark:
-    """Some characters of a node or of an edge."""
+class Mark(Struct, frozen=True):
+    """Some characters of a node or of an edge. A struct, since a large graph makes these by the hundred thousand."""
 
     x: int
     text: str
@@ -37,8 +38,6 @@ class Drawing:
     height: int = 0
 
     def add(self, y: int, mark: Mark) -> None:
-        if not mark.text:
-            return
         row = self.rows[y]
         same_wire = row and row[-1].edge == mark.edge and not (mark.node or row[-1].node)
         if same_wire and row[-1].x + len(row[-1].text) == mark.x:
@@ -122,7 +121,7 @@ def _label(wiring: Wiring, edge: Edge) -> tuple[str, str]:
     bundle = wiring.bundles[edge]
     source = lead_wire(bundle).source
     after = (shorten(wiring.unit(source), 6), f"+{len(bundle) - 1}" * (len(bundle) > 1), "↺" * (edge[0] == edge[1]))
-    return leaf_of(source), "".join(f" {part}" for part in after if part)
+    return leaf_of(source), "".join(f" {part}" for part in after if part) or " "
 
 
 def _box_width(wiring: Wiring, item: Item, name_width: int) -> int:

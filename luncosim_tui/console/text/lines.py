@@ -21,6 +21,7 @@ def one_line(text: str) -> str:
     return text if text.isascii() and text.isprintable() else printable(text).translate(_ONE_LINE)
 
 
+@lru_cache(maxsize=2048)
 def width_of(text: str) -> int:
     return cell_len(one_line(text))
 
