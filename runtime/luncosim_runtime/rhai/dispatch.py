@@ -200,5 +200,7 @@ def _refuse_race(box: Box, pointer: FnPtr) -> None:
 
 def _no_property(value: Value, name: str, qualifier: str = "") -> RhaiError:
     remedy = "test for () first, or use `?.`" if value is None else "only a map has properties of its own"
+    if name == "tag":
+        remedy = "value tags are not supported, so keep the number in a map"
     subject = " ".join(filter(None, (f"{type_name(value)} has no property `{name}`", qualifier)))
     return RhaiError(f"{subject}; {remedy}", kind="ErrorPropertyNotFound")

@@ -2,14 +2,13 @@
 
 import json
 import math
-import re
 
 from luncosim_runtime.rhai.errors import RhaiError
 from luncosim_runtime.rhai.limits import Meter
 from luncosim_runtime.rhai.values import CONTAINERS, Char, FnPtr, Range, Value, type_name, weigh
 
-_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\0": "\\0"}
-_NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f\x7f-\xa0]')
+_UNPRINTABLE = {chr(code): f"\\u{{{code:x}}}" for code in (*range(0x20), *range(0x7F, 0xA1))}
+_ESCAPES = str.maketrans(_UNPRINTABLE | {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\0": "\\0"})
 _PLAIN_FLOATS = (1e-13, 1e13)
 
 
@@ -35,7 +34,7 @@ def to_debug(value: Value) -> str:
     if kind is float:
         return _debug_float(value)
     if kind is str:
-        return '"' + _NEEDS_ESCAPE.sub(lambda found: _ESCAPES.get(found[0], f"\\u{{{ord(found[0]):x}}}"), value) + '"'
+        return f'"{value.translate(_ESCAPES)}"'
     if kind is list:
         return "[" + ", ".join([to_debug(item) for item in value]) + "]"
     if kind is dict:

@@ -17,8 +17,8 @@ class Limits:
 
     operations: int | None = None
     call_levels: int | None = None
-    string_bytes: int = 2**28
-    array_items: int = 2**26
+    string_bytes: int = 2**27
+    array_items: int = 2**25
     expression_depth: int | None = None
     function_expression_depth: int | None = None
     wall_clock: bool = True

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from functools import partial
+from traceback import walk_tb
 from typing import NoReturn
 
 from luncosim_runtime.rhai.display import shown, to_debug
@@ -97,7 +98,7 @@ def catch(meter: Meter, error: RhaiError) -> RhaiError:
     if not error.catchable:
         raise error
     located(error)
-    meter.spend(_CATCH_OPERATIONS + len(error.stack))
+    meter.spend(_CATCH_OPERATIONS + sum(1 for _ in walk_tb(error.__traceback__)))  # each rethrow lengthens it
     return error
 
 

@@ -4,7 +4,15 @@ import ast
 from collections.abc import Callable
 
 from luncosim_runtime.rhai.compiler.frame import Frame, Operand, Variable, function_symbol, operands, value_of
-from luncosim_runtime.rhai.compiler.variables import find_by_name, module, note_mutation, read, resolve, write
+from luncosim_runtime.rhai.compiler.variables import (
+    find_by_name,
+    module,
+    note_kind,
+    note_mutation,
+    read,
+    resolve,
+    write,
+)
 from luncosim_runtime.rhai.library.registry import CHANGING
 from luncosim_runtime.rhai.syntax import nodes
 from luncosim_runtime.rhai.values import Changed
@@ -114,5 +122,7 @@ def _change_variable(frame: Frame, node: nodes.Call, first: nodes.Name) -> Opera
     if variable.looked_up:
         frame.assign(variable.slot, frame.call("changeable", variable.slot, "meter"))
     note_mutation(frame, variable)
+    if node.name == "take":
+        note_kind(frame, variable, None)
     args = [frame.held(read(frame, variable)), *rest]
     return change(frame, node.name, args, lambda changed: write(frame, variable, changed))

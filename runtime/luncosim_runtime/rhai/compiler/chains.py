@@ -149,11 +149,11 @@ def _method(frame: Frame, place: _Place, name: str, args: list[Operand]) -> Oper
         return is_shared(frame, None if place.keys else root)
     changes = key in CHANGING
     native = key in OVERLOADS or key in frame.link.host or name in ("call", "curry")
-    scripted = (name, len(args)) in frame.link.methods or not native
-    if changes or scripted:
+    replaces = (name, len(args)) in frame.link.methods or not native or key == ("take", 1)
+    if changes or replaces:
         note_mutation(frame, root)
     result = frame.temporary()
-    if scripted or (changes and (root.constant or root.looked_up or (root.shared and name != "push"))):
+    if replaces or (changes and (root.constant or root.looked_up or (root.shared and name != "push"))):
         _invoke(frame, place, name, args, result)
         return Operand(frame.load(result))
     with frame.aside() as direct:

@@ -13,6 +13,7 @@ from luncosim_runtime.rhai.syntax.lexer import KEYWORDS, NAME, RESERVED
 from luncosim_runtime.rhai.values import (
     INT_MAX,
     INT_MIN,
+    Changed,
     FnPtr,
     Range,
     Steps,
@@ -53,6 +54,9 @@ standard("type_of", "any", quick=True)(type_name)
 standard("tag", "any", getter=True, quick=True)(lambda _: 0)
 
 
+standard("take", "any", changes=True, quick=True)(lambda value: Changed(None, value))
+
+
 @standard("set_tag", "any any")
 def _set_tag(*_: Value) -> None:
     raise RhaiError("value tags are not supported; keep the number beside the value, in a map")
@@ -66,7 +70,9 @@ def _exit(context: Context, value: Value = None) -> None:
 @standard("Fn", "context string")
 def _pointer(context: Context, name: str) -> FnPtr:
     if not NAME.fullmatch(name) or name in KEYWORDS or name in RESERVED:
-        raise RhaiError(f"{to_debug(name)} is not a function name; give a plain name", kind="ErrorFunctionNotFound")
+        raise RhaiError(
+            f"{to_debug(name[:40])} is not a function name; give a plain name", kind="ErrorFunctionNotFound"
+        )
     return context.pointer(name)
 
 

@@ -81,7 +81,7 @@ standard("is_zero", "number", getter=True, quick=True)(lambda number: number == 
 standard("is_odd", "int", getter=True, quick=True)(lambda number: number % 2 == 1)
 standard("is_even", "int", getter=True, quick=True)(lambda number: number % 2 == 0)
 standard("to_float", "number", quick=True)(float)
-standard("to_int", "int", "bool", quick=True)(int)
+standard("to_int", "int", quick=True)(int)
 standard("to_int", "char", quick=True)(lambda char: ord(char.text))
 standard("min", "int int", "string string", "char char")(min)
 standard("max", "int int", "string string", "char char")(max)

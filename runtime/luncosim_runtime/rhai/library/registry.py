@@ -118,16 +118,21 @@ def dispatcher(name: str, arity: int, context: Context) -> Function:
 
 
 def _sized(meter: Meter, function: Function, *args: Value) -> Value:
-    """Call a function whose work grows with its arguments or its result."""
+    """Call a function whose work grows with its arguments or its result. It pays first, as it may fail half-way."""
+    for arg in args:
+        _pay_for(arg, meter)
     result = function(*args)
     made = result.value if type(result) is Changed else result
     if type(made) is str:
         meter.text(made)
     elif type(made) in (list, bytearray):
         meter.allow_items(len(made))
-    for value in (*args, made):
-        if type(value) is str:
-            meter.spend(len(value) * 2 // CHARACTERS_PER_OPERATION)
-        elif type(value) in CONTAINERS:
-            meter.spend(len(value) // ITEMS_PER_OPERATION)
+    _pay_for(made, meter)
     return result
+
+
+def _pay_for(value: Value, meter: Meter) -> None:
+    if type(value) is str:
+        meter.spend(len(value) * 2 // CHARACTERS_PER_OPERATION)
+    elif type(value) in CONTAINERS:
+        meter.spend(len(value) // (1 if type(value) is dict else ITEMS_PER_OPERATION))

@@ -165,9 +165,12 @@ class ExpressionParser(ABC):
         entries: dict[str, Node] = {}
 
         def entry() -> None:
+            quoted = self.accept("`")
             if type(self.token.value) is not str:
                 raise self.unexpected("write a property name here")
             _, key, key_at = self.advance()
+            if quoted and not self.accept("closing `"):
+                raise self.unexpected("write the property name without `${`")
             if key in entries:
                 raise ParseError(f"the map has `{key}` twice; remove one", key_at)
             self.expect(":", "after the property name")
@@ -184,6 +187,8 @@ class ExpressionParser(ABC):
 
     def postfix(self, root: Node) -> Node:
         steps: list[nodes.Step] = []
+        if isinstance(root, nodes.Chain) and not any(step.optional for step in root.steps):
+            root, steps = root.root, root.steps  # `(a.b).c` is the same place as `a.b.c`
         depth = self.depth
         while self.token.kind in (".", "?.", "[", "?["):
             symbol, _, at = self.advance()
@@ -193,6 +198,7 @@ class ExpressionParser(ABC):
             if symbol[-1] == "[":
                 steps.append(nodes.Index(at, optional, self.expression()))
                 self.expect("]", "to close the index")
+                _check_literal_index(root, steps[0])
             else:
                 steps.append(self.member(optional))
         self.depth = depth
@@ -211,6 +217,14 @@ class ExpressionParser(ABC):
 
 def too_deep(limit: int, at: Location) -> ParseError:
     return ParseError(f"the code is nested more than {limit} deep; move a part into a variable or function", at)
+
+
+def _check_literal_index(root: Node, step: nodes.Step) -> None:
+    if isinstance(step, nodes.Index) and isinstance(step.key, nodes.Literal):
+        if isinstance(root, nodes.Array) and type(step.key.value) is not int:
+            raise ParseError("an array's index is not an integer; give a position", step.key.at)
+        if isinstance(root, nodes.Map) and type(step.key.value) is not str:
+            raise ParseError("a map's index is not a string; give a property name", step.key.at)
 
 
 def _literal(at: Location, value: object) -> Node:
