@@ -1,0 +1,18 @@
+"""Modelica models as participants.
+
+    sources, compiler    which files a model uses; the cache; the compiling process
+    translate/           inside that process: rumoca's DAE -> a Program of CasADi functions
+    program, model       what is cached, and what the scene loader sees of it
+    group                the participant: one fused step for all instances
+    machine, refiner     one instance alone: its initial values and events; its refined steps
+    kernel               CasADi calls on fixed arrays, and Newton's method
+    propagators, delays  the fused step's matrices; the history behind `delay`
+
+`docs/modelica.md` describes the methods.
+"""
+
+from luncosim_runtime.modelica.compiler import compile_models
+from luncosim_runtime.modelica.group import ModelGroup
+from luncosim_runtime.modelica.model import CompiledModel, ModelInstance, ModelSource, Notice, Variable
+
+__all__ = ["CompiledModel", "ModelGroup", "ModelInstance", "ModelSource", "Notice", "Variable", "compile_models"]

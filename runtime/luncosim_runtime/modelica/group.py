@@ -1,0 +1,198 @@
+"""All the model instances that share a period, as one participant."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import accumulate, pairwise
+
+import casadi as ca
+import numpy as np
+
+from luncosim_core.diagnostics import FaultError, InputError, raise_errors
+from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.modelica.kernel import Kernel
+from luncosim_runtime.modelica.machine import Machine
+from luncosim_runtime.modelica.model import ModelInstance, Notice
+from luncosim_runtime.modelica.program import NOISE_SHARE, SAMPLE_SLACK
+from luncosim_runtime.modelica.propagators import propagator_table, table_size
+from luncosim_runtime.modelica.refiner import Refiner
+
+_MAX_REFREEZE_WAIT = 16
+
+
+@dataclass
+class _Member:
+    machine: Machine
+    input_slots: list[int]
+    outputs: slice  # this and the next two are its share of the group's arrays
+    state: slice
+    table: slice
+    refiner: Refiner | None = None
+    jacobian: Kernel | None = None
+    last_refined: int = -(2**62)
+    streak: int = 0  # how many periods in a row it has been refined
+
+
+def _shares(sizes: Sequence[int]) -> list[slice]:
+    return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
+
+
+class ModelGroup:
+    """A step is one CasADi call. Only an instance whose result that call doubts is stepped again, by its refiner.
+
+    `notices` gains an entry when a model reaches a `terminate` or first breaks a warning-level `assert`.
+    `terminated` is the first `terminate`; that model holds its outputs from then on. Both change at `publish`.
+    """
+
+    def __init__(self, instances: Sequence[ModelInstance], period: int, tick_s: float, values: Values) -> None:
+        self.period = period
+        self.notices: list[Notice] = []
+        self.terminated: Notice | None = None
+        self.refinements = dict.fromkeys((instance.path for instance in instances), 0)
+        self._values = values
+        # A product with a rounded 1/60 would miss round times such as 0.35 by a bit, and `time >= 0.35` by a tick.
+        tick = Fraction(tick_s).limit_denominator(10**9)
+        self._numerator, self._denominator = (tick if float(tick) == tick_s else Fraction(tick_s)).as_integer_ratio()
+        self._period_s = self._time(period)
+
+        machines = _machines(instances)
+        programs = [machine.program for machine in machines]
+        outputs = _shares([len(program.outputs) for program in programs])
+        states = _shares([len(machine.state) for machine in machines])
+        tables = _shares([table_size(item.fusion) + len(item.actions) if item.fusion else 0 for item in programs])
+        inputs = [[item.instance.slots[port.name] for port in item.program.inputs] for item in machines]
+        self._members = [_Member(*parts) for parts in zip(machines, inputs, outputs, states, tables, strict=True)]
+        slots = [item.instance.slots[port.name] for item in machines for port in item.program.outputs]
+        self._output_slots = np.array(slots, dtype=np.intp)
+        self._outputs = np.zeros(len(slots))
+        self._state = np.zeros(states[-1].stop if states else 0)
+        self._table = np.zeros(tables[-1].stop if tables else 0)
+        self._unfused = {at for at, program in enumerate(programs) if program.fusion is None}
+        self._unpublished: list[Notice] = []
+        self._initial_fault: FaultError | None = None
+
+    def _time(self, tick: int) -> float:
+        return float(tick) * self._numerator / self._denominator
+
+    def initialise(self) -> None:
+        self._initial_fault = None
+        for member in self._members:
+            machine = member.machine
+            machine.inputs[:] = self._values[member.input_slots]
+            try:
+                machine.initialise()
+                machine.check_finite()
+            except FaultError as fault:
+                self._initial_fault = self._initial_fault or fault
+            self._outputs[member.outputs] = machine.outputs
+        self._values[self._output_slots] = self._outputs
+
+    def start(self) -> None:
+        if self._initial_fault:
+            raise self._initial_fault
+        for at, member in enumerate(self._members):
+            machine = member.machine
+            member.refiner = Refiner(machine, self._period_s)
+            self._state[member.state] = machine.state
+            if machine.program.fusion:
+                member.jacobian = Kernel(machine.model.function("jacobian"), machine.work)
+                self._freeze(member)
+            self._collect_notices(at, 0)
+        tick = np.zeros(1)
+        self._fused = Kernel(self._fuse(), tick, self._values, self._state, self._table)
+        self._fused.results["outputs"][:] = self._outputs
+        self._outputs = self._fused.results["outputs"]
+        # Memory views index and copy several times faster than arrays do.
+        self._tick, self._doubted = tick.data, self._fused.results["doubted"].data
+        self._state_view, self._next_view = self._state.data, self._fused.results["state"].data
+        self._run = self._fused.run
+        self.publish()
+
+    def step(self, tick: int) -> None:
+        self._tick[0] = tick
+        self._run()
+        if self._doubted[0] or self._unfused:
+            for at in sorted(self._unfused.union(np.flatnonzero(self._fused.results["doubts"]).tolist())):
+                self._refine(at, tick)
+        self._state_view[:] = self._next_view
+
+    def publish(self) -> None:
+        self._values[self._output_slots] = self._outputs
+        if self._unpublished:
+            self.notices += self._unpublished
+            self.terminated = next((notice for notice in self.notices if notice.terminates), None)
+            self._unpublished.clear()
+
+    def close(self) -> None:
+        """Nothing lives outside this process."""
+
+    def _fuse(self) -> ca.Function:
+        """Every instance's step in one function. Parameters enter as numbers, so what follows from them folds away."""
+        sizes = (1, len(self._values), len(self._state), len(self._table))
+        arguments = [ca.SX.sym("argument", size) for size in sizes]
+        tick, values = arguments[0], arguments[1].nonzeros()
+        # Slicing a CasADi vector costs its whole length; splitting it costs that once.
+        states = ca.vertsplit(arguments[2], [0, *(member.state.stop for member in self._members)])
+        tables = ca.vertsplit(arguments[3], [0, *(member.table.stop for member in self._members)])
+        start, end = (at * float(self._numerator) / float(self._denominator) for at in (tick, tick + self.period))
+        times = ca.vertcat(start, end, self._period_s, start + SAMPLE_SLACK * self._period_s)
+        results: list[Sequence[ca.SX]] = [[ca.SX(0, 1)] * 3]
+        for member, state, table in zip(self._members, states, tables, strict=True):
+            machine = member.machine
+            if machine.program.fusion is None:
+                results.append([state, ca.SX.zeros(len(machine.outputs)), ca.SX(0)])
+                continue
+            tolerance = machine.instance.tolerance
+            inputs = (values[slot] for slot in member.input_slots)
+            work = ca.vertcat(times, tolerance, NOISE_SHARE * tolerance, *inputs, ca.SX(machine.parameters), state)
+            results.append(machine.model.function("fused").call([work, table], True))
+        state, outputs, doubts = (ca.densify(ca.vertcat(*parts)) for parts in zip(*results, strict=True))
+        names = ["tick", "values", "before", "table"], ["state", "outputs", "doubts", "doubted"]
+        return ca.Function("group", arguments, [state, outputs, doubts, ca.densify(ca.sum1(doubts))], *names)
+
+    def _refine(self, at: int, tick: int) -> None:
+        member = self._members[at]
+        machine = member.machine
+        assert member.refiner is not None
+        if not machine.terminated:
+            self.refinements[machine.instance.path] += 1
+            machine.inputs[:] = self._values[member.input_slots]
+            machine.state[:] = self._state[member.state]
+            known = len(machine.notices)
+            member.refiner.advance(self._time(tick), self._time(tick + self.period))
+            self._collect_notices(at, known)
+            member.streak = member.streak + 1 if member.last_refined == tick - self.period else 1
+            member.last_refined = tick
+            # If a fresh Jacobian did not help twice, it is not the Jacobian that is wrong.
+            if member.jacobian and (member.streak <= 2 or member.streak % _MAX_REFREEZE_WAIT == 0):
+                self._freeze(member)
+        self._fused.results["state"][member.state] = machine.state
+        self._outputs[member.outputs] = machine.outputs
+
+    def _freeze(self, member: _Member) -> None:
+        fusion = member.machine.program.fusion
+        assert fusion is not None and member.jacobian is not None
+        member.jacobian.run()
+        table = propagator_table(fusion, member.jacobian.results["jacobian"].tobytes(), self._period_s)
+        self._table[member.table][: len(table)] = table
+
+    def _collect_notices(self, at: int, known: int) -> None:
+        member = self._members[at]
+        machine = member.machine
+        for action, notice in list(machine.notices.items())[known:]:
+            self._unpublished.append(notice)
+            if notice.terminates:
+                self._unfused.add(at)
+            elif machine.program.fusion:
+                self._table[member.table][table_size(machine.program.fusion) + action] = 1.0
+
+
+def _machines(instances: Sequence[ModelInstance]) -> list[Machine]:
+    machines, problems = [], []
+    for instance in instances:
+        try:
+            machines.append(Machine(instance))
+        except InputError as problem:
+            problems.append(problem)
+    raise_errors(found for problem in problems for found in problem.diagnostics)
+    return machines

@@ -1,0 +1,84 @@
+"""Calling CasADi functions on fixed arrays, and iterating the ones that hold loops."""
+
+from math import isfinite
+
+import casadi as ca
+import numpy as np
+
+from luncosim_runtime.cosim.participant import Values
+
+_MAX_NEWTON_STEPS = 100
+_MAX_HALVINGS = 40
+_MAX_GUESSES = 50
+# Squared sizes of a Newton step, as shares of the tolerance: converged, and as good as rounding allows.
+_CONVERGED, _STALLED = 1e-8, 1.0
+
+
+class Kernel:
+    """`run()` reads the arguments' arrays and fills the results, in a fraction of a microsecond more than it computes."""
+
+    def __init__(self, function: ca.Function, *arguments: Values) -> None:
+        self.arguments = arguments
+        self.results = {name: np.zeros(function.nnz_out(name)) for name in function.name_out()}
+        self._buffer, self.run = function.buffer()
+        for index, argument in enumerate(arguments):
+            self._buffer.set_arg(index, argument.data)
+        for index, result in enumerate(self.results.values()):
+            self._buffer.set_res(index, result.data)
+
+
+class NoSolutionError(Exception):
+    def __init__(self, discrete: bool, position: int) -> None:
+        super().__init__(discrete, position)
+        self.discrete = discrete  # whether the position is among the guesses, or else the tears
+        self.position = position
+
+
+def solve_loops(kernel: Kernel) -> None:
+    """Iterate the second argument (tears) and the third (guesses) until the results agree with them."""
+    _, tears, guesses = kernel.arguments
+    better = kernel.results["guesses"]
+    tried: set[bytes] = set()
+    for _ in range(_MAX_GUESSES):
+        kernel.run()
+        solved = not len(tears) or _newton(kernel, tears)
+        if better.tobytes() == guesses.tobytes() or not len(wrong := np.flatnonzero(changed(better, guesses))):
+            if solved:
+                return
+            raise NoSolutionError(False, int(np.argmax(np.abs(kernel.results["residuals"]))))
+        # Changing all at once can cycle. One at a time gets out of most cycles.
+        tried.add(guesses.tobytes())
+        wrong = wrong[:1] if better.tobytes() in tried else wrong
+        guesses[wrong] = better[wrong]
+    raise NoSolutionError(True, int(wrong[0]))
+
+
+def changed(new: Values, old: Values) -> np.ndarray[tuple[int, ...], np.dtype[np.bool]]:
+    return np.logical_and(new != old, ~(np.isnan(new) & np.isnan(old)))
+
+
+def _newton(kernel: Kernel, tears: Values) -> bool:
+    verdict, correction = kernel.results["verdict"], kernel.results["corrections"]
+    size, misfit = verdict.tolist()
+    if size <= _CONVERGED or misfit == 0:
+        return True  # left alone, so that an event located with these values still shows
+    for iteration in range(_MAX_NEWTON_STEPS):
+        start, step = tears.copy(), correction.copy()
+        if not isfinite(size):
+            # A start value of zero often sits on a singularity, so try further and further off it.
+            tears += 1e-3 * 1.2**iteration * np.linspace(1, 2, len(tears))
+            kernel.run()
+        else:
+            for halving in range(_MAX_HALVINGS):
+                tears[:] = start + step * 0.5**halving
+                kernel.run()
+                if size <= _CONVERGED:
+                    return True
+                if verdict[1] < misfit:
+                    break
+            else:
+                tears[:] = start
+                kernel.run()
+                return bool(size <= _STALLED)
+        size, misfit = verdict.tolist()
+    return False

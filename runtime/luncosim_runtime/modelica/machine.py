@@ -1,0 +1,181 @@
+"""One instance at one instant: its parameters, its initial values and its events."""
+
+from functools import cached_property
+from math import inf, isfinite, nan
+
+import numpy as np
+
+from luncosim_core.diagnostics import FaultError, InputError, Location, advice, error, raise_errors
+from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.modelica.kernel import Kernel, NoSolutionError, changed, solve_loops
+from luncosim_runtime.modelica.model import ModelInstance, Notice
+from luncosim_runtime.modelica.program import CLOCK_TIME, HEADER_SIZE, TIME, TOLERANCE, Named
+
+MAX_EVENT_PASSES = 100
+TOLERANCE_RANGE = (1e-12, 1e-2)
+
+
+class Machine:
+    def __init__(self, instance: ModelInstance) -> None:
+        self.instance = instance
+        self.model = instance.model
+        self.program = instance.model.program
+        layout = self.program.layout
+        self.work = np.zeros(layout.size)
+        self.work[TOLERANCE] = instance.tolerance
+        self.inputs = self.work[HEADER_SIZE : layout.parameters]
+        self.parameters = self.work[layout.parameters : layout.states]
+        self.state = self.work[layout.states : layout.delays]
+        self.memory = self.work[layout.memory : layout.limits]
+        self.notices: dict[int, Notice] = {}  # by action
+        self.terminated = False
+        self._given, self.delay_durations = _parameter_values(instance)
+        self._guessed = np.array(self.program.guessed, dtype=np.intp)
+        self._event = Kernel(
+            self.model.function("event"),
+            self.work,
+            self.work[layout.tears : layout.memory],
+            np.zeros(len(self._guessed)),
+        )
+        self.outputs = self._event.results["outputs"]
+
+    def fault(self, kind: str, message: str, about: Named | None = None) -> FaultError:
+        about = about or Named("", self.program.at)
+        return FaultError(kind, self.instance.path, message, self.model.locate(about.at), about.name)
+
+    @cached_property
+    def _initial(self) -> tuple[Kernel, Kernel]:
+        known = self.work[: self.program.layout.states]
+        guess = Kernel(self.model.function("guess"), known)
+        return guess, Kernel(self.model.function("initial"), known, *guess.results.values())
+
+    def initialise(self) -> None:
+        """Solve the initial problem afresh for the present inputs. After a fault, the outputs are the best to be had."""
+        guess, initial = self._initial
+        self.work[TIME] = 0.0
+        self.parameters[:] = self._given
+        self.notices.clear()
+        self.terminated = False
+        self.outputs[:] = nan
+        guess.run()
+        try:
+            self._solve(initial, self.program.initial_tears, (), "the initial equations")
+            self._act(initial, settled=False)
+        finally:
+            self.work[self.program.layout.parameters :] = initial.results["state"]
+            self._event.arguments[2][:] = self.memory[self._guessed]
+            self.work[CLOCK_TIME] = -inf
+            self._event.run()
+        self.settle(0.0, -inf)
+
+    def settle(self, time: float, clock_time: float) -> float:
+        """Run passes until nothing changes, which leaves the outputs current. Returns the time of the next sample."""
+        program, event = self.program, self._event
+        layout, result = program.layout, event.results["state"]
+        self.work[TIME], self.work[CLOCK_TIME] = time, clock_time
+        size = layout.limits - layout.states
+        for _ in range(MAX_EVENT_PASSES):
+            if program.guessed or program.tears:
+                event.arguments[2][:] = self.memory[self._guessed]
+                self._solve(event, program.tears, program.guessed, "the equations")
+            else:
+                event.run()
+            old, new = self.state[:size], result[:size]
+            settled = old.tobytes() == new.tobytes() or not (moved := changed(new, old)).any()
+            if program.actions:
+                self._act(event, settled)
+            self.state[:] = result
+            if settled:
+                return min(event.results["next_samples"].tolist(), default=inf)
+        restless = (*program.states, *program.tears, *program.memory)[int(np.argmax(moved))]
+        message = (
+            f"`{restless.name}` keeps changing within one event; make it depend on `pre` of something that settles"
+        )
+        raise self.fault("chattering", message, restless)
+
+    def _solve(self, kernel: Kernel, tears: tuple[Named, ...], guessed: tuple[int, ...], what: str) -> None:
+        try:
+            solve_loops(kernel)
+        except NoSolutionError as failure:
+            self.check_inputs()
+            if failure.discrete:
+                about = self.program.memory[guessed[failure.position]] if guessed else None
+                message = f"{what} have no consistent discrete values; break the loop with `pre` or with hysteresis"
+                raise self.fault("solver", message, about) from None
+            about = tears[failure.position]
+            message = f"{what} have no solution for {about.name} near its last value; check the inputs and start values"
+            raise self.fault("solver", message, about) from None
+
+    def _act(self, kernel: Kernel, settled: bool) -> None:
+        active = kernel.results["active"].tolist()
+        if not any(active):
+            return
+        numbers = iter(kernel.results["numbers"].tolist())
+        for index, action in enumerate(self.program.actions):
+            text = "".join(f"{next(numbers):g}" if part is None else part for part in action.message)
+            if not active[index] or not (settled or action.momentary):
+                continue
+            if action.kind == "error":
+                self.check_inputs()
+                raise self.fault("assertion", f"assertion failed: {text}", Named("", action.at))
+            ends = action.kind == "terminate"
+            self.terminated |= ends
+            notice = Notice(ends, self.instance.path, text, float(self.work[TIME]), self.model.locate(action.at))
+            self.notices.setdefault(index, notice)
+
+    def check_inputs(self) -> None:
+        self._check(self.inputs, self.program.inputs, "check the port that feeds it")
+
+    def check_finite(self) -> None:
+        states = self.state[: len(self.program.states)]
+        if not isfinite(sum(self.outputs.tolist()) + sum(states.tolist())):
+            self.check_inputs()
+            remedy = "look for a division by zero, or a root or logarithm of a negative number"
+            self._check(states, self.program.states, remedy)
+            self._check(self.outputs, self.program.outputs, remedy)
+
+    def _check(self, values: Values, names: tuple[Named, ...], remedy: str) -> None:
+        for value, name in zip(values.tolist(), names, strict=True):
+            if not isfinite(value):
+                raise self.fault("non-finite", f"{name.name} is {value}; {remedy}", name)
+
+
+def _parameter_values(instance: ModelInstance) -> tuple[Values, list[float]]:
+    """Every parameter's value, and the length of each delay."""
+    model, program = instance.model, instance.model.program
+
+    def problem(message: str, at: Location = model.location) -> InputError:
+        return InputError(error("bad-parameter", f"{instance.path}: {message}", at))
+
+    if not TOLERANCE_RANGE[0] <= instance.tolerance <= TOLERANCE_RANGE[1]:
+        raise problem(
+            f"the tolerance is {instance.tolerance:g}; give one from {TOLERANCE_RANGE[0]} to {TOLERANCE_RANGE[1]}"
+        )
+    for name, value in instance.parameters.items():
+        if name in model.fixed:
+            raise problem(model.fixed[name])
+        if name not in model.variables or model.variables[name].role != "parameter":
+            known = [item.name for item in model.variables.values() if item.role == "parameter"]
+            raise problem(f"{model.name} has no parameter {name}; {advice(name, known, 'remove it')}")
+        if not isfinite(value):
+            raise problem(f"{name} is {value}; give it a finite value", model.variables[name].location)
+    given = np.array([instance.parameters.get(item.name, nan) for item in program.parameters], dtype=float)
+    kernel = Kernel(model.function("parameters"), given)
+    kernel.run()
+    *columns, durations = (result.tolist() for result in kernel.results.values())
+    problems: list[InputError] = []
+    for item, value, lowest, highest, integral, missing in zip(program.parameters, *columns, strict=True):
+        if missing and item.name not in instance.parameters:
+            message = f"the parameter {item.name} has no value; give it one here or on the prim"
+        elif value < lowest or value > highest:
+            message = f"{item.name} is {value:g}; give it a value from {lowest:g} to {highest:g}"
+        elif integral and value % 1:
+            message = f"{item.name} is {value:g}; give it a whole number"
+        else:
+            continue
+        problems.append(problem(message, model.locate(item.at)))
+    for item, duration in zip(program.delays, durations, strict=True):
+        if not duration > 0:
+            problems.append(problem(f"this delay is {duration:g} s; make it positive", model.locate(item.at)))
+    raise_errors(found for each in problems for found in each.diagnostics)
+    return kernel.results["values"], durations

@@ -1,0 +1,95 @@
+"""A translated model as the cache holds it: plain data and serialised CasADi functions.
+
+A location here names its file by position in the model's bundle, so an entry stays valid when files move.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from luncosim_core.diagnostics import Location
+
+Role = Literal["input", "output", "parameter", "local"]
+
+# Where a step is split to estimate its error. Irrational, so that no periodic signal looks flat at every node.
+SPLIT = (3 - 5**0.5) / 2
+# Where a refined step samples the signals that `delay` reads.
+DELAY_NODES = (0.0, 0.17, 0.47, 0.81, 1.0)
+
+# The first entries of the work vector, which is the argument of every function.
+TIME, END_TIME, STEP, CLOCK_TIME, TOLERANCE, INDICATOR_NOISE = range(6)
+HEADER_SIZE = 6
+# A delayed signal is a polynomial in (time - origin) / length: those two, then a coefficient for each node.
+DELAY_SIZE = 2 + len(DELAY_NODES)
+# A sample within this share of a step from a communication point is taken at that point.
+SAMPLE_SLACK = 1e-7
+# An indicator that bends by less than this share of the tolerance is taken to be straight.
+NOISE_SHARE = 1e-3
+
+
+class Named(Struct, frozen=True):
+    name: str
+    at: Location
+
+
+class Declared(Struct, frozen=True):
+    """A public scalar. A parameter that cannot be set says why in `fixed_because`."""
+
+    name: str
+    role: Role
+    unit: str
+    default: float | None
+    at: Location
+    fixed_because: str = ""
+
+
+class Action(Struct, frozen=True):
+    """An `assert` or a `terminate`. None in the message stands for a number that the model computes."""
+
+    kind: Literal["error", "warning", "terminate"]
+    message: tuple[str | None, ...]
+    at: Location
+    momentary: bool  # it belongs to one pass of an event, not to the values that the event ends with
+
+
+class Layout(Struct, frozen=True):
+    """Where each part of the work vector starts. From `states` to `delays` is what changes as time passes."""
+
+    parameters: int  # the inputs come first, after the header
+    states: int
+    tears: int  # the unknowns that nonlinear loops iterate on
+    memory: int  # discrete variables, relations and conditions
+    limits: int  # left limits, for `pre` of a continuous variable
+    delays: int
+    size: int
+
+
+class Fusion(Struct, frozen=True):
+    """What the fused step needs to know of the state Jacobian."""
+
+    rows: tuple[int, ...]  # with `columns`, the entries that a function of the Jacobian can have
+    columns: tuple[int, ...]
+    varying: tuple[int, ...]  # states whose feedback on themselves changes during a run
+    linear: bool
+
+
+class Program(Struct, frozen=True):
+    name: str
+    at: Location
+    declared: tuple[Declared, ...]
+    layout: Layout
+    inputs: tuple[Named, ...]
+    outputs: tuple[Named, ...]  # outputs and locals
+    parameters: tuple[Named, ...]
+    states: tuple[Named, ...]
+    tears: tuple[Named, ...]
+    memory: tuple[Named, ...]
+    initial_tears: tuple[Named, ...]
+    guessed: tuple[int, ...]  # the memory that an event has to guess, because it is in a loop
+    watched: tuple[int, ...]  # the memory that can change between communication points
+    margin_owners: tuple[int, ...]  # for each event indicator, its place in `watched`
+    actions: tuple[Action, ...]
+    delays: tuple[Named, ...]
+    fusion: Fusion | None
+    functions: dict[str, str]
+    unused_files: tuple[int, ...] = ()

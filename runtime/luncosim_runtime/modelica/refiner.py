@@ -1,0 +1,190 @@
+"""One instance over one period, in as many steps as its error and its events need."""
+
+from collections import defaultdict, deque
+from functools import cached_property
+from math import inf, isfinite, ulp
+
+import numpy as np
+
+from luncosim_core.diagnostics import FaultError
+from luncosim_runtime.modelica.delays import History, fit
+from luncosim_runtime.modelica.kernel import Kernel
+from luncosim_runtime.modelica.machine import Machine
+from luncosim_runtime.modelica.program import (
+    DELAY_NODES,
+    DELAY_SIZE,
+    END_TIME,
+    INDICATOR_NOISE,
+    NOISE_SHARE,
+    SAMPLE_SLACK,
+    STEP,
+    TIME,
+)
+
+MAX_ATTEMPTS = 200_000  # for a period, or for each second of a longer one
+EVENT_RESOLUTION_S = 1e-11
+# A relation that switches this often in this time chatters. So does a ball whose bounces shrink to nothing.
+CHATTER_SWITCHES, CHATTER_WINDOW_S = 5, 2e-6
+# Shorter steps are not searched for a pair of crossings.
+_SHORTEST_PULSE_S = 1e-8
+_SHORTEST_STEP_S = 1e-20
+_SHRINK, _GROW, _SAFETY = 0.2, 6.0, 0.85
+
+
+class Refiner:
+    """Made when the machine holds its initial values."""
+
+    def __init__(self, machine: Machine, period_s: float) -> None:
+        self._machine = machine
+        self._program = machine.program
+        self._period = period_s
+        self._step = period_s
+        self._resolution = EVENT_RESOLUTION_S
+        self._switch_times: dict[int, deque[float]] = defaultdict(lambda: deque(maxlen=CHATTER_SWITCHES))
+        slots = machine.work[self._program.layout.delays :].reshape(-1, DELAY_SIZE)
+        self._delays = [
+            (History(duration, float(row[2]), machine.instance.tolerance), row)
+            for duration, row in zip(machine.delay_durations, slots, strict=True)
+        ]
+        self.events = 0
+
+    @cached_property
+    def _kernel(self) -> Kernel:
+        return Kernel(self._machine.model.function("attempt"), self._machine.work)
+
+    def advance(self, time: float, end: float) -> None:
+        """From the machine's state and inputs at `time`, to its state and outputs at `end`."""
+        machine = self._machine
+        self._resolution = max(EVENT_RESOLUTION_S, 8 * ulp(end))
+        slack = SAMPLE_SLACK * self._period
+        # A sample that is due at the end belongs to the next period, where it sees that period's inputs.
+        last_sample = end - slack
+        sample = self._settle(time, time + slack)
+        after_event = False
+        step = min(self._step, self._period)
+        for _ in range(int(MAX_ATTEMPTS * max(1.0, self._period))):
+            if time >= end or machine.terminated:
+                break
+            limit = sample if sample < last_sample else end
+            for history, _ in self._delays:
+                horizon = history.horizon(time, self._resolution)
+                limit = horizon if horizon < limit - self._resolution else limit
+            machine.work[INDICATOR_NOISE] = 0.0 if after_event else NOISE_SHARE * machine.instance.tolerance
+            target = limit if time + 1.05 * step >= limit else time + step
+            length = target - time if target == limit else step
+            error, doubtful, flipped = self._attempt(time, length, target)
+            factor = min(_GROW, max(_SHRINK, _SAFETY * (error + 1e-30) ** -0.125)) if error < inf else _SHRINK
+            if error <= 1 and not (doubtful and length > _SHORTEST_PULSE_S):
+                step = max(step, length * factor) if target == limit else length * factor
+                if flipped:
+                    length, target = self._locate(time, length, target)
+                    self._count_switches(target)
+                self._accept(time, length)
+                time, after_event = target, bool(flipped)
+                if (flipped or time == limit) and time < end:
+                    sample = self._settle(time, min(time + self._resolution, last_sample))
+                elif self._program.actions and time < end:
+                    self._settle(time, -inf)  # for assertions that raise no events
+            elif not isfinite(error) and length < self._resolution:
+                time, step = self._cross_edge(time, end), self._period * 1e-3
+            elif (step := length * (factor if error > 1 else min(factor, 0.3))) < _SHORTEST_STEP_S:
+                raise self._too_fast(time)
+        else:
+            raise self._too_fast(time)
+        self._step = step
+        if not machine.terminated:
+            self._settle(end, -inf)
+
+    def _settle(self, time: float, clock_time: float) -> float:
+        for history, slots in self._delays:
+            history.load(slots, time, 0.0, self._resolution)
+        sample = self._machine.settle(time, clock_time)
+        self._machine.check_finite()
+        return sample
+
+    def _attempt(self, time: float, length: float, target: float) -> tuple[float, float, float]:
+        """The squared error as a share of the tolerance, whether a crossing may be hidden, and whether one shows."""
+        work, kernel = self._machine.work, self._kernel
+        work[TIME], work[STEP], work[END_TIME] = time, length, target
+        misfits = [history.load(slots, time, length, self._resolution) for history, slots in self._delays]
+        kernel.run()
+        error, doubtful, flipped = kernel.results["verdict"].tolist()
+        # A jump that raises no event cannot be fitted, however short the step.
+        if self._delays and length > _SHORTEST_PULSE_S:
+            error += sum(misfits) + sum(misfit for _, misfit in self._fit_sources())
+        return error, doubtful, flipped
+
+    def _fit_sources(self) -> list[tuple[np.ndarray, float]]:
+        samples = self._kernel.results["sources"].reshape(len(DELAY_NODES), -1).T
+        return [fit(row, self._machine.instance.tolerance) for row in samples]
+
+    def _accept(self, time: float, length: float) -> None:
+        self._machine.state[:] = self._kernel.results["state"]
+        if self._delays:
+            for (history, _), (weights, _) in zip(self._delays, self._fit_sources(), strict=True):
+                history.record(time, length, weights)
+
+    def _locate(self, time: float, length: float, target: float) -> tuple[float, float]:
+        """Shorten the step to end just after its first crossing, by regula falsi with Illinois' halving."""
+        results, resolution = self._kernel.results, self._resolution
+        low, high = 0.0, length
+        above, below = results["margins_before"].tolist(), results["margins"].tolist()
+        last_flipped, rounds = None, 0
+        while high - low > resolution:
+            shares = [a / (a - b) for a, b in zip(above, below, strict=True) if a >= 0 >= b and a > b]
+            rounds += 1
+            share = min(shares) if shares and rounds % 5 else 0.5
+            trial = min(max(low + share * (high - low), low + resolution / 2), high - resolution / 2)
+            flipped = bool(self._attempt(time, trial, time + trial)[2])
+            margins = results["margins"].tolist()
+            weight = 0.5 if flipped == last_flipped else 1.0
+            if flipped:
+                high, below, above = trial, margins, [value * weight for value in above]
+            else:
+                low, above, below = trial, margins, [value * weight for value in below]
+            last_flipped = flipped
+        # A little further, so that rounding in the new mode cannot put the relation back.
+        for beyond in (high + resolution, high):
+            found = (beyond, time + beyond) if beyond < length else (length, target)
+            if self._attempt(time, *found)[2]:
+                break
+        return found
+
+    def _count_switches(self, time: float) -> None:
+        self.events += 1
+        for owner in np.flatnonzero(self._kernel.results["flips"]).tolist():
+            times = self._switch_times[owner]
+            times.append(time)
+            if len(times) == CHATTER_SWITCHES and time - times[0] < CHATTER_WINDOW_S:
+                about = self._program.memory[self._program.watched[owner]]
+                message = (
+                    f"`{about.name}` chatters at {time:.6g} s; add hysteresis or a resting mode, or smooth the switch"
+                )
+                raise self._machine.fault("chattering", message, about)
+
+    def _cross_edge(self, time: float, end: float) -> float:
+        """A branch may be undefined past its own relation, like a root of x under `if x > 0`. Step over blindly."""
+        machine, rates = self._machine, self._kernel.results["rates"]
+        failure, before = self._too_fast(time), machine.memory.tobytes()
+        if np.isfinite(rates).all():
+            target = min(end, time + 10 * self._resolution)
+            machine.state[: len(rates)] += 10 * self._resolution * rates
+            self._settle(target, -inf)
+            if machine.memory.tobytes() != before:
+                return target
+        raise failure
+
+    def _too_fast(self, time: float) -> FaultError:
+        self._machine.check_inputs()
+        results, names = self._kernel.results, (*self._program.states, *self._program.tears)
+        undefined = ~np.isfinite(results["rates"])
+        if undefined.any():
+            about = names[int(np.argmax(undefined))]
+            message = f"der({about.name}) is not finite at {time:.6g} s; look for a division by zero or a blow-up"
+            return self._machine.fault("non-finite", message, about)
+        worst = names[int(np.argmax(np.abs(results["errors"][: len(names)])))] if names else None
+        message = (
+            f"{worst.name if worst else 'the model'} changes too fast to follow at {time:.6g} s; "
+            "look for a blow-up, a value that leaves its domain, or a switch that chatters"
+        )
+        return self._machine.fault("solver", message, worst)

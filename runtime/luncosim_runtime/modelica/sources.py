@@ -1,0 +1,157 @@
+"""Which class a source means, and which files it can reach.
+
+A file takes part only if its name is spelt in a file that already does. That keeps unrelated files out of both the
+compiler and the cache key, and needs no parser.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error
+from luncosim_core.text import read_source
+from luncosim_runtime.modelica.model import ModelSource
+
+_PROSE = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+_NAME = re.compile(r"[A-Za-z_]\w*")
+_WITHIN = re.compile(r"\s*within\s+([\w.\s]*);")
+_CLASS = re.compile(r"\b(model|block|class|package|record|function|connector|type)\s+(\w+)\s*(=?)")
+_RUNNABLE = ("model", "block", "class")
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """All that one compilation reads. The model's own file is first."""
+
+    class_name: str
+    paths: tuple[Path, ...]
+    texts: tuple[str, ...]
+    unreadable: tuple[Diagnostic, ...]  # worth reporting only if the model then fails to compile
+
+
+def code_of(text: str) -> str:
+    """The text with strings and comments blanked, and its lines where they were."""
+    return _PROSE.sub(lambda match: " " + "\n" * match[0].count("\n"), text)
+
+
+def line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
+
+
+@dataclass(frozen=True)
+class _Scanned:
+    text: str
+    code: str
+    names: frozenset[str]
+    within: tuple[str, ...]
+
+
+def _scan(text: str) -> _Scanned:
+    code = code_of(text)
+    within = _WITHIN.match(code)
+    return _Scanned(text, code, frozenset(_NAME.findall(code)), tuple(_NAME.findall(within[1])) if within else ())
+
+
+def _top_classes(code: str) -> Iterator[tuple[str, str]]:
+    position = 0
+    while found := _CLASS.search(code, position):
+        kind, name, short = found.groups()
+        yield name, kind
+        end = re.compile(";" if short else rf"\bend\s+{name}\s*;").search(code, found.end())
+        position = end.end() if end else len(code)
+
+
+def _choose_class(source: ModelSource, main: _Scanned) -> str:
+    tops = dict(_top_classes(main.code))
+    runnable = [found[2] for found in _CLASS.finditer(main.code) if found[1] in _RUNNABLE]
+    at = Location(str(source.file), 1)
+    if source.class_name:
+        parts = tuple(source.class_name.split("."))
+        parts = parts[len(main.within) :] if parts[: len(main.within)] == main.within else parts
+        if len(parts) == 1 and parts[0] not in tops and len(tops) == 1:
+            parts = (*tops, *parts)
+        if not parts or parts[0] not in tops or parts[-1] not in runnable:
+            hint = advice(source.class_name, runnable, "name a model that it defines")
+            raise InputError(error("modelica-class", f"the file has no model {source.class_name}; {hint}", at))
+        return ".".join((*main.within, *parts))
+    candidates = [name for name, kind in tops.items() if kind in _RUNNABLE]
+    if source.file.stem in candidates:
+        candidates = [source.file.stem]
+    if len(candidates) == 1:
+        return ".".join((*main.within, *candidates))
+    if not runnable:
+        raise InputError(error("modelica-no-model", "the file defines no model; use a file with a model or block", at))
+    message = f"the file does not say which model to run; name one of {', '.join(runnable[:8])} as the subIdentifier"
+    raise InputError(error("modelica-class", message, at))
+
+
+def _entries(folder: Path) -> dict[str, Path]:
+    """Each class stored in the folder -> its file. A link that leads out of the folder is not followed."""
+    found: dict[str, Path] = {}
+    try:
+        listing = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError:
+        return found
+    for entry in listing:
+        if entry.is_symlink() and not Path(os.path.realpath(entry)).is_relative_to(folder.resolve()):
+            continue
+        if entry.name.endswith(".mo") and entry.name != "package.mo":
+            found.setdefault(entry.name.removesuffix(".mo"), folder / entry.name)
+        elif entry.is_dir():
+            # A library's folder may carry its version: "Modelica 4.0.0".
+            found.setdefault(entry.name.partition(" ")[0], folder / entry.name / "package.mo")
+    return found
+
+
+class Finder:
+    """Gathers bundles, reading each file and folder once."""
+
+    def __init__(self) -> None:
+        self._entries = cache(_entries)
+        self._read = cache(lambda path: _scan(read_source(path)))
+
+    def bundle(self, source: ModelSource) -> Bundle:
+        main = self._read(source.file) if source.text is None else _scan(source.text)
+        class_name = _choose_class(source, main)
+        own = {(*main.within, name) for name, _ in _top_classes(main.code)}
+        files = {source.file: main}
+        names = set(main.names)
+        unreadable: list[Diagnostic] = []
+        waiting = self._top_level(source, main)
+        if source.file.name == "package.mo":
+            waiting += [((*package, name), path) for package in own for name, path in self._members(source.file)]
+        while wanted := [entry for entry in waiting if entry[0][-1] in names]:
+            waiting = [entry for entry in waiting if entry[0][-1] not in names]
+            for qualified, path in wanted:
+                if qualified in own or not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises if forbidden)
+                    continue
+                try:
+                    scanned = self._read(path)
+                except InputError as problem:
+                    unreadable += problem.diagnostics
+                    continue
+                if scanned.within == qualified[:-1] and qualified[-1] in dict(_top_classes(scanned.code)):
+                    own.add(qualified)
+                    files[path] = scanned
+                    names |= scanned.names
+                    waiting += [((*qualified, name), member) for name, member in self._members(path)]
+        return Bundle(class_name, tuple(files), tuple(file.text for file in files.values()), tuple(unreadable))
+
+    def _members(self, file: Path) -> list[tuple[str, Path]]:
+        return list(self._entries(file.parent).items()) if file.name == "package.mo" else []
+
+    def _top_level(self, source: ModelSource, main: _Scanned) -> list[tuple[tuple[str, ...], Path]]:
+        """Top-level classes in order of precedence: the model's own package or its neighbours, then the roots."""
+        found: list[tuple[str, Path]] = []
+        folders = source.file.absolute().parents
+        depth = len(main.within) + (source.file.name == "package.mo")
+        if main.within and depth <= len(folders):
+            found.append((main.within[0], folders[depth - 1] / "package.mo"))
+        elif not depth and source.text is None:
+            found += self._entries(source.file.parent).items()
+        for root in source.roots:
+            found += [(root.name.partition(" ")[0], root / "package.mo"), *self._entries(root).items()]
+        return [((name,), path) for name, path in found]

@@ -1,0 +1,11 @@
+"""rumoca's DAE -> a Program. Only the compiling process imports this package.
+
+__main__, frontend, explain     the process, rumoca, and its errors
+dae                             rumoca's JSON
+tensors, operators, expressions its expressions as CasADi scalars
+flat, lowering, events          the model as scalar equations, discrete definitions and actions
+graphs, index, solving, initial matching, index reduction, sorting and tearing, the initial problem
+dynamics, rosenbrock, fused     the model between events, and the two ways to step it
+kernels                         the functions that a Program holds
+symbolic, linear                CasADi helpers and sparse elimination
+"""

@@ -1,0 +1,31 @@
+"""The compiling process: a file of jobs in, one line of JSON out for each.
+
+rumoca holds the GIL, can panic, and can take a gigabyte, so it stays out of the process that runs the mission.
+"""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from tempfile import mkdtemp
+
+import msgspec
+
+from luncosim_runtime.modelica.compiler import MAX_COMPILE_SECONDS, Job
+from luncosim_runtime.modelica.translate.frontend import compile_bundle
+
+
+def main(request: Path) -> None:
+    # The libraries may print, so the replies get a descriptor of their own.
+    with os.fdopen(os.dup(1), "wb") as replies:
+        os.dup2(2, 1)
+        sys.setrecursionlimit(20_000)
+        for class_name, texts in msgspec.json.decode(request.read_bytes(), type=list[Job]):
+            signal.alarm(MAX_COMPILE_SECONDS)
+            outcome = compile_bundle(class_name, texts, Path(mkdtemp(dir=request.parent)))
+            replies.write(msgspec.json.encode(outcome) + b"\n")
+            replies.flush()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,123 @@
+"""rumoca's DAE JSON, with its packed streams unpacked and its spans turned into locations."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, product
+from pathlib import Path
+from typing import Any, NoReturn
+
+from luncosim_core.diagnostics import InputError, Location, error
+from luncosim_runtime.modelica.sources import code_of
+
+SCHEMA_VERSION = 43
+MAX_SCALARS = 20_000
+# A model-level div, mod or rem stands for itself and for six generated nodes that the JSON leaves out.
+_OMITTED_QUOTIENT_NODES = 6
+
+Json = Any
+
+
+def refuse(what: str, remedy: str, at: Location) -> NoReturn:
+    raise InputError(error("modelica-unsupported", f"{what}; {remedy}", at))
+
+
+def tagged(value: Json) -> tuple[str, Json]:
+    """A Rust enum as serde writes it: a bare name, or one key and its content."""
+    return (value, None) if isinstance(value, str) else next(iter(value.items()))
+
+
+@dataclass(frozen=True)
+class Node:
+    kind: str
+    fields: Json
+    operands: tuple[int, ...]
+    subscripts: tuple[Json, ...]
+    provenance: Json
+
+
+class Dae:
+    def __init__(self, document: Json, flat: Json) -> None:
+        if document["schema_version"] != SCHEMA_VERSION:
+            raise ValueError(f"rumoca wrote DAE schema {document['schema_version']}, not {SCHEMA_VERSION}")
+        self.storage = document["storage"]
+        self.flat = flat
+        self._files = {key: (Path(name).stem, text.encode()) for key, name, text in document["source_map"]["files"]}
+        self._line_starts: dict[int, list[int]] = {}
+        self.nodes = list(self._unpack(self.storage["expressions"]))
+
+    @staticmethod
+    def _unpack(arena: Json) -> Iterator[Node]:
+        operands, subscripts = iter(arena["operands"]), (entry["kind"] for entry in arena["subscripts"])
+        for entry, provenance in zip(arena["nodes"], arena["provenance"], strict=True):
+            kind, fields = tagged(entry)
+            counts = fields if isinstance(fields, dict) else {}
+            own_operands = tuple(islice(operands, counts.get("operand_count", 0)))
+            own_subscripts = tuple(islice(subscripts, counts.get("subscript_count", 0)))
+            if kind == "runtime_quotient_owner":
+                node = Node("builtin", fields, (fields["lhs"], fields["rhs"]), (), provenance)
+                yield from [node] * (1 + _OMITTED_QUOTIENT_NODES * ("model" in fields["kind"]))
+            else:
+                yield Node(kind, fields, own_operands, own_subscripts, provenance)
+
+    def locate(self, provenance: Json) -> Location:
+        source, start = provenance["span"]["source"], provenance["span"]["start"]
+        name, text = self._files.get(source, ("", b""))
+        if not name.isdigit():
+            return Location("0", 1)
+        if source not in self._line_starts:
+            self._line_starts[source] = [0, *(found.end() for found in re.finditer(b"\n", text))]
+        return Location(name, bisect_right(self._line_starts[source], start))
+
+    def spelling(self, provenance: Json) -> str:
+        """The source text of an expression, on one short line."""
+        span = provenance["span"]
+        text = self._files.get(span["source"], ("", b""))[1][span["start"] : span["end"]]
+        return " ".join(text.decode(errors="replace").split())[:60]
+
+    def when_keyword(self, provenance: Json) -> tuple[int, str]:
+        """The `when` or `elsewhen` last before a condition, with the count of such keywords up to there."""
+        span = provenance["span"]
+        before = self._files.get(span["source"], ("", b""))[1][: span["start"]].decode(errors="replace")
+        keywords = re.findall(r"\b(?:else)?when\b", code_of(before))
+        return len(keywords), keywords[-1] if keywords else ""
+
+    def shape(self, value_type: int) -> tuple[int, ...]:
+        return tuple(self.storage["value_types"][value_type]["dimensions"])
+
+    def scalar_type(self, value_type: int) -> str:
+        return str(self.storage["value_types"][value_type]["scalar"])
+
+    def axes(self, domain: int) -> list[range]:
+        entry = self.storage["domains"][domain]
+        axes = [
+            range(binder["lower"], binder["upper"] + (1 if binder["step"] > 0 else -1), binder["step"])
+            for binder in entry["domain"]["binders"]
+        ]
+        if any(len(axis) > MAX_SCALARS for axis in axes):
+            refuse(f"a loop has over {MAX_SCALARS} passes", "make it shorter", self.locate(entry["provenance"]))
+        return axes
+
+    def points(self, domain: int) -> Iterator[tuple[int, ...]]:
+        return product(*self.axes(domain))
+
+    def sampling_names(self) -> set[str]:
+        """Names in the arguments of `sample` and `Clock`. The DAE keeps only the values that they had."""
+        found: set[str] = set()
+        pending = [(self.flat, False)] if self.storage["clocks"] else []
+        while pending:
+            value, inside = pending.pop()
+            if isinstance(value, dict):
+                inside = inside or value.get("function") in ("Sample", "Clock")
+                if inside and "VarRef" in value:
+                    found.add(_reference(value["VarRef"]))
+                value = list(value.values())
+            if isinstance(value, list):
+                pending += [(item, inside) for item in value]
+        return found
+
+
+def _reference(reference: Json) -> str:
+    name = reference["name"]
+    return str(name if isinstance(name, str) else name["name"])

@@ -1,0 +1,125 @@
+"""The model between events, when every discrete value is held: x' = f(t, x, z) and 0 = g(t, x, z)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import casadi as ca
+from casadi import SX
+
+from luncosim_runtime.modelica.program import DELAY_SIZE, HEADER_SIZE, SPLIT, TIME, TOLERANCE
+from luncosim_runtime.modelica.translate.flat import Flat, Unknown
+from luncosim_runtime.modelica.translate.linear import newton_step
+from luncosim_runtime.modelica.translate.solving import Solution
+from luncosim_runtime.modelica.translate.symbolic import (
+    FALSE,
+    any_of,
+    both,
+    column,
+    dependencies,
+    differs,
+    scalars,
+    substitute,
+    symbols,
+    total,
+)
+
+_ROUNDING = 1e-13
+# How far a change must outweigh its bend to count as monotonic: to cross zero once, and to stay clear of it.
+_CROSSING_RATIO, _CLEARING_RATIO = 4, 100
+
+
+@dataclass(frozen=True)
+class Point:
+    time: SX
+    states: list[SX]
+    tears: list[SX]
+
+
+class Dynamics:
+    def __init__(self, flat: Flat, solution: Solution) -> None:
+        self.flat = flat
+        self.solution = solution
+        self.header = symbols("header", HEADER_SIZE)
+        self.header[TIME] = flat.time
+        self.states = [flat.unknowns[at] for at in flat.derivative_of]
+        self.tears = solution.tears
+        self.here = Point(flat.time, [item.symbol for item in self.states], [item.symbol for item in self.tears])
+        self.memory = [item.symbol for item in flat.discretes]
+        self.delay_slots = [symbols("delay", DELAY_SIZE) for _ in flat.delays]
+
+        self.rates = self.express([flat.unknowns[at].symbol for at in flat.derivative_of.values()])
+        self.residuals = self.express(solution.residuals)
+        self.corrections = newton_step(self.residuals, self.here.tears)
+        definitions = self.express([item.definition for item in flat.discretes])
+        moving = dependencies(definitions, [flat.time, *self.here.states, *self.here.tears])
+        self.watched = [at for at, used in enumerate(moving) if used]
+        self.flips = [differs(definitions[at], self.memory[at]) for at in self.watched]
+        pairs = [(owner, pair) for owner, at in enumerate(self.watched) for pair in flat.discretes[at].margins]
+        self.margin_owners = [owner for owner, _ in pairs]
+        self.margins = self.express([high - low for _, (high, low) in pairs])
+        self._magnitudes = self.express([ca.fabs(low) for _, (_, low) in pairs])
+
+    def work(self, tears: Sequence[SX], memory: Sequence[SX]) -> SX:
+        """The work vector, in the order of `Layout`."""
+        flat = self.flat
+        known = [*self.header, *(symbol for _, symbol in flat.inputs), *(item.symbol for item in flat.parameters)]
+        limits = [limit for limit, _ in flat.limits]
+        delays = [slot for slots in self.delay_slots for slot in slots]
+        return column([*known, *self.here.states, *tears, *memory, *limits, *delays])
+
+    def after_start(self, expressions: Sequence[SX], clock_time: SX) -> list[SX]:
+        """With initialisation over, and each delayed signal read from its slots."""
+        flat = self.flat
+        delayed = [
+            total(weight * ((flat.time - origin) / length) ** power for power, weight in enumerate(weights))
+            for origin, length, *weights in self.delay_slots
+        ]
+        old = [flat.initial, flat.clock_time, *(delay.symbol for delay in flat.delays)]
+        return substitute(expressions, old, [FALSE, clock_time, *delayed])
+
+    def express(self, expressions: Sequence[SX]) -> list[SX]:
+        held = substitute(self.solution.express(expressions), [item.pre for item in self.flat.discretes], self.memory)
+        return self.after_start(held, SX(-ca.inf))
+
+    def at(self, point: Point, expressions: Sequence[SX]) -> list[SX]:
+        old = [self.here.time, *self.here.states, *self.here.tears]
+        return substitute(expressions, old, [point.time, *point.states, *point.tears])
+
+    def scaled(self, errors: Sequence[SX], values: Sequence[SX], unknowns: Sequence[Unknown]) -> list[SX]:
+        """Each error as a share of what the tolerance allows."""
+        return [
+            error / (self.header[TOLERANCE] * (ca.fabs(value) + unknown.nominal))
+            for error, value, unknown in zip(errors, values, unknowns, strict=True)
+        ]
+
+    def consistent(self, point: Point, iterations: int) -> tuple[Point, list[SX]]:
+        """The point after some Newton steps on its tears, and the scaled last step."""
+        step: list[SX] = []
+        for _ in range(iterations if self.tears else 0):
+            step = self.at(point, self.corrections)
+            point = Point(point.time, point.states, [a + b for a, b in zip(point.tears, step, strict=True)])
+        return point, self.scaled(step, point.tears, self.tears)
+
+    def doubtful(self, inside: Point, end: Point, step: SX, noise: SX) -> SX:
+        """Whether an indicator could have crossed zero and come back, judged by how it bends over the step."""
+        samples = (self.margins, self.at(inside, self.margins), self.at(end, self.margins))
+        # A signal of time can swing many times between samples. Its slopes show that.
+        slopes = scalars(ca.jacobian(column(self.margins), self.flat.time))
+        slopes_then = zip(self.at(inside, slopes), self.at(end, slopes), strict=True)
+        doubts = []
+        for first, middle, last, slope, later, size in zip(
+            *samples, slopes, slopes_then, self._magnitudes, strict=True
+        ):
+            change = last - first
+            bend = ca.fabs(middle - first - SPLIT * change) * (2 / (SPLIT * (1 - SPLIT)))
+            if ca.depends_on(slope, self.flat.time):
+                bend += step * total(ca.fabs(other - slope) for other in later)
+            near = 4 * ca.fmin(first, last) < bend
+            ratio = _CLEARING_RATIO - (last < 0) * (_CLEARING_RATIO - _CROSSING_RATIO)
+            doubts.append(both(both(near, ca.fabs(change) < ratio * bend), bend > noise + _ROUNDING * size))
+        return any_of(doubts)
+
+
+def square_sum(terms: Sequence[SX]) -> SX:
+    """Unlike a maximum, it keeps a NaN."""
+    return total(term**2 for term in terms)

@@ -1,0 +1,214 @@
+"""A DAE's conditions, discrete equations and event actions."""
+
+from collections.abc import Callable
+from functools import partial
+from math import prod
+
+import casadi as ca
+from casadi import SX
+
+from luncosim_runtime.modelica.program import Named
+from luncosim_runtime.modelica.translate.dae import Dae, Json, refuse, tagged
+from luncosim_runtime.modelica.translate.expressions import Evaluator, Scope
+from luncosim_runtime.modelica.translate.flat import Check, Discrete, Flat
+from luncosim_runtime.modelica.translate.symbolic import (
+    AFFINE,
+    FALSE,
+    TRUE,
+    both,
+    choose,
+    degrees,
+    either,
+    key,
+    keys_in,
+    substitute,
+)
+from luncosim_runtime.modelica.translate.tensors import Tensor
+
+
+def family(dae: Dae, structure: Json, body: int, scope: Scope, evaluate: Callable[[int, Scope], Tensor]) -> list[SX]:
+    """The scalars of an equation body, which may stand for a for-loop over it, or for its elements, or for both."""
+    if structure is None:
+        return evaluate(body, scope).numbers
+    view, detail = tagged(structure["scalar_view"])
+    domain = structure["domain"]
+    axes = dae.axes(domain)
+    looped = detail["binder_count"] if detail else len(axes) if view == "BinderSubstitution" else 0
+    points = list(dae.points(domain))[:: prod(map(len, axes[looped:])) or 1]
+    return [item for point in points for item in evaluate(body, scope.at_point(domain, point)).numbers]
+
+
+class Events:
+    def __init__(self, dae: Dae, flat: Flat, evaluator: Evaluator) -> None:
+        self._dae = dae
+        self._flat = flat
+        self._evaluator = evaluator
+        self._conditions = dae.storage["conditions"]
+        self._scopes = {True: Scope(events=True), False: Scope(events=False)}
+        self._levels: dict[int, SX] = {}
+        self._edges: dict[int, SX] = {}
+        self._samples: dict[int, SX] = {}
+        self._outranked_by: dict[int, int] = {}
+
+    def lower(self, own: Callable[[str, int], Tensor], define: Callable[[int, list[SX]], None]) -> None:
+        """`own` gives a variable's value or `pre` symbols. `define` takes a discrete variable's definition."""
+        storage = self._dae.storage
+        self._rank_branches()
+        discrete = [at for at, variable in enumerate(storage["variables"]) if variable["role"].startswith("discrete")]
+        definitions = {
+            key(now): pre
+            for at in discrete
+            for now, pre in zip(own("value", at).items, own("pre", at).items, strict=True)
+        }
+        # Each assignment overrides those before it. The branches of a value come best first.
+        for equation in storage["discrete_real_equations"]:
+            self._assign_real(equation, definitions)
+        for owner in storage["discrete_value_owners"]:
+            for branch in reversed(owner["branches"]):
+                for target, entry in zip(owner["targets"], branch["values"], strict=True):
+                    active, evaluate = self._activate(tagged(branch["activation"])[1])
+                    scope = self._scopes[active.is_one() or not self._is_when(tagged(branch["activation"])[1])]
+                    values = family(self._dae, owner.get("structure"), entry["value"], scope, evaluate)
+                    _assign(definitions, own("value", target), active, values)
+        for transaction in storage["model_event_transactions"]:
+            for step in transaction["steps"]:
+                active, evaluate = self._activate(step)
+                for entry in step["definitions"]:
+                    values = evaluate(entry["value"], self._scopes[not self._is_when(step)]).numbers
+                    _assign(definitions, own("value", tagged(entry["target"])[1]), active, values)
+        for at in discrete:
+            define(at, [definitions[key(symbol)] for symbol in own("value", at).items])
+        for action in storage["event_actions"]:
+            self._act(action, own)
+
+    def level(self, index: int) -> SX:
+        """Whether a condition holds."""
+        if index not in self._levels:
+            self._levels[index] = self._evaluate_condition(*tagged(self._conditions[index]["node"]))
+        return self._levels[index]
+
+    def _evaluate_condition(self, kind: str, detail: Json) -> SX:
+        match kind:
+            case "initial":
+                return self._flat.initial
+            case "always" | "quotient_owner":
+                return TRUE
+            case "relation":
+                detail = self._dae.storage["relations"][detail]["relation"]["expression"]
+                return self._evaluator.value(detail, self._scopes[True]).item
+            case "discrete":
+                return self._evaluator.value(detail, self._scopes[True]).item
+            case "clock":
+                return self._sample(detail)
+            case "not":
+                return ca.logic_not(self.level(detail))
+        return (both if kind == "and" else either)(self.level(detail["lhs"]), self.level(detail["rhs"]))
+
+    def _sample(self, index: int) -> SX:
+        """True in the first pass of an event at which a sample is due. A counter of samples taken ends that."""
+        if index not in self._samples:
+            clock = self._dae.storage["clocks"][index]
+            name = Named("sample", self._dae.locate(clock["provenance"]))
+            kind, schedule = tagged(clock["kind"])
+            if kind != "periodic":
+                refuse("an event clock is not supported", "use a `when` with the same condition", name.at)
+            period, phase = (
+                schedule["lattice"][part]["num"] / schedule["lattice"][part]["den"] for part in ("period", "phase")
+            )
+            phase = phase % period if phase < 0 else phase
+            taken, before = SX.sym("samples"), SX.sym("pre")
+            due = both(ca.logic_not(self._flat.initial), self._flat.clock_time >= phase + before * period)
+            self._flat.discretes.append(Discrete(name, taken, before, before + due, "variable", fixed=True))
+            self._flat.next_samples.append(phase + taken * period)
+            self._samples[index] = due
+        return self._samples[index]
+
+    def _edge(self, index: int) -> SX:
+        """Whether a condition has just become true. During initialisation, only those on `initial()` have."""
+        if index not in self._edges:
+            entry, initial = self._conditions[index], self._flat.initial
+            kind, detail = tagged(entry["node"])
+            if kind == "always":
+                edge = TRUE
+            elif kind == "any_rise":
+                edge = either(self._edge(detail["lhs"]), self._edge(detail["rhs"]))
+            elif kind == "clock":
+                edge = self.level(index)
+            else:
+                level, now, before = self.level(index), SX.sym("condition"), SX.sym("pre")
+                name = Named(self._dae.spelling(entry["provenance"]), self._dae.locate(entry["provenance"]))
+                self._flat.discretes.append(Discrete(name, now, before, level, "condition"))
+                at_start = level if key(initial) in keys_in(level) else FALSE
+                edge = choose(initial, at_start, both(now, ca.logic_not(before)))
+            self._edges[index] = edge
+        return self._edges[index]
+
+    def _is_when(self, activation: Json) -> bool:
+        return activation is not None and self._conditions[activation["trigger"]]["node"] != "always"
+
+    def _rank_branches(self) -> None:
+        """Link each `elsewhen` to the branch before it. The DAE leaves that out for Real variables and actions."""
+        storage = self._dae.storage
+        branches = [branch for owner in storage["discrete_value_owners"] for branch in owner["branches"]]
+        uses = [tagged(entry["activation"])[1] for entry in (*storage["discrete_real_equations"], *branches)]
+        uses += [step for transaction in storage["model_event_transactions"] for step in transaction["steps"]]
+        latest: dict[tuple[int, int], int] = {}
+        for trigger in sorted({use["trigger"] for use in (*uses, *storage["event_actions"]) if self._is_when(use)}):
+            provenance = self._conditions[trigger]["provenance"]
+            source, (ordinal, keyword) = provenance["span"]["source"], self._dae.when_keyword(provenance)
+            if keyword == "elsewhen" and (source, ordinal - 1) in latest:
+                self._outranked_by[trigger] = latest[source, ordinal - 1]
+            latest[source, ordinal] = trigger
+
+    def _activate(self, activation: Json) -> tuple[SX, Callable[[int, Scope], Tensor]]:
+        """When a branch is active, and how to evaluate what is in it."""
+        active = TRUE
+        if activation is not None:
+            trigger = activation["trigger"]
+            active = self._edge(trigger)
+            if activation["guard"] != trigger:
+                active = both(active, self.level(activation["guard"]))
+            while (trigger := self._outranked_by.get(trigger)) is not None:
+                active = both(active, ca.logic_not(self._edge(trigger)))
+        return active, partial(self._evaluator.guarded, guard=active, momentary=self._is_when(activation))
+
+    def _assign_real(self, equation: Json, definitions: dict[int, SX]) -> None:
+        """The DAE has a residual for a discrete Real. The variable that it defines is on its left."""
+        activation = tagged(equation["activation"])[1]
+        active, evaluate = self._activate(activation)
+        scope = self._scopes[not self._is_when(activation)]
+        node = self._dae.nodes[equation["residual"]]
+        if node.kind == "binary" and node.fields["operator"] == "subtract":
+            left, right = (evaluate(node.fields[side], scope) for side in ("lhs", "rhs"))
+            for target, value in ((left, right), (right, left)):
+                if all(key(item) in definitions for item in target.items):
+                    _assign(definitions, target, active, value.numbers)
+                    return
+        for residual in evaluate(equation["residual"], scope).numbers:
+            targets = [symbol for symbol in ca.symvar(residual) if key(symbol) in definitions]
+            if len(targets) != 1 or degrees([residual], targets) != [AFFINE]:
+                at = self._dae.locate(equation["provenance"])
+                refuse("this discrete equation is implicit", "write it as `variable = expression`", at)
+            value = -substitute([residual], targets, [FALSE])[0] / ca.jacobian(residual, targets[0])
+            _assign(definitions, Tensor((), targets), active, [value])
+
+    def _act(self, action: Json, own: Callable[[str, int], Tensor]) -> None:
+        kind, detail = tagged(action["kind"])
+        active, evaluate = self._activate(action)
+        at, scope = self._dae.locate(action["provenance"]), self._scopes[False]
+        if kind == "reinitialize":
+            states = own("value", detail["state"])
+            values = evaluate(detail["value"], scope).spread(states.shape)
+            self._flat.reinits += [(x, active, new, at) for x, new in zip(states.items, values.items, strict=True)]
+            return
+        if kind == "warning":
+            active = both(active, ca.logic_not(evaluate(detail["condition"], scope).item))
+        message = self._evaluator.message(detail["message"], scope)
+        momentary = self._is_when(action) or key(self._flat.initial) in keys_in(active)
+        self._flat.checks.append(Check("error" if kind == "assert" else kind, active, message, at, momentary))  # type: ignore[arg-type]
+
+
+def _assign(definitions: dict[int, SX], target: Tensor, active: SX, values: list[SX]) -> None:
+    values = values * len(target.items) if len(values) == 1 else values
+    for symbol, value in zip(target.items, values, strict=True):
+        definitions[key(symbol)] = choose(active, value, definitions[key(symbol)])

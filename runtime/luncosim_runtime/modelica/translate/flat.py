@@ -1,0 +1,100 @@
+"""A model as scalar equations over CasADi symbols."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from casadi import SX
+
+from luncosim_core.diagnostics import Location
+from luncosim_runtime.modelica.program import Declared, Named
+from luncosim_runtime.modelica.translate.symbolic import FALSE
+
+
+@dataclass(frozen=True, eq=False)
+class Unknown:
+    """A continuous variable, or a derivative of one."""
+
+    name: Named
+    symbol: SX
+    start: SX = FALSE
+    nominal: SX = field(default_factory=lambda: SX(1))
+    fixed: bool = False
+    has_start: bool = False
+    preference: int = 0  # how much it should be a state
+    differentiated: bool = False  # in the source
+
+
+@dataclass(frozen=True, eq=False)
+class Parameter:
+    name: Named
+    symbol: SX
+    value: SX  # its binding, or else its start value
+    bounds: tuple[SX, SX]
+    integral: bool
+    free: bool  # fixed = false: the initial equations decide it
+    bound: bool
+    has_start: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Equation:
+    residual: SX
+    at: Location
+
+
+@dataclass(frozen=True, eq=False)
+class Discrete:
+    """A value that holds between events: a discrete variable, a relation, a rounding or a condition."""
+
+    name: Named
+    symbol: SX
+    pre: SX
+    definition: SX
+    kind: Literal["variable", "switch", "condition"]
+    start: SX = FALSE
+    fixed: bool = False
+    # Event indicators: pairs whose first is at least the second for as long as the held value is right.
+    margins: tuple[tuple[SX, SX], ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    kind: Literal["error", "warning", "terminate"]
+    active: SX
+    message: tuple[str | SX, ...]
+    at: Location
+    momentary: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Delay:
+    name: Named
+    symbol: SX
+    source: SX
+    duration: SX
+
+
+@dataclass(eq=False)
+class Flat:
+    name: str
+    at: Location
+    time: SX = field(default_factory=lambda: SX.sym("time"))
+    clock_time: SX = field(default_factory=lambda: SX.sym("clock_time"))  # samples up to this time are due
+    initial: SX = field(default_factory=lambda: SX.sym("initial"))
+    declared: list[Declared] = field(default_factory=list)
+    inputs: list[tuple[Named, SX]] = field(default_factory=list)
+    outputs: list[tuple[Named, SX]] = field(default_factory=list)
+    parameters: list[Parameter] = field(default_factory=list)  # each after those that it uses
+    unknowns: list[Unknown] = field(default_factory=list)
+    derivative_of: dict[int, int] = field(default_factory=dict)  # by position in `unknowns`
+    equations: list[Equation] = field(default_factory=list)
+    initial_equations: list[Equation] = field(default_factory=list)
+    discretes: list[Discrete] = field(default_factory=list)
+    reinits: list[tuple[SX, SX, SX, Location]] = field(default_factory=list)  # state, when, value
+    limits: list[tuple[SX, SX]] = field(default_factory=list)  # `pre` of a continuous variable, and the variable
+    next_samples: list[SX] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
+    delays: list[Delay] = field(default_factory=list)
+
+    def add_switch(self, name: Named, symbol: SX, definition: SX, *margins: tuple[SX, SX]) -> None:
+        self.discretes.append(Discrete(name, symbol, SX.sym("pre"), definition, "switch", margins=margins))

@@ -1,0 +1,52 @@
+"""One bundle through rumoca and the translation."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import rumoca
+from msgspec.structs import replace
+
+from luncosim_core.diagnostics import Diagnostic, InputError, error
+from luncosim_runtime.modelica.compiler import Outcome
+from luncosim_runtime.modelica.translate.dae import Dae
+from luncosim_runtime.modelica.translate.explain import class_location, explain, syntax_error
+from luncosim_runtime.modelica.translate.kernels import build_program
+from luncosim_runtime.modelica.translate.lowering import lower
+
+
+def compile_bundle(class_name: str, texts: Sequence[str], folder: Path) -> Outcome:
+    """rumoca loads every file beside the one it is given, so the empty folder gets the bundle and nothing else."""
+    for index, text in enumerate(texts):
+        (folder / f"{index}.mo").write_bytes(text.encode())
+    (folder / "entry.mo").touch()
+    broken: dict[int, Diagnostic] = {}
+    loaded = _load(class_name, folder)
+    if isinstance(loaded, str):
+        broken = {index: found for index, text in enumerate(texts) if (found := syntax_error(text, index))}
+        if broken and 0 not in broken:
+            # A broken file may be here only because something else shares its name.
+            for index in broken:
+                (folder / f"{index}.mo").unlink()
+            loaded = _load(class_name, folder)
+    if isinstance(loaded, str):
+        return list(broken.values()) or [explain(loaded, class_name, texts)]
+    at = class_location(class_name, texts)
+    try:
+        program = build_program(lower(loaded, class_name, at))
+    except InputError as problem:
+        return list(problem.diagnostics)
+    except Exception as problem:
+        message = f"{class_name} could not be translated ({problem!r:.200}); simplify the model, and report this"
+        return [error("modelica-compiler", message, at)]
+    return replace(program, unused_files=tuple(broken))
+
+
+def _load(class_name: str, folder: Path) -> Dae | str:
+    """The DAE, or rumoca's complaint."""
+    try:
+        model = rumoca.Session().load(folder / "entry.mo", model=class_name)
+        dae, flat = model.to_json("dae"), model.to_json("flat")
+    except BaseException as problem:  # a panic is not an Exception
+        return str(problem) if isinstance(problem, Exception) else f"rumoca crashed: {problem}"
+    return Dae(json.loads(dae), json.loads(flat))

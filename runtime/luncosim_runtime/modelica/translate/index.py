@@ -1,0 +1,148 @@
+"""Index reduction: Pantelides' algorithm, then dummy derivatives chosen once, at the start values."""
+
+from collections.abc import Sequence
+
+import casadi as ca
+import numpy as np
+from casadi import SX
+
+from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.modelica.program import Named
+from luncosim_runtime.modelica.translate.dae import refuse
+from luncosim_runtime.modelica.translate.flat import Check, Equation, Flat, Unknown
+from luncosim_runtime.modelica.translate.graphs import Matching, components
+from luncosim_runtime.modelica.translate.linear import Rows, factorise, jacobian_rows
+from luncosim_runtime.modelica.translate.solving import Incidence, match_all
+from luncosim_runtime.modelica.translate.symbolic import column, key, keys_in, resolve, scalars, substitute, total
+
+# A column whose entries change is passed over while it is this weak and a stronger one remains.
+_PIVOT_THRESHOLDS = (0.1, 1e-4, 0.0)
+_RANK_THRESHOLD = 1e-11
+# A choice of states has failed once its constraints are this much closer to singular than at the start.
+_SINGULAR_SHARE = 0.02
+
+
+def reduce_index(flat: Flat) -> None:
+    """Add differentiated constraints, until `derivative_of` holds only independent states."""
+    incidence = Incidence(flat.equations, flat.unknowns)
+    base = {rate: state for state, rate in flat.derivative_of.items()}
+    variables = [at for at in range(len(flat.unknowns)) if at not in base]
+    # If this fails, no amount of differentiation can help.
+    merged = Matching(lambda equation: [base.get(at, at) for at in incidence(equation)])
+    match_all(merged, flat.equations, flat.unknowns, variables)
+
+    matching = Matching(lambda equation: [at for at in incidence(equation) if at not in flat.derivative_of])
+    parent: dict[int, int] = {}
+    for equation in range(len(flat.equations)):
+        while not matching.add(equation):
+            owners = {unknown: matching.equation_of[unknown] for unknown in matching.visited}
+            for unknown in owners:
+                _add_derivative(flat, unknown)
+            for source in (*owners.values(), equation):
+                parent[len(flat.equations)] = source
+                flat.equations.append(_differentiate(flat, flat.equations[source], incidence(source)))
+            for offset, unknown in enumerate(owners, len(flat.equations) - len(owners) - 1):
+                matching.pair(offset, flat.derivative_of[unknown])
+            equation = len(flat.equations) - 1
+    if parent:
+        _choose_states(flat, parent)
+
+
+def _add_derivative(flat: Flat, position: int) -> None:
+    name = flat.unknowns[position].name
+    flat.derivative_of[position] = len(flat.unknowns)
+    flat.unknowns.append(Unknown(Named(f"der({name.name})", name.at), SX.sym("rate"), preference=-1))
+
+
+def _differentiate(flat: Flat, equation: Equation, unknowns: Sequence[int]) -> Equation:
+    for name, symbol in (*flat.inputs, *((delay.name, delay.symbol) for delay in flat.delays)):
+        if not ca.jacobian(equation.residual, symbol).is_zero():
+            what = f"this constraint needs the derivative of {name.name}, which can jump"
+            refuse(what, "pass it through a first-order filter, or supply its rate instead", equation.at)
+    moving = column([flat.time, *(flat.unknowns[at].symbol for at in unknowns)])
+    rates = column([SX(1), *(flat.unknowns[flat.derivative_of[at]].symbol for at in unknowns)])
+    return Equation(ca.densify(ca.jtimes(equation.residual, moving, rates)), equation.at)
+
+
+def _choose_states(flat: Flat, parent: dict[int, int]) -> None:
+    integral = {rate: state for state, rate in flat.derivative_of.items()}
+    reinitialised = {key(state) for state, *_ in flat.reinits}
+
+    def preference(rate: int) -> tuple[bool, int, int]:
+        state = flat.unknowns[integral[rate]]
+        return key(state.symbol) in reinitialised, state.preference, -rate
+
+    equations = sorted(parent.keys() - parent.values())
+    candidates = [rate for rate in integral if rate not in flat.derivative_of]
+    while equations:
+        candidates.sort(key=preference)
+        constraints = [flat.equations[at] for at in equations]
+        rows = jacobian_rows([item.residual for item in constraints], [flat.unknowns[at].symbol for at in candidates])
+        moving = {key(unknown.symbol) for unknown in flat.unknowns} | {key(flat.time)}
+        varying = {place for row in rows for place, entry in row.items() if not moving.isdisjoint(keys_in(entry))}
+        matrix = _at_start(flat, rows, len(candidates))
+        chosen = _independent_columns(matrix, varying)
+        if len(chosen) < len(rows):
+            refuse("these constraints are not independent", "remove one, or give start values", constraints[0].at)
+        _watch_singularity(flat, constraints, rows, matrix, chosen, varying)
+        demoted = [integral[candidates[place]] for place in chosen]
+        for state in demoted:
+            del flat.derivative_of[state]
+        equations = [parent[at] for at in equations if parent[at] in parent]
+        candidates = [state for state in demoted if state in integral]
+
+
+def _at_start(flat: Flat, rows: Rows, width: int) -> Values:
+    """The matrix near the start values, with rows of unit length. Near, since many start values are an idle zero."""
+    parameters = [parameter.symbol for parameter in flat.parameters]
+    entries = [entry for row in rows for entry in row.values()]
+    offsets = np.random.default_rng(0).uniform(1e-3, 2e-3, len(flat.unknowns))
+    near = [unknown.start + offset for unknown, offset in zip(flat.unknowns, offsets.tolist(), strict=True)]
+    entries = substitute(entries, [unknown.symbol for unknown in flat.unknowns], near)
+    entries = substitute(entries, parameters, resolve(parameters, [parameter.value for parameter in flat.parameters]))
+    rest = ca.symvar(column(entries))
+    numbers = iter(substitute(entries, rest, [SX(0.5)] * len(rest)))
+    matrix = np.zeros((len(rows), width))
+    for index, row in enumerate(rows):
+        matrix[index, list(row)] = np.nan_to_num([float(next(numbers)) for _ in row], nan=1, posinf=1, neginf=-1)
+    return matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-300)
+
+
+def _independent_columns(matrix: Values, varying: set[int]) -> list[int]:
+    """As many as there are rows, and the earlier the better."""
+    rest = matrix.copy()
+    chosen: list[int] = []
+    for threshold in _PIVOT_THRESHOLDS:
+        for place in range(matrix.shape[1]):
+            length = np.linalg.norm(rest[:, place])
+            if len(chosen) < len(matrix) and length > max(_RANK_THRESHOLD, threshold * (place in varying)):
+                direction = rest[:, place] / length
+                touched = np.flatnonzero(direction)
+                rest[touched] -= np.outer(direction[touched], direction @ rest)
+                chosen.append(place)
+    return chosen
+
+
+def _watch_singularity(
+    flat: Flat, constraints: Sequence[Equation], rows: Rows, matrix: Values, chosen: list[int], varying: set[int]
+) -> None:
+    """Past a singular point the solution could go on along the wrong branch, so getting near one is a fault."""
+    selected = set(chosen)
+    matching = Matching(lambda row: [place for place in rows[row] if place in selected])
+    for row in range(len(rows)):
+        matching.add(row)
+    for block in components([[matching.equation_of[place] for place in row if place in selected] for row in rows]):
+        places = [matching.unknown_of[row] for row in block]
+        if varying.isdisjoint(place for row in block for place in rows[row]):
+            continue
+        square = [{at: rows[row][place] for at, place in enumerate(places) if place in rows[row]} for row in block]
+        volume = factorise(square).volume()
+        for row in block:
+            volume /= ca.sqrt(total(entry**2 for entry in rows[row].values()))
+        (volume,) = scalars(volume)
+        limit = SX(_SINGULAR_SHARE * abs(np.linalg.det(matrix[np.ix_(block, places)])))
+        singular, at = SX.sym("singular"), constraints[block[0]].at
+        side = 1 - 2 * singular
+        flat.add_switch(Named("the choice of states", at), singular, volume < limit, (side * volume, side * limit))
+        message = "the chosen states no longer determine this constraint; use coordinates that do, such as an angle"
+        flat.checks.append(Check("error", singular, (message,), at))

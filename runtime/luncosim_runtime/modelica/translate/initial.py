@@ -1,0 +1,89 @@
+"""The initial problem: the model's equations, its initial equations, and start values for whatever is left open."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import casadi as ca
+from casadi import SX
+
+from luncosim_runtime.modelica.translate.flat import Check, Discrete, Equation, Flat, Unknown
+from luncosim_runtime.modelica.translate.graphs import Matching
+from luncosim_runtime.modelica.translate.solving import Incidence, Pass, order_discretes, solve
+from luncosim_runtime.modelica.translate.symbolic import FALSE, TRUE, both, substitute
+
+_REDUNDANCY_TOLERANCE = 1e-8
+
+
+@dataclass(frozen=True)
+class InitialProblem:
+    evaluation: Pass
+    defined: list[Discrete]  # the discretes that have a definition in force; the others equal their `pre`
+    old: list[SX]
+    new: list[SX]
+
+    def express(self, expressions: Sequence[SX]) -> list[SX]:
+        return self.evaluation.express(substitute(expressions, self.old, self.new))
+
+
+def initial_problem(flat: Flat) -> InitialProblem:
+    """Also adds a check to the model for each initial condition that others have already decided."""
+    held = [item for item in flat.discretes if item.kind != "variable"]
+    old = [flat.initial, *(item.pre for item in held), *(limit for limit, _ in flat.limits)]
+    new = [TRUE, *(item.symbol for item in held), *(variable for _, variable in flat.limits)]
+    unknowns, required = list(flat.unknowns), list(flat.equations)
+    conditions = list(flat.initial_equations)
+    defined: list[Discrete] = []
+    for item, definition in zip(
+        flat.discretes, substitute([d.definition for d in flat.discretes], old, new), strict=True
+    ):
+        if item.kind == "variable":
+            unknowns.append(Unknown(item.name, item.pre, item.start, fixed=item.fixed))
+        if ca.is_equal(definition, item.pre):
+            unknowns.append(Unknown(item.name, item.symbol, item.start))
+            required.append(Equation(item.symbol - item.pre, item.name.at))
+        else:
+            defined.append(replace(item, definition=definition))
+    for delay in flat.delays:
+        unknowns.append(Unknown(delay.name, delay.symbol))
+        required.append(Equation(delay.symbol - delay.source, delay.name.at))
+    for parameter in flat.parameters:
+        if parameter.free:
+            unknowns.append(
+                Unknown(parameter.name, parameter.symbol, parameter.value, fixed=parameter.bound, has_start=True)
+            )
+
+    def start_equation(unknown: Unknown) -> Equation:
+        return Equation(unknown.symbol - unknown.start, unknown.name.at)
+
+    conditions += [start_equation(unknown) for unknown in unknowns if unknown.fixed]
+    states = [flat.unknowns[at] for at in flat.derivative_of]
+    # A start value that the author gave to a differentiated variable counts even if it is not a state any more.
+    authored = [unknown for unknown in flat.unknowns if unknown.has_start and unknown.differentiated]
+    optional = [start_equation(unknown) for unknown in (*authored, *states, *unknowns[len(flat.unknowns) :])]
+
+    candidates = [*required, *conditions, *optional]
+    residuals = substitute([equation.residual for equation in candidates], old, new)
+    candidates = [Equation(residual, equation.at) for residual, equation in zip(residuals, candidates, strict=True)]
+    matching = Matching(Incidence(candidates, unknowns))
+    equations = []
+    for at, equation in enumerate(candidates):
+        if matching.add(at) or at < len(required):
+            equations.append(equation)
+        elif at < len(required) + len(conditions):
+            broken = both(flat.initial, ca.logic_not(ca.fabs(equation.residual) <= _REDUNDANCY_TOLERANCE))
+            message = ("this initial condition contradicts the others by ", equation.residual, "; remove one of them")
+            flat.checks.append(Check("error", broken, message, equation.at, momentary=True))
+    return InitialProblem(order_discretes(defined, solve(equations, unknowns)), defined, old, new)
+
+
+def initial_guesses(flat: Flat, problem: InitialProblem) -> tuple[list[SX], list[SX]]:
+    """Where the iterations start: the tears, and the discretes that are in loops."""
+    guessed = [problem.defined[at] for at in problem.evaluation.guessed]
+    guesses = [tear.start for tear in problem.evaluation.solution.tears]
+    guesses += [item.definition if item.kind == "switch" else item.start for item in guessed]
+    starts = [(item.symbol, item.start) for item in flat.unknowns] + [(item.symbol, FALSE) for item in flat.delays]
+    starts += [(symbol, item.start) for item in flat.discretes for symbol in (item.symbol, item.pre)]
+    guesses = substitute(guesses, [symbol for symbol, _ in starts], [start for _, start in starts])
+    guesses = substitute(guesses, problem.old[:1], problem.new[:1])
+    split = len(guesses) - len(guessed)
+    return guesses[:split], guesses[split:]

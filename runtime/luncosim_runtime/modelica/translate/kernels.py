@@ -1,0 +1,188 @@
+"""A flat model as the CasADi functions that run it. Each takes the work vector that `Layout` describes.
+
+parameters      the values given (NaN for none) -> all values, with their bounds
+guess, initial  where the initial problem's iterations start; one evaluation of it
+event           one pass of an event, which also gives the outputs
+attempt         one refined step
+jacobian, fused the Jacobian to freeze; the step that a group fuses
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+
+import casadi as ca
+from casadi import SX
+
+from luncosim_runtime.modelica.program import CLOCK_TIME, DELAY_NODES, DELAY_SIZE, HEADER_SIZE, Action, Layout, Program
+from luncosim_runtime.modelica.translate.dae import refuse
+from luncosim_runtime.modelica.translate.dynamics import Dynamics, square_sum
+from luncosim_runtime.modelica.translate.flat import Flat, Unknown
+from luncosim_runtime.modelica.translate.fused import analyse, fused_step
+from luncosim_runtime.modelica.translate.index import reduce_index
+from luncosim_runtime.modelica.translate.initial import InitialProblem, initial_guesses, initial_problem
+from luncosim_runtime.modelica.translate.linear import factorise, jacobian_rows, newton_step
+from luncosim_runtime.modelica.translate.rosenbrock import attempt
+from luncosim_runtime.modelica.translate.solving import Pass, order_discretes, solve
+from luncosim_runtime.modelica.translate.symbolic import (
+    FALSE,
+    TRUE,
+    choose,
+    column,
+    finite_or_zero,
+    key,
+    resolve,
+    substitute,
+    symbols,
+    total,
+)
+
+Results = dict[str, list[SX]]
+
+
+def build_program(flat: Flat) -> Program:
+    reduce_index(flat)
+    problem = initial_problem(flat)
+    solution = solve(flat.equations, [item for at, item in enumerate(flat.unknowns) if at not in flat.derivative_of])
+    dynamics = Dynamics(flat, solution)
+    evaluation = order_discretes(flat.discretes, solution)
+    event = _event(dynamics, evaluation)
+    # Tears and guesses are arguments of their own where Python iterates on them.
+    iterated = dynamics.work(symbols("unused", len(dynamics.tears)), [item.pre for item in flat.discretes])
+    guesses = column(dynamics.memory[at] for at in evaluation.guessed)
+    held = dynamics.work(dynamics.here.tears, dynamics.memory)
+    functions = {
+        "parameters": _parameters(flat),
+        **_initial(dynamics, problem),
+        "event": _function([iterated, column(dynamics.here.tears), guesses], event),
+        "attempt": _function([held], attempt(dynamics)),
+    }
+    if structure := analyse(dynamics):
+        functions["jacobian"] = _function([held], {"jacobian": _state_jacobian(dynamics)})
+        functions["fused"] = _function(*fused_step(dynamics, structure, evaluation, event))
+    parts = (flat.inputs, flat.parameters, dynamics.states, dynamics.tears, flat.discretes, flat.limits)
+    offsets = list(accumulate([*map(len, parts), DELAY_SIZE * len(flat.delays)], initial=HEADER_SIZE))
+    return Program(
+        name=flat.name,
+        at=flat.at,
+        declared=tuple(flat.declared),
+        layout=Layout(*offsets[1:]),
+        inputs=tuple(name for name, _ in flat.inputs),
+        outputs=tuple(name for name, _ in flat.outputs),
+        parameters=tuple(item.name for item in flat.parameters),
+        states=tuple(item.name for item in dynamics.states),
+        tears=tuple(item.name for item in dynamics.tears),
+        memory=tuple(item.name for item in flat.discretes),
+        initial_tears=tuple(item.name for item in problem.evaluation.solution.tears),
+        guessed=tuple(evaluation.guessed),
+        watched=tuple(dynamics.watched),
+        margin_owners=tuple(dynamics.margin_owners),
+        actions=tuple(
+            Action(
+                item.kind,
+                tuple(part if isinstance(part, str) else None for part in item.message),
+                item.at,
+                item.momentary,
+            )
+            for item in flat.checks
+        ),
+        delays=tuple(item.name for item in flat.delays),
+        fusion=structure.fusion if structure else None,
+        functions=functions,
+    )
+
+
+def _function(arguments: list[SX], results: Results) -> str:
+    names = [f"argument{at}" for at in range(len(arguments))]
+    return str(
+        ca.Function(
+            "kernel", arguments, list(map(column, results.values())), names, list(results), {"cse": True}
+        ).serialize()
+    )
+
+
+def _parameters(flat: Flat) -> str:
+    given, own = symbols("given", len(flat.parameters)), [item.symbol for item in flat.parameters]
+    formulas = [choose(value <= ca.inf, value, item.value) for value, item in zip(given, flat.parameters, strict=True)]
+    values = resolve(own, formulas)
+    results = {
+        "values": own,
+        "lowest": [SX(-ca.inf) if item.free else item.bounds[0] for item in flat.parameters],
+        "highest": [SX(ca.inf) if item.free else item.bounds[1] for item in flat.parameters],
+        "integral": [SX(float(item.integral)) for item in flat.parameters],
+        "missing": [SX(float(not item.bound and not item.free and not item.has_start)) for item in flat.parameters],
+        "delays": [delay.duration for delay in flat.delays],
+    }
+    return _function([column(given)], {name: substitute(items, own, values) for name, items in results.items()})
+
+
+def _iteration(dynamics: Dynamics, evaluation: Pass, express: Callable[[Sequence[SX]], list[SX]]) -> Results:
+    """What the initial problem and an event have in common."""
+    tears: list[Unknown] = evaluation.solution.tears
+    residuals = express(evaluation.solution.residuals)
+    corrections = newton_step(residuals, [tear.symbol for tear in tears])
+    scaled = express(dynamics.scaled(corrections, [tear.symbol for tear in tears], tears))
+    checks = dynamics.flat.checks
+    return {
+        "verdict": [square_sum(scaled), square_sum(residuals)],
+        "residuals": residuals,
+        "corrections": corrections,
+        "guesses": express(evaluation.next_guesses),
+        "active": express([check.active for check in checks]),
+        "numbers": express([part for check in checks for part in check.message if not isinstance(part, str)]),
+    }
+
+
+def _event(dynamics: Dynamics, evaluation: Pass) -> Results:
+    flat = dynamics.flat
+
+    def express(expressions: Sequence[SX]) -> list[SX]:
+        return dynamics.after_start(evaluation.express(expressions), dynamics.header[CLOCK_TIME])
+
+    states = {key(state): state for state in dynamics.here.states}
+    for state, active, value, at in flat.reinits:
+        if key(state) not in states:
+            refuse("this `reinit` sets a variable that a constraint already decides", "reinit the other one", at)
+        states[key(state)] = choose(active, value, states[key(state)])
+    limits = [variable for _, variable in flat.limits]
+    return _iteration(dynamics, evaluation, express) | {
+        "state": express([*states.values(), *dynamics.here.tears, *evaluation.memory, *limits]),
+        "outputs": express([symbol for _, symbol in flat.outputs]),
+        "next_samples": express(flat.next_samples),
+    }
+
+
+def _initial(dynamics: Dynamics, problem: InitialProblem) -> dict[str, str]:
+    flat, evaluation = dynamics.flat, problem.evaluation
+    known = [*dynamics.header, *(symbol for _, symbol in flat.inputs)]
+    parameters = [item.symbol for item in flat.parameters]
+    tears, guesses = initial_guesses(flat, problem)
+    changing = [*dynamics.here.states, *dynamics.here.tears, *dynamics.memory, *(limit for limit, _ in flat.limits)]
+    constant = [FALSE] * (len(DELAY_NODES) - 1)
+    delays = [slot for delay in flat.delays for slot in (FALSE, TRUE, delay.symbol, *constant)]
+    results = _iteration(dynamics, evaluation, problem.express)
+    results["state"] = problem.express([*parameters, *changing, *delays])
+    fixed = [SX.sym("unused") if item.free else item.symbol for item in flat.parameters]
+    arguments = [
+        column([*known, *fixed]),
+        column(tear.symbol for tear in evaluation.solution.tears),
+        column(problem.defined[at].symbol for at in evaluation.guessed),
+    ]
+    return {
+        "guess": _function([column([*known, *parameters])], {"tears": tears, "guesses": guesses}),
+        "initial": _function(arguments, results),
+    }
+
+
+def _state_jacobian(dynamics: Dynamics) -> list[SX]:
+    """d(rates)/d(states) with the loops kept solved, row by row."""
+    states, tears = dynamics.here.states, dynamics.here.tears
+    factors = factorise(jacobian_rows(dynamics.residuals, tears))
+    coupling = jacobian_rows(dynamics.residuals, states)
+    following = [factors.solve([-row.get(at, FALSE) for row in coupling]) for at in range(len(states))]
+    return [
+        finite_or_zero(direct.get(at, FALSE) + total(entry * following[at][tear] for tear, entry in through.items()))
+        for direct, through in zip(
+            jacobian_rows(dynamics.rates, states), jacobian_rows(dynamics.rates, tears), strict=True
+        )
+        for at in range(len(states))
+    ]

@@ -1,0 +1,87 @@
+"""Sparse Gaussian elimination as straight-line code."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import casadi as ca
+from casadi import SX
+
+from luncosim_runtime.modelica.translate.symbolic import FALSE, choose, column, total
+
+Rows = list[dict[int, SX]]
+
+
+def jacobian_rows(expressions: Sequence[SX], unknowns: Sequence[SX]) -> Rows:
+    rows: Rows = [{} for _ in expressions]
+    if expressions and unknowns:
+        matrix = ca.jacobian(column(expressions), column(unknowns))
+        for row, place, entry in zip(*matrix.sparsity().get_triplet(), matrix.nonzeros(), strict=True):
+            if not entry.is_zero():
+                rows[row][place] = entry
+    return rows
+
+
+@dataclass(frozen=True)
+class Factors:
+    eliminations: list[tuple[int, int, SX, SX]]  # pivot row, other row, whether they swap first, multiplier
+    pivots: list[tuple[int, int]]  # row and column
+    upper: Rows
+
+    def solve(self, right: Sequence[SX]) -> list[SX]:
+        values = list(right)
+        for pivot, other, swap, multiplier in self.eliminations:
+            values[pivot], rest = choose(swap, values[other], values[pivot]), choose(swap, values[pivot], values[other])
+            values[other] = rest - multiplier * values[pivot]
+        solution = [SX(0)] * len(values)
+        for row, place in reversed(self.pivots):
+            known = total(entry * solution[other] for other, entry in self.upper[row].items() if other != place)
+            solution[place] = (values[row] - known) / self.upper[row].get(place, SX(0))
+        return solution
+
+    def volume(self) -> SX:
+        """The determinant's magnitude."""
+        product = SX(1)
+        for row, place in self.pivots:
+            product *= self.upper[row].get(place, SX(0))
+        return ca.fabs(product)
+
+
+def factorise(matrix: Rows, dominant: int = 0) -> Factors:
+    """The first `dominant` unknowns pivot on the diagonal. The others swap pairs of rows by size when the code runs."""
+    rows = [dict(row) for row in matrix]
+    users: list[set[int]] = [set() for _ in rows]
+    for index, row in enumerate(rows):
+        for place in row:
+            users[place].add(index)
+    remaining = set(range(len(rows)))
+    factors = Factors([], [], rows)
+    # Sparse columns go first, so that a state coupled to all others does not fill the matrix.
+    for place in sorted(remaining, key=lambda place: (place >= dominant, len(users[place]), place)):
+        candidates = sorted(users[place] & remaining, key=lambda index: (len(rows[index]), index))
+        pivot = place if place < dominant else next(iter(candidates), min(remaining))
+        remaining.remove(pivot)
+        factors.pivots.append((pivot, place))
+        for other in candidates:
+            if other == pivot:
+                continue
+            swap = FALSE if place < dominant else ca.fabs(rows[other][place]) > ca.fabs(rows[pivot][place])
+            if not swap.is_zero():
+                rows[pivot], rows[other] = _pick(swap, rows[other], rows[pivot]), _pick(swap, rows[pivot], rows[other])
+            below, diagonal = rows[other].pop(place), rows[pivot][place]
+            # Two zeros are no singularity yet: a later row may supply the pivot.
+            multiplier = below / diagonal if place < dominant else ca.if_else(diagonal, below / diagonal, 0)
+            for further, entry in rows[pivot].items():
+                if further != place:
+                    rows[other][further] = rows[other].get(further, 0) - multiplier * entry
+                    users[further].add(other)
+            factors.eliminations.append((pivot, other, swap, multiplier))
+    return factors
+
+
+def _pick(condition: SX, then: dict[int, SX], otherwise: dict[int, SX]) -> dict[int, SX]:
+    places = sorted(then.keys() | otherwise.keys())
+    return {place: choose(condition, then.get(place, FALSE), otherwise.get(place, FALSE)) for place in places}
+
+
+def newton_step(residuals: Sequence[SX], unknowns: Sequence[SX]) -> list[SX]:
+    return factorise(jacobian_rows(residuals, unknowns)).solve([-residual for residual in residuals])

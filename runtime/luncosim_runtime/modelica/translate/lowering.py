@@ -1,0 +1,300 @@
+"""A DAE's variables and equations as a flat model."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from math import inf, isfinite, prod
+
+import casadi as ca
+from casadi import SX
+from msgspec.structs import replace as replace_struct
+
+from luncosim_core.diagnostics import Location
+from luncosim_runtime.modelica.program import Declared, Named, Role
+from luncosim_runtime.modelica.translate.dae import MAX_SCALARS, Dae, Json, refuse, tagged
+from luncosim_runtime.modelica.translate.events import Events, family
+from luncosim_runtime.modelica.translate.expressions import Evaluator, Scope
+from luncosim_runtime.modelica.translate.flat import Delay, Discrete, Equation, Flat, Parameter, Unknown
+from luncosim_runtime.modelica.translate.graphs import components, reachable
+from luncosim_runtime.modelica.translate.symbolic import key, keys_in, resolve, substitute, symbols
+from luncosim_runtime.modelica.translate.tensors import Tensor, element_names, filled, scalar
+
+_STATE_PREFERENCE = {"Never": -16, "Avoid": -8, "Default": 0, "Prefer": 8, "Always": 16}
+_SYNCHRONOUS = ("previous", "clock_interval")
+
+
+def lower(dae: Dae, name: str, at: Location) -> Flat:
+    return _Lowering(dae, Flat(name, at)).run()
+
+
+class _Lowering:
+    def __init__(self, dae: Dae, flat: Flat) -> None:
+        self._dae = dae
+        self._flat = flat
+        self._variables: list[Json] = dae.storage["variables"]
+        self._evaluator = Evaluator(dae, flat, self._coordinate)
+        self._events = Events(dae, flat, self._evaluator)
+        self._static = Scope(events=False)
+        self._values: dict[tuple[str, int], Tensor] = {}
+        self._initial_values = {
+            entry["target"]: entry["value"]
+            for table in ("initial_discrete_values", "initial_parameter_values")
+            for entry in dae.storage[table]
+        }
+
+    def run(self) -> Flat:
+        storage, flat = self._dae.storage, self._flat
+        if sum(prod(self._shape(index)) for index in range(len(self._variables))) > MAX_SCALARS:
+            refuse(f"{flat.name} has over {MAX_SCALARS} scalar variables", "split it into several models", flat.at)
+        for ownership in storage["clock_ownerships"]:
+            if ownership["sampled"]:
+                at = self._dae.locate(ownership["provenance"])
+                refuse("the clocked `sample(u)` is not supported", "use `when sample(start, period)`", at)
+        for index in range(len(self._variables)):
+            self._declare(index)
+        flat.equations += self._equations(storage["continuous_equation_operations"], initial=False)
+        flat.initial_equations += self._equations(storage["initialization_equation_operations"], initial=True)
+        self._events.lower(self._own, self._add_discrete)
+        self._sort_parameters()
+        self._settle_defaults()
+        return flat
+
+    def _shape(self, index: int) -> tuple[int, ...]:
+        return self._dae.shape(self._variables[index]["value_type"])
+
+    def _type(self, index: int) -> str:
+        return self._dae.scalar_type(self._variables[index]["value_type"])
+
+    def _names(self, index: int) -> list[Named]:
+        variable = self._variables[index]
+        at = self._dae.locate(variable["declaration"])
+        return [Named(name, at) for name in element_names(variable["name"], self._shape(index))]
+
+    def _attribute(self, index: int, name: str, otherwise: float) -> list[SX]:
+        node = self._variables[index]["attributes"].get(name)
+        value = scalar(otherwise) if node is None else self._evaluator.value(node, self._static)
+        return value.spread(self._shape(index)).numbers
+
+    def _has_start(self, index: int) -> bool:
+        """rumoca fills in a missing start value, and gives it the span of the declaration."""
+        variable = self._variables[index]
+        start = variable["attributes"].get("start")
+        return start is not None and self._dae.nodes[start].provenance["span"] != variable["declaration"]["span"]
+
+    def _fixed(self, index: int, otherwise: bool) -> list[bool]:
+        flags: list[bool] = self._variables[index]["attributes"].get("fixed") or [otherwise]
+        return flags * prod(self._shape(index)) if len(flags) == 1 else flags
+
+    def _is_constant(self, index: int) -> bool:
+        """Whether the value is written into the equations. Other parameters stay symbols, settable or not."""
+        variable = self._variables[index]
+        if variable["role"] not in ("parameter", "constant") or index in self._initial_values:
+            return False
+        return variable["role"] == "constant" or variable["attributes"]["evaluable"] or self._type(index) == "string"
+
+    def _own(self, kind: str, index: int) -> Tensor:
+        """The symbols for a variable's value, `pre` or derivative."""
+        if (kind, index) not in self._values:
+            variable, shape = self._variables[index], self._shape(index)
+            attributes = variable["attributes"]
+            if self._is_constant(index):
+                node = attributes["start"] if attributes.get("binding") is None else attributes["binding"]
+                tensor = filled(shape, 0) if node is None else self._evaluator.value(node, self._static).spread(shape)
+            else:
+                tensor = Tensor(shape, symbols(variable["name"], prod(shape)))
+                if kind != "pre" and variable["role"] in ("state", "algebraic", "output"):
+                    self._evaluator.continuous.update(map(key, tensor.items))
+                elif kind == "pre" and not variable["role"].startswith("discrete"):
+                    self._flat.limits += zip(tensor.items, self._read(index).items, strict=True)
+            self._values[kind, index] = tensor
+        return self._values[kind, index]
+
+    def _read(self, index: int) -> Tensor:
+        """Ports are all floats: a Boolean input is true from 0.5, and an Integer input is rounded."""
+        own = self._own("value", index)
+        if self._variables[index]["role"] != "input" or self._type(index) == "real":
+            return own
+        boolean = self._type(index) == "boolean"
+        return Tensor(own.shape, [port >= 0.5 if boolean else ca.floor(port + 0.5) for port in own.numbers])
+
+    def _coordinate(self, kind: str, which: Json, at: Location) -> Tensor:
+        if kind in ("parameter", "input", "state", "algebraic", "discrete_real", "discrete_value"):
+            return self._read(which)
+        if kind == "pre_state":
+            return self._read(which)  # a pass applies `reinit` last
+        if kind.startswith("pre_") or kind == "derivative":
+            return self._own(kind.partition("_")[0], which)
+        if kind == "time":
+            return scalar(self._flat.time)
+        if kind == "condition":
+            return scalar(self._events.level(which))
+        if kind == "delay":
+            return self._delay(which, at)
+        remedy = "use `when sample(...)` and `pre`" if kind in _SYNCHRONOUS else "judge the end of a run in the scene"
+        refuse(f"`{kind.removeprefix('clock_')}()` is not supported", remedy, at)
+
+    def _delay(self, index: int, at: Location) -> Tensor:
+        if ("delay", index) not in self._values:
+            entry = self._dae.storage["delays"][index]
+            kind, timing = tagged(entry["kind"])
+            if kind != "parameter_delay":
+                refuse("a `delay` whose length varies is not supported", "make its length a parameter", at)
+            source = self._evaluator.value(entry["source"], Scope(events=True))
+            duration = self._evaluator.value(timing["delay_time"]["expression"], self._static).item
+            delayed = symbols("delayed", len(source.items))
+            self._evaluator.continuous.update(map(key, delayed))
+            name = Named(self._dae.spelling(entry["provenance"]), at)
+            self._flat.delays += [Delay(name, *pair, duration) for pair in zip(delayed, source.items, strict=True)]
+            self._values["delay", index] = Tensor(source.shape, delayed)
+        return self._values["delay", index]
+
+    def _declare(self, index: int) -> None:
+        variable, flat = self._variables[index], self._flat
+        role, attributes, names = variable["role"], variable["attributes"], self._names(index)
+        if self._type(index) == "string" and role in ("parameter", "constant"):
+            flat.declared += [Declared(item.name, "parameter", "", None, item.at, "it is a String") for item in names]
+            return
+        if self._type(index) in ("string", "record") and names:
+            refuse(f"the {self._type(index)} variable {variable['name']} is not supported", "use numbers", names[0].at)
+        own = list(zip(names, self._own("value", index).numbers, strict=True))
+        public: Role = "local"
+        reason = ""
+        if role == "input":
+            public = "input"
+            flat.inputs += own
+        elif role in ("parameter", "constant"):
+            public, reason = "parameter", self._add_parameters(index, own)
+        else:
+            if attributes["causality"] == "output" and "." not in variable["name"]:
+                public = "output"
+            if not role.startswith("discrete"):
+                self._add_unknowns(index, own)
+        source = self._dae.flat["variables"].get(variable["name"], {})
+        if source.get("is_protected") or attributes["origin"] != "source":
+            if public == "parameter":
+                reason = "it is protected"
+            elif public != "input":
+                return
+        if public in ("output", "local"):
+            flat.outputs += own
+        unit = attributes.get("unit") or ""
+        flat.declared += [Declared(item.name, public, unit, None, item.at, reason) for item in names]
+
+    def _add_parameters(self, index: int, own: list[tuple[Named, SX]]) -> str:
+        """Returns why they cannot be set, if they cannot."""
+        variable = self._variables[index]
+        attributes = variable["attributes"]
+        final = self._dae.flat["variable_final_flags"].get(variable["name"])
+        if self._is_constant(index):
+            if variable["role"] == "constant":
+                return "it is a constant"
+            return "it is final" if final else "it decides the model's structure"
+        bound = attributes.get("binding") is not None
+        values = self._attribute(index, "binding" if bound else "start", 0)
+        free = [not fixed for fixed in self._fixed(index, True)]
+        if index in self._initial_values:
+            values, bound, free = self._initial_value(index), True, [True] * len(own)
+        bounds = zip(self._attribute(index, "min", -inf), self._attribute(index, "max", inf), strict=True)
+        if self._type(index) == "boolean":
+            bounds = zip([SX(0)] * len(own), [SX(1)] * len(own), strict=True)
+        self._flat.parameters += [
+            Parameter(name, symbol, value, limits, self._type(index) != "real", is_free, bound, self._has_start(index))
+            for (name, symbol), value, limits, is_free in zip(own, values, bounds, free, strict=True)
+        ]
+        if any(free):
+            return "the initial equations decide it"
+        return "it is final" if final else "" if attributes["is_tunable"] else "it decides the model's structure"
+
+    def _initial_value(self, index: int) -> list[SX]:
+        value = self._evaluator.guarded(self._initial_values[index], self._static, self._flat.initial, momentary=True)
+        return value.spread(self._shape(index)).numbers
+
+    def _add_unknowns(self, index: int, own: list[tuple[Named, SX]]) -> None:
+        variable, flat = self._variables[index], self._flat
+        attributes = variable["attributes"]
+        is_state = variable["role"] == "state"
+        authored = self._has_start(index)
+        preference = _STATE_PREFERENCE[attributes["state_select"]] + 4 * is_state + authored
+        columns = self._attribute(index, "start", 0), self._attribute(index, "nominal", 1), self._fixed(index, False)
+        for position, ((name, symbol), guess, nominal, fixed) in enumerate(zip(own, *columns, strict=True)):
+            rank = preference + 2 * fixed
+            flat.unknowns.append(Unknown(name, symbol, guess, ca.fabs(nominal), fixed, authored, rank, is_state))
+            if is_state:
+                flat.derivative_of[len(flat.unknowns) - 1] = len(flat.unknowns)
+                rate = self._own("derivative", index).numbers[position]
+                flat.unknowns.append(
+                    Unknown(Named(f"der({name.name})", name.at), rate, nominal=ca.fabs(nominal), preference=-1)
+                )
+
+    def _add_discrete(self, index: int, definitions: list[SX]) -> None:
+        initialised = index in self._initial_values
+        starts = self._initial_value(index) if initialised else self._attribute(index, "start", 0)
+        columns = self._names(index), self._own("value", index).items, self._own("pre", index).items, definitions
+        self._flat.discretes += [
+            Discrete(name, symbol, pre, definition, "variable", start, fixed or initialised)
+            for name, symbol, pre, definition, start, fixed in zip(
+                *columns, starts, self._fixed(index, False), strict=True
+            )
+        ]
+
+    def _equations(self, operations: Json, initial: bool) -> Iterator[Equation]:
+        scope = Scope(events=not initial)
+
+        def residual(node: int, scope: Scope) -> Tensor:
+            if initial:
+                return self._evaluator.guarded(node, scope, self._flat.initial, momentary=True)
+            return self._evaluator.value(node, scope)
+
+        for kind, operation in map(tagged, operations):
+            at = self._dae.locate(operation["provenance"])
+            structure = operation if kind == "structured" else None
+            for body in operation["bodies"] if structure else [operation["residual"]]:
+                yield from (Equation(item, at) for item in family(self._dae, structure, body, scope, residual))
+
+    def _parameter_needs(self) -> list[list[int]]:
+        position = {key(parameter.symbol): at for at, parameter in enumerate(self._flat.parameters)}
+        return [[position[used] for used in keys_in(item.value) if used in position] for item in self._flat.parameters]
+
+    def _sort_parameters(self) -> None:
+        parameters, needs = self._flat.parameters, self._parameter_needs()
+        for block in components(needs):
+            if len(block) > 1 or block[0] in needs[block[0]]:
+                name = parameters[block[0]].name
+                refuse(f"the value of {name.name} depends on itself", "break the cycle", name.at)
+            if any(parameters[need].free for need in needs[block[0]]):
+                parameters[block[0]] = replace(parameters[block[0]], free=True)
+        self._flat.parameters = [parameters[block[0]] for block in components(needs)]
+
+    def _settle_defaults(self) -> None:
+        """Fill in default values, and fix the parameters whose values are already part of something else."""
+        flat = self._flat
+        parameters = [item.symbol for item in flat.parameters]
+        formulas = {
+            item.name.name: item.symbol for item in flat.parameters if (item.bound or item.has_start) and not item.free
+        }
+        sampling: list[SX] = []
+        defaults: list[SX] = []
+        sampled = self._dae.sampling_names()
+        for index, variable in enumerate(self._variables):
+            if variable["role"] == "input" and variable["attributes"].get("binding") is not None:
+                values = self._attribute(index, "binding", 0)
+                formulas.update(zip((item.name for item in self._names(index)), values, strict=True))
+                defaults += values
+            elif variable["role"] == "parameter" and variable["name"] in sampled:
+                sampling += self._own("value", index).items
+        numbers = substitute(
+            list(formulas.values()), parameters, resolve(parameters, [p.value for p in flat.parameters])
+        )
+        known = {name: float(number) for name, number in zip(formulas, numbers, strict=True) if number.is_constant()}
+        reasons = {item.name.name: "the initial equations decide it" for item in flat.parameters if item.free}
+        for uses, reason in ((sampling, "it times a `sample`"), (defaults, "an input's default is computed from it")):
+            used = set(keys_in(*uses))
+            direct = [at for at, symbol in enumerate(parameters) if key(symbol) in used]
+            reasons |= {flat.parameters[at].name.name: reason for at in reachable(self._parameter_needs(), direct)}
+        flat.declared = [
+            replace_struct(
+                item,
+                default=known[item.name] if isfinite(known.get(item.name, inf)) else None,
+                fixed_because=item.fixed_because or reasons.get(item.name, ""),
+            )
+            for item in flat.declared
+        ]

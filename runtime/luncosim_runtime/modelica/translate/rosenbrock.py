@@ -1,0 +1,90 @@
+"""The refined step: RODAS, the L-stable Rosenbrock method of order 4(3) by Hairer and Wanner, for index-1 DAEs."""
+
+from collections.abc import Sequence
+
+from casadi import SX
+
+from luncosim_runtime.modelica.program import DELAY_NODES, END_TIME, INDICATOR_NOISE, SPLIT, STEP
+from luncosim_runtime.modelica.translate.dynamics import Dynamics, Point, square_sum
+from luncosim_runtime.modelica.translate.linear import factorise, jacobian_rows
+from luncosim_runtime.modelica.translate.symbolic import FALSE, finite_or_zero, total
+
+_GAMMA = 0.25
+_NODES = (0.0, 0.386, 0.21, 0.63, 1.0, 1.0)
+_TIME_WEIGHTS = (0.25, -0.1043, 0.1035, -0.0362, 0.0, 0.0)
+_FIFTH = (1.221224509226641, 6.019134481288629, 12.53708332932087, -0.6878860361058950)
+_STAGE_WEIGHTS = (
+    (),
+    (1.544,),
+    (0.9466785280815826, 0.2557011698983284),
+    (3.314825187068521, 2.896124015972201, 0.9986419139977817),
+    _FIFTH,
+    (*_FIFTH, 1.0),
+)
+_COUPLINGS = (
+    (),
+    (-5.6688,),
+    (-2.430093356833875, -0.2063599157091915),
+    (-0.1073529058151375, -9.594562251023355, -20.47028614809616),
+    (7.496443313967647, -10.24680431464352, -33.99990352819905, 11.70890893206160),
+    (8.083246795921522, -7.981132988064893, -31.52159432874371, 16.31930543123136, -6.058818238834054),
+)
+_SOLUTION_WEIGHTS = (*_FIFTH, 1.0, 1.0)
+_DENSE_WEIGHTS = (
+    (10.12623508344586, -7.487995877610167, -34.80091861555747, -7.992771707568823, 1.025137723295662),
+    (-0.6762803392801253, 6.087714651680015, 16.43084320892478, 24.76722511418386, -6.594389125716872),
+)
+
+
+def attempt(dynamics: Dynamics) -> dict[str, list[SX]]:
+    """The results of one step of any length, for the caller to accept or not."""
+    here, step, end_time = dynamics.here, dynamics.header[STEP], dynamics.header[END_TIME]
+    start, count = [*here.states, *here.tears], len(here.states)
+    system = [*dynamics.rates, *dynamics.residuals]
+    # The slope of a square root at zero is infinite, and the step must still be able to leave that point.
+    rows = [{at: -finite_or_zero(entry) for at, entry in row.items()} for row in jacobian_rows(system, start)]
+    for at in range(count):
+        rows[at][at] = rows[at].get(at, 0) + 1 / (_GAMMA * step)
+    factors = factorise(rows, dominant=count)
+    drifts = [finite_or_zero(row.get(0, FALSE)) for row in jacobian_rows(system, [here.time])]
+    stages: list[list[SX]] = []
+
+    def combine(weights: Sequence[float], at: int) -> SX:
+        return total(weight * stage[at] for weight, stage in zip(weights, stages, strict=False))
+
+    def point(share: float, weights: Sequence[float]) -> Point:
+        values = [value + combine(weights, at) for at, value in enumerate(start)]
+        return Point(end_time if share == 1 else here.time + share * step, values[:count], values[count:])
+
+    def dense(share: float) -> Point:
+        weights = zip(_SOLUTION_WEIGHTS, *((*row, 0.0) for row in _DENSE_WEIGHTS), strict=True)
+        return point(
+            share, [share * (whole + (1 - share) * (second + share * third)) for whole, second, third in weights]
+        )
+
+    for node, drift_weight, weights, couplings in zip(_NODES, _TIME_WEIGHTS, _STAGE_WEIGHTS, _COUPLINGS, strict=True):
+        right = [
+            value + drift_weight * step * drifts[at] + (combine(couplings, at) / step if at < count else 0)
+            for at, value in enumerate(dynamics.at(point(node, weights), system))
+        ]
+        stages.append(factors.solve(right))
+
+    end, unconverged = dynamics.consistent(point(1, _SOLUTION_WEIGHTS), iterations=2)
+    errors = dynamics.scaled(stages[-1], [*end.states, *end.tears], [*dynamics.states, *dynamics.tears]) + unconverged
+    flat = dynamics.flat
+    sources = dynamics.express([delay.source for delay in flat.delays])
+    limits = dynamics.at(end, dynamics.express([variable for _, variable in flat.limits]))
+    return {
+        "verdict": [
+            square_sum(errors),
+            dynamics.doubtful(dense(SPLIT), end, step, dynamics.header[INDICATOR_NOISE]),
+            total(dynamics.at(end, dynamics.flips)),
+        ],
+        "state": [*end.states, *end.tears, *dynamics.memory, *limits],
+        "errors": errors,
+        "rates": dynamics.rates,
+        "flips": dynamics.at(end, dynamics.flips),
+        "margins_before": dynamics.margins,
+        "margins": dynamics.at(end, dynamics.margins),
+        "sources": [value for share in DELAY_NODES for value in dynamics.at(dense(share), sources)],
+    }
