@@ -81,7 +81,7 @@ class Dispatcher:
 
     def _missing(self, name: str, *args: Value) -> Value:
         self.meter.spend(ADVICE_OPERATIONS)
-        known = {(key[0], key[1]) for key in (*self.definitions, *self.host.functions, *OVERLOADS)}
+        known = {*self.host.functions, *OVERLOADS} | {(other, arity) for other, arity, _ in self.definitions}
         arities = sorted(arity for other, arity in known if other == name)
         if (name, len(args)) in self.host.functions:
             raise no_function(name, args)

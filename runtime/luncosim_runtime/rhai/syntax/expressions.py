@@ -188,7 +188,7 @@ class ExpressionParser(ABC):
     def postfix(self, root: Node) -> Node:
         steps: list[nodes.Step] = []
         if isinstance(root, nodes.Chain) and not any(step.optional for step in root.steps):
-            root, steps = root.root, root.steps  # `(a.b).c` is the same place as `a.b.c`
+            steps, root = root.steps, root.root  # `(a.b).c` is the same place as `a.b.c`
         depth = self.depth
         while self.token.kind in (".", "?.", "[", "?["):
             symbol, _, at = self.advance()
