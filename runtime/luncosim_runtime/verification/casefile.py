@@ -1,0 +1,142 @@
+"""Reads one `*.verify.yaml`."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice
+from luncosim_runtime.verification.measures import EventName, Measure, Take, Window
+from luncosim_runtime.verification.nodes import Node, read_yaml
+
+_CASE_KEYS = ("case", "verifies", "criteria", "complete_on", "scene", "until", "set", "variants", "measures")
+_PORT_KEYS = ("port", "minus", "abs", "difference", "take")
+_EVENT_TAKES: tuple[Take, ...] = ("time_of", "count_of", "occurred")
+_PORT_TAKES: tuple[Take, ...] = ("first", "last", "min", "max", "mean", "integral", "duration")
+_MEASURE_KEYS = (*_PORT_KEYS, "from", "to", "while", *_EVENT_TAKES)
+
+
+@dataclass(frozen=True)
+class Name:
+    """A name of something in the SysML model, and where the case file gives it."""
+
+    text: str
+    at: Location
+
+
+@dataclass(frozen=True)
+class CaseFile:
+    case: Name
+    scene: Path
+    until: float | None
+    set: Mapping[str, str]
+    variants: Mapping[str, str]
+    verifies: tuple[Name, ...]
+    criteria: Mapping[str, Name]  # by requirement id
+    complete_on: EventName | None
+    measures: tuple[Measure, ...]
+
+
+def read_case_file(path: Path, twin_root: Path) -> CaseFile:
+    """Raises InputError, with a diagnostic for each measure that is wrong."""
+    root = read_yaml(path, "a case")
+    keys = root.mapping(_CASE_KEYS)
+    for needed in ("case", "scene"):
+        if needed not in keys:
+            raise root.problem(f"the case has no '{needed}'; add that key")
+
+    def section(key: str) -> dict[str, Node]:
+        return keys[key].mapping() if key in keys else {}
+
+    measures: list[Measure] = []
+    problems: list[Diagnostic] = []
+    for node in section("measures").values():
+        try:
+            measures.append(_measure(node))
+        except InputError as problem:
+            problems += problem.diagnostics
+    if problems:
+        raise InputError(*problems)
+    return CaseFile(
+        case=_name(keys["case"]),
+        scene=_scene(keys["scene"], twin_root),
+        until=keys["until"].seconds() if "until" in keys else None,
+        set=_overrides(section("set"), r"/[^.]+\..+", "/Prim.attribute"),
+        variants=_overrides(section("variants"), r"/[^:]+:.+", "/Prim:set"),
+        verifies=tuple(map(_name, keys["verifies"].items())) if "verifies" in keys else (),
+        criteria={key: _name(node) for key, node in section("criteria").items()},
+        complete_on=_event(keys["complete_on"]) if "complete_on" in keys else None,
+        measures=tuple(measures),
+    )
+
+
+def _name(node: Node) -> Name:
+    return Name(node.text(), node.at)
+
+
+def _scene(node: Node, twin_root: Path) -> Path:
+    try:
+        scene = (twin_root / node.text().removeprefix("twin://")).resolve()
+        if not scene.is_relative_to(twin_root.resolve()):
+            raise node.problem(f"the scene {node.text()} is outside the Twin; move it in", "outside-twin")
+        if scene.is_file():
+            return scene
+    except (OSError, ValueError, RuntimeError):
+        pass
+    raise node.problem(f"there is no scene {node.text()}; give its path from the Twin's folder", "missing-asset")
+
+
+def _overrides(nodes: Mapping[str, Node], pattern: str, form: str) -> dict[str, str]:
+    for key, node in nodes.items():
+        if not re.fullmatch(pattern, key):
+            raise node.problem(f"{key} names nothing in a scene; write it as {form}")
+    return {
+        key: f"({', '.join(item.text() for item in node.items())})" if node.is_list else node.text()
+        for key, node in nodes.items()
+    }
+
+
+def _event(node: Node) -> EventName:
+    name, marked, source = node.text().partition("@")
+    if not name or (marked and not source.startswith("/")):
+        raise node.problem(f"{node.text()} is not an event; write name or name@/Source/Prim")
+    return EventName(name, source)
+
+
+def _measure(node: Node) -> Measure:
+    keys = node.mapping(_MEASURE_KEYS)
+    window = _window(keys)
+    if about := [take for take in _EVENT_TAKES if take in keys]:
+        if clash := next((key for key in (*about[1:], *_PORT_KEYS) if key in keys), None):
+            raise keys[clash].problem(f"{clash} does not go with {about[0]}; remove one")
+        return Measure(node.name, node.at, take=about[0], event=_event(keys[about[0]]), window=window)
+    take = _take(keys["take"]) if "take" in keys else ""
+    if "port" not in keys and (take != "duration" or any(key in keys for key in ("minus", "abs", "difference"))):
+        raise node.problem(f"{node.name} measures nothing; give it a port, time_of, count_of or occurred")
+    ports, minus = (tuple(item.text() for item in keys[key].items()) if key in keys else () for key in _PORT_KEYS[:2])
+    if minus and len(minus) != len(ports):
+        raise keys["minus"].problem(f"minus has {len(minus)} ports and port has {len(ports)}; give each as many")
+    difference = keys["difference"].flag() if "difference" in keys else None
+    if minus and difference is False:
+        raise keys["difference"].problem("one port less another is a difference; remove 'difference: false'")
+    norm = ("abs" in keys and keys["abs"].flag()) or ("port" in keys and keys["port"].is_list)
+    return Measure(node.name, node.at, ports, minus, norm, True if minus else difference, take, window=window)
+
+
+def _take(node: Node) -> Take:
+    for take in _PORT_TAKES:
+        if take == node.text():
+            return take
+    hint = advice(node.text(), _PORT_TAKES, f"use {', '.join(_PORT_TAKES)}")
+    raise node.problem(f"take cannot be {node.text()}; {hint}")
+
+
+def _window(keys: Mapping[str, Node]) -> Window:
+    def edge(node: Node) -> EventName | float:
+        return node.seconds() if node.is_time() else _event(node)
+
+    start = edge(keys["from"]) if "from" in keys else 0.0
+    stop = edge(keys["to"]) if "to" in keys else None
+    if isinstance(start, float) and isinstance(stop, float) and stop <= start:
+        raise keys["to"].problem("the window closes before it opens; make 'to' later than 'from'")
+    return Window(start, stop, keys["while"].text() if "while" in keys else "")

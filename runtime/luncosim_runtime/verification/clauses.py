@@ -1,0 +1,166 @@
+"""A constraint as clauses that are judged apart, so that each keeps its own windows and its own margin."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+import numpy as np
+
+from luncosim_runtime.verification import spans
+from luncosim_runtime.verification.spans import Columns, Comparison, Truth, Values
+from luncosim_sysml import ModelError, Term
+
+MAX_ALTERNATIVES = 256
+_TRUE = Truth(np.True_, np.False_)
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+
+
+@dataclass(frozen=True, eq=False)
+class Clause:
+    """If all the premises are true, one of the options must be."""
+
+    premises: tuple[Term, ...]
+    options: tuple[Term, ...]
+
+    @cached_property
+    def measures(self) -> frozenset[str]:
+        return frozenset().union(*(term.measures for term in self.premises + self.options))
+
+    @cached_property
+    def unbound(self) -> frozenset[str]:
+        return frozenset().union(*(term.unbound for term in self.premises + self.options))
+
+    @cached_property
+    def defaults(self) -> frozenset[str]:
+        return frozenset().union(*(term.defaults for term in self.premises + self.options))
+
+    def evaluate(self, columns: Columns) -> tuple[Truth, Truth, list[tuple[Term, Comparison]]]:
+        """The truth of the clause, where its comparisons decide that, and those comparisons."""
+        applies = reduce(spans.both, (spans.truth(term, columns) for term in self.premises), _TRUE)
+        compared = [(term, spans.compare(term, columns)) for term in self.options if spans.is_comparison(term)]
+        flags = (spans.truth(term, columns) for term in self.options if not spans.is_comparison(term))
+        flagged = reduce(spans.either, flags, Truth(applies.false, applies.true))
+        holds = reduce(spans.either, (comparison.truth for _, comparison in compared), flagged)
+        # A margin means something only where nothing else has already made the clause true.
+        return holds, Truth(flagged.false, flagged.true), compared
+
+
+def split(term: Term) -> list[Clause]:
+    if term.operator not in ("and", "or", "implies"):
+        return [Clause((), (term,))]
+    left, right = term.operands
+    if term.operator == "and":
+        return split(left) + split(right)
+    if term.operator == "implies":
+        return [Clause((left, *clause.premises), clause.options) for clause in split(right)]
+    lefts, rights = split(left), split(right)
+    if len(lefts) * len(rights) > MAX_ALTERNATIVES:
+        raise ModelError("too-deep", f"the constraint has more than {MAX_ALTERNATIVES} alternatives; split it")
+    return [Clause(one.premises + other.premises, one.options + other.options) for one in lefts for other in rights]
+
+
+@dataclass(frozen=True)
+class Margin:
+    """A comparison at one row, in the limit's own unit."""
+
+    observed: float
+    relation: str
+    limit: float
+    margin: float
+    unit: str
+
+    @property
+    def share(self) -> float:
+        """The margin in a form that can be set against one in another unit."""
+        return self.margin / (abs(self.limit) or 1.0)
+
+
+@dataclass(frozen=True)
+class Worst:
+    rank: tuple[bool, float]  # violations come before all else
+    tick: float  # NaN for a value that belongs to no time
+    margin: Margin
+
+
+@dataclass(frozen=True)
+class Tally:
+    """What the rows so far have shown. Adding two gives the same as judging their rows together."""
+
+    held: bool = False
+    excused: bool = False  # an assumption was false
+    undecided: bool = False
+    undefined: bool = False  # undecided although every value was there
+    first_violation: float | None = None
+    worst: Worst | None = None
+
+    def __add__(self, later: Tally) -> Tally:
+        violations = [tick for tick in (self.first_violation, later.first_violation) if tick is not None]
+        worst = [found for found in (self.worst, later.worst) if found]
+        return Tally(
+            self.held or later.held,
+            self.excused or later.excused,
+            self.undecided or later.undecided,
+            self.undefined or later.undefined,
+            min(violations, default=None),
+            min(worst, key=lambda found: found.rank, default=None),
+        )
+
+
+def judge(clause: Clause, guards: tuple[Clause, ...], columns: Columns, ticks: Values) -> Tally:
+    """Judge a clause at each row, under the assumptions that are judged row by row with it."""
+    assumed = reduce(spans.both, (guard.evaluate(columns)[0] for guard in guards), _TRUE)
+    holds, decides, compared = clause.evaluate(columns)
+    everywhere = np.ones(len(ticks), dtype=np.bool_)
+    active = assumed.true & everywhere
+    held, violated = active & holds.true, active & holds.false
+    undecided = ~(held | violated | assumed.false)
+    undefined = False
+    if (any_undecided := bool(undecided.any())) and not any(each.unbound for each in (clause, *guards)):
+        settled = (span.low == span.high for span in columns.values())
+        undefined = bool(reduce(np.logical_and, settled, undecided).any())
+    any_violated = bool(violated.any())
+    worst = _worst(compared, violated if any_violated else active & decides.true, any_violated, ticks)
+    first = float(ticks[violated].min()) if any_violated else None
+    return Tally(bool(held.any()), bool(assumed.false.any()), any_undecided, undefined, first, worst)
+
+
+def _worst(compared: list[tuple[Term, Comparison]], rows: Values, violated: bool, ticks: Values) -> Worst | None:
+    scores = [comparison.margin for _, comparison in compared]
+    if len(scores) > 1:
+        # The option that is nearest to holding, or holds best, speaks for the row.
+        limits = [np.abs(c.left if _is_mirrored(term) else c.right) for term, c in compared]
+        scores = [score / np.where(limit > 0, limit, 1.0) for score, limit in zip(scores, limits, strict=True)]
+    best = reduce(np.fmax, scores) if scores else np.float64(np.nan)
+    ranked = np.where(rows & np.isfinite(best), best, np.inf)
+    row = int(ranked.argmin())
+    if math.isinf(ranked[row]):
+        return None
+
+    def at_row(values: Values) -> float:
+        return float(values[row] if values.ndim else values)
+
+    term, comparison = next(pair for pair, score in zip(compared, scores, strict=True) if at_row(score) == ranked[row])
+    margin = _shown(term, at_row(comparison.left), at_row(comparison.right), at_row(comparison.margin))
+    return Worst((not violated, float(ranked[row])), float(ticks[row]), margin)
+
+
+def _is_mirrored(term: Term) -> bool:
+    """Whether the limit is written first."""
+    left, right = term.operands
+    return bool(right.measures) and not left.measures
+
+
+def _shown(term: Term, left: float, right: float, margin: float) -> Margin:
+    mirrored = _is_mirrored(term)
+    observed, limit = reversed(term.operands) if mirrored else term.operands
+    side = limit if limit.unit.text or not observed.unit.dimension else observed
+    unit = side.unit
+    offset = unit.offset if side.temperature in ("absolute", "unstated") and not side.zero else 0.0
+    # Twelve digits undo the rounding of the way to SI and back, so that a limit of 12.6 is shown as 12.6.
+    left, right = (float(f"{(value - offset) / unit.scale:.12g}") for value in (left, right))
+    margin = float(f"{margin / unit.scale:.12g}")
+    if mirrored:
+        return Margin(right, _MIRRORED[term.operator], left, margin, unit.text)
+    return Margin(left, term.operator, right, margin, unit.text)

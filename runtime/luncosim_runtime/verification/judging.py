@@ -1,0 +1,202 @@
+"""The requirements of one case, followed through a run."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from luncosim_core.diagnostics import Diagnostic, warning
+from luncosim_runtime.verification.clauses import Clause, split
+from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Window
+from luncosim_runtime.verification.plan import Case
+from luncosim_runtime.verification.probes import Block, Ports, Probe, make_probe
+from luncosim_runtime.verification.series import Series
+from luncosim_runtime.verification.verdicts import Verdict, combine, error_verdict
+from luncosim_runtime.verification.watch import Watch
+from luncosim_runtime.verification.windows import last_tick
+from luncosim_sysml import Element, Evaluator, FeatureType, Instance, ModelError, Requirement, Source, feature_type
+
+_NO_CRITERION = Verdict("inconclusive", "no criterion; add a constraint, or name one under 'criteria'")
+_PROSE_ASSUMPTION = Verdict("inconclusive", "no criterion for an assumption; state it as an expression")
+
+
+@dataclass(frozen=True)
+class _Check:
+    """A clause that is required, or what is already known of it, with the assumptions that are judged on their own."""
+
+    body: Watch | Verdict
+    guards: tuple[Watch | Verdict, ...] = ()
+
+
+class CaseJudge:
+    def __init__(self, case: Case, ports: Ports, tick_s: float, raisable: Mapping[str, frozenset[str]]) -> None:
+        self.case = case
+        self.diagnostics: list[Diagnostic] = []
+        self._last_tick = None if case.until is None else last_tick(case.until, tick_s)
+        self.ticks = 0
+        self._unraised = self._unraisable(raisable)
+        self._awaited = case.complete_on
+        self._probes: dict[str, Probe] = {}
+        self._evaluator = Evaluator(case.binding.world, self._sources(ports, tick_s))
+        by_window: dict[Window, list[Probe]] = defaultdict(list)
+        for probe in self._probes.values():
+            by_window[probe.measure.window].append(probe)
+        self._series = {window: Series(window, probes, case.until) for window, probes in by_window.items()}
+        self._clauses: dict[Instance, list[Clause] | Verdict | None] = {}
+        self._watches: dict[tuple[Clause, tuple[Clause, ...]], Watch] = {}
+        self._checks = {each: self._checks_of(each) for root in case.binding.requirements for each in root.walk()}
+
+    @property
+    def reached_until(self) -> bool:
+        return self._last_tick is not None and self.ticks > self._last_tick
+
+    def feed(self, block: Block) -> None:
+        if self.reached_until:
+            return
+        if self._last_tick is not None and block.first_tick + len(block.rows) > self._last_tick:
+            events = [event for event in block.events if event.tick <= self._last_tick]
+            block = Block(block.first_tick, block.rows[: self._last_tick + 1 - block.first_tick], events)
+        self.ticks = block.first_tick + len(block.rows)
+        for event in block.events:
+            self._unraised = [name for name in self._unraised if not name.matches(event)]
+            if self._awaited and self._awaited.matches(event):
+                self._awaited = None
+        for series in self._series.values():
+            series.feed(block)
+        ticks = np.arange(block.first_tick, self.ticks, dtype=np.float64)
+        for watch in self._watches.values():
+            watch.feed(ticks)
+
+    def verdicts(self, complete: bool) -> dict[Element, Verdict]:
+        """A verdict for each counted requirement. Until the case is complete only a `fail` is final."""
+        watched = {watch: self._watch_verdict(watch, complete) for watch in self._watches.values()}
+        found: dict[Requirement, Verdict] = {}
+        for requirement, checks in reversed(self._checks.items()):  # children before their parent
+            parts = [_check_verdict(check, watched) for check in checks]
+            parts += (_from_child(child, found[child]) for child in requirement.children)
+            found[requirement] = whole = combine(parts)
+            if whole.status == "pass" and requirement.assumptions:
+                # An assumption that held only at times excuses some parts altogether, and those were never judged.
+                found[requirement] = next((part for part in parts if part.status == "vacuous"), whole)
+        credited: dict[Element, list[Verdict]] = defaultdict(list)
+        for requirement in self._checks:
+            if requirement.credited:
+                credited[requirement.credited].append(found[requirement])
+        return {element: self._completed(combine(verdicts), complete) for element, verdicts in credited.items()}
+
+    def _completed(self, verdict: Verdict, complete: bool) -> Verdict:
+        if verdict.status == "pass" and self._awaited and complete:
+            return replace(verdict, status="inconclusive", reason=f"never reached {self._awaited}, so not complete")
+        return verdict
+
+    def _watch_verdict(self, watch: Watch, complete: bool) -> Verdict:
+        for name in (name for probe in watch.probes for name in probe.measure.events if name in self._unraised):
+            return Verdict("inconclusive", f"nothing raises {name}")
+        return watch.verdict(complete)
+
+    def _unraisable(self, raisable: Mapping[str, frozenset[str]]) -> list[EventName]:
+        named = {name: measure.at for measure in self.case.measures for name in measure.events}
+        if self.case.complete_on:
+            named.setdefault(self.case.complete_on, self.case.location)
+        found = [n for n in named if n.name not in raisable or (n.source and n.source not in raisable[n.name])]
+        for name in found:
+            message = f"nothing in the scene raises {name}, so what depends on it cannot pass; check the name"
+            self.diagnostics.append(warning("unknown-event", message, named[name]))
+        return found
+
+    def _sources(self, ports: Ports, tick_s: float) -> dict[Instance, Source | ModelError]:
+        binding = self.case.binding
+        types: dict[str, list[FeatureType]] = defaultdict(list)
+        for instance, measure in binding.measures.items():
+            with suppress(ModelError):  # a constraint that uses the feature meets the same error
+                types[measure.key].append(feature_type(binding.world.model, instance.element))
+        sources: dict[str, Source | ModelError] = {}
+        for measure in self.case.measures:
+            try:
+                self._probes[measure.key] = probe = make_probe(measure, types[measure.key], ports, tick_s)
+                sources[measure.key] = probe.source
+            except ModelError as problem:
+                sources[measure.key] = problem.located(measure.at)
+                if problem.diagnostic.code == "missing-port":
+                    self.diagnostics.append(problem.diagnostic)
+        return {instance: sources[measure.key] for instance, measure in binding.measures.items()}
+
+    def _split(self, constraint: Instance) -> list[Clause] | Verdict | None:
+        """The constraint's clauses, the error that it gives, or None if it is only prose."""
+        if constraint not in self._clauses:
+            try:
+                term = self._evaluator.condition(constraint)
+                self._clauses[constraint] = split(term) if term else None
+            except ModelError as problem:
+                self._clauses[constraint] = error_verdict(problem.located(constraint.element.at))
+        return self._clauses[constraint]
+
+    def _parts(self, constraints: Iterable[Instance], prose: Verdict | None) -> list[Clause | Verdict]:
+        parts: list[Clause | Verdict] = []
+        for constraint in constraints:
+            found = self._split(constraint) or prose
+            parts += found if isinstance(found, list) else [found] if found else []
+        return parts
+
+    def _checks_of(self, requirement: Requirement) -> list[_Check]:
+        if requirement.problem:
+            return [_Check(error_verdict(requirement.problem))]
+        criterion = self.case.binding.criteria.get(requirement)
+        assumed = self._parts(requirement.assumptions, _PROSE_ASSUMPTION)
+        # A criterion stands for the requirement's prose.
+        required = self._parts(requirement.constraints, None if criterion else _NO_CRITERION)
+        required += self._parts([criterion] if criterion else [], _NO_CRITERION)
+        if not required and not requirement.children:
+            return [_Check(_NO_CRITERION)]
+        clauses = [part for part in required if isinstance(part, Clause)]
+        defaults = sorted(name for clause in clauses for name in clause.defaults)
+        if defaults and not requirement.children and not any(clause.measures for clause in clauses):
+            required.append(Verdict("inconclusive", f"only a default: {defaults[0]}; give it a measure"))
+        return [self._check(part, assumed) for part in required]
+
+    def _check(self, part: Clause | Verdict, assumed: Sequence[Clause | Verdict]) -> _Check:
+        joined = tuple(
+            a for a in assumed if isinstance(a, Clause) and isinstance(part, Clause) and self._joins(a, part)
+        )
+        apart = tuple(self._watch(assumption, ()) for assumption in assumed if assumption not in joined)
+        return _Check(self._watch(part, joined), apart)
+
+    def _watch(self, part: Clause | Verdict, guards: tuple[Clause, ...]) -> Watch | Verdict:
+        if isinstance(part, Verdict):
+            return part
+        if (part, guards) not in self._watches:
+            self._watches[part, guards] = Watch(part, guards, self._probes, self._series)
+        return self._watches[part, guards]
+
+    def _joins(self, assumption: Clause, clause: Clause) -> bool:
+        """Whether an assumption is judged at each of the clause's own ticks or windows, not over the whole case."""
+        ticks, windows = self._axes(assumption)
+        own_ticks, own_windows = self._axes(clause)
+        if ticks:
+            return bool(own_ticks) and ticks - {WHOLE_RUN} <= own_ticks
+        return any(window.repeats for window in windows & (own_windows | own_ticks))
+
+    def _axes(self, clause: Clause) -> tuple[set[Window], set[Window]]:
+        """The windows in which the clause reads ports at every tick, and those from which it takes values."""
+        measures = [self._probes[key].measure for key in clause.measures]
+        return {m.window for m in measures if not m.take}, {m.window for m in measures if m.take}
+
+
+def _check_verdict(check: _Check, watched: Mapping[Watch, Verdict]) -> Verdict:
+    body, *guards = (part if isinstance(part, Verdict) else watched[part] for part in (check.body, *check.guards))
+    if body.status == "error" and body.is_lasting:
+        return body
+    if broken := next((guard for guard in guards if guard.status == "error"), None):
+        return broken
+    if any(guard.status == "fail" for guard in guards):
+        return Verdict("vacuous", "assumption false")
+    if undecided := next((guard for guard in guards if guard.status != "pass"), None):
+        return replace(body, status="inconclusive", reason=undecided.reason)
+    return body
+
+
+def _from_child(child: Requirement, verdict: Verdict) -> Verdict:
+    name = child.credited.id if child.credited else child.instance.element.title
+    return replace(verdict, reason=f"{verdict.reason} (in {name})") if verdict.reason else verdict

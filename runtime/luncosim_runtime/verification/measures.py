@@ -1,0 +1,55 @@
+"""What a case file says about where a feature's values come from."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from luncosim_core.diagnostics import Location
+from luncosim_core.readings import Event
+
+# Empty means every tick. The last three are about an event rather than a port.
+Take = Literal["", "first", "last", "min", "max", "mean", "integral", "duration", "time_of", "count_of", "occurred"]
+
+
+@dataclass(frozen=True)
+class EventName:
+    name: str
+    source: str = ""  # any, if empty
+
+    def matches(self, event: Event) -> bool:
+        return event.name == self.name and self.source in ("", event.source)
+
+    def __str__(self) -> str:
+        return f"{self.name}@{self.source}" if self.source else self.name
+
+
+@dataclass(frozen=True)
+class Window:
+    """When a measure looks. Times are seconds from the start of the run."""
+
+    start: EventName | float = 0.0
+    stop: EventName | float | None = None
+    gate: str = ""  # the port of `while`
+
+    @property
+    def repeats(self) -> bool:
+        return isinstance(self.start, EventName) or bool(self.gate)
+
+
+WHOLE_RUN = Window()
+
+
+@dataclass(frozen=True)
+class Measure:
+    key: str
+    at: Location
+    ports: tuple[str, ...] = ()
+    minus: tuple[str, ...] = ()
+    norm: bool = False  # `abs`, or a list of ports
+    difference: bool | None = None
+    take: Take = ""
+    event: EventName | None = None
+    window: Window = WHOLE_RUN
+
+    @property
+    def events(self) -> list[EventName]:
+        return [name for name in (self.event, self.window.start, self.window.stop) if isinstance(name, EventName)]

@@ -1,0 +1,71 @@
+"""Judges a run as it goes. The same code serves a live run and a record."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from luncosim_core.diagnostics import Diagnostic
+from luncosim_core.readings import Event, PortInfo, RequirementResult
+from luncosim_runtime.verification.judging import CaseJudge
+from luncosim_runtime.verification.plan import Case, Plan
+from luncosim_runtime.verification.probes import Block, Floats, Ports
+from luncosim_runtime.verification.verdicts import Verdict, result
+
+Ending = Literal["running", "finished", "stopped", "fault"]
+
+
+class Monitors:
+    def __init__(
+        self,
+        plan: Plan,
+        cases: Sequence[Case],
+        ports: Sequence[PortInfo],
+        tick_s: float,
+        raisable: Mapping[str, frozenset[str]],
+    ) -> None:
+        """`raisable` gives each event that the scene can raise, with the prims that it can come from."""
+        self._catalog = plan.catalog
+        table = Ports(ports)
+        with np.errstate(all="ignore"):
+            self._judges = [CaseJudge(case, table, tick_s, raisable) for case in cases]
+        self.diagnostics: list[Diagnostic] = [found for judge in self._judges for found in judge.diagnostics]
+        self._next_tick = 0
+
+    def feed(self, first_tick: int, rows: Floats, events: Sequence[Event]) -> None:
+        """Take in the next ticks: a row of port values for each, and the events stamped in them. Keeps no buffer."""
+        ticks = range(self._next_tick, self._next_tick + len(rows))
+        if first_tick != ticks.start or any(event.tick not in ticks for event in events):
+            # A tick or an event that went unseen could hide a violation.
+            raise ValueError(f"monitors expected ticks from {ticks.start} on, with the events of those ticks only")
+        self._next_tick = ticks.stop
+        if ticks:
+            block = Block(first_tick, rows, events)
+            with np.errstate(all="ignore"):
+                for judge in self._judges:
+                    judge.feed(block)
+
+    def results(self, ending: Ending) -> list[RequirementResult]:
+        """One row for each case and requirement. Asking changes nothing."""
+        rows = []
+        for judge in self._judges:
+            complete = judge.reached_until or (judge.case.until is None and ending == "finished" and judge.ticks > 0)
+            with np.errstate(all="ignore"):
+                verdicts = judge.verdicts(complete)
+            for element, verdict in verdicts.items():
+                is_final = complete or verdict.status == "fail"
+                pending = not is_final and ending == "running" and not verdict.is_lasting
+                final = verdict if is_final else _unfinished(verdict, ending)
+                rows.append(result(self._catalog, element, final, judge.case.name, pending))
+        return rows
+
+
+def _unfinished(verdict: Verdict, ending: Ending) -> Verdict:
+    if verdict.status == "error":
+        return verdict
+    if ending == "fault":
+        return replace(verdict, status="error", reason="run faulted first")
+    lasting_reason = verdict.reason if verdict.status == "inconclusive" else ""
+    reason = lasting_reason or ("running" if ending == "running" else "ended early")
+    return replace(verdict, status="inconclusive", reason=reason)

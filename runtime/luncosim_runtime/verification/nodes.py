@@ -1,0 +1,113 @@
+"""YAML as located text. No scalar is given a type by its looks, so an event may be called `on` or `no`."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+import yaml
+
+from luncosim_core.diagnostics import InputError, Location, advice, error
+from luncosim_core.text import read_source
+from luncosim_core.units import UnitError, conversion, parse_unit
+
+MAX_NESTING = 16
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_TIME = re.compile(r"([-+]?(?:\d[\d_]*+\.?\d*+|\.\d+)(?:[eE][-+]?\d+)?)(?:\s+(.+)|(ms|s|min|h|d))?")
+_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class Node:
+    """A part of a YAML file. Each reading raises InputError if the part has another shape."""
+
+    def __init__(self, node: yaml.Node, at: Location, name: str) -> None:
+        self._node = node
+        self.at = at
+        self.name = name
+
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self._node, yaml.SequenceNode)
+
+    def problem(self, message: str, code: str = "bad-case") -> InputError:
+        return InputError(error(code, message, self.at))
+
+    def text(self) -> str:
+        if not isinstance(self._node, yaml.ScalarNode) or not self._node.value:
+            raise self.problem(f"{self.name} needs a single value; give it one")
+        return str(self._node.value)
+
+    def items(self) -> list["Node"]:
+        """A list's items. A single value is a list of one."""
+        if self.is_list and not self._node.value:
+            raise self.problem(f"{self.name} is an empty list; fill or remove it")
+        return [self._child(item, item, self.name) for item in self._node.value] if self.is_list else [self]
+
+    def mapping(self, known: Collection[str] | None = None) -> dict[str, "Node"]:
+        if self._node.value == "":
+            return {}
+        if not isinstance(self._node, yaml.MappingNode):
+            raise self.problem(f"{self.name} needs keys and values; write it as 'key: value'")
+        found: dict[str, Node] = {}
+        for key_node, value in self._node.value:
+            key = self._child(key_node, key_node, "a key").text()
+            child = self._child(value, key_node, key)
+            if key in found:
+                raise child.problem(f"{key} is also given on line {found[key].at.line}; remove one", "duplicate-key")
+            if known is not None and key not in known:
+                hint = advice(key, known, f"use {', '.join(known)}")
+                raise child.problem(f"{key} is not a key of {self.name}; {hint}", "unknown-key")
+            found[key] = child
+        return found
+
+    def flag(self) -> bool:
+        if (text := self.text().lower()) not in _FLAGS:
+            raise self.problem(f"{self.name} cannot be {self.text()}; write true or false")
+        return _FLAGS[text]
+
+    def is_time(self) -> bool:
+        return bool(_TIME.fullmatch(self.text()))
+
+    def seconds(self) -> float:
+        """`10`, `1e3`, `10 s` or `2 min`."""
+        problem = self.problem(f"{self.name} cannot be {self.text()}; give a time from zero on, such as 10 or 2 min")
+        match = _TIME.fullmatch(self.text())
+        if not match:
+            raise problem
+        unit = match[2] or match[3]
+        try:
+            seconds = float(match[1]) * (conversion(parse_unit(unit), parse_unit("s"))[0] if unit else 1.0)
+        except (UnitError, ValueError):
+            raise problem from None
+        if not 0 <= seconds < 1e15:
+            raise problem
+        return seconds
+
+    def _child(self, node: yaml.Node, marked: yaml.Node, name: str) -> "Node":
+        return Node(node, Location(self.at.file, marked.start_mark.line + 1), name)
+
+
+def read_yaml(path: Path, name: str) -> Node:
+    text = read_source(path)
+    try:
+        _refuse_depth_and_tags(text, path)
+        root = yaml.compose(text, _LOADER)
+    except yaml.YAMLError as problem:
+        mark = getattr(problem, "problem_mark", None)
+        reason = getattr(problem, "problem", None) or getattr(problem, "reason", "")
+        raise _syntax_error(f"this is not valid YAML ({reason}); correct it", path, mark) from None
+    return Node(root or yaml.ScalarNode("", ""), Location(str(path), 1), name)
+
+
+def _refuse_depth_and_tags(text: str, path: Path) -> None:
+    # The composer recurses, so it must not see a file that nests without bound.
+    depth = 0
+    for event in yaml.parse(text, _LOADER):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        tag = getattr(event, "tag", None)
+        if depth > MAX_NESTING or tag:
+            message = "tags are not read; remove this one" if tag else f"this nests over {MAX_NESTING} deep; flatten it"
+            raise _syntax_error(message, path, event.start_mark)
+
+
+def _syntax_error(message: str, path: Path, mark: object) -> InputError:
+    return InputError(error("syntax", message, Location(str(path), getattr(mark, "line", 0) + 1)))

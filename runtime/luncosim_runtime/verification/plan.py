@@ -1,0 +1,130 @@
+"""Everything that a Twin's SysML and case files say, before any scene is loaded."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, error, warning
+from luncosim_runtime.verification.binding import Binding, bind
+from luncosim_runtime.verification.casefile import CaseFile, read_case_file
+from luncosim_runtime.verification.measures import EventName, Measure
+from luncosim_sysml import SUFFIXES, Catalog, Element, Expander, Model, ModelError, World, load_model
+
+CASE_SUFFIX = ".verify.yaml"
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    name: str  # unique in its plan
+    scene: Path
+    until: float | None
+    set: Mapping[str, str]
+    variants: Mapping[str, str]
+    location: Location
+    complete_on: EventName | None
+    measures: tuple[Measure, ...] = field(repr=False)
+    binding: Binding = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    files: tuple[Path, ...]
+    cases: tuple[Case, ...]
+    diagnostics: tuple[Diagnostic, ...]
+    catalog: Catalog = field(repr=False)
+    # The cases that verify each requirement. SysML cases that have no case file are here too, and can never run.
+    verifiers: Mapping[Element, Sequence[str]] = field(repr=False)
+
+
+def load_plan(twin_root: Path, paths: Sequence[Path]) -> Plan:
+    """Read the SysML and case files in those folders or files. Problems go into `Plan.diagnostics`."""
+    diagnostics: list[Diagnostic] = []
+    found = (file for path in paths for file in _discover(twin_root / path, twin_root.resolve(), diagnostics))
+    files = tuple({file.resolve(): file for file in found}.values())
+    model, syntax_errors = load_model(file for file in files if file.suffix in SUFFIXES)
+    diagnostics += syntax_errors
+    catalog = Catalog(model)
+    bound: list[tuple[CaseFile, Binding]] = []
+    for path in (file for file in files if file.name.endswith(CASE_SUFFIX)):
+        try:
+            file = read_case_file(path, twin_root)
+            if not syntax_errors:  # names would be missing only because their text could not be read
+                bound.append((file, bind(file, model, catalog)))
+        except InputError as problem:
+            diagnostics += problem.diagnostics
+    cases = _cases(bound, twin_root)
+    verifiers: dict[Element, list[str]] = defaultdict(list)
+    unfiled = _cases_without_files(model, catalog, cases, diagnostics) if not syntax_errors else ()
+    for name, binding in (*((case.name, case.binding) for case in cases), *unfiled):
+        for requirement in binding.credited():
+            verifiers[requirement].append(name)
+    return Plan(files, cases, tuple(dict.fromkeys(diagnostics)), catalog, dict(verifiers))
+
+
+def _discover(path: Path, root: Path, diagnostics: list[Diagnostic]) -> Iterator[Path]:
+    pending = [path]
+    seen: set[Path] = set()
+    while pending:
+        entry = pending.pop()
+        at = Location(str(entry), 1)
+        is_source = entry.name.endswith((*SUFFIXES, CASE_SUFFIX))
+        try:
+            real = Path(os.path.realpath(entry, strict=is_source or entry is path))
+            if not is_source and not real.is_dir():
+                if entry.name.endswith(".verify.yml"):
+                    diagnostics.append(error("bad-case", f"this file is not read; rename it to *{CASE_SUFFIX}", at))
+            elif not real.is_relative_to(root):
+                diagnostics.append(error("outside-twin", "this leads outside the Twin; copy it in instead", at))
+            elif real.is_file():
+                yield entry
+            elif real not in seen:
+                seen.add(real)
+                pending += sorted((child for child in entry.iterdir() if child.name[0] != "."), reverse=True)
+        except OSError as problem:
+            diagnostics.append(error("unreadable", f"cannot read this ({problem.strerror}); check its path", at))
+
+
+def _cases(bound: Sequence[tuple[CaseFile, Binding]], twin_root: Path) -> tuple[Case, ...]:
+    uses = Counter(file.case.text for file, _ in bound)
+
+    def name(file: CaseFile) -> str:
+        shared = uses[file.case.text] > 1
+        return f"{file.case.text} ({os.path.relpath(file.case.at.file, twin_root)})" if shared else file.case.text
+
+    return tuple(
+        Case(name(f), f.scene, f.until, f.set, f.variants, f.case.at, f.complete_on, f.measures, binding)
+        for f, binding in bound
+    )
+
+
+def _cases_without_files(
+    model: Model, catalog: Catalog, cases: Sequence[Case], diagnostics: list[Diagnostic]
+) -> Iterator[tuple[str, Binding]]:
+    filed = {case.binding.world.case.element for case in cases if case.binding.world.case}
+    lineages: dict[Element, list[Element]] = {}
+    for element in model.elements:
+        if element.kind == "verification":
+            try:
+                lineages[element] = list(model.lineage(element))[1:]
+            except ModelError as problem:
+                diagnostics.append(_as_warning(problem))
+    # A case that others specialise is run through them; so is a usage that adds nothing to a case that has a file.
+    specialised = {general for generals in lineages.values() for general in generals}
+    for element, generals in lineages.items():
+        if element in filed or element in specialised or "abstract" in element.modifiers:
+            continue
+        if not element.members and filed.intersection(generals):
+            continue
+        try:
+            world = World(model, element)
+            verified = Expander(world, catalog).verified_by(world.instance_of(element))
+        except ModelError as problem:
+            diagnostics.append(_as_warning(problem))
+        else:
+            yield element.qualified_name, Binding(world, tuple(verified), {}, {})
+
+
+def _as_warning(problem: ModelError) -> Diagnostic:
+    return warning(problem.diagnostic.code, problem.diagnostic.message, problem.diagnostic.location)

@@ -1,0 +1,32 @@
+"""Rows of numbers that are kept for later, on disk once they are many."""
+
+import tempfile
+import weakref
+from collections.abc import Iterator
+
+import numpy as np
+
+from luncosim_runtime.verification.probes import Floats
+
+_IN_MEMORY_BYTES = 2**20
+_CHUNK_ROWS = 2**15
+
+
+class Spool:
+    def __init__(self, width: int) -> None:
+        self._width = width
+        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115 - it lives as long as the spool
+        weakref.finalize(self, self._file.close)
+        self.length = 0
+
+    def append(self, rows: Floats) -> None:
+        self._file.seek(self.length * self._width * 8)
+        self._file.write(rows.tobytes())
+        self.length += len(rows)
+
+    def chunks(self, start: int, stop: int) -> Iterator[tuple[int, Floats]]:
+        """Each chunk of the rows from `start` up to `stop`, with the index of its first row."""
+        for first in range(start, stop, _CHUNK_ROWS):
+            self._file.seek(first * self._width * 8)
+            data = self._file.read(min(_CHUNK_ROWS, stop - first) * self._width * 8)
+            yield first, np.frombuffer(data).reshape(-1, self._width)

@@ -1,0 +1,64 @@
+"""Statuses, and how several make one."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from luncosim_core.readings import RequirementResult, Status
+from luncosim_runtime.verification.clauses import Margin
+from luncosim_sysml import Catalog, Element, ModelError
+
+# Across cases, and among the parts of one requirement, the first of these wins.
+PRECEDENCE: tuple[Status, ...] = ("fail", "error", "stale", "inconclusive", "unverified", "waived", "pass", "vacuous")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status
+    reason: str = ""
+    margin: Margin | None = None
+    time: float | None = None
+    is_lasting: bool = False  # nothing in the run can change it
+
+
+def error_verdict(problem: ModelError) -> Verdict:
+    diagnostic = problem.diagnostic
+    place = f" ({diagnostic.location})" if diagnostic.file else ""
+    return Verdict("error", diagnostic.message + place, is_lasting=True)
+
+
+def combine(verdicts: Iterable[Verdict]) -> Verdict:
+    """The first status by precedence, with the tightest margin that goes with it."""
+    found = sorted(verdicts, key=lambda verdict: PRECEDENCE.index(verdict.status))
+    status = found[0].status
+    deciding = [verdict for verdict in found if verdict.status == status]
+    # Until the end, a part that already holds may still be the one with least room.
+    showing = [verdict for verdict in found if verdict.status in (status, "pass")] if status == "inconclusive" else None
+    tightest: dict[str, tuple[Margin, Verdict]] = {}
+    for verdict in showing or deciding:
+        margin = verdict.margin
+        if margin and (margin.unit not in tightest or margin.margin < tightest[margin.unit][0].margin):
+            tightest[margin.unit] = margin, verdict
+    shown = min(tightest.values(), key=lambda pair: pair[0].share)[1] if tightest else deciding[0]
+    reason = next((verdict.reason for verdict in (shown, *deciding) if verdict.reason and verdict.status == status), "")
+    return Verdict(status, reason, shown.margin, shown.time, all(verdict.is_lasting for verdict in found))
+
+
+def result(catalog: Catalog, element: Element, verdict: Verdict, case: str, pending: bool = False) -> RequirementResult:
+    margin = verdict.margin
+    return RequirementResult(
+        id=element.id,
+        name=element.qualified_name,
+        status=verdict.status,
+        text=catalog.text(element),
+        case=case,
+        reason=verdict.reason,
+        observed=margin.observed if margin else None,
+        relation=margin.relation if margin else "",
+        limit=margin.limit if margin else None,
+        margin=margin.margin if margin else None,
+        unit=margin.unit if margin else "",
+        time=verdict.time,
+        pending=pending,
+        file=element.at.file,
+        line=element.at.line,
+    )

@@ -1,0 +1,151 @@
+"""One clause, followed through a run.
+
+A clause has an axis for each window that it takes values from, and one for the ticks if it reads a port at every tick.
+With one axis, rows are judged as they come and then dropped. With several, every combination must hold, so the rows
+are kept and judged when a verdict is asked for.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from itertools import product
+
+import numpy as np
+
+from luncosim_runtime.verification.clauses import Clause, Tally, judge
+from luncosim_runtime.verification.measures import WHOLE_RUN, Window
+from luncosim_runtime.verification.probes import Flags, Floats, Probe
+from luncosim_runtime.verification.series import Row, Series
+from luncosim_runtime.verification.spans import Span, exact
+from luncosim_runtime.verification.spool import Spool
+from luncosim_runtime.verification.verdicts import Verdict
+
+MAX_COMBINATIONS = 20_000
+MAX_COMBINED_ROWS = 500_000_000
+
+
+class Watch:
+    def __init__(
+        self, clause: Clause, guards: tuple[Clause, ...], probes: Mapping[str, Probe], series: Mapping[Window, Series]
+    ) -> None:
+        self._clause = clause
+        self._guards = guards
+        self.probes = [probes[key] for key in sorted(clause.measures.union(*(guard.measures for guard in guards)))]
+        self._series = {probe.measure.key: series[probe.measure.window] for probe in self.probes}
+        self._signals = [probe.measure.key for probe in self.probes if not probe.measure.take]
+        self._axes = list(dict.fromkeys(self._series[p.measure.key] for p in self.probes if p.measure.take))
+        # A port with no window of its own is read whenever the others are.
+        self._gating = [each for key in self._signals if (each := self._series[key]).window != WHOLE_RUN]
+        self._spool = Spool(len(self._signals) + 1) if self._signals and self._axes else None
+        self._is_streamed = len(self._axes) + bool(self._signals) < 2
+        for axis in () if self._is_streamed else self._axes:
+            axis.history = []
+        self._tally = Tally() if self.probes else judge(clause, guards, {}, np.full(1, np.nan))
+
+    def feed(self, ticks: Floats) -> None:
+        """Take in the block that the series have just been fed."""
+        if self._signals:
+            signals = [self._series[key].signals[key] for key in self._signals]
+            gates = [each.inside for each in self._gating] or [self._series[self._signals[0]].inside]
+            inside = reduce(np.logical_or, gates)
+            if self._spool:
+                self._spool.append(np.column_stack((*signals, inside)))
+            else:
+                self._tally += self._judge_ticks(signals, inside, ticks, {})
+        elif self._is_streamed and self._axes and self._axes[0].closed:
+            self._tally += self._judge_windows(self._axes[0].closed, ())
+
+    def verdict(self, complete: bool) -> Verdict:
+        """Before the case is complete, a `pass` or a `fail` is given only if nothing later can change it."""
+        tally = self._current_tally(complete)
+        if tally is None:
+            return Verdict("error", "too many combinations of windows; give the constraint's measures one window")
+        margin = tally.worst.margin if tally.worst else None
+        tick = tally.worst.tick if tally.worst else math.nan
+        if tally.first_violation is not None and (self._signals or not tally.worst):
+            tick = tally.first_violation
+        time = None if math.isnan(tick) else tick * self.probes[0].tick_s
+        if tally.first_violation is not None:
+            doubt = self._doubt((self._clause,), complete) if complete else ""
+            return Verdict("fail", f"violated; {doubt}" if doubt else "violated", margin, time)
+        if tally.undefined:
+            return Verdict("error", "undefined value, such as a division by zero; guard it with an assumption")
+        # What is wrong with an excused constraint does not matter, but what is wrong with its assumptions does.
+        is_excused = tally.excused and not (tally.held or tally.undecided)
+        relied_on = self._guards if is_excused else (*self._guards, self._clause)
+        if unbound := sorted(name for clause in relied_on for name in clause.unbound):
+            return Verdict("inconclusive", f"unbound: {unbound[0]}; give it a measure", margin, time)
+        doubt = self._doubt(relied_on, complete)
+        if not complete and (self._signals or any(axis.window.repeats for axis in self._axes) or not tally.held):
+            return Verdict("inconclusive", "", margin, time)
+        if not (tally.held or tally.excused or tally.undecided):
+            doubt = f"no window opened for {self._windowed_key()}"
+        if doubt or tally.undecided:
+            reason = doubt or "windows differ; give the constraint's ports one window"
+            return Verdict("inconclusive", reason if complete else "", margin, time)
+        return Verdict("vacuous", "assumption false") if is_excused else Verdict("pass", "", margin, time)
+
+    def _doubt(self, clauses: Sequence[Clause], complete: bool) -> str:
+        keys = sorted(key for clause in clauses for key in clause.measures)
+        return next((found for key in keys if (found := self._series[key].doubt(key, complete))), "")
+
+    def _windowed_key(self) -> str:
+        return next((key for key, each in self._series.items() if each.window != WHOLE_RUN), "the constraint")
+
+    def _current_tally(self, complete: bool) -> Tally | None:
+        if self._is_streamed:
+            unclosed = self._axes[0].unclosed(complete) if self._axes else []
+            return self._tally + self._judge_windows(unclosed, ()) if unclosed else self._tally
+        rows = [[*(axis.history or ()), *axis.unclosed(complete)] for axis in self._axes]
+        if not all(rows):
+            return Tally()
+        if self._spool:
+            return self._rescan(self._spool, rows)
+        longest, *others = sorted(rows, key=len, reverse=True)
+        if not _is_affordable(math.prod(map(len, others)), len(longest) * 100):
+            return None
+        return sum((self._judge_windows(longest, fixed) for fixed in product(*others)), Tally())
+
+    def _rescan(self, spool: Spool, rows: Sequence[Sequence[Row]]) -> Tally | None:
+        # A value taken from a port's own window goes with that window's ticks only.
+        paired = [index for index, axis in enumerate(self._axes) if axis in self._gating]
+        count = math.prod(map(len, rows))
+        length = max((len(row.ticks) for index in paired for row in rows[index]), default=spool.length)
+        if not _is_affordable(count, length):
+            return None
+        tally = Tally()
+        for fixed in product(*rows):
+            start = max((fixed[index].ticks.start for index in paired), default=0)
+            stop = min((fixed[index].ticks.stop for index in paired), default=spool.length)
+            for first, chunk in spool.chunks(start, stop):
+                ticks = np.arange(first, first + len(chunk), dtype=np.float64)
+                tally += self._judge_ticks(list(chunk.T[:-1]), chunk[:, -1] > 0, ticks, self._scalars(fixed))
+        return tally
+
+    def _judge_ticks(self, signals: list[Floats], inside: Flags, ticks: Floats, fixed: dict[str, Span]) -> Tally:
+        if not inside.all():
+            if not inside.any():
+                return Tally()
+            signals, ticks = [values[inside] for values in signals], ticks[inside]
+        columns = dict(zip(self._signals, map(exact, signals), strict=True)) | fixed
+        return judge(self._clause, self._guards, columns, ticks)
+
+    def _judge_windows(self, rows: Sequence[Row], fixed: Sequence[Row]) -> Tally:
+        columns = self._scalars(fixed)
+        timed = self._clause.measures
+        latest = max((row.readings[key].tick for row in fixed for key in timed if key in row.readings), default=np.nan)
+        ticks = np.full(len(rows), latest, dtype=np.float64)
+        for key in self._series:
+            if key in rows[0].readings:
+                value, low, high, tick = np.array([row.readings[key] for row in rows], dtype=np.float64).T
+                columns[key] = Span(value, low, high)
+                ticks = np.fmax(ticks, tick) if key in timed else ticks
+        return judge(self._clause, self._guards, columns, ticks)
+
+    def _scalars(self, rows: Sequence[Row]) -> dict[str, Span]:
+        readings = ((key, row.readings[key]) for row in rows for key in self._series if key in row.readings)
+        return {key: Span(*map(np.float64, reading[:3])) for key, reading in readings}
+
+
+def _is_affordable(combinations: int, rows_each: int) -> bool:
+    return combinations <= 1 or (combinations <= MAX_COMBINATIONS and combinations * rows_each <= MAX_COMBINED_ROWS)

@@ -1,0 +1,50 @@
+"""What can be said about a model without running anything."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from luncosim_core.diagnostics import Diagnostic, warning
+from luncosim_sysml.elements import Element, ModelError
+from luncosim_sysml.evaluation import Evaluator
+from luncosim_sysml.instances import World
+from luncosim_sysml.model import Model, load_model
+from luncosim_sysml.requirements import Catalog, Expander
+
+
+def check_sysml(files: Sequence[Path]) -> list[Diagnostic]:
+    """Syntax errors; or, if there are none, a warning for whatever keeps a requirement from being judged."""
+    model, syntax_errors = load_model(files)
+    if syntax_errors:
+        return syntax_errors
+    catalog = Catalog(model)
+    problems = [problem.diagnostic for problem in (*model.import_errors, *_problems(model, catalog))]
+    warnings = [warning(problem.code, problem.message, problem.location) for problem in problems]
+    return sorted({*warnings, *_duplicate_ids(catalog)}, key=lambda found: (found.file, found.line, str(found)))
+
+
+def _problems(model: Model, catalog: Catalog) -> Iterator[ModelError]:
+    world = World(model)
+    expander = Expander(world, catalog)
+    evaluator = Evaluator(world, {})
+    for element in model.elements:
+        if element.role in ("verify", "satisfy"):
+            try:
+                model.lineage(element)
+            except ModelError as problem:
+                yield problem
+    for element in catalog.counted:
+        for requirement in expander.declared(element):
+            if requirement.problem:
+                yield requirement.problem
+            for constraint in requirement.assumptions + requirement.constraints:
+                try:
+                    evaluator.condition(constraint)
+                except ModelError as problem:
+                    yield problem
+
+
+def _duplicate_ids(catalog: Catalog) -> Iterator[Diagnostic]:
+    first: dict[str, Element] = {}
+    for element in catalog.counted:
+        if (other := first.setdefault(element.id, element)) is not element:
+            yield warning("duplicate-id", f"{element.id} is also the id at {other.at}; rename one", element.at)

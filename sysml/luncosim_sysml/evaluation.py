@@ -1,0 +1,317 @@
+"""Expressions to terms: values are substituted, calculations are expanded and units are converted."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial, reduce
+
+from luncosim_core.diagnostics import Location, advice
+from luncosim_core.units import Unit, UnitError
+from luncosim_sysml import features, library, quantities, terms
+from luncosim_sysml.elements import (
+    CALCULATION_KINDS,
+    CONSTRAINT_KINDS,
+    REQUIREMENT_KINDS,
+    Constant,
+    Element,
+    Expression,
+    Invocation,
+    ModelError,
+    Operation,
+    Reference,
+)
+from luncosim_sysml.features import Source
+from luncosim_sysml.instances import Instance, Place, Value, World
+from luncosim_sysml.requirements import parts_of, refuse_unknown_content
+from luncosim_sysml.terms import Term
+
+MAX_STEPS = 20_000
+
+_ARITHMETIC = {"+": "+", "-": "-", "*": "*", "/": "/", "%": "%", "**": "**", "^": "**"}
+_LOGIC = {"and": "and", "&": "and", "or": "or", "|": "or", "xor": "xor", "implies": "implies"}
+_REDUCTIONS = {"min": "min", "max": "max", "sum": "+", "product": "*"}
+_CALLABLE_KINDS = CALCULATION_KINDS | CONSTRAINT_KINDS
+
+
+class Evaluator:
+    """Builds terms for one case, given the features that are measured, or why they cannot be."""
+
+    def __init__(self, world: World, sources: Mapping[Instance, Source | ModelError]) -> None:
+        self._world = world
+        self._model = world.model
+        self._sources = sources
+        self._values: dict[Instance, Term] = {}
+        self._steps = 0
+
+    def condition(self, constraint: Instance) -> Term | None:
+        """The constraint as a Boolean term, or None if it is only prose. Raises ModelError."""
+        self._steps = 0
+        try:
+            return self._truth(constraint)
+        except RecursionError:
+            message = "the expression is nested too deeply; split the constraint"
+            raise ModelError("too-deep", message, constraint.element.at) from None
+        except ModelError as problem:
+            raise problem.located(constraint.element.at) from None
+
+    def _truth(self, constraint: Instance) -> Term | None:
+        element = constraint.element
+        lineage = self._model.lineage(element)
+        refuse_unknown_content(self._model, element)
+        if any(general.kind in REQUIREMENT_KINDS for general in lineage):
+            found = self._requirement_truth(constraint)
+        else:
+            results = [self._lower(value.expression, value.place) for value in self._results(constraint)]
+            # An asserted constraint within a constraint is part of what it claims.
+            results += [self._value(inner) for inner in self._world.members(constraint, ("assert",))]
+            found = reduce(partial(terms.logic, "and"), results) if results else None
+        if found and found.sort not in ("boolean", "any"):
+            raise ModelError("wrong-type", f"{element.title} is not true or false; compare it with a limit", element.at)
+        return terms.negate(found) if found and "not" in element.modifiers else found
+
+    def _requirement_truth(self, requirement: Instance) -> Term | None:
+        assumed, required = parts_of(self._world, requirement)
+        if not required:
+            return None
+        conjoin = partial(terms.logic, "and")
+        claim = reduce(conjoin, map(self._value, required))
+        return terms.logic("implies", reduce(conjoin, map(self._value, assumed)), claim) if assumed else claim
+
+    def _results(self, instance: Instance) -> list[Value]:
+        """The result expressions that hold for a constraint or calculation, the most specific first."""
+        if value := self._world.value_of(instance):
+            return [value]
+        bodies = [general for general in self._model.lineage(instance.element) if general.result is not None]
+        found = [
+            Value(body.result, Place(body, instance))
+            for body in self._model.most_specific(bodies)
+            if body.result is not None
+        ]
+        result = self._world.with_role(instance, "return")
+        returned = self._world.value_of(result) if result else None
+        return found or ([returned] if returned else [])
+
+    def _value(self, instance: Instance) -> Term:
+        if instance not in self._values:
+            if instance not in self._sources and instance.element.role == "subject":
+                target = self._world.follow(instance)
+                if target is not instance:
+                    return self._value(target)
+            with self._world.visiting(instance):
+                self._values[instance] = self._compute(instance)
+        return self._values[instance]
+
+    def _compute(self, instance: Instance) -> Term:
+        element = instance.element
+        name = str(instance)
+        if element.is_library:
+            if element.name in library.CONSTANTS:
+                return terms.constant(library.CONSTANTS[element.name])
+            raise ModelError("unknown-name", f"{name} is no value of this model; name the feature through its owner")
+        if element.kind in CONSTRAINT_KINDS | REQUIREMENT_KINDS:
+            return self._truth(instance) or terms.unbound(name, "boolean")
+        if element.is_definition and element.kind not in CALCULATION_KINDS:
+            raise ModelError("wrong-type", f"{name} is a definition; name a feature that has a value")
+        if "variation" in element.modifiers:
+            raise ModelError("unsupported", f"{name} is a variation; redefine it with one variant", element.at)
+        self._world.refuse_collection(instance, element.at)
+        declared = features.feature_type(self._model, element)
+        if source := self._sources.get(instance):
+            if isinstance(source, ModelError):
+                raise source
+            return features.measured(declared, source)
+        value = self._world.value_of(instance)
+        if not value and element.kind in CALCULATION_KINDS:
+            value = next(iter(self._results(instance)), None)
+            if not value:
+                raise ModelError("unsupported", f"{name} has no result expression; give it one", element.at)
+            self._refuse_behavior(element)
+        elif not value and element.role == "return" and instance.parent:
+            value = next(iter(self._results(instance.parent)), None)
+        if value:
+            term = self._lower(value.expression, value.place)
+            if not value.fixed:
+                term = replace(term, defaults=term.defaults | {name})
+            try:
+                return features.valued(declared, term, name)
+            except ModelError as problem:
+                raise problem.located(value.expression.at) from None
+        if element.kind == "enum" and element.owner and element.owner.kind == "enum":
+            return terms.symbol(f"{element.qualified_name} at {element.at}")
+        return features.unmeasured(declared, name)
+
+    def _refuse_behavior(self, calculation: Element) -> None:
+        for general in self._model.lineage(calculation):
+            if step := next((member for member in general.members if member.kind == "action"), None):
+                message = f"{general.title} has actions, which are not run; state its result as an expression"
+                raise ModelError("unsupported", message, step.at)
+
+    def _lower(self, expression: Expression, place: Place) -> Term:
+        self._steps += 1
+        try:
+            if self._steps > MAX_STEPS:
+                raise ModelError("too-deep", f"the constraint expands to more than {MAX_STEPS} terms; simplify it")
+            match expression:
+                case Reference():
+                    return self._value(self._world.resolve(expression, place))
+                case Constant(bool() as flag):
+                    return terms.boolean(flag)
+                case Constant(float() | int() as number) if math.isfinite(number):
+                    return terms.constant(number)
+                case Constant(str() as text):
+                    return terms.symbol(text)
+                case Operation():
+                    return self._operation(expression, place)
+                case Invocation():
+                    return self._invocation(expression, place)
+            raise _unsupported("a body in braces" if isinstance(expression, Element) else "null or *")
+        except ModelError as problem:
+            raise problem.located(expression.at) from None
+        except (UnitError, OverflowError) as problem:
+            raise ModelError("unit-mismatch", f"{problem}; correct the unit", expression.at) from None
+
+    def _operation(self, operation: Operation, place: Place) -> Term:
+        name, operands = operation.operator, operation.operands
+        if name == "[":
+            unit, absolute = self._unit(operands[1], place)
+            return terms.with_unit(self._lower(operands[0], place), unit, absolute)
+        match operation:
+            case Operation("-", (Operation("[", (number, unit_text)),)):
+                # -20 ['°C_abs'] is a level of 253.15 K, not the negative of 293.15 K.
+                return self._operation(Operation("[", (Operation("-", (number,), operation.at), unit_text)), place)
+        if not (name in _ARITHMETIC or name in _LOGIC or name in terms.OPPOSITES or name in ("not", "if")):
+            raise _unsupported("a sequence" if name == "," else f"the operator '{name}'")
+        values = [self._lower(operand, place) for operand in operands]
+        if name == "if":
+            return terms.choose(*values)
+        if len(values) == 1:
+            return values[0] if name == "+" else (terms.negate if name == "not" else terms.negative)(values[0])
+        if name in _ARITHMETIC:
+            return terms.arithmetic(_ARITHMETIC[name], *values)
+        return terms.logic(_LOGIC[name], *values) if name in _LOGIC else terms.compare(name, *values)
+
+    def _invocation(self, call: Invocation, place: Place) -> Term:
+        name = call.target.last_name
+        target = self._world.resolve(call.target, place)
+        if target.element.kind in _CALLABLE_KINDS:
+            return self._call(target, call, place)
+        if name not in library.FUNCTIONS or call.names:
+            raise _unsupported(f"the function {name}")
+        if name in _REDUCTIONS:
+            items = [item for argument in call.arguments for item in self._items(argument, place)]
+            if items:
+                return reduce(partial(terms.arithmetic, _REDUCTIONS[name]), items)
+        arguments = [self._lower(argument, place) for argument in call.arguments]
+        if len(arguments) != (2 if name == "rat" else 1):
+            raise ModelError("wrong-type", f"{name} is given {len(arguments)} arguments; correct the call")
+        if name == "rat":
+            return terms.arithmetic("/", *arguments)
+        if name == "isZero":
+            return terms.compare("==", arguments[0], terms.constant(0.0))
+        return terms.function(name, arguments[0])
+
+    def _items(self, expression: Expression, place: Place) -> list[Term]:
+        """The terms of a sequence that is written out, here or as a feature's value."""
+        if isinstance(expression, Reference):
+            value = self._world.value_of(self._world.resolve(expression, place))
+            if value and isinstance(value.expression, Operation) and value.expression.operator == ",":
+                expression, place = value.expression, value.place
+        listed = expression.operands if isinstance(expression, Operation) and expression.operator == "," else None
+        return [self._lower(item, place) for item in listed or (expression,)]
+
+    def _call(self, target: Instance, call: Invocation, place: Place) -> Term:
+        frame = Instance(target.element, target.parent)
+        inputs = [p for p in self._model.parameters(target.element) if "out" not in p.modifiers]
+        if len(call.arguments) > len(inputs):
+            raise ModelError("wrong-type", f"{target} takes {len(inputs)} arguments; correct the call")
+        by_name = {parameter.label: parameter for parameter in inputs}
+        names: Sequence[str] = call.names or [""] * len(call.arguments)
+        for position, (name, argument) in enumerate(zip(names, call.arguments, strict=True)):
+            if name and name not in by_name:
+                raise ModelError("unknown-name", f"{target} has no input {name}; {advice(name, by_name, 'remove it')}")
+            parameter = by_name[name] if name else inputs[position]
+            self._world.bindings(frame)[self._world.child(frame, parameter)] = Value(argument, place)
+        return self._value(frame)
+
+    def _unit(self, expression: Expression, place: Place) -> tuple[Unit, bool]:
+        """The unit, and whether it is an absolute temperature scale."""
+        match expression:
+            case Reference():
+                return self._named_unit(expression, place)
+            case Operation("*" | "/" as name, (left, right)):
+                combine = quantities.multiply if name == "*" else quantities.divide
+                return combine(self._factor(left, place), self._factor(right, place)), False
+            case Operation("**" | "^", (base, exponent)):
+                return quantities.power(self._factor(base, place), self._number(exponent, place)), False
+        raise ModelError("unit-mismatch", "this is not a unit; combine units with *, / and ** only", expression.at)
+
+    def _factor(self, expression: Expression, place: Place) -> Unit:
+        if isinstance(expression, Constant):
+            number = self._number(expression, place)
+            return quantities.scaled(quantities.ONE, number, "" if number == 1 else f"{number:g}")
+        unit, absolute = self._unit(expression, place)
+        if absolute:
+            raise ModelError("unit-mismatch", "a temperature scale cannot be multiplied; use K", expression.at)
+        return unit
+
+    def _number(self, expression: Expression, place: Place) -> float:
+        term = self._lower(expression, place)
+        if term.operator != "constant" or term.sort != "number" or term.unit.dimension:
+            raise ModelError("unsupported", "a unit needs a constant number here; write one", expression.at)
+        return term.value
+
+    def _named_unit(self, reference: Reference, place: Place) -> tuple[Unit, bool]:
+        name = reference.last_name
+        try:
+            instance = self._world.resolve(reference, place)
+        except ModelError as problem:
+            if problem.diagnostic.code != "unknown-name":
+                raise
+        else:
+            if instance.element.is_library:
+                name = instance.element.name
+            elif self._is_unit(instance):
+                return self._model_unit(instance, reference.at)
+        # Only a unit can stand in brackets, so a feature called m or g does not hide the library's.
+        if unit := quantities.library_unit(name):
+            return unit, name in library.TEMPERATURE_SCALES
+        hint = advice(name, library.UNITS, "define it in the model with a unitConversion")
+        raise ModelError("unknown-unit", f"{name} is not a known unit; {hint}", reference.at)
+
+    def _is_unit(self, instance: Instance) -> bool:
+        generals = [general.name for general in self._model.lineage(instance.element) if general.is_library]
+        if generals:
+            return any(name.endswith(("Unit", "Scale")) for name in generals)
+        return not quantities.library_unit(instance.element.label) and bool(self._world.value_of(instance))
+
+    def _model_unit(self, instance: Instance, at: Location) -> tuple[Unit, bool]:
+        element = instance.element
+        text = element.short_name or element.label
+        if any(general.is_library and general.name.endswith("Scale") for general in self._model.lineage(element)):
+            raise ModelError("unsupported", f"the scale {text} is not supported; use K, '°C_abs' or '°F_abs'", at)
+        if value := self._world.value_of(instance):
+            with self._world.visiting(instance):
+                unit, absolute = self._unit(value.expression, value.place)
+            return (unit if unit.offset else quantities.scaled(unit, 1.0, text)), absolute
+        rule = self._world.named_member(instance, "unitConversion", at)
+        base, prefix, factor = (self._part(rule, part, at) for part in ("referenceUnit", "prefix", "conversionFactor"))
+        scale = self._number(factor.expression, factor.place) if factor else None
+        if prefix and isinstance(prefix.expression, Reference):
+            scale = library.PREFIXES.get(prefix.expression.last_name)
+        if rule is None:
+            return quantities.library_unit(text) or Unit(text, ((element.qualified_name, 1.0),)), False
+        if base and scale is not None:
+            with self._world.visiting(rule):
+                return quantities.scaled(self._factor(base.expression, base.place), scale, text), False
+        if scale is not None and features.feature_type(self._model, element).quantity == "dimensionOne":
+            return quantities.scaled(quantities.ONE, scale, text), False
+        message = f"the unit {text} has no complete conversion; give it a referenceUnit and a factor or an SI prefix"
+        raise ModelError("unknown-unit", message, element.at)
+
+    def _part(self, rule: Instance | None, name: str, at: Location) -> Value | None:
+        part = self._world.named_member(rule, name, at) if rule else None
+        return self._world.value_of(part) if part else None
+
+
+def _unsupported(what: str) -> ModelError:
+    return ModelError("unsupported", f"{what} cannot be evaluated; use arithmetic, comparisons, logic or a calc def")

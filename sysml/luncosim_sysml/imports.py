@@ -1,0 +1,97 @@
+"""Which names a namespace holds: its own members, and those that its imports bring."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from luncosim_sysml.elements import Element, Import
+
+
+class Membership(NamedTuple):
+    element: Element
+    public: bool
+    imported: bool = False
+
+
+def names_of(element: Element) -> set[str]:
+    return {element.label, element.short_name} - {""}
+
+
+class NameIndex:
+    """Indexed by name first, so that a look-up costs the same however many namespaces are imported."""
+
+    def __init__(self, elements: Iterable[Element]) -> None:
+        self._holders: dict[str, dict[Element, list[Membership]]] = defaultdict(dict)
+        self._wildcards: dict[Element, list[tuple[Import, Element]]] = defaultdict(list)
+        self._reach: dict[tuple[tuple[Element, bool, bool], ...], dict[Element, bool]] = {}
+        self._reach_of: dict[tuple[Element, bool], dict[Element, bool]] = {}
+        for element in elements:
+            if element.owner:
+                self._add(element.owner, names_of(element), Membership(element, element.visibility == "public"))
+
+    def add_import(self, namespace: Element, statement: Import, target: Element) -> None:
+        if not statement.members:
+            names = names_of(target) | {statement.target.last_name}
+            self._add(namespace, names, Membership(target, statement.public, imported=True))
+        if statement.members or statement.recursive:
+            self._wildcards[namespace].append((statement, target))
+            self._reach.clear()
+            self._reach_of.clear()
+
+    def holders(self, name: str) -> dict[Element, list[Membership]]:
+        return self._holders.get(name, {})
+
+    def owned(self, namespace: Element, name: str) -> list[Element]:
+        return [held.element for held in self.holders(name).get(namespace, ()) if not held.imported]
+
+    def imported(self, namespace: Element, name: str, inside: bool) -> list[Element]:
+        holders = self.holders(name)
+        found = [held.element for held in holders.get(namespace, ()) if held.imported and (inside or held.public)]
+        if found or not holders or namespace not in self._wildcards:
+            return found
+        reach = self._reachable(namespace, inside)
+        return [
+            held.element
+            for holder in (holders if len(holders) < len(reach) else reach)
+            if holder in holders and holder in reach
+            for held in holders[holder]
+            if held.public or reach[holder]
+        ]
+
+    def library_imports(self, namespace: Element) -> list[str]:
+        """The library packages whose members the namespace imports."""
+        reach = self._reachable(namespace, inside=True) if namespace in self._wildcards else {}
+        return [target.name for target in reach if target.is_library]
+
+    def _add(self, namespace: Element, names: Iterable[str], membership: Membership) -> None:
+        for name in names:
+            self._holders[name].setdefault(namespace, []).append(membership)
+
+    def _imported_namespaces(self, namespace: Element, inside: bool) -> Iterator[tuple[Element, bool, bool]]:
+        for statement, target in self._wildcards.get(namespace, ()):
+            if inside or statement.public:
+                yield target, statement.recursive, statement.everything
+
+    def _reachable(self, namespace: Element, inside: bool) -> dict[Element, bool]:
+        """Each namespace whose members are visible here, and whether its private ones are too."""
+        if (namespace, inside) not in self._reach_of:
+            direct = tuple(self._imported_namespaces(namespace, inside))
+            if direct not in self._reach:
+                self._reach[direct] = self._follow(list(direct))
+            self._reach_of[namespace, inside] = self._reach[direct]
+        return self._reach_of[namespace, inside]
+
+    def _follow(self, pending: list[tuple[Element, bool, bool]]) -> dict[Element, bool]:
+        reach: dict[Element, bool] = {}
+        seen = set()
+        while pending:
+            target, recursive, everything = step = pending.pop()
+            if step in seen:
+                continue
+            seen.add(step)
+            reach[target] = everything or reach.get(target, False)
+            pending += self._imported_namespaces(target, inside=everything)
+            if recursive:
+                visible = (member for member in target.members if everything or member.visibility == "public")
+                pending += ((member, True, everything) for member in visible if member.members)
+        return reach

@@ -1,0 +1,309 @@
+"""Checked expressions. Names are resolved, every number is in SI, and the units are known to agree.
+
+A term is what the runtime evaluates. The functions here build terms and refuse those that have no meaning.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from luncosim_core.units import Unit, UnitError, conversion
+from luncosim_sysml import quantities
+from luncosim_sysml.elements import ModelError
+from luncosim_sysml.quantities import ONE, TEMPERATURE
+
+MAX_DEPTH = 200
+MAX_SIZE = 5000
+
+# `any` is the sort of a value that nothing supplies, and of whatever is computed from one.
+Sort = Literal["number", "boolean", "symbol", "any"]
+# `unstated` is a temperature whose feature allows either reading; empty is a literal or no temperature at all.
+Temperature = Literal["", "absolute", "difference", "unstated"]
+
+OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+_FOLDS: dict[str, Callable[..., float]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "**": math.pow,
+}
+_RADIANS = Unit("rad", (), rotation="radians")
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Term:
+    operator: str  # constant, measure, unbound, or an operator or function of the operands
+    sort: Sort
+    operands: tuple[Term, ...] = ()
+    value: float = math.nan  # of a constant; true is 1
+    name: str = ""  # of a measure or a symbol
+    unit: Unit = ONE  # gives the dimension, and how to show the value
+    temperature: Temperature = ""
+    zero: float = 0.0  # kelvins still to add if this Celsius or Fahrenheit value turns out to be absolute
+    measures: frozenset[str] = frozenset()
+    unbound: frozenset[str] = frozenset()
+    defaults: frozenset[str] = frozenset()  # features whose `default` stands in for a measure
+    size: int = 1
+    depth: int = 1
+
+
+def constant(value: float, unit: Unit = ONE) -> Term:
+    return Term("constant", "number", value=value, unit=unit)
+
+
+def boolean(value: bool) -> Term:
+    return Term("constant", "boolean", value=float(value))
+
+
+def symbol(name: str) -> Term:
+    """A string or an enumeration's literal."""
+    return Term("constant", "symbol", name=name)
+
+
+def unbound(name: str, sort: Sort = "any", unit: Unit = ONE) -> Term:
+    return Term("unbound", sort, unit=unit, unbound=frozenset({name}))
+
+
+def with_unit(number: Term, unit: Unit, absolute: bool) -> Term:
+    """`number [unit]`. The library's °C is a difference, but models write absolute limits in it too."""
+    if number.sort == "any":
+        return number
+    _require_plain(number, f"[{unit.text}]")
+    term = replace(arithmetic("*", number, constant(unit.scale)), unit=unit, zero=unit.offset)
+    return settle(term, "absolute") if absolute else term
+
+
+def settle(term: Term, temperature: Temperature) -> Term:
+    """The term, now known to be an absolute temperature or a difference."""
+    if {term.temperature, temperature} == {"absolute", "difference"}:
+        message = "an absolute temperature is used as a difference; use '°C' or K for differences, '°C_abs' for levels"
+        raise ModelError("unit-mismatch", message)
+    if term.zero and temperature == "absolute":
+        term = _build("+", "number", term, constant(term.zero), unit=term.unit)
+    elif (term.operator, term.temperature, temperature) == ("measure", "unstated", "difference") and term.unit.offset:
+        term = _build("-", "number", term, constant(term.unit.offset), unit=term.unit)  # it was read as a level
+    return replace(term, temperature=temperature, zero=0.0)
+
+
+def arithmetic(name: str, left: Term, right: Term) -> Term:
+    if _any_unknown(name, "number", left, right):
+        return _build(name, "any", left, right)
+    if name in ("+", "-"):
+        return _sum(name, left, right)
+    if name in ("min", "max", "%"):
+        left, right = _aligned(left, right)
+        return _like(_build(name, "number", left, right), left if _is_bare_zero(right) else right)
+    for operand in (left, right):
+        if operand.zero and operand.temperature == "unstated":
+            raise _ambiguous_temperature(operand)
+    if name == "**":
+        _require_plain(right, "an exponent")
+        if right.operator != "constant":
+            _require_plain(left, "a base with a varying exponent")
+        unit = quantities.power(left.unit, right.value) if right.operator == "constant" else ONE
+    else:
+        unit = (quantities.multiply if name == "*" else quantities.divide)(left.unit, right.unit)
+    product = _build(name, "number", left, right, unit=unit)
+    # A multiple of a temperature is the same kind of temperature only if that is a difference.
+    is_difference = unit.dimension == TEMPERATURE and all(
+        term.temperature == "difference" or term.zero for term in (left, right) if term.unit.dimension == TEMPERATURE
+    )
+    return replace(product, temperature="difference") if is_difference else product
+
+
+def negative(term: Term) -> Term:
+    if _any_unknown("-", "number", term):
+        return term
+    return replace(_like(_build("-", "number", constant(0.0), term), term), unit=term.unit)
+
+
+def compare(relation: str, left: Term, right: Term) -> Term:
+    if relation in ("==", "!=") and left.sort == right.sort == "symbol":
+        return replace(
+            boolean((left.name == right.name) == (relation == "==")), defaults=left.defaults | right.defaults
+        )
+    if relation in ("==", "!=") and "boolean" in (left.sort, right.sort):
+        differ = logic("xor", left, right)
+        return differ if relation == "!=" else negate(differ)
+    if "any" not in (left.sort, right.sort):
+        _any_unknown(relation, "number", left, right)
+        left, right = _aligned(left, right)
+    return _build(relation, "boolean", left, right)
+
+
+def logic(name: str, left: Term, right: Term) -> Term:
+    _any_unknown(name, "boolean", left, right)
+    return _build(name, "boolean", left, right)
+
+
+def negate(term: Term) -> Term:
+    """`not`, pushed inwards so that each comparison keeps a margin of its own."""
+    _any_unknown("not", "boolean", term)
+    if term.operator in OPPOSITES:
+        return replace(term, operator=OPPOSITES[term.operator])
+    if term.operator == "not":
+        return term.operands[0]
+    if term.operator in ("and", "or", "implies"):
+        left, right = term.operands
+        first = left if term.operator == "implies" else negate(left)
+        return logic("or" if term.operator == "and" else "and", first, negate(right))
+    return _build("not", "boolean", term)
+
+
+def choose(condition: Term, chosen: Term, otherwise: Term) -> Term:
+    if "boolean" in (chosen.sort, otherwise.sort):
+        return logic("and", logic("implies", condition, chosen), logic("implies", negate(condition), otherwise))
+    _any_unknown("if", "boolean", condition)
+    if _any_unknown("if", "number", chosen, otherwise):
+        return _build("if", "any", condition, chosen, otherwise)
+    chosen, otherwise = _aligned(chosen, otherwise)
+    return _like(_build("if", "number", condition, chosen, otherwise), otherwise if _is_bare_zero(chosen) else chosen)
+
+
+def function(name: str, argument: Term) -> Term:
+    if _any_unknown(name, "number", argument):
+        return _build(name, "any", argument)
+    if name == "sqrt":
+        return arithmetic("**", argument, constant(0.5))
+    if name == "abs":
+        argument = settle(argument, "difference") if argument.zero else argument
+        return _like(_build(name, "number", argument), argument)
+    if argument.unit.dimension or (name in ("floor", "round") and argument.unit.scale != 1):
+        raise ModelError("unit-mismatch", f"{name} is given {_described(argument)}; divide it by its unit first")
+    return _build(name, "number", argument, unit=_RADIANS if name.startswith("arc") else ONE)
+
+
+def require_unit(term: Term, unit: Unit, what: str) -> None:
+    """Refuse a value that does not have the dimension that its feature is declared with."""
+    if not (term.sort == "any" or _is_bare_zero(term) or (term.sort == "number" and _agree(term.unit, unit))):
+        message = f"{what} is measured in {unit.text} but is given {_described(term)}; correct the unit"
+        raise ModelError("unit-mismatch", message)
+
+
+def _sum(name: str, left: Term, right: Term) -> Term:
+    _require_agreement(left, right)
+    shown = right if _is_bare_zero(left) else left
+    if shown.unit.dimension != TEMPERATURE:
+        return _build(name, "number", left, right, unit=shown.unit)
+    kinds = (left.temperature, right.temperature)
+    if (left.zero or right.zero) and "absolute" not in kinds and "difference" not in kinds:
+        # Two Celsius values make a third that can still be read either way; with a kelvin literal, likewise.
+        if any(term.temperature == "unstated" and not term.zero for term in (left, right)):
+            raise _ambiguous_temperature(left if left.zero else right)
+        if left.zero and right.zero and left.zero != right.zero:
+            raise _ambiguous_temperature(right)
+    total = _build(name, "number", left, right, unit=(right if right.zero else shown).unit)
+    if name == "-" and left.temperature == "absolute" and right.zero:
+        # Less a level it is a difference, and less a difference it is a level. Both lie one zero apart.
+        return replace(_build("-", "number", total, constant(right.zero), unit=right.unit), zero=right.zero)
+    if name == "-" and right.temperature == "absolute":
+        level = settle(left, "absolute")
+        return replace(_build("-", "number", level, right, unit=total.unit), temperature="difference")
+    if "absolute" in kinds:
+        both = name == "-" and right.temperature == "unstated"
+        return replace(total, temperature="difference" if both else "absolute")
+    if zero := left.zero or (right.zero if name == "+" else 0.0):
+        return replace(total, temperature="unstated" if "unstated" in kinds else "", zero=zero)
+    if kinds == ("unstated", "unstated") and name == "-":
+        return replace(total, temperature="difference")
+    return replace(total, temperature="unstated" if "unstated" in kinds else max(kinds))
+
+
+def _aligned(left: Term, right: Term) -> tuple[Term, Term]:
+    """Two values on one footing, so that they can be compared."""
+    _require_agreement(left, right)
+    if TEMPERATURE not in (left.unit.dimension, right.unit.dimension):
+        return left, right
+    for known in (left.temperature, right.temperature):
+        if known in ("absolute", "difference"):
+            return settle(left, known), settle(right, known)
+    if left.zero != right.zero:
+        raise _ambiguous_temperature(left if left.zero else right)
+    return left, right
+
+
+def _require_agreement(left: Term, right: Term) -> None:
+    for one, other in ((left, right), (right, left)):
+        # Zero is zero in every unit, except on a temperature scale.
+        if _is_bare_zero(one) and (other.unit.dimension != TEMPERATURE or other.temperature == "difference"):
+            return
+    # A bare 10 beside an angle in degrees would be read as 10 radians.
+    bare_angle = {left.unit.rotation, right.unit.rotation} == {"turns", ""} and not left.unit.dimension
+    if bare_angle or not _agree(left.unit, right.unit):
+        message = f"{_described(left)} cannot be set against {_described(right)}; give both the same kind of unit"
+        raise ModelError("unit-mismatch", message)
+
+
+def _agree(left: Unit, right: Unit) -> bool:
+    try:
+        conversion(left, right)
+    except UnitError:
+        return False
+    return True
+
+
+def _require_plain(term: Term, what: str) -> None:
+    if term.sort != "number" or term.unit.dimension or term.unit.rotation:
+        raise ModelError("unit-mismatch", f"{what} needs a plain number, not {_described(term)}; remove the unit")
+
+
+def _any_unknown(name: str, sort: Sort, *operands: Term) -> bool:
+    """Whether an operand's sort is unknown. Refuses one of the wrong sort."""
+    for term in operands:
+        if term.sort not in (sort, "any"):
+            raise ModelError("wrong-type", f"'{name}' needs a {sort}, not {_described(term)}; correct the expression")
+    return any(term.sort == "any" for term in operands)
+
+
+def _is_bare_zero(term: Term) -> bool:
+    return term.sort == "number" and term.value == 0 and not term.unit.text and not term.unit.dimension
+
+
+def _like(term: Term, other: Term) -> Term:
+    return replace(term, unit=other.unit, temperature=other.temperature, zero=other.zero)
+
+
+def _described(term: Term) -> str:
+    if term.sort != "number":
+        return {"boolean": "a Boolean", "symbol": "text or an enumeration"}.get(term.sort, "an unknown value")
+    return f"a value in {term.unit.text}" if term.unit.text else "a plain number"
+
+
+def _ambiguous_temperature(term: Term) -> ModelError:
+    message = f"{term.unit.text} may be a level or a difference here; give the measure 'difference: true' or 'false'"
+    return ModelError("ambiguous-temperature", message)
+
+
+def _build(name: str, sort: Sort, *operands: Term, unit: Unit = ONE) -> Term:
+    defaults = frozenset().union(*(term.defaults for term in operands))
+    if name in _FOLDS and all(term.operator == "constant" for term in operands):
+        try:
+            value = _FOLDS[name](*(term.value for term in operands))
+        except (ArithmeticError, ValueError):
+            value = math.nan
+        if not math.isfinite(value):
+            raise ModelError("undefined-value", f"this '{name}' has no finite result; correct its operands")
+        return Term("constant", "number", value=value, unit=unit, defaults=defaults)
+    size = 1 + sum(term.size for term in operands)
+    depth = 1 + max(term.depth for term in operands)
+    if size > MAX_SIZE or depth > MAX_DEPTH:
+        message = f"the expression has more than {MAX_SIZE} terms or {MAX_DEPTH} levels; split the constraint"
+        raise ModelError("too-deep", message)
+    measures = frozenset().union(*(term.measures for term in operands))
+    unbound_names = frozenset().union(*(term.unbound for term in operands))
+    return Term(
+        name,
+        sort,
+        operands,
+        unit=unit,
+        measures=measures,
+        unbound=unbound_names,
+        defaults=defaults,
+        size=size,
+        depth=depth,
+    )
