@@ -1,5 +1,6 @@
 """A stand-in for the master: one port array, and a group stepped over it."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,9 @@ from luncosim_runtime.modelica import CompiledModel, ModelGroup, ModelInstance, 
 TICK = 1 / 60
 
 
-def compile_texts(texts):
-    """Class name -> compiled model or error, all from one compiling process."""
+def compile_texts(listing):
+    """Class name -> compiled model or error. Each paragraph of the listing is a file that ends with its model."""
+    texts = {re.findall(r"end (\w+);", text)[-1]: text for text in listing.strip().split("\n\n")}
     sources = {name: ModelSource(Path(f"{name}.mo"), text=text) for name, text in texts.items()}
     results = compile_models(list(sources.values()))
     return {name: results[source] for name, source in sources.items()}

@@ -1,6 +1,6 @@
 """Calling CasADi functions on fixed arrays, and iterating the ones that hold loops."""
 
-from math import isfinite
+from math import isfinite, isnan
 
 import casadi as ca
 import numpy as np
@@ -15,7 +15,7 @@ _CONVERGED, _STALLED = 1e-8, 1.0
 
 
 class Kernel:
-    """`run()` reads the arguments' arrays and fills the results, in a fraction of a microsecond more than it computes."""
+    """`run()` reads the arguments' arrays and fills the results, with no conversion or copy."""
 
     def __init__(self, function: ca.Function, *arguments: Values) -> None:
         self.arguments = arguments
@@ -42,7 +42,7 @@ def solve_loops(kernel: Kernel) -> None:
     for _ in range(_MAX_GUESSES):
         kernel.run()
         solved = not len(tears) or _newton(kernel, tears)
-        if better.tobytes() == guesses.tobytes() or not len(wrong := np.flatnonzero(changed(better, guesses))):
+        if not (wrong := changed(better, guesses)):
             if solved:
                 return
             raise NoSolutionError(False, int(np.argmax(np.abs(kernel.results["residuals"]))))
@@ -50,11 +50,13 @@ def solve_loops(kernel: Kernel) -> None:
         tried.add(guesses.tobytes())
         wrong = wrong[:1] if better.tobytes() in tried else wrong
         guesses[wrong] = better[wrong]
-    raise NoSolutionError(True, int(wrong[0]))
+    raise NoSolutionError(True, wrong[0])
 
 
-def changed(new: Values, old: Values) -> np.ndarray[tuple[int, ...], np.dtype[np.bool]]:
-    return np.logical_and(new != old, ~(np.isnan(new) & np.isnan(old)))
+def changed(new: Values, old: Values) -> list[int]:
+    """The positions that differ. NaN equals NaN, since an unused branch may compute one for ever."""
+    pairs = enumerate(zip(new.tolist(), old.tolist(), strict=True))
+    return [at for at, (now, then) in pairs if now != then and not (isnan(now) and isnan(then))]
 
 
 def _newton(kernel: Kernel, tears: Values) -> bool:

@@ -50,13 +50,12 @@ class Machine:
         return guess, Kernel(self.model.function("initial"), known, *guess.results.values())
 
     def initialise(self) -> None:
-        """Solve the initial problem afresh for the present inputs. After a fault, the outputs are the best to be had."""
+        """Solve the initial problem afresh for the present inputs. A fault still leaves the best outputs to be had."""
         guess, initial = self._initial
         self.work[TIME] = 0.0
         self.parameters[:] = self._given
         self.notices.clear()
         self.terminated = False
-        self.outputs[:] = nan
         guess.run()
         try:
             self._solve(initial, self.program.initial_tears, (), "the initial equations")
@@ -81,13 +80,13 @@ class Machine:
             else:
                 event.run()
             old, new = self.state[:size], result[:size]
-            settled = old.tobytes() == new.tobytes() or not (moved := changed(new, old)).any()
+            settled = old.tobytes() == new.tobytes() or not (moved := changed(new, old))
             if program.actions:
                 self._act(event, settled)
             self.state[:] = result
             if settled:
                 return min(event.results["next_samples"].tolist(), default=inf)
-        restless = (*program.states, *program.tears, *program.memory)[int(np.argmax(moved))]
+        restless = (*program.states, *program.tears, *program.memory)[moved[0]]
         message = (
             f"`{restless.name}` keeps changing within one event; make it depend on `pre` of something that settles"
         )

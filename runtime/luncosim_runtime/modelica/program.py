@@ -10,6 +10,7 @@ from msgspec import Struct
 from luncosim_core.diagnostics import Location
 
 Role = Literal["input", "output", "parameter", "local"]
+ActionKind = Literal["error", "warning", "terminate"]
 
 # Where a step is split to estimate its error. Irrational, so that no periodic signal looks flat at every node.
 SPLIT = (3 - 5**0.5) / 2
@@ -46,7 +47,7 @@ class Declared(Struct, frozen=True):
 class Action(Struct, frozen=True):
     """An `assert` or a `terminate`. None in the message stands for a number that the model computes."""
 
-    kind: Literal["error", "warning", "terminate"]
+    kind: ActionKind
     message: tuple[str | None, ...]
     at: Location
     momentary: bool  # it belongs to one pass of an event, not to the values that the event ends with

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, product
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from luncosim_core.diagnostics import InputError, Location, error
 from luncosim_runtime.modelica.sources import code_of
@@ -19,8 +19,8 @@ _OMITTED_QUOTIENT_NODES = 6
 Json = Any
 
 
-def refuse(what: str, remedy: str, at: Location) -> NoReturn:
-    raise InputError(error("modelica-unsupported", f"{what}; {remedy}", at))
+def unsupported(what: str, remedy: str, at: Location) -> InputError:
+    return InputError(error("modelica-unsupported", f"{what}; {remedy}", at))
 
 
 def tagged(value: Json) -> tuple[str, Json]:
@@ -96,28 +96,10 @@ class Dae:
             for binder in entry["domain"]["binders"]
         ]
         if any(len(axis) > MAX_SCALARS for axis in axes):
-            refuse(f"a loop has over {MAX_SCALARS} passes", "make it shorter", self.locate(entry["provenance"]))
+            raise unsupported(
+                f"a loop has over {MAX_SCALARS} passes", "make it shorter", self.locate(entry["provenance"])
+            )
         return axes
 
     def points(self, domain: int) -> Iterator[tuple[int, ...]]:
         return product(*self.axes(domain))
-
-    def sampling_names(self) -> set[str]:
-        """Names in the arguments of `sample` and `Clock`. The DAE keeps only the values that they had."""
-        found: set[str] = set()
-        pending = [(self.flat, False)] if self.storage["clocks"] else []
-        while pending:
-            value, inside = pending.pop()
-            if isinstance(value, dict):
-                inside = inside or value.get("function") in ("Sample", "Clock")
-                if inside and "VarRef" in value:
-                    found.add(_reference(value["VarRef"]))
-                value = list(value.values())
-            if isinstance(value, list):
-                pending += [(item, inside) for item in value]
-        return found
-
-
-def _reference(reference: Json) -> str:
-    name = reference["name"]
-    return str(name if isinstance(name, str) else name["name"])

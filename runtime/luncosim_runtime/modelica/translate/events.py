@@ -7,8 +7,8 @@ from math import prod
 import casadi as ca
 from casadi import SX
 
-from luncosim_runtime.modelica.program import Named
-from luncosim_runtime.modelica.translate.dae import Dae, Json, refuse, tagged
+from luncosim_runtime.modelica.program import ActionKind, Named
+from luncosim_runtime.modelica.translate.dae import Dae, Json, tagged, unsupported
 from luncosim_runtime.modelica.translate.expressions import Evaluator, Scope
 from luncosim_runtime.modelica.translate.flat import Check, Discrete, Flat
 from luncosim_runtime.modelica.translate.symbolic import (
@@ -24,6 +24,8 @@ from luncosim_runtime.modelica.translate.symbolic import (
     substitute,
 )
 from luncosim_runtime.modelica.translate.tensors import Tensor
+
+_ACTION_KINDS: dict[str, ActionKind] = {"assert": "error", "warning": "warning", "terminate": "terminate"}
 
 
 def family(dae: Dae, structure: Json, body: int, scope: Scope, evaluate: Callable[[int, Scope], Tensor]) -> list[SX]:
@@ -111,7 +113,7 @@ class Events:
             name = Named("sample", self._dae.locate(clock["provenance"]))
             kind, schedule = tagged(clock["kind"])
             if kind != "periodic":
-                refuse("an event clock is not supported", "use a `when` with the same condition", name.at)
+                raise unsupported("an event clock is not supported", "use a `when` with the same condition", name.at)
             period, phase = (
                 schedule["lattice"][part]["num"] / schedule["lattice"][part]["den"] for part in ("period", "phase")
             )
@@ -188,7 +190,7 @@ class Events:
             targets = [symbol for symbol in ca.symvar(residual) if key(symbol) in definitions]
             if len(targets) != 1 or degrees([residual], targets) != [AFFINE]:
                 at = self._dae.locate(equation["provenance"])
-                refuse("this discrete equation is implicit", "write it as `variable = expression`", at)
+                raise unsupported("this discrete equation is implicit", "write it as `variable = expression`", at)
             value = -substitute([residual], targets, [FALSE])[0] / ca.jacobian(residual, targets[0])
             _assign(definitions, Tensor((), targets), active, [value])
 
@@ -205,7 +207,7 @@ class Events:
             active = both(active, ca.logic_not(evaluate(detail["condition"], scope).item))
         message = self._evaluator.message(detail["message"], scope)
         momentary = self._is_when(action) or key(self._flat.initial) in keys_in(active)
-        self._flat.checks.append(Check("error" if kind == "assert" else kind, active, message, at, momentary))  # type: ignore[arg-type]
+        self._flat.checks.append(Check(_ACTION_KINDS[kind], active, message, at, momentary))
 
 
 def _assign(definitions: dict[int, SX], target: Tensor, active: SX, values: list[SX]) -> None:

@@ -45,7 +45,9 @@ def class_location(class_name: str, texts: Sequence[str]) -> Location:
 
 
 def explain(complaint: str, class_name: str, texts: Sequence[str]) -> Diagnostic:
-    what = _PLACE.sub("", _PREAMBLE.sub("", complaint.partition("\n")[0]))
+    # A missing type comes last in rumoca's list, after every use of the component that has it.
+    cause = re.search(r"unresolved (?:import|type|extends).*", complaint)
+    what = _PLACE.sub("", cause[0] if cause else _PREAMBLE.sub("", complaint.partition("\n")[0]))
     place = _PLACE.search(complaint)
     at = Location(place[1], int(place[2]), int(place[3])) if place else None
     whole = class_location(class_name, texts)

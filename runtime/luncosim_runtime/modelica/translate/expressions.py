@@ -12,7 +12,7 @@ from casadi import SX
 
 from luncosim_core.diagnostics import Location
 from luncosim_runtime.modelica.program import Named
-from luncosim_runtime.modelica.translate.dae import Dae, Json, Node, refuse, tagged
+from luncosim_runtime.modelica.translate.dae import Dae, Json, Node, tagged, unsupported
 from luncosim_runtime.modelica.translate.flat import Check, Flat
 from luncosim_runtime.modelica.translate.operators import BUILTINS, ORDERINGS, ROUNDINGS, UNARY, binary
 from luncosim_runtime.modelica.translate.symbolic import TRUE, any_of, both, key, keys_in
@@ -83,7 +83,7 @@ class Evaluator:
                 if kind == "binder":
                     return scalar(scope.binders[which["domain"]][which["ordinal"]])
                 if kind == "function_parameter":
-                    return scope.arguments[which["ordinal"]]
+                    return scope.arguments[int(which["ordinal"])]
                 return self._coordinate(kind, which, self._at(node))
             case "unary":
                 return elementwise(UNARY[fields["operator"]], self.value(fields["operand"], scope))
@@ -119,7 +119,10 @@ class Evaluator:
                 return scope.definitions[fields["definition_ordinal"]]
             case "string_conversion":
                 return scalar(Text((self.value(fields["value"], scope).item,)))
-        refuse(f"{node.kind.replace('_', ' ')} is not supported", "use `when sample(...)` and `pre`", self._at(node))
+            case kind:
+                raise unsupported(
+                    f"a {kind.replace('_', ' ')} is not supported", "use `when sample(...)` and `pre`", self._at(node)
+                )
 
     def _varies(self, *expressions: SX) -> bool:
         return not self.continuous.isdisjoint(keys_in(*expressions))
@@ -172,7 +175,7 @@ class Evaluator:
         indices = (node.fields.get(f"{name}_expression") for name in ("start", "explicit_step", "stop"))
         bounds = [SX(1) if index is None else self.value(index, scope).item for index in indices]
         if not all(bound.is_constant() for bound in bounds):
-            refuse("the length of this range can change", "give it constant or final bounds", self._at(node))
+            raise unsupported("the length of this range can change", "give it constant or final bounds", self._at(node))
         start, step, stop = map(float, bounds)
         size = max(0, int(np.floor((stop - start) / step + 1e-12)) + 1)
         return Tensor((size,), [SX(start + step * index) for index in range(size)])
@@ -231,7 +234,7 @@ class Evaluator:
             floor = partial(self._floor, node) if scope.events else ca.floor
             return elementwise(partial(ROUNDINGS[name], floor), *operands)
         if name not in BUILTINS:
-            refuse(f"the function {name} is not supported", "write it out", self._at(node))
+            raise unsupported(f"the function {name} is not supported", "write it out", self._at(node))
         return BUILTINS[name](*operands)
 
     def _call(self, node: Node, scope: Scope) -> Tensor:
@@ -251,16 +254,20 @@ class Evaluator:
         function = self._dae.storage["functions"][call.fields["function"]]
         name = function["name"]
         if function.get("external"):
-            refuse(
+            raise unsupported(
                 f"{name} is an external function, which could run native code", "write it in Modelica", self._at(call)
             )
         if scope.depth > MAX_CALL_DEPTH:
-            refuse(f"the recursion of {name} does not end at a constant depth", "use a for loop", self._at(call))
+            raise unsupported(
+                f"the recursion of {name} does not end at a constant depth", "use a for loop", self._at(call)
+            )
         arguments = [self.value(operand, scope) for operand in call.operands]
         values: dict[int, Tensor] = {}
         self._run(function["statements"], Scope(False, arguments=arguments, depth=scope.depth + 1), values, count())
         if missing := [output["name"] for at, output in enumerate(function["outputs"]) if at not in values]:
-            refuse(f"{name} never assigns {missing[0]}", "assign it", self._dae.locate(function["declaration"]))
+            raise unsupported(
+                f"{name} never assigns {missing[0]}", "assign it", self._dae.locate(function["declaration"])
+            )
         return tuple(values[at] for at in range(len(function["outputs"])))
 
     def _run(self, statements: Json, scope: Scope, values: dict[int, Tensor], ordinals: Iterator[int]) -> None:

@@ -6,7 +6,7 @@ from typing import Literal
 from casadi import SX
 
 from luncosim_core.diagnostics import Location
-from luncosim_runtime.modelica.program import Declared, Named
+from luncosim_runtime.modelica.program import ActionKind, Declared, Named
 from luncosim_runtime.modelica.translate.symbolic import FALSE
 
 
@@ -59,7 +59,7 @@ class Discrete:
 
 @dataclass(frozen=True, eq=False)
 class Check:
-    kind: Literal["error", "warning", "terminate"]
+    kind: ActionKind
     active: SX
     message: tuple[str | SX, ...]
     at: Location

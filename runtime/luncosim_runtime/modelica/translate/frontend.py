@@ -7,7 +7,7 @@ from pathlib import Path
 import rumoca
 from msgspec.structs import replace
 
-from luncosim_core.diagnostics import Diagnostic, InputError, error
+from luncosim_core.diagnostics import InputError, error
 from luncosim_runtime.modelica.compiler import Outcome
 from luncosim_runtime.modelica.translate.dae import Dae
 from luncosim_runtime.modelica.translate.explain import class_location, explain, syntax_error
@@ -17,20 +17,18 @@ from luncosim_runtime.modelica.translate.lowering import lower
 
 def compile_bundle(class_name: str, texts: Sequence[str], folder: Path) -> Outcome:
     """rumoca loads every file beside the one it is given, so the empty folder gets the bundle and nothing else."""
+    # rumoca would use what it can recover of a broken file. One may also be here only because it shares a name.
+    broken = {index: found for index, text in enumerate(texts) if (found := syntax_error(text, index))}
+    if 0 in broken:
+        return [broken[0]]
     for index, text in enumerate(texts):
-        (folder / f"{index}.mo").write_bytes(text.encode())
+        if index not in broken:
+            (folder / f"{index}.mo").write_bytes(text.encode())
     (folder / "entry.mo").touch()
-    broken: dict[int, Diagnostic] = {}
     loaded = _load(class_name, folder)
     if isinstance(loaded, str):
-        broken = {index: found for index, text in enumerate(texts) if (found := syntax_error(text, index))}
-        if broken and 0 not in broken:
-            # A broken file may be here only because something else shares its name.
-            for index in broken:
-                (folder / f"{index}.mo").unlink()
-            loaded = _load(class_name, folder)
-    if isinstance(loaded, str):
-        return list(broken.values()) or [explain(loaded, class_name, texts)]
+        found = explain(loaded, class_name, texts)
+        return [*broken.values(), found] if found.code == "modelica-name" else [found]
     at = class_location(class_name, texts)
     try:
         program = build_program(lower(loaded, class_name, at))

@@ -8,7 +8,7 @@ from casadi import SX
 
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.modelica.program import Named
-from luncosim_runtime.modelica.translate.dae import refuse
+from luncosim_runtime.modelica.translate.dae import unsupported
 from luncosim_runtime.modelica.translate.flat import Check, Equation, Flat, Unknown
 from luncosim_runtime.modelica.translate.graphs import Matching, components
 from luncosim_runtime.modelica.translate.linear import Rows, factorise, jacobian_rows
@@ -58,7 +58,7 @@ def _differentiate(flat: Flat, equation: Equation, unknowns: Sequence[int]) -> E
     for name, symbol in (*flat.inputs, *((delay.name, delay.symbol) for delay in flat.delays)):
         if not ca.jacobian(equation.residual, symbol).is_zero():
             what = f"this constraint needs the derivative of {name.name}, which can jump"
-            refuse(what, "pass it through a first-order filter, or supply its rate instead", equation.at)
+            raise unsupported(what, "pass it through a first-order filter, or supply its rate instead", equation.at)
     moving = column([flat.time, *(flat.unknowns[at].symbol for at in unknowns)])
     rates = column([SX(1), *(flat.unknowns[flat.derivative_of[at]].symbol for at in unknowns)])
     return Equation(ca.densify(ca.jtimes(equation.residual, moving, rates)), equation.at)
@@ -83,7 +83,9 @@ def _choose_states(flat: Flat, parent: dict[int, int]) -> None:
         matrix = _at_start(flat, rows, len(candidates))
         chosen = _independent_columns(matrix, varying)
         if len(chosen) < len(rows):
-            refuse("these constraints are not independent", "remove one, or give start values", constraints[0].at)
+            raise unsupported(
+                "these constraints are not independent", "remove one, or give start values", constraints[0].at
+            )
         _watch_singularity(flat, constraints, rows, matrix, chosen, varying)
         demoted = [integral[candidates[place]] for place in chosen]
         for state in demoted:
@@ -105,7 +107,8 @@ def _at_start(flat: Flat, rows: Rows, width: int) -> Values:
     matrix = np.zeros((len(rows), width))
     for index, row in enumerate(rows):
         matrix[index, list(row)] = np.nan_to_num([float(next(numbers)) for _ in row], nan=1, posinf=1, neginf=-1)
-    return matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-300)
+    matrix /= np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-300)
+    return matrix
 
 
 def _independent_columns(matrix: Values, varying: set[int]) -> list[int]:

@@ -7,14 +7,14 @@ attempt         one refined step
 jacobian, fused the Jacobian to freeze; the step that a group fuses
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from itertools import accumulate
 
 import casadi as ca
 from casadi import SX
 
 from luncosim_runtime.modelica.program import CLOCK_TIME, DELAY_NODES, DELAY_SIZE, HEADER_SIZE, Action, Layout, Program
-from luncosim_runtime.modelica.translate.dae import refuse
+from luncosim_runtime.modelica.translate.dae import unsupported
 from luncosim_runtime.modelica.translate.dynamics import Dynamics, square_sum
 from luncosim_runtime.modelica.translate.flat import Flat, Unknown
 from luncosim_runtime.modelica.translate.fused import analyse, fused_step
@@ -59,7 +59,7 @@ def build_program(flat: Flat) -> Program:
     if structure := analyse(dynamics):
         functions["jacobian"] = _function([held], {"jacobian": _state_jacobian(dynamics)})
         functions["fused"] = _function(*fused_step(dynamics, structure, evaluation, event))
-    parts = (flat.inputs, flat.parameters, dynamics.states, dynamics.tears, flat.discretes, flat.limits)
+    parts: list[Sized] = [flat.inputs, flat.parameters, dynamics.states, dynamics.tears, flat.discretes, flat.limits]
     offsets = list(accumulate([*map(len, parts), DELAY_SIZE * len(flat.delays)], initial=HEADER_SIZE))
     return Program(
         name=flat.name,
@@ -141,7 +141,9 @@ def _event(dynamics: Dynamics, evaluation: Pass) -> Results:
     states = {key(state): state for state in dynamics.here.states}
     for state, active, value, at in flat.reinits:
         if key(state) not in states:
-            refuse("this `reinit` sets a variable that a constraint already decides", "reinit the other one", at)
+            raise unsupported(
+                "this `reinit` sets a variable that a constraint already decides", "reinit the other one", at
+            )
         states[key(state)] = choose(active, value, states[key(state)])
     limits = [variable for _, variable in flat.limits]
     return _iteration(dynamics, evaluation, express) | {

@@ -1,8 +1,9 @@
 """A DAE's variables and equations as a flat model."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from math import inf, isfinite, prod
+from math import inf, isfinite, nan, prod
 
 import casadi as ca
 from casadi import SX
@@ -10,15 +11,17 @@ from msgspec.structs import replace as replace_struct
 
 from luncosim_core.diagnostics import Location
 from luncosim_runtime.modelica.program import Declared, Named, Role
-from luncosim_runtime.modelica.translate.dae import MAX_SCALARS, Dae, Json, refuse, tagged
+from luncosim_runtime.modelica.translate.dae import MAX_SCALARS, Dae, Json, tagged, unsupported
 from luncosim_runtime.modelica.translate.events import Events, family
 from luncosim_runtime.modelica.translate.expressions import Evaluator, Scope
 from luncosim_runtime.modelica.translate.flat import Delay, Discrete, Equation, Flat, Parameter, Unknown
+from luncosim_runtime.modelica.translate.folded import STRUCTURAL, folded_names
 from luncosim_runtime.modelica.translate.graphs import components, reachable
 from luncosim_runtime.modelica.translate.symbolic import key, keys_in, resolve, substitute, symbols
 from luncosim_runtime.modelica.translate.tensors import Tensor, element_names, filled, scalar
 
 _STATE_PREFERENCE = {"Never": -16, "Avoid": -8, "Default": 0, "Prefer": 8, "Always": 16}
+_FREE = "the initial equations decide it"
 _SYNCHRONOUS = ("previous", "clock_interval")
 
 
@@ -44,11 +47,13 @@ class _Lowering:
     def run(self) -> Flat:
         storage, flat = self._dae.storage, self._flat
         if sum(prod(self._shape(index)) for index in range(len(self._variables))) > MAX_SCALARS:
-            refuse(f"{flat.name} has over {MAX_SCALARS} scalar variables", "split it into several models", flat.at)
+            raise unsupported(
+                f"{flat.name} has over {MAX_SCALARS} scalar variables", "split it into several models", flat.at
+            )
         for ownership in storage["clock_ownerships"]:
             if ownership["sampled"]:
                 at = self._dae.locate(ownership["provenance"])
-                refuse("the clocked `sample(u)` is not supported", "use `when sample(start, period)`", at)
+                raise unsupported("the clocked `sample(u)` is not supported", "use `when sample(start, period)`", at)
         for index in range(len(self._variables)):
             self._declare(index)
         flat.equations += self._equations(storage["continuous_equation_operations"], initial=False)
@@ -63,6 +68,12 @@ class _Lowering:
 
     def _type(self, index: int) -> str:
         return self._dae.scalar_type(self._variables[index]["value_type"])
+
+    def _is_enumeration(self, index: int) -> bool:
+        start = self._variables[index]["attributes"].get("start")
+        return self._type(index) == "enumeration" or (
+            start is not None and "enumeration" in self._dae.nodes[start].fields
+        )
 
     def _names(self, index: int) -> list[Named]:
         variable = self._variables[index]
@@ -130,14 +141,14 @@ class _Lowering:
         if kind == "delay":
             return self._delay(which, at)
         remedy = "use `when sample(...)` and `pre`" if kind in _SYNCHRONOUS else "judge the end of a run in the scene"
-        refuse(f"`{kind.removeprefix('clock_')}()` is not supported", remedy, at)
+        raise unsupported(f"`{kind.removeprefix('clock_')}()` is not supported", remedy, at)
 
     def _delay(self, index: int, at: Location) -> Tensor:
         if ("delay", index) not in self._values:
             entry = self._dae.storage["delays"][index]
             kind, timing = tagged(entry["kind"])
             if kind != "parameter_delay":
-                refuse("a `delay` whose length varies is not supported", "make its length a parameter", at)
+                raise unsupported("a `delay` whose length varies is not supported", "make its length a parameter", at)
             source = self._evaluator.value(entry["source"], Scope(events=True))
             duration = self._evaluator.value(timing["delay_time"]["expression"], self._static).item
             delayed = symbols("delayed", len(source.items))
@@ -154,7 +165,9 @@ class _Lowering:
             flat.declared += [Declared(item.name, "parameter", "", None, item.at, "it is a String") for item in names]
             return
         if self._type(index) in ("string", "record") and names:
-            refuse(f"the {self._type(index)} variable {variable['name']} is not supported", "use numbers", names[0].at)
+            raise unsupported(
+                f"the {self._type(index)} variable {variable['name']} is not supported", "use numbers", names[0].at
+            )
         own = list(zip(names, self._own("value", index).numbers, strict=True))
         public: Role = "local"
         reason = ""
@@ -177,7 +190,9 @@ class _Lowering:
         if public in ("output", "local"):
             flat.outputs += own
         unit = attributes.get("unit") or ""
-        flat.declared += [Declared(item.name, public, unit, None, item.at, reason) for item in names]
+        modifiable = public == "parameter" and reason in ("", STRUCTURAL) and "[" not in "".join(n.name for n in names)
+        literal = self._type(index) if modifiable and not self._is_enumeration(index) else ""
+        flat.declared += [Declared(item.name, public, unit, None, item.at, reason, literal) for item in names]
 
     def _add_parameters(self, index: int, own: list[tuple[Named, SX]]) -> str:
         """Returns why they cannot be set, if they cannot."""
@@ -187,7 +202,7 @@ class _Lowering:
         if self._is_constant(index):
             if variable["role"] == "constant":
                 return "it is a constant"
-            return "it is final" if final else "it decides the model's structure"
+            return "it is final" if final else STRUCTURAL
         bound = attributes.get("binding") is not None
         values = self._attribute(index, "binding" if bound else "start", 0)
         free = [not fixed for fixed in self._fixed(index, True)]
@@ -200,9 +215,7 @@ class _Lowering:
             Parameter(name, symbol, value, limits, self._type(index) != "real", is_free, bound, self._has_start(index))
             for (name, symbol), value, limits, is_free in zip(own, values, bounds, free, strict=True)
         ]
-        if any(free):
-            return "the initial equations decide it"
-        return "it is final" if final else "" if attributes["is_tunable"] else "it decides the model's structure"
+        return "it is final" if final else "" if attributes["is_tunable"] else STRUCTURAL
 
     def _initial_value(self, index: int) -> list[SX]:
         value = self._evaluator.guarded(self._initial_values[index], self._static, self._flat.initial, momentary=True)
@@ -259,7 +272,7 @@ class _Lowering:
         for block in components(needs):
             if len(block) > 1 or block[0] in needs[block[0]]:
                 name = parameters[block[0]].name
-                refuse(f"the value of {name.name} depends on itself", "break the cycle", name.at)
+                raise unsupported(f"the value of {name.name} depends on itself", "break the cycle", name.at)
             if any(parameters[need].free for need in needs[block[0]]):
                 parameters[block[0]] = replace(parameters[block[0]], free=True)
         self._flat.parameters = [parameters[block[0]] for block in components(needs)]
@@ -268,33 +281,36 @@ class _Lowering:
         """Fill in default values, and fix the parameters whose values are already part of something else."""
         flat = self._flat
         parameters = [item.symbol for item in flat.parameters]
-        formulas = {
-            item.name.name: item.symbol for item in flat.parameters if (item.bound or item.has_start) and not item.free
-        }
-        sampling: list[SX] = []
-        defaults: list[SX] = []
-        sampled = self._dae.sampling_names()
+        formulas = {item.name.name: item.symbol for item in flat.parameters if item.bound or item.has_start}
+        integral = {variable["name"] for index, variable in enumerate(self._variables) if self._type(index) != "real"}
+        folded = folded_names(self._dae.flat, integral)
+        uses: dict[str, list[SX]] = defaultdict(list)
         for index, variable in enumerate(self._variables):
+            names = [item.name for item in self._names(index)]
             if variable["role"] == "input" and variable["attributes"].get("binding") is not None:
                 values = self._attribute(index, "binding", 0)
-                formulas.update(zip((item.name for item in self._names(index)), values, strict=True))
-                defaults += values
-            elif variable["role"] == "parameter" and variable["name"] in sampled:
-                sampling += self._own("value", index).items
-        numbers = substitute(
-            list(formulas.values()), parameters, resolve(parameters, [p.value for p in flat.parameters])
-        )
+                formulas.update(zip(names, values, strict=True))
+                uses["an input's default is computed from it"] += values
+            elif self._is_constant(index) and self._type(index) != "string":
+                formulas.update(zip(names, self._own("value", index).items, strict=True))
+            elif variable["role"] == "parameter":
+                for reason in {folded[name] for name in (variable["name"], *names) if name in folded}:
+                    uses[reason] += self._own("value", index).items
+        values = resolve(parameters, [SX(nan) if item.free else item.value for item in flat.parameters])
+        numbers = substitute(list(formulas.values()), parameters, values)
         known = {name: float(number) for name, number in zip(formulas, numbers, strict=True) if number.is_constant()}
-        reasons = {item.name.name: "the initial equations decide it" for item in flat.parameters if item.free}
-        for uses, reason in ((sampling, "it times a `sample`"), (defaults, "an input's default is computed from it")):
-            used = set(keys_in(*uses))
+        reasons: dict[str, str] = {}
+        for reason in sorted(uses):
+            used = set(keys_in(*uses[reason]))
             direct = [at for at, symbol in enumerate(parameters) if key(symbol) in used]
             reasons |= {flat.parameters[at].name.name: reason for at in reachable(self._parameter_needs(), direct)}
+        free = {item.name.name for item in flat.parameters if item.free}
         flat.declared = [
             replace_struct(
                 item,
                 default=known[item.name] if isfinite(known.get(item.name, inf)) else None,
-                fixed_because=item.fixed_because or reasons.get(item.name, ""),
+                fixed_because=_FREE if item.name in free else item.fixed_because or reasons.get(item.name, ""),
+                literal="" if item.name in free else item.literal,
             )
             for item in flat.declared
         ]

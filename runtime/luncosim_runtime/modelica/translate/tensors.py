@@ -43,7 +43,7 @@ class Tensor:
         return np.arange(len(self.items)).reshape(self.shape)
 
     def take(self, positions: Positions) -> "Tensor":
-        return Tensor(np.shape(positions), [self.items[position] for position in np.ravel(positions)])
+        return Tensor(np.shape(positions), [self.items[position] for position in np.ravel(positions).tolist()])
 
     def spread(self, shape: tuple[int, ...]) -> "Tensor":
         return self if shape == self.shape else self.take(np.broadcast_to(self.positions, shape))
