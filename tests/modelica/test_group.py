@@ -1,13 +1,14 @@
 """The participant: its variables, parameters, timing, and many instances together."""
 
 from math import exp, nan
+from pathlib import Path
 
 import numpy as np
 import pytest
 from pytest import approx
 
 from luncosim_core.diagnostics import FaultError, InputError, Location
-from luncosim_runtime.modelica import ModelGroup, ModelInstance, Variable
+from luncosim_runtime.modelica import ModelGroup, ModelInstance, ModelSource, Variable, compile_models
 from modelica.bench import TICK, Bench
 
 SOURCES = """
@@ -15,7 +16,7 @@ model Tank
   model Gauge input Real level; output Real reading = 2 * level; end Gauge;
   parameter Real rate(unit = "1/s", min = 0) = 2;
   parameter Real full(unit = "kg") = 5 * rate;
-  parameter Integer copies = 1; parameter Real open = 1;
+  parameter Integer copies = 1; parameter Boolean open = true;
   final parameter Real sealed = 1; parameter Integer n = 2; parameter Real period = 0.1;
   parameter Real idle = 0.5; input Real demand = idle;
   input Real feed(unit = "kg/s");
@@ -24,7 +25,7 @@ model Tank
 protected
   Real hidden = mass;
 equation
-  der(mass) = feed - (if open > 0.5 then rate * mass else 0);
+  der(mass) = feed - (if open then rate * mass else 0);
   when sample(0, 2 * period) then ticks = pre(ticks) + 1; end when;
 end Tank;
 
@@ -59,7 +60,7 @@ def test_variables(models):
 def test_dependent_parameters_and_start_values_follow(models):
     assert Bench(models["Tank"], parameters={"rate": 3}).run(1)["mass"] == approx(15 * exp(-3))
     assert Bench(models["Tank"], parameters={"rate": 3, "full": 1}).run(1)["mass"] == approx(exp(-3))
-    assert Bench(models["Tank"], parameters={"open": 0, "copies": 3}).run(1)["shares[2]"] == approx(30)
+    assert Bench(models["Tank"], parameters={"copies": 3})["shares[2]"] == approx(30)
 
 
 @pytest.mark.parametrize(
@@ -79,6 +80,14 @@ def test_a_bad_parameter_is_refused_by_name(models, parameters, words):
     with pytest.raises(InputError) as caught:
         Bench(models["Tank"], parameters=parameters)
     assert words in str(caught.value)
+
+
+def test_structural_parameters_are_set_by_compiling_again(models):
+    parameters = {"n": 3, "open": 0, "period": 0.25, "idle": 0.75, "rate": 1}
+    assert models["Tank"].modification({"n": 2, "rate": 1}) == ""
+    source = ModelSource(Path("Tank.mo"), text=SOURCES, modification=models["Tank"].modification(parameters))
+    bench = Bench(compile_models([source])[source], parameters=parameters).run(1)
+    assert [bench[name] for name in ("shares[3]", "ticks", "demand")] == [5, 2, 0.75]
 
 
 def test_a_parameter_without_a_value_needs_one(models):

@@ -19,7 +19,8 @@ USES = {
     "Order": "parameter Real p = #; Real y(start = 0); equation if p > 2.5 then der(y) = 1; else y = 2; end if;",
     "Opening": "parameter Real p = #; Real y; initial equation if p > 2.5 then y = 1; else y = 2; end if;"
     "equation der(y) = 0;",
-    "Deadline": "parameter Real p = #; discrete Real y(start = 0); equation when time > p / 10 then y = time; end when;",
+    "Deadline": "parameter Real p = #; discrete Real y(start = 0); equation "
+    "when time > p / 10 then y = time; end when;",
     "Lateness": "parameter Real p = #; Real y = delay(time, p / 10);",
     "Sampling": "parameter Real p = #; Integer y(start = 0); Boolean due = sample(0, p / 10);"
     "equation when due then y = pre(y) + 1; end when;",
@@ -27,6 +28,11 @@ USES = {
     "Span": "parameter Integer p = #; Real y = sum(i * time for i in 1:p);",
     "Passes": "function f input Real x; input Integer n; output Real y; algorithm y := 1;"
     "for i in 1:n loop y := y * x + 1; end for; end f; parameter Integer p = #; Real y = f(time, p);",
+    "Filled": "parameter Integer p = #; Real y = sum(fill(time, p));",
+    "Slice": "parameter Real p = #; parameter Integer q = integer(p); Real v[3] = {1, 2, 3} * time;"
+    "Real y = sum(v[1:q]);",
+    "Inner": "model C parameter Integer n = 1; Real y = sum(i * time for i in 1:n); end C;"
+    "parameter Integer p = #; C c[2](each n = p); Real y = c[2].y;",
     "Rounded": "parameter Real p = #; parameter Integer n = integer(p); Real v[n] = ones(n); Real y = sum(v);",
     "Optional": "model C Real x = 1; end C; parameter Real p = #; C c if p > 2.5; Real y = p;",
     "Statements": "parameter Real p = #; Real y; algorithm y := 1; if p > 2.5 then y := time + 5; end if;",

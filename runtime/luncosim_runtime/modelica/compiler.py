@@ -22,7 +22,7 @@ from luncosim_runtime.modelica.sources import Bundle, Finder
 MAX_COMPILE_SECONDS = 300
 _CACHE = "modelica"
 
-Job = tuple[str, tuple[str, ...]]  # a class and the texts of its bundle
+Job = tuple[str, str, tuple[str, ...]]  # a class, its modification, and the texts of its bundle
 Outcome = Program | list[Diagnostic]
 
 
@@ -52,7 +52,7 @@ def compile_models(
 
 
 def _job(bundle: Bundle) -> Job:
-    return bundle.class_name, bundle.texts
+    return bundle.class_name, bundle.modification, bundle.texts
 
 
 def _result(outcome: Outcome, bundle: Bundle) -> CompiledModel | InputError:
@@ -96,7 +96,7 @@ def _compile(jobs: Sequence[Job], progress: Callable[[str], None]) -> Iterator[O
         ) as process:
             assert process.stdout is not None
             try:
-                for class_name, _ in jobs:
+                for class_name, *_ in jobs:
                     progress(f"compiling {class_name}")
                     line = process.stdout.readline()
                     if not line.endswith(b"\n"):

@@ -151,6 +151,8 @@ def _parameter_values(instance: ModelInstance) -> tuple[Values, list[float]]:
             f"the tolerance is {instance.tolerance:g}; give one from {TOLERANCE_RANGE[0]} to {TOLERANCE_RANGE[1]}"
         )
     for name, value in instance.parameters.items():
+        if model.structural.get(name) == value:
+            continue
         if name in model.fixed:
             raise problem(model.fixed[name])
         if name not in model.variables or model.variables[name].role != "parameter":

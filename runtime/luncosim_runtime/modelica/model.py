@@ -16,6 +16,7 @@ class ModelSource:
     roots: tuple[Path, ...] = ()  # folders that hold the packages it names
     class_name: str = ""  # picks one class, where the file has several
     text: str | None = None  # generated source; `file` then only names it
+    modification: str = ""  # from `CompiledModel.modification`
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,13 @@ class Variable:
 def relocate(at: Location, paths: Sequence[Path]) -> Location:
     """The place in the user's files that a program's location stands for."""
     return Location(str(paths[int(at.file or 0)]), at.line or 1, at.column)
+
+
+def _literal(kind: str, value: float) -> str:
+    """A value that does not fit the type stays a Real, for the compiler to refuse."""
+    if kind == "boolean" and value in (0, 1):
+        return "true" if value else "false"
+    return str(int(value)) if kind == "integer" and value % 1 == 0 else repr(float(value))
 
 
 class CompiledModel:
@@ -47,13 +55,25 @@ class CompiledModel:
             for item in program.declared
             if not item.fixed_because
         }
-        # For each parameter that cannot be set, a message that says why and what to do.
+        self._structural = {item.name: item for item in program.declared if item.fixed_because and item.literal}
+        # Parameters outside `variables` that take effect through `modification`, with their compiled values.
+        self.structural: Mapping[str, float | None] = {name: item.default for name, item in self._structural.items()}
+        # For each parameter that cannot be set at run time, a message that says why and what to do.
         self.fixed: Mapping[str, str] = {
             item.name: f"{item.name} cannot be set from the scene because {item.fixed_because}; "
             f"change it at {self.locate(item.at)}, or in a model that extends {self.name}"
             for item in program.declared
             if item.fixed_because
         }
+
+    def modification(self, parameters: Mapping[str, float]) -> str:
+        """What a source needs, to be compiled with the structural values among these. Empty if this model serves."""
+        wanted = {name: value for name, value in sorted(parameters.items()) if name in self.structural}
+        if all(value == self.structural[name] for name, value in wanted.items()):
+            return ""
+        return ", ".join(
+            f"{name} = {_literal(self._structural[name].literal, value)}" for name, value in wanted.items()
+        )
 
     def locate(self, at: Location) -> Location:
         return relocate(at, self._paths)

@@ -42,6 +42,7 @@ class Declared(Struct, frozen=True):
     default: float | None
     at: Location
     fixed_because: str = ""
+    literal: str = ""  # "real", "integer" or "boolean", if a modification can set it
 
 
 class Action(Struct, frozen=True):

@@ -27,6 +27,7 @@ class Bundle:
     """All that one compilation reads. The model's own file is first."""
 
     class_name: str
+    modification: str
     paths: tuple[Path, ...]
     texts: tuple[str, ...]
     unreadable: tuple[Diagnostic, ...]  # worth reporting only if the model then fails to compile
@@ -138,7 +139,8 @@ class Finder:
                     files[path] = scanned
                     names |= scanned.names
                     waiting += [((*qualified, name), member) for name, member in self._members(path)]
-        return Bundle(class_name, tuple(files), tuple(file.text for file in files.values()), tuple(unreadable))
+        texts = tuple(file.text for file in files.values())
+        return Bundle(class_name, source.modification, tuple(files), texts, tuple(unreadable))
 
     def _members(self, file: Path) -> list[tuple[str, Path]]:
         return list(self._entries(file.parent).items()) if file.name == "package.mo" else []

@@ -1,7 +1,7 @@
 """rumoca's DAE -> a Program. Only the compiling process imports this package.
 
 __main__, frontend, explain     the process, rumoca, and its errors
-dae                             rumoca's JSON
+dae, folded                     rumoca's JSON, and the parameters that it has folded away
 tensors, operators, expressions its expressions as CasADi scalars
 flat, lowering, events          the model as scalar equations, discrete definitions and actions
 graphs, index, solving, initial matching, index reduction, sorting and tearing, the initial problem

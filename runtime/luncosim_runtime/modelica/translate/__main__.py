@@ -20,9 +20,9 @@ def main(request: Path) -> None:
     with os.fdopen(os.dup(1), "wb") as replies:
         os.dup2(2, 1)
         sys.setrecursionlimit(20_000)
-        for class_name, texts in msgspec.json.decode(request.read_bytes(), type=list[Job]):
+        for job in msgspec.json.decode(request.read_bytes(), type=list[Job]):
             signal.alarm(MAX_COMPILE_SECONDS)
-            outcome = compile_bundle(class_name, texts, Path(mkdtemp(dir=request.parent)))
+            outcome = compile_bundle(*job, Path(mkdtemp(dir=request.parent)))
             replies.write(msgspec.json.encode(outcome) + b"\n")
             replies.flush()
 

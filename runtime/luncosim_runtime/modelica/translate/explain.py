@@ -8,7 +8,7 @@ import rumoca
 from luncosim_core.diagnostics import Diagnostic, Location, advice, error
 from luncosim_runtime.modelica.sources import code_of, line_at
 
-_PLACE = re.compile(r"\s*\[[^\[\]]*?(\d+)\.mo:(\d+):(\d+)\]")
+_PLACE = re.compile(r"\s*\[[^\[\]]*?(\d+|entry)\.mo:(\d+):(\d+)\]")
 _PREAMBLE = re.compile(r"^(?:\w+ failed: )?(?:\S+ (?:failed in \w+|could not be compiled): )?")
 _UNRESOLVED = re.compile(r"(?:unresolved|not found|unknown).*?['`]([\w.]+)['`]")
 _UNBALANCED = re.compile(r"unbalanced model: (\d+) equations, (\d+) unknowns")
@@ -49,7 +49,7 @@ def explain(complaint: str, class_name: str, texts: Sequence[str]) -> Diagnostic
     cause = re.search(r"unresolved (?:import|type|extends).*", complaint)
     what = _PLACE.sub("", cause[0] if cause else _PREAMBLE.sub("", complaint.partition("\n")[0]))
     place = _PLACE.search(complaint)
-    at = Location(place[1], int(place[2]), int(place[3])) if place else None
+    at = Location(place[1], int(place[2]), int(place[3])) if place and place[1].isdigit() else None
     whole = class_location(class_name, texts)
     if counts := _UNBALANCED.search(what):
         remedy = (

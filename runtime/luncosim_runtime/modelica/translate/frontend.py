@@ -14,8 +14,10 @@ from luncosim_runtime.modelica.translate.explain import class_location, explain,
 from luncosim_runtime.modelica.translate.kernels import build_program
 from luncosim_runtime.modelica.translate.lowering import lower
 
+_MODIFIED = "ModifiedByTheScene"
 
-def compile_bundle(class_name: str, texts: Sequence[str], folder: Path) -> Outcome:
+
+def compile_bundle(class_name: str, modification: str, texts: Sequence[str], folder: Path) -> Outcome:
     """rumoca loads every file beside the one it is given, so the empty folder gets the bundle and nothing else."""
     # rumoca would use what it can recover of a broken file. One may also be here only because it shares a name.
     broken = {index: found for index, text in enumerate(texts) if (found := syntax_error(text, index))}
@@ -24,8 +26,9 @@ def compile_bundle(class_name: str, texts: Sequence[str], folder: Path) -> Outco
     for index, text in enumerate(texts):
         if index not in broken:
             (folder / f"{index}.mo").write_bytes(text.encode())
-    (folder / "entry.mo").touch()
-    loaded = _load(class_name, folder)
+    entry = f"model {_MODIFIED} extends {class_name}({modification}); end {_MODIFIED};" if modification else ""
+    (folder / "entry.mo").write_text(entry, encoding="utf-8")
+    loaded = _load(_MODIFIED if modification else class_name, folder)
     if isinstance(loaded, str):
         found = explain(loaded, class_name, texts)
         return [*broken.values(), found] if found.code == "modelica-name" else [found]
