@@ -114,7 +114,7 @@ class Element:
     @property
     def label(self) -> str:
         """Its name, or the name that it takes from what it redefines or refers to."""
-        borrowed = self.redefines or self.references
+        borrowed = self.redefines or (self.references if self.role != "satisfy" else ())
         return self.name or self.short_name or (borrowed[0].last_name if borrowed else "")
 
     @property

@@ -41,7 +41,10 @@ class Instance:
             instance = instance.parent
 
     def __repr__(self) -> str:
-        return ".".join(instance.element.title for instance in reversed(list(self.ancestors())))
+        """Its path as a case file would write it, without the case and its objective."""
+        own, *outer = (instance.element for instance in self.ancestors())
+        shown = [element for element in outer if element.kind != "verification" and element.role != "objective"]
+        return ".".join(element.title for element in reversed([own, *shown]))
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +71,7 @@ class World:
         self._redefiners: dict[Element, dict[Element, Element]] = {}
         self._connectors: dict[Element, list[Element]] = {}
         self._free_subjects: dict[tuple[object, ...], Instance] = {}
+        self._members: dict[tuple[Instance, tuple[str, ...]], list[Instance]] = {}
         self._followed: dict[Instance, Instance] = {}
         self._busy: set[Instance] = set()
         self.case = self.instance_of(case) if case else None
@@ -101,13 +105,15 @@ class World:
 
     def members(self, instance: Instance, wanted: tuple[str, ...]) -> list[Instance]:
         """Its owned and inherited features of those roles or kinds, the inherited ones first."""
-        features = (
-            member
-            for owner in reversed(self.model.lineage(instance.element))
-            for member in owner.members
-            if not member.is_definition and (member.role or member.kind) in wanted
-        )
-        return list(dict.fromkeys(self.child(instance, feature) for feature in features))
+        if (instance, wanted) not in self._members:
+            features = (
+                member
+                for owner in reversed(self.model.lineage(instance.element))
+                for member in owner.members
+                if not member.is_definition and (member.role or member.kind) in wanted
+            )
+            self._members[instance, wanted] = list(dict.fromkeys(self.child(instance, each) for each in features))
+        return self._members[instance, wanted]
 
     def named_member(self, instance: Instance, name: str, at: Location) -> Instance | None:
         """The feature of that name in whatever the instance stands for."""

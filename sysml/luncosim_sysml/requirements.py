@@ -135,12 +135,15 @@ class Expander:
             for link in self._world.members(objective, ("verify",)):
                 element = link.element
                 target = self._model.general(element.references[0], element) if element.references else element
-                if target.kind not in REQUIREMENT_KINDS:
+                if not self._is_requirement(target):
                     raise ModelError("wrong-type", f"{target.title} is not a requirement; verify one", element.at)
                 if target.is_definition and target not in self._catalog.counted:
                     found += self.declared(target)
                 else:
-                    found.append(self._expand_within(link))
+                    found.append(requirement := self._expand_within(link))
+                    if not requirement.credited:  # its result would appear nowhere
+                        message = f"{target.title} is not a requirement that coverage counts; verify one that is"
+                        raise requirement.problem or ModelError("unsupported", message, element.at)
         return found
 
     def declared(self, element: Element) -> list[Requirement]:
@@ -229,6 +232,8 @@ class Expander:
                 candidates = self._catalog.definitions(element)
             elif element.role == "verify" or all(member.role == "subject" for member in element.members):
                 origin = self._world.origin(instance)
+                if origin and origin.element.references and element not in self._model.lineage(origin.element):
+                    return self._credit(origin)  # a link to a link
                 candidates = [origin.element if origin else self._model.general(element.references[0], element)]
             else:
                 candidates = []

@@ -214,10 +214,10 @@ def test_one_measure_does_not_stand_for_two_different_parts(tmp_path):
 
 SOUND = f"""{REACH} {BELOW} calc def Half {{ in a; a / 2 }} part def Team {{ part lead : Rover; attribute z : Real; }}
     part crew : Team; alias Short for Reach; requirement <A> a : Short {{ :>> limit = Half(8 [m]); }}
-    requirement <G> g {{ subject t : Team = crew; assume constraint {{ t.z > 0 }} attribute cap; bind cap = t.lead.y;
-        require a {{ subject = t.lead; }} require Below {{ in actual = t.lead.x; in cap = 1 [m]; }} requirement n; }}
+    requirement <G> g {{ subject u : Team = crew; assume constraint {{ u.z > 0 }} attribute cap; bind cap = u.lead.y;
+        require a {{ subject = u.lead; }} require Below {{ in actual = u.lead.x; in cap = 1 [m]; }} requirement n; }}
     {verifying("verify g; verify g.n;", "subject s : Team;")}"""
-PIECES = re.findall(r":>>|\w+|\S", SOUND)
+PIECES = re.findall(r":>>|<=|\w+|\S", SOUND)
 WORDS = sorted({piece for piece in PIECES if piece.isalnum()})
 
 
@@ -232,8 +232,21 @@ def test_a_model_with_the_wrong_words_is_refused_or_judged(tmp_path_factory, edi
     folder = tmp_path_factory.getbasetemp() / "words"
     folder.mkdir(exist_ok=True)
     plan = write_twin(folder, model, case_text("s.lead.x: {port: /A.x}; s.z: {port: /A.z}", "case: P::T"))
-    assert all(found.line for found in plan.diagnostics)
+    assert all(edits and found.line for found in plan.diagnostics)
     if not plan.diagnostics:
         rows = coverage(plan, Run(plan, {"x m": [5], "z": [1]}).feed().results().values())
         assert all(row.reason for row in rows if row.status != "pass")
         assert edits or [row.status for row in rows] == ["fail", "fail", "inconclusive"]
+
+
+def test_links_to_a_requirement_do_not_hide_it(tmp_path):
+    model = f"""package Q {{ {REACH} requirement <R> r : Reach; }} private import Q::*; part rover : Rover;
+        satisfy r by rover; requirement <G> g {{ require r; }}"""
+    for link in ("verify r;", "verify g.r;"):
+        assert statuses(tmp_path, model + verifying(link)) == {"R": "pass", "G": "unverified"}
+
+
+def test_a_criterion_adds_its_requirement_to_the_case(tmp_path):
+    model = f"""{REACH} requirement <R> r : Reach; requirement <W> words; {verifying("verify r;")}
+        constraint def Near {{ in rover : Rover; rover.x < 4 [m] }}"""
+    assert statuses(tmp_path, model, "case: P::T\ncriteria: {W: Near}") == {"R": "pass", "W": "fail"}

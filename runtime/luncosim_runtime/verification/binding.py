@@ -49,6 +49,7 @@ class _Binder:
         self._problems: list[Diagnostic] = []
         self._world = World(model)
         self._criteria: dict[Requirement, Instance] = {}
+        self._by_general: dict[Element, list[Requirement]] = defaultdict(list)
         self._criteria_scopes: dict[Element, None] = {}
         # What the start of a measure's key may name.
         self._hosts: dict[Element, dict[Instance, None]] = defaultdict(dict)
@@ -60,14 +61,14 @@ class _Binder:
             raise InputError(*self._problems)
         with suppress(ModelError):  # judging the requirement says why
             self._adopt_subject(roots)
-        by_general: dict[Element, list[Requirement]] = defaultdict(list)
-        for root in roots:
-            for requirement in root.walk():
-                for general in self._index(requirement, is_root=requirement is root):
-                    by_general[general].append(requirement)
+        self._index_trees(roots)
         for requirement_id, name in self._file.criteria.items():
             with self._reporting(name.at):
-                self._add_criterion(by_general.get(self._catalog.find(requirement_id, name.at), []), name)
+                element = self._catalog.find(requirement_id, name.at)
+                if element not in self._by_general:  # to give it a criterion is to verify it
+                    roots += (added := self._expander.declared(element))
+                    self._index_trees(added)
+                self._add_criterion(self._by_general[element], name)
         measures: dict[Instance, Measure] = {}
         for measure in self._file.measures:
             with self._reporting(measure.at):
@@ -98,7 +99,7 @@ class _Binder:
         for requirement_id in self._file.verifies:
             with self._reporting(requirement_id.at):
                 roots += self._expander.declared(self._catalog.find(requirement_id.text, requirement_id.at))
-        if not roots and not self._problems:
+        if not (roots or self._file.criteria or self._problems):
             message = f"{name.text} verifies nothing; add 'verify' to its objective, or list ids under 'verifies'"
             self._problems.append(error("bad-case", message, name.at))
         return roots
@@ -139,10 +140,17 @@ class _Binder:
         values = (world.value_of(subject) for subject in subjects if subject)
         named = [(value.expression, value.place) for value in values if value]
         parts = {world.resolve(name, place) for name, place in named if isinstance(name, Reference)}
-        if len(parts) == 1 and world.case not in (part := parts.pop()).ancestors():
-            outside = all(outer.element.role != "subject" for outer in part.ancestors())
+        if len(parts) == 1:
+            (part,) = parts
+            outside = all(outer is not world.case and outer.element.role != "subject" for outer in part.ancestors())
             if outside and world.is_typed(world.subject) and world.conforms(part, world.subject):
                 world.identify(world.subject, part)
+
+    def _index_trees(self, roots: list[Requirement]) -> None:
+        for root in roots:
+            for requirement in root.walk():
+                for general in self._index(requirement, is_root=requirement is root):
+                    self._by_general[general].append(requirement)
 
     def _index(self, requirement: Requirement, is_root: bool) -> list[Element]:
         """Note the names by which keys reach the requirement. Returns it and all that it specialises."""
@@ -179,8 +187,6 @@ class _Binder:
         return next((e.label for e in self._model.redefinition_chain(subject.element) if e.label), "subject")
 
     def _add_criterion(self, requirements: list[Requirement], name: Name) -> None:
-        if not requirements:
-            raise ModelError("bad-case", "this case does not verify that requirement; add its id to 'verifies'")
         constraint = self._find(name, CONSTRAINT_KINDS, "constraint")
         for requirement in requirements:
             own = (general for part in requirement.constraints for general in self._model.lineage(part.element))
