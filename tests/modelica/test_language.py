@@ -54,11 +54,39 @@ model Roundings
   input Real u = 0; Real x = u + 0 * time; Real y[5] = {floor(x), ceil(x), div(x, 2), mod(x, 2), rem(x, 2)};
 end Roundings;
 
+model Masked
+  input Real u = 4;
+  Real y = max(1, sqrt(u));
+end Masked;
+
+model Ledger
+  type Mode = enumeration(idle, busy, done);
+  Mode mode(start = Mode.idle); discrete Real total(start = 0); discrete Real twice(start = 0); Integer k(start = 0);
+  Boolean past[3]; Integer seen(start = 0); Real grid[2, 3](each start = 0); Real none[0];
+equation
+  when time > 0.2 then mode = Mode.busy; elsewhen time > 0.4 then mode = Mode.done; end when;
+  for i in 1:3 loop past[i] = time > 0.4 * i; end for;
+  when {past[1], past[2], past[3]} then seen = pre(seen) + 1; end when;
+  for i in 1:2, j in 1:3 loop der(grid[i, j]) = 10 * i + j; end for;
+algorithm
+  when sample(0, 0.25) then
+    k := pre(k) + 1; total := pre(total) + k; twice := 2 * total;
+    if total > 5 then total := total - 5; end if;
+  end when;
+end Ledger;
+
 model Linear
   parameter Real a = 0; input Real u = 1; Real x; Real y; Real z;
 equation
   a * x + 2 * y + 3 * z = u; 4 * x + a * y + 5 * z = 2; 6 * x + 7 * y + a * z = 3;
 end Linear;
+
+model Ladder
+  parameter Integer n = 60; parameter Real R = 1; Real v[n]; Real i[n];
+equation
+  v[1] = 1 - R * i[1]; v[n] = R * i[n];
+  for k in 2:n loop v[k] = v[k - 1] - R * i[k]; v[k - 1] = R * (i[k - 1] - i[k]); end for;
+end Ladder;
 
 model Steady
   parameter Real k(fixed = false, start = 1); parameter Real twice = 2 * k; input Real u = 8;
@@ -211,6 +239,18 @@ def test_a_table(models, value):
     assert Bench(models["Table"]).step(u=value)["y"] == approx(np.interp(value, [0, 1, 3, 4], [0, 10, 14, 0]))
 
 
+def test_a_maximum_does_not_hide_an_undefined_root(models):
+    with pytest.raises(FaultError, match=r"Masked\.mo:3.*sqrt\(-4\) is undefined"):
+        Bench(models["Masked"]).step(u=-4)
+
+
+def test_enumerations_discrete_arrays_and_sampled_algorithms(models):
+    bench = Bench(models["Ledger"]).run(1)
+    assert [bench[name] for name in ("mode", "k", "total", "twice")] == [3, 4, 5, 10]
+    assert (array(bench, "past", 3).tolist(), bench["seen"]) == ([1, 1, 0], 2)
+    assert array(bench, "grid", 2, 3) == approx(np.array([[11, 12, 13], [21, 22, 23]]))
+
+
 def test_a_subscript_out_of_range_is_a_fault(models):
     bench = Bench(models["Table"])
     assert bench.step(row=3)["picked"] == 14
@@ -229,6 +269,11 @@ def test_a_linear_loop_pivots(models, diagonal):
     bench = Bench(models["Linear"], parameters={"a": diagonal}).step(u=5)
     expected = np.linalg.solve([[diagonal, 2, 3], [4, diagonal, 5], [6, 7, diagonal]], [5, 2, 3])
     assert [bench[name] for name in "xyz"] == approx(expected, rel=1e-12)
+
+
+def test_a_long_linear_loop_keeps_its_digits(models):
+    bench, ratio = Bench(models["Ladder"]).step(), (3 - 5**0.5) / 2
+    assert [bench["v[1]"], bench["v[30]"]] == approx([ratio, ratio**30], rel=1e-9, abs=0)
 
 
 def test_initial_equations_decide_states_and_free_parameters(models):

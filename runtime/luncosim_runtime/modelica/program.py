@@ -72,7 +72,6 @@ class Fusion(Struct, frozen=True):
     rows: tuple[int, ...]  # with `columns`, the entries that a function of the Jacobian can have
     columns: tuple[int, ...]
     varying: tuple[int, ...]  # states whose feedback on themselves changes during a run
-    linear: bool
 
 
 class Program(Struct, frozen=True):

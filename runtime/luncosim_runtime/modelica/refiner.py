@@ -7,6 +7,7 @@ from math import inf, isfinite, ulp
 import numpy as np
 
 from luncosim_core.diagnostics import FaultError
+from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.modelica.delays import History, fit
 from luncosim_runtime.modelica.kernel import Kernel
 from luncosim_runtime.modelica.machine import Machine
@@ -46,7 +47,6 @@ class Refiner:
             (History(duration, float(row[2]), machine.instance.tolerance), row)
             for duration, row in zip(machine.delay_durations, slots, strict=True)
         ]
-        self.events = 0
 
     @cached_property
     def _kernel(self) -> Kernel:
@@ -114,7 +114,7 @@ class Refiner:
             error += sum(misfits) + sum(misfit for _, misfit in self._fit_sources())
         return error, doubtful, flipped
 
-    def _fit_sources(self) -> list[tuple[np.ndarray, float]]:
+    def _fit_sources(self) -> list[tuple[Values, float]]:
         samples = self._kernel.results["sources"].reshape(len(DELAY_NODES), -1).T
         return [fit(row, self._machine.instance.tolerance) for row in samples]
 
@@ -151,7 +151,6 @@ class Refiner:
         return found
 
     def _count_switches(self, time: float) -> None:
-        self.events += 1
         for owner in np.flatnonzero(self._kernel.results["flips"]).tolist():
             times = self._switch_times[owner]
             times.append(time)

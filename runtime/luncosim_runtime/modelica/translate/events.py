@@ -67,9 +67,10 @@ class Events:
             self._assign_real(equation, definitions)
         for owner in storage["discrete_value_owners"]:
             for branch in reversed(owner["branches"]):
+                activation = tagged(branch["activation"])[1]
+                active, evaluate = self._activate(activation)
+                scope = self._scopes[not self._is_when(activation)]
                 for target, entry in zip(owner["targets"], branch["values"], strict=True):
-                    active, evaluate = self._activate(tagged(branch["activation"])[1])
-                    scope = self._scopes[active.is_one() or not self._is_when(tagged(branch["activation"])[1])]
                     values = family(self._dae, owner.get("structure"), entry["value"], scope, evaluate)
                     _assign(definitions, own("value", target), active, values)
         for transaction in storage["model_event_transactions"]:
@@ -77,7 +78,7 @@ class Events:
                 active, evaluate = self._activate(step)
                 for entry in step["definitions"]:
                     values = evaluate(entry["value"], self._scopes[not self._is_when(step)]).numbers
-                    _assign(definitions, own("value", tagged(entry["target"])[1]), active, values)
+                    _assign(definitions, own("value", entry["target"]["variable"]), active, values)
         for at in discrete:
             define(at, [definitions[key(symbol)] for symbol in own("value", at).items])
         for action in storage["event_actions"]:

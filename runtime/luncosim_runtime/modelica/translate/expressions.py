@@ -14,7 +14,7 @@ from luncosim_core.diagnostics import Location
 from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.modelica.translate.dae import Dae, Json, Node, tagged, unsupported
 from luncosim_runtime.modelica.translate.flat import Check, Flat
-from luncosim_runtime.modelica.translate.operators import BUILTINS, ORDERINGS, ROUNDINGS, UNARY, binary
+from luncosim_runtime.modelica.translate.operators import BUILTINS, ORDERINGS, ROUNDINGS, UNARY, UNDEFINED, binary
 from luncosim_runtime.modelica.translate.symbolic import TRUE, any_of, both, key, keys_in
 from luncosim_runtime.modelica.translate.tensors import Record, Tensor, Text, elementwise, scalar, select, stack
 
@@ -235,6 +235,10 @@ class Evaluator:
             return elementwise(partial(ROUNDINGS[name], floor), *operands)
         if name not in BUILTINS:
             raise unsupported(f"the function {name} is not supported", "write it out", self._at(node))
+        for value in operands[0].items if name in UNDEFINED else ():
+            if not (outside := UNDEFINED[name](value)).is_zero():
+                message = (f"{name}(", value, ") is undefined; limit its argument with `max` or `min`")
+                self._flat.checks.append(Check("error", outside, message, self._at(node)))
         return BUILTINS[name](*operands)
 
     def _call(self, node: Node, scope: Scope) -> Tensor:

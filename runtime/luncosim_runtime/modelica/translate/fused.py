@@ -78,7 +78,7 @@ def analyse(dynamics: Dynamics) -> Structure | None:
     observed = [at for used in dependencies(dynamics.flips, unknowns) for at in used]
     drivers = reachable(needs, [*observed, *(need for at in nonlinear for need in needs[at])])
     return Structure(
-        Fusion(tuple(row for row, _ in entries), tuple(place for _, place in entries), tuple(varying), not nonlinear),
+        Fusion(tuple(row for row, _ in entries), tuple(place for _, place in entries), tuple(varying)),
         nonlinear,
         [at for at in range(count) if upstream[at] & nonlinear],
         sorted(at for at in drivers if at < count),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from heapq import heappop, heappush
 
 import casadi as ca
 from casadi import SX
@@ -55,8 +56,17 @@ def factorise(matrix: Rows, dominant: int = 0) -> Factors:
             users[place].add(index)
     remaining = set(range(len(rows)))
     factors = Factors([], [], rows)
-    # Sparse columns go first, so that a state coupled to all others does not fill the matrix.
-    for place in sorted(remaining, key=lambda place: (place >= dominant, len(users[place]), place)):
+
+    def rank(place: int) -> tuple[bool, int, int]:
+        return place >= dominant, sum(len(rows[index]) for index in users[place] & remaining), place
+
+    # The column that spreads the fewest entries goes first. A rank is brought up to date when it reaches the top.
+    queue = sorted(map(rank, remaining))
+    while queue:
+        *_, place = stale = heappop(queue)
+        if (current := rank(place)) > stale:
+            heappush(queue, current)
+            continue
         candidates = sorted(users[place] & remaining, key=lambda index: (len(rows[index]), index))
         pivot = place if place < dominant else next(iter(candidates), min(remaining))
         remaining.remove(pivot)

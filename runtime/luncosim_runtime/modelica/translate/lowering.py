@@ -177,7 +177,7 @@ class _Lowering:
         elif role in ("parameter", "constant"):
             public, reason = "parameter", self._add_parameters(index, own)
         else:
-            if attributes["causality"] == "output" and "." not in variable["name"]:
+            if attributes["causality"] == "output":
                 public = "output"
             if not role.startswith("discrete"):
                 self._add_unknowns(index, own)

@@ -138,6 +138,12 @@ BUILTINS: dict[str, Callable[..., Tensor]] = {
     "linear_solve": _linear_solve,
 }
 
+# Where each function is undefined. A NaN would not always show: `min`, `max` and relations swallow one.
+UNDEFINED: dict[str, Callable[[SX], SX]] = {
+    **dict.fromkeys(("sqrt", "log", "log10"), lambda value: value < 0),
+    **dict.fromkeys(("asin", "acos"), lambda value: ca.fabs(value) > 1),
+}
+
 Floor = Callable[[SX], SX]
 
 

@@ -8,6 +8,7 @@ import casadi as ca
 from casadi import SX
 
 from luncosim_core.diagnostics import InputError, error
+from luncosim_runtime.modelica.translate.dae import unsupported
 from luncosim_runtime.modelica.translate.flat import Discrete, Equation, Unknown
 from luncosim_runtime.modelica.translate.graphs import Matching, components
 from luncosim_runtime.modelica.translate.linear import factorise, jacobian_rows
@@ -21,6 +22,10 @@ from luncosim_runtime.modelica.translate.symbolic import (
     resolve,
     substitute,
 )
+
+MAX_NONLINEAR_LOOP = 500
+# Tearing leaves a dense system, so a long linear loop is cheaper as the sparse one that it is.
+_MAX_TORN_LINEAR_LOOP = 40
 
 
 class Incidence:
@@ -91,7 +96,11 @@ def _solve_linear(residuals: Sequence[SX], symbols: Sequence[SX]) -> list[SX]:
 def _solve_block(residuals: list[SX], unknowns: list[Unknown], solution: Solution) -> None:
     symbols = [unknown.symbol for unknown in unknowns]
     linear = max(degrees(residuals, symbols)) <= AFFINE
-    assignments, torn = ([], [0]) if len(symbols) == 1 else _tear(residuals, unknowns, linear)
+    if not linear and len(symbols) > MAX_NONLINEAR_LOOP:
+        what = f"{unknowns[0].name.name} is in a nonlinear loop of over {MAX_NONLINEAR_LOOP} unknowns"
+        raise unsupported(what, "break the loop with a state", unknowns[0].name.at)
+    whole = len(symbols) == 1 or (linear and len(symbols) > _MAX_TORN_LINEAR_LOOP)
+    assignments, torn = ([], list(range(len(symbols)))) if whole else _tear(residuals, unknowns, linear)
     inner = [symbols[place] for _, place in assignments]
     formulas = [_solve_linear([residuals[row]], [symbols[place]])[0] for row, place in assignments]
     used = {row for row, _ in assignments}
