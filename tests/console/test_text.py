@@ -38,6 +38,6 @@ def test_clock(seconds, text):
 
 
 def test_sparkline():
-    assert sparkline(range(8)) == "▁▂▃▄▅▆▇█"
+    assert sparkline(range(7)) == "▁▂▃▄▅▆▇"
     assert sparkline([5.0, 5.0 + 1e-12]) == "▁▁"
-    assert sparkline([-1e308, math.nan, 1e308]) == "▁!█"
+    assert sparkline([-1e308, math.nan, 1e308]) == "▁!▇"

@@ -15,7 +15,7 @@ _STAND_INS = str.maketrans(
         for glyphs, stand_ins in (
             ("─│┌┐└┘├┤┬┴┼╭╮╰╯", "-|+++++++++++++"),
             ("▶◀▲▼…↺°µ·", "><^v~@ou."),
-            ("▁▂▃▄▅▆▇█", "__..--^^"),
+            ("▁▂▃▄▅▆▇", "__.--^^"),
         )
         for glyph, stand_in in zip(glyphs, stand_ins, strict=True)
     }

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 VALUE_WIDTH = 7
-_BARS = "▁▂▃▄▅▆▇█"
+_BARS = "▁▂▃▄▅▆▇"  # a full block would run into the row above
 
 
 def number(value: float, digits: int = 4) -> str:
