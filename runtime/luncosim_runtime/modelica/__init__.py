@@ -5,7 +5,7 @@
     program, model       what is cached, and what the scene loader sees of it
     group                the participant: one fused step for all instances
     machine, refiner     one instance alone: its initial values and events; its refined steps
-    kernel               CasADi calls on fixed arrays, and Newton's method
+    loops                Newton's method for algebraic loops
     propagators, delays  the fused step's matrices; the history behind `delay`
 
 `docs/modelica.md` describes the methods.

@@ -9,8 +9,8 @@ import casadi as ca
 import numpy as np
 
 from luncosim_core.diagnostics import FaultError, InputError, raise_errors
+from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.participant import Values
-from luncosim_runtime.modelica.kernel import Kernel
 from luncosim_runtime.modelica.machine import Machine
 from luncosim_runtime.modelica.model import ModelInstance, Notice
 from luncosim_runtime.modelica.program import NOISE_SHARE, SAMPLE_SLACK

@@ -6,8 +6,9 @@ from math import inf, isfinite, nan
 import numpy as np
 
 from luncosim_core.diagnostics import FaultError, InputError, Location, advice, error, raise_errors
+from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.participant import Values
-from luncosim_runtime.modelica.kernel import Kernel, NoSolutionError, changed, solve_loops
+from luncosim_runtime.modelica.loops import NoSolutionError, changed, solve_loops
 from luncosim_runtime.modelica.model import ModelInstance, Notice
 from luncosim_runtime.modelica.program import CLOCK_TIME, HEADER_SIZE, TIME, TOLERANCE, Named
 

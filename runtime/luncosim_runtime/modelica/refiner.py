@@ -7,9 +7,9 @@ from math import inf, isfinite, ulp
 import numpy as np
 
 from luncosim_core.diagnostics import FaultError
+from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.modelica.delays import History, fit
-from luncosim_runtime.modelica.kernel import Kernel
 from luncosim_runtime.modelica.machine import Machine
 from luncosim_runtime.modelica.program import (
     DELAY_NODES,

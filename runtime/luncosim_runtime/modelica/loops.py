@@ -1,10 +1,10 @@
-"""Calling CasADi functions on fixed arrays, and iterating the ones that hold loops."""
+"""Newton's method and the iteration of discrete guesses, on kernels."""
 
 from math import isfinite, isnan
 
-import casadi as ca
 import numpy as np
 
+from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.participant import Values
 
 _MAX_NEWTON_STEPS = 100
@@ -12,19 +12,6 @@ _MAX_HALVINGS = 40
 _MAX_GUESSES = 50
 # Squared sizes of a Newton step, as shares of the tolerance: converged, and as good as rounding allows.
 _CONVERGED, _STALLED = 1e-8, 1.0
-
-
-class Kernel:
-    """`run()` reads the arguments' arrays and fills the results, with no conversion or copy."""
-
-    def __init__(self, function: ca.Function, *arguments: Values) -> None:
-        self.arguments = arguments
-        self.results = {name: np.zeros(function.nnz_out(name)) for name in function.name_out()}
-        self._buffer, self.run = function.buffer()
-        for index, argument in enumerate(arguments):
-            self._buffer.set_arg(index, argument.data)
-        for index, result in enumerate(self.results.values()):
-            self._buffer.set_res(index, result.data)
 
 
 class NoSolutionError(Exception):

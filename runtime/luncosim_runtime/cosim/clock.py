@@ -1,0 +1,23 @@
+"""Time is a whole number of ticks."""
+
+import math
+
+_SLACK = 1e-9
+
+
+def ticks_in(seconds: float, tick_s: float) -> int:
+    """The first tick count that covers the time."""
+    return max(0, math.ceil(seconds / tick_s - _SLACK))
+
+
+class Clock:
+    def __init__(self, tick_s: float) -> None:
+        self.tick_s = tick_s
+        self.tick = 0
+
+    @property
+    def time(self) -> float:
+        return self.time_of(self.tick)
+
+    def time_of(self, tick: int) -> float:
+        return round(tick * self.tick_s, 12)  # so that tick 21 of 1/60 s reads 0.35

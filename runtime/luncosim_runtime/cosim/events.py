@@ -1,0 +1,61 @@
+"""The event bus, and the event prims that raise events from ports."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from luncosim_core.readings import Event, EventSeverity
+from luncosim_runtime.cosim.clock import Clock, ticks_in
+from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.scene.mission import EventPrim
+
+EventValue = bool | int | float | str | None
+ACTIVE = 0.5
+
+
+class EventBus:
+    def __init__(self, clock: Clock, listener: Callable[[Event], None]) -> None:
+        self._clock = clock
+        self._listener = listener
+        self.unsampled: list[Event] = []  # the tape empties this
+        self.undelivered: list[Event] = []  # the scripts' pass takes these as it starts
+
+    def raise_event(self, name: str, source: str, value: EventValue, severity: EventSeverity = "info") -> None:
+        event = Event(self._clock.tick, self._clock.time, name, source, severity, value)
+        self.unsampled.append(event)
+        self.undelivered.append(event)
+        self._listener(event)
+
+
+class EventPrims:
+    def __init__(self, prims: Sequence[EventPrim], triggers: Sequence[int], values: Values, clock: Clock) -> None:
+        self._prims = prims
+        self._triggers = np.array(triggers, np.intp)
+        self._values = values
+        self._clock = clock
+        self._threshold = np.full(len(prims), ACTIVE)
+        self._active = bytes(len(prims))
+        self._due: dict[int, int] = {}  # the tick at which each active, armed prim has qualified
+        self._spent: set[int] = set()
+
+    def evaluate(self, bus: EventBus) -> None:
+        active = (self._values.take(self._triggers) >= self._threshold).tobytes()
+        if active != self._active:
+            self._note_edges(active)
+        if self._due:
+            for index in sorted(index for index, tick in self._due.items() if tick <= self._clock.tick):
+                prim = self._prims[index]
+                del self._due[index]
+                if prim.latched:
+                    self._spent.add(index)
+                bus.raise_event(prim.name, prim.source, float(self._values[self._triggers[index]]), prim.severity)
+
+    def _note_edges(self, active: bytes) -> None:
+        changed = np.frombuffer(active, bool) != np.frombuffer(self._active, bool)
+        self._active = active
+        for index in np.flatnonzero(changed).tolist():
+            self._due.pop(index, None)
+            if active[index] and index not in self._spent:
+                # The first active tick already counts towards the qualification time.
+                needed = ticks_in(self._prims[index].qualification_s, self._clock.tick_s)
+                self._due[index] = self._clock.tick + needed - 1

@@ -1,0 +1,104 @@
+"""The tick. docs/timing.md gives its steps, with the numbers used here."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from luncosim_core.diagnostics import FaultError
+from luncosim_runtime.cosim.clock import Clock
+from luncosim_runtime.cosim.events import EventBus, EventPrims
+from luncosim_runtime.cosim.participant import Participant
+from luncosim_runtime.cosim.ports import PortTable
+from luncosim_runtime.cosim.tape import Tape
+from luncosim_runtime.scene.origin import locate
+
+_EXTRA_SETTLING_ROUNDS = 500
+_SETTLED = 1e-12
+
+
+class Master:
+    """Between calls it rests after step 5, where the ports, events and samples all belong to one time."""
+
+    def __init__(
+        self,
+        clock: Clock,
+        table: PortTable,
+        bus: EventBus,
+        event_prims: EventPrims,
+        participants: Sequence[Participant],
+        decide: Callable[[], None],
+    ) -> None:
+        self.tape = Tape(table.values, bus.unsampled)
+        self.interrupted = False  # ends `advance` after the tick that sets it
+        self._clock = clock
+        self._table = table
+        self._bus = bus
+        self._event_prims = event_prims
+        self._participants = participants
+        self._decide = decide
+        self._zeros = np.zeros(len(table.values))
+
+    def start(self) -> None:
+        with np.errstate(all="ignore"):
+            self._settle()
+            for participant in self._participants:
+                participant.start()
+            self._observe()
+
+    def advance(self, ticks: int) -> None:
+        clock, participants, propagate = self._clock, self._participants, self._table.wiring.propagate
+        self.interrupted = False
+        with np.errstate(all="ignore"):
+            for tick in range(clock.tick, clock.tick + ticks):
+                for participant in participants:  # 6
+                    if not tick % participant.period:
+                        participant.step(tick)
+                clock.tick = tick = tick + 1
+                for participant in participants:  # 1
+                    if not tick % participant.period:
+                        participant.publish()
+                propagate()  # 2
+                self._observe()
+                if self.interrupted:
+                    return
+
+    def _observe(self) -> None:
+        if self._table.values.dot(self._zeros):  # NaN if any value is not finite
+            raise self._non_finite()
+        self._event_prims.evaluate(self._bus)  # 3
+        self._decide()  # 4
+        self.tape.sample()  # 5
+
+    def _settle(self) -> None:
+        """Iterate the outputs to a fixed point, so that no input starts from a false zero."""
+        values, propagate = self._table.values, self._table.wiring.propagate
+        finite, restarts = values.copy(), set()
+        propagate()
+        # A chain settles one link a round, and there are fewer links than ports.
+        for _ in range(len(values) + _EXTRA_SETTLING_ROUNDS):
+            before = values.copy()
+            for participant in self._participants:
+                participant.initialise()
+            propagate()
+            moved = ~np.isclose(values, before, rtol=_SETTLED, atol=1e-15, equal_nan=True)
+            broken = ~np.isfinite(values)
+            np.copyto(finite, values, where=~broken)
+            if not moved.any():
+                if not broken.any() or finite.tobytes() in restarts:
+                    return
+                # A loop keeps a NaN from its first false zero for ever, so try again without it.
+                restarts.add(finite.tobytes())
+                values[:] = finite
+        problem = "does not settle before the first tick; give its loop a state, or a gain below 1"
+        raise self._fault("no-fixed-point", np.flatnonzero(moved | broken).tolist(), problem)
+
+    def _non_finite(self) -> FaultError:
+        slots = np.flatnonzero(~np.isfinite(self._table.values)).tolist()
+        return self._fault("non-finite", slots, "is not a finite number; check what computes it")
+
+    def _fault(self, kind: str, slots: list[int], problem: str) -> FaultError:
+        # Blame a port that makes the value, not one that a wire carried it to.
+        ports = [self._table.ports[slot] for slot in slots]
+        port = min(ports, key=lambda port: (port.writable, port.info.direction == "in"))
+        prim, _, name = port.info.name.partition(".")
+        return FaultError(kind, prim, f"{name} {problem}", locate(port.origin), name)

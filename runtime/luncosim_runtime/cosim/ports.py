@@ -1,0 +1,98 @@
+"""The port table: every port's value in one array, and the ways to read and write one by name."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from luncosim_core.diagnostics import Location, advice
+from luncosim_core.readings import Direction, PortInfo
+from luncosim_runtime.cosim.wires import Wire, Wiring
+from luncosim_runtime.scene.origin import Origin
+
+
+class PortError(Exception):
+    """A port cannot be found, or cannot take a value."""
+
+
+@dataclass(frozen=True)
+class Port:
+    info: PortInfo
+    initial: float
+    origin: Origin | Location
+    writable: bool
+    driven: bool  # wired, or given a value in USD
+    only_zero: str  # why no other value can have an effect
+
+
+class PortTable:
+    def __init__(
+        self, ports: Sequence[Port], names: Mapping[tuple[str, Direction, str], int], wires: Sequence[Wire]
+    ) -> None:
+        self.ports = ports
+        self.values = np.array([port.initial for port in ports], float)
+        self.cells = self.values.data.cast("B").cast("d") if ports else memoryview(b"").cast("d")
+        self.wiring = Wiring(wires, self.values)
+        self.driven = {slot for slot, port in enumerate(ports) if port.driven}
+        self._before_override: dict[int, float] = {}
+        self._readable: dict[str, dict[str, int]] = defaultdict(dict)
+        self._writable: dict[str, dict[str, int]] = defaultdict(dict)
+        for (prim, direction, name), slot in names.items():
+            full_name = f"{direction}puts:{name}"
+            for table in (self._readable, self._writable) if ports[slot].writable else (self._readable,):
+                table[prim][full_name] = slot
+                # A read tries outputs first, and a write inputs.
+                if name not in table[prim] or (direction == "out") == (table is self._readable):
+                    table[prim][name] = slot
+
+    def readable(self, prim: str) -> Mapping[str, int]:
+        return self._readable.get(prim, {})
+
+    def to_read(self, prim: str, name: str) -> int:
+        return self._find(self._readable, prim, name)
+
+    def to_write(self, prim: str, name: str) -> int:
+        if name in self.readable(prim) and name not in self._writable.get(prim, {}):
+            raise PortError(f"{prim}.{name} is an output or a parameter, so it cannot be written; write an input")
+        return self._find(self._writable, prim, name)
+
+    def check(self, slot: int, value: float) -> None:
+        port = self.ports[slot]
+        if not math.isfinite(value):
+            raise PortError(f"{port.info.name} cannot be {value}; give a finite number")
+        if value and port.only_zero:
+            raise PortError(f"{port.info.name} {port.only_zero}")
+
+    def set(self, slot: int, value: float) -> None:
+        """Persists on an unwired port, and lasts until the wires next propagate on a wired one."""
+        self.check(slot, value)
+        if slot in self._before_override:
+            self._before_override[slot] = value
+        else:
+            self._write(slot, value)
+
+    def override(self, slot: int, value: float) -> None:
+        """Beats wires and scripts until it is released."""
+        self.check(slot, value)
+        self._before_override.setdefault(slot, self.cells[slot])
+        self.wiring.hold(slot)
+        self._write(slot, value)
+
+    def release(self, slot: int) -> None:
+        if slot in self._before_override:
+            self.cells[slot] = self._before_override.pop(slot)
+            self.wiring.release(slot)
+
+    def _write(self, slot: int, value: float) -> None:
+        self.driven.add(slot)
+        self.cells[slot] = value
+        self.wiring.forward(slot)
+
+    @staticmethod
+    def _find(table: Mapping[str, Mapping[str, int]], prim: str, name: str) -> int:
+        known = table.get(prim, {})
+        if name not in known:
+            raise PortError(f"{prim} has no port {name}; {advice(name, known, 'check the name')}")
+        return known[name]

@@ -1,0 +1,42 @@
+"""Samples every port at every tick, and hands the samples on in blocks so that a tick pays for one copy."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from luncosim_core.readings import Event
+from luncosim_runtime.cosim.participant import Values
+
+# Takes the first tick, the rows (which are reused afterwards) and the events of those ticks.
+Consumer = Callable[[int, Values, Sequence[Event]], None]
+
+_BLOCK_BYTES = 2 * 2**20
+_MOST_ROWS = 2048
+
+
+class Tape:
+    def __init__(self, values: Values, events: list[Event]) -> None:
+        self.consumers: list[Consumer] = []
+        self._values = values
+        self._events = events
+        self._block = np.empty((max(16, min(_MOST_ROWS, _BLOCK_BYTES // max(1, values.nbytes))), len(values)))
+        self._filled = 0
+        self._first_tick = 0
+
+    def sample(self) -> None:
+        self._block[self._filled] = self._values
+        self._filled += 1
+        if self._filled == len(self._block):
+            self.flush()
+
+    def flush(self) -> None:
+        if not self._filled:
+            return
+        first, rows = self._first_tick, self._block[: self._filled]
+        self._first_tick += self._filled
+        self._filled = 0
+        # After a fault, the tick that was never sampled may have events.
+        events = [event for event in self._events if event.tick < self._first_tick]
+        del self._events[: len(events)]
+        for consume in self.consumers:
+            consume(first, rows, events)

@@ -1,0 +1,93 @@
+"""Wires, compiled to a few array operations. Forwarding is resolved here, so it adds no delay."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from luncosim_runtime.cosim.participant import Values
+
+
+@dataclass(frozen=True)
+class Wire:
+    source: int
+    sink: int
+    factor: float = 1.0
+    offset: float = 0.0
+
+
+class Wiring:
+    """Takes the wires in an order where every wire into a port comes before the wires out of it."""
+
+    def __init__(self, wires: Sequence[Wire], values: Values) -> None:
+        self._values = values
+        self._into: dict[int, list[Wire]] = defaultdict(list)
+        self._out_of: dict[int, list[int]] = defaultdict(list)
+        for wire in wires:
+            self._into[wire.sink].append(wire)
+            self._out_of[wire.source].append(wire.sink)
+        self._rank = {sink: rank for rank, sink in enumerate(self._into)}
+        self._held: set[int] = set()
+        self._compile()
+
+    def propagate(self) -> None:
+        terms = self._values.take(self._sources)
+        if self._scaled:
+            terms *= self._factors
+        if self._summed:
+            terms = np.add.reduceat(terms, self._starts)
+        if self._shifted:
+            terms += self._offsets
+        self._values[self._sinks] = terms
+
+    def forward(self, slot: int) -> None:
+        """Carry a value that was just written to the ports that read it."""
+        if slot not in self._out_of:
+            return
+        reached: set[int] = set()
+        frontier = [slot]
+        while frontier:
+            fresh = set(self._out_of.get(frontier.pop(), ())) - reached - self._held
+            reached |= fresh
+            frontier += fresh
+        for sink in sorted(reached, key=self._rank.__getitem__):
+            self._refresh(sink)
+
+    def hold(self, slot: int) -> None:
+        if slot in self._into and slot not in self._held:
+            self._held.add(slot)
+            self._compile()
+
+    def release(self, slot: int) -> None:
+        if slot in self._held:
+            self._held.remove(slot)
+            self._compile()
+            self._refresh(slot)
+        self.forward(slot)
+
+    def _refresh(self, sink: int) -> None:
+        self._values[sink] = sum(self._values[wire.source] * wire.factor + wire.offset for wire in self._into[sink])
+
+    def _compile(self) -> None:
+        """Express every sink as an offset plus a weighted sum of ports that no wire writes."""
+        weights: dict[int, dict[int, float]] = {}
+        offsets: dict[int, float] = {}
+        for sink, wires in self._into.items():
+            if sink in self._held:
+                continue
+            row: dict[int, float] = defaultdict(float)
+            for wire in wires:
+                for source, weight in weights.get(wire.source, {wire.source: 1.0}).items():
+                    row[source] += weight * wire.factor
+            weights[sink] = row
+            offsets[sink] = sum(offsets.get(wire.source, 0.0) * wire.factor + wire.offset for wire in wires)
+        rows = weights.values()
+        self._sinks = np.array(list(weights), np.intp)
+        self._sources = np.array([source for row in rows for source in row], np.intp)
+        self._factors = np.array([weight for row in rows for weight in row.values()], float)
+        self._offsets = np.array(list(offsets.values()), float)
+        self._starts = np.cumsum([0, *map(len, rows)])[:-1]
+        self._scaled = bool((self._factors != 1).any())
+        self._summed = len(self._sources) > len(self._sinks)
+        self._shifted = bool(self._offsets.any())

@@ -1,0 +1,66 @@
+"""What the physics participant asks of an engine. Bodies, joints and mounts go by their place in the Mechanics."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
+
+import casadi as ca
+
+from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.scene.mechanics import Collider, Vector
+
+Expression: TypeAlias = ca.SX
+
+
+@dataclass(frozen=True)
+class Motion:
+    """One row for each body, then one for the world."""
+
+    position: Expression  # of the prim's origin
+    turn: Expression  # the quaternion (w, x, y, z) of the rotation since time zero
+    velocity: Expression  # of the centre of mass
+    spin: Expression
+
+
+@dataclass(frozen=True)
+class Touch:
+    """Two colliders that met or parted."""
+
+    first: Collider
+    second: Collider
+    began: bool
+
+
+class Engine(Protocol):
+    state: Values  # in the engine's own layout
+    touches: list[Touch]  # the caller empties this
+
+    def motion(self, state: Expression) -> Motion: ...
+
+    def joint_angle(self, state: Expression, joint: int) -> Expression:
+        """A revolute joint's angle, counting whole turns."""
+
+    def loads(self, force: Expression, torque: Expression) -> Expression:
+        """World forces and torques about the centres of mass, in the layout that `advance` takes."""
+
+    def advance(self, loads: Values) -> None:
+        """Step one tick with these loads in every substep, then refresh `state`."""
+
+    def contact_forces(self) -> list[tuple[Collider, Collider, float]]:
+        """The pairs that touched during the last tick, with the normal force between them."""
+
+    def joint_force(self, joint: int) -> float:
+        """What a prismatic joint's drive and stops put on its second body, along the axis."""
+
+    def cast(self, mount: int, start: Sequence[float], end: Sequence[float]) -> tuple[float, Vector] | None:
+        """The fraction of the way to the first hit, and the normal there."""
+
+    def set_mass(self, body: int, mass: float, inertia: Sequence[float], centre: Sequence[float]) -> None:
+        """The inertia's diagonal and the centre are in the body's frame."""
+
+    def move_to(self, body: int, position: Sequence[float]) -> None:
+        """Have a kinematic body arrive there at the end of the next tick."""
+
+    def servo(self, joint: int, target: float) -> None: ...
+
+    def detach(self, joint: int) -> None: ...

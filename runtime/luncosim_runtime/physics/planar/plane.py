@@ -1,0 +1,77 @@
+"""What the plane can and cannot do. A motion that it lacks is refused, never dropped."""
+
+from collections.abc import Iterator, Sequence
+
+from luncosim_core.diagnostics import Diagnostic, error
+from luncosim_runtime.physics.ports import axes
+from luncosim_runtime.scene.mechanics import Freedom, Joint, Mechanics
+from luncosim_runtime.scene.origin import Origin
+
+FLAT = 1e-5  # a direction may stray this far, as a rotation written in floats does
+_FIX = "keep it in the plane of X and up, or remove lunco:physics:planar"
+
+
+def in_plane(vector: Sequence[float]) -> bool:
+    return abs(vector[2]) <= FLAT * max(map(abs, vector))
+
+
+def across_plane(vector: Sequence[float]) -> bool:
+    return max(abs(vector[0]), abs(vector[1])) <= FLAT * abs(vector[2])
+
+
+def kept_freedoms(joint: Joint) -> list[Freedom]:
+    """The slides within the plane and the turn across it."""
+    return [
+        freedom
+        for freedom in joint.freedoms
+        if (across_plane if freedom.angular else in_plane)(joint.frames[0].axes[freedom.axis])
+    ]
+
+
+def lacking_inputs(mechanics: Mechanics) -> dict[tuple[str, str], str]:
+    """The inputs that would drive a motion that the plane lacks, by prim and name, and what to say of them."""
+    found = []
+    for body in mechanics.bodies:
+        local = [name for name, axis in zip(axes("force_local"), body.pose.axes, strict=True) if not in_plane(axis)]
+        found += [(body.path, name) for name in ("force_z", "torque_x", "torque_y", "position_z", *local)]
+    for mount in mechanics.mounts:
+        if not (across_plane if mount.kind == "torque" else in_plane)(mount.direction):
+            found.append((mount.path, f"{mount.kind}_command"))
+    return dict.fromkeys(found, f"acts out of the plane of this planar scene; {_FIX}")
+
+
+def plane_problems(mechanics: Mechanics) -> Iterator[Diagnostic]:
+    if not in_plane(mechanics.gravity):
+        yield _leaves("gravity pulls", mechanics.origin)
+    for body in mechanics.bodies:
+        if not in_plane(body.velocity):
+            yield _leaves(f"{body.path} starts moving", body.velocity_origin)
+        if not across_plane(body.angular_velocity):
+            yield _leaves(f"{body.path} starts turning", body.angular_velocity_origin)
+    for mount in mechanics.mounts:
+        if mount.kind == "ray" and not in_plane(mount.direction):
+            yield _leaves(f"{mount.path} looks", mount.origin)
+    for joint in mechanics.joints:
+        if joint.kind not in ("spherical", "distance"):
+            yield from _joint_problems(joint)
+
+
+def _joint_problems(joint: Joint) -> Iterator[Diagnostic]:
+    kept = kept_freedoms(joint)
+    # A general joint may leave other motions free, so long as nothing drives them and the plane's own are clear.
+    spare = joint.kind == "general" and any(across_plane(axis) for axis in joint.frames[0].axes)
+    for freedom in joint.freedoms:
+        if freedom not in kept and (freedom.drive or not spare):
+            yield _leaves(f"{joint.path} {'hinges' if freedom.angular else 'slides'}", joint.axis_origin)
+            return
+    pairs = zip(joint.frames[0].axes, joint.frames[1].axes, strict=True)
+    if any(abs(first[2] - second[2]) > 100 * FLAT for first, second in pairs) and joint.kind != "revolute":
+        yield _leaves(f"{joint.path} would turn its bodies", joint.origin)
+    slides = [freedom for freedom in kept if not freedom.angular]
+    if len(slides) > 1 and any(slide.drive or slide.high - slide.low < float("inf") for slide in slides):
+        message = f"{joint.path} limits or drives one of two slides, which is not supported; use two prismatic joints"
+        yield error("unsupported", message, joint.origin.locate())
+
+
+def _leaves(what: str, origin: Origin) -> Diagnostic:
+    return error("out-of-plane", f"{what} out of the plane of this planar scene; {_FIX}", origin.locate())

@@ -1,0 +1,128 @@
+"""The rigid-body side of a Mission, the same for every engine.
+
+Everything is SI and in the world frame at time zero, unless a field says otherwise.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from luncosim_runtime.scene.origin import Origin
+
+Vector = tuple[float, float, float]
+Matrix = tuple[Vector, Vector, Vector]
+ShapeKind = Literal["box", "sphere", "cylinder", "capsule", "cone", "plane", "hull", "mesh"]
+JointKind = Literal["fixed", "revolute", "prismatic", "spherical", "distance", "general"]
+
+
+@dataclass(frozen=True)
+class Pose:
+    position: Vector
+    axes: Matrix  # its unit X, Y and Z
+
+
+@dataclass(frozen=True)
+class Material:
+    static_friction: float = 0.5
+    dynamic_friction: float = 0.5
+    restitution: float = 0.0
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Cylinders, capsules and cones lie along the pose's Z, which is also a plane's normal."""
+
+    kind: ShapeKind
+    pose: Pose
+    half_size: Vector = (0.0, 0.0, 0.0)  # a capsule's Z leaves out its caps
+    points: tuple[Vector, ...] = ()  # of a hull or a mesh
+    triangles: tuple[tuple[int, int, int], ...] = ()
+
+
+@dataclass(frozen=True)
+class Collider:
+    path: str
+    body: str  # empty if static
+    shape: Shape
+    material: Material
+    mass: float
+    zone: str  # if named, the shape only senses
+    origin: Origin
+
+
+@dataclass(frozen=True)
+class Body:
+    path: str
+    pose: Pose
+    kinematic: bool
+    mass: float
+    centre_of_mass: Vector  # in the body's frame
+    inertia: Matrix  # about that centre, in the body's frame
+    velocity: Vector
+    angular_velocity: Vector
+    linear_damping: float
+    angular_damping: float
+    origin: Origin
+    velocity_origin: Origin
+    angular_velocity_origin: Origin
+
+
+@dataclass(frozen=True)
+class Drive:
+    """force = stiffness * (target_position - position) + damping * (target_velocity - velocity), up to max_force."""
+
+    stiffness: float
+    damping: float
+    target_position: float
+    target_velocity: float
+    max_force: float
+    per_mass: bool  # the gains give an acceleration
+
+
+@dataclass(frozen=True)
+class Freedom:
+    """A motion that a joint allows, along or about an axis of its first frame."""
+
+    angular: bool
+    axis: int
+    low: float
+    high: float
+    drive: Drive | None
+
+
+@dataclass(frozen=True)
+class Joint:
+    path: str
+    kind: JointKind
+    bodies: tuple[str, str]  # empty for the world
+    frames: tuple[Pose, Pose]
+    freedoms: tuple[Freedom, ...]
+    distance: tuple[float, float]  # the range of a distance joint
+    bodies_collide: bool
+    origin: Origin
+    axis_origin: Origin
+
+
+@dataclass(frozen=True)
+class Mount:
+    """An actuator or a ray, fixed to a body."""
+
+    path: str
+    kind: Literal["force", "torque", "ray"]
+    body: str  # empty for a ray that is fixed to the world
+    position: Vector
+    direction: Vector
+    limit: float  # the greatest force, torque or distance
+    origin: Origin
+
+
+@dataclass(frozen=True)
+class Mechanics:
+    planar: bool
+    gravity: Vector
+    bodies: tuple[Body, ...]
+    colliders: tuple[Collider, ...]
+    joints: tuple[Joint, ...]
+    mounts: tuple[Mount, ...]
+    # Each pair holds two sets of collider paths that pass through one another.
+    filtered: tuple[tuple[frozenset[str], frozenset[str]], ...]
+    origin: Origin

@@ -1,0 +1,91 @@
+"""What a stage says about a mission, as plain data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from luncosim_core.diagnostics import Diagnostic
+from luncosim_core.readings import Direction, EventSeverity
+from luncosim_runtime.scene.mechanics import Mechanics, Pose
+from luncosim_runtime.scene.origin import Origin
+
+DEFAULT_TICK_S = 1 / 60
+
+
+@dataclass(frozen=True)
+class Entity:
+    """A prim, as scripts and commands see it."""
+
+    id: int
+    path: str
+    type: str
+    pose: Pose
+    body: str  # the body that carries it, if any
+    parameters: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class PortAddress:
+    prim: str
+    direction: Direction
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.prim}.{self.name}"
+
+
+@dataclass(frozen=True)
+class AuthoredPort:
+    """An `inputs:` or `outputs:` attribute."""
+
+    address: PortAddress
+    value: float | None
+    sources: tuple[PortAddress, ...]
+    scaling: tuple[float, float] | None  # the author's own factor and offset
+    unit: str
+    frame: str
+    origin: Origin
+    wire_origin: Origin
+    unit_origin: Origin
+    frame_origin: Origin
+
+
+@dataclass(frozen=True)
+class Program:
+    path: str
+    language: Literal["modelica", "rhai"]
+    file: Path
+    text: str | None  # inline source, which starts at `origin`
+    class_name: str
+    owner: str  # the prim that a script knows as `me`
+    period_s: float | None
+    tolerance: float
+    origin: Origin
+    period_origin: Origin
+
+
+@dataclass(frozen=True)
+class EventPrim:
+    path: str
+    name: str
+    source: str
+    severity: EventSeverity
+    latched: bool
+    qualification_s: float
+    origin: Origin
+
+
+@dataclass(frozen=True)
+class Mission:
+    scene: Path
+    layers: tuple[Path, ...]
+    tick_s: float
+    entities: Mapping[str, Entity]
+    ports: tuple[AuthoredPort, ...]
+    programs: tuple[Program, ...]
+    events: tuple[EventPrim, ...]
+    mechanics: Mechanics
+    # Prims that could not be read. Wires to them are not reported a second time.
+    unread: frozenset[str]
+    diagnostics: tuple[Diagnostic, ...]

@@ -1,0 +1,86 @@
+"""Where a fact was authored. USD keeps no line numbers, so the line is looked up only when it is reported."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from luncosim_core.diagnostics import InputError, Location
+from luncosim_core.text import read_source
+
+_TOKEN = re.compile(
+    r"""(?P<skip>\#[^\n]*|//[^\n]*|/\*.*?\*/|<[^>\n]*>)
+      | (?P<string>"{3}(?:[^\\]|\\.)*?"{3}|'{3}(?:[^\\]|\\.)*?'{3}|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')
+      | (?P<asset>@@@.*?@@@|@[^@\n]*@)
+      | (?P<word>[^\W\d][\w:.]*)
+      | (?P<bracket>[(){}\[\]])""",
+    re.VERBOSE | re.DOTALL,
+)
+
+
+@dataclass(frozen=True)
+class Origin:
+    file: str
+    # A spec's path in that layer, with `.connect` for a connection; `@address`; or a word of the layer's metadata.
+    key: str = ""
+    weakness: int = 0  # of the layer; 0 is the strongest
+
+    def locate(self) -> Location:
+        try:
+            lines = _index(read_source(Path(self.file)))
+        except InputError:  # a binary layer, or the command line
+            return Location(self.file)
+        prim = self.key.partition(".")[0]
+        return Location(self.file, lines.get(self.key) or lines.get(prim, 1))
+
+
+def locate(place: Origin | Location) -> Location:
+    return place.locate() if isinstance(place, Origin) else place
+
+
+@lru_cache(maxsize=16)
+def _index(text: str) -> dict[str, int]:
+    """The first line of every prim, property and asset path in a text layer."""
+    lines: dict[str, int] = {}
+    scopes = [""]
+    opening = ""  # the path that the next brace opens
+    keyword = ""
+    nesting = 0  # inside metadata or a value, where braces open no prims
+    line, counted = 1, 0
+    for match in _TOKEN.finditer(text):
+        line += text.count("\n", counted, match.start())
+        counted = match.start()
+        token, kind, scope = match[0], match.lastgroup, scopes[-1]
+        if kind == "asset":
+            lines.setdefault("@" + token.strip("@"), line)
+        elif kind == "bracket":
+            if token == "{" and opening and not nesting:
+                scopes.append(opening)
+                opening = ""
+            elif token in "({[":
+                nesting += 1
+            elif nesting:
+                nesting -= 1
+            elif len(scopes) > 1:
+                scopes.pop()
+        elif nesting:
+            if kind == "word" and not scope and not opening:
+                lines.setdefault(token, line)
+        elif kind == "word":
+            if token in ("def", "over", "class", "variantSet"):
+                keyword = token
+            elif not keyword:
+                lines.setdefault(f"{scope}.{token}", line)
+        elif kind == "string" and (keyword or scope.endswith("=")):
+            opening = _child_path(scope, keyword, token.strip("\"'"))
+            lines.setdefault(opening, line)
+            keyword = ""
+    return lines
+
+
+def _child_path(scope: str, keyword: str, name: str) -> str:
+    if keyword == "variantSet":
+        return f"{scope}{{{name}="
+    if scope.endswith("="):
+        return f"{scope}{name}}}"
+    return scope + name if scope.endswith("}") else f"{scope}/{name}"

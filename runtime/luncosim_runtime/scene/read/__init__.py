@@ -1,0 +1,59 @@
+"""Reads a composed USD stage into a Mission."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from luncosim_core.diagnostics import warning
+from luncosim_runtime.scene.assets import Assets
+from luncosim_runtime.scene.mission import DEFAULT_TICK_S, Entity, Mission
+from luncosim_runtime.scene.read.edits import check_values_were_read, choose_variants, set_values
+from luncosim_runtime.scene.read.layers import Layers
+from luncosim_runtime.scene.read.physics import physics_scene, read_mechanics
+from luncosim_runtime.scene.read.prims import Prim, Reading
+from luncosim_runtime.scene.read.programs import read_event, read_ports, read_program
+from luncosim_runtime.scene.read.unsupported import refuse_unsupported
+
+# A `float` cannot hold 1/60, and people type 0.0166667.
+_WHOLE_RATE_TOLERANCE = 3e-6
+
+
+def read_mission(scene: Path, assets: Assets, values: Mapping[str, str], variants: Mapping[str, str]) -> Mission:
+    """Raises InputError if the stage cannot be opened. Every other problem is in the Mission's diagnostics."""
+    with Layers(scene, assets) as layers:
+        choose_variants(layers.stage, variants)
+        set_values(layers.stage, values)
+        reading = Reading(layers)
+        prims = reading.prims
+        reading.each(prims, refuse_unsupported)
+        tick_s = next(iter(reading.each(physics_scene(reading), _tick)), DEFAULT_TICK_S)
+        mechanics = read_mechanics(reading)
+        programs = reading.each(prims, read_program)
+        events = reading.each(prims, read_event)
+        ports = reading.each(prims, read_ports)
+        entities = reading.each(prims, _entity)
+        if not prims:
+            reading.diagnostics.append(warning("empty-stage", "the stage defines no prims", layers.root.locate()))
+        unread_values = [] if reading.unread else check_values_were_read(reading, values)
+        return Mission(
+            scene=scene,
+            layers=layers.files,
+            tick_s=tick_s,
+            entities={entity.path: entity for entity in entities},
+            ports=tuple(port for of_prim in ports for port in of_prim),
+            programs=tuple(sorted(programs, key=lambda program: program.path.split("/"))),
+            events=tuple(sorted(events, key=lambda event: event.path.split("/"))),
+            mechanics=mechanics,
+            unread=frozenset(reading.unread),
+            diagnostics=(*layers.composition_problems(), *reading.diagnostics, *unread_values),
+        )
+
+
+def _tick(scene: Prim) -> float:
+    tick_s = scene.number("lunco:physics:tick", DEFAULT_TICK_S, least=1e-6)
+    rate = round(1 / tick_s)
+    return 1 / rate if abs(rate * tick_s - 1) < _WHOLE_RATE_TOLERANCE else tick_s
+
+
+def _entity(prim: Prim) -> Entity:
+    parameters = {name: prim.number(f"lunco:param:{name}", 0.0) for name in prim.names_in("lunco:param:")}
+    return Entity(prim.id, prim.path, prim.type, prim.pose(), prim.body, parameters)

@@ -1,0 +1,93 @@
+"""Applies `--variant` and `--set` as the stage's strongest opinions. One that would change nothing is an error."""
+
+import ast
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from pxr import Sdf, Tf, Usd
+
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error
+from luncosim_runtime.scene.read.prims import Reading
+
+_BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
+
+
+def choose_variants(stage: Any, variants: Mapping[str, str]) -> None:
+    stage.SetEditTarget(stage.GetSessionLayer())
+    # A choice may bring in the prims that deeper choices name.
+    for target, choice in sorted(variants.items(), key=lambda item: item[0].count("/")):
+        path, _, name = target.partition(":")
+        sets = _prim(stage, path, f"--variant {target}").GetVariantSets()
+        if name not in sets.GetNames():
+            fix = advice(name, sets.GetNames(), f"it has {', '.join(sets.GetNames()) or 'none'}")
+            raise _refusal(f"--variant {target}", f"{path} has no variant set {name!r}; {fix}")
+        choices = sets.GetVariantSet(name).GetVariantNames()
+        if choice not in choices:
+            raise _refusal(f"--variant {target}", f"there is no choice {choice!r}; use one of {', '.join(choices)}")
+        sets.SetSelection(name, choice)
+
+
+def set_values(stage: Any, values: Mapping[str, str]) -> None:
+    stage.SetEditTarget(stage.GetSessionLayer())
+    for target, text in values.items():
+        option = f"--set {target}"
+        path, _, name = target.partition(".")
+        prim = _prim(stage, path, option)
+        if not Sdf.Path.IsValidNamespacedIdentifier(name):
+            raise _refusal(option, "this names no attribute; write /Prim.attribute=value")
+        attribute = prim.GetAttribute(name)
+        if attribute and attribute.GetConnections():
+            raise _refusal(option, "this port is wired, so a value would have no effect; set its source")
+        try:
+            if not attribute:
+                attribute = prim.CreateAttribute(name, _type_of(text))
+            attribute.Set(_parse(text, attribute.GetTypeName()))
+        except (ValueError, TypeError, SyntaxError, KeyError, OverflowError, Tf.ErrorException):
+            kind = attribute.GetTypeName() if attribute else "value"
+            raise _refusal(option, f"{text!r} is not a finite {kind}; give a plain value, without a unit") from None
+
+
+def check_values_were_read(reading: Reading, values: Mapping[str, str]) -> list[Diagnostic]:
+    asked = {prim.path: prim.asked for prim in reading.prims}
+    found = []
+    for target in values:
+        path, _, name = target.partition(".")
+        if name not in asked.get(path, ()):
+            fix = advice(name, asked.get(path, ()), f"a model's parameter is written inputs:{name}")
+            found.append(error("bad-option", f"the simulation does not read this; {fix}", Location(f"--set {target}")))
+    return found
+
+
+def _prim(stage: Any, path: str, option: str) -> Any:
+    prim = stage.GetPrimAtPath(path) if path.startswith("/") and Sdf.Path.IsValidPathString(path) else None
+    if not prim or prim.IsPseudoRoot():
+        paths = (str(prim.GetPath()) for prim in stage.Traverse(Usd.TraverseInstanceProxies()))
+        raise _refusal(option, f"there is no prim {path}; {advice(path, paths, 'give its full path')}")
+    if prim.IsInstanceProxy():
+        raise _refusal(option, f"{path} is inside an instance, which cannot differ; set instanceable = false")
+    return prim
+
+
+def _type_of(text: str) -> Any:
+    if text.lower() in ("true", "false"):
+        return Sdf.ValueTypeNames.Bool
+    return Sdf.ValueTypeNames.Double3 if "," in text else Sdf.ValueTypeNames.Double
+
+
+def _parse(text: str, kind: Any) -> Any:
+    example = kind.defaultValue
+    if isinstance(example, str | Sdf.AssetPath):
+        return text
+    if isinstance(example, bool):
+        return _BOOLEANS[text.lower()]
+    if not isinstance(example, int | float):
+        return type(example)(*ast.literal_eval(text))
+    number = float(_BOOLEANS.get(text.lower(), text))
+    if not math.isfinite(number) or (isinstance(example, int) and not number.is_integer()):
+        raise ValueError(text)
+    return type(example)(number)
+
+
+def _refusal(option: str, message: str) -> InputError:
+    return InputError(error("bad-option", message, Location(option)))

@@ -1,0 +1,110 @@
+"""Reads every UsdPhysics joint as two frames and the freedoms between them."""
+
+import math
+
+import numpy as np
+
+from luncosim_runtime.scene.mechanics import Drive, Freedom, Joint, JointKind, Pose
+from luncosim_runtime.scene.read.prims import Prim, pose_of
+
+JOINT_KINDS: dict[str, JointKind] = {
+    "PhysicsFixedJoint": "fixed",
+    "PhysicsRevoluteJoint": "revolute",
+    "PhysicsPrismaticJoint": "prismatic",
+    "PhysicsSphericalJoint": "spherical",
+    "PhysicsDistanceJoint": "distance",
+    "PhysicsJoint": "general",
+}
+_GENERAL_FREEDOMS = ("transX", "transY", "transZ", "rotX", "rotY", "rotZ")
+_DRIVES = {"revolute": ("angular",), "prismatic": ("linear",), "general": _GENERAL_FREEDOMS}
+_ENDLESS = 1e30  # exporters write the largest float for "no limit"
+
+
+def read_joint(prim: Prim) -> Joint | None:
+    kind = JOINT_KINDS.get(prim.type)
+    if kind is None or not prim.flag("physics:jointEnabled", True):
+        return None
+    _refuse_unsupported(prim, kind)
+    (first, first_frame), (second, second_frame) = _end(prim, 0), _end(prim, 1)
+    if first == second:
+        raise prim.refusal("physics:body1", "joins nothing that can move apart; name two different bodies")
+    if first and second and kind != "distance" and all(prim.value(f"physics:localPos{side}") is None for side in "01"):
+        # LunCoSim's files leave the anchors out, and mean the second body's origin.
+        first_frame = Pose(second_frame.position, first_frame.axes)
+    nearest, farthest = (prim.number(f"physics:{end}Distance", -1.0) * prim.reading.metres for end in ("min", "max"))
+    return Joint(
+        path=prim.path,
+        kind=kind,
+        bodies=(first, second),
+        frames=(first_frame, second_frame),
+        freedoms=_freedoms(prim, kind),
+        distance=(max(nearest, 0.0), farthest if farthest >= 0 else math.inf),
+        bodies_collide=prim.flag("physics:collisionEnabled", False),
+        origin=prim.origin(),
+        axis_origin=prim.origin("physics:axis"),
+    )
+
+
+def _refuse_unsupported(prim: Prim, kind: JointKind) -> None:
+    for name in ("physics:breakForce", "physics:breakTorque"):
+        if prim.number(name, math.inf, may_be_infinite=True) < _ENDLESS:
+            raise prim.refusal(name, "is not supported; detach the joint from a script", "unsupported")
+    for name in ("physics:coneAngle0Limit", "physics:coneAngle1Limit"):
+        if prim.number(name, -1.0) >= 0:
+            raise prim.refusal(name, "is not supported; use a revolute joint with limits", "unsupported")
+    for name in prim.names_in("limit:distance:"):
+        raise prim.refusal(f"limit:distance:{name}", "is not supported; use a PhysicsDistanceJoint", "unsupported")
+    for name in prim.names_in("drive:"):
+        if name.partition(":")[0] not in _DRIVES.get(kind, ()):
+            fix = f"use drive:{' or drive:'.join(_DRIVES[kind])}" if kind in _DRIVES else "remove it"
+            raise prim.refusal(f"drive:{name}", f"drives nothing on a {kind} joint; {fix}")
+
+
+def _end(prim: Prim, side: int) -> tuple[str, Pose]:
+    reading = prim.reading
+    target = next(iter(prim.targets(f"physics:body{side}")), None)
+    position, axes = target.transform if target else (np.zeros(3), reading.turn * reading.metres)
+    unit_axes = np.array(pose_of(position, axes).axes)
+    anchor = position + prim.vector(f"physics:localPos{side}") @ axes
+    return target.body if target else "", pose_of(anchor, prim.rotation(f"physics:localRot{side}") @ unit_axes)
+
+
+def _freedoms(prim: Prim, kind: JointKind) -> tuple[Freedom, ...]:
+    if kind in ("revolute", "prismatic"):
+        axis = "XYZ".index(prim.choice("physics:axis", "X", "XYZ"))
+        found = [_freedom(prim, _DRIVES[kind][0], axis, "physics:lowerLimit", "physics:upperLimit")]
+    elif kind == "general":
+        found = [
+            _freedom(prim, name, index % 3, f"limit:{name}:physics:low", f"limit:{name}:physics:high")
+            for index, name in enumerate(_GENERAL_FREEDOMS)
+        ]
+    else:
+        found = [Freedom(True, axis, -math.inf, math.inf, None) for axis in range(3) if kind != "fixed"]
+    if kind != "general" and any(freedom.low > freedom.high for freedom in found):
+        raise prim.refusal("physics:lowerLimit", "is above the upper limit; swap them")
+    return tuple(freedom for freedom in found if freedom.low <= freedom.high)
+
+
+def _freedom(prim: Prim, name: str, axis: int, low: str, high: str) -> Freedom:
+    reading = prim.reading
+    angular = name.startswith(("angular", "rot"))
+    to_si = math.radians(1) if angular else reading.metres
+
+    def bound(attribute: str, default: float, scale: float) -> float:
+        value = prim.number(attribute, default, may_be_infinite=True)
+        return value * scale if abs(value) < _ENDLESS else math.copysign(math.inf, value)
+
+    prefix = f"drive:{name}:physics:"
+    per_mass = prim.choice(f"{prefix}type", "force", ("force", "acceleration")) == "acceleration"
+    force = reading.kilograms * reading.metres ** (2 if angular else 1)
+    gain = 1.0 if per_mass else force / to_si  # an angular drive's gains are per degree
+    drive = Drive(
+        stiffness=prim.number(f"{prefix}stiffness", 0.0, least=0) * gain,
+        damping=prim.number(f"{prefix}damping", 0.0, least=0) * gain,
+        target_position=prim.number(f"{prefix}targetPosition", 0.0) * to_si,
+        target_velocity=prim.number(f"{prefix}targetVelocity", 0.0) * to_si,
+        max_force=abs(bound(f"{prefix}maxForce", math.inf, force)),
+        per_mass=per_mass,
+    )
+    limits = bound(low, -math.inf, to_si), bound(high, math.inf, to_si)
+    return Freedom(angular, axis, *limits, drive if drive.stiffness or drive.damping else None)

@@ -1,0 +1,138 @@
+"""Opens a scene and the layers that it uses.
+
+Python cannot subclass USD's asset resolver. So each layer is loaded as an anonymous one and its arcs are rewritten
+to the others, which also means that USD itself never follows a path from a user's file.
+"""
+
+import re
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+from pxr import Sdf, Tf, Usd, UsdUtils
+
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, error
+from luncosim_core.text import read_source
+from luncosim_runtime.scene.assets import AssetError, Assets
+from luncosim_runtime.scene.origin import Origin
+
+COMMAND_LINE = "--set"
+# Types that only affect the picture. Their ports are not wires and their assets may be missing.
+DISPLAY_TYPES = re.compile(r"Camera|Material|Shader|NodeGraph|\w*Light(_1|Filter)?")
+_BINARY_MAGIC = b"PXR-USDC"
+_ANONYMOUS = re.compile(r"@?(anon:0x[0-9a-f]+:[\w.]*)@?")
+
+
+class Layers:
+    def __init__(self, scene: Path, assets: Assets) -> None:
+        self.assets = assets
+        self.root = Origin(str(scene))
+        self._layers: dict[Path, Any] = {}
+        self._files: dict[str, Path] = {}
+        # An arc that leads nowhere matters only if composition follows it, so its problem waits under a false name.
+        self._dead_ends: dict[str, tuple[Diagnostic, ...]] = {}
+        self._quiet = UsdUtils.CoalescingDiagnosticDelegate()  # USD would print its warnings
+        self._unlinked: list[Path] = []
+        root = self._open(scene)
+        while self._unlinked:
+            self._link(self._unlinked.pop())
+        self.stage = Usd.Stage.Open(root)
+        by_strength = dict.fromkeys([*(layer.identifier for layer in self.stage.GetLayerStack()), *self._files])
+        self._weakness = {identifier: rank for rank, identifier in enumerate(by_strength)}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        del self._quiet
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The layers that the composed stage uses."""
+        used = (self._files.get(layer.identifier) for layer in self.stage.GetUsedLayers())
+        return tuple(sorted(filter(None, used)))
+
+    def origin(self, spec: Any, suffix: str = "") -> Origin:
+        layer = spec.layer.identifier
+        return Origin(str(self._files.get(layer, COMMAND_LINE)), f"{spec.path}{suffix}", self._weakness.get(layer, 0))
+
+    def composition_problems(self) -> list[Diagnostic]:
+        found: dict[Diagnostic, None] = {}
+        for problem in self.stage.GetCompositionErrors():
+            prim = self.stage.GetPrimAtPath(problem.rootSite.path)
+            if prim and (DISPLAY_TYPES.fullmatch(prim.GetTypeName()) or not prim.IsActive()):
+                continue
+            text = " ".join(str(problem).split())
+            dead_ends = [self._dead_ends[name] for name in _ANONYMOUS.findall(text) if name in self._dead_ends]
+            if dead_ends:
+                found |= dict.fromkeys(dead_ends[0])
+                continue
+            specs = prim.GetPrimStack() if prim and not prim.IsPseudoRoot() else []
+            authors = [spec for spec in specs if spec.hasReferences or spec.hasPayloads] or specs
+            origin = self.origin(authors[0]) if authors else Origin(self.root.file, "subLayers")
+            text = _ANONYMOUS.sub(lambda match: self._files.get(match[1], Path()).name, text)
+            found[error("bad-composition", f"{text.rstrip('.')}; fix the arc", origin.locate())] = None
+        return list(found)
+
+    def _open(self, file: Path) -> Any:
+        if file not in self._layers:
+            layer = self._layers[file] = _load(file)
+            self._files[layer.identifier] = file
+            self._unlinked.append(file)
+        return self._layers[file]
+
+    def _link(self, file: Path) -> None:
+        layer = self._layers[file]
+        arcs = {address: self._follow(address, file) for address in layer.GetCompositionAssetDependencies() if address}
+        if arcs:
+            UsdUtils.ModifyAssetPaths(layer, partial(_rewritten, arcs))
+
+    def _follow(self, address: str, written_in: Path) -> str:
+        try:
+            return str(self._open(self.assets.resolve(address, written_in)).identifier)
+        except AssetError as problem:
+            problems: tuple[Diagnostic, ...] = (
+                error("missing-asset", str(problem), Origin(str(written_in), f"@{address}").locate()),
+            )
+        except InputError as problem:
+            problems = problem.diagnostics
+        name = f"anon:0x0:{len(self._dead_ends)}.usda"
+        self._dead_ends[name] = problems
+        return name
+
+
+def _rewritten(arcs: dict[str, str], address: str) -> str:
+    return arcs.get(address, address)
+
+
+def _load(file: Path) -> Any:
+    try:
+        if _is_binary(file):
+            return Sdf.Layer.OpenAsAnonymous(str(file))
+        text = read_source(file)
+        if not text.startswith("#usda "):
+            message = "this is not a USD layer; start it with `#usda 1.0`"
+            raise InputError(error("bad-usd", message, Location(str(file), 1)))
+        layer = Sdf.Layer.CreateAnonymous("layer.usda")
+        layer.ImportFromString(text)
+    except Tf.ErrorException as problem:
+        raise InputError(_syntax_error(file, problem.args[0].commentary)) from None
+    return layer
+
+
+def _is_binary(file: Path) -> bool:
+    try:
+        with file.open("rb") as content:
+            return content.read(len(_BINARY_MAGIC)) == _BINARY_MAGIC
+    except OSError:
+        return False  # reading it as text will say why
+
+
+def _syntax_error(file: Path, commentary: str) -> Diagnostic:
+    place = re.search(r":(\d+):(\d+): *(.*)", commentary, re.DOTALL)
+    if not place:
+        return error("bad-usd", f"OpenUSD cannot read this layer: {commentary.strip()}", Location(str(file), 1))
+    line, reason = int(place[1]), " ".join(place[3].split())[:200]
+    source = "".join(read_source(file).split("\n")[line - 1 : line])
+    fix = "put the closing brace on a line of its own" if re.search(r"\S\s*}", source) else "fix the syntax"
+    return error("bad-usd", f"this is not valid OpenUSD ({reason}); {fix}", Location(str(file), line))

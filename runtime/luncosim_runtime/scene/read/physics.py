@@ -1,0 +1,141 @@
+"""Gathers a stage's physics: the scene, bodies, colliders, joints, actuators, rays and filters."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+import numpy as np
+from pxr import UsdPhysics
+
+from luncosim_runtime.scene.mechanics import Collider, Mechanics, Mount, Vector
+from luncosim_runtime.scene.read.bodies import is_collider, read_body, read_collider, stands_in_as_collider
+from luncosim_runtime.scene.read.joints import read_joint
+from luncosim_runtime.scene.read.prims import Array, Prim, Reading, as_vector
+
+MOON_GRAVITY = (0.0, -1.62, 0.0)  # where there is no PhysicsScene
+EARTH_GRAVITY = 9.80665  # where its magnitude is not given
+_RAY_AXES = ("X", "Y", "Z", "+X", "+Y", "+Z", "-X", "-Y", "-Z")
+_Filter = tuple[frozenset[str], frozenset[str]]
+
+
+def physics_scene(reading: Reading) -> list[Prim]:
+    return [prim for prim in reading.prims if prim.type == "PhysicsScene"][:1]
+
+
+def read_mechanics(reading: Reading) -> Mechanics:
+    prims, scene = reading.prims, physics_scene(reading)
+    reading.each((prim for prim in prims if prim.type == "PhysicsScene" and prim not in scene), _refuse_second_scene)
+    planar, gravity = next(iter(reading.each(scene, _read_scene)), (False, MOON_GRAVITY))
+    marked = reading.each(prims, lambda prim: prim if is_collider(prim) else None)
+    shaped = {prim.body or prim.path for prim in marked}
+    marked += [prim for prim in prims if stands_in_as_collider(prim) and prim.path not in shaped]
+    # A collider that is switched off still has mass.
+    solids = reading.each(marked, read_collider)
+    enabled = set(reading.each(marked, lambda prim: prim.path if prim.flag("physics:collisionEnabled", True) else None))
+    colliders = [collider for collider in solids if collider.path in enabled]
+    on_body = defaultdict(list)
+    for collider in solids:
+        on_body[collider.body].append(collider)
+    body_prims = [prim for prim in prims if prim.body == prim.path]
+    bodies = reading.each(body_prims, lambda prim: read_body(prim, on_body[prim.path]))
+    return Mechanics(
+        planar=planar,
+        gravity=gravity,
+        bodies=tuple(bodies),
+        colliders=tuple(colliders),
+        joints=tuple(reading.each(prims, read_joint)),
+        mounts=tuple(
+            mount for read in (_force_actuator, _torque_actuator, _ray) for mount in reading.each(prims, read)
+        ),
+        filtered=tuple(pair for pairs in reading.each(prims, _Filters(reading, colliders).read) for pair in pairs),
+        origin=next((prim.origin() for prim in (*scene, *body_prims)), reading.layers.root),
+    )
+
+
+def _refuse_second_scene(prim: Prim) -> None:
+    raise prim.refusal("", "is a second PhysicsScene, which is not supported; keep one", "unsupported")
+
+
+def _read_scene(prim: Prim) -> tuple[bool, Vector]:
+    reading = prim.reading
+    direction = prim.vector("physics:gravityDirection") @ reading.turn
+    direction = direction / np.linalg.norm(direction) if direction.any() else np.array([0.0, -1.0, 0.0])
+    magnitude = prim.number("physics:gravityMagnitude", -1.0, may_be_infinite=True) * reading.metres
+    gravity = direction * (magnitude if 0 <= magnitude < np.inf else EARTH_GRAVITY)
+    return prim.flag("lunco:physics:planar", False), as_vector(gravity)
+
+
+def _force_actuator(prim: Prim) -> Mount | None:
+    if "LunCoForceActuatorAPI" not in prim.schemas:
+        return None
+    name = "lunco:forceActuator:direction"
+    return _mount(prim, "force", name, prim.vector(name, (0, 0, 1)), "lunco:forceActuator:maxForce", 0.0)
+
+
+def _torque_actuator(prim: Prim) -> Mount | None:
+    if "LunCoTorqueActuatorAPI" not in prim.schemas:
+        return None
+    name = "lunco:torqueActuator:axis"
+    return _mount(prim, "torque", name, prim.vector(name), "lunco:torqueActuator:maxTorque", 0.0)
+
+
+def _ray(prim: Prim) -> Mount | None:
+    if "LunCoRaycastAPI" not in prim.schemas:
+        return None
+    name = "lunco:raycast:axis"
+    axis = prim.choice(name, "-Y", _RAY_AXES)
+    direction = np.eye(3)["XYZ".index(axis[-1])] * (-1 if axis[0] == "-" else 1)
+    if prim.value(name) is None:
+        direction = direction @ prim.reading.turn.T  # down, whichever axis is up
+    return _mount(prim, "ray", name, direction, "lunco:raycast:maxDistance", 100.0)
+
+
+def _mount(
+    prim: Prim, kind: Literal["force", "torque", "ray"], aim: str, direction: Array, limit: str, default_limit: float
+) -> Mount:
+    reading = prim.reading
+    prim.require_still()
+    if not direction.any():
+        raise prim.refusal(aim, "is zero or missing; give a direction")
+    greatest = prim.number(limit, default_limit) * (reading.metres if kind == "ray" and limit in prim.authored else 1)
+    if greatest <= 0:
+        raise prim.refusal(limit, "must be above 0; author it")
+    if kind != "ray" and not prim.body:
+        raise prim.refusal("", "has no body to act on; put it under a prim with PhysicsRigidBodyAPI")
+    pose = prim.pose()
+    to_world = reading.turn @ np.array(pose.axes)
+    offset = prim.vector("lunco:raycast:offset") * reading.metres if kind == "ray" else np.zeros(3)
+    position, direction = pose.position + offset @ to_world, direction @ to_world / np.linalg.norm(direction)
+    return Mount(prim.path, kind, prim.body, as_vector(position), as_vector(direction), greatest, prim.origin(aim))
+
+
+class _Filters:
+    def __init__(self, reading: Reading, colliders: Sequence[Collider]) -> None:
+        self._reading = reading
+        self._all = frozenset(collider.path for collider in colliders)
+        self._of_prim: dict[str, set[str]] = defaultdict(set)
+        for collider in colliders:
+            # A body's filter covers its own shapes, but not the bodies below it.
+            holder: Prim | None = reading.by_path[collider.path]
+            while holder:
+                if holder.body != holder.path or holder.path == collider.body:
+                    self._of_prim[holder.path].add(collider.path)
+                holder = holder.parent
+
+    def read(self, prim: Prim) -> list[_Filter]:
+        others = prim.targets("physics:filteredPairs")
+        filters = [(frozenset(self._of_prim[prim.path]), frozenset(self._of_prim[other.path])) for other in others]
+        if prim.type == "PhysicsCollisionGroup":
+            if prim.text("physics:mergeGroup"):
+                raise prim.refusal(
+                    "physics:mergeGroup", "is not supported; list the colliders in one group", "unsupported"
+                )
+            listed = self._members(prim.targets("physics:filteredGroups"))
+            inverted = prim.flag("physics:invertFilteredGroups", False)
+            filters.append((self._members([prim]), self._all - listed if inverted else listed))
+        return filters
+
+    def _members(self, groups: Iterable[Prim]) -> frozenset[str]:
+        collections = (UsdPhysics.CollisionGroup(group.usd).GetCollidersCollectionAPI() for group in groups)
+        queries = [collection.ComputeMembershipQuery() for collection in collections]
+        return frozenset(path for path in self._all if any(query.IsPathIncluded(path) for query in queries))

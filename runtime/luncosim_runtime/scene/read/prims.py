@@ -1,0 +1,223 @@
+"""Typed, located access to prims, in SI with +Y up."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pxr import Gf, Usd, UsdGeom, UsdPhysics
+
+from luncosim_core.diagnostics import Diagnostic, InputError, advice, error
+from luncosim_runtime.scene.mechanics import Matrix, Pose, Vector
+from luncosim_runtime.scene.origin import Origin
+from luncosim_runtime.scene.read.layers import Layers
+
+Array = NDArray[np.float64]
+Item = TypeVar("Item")
+Choice = TypeVar("Choice", bound=str)
+
+# Row vectors, as in USD: `in_stage @ turn` has +Y up.
+_TURNS = {"Y": np.eye(3), "Z": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])}
+
+
+def as_vector(array: Array) -> Vector:
+    x, y, z = (array + 0.0).tolist()  # adding zero clears a negative zero
+    return x, y, z
+
+
+def as_matrix(array: Array) -> Matrix:
+    return as_vector(array[0]), as_vector(array[1]), as_vector(array[2])
+
+
+def pose_of(position: Array, axes: Array) -> Pose:
+    """The nearest right-handed unit frame to axes that may be scaled or mirrored."""
+    lengths = np.linalg.norm(axes, axis=1, keepdims=True)
+    if not lengths.all():
+        return Pose(as_vector(position), as_matrix(np.eye(3)))
+    unit = axes / lengths
+    if np.linalg.det(unit) < 0:
+        unit[0] *= -1
+    if np.abs(unit @ unit.T - np.eye(3)).max() > 1e-12:
+        left, _, right = np.linalg.svd(unit)
+        unit = left @ right
+    return Pose(as_vector(position), as_matrix(unit))
+
+
+class Reading:
+    """One pass over a stage, which gathers problems so that all are reported together."""
+
+    def __init__(self, layers: Layers) -> None:
+        stage = layers.stage
+        self.layers = layers
+        self.diagnostics: list[Diagnostic] = []
+        self.unread: set[str] = set()
+        self.metres = float(UsdGeom.GetStageMetersPerUnit(stage))
+        self.kilograms = float(UsdPhysics.GetStageKilogramsPerUnit(stage))
+        up = stage.GetMetadata("upAxis")
+        for key, valid in (
+            ("upAxis", up in _TURNS),
+            ("metersPerUnit", 0 < self.metres < math.inf),
+            ("kilogramsPerUnit", 0 < self.kilograms < math.inf),
+        ):
+            if not valid:
+                message = f"{key} cannot be {stage.GetMetadata(key)}; use {'Y or Z' if key == 'upAxis' else 'above 0'}"
+                raise InputError(error("bad-value", message, Origin(layers.root.file, key).locate()))
+        self.turn: Array = _TURNS[up]
+        self.transforms = UsdGeom.XformCache()
+        self.by_path: dict[str, Prim] = {}
+        for number, usd in enumerate(stage.Traverse(Usd.TraverseInstanceProxies()), 1):
+            prim = Prim(self, usd, number)
+            self.by_path[prim.path] = prim
+        self.prims = list(self.by_path.values())
+
+    def each(self, prims: Iterable["Prim"], read: Callable[["Prim"], Item | None]) -> list[Item]:
+        items = []
+        for prim in prims:
+            try:
+                item = read(prim)
+            except InputError as problem:
+                self.diagnostics += [found for found in problem.diagnostics if found not in self.diagnostics[-8:]]
+                self.unread.add(prim.path)
+            else:
+                if item is not None:
+                    items.append(item)
+        return items
+
+
+class Prim:
+    def __init__(self, reading: Reading, usd: Any, number: int) -> None:
+        self.reading = reading
+        self.usd = usd
+        self.id = number
+        self.path = str(usd.GetPath())
+        self.type = str(usd.GetTypeName())
+        # GetAppliedSchemas leaves out the schemas that USD has no definition for.
+        self.schemas = frozenset(usd.GetPrimTypeInfo().GetAppliedAPISchemas())
+        self.authored = frozenset(usd.GetAuthoredPropertyNames())
+        self.parent = reading.by_path.get(self.path.rpartition("/")[0])
+        self.asked: set[str] = set()
+        enabled = "physics:rigidBodyEnabled"
+        self.body: str = self.parent.body if self.parent else ""
+        if "PhysicsRigidBodyAPI" in self.schemas:
+            self.asked.add(enabled)
+            self.body = self.path if usd.GetAttribute(enabled).Get() else ""
+
+    def names_in(self, namespace: str) -> list[str]:
+        return sorted(name.removeprefix(namespace) for name in self.authored if name.startswith(namespace))
+
+    def origin(self, name: str = "", wins: Callable[[Any], bool] | None = None, suffix: str = "") -> Origin:
+        """The strongest opinion about a property, or about the prim if there is none."""
+        layers = self.reading.layers
+        specs = self.usd.GetProperty(name).GetPropertyStack() if name in self.authored else []
+        if specs:
+            return layers.origin(next(filter(wins or _has_value, specs), specs[0]), suffix)
+        stack = self.usd.GetPrimStack()
+        return layers.origin(next((spec for spec in stack if spec.typeName or spec.HasInfo("apiSchemas")), stack[0]))
+
+    def refusal(self, name: str, message: str, code: str = "bad-value", origin: Origin | None = None) -> InputError:
+        subject = f"{self.path}.{name}" if name else self.path
+        return InputError(error(code, f"{subject} {message}", (origin or self.origin(name)).locate()))
+
+    def value(self, name: str) -> Any:
+        """The authored value, or None. Schema fallbacks are left to the caller."""
+        self.asked.add(name)
+        attribute = self.usd.GetAttribute(name) if name in self.authored else None
+        if not attribute or not attribute.HasAuthoredValue():
+            return None
+        self._refuse_animation(attribute)
+        value = attribute.Get()
+        if value is not None and attribute.GetTypeName().type.typeName in ("float", "GfVec3f"):
+            # Through the shortest decimal, so that 16.2 stays 16.2.
+            return np.asarray(value, np.float32).astype(str).astype(float).tolist()
+        return value
+
+    def number(self, name: str, default: float, least: float = -math.inf, *, may_be_infinite: bool = False) -> float:
+        value = self.value(name)
+        if value is None:
+            return default
+        if not isinstance(value, int | float) or math.isnan(value) or (math.isinf(value) and not may_be_infinite):
+            raise self.refusal(name, f"is {value!r}; give a finite number")
+        if value < least:
+            raise self.refusal(name, f"is {value:g}; give at least {least:g}")
+        return float(value)
+
+    def flag(self, name: str, default: bool) -> bool:
+        return bool(self.number(name, default))
+
+    def text(self, name: str, default: str = "") -> str:
+        value = self.value(name)
+        if not isinstance(value, str | None):
+            raise self.refusal(name, f"is {value!r}; give a token or a string")
+        return default if value is None else value
+
+    def choice(self, name: str, default: Choice, choices: Sequence[Choice]) -> Choice:
+        value = self.text(name, default)
+        if value not in choices:
+            raise self.refusal(name, f"cannot be {value!r}; use one of {', '.join(choices)}")
+        return choices[choices.index(value)]
+
+    def vector(self, name: str, default: Vector = (0.0, 0.0, 0.0)) -> Array:
+        value = self.value(name)
+        if not isinstance(value, list | Gf.Vec3d | Gf.Vec3h | Gf.Vec3i | None):
+            raise self.refusal(name, f"is {value!r}; give three numbers")
+        vector = np.array(default if value is None else value, float)
+        if not np.isfinite(vector).all():
+            raise self.refusal(name, f"is {as_vector(vector)}; give finite numbers")
+        return vector
+
+    def rotation(self, name: str) -> Array:
+        """The axes that a quaternion turns X, Y and Z into."""
+        value = self.value(name)
+        if not isinstance(value, Gf.Quatf | Gf.Quatd | Gf.Quath | None) or (value and not value.GetLength() < math.inf):
+            raise self.refusal(name, f"is {value!r}; give a quaternion")
+        if value is None or not value.GetLength():
+            return np.eye(3)
+        return np.array(Gf.Matrix3d().SetRotate(Gf.Quatd(value).GetNormalized()))
+
+    def targets(self, name: str) -> list["Prim"]:
+        relationship = self.usd.GetRelationship(name) if name in self.authored else None
+        known = self.reading.by_path
+        paths = [str(path) for path in relationship.GetTargets()] if relationship else []
+        for path in paths:
+            if path not in known:
+                fix = advice(path, known, "name a prim that is on the stage")
+                raise self.refusal(name, f"names {path}, which does not exist; {fix}", "missing-prim")
+        return [known[path] for path in paths]
+
+    @cached_property
+    def transform(self) -> tuple[Array, Array]:
+        """The prim's place in the world, and the world vectors of its own unit X, Y and Z, scale included."""
+        if "xformOpOrder" in self.authored:
+            self.asked.update(self.usd.GetAttribute("xformOpOrder").Get() or ())
+        matrix = np.array(self.reading.transforms.GetLocalToWorldTransform(self.usd))[:, :3]
+        if not np.isfinite(matrix).all():
+            raise self.refusal("xformOpOrder", "gives a transform that is not finite; fix its operations")
+        world = matrix @ self.reading.turn * self.reading.metres
+        return world[3], world[:3]
+
+    def pose(self) -> Pose:
+        """Its axes are renamed with the stage's, so an upright prim is unrotated whichever axis is up."""
+        position, axes = self.transform
+        return pose_of(position, self.reading.turn.T @ axes)
+
+    def require_still(self) -> None:
+        """Physics reads a transform once, so one that is animated or incomplete would be silently wrong."""
+        prim: Prim | None = self
+        while prim:
+            for name in prim.value("xformOpOrder") or ():
+                if not name.startswith("!") and prim.value(name) is None:
+                    raise prim.refusal("xformOpOrder", f"lists {name}, which has no value; author it")
+            prim = prim.parent
+
+    def _refuse_animation(self, attribute: Any) -> None:
+        if attribute.GetNumTimeSamples() or attribute.HasSpline():
+            name = attribute.GetName()
+            origin = self.origin(name, lambda spec: spec.HasInfo("timeSamples"), ".timeSamples")
+            message = "is animated, which is not supported; drive it from a model or a script"
+            raise self.refusal(name, message, "unsupported", origin)
+
+
+def _has_value(spec: Any) -> bool:
+    return bool(spec.HasInfo("default") or spec.HasInfo("targetPaths"))

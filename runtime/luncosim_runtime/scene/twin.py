@@ -1,0 +1,197 @@
+"""A Twin is a folder with a twin.toml. This module reads that file and finds the scene that a target names."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import field
+
+from luncosim_core.diagnostics import InputError, Location, advice, error
+from luncosim_core.text import read_source
+
+MANIFEST = "twin.toml"
+SCENE_SUFFIXES = (".usda", ".usd", ".usdc")
+
+
+class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class UsdTable(_Table, frozen=True):
+    default_scene: str = ""
+    scenes: tuple[str, ...] = ("scenes/**", "sim/scenes/**")
+
+
+class External(_Table, frozen=True):
+    name: str
+    path: str
+
+
+class ModelicaTable(_Table, frozen=True):
+    paths: tuple[str, ...] = (".",)
+    externals: tuple[External, ...] = ()
+
+
+class SysmlTable(_Table, frozen=True):
+    root: str = ""
+    paths: tuple[str, ...] = (".",)
+
+
+class Child(_Table, frozen=True):
+    name: str
+    path: str = ""
+    url: str = ""
+
+
+class JournalTable(_Table, frozen=True):
+    persist: bool = False
+
+
+class ScriptedCase(_Table, frozen=True):
+    name: str
+    scene: str
+    script: str = ""
+    verdict_channel: str = ""
+
+
+class VerificationTable(_Table, frozen=True):
+    cases: tuple[ScriptedCase, ...] = ()
+
+
+class Manifest(_Table, frozen=True):
+    name: str
+    version: str
+    description: str = ""
+    uuid: str = ""
+    default_perspective: str = ""
+    usd: UsdTable = UsdTable()
+    modelica: ModelicaTable = ModelicaTable()
+    sysml: SysmlTable = SysmlTable()
+    children: tuple[Child, ...] = ()
+    journal: JournalTable = JournalTable()
+    settings: dict[str, bool | int | float | str] = field(default_factory=dict)
+    verification: VerificationTable = VerificationTable()
+    components: Any = None
+    native_plugins: Any = None
+
+
+@dataclass(frozen=True)
+class Twin:
+    root: Path
+    manifest: Manifest
+
+    def inside(self, relative: str) -> Path:
+        """A path that the manifest names."""
+        path = (self.root / relative.replace("\\", "/")).resolve()
+        if not path.is_relative_to(self.root):
+            message = f"{relative} is outside the Twin; copy it in, or pass its folder with --library"
+            raise InputError(error("outside-twin", message, self.locate(relative)))
+        if not path.exists():
+            raise InputError(error("missing-asset", f"{relative} does not exist; fix the path", self.locate(relative)))
+        return path
+
+    def locate(self, text: str) -> Location:
+        return _first_line_with(self.root / MANIFEST, text)
+
+    def default_scene(self) -> Path:
+        if not self.manifest.usd.default_scene:
+            message = "the Twin has no [usd] default_scene; set one, or name a scene"
+            raise InputError(error("no-scene", message, self.locate("[usd]")))
+        return self.inside(self.manifest.usd.default_scene)
+
+    def scenes(self) -> list[Path]:
+        """The default scene, then the others on offer."""
+        usd = self.manifest.usd
+        found = [self.default_scene()] if usd.default_scene else []
+        for pattern in usd.scenes:
+            if not pattern or Path(pattern).is_absolute() or ".." in Path(pattern).parts:
+                message = f"the pattern {pattern!r} is not inside the Twin; make it relative"
+                raise InputError(error("outside-twin", message, self.locate(pattern)))
+            files = self.root.glob(re.sub(r"\*\*(?!/)", "**/*", pattern))
+            found += sorted(file.resolve() for file in files if file.suffix in SCENE_SUFFIXES)
+        return list(dict.fromkeys(found))
+
+    def sysml_paths(self) -> list[Path]:
+        sysml = self.manifest.sysml
+        return [self.inside(path) for path in (*sysml.paths, *filter(None, [sysml.root]))]
+
+    def modelica_paths(self) -> list[Path]:
+        modelica = self.manifest.modelica
+        paths = (*modelica.paths, *(external.path for external in modelica.externals))
+        return [self.inside(path) for path in paths if not path.startswith("@bundled:")]
+
+
+def read_twin(root: Path) -> Twin:
+    file = root.resolve() / MANIFEST
+    try:
+        return Twin(file.parent, msgspec.convert(tomllib.loads(read_source(file)), Manifest))
+    except tomllib.TOMLDecodeError as problem:
+        line = re.search(r"at line (\d+)", str(problem))
+        at = Location(str(file), int(line[1]) if line else 1)
+        raise InputError(error("bad-toml", f"{problem}; fix the TOML", at)) from None
+    except RecursionError:
+        raise InputError(error("bad-toml", "the TOML nests too deeply; flatten it", Location(str(file), 1))) from None
+    except msgspec.ValidationError as problem:
+        message = str(problem).replace("Object ", "the table ").replace("$.", "")
+        unknown = re.search(r"unknown field `(.*?)`", message)
+        key = unknown[1] if unknown else re.findall(r"\w+", message)[-1]
+        keys = [name for table in _Table.__subclasses__() for name in table.__struct_fields__ if name != key]
+        fix = advice(key, keys, "remove it") if unknown else "correct it"
+        raise InputError(error("bad-twin", f"{message}; {fix}", _first_line_with(file, key))) from None
+
+
+def bundled_twin() -> Twin:
+    package = Path(__file__).parents[1]
+    in_wheel = package / "bundled"
+    # An editable install cannot see what the wheel force-includes.
+    return read_twin(in_wheel if in_wheel.is_dir() else package.parents[1])
+
+
+def twin_around(file: Path) -> Twin:
+    """The nearest Twin above a file. A file that is in none has its folder as one, without requirements."""
+    for folder in file.resolve().parents:
+        if (folder / MANIFEST).is_file():
+            return read_twin(folder)
+    folder = file.resolve().parent
+    return Twin(folder, Manifest(folder.name, "", sysml=SysmlTable(paths=())))
+
+
+def find_twin(target: str) -> Twin:
+    """The Twin of a folder, a file or a shipped mission's name."""
+    path = Path(target)
+    if not target:
+        return read_twin(path) if Path(MANIFEST).is_file() else bundled_twin()
+    if (path / MANIFEST).is_file():
+        return read_twin(path)
+    return twin_around(path if path.is_file() else _shipped_scene(target))
+
+
+def find_scene(target: str) -> tuple[Twin, Path]:
+    twin, path = find_twin(target), Path(target)
+    if not target or path.name == MANIFEST or (path / MANIFEST).is_file():
+        return twin, twin.default_scene()
+    if not path.is_file():
+        return twin, _shipped_scene(target)
+    if path.suffix not in SCENE_SUFFIXES:
+        raise InputError(error("bad-target", "this is not a USD scene; name a .usda file or a Twin", Location(target)))
+    return twin, path.resolve()
+
+
+def _shipped_scene(name: str) -> Path:
+    shipped = {scene.stem: scene for scene in bundled_twin().scenes()}
+    if name in shipped:
+        return shipped[name]
+    if Path(name).is_dir():
+        raise InputError(
+            error("bad-target", f"this folder has no {MANIFEST}; add one, or name a scene", Location(name))
+        )
+    fix = advice(name, shipped, f"the shipped missions are {', '.join(shipped)}")
+    raise InputError(error("bad-target", f"no such scene, Twin or shipped mission; {fix}", Location(name)))
+
+
+def _first_line_with(file: Path, text: str) -> Location:
+    lines = enumerate(read_source(file).split("\n"), 1)
+    return Location(str(file), next((number for number, line in lines if text in line.partition("#")[0]), 1))
