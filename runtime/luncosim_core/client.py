@@ -3,6 +3,7 @@
 import socket
 import struct
 import threading
+from contextlib import chdir
 from pathlib import Path
 from typing import Any, Protocol, cast, get_args
 
@@ -45,7 +46,8 @@ class Client:
         self._replies = self._socket.makefile("rb")
         self._turn = threading.Lock()
         try:
-            self._socket.connect(str(address))
+            with chdir(address.parent):  # a socket's whole address may hold only about 100 bytes
+                self._socket.connect(address.name)
         except OSError as problem:
             self.close()
             raise ConnectionError(f"no run answers at {address}") from problem

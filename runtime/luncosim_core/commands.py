@@ -62,10 +62,42 @@ class StepPhysics(Command[RunStatus], frozen=True):
     """Pause, then advance by whole ticks."""
 
     steps: Annotated[int, Meta(ge=1, le=1_000_000)] = 1
-    hold: bool = True
+
+
+class Ping(Command[None], frozen=True):
+    """Does nothing."""
+
+
+class GetPort(Command[float], frozen=True):
+    """One port's value. An output is read before an input of the same name."""
+
+    api_id: Target
+    name: str
+
+
+class SetPort(Command[None], frozen=True):
+    """Override an input, against wires and scripts, until it is released."""
+
+    changes_simulation = True
+    api_id: Target
+    name: str
+    value: float
+
+
+class ReleasePort(Command[None], frozen=True):
+    """End an override."""
+
+    changes_simulation = True
+    api_id: Target
+    name: str
+
+
+class DetachJoint(Command[None], frozen=True):
+    """Let a joint's bodies part."""
+
+    changes_simulation = True
+    target: Target
 
 
 class Exit(Command[None], frozen=True):
     """Close the record and end the run's process."""
-
-    force: bool = False

@@ -1,1 +1,11 @@
-"""The runtime."""
+"""Runs missions. Data flows one way, and each layer imports only those below it.
+
+control                  the command table, and the ways in: headless, and a background process on a socket
+run                      one run: a simulation with its monitors, record and log
+verification, record     samples -> verdicts; samples -> a file
+preflight                Mission -> diagnostics, and the slots and wires of the compiled tick
+policy                   scripts as mission policy: hooks, tasks, host functions
+modelica, physics, rhai  the participants, and the script language
+cosim                    the clock, ports, wires, events and the tick
+scene                    twin.toml and USD -> Mission
+"""

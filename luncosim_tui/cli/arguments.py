@@ -1,0 +1,119 @@
+"""The commands and their options."""
+
+import argparse
+import math
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+_TARGET = "a scene, a Twin folder or a shipped mission (default: the Twin here, else the bundled one)"
+_EXAMPLES = """\
+examples:
+  luncosim-tui                      fly the shipped mission in the console
+  luncosim-tui run lander-rover     the same, headless
+  luncosim-tui run lander-rover --variant /Mission:scenario=weak-battery
+  luncosim-tui verify my-twin --json
+
+exit codes: 0 all is well; 1 a requirement failed or the run faulted; 2 bad input
+"""
+
+
+class UsageError(Exception):
+    pass
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}; see `{self.prog} --help`")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> NoReturn:
+        from importlib.metadata import version
+
+        print(parser.prog, version("luncosim-tui"))
+        parser.exit()
+
+
+def parse(words: list[str]) -> argparse.Namespace:
+    parser = _Parser(
+        prog="luncosim-tui",
+        usage="luncosim-tui [TARGET] | COMMAND ...",
+        description="Run a space mission's models together, and see which requirements that shows.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", title="commands", metavar="", prog="luncosim-tui")
+
+    def command(name: str, job: str, *groups: Callable[[argparse.ArgumentParser], None]) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=job, description=job[0].upper() + job[1:] + ".")
+        for group in groups:
+            group(sub)
+        return sub
+
+    command("console", "start a run and open the console on it (the default)", _target, _edits, _loading, _running)
+    command("run", "run a scene headless, at full speed", _target, _edits, _loading, _running, _json)
+    command("verify", "run every case of a Twin", _target, _loading, _json)
+    check = command("check", "find what is wrong, without running", _edits, _loading, _json)
+    check.add_argument("targets", nargs="*", metavar="PATH", help="a Twin, scene, .mo, .rhai or .sysml")
+    command("serve", "start a run without a console", _target, _edits, _loading, _running, _json)
+    command("attach", "open the console on a live run", _live_run)
+    command("runs", "list the live runs", _json)
+    command("stop", "end a live run", _live_run, _json).add_argument("--all", action="store_true", help="end them all")
+    if not words or words[0] not in (*commands.choices, "-h", "--help", "--version"):
+        words = ["console", *words]
+    return parser.parse_args(words)
+
+
+def _target(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("target", nargs="?", default="", metavar="TARGET", help=_TARGET)
+
+
+def _live_run(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", nargs="?", default="", metavar="RUN", help="its id or name (default: the only one)")
+
+
+def _edits(parser: argparse.ArgumentParser) -> None:
+    repeated: dict[str, Any] = {"action": "append", "default": [], "type": _assignment}
+    parser.add_argument("--set", dest="values", metavar="/Prim.attribute=V", help="change one value", **repeated)
+    parser.add_argument("--variant", dest="variants", metavar="/Prim:set=choice", help="choose a variant", **repeated)
+
+
+def _loading(parser: argparse.ArgumentParser) -> None:
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+    parser.add_argument("--library", dest="libraries", metavar="DIR", help="look here first for lunco://", **repeated)
+    codes = ("unknown-input", "unconnected-input")
+    parser.add_argument("--allow", choices=codes, metavar="CODE", help=f"only warn of {' or '.join(codes)}", **repeated)
+
+
+def _running(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--until", type=_seconds, metavar="S", help="end at this mission time (default: the cases')")
+    parser.add_argument("--seed", type=_seed, default=0, metavar="N", help="seed the run's random numbers")
+    parser.add_argument("--out", default="", metavar="FILE", help="write the record here")
+
+
+def _json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} has no = and value")
+    return name.strip(), value.strip()
+
+
+def _seconds(text: str) -> float:
+    try:
+        seconds = float(text.strip().removesuffix("s"))
+    except ValueError:
+        seconds = math.nan
+    if not 0 <= seconds <= 1e12:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds from 0 to 1e12")
+    return seconds
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal() or len(text) > 18:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0, of at most 18 digits")
+    return int(text)

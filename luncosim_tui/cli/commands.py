@@ -1,0 +1,67 @@
+"""What each command does, and the exit code that it gives."""
+
+from argparse import Namespace
+from collections.abc import Callable
+
+import msgspec
+
+from luncosim_core.diagnostics import InputError
+from luncosim_core.launch import Launch, Outcome
+from luncosim_tui.cli import live
+from luncosim_tui.cli.output import Output
+
+
+def execute(options: Namespace) -> int:
+    output = Output(as_json=getattr(options, "json", False))
+    try:
+        return _COMMANDS[options.command](options, output)
+    except InputError as problem:
+        return output.refuse(problem.diagnostics)
+
+
+def launch_of(options: Namespace) -> Launch:
+    given = {name: getattr(options, name) for name in Launch.__struct_fields__ if hasattr(options, name)}
+    edits = {name: dict(given[name]) for name in ("values", "variants") if name in given}
+    return msgspec.convert(given | edits | {"attended": options.command == "console"}, Launch)
+
+
+def _run(options: Namespace, output: Output) -> int:
+    from luncosim_runtime.control.headless import run_scene
+
+    outcome = run_scene(launch_of(options), output.log_line, output.progress)
+    output.outcome(outcome)
+    return _exit_code(outcome, "fail", "error")
+
+
+def _verify(options: Namespace, output: Output) -> int:
+    from luncosim_runtime.control.headless import verify
+
+    outcome = verify(launch_of(options), output.progress)
+    output.outcome(outcome)
+    return _exit_code(outcome, "fail", "error", "inconclusive")
+
+
+def _check(options: Namespace, output: Output) -> int:
+    from luncosim_runtime.control.checking import check
+
+    outcome = check(options.targets or [""], launch_of(options), output.progress)
+    output.outcome(outcome)
+    return 2 if outcome.status == "refused" else 0
+
+
+def _exit_code(outcome: Outcome, *bad_statuses: str) -> int:
+    runs = [outcome, *(outcome.runs or ())]
+    failed = any(run.status == "fault" or run.verdict == "FAIL" for run in runs)
+    return int(failed or any(result.status in bad_statuses for result in outcome.requirements or ()))
+
+
+_COMMANDS: dict[str, Callable[[Namespace, Output], int]] = {
+    "run": _run,
+    "verify": _verify,
+    "check": _check,
+    "console": lambda options, output: live.console(launch_of(options), output),
+    "serve": lambda options, output: live.serve(launch_of(options), output),
+    "attach": lambda options, output: live.attach(options.run, output),
+    "runs": lambda _, output: live.runs(output),
+    "stop": lambda options, output: live.stop(options.run, options.all, output),
+}

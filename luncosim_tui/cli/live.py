@@ -1,0 +1,103 @@
+"""The commands that work with a background run."""
+
+import sys
+import time
+from contextlib import closing, suppress
+
+from luncosim_core.client import Client
+from luncosim_core.commands import Exit, GetStatus, Ping
+from luncosim_core.diagnostics import InputError, error
+from luncosim_core.launch import Launch
+from luncosim_core.registry import errors_path, find_run, live_runs, socket_path, start_run
+from luncosim_runtime.scene.twin import find_scene
+from luncosim_tui.cli.output import Output
+
+_POLL_S = 0.05
+
+
+def console(launch: Launch, output: Output) -> int:
+    _require_terminal()
+    find_scene(launch.target)  # a mistyped command or name should not open a screen
+    return _open(*start_run(launch), output)
+
+
+def attach(name: str, output: Output) -> int:
+    _require_terminal()
+    run = find_run(name)
+    return _open(run, Client(socket_path(run)), output)
+
+
+def serve(launch: Launch, output: Output) -> int:
+    run, client = start_run(launch)
+    with closing(client):
+        try:
+            while (status := client.call(GetStatus())).state == "loading":
+                output.progress(status.progress)
+                time.sleep(_POLL_S)
+        except ConnectionError:
+            return _lost(run, output)
+    if status.state == "refused":
+        raise InputError(*status.diagnostics)
+    output.diagnostics(status.diagnostics)
+    output.reply({"status": "ok", "run": run, "record": status.record}, run)
+    return 0
+
+
+def runs(output: Output) -> int:
+    found = live_runs()
+    rows = [(status.run, status.name, status.state, f"{status.time:.1f} s", status.record) for status in found]
+    output.reply({"status": "ok", "runs": found}, output.table(rows) or "no run is live")
+    return 0
+
+
+def stop(name: str, every: bool, output: Output) -> int:
+    names = [status.run for status in live_runs()] if every else [find_run(name)]
+    for run in names:
+        with suppress(ConnectionError), closing(Client(socket_path(run))) as client:
+            client.call(Exit())
+            _wait_for_exit(client)
+    output.reply({"status": "ok", "stopped": names}, "\n".join(f"stopped {run}" for run in names) or "no run is live")
+    return 0
+
+
+def _wait_for_exit(client: Client) -> None:
+    """The connection ends once the record is closed."""
+    with suppress(ConnectionError):
+        while True:
+            client.call(Ping())
+            time.sleep(_POLL_S)
+
+
+def _open(run: str, client: Client, output: Output) -> int:
+    from luncosim_tui.console import open_console
+
+    with closing(client):
+        ending = open_console(client)
+        if ending == "lost":
+            return _lost(run, output)
+        if ending == "stop":
+            _wait_for_exit(client)
+            return 0
+        with suppress(ConnectionError):
+            status = client.call(GetStatus())
+            if status.state == "refused":
+                raise InputError(*status.diagnostics)
+            over = status.state in ("finished", "stopped")
+            output.say(
+                f"record: {status.record}" if over else f"the run goes on; rejoin it with `luncosim-tui attach {run}`"
+            )
+    return 0
+
+
+def _lost(run: str, output: Output) -> int:
+    log = errors_path(run)
+    hint = f"see {log}" if log.is_file() and log.stat().st_size else "it was stopped from elsewhere"
+    output.refuse([error("lost", f"the run's process has ended; {hint}")])
+    return 1
+
+
+def _require_terminal() -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise InputError(
+            error("no-terminal", "the console needs a terminal; use `luncosim-tui run` to run without one")
+        )

@@ -1,0 +1,110 @@
+"""What a command prints: one JSON object, or text for a person. Problems and progress go to standard error."""
+
+import io
+import os
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import TextIO
+
+import msgspec
+
+from luncosim_core.diagnostics import Diagnostic, error
+from luncosim_core.launch import Outcome
+from luncosim_core.readings import LogLine, RequirementResult
+from luncosim_core.text import printable
+
+
+class Output:
+    def __init__(self, *, as_json: bool) -> None:
+        self._as_json = as_json
+        self._progress_shown = False
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+
+    def say(self, text: str, stream: TextIO | None = None) -> None:
+        self.progress("")
+        print(printable(text), file=stream)
+
+    def progress(self, step: str) -> None:
+        if sys.stderr.isatty() and (step or self._progress_shown):
+            self._progress_shown = bool(step)
+            sys.stderr.write(f"\r\x1b[K{printable(step)[: shutil.get_terminal_size().columns - 1]}")
+            sys.stderr.flush()
+
+    def log_line(self, line: LogLine) -> None:
+        if line.severity == "debug" or line.kind == "fault":
+            return
+        text = f"{line.time:9.2f} s  {line.text}  ({line.source})"
+        if not self._as_json:
+            self.say(text)
+        elif line.kind == "print":
+            self.say(text, sys.stderr)
+
+    def diagnostics(self, diagnostics: Iterable[Diagnostic]) -> None:
+        for item in diagnostics:
+            self.say(str(msgspec.structs.replace(item, file=_shortened(item.file))), sys.stderr)
+
+    def reply(self, data: object, text: str) -> None:
+        if self._as_json:
+            self.progress("")
+            sys.stdout.buffer.write(msgspec.json.encode(data) + b"\n")
+        elif text:
+            self.say(text)
+
+    def refuse(self, diagnostics: Iterable[Diagnostic]) -> int:
+        self.outcome(Outcome("refused", diagnostics=list(diagnostics)))
+        return 2
+
+    def outcome(self, outcome: Outcome) -> None:
+        results = outcome.requirements or []
+        parts = [
+            self.table([(row.status, row.id, row.name.rpartition("::")[2], _finding(row)) for row in results]),
+            _totals(results, what_if=bool(outcome.what_if)),
+            *map(_summary, outcome.runs or [outcome]),
+        ]
+        self.reply(outcome, "\n".join(filter(None, parts)))
+        sys.stdout.flush()
+        self.diagnostics(outcome.diagnostics or ())
+
+    @staticmethod
+    def table(rows: Sequence[Sequence[str]]) -> str:
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def refuse_usage(message: str, *, as_json: bool) -> int:
+    return Output(as_json=as_json).refuse([error("usage", message)])
+
+
+def _finding(row: RequirementResult) -> str:
+    if row.observed is None or row.limit is None or row.status not in ("pass", "fail"):
+        return row.reason
+    unit = f" {row.unit}" if row.unit else ""
+    margin = "" if row.margin is None else f", margin {row.margin:.4g}"
+    time = "" if row.time is None else f", at {row.time:.2f} s"
+    return f"{row.observed:.4g} {row.relation} {row.limit:.4g}{unit}{margin}{time}"
+
+
+def _totals(results: Sequence[RequirementResult], *, what_if: bool) -> str:
+    if not results:
+        return ""
+    counts = Counter(row.status for row in results)
+    others = "".join(f", {count} {status}" for status, count in counts.items() if status != "pass")
+    return f"{counts['pass']} of {len(results)} requirements pass{others}" + " (what-if: not coverage)" * what_if
+
+
+def _summary(outcome: Outcome) -> str:
+    if outcome.status == "ok":
+        return "no errors"
+    if outcome.sim_time is None:
+        return ""
+    speed = f", {outcome.sim_time / outcome.wall_s:.0f} times real time" if outcome.wall_s else ""
+    verdict = f", verdict {outcome.verdict}" if outcome.verdict else ""
+    ending = f"{outcome.name}: {outcome.status} at {outcome.sim_time:g} s{verdict}{speed}, digest {outcome.digest}"
+    return f"{ending}\nrecord: {outcome.record}"
+
+
+def _shortened(file: str) -> str:
+    return file.removeprefix(os.getcwd() + os.sep)  # noqa: PTH109

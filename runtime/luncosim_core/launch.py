@@ -1,0 +1,39 @@
+"""What to run, and what came of it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from luncosim_core.diagnostics import Diagnostic
+from luncosim_core.readings import Event, RequirementResult
+
+
+class Launch(Struct, frozen=True):
+    target: str = ""  # a scene, a Twin folder or a shipped mission's name
+    until: float | None = None
+    values: dict[str, str] = {}  # /Prim.attribute -> value
+    variants: dict[str, str] = {}  # /Prim:set -> choice
+    libraries: list[str] = []
+    allow: list[str] = []  # diagnostic codes that become warnings
+    seed: int = 0
+    out: str = ""  # the record's path
+    attended: bool = False
+
+
+class Outcome(Struct, frozen=True, omit_defaults=True):
+    """The `--json` object. None marks what does not apply."""
+
+    status: Literal["ok", "refused", "finished", "stopped", "fault"]
+    name: str | None = None
+    sim_time: float | None = None
+    ticks: int | None = None
+    wall_s: float | None = None
+    digest: str | None = None
+    record: str | None = None
+    what_if: bool | None = None
+    verdict: str | None = None  # a script's own PASS or FAIL
+    events: list[Event] | None = None
+    ports: dict[str, float] | None = None
+    requirements: list[RequirementResult] | None = None
+    runs: "list[Outcome] | None" = None
+    diagnostics: list[Diagnostic] | None = None

@@ -1,0 +1,99 @@
+"""Finds what is wrong with a Twin or a file, without running it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from luncosim_core.diagnostics import Diagnostic, InputError, raise_errors
+from luncosim_core.launch import Launch, Outcome
+from luncosim_core.text import read_source
+from luncosim_runtime import rhai
+from luncosim_runtime.control.headless import case_setups
+from luncosim_runtime.control.session import Session
+from luncosim_runtime.control.table import from_script
+from luncosim_runtime.modelica import ModelSource, compile_models
+from luncosim_runtime.run.setup import Progress, Setup, plan_of, quietly, set_up
+from luncosim_runtime.run.simulation import Simulation
+from luncosim_runtime.scene.assets import Assets
+from luncosim_runtime.scene.twin import MANIFEST, find_twin, twin_around
+from luncosim_runtime.verification import check_sysml
+
+_SYSML = (".sysml", ".kerml")
+
+
+def check(targets: Sequence[str], launch: Launch, progress: Progress = quietly) -> Outcome:
+    found: list[Diagnostic] = []
+    for target in targets:
+        with _gathering(found):
+            found += _check_target(replace(launch, target=target), progress, found)
+    with _gathering(found):
+        found += _check_sysml([Path(target) for target in targets if Path(target).suffix in _SYSML])
+    found = list(dict.fromkeys(found))
+    refused = any(diagnostic.severity == "error" for diagnostic in found)
+    return Outcome("refused" if refused else "ok", diagnostics=found)
+
+
+def _check_target(launch: Launch, progress: Progress, found: list[Diagnostic]) -> Iterable[Diagnostic]:
+    path = Path(launch.target)
+    if path.suffix in _SYSML:
+        return []
+    if path.suffix == ".rhai":
+        return _check_script(path)
+    if path.suffix == ".mo":
+        read_source(path)
+        roots = Assets(twin_around(path), [Path(library) for library in launch.libraries]).modelica_roots()
+        (model,) = compile_models([ModelSource(path.resolve(), roots)], progress).values()
+        return model.diagnostics if isinstance(model, InputError) else []
+    if not launch.target or path.is_dir() or path.name == MANIFEST or path.name.endswith(".verify.yaml"):
+        _check_twin(launch, progress, found)
+        return []
+    return _built(set_up(launch, progress))
+
+
+def _check_twin(launch: Launch, progress: Progress, found: list[Diagnostic]) -> None:
+    twin = find_twin(launch.target)
+    plan = plan_of(twin)
+    found += plan.diagnostics
+    for scene in twin.scenes():
+        with _gathering(found):
+            found += _built(set_up(replace(launch, target=str(scene)), progress))
+    with _gathering(found):
+        for setup in case_setups(launch, twin, plan, progress):
+            found += _built(setup)
+
+
+def _built(setup: Setup) -> Sequence[Diagnostic]:
+    """Some problems show only as the participants and scripts are built."""
+    raise_errors(setup.diagnostics)
+    Simulation(setup, partial(from_script, Session("", setup.name)), lambda _: None, lambda *_: None).close()
+    return setup.diagnostics
+
+
+def _check_script(path: Path) -> list[Diagnostic]:
+    try:
+        rhai.Engine({}, rhai.TICK_LIMITS, quietly).load(rhai.parse(read_source(path), str(path)))
+    except rhai.RhaiError as problem:
+        return [problem.diagnostic()]
+    return []
+
+
+def _check_sysml(files: list[Path]) -> list[Diagnostic]:
+    """A file is read with the rest of its Twin's model, so that names from the other files resolve."""
+    if not files:
+        return []
+    named = {str(file.resolve()) for file in files}
+    twins = {twin.root: twin for twin in map(twin_around, files)}
+    others = [file for twin in twins.values() for file in plan_of(twin).files if file.suffix in _SYSML]
+    model = list(dict.fromkeys([*(file.resolve() for file in files), *others]))
+    return [diagnostic for diagnostic in check_sysml(model) if diagnostic.file in named]
+
+
+@contextmanager
+def _gathering(found: list[Diagnostic]) -> Iterator[None]:
+    try:
+        yield
+    except InputError as problem:
+        found += problem.diagnostics

@@ -1,0 +1,124 @@
+"""A run's own process. Ticks and requests take turns on one event loop, so a request never sees half a tick.
+
+Clients ask and it answers. A client that stalls or vanishes therefore costs the run nothing.
+"""
+
+import asyncio
+import getpass
+import signal
+import socket
+import sys
+import threading
+import time
+import traceback
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from luncosim_core.client import LENGTH, Request, Response, pack
+from luncosim_core.commands import CommandError
+from luncosim_core.diagnostics import InputError, error
+from luncosim_core.launch import Launch
+from luncosim_core.registry import errors_path, socket_path
+from luncosim_runtime.control.pacing import Pacer
+from luncosim_runtime.control.session import Session
+from luncosim_runtime.control.table import from_outside, from_script
+from luncosim_runtime.control.watching import Log, Watcher
+from luncosim_runtime.run.recorded import Run
+from luncosim_runtime.run.setup import set_up
+
+MAX_REQUEST_BYTES = 2**20
+
+
+class Server:
+    def __init__(self, identity: str, launch: Launch) -> None:
+        self._launch = launch
+        self._session = Session(identity, Path(launch.target).stem)
+        self._wake = asyncio.Event()
+        self._clients: set[asyncio.StreamWriter] = set()
+        self._was_attached = False
+
+    async def serve(self, listener: socket.socket) -> None:
+        loop, session = asyncio.get_running_loop(), self._session
+        for ending in (signal.SIGTERM, signal.SIGINT):
+            loop.add_signal_handler(ending, self._leave)
+        await asyncio.start_unix_server(self._answer, sock=listener)
+        threading.Thread(target=self._load, args=(loop,), daemon=True).start()
+        pacer = None
+        try:
+            while not session.leaving and not self._deserted():
+                if session.loaded and not pacer:
+                    pacer = Pacer(session, session.loaded, time.monotonic)
+                delay = pacer.work() if pacer else None
+                self._wake.clear()
+                if delay == 0:
+                    await asyncio.sleep(0)
+                elif not self._deserted():
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(self._wake.wait(), delay)
+        finally:
+            if session.loaded:
+                session.loaded.close()
+            socket_path(session.identity).unlink(missing_ok=True)
+
+    def _deserted(self) -> bool:
+        """Nothing more will happen, and no one is looking."""
+        over = self._session.state in ("finished", "stopped", "refused")
+        return over and self._was_attached and not self._clients
+
+    def _leave(self) -> None:
+        self._session.leaving = True
+        self._wake.set()
+
+    def _load(self, loop: asyncio.AbstractEventLoop) -> None:
+        session, log = self._session, Log()
+        # Scripts send commands from tick 0, before the other thread may see the run.
+        scripts_view = Session(session.identity, session.name)
+        try:
+            setup = set_up(self._launch, partial(setattr, session, "progress"))
+            scripts_view.loaded = run = Run(setup, partial(from_script, scripts_view), log.lines.append)
+            session.watcher = Watcher(run, log)
+            run.start()
+            session.playing &= run.last_tick != 0
+            session.loaded = run
+        except InputError as problem:
+            session.refusal = problem.diagnostics
+        except Exception as problem:
+            traceback.print_exc()
+            session.refusal = [error("internal", f"loading failed ({problem!r}); see {errors_path(session.identity)}")]
+        loop.call_soon_threadsafe(self._wake.set)
+
+    async def _answer(self, requests: asyncio.StreamReader, replies: asyncio.StreamWriter) -> None:
+        self._clients.add(replies)
+        self._was_attached = True
+        with suppress(asyncio.IncompleteReadError, ConnectionError, msgspec.DecodeError, asyncio.CancelledError):
+            while (length := LENGTH.unpack(await requests.readexactly(LENGTH.size))[0]) <= MAX_REQUEST_BYTES:
+                request = msgspec.msgpack.decode(await requests.readexactly(length), type=Request)
+                replies.write(pack(self._respond(request)))
+                self._wake.set()
+                await replies.drain()
+                await asyncio.sleep(0)  # requests that are already buffered must not keep the ticks waiting
+        replies.close()
+        self._clients.remove(replies)
+        self._wake.set()
+
+    def _respond(self, request: Request) -> Response:
+        try:
+            return Response(from_outside(self._session, request.command, request.params, getpass.getuser()))
+        except CommandError as problem:
+            return Response(error=str(problem), error_code=problem.code)
+
+
+def main() -> None:
+    """Takes the run's name and its listening socket's descriptor as arguments, and its Launch on standard input."""
+    identity, descriptor = sys.argv[1:]
+    launch = msgspec.json.decode(sys.stdin.buffer.read(), type=Launch)
+    asyncio.run(Server(identity, launch).serve(socket.socket(fileno=int(descriptor))))
+    if not errors_path(identity).stat().st_size:
+        errors_path(identity).unlink()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,77 @@
+"""A run as its commands see it: loading, then playing or paused at some rate, until it ends."""
+
+from collections.abc import Sequence
+
+from luncosim_core.commands import CommandError
+from luncosim_core.diagnostics import Diagnostic
+from luncosim_core.readings import RunState, RunStatus
+from luncosim_runtime.control.watching import Watcher
+from luncosim_runtime.run.recorded import Run
+from luncosim_runtime.scene.mission import Entity
+
+
+class Session:
+    def __init__(self, identity: str, name: str) -> None:
+        self.identity = identity
+        self.name = name
+        self.progress = "starting"
+        self.refusal: Sequence[Diagnostic] = ()
+        self.loaded: Run | None = None
+        self.watcher: Watcher | None = None
+        self.playing = True
+        self.rate = 1.0
+        self.achieved_rate = 0.0
+        self.steps = 0  # ticks still owed to a step command
+        self.leaving = False
+
+    @property
+    def run(self) -> Run:
+        if not self.loaded:
+            problem = "was refused; fix its problems" if self.refusal else "is still loading; try again"
+            raise CommandError(f"the run {problem}", CommandError.WRONG_STATE)
+        return self.loaded
+
+    @property
+    def movable_run(self) -> Run:
+        run = self.run
+        if run.fault or run.simulation.terminated:
+            cause = "has faulted" if run.fault else "was ended by a model's terminate"
+            raise CommandError(f"the run {cause} and cannot go on; start another", CommandError.WRONG_STATE)
+        return run
+
+    @property
+    def state(self) -> RunState:
+        run = self.loaded
+        if not run:
+            return "refused" if self.refusal else "loading"
+        if run.fault:
+            return "fault"
+        if run.simulation.terminated:
+            return "stopped"
+        if self.playing:
+            return "running"
+        return "finished" if run.clock.tick == run.last_tick else "paused"
+
+    def status(self) -> RunStatus:
+        run, state = self.loaded, self.state
+        if not run:
+            progress = "" if self.refusal else self.progress
+            return RunStatus(self.identity, self.name, state, progress=progress, diagnostics=list(self.refusal))
+        return RunStatus(
+            run=self.identity,
+            name=run.setup.name,
+            state=state,
+            tick=run.clock.tick,
+            time=run.clock.time,
+            rate=self.rate,
+            achieved_rate=self.achieved_rate if state == "running" else 0.0,
+            what_if=run.what_if,
+            record=str(run.record.path),
+            diagnostics=run.diagnostics,
+        )
+
+    def entity(self, target: int | str) -> Entity:
+        entity = self.run.simulation.world.entity(target)
+        if not entity:
+            raise CommandError(f"there is no entity {target}; give a prim's path or id", CommandError.UNKNOWN_ENTITY)
+        return entity

@@ -1,0 +1,11 @@
+"""The functions that a mission's scripts have besides Rhai's own. docs/policy.md lists them."""
+
+from collections.abc import Callable
+
+from luncosim_runtime.policy.functions import commands, entities, trees  # noqa: F401 - they fill the registry
+from luncosim_runtime.policy.functions.registry import REGISTRY, Caller, bind
+from luncosim_runtime.rhai import Value
+
+
+def host_functions(caller: Caller) -> dict[tuple[str, int], Callable[..., Value]]:
+    return {key: bind(function, caller) for key, function in REGISTRY.items()}

@@ -1,0 +1,86 @@
+"""Prims, their ports, and the clock."""
+
+from luncosim_runtime.cosim.ports import PortError
+from luncosim_runtime.policy.functions.registry import Caller, expect, host, number
+from luncosim_runtime.rhai import RhaiError, Value
+
+
+@host
+def find(caller: Caller, path: Value) -> int:
+    entity = caller.world.entities.get(expect(path, str, "a prim path"))
+    return entity.id if entity else -1
+
+
+@host
+def name(caller: Caller, target: Value) -> str | None:
+    entity = caller.world.entity(target)
+    return entity.path if entity else None
+
+
+@host
+def parent(caller: Caller, target: Value) -> int | None:
+    entity = caller.world.entity(target)
+    above = entity and caller.world.entities.get(entity.path.rpartition("/")[0])
+    return above.id if above else None
+
+
+@host
+def children(caller: Caller, target: Value) -> list[int]:
+    path = name(caller, target)
+    return [entity.id for entity in caller.world.entities.values() if entity.path.rpartition("/")[0] == path]
+
+
+@host
+def get(caller: Caller, target: Value, key: Value) -> Value:
+    if type(target) is not int:
+        return NotImplemented  # a map's, an array's or a string's own `get`
+    world = caller.world
+    entity = world.by_id.get(target)
+    slot = world.table.readable(entity.path).get(expect(key, str, "a port name")) if entity else None
+    return None if slot is None else world.table.cells[slot]
+
+
+@host
+def set_(caller: Caller, target: Value, key: Value, value: Value) -> Value:
+    if type(target) is not int:
+        return NotImplemented
+    table, entity = caller.world.table, caller.world.by_id.get(target)
+    port = expect(key, str, "a port name")
+    try:
+        if not entity:
+            raise PortError(f"there is no entity {target}; check the path given to find")
+        slot = table.to_write(entity.path, port)
+    except PortError as problem:
+        caller.warn_once(f"set of {port} did nothing: {problem}")
+        return False
+    try:
+        table.set(slot, float(value) if type(value) is bool else number(value, f"a number for {port}"))
+    except PortError as problem:
+        raise RhaiError(str(problem)) from None
+    return True
+
+
+@host
+def param(caller: Caller, target: Value, key: Value, default: Value = None) -> Value:
+    entity = caller.world.entity(target)
+    return entity.parameters.get(expect(key, str, "a parameter's name"), default) if entity else default
+
+
+@host
+def dt(caller: Caller) -> float:
+    return caller.world.clock.tick_s
+
+
+@host
+def sim_tick(caller: Caller) -> int:
+    return caller.world.clock.tick
+
+
+@host
+def elapsed_seconds(caller: Caller) -> float:
+    return caller.world.clock.time
+
+
+@host
+def is_unattended(caller: Caller) -> bool:
+    return not caller.world.attended

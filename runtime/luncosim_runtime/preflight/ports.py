@@ -1,0 +1,243 @@
+"""Gives every port a slot: those that physics and models offer, and those that USD alone declares."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from luncosim_core.diagnostics import Diagnostic, Location, advice, error
+from luncosim_core.readings import Direction, PortInfo
+from luncosim_core.units import UnitError, conversion, parse_unit
+from luncosim_runtime.cosim.ports import Port
+from luncosim_runtime.physics.planar.plane import lacking_inputs
+from luncosim_runtime.physics.ports import physics_ports
+from luncosim_runtime.preflight.models import Model
+from luncosim_runtime.preflight.scripts import Scripts
+from luncosim_runtime.scene.mission import AuthoredPort, Mission, PortAddress
+from luncosim_runtime.scene.origin import Origin, locate
+
+
+@dataclass
+class Draft:
+    slot: int
+    address: PortAddress
+    owner: Literal["physics", "model", "parameter", "prim"]
+    origin: Origin | Location
+    initial: float = 0.0
+    unit: str = ""
+    frame: str = ""
+    period: int = 1
+    only_zero: str = ""
+    authored: AuthoredPort | None = None
+    feeds_a_wire: bool = False
+    # Where the scene states the unit or the frame, if it does.
+    unit_origin: Origin | None = None
+    frame_origin: Origin | None = None
+
+    @property
+    def driven(self) -> bool:
+        return bool(self.authored and (self.authored.sources or self.authored.value is not None))
+
+    @property
+    def writable(self) -> bool:
+        return self.owner == "prim" or (self.address.direction == "in" and self.owner != "parameter")
+
+
+class PortPlan:
+    def __init__(self, mission: Mission, models: Sequence[Model], scripts: Scripts, found: list[Diagnostic]) -> None:
+        self.drafts: list[Draft] = []
+        self.by_address: dict[PortAddress, Draft] = {}
+        self.physics_slots: dict[tuple[str, Direction, str], int] = {}
+        self.model_slots: dict[str, dict[str, int]] = {}
+        self._names: dict[tuple[str, Direction], list[str]] = defaultdict(list)
+        self._models = {model.program.path: model for model in models}
+        self._found = found
+        self._scripted = scripts.strings
+        self._wired_from = {source for port in mission.ports for source in port.sources}
+        # What these prims offer is not known, and why has been reported.
+        self.unknown = mission.unread | {
+            program.path
+            for program in mission.programs
+            if program.language == "modelica" and program.path not in self._models
+        }
+        if mission.mechanics.bodies:
+            self._add_physics(mission)
+        for model in models:
+            self._add_model(model)
+        self._owned = {draft.address.prim for draft in self.drafts}
+        for port in mission.ports:
+            self._declare(port)
+        for model in models:
+            self._check_inputs(model)
+
+    def names_on(self, prim: str, direction: Direction) -> list[str]:
+        return self._names.get((prim, direction), [])
+
+    def source(self, address: PortAddress) -> Draft | None:
+        """A parameter gets its port only when something reads it."""
+        model = self._models.get(address.prim)
+        variable = model.compiled.variables.get(address.name) if model else None
+        if address not in self.by_address and variable and variable.role == "parameter" and address.direction == "in":
+            return self._add(address, "parameter", variable.location, variable.default or 0.0, variable.unit)
+        return self.by_address.get(address)
+
+    def name_of(self, draft: Draft) -> str:
+        address = draft.address
+        if self.by_address[address] is not draft:
+            return f"{address.prim}.{draft.owner}:{address.name}"
+        shadowed = address.direction == "in" and PortAddress(address.prim, "out", address.name) in self.by_address
+        return f"{address.prim}.inputs:{address.name}" if shadowed else str(address)
+
+    def finished(self) -> list[Port]:
+        return [
+            Port(
+                PortInfo(
+                    self.name_of(draft),
+                    draft.address.direction,
+                    draft.unit,
+                    draft.frame,
+                    draft.period,
+                    declared=draft.feeds_a_wire or (draft.authored is not None and draft.owner != "parameter"),
+                ),
+                draft.initial,
+                draft.origin,
+                draft.writable,
+                draft.driven,
+                draft.only_zero,
+            )
+            for draft in self.drafts
+        ]
+
+    def _add(
+        self,
+        address: PortAddress,
+        owner: Literal["physics", "model", "parameter", "prim"],
+        origin: Origin | Location,
+        initial: float = 0.0,
+        unit: str = "",
+    ) -> Draft:
+        draft = Draft(len(self.drafts), address, owner, origin, initial, unit)
+        self.drafts.append(draft)
+        self.by_address.setdefault(address, draft)
+        self._names[address.prim, address.direction].append(address.name)
+        return draft
+
+    def _add_physics(self, mission: Mission) -> None:
+        lacking = lacking_inputs(mission.mechanics) if mission.mechanics.planar else {}
+        for port in physics_ports(mission.mechanics):
+            address = PortAddress(port.prim, port.direction, port.name)
+            draft = self._add(address, "physics", port.origin, port.initial, port.unit)
+            draft.frame = port.frame
+            draft.only_zero = lacking.get((port.prim, port.name), "") if port.direction == "in" else ""
+            self.physics_slots[port.prim, port.direction, port.name] = draft.slot
+
+    def _add_model(self, model: Model) -> None:
+        path, variables = model.program.path, model.compiled.variables.values()
+        slots = self.model_slots[path] = {}
+        for variable in variables:
+            if variable.role in ("output", "local"):
+                draft = self._add(
+                    PortAddress(path, "out", variable.name), "model", variable.location, unit=variable.unit
+                )
+                draft.period = model.period
+                if variable.role == "output":  # on a body's prim, it hides the body's output of that name
+                    self.by_address[draft.address] = draft
+                slots[variable.name] = draft.slot
+        for variable in variables:
+            if variable.role == "input":
+                address = PortAddress(path, "in", variable.name)
+                shared = self.by_address.get(address)
+                if shared:
+                    self._check_same_unit(shared, variable.unit, variable.location)
+                draft = shared or self._add(address, "model", variable.location, variable.default or 0.0, variable.unit)
+                slots[variable.name] = draft.slot
+
+    def _declare(self, port: AuthoredPort) -> None:
+        address, model = port.address, self._models.get(port.address.prim)
+        draft = self.source(address)
+        if not draft and model and address.direction == "in" and address.name in model.parameters:
+            draft = self._add(address, "parameter", port.origin)
+        if not draft:
+            self._check_unclaimed(port, model)
+            draft = self._add(address, "prim", port.origin)
+        draft.authored = port
+        if port.value is not None and (draft.writable or draft.owner == "parameter"):
+            draft.initial = port.value
+        if port.sources and not draft.writable:
+            kind = (
+                "a parameter, which is fixed for the run" if draft.owner == "parameter" else "computed on its own prim"
+            )
+            self._report("bad-wire", f"{address} is {kind}, so it cannot be wired; wire an input", port.wire_origin)
+        if draft.only_zero and (port.sources or port.value):
+            self._report(
+                "out-of-plane", f"{address} {draft.only_zero}", port.wire_origin if port.sources else port.origin
+            )
+        if port.unit:
+            self._check_same_unit(draft, port.unit, port.unit_origin)
+            draft.unit, draft.unit_origin = draft.unit or port.unit, port.unit_origin
+        if port.frame and draft.frame not in ("", port.frame):
+            message = f"{address} is in the {draft.frame} frame, not the {port.frame} frame; remove the frame"
+            self._report("frame-mismatch", message, port.frame_origin)
+        elif port.frame:
+            draft.frame, draft.frame_origin = port.frame, port.frame_origin
+
+    def _check_unclaimed(self, port: AuthoredPort, model: Model | None) -> None:
+        """No model or body has this port. That is fine so long as it passes a value on."""
+        address = port.address
+        if address.prim in self.unknown:
+            return
+        is_read = address in self._wired_from
+        has_value = bool(port.sources) or port.value is not None
+        scripted = address.name in self._scripted and not model
+        fix = advice(address.name, self._offered(address, model), "remove it")
+        if model and address.direction == "in" and address.name in model.compiled.fixed:
+            self._report("bad-value", model.compiled.fixed[address.name], port.origin)
+        elif scripted:
+            return
+        elif address.prim in self._owned and address.direction == "in" and not is_read:
+            if model:
+                message = f"{address} is neither an input nor a parameter of {model.compiled.name}; {fix}"
+            else:
+                message = f"{address} is not a port of this prim, and nothing reads it; {fix}"
+            code = "missing-port" if port.sources and not model else "unknown-input"
+            self._report(code, message, port.wire_origin if port.sources else port.origin)
+        elif (
+            address.direction == "out"
+            and not port.sources
+            and (address.prim in self._owned or (is_read and not has_value))
+        ):
+            self._report("missing-port", f"{address} is declared, but nothing computes it; {fix}", port.origin)
+        elif is_read and not has_value:
+            message = f"{address} feeds a wire, but has no wire or value of its own; give it one"
+            self._report("unconnected-input", message, port.wire_origin)
+
+    def _offered(self, address: PortAddress, model: Model | None) -> Iterable[str]:
+        yield from self.names_on(address.prim, address.direction)
+        if model and address.direction == "in":
+            yield from (name for name, item in model.compiled.variables.items() if item.role == "parameter")
+
+    def _check_inputs(self, model: Model) -> None:
+        for variable in model.compiled.variables.values():
+            if variable.role != "input" or variable.default is not None or model.program.path in self.unknown:
+                continue
+            draft = self.by_address[PortAddress(model.program.path, "in", variable.name)]
+            if not draft.driven and draft.owner == "model":
+                message = f"{draft.address} has no wire, value or default; connect it, or author inputs:{variable.name}"
+                self._report(
+                    "unconnected-input", message, draft.authored.wire_origin if draft.authored else model.program.origin
+                )
+
+    def _check_same_unit(self, draft: Draft, unit: str, stated_at: Origin | Location) -> None:
+        if not unit or draft.unit in ("", unit):
+            return
+        try:
+            same = conversion(parse_unit(unit), parse_unit(draft.unit)) == (1, 0)
+        except UnitError:
+            same = False
+        if not same:
+            self._report(
+                "unit-mismatch", f"{draft.address} is in {draft.unit}, not {unit}; use its own unit", stated_at
+            )
+
+    def _report(self, code: str, message: str, place: Origin | Location) -> None:
+        self._found.append(error(code, message, locate(place)))

@@ -1,0 +1,92 @@
+"""Binds each wire to slots, in forwarding order, with its units converted and its frames checked."""
+
+from graphlib import CycleError, TopologicalSorter
+
+from luncosim_core.diagnostics import Diagnostic, advice, error
+from luncosim_core.readings import WireInfo
+from luncosim_core.units import UnitError, conversion, parse_unit
+from luncosim_runtime.cosim.wires import Wire
+from luncosim_runtime.preflight.ports import Draft, PortPlan
+from luncosim_runtime.scene.mission import AuthoredPort, Mission, PortAddress
+from luncosim_runtime.scene.origin import Origin
+
+
+class _BrokenWireError(Exception):
+    def __init__(self, code: str, message: str, *causes: Origin | None) -> None:
+        super().__init__(message)
+        strongest = min(filter(None, causes), key=lambda origin: origin.weakness)
+        self.diagnostic = error(code, message, strongest.locate())
+
+
+def plan_wires(mission: Mission, plan: PortPlan, found: list[Diagnostic]) -> tuple[list[Wire], list[WireInfo]]:
+    wires, infos = [], []
+    for port in _in_forwarding_order(mission, found):
+        sink = plan.by_address[port.address]
+        for address in port.sources:
+            source = plan.source(address)
+            names = plan.name_of(source) if source else str(address), plan.name_of(sink)
+            try:
+                if not source:
+                    raise _missing(address, port, mission, plan)
+                source.feeds_a_wire = True
+                factor, offset = _bind(source, sink, port)
+            except _BrokenWireError as problem:
+                if address.prim not in plan.unknown:
+                    found.append(problem.diagnostic)
+                infos.append(WireInfo(*names, problem=problem.diagnostic.message))
+            else:
+                wires.append(Wire(source.slot, sink.slot, factor, offset))
+                infos.append(WireInfo(*names, factor, offset))
+    return wires, infos
+
+
+def _in_forwarding_order(mission: Mission, found: list[Diagnostic]) -> list[AuthoredPort]:
+    wired = {port.address: port for port in mission.ports if port.sources}
+    try:
+        order = TopologicalSorter({address: port.sources for address, port in wired.items()}).static_order()
+        return [wired[address] for address in order if address in wired]
+    except CycleError as problem:
+        loop: list[PortAddress] = problem.args[1]
+        message = f"the wires {' -> '.join(map(str, loop))} only feed one another; give one a real source"
+        found.append(error("wire-loop", message, wired[loop[0]].wire_origin.locate()))
+        return list(wired.values())
+
+
+def _missing(source: PortAddress, port: AuthoredPort, mission: Mission, plan: PortPlan) -> _BrokenWireError:
+    if source.prim not in mission.entities:
+        fix = advice(source.prim, mission.entities, "add it, or remove the wire")
+        message = f"{port.address} is wired to {source.prim}, which is not on the stage; {fix}"
+        return _BrokenWireError("missing-prim", message, port.wire_origin)
+    offered = plan.names_on(source.prim, source.direction)
+    fix = advice(source.name, offered, f"it has {', '.join(offered[:12]) or 'none'}")
+    message = f"{port.address} is wired to {source.direction}puts:{source.name}, which {source.prim} lacks; {fix}"
+    return _BrokenWireError("missing-port", message, port.wire_origin)
+
+
+def _bind(source: Draft, sink: Draft, port: AuthoredPort) -> tuple[float, float]:
+    if source.frame and sink.frame not in ("", source.frame):
+        message = (
+            f"{source.address} is in the {source.frame} frame and {sink.address} in the {sink.frame} frame; "
+            "rotate it in a model, or use a port in the same frame"
+        )
+        raise _BrokenWireError("frame-mismatch", message, sink.frame_origin, source.frame_origin, port.wire_origin)
+    # A port that only forwards takes on its source's frame and unit, so that the far end is still checked.
+    forwards = sink.owner == "prim"
+    if forwards and not sink.frame:
+        sink.frame, sink.frame_origin = source.frame, source.frame_origin
+    if port.scaling:
+        return port.scaling
+    if forwards and not sink.unit:
+        sink.unit, sink.unit_origin = source.unit, source.unit_origin
+    if not source.unit or sink.unit in ("", source.unit):
+        return 1.0, 0.0
+    try:
+        return conversion(parse_unit(source.unit), parse_unit(sink.unit))
+    except UnitError as problem:
+        message = (
+            f"{source.address} [{source.unit}] is wired to {sink.address} [{sink.unit}], but {problem}; "
+            f"fix the wire, or convert it yourself with lunco:factor:{sink.address.name}"
+        )
+        raise _BrokenWireError(
+            "unit-mismatch", message, port.wire_origin, sink.unit_origin, source.unit_origin
+        ) from None

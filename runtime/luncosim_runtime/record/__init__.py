@@ -1,0 +1,1 @@
+"""A run as one SQLite file. docs/records.md gives the format."""

@@ -1,0 +1,22 @@
+"""Lossless packing of consecutive samples. Most ports hold still, and the rest change in their low bytes."""
+
+import numpy as np
+import zstandard
+
+from luncosim_runtime.cosim.participant import Values
+
+
+def pack(rows: Values) -> bytes:
+    bits = rows.astype("<f8", copy=False).view("<u8")
+    varies = (bits != bits[0]).any(axis=0)
+    by_port = np.ascontiguousarray(bits.T[varies])
+    by_byte = by_port.view(np.uint8).reshape(-1, 8).T
+    return zstandard.compress(bits[0].tobytes() + varies.tobytes() + by_byte.tobytes(), 1)
+
+
+def unpack(chunk: bytes, ticks: int, ports: int) -> Values:
+    raw = np.frombuffer(zstandard.decompress(chunk), np.uint8)
+    first, varies, by_byte = np.split(raw, [8 * ports, 9 * ports])
+    rows = np.tile(first.view("<f8"), (ticks, 1))
+    rows[:, varies.view(bool)] = np.ascontiguousarray(by_byte.reshape(8, -1).T).view("<f8").reshape(-1, ticks).T
+    return rows

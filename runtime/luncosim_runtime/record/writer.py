@@ -1,0 +1,103 @@
+"""Writes a record on its own thread, so that packing and the disk never hold up a tick."""
+
+import hashlib
+import sqlite3
+from collections import defaultdict, deque
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from msgspec.structs import astuple
+
+from luncosim_core.diagnostics import FaultError, InputError, Location, error
+from luncosim_core.readings import Event, PortInfo
+from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.record.chunks import pack
+from luncosim_runtime.record.schema import SCHEMA
+
+Row = tuple[Any, ...]
+_CHUNK_BYTES = 2**20
+_MOST_WAITING = 8  # batches; past that the run waits for the disk, so that memory stays flat
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+class RecordWriter:
+    def __init__(self, path: Path, ports: Sequence[PortInfo]) -> None:
+        self.path = path
+        self._database = _create(path)
+        self._thread = ThreadPoolExecutor(1, "record")
+        self._waiting: deque[Future[None]] = deque()
+        self._rows: dict[str, list[Row]] = defaultdict(list)
+        self._blocks: list[Values] = []
+        self._first_tick = 0
+        self._block_bytes = 0
+        # Apart, so that the digest does not depend on where the chunks were cut.
+        self._sample_hash, self._event_hash = hashlib.sha256(), hashlib.sha256()
+        self._rows["ports"] = [(slot, *astuple(port)) for slot, port in enumerate(ports)]
+
+    def add(self, table: str, *row: object) -> None:
+        self._rows[table].append(row)
+
+    def note(self, **facts: object) -> None:
+        self._rows["meta"] += [(key, as_json(value)) for key, value in facts.items()]
+
+    def feed(self, first_tick: int, rows: Values, events: Sequence[Event]) -> None:
+        if not self._blocks:
+            self._first_tick = first_tick
+        self._blocks.append(rows.copy())
+        self._block_bytes += rows.nbytes
+        for event in events:
+            self._event_hash.update(msgspec.msgpack.encode(event))
+            self.add("events", *astuple(event)[:-1], as_json(event.value))
+        if self._block_bytes >= _CHUNK_BYTES:
+            self.commit()
+
+    def commit(self, *, wait: bool = False) -> None:
+        if self._blocks or self._rows:
+            self._waiting.append(self._thread.submit(self._write, self._first_tick, self._blocks, self._rows))
+            self._blocks, self._block_bytes, self._rows = [], 0, defaultdict(list)
+        try:
+            while self._waiting and (wait or self._waiting[0].done() or len(self._waiting) > _MOST_WAITING):
+                self._waiting.popleft().result()
+        except sqlite3.Error as problem:
+            message = f"cannot be written ({problem}); free some space, or choose another place with --out"
+            raise FaultError("record-failed", "the record", message, Location(str(self.path))) from None
+
+    def digest(self) -> str:
+        """Of every sample and event so far."""
+        self.commit(wait=True)
+        return hashlib.sha256(self._sample_hash.digest() + self._event_hash.digest()).hexdigest()[:16]
+
+    def close(self) -> None:
+        self._thread.shutdown()
+        self._database.close()
+
+    def _write(self, first_tick: int, blocks: list[Values], tables: Mapping[str, list[Row]]) -> None:
+        if blocks:
+            samples = blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+            self._sample_hash.update(samples.data)
+            tables = {**tables, "chunks": [(first_tick, len(samples), pack(samples))]}
+        with self._database:
+            for table, rows in tables.items():
+                self._database.executemany(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+
+
+def _create(path: Path) -> sqlite3.Connection:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(exist_ok=False)
+        database = sqlite3.connect(path, check_same_thread=False)
+        database.executescript(f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; BEGIN; {SCHEMA} COMMIT;")
+    except FileExistsError:
+        message = "this file exists, and a record never replaces one; choose another name"
+        raise InputError(error("bad-option", message, Location(str(path)))) from None
+    except (OSError, sqlite3.Error) as problem:
+        message = f"cannot create the record ({problem}); choose another place with --out"
+        raise InputError(error("bad-option", message, Location(str(path)))) from None
+    return database

@@ -1,0 +1,184 @@
+"""A simulation with its monitors, log and record."""
+
+import platform
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from time import perf_counter
+from typing import Any, Literal
+
+from msgspec.structs import astuple
+
+from luncosim_core.commands import Command
+from luncosim_core.diagnostics import Diagnostic, FaultError, error, raise_errors
+from luncosim_core.folders import state_folder
+from luncosim_core.launch import Outcome
+from luncosim_core.readings import Event, EventSeverity, LogLine, RequirementResult
+from luncosim_runtime.cosim.clock import ticks_in
+from luncosim_runtime.policy.world import Dispatch
+from luncosim_runtime.record.writer import RecordWriter, as_json
+from luncosim_runtime.run.setup import Setup
+from luncosim_runtime.run.simulation import Simulation
+from luncosim_runtime.scene.twin import MANIFEST
+from luncosim_runtime.verification import Ending, coverage
+
+_RECORDED_VERSIONS = ("luncosim-tui", "casadi", "numpy", "pymunk", "rumoca", "usd-core")
+
+
+class Run:
+    def __init__(self, setup: Setup, dispatch: Dispatch, on_line: Callable[[LogLine], None]) -> None:
+        """Raises InputError unless the setup is sound. A later fault is kept in `fault`, never raised."""
+        raise_errors(setup.diagnostics)
+        self.setup = setup
+        self.what_if = setup.what_if
+        self.events: list[Event] = []
+        self.fault: Diagnostic | None = None
+        self.wall_s = 0.0
+        self._on_line = on_line
+        self.simulation = Simulation(setup, dispatch, self._note_event, self._say)
+        self.clock = self.simulation.clock
+        self.last_tick = None if setup.until is None else ticks_in(setup.until, self.clock.tick_s)
+        self.record = self._open_record()
+        self.simulation.master.tape.consumers += [setup.monitors.feed, self.record.feed]
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return [*self.setup.diagnostics, *filter(None, [self.fault])]
+
+    @property
+    def ending(self) -> Ending:
+        if self.fault:
+            return "fault"
+        at_end = self.last_tick is not None and self.clock.tick >= self.last_tick
+        return "finished" if at_end else "stopped" if self.simulation.terminated else "running"
+
+    def start(self) -> None:
+        with self._catching_faults():
+            self.simulation.master.start()
+
+    def advance(self, ticks: int) -> None:
+        if self.fault or self.simulation.terminated:
+            return
+        began = perf_counter()
+        with self._catching_faults():
+            self.simulation.master.advance(ticks)
+        self.wall_s += perf_counter() - began
+
+    def queue(self, command: Command[Any], sender: str, apply: Callable[[], None]) -> None:
+        """Take a state-changing command from outside. It is on disk before it is acknowledged."""
+        self.what_if = True
+        self.simulation.queued.append(apply)
+        name, parameters = type(command).__name__, as_json(command)
+        self.record.add("commands", self.clock.tick + 1, _now(), sender, name, parameters)
+        self.record.note(what_if=True)
+        self._log(LogLine(self.clock.time, "command", f"{name} {parameters}", sender))
+        self.save(wait=True)
+
+    def flush(self) -> None:
+        """Show the monitors every sample so far."""
+        with self._catching_faults():
+            self.simulation.master.tape.flush()
+
+    def save(self, *, wait: bool = False) -> None:
+        self.flush()
+        with self._catching_faults():
+            self.record.commit(wait=wait)
+
+    def results(self, ending: Ending) -> list[RequirementResult]:
+        """One for each case and requirement."""
+        self.flush()
+        return self.setup.monitors.results(ending)
+
+    def close(self) -> Outcome:
+        if not self.fault:
+            with self._catching_faults():
+                for script in self.simulation.scripts:
+                    script.stop()
+        self.save(wait=True)
+        digest = None
+        with self._catching_faults():
+            for result in self.results(self.final_ending):
+                self.record.add("verdicts", result.name, result.status, as_json(result))
+            digest = self.record.digest()
+            self.record.note(
+                status=self.final_ending, ticks=self.clock.tick, digest=digest, diagnostics=self.diagnostics
+            )
+            self.record.commit(wait=True)
+        self.record.close()
+        self.simulation.close()
+        table = self.simulation.table
+        return Outcome(
+            status=self.final_ending,
+            name=self.setup.name,
+            sim_time=self.clock.time,
+            ticks=self.clock.tick,
+            wall_s=self.wall_s,
+            digest=digest,
+            record=str(self.record.path),
+            what_if=self.what_if,
+            verdict=next((str(event.value) for event in self.events if event.value in ("PASS", "FAIL")), None),
+            events=self.events,
+            ports={port.info.name: value for port, value in zip(table.ports, table.values.tolist(), strict=True)},
+            requirements=coverage(self.setup.plan, self.results(self.final_ending)),
+            diagnostics=self.diagnostics,
+        )
+
+    @property
+    def final_ending(self) -> Literal["finished", "stopped", "fault"]:
+        ending = self.ending
+        return "stopped" if ending == "running" else ending
+
+    def _open_record(self) -> RecordWriter:
+        setup, assembly = self.setup, self.setup.assembly
+        name = f"{setup.name}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}.lunrec"
+        path = Path(setup.launch.out).absolute() if setup.launch.out else state_folder("records") / name
+        record = RecordWriter(path, [port.info for port in assembly.ports])
+        record.note(
+            status="incomplete",
+            name=setup.name,
+            scene=str(assembly.mission.scene),
+            twin=str(setup.assets.twin.root),
+            launch=setup.launch,
+            tick_s=self.clock.tick_s,
+            until=setup.until,
+            what_if=self.what_if,
+            wires=assembly.wire_infos,
+            started=_now(),
+            versions={"python": platform.python_version()} | {name: version(name) for name in _RECORDED_VERSIONS},
+            machine=platform.machine(),
+        )
+        for file in (setup.assets.twin.root / MANIFEST, *assembly.files, *setup.plan.files):
+            if file.is_file():
+                record.add("sources", str(file), file.read_bytes())
+        record.commit()
+        return record
+
+    @contextmanager
+    def _catching_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except FaultError as problem:
+            if not self.fault:
+                message = f"fault in {problem.participant} at {self.clock.time:.6g} s: {problem.message}"
+                self.fault = error(problem.kind, message, problem.at)
+                self._log(LogLine(self.clock.time, "fault", str(self.fault), problem.participant, "critical"))
+
+    def _note_event(self, event: Event) -> None:
+        self.events.append(event)
+        plain = event.value in (True, 0, None) or event.severity == "debug"
+        text = event.name if plain else f"{event.name} {event.value}"
+        self._on_line(LogLine(event.time, "event", text, event.source, event.severity))
+
+    def _say(self, text: str, source: str, severity: EventSeverity) -> None:
+        self._log(LogLine(self.clock.time, "print", text, source, severity))
+
+    def _log(self, line: LogLine) -> None:
+        self.record.add("log", *astuple(line))
+        self._on_line(line)
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")

@@ -1,0 +1,105 @@
+"""Builds the participants, scripts and master of a checked assembly."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from luncosim_core.diagnostics import InputError
+from luncosim_core.readings import Event, EventSeverity
+from luncosim_core.text import read_source
+from luncosim_runtime.cosim.clock import Clock
+from luncosim_runtime.cosim.events import EventBus, EventPrims
+from luncosim_runtime.cosim.master import Master
+from luncosim_runtime.cosim.participant import Participant
+from luncosim_runtime.cosim.ports import PortTable
+from luncosim_runtime.modelica import ModelGroup, ModelInstance
+from luncosim_runtime.physics.participant import Physics
+from luncosim_runtime.policy.events import raise_touch
+from luncosim_runtime.policy.script import PolicyScript
+from luncosim_runtime.policy.world import Dispatch, World
+from luncosim_runtime.preflight.scripts import module_file
+from luncosim_runtime.rhai import RhaiError
+from luncosim_runtime.run.setup import Setup
+from luncosim_runtime.scene.assets import AssetError
+
+
+class Simulation:
+    def __init__(
+        self,
+        setup: Setup,
+        dispatch: Dispatch,
+        on_event: Callable[[Event], None],
+        say: Callable[[str, str, EventSeverity], None],
+    ) -> None:
+        assembly, mission = setup.assembly, setup.assembly.mission
+        self.clock = clock = Clock(mission.tick_s)
+        self.table = table = PortTable(assembly.ports, assembly.names, assembly.wires)
+        self.queued: list[Callable[[], None]] = []  # commands that wait for their place in the tick
+        self.terminated = False
+        self._setup = setup
+        bus = EventBus(clock, on_event)
+        self.world = World(mission.entities, table, clock, bus, dispatch, say, self._read_module, setup.launch.attended)
+        self.groups = self._model_groups()
+        self.physics = self._physics() if mission.mechanics.bodies else None
+        self._participants: list[Participant] = [*filter(None, [self.physics]), *self.groups]
+        self.scripts = [
+            PolicyScript(program, parsed[0], self.world) for program, parsed in assembly.scripts.parsed.items()
+        ]
+        triggers = [assembly.names[event.path, "in", "trigger"] for event in mission.events]
+        event_prims = EventPrims(mission.events, triggers, table.values, clock)
+        self.master = Master(clock, table, bus, event_prims, self._participants, self._decide)
+
+    def close(self) -> None:
+        for participant in self._participants:
+            participant.close()
+
+    def _decide(self) -> None:
+        for group in self.groups:
+            if group.notices:
+                self._report_notices(group)
+        if self.queued:
+            for apply in self.queued:
+                apply()
+            self.queued.clear()
+        world = self.world
+        if world.events or world.bus.undelivered:
+            # What the scripts emit from here on is delivered in the next tick.
+            world.events, world.bus.undelivered = world.bus.undelivered, []
+        for script in self.scripts:
+            script.tick()
+
+    def _report_notices(self, group: ModelGroup) -> None:
+        for notice in group.notices:
+            kind = "terminate" if notice.terminates else "assert"
+            text = f"{notice.location}: {kind} at {notice.time:.6g} s: {notice.message}"
+            self.world.say(text, notice.path, "warning")
+            if notice.terminates:
+                self.terminated = self.master.interrupted = True
+        group.notices.clear()
+
+    def _model_groups(self) -> list[ModelGroup]:
+        assembly = self._setup.assembly
+        by_period = defaultdict(list)
+        for model in assembly.models:
+            path, tolerance = model.program.path, model.program.tolerance
+            instance = ModelInstance(path, model.compiled, model.parameters, assembly.model_slots[path], tolerance)
+            by_period[model.period].append(instance)
+        return [ModelGroup(group, period, self.clock.tick_s, self.table.values) for period, group in by_period.items()]
+
+    def _physics(self) -> Physics:
+        from luncosim_runtime.physics.planar.engine import PlanarEngine  # no bodies, no engine
+
+        assembly = self._setup.assembly
+        mechanics = assembly.mission.mechanics
+        engine = PlanarEngine(mechanics, self.clock.tick_s)
+        return Physics(
+            mechanics, engine, self.table, assembly.physics_slots, self.clock, partial(raise_touch, self.world)
+        )
+
+    def _read_module(self, address: str, importer: str) -> tuple[str, str]:
+        try:
+            file = module_file(self._setup.assets, address, Path(importer))
+            return str(file), read_source(file)
+        except (AssetError, InputError) as problem:
+            raise RhaiError(str(problem)) from None
