@@ -1,0 +1,2 @@
+package Lunar "Small models of lander and rover parts"
+end Lunar;
