@@ -84,7 +84,7 @@ package LanderRover {
         subject mission : Mission;
     }
 
-    verification def Nominal {
+    verification def Landing {
         subject mission : Mission;
         objective {
             verify softLanding;
@@ -93,6 +93,11 @@ package LanderRover {
             verify fuelReserve;
             verify legStroke;
             verify engineCutoff;
+        }
+    }
+    verification def Traverse {
+        subject mission : Mission;
+        objective {
             verify traverse;
             verify batteryReserve;
             verify motorHeat;

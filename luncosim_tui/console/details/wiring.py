@@ -47,12 +47,12 @@ def port_page(run: Mirror, name: str) -> Page:
         seconds = quantity(port.period * wiring.description.tick_s, "s")
         fields = {
             "Port": name,
-            "Value": "-" if value is None else quantity(value, port.unit, 9),
+            "Value": "-" if value is None else quantity(value, wiring.unit(port.name), 9),
             "Direction": f"{port.direction}put",
             "Unit": port.unit or "none",
             "Frame": port.frame or "not stated",
             "Period": f"{port.period} tick{'' if port.period == 1 else 's'} ({seconds})",
-            "Recent": f"{number(min(history))} to {quantity(max(history), port.unit)}" if history else "-",
+            "Recent": f"{number(min(history))} to {quantity(max(history), wiring.unit(port.name))}" if history else "-",
         }
         wires = {"Source": wiring.wires_into[name], "Sinks": wiring.wires_from[name]}
         return [

@@ -63,7 +63,7 @@ class PortsPane(Table):
         wiring = self.run.wiring
         ports = [wiring.ports[slot] for slot in wiring.node_slots[self.node]] if self.node else wiring.ports
         chosen = (port for port in ports if (self._all or port.declared) and self.matches(port.name))
-        # Inputs repeat an output or hold a setting, so the outputs get the first screen.
-        self._ports = sorted(chosen, key=lambda port: port.direction != "out")
+        # Inputs repeat an output or hold a setting, so the outputs get the first screen, the models' first.
+        self._ports = sorted(chosen, key=lambda port: (port.direction != "out", wiring.kinds[port.prim] != "model"))
         self._name_width = max((width_of(self._label(port)) for port in self._ports), default=0)
         self._unit_width = max(map(width_of, {port.unit for port in self._ports}), default=0)

@@ -32,7 +32,7 @@ def port_row(run: Mirror, port: PortInfo, label: str, columns: tuple[Column, ...
             "port": label,
             "dir": (port.direction, palette.FAINT),
             "value": ("BROKEN", palette.BAD) if broken else short_number(run.value(port.name)),
-            "unit": (port.unit, palette.FAINT),
+            "unit": (run.wiring.unit(port.name), palette.FAINT),
             "trend": (sparkline(run.history(port.name, samples)), palette.ACCENT),
             "frame": (port.frame, palette.FAINT),
             "wired": _other_end(run.wiring, port.name),

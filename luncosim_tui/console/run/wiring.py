@@ -57,7 +57,9 @@ class Wiring:
         return f"{self.label(prim_of(port))}.{leaf_of(port)}"
 
     def unit(self, port: str) -> str:
-        return self.ports[self.slots[port]].unit if port in self.slots else ""
+        """To write after a value, where the unit of a pure number would read as a second value."""
+        unit = self.ports[self.slots[port]].unit if port in self.slots else ""
+        return "" if unit == "1" else unit
 
 
 def _shortest_names(paths: Iterable[str]) -> dict[str, str]:
