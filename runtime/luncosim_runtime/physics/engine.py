@@ -40,16 +40,16 @@ class Engine(Protocol):
     def joint_angle(self, state: Expression, joint: int) -> Expression:
         """A revolute joint's angle, counting whole turns."""
 
-    def loads(self, force: Expression, torque: Expression) -> Expression:
-        """World forces and torques about the centres of mass, in the layout that `advance` takes."""
+    def loads(self, state: Expression, force: Expression, torque: Expression) -> Expression:
+        """What `advance` takes, given the world forces and the torques about the centres of mass."""
 
     def advance(self, loads: Values) -> None:
-        """Step one tick with these loads in every substep, then refresh `state`."""
+        """Step one tick with these loads in every substep, and the bodies' damping, then refresh `state`."""
 
     def contact_forces(self) -> list[tuple[Collider, Collider, float]]:
-        """The pairs that touched during the last tick, with the normal force between them."""
+        """The pairs that touched during the last tick, with the mean normal force between them."""
 
-    def joint_force(self, joint: int) -> float:
+    def joint_force(self, joint: int, displacement: float) -> float:
         """What a prismatic joint's drive and stops put on its second body, along the axis."""
 
     def cast(self, mount: int, start: Sequence[float], end: Sequence[float]) -> tuple[float, Vector] | None:

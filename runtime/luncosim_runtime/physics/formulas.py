@@ -1,6 +1,5 @@
 """Ports, actuators and sensors as expressions of an engine's state, compiled so that a tick makes two calls."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
@@ -68,9 +67,8 @@ class Formulas:
                 force += on_bodies @ rotated(half_step[rows, :], push)
                 push = cross(place - self._centre[rows, :], push)
             torque += on_bodies @ rotated(half_step[rows, :], push)
-        drag, braking = self._damping()
         results = {
-            "loads": self._engine.loads(force + drag, torque + braking),
+            "loads": self._engine.loads(self._state, force, torque),
             "masses": ca.vec(self._read(self._paths, "in", MASS_PORTS).T),
         }
         return self._function("acting", [], results)
@@ -125,16 +123,6 @@ class Formulas:
             block = ca.horzcat(position, dot(axis, rate))
             blocks.append(([joint.path for joint in joints], [position_port, "velocity"], block))
         return blocks
-
-    def _damping(self) -> tuple[Expression, Expression]:
-        """The loads that take off exp(-damping * tick) of the momentum in one tick."""
-        bodies, count = self._mechanics.bodies, len(self._paths)
-        rates = [(body.linear_damping, body.angular_damping) for body in bodies]
-        loss = constants([[math.expm1(-rate * self._tick_s) / self._tick_s for rate in pair] for pair in rates], 2)
-        momentum = scaled(self._motion.velocity[:count, :], self._read(self._paths, "in", ["mass"]))
-        backwards = ca.horzcat(self._attitude[:, 0], -self._attitude[:, 1:])
-        in_body = rotated(backwards, self._motion.spin[:count, :]) * self._read(self._paths, "in", INERTIAS)
-        return scaled(momentum, loss[:, 0]), scaled(rotated(self._attitude, in_body), loss[:, 1])
 
     def _mounted(self, mounts: Sequence[Mount]) -> tuple[Expression, Expression]:
         """Where they are now, and where they point."""

@@ -1,6 +1,8 @@
 """Runs an engine as a participant: ports in, one tick, ports out."""
 
+import math
 from collections.abc import Callable
+from struct import Struct
 
 import numpy as np
 
@@ -14,7 +16,8 @@ from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.scene.mechanics import Mechanics
 
 _SERVO_PORTS = {"revolute": "angle", "prismatic": "displacement"}
-_RAY_PORTS = ("ray_distance", "ray_hit_valid", *axes("ray_hit_position"), *axes("ray_hit_normal"), "ray_sample_time")
+_MASS_FLOORS = [-math.inf if name in axes("com") else 0.0 for name in MASS_PORTS]
+_RAY_PORTS = Struct("9d")  # they have consecutive slots, in the order of the port table
 
 
 class Physics:
@@ -47,14 +50,16 @@ class Physics:
         self._sensed = self._sensing.results["ports"]
         self._ray_ends = self._sensing.results["rays"].reshape(-1, 2, 3)
         self._rays = [
-            (index, mount.limit, [slots[mount.path, "out", name] for name in _RAY_PORTS])
+            (index, mount.limit, slots[mount.path, "out", "ray_distance"])
             for index, mount in enumerate(mechanics.mounts)
             if mount.kind == "ray"
         ]
         joints = list(enumerate(mechanics.joints))
         self.joints = {joint.path: index for index, joint in joints}
         self._struts = [
-            (index, slots[joint.path, "out", "force"]) for index, joint in joints if joint.kind == "prismatic"
+            (index, slots[joint.path, "out", "displacement"], slots[joint.path, "out", "force"])
+            for index, joint in joints
+            if joint.kind == "prismatic"
         ]
         self._servo_inputs = {
             slots[joint.path, "in", _SERVO_PORTS[joint.kind]]: index
@@ -103,8 +108,8 @@ class Physics:
     def publish(self) -> None:
         self._sense()
         cells, engine = self._table.cells, self.engine
-        for joint, slot in self._struts:
-            cells[slot] = engine.joint_force(joint)
+        for joint, displacement, slot in self._struts:
+            cells[slot] = engine.joint_force(joint, cells[displacement])
         for flag, total in self._in_contact:
             cells[flag] = cells[total] = 0.0
         self._in_contact = touched = []
@@ -127,16 +132,14 @@ class Physics:
         if not self._rays:
             return
         cells, time = self._table.cells, self._clock.tick * self._clock.tick_s
-        for (mount, reach, slots), (start, end) in zip(self._rays, self._ray_ends.tolist(), strict=True):
+        for (mount, reach, slot), (start, end) in zip(self._rays, self._ray_ends.tolist(), strict=True):
             if hit := self.engine.cast(mount, start, end):
                 share, normal = hit
                 (x, y, z), (far_x, far_y, far_z) = start, end
                 point = x + share * (far_x - x), y + share * (far_y - y), z + share * (far_z - z)
-                readings = (share * reach, 1.0, *point, *normal, time)
+                _RAY_PORTS.pack_into(cells, slot * cells.itemsize, share * reach, 1, *point, *normal, time)
             else:
-                readings = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, time)
-            for slot, reading in zip(slots, readings, strict=True):
-                cells[slot] = reading
+                _RAY_PORTS.pack_into(cells, slot * cells.itemsize, 0, 0, 0, 0, 0, 0, 0, 0, time)
 
     def _apply_masses(self) -> None:
         self._applied_masses = self._masses.tobytes()
@@ -144,10 +147,10 @@ class Physics:
         for index, (row, applied) in enumerate(zip(rows, self._applied_rows, strict=True)):
             if row == applied:
                 continue
-            if not (row[0] > 0 and row[1] > 0 and row[2] > 0 and row[3] > 0):
-                name, value = next((name, value) for name, value in zip(MASS_PORTS, row, strict=True) if not value > 0)
-                body = self._mechanics.bodies[index]
-                message = f"{name} is {value:g}, and must be above 0; check what drives it"
-                raise FaultError("bad-mass", body.path, message, body.origin.locate(), name)
+            for name, least, value in zip(MASS_PORTS, _MASS_FLOORS, row, strict=True):
+                if not least < value < math.inf:
+                    body = self._mechanics.bodies[index]
+                    message = f"{name} is {value:g}, and must be finite and above {least:g}; check what drives it"
+                    raise FaultError("bad-mass", body.path, message, body.origin.locate(), name)
             self.engine.set_mass(index, row[0], row[1:4], row[4:])
         self._applied_rows = rows

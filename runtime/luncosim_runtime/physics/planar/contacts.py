@@ -1,107 +1,134 @@
-"""Which shapes may touch, with what friction, and which do."""
+"""Which shapes may touch, and which do."""
 
-import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import combinations_with_replacement
 from typing import Any
 
 import pymunk
 
 from luncosim_runtime.physics.engine import Touch
-from luncosim_runtime.physics.planar.native import normal_impulse
+from luncosim_runtime.physics.planar.materials import dress
+from luncosim_runtime.physics.planar.native import normal_impulse, point_counter
 from luncosim_runtime.physics.planar.shapes import depth_range, flatten
-from luncosim_runtime.scene.mechanics import Collider, Material, Mechanics
+from luncosim_runtime.scene.mechanics import Collider, Mechanics
 
-_STICKING_SPEED = 0.01
+_STEADY = 0.02  # a force that changes by less than this share in a tick is read in the last substep alone
+# The solver passes a heavy body's impulse through a light one a little in each iteration. With too few, the light
+# one is driven into the ground and throws the heavy one back. A steady load needs few, as it starts from the last.
+_ITERATIONS = 10
+_ITERATIONS_PER_MASS_RATIO = 3
+_MOST_ITERATIONS = 3000
 
 
 @dataclass(slots=True)
 class _Contact:
     first: Collider
     second: Collider
-    read_impulse: Callable[[], float]
-    impulse: float = 0.0  # so far, in the tick in which it began
+    read_impulse: Callable[[], float] | None  # None once the shapes have parted
+    count_points: Callable[[], int] | None = None  # None for a circle, which has no second corner to land on
+    iterations: int = _ITERATIONS  # while its force changes
+    impulse: float = 0.0  # gathered in this tick
+    force: float = 0.0  # in the tick before
 
 
 class Contacts:
     def __init__(self, mechanics: Mechanics, space: pymunk.Space, bodies: dict[str, pymunk.Body]) -> None:
         self.touches: list[Touch] = []
-        self.fresh: dict[frozenset[pymunk.Shape], _Contact] = {}  # begun in this tick, and still touching
+        self.changing = False  # if so, `gather` must follow each substep
         self.colliders: dict[pymunk.Shape, Collider] = {}
         self.depths = {collider.path: depth_range(collider.shape) for collider in mechanics.colliders}
         self.groups = {path: group for group, path in enumerate(bodies, 1) if path}
+        self.burdens: dict[pymunk.Body, float] = {}  # the heaviest mass among the bodies that each is joined to
+        self._space = space
+        self._iterations = space.iterations = _ITERATIONS
         self._filtered = mechanics.filtered
-        self._steady: dict[frozenset[pymunk.Shape], _Contact] = {}
-        self._ended: list[_Contact] = []
+        # In the order in which they began. Chipmunk parts them in an order that differs between processes.
+        self._contacts: dict[frozenset[pymunk.Shape], _Contact] = {}
+        self._gathered = 0
         self._sensed: set[frozenset[pymunk.Shape]] = set()
         self._overlaps: Counter[tuple[str, str]] = Counter()
         self._before: dict[tuple[str, str], Touch] = {}
-        materials = {material: kind for kind, material in enumerate({c.material: 0 for c in mechanics.colliders}, 1)}
         for collider in mechanics.colliders:
             for shape in flatten(collider.shape, bodies[collider.body]):
-                # pymunk multiplies the two shapes' coefficients.
-                shape.friction = math.sqrt(collider.material.dynamic_friction)
-                shape.elasticity = math.sqrt(collider.material.restitution)
-                shape.collision_type = materials[collider.material]
                 shape.sensor = bool(collider.zone)
                 shape.filter = pymunk.ShapeFilter(group=self.groups.get(collider.body, 0))
                 self.colliders[shape] = collider
                 space.add(shape)
         space.on_collision(begin=self._begin, separate=self._separate)
-        for first, second in combinations_with_replacement(materials, 2):
-            if first != second or first.static_friction != first.dynamic_friction:
-                space.on_collision(materials[first], materials[second], pre_solve=_rub, data=_average(first, second))
+        dress(space, self.colliders)
 
-    def gather_impacts(self) -> None:
-        for contact in self.fresh.values():
-            contact.impulse += contact.read_impulse()
+    def gather(self) -> None:
+        self._gathered += 1
+        for contact in self._contacts.values():
+            if contact.read_impulse:
+                contact.impulse += contact.read_impulse()
 
-    def forces(self, tick_s: float, substep_s: float) -> list[tuple[Collider, Collider, float]]:
-        """An impact is averaged over its tick, so that none falls between two samples."""
-        found = [
-            (contact.first, contact.second, contact.read_impulse() / substep_s) for contact in self._steady.values()
-        ]
-        if self.fresh or self._ended:
-            brief = (*self.fresh.values(), *self._ended)
-            found += [(contact.first, contact.second, contact.impulse / tick_s) for contact in brief]
-            self._steady |= self.fresh
-            self.fresh.clear()
-            self._ended.clear()
+    def supported(self) -> set[str]:
+        """The bodies that touch something."""
+        return {collider.body for contact in self._contacts.values() for collider in (contact.first, contact.second)}
+
+    def forces(self, substeps: int, substep_s: float) -> list[tuple[Collider, Collider, float]]:
+        """Means over the tick, so that no impact falls between two samples."""
+        found, iterations, gathered = [], 0, self._gathered
+        for contact in self._contacts.values():
+            if gathered or not contact.read_impulse:
+                force = (contact.impulse / substep_s + contact.force * (substeps - gathered)) / substeps
+                contact.impulse = 0.0
+            else:
+                force = contact.read_impulse() / substep_s
+            if abs(force - contact.force) > _STEADY * force or (contact.count_points and contact.count_points() == 1):
+                iterations = max(iterations, contact.iterations)
+            contact.force = force
+            found.append((contact.first, contact.second, force))
+        self.changing, self._gathered = iterations > 0, 0
+        if (iterations or _ITERATIONS) != self._iterations:
+            self._space.iterations = self._iterations = iterations or _ITERATIONS
         if self._before:
+            self._contacts = {key: contact for key, contact in self._contacts.items() if contact.read_impulse}
             self._report_touches()
         return found
 
     def _begin(self, arbiter: pymunk.Arbiter, _space: pymunk.Space, _data: Any) -> None:
         first, second = self._pair(arbiter)
-        if not self._may_meet(first, second):
+        if not self.may_meet(first, second):
             arbiter.process_collision = False
             return
         key = frozenset(arbiter.shapes)
         if first.zone or second.zone:
             self._sensed.add(key)
         else:
-            self.fresh[key] = _Contact(first, second, normal_impulse(arbiter))
+            contact = self._contacts.setdefault(key, _Contact(first, second, None))
+            contact.read_impulse = normal_impulse(arbiter)
+            contact.iterations = self._iterations_for(arbiter.bodies)
+            self._space.iterations = self._iterations = max(self._iterations, contact.iterations)
+            if not any(isinstance(shape, pymunk.Circle) for shape in key):
+                contact.count_points = point_counter(arbiter)
+            self.changing = True
         self._count(first, second, 1)
 
     def _separate(self, arbiter: pymunk.Arbiter, _space: pymunk.Space, _data: Any) -> None:
         if None in arbiter.shapes:  # the space is being freed
             return
         key = frozenset(arbiter.shapes)
-        if key in self.fresh:
-            self._ended.append(self.fresh.pop(key))
-        elif key in self._sensed:
+        if key in self._sensed:
             self._sensed.remove(key)
-        elif not self._steady.pop(key, None):
+        elif key in self._contacts:
+            self._contacts[key].read_impulse = self._contacts[key].count_points = None
+            self.changing = True
+        else:
             return
         self._count(*self._pair(arbiter), -1)
+
+    def _iterations_for(self, bodies: tuple[pymunk.Body, pymunk.Body]) -> int:
+        ratio = max(self.burdens.get(body, 0.0) for body in bodies) / min(body.mass for body in bodies)
+        return int(min(max(_ITERATIONS_PER_MASS_RATIO * ratio, _ITERATIONS), _MOST_ITERATIONS))
 
     def _pair(self, arbiter: pymunk.Arbiter) -> tuple[Collider, Collider]:
         first, second = (self.colliders[shape] for shape in arbiter.shapes)
         return (first, second) if first.path < second.path else (second, first)
 
-    def _may_meet(self, first: Collider, second: Collider) -> bool:
+    def may_meet(self, first: Collider, second: Collider) -> bool:
         (near, far), (other_near, other_far) = self.depths[first.path], self.depths[second.path]
         return (near < other_far and other_near < far) and not any(
             (first.path in these and second.path in those) or (first.path in those and second.path in these)
@@ -126,23 +153,3 @@ class Contacts:
 def _owners(first: Collider, second: Collider) -> tuple[str, str]:
     one, other = sorted((first.body or first.path, second.body or second.path))
     return one, other
-
-
-def _average(first: Material, second: Material) -> Material:
-    """UsdPhysics combines two materials by their mean."""
-    return Material(
-        (first.static_friction + second.static_friction) / 2,
-        (first.dynamic_friction + second.dynamic_friction) / 2,
-        (first.restitution + second.restitution) / 2,
-    )
-
-
-def _rub(arbiter: pymunk.Arbiter, _space: pymunk.Space, material: Material) -> None:
-    friction = material.dynamic_friction
-    if material.static_friction != friction:
-        contact = arbiter.contact_point_set
-        one, other = (body.velocity_at_world_point(contact.points[0].point_a) for body in arbiter.bodies)
-        if abs(contact.normal.cross(other - one)) < _STICKING_SPEED:
-            friction = material.static_friction
-    arbiter.friction = friction
-    arbiter.restitution = material.restitution

@@ -1,4 +1,8 @@
-"""The Engine protocol on pymunk."""
+"""The Engine protocol on pymunk.
+
+Chipmunk moves a body and then changes its velocity, which is first order. Its positions are therefore kept half a
+substep behind the clock, and `motion` adds that half back. The same steps are then the second-order leapfrog.
+"""
 
 import math
 from collections.abc import Sequence
@@ -12,14 +16,17 @@ from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.physics.engine import Expression, Motion
 from luncosim_runtime.physics.planar import native
 from luncosim_runtime.physics.planar.contacts import Contacts
-from luncosim_runtime.physics.planar.joints import PlanarJoint
+from luncosim_runtime.physics.planar.drives import Drag
+from luncosim_runtime.physics.planar.joints import PlanarJoint, burdens
+from luncosim_runtime.physics.planar.rays import Ray
+from luncosim_runtime.physics.planar.sweep import Sweep
 from luncosim_runtime.scene.mechanics import Body, Collider, Mechanics, Vector
 
 LEAST_SUBSTEP_RATE = 240.0
 MOST_SUBSTEP_RATE = 120_000.0
-ITERATIONS = 10
 COLLISION_SLOP = 0.002
 _RETUNE_AFTER = 0.02  # of a change in a body's mass or moment
+_SEAT_EVERY_S = 0.5
 
 
 class PlanarEngine:
@@ -28,7 +35,6 @@ class PlanarEngine:
         self._tick_s = tick_s
         self.space = space = pymunk.Space()
         space.gravity = mechanics.gravity[:2]
-        space.iterations = ITERATIONS
         space.collision_slop = COLLISION_SLOP
         self._bodies = [_new_body(body) for body in mechanics.bodies]
         self._centres = [list(body.centre_of_mass) for body in mechanics.bodies]
@@ -42,79 +48,121 @@ class PlanarEngine:
             PlanarJoint(joint, (by_path[joint.bodies[0]], by_path[joint.bodies[1]]), space)
             for joint in mechanics.joints
         ]
-        self._sight = [pymunk.ShapeFilter(group=self._contacts.groups.get(mount.body, 0)) for mount in mechanics.mounts]
+        self._drags = {
+            index: Drag(body, by_path[body.path], space)
+            for index, body in enumerate(mechanics.bodies)
+            if (body.linear_damping or body.angular_damping) and not body.kinematic
+        }
+        shapes: dict[str, list[pymunk.Shape]] = {path: [] for path in by_path}
+        for shape, collider in self._contacts.colliders.items():
+            shapes[collider.body].append(shape)
+        self._sweeps = [Sweep(body.path, by_path[body.path], shapes[body.path]) for body in mechanics.bodies]
+        mounts = enumerate(mechanics.mounts)
+        self._rays = {index: Ray(mount, space, self._contacts) for index, mount in mounts if mount.kind == "ray"}
         order = {identity: row for row, identity in enumerate(native.body_order(space))}
         self._batch_rows = len(order)
         self._row = {path: order[body.id] for path, body in by_path.items() if path}
-        self.state = np.zeros(len(order) * native.STATE_WIDTH)
+        # Chipmunk's rows, then each body's centre of mass, then how far behind the clock the rows are.
+        self._batch_size = len(order) * native.STATE_WIDTH
+        self.state = np.zeros(self._batch_size + 2 * len(self._bodies) + 1)
+        self._offsets = self.state[self._batch_size : -1].reshape(-1, 2)
+        self._offsets[:] = [body.center_of_gravity for body in self._bodies]
         self._read_state = native.batch(space, native.STATE_FIELDS, self.state, into_space=False)
-        self._loads = np.zeros(len(order) * 3)
+        self._loads = np.zeros(len(order) * 3 + 1)
         self._apply_loads = native.batch(space, native.LOAD_FIELDS, self._loads, into_space=True)
         self._step = native.stepper(space)
-        self.substeps = 0
+        self.substeps = self._least_substeps = 0
+        self._substep_s = 0.0
+        self._ticks_to_seating = 0
         self._mistuned = True
         self._read_state()
 
     def motion(self, state: Expression) -> Motion:
-        rows = ca.reshape(state, native.STATE_WIDTH, self._batch_rows).T[list(self._row.values()), :]
-        angle, x, y, speed_x, speed_y, spin = ca.horzsplit(ca.vertcat(rows, ca.SX.zeros(1, native.STATE_WIDTH)))
+        angle, x, y, speed_x, speed_y, spin = self._columns(state)
+        offsets = ca.reshape(state[self._batch_size : -1], 2, -1).T
+        offset_x, offset_y = ca.horzsplit(ca.vertcat(offsets, ca.SX.zeros(1, 2)))
+        lag = state[-1]
+        swing = spin * lag
+        w, z = ca.cos((angle + swing) / 2), ca.sin((angle + swing) / 2)
+        cos, sin = 1 - 2 * z * z, 2 * w * z
+        x += speed_x * lag + swing * (sin * offset_x + cos * offset_y)
+        y += speed_y * lag - swing * (cos * offset_x - sin * offset_y)
         zero = ca.SX.zeros(angle.size1())
         depth = ca.DM([*(body.pose.position[2] for body in self._mechanics.bodies), 0])
         return Motion(
             position=ca.horzcat(x, y, depth),
-            turn=ca.horzcat(ca.cos(angle / 2), zero, zero, ca.sin(angle / 2)),
+            turn=ca.horzcat(w, zero, zero, z),
             velocity=ca.horzcat(speed_x, speed_y, zero),
             spin=ca.horzcat(zero, zero, spin),
         )
 
     def joint_angle(self, state: Expression, joint: int) -> Expression:
         hinge, paths = self._joints[joint].hinge, self._mechanics.joints[joint].bodies
-        first, second = (state[self._row[path] * native.STATE_WIDTH] if path else 0 for path in paths)
+        angle, *_, spin = self._columns(state)
+        now, order = angle + spin * state[-1], [*self._row, ""]
+        first, second = (now[order.index(path)] for path in paths)
         return hinge.sign * (second - first) + hinge.start
 
-    def loads(self, force: Expression, torque: Expression) -> Expression:
+    def loads(self, state: Expression, force: Expression, torque: Expression) -> Expression:
+        """Chipmunk's rows, then a bound on the substeps that keep any body from passing through another."""
         rows = ca.SX.zeros(self._batch_rows, 3)
         rows[list(self._row.values()), :] = ca.horzcat(force[:, :2], torque[:, 2])
-        return ca.vec(rows.T)
+        *_, speed_x, speed_y, spin = (column[:-1] for column in self._columns(state))
+        per_mass = ca.DM([1 / body.mass for body in self._mechanics.bodies])
+        pull = ca.hypot(force[:, 0], force[:, 1]) * per_mass + math.hypot(*self._mechanics.gravity)
+        speed = ca.sqrt(speed_x**2 + speed_y**2) + pull * self._tick_s
+        speed += ca.fabs(spin) * ca.DM([sweep.reach for sweep in self._sweeps])
+        return ca.vertcat(ca.vec(rows.T), ca.mmax(speed * ca.DM([self._tick_s / s.stride for s in self._sweeps])))
 
     def advance(self, loads: Values) -> None:
+        self._loads[:] = loads
         if self._mistuned:
             self._tune()
-        self._loads[:] = loads
-        apply_loads, step, substep_s, fresh = self._apply_loads, self._step, self._substep_s, self._contacts.fresh
-        for _ in range(self.substeps):
-            for drive in self._watched_drives:
-                drive.before_substep()
+        substeps = self._least_substeps
+        if loads[-1] > substeps:
+            substeps = self._swept_substeps()
+        if substeps != self.substeps or self._mistuned:
+            self._divide_tick(substeps)
+        self._ticks_to_seating -= 1
+        if self._ticks_to_seating < 0:
+            self._ticks_to_seating = int(_SEAT_EVERY_S / self._tick_s)
+            for joint in self._joints:
+                joint.seat()
+        apply_loads, step, substep_s, contacts = self._apply_loads, self._step, self._substep_s, self._contacts
+        for _ in range(substeps):
+            for prepare in self._before_substep:
+                prepare()
             apply_loads()  # Chipmunk clears them at each step
             step(substep_s)
-            if fresh:
-                self._contacts.gather_impacts()
+            if contacts.changing:
+                contacts.gather()
         self._read_state()
 
     def contact_forces(self) -> list[tuple[Collider, Collider, float]]:
-        return self._contacts.forces(self._tick_s, self._substep_s)
+        return self._contacts.forces(self.substeps, self._substep_s)
 
-    def joint_force(self, joint: int) -> float:
-        return self._joints[joint].impulse() / self._substep_s
+    def joint_force(self, joint: int, displacement: float) -> float:
+        return self._joints[joint].impulse(displacement) / self._substep_s
 
     def cast(self, mount: int, start: Sequence[float], end: Sequence[float]) -> tuple[float, Vector] | None:
-        query = (start[0], start[1]), (end[0], end[1]), 0, self._sight[mount]
-        hit = self.space.segment_query_first(*query)
-        if hit and not self._blocks(hit, start[2]):
-            hits = (hit for hit in self.space.segment_query(*query) if self._blocks(hit, start[2]))
-            hit = min(hits, key=lambda hit: hit.alpha, default=None)
-        return (hit.alpha, (*hit.normal, 0.0)) if hit else None
+        return self._rays[mount].cast(start, end)
 
     def set_mass(self, body: int, mass: float, inertia: Sequence[float], centre: Sequence[float]) -> None:
         described, made = self._mechanics.bodies[body], self._bodies[body]
         if described.kinematic:
             return
-        made.mass, made.moment = mass, (moment := _moment(described, inertia))
+        moment = _moment(described, inertia)
+        if not 0 < moment < math.inf:  # Chipmunk would abort
+            message = f"its inertia across the plane is {moment:g}, and must be above 0; check what drives it"
+            raise FaultError("bad-mass", described.path, message, described.origin.locate(), "inertia_zz")
+        made.mass, made.moment = mass, moment
         if centre != self._centres[body]:
             self._centres[body] = list(centre)
             position = made.position
-            made.center_of_gravity = _centre(described, centre)
+            self._offsets[body] = made.center_of_gravity = _centre(described, centre)
             made.position = position  # Chipmunk would keep the centre still and move the shapes
+        if body in self._drags and self._substep_s:
+            self._drags[body].tune(self._substep_s)
         tuned_mass, tuned_moment = self._tuned_for[body]
         if abs(mass / tuned_mass - 1) + abs(moment / tuned_moment - 1) > _RETUNE_AFTER:
             self._tuned_for[body] = mass, moment
@@ -122,7 +170,9 @@ class PlanarEngine:
 
     def move_to(self, body: int, position: Sequence[float]) -> None:
         made = self._bodies[body]
+        pymunk.Body.update_position(made, self._substep_s / 2)
         made.velocity = ((position[0], position[1]) - made.position) / self._tick_s
+        pymunk.Body.update_position(made, -self._substep_s / 2)
 
     def servo(self, joint: int, target: float) -> None:
         self._mistuned |= self._joints[joint].servo(target)
@@ -131,25 +181,47 @@ class PlanarEngine:
         self._joints[joint].detach()
         self._mistuned = True
 
-    def _blocks(self, hit: pymunk.SegmentQueryInfo, depth: float) -> bool:
-        collider = self._contacts.colliders[hit.shape]
-        near, far = self._contacts.depths[collider.path]
-        return near <= depth <= far and not collider.zone
+    def _columns(self, state: Expression) -> list[Expression]:
+        """Chipmunk's fields, each with a row for every body and one for the world."""
+        rows = ca.reshape(state[: self._batch_size], native.STATE_WIDTH, -1).T[list(self._row.values()), :]
+        return list(ca.horzsplit(ca.vertcat(rows, ca.SX.zeros(1, native.STATE_WIDTH))))
 
     def _tune(self) -> None:
         """Choose substeps that resolve the stiffest spring. They only grow, if a mass falls or a servo starts."""
-        drives = [(drive, joint.joint) for joint in self._joints for drive in joint.drives]
-        rate = LEAST_SUBSTEP_RATE
-        for drive, joint in drives:
-            rate = max(rate, drive.substep_rate())
+        rate = max([LEAST_SUBSTEP_RATE, *(drag.substep_rate() for drag in self._drags.values())])
+        for joint in self._joints:
+            rate = max([rate, *(drive.substep_rate() for drive in joint.drives)])
             if rate > MOST_SUBSTEP_RATE:
                 message = f"its drive needs {rate:.3g} substeps a second for so light a body; soften it, or add mass"
-                raise FaultError("too-stiff", joint.path, message, joint.origin.locate())
-        self.substeps = max(self.substeps, math.ceil(rate * self._tick_s - 1e-9))
-        self._substep_s = self._tick_s / self.substeps
-        for drive, _ in drives:
-            drive.tune(self._substep_s)
-        self._watched_drives = [drive for drive, _ in drives if drive.needs_each_substep]
+                raise FaultError("too-stiff", joint.joint.path, message, joint.joint.origin.locate())
+        self._least_substeps = max(self._least_substeps, math.ceil(rate * self._tick_s - 1e-9))
+        self._contacts.burdens = burdens(self._bodies, self._joints)
+
+    def _swept_substeps(self) -> int:
+        substeps, tick_s = self._least_substeps, self._tick_s
+        forces = self._loads[:-1].reshape(-1, 3)[list(self._row.values()), :2].tolist()
+        for body, sweep, (force_x, force_y) in zip(self._mechanics.bodies, self._sweeps, forces, strict=True):
+            gain = (self.space.gravity + pymunk.Vec2d(force_x, force_y) / sweep.body.mass) * tick_s
+            rates = sweep.rates(self.space, self._contacts, math.hypot(*gain), tick_s, self._least_substeps / tick_s)
+            rate = max(rates, default=0.0)
+            if not rate <= MOST_SUBSTEP_RATE:
+                message = "moves so fast that it could pass through what is near it; check its forces, or enlarge it"
+                raise FaultError("too-fast", body.path, message, body.origin.locate(), "speed")
+            substeps = max(substeps, math.ceil(rate * tick_s))
+        return substeps
+
+    def _divide_tick(self, substeps: int) -> None:
+        substep_s = self._tick_s / substeps
+        if substeps != self.substeps:
+            for body in self._bodies:
+                pymunk.Body.update_position(body, (self._substep_s - substep_s) / 2)
+        self.substeps, self._substep_s, self.state[-1] = substeps, substep_s, substep_s / 2
+        drives = [drive for joint in self._joints for drive in joint.drives]
+        for drive in drives:
+            drive.tune(substep_s)
+        for drag in self._drags.values():
+            drag.tune(substep_s)
+        self._before_substep = [drive.before_substep for drive in drives if drive.needs_each_substep]
         self._mistuned = False
 
 

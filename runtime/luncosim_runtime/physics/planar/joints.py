@@ -1,19 +1,21 @@
 """A joint's freedoms in the plane, as Chipmunk constraints."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import pymunk
 from pymunk import Vec2d
 
 from luncosim_runtime.physics.planar.drives import Motor, Spring
-from luncosim_runtime.physics.planar.native import constraint_impulse
+from luncosim_runtime.physics.planar.native import constraint_impulse, spin_reader
 from luncosim_runtime.physics.planar.plane import kept_freedoms
 from luncosim_runtime.scene.mechanics import Drive, Freedom, Joint
 
 # A slide's spring and stops hang from this far back along the axis, so that their length is its displacement.
 _FAR = 1e5
+_RESTING_ON_STOP = 1e-4
+_CREEP = 1e-12  # not zero, which switches a rotary stop off
 _SERVO_FREQUENCY = 2 * math.pi * 3
 _SERVO_DAMPING_RATIO = 2.0
 
@@ -57,8 +59,8 @@ class Slide:
         arms = ((body, _arm(body, anchor)) for body, anchor in zip(self._bodies, self._anchors, strict=True))
         return _inverse(sum(1 / body.mass + arm.cross(axis) ** 2 / body.moment for body, arm in arms))
 
-    def load(self) -> float:
-        return _inverse(sum(1 / body.mass for body in self._bodies))
+    def loads(self) -> list[float]:
+        return [body.mass for body in self._bodies if _moves(body)]
 
     def rest_at(self, position: float) -> None:
         self._spring.rest_length = _FAR + position
@@ -76,6 +78,7 @@ class Hinge:
         flat = [[Vec2d(*axis[:2]) for axis in frame.axes] for frame in (first, second)]
         pairs = list(zip(*flat, strict=True))
         self.start = self.sign * math.atan2(sum(a.cross(b) for a, b in pairs), sum(a.dot(b) for a, b in pairs))
+        self._first_spin, self._second_spin = map(spin_reader, bodies)
         self._spring: pymunk.DampedRotarySpring
 
     def lock(self) -> pymunk.Constraint:
@@ -97,14 +100,14 @@ class Hinge:
         return self.sign * (self._bodies[1].angle - self._bodies[0].angle) + self.start
 
     def velocity(self) -> float:
-        return self.sign * (self._bodies[1].angular_velocity - self._bodies[0].angular_velocity)
+        return self.sign * (self._second_spin() - self._first_spin())
 
     def inertia(self) -> float:
         return _inverse(sum(1 / body.moment for body in self._bodies))
 
-    def load(self) -> float:
+    def loads(self) -> list[float]:
         arms = ((body, _arm(body, anchor)) for body, anchor in zip(self._bodies, self._anchors, strict=True))
-        return _inverse(sum(1 / (body.moment + body.mass * arm.length_squared) for body, arm in arms if _moves(body)))
+        return [body.moment + body.mass * arm.length_squared for body, arm in arms if _moves(body)]
 
     def rest_at(self, position: float) -> None:
         self._spring.rest_angle = -self._between(position)
@@ -116,10 +119,12 @@ class Hinge:
 class PlanarJoint:
     def __init__(self, joint: Joint, bodies: tuple[pymunk.Body, pymunk.Body], space: pymunk.Space) -> None:
         self.joint = joint
+        self.bodies = bodies
         self.drives: list[Spring | Motor] = []
         self._space = space
         self._constraints: list[pymunk.Constraint] = []
-        self._attached = any(map(_moves, bodies))  # Chipmunk divides by zero if neither body can move
+        self._stops: list[tuple[Slide | Hinge, pymunk.Constraint]] = []
+        self.attached = any(map(_moves, bodies))  # Chipmunk divides by zero if neither body can move
         self._drive_impulse: Callable[[], float] = float
         self._stop_impulse: Callable[[], float] = float
         kept = kept_freedoms(joint)
@@ -127,12 +132,17 @@ class PlanarJoint:
         turn = next((freedom for freedom in kept if freedom.angular), None)
         self.hinge = Hinge(joint, turn, bodies)
         self._axis: Slide | Hinge = slides[0] if joint.kind == "prismatic" else self.hinge
-        if not self._attached:
+        if not self.attached:
             return
         if joint.kind == "distance":
             gap = joint.frames[1].position[2] - joint.frames[0].position[2]
-            reach = (math.sqrt(max(0.0, length * length - gap * gap)) for length in joint.distance)
-            self._add(pymunk.SlideJoint(*bodies, *_anchors(joint, bodies), *reach))
+            nearest, farthest = (math.sqrt(max(0.0, length * length - gap * gap)) for length in joint.distance)
+            if 0 < nearest == farthest:  # a range of no width would rattle between its ends
+                rod = pymunk.PinJoint(*bodies, *_anchors(joint, bodies))
+                rod.distance = nearest
+                self._add(rod)
+            else:
+                self._add(pymunk.SlideJoint(*bodies, *_anchors(joint, bodies), nearest, farthest))
             return
         if len(slides) < 2:
             self._add(slides[0].guide() if slides else pymunk.PivotJoint(*bodies, *_anchors(joint, bodies)))
@@ -143,26 +153,33 @@ class PlanarJoint:
             if axis.freedom.drive:
                 self._drive(axis, axis.freedom.drive)
             if math.isfinite(axis.freedom.low) or math.isfinite(axis.freedom.high):
-                self._stop_impulse = constraint_impulse(self._add(axis.stops()))
+                self._stops.append((axis, self._add(axis.stops())))
+                self._stop_impulse = constraint_impulse(self._stops[-1][1])
 
-    def impulse(self) -> float:
-        """Along a prismatic joint's axis, in the last substep."""
-        stop = self._stop_impulse()
-        if stop:
-            freedom, position = self._axis.freedom, self._axis.position()
-            stop = stop if position - freedom.low < freedom.high - position else -stop
+    def seat(self) -> None:
+        """Chipmunk's stop lets go for a substep once it has pushed a load all the way back, so halt it just short."""
+        for axis, stop in self._stops:
+            beyond = 0.0
+            if stop.impulse:
+                position = axis.position()
+                beyond = max(axis.freedom.low - position, position - axis.freedom.high)
+            stop.max_bias = _CREEP if 0 < beyond < _RESTING_ON_STOP else math.inf
+
+    def impulse(self, position: float) -> float:
+        """Along a prismatic joint's axis, in the last substep. Chipmunk gives a stop's without its sign."""
+        stop, freedom = self._stop_impulse(), self._axis.freedom
+        if stop and position - freedom.low >= freedom.high - position:
+            stop = -stop
         return self._drive_impulse() + stop
 
     def servo(self, target: float) -> bool:
         """Aim the joint's own spring at the target, or a servo's if it has none. True if the drives changed."""
-        if not self._attached:
+        if not self.attached:
             return False
-        sprung = bool(self.drives and self.drives[0].drive.stiffness)
-        if sprung:
-            if self.drives[0].drive.target_position == target:
-                return False
-            self.drives[0].drive = replace(self.drives[0].drive, target_position=target)
-            return True
+        if self.drives and isinstance(spring := self.drives[0], Spring) and spring.drive.stiffness:
+            if spring.drive.target_position != target:
+                spring.aim(target)
+            return False
         most = self.drives[0].drive.max_force if self.drives else math.inf
         for old in self.drives:
             self._space.remove(old.constraint)
@@ -177,12 +194,14 @@ class PlanarJoint:
         self._space.remove(*self._constraints)
         self._constraints.clear()
         self.drives.clear()
-        self._attached = False
+        self._stops.clear()
+        self.attached = False
         self._drive_impulse = self._stop_impulse = float
 
     def _drive(self, axis: Slide | Hinge, drive: Drive) -> None:
         if drive.per_mass:
-            drive = replace(drive, stiffness=drive.stiffness * axis.load(), damping=drive.damping * axis.load())
+            load = _inverse(sum(1 / end for end in axis.loads()))
+            drive = replace(drive, stiffness=drive.stiffness * load, damping=drive.damping * load)
         self.drives.append(axis.driven(drive))
         self._drive_impulse = constraint_impulse(self._add(self.drives[-1].constraint))
 
@@ -191,6 +210,16 @@ class PlanarJoint:
         self._constraints.append(constraint)
         self._space.add(constraint)
         return constraint
+
+
+def burdens(bodies: Sequence[pymunk.Body], joints: Sequence[PlanarJoint]) -> dict[pymunk.Body, float]:
+    """For each dynamic body, the greatest mass in its assembly."""
+    heaviest = {body: body.mass for body in bodies if _moves(body)}
+    links = [joint.bodies for joint in joints if joint.attached and all(map(_moves, joint.bodies))]
+    while uneven := [(first, second) for first, second in links if heaviest[first] != heaviest[second]]:
+        for first, second in uneven:
+            heaviest[first] = heaviest[second] = max(heaviest[first], heaviest[second])
+    return heaviest
 
 
 def _anchors(joint: Joint, bodies: tuple[pymunk.Body, pymunk.Body]) -> tuple[Vec2d, Vec2d]:

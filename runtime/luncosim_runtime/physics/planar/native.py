@@ -3,7 +3,7 @@
 This is the only module that uses pymunk's private names, and the reason that pymunk is pinned.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,7 @@ from pymunk import _chipmunk_cffi
 from pymunk.batch import BodyFields, Buffer, get_space_bodies
 
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.scene.mechanics import Vector
 
 _lib: Any = _chipmunk_cffi.lib
 _ffi: Any = _chipmunk_cffi.ffi
@@ -37,8 +38,9 @@ def body_order(space: pymunk.Space) -> list[int]:
 def batch(space: pymunk.Space, fields: BodyFields, array: Values, *, into_space: bool) -> Callable[[], None]:
     """`set_space_bodies` or `get_space_bodies` on a fixed array, which must have a row for every body."""
     storage = _ffi.from_buffer("cpFloat[]", array)
-    buffer = Buffer()
+    # The getter reallocates a buffer that comes within two of its `max`, and this memory is NumPy's.
     floats = _ffi.new("pmFloatArray *", {"num": 0, "max": len(array) + 16, "arr": storage})
+    buffer = Buffer()
     request = _ffi.new("pmBatchedData *", {"fields": fields.value, "floatArray": floats, "intArray": buffer._int_arr})
     visit = _ffi.addressof(_lib, f"pmSpaceBody{'Set' if into_space else 'Get'}IteratorFuncBatched")
     each_body, handle = _lib.cpSpaceEachBody, space._space
@@ -63,3 +65,33 @@ def normal_impulse(arbiter: pymunk.Arbiter) -> Callable[[], float]:
 
 def constraint_impulse(constraint: pymunk.Constraint) -> Callable[[], float]:
     return partial(_lib.cpConstraintGetImpulse, constraint._constraint)
+
+
+def force_limiter(constraint: pymunk.Constraint) -> Callable[[float], None]:
+    """Sets `max_force`. Chipmunk aborts the process on a value that is negative or NaN."""
+    return partial(_lib.cpConstraintSetMaxForce, constraint._constraint)
+
+
+def spin_reader(body: pymunk.Body) -> Callable[[], float]:
+    return partial(_lib.cpBodyGetAngularVelocity, body._body)
+
+
+def point_counter(arbiter: pymunk.Arbiter) -> Callable[[], int]:
+    return partial(_lib.cpArbiterGetCount, arbiter._arbiter)
+
+
+def ray_caster(
+    space: pymunk.Space, sight: pymunk.ShapeFilter, solid: Iterable[pymunk.Shape]
+) -> Callable[[float, float, float, float], tuple[float, Vector] | bool]:
+    """`Space.segment_query_first`: a fraction and a normal, False for a miss, or True if the shape is not `solid`."""
+    query, handle, handles = _lib.cpSpaceSegmentQueryFirst, space._space, {shape._shape for shape in solid}
+    owned = _ffi.new("cpVect[2]"), _ffi.new("cpShapeFilter *", sight), _ffi.new("cpSegmentQueryInfo *")
+    (start, end), seen, hit = owned[0], owned[1][0], owned[2]
+    normal = hit.normal
+
+    def cast(x: float, y: float, far_x: float, far_y: float, _owned: object = owned) -> tuple[float, Vector] | bool:
+        start.x, start.y, end.x, end.y = x, y, far_x, far_y
+        shape = query(handle, start, end, 0.0, seen, hit)
+        return (hit.alpha, (normal.x, normal.y, 0.0)) if shape in handles else bool(shape)
+
+    return cast

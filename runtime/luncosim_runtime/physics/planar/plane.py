@@ -65,7 +65,7 @@ def _joint_problems(joint: Joint) -> Iterator[Diagnostic]:
             yield _leaves(f"{joint.path} {'hinges' if freedom.angular else 'slides'}", joint.axis_origin)
             return
     pairs = zip(joint.frames[0].axes, joint.frames[1].axes, strict=True)
-    if any(abs(first[2] - second[2]) > 100 * FLAT for first, second in pairs) and joint.kind != "revolute":
+    if any(abs(first[2] - second[2]) > 100 * FLAT for first, second in pairs):
         yield _leaves(f"{joint.path} would turn its bodies", joint.origin)
     slides = [freedom for freedom in kept if not freedom.angular]
     if len(slides) > 1 and any(slide.drive or slide.high - slide.low < float("inf") for slide in slides):

@@ -38,6 +38,8 @@ def read_mechanics(reading: Reading) -> Mechanics:
         on_body[collider.body].append(collider)
     body_prims = [prim for prim in prims if prim.body == prim.path]
     bodies = reading.each(body_prims, lambda prim: read_body(prim, on_body[prim.path]))
+    if not body_prims:
+        reading.each(prims, _refuse_idle_ray)
     return Mechanics(
         planar=planar,
         gravity=gravity,
@@ -54,6 +56,12 @@ def read_mechanics(reading: Reading) -> Mechanics:
 
 def _refuse_second_scene(prim: Prim) -> None:
     raise prim.refusal("", "is a second PhysicsScene, which is not supported; keep one", "unsupported")
+
+
+def _refuse_idle_ray(prim: Prim) -> None:
+    if "LunCoRaycastAPI" in prim.schemas:
+        message = "is a ray in a scene with no rigid body, where physics does not run; add a body, or remove the ray"
+        raise prim.refusal("", message, "unsupported")
 
 
 def _read_scene(prim: Prim) -> tuple[bool, Vector]:
