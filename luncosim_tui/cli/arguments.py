@@ -5,6 +5,9 @@ import math
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from luncosim_core.launch import ALLOWABLE
+from luncosim_core.text import printable
+
 _TARGET = "a scene, a Twin folder or a shipped mission (default: the Twin here, else the bundled one)"
 _EXAMPLES = """\
 examples:
@@ -35,6 +38,9 @@ class _Version(argparse.Action):
 
 
 def parse(words: list[str]) -> argparse.Namespace:
+    for word in words:
+        if word.encode(errors="replace").decode() != word:
+            raise UsageError(f"{printable(word)} is not UTF-8 text; rename or retype it")
     parser = _Parser(
         prog="luncosim-tui",
         usage="luncosim-tui [TARGET] | COMMAND ...",
@@ -46,7 +52,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command", title="commands", metavar="", prog="luncosim-tui")
 
     def command(name: str, job: str, *groups: Callable[[argparse.ArgumentParser], None]) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=job, description=job[0].upper() + job[1:] + ".")
+        sub = commands.add_parser(name, help=job, description=job[0].upper() + job[1:] + ".", allow_abbrev=False)
         for group in groups:
             group(sub)
         return sub
@@ -82,8 +88,9 @@ def _edits(parser: argparse.ArgumentParser) -> None:
 def _loading(parser: argparse.ArgumentParser) -> None:
     repeated: dict[str, Any] = {"action": "append", "default": []}
     parser.add_argument("--library", dest="libraries", metavar="DIR", help="look here first for lunco://", **repeated)
-    codes = ("unknown-input", "unconnected-input")
-    parser.add_argument("--allow", choices=codes, metavar="CODE", help=f"only warn of {' or '.join(codes)}", **repeated)
+    parser.add_argument(
+        "--allow", choices=ALLOWABLE, metavar="CODE", help=f"only warn of {' or '.join(ALLOWABLE)}", **repeated
+    )
 
 
 def _running(parser: argparse.ArgumentParser) -> None:

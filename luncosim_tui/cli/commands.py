@@ -1,14 +1,17 @@
 """What each command does, and the exit code that it gives."""
 
+import os
 from argparse import Namespace
 from collections.abc import Callable
 
 import msgspec
 
-from luncosim_core.diagnostics import InputError
+from luncosim_core.diagnostics import InputError, Location, error, warning
 from luncosim_core.launch import Launch, Outcome
 from luncosim_tui.cli import live
 from luncosim_tui.cli.output import Output
+
+_INTERRUPTED = 130
 
 
 def execute(options: Namespace) -> int:
@@ -17,6 +20,20 @@ def execute(options: Namespace) -> int:
         return _COMMANDS[options.command](options, output)
     except InputError as problem:
         return output.refuse(problem.diagnostics)
+    except KeyboardInterrupt:
+        output.outcome(Outcome("stopped", diagnostics=[warning("interrupted", "the command was interrupted")]))
+        return _INTERRUPTED
+    except BrokenPipeError:
+        raise
+    except Exception as problem:
+        if isinstance(problem, OSError) and problem.filename:
+            at = Location(os.fsdecode(problem.filename))
+            return output.refuse([error("unreadable", f"{problem.strerror}; check this path and its permissions", at)])
+        if os.environ.get("LUNCOSIM_TRACEBACK"):
+            raise
+        message = f"internal error ({problem!r}); repeat with LUNCOSIM_TRACEBACK=1, and report what it prints"
+        output.outcome(Outcome("fault", diagnostics=[error("internal", message)]))
+        return 1
 
 
 def launch_of(options: Namespace) -> Launch:
@@ -50,6 +67,8 @@ def _check(options: Namespace, output: Output) -> int:
 
 
 def _exit_code(outcome: Outcome, *bad_statuses: str) -> int:
+    if any(item.code == "interrupted" for item in outcome.diagnostics or ()):
+        return _INTERRUPTED
     runs = [outcome, *(outcome.runs or ())]
     failed = any(run.status == "fault" or run.verdict == "FAIL" for run in runs)
     return int(failed or any(result.status in bad_statuses for result in outcome.requirements or ()))

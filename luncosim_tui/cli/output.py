@@ -13,7 +13,7 @@ import msgspec
 from luncosim_core.diagnostics import Diagnostic, error
 from luncosim_core.launch import Outcome
 from luncosim_core.readings import LogLine, RequirementResult
-from luncosim_core.text import printable
+from luncosim_core.text import printable, printable_json
 
 
 class Output:
@@ -49,7 +49,7 @@ class Output:
     def reply(self, data: object, text: str) -> None:
         if self._as_json:
             self.progress("")
-            sys.stdout.buffer.write(msgspec.json.encode(data) + b"\n")
+            sys.stdout.buffer.write(printable_json(msgspec.json.encode(data).decode()).encode() + b"\n")
         elif text:
             self.say(text)
 
@@ -100,7 +100,7 @@ def _summary(outcome: Outcome) -> str:
         return "no errors"
     if outcome.sim_time is None:
         return ""
-    speed = f", {outcome.sim_time / outcome.wall_s:.0f} times real time" if outcome.wall_s else ""
+    speed = f", {outcome.sim_time / outcome.wall_s:.0f} times real time" if outcome.wall_s and outcome.ticks else ""
     verdict = f", verdict {outcome.verdict}" if outcome.verdict else ""
     ending = f"{outcome.name}: {outcome.status} at {outcome.sim_time:g} s{verdict}{speed}, digest {outcome.digest}"
     return f"{ending}\nrecord: {outcome.record}"

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from heapq import nlargest
+from os.path import commonprefix
 from typing import Literal
 
 from msgspec import Struct
 
 Severity = Literal["error", "warning"]
+_MOST_COMPARED = 100
+_MOST_ADVISED = 20
 
 
 class Location(Struct, frozen=True):
@@ -85,5 +89,20 @@ def raise_errors(diagnostics: Iterable[Diagnostic]) -> None:
 
 def advice(name: str, known: Iterable[str], otherwise: str) -> str:
     """The `what to do` half of a message about a name that does not exist."""
-    close = get_close_matches(name, list(known), n=1)
+
+    def shared_ends(other: str) -> int:
+        return len(commonprefix([name, other])) + len(commonprefix([name[::-1], other[::-1]]))  # noqa: RUF071
+
+    close = get_close_matches(name, nlargest(_MOST_COMPARED, known, key=shared_ends), n=1)
     return f"did you mean {close[0]}?" if close else otherwise
+
+
+class Adviser:
+    """`advice` for the first few mistakes only. Each costs a pass over all the names, and there may be thousands."""
+
+    def __init__(self) -> None:
+        self._asked = 0
+
+    def __call__(self, name: str, known: Iterable[str], otherwise: str) -> str:
+        self._asked += 1
+        return advice(name, known, otherwise) if self._asked <= _MOST_ADVISED else otherwise

@@ -7,6 +7,8 @@ from msgspec import Struct
 from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.readings import Event, RequirementResult
 
+ALLOWABLE = ("unknown-input", "unconnected-input")
+
 
 class Launch(Struct, frozen=True):
     target: str = ""  # a scene, a Twin folder or a shipped mission's name
@@ -14,7 +16,7 @@ class Launch(Struct, frozen=True):
     values: dict[str, str] = {}  # /Prim.attribute -> value
     variants: dict[str, str] = {}  # /Prim:set -> choice
     libraries: list[str] = []
-    allow: list[str] = []  # diagnostic codes that become warnings
+    allow: list[str] = []  # those of ALLOWABLE that become warnings
     seed: int = 0
     out: str = ""  # the record's path
     attended: bool = False

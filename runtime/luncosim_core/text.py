@@ -1,6 +1,7 @@
 """Users' text, on its way in from a file and out to a terminal."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 from luncosim_core.diagnostics import InputError, Location, error
@@ -24,6 +25,20 @@ def read_source(path: Path) -> str:
         raise InputError(error("unreadable", message, Location(str(path)))) from None
 
 
+def syntax_advice(text: str, line: int, otherwise: str) -> str:
+    """The `what to do` half of a syntax error, which pasted text often owes to a character that cannot be seen."""
+    for character in "".join(text.split("\n")[line - 1 : line]):
+        if not character.isprintable() and character != "\t":
+            name = unicodedata.name(character, "control character").lower()
+            return f"remove the {name} (U+{ord(character):04X}) from this line"
+    return otherwise
+
+
 def printable(text: str) -> str:
     """The text with whatever could steer a terminal spelt out. Tabs and newlines stay."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def printable_json(text: str) -> str:
+    """The same JSON value. An encoder leaves eight-bit controls and direction marks raw."""
+    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from luncosim_core.diagnostics import Diagnostic, InputError, raise_errors
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, error, raise_errors
 from luncosim_core.launch import Launch, Outcome
 from luncosim_core.text import read_source
 from luncosim_runtime import rhai
@@ -15,6 +15,7 @@ from luncosim_runtime.control.headless import case_setups
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.control.table import from_script
 from luncosim_runtime.modelica import ModelSource, compile_models
+from luncosim_runtime.policy.lint import script_problems
 from luncosim_runtime.run.setup import Progress, Setup, plan_of, quietly, set_up
 from luncosim_runtime.run.simulation import Simulation
 from luncosim_runtime.scene.assets import Assets
@@ -38,6 +39,8 @@ def check(targets: Sequence[str], launch: Launch, progress: Progress = quietly) 
 
 def _check_target(launch: Launch, progress: Progress, found: list[Diagnostic]) -> Iterable[Diagnostic]:
     path = Path(launch.target)
+    if path.suffix in (*_SYSML, ".rhai", ".mo") and (launch.values or launch.variants):
+        return [error("bad-option", "--set and --variant change a scene; name one", Location(launch.target))]
     if path.suffix in _SYSML:
         return []
     if path.suffix == ".rhai":
@@ -57,11 +60,12 @@ def _check_twin(launch: Launch, progress: Progress, found: list[Diagnostic]) -> 
     twin = find_twin(launch.target)
     plan = plan_of(twin)
     found += plan.diagnostics
+    found += check_sysml([file for file in plan.files if file.suffix in _SYSML])
     for scene in twin.scenes():
         with _gathering(found):
             found += _built(set_up(replace(launch, target=str(scene)), progress))
-    with _gathering(found):
-        for setup in case_setups(launch, twin, plan, progress):
+    for setup in case_setups(launch, twin, plan, progress, found):
+        with _gathering(found):
             found += _built(setup)
 
 
@@ -74,10 +78,11 @@ def _built(setup: Setup) -> Sequence[Diagnostic]:
 
 def _check_script(path: Path) -> list[Diagnostic]:
     try:
-        rhai.Engine({}, rhai.TICK_LIMITS, quietly).load(rhai.parse(read_source(path), str(path)))
+        script = rhai.parse(read_source(path), str(path))
+        rhai.Engine({}, rhai.TICK_LIMITS, quietly).load(script)
     except rhai.RhaiError as problem:
         return [problem.diagnostic()]
-    return []
+    return list(script_problems(script))
 
 
 def _check_sysml(files: list[Path]) -> list[Diagnostic]:

@@ -1,24 +1,27 @@
 """Runs at full speed, with no one watching."""
 
+import signal
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from luncosim_core.diagnostics import Diagnostic, InputError, Location, error, raise_errors
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, error, raise_errors, warning
 from luncosim_core.launch import Launch, Outcome
 from luncosim_core.readings import LogLine, RequirementResult
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.control.table import from_script
 from luncosim_runtime.run.recorded import Run
-from luncosim_runtime.run.setup import Progress, Setup, plan_of, quietly, set_up, set_up_cases
+from luncosim_runtime.run.setup import Progress, Setup, longest_until, plan_of, quietly, set_up, set_up_cases
 from luncosim_runtime.scene.twin import Twin, find_twin
 from luncosim_runtime.verification import Case, Plan, coverage
 
 OnLine = Callable[[LogLine], None]
+INTERRUPTED = warning("interrupted", "the run was interrupted; what ran is recorded, and judged as ending early")
 
 
 def unheard(_line: LogLine) -> None:
@@ -46,10 +49,10 @@ def verify(launch: Launch, progress: Progress = quietly) -> Outcome:
     twin = find_twin(launch.target)
     plan = plan_of(twin)
     raise_errors(plan.diagnostics)
-    setups = list(case_setups(launch, twin, plan, progress))
-    found = [diagnostic for setup in setups for diagnostic in setup.diagnostics]
+    found: list[Diagnostic] = []
+    setups = list(case_setups(launch, twin, plan, progress, found))
     for case in plan.cases:
-        if case.until is None:
+        if longest_until(plan.cases, case.scene) is None:
             found.append(error("no-end", f"nothing says when {case.name} ends; add `until`", case.location))
     raise_errors(dict.fromkeys(found))
     results: list[RequirementResult] = []
@@ -59,9 +62,9 @@ def verify(launch: Launch, progress: Progress = quietly) -> Outcome:
         run = open_run(setup)
         outcome = _to_end(run)
         results += run.results(run.final_ending)
-        found += run.diagnostics
+        found += outcome.diagnostics or ()
         outcomes.append(replace(outcome, events=None, ports=None, requirements=None, diagnostics=None))
-        if outcome.status == "stopped" and not run.simulation.terminated:  # interrupted
+        if INTERRUPTED in found:
             break
     statuses = {outcome.status for outcome in outcomes}
     return Outcome(
@@ -73,20 +76,24 @@ def verify(launch: Launch, progress: Progress = quietly) -> Outcome:
     )
 
 
-def case_setups(launch: Launch, twin: Twin, plan: Plan, progress: Progress) -> Iterator[Setup]:
-    """Cases that run the same thing share a run."""
+def case_setups(launch: Launch, twin: Twin, plan: Plan, progress: Progress, found: list[Diagnostic]) -> Iterator[Setup]:
+    """Cases that run the same thing share a run. One that cannot run only adds its problems to `found`."""
     groups: dict[tuple[Path, frozenset[tuple[str, str]], frozenset[tuple[str, str]]], list[Case]] = defaultdict(list)
     for case in plan.cases:
         groups[case.scene, frozenset(case.set.items()), frozenset(case.variants.items())].append(case)
     for cases in groups.values():
         first = cases[0]
-        own = replace(launch, target=str(first.scene), values=dict(first.set), variants=dict(first.variants))
+        until = None if any(case.until is None for case in cases) else longest_until(cases, first.scene)
+        own = replace(
+            launch, target=str(first.scene), until=until, values=dict(first.set), variants=dict(first.variants)
+        )
         try:
             setup = set_up_cases(own, twin, first.scene, plan, cases, progress)
             raise_errors(setup.diagnostics)
         except InputError as problem:
-            raise InputError(*_blaming(first, problem.diagnostics)) from None
-        yield setup
+            found += _blaming(first, problem.diagnostics)
+        else:
+            yield setup
 
 
 def _blaming(case: Case, diagnostics: Sequence[Diagnostic]) -> Iterator[Diagnostic]:
@@ -100,6 +107,27 @@ def _blaming(case: Case, diagnostics: Sequence[Diagnostic]) -> Iterator[Diagnost
 
 
 def _to_end(run: Run) -> Outcome:
-    with suppress(KeyboardInterrupt):  # what ran is still recorded and judged, as a run that ended early
+    with _stopping_on_signals(run) as received:
         run.advance(run.last_tick or 0)
-    return run.close()
+        outcome = run.close()
+    return replace(outcome, diagnostics=[*run.diagnostics, INTERRUPTED]) if received else outcome
+
+
+@contextmanager
+def _stopping_on_signals(run: Run) -> Iterator[list[int]]:
+    """End on a whole tick, so that the ports, the record and the verdicts agree. A second signal does not wait."""
+    received: list[int] = []
+
+    def stop(number: int, _frame: object) -> None:
+        if received:
+            raise KeyboardInterrupt
+        received.append(number)
+        run.simulation.master.interrupted = True
+
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.signal(number, stop) for number in numbers}
+    try:
+        yield received
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -3,11 +3,12 @@
 import math
 
 _SLACK = 1e-9
+_NEVER = 2.0**62
 
 
 def ticks_in(seconds: float, tick_s: float) -> int:
     """The first tick count that covers the time."""
-    return max(0, math.ceil(seconds / tick_s - _SLACK))
+    return math.ceil(min(max(seconds / tick_s - _SLACK, 0), _NEVER))
 
 
 class Clock:

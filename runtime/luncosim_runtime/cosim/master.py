@@ -12,7 +12,8 @@ from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.cosim.tape import Tape
 from luncosim_runtime.scene.origin import locate
 
-_EXTRA_SETTLING_ROUNDS = 500
+_PATIENCE = 500  # rounds in which a loop must show that it is closing in
+_MOST_LOOP_ROUNDS = 30_000
 _SETTLED = 1e-12
 
 
@@ -29,7 +30,7 @@ class Master:
         decide: Callable[[], None],
     ) -> None:
         self.tape = Tape(table.values, bus.unsampled)
-        self.interrupted = False  # ends `advance` after the tick that sets it
+        self.interrupted = False  # while set, `advance` returns at the end of a tick
         self._clock = clock
         self._table = table
         self._bus = bus
@@ -47,7 +48,6 @@ class Master:
 
     def advance(self, ticks: int) -> None:
         clock, participants, propagate = self._clock, self._participants, self._table.wiring.propagate
-        self.interrupted = False
         with np.errstate(all="ignore"):
             for tick in range(clock.tick, clock.tick + ticks):
                 for participant in participants:  # 6
@@ -74,13 +74,15 @@ class Master:
         values, propagate = self._table.values, self._table.wiring.propagate
         finite, restarts = values.copy(), set()
         propagate()
-        # A chain settles one link a round, and there are fewer links than ports.
-        for _ in range(len(values) + _EXTRA_SETTLING_ROUNDS):
+        always_zero, strides = values == 0, []
+        for _ in range(len(values) + _MOST_LOOP_ROUNDS):
             before = values.copy()
             for participant in self._participants:
                 participant.initialise()
             propagate()
             moved = ~np.isclose(values, before, rtol=_SETTLED, atol=1e-15, equal_nan=True)
+            moved |= always_zero & (values != 0)  # a first value counts, however small
+            always_zero &= values == 0
             broken = ~np.isfinite(values)
             np.copyto(finite, values, where=~broken)
             if not moved.any():
@@ -89,6 +91,10 @@ class Master:
                 # A loop keeps a NaN from its first false zero for ever, so try again without it.
                 restarts.add(finite.tobytes())
                 values[:] = finite
+            strides.append(np.abs(values - before).max(where=moved & ~broken, initial=0))
+            # A chain settles one link a round, and there are fewer links than ports.
+            if len(strides) > len(values) + _PATIENCE and not strides[-1] < 0.9 * strides[-_PATIENCE]:
+                break
         problem = "does not settle before the first tick; give its loop a state, or a gain below 1"
         raise self._fault("no-fixed-point", np.flatnonzero(moved | broken).tolist(), problem)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from luncosim_runtime import rhai
 from luncosim_runtime.physics.engine import Touch
+from luncosim_runtime.policy.tasks import TASK_KINDS
 from luncosim_runtime.policy.world import World
 from luncosim_runtime.scene.mechanics import Collider
 
@@ -18,7 +19,7 @@ def script_events(scripts: Sequence[rhai.Program]) -> Iterator[str]:
             if call.name == "emit":
                 name = call.literal_args[0] if call.literal_args and not call.method else None
                 yield from [name] if isinstance(name, str) else strings
-        if any(name == "task" for name, _ in script.functions):
+        if any(call.name in TASK_KINDS for call in script.calls):
             yield from TASK_EVENTS.values()
 
 

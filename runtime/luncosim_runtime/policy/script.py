@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from luncosim_core.diagnostics import FaultError, InputError, Location, error
+from luncosim_core.diagnostics import FaultError, InputError, Location
 from luncosim_core.readings import Event
 from luncosim_runtime import rhai
 from luncosim_runtime.policy.events import TASK_EVENTS
@@ -15,7 +15,7 @@ from luncosim_runtime.rhai import FnPtr, RhaiError, Value
 from luncosim_runtime.scene.mission import Program
 
 # Each hook's arguments in the short signature. The long one adds `ctx`.
-_HOOKS = {"on_start": 1, "task": 1, "on_event": 2, "on_tick": 1, "on_stop": 1}
+HOOKS = {"on_start": 1, "task": 1, "on_event": 2, "on_tick": 1, "on_stop": 1}
 
 
 class PolicyScript:
@@ -30,12 +30,13 @@ class PolicyScript:
         self._warned: set[str] = set()
         self._started = False
         self._task: Progress | None = None
+        self._assigned: Value = None  # `this.task`, as last seen
         engine = rhai.Engine(host_functions(self), rhai.TICK_LIMITS, self._print, world.read_module, True)
         try:
             self._script = engine.load(parsed, {"params": {}})
         except RhaiError as problem:
             raise InputError(problem.diagnostic()) from None
-        self._hooks = {name: hook for name in _HOOKS if (hook := self._find_hook(name, parsed))}
+        self._hooks = {name: hook for name in HOOKS if (hook := self._find_hook(name))}
         self._on_event, self._on_tick = self._hooks.get("on_event"), self._hooks.get("on_tick")
 
     def tick(self) -> None:
@@ -48,6 +49,9 @@ class PolicyScript:
                         self._on_event(self._me, self._as_map(event))
             if self._on_tick:
                 self._on_tick(self._me)
+            if (task := self._this.get("task")) is not self._assigned:
+                self._assigned = task
+                self._task = None if task is None else as_task(task).run(self)
             if self._task and not isinstance(result := tick(self._task), Task):
                 self._task = None
                 self.world.bus.raise_event(TASK_EVENTS[result], self.owner, 0, "info" if result else "warning")
@@ -76,22 +80,18 @@ class PolicyScript:
         self._script.run()
         if "on_start" in self._hooks:
             self._hooks["on_start"](self._me)
-        task = self._this.get("task")
-        if task is None and "task" in self._hooks:
+        if self._this.get("mission") is not None:
+            raise RhaiError("this.mission and its objectives are not supported; use task(me)")
+        if self._this.get("task") is None and "task" in self._hooks:
             task = self._hooks["task"](self._me)
-        if task is not None:
-            self._task = as_task(task).run(self)
+            self._task = None if task is None else as_task(task).run(self)
 
-    def _find_hook(self, name: str, parsed: rhai.Program) -> Callable[..., Value] | None:
-        script, this, short = self._script, self._this, _HOOKS[name]
+    def _find_hook(self, name: str) -> Callable[..., Value] | None:
+        script, this, short = self._script, self._this, HOOKS[name]
         if script.has(name, short + 1):
             return lambda *arguments: script.call(name, (*arguments, {}), this)
         if script.has(name, short):
             return lambda *arguments: script.call(name, arguments, this)
-        if any(defined == name for defined, _ in parsed.functions) and not any(c.name == name for c in parsed.calls):
-            signature = f"{name}(me{', evt' * (short - 1)})"
-            message = f"{name} has the wrong number of parameters, so it would never run; write {signature}"
-            raise InputError(error("bad-hook", message, self._place()))
         return None
 
     def _hears(self, name: str) -> bool:

@@ -30,6 +30,7 @@ class Task:
     event: str = ""
     source: str = ""
     depth: int = 1
+    size: int = 1
 
     def run(self, actor: Actor) -> Progress:
         return _RUNNERS[self.kind](self, actor)
@@ -149,3 +150,4 @@ _RUNNERS = (
     | _kinds(("repeat", "forever", "retry"), _again)
     | _kinds(("invert", "force_ok", "force_fail"), _decorated)
 )
+TASK_KINDS = frozenset({*_RUNNERS, "wait_for_from"})

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, error
+from luncosim_core.launch import ALLOWABLE
 from luncosim_core.readings import Direction, WireInfo
 from luncosim_runtime.cosim.ports import Port
 from luncosim_runtime.cosim.wires import Wire
@@ -14,6 +15,7 @@ from luncosim_runtime.physics.planar.plane import plane_problems
 from luncosim_runtime.preflight.models import Model, load_models
 from luncosim_runtime.preflight.ports import PortPlan
 from luncosim_runtime.preflight.scripts import Scripts, load_scripts, raisable_events
+from luncosim_runtime.preflight.settings import idle_settings
 from luncosim_runtime.preflight.wires import plan_wires
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.mission import Mission
@@ -48,6 +50,8 @@ def preflight(mission: Mission, assets: Assets, allow: Collection[str], progress
     scripts = load_scripts(mission, assets, found)
     plan = PortPlan(mission, models, scripts, found)
     wires, wire_infos = plan_wires(mission, plan, found)
+    found += idle_settings(mission, plan, scripts)
+    allowed = set(allow).intersection(ALLOWABLE)
     return Assembly(
         mission=mission,
         models=models,
@@ -60,7 +64,7 @@ def preflight(mission: Mission, assets: Assets, allow: Collection[str], progress
         wire_infos=wire_infos,
         raisable=raisable_events(mission, scripts),
         diagnostics=[
-            replace(item, severity="warning") if item.code in allow else item for item in dict.fromkeys(found)
+            replace(item, severity="warning") if item.code in allowed else item for item in dict.fromkeys(found)
         ],
     )
 

@@ -14,7 +14,7 @@ from luncosim_runtime.physics.ports import physics_ports
 from luncosim_runtime.preflight.models import Model
 from luncosim_runtime.preflight.scripts import Scripts
 from luncosim_runtime.scene.mission import AuthoredPort, Mission, PortAddress
-from luncosim_runtime.scene.origin import Origin, locate
+from luncosim_runtime.scene.origin import Origin, locate, strongest
 
 
 @dataclass
@@ -52,8 +52,8 @@ class PortPlan:
         self._names: dict[tuple[str, Direction], list[str]] = defaultdict(list)
         self._models = {model.program.path: model for model in models}
         self._found = found
-        self._scripted = scripts.strings
-        self._wired_from = {source for port in mission.ports for source in port.sources}
+        self._scripts = scripts
+        self._wired_from = {source: port.wire_origin for port in mission.ports for source in port.sources}
         # What these prims offer is not known, and why has been reported.
         self.unknown = mission.unread | {
             program.path
@@ -64,7 +64,7 @@ class PortPlan:
             self._add_physics(mission)
         for model in models:
             self._add_model(model)
-        self._owned = {draft.address.prim for draft in self.drafts}
+        self.owned = {draft.address.prim for draft in self.drafts} | self._models.keys()
         for port in mission.ports:
             self._declare(port)
         for model in models:
@@ -72,6 +72,10 @@ class PortPlan:
 
     def names_on(self, prim: str, direction: Direction) -> list[str]:
         return self._names.get((prim, direction), [])
+
+    def swap_on(self, prim: str) -> Origin | None:
+        model = self._models.get(prim)
+        return model.program.swap_origin if model else None
 
     def source(self, address: PortAddress) -> Draft | None:
         """A parameter gets its port only when something reads it."""
@@ -188,25 +192,25 @@ class PortPlan:
             return
         is_read = address in self._wired_from
         has_value = bool(port.sources) or port.value is not None
-        scripted = address.name in self._scripted and not model
-        fix = advice(address.name, self._offered(address, model), "remove it")
+        # With no value of its own, a port that scripts only read would be a false zero.
+        needs_writer = not has_value and (is_read or address.direction == "out")
+        scripted = not model and address.name in (self._scripts.written if needs_writer else self._scripts.strings)
+        is_owned, swap = address.prim in self.owned, self.swap_on(address.prim)
+        fix = advice(address.name, self._offered(address, model), "remove it") if is_owned else "remove it"
         if model and address.direction == "in" and address.name in model.compiled.fixed:
             self._report("bad-value", model.compiled.fixed[address.name], port.origin)
         elif scripted:
             return
-        elif address.prim in self._owned and address.direction == "in" and not is_read:
+        elif address.direction == "in" and (model or (is_owned and not is_read)):
             if model:
                 message = f"{address} is neither an input nor a parameter of {model.compiled.name}; {fix}"
             else:
                 message = f"{address} is not a port of this prim, and nothing reads it; {fix}"
             code = "missing-port" if port.sources and not model else "unknown-input"
-            self._report(code, message, port.wire_origin if port.sources else port.origin)
-        elif (
-            address.direction == "out"
-            and not port.sources
-            and (address.prim in self._owned or (is_read and not has_value))
-        ):
-            self._report("missing-port", f"{address} is declared, but nothing computes it; {fix}", port.origin)
+            self._report(code, message, strongest(port.wire_origin if port.sources else port.origin, swap))
+        elif address.direction == "out" and not port.sources and (is_owned or (is_read and not has_value)):
+            cause = strongest(port.origin, swap if is_owned else self._wired_from[address])
+            self._report("missing-port", f"{address} is declared, but nothing computes it; {fix}", cause)
         elif is_read and not has_value:
             message = f"{address} feeds a wire, but has no wire or value of its own; give it one"
             self._report("unconnected-input", message, port.wire_origin)
@@ -223,9 +227,8 @@ class PortPlan:
             draft = self.by_address[PortAddress(model.program.path, "in", variable.name)]
             if not draft.driven and draft.owner == "model":
                 message = f"{draft.address} has no wire, value or default; connect it, or author inputs:{variable.name}"
-                self._report(
-                    "unconnected-input", message, draft.authored.wire_origin if draft.authored else model.program.origin
-                )
+                origin = draft.authored.wire_origin if draft.authored else model.program.origin
+                self._report("unconnected-input", message, strongest(origin, model.program.swap_origin))
 
     def _check_same_unit(self, draft: Draft, unit: str, stated_at: Origin | Location) -> None:
         if not unit or draft.unit in ("", unit):

@@ -1,14 +1,16 @@
 """Parses a Mission's scripts and their modules, and works out which events can be raised."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from luncosim_core.diagnostics import Diagnostic, InputError, error
 from luncosim_core.text import read_source
 from luncosim_runtime import rhai
 from luncosim_runtime.policy.events import collision_source, script_events, zone_events
+from luncosim_runtime.policy.lint import script_problems
 from luncosim_runtime.scene.assets import AssetError, Assets
 from luncosim_runtime.scene.mission import Mission, Program
 
@@ -18,6 +20,7 @@ class Scripts:
     parsed: Mapping[Program, tuple[rhai.Program, ...]]  # each script, then the modules that it names
     files: frozenset[Path]
     strings: frozenset[str]  # a script can only reach a port whose name it spells somewhere
+    written: frozenset[str]  # those of them that it may set
 
 
 def load_scripts(mission: Mission, assets: Assets, found: list[Diagnostic]) -> Scripts:
@@ -58,7 +61,21 @@ def load_scripts(mission: Mission, assets: Assets, found: list[Diagnostic]) -> S
         except InputError as problem:
             found += problem.diagnostics
     strings = frozenset(text for scripts in parsed.values() for script in scripts for text in script.strings)
-    return Scripts(parsed, frozenset(by_file), strings)
+    written = frozenset(name for scripts in parsed.values() for name in _written(scripts))
+    for script in dict.fromkeys(scripts[0] for scripts in parsed.values()):
+        found += script_problems(script)
+    return Scripts(parsed, frozenset(by_file), strings, written)
+
+
+def _written(scripts: Sequence[rhai.Program]) -> Iterator[str]:
+    keys = {
+        call.literal_args[-2] if call.name == "set" and isinstance(call.literal_args[-2], str) else None
+        for script in scripts
+        for call in script.calls
+        if call.name == "cmd" or (call.name == "set" and call.arity + call.method == 3)
+    }
+    computed = (text for script in scripts for text in script.strings) if None in keys else ()
+    return chain(filter(None, keys), computed)
 
 
 def module_file(assets: Assets, address: str, importer: Path) -> Path:

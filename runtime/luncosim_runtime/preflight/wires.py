@@ -1,25 +1,25 @@
 """Binds each wire to slots, in forwarding order, with its units converted and its frames checked."""
 
 from graphlib import CycleError, TopologicalSorter
+from pathlib import PurePosixPath
 
-from luncosim_core.diagnostics import Diagnostic, advice, error
+from luncosim_core.diagnostics import Adviser, Diagnostic, advice, error
 from luncosim_core.readings import WireInfo
 from luncosim_core.units import UnitError, conversion, parse_unit
 from luncosim_runtime.cosim.wires import Wire
 from luncosim_runtime.preflight.ports import Draft, PortPlan
 from luncosim_runtime.scene.mission import AuthoredPort, Mission, PortAddress
-from luncosim_runtime.scene.origin import Origin
+from luncosim_runtime.scene.origin import Origin, strongest
 
 
 class _BrokenWireError(Exception):
-    def __init__(self, code: str, message: str, *causes: Origin | None) -> None:
+    def __init__(self, code: str, message: str, cause: Origin, *others: Origin | None) -> None:
         super().__init__(message)
-        strongest = min(filter(None, causes), key=lambda origin: origin.weakness)
-        self.diagnostic = error(code, message, strongest.locate())
+        self.diagnostic = error(code, message, strongest(cause, *others).locate())
 
 
 def plan_wires(mission: Mission, plan: PortPlan, found: list[Diagnostic]) -> tuple[list[Wire], list[WireInfo]]:
-    wires, infos = [], []
+    wires, infos, advise = [], [], Adviser()
     for port in _in_forwarding_order(mission, found):
         sink = plan.by_address[port.address]
         for address in port.sources:
@@ -27,9 +27,9 @@ def plan_wires(mission: Mission, plan: PortPlan, found: list[Diagnostic]) -> tup
             names = plan.name_of(source) if source else str(address), plan.name_of(sink)
             try:
                 if not source:
-                    raise _missing(address, port, mission, plan)
+                    raise _missing(address, port, mission, plan, advise)
                 source.feeds_a_wire = True
-                factor, offset = _bind(source, sink, port)
+                factor, offset = _bind(source, sink, port, plan)
             except _BrokenWireError as problem:
                 if address.prim not in plan.unknown:
                     found.append(problem.diagnostic)
@@ -52,24 +52,31 @@ def _in_forwarding_order(mission: Mission, found: list[Diagnostic]) -> list[Auth
         return list(wired.values())
 
 
-def _missing(source: PortAddress, port: AuthoredPort, mission: Mission, plan: PortPlan) -> _BrokenWireError:
+def _missing(
+    source: PortAddress, port: AuthoredPort, mission: Mission, plan: PortPlan, advise: Adviser
+) -> _BrokenWireError:
     if source.prim not in mission.entities:
-        fix = advice(source.prim, mission.entities, "add it, or remove the wire")
+        for above in map(str, (path := PurePosixPath(source.prim), *path.parents)):
+            if above in mission.inactive:
+                message = f"{port.address} is wired to {source.prim}, but {above} is not active; remove the wire"
+                return _BrokenWireError("missing-prim", message, port.wire_origin, mission.inactive[above])
+        fix = advise(source.prim, mission.entities, "add it, or remove the wire")
         message = f"{port.address} is wired to {source.prim}, which is not on the stage; {fix}"
         return _BrokenWireError("missing-prim", message, port.wire_origin)
     offered = plan.names_on(source.prim, source.direction)
     fix = advice(source.name, offered, f"it has {', '.join(offered[:12]) or 'none'}")
     message = f"{port.address} is wired to {source.direction}puts:{source.name}, which {source.prim} lacks; {fix}"
-    return _BrokenWireError("missing-port", message, port.wire_origin)
+    return _BrokenWireError("missing-port", message, port.wire_origin, plan.swap_on(source.prim))
 
 
-def _bind(source: Draft, sink: Draft, port: AuthoredPort) -> tuple[float, float]:
+def _bind(source: Draft, sink: Draft, port: AuthoredPort, plan: PortPlan) -> tuple[float, float]:
     if source.frame and sink.frame not in ("", source.frame):
         message = (
             f"{source.address} is in the {source.frame} frame and {sink.address} in the {sink.frame} frame; "
             "rotate it in a model, or use a port in the same frame"
         )
-        raise _BrokenWireError("frame-mismatch", message, sink.frame_origin, source.frame_origin, port.wire_origin)
+        stated = sink.frame_origin or source.frame_origin or port.wire_origin
+        raise _BrokenWireError("frame-mismatch", message, stated, source.frame_origin, port.wire_origin)
     # A port that only forwards takes on its source's frame and unit, so that the far end is still checked.
     forwards = sink.owner == "prim"
     if forwards and not sink.frame:
@@ -87,6 +94,6 @@ def _bind(source: Draft, sink: Draft, port: AuthoredPort) -> tuple[float, float]
             f"{source.address} [{source.unit}] is wired to {sink.address} [{sink.unit}], but {problem}; "
             f"fix the wire, or convert it yourself with lunco:factor:{sink.address.name}"
         )
-        raise _BrokenWireError(
-            "unit-mismatch", message, port.wire_origin, sink.unit_origin, source.unit_origin
-        ) from None
+        swaps = plan.swap_on(source.address.prim), plan.swap_on(sink.address.prim)
+        causes = port.wire_origin, sink.unit_origin, source.unit_origin, *swaps
+        raise _BrokenWireError("unit-mismatch", message, *causes) from None

@@ -11,7 +11,8 @@ def pack(rows: Values) -> bytes:
     varies = (bits != bits[0]).any(axis=0)
     by_port = np.ascontiguousarray(bits.T[varies])
     by_byte = by_port.view(np.uint8).reshape(-1, 8).T
-    return zstandard.compress(bits[0].tobytes() + varies.tobytes() + by_byte.tobytes(), 1)
+    compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+    return compressor.compress(bits[0].tobytes() + varies.tobytes() + by_byte.tobytes())
 
 
 def unpack(chunk: bytes, ticks: int, ports: int) -> Values:

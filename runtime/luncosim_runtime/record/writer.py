@@ -5,6 +5,7 @@ import sqlite3
 from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -52,11 +53,14 @@ class RecordWriter:
             self._first_tick = first_tick
         self._blocks.append(rows.copy())
         self._block_bytes += rows.nbytes
+        self.add_events(events)
+        if self._block_bytes >= _CHUNK_BYTES:
+            self.commit()
+
+    def add_events(self, events: Sequence[Event]) -> None:
         for event in events:
             self._event_hash.update(msgspec.msgpack.encode(event))
             self.add("events", *astuple(event)[:-1], as_json(event.value))
-        if self._block_bytes >= _CHUNK_BYTES:
-            self.commit()
 
     def commit(self, *, wait: bool = False) -> None:
         if self._blocks or self._rows:
@@ -76,6 +80,8 @@ class RecordWriter:
 
     def close(self) -> None:
         self._thread.shutdown()
+        with suppress(sqlite3.Error):  # so that a reader leaves no files beside it; one that is reading prevents this
+            self._database.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE;")
         self._database.close()
 
     def _write(self, first_tick: int, blocks: list[Values], tables: Mapping[str, list[Row]]) -> None:
@@ -91,12 +97,13 @@ class RecordWriter:
 def _create(path: Path) -> sqlite3.Connection:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch(exist_ok=False)
+        if not path.is_file() or path.stat().st_size:  # an empty file, as from mktemp, has nothing to lose
+            path.touch(exist_ok=False)
         database = sqlite3.connect(path, check_same_thread=False)
         database.executescript(f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; BEGIN; {SCHEMA} COMMIT;")
-    except FileExistsError:
-        message = "this file exists, and a record never replaces one; choose another name"
-        raise InputError(error("bad-option", message, Location(str(path)))) from None
+    except FileExistsError as problem:
+        message = "this exists, and a record never replaces anything; choose another name"
+        raise InputError(error("bad-option", message, Location(problem.filename))) from None
     except (OSError, sqlite3.Error) as problem:
         message = f"cannot create the record ({problem}); choose another place with --out"
         raise InputError(error("bad-option", message, Location(str(path)))) from None

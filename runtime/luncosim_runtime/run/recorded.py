@@ -93,10 +93,15 @@ class Run:
         return self.setup.monitors.results(ending)
 
     def close(self) -> Outcome:
+        # What on_stop does comes after the last sample, however the samples were cut into blocks.
+        self.flush()
+        table = self.simulation.table
+        ports = {port.info.name: value for port, value in zip(table.ports, table.values.tolist(), strict=True)}
         if not self.fault:
             with self._catching_faults():
                 for script in self.simulation.scripts:
                     script.stop()
+        self.record.add_events(self.simulation.world.bus.unsampled)
         self.save(wait=True)
         digest = None
         with self._catching_faults():
@@ -109,7 +114,6 @@ class Run:
             self.record.commit(wait=True)
         self.record.close()
         self.simulation.close()
-        table = self.simulation.table
         return Outcome(
             status=self.final_ending,
             name=self.setup.name,
@@ -121,7 +125,7 @@ class Run:
             what_if=self.what_if,
             verdict=next((str(event.value) for event in self.events if event.value in ("PASS", "FAIL")), None),
             events=self.events,
-            ports={port.info.name: value for port, value in zip(table.ports, table.values.tolist(), strict=True)},
+            ports=ports,
             requirements=coverage(self.setup.plan, self.results(self.final_ending)),
             diagnostics=self.diagnostics,
         )
@@ -162,7 +166,8 @@ class Run:
             yield
         except FaultError as problem:
             if not self.fault:
-                message = f"fault in {problem.participant} at {self.clock.time:.6g} s: {problem.message}"
+                subject = ".".join(filter(None, (problem.participant, problem.variable)))
+                message = f"fault in {subject} at {self.clock.time:.6g} s: {problem.message}"
                 self.fault = error(problem.kind, message, problem.at)
                 self._log(LogLine(self.clock.time, "fault", str(self.fault), problem.participant, "critical"))
 

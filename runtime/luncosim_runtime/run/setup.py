@@ -1,10 +1,10 @@
 """Everything that happens to a Launch before anything runs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from luncosim_core.diagnostics import Diagnostic, InputError, Location, error
+from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.launch import Launch
 from luncosim_runtime.preflight import Assembly, preflight
 from luncosim_runtime.scene.assets import Assets
@@ -39,6 +39,10 @@ def plan_of(twin: Twin) -> Plan:
     return load_plan(twin.root, twin.sysml_paths())
 
 
+def longest_until(cases: Iterable[Case], scene: Path) -> float | None:
+    return max((case.until for case in cases if case.scene == scene and case.until is not None), default=None)
+
+
 def set_up(launch: Launch, progress: Progress = quietly) -> Setup:
     """For a scene as the user names it. It judges the cases that name the scene and change nothing in it."""
     twin, scene = find_scene(launch.target)
@@ -51,11 +55,7 @@ def set_up(launch: Launch, progress: Progress = quietly) -> Setup:
 def set_up_cases(
     launch: Launch, twin: Twin, scene: Path, plan: Plan, cases: Sequence[Case], progress: Progress
 ) -> Setup:
-    libraries = [Path(library) for library in launch.libraries]
-    for library in libraries:
-        if not library.is_dir():
-            raise InputError(error("bad-option", "this is not a folder; fix --library", Location(str(library))))
-    assets = Assets(twin, libraries)
+    assets = Assets(twin, [Path(library) for library in launch.libraries])
     progress(f"composing {scene.name}")
     mission = read_mission(scene, assets, launch.values, launch.variants)
     assembly = preflight(mission, assets, launch.allow, progress)
@@ -69,9 +69,7 @@ def set_up_cases(
         assembly=assembly,
         plan=plan,
         monitors=monitors,
-        until=max((case.until for case in cases if case.until is not None), default=None)
-        if launch.until is None
-        else launch.until,
+        until=longest_until(plan.cases, scene) if launch.until is None else launch.until,
         what_if=(launch.values, launch.variants) != own,
         diagnostics=(*assembly.diagnostics, *plan.diagnostics, *(monitors.diagnostics if sound else ())),
     )

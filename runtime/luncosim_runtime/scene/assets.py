@@ -1,11 +1,12 @@
 """Turns an address in a user's file into a path, and keeps it inside the Twin and its libraries."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
-from luncosim_core.diagnostics import advice
+from luncosim_core.diagnostics import Adviser, InputError, Location, advice, error
 from luncosim_runtime.scene.twin import MANIFEST, Twin, bundled_twin, read_twin
 
 
@@ -15,7 +16,11 @@ class AssetError(Exception):
 
 class Assets:
     def __init__(self, twin: Twin, libraries: Sequence[Path] = ()) -> None:
+        for library in libraries:
+            if not library.is_dir():
+                raise InputError(error("bad-option", "this is not a folder; fix --library", Location(str(library))))
         self.twin = twin
+        self._advise = Adviser()
         self.libraries = (*(library.resolve() for library in libraries), bundled_twin().root / "scenarios")
         self._twins = {twin.manifest.name: twin.root}
         for child in twin.manifest.children:
@@ -34,8 +39,7 @@ class Assets:
             if os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a name that is too long
                 return path
         fix = "pass the folder that holds it with --library" if address.startswith("lunco://") else "fix the path"
-        neighbours = [file.name for candidate in candidates for file in candidate.parent.glob("*")]
-        raise AssetError(f"{address} does not exist; {advice(candidates[0].name, neighbours, fix)}")
+        raise AssetError(f"{address} does not exist; {self._advise(candidates[0].name, _neighbours(candidates), fix)}")
 
     def modelica_roots(self) -> tuple[Path, ...]:
         """Where the packages that a model names are looked up."""
@@ -58,3 +62,9 @@ class Assets:
             fix = advice(name, self._twins, f"this Twin is named {self.twin.manifest.name}")
             raise AssetError(f"{address} names no known Twin; {fix}")
         return [root / unquote(path), root / ".cache" / unquote(path)]
+
+
+def _neighbours(files: Sequence[Path]) -> Iterator[str]:
+    for file in files:
+        with suppress(OSError):
+            yield from sorted(other.name for other in file.parent.iterdir() if other != file)

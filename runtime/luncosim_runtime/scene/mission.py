@@ -1,6 +1,6 @@
 """What a stage says about a mission, as plain data."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -63,6 +63,7 @@ class Program:
     tolerance: float
     origin: Origin
     period_origin: Origin
+    swap_origin: Origin | None  # where it replaces another source, which the prim's ports were written for
 
 
 @dataclass(frozen=True)
@@ -88,4 +89,6 @@ class Mission:
     mechanics: Mechanics
     # Prims that could not be read. Wires to them are not reported a second time.
     unread: frozenset[str]
+    inactive: Mapping[str, Origin]  # where each prim that is switched off was
+    added: Sequence[str]  # each /Prim.attribute that only --set authors
     diagnostics: tuple[Diagnostic, ...]

@@ -8,6 +8,7 @@ from pathlib import Path
 from luncosim_core.diagnostics import InputError, Location
 from luncosim_core.text import read_source
 
+COMMAND_LINE = "--set"  # stands for the file of a value given there
 _TOKEN = re.compile(
     r"""(?P<skip>\#[^\n]*|//[^\n]*|/\*.*?\*/|<[^>\n]*>)
       | (?P<string>"{3}(?:[^\\]|\\.)*?"{3}|'{3}(?:[^\\]|\\.)*?'{3}|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')
@@ -27,20 +28,27 @@ class Origin:
 
     def locate(self) -> Location:
         try:
-            lines = _index(read_source(Path(self.file)))
-        except InputError:  # a binary layer, or the command line
+            status = Path(self.file).stat()
+            lines = _index(self.file, status.st_mtime_ns, status.st_size)
+        except (OSError, InputError):  # a binary layer, or the command line
             return Location(self.file)
         prim = self.key.partition(".")[0]
-        return Location(self.file, lines.get(self.key) or lines.get(prim, 1))
+        return Location(self.file, lines.get(self.key) or lines.get(f"{self.key}.connect") or lines.get(prim, 1))
 
 
 def locate(place: Origin | Location) -> Location:
     return place.locate() if isinstance(place, Origin) else place
 
 
-@lru_cache(maxsize=16)
-def _index(text: str) -> dict[str, int]:
+def strongest(first: Origin, *others: Origin | None) -> Origin:
+    """Of the opinions that together cause a problem. The earliest wins within a layer."""
+    return min((first, *filter(None, others)), key=lambda origin: origin.weakness)
+
+
+@lru_cache(maxsize=256)
+def _index(file: str, *_version: int) -> dict[str, int]:
     """The first line of every prim, property and asset path in a text layer."""
+    text = read_source(Path(file))
     lines: dict[str, int] = {}
     scopes = [""]
     opening = ""  # the path that the next brace opens

@@ -1,5 +1,6 @@
 """A Twin is a folder with a twin.toml. This module reads that file and finds the scene that a target names."""
 
+import os
 import re
 import tomllib
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import msgspec
 from msgspec import field
 
 from luncosim_core.diagnostics import InputError, Location, advice, error
-from luncosim_core.text import read_source
+from luncosim_core.text import read_source, syntax_advice
 
 MANIFEST = "twin.toml"
 SCENE_SUFFIXES = (".usda", ".usd", ".usdc")
@@ -85,33 +86,43 @@ class Twin:
 
     def inside(self, relative: str) -> Path:
         """A path that the manifest names."""
-        path = (self.root / relative.replace("\\", "/")).resolve()
+        if "\0" in relative:
+            raise InputError(error("bad-twin", f"{relative!r} is not a path; fix it", self.locate("u0000")))
+        path = Path(os.path.realpath(self.root / relative.replace("\\", "/")))
         if not path.is_relative_to(self.root):
             message = f"{relative} is outside the Twin; copy it in, or pass its folder with --library"
             raise InputError(error("outside-twin", message, self.locate(relative)))
-        if not path.exists():
+        if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on a name that is too long
             raise InputError(error("missing-asset", f"{relative} does not exist; fix the path", self.locate(relative)))
         return path
 
     def locate(self, text: str) -> Location:
-        return _first_line_with(self.root / MANIFEST, text)
+        quoted = re.escape(text)
+        return _first_line_with(self.root / MANIFEST, f"[\"']{quoted}[\"']", quoted)
 
     def default_scene(self) -> Path:
         if not self.manifest.usd.default_scene:
             message = "the Twin has no [usd] default_scene; set one, or name a scene"
             raise InputError(error("no-scene", message, self.locate("[usd]")))
-        return self.inside(self.manifest.usd.default_scene)
+        scene = self.inside(self.manifest.usd.default_scene)
+        if not scene.is_file():
+            raise InputError(
+                error("no-scene", "default_scene is not a file; name a scene", self.locate("default_scene"))
+            )
+        return scene
 
     def scenes(self) -> list[Path]:
         """The default scene, then the others on offer."""
         usd = self.manifest.usd
         found = [self.default_scene()] if usd.default_scene else []
         for pattern in usd.scenes:
-            if not pattern or Path(pattern).is_absolute() or ".." in Path(pattern).parts:
+            if not Path(pattern).parts or Path(pattern).is_absolute() or ".." in Path(pattern).parts:
                 message = f"the pattern {pattern!r} is not inside the Twin; make it relative"
                 raise InputError(error("outside-twin", message, self.locate(pattern)))
-            files = self.root.glob(re.sub(r"\*\*(?!/)", "**/*", pattern))
-            found += sorted(file.resolve() for file in files if file.suffix in SCENE_SUFFIXES)
+            # pathlib takes ** only as a whole folder name.
+            glob = re.sub(r"(?<=[^/])\*{2,}", "*", re.sub(r"(?<![^/])\*{2,}(?![/*])", "**/*", pattern))
+            files = sorted(file for file in self.root.glob(glob) if file.suffix in SCENE_SUFFIXES and file.is_file())
+            found += [self.inside(str(file.relative_to(self.root))) for file in files]
         return list(dict.fromkeys(found))
 
     def sysml_paths(self) -> list[Path]:
@@ -131,16 +142,23 @@ def read_twin(root: Path) -> Twin:
     except tomllib.TOMLDecodeError as problem:
         line = re.search(r"at line (\d+)", str(problem))
         at = Location(str(file), int(line[1]) if line else 1)
-        raise InputError(error("bad-toml", f"{problem}; fix the TOML", at)) from None
+        fix = syntax_advice(read_source(file), at.line, "fix the TOML")
+        raise InputError(error("bad-toml", f"{problem}; {fix}", at)) from None
     except RecursionError:
         raise InputError(error("bad-toml", "the TOML nests too deeply; flatten it", Location(str(file), 1))) from None
     except msgspec.ValidationError as problem:
-        message = str(problem).replace("Object ", "the table ").replace("$.", "")
+        message = (
+            str(problem)
+            .replace("Object missing", "the table lacks the")
+            .replace("Object ", "the table ")
+            .replace("$.", "")
+        )
         unknown = re.search(r"unknown field `(.*?)`", message)
-        key = unknown[1] if unknown else re.findall(r"\w+", message)[-1]
+        key = unknown[1] if unknown else re.findall(r"[^\W\d]\w*", message)[-1]
         keys = [name for table in _Table.__subclasses__() for name in table.__struct_fields__ if name != key]
-        fix = advice(key, keys, "remove it") if unknown else "correct it"
-        raise InputError(error("bad-twin", f"{message}; {fix}", _first_line_with(file, key))) from None
+        fix = advice(key, keys, "remove it") if unknown else "add it" if "lacks" in message else "correct it"
+        at = _first_line_with(file, rf"(^|[\[{{,.])\s*[\"']?{re.escape(key)}[\"']?\s*[=\].]")
+        raise InputError(error("bad-twin", f"{message}; {fix}", at)) from None
 
 
 def bundled_twin() -> Twin:
@@ -192,6 +210,8 @@ def _shipped_scene(name: str) -> Path:
     raise InputError(error("bad-target", f"no such scene, Twin or shipped mission; {fix}", Location(name)))
 
 
-def _first_line_with(file: Path, text: str) -> Location:
-    lines = enumerate(read_source(file).split("\n"), 1)
-    return Location(str(file), next((number for number, line in lines if text in line.partition("#")[0]), 1))
+def _first_line_with(file: Path, *patterns: str) -> Location:
+    """Each pattern is tried only if those before it match no line."""
+    lines = [line.partition("#")[0] for line in read_source(file).split("\n")]
+    numbers = (number for pattern in patterns for number, line in enumerate(lines, 1) if re.search(pattern, line))
+    return Location(str(file), next(numbers, 1))

@@ -6,6 +6,8 @@ from luncosim_runtime.policy.functions import commands, entities, trees  # noqa:
 from luncosim_runtime.policy.functions.registry import REGISTRY, Caller, bind
 from luncosim_runtime.rhai import Value
 
+__all__ = ["REGISTRY", "host_functions"]
+
 
 def host_functions(caller: Caller) -> dict[tuple[str, int], Callable[..., Value]]:
     return {key: bind(function, caller) for key, function in REGISTRY.items()}

@@ -7,6 +7,7 @@ from luncosim_runtime.policy.tasks import Task
 from luncosim_runtime.rhai import FnPtr, RhaiError, Value, to_display
 
 MAX_DEPTH = 64
+MAX_NODES = 100_000  # a node may be used many times, so a short script could build a tree that no tick gets through
 
 
 def as_task(value: Value) -> Task:
@@ -35,7 +36,10 @@ def _parent(kind: str, children: list[Value], count: int | None = None) -> Task:
     depth = 1 + max((task.depth for task in tasks), default=0)
     if depth > MAX_DEPTH:
         raise RhaiError(f"tasks nest more than {MAX_DEPTH} deep; flatten the tree")
-    return Task(kind, tasks, count=count, depth=depth)
+    size = 1 + sum(task.size for task in tasks)
+    if size > MAX_NODES:
+        raise RhaiError(f"the task has more than {MAX_NODES} nodes; use repeat or forever")
+    return Task(kind, tasks, count=count, depth=depth, size=size)
 
 
 @host

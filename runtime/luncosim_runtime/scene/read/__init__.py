@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from luncosim_core.diagnostics import warning
+from luncosim_core.launch import ALLOWABLE
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.mission import DEFAULT_TICK_S, Entity, Mission
-from luncosim_runtime.scene.read.edits import check_values_were_read, choose_variants, set_values
+from luncosim_runtime.scene.read.edits import check_selections, check_values_were_read, choose_variants, set_values
 from luncosim_runtime.scene.read.layers import Layers
 from luncosim_runtime.scene.read.physics import physics_scene, read_mechanics
 from luncosim_runtime.scene.read.prims import Prim, Reading
@@ -21,9 +22,10 @@ def read_mission(scene: Path, assets: Assets, values: Mapping[str, str], variant
     """Raises InputError if the stage cannot be opened. Every other problem is in the Mission's diagnostics."""
     with Layers(scene, assets) as layers:
         choose_variants(layers.stage, variants)
-        set_values(layers.stage, values)
+        added = set_values(layers.stage, values)
         reading = Reading(layers)
         prims = reading.prims
+        reading.each(prims, check_selections)
         reading.each(prims, refuse_unsupported)
         tick_s = next(iter(reading.each(physics_scene(reading), _tick)), DEFAULT_TICK_S)
         mechanics = read_mechanics(reading)
@@ -33,7 +35,9 @@ def read_mission(scene: Path, assets: Assets, values: Mapping[str, str], variant
         entities = reading.each(prims, _entity)
         if not prims:
             reading.diagnostics.append(warning("empty-stage", "the stage defines no prims", layers.root.locate()))
-        unread_values = [] if reading.unread else check_values_were_read(reading, values)
+        # An error that no --allow lifts may have cut the reading short.
+        cut_short = any(item.severity == "error" and item.code not in ALLOWABLE for item in reading.diagnostics)
+        unread_values = [] if cut_short else check_values_were_read(reading, values)
         return Mission(
             scene=scene,
             layers=layers.files,
@@ -44,6 +48,8 @@ def read_mission(scene: Path, assets: Assets, values: Mapping[str, str], variant
             events=tuple(sorted(events, key=lambda event: event.path.split("/"))),
             mechanics=mechanics,
             unread=frozenset(reading.unread),
+            inactive=layers.inactive_prims(),
+            added=added,
             diagnostics=(*layers.composition_problems(), *reading.diagnostics, *unread_values),
         )
 

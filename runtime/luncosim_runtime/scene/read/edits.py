@@ -3,33 +3,63 @@
 import ast
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from pxr import Sdf, Tf, Usd
 
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error
-from luncosim_runtime.scene.read.prims import Reading
+from luncosim_runtime.scene.read.prims import Prim, Reading
 
 _BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
+_UNPARSED = (
+    ValueError,
+    TypeError,
+    SyntaxError,
+    KeyError,
+    OverflowError,
+    RecursionError,
+    MemoryError,
+    Tf.ErrorException,
+)
 
 
 def choose_variants(stage: Any, variants: Mapping[str, str]) -> None:
-    stage.SetEditTarget(stage.GetSessionLayer())
-    # A choice may bring in the prims that deeper choices name.
-    for target, choice in sorted(variants.items(), key=lambda item: item[0].count("/")):
+    # All are authored before any is checked: one choice may bring in, or take away, what another names.
+    for target, choice in variants.items():
         path, _, name = target.partition(":")
-        sets = _prim(stage, path, f"--variant {target}").GetVariantSets()
+        if _is_prim_path(path) and name.isidentifier():
+            with suppress(Tf.ErrorException, ValueError):
+                Sdf.CreatePrimInLayer(stage.GetSessionLayer(), path).variantSelections[name] = choice
+    for target, choice in variants.items():
+        option = f"--variant {target}"
+        path, _, name = target.partition(":")
+        sets = _prim(stage, path, option).GetVariantSets()
         if name not in sets.GetNames():
             fix = advice(name, sets.GetNames(), f"it has {', '.join(sets.GetNames()) or 'none'}")
-            raise _refusal(f"--variant {target}", f"{path} has no variant set {name!r}; {fix}")
+            raise _refusal(option, f"{path} has no variant set {name!r}; {fix}")
         choices = sets.GetVariantSet(name).GetVariantNames()
         if choice not in choices:
-            raise _refusal(f"--variant {target}", f"there is no choice {choice!r}; use one of {', '.join(choices)}")
-        sets.SetSelection(name, choice)
+            raise _refusal(option, f"there is no choice {choice!r}; use one of {', '.join(choices)}")
 
 
-def set_values(stage: Any, values: Mapping[str, str]) -> None:
+def check_selections(prim: Prim) -> None:
+    """USD composes nothing for a choice that does not exist, and does not say so."""
+    if not prim.usd.HasVariantSets():
+        return
+    sets = prim.usd.GetVariantSets()
+    for name, choice in sets.GetAllVariantSelections().items():
+        choices = sets.GetVariantSet(name).GetVariantNames()
+        if choice and choices and choice not in choices:
+            spec = next(spec for spec in prim.usd.GetPrimStack() if name in spec.variantSelections)
+            message = f"selects {name} = {choice!r}, which does not exist; use one of {', '.join(choices)}"
+            raise prim.refusal("", message, "bad-composition", prim.reading.layers.origin(spec))
+
+
+def set_values(stage: Any, values: Mapping[str, str]) -> list[str]:
+    """Returns the targets that the stage did not have."""
     stage.SetEditTarget(stage.GetSessionLayer())
+    added = []
     for target, text in values.items():
         option = f"--set {target}"
         path, _, name = target.partition(".")
@@ -41,11 +71,13 @@ def set_values(stage: Any, values: Mapping[str, str]) -> None:
             raise _refusal(option, "this port is wired, so a value would have no effect; set its source")
         try:
             if not attribute:
-                attribute = prim.CreateAttribute(name, _type_of(text))
+                attribute = prim.CreateAttribute(name, _type_of(name, text))
+                added.append(target)
             attribute.Set(_parse(text, attribute.GetTypeName()))
-        except (ValueError, TypeError, SyntaxError, KeyError, OverflowError, Tf.ErrorException):
+        except _UNPARSED:
             kind = attribute.GetTypeName() if attribute else "value"
             raise _refusal(option, f"{text!r} is not a finite {kind}; give a plain value, without a unit") from None
+    return added
 
 
 def check_values_were_read(reading: Reading, values: Mapping[str, str]) -> list[Diagnostic]:
@@ -59,9 +91,15 @@ def check_values_were_read(reading: Reading, values: Mapping[str, str]) -> list[
     return found
 
 
+def _is_prim_path(path: str) -> bool:
+    return path.startswith("/") and all(map(Sdf.Path.IsValidIdentifier, path[1:].split("/")))
+
+
 def _prim(stage: Any, path: str, option: str) -> Any:
-    prim = stage.GetPrimAtPath(path) if path.startswith("/") and Sdf.Path.IsValidPathString(path) else None
-    if not prim or prim.IsPseudoRoot():
+    prim = stage.GetPrimAtPath(path) if _is_prim_path(path) else None
+    if prim and not prim.IsActive():
+        raise _refusal(option, f"{path} is not active, so this would have no effect; set active = true")
+    if not prim or not prim.IsDefined():
         paths = (str(prim.GetPath()) for prim in stage.Traverse(Usd.TraverseInstanceProxies()))
         raise _refusal(option, f"there is no prim {path}; {advice(path, paths, 'give its full path')}")
     if prim.IsInstanceProxy():
@@ -69,9 +107,13 @@ def _prim(stage: Any, path: str, option: str) -> Any:
     return prim
 
 
-def _type_of(text: str) -> Any:
+def _type_of(name: str, text: str) -> Any:
     if text.lower() in ("true", "false"):
         return Sdf.ValueTypeNames.Bool
+    if name.startswith(("inputs:", "outputs:", "lunco:param:")):
+        return Sdf.ValueTypeNames.Double
+    if text.isidentifier():
+        return Sdf.ValueTypeNames.Token
     return Sdf.ValueTypeNames.Double3 if "," in text else Sdf.ValueTypeNames.Double
 
 
@@ -82,7 +124,10 @@ def _parse(text: str, kind: Any) -> Any:
     if isinstance(example, bool):
         return _BOOLEANS[text.lower()]
     if not isinstance(example, int | float):
-        return type(example)(*ast.literal_eval(text))
+        items = ast.literal_eval(text)
+        if not isinstance(items, tuple | list) or not (kind.isArray or len(items) > 1):  # Gf would repeat one number
+            raise ValueError(text)
+        return type(example)(items) if kind.isArray else type(example)(*items)
     number = float(_BOOLEANS.get(text.lower(), text))
     if not math.isfinite(number) or (isinstance(example, int) and not number.is_integer()):
         raise ValueError(text)

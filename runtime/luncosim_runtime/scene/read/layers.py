@@ -9,16 +9,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from pxr import Sdf, Tf, Usd, UsdUtils
+from pxr import Sdf, Tf, Usd, UsdPhysics, UsdUtils
 
-from luncosim_core.diagnostics import Diagnostic, InputError, Location, error
-from luncosim_core.text import read_source
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, error, warning
+from luncosim_core.text import read_source, syntax_advice
 from luncosim_runtime.scene.assets import AssetError, Assets
-from luncosim_runtime.scene.origin import Origin
+from luncosim_runtime.scene.origin import COMMAND_LINE, Origin
 
-COMMAND_LINE = "--set"
 # Types that only affect the picture. Their ports are not wires and their assets may be missing.
 DISPLAY_TYPES = re.compile(r"Camera|Material|Shader|NodeGraph|\w*Light(_1|Filter)?")
+_PICTURES = re.compile(r"(lunco://lighting/.*|.*\.(glb|gltf|obj|stl|fbx|ply|mtlx))", re.IGNORECASE)
 _BINARY_MAGIC = b"PXR-USDC"
 _ANONYMOUS = re.compile(r"@?(anon:0x[0-9a-f]+:[\w.]*)@?")
 
@@ -31,6 +31,7 @@ class Layers:
         self._files: dict[str, Path] = {}
         # An arc that leads nowhere matters only if composition follows it, so its problem waits under a false name.
         self._dead_ends: dict[str, tuple[Diagnostic, ...]] = {}
+        self._pictures: set[str] = set()  # the dead ends that could only have drawn something
         self._quiet = UsdUtils.CoalescingDiagnosticDelegate()  # USD would print its warnings
         self._unlinked: list[Path] = []
         root = self._open(scene)
@@ -56,6 +57,18 @@ class Layers:
         layer = spec.layer.identifier
         return Origin(str(self._files.get(layer, COMMAND_LINE)), f"{spec.path}{suffix}", self._weakness.get(layer, 0))
 
+    def complaints(self) -> list[str]:
+        """What USD has warned of since the last call."""
+        return [" ".join(item.commentary.split()) for item in self._quiet.TakeUncoalescedDiagnostics()]
+
+    def inactive_prims(self) -> dict[str, Origin]:
+        prims = Usd.PrimRange.Stage(self.stage, Usd.TraverseInstanceProxies(Usd.PrimIsDefined))
+        return {
+            str(prim.GetPath()): self.origin(next(spec for spec in prim.GetPrimStack() if spec.HasActive()))
+            for prim in prims
+            if not prim.IsActive()
+        }
+
     def composition_problems(self) -> list[Diagnostic]:
         found: dict[Diagnostic, None] = {}
         for problem in self.stage.GetCompositionErrors():
@@ -63,9 +76,12 @@ class Layers:
             if prim and (DISPLAY_TYPES.fullmatch(prim.GetTypeName()) or not prim.IsActive()):
                 continue
             text = " ".join(str(problem).split())
-            dead_ends = [self._dead_ends[name] for name in _ANONYMOUS.findall(text) if name in self._dead_ends]
-            if dead_ends:
-                found |= dict.fromkeys(dead_ends[0])
+            dead_end = next((name for name in _ANONYMOUS.findall(text) if name in self._dead_ends), None)
+            if dead_end:
+                problems = self._dead_ends[dead_end]
+                if dead_end in self._pictures and not (prim and prim.HasAPI(UsdPhysics.CollisionAPI)):
+                    problems = tuple(warning(item.code, item.message, item.location) for item in problems)
+                found |= dict.fromkeys(problems)
                 continue
             specs = prim.GetPrimStack() if prim and not prim.IsPseudoRoot() else []
             authors = [spec for spec in specs if spec.hasReferences or spec.hasPayloads] or specs
@@ -76,7 +92,9 @@ class Layers:
 
     def _open(self, file: Path) -> Any:
         if file not in self._layers:
-            layer = self._layers[file] = _load(file)
+            layer = _load(file)
+            _refuse_clips(layer, file)
+            self._layers[file] = layer
             self._files[layer.identifier] = file
             self._unlinked.append(file)
         return self._layers[file]
@@ -98,6 +116,8 @@ class Layers:
             problems = problem.diagnostics
         name = f"anon:0x0:{len(self._dead_ends)}.usda"
         self._dead_ends[name] = problems
+        if _PICTURES.fullmatch(address):
+            self._pictures.add(name)
         return name
 
 
@@ -108,7 +128,11 @@ def _rewritten(arcs: dict[str, str], address: str) -> str:
 def _load(file: Path) -> Any:
     try:
         if _is_binary(file):
-            return Sdf.Layer.OpenAsAnonymous(str(file))
+            if layer := Sdf.Layer.OpenAsAnonymous(str(file)):
+                return layer
+            raise InputError(
+                error("bad-usd", "OpenUSD cannot read this layer; export it again", Location(str(file), 1))
+            )
         text = read_source(file)
         if not text.startswith("#usda "):
             message = "this is not a USD layer; start it with `#usda 1.0`"
@@ -118,6 +142,18 @@ def _load(file: Path) -> Any:
     except Tf.ErrorException as problem:
         raise InputError(_syntax_error(file, problem.args[0].commentary)) from None
     return layer
+
+
+def _refuse_clips(layer: Any, file: Path) -> None:
+    """USD would open a clip's files by itself, wherever they are."""
+    specs = list(layer.rootPrims)
+    while specs:
+        spec = specs.pop()
+        if spec.HasInfo("clips"):
+            message = f"{spec.path} has value clips, which are not supported; drive it from a model or a script"
+            raise InputError(error("unsupported", message, Origin(str(file), str(spec.path)).locate()))
+        specs += spec.nameChildren
+        specs += (variant.primSpec for choices in spec.variantSets.values() for variant in choices.variantList)
 
 
 def _is_binary(file: Path) -> bool:
@@ -133,6 +169,9 @@ def _syntax_error(file: Path, commentary: str) -> Diagnostic:
     if not place:
         return error("bad-usd", f"OpenUSD cannot read this layer: {commentary.strip()}", Location(str(file), 1))
     line, reason = int(place[1]), " ".join(place[3].split())[:200]
-    source = "".join(read_source(file).split("\n")[line - 1 : line])
+    text = read_source(file)
+    source = "".join(text.split("\n")[line - 1 : line])
     fix = "put the closing brace on a line of its own" if re.search(r"\S\s*}", source) else "fix the syntax"
-    return error("bad-usd", f"this is not valid OpenUSD ({reason}); {fix}", Location(str(file), line))
+    return error(
+        "bad-usd", f"this is not valid OpenUSD ({reason}); {syntax_advice(text, line, fix)}", Location(str(file), line)
+    )

@@ -1,15 +1,16 @@
 """Typed, located access to prims, in SI with +Y up."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from pxr import Gf, Usd, UsdGeom, UsdPhysics
+from pxr import Gf, Tf, Usd, UsdGeom, UsdPhysics, Vt
 
-from luncosim_core.diagnostics import Diagnostic, InputError, advice, error
+from luncosim_core.diagnostics import Adviser, Diagnostic, InputError, error
 from luncosim_runtime.scene.mechanics import Matrix, Pose, Vector
 from luncosim_runtime.scene.origin import Origin
 from luncosim_runtime.scene.read.layers import Layers
@@ -53,6 +54,7 @@ class Reading:
         self.layers = layers
         self.diagnostics: list[Diagnostic] = []
         self.unread: set[str] = set()
+        self.advise = Adviser()
         self.metres = float(UsdGeom.GetStageMetersPerUnit(stage))
         self.kilograms = float(UsdPhysics.GetStageKilogramsPerUnit(stage))
         up = stage.GetMetadata("upAxis")
@@ -76,7 +78,7 @@ class Reading:
         items = []
         for prim in prims:
             try:
-                item = read(prim)
+                item = _refusing_usd_errors(read, prim)
             except InputError as problem:
                 self.diagnostics += [found for found in problem.diagnostics if found not in self.diagnostics[-8:]]
                 self.unread.add(prim.path)
@@ -176,13 +178,24 @@ class Prim:
             return np.eye(3)
         return np.array(Gf.Matrix3d().SetRotate(Gf.Quatd(value).GetNormalized()))
 
+    def paths(self, name: str, get: Callable[[], list[Any]], origin: Origin | None = None) -> list[Any]:
+        """A property's targets or connections. USD drops one that leaves a referenced prim, with only a warning."""
+        layers = self.reading.layers
+        layers.complaints()
+        paths = get()
+        for complaint in layers.complaints():
+            target = "".join(re.findall(r"<.*?>", complaint.partition("The ")[2])[:1]) or "a target"
+            message = f"names {target}, which is outside the prim that is referenced; author it in the scene instead"
+            raise self.refusal(name, message, "missing-prim", origin)
+        return paths
+
     def targets(self, name: str) -> list["Prim"]:
         relationship = self.usd.GetRelationship(name) if name in self.authored else None
         known = self.reading.by_path
-        paths = [str(path) for path in relationship.GetTargets()] if relationship else []
+        paths = [str(path) for path in self.paths(name, relationship.GetTargets)] if relationship else []
         for path in paths:
             if path not in known:
-                fix = advice(path, known, "name a prim that is on the stage")
+                fix = self.reading.advise(path, known, "name a prim that is on the stage")
                 raise self.refusal(name, f"names {path}, which does not exist; {fix}", "missing-prim")
         return [known[path] for path in paths]
 
@@ -190,7 +203,10 @@ class Prim:
     def transform(self) -> tuple[Array, Array]:
         """The prim's place in the world, and the world vectors of its own unit X, Y and Z, scale included."""
         if "xformOpOrder" in self.authored:
-            self.asked.update(self.usd.GetAttribute("xformOpOrder").Get() or ())
+            order = self.usd.GetAttribute("xformOpOrder").Get()
+            if not isinstance(order, Vt.TokenArray | None):
+                raise self.refusal("xformOpOrder", f"is {order!r}; give a token[]")
+            self.asked.update(order or ())
         matrix = np.array(self.reading.transforms.GetLocalToWorldTransform(self.usd))[:, :3]
         if not np.isfinite(matrix).all():
             raise self.refusal("xformOpOrder", "gives a transform that is not finite; fix its operations")
@@ -217,6 +233,14 @@ class Prim:
             origin = self.origin(name, lambda spec: spec.HasInfo("timeSamples"), ".timeSamples")
             message = "is animated, which is not supported; drive it from a model or a script"
             raise self.refusal(name, message, "unsupported", origin)
+
+
+def _refusing_usd_errors(read: Callable[[Prim], Item], prim: Prim) -> Item:
+    try:
+        return read(prim)
+    except Tf.ErrorException as problem:
+        reason = " ".join(problem.args[0].commentary.split())
+        raise prim.refusal("", f"cannot be read ({reason}); check its attributes' types", "bad-usd") from None
 
 
 def _has_value(spec: Any) -> bool:

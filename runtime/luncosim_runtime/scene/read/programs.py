@@ -5,11 +5,12 @@ from typing import Any, Literal, get_args
 
 from pxr import Sdf
 
+from luncosim_core.diagnostics import advice, warning
 from luncosim_core.readings import Direction, EventSeverity
 from luncosim_runtime.scene.assets import AssetError
 from luncosim_runtime.scene.mission import AuthoredPort, EventPrim, PortAddress, Program
-from luncosim_runtime.scene.origin import Origin
-from luncosim_runtime.scene.read.layers import COMMAND_LINE, DISPLAY_TYPES
+from luncosim_runtime.scene.origin import COMMAND_LINE, Origin
+from luncosim_runtime.scene.read.layers import DISPLAY_TYPES
 from luncosim_runtime.scene.read.prims import Prim
 
 DEFAULT_TOLERANCE = 1e-6
@@ -37,25 +38,31 @@ def read_program(prim: Prim) -> Program | None:
         raise prim.refusal(
             _ASSET, f"is a {file.suffix} program, which is not supported; use .mo or .rhai", "unsupported"
         )
-    return Program(
+    language = "rhai" if text is not None else _LANGUAGES[file.suffix]
+    is_model = language == "modelica"
+    opinions = prim.usd.GetAttribute(_ASSET).GetPropertyStack() if is_model else []
+    program = Program(
         path=prim.path,
-        language="rhai" if text is not None else _LANGUAGES[file.suffix],
+        language=language,
         file=file,
         text=text,
-        class_name=prim.text(f"{_ASSET}:subIdentifier"),
+        class_name=prim.text(f"{_ASSET}:subIdentifier") if is_model else "",
         owner=prim.parent.path if prim.parent and prim.type in ("Scope", "") else prim.path,
-        period_s=None if prim.value(_PERIOD) is None else prim.number(_PERIOD, 0.0),
-        tolerance=prim.number("lunco:program:tolerance", DEFAULT_TOLERANCE, least=1e-13),
+        period_s=prim.number(_PERIOD, 0.0) if is_model and prim.value(_PERIOD) is not None else None,
+        tolerance=prim.number("lunco:program:tolerance", DEFAULT_TOLERANCE, least=1e-13) if is_model else 0.0,
         origin=origin,
         period_origin=prim.origin(_PERIOD),
+        swap_origin=origin if sum(spec.HasDefaultValue() for spec in opinions) > 1 else None,
     )
+    _warn_of_unread(prim, "lunco:program:", "realtimeSafe")
+    return program
 
 
 def read_event(prim: Prim) -> EventPrim | None:
     if prim.type != "LunCoEvent":
         return None
     trigger = prim.usd.GetAttribute("inputs:trigger")
-    sources = trigger.GetConnections() if trigger else []
+    sources = _connections(prim, trigger) if trigger else []
     if not sources:
         raise prim.refusal(
             "inputs:trigger", "is not wired, so the event can never fire; connect it", "unconnected-input"
@@ -63,7 +70,7 @@ def read_event(prim: Prim) -> EventPrim | None:
     name = prim.text("lunco:event:name")
     if not name:
         raise prim.refusal("lunco:event:name", "is missing; name the event")
-    return EventPrim(
+    event = EventPrim(
         path=prim.path,
         name=name,
         source=str(sources[0].GetPrimPath()),
@@ -72,6 +79,8 @@ def read_event(prim: Prim) -> EventPrim | None:
         qualification_s=prim.number("lunco:event:qualificationTime", 0.0, least=0),
         origin=prim.origin(),
     )
+    _warn_of_unread(prim, "lunco:event:")
+    return event
 
 
 def read_ports(prim: Prim) -> list[AuthoredPort]:
@@ -90,7 +99,7 @@ def _read_port(prim: Prim, namespace: str, name: str) -> AuthoredPort:
     attribute = prim.usd.GetAttribute(full_name)
     if not attribute:
         raise prim.refusal(full_name, "is a relationship; write a wire as `float inputs:x.connect = <...>`")
-    sources = tuple(_source(prim, full_name, path) for path in attribute.GetConnections())
+    sources = tuple(_source(prim, full_name, path) for path in _connections(prim, attribute))
     factor, offset = f"lunco:factor:{name}", f"lunco:offset:{name}"
     scaled = bool(sources) and (prim.value(factor) is not None or prim.value(offset) is not None)
     custom = attribute.GetCustomData()
@@ -114,6 +123,21 @@ def _read_port(prim: Prim, namespace: str, name: str) -> AuthoredPort:
         unit_origin=origin_of("unit"),
         frame_origin=origin_of("frame"),
     )
+
+
+def _warn_of_unread(prim: Prim, namespace: str, *harmless: str) -> None:
+    for name in (namespace + name for name in prim.names_in(namespace) if name not in harmless):
+        if name not in prim.asked:
+            fix = advice(name, (known for known in prim.asked if known.startswith(namespace)), "remove it")
+            message = f"{prim.path}.{name} has no effect on this prim; {fix}"
+            prim.reading.diagnostics.append(warning("unknown-attribute", message, prim.origin(name).locate()))
+
+
+def _connections(prim: Prim, attribute: Any) -> list[Any]:
+    if not attribute.HasAuthoredConnections():
+        return []
+    name = attribute.GetName()
+    return prim.paths(name, attribute.GetConnections, prim.origin(name, _connects, ".connect"))
 
 
 def _connects(spec: Any) -> bool:

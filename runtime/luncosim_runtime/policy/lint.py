@@ -1,0 +1,54 @@
+"""What a script's text shows would never run, or would fail when it is reached."""
+
+from collections.abc import Iterator
+
+from luncosim_core.diagnostics import Diagnostic, advice, error, warning
+from luncosim_runtime import rhai
+from luncosim_runtime.policy.functions import REGISTRY
+from luncosim_runtime.policy.script import HOOKS
+
+# LunCoSim's hooks that cannot change a run here, and why.
+_NEEDLESS = {
+    "on_visualization": "nothing is drawn",
+    "simulation_dependencies": "every participant is ready before the first tick",
+}
+# Rhai's keywords that are written as calls.
+_KEYWORDS = {"Fn", "call", "curry", "debug", "eval", "is_def_fn", "is_def_var", "is_shared", "print", "type_of"}
+
+
+def script_problems(script: rhai.Program) -> Iterator[Diagnostic]:
+    yield from _idle_hooks(script)
+    yield from _unknown_calls(script)
+
+
+def _idle_hooks(script: rhai.Program) -> Iterator[Diagnostic]:
+    used = {call.name for call in script.calls}
+    used |= {name for call in script.calls if call.name == "Fn" for name in call.literal_args if type(name) is str}
+    for function in script.definitions:
+        name, at = function.name, function.at
+        if name in used:
+            continue
+        if name in HOOKS:
+            if script.functions.isdisjoint({(name, HOOKS[name]), (name, HOOKS[name] + 1)}):
+                signature = f"{name}(me{', evt' * (HOOKS[name] - 1)})"
+                message = f"{name} has the wrong number of parameters, so it would never run; write {signature}"
+                yield error("bad-hook", message, at)
+        elif name == "mission":
+            yield error("unsupported", "the mission hook and its objectives are not supported; use task(me)", at)
+        elif name in _NEEDLESS:
+            yield warning("idle-hook", f"{name} is not run, as {_NEEDLESS[name]}; remove it", at)
+        elif name.startswith("on_"):
+            fix = advice(name, HOOKS, f"the hooks are {', '.join(HOOKS)}")
+            yield warning("idle-hook", f"{name} is not a hook and nothing calls it; {fix}", at)
+
+
+def _unknown_calls(script: rhai.Program) -> Iterator[Diagnostic]:
+    """Only a warning, as the call may be on a path that is never taken."""
+    engine = rhai.Engine(REGISTRY, rhai.TICK_LIMITS, print)
+    known = _KEYWORDS | {name for name, _ in script.functions}
+    for call in script.calls:
+        if not (call.method or "::" in call.name or call.name in known or engine.knows(call.name, call.arity)):
+            known.add(call.name)
+            others = {name for name, _ in (*REGISTRY, *script.functions)} - {call.name}
+            message = f"no function {call.name} takes {call.arity} argument(s), so reaching this is a fault"
+            yield warning("unknown-function", f"{message}; {advice(call.name, others, 'define it')}", call.location)
