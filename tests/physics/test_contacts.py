@@ -2,9 +2,11 @@ import math
 
 import numpy as np
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from pytest import approx
 
-from physics.stages import SOLID, G, ball, box, ground, made_of, material, moving, prim, terrain
+from physics.stages import BODY, SOLID, G, ball, box, ground, made_of, material, mesh, moving, prim, terrain
 
 PLANE = prim("Plane", "Ground", 'uniform token axis = "Y"', api=[SOLID])
 FLAT = terrain((-9, 0), (0.1, 0), (9, 0))
@@ -105,3 +107,41 @@ def test_a_zone_senses_and_does_not_push(fly):
         {"enter:gate": 1.75, "exit:gate": 3.25}, abs=0.02
     )
     assert got["B.velocity_x"] == approx(2)
+
+
+@pytest.mark.parametrize(
+    ("kind", "axis", "height"),
+    [("Cylinder", "Y", 0.5), ("Cylinder", "Z", 0.4), ("Capsule", "X", 0.4), ("Cone", "Y", 0.5)],
+)
+def test_round_shapes_rest_on_their_side_view(fly, kind, axis, height):
+    lines = "double radius = 0.4", "double height = 1", f'uniform token axis = "{axis}"'
+    got = fly(
+        3, FLAT, prim(kind, "B", *lines, "float physxRigidBody:linearDamping = 1", api=[BODY, SOLID], at=(0, 1, 0))
+    )
+    assert got["B.position_y"][-1] == approx(height, abs=3e-3)
+
+
+def test_a_hull_rests_on_a_rising_kinematic_lift(fly):
+    points = [(-1, 0, 1), (1, 0, 1), (0, 0, -1), (0, 1, 0)]
+    lines = *mesh(points, [3] * 4, [0, 2, 1, 0, 1, 3, 1, 2, 3, 2, 0, 3]), 'token physics:approximation = "convexHull"'
+    lift = box("Lift", "bool physics:kinematicEnabled = true", moving(0, 1), at=(0, -0.5, 0), scale=(5, 1, 5))
+    got = fly(3, lift, prim("Mesh", "B", *lines, moving(0, 1), api=[BODY, SOLID]))
+    assert got["B.position_y"] == approx(got["time"], abs=2.5e-3)
+    assert got["B.contact_force"][-1] == approx(1000 * 2 / 3 * G, rel=1e-3)
+
+
+@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.floats(0.5, 50), st.floats(1, 40), st.floats(0, 1))
+def test_a_collision_keeps_momentum_and_obeys_restitution(fly, mass, speed, bounce):
+    pair = ball("A", made_of("M"), moving(speed), mass=mass), ball("B", made_of("M"), at=(1.5, 0, 0))
+    got = fly(1, material("M", restitution=bounce), *pair, g=0)
+    first, second = got["A.velocity_x"][-1], got["B.velocity_x"][-1]
+    assert [mass * first + 10 * second, second - first] == approx([mass * speed, bounce * speed], abs=1e-5, rel=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["Capsule", "Cube"])
+def test_a_body_across_a_seam_weighs_what_it_should(fly, kind):
+    lines = ["double size = 1"] if kind == "Cube" else ['uniform token axis = "X"']
+    got = fly(6, FLAT, prim(kind, "B", *lines, "float physics:mass = 10", api=[BODY, SOLID], at=(0, 1, 0), turn=3))
+    assert got["B.contact_force"][-60:] == approx(10 * G, rel=0.01)
+    assert got["B.speed"][-60:] == approx(0, abs=5e-3)

@@ -1,4 +1,5 @@
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -148,3 +149,30 @@ def test_a_heavy_hull_on_a_light_welded_foot_does_not_bounce(fly, foot):
     got = fly(2, ground(), ball("Hull", moving(0, -2), mass=500, at=(0, 2, 0)), pad, joint("Fixed", "Hull", "Foot"))
     assert got["Hull.position_y"][5:] == approx(1.95, abs=0.01)
     assert got["Foot.contact_force"].sum() / 60 == approx((500 + foot) * (2 + 2 * G), rel=0.01)
+
+
+def test_a_wide_swing_keeps_its_energy(fly):
+    hinge = joint("Revolute", "", "B", axis="Z", anchors=[(0, 0, 0), (-1, 0, 0)])
+    got = fly(20, ball("B", radius=0.05, at=(1, 0, 0)), hinge, g=9.81)
+    assert got["B.position_y"][-150:].max() == approx(0, abs=0.01)
+
+
+def test_max_force_limits_a_servo(fly):
+    slide = joint("Prismatic", "", "B", drive("linear", maxForce=2), "float inputs:displacement = 5", axis="X")
+    assert fly(1, ball("B"), slide)["J.velocity"][-1] == approx(0.2, rel=1e-4)
+
+
+def test_a_chain_with_a_heavy_end_gains_no_energy(fly):
+    masses = {"A": 1, "B": 1, "C": 20}
+    links = [ball(name, mass=masses[name], radius=0.3, at=(x, 0, 0)) for x, name in enumerate(masses, 1)]
+    pins = [
+        joint("Revolute", first, second, axis="Z", anchors=[(0, 0, 0), (-1, 0, 0)], name=f"J{second}")
+        for first, second in pairwise(["", *masses])
+    ]
+    got = fly(20, *links, *pins)
+    energy = sum(
+        mass * (G * got[f"{name}.position_y"] + got[f"{name}.speed"] ** 2 / 2 + 0.018 * got[f"{name}.angvel_z"] ** 2)
+        for name, mass in masses.items()
+    )
+    fall = 63 * G
+    assert -0.1 * fall < energy.min() <= energy.max() < 0.01 * fall

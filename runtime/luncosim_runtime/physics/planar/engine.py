@@ -36,6 +36,8 @@ class PlanarEngine:
         self.space = space = pymunk.Space()
         space.gravity = mechanics.gravity[:2]
         space.collision_slop = COLLISION_SLOP
+        # A contact that Chipmunk remembers across a gap reports its old impulse again, without applying it.
+        space.collision_persistence = 1
         self._bodies = [_new_body(body) for body in mechanics.bodies]
         self._centres = [list(body.centre_of_mass) for body in mechanics.bodies]
         self._tuned_for = [(body.mass, body.moment) for body in self._bodies]

@@ -16,6 +16,9 @@ from luncosim_runtime.scene.mechanics import Drive, Freedom, Joint
 _FAR = 1e5
 _RESTING_ON_STOP = 1e-4
 _CREEP = 1e-12  # not zero, which switches a rotary stop off
+# The share of a joint's error left after a second. Mending slowly drains a swing, and faster feeds a loaded chain.
+_ERROR_LEFT = 1e-25
+_MENDING_SPEED = 1.0  # so that bodies authored apart are drawn together, not flung
 _SERVO_FREQUENCY = 2 * math.pi * 3
 _SERVO_DAMPING_RATIO = 2.0
 
@@ -140,14 +143,14 @@ class PlanarJoint:
             if 0 < nearest == farthest:  # a range of no width would rattle between its ends
                 rod = pymunk.PinJoint(*bodies, *_anchors(joint, bodies))
                 rod.distance = nearest
-                self._add(rod)
+                self._hold(rod)
             else:
                 self._add(pymunk.SlideJoint(*bodies, *_anchors(joint, bodies), nearest, farthest))
             return
         if len(slides) < 2:
-            self._add(slides[0].guide() if slides else pymunk.PivotJoint(*bodies, *_anchors(joint, bodies)))
+            self._hold(slides[0].guide() if slides else pymunk.PivotJoint(*bodies, *_anchors(joint, bodies)))
         if not turn and joint.kind != "spherical":
-            self._add(self.hinge.lock())
+            self._hold(self.hinge.lock())
         axes: list[Slide | Hinge] = [*slides, self.hinge] if turn else [*slides]
         for axis in axes:
             if axis.freedom.drive:
@@ -204,6 +207,10 @@ class PlanarJoint:
             drive = replace(drive, stiffness=drive.stiffness * load, damping=drive.damping * load)
         self.drives.append(axis.driven(drive))
         self._drive_impulse = constraint_impulse(self._add(self.drives[-1].constraint))
+
+    def _hold(self, constraint: pymunk.Constraint) -> None:
+        constraint.error_bias, constraint.max_bias = _ERROR_LEFT, _MENDING_SPEED
+        self._add(constraint)
 
     def _add(self, constraint: pymunk.Constraint) -> pymunk.Constraint:
         constraint.collide_bodies = self.joint.bodies_collide or not all(self.joint.bodies)

@@ -107,4 +107,5 @@ def _freedom(prim: Prim, name: str, axis: int, low: str, high: str) -> Freedom:
         per_mass=per_mass,
     )
     limits = bound(low, -math.inf, to_si), bound(high, math.inf, to_si)
-    return Freedom(angular, axis, *limits, drive if drive.stiffness or drive.damping else None)
+    acts = drive.stiffness or drive.damping or drive.max_force < math.inf  # a limit alone still binds a servo
+    return Freedom(angular, axis, *limits, drive if acts else None)
