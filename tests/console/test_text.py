@@ -27,7 +27,10 @@ def test_wrapping_loses_nothing(text, width):
 def test_a_short_number_fits_and_keeps_its_size(value):
     text = short_number(value)
     assert len(text) <= VALUE_WIDTH
-    assert float(text) == pytest.approx(value, rel=0.005 if 0.01 < abs(value) < 1e6 else 0.34, abs=0)
+    if 0 < abs(value) < 1e-30:
+        assert text == "~0"
+    else:
+        assert float(text) == pytest.approx(value, rel=0.005 if 0.01 < abs(value) < 1e6 else 0.34, abs=0)
 
 
 @pytest.mark.parametrize(

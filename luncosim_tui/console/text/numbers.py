@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 VALUE_WIDTH = 7
+_VANISHING = 1e-30  # the tail of a decay, which would otherwise be redrawn for ever
 _BARS = "▁▂▃▄▅▆▇"  # a full block would run into the row above
 
 
@@ -19,6 +20,8 @@ def short_number(value: float | None) -> str:
     """At most VALUE_WIDTH cells, by dropping precision: a cut number would read as a different one."""
     if value is None:
         return ""
+    if 0 < abs(value) < _VANISHING:
+        return "~0"
     return next(text for digits in (4, 3, 2, 1) if len(text := number(value, digits)) <= VALUE_WIDTH)
 
 
