@@ -39,3 +39,54 @@ def command(capsys, *words):
     """The exit code and JSON of a command line."""
     code = main([*map(str, words), "--json"])
     return code, json.loads(capsys.readouterr().out)
+
+
+def prim(name, *lines, kind="Scope", meta=""):
+    """A prim's text, with one line for each attribute or child."""
+    return "\n".join([f'def {kind} "{name}"' + (f" (\n{meta}\n)" if meta else ""), "{", *lines, "}", ""])
+
+
+def over(name, *lines, meta=""):
+    return prim(name, *lines, kind="", meta=meta).replace("def ", "over", 1)
+
+
+def program(name, file, *lines):
+    source = f"uniform asset info:sourceAsset = @{file}@"
+    return prim(name, source, *lines, meta='prepend apiSchemas = ["LunCoProgramAPI"]')
+
+
+def wire(sink, *sources):
+    return f"double {sink}.connect = [{', '.join(f'<{source}>' for source in sources)}]"
+
+
+def event(name, source, *lines):
+    attributes = wire("inputs:trigger", source), f'token lunco:event:name = "{name}"', *lines
+    return prim(name.capitalize(), *attributes, kind="LunCoEvent")
+
+
+def ticking(seconds):
+    return prim("Clock", f"double lunco:physics:tick = {seconds}", kind="PhysicsScene")
+
+
+# Few and shared, as each different model costs a compilation.
+MODELS = {
+    "Ramp.mo": "model Ramp\n  output Real y;\nequation\n  y = time;\nend Ramp;",
+    "Gain.mo": "model Gain\n  parameter Real k = 1;\n  parameter Real b = 0;\n  input Real u;\n  output Real y;\n"
+    "equation\n  y = k * u + b;\nend Gain;",
+    "Inverse.mo": "model Inverse\n  input Real u;\n  output Real y;\nequation\n  y = 1 / u;\nend Inverse;",
+}
+
+
+def problems(capsys, *words):
+    """Each error of `check`, as its code, its file's name and the text of its line."""
+    code, report = command(capsys, "check", *words)
+    errors = [item for item in report["diagnostics"] if item["severity"] == "error"]
+    assert code == (2 if errors else 0), errors
+    return [(item["code"], Path(item.get("file", "")).name, line_of(item)) for item in errors]
+
+
+def line_of(diagnostic):
+    if "line" not in diagnostic:
+        return ""
+    lines = Path(diagnostic["file"]).read_text(errors="replace").split("\n")
+    return lines[diagnostic["line"] - 1].strip()

@@ -15,6 +15,7 @@ from luncosim_runtime.scene.origin import locate
 _PATIENCE = 500  # rounds in which a loop must show that it is closing in
 _MOST_LOOP_ROUNDS = 30_000
 _SETTLED = 1e-12
+_RUNAWAY = 1e200
 
 
 class Master:
@@ -88,6 +89,8 @@ class Master:
             if not moved.any():
                 if not broken.any() or finite.tobytes() in restarts:
                     return
+                if np.abs(finite).max() > _RUNAWAY:
+                    break
                 # A loop keeps a NaN from its first false zero for ever, so try again without it.
                 restarts.add(finite.tobytes())
                 values[:] = finite

@@ -18,6 +18,6 @@ def pack(rows: Values) -> bytes:
 def unpack(chunk: bytes, ticks: int, ports: int) -> Values:
     raw = np.frombuffer(zstandard.decompress(chunk), np.uint8)
     first, varies, by_byte = np.split(raw, [8 * ports, 9 * ports])
-    rows = np.tile(first.view("<f8"), (ticks, 1))
+    rows = np.repeat(first.view("<f8")[None], ticks, axis=0)
     rows[:, varies.view(bool)] = np.ascontiguousarray(by_byte.reshape(8, -1).T).view("<f8").reshape(-1, ticks).T
     return rows

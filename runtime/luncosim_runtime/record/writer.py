@@ -40,7 +40,8 @@ class RecordWriter:
         self._block_bytes = 0
         # Apart, so that the digest does not depend on where the chunks were cut.
         self._sample_hash, self._event_hash = hashlib.sha256(), hashlib.sha256()
-        self._rows["ports"] = [(slot, *astuple(port)) for slot, port in enumerate(ports)]
+        for slot, port in enumerate(ports):
+            self.add("ports", slot, *astuple(port))
 
     def add(self, table: str, *row: object) -> None:
         self._rows[table].append(row)

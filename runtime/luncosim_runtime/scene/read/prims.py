@@ -78,7 +78,7 @@ class Reading:
         items = []
         for prim in prims:
             try:
-                item = _refusing_usd_errors(read, prim)
+                item = _refusing_failures(read, prim)
             except InputError as problem:
                 self.diagnostics += [found for found in problem.diagnostics if found not in self.diagnostics[-8:]]
                 self.unread.add(prim.path)
@@ -126,11 +126,15 @@ class Prim:
         """The authored value, or None. Schema fallbacks are left to the caller."""
         self.asked.add(name)
         attribute = self.usd.GetAttribute(name) if name in self.authored else None
+        if name in self.authored and not attribute:
+            raise self.refusal(name, "is a relationship; make it an attribute")
         if not attribute or not attribute.HasAuthoredValue():
             return None
         self._refuse_animation(attribute)
         value = attribute.Get()
-        if value is not None and attribute.GetTypeName().type.typeName in ("float", "GfVec3f"):
+        # A schema fixes the type's name, but a layer may still hold a double, or anything else, there.
+        is_single = type(value) is float and attribute.GetTypeName() == "float" and _fits_single(value)
+        if is_single or isinstance(value, Gf.Vec3f):
             # Through the shortest decimal, so that 16.2 stays 16.2.
             return np.asarray(value, np.float32).astype(str).astype(float).tolist()
         return value
@@ -202,11 +206,7 @@ class Prim:
     @cached_property
     def transform(self) -> tuple[Array, Array]:
         """The prim's place in the world, and the world vectors of its own unit X, Y and Z, scale included."""
-        if "xformOpOrder" in self.authored:
-            order = self.usd.GetAttribute("xformOpOrder").Get()
-            if not isinstance(order, Vt.TokenArray | None):
-                raise self.refusal("xformOpOrder", f"is {order!r}; give a token[]")
-            self.asked.update(order or ())
+        self.asked.update(self._operations())
         matrix = np.array(self.reading.transforms.GetLocalToWorldTransform(self.usd))[:, :3]
         if not np.isfinite(matrix).all():
             raise self.refusal("xformOpOrder", "gives a transform that is not finite; fix its operations")
@@ -222,10 +222,16 @@ class Prim:
         """Physics reads a transform once, so one that is animated or incomplete would be silently wrong."""
         prim: Prim | None = self
         while prim:
-            for name in prim.value("xformOpOrder") or ():
+            for name in prim._operations():
                 if not name.startswith("!") and prim.value(name) is None:
                     raise prim.refusal("xformOpOrder", f"lists {name}, which has no value; author it")
             prim = prim.parent
+
+    def _operations(self) -> list[str]:
+        order = self.value("xformOpOrder")
+        if not isinstance(order, Vt.TokenArray | None):
+            raise self.refusal("xformOpOrder", f"is {order!r}; give a token[]")
+        return list(order or ())
 
     def _refuse_animation(self, attribute: Any) -> None:
         if attribute.GetNumTimeSamples() or attribute.HasSpline():
@@ -235,12 +241,20 @@ class Prim:
             raise self.refusal(name, message, "unsupported", origin)
 
 
-def _refusing_usd_errors(read: Callable[[Prim], Item], prim: Prim) -> Item:
+def _refusing_failures(read: Callable[[Prim], Item], prim: Prim) -> Item:
     try:
-        return read(prim)
+        with np.errstate(all="raise", under="ignore"):  # an engine aborts on what an overflow leaves
+            return read(prim)
+    except ArithmeticError:
+        raise prim.refusal("", "has a value too large or too small to compute with; check its sizes") from None
     except Tf.ErrorException as problem:
         reason = " ".join(problem.args[0].commentary.split())
         raise prim.refusal("", f"cannot be read ({reason}); check its attributes' types", "bad-usd") from None
+
+
+def _fits_single(value: float) -> bool:
+    with np.errstate(over="ignore"):
+        return float(np.float32(value)) == value
 
 
 def _has_value(spec: Any) -> bool:

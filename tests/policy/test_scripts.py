@@ -1,0 +1,156 @@
+import pytest
+
+from twins import command, event, line_of, prim, problems, program, run, ticking, write_twin
+
+HELPERS = """
+fn say(text) { once(|me| emit(text)) }
+fn no() { check(|me| false) }
+fn from(tick) { check(|me| sim_tick() >= tick) }
+"""
+
+
+def scripted(folder, script, scene="", tick=1):
+    rig = prim("Rig", "double inputs:u = 2", "double lunco:param:p = 3", program("S", "s.rhai"))
+    return write_twin(folder, ticking(tick) + rig + scene, {"s.rhai": script})
+
+
+def story(twin, until=6):
+    outcome = run(twin, until)
+    assert outcome.diagnostics == []
+    return " ".join(f"{item.name.removeprefix('TASK_')}@{item.tick}" for item in outcome.events)
+
+
+@pytest.mark.parametrize(
+    ("task", "expected"),
+    [
+        ('seq([say("a"), wait(2), say("b"), wait(0), wait(0.5)])', "a@0 b@2 COMPLETE@3"),
+        ('seq([no(), say("a")])', "FAILED@0"),
+        ('sel([no(), say("a"), say("b")])', "a@0 COMPLETE@0"),
+        ("sel([no()])", "FAILED@0"),
+        ('step(|me| emit("a"), |me| sim_tick() == 1)', "a@0 a@1 COMPLETE@1"),
+        ("wait_until(|me| elapsed_seconds() > 2)", "COMPLETE@3"),
+        ('seq([say("a"), wait_for("a")])', "a@0 COMPLETE@1"),
+        ('seq([say("a"), wait(2), wait_for("a")])', "a@0"),
+        ('seq([say("a"), wait_for_from("a", me)])', "a@0 COMPLETE@1"),
+        ('seq([say("a"), wait_for_from("a", "/Clock")])', "a@0"),
+        ("par_all([wait(1), wait(3)])", "COMPLETE@3"),
+        ("par_all([wait(3), force_fail(wait(1))])", "FAILED@1"),
+        ("par_race([no(), wait(3), wait(2)])", "COMPLETE@2"),
+        ("par_race([no(), invert(wait(2))])", "FAILED@2"),
+        ("reactive_seq([invert(from(2)), wait(5)])", "FAILED@2"),
+        ("reactive_seq([from(0), wait(3)])", "COMPLETE@3"),
+        ('reactive_sel([from(2), forever(say("a"))])', "a@0 a@1 COMPLETE@2"),
+        ('repeat(2, say("a"))', "a@0 a@1 COMPLETE@1"),
+        ("forever(invert(from(2)))", "FAILED@2"),
+        ("retry(3, from(2))", "COMPLETE@2"),
+        ("retry(2, from(2))", "FAILED@1"),
+        ("force_ok(no())", "COMPLETE@0"),
+        ('act_for(|me| emit("a"), 1)', "a@0 a@1 COMPLETE@1"),
+        ('act_until_event(|me| emit("a"), "a", me)', "a@0 a@1 COMPLETE@1"),
+        ("wait(1e308)", ""),
+    ],
+)
+def test_task_nodes(tmp_path, task, expected):
+    assert story(scripted(tmp_path, f"{HELPERS} fn task(me) {{ {task} }}")) == expected
+
+
+@pytest.mark.parametrize(("seconds", "tick"), [(0.1, 6), (0.35, 21), (0.351, 22), (0.001, 1)])
+def test_wait_counts_whole_ticks(tmp_path, seconds, tick):
+    assert story(scripted(tmp_path, f"fn task(me) {{ wait({seconds}) }}", tick=1 / 60), 1) == f"COMPLETE@{tick}"
+
+
+@pytest.mark.parametrize("ctx", ["", ", ctx"])
+def test_hooks_run_in_order_in_either_signature(tmp_path, ctx):
+    script = f"""emit("top");
+        fn on_start(me{ctx}) {{ this.word = "tick"; subscribe("top"); subscribe_prefix("u"); emit("start"); }}
+        fn task(me{ctx}) {{ emit("built"); once(|me{ctx}| emit("acted")) }}
+        fn on_event(me, evt{ctx}) {{ emit(`heard:${{evt.name}}:${{name(evt.source)}}:${{evt.severity}}`); }}
+        fn on_tick(me{ctx}) {{ emit(this.word); }}
+        fn on_stop(me{ctx}) {{ emit("stop"); }}"""
+    assert story(scripted(tmp_path, script, event("up", "/Rig.inputs:u")), 1) == (
+        "up@0 top@0 start@0 built@0 heard:up:/Rig:Info@0 tick@0 acted@0 COMPLETE@0 heard:top:/Rig:Info@1 tick@1 stop@1"
+    )
+
+
+def test_scripts_run_in_path_order_and_hear_each_other_a_tick_later(tmp_path):
+    scene = prim("B", program("S", "s.rhai")) + prim("A", program("S", "s.rhai"))
+    script = (
+        'fn on_start(me) { emit(name(me)); } fn on_event(me, e) { if e.name == "/A" { emit("heard" + name(me)); } }'
+    )
+    assert story(write_twin(tmp_path, scene, {"s.rhai": script}), 1) == "/A@0 /B@0 heard/A@1 heard/B@1"
+
+
+def test_this_task_replaces_the_task_whenever_it_is_set(tmp_path):
+    script = """fn on_start(me) { this.task = wait(1); } fn task(me) { emit("never"); wait(9) }
+        fn on_tick(me) { if sim_tick() == 3 { this.task = wait(2); } this = this + #{n: 1}; }"""
+    assert story(scripted(tmp_path, script)) == "COMPLETE@1 COMPLETE@5"
+
+
+@pytest.mark.parametrize(
+    ("expression", "value"),
+    [
+        ('get(me, "u")', 2.0),
+        ('get(me, "none")', None),
+        ('find("/None")', -1),
+        ('set(me, "none", 1)', False),
+        ('param(me, "p") + param(me, "q", 1)', 4.0),
+        ("name(parent(children(me)[0]))", "/Rig"),
+        ("[dt(), is_unattended()]", "[1.0, true]"),
+        ('query("GetPort", #{api_id: me, name: "u"})', 2.0),
+        ('cmd("None").ok', False),
+        ('cmd("Exit").ok', False),
+        ('type_of(Fn("abs").curry(1).call()) + eval("1")', "i641"),
+    ],
+)
+def test_host_functions(tmp_path, expression, value):
+    outcome = run(scripted(tmp_path, f'fn on_start(me) {{ emit("x", {expression}); }}'), 0)
+    assert ([item.value for item in outcome.events], outcome.diagnostics) == ([value], [])
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "1 / (sim_tick() - 2);",
+        "loop {}",
+        'throw "no";',
+        'set(me, "u", 0.0 / 0.0);',
+        'set(me, "u", "1");',
+        "wait(());",
+        "undefined();",
+        "let t = wait(0); for i in 0..40 { t = seq([t, t]); }",
+    ],
+)
+def test_a_script_error_is_a_located_fault(tmp_path, capsys, statement):
+    twin = scripted(tmp_path, f"fn on_tick(me) {{\nif sim_tick() < 2 {{ return; }}\n{statement}\n}}")
+    code, report = command(capsys, "run", twin, "--until", 5)
+    fault = report["diagnostics"][-1]
+    assert (code, report["status"], report["ticks"], line_of(fault)) == (1, "fault", 2, statement)
+    assert "/Rig/S at 2 s" in fault["message"]
+
+
+def test_an_inline_script_reports_the_line_of_its_layer(tmp_path, capsys):
+    code = 'string info:sourceCode = """\nfn on_tick(me) {\nthrow 1;\n}"""'
+    twin = write_twin(tmp_path, prim("S", code, meta='apiSchemas = ["LunCoProgramAPI"]'))
+    assert line_of(command(capsys, "run", twin, "--until", 0)[1]["diagnostics"][0]) == "throw 1;"
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [("fn mission(me) { [] }", "unsupported"), ("fn on_event(me) {}", "bad-hook"), ("fn (", "script-syntax")],
+)
+@pytest.mark.parametrize("target", ["scene.usda", "s.rhai"])
+def test_a_hook_that_nothing_runs_is_refused(tmp_path, capsys, target, line, code):
+    assert problems(capsys, scripted(tmp_path, f"\n\n{line}") / target) == [(code, "s.rhai", line)]
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("fn on_tik(me) {}", "on_tick?"),
+        ("fn on_visualization(me, ctx) {}", "not run"),
+        ("fn f() { emitt(1) }", "emit?"),
+    ],
+)
+def test_likely_mistakes_are_warned_of(tmp_path, line, words):
+    (found,) = run(scripted(tmp_path, f"\n{line}"), 0).diagnostics
+    assert (found.severity, found.line) == ("warning", 2) and words in found.message
