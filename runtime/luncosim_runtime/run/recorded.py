@@ -174,7 +174,8 @@ class Run:
     def _note_event(self, event: Event) -> None:
         self.events.append(event)
         plain = event.value in (True, 0, None) or event.severity == "debug"
-        text = event.name if plain else f"{event.name} {event.value}"
+        value = f"{event.value:.6g}" if isinstance(event.value, float) else event.value
+        text = event.name if plain else f"{event.name} {value}"
         self._on_line(LogLine(event.time, "event", text, event.source, event.severity))
 
     def _say(self, text: str, source: str, severity: EventSeverity) -> None:
