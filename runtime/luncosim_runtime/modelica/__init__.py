@@ -14,5 +14,15 @@
 from luncosim_runtime.modelica.compiler import compile_models
 from luncosim_runtime.modelica.group import ModelGroup
 from luncosim_runtime.modelica.model import CompiledModel, ModelInstance, ModelSource, Notice, Variable
+from luncosim_runtime.modelica.sources import class_name_of
 
-__all__ = ["CompiledModel", "ModelGroup", "ModelInstance", "ModelSource", "Notice", "Variable", "compile_models"]
+__all__ = [
+    "CompiledModel",
+    "ModelGroup",
+    "ModelInstance",
+    "ModelSource",
+    "Notice",
+    "Variable",
+    "class_name_of",
+    "compile_models",
+]

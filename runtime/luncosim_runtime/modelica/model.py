@@ -17,6 +17,7 @@ class ModelSource:
     class_name: str = ""  # picks one class, where the file has several
     text: str | None = None  # generated source; `file` then only names it
     modification: str = ""  # from `CompiledModel.modification`
+    uses: tuple[Path, ...] = ()  # files whose classes `text` instantiates
 
 
 @dataclass(frozen=True)

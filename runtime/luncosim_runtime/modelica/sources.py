@@ -89,6 +89,25 @@ def _choose_class(source: ModelSource, main: _Scanned) -> str:
     raise InputError(error("modelica-class", message, at))
 
 
+def class_name_of(file: Path, class_name: str = "") -> str:
+    """The qualified name of the class that a file would run as. Nothing is compiled."""
+    return _choose_class(ModelSource(file, class_name=class_name), _scan(read_source(file)))
+
+
+def _declared(scanned: _Scanned) -> list[tuple[str, ...]]:
+    return [(*scanned.within, name) for name, _ in _top_classes(scanned.code)]
+
+
+def _own_classes(files: dict[Path, _Scanned]) -> set[tuple[str, ...]]:
+    owners: dict[tuple[str, ...], Path] = {}
+    for path, scanned in files.items():
+        for qualified in _declared(scanned):
+            if (first := owners.setdefault(qualified, path)) != path:
+                message = f"{first} also defines {'.'.join(qualified)}; rename one of them, or put it in a package"
+                raise InputError(error("modelica-class", message, Location(str(path), 1)))
+    return set(owners)
+
+
 def _entries(folder: Path) -> dict[str, Path]:
     """Each class stored in the folder -> its file. A link that leads out of the folder is not followed."""
     found: dict[str, Path] = {}
@@ -117,13 +136,16 @@ class Finder:
     def bundle(self, source: ModelSource) -> Bundle:
         main = self._read(source.file) if source.text is None else _scan(source.text)
         class_name = _choose_class(source, main)
-        own = {(*main.within, name) for name, _ in _top_classes(main.code)}
         files = {source.file: main}
-        names = set(main.names)
+        for path in source.uses:
+            if all(self._read(path).text != known.text for known in files.values()):
+                files[path] = self._read(path)
+        own = _own_classes(files)
+        names = {name for scanned in files.values() for name in scanned.names}
         unreadable: list[Diagnostic] = []
-        waiting = self._top_level(source, main)
-        if source.file.name == "package.mo":
-            waiting += [((*package, name), path) for package in own for name, path in self._members(source.file)]
+        waiting = self._top_level(source, files)
+        for file, scanned in files.items():
+            waiting += [((*outer, name), path) for outer in _declared(scanned) for name, path in self._members(file)]
         while wanted := [entry for entry in waiting if entry[0][-1] in names]:
             waiting = [entry for entry in waiting if entry[0][-1] not in names]
             for qualified, path in wanted:
@@ -145,15 +167,16 @@ class Finder:
     def _members(self, file: Path) -> list[tuple[str, Path]]:
         return list(self._entries(file.parent).items()) if file.name == "package.mo" else []
 
-    def _top_level(self, source: ModelSource, main: _Scanned) -> list[tuple[tuple[str, ...], Path]]:
-        """Top-level classes in order of precedence: the model's own package or its neighbours, then the roots."""
+    def _top_level(self, source: ModelSource, files: dict[Path, _Scanned]) -> list[tuple[tuple[str, ...], Path]]:
+        """Top-level classes in order of precedence: each file's own package or its neighbours, then the roots."""
         found: list[tuple[str, Path]] = []
-        folders = source.file.absolute().parents
-        depth = len(main.within) + (source.file.name == "package.mo")
-        if main.within and depth <= len(folders):
-            found.append((main.within[0], folders[depth - 1] / "package.mo"))
-        elif not depth and source.text is None:
-            found += self._entries(source.file.parent).items()
+        for file, scanned in files.items():
+            folders = file.absolute().parents
+            depth = len(scanned.within) + (file.name == "package.mo")
+            if scanned.within and depth <= len(folders):
+                found.append((scanned.within[0], folders[depth - 1] / "package.mo"))
+            elif not depth and (source.text is None or file != source.file):
+                found += self._entries(file.parent).items()
         for root in source.roots:
             found += [(root.name.partition(" ")[0], root / "package.mo"), *self._entries(root).items()]
         return [((name,), path) for name, path in found]

@@ -15,6 +15,11 @@ _UNBALANCED = re.compile(r"unbalanced model: (\d+) equations, (\d+) unknowns")
 _QUOTED = re.compile(r"['`]([\w.]+)")
 
 
+def surplus_equations(complaint: str) -> int:
+    counts = _UNBALANCED.search(complaint)
+    return max(0, int(counts[1]) - int(counts[2])) if counts else 0
+
+
 def syntax_error(text: str, index: int) -> Diagnostic | None:
     """The first syntax error. rumoca gives its place only inside a rendered report."""
     for found in rumoca.validate_source(text):
@@ -55,7 +60,7 @@ def explain(complaint: str, class_name: str, texts: Sequence[str]) -> Diagnostic
         remedy = (
             "add an equation for each variable that lacks one, or declare it an input or a parameter"
             if int(counts[1]) < int(counts[2])
-            else "remove an equation, or the default of a component's input that also has an equation"
+            else "remove an equation, or declare the variable that it should decide"
         )
         message = f"{class_name} has {counts[1]} equations for {counts[2]} unknowns; {remedy}"
         return error("modelica-unbalanced", message, whole)

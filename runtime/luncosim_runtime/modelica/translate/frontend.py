@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from luncosim_core.diagnostics import InputError, error
 from luncosim_runtime.modelica.compiler import Outcome
 from luncosim_runtime.modelica.translate.dae import Dae
-from luncosim_runtime.modelica.translate.explain import class_location, explain, syntax_error
+from luncosim_runtime.modelica.translate.defaults import PADDING
+from luncosim_runtime.modelica.translate.explain import class_location, explain, surplus_equations, syntax_error
 from luncosim_runtime.modelica.translate.kernels import build_program
 from luncosim_runtime.modelica.translate.lowering import lower
 
@@ -26,15 +27,18 @@ def compile_bundle(class_name: str, modification: str, texts: Sequence[str], fol
     for index, text in enumerate(texts):
         if index not in broken:
             (folder / f"{index}.mo").write_bytes(text.encode())
-    entry = f"model {_MODIFIED} extends {class_name}({modification}); end {_MODIFIED};" if modification else ""
-    (folder / "entry.mo").write_text(entry, encoding="utf-8")
-    loaded = _load(_MODIFIED if modification else class_name, folder)
+    loaded = first = _load(class_name, modification, "", folder)
+    if isinstance(first, str) and (surplus := surplus_equations(first)):
+        loaded = _load(class_name, modification, f"Real {PADDING}[{surplus}];", folder)
     if isinstance(loaded, str):
         found = explain(loaded, class_name, texts)
         return [*broken.values(), found] if found.code == "modelica-name" else [found]
     at = class_location(class_name, texts)
     try:
-        program = build_program(lower(loaded, class_name, at))
+        flat = lower(loaded, class_name, at)
+        if isinstance(first, str) and len(flat.equations) + len(flat.derivative_of) != len(flat.unknowns):
+            return [explain(first, class_name, texts)]
+        program = build_program(flat)
     except InputError as problem:
         return list(problem.diagnostics)
     except Exception as problem:
@@ -43,8 +47,13 @@ def compile_bundle(class_name: str, modification: str, texts: Sequence[str], fol
     return replace(program, unused_files=tuple(broken))
 
 
-def _load(class_name: str, folder: Path) -> Dae | str:
+def _load(class_name: str, modification: str, additions: str, folder: Path) -> Dae | str:
     """The DAE, or rumoca's complaint."""
+    entry = ""
+    if modification or additions:
+        entry = f"model {_MODIFIED} extends {class_name}({modification}); {additions} end {_MODIFIED};"
+        class_name = _MODIFIED
+    (folder / "entry.mo").write_text(entry, encoding="utf-8")
     try:
         model = rumoca.Session().load(folder / "entry.mo", model=class_name)
         dae, flat = model.to_json("dae"), model.to_json("flat")

@@ -12,6 +12,7 @@ from msgspec.structs import replace as replace_struct
 from luncosim_core.diagnostics import Location
 from luncosim_runtime.modelica.program import Declared, Named, Role
 from luncosim_runtime.modelica.translate.dae import MAX_SCALARS, Dae, Json, tagged, unsupported
+from luncosim_runtime.modelica.translate.defaults import PADDING, drop_supplied, is_default
 from luncosim_runtime.modelica.translate.events import Events, family
 from luncosim_runtime.modelica.translate.expressions import Evaluator, Scope
 from luncosim_runtime.modelica.translate.flat import Delay, Discrete, Equation, Flat, Parameter, Unknown
@@ -38,6 +39,7 @@ class _Lowering:
         self._events = Events(dae, flat, self._evaluator)
         self._static = Scope(events=False)
         self._values: dict[tuple[str, int], Tensor] = {}
+        self._defaults: set[Equation] = set()
         self._initial_values = {
             entry["target"]: entry["value"]
             for table in ("initial_discrete_values", "initial_parameter_values")
@@ -54,10 +56,13 @@ class _Lowering:
             if ownership["sampled"]:
                 at = self._dae.locate(ownership["provenance"])
                 raise unsupported("the clocked `sample(u)` is not supported", "use `when sample(start, period)`", at)
-        for index in range(len(self._variables)):
+        declared = [index for index, variable in enumerate(self._variables) if variable["name"] != PADDING]
+        for index in declared:
             self._declare(index)
         flat.equations += self._equations(storage["continuous_equation_operations"], initial=False)
         flat.initial_equations += self._equations(storage["initialization_equation_operations"], initial=True)
+        if len(declared) < len(self._variables):
+            drop_supplied(flat, self._defaults)
         self._events.lower(self._own, self._add_discrete)
         self._sort_parameters()
         self._settle_defaults()
@@ -261,7 +266,10 @@ class _Lowering:
             at = self._dae.locate(operation["provenance"])
             structure = operation if kind == "structured" else None
             for body in operation["bodies"] if structure else [operation["residual"]]:
-                yield from (Equation(item, at) for item in family(self._dae, structure, body, scope, residual))
+                equations = [Equation(item, at) for item in family(self._dae, structure, body, scope, residual)]
+                if is_default(self._dae, operation):
+                    self._defaults.update(equations)
+                yield from equations
 
     def _parameter_needs(self) -> list[list[int]]:
         position = {key(parameter.symbol): at for at, parameter in enumerate(self._flat.parameters)}
