@@ -1,0 +1,1 @@
+"""The process that holds one FMU. Nothing else imports this package."""

@@ -1,0 +1,69 @@
+"""The process that talks to omc through OMPython, which would wait for ever on an omc that has died."""
+
+import os
+import tempfile
+import threading
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from luncosim_runtime.fmi.child import Parent
+from luncosim_runtime.fmi.protocol import Kind
+
+FMU_NAME = "model"
+
+
+class Job(msgspec.Struct, frozen=True):
+    omc: str
+    class_name: str
+    sources: tuple[tuple[str, str], ...]  # each file's name and text, a package before its members
+
+
+def _start(omc: Path) -> Any:
+    from OMPython import OMCSessionLocal
+
+    home = omc.parent.parent
+    if omc != home / "bin" / "omc":  # the only place where OMPython looks
+        home = Path("home").absolute()
+        (home / "bin").mkdir(parents=True)
+        (home / "bin" / "omc").symlink_to(omc)
+    session = OMCSessionLocal(omhome=home)
+    threading.Thread(target=_follow_omc, daemon=True).start()
+    return session
+
+
+def _build(session: Any, job: Job) -> str:
+    """Leave the FMU in the present folder, and return the flattened model."""
+    ask, escape = session.sendExpression, session.escape_str
+    # A library that only this user's omc has would escape the cache key and the record.
+    ask(f'setModelicaPath("{escape(str(Path.cwd()))}")')
+    # By default the FMU would take one Euler step for each period, with no error control.
+    ask('setCommandLineOptions("--fmiFlags=s:cvode")')
+    for name, text in job.sources:
+        ask(f'loadString("{escape(text)}", "{escape(name)}", uses=false)')
+    flat: str = ask(f"instantiateModel({job.class_name})", parsed=False)
+    ask(f'buildModelFMU({job.class_name}, version="2.0", fmuType="cs", fileNamePrefix="{FMU_NAME}")', parsed=False)
+    return flat
+
+
+def _follow_omc() -> None:
+    os.wait()
+    os.write(2, b"omc ended unexpectedly\n")
+    os._exit(1)
+
+
+def main() -> None:
+    parent = Parent()
+    tempfile.tempdir = os.environ["TMPDIR"] = str(Path.cwd())
+    for _, body in parent:
+        job = msgspec.json.decode(body, type=Job)
+        try:
+            session = _start(Path(job.omc))
+            parent.send(Kind.DONE, _build(session, job).encode())
+        except Exception as problem:  # omc's own messages are in its text
+            parent.send(Kind.FAILED, str(problem).encode(errors="replace"))
+
+
+if __name__ == "__main__":
+    main()

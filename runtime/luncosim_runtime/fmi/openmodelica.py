@@ -1,0 +1,133 @@
+"""Modelica source -> an FMU, built by the user's OpenModelica or found in the cache."""
+
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+
+import msgspec
+
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, error
+from luncosim_runtime.fmi import omc
+from luncosim_runtime.fmi.archive import cache_folder
+from luncosim_runtime.fmi.child import Child, LostError
+from luncosim_runtime.fmi.description import Fmu, load_fmu
+from luncosim_runtime.fmi.protocol import Kind
+from luncosim_runtime.modelica.model import ModelSource
+from luncosim_runtime.modelica.sources import Bundle, Finder, code_of
+
+MAX_BUILD_SECONDS = 1800
+_VERSION_SECONDS = 60
+_LONGEST_MESSAGE = 800
+_FLAT = "extra/flat.mo"  # added to the archive, so that a cache entry is one file
+_CLASS_NAME = re.compile(r"\w+(\.\w+)*")
+_WITHIN = re.compile(r"\s*within\b([\w.\s]*);")
+# How OMPython lists omc's messages: "00: [kind:level:id] [file:readonly:line:column:line:column] text".
+_MESSAGE = re.compile(r"^\d+: \[\w+:(\w+):\d+\] \[([^\n]*?):\w+:(\d+):(\d+):\d+:\d+\] ", re.MULTILINE)
+_INPUT = re.compile(r"^\s*input (?:enumeration\(.*?\)|\S+) ([^\s(;]+)(.*);$", re.MULTILINE)
+
+
+def build_fmu(source: ModelSource, at: Location, progress: Callable[[str], None] = lambda message: None) -> Fmu:
+    """Raises InputError, at `at` where omc names no place. Building runs native code, so it needs trust."""
+    if source.modification:
+        raise ValueError("an Fmu has no structural parameters to modify")
+    if not (find_spec("OMPython") and find_spec("fmpy")):
+        message = "the OpenModelica route needs OMPython and FMPy; install luncosim-tui[openmodelica]"
+        raise InputError(error("missing-extra", message, at))
+    if not (found := shutil.which("omc")):
+        message = "omc is not on PATH; install OpenModelica, or remove lunco:program:compiler"
+        raise InputError(error("missing-omc", message, at))
+    program = str(Path(found).absolute())
+    bundle = Finder().bundle(source)
+    if not _CLASS_NAME.fullmatch(bundle.class_name):  # it becomes part of a command
+        raise InputError(error("modelica-class", f"{bundle.class_name} is not a class name; name a model", at))
+    archive = cache_folder("openmodelica") / f"{_key(bundle, _version(program, at))}.fmu"
+    if not zipfile.is_zipfile(archive):
+        progress(f"building {bundle.class_name} with OpenModelica")
+        _build(program, bundle, archive, at)
+    fmu = load_fmu(archive, at)
+    with zipfile.ZipFile(archive) as built:
+        flat = code_of(built.read(_FLAT).decode().replace('\\"', '"').strip('"\n'))
+    # FMI makes omc invent a start value of zero for an input that has none, which would hide a missing wire.
+    bare = {name for name, rest in _INPUT.findall(flat) if not re.search(r"\bstart = |^(\(.*\))? = ", rest)}
+    variables = {name: replace(item, default=None) if name in bare else item for name, item in fmu.variables.items()}
+    return replace(fmu, name=bundle.class_name, files=bundle.paths, variables=variables)
+
+
+def _version(program: str, at: Location) -> str:
+    try:
+        done = subprocess.run(
+            [program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=_VERSION_SECONDS
+        )
+    except (OSError, subprocess.SubprocessError) as problem:
+        raise InputError(error("missing-omc", f"omc does not run ({problem}); repair its installation", at)) from None
+    return done.stdout.decode(errors="replace")
+
+
+def _key(bundle: Bundle, version: str) -> str:
+    parts = [version, os.uname().machine, Path(omc.__file__).read_bytes(), bundle.class_name, bundle.texts]
+    digest = hashlib.sha256(msgspec.json.encode(parts))
+    for file in _resources(bundle):
+        with file.open("rb") as stream:
+            digest.update(os.fsencode(file.name) + hashlib.file_digest(stream, "sha256").digest())
+    return digest.hexdigest()
+
+
+def _resources(bundle: Bundle) -> Iterator[Path]:
+    """Where Modelica keeps the C code, libraries and data that a model can build in."""
+    if any(re.search(r"\b(external|loadResource)\b", code_of(text)) for text in bundle.texts):
+        for folder in dict.fromkeys(path.parent / "Resources" for path in bundle.paths if path.is_absolute()):
+            yield from (file for file in sorted(folder.rglob("*")) if file.is_file() and os.access(file, os.R_OK))
+
+
+def _depth(text: str) -> int:
+    within = _WITHIN.match(code_of(text))
+    return len(re.findall(r"\w+", within[1])) if within else 0
+
+
+def _build(program: str, bundle: Bundle, archive: Path, at: Location) -> None:
+    sources = sorted(zip(map(str, bundle.paths), bundle.texts, strict=True), key=lambda source: _depth(source[1]))
+    child = Child(omc.__name__)
+    try:
+        child.send(Kind.LOAD, msgspec.json.encode(omc.Job(program, bundle.class_name, tuple(sources))))
+        kind, body = child.receive(MAX_BUILD_SECONDS)
+        built = child.folder / f"{omc.FMU_NAME}.fmu"
+        if kind != Kind.DONE or not built.exists():
+            text = "it made no FMU" if kind == Kind.DONE else body.decode()
+            raise InputError(*_errors(text, bundle, at), *bundle.unreadable)
+        with zipfile.ZipFile(built, "a") as extended:
+            extended.writestr(_FLAT, body)
+        Path(shutil.copy(built, archive.with_suffix(f".{os.getpid()}.partial"))).replace(archive)
+    except LostError as lost:
+        message = f"the build of {bundle.class_name} {lost}{child.last_words()}; try the model in OpenModelica alone"
+        raise InputError(error("openmodelica", message, at)) from None
+    finally:
+        child.close()
+
+
+def _errors(text: str, bundle: Bundle, at: Location) -> list[Diagnostic]:
+    parts = _MESSAGE.split(text)[1:]
+    files = {str(path) for path in bundle.paths}
+    found = [
+        (message, Location(file, int(line), int(column)) if file in files and int(line) else at)
+        for level, file, line, column, message in (parts[index : index + 5] for index in range(0, len(parts), 5))
+        if level == "error"
+    ]
+    return [
+        error("openmodelica", f"OpenModelica cannot build {bundle.class_name}: {_brief(message)}", place)
+        for message, place in dict.fromkeys(found or [(text, at)])
+    ]
+
+
+def _brief(message: str) -> str:
+    words = " ".join(message.split()).rstrip(".")
+    if len(words) > _LONGEST_MESSAGE:  # a build log says what went wrong near its end
+        words = f"{words[: _LONGEST_MESSAGE // 4]} ... {words[-_LONGEST_MESSAGE * 3 // 4 :]}"
+    compiling = "Error building simulator" in words
+    return f"{words}; {'check the C compiler and CMake that omc uses' if compiling else 'correct the model'}"

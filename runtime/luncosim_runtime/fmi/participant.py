@@ -1,0 +1,168 @@
+"""One FMU instance as a participant."""
+
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from luncosim_core.diagnostics import FaultError, error, raise_errors
+from luncosim_core.text import printable
+from luncosim_runtime.cosim.clock import Clock
+from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.fmi.archive import unpack
+from luncosim_runtime.fmi.child import Child, LostError
+from luncosim_runtime.fmi.description import Fmu
+from luncosim_runtime.fmi.protocol import SPAN, Kind, Plan, Report, Signal, misfit
+from luncosim_runtime.modelica.model import Notice
+
+_STARTUP_S = 60.0  # for Python and FMPy to load, which is not the FMU's time
+_CLOSING_S = 5.0
+
+
+class FmuParticipant:
+    """`step` sends the inputs to the FMU's process and `publish` collects the outputs, so FMUs step at the same time.
+
+    `notices` gains an entry when the FMU warns or asks to terminate. After the latter it holds its outputs.
+    """
+
+    def __init__(
+        self,
+        path: str,
+        fmu: Fmu,
+        parameters: Mapping[str, float],
+        slots: Mapping[str, int],
+        tolerance: float,
+        timeout_s: float,
+        period: int,
+        tick_s: float,
+        values: Values,
+    ) -> None:
+        self.period = period
+        self.notices: list[Notice] = []
+        self._path, self._fmu, self._timeout_s, self._values = path, fmu, timeout_s, values
+        self._time_of = Clock(tick_s).time_of
+        inputs, outputs = _having(fmu, "input"), _having(fmu, "output", "local")
+        self._input_slots, self._output_slots = (
+            np.array([slots[name] for signal in signals for name in signal.names], dtype=np.intp)
+            for signals in (inputs, outputs)
+        )
+        given = _given(path, fmu, parameters)
+        folder = str(unpack(fmu.archive, fmu.location))
+        self._plan = Plan(fmu.interface, folder, path, tolerance, period * tick_s, given, inputs, outputs)
+        self._child: Child | None = None
+        self._initial_inputs: bytes | None = None
+        self._outputs = np.zeros(len(self._output_slots))
+        self._fault: FaultError | None = None
+        self._stepping = self._terminated = False
+
+    def initialise(self) -> None:
+        """FMI initialises an instance once, so other inputs take a new instance."""
+        inputs = self._values[self._input_slots]
+        # Inputs that stay non-finite are the master's to report.
+        if inputs.tobytes() != self._initial_inputs and np.isfinite(inputs).all():
+            self._initial_inputs = inputs.tobytes()
+            if self._child is None or self._fault or self._fmu.interface.once_per_process:
+                self._launch()
+            assert self._child is not None
+            self._fault, self._terminated = None, False
+            self.notices.clear()
+            self._child.send(Kind.INITIALISE, self._initial_inputs)
+            try:
+                self._outputs = np.frombuffer(self._collect("while initialising", self._timeout_s))
+            except FaultError as fault:
+                # Inputs that have not settled may be to blame, but a second wait is too dear.
+                if fault.kind == "fmu-timeout":
+                    raise
+        self._values[self._output_slots] = self._outputs
+
+    def start(self) -> None:
+        if self._fault:
+            raise self._fault
+        internal, period = self._fmu.internal_step_s, self._plan.period_s
+        if internal and abs(math.remainder(period, internal)) > 1e-6 * period:
+            message = (
+                f"{self._fmu.name} takes fixed steps of {internal:g} s, so with a period of {period:g} s its outputs "
+                "can be off in time by one such step; make the period a multiple of it"
+            )
+            self.notices.append(Notice(False, self._path, message, 0.0, self._fmu.location))
+
+    def step(self, tick: int) -> None:
+        if self._fault:
+            raise self._fault
+        if not self._terminated:
+            assert self._child is not None
+            span = SPAN.pack(self._time_of(tick), self._time_of(tick + self.period))
+            self._child.send(Kind.STEP, span + self._values[self._input_slots].tobytes())
+            self._stepping = True
+
+    def publish(self) -> None:
+        if self._stepping:
+            self._stepping = False
+            self._outputs = np.frombuffer(self._collect("in a step", self._timeout_s))
+        self._values[self._output_slots] = self._outputs
+
+    def close(self) -> None:
+        child, self._child = self._child, None
+        if child is None:
+            return
+        try:
+            if child.alive:
+                # Let it finish its own files. The results are in, so a failure here changes nothing.
+                child.send(Kind.CLOSE)
+                with suppress(LostError):
+                    while child.receive(min(self._timeout_s, _CLOSING_S))[0] != Kind.CLOSE:
+                        pass
+        finally:
+            child.close()
+
+    def _launch(self) -> None:
+        self.close()
+        self._child = Child("luncosim_runtime.fmi.host")
+        self._collect("before it was loaded", _STARTUP_S)
+        self._child.send(Kind.LOAD, msgspec.msgpack.encode(self._plan))
+        self._collect("while loading", self._timeout_s)
+
+    def _collect(self, when: str, timeout_s: float) -> bytes:
+        assert self._child is not None
+        while True:
+            try:
+                kind, body = self._child.receive(timeout_s)
+            except LostError as lost:
+                remedy = (
+                    "raise lunco:program:timeout if it needs longer" if lost.hung else "check its inputs and its code"
+                )
+                raise self._fail("fmu-timeout" if lost.hung else "fmu-crash", f"{lost} {when}; {remedy}") from None
+            if kind == Kind.DONE:
+                return body
+            report = msgspec.msgpack.decode(body, type=Report)
+            if kind == Kind.FAILED:
+                raise self._fail("fmu-error", report.message, report.variable)
+            self._terminated |= kind == Kind.TERMINATE
+            message = printable(f"FMU {self._fmu.name} {report.message}")
+            self.notices.append(Notice(kind == Kind.TERMINATE, self._path, message, report.time, self._fmu.location))
+
+    def _fail(self, kind: str, problem: str, variable: str = "") -> FaultError:
+        assert self._child is not None
+        wrong, _, remedy = problem.rpartition("; ")
+        message = printable(f"FMU {self._fmu.name} {wrong}{self._child.last_words()}; {remedy}")
+        self._fault = FaultError(kind, self._path, message, self._fmu.location, variable)
+        return self._fault
+
+
+def _having(fmu: Fmu, *roles: str) -> tuple[Signal, ...]:
+    return tuple(signal for signal in fmu.signals if fmu.variables[signal.names[0]].role in roles)
+
+
+def _given(path: str, fmu: Fmu, parameters: Mapping[str, float]) -> tuple[Signal, ...]:
+    """The parameters that the scene sets. An array is set whole, so its other elements get their start values."""
+    given, problems = [], []
+    for signal in _having(fmu, "parameter"):
+        if names := [name for name in signal.names if name in parameters]:
+            problems += [misfit(f"{path}.{name}", signal.type, parameters[name]) for name in names]
+            starts = zip(signal.names, signal.start or (math.nan,), strict=True)
+            given.append(replace(signal, start=tuple(parameters.get(name, start) for name, start in starts)))
+    raise_errors(error("bad-parameter", problem, fmu.location) for problem in problems if problem)
+    return tuple(given)
