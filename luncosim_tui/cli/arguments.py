@@ -62,6 +62,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     command("verify", "run every case of a Twin", _target, _loading, _json)
     check = command("check", "find what is wrong, without running", _edits, _loading, _json)
     check.add_argument("targets", nargs="*", metavar="PATH", help="a Twin, scene, .mo, .rhai or .sysml")
+    command("networks", "print the Modelica that a scene's networks become", _target, _edits, _loading, _json)
     command("serve", "start a run without a console", _target, _edits, _loading, _running, _json)
     command("attach", "open the console on a live run", _live_run)
     command("runs", "list the live runs", _json)
@@ -88,6 +89,7 @@ def _edits(parser: argparse.ArgumentParser) -> None:
 def _loading(parser: argparse.ArgumentParser) -> None:
     repeated: dict[str, Any] = {"action": "append", "default": []}
     parser.add_argument("--library", dest="libraries", metavar="DIR", help="look here first for lunco://", **repeated)
+    parser.add_argument("--trust", action="store_true", help="let the Twin run native code: FMUs and OpenModelica")
     parser.add_argument(
         "--allow", choices=ALLOWABLE, metavar="CODE", help=f"only warn of {' or '.join(ALLOWABLE)}", **repeated
     )

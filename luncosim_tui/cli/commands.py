@@ -66,6 +66,17 @@ def _check(options: Namespace, output: Output) -> int:
     return 2 if outcome.status == "refused" else 0
 
 
+def _networks(options: Namespace, output: Output) -> int:
+    from luncosim_runtime.run.setup import set_up
+
+    assembly = set_up(launch_of(options), output.progress).assembly
+    sources, refused = assembly.generated_sources(), any(item.severity == "error" for item in assembly.diagnostics)
+    reply = {"status": "refused" if refused else "ok", "networks": sources, "diagnostics": assembly.diagnostics}
+    output.reply(reply, "\n".join(sources.values()).rstrip() or "// the scene has no network")
+    output.diagnostics(assembly.diagnostics)
+    return 2 if refused else 0
+
+
 def _exit_code(outcome: Outcome, *bad_statuses: str) -> int:
     if any(item.code == "interrupted" for item in outcome.diagnostics or ()):
         return _INTERRUPTED
@@ -78,6 +89,7 @@ _COMMANDS: dict[str, Callable[[Namespace, Output], int]] = {
     "run": _run,
     "verify": _verify,
     "check": _check,
+    "networks": _networks,
     "console": lambda options, output: live.console(launch_of(options), output),
     "serve": lambda options, output: live.serve(launch_of(options), output),
     "attach": lambda options, output: live.attach(options.run, output),

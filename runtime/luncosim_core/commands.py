@@ -75,6 +75,10 @@ class GetPort(Command[float], frozen=True):
     name: str
 
 
+class GeneratedModelicaSource(Command[dict[str, str]], frozen=True):
+    """The Modelica that each network became, by its root's path."""
+
+
 class SetPort(Command[None], frozen=True):
     """Override an input, against wires and scripts, until it is released."""
 

@@ -17,6 +17,7 @@ class Launch(Struct, frozen=True):
     variants: dict[str, str] = {}  # /Prim:set -> choice
     libraries: list[str] = []
     allow: list[str] = []  # those of ALLOWABLE that become warnings
+    trust: bool = False  # native code from the Twin may run
     seed: int = 0
     out: str = ""  # the record's path
     attended: bool = False

@@ -64,6 +64,16 @@ def conversion(source: Unit, target: Unit, *, difference: bool = False) -> tuple
     return source.scale / target.scale, offset
 
 
+def same_unit(first: str, second: str) -> bool:
+    """Whether a value needs no conversion between them. No unit at all matches any."""
+    if not first or second in ("", first):
+        return True
+    try:
+        return conversion(parse_unit(first), parse_unit(second)) == (1, 0)
+    except UnitError:
+        return False
+
+
 @cache
 def _known_units() -> dict[str, Unit]:
     with suppress(msgspec.DecodeError):

@@ -5,6 +5,7 @@ run                      one run: a simulation with its monitors, record and log
 verification, record     samples -> verdicts; samples -> a file
 preflight                Mission -> diagnostics, and the slots and wires of the compiled tick
 policy                   scripts as mission policy: hooks, tasks, host functions
+fmi                      FMUs as participants
 modelica, physics, rhai  the participants, and the script language
 cosim                    the clock, ports, wires, events and the tick
 scene                    twin.toml and USD -> Mission

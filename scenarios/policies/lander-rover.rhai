@@ -33,7 +33,7 @@ fn survey(me, point) {
     let route = parent(point);
     let rover = part(me, "Rover");
     let navigator = part(me, "Rover/Navigator");
-    let battery = part(me, "Rover/Battery");
+    let instrument = part(me, "Rover/Power/Instrument");
     let goal = param(point, "x");
     let radius = param(route, "arrival_radius");
     let label = name(point).split("/").pop();
@@ -43,10 +43,10 @@ fn survey(me, point) {
             set(navigator, "enabled", 1);
         }),
         wait_until(|me| abs(get(rover, "position_x") - goal) < radius && get(rover, "speed") < AT_REST),
-        once(|me| set(battery, "instrument_on", 1)),
+        once(|me| set(instrument, "enabled", 1)),
         wait(param(route, "survey_seconds")),
         once(|me| {
-            set(battery, "instrument_on", 0);
+            set(instrument, "enabled", 0);
             emit("surveyed", label);
         }),
     ])
@@ -57,7 +57,7 @@ fn park(me, announcement) {
     seq([
         once(|me| {
             set(part(me, "Rover/Navigator"), "enabled", 0);
-            set(part(me, "Rover/Battery"), "instrument_on", 0);
+            set(part(me, "Rover/Power/Instrument"), "enabled", 0);
         }),
         wait_until(|me| get(rover, "speed") < AT_REST),
         once(|me| emit(announcement)),

@@ -84,9 +84,20 @@ def test_the_legs_carry_the_lander_by_hookes_law(ports):
 
 
 def test_the_battery_pays_for_every_load(ports):
-    drawn = (ports["Rover/Battery.charge"][0] - ports["Rover/Battery.charge"][-1]) * 200 * 3600 * 0.95
+    first, last = ports["Rover/Power/Battery.charge"][[0, -1]]
+    drawn = 7 * 3600 * (first - last) * (24 + 8 * (first + last) / 2)
+    in_cells = 0.15 * (ports["Rover/Power/Battery.p.i"][1:] ** 2).sum() * TICK
     motors = sum(ports[f"Rover/{wheel}Wheel/Motor.power"].sum() for wheel in ("Front", "Rear")) * TICK
-    assert drawn == pytest.approx(35 * 150 + 25 * 3 * 5 + motors, rel=1e-3)
+    sunlight = 0.25 * 0.28 * 1361 * 0.15
+    assert drawn == pytest.approx((35 - sunlight) * 150 + 25 * 3 * 5 + motors + in_cells, rel=2e-3)
+
+
+def test_the_rover_keeps_the_heat_that_it_does_not_radiate(ports):
+    capacities = {"Chassis": 20000, "FrontWinding": 60, "RearWinding": 60}
+    kept = sum(each * (ports[f"Rover/Thermal/{name}.temperature"][-1] - 293.15) for name, each in capacities.items())
+    windings = sum(ports[f"Rover/{wheel}Wheel/Motor.heat"].sum() for wheel in ("Front", "Rear")) * TICK
+    radiated = ports["Rover/Thermal/Radiator.heat"][1:].sum() * TICK
+    assert kept + radiated == pytest.approx(35 * 150 + windings, rel=1e-4)
 
 
 def test_the_motors_pay_for_the_climb_and_the_soil(outcome, ports):

@@ -167,7 +167,7 @@ def test_windows_text_reads_the_same(tmp_path):
         ("rel inputs:x = </A>", "bad-value"),
         ("float inputs:x.connect = </A>", "missing-port"),
         ("asset info:sourceAsset = @a.mo@", "bad-value"),
-        ("token connectors:p", "unsupported"),
+        ("token connectors:p.connect = </A.connectors:q>", "bad-network"),
     ],
 )
 def test_what_cannot_be_simulated_is_refused(tmp_path, capsys, line, code):

@@ -115,6 +115,11 @@ def _get_port(session: Session, command: commands.GetPort) -> float:
 
 
 @_handles
+def _generated_modelica_source(session: Session, command: commands.GeneratedModelicaSource) -> dict[str, str]:
+    return session.run.setup.assembly.generated_sources()
+
+
+@_handles
 def _set_port(session: Session, command: commands.SetPort) -> Change:
     table = session.run.simulation.table
     slot = table.to_write(session.entity(command.api_id).path, command.name)

@@ -34,7 +34,7 @@ def relocate(at: Location, paths: Sequence[Path]) -> Location:
     return Location(str(paths[int(at.file or 0)]), at.line or 1, at.column)
 
 
-def _literal(kind: str, value: float) -> str:
+def literal(kind: str, value: float) -> str:
     """A value that does not fit the type stays a Real, for the compiler to refuse."""
     if kind == "boolean" and value in (0, 1):
         return "true" if value else "false"
@@ -73,7 +73,7 @@ class CompiledModel:
         if all(value == self.structural[name] for name, value in wanted.items()):
             return ""
         return ", ".join(
-            f"{name} = {_literal(self._structural[name].literal, value)}" for name, value in wanted.items()
+            f"{name} = {literal(self._structural[name].literal, value)}" for name, value in wanted.items()
         )
 
     def locate(self, at: Location) -> Location:

@@ -1,18 +1,20 @@
 """Checks a Mission's seams, and resolves every name to a slot so that the tick needs none."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, error
-from luncosim_core.launch import ALLOWABLE
+from luncosim_core.launch import ALLOWABLE, Launch
 from luncosim_core.readings import Direction, WireInfo
 from luncosim_runtime.cosim.ports import Port
 from luncosim_runtime.cosim.wires import Wire
 from luncosim_runtime.physics.planar.plane import plane_problems
-from luncosim_runtime.preflight.models import Model, load_models
+from luncosim_runtime.preflight.interfaces import respelled
+from luncosim_runtime.preflight.models import Model, Models
+from luncosim_runtime.preflight.networks import Generated
 from luncosim_runtime.preflight.ports import PortPlan
 from luncosim_runtime.preflight.scripts import Scripts, load_scripts, raisable_events
 from luncosim_runtime.preflight.settings import idle_settings
@@ -22,12 +24,19 @@ from luncosim_runtime.scene.mission import Mission
 
 
 @dataclass(frozen=True)
+class Placed:
+    model: Model
+    parameters: Mapping[str, float]
+    slots: Mapping[str, int]
+
+
+@dataclass(frozen=True)
 class Assembly:
     """A Mission that is ready to run, unless its diagnostics hold an error."""
 
     mission: Mission
-    models: Sequence[Model]
-    model_slots: Mapping[str, Mapping[str, int]]
+    models: Sequence[Placed]
+    networks: Sequence[Generated]
     physics_slots: Mapping[tuple[str, Direction, str], int]
     scripts: Scripts
     ports: Sequence[Port]
@@ -37,25 +46,33 @@ class Assembly:
     raisable: Mapping[str, frozenset[str]]
     diagnostics: Sequence[Diagnostic]
 
+    def generated_sources(self) -> dict[str, str]:
+        return {made.network.path: made.text for made in self.networks}
+
     @property
     def files(self) -> list[Path]:
-        models = (file for model in self.models for file in model.compiled.files)
+        models = (file for placed in self.models for file in placed.model.compiled.files if file.is_absolute())
         return sorted({*self.mission.layers, *models, *self.scripts.files})
 
 
-def preflight(mission: Mission, assets: Assets, allow: Collection[str], progress: Callable[[str], None]) -> Assembly:
+def preflight(mission: Mission, assets: Assets, launch: Launch, progress: Callable[[str], None]) -> Assembly:
     """Every problem is reported in one pass."""
     found = [*mission.diagnostics, *_engine_problems(mission)]
-    models = load_models(mission, assets, progress, found)
+    models = Models(mission, assets, launch.trust, progress, found)
+    interfaces = [interface for model in models.all for interface in model.interfaces]
+    mission = respelled(mission, interfaces)
     scripts = load_scripts(mission, assets, found)
-    plan = PortPlan(mission, models, scripts, found)
+    plan = PortPlan(mission, interfaces, scripts, found)
+    for network in models.networks:
+        plan.add_member_outputs(network.network)
     wires, wire_infos = plan_wires(mission, plan, found)
     found += idle_settings(mission, plan, scripts)
-    allowed = set(allow).intersection(ALLOWABLE)
+    wires_into = {wire.sink: wire for wire in wires}
+    allowed = set(launch.allow).intersection(ALLOWABLE)
     return Assembly(
         mission=mission,
-        models=models,
-        model_slots=plan.model_slots,
+        models=[_placed(model, plan, wires_into) for model in models.all],
+        networks=models.networks,
         physics_slots=plan.physics_slots,
         scripts=scripts,
         ports=plan.finished(),
@@ -67,6 +84,21 @@ def preflight(mission: Mission, assets: Assets, allow: Collection[str], progress
             replace(item, severity="warning") if item.code in allowed else item for item in dict.fromkeys(found)
         ],
     )
+
+
+def _placed(model: Model, plan: PortPlan, wires_into: Mapping[int, Wire]) -> Placed:
+    slots = {
+        variable: plan.model_slots[interface.program.path][name]
+        for interface in model.interfaces
+        for variable, name in interface.homes.items()
+    }
+    parameters = dict(model.parameters)
+    # A wire inside a network is an equation, with the same conversion as any other wire.
+    for address, supplier in model.network.solved.items() if model.network else ():
+        wire = wires_into.get(plan.by_address[address].slot) if address in plan.by_address else None
+        if wire and (wire.factor, wire.offset) != (1, 0):
+            parameters |= {f"{supplier}_factor": wire.factor, f"{supplier}_offset": wire.offset}
+    return Placed(model, parameters, slots)
 
 
 def _engine_problems(mission: Mission) -> Iterator[Diagnostic]:

@@ -1,13 +1,28 @@
-"""Compiles a Mission's Modelica programs, and gives each its parameters and period."""
+"""Compiles a Mission's models and networks, and gives each its parameters and period."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
 from luncosim_core.diagnostics import Diagnostic, InputError, error
+from luncosim_runtime import fmi
+from luncosim_runtime.fmi import Fmu
 from luncosim_runtime.modelica import CompiledModel, ModelSource, compile_models
+from luncosim_runtime.modelica.outline import outline
+from luncosim_runtime.modelica.sources import Finder
+from luncosim_runtime.preflight.interfaces import (
+    Interface,
+    lone_interface,
+    member_interfaces,
+    settable_parameters,
+    unlike_connectors,
+    usd_spellings,
+)
+from luncosim_runtime.preflight.networks import Generated, Member, generate
 from luncosim_runtime.scene.assets import Assets
-from luncosim_runtime.scene.mission import Mission, Program
+from luncosim_runtime.scene.mission import NATIVE, AuthoredPort, Mission, Network, Program
 
 # LunCoSim allows 1e-9 s. A period typed as 0.0166667 is the same intent.
 _PERIOD_TOLERANCE = 3e-6
@@ -15,50 +30,149 @@ _PERIOD_TOLERANCE = 3e-6
 
 @dataclass(frozen=True)
 class Model:
+    """What steps as one: a program, or a network of them."""
+
     program: Program
-    compiled: CompiledModel
+    compiled: CompiledModel | Fmu
     parameters: Mapping[str, float]
     period: int
+    interfaces: Sequence[Interface]
+    network: Generated | None
 
 
-def load_models(
-    mission: Mission, assets: Assets, progress: Callable[[str], None], found: list[Diagnostic]
-) -> list[Model]:
-    programs = [program for program in mission.programs if program.language == "modelica"]
-    if not programs:
-        return []
-    constants: dict[str, dict[str, float]] = defaultdict(dict)
-    for port in mission.ports:
-        if port.address.direction == "in" and port.value is not None:
-            constants[port.address.prim][port.address.name] = port.value
-    roots = assets.modelica_roots()
-    sources = {program: ModelSource(program.file, roots, program.class_name) for program in programs}
-    compiled = compile_models(list(sources.values()), progress)
-    # A parameter that shapes the equations takes effect only through another compilation.
-    for program, source in sources.items():
-        if isinstance(model := compiled[source], CompiledModel):
-            sources[program] = replace(source, modification=model.modification(constants[program.path]))
-    compiled |= compile_models([source for source in sources.values() if source not in compiled], progress)
-    models = []
-    for program, source in sources.items():
-        period, model = _period(program, mission.tick_s, found), compiled[source]
-        if isinstance(model, InputError):
-            found += model.diagnostics
-            continue
-        settable = {*model.structural, *(name for name, item in model.variables.items() if item.role == "parameter")}
-        parameters = {name: value for name, value in constants[program.path].items() if name in settable}
-        models.append(Model(program, model, parameters, period))
-    return models
+@dataclass
+class _Job:
+    program: Program
+    source: ModelSource
+    constants: Mapping[str, float]
+    period: int
+    network: Generated | None = None
+    members: Mapping[str, Member] | None = None
+
+    def parameters(self, compiled: CompiledModel | Fmu) -> dict[str, float]:
+        spellings = usd_spellings(settable_parameters(compiled))
+        return {spellings[name]: value for name, value in self.constants.items() if name in spellings}
 
 
-def _period(program: Program, tick_s: float, found: list[Diagnostic]) -> int:
-    if program.period_s is None:
-        return 1
-    ticks = max(1, round(min(program.period_s / tick_s, 1e18)))
-    if abs(ticks * tick_s - program.period_s) > min(_PERIOD_TOLERANCE * ticks, 1e-3) * tick_s:
-        message = (
-            f"{program.path} has a communication period of {program.period_s:g} s, which is not a positive whole "
-            f"number of {tick_s:.6g} s ticks; the nearest is {ticks * tick_s:.9g}"
+class Models:
+    def __init__(
+        self, mission: Mission, assets: Assets, trust: bool, progress: Callable[[str], None], found: list[Diagnostic]
+    ) -> None:
+        self.networks: list[Generated] = []  # also those that do not compile
+        self._tick_s = mission.tick_s
+        self._found = found
+        self._progress = progress
+        programs = {program.path: program for program in mission.programs if program.language != "rhai"}
+        self._roots = assets.modelica_roots() if programs else ()
+        self._inputs: dict[str, dict[str, AuthoredPort]] = defaultdict(dict)
+        for port in mission.ports:
+            if port.address.direction == "in":
+                self._inputs[port.address.prim][port.address.name] = port
+        finder = Finder()
+        jobs = [self._network_job(network, programs, finder) for network in mission.networks]
+        grouped = mission.unread.union(*(network.members for network in mission.networks))
+        jobs += [self._lone_job(program) for path, program in programs.items() if path not in grouped]
+        in_stage_order = sorted(filter(None, jobs), key=lambda job: mission.entities[job.program.path].id)
+        self.all = self._compile(in_stage_order, trust)
+
+    def _constants(self, path: str) -> dict[str, float]:
+        return {name: port.value for name, port in self._inputs[path].items() if port.value is not None}
+
+    def _lone_job(self, program: Program) -> _Job:
+        source = ModelSource(program.file, self._roots, program.class_name)
+        return _Job(program, source, self._constants(program.path), self._period(program))
+
+    def _network_job(self, network: Network, programs: Mapping[str, Program], finder: Finder) -> _Job | None:
+        problems: list[Diagnostic] = []
+        members = {}
+        for path in network.members:
+            program = programs[path]
+            try:
+                source = ModelSource(program.file, self._roots, program.class_name)
+                members[path] = Member(program, outline(source, finder), self._inputs[path])
+            except InputError as problem:
+                problems += problem.diagnostics
+        if not problems:
+            self.networks.append(made := generate(network, members, problems))
+        self._found += problems
+        if problems:
+            return None
+        parts = [member.program for member in members.values()]
+        whole = replace(
+            max(parts, key=lambda part: part.language in NATIVE),  # one member that needs OpenModelica decides
+            path=network.path,
+            tolerance=network.tolerance or min(part.tolerance for part in parts),
+            origin=network.origin,
         )
-        found.append(error("bad-period", message, program.period_origin.locate()))
-    return ticks
+        constants = {
+            f"{made.instances[path]}:{name}": value for path in members for name, value in self._constants(path).items()
+        }
+        source = ModelSource(made.file, self._roots, text=made.text, uses=tuple(dict.fromkeys(p.file for p in parts)))
+        return _Job(whole, source, constants, self._shared_period(network, parts), made, members)
+
+    def _compile(self, jobs: Sequence[_Job], trust: bool) -> list[Model]:
+        ours = [job for job in jobs if job.program.language == "modelica"]
+        compiled = compile_models([job.source for job in ours], self._progress)
+        # A parameter that shapes the equations takes effect only through another compilation.
+        for job in ours:
+            if isinstance(model := compiled[job.source], CompiledModel):
+                job.source = replace(job.source, modification=model.modification(job.parameters(model)))
+        compiled |= compile_models([job.source for job in ours if job.source not in compiled], self._progress)
+        models = []
+        for job in jobs:
+            result = self._load_native(job, trust) if job.program.language in NATIVE else compiled[job.source]
+            if isinstance(result, InputError):
+                self._found += [_in_scene(item, job.network) for item in result.diagnostics]
+                continue
+            if job.network and job.members:
+                interfaces = member_interfaces(job.network, job.members, result, job.period)
+                self._found += unlike_connectors(job.network.network, interfaces)
+            else:
+                interfaces = [lone_interface(job.program, result, job.period)]
+            models.append(Model(job.program, result, job.parameters(result), job.period, interfaces, job.network))
+        return models
+
+    def _load_native(self, job: _Job, trust: bool) -> Fmu | InputError:
+        program, at = job.program, job.program.origin.locate()
+        what = "is an FMU" if program.language == "fmu" else "is built by OpenModelica"
+        untrusted = error("untrusted", f"{program.path} {what}, so it runs native code; pass --trust to allow that", at)
+        try:
+            if program.language == "fmu":  # its description alone is safe to read, so its wires are still checked
+                self._found += [] if trust else [untrusted]
+                return fmi.load_fmu(program.file, at)
+            return fmi.build_fmu(job.source, at, self._progress) if trust else InputError(untrusted)
+        except InputError as problem:
+            return problem
+
+    def _shared_period(self, network: Network, parts: Sequence[Program]) -> int:
+        """The root's period, if it has one, stands in for each member's default."""
+        stated = network if network.period_s is not None else parts[0]
+        period = self._period(stated)
+        for part in parts:
+            if (part.period_s is not None or stated is not network) and self._period(part) != period:
+                message = f"{part.path} and {stated.path} have different periods in one network; give them the same"
+                blamed = part if part.period_s is not None else stated
+                self._found.append(error("bad-period", message, blamed.period_origin.locate()))
+                break
+        return period
+
+    def _period(self, owner: Program | Network) -> int:
+        tick_s = self._tick_s
+        if owner.period_s is None:
+            return 1
+        ticks = max(1, round(min(owner.period_s / tick_s, 1e18)))
+        if abs(ticks * tick_s - owner.period_s) > min(_PERIOD_TOLERANCE * ticks, 1e-3) * tick_s:
+            message = (
+                f"{owner.path} has a communication period of {owner.period_s:g} s, which is not a positive whole "
+                f"number of {tick_s:.6g} s ticks; the nearest is {ticks * tick_s:.9g}"
+            )
+            self._found.append(error("bad-period", message, owner.period_origin.locate()))
+        return ticks
+
+
+def _in_scene(problem: Diagnostic, made: Generated | None) -> Diagnostic:
+    if not made:
+        return problem
+    at = made.relocate(problem.location)
+    message = f"in the network {made.network.path}: {problem.message}"
+    return structs.replace(problem, message=message, file=at.file, line=at.line, column=at.column)

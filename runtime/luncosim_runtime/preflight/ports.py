@@ -7,13 +7,14 @@ from typing import Literal
 
 from luncosim_core.diagnostics import Diagnostic, Location, advice, error
 from luncosim_core.readings import Direction, PortInfo
-from luncosim_core.units import UnitError, conversion, parse_unit
+from luncosim_core.units import same_unit
 from luncosim_runtime.cosim.ports import Port
 from luncosim_runtime.physics.planar.plane import lacking_inputs
 from luncosim_runtime.physics.ports import physics_ports
-from luncosim_runtime.preflight.models import Model
+from luncosim_runtime.preflight.interfaces import Interface
+from luncosim_runtime.preflight.networks import instance_name
 from luncosim_runtime.preflight.scripts import Scripts
-from luncosim_runtime.scene.mission import AuthoredPort, Mission, PortAddress
+from luncosim_runtime.scene.mission import AuthoredPort, Mission, Network, PortAddress
 from luncosim_runtime.scene.origin import Origin, locate, strongest
 
 
@@ -30,6 +31,7 @@ class Draft:
     only_zero: str = ""
     authored: AuthoredPort | None = None
     feeds_a_wire: bool = False
+    solved: bool = False  # a network's equations supply it, and the port only shows the value
     # Where the scene states the unit or the frame, if it does.
     unit_origin: Origin | None = None
     frame_origin: Origin | None = None
@@ -40,11 +42,15 @@ class Draft:
 
     @property
     def writable(self) -> bool:
-        return self.owner == "prim" or (self.address.direction == "in" and self.owner != "parameter")
+        return self.owner == "prim" or (
+            self.address.direction == "in" and self.owner != "parameter" and not self.solved
+        )
 
 
 class PortPlan:
-    def __init__(self, mission: Mission, models: Sequence[Model], scripts: Scripts, found: list[Diagnostic]) -> None:
+    def __init__(
+        self, mission: Mission, models: Sequence[Interface], scripts: Scripts, found: list[Diagnostic]
+    ) -> None:
         self.drafts: list[Draft] = []
         self.by_address: dict[PortAddress, Draft] = {}
         self.physics_slots: dict[tuple[str, Direction, str], int] = {}
@@ -58,7 +64,7 @@ class PortPlan:
         self.unknown = mission.unread | {
             program.path
             for program in mission.programs
-            if program.language == "modelica" and program.path not in self._models
+            if program.language != "rhai" and program.path not in self._models
         }
         if mission.mechanics.bodies:
             self._add_physics(mission)
@@ -80,10 +86,17 @@ class PortPlan:
     def source(self, address: PortAddress) -> Draft | None:
         """A parameter gets its port only when something reads it."""
         model = self._models.get(address.prim)
-        variable = model.compiled.variables.get(address.name) if model else None
+        variable = model.variables.get(address.name) if model else None
         if address not in self.by_address and variable and variable.role == "parameter" and address.direction == "in":
             return self._add(address, "parameter", variable.location, variable.default or 0.0, variable.unit)
         return self.by_address.get(address)
+
+    def add_member_outputs(self, network: Network) -> None:
+        """LunCoSim's scripts and wires also know a member's output as a port of the network's root."""
+        for member in network.members:
+            for name in self.names_on(member, "out"):
+                alias = PortAddress(network.path, "out", f"__member_{instance_name(network, member)}_{name}")
+                self.by_address.setdefault(alias, self.by_address[PortAddress(member, "out", name)])
 
     def name_of(self, draft: Draft) -> str:
         address = draft.address
@@ -135,8 +148,8 @@ class PortPlan:
             draft.only_zero = lacking.get((port.prim, port.name), "") if port.direction == "in" else ""
             self.physics_slots[port.prim, port.direction, port.name] = draft.slot
 
-    def _add_model(self, model: Model) -> None:
-        path, variables = model.program.path, model.compiled.variables.values()
+    def _add_model(self, model: Interface) -> None:
+        path, variables = model.program.path, model.variables.values()
         slots = self.model_slots[path] = {}
         for variable in variables:
             if variable.role in ("output", "local"):
@@ -154,12 +167,13 @@ class PortPlan:
                 if shared:
                     self._check_same_unit(shared, variable.unit, variable.location)
                 draft = shared or self._add(address, "model", variable.location, variable.default or 0.0, variable.unit)
+                draft.solved = variable.name in model.solved
                 slots[variable.name] = draft.slot
 
     def _declare(self, port: AuthoredPort) -> None:
         address, model = port.address, self._models.get(port.address.prim)
         draft = self.source(address)
-        if not draft and model and address.direction == "in" and address.name in model.parameters:
+        if not draft and model and address.direction == "in" and address.name in model.settable:
             draft = self._add(address, "parameter", port.origin)
         if not draft:
             self._check_unclaimed(port, model)
@@ -167,7 +181,7 @@ class PortPlan:
         draft.authored = port
         if port.value is not None and (draft.writable or draft.owner == "parameter"):
             draft.initial = port.value
-        if port.sources and not draft.writable:
+        if port.sources and not (draft.writable or draft.solved):
             kind = (
                 "a parameter, which is fixed for the run" if draft.owner == "parameter" else "computed on its own prim"
             )
@@ -185,7 +199,7 @@ class PortPlan:
         elif port.frame:
             draft.frame, draft.frame_origin = port.frame, port.frame_origin
 
-    def _check_unclaimed(self, port: AuthoredPort, model: Model | None) -> None:
+    def _check_unclaimed(self, port: AuthoredPort, model: Interface | None) -> None:
         """No model or body has this port. That is fine so long as it passes a value on."""
         address = port.address
         if address.prim in self.unknown:
@@ -197,13 +211,13 @@ class PortPlan:
         scripted = not model and address.name in (self._scripts.written if needs_writer else self._scripts.strings)
         is_owned, swap = address.prim in self.owned, self.swap_on(address.prim)
         fix = advice(address.name, self._offered(address, model), "remove it") if is_owned else "remove it"
-        if model and address.direction == "in" and address.name in model.compiled.fixed:
-            self._report("bad-value", model.compiled.fixed[address.name], port.origin)
+        if model and address.direction == "in" and address.name in model.fixed:
+            self._report("bad-value", model.fixed[address.name], port.origin)
         elif scripted:
             return
         elif address.direction == "in" and (model or (is_owned and not is_read)):
             if model:
-                message = f"{address} is neither an input nor a parameter of {model.compiled.name}; {fix}"
+                message = f"{address} is neither an input nor a parameter of {model.name}; {fix}"
             else:
                 message = f"{address} is not a port of this prim, and nothing reads it; {fix}"
             code = "missing-port" if port.sources and not model else "unknown-input"
@@ -215,13 +229,13 @@ class PortPlan:
             message = f"{address} feeds a wire, but has no wire or value of its own; give it one"
             self._report("unconnected-input", message, port.wire_origin)
 
-    def _offered(self, address: PortAddress, model: Model | None) -> Iterable[str]:
+    def _offered(self, address: PortAddress, model: Interface | None) -> Iterable[str]:
         yield from self.names_on(address.prim, address.direction)
         if model and address.direction == "in":
-            yield from (name for name, item in model.compiled.variables.items() if item.role == "parameter")
+            yield from (name for name, item in model.variables.items() if item.role == "parameter")
 
-    def _check_inputs(self, model: Model) -> None:
-        for variable in model.compiled.variables.values():
+    def _check_inputs(self, model: Interface) -> None:
+        for variable in model.variables.values():
             if variable.role != "input" or variable.default is not None or model.program.path in self.unknown:
                 continue
             draft = self.by_address[PortAddress(model.program.path, "in", variable.name)]
@@ -231,13 +245,7 @@ class PortPlan:
                 self._report("unconnected-input", message, strongest(origin, model.program.swap_origin))
 
     def _check_same_unit(self, draft: Draft, unit: str, stated_at: Origin | Location) -> None:
-        if not unit or draft.unit in ("", unit):
-            return
-        try:
-            same = conversion(parse_unit(unit), parse_unit(draft.unit)) == (1, 0)
-        except UnitError:
-            same = False
-        if not same:
+        if not same_unit(unit, draft.unit):
             self._report(
                 "unit-mismatch", f"{draft.address} is in {draft.unit}, not {unit}; use its own unit", stated_at
             )

@@ -166,6 +166,8 @@ class Run:
             yield
         except FaultError as problem:
             if not self.fault:
+                for network in self.setup.assembly.networks:
+                    problem = network.blame(problem)
                 subject = ".".join(filter(None, (problem.participant, problem.variable)))
                 message = f"fault in {subject} at {self.clock.time:.6g} s: {problem.message}"
                 self.fault = error(problem.kind, message, problem.at)

@@ -58,7 +58,7 @@ def set_up_cases(
     assets = Assets(twin, [Path(library) for library in launch.libraries])
     progress(f"composing {scene.name}")
     mission = read_mission(scene, assets, launch.values, launch.variants)
-    assembly = preflight(mission, assets, launch.allow, progress)
+    assembly = preflight(mission, assets, launch, progress)
     monitors = Monitors(plan, cases, [port.info for port in assembly.ports], mission.tick_s, assembly.raisable)
     # Where the scene is broken, a measure's port may be missing for that reason alone.
     sound = all(diagnostic.severity != "error" for diagnostic in assembly.diagnostics)

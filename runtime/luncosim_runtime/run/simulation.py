@@ -13,6 +13,7 @@ from luncosim_runtime.cosim.events import EventBus, EventPrims
 from luncosim_runtime.cosim.master import Master
 from luncosim_runtime.cosim.participant import Participant
 from luncosim_runtime.cosim.ports import PortTable
+from luncosim_runtime.fmi import Fmu, FmuParticipant
 from luncosim_runtime.modelica import ModelGroup, ModelInstance
 from luncosim_runtime.physics.participant import Physics
 from luncosim_runtime.policy.events import raise_touch
@@ -69,7 +70,7 @@ class Simulation:
         for script in self.scripts:
             script.tick()
 
-    def _report_notices(self, group: ModelGroup) -> None:
+    def _report_notices(self, group: ModelGroup | FmuParticipant) -> None:
         for notice in group.notices:
             kind = "terminate" if notice.terminates else "assert"
             text = f"{notice.location}: {kind} at {notice.time:.6g} s: {notice.message}"
@@ -78,14 +79,20 @@ class Simulation:
                 self.terminated = self.master.interrupted = True
         group.notices.clear()
 
-    def _model_groups(self) -> list[ModelGroup]:
-        assembly = self._setup.assembly
+    def _model_groups(self) -> list[ModelGroup | FmuParticipant]:
+        tick_s, values = self.clock.tick_s, self.table.values
         by_period = defaultdict(list)
-        for model in assembly.models:
-            path, tolerance = model.program.path, model.program.tolerance
-            instance = ModelInstance(path, model.compiled, model.parameters, assembly.model_slots[path], tolerance)
-            by_period[model.period].append(instance)
-        return [ModelGroup(group, period, self.clock.tick_s, self.table.values) for period, group in by_period.items()]
+        fmus = []
+        for placed in self._setup.assembly.models:
+            model, program = placed.model, placed.model.program
+            shared = placed.parameters, placed.slots, program.tolerance
+            if isinstance(model.compiled, Fmu):
+                timing = program.timeout_s, model.period, tick_s
+                fmus.append(FmuParticipant(program.path, model.compiled, *shared, *timing, values))
+            else:
+                by_period[model.period].append(ModelInstance(program.path, model.compiled, *shared))
+        # FMUs go first, so that their processes work while the groups step.
+        return [*fmus, *(ModelGroup(group, period, tick_s, values) for period, group in by_period.items())]
 
     def _physics(self) -> Physics:
         from luncosim_runtime.physics.planar.engine import PlanarEngine  # no bodies, no engine

@@ -11,6 +11,8 @@ from luncosim_runtime.scene.mechanics import Mechanics, Pose
 from luncosim_runtime.scene.origin import Origin
 
 DEFAULT_TICK_S = 1 / 60
+Language = Literal["modelica", "openmodelica", "fmu", "rhai"]
+NATIVE: tuple[Language, ...] = ("openmodelica", "fmu")  # these run machine code from the Twin
 
 
 @dataclass(frozen=True)
@@ -54,16 +56,36 @@ class AuthoredPort:
 @dataclass(frozen=True)
 class Program:
     path: str
-    language: Literal["modelica", "rhai"]
+    language: Language
     file: Path
     text: str | None  # inline source, which starts at `origin`
     class_name: str
     owner: str  # the prim that a script knows as `me`
     period_s: float | None
     tolerance: float
+    timeout_s: float  # of wall clock, for one call into native code
     origin: Origin
     period_origin: Origin
     swap_origin: Origin | None  # where it replaces another source, which the prim's ports were written for
+
+
+@dataclass(frozen=True)
+class Connection:
+    ends: tuple[tuple[str, str], tuple[str, str]]  # each a member and its connector
+    origin: Origin
+
+
+@dataclass(frozen=True)
+class Network:
+    """Modelica programs that are solved as one model."""
+
+    path: str
+    members: tuple[str, ...]
+    connections: tuple[Connection, ...]
+    period_s: float | None
+    tolerance: float | None
+    origin: Origin
+    period_origin: Origin
 
 
 @dataclass(frozen=True)
@@ -85,6 +107,7 @@ class Mission:
     entities: Mapping[str, Entity]
     ports: tuple[AuthoredPort, ...]
     programs: tuple[Program, ...]
+    networks: tuple[Network, ...]
     events: tuple[EventPrim, ...]
     mechanics: Mechanics
     # Prims that could not be read. Wires to them are not reported a second time.

@@ -9,6 +9,7 @@ from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.mission import DEFAULT_TICK_S, Entity, Mission
 from luncosim_runtime.scene.read.edits import check_selections, check_values_were_read, choose_variants, set_values
 from luncosim_runtime.scene.read.layers import Layers
+from luncosim_runtime.scene.read.networks import Networks
 from luncosim_runtime.scene.read.physics import physics_scene, read_mechanics
 from luncosim_runtime.scene.read.prims import Prim, Reading
 from luncosim_runtime.scene.read.programs import read_event, read_ports, read_program
@@ -30,6 +31,8 @@ def read_mission(scene: Path, assets: Assets, values: Mapping[str, str], variant
         tick_s = next(iter(reading.each(physics_scene(reading), _tick)), DEFAULT_TICK_S)
         mechanics = read_mechanics(reading)
         programs = reading.each(prims, read_program)
+        networks = Networks(reading, programs)
+        programs = [program for program in programs if program.path not in networks.left_out]
         events = reading.each(prims, read_event)
         ports = reading.each(prims, read_ports)
         entities = reading.each(prims, _entity)
@@ -43,8 +46,9 @@ def read_mission(scene: Path, assets: Assets, values: Mapping[str, str], variant
             layers=layers.files,
             tick_s=tick_s,
             entities={entity.path: entity for entity in entities},
-            ports=tuple(port for of_prim in ports for port in of_prim),
+            ports=tuple(port for of_prim in ports for port in of_prim if networks.keeps(port)),
             programs=tuple(sorted(programs, key=lambda program: program.path.split("/"))),
+            networks=tuple(networks.all),
             events=tuple(sorted(events, key=lambda event: event.path.split("/"))),
             mechanics=mechanics,
             unread=frozenset(reading.unread),

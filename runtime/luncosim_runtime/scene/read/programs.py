@@ -1,22 +1,26 @@
 """Reads programs, ports with their wires, and event prims."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
+import numpy as np
 from pxr import Sdf
 
 from luncosim_core.diagnostics import advice, warning
 from luncosim_core.readings import Direction, EventSeverity
 from luncosim_runtime.scene.assets import AssetError
-from luncosim_runtime.scene.mission import AuthoredPort, EventPrim, PortAddress, Program
+from luncosim_runtime.scene.mission import NATIVE, AuthoredPort, EventPrim, Language, PortAddress, Program
 from luncosim_runtime.scene.origin import COMMAND_LINE, Origin
 from luncosim_runtime.scene.read.layers import DISPLAY_TYPES
 from luncosim_runtime.scene.read.prims import Prim
 
 DEFAULT_TOLERANCE = 1e-6
-_LANGUAGES: dict[str, Literal["modelica", "rhai"]] = {".mo": "modelica", ".rhai": "rhai"}
+DEFAULT_TIMEOUT_S = 30.0
+_LANGUAGES: dict[str, Language] = {".mo": "modelica", ".fmu": "fmu", ".rhai": "rhai"}
 _NAMESPACES: dict[str, Direction] = {"inputs": "in", "outputs": "out"}
 _ASSET, _CODE, _PERIOD = "info:sourceAsset", "info:sourceCode", "lunco:program:communicationPeriod"
+_COMPILER = "lunco:program:compiler"
 
 
 def read_program(prim: Prim) -> Program | None:
@@ -36,11 +40,14 @@ def read_program(prim: Prim) -> Program | None:
         raise prim.refusal(_CODE, "is a behaviour tree, which is not supported; write it in Rhai", "unsupported")
     if text is None and file.suffix not in _LANGUAGES:
         raise prim.refusal(
-            _ASSET, f"is a {file.suffix} program, which is not supported; use .mo or .rhai", "unsupported"
+            _ASSET, f"is a {file.suffix} program, which is not supported; use .mo, .fmu or .rhai", "unsupported"
         )
-    language = "rhai" if text is not None else _LANGUAGES[file.suffix]
-    is_model = language == "modelica"
+    language: Language = "rhai" if text is not None else _LANGUAGES[file.suffix]
+    if language == "modelica" and prim.choice(_COMPILER, "rumoca", ("rumoca", "openmodelica")) == "openmodelica":
+        language = "openmodelica"
+    is_model = language != "rhai"
     opinions = prim.usd.GetAttribute(_ASSET).GetPropertyStack() if is_model else []
+    period_s, period_origin = read_period(prim) if is_model else (None, origin)
     program = Program(
         path=prim.path,
         language=language,
@@ -48,21 +55,30 @@ def read_program(prim: Prim) -> Program | None:
         text=text,
         class_name=prim.text(f"{_ASSET}:subIdentifier") if is_model else "",
         owner=prim.parent.path if prim.parent and prim.type in ("Scope", "") else prim.path,
-        period_s=prim.number(_PERIOD, 0.0) if is_model and prim.value(_PERIOD) is not None else None,
-        tolerance=prim.number("lunco:program:tolerance", DEFAULT_TOLERANCE, least=1e-13) if is_model else 0.0,
+        period_s=period_s,
+        tolerance=(read_tolerance(prim) or DEFAULT_TOLERANCE) if is_model else 0.0,
+        timeout_s=prim.number("lunco:program:timeout", DEFAULT_TIMEOUT_S, least=1e-3) if language in NATIVE else 0.0,
         origin=origin,
-        period_origin=prim.origin(_PERIOD),
+        period_origin=period_origin,
         swap_origin=origin if sum(spec.HasDefaultValue() for spec in opinions) > 1 else None,
     )
     _warn_of_unread(prim, "lunco:program:", "realtimeSafe")
     return program
 
 
+def read_period(prim: Prim) -> tuple[float | None, Origin]:
+    return None if prim.value(_PERIOD) is None else prim.number(_PERIOD, 0.0), prim.origin(_PERIOD)
+
+
+def read_tolerance(prim: Prim) -> float | None:
+    return prim.number("lunco:program:tolerance", 0.0, least=1e-13) or None
+
+
 def read_event(prim: Prim) -> EventPrim | None:
     if prim.type != "LunCoEvent":
         return None
     trigger = prim.usd.GetAttribute("inputs:trigger")
-    sources = _connections(prim, trigger) if trigger else []
+    sources = connections_of(prim, trigger) if trigger else []
     if not sources:
         raise prim.refusal(
             "inputs:trigger", "is not wired, so the event can never fire; connect it", "unconnected-input"
@@ -86,7 +102,9 @@ def read_event(prim: Prim) -> EventPrim | None:
 def read_ports(prim: Prim) -> list[AuthoredPort]:
     if DISPLAY_TYPES.fullmatch(prim.type):
         return []
-    ports = [_read_port(prim, space, name) for space in _NAMESPACES for name in prim.names_in(f"{space}:")]
+    named = (_read_port(prim, space, name) for space in _NAMESPACES for name in prim.names_in(f"{space}:"))
+    # An element that is authored by itself sorts after its array, and so beats it.
+    ports = list({port.address: port for elements in named for port in elements}.values())
     for kind in ("factor", "offset"):
         for name in prim.names_in(f"lunco:{kind}:"):
             if ports and all(port.address.name != name for port in ports):
@@ -94,12 +112,12 @@ def read_ports(prim: Prim) -> list[AuthoredPort]:
     return ports
 
 
-def _read_port(prim: Prim, namespace: str, name: str) -> AuthoredPort:
+def _read_port(prim: Prim, namespace: str, name: str) -> list[AuthoredPort]:
     full_name = f"{namespace}:{name}"
     attribute = prim.usd.GetAttribute(full_name)
     if not attribute:
         raise prim.refusal(full_name, "is a relationship; write a wire as `float inputs:x.connect = <...>`")
-    sources = tuple(_source(prim, full_name, path) for path in _connections(prim, attribute))
+    sources = tuple(_source(prim, full_name, path) for path in connections_of(prim, attribute))
     factor, offset = f"lunco:factor:{name}", f"lunco:offset:{name}"
     scaled = bool(sources) and (prim.value(factor) is not None or prim.value(offset) is not None)
     custom = attribute.GetCustomData()
@@ -111,18 +129,37 @@ def _read_port(prim: Prim, namespace: str, name: str) -> AuthoredPort:
     def origin_of(key: str) -> Origin:
         return prim.origin(full_name, lambda spec: key in spec.customData) if key in custom else origin
 
-    return AuthoredPort(
+    elements = _elements(prim, full_name)
+    port = AuthoredPort(
         address=PortAddress(prim.path, _NAMESPACES[namespace], name),
-        value=None if prim.value(full_name) is None else prim.number(full_name, 0.0),
+        value=None if elements or prim.value(full_name) is None else prim.number(full_name, 0.0),
         sources=sources[:1] if prim.type == "LunCoEvent" else sources,
         scaling=(prim.number(factor, 1.0), prim.number(offset, 0.0)) if scaled else None,
         unit=str(custom.get("unit", "")),
         frame=frame,
         origin=origin,
-        wire_origin=prim.origin(full_name, _connects, ".connect") if attribute.HasAuthoredConnections() else origin,
+        wire_origin=wire_origin(prim, full_name) if attribute.HasAuthoredConnections() else origin,
         unit_origin=origin_of("unit"),
         frame_origin=origin_of("frame"),
     )
+    if elements and sources:
+        raise prim.refusal(full_name, f"is an array, and a wire carries one number; wire {full_name}_1 and so on")
+    return [
+        replace(port, address=replace(port.address, name=name + suffix), value=value)
+        for suffix, value in elements.items()
+    ] or [port]
+
+
+def _elements(prim: Prim, name: str) -> dict[str, float]:
+    """The items of an array, vector or matrix value, by the suffix of each one's port: _1, or _1_2."""
+    value = prim.value(name)
+    if isinstance(value, int | float | str | None):
+        return {}
+    items = np.asarray(value)
+    if items.dtype.kind not in "bfiu" or not items.ndim or not np.isfinite(items).all():
+        return {}
+    numbers = items.astype(str).astype(float) if items.dtype == np.float32 else items.astype(float)
+    return {"".join(f"_{at + 1}" for at in index): float(item) for index, item in np.ndenumerate(numbers)}
 
 
 def _warn_of_unread(prim: Prim, namespace: str, *harmless: str) -> None:
@@ -133,22 +170,22 @@ def _warn_of_unread(prim: Prim, namespace: str, *harmless: str) -> None:
             prim.reading.diagnostics.append(warning("unknown-attribute", message, prim.origin(name).locate()))
 
 
-def _connections(prim: Prim, attribute: Any) -> list[Any]:
+def connections_of(prim: Prim, attribute: Any) -> list[Any]:
     if not attribute.HasAuthoredConnections():
         return []
     name = attribute.GetName()
-    return prim.paths(name, attribute.GetConnections, prim.origin(name, _connects, ".connect"))
+    return prim.paths(name, attribute.GetConnections, wire_origin(prim, name))
 
 
-def _connects(spec: Any) -> bool:
-    return bool(spec.HasInfo("connectionPaths"))
+def wire_origin(prim: Prim, name: str) -> Origin:
+    return prim.origin(name, lambda spec: spec.HasInfo("connectionPaths"), ".connect")
 
 
 def _source(prim: Prim, sink: str, path: Any) -> PortAddress:
     namespace, _, name = path.name.partition(":")
     if not path.IsPropertyPath() or namespace not in _NAMESPACES:
         message = f"is wired to {path}, which is not a port; write </Prim.outputs:name>"
-        raise prim.refusal(sink, message, "missing-port", prim.origin(sink, _connects, ".connect"))
+        raise prim.refusal(sink, message, "missing-port", wire_origin(prim, sink))
     return PortAddress(str(path.GetPrimPath()), _NAMESPACES[namespace], name)
 
 
@@ -160,7 +197,7 @@ def _address(prim: Prim) -> str:
 def _source_file(prim: Prim, origin: Origin) -> Path:
     layers = prim.reading.layers
     if not _address(prim):
-        raise prim.refusal(_ASSET, "is missing; name a .mo or .rhai file", "missing-asset")
+        raise prim.refusal(_ASSET, "is missing; name a .mo, .fmu or .rhai file", "missing-asset")
     try:
         return layers.assets.resolve(
             _address(prim), Path(layers.root.file if origin.file == COMMAND_LINE else origin.file)

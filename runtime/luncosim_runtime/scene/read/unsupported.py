@@ -6,7 +6,6 @@ from luncosim_runtime.scene.read.prims import Prim
 
 _VEHICLE = "build the wheel from a body, a joint and a torque"
 _SCHEMAS = {
-    "CollectionAPI:components": "wire the models with inputs: and outputs:",
     "LunCoEnvironmentProbeAPI": "author the values as inputs",
     "LunCoLinkAPI": "model the link in Modelica",
     "LunCoPrismaticSuspensionAPI": "use PhysicsDriveAPI:linear",
@@ -24,6 +23,3 @@ def refuse_unsupported(prim: Prim) -> None:
         for pattern, fix in _SCHEMAS.items():
             if re.fullmatch(pattern, schema):
                 raise prim.refusal("", f"applies {schema}, which is not supported; {fix}", "unsupported")
-    for name in prim.names_in("connectors:"):
-        message = f"is an acausal connector, which is not supported; {_SCHEMAS['CollectionAPI:components']}"
-        raise prim.refusal(f"connectors:{name}", message, "unsupported")

@@ -1,4 +1,4 @@
-within Lunar;
+within Lunar.Propulsion;
 model Engine "Throttled rocket engine with a first-order valve"
   parameter Real max_thrust(unit = "N") = 2000;
   parameter Real exhaust_speed(unit = "m/s") = 3040;

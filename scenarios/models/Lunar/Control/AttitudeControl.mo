@@ -1,4 +1,4 @@
-within Lunar;
+within Lunar.Control;
 model AttitudeControl "Holds a tilt with a pair of thrusters, pulsed fast enough to act as a smooth torque"
   parameter Real stiffness(unit = "N.m/rad") = 1200;
   parameter Real damping(unit = "N.m.s/rad") = 1500;

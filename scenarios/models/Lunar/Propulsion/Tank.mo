@@ -1,4 +1,4 @@
-within Lunar;
+within Lunar.Propulsion;
 model Tank "Propellant that an engine and thrusters draw on, and the vehicle's mass with it"
   parameter Real dry_mass(unit = "kg") = 420;
   parameter Real loaded(unit = "kg") = 60;

@@ -1,4 +1,4 @@
-within Lunar;
+within Lunar.Control;
 model DescentGuidance "Brakes along a constant-deceleration profile while it diverts to the landing site"
   parameter Real site_x(unit = "m") = 0;
   parameter Real touchdown_speed(unit = "m/s") = 0.6;

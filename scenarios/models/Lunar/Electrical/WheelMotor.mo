@@ -1,5 +1,6 @@
-within Lunar;
+within Lunar.Electrical;
 model WheelMotor "Geared DC motor under speed control, turning a wheel through regolith"
+  extends Consumer;
   parameter Real torque_constant(unit = "N.m/A") = 0.04;
   parameter Real resistance(unit = "Ohm") = 1.5;
   parameter Real gear_ratio(unit = "1") = 100;
@@ -10,17 +11,13 @@ model WheelMotor "Geared DC motor under speed control, turning a wheel through r
   parameter Real wheel_radius(unit = "m") = 0.2;
   parameter Real rolling_resistance(unit = "1") = 0.15;
   parameter Real creep_speed(unit = "rad/s") = 0.5 "Rolling resistance builds up over this speed";
-  parameter Real heat_capacity(unit = "J/K") = 60;
-  parameter Real conductance(unit = "W/K") = 0.15 "From the winding to the chassis";
-  parameter Real chassis_temperature(unit = "K") = 293.15;
   input Real speed_demand(unit = "rad/s");
   input Real speed(unit = "rad/s");
   input Real wheel_load(unit = "N");
   output Real drive_torque(unit = "N.m") "Between the chassis and the wheel";
   output Real wheel_torque(unit = "N.m") "What is left after rolling resistance";
   output Real current(unit = "A");
-  output Real power(unit = "W");
-  output Real temperature(unit = "K", start = chassis_temperature, fixed = true);
+  output Real heat(unit = "W") "In the winding";
 protected
   Real held_torque(unit = "N.m", start = 0, fixed = true);
 equation
@@ -29,7 +26,7 @@ equation
   der(held_torque) = (drive_torque - held_torque) / integral_time;
   wheel_torque = drive_torque - rolling_resistance * wheel_load * wheel_radius * tanh(speed / creep_speed);
   current = drive_torque / (gear_ratio * gear_efficiency * torque_constant);
+  heat = resistance * current ^ 2;
   // Braking returns nothing to the battery.
-  power = resistance * current ^ 2 + max(0, torque_constant * current * gear_ratio * speed);
-  heat_capacity * der(temperature) = resistance * current ^ 2 - conductance * (temperature - chassis_temperature);
+  power = heat + max(0, torque_constant * current * gear_ratio * speed);
 end WheelMotor;

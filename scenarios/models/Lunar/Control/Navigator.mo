@@ -1,4 +1,4 @@
-within Lunar;
+within Lunar.Control;
 model Navigator "Drives along X to a goal, and watches the slope"
   parameter Real cruise_speed(unit = "m/s") = 0.5;
   parameter Real approach_gain(unit = "1/s") = 0.8;

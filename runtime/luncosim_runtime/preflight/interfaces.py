@@ -1,0 +1,129 @@
+"""A model as the scene sees it on one prim, whether it runs alone or in a network."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from luncosim_core.diagnostics import Diagnostic, error
+from luncosim_core.units import same_unit
+from luncosim_runtime.fmi import Fmu
+from luncosim_runtime.modelica import CompiledModel, Variable
+from luncosim_runtime.preflight.networks import Generated, Member
+from luncosim_runtime.scene.mission import AuthoredPort, Mission, Network, PortAddress, Program
+
+
+@dataclass(frozen=True)
+class Interface:
+    program: Program
+    name: str
+    variables: Mapping[str, Variable]
+    fixed: Mapping[str, str]  # why each of these parameters cannot be set
+    settable: frozenset[str]
+    period: int
+    # Each of the compiled model's variables that lives on this prim -> its name here.
+    homes: Mapping[str, str]
+    solved: frozenset[str] = frozenset()  # inputs that the network's own equations supply
+
+    def spellings(self) -> dict[str, str]:
+        return usd_spellings([*self.variables, *self.settable, *self.fixed])
+
+
+def usd_spellings(names: Iterable[str]) -> dict[str, str]:
+    """USD cannot write `m[1,2]` or `motor.w`, so it has `m_1_2` and `motor:w`. A variable of that very name wins."""
+    by_nearness = sorted(names, key=lambda name: "[" not in name)
+    return {re.sub(r"[\[,]", "_", name).replace("]", "").replace(".", ":"): name for name in by_nearness}
+
+
+def settable_parameters(compiled: CompiledModel | Fmu) -> frozenset[str]:
+    ordinary = (name for name, variable in compiled.variables.items() if variable.role == "parameter")
+    return frozenset((*compiled.structural, *ordinary))
+
+
+def lone_interface(program: Program, compiled: CompiledModel | Fmu, period: int) -> Interface:
+    homes = {name: name for name, variable in compiled.variables.items() if variable.role != "parameter"}
+    settable = settable_parameters(compiled)
+    return Interface(program, compiled.name, compiled.variables, compiled.fixed, settable, period, homes)
+
+
+def member_interfaces(
+    made: Generated, members: Mapping[str, Member], compiled: CompiledModel | Fmu, period: int
+) -> list[Interface]:
+    def by_instance(names: Iterable[str]) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {instance: [] for instance in made.instances.values()}
+        for instance, _, name in (name.partition(".") for name in names):
+            found.get(instance, []).append(name)
+        return found
+
+    variables, fixed, settable = map(by_instance, (compiled.variables, compiled.fixed, settable_parameters(compiled)))
+    interfaces = []
+    for path, instance in made.instances.items():
+        own, homes = {}, {}
+        for name in variables[instance]:
+            variable, address = compiled.variables[f"{instance}.{name}"], PortAddress(path, "in", name)
+            if address in made.exposed or address in made.solved:
+                own[name] = replace(variable, name=name, role="input", default=None)
+                if address in made.exposed:
+                    homes[made.exposed[address]] = name
+                variable, name = replace(variable, role="local"), f"{name}.applied"
+            own[name] = replace(variable, name=name)
+            if variable.role != "parameter":
+                homes[variable.name] = name
+        member = members[path]
+        declared = member.outline.declarations.items()
+        written_in = (name for name, item in declared if item.role == "parameter" and item.type != "Real")
+        interfaces.append(
+            Interface(
+                member.program,
+                member.outline.class_name,
+                own,
+                {name: compiled.fixed[f"{instance}.{name}"] for name in fixed[instance]},
+                frozenset((*settable[instance], *written_in)),
+                period,
+                homes,
+                frozenset(address.name for address in made.solved if address.prim == path),
+            )
+        )
+    return interfaces
+
+
+def unlike_connectors(network: Network, interfaces: Sequence[Interface]) -> Iterator[Diagnostic]:
+    """rumoca joins whichever variables two connectors share, and says nothing of the rest or of their units."""
+    variables = {interface.program.path: interface.variables for interface in interfaces}
+    for connection in network.connections:
+        first, second = (
+            {
+                name.removeprefix(connector): variable.unit
+                for name, variable in variables[path].items()
+                if name == connector or name.startswith((f"{connector}.", f"{connector}["))
+            }
+            for path, connector in connection.ends
+        )
+        one, other = (f"{path}.connectors:{connector}" for path, connector in connection.ends)
+        if first.keys() != second.keys() or not first:
+            carried = (
+                ", ".join(name.lstrip(".") or "a signal" for name in end) or "nothing" for end in (first, second)
+            )
+            message = (
+                f"{one} and {other} are different kinds of connector ({' against '.join(carried)}); join like to like"
+            )
+            yield error("bad-network", message, connection.origin.locate())
+            continue
+        for name, unit in first.items():
+            if not same_unit(unit, second[name]):
+                message = f"{one}{name} is in {unit} and {other}{name} in {second[name]}; use one connector class"
+                yield error("unit-mismatch", message, connection.origin.locate())
+
+
+def respelled(mission: Mission, interfaces: Sequence[Interface]) -> Mission:
+    """With each port of a model under the model's own name for it."""
+    spellings = {interface.program.path: interface.spellings() for interface in interfaces}
+
+    def address(old: PortAddress) -> PortAddress:
+        name = spellings.get(old.prim, {}).get(old.name, old.name)
+        return old if name == old.name else replace(old, name=name)
+
+    def port(old: AuthoredPort) -> AuthoredPort:
+        new = address(old.address), tuple(map(address, old.sources))
+        return old if new == (old.address, old.sources) else replace(old, address=new[0], sources=new[1])
+
+    return replace(mission, ports=tuple(map(port, mission.ports)))

@@ -1,0 +1,3 @@
+within Lunar;
+package Control "Guidance and control laws"
+end Control;

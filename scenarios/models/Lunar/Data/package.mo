@@ -1,0 +1,3 @@
+within Lunar;
+package Data "Storing and sending data"
+end Data;

@@ -1,0 +1,14 @@
+within Lunar.Electrical;
+model Heater "Under a thermostat with a dead band. All its power is heat"
+  extends Consumer;
+  parameter Real rated_power(unit = "W") = 20;
+  parameter Real on_below(unit = "K") = 273.15;
+  parameter Real off_above(unit = "K") = 278.15;
+  input Real temperature(unit = "K");
+  input Real enabled(unit = "1") = 1;
+protected
+  Boolean heating(start = false, fixed = true);
+equation
+  heating = temperature < on_below or (pre(heating) and temperature < off_above);
+  power = if heating then enabled * rated_power else 0;
+end Heater;

@@ -1,0 +1,8 @@
+within Lunar.Electrical;
+model Load "Equipment that can be switched"
+  extends Consumer;
+  parameter Real rated_power(unit = "W") = 10;
+  input Real enabled(unit = "1") = 1;
+equation
+  power = enabled * rated_power;
+end Load;

@@ -1,0 +1,3 @@
+within Lunar;
+package Electrical "Parts on a DC bus. Each has one pin, and returns through the chassis"
+end Electrical;

@@ -1,0 +1,3 @@
+within Lunar;
+package Propulsion "Engines and tanks"
+end Propulsion;

@@ -1,0 +1,3 @@
+within Lunar;
+package Thermal "Lumped heat flow"
+end Thermal;
