@@ -87,6 +87,23 @@ def test_choosing_among_classes(twin):
     assert isinstance(build(twin, "Absent.mo")[0], InputError)
 
 
+def test_a_compiler_that_dies_fails_only_the_model_that_it_was_on(twin, monkeypatch):
+    start, processes = subprocess.Popen, []
+
+    def spy(*words, **options):
+        processes.append(start(*words, **options))
+        return processes[-1]
+
+    monkeypatch.setattr(subprocess, "Popen", spy)
+    sources = [
+        ModelSource(twin / f"{name}.mo", text=f"model {name} Real y = 7; end {name};") for name in ("Lost", "Kept")
+    ]
+    lost, kept = compile_models(sources, lambda message: "Lost" in message and processes[-1].kill()).values()
+    assert str(lost).startswith(f"{twin}/Lost.mo:1: the compiler crashed on Lost")
+    assert str(lost).endswith('lunco:program:compiler = "openmodelica"')
+    assert Bench(kept)["y"] == 7
+
+
 def test_compiling_is_silent_and_keeps_rumoca_out_of_the_caller(twin):
     script = (
         "import sys, pathlib; from luncosim_runtime.modelica import *;"

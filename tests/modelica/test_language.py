@@ -142,11 +142,6 @@ model Native
   Real y = shell(time);
 end Native;
 
-model Wandering
-  input Real u;
-  Real y = delay(time, 0.1 + u, 1.0);
-end Wandering;
-
 model Ending
   discrete Real y;
 equation
@@ -300,9 +295,13 @@ def test_a_cartesian_pendulum_keeps_its_length(models):
     assert bench["x"] ** 2 + bench["y"] ** 2 == approx(1, abs=1e-9)
 
 
-def test_a_pendulum_that_outruns_its_states_is_a_fault(models):
-    with pytest.raises(FaultError, match=r"Pendulum\.mo:6.*chosen states"):
-        Bench(models["Pendulum"], parameters={"v0": 5}).run(3)
+@pytest.mark.parametrize(("x0", "v0"), [(0.6, 3.5), (0, 7), (-0.9, -2)])
+def test_a_cartesian_pendulum_swings_past_the_horizontal(models, x0, v0):
+    start = [np.arcsin(x0), v0 / np.sqrt(1 - x0**2)]
+    swing = solve_ivp(lambda _, y: [y[1], -9.81 * sin(y[0])], (0, 3), start, rtol=1e-11, atol=1e-12)
+    bench = Bench(models["Pendulum"], parameters={"x0": x0, "v0": v0}).run(3)
+    assert swing.y[0].max() > np.pi / 2
+    assert [bench["x"], bench["y"]] == approx([sin(swing.y[0, -1]), -cos(swing.y[0, -1])], abs=2e-4)
 
 
 def test_a_prescribed_motion_is_differentiated(models):
@@ -314,7 +313,6 @@ def test_a_prescribed_motion_is_differentiated(models):
     [
         ("InputRate", 4, "derivative of u"),
         ("Native", 3, "shell is an external function"),
-        ("Wandering", 3, "`delay` whose length varies"),
         ("Ending", 4, "terminal"),
         ("Singular", 6, "no equation decides y"),
         ("Unbalanced", 1, "0 equations for 1 unknowns"),

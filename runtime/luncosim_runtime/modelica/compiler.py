@@ -20,6 +20,7 @@ from luncosim_runtime.modelica.program import Program
 from luncosim_runtime.modelica.sources import Bundle, Finder
 
 MAX_COMPILE_SECONDS = 300
+OR_OPENMODELICA = ', or set lunco:program:compiler = "openmodelica"'
 _CACHE = "modelica"
 
 Job = tuple[str, str, tuple[str, ...]]  # a class, its modification, and the texts of its bundle
@@ -102,7 +103,7 @@ def _compile(jobs: Sequence[Job], progress: Callable[[str], None]) -> Iterator[O
                     if not line.endswith(b"\n"):
                         message = (
                             f"the compiler crashed on {class_name} or took over {MAX_COMPILE_SECONDS} s "
-                            f"(exit status {process.wait()}); simplify the model or split it"
+                            f"(exit status {process.wait()}); simplify the model{OR_OPENMODELICA}"
                         )
                         yield [error("modelica-compiler", message, Location("0", 1))]
                         return

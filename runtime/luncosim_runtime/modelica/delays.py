@@ -69,3 +69,57 @@ class History:
         length, weights = self._pieces[at]
         share = 0.0 if length == inf else min(1.0, max(0.0, (time - self._starts[at]) / length))
         return sum(weight * share**power for power, weight in enumerate(weights))
+
+
+class VaryingHistory(History):
+    """The past for a delay of varying length. Its jumps cannot be foreseen, so error control finds them."""
+
+    def __init__(self, longest: float, initial: float, tolerance: float) -> None:
+        super().__init__(longest, initial, tolerance)
+        self._lags = np.full(len(DELAY_NODES), longest)
+        self._time = self._length = 0.0
+        self._present: Values | None = None  # the signal over the step being tried, which a short delay reads
+        self._loaded = np.zeros(len(DELAY_NODES))
+
+    def horizon(self, time: float, slack: float) -> float:
+        self._jumps.clear()
+        return inf
+
+    def load(self, slots: Values, time: float, length: float, slack: float) -> float:
+        if (time, length) != (self._time, self._length):
+            self._lags[:] = self._lags[0 if time == self._time else -1]
+            self._time, self._length, self._present = time, length, None
+        self._loaded = samples = self._read()
+        slots[:2] = time, length or 1.0
+        slots[2:], error = fit(samples, self._tolerance)
+        # A pulse between the nodes would have been recorded in pieces of its own.
+        moments = self._moments() + self.duration
+        first, last = (bisect_right(self._starts, edge) for edge in (moments.min(), moments.max()))
+        spread = float(np.ptp(samples))
+        for start in self._starts[first:last]:
+            excess = abs(self._value(start, 0.0) - samples.mean()) - 2 * spread
+            error = max(error, self._share(max(0.0, excess)))
+        return error
+
+    def revise(self, lags: Values, present: Values | None = None) -> float:
+        """Take the lengths and the signal that a step came to. Returns the squared change in what it should read."""
+        self._lags, self._present = np.clip(np.nan_to_num(lags), 0, self.duration), present
+        return self._share(10 * float(np.abs(self._read() - self._loaded).max()))
+
+    def _share(self, misfit: float) -> float:
+        share = misfit / (self._tolerance * (1 + float(np.abs(self._loaded).max())))
+        return share * share
+
+    def _moments(self) -> Values:
+        return np.asarray(self._time + self._length * np.array(DELAY_NODES) - self._lags)
+
+    def _read(self) -> Values:
+        present, time = self._present, self._time
+        return np.array(
+            [
+                np.polyval(present[::-1], (moment - time) / self._length)
+                if present is not None and moment >= time
+                else self._value(moment + self.duration, 0.0)
+                for moment in self._moments().tolist()
+            ]
+        )

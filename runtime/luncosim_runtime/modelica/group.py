@@ -7,6 +7,7 @@ from itertools import accumulate, pairwise
 
 import casadi as ca
 import numpy as np
+from numpy.typing import NDArray
 
 from luncosim_core.diagnostics import FaultError, InputError, raise_errors
 from luncosim_runtime.cosim.kernel import Kernel
@@ -69,27 +70,35 @@ class ModelGroup:
         self._table = np.zeros(tables[-1].stop if tables else 0)
         self._unfused = {at for at, program in enumerate(programs) if program.fusion is None}
         self._unpublished: list[Notice] = []
-        self._initial_fault: FaultError | None = None
+        self._input_slots = np.array([slot for own in inputs for slot in own], dtype=np.intp)
+        self._input_owners = np.array([at for at, own in enumerate(inputs) for _ in own], dtype=np.intp)
+        self._initial_inputs: NDArray[np.int64] | None = None
+        self._initial_faults: dict[int, FaultError] = {}
 
     def _time(self, tick: int) -> float:
         return float(tick) * self._numerator / self._denominator
 
     def initialise(self) -> None:
-        self._initial_fault = None
-        for member in self._members:
+        """Solve each member whose inputs are new. Along a chain that is about one member a round."""
+        inputs = self._values[self._input_slots].view(np.int64)  # as bits, so that a NaN equals itself
+        known, self._initial_inputs = self._initial_inputs, inputs
+        stale = range(len(self._members)) if known is None else np.unique(self._input_owners[inputs != known]).tolist()
+        for at in stale:
+            member = self._members[at]
             machine = member.machine
             machine.inputs[:] = self._values[member.input_slots]
+            self._initial_faults.pop(at, None)
             try:
                 machine.initialise()
                 machine.check_finite()
             except FaultError as fault:
-                self._initial_fault = self._initial_fault or fault
+                self._initial_faults[at] = fault
             self._outputs[member.outputs] = machine.outputs
         self._values[self._output_slots] = self._outputs
 
     def start(self) -> None:
-        if self._initial_fault:
-            raise self._initial_fault
+        if self._initial_faults:
+            raise self._initial_faults[min(self._initial_faults)]
         for at, member in enumerate(self._members):
             machine = member.machine
             member.refiner = Refiner(machine, self._period_s)

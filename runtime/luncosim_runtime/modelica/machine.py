@@ -39,6 +39,7 @@ class Machine:
             np.zeros(len(self._guessed)),
         )
         self.outputs = self._event.results["outputs"]
+        self.lags = self._event.results["lags"]  # the length of each delay that varies
 
     def fault(self, kind: str, message: str, about: Named | None = None) -> FaultError:
         about = about or Named("", self.program.at)

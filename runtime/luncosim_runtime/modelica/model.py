@@ -72,9 +72,7 @@ class CompiledModel:
         wanted = {name: value for name, value in sorted(parameters.items()) if name in self.structural}
         if all(value == self.structural[name] for name, value in wanted.items()):
             return ""
-        return ", ".join(
-            f"{name} = {literal(self._structural[name].literal, value)}" for name, value in wanted.items()
-        )
+        return ", ".join(f"{name} = {literal(self._structural[name].literal, value)}" for name, value in wanted.items())
 
     def locate(self, at: Location) -> Location:
         return relocate(at, self._paths)

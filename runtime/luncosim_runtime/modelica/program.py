@@ -91,6 +91,7 @@ class Program(Struct, frozen=True):
     margin_owners: tuple[int, ...]  # for each event indicator, its place in `watched`
     actions: tuple[Action, ...]
     delays: tuple[Named, ...]
+    varying_delays: tuple[int, ...]
     fusion: Fusion | None
     functions: dict[str, str]
     unused_files: tuple[int, ...] = ()

@@ -9,7 +9,7 @@ import numpy as np
 from luncosim_core.diagnostics import FaultError
 from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.participant import Values
-from luncosim_runtime.modelica.delays import History, fit
+from luncosim_runtime.modelica.delays import History, VaryingHistory, fit
 from luncosim_runtime.modelica.machine import Machine
 from luncosim_runtime.modelica.program import (
     DELAY_NODES,
@@ -20,16 +20,21 @@ from luncosim_runtime.modelica.program import (
     SAMPLE_SLACK,
     STEP,
     TIME,
+    Named,
 )
 
 MAX_ATTEMPTS = 200_000  # for a period, or for each second of a longer one
 EVENT_RESOLUTION_S = 1e-11
 # A relation that switches this often in this time chatters. So does a ball whose bounces shrink to nothing.
 CHATTER_SWITCHES, CHATTER_WINDOW_S = 5, 2e-6
+# So does a state that slides along a jump with no event, as it does under `sign(v)` friction at rest.
+SLIDING_STEPS, SLIDING_WINDOW_S = 500, 0.02
+_MAX_CLEAN_STEPS = 5  # between two crossings of a slide; an oscillation, however fast, has more
+_MAX_LAG_ROUNDS = 6
 # Shorter steps are not searched for a pair of crossings.
 _SHORTEST_PULSE_S = 1e-8
 _SHORTEST_STEP_S = 1e-20
-_SHRINK, _GROW, _SAFETY = 0.2, 6.0, 0.85
+_SHRINK, _GROW, _SAFETY, _STRETCH = 0.2, 6.0, 0.85, 1.05
 
 
 class Refiner:
@@ -43,10 +48,15 @@ class Refiner:
         self._resolution = EVENT_RESOLUTION_S
         self._switch_times: dict[int, deque[float]] = defaultdict(lambda: deque(maxlen=CHATTER_SWITCHES))
         slots = machine.work[self._program.layout.delays :].reshape(-1, DELAY_SIZE)
-        self._delays = [
-            (History(duration, float(row[2]), machine.instance.tolerance), row)
-            for duration, row in zip(machine.delay_durations, slots, strict=True)
-        ]
+        self._delays: list[tuple[History, Values]] = []
+        self._varying: dict[int, VaryingHistory] = {}
+        for at, (duration, row) in enumerate(zip(machine.delay_durations, slots, strict=True)):
+            history = History(duration, float(row[2]), machine.instance.tolerance)
+            if at in self._program.varying_delays:
+                history = self._varying[at] = VaryingHistory(duration, float(row[2]), machine.instance.tolerance)
+            self._delays.append((history, row))
+        self._jump_times: deque[float] = deque(maxlen=SLIDING_STEPS)
+        self._jumped, self._clean_steps = 0.0, 0
 
     @cached_property
     def _kernel(self) -> Kernel:
@@ -70,7 +80,7 @@ class Refiner:
                 horizon = history.horizon(time, self._resolution)
                 limit = horizon if horizon < limit - self._resolution else limit
             machine.work[INDICATOR_NOISE] = 0.0 if after_event else NOISE_SHARE * machine.instance.tolerance
-            target = limit if time + 1.05 * step >= limit else time + step
+            target = limit if time + _STRETCH * step >= limit else time + step
             length = target - time if target == limit else step
             error, doubtful, flipped = self._attempt(time, length, target)
             factor = min(_GROW, max(_SHRINK, _SAFETY * (error + 1e-30) ** -0.125)) if error < inf else _SHRINK
@@ -78,7 +88,13 @@ class Refiner:
                 step = max(step, length * factor) if target == limit else length * factor
                 if flipped:
                     length, target = self._locate(time, length, target)
+                    if length > _SHORTEST_PULSE_S and self._attempt(time, length, target)[0] > 1:
+                        # The shorter step sees what the longer one passed over, so first go to just before it.
+                        step = (length - 4 * self._resolution) / _STRETCH
+                        continue
                     self._count_switches(target)
+                elif target != limit:
+                    self._count_jumps(time)
                 self._accept(time, length)
                 time, after_event = target, bool(flipped)
                 if (flipped or time == limit) and time < end:
@@ -96,23 +112,59 @@ class Refiner:
             self._settle(end, -inf)
 
     def _settle(self, time: float, clock_time: float) -> float:
-        for history, slots in self._delays:
-            history.load(slots, time, 0.0, self._resolution)
-        sample = self._machine.settle(time, clock_time)
-        self._machine.check_finite()
+        machine = self._machine
+        for _ in range(_MAX_LAG_ROUNDS):
+            for history, slots in self._delays:
+                history.load(slots, time, 0.0, self._resolution)
+            sample = machine.settle(time, clock_time)
+            lags = zip(self._varying.values(), machine.lags.tolist(), strict=True)
+            if sum(history.revise(np.full(len(DELAY_NODES), lag)) for history, lag in lags) <= 1:
+                break
+        machine.check_finite()
         return sample
 
     def _attempt(self, time: float, length: float, target: float) -> tuple[float, float, float]:
         """The squared error as a share of the tolerance, whether a crossing may be hidden, and whether one shows."""
         work, kernel = self._machine.work, self._kernel
         work[TIME], work[STEP], work[END_TIME] = time, length, target
-        misfits = [history.load(slots, time, length, self._resolution) for history, slots in self._delays]
-        kernel.run()
-        error, doubtful, flipped = kernel.results["verdict"].tolist()
+        # What a varying delay reads depends on the step itself, so the two are iterated until they agree.
+        for _ in range(_MAX_LAG_ROUNDS):
+            misfits = [history.load(slots, time, length, self._resolution) for history, slots in self._delays]
+            kernel.run()
+            if not self._varying or (moved := self._revise_lags()) <= 1:
+                break
+        else:
+            misfits.append(moved)
+        error, doubtful, flipped, self._jumped = kernel.results["verdict"].tolist()
         # A jump that raises no event cannot be fitted, however short the step.
         if self._delays and length > _SHORTEST_PULSE_S:
             error += sum(misfits) + sum(misfit for _, misfit in self._fit_sources())
         return error, doubtful, flipped
+
+    def _revise_lags(self) -> float:
+        lags, sources = self._kernel.results["lags"].reshape(len(DELAY_NODES), -1).T, self._fit_sources()
+        return sum(
+            history.revise(row, sources[at][0]) for (at, history), row in zip(self._varying.items(), lags, strict=True)
+        )
+
+    def _count_jumps(self, time: float) -> None:
+        times = self._jump_times
+        self._clean_steps = 0 if self._jumped else self._clean_steps + 1
+        if self._jumped:
+            times.append(time)
+        elif self._clean_steps > _MAX_CLEAN_STEPS:
+            times.clear()
+        if len(times) == SLIDING_STEPS and time - times[0] < SLIDING_WINDOW_S:
+            about = self._worst()
+            message = (
+                f"{about.name if about else 'the model'} chatters on a jump at {time:.6g} s; "
+                "add a resting mode, or smooth the jump, such as `sign(v)` to `tanh(v / 1e-4)`"
+            )
+            raise self._machine.fault("chattering", message, about)
+
+    def _worst(self) -> Named | None:
+        names = (*self._program.states, *self._program.tears)
+        return names[int(np.argmax(np.abs(self._kernel.results["errors"][: len(names)])))] if names else None
 
     def _fit_sources(self) -> list[tuple[Values, float]]:
         samples = self._kernel.results["sources"].reshape(len(DELAY_NODES), -1).T
@@ -175,13 +227,12 @@ class Refiner:
 
     def _too_fast(self, time: float) -> FaultError:
         self._machine.check_inputs()
-        results, names = self._kernel.results, (*self._program.states, *self._program.tears)
-        undefined = ~np.isfinite(results["rates"])
+        undefined = ~np.isfinite(self._kernel.results["rates"])
         if undefined.any():
-            about = names[int(np.argmax(undefined))]
+            about = self._program.states[int(np.argmax(undefined))]
             message = f"der({about.name}) is not finite at {time:.6g} s; look for a division by zero or a blow-up"
             return self._machine.fault("non-finite", message, about)
-        worst = names[int(np.argmax(np.abs(results["errors"][: len(names)])))] if names else None
+        worst = self._worst()
         message = (
             f"{worst.name if worst else 'the model'} changes too fast to follow at {time:.6g} s; "
             "look for a blow-up, a value that leaves its domain, or a switch that chatters"

@@ -34,8 +34,8 @@ class Bundle:
 
 
 def code_of(text: str) -> str:
-    """The text with strings and comments blanked, and its lines where they were."""
-    return _PROSE.sub(lambda match: " " + "\n" * match[0].count("\n"), text)
+    """The text with strings and comments blanked, and all else where it was."""
+    return _PROSE.sub(lambda match: "\n".join(" " * len(line) for line in match[0].split("\n")), text)
 
 
 def line_at(text: str, offset: int) -> int:

@@ -1,10 +1,13 @@
 """rumoca's DAE -> a Program. Only the compiling process imports this package.
 
 __main__, frontend, explain     the process, rumoca, and its errors
+repairs, defaults               sound Modelica that rumoca refuses; inputs with a default and an equation
 dae, folded                     rumoca's JSON, and the parameters that it has folded away
 tensors, operators, expressions its expressions as CasADi scalars
+tables                          the standard library's tables
 flat, lowering, events          the model as scalar equations, discrete definitions and actions
 graphs, index, solving, initial matching, index reduction, sorting and tearing, the initial problem
+charts, corners                 states that change during a run; corners that raise no event
 dynamics, rosenbrock, fused     the model between events, and the two ways to step it
 kernels                         the functions that a Program holds
 symbolic, linear                CasADi helpers and sparse elimination

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from luncosim_core.diagnostics import InputError, Location, error
+from luncosim_runtime.modelica.compiler import OR_OPENMODELICA
 from luncosim_runtime.modelica.sources import code_of
 
 SCHEMA_VERSION = 43
@@ -20,7 +21,13 @@ Json = Any
 
 
 def unsupported(what: str, remedy: str, at: Location) -> InputError:
-    return InputError(error("modelica-unsupported", f"{what}; {remedy}", at))
+    """Sound Modelica that this translation cannot run."""
+    return InputError(error("modelica-unsupported", f"{what}; {remedy}{OR_OPENMODELICA}", at))
+
+
+def invalid(what: str, remedy: str, at: Location) -> InputError:
+    """A mistake that no other compiler would accept either."""
+    return InputError(error("modelica", f"{what}; {remedy}", at))
 
 
 def tagged(value: Json) -> tuple[str, Json]:
@@ -43,6 +50,7 @@ class Dae:
             raise ValueError(f"rumoca wrote DAE schema {document['schema_version']}, not {SCHEMA_VERSION}")
         self.storage = document["storage"]
         self.flat = flat
+        self.tables = {entry["id"]: entry for entry in document.get("external_tables", ())}
         self._files = {key: (Path(name).stem, text.encode()) for key, name, text in document["source_map"]["files"]}
         self._line_starts: dict[int, list[int]] = {}
         self.nodes = list(self._unpack(self.storage["expressions"]))

@@ -1,5 +1,6 @@
 """A component's input may have a default and also be supplied. rumoca counts both as equations."""
 
+import casadi as ca
 from casadi import SX
 
 from luncosim_runtime.modelica.translate.dae import Dae, Json
@@ -10,6 +11,8 @@ from luncosim_runtime.modelica.translate.symbolic import key
 
 # Unknowns in no equation, which make up rumoca's count so that it hands over the DAE.
 PADDING = "paddingForSuppliedInputs"
+# Ends the name of the variable that `repairs` moves a discrete input's default to.
+DEFAULT_SUFFIX = "ByDefault_"
 
 
 def is_default(dae: Dae, operation: Json) -> bool:
@@ -27,9 +30,9 @@ def is_default(dae: Dae, operation: Json) -> bool:
 
 def _sides(equation: Equation) -> list[SX]:
     residual = equation.residual
-    if residual.is_symbolic():
-        return [residual]
-    return [residual.dep(at) for at in range(residual.n_dep())]
+    if residual.op() in (ca.OP_SUB, ca.OP_ADD, ca.OP_NEG):
+        return [residual.dep(at) for at in range(residual.n_dep())]
+    return [residual]
 
 
 def drop_supplied(flat: Flat, defaults: set[Equation]) -> None:

@@ -7,8 +7,10 @@ from math import prod
 import casadi as ca
 from casadi import SX
 
+from luncosim_core.diagnostics import InputError, error
 from luncosim_runtime.modelica.program import ActionKind, Named
 from luncosim_runtime.modelica.translate.dae import Dae, Json, tagged, unsupported
+from luncosim_runtime.modelica.translate.defaults import DEFAULT_SUFFIX
 from luncosim_runtime.modelica.translate.expressions import Evaluator, Scope
 from luncosim_runtime.modelica.translate.flat import Check, Discrete, Flat
 from luncosim_runtime.modelica.translate.symbolic import (
@@ -79,10 +81,29 @@ class Events:
                 for entry in step["definitions"]:
                     values = evaluate(entry["value"], self._scopes[not self._is_when(step)]).numbers
                     _assign(definitions, own("value", entry["target"]["variable"]), active, values)
+        self._supply_defaults(discrete, own, definitions)
         for at in discrete:
             define(at, [definitions[key(symbol)] for symbol in own("value", at).items])
         for action in storage["event_actions"]:
             self._act(action, own)
+
+    def _supply_defaults(
+        self, discrete: list[int], own: Callable[[str, int], Tensor], definitions: dict[int, SX]
+    ) -> None:
+        """rumoca lets a component's discrete input go without an equation."""
+        variables = self._dae.storage["variables"]
+        named = {variables[at]["name"]: at for at in discrete}
+        for name, at in named.items():
+            value, pre = own("value", at), own("pre", at)
+            if "Input" not in self._dae.flat["variables"].get(name, {}).get("causality", ""):
+                continue
+            if any(ca.is_equal(definitions[key(now)], old) for now, old in zip(value.items, pre.items, strict=True)):
+                if name + DEFAULT_SUFFIX not in named:
+                    message = f"no equation decides the input {name}; connect it, or give it a default"
+                    raise InputError(
+                        error("modelica-singular", message, self._dae.locate(variables[at]["declaration"]))
+                    )
+                _assign(definitions, value, TRUE, own("value", named[name + DEFAULT_SUFFIX]).numbers)
 
     def level(self, index: int) -> SX:
         """Whether a condition holds."""

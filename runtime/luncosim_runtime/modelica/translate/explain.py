@@ -6,13 +6,18 @@ from collections.abc import Sequence
 import rumoca
 
 from luncosim_core.diagnostics import Diagnostic, Location, advice, error
+from luncosim_runtime.modelica.compiler import OR_OPENMODELICA
 from luncosim_runtime.modelica.sources import code_of, line_at
 
 _PLACE = re.compile(r"\s*\[[^\[\]]*?(\d+|entry)\.mo:(\d+):(\d+)\]")
 _PREAMBLE = re.compile(r"^(?:\w+ failed: )?(?:\S+ (?:failed in \w+|could not be compiled): )?")
 _UNRESOLVED = re.compile(r"(?:unresolved|not found|unknown).*?['`]([\w.]+)['`]")
 _UNBALANCED = re.compile(r"unbalanced model: (\d+) equations, (\d+) unknowns")
-_QUOTED = re.compile(r"['`]([\w.]+)")
+_QUOTED = re.compile(r"['`]([\w.]+)['`[(]")
+
+
+def without_places(complaint: str) -> str:
+    return _PLACE.sub("", complaint)
 
 
 def surplus_equations(complaint: str) -> int:
@@ -71,4 +76,5 @@ def explain(complaint: str, class_name: str, texts: Sequence[str]) -> Diagnostic
         return error("modelica-name", f"{what}; {remedy}", at or _find_name(name, texts) or whole)
     named = next(filter(None, (_find_name(name, texts) for name in _QUOTED.findall(what))), None)
     remedy = "correct it" if complaint.startswith("typecheck") else "write this in a form that rumoca accepts"
+    remedy += OR_OPENMODELICA
     return error("modelica", f"{what}; {remedy}", at or named or whole)

@@ -12,10 +12,11 @@ from casadi import SX
 
 from luncosim_core.diagnostics import Location
 from luncosim_runtime.modelica.program import Named
-from luncosim_runtime.modelica.translate.dae import Dae, Json, Node, tagged, unsupported
+from luncosim_runtime.modelica.translate.dae import Dae, Json, Node, invalid, tagged, unsupported
 from luncosim_runtime.modelica.translate.flat import Check, Flat
 from luncosim_runtime.modelica.translate.operators import BUILTINS, ORDERINGS, ROUNDINGS, UNARY, UNDEFINED, binary
-from luncosim_runtime.modelica.translate.symbolic import TRUE, any_of, both, key, keys_in
+from luncosim_runtime.modelica.translate.symbolic import TRUE, any_of, both, choose, key, keys_in
+from luncosim_runtime.modelica.translate.tables import NEVER, SYMBOL_PREFIXES, TIME_ARGUMENTS, Table
 from luncosim_runtime.modelica.translate.tensors import Record, Tensor, Text, elementwise, scalar, select, stack
 
 MAX_CALL_DEPTH = 100
@@ -42,6 +43,7 @@ class Evaluator:
         self._flat = flat
         self._coordinate = coordinate
         self._switches: dict[tuple[str | int | float, ...], SX] = {}
+        self.tables: list[str] = []  # the handles that have been read
         self.continuous = {key(flat.time)}  # symbols that change between events
 
     def value(self, index: int, scope: Scope) -> Tensor:
@@ -90,7 +92,7 @@ class Evaluator:
             case "binary":
                 left, right = self.value(fields["lhs"], scope), self.value(fields["rhs"], scope)
                 if fields["operator"] in ORDERINGS and scope.events:
-                    return elementwise(partial(self._relation, node), left, right)
+                    return elementwise(partial(self._relation, node, fields["operator"]), left, right)
                 return binary(fields["operator"], left, right)
             case "conditional":
                 return self._conditional(node.operands, scope)
@@ -136,8 +138,7 @@ class Evaluator:
     def _named(self, node: Node) -> Named:
         return Named(self._dae.spelling(node.provenance), self._at(node))
 
-    def _relation(self, node: Node, left: SX, right: SX) -> SX:
-        ordering = node.fields["operator"]
+    def _relation(self, node: Node, ordering: str, left: SX, right: SX) -> SX:
         live = ORDERINGS[ordering](left, right)
         if not self._varies(left, right):
             return live
@@ -257,6 +258,8 @@ class Evaluator:
     def _inline(self, call: Node, scope: Scope) -> tuple[Tensor, ...]:
         function = self._dae.storage["functions"][call.fields["function"]]
         name = function["name"]
+        if str((function.get("external") or {}).get("symbol")).startswith(SYMBOL_PREFIXES):
+            return (scalar(self._look_up(call, function["external"]["symbol"], scope)),)
         if function.get("external"):
             raise unsupported(
                 f"{name} is an external function, which could run native code", "write it in Modelica", self._at(call)
@@ -269,10 +272,43 @@ class Evaluator:
         values: dict[int, Tensor] = {}
         self._run(function["statements"], Scope(False, arguments=arguments, depth=scope.depth + 1), values, count())
         if missing := [output["name"] for at, output in enumerate(function["outputs"]) if at not in values]:
-            raise unsupported(
-                f"{name} never assigns {missing[0]}", "assign it", self._dae.locate(function["declaration"])
-            )
+            raise invalid(f"{name} never assigns {missing[0]}", "assign it", self._dae.locate(function["declaration"]))
         return tuple(values[at] for at in range(len(function["outputs"])))
+
+    def _look_up(self, call: Node, symbol: str, scope: Scope) -> SX:
+        if symbol.endswith("_nextTimeEvent"):
+            return SX(NEVER)
+        at, handle = self._at(call), self._dae.nodes[call.operands[0]]
+        if not symbol.endswith("_getValue") or handle.kind != "coordinate":
+            raise unsupported("this use of a table is not supported", "read the table through its block", at)
+        variable = self._dae.storage["variables"][handle.fields["parameter"]]
+        table = Table(self._dae.tables[self._dae.nodes[variable["attributes"]["binding"]].fields["integer"]], at)
+        self.tables.append(variable["name"])
+        column, x = (self.value(operand, scope).item for operand in call.operands[1:3])
+        started = TRUE
+        if timed := "Time" in symbol:
+            arguments = self._dae.flat["variables"][variable["name"]]["binding"]["FunctionCall"]["args"]
+            start, shift = (self._setting(arguments[place], at) for place in TIME_ARGUMENTS)
+            started, x = self._relation(call, "greater_equal", x, start), x - shift
+        message = ("a table is read at ", x, ", outside its rows; add rows, or allow extrapolation")
+        if not (outside := both(started, table.forbids(x))).is_zero():
+            self._flat.checks.append(Check("error", outside, message, at))
+        if timed or (scope.events and table.jumps):
+            reached, floor = partial(self._relation, call, "greater_equal"), partial(self._floor, call)
+            return choose(started, table.value(int(column), x, reached, floor), SX(0))
+        return table.value(int(column), x, ORDERINGS["greater_equal"], ca.floor)
+
+    def _setting(self, expression: Json, at: Location) -> SX:
+        """An argument of a table's constructor. Only rumoca's flat model has these."""
+        match expression:
+            case {"Literal": {"value": value}}:
+                return SX(float(tagged(value)[1]))
+            case {"Binary": {"op": "Div", "lhs": left, "rhs": right}}:
+                return self._setting(left, at) / self._setting(right, at)
+            case {"VarRef": {"name": {"name": name}, "subscripts": []}}:
+                names = [variable["name"] for variable in self._dae.storage["variables"]]
+                return self._coordinate("parameter", names.index(name), at).item
+        raise unsupported("this table's start time is not supported", "read the table through its block", at)
 
     def _run(self, statements: Json, scope: Scope, values: dict[int, Tensor], ordinals: Iterator[int]) -> None:
         """Definitions are numbered in textual order. A loop defines what it carries twice: on entry and on exit."""

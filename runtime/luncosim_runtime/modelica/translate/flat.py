@@ -71,7 +71,8 @@ class Delay:
     name: Named
     symbol: SX
     source: SX
-    duration: SX
+    duration: SX  # the longest, if it varies
+    lag: SX | None  # the present length, if it varies
 
 
 @dataclass(eq=False)
@@ -87,6 +88,7 @@ class Flat:
     parameters: list[Parameter] = field(default_factory=list)  # each after those that it uses
     unknowns: list[Unknown] = field(default_factory=list)
     derivative_of: dict[int, int] = field(default_factory=dict)  # by position in `unknowns`
+    dummies: set[int] = field(default_factory=set)  # the symbols that constraints are best solved for, at the start
     equations: list[Equation] = field(default_factory=list)
     initial_equations: list[Equation] = field(default_factory=list)
     discretes: list[Discrete] = field(default_factory=list)
@@ -95,6 +97,10 @@ class Flat:
     next_samples: list[SX] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
     delays: list[Delay] = field(default_factory=list)
+
+    @property
+    def lags(self) -> list[SX]:
+        return [delay.lag for delay in self.delays if delay.lag is not None]
 
     def add_switch(self, name: Named, symbol: SX, definition: SX, *margins: tuple[SX, SX]) -> None:
         self.discretes.append(Discrete(name, symbol, SX.sym("pre"), definition, "switch", margins=margins))

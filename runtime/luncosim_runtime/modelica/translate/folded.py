@@ -11,13 +11,15 @@ _TIMING = ("Sample", "Clock")
 _SIZED = {"Zeros": 0, "Ones": 0, "Identity": 0, "Fill": 1, "Linspace": 2}
 
 TIMES_A_SAMPLE = "it times a `sample`"
+IN_A_TABLE = "it is part of a table"
 STRUCTURAL = "it decides the model's structure"
 
 
-def folded_names(flat: Json, integral: set[str]) -> dict[str, str]:
+def folded_names(flat: Json, integral: set[str], tables: list[str]) -> dict[str, str]:
     """Name -> why. A function is specialised on the Integer and Boolean arguments that may size its loops."""
     found: dict[str, str] = {}
     pending: list[tuple[Json, str, bool]] = [(part, "", False) for name, part in flat.items() if name != "functions"]
+    pending += [(flat["variables"][name]["binding"], IN_A_TABLE, False) for name in tables]
     while pending:
         value, reason, in_call = pending.pop()
         if isinstance(value, list):

@@ -8,12 +8,19 @@ import rumoca
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import InputError, error
-from luncosim_runtime.modelica.compiler import Outcome
+from luncosim_runtime.modelica.compiler import OR_OPENMODELICA, Outcome
 from luncosim_runtime.modelica.translate.dae import Dae
 from luncosim_runtime.modelica.translate.defaults import PADDING
-from luncosim_runtime.modelica.translate.explain import class_location, explain, surplus_equations, syntax_error
+from luncosim_runtime.modelica.translate.explain import (
+    class_location,
+    explain,
+    surplus_equations,
+    syntax_error,
+    without_places,
+)
 from luncosim_runtime.modelica.translate.kernels import build_program
 from luncosim_runtime.modelica.translate.lowering import lower
+from luncosim_runtime.modelica.translate.repairs import repair
 
 _MODIFIED = "ModifiedByTheScene"
 
@@ -24,10 +31,8 @@ def compile_bundle(class_name: str, modification: str, texts: Sequence[str], fol
     broken = {index: found for index, text in enumerate(texts) if (found := syntax_error(text, index))}
     if 0 in broken:
         return [broken[0]]
-    for index, text in enumerate(texts):
-        if index not in broken:
-            (folder / f"{index}.mo").write_bytes(text.encode())
-    loaded = first = _load(class_name, modification, "", folder)
+    sound = {index: text for index, text in enumerate(texts) if index not in broken}
+    loaded = first = _load_repaired(class_name, modification, sound, folder)
     if isinstance(first, str) and (surplus := surplus_equations(first)):
         loaded = _load(class_name, modification, f"Real {PADDING}[{surplus}];", folder)
     if isinstance(loaded, str):
@@ -42,9 +47,24 @@ def compile_bundle(class_name: str, modification: str, texts: Sequence[str], fol
     except InputError as problem:
         return list(problem.diagnostics)
     except Exception as problem:
-        message = f"{class_name} could not be translated ({problem!r:.200}); simplify the model, and report this"
+        remedy = f"report this, and simplify the model{OR_OPENMODELICA}"
+        message = f"{class_name} could not be translated ({problem!r:.200}); {remedy}"
         return [error("modelica-compiler", message, at)]
     return replace(program, unused_files=tuple(broken))
+
+
+def _load_repaired(class_name: str, modification: str, texts: dict[int, str], folder: Path) -> Dae | str:
+    complaints: set[str] = set()
+    while True:
+        for index, text in texts.items():
+            (folder / f"{index}.mo").write_bytes(text.encode())
+        loaded = _load(class_name, modification, "", folder)
+        if not isinstance(loaded, str) or (complaint := without_places(loaded)) in complaints:
+            return loaded
+        complaints.add(complaint)
+        before, texts = texts, {index: repair(complaint, class_name, text) for index, text in texts.items()}
+        if texts == before:
+            return loaded
 
 
 def _load(class_name: str, modification: str, additions: str, folder: Path) -> Dae | str:

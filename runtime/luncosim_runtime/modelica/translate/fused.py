@@ -40,6 +40,8 @@ from luncosim_runtime.modelica.translate.symbolic import (
 MAX_FUSED_UNKNOWNS = 40
 # The two parts err by a fifth of the difference when all is smooth, and by about a third across a kink.
 _ERROR_SHARE = 1 / 3
+# Taking that fifth off gains an order, which keeps errors of one sign from adding up, as they would along an orbit.
+_SMOOTH_ERROR_SHARE = 1 / (1 - SPLIT**4 - (1 - SPLIT) ** 4) - 1
 _JUMP_ITERATIONS, _STAGE_ITERATIONS = 4, 2
 # Newton's method converges quadratically, so its last step is far larger than the error that remains.
 _NEWTON_SHARE = 0.1
@@ -141,7 +143,8 @@ def _continuous_part(dynamics: Dynamics, structure: Structure, table: list[SX]) 
         for at in structure.inexact:
             # If the model has stopped being as stiff as the frozen Jacobian, both results lag by up to that factor.
             caution = stiffness * _ERROR_SHARE if at in structure.fusion.varying else _ERROR_SHARE
-            states[at], errors[at] = fine[at], (fine[at] - coarse[at]) * caution
+            difference = fine[at] - coarse[at]
+            states[at], errors[at] = fine[at] + _SMOOTH_ERROR_SHARE * difference, difference * caution
     end = integrator.point(end_time, states, near)
     errors = dynamics.scaled(errors, states, dynamics.states) + [
         _NEWTON_SHARE * last for last in integrator.newton_steps

@@ -1,6 +1,6 @@
-"""Index reduction: Pantelides' algorithm, then dummy derivatives chosen once, at the start values."""
+"""Index reduction: Pantelides' algorithm, then dummy derivatives, chosen at the start values or left to `charts`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import casadi as ca
 import numpy as np
@@ -8,6 +8,7 @@ from casadi import SX
 
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.modelica.program import Named
+from luncosim_runtime.modelica.translate.charts import MAX_CHART_VARIABLES, add_chart
 from luncosim_runtime.modelica.translate.dae import unsupported
 from luncosim_runtime.modelica.translate.flat import Check, Equation, Flat, Unknown
 from luncosim_runtime.modelica.translate.graphs import Matching, components
@@ -81,17 +82,41 @@ def _choose_states(flat: Flat, parent: dict[int, int]) -> None:
         moving = {key(unknown.symbol) for unknown in flat.unknowns} | {key(flat.time)}
         varying = {place for row in rows for place, entry in row.items() if not moving.isdisjoint(keys_in(entry))}
         matrix = _at_start(flat, rows, len(candidates))
-        chosen = _independent_columns(matrix, varying)
+        pinned = {place for place, rate in enumerate(candidates) if preference(rate)[0]}
+        curved = [(block, places) for block, places in _curved_blocks(rows, moving) if pinned.isdisjoint(places)]
+        charted = {place for _, places in curved for place in places}
+        chosen = _independent_columns(matrix, varying | charted)
         if len(chosen) < len(rows):
             raise unsupported(
                 "these constraints are not independent", "remove one, or give start values", constraints[0].at
             )
-        _watch_singularity(flat, constraints, rows, matrix, chosen, varying)
-        demoted = [integral[candidates[place]] for place in chosen]
+        for block, places in curved:
+            variables = [integral[candidates[place]] for place in places]
+            part = [{at: rows[row][place] for at, place in enumerate(places) if place in rows[row]} for row in block]
+            add_chart(flat, variables, part, matrix[np.ix_(block, places)], constraints[block[0]].at)
+        _watch_singularity(flat, constraints, rows, matrix, chosen, varying - charted)
+        flat.dummies.update(key(flat.unknowns[integral[candidates[place]]].symbol) for place in chosen)
+        demoted = [integral[candidates[place]] for place in sorted(charted.union(chosen))]
         for state in demoted:
             del flat.derivative_of[state]
         equations = [parent[at] for at in equations if parent[at] in parent]
         candidates = [state for state in demoted if state in integral]
+
+
+def _curved_blocks(rows: Rows, moving: set[int]) -> Iterator[tuple[list[int], list[int]]]:
+    """The rows and columns of each connected part that can move, and has a row whose every entry may pass zero."""
+    neighbours = [[len(rows) + place for place in row] for row in rows]
+    neighbours += [[] for _ in range(max((place + 1 for row in rows for place in row), default=0))]
+    for index, row in enumerate(rows):
+        for place in row:
+            neighbours[len(rows) + place].append(index)
+    for part in components(neighbours):
+        block, places = [at for at in part if at < len(rows)], [at - len(rows) for at in part if at >= len(rows)]
+        if len(block) < len(places) <= MAX_CHART_VARIABLES and any(
+            len(rows[row]) > 1 and all(not moving.isdisjoint(keys_in(entry)) for entry in rows[row].values())
+            for row in block
+        ):
+            yield block, places
 
 
 def _at_start(flat: Flat, rows: Rows, width: int) -> Values:

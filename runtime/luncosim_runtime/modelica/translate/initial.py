@@ -9,7 +9,7 @@ from casadi import SX
 from luncosim_runtime.modelica.translate.flat import Check, Discrete, Equation, Flat, Unknown
 from luncosim_runtime.modelica.translate.graphs import Matching
 from luncosim_runtime.modelica.translate.solving import Incidence, Pass, order_discretes, solve
-from luncosim_runtime.modelica.translate.symbolic import FALSE, TRUE, both, substitute
+from luncosim_runtime.modelica.translate.symbolic import FALSE, TRUE, both, key, substitute
 
 _REDUNDANCY_TOLERANCE = 1e-8
 
@@ -59,6 +59,7 @@ def initial_problem(flat: Flat) -> InitialProblem:
     states = [flat.unknowns[at] for at in flat.derivative_of]
     # A start value that the author gave to a differentiated variable counts even if it is not a state any more.
     authored = [unknown for unknown in flat.unknowns if unknown.has_start and unknown.differentiated]
+    authored.sort(key=lambda unknown: key(unknown.symbol) in flat.dummies)
     optional = [start_equation(unknown) for unknown in (*authored, *states, *unknowns[len(flat.unknowns) :])]
 
     candidates = [*required, *conditions, *optional]

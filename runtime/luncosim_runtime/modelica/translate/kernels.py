@@ -14,6 +14,7 @@ import casadi as ca
 from casadi import SX
 
 from luncosim_runtime.modelica.program import CLOCK_TIME, DELAY_NODES, DELAY_SIZE, HEADER_SIZE, Action, Layout, Program
+from luncosim_runtime.modelica.translate.corners import watch_corners_in_time
 from luncosim_runtime.modelica.translate.dae import unsupported
 from luncosim_runtime.modelica.translate.dynamics import Dynamics, square_sum
 from luncosim_runtime.modelica.translate.flat import Flat, Unknown
@@ -41,8 +42,9 @@ Results = dict[str, list[SX]]
 
 def build_program(flat: Flat) -> Program:
     reduce_index(flat)
-    problem = initial_problem(flat)
     solution = solve(flat.equations, [item for at, item in enumerate(flat.unknowns) if at not in flat.derivative_of])
+    watch_corners_in_time(flat, solution)
+    problem = initial_problem(flat)
     dynamics = Dynamics(flat, solution)
     evaluation = order_discretes(flat.discretes, solution)
     event = _event(dynamics, evaluation)
@@ -86,6 +88,7 @@ def build_program(flat: Flat) -> Program:
             for item in flat.checks
         ),
         delays=tuple(item.name for item in flat.delays),
+        varying_delays=tuple(at for at, item in enumerate(flat.delays) if item.lag is not None),
         fusion=structure.fusion if structure else None,
         functions=functions,
     )
@@ -149,6 +152,7 @@ def _event(dynamics: Dynamics, evaluation: Pass) -> Results:
     return _iteration(dynamics, evaluation, express) | {
         "state": express([*states.values(), *dynamics.here.tears, *evaluation.memory, *limits]),
         "outputs": express([symbol for _, symbol in flat.outputs]),
+        "lags": express(flat.lags),
         "next_samples": express(flat.next_samples),
     }
 

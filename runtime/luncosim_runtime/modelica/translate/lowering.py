@@ -11,17 +11,18 @@ from msgspec.structs import replace as replace_struct
 
 from luncosim_core.diagnostics import Location
 from luncosim_runtime.modelica.program import Declared, Named, Role
-from luncosim_runtime.modelica.translate.dae import MAX_SCALARS, Dae, Json, tagged, unsupported
-from luncosim_runtime.modelica.translate.defaults import PADDING, drop_supplied, is_default
+from luncosim_runtime.modelica.translate.dae import MAX_SCALARS, Dae, Json, invalid, tagged, unsupported
+from luncosim_runtime.modelica.translate.defaults import DEFAULT_SUFFIX, PADDING, drop_supplied, is_default
 from luncosim_runtime.modelica.translate.events import Events, family
 from luncosim_runtime.modelica.translate.expressions import Evaluator, Scope
-from luncosim_runtime.modelica.translate.flat import Delay, Discrete, Equation, Flat, Parameter, Unknown
+from luncosim_runtime.modelica.translate.flat import Check, Delay, Discrete, Equation, Flat, Parameter, Unknown
 from luncosim_runtime.modelica.translate.folded import STRUCTURAL, folded_names
 from luncosim_runtime.modelica.translate.graphs import components, reachable
-from luncosim_runtime.modelica.translate.symbolic import key, keys_in, resolve, substitute, symbols
+from luncosim_runtime.modelica.translate.symbolic import either, key, keys_in, resolve, substitute, symbols
 from luncosim_runtime.modelica.translate.tensors import Tensor, element_names, filled, scalar
 
 _STATE_PREFERENCE = {"Never": -16, "Avoid": -8, "Default": 0, "Prefer": 8, "Always": 16}
+_SMALLEST_SCALE = 1e-14  # a start value below this only keeps a state off zero
 _FREE = "the initial equations decide it"
 _SYNCHRONOUS = ("previous", "clock_interval")
 
@@ -152,14 +153,19 @@ class _Lowering:
         if ("delay", index) not in self._values:
             entry = self._dae.storage["delays"][index]
             kind, timing = tagged(entry["kind"])
-            if kind != "parameter_delay":
-                raise unsupported("a `delay` whose length varies is not supported", "make its length a parameter", at)
+            varies = kind != "parameter_delay"
             source = self._evaluator.value(entry["source"], Scope(events=True))
-            duration = self._evaluator.value(timing["delay_time"]["expression"], self._static).item
+            duration = self._evaluator.value(
+                timing["delay_max" if varies else "delay_time"]["expression"], self._static
+            ).item
+            lag = self._evaluator.value(timing["delay_time"], Scope(events=True)).item if varies else None
+            if lag is not None:
+                message = ("this delay is ", lag, " s; keep it from 0 to its maximum of ", duration, " s")
+                self._flat.checks.append(Check("error", either(lag < 0, lag > duration), message, at))
             delayed = symbols("delayed", len(source.items))
             self._evaluator.continuous.update(map(key, delayed))
             name = Named(self._dae.spelling(entry["provenance"]), at)
-            self._flat.delays += [Delay(name, *pair, duration) for pair in zip(delayed, source.items, strict=True)]
+            self._flat.delays += [Delay(name, *pair, duration, lag) for pair in zip(delayed, source.items, strict=True)]
             self._values["delay", index] = Tensor(source.shape, delayed)
         return self._values["delay", index]
 
@@ -182,12 +188,12 @@ class _Lowering:
         elif role in ("parameter", "constant"):
             public, reason = "parameter", self._add_parameters(index, own)
         else:
-            if attributes["causality"] == "output":
+            if attributes["causality"] == "output" or self._in_output_record(variable["name"]):
                 public = "output"
             if not role.startswith("discrete"):
                 self._add_unknowns(index, own)
         source = self._dae.flat["variables"].get(variable["name"], {})
-        if source.get("is_protected") or attributes["origin"] != "source":
+        if source.get("is_protected") or attributes["origin"] != "source" or variable["name"].endswith(DEFAULT_SUFFIX):
             if public == "parameter":
                 reason = "it is protected"
             elif public != "input":
@@ -198,6 +204,11 @@ class _Lowering:
         modifiable = public == "parameter" and reason in ("", STRUCTURAL) and "[" not in "".join(n.name for n in names)
         literal = self._type(index) if modifiable and not self._is_enumeration(index) else ""
         flat.declared += [Declared(item.name, public, unit, None, item.at, reason, literal) for item in names]
+
+    def _in_output_record(self, name: str) -> bool:
+        flat = self._dae.flat
+        is_output = "Output" in flat["variables"].get(name, {}).get("causality", "")
+        return is_output and name.partition(".")[0] in flat["record_instances"]
 
     def _add_parameters(self, index: int, own: list[tuple[Named, SX]]) -> str:
         """Returns why they cannot be set, if they cannot."""
@@ -234,14 +245,21 @@ class _Lowering:
         preference = _STATE_PREFERENCE[attributes["state_select"]] + 4 * is_state + authored
         columns = self._attribute(index, "start", 0), self._attribute(index, "nominal", 1), self._fixed(index, False)
         for position, ((name, symbol), guess, nominal, fixed) in enumerate(zip(own, *columns, strict=True)):
-            rank = preference + 2 * fixed
-            flat.unknowns.append(Unknown(name, symbol, guess, ca.fabs(nominal), fixed, authored, rank, is_state))
+            rank, scale = preference + 2 * fixed, ca.fabs(nominal)
+            if is_state and attributes.get("nominal") is None:
+                scale = self._scale_of(guess)
+            flat.unknowns.append(Unknown(name, symbol, guess, scale, fixed, authored, rank, is_state))
             if is_state:
                 flat.derivative_of[len(flat.unknowns) - 1] = len(flat.unknowns)
                 rate = self._own("derivative", index).numbers[position]
                 flat.unknowns.append(
                     Unknown(Named(f"der({name.name})", name.at), rate, nominal=ca.fabs(nominal), preference=-1)
                 )
+
+    def _scale_of(self, start: SX) -> SX:
+        """A state that starts far below 1 would otherwise get no error control."""
+        size = ca.fabs(start)
+        return ca.if_else(size > _SMALLEST_SCALE, ca.fmin(size, 1), 1)
 
     def _add_discrete(self, index: int, definitions: list[SX]) -> None:
         initialised = index in self._initial_values
@@ -280,7 +298,7 @@ class _Lowering:
         for block in components(needs):
             if len(block) > 1 or block[0] in needs[block[0]]:
                 name = parameters[block[0]].name
-                raise unsupported(f"the value of {name.name} depends on itself", "break the cycle", name.at)
+                raise invalid(f"the value of {name.name} depends on itself", "break the cycle", name.at)
             if any(parameters[need].free for need in needs[block[0]]):
                 parameters[block[0]] = replace(parameters[block[0]], free=True)
         self._flat.parameters = [parameters[block[0]] for block in components(needs)]
@@ -291,7 +309,7 @@ class _Lowering:
         parameters = [item.symbol for item in flat.parameters]
         formulas = {item.name.name: item.symbol for item in flat.parameters if item.bound or item.has_start}
         integral = {variable["name"] for index, variable in enumerate(self._variables) if self._type(index) != "real"}
-        folded = folded_names(self._dae.flat, integral)
+        folded = folded_names(self._dae.flat, integral, self._evaluator.tables)
         uses: dict[str, list[SX]] = defaultdict(list)
         for index, variable in enumerate(self._variables):
             names = [item.name for item in self._names(index)]
@@ -301,7 +319,7 @@ class _Lowering:
                 uses["an input's default is computed from it"] += values
             elif self._is_constant(index) and self._type(index) != "string":
                 formulas.update(zip(names, self._own("value", index).items, strict=True))
-            elif variable["role"] == "parameter":
+            elif variable["role"] == "parameter" and self._type(index) != "string":
                 for reason in {folded[name] for name in (variable["name"], *names) if name in folded}:
                     uses[reason] += self._own("value", index).items
         values = resolve(parameters, [SX(nan) if item.free else item.value for item in flat.parameters])

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+import casadi as ca
 from casadi import SX
 
 from luncosim_runtime.modelica.program import DELAY_NODES, END_TIME, INDICATOR_NOISE, SPLIT, STEP
+from luncosim_runtime.modelica.translate.corners import jump_sides
 from luncosim_runtime.modelica.translate.dynamics import Dynamics, Point, square_sum
 from luncosim_runtime.modelica.translate.linear import factorise, jacobian_rows
-from luncosim_runtime.modelica.translate.symbolic import FALSE, finite_or_zero, total
+from luncosim_runtime.modelica.translate.symbolic import FALSE, any_of, finite_or_zero, total
 
 _GAMMA = 0.25
 _NODES = (0.0, 0.386, 0.21, 0.63, 1.0, 1.0)
@@ -74,11 +76,18 @@ def attempt(dynamics: Dynamics) -> dict[str, list[SX]]:
     flat = dynamics.flat
     sources = dynamics.express([delay.source for delay in flat.delays])
     limits = dynamics.at(end, dynamics.express([variable for _, variable in flat.limits]))
+    sides, lags = jump_sides(system, start), dynamics.express(flat.lags)
+    jumped = any_of(
+        ca.ne(now, then)
+        for node, weights in zip(_NODES[1:], _STAGE_WEIGHTS[1:], strict=True)
+        for now, then in zip(sides, dynamics.at(point(node, weights), sides), strict=True)
+    )
     return {
         "verdict": [
             square_sum(errors),
             dynamics.doubtful(dense(SPLIT), end, step, dynamics.header[INDICATOR_NOISE]),
             total(dynamics.at(end, dynamics.flips)),
+            jumped,
         ],
         "state": [*end.states, *end.tears, *dynamics.memory, *limits],
         "errors": errors,
@@ -87,4 +96,5 @@ def attempt(dynamics: Dynamics) -> dict[str, list[SX]]:
         "margins_before": dynamics.margins,
         "margins": dynamics.at(end, dynamics.margins),
         "sources": [value for share in DELAY_NODES for value in dynamics.at(dense(share), sources)],
+        "lags": [value for share in DELAY_NODES for value in dynamics.at(dense(share), lags)],
     }
