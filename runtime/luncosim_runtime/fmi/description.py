@@ -36,6 +36,9 @@ class Fmu:
     interface: Interface
     signals: tuple[Signal, ...]
     internal_step_s: float | None
+    has_state_events: bool
+    caveat: str = ""  # said at the start of each run
+    tolerance: float = 0.0  # the tightest that it can meet, where that is known
     structural: Mapping[str, float | None] = field(default_factory=dict)
 
 
@@ -71,7 +74,8 @@ def load_fmu(file: Path, at: Location) -> Fmu:
             log_categories=tuple(name for name in _PROBLEM_LOGS if name in declared),
         )
     name = described.modelName or file.stem
-    return Fmu(name, (file,), at, variables, fixed, file, interface, signals, internal_step_s)
+    has_state_events = bool(described.numberOfEventIndicators)
+    return Fmu(name, (file,), at, variables, fixed, file, interface, signals, internal_step_s, has_state_events)
 
 
 def _description_alone(archive: zipfile.ZipFile, file: Path, at: Location) -> io.BytesIO:

@@ -3,6 +3,7 @@
 import os
 import tempfile
 import threading
+import time
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,8 @@ from luncosim_runtime.fmi.child import Parent
 from luncosim_runtime.fmi.protocol import Kind
 
 FMU_NAME = "model"
+# omc fixes the tolerance in the build. It is tight because CVODE starts again at first order after every event.
+TOLERANCE = 1e-8
 
 
 class Job(msgspec.Struct, frozen=True):
@@ -28,9 +31,8 @@ def _start(omc: Path) -> Any:
         home = Path("home").absolute()
         (home / "bin").mkdir(parents=True)
         (home / "bin" / "omc").symlink_to(omc)
-    session = OMCSessionLocal(omhome=home)
     threading.Thread(target=_follow_omc, daemon=True).start()
-    return session
+    return OMCSessionLocal(omhome=home)
 
 
 def _build(session: Any, job: Job) -> str:
@@ -42,15 +44,23 @@ def _build(session: Any, job: Job) -> str:
     ask('setCommandLineOptions("--fmiFlags=s:cvode")')
     for name, text in job.sources:
         ask(f'loadString("{escape(text)}", "{escape(name)}", uses=false)')
+    ask(f"addClassAnnotation({job.class_name}, annotate=experiment(Tolerance={TOLERANCE}))")
     flat: str = ask(f"instantiateModel({job.class_name})", parsed=False)
     ask(f'buildModelFMU({job.class_name}, version="2.0", fmuType="cs", fileNamePrefix="{FMU_NAME}")', parsed=False)
     return flat
 
 
 def _follow_omc() -> None:
-    os.wait()
-    os.write(2, b"omc ended unexpectedly\n")
-    os._exit(1)
+    """End this process when omc, its only child, ends, with omc's log as the last words."""
+    while True:
+        try:
+            _, status = os.wait()
+            break
+        except ChildProcessError:  # not started yet
+            time.sleep(0.05)
+    for log in Path(tempfile.gettempdir()).glob("openmodelica.*.log"):
+        os.write(2, log.read_bytes())
+    os._exit(abs(os.waitstatus_to_exitcode(status)))
 
 
 def main() -> None:

@@ -20,7 +20,7 @@ from luncosim_runtime.fmi.child import Child, LostError
 from luncosim_runtime.fmi.description import Fmu, load_fmu
 from luncosim_runtime.fmi.protocol import Kind
 from luncosim_runtime.modelica.model import ModelSource
-from luncosim_runtime.modelica.sources import Bundle, Finder, code_of
+from luncosim_runtime.modelica.sources import Bundle, Finder, code_of, line_at
 
 MAX_BUILD_SECONDS = 1800
 _VERSION_SECONDS = 60
@@ -30,7 +30,9 @@ _CLASS_NAME = re.compile(r"\w+(\.\w+)*")
 _WITHIN = re.compile(r"\s*within\b([\w.\s]*);")
 # How OMPython lists omc's messages: "00: [kind:level:id] [file:readonly:line:column:line:column] text".
 _MESSAGE = re.compile(r"^\d+: \[\w+:(\w+):\d+\] \[([^\n]*?):\w+:(\d+):(\d+):\d+:\d+\] ", re.MULTILINE)
-_INPUT = re.compile(r"^\s*input (?:enumeration\(.*?\)|\S+) ([^\s(;]+)(.*);$", re.MULTILINE)
+_INPUT = re.compile(r"^ *input (?:enumeration\(.*?\)|\S+) ([^\s(;]+)(\(.*?\))?(?: = (.*))? *;$", re.MULTILINE)
+_TERMINATE = re.compile(r"\bterminate\s*\(")
+_HELPER = re.compile(r"(der\()*_D_")
 
 
 def build_fmu(source: ModelSource, at: Location, progress: Callable[[str], None] = lambda message: None) -> Fmu:
@@ -53,11 +55,42 @@ def build_fmu(source: ModelSource, at: Location, progress: Callable[[str], None]
         _build(program, bundle, archive, at)
     fmu = load_fmu(archive, at)
     with zipfile.ZipFile(archive) as built:
-        flat = code_of(built.read(_FLAT).decode().replace('\\"', '"').strip('"\n'))
-    # FMI makes omc invent a start value of zero for an input that has none, which would hide a missing wire.
-    bare = {name for name, rest in _INPUT.findall(flat) if not re.search(r"\bstart = |^(\(.*\))? = ", rest)}
-    variables = {name: replace(item, default=None) if name in bare else item for name, item in fmu.variables.items()}
-    return replace(fmu, name=bundle.class_name, files=bundle.paths, variables=variables)
+        flat = code_of(re.sub(r'\\(["\\])', r"\1", built.read(_FLAT).decode().strip()[1:-1]))
+    if _TERMINATE.search(flat):
+        raise InputError(_terminate_refusal(bundle, at))
+    return _amended(replace(fmu, name=bundle.class_name, files=bundle.paths, tolerance=omc.TOLERANCE), flat)
+
+
+def _terminate_refusal(bundle: Bundle, at: Location) -> Diagnostic:
+    for path, code in zip(bundle.paths, map(code_of, bundle.texts), strict=True):
+        if found := _TERMINATE.search(code):
+            at = Location(str(path), line_at(code, found.start()))
+            break
+    message = "terminate() crashes an FMU that OpenModelica builds; make the condition an output, and act on that"
+    return error("openmodelica", message, at)
+
+
+def _amended(fmu: Fmu, flat: str) -> Fmu:
+    """Without omc's helper variables, with the model's own input defaults, and with a word on what omc's FMUs miss."""
+    variables = {name: item for name, item in fmu.variables.items() if not _HELPER.match(name)}
+    for name, attributes, binding in _INPUT.findall(flat):
+        # The FMU has an input's start value, or else zero, even where the model gives it a default.
+        if name in variables and (binding or not re.search(r"\bstart = ", attributes)):
+            variables[name] = replace(variables[name], default=_number(binding))
+    signals = tuple(signal for signal in fmu.signals if signal.names[0] in variables)
+    caveat = (
+        f"OpenModelica's FMU tests the conditions in {fmu.name} only at the end of each period, so an event can be a "
+        "period late and a shorter one is missed; choose the period to suit, or remove lunco:program:compiler"
+    )
+    return replace(fmu, variables=variables, signals=signals, caveat=caveat if fmu.has_state_events else "")
+
+
+def _number(binding: str) -> float | None:
+    """None for anything but a literal: the scene must then supply the value."""
+    word = binding.strip()
+    if re.fullmatch(r"-?[\d.]+(e[-+]?\d+)?", word):
+        return float(word)
+    return {"true": 1.0, "false": 0.0}.get(word)
 
 
 def _version(program: str, at: Location) -> str:
@@ -105,7 +138,9 @@ def _build(program: str, bundle: Bundle, archive: Path, at: Location) -> None:
             extended.writestr(_FLAT, body)
         Path(shutil.copy(built, archive.with_suffix(f".{os.getpid()}.partial"))).replace(archive)
     except LostError as lost:
-        message = f"the build of {bundle.class_name} {lost}{child.last_words()}; try the model in OpenModelica alone"
+        words = child.last_words()
+        remedy = "run as an ordinary user" if "root user" in words else "try the model in OpenModelica alone"
+        message = f"OpenModelica {lost} while building {bundle.class_name}{words}; {remedy}"
         raise InputError(error("openmodelica", message, at)) from None
     finally:
         child.close()

@@ -1,7 +1,7 @@
 """One FMU instance as a participant."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 import msgspec
@@ -81,13 +81,8 @@ class FmuParticipant:
     def start(self) -> None:
         if self._fault:
             raise self._fault
-        internal, period = self._fmu.internal_step_s, self._plan.period_s
-        if internal and abs(math.remainder(period, internal)) > 1e-6 * period:
-            message = (
-                f"{self._fmu.name} takes fixed steps of {internal:g} s, so with a period of {period:g} s its outputs "
-                "can be off in time by one such step; make the period a multiple of it"
-            )
-            self.notices.append(Notice(False, self._path, message, 0.0, self._fmu.location))
+        for caveat in _caveats(self._fmu, self._plan):
+            self.notices.append(Notice(False, self._path, printable(caveat), 0.0, self._fmu.location))
 
     def step(self, tick: int) -> None:
         if self._fault:
@@ -150,6 +145,19 @@ class FmuParticipant:
         message = printable(f"FMU {self._fmu.name} {wrong}{self._child.last_words()}; {remedy}")
         self._fault = FaultError(kind, self._path, message, self._fmu.location, variable)
         return self._fault
+
+
+def _caveats(fmu: Fmu, plan: Plan) -> Iterator[str]:
+    internal, period = fmu.internal_step_s, plan.period_s
+    if internal and abs(math.remainder(period, internal)) > 1e-6 * period:
+        yield (
+            f"{fmu.name} takes fixed steps of {internal:g} s, so with a period of {period:g} s its outputs "
+            "can be off in time by one such step; make the period a multiple of it"
+        )
+    if plan.tolerance < fmu.tolerance:
+        yield f"{fmu.name} is built for a tolerance of {fmu.tolerance:g}, not {plan.tolerance:g}; ask for no less"
+    if fmu.caveat:
+        yield fmu.caveat
 
 
 def _having(fmu: Fmu, *roles: str) -> tuple[Signal, ...]:

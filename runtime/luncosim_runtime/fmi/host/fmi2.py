@@ -4,6 +4,7 @@ import ctypes
 import sys
 import time
 from ctypes import byref, c_char_p, c_double, c_int, c_size_t, c_void_p
+from typing import Any
 
 import fmpy
 from fmpy import fmi2
@@ -14,7 +15,7 @@ from luncosim_runtime.fmi.protocol import Plan
 _POLL_S = 0.0005
 _MESSAGE_BYTES = 4096
 # Every argument register of AArch64 that a call with five fixed arguments leaves, and then stack words.
-_VARIADIC = (*[c_double] * 8, *[c_size_t] * 24)
+_VARIADIC: tuple[Any, ...] = (*[c_double] * 8, *[c_size_t] * 24)
 
 
 class Fmi2(Instance):
@@ -26,7 +27,7 @@ class Fmi2(Instance):
         self._connect_logger()
 
     def _connect_logger(self) -> None:
-        """The logger is variadic like printf, which ctypes cannot express. FMPy's native proxy is not built for Arm Linux.
+        """The logger is variadic, which ctypes cannot express, and FMPy's native proxy is not built for Arm Linux.
 
         glibc's checked snprintf also has five fixed arguments and ends in the format, so the rest passes straight on.
         """

@@ -1,6 +1,9 @@
 """FMI 3 co-simulation, with event mode and early return."""
 
+import math
+from contextlib import suppress
 from ctypes import byref, c_bool, c_double
+from functools import partial
 
 from fmpy import fmi3
 
@@ -15,28 +18,36 @@ _SLACK = 1e-9  # of the period: what is left of a step is rounding
 class Fmi3(Instance):
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan, fmi3.FMU3Slave)
+        self._event_mode = plan.interface.event_mode
         self._event, self._stop, self._early, self._reached = c_bool(), c_bool(), c_bool(), c_double()
         self._answers = [byref(item) for item in (self._event, self._stop, self._early, self._reached)]
 
     def instantiate(self) -> None:
-        self.slave.instantiate(
-            eventModeUsed=self.plan.interface.event_mode,
+        instantiate = partial(
+            self.slave.instantiate,
             earlyReturnAllowed=self.plan.interface.early_return,
             logMessage=lambda _environment, status, _category, message: self.log(status, message),
         )
+        if self._event_mode:
+            with suppress(Exception):  # FMPy raises the base class
+                instantiate(eventModeUsed=True)
+                return
+        # Some FMUs declare event mode and then refuse it. Without it, an FMU handles its events itself.
+        self._event_mode = False
+        instantiate(eventModeUsed=False)
 
     def enter_initialisation(self) -> None:
         self.call("fmi3EnterInitializationMode", True, self.plan.tolerance, 0.0, False, 0.0)
 
     def exit_initialisation(self) -> None:
         self.call("fmi3ExitInitializationMode")
-        if self.plan.interface.event_mode:
+        if self._event_mode:
             self._finish_event()
 
     def step(self, start: float, end: float, inputs: Doubles) -> None:
         self.time = start
         changed = self.changed(inputs)
-        event = self.plan.interface.event_mode and any(batch.discrete for batch in changed)
+        event = self._event_mode and any(batch.discrete for batch in changed)
         if event:
             self.call("fmi3EnterEventMode")
         for batch in changed:
@@ -46,7 +57,7 @@ class Fmi3(Instance):
 
     def _advance(self, end: float) -> None:
         interface, period = self.plan.interface, self.plan.period_s
-        slack, longest, stalls = _SLACK * period, 2 * period, 0
+        slack, longest, stalls = _SLACK * period + 4 * math.ulp(end), 2 * period, 0
         while end - self.time > slack:
             before = self.time
             target = end if end - before < longest + slack else before + longest
@@ -75,7 +86,7 @@ class Fmi3(Instance):
                 raise FailedError(
                     f"returned early at {self.time:.9g} s though not allowed to; report this to its maker"
                 )
-            if self._event and interface.event_mode:
+            if self._event and self._event_mode:
                 self.call("fmi3EnterEventMode")
                 if not self._finish_event():
                     return
