@@ -41,7 +41,18 @@ def played(name, file="NoName", beyond=1):
 equation der(area) = Kit.read(handle, 1, time); end {name};"""
 
 
-SOURCES = "\n\n".join([played("Repeated", beyond=3), played("Bounded", beyond=4), played("Filed", "rows.txt")])
+WRITTEN = """model Written
+  function look input Real x; input Real xs[:]; input Real ys[size(xs, 1)]; output Real y;
+  algorithm
+    y := ys[1];
+    for i in 1:size(xs, 1) - 1 loop
+      if x >= xs[i] then y := ys[i] + (ys[i + 1] - ys[i]) * (x - xs[i]) / (xs[i + 1] - xs[i]); end if;
+    end for;
+  end look;
+  parameter Real times[4] = {0, 1, 2, 4}; parameter Real powers[4] = {0, 10, 5, 5};
+  output Real power(unit = "W") = look(time, times, powers) "bound to a call, with arrays"; Real energy(start = 0);
+equation der(energy) = power; end Written;"""
+SOURCES = "\n\n".join([WRITTEN, played("Repeated", beyond=3), played("Bounded", beyond=4), played("Filed", "rows.txt")])
 
 
 def curve(rows, smoothness, beyond):
@@ -65,6 +76,11 @@ def test_interpolation_agrees_with_scipy(seed):
     assert curve(rows, 4, 1)(inside) == approx(PchipInterpolator(x, y)(inside))
     rising = curve(np.column_stack([x, np.sort(y)]), 5, 1)(np.sort(wide))
     assert np.diff(rising).min() >= 0
+
+
+def test_a_table_written_as_a_function(models):
+    assert Bench(models["Written"]).run(3)["energy"] == approx(17.5)
+    assert Bench(models["Written"], parameters={"powers[2]": 20}).run(3)["energy"] == approx(27.5)
 
 
 def test_rows_out_of_order_are_refused():
