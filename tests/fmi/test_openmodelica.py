@@ -69,10 +69,12 @@ def test_an_error_points_into_the_source(tmp_path, capsys):
 
 
 @needs_omc
-def test_terminate_is_refused(tmp_path, capsys):
-    stop = 'when time > 1 then terminate("done"); end when;'
-    files = {"Plant.mo": f"model Plant\n  output Real y = time;\nequation\n{stop}\nend Plant;"}
-    assert problems(capsys, twin(tmp_path, files=files), "--trust") == [("openmodelica", "Plant.mo", stop)]
+def test_calls_that_the_fmu_gets_wrong_are_refused(tmp_path, capsys):
+    lines = 'when time > 1 then terminate("done"); end when;', "when u > 1 then reinit(x, 0); end when;"
+    head = "model Plant\n  input Real u = 0;\n  Real x(start = 0, fixed = true);\nequation\n  der(x) = 1;"
+    files = {"Plant.mo": "\n".join([head, *lines, "end Plant;"])}
+    found = problems(capsys, twin(tmp_path, files=files), "--trust")
+    assert sorted(found) == [("openmodelica", "Plant.mo", line) for line in lines]
 
 
 def test_a_missing_omc_is_reported_at_the_prim(tmp_path, capsys, monkeypatch):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import msgspec
 
-from luncosim_core.diagnostics import Diagnostic, InputError, Location, error
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, error, raise_errors
 from luncosim_runtime.fmi import omc
 from luncosim_runtime.fmi.archive import cache_folder
 from luncosim_runtime.fmi.child import Child, LostError
@@ -31,7 +31,6 @@ _WITHIN = re.compile(r"\s*within\b([\w.\s]*);")
 # How OMPython lists omc's messages: "00: [kind:level:id] [file:readonly:line:column:line:column] text".
 _MESSAGE = re.compile(r"^\d+: \[\w+:(\w+):\d+\] \[([^\n]*?):\w+:(\d+):(\d+):\d+:\d+\] ", re.MULTILINE)
 _INPUT = re.compile(r"^ *input (?:enumeration\(.*?\)|\S+) ([^\s(;]+)(\(.*?\))?(?: = (.*))? *;$", re.MULTILINE)
-_TERMINATE = re.compile(r"\bterminate\s*\(")
 _HELPER = re.compile(r"(der\()*_D_")
 
 
@@ -56,18 +55,27 @@ def build_fmu(source: ModelSource, at: Location, progress: Callable[[str], None]
     fmu = load_fmu(archive, at)
     with zipfile.ZipFile(archive) as built:
         flat = code_of(re.sub(r'\\(["\\])', r"\1", built.read(_FLAT).decode().strip()[1:-1]))
-    if _TERMINATE.search(flat):
-        raise InputError(_terminate_refusal(bundle, at))
+    raise_errors(_unsafe_calls(fmu, flat, bundle, at))
     return _amended(replace(fmu, name=bundle.class_name, files=bundle.paths, tolerance=omc.TOLERANCE), flat)
 
 
-def _terminate_refusal(bundle: Bundle, at: Location) -> Diagnostic:
-    for path, code in zip(bundle.paths, map(code_of, bundle.texts), strict=True):
-        if found := _TERMINATE.search(code):
-            at = Location(str(path), line_at(code, found.start()))
-            break
-    message = "terminate() crashes an FMU that OpenModelica builds; make the condition an output, and act on that"
-    return error("openmodelica", message, at)
+def _unsafe_calls(fmu: Fmu, flat: str, bundle: Bundle, at: Location) -> Iterator[Diagnostic]:
+    """What omc builds without complaint and then gets wrong."""
+    reasons = {"terminate": "crashes an FMU that OpenModelica builds; make the condition an output, and act on that"}
+    if any(item.role == "input" for item in fmu.variables.values()):
+        # Its CVODE is not told of an event at the start of a step.
+        reasons["reinit"] = (
+            "is lost in OpenModelica's FMU when an input triggers it, and this model has inputs; "
+            "remove lunco:program:compiler, or make the inputs parameters"
+        )
+    for name, reason in reasons.items():
+        call = re.compile(rf"\b{name}\s*\(")
+        if call.search(flat):
+            codes = zip(map(str, bundle.paths), map(code_of, bundle.texts), strict=True)
+            places = (
+                Location(file, line_at(code, found.start())) for file, code in codes if (found := call.search(code))
+            )
+            yield error("openmodelica", f"{name}() {reason}", next(places, at))
 
 
 def _amended(fmu: Fmu, flat: str) -> Fmu:
