@@ -9,7 +9,7 @@ from luncosim_runtime.cosim.participant import Values
 
 _MAX_NEWTON_STEPS = 100
 _MAX_HALVINGS = 40
-_MAX_GUESSES = 50
+_MAX_GUESSES = 200
 # Squared sizes of a Newton step, as shares of the tolerance: converged, and as good as rounding allows.
 _CONVERGED, _STALLED = 1e-8, 1.0
 
@@ -26,6 +26,7 @@ def solve_loops(kernel: Kernel) -> None:
     _, tears, guesses = kernel.arguments
     better = kernel.results["guesses"]
     tried: set[bytes] = set()
+    untried: list[Values] = []
     for _ in range(_MAX_GUESSES):
         kernel.run()
         solved = not len(tears) or _newton(kernel, tears)
@@ -33,10 +34,13 @@ def solve_loops(kernel: Kernel) -> None:
             if solved:
                 return
             raise NoSolutionError(False, int(np.argmax(np.abs(kernel.results["residuals"]))))
-        # Changing all at once can cycle. One at a time gets out of most cycles.
+        # Changing all at once can cycle, so each change alone is kept to fall back on.
         tried.add(guesses.tobytes())
-        wrong = wrong[:1] if better.tobytes() in tried else wrong
-        guesses[wrong] = better[wrong]
+        for change in (*([at] for at in reversed(wrong)), wrong):
+            untried.append(guesses.copy())
+            untried[-1][change] = better[change]
+        untried = [option for option in untried if option.tobytes() not in tried]
+        guesses[:] = untried.pop() if untried else better
     raise NoSolutionError(True, wrong[0])
 
 
