@@ -126,6 +126,7 @@ def test_terminate_ends_the_run(tmp_path):
     model = 'model T\n output Real y = time;\nequation\n when time >= 2.5 then terminate("done"); end when;\nend T;'
     outcome = run(write_twin(tmp_path, ticking(1) + program("T", "T.mo"), {"T.mo": model}), 9)
     assert (outcome.status, outcome.ticks, outcome.ports["/T.y"]) == ("stopped", 3, pytest.approx(2.5))
+    assert [(item.code, item.line) for item in outcome.diagnostics] == [("model-terminate", 4)]
 
 
 @given(

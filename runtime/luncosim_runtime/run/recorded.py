@@ -46,7 +46,7 @@ class Run:
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
-        return [*self.setup.diagnostics, *filter(None, [self.fault])]
+        return [*self.setup.diagnostics, *self.simulation.warnings.values(), *filter(None, [self.fault])]
 
     @property
     def ending(self) -> Ending:

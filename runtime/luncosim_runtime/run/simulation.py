@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from luncosim_core.diagnostics import InputError
+from luncosim_core.diagnostics import Diagnostic, InputError, warning
 from luncosim_core.readings import Event, EventSeverity
 from luncosim_core.text import read_source
 from luncosim_runtime.cosim.clock import Clock
@@ -38,6 +38,7 @@ class Simulation:
         self.table = table = PortTable(assembly.ports, assembly.names, assembly.wires)
         self.queued: list[Callable[[], None]] = []  # commands that wait for their place in the tick
         self.terminated = False
+        self.warnings: dict[str, Diagnostic] = {}  # each model's first; the log has the rest
         self._setup = setup
         bus = EventBus(clock, on_event)
         self.world = World(mission.entities, table, clock, bus, dispatch, say, self._read_module, setup.launch.attended)
@@ -72,9 +73,12 @@ class Simulation:
 
     def _report_notices(self, group: ModelGroup | FmuParticipant) -> None:
         for notice in group.notices:
-            kind = "terminate" if notice.terminates else "assert"
-            text = f"{notice.location}: {kind} at {notice.time:.6g} s: {notice.message}"
-            self.world.say(text, notice.path, "warning")
+            kind = "terminate" if notice.terminates else "warning"
+            text = f"{kind} at {notice.time:.6g} s: {notice.message}"
+            self.world.say(f"{notice.location}: {text}", notice.path, "warning")
+            self.warnings.setdefault(
+                notice.path + kind, warning(f"model-{kind}", f"{notice.path}: {text}", notice.location)
+            )
             if notice.terminates:
                 self.terminated = self.master.interrupted = True
         group.notices.clear()
