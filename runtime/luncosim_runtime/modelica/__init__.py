@@ -3,6 +3,8 @@
     sources, compiler    which files a model uses; the cache; the compiling process
     translate/           inside that process: rumoca's DAE -> a Program of CasADi functions
     program, model       what is cached, and what the scene loader sees of it
+    outline              what a class declares, for writing networks
+    lanes                the fused step across many instances of one model
     group                the participant: one fused step for all instances
     machine, refiner     one instance alone: its initial values and events; its refined steps
     loops                Newton's method for algebraic loops

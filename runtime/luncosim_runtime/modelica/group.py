@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from luncosim_core.diagnostics import FaultError, InputError, raise_errors
 from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.modelica.lanes import across
 from luncosim_runtime.modelica.machine import Machine
 from luncosim_runtime.modelica.model import ModelInstance, Notice
 from luncosim_runtime.modelica.program import NOISE_SHARE, SAMPLE_SLACK
@@ -19,6 +20,7 @@ from luncosim_runtime.modelica.propagators import propagator_table, table_size
 from luncosim_runtime.modelica.refiner import Refiner
 
 _MAX_REFREEZE_WAIT = 16
+_CROWD = 12  # instances of one model, from which stepping them side by side is faster
 
 
 @dataclass
@@ -36,6 +38,10 @@ class _Member:
 
 def _shares(sizes: Sequence[int]) -> list[slice]:
     return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
+
+
+def _span(share: slice) -> range:
+    return range(share.start, share.stop)
 
 
 class ModelGroup:
@@ -136,28 +142,75 @@ class ModelGroup:
         """Nothing lives outside this process."""
 
     def _fuse(self) -> ca.Function:
-        """Every instance's step in one function. Parameters enter as numbers, so what follows from them folds away."""
-        sizes = (1, len(self._values), len(self._state), len(self._table))
-        arguments = [ca.SX.sym("argument", size) for size in sizes]
-        tick, values = arguments[0], arguments[1].nonzeros()
+        """Every instance's step in one function. A model with many instances steps them side by side."""
+        kinds: dict[int, list[int]] = {}
+        for at, member in enumerate(self._members):
+            if member.machine.program.fusion:
+                kinds.setdefault(id(member.machine.program), []).append(at)
+        crowds = [places for places in kinds.values() if len(places) >= _CROWD]
+        crowded = {at for places in crowds for at in places}
+        rest = [at for at in range(len(self._members)) if at not in crowded]
+        kind = ca.MX if crowds else ca.SX
+        arguments = self._arguments(kind)
+        parts = [self._step_each(rest).call(arguments, kind is ca.SX)]
+        parts += [self._step_crowd(places, arguments) for places in crowds]
+        # Where each row of the parts belongs: the rest go by instance, and a crowd by variable.
+        rows = [[_span(member.state), _span(member.outputs), [at]] for at, member in enumerate(self._members)]
+        results = []
+        for result, pieces in enumerate(zip(*parts, strict=True)):
+            order = [row for at in rest for row in rows[at][result]]
+            for places in crowds:
+                order += np.transpose([rows[at][result] for at in places]).ravel().tolist()
+            results.append(ca.densify(ca.vertcat(*pieces))[np.argsort(order).tolist(), :])
+        names = ["tick", "values", "before", "table"], ["state", "outputs", "doubts", "doubted"]
+        return ca.Function("group", arguments, [*results, ca.densify(ca.sum1(results[2]))], *names)
+
+    def _arguments(self, kind: type[ca.SX | ca.MX]) -> list[ca.SX | ca.MX]:
+        return [kind.sym("argument", size) for size in (1, len(self._values), len(self._state), len(self._table))]
+
+    def _times(self, tick: ca.SX | ca.MX) -> list[ca.SX | ca.MX | ca.DM]:
+        start, end = (at * float(self._numerator) / float(self._denominator) for at in (tick, tick + self.period))
+        return [start, end, ca.DM(self._period_s), start + SAMPLE_SLACK * self._period_s]
+
+    def _step_each(self, places: Sequence[int]) -> ca.Function:
+        """Parameters enter as numbers, so what follows from them folds away."""
+        arguments = self._arguments(ca.SX)
+        times, values = ca.vertcat(*self._times(arguments[0])), arguments[1].nonzeros()
         # Slicing a CasADi vector costs its whole length; splitting it costs that once.
         states = ca.vertsplit(arguments[2], [0, *(member.state.stop for member in self._members)])
         tables = ca.vertsplit(arguments[3], [0, *(member.table.stop for member in self._members)])
-        start, end = (at * float(self._numerator) / float(self._denominator) for at in (tick, tick + self.period))
-        times = ca.vertcat(start, end, self._period_s, start + SAMPLE_SLACK * self._period_s)
         results: list[Sequence[ca.SX]] = [[ca.SX(0, 1)] * 3]
-        for member, state, table in zip(self._members, states, tables, strict=True):
+        for at in places:
+            member = self._members[at]
             machine = member.machine
             if machine.program.fusion is None:
-                results.append([state, ca.SX.zeros(len(machine.outputs)), ca.SX(0)])
+                results.append([states[at], ca.SX.zeros(len(machine.outputs)), ca.SX(0)])
                 continue
             tolerance = machine.instance.tolerance
             inputs = (values[slot] for slot in member.input_slots)
-            work = ca.vertcat(times, tolerance, NOISE_SHARE * tolerance, *inputs, ca.SX(machine.parameters), state)
-            results.append(machine.model.function("fused").call([work, table], True))
-        state, outputs, doubts = (ca.densify(ca.vertcat(*parts)) for parts in zip(*results, strict=True))
-        names = ["tick", "values", "before", "table"], ["state", "outputs", "doubts", "doubted"]
-        return ca.Function("group", arguments, [state, outputs, doubts, ca.densify(ca.sum1(doubts))], *names)
+            work = ca.vertcat(times, tolerance, NOISE_SHARE * tolerance, *inputs, ca.SX(machine.parameters), states[at])
+            results.append(machine.model.function("fused").call([work, tables[at]], True))
+        return ca.Function("each", arguments, [ca.densify(ca.vertcat(*parts)) for parts in zip(*results, strict=True)])
+
+    def _step_crowd(self, places: Sequence[int], arguments: Sequence[ca.MX]) -> list[ca.MX]:
+        members = [self._members[at] for at in places]
+        tick, values, state, table = arguments
+
+        def gather(source: ca.MX, slots: Sequence[Sequence[int]]) -> list[ca.MX]:
+            return [source[list(column), :] for column in zip(*slots, strict=True)]
+
+        tolerance = ca.DM([member.machine.instance.tolerance for member in members])
+        work = [
+            *self._times(tick),
+            tolerance,
+            NOISE_SHARE * tolerance,
+            *gather(values, [member.input_slots for member in members]),
+            *map(ca.DM, np.transpose([member.machine.parameters for member in members])),
+            *gather(state, [_span(member.state) for member in members]),
+        ]
+        tables = gather(table, [_span(member.table) for member in members])
+        results = across(members[0].machine.model.function("fused"), [work, tables], len(members))
+        return [ca.vertcat(ca.MX(0, 1), *columns) for columns in results]
 
     def _refine(self, at: int, tick: int) -> None:
         member = self._members[at]
