@@ -9,6 +9,7 @@ from luncosim_core.readings import Event, EventSeverity
 from luncosim_runtime.cosim.clock import Clock
 from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.ports import PortTable
+from luncosim_runtime.physics.participant import Physics
 from luncosim_runtime.scene.mission import Entity
 
 # Takes a command's name, its parameters and the sender. Raises CommandError.
@@ -25,6 +26,8 @@ class World:
     say: Callable[[str, str, EventSeverity], None]  # text, source and severity, to the log
     read_module: Callable[[str, str], tuple[str, str]]
     attended: bool
+    seed: int
+    physics: Physics | None = None
     events: list[Event] = field(default_factory=list)  # those that this tick's scripts see
 
     @cached_property

@@ -41,9 +41,19 @@ class Simulation:
         self.warnings: dict[str, Diagnostic] = {}  # each model's first; the log has the rest
         self._setup = setup
         bus = EventBus(clock, on_event)
-        self.world = World(mission.entities, table, clock, bus, dispatch, say, self._read_module, setup.launch.attended)
+        self.world = World(
+            mission.entities,
+            table,
+            clock,
+            bus,
+            dispatch,
+            say,
+            self._read_module,
+            setup.launch.attended,
+            setup.launch.seed,
+        )
         self.groups = self._model_groups()
-        self.physics = self._physics() if mission.mechanics.bodies else None
+        self.physics = self.world.physics = self._physics() if mission.mechanics.bodies else None
         self._participants: list[Participant] = [*filter(None, [self.physics]), *self.groups]
         self.scripts = [
             PolicyScript(program, parsed[0], self.world) for program, parsed in assembly.scripts.parsed.items()
