@@ -62,9 +62,13 @@ def parse(words: list[str]) -> argparse.Namespace:
     command("verify", "run every case of a Twin", _target, _loading, _json)
     check = command("check", "find what is wrong, without running", _edits, _loading, _json)
     check.add_argument("targets", nargs="*", metavar="PATH", help="a Twin, scene, .mo, .rhai or .sysml")
+    _testing(command("test", "run scenes to their scripts' own verdicts", _edits, _loading, _seeding, _json))
+    script = command("rhai", "run a plain Rhai script", _libraries)
+    script.add_argument("file", metavar="FILE")
     command("networks", "print the Modelica that a scene's networks become", _target, _edits, _loading, _json)
     command("serve", "start a run without a console", _target, _edits, _loading, _running, _json)
     command("attach", "open the console on a live run", _live_run)
+    _calling(command("call", "send one command or query to a live run", _json))
     command("runs", "list the live runs", _json)
     command("stop", "end a live run", _live_run, _json).add_argument("--all", action="store_true", help="end them all")
     if not words or words[0] not in (*commands.choices, "-h", "--help", "--version"):
@@ -86,19 +90,40 @@ def _edits(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--variant", dest="variants", metavar="/Prim:set=choice", help="choose a variant", **repeated)
 
 
+def _libraries(parser: argparse.ArgumentParser) -> None:
+    job = "look here first for lunco://"
+    parser.add_argument("--library", dest="libraries", action="append", default=[], metavar="DIR", help=job)
+
+
 def _loading(parser: argparse.ArgumentParser) -> None:
-    repeated: dict[str, Any] = {"action": "append", "default": []}
-    parser.add_argument("--library", dest="libraries", metavar="DIR", help="look here first for lunco://", **repeated)
+    _libraries(parser)
     parser.add_argument("--trust", action="store_true", help="let the Twin run native code: FMUs and OpenModelica")
-    parser.add_argument(
-        "--allow", choices=ALLOWABLE, metavar="CODE", help=f"only warn of {' or '.join(ALLOWABLE)}", **repeated
-    )
+    job = f"only warn of {' or '.join(ALLOWABLE)}"
+    parser.add_argument("--allow", action="append", default=[], choices=ALLOWABLE, metavar="CODE", help=job)
 
 
 def _running(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--until", type=_seconds, metavar="S", help="end at this mission time (default: the cases')")
-    parser.add_argument("--seed", type=_seed, default=0, metavar="N", help="seed the run's random numbers")
     parser.add_argument("--out", default="", metavar="FILE", help="write the record here")
+    _seeding(parser)
+
+
+def _seeding(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=_whole, default=0, metavar="N", help="seed the run's random numbers")
+
+
+def _testing(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("targets", nargs="*", metavar="SCENE", help="or a Twin, for each scene that gives a verdict")
+    parser.add_argument("--scene", dest="scenes", action="append", default=[], metavar="SCENE", help="the same")
+    parser.add_argument("--max-ticks", type=_whole, default=20_000, metavar="N", help="give up after (default: 20000)")
+    parser.add_argument("--verdict-channel", default="", metavar="NAME", help="take a verdict only from this event")
+    parser.add_argument("--junit", default="", metavar="FILE", help="also write the results here, as JUnit XML")
+
+
+def _calling(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="such as ScriptInspect")
+    parser.add_argument("parameters", nargs="*", type=_assignment, metavar="KEY=VALUE", help="its parameters")
+    parser.add_argument("--run", default="", metavar="RUN", help="its id or name (default: the only one)")
 
 
 def _json(parser: argparse.ArgumentParser) -> None:
@@ -122,7 +147,7 @@ def _seconds(text: str) -> float:
     return seconds
 
 
-def _seed(text: str) -> int:
+def _whole(text: str) -> int:
     if not text.isdecimal() or len(text) > 18:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0, of at most 18 digits")
     return int(text)

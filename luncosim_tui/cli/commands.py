@@ -8,7 +8,6 @@ import msgspec
 
 from luncosim_core.diagnostics import InputError, Location, error, warning
 from luncosim_core.launch import Launch, Outcome
-from luncosim_tui.cli import live
 from luncosim_tui.cli.output import Output
 
 _INTERRUPTED = 130
@@ -66,6 +65,36 @@ def _check(options: Namespace, output: Output) -> int:
     return 2 if outcome.status == "refused" else 0
 
 
+def _test(options: Namespace, output: Output) -> int:
+    from luncosim_tui.cli.scene_tests import run_scene_tests
+
+    return run_scene_tests(options, launch_of(options), output)
+
+
+def _rhai(options: Namespace, output: Output) -> int:
+    from luncosim_tui.cli.plain_script import run_plain_script
+
+    return run_plain_script(options.file, options.libraries, output)
+
+
+def _live(options: Namespace, output: Output) -> int:
+    from luncosim_tui.cli import live
+
+    match options.command:
+        case "console":
+            return live.console(launch_of(options), output)
+        case "serve":
+            return live.serve(launch_of(options), output)
+        case "attach":
+            return live.attach(options.run, output)
+        case "call":
+            return live.call(options.run, options.name, dict(options.parameters), output)
+        case "stop":
+            return live.stop(options.run, options.all, output)
+        case _:
+            return live.runs(output)
+
+
 def _networks(options: Namespace, output: Output) -> int:
     from luncosim_runtime.run.setup import set_up
 
@@ -90,9 +119,7 @@ _COMMANDS: dict[str, Callable[[Namespace, Output], int]] = {
     "verify": _verify,
     "check": _check,
     "networks": _networks,
-    "console": lambda options, output: live.console(launch_of(options), output),
-    "serve": lambda options, output: live.serve(launch_of(options), output),
-    "attach": lambda options, output: live.attach(options.run, output),
-    "runs": lambda _, output: live.runs(output),
-    "stop": lambda options, output: live.stop(options.run, options.all, output),
+    "test": _test,
+    "rhai": _rhai,
+    **dict.fromkeys(("console", "serve", "attach", "call", "stop", "runs"), _live),
 }
