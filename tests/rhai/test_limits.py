@@ -1,8 +1,7 @@
 """A runaway script stops at a located error, and a long one still compiles."""
 
-from dataclasses import replace
-
 import pytest
+from msgspec.structs import replace
 
 from luncosim_runtime.rhai import NO_LIMITS, TICK_LIMITS, Engine, LimitError, ParseError, RhaiError, parse
 

@@ -1,11 +1,11 @@
 """Properties of generated scripts."""
 
 import operator
-from dataclasses import replace
 from fractions import Fraction
 
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from luncosim_runtime.rhai import TICK_LIMITS, Engine, LimitError, ParseError, RhaiError, parse, to_debug
 from luncosim_runtime.rhai.library.registry import OVERLOADS

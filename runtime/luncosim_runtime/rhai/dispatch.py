@@ -1,8 +1,9 @@
 """Choosing a function as the script runs: native functions, function pointers and methods."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
+
+from msgspec import Struct
 
 from luncosim_core.diagnostics import advice
 from luncosim_runtime.rhai.errors import RhaiError
@@ -21,8 +22,7 @@ _CALL_BACK_WHILE_CHANGING = frozenset({"for_each", "drain", "retain", "dedup", "
 ADVICE_OPERATIONS = 2000
 
 
-@dataclass(frozen=True)
-class Host:
+class Host(Struct, frozen=True):
     """What an engine gives each of its scripts."""
 
     functions: Mapping[tuple[str, int], Function]

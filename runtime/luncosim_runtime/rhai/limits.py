@@ -1,8 +1,9 @@
 """What a script may spend, and the meter that counts it."""
 
 import sys
-from dataclasses import dataclass
 from typing import NoReturn
+
+from msgspec import Struct
 
 from luncosim_runtime.rhai.errors import LimitError
 
@@ -11,8 +12,7 @@ ITEMS_PER_OPERATION = 8
 CHARACTERS_PER_OPERATION = 256
 
 
-@dataclass(frozen=True)
-class Limits:
+class Limits(Struct, frozen=True):
     """None means that nothing is counted. The default sizes only keep a mistake from exhausting memory."""
 
     operations: int | None = None

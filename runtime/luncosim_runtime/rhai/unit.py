@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from functools import partial
+
+from msgspec import Struct, field
 
 from luncosim_core.diagnostics import Location, advice
 from luncosim_runtime.rhai.compiler import Assembly, Target, assemble, define, function_symbol, native_symbol
@@ -26,8 +27,7 @@ _LINKED_METHODS = (
 )
 
 
-@dataclass(eq=False)
-class Module:
+class Module(Struct, eq=False):
     """What `name::` reaches. An inner module is a variable whose name ends in `::`."""
 
     name: str
@@ -52,8 +52,7 @@ class Module:
         return self.functions[name, arity]
 
 
-@dataclass
-class _Imports:
+class _Imports(Struct):
     """Shared by a script and all that it imports, so that each module runs once."""
 
     files: dict[tuple[str, str], str] = field(default_factory=dict)

@@ -4,8 +4,9 @@ Arrays, maps and BLOBs are the only values that change in place. Each has one ow
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from typing import Any, Final, NoReturn, TypeAlias
+
+from msgspec import Struct, field
 
 from luncosim_runtime.rhai.errors import RhaiError, arithmetic_error
 from luncosim_runtime.rhai.limits import CHARACTERS_PER_OPERATION, ITEMS_PER_OPERATION, Meter
@@ -21,13 +22,11 @@ INT_MAX = 2**63 - 1
 CONTAINERS = frozenset({list, dict, bytearray})
 
 
-@dataclass(frozen=True, slots=True, order=True)
-class Char:
+class Char(Struct, frozen=True, order=True):
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class Range:
+class Range(Struct, frozen=True):
     start: int
     end: int
     inclusive: bool = False
@@ -37,35 +36,31 @@ class Range:
         return self.end + self.inclusive
 
 
-@dataclass(frozen=True, slots=True)
-class Steps:
+class Steps(Struct, frozen=True):
     """What only a `for` loop can use: a stepped range, or the characters or bits of a value."""
 
     rhai_type: str
     items: Callable[[], Any]
 
 
-@dataclass(frozen=True, slots=True, order=True)
-class Timestamp:
+class Timestamp(Struct, frozen=True, order=True):
     seconds: float
 
 
-@dataclass(slots=True, eq=False)
-class FnPtr:
+class FnPtr(Struct, eq=False):
     """A function's name, with the script functions of that name by arity. A closure also holds what it captured."""
 
     name: str
-    bodies: Mapping[int, Function] = field(default_factory=dict, repr=False)
+    bodies: Mapping[int, Function] = field(default_factory=dict)
     curried: tuple[Value, ...] = ()
-    captured: tuple[Box, ...] = field(default=(), repr=False)
+    captured: tuple[Box, ...] = ()
 
     @property
     def anonymous(self) -> bool:
         return self.name.startswith("anon$")
 
 
-@dataclass(slots=True)
-class Changed:
+class Changed(Struct):
     """From a standard function that changes a value which Python cannot change in place, such as a string."""
 
     value: Value

@@ -3,8 +3,9 @@
 import ast
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from types import NoneType
+
+from msgspec import Struct, field
 
 from luncosim_runtime.rhai.compiler.arithmetic import operate
 from luncosim_runtime.rhai.compiler.calls import call_native, change, is_shared, lent
@@ -16,8 +17,7 @@ from luncosim_runtime.rhai.syntax import nodes
 from luncosim_runtime.rhai.values import FnPtr
 
 
-@dataclass
-class _Place:
+class _Place(Struct):
     """A value, and the way to it from a variable. In `keys`, a property is its name in a tuple."""
 
     root: Variable

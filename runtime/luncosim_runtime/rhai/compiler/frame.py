@@ -3,10 +3,11 @@
 import ast
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from functools import singledispatch
 from types import NoneType
 from typing import Final
+
+from msgspec import Struct, field
 
 from luncosim_core.diagnostics import NOWHERE, Location
 from luncosim_runtime.rhai.compiler.emitter import Emitter, Test
@@ -33,8 +34,7 @@ def native_symbol(name: str, arity: int) -> str:
     return f"native {name}/{arity}"
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(Struct, frozen=True):
     """What the code will be linked to."""
 
     limits: Limits
@@ -44,8 +44,7 @@ class Target:
     constants: Mapping[str, Value]
 
 
-@dataclass
-class Assembly:
+class Assembly(Struct):
     """Functions that are compiled together, and what they need at link time."""
 
     target: Target
@@ -55,8 +54,7 @@ class Assembly:
     objects: dict[str, Value] = field(default_factory=dict)
 
 
-@dataclass
-class Facts:
+class Facts(Struct):
     """What earlier passes over a function have learnt. A pass that learns more is thrown away."""
 
     by_name: bool = False  # variables are found by name as it runs, for `eval` and its kin
@@ -66,8 +64,7 @@ class Facts:
     stale: bool = False
 
 
-@dataclass(eq=False)
-class Variable:
+class Variable(Struct, eq=False):
     name: str
     slot: str  # the Python variable that holds the value, or its box
     declaration: Declaration | None = None
@@ -82,8 +79,7 @@ class Variable:
     last_write: int = 0
 
 
-@dataclass(frozen=True, slots=True)
-class Operand:
+class Operand(Struct, frozen=True):
     """A value. Unless `expr` is a name or a constant, it must be emitted before anything else is."""
 
     expr: ast.expr

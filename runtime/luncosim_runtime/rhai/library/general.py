@@ -4,7 +4,8 @@ import json
 import math
 import time
 from collections.abc import Callable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from luncosim_runtime.rhai.display import to_debug, to_display, to_json
 from luncosim_runtime.rhai.errors import RhaiError, arithmetic_error

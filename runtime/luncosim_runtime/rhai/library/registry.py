@@ -5,9 +5,10 @@ in place, or returns `Changed`.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Protocol, TypeVar
+
+from msgspec import Struct
 
 from luncosim_runtime.rhai.limits import CHARACTERS_PER_OPERATION, ITEMS_PER_OPERATION, Meter
 from luncosim_runtime.rhai.values import (
@@ -58,8 +59,7 @@ class Context(Protocol):
     def metadata(self) -> list[dict[str, Value]]: ...
 
 
-@dataclass(frozen=True)
-class _Overload:
+class _Overload(Struct, frozen=True):
     kinds: tuple[tuple[type, ...], ...]
     function: Function
     takes_context: bool

@@ -1,8 +1,9 @@
 """A parsed script, and what can be known of it without running it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from luncosim_core.diagnostics import Location
 from luncosim_runtime.rhai.errors import ParseError
@@ -14,8 +15,7 @@ from luncosim_runtime.rhai.syntax.parser import Parser
 from luncosim_runtime.rhai.values import Value
 
 
-@dataclass(frozen=True)
-class CallSite:
+class CallSite(Struct, frozen=True):
     """A call as written: a method's receiver is not among its arguments. A module's function is named `m::f`."""
 
     name: str
@@ -30,8 +30,7 @@ class Import(NamedTuple):
     location: Location
 
 
-@dataclass(frozen=True, eq=False)
-class Program:
+class Program(Struct, frozen=True, eq=False):
     file: str
     body: nodes.Block
     definitions: tuple[nodes.Function, ...]
