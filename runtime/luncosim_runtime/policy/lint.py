@@ -33,8 +33,6 @@ def _idle_hooks(script: rhai.Program) -> Iterator[Diagnostic]:
                 signature = f"{name}(me{', evt' * (HOOKS[name] - 1)})"
                 message = f"{name} has the wrong number of parameters, so it would never run; write {signature}"
                 yield error("bad-hook", message, at)
-        elif name == "mission":
-            yield error("unsupported", "the mission hook and its objectives are not supported; use task(me)", at)
         elif name in _NEEDLESS:
             yield warning("idle-hook", f"{name} is not run, as {_NEEDLESS[name]}; remove it", at)
         elif name.startswith("on_"):

@@ -14,6 +14,7 @@ Progress = Generator["Task", None, bool]
 
 class Actor(Protocol):
     world: World
+    owner: str
 
     def callback(self, pointer: FnPtr) -> Callable[[], Value]: ...
 
@@ -35,8 +36,11 @@ class Task:
     def run(self, actor: Actor) -> Progress:
         return _RUNNERS[self.kind](self, actor)
 
+    def describe(self) -> str:
+        return f'{self.kind}("{self.event}")' if self.event else f"{self.kind}({self.seconds:g})"
 
-def _condition(pointer: FnPtr, actor: Actor) -> Callable[[], bool]:
+
+def condition(pointer: FnPtr, actor: Actor) -> Callable[[], bool]:
     call = actor.callback(pointer)
 
     def holds() -> bool:
@@ -52,7 +56,7 @@ def _leaf(task: Task, actor: Actor) -> Progress:
     """Acts every tick, if it has an action, until its test, its event or its time ends it."""
     world = actor.world
     act = task.action and actor.callback(task.action)
-    holds = task.test and _condition(task.test, actor)
+    holds = task.test and condition(task.test, actor)
     end = world.clock.tick + ticks_in(task.seconds, world.clock.tick_s)
     while True:
         if act:
@@ -70,7 +74,7 @@ def _leaf(task: Task, actor: Actor) -> Progress:
 
 def _check(task: Task, actor: Actor) -> Progress:
     yield from ()
-    return task.test is not None and _condition(task.test, actor)()
+    return task.test is not None and condition(task.test, actor)()
 
 
 def _in_turn(task: Task, actor: Actor) -> Progress:

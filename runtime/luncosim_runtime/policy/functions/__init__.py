@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from luncosim_runtime.policy.functions import commands, entities, trees  # noqa: F401 - they fill the registry
+from luncosim_runtime.policy.functions import commands, decisions, entities, trees  # noqa: F401 - they fill the registry
 from luncosim_runtime.policy.functions.registry import REGISTRY, Caller, bind
 from luncosim_runtime.rhai import Value
 

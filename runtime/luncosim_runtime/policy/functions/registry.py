@@ -1,15 +1,16 @@
-"""How a host function is declared, and how it checks its arguments."""
+"""How a host function is declared."""
 
-import math
 from collections.abc import Callable
 from types import MethodType
 from typing import Protocol, TypeVar
 
+from luncosim_runtime.policy.arguments import expect, number
 from luncosim_runtime.policy.world import World
-from luncosim_runtime.rhai import RhaiError, Value, type_name
+from luncosim_runtime.rhai import Value
+
+__all__ = ["REGISTRY", "Caller", "bind", "expect", "host", "number"]
 
 Function = TypeVar("Function", bound=Callable[..., Value])
-Kind = TypeVar("Kind")
 REGISTRY: dict[tuple[str, int], Callable[..., Value]] = {}
 
 
@@ -19,6 +20,7 @@ class Caller(Protocol):
     world: World
     owner: str
     path: str
+    hook: str  # the one that is running
     subscriptions: list[tuple[str, bool]]  # a name, and whether it is a prefix
 
     def warn_once(self, text: str) -> None: ...
@@ -34,16 +36,3 @@ def host(function: Function) -> Function:
 
 def bind(function: Callable[..., Value], caller: Caller) -> Callable[..., Value]:
     return MethodType(function, caller)
-
-
-def expect(value: Value, kind: type[Kind], what: str) -> Kind:
-    if type(value) is not kind:
-        raise RhaiError(f"expected {what}, but got {type_name(value)}; fix the argument")
-    return value
-
-
-def number(value: Value, what: str = "a number") -> float:
-    result = float(value) if type(value) is int else expect(value, float, what)
-    if not math.isfinite(result):
-        raise RhaiError(f"expected {what}, but got {result}; give a finite value")
-    return result

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
+from luncosim_runtime.policy.arguments import pointer
 from luncosim_runtime.policy.functions.registry import REGISTRY, Caller, expect, host, number
 from luncosim_runtime.policy.tasks import Task
-from luncosim_runtime.rhai import FnPtr, RhaiError, Value, to_display
+from luncosim_runtime.rhai import RhaiError, Value, to_display
 
 MAX_DEPTH = 64
 MAX_NODES = 100_000  # a node may be used many times, so a short script could build a tree that no tick gets through
@@ -12,10 +13,6 @@ MAX_NODES = 100_000  # a node may be used many times, so a short script could bu
 
 def as_task(value: Value) -> Task:
     return expect(value, Task, "a task, such as seq([...]) or once(...)")
-
-
-def _pointer(value: Value) -> FnPtr:
-    return expect(value, FnPtr, 'a closure or Fn("name")')
 
 
 def _source(caller: Caller, source: Value) -> str:
@@ -44,12 +41,12 @@ def _parent(kind: str, children: list[Value], count: int | None = None) -> Task:
 
 @host
 def once(_caller: Caller, action: Value) -> Task:
-    return Task("once", action=_pointer(action))
+    return Task("once", action=pointer(action))
 
 
 @host
 def step(_caller: Caller, action: Value, done: Value) -> Task:
-    return Task("step", action=_pointer(action), test=_pointer(done))
+    return Task("step", action=pointer(action), test=pointer(done))
 
 
 @host
@@ -59,12 +56,12 @@ def wait(_caller: Caller, seconds: Value) -> Task:
 
 @host
 def wait_until(_caller: Caller, test: Value) -> Task:
-    return Task("wait_until", test=_pointer(test))
+    return Task("wait_until", test=pointer(test))
 
 
 @host
 def check(_caller: Caller, test: Value) -> Task:
-    return Task("check", test=_pointer(test))
+    return Task("check", test=pointer(test))
 
 
 @host
@@ -79,13 +76,18 @@ def wait_for_from(caller: Caller, name: Value, source: Value) -> Task:
 
 @host
 def act_for(_caller: Caller, action: Value, seconds: Value) -> Task:
-    return Task("act_for", action=_pointer(action), seconds=number(seconds, "seconds"))
+    return Task("act_for", action=pointer(action), seconds=number(seconds, "seconds"))
 
 
 @host
 def act_until_event(caller: Caller, action: Value, name: Value, source: Value = None) -> Task:
     path = "" if source is None else _source(caller, source)
-    return Task("act_until_event", action=_pointer(action), event=_event(name), source=path)
+    return Task("act_until_event", action=pointer(action), event=_event(name), source=path)
+
+
+@host
+def objective(_caller: Caller, name: Value, spec: Value) -> Value:
+    return expect(spec, dict, "a map of the objective's keys") | {"id": expect(name, str, "an objective's id")}
 
 
 def _of_list(kind: str) -> Callable[[Caller, Value], Task]:

@@ -1,0 +1,25 @@
+"""Checks on the values that a script hands over."""
+
+import math
+from typing import TypeVar
+
+from luncosim_runtime.rhai import FnPtr, RhaiError, Value, type_name
+
+Kind = TypeVar("Kind")
+
+
+def expect(value: Value, kind: type[Kind], what: str) -> Kind:
+    if type(value) is not kind:
+        raise RhaiError(f"expected {what}, but got {type_name(value)}; fix the argument")
+    return value
+
+
+def number(value: Value, what: str = "a number") -> float:
+    result = float(value) if type(value) is int else expect(value, float, what)
+    if not math.isfinite(result):
+        raise RhaiError(f"expected {what}, but got {result}; give a finite value")
+    return result
+
+
+def pointer(value: Value) -> FnPtr:
+    return expect(value, FnPtr, 'a closure or Fn("name")')

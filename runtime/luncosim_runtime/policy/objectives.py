@@ -1,0 +1,98 @@
+"""A mission's objectives: goals that are judged on every tick, beside the task."""
+
+from collections.abc import Callable
+from graphlib import CycleError, TopologicalSorter
+
+from luncosim_core.diagnostics import advice
+from luncosim_runtime.cosim.clock import ticks_in
+from luncosim_runtime.policy.arguments import expect, number, pointer
+from luncosim_runtime.policy.tasks import Actor, condition
+from luncosim_runtime.rhai import RhaiError, Value
+
+OBJECTIVE_EVENTS = {True: "OBJECTIVE_COMPLETE", False: "OBJECTIVE_FAILED"}
+MISSION_EVENTS = {True: "MISSION_COMPLETE", False: "MISSION_FAILED"}
+_KEYS = ("id", "text", "done", "fail", "dwell", "requires", "requires_event", "on_complete")
+
+
+class _Objective:
+    def __init__(self, item: Value, actor: Actor) -> None:
+        given = expect(item, dict, "an objective, such as objective(id, #{...})")
+        spec = {key: value for key, value in given.items() if value is not None}
+        self.id = expect(spec.get("id"), str, "an objective's id")
+        for key in spec:
+            if key not in _KEYS:
+                fix = advice(key, _KEYS, f"the keys are {', '.join(_KEYS[1:])}")
+                raise RhaiError(f"objective {self.id} has the unknown key {key}; {fix}")
+        self.text = expect(spec.get("text", self.id), str, "an objective's text")
+        requires = expect(spec.get("requires", []), list, "an array of objective ids")
+        self.requires = [expect(name, str, "an objective's id") for name in requires]
+        self.awaited = expect(spec.get("requires_event", ""), str, "an event name")
+        if not (self.awaited or "done" in spec):
+            raise RhaiError(f"nothing can complete objective {self.id}; give it done or requires_event")
+        self.done, self.fail = (condition(pointer(spec[k]), actor) if k in spec else None for k in ("done", "fail"))
+        self.on_complete: Callable[[], Value] | None = None
+        if "on_complete" in spec:
+            self.on_complete = actor.callback(pointer(spec["on_complete"]))
+        self.dwell = ticks_in(number(spec.get("dwell", 0), "seconds of dwell"), actor.world.clock.tick_s)
+        self.held = 0
+        self.state = "pending"
+
+    def judge(self, actor: Actor) -> bool | None:
+        """Whether it succeeded, once that is known."""
+        if self.fail and self.fail():
+            return False
+        if self.awaited and any(event.name == self.awaited for event in actor.world.events):
+            self.awaited = ""
+        self.held = self.held + 1 if not self.awaited and (not self.done or self.done()) else 0
+        return True if self.held > max(self.dwell, 0) else None
+
+
+class Objectives:
+    def __init__(self, items: Value, actor: Actor) -> None:
+        self._actor = actor
+        self._all: dict[str, _Objective] = {}
+        for item in expect(items, list, "an array of objectives"):
+            objective = _Objective(item, actor)
+            if self._all.setdefault(objective.id, objective) is not objective:
+                raise RhaiError(f"two objectives have the id {objective.id}; rename one")
+        self._check_order()
+        self._open = list(self._all.values())
+        self._failed = False
+
+    def tick(self) -> None:
+        for objective in self._open:
+            if objective.state == "pending":
+                if any(self._all[name].state != "complete" for name in objective.requires):
+                    continue
+                objective.state = "active"
+            if (result := objective.judge(self._actor)) is not None:
+                self._close(objective, result)
+
+    def states(self) -> list[tuple[str, str, str]]:
+        return [(item.id, item.text, item.state) for item in self._all.values()]
+
+    def _close(self, objective: _Objective, result: bool) -> None:
+        objective.state = "complete" if result else "failed"
+        self._open = [other for other in self._open if other is not objective]
+        self._raise(OBJECTIVE_EVENTS, result, objective.id)
+        if result and objective.on_complete:
+            objective.on_complete()
+        if not self._failed and not (result and self._open):
+            self._failed = not result
+            self._raise(MISSION_EVENTS, result, 0)
+
+    def _raise(self, names: dict[bool, str], result: bool, value: str | int) -> None:
+        self._actor.world.bus.raise_event(names[result], self._actor.owner, value, "info" if result else "warning")
+
+    def _check_order(self) -> None:
+        for objective in self._all.values():
+            for name in objective.requires:
+                if name not in self._all:
+                    fix = advice(name, self._all, "add it to the mission")
+                    raise RhaiError(f"objective {objective.id} requires {name}, which is not an objective; {fix}")
+        try:
+            TopologicalSorter({item.id: item.requires for item in self._all.values()}).prepare()
+        except CycleError as problem:
+            raise RhaiError(
+                f"objectives {', '.join(problem.args[1][1:])} wait for each other; break the loop"
+            ) from None
