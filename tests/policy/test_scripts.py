@@ -32,7 +32,7 @@ def story(twin, until=6):
         ('seq([say("a"), wait_for("a")])', "a@0 COMPLETE@1"),
         ('seq([say("a"), wait(2), wait_for("a")])', "a@0"),
         ('seq([say("a"), wait_for_from("a", me)])', "a@0 COMPLETE@1"),
-        ('seq([say("a"), wait_for_from("a", "/Clock")])', "a@0"),
+        ('seq([say("a"), wait_for_from("a", find("/Clock"))])', "a@0"),
         ("par_all([wait(1), wait(3)])", "COMPLETE@3"),
         ("par_all([wait(3), force_fail(wait(1))])", "FAILED@1"),
         ("par_race([no(), wait(3), wait(2)])", "COMPLETE@2"),
@@ -48,6 +48,17 @@ def story(twin, until=6):
         ('act_for(|me| emit("a"), 1)', "a@0 a@1 COMPLETE@1"),
         ('act_until_event(|me| emit("a"), "a", me)', "a@0 a@1 COMPLETE@1"),
         ("wait(1e308)", ""),
+        ("par_all([par_race([wait(4), wait(2)]), seq([wait(1), wait(2)])])", "COMPLETE@3"),
+        ('par_all([wait_for("a"), par_all([wait(1), seq([wait(3), say("a")])])])', "a@3 COMPLETE@4"),
+        ('par_race([wait(9), seq([wait(1), act_for(|me| emit("a"), 1)])])', "a@1 a@2 COMPLETE@2"),
+        ("par_all([reactive_seq([invert(from(2)), wait(5)])])", "FAILED@2"),
+        ("par_all([reactive_sel([check(|me| sim_tick() == 2), wait(5)])])", "COMPLETE@2"),
+        ("par_all([repeat(2, wait(1))])", "COMPLETE@3"),
+        ("par_all([])", "COMPLETE@0"),
+        ('seq([#{act: |me| emit("a"), secs: 1}, #{event: "a", src: me}, #{secs: 1}])', "a@0 a@1 COMPLETE@2"),
+        ('#{k: "race", items: [#{done: |me| false}, #{k: "repeat", n: 2, body: say("a")}]}', "a@0 a@1 COMPLETE@1"),
+        ('#{kind: "invert", body: #{kind: "wait", secs: 2}}', "FAILED@2"),
+        ('seq(compile_timeline([#{wait: 1}, #{emit: "a", value: 2}, #{wait_event: "a"}]))', "a@1 COMPLETE@2"),
     ],
 )
 def test_task_nodes(tmp_path, task, expected):
@@ -97,7 +108,6 @@ def test_this_task_replaces_the_task_whenever_it_is_set(tmp_path):
         ("name(parent(children(me)[0]))", "/Rig"),
         ("[dt(), is_unattended()]", "[1.0, true]"),
         ('query("GetPort", #{api_id: me, name: "u"})', 2.0),
-        ('cmd("None").ok', False),
         ('cmd("Exit").ok', False),
         ('type_of(Fn("abs").curry(1).call()) + eval("1")', "i641"),
     ],
@@ -117,6 +127,14 @@ def test_host_functions(tmp_path, expression, value):
         'set(me, "u", "1");',
         "wait(());",
         "undefined();",
+        "try { links(); } catch {}",
+        'remove(me, "Battery");',
+        "raycast([0, 0, 0], [1, 0, 0], 1);",
+        "seq([#{sec: 1}]);",
+        'seq([#{secs: 1, event: "a"}]);',
+        "compile_timeline([#{wait: 1, speed: 2}]);",
+        'compile_timeline([#{move_to_entity: "/None"}]);',
+        "rand_int(2, 2);",
         "let t = wait(0); for i in 0..40 { t = seq([t, t]); }",
     ],
 )
@@ -136,7 +154,7 @@ def test_an_inline_script_reports_the_line_of_its_layer(tmp_path, capsys):
 
 @pytest.mark.parametrize(
     ("line", "code"),
-    [("fn mission(me) { [] }", "unsupported"), ("fn on_event(me) {}", "bad-hook"), ("fn (", "script-syntax")],
+    [("fn mission() { [] }", "bad-hook"), ("fn on_event(me) {}", "bad-hook"), ("fn (", "script-syntax")],
 )
 @pytest.mark.parametrize("target", ["scene.usda", "s.rhai"])
 def test_a_hook_that_nothing_runs_is_refused(tmp_path, capsys, target, line, code):
@@ -149,8 +167,80 @@ def test_a_hook_that_nothing_runs_is_refused(tmp_path, capsys, target, line, cod
         ("fn on_tik(me) {}", "on_tick?"),
         ("fn on_visualization(me, ctx) {}", "not run"),
         ("fn f() { emitt(1) }", "emit?"),
+        ("fn f() { engage_patrol(1, []) }", "no autopilot"),
+        ('fn f() { cmd("SetPrt") }', "SetPort"),
+        ('fn f() { emit("landed"); wait_for("landd") }', "landed?"),
+        ('fn f() { emit("a"); wait_for_from("a", "/Clock") }', "/Clock cannot raise a"),
+        ('fn f() { compile_timeline([#{wait_event: "go"}]) }', "nothing can raise go"),
+        ('fn f() { objective("a", #{requires_event: "go"}) }', "nothing can raise go"),
+        ('fn f() { #{act: Fn("f"), event: "go"} }', "nothing can raise go"),
     ],
 )
 def test_likely_mistakes_are_warned_of(tmp_path, line, words):
     (found,) = run(scripted(tmp_path, f"\n{line}"), 0).diagnostics
     assert (found.severity, found.line) == ("warning", 2) and words in found.message
+
+
+@pytest.mark.parametrize(
+    ("raiser", "name"),
+    [
+        ('report_verdict([], "T", "CHANNEL")', "CHANNEL"),
+        ('fail_fast("r", "T", "CHANNEL")', "CHANNEL"),
+        ('expect_fault("p")', "EXPECT_FAULT"),
+        ('expect_runtime_fault("k")', "EXPECT_RUNTIME_FAULT"),
+        ('ask("q", "?", ["a"], 1, "a")', "answered:q"),
+        ('compile_timeline([#{emit: "go"}])', "go"),
+        ('objective("a", #{})', "MISSION_FAILED"),
+        ("", "cmd:SetPort"),
+        ("", "cmd:Next"),
+    ],
+)
+def test_what_a_function_raises_can_be_waited_for(tmp_path, raiser, name):
+    assert story(scripted(tmp_path, f'fn f() {{ {raiser}; wait_for("{name}") }}'), 0) == ""
+
+
+def test_an_unknown_command_is_refused_and_heard(tmp_path):
+    outcome = run(scripted(tmp_path, 'fn on_start(me) { emit("x", cmd("None").ok); }'), 0)
+    assert [(item.name, item.value) for item in outcome.events] == [("cmd:None", "None"), ("x", False)]
+
+
+def test_a_name_that_another_script_builds_is_not_warned_of(tmp_path):
+    twin = scripted(tmp_path, 'fn task(me) { wait_for("leg_2") }', prim("B", program("S", "b.rhai")))
+    (twin / "b.rhai").write_text('emit("leg_" + 2);')
+    assert story(twin) == "leg_2@0 COMPLETE@1"
+
+
+@pytest.mark.parametrize(
+    ("objectives", "expected"),
+    [
+        ('objective("a", #{done: at(1), dwell: 2})', "a+@3 MISSION+@3"),
+        ('objective("a", #{done: |me| sim_tick() != 1, dwell: 2})', "a+@4 MISSION+@4"),
+        ('objective("a", #{done: at(1), fail: at(1)}), objective("b", #{done: at(2)})', "a-@1 MISSION-@1 b+@2"),
+        ('objective("b", #{done: at(0), requires: ["a"]}), objective("a", #{done: at(1)})', "a+@1 b+@2 MISSION+@2"),
+        ('objective("a", #{requires_event: "go", done: at(4)})', "a+@4 MISSION+@4"),
+        ('objective("a", #{requires_event: "go"}), objective("b", #{requires_event: "go", requires: ["a"]})', "a+@1"),
+        ('objective("a", #{done: at(2), on_complete: |me| emit("then")})', "a+@2 then@2 MISSION+@2"),
+    ],
+)
+def test_objectives(tmp_path, objectives, expected):
+    script = f'emit("go"); fn at(tick) {{ |me| sim_tick() >= tick }} fn mission(me) {{ [{objectives}] }}'
+    told = [
+        (item.name.replace("OBJECTIVE", str(item.value)).replace("_COMPLETE", "+").replace("_FAILED", "-"), item.tick)
+        for item in run(scripted(tmp_path, script), 6).events[1:]
+    ]
+    assert " ".join(f"{name}@{tick}" for name, tick in told) == expected
+
+
+@pytest.mark.parametrize(
+    ("spec", "words"),
+    [
+        ("text: `t`", "nothing can complete"),
+        ("don: |me| true", "done?"),
+        ('done: |me| true, requires: ["b"]', "not an objective"),
+        ('done: |me| true, requires: ["a"]', "wait for each other"),
+        ("done: |me| 1", "true or false"),
+    ],
+)
+def test_an_objective_that_cannot_be_judged_is_a_fault(tmp_path, spec, words):
+    outcome = run(scripted(tmp_path, f'fn mission(me) {{ [objective("a", #{{{spec}}})] }}'), 1)
+    assert outcome.status == "fault" and words in outcome.diagnostics[-1].message

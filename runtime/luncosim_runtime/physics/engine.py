@@ -1,6 +1,6 @@
 """What the physics participant asks of an engine. Bodies, joints and mounts go by their place in the Mechanics."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
@@ -31,6 +31,18 @@ class Touch:
     began: bool
 
 
+@dataclass(frozen=True)
+class Hit:
+    collider: Collider
+    distance: float
+    point: Vector
+    normal: Vector
+
+
+class RayError(Exception):
+    """The engine cannot cast such a ray."""
+
+
 class Engine(Protocol):
     state: Values  # in the engine's own layout
     touches: list[Touch]  # the caller empties this
@@ -54,6 +66,11 @@ class Engine(Protocol):
 
     def cast(self, mount: int, start: Sequence[float], end: Sequence[float]) -> tuple[float, Vector] | None:
         """The fraction of the way to the first hit, and the normal there."""
+
+    def probe(
+        self, start: Sequence[float], direction: Sequence[float], reach: float, sees: Callable[[Collider], bool]
+    ) -> Hit | None:
+        """The first solid along a ray that no prim carries. The direction is a unit vector."""
 
     def set_mass(self, body: int, mass: float, inertia: Sequence[float], centre: Sequence[float]) -> None:
         """The inertia's diagonal and the centre are in the body's frame."""

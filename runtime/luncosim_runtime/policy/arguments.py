@@ -1,8 +1,10 @@
 """Checks on the values that a script hands over."""
 
 import math
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
+from luncosim_core.diagnostics import advice
 from luncosim_runtime.rhai import FnPtr, RhaiError, Value, type_name
 
 Kind = TypeVar("Kind")
@@ -19,6 +21,12 @@ def number(value: Value, what: str = "a number") -> float:
     if not math.isfinite(result):
         raise RhaiError(f"expected {what}, but got {result}; give a finite value")
     return result
+
+
+def known_keys(given: Iterable[str], keys: Sequence[str], what: str) -> None:
+    for key in given:
+        if key not in keys:
+            raise RhaiError(f"{what} cannot have the key {key}; {advice(key[:80], keys, 'use ' + ', '.join(keys))}")
 
 
 def pointer(value: Value) -> FnPtr:

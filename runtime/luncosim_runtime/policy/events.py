@@ -2,25 +2,70 @@
 
 from collections.abc import Iterator, Sequence
 
+from luncosim_core.diagnostics import Location
 from luncosim_runtime import rhai
 from luncosim_runtime.physics.engine import Touch
+from luncosim_runtime.policy.nodes import LEAF_KEYS
+from luncosim_runtime.policy.objectives import MISSION_EVENTS, OBJECTIVE_EVENTS
 from luncosim_runtime.policy.tasks import TASK_KINDS
+from luncosim_runtime.policy.usage import argument, calls_any, map_entries
 from luncosim_runtime.policy.world import World
 from luncosim_runtime.scene.mechanics import Collider
 
 TASK_EVENTS = {True: "TASK_COMPLETE", False: "TASK_FAILED"}
+EXPECTATIONS = {"expect_fault": "EXPECT_FAULT", "expect_runtime_fault": "EXPECT_RUNTIME_FAULT"}
+TIMELINES = frozenset({"compile_timeline", "timeline_step"})
+# The functions that name an event: which argument does, and the prefixes that it gets.
+_NAMING = {
+    "emit": (0, [""]),
+    "report_verdict": (2, [""]),
+    "fail_fast": (2, [""]),
+    "ask": (0, ["asked:", "answered:"]),
+}
+
+
+def _named(scripts: Sequence[rhai.Program]) -> Iterator[tuple[str, rhai.Value]]:
+    """Each prefix and name that is raised. A name that is computed is not a string."""
+    timeline = calls_any(scripts, TIMELINES)
+    for script in scripts:
+        for call in script.calls:
+            index, prefixes = _NAMING.get(call.name, (0, []))
+            yield from ((prefix, argument(call, index)) for prefix in prefixes)
+        if timeline:
+            yield from (("", entry.value) for entry in map_entries(script) if entry.key == "emit")
+
+
+def computes_names(scripts: Sequence[rhai.Program]) -> bool:
+    return any(not isinstance(name, str) for _, name in _named(scripts))
 
 
 def script_events(scripts: Sequence[rhai.Program]) -> Iterator[str]:
     """The names that a script and its modules can raise, as far as their text shows."""
     strings = [text for script in scripts for text in script.strings]
-    for script in scripts:
-        for call in script.calls:
-            if call.name == "emit":
-                name = call.literal_args[0] if call.literal_args and not call.method else None
-                yield from [name] if isinstance(name, str) else strings
-        if any(call.name in TASK_KINDS for call in script.calls):
-            yield from TASK_EVENTS.values()
+    named = {(prefix, name if isinstance(name, str) else None) for prefix, name in _named(scripts)}
+    for prefix, name in named:
+        yield from (prefix + text for text in (strings if name is None else [name]))
+    yield from (event for function, event in EXPECTATIONS.items() if calls_any(scripts, {function}))
+    hooks = {name for name, _ in scripts[0].functions}
+    keys = {entry.key for script in scripts for entry in map_entries(script)}
+    if "task" in hooks or calls_any(scripts, {*TASK_KINDS, *TIMELINES, "ask"}) or keys & {"act", "secs", "k", "kind"}:
+        yield from TASK_EVENTS.values()
+    if "mission" in hooks or calls_any(scripts, {"objective"}):
+        yield from (*OBJECTIVE_EVENTS.values(), *MISSION_EVENTS.values())
+
+
+def awaited_events(script: rhai.Program) -> Iterator[tuple[str, rhai.Value, Location]]:
+    """Each name that a task, a timeline or an objective waits for, with its source, if the text gives them."""
+    own = {name for name, _ in script.functions}
+    for call in script.calls:
+        if call.name in ("wait_for", "wait_for_from", "act_until_event") and call.name not in own:
+            index = int(call.name == "act_until_event")
+            if isinstance(name := argument(call, index), str):
+                yield name, argument(call, index + 1), call.location
+    for entry in map_entries(script):
+        in_leaf = entry.key == "event" and entry.beside.keys() <= LEAF_KEYS
+        if (in_leaf or entry.key in ("wait_event", "requires_event")) and isinstance(entry.value, str):
+            yield entry.value, entry.beside.get("src"), entry.at
 
 
 def zone_events(zone: str) -> tuple[str, str]:

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 
+from luncosim_core import commands
 from luncosim_core.diagnostics import Diagnostic, advice, error, warning
 from luncosim_runtime import rhai
 from luncosim_runtime.policy.functions import REGISTRY
+from luncosim_runtime.policy.functions.refused import REFUSED
 from luncosim_runtime.policy.script import HOOKS
+from luncosim_runtime.policy.usage import argument
 
 # LunCoSim's hooks that cannot change a run here, and why.
 _NEEDLESS = {
@@ -14,11 +17,22 @@ _NEEDLESS = {
 }
 # Rhai's keywords that are written as calls.
 _KEYWORDS = {"Fn", "call", "curry", "debug", "eval", "is_def_fn", "is_def_var", "is_shared", "print", "type_of"}
+COMMANDS = {
+    name: kind
+    for name, kind in vars(commands).items()
+    if isinstance(kind, type) and issubclass(kind, commands.Command) and kind is not commands.Command
+}
 
 
 def script_problems(script: rhai.Program) -> Iterator[Diagnostic]:
     yield from _idle_hooks(script)
+    yield from call_problems(script)
+
+
+def call_problems(script: rhai.Program) -> Iterator[Diagnostic]:
+    """Only warnings, as a call may be on a path that is never taken."""
     yield from _unknown_calls(script)
+    yield from _refused_calls(script)
 
 
 def _idle_hooks(script: rhai.Program) -> Iterator[Diagnostic]:
@@ -40,8 +54,23 @@ def _idle_hooks(script: rhai.Program) -> Iterator[Diagnostic]:
             yield warning("idle-hook", f"{name} is not a hook and nothing calls it; {fix}", at)
 
 
+def _refused_calls(script: rhai.Program) -> Iterator[Diagnostic]:
+    said: dict[str, Diagnostic] = {}
+    for call in script.calls:
+        key = call.name, call.arity
+        if call.method or key in script.functions:
+            continue
+        name = argument(call, 0)
+        if key in REFUSED:
+            message = f"reaching this is a fault: {REFUSED[key]}"
+            said.setdefault(message, warning("unsupported-function", message, call.location))
+        elif call.name in ("cmd", "query", "cmd_data") and isinstance(name, str) and name not in COMMANDS:
+            message = f"there is no command {name}, so this does nothing; {advice(name, COMMANDS, 'remove it')}"
+            said.setdefault(message, warning("unknown-command", message, call.location))
+    yield from said.values()
+
+
 def _unknown_calls(script: rhai.Program) -> Iterator[Diagnostic]:
-    """Only a warning, as the call may be on a path that is never taken."""
     engine = rhai.Engine(REGISTRY, rhai.TICK_LIMITS, print)
     known = _KEYWORDS | {name for name, _ in script.functions}
     for call in script.calls:

@@ -5,7 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from luncosim_core.diagnostics import advice
 from luncosim_runtime.cosim.clock import ticks_in
-from luncosim_runtime.policy.arguments import expect, number, pointer
+from luncosim_runtime.policy.arguments import expect, known_keys, number, pointer
 from luncosim_runtime.policy.tasks import Actor, condition
 from luncosim_runtime.rhai import RhaiError, Value
 
@@ -19,10 +19,7 @@ class _Objective:
         given = expect(item, dict, "an objective, such as objective(id, #{...})")
         spec = {key: value for key, value in given.items() if value is not None}
         self.id = expect(spec.get("id"), str, "an objective's id")
-        for key in spec:
-            if key not in _KEYS:
-                fix = advice(key, _KEYS, f"the keys are {', '.join(_KEYS[1:])}")
-                raise RhaiError(f"objective {self.id} has the unknown key {key}; {fix}")
+        known_keys(spec, _KEYS, f"objective {self.id}")
         self.text = expect(spec.get("text", self.id), str, "an objective's text")
         requires = expect(spec.get("requires", []), list, "an array of objective ids")
         self.requires = [expect(name, str, "an objective's id") for name in requires]
@@ -56,15 +53,20 @@ class Objectives:
             if self._all.setdefault(objective.id, objective) is not objective:
                 raise RhaiError(f"two objectives have the id {objective.id}; rename one")
         self._check_order()
-        self._open = list(self._all.values())
+        self._active: list[_Objective] = []
+        self._open = len(self._all)
+        self._changed = True
         self._failed = False
 
     def tick(self) -> None:
-        for objective in self._open:
-            if objective.state == "pending":
-                if any(self._all[name].state != "complete" for name in objective.requires):
-                    continue
-                objective.state = "active"
+        # Before any is judged, so that one event cannot complete both an objective and the one that follows it.
+        if self._changed:
+            for objective in self._all.values():
+                if objective.state == "pending" and all(self._all[n].state == "complete" for n in objective.requires):
+                    objective.state = "active"
+            self._active = [objective for objective in self._all.values() if objective.state == "active"]
+            self._changed = False
+        for objective in self._active:
             if (result := objective.judge(self._actor)) is not None:
                 self._close(objective, result)
 
@@ -73,7 +75,8 @@ class Objectives:
 
     def _close(self, objective: _Objective, result: bool) -> None:
         objective.state = "complete" if result else "failed"
-        self._open = [other for other in self._open if other is not objective]
+        self._open -= 1
+        self._changed = True
         self._raise(OBJECTIVE_EVENTS, result, objective.id)
         if result and objective.on_complete:
             objective.on_complete()
@@ -88,7 +91,7 @@ class Objectives:
         for objective in self._all.values():
             for name in objective.requires:
                 if name not in self._all:
-                    fix = advice(name, self._all, "add it to the mission")
+                    fix = advice(name[:80], self._all, "add it to the mission")
                     raise RhaiError(f"objective {objective.id} requires {name}, which is not an objective; {fix}")
         try:
             TopologicalSorter({item.id: item.requires for item in self._all.values()}).prepare()

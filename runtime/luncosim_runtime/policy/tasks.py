@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import ClassVar, Protocol
 
 from luncosim_runtime.cosim.clock import ticks_in
 from luncosim_runtime.policy.world import World
-from luncosim_runtime.rhai import FnPtr, RhaiError, Value, type_name
+from luncosim_runtime.rhai import FnPtr, RhaiError, Value, to_debug, type_name
+from luncosim_runtime.rhai.errors import SITES
+
+_NEVER = 2**63
 
 # Yields the leaf that is still running, and returns whether the node succeeded.
 Progress = Generator["Task", None, bool]
@@ -29,7 +33,7 @@ class Task:
     seconds: float = 0.0
     count: int | None = None  # None is for ever
     event: str = ""
-    source: str = ""
+    source: int | str | None = None  # a prim's id or path
     depth: int = 1
     size: int = 1
 
@@ -37,7 +41,42 @@ class Task:
         return _RUNNERS[self.kind](self, actor)
 
     def describe(self) -> str:
-        return f'{self.kind}("{self.event}")' if self.event else f"{self.kind}({self.seconds:g})"
+        if self.event:
+            arguments = f'"{self.event}"' + ("" if self.source is None else f", {to_debug(self.source)}")
+        elif self.kind in ("wait", "act_for"):
+            arguments = f"{self.seconds:g}"
+        elif callback := self.test or self.action:
+            arguments = _where(callback)
+        else:
+            arguments = "" if self.count is None else str(self.count)
+        return f"{self.kind}({arguments})"
+
+
+@dataclass(frozen=True)
+class Asleep(Task):
+    """Stands for a running leaf, the only child, while nothing in its tree can happen before `until` or an event."""
+
+    until: int = 0
+
+    def describe(self) -> str:
+        return self.children[0].describe()
+
+
+def _asleep(leaf: Task, until: int) -> Asleep:
+    return Asleep(leaf.kind, (leaf,), until=until)
+
+
+def _awake(leaf: Task) -> Task:
+    return leaf.children[0] if type(leaf) is Asleep else leaf
+
+
+def _where(callback: FnPtr) -> str:
+    """A function's name, or a closure's file and line."""
+    if not callback.anonymous or not callback.bodies:
+        return callback.name
+    body = next(iter(callback.bodies.values()))
+    _, site = getattr(body, "func", body).__globals__[SITES][-1]
+    return f"{PurePath(site.file).name}:{callback.name.removeprefix('anon$').partition('_')[0]}"
 
 
 def condition(pointer: FnPtr, actor: Actor) -> Callable[[], bool]:
@@ -52,24 +91,42 @@ def condition(pointer: FnPtr, actor: Actor) -> Callable[[], bool]:
     return holds
 
 
+def _listener(task: Task, world: World) -> Callable[[], bool]:
+    name = task.event
+    if task.source is None:
+        return lambda: any(event.name == name for event in world.events)
+    entity = world.entity(task.source)
+    if not entity:
+        raise RhaiError(f"there is no entity {task.source} to wait on; give a prim's id or path")
+    return lambda: any(event.name == name and comes_from(name, event.source, entity.path) for event in world.events)
+
+
+def comes_from(name: str, source: str, prim: str) -> bool:
+    """A marker holds its zone as a child, and a script names the marker."""
+    return source == prim or (name.startswith(("enter:", "exit:")) and source.startswith(f"{prim}/"))
+
+
 def _leaf(task: Task, actor: Actor) -> Progress:
     """Acts every tick, if it has an action, until its test, its event or its time ends it."""
-    world = actor.world
+    world, clock = actor.world, actor.world.clock
     act = task.action and actor.callback(task.action)
-    holds = task.test and condition(task.test, actor)
-    end = world.clock.tick + ticks_in(task.seconds, world.clock.tick_s)
+    if task.test:
+        holds = condition(task.test, actor)
+        while True:
+            if act:
+                act()
+            if holds():
+                return True
+            yield task
+    heard = _listener(task, world) if task.event else None
+    end = _NEVER if heard else clock.tick + ticks_in(task.seconds, clock.tick_s)
+    shown = task if act else _asleep(task, end)
     while True:
         if act:
             act()
-        if holds:
-            if holds():
-                return True
-        elif task.event:
-            if world.events and any(e.name == task.event and task.source in ("", e.source) for e in world.events):
-                return True
-        elif world.clock.tick >= end:
+        if clock.tick >= end or (heard and world.events and heard()):
             return True
-        yield task
+        yield shown
 
 
 def _check(task: Task, actor: Actor) -> Progress:
@@ -94,32 +151,57 @@ def tick(progress: Progress) -> Task | bool:
 
 
 def _together(task: Task, actor: Actor) -> Progress:
-    decisive = task.kind == "par_race"
-    running = [child.run(actor) for child in task.children]
-    while True:
-        results = [tick(child) for child in running]
-        if any(result is decisive for result in results):
+    decisive, world, clock = task.kind == "par_race", actor.world, actor.world.clock
+    running: dict[Progress, Task] = {child.run(actor): task for child in task.children}  # each with its last leaf
+    awake: list[Progress] = []
+    wake, shown = 0, task
+    while running:
+        changed = decided = False
+        for branch in list(running) if world.events or clock.tick >= wake else awake:
+            result = tick(branch)
+            if result is running[branch]:
+                continue
+            changed = True
+            if isinstance(result, Task):
+                running[branch] = result
+            else:
+                del running[branch]
+                decided |= result is decisive
+        if decided:
             return decisive
-        leaves = [result for result in results if isinstance(result, Task)]
-        if not leaves:
-            return not decisive
-        running = [child for child, result in zip(running, results, strict=True) if isinstance(result, Task)]
-        yield leaves[0]
+        if not running:
+            break
+        if changed:
+            awake = [branch for branch, leaf in running.items() if type(leaf) is not Asleep]
+            wake = min((leaf.until for leaf in running.values() if type(leaf) is Asleep), default=_NEVER)
+            first = _awake(next(iter(running.values())))
+            shown = first if awake else _asleep(first, wake)
+        yield shown
+    return not decisive
 
 
 def _reactive(task: Task, actor: Actor) -> Progress:
     goes_on = task.kind == "reactive_seq"
-    running: dict[int, Progress] = {}
+    # A guard is tested on every tick, so it is called directly.
+    children = [
+        (index, child, condition(child.test, actor) if child.test and child.kind == "check" else None)
+        for index, child in enumerate(task.children)
+    ]
+    running: Progress | None = None
+    running_at = -1
     while True:
-        for index, child in enumerate(task.children):
-            progress = running.get(index) or child.run(actor)
-            result = tick(progress)
-            if isinstance(result, Task):
-                running = {index: progress}  # any later child that was running starts afresh
-                yield result
-                break
-            if result != goes_on:
-                return result
+        for index, child, guard in children:
+            if guard:
+                result: Task | bool = guard()
+            else:
+                progress = running if running and index == running_at else child.run(actor)
+                result = tick(progress)
+                if isinstance(result, Task):
+                    running, running_at = progress, index  # any later child that was running starts afresh
+                    yield _awake(result) if index else result
+                    break
+            if result is not goes_on:
+                return not goes_on
         else:
             return goes_on
 

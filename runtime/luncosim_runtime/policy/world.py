@@ -10,10 +10,21 @@ from luncosim_runtime.cosim.clock import Clock
 from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.physics.participant import Physics
+from luncosim_runtime.policy.poses import Poses
+from luncosim_runtime.rhai import TICK_LIMITS, Value
+from luncosim_runtime.rhai.limits import Meter
 from luncosim_runtime.scene.mission import Entity
 
 # Takes a command's name, its parameters and the sender. Raises CommandError.
 Dispatch = Callable[[str, dict[str, Any], str], Any]
+
+
+class Tally:
+    """What one hook of one script has had of the host in this tick."""
+
+    def __init__(self) -> None:
+        self.meter = Meter(TICK_LIMITS)
+        self.draws = 0
 
 
 @dataclass
@@ -29,6 +40,20 @@ class World:
     seed: int
     physics: Physics | None = None
     events: list[Event] = field(default_factory=list)  # those that this tick's scripts see
+    settings: Mapping[str, Value] | None = None  # the Twin's
+    # A copy of the world starts these afresh, so that looking into a run disturbs none of them.
+    shown: dict[str, dict[str, str]] = field(default_factory=dict, init=False)  # by script and display function
+    _tallies: dict[tuple[str, str], Tally] = field(default_factory=dict, init=False)
+    _tallied_at: int = field(default=-1, init=False)
+
+    @cached_property
+    def poses(self) -> Poses:
+        return Poses(self.entities, self.table)
+
+    def tally(self, script: str, hook: str) -> Tally:
+        if self._tallied_at != self.clock.tick:
+            self._tallied_at, self._tallies = self.clock.tick, {}
+        return self._tallies.get((script, hook)) or self._tallies.setdefault((script, hook), Tally())
 
     @cached_property
     def by_id(self) -> Mapping[int, Entity]:

@@ -1,18 +1,30 @@
 """Parses a Mission's scripts and their modules, and works out which events can be raised."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from luncosim_core.diagnostics import Diagnostic, InputError, error
+from luncosim_core.diagnostics import Diagnostic, InputError, advice, error, warning
 from luncosim_core.text import read_source
 from luncosim_runtime import rhai
-from luncosim_runtime.policy.events import collision_source, script_events, zone_events
-from luncosim_runtime.policy.lint import script_problems
+from luncosim_runtime.policy.events import (
+    TIMELINES,
+    awaited_events,
+    collision_source,
+    computes_names,
+    script_events,
+    zone_events,
+)
+from luncosim_runtime.policy.functions.driving import CONTROLS
+from luncosim_runtime.policy.lint import COMMANDS, call_problems, script_problems
+from luncosim_runtime.policy.tasks import comes_from
+from luncosim_runtime.policy.usage import argument, calls_any
 from luncosim_runtime.scene.assets import AssetError, Assets
 from luncosim_runtime.scene.mission import Mission, Program
+
+_DRIVING = TIMELINES | {"drive", "brake", "nav_to", "run_plan"}
 
 
 @dataclass(frozen=True)
@@ -60,11 +72,33 @@ def load_scripts(mission: Mission, assets: Assets, found: list[Diagnostic]) -> S
             found.append(problem.diagnostic())
         except InputError as problem:
             found += problem.diagnostics
-    strings = frozenset(text for scripts in parsed.values() for script in scripts for text in script.strings)
-    written = frozenset(name for scripts in parsed.values() for name in _written(scripts))
-    for script in dict.fromkeys(scripts[0] for scripts in parsed.values()):
-        found += script_problems(script)
-    return Scripts(parsed, frozenset(by_file), strings, written)
+    written = frozenset(name for scripts in set(parsed.values()) for name in _written(scripts))
+    every = dict.fromkeys(script for scripts in parsed.values() for script in scripts)
+    mains = {scripts[0] for scripts in parsed.values()}
+    for script in every:
+        found += script_problems(script) if script in mains else call_problems(script)
+    loaded = Scripts(parsed, frozenset(by_file), written.union(*(script.strings for script in every)), written)
+    if not mission.unread and len(parsed) == sum(program.language == "rhai" for program in mission.programs):
+        found += _hopeless_waits(every, loaded, mission)
+    return loaded
+
+
+def _hopeless_waits(every: Iterable[rhai.Program], loaded: Scripts, mission: Mission) -> Iterator[Diagnostic]:
+    awaited = [wait for script in every for wait in awaited_events(script)]
+    if not awaited:
+        return
+    raisable = raisable_events(mission, loaded)
+    # A script that builds its events' names may build one from any of its strings.
+    builders = [scripts for scripts in set(loaded.parsed.values()) if computes_names(scripts)]
+    stems = tuple(text for scripts in builders for script in scripts for text in script.strings if text)
+    for name, source, at in awaited:
+        if name not in raisable:
+            if not (name.startswith(stems) or name.endswith(stems)):
+                fix = advice(name, raisable, "emit it, or add an event prim")
+                yield warning("unraisable-event", f"nothing can raise {name}, so this waits for ever; {fix}", at)
+        elif isinstance(source, str) and not any(comes_from(name, prim, source) for prim in raisable[name]):
+            fix = f"it comes from {', '.join(sorted(filter(None, raisable[name]))[:5])}"
+            yield warning("unraisable-event", f"{source} cannot raise {name}, so this waits for ever; {fix}", at)
 
 
 def _written(scripts: Sequence[rhai.Program]) -> Iterator[str]:
@@ -72,10 +106,10 @@ def _written(scripts: Sequence[rhai.Program]) -> Iterator[str]:
         call.literal_args[-2] if call.name == "set" and isinstance(call.literal_args[-2], str) else None
         for script in scripts
         for call in script.calls
-        if call.name == "cmd" or (call.name == "set" and call.arity + call.method == 3)
+        if call.name in ("cmd", *TIMELINES) or (call.name == "set" and call.arity + call.method == 3)
     }
     computed = (text for script in scripts for text in script.strings) if None in keys else ()
-    return chain(filter(None, keys), computed)
+    return chain(filter(None, keys), computed, CONTROLS if calls_any(scripts, _DRIVING) else ())
 
 
 def module_file(assets: Assets, address: str, importer: Path) -> Path:
@@ -87,10 +121,24 @@ def raisable_events(mission: Mission, scripts: Scripts) -> dict[str, frozenset[s
     sources = defaultdict(set)
     for event in mission.events:
         sources[event.name].add(event.source)
+    events = {parsed: set(script_events(parsed)) for parsed in set(scripts.parsed.values())}
     for program, parsed in scripts.parsed.items():
-        for name in script_events(parsed):
+        for name in events[parsed]:
             sources[name].add(program.owner)
+    senders = {"", *(program.path for program in scripts.parsed)}  # an operator has no prim
+    for name in _command_events({script for parsed in events for script in parsed}):
+        sources[name] |= senders
     for collider in mission.mechanics.colliders if mission.mechanics.bodies else ():
         for name in zone_events(collider.zone):
             sources[name].add(collision_source(collider))
     return {name: frozenset(paths) for name, paths in sources.items()}
+
+
+def _command_events(scripts: Iterable[rhai.Program]) -> Iterator[str]:
+    """Anyone may send a command that changes the run, or a name that is no command."""
+    names = {name for name, kind in COMMANDS.items() if kind.changes_simulation} | {"PossessVessel"}
+    for script in scripts:
+        sent = (argument(call, 0) for call in script.calls if call.name in ("cmd", "query", "cmd_data"))
+        spelled = (text.removeprefix("cmd:") for text in script.strings if text.startswith("cmd:"))
+        names |= {name for name in chain(sent, spelled) if isinstance(name, str) and name not in COMMANDS}
+    return (f"cmd:{name}" for name in names)

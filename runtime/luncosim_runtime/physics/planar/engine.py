@@ -5,7 +5,7 @@ substep behind the clock, and `motion` adds that half back. The same steps are t
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import casadi as ca
 import numpy as np
@@ -13,12 +13,12 @@ import pymunk
 
 from luncosim_core.diagnostics import FaultError
 from luncosim_runtime.cosim.participant import Values
-from luncosim_runtime.physics.engine import Expression, Motion
+from luncosim_runtime.physics.engine import Expression, Hit, Motion
 from luncosim_runtime.physics.planar import native
 from luncosim_runtime.physics.planar.contacts import Contacts
 from luncosim_runtime.physics.planar.drives import Drag
 from luncosim_runtime.physics.planar.joints import PlanarJoint, burdens
-from luncosim_runtime.physics.planar.rays import Ray
+from luncosim_runtime.physics.planar.rays import Ray, probe
 from luncosim_runtime.physics.planar.sweep import Sweep
 from luncosim_runtime.scene.mechanics import Body, Collider, Mechanics, Vector
 
@@ -148,6 +148,11 @@ class PlanarEngine:
 
     def cast(self, mount: int, start: Sequence[float], end: Sequence[float]) -> tuple[float, Vector] | None:
         return self._rays[mount].cast(start, end)
+
+    def probe(
+        self, start: Sequence[float], direction: Sequence[float], reach: float, sees: Callable[[Collider], bool]
+    ) -> Hit | None:
+        return probe(self._contacts, start, direction, reach, sees)
 
     def set_mass(self, body: int, mass: float, inertia: Sequence[float], centre: Sequence[float]) -> None:
         described, made = self._mechanics.bodies[body], self._bodies[body]

@@ -1,12 +1,15 @@
 """A ray in the plane. It sees the solids that reach its own depth."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 
 import pymunk
 
+from luncosim_runtime.physics.engine import Hit, RayError
 from luncosim_runtime.physics.planar.contacts import Contacts
 from luncosim_runtime.physics.planar.native import ray_caster
-from luncosim_runtime.scene.mechanics import Mount, Vector
+from luncosim_runtime.physics.planar.plane import in_plane
+from luncosim_runtime.scene.mechanics import Collider, Mount, Vector
 
 
 class Ray:
@@ -24,3 +27,28 @@ class Ray:
         hits = self._space.segment_query((start[0], start[1]), (end[0], end[1]), 0, self._sight)
         hit = min((hit for hit in hits if hit.shape in self._solid), key=lambda hit: hit.alpha, default=None)
         return (hit.alpha, (*hit.normal, 0.0)) if hit else None
+
+
+def probe(
+    contacts: Contacts, start: Sequence[float], way: Sequence[float], reach: float, sees: Callable[[Collider], bool]
+) -> Hit | None:
+    if not in_plane(way):
+        raise RayError("the ray looks out of the plane of this planar scene; keep it in the plane of X and up")
+    origin, direction, first = pymunk.Vec2d(start[0], start[1]), pymunk.Vec2d(way[0], way[1]), None
+    for shape, collider in contacts.colliders.items():
+        nearest, deepest = contacts.depths[collider.path]
+        if collider.zone or not nearest <= start[2] <= deepest or not sees(collider):
+            continue
+        # Only the stretch that passes the shape is cast, as Chipmunk loses a small shape along a long ray.
+        box = shape.bb
+        middle = (box.center() - origin).dot(direction)
+        half = math.hypot(box.right - box.left, box.top - box.bottom) / 2 + 1
+        near, far = max(0.0, middle - half), min(reach, middle + half)
+        if not near < far:
+            continue
+        begin, end = origin + direction * near, origin + direction * far
+        if hit := shape.segment_query(begin, end):
+            reach = near + hit.alpha * (far - near)
+            x, y = begin.interpolate_to(end, hit.alpha)
+            first = Hit(collider, reach, (x, y, start[2]), (*hit.normal, 0.0))
+    return first

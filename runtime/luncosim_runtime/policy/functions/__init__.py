@@ -2,7 +2,23 @@
 
 from collections.abc import Callable
 
-from luncosim_runtime.policy.functions import commands, decisions, entities, trees  # noqa: F401 - they fill the registry
+from luncosim_runtime.policy.functions import (  # noqa: F401 - they fill the registry
+    chance,
+    checks,
+    commands,
+    decisions,
+    decoding,
+    display,
+    driving,
+    entities,
+    motion,
+    refused,
+    selection,
+    sensing,
+    timelines,
+    trees,
+    vectors,
+)
 from luncosim_runtime.policy.functions.registry import REGISTRY, Caller, bind
 from luncosim_runtime.rhai import Value
 

@@ -4,36 +4,47 @@ import msgspec
 
 from luncosim_core.commands import CommandError
 from luncosim_core.readings import EventSeverity
-from luncosim_runtime.policy.functions.registry import Caller, expect, host
-from luncosim_runtime.rhai import RhaiError, Value, to_display
+from luncosim_runtime.policy.functions.registry import REGISTRY, Caller, expect, host, meter, number, text
+from luncosim_runtime.rhai import RhaiError, Value
+from luncosim_runtime.rhai.values import weigh
 
 _SEVERITIES: dict[str, EventSeverity] = {"warn": "warning", "warning": "warning", "error": "error"}
+_OPERATIONS_PER_MESSAGE = 50  # an event, a line of the log or a command
 
 
 @host
-def emit(caller: Caller, name: Value, value: Value = True) -> None:
-    plain = value if value is None or type(value) in (bool, int, float, str) else to_display(value)
+def emit(caller: Caller, name: Value, value: Value = True) -> bool:
+    meter(caller).spend(_OPERATIONS_PER_MESSAGE)
+    plain = value if value is None or type(value) in (bool, int, float, str) else text(caller, value)
     caller.world.bus.raise_event(expect(name, str, "an event name"), caller.owner, plain)
+    return True
 
 
 @host
 def subscribe(caller: Caller, name: Value) -> None:
-    caller.subscriptions.append((expect(name, str, "an event name"), False))
+    _listen(caller, expect(name, str, "an event name"), prefix=False)
 
 
 @host
 def subscribe_prefix(caller: Caller, prefix: Value) -> None:
-    caller.subscriptions.append((expect(prefix, str, "the start of an event name"), True))
+    _listen(caller, expect(prefix, str, "the start of an event name"), prefix=True)
+
+
+def _listen(caller: Caller, name: str, prefix: bool) -> None:
+    meter(caller).spend(len(caller.subscriptions))
+    if (name, prefix) not in caller.subscriptions:
+        caller.subscriptions.append((name, prefix))
 
 
 @host
-def notify_kind(caller: Caller, text: Value, kind: Value) -> None:
-    caller.world.say(to_display(text), caller.path, _SEVERITIES.get(to_display(kind).lower(), "info"))
+def notify_kind(caller: Caller, message: Value, kind: Value) -> None:
+    meter(caller).spend(_OPERATIONS_PER_MESSAGE)
+    caller.world.say(text(caller, message), caller.path, _SEVERITIES.get(text(caller, kind).lower(), "info"))
 
 
 @host
-def notify(caller: Caller, text: Value) -> None:
-    notify_kind(caller, text, "info")
+def notify(caller: Caller, message: Value) -> None:
+    notify_kind(caller, message, "info")
 
 
 @host
@@ -52,15 +63,44 @@ def query(caller: Caller, name: Value, parameters: Value = None) -> Value:
     return cmd(caller, name, parameters).get("data")
 
 
+REGISTRY["cmd_data", 2] = query
+
+
 @host
-def detach_joint(caller: Caller, joint: Value) -> None:
+def detach_joint(caller: Caller, joint: Value) -> bool:
     try:
         _call(caller, "DetachJoint", {"target": joint})
     except CommandError as problem:
         raise RhaiError(str(problem)) from None
+    return True
+
+
+@host
+def possess(caller: Caller, vessel: Value) -> Value:
+    return cmd(caller, "PossessVessel", {"target": vessel})
+
+
+@host
+def pause(caller: Caller) -> Value:
+    return cmd(caller, "SetTimeTransport", {"playing": False})
+
+
+@host
+def play(caller: Caller) -> Value:
+    return cmd(caller, "SetTimeTransport", {"playing": True})
+
+
+@host
+def set_rate(caller: Caller, rate: Value) -> Value:
+    return cmd(caller, "SetTimeTransport", {"rate": number(rate, "a rate")})
 
 
 def _call(caller: Caller, name: Value, parameters: Value) -> Value:
     given = {} if parameters is None else expect(parameters, dict, "a map of parameters")
+    budget = meter(caller)
+    budget.spend(_OPERATIONS_PER_MESSAGE)
+    weigh(given, budget)
     data = caller.world.dispatch(expect(name, str, "a command's name"), given, caller.path)
-    return msgspec.json.decode(msgspec.json.encode(data))
+    reply = msgspec.json.encode(data)
+    budget.spend(len(reply) // 16)
+    return msgspec.json.decode(reply)

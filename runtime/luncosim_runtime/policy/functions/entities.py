@@ -1,14 +1,26 @@
-"""Prims, their ports, and the clock."""
+"""Prims, their ports, the Twin's settings and the clock."""
+
+from collections.abc import Mapping
 
 from luncosim_runtime.cosim.ports import PortError
-from luncosim_runtime.policy.functions.registry import Caller, expect, host, number
-from luncosim_runtime.rhai import RhaiError, Value
+from luncosim_runtime.policy.functions.components import component
+from luncosim_runtime.policy.functions.registry import Caller, expect, host, meter, number
+from luncosim_runtime.rhai import RhaiError, Value, clone, to_json
+from luncosim_runtime.rhai.values import CONTAINERS, weigh
+
+_OPERATIONS_PER_ADVICE = 200  # looking for a similar name is slow
 
 
 @host
 def find(caller: Caller, path: Value) -> int:
     entity = caller.world.entities.get(expect(path, str, "a prim path"))
     return entity.id if entity else -1
+
+
+@host
+def find_or_none(caller: Caller, path: Value) -> int | None:
+    found = find(caller, path)
+    return found if found >= 0 else None
 
 
 @host
@@ -27,6 +39,7 @@ def parent(caller: Caller, target: Value) -> int | None:
 @host
 def children(caller: Caller, target: Value) -> list[int]:
     path = name(caller, target)
+    meter(caller).spend(len(caller.world.entities))
     return [entity.id for entity in caller.world.entities.values() if entity.path.rpartition("/")[0] == path]
 
 
@@ -36,8 +49,10 @@ def get(caller: Caller, target: Value, key: Value) -> Value:
         return NotImplemented  # a map's, an array's or a string's own `get`
     world = caller.world
     entity = world.by_id.get(target)
-    slot = world.table.readable(entity.path).get(expect(key, str, "a port name")) if entity else None
-    return None if slot is None else world.table.cells[slot]
+    if not entity:
+        return None
+    slot = world.table.readable(entity.path).get(expect(key, str, "a port name"))
+    return component(caller, entity, key) if slot is None else world.table.cells[slot]
 
 
 @host
@@ -51,6 +66,7 @@ def set_(caller: Caller, target: Value, key: Value, value: Value) -> Value:
             raise PortError(f"there is no entity {target}; check the path given to find")
         slot = table.to_write(entity.path, port)
     except PortError as problem:
+        meter(caller).spend(_OPERATIONS_PER_ADVICE + len(port))
         caller.warn_once(f"set of {port} did nothing: {problem}")
         return False
     try:
@@ -63,7 +79,37 @@ def set_(caller: Caller, target: Value, key: Value, value: Value) -> Value:
 @host
 def param(caller: Caller, target: Value, key: Value, default: Value = None) -> Value:
     entity = caller.world.entity(target)
-    return entity.parameters.get(expect(key, str, "a parameter's name"), default) if entity else default
+    value = entity.parameters.get(expect(key, str, "a parameter's name")) if entity else None
+    if value is None:
+        return clone(default, meter(caller)) if type(default) in CONTAINERS else default
+    return value
+
+
+def _settings(caller: Caller) -> Mapping[str, Value]:
+    if caller.world.settings is None:
+        raise RhaiError("this run has no Twin settings; use param")
+    return caller.world.settings
+
+
+@host
+def get_twin_setting(caller: Caller, key: Value) -> Value:
+    return _settings(caller).get(expect(key, str, "a setting's name"))
+
+
+@host
+def set_twin_setting(caller: Caller, key: Value, value: Value) -> bool:
+    """For the rest of the run. The file stays as it is."""
+    if type(value) not in (bool, str):
+        number(value, "a boolean, a number or text")
+    meter(caller).spend(len(_settings(caller)))
+    caller.world.settings = {**_settings(caller), expect(key, str, "a setting's name"): value}
+    return True
+
+
+@host
+def to_json_(caller: Caller, value: Value) -> str:
+    weigh(value, meter(caller))
+    return meter(caller).text(to_json(value))
 
 
 @host

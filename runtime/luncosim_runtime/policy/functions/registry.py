@@ -6,9 +6,11 @@ from typing import Protocol, TypeVar
 
 from luncosim_runtime.policy.arguments import expect, number
 from luncosim_runtime.policy.world import World
-from luncosim_runtime.rhai import Value
+from luncosim_runtime.rhai import FnPtr, Value
+from luncosim_runtime.rhai.display import shown
+from luncosim_runtime.rhai.limits import Meter
 
-__all__ = ["REGISTRY", "Caller", "bind", "expect", "host", "number"]
+__all__ = ["REGISTRY", "Caller", "bind", "expect", "host", "meter", "number", "text"]
 
 Function = TypeVar("Function", bound=Callable[..., Value])
 REGISTRY: dict[tuple[str, int], Callable[..., Value]] = {}
@@ -25,6 +27,8 @@ class Caller(Protocol):
 
     def warn_once(self, text: str) -> None: ...
 
+    def callback(self, pointer: FnPtr) -> Callable[[], Value]: ...
+
 
 def host(function: Function) -> Function:
     """Offer a function to scripts, under its own name less any trailing underscore. It takes the Caller first."""
@@ -32,6 +36,16 @@ def host(function: Function) -> Function:
     for arity in range(most - len(function.__defaults__ or ()), most + 1):
         REGISTRY[function.__name__.rstrip("_"), arity] = function
     return function
+
+
+def meter(caller: Caller) -> Meter:
+    """For work that grows with the arguments or the scene, which the script's own count of operations cannot see."""
+    return caller.world.tally(caller.path, caller.hook).meter
+
+
+def text(caller: Caller, value: Value) -> str:
+    budget = meter(caller)
+    return budget.text(shown(value, budget))
 
 
 def bind(function: Callable[..., Value], caller: Caller) -> Callable[..., Value]:

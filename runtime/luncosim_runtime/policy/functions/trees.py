@@ -3,40 +3,19 @@
 from collections.abc import Callable
 
 from luncosim_runtime.policy.arguments import pointer
-from luncosim_runtime.policy.functions.registry import REGISTRY, Caller, expect, host, number
+from luncosim_runtime.policy.functions.registry import REGISTRY, Caller, expect, host, meter, number, text
+from luncosim_runtime.policy.nodes import COUNTED, OF_LIST, OF_ONE, as_task, event_name, parent_node
 from luncosim_runtime.policy.tasks import Task
-from luncosim_runtime.rhai import RhaiError, Value, to_display
+from luncosim_runtime.rhai import RhaiError, Value, clone
 
-MAX_DEPTH = 64
-MAX_NODES = 100_000  # a node may be used many times, so a short script could build a tree that no tick gets through
-
-
-def as_task(value: Value) -> Task:
-    return expect(value, Task, "a task, such as seq([...]) or once(...)")
+__all__ = ["as_task", "event_name", "prim_path"]
 
 
-def _source(caller: Caller, source: Value) -> str:
-    entity = caller.world.entity(source)
+def prim_path(caller: Caller, target: Value) -> str:
+    entity = caller.world.entity(target)
     if not entity:
-        raise RhaiError(f"there is no entity {to_display(source)} to wait on; give a prim's id or path")
+        raise RhaiError(f"there is no entity {text(caller, target)}; give a prim's id or path")
     return entity.path
-
-
-def _event(name: Value) -> str:
-    if not expect(name, str, "an event name"):
-        raise RhaiError("the event's name is empty; name it")
-    return str(name)
-
-
-def _parent(kind: str, children: list[Value], count: int | None = None) -> Task:
-    tasks = tuple(map(as_task, children))
-    depth = 1 + max((task.depth for task in tasks), default=0)
-    if depth > MAX_DEPTH:
-        raise RhaiError(f"tasks nest more than {MAX_DEPTH} deep; flatten the tree")
-    size = 1 + sum(task.size for task in tasks)
-    if size > MAX_NODES:
-        raise RhaiError(f"the task has more than {MAX_NODES} nodes; use repeat or forever")
-    return Task(kind, tasks, count=count, depth=depth, size=size)
 
 
 @host
@@ -66,12 +45,12 @@ def check(_caller: Caller, test: Value) -> Task:
 
 @host
 def wait_for(_caller: Caller, name: Value) -> Task:
-    return Task("wait_for", event=_event(name))
+    return Task("wait_for", event=event_name(name))
 
 
 @host
 def wait_for_from(caller: Caller, name: Value, source: Value) -> Task:
-    return Task("wait_for", event=_event(name), source=_source(caller, source))
+    return Task("wait_for", event=event_name(name), source=prim_path(caller, source))
 
 
 @host
@@ -81,29 +60,28 @@ def act_for(_caller: Caller, action: Value, seconds: Value) -> Task:
 
 @host
 def act_until_event(caller: Caller, action: Value, name: Value, source: Value = None) -> Task:
-    path = "" if source is None else _source(caller, source)
-    return Task("act_until_event", action=pointer(action), event=_event(name), source=path)
+    path = None if source is None else prim_path(caller, source)
+    return Task("act_until_event", action=pointer(action), event=event_name(name), source=path)
 
 
 @host
-def objective(_caller: Caller, name: Value, spec: Value) -> Value:
-    return expect(spec, dict, "a map of the objective's keys") | {"id": expect(name, str, "an objective's id")}
+def objective(caller: Caller, name: Value, spec: Value) -> Value:
+    keys = clone(expect(spec, dict, "a map of the objective's keys"), meter(caller))
+    return keys | {"id": expect(name, str, "an objective's id")}
 
 
 def _of_list(kind: str) -> Callable[[Caller, Value], Task]:
-    return lambda _caller, items: _parent(kind, expect(items, list, "an array of tasks"))
+    return lambda caller, items: parent_node(kind, items, None, meter(caller))
 
 
 def _of_one(kind: str) -> Callable[[Caller, Value], Task]:
-    return lambda _caller, child: _parent(kind, [child])
+    return lambda caller, child: parent_node(kind, [child], None, meter(caller))
 
 
 def _counted(kind: str) -> Callable[[Caller, Value, Value], Task]:
-    return lambda _caller, count, child: _parent(kind, [child], expect(count, int, "a whole number of rounds"))
+    return lambda caller, count, child: parent_node(kind, [child], count, meter(caller))
 
 
-REGISTRY |= {
-    (kind, 1): _of_list(kind) for kind in ("seq", "sel", "par_all", "par_race", "reactive_seq", "reactive_sel")
-}
-REGISTRY |= {(kind, 1): _of_one(kind) for kind in ("forever", "invert", "force_ok", "force_fail")}
-REGISTRY |= {(kind, 2): _counted(kind) for kind in ("repeat", "retry")}
+REGISTRY |= {(kind, 1): _of_list(kind) for kind in OF_LIST}
+REGISTRY |= {(kind, 1): _of_one(kind) for kind in OF_ONE}
+REGISTRY |= {(kind, 2): _counted(kind) for kind in COUNTED}

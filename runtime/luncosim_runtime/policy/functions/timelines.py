@@ -1,0 +1,82 @@
+"""Timelines: a mission written as data, with one map for each step."""
+
+from collections.abc import Callable
+
+from luncosim_core import commands
+from luncosim_runtime.policy.arguments import known_keys
+from luncosim_runtime.policy.functions.commands import cmd, emit, possess
+from luncosim_runtime.policy.functions.driving import brake, nav_to
+from luncosim_runtime.policy.functions.motion import world_pos
+from luncosim_runtime.policy.functions.registry import Caller, expect, host, meter, number
+from luncosim_runtime.policy.functions.trees import event_name, prim_path
+from luncosim_runtime.policy.geometry import as_vector
+from luncosim_runtime.policy.tasks import Task
+from luncosim_runtime.rhai import FnPtr, RhaiError, Value, clone
+
+# Each kind of step, and the other keys that it takes.
+_STEPS = {
+    "move_to": ("speed", "radius", "subject"),
+    "move_to_entity": ("speed", "radius", "subject"),
+    "possess": (),
+    "brake": ("secs", "subject"),
+    "cmd": ("params",),
+    "emit": ("value",),
+    "wait": (),
+    "wait_event": (),
+}
+_OPERATIONS_PER_STEP = 8
+
+
+def _calling(name: str, function: Callable[[], Value]) -> FnPtr:
+    return FnPtr(name, {1: lambda _this, _me: function()})
+
+
+@host
+def timeline_step(caller: Caller, given: Value) -> Task:
+    meter(caller).spend(_OPERATIONS_PER_STEP)
+    step = clone(expect(given, dict, "a timeline step, such as #{wait: 5.0}"), meter(caller))
+    kind = next((key for key in _STEPS if key in step), "")
+    known_keys(step, (kind, *_STEPS[kind]) if kind else tuple(_STEPS), "a timeline step")
+    if not kind:
+        raise RhaiError(f"a timeline step is empty; give it one of {', '.join(_STEPS)}")
+    value, subject = step[kind], prim_path(caller, step.get("subject", caller.owner))
+    if kind == "wait":
+        return Task("wait", seconds=number(value, "seconds"))
+    if kind == "wait_event":
+        return Task("wait_for", event=event_name(value))
+    if kind == "brake":
+        if value is not True:
+            raise RhaiError("a brake step cannot release the brake; write brake: true, or drive on")
+        seconds = number(step.get("secs", 0), "seconds")
+        return Task("act_for", action=_calling(kind, lambda: brake(caller, subject)), seconds=seconds)
+    if kind in ("move_to", "move_to_entity"):
+        return Task("step", test=_calling(kind, _moving(caller, kind, step, subject)))
+    return Task("once", action=_calling(kind, _acting(caller, kind, step)))
+
+
+def _moving(caller: Caller, kind: str, step: dict[str, Value], subject: str) -> Callable[[], bool]:
+    speed, radius = number(step.get("speed", 1), "a speed"), number(step.get("radius", 2), "a radius")
+    if kind == "move_to_entity":
+        goal = prim_path(caller, step[kind])
+        return lambda: nav_to(caller, subject, world_pos(caller, goal), speed, radius)
+    if not as_vector(step[kind]):
+        raise RhaiError("move_to is not three finite numbers; give [x, y, z]")
+    return lambda: nav_to(caller, subject, step[kind], speed, radius)
+
+
+def _acting(caller: Caller, kind: str, step: dict[str, Value]) -> Callable[[], Value]:
+    if kind == "possess":
+        vessel = prim_path(caller, step[kind])
+        return lambda: possess(caller, vessel)
+    name = event_name(step[kind])
+    if kind == "emit":
+        return lambda: emit(caller, name, step.get("value", True))
+    parameters = expect(step.get("params", {}), dict, "a map of parameters")
+    if "target" in getattr(getattr(commands, name, None), "__struct_fields__", ()):
+        parameters.setdefault("target", caller.owner)
+    return lambda: cmd(caller, name, parameters)
+
+
+@host
+def compile_timeline(caller: Caller, steps: Value) -> list[Task]:
+    return [timeline_step(caller, step) for step in expect(steps, list, "an array of timeline steps")]

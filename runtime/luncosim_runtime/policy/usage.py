@@ -1,0 +1,52 @@
+"""What a script's text shows about how it uses the host."""
+
+from collections.abc import Container, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from luncosim_core.diagnostics import Location
+from luncosim_runtime import rhai
+from luncosim_runtime.rhai.syntax import nodes
+
+
+class Entry(NamedTuple):
+    """One key of a map as written. A value that is computed is NOT_LITERAL."""
+
+    key: str
+    value: rhai.Value
+    beside: Mapping[str, rhai.Value]  # the whole map
+    at: Location
+
+
+def argument(call: rhai.CallSite, index: int) -> rhai.Value:
+    """A method's receiver is its first argument."""
+    given = (rhai.NOT_LITERAL,) * call.method + call.literal_args
+    return given[index] if index < len(given) else rhai.NOT_LITERAL
+
+
+def calls_any(scripts: Sequence[rhai.Program], names: Container[str]) -> bool:
+    return any(call.name in names for script in scripts for call in script.calls)
+
+
+@lru_cache(maxsize=64)
+def map_entries(script: rhai.Program) -> tuple[Entry, ...]:
+    found = []
+    for written in _maps(script):
+        values = {key: nodes.literal_value(node) for key, node in written.entries.items()}
+        found += [Entry(key, values[key], values, node.at) for key, node in written.entries.items()]
+    return tuple(sorted(found, key=lambda entry: (entry.at.line, entry.at.column)))
+
+
+def _maps(script: rhai.Program) -> Iterator[nodes.Map]:
+    pending: list[object] = [script.body, *script.definitions]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, nodes.Map):
+            yield item
+        if isinstance(item, Struct):
+            pending += astuple(item)
+        elif isinstance(item, list | tuple | dict):
+            pending += item.values() if isinstance(item, dict) else item
