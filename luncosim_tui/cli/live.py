@@ -3,9 +3,13 @@
 import sys
 import time
 from contextlib import closing, suppress
+from typing import get_type_hints
 
+import msgspec
+
+from luncosim_core import commands
 from luncosim_core.client import Client
-from luncosim_core.commands import Exit, GetStatus, Ping
+from luncosim_core.commands import CommandError, Exit, GetStatus, Ping
 from luncosim_core.diagnostics import InputError, error
 from luncosim_core.launch import Launch
 from luncosim_core.registry import errors_path, find_run, live_runs, socket_path, start_run
@@ -48,6 +52,29 @@ def runs(output: Output) -> int:
     rows = [(status.run, status.name, status.state, f"{status.time:.1f} s", status.record) for status in found]
     output.reply({"status": "ok", "runs": found}, output.table(rows) or "no run is live")
     return 0
+
+
+def call(run: str, name: str, words: dict[str, str], output: Output) -> int:
+    try:
+        with closing(Client(socket_path(run := find_run(run)))) as client:
+            data = client.call_by_name(name, {key: _parameter(name, key, text) for key, text in words.items()})
+    except CommandError as problem:
+        raise InputError(error("refused", str(problem))) from None
+    except ConnectionError:
+        return _lost(run, output)
+    text = "accepted" if data is None else msgspec.json.format(msgspec.json.encode(data).decode())
+    output.reply({"status": "ok", "data": data}, text)
+    return 0
+
+
+def _parameter(command: str, key: str, text: str) -> object:
+    """JSON where it reads as JSON, unless the command takes only text there."""
+    kind = getattr(commands, command, None)
+    if isinstance(kind, type) and get_type_hints(kind).get(key) is str:
+        return text
+    with suppress(msgspec.DecodeError):
+        return msgspec.json.decode(text)
+    return text
 
 
 def stop(name: str, every: bool, output: Output) -> int:

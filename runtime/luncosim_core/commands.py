@@ -1,10 +1,10 @@
 """Every action on a run and every reading from it, defined once. The type parameter is the reply's type."""
 
-from typing import Annotated, ClassVar, Generic, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 from msgspec import Meta, Struct
 
-from luncosim_core.readings import Description, Frame, RunStatus
+from luncosim_core.readings import Decision, Description, Evaluation, Frame, RunStatus, ScriptInspection, ScriptState
 
 Reply = TypeVar("Reply")
 Target = int | str  # an entity id or a prim path
@@ -88,6 +88,14 @@ class SetPort(Command[None], frozen=True):
     value: float
 
 
+class SetPorts(Command[None], frozen=True):
+    """Override several inputs of one prim. From a script it is a plain `set`, so that an operator still wins."""
+
+    changes_simulation = True
+    target: Target
+    writes: list[tuple[str, float]]
+
+
 class ReleasePort(Command[None], frozen=True):
     """End an override."""
 
@@ -101,6 +109,77 @@ class DetachJoint(Command[None], frozen=True):
 
     changes_simulation = True
     target: Target
+
+
+class ScriptStatus(Command[ScriptState], frozen=True):
+    """Whether a script is sound. A script's target is its prim or its owner, and may be left out if there is one."""
+
+    target: Target = ""
+
+
+class ScriptInspect(Command[ScriptInspection], frozen=True):
+    """A script's state, its task's active node, its objectives and its open questions."""
+
+    target: Target = ""
+
+
+class ReloadScript(Command[None], frozen=True):
+    """Read a script's file again and start it afresh. A broken edit leaves the old one running."""
+
+    changes_simulation = True
+    target: Target = ""
+
+
+class RunScenario(Command[None], frozen=True):
+    """Replace a script with this text."""
+
+    changes_simulation = True
+    target: Target
+    source: str
+    params: dict[str, Any] | str = {}  # an object, or its JSON
+
+
+class StopScenario(Command[None], frozen=True):
+    """Run a script's on_stop, and then nothing more of it."""
+
+    changes_simulation = True
+    target: Target = ""
+
+
+class SetScenarioPaused(Command[None], frozen=True):
+    """Hold one script while the mission goes on. It misses the events of that time."""
+
+    changes_simulation = True
+    paused: bool
+    target: Target = ""
+
+
+class RunRhai(Command[Evaluation | None], frozen=True):
+    """Evaluate code with a script's functions and `this`. Code that changes anything becomes an ApplyRhai."""
+
+    code: str
+    target: Target = ""
+
+
+class ApplyRhai(Command[None], frozen=True):
+    """Run code in a script at the next tick. What it prints goes to the log."""
+
+    changes_simulation = True
+    code: str
+    target: Target = ""
+
+
+class ListDecisions(Command[list[Decision]], frozen=True):
+    """The questions that tasks are waiting on."""
+
+
+class AnswerDecision(Command[None], frozen=True):
+    """Answer one of them."""
+
+    changes_simulation = True
+    name: str
+    choice: str
+    target: Target = ""
 
 
 class Exit(Command[None], frozen=True):

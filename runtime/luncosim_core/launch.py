@@ -40,3 +40,18 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     requirements: list[RequirementResult] | None = None
     runs: "list[Outcome] | None" = None
     diagnostics: list[Diagnostic] | None = None
+
+
+TestResult = Literal["PASS", "FAIL", "NO-VERDICT"]
+
+
+class SceneResult(Struct, frozen=True):
+    scene: str
+    result: TestResult
+    reason: str
+    ticks: int = 0
+    sim_time: float = 0.0
+    wall_s: float = 0.0
+    record: str = ""
+    output: list[str] = []  # what its scripts printed
+    diagnostics: list[Diagnostic] = []

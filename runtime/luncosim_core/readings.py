@@ -1,6 +1,6 @@
 """What a run says about itself. The same types go to the console, into JSON and into records."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -122,3 +122,50 @@ class Frame(Struct, frozen=True):
     log: list[LogLine] = []
     requirements: list[RequirementResult] | None = None  # None: no change since the revision that the client holds
     requirements_revision: int = 0
+
+
+class Decision(Struct, frozen=True):
+    """A question that a task is waiting on."""
+
+    name: str
+    script: str
+    question: str
+    choices: tuple[str, ...]
+    default: str
+    deadline: float  # the mission time at which the default is taken
+
+
+class ObjectiveState(Struct, frozen=True):
+    id: str
+    text: str
+    state: str
+
+
+class ScriptState(Struct, frozen=True):
+    state: Literal["idle", "ready", "error"]
+    ok: bool
+    diagnostics: list[Diagnostic]  # its fault, or why the last edit was refused
+
+
+class ScriptInspection(Struct, frozen=True):
+    path: str
+    file: str
+    status: ScriptState
+    paused: bool
+    running: bool
+    started: bool
+    generation: int  # how many times it has been replaced
+    hooks: list[str]
+    state: dict[str, Any]  # its `this`
+    task: Literal["none", "running", "complete", "failed"]
+    active_node: str
+    objectives: list[ObjectiveState]
+    decisions: list[Decision]
+    scripted: bool = True
+    compiled: bool = True
+    language: str = "rhai"
+
+
+class Evaluation(Struct, frozen=True):
+    value: Any
+    stdout: str

@@ -165,6 +165,15 @@ def test_serve_runs_and_stop(tank, capsys):
     assert command(capsys, "stop", served["run"])[0] == 2
 
 
+def test_call_sends_typed_parameters_from_a_shell(tank, capsys):
+    with background(tank) as (name, client):
+        reaches(client, "running")
+        assert command(capsys, "call", "SetPort", "api_id=/Tank", "name=rate", "value=7", "--run", name)[0] == 0
+        client.call(StepPhysics())
+        assert command(capsys, "call", "GetPort", "api_id=/Tank", "name=rate") == (0, {"status": "ok", "data": 7})
+        assert command(capsys, "call", "GetPort", "api_id=/Tank")[0] == 2
+
+
 def test_serve_reports_what_preflight_refuses(tank, capsys):
     code, report = command(capsys, "serve", tank, "--set", "/Tank.inputs:raet=1")
     assert (code, report["diagnostics"][0]["code"]) == (2, "unknown-input")

@@ -5,8 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from luncosim_core.diagnostics import InputError
-from luncosim_runtime.modelica import ModelGroup, ModelInstance, ModelSource, class_name_of, compile_models
+from luncosim_runtime.modelica import ModelGroup, ModelInstance, ModelSource, compile_models
 from luncosim_runtime.modelica.machine import Machine
 from modelica.bench import Bench
 
@@ -101,9 +100,6 @@ def test_generated_source_finds_what_its_files_need(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
     uses = (tmp_path / "Kit/Cell.mo", tmp_path / "loose/odd_name.mo")
-    assert [class_name_of(file) for file in uses] == ["Kit.Cell", "Loose"]
-    with pytest.raises(InputError, match="defines no model"):
-        class_name_of(tmp_path / "Kit/package.mo")
     text = "model Net Kit.Cell a; Loose b; output Real y = a.y * b.y; end Net;"
     sources = [
         ModelSource(Path("Net.mo"), text=text, uses=(*uses, more)) for more in (uses[0], tmp_path / "other/Loose.mo")

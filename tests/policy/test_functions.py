@@ -135,7 +135,6 @@ def test_the_active_node_is_described(tmp_path):
 
 def test_settings_can_be_read_and_changed_for_the_run(tmp_path):
     with yard(tmp_path) as scene:
-        scene.script.world.settings = {"ui.depth": 3}
         code = 'set_twin_setting("a", true); ["ui.depth", "a", "b"].map(|key| get_twin_setting(key))'
         assert scene(code) == [3, True, None]
 

@@ -1,7 +1,11 @@
 """The ways into a run. All go through one table of commands.
 
-table      each command's handler
-session    a run with its pace, and what a screen needs of it
-headless   `run`, `verify` and `check`
-server     the background process, on a Unix socket
+table                  how a command finds its handler
+operating, scripting   the handlers
+session, watching      a run with its pace; what a screen needs of it
+headless, checking     `run` and `verify`; `check`
+testing                `test`
+server, pacing         the background process, on a Unix socket
 """
+
+from luncosim_runtime.control import operating, scripting  # noqa: F401 - they fill the table

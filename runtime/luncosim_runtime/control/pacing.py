@@ -56,7 +56,7 @@ class Pacer:
         while run.clock.tick < goal and not (run.fault or run.simulation.terminated):
             run.advance(min(batch, goal - run.clock.tick))
             batch *= 2
-            if self._now() - began > _SLICE_S:
+            if self._now() - began > _SLICE_S or run.simulation.master.interrupted:
                 break
         if ends and run.clock.tick == run.last_tick:
             self._session.playing = False

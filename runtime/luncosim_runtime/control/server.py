@@ -74,21 +74,23 @@ class Server:
 
     def _load(self, loop: asyncio.AbstractEventLoop) -> None:
         session, log = self._session, Log()
-        # Scripts send commands from tick 0, before the other thread may see the run.
-        scripts_view = Session(session.identity, session.name)
         try:
             setup = set_up(self._launch, partial(setattr, session, "progress"))
-            scripts_view.loaded = run = Run(setup, partial(from_script, scripts_view), log.lines.append)
-            session.watcher = Watcher(run, log)
-            run.start()
-            session.playing &= run.last_tick != 0
-            session.loaded = run
+            run = Run(setup, partial(from_script, session), log.lines.append)
+            loop.call_soon_threadsafe(self._start, run, log)
         except InputError as problem:
             session.refusal = problem.diagnostics
         except Exception as problem:
             traceback.print_exc()
             session.refusal = [error("internal", f"loading failed ({problem!r}); see {errors_path(session.identity)}")]
         loop.call_soon_threadsafe(self._wake.set)
+
+    def _start(self, run: Run, log: Log) -> None:
+        """On the loop's thread, since scripts send commands from tick 0."""
+        session = self._session
+        session.loaded, session.watcher = run, Watcher(run, log)
+        session.playing &= run.last_tick != 0
+        run.start()
 
     async def _answer(self, requests: asyncio.StreamReader, replies: asyncio.StreamWriter) -> None:
         self._clients.add(replies)

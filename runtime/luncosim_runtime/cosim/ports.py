@@ -80,6 +80,9 @@ class PortTable:
         self.wiring.hold(slot)
         self._write(slot, value)
 
+    def is_overridden(self, slot: int) -> bool:
+        return slot in self._before_override
+
     def release(self, slot: int) -> None:
         if slot in self._before_override:
             self.cells[slot] = self._before_override.pop(slot)

@@ -16,7 +16,6 @@
 from luncosim_runtime.modelica.compiler import compile_models
 from luncosim_runtime.modelica.group import ModelGroup
 from luncosim_runtime.modelica.model import CompiledModel, ModelInstance, ModelSource, Notice, Variable
-from luncosim_runtime.modelica.sources import class_name_of
 
 __all__ = [
     "CompiledModel",
@@ -25,6 +24,5 @@ __all__ = [
     "ModelSource",
     "Notice",
     "Variable",
-    "class_name_of",
     "compile_models",
 ]

@@ -89,11 +89,6 @@ def _choose_class(source: ModelSource, main: _Scanned) -> str:
     raise InputError(error("modelica-class", message, at))
 
 
-def class_name_of(file: Path, class_name: str = "") -> str:
-    """The qualified name of the class that a file would run as. Nothing is compiled."""
-    return _choose_class(ModelSource(file, class_name=class_name), _scan(read_source(file)))
-
-
 def _declared(scanned: _Scanned) -> list[tuple[str, ...]]:
     return [(*scanned.within, name) for name, _ in _top_classes(scanned.code)]
 

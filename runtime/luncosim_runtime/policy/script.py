@@ -1,97 +1,177 @@
-"""One script's life: its top level, its hooks in either of LunCoSim's signatures, and its task."""
+"""One script's life: its top level, its hooks in either of LunCoSim's signatures, its task and its objectives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from types import MappingProxyType
+from typing import Literal
 
-from luncosim_core.diagnostics import FaultError, InputError, Location
+from luncosim_core.diagnostics import Diagnostic, FaultError, InputError, Location
 from luncosim_core.readings import Event
 from luncosim_runtime import rhai
+from luncosim_runtime.policy.decisions import Decisions
 from luncosim_runtime.policy.events import TASK_EVENTS
 from luncosim_runtime.policy.functions import host_functions
 from luncosim_runtime.policy.functions.trees import as_task
+from luncosim_runtime.policy.objectives import Objectives
 from luncosim_runtime.policy.tasks import Progress, Task, tick
 from luncosim_runtime.policy.world import World
 from luncosim_runtime.rhai import FnPtr, RhaiError, Value
 from luncosim_runtime.scene.mission import Program
 
 # Each hook's arguments in the short signature. The long one adds `ctx`.
-HOOKS = {"on_start": 1, "task": 1, "on_event": 2, "on_tick": 1, "on_stop": 1}
+HOOKS = {"on_start": 1, "task": 1, "mission": 1, "on_event": 2, "on_tick": 1, "on_stop": 1}
 
 
 class PolicyScript:
-    def __init__(self, program: Program, parsed: rhai.Program, world: World) -> None:
+    def __init__(
+        self,
+        program: Program,
+        parsed: rhai.Program,
+        world: World,
+        parameters: Mapping[str, Value] = MappingProxyType({}),
+    ) -> None:
+        self.program = program
+        self.parsed = parsed
         self.world = world
+        self.parameters = dict(parameters)
         self.owner = program.owner
         self.path = program.path
+        self.this: dict[str, Value] = {}
+        self.hook = ""  # the one that is running
         self.subscriptions: list[tuple[str, bool]] = []
-        self._program = program
+        self.decisions = Decisions()
+        self.objectives: Objectives | None = None
+        self.active: Task | None = None
+        self.task_state: Literal["none", "running", "complete", "failed"] = "none"
+        self.started = self.paused = self.stopped = False
+        self.generation = 0
+        self.refused_edit: list[Diagnostic] = []
         self._me = world.entities[program.owner].id
-        self._this: dict[str, Value] = {}
         self._warned: set[str] = set()
-        self._started = False
         self._task: Progress | None = None
-        self._assigned: Value = None  # `this.task`, as last seen
+        self._assigned_task: Value = None  # `this.task` and `this.mission`, as last seen
+        self._assigned_mission: Value = None
         engine = rhai.Engine(host_functions(self), rhai.TICK_LIMITS, self._print, world.read_module, True)
         try:
-            self._script = engine.load(parsed, {"params": {}})
+            self._script = engine.load(parsed, {"params": self.parameters, "ctx": self.parameters, "me": self._me})
         except RhaiError as problem:
             raise InputError(problem.diagnostic()) from None
-        self._hooks = {name: hook for name in HOOKS if (hook := self._find_hook(name))}
-        self._on_event, self._on_tick = self._hooks.get("on_event"), self._hooks.get("on_tick")
+        self.hooks = {name: hook for name in HOOKS if (hook := self._find_hook(name))}
+        self._on_event, self._on_tick = self.hooks.get("on_event"), self.hooks.get("on_tick")
 
     def tick(self) -> None:
+        if self.paused or self.stopped:
+            return
         try:
-            if not self._started:
+            if not self.started:
+                self._run_top_level()
                 self._start()
-            if self._on_event:
+            if self._on_event and self.world.events:
+                self.hook = "on_event"
                 for event in self.world.events:
                     if self._hears(event.name):
                         self._on_event(self._me, self._as_map(event))
             if self._on_tick:
+                self.hook = "on_tick"
                 self._on_tick(self._me)
-            if (task := self._this.get("task")) is not self._assigned:
-                self._assigned = task
-                self._task = None if task is None else as_task(task).run(self)
-            if self._task and not isinstance(result := tick(self._task), Task):
-                self._task = None
-                self.world.bus.raise_event(TASK_EVENTS[result], self.owner, 0, "info" if result else "warning")
+            if self.this or self._assigned_task is not None:
+                self._follow_this()
+            if self._task:
+                self.hook = "task"
+                result = tick(self._task)
+                if isinstance(result, Task):
+                    self.active = result
+                else:
+                    self._set_task(None)
+                    self.task_state = "complete" if result else "failed"
+                    self.world.bus.raise_event(TASK_EVENTS[result], self.owner, 0, "info" if result else "warning")
+            if self.objectives:
+                self.hook = "mission"
+                self.objectives.tick()
         except RhaiError as problem:
             raise self._fault(problem) from None
 
     def stop(self) -> None:
         try:
-            if self._started and "on_stop" in self._hooks:
-                self._hooks["on_stop"](self._me)
+            self._call_on_stop()
         except RhaiError as problem:
             raise self._fault(problem) from None
+        self._retire()
+
+    def take_over(self, old: "PolicyScript") -> bool:
+        """Start in a running script's place. If that fails, the old one goes on and the log says why."""
+        try:
+            self._run_top_level()
+            old._call_on_stop()
+            self._start()
+        except RhaiError as problem:
+            old.refused_edit = [problem.diagnostic()]
+            self.world.say(f"{problem.diagnostic()}. The old script goes on", self.path, "error")
+            return False
+        old._retire()
+        self.generation = old.generation + 1
+        return True
+
+    def evaluate(self, code: str) -> Value:
+        self.hook = "evaluate"
+        return self._script.evaluate(code, self.this)
 
     def callback(self, pointer: FnPtr) -> Callable[[], Value]:
         arities = self._script.pointer_arities(pointer)
-        arity = next((arity for arity in (1, 2, 0) if arity in arities), 1)
-        return partial(self._script.call_pointer, pointer, [self._me, {}][:arity], self._this)
+        arity = 1 if 1 in arities else 2 if 2 in arities else 0 if 0 in arities else 1
+        return partial(self._script.call_pointer, pointer, (self._me, self.parameters)[:arity], self.this)
 
     def warn_once(self, text: str) -> None:
         if text not in self._warned:
             self._warned.add(text)
             self.world.say(text, self.path, "warning")
 
-    def _start(self) -> None:
-        self._started = True
+    def _run_top_level(self) -> None:
+        self.hook = "top level"
         self._script.run()
-        if "on_start" in self._hooks:
-            self._hooks["on_start"](self._me)
-        if self._this.get("mission") is not None:
-            raise RhaiError("this.mission and its objectives are not supported; use task(me)")
-        if self._this.get("task") is None and "task" in self._hooks:
-            task = self._hooks["task"](self._me)
-            self._task = None if task is None else as_task(task).run(self)
+
+    def _start(self) -> None:
+        self.started = True
+        self._call("on_start")
+        if self.this.get("task") is None:
+            self._set_task(self._call("task"))
+        if self.this.get("mission") is None:
+            self._set_mission(self._call("mission"))
+
+    def _call_on_stop(self) -> None:
+        if self.started and not self.stopped:
+            self._call("on_stop")
+
+    def _retire(self) -> None:
+        self.stopped = True
+        self._set_task(None)
+
+    def _call(self, name: str) -> Value:
+        self.hook = name
+        return self.hooks[name](self._me) if name in self.hooks else None
+
+    def _follow_this(self) -> None:
+        """Copying `this` copies what is in it, and a copy is not a new task or mission."""
+        task, mission = self.this.get("task"), self.this.get("mission")
+        if task is not self._assigned_task and (type(task) is not dict or task != self._assigned_task):
+            self._set_task(task)
+        if mission is not self._assigned_mission and mission != self._assigned_mission:
+            self._set_mission(mission)
+        self._assigned_task, self._assigned_mission = task, mission
+
+    def _set_task(self, task: Value) -> None:
+        self._task = None if task is None else as_task(task).run(self)
+        self.active, self.task_state = None, "none" if task is None else "running"
+
+    def _set_mission(self, items: Value) -> None:
+        self.objectives = None if items is None else Objectives(items, self)
 
     def _find_hook(self, name: str) -> Callable[..., Value] | None:
-        script, this, short = self._script, self._this, HOOKS[name]
+        script, short = self._script, HOOKS[name]
         if script.has(name, short + 1):
-            return lambda *arguments: script.call(name, (*arguments, {}), this)
+            return lambda *arguments: script.call(name, (*arguments, self.parameters), self.this)
         if script.has(name, short):
-            return lambda *arguments: script.call(name, arguments, this)
+            return lambda *arguments: script.call(name, arguments, self.this)
         return None
 
     def _hears(self, name: str) -> bool:
@@ -99,9 +179,10 @@ class PolicyScript:
         return not wanted or any(name.startswith(text) if prefix else name == text for text, prefix in wanted)
 
     def _as_map(self, event: Event) -> dict[str, Value]:
+        source = self.world.entities.get(event.source)  # an operator's command has none
         return {
             "name": event.name,
-            "source": self.world.entities[event.source].id,
+            "source": source.id if source else -1,
             "value": event.value,
             "severity": event.severity.capitalize(),
             "timestamp": event.time,
@@ -113,7 +194,7 @@ class PolicyScript:
         self.world.say(text, self.path, "info")
 
     def _place(self) -> Location:
-        program = self._program
+        program = self.program
         return Location(str(program.file), 1) if program.text is None else program.origin.locate()
 
     def _fault(self, problem: RhaiError) -> FaultError:

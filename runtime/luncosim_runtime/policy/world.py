@@ -40,7 +40,7 @@ class World:
     seed: int
     physics: Physics | None = None
     events: list[Event] = field(default_factory=list)  # those that this tick's scripts see
-    settings: Mapping[str, Value] | None = None  # the Twin's
+    settings: Mapping[str, Value] = field(default_factory=dict)  # the Twin's
     # A copy of the world starts these afresh, so that looking into a run disturbs none of them.
     shown: dict[str, dict[str, str]] = field(default_factory=dict, init=False)  # by script and display function
     _tallies: dict[tuple[str, str], Tally] = field(default_factory=dict, init=False)

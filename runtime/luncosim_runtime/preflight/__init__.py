@@ -43,6 +43,7 @@ class Assembly:
     names: Mapping[tuple[str, Direction, str], int]
     wires: Sequence[Wire]
     wire_infos: Sequence[WireInfo]
+    dangling: Mapping[Diagnostic, frozenset[str]]
     raisable: Mapping[str, frozenset[str]]
     diagnostics: Sequence[Diagnostic]
 
@@ -79,6 +80,7 @@ def preflight(mission: Mission, assets: Assets, launch: Launch, progress: Callab
         names={(key.prim, key.direction, key.name): draft.slot for key, draft in plan.by_address.items()},
         wires=wires,
         wire_infos=wire_infos,
+        dangling=plan.dangling,
         raisable=raisable_events(mission, scripts),
         diagnostics=[
             replace(item, severity="warning") if item.code in allowed else item for item in dict.fromkeys(found)

@@ -54,6 +54,8 @@ class PortPlan:
         self.drafts: list[Draft] = []
         self.by_address: dict[PortAddress, Draft] = {}
         self.physics_slots: dict[tuple[str, Direction, str], int] = {}
+        # The problem with each wire that lacks an end, and the names of its ports.
+        self.dangling: dict[Diagnostic, frozenset[str]] = {}
         self.model_slots: dict[str, dict[str, int]] = {}
         self._names: dict[tuple[str, Direction], list[str]] = defaultdict(list)
         self._models = {model.program.path: model for model in models}
@@ -222,6 +224,8 @@ class PortPlan:
                 message = f"{address} is not a port of this prim, and nothing reads it; {fix}"
             code = "missing-port" if port.sources and not model else "unknown-input"
             self._report(code, message, strongest(port.wire_origin if port.sources else port.origin, swap))
+            if port.sources:
+                self.dangling[self._found[-1]] = frozenset({address.name, str(address)})
         elif address.direction == "out" and not port.sources and (is_owned or (is_read and not has_value)):
             cause = strongest(port.origin, swap if is_owned else self._wired_from[address])
             self._report("missing-port", f"{address} is declared, but nothing computes it; {fix}", cause)

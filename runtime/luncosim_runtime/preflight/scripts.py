@@ -19,6 +19,7 @@ from luncosim_runtime.policy.events import (
 )
 from luncosim_runtime.policy.functions.driving import CONTROLS
 from luncosim_runtime.policy.lint import COMMANDS, call_problems, script_problems
+from luncosim_runtime.policy.modules import module_file
 from luncosim_runtime.policy.tasks import comes_from
 from luncosim_runtime.policy.usage import argument, calls_any
 from luncosim_runtime.scene.assets import AssetError, Assets
@@ -110,10 +111,6 @@ def _written(scripts: Sequence[rhai.Program]) -> Iterator[str]:
     }
     computed = (text for script in scripts for text in script.strings) if None in keys else ()
     return chain(filter(None, keys), computed, CONTROLS if calls_any(scripts, _DRIVING) else ())
-
-
-def module_file(assets: Assets, address: str, importer: Path) -> Path:
-    return assets.resolve(address.removesuffix(".rhai") + ".rhai", importer)
 
 
 def raisable_events(mission: Mission, scripts: Scripts) -> dict[str, frozenset[str]]:

@@ -33,6 +33,9 @@ def plan_wires(mission: Mission, plan: PortPlan, found: list[Diagnostic]) -> tup
             except _BrokenWireError as problem:
                 if address.prim not in plan.unknown:
                     found.append(problem.diagnostic)
+                    if not source:
+                        ends = (address, port.address)
+                        plan.dangling[problem.diagnostic] = frozenset({*map(str, ends), *(end.name for end in ends)})
                 infos.append(WireInfo(*names, problem=problem.diagnostic.message))
             else:
                 wires.append(Wire(source.slot, sink.slot, factor, offset))

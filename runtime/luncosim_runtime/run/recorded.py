@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from time import perf_counter
@@ -35,7 +36,10 @@ class Run:
         self.setup = setup
         self.what_if = setup.what_if
         self.events: list[Event] = []
+        self.verdicts: list[Event] = []
         self.fault: Diagnostic | None = None
+        self.faulted = ""  # the prim
+        self.pauses_on_verdict = False
         self.wall_s = 0.0
         self._on_line = on_line
         self.simulation = Simulation(setup, dispatch, self._note_event, self._say)
@@ -67,14 +71,32 @@ class Run:
             self.simulation.master.advance(ticks)
         self.wall_s += perf_counter() - began
 
+    def fail(self, problem: FaultError) -> None:
+        """Only the first fault counts."""
+        if self.fault:
+            return
+        for network in self.setup.assembly.networks:
+            problem = network.blame(problem)
+        subject = ".".join(filter(None, (problem.participant, problem.variable)))
+        message = f"fault in {subject} at {self.clock.time:.6g} s: {problem.message}"
+        self.fault, self.faulted = error(problem.kind, message, problem.at), problem.participant
+        self._log(LogLine(self.clock.time, "fault", str(self.fault), problem.participant, "critical"))
+
+    def verdict(self, channel: str = "") -> str | None:
+        """The first PASS or FAIL that a script has given."""
+        return next((str(event.value) for event in self.verdicts if channel in ("", event.name)), None)
+
     def queue(self, command: Command[Any], sender: str, apply: Callable[[], None]) -> None:
         """Take a state-changing command from outside. It is on disk before it is acknowledged."""
         self.what_if = True
-        self.simulation.queued.append(apply)
         name, parameters = type(command).__name__, as_json(command)
+        self.simulation.queued += [
+            partial(self.simulation.world.bus.raise_event, f"cmd:{name}", "", name, "debug"),
+            apply,
+        ]
         self.record.add("commands", self.clock.tick + 1, _now(), sender, name, parameters)
         self.record.note(what_if=True)
-        self._log(LogLine(self.clock.time, "command", f"{name} {parameters}", sender))
+        self._log(LogLine(self.clock.time, "command", f"{name} {parameters:.200}", sender))
         self.save(wait=True)
 
     def flush(self) -> None:
@@ -123,7 +145,7 @@ class Run:
             digest=digest,
             record=str(self.record.path),
             what_if=self.what_if,
-            verdict=next((str(event.value) for event in self.events if event.value in ("PASS", "FAIL")), None),
+            verdict=self.verdict(),
             events=self.events,
             ports=ports,
             requirements=coverage(self.setup.plan, self.results(self.final_ending)),
@@ -165,16 +187,15 @@ class Run:
         try:
             yield
         except FaultError as problem:
-            if not self.fault:
-                for network in self.setup.assembly.networks:
-                    problem = network.blame(problem)
-                subject = ".".join(filter(None, (problem.participant, problem.variable)))
-                message = f"fault in {subject} at {self.clock.time:.6g} s: {problem.message}"
-                self.fault = error(problem.kind, message, problem.at)
-                self._log(LogLine(self.clock.time, "fault", str(self.fault), problem.participant, "critical"))
+            self.fail(problem)
 
     def _note_event(self, event: Event) -> None:
         self.events.append(event)
+        if event.value in ("PASS", "FAIL"):
+            self.verdicts.append(event)
+            self.simulation.master.interrupted |= self.pauses_on_verdict
+        if event.name.startswith("cmd:") and not event.source:
+            return  # the log has the operator's command itself
         plain = event.value in (True, 0, None) or event.severity == "debug"
         value = f"{event.value:.6g}" if isinstance(event.value, float) else event.value
         text = event.name if plain else f"{event.name} {value}"

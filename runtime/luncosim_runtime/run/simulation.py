@@ -3,11 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
-from luncosim_core.diagnostics import Diagnostic, InputError, warning
+from luncosim_core.diagnostics import Diagnostic, warning
 from luncosim_core.readings import Event, EventSeverity
-from luncosim_core.text import read_source
 from luncosim_runtime.cosim.clock import Clock
 from luncosim_runtime.cosim.events import EventBus, EventPrims
 from luncosim_runtime.cosim.master import Master
@@ -17,12 +15,10 @@ from luncosim_runtime.fmi import Fmu, FmuParticipant
 from luncosim_runtime.modelica import ModelGroup, ModelInstance
 from luncosim_runtime.physics.participant import Physics
 from luncosim_runtime.policy.events import raise_touch
+from luncosim_runtime.policy.modules import read_module
 from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.policy.world import Dispatch, World
-from luncosim_runtime.preflight.scripts import module_file
-from luncosim_runtime.rhai import RhaiError
 from luncosim_runtime.run.setup import Setup
-from luncosim_runtime.scene.assets import AssetError
 
 
 class Simulation:
@@ -48,9 +44,10 @@ class Simulation:
             bus,
             dispatch,
             say,
-            self._read_module,
+            partial(read_module, setup.assets),
             setup.launch.attended,
             setup.launch.seed,
+            settings=dict(setup.assets.twin.manifest.settings),
         )
         self.groups = self._model_groups()
         self.physics = self.world.physics = self._physics() if mission.mechanics.bodies else None
@@ -65,6 +62,11 @@ class Simulation:
     def close(self) -> None:
         for participant in self._participants:
             participant.close()
+
+    def replace_script(self, new: PolicyScript) -> None:
+        at = next(at for at, script in enumerate(self.scripts) if script.path == new.path)
+        if new.take_over(self.scripts[at]):
+            self.scripts[at] = new
 
     def _decide(self) -> None:
         for group in self.groups:
@@ -117,10 +119,3 @@ class Simulation:
         return Physics(
             mechanics, engine, self.table, assembly.physics_slots, self.clock, partial(raise_touch, self.world)
         )
-
-    def _read_module(self, address: str, importer: str) -> tuple[str, str]:
-        try:
-            file = module_file(self._setup.assets, address, Path(importer))
-            return str(file), read_source(file)
-        except (AssetError, InputError) as problem:
-            raise RhaiError(str(problem)) from None

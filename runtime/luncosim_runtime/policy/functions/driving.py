@@ -72,7 +72,7 @@ def run_plan(caller: Caller, target: Value, plan: Value, index: Value, speed: Va
 def is_controlled(caller: Caller, target: Value) -> bool:
     """An operator drives a prim by overriding one of its inputs."""
     entity, table = caller.world.entity(target), caller.world.table
-    return entity is not None and not table._before_override.keys().isdisjoint(table.readable(entity.path).values())
+    return entity is not None and any(map(table.is_overridden, table.readable(entity.path).values()))
 
 
 @host

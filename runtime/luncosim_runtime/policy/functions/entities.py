@@ -1,7 +1,5 @@
 """Prims, their ports, the Twin's settings and the clock."""
 
-from collections.abc import Mapping
-
 from luncosim_runtime.cosim.ports import PortError
 from luncosim_runtime.policy.functions.components import component
 from luncosim_runtime.policy.functions.registry import Caller, expect, host, meter, number
@@ -85,15 +83,9 @@ def param(caller: Caller, target: Value, key: Value, default: Value = None) -> V
     return value
 
 
-def _settings(caller: Caller) -> Mapping[str, Value]:
-    if caller.world.settings is None:
-        raise RhaiError("this run has no Twin settings; use param")
-    return caller.world.settings
-
-
 @host
 def get_twin_setting(caller: Caller, key: Value) -> Value:
-    return _settings(caller).get(expect(key, str, "a setting's name"))
+    return caller.world.settings.get(expect(key, str, "a setting's name"))
 
 
 @host
@@ -101,8 +93,8 @@ def set_twin_setting(caller: Caller, key: Value, value: Value) -> bool:
     """For the rest of the run. The file stays as it is."""
     if type(value) not in (bool, str):
         number(value, "a boolean, a number or text")
-    meter(caller).spend(len(_settings(caller)))
-    caller.world.settings = {**_settings(caller), expect(key, str, "a setting's name"): value}
+    meter(caller).spend(len(caller.world.settings))
+    caller.world.settings = {**caller.world.settings, expect(key, str, "a setting's name"): value}
     return True
 
 

@@ -1,0 +1,146 @@
+"""Runs scenes to the verdicts that their own scripts give, by LunCoSim's rules."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from msgspec import structs
+
+from luncosim_core.diagnostics import FaultError, InputError, Location, error
+from luncosim_core.launch import Launch, SceneResult, TestResult
+from luncosim_core.readings import LogLine
+from luncosim_runtime.control.headless import open_run
+from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.run.recorded import Run
+from luncosim_runtime.run.setup import Progress, Setup, set_up
+from luncosim_runtime.scene.mechanics import Mechanics
+from luncosim_runtime.scene.twin import MANIFEST, find_twin
+
+_ESCAPE_CHECK_TICKS = 60
+_LEAST_PADDING = 100.0
+# LunCoSim's kinds of fault, and the codes here that each covers.
+_KINDS = {
+    "modelica-step-failed": ("assertion", "chattering", "solver", "non-finite"),
+    "cosim-nonfinite-force": ("non-finite",),
+}
+_GIVES_VERDICT = {"report_verdict", "fail_fast", "expect_runtime_fault"}
+_MOST_OUTPUT_LINES = 2000
+
+
+def scene_tests(
+    targets: Sequence[str], launch: Launch, max_ticks: int, channel: str, progress: Progress
+) -> Iterator[SceneResult]:
+    for target in targets or [""]:
+        is_twin = not target or Path(target).is_dir() or Path(target).name == MANIFEST
+        scenes = _scenes_of(target) if is_twin else {target: ""}
+        tested = 0
+        for scene, own_channel in scenes.items():
+            try:
+                setup = set_up(structs.replace(launch, target=scene), progress)
+                if is_twin and own_channel is None and not _gives_verdict(setup):
+                    continue
+                progress(f"testing {setup.name}")
+                result = _test(scene, _with_dangling_wires_allowed(setup), max_ticks, channel or own_channel or "")
+            except InputError as problem:
+                result = SceneResult(scene, "NO-VERDICT", "it was refused", diagnostics=list(problem.diagnostics))
+            tested += 1
+            yield result
+        if not tested:
+            message = "no scene here has a script that gives a verdict; call report_verdict in one"
+            raise InputError(error("no-tests", message, Location(str(find_twin(target).root))))
+
+
+def _scenes_of(target: str) -> dict[str, str | None]:
+    """With the verdict's channel, for those that the manifest lists as cases."""
+    twin = find_twin(target)
+    listed = {str(twin.inside(case.scene)): case.verdict_channel for case in twin.manifest.verification.cases}
+    return dict.fromkeys(map(str, twin.scenes())) | listed
+
+
+def _gives_verdict(setup: Setup) -> bool:
+    """A scene that is refused might, so it is not passed over."""
+    scripts = setup.assembly.scripts
+    calls = {call.name for parsed in scripts.parsed.values() for script in parsed for call in script.calls}
+    refused = any(item.severity == "error" for item in setup.diagnostics)
+    return refused or bool(calls & _GIVES_VERDICT or scripts.strings & {"PASS", "FAIL"})
+
+
+def _with_dangling_wires_allowed(setup: Setup) -> Setup:
+    """A test may be about a broken wire, so it runs without that wire and is judged on it afterwards."""
+    dangling = setup.assembly.dangling
+    softened = [structs.replace(item, severity="warning") if item in dangling else item for item in setup.diagnostics]
+    return replace(setup, diagnostics=softened)
+
+
+def _test(scene: str, setup: Setup, max_ticks: int, channel: str) -> SceneResult:
+    output: list[str] = []
+
+    def note(line: LogLine) -> None:
+        if line.kind == "print" and len(output) < _MOST_OUTPUT_LINES:
+            output.append(line.text)
+
+    run = open_run(setup, note)
+    run.pauses_on_verdict = True
+    bounds = _bounds(setup.assembly.mission.mechanics)
+    while run.clock.tick < max_ticks and not (run.fault or run.simulation.terminated):
+        verdict = run.verdict(channel)
+        if verdict == "FAIL" or (verdict and not _expected(run, "EXPECT_RUNTIME_FAULT")):
+            break
+        run.advance(min(_ESCAPE_CHECK_TICKS, max_ticks - run.clock.tick))
+        if bounds is not None:
+            _check_escape(run, bounds)
+    result, reason = _judge(run, run.verdict(channel))
+    outcome = run.close()
+    return SceneResult(
+        scene, result, reason, run.clock.tick, run.clock.time, run.wall_s, str(outcome.record), output, run.diagnostics
+    )
+
+
+def _judge(run: Run, verdict: str | None) -> tuple[TestResult, str]:
+    kinds, ports = _expected(run, "EXPECT_RUNTIME_FAULT"), _expected(run, "EXPECT_FAULT")
+    if verdict == "FAIL":
+        return "FAIL", "its script said FAIL"
+    if run.fault:
+        if any(run.fault.code in (kind, *_KINDS.get(kind, ())) for kind in kinds):
+            return "PASS", f"the expected fault came: {run.fault.code}"
+        return "FAIL", f"an unexpected fault: {run.fault.message}"
+    if kinds:
+        return "FAIL", f"the expected fault never came: {', '.join(sorted(kinds))}"
+    if not verdict:
+        return "NO-VERDICT", f"there was no verdict in {run.clock.tick} ticks"
+    dangling = run.setup.assembly.dangling
+    for problem, names in dangling.items():
+        if ports.isdisjoint(names):
+            return "FAIL", f"a wire dangles: {problem.message}"
+    if missing := ports.difference(*dangling.values()):
+        return "FAIL", f"the expected dangling port never came: {', '.join(sorted(missing))}"
+    return "PASS", ""
+
+
+def _expected(run: Run, name: str) -> set[str]:
+    return {str(event.value) for event in run.events if event.name == name}
+
+
+def _bounds(mechanics: Mechanics) -> Values | None:
+    """The corners of the static geometry's box, padded as LunCoSim pads it."""
+    shapes = [collider.shape for collider in mechanics.colliders if not collider.body and not collider.zone]
+    if not shapes or not mechanics.bodies or any(shape.kind == "plane" for shape in shapes):
+        return None
+    points = [point for shape in shapes for point in shape.points]
+    for shape in shapes:
+        reach = np.array(shape.half_size) @ np.abs(shape.pose.axes)
+        points += [] if shape.points else [shape.pose.position - reach, shape.pose.position + reach]
+    low, high = np.min(points, axis=0), np.max(points, axis=0)
+    extent = float((high - low).max())
+    padding = max(0.1 * extent, _LEAST_PADDING)
+    return np.array([low - padding, high + padding + (0, 10 * extent, 0)])
+
+
+def _check_escape(run: Run, bounds: Values) -> None:
+    assembly, cells = run.setup.assembly, run.simulation.table.cells
+    for body in assembly.mission.mechanics.bodies:
+        position = np.array([cells[assembly.physics_slots[body.path, "out", f"position_{axis}"]] for axis in "xyz"])
+        if (position < bounds[0]).any() or (position > bounds[1]).any():
+            message = "has left the space around the static geometry; check its forces, or widen the ground"
+            run.fail(FaultError("physics-body-escaped", body.path, message, body.origin.locate()))
