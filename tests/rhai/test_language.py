@@ -53,6 +53,11 @@ CONTROL = [
     ("let s = 0; for x in [1, (), 2] { s += x ?? continue; } s", "3"),
     ("[1, 1.0, true, 7.5, [1]].map(|v| switch v { 1 => 0, true | [1] => 1, 5..9 => 2, _ => 3 })", "[0, 3, 1, 2, 1]"),
     ("let r; try { try { 1 / 0; } catch { throw; } } catch (e) { r = [e.error, e.line]; } r", '["ErrorArithmetic", 1]'),
+    (
+        "let r; try { [1, 2][5]; } catch (e) { r = [e.error, e.index, e.length]; } r",
+        '["ErrorArrayBounds", 5, 2]',
+    ),
+    ('let r; try { eval("1 +"); } catch (e) { r = e.function; } r', '"eval"'),
     ("let m = (); m?.a.b = 1; [m?.a.b.len(), m?[0]]", "[(), ()]"),
     ("let x = 1; let y = 1; for i in 0..3 { y = x; x = x / 2.0; } [x, y]", "[0.125, 0.25]"),
     ("false && { throw 1; } || true", "true"),
@@ -63,7 +68,7 @@ NUMBERS = [
     ('[1 < "2", 1 != "1", () == (), 0.0 / 0.0 == 0.0 / 0.0]', "[false, true, true, false]"),
     (
         "`${1e13} ${1.5e14} ${1e-7} ${-2e-14} ${1e300} ${[1e-7]}`",
-        '"10000000000000.0 1.5e14 0.0000001 -2e-14 1e300 [1e-7]"',
+        '"1e13 1.5e14 0.0000001 -2e-14 1e300 [1e-7]"',
     ),
     (
         "[2.5.round(), -2.5.round(), 0.49999999999999994.round(), -1.5.int, 1.25.fraction]",
@@ -106,9 +111,11 @@ def test_result(source, expected, limits):
         ("fn f() { this } f()", 10, "`this` is not bound"),
         ("let m = #{}; m.a.b = 1", 18, "() has no property `b`"),
         ("let a = 1; let f = || this += a; a.call(f)", 36, "captures the variable"),
+        ("let a = [1]; a.map(|| this += 1)", 16, "with for_each"),
+        ("const B = blob(1); fn f() { this[0] = 1; } B.f()", 46, "`B` is a constant"),
         ("prnt(1)", 1, "did you mean print?"),
         ("2 ** 9999999999", 3, "integer overflow"),
-        ("for x in #{} {}", 10, "keys() or values()"),
+        ("let m = #{}; for x in m {}", 23, "keys() or values()"),
         ("let x = 1; x.set_tag(2)", 14, "tags are not supported"),
     ],
 )

@@ -26,6 +26,9 @@ def load(source, limits=SHORT, functions=None):
         (BIG_ARRAY + "for i in 0..100 { 2 in a; }", "operations"),
         (BIG_ARRAY + "for i in 0..100 { a == a; }", "operations"),
         (BIG_ARRAY + "for i in 0..100 { try { a.reduce(|x, y| throw 1); } catch {} }", "operations"),
+        ('let f = Fn("f"); for i in 0..60 { f = Fn("f").curry(f, f); }', "operations"),
+        (BIG_ARRAY + "for i in 0..100 { host(a); }", "operations"),
+        ("let s = \"\"; s.pad(60000, 'x'); let a = []; a.pad(1000, s); host(#{ k: a });", "operations"),
         ("let f; f = || f.call(); f.call();", "nested more than 64"),
         ('let s = "x"; loop { s += s; }', "65,536 bytes"),
         ("let s = \"\"; s.pad(40000, 'é');", "65,536 bytes"),
@@ -34,7 +37,7 @@ def load(source, limits=SHORT, functions=None):
 )
 def test_try_cannot_swallow_a_limit(source, words):
     with pytest.raises(LimitError, match=words) as raised:
-        load(f"try {{\n{source}\n}} catch {{}}").run()
+        load(f"try {{\n{source}\n}} catch {{}}", functions={("host", 1): lambda _: None}).run()
     assert raised.value.location.line == 2
 
 
@@ -58,7 +61,7 @@ def test_a_plain_script_cannot_exhaust_python(source):
 
 def test_endless_eval_is_a_located_error():
     with pytest.raises(RhaiError, match=r"t.rhai:1:\d+: .* nested too deeply"):
-        load('let s = "eval(s)"; eval(s)', NO_LIMITS).run()
+        load('let s = "try { eval(s) } catch {}"; eval(s)', NO_LIMITS).run()
 
 
 def test_each_call_has_its_own_budget_and_depth():

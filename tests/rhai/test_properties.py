@@ -82,7 +82,8 @@ def test_no_standard_function_raises_a_python_error(random):
 
 ATOMS = ["a", "b", "c", "a", "b", "c", "0", "1", "-1", "2.5", '"s"', "true", "()", "[1, [2]]", "#{ k: [1] }"]
 EXPRESSIONS = [
-    *(f"(@ {symbol} @)" for symbol in ("+", "+", "-", "*", "/", "%", "==", "<", "??", "&&", "|", "in")),
+    *(f"(@ {symbol} @)" for symbol in ("+", "+", "-", "*", "/", "%", "==", "<", "??", "|", "in")),
+    "(same(@) && same(@))",
     *("[@, @]", "#{ k: @ }", "$[0]", "$.k", "$?.k", "$.len()", "$.pop()", "$.push(@)", "$.take()", "$.swap(@)"),
     *("same(@)", "grow(@)", "`${@}`", "(- @)", "({ %; @ })", "(|| { %; @ }).call()", "(if @ == @ { @ } else { @ })"),
 ]

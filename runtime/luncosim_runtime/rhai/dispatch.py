@@ -10,10 +10,23 @@ from luncosim_runtime.rhai.errors import RhaiError
 from luncosim_runtime.rhai.indexing import get_item, set_item
 from luncosim_runtime.rhai.library.general import curry
 from luncosim_runtime.rhai.library.registry import CHANGING, OVERLOADS, PROPERTIES, dispatcher
-from luncosim_runtime.rhai.limits import Meter
-from luncosim_runtime.rhai.support import Constant, switch_key
+from luncosim_runtime.rhai.limits import CHARACTERS_PER_OPERATION, Meter
+from luncosim_runtime.rhai.operators import identical
+from luncosim_runtime.rhai.support import Constant
 from luncosim_runtime.rhai.syntax import nodes
-from luncosim_runtime.rhai.values import UNBOUND, Box, Changed, FnPtr, Function, Value, clone, no_function, type_name
+from luncosim_runtime.rhai.values import (
+    SIZED,
+    UNBOUND,
+    Box,
+    Changed,
+    FnPtr,
+    Function,
+    Value,
+    clone,
+    no_function,
+    type_name,
+    weigh,
+)
 
 ModuleResolver = Callable[[str, str], tuple[str, str]]
 
@@ -76,7 +89,7 @@ class Dispatcher:
             if name == "curry" and arity:
                 standard = partial(curry, self)
             hosted = self.host.functions.get((name, arity))
-            self.natives[name, arity] = standard if hosted is None else _with_fallback(hosted, standard)
+            self.natives[name, arity] = standard if hosted is None else _host_call(self.meter, hosted, standard)
         return self.natives[name, arity]
 
     def _missing(self, name: str, *args: Value) -> Value:
@@ -156,7 +169,7 @@ class Dispatcher:
         if type(root) is Constant:
             this = [clone(receiver, self.meter)]
             result = self._method(root, this, name, args)
-            if this[0] is not receiver and switch_key(self.meter, this[0]) != switch_key(self.meter, receiver):
+            if not identical(self.meter, this[0], receiver):
                 root.refuse()
             return result
         if not keys:
@@ -184,8 +197,13 @@ class Dispatcher:
         return self._call_native(name, this, args)
 
 
-def _with_fallback(hosted: Function, standard: Function) -> Function:
+def _host_call(meter: Meter, hosted: Function, standard: Function) -> Function:
+    """The script pays for the size of its arguments, since the host may copy or print all of them."""
+
     def call(*args: Value) -> Value:
+        for arg in args:
+            if type(arg) in SIZED and meter.metered and (type(arg) is not str or len(arg) >= CHARACTERS_PER_OPERATION):
+                weigh(arg, meter)
         result = hosted(*args)
         return standard(*args) if result is NotImplemented else result
 
@@ -203,4 +221,4 @@ def _no_property(value: Value, name: str, qualifier: str = "") -> RhaiError:
     if name == "tag":
         remedy = "value tags are not supported, so keep the number in a map"
     subject = " ".join(filter(None, (f"{type_name(value)} has no property `{name}`", qualifier)))
-    return RhaiError(f"{subject}; {remedy}", kind="ErrorPropertyNotFound")
+    return RhaiError(f"{subject}; {remedy}", kind="ErrorDotExpr")

@@ -2,14 +2,16 @@
 
 import json
 import math
+from unicodedata import category
 
 from luncosim_runtime.rhai.errors import RhaiError
 from luncosim_runtime.rhai.limits import Meter
-from luncosim_runtime.rhai.values import CONTAINERS, Char, FnPtr, Range, Value, type_name, weigh
+from luncosim_runtime.rhai.values import CONTAINERS, Char, FnPtr, Range, Steps, Value, type_name, weigh
 
-_UNPRINTABLE = {chr(code): f"\\u{{{code:x}}}" for code in (*range(0x20), *range(0x7F, 0xA1))}
-_ESCAPES = str.maketrans(_UNPRINTABLE | {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\0": "\\0"})
-_PLAIN_FLOATS = (1e-13, 1e13)
+_ESCAPES = str.maketrans({'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\0": "\\0"})
+_COMBINING = ("Mn", "Me")
+# Outside these, `print` uses an exponent. They are 1e-13 and 1e13 in single precision.
+_PLAIN_FLOATS = (9.9999998245167e-14, 9999999827968.0)
 
 
 def to_display(value: Value) -> str:
@@ -34,7 +36,7 @@ def to_debug(value: Value) -> str:
     if kind is float:
         return _debug_float(value)
     if kind is str:
-        return f'"{value.translate(_ESCAPES)}"'
+        return _quoted(value)
     if kind is list:
         return "[" + ", ".join([to_debug(item) for item in value]) + "]"
     if kind is dict:
@@ -47,7 +49,15 @@ def to_debug(value: Value) -> str:
         return f"{value.start}{'..=' if value.inclusive else '..'}{value.end}"
     if kind is FnPtr:
         return f"Fn({value.name})"
-    return "()" if value is None else f"<{type_name(value)}>"
+    return type_name(value) if value is None or kind is Steps else f"<{type_name(value)}>"
+
+
+def _quoted(text: str) -> str:
+    text = text.translate(_ESCAPES)
+    if not (text.isascii() and text.isprintable()):
+        hidden = [char for char in set(text) if not char.isprintable() or category(char) in _COMBINING]
+        text = text.translate({ord(char): f"\\u{{{ord(char):x}}}" for char in hidden})
+    return f'"{text}"'
 
 
 def shown(value: Value, meter: Meter) -> str:

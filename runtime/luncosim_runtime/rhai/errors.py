@@ -22,11 +22,14 @@ class RhaiError(Exception):
     code = "script-error"
     catchable = True
 
-    def __init__(self, message: str, location: Location = NOWHERE, kind: str = "ErrorRuntime") -> None:
+    def __init__(
+        self, message: str, location: Location = NOWHERE, kind: str = "ErrorRuntime", **details: str | int
+    ) -> None:
         super().__init__(message)
         self.message = message
         self.location = location
         self.kind = kind
+        self.details = details  # further keys of the map that `catch` receives
         self.stack: tuple[Site, ...] = ()
 
     def diagnostic(self) -> Diagnostic:
@@ -41,6 +44,10 @@ class ParseError(RhaiError):
 
     code = "script-syntax"
     catchable = False
+
+
+class NestingError(ParseError):
+    """The text is nested too deeply. That is a limit, so it cannot be caught even around `eval`."""
 
 
 class LimitError(RhaiError):

@@ -28,7 +28,8 @@ def _within(container: Value, key: Value, length: int) -> int:
         return key % length
     what = "bits of the integer" if type(container) is int else f"items of the {type_name(container)}"
     kind = _BOUNDS_KINDS.get(type(container), "ErrorArrayBounds")
-    raise RhaiError(f"index {key} is outside the {length} {what}; check the length first", kind=kind)
+    message = f"index {key} is outside the {length} {what}; check the length first"
+    raise RhaiError(message, kind=kind, index=key, length=length)
 
 
 def _text_span(text: str, key: Range) -> slice:

@@ -125,9 +125,7 @@ def _float_power(base: float, exponent: float) -> float:
 
 
 def _shift_left(number: int, count: int) -> int:
-    if abs(count) >= INT_BITS:
-        raise arithmetic_error(f"a shift by {abs(count)} bits is too far; shift by at most 63")
-    return wrapped(number << count) if count >= 0 else number >> -count
+    return wrapped(number << min(count, INT_BITS)) if count >= 0 else number >> -count
 
 
 def _exact(symbol: str, apply: Callable[[Value, Value], Value], *kinds: type) -> Operator:
@@ -213,7 +211,20 @@ def case_key(value: Value) -> Hashable:
         return ("array", tuple([case_key(item) for item in value]))
     if kind is dict:
         return ("map", tuple([(key, case_key(value[key])) for key in sorted(value)]))
-    return (type_name(value), repr(value) if kind in (bool, float, Char, Range) else "")
+    if kind is bytearray:
+        return ("blob", bytes(value))
+    return (type_name(value), repr(value) if kind in (bool, float, Char, Range) else id(value))
+
+
+def switch_key(meter: Meter, value: Value) -> Hashable:
+    if type(value) in CONTAINERS:
+        weigh(value, meter)
+    return case_key(value)
+
+
+def identical(meter: Meter, one: Value, other: Value) -> bool:
+    """Stricter than `==`: the same types, and exactly the same numbers."""
+    return one is other or switch_key(meter, one) == switch_key(meter, other)
 
 
 BINARY: dict[str, Operator] = {

@@ -1,6 +1,6 @@
 """What compiled code calls that needs no script: constants, loops, `switch`, `try` and templates."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from traceback import walk_tb
 from typing import NoReturn
@@ -9,7 +9,7 @@ from luncosim_runtime.rhai.display import shown, to_debug
 from luncosim_runtime.rhai.errors import RhaiError, ThrownError, located
 from luncosim_runtime.rhai.indexing import get_item
 from luncosim_runtime.rhai.limits import Meter
-from luncosim_runtime.rhai.operators import BINARY, NUMBERS, affirm, case_key, negate
+from luncosim_runtime.rhai.operators import BINARY, NUMBERS, affirm, negate, switch_key
 from luncosim_runtime.rhai.values import (
     CONTAINERS,
     UNBOUND,
@@ -76,12 +76,6 @@ def interpolate(meter: Meter, *parts: Value) -> str:
     return meter.text("".join(texts))
 
 
-def switch_key(meter: Meter, value: Value) -> Hashable:
-    if type(value) in CONTAINERS:
-        weigh(value, meter)
-    return case_key(value)
-
-
 def in_ranges(value: Value, ranges: tuple[tuple[int, int, bool], ...]) -> bool:
     return type(value) in NUMBERS and any(
         start <= value < end or (inclusive and start <= value == end) for start, end, inclusive in ranges
@@ -105,8 +99,11 @@ def catch(meter: Meter, error: RhaiError) -> RhaiError:
 def error_value(meter: Meter, error: RhaiError) -> Value:
     if isinstance(error, ThrownError):
         return clone(error.value, meter)
-    at = error.location
-    return {"error": error.kind, "message": error.message, "source": at.file, "line": at.line, "position": at.column}
+    at, details = error.location, {"error": error.kind, **error.details}
+    if len(error.stack) > 1:  # it has left a function, and the stack ends at the `try`
+        at, callee = error.stack[-1][1], error.stack[-2][0]
+        details = {"error": "ErrorInFunctionCall", "function": callee}
+    return {**details, "message": error.message, "source": at.file, "line": at.line, "position": at.column}
 
 
 _FUNCTIONS = (

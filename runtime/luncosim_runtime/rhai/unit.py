@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from luncosim_core.diagnostics import Location, advice
 from luncosim_runtime.rhai.compiler import Assembly, Target, assemble, define, function_symbol, native_symbol
 from luncosim_runtime.rhai.dispatch import ADVICE_OPERATIONS, Dispatcher, Host
-from luncosim_runtime.rhai.errors import SITES, TOP_LEVEL, ParseError, RhaiError
+from luncosim_runtime.rhai.errors import SITES, TOP_LEVEL, NestingError, ParseError, RhaiError
 from luncosim_runtime.rhai.limits import ITEMS_PER_OPERATION
 from luncosim_runtime.rhai.support import GLOBALS, Constant
 from luncosim_runtime.rhai.syntax import nodes
@@ -131,7 +131,13 @@ class Unit(Dispatcher):
             if name == "is_def_var":
                 return args[0] in scope or args[0] in self.constants
             self.meter.spend(_COMPILE_OPERATIONS + len(args[0]) * _COMPILE_OPERATIONS_PER_CHARACTER)
-            return self.compile_snippet(args[0], at)(scope, this)
+            try:
+                snippet = self.compile_snippet(args[0], at)
+            except NestingError:
+                raise
+            except ParseError as problem:  # the text is only data to the script, which may catch this
+                raise RhaiError(problem.message, problem.location, "ErrorInFunctionCall", function=name) from None
+            return snippet(scope, this)
         pointer, rest = (args[0], args[1:]) if name == "call" and args else (self.pointer(name), args)
         if type(pointer) is FnPtr:
             key = (pointer.name, len(pointer.curried) + len(rest))
@@ -215,5 +221,7 @@ def _literal_constants(program: Program) -> dict[str, Value]:
 
 def _not_found(name: str, remedy: str) -> RhaiError:
     if name.endswith("::"):
-        return RhaiError(f"module not found: {name[:-2]}; import it first", kind="ErrorModuleNotFound")
-    return RhaiError(f"variable not found: {name}; {remedy}", kind="ErrorVariableNotFound")
+        return RhaiError(
+            f"module not found: {name[:-2]}; import it first", kind="ErrorModuleNotFound", module=name[:-2]
+        )
+    return RhaiError(f"variable not found: {name}; {remedy}", kind="ErrorVariableNotFound", variable=name)

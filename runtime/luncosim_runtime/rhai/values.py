@@ -60,6 +60,9 @@ class FnPtr(Struct, eq=False):
         return self.name.startswith("anon$")
 
 
+SIZED = CONTAINERS | {str, FnPtr}
+
+
 class Changed(Struct):
     """From a standard function that changes a value which Python cannot change in place, such as a string."""
 
@@ -102,12 +105,13 @@ def canonical_type(name: str) -> str:
 
 
 def wrong_type(value: Value, needed: str) -> RhaiError:
-    return RhaiError(f"this is {type_name(value)}; {needed} is needed here", kind="ErrorMismatchDataType")
+    actual = type_name(value)
+    return RhaiError(f"this is {actual}; {needed} is needed here", kind="ErrorMismatchDataType", actual=actual)
 
 
 def no_function(name: str, args: tuple[Value, ...], remedy: str = "check the types of its arguments") -> RhaiError:
-    types = ", ".join(map(type_name, args))
-    return RhaiError(f"function not found: {name} ({types}); {remedy}", kind="ErrorFunctionNotFound")
+    function = f"{name} ({', '.join(map(type_name, args))})"
+    return RhaiError(f"function not found: {function}; {remedy}", kind="ErrorFunctionNotFound", function=function)
 
 
 def boolean(value: Value) -> bool:
@@ -150,8 +154,11 @@ def weigh(value: Value, meter: Meter) -> None:
     kind = type(value)
     if kind is str:
         meter.spend(len(value) * ITEMS_PER_OPERATION // CHARACTERS_PER_OPERATION)
+    elif kind is FnPtr:
+        if value.curried:
+            weigh(list(value.curried), meter)
     elif kind in CONTAINERS:
         meter.spend(1 + len(value))
         for item in (*value, *value.values()) if kind is dict else value:
-            if type(item) is str or type(item) in CONTAINERS:
+            if type(item) in SIZED:
                 weigh(item, meter)

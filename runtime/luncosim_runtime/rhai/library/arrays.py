@@ -101,6 +101,10 @@ def _drain(items: Value, start: int | Range, count: int | None = None) -> Value:
 
 @standard("retain", *_SPANS, changes=True)
 def _retain(items: Value, start: int | Range, count: int | None = None) -> Value:
+    asked = start.stop - max(start.start, 0) if isinstance(start, Range) else count or 0
+    part = span(len(items), start, count)
+    if asked <= 0 or (part.start == part.stop and type(items) is list):
+        return type(items)()  # keeping nothing changes nothing
     kept = _drain(items, start, count)
     removed, items[:] = items[:], kept
     return removed
@@ -130,7 +134,8 @@ def _sort(context: Context, items: list[Value], descending: bool) -> None:
         return
     if len(kinds) > 1 or kinds[0] not in _SORTABLE:
         names = " and ".join(sorted(set(map(type_name, items))))
-        raise RhaiError(f"an array of {names} has no order of its own; pass a function that compares two items")
+        message = f"an array of {names} has no order of its own; pass a function that compares two items"
+        raise RhaiError(message, kind="ErrorFunctionNotFound", function="sort")
     weigh(items, context.meter)
     items.sort(reverse=descending, key=(lambda char: char.text) if kinds[0] is Char else None)
 

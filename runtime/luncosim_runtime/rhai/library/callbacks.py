@@ -1,16 +1,18 @@
 """Array and map functions that call back into the script.
 
-A callback may reach the collection through a captured variable, so these walk a snapshot of it.
+A callback may reach the collection through a captured variable, so these walk a snapshot of it. A test
+holds only when it gives `true`: any other value, such as the `()` of a missing key, counts as false.
 """
 
 from collections.abc import Callable, Iterator
 from functools import cmp_to_key, partial
 
+from luncosim_runtime.rhai.errors import RhaiError
 from luncosim_runtime.rhai.indexing import position
 from luncosim_runtime.rhai.library.arrays import position_of
 from luncosim_runtime.rhai.library.registry import Context, standard
-from luncosim_runtime.rhai.operators import equal
-from luncosim_runtime.rhai.values import UNBOUND, FnPtr, Value, boolean, clone, wrong_type
+from luncosim_runtime.rhai.operators import equal, identical
+from luncosim_runtime.rhai.values import UNBOUND, FnPtr, Value, clone, wrong_type
 
 Callback = FnPtr | str
 _EACH = "context array callback"
@@ -36,10 +38,19 @@ def _visitor(context: Context, callback: Callback, before: int = 0) -> Callable[
     arities, call = context.arities(_pointer(context, callback)), _caller(context, callback)
     if before + 1 not in arities:
         if before in arities:
-            return lambda item, _, *earlier: call([clone(item, context.meter)], *earlier)
+            return lambda item, _, *earlier: _read_as_this(context, call, item, *earlier)
         if before + 2 in arities:
             return lambda item, index, *earlier: call(UNBOUND, *earlier, item, index)
     return lambda item, _, *earlier: call(UNBOUND, *earlier, item)
+
+
+def _read_as_this(context: Context, call: Callable[..., Value], item: Value, *args: Value) -> Value:
+    """The change would be lost, so making one is an error."""
+    this = [clone(item, context.meter)]
+    result = call(this, *args)
+    if not identical(context.meter, this[0], item):
+        raise RhaiError("this callback cannot change `this`; change the items with for_each")
+    return result
 
 
 def _results(context: Context, items: list[Value], callback: Callback, start: int = 0) -> Iterator[tuple[Value, ...]]:
@@ -49,12 +60,12 @@ def _results(context: Context, items: list[Value], callback: Callback, start: in
 
 
 def _matches(context: Context, *args: Value) -> Iterator[tuple[int, Value]]:
-    return ((index, item) for index, item, result in _results(context, *args) if boolean(result))
+    return ((index, item) for index, item, result in _results(context, *args) if result is True)
 
 
 standard("map", _EACH)(lambda *args: [result for _, _, result in _results(*args)])
 standard("some", _EACH)(lambda *args: any(_matches(*args)))
-standard("all", _EACH)(lambda *args: all(boolean(result) for _, _, result in _results(*args)))
+standard("all", _EACH)(lambda *args: all(result is True for _, _, result in _results(*args)))
 standard("filter", _EACH)(lambda context, *args: clone([item for _, item in _matches(context, *args)], context.meter))
 standard("find", _EACH, _FROM)(
     lambda context, *args: next((clone(item, context.meter) for _, item in _matches(context, *args)), None)
@@ -109,15 +120,15 @@ standard("map", "context map fn")(lambda *args: {key: result for key, _, result 
 
 @standard("filter", "context map fn")
 def _filter_map(context: Context, *args: Value) -> Value:
-    return clone({key: item for key, item, result in _map_results(context, *args) if boolean(result)}, context.meter)
+    return clone({key: item for key, item, result in _map_results(context, *args) if result is True}, context.meter)
 
 
 def _take_out(when: bool, context: Context, items: Value, callback: Callback) -> Value:
     """Remove and return the items for which the callback gives `when`."""
     if type(items) is dict:
-        keys = [key for key, _, result in _map_results(context, items, callback) if boolean(result) is when]
+        keys = [key for key, _, result in _map_results(context, items, callback) if (result is True) is when]
         return {key: items.pop(key) for key in keys if key in items}
-    judged = [(item, boolean(result)) for _, item, result in _results(context, items, callback)]
+    judged = [(item, result is True) for _, item, result in _results(context, items, callback)]
     items[:] = [item for item, result in judged if result is not when]
     return [item for item, result in judged if result is when]
 
@@ -132,7 +143,7 @@ def _dedup(context: Context, items: list[Value], callback: Callback | None = Non
     context.meter.spend(len(items))
     kept = items[:1]
     for item in items[1:]:
-        if not boolean(same(kept[-1], item)):
+        if same(kept[-1], item) is not True:
             kept.append(item)
     items[:] = kept
 

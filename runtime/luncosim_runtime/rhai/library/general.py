@@ -48,6 +48,7 @@ def _rendering(render: Callable[[Value], str], printed: bool = False) -> Callabl
 
 standard("print", "context", "context any")(_rendering(to_display, printed=True))
 standard("debug", "context any")(_rendering(to_debug, printed=True))
+standard("debug", "context")(_rendering(to_display, printed=True))
 standard("to_string", "context any")(_rendering(to_display))
 standard("to_debug", "context any")(_rendering(to_debug))
 standard("to_json", "context map")(_rendering(to_json))
@@ -82,6 +83,8 @@ def curry(context: Context, pointer: Value, *args: Value) -> FnPtr:
         raise no_function("curry", (pointer, *args), "curry a function pointer")
     curried = [*pointer.curried, *args]
     context.meter.allow_items(len(curried))
+    if context.meter.metered:
+        weigh(curried, context.meter)  # pointers are shared, so currying one into itself would double it for nothing
     return replace(pointer, curried=tuple(clone(curried, context.meter)))
 
 

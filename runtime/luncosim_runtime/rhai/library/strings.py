@@ -97,7 +97,7 @@ _register_case("upper", str.upper)
 _register_case("lower", str.lower)
 
 standard("split", "string")(str.split)
-standard("split", "string int")(lambda text, at: [text[:at], text[at:]])
+standard("split", "string int")(lambda text, at: [text[:at], text[at:]] if at else [text, ""])
 
 
 @standard("split", "string text", "string text int")

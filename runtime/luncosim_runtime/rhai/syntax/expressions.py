@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from luncosim_core.diagnostics import Location
 from luncosim_runtime.rhai.display import to_debug
-from luncosim_runtime.rhai.errors import ParseError
+from luncosim_runtime.rhai.errors import NestingError, ParseError
 from luncosim_runtime.rhai.syntax import nodes
 from luncosim_runtime.rhai.syntax.lexer import KEYWORD_FUNCTIONS, Token
 from luncosim_runtime.rhai.syntax.nodes import Node
@@ -93,7 +93,7 @@ class ExpressionParser(ABC):
     def expression(self, loosest: int = 1) -> Node:
         with self.nested():
             first = nodes.Literal(self.token.at, 0) if self.token.kind in _RANGES else self.unary()
-            terms = []
+            terms: list[nodes.Term] = []
             while (level := PRECEDENCE.get(self.token.kind, 0)) >= loosest:
                 symbol, _, at = self.advance()
                 if symbol in _RANGES and self.token.kind in CLOSERS:
@@ -102,6 +102,9 @@ class ExpressionParser(ABC):
                     operand = self.jump()
                 else:
                     operand = self.expression(level if symbol == "**" else level + 1)
+                if symbol in ("&&", "||"):
+                    for side in (operand,) if terms else (first, operand):
+                        require(side, "true or false", bool)
                 terms.append(nodes.Term(at, symbol, operand))
         return nodes.Operation(first.at, first, terms) if terms else first
 
@@ -110,11 +113,10 @@ class ExpressionParser(ABC):
             return self.postfix(self.primary())
         symbol, _, at = self.advance()
         number = self.token
-        if symbol == "-" and number.kind == "literal" and type(number.value) in (int, float):
-            # A minus that touches a number is part of it: `-3.abs()` is 3.
-            touching = (number.at.line, number.at.column) == (at.line, at.column + 1)
-            if touching and number.value != INT_MIN:
-                return self.postfix(_literal(at, -self.advance().value))
+        negatable = number.kind == "literal" and type(number.value) in (int, float) and number.value != INT_MIN
+        # A minus that touches a number is part of it: `-3.abs()` is 3.
+        if symbol == "-" and negatable and _follows(number.at, at):
+            return self.postfix(_literal(at, -self.advance().value))
         with self.nested():
             return nodes.Unary(at, symbol, self.unary())
 
@@ -139,7 +141,10 @@ class ExpressionParser(ABC):
             return self.map(at)
         if kind == "`":
             return self.template(at)
-        if self.accept(")"):
+        if self.token.kind == ")":
+            if not _follows(self.token.at, at):
+                raise self.unexpected("write `()` without a space")
+            self.advance()
             return nodes.Literal(at, None)
         inner = self.expression()
         self.expect(")", f"to close the `(` on line {at.line}")
@@ -216,15 +221,27 @@ class ExpressionParser(ABC):
 
 
 def too_deep(limit: int, at: Location) -> ParseError:
-    return ParseError(f"the code is nested more than {limit} deep; move a part into a variable or function", at)
+    return NestingError(f"the code is nested more than {limit} deep; move a part into a variable or function", at)
+
+
+def require(node: Node, needed: str, *kinds: type) -> Node:
+    """Refuse a value whose type is plain from the text, and is none of these."""
+    if nodes.written_type(node) not in (None, *kinds):
+        raise ParseError(f"this value has the wrong type; {needed} is needed here", node.at)
+    return node
 
 
 def _check_literal_index(root: Node, step: nodes.Step) -> None:
-    if isinstance(step, nodes.Index) and isinstance(step.key, nodes.Literal):
-        if isinstance(root, nodes.Array) and type(step.key.value) is not int:
-            raise ParseError("an array's index is not an integer; give a position", step.key.at)
-        if isinstance(root, nodes.Map) and type(step.key.value) is not str:
-            raise ParseError("a map's index is not a string; give a property name", step.key.at)
+    if isinstance(step, nodes.Index):
+        kind = nodes.written_type(root)
+        if kind is dict:
+            require(step.key, "a string key", str)
+        elif kind in (list, str, int):
+            require(step.key, "an integer index", int)
+
+
+def _follows(at: Location, character: Location) -> bool:
+    return (at.line, at.column) == (character.line, character.column + 1)
 
 
 def _literal(at: Location, value: object) -> Node:

@@ -174,6 +174,16 @@ class Function(Node):
     this_type: str = ""
 
 
+def written_type(node: Node) -> type | None:
+    """The type of a literal, or of `&&` or `||`. Any other node has none until it runs."""
+    match node:
+        case Literal():
+            return type(node.value)
+        case Operation() if node.terms[-1].operator in ("&&", "||"):
+            return bool
+    return {Array: list, Map: dict, Template: str}.get(type(node))
+
+
 def literal_value(node: Node) -> Value:
     """The value of a node that is written out in full, else NOT_LITERAL."""
     match node:

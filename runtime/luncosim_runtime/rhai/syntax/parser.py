@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from luncosim_core.diagnostics import Location
-from luncosim_runtime.rhai.errors import ParseError
+from luncosim_runtime.rhai.errors import NestingError, ParseError
 from luncosim_runtime.rhai.syntax import nodes
-from luncosim_runtime.rhai.syntax.expressions import CLOSERS, JUMPS, PRECEDENCE, ExpressionParser
+from luncosim_runtime.rhai.syntax.expressions import CLOSERS, JUMPS, PRECEDENCE, ExpressionParser, require
 from luncosim_runtime.rhai.syntax.lexer import KEYWORD_FUNCTIONS, Token
 from luncosim_runtime.rhai.syntax.nodes import NOT_LITERAL, Node
 from luncosim_runtime.rhai.values import Range, Value, canonical_type
@@ -111,6 +111,10 @@ class Parser(ExpressionParser):
         return nodes.Assign(at, root, steps, symbol[:-1], self.expression())
 
     def condition(self) -> Node:
+        return require(self.heading(), "true or false", bool)
+
+    def heading(self) -> Node:
+        """The expression between a keyword and its block."""
         if self.token.kind == "{":
             raise self.unexpected("write a condition before the block")
         found = self.expression()
@@ -171,7 +175,7 @@ class Parser(ExpressionParser):
         self.loop_nesting += 1
         if self.loop_nesting > MAX_LOOP_NESTING:
             message = f"loops and `try` are nested more than {MAX_LOOP_NESTING} deep; move a part into a function"
-            raise ParseError(message, at)
+            raise NestingError(message, at)
         yield
         self.loop_nesting -= 1
         self.in_loop = outer
@@ -202,7 +206,7 @@ class Parser(ExpressionParser):
             _distinct([item, counter])
             self.expect(")", "after the counter")
         self.expect("in", "after the loop variable")
-        source = self.condition()
+        source = require(self.heading(), "an array, a range, a string or a map's keys()", list, str)
         with self.guarded(at, in_loop=True), self.declaring(item, counter):
             return nodes.For(at, item, counter, source, self.block())
 
