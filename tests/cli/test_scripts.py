@@ -31,7 +31,8 @@ def Sphere "Ball" (prepend apiSchemas = ["PhysicsRigidBodyAPI"])
 
 
 def verdict(check, start=""):
-    return f'fn on_start(me) {{ {start} }} fn on_tick(me) {{ if sim_tick() == 7 {{ report_verdict([{check}], "t", "V"); }} }}'
+    report = f'report_verdict([{check}], "t", "V");'
+    return f"fn on_start(me) {{ {start} }} fn on_tick(me) {{ if sim_tick() == 7 {{ {report} }} }}"
 
 
 HOLDS, BREAKS = 't_true(true, "fine")', 't_range(3.0, 0.0, 1.0, "<level>")'
