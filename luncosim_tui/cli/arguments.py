@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 from luncosim_core.launch import ALLOWABLE
 from luncosim_core.text import printable
+from luncosim_tui.cli.sysml_arguments import add_sysml_commands
 
 _TARGET = "a scene, a Twin folder or a shipped mission (default: the Twin here, else the bundled one)"
 _EXAMPLES = """\
@@ -57,9 +58,18 @@ def parse(words: list[str]) -> argparse.Namespace:
             group(sub)
         return sub
 
+    of_model = _model, _libraries, _evidence
     command("console", "start a run and open the console on it (the default)", _target, _edits, _loading, _running)
     command("run", "run a scene headless, at full speed", _target, _edits, _loading, _running, _json)
-    command("verify", "run every case of a Twin", _target, _loading, _json)
+    _verifying(command("verify", "run each case that has no current evidence", _target, _loading, _evidence, _json))
+    _covering(command("coverage", "show each requirement's status and the gaps, without running", *of_model, _json))
+    command("requirements", "browse the requirements in the console, without running", *of_model)
+    _reporting(command("report", "write the verification matrix", *of_model, _json))
+    _tracing(
+        command("trace", "follow a requirement to its sources, or a port or file to its requirements", _loading, _json)
+    )
+    _signing(command("sign", "record a waiver, or a result from elsewhere", _json))
+    add_sysml_commands(command("sysml", "pull a model from, or push verdicts to, a Systems Modeling API server"))
     check = command("check", "find what is wrong, without running", _edits, _loading, _json)
     check.add_argument("targets", nargs="*", metavar="PATH", help="a Twin, scene, .mo, .rhai or .sysml")
     _testing(command("test", "run scenes to their scripts' own verdicts", _edits, _loading, _seeding, _json))
@@ -106,10 +116,50 @@ def _running(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--until", type=_seconds, metavar="S", help="end at this mission time (default: the cases')")
     parser.add_argument("--out", default="", metavar="FILE", help="write the record here")
     _seeding(parser)
+    _evidence(parser)
 
 
 def _seeding(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=_whole, default=0, metavar="N", help="seed the run's random numbers")
+
+
+def _model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("target", nargs="?", default="", metavar="PATH", help="a Twin, or SysML as a file or a folder")
+
+
+def _evidence(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--evidence", default="", metavar="DIR", help="keep and find results here, to share them")
+
+
+def _verifying(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--all", dest="again", action="store_true", help="run every case, current or not")
+    parser.add_argument("--jobs", type=_whole, default=0, metavar="N", help="runs at a time (default: the cores)")
+    _seeding(parser)
+
+
+def _covering(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--scaffold", default="", metavar="ID", help="write a starter .verify.yaml for a requirement")
+    parser.add_argument("--fail-under", type=_percent, default=0.0, metavar="PERCENT", help="exit 1 if fewer pass")
+
+
+def _reporting(parser: argparse.ArgumentParser) -> None:
+    formats = "html", "markdown", "csv", "junit", "json"
+    parser.add_argument("--out", default="", metavar="FILE", help="write it here (default: standard output)")
+    parser.add_argument("--format", choices=formats, default="", help="(default: by the file's ending, else markdown)")
+
+
+def _tracing(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("subject", metavar="WHAT", help="a requirement's id, a /Prim.port or a file")
+    _model(parser)
+
+
+def _signing(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("requirement", metavar="ID")
+    _model(parser)
+    parser.add_argument("--status", choices=("waived", "pass", "fail"), required=True)
+    parser.add_argument("--reason", type=_filled, required=True, metavar="TEXT", help="why, or where the report is")
+    parser.add_argument("--by", type=_filled, required=True, metavar="NAME", help="who answers for it")
+    parser.add_argument("--method", default="", metavar="TEXT", help="such as inspection (the default) or test")
 
 
 def _testing(parser: argparse.ArgumentParser) -> None:
@@ -145,6 +195,23 @@ def _seconds(text: str) -> float:
     if not 0 <= seconds <= 1e12:
         raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds from 0 to 1e12")
     return seconds
+
+
+def _filled(text: str) -> str:
+    if not text.strip():
+        raise argparse.ArgumentTypeError("this cannot be empty")
+    return text
+
+
+def _percent(text: str) -> float:
+    """0.8 could be a share or a very low percentage, and the second would let nearly anything through."""
+    try:
+        percent = float(text.strip().removesuffix("%"))
+    except ValueError:
+        percent = math.nan
+    if not 0 <= percent <= 100 or (0 < percent <= 1 and not text.endswith("%")):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a percentage; write 80 or 80% for four in five")
+    return percent
 
 
 def _whole(text: str) -> int:

@@ -3,6 +3,7 @@
 import os
 from argparse import Namespace
 from collections.abc import Callable
+from importlib import import_module
 
 import msgspec
 
@@ -50,9 +51,9 @@ def _run(options: Namespace, output: Output) -> int:
 
 
 def _verify(options: Namespace, output: Output) -> int:
-    from luncosim_runtime.control.headless import verify
+    from luncosim_runtime.control.verifying import verify
 
-    outcome = verify(launch_of(options), output.progress)
+    outcome = verify(launch_of(options), output.progress, jobs=options.jobs, again=options.again)
     output.outcome(outcome)
     return _exit_code(outcome, "fail", "error", "inconclusive")
 
@@ -65,10 +66,11 @@ def _check(options: Namespace, output: Output) -> int:
     return 2 if outcome.status == "refused" else 0
 
 
-def _test(options: Namespace, output: Output) -> int:
-    from luncosim_tui.cli.scene_tests import run_scene_tests
+def _in_module(module: str, function: str) -> Callable[[Namespace, Output], int]:
+    def command(options: Namespace, output: Output) -> int:
+        return int(getattr(import_module(f"luncosim_tui.cli.{module}"), function)(options, launch_of(options), output))
 
-    return run_scene_tests(options, launch_of(options), output)
+    return command
 
 
 def _rhai(options: Namespace, output: Output) -> int:
@@ -119,7 +121,13 @@ _COMMANDS: dict[str, Callable[[Namespace, Output], int]] = {
     "verify": _verify,
     "check": _check,
     "networks": _networks,
-    "test": _test,
+    "test": _in_module("scene_tests", "run_scene_tests"),
+    "coverage": _in_module("requirements", "show_coverage"),
+    "sign": _in_module("requirements", "sign_off"),
+    "requirements": _in_module("live", "browse"),
+    "report": _in_module("reporting", "write_report"),
+    "trace": _in_module("tracing", "show_trace"),
+    "sysml": _in_module("sysml_api", "exchange"),
     "rhai": _rhai,
     **dict.fromkeys(("console", "serve", "attach", "call", "stop", "runs"), _live),
 }

@@ -44,7 +44,7 @@ class Output:
 
     def diagnostics(self, diagnostics: Iterable[Diagnostic]) -> None:
         for item in diagnostics:
-            self.say(str(msgspec.structs.replace(item, file=_shortened(item.file))), sys.stderr)
+            self.say(str(msgspec.structs.replace(item, file=shortened(item.file))), sys.stderr)
 
     def reply(self, data: object, text: str) -> None:
         if self._as_json:
@@ -58,15 +58,16 @@ class Output:
         return 2
 
     def outcome(self, outcome: Outcome) -> None:
-        results = outcome.requirements or []
-        parts = [
-            self.table([(row.status, row.id, row.name.rpartition("::")[2], _finding(row)) for row in results]),
-            _totals(results, what_if=bool(outcome.what_if)),
-            *map(_summary, outcome.runs or [outcome]),
-        ]
+        current = f"{len(outcome.current)} cases did not need to run again" if outcome.current else ""
+        parts = [self.requirements(outcome), *map(_summary, outcome.runs or [outcome]), current]
         self.reply(outcome, "\n".join(filter(None, parts)))
         sys.stdout.flush()
         self.diagnostics(outcome.diagnostics or ())
+
+    def requirements(self, outcome: Outcome) -> str:
+        results = outcome.requirements or []
+        rows = self.table([(row.status, row.id, row.name.rpartition("::")[2], _finding(row)) for row in results])
+        return rows and f"{rows}\n{_totals(results, what_if=bool(outcome.what_if))}"
 
     @staticmethod
     def table(rows: Sequence[Sequence[str]]) -> str:
@@ -88,10 +89,10 @@ def _finding(row: RequirementResult) -> str:
 
 
 def _totals(results: Sequence[RequirementResult], *, what_if: bool) -> str:
-    if not results:
-        return ""
     counts = Counter(row.status for row in results)
     others = "".join(f", {count} {status}" for status, count in counts.items() if status != "pass")
+    elsewhere = sum(row.elsewhere and row.status == "pass" for row in results)
+    others = f" ({elsewhere} by sign-off)" * bool(elsewhere) + others
     return f"{counts['pass']} of {len(results)} requirements pass{others}" + " (what-if: not coverage)" * what_if
 
 
@@ -106,5 +107,5 @@ def _summary(outcome: Outcome) -> str:
     return f"{ending}\nrecord: {outcome.record}"
 
 
-def _shortened(file: str) -> str:
+def shortened(file: str) -> str:
     return file.removeprefix(os.getcwd() + os.sep)  # noqa: PTH109

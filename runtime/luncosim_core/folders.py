@@ -27,13 +27,19 @@ def read_cache(kind: str, name: str) -> bytes | None:
 
 
 def write_cache(kind: str, name: str, content: bytes) -> None:
-    """Store an entry whole or not at all, so that two processes can fill one cache.
-
-    A cache that cannot be written only costs time, so that is not an error.
-    """
+    """A cache that cannot be written only costs time, so that is not an error."""
     path = cache_path(kind, name)
-    partial = path.with_name(f"{name}.{os.getpid()}.partial")
     with suppress(OSError):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_whole(path, content)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Whole or not at all, so that two processes can fill one folder."""
+    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
         partial.write_bytes(content)
         partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -20,6 +20,7 @@ class Launch(Struct, frozen=True):
     trust: bool = False  # native code from the Twin may run
     seed: int = 0
     out: str = ""  # the record's path
+    evidence: str = ""  # a shared folder for results and their records
     attended: bool = False
 
 
@@ -38,6 +39,7 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     events: list[Event] | None = None
     ports: dict[str, float] | None = None
     requirements: list[RequirementResult] | None = None
+    current: list[str] | None = None  # the cases that did not need to run again
     runs: "list[Outcome] | None" = None
     diagnostics: list[Diagnostic] | None = None
 

@@ -2,6 +2,7 @@
 
 control                  the command table, and the ways in: headless, and a background process on a socket
 run                      one run: a simulation with its monitors, record and log
+evidence                 results that outlive their runs, and whether they still count
 verification, record     samples -> verdicts; samples -> a file
 preflight                Mission -> diagnostics, and the slots and wires of the compiled tick
 policy                   scripts as mission policy: hooks, tasks, host functions

@@ -43,7 +43,7 @@ HOLDS, BREAKS = 't_true(true, "fine")', 't_range(3.0, 0.0, 1.0, "<level>")'
     [
         (verdict(HOLDS), "", 0, ""),
         (verdict(BREAKS), "", 1, "said FAIL"),
-        ("fn on_tick(me) {}", "", 2, "no verdict in 600 ticks"),
+        ("fn on_tick(me) {}", "", 2, "no verdict"),
         ("fn on_tick(me) { 1 / sim_tick() }", "", 1, "unexpected fault"),
         ("fn on_tick(me) {", "", 2, "refused"),
         (verdict(HOLDS), DANGLING, 1, "dangles"),

@@ -3,8 +3,9 @@
 table                  how a command finds its handler
 operating, scripting   the handlers
 session, watching      a run with its pace; what a screen needs of it
-headless, checking     `run` and `verify`; `check`
-testing                `test`
+headless, checking     `run`; `check`
+testing, verifying     `test`; `verify`
+assessing              `coverage`
 server, pacing         the background process, on a Unix socket
 """
 

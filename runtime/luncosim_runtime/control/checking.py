@@ -11,16 +11,16 @@ from luncosim_core.diagnostics import Diagnostic, InputError, Location, error, r
 from luncosim_core.launch import Launch, Outcome
 from luncosim_core.text import read_source
 from luncosim_runtime import rhai
-from luncosim_runtime.control.headless import case_setups
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.control.table import from_script
+from luncosim_runtime.control.verifying import case_setups
 from luncosim_runtime.modelica import ModelSource, compile_models
 from luncosim_runtime.policy.lint import script_problems
-from luncosim_runtime.run.setup import Progress, Setup, plan_of, quietly, set_up
+from luncosim_runtime.run.setup import Progress, Setup, quietly, set_up
 from luncosim_runtime.run.simulation import Simulation
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.twin import MANIFEST, find_twin, twin_around
-from luncosim_runtime.verification import check_sysml
+from luncosim_runtime.verification import check_sysml, plan_of
 
 _SYSML = (".sysml", ".kerml")
 
@@ -64,7 +64,7 @@ def _check_twin(launch: Launch, progress: Progress, found: list[Diagnostic]) -> 
     for scene in twin.scenes():
         with _gathering(found):
             found += _built(set_up(replace(launch, target=str(scene)), progress))
-    for setup in case_setups(launch, twin, plan, progress, found):
+    for setup in case_setups(launch, twin, plan, plan.all_cases, progress, found):
         with _gathering(found):
             found += _built(setup)
 

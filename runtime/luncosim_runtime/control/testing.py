@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from luncosim_core.diagnostics import FaultError, InputError, Location, error
-from luncosim_core.launch import Launch, SceneResult, TestResult
+from luncosim_core.launch import Launch, SceneResult
 from luncosim_core.readings import LogLine
 from luncosim_runtime.control.headless import open_run
 from luncosim_runtime.cosim.participant import Values
@@ -17,13 +17,9 @@ from luncosim_runtime.run.setup import Progress, Setup, set_up
 from luncosim_runtime.scene.mechanics import Mechanics
 from luncosim_runtime.scene.twin import MANIFEST, find_twin
 
+MAX_TICKS = 20_000
 _ESCAPE_CHECK_TICKS = 60
 _LEAST_PADDING = 100.0
-# LunCoSim's kinds of fault, and the codes here that each covers.
-_KINDS = {
-    "modelica-step-failed": ("assertion", "chattering", "solver", "non-finite"),
-    "cosim-nonfinite-force": ("non-finite",),
-}
 _GIVES_VERDICT = {"report_verdict", "fail_fast", "expect_runtime_fault"}
 _MOST_OUTPUT_LINES = 2000
 
@@ -41,7 +37,7 @@ def scene_tests(
                 if is_twin and own_channel is None and not _gives_verdict(setup):
                     continue
                 progress(f"testing {setup.name}")
-                result = _test(scene, _with_dangling_wires_allowed(setup), max_ticks, channel or own_channel or "")
+                result = _test(scene, with_dangling_wires_allowed(setup), max_ticks, channel or own_channel or "")
             except InputError as problem:
                 result = SceneResult(scene, "NO-VERDICT", "it was refused", diagnostics=list(problem.diagnostics))
             tested += 1
@@ -66,7 +62,7 @@ def _gives_verdict(setup: Setup) -> bool:
     return refused or bool(calls & _GIVES_VERDICT or scripts.strings & {"PASS", "FAIL"})
 
 
-def _with_dangling_wires_allowed(setup: Setup) -> Setup:
+def with_dangling_wires_allowed(setup: Setup) -> Setup:
     """A test may be about a broken wire, so it runs without that wire and is judged on it afterwards."""
     dangling = setup.assembly.dangling
     softened = [structs.replace(item, severity="warning") if item in dangling else item for item in setup.diagnostics]
@@ -81,45 +77,25 @@ def _test(scene: str, setup: Setup, max_ticks: int, channel: str) -> SceneResult
             output.append(line.text)
 
     run = open_run(setup, note)
-    run.pauses_on_verdict = True
-    bounds = _bounds(setup.assembly.mission.mechanics)
-    while run.clock.tick < max_ticks and not (run.fault or run.simulation.terminated):
-        verdict = run.verdict(channel)
-        if verdict == "FAIL" or (verdict and not _expected(run, "EXPECT_RUNTIME_FAULT")):
-            break
-        run.advance(min(_ESCAPE_CHECK_TICKS, max_ticks - run.clock.tick))
-        if bounds is not None:
-            _check_escape(run, bounds)
-    result, reason = _judge(run, run.verdict(channel))
+    run.counts = False
+    to_verdict(run, max_ticks, channel)
+    result, reason = run.authored.judge(channel, run.fault)
     outcome = run.close()
     return SceneResult(
         scene, result, reason, run.clock.tick, run.clock.time, run.wall_s, str(outcome.record), output, run.diagnostics
     )
 
 
-def _judge(run: Run, verdict: str | None) -> tuple[TestResult, str]:
-    kinds, ports = _expected(run, "EXPECT_RUNTIME_FAULT"), _expected(run, "EXPECT_FAULT")
-    if verdict == "FAIL":
-        return "FAIL", "its script said FAIL"
-    if run.fault:
-        if any(run.fault.code in (kind, *_KINDS.get(kind, ())) for kind in kinds):
-            return "PASS", f"the expected fault came: {run.fault.code}"
-        return "FAIL", f"an unexpected fault: {run.fault.message}"
-    if kinds:
-        return "FAIL", f"the expected fault never came: {', '.join(sorted(kinds))}"
-    if not verdict:
-        return "NO-VERDICT", f"there was no verdict in {run.clock.tick} ticks"
-    dangling = run.setup.assembly.dangling
-    for problem, names in dangling.items():
-        if ports.isdisjoint(names):
-            return "FAIL", f"a wire dangles: {problem.message}"
-    if missing := ports.difference(*dangling.values()):
-        return "FAIL", f"the expected dangling port never came: {', '.join(sorted(missing))}"
-    return "PASS", ""
-
-
-def _expected(run: Run, name: str) -> set[str]:
-    return {str(event.value) for event in run.events if event.name == name}
+def to_verdict(run: Run, max_ticks: int, channel: str) -> None:
+    run.pauses_on_verdict = True
+    bounds = _bounds(run.setup.assembly.mission.mechanics)
+    while run.clock.tick < max_ticks and not (run.fault or run.simulation.terminated):
+        said = run.authored.said(channel)
+        if said and (said.value == "FAIL" or not run.authored.expected_faults):
+            return
+        run.advance(min(_ESCAPE_CHECK_TICKS, max_ticks - run.clock.tick))
+        if bounds is not None:
+            _check_escape(run, bounds)
 
 
 def _bounds(mechanics: Mechanics) -> Values | None:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, time_ns
 from typing import Any, Literal
 
 from msgspec.structs import astuple
@@ -17,14 +17,18 @@ from luncosim_core.commands import Command
 from luncosim_core.diagnostics import Diagnostic, FaultError, error, raise_errors
 from luncosim_core.folders import state_folder
 from luncosim_core.launch import Outcome
-from luncosim_core.readings import Event, EventSeverity, LogLine, RequirementResult
+from luncosim_core.readings import Event, EventSeverity, LogLine, RequirementResult, Status
 from luncosim_runtime.cosim.clock import ticks_in
+from luncosim_runtime.evidence.sources import Sources
 from luncosim_runtime.policy.world import Dispatch
 from luncosim_runtime.record.writer import RecordWriter, as_json
+from luncosim_runtime.run.evidence import Provenance, keep_evidence
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.simulation import Simulation
+from luncosim_runtime.run.verdict import AuthoredVerdict
 from luncosim_runtime.scene.twin import MANIFEST
-from luncosim_runtime.verification import Ending, coverage
+from luncosim_runtime.verification import AnyCase, Ending, ScriptedCase, coverage
+from luncosim_runtime.verification.verdicts import Verdict, result
 
 _RECORDED_VERSIONS = ("luncosim-tui", "casadi", "numpy", "pymunk", "rumoca", "usd-core")
 
@@ -36,7 +40,9 @@ class Run:
         self.setup = setup
         self.what_if = setup.what_if
         self.events: list[Event] = []
-        self.verdicts: list[Event] = []
+        self.authored = AuthoredVerdict(setup.assembly.dangling)
+        self.counts = True  # as evidence, unless it is a what-if
+        self._problems: list[Diagnostic] = []
         self.fault: Diagnostic | None = None
         self.faulted = ""  # the prim
         self.pauses_on_verdict = False
@@ -50,7 +56,12 @@ class Run:
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
-        return [*self.setup.diagnostics, *self.simulation.warnings.values(), *filter(None, [self.fault])]
+        return [
+            *self.setup.diagnostics,
+            *self.simulation.warnings.values(),
+            *self._problems,
+            *filter(None, [self.fault]),
+        ]
 
     @property
     def ending(self) -> Ending:
@@ -82,10 +93,6 @@ class Run:
         self.fault, self.faulted = error(problem.kind, message, problem.at), problem.participant
         self._log(LogLine(self.clock.time, "fault", str(self.fault), problem.participant, "critical"))
 
-    def verdict(self, channel: str = "") -> str | None:
-        """The first PASS or FAIL that a script has given."""
-        return next((str(event.value) for event in self.verdicts if channel in ("", event.name)), None)
-
     def queue(self, command: Command[Any], sender: str, apply: Callable[[], None]) -> None:
         """Take a state-changing command from outside. It is on disk before it is acknowledged."""
         self.what_if = True
@@ -112,7 +119,11 @@ class Run:
     def results(self, ending: Ending) -> list[RequirementResult]:
         """One for each case and requirement."""
         self.flush()
-        return self.setup.monitors.results(ending)
+        scripted = (case for case in self.setup.cases if isinstance(case, ScriptedCase))
+        return [
+            *self.setup.monitors.results(ending),
+            *(row for case in scripted for row in self._scripted(case, ending)),
+        ]
 
     def close(self) -> Outcome:
         # What on_stop does comes after the last sample, however the samples were cut into blocks.
@@ -127,8 +138,8 @@ class Run:
         self.save(wait=True)
         digest = None
         with self._catching_faults():
-            for result in self.results(self.final_ending):
-                self.record.add("verdicts", result.name, result.status, as_json(result))
+            for row in self.results(self.final_ending):
+                self.record.add("verdicts", row.name, row.status, as_json(row))
             digest = self.record.digest()
             self.record.note(
                 status=self.final_ending, ticks=self.clock.tick, digest=digest, diagnostics=self.diagnostics
@@ -136,6 +147,9 @@ class Run:
             self.record.commit(wait=True)
         self.record.close()
         self.simulation.close()
+        if digest and self.counts and not self.what_if:
+            provenance = Provenance(str(self.record.path), digest, _now(), self._source_digests, bool(self.fault))
+            self._problems += keep_evidence(self.setup, self._observed(), self.results(self.final_ending), provenance)
         return Outcome(
             status=self.final_ending,
             name=self.setup.name,
@@ -145,7 +159,7 @@ class Run:
             digest=digest,
             record=str(self.record.path),
             what_if=self.what_if,
-            verdict=self.verdict(),
+            verdict=str(said.value) if (said := self.authored.said()) else None,
             events=self.events,
             ports=ports,
             requirements=coverage(self.setup.plan, self.results(self.final_ending)),
@@ -157,10 +171,37 @@ class Run:
         ending = self.ending
         return "stopped" if ending == "running" else ending
 
+    def _scripted(self, case: ScriptedCase, ending: Ending) -> list[RequirementResult]:
+        outcome, reason = self.authored.judge(case.channel, self.fault)
+        said = self.authored.said(case.channel)
+        refuted = bool(said and said.value == "FAIL")
+        pending = ending == "running" and not refuted  # a fault could still come
+        status: Status = "fail" if refuted else "inconclusive" if pending or outcome == "NO-VERDICT" else "pass"
+        if status == "pass" and outcome == "FAIL":
+            status = "error" if self.fault else "fail"
+        verdict = Verdict(status, "running" if pending else reason, time=said.time if said else None)
+        return [result(self.setup.plan.catalog, element, verdict, case.name, pending) for element in case.credited]
+
+    def _observed(self) -> dict[AnyCase, float]:
+        """The cases that this run settles, with the time that each watched. One that was cut short settles nothing."""
+        found: dict[AnyCase, float] = {}
+        clock, is_over = self.clock, bool(self.fault or self.simulation.terminated)
+        for case in self.setup.cases:
+            if isinstance(case, ScriptedCase):
+                settled = self.authored.said(case.channel) and not self.authored.expected_faults
+                end = clock.time if is_over or settled or self.pauses_on_verdict else None
+            elif (end := self.setup.plan.end_of(case)) is not None and not is_over:
+                short = ticks_in(end, clock.tick_s) - clock.tick
+                end = None if short > 0 or (short and case.until is None) else end
+            if end is not None:
+                found[case] = min(end, clock.time)
+        return found
+
     def _open_record(self) -> RecordWriter:
         setup, assembly = self.setup, self.setup.assembly
         name = f"{setup.name}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}.lunrec"
-        path = Path(setup.launch.out).absolute() if setup.launch.out else state_folder("records") / name
+        folder = setup.store.folder / "records" if setup.store.shared else state_folder("records")
+        path = Path(setup.launch.out).absolute() if setup.launch.out else folder / name
         record = RecordWriter(path, [port.info for port in assembly.ports])
         record.note(
             status="incomplete",
@@ -176,9 +217,13 @@ class Run:
             versions={"python": platform.python_version()} | {name: version(name) for name in _RECORDED_VERSIONS},
             machine=platform.machine(),
         )
-        for file in (setup.assets.twin.root / MANIFEST, *assembly.files, *setup.plan.files):
-            if file.is_file():
-                record.add("sources", str(file), file.read_bytes())
+        files = (setup.assets.twin.root / MANIFEST, *assembly.files, *setup.plan.files)
+        contents = {file: file.read_bytes() for file in files if file.is_file()}
+        for file, content in contents.items():
+            record.add("sources", str(file), content)
+        # A file that was saved while the scene loaded may not be what runs, so it is given no digest to match.
+        ran = [(file, contents.get(file, b"") if _older(file, setup.began_ns) else b"\0") for file in assembly.files]
+        self._source_digests = Sources(setup.assets).digests(ran)
         record.commit()
         return record
 
@@ -191,8 +236,7 @@ class Run:
 
     def _note_event(self, event: Event) -> None:
         self.events.append(event)
-        if event.value in ("PASS", "FAIL"):
-            self.verdicts.append(event)
+        if self.authored.hear(event):
             self.simulation.master.interrupted |= self.pauses_on_verdict
         if event.name.startswith("cmd:") and not event.source:
             return  # the log has the operator's command itself
@@ -211,3 +255,8 @@ class Run:
 
 def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def _older(file: Path, began_ns: int) -> bool:
+    """A time in the future comes from another machine's clock, not from an edit just now."""
+    return file.is_file() and not began_ns <= file.stat().st_mtime_ns <= time_ns()

@@ -187,6 +187,17 @@ def find_twin(target: str) -> Twin:
     return twin_around(path if path.is_file() else _shipped_scene(target))
 
 
+def find_model_twin(target: str) -> Twin:
+    """As `find_twin`, but SysML that is in no Twin stands for one, so that coverage needs no set-up."""
+    path = Path(target).resolve()
+    if not target or not path.exists() or (path / MANIFEST).is_file():
+        return find_twin(target)
+    twin = twin_around(path / "any" if path.is_dir() else path)
+    if (twin.root / MANIFEST).is_file():
+        return twin
+    return Twin(twin.root, Manifest(path.stem, "", sysml=SysmlTable(paths=("." if path.is_dir() else path.name,))))
+
+
 def find_scene(target: str) -> tuple[Twin, Path]:
     twin, path = find_twin(target), Path(target)
     if not target or path.name == MANIFEST or (path / MANIFEST).is_file():

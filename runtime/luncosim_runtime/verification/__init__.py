@@ -5,12 +5,29 @@ binding, plan                   case files tied to the model, before any scene i
 probes, windows, takes, series  ports and events -> a value for each tick or window
 spans, clauses, watch           values -> a verdict on one clause
 verdicts, judging, monitors     clauses -> a status for each case and requirement
+fingerprints, meanings          digests of what is judged, for evidence
+scripted, signoffs              verdicts from a script, and from people
 covering                        cases -> a status for each requirement
 """
 
 from luncosim_runtime.verification.covering import coverage
+from luncosim_runtime.verification.meanings import Meaning, meanings_of
 from luncosim_runtime.verification.monitors import Ending, Monitors
-from luncosim_runtime.verification.plan import Case, Plan, load_plan
+from luncosim_runtime.verification.plan import AnyCase, Case, Plan, load_plan, plan_of
+from luncosim_runtime.verification.scripted import ScriptedCase
 from luncosim_sysml import check_sysml
 
-__all__ = ["Case", "Ending", "Monitors", "Plan", "check_sysml", "coverage", "load_plan"]
+__all__ = [
+    "AnyCase",
+    "Case",
+    "Ending",
+    "Meaning",
+    "Monitors",
+    "Plan",
+    "ScriptedCase",
+    "check_sysml",
+    "coverage",
+    "load_plan",
+    "meanings_of",
+    "plan_of",
+]

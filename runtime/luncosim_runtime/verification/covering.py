@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from luncosim_core.readings import RequirementResult
 from luncosim_runtime.verification.plan import Plan
+from luncosim_runtime.verification.signoffs import signed
 from luncosim_runtime.verification.verdicts import PRECEDENCE, Verdict, result
 
 
@@ -16,7 +17,7 @@ def coverage(plan: Plan, results: Iterable[RequirementResult]) -> list[Requireme
     by_requirement: dict[tuple[str, str, int], list[RequirementResult]] = defaultdict(list)
     for row in results:
         by_requirement[row.name, row.file, row.line].append(row)
-    filed = {case.name for case in plan.cases}
+    filed = {case.name for case in plan.all_cases}
     covered = []
     for element in plan.catalog.counted:
         rows = by_requirement.get((element.qualified_name, element.at.file, element.at.line), [])
@@ -29,8 +30,13 @@ def coverage(plan: Plan, results: Iterable[RequirementResult]) -> list[Requireme
         row = min(rows, key=_rank)
         if missing and PRECEDENCE.index(row.status) > PRECEDENCE.index("unverified"):
             row = replace(row, status="unverified", reason=reason)
-        covered.append(replace(row, pending=row.status != "fail" and any(each.pending for each in rows)))
-    return covered
+        own = min((each.own for each in rows if each.own), key=PRECEDENCE.index, default=None)
+        own = None if own == "pass" and (missing or not all(each.own for each in rows)) else own
+        covered.append(replace(row, own=own, pending=row.status != "fail" and any(each.pending for each in rows)))
+    return [
+        signed(row, plan.signoffs[element], element in plan.verifiers) if element in plan.signoffs else row
+        for element, row in zip(plan.catalog.counted, covered, strict=True)
+    ]
 
 
 def _rank(row: RequirementResult) -> tuple[int, float]:

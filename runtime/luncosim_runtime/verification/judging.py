@@ -1,5 +1,6 @@
 """The requirements of one case, followed through a run."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -75,8 +76,9 @@ class CaseJudge:
         found: dict[Requirement, Verdict] = {}
         for requirement, checks in reversed(self._checks.items()):  # children before their parent
             parts = [_check_verdict(check, watched) for check in checks]
+            own = combine(parts).status if parts and requirement.children else None
             parts += (_from_child(child, found[child]) for child in requirement.children)
-            found[requirement] = whole = combine(parts)
+            found[requirement] = whole = replace(combine(parts), own=own)
             if whole.status == "pass" and requirement.assumptions:
                 # An assumption that held only at times excuses some parts altogether, and those were never judged.
                 found[requirement] = next((part for part in parts if part.status == "vacuous"), whole)
@@ -86,10 +88,28 @@ class CaseJudge:
                 credited[requirement.credited].append(found[requirement])
         return {element: self._completed(combine(verdicts), complete) for element, verdicts in credited.items()}
 
+    def checked(self) -> dict[Element, tuple[list[object], set[str] | None]]:
+        """What is judged of each counted requirement, as plain data, and which measures that reads, if known."""
+        found: dict[Element, tuple[list[object], set[str] | None]] = {}
+        for requirement in (each for each in self._checks if each.credited):
+            assert requirement.credited
+            described, keys = found.get(requirement.credited, ([], set()))
+            for each in requirement.walk():
+                described.append((len(each.children), len(each.assumptions), len(self._checks[each])))
+                for part in (part for check in self._checks[each] for part in (check.body, *check.guards)):
+                    if isinstance(part, Watch):
+                        described.append(part.key())
+                        keys = keys if keys is None else keys.union(probe.measure.key for probe in part.probes)
+                    else:
+                        described.append((part.status, re.sub(r" \([^()]*\)$", "", part.reason)))
+                        keys = None if part.status == "error" else keys
+            found[requirement.credited] = described, keys
+        return found
+
     def _completed(self, verdict: Verdict, complete: bool) -> Verdict:
         if verdict.status == "pass" and self._awaited and complete:
-            return replace(verdict, status="inconclusive", reason=f"never reached {self._awaited}, so not complete")
-        return verdict
+            verdict = replace(verdict, status="inconclusive", reason=f"never reached {self._awaited}, so not complete")
+        return replace(verdict, own="inconclusive") if verdict.own == "pass" and self._awaited else verdict
 
     def _watch_verdict(self, watch: Watch, complete: bool) -> Verdict:
         for name in (name for probe in watch.probes for name in probe.measure.events if name in self._unraised):

@@ -62,6 +62,7 @@ class Monitors:
 
 
 def _unfinished(verdict: Verdict, ending: Ending) -> Verdict:
+    verdict = replace(verdict, own=None)
     if verdict.status == "error":
         return verdict
     if ending == "fault":

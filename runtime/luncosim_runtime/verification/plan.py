@@ -2,14 +2,18 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from luncosim_core.diagnostics import Diagnostic, InputError, Location, error, warning
+from luncosim_core.coverage import Signoff
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error, warning
+from luncosim_runtime.scene.twin import Twin
 from luncosim_runtime.verification.binding import Binding, bind
 from luncosim_runtime.verification.casefile import CaseFile, read_case_file
 from luncosim_runtime.verification.measures import EventName, Measure
+from luncosim_runtime.verification.scripted import ScriptedCase
+from luncosim_runtime.verification.signoffs import SIGNOFF_FILE, read_signoffs
 from luncosim_sysml import SUFFIXES, Catalog, Element, Expander, Model, ModelError, World, load_model
 
 CASE_SUFFIX = ".verify.yaml"
@@ -27,6 +31,13 @@ class Case:
     measures: tuple[Measure, ...] = field(repr=False)
     binding: Binding = field(repr=False)
 
+    def identity(self, plan: "Plan", _name_of: Callable[[Path], str]) -> object:
+        """What decides the run, besides its scene."""
+        return sorted(self.set.items()), sorted(self.variants.items()), plan.end_of(self), str(self.complete_on)
+
+
+AnyCase = Case | ScriptedCase
+
 
 @dataclass(frozen=True, eq=False)
 class Plan:
@@ -36,9 +47,36 @@ class Plan:
     catalog: Catalog = field(repr=False)
     # The cases that verify each requirement. SysML cases that have no case file are here too, and can never run.
     verifiers: Mapping[Element, Sequence[str]] = field(repr=False)
+    model: Model = field(repr=False)
+    scripted: tuple[ScriptedCase, ...]
+    signoffs: Mapping[Element, Sequence[Signoff]] = field(repr=False)
+
+    @property
+    def all_cases(self) -> tuple[AnyCase, ...]:
+        return (*self.cases, *self.scripted)
+
+    def longest_until(self, scene: Path) -> float | None:
+        return max((case.until for case in self.cases if case.scene == scene and case.until is not None), default=None)
+
+    def end_of(self, case: Case) -> float | None:
+        return self.longest_until(case.scene) if case.until is None else case.until
 
 
-def load_plan(twin_root: Path, paths: Sequence[Path]) -> Plan:
+def plan_of(twin: Twin) -> Plan:
+    scripted = [
+        ScriptedCase(
+            case.name,
+            twin.inside(case.scene),
+            twin.inside(case.script) if case.script else None,
+            case.verdict_channel,
+            twin.locate(case.name),
+        )
+        for case in twin.manifest.verification.cases
+    ]
+    return load_plan(twin.root, twin.sysml_paths(), scripted)
+
+
+def load_plan(twin_root: Path, paths: Sequence[Path], scripted: Sequence[ScriptedCase] = ()) -> Plan:
     """Read the SysML and case files in those folders or files. Problems go into `Plan.diagnostics`."""
     diagnostics: list[Diagnostic] = []
     found = (file for path in paths for file in _discover(twin_root / path, twin_root.resolve(), diagnostics))
@@ -56,11 +94,29 @@ def load_plan(twin_root: Path, paths: Sequence[Path]) -> Plan:
             diagnostics += problem.diagnostics
     cases = _cases(bound, twin_root)
     verifiers: dict[Element, list[str]] = defaultdict(list)
-    unfiled = _cases_without_files(model, catalog, cases, diagnostics) if not syntax_errors else ()
+    unfiled = list(_cases_without_files(model, catalog, cases, diagnostics)) if not syntax_errors else []
     for name, binding in (*((case.name, case.binding) for case in cases), *unfiled):
         for requirement in binding.credited():
             verifiers[requirement].append(name)
-    return Plan(files, cases, tuple(dict.fromkeys(diagnostics)), catalog, dict(verifiers))
+    tied = tuple(_tie(scripted, dict(unfiled), catalog, diagnostics)) if not syntax_errors else ()
+    signed = [file for file in files if file.name.endswith(SIGNOFF_FILE) and not syntax_errors]
+    signoffs = read_signoffs(signed, model, catalog, diagnostics) if signed else {}
+    return Plan(files, cases, tuple(dict.fromkeys(diagnostics)), catalog, dict(verifiers), model, tied, signoffs)
+
+
+def _tie(
+    scripted: Sequence[ScriptedCase], unfiled: Mapping[str, Binding], catalog: Catalog, diagnostics: list[Diagnostic]
+) -> Iterator[ScriptedCase]:
+    uses = Counter(case.name for case in scripted)
+    for case in scripted:
+        if uses[case.name] > 1:
+            diagnostics.append(error("bad-case", f"{case.name} is listed twice; keep one", case.location))
+        elif case.name in unfiled:
+            credited = unfiled[case.name].credited()
+            yield replace(case, credited=tuple(element for element in catalog.counted if element in credited))
+        else:
+            fix = advice(case.name, unfiled, "give the qualified name of a SysML case that has no .verify.yaml")
+            diagnostics.append(warning("bad-case", f"{case.name} counts for no requirement; {fix}", case.location))
 
 
 def _discover(path: Path, root: Path, diagnostics: list[Diagnostic]) -> Iterator[Path]:
@@ -69,7 +125,7 @@ def _discover(path: Path, root: Path, diagnostics: list[Diagnostic]) -> Iterator
     while pending:
         entry = pending.pop()
         at = Location(str(entry), 1)
-        is_source = entry.name.endswith((*SUFFIXES, CASE_SUFFIX))
+        is_source = entry.name.endswith((*SUFFIXES, CASE_SUFFIX, SIGNOFF_FILE))
         try:
             real = Path(os.path.realpath(entry, strict=is_source or entry is path))
             if not is_source and not real.is_dir():

@@ -17,6 +17,7 @@ class Verdict:
     reason: str = ""
     margin: Margin | None = None
     time: float | None = None
+    own: Status | None = None  # without its nested requirements, if it has any
     is_lasting: bool = False  # nothing in the run can change it
 
 
@@ -40,7 +41,8 @@ def combine(verdicts: Iterable[Verdict]) -> Verdict:
             tightest[margin.unit] = margin, verdict
     shown = min(tightest.values(), key=lambda pair: pair[0].share)[1] if tightest else deciding[0]
     reason = next((verdict.reason for verdict in (shown, *deciding) if verdict.reason and verdict.status == status), "")
-    return Verdict(status, reason, shown.margin, shown.time, all(verdict.is_lasting for verdict in found))
+    own = min((verdict.own for verdict in found if verdict.own), key=PRECEDENCE.index, default=None)
+    return Verdict(status, reason, shown.margin, shown.time, own, all(verdict.is_lasting for verdict in found))
 
 
 def result(catalog: Catalog, element: Element, verdict: Verdict, case: str, pending: bool = False) -> RequirementResult:
@@ -58,6 +60,7 @@ def result(catalog: Catalog, element: Element, verdict: Verdict, case: str, pend
         margin=margin.margin if margin else None,
         unit=margin.unit if margin else "",
         time=verdict.time,
+        own=verdict.own,
         pending=pending,
         file=element.at.file,
         line=element.at.line,

@@ -13,6 +13,7 @@ from itertools import product
 import numpy as np
 
 from luncosim_runtime.verification.clauses import Clause, Tally, judge
+from luncosim_runtime.verification.fingerprints import term_key
 from luncosim_runtime.verification.measures import WHOLE_RUN, Window
 from luncosim_runtime.verification.probes import Flags, Floats, Probe
 from luncosim_runtime.verification.series import Row, Series
@@ -41,6 +42,12 @@ class Watch:
         for axis in () if self._is_streamed else self._axes:
             axis.history = []
         self._tally = Tally() if self.probes else judge(clause, guards, {}, np.full(1, np.nan))
+
+    def key(self) -> object:
+        """Equal for two watches that judge the same thing."""
+        clauses = (self._clause, *self._guards)
+        floors = [probe.floor for probe in self.probes]
+        return floors, [[list(map(term_key, terms)) for terms in (each.premises, each.options)] for each in clauses]
 
     def feed(self, ticks: Floats) -> None:
         """Take in the block that the series have just been fed."""

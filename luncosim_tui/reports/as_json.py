@@ -1,0 +1,23 @@
+"""Coverage as the JSON that `coverage` and `report` both give."""
+
+from collections import Counter
+from typing import Any
+
+import msgspec
+
+from luncosim_core.coverage import CAVEAT, Coverage
+
+
+def coverage_json(coverage: Coverage) -> dict[str, Any]:
+    """Each requirement has the keys that `run` gives it, and then the rest of its entry."""
+    rows = [(entry := msgspec.to_builtins(it)).pop("result") | entry for it in coverage.entries]
+    return {
+        "status": "ok",
+        "name": coverage.name,
+        "note": CAVEAT,
+        "covered": coverage.covered_share,
+        "totals": dict(Counter(entry.result.status for entry in coverage.entries)),
+        "requirements": rows,
+        "gaps": coverage.gaps,
+        "diagnostics": coverage.diagnostics,
+    }

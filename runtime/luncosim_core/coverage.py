@@ -1,0 +1,112 @@
+"""What is known of a Twin's requirements. The console, the reports and `coverage --json` all show these."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from luncosim_core.diagnostics import Diagnostic
+from luncosim_core.readings import RequirementResult
+
+CAVEAT = "A verdict is evidence about the model, not about the hardware."
+
+
+class MeasureInfo(Struct, frozen=True):
+    key: str
+    ports: tuple[str, ...]
+    events: tuple[str, ...]
+    file: str
+    line: int
+
+
+class Evidence(Struct, frozen=True):
+    """What one case showed of one requirement."""
+
+    result: RequirementResult  # `stale`, with what changed as its reason, if it no longer counts
+    record: str = ""
+    digest: str = ""
+    recorded: str = ""  # ISO 8601, in UTC
+    observed_s: float = 0.0  # the mission time that the case watched
+    fingerprint: str = ""  # of the requirement, its measures and every source of the run
+    measures: tuple[MeasureInfo, ...] = ()
+
+
+class Signoff(Struct, frozen=True):
+    """A waiver, or a result from an inspection or a test elsewhere."""
+
+    status: Literal["waived", "pass", "fail"]
+    method: str
+    reason: str
+    by: str
+    lapsed: bool  # the requirement has changed since
+    file: str
+    line: int
+
+
+class Relation(Struct, frozen=True):
+    kind: str  # reads after the requirement's name: satisfied by, derived from, derives, refines, refined by
+    other: str  # a qualified name
+    file: str = ""
+    line: int = 0
+
+
+class Statement(Struct, frozen=True):
+    """What the model says of a requirement."""
+
+    parent: str = ""  # the qualified name of the counted requirement that it is nested in
+    assumptions: tuple[str, ...] = ()
+    constraints: tuple[str, ...] = ()
+    methods: tuple[str, ...] = ()  # of verification
+    metadata: tuple[str, ...] = ()
+    relations: tuple[Relation, ...] = ()
+
+
+class Entry(Struct, frozen=True):
+    result: RequirementResult  # across its cases and sign-offs
+    statement: Statement = Statement()
+    cases: tuple[str, ...] = ()  # all that verify it, run or not
+    evidence: tuple[Evidence, ...] = ()
+    signoffs: tuple[Signoff, ...] = ()
+
+
+class Gap(Struct, frozen=True):
+    kind: Literal["no-case", "no-satisfy", "no-constraint", "unbound", "dangling", "cycle", "duplicate-id"]
+    requirement: str  # its id, if the gap is about one
+    message: str
+    file: str = ""
+    line: int = 0
+
+
+class Coverage(Struct, frozen=True):
+    name: str
+    root: str  # the Twin's folder
+    entries: list[Entry]
+    gaps: list[Gap]
+    diagnostics: list[Diagnostic]
+
+    @property
+    def covered_share(self) -> float:
+        return sum(entry.result.status == "pass" for entry in self.entries) / max(1, len(self.entries))
+
+
+class Plot(Struct, frozen=True):
+    """A measure over a run, in its limit's unit. Each point spans a stretch of ticks, so that no peak is lost."""
+
+    label: str
+    unit: str
+    times: list[float]
+    lows: list[float]
+    highs: list[float]
+    limit: float | None = None
+    relation: str = ""
+    windows: list[tuple[float, float]] = []  # when the measure was looking
+    marks: list[tuple[float, str]] = []  # events, and the deciding moment
+
+
+class TraceStep(Struct, frozen=True):
+    """A row of an indented tree."""
+
+    depth: int
+    kind: Literal["requirement", "case", "measure", "port", "event", "wire", "prim", "file"]
+    text: str
+    file: str = ""
+    line: int = 0

@@ -1,0 +1,50 @@
+"""A Twin's coverage, from its model and its stored evidence. Nothing runs, and no scene is opened."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from luncosim_core.coverage import Coverage, Entry, Evidence
+from luncosim_core.diagnostics import raise_errors
+from luncosim_core.launch import Launch
+from luncosim_runtime.evidence.ledger import Ledger
+from luncosim_runtime.evidence.store import Store
+from luncosim_runtime.scene.assets import Assets
+from luncosim_runtime.scene.twin import Twin, find_model_twin
+from luncosim_runtime.verification import Plan, coverage, plan_of
+from luncosim_runtime.verification.describing import statements
+from luncosim_runtime.verification.gaps import gaps
+from luncosim_sysml import Element
+
+
+def open_ledger(launch: Launch, twin: Twin, plan: Plan) -> Ledger:
+    assets = Assets(twin, [Path(library) for library in launch.libraries])
+    return Ledger(plan, assets, Store(twin, launch.evidence))
+
+
+def read_plan(launch: Launch) -> tuple[Twin, Plan]:
+    """The target may also be a SysML file, or a folder of them that is no Twin. Raises InputError."""
+    twin = find_model_twin(launch.target)
+    plan = plan_of(twin)
+    raise_errors(plan.diagnostics)
+    return twin, plan
+
+
+def assess(launch: Launch, twin: Twin, plan: Plan) -> Coverage:
+    ledger = open_ledger(launch, twin, plan)
+    evidence: dict[Element, list[Evidence]] = defaultdict(list)
+    for case in plan.all_cases:
+        for element, found in ledger.evidence(case).items():
+            evidence[element].append(found)
+    rows = coverage(plan, (found.result for of_element in evidence.values() for found in of_element))
+    described = statements(plan)
+    entries = [
+        Entry(
+            row,
+            described[element],
+            tuple(plan.verifiers.get(element, ())),
+            tuple(evidence.get(element, ())),
+            tuple(plan.signoffs.get(element, ())),
+        )
+        for element, row in zip(plan.catalog.counted, rows, strict=True)
+    ]
+    return Coverage(twin.manifest.name, str(twin.root), entries, gaps(plan), [*plan.diagnostics, *ledger.diagnostics])

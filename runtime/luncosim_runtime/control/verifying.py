@@ -1,0 +1,151 @@
+"""Runs the cases whose evidence is missing or stale, several at a time."""
+
+import multiprocessing
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from luncosim_core.diagnostics import Diagnostic, InputError, error, raise_errors
+from luncosim_core.launch import Launch, Outcome
+from luncosim_core.readings import RequirementResult
+from luncosim_runtime.control.assessing import open_ledger
+from luncosim_runtime.control.headless import INTERRUPTED, open_run, to_end
+from luncosim_runtime.control.testing import MAX_TICKS, to_verdict, with_dangling_wires_allowed
+from luncosim_runtime.run.evidence import conditions_of
+from luncosim_runtime.run.setup import Progress, Setup, quietly, set_up_cases
+from luncosim_runtime.scene.twin import Twin, find_twin
+from luncosim_runtime.verification import AnyCase, Case, Plan, ScriptedCase, coverage, plan_of
+
+# Below this many ticks in all, starting another process costs more than it saves.
+_WORTH_PROCESSES = 40_000
+
+
+@dataclass(frozen=True)
+class _Done:
+    outcome: Outcome
+    results: list[RequirementResult]
+
+
+def verify(launch: Launch, progress: Progress = quietly, *, jobs: int = 0, again: bool = False) -> Outcome:
+    twin = find_twin(launch.target)
+    plan = plan_of(twin)
+    raise_errors(plan.diagnostics)
+    ledger = open_ledger(launch, twin, plan)
+    due = [case for case in plan.all_cases if again or not ledger.is_current(case, conditions_of(launch))]
+    found = [
+        error("no-end", f"nothing says when {case.name} ends; add `until`", case.location)
+        for case in plan.cases
+        if plan.end_of(case) is None
+    ]
+    setups = list(case_setups(launch, twin, plan, due, progress, found))
+    raise_errors(dict.fromkeys(found))
+    done: list[_Done] = []
+    progress(f"running {len(due)} of {len(plan.all_cases)} cases")
+    for finished in _run_all(launch, setups, jobs):
+        done.append(finished)
+        progress(f"ran {len(done)} of {len(setups)}: {finished.outcome.name}, {finished.outcome.status}")
+    results = [row for each in done for row in each.results]
+    ran = {row.case for row in results}
+    ledger = open_ledger(launch, twin, plan)
+    for case in plan.all_cases:
+        # Even for a case that has just run, another seed's failure still counts.
+        rows = (evidence.result for evidence in ledger.evidence(case).values())
+        results += (row for row in rows if case.name not in ran or row.status == "fail")
+    statuses = {each.outcome.status for each in done}
+    found += [item for each in done for item in each.outcome.diagnostics or ()]
+    return Outcome(
+        status="fault" if "fault" in statuses else "stopped" if "stopped" in statuses else "finished",
+        name=twin.manifest.name,
+        requirements=coverage(plan, results),
+        runs=[replace(each.outcome, diagnostics=None) for each in done],
+        current=[case.name for case in plan.all_cases if case not in due],
+        diagnostics=list(dict.fromkeys([*plan.diagnostics, *ledger.diagnostics, *found])),
+    )
+
+
+def case_setups(
+    launch: Launch, twin: Twin, plan: Plan, cases: Sequence[AnyCase], progress: Progress, found: list[Diagnostic]
+) -> Iterator[Setup]:
+    """Cases that run the same thing share a run. One that cannot run only adds its problems to `found`."""
+    groups: dict[object, list[AnyCase]] = defaultdict(list)
+    for case in cases:
+        same = (
+            (case.scene, frozenset(case.set.items()), frozenset(case.variants.items()))
+            if isinstance(case, Case)
+            else case
+        )
+        groups[same].append(case)
+    for group in groups.values():
+        first, own = group[0], replace(launch, target=str(group[0].scene))
+        if isinstance(first, Case):
+            until = max(plan.end_of(case) or 0.0 for case in group if isinstance(case, Case))
+            own = replace(own, until=until, values=dict(first.set), variants=dict(first.variants))
+        try:
+            setup = set_up_cases(own, twin, first.scene, plan, group, progress)
+            setup = with_dangling_wires_allowed(setup) if isinstance(first, ScriptedCase) else setup
+            raise_errors(setup.diagnostics)
+        except InputError as problem:
+            found += _blaming(first, problem.diagnostics)
+        else:
+            yield setup
+
+
+def _run_all(launch: Launch, setups: Sequence[Setup], jobs: int) -> Iterator[_Done]:
+    ticks = sum(MAX_TICKS if setup.until is None else setup.until / setup.assembly.mission.tick_s for setup in setups)
+    workers = min(len(setups), jobs or (os.cpu_count() or 1 if ticks > _WORTH_PROCESSES else 1))
+    if workers < 2:
+        for setup in setups:
+            yield (done := _run(setup))
+            if INTERRUPTED in (done.outcome.diagnostics or ()):
+                return
+        return
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
+    try:
+        futures = [pool.submit(_run_named, launch, [case.name for case in setup.cases]) for setup in setups]
+        for future in as_completed(futures):
+            yield future.result()
+    except BrokenProcessPool:
+        problem = error("lost", "a run's process died; run `verify --jobs 1` to see which. Finished cases are kept")
+        yield _Done(Outcome("fault", diagnostics=[problem]), [])
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _run_named(launch: Launch, names: Sequence[str]) -> _Done:
+    """In a process of its own, which finds the models already compiled."""
+    twin = find_twin(launch.target)
+    plan = plan_of(twin)
+    found = list(plan.diagnostics)
+    setups = list(case_setups(launch, twin, plan, [it for it in plan.all_cases if it.name in names], quietly, found))
+    raise_errors(found)
+    if len(setups) != 1:
+        raise InputError(error("changed", "the cases changed while they were being run; run `verify` again"))
+    return _run(setups[0])
+
+
+def _run(setup: Setup) -> _Done:
+    run, first = open_run(setup), setup.cases[0]
+    if isinstance(first, ScriptedCase):
+        to_verdict(run, MAX_TICKS, first.channel)
+        outcome = run.close()
+        # It is meant to stop at its verdict, or at the fault that it expects. Its results say if it did not.
+        expected = run.authored.judge(first.channel, run.fault)[0] == "PASS"
+        outcome = replace(outcome, status="fault" if run.fault and not expected else "finished", verdict=None)
+    else:
+        outcome = to_end(run)
+    return _Done(replace(outcome, events=None, ports=None, requirements=None), run.results(run.final_ending))
+
+
+def _blaming(case: AnyCase, diagnostics: Sequence[Diagnostic]) -> Iterator[Diagnostic]:
+    """A case's `set` and `variants` are applied as the options are, but it is the file that needs mending."""
+    for item in diagnostics:
+        if item.file.startswith("--"):
+            message = ": ".join(filter(None, (item.file.partition(" ")[2], item.message)))
+            yield replace(item, message=message, file=case.location.file, line=case.location.line or 1)
+        else:
+            yield item

@@ -1,0 +1,92 @@
+"""Stored results against the Twin as it is now. Nothing here opens a scene."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from luncosim_core.coverage import Evidence
+from luncosim_core.diagnostics import Diagnostic
+from luncosim_core.readings import PortInfo, RequirementResult
+from luncosim_runtime.evidence.sources import Sources
+from luncosim_runtime.evidence.store import Conditions, Finding, Store, Stored
+from luncosim_runtime.scene.assets import Assets
+from luncosim_runtime.verification import AnyCase, Meaning, Plan, meanings_of
+from luncosim_runtime.verification.fingerprints import digest
+from luncosim_runtime.verification.verdicts import PRECEDENCE
+from luncosim_sysml import Element
+
+
+@dataclass(frozen=True)
+class _Match:
+    stored: Stored
+    finding: Finding
+    changes: Sequence[str]
+
+
+class Ledger:
+    def __init__(self, plan: Plan, assets: Assets, store: Store) -> None:
+        self.diagnostics: list[Diagnostic] = []
+        self.sources = Sources(assets)
+        self._plan = plan
+        self._store = store
+
+    def setup_fingerprint(self, case: AnyCase) -> str:
+        return digest(self.sources.name(case.scene), case.identity(self._plan, self.sources.name))
+
+    def evidence(self, case: AnyCase) -> dict[Element, Evidence]:
+        """Of the results that still count, the worst: another seed may have failed. Else the newest, as stale."""
+        found = {}
+        for element, (meaning, matches) in self._matches(case).items():
+            fresh = [match for match in matches if not match.changes]
+            if matches:
+                match = min(fresh, key=lambda it: PRECEDENCE.index(it.finding.result.status)) if fresh else matches[0]
+                found[element] = self._as_evidence(element, meaning, match)
+        return found
+
+    def is_current(self, case: AnyCase, conditions: Conditions) -> bool:
+        """Whether running it now would only repeat what is stored. A fault may have come from the machine."""
+        everything = self._matches(case).values()
+        return bool(everything) and all(
+            any(not (it.changes or it.stored.faulted) and it.stored.conditions == conditions for it in matches)
+            for _, matches in everything
+        )
+
+    def _matches(self, case: AnyCase) -> dict[Element, tuple[Meaning, list[_Match]]]:
+        found: dict[Element, tuple[Meaning, list[_Match]]] = {}
+        meanings: dict[tuple[tuple[PortInfo, ...], float], Mapping[Element, Meaning]] = {}
+        setup = self.setup_fingerprint(case)
+        for stored in self._store.of_case(case.name, self.diagnostics):
+            if (key := (stored.ports, stored.tick_s)) not in meanings:
+                meanings[key] = meanings_of(self._plan, case, *key)
+            shared = [*self.sources.changed(stored.sources), *["the case"] * (stored.setup != setup)]
+            by_name: dict[str, list[Finding]] = {}
+            for finding in stored.findings:
+                by_name.setdefault(finding.result.name, []).append(finding)
+            for element, meaning in meanings[key].items():
+                candidates = by_name.get(element.qualified_name, ())
+                matches = [_Match(stored, it, [*_own_changes(it, meaning), *shared]) for it in candidates]
+                found.setdefault(element, (meaning, []))[1].extend(matches)
+        return found
+
+    def _as_evidence(self, element: Element, meaning: Meaning, match: _Match) -> Evidence:
+        stored, finding, old = match.stored, match.finding, match.finding.result
+        text, at = self._plan.catalog.text(element), element.at
+        result = replace(old, id=element.id, text=text, file=at.file, line=at.line)
+        if match.changes:
+            others = f" and {len(match.changes) - 1} more" if len(match.changes) > 1 else ""
+            reason = f"{match.changes[0]}{others} changed; it was {old.status}"
+            result = RequirementResult(
+                element.id, old.name, "stale", text, old.case, reason, file=at.file, line=at.line
+            )
+        fingerprint = digest(finding.requirement, finding.measures, stored.setup, sorted(stored.sources.items()))
+        return Evidence(
+            result, stored.record, stored.digest, stored.recorded, stored.observed_s, fingerprint, meaning.measure_infos
+        )
+
+
+def _own_changes(finding: Finding, meaning: Meaning) -> Iterator[str]:
+    if finding.measures != meaning.measures:
+        yield "its measure"
+    elif finding.requirement != meaning.requirement:
+        yield "the requirement"

@@ -1,0 +1,92 @@
+"""A folder of evidence. Each file is one run of one case, named by what it ran, so folders merge by copying."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from luncosim_core.diagnostics import Diagnostic, Location, warning
+from luncosim_core.folders import state_folder, write_whole
+from luncosim_core.readings import PortInfo, RequirementResult
+from luncosim_runtime.scene.twin import Twin
+from luncosim_runtime.verification.fingerprints import digest
+
+FORMAT_VERSION = 1
+
+
+class Finding(msgspec.Struct, frozen=True):
+    result: RequirementResult
+    requirement: str  # its fingerprint
+    measures: str  # theirs
+
+
+class Conditions(msgspec.Struct, frozen=True):
+    """What can differ between two runs of the same sources."""
+
+    seed: int = 0
+    attended: bool = False
+    allow: tuple[str, ...] = ()
+
+
+class Stored(msgspec.Struct, frozen=True):
+    format: int
+    case: str
+    recorded: str
+    record: str  # relative to the folder, if it is in it
+    digest: str
+    observed_s: float
+    faulted: bool
+    conditions: Conditions
+    setup: str  # the fingerprint of the case's scene, edits and end
+    sources: dict[str, str]
+    tick_s: float
+    ports: tuple[PortInfo, ...]  # those measured, since a term depends on their units
+    findings: list[Finding]
+
+
+class _Header(msgspec.Struct):
+    format: int
+
+
+class Store:
+    def __init__(self, twin: Twin, shared: str = "") -> None:
+        """Without a shared folder, each Twin has its own in the user's state folder."""
+        self.shared = bool(shared)
+        own = f"{_slug(twin.manifest.name)}-{digest(str(twin.root))}"
+        self.folder = Path(shared).absolute() if shared else state_folder("evidence") / own
+
+    def save(self, stored: Stored) -> None:
+        """Raises OSError."""
+        findings = [(finding.requirement, finding.measures) for finding in stored.findings]
+        name = digest(stored.setup, sorted(stored.sources.items()), findings, stored.conditions)
+        if (record := Path(stored.record)).is_relative_to(self.folder):
+            stored = msgspec.structs.replace(stored, record=record.relative_to(self.folder).as_posix())
+        content = msgspec.json.format(msgspec.json.encode(stored)) + b"\n"
+        write_whole(self._case_folder(stored.case) / f"{name}.json", content)
+
+    def of_case(self, case: str, found: list[Diagnostic]) -> list[Stored]:
+        """Newest first."""
+        return sorted(self._read(case, found), key=lambda stored: stored.recorded, reverse=True)
+
+    def _read(self, case: str, found: list[Diagnostic]) -> Iterator[Stored]:
+        for file in sorted(self._case_folder(case).glob("*.json")):
+            try:
+                content = file.read_bytes()
+                if msgspec.json.decode(content, type=_Header).format > FORMAT_VERSION:
+                    raise msgspec.DecodeError("it is from a later luncosim-tui")
+                stored = msgspec.json.decode(content, type=Stored)
+            except (OSError, ValueError, msgspec.DecodeError) as problem:
+                message = f"this evidence cannot be read ({problem}), so it does not count; run `verify` again"
+                found.append(warning("bad-evidence", message, Location(str(file), 1)))
+                continue
+            if stored.case == case:
+                yield msgspec.structs.replace(stored, record=os.fspath(self.folder / stored.record))
+
+    def _case_folder(self, case: str) -> Path:
+        return self.folder / f"{_slug(case)}-{digest(case)[:8]}"
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]+", "-", name)[:60].strip("-") or "x"

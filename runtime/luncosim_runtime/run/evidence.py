@@ -1,0 +1,69 @@
+"""Keeps a finished run's results as evidence."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from luncosim_core.diagnostics import Diagnostic, Location, warning
+from luncosim_core.launch import Launch
+from luncosim_core.readings import RequirementResult
+from luncosim_runtime.evidence.ledger import Ledger
+from luncosim_runtime.evidence.store import FORMAT_VERSION, Conditions, Finding, Stored
+from luncosim_runtime.run.setup import Setup
+from luncosim_runtime.verification import AnyCase, Case, meanings_of
+from luncosim_runtime.verification.meanings import measure_info
+
+
+@dataclass(frozen=True)
+class Provenance:
+    record: str
+    digest: str
+    recorded: str
+    sources: Mapping[str, str]
+    faulted: bool
+
+
+def conditions_of(launch: Launch) -> Conditions:
+    return Conditions(launch.seed, launch.attended, tuple(sorted(set(launch.allow))))
+
+
+def keep_evidence(
+    setup: Setup, observed: Mapping[AnyCase, float], results: Sequence[RequirementResult], provenance: Provenance
+) -> Iterator[Diagnostic]:
+    """`observed` has the cases that count, with how long each watched."""
+    ledger, tick_s = Ledger(setup.plan, setup.assets, setup.store), setup.assembly.mission.tick_s
+    rows: dict[str, dict[tuple[str, str, int], RequirementResult]] = defaultdict(dict)
+    for row in results:
+        rows[row.case][row.name, row.file, row.line] = row
+    root = f"{setup.assets.twin.root}/"
+    for case, seconds in observed.items():
+        measures = case.measures if isinstance(case, Case) else ()
+        prims = {port.partition(".")[0] for measure in measures for port in measure_info(measure).ports}
+        ports = tuple(port.info for port in setup.assembly.ports if port.info.prim in prims)
+        findings = []
+        for element, meaning in meanings_of(setup.plan, case, ports, tick_s).items():
+            row = rows[case.name][element.qualified_name, element.at.file, element.at.line]
+            portable = replace(row, text="", file="", line=0, reason=row.reason.replace(root, ""))
+            findings.append(Finding(portable, meaning.requirement, meaning.measures))
+        stored = Stored(
+            format=FORMAT_VERSION,
+            case=case.name,
+            recorded=provenance.recorded,
+            record=provenance.record,
+            digest=provenance.digest,
+            observed_s=seconds,
+            faulted=provenance.faulted,
+            conditions=conditions_of(setup.launch),
+            setup=ledger.setup_fingerprint(case),
+            sources=dict(provenance.sources),
+            tick_s=tick_s,
+            ports=ports,
+            findings=findings,
+        )
+        try:
+            setup.store.save(stored)
+        except OSError as problem:
+            message = f"the evidence was not kept ({problem.strerror}); make this folder writable"
+            yield warning("evidence-lost", message, Location(str(setup.store.folder)))

@@ -1,0 +1,56 @@
+"""What a run's scripts have said of it, by LunCoSim's rules for scene tests."""
+
+from collections.abc import Mapping
+
+from luncosim_core.diagnostics import Diagnostic
+from luncosim_core.launch import TestResult
+from luncosim_core.readings import Event
+
+# LunCoSim's kinds of fault, and the codes here that each covers.
+_KINDS = {
+    "modelica-step-failed": ("assertion", "chattering", "solver", "non-finite"),
+    "cosim-nonfinite-force": ("non-finite",),
+}
+
+
+class AuthoredVerdict:
+    def __init__(self, dangling: Mapping[Diagnostic, frozenset[str]]) -> None:
+        self.expected_faults: set[str] = set()
+        self._expected_dangling: set[str] = set()
+        self._dangling = dangling
+        self._said: list[Event] = []
+
+    def hear(self, event: Event) -> bool:
+        """Whether it is a verdict."""
+        if event.name == "EXPECT_RUNTIME_FAULT":
+            self.expected_faults.add(str(event.value))
+        elif event.name == "EXPECT_FAULT":
+            self._expected_dangling.add(str(event.value))
+        elif event.value in ("PASS", "FAIL"):
+            self._said.append(event)
+            return True
+        return False
+
+    def said(self, channel: str = "") -> Event | None:
+        """The first PASS or FAIL."""
+        return next((event for event in self._said if channel in ("", event.name)), None)
+
+    def judge(self, channel: str, fault: Diagnostic | None) -> tuple[TestResult, str]:
+        """The result if the run ended now, and why."""
+        said, kinds = self.said(channel), self.expected_faults
+        if said and said.value == "FAIL":
+            return "FAIL", "its script said FAIL"
+        if fault:
+            if any(fault.code in (kind, *_KINDS.get(kind, ())) for kind in kinds):
+                return "PASS", f"the expected fault came: {fault.code}"
+            return "FAIL", f"an unexpected fault: {fault.message}"
+        if kinds:
+            return "FAIL", f"the expected fault never came: {', '.join(sorted(kinds))}"
+        if not said:
+            return "NO-VERDICT", "its script gave no verdict"
+        for problem, names in self._dangling.items():
+            if self._expected_dangling.isdisjoint(names):
+                return "FAIL", f"a wire dangles: {problem.message}"
+        if missing := self._expected_dangling.difference(*self._dangling.values()):
+            return "FAIL", f"the expected dangling port never came: {', '.join(sorted(missing))}"
+        return "PASS", ""

@@ -1,0 +1,46 @@
+"""For each requirement of a case, fingerprints of exactly what is judged."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass, replace
+
+import numpy as np
+
+from luncosim_core.coverage import MeasureInfo
+from luncosim_core.diagnostics import NOWHERE
+from luncosim_core.readings import PortInfo
+from luncosim_runtime.verification.fingerprints import digest, prose, statement_fingerprints
+from luncosim_runtime.verification.judging import CaseJudge
+from luncosim_runtime.verification.measures import Measure
+from luncosim_runtime.verification.plan import AnyCase, Plan
+from luncosim_runtime.verification.probes import Ports
+from luncosim_runtime.verification.scripted import ScriptedCase
+from luncosim_sysml import Element
+
+
+@dataclass(frozen=True)
+class Meaning:
+    requirement: str
+    measures: str
+    measure_infos: tuple[MeasureInfo, ...] = ()
+
+
+def meanings_of(plan: Plan, case: AnyCase, ports: Sequence[PortInfo], tick_s: float) -> Mapping[Element, Meaning]:
+    if isinstance(case, ScriptedCase):
+        statements = statement_fingerprints(plan.model, plan.catalog, case.credited)
+        return {element: Meaning(fingerprint, "") for element, fingerprint in statements.items()}
+    with np.errstate(all="ignore"):
+        judge = CaseJudge(case, Ports(ports), tick_s, {})
+    by_key = {measure.key: measure for measure in case.measures}
+    found = {}
+    for element, (checks, keys) in judge.checked().items():
+        # A constraint that cannot be evaluated does not say which measures it needs, so any of them may mend it.
+        measures = list(case.measures) if keys is None else [by_key[key] for key in sorted(keys)]
+        infos = tuple(map(measure_info, measures)) if keys else ()
+        settings = [astuple(replace(measure, at=NOWHERE)) for measure in measures]
+        found[element] = Meaning(digest(prose(plan.catalog, element), checks), digest(settings), infos)
+    return found
+
+
+def measure_info(measure: Measure) -> MeasureInfo:
+    ports = (*measure.ports, *measure.minus, *filter(None, [measure.window.gate]))
+    return MeasureInfo(measure.key, ports, tuple(map(str, measure.events)), measure.at.file, measure.at.line)

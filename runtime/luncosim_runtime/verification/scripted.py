@@ -1,0 +1,25 @@
+"""LunCoSim's `[[verification.cases]]`: a SysML case whose verdict a script gives."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from luncosim_core.diagnostics import Location
+from luncosim_sysml import Element
+
+if TYPE_CHECKING:
+    from luncosim_runtime.verification.plan import Plan
+
+
+@dataclass(frozen=True, eq=False)
+class ScriptedCase:
+    name: str
+    scene: Path
+    script: Path | None
+    channel: str
+    location: Location
+    credited: tuple[Element, ...] = ()
+
+    def identity(self, _plan: "Plan", name_of: Callable[[Path], str]) -> object:
+        return self.script and name_of(self.script), self.channel

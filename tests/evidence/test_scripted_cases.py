@@ -1,0 +1,51 @@
+"""LunCoSim's [[verification.cases]]."""
+
+import pytest
+
+from twins import HEADER, run
+
+ENTRY = (
+    '[[verification.cases]]\nname = "P::Look"\nscene = "look.usda"\nscript = "look.rhai"\nverdict_channel = "LOOK"\n'
+)
+SCENE = 'def Scope "P" (prepend apiSchemas = ["LunCoProgramAPI"])\n{\n    asset info:sourceAsset = @look.rhai@\n}\n'
+
+
+def add_case(bench, body):
+    bench.edit("twin.toml", "[usd]", ENTRY + "[usd]")
+    bench.edit(
+        "model.sysml",
+        "verification def First",
+        "verification def Look { objective { verify painted; } }\nverification def First",
+    )
+    (bench.folder / "look.usda").write_text(HEADER + SCENE)
+    (bench.folder / "look.rhai").write_text(f"fn on_tick(me) {{ if sim_tick() == 30 {{ {body} }} }}")
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "code"),
+    [
+        ('emit("LOOK", "PASS");', "pass", 0),
+        ('emit("LOOK", "FAIL");', "fail", 1),
+        ('emit("OTHER", "PASS");', "inconclusive", 1),
+        ('emit("LOOK", "PASS"); throw "late";', "error", 1),
+    ],
+)
+def test_the_authored_verdict_decides(bench, body, status, code):
+    add_case(bench, body)
+    assert bench.do("verify", bench.folder)[0] == code
+    assert bench.rows()["D"]["status"] == status
+
+
+def test_it_goes_stale_with_its_script_and_a_plain_run_judges_it(bench):
+    add_case(bench, 'emit("LOOK", "PASS");')
+    bench.verify()
+    bench.edit("look.rhai", "30", "31")
+    assert bench.rows()["D"]["status"] == "stale"
+    assert run(bench.folder / "look.usda", 1).requirements[-1].status == "pass"
+    assert bench.rows()["D"]["status"] == "pass"
+
+
+def test_a_scene_that_does_not_run_the_named_script_is_refused(bench):
+    add_case(bench, 'emit("LOOK", "PASS");')
+    bench.edit("twin.toml", "look.rhai", "One.mo")
+    assert bench.do("verify", bench.folder)[1]["diagnostics"][0]["code"] == "bad-case"
