@@ -7,6 +7,7 @@ from msgspec import Struct
 from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.readings import RequirementResult
 
+StepKind = Literal["requirement", "case", "measure", "port", "event", "wire", "prim", "file"]
 CAVEAT = "A verdict is evidence about the model, not about the hardware."
 
 
@@ -106,7 +107,7 @@ class TraceStep(Struct, frozen=True):
     """A row of an indented tree."""
 
     depth: int
-    kind: Literal["requirement", "case", "measure", "port", "event", "wire", "prim", "file"]
+    kind: StepKind
     text: str
     file: str = ""
     line: int = 0

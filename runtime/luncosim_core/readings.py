@@ -78,6 +78,7 @@ class RequirementResult(Struct, frozen=True, omit_defaults=True):
     time: float | None = None  # of the worst value or first violation
     own: Status | None = None  # of its own constraints alone, if it also has nested requirements
     elsewhere: bool = False  # the status comes from a signed inspection or test, not from a run
+    record: str = ""  # of the run that decided it
     pending: bool = False  # the run is still going and this status may change
     file: str = ""
     line: int = 0

@@ -43,6 +43,11 @@ class Evaluator:
         self._values: dict[Instance, Term] = {}
         self._steps = 0
 
+    @property
+    def visited(self) -> list[Instance]:
+        """Every feature whose value the conditions so far have read."""
+        return list(self._values)
+
     def condition(self, constraint: Instance) -> Term | None:
         """The constraint as a Boolean term, or None if it is only prose. Raises ModelError."""
         self._steps = 0

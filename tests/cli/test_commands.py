@@ -58,7 +58,7 @@ def test_a_run_lasts_as_long_as_the_longest_case_of_its_scene(drop, capsys):
     text = (drop / "drop.verify.yaml").read_text()
     (drop / "long.verify.yaml").write_text(text.replace("until: 10", "until: 12\nset: {/Drop/Probe.physics:mass: 9}"))
     assert command(capsys, "run")[1]["sim_time"] == 12
-    assert sorted(item["sim_time"] for item in command(capsys, "verify")[1]["runs"]) == [10, 12]
+    assert sorted(item["sim_time"] for item in command(capsys, "verify", "--all")[1]["runs"]) == [10, 12]
 
 
 def test_verify_reports_every_broken_case(drop, capsys):

@@ -5,7 +5,7 @@ operating, scripting   the handlers
 session, watching      a run with its pace; what a screen needs of it
 headless, checking     `run`; `check`
 testing, verifying     `test`; `verify`
-assessing              `coverage`
+assessing, tracing     `coverage`; `trace`
 server, pacing         the background process, on a Unix socket
 """
 

@@ -45,10 +45,10 @@ class Ledger:
         return found
 
     def is_current(self, case: AnyCase, conditions: Conditions) -> bool:
-        """Whether running it now would only repeat what is stored. A fault may have come from the machine."""
+        """Whether running it now would only repeat what is stored. A troubled run is repeated, to be reported."""
         everything = self._matches(case).values()
         return bool(everything) and all(
-            any(not (it.changes or it.stored.faulted) and it.stored.conditions == conditions for it in matches)
+            any(not (it.changes or it.stored.troubled) and it.stored.conditions == conditions for it in matches)
             for _, matches in everything
         )
 
@@ -80,6 +80,7 @@ class Ledger:
                 element.id, old.name, "stale", text, old.case, reason, file=at.file, line=at.line
             )
         fingerprint = digest(finding.requirement, finding.measures, stored.setup, sorted(stored.sources.items()))
+        result = replace(result, record=stored.record)
         return Evidence(
             result, stored.record, stored.digest, stored.recorded, stored.observed_s, fingerprint, meaning.measure_infos
         )

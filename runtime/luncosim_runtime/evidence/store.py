@@ -37,7 +37,7 @@ class Stored(msgspec.Struct, frozen=True):
     record: str  # relative to the folder, if it is in it
     digest: str
     observed_s: float
-    faulted: bool
+    troubled: bool  # the run faulted, or a script said FAIL
     conditions: Conditions
     setup: str  # the fingerprint of the case's scene, edits and end
     sources: dict[str, str]

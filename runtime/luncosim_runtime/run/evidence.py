@@ -22,7 +22,7 @@ class Provenance:
     digest: str
     recorded: str
     sources: Mapping[str, str]
-    faulted: bool
+    troubled: bool
 
 
 def conditions_of(launch: Launch) -> Conditions:
@@ -45,7 +45,7 @@ def keep_evidence(
         findings = []
         for element, meaning in meanings_of(setup.plan, case, ports, tick_s).items():
             row = rows[case.name][element.qualified_name, element.at.file, element.at.line]
-            portable = replace(row, text="", file="", line=0, reason=row.reason.replace(root, ""))
+            portable = replace(row, text="", file="", line=0, record="", reason=row.reason.replace(root, ""))
             findings.append(Finding(portable, meaning.requirement, meaning.measures))
         stored = Stored(
             format=FORMAT_VERSION,
@@ -54,7 +54,7 @@ def keep_evidence(
             record=provenance.record,
             digest=provenance.digest,
             observed_s=seconds,
-            faulted=provenance.faulted,
+            troubled=provenance.troubled,
             conditions=conditions_of(setup.launch),
             setup=ledger.setup_fingerprint(case),
             sources=dict(provenance.sources),

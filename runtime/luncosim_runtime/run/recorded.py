@@ -11,7 +11,7 @@ from pathlib import Path
 from time import perf_counter, time_ns
 from typing import Any, Literal
 
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from luncosim_core.commands import Command
 from luncosim_core.diagnostics import Diagnostic, FaultError, error, raise_errors
@@ -120,10 +120,8 @@ class Run:
         """One for each case and requirement."""
         self.flush()
         scripted = (case for case in self.setup.cases if isinstance(case, ScriptedCase))
-        return [
-            *self.setup.monitors.results(ending),
-            *(row for case in scripted for row in self._scripted(case, ending)),
-        ]
+        rows = self.setup.monitors.results(ending) + [row for case in scripted for row in self._scripted(case, ending)]
+        return [replace(row, record=str(self.record.path)) for row in rows]
 
     def close(self) -> Outcome:
         # What on_stop does comes after the last sample, however the samples were cut into blocks.
@@ -148,7 +146,8 @@ class Run:
         self.record.close()
         self.simulation.close()
         if digest and self.counts and not self.what_if:
-            provenance = Provenance(str(self.record.path), digest, _now(), self._source_digests, bool(self.fault))
+            troubled = bool(self.fault or ((said := self.authored.said()) and said.value == "FAIL"))
+            provenance = Provenance(str(self.record.path), digest, _now(), self._source_digests, troubled)
             self._problems += keep_evidence(self.setup, self._observed(), self.results(self.final_ending), provenance)
         return Outcome(
             status=self.final_ending,

@@ -25,6 +25,7 @@ class Entity:
     pose: Pose
     body: str  # the body that carries it, if any
     parameters: Mapping[str, float]
+    origin: Origin
 
 
 @dataclass(frozen=True)

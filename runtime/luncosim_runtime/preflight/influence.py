@@ -1,0 +1,66 @@
+"""What a change can reach in a scene. It errs towards more: a script may read or set any port that it names."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from luncosim_runtime.preflight import Assembly
+
+_MECHANICS = "mechanics"  # bodies can touch, so they all move one another
+
+
+def prims_using(assembly: Assembly, file: Path) -> set[str]:
+    """A layer can say anything of any prim."""
+    if file in assembly.mission.layers:
+        return set(assembly.mission.entities)
+    models = (placed.model for placed in assembly.models if file in placed.model.compiled.files)
+    scripts = assembly.mission.programs if file in assembly.scripts.files else ()
+    return {interface.program.path for model in models for interface in model.interfaces} | {
+        program.path for program in scripts if program.language == "rhai"
+    }
+
+
+def downstream(assembly: Assembly, *, slots: Iterable[int] = (), prims: Iterable[str] = ()) -> set[str]:
+    """The prims whose ports or events may change."""
+    leads = _leads(assembly)
+    pending: list[int | str] = [*slots, *prims]
+    reached = set(pending)
+    while pending:
+        fresh = leads[pending.pop()] - reached
+        reached |= fresh
+        pending += fresh
+    return {node for node in reached if isinstance(node, str)} - {_MECHANICS}
+
+
+def _leads(assembly: Assembly) -> dict[int | str, set[int | str]]:
+    """Between ports, by slot, and prims, by path."""
+    leads: dict[int | str, set[int | str]] = defaultdict(set)
+    scripts = assembly.scripts
+    programs = {program.path for program in scripts.parsed}
+    for (prim, direction, name), slot in assembly.names.items():
+        if direction == "in" or assembly.ports[slot].writable:
+            leads[slot].add(prim)
+        if direction == "out":
+            leads[prim].add(slot)
+        if name in scripts.strings:
+            leads[slot] |= programs
+        for path in programs if name in scripts.written else ():
+            leads[path].add(slot)
+    for wire in assembly.wires:
+        leads[wire.source].add(wire.sink)
+    for network in assembly.mission.networks:
+        _join(leads, network.path, network.members)
+    _join(leads, _MECHANICS, {prim for prim, _, _ in assembly.physics_slots})
+    for event in assembly.mission.events:
+        leads[event.path] |= programs
+    for program in scripts.parsed:
+        # A script raises events as its owner, hears every other script's, and can watch and part bodies.
+        _join(leads, program.path, [_MECHANICS, *programs] if assembly.physics_slots else programs)
+        leads[program.path].add(program.owner)
+    return leads
+
+
+def _join(leads: dict[int | str, set[int | str]], hub: str, members: Iterable[str]) -> None:
+    for member in members:
+        leads[hub].add(member)
+        leads[member].add(hub)
