@@ -7,6 +7,7 @@ Each layer uses only those before it:
     instances, requirements      features in context; requirements as trees
     quantities, terms, features  units, and expressions whose units agree
     evaluation, check            a constraint -> a term, which the runtime evaluates over a run
+    unbound, links, writing      what a constraint lacks; traces between elements; elements -> text
 """
 
 from luncosim_sysml.check import check_sysml

@@ -7,6 +7,7 @@ from luncosim_core.diagnostics import Diagnostic, warning
 from luncosim_sysml.elements import Element, ModelError
 from luncosim_sysml.evaluation import Evaluator
 from luncosim_sysml.instances import World
+from luncosim_sysml.links import Links
 from luncosim_sysml.model import Model, load_model
 from luncosim_sysml.requirements import Catalog, Expander
 
@@ -19,19 +20,15 @@ def check_sysml(files: Sequence[Path]) -> list[Diagnostic]:
     catalog = Catalog(model)
     problems = [problem.diagnostic for problem in (*model.import_errors, *_problems(model, catalog))]
     warnings = [warning(problem.code, problem.message, problem.location) for problem in problems]
-    return sorted({*warnings, *_duplicate_ids(catalog)}, key=lambda found: (found.file, found.line, str(found)))
+    duplicates = [warning("duplicate-id", message, element.at) for element, message in duplicate_ids(catalog)]
+    return sorted({*warnings, *duplicates}, key=lambda found: (found.file, found.line, str(found)))
 
 
 def _problems(model: Model, catalog: Catalog) -> Iterator[ModelError]:
     world = World(model)
     expander = Expander(world, catalog)
     evaluator = Evaluator(world, {})
-    for element in model.elements:
-        if element.role in ("verify", "satisfy"):
-            try:
-                model.lineage(element)
-            except ModelError as problem:
-                yield problem
+    yield from Links(model).dangling
     for element in catalog.counted:
         for requirement in expander.declared(element):
             if requirement.problem:
@@ -43,8 +40,11 @@ def _problems(model: Model, catalog: Catalog) -> Iterator[ModelError]:
                     yield problem
 
 
-def _duplicate_ids(catalog: Catalog) -> Iterator[Diagnostic]:
+def duplicate_ids(catalog: Catalog) -> Iterator[tuple[Element, str]]:
+    """Each requirement whose id an earlier one has, with what to say. A usage may repeat its definition's id."""
     first: dict[str, Element] = {}
-    for element in catalog.counted:
+    for element in catalog.declared:
+        if any(usage is not element and usage.id == element.id for usage in catalog.usages(element)):
+            continue
         if (other := first.setdefault(element.id, element)) is not element:
-            yield warning("duplicate-id", f"{element.id} is also the id at {other.at}; rename one", element.at)
+            yield element, f"{element.id} is also the id at {other.at}; rename one"
