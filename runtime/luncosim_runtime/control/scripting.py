@@ -17,7 +17,7 @@ from luncosim_runtime import rhai
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.control.table import Change, handles, only_reading
 from luncosim_runtime.policy.lint import script_problems
-from luncosim_runtime.policy.probing import WouldChangeError, evaluate_aside, plain
+from luncosim_runtime.policy.probing import WouldChangeError, evaluate_aside, plain, shown
 from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.scene.mission import Program
 
@@ -39,7 +39,7 @@ def _script_inspect(session: Session, command: commands.ScriptInspect) -> Script
         started=script.started,
         generation=script.generation,
         hooks=list(script.hooks),
-        state=plain(script.this),
+        state=shown(script.this),
         task=script.task_state,
         active_node=script.active.describe() if script.active else "",
         objectives=[ObjectiveState(*state) for state in script.objectives.states()] if script.objectives else [],

@@ -10,6 +10,7 @@ from luncosim_runtime.policy.world import Dispatch
 from luncosim_runtime.rhai import Value, to_display
 
 _DEEPEST = 32
+_LONGEST_SHOWN = 2000
 
 
 class WouldChangeError(FaultError):
@@ -32,6 +33,19 @@ def plain(value: Value, depth: int = 0) -> Any:
     return value if value is None or type(value) in (bool, int, float, str) else to_display(value)
 
 
+def shown(value: Value) -> Any:
+    """As `plain`, for a reply. One long string in each item of a long array would make that enormous."""
+
+    def cut(item: Any) -> Any:
+        if type(item) is list:
+            return list(map(cut, item))
+        if type(item) is dict:
+            return {key: cut(part) for key, part in item.items()}
+        return f"{item[:_LONGEST_SHOWN]}..." if type(item) is str and len(item) > _LONGEST_SHOWN else item
+
+    return cut(plain(value))
+
+
 def evaluate_aside(script: PolicyScript, code: str, queries: Dispatch) -> tuple[Any, list[str]]:
     """The value, and what was printed. It runs on a twin of the script, in a world that refuses every change."""
     printed: list[str] = []
@@ -40,8 +54,7 @@ def evaluate_aside(script: PolicyScript, code: str, queries: Dispatch) -> tuple[
     world = replace(script.world, table=table, bus=bus, dispatch=queries, say=lambda text, *_: printed.append(text))
     twin = PolicyScript(script.program, script.parsed, world, script.parameters)
     twin.decisions, twin.this = script.decisions, plain(script.this)
-    before = repr(twin.this)
     value = twin.evaluate(code)
-    if repr(twin.this) != before:
+    if twin.this != plain(script.this):
         raise WouldChangeError
-    return plain(value), printed
+    return shown(value), printed
