@@ -1,0 +1,204 @@
+"""Pictures of what was measured, drawn from records through the same probes and windows that judged them."""
+
+import math
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from operator import attrgetter
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+
+from luncosim_core.coverage import Evidence, Plot
+from luncosim_core.diagnostics import InputError
+from luncosim_core.readings import RequirementResult
+from luncosim_runtime.record.reader import Record
+from luncosim_runtime.verification import Case, Plan, spans
+from luncosim_runtime.verification.clauses import Margin, _is_mirrored, _shown
+from luncosim_runtime.verification.judging import CaseJudge
+from luncosim_runtime.verification.measures import WHOLE_RUN
+from luncosim_runtime.verification.probes import Block, Ports, Probe
+from luncosim_runtime.verification.series import Series
+from luncosim_runtime.verification.watch import Watch
+from luncosim_runtime.verification.windows import last_tick
+from luncosim_sysml import Requirement, Term
+
+# These are drawn as the value so far, because that, and no port, is what a limit is compared with.
+_GROWING = {
+    "mean": "mean so far",
+    "integral": "integral so far",
+    "duration": "time since its window opened",
+    "time_of": "time until the event",
+    "count_of": "events so far",
+    "occurred": "whether the event has come",
+}
+_PICKED = {"first": "first value", "last": "last value", "min": "lowest value", "max": "highest value"}
+
+
+def plots_of(plan: Plan, evidence: Sequence[Evidence], points: int = 200) -> list[list[Plot]]:
+    """For each item, a plot of each measure that it reads. Those that carry its limit come first."""
+    cases = {case.name: case for case in plan.cases}
+    by_record: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for index, item in enumerate(evidence):
+        if item.result.status != "stale" and item.record and item.measures and item.result.case in cases:
+            by_record[item.record, item.digest].append(index)
+    found: dict[int, list[Plot]] = {}
+    for (path, digest), indexes in by_record.items():
+        with suppress(InputError), Record(Path(path)) as record, np.errstate(all="ignore"):
+            if record.meta.get("digest") == digest:  # else another run has taken its place
+                items = [evidence[index] for index in indexes]
+                found |= zip(indexes, _from_record(record, cases, items, max(1, points)), strict=True)
+    return [found.get(index, []) for index in range(len(evidence))]
+
+
+def _from_record(record: Record, cases: dict[str, Case], items: Sequence[Evidence], points: int) -> list[list[Plot]]:
+    views: dict[str, _CaseView] = {}
+    for item in items:
+        if item.result.case not in views:
+            views[item.result.case] = _CaseView(cases[item.result.case], record, item.observed_s, points)
+        views[item.result.case].follow(item)
+    events, tick_of = record.events(), attrgetter("tick")
+    events.sort(key=tick_of)
+    seen = 0
+    for first, rows in record.blocks():
+        if first != seen:
+            break
+        seen += len(rows)
+        for view in views.values():
+            for start, stop in view.cuts(first, seen):
+                inside = events[bisect_left(events, start, key=tick_of) : bisect_left(events, stop, key=tick_of)]
+                for track in view.tracks.values():
+                    track.feed(Block(start, rows[start - first : stop - first], inside))
+    # A record that has lost ticks may have lost the ones that matter.
+    return [view.plots(item) if seen >= (view := views[item.result.case]).ticks else [] for item in items]
+
+
+class _Track:
+    """One measure in SI, as its lowest and highest value in each stretch of `stride` ticks."""
+
+    def __init__(self, probe: Probe, until: float | None, stride: int) -> None:
+        self.probe = probe
+        self._series = Series(probe.measure.window, [probe], until)
+        self._stride = stride
+        self._points: dict[int, tuple[float, float, float]] = {}
+        self._windows: list[tuple[int, int]] = []
+        self._marks: dict[tuple[int, str], float] = {}
+
+    def feed(self, block: Block) -> None:
+        """Take in ticks that lie within one stretch."""
+        measure, stretch = self.probe.measure, block.first_tick // self._stride
+        self._series.feed(block)
+        now = (block.first_tick + len(block.rows) - 1) * self.probe.tick_s
+        values = np.array(self._so_far(now)) if measure.take in _GROWING else self.probe.samples(block)
+        if len(values := values[np.isfinite(values)]):
+            _, low, high = self._points.get(stretch, (now, math.inf, -math.inf))
+            self._points[stretch] = now, min(low, float(values.min())), max(high, float(values.max()))
+        if measure.window != WHOLE_RUN and len(inside := np.flatnonzero(self._series.inside)):
+            start, stop = block.first_tick + int(inside[0]), block.first_tick + int(inside[-1]) + 1
+            # Windows within one stretch are drawn as one, which bounds their number.
+            if self._windows and (start == (end := self._windows[-1][1]) or (end - 1) // self._stride == stretch):
+                start = self._windows.pop()[0]
+            self._windows.append((start, stop))
+        for event in block.events:
+            if any(name.matches(event) for name in measure.events):
+                self._marks.setdefault((stretch, event.name), event.tick * self.probe.tick_s)
+
+    def _so_far(self, now: float) -> list[float]:
+        measure = self.probe.measure
+        unclosed = [row.readings[measure.key].value for row in self._series.unclosed(complete=False)]
+        if measure.take == "time_of":
+            unclosed = [now if math.isnan(value) else value for value in unclosed]
+        idle = [0.0] if measure.take == "duration" and not self._series.inside.all() else []
+        return [*(row.readings[measure.key].value for row in self._series.closed), *unclosed, *idle]
+
+    def plot(self, unit: str, convert: Callable[[float], float], ticks: int) -> Plot:
+        key, take, tick_s = self.probe.measure.key, self.probe.measure.take, self.probe.tick_s
+        note = f"its {_PICKED[take]} counts" if take in _PICKED else _GROWING.get(take, "every tick counts")
+        if self.probe.measure.window != WHOLE_RUN and not (self._windows or self._marks):
+            note += "; no window opened"
+        return Plot(
+            f"{key}: {note}",
+            unit,
+            [time for time, _, _ in self._points.values()],
+            [convert(low) for _, low, _ in self._points.values()],
+            [convert(high) for _, _, high in self._points.values()],
+            windows=[(start * tick_s, min(stop, ticks - 1) * tick_s) for start, stop in self._windows],
+            marks=[(time, name) for (_, name), time in self._marks.items()],
+        )
+
+
+class _CaseView:
+    def __init__(self, case: Case, record: Record, observed_s: float, points: int) -> None:
+        tick_s = record.meta["tick_s"]
+        self._judge = CaseJudge(case, Ports(record.ports), tick_s, {})
+        self.ticks = last_tick(observed_s if case.until is None else min(observed_s, case.until), tick_s) + 1
+        self._stride = math.ceil(self.ticks / points)
+        self.tracks: dict[str, _Track] = {}
+        self._requirements: dict[str, list[Requirement]] = defaultdict(list)
+        for requirement in self._judge._checks:
+            if requirement.credited:
+                self._requirements[requirement.credited.qualified_name].append(requirement)
+
+    def follow(self, item: Evidence) -> None:
+        for key in (measure.key for measure in item.measures):
+            if key not in self.tracks and (probe := self._judge._probes.get(key)):
+                self.tracks[key] = _Track(probe, self._judge.case.until, self._stride)
+
+    def cuts(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
+        """Those ticks, up to the case's end, in pieces that each lie within one stretch."""
+        stop = min(stop, self.ticks)
+        while start < stop:
+            end = min(stop, start - start % self._stride + self._stride)
+            yield start, end
+            start = end
+
+    def plots(self, item: Evidence) -> list[Plot]:
+        result, plots = item.result, []
+        limited = {key: (term, is_conditional) for key, term, is_conditional in self._limited(result)}
+        for key in (measure.key for measure in item.measures if measure.key in self.tracks):
+            track = self.tracks[key]
+            if key in limited:
+                term, is_conditional = limited[key]
+                plot = track.plot(result.unit, partial(_as_observed, term), self.ticks)
+                label = plot.label + "; the limit is conditional" * is_conditional
+                plot = replace(plot, label=label, limit=result.limit, relation=result.relation)
+            else:
+                plot = track.plot(*_own_unit(track.probe), self.ticks)
+            if result.time is not None:
+                plot = replace(plot, marks=[*plot.marks, (result.time, "judged")])
+            plots.append(plot)
+        return sorted((plot for plot in plots if plot.times), key=lambda plot: plot.limit is None)
+
+    def _limited(self, result: RequirementResult) -> Iterator[tuple[str, Term, bool]]:
+        """Each measure that is compared, just as it is, with the result's limit."""
+        parts = (each for requirement in self._requirements[result.name] for each in requirement.walk())
+        for watch in (check.body for part in parts for check in self._judge._checks[part]):
+            if not isinstance(watch, Watch):
+                continue
+            clause = watch._clause
+            for term in filter(spans.is_comparison, clause.options):
+                observed, limit = reversed(term.operands) if _is_mirrored(term) else term.operands
+                if observed.operator == "measure" and not limit.measures:
+                    shown = _both_sides(term, float(spans.number(limit, {}).value))
+                    if (shown.relation, shown.limit, shown.unit) == (result.relation, result.limit, result.unit):
+                        yield observed.name, term, bool(clause.premises or clause.options[1:] or watch._guards)
+
+
+def _both_sides(term: Term, value: float) -> Margin:
+    return _shown(term, value, value, 0.0)
+
+
+def _as_observed(term: Term, value: float) -> float:
+    return _both_sides(term, value).observed
+
+
+def _own_unit(probe: Probe) -> tuple[str, Callable[[float], float]]:
+    unit = probe.source.unit
+    offset = probe.columns[0].offset if probe.columns and not probe.minus else 0.0
+    if offset and probe.measure.take == "integral":  # of kelvins, whatever scale the port has
+        return "K*s", float
+    scale = unit.scale if unit else 1.0
+    return unit.text if unit and unit.text != "1" else "", lambda value: (value - offset) / scale
