@@ -204,14 +204,14 @@ def _filled(text: str) -> str:
 
 
 def _percent(text: str) -> float:
-    """0.8 could be a share or a very low percentage, and the second would let nearly anything through."""
+    """0.8 is a share. As a percentage it would let nearly anything through."""
     try:
         percent = float(text.strip().removesuffix("%"))
     except ValueError:
         percent = math.nan
-    if not 0 <= percent <= 100 or (0 < percent <= 1 and not text.endswith("%")):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a percentage; write 80 or 80% for four in five")
-    return percent
+    if not 0 <= percent <= 100:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a percentage; write 80, 80% or 0.8 for four in five")
+    return percent * 100 if percent <= 1 and not text.strip().endswith("%") else percent
 
 
 def _whole(text: str) -> int:

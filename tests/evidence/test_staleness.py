@@ -105,8 +105,8 @@ def test_cases_run_in_parallel_to_the_same_digests(bench):
 
 def test_fail_under_gates_on_the_share_that_passes(bench):
     bench.verify()
-    codes = [bench.do("coverage", bench.folder, "--fail-under", share)[0] for share in ("75", "76%", "0.8")]
-    assert codes == [0, 1, 2]
+    codes = [bench.do("coverage", bench.folder, "--fail-under", share)[0] for share in ("75", "76%", "0.8", "101")]
+    assert codes == [0, 1, 1, 2]
 
 
 def test_coverage_needs_no_twin(bench):

@@ -40,8 +40,14 @@ def computes_names(scripts: Sequence[rhai.Program]) -> bool:
 
 
 def script_events(scripts: Sequence[rhai.Program]) -> Iterator[str]:
-    """The names that a script and its modules can raise, as far as their text shows."""
-    strings = [text for script in scripts for text in script.strings]
+    """The names that a script and its modules can raise, as far as their text shows.
+
+    A computed name is taken to be any text that the script passes to a function of its own. Taking all of its text
+    would include the events that it only listens for, and "this never happens" would then pass for a deleted event.
+    """
+    own = {name for script in scripts for name, _ in script.functions}
+    passed = (call.literal_args for it in scripts for call in it.calls if call.name.rpartition("::")[2] in own)
+    strings = [text for arguments in passed for text in arguments if isinstance(text, str)]
     named = {(prefix, name if isinstance(name, str) else None) for prefix, name in _named(scripts)}
     for prefix, name in named:
         yield from (prefix + text for text in (strings if name is None else [name]))

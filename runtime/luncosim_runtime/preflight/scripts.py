@@ -89,9 +89,10 @@ def _hopeless_waits(every: Iterable[rhai.Program], loaded: Scripts, mission: Mis
     if not awaited:
         return
     raisable = raisable_events(mission, loaded)
-    # A script that builds its events' names may build one from any of its strings.
+    # A script that builds its events' names may build one from any string but those that it waits for.
     builders = [scripts for scripts in set(loaded.parsed.values()) if computes_names(scripts)]
-    stems = tuple(text for scripts in builders for script in scripts for text in script.strings if text)
+    texts = {text for scripts in builders for script in scripts for text in script.strings if text}
+    stems = tuple(texts - {name for name, _, _ in awaited})
     for name, source, at in awaited:
         if name not in raisable:
             if not (name.startswith(stems) or name.endswith(stems)):
