@@ -6,6 +6,7 @@ from pathlib import Path
 
 from luncosim_core.diagnostics import Diagnostic, InputError, Location
 from luncosim_core.text import read_source
+from luncosim_sysml.api.reader import read_pulled
 from luncosim_sysml.elements import (
     CALCULATION_KINDS,
     CASE_KINDS,
@@ -21,7 +22,8 @@ from luncosim_sysml.parse_declarations import CONNECTORS, SPECIALIZATION_STARTS,
 from luncosim_sysml.parse_expressions import EXPRESSION_STARTS, PRECEDENCE
 from luncosim_sysml.tokens import END, KERML_KEYWORDS, NAME, STRING, SYSML_KEYWORDS, GiveUpError, ParseError, words
 
-SUFFIXES = (".sysml", ".kerml")
+PULLED_SUFFIX = ".sysmljson"
+SUFFIXES = (".sysml", ".kerml", PULLED_SUFFIX)
 
 _VISIBILITIES = words("public private protected")
 _MODIFIERS = words("""in out inout derived abstract variation constant ref end individual snapshot timeslice variant
@@ -52,6 +54,8 @@ _MEMBER_STARTS = _VISIBILITIES | _KINDS | _ROLES.keys() | _ANNOTATIONS | {"impor
 
 def parse_file(path: Path) -> tuple[Element, list[Diagnostic]]:
     try:
+        if path.suffix == PULLED_SUFFIX:
+            return read_pulled(path), []
         return parse_text(read_source(path), str(path))
     except InputError as problem:
         return Element("file", Location(str(path))), list(problem.diagnostics)
