@@ -18,7 +18,7 @@ class JunitCase:
     seconds: float = 0.0
 
 
-def junit(suite_name: str, cases: Sequence[JunitCase]) -> bytes:
+def junit(suite_name: str, cases: Sequence[JunitCase], note: str = "", details: str = "") -> bytes:
     counts = Counter(case.outcome for case in cases)
     totals = {
         "tests": len(cases),
@@ -28,6 +28,8 @@ def junit(suite_name: str, cases: Sequence[JunitCase]) -> bytes:
     }
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", {key: str(count) for key, count in totals.items()}, name=_text(suite_name))
+    if note:
+        SubElement(SubElement(suite, "properties"), "property", name="note", value=_text(note))
     for case in cases:
         element = SubElement(
             suite, "testcase", classname=_text(case.group), name=_text(case.name), time=f"{case.seconds:.3f}"
@@ -36,6 +38,8 @@ def junit(suite_name: str, cases: Sequence[JunitCase]) -> bytes:
             SubElement(element, case.outcome, message=_text(case.message))
         if case.details:
             SubElement(element, "system-out").text = _text(case.details)
+    if details:
+        SubElement(suite, "system-out").text = _text(details)
     indent(root)
     return bytes(tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"
 

@@ -1,0 +1,72 @@
+"""The verification matrix as one table, whose first column says what each row is."""
+
+import csv
+import io
+from collections.abc import Iterator
+
+from luncosim_core.coverage import CAVEAT, Coverage, Evidence
+from luncosim_core.readings import RequirementResult
+from luncosim_core.text import printable
+from luncosim_tui.reports import wording
+
+_Row = dict[str, str | float | None]
+_COLUMNS = (
+    *("row", "id", "name", "text", "status", "own_status", "basis", "reason", "method", "cases"),
+    *("observed", "relation", "limit", "margin", "unit", "time_s", "watched_s"),
+    *("record", "recorded", "digest", "fingerprint", "by", "parent", "assumptions", "constraints", "relations"),
+    *("count", "source"),
+)
+
+
+def csv_text(coverage: Coverage) -> str:
+    buffer = io.StringIO()
+    writer = csv.DictWriter(buffer, _COLUMNS, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({key: _cell(value) for key, value in row.items()} for row in _rows(coverage))
+    return buffer.getvalue()
+
+
+def _rows(coverage: Coverage) -> Iterator[_Row]:
+    yield {"row": "note", "text": f"{CAVEAT} {wording.IMPRINT}"}
+    for entry in coverage.entries:
+        result, statement, decided = entry.result, entry.statement, wording.deciding(entry)
+        yield _judged(result, decided) | {
+            "row": "requirement",
+            "text": result.text,
+            "basis": "sign-off" if wording.is_signed(result) else "run" if decided else "",
+            "method": "; ".join(statement.methods),
+            "cases": "; ".join(entry.cases),
+            "parent": statement.parent,
+            "assumptions": "; ".join(statement.assumptions),
+            "constraints": "; ".join(statement.constraints),
+            "relations": "; ".join(f"{relation.kind} {relation.other}" for relation in statement.relations),
+            "source": wording.place(coverage, result.file, result.line),
+        }
+        for found in entry.evidence:
+            yield _judged(found.result, found) | {"row": "case", "cases": found.result.case}
+    for cells in wording.signoff_rows(coverage):
+        yield dict(zip(("row", "id", "status", "method", "by", "reason", "source"), ("sign-off", *cells), strict=True))
+    for status, count in wording.totals(coverage).items():
+        yield {"row": "total", "status": status, "count": count}
+    for gap in coverage.gaps:
+        source = wording.place(coverage, gap.file, gap.line)
+        yield {"row": "gap", "id": gap.requirement, "reason": gap.kind, "text": gap.message, "source": source}
+    for message, source in wording.problem_rows(coverage):
+        yield {"row": "warning", "text": message, "source": source}
+
+
+def _judged(result: RequirementResult, found: Evidence | None) -> _Row:
+    keys = ("id", "name", "status", "reason", "observed", "relation", "limit", "margin", "unit")
+    row: _Row = {key: getattr(result, key) for key in keys} | {"own_status": result.own, "time_s": result.time}
+    if found:
+        row |= {key: getattr(found, key) for key in ("record", "recorded", "digest", "fingerprint")}
+        row["watched_s"] = found.observed_s
+    return row
+
+
+def _cell(value: str | float | None) -> str | float | None:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

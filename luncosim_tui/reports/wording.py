@@ -1,0 +1,157 @@
+"""The words and numbers that every format of the report shares."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from luncosim_core.coverage import Coverage, Entry, Evidence, Gap, Signoff
+from luncosim_core.diagnostics import Location
+from luncosim_core.readings import RequirementResult, Status
+
+# Near the start of every report, which is how an earlier one is told from a source.
+IMPRINT = "Written by luncosim-tui report."
+MEANINGS: dict[Status, str] = {
+    "pass": "Every case that verifies it ran and its constraints held, or it has no case and a sign-off passes it",
+    "fail": "A constraint was violated, or a sign-off fails it",
+    "error": "It could not be evaluated",
+    "stale": "Something behind the result has changed since",
+    "inconclusive": "The run did not decide it",
+    "vacuous": "An assumption was false, which is no evidence",
+    "waived": "Set aside by a named person; not a pass",
+    "unverified": "No case verifies it, or one that does has not run",
+}
+MATRIX_HEADS = ("Status", "Method", "Cases", "Observed", "Limit", "Margin", "Unit", "At", "Watched for")
+SIGNOFF_HEADS = ("Requirement", "Signed as", "Method", "By", "Reason", "Where")
+
+
+def title(coverage: Coverage) -> str:
+    return f"Verification matrix of {coverage.name}"
+
+
+def totals(coverage: Coverage) -> dict[Status, int]:
+    counts = Counter(entry.result.status for entry in coverage.entries)
+    return {status: counts[status] for status in MEANINGS if counts[status]}
+
+
+def headline(coverage: Coverage) -> str:
+    counts = totals(coverage)
+    signed = sum(entry.result.elsewhere and entry.result.status == "pass" for entry in coverage.entries)
+    others = "".join(f", {count} {status}" for status, count in counts.items() if status != "pass")
+    passes = f"{counts.get('pass', 0)} of {len(coverage.entries)} requirements pass"
+    return f"{passes}{f' ({signed} by sign-off)' * bool(signed)}{others}."
+
+
+def gaps_by_kind(coverage: Coverage) -> dict[str, list[Gap]]:
+    found: dict[str, list[Gap]] = defaultdict(list)
+    for gap in sorted(coverage.gaps, key=lambda gap: gap.kind):
+        found[gap.kind].append(gap)
+    return found
+
+
+def place(coverage: Coverage, file: str, line: int) -> str:
+    """From the Twin's folder, so that it means the same to whoever reads the report."""
+    path = PurePath(file)
+    inside = path.relative_to(coverage.root).as_posix() if path.is_relative_to(coverage.root) else file
+    return str(Location(inside, line)) if file else ""
+
+
+def is_signed(result: RequirementResult) -> bool:
+    """Whether a person, and no run, gave the status."""
+    return result.elsewhere or result.status == "waived" or (result.status == "fail" and not result.case)
+
+
+def status_notes(result: RequirementResult) -> list[str]:
+    own = [f"own constraints: {result.own}"] if result.own else []
+    return [*["by sign-off"] * is_signed(result), *own]
+
+
+def deciding(entry: Entry) -> Evidence | None:
+    return next((found for found in entry.evidence if found.result.case == entry.result.case), None)
+
+
+def figures(result: RequirementResult) -> tuple[str, str, str]:
+    """The observed value, the limit and the margin. Rounding never makes two that differ look equal."""
+    if result.observed is None or result.limit is None:
+        return "", "", ""
+    limit = f"{result.limit:.12g}"
+    rounded = (f"{result.observed:.{digits}g}" for digits in range(5, 13))
+    side = (result.observed > result.limit, result.observed < result.limit)
+    faithful = (text for text in rounded if (float(text) > result.limit, float(text) < result.limit) == side)
+    margin = "" if result.margin is None else f"{result.margin:.5g}"
+    return next(faithful, repr(result.observed)), f"{result.relation} {limit}", margin
+
+
+def seconds(value: float | None) -> str:
+    return "" if value is None else f"{round(value, 3):.12g} s"
+
+
+def finding(result: RequirementResult) -> str:
+    observed, limit, margin = figures(result)
+    unit = f" {result.unit}" * bool(result.unit)
+    numbers = [f"observed {observed}{unit}", f"limit {limit}{unit}", f"margin {margin}{unit}"] if observed else []
+    at = [f"at {seconds(result.time)}"] * (result.time is not None)
+    return "; ".join(filter(None, [result.reason, ", ".join(numbers + at)]))
+
+
+def matrix_cells(entry: Entry) -> tuple[str, ...]:
+    """Those under `MATRIX_HEADS`, after the status."""
+    result, found = entry.result, deciding(entry)
+    watched = seconds(found.observed_s) if found and found.result.status != "stale" else ""
+    methods, cases = ", ".join(entry.statement.methods), ", ".join(entry.cases)
+    return methods, cases, *figures(result), result.unit, seconds(result.time), watched
+
+
+def statement_facts(coverage: Coverage, entry: Entry) -> Iterator[tuple[str, str]]:
+    result, statement = entry.result, entry.statement
+    ran = {found.result.case for found in entry.evidence}
+    relations: dict[str, list[str]] = defaultdict(list)
+    for relation in statement.relations:
+        relations[relation.kind.capitalize()].append(relation.other)
+    facts = [
+        ("Why", result.reason),
+        ("Source", f"{result.name}, {place(coverage, result.file, result.line)}"),
+        ("Nested in", statement.parent),
+        *(("Assumes", text) for text in statement.assumptions),
+        *(("Requires", text) for text in statement.constraints),
+        ("Metadata", ", ".join(statement.metadata)),
+        *((kind, ", ".join(others)) for kind, others in relations.items()),
+        ("Not run", ", ".join(case for case in entry.cases if case not in ran)),
+    ]
+    return (fact for fact in facts if fact[1])
+
+
+def evidence_facts(coverage: Coverage, found: Evidence) -> Iterator[tuple[str, str]]:
+    measures = (
+        f"{it.key} from {', '.join((*it.ports, *it.events)) or 'the clock'} ({place(coverage, it.file, it.line)})"
+        for it in found.measures
+    )
+    facts = [
+        ("Result", finding(found.result)),
+        ("Watched for", f"{seconds(found.observed_s)} of mission time"),
+        *(("Measure", text) for text in measures),
+        ("Record", place(coverage, found.record, 0)),
+        ("Recorded", found.recorded),
+        ("Digest", found.digest),
+        ("Fingerprint", found.fingerprint),
+    ]
+    return (fact for fact in facts if fact[1])
+
+
+def signoff_cells(coverage: Coverage, entry: Entry, signoff: Signoff) -> tuple[str, ...]:
+    status = f"lapsed (was {signoff.status})" if signoff.lapsed else signoff.status
+    where = place(coverage, signoff.file, signoff.line)
+    return entry.result.id, status, signoff.method, signoff.by, signoff.reason, where
+
+
+def signoff_rows(coverage: Coverage) -> list[tuple[str, ...]]:
+    return [signoff_cells(coverage, entry, signoff) for entry in coverage.entries for signoff in entry.signoffs]
+
+
+def signoff_facts(coverage: Coverage, entry: Entry) -> Iterator[tuple[str, str]]:
+    for signoff in entry.signoffs:
+        _, status, method, by, reason, where = signoff_cells(coverage, entry, signoff)
+        yield "Sign-off", f"{status}; {method} by {by}: {reason} ({where})"
+
+
+def problem_rows(coverage: Coverage) -> list[tuple[str, str]]:
+    return [(item.message, place(coverage, item.file, item.line)) for item in coverage.diagnostics]
