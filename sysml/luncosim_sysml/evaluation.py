@@ -292,12 +292,13 @@ class Evaluator:
     def _model_unit(self, instance: Instance, at: Location) -> tuple[Unit, bool]:
         element = instance.element
         text = element.short_name or element.label
-        if any(general.is_library and general.name.endswith("Scale") for general in self._model.lineage(element)):
-            raise ModelError("unsupported", f"the scale {text} is not supported; use K, '°C_abs' or '°F_abs'", at)
         if value := self._world.value_of(instance):
             with self._world.visiting(instance):
                 unit, absolute = self._unit(value.expression, value.place)
             return (unit if unit.offset else quantities.scaled(unit, 1.0, text)), absolute
+        if any(general.is_library and general.name.endswith("Scale") for general in self._model.lineage(element)):
+            with self._world.visiting(self._world.follow(instance)):
+                return self._temperature_scale(instance, text, at), True
         rule = self._world.named_member(instance, "unitConversion", at)
         base, prefix, factor = (self._part(rule, part, at) for part in ("referenceUnit", "prefix", "conversionFactor"))
         scale = self._number(factor.expression, factor.place) if factor else None
@@ -312,6 +313,61 @@ class Evaluator:
             return quantities.scaled(quantities.ONE, scale, text), False
         message = f"the unit {text} has no complete conversion; give it a referenceUnit and a factor or an SI prefix"
         raise ModelError("unknown-unit", message, element.at)
+
+    def _temperature_scale(self, scale: Instance, text: str, at: Location) -> Unit:
+        """An IntervalScale whose zero is placed as the library places that of Celsius: by a shift, or a mapping."""
+        step = self._part(scale, "unit", at)
+        unit = self._factor(step.expression, step.place) if step else quantities.ONE
+        is_interval = library.element("IntervalScale") in self._model.lineage(scale.element)
+        if unit.dimension != quantities.TEMPERATURE or not is_interval:
+            message = f"the scale {text} is not supported; only an IntervalScale with a unit of temperature is"
+            raise ModelError("unsupported", message, at)
+        zeros = []
+        if shift := self._filling(scale, "transformation"):
+            zeros.append(self._origin(shift, at))
+        if mapping := self._filling(scale, "quantityValueMapping"):
+            mapped, known = (self._part(mapping, end, at) for end in ("mappedQuantityValue", "referenceQuantityValue"))
+            zeros.append(self._level(known, at) - self._reading(mapped, at) * unit.scale)
+        if not zeros or not math.isclose(zeros[0], zeros[-1], rel_tol=1e-9, abs_tol=1e-9):
+            message = f"the scale {text} has no one zero; give it a transformation with source K and an origin in K"
+            raise ModelError("unknown-unit", message, scale.element.at)
+        return Unit(text, unit.dimension, unit.scale, zeros[0])
+
+    def _filling(self, owner: Instance, name: str) -> Instance | None:
+        """The member that redefines a feature of the library, under whatever name."""
+        members = (member for general in self._model.lineage(owner.element) for member in general.members)
+        found = next((member for member in members if any(old.last_name == name for old in member.redefines)), None)
+        return self._world.follow(self._world.child(owner, found)) if found else None
+
+    def _origin(self, shift: Instance, at: Location) -> float:
+        """In kelvins, or NaN if it is not plainly a level."""
+        source, origin = (self._part(shift, part, at) for part in ("source", "origin"))
+        if not source or not origin or self._filling(shift, "basisDirections"):
+            return math.nan
+        frame, _ = self._unit(source.expression, source.place)
+        level = self._lower(origin.expression, origin.place)
+        is_level = level.temperature == "absolute" or not (frame.offset or level.zero)
+        return (
+            level.value if is_level and frame.dimension == level.unit.dimension == quantities.TEMPERATURE else math.nan
+        )
+
+    def _level(self, point: Value | None, at: Location) -> float:
+        """`scale.point` in kelvins, or NaN."""
+        if not point or not isinstance(point.expression, Reference) or len(point.expression.steps) != 2:
+            return math.nan
+        holder = Reference(point.expression.steps[:1], point.expression.at)
+        if (known := self._world.resolve(holder, point.place).element).is_library:
+            symbol = library.UNITS.get(known.name) or library.TEMPERATURE_SCALES.get(known.name, "")
+            return library.TEMPERATURE_POINTS.get((symbol, point.expression.last_name), math.nan)
+        unit, absolute = self._unit(holder, point.place)
+        return self._reading(point, at) * unit.scale + unit.offset if absolute else math.nan
+
+    def _reading(self, point: Value | None, at: Location) -> float:
+        """The number of a scale's definitional value, or NaN."""
+        if not point or not isinstance(point.expression, Reference):
+            return math.nan
+        number = self._part(self._world.resolve(point.expression, point.place), "num", at)
+        return self._number(number.expression, number.place) if number else math.nan
 
     def _part(self, rule: Instance | None, name: str, at: Location) -> Value | None:
         part = self._world.named_member(rule, name, at) if rule else None

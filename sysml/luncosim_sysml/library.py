@@ -25,7 +25,8 @@ PACKAGES = words("""Actions Allocations AnalysisCases AnalysisTooling Attributes
 _PLAIN_TYPES = words("""Boolean String Real Rational Integer Natural Positive Complex Number NumericalValue ScalarValue
     DataValue Anything ScalarQuantityValue scalarQuantities VerificationCase
     VerdictKind PassIf SemanticMetadata ConversionByPrefix ConversionByConvention UnitConversion IntervalScale
-    QuantityPowerFactor SimpleUnit DerivedUnit MeasurementUnit""")
+    QuantityPowerFactor SimpleUnit DerivedUnit MeasurementUnit CoordinateFramePlacement QuantityValueMapping
+    DefinitionalQuantityValue""")
 # Requirements and constraints of the library, which require nothing themselves.
 EMPTY_CHECKS = words("""ConstraintCheck RequirementCheck FunctionalRequirementCheck InterfaceRequirementCheck
     PerformanceRequirementCheck PhysicalRequirementCheck DesignConstraintCheck ConcernCheck""")
@@ -114,6 +115,11 @@ _ROWS = [row.strip().split("=") for row in re.split("[;\n]", _UNIT_ROWS)]
 UNITS = {name: spelling for names, spelling in _ROWS for name in names.split("|")}
 TEMPERATURE_SCALES = {"°C_abs": "°C", "degree celsius (absolute temperature scale)": "°C"}
 TEMPERATURE_SCALES |= {"°F_abs": "°F", "degree fahrenheit (absolute temperature scale)": "°F"}
+# The definitional values that a model's own scale can be mapped to, in kelvins.
+TEMPERATURE_POINTS = {
+    ("K", "temperatureOfWaterAtTriplePointInK"): 273.16,
+    ("°C", "temperatureWaterAtFreezingPointInC"): 273.15,
+}
 # Not in the library, but with one meaning only, so understood where a model does not define them.
 CUSTOMARY_UNITS = words("""% bar rpm ms us mg mA mV kV mW MW kN MN kPa MPa kHz MHz GHz mrad Wh kWh Ah mAh
     kbit Mbit Gbit kB MB GB""")

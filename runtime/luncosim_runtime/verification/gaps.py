@@ -77,7 +77,10 @@ def _without_constraint(plan: Plan, world: World, trees: _Trees) -> Iterator[Gap
     decided = {requirement.credited for case in plan.cases for requirement in case.binding.criteria}
     decided.update(element for case in plan.scripted for element in case.credited)
     for it, roots in trees.items():
-        for part in (part for root in roots for owner, part in _own_parts(root, it) if owner is it):
+        for owner, part in (each for root in roots for each in _own_parts(root, it)):
+            # Another requirement's faults are listed under its own id, except those that only show from here.
+            if owner is not it and not (part.problem and part.problem.diagnostic.code in ("cycle", "too-deep")):
+                continue
             try:
                 if part.problem:
                     raise part.problem

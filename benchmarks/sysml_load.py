@@ -1,0 +1,107 @@
+"""How `coverage` grows with a model's size, and how fast a model loads beside another parser.
+
+python benchmarks/sysml_load.py [MODEL_FOLDER --peer sysmlpy|longeron --peer-python PATH]
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from luncosim_core.launch import Launch
+from luncosim_runtime.control.assessing import assess, read_plan
+
+SIZES = (1000, 10_000)
+MOST_GROWTH = 12
+LEAST_LEAD = 20
+
+# Each gives `load`, which reads all the files and raises if it does not accept one.
+_LOADERS = {
+    "luncosim": "from luncosim_sysml import load_model\ndef load(files): assert not load_model(files)[1]",
+    "sysmlpy": "import sysmlpy\ndef load(files): [sysmlpy.loads(file.read_text('utf-8')) for file in files]",
+    "longeron": "import longeron\ndef load(files): [longeron.loads(file.read_text('utf-8')) for file in files]",
+}
+_TIMER = """
+import pathlib, sys, time
+files = sorted(pathlib.Path(sys.argv[1]).rglob("*.sysml"))
+for _ in range(2):
+    start = time.process_time()
+    load(files)
+    print(time.process_time() - start)
+"""
+
+
+def write_model(folder: Path, count: int) -> None:
+    """Each requirement has a limit, a part that satisfies it and a derivation. One case measures half of them."""
+    lines = [
+        "package Big { private import ISQ::*; private import SI::*; private import RequirementDerivation::*;",
+        "part def Unit { attribute mass : MassValue; }",
+        "requirement def Limit { subject s : Unit; attribute cap : MassValue; require constraint { s.mass <= cap } }",
+    ]
+    for n in range(count):
+        lines += [
+            f"part unit{n} : Unit; satisfy r{n} by unit{n};",
+            f"requirement <R{n}> r{n} : Limit {{ doc /* It is light. */ subject = unit{n}; :>> cap = {n} [kg]; }}",
+            f"#derivation connection {{ end #original ::> r{n // 10}; end #derive ::> r{n}; }}" if n else "",
+        ]
+    (folder / "big.sysml").write_text("\n".join([*lines, "}"]))
+    (folder / "scene.usda").write_text("#usda 1.0\n")
+    ids = ", ".join(f"R{n}" for n in range(count))
+    measures = "".join(f"  R{n}.s.mass: {{port: /Unit{n}.mass}}\n" for n in range(0, count, 2))
+    (folder / "big.verify.yaml").write_text(f"case: All\nscene: scene.usda\nverifies: [{ids}]\nmeasures:\n{measures}")
+
+
+def coverage_seconds(count: int) -> float:
+    """The best of three, in processor time."""
+    with tempfile.TemporaryDirectory() as folder:
+        write_model(Path(folder), count)
+        launch, times = Launch(target=folder), []
+        for _ in range(3):
+            start = time.process_time()
+            coverage = assess(launch, *read_plan(launch))
+            times.append(time.process_time() - start)
+            assert len(coverage.entries) == count
+            assert [gap.kind for gap in coverage.gaps] == ["unbound"] * (count // 2)
+            del coverage
+    return min(times)
+
+
+def load_seconds(python: str, loader: str, folder: str, timeout: float) -> list[float]:
+    """The first and the second load in a new process, without its imports, in processor time."""
+    command = [python, "-c", _LOADERS[loader] + _TIMER, folder]
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, check=False)
+    except subprocess.TimeoutExpired:
+        sys.exit(f"{loader} took more than {timeout:g} s; raise --timeout")
+    if done.returncode:
+        sys.exit(f"{loader} does not accept the model; it says:\n{done.stderr[-500:]}")
+    first, second = map(float, done.stdout.split()[-2:])
+    print(f"{loader}: first load {first:.3f} s, second {second:.3f} s")
+    return [first, second]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", metavar="MODEL_FOLDER")
+    parser.add_argument("--peer", choices=("sysmlpy", "longeron"), default="longeron")
+    parser.add_argument("--peer-python", metavar="PATH", help="an interpreter that has the peer installed")
+    parser.add_argument("--timeout", type=float, default=600, metavar="SECONDS")
+    options = parser.parse_args()
+    small, large = map(coverage_seconds, SIZES)
+    print(f"coverage: {SIZES[0]} requirements {small:.2f} s, {SIZES[1]} {large:.2f} s")
+    print(f"{large / small:.1f} times (target at most {MOST_GROWTH})")
+    is_met = large / small <= MOST_GROWTH
+    if options.folder:
+        ours = load_seconds(sys.executable, "luncosim", options.folder, options.timeout)
+        if options.peer_python:
+            theirs = load_seconds(options.peer_python, options.peer, options.folder, options.timeout)
+            first, second = (other / own for other, own in zip(theirs, ours, strict=True))
+            print(f"{first:.0f} times faster at first, then {second:.0f} (target at least {LEAST_LEAD})")
+            is_met &= first >= LEAST_LEAD
+    return int(not is_met)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
