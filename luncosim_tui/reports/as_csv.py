@@ -34,7 +34,7 @@ def _rows(coverage: Coverage) -> Iterator[_Row]:
             "row": "requirement",
             "text": result.text,
             "basis": "sign-off" if wording.is_signed(result) else "run" if decided else "",
-            "method": "; ".join(statement.methods),
+            "method": wording.methods(entry),
             "cases": "; ".join(entry.cases),
             "parent": statement.parent,
             "assumptions": "; ".join(statement.assumptions),

@@ -33,7 +33,7 @@ _PLOT_KEY = (
 def html(coverage: Coverage, plots: Plots, written: str) -> str:
     """`written` says when, and by which version."""
     parts = {
-        "Matrix": [tag("small", _MATRIX_KEY), _matrix(coverage)],
+        "Matrix": [tag("p", tag("small", _MATRIX_KEY)), _matrix(coverage)],
         "Sign-offs": _signoffs(coverage),
         "Requirements and evidence": [
             tag("small", _PLOT_KEY * any(plots.values())),
@@ -64,7 +64,8 @@ def _matrix(coverage: Coverage) -> Markup:
         methods, cases, *numbers = wording.matrix_cells(entry)
         status = joined(_status(result), *(tag("small", note) for note in wording.status_notes(result)))
         why = tag("small", result.reason) if result.reason not in ("", "no case", "violated") else ""
-        rows.append((_link(index, entry), joined(result.text, why), status, methods, _breakable(cases), *numbers))
+        name = joined(_link(index, entry), tag("small", _breakable(result.id.rpartition("::")[0])))
+        rows.append((name, joined(result.text, why), status, methods, _breakable(cases), *numbers))
     return _table(("Id", "Requirement", *wording.MATRIX_HEADS), rows, class_="matrix")
 
 
@@ -129,7 +130,7 @@ def _badge(status: str, style: str = "") -> Markup:
 
 
 def _link(index: int, entry: Entry) -> Markup:
-    return tag("a", _breakable(entry.result.id), href=f"#r{index}")
+    return tag("a", entry.result.id.rpartition("::")[2], href=f"#r{index}", title=entry.result.name)
 
 
 def _breakable(name: str) -> Markup:

@@ -24,7 +24,7 @@ def _case(coverage: Coverage, entry: Entry) -> JunitCase:
     facts = [
         ("Text", result.text),
         ("Status", ", ".join([result.status, *wording.status_notes(result)])),
-        ("Method", ", ".join(entry.statement.methods)),
+        ("Method", wording.methods(entry)),
         *wording.statement_facts(coverage, entry),
         *wording.signoff_facts(coverage, entry),
     ]

@@ -14,8 +14,9 @@ th, td { text-align: left; vertical-align: top; padding: .3em .5em; border-botto
 th { border-bottom: 1px solid #111; background: #f1f1f1; position: sticky; top: 0 }
 tr, figure, .evidence, .approval { break-inside: avoid }
 td, dd, h3, p { overflow-wrap: break-word } dd, h3 { overflow-wrap: anywhere }
-.matrix td:nth-child(n+6) { white-space: nowrap }
+.matrix a, .ids a, .matrix td:nth-child(n+6) { white-space: nowrap }
 .matrix td:nth-child(2) { min-width: 16em; overflow-wrap: anywhere }
+.matrix td:first-child small { font-size: .75em }
 .status { font-weight: 700; white-space: nowrap; padding: 0 .35em; border: 1px solid transparent }
 .pass { color: #14602c } .fail, .error { color: #a01414; border: 2px solid }
 .stale, .inconclusive, .vacuous { color: #7a4b00; border-color: currentColor } .unverified, .waived { color: #444 }

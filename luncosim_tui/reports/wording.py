@@ -93,12 +93,17 @@ def finding(result: RequirementResult) -> str:
     return "; ".join(filter(None, [result.reason, ", ".join(numbers + at)]))
 
 
+def methods(entry: Entry) -> str:
+    """Those that the model states, else those that were used."""
+    signed = [signoff.method for signoff in entry.signoffs if signoff.status != "waived" and not signoff.lapsed]
+    return ", ".join(entry.statement.methods or dict.fromkeys(["simulation"] * bool(entry.evidence) + signed))
+
+
 def matrix_cells(entry: Entry) -> tuple[str, ...]:
     """Those under `MATRIX_HEADS`, after the status."""
     result, found = entry.result, deciding(entry)
     watched = seconds(found.observed_s) if found and found.result.status != "stale" else ""
-    methods, cases = ", ".join(entry.statement.methods), ", ".join(entry.cases)
-    return methods, cases, *figures(result), result.unit, seconds(result.time), watched
+    return methods(entry), ", ".join(entry.cases), *figures(result), result.unit, seconds(result.time), watched
 
 
 def statement_facts(coverage: Coverage, entry: Entry) -> Iterator[tuple[str, str]]:

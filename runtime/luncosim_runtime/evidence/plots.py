@@ -48,7 +48,7 @@ def plots_of(plan: Plan, evidence: Sequence[Evidence], points: int = 200) -> lis
     found: dict[int, list[Plot]] = {}
     for (path, digest), indexes in by_record.items():
         with suppress(InputError), Record(Path(path)) as record, np.errstate(all="ignore"):
-            if record.meta.get("digest") == digest:  # else another run has taken its place
+            if record.meta.get("digest") == digest and "tick_s" in record.meta:  # else it is not that run's
                 items = [evidence[index] for index in indexes]
                 found |= zip(indexes, _from_record(record, cases, items, max(1, points)), strict=True)
     return [found.get(index, []) for index in range(len(evidence))]
@@ -167,7 +167,7 @@ class _CaseView:
                 plot = replace(plot, label=label, limit=result.limit, relation=result.relation)
             else:
                 plot = track.plot(*_own_unit(track.probe), self.ticks)
-            if result.time is not None:
+            if result.time is not None and (key in limited or not limited):
                 plot = replace(plot, marks=[*plot.marks, (result.time, "judged")])
             plots.append(plot)
         return sorted((plot for plot in plots if plot.times), key=lambda plot: plot.limit is None)
@@ -181,10 +181,20 @@ class _CaseView:
             clause = watch._clause
             for term in filter(spans.is_comparison, clause.options):
                 observed, limit = reversed(term.operands) if _is_mirrored(term) else term.operands
-                if observed.operator == "measure" and not limit.measures:
+                if not limit.measures:
                     shown = _both_sides(term, float(spans.number(limit, {}).value))
                     if (shown.relation, shown.limit, shown.unit) == (result.relation, result.limit, result.unit):
-                        yield observed.name, term, bool(clause.premises or clause.options[1:] or watch._guards)
+                        is_conditional = bool(clause.premises or clause.options[1:] or watch._guards)
+                        yield from ((key, term, is_conditional) for key in _bounded(observed, shown.relation))
+
+
+def _bounded(observed: Term, relation: str) -> Iterator[str]:
+    """The measures that must each keep to a limit on this term. A ceiling on `max(a, b)` is one on both."""
+    if observed.operator == "measure":
+        yield observed.name
+    elif (observed.operator, relation[0]) in (("max", "<"), ("min", ">")):
+        for operand in observed.operands:
+            yield from _bounded(operand, relation)
 
 
 def _both_sides(term: Term, value: float) -> Margin:
