@@ -12,7 +12,7 @@ small { display: block; color: #444; font-size: .88em }
 table { border-collapse: collapse; width: 100%; font-size: .93em; font-variant-numeric: tabular-nums }
 th, td { text-align: left; vertical-align: top; padding: .3em .5em; border-bottom: 1px solid #ccc }
 th { border-bottom: 1px solid #111; background: #f1f1f1; position: sticky; top: 0 }
-tr, figure, .evidence, .approval { break-inside: avoid }
+tr, figure, section, .evidence, .signoffs, .approval { break-inside: avoid }
 td, dd, h3, p { overflow-wrap: break-word } dd, h3 { overflow-wrap: anywhere }
 .matrix a, .ids a, .matrix td:nth-child(n+6) { white-space: nowrap }
 .matrix td:nth-child(2) { min-width: 16em; overflow-wrap: anywhere }
@@ -35,7 +35,7 @@ svg { width: 100%; font-size: 11px } svg text { fill: #222 }
 svg .limit-name { fill: #a01414; font-weight: 600; stroke: #fff; stroke-width: 3; paint-order: stroke }
 .approval td { height: 3em; width: 25%; border: 1px solid #888; vertical-align: middle }
 @media screen and (max-width: 800px) { .evidence { display: block } }
-@page { size: landscape; margin: 14mm }
+@page { size: landscape; margin: 14mm; @bottom-right { content: counter(page) " / " counter(pages); font-size: 8pt } }
 @media print { body { font-size: 9pt; margin: 0; padding: 0; max-width: none } nav { display: none }
   th { position: static } a { color: inherit; text-decoration: none } figure { max-width: 110mm } }
 """
