@@ -19,6 +19,7 @@ PAGE_SIZE = 1000
 MAX_PAGES = 10_000
 MAX_BYTES = 256 * 2**20  # of one listing
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_SHORTEST_SECRET = 16  # a shorter token may be in a model by chance
 _UNSUPPORTED = (404, 405, 501)
 
 
@@ -88,7 +89,7 @@ class Client:
         return Snapshot(project, commit, [element_of(item) for item in listed])
 
     def commit(self, project: str, head: Head, versions: list[Json]) -> str:
-        body = {"@type": "Commit", "description": "Verification verdicts", "change": versions}
+        body: Json = {"@type": "Commit", "description": "Verification verdicts", "change": versions}
         body |= {"previousCommit": {"@id": head.commit}}
         query = {"branchId": head.branch} if head.branch else {}
         content, _ = self._request(("projects", project, "commits"), query, MAX_BYTES, msgspec.json.encode(body))
@@ -143,15 +144,18 @@ class Client:
         deadline, content = time.monotonic() + self._timeout, bytearray()
         try:
             with self._http.stream(method, url, params=query, content=body, headers=headers) as answer:
-                if not answer.is_success:
-                    raise ApiError(_refusal(f"{method} {url}", answer.status_code), answer.status_code)
                 for chunk in answer.iter_bytes():
                     content += chunk
                     if len(content) > room:
                         raise ApiError(f"the server sends more than {MAX_BYTES // 2**20} MiB; split the project")
                     if time.monotonic() > deadline:
                         raise httpx.ReadTimeout("")
-                if self._token and len(self._token) >= 8 and self._token.encode() in content:
+                has_token = bool(self._token) and self._token.encode() in content
+                if not answer.is_success:
+                    # What a server says of a credential may quote it in some other form.
+                    said = b"" if has_token or answer.status_code in (401, 403) else bytes(content)
+                    raise ApiError(_refusal(f"{method} {url}", answer.status_code, said), answer.status_code)
+                if has_token and len(self._token) >= _SHORTEST_SECRET:
                     raise ApiError("the server's answer holds the token, so it is not kept; use another token")
                 return bytes(content), _next_link(answer.headers.get("Link", ""))
         except httpx.TimeoutException:
@@ -183,7 +187,7 @@ def _base_url(url: str) -> httpx.URL:
     return base
 
 
-def _refusal(request: str, status: int) -> str:
+def _refusal(request: str, status: int, content: bytes) -> str:
     fix = {
         401: f"put a valid token in {TOKEN_VARIABLE}",
         403: f"put a token that allows this in {TOKEN_VARIABLE}",
@@ -193,7 +197,8 @@ def _refusal(request: str, status: int) -> str:
         status, "redirects are not followed, so give the final URL" if 300 <= status < 400 else "see the server's log"
     )
     phrase = next((known.phrase for known in HTTPStatus if known == status), "")
-    return f"{request} was answered with {status} {phrase}; {fix}"
+    said = " ".join(content[:300].decode(errors="replace").split()) if content.startswith(b"{") else ""
+    return " ".join(filter(None, [f"{request} was answered with {status}", phrase, said])) + f"; {fix}"
 
 
 def _decoded(content: bytes) -> object:

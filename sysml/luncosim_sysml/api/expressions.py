@@ -96,7 +96,7 @@ class ExpressionReader(ABC):
             return Invocation(member, operands, names if any(names) else (), at)
         if kind == "OperatorExpression" and not others and not any(names):
             return self._operation(node, operands)
-        return self.unread(node, text(node, "operator") if others else "")
+        return self.unread(node)
 
     def _operation(self, node: Json, operands: tuple[Expression, ...]) -> Operation:
         operator = text(node, "operator")
