@@ -2,6 +2,7 @@
 
 import sys
 import time
+from argparse import Namespace
 from contextlib import closing, suppress
 from typing import get_type_hints
 
@@ -13,7 +14,7 @@ from luncosim_core.commands import CommandError, Exit, GetStatus, Ping
 from luncosim_core.diagnostics import InputError, error
 from luncosim_core.launch import Launch
 from luncosim_core.registry import errors_path, find_run, live_runs, socket_path, start_run
-from luncosim_runtime.scene.twin import find_scene
+from luncosim_runtime.scene.twin import find_model_twin, find_scene
 from luncosim_tui.cli.output import Output
 
 _POLL_S = 0.05
@@ -23,6 +24,16 @@ def console(launch: Launch, output: Output) -> int:
     _require_terminal()
     find_scene(launch.target)  # a mistyped command or name should not open a screen
     return _open(*start_run(launch), output)
+
+
+def browse(options: Namespace, launch: Launch, output: Output) -> int:
+    _require_terminal("use `luncosim-tui coverage` to list the requirements without one")
+    find_model_twin(launch.target)
+    from luncosim_tui.console import open_console
+
+    run, client = start_run(msgspec.structs.replace(launch, browsing=True))
+    with closing(client):
+        return _lost(run, output) if open_console(client, browsing=True) == "lost" else 0
 
 
 def attach(name: str, output: Output) -> int:
@@ -123,8 +134,6 @@ def _lost(run: str, output: Output) -> int:
     return 1
 
 
-def _require_terminal() -> None:
+def _require_terminal(instead: str = "use `luncosim-tui run` to run without one") -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise InputError(
-            error("no-terminal", "the console needs a terminal; use `luncosim-tui run` to run without one")
-        )
+        raise InputError(error("no-terminal", f"the console needs a terminal; {instead}"))

@@ -16,10 +16,13 @@ from luncosim_core.client import Link
 Outcome = Literal["detach", "stop", "lost"]
 
 
-def open_console(link: Link) -> Outcome:
-    """Show the run until the user leaves. After "stop" the run has been told to exit."""
+def open_console(link: Link, browsing: bool = False) -> Outcome:
+    """Show the run until the user leaves. After "stop" the run has been told to exit.
+
+    With `browsing`, the link leads to a Twin's requirements alone.
+    """
     # Commands that open no console must not pay for importing Textual.
     from luncosim_tui.console.app import ConsoleApp
     from luncosim_tui.console.terminal.abilities import detect_abilities
 
-    return ConsoleApp(link, detect_abilities()).run(mouse=False) or "detach"
+    return ConsoleApp(link, detect_abilities(), browsing).run(mouse=False) or "detach"

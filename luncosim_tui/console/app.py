@@ -7,6 +7,7 @@ from textual.app import ComposeResult
 from textual.geometry import Region, Size
 
 from luncosim_core.client import Link
+from luncosim_core.commands import RereadTwin
 from luncosim_tui.console import Outcome
 from luncosim_tui.console.bars.banner import banner_lines
 from luncosim_tui.console.bars.footer import footer_line
@@ -30,9 +31,9 @@ class ConsoleApp(FrugalApp[Outcome]):
     ENABLE_COMMAND_PALETTE = False
     TITLE = "luncosim-tui"
 
-    def __init__(self, link: Link, abilities: Abilities) -> None:
+    def __init__(self, link: Link, abilities: Abilities, browsing: bool = False) -> None:
         super().__init__()
-        self._run = Mirror()
+        self._run = Mirror(browsing)
         self._feed = Feed(link, self._run, self._paint)
         self._workspace = Workspace(self._run, abilities)
         self._header = LineWidget(abilities)
@@ -108,6 +109,9 @@ class ConsoleApp(FrugalApp[Outcome]):
         return offers
 
     def _transport_offers(self) -> list[Offer]:
+        if self._run.browsing:
+            reread = Offer(Key.REREAD, "reread", lambda _: self._feed.send(lambda _: RereadTwin()))
+            return [reread] if self._run.contact == "live" else []
         label = _PAUSE_LABELS.get(self._run.status.state)
         if label is None or self._run.contact != "live":
             return []
@@ -134,6 +138,8 @@ class ConsoleApp(FrugalApp[Outcome]):
     def _leave(self) -> None:
         if ending := self._ending():
             self.exit(ending)
+        elif self._run.browsing:
+            self.exit("detach")
         else:
             self._enter("leaving")
 

@@ -1,8 +1,11 @@
 """The panes between the header and the footer: which of them show, and which has the keys."""
 
+from functools import partial
+
 from textual.geometry import Region
 
 from luncosim_tui.console.details.notices import HELP_PAGE, problems_page, start_page
+from luncosim_tui.console.details.page import Jump, LogPlace
 from luncosim_tui.console.details.pane import DetailPane
 from luncosim_tui.console.events.pane import EventsPane
 from luncosim_tui.console.graph.pane import GraphPane
@@ -22,10 +25,11 @@ class Workspace:
         self._details = DetailPane(run, abilities, start_page(run))
         self._problems = problems_page(run)
         graph = GraphPane(run, abilities, on_select=self._ports.narrow)
-        self._main: list[Pane] = [graph, self._ports, EventsPane(run, abilities), RequirementsPane(run, abilities)]
+        self._events = EventsPane(run, abilities)
+        self._main: list[Pane] = [graph, self._ports, self._events, RequirementsPane(run, abilities)]
         self.panes = [*self._main, self._details]
-        self._focus = 0
-        self._zoomed = False
+        self._focus = len(self._main) - 1 if run.browsing else 0
+        self._zoomed = run.browsing
 
     @property
     def _has_mission(self) -> bool:
@@ -56,13 +60,16 @@ class Workspace:
         offers = self.active.offers() + self._way_back()
         if page := self.active.page():
             offers.append(Offer(Key.OPEN, "open", lambda _: details.open(page())))
+        for key, jump in self.active.jumps().items():
+            offers.append(Offer(key, key.name.lower(), partial(self._jump, jump)))
         if details.current is not HELP_PAGE:
             offers.append(Offer(Key.HELP, "help", lambda _: details.open(HELP_PAGE)))
         if self._has_mission:
-            offers.append(Offer(Key.VIEW, "views", self._pick_view))
+            if not self._run.browsing:
+                offers.append(Offer(Key.VIEW, "views", self._pick_view))
             if self._run.status.diagnostics and details.current is not self._problems:
                 offers.append(Offer(Key.PROBLEMS, "problems", lambda _: details.open(self._problems)))
-        if not self.shows_page:
+        if not self.shows_page and not self._run.browsing:
             offers.append(Offer(Key.FOCUS, "pane", self._move_focus))
         return offers
 
@@ -71,9 +78,19 @@ class Workspace:
             return [Offer(Key.BACK, "back", lambda _: self._details.back())]
         if self.active.filter_text:
             return [Offer(Key.BACK, "clear", lambda _: self.active.set_filter(""))]
+        if self._run.browsing:
+            return []
         if self._ports.node and (not self._zoomed or self.active is self._ports):
             return [Offer(Key.BACK, "widen", lambda _: self._ports.narrow(""))]
         return [Offer(Key.BACK, "back", lambda _: self._pick_view("1"))] if self._zoomed else []
+
+    def _jump(self, jump: Jump, _: str) -> None:
+        if isinstance(jump, LogPlace):
+            self._details.close_all()
+            self._focus, self._zoomed = self._main.index(self._events), True
+            self._events.seek(jump)
+        else:
+            self._details.open(jump())
 
     def _pick_view(self, digit: str) -> None:
         self._details.close_all()

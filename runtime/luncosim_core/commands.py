@@ -4,6 +4,7 @@ from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 from msgspec import Meta, Struct
 
+from luncosim_core.coverage import Coverage, Evidence, Plot
 from luncosim_core.readings import Decision, Description, Evaluation, Frame, RunStatus, ScriptInspection, ScriptState
 
 Reply = TypeVar("Reply")
@@ -49,6 +50,48 @@ class Watch(Command[Frame], frozen=True):
     log_rows: Annotated[int, Meta(ge=0, le=1000)] = 0
     log_filter: str = ""  # only the lines that contain this, whatever its case; positions then count those lines
     requirements_revision: int = -1
+
+
+class Explanation(Struct, frozen=True):
+    evidence: list[Evidence]
+    plots: list[list[Plot]]  # for each piece of evidence
+    tick: int = 0  # of the live run, when it was asked
+    problem: str = ""  # why there are no plots
+
+
+class Excerpt(Struct, frozen=True):
+    first: int  # a line number
+    lines: list[str]
+
+
+class GetCoverage(Command[Coverage | None], frozen=True):
+    """The model, its gaps and the evidence that was stored when it was read. None means: ask again."""
+
+
+class ExplainRequirement(Command[Explanation | None], frozen=True):
+    """A requirement's evidence with its plots: a live run's own, else what is stored. None means: ask again."""
+
+    name: str
+    file: str
+    line: int
+
+
+class ReadSource(Command[Excerpt | None], frozen=True):
+    """The lines around a place in one of the Twin's requirement files. None means: ask again."""
+
+    file: str
+    line: Annotated[int, Meta(ge=1)] = 1
+
+
+class FindInLog(Command[int], frozen=True):
+    """The position of the last line at or before a mission time, among those that a filter leaves."""
+
+    time: float
+    log_filter: str = ""
+
+
+class RereadTwin(Command[RunStatus], frozen=True):
+    """Read the requirements and the evidence again. Only where nothing runs."""
 
 
 class SetTimeTransport(Command[RunStatus], frozen=True):

@@ -22,6 +22,7 @@ class Launch(Struct, frozen=True):
     out: str = ""  # the record's path
     evidence: str = ""  # a shared folder for results and their records
     attended: bool = False
+    browsing: bool = False  # only the requirements are read: no scene is opened and nothing runs
 
 
 class Outcome(Struct, frozen=True, omit_defaults=True):

@@ -51,7 +51,10 @@ def start_run(launch: Launch) -> tuple[str, Client]:
         assert process.stdin
         with process.stdin:
             process.stdin.write(msgspec.json.encode(launch))
-        return run, Client(address)
+        client = Client(address)
+        if launch.browsing:
+            address.unlink()  # it is no run, and is for this client alone
+        return run, client
 
 
 def live_runs() -> list[RunStatus]:

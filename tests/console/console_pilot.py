@@ -55,14 +55,14 @@ class Operator:
 
 
 @asynccontextmanager
-async def console(run, size=SMALL, first_sight="Requirements", **abilities):
+async def console(run, size=SMALL, first_sight="Requirements", browsing=False, **abilities):
     terminal = Emulator()
 
     def display(app, screen, update):
         terminal.write(update.render_segments(app.console))
 
     with patch.object(App, "_display", display), patch("luncosim_tui.console.run.feed.POLL_S", 0.03):
-        async with ConsoleApp(run, Abilities(**abilities)).run_test(size=size) as pilot:
+        async with ConsoleApp(run, Abilities(**abilities), browsing).run_test(size=size) as pilot:
             operator = Operator(pilot, terminal, run)
             await operator.sees(first_sight)
             yield operator

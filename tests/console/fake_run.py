@@ -5,7 +5,17 @@ import threading
 
 from msgspec.structs import replace
 
-from luncosim_core.commands import Describe, Exit, SetTimeTransport, StepPhysics, Watch
+from luncosim_core.commands import (
+    Describe,
+    Exit,
+    ExplainRequirement,
+    FindInLog,
+    GetCoverage,
+    ReadSource,
+    SetTimeTransport,
+    StepPhysics,
+    Watch,
+)
 from luncosim_core.readings import (
     Description,
     Frame,
@@ -104,6 +114,7 @@ class FakeRun:
         self.revision = 0
         self.watches = []
         self.commands = []
+        self.answers = {}  # by the type of query
         self.refusal = None
         self.gone = False
         self.answering = threading.Event()
@@ -130,6 +141,8 @@ class FakeRun:
         if isinstance(command, Describe):
             assert self.status.state != "loading"
             return self.description
+        if isinstance(command, GetCoverage | ExplainRequirement | ReadSource | FindInLog):
+            return self.answers.get(type(command))
         if self.refusal:
             raise self.refusal
         self.commands.append(command)

@@ -23,6 +23,8 @@ def _message(run: Mirror) -> str:
         return "The connection to the run is lost. These are its last values."
     if run.contact == "silent":
         return "The run is not answering. These are its last values."
+    if run.browsing and run.status.state == "refused":
+        return "The model cannot be read. Mend it, then press r."
     if run.refusal:
         return f"Refused: {run.refusal}"
     if run.status.state == "fault":

@@ -8,7 +8,10 @@ from luncosim_tui.console.text.lines import Line, shorten
 
 # On a narrow screen the familiar keys lose their labels, then these keys give way. Help lists them all, so it stays.
 _FAMILIAR = (Key.FOCUS, Key.OPEN, Key.BACK)
-_DROPPED_FIRST = (Key.WHOLE_GRAPH, Key.FILTER, Key.VIEW, Key.STEP, Key.RATE, Key.ALL_PORTS, Key.FOCUS, Key.OPEN)
+_DROPPED_FIRST = (
+    *(Key.WHOLE_GRAPH, Key.FOLD, Key.FILTER, Key.VIEW, Key.STEP, Key.RATE, Key.ALL_PORTS, Key.FOCUS, Key.OPEN),
+    *(Key.SOURCE, Key.GAPS, Key.EVENT, Key.PORT, Key.STATUS),
+)
 
 
 def footer_line(prompt: str, offers: list[Offer], width: int) -> Line:

@@ -1,8 +1,10 @@
 """The run in one line."""
 
+from collections import Counter
+
 from rich.segment import Segment
 
-from luncosim_tui.console.requirements.verdict import is_settled_as
+from luncosim_tui.console.requirements.verdict import PASS, SIGNED, is_settled_as, status_word
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.lines import Line, fit, shorten
@@ -32,9 +34,11 @@ def _state(run: Mirror) -> Line:
     status = run.status
     if run.contact != "live" and status.state != "stopped":
         word = Segment(run.contact.upper(), palette.BAD)
+    elif run.browsing and status.state == "paused":
+        word = Segment("STORED EVIDENCE", palette.ACCENT)
     else:
         word = Segment(status.state.upper(), _STATE_STYLES.get(status.state, palette.WARNING))
-    if status.state in ("loading", "refused"):
+    if run.browsing or status.state in ("loading", "refused"):
         return [word]
     parts = [Segment(f"{word.text} {number(status.rate)}x", word.style)]
     if status.state == "running" and 0 < status.achieved_rate < LAGGING_BELOW * status.rate:
@@ -52,9 +56,9 @@ def _totals(run: Mirror, terse: bool) -> Line:
     sound = len(run.wiring.description.wires) - broken
     if broken:
         parts.append(Segment(f"{broken} broken" if terse else f"wires {sound} ok {broken} broken", palette.BAD))
-    else:
+    elif not run.browsing:
         parts.append(Segment("wires ok" if terse else f"wires {sound} ok"))
-    passed = sum(is_settled_as(result, "pass") for result in run.requirements)
+    words = Counter(status_word(result)[0] for result in run.requirements)
     failed = any(is_settled_as(result, "fail", "error") for result in run.requirements)
-    requirements = f"req {passed}/{len(run.requirements)}"
+    requirements = f"req {words[PASS]}/{len(run.requirements)}" + (f" +{words[SIGNED]} signed" if words[SIGNED] else "")
     return [*parts, Segment(f"{requirements} FAIL", palette.BAD) if failed else Segment(requirements)]

@@ -12,7 +12,8 @@ def start_page(run: Mirror) -> Page:
 
     def rows(width: int) -> list[Row]:
         if run.status.state == "refused":
-            return text_rows("The mission did not pass preflight.\n", width, palette.BAD) + _problem_rows(run, width)
+            heading = [] if run.browsing else text_rows("The mission did not pass preflight.\n", width, palette.BAD)
+            return heading + _problem_rows(run, width)
         return text_rows(f"\n{run.status.progress or 'Starting'}", width)
 
     return Page("Start", rows)

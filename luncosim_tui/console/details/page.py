@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from rich.segment import Segment
 from rich.style import Style
 
+from luncosim_tui.console.keys import Key
 from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.lines import Line, fit, width_of, wrap
 
@@ -20,6 +21,17 @@ class Row:
 class Page:
     title: str
     rows: Callable[[int], Sequence[Row]]  # for a width; called on each paint
+    jumps: "Callable[[], Mapping[Key, Jump]]" = dict
+    start: Callable[[], int | None] | None = None  # the row to open on, once it is known; else the first link
+
+
+@dataclass(frozen=True)
+class LogPlace:
+    containing: str
+    time: float
+
+
+Jump = Callable[[], Page] | LogPlace
 
 
 def fixed_row(*line: Segment) -> Row:

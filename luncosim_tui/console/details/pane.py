@@ -1,8 +1,9 @@
 """A page on screen."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from luncosim_tui.console.details.page import Page, Row
+from luncosim_tui.console.details.page import Jump, Page, Row
+from luncosim_tui.console.keys import Key
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.terminal.abilities import Abilities
 from luncosim_tui.console.text.columns import Column
@@ -31,6 +32,7 @@ class DetailPane(Table):
 
     def back(self) -> None:
         self.current, self.cursor = self._beneath.pop()
+        self._just_opened = False
 
     def close_all(self) -> None:
         while self.is_open:
@@ -45,11 +47,16 @@ class DetailPane(Table):
     def page(self) -> Callable[[], Page] | None:
         return self._rows[self.cursor.row].opens if self._rows else None
 
+    def jumps(self) -> Mapping[Key, Jump]:
+        return self.current.jumps()
+
     def prepare(self, width: int) -> tuple[int, tuple[Column, ...]]:
         self._rows = self.current.rows(width)
         self._first_link = next((index for index, row in enumerate(self._rows) if row.opens), None)
         if self._just_opened:
-            self.cursor.row, self._just_opened = self._first_link or 0, False
+            start = self.current.start() if self.current.start else self._first_link or 0
+            if start is not None:
+                self.cursor.row, self._just_opened = start, False
         return len(self._rows), (Column("", width),)
 
     def row(self, index: int, columns: tuple[Column, ...]) -> Line:

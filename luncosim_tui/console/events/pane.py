@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
+from luncosim_core.commands import FindInLog
 from luncosim_core.readings import EventSeverity, LogLine
-from luncosim_tui.console.details.page import Page, field_rows
+from luncosim_tui.console.details.page import LogPlace, Page, field_rows
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.terminal.abilities import Abilities
 from luncosim_tui.console.text import palette
@@ -23,6 +24,11 @@ class EventsPane(Table):
     def __init__(self, run: Mirror, abilities: Abilities) -> None:
         super().__init__(run, abilities)
         self._following = True
+        self._sought: FindInLog | None = None
+
+    def seek(self, place: LogPlace) -> None:
+        self.set_filter(place.containing)
+        self._sought = FindInLog(place.time, place.containing)
 
     def title(self) -> str:
         return "Events" if self._following else "Events (End follows)"
@@ -32,7 +38,7 @@ class EventsPane(Table):
 
     def set_filter(self, text: str) -> None:
         super().set_filter(text)
-        self._following = True
+        self._following, self._sought = True, None
 
     def move(self, press: str) -> None:
         super().move(press)
@@ -49,6 +55,8 @@ class EventsPane(Table):
 
     def prepare(self, width: int) -> tuple[int, tuple[Column, ...]]:
         length = self.run.frame.log_length
+        if self._sought and (position := self.run.answers.to(self._sought)) is not None:
+            self.cursor.row, self._following, self._sought = position, False, None
         if self._following:
             self.cursor.row = length - 1
         return length, share(

@@ -1,44 +1,77 @@
-"""The requirements, each with its status and the evidence for it."""
+"""The tree of requirements, each with its status and the evidence for it."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
-from luncosim_core.diagnostics import Location
+from rich.segment import Segment
+
+from luncosim_core.coverage import Coverage
 from luncosim_core.readings import RequirementResult
-from luncosim_tui.console.details.page import Page, Row, field_rows
-from luncosim_tui.console.requirements.verdict import comparison, evidence, status_word
+from luncosim_tui.console.details.page import Jump, Page
+from luncosim_tui.console.details.source import source_page
+from luncosim_tui.console.keys import Key, Offer
+from luncosim_tui.console.requirements.gaps import gaps_page
+from luncosim_tui.console.requirements.page import requirement_page
+from luncosim_tui.console.requirements.tree import Branch, branches
+from luncosim_tui.console.requirements.verdict import LEGEND, PASS, evidence, own_word, status_word
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.terminal.abilities import Abilities
 from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.columns import Cell, Column, share, table_row
-from luncosim_tui.console.text.lines import Line, width_of
+from luncosim_tui.console.text.lines import Line, shorten, width_of
 from luncosim_tui.console.text.numbers import clock, quantity
-from luncosim_tui.console.widgets.table import Table
+from luncosim_tui.console.widgets.table import HEADING_FROM, Cursor, Table
+
+_ALL, _NOT_PASSED = "", f"not {PASS}"
+_DEEPEST_INDENT = 6
 
 
 class RequirementsPane(Table):
     def __init__(self, run: Mirror, abilities: Abilities) -> None:
         super().__init__(run, abilities)
-        self._results: list[RequirementResult] = []
+        self._rows: list[Branch] = []
+        self._folded: frozenset[str] = frozenset()
+        self._status = _ALL
+        self._counts = Counter[str]()
+        self._made_from: tuple[list[RequirementResult], Coverage | None, object] | None = None
+        self._id_width = self._name_width = 0
+        self._is_nested = self._has_own = False
 
     def title(self) -> str:
-        return "Requirements"
+        return f"Requirements: {self._status}" if self._status else "Requirements"
 
     def empty_text(self) -> str:
-        return "This Twin has no requirements"
+        return f"No requirement is {self._status}" if self._status else "This Twin has no requirements"
 
     def page(self) -> Callable[[], Page] | None:
-        return partial(_requirement_page, self.run, self._results[self.cursor.row]) if self._results else None
+        return partial(requirement_page, self.run, self._rows[self.cursor.row].result) if self._rows else None
+
+    def offers(self) -> list[Offer]:
+        offers = [*super().offers(), Offer(Key.STATUS, "status", self._next_status)]
+        return [*offers, Offer(Key.FOLD, "fold", self._fold)] if self._is_nested else offers
+
+    def jumps(self) -> dict[Key, Jump]:
+        jumps: dict[Key, Jump] = {Key.GAPS: partial(gaps_page, self.run)}
+        if self._rows and (result := self._rows[self.cursor.row].result).file:
+            jumps[Key.SOURCE] = partial(source_page, self.run, result.file, result.line)
+        return jumps
+
+    def body(self, width: int, height: int) -> list[Line]:
+        if height <= HEADING_FROM:
+            return super().body(width, height)
+        lines = super().body(width, height - 1)
+        return [self._totals(width), *lines]
 
     def prepare(self, width: int) -> tuple[int, tuple[Column, ...]]:
-        self._results = [result for result in self.run.requirements if self.matches(_searched_text(result))]
-        id_width = max((width_of(_short_id(result)) for result in self._results), default=0)
-        name_width = max((width_of(_short_name(result)) for result in self._results), default=0)
-        return len(self._results), share(
+        self._arrange()
+        id_width = self._id_width
+        return len(self._rows), share(
             width,
             Column("status", 6 if width >= 50 else 4),
+            *[Column("own", 4, shown_from=50)] * self._has_own,
             Column("id", min(max(2, id_width), width // 6), id_width if width >= 70 else 0, cut="middle"),
-            Column("name", 4, name_width),
+            Column("name", 4, self._name_width),
             Column("evidence", min(13, width // 3), 40),
             Column("margin", 12, shown_from=70, right=True),
             Column("time", len(clock(self.run.status.time)), shown_from=76, right=True),
@@ -46,30 +79,75 @@ class RequirementsPane(Table):
         )
 
     def row(self, index: int, columns: tuple[Column, ...]) -> Line:
-        result = self._results[index]
-        room = next(column.width for column in columns if column.title == "evidence")
+        result = self._rows[index].result
+        room = {column.title: column.width for column in columns}
+        time = "" if result.time is None else clock(result.time)
         cells: dict[str, Cell] = {
             "status": status_word(result),
+            "own": own_word(result, self.run.may_change),
             "id": (_short_id(result), palette.STRONG),
-            "name": _short_name(result),
-            "evidence": _fitted_evidence(result, room),
+            "name": self._label(self._rows[index]),
+            "evidence": _fitted_evidence(result, room["evidence"]),
             "margin": "" if result.margin is None else quantity(result.margin, result.unit, 3),
-            "time": ("" if result.time is None else clock(result.time), palette.FAINT),
+            "time": (time, palette.FAINT),
             "text": (result.text, palette.FAINT),
         }
         return table_row(columns, cells)
 
+    def _arrange(self) -> None:
+        """Only when something has changed, since there may be thousands."""
+        results, coverage, made = self.run.requirements, self.run.coverage, self._made_from
+        choices = self.filter_text, self._status, self._folded
+        if made and made[0] is results and made[1] is coverage and made[2] == choices:
+            return
+        self._made_from = results, coverage, choices
+        self._counts = Counter(status_word(result)[0] for result in results)
+        if self.filter_text or self._status:
+            self._rows = [Branch(result) for result in results if self._passes_filters(result)]
+        else:
+            parents = [entry.statement.parent if (entry := self.run.entry(result)) else "" for result in results]
+            self._rows = branches(results, parents, self._folded)
+        self._is_nested = any(row.has_children for row in self._rows)
+        self._has_own = any(row.result.own for row in self._rows)
+        self._id_width = max((width_of(_short_id(row.result)) for row in self._rows), default=0)
+        self._name_width = max((width_of(self._label(row)) for row in self._rows), default=0)
+
+    def _passes_filters(self, result: RequirementResult) -> bool:
+        word = status_word(result)[0]
+        is_chosen = word != PASS if self._status == _NOT_PASSED else self._status in (_ALL, word)
+        status = "pending" if result.pending else "signed" if result.elsewhere else result.status
+        return is_chosen and self.matches(f"{status} {word} {result.id} {result.name}")
+
+    def _label(self, row: Branch) -> str:
+        name = row.result.name.rpartition("::")[2]
+        if not self._is_nested:
+            return name
+        mark = " " if not row.has_children else "▶" if row.result.name in self._folded else "▼"
+        return f"{'  ' * min(row.depth, _DEEPEST_INDENT)}{mark} {name}"
+
+    def _totals(self, width: int) -> Line:
+        total, passed, coverage = self._counts.total(), self._counts[PASS], self.run.coverage
+        parts = [f"{passed}/{total} pass ({100 * passed // max(1, total)}%)"]
+        parts += [f"{self._counts[word]} {word}" for word in LEGEND if word != PASS and self._counts[word]]
+        parts += [f"gaps {len(coverage.gaps)}"] if coverage else []
+        return [Segment(shorten("  ".join(parts), width), palette.STRONG)]
+
+    def _next_status(self, _: str) -> None:
+        ring = [_ALL, _NOT_PASSED, *(word for word in LEGEND if self._counts[word] or word == self._status), _ALL]
+        self._status, self.cursor = ring[ring.index(self._status) + 1], Cursor()
+
+    def _fold(self, press: str) -> None:
+        row = self._rows[self.cursor.row]
+        if press in ("right", "l"):
+            self._folded -= {row.result.name}
+        elif row.has_children and row.result.name not in self._folded:
+            self._folded |= {row.result.name}
+        elif row.depth:
+            self.cursor.row = next(at for at in reversed(range(self.cursor.row)) if self._rows[at].depth < row.depth)
+
 
 def _short_id(result: RequirementResult) -> str:
     return "" if result.id == result.name else result.id
-
-
-def _short_name(result: RequirementResult) -> str:
-    return result.name.rpartition("::")[2]
-
-
-def _searched_text(result: RequirementResult) -> str:
-    return f"{'pending' if result.pending else result.status} {status_word(result)[0]} {result.id} {result.name}"
 
 
 def _fitted_evidence(result: RequirementResult, room: int) -> Cell:
@@ -77,22 +155,3 @@ def _fitted_evidence(result: RequirementResult, room: int) -> Cell:
     if text == result.reason:
         return text, palette.FAINT
     return text if width_of(text) <= room else text.replace(" ", "", 2)
-
-
-def _requirement_page(run: Mirror, opened: RequirementResult) -> Page:
-    def rows(width: int) -> list[Row]:
-        result = next((result for result in run.requirements if result.name == opened.name), opened)
-        fields = {
-            "Name": result.name,
-            "Text": result.text,
-            "Status": "pending: it may still change" if result.pending else result.status,
-            "Reason": result.reason,
-            "Observed": comparison(result, 6),
-            "Margin": "" if result.margin is None else quantity(result.margin, result.unit, 6),
-            "Time": "" if result.time is None else f"T+{clock(result.time)}",
-            "Case": result.case or "none",
-            "Source": str(Location(result.file, result.line)),
-        }
-        return field_rows(fields, width)
-
-    return Page(f"Requirement {opened.id}", rows)

@@ -17,7 +17,12 @@ _WORDS: dict[Status, tuple[str, Style]] = {
     "waived": ("WAIV", palette.FAINT),
 }
 PENDING = "..."
-LEGEND = {PENDING: "pending: it may still change"} | {word: str(status) for status, (word, _) in _WORDS.items()}
+PASS = _WORDS["pass"][0]
+SIGNED = "SIGN"
+LEGEND = {word: str(status) for status, (word, _) in _WORDS.items()} | {
+    SIGNED: "signed off: passed elsewhere, and not by a run",
+    PENDING: "pending: it may still change",
+}
 
 
 def is_settled_as(result: RequirementResult, *statuses: Status) -> bool:
@@ -25,7 +30,21 @@ def is_settled_as(result: RequirementResult, *statuses: Status) -> bool:
 
 
 def status_word(result: RequirementResult) -> tuple[str, Style]:
-    return (PENDING, palette.PLAIN) if result.pending else _WORDS[result.status]
+    if result.pending:
+        return PENDING, palette.PLAIN
+    return (SIGNED, palette.ACCENT) if result.elsewhere and result.status == "pass" else _WORDS[result.status]
+
+
+def status_in_full(result: RequirementResult) -> str:
+    return LEGEND[status_word(result)[0]]
+
+
+def own_word(result: RequirementResult, may_change: bool) -> tuple[str, Style]:
+    """Of a parent's own constraints. A child's failure settles the roll-up, but not these."""
+    if result.own is None:
+        return "", palette.PLAIN
+    is_open = result.pending or (may_change and result.status == "fail")
+    return (PENDING, palette.PLAIN) if is_open and result.own not in ("fail", "error") else _WORDS[result.own]
 
 
 def comparison(result: RequirementResult, digits: int = 3) -> str:
@@ -40,6 +59,6 @@ def comparison(result: RequirementResult, digits: int = 3) -> str:
 
 def evidence(result: RequirementResult) -> str:
     """The comparison where it decides the status, else the reason."""
-    if result.pending or result.status in ("pass", "fail"):
+    if not result.elsewhere and (result.pending or result.status in ("pass", "fail")):
         return comparison(result) or result.reason
     return result.reason or comparison(result)

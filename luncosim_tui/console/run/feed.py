@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -38,7 +39,7 @@ class Feed:
         self._wake.set()
 
     def follow(self, watch: Watch) -> None:
-        if watch != self._watch:
+        if watch != self._watch or self._run.answers.has_new_query:
             self._watch = watch
             self._wake.set()
 
@@ -58,6 +59,7 @@ class Feed:
             try:
                 await self._send_orders()
                 await self._poll()
+                await self._ask()
             except CommandError as refusal:
                 self._refused(refusal)
             except ConnectionError:
@@ -88,6 +90,17 @@ class Feed:
             await self._find_latest_event(watch, frame)
         run.accept(frame)
         if (run.frame, run.contact, run.latest_event) != before:
+            self._changed()
+
+    async def _ask(self) -> None:
+        answers = self._run.answers
+        for query in answers.due(self._run.status.tick, time.monotonic()):
+            try:
+                if (reply := await self._call(query)) is None:
+                    continue
+                answers.accept(query, reply, time.monotonic())
+            except CommandError as refusal:
+                answers.accept(query, None, time.monotonic(), str(refusal))
             self._changed()
 
     async def _find_latest_event(self, watch: Watch, frame: Frame) -> None:

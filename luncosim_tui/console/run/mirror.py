@@ -2,8 +2,10 @@
 
 from typing import Literal
 
-from luncosim_core.commands import Watch
+from luncosim_core.commands import GetCoverage, Watch
+from luncosim_core.coverage import Coverage, Entry
 from luncosim_core.readings import Frame, LogLine, RequirementResult, RunStatus
+from luncosim_tui.console.run.answers import Answers
 from luncosim_tui.console.run.wiring import Wiring
 
 MAX_HISTORY = 256
@@ -13,7 +15,11 @@ MAX_LOG_ROWS = 1000
 class Mirror:
     """Panes paint from this. It notes what they read, so the next Watch asks for just what is on screen."""
 
-    def __init__(self) -> None:
+    def __init__(self, browsing: bool = False) -> None:
+        self.browsing = browsing  # there are only requirements, and no run
+        self.answers = Answers()
+        self._indexed: Coverage | None = None
+        self._entries: dict[tuple[str, str, int], Entry] = {}
         self.frame = Frame(RunStatus(run="", name="", state="loading"), requirements_revision=-1)
         self.wiring = Wiring()
         self.requirements: list[RequirementResult] = []
@@ -26,13 +32,32 @@ class Mirror:
     def status(self) -> RunStatus:
         return self.frame.status
 
+    @property
+    def may_change(self) -> bool:
+        return not self.browsing and self.status.state in ("running", "paused")
+
+    @property
+    def coverage(self) -> Coverage | None:
+        return self.answers.to(GetCoverage())
+
+    def entry(self, result: RequirementResult) -> Entry | None:
+        """What the model says of it. The entry's own result is from stored evidence, and not from this run."""
+        if (coverage := self.coverage) is not self._indexed:
+            entries = coverage.entries if coverage else []
+            self._indexed = coverage
+            self._entries = {(it.result.name, it.result.file, it.result.line): it for it in entries}
+        return self._entries.get((result.name, result.file, result.line))
+
     def accept(self, frame: Frame) -> None:
+        if self.browsing and frame.requirements is not None:
+            self.answers.forget()
         self.frame = frame
         self.contact = "live"
         if frame.requirements is not None:
             self.requirements = frame.requirements
 
     def begin_painting(self) -> None:
+        self.answers.begin_painting()
         self._slots: set[int] = set()
         self._history = 0
         self._log_start: int | None = None

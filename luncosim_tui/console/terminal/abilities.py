@@ -14,7 +14,7 @@ _STAND_INS = str.maketrans(
         glyph: stand_in
         for glyphs, stand_ins in (
             ("─│┌┐└┘├┤┬┴┼╭╮╰╯", "-|+++++++++++++"),
-            ("▶◀▲▼…↺°µ·", "><^v~@ou."),
+            ("▶◀▲▼…↺°µ·•", "><^v~@ou.*"),
             ("▁▂▃▄▅▆▇", "__.--^^"),
         )
         for glyph, stand_in in zip(glyphs, stand_ins, strict=True)

@@ -62,6 +62,11 @@ def wrap(text: str, width: int) -> list[str]:
     return lines
 
 
+def chop(text: str, width: int) -> list[str]:
+    """In pieces of at most `width` cells, with its spaces kept."""
+    return chop_cells(one_line(text), max(2, width)) or [""]
+
+
 def restyle(line: Line, style: Style) -> Line:
     return [Segment("".join(segment.text for segment in line), style)]
 

@@ -1,11 +1,11 @@
 """A framed view of one side of the run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from rich.segment import Segment
 
-from luncosim_tui.console.details.page import Page
-from luncosim_tui.console.keys import Offer
+from luncosim_tui.console.details.page import Jump, Page
+from luncosim_tui.console.keys import Key, Offer
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.terminal.abilities import Abilities
 from luncosim_tui.console.text import palette
@@ -37,6 +37,10 @@ class Pane(LineWidget):
     def page(self) -> Callable[[], Page] | None:
         """What Enter opens."""
         return None
+
+    def jumps(self) -> Mapping[Key, Jump]:
+        """Where other keys lead."""
+        return {}
 
     def set_filter(self, text: str) -> None:
         self.filter_text = text

@@ -23,7 +23,7 @@ def _get_status(session: Session, command: commands.GetStatus) -> RunStatus:
 
 @handles
 def _describe(session: Session, command: commands.Describe) -> Description:
-    if session.refusal:
+    if session.refusal or session.browsing:
         return Description(session.name, "", 0.0, None, [], [], [])
     return describe(session.run.setup)
 
@@ -31,6 +31,10 @@ def _describe(session: Session, command: commands.Describe) -> Description:
 @handles
 def _watch(session: Session, command: commands.Watch) -> Frame:
     status = session.status()
+    if session.browsing:
+        revision, entries = session.study_revision, session.study.coverage.entries if session.study else []
+        rows = None if command.requirements_revision == revision else [entry.result for entry in entries]
+        return Frame(status, requirements=rows, requirements_revision=revision)
     return session.watcher.frame(command, status) if session.loaded and session.watcher else Frame(status)
 
 

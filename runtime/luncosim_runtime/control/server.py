@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 import traceback
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -19,15 +20,18 @@ import msgspec
 
 from luncosim_core.client import LENGTH, Request, Response, pack
 from luncosim_core.commands import CommandError
-from luncosim_core.diagnostics import InputError, error
+from luncosim_core.diagnostics import Diagnostic, InputError, error
 from luncosim_core.launch import Launch
 from luncosim_core.registry import errors_path, socket_path
+from luncosim_runtime.control.assessing import read_plan
 from luncosim_runtime.control.pacing import Pacer
 from luncosim_runtime.control.session import Session
+from luncosim_runtime.control.study import Study
 from luncosim_runtime.control.table import from_outside, from_script
 from luncosim_runtime.control.watching import Log, Watcher
 from luncosim_runtime.run.recorded import Run
 from luncosim_runtime.run.setup import set_up
+from luncosim_runtime.verification import plan_of
 
 MAX_REQUEST_BYTES = 2**20
 
@@ -35,7 +39,7 @@ MAX_REQUEST_BYTES = 2**20
 class Server:
     def __init__(self, identity: str, launch: Launch) -> None:
         self._launch = launch
-        self._session = Session(identity, Path(launch.target).stem)
+        self._session = Session(identity, Path(launch.target).stem, launch.browsing)
         self._wake = asyncio.Event()
         self._clients: set[asyncio.StreamWriter] = set()
         self._was_attached = False
@@ -45,10 +49,12 @@ class Server:
         for ending in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(ending, self._leave)
         await asyncio.start_unix_server(self._answer, sock=listener)
-        threading.Thread(target=self._load, args=(loop,), daemon=True).start()
         pacer = None
         try:
             while not session.leaving and not self._deserted():
+                if session.wants_loading:
+                    session.wants_loading = False
+                    threading.Thread(target=self._load, args=(loop, session.study_revision), daemon=True).start()
                 if session.loaded and not pacer:
                     pacer = Pacer(session, session.loaded, time.monotonic)
                 delay = pacer.work() if pacer else None
@@ -65,25 +71,43 @@ class Server:
 
     def _deserted(self) -> bool:
         """Nothing more will happen, and no one is looking."""
-        over = self._session.state in ("finished", "stopped", "refused")
+        over = self._session.browsing or self._session.state in ("finished", "stopped", "refused")
         return over and self._was_attached and not self._clients
 
     def _leave(self) -> None:
         self._session.leaving = True
         self._wake.set()
 
-    def _load(self, loop: asyncio.AbstractEventLoop) -> None:
-        session, log = self._session, Log()
+    def _load(self, loop: asyncio.AbstractEventLoop, revision: int) -> None:
+        session, launch, log = self._session, self._launch, Log()
+        study, problems = None, list[Diagnostic]()
         try:
-            setup = set_up(self._launch, partial(setattr, session, "progress"))
-            run = Run(setup, partial(from_script, session), log.lines.append)
-            loop.call_soon_threadsafe(self._start, run, log)
+            if launch.browsing:
+                session.progress = "reading the requirements"
+                study = Study(launch, *read_plan(launch))
+            else:
+                setup = set_up(launch, partial(setattr, session, "progress"))
+                run = Run(setup, partial(from_script, session), log.lines.append)
+                loop.call_soon_threadsafe(self._start, run, log)
+                study = Study(launch, setup.assets.twin, plan_of(setup.assets.twin))
         except InputError as problem:
-            session.refusal = problem.diagnostics
+            problems += problem.diagnostics
         except Exception as problem:
             traceback.print_exc()
-            session.refusal = [error("internal", f"loading failed ({problem!r}); see {errors_path(session.identity)}")]
-        loop.call_soon_threadsafe(self._wake.set)
+            problems = [error("internal", f"loading failed ({problem!r}); see {errors_path(session.identity)}")]
+        with suppress(RuntimeError):  # the process is leaving, and its loop has closed
+            loop.call_soon_threadsafe(self._finish_loading, revision, study, problems)
+
+    def _finish_loading(self, revision: int, study: Study | None, problems: Sequence[Diagnostic]) -> None:
+        session = self._session
+        if revision != session.study_revision:  # a later reading has begun
+            return
+        session.study, session.study_revision = study, revision + 1
+        if session.loaded:
+            session.study_problem = "; ".join(map(str, problems))
+        else:
+            session.refusal = problems
+        self._wake.set()
 
     def _start(self, run: Run, log: Log) -> None:
         """On the loop's thread, since scripts send commands from tick 0."""
@@ -91,6 +115,7 @@ class Server:
         session.loaded, session.watcher = run, Watcher(run, log)
         session.playing &= run.last_tick != 0
         run.start()
+        self._wake.set()
 
     async def _answer(self, requests: asyncio.StreamReader, replies: asyncio.StreamWriter) -> None:
         self._clients.add(replies)

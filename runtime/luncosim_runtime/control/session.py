@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from luncosim_core.commands import CommandError
 from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.readings import RunState, RunStatus
+from luncosim_runtime.control.study import Study
 from luncosim_runtime.control.watching import Watcher
 from luncosim_runtime.run.recorded import Run
 from luncosim_runtime.scene.mission import Entity
 
 
 class Session:
-    def __init__(self, identity: str, name: str) -> None:
+    def __init__(self, identity: str, name: str, browsing: bool = False) -> None:
         self.identity = identity
         self.name = name
         self.progress = "starting"
@@ -23,9 +24,20 @@ class Session:
         self.achieved_rate = 0.0
         self.steps = 0  # ticks still owed to a step command
         self.leaving = False
+        self.browsing = browsing  # there is only a study, and never a run
+        self.wants_loading = True
+        self.study: Study | None = None
+        self.study_problem = ""  # why a run has none
+        self.study_revision = 0
+
+    def forget_study(self) -> None:
+        self.study, self.refusal = None, ()
+        self.study_revision += 1
 
     @property
     def run(self) -> Run:
+        if self.browsing:
+            raise CommandError("only the requirements are open; start a run", CommandError.WRONG_STATE)
         if not self.loaded:
             problem = "was refused; fix its problems" if self.refusal else "is still loading; try again"
             raise CommandError(f"the run {problem}", CommandError.WRONG_STATE)
@@ -43,7 +55,7 @@ class Session:
     def state(self) -> RunState:
         run = self.loaded
         if not run:
-            return "refused" if self.refusal else "loading"
+            return "refused" if self.refusal else "paused" if self.study else "loading"
         if run.fault:
             return "fault"
         if run.simulation.terminated:
@@ -54,6 +66,9 @@ class Session:
 
     def status(self) -> RunStatus:
         run, state = self.loaded, self.state
+        if not run and self.study:
+            coverage = self.study.coverage
+            return RunStatus(self.identity, coverage.name, state, diagnostics=coverage.diagnostics)
         if not run:
             progress = "" if self.refusal else self.progress
             return RunStatus(self.identity, self.name, state, progress=progress, diagnostics=list(self.refusal))

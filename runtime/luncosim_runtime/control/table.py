@@ -24,6 +24,8 @@ _FOR_SCRIPTS: Table = {}
 # The rest would enter a script while it is running.
 _OPERATORS_ONLY = {"GetStatus", "Watch", "StepPhysics", "Exit"}
 _OPERATORS_ONLY |= {"ReloadScript", "RunScenario", "StopScenario", "RunRhai", "ApplyRhai"}
+# These read files and records, whose contents and timing are no part of the mission.
+_OPERATORS_ONLY |= {"GetCoverage", "ExplainRequirement", "ReadSource", "FindInLog", "RereadTwin"}
 
 
 def from_outside(session: Session, name: str, parameters: dict[str, Any], sender: str) -> Any:

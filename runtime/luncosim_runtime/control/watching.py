@@ -1,5 +1,7 @@
 """What a screen shows of a run."""
 
+from bisect import bisect_right
+
 from luncosim_core.commands import CommandError, Watch
 from luncosim_core.readings import (
     Description,
@@ -51,11 +53,14 @@ class Log:
             del self._filters[next(iter(self._filters))]
         return found
 
+    def position_at(self, time: float, text: str) -> int:
+        return max(0, bisect_right(self.matching(text), time, key=lambda line: line.time) - 1)
+
 
 class Watcher:
     def __init__(self, run: Run, log: Log) -> None:
         self._run = run
-        self._log = log
+        self.log = log
         self._history = History(len(run.simulation.table.ports))
         run.simulation.master.tape.consumers.append(self._history.feed)
         self._judged_at: tuple[int, str] | None = None
@@ -68,7 +73,7 @@ class Watcher:
             raise CommandError(f"slots run from 0 to {len(cells) - 1}; take them from Describe")
         self._judge()
         histories = self._history.recent(watch.slots, watch.history)
-        lines = self._log.matching(watch.log_filter)
+        lines = self.log.matching(watch.log_filter)
         start = max(0, len(lines) - watch.log_rows) if watch.log_start is None else watch.log_start
         return Frame(
             status=status,

@@ -1,0 +1,95 @@
+"""A signal against its limit, in character cells."""
+
+import math
+from bisect import bisect_right
+
+from rich.segment import Segment
+
+from luncosim_core.coverage import Plot
+from luncosim_tui.console.text import palette
+from luncosim_tui.console.text.lines import Line, fit, shorten, wrap
+from luncosim_tui.console.text.numbers import VALUE_WIDTH, quantity, short_number
+
+_GUTTER = VALUE_WIDTH + 2
+_MOST_MARKS_NAMED = 4
+Span = tuple[float, float]
+
+
+def chart(plot: Plot, width: int, height: int) -> list[Line]:
+    """A column spans the lowest and highest value of its stretch of time, so no peak is lost."""
+    columns = max(2, width - _GUTTER - 1)
+    points = [point for point in zip(plot.times, plot.lows, plot.highs, strict=True) if all(map(math.isfinite, point))]
+    limit = plot.limit if plot.limit is not None and math.isfinite(plot.limit) else None
+    against = "" if limit is None else f"; limit {plot.relation} {quantity(limit, plot.unit, 6)}"
+    title = plot.label + (against or (f"; in {plot.unit}" if plot.unit else ""))
+    lines = [[Segment(f" {text}", palette.STRONG)] for text in wrap(title, width - 2)]
+    if not points:
+        return [*lines, [Segment(" no samples", palette.FAINT)]]
+    start, end = plot.times[0], plot.times[-1]
+
+    def column_of(time: float) -> int:
+        return max(0, min(columns - 1, int((time - start) / ((end - start) or 1) * columns)))
+
+    spans: list[Span | None] = [None] * columns
+    for time, low, high in points:
+        held = spans[at := column_of(time)] or (low, high)
+        spans[at] = min(held[0], low), max(held[1], high)
+    for at in (at for at in range(columns) if spans[at] is None and end > start):
+        before = bisect_right(plot.times, start + (end - start) * at / columns) - 1
+        if math.isfinite(plot.lows[before]) and math.isfinite(plot.highs[before]):
+            spans[at] = plot.lows[before], plot.highs[before]
+    watched = [not plot.windows] * columns
+    for opens, closes in plot.windows:
+        first, last = column_of(opens), column_of(closes)
+        watched[first : last + 1] = [True] * (last + 1 - first)
+    lines += (field := _field(spans, watched, limit, plot.relation, height))
+    is_breached = any(segment.style == palette.BAD for line in field for segment in line)
+    marked = {column_of(time) for time, _ in plot.marks if start <= time <= end}
+    axis = "".join("▲" if at in marked else "─" for at in range(columns))
+    since = quantity(start, "s")
+    times = since + fit(quantity(end, "s"), max(0, columns - len(since)), right=True)
+    lines += [[Segment(f"{'└':>{_GUTTER}}{axis}", palette.FAINT)], [Segment(" " * _GUTTER + times, palette.FAINT)]]
+    marks = [f"▲ {quantity(time, 's')} {name}" for time, name in plot.marks[:_MOST_MARKS_NAMED]]
+    notes = [
+        *["x beyond the limit"] * is_breached,
+        *["· not measured"] * (not all(watched)),
+        *marks,
+        *["…"] * (len(plot.marks) > len(marks)),
+    ]
+    if notes:
+        lines.append([Segment(" " * _GUTTER + shorten("  ".join(notes), columns), palette.FAINT)])
+    return lines
+
+
+def _field(
+    spans: list[Span | None], watched: list[bool], limit: float | None, relation: str, height: int
+) -> list[Line]:
+    values = [value for span in spans if span for value in span] + ([] if limit is None else [limit])
+    bottom, top = min(values), max(values)
+
+    def row_of(value: float) -> int:
+        return round((top / 2 - value / 2) / (top / 2 - bottom / 2) * (height - 1)) if top / 2 > bottom / 2 else 0
+
+    limit_row = None if limit is None else row_of(limit)
+    labels = {row_of(value): short_number(value) for value in (bottom, top, limit) if value is not None}
+
+    def cell(row: int, span: Span | None, is_watched: bool) -> Segment:
+        if not span or not row_of(span[1]) <= row <= row_of(span[0]):
+            return Segment("─", palette.WARNING) if row == limit_row else Segment(" ")
+        if not is_watched:
+            return Segment("·", palette.FAINT)
+        if limit is not None and limit_row is not None:
+            # By value, not by row: a breach may be thinner than a cell.
+            above = relation in ("<", "<=") and span[1] > limit and row <= limit_row
+            below = relation in (">", ">=") and span[0] < limit and row >= limit_row
+            if above or below:
+                return Segment("x", palette.BAD)
+        return Segment("•", palette.ACCENT)
+
+    return [
+        [
+            Segment(f"{labels.get(row, ''):>{_GUTTER - 1}}{'┤' if row in labels else '│'}", palette.FAINT),
+            *Segment.simplify(cell(row, span, is_watched) for span, is_watched in zip(spans, watched, strict=True)),
+        ]
+        for row in range(height)
+    ]
