@@ -26,10 +26,9 @@ _LOADERS = {
 _TIMER = """
 import pathlib, sys, time
 files = sorted(pathlib.Path(sys.argv[1]).rglob("*.sysml"))
-for _ in range(2):
-    start = time.process_time()
-    load(files)
-    print(time.process_time() - start)
+start = time.process_time()
+load(files)
+print(time.process_time() - start)
 """
 
 
@@ -68,8 +67,8 @@ def coverage_seconds(count: int) -> float:
     return min(times)
 
 
-def load_seconds(python: str, loader: str, folder: str, timeout: float) -> list[float]:
-    """The first and the second load in a new process, without its imports, in processor time."""
+def load_seconds(python: str, loader: str, folder: str, timeout: float) -> float:
+    """One load in a new process, without its imports, in processor time."""
     command = [python, "-c", _LOADERS[loader] + _TIMER, folder]
     try:
         done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, check=False)
@@ -77,9 +76,9 @@ def load_seconds(python: str, loader: str, folder: str, timeout: float) -> list[
         sys.exit(f"{loader} took more than {timeout:g} s; raise --timeout")
     if done.returncode:
         sys.exit(f"{loader} does not accept the model; it says:\n{done.stderr[-500:]}")
-    first, second = map(float, done.stdout.split()[-2:])
-    print(f"{loader}: first load {first:.3f} s, second {second:.3f} s")
-    return [first, second]
+    seconds = float(done.stdout.split()[-1])
+    print(f"{loader} loads it in {seconds:.3f} s")
+    return seconds
 
 
 def main() -> int:
@@ -97,9 +96,8 @@ def main() -> int:
         ours = load_seconds(sys.executable, "luncosim", options.folder, options.timeout)
         if options.peer_python:
             theirs = load_seconds(options.peer_python, options.peer, options.folder, options.timeout)
-            first, second = (other / own for other, own in zip(theirs, ours, strict=True))
-            print(f"{first:.0f} times faster at first, then {second:.0f} (target at least {LEAST_LEAD})")
-            is_met &= first >= LEAST_LEAD
+            print(f"{theirs / ours:.0f} times faster (target at least {LEAST_LEAD})")
+            is_met &= theirs / ours >= LEAST_LEAD
     return int(not is_met)
 
 

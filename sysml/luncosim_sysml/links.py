@@ -52,7 +52,8 @@ class Links:
         elif element.role == "satisfy":
             self._satisfaction(element)
         elif element.kind == "dependency" and self._is_marked(element, _REFINEMENT):
-            self._add("refine", *(self._resolved(end, element) for end in (element.sources, element.targets)), element)
+            clients, suppliers = (self._resolved(end, element) for end in (element.sources, element.targets))
+            self._add("refine", clients, suppliers, element)
         elif element.kind == "connection" and any(self._is_marked(e, _DERIVATION) for e in self._lineage(element)):
             self._derivation(element)
 

@@ -225,6 +225,8 @@ class Model:
         is_judged = generals and feature.owner.kind in REQUIREMENT_KINDS | CONSTRAINT_KINDS
         if first[0] in library.IMPLICIT_FEATURES or (is_open and not is_judged):
             return library.element(first[0])
+        if not (generals or feature.value or feature.result or feature.members or feature.role):
+            return self._resolve_past(reference, feature)  # `ref :>> x;` may name an x further out, and changes nothing
         known = (member.label for general in generals for member in general.members[:_MAX_SUGGESTIONS])
         hint = advice(first[0], known, "redefine an inherited feature")
         raise ModelError("unknown-name", f"{feature.owner.title} inherits no {first[0]}; {hint}", reference.at)

@@ -180,3 +180,8 @@ def test_a_scaffold_replaces_nothing_and_needs_a_known_id(tmp_path):
         with pytest.raises(InputError, match=message):
             write_scaffold(twin, plan, name)
     assert (tmp_path / "R.verify.yaml").read_text() == "mine"
+
+
+def test_a_reference_may_redefine_a_part_further_out(tmp_path):
+    plan = load(tmp_path, "part p; part context { ref :>> p; satisfy requirement <R> r by p; }")[1]
+    assert {gap.kind for gap in gaps(plan)} == {"no-case", "no-constraint"}
