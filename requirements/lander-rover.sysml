@@ -84,6 +84,19 @@ package LanderRover {
         subject mission : Mission;
     }
 
+    part flight : Mission;
+    satisfy softLanding by flight;
+    satisfy accuracy by flight;
+    satisfy upright by flight;
+    satisfy fuelReserve by flight;
+    satisfy legStroke by flight;
+    satisfy engineCutoff by flight;
+    satisfy traverse by flight;
+    satisfy batteryReserve by flight;
+    satisfy motorHeat by flight;
+    satisfy safeState by flight;
+    satisfy dustCover by flight;
+
     verification def Landing {
         subject mission : Mission;
         objective {

@@ -17,7 +17,7 @@ from luncosim_core.diagnostics import InputError
 from luncosim_core.readings import RequirementResult
 from luncosim_runtime.record.reader import Record
 from luncosim_runtime.verification import Case, Plan, spans
-from luncosim_runtime.verification.clauses import Margin, _is_mirrored, _shown
+from luncosim_runtime.verification.clauses import Margin, in_shown_unit, is_mirrored
 from luncosim_runtime.verification.judging import CaseJudge
 from luncosim_runtime.verification.measures import WHOLE_RUN
 from luncosim_runtime.verification.probes import Block, Ports, Probe
@@ -138,13 +138,13 @@ class _CaseView:
         self._stride = math.ceil(self.ticks / points)
         self.tracks: dict[str, _Track] = {}
         self._requirements: dict[str, list[Requirement]] = defaultdict(list)
-        for requirement in self._judge._checks:
+        for requirement in self._judge.checks:
             if requirement.credited:
                 self._requirements[requirement.credited.qualified_name].append(requirement)
 
     def follow(self, item: Evidence) -> None:
         for key in (measure.key for measure in item.measures):
-            if key not in self.tracks and (probe := self._judge._probes.get(key)):
+            if key not in self.tracks and (probe := self._judge.probes.get(key)):
                 self.tracks[key] = _Track(probe, self._judge.case.until, self._stride)
 
     def cuts(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
@@ -175,16 +175,16 @@ class _CaseView:
     def _limited(self, result: RequirementResult) -> Iterator[tuple[str, Term, bool]]:
         """Each measure that is compared, just as it is, with the result's limit."""
         parts = (each for requirement in self._requirements[result.name] for each in requirement.walk())
-        for watch in (check.body for part in parts for check in self._judge._checks[part]):
+        for watch in (check.body for part in parts for check in self._judge.checks[part]):
             if not isinstance(watch, Watch):
                 continue
-            clause = watch._clause
+            clause = watch.clause
             for term in filter(spans.is_comparison, clause.options):
-                observed, limit = reversed(term.operands) if _is_mirrored(term) else term.operands
+                observed, limit = reversed(term.operands) if is_mirrored(term) else term.operands
                 if not limit.measures:
                     shown = _both_sides(term, float(spans.number(limit, {}).value))
                     if (shown.relation, shown.limit, shown.unit) == (result.relation, result.limit, result.unit):
-                        is_conditional = bool(clause.premises or clause.options[1:] or watch._guards)
+                        is_conditional = bool(clause.premises or clause.options[1:] or watch.guards)
                         yield from ((key, term, is_conditional) for key in _bounded(observed, shown.relation))
 
 
@@ -198,7 +198,7 @@ def _bounded(observed: Term, relation: str) -> Iterator[str]:
 
 
 def _both_sides(term: Term, value: float) -> Margin:
-    return _shown(term, value, value, 0.0)
+    return in_shown_unit(term, value, value, 0.0)
 
 
 def _as_observed(term: Term, value: float) -> float:

@@ -130,7 +130,7 @@ def _worst(compared: list[tuple[Term, Comparison]], rows: Values, violated: bool
     scores = [comparison.margin for _, comparison in compared]
     if len(scores) > 1:
         # The option that is nearest to holding, or holds best, speaks for the row.
-        limits = [np.abs(c.left if _is_mirrored(term) else c.right) for term, c in compared]
+        limits = [np.abs(c.left if is_mirrored(term) else c.right) for term, c in compared]
         scores = [score / np.where(limit > 0, limit, 1.0) for score, limit in zip(scores, limits, strict=True)]
     best = reduce(np.fmax, scores) if scores else np.float64(np.nan)
     ranked = np.where(rows & np.isfinite(best), best, np.inf)
@@ -142,18 +142,18 @@ def _worst(compared: list[tuple[Term, Comparison]], rows: Values, violated: bool
         return float(values[row] if values.ndim else values)
 
     term, comparison = next(pair for pair, score in zip(compared, scores, strict=True) if at_row(score) == ranked[row])
-    margin = _shown(term, at_row(comparison.left), at_row(comparison.right), at_row(comparison.margin))
+    margin = in_shown_unit(term, at_row(comparison.left), at_row(comparison.right), at_row(comparison.margin))
     return Worst((not violated, float(ranked[row])), float(ticks[row]), margin)
 
 
-def _is_mirrored(term: Term) -> bool:
+def is_mirrored(term: Term) -> bool:
     """Whether the limit is written first."""
     left, right = term.operands
     return bool(right.measures) and not left.measures
 
 
-def _shown(term: Term, left: float, right: float, margin: float) -> Margin:
-    mirrored = _is_mirrored(term)
+def in_shown_unit(term: Term, left: float, right: float, margin: float) -> Margin:
+    mirrored = is_mirrored(term)
     observed, limit = reversed(term.operands) if mirrored else term.operands
     side = limit if limit.unit.text or not observed.unit.dimension else observed
     unit = side.unit

@@ -39,15 +39,15 @@ class CaseJudge:
         self.ticks = 0
         self._unraised = self._unraisable(raisable)
         self._awaited = case.complete_on
-        self._probes: dict[str, Probe] = {}
+        self.probes: dict[str, Probe] = {}
         self._evaluator = Evaluator(case.binding.world, self._sources(ports, tick_s))
         by_window: dict[Window, list[Probe]] = defaultdict(list)
-        for probe in self._probes.values():
+        for probe in self.probes.values():
             by_window[probe.measure.window].append(probe)
         self._series = {window: Series(window, probes, case.until) for window, probes in by_window.items()}
         self._clauses: dict[Instance, list[Clause] | Verdict | None] = {}
         self._watches: dict[tuple[Clause, tuple[Clause, ...]], Watch] = {}
-        self._checks = {each: self._checks_of(each) for root in case.binding.requirements for each in root.walk()}
+        self.checks = {each: self._checks_of(each) for root in case.binding.requirements for each in root.walk()}
 
     @property
     def reached_until(self) -> bool:
@@ -74,7 +74,7 @@ class CaseJudge:
         """A verdict for each counted requirement. Until the case is complete only a `fail` is final."""
         watched = {watch: self._watch_verdict(watch, complete) for watch in self._watches.values()}
         found: dict[Requirement, Verdict] = {}
-        for requirement, checks in reversed(self._checks.items()):  # children before their parent
+        for requirement, checks in reversed(self.checks.items()):  # children before their parent
             parts = [_check_verdict(check, watched) for check in checks]
             own = combine(parts).status if parts and requirement.children else None
             parts += (_from_child(child, found[child]) for child in requirement.children)
@@ -83,7 +83,7 @@ class CaseJudge:
                 # An assumption that held only at times excuses some parts altogether, and those were never judged.
                 found[requirement] = next((part for part in parts if part.status == "vacuous"), whole)
         credited: dict[Element, list[Verdict]] = defaultdict(list)
-        for requirement in self._checks:
+        for requirement in self.checks:
             if requirement.credited:
                 credited[requirement.credited].append(found[requirement])
         return {element: self._completed(combine(verdicts), complete) for element, verdicts in credited.items()}
@@ -91,12 +91,12 @@ class CaseJudge:
     def checked(self) -> dict[Element, tuple[list[object], set[str] | None]]:
         """What is judged of each counted requirement, as plain data, and which measures that reads, if known."""
         found: dict[Element, tuple[list[object], set[str] | None]] = {}
-        for requirement in (each for each in self._checks if each.credited):
+        for requirement in (each for each in self.checks if each.credited):
             assert requirement.credited
             described, keys = found.get(requirement.credited, ([], set()))
             for each in requirement.walk():
-                described.append((len(each.children), len(each.assumptions), len(self._checks[each])))
-                for part in (part for check in self._checks[each] for part in (check.body, *check.guards)):
+                described.append((len(each.children), len(each.assumptions), len(self.checks[each])))
+                for part in (part for check in self.checks[each] for part in (check.body, *check.guards)):
                     if isinstance(part, Watch):
                         described.append(part.key())
                         keys = keys if keys is None else keys.union(probe.measure.key for probe in part.probes)
@@ -135,7 +135,7 @@ class CaseJudge:
         sources: dict[str, Source | ModelError] = {}
         for measure in self.case.measures:
             try:
-                self._probes[measure.key] = probe = make_probe(measure, types[measure.key], ports, tick_s)
+                self.probes[measure.key] = probe = make_probe(measure, types[measure.key], ports, tick_s)
                 sources[measure.key] = probe.source
             except ModelError as problem:
                 sources[measure.key] = problem.located(measure.at)
@@ -187,7 +187,7 @@ class CaseJudge:
         if isinstance(part, Verdict):
             return part
         if (part, guards) not in self._watches:
-            self._watches[part, guards] = Watch(part, guards, self._probes, self._series)
+            self._watches[part, guards] = Watch(part, guards, self.probes, self._series)
         return self._watches[part, guards]
 
     def _joins(self, assumption: Clause, clause: Clause) -> bool:
@@ -200,7 +200,7 @@ class CaseJudge:
 
     def _axes(self, clause: Clause) -> tuple[set[Window], set[Window]]:
         """The windows in which the clause reads ports at every tick, and those from which it takes values."""
-        measures = [self._probes[key].measure for key in clause.measures]
+        measures = [self.probes[key].measure for key in clause.measures]
         return {m.window for m in measures if not m.take}, {m.window for m in measures if m.take}
 
 

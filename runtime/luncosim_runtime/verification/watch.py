@@ -29,8 +29,8 @@ class Watch:
     def __init__(
         self, clause: Clause, guards: tuple[Clause, ...], probes: Mapping[str, Probe], series: Mapping[Window, Series]
     ) -> None:
-        self._clause = clause
-        self._guards = guards
+        self.clause = clause
+        self.guards = guards
         self.probes = [probes[key] for key in sorted(clause.measures.union(*(guard.measures for guard in guards)))]
         self._series = {probe.measure.key: series[probe.measure.window] for probe in self.probes}
         self._signals = [probe.measure.key for probe in self.probes if not probe.measure.take]
@@ -45,7 +45,7 @@ class Watch:
 
     def key(self) -> object:
         """Equal for two watches that judge the same thing."""
-        clauses = (self._clause, *self._guards)
+        clauses = (self.clause, *self.guards)
         floors = [probe.floor for probe in self.probes]
         return floors, [[list(map(term_key, terms)) for terms in (each.premises, each.options)] for each in clauses]
 
@@ -73,13 +73,13 @@ class Watch:
             tick = tally.first_violation
         time = None if math.isnan(tick) else tick * self.probes[0].tick_s
         if tally.first_violation is not None:
-            doubt = self._doubt((self._clause,), complete) if complete else ""
+            doubt = self._doubt((self.clause,), complete) if complete else ""
             return Verdict("fail", f"violated; {doubt}" if doubt else "violated", margin, time)
         if tally.undefined:
             return Verdict("error", "undefined value, such as a division by zero; guard it with an assumption")
         # What is wrong with an excused constraint does not matter, but what is wrong with its assumptions does.
         is_excused = tally.excused and not (tally.held or tally.undecided)
-        relied_on = self._guards if is_excused else (*self._guards, self._clause)
+        relied_on = self.guards if is_excused else (*self.guards, self.clause)
         if unbound := sorted(name for clause in relied_on for name in clause.unbound):
             return Verdict("inconclusive", f"unbound: {unbound[0]}; give it a measure", margin, time)
         doubt = self._doubt(relied_on, complete)
@@ -135,11 +135,11 @@ class Watch:
                 return Tally()
             signals, ticks = [values[inside] for values in signals], ticks[inside]
         columns = dict(zip(self._signals, map(exact, signals), strict=True)) | fixed
-        return judge(self._clause, self._guards, columns, ticks)
+        return judge(self.clause, self.guards, columns, ticks)
 
     def _judge_windows(self, rows: Sequence[Row], fixed: Sequence[Row]) -> Tally:
         columns = self._scalars(fixed)
-        timed = self._clause.measures
+        timed = self.clause.measures
         latest = max((row.readings[key].tick for row in fixed for key in timed if key in row.readings), default=np.nan)
         ticks = np.full(len(rows), latest, dtype=np.float64)
         for key in self._series:
@@ -147,7 +147,7 @@ class Watch:
                 value, low, high, tick = np.array([row.readings[key] for row in rows], dtype=np.float64).T
                 columns[key] = Span(value, low, high)
                 ticks = np.fmax(ticks, tick) if key in timed else ticks
-        return judge(self._clause, self._guards, columns, ticks)
+        return judge(self.clause, self.guards, columns, ticks)
 
     def _scalars(self, rows: Sequence[Row]) -> dict[str, Span]:
         readings = ((key, row.readings[key]) for row in rows for key in self._series if key in row.readings)
