@@ -5,8 +5,6 @@ import math
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from luncosim_core.launch import ALLOWABLE
-from luncosim_core.text import printable
 from luncosim_tui.cli.sysml_arguments import add_sysml_commands
 
 _TARGET = "a scene, a Twin folder or a shipped mission (default: the Twin here, else the bundled one)"
@@ -41,7 +39,7 @@ class _Version(argparse.Action):
 def parse(words: list[str]) -> argparse.Namespace:
     for word in words:
         if word.encode(errors="replace").decode() != word:
-            raise UsageError(f"{printable(word)} is not UTF-8 text; rename or retype it")
+            raise UsageError(f"{word!a} is not UTF-8 text; rename or retype it")
     parser = _Parser(
         prog="luncosim-tui",
         usage="luncosim-tui [TARGET] | COMMAND ...",
@@ -52,42 +50,31 @@ def parse(words: list[str]) -> argparse.Namespace:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", title="commands", metavar="", prog="luncosim-tui")
 
-    def command(name: str, job: str, *groups: Callable[[argparse.ArgumentParser], None]) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=job, description=job[0].upper() + job[1:] + ".", allow_abbrev=False)
-        for group in groups:
-            group(sub)
-        return sub
-
-    of_model = _model, _libraries, _evidence
-    command("console", "start a run and open the console on it (the default)", _target, _edits, _loading, _running)
-    command("run", "run a scene headless, at full speed", _target, _edits, _loading, _running, _json)
-    _verifying(command("verify", "run each case that has no current evidence", _target, _loading, _evidence, _json))
-    _covering(command("coverage", "show each requirement's status and the gaps, without running", *of_model, _json))
-    command("requirements", "browse the requirements in the console, without running", *of_model)
-    _reporting(command("report", "write the verification matrix", *of_model, _json))
-    _tracing(
-        command("trace", "follow a requirement to its sources, or a port or file to its requirements", _loading, _json)
-    )
-    _signing(command("sign", "record a waiver, or a result from elsewhere", _json))
-    add_sysml_commands(command("sysml", "pull a model from, or push verdicts to, a Systems Modeling API server"))
-    check = command("check", "find what is wrong, without running", _edits, _loading, _json)
-    check.add_argument("targets", nargs="*", metavar="PATH", help="a Twin, scene, .mo, .rhai or .sysml")
-    _testing(command("test", "run scenes to their scripts' own verdicts", _edits, _loading, _seeding, _json))
-    script = command("rhai", "run a plain Rhai script", _libraries)
-    script.add_argument("file", metavar="FILE")
-    command("networks", "print the Modelica that a scene's networks become", _target, _edits, _loading, _json)
-    command("serve", "start a run without a console", _target, _edits, _loading, _running, _json)
-    command("attach", "open the console on a live run", _live_run)
-    _calling(command("call", "send one command or query to a live run", _json))
-    command("runs", "list the live runs", _json)
-    command("stop", "end a live run", _live_run, _json).add_argument("--all", action="store_true", help="end them all")
-    if not words or words[0] not in (*commands.choices, "-h", "--help", "--version"):
+    if not words or words[0] not in (*_COMMANDS, "-h", "--help", "--version"):
         words = ["console", *words]
+    # Building every command's parser would take longer than a short script does to run.
+    for name in [words[0]] if words[0] in _COMMANDS else _COMMANDS:
+        job, *groups = _COMMANDS[name]
+        command = commands.add_parser(name, help=job, description=f"{job[0].upper()}{job[1:]}.", allow_abbrev=False)
+        for add_options in groups if name == words[0] else ():
+            add_options(command)
     return parser.parse_args(words)
 
 
 def _target(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("target", nargs="?", default="", metavar="TARGET", help=_TARGET)
+
+
+def _paths(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("targets", nargs="*", metavar="PATH", help="a Twin, scene, .mo, .rhai or .sysml")
+
+
+def _script(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE")
+
+
+def _every_run(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--all", action="store_true", help="end them all")
 
 
 def _live_run(parser: argparse.ArgumentParser) -> None:
@@ -106,6 +93,8 @@ def _libraries(parser: argparse.ArgumentParser) -> None:
 
 
 def _loading(parser: argparse.ArgumentParser) -> None:
+    from luncosim_core.launch import ALLOWABLE  # --help need not wait for msgspec
+
     _libraries(parser)
     parser.add_argument("--trust", action="store_true", help="let the Twin run native code: FMUs and OpenModelica")
     job = f"only warn of {' or '.join(ALLOWABLE)}"
@@ -218,3 +207,27 @@ def _whole(text: str) -> int:
     if not text.isdecimal() or len(text) > 18:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0, of at most 18 digits")
     return int(text)
+
+
+_A_RUN = _target, _edits, _loading, _running
+_A_MODEL = _model, _libraries, _evidence
+_COMMANDS: dict[str, tuple[str, *tuple[Callable[[argparse.ArgumentParser], None], ...]]] = {
+    "console": ("start a run and open the console on it (the default)", *_A_RUN),
+    "run": ("run a scene headless, at full speed", *_A_RUN, _json),
+    "check": ("find what is wrong, without running", _paths, _edits, _loading, _json),
+    "verify": ("run each case that has no current evidence", _target, _loading, _evidence, _verifying, _json),
+    "coverage": ("show each requirement's status and the gaps, without running", *_A_MODEL, _covering, _json),
+    "requirements": ("browse the requirements in the console, without running", *_A_MODEL),
+    "report": ("write the verification matrix", *_A_MODEL, _reporting, _json),
+    "trace": ("follow a requirement to its sources, or a port or file to its requirements", _tracing, _loading, _json),
+    "sign": ("record a waiver, or a result from elsewhere", _signing, _json),
+    "sysml": ("pull a model from, or push verdicts to, a Systems Modeling API server", add_sysml_commands),
+    "test": ("run scenes to their scripts' own verdicts", _testing, _edits, _loading, _seeding, _json),
+    "rhai": ("run a plain Rhai script", _script, _libraries),
+    "networks": ("print the Modelica that a scene's networks become", _target, _edits, _loading, _json),
+    "serve": ("start a run without a console", *_A_RUN, _json),
+    "attach": ("open the console on a live run", _live_run),
+    "call": ("send one command or query to a live run", _calling, _json),
+    "runs": ("list the live runs", _json),
+    "stop": ("end a live run", _live_run, _every_run, _json),
+}

@@ -2,7 +2,6 @@
 
 import io
 import os
-import shutil
 import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -30,7 +29,9 @@ class Output:
     def progress(self, step: str) -> None:
         if sys.stderr.isatty() and (step or self._progress_shown):
             self._progress_shown = bool(step)
-            sys.stderr.write(f"\r\x1b[K{printable(step)[: shutil.get_terminal_size().columns - 1]}")
+            sys.stderr.write(
+                f"\r\x1b[K{printable(step)[: (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 1]}"
+            )
             sys.stderr.flush()
 
     def log_line(self, line: LogLine) -> None:
