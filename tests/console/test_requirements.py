@@ -34,8 +34,8 @@ def nested_run(**options):
     return run
 
 
-def drawn(plot, width=40, height=5):
-    return ["".join(segment.text for segment in line) for line in chart(plot, width, height)]
+def drawn(plot, has_failed=True):
+    return ["".join(segment.text for segment in line) for line in chart(plot, 40, 5, has_failed)]
 
 
 async def test_children_fold_under_a_parent_whose_own_result_is_apart():
@@ -92,4 +92,5 @@ def test_a_breach_thinner_than_a_cell_shows_unless_it_was_not_measured():
     plot = Plot("h", "m", times, [0.0] * 400, highs, 3.0, "<=")
     assert "".join(drawn(plot)[1:6]).count("x") == 1
     assert "x" not in "".join(drawn(replace(plot, windows=[(20.0, 30.0)])))
+    assert "x" not in "".join(drawn(plot, has_failed=False))
     assert "x" not in "".join(drawn(replace(plot, highs=[3.0] * 400)))

@@ -15,8 +15,11 @@ _MOST_MARKS_NAMED = 4
 Span = tuple[float, float]
 
 
-def chart(plot: Plot, width: int, height: int) -> list[Line]:
-    """A column spans the lowest and highest value of its stretch of time, so no peak is lost."""
+def chart(plot: Plot, width: int, height: int, has_failed: bool) -> list[Line]:
+    """A column spans the lowest and highest value of its stretch of time, so no peak is lost.
+
+    Only a failure has its breaches marked: a landing speed may be over its limit until the moment that counts.
+    """
     columns = max(2, width - _GUTTER - 1)
     points = [point for point in zip(plot.times, plot.lows, plot.highs, strict=True) if all(map(math.isfinite, point))]
     limit = plot.limit if plot.limit is not None and math.isfinite(plot.limit) else None
@@ -25,28 +28,28 @@ def chart(plot: Plot, width: int, height: int) -> list[Line]:
     lines = [[Segment(f" {text}", palette.STRONG)] for text in wrap(title, width - 2)]
     if not points:
         return [*lines, [Segment(" no samples", palette.FAINT)]]
-    start, end = plot.times[0], plot.times[-1]
+    end = plot.times[-1]
 
     def column_of(time: float) -> int:
-        return max(0, min(columns - 1, int((time - start) / ((end - start) or 1) * columns)))
+        return max(0, min(columns - 1, int(time / (end or 1) * columns)))
 
     spans: list[Span | None] = [None] * columns
     for time, low, high in points:
         held = spans[at := column_of(time)] or (low, high)
         spans[at] = min(held[0], low), max(held[1], high)
-    for at in (at for at in range(columns) if spans[at] is None and end > start):
-        before = bisect_right(plot.times, start + (end - start) * at / columns) - 1
+    for at in (at for at in range(column_of(plot.times[0]), columns) if spans[at] is None and end):
+        before = bisect_right(plot.times, end * at / columns) - 1
         if math.isfinite(plot.lows[before]) and math.isfinite(plot.highs[before]):
             spans[at] = plot.lows[before], plot.highs[before]
     watched = [not plot.windows] * columns
     for opens, closes in plot.windows:
         first, last = column_of(opens), column_of(closes)
         watched[first : last + 1] = [True] * (last + 1 - first)
-    lines += (field := _field(spans, watched, limit, plot.relation, height))
+    lines += (field := _field(spans, watched, limit, plot.relation if has_failed else "", height))
     is_breached = any(segment.style == palette.BAD for line in field for segment in line)
-    marked = {column_of(time) for time, _ in plot.marks if start <= time <= end}
+    marked = {column_of(time) for time, _ in plot.marks if time <= end}
     axis = "".join("▲" if at in marked else "─" for at in range(columns))
-    since = quantity(start, "s")
+    since = "0 s"
     times = since + fit(quantity(end, "s"), max(0, columns - len(since)), right=True)
     lines += [[Segment(f"{'└':>{_GUTTER}}{axis}", palette.FAINT)], [Segment(" " * _GUTTER + times, palette.FAINT)]]
     marks = [f"▲ {quantity(time, 's')} {name}" for time, name in plot.marks[:_MOST_MARKS_NAMED]]

@@ -105,7 +105,7 @@ class _View:
                 if plots and len(shown.evidence) > 1:
                     rows += text_rows(f"\n{status_word(result)[0]} {result.case}", width, status_word(result)[1])
                 for plot in plots:
-                    lines = chart(plot, width, 14 if width >= TALL_CHART_FROM else 7)
+                    lines = chart(plot, width, 14 if width >= TALL_CHART_FROM else 7, result.status == "fail")
                     rows += [fixed_row(*line) for line in lines]
         return rows
 

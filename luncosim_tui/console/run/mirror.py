@@ -49,7 +49,8 @@ class Mirror:
         return self._entries.get((result.name, result.file, result.line))
 
     def accept(self, frame: Frame) -> None:
-        if self.browsing and frame.requirements is not None:
+        has_faulted = frame.status.state == "fault" != self.status.state  # which changes results within a tick
+        if has_faulted or (self.browsing and frame.requirements is not None):
             self.answers.forget()
         self.frame = frame
         self.contact = "live"
