@@ -376,3 +376,13 @@ def test_push_asks_first(server, pull, push, monkeypatch, is_terminal, typed, se
     monkeypatch.setattr("sys.stdin", type("Input", (io.StringIO,), {"isatty": lambda _: is_terminal})(typed))
     code, reply = push()
     assert (code, len(reply["verdicts"]), len(server.commits)) == (1 - sent, 3, sent)
+
+
+@pytest.mark.parametrize(("is_composite", "status"), [(True, "fail"), (False, "pass")])
+def test_only_a_composite_requirement_is_required(server, pull, verify, is_composite, status):
+    inner = named("RequirementUsage", "inner", link("FeatureTyping", "Limit"), isComposite=is_composite)
+    server.elements = model(node("FeatureMembership", inner))
+    del server.elements["e0"], server.elements["e1"]  # a package may come without its root namespace
+    server.elements["P"]["owningRelationship"] = ref("e1")
+    pull()
+    assert verify()["P::light"]["status"] == status

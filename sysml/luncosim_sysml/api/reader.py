@@ -98,7 +98,12 @@ class _Reader(ExpressionReader):
 
     def read(self, verdicts: str) -> Element:
         graph = self.graph
-        roots = [key for key in graph.nodes if key not in graph.owners]
+        # A package may be published without the namespace that it is in.
+        roots = [
+            key
+            for key, node in graph.nodes.items()
+            if key not in graph.owners or (_kind(node) == "package" and graph.owners[key] not in graph.nodes)
+        ]
         if lost := sorted(graph.nodes.keys() - graph.within(*roots) - self._library):
             raise MalformedError(f"the owner of element {lost[0]} is missing, or owns itself")
         for node in (graph.nodes[key] for key in roots if key != verdicts and key not in self._library):
@@ -148,6 +153,9 @@ class _Reader(ExpressionReader):
             modifiers.add("variant")
         if link.get("@type") == "EndFeatureMembership":
             modifiers.add("end")
+        is_plain = not element.role and link.get("@type") == "FeatureMembership"
+        if is_plain and kind == "requirement" and node.get("isComposite") is False:
+            modifiers.add("ref")
         if not element.role and (direction := text(node, "direction")):
             modifiers.add(direction)
         element.modifiers = frozenset(modifiers)
@@ -208,7 +216,7 @@ class _Reader(ExpressionReader):
         members = link["@type"] == "NamespaceImport"
         target = self.target(link, "importedNamespace" if members else "importedElement")
         named = (self.graph.nodes.get(key) for key in ids(link, "importedMembership", "target"))
-        if not members and (membership := next(named, None)) and "Membership" in membership["@type"]:
+        if not members and (membership := next(named, None)) and ids(membership, "memberElement", "target"):
             target = self.target(membership, "memberElement")
         is_public = text(link, "visibility") == "public"
         return Import(target, members, bool(link.get("isRecursive")), is_public, bool(link.get("isImportAll")))
