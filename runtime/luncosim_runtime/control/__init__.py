@@ -2,8 +2,8 @@
 
 table                  how a command finds its handler
 operating, scripting   the handlers
-studying               the handlers for looking into requirements
-study, errands         what those read, and their threads
+reviewing              the handlers for looking into requirements
+review, errands        what those read, and their threads
 session, watching      a run with its pace; what a screen needs of it
 headless, checking     `run`; `check`
 testing, verifying     `test`; `verify`
@@ -11,4 +11,4 @@ assessing, tracing     `coverage`; `trace`
 server, pacing         the background process, on a Unix socket
 """
 
-from luncosim_runtime.control import operating, scripting, studying  # noqa: F401 - they fill the table
+from luncosim_runtime.control import operating, reviewing, scripting  # noqa: F401 - they fill the table

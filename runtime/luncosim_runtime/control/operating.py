@@ -32,7 +32,7 @@ def _describe(session: Session, command: commands.Describe) -> Description:
 def _watch(session: Session, command: commands.Watch) -> Frame:
     status = session.status()
     if session.browsing:
-        revision, entries = session.study_revision, session.study.coverage.entries if session.study else []
+        revision, entries = session.review_revision, session.review.coverage.entries if session.review else []
         rows = None if command.requirements_revision == revision else [entry.result for entry in entries]
         return Frame(status, requirements=rows, requirements_revision=revision)
     return session.watcher.frame(command, status) if session.loaded and session.watcher else Frame(status)

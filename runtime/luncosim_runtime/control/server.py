@@ -4,7 +4,7 @@ Clients ask and it answers. A client that stalls or vanishes therefore costs the
 """
 
 import asyncio
-import getpass
+import os
 import signal
 import socket
 import sys
@@ -25,8 +25,8 @@ from luncosim_core.launch import Launch
 from luncosim_core.registry import errors_path, socket_path
 from luncosim_runtime.control.assessing import read_plan
 from luncosim_runtime.control.pacing import Pacer
+from luncosim_runtime.control.review import Review
 from luncosim_runtime.control.session import Session
-from luncosim_runtime.control.study import Study
 from luncosim_runtime.control.table import from_outside, from_script
 from luncosim_runtime.control.watching import Log, Watcher
 from luncosim_runtime.run.recorded import Run
@@ -34,6 +34,7 @@ from luncosim_runtime.run.setup import set_up
 from luncosim_runtime.verification import plan_of
 
 MAX_REQUEST_BYTES = 2**20
+_OWNER = os.environ.get("USER") or f"uid {os.getuid()}"  # no one else can reach the socket
 
 
 class Server:
@@ -54,7 +55,7 @@ class Server:
             while not session.leaving and not self._deserted():
                 if session.wants_loading:
                     session.wants_loading = False
-                    threading.Thread(target=self._load, args=(loop, session.study_revision), daemon=True).start()
+                    threading.Thread(target=self._load, args=(loop, session.review_revision), daemon=True).start()
                 if session.loaded and not pacer:
                     pacer = Pacer(session, session.loaded, time.monotonic)
                 delay = pacer.work() if pacer else None
@@ -80,31 +81,31 @@ class Server:
 
     def _load(self, loop: asyncio.AbstractEventLoop, revision: int) -> None:
         session, launch, log = self._session, self._launch, Log()
-        study, problems = None, list[Diagnostic]()
+        review, problems = None, list[Diagnostic]()
         try:
             if launch.browsing:
                 session.progress = "reading the requirements"
-                study = Study(launch, *read_plan(launch))
+                review = Review(launch, *read_plan(launch))
             else:
                 setup = set_up(launch, partial(setattr, session, "progress"))
                 run = Run(setup, partial(from_script, session), log.lines.append)
                 loop.call_soon_threadsafe(self._start, run, log)
-                study = Study(launch, setup.assets.twin, plan_of(setup.assets.twin))
+                review = Review(launch, setup.assets.twin, plan_of(setup.assets.twin))
         except InputError as problem:
             problems += problem.diagnostics
         except Exception as problem:
             traceback.print_exc()
             problems = [error("internal", f"loading failed ({problem!r}); see {errors_path(session.identity)}")]
         with suppress(RuntimeError):  # the process is leaving, and its loop has closed
-            loop.call_soon_threadsafe(self._finish_loading, revision, study, problems)
+            loop.call_soon_threadsafe(self._finish_loading, revision, review, problems)
 
-    def _finish_loading(self, revision: int, study: Study | None, problems: Sequence[Diagnostic]) -> None:
+    def _finish_loading(self, revision: int, review: Review | None, problems: Sequence[Diagnostic]) -> None:
         session = self._session
-        if revision != session.study_revision:  # a later reading has begun
+        if revision != session.review_revision:  # a later reading has begun
             return
-        session.study, session.study_revision = study, revision + 1
+        session.review, session.review_revision = review, revision + 1
         if session.loaded:
-            session.study_problem = "; ".join(map(str, problems))
+            session.review_problem = "; ".join(map(str, problems))
         else:
             session.refusal = problems
         self._wake.set()
@@ -133,9 +134,13 @@ class Server:
 
     def _respond(self, request: Request) -> Response:
         try:
-            return Response(from_outside(self._session, request.command, request.params, getpass.getuser()))
+            return Response(from_outside(self._session, request.command, request.params, _OWNER))
         except CommandError as problem:
             return Response(error=str(problem), error_code=problem.code)
+        except Exception as problem:  # a defect in one handler must not cost the run
+            traceback.print_exc()
+            message = f"internal error ({problem!r}); see {errors_path(self._session.identity)}"
+            return Response(error=message, error_code=CommandError.INTERNAL)
 
 
 def main() -> None:

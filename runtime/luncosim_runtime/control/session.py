@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from luncosim_core.commands import CommandError
 from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.readings import RunState, RunStatus
-from luncosim_runtime.control.study import Study
+from luncosim_runtime.control.review import Review
 from luncosim_runtime.control.watching import Watcher
 from luncosim_runtime.run.recorded import Run
 from luncosim_runtime.scene.mission import Entity
@@ -24,15 +24,15 @@ class Session:
         self.achieved_rate = 0.0
         self.steps = 0  # ticks still owed to a step command
         self.leaving = False
-        self.browsing = browsing  # there is only a study, and never a run
+        self.browsing = browsing  # there is only a review, and never a run
         self.wants_loading = True
-        self.study: Study | None = None
-        self.study_problem = ""  # why a run has none
-        self.study_revision = 0
+        self.review: Review | None = None
+        self.review_problem = ""  # why a run has none
+        self.review_revision = 0
 
-    def forget_study(self) -> None:
-        self.study, self.refusal = None, ()
-        self.study_revision += 1
+    def forget_review(self) -> None:
+        self.review, self.refusal = None, ()
+        self.review_revision += 1
 
     @property
     def run(self) -> Run:
@@ -55,7 +55,7 @@ class Session:
     def state(self) -> RunState:
         run = self.loaded
         if not run:
-            return "refused" if self.refusal else "paused" if self.study else "loading"
+            return "refused" if self.refusal else "paused" if self.review else "loading"
         if run.fault:
             return "fault"
         if run.simulation.terminated:
@@ -66,8 +66,8 @@ class Session:
 
     def status(self) -> RunStatus:
         run, state = self.loaded, self.state
-        if not run and self.study:
-            coverage = self.study.coverage
+        if not run and self.review:
+            coverage = self.review.coverage
             return RunStatus(self.identity, coverage.name, state, diagnostics=coverage.diagnostics)
         if not run:
             progress = "" if self.refusal else self.progress

@@ -48,7 +48,7 @@ def plots_of(plan: Plan, evidence: Sequence[Evidence], points: int = 200) -> lis
     found: dict[int, list[Plot]] = {}
     for (path, digest), indexes in by_record.items():
         with suppress(InputError), Record(Path(path)) as record, np.errstate(all="ignore"):
-            if record.meta.get("digest") == digest and "tick_s" in record.meta:  # else it is not that run's
+            if record.meta.get("digest", "") == digest and "tick_s" in record.meta:  # else it is not that run's
                 items = [evidence[index] for index in indexes]
                 found |= zip(indexes, _from_record(record, cases, items, max(1, points)), strict=True)
     return [found.get(index, []) for index in range(len(evidence))]

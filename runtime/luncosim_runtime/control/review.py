@@ -22,7 +22,7 @@ _LINES_AROUND = 200
 _LONGEST_LINE = 1000
 
 
-class Study:
+class Review:
     """The plan must not be one that a run is judging with, since the errands use it on their own threads."""
 
     def __init__(self, launch: Launch, twin: Twin, plan: Plan) -> None:

@@ -8,31 +8,30 @@ from luncosim_core import commands
 from luncosim_core.commands import CommandError, Excerpt, Explanation
 from luncosim_core.coverage import Coverage, Evidence
 from luncosim_core.readings import RunStatus
+from luncosim_runtime.control.review import Review, excerpt
 from luncosim_runtime.control.session import Session
-from luncosim_runtime.control.study import Study, excerpt
 from luncosim_runtime.control.table import handles
 
 
 @handles
 def _get_coverage(session: Session, command: commands.GetCoverage) -> Coverage | None:
-    return study.coverage if (study := _study(session)) else None
+    return review.coverage if (review := _review(session)) else None
 
 
 @handles
 def _explain_requirement(session: Session, command: commands.ExplainRequirement) -> Explanation | None:
-    if not (study := _study(session)):
+    if not (review := _review(session)):
         return None
     key = command.name, command.file, command.line
-    if key not in study.entries:
+    if key not in review.entries:
         raise CommandError(f"there is no requirement {command.name} there; take its place from GetCoverage")
     if session.browsing:
-        return study.errands.poll(command, lambda: partial(study.explain, study.entries[key].evidence))
-    return study.errands.poll(command, partial(_explaining_the_run, session, study, key))
+        return review.errands.poll(command, lambda: partial(review.explain, review.entries[key].evidence))
+    return review.errands.poll(command, partial(_explaining_the_run, session, review, key))
 
 
-def _explaining_the_run(session: Session, study: Study, key: tuple[str, str, int]) -> Callable[[], Explanation]:
+def _explaining_the_run(session: Session, review: Review, key: tuple[str, str, int]) -> Callable[[], Explanation]:
     run = session.run
-    run.record.note(digest="")  # as its evidence has none yet; closing the record replaces it
     run.save(wait=True)  # the plots need every tick that the results have seen
     clock, ports = run.clock, [port.info for port in run.setup.assembly.ports]
     ends = {case.name: run.setup.plan.end_of(case) for case in run.setup.plan.cases}
@@ -42,18 +41,18 @@ def _explaining_the_run(session: Session, study: Study, key: tuple[str, str, int
         if (row.name, row.file, row.line) == key
     ]
     tick, tick_s = clock.tick, clock.tick_s
-    return lambda: study.explain([study.with_measures(each, ports, tick_s) for each in found], tick)
+    return lambda: review.explain([review.with_measures(each, ports, tick_s) for each in found], tick)
 
 
 @handles
 def _read_source(session: Session, command: commands.ReadSource) -> Excerpt | None:
-    if not (study := _study(session)):
+    if not (review := _review(session)):
         return None
-    file = study.files.get(command.file)
+    file = review.files.get(command.file)
     # It may have become a link since it was loaded.
-    if not file or not Path(command.file).resolve().is_relative_to(Path(study.coverage.root).resolve()):
+    if not file or not Path(command.file).resolve().is_relative_to(Path(review.coverage.root).resolve()):
         raise CommandError(f"{command.file} is not among this Twin's requirement files")
-    return study.errands.poll(command, lambda: partial(excerpt, file, command.line))
+    return review.errands.poll(command, lambda: partial(excerpt, file, command.line))
 
 
 @handles
@@ -67,11 +66,11 @@ def _reread_twin(session: Session, command: commands.RereadTwin) -> RunStatus:
     if not session.browsing:
         raise CommandError("a run keeps the model that it started with; start another", CommandError.WRONG_STATE)
     session.wants_loading = True
-    session.forget_study()
+    session.forget_review()
     return session.status()
 
 
-def _study(session: Session) -> Study | None:
-    if session.study_problem:
-        raise CommandError(session.study_problem, CommandError.WRONG_STATE)
-    return session.study
+def _review(session: Session) -> Review | None:
+    if session.review_problem:
+        raise CommandError(session.review_problem, CommandError.WRONG_STATE)
+    return session.review
