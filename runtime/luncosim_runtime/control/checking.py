@@ -21,8 +21,7 @@ from luncosim_runtime.run.simulation import Simulation
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.twin import MANIFEST, find_twin, twin_around
 from luncosim_runtime.verification import check_sysml, plan_of
-
-_SYSML = (".sysml", ".kerml")
+from luncosim_sysml import SUFFIXES
 
 
 def check(targets: Sequence[str], launch: Launch, progress: Progress = quietly) -> Outcome:
@@ -31,7 +30,7 @@ def check(targets: Sequence[str], launch: Launch, progress: Progress = quietly) 
         with _gathering(found):
             found += _check_target(replace(launch, target=target), progress, found)
     with _gathering(found):
-        found += _check_sysml([Path(target) for target in targets if Path(target).suffix in _SYSML])
+        found += _check_sysml([Path(target) for target in targets if Path(target).suffix in SUFFIXES])
     found = list(dict.fromkeys(found))
     refused = any(diagnostic.severity == "error" for diagnostic in found)
     return Outcome("refused" if refused else "ok", diagnostics=found)
@@ -39,9 +38,9 @@ def check(targets: Sequence[str], launch: Launch, progress: Progress = quietly) 
 
 def _check_target(launch: Launch, progress: Progress, found: list[Diagnostic]) -> Iterable[Diagnostic]:
     path = Path(launch.target)
-    if path.suffix in (*_SYSML, ".rhai", ".mo") and (launch.values or launch.variants):
+    if path.suffix in (*SUFFIXES, ".rhai", ".mo") and (launch.values or launch.variants):
         return [error("bad-option", "--set and --variant change a scene; name one", Location(launch.target))]
-    if path.suffix in _SYSML:
+    if path.suffix in SUFFIXES:
         return []
     if path.suffix == ".rhai":
         return _check_script(path)
@@ -60,7 +59,7 @@ def _check_twin(launch: Launch, progress: Progress, found: list[Diagnostic]) -> 
     twin = find_twin(launch.target)
     plan = plan_of(twin)
     found += plan.diagnostics
-    found += check_sysml([file for file in plan.files if file.suffix in _SYSML])
+    found += check_sysml([file for file in plan.files if file.suffix in SUFFIXES])
     for scene in twin.scenes():
         with _gathering(found):
             found += _built(set_up(replace(launch, target=str(scene)), progress))
@@ -91,7 +90,7 @@ def _check_sysml(files: list[Path]) -> list[Diagnostic]:
         return []
     named = {str(file.resolve()) for file in files}
     twins = {twin.root: twin for twin in map(twin_around, files)}
-    others = [file for twin in twins.values() for file in plan_of(twin).files if file.suffix in _SYSML]
+    others = [file for twin in twins.values() for file in plan_of(twin).files if file.suffix in SUFFIXES]
     model = list(dict.fromkeys([*(file.resolve() for file in files), *others]))
     return [diagnostic for diagnostic in check_sysml(model) if diagnostic.file in named]
 
