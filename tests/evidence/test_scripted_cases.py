@@ -26,6 +26,7 @@ def add_case(bench, body):
     [
         ('emit("LOOK", "PASS");', "pass", 0),
         ('emit("LOOK", "FAIL");', "fail", 1),
+        ('emit("LOOK", "PASS"); emit("LOOK", "FAIL");', "fail", 1),
         ('emit("OTHER", "PASS");', "inconclusive", 1),
         ('emit("LOOK", "PASS"); throw "late";', "error", 1),
     ],
@@ -49,3 +50,10 @@ def test_a_scene_that_does_not_run_the_named_script_is_refused(bench):
     add_case(bench, 'emit("LOOK", "PASS");')
     bench.edit("twin.toml", "look.rhai", "One.mo")
     assert bench.do("verify", bench.folder)[1]["diagnostics"][0]["code"] == "bad-case"
+
+
+def test_each_case_of_one_scene_is_tested(bench):
+    add_case(bench, 'emit("LOOK", "FAIL"); emit("FEEL", "PASS");')
+    bench.edit("twin.toml", "[usd]", ENTRY.replace("P::Look", "P::Feel").replace("LOOK", "FEEL") + "[usd]")
+    code, report = bench.do("test", bench.folder)
+    assert (code, [scene["result"] for scene in report["scenes"]]) == (1, ["FAIL", "PASS"])

@@ -29,9 +29,9 @@ def scene_tests(
 ) -> Iterator[SceneResult]:
     for target in targets or [""]:
         is_twin = not target or Path(target).is_dir() or Path(target).name == MANIFEST
-        scenes = _scenes_of(target) if is_twin else {target: ""}
+        scenes = _scenes_of(target, channel) if is_twin else [(target, "")]
         tested = 0
-        for scene, own_channel in scenes.items():
+        for scene, own_channel in scenes:
             try:
                 setup = set_up(structs.replace(launch, target=scene), progress)
                 if is_twin and own_channel is None and not _gives_verdict(setup):
@@ -47,11 +47,13 @@ def scene_tests(
             raise InputError(error("no-tests", message, Location(str(find_twin(target).root))))
 
 
-def _scenes_of(target: str) -> dict[str, str | None]:
-    """With the verdict's channel, for those that the manifest lists as cases."""
+def _scenes_of(target: str, channel: str) -> list[tuple[str, str | None]]:
+    """One that the manifest lists comes once for each verdict channel of its cases."""
     twin = find_twin(target)
-    listed = {str(twin.inside(case.scene)): case.verdict_channel for case in twin.manifest.verification.cases}
-    return dict.fromkeys(map(str, twin.scenes())) | listed
+    channels: dict[str, dict[str | None, None]] = {str(scene): {} for scene in twin.scenes()}
+    for case in twin.manifest.verification.cases:
+        channels.setdefault(str(twin.inside(case.scene)), {})[channel or case.verdict_channel] = None
+    return [(scene, own) for scene, listed in channels.items() for own in listed or {None: None}]
 
 
 def _gives_verdict(setup: Setup) -> bool:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from luncosim_core.diagnostics import Diagnostic, InputError, error, raise_errors
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, error, raise_errors, warning
 from luncosim_core.launch import Launch, Outcome
 from luncosim_core.readings import RequirementResult
 from luncosim_runtime.control.assessing import open_ledger
@@ -23,6 +23,7 @@ from luncosim_runtime.verification import AnyCase, Case, Plan, ScriptedCase, cov
 
 # Below this many ticks in all, starting another process costs more than it saves.
 _WORTH_PROCESSES = 40_000
+_DOUBTS = ("fail", "error", "inconclusive")
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,9 @@ def verify(launch: Launch, progress: Progress = quietly, *, jobs: int = 0, again
         for case in plan.cases
         if plan.end_of(case) is None
     ]
+    if not plan.all_cases:
+        message = "there is no case, so nothing was verified; check [sysml] paths, or use `coverage --scaffold`"
+        found.append(warning("no-cases", message, Location(str(twin.root))))
     setups = list(case_setups(launch, twin, plan, due, progress, found))
     raise_errors(dict.fromkeys(found))
     done: list[_Done] = []
@@ -53,9 +57,9 @@ def verify(launch: Launch, progress: Progress = quietly, *, jobs: int = 0, again
     ran = {row.case for row in results}
     ledger = open_ledger(launch, twin, plan)
     for case in plan.all_cases:
-        # Even for a case that has just run, another seed's failure still counts.
+        # Even for a case that has just run, another seed's worse result still counts.
         rows = (evidence.result for evidence in ledger.evidence(case).values())
-        results += (row for row in rows if case.name not in ran or row.status == "fail")
+        results += (row for row in rows if case.name not in ran or row.status in _DOUBTS)
     statuses = {each.outcome.status for each in done}
     found += [item for each in done for item in each.outcome.diagnostics or ()]
     return Outcome(

@@ -59,7 +59,7 @@ class Ledger:
         for stored in self._store.of_case(case.name, self.diagnostics):
             if (key := (stored.ports, stored.tick_s)) not in meanings:
                 meanings[key] = meanings_of(self._plan, case, *key)
-            shared = [*self.sources.changed(stored.sources), *["the case"] * (stored.setup != setup)]
+            shared = [*self.sources.changed(stored.sources, stored.lookups), *["the case"] * (stored.setup != setup)]
             by_name: dict[str, list[Finding]] = {}
             for finding in stored.findings:
                 by_name.setdefault(finding.result.name, []).append(finding)

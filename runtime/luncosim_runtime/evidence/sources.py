@@ -1,17 +1,23 @@
 """The files behind a run, named and digested so that another checkout, on any system, gets the same answers."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
+from luncosim_runtime.evidence.lookups import Address
+from luncosim_runtime.evidence.store import Lookup
 from luncosim_runtime.scene.assets import AssetError, Assets
 from luncosim_runtime.scene.twin import MANIFEST
 from luncosim_runtime.verification.fingerprints import digest
 
 _LIBRARY = "lunco://"
 _TOOL = "luncosim-tui"
+_CLASS_FILES = "the set of Modelica files"
+_CLASS = re.compile(rb"\b(?:model|block|class|package|record|function|connector|type)\s+(?=(\w+))")
 
 
 def content_digest(content: bytes) -> str:
@@ -24,6 +30,8 @@ class Sources:
     def __init__(self, assets: Assets) -> None:
         self._assets = assets
         self._now = cache(self._digest_now)
+        self._file = cache(self._find)
+        self._class_files = cache(self._digest_class_files)
 
     def name(self, file: Path) -> str:
         """A library's file goes by its address, so that another library in front of it counts as a change."""
@@ -35,10 +43,52 @@ class Sources:
 
     def digests(self, contents: Iterable[tuple[Path, bytes]]) -> dict[str, str]:
         files = {self.name(file): content_digest(content) for file, content in contents}
-        return files | {name: self._now(name) for name in (MANIFEST, _TOOL)}
+        others = {name: self._now(name) for name in (MANIFEST, _TOOL)}
+        return files | others | {_CLASS_FILES: self._class_files(_modelica(files))}
 
-    def changed(self, digests: Mapping[str, str]) -> list[str]:
-        return [name for name, recorded in digests.items() if self._now(name) != recorded]
+    def lookups(self, found: Mapping[Address, Path | None]) -> tuple[Lookup, ...]:
+        named = (
+            Lookup(address.text, self.name(address.written_in), self.name(file) if file else "")
+            for address, file in found.items()
+        )
+        return tuple(sorted(lookup for lookup in named if self._file(lookup.written_in)))
+
+    def changed(self, digests: Mapping[str, str], lookups: Iterable[Lookup] = ()) -> list[str]:
+        """The files that differ. If none does, what would now make a run read other files."""
+        if edited := [name for name, was in digests.items() if name != _CLASS_FILES and self._now(name) != was]:
+            return edited
+        moved = [f"what {it.address} leads to" for it in lookups if self._leads_to(it) != it.found]
+        return moved + [_CLASS_FILES] * (digests.get(_CLASS_FILES) != self._class_files(_modelica(digests)))
+
+    def _leads_to(self, lookup: Lookup) -> str:
+        written_in = self._file(lookup.written_in)
+        file = written_in and self._file(lookup.address, written_in)
+        return self.name(file) if file else ""
+
+    def _find(self, address: str, written_in: Path | None = None) -> Path | None:
+        try:
+            return self._assets.resolve(address, written_in or self._assets.twin.root / MANIFEST)
+        except AssetError:
+            return None
+
+    def _content(self, name: str) -> bytes | None:
+        with suppress(OSError):
+            if file := self._file(name):
+                return file.read_bytes()
+        return None
+
+    def _digest_class_files(self, used: tuple[str, ...]) -> str:
+        """Of every file that is named for a class in use, wherever it could hide that class."""
+        classes = {found.decode() for name in used for found in _CLASS.findall(self._content(name) or b"")}
+        beside = (file.parent for file in map(self._file, used) if file)
+        rivals = set()
+        for folder in {*beside, *self._assets.modelica_roots()} if used else ():
+            with suppress(OSError):
+                for entry in folder.iterdir():
+                    file = entry if entry.suffix == ".mo" else entry / "package.mo"
+                    if entry.name.removesuffix(".mo").partition(" ")[0] in classes and file.is_file():
+                        rivals.add(self.name(file))
+        return digest(sorted(rivals))
 
     def _digest_now(self, name: str) -> str:
         twin = self._assets.twin
@@ -46,7 +96,9 @@ class Sources:
             return version(_TOOL)
         if name == MANIFEST:  # only what a run reads of it
             return digest(twin.manifest.name, twin.manifest.modelica, twin.manifest.children, twin.manifest.settings)
-        try:
-            return content_digest(self._assets.resolve(name, twin.root / MANIFEST).read_bytes())
-        except (AssetError, OSError):
-            return ""
+        content = self._content(name)
+        return "" if content is None else content_digest(content)
+
+
+def _modelica(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(name for name in names if name.endswith(".mo")))

@@ -30,6 +30,12 @@ class Conditions(msgspec.Struct, frozen=True):
     allow: tuple[str, ...] = ()
 
 
+class Lookup(msgspec.Struct, frozen=True, order=True):
+    address: str
+    written_in: str
+    found: str  # empty if it led nowhere
+
+
 class Stored(msgspec.Struct, frozen=True):
     format: int
     case: str
@@ -44,6 +50,7 @@ class Stored(msgspec.Struct, frozen=True):
     tick_s: float
     ports: tuple[PortInfo, ...]  # those measured, since a term depends on their units
     findings: list[Finding]
+    lookups: tuple[Lookup, ...] = ()
 
 
 class _Header(msgspec.Struct):
@@ -60,7 +67,7 @@ class Store:
     def save(self, stored: Stored) -> None:
         """Raises OSError."""
         findings = [(finding.requirement, finding.measures) for finding in stored.findings]
-        name = digest(stored.setup, sorted(stored.sources.items()), findings, stored.conditions)
+        name = digest(stored.setup, sorted(stored.sources.items()), stored.lookups, findings, stored.conditions)
         if (record := Path(stored.record)).is_relative_to(self.folder):
             stored = msgspec.structs.replace(stored, record=record.relative_to(self.folder).as_posix())
         content = msgspec.json.format(msgspec.json.encode(stored)) + b"\n"

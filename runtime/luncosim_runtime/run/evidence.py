@@ -10,7 +10,7 @@ from luncosim_core.diagnostics import Diagnostic, Location, warning
 from luncosim_core.launch import Launch
 from luncosim_core.readings import RequirementResult
 from luncosim_runtime.evidence.ledger import Ledger
-from luncosim_runtime.evidence.store import FORMAT_VERSION, Conditions, Finding, Stored
+from luncosim_runtime.evidence.store import FORMAT_VERSION, Conditions, Finding, Lookup, Stored
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification import AnyCase, Case, meanings_of
 from luncosim_runtime.verification.meanings import measure_info
@@ -22,6 +22,7 @@ class Provenance:
     digest: str
     recorded: str
     sources: Mapping[str, str]
+    lookups: tuple[Lookup, ...]
     troubled: bool
 
 
@@ -61,6 +62,7 @@ def keep_evidence(
             tick_s=tick_s,
             ports=ports,
             findings=findings,
+            lookups=provenance.lookups,
         )
         try:
             setup.store.save(stored)

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from time import perf_counter, time_ns
+from time import perf_counter
 from typing import Any, Literal
 
 from msgspec.structs import astuple, replace
@@ -17,18 +17,16 @@ from luncosim_core.commands import Command
 from luncosim_core.diagnostics import Diagnostic, FaultError, error, raise_errors
 from luncosim_core.folders import state_folder
 from luncosim_core.launch import Outcome
-from luncosim_core.readings import Event, EventSeverity, LogLine, RequirementResult, Status
+from luncosim_core.readings import Event, EventSeverity, LogLine, RequirementResult
 from luncosim_runtime.cosim.clock import ticks_in
-from luncosim_runtime.evidence.sources import Sources
 from luncosim_runtime.policy.world import Dispatch
 from luncosim_runtime.record.writer import RecordWriter, as_json
 from luncosim_runtime.run.evidence import Provenance, keep_evidence
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.simulation import Simulation
 from luncosim_runtime.run.verdict import AuthoredVerdict
-from luncosim_runtime.scene.twin import MANIFEST
 from luncosim_runtime.verification import AnyCase, Ending, ScriptedCase, coverage
-from luncosim_runtime.verification.verdicts import Verdict, result
+from luncosim_runtime.verification.verdicts import result
 
 _RECORDED_VERSIONS = ("luncosim-tui", "casadi", "numpy", "pymunk", "rumoca", "usd-core")
 
@@ -120,7 +118,10 @@ class Run:
         """One for each case and requirement."""
         self.flush()
         scripted = (case for case in self.setup.cases if isinstance(case, ScriptedCase))
-        rows = self.setup.monitors.results(ending) + [row for case in scripted for row in self._scripted(case, ending)]
+        rows = self.setup.monitors.results(ending)
+        for case in scripted:
+            verdict, pending = self.authored.of_case(case.channel, self.fault, ending == "running")
+            rows += (result(self.setup.plan.catalog, each, verdict, case.name, pending) for each in case.credited)
         return [replace(row, record=str(self.record.path)) for row in rows]
 
     def close(self) -> Outcome:
@@ -147,7 +148,9 @@ class Run:
         self.simulation.close()
         if digest and self.counts and not self.what_if:
             troubled = bool(self.fault or ((said := self.authored.said()) and said.value == "FAIL"))
-            provenance = Provenance(str(self.record.path), digest, _now(), self._source_digests, troubled)
+            provenance = Provenance(
+                str(self.record.path), digest, _now(), *self.simulation.inputs.fingerprints(), troubled
+            )
             self._problems += keep_evidence(self.setup, self._observed(), self.results(self.final_ending), provenance)
         return Outcome(
             status=self.final_ending,
@@ -170,17 +173,6 @@ class Run:
         ending = self.ending
         return "stopped" if ending == "running" else ending
 
-    def _scripted(self, case: ScriptedCase, ending: Ending) -> list[RequirementResult]:
-        outcome, reason = self.authored.judge(case.channel, self.fault)
-        said = self.authored.said(case.channel)
-        refuted = bool(said and said.value == "FAIL")
-        pending = ending == "running" and not refuted  # a fault could still come
-        status: Status = "fail" if refuted else "inconclusive" if pending or outcome == "NO-VERDICT" else "pass"
-        if status == "pass" and outcome == "FAIL":
-            status = "error" if self.fault else "fail"
-        verdict = Verdict(status, "running" if pending else reason, time=said.time if said else None)
-        return [result(self.setup.plan.catalog, element, verdict, case.name, pending) for element in case.credited]
-
     def _observed(self) -> dict[AnyCase, float]:
         """The cases that this run settles, with the time that each watched. One that was cut short settles nothing."""
         found: dict[AnyCase, float] = {}
@@ -189,9 +181,11 @@ class Run:
             if isinstance(case, ScriptedCase):
                 settled = self.authored.said(case.channel) and not self.authored.expected_faults
                 end = clock.time if is_over or settled or self.pauses_on_verdict else None
-            elif (end := self.setup.plan.end_of(case)) is not None and not is_over:
-                short = ticks_in(end, clock.tick_s) - clock.tick
-                end = None if short > 0 or (short and case.until is None) else end
+            elif (end := self.setup.plan.end_of(case)) is not None:
+                last_tick = ticks_in(end, clock.tick_s)
+                # A case with no `until` is judged to the run's end, which must then be its own.
+                is_other_span = case.until is None and self.last_tick != last_tick
+                end = None if is_other_span or (clock.tick < last_tick and not is_over) else end
             if end is not None:
                 found[case] = min(end, clock.time)
         return found
@@ -216,13 +210,8 @@ class Run:
             versions={"python": platform.python_version()} | {name: version(name) for name in _RECORDED_VERSIONS},
             machine=platform.machine(),
         )
-        files = (setup.assets.twin.root / MANIFEST, *assembly.files, *setup.plan.files)
-        contents = {file: file.read_bytes() for file in files if file.is_file()}
-        for file, content in contents.items():
+        for file, content in self.simulation.inputs.contents.items():
             record.add("sources", str(file), content)
-        # A file that was saved while the scene loaded may not be what runs, so it is given no digest to match.
-        ran = [(file, contents.get(file, b"") if _older(file, setup.began_ns) else b"\0") for file in assembly.files]
-        self._source_digests = Sources(setup.assets).digests(ran)
         record.commit()
         return record
 
@@ -254,8 +243,3 @@ class Run:
 
 def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
-
-
-def _older(file: Path, began_ns: int) -> bool:
-    """A time in the future comes from another machine's clock, not from an edit just now."""
-    return file.is_file() and not began_ns <= file.stat().st_mtime_ns <= time_ns()

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from luncosim_core.diagnostics import Diagnostic, error
 from luncosim_core.launch import Launch
+from luncosim_runtime.evidence.lookups import NotedAssets
 from luncosim_runtime.evidence.store import Store
 from luncosim_runtime.preflight import Assembly, preflight
-from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.read import read_mission
 from luncosim_runtime.scene.twin import Twin, find_scene
 from luncosim_runtime.verification import AnyCase, Case, Monitors, Plan, ScriptedCase, plan_of
@@ -20,7 +20,7 @@ Progress = Callable[[str], None]
 @dataclass(frozen=True)
 class Setup:
     launch: Launch
-    assets: Assets
+    assets: NotedAssets
     assembly: Assembly
     plan: Plan
     cases: Sequence[AnyCase]
@@ -55,7 +55,7 @@ def set_up_cases(
 ) -> Setup:
     began_ns = time.time_ns()
     measured = [case for case in cases if isinstance(case, Case)]
-    assets = Assets(twin, [Path(library) for library in launch.libraries])
+    assets = NotedAssets(twin, [Path(library) for library in launch.libraries])
     progress(f"composing {scene.name}")
     mission = read_mission(scene, assets, launch.values, launch.variants)
     assembly = preflight(mission, assets, launch, progress)

@@ -15,9 +15,9 @@ from luncosim_runtime.fmi import Fmu, FmuParticipant
 from luncosim_runtime.modelica import ModelGroup, ModelInstance
 from luncosim_runtime.physics.participant import Physics
 from luncosim_runtime.policy.events import raise_touch
-from luncosim_runtime.policy.modules import read_module
 from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.policy.world import Dispatch, World
+from luncosim_runtime.run.inputs import Inputs
 from luncosim_runtime.run.setup import Setup
 
 
@@ -36,6 +36,7 @@ class Simulation:
         self.terminated = False
         self.warnings: dict[str, Diagnostic] = {}  # each model's first; the log has the rest
         self._setup = setup
+        self.inputs = Inputs(setup)
         bus = EventBus(clock, on_event)
         self.world = World(
             mission.entities,
@@ -44,7 +45,7 @@ class Simulation:
             bus,
             dispatch,
             say,
-            partial(read_module, setup.assets),
+            self.inputs.read_module,
             setup.launch.attended,
             setup.launch.seed,
             settings=dict(setup.assets.twin.manifest.settings),

@@ -10,6 +10,7 @@ from luncosim_core.readings import RequirementResult
 from luncosim_runtime.verification.plan import Plan
 from luncosim_runtime.verification.signoffs import signed
 from luncosim_runtime.verification.verdicts import PRECEDENCE, Verdict, result
+from luncosim_sysml import Element
 
 
 def coverage(plan: Plan, results: Iterable[RequirementResult]) -> list[RequirementResult]:
@@ -33,10 +34,29 @@ def coverage(plan: Plan, results: Iterable[RequirementResult]) -> list[Requireme
         own = min((each.own for each in rows if each.own), key=PRECEDENCE.index, default=None)
         own = None if own == "pass" and (missing or not all(each.own for each in rows)) else own
         covered.append(replace(row, own=own, pending=row.status != "fail" and any(each.pending for each in rows)))
-    return [
-        signed(row, plan.signoffs[element], element in plan.verifiers) if element in plan.signoffs else row
-        for element, row in zip(plan.catalog.counted, covered, strict=True)
-    ]
+    judged = dict(zip(plan.catalog.counted, covered, strict=True))
+    final = judged | {it: signed(judged[it], signoffs, it in plan.verifiers) for it, signoffs in plan.signoffs.items()}
+    _roll_up(plan, final, {element for element in plan.signoffs if final[element].status != judged[element].status})
+    return list(final.values())
+
+
+def _roll_up(plan: Plan, rows: dict[Element, RequirementResult], by_signoff: set[Element]) -> None:
+    """A case judges a requirement with all that is nested in it, but knows nothing of sign-offs and other cases."""
+    for child in reversed(rows):  # those nested come after their parent
+        row, owner = rows[child], child.owner
+        is_unasked = row.status == "unverified" and child not in plan.verifiers
+        if owner is None or is_unasked or PRECEDENCE.index(row.status) > PRECEDENCE.index("unverified"):
+            continue
+        # A definition's usages share its nested requirements, and a case's result is for one usage only.
+        is_signed = child in by_signoff
+        for parent in (it for it in (plan.catalog.usages(owner) if is_signed else [owner]) if it in rows):
+            old = rows[parent]
+            is_known = not is_signed and set(plan.verifiers.get(child, ())) <= set(plan.verifiers.get(parent, ()))
+            is_worse = old.status == "pass" or (row.status == "fail" and old.status not in ("fail", "waived"))
+            if is_worse and not is_known:
+                identity = {name: getattr(old, name) for name in ("id", "name", "text", "own", "file", "line")}
+                rows[parent] = replace(row, reason=f"{row.reason} (in {row.id})".lstrip(), **identity)
+                by_signoff |= {parent} if is_signed else set()
 
 
 def _rank(row: RequirementResult) -> tuple[int, float]:
