@@ -18,6 +18,7 @@ lint: .venv/tools
 bench: .venv/tools
 	$(BIN)/python benchmarks/tick.py
 	$(BIN)/python -m benchmarks.ring
+	$(BIN)/python benchmarks/sysml_load.py
 
 pins: .venv/tools
 	{ head -n 1 constraints.txt; $(BIN)/pip freeze --exclude-editable; } > .venv/pins && mv .venv/pins constraints.txt

@@ -4,14 +4,16 @@ python benchmarks/sysml_load.py [MODEL_FOLDER --peer sysmlpy|longeron --peer-pyt
 """
 
 import argparse
+import gc
+import io
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import redirect_stdout
 from pathlib import Path
 
-from luncosim_core.launch import Launch
-from luncosim_runtime.control.assessing import assess, read_plan
+from luncosim_tui.cli import main as command_line
 
 SIZES = (1000, 10_000)
 MOST_GROWTH = 12
@@ -53,17 +55,18 @@ def write_model(folder: Path, count: int) -> None:
 
 
 def coverage_seconds(count: int) -> float:
-    """The best of three, in processor time."""
+    """The best of three, in processor time, so without the imports."""
     with tempfile.TemporaryDirectory() as folder:
         write_model(Path(folder), count)
-        launch, times = Launch(target=folder), []
+        times = []
         for _ in range(3):
-            start = time.process_time()
-            coverage = assess(launch, *read_plan(launch))
-            times.append(time.process_time() - start)
-            assert len(coverage.entries) == count
-            assert [gap.kind for gap in coverage.gaps] == ["unbound"] * (count // 2)
-            del coverage
+            gc.collect()
+            with redirect_stdout(printed := io.StringIO()):
+                start = time.process_time()
+                command_line(["coverage", folder])
+                times.append(time.process_time() - start)
+            assert f"0 of {count} requirements pass" in printed.getvalue()
+            assert f"unbound ({count // 2})" in printed.getvalue()
     return min(times)
 
 

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that the console loads no engine."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -8,6 +9,8 @@ from collections.abc import Sequence
 def main(arguments: Sequence[str] | None = None) -> int:
     from luncosim_tui.cli.arguments import UsageError, parse
 
+    # Loading makes many objects that all stay alive. At the default of 700, the collector rescans them over and over.
+    gc.set_threshold(50_000)
     words = list(sys.argv[1:] if arguments is None else arguments)
     try:
         try:
