@@ -65,6 +65,45 @@ def _target(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("target", nargs="?", default="", metavar="TARGET", help=_TARGET)
 
 
+def _trusting(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--trust", action="store_true", help="let the Twin run native code: FMUs and OpenModelica")
+
+
+def _api(parser: argparse.ArgumentParser) -> None:
+    job = "also serve HTTP on this loopback port (default: 4101; 0 picks a free one)"
+    parser.add_argument("--api", type=_whole, nargs="?", const=4101, default=None, metavar="PORT", help=job)
+
+
+def _mcp(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--run", default="", metavar="RUN", help="its id or name (default: the only one)")
+    parser.add_argument("--readonly", action="store_true", help="offer nothing that changes a run")
+
+
+def _record(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("record", metavar="RECORD")
+
+
+def _two_records(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("records", nargs=2, metavar="RECORD")
+
+
+def _resuming(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--until", type=_seconds, metavar="S", help="end at this mission time (default: as launched)")
+    parser.add_argument("--out", default="", metavar="FILE", help="write the new record here")
+    parser.add_argument("--serve", action="store_true", help="continue as a live run, paused where it stopped")
+
+
+def _exporting(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", default="", metavar="FILE", help="write it here (default: CSV on standard output)")
+    parser.add_argument("--format", choices=("csv", "parquet"), default="", help="(default: by the file's ending)")
+    parser.add_argument("--port", dest="ports", action="append", default=[], metavar="GLOB", help="only these ports")
+
+
+def _listing(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--prune", type=_whole, default=None, metavar="DAYS", help="delete records older than this")
+    parser.add_argument("--yes", action="store_true", help="delete without asking")
+
+
 def _paths(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("targets", nargs="*", metavar="PATH", help="a Twin, scene, .mo, .rhai or .sysml")
 
@@ -96,7 +135,7 @@ def _loading(parser: argparse.ArgumentParser) -> None:
     from luncosim_core.launch import ALLOWABLE  # --help need not wait for msgspec
 
     _libraries(parser)
-    parser.add_argument("--trust", action="store_true", help="let the Twin run native code: FMUs and OpenModelica")
+    _trusting(parser)
     job = f"only warn of {' or '.join(ALLOWABLE)}"
     parser.add_argument("--allow", action="append", default=[], choices=ALLOWABLE, metavar="CODE", help=job)
 
@@ -212,7 +251,7 @@ def _whole(text: str) -> int:
 _A_RUN = _target, _edits, _loading, _running
 _A_MODEL = _model, _libraries, _evidence
 _COMMANDS: dict[str, tuple[str, *tuple[Callable[[argparse.ArgumentParser], None], ...]]] = {
-    "console": ("start a run and open the console on it (the default)", *_A_RUN),
+    "console": ("start a run and open the console on it (the default)", *_A_RUN, _api),
     "run": ("run a scene headless, at full speed", *_A_RUN, _json),
     "check": ("find what is wrong, without running", _paths, _edits, _loading, _json),
     "verify": ("run each case that has no current evidence", _target, _loading, _evidence, _verifying, _json),
@@ -225,9 +264,14 @@ _COMMANDS: dict[str, tuple[str, *tuple[Callable[[argparse.ArgumentParser], None]
     "test": ("run scenes to their scripts' own verdicts", _testing, _edits, _loading, _seeding, _json),
     "rhai": ("run a plain Rhai script", _script, _libraries),
     "networks": ("print the Modelica that a scene's networks become", _target, _edits, _loading, _json),
-    "serve": ("start a run without a console", *_A_RUN, _json),
+    "serve": ("start a run without a console", *_A_RUN, _api, _json),
     "attach": ("open the console on a live run", _live_run),
     "call": ("send one command or query to a live run", _calling, _json),
-    "runs": ("list the live runs", _json),
+    "mcp": ("serve the command table to an MCP client, on standard input and output", _mcp, _loading),
+    "replay": ("run a record again from its own sources, and compare", _record, _trusting, _json),
+    "resume": ("continue an interrupted run from its record", _record, _resuming, _trusting, _json),
+    "diff": ("show how two records differ", _two_records, _json),
+    "export": ("write a record's ports as CSV or Parquet", _record, _exporting, _json),
+    "runs": ("list the live runs and the records", _listing, _json),
     "stop": ("end a live run", _live_run, _every_run, _json),
 }

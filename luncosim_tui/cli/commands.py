@@ -128,6 +128,11 @@ _COMMANDS: dict[str, Callable[[Namespace, Output], int]] = {
     "report": _in_module("reporting", "write_report"),
     "trace": _in_module("tracing", "show_trace"),
     "sysml": _in_module("sysml_api", "exchange"),
+    "mcp": _in_module("mcp_server", "serve_mcp"),
+    "replay": _in_module("replaying", "replay"),
+    "resume": _in_module("replaying", "resume"),
+    "diff": _in_module("comparing", "diff"),
+    "export": _in_module("records", "export"),
     "rhai": _rhai,
     **dict.fromkeys(("console", "serve", "attach", "call", "stop", "runs"), _live),
 }

@@ -21,6 +21,8 @@ class Launch(Struct, frozen=True):
     seed: int = 0
     out: str = ""  # the record's path
     evidence: str = ""  # a shared folder for results and their records
+    api: int | None = None  # the loopback port to serve HTTP on; 0 picks one
+    resumes: str = ""  # a record to replay first
     attended: bool = False
     browsing: bool = False  # only the requirements are read: no scene is opened and nothing runs
 
