@@ -17,6 +17,8 @@ LENGTH = struct.Struct(">I")
 class Request(msgspec.Struct, frozen=True):
     command: str
     params: dict[str, Any] = {}
+    readonly: bool = False
+    sender: str = ""  # what the record calls this client, after its user's name
 
 
 class Response(msgspec.Struct, frozen=True):
@@ -40,7 +42,8 @@ def pack(message: Request | Response) -> bytes:
 class Client:
     """A blocking Link that threads may share."""
 
-    def __init__(self, address: Path, timeout: float = 30.0) -> None:
+    def __init__(self, address: Path, timeout: float = 30.0, *, readonly: bool = False, sender: str = "") -> None:
+        self._readonly, self._sender = readonly, sender
         self._socket = socket.socket(socket.AF_UNIX)
         self._socket.settimeout(timeout)
         self._replies = self._socket.makefile("rb")
@@ -60,7 +63,7 @@ class Client:
     def call_by_name(self, name: str, params: dict[str, Any]) -> Any:
         with self._turn:
             try:
-                self._socket.sendall(pack(Request(name, params)))
+                self._socket.sendall(pack(Request(name, params, self._readonly, self._sender)))
                 (length,) = LENGTH.unpack(self._replies.read(LENGTH.size))
                 response = msgspec.msgpack.decode(self._replies.read(length), type=Response)
             except (OSError, ValueError, struct.error) as problem:

@@ -19,6 +19,7 @@ class CommandError(Exception):
 
     UNKNOWN_COMMAND = 400
     UNKNOWN_ENTITY = 404
+    FORBIDDEN = 403
     WRONG_STATE = 409
     BAD_PARAMETERS = 422
     INTERNAL = 500
@@ -31,6 +32,40 @@ class CommandError(Exception):
 class Command(Struct, Generic[Reply], frozen=True, forbid_unknown_fields=True):
     # Such a command waits for its place in the tick, is recorded for replay, and makes the run a what-if.
     changes_simulation: ClassVar[bool] = False
+    # A read-only client may not send it. That holds for every command that changes the simulation.
+    changes_run: ClassVar[bool] = False
+    # LunCoSim's clients send these fields. They are accepted and dropped, since they have nothing to affect here.
+    ignores: ClassVar[tuple[str, ...]] = ()
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls.changes_run |= cls.changes_simulation
+
+
+class FieldSchema(Struct, frozen=True):
+    name: str
+    type_name: str
+
+
+class CommandFields(Struct, frozen=True):
+    name: str
+    fields: list[FieldSchema]
+
+
+class CommandSchema(Struct, frozen=True):
+    description: str
+    changes_run: bool
+    input: dict[str, Any]  # a JSON Schema
+
+
+class Schema(Struct, frozen=True):
+    commands: list[CommandFields]  # those that change the run
+    queries: list[str]
+    schemas: dict[str, CommandSchema]  # for both
+
+
+class DiscoverSchema(Command[Schema], frozen=True):
+    """Every command and query, with its parameters."""
 
 
 class GetStatus(Command[RunStatus], frozen=True):
@@ -93,18 +128,23 @@ class FindInLog(Command[int], frozen=True):
 class RereadTwin(Command[RunStatus], frozen=True):
     """Read the requirements and the evidence again. Only where nothing runs."""
 
+    changes_run = True
+
 
 class SetTimeTransport(Command[RunStatus], frozen=True):
     """Play or pause, and set the pace. Playing a finished run continues it."""
 
+    changes_run = True
     playing: bool | None = None
     rate: Annotated[float, Meta(ge=MIN_RATE, le=MAX_RATE)] | None = None
 
 
 class StepPhysics(Command[RunStatus], frozen=True):
-    """Pause, then advance by whole ticks."""
+    """Pause, then advance by whole ticks: one, unless told. `hold` alone pauses if true, and plays if false."""
 
-    steps: Annotated[int, Meta(ge=1, le=1_000_000)] = 1
+    changes_run = True
+    steps: Annotated[int, Meta(ge=1, le=1_000_000)] | None = None
+    hold: bool | None = None
 
 
 class Ping(Command[None], frozen=True):
@@ -126,6 +166,7 @@ class SetPort(Command[None], frozen=True):
     """Override an input, against wires and scripts, until it is released."""
 
     changes_simulation = True
+    ignores = ("producer_id",)
     api_id: Target
     name: str
     value: float
@@ -135,6 +176,7 @@ class SetPorts(Command[None], frozen=True):
     """Override several inputs of one prim. From a script it is a plain `set`, so that an operator still wins."""
 
     changes_simulation = True
+    ignores = ("seq", "tick", "producer_id")
     target: Target
     writes: list[tuple[str, float]]
 
@@ -143,6 +185,7 @@ class ReleasePort(Command[None], frozen=True):
     """End an override."""
 
     changes_simulation = True
+    ignores = ("producer_id",)
     api_id: Target
     name: str
 
@@ -227,3 +270,6 @@ class AnswerDecision(Command[None], frozen=True):
 
 class Exit(Command[None], frozen=True):
     """Close the record and end the run's process."""
+
+    changes_run = True
+    ignores = ("force",)

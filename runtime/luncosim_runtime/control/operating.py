@@ -6,6 +6,7 @@ from functools import partial
 from luncosim_core import commands
 from luncosim_core.commands import CommandError
 from luncosim_core.readings import Description, Frame, RunStatus
+from luncosim_runtime.control.schema import schema
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.control.table import Change, handles, handles_for_scripts
 from luncosim_runtime.control.watching import describe
@@ -14,6 +15,11 @@ from luncosim_runtime.control.watching import describe
 @handles
 def _ping(session: Session, command: commands.Ping) -> None:
     pass
+
+
+@handles
+def _discover_schema(session: Session, command: commands.DiscoverSchema) -> commands.Schema:
+    return schema()
 
 
 @handles
@@ -59,9 +65,13 @@ def _pace_from_script(session: Session, command: commands.SetTimeTransport) -> N
 
 @handles
 def _step_physics(session: Session, command: commands.StepPhysics) -> RunStatus:
+    if command.hold is not None and command.steps is None:
+        return _set_time_transport(session, commands.SetTimeTransport(playing=not command.hold))
+    if command.hold is False:
+        raise CommandError("steps leave the run paused; send `hold: false` on its own afterwards")
     run = session.movable_run
     session.playing = False
-    session.steps += command.steps - 1  # the rest follow without holding up other clients
+    session.steps += (command.steps or 1) - 1  # the rest follow without holding up other clients
     run.advance(1)
     return session.status()
 

@@ -133,8 +133,9 @@ class Server:
         self._wake.set()
 
     def _respond(self, request: Request) -> Response:
+        sender = f"{_OWNER} ({request.sender:.64})" if request.sender else _OWNER
         try:
-            return Response(from_outside(self._session, request.command, request.params, _OWNER))
+            return Response(from_outside(self._session, request.command, request.params, sender, request.readonly))
         except CommandError as problem:
             return Response(error=str(problem), error_code=problem.code)
         except Exception as problem:  # a defect in one handler must not cost the run

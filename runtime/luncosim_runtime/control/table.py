@@ -9,7 +9,7 @@ from typing import Any, TypeVar, get_type_hints
 
 import msgspec
 
-from luncosim_core.commands import Command, CommandError
+from luncosim_core.commands import Command, CommandError, SetPort
 from luncosim_core.diagnostics import advice
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.cosim.ports import PortError
@@ -28,8 +28,8 @@ _OPERATORS_ONLY |= {"ReloadScript", "RunScenario", "StopScenario", "RunRhai", "A
 _OPERATORS_ONLY |= {"GetCoverage", "ExplainRequirement", "ReadSource", "FindInLog", "RereadTwin"}
 
 
-def from_outside(session: Session, name: str, parameters: dict[str, Any], sender: str) -> Any:
-    command, result = _handle(session, _parse(name, parameters), TABLE)
+def from_outside(session: Session, name: str, parameters: dict[str, Any], sender: str, readonly: bool = False) -> Any:
+    command, result = _handle(session, _parse(name, parameters), TABLE, readonly)
     if not command.changes_simulation:
         return result
     session.movable_run.queue(command, sender, result)
@@ -71,15 +71,23 @@ def _parse(name: str, parameters: dict[str, Any]) -> Command[Any]:
     if name not in TABLE:
         fix = advice(name, TABLE, f"the commands are {', '.join(sorted(TABLE))}")
         raise CommandError(f"there is no command {name}; {fix}", CommandError.UNKNOWN_COMMAND)
+    kind = TABLE[name][0]
+    if kind is SetPort and "hold_secs" in parameters:
+        raise CommandError("SetPort: hold_secs is not supported; an override lasts until you send ReleasePort")
+    if kind.ignores:
+        parameters = {key: value for key, value in parameters.items() if key not in kind.ignores}
     try:
-        return msgspec.convert(parameters, TABLE[name][0])
+        return msgspec.convert(parameters, kind)
     except msgspec.ValidationError as problem:
         raise CommandError(f"{name}: {problem}") from None
 
 
-def _handle(session: Session, command: Command[Any], table: Table) -> tuple[Command[Any], Any]:
+def _handle(session: Session, command: Command[Any], table: Table, readonly: bool = False) -> tuple[Command[Any], Any]:
+    if readonly and command.changes_run:
+        message = f"{type(command).__name__} would change the run, and this client is read-only"
+        raise CommandError(message, CommandError.FORBIDDEN)
     try:
         result = table[type(command).__name__][1](session, command)
     except PortError as problem:
         raise CommandError(str(problem)) from None
-    return _handle(session, result, table) if isinstance(result, Command) else (command, result)
+    return _handle(session, result, table, readonly) if isinstance(result, Command) else (command, result)
