@@ -1,0 +1,81 @@
+"""A run in this process. It moves only when it is told to, and is recorded like any other."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import cast
+
+import msgspec
+
+from luncosim_core.commands import Command, CommandError, Reply, SetTimeTransport, StepPhysics
+from luncosim_core.launch import Launch, Outcome
+from luncosim_core.readings import RunStatus
+from luncosim_runtime.control.session import Session
+from luncosim_runtime.control.table import from_outside, from_script
+from luncosim_runtime.control.watching import Log, Watcher
+from luncosim_runtime.run.recorded import Run
+from luncosim_runtime.run.setup import set_up
+from luncosim_tui.client.handle import Handle
+from luncosim_tui.client.results import Results
+
+
+class LocalRun(Handle):
+    def __init__(self, launch: Launch) -> None:
+        setup, log = set_up(launch), Log()
+        self._session = session = Session("", setup.name)
+        session.loaded = self._run = Run(setup, partial(from_script, session), log.lines.append)
+        session.watcher = Watcher(self._run, log)
+        session.review_problem = "a run in this process reads no stored evidence; use its results, or `start`"
+        self._outcome: Outcome | None = None
+        self._run.start()
+        session.playing = False
+
+    def step(self, ticks: int = 1) -> RunStatus:
+        return self.call(StepPhysics(ticks))
+
+    def finish(self, *, ports: Sequence[str] = ("*",)) -> Results:
+        """Run what remains, and close the record."""
+        if not self._outcome:
+            if self._run.last_tick is None:
+                problem = "nothing says when this run ends; load it with `until`, or take its `results` here"
+                raise CommandError(problem, CommandError.WRONG_STATE)
+            self._advance_to(self._run.last_tick)
+        return self.results(ports=ports)
+
+    def results(self, *, ports: Sequence[str] = ("*",)) -> Results:
+        """End the run where it is, and close the record."""
+        return Results(self._end(), ports)
+
+    def close(self) -> None:
+        self._end()
+
+    def _end(self) -> Outcome:
+        self._outcome = self._outcome or self._run.close()
+        return self._outcome
+
+    def _send(self, command: Command[Reply]) -> Reply:
+        session = self._session
+        if self._outcome:
+            raise CommandError("the run is closed; read its results, or load it again", CommandError.WRONG_STATE)
+        if _plays(command):
+            raise CommandError("a run in this process does not play; use `step` or `finish`", CommandError.WRONG_STATE)
+        reply = from_outside(session, type(command).__name__, msgspec.structs.asdict(command), "python")
+        if isinstance(command, StepPhysics):
+            self._advance_to(self._run.clock.tick + session.steps)
+            reply = session.status()
+        if session.leaving:
+            self.close()
+        return cast(Reply, reply)
+
+    def _advance_to(self, tick: int) -> None:
+        """A script's pause does not hold it up, as in a headless run."""
+        run = self._run
+        while run.clock.tick < tick and not (run.fault or run.simulation.terminated):
+            run.simulation.master.interrupted = False
+            run.advance(tick - run.clock.tick)
+        self._session.playing, self._session.steps = False, 0
+
+
+def _plays(command: object) -> bool:
+    if isinstance(command, StepPhysics):
+        return command.hold is False and command.steps is None
+    return isinstance(command, SetTimeTransport) and bool(command.playing)

@@ -1,0 +1,69 @@
+"""A record as NumPy arrays."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from luncosim_core.diagnostics import advice
+from luncosim_core.launch import Outcome
+from luncosim_core.readings import Event, RequirementResult
+from luncosim_runtime.record.reader import Record
+
+Array = NDArray[np.float64]
+
+
+class Samples(Mapping[str, Array]):
+    """Each port's value at every tick from 0, by its name. Only the ports that match a glob are held in memory."""
+
+    def __init__(self, path: Path, ports: Sequence[str] = ("*",)) -> None:
+        self.record = path
+        with Record(path) as record:
+            names = [port.name for port in record.ports]
+            slots = _matching(names, [ports] if isinstance(ports, str) else ports)
+            rows = np.concatenate([np.empty((0, len(slots))), *(block[:, slots] for _, block in record.blocks())])
+            self._columns = {names[slot]: rows[:, column] for column, slot in enumerate(slots)}
+            self.units: dict[str, str] = {names[slot]: record.ports[slot].unit for slot in slots}
+            self.time: Array = np.arange(len(rows)) * record.meta["tick_s"]
+            self.events: list[Event] = record.events()
+
+    def __getitem__(self, name: str) -> Array:
+        if name not in self._columns:
+            raise KeyError(_no_port(name, list(self._columns)))
+        return self._columns[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} ports over {len(self.time)} samples from {self.record}>"
+
+
+class Results(Samples):
+    """The samples of a run that has ended, with what `run --json` prints as `outcome`."""
+
+    def __init__(self, outcome: Outcome, ports: Sequence[str] = ("*",)) -> None:
+        assert outcome.record
+        super().__init__(Path(outcome.record), ports)
+        self.outcome = outcome
+        self.requirements: list[RequirementResult] = outcome.requirements or []
+
+
+def _matching(names: list[str], globs: Sequence[str]) -> list[int]:
+    slots: set[int] = set()
+    for glob in globs:
+        # A name may hold brackets, which a glob reads as a set.
+        found = {slot for slot, name in enumerate(names) if name == glob or fnmatchcase(name, glob)}
+        if not found and glob != "*":
+            raise KeyError(_no_port(glob, names))
+        slots |= found
+    return sorted(slots)
+
+
+def _no_port(name: str, names: list[str]) -> str:
+    return f"there is no port {name}; {advice(name, names, 'write it as /Prim.port')}"
