@@ -210,6 +210,7 @@ class Run:
             versions={"python": platform.python_version()} | {name: version(name) for name in _RECORDED_VERSIONS},
             machine=platform.machine(),
         )
+        self.simulation.inputs.keep_in(record, self.clock)
         for file, content in self.simulation.inputs.contents.items():
             record.add("sources", str(file), content)
         record.commit()

@@ -2,16 +2,21 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from luncosim_core.diagnostics import Diagnostic, error
+from msgspec.structs import replace
+
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, error
 from luncosim_core.launch import Launch
-from luncosim_runtime.evidence.lookups import NotedAssets
+from luncosim_runtime.evidence.lookups import Address, NotedAssets
 from luncosim_runtime.evidence.store import Store
 from luncosim_runtime.preflight import Assembly, preflight
+from luncosim_runtime.record.restoring import Facts, Restored
+from luncosim_runtime.scene.assets import AssetError
 from luncosim_runtime.scene.read import read_mission
-from luncosim_runtime.scene.twin import Twin, find_scene
+from luncosim_runtime.scene.twin import Twin, find_scene, twin_around
 from luncosim_runtime.verification import AnyCase, Case, Monitors, Plan, ScriptedCase, plan_of
 
 Progress = Callable[[str], None]
@@ -50,12 +55,69 @@ def set_up(launch: Launch, progress: Progress = quietly) -> Setup:
     return set_up_cases(launch, twin, scene, plan, cases, progress)
 
 
+def set_up_restored(facts: Facts, restored: Restored, given: Launch, progress: Progress) -> Setup:
+    """As a record was launched. What reaches outside the run, and trust, come from `given` alone."""
+    scene, past = restored.path(facts.scene), facts.launch
+    twin = twin_around(scene) if scene in restored.files else None
+    if twin is None or twin.root != restored.path(facts.twin):
+        message = "the record lacks this scene or its twin.toml; repeat the run"
+        raise InputError(error("bad-record", message, Location(facts.scene)))
+    launch = replace(
+        given,
+        target=str(scene),
+        until=facts.until if given.until is None else given.until,
+        values=past.values,
+        variants=past.variants,
+        libraries=[str(restored.path(library)) for library in facts.libraries[:-1]],
+        allow=past.allow,
+        seed=past.seed,
+        attended=past.attended,
+    )
+    plan = plan_of(twin)
+    cases = [case for case in plan.all_cases if case.name in facts.cases]
+    return set_up_cases(launch, twin, scene, plan, cases, progress, _RestoredAssets(twin, facts, restored))
+
+
+class _RestoredAssets(NotedAssets):
+    """An address leads where it led, since links and absolute paths mean nothing among the restored files."""
+
+    def __init__(self, twin: Twin, facts: Facts, restored: Restored) -> None:
+        self._restored = restored
+        *libraries, self._shipped = map(restored.path, facts.libraries)
+        super().__init__(twin, libraries)
+        self._led = {
+            Address(text, restored.path(written_in)): restored.path(file) if file else None
+            for text, written_in, file in facts.lookups
+        }
+
+    def resolve(self, address: str, written_in: Path) -> Path:
+        key, found = Address(address, written_in), None
+        if key in self._led:
+            found = self._led[key]
+        else:
+            with suppress(AssetError):
+                found = super().resolve(address, written_in)
+        self._noted[key] = found
+        if found is None or found not in self._restored.files:
+            raise AssetError(f"{address} is not in the record; start another run from the Twin")
+        return found
+
+    def _shipped_library(self) -> Path:
+        return self._shipped
+
+
 def set_up_cases(
-    launch: Launch, twin: Twin, scene: Path, plan: Plan, cases: Sequence[AnyCase], progress: Progress
+    launch: Launch,
+    twin: Twin,
+    scene: Path,
+    plan: Plan,
+    cases: Sequence[AnyCase],
+    progress: Progress,
+    assets: NotedAssets | None = None,
 ) -> Setup:
     began_ns = time.time_ns()
     measured = [case for case in cases if isinstance(case, Case)]
-    assets = NotedAssets(twin, [Path(library) for library in launch.libraries])
+    assets = assets or NotedAssets(twin, [Path(library) for library in launch.libraries])
     progress(f"composing {scene.name}")
     mission = read_mission(scene, assets, launch.values, launch.variants)
     assembly = preflight(mission, assets, launch, progress)

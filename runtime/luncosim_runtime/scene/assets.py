@@ -21,7 +21,7 @@ class Assets:
                 raise InputError(error("bad-option", "this is not a folder; fix --library", Location(str(library))))
         self.twin = twin
         self._advise = Adviser()
-        self.libraries = (*(library.resolve() for library in libraries), bundled_twin().root / "scenarios")
+        self.libraries = (*(library.resolve() for library in libraries), self._shipped_library())
         self._twins = {twin.manifest.name: twin.root}
         for child in twin.manifest.children:
             if child.path:
@@ -45,6 +45,9 @@ class Assets:
         """Where the packages that a model names are looked up."""
         in_libraries = [folder for root in self.libraries for folder in (root / "models", root) if folder.is_dir()]
         return tuple(dict.fromkeys([*self.twin.modelica_paths(), *in_libraries]))
+
+    def _shipped_library(self) -> Path:
+        return bundled_twin().root / "scenarios"
 
     def _candidates(self, address: str, written_in: Path) -> list[Path]:
         scheme, separator, rest = address.partition("://")
