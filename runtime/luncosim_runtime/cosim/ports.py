@@ -4,11 +4,13 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from luncosim_core.diagnostics import Location, advice
 from luncosim_core.readings import Direction, PortInfo
+from luncosim_core.wiring import PortOwner
 from luncosim_runtime.cosim.wires import Wire, Wiring
 from luncosim_runtime.scene.origin import Origin
 
@@ -25,6 +27,8 @@ class Port:
     writable: bool
     driven: bool  # wired, or given a value in USD
     only_zero: str  # why no other value can have an effect
+    owner: PortOwner
+    ignored: str  # why nothing takes its value
 
 
 class PortTable:
@@ -46,6 +50,14 @@ class PortTable:
                 # A read tries outputs first, and a write inputs.
                 if name not in table[prim] or (direction == "out") == (table is self._readable):
                     table[prim][name] = slot
+
+    @cached_property
+    def slots_on(self) -> Mapping[str, Sequence[int]]:
+        """By prim."""
+        slots: dict[str, list[int]] = {}
+        for slot, port in enumerate(self.ports):
+            slots.setdefault(port.info.prim, []).append(slot)
+        return slots
 
     def readable(self, prim: str) -> Mapping[str, int]:
         return self._readable.get(prim, {})

@@ -12,6 +12,8 @@ from luncosim_core.readings import Direction, WireInfo
 from luncosim_runtime.cosim.ports import Port
 from luncosim_runtime.cosim.wires import Wire
 from luncosim_runtime.physics.planar.plane import plane_problems
+from luncosim_runtime.preflight.cautions import cautions
+from luncosim_runtime.preflight.flow import Flow
 from luncosim_runtime.preflight.interfaces import respelled
 from luncosim_runtime.preflight.models import Model, Models
 from luncosim_runtime.preflight.networks import Generated
@@ -43,6 +45,7 @@ class Assembly:
     names: Mapping[tuple[str, Direction, str], int]
     wires: Sequence[Wire]
     wire_infos: Sequence[WireInfo]
+    flow: Flow
     dangling: Mapping[Diagnostic, frozenset[str]]
     raisable: Mapping[str, frozenset[str]]
     diagnostics: Sequence[Diagnostic]
@@ -68,8 +71,11 @@ def preflight(mission: Mission, assets: Assets, launch: Launch, progress: Callab
         plan.add_member_outputs(network.network)
     wires, wire_infos = plan_wires(mission, plan, found)
     found += idle_settings(mission, plan, scripts)
+    flow = Flow(mission.mechanics, models.all, plan, wires)
+    found += cautions(mission, plan, flow)
     wires_into = {wire.sink: wire for wire in wires}
     allowed = set(launch.allow).intersection(ALLOWABLE)
+    eased = (replace(item, severity="warning") if item.code in allowed else item for item in dict.fromkeys(found))
     return Assembly(
         mission=mission,
         models=[_placed(model, plan, wires_into) for model in models.all],
@@ -80,11 +86,10 @@ def preflight(mission: Mission, assets: Assets, launch: Launch, progress: Callab
         names={(key.prim, key.direction, key.name): draft.slot for key, draft in plan.by_address.items()},
         wires=wires,
         wire_infos=wire_infos,
+        flow=flow,
         dangling=plan.dangling,
         raisable=raisable_events(mission, scripts),
-        diagnostics=[
-            replace(item, severity="warning") if item.code in allowed else item for item in dict.fromkeys(found)
-        ],
+        diagnostics=sorted(eased, key=lambda item: item.severity != "error"),
     )
 
 

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from luncosim_core.diagnostics import Diagnostic, Location, advice, error
 from luncosim_core.readings import Direction, PortInfo
 from luncosim_core.units import same_unit
+from luncosim_core.wiring import PortOwner
 from luncosim_runtime.cosim.ports import Port
 from luncosim_runtime.physics.planar.plane import lacking_inputs
 from luncosim_runtime.physics.ports import physics_ports
@@ -22,7 +22,7 @@ from luncosim_runtime.scene.origin import Origin, locate, strongest
 class Draft:
     slot: int
     address: PortAddress
-    owner: Literal["physics", "model", "parameter", "prim"]
+    owner: PortOwner
     origin: Origin | Location
     initial: float = 0.0
     unit: str = ""
@@ -59,6 +59,7 @@ class PortPlan:
         self.model_slots: dict[str, dict[str, int]] = {}
         self._names: dict[tuple[str, Direction], list[str]] = defaultdict(list)
         self._models = {model.program.path: model for model in models}
+        self._ignored: dict[PortAddress, str] = {}
         self._found = found
         self._scripts = scripts
         self._wired_from = {source: port.wire_origin for port in mission.ports for source in port.sources}
@@ -123,6 +124,8 @@ class PortPlan:
                 draft.writable,
                 draft.driven,
                 draft.only_zero,
+                draft.owner,
+                "" if draft.feeds_a_wire else self._ignored.get(draft.address, ""),
             )
             for draft in self.drafts
         ]
@@ -130,7 +133,7 @@ class PortPlan:
     def _add(
         self,
         address: PortAddress,
-        owner: Literal["physics", "model", "parameter", "prim"],
+        owner: PortOwner,
         origin: Origin | Location,
         initial: float = 0.0,
         unit: str = "",
@@ -225,6 +228,7 @@ class PortPlan:
             code = "missing-port" if port.sources and not model else "unknown-input"
             self._report(code, message, strongest(port.wire_origin if port.sources else port.origin, swap))
             if port.sources:
+                self._ignored[address] = message
                 self.dangling[self._found[-1]] = frozenset({address.name, str(address)})
         elif address.direction == "out" and not port.sources and (is_owned or (is_read and not has_value)):
             cause = strongest(port.origin, swap if is_owned else self._wired_from[address])

@@ -26,6 +26,7 @@ class Entity:
     body: str  # the body that carries it, if any
     parameters: Mapping[str, float]
     origin: Origin
+    intends_feedback: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""rumoca's DAE -> a Program. Only the compiling process imports this package.
+"""rumoca's DAE -> a Program. Only the compiling process imports this package, apart from `graphs`.
 
 __main__, frontend, explain     the process, rumoca, and its errors
 repairs, defaults               sound Modelica that rumoca refuses; inputs with a default and an equation

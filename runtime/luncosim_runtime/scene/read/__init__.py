@@ -66,4 +66,5 @@ def _tick(scene: Prim) -> float:
 
 def _entity(prim: Prim) -> Entity:
     parameters = {name: prim.number(f"lunco:param:{name}", 0.0) for name in prim.names_in("lunco:param:")}
-    return Entity(prim.id, prim.path, prim.type, prim.pose(), prim.body, parameters, prim.origin())
+    feedback = prim.flag("lunco:feedback", False)
+    return Entity(prim.id, prim.path, prim.type, prim.pose(), prim.body, parameters, prim.origin(), feedback)

@@ -1,0 +1,87 @@
+"""Warnings about wiring that runs, but perhaps not as its author thinks."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+
+from luncosim_core.diagnostics import Diagnostic, warning
+from luncosim_core.units import UnitError, conversion, parse_unit
+from luncosim_runtime.preflight.flow import Flow, Stepper
+from luncosim_runtime.preflight.loops import unintended_loops
+from luncosim_runtime.preflight.ports import Draft, PortPlan
+from luncosim_runtime.scene.mission import Mission
+from luncosim_runtime.scene.origin import locate
+
+
+def cautions(mission: Mission, plan: PortPlan, flow: Flow) -> Iterator[Diagnostic]:
+    yield from _sums(plan, flow)
+    for loop in unintended_loops(flow, mission):
+        message = (
+            f"{loop.describe(mission.tick_s)}; solve its models as one network, "
+            "or, if the delay is intended, put `bool lunco:feedback = true` on one of these prims"
+        )
+        yield _at_wire("delayed-loop", message, plan.drafts[loop.closing])
+    yield from _fast_consumers(plan, flow, mission.tick_s)
+
+
+def _sums(plan: PortPlan, flow: Flow) -> Iterator[Diagnostic]:
+    sinks = defaultdict(list)
+    for wire in flow.wires:
+        sinks[wire.source].append(wire.sink)
+    loads: set[int] = set()
+    for slot in reversed(flow.sources):
+        if unit := plan.drafts[slot].unit:
+            is_load = _is_load(unit)
+        else:  # judged by where it comes from, or by where it goes
+            is_load = all(_is_load(plan.drafts[source].unit) for source in flow.sources[slot])
+            is_load |= slot in sinks and loads.issuperset(sinks[slot])
+        if is_load:
+            loads.add(slot)
+    for slot, sources in flow.sources.items():
+        if len(sources) > 1 and slot not in loads:
+            sink = plan.drafts[slot]
+            message = (
+                f"{sink.address} is the sum of {len(sources)} sources, but is not a force or a torque; "
+                "keep one source, or add them in a model"
+            )
+            yield _at_wire("summed-sources", message, sink)
+
+
+@cache
+def _is_load(unit: str) -> bool:
+    # An energy has a torque's dimension, so a torque must also be written with a unit of force.
+    loads = ("N", "N.m") if "N" in unit or "lbf" in unit else ("N",)
+    return bool(unit) and any(_converts(unit, load) for load in loads)
+
+
+def _converts(unit: str, other: str) -> bool:
+    if unit != other:
+        try:
+            conversion(parse_unit(unit), parse_unit(other))
+        except UnitError:
+            return False
+    return True
+
+
+def _fast_consumers(plan: PortPlan, flow: Flow, tick_s: float) -> Iterator[Diagnostic]:
+    """One warning for each pair, however many wires join them."""
+    slowest: dict[int, Stepper] = {}
+    for sink, sources in flow.sources.items():
+        if suppliers := [found for slot in sources if (found := flow.producer.get(slot) or slowest.get(slot))]:
+            slowest[sink] = max(suppliers, key=lambda supplier: supplier.period)
+    for consumer in flow.steppers:
+        told = set()
+        for slot in consumer.inputs:
+            source = slowest.get(slot)
+            if source and source.period > consumer.period and source not in told:
+                told.add(source)
+                message = (
+                    f"{plan.drafts[slot].address} is read every {consumer.period * tick_s:.6g} s, but {source.path} "
+                    f"supplies it only every {source.period * tick_s:.6g} s; "
+                    "shorten that lunco:program:communicationPeriod, unless a held value will do"
+                )
+                yield _at_wire("fast-consumer", message, plan.drafts[slot])
+
+
+def _at_wire(code: str, message: str, sink: Draft) -> Diagnostic:
+    return warning(code, message, locate(sink.authored.wire_origin if sink.authored else sink.origin))
