@@ -13,7 +13,7 @@ from luncosim_core.client import Client
 from luncosim_core.commands import CommandError, Exit, GetStatus, Ping
 from luncosim_core.diagnostics import InputError, error
 from luncosim_core.launch import Launch
-from luncosim_core.registry import errors_path, find_run, live_runs, socket_path, start_run
+from luncosim_core.registry import api_access, errors_path, find_run, live_runs, socket_path, start_run
 from luncosim_runtime.scene.twin import find_model_twin, find_scene
 from luncosim_tui.cli.output import Output
 
@@ -23,7 +23,15 @@ _POLL_S = 0.05
 def console(launch: Launch, output: Output) -> int:
     _require_terminal()
     find_scene(launch.target)  # a mistyped command or name should not open a screen
-    return _open(*start_run(launch), output)
+    run, client = start_run(launch)
+    if launch.api is not None:
+        try:
+            client.call(Ping())
+        except ConnectionError:
+            return _lost(run, output)
+        for line in _api_lines(run):
+            output.say(line)
+    return _open(run, client, output)
 
 
 def browse(options: Namespace, launch: Launch, output: Output) -> int:
@@ -54,8 +62,15 @@ def serve(launch: Launch, output: Output) -> int:
     if status.state == "refused":
         raise InputError(*status.diagnostics)
     output.diagnostics(status.diagnostics)
-    output.reply({"status": "ok", "run": run, "record": status.record}, run)
+    reply, access = {"status": "ok", "run": run, "record": status.record}, api_access(run)
+    output.reply(reply | {"api": access} if access else reply, "\n".join([run, *_api_lines(run)]))
     return 0
+
+
+def _api_lines(run: str) -> list[str]:
+    """Without the tokens, which a terminal's history should not keep."""
+    access = api_access(run)
+    return [f"HTTP on {access.url}; the tokens are in {access.token_file}"] if access else []
 
 
 def runs(output: Output) -> int:
@@ -120,7 +135,7 @@ def _open(run: str, client: Client, output: Output) -> int:
             status = client.call(GetStatus())
             if status.state == "refused":
                 raise InputError(*status.diagnostics)
-            over = status.state in ("finished", "stopped")
+            over = status.state in ("finished", "stopped") and not api_access(run)
             output.say(
                 f"record: {status.record}" if over else f"the run goes on; rejoin it with `luncosim-tui attach {run}`"
             )

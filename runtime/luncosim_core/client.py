@@ -5,13 +5,14 @@ import struct
 import threading
 from contextlib import chdir
 from pathlib import Path
-from typing import Any, Protocol, cast, get_args
+from typing import Any, Protocol, cast
 
 import msgspec
 
-from luncosim_core.commands import Command, CommandError, Reply
+from luncosim_core.commands import Command, CommandError, Reply, reply_type
 
 LENGTH = struct.Struct(">I")
+MAX_REQUEST_BYTES = 2**20
 
 
 class Request(msgspec.Struct, frozen=True):
@@ -57,8 +58,7 @@ class Client:
 
     def call(self, command: Command[Reply]) -> Reply:
         data = self.call_by_name(type(command).__name__, msgspec.structs.asdict(command))
-        (reply_type,) = get_args(cast(Any, command).__orig_bases__[0])
-        return cast(Reply, msgspec.convert(data, reply_type))
+        return cast(Reply, msgspec.convert(data, reply_type(type(command))))
 
     def call_by_name(self, name: str, params: dict[str, Any]) -> Any:
         with self._turn:

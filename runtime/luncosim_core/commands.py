@@ -1,6 +1,6 @@
 """Every action on a run and every reading from it, defined once. The type parameter is the reply's type."""
 
-from typing import Annotated, Any, ClassVar, Generic, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, TypeVar, cast, get_args
 
 from msgspec import Meta, Struct
 
@@ -18,10 +18,12 @@ class CommandError(Exception):
     """A command was refused. The code is the HTTP status that LunCoSim gives for that kind of refusal."""
 
     UNKNOWN_COMMAND = 400
-    UNKNOWN_ENTITY = 404
+    UNAUTHORIZED = 401
     FORBIDDEN = 403
+    UNKNOWN_ENTITY = 404
     WRONG_STATE = 409
     BAD_PARAMETERS = 422
+    TOO_MANY = 429
     INTERNAL = 500
 
     def __init__(self, message: str, code: int = BAD_PARAMETERS) -> None:
@@ -40,6 +42,10 @@ class Command(Struct, Generic[Reply], frozen=True, forbid_unknown_fields=True):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         cls.changes_run |= cls.changes_simulation
+
+
+def reply_type(kind: type[Command[Any]]) -> Any:
+    return get_args(cast(Any, kind).__orig_bases__[0])[0]
 
 
 class FieldSchema(Struct, frozen=True):

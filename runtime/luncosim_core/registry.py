@@ -20,12 +20,31 @@ from luncosim_core.readings import RunStatus
 _SERVER = "luncosim_runtime.control.server"
 
 
+class ApiAccess(msgspec.Struct, frozen=True):
+    url: str
+    token_file: str
+    token: str
+    readonly_token: str
+
+
 def socket_path(run: str) -> Path:
     return state_folder("live") / f"{run}.sock"
 
 
 def errors_path(run: str) -> Path:
     return state_folder("live") / f"{run}.log"
+
+
+def token_path(run: str) -> Path:
+    return state_folder("live") / f"{run}.token"
+
+
+def api_access(run: str) -> ApiAccess | None:
+    """None unless the run serves HTTP. It is there once the run has answered a request."""
+    try:
+        return msgspec.json.decode(token_path(run).read_bytes(), type=ApiAccess)
+    except FileNotFoundError:
+        return None
 
 
 def start_run(launch: Launch) -> tuple[str, Client]:
@@ -68,6 +87,7 @@ def live_runs() -> list[RunStatus]:
         except (ConnectionError, FileNotFoundError) as problem:
             if isinstance(problem.__cause__, ConnectionRefusedError):  # its process was killed
                 address.unlink(missing_ok=True)
+                token_path(address.stem).unlink(missing_ok=True)
     return [status for _, status in sorted(found, key=lambda pair: pair[0])]
 
 
