@@ -12,19 +12,20 @@ import threading
 import time
 import traceback
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from functools import partial
 from pathlib import Path
 
 import msgspec
 
-from luncosim_core.client import LENGTH, Request, Response, pack
+from luncosim_core.client import LENGTH, MAX_REQUEST_BYTES, Request, Response, pack
 from luncosim_core.commands import CommandError
 from luncosim_core.diagnostics import Diagnostic, InputError, error
 from luncosim_core.launch import Launch
 from luncosim_core.registry import errors_path, socket_path
 from luncosim_runtime.control.assessing import read_plan
 from luncosim_runtime.control.pacing import Pacer
+from luncosim_runtime.control.replaying import resume_live
 from luncosim_runtime.control.review import Review
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.control.table import from_outside, from_script
@@ -33,7 +34,6 @@ from luncosim_runtime.run.recorded import Run
 from luncosim_runtime.run.setup import set_up
 from luncosim_runtime.verification import plan_of
 
-MAX_REQUEST_BYTES = 2**20
 _OWNER = os.environ.get("USER") or f"uid {os.getuid()}"  # no one else can reach the socket
 
 
@@ -49,9 +49,11 @@ class Server:
         loop, session = asyncio.get_running_loop(), self._session
         for ending in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(ending, self._leave)
-        await asyncio.start_unix_server(self._answer, sock=listener)
-        pacer = None
+        pacer, doors = None, AsyncExitStack()
         try:
+            if self._launch.api is not None:
+                await self._open_http(self._launch.api, doors)
+            await asyncio.start_unix_server(self._answer, sock=listener)
             while not session.leaving and not self._deserted():
                 if session.wants_loading:
                     session.wants_loading = False
@@ -66,12 +68,26 @@ class Server:
                     with suppress(TimeoutError):
                         await asyncio.wait_for(self._wake.wait(), delay)
         finally:
+            await doors.aclose()
             if session.loaded:
                 session.loaded.close()
             socket_path(session.identity).unlink(missing_ok=True)
 
+    async def _open_http(self, port: int, doors: AsyncExitStack) -> None:
+        from luncosim_runtime.control.web import WebServer  # aiohttp is slow to import
+
+        try:
+            door = WebServer(self._session, port, self._respond)
+        except InputError as problem:
+            self._session.refusal, self._session.wants_loading = problem.diagnostics, False
+            return
+        await door.open()
+        doors.push_async_callback(door.close)
+
     def _deserted(self) -> bool:
         """Nothing more will happen, and no one is looking."""
+        if self._launch.api is not None and self._session.loaded:
+            return False  # HTTP clients come and go between requests
         over = self._session.browsing or self._session.state in ("finished", "stopped", "refused")
         return over and self._was_attached and not self._clients
 
@@ -86,6 +102,11 @@ class Server:
             if launch.browsing:
                 session.progress = "reading the requirements"
                 review = Review(launch, *read_plan(launch))
+            elif launch.resumes:
+                run, watcher = resume_live(launch, session, log)
+                loop.call_soon_threadsafe(self._take_over, run, watcher)
+                twin = run.setup.assets.twin
+                review = Review(run.setup.launch, twin, plan_of(twin))
             else:
                 setup = set_up(launch, partial(setattr, session, "progress"))
                 run = Run(setup, partial(from_script, session), log.lines.append)
@@ -110,6 +131,11 @@ class Server:
             session.refusal = problems
         self._wake.set()
 
+    def _take_over(self, run: Run, watcher: Watcher) -> None:
+        session = self._session
+        session.loaded, session.watcher, session.playing = run, watcher, False
+        self._wake.set()
+
     def _start(self, run: Run, log: Log) -> None:
         """On the loop's thread, since scripts send commands from tick 0."""
         session = self._session
@@ -125,7 +151,6 @@ class Server:
             while (length := LENGTH.unpack(await requests.readexactly(LENGTH.size))[0]) <= MAX_REQUEST_BYTES:
                 request = msgspec.msgpack.decode(await requests.readexactly(length), type=Request)
                 replies.write(pack(self._respond(request)))
-                self._wake.set()
                 await replies.drain()
                 await asyncio.sleep(0)  # requests that are already buffered must not keep the ticks waiting
         replies.close()
@@ -133,6 +158,7 @@ class Server:
         self._wake.set()
 
     def _respond(self, request: Request) -> Response:
+        self._wake.set()
         sender = f"{_OWNER} ({request.sender:.64})" if request.sender else _OWNER
         try:
             return Response(from_outside(self._session, request.command, request.params, sender, request.readonly))
