@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import partial
 from typing import Any, Self
 
 from luncosim_core.client import Client
@@ -22,7 +23,8 @@ class BackgroundRun(Handle):
     def __init__(self, identity: str, *, owned: bool = False, readonly: bool = False, sender: str = "python") -> None:
         self.id = identity
         self._owned = owned
-        self._client = Client(socket_path(identity), readonly=readonly, sender=sender)
+        self._connect = partial(Client, socket_path(identity), readonly=readonly, sender=sender)
+        self._client = self._connect()
 
     @classmethod
     def start(cls, launch: Launch, *, paused: bool = False, sender: str = "python") -> Self:
@@ -78,10 +80,11 @@ class BackgroundRun(Handle):
 
     def stop(self) -> None:
         """End the run. Returns once its record is closed, which is when the connection ends."""
-        with suppress(ConnectionError):
-            self.call(Exit())
+        # A connection of its own, since a timeout or an interrupt may have broken the usual one.
+        with suppress(ConnectionError), closing(self._connect()) as client:
+            client.call(Exit())
             while True:
-                self.call(Ping())
+                client.call(Ping())
                 time.sleep(_POLL_S)
 
     def detach(self) -> None:

@@ -3,6 +3,7 @@
 import threading
 from typing import Any
 
+from luncosim_core.client import MAX_REQUEST_BYTES, Request, pack
 from luncosim_core.commands import CommandError
 from luncosim_core.diagnostics import InputError
 from luncosim_core.launch import Launch
@@ -23,6 +24,8 @@ class Runs:
         self._one_load = threading.Lock()
 
     def call(self, command: str, parameters: dict[str, Any]) -> Any:
+        if len(pack(Request(command, parameters, self._readonly, _SENDER))) > MAX_REQUEST_BYTES:
+            raise CommandError(f"a command holds at most {MAX_REQUEST_BYTES} bytes; send less")  # or the run hangs up
         run = self._joined()
         try:
             return run.call_by_name(command, parameters)

@@ -32,6 +32,7 @@ async def test_the_tools_are_the_table_and_need_no_live_run(mcp_client, tank):
         tools = {tool.name: tool for tool in (await mcp.list_tools()).tools}
         assert {name.lower() for name in TABLE} <= {name.replace("_", "") for name in tools}
         assert {"execute_command", "load_scene", "run_scenario", "read_port"} <= set(tools)
+        assert {"list_entities", "cosim_status", "read_ports"} <= set(tools)
         assert all(tool.description and tool.input_schema["type"] == "object" for tool in tools.values())
         assert tools["set_port"].input_schema["required"] == list(OVERRIDE)
         assert [tools[name].annotations.read_only_hint for name in ("read_port", "exit")] == [True, False]
@@ -54,6 +55,7 @@ async def test_load_scene_replaces_its_run_and_the_last_stops_with_the_server(mc
         assert (await data(mcp, "get_status"))["run"] == first["run"]
         second = await data(mcp, "load_scene", path=str(tank), values={"/Tap.outputs:rate": "5"})
         assert [status.run for status in live_runs()] == [second["run"]]
+        assert "at most" in await refusal(mcp, "run_rhai", code=" " * 2**20)
         assert await data(mcp, "read_port", api_id="/Tank", name="rate") == 5
         assert (await refusal(mcp, "read_port", api_id="/Nowhere", name="rate")).startswith("404")
     assert not live_runs()
