@@ -170,3 +170,12 @@ def test_a_stopped_run_resumes_live_and_paused(twin, capsys):
         path = reaches(client, "finished").record
     with Record(Path(path)) as record:
         assert record.meta["digest"] == whole.digest
+
+
+def test_a_finished_run_that_is_served_waits_for_a_client(twin, capsys):
+    code, served = command(capsys, "resume", run(twin, 1).record, "--serve")
+    try:
+        status = command(capsys, "call", "GetStatus", "--run", served["run"])[1]["data"]
+        assert (code, status["state"], status["tick"]) == (0, "paused", 60)
+    finally:
+        command(capsys, "stop", served["run"])

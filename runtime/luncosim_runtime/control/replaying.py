@@ -88,6 +88,8 @@ def resume_live(launch: Launch, session: Session, log: Log) -> tuple[Run, Watche
         with rerun.discarding_on_failure():
             watcher = Watcher(rerun.run, log)
             rerun.confirm()
+    if rerun.run.ending == "finished":  # or its process would leave as soon as no one is attached
+        rerun.run.last_tick = None
     rerun.session = session
     return rerun.run, watcher
 
