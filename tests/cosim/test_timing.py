@@ -66,7 +66,7 @@ def test_a_loop_through_a_division_settles(tmp_path):
 def test_a_loop_that_does_not_settle_is_a_fault(tmp_path, k):
     outcome = run(by_second(tmp_path, gain("A", "/A.outputs:y", k, 1)), 5)
     assert (outcome.status, outcome.ticks) == ("fault", 0)
-    assert "/A.y" in outcome.diagnostics[0].message
+    assert "/A.y" in outcome.diagnostics[-1].message
 
 
 def test_set_persists_unwired_and_lasts_a_tick_wired(tmp_path):

@@ -38,8 +38,9 @@ def _sums(plan: PortPlan, flow: Flow) -> Iterator[Diagnostic]:
         if is_load:
             loads.add(slot)
     for slot, sources in flow.sources.items():
-        if len(sources) > 1 and slot not in loads:
-            sink = plan.drafts[slot]
+        sink = plan.drafts[slot]
+        # The unit is not known on a prim that could not be read.
+        if len(sources) > 1 and slot not in loads and sink.address.prim not in plan.unknown:
             message = (
                 f"{sink.address} is the sum of {len(sources)} sources, but is not a force or a torque; "
                 "keep one source, or add them in a model"
