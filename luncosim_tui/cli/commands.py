@@ -91,10 +91,8 @@ def _live(options: Namespace, output: Output) -> int:
             return live.attach(options.run, output)
         case "call":
             return live.call(options.run, options.name, dict(options.parameters), output)
-        case "stop":
-            return live.stop(options.run, options.all, output)
         case _:
-            return live.runs(output)
+            return live.stop(options.run, options.all, output)
 
 
 def _networks(options: Namespace, output: Output) -> int:
@@ -133,6 +131,7 @@ _COMMANDS: dict[str, Callable[[Namespace, Output], int]] = {
     "resume": _in_module("replaying", "resume"),
     "diff": _in_module("comparing", "diff"),
     "export": _in_module("records", "export"),
+    "runs": _in_module("listing", "runs"),
     "rhai": _rhai,
-    **dict.fromkeys(("console", "serve", "attach", "call", "stop", "runs"), _live),
+    **dict.fromkeys(("console", "serve", "attach", "call", "stop"), _live),
 }

@@ -73,13 +73,6 @@ def _api_lines(run: str) -> list[str]:
     return [f"HTTP on {access.url}; the tokens are in {access.token_file}"] if access else []
 
 
-def runs(output: Output) -> int:
-    found = live_runs()
-    rows = [(status.run, status.name, status.state, f"{status.time:.1f} s", status.record) for status in found]
-    output.reply({"status": "ok", "runs": found}, output.table(rows) or "no run is live")
-    return 0
-
-
 def call(run: str, name: str, words: dict[str, str], output: Output) -> int:
     try:
         with closing(Client(socket_path(run := find_run(run)))) as client:

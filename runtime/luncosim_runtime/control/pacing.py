@@ -1,4 +1,4 @@
-"""Keeps a live run in step with the wall clock. This is the only place where the two meet."""
+"""Keeps a live run in step with the wall clock."""
 
 import math
 from collections.abc import Callable

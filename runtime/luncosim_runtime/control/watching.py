@@ -14,6 +14,7 @@ from luncosim_core.readings import (
     RunStatus,
 )
 from luncosim_runtime.control.history import History
+from luncosim_runtime.record.spool import Spool
 from luncosim_runtime.run.recorded import Run
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification import coverage
@@ -39,15 +40,17 @@ def describe(setup: Setup) -> Description:
 
 class Log:
     def __init__(self) -> None:
-        self.lines: list[LogLine] = []
-        self._filters: dict[str, tuple[int, list[LogLine]]] = {}  # how far each has read, and what it found
+        self.lines = Spool(LogLine)
+        self._filters: dict[str, tuple[int, Spool[LogLine]]] = {}  # how far each has read, and what it found
 
-    def matching(self, text: str) -> list[LogLine]:
+    def matching(self, text: str) -> Spool[LogLine]:
         if not text:
             return self.lines
-        read, found = self._filters.pop(text, (0, []))
+        read, found = self._filters.pop(text, (0, Spool(LogLine)))
         wanted = text.casefold()
-        found += [line for line in self.lines[read:] if wanted in f"{line.text} {line.source}".casefold()]
+        for line in self.lines.since(read):
+            if wanted in f"{line.text} {line.source}".casefold():
+                found.append(line)
         self._filters[text] = len(self.lines), found
         if len(self._filters) > _MOST_FILTERS:
             del self._filters[next(iter(self._filters))]

@@ -1,6 +1,7 @@
 """Samples every port at every tick, and hands the samples on in blocks so that a tick pays for one copy."""
 
 from collections.abc import Callable, Sequence
+from time import monotonic
 
 import numpy as np
 
@@ -12,6 +13,7 @@ Consumer = Callable[[int, Values, Sequence[Event]], None]
 
 _BLOCK_BYTES = 2 * 2**20
 _MOST_ROWS = 2048
+MOST_HELD_S = 0.25  # however slow the ticks are, so that a kill loses little
 
 
 class Tape:
@@ -22,11 +24,12 @@ class Tape:
         self._block = np.empty((max(16, min(_MOST_ROWS, _BLOCK_BYTES // max(1, values.nbytes))), len(values)))
         self._filled = 0
         self._first_tick = 0
+        self._due = 0.0
 
     def sample(self) -> None:
         self._block[self._filled] = self._values
         self._filled += 1
-        if self._filled == len(self._block):
+        if self._filled == len(self._block) or monotonic() >= self._due:
             self.flush()
 
     def flush(self) -> None:
@@ -34,7 +37,7 @@ class Tape:
             return
         first, rows = self._first_tick, self._block[: self._filled]
         self._first_tick += self._filled
-        self._filled = 0
+        self._filled, self._due = 0, monotonic() + MOST_HELD_S
         # After a fault, the tick that was never sampled may have events.
         events = [event for event in self._events if event.tick < self._first_tick]
         del self._events[: len(events)]

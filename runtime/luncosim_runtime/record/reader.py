@@ -15,12 +15,34 @@ from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.record.chunks import unpack
 from luncosim_runtime.record.schema import APPLICATION_ID, FORMAT_VERSION
 
+_NO_INDEX = "SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_IOERR_SHM"  # the folder is read-only, or its disk is full
+
+
+def files_of(path: Path) -> tuple[Path, Path, Path]:
+    """A record, and the log and index that are beside it until its run closes it."""
+    return path, Path(f"{path}-wal"), Path(f"{path}-shm")
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    address = f"{path.as_uri()}?mode=ro"
+    database = sqlite3.connect(address, uri=True)
+    try:
+        database.execute("PRAGMA user_version")
+    except sqlite3.Error as problem:
+        if problem.sqlite_errorname.startswith(_NO_INDEX):
+            # No run is writing, or there would be an index. So it can be built in memory, without locks.
+            database.close()
+            way = "vfs=unix-none" if files_of(path)[1].exists() else "immutable=1"
+            database = sqlite3.connect(f"{address}&{way}", uri=True)
+            database.execute("PRAGMA locking_mode = EXCLUSIVE")
+    return database
+
 
 class Record:
     def __init__(self, path: Path) -> None:
         self._at = at = Location(str(path))
         try:
-            self._database = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
+            self._database = _connect(path.resolve())
         except sqlite3.Error as problem:
             raise InputError(error("bad-record", f"cannot open the record ({problem}); check its path", at)) from None
         try:
@@ -28,6 +50,7 @@ class Record:
                 self._check_format(at)
                 self.meta: dict[str, Any] = {key: msgspec.json.decode(text) for key, text in self._all("meta")}
                 self.ports = [PortInfo(*row[1:-1], bool(row[-1])) for row in self._all("ports")]  # type: ignore[call-arg]
+                self.tick_s = float(self.meta.get("tick_s", 0))  # one that was cut short at once has none
         except InputError:
             self._database.close()
             raise
@@ -43,6 +66,12 @@ class Record:
         with self._refusing_damage():
             for first_tick, ticks, chunk in self._all("chunks"):
                 yield first_tick, unpack(chunk, ticks, len(self.ports))
+
+    def last_time(self) -> float:
+        """The mission time of the last sample."""
+        query = "SELECT first_tick + ticks - 1 FROM chunks ORDER BY first_tick DESC LIMIT 1"
+        with self._refusing_damage():
+            return next((float(tick) * self.tick_s for (tick,) in self._database.execute(query)), 0.0)
 
     def events(self) -> list[Event]:
         with self._refusing_damage():

@@ -7,6 +7,7 @@ SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 CREATE TABLE meta (key TEXT PRIMARY KEY, json TEXT NOT NULL);
+INSERT INTO meta VALUES ('status', '"incomplete"');
 CREATE TABLE sources (path TEXT PRIMARY KEY, content BLOB NOT NULL);
 CREATE TABLE ports (
     slot INTEGER PRIMARY KEY, name TEXT NOT NULL, direction TEXT NOT NULL, unit TEXT NOT NULL, frame TEXT NOT NULL,

@@ -1,12 +1,14 @@
 """Writes a record on its own thread, so that packing and the disk never hold up a tick."""
 
 import hashlib
+import shutil
 import sqlite3
 from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 import msgspec
@@ -16,6 +18,7 @@ from msgspec.structs import astuple
 from luncosim_core.diagnostics import FaultError, InputError, Location, error
 from luncosim_core.readings import Event, PortInfo
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.tape import MOST_HELD_S
 from luncosim_runtime.record.chunks import pack
 from luncosim_runtime.record.schema import SCHEMA
 
@@ -38,6 +41,9 @@ class RecordWriter:
         self._blocks: list[Values] = []
         self._first_tick = 0
         self._block_bytes = 0
+        self._due = 0.0
+        self._failure = ""
+        self.free_bytes: int | None = None  # on its disk, after the last batch
         # Apart, so that the digest does not depend on where the chunks were cut.
         self._sample_hash, self._event_hash = hashlib.sha256(), hashlib.sha256()
         for slot, port in enumerate(ports):
@@ -55,7 +61,7 @@ class RecordWriter:
         self._blocks.append(rows.copy())
         self._block_bytes += rows.nbytes
         self.add_events(events)
-        if self._block_bytes >= _CHUNK_BYTES:
+        if self._block_bytes >= _CHUNK_BYTES or monotonic() >= self._due:
             self.commit()
 
     def add_events(self, events: Sequence[Event]) -> None:
@@ -67,12 +73,12 @@ class RecordWriter:
         if self._blocks or self._rows:
             self._waiting.append(self._thread.submit(self._write, self._first_tick, self._blocks, self._rows))
             self._blocks, self._block_bytes, self._rows = [], 0, defaultdict(list)
-        try:
-            while self._waiting and (wait or self._waiting[0].done() or len(self._waiting) > _MOST_WAITING):
-                self._waiting.popleft().result()
-        except sqlite3.Error as problem:
-            message = f"cannot be written ({problem}); free some space, or choose another place with --out"
-            raise FaultError("record-failed", "the record", message, Location(str(self.path))) from None
+            self._due = monotonic() + MOST_HELD_S / 2  # sooner than the tape, so that its next block is not held too
+        while self._waiting and (wait or self._waiting[0].done() or len(self._waiting) > _MOST_WAITING):
+            self._waiting.popleft().result()
+        if self._failure:
+            message = f"cannot be written ({self._failure}); free some space, or choose another place with --out"
+            raise FaultError("record-failed", "the record", message, Location(str(self.path)))
 
     def digest(self) -> str:
         """Of every sample and event so far."""
@@ -86,13 +92,21 @@ class RecordWriter:
         self._database.close()
 
     def _write(self, first_tick: int, blocks: list[Values], tables: Mapping[str, list[Row]]) -> None:
+        if self._failure:
+            return  # a later batch might fit, and would leave a hole in a record that looks whole
         if blocks:
             samples = blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
             self._sample_hash.update(samples.data)
             tables = {**tables, "chunks": [(first_tick, len(samples), pack(samples))]}
-        with self._database:
-            for table, rows in tables.items():
-                self._database.executemany(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+        try:
+            with self._database:
+                for table, rows in tables.items():
+                    self._database.executemany(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+        except sqlite3.Error as problem:
+            self._failure = str(problem)
+        with suppress(OSError):
+            usage = shutil.disk_usage(self.path.parent)
+            self.free_bytes = usage.free if usage.total else None  # some file systems do not say
 
 
 def _create(path: Path) -> sqlite3.Connection:

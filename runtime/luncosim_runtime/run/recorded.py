@@ -2,8 +2,8 @@
 
 import platform
 import secrets
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
@@ -13,13 +13,15 @@ from typing import Any, Literal
 
 from msgspec.structs import astuple, replace
 
-from luncosim_core.commands import Command
-from luncosim_core.diagnostics import Diagnostic, FaultError, error, raise_errors
+from luncosim_core.commands import Command, CommandError
+from luncosim_core.diagnostics import Diagnostic, FaultError, Location, error, raise_errors, warning
 from luncosim_core.folders import state_folder
 from luncosim_core.launch import Outcome
 from luncosim_core.readings import Event, EventSeverity, LogLine, RequirementResult
 from luncosim_runtime.cosim.clock import ticks_in
+from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.policy.world import Dispatch
+from luncosim_runtime.record.spool import Spool
 from luncosim_runtime.record.writer import RecordWriter, as_json
 from luncosim_runtime.run.evidence import Provenance, keep_evidence
 from luncosim_runtime.run.setup import Setup
@@ -29,6 +31,7 @@ from luncosim_runtime.verification import AnyCase, Ending, ScriptedCase, coverag
 from luncosim_runtime.verification.verdicts import result
 
 _RECORDED_VERSIONS = ("luncosim-tui", "casadi", "numpy", "pymunk", "rumoca", "usd-core")
+_LOW_DISK_BYTES = 200_000_000
 
 
 class Run:
@@ -37,7 +40,7 @@ class Run:
         raise_errors(setup.diagnostics)
         self.setup = setup
         self.what_if = setup.what_if
-        self.events: list[Event] = []
+        self.events = Spool(Event)
         self.authored = AuthoredVerdict(setup.assembly.dangling)
         self.counts = True  # as evidence, unless it is a what-if
         self._problems: list[Diagnostic] = []
@@ -46,11 +49,12 @@ class Run:
         self.pauses_on_verdict = False
         self.wall_s = 0.0
         self._on_line = on_line
+        self._said_disk_is_low = False
         self.simulation = Simulation(setup, dispatch, self._note_event, self._say)
         self.clock = self.simulation.clock
         self.last_tick = None if setup.until is None else ticks_in(setup.until, self.clock.tick_s)
         self.record = self._open_record()
-        self.simulation.master.tape.consumers += [setup.monitors.feed, self.record.feed]
+        self.simulation.master.tape.consumers += [setup.monitors.feed, self._feed_record]
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
@@ -93,16 +97,23 @@ class Run:
 
     def queue(self, command: Command[Any], sender: str, apply: Callable[[], None]) -> None:
         """Take a state-changing command from outside. It is on disk before it is acknowledged."""
-        self.what_if = True
         name, parameters = type(command).__name__, as_json(command)
+        line = LogLine(self.clock.time, "command", f"{name} {parameters:.200}", sender)
+        self.flush()
+        self.record.add("commands", self.clock.tick + 1, _now(), sender, name, parameters)
+        self.record.add("log", *astuple(line))
+        self.record.note(what_if=True)
+        try:
+            self.record.commit(wait=True)
+        except FaultError as problem:
+            self.fail(problem)
+            raise CommandError(f"{name} is refused, since the record {problem.message}") from None
+        self.what_if = True
         self.simulation.queued += [
             partial(self.simulation.world.bus.raise_event, f"cmd:{name}", "", name, "debug"),
             apply,
         ]
-        self.record.add("commands", self.clock.tick + 1, _now(), sender, name, parameters)
-        self.record.note(what_if=True)
-        self._log(LogLine(self.clock.time, "command", f"{name} {parameters:.200}", sender))
-        self.save(wait=True)
+        self._on_line(line)
 
     def flush(self) -> None:
         """Show the monitors every sample so far."""
@@ -113,6 +124,7 @@ class Run:
         self.flush()
         with self._catching_faults():
             self.record.commit(wait=wait)
+        self._watch_disk()
 
     def results(self, ending: Ending) -> list[RequirementResult]:
         """One for each case and requirement."""
@@ -162,7 +174,7 @@ class Run:
             record=str(self.record.path),
             what_if=self.what_if,
             verdict=str(said.value) if (said := self.authored.said()) else None,
-            events=self.events,
+            events=list(self.events),
             ports=ports,
             requirements=coverage(self.setup.plan, self.results(self.final_ending)),
             diagnostics=self.diagnostics,
@@ -197,7 +209,6 @@ class Run:
         path = Path(setup.launch.out).absolute() if setup.launch.out else folder / name
         record = RecordWriter(path, [port.info for port in assembly.ports])
         record.note(
-            status="incomplete",
             name=setup.name,
             scene=str(assembly.mission.scene),
             twin=str(setup.assets.twin.root),
@@ -213,8 +224,21 @@ class Run:
         self.simulation.inputs.keep_in(record, self.clock)
         for file, content in self.simulation.inputs.contents.items():
             record.add("sources", str(file), content)
-        record.commit()
+        with suppress(FaultError):  # the first sample meets it again
+            record.commit()
         return record
+
+    def _feed_record(self, first_tick: int, rows: Values, events: Sequence[Event]) -> None:
+        self.record.feed(first_tick, rows, events)
+        self._watch_disk()
+
+    def _watch_disk(self) -> None:
+        free = self.record.free_bytes
+        if free is not None and free < _LOW_DISK_BYTES and not self._said_disk_is_low:
+            self._said_disk_is_low = True
+            message = f"the record's disk has {free / 1e6:.0f} MB left, and the run ends when it fills; free some space"
+            self._problems.append(warning("low-disk", message, Location(str(self.record.path))))
+            self._say(message, "the record", "warning")
 
     @contextmanager
     def _catching_faults(self) -> Iterator[None]:

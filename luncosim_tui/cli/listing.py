@@ -1,0 +1,93 @@
+"""The `runs` command."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+
+from luncosim_core.diagnostics import InputError, Location, error, warning
+from luncosim_core.folders import state_folder
+from luncosim_core.launch import Launch
+from luncosim_core.registry import live_runs
+from luncosim_runtime.record.catalog import Entry, records_in, remove
+from luncosim_tui.cli.output import Output
+
+_DAY_S = 86_400
+
+
+class _Evidence(msgspec.Struct):
+    record: str
+
+
+def runs(options: Namespace, _launch: Launch, output: Output) -> int:
+    if options.yes and options.prune is None:
+        raise InputError(error("bad-option", "--yes only answers for --prune; pass --prune DAYS too"))
+    live = live_runs()
+    taken = {status.record for status in live}
+    records = [entry for entry in records_in(state_folder("records")) if entry.path not in taken]
+    if options.prune is not None:
+        return _prune(records, options.prune, output, confirmed=options.yes)
+    rows = [(status.run, status.name, status.state, f"{status.time:.1f} s", status.record) for status in live]
+    text = f"{output.table(rows) or 'no run is live'}\n\n{_table(records) or 'there are no other records'}"
+    output.reply({"status": "ok", "runs": live, "records": records}, text)
+    return 0
+
+
+def _prune(records: Sequence[Entry], days: int, output: Output, *, confirmed: bool) -> int:
+    now = datetime.now(UTC)
+    ended = (entry for entry in records if entry.status not in ("running", "unreadable"))
+    old = [entry for entry in ended if (now - entry.written).total_seconds() >= days * _DAY_S]
+    cited = _cited() if old else set()
+    message = "evidence names this record; without it the verdicts stand, but their plots and replay are gone"
+    problems = [warning("cited-record", message, Location(entry.path)) for entry in old if entry.path in cited]
+    if old and not confirmed:
+        output.say(_table(old), sys.stderr)
+        if not sys.stdin.isatty():
+            raise InputError(*problems, error("unconfirmed", f"this would delete {_amount(old)}; repeat with --yes"))
+        output.diagnostics(problems)
+        output.say(f"Delete {_amount(old)}? [y/N]", sys.stderr)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            old = []
+        problems = []
+    deleted = []
+    for entry in old:
+        try:
+            if remove(Path(entry.path)):
+                deleted.append(entry)
+            else:
+                problems.append(warning("record-kept", "this is in use, so it was kept", Location(entry.path)))
+        except OSError as problem:
+            problems.append(warning("record-kept", f"cannot delete this ({problem.strerror})", Location(entry.path)))
+    reply = {"status": "ok", "deleted": [entry.path for entry in deleted], "diagnostics": problems}
+    output.reply(reply, f"deleted {_amount(deleted)}")
+    output.diagnostics(problems)
+    return 0
+
+
+def _cited() -> set[str]:
+    found = set()
+    for file in state_folder("evidence").rglob("*.json"):
+        with suppress(OSError, ValueError, msgspec.DecodeError):
+            found.add(msgspec.json.decode(file.read_bytes(), type=_Evidence).record)
+    return found
+
+
+def _table(records: Sequence[Entry]) -> str:
+    return Output.table([_row(entry) for entry in records])
+
+
+def _row(entry: Entry) -> tuple[str, ...]:
+    written = f"{entry.written.astimezone():%Y-%m-%d %H:%M}"
+    return written, entry.mission, entry.status, f"{entry.sim_time:.1f} s", _size(entry.bytes), entry.path
+
+
+def _amount(records: Sequence[Entry]) -> str:
+    return f"{len(records)} record{'s' * (len(records) != 1)} ({_size(sum(entry.bytes for entry in records))})"
+
+
+def _size(count: int) -> str:
+    return f"{count / 1e6:.1f} MB"

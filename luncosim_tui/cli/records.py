@@ -1,0 +1,71 @@
+"""The `export` command."""
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from luncosim_core.diagnostics import InputError, Location, error, warning
+from luncosim_core.launch import Launch
+from luncosim_runtime.record.exporting import SIGNATURES, slots_matching, write_csv, write_parquet
+from luncosim_runtime.record.reader import Record, files_of
+from luncosim_tui.cli.output import Output, shortened
+
+
+def export(options: Namespace, _launch: Launch, output: Output) -> int:
+    path, out = Path(options.record), Path(os.path.realpath(options.out))
+    form = options.format or ("parquet" if options.out.lower().endswith((".parquet", ".pq")) else "csv")
+    if not options.out and (options.json or form == "parquet"):
+        raise InputError(error("bad-option", "only plain CSV goes to standard output; pass --out FILE"))
+    write = write_parquet if form == "parquet" else write_csv
+    with Record(path) as record:
+        slots, problems = slots_matching(record, options.ports), []
+        if record.meta.get("status") == "incomplete":
+            message = "the record is incomplete: its run is still going, or was cut short"
+            problems.append(warning("incomplete", message, Location(str(path))))
+        if options.out:
+            _refuse_to_replace(out, path)
+            with _written_whole(out) as file:
+                rows = write(record, slots, file)
+            reply = {"status": "ok", "format": form, "file": str(out), "rows": rows, "ports": len(slots)}
+            text = f"wrote {rows} ticks of {len(slots)} ports to {shortened(str(out))}"
+            output.reply(reply | {"diagnostics": problems}, text)
+        else:
+            write(record, slots, sys.stdout.buffer)
+    output.diagnostics(problems)
+    return 0
+
+
+def _refuse_to_replace(out: Path, record: Path) -> None:
+    if out in files_of(record.resolve()) or out.suffix.lower().startswith(".lunrec"):
+        raise _refusal(out, "this is a record's name")
+    if not out.exists():
+        return
+    if not out.is_file():
+        raise _refusal(out, "this is not a file")
+    with out.open("rb") as file:
+        start = file.read(max(map(len, SIGNATURES)))
+    if start and not start.startswith(SIGNATURES):
+        raise _refusal(out, "this exists, and is not an earlier export")
+
+
+@contextmanager
+def _written_whole(out: Path) -> Iterator[BinaryIO]:
+    partial = out.with_name(f"{out.name}.{os.getpid()}.partial")
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                yield file
+            partial.replace(out)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as problem:
+        raise _refusal(out, f"cannot write the export ({problem.strerror or problem})") from None
+
+
+def _refusal(out: Path, why: str) -> InputError:
+    return InputError(error("bad-option", f"{why}; give --out another name", Location(str(out))))

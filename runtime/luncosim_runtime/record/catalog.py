@@ -1,0 +1,64 @@
+"""The records in a folder, and their removal."""
+
+import fcntl
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec import Struct
+
+from luncosim_core.diagnostics import InputError
+from luncosim_runtime.record.reader import Record, files_of
+
+
+class Entry(Struct, frozen=True):
+    path: str
+    status: str  # the record's own, or `running` or `unreadable`
+    mission: str
+    sim_time: float
+    written: datetime
+    bytes: int
+
+
+def records_in(folder: Path) -> list[Entry]:
+    """Oldest first."""
+    found = []
+    for path in folder.glob("*.lunrec"):
+        with suppress(FileNotFoundError):  # it went, or its run ended, just now
+            found.append(_entry(path))
+    return sorted(found, key=lambda entry: entry.written)
+
+
+def remove(path: Path) -> bool:
+    """Unless another process has it open. Raises OSError."""
+    if _is_open_elsewhere(path):
+        return False
+    for file in files_of(path):
+        file.unlink(missing_ok=True)
+    return True
+
+
+def _entry(path: Path) -> Entry:
+    _, log, _ = files_of(path)
+    parts = [path.stat()]
+    with suppress(FileNotFoundError):
+        parts += [part for part in [log.stat()] if part.st_size]
+    try:
+        with Record(path) as record:
+            status, mission, time = str(record.meta.get("status")), str(record.meta.get("name", "")), record.last_time()
+    except InputError:
+        status, mission, time = "unreadable", "", 0.0
+    with suppress(PermissionError):
+        status = "running" if status == "incomplete" and _is_open_elsewhere(path) else status
+    written = datetime.fromtimestamp(max(part.st_mtime for part in parts), UTC)
+    return Entry(str(path), status, mission, time, written, sum(part.st_size for part in parts))
+
+
+def _is_open_elsewhere(path: Path) -> bool:
+    """SQLite locks a record for as long as its run lasts, and a headless run gives no other sign of life."""
+    with path.open("r+b") as file:
+        try:
+            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError:
+            return True
+    return False
