@@ -19,6 +19,8 @@ bench: .venv/tools
 	$(BIN)/python benchmarks/tick.py
 	$(BIN)/python -m benchmarks.ring
 	$(BIN)/python benchmarks/sysml_load.py
+	$(BIN)/python benchmarks/recording.py
+	$(BIN)/python benchmarks/streaming.py
 
 pins: .venv/tools
 	{ head -n 1 constraints.txt; $(BIN)/pip freeze --exclude-editable; } > .venv/pins && mv .venv/pins constraints.txt

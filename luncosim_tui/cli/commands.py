@@ -45,9 +45,9 @@ def launch_of(options: Namespace) -> Launch:
 def _run(options: Namespace, output: Output) -> int:
     from luncosim_runtime.control.headless import run_scene
 
-    outcome = run_scene(launch_of(options), output.log_line, output.progress)
+    outcome = run_scene(launch_of(options), output.log_line, output.progress, with_events=options.json)
     output.outcome(outcome)
-    return _exit_code(outcome, "fail", "error")
+    return exit_code(outcome, "fail", "error")
 
 
 def _verify(options: Namespace, output: Output) -> int:
@@ -55,7 +55,7 @@ def _verify(options: Namespace, output: Output) -> int:
 
     outcome = verify(launch_of(options), output.progress, jobs=options.jobs, again=options.again)
     output.outcome(outcome)
-    return _exit_code(outcome, "fail", "error", "inconclusive")
+    return exit_code(outcome, "fail", "error", "inconclusive")
 
 
 def _check(options: Namespace, output: Output) -> int:
@@ -106,7 +106,7 @@ def _networks(options: Namespace, output: Output) -> int:
     return 2 if refused else 0
 
 
-def _exit_code(outcome: Outcome, *bad_statuses: str) -> int:
+def exit_code(outcome: Outcome, *bad_statuses: str) -> int:
     if any(item.code == "interrupted" for item in outcome.diagnostics or ()):
         return _INTERRUPTED
     runs = [outcome, *(outcome.runs or ())]

@@ -13,7 +13,7 @@ from luncosim_core.client import Client
 from luncosim_core.commands import CommandError, Exit, GetStatus, Ping
 from luncosim_core.diagnostics import InputError, error
 from luncosim_core.launch import Launch
-from luncosim_core.registry import api_access, errors_path, find_run, live_runs, socket_path, start_run
+from luncosim_core.registry import api_access, errors_path, find_run, live_runs, socket_path, start_run, wait_for_exit
 from luncosim_runtime.scene.twin import find_model_twin, find_scene
 from luncosim_tui.cli.output import Output
 
@@ -101,17 +101,9 @@ def stop(name: str, every: bool, output: Output) -> int:
     for run in names:
         with suppress(ConnectionError), closing(Client(socket_path(run))) as client:
             client.call(Exit())
-            _wait_for_exit(client)
+            wait_for_exit(client)
     output.reply({"status": "ok", "stopped": names}, "\n".join(f"stopped {run}" for run in names) or "no run is live")
     return 0
-
-
-def _wait_for_exit(client: Client) -> None:
-    """The connection ends once the record is closed."""
-    with suppress(ConnectionError):
-        while True:
-            client.call(Ping())
-            time.sleep(_POLL_S)
 
 
 def _open(run: str, client: Client, output: Output) -> int:
@@ -122,7 +114,7 @@ def _open(run: str, client: Client, output: Output) -> int:
         if ending == "lost":
             return _lost(run, output)
         if ending == "stop":
-            _wait_for_exit(client)
+            wait_for_exit(client)
             return 0
         with suppress(ConnectionError):
             status = client.call(GetStatus())

@@ -9,7 +9,7 @@ from luncosim_core.diagnostics import InputError
 from luncosim_core.launch import Launch
 from luncosim_runtime.control import replaying
 from luncosim_tui.cli import live
-from luncosim_tui.cli.commands import _exit_code
+from luncosim_tui.cli.commands import exit_code
 from luncosim_tui.cli.comparing import change_line
 from luncosim_tui.cli.output import Output
 
@@ -36,4 +36,4 @@ def resume(options: Namespace, launch: Launch, output: Output) -> int:
         code = output.refuse(problem.diagnostics)
         return 1 if problem.diagnostics[0].code == "diverged" else code
     output.outcome(outcome)
-    return _exit_code(outcome, "fail", "error")
+    return exit_code(outcome, "fail", "error")

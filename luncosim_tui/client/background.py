@@ -11,7 +11,7 @@ from luncosim_core.commands import Command, Exit, Ping, Reply, SetTimeTransport,
 from luncosim_core.diagnostics import InputError
 from luncosim_core.launch import Launch
 from luncosim_core.readings import RunStatus
-from luncosim_core.registry import find_run, socket_path, start_run
+from luncosim_core.registry import find_run, socket_path, start_run, wait_for_exit
 from luncosim_tui.client.handle import Handle
 
 _POLL_S = 0.02
@@ -83,9 +83,7 @@ class BackgroundRun(Handle):
         # A connection of its own, since a timeout or an interrupt may have broken the usual one.
         with suppress(ConnectionError), closing(self._connect()) as client:
             client.call(Exit())
-            while True:
-                client.call(Ping())
-                time.sleep(_POLL_S)
+            wait_for_exit(client)
 
     def detach(self) -> None:
         """Leave the run going, even one that was started here."""

@@ -72,6 +72,7 @@ class LocalRun(Handle):
         while run.clock.tick < tick and not (run.fault or run.simulation.terminated):
             run.simulation.master.interrupted = False
             run.advance(tick - run.clock.tick)
+        run.save()  # nothing else does while the caller is idle
         self._session.playing, self._session.steps = False, 0
 
 

@@ -5,19 +5,21 @@ import socket
 import subprocess
 import sys
 import threading
-from contextlib import chdir, closing
+import time
+from contextlib import chdir, closing, suppress
 from pathlib import Path
 
 import msgspec
 
 from luncosim_core.client import Client
-from luncosim_core.commands import GetStatus
+from luncosim_core.commands import GetStatus, Ping
 from luncosim_core.diagnostics import InputError, advice, error
 from luncosim_core.folders import state_folder
 from luncosim_core.launch import Launch
 from luncosim_core.readings import RunStatus
 
 _SERVER = "luncosim_runtime.control.server"
+_POLL_S = 0.02
 
 
 class ApiAccess(msgspec.Struct, frozen=True):
@@ -101,3 +103,11 @@ def find_run(name: str) -> str:
         raise InputError(error("bad-run", f"several runs match; name one of {', '.join(matches)}"))
     fix = advice(name, (status.run for status in runs), "list them with `luncosim-tui runs`")
     raise InputError(error("bad-run", f"no run {name} is live; {fix}" if name else "no run is live; start one"))
+
+
+def wait_for_exit(client: Client) -> None:
+    """The connection ends once the record is closed."""
+    with suppress(ConnectionError):
+        while True:
+            client.call(Ping())
+            time.sleep(_POLL_S)

@@ -153,7 +153,7 @@ class FakeRun:
                 self.set(state="running" if playing else "paused")
             case StepPhysics(steps=steps):
                 self.set(state="paused")
-                self.advance(steps)
+                self.advance(steps or 1)
             case Exit():
                 return None
         return self.status

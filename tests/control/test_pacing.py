@@ -73,3 +73,10 @@ def test_it_pauses_on_its_last_tick_and_can_go_on(paced):
     paced.wait(1)
     assert paced.session.state == "running"
     assert paced.run.clock.tick == pytest.approx(6060, abs=1)
+
+
+def test_a_scripts_pause_does_not_slow_the_run_that_follows(paced):
+    paced.run.simulation.master.interrupted = True
+    paced.send("SetTimeTransport", rate=10)
+    paced.wait(1)
+    assert paced.run.clock.tick == pytest.approx(600, abs=1)

@@ -9,6 +9,7 @@ session, watching      a run with its pace; what a screen needs of it
 headless, checking     `run`; `check`
 testing, verifying     `test`; `verify`
 assessing, tracing     `coverage`; `trace`
+replaying              `replay` and `resume`
 server, pacing         the background process, on a Unix socket
 web, access, streaming HTTP; who may use it; its stream of events and ports
 schema                 the table as clients discover it

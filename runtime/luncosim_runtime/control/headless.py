@@ -32,19 +32,21 @@ def open_run(setup: Setup, on_line: OnLine = unheard) -> Run:
     return run
 
 
-def run_scene(launch: Launch, on_line: OnLine = unheard, progress: Progress = quietly) -> Outcome:
+def run_scene(
+    launch: Launch, on_line: OnLine = unheard, progress: Progress = quietly, *, with_events: bool = True
+) -> Outcome:
     setup = set_up(launch, progress)
     raise_errors(setup.diagnostics)
     if setup.until is None:
         message = "nothing says when this run ends; pass --until SECONDS, or give the scene a case with `until`"
         raise InputError(error("no-end", message, Location(str(setup.assembly.mission.scene))))
-    return to_end(open_run(setup, on_line))
+    return to_end(open_run(setup, on_line), with_events=with_events)
 
 
-def to_end(run: Run) -> Outcome:
+def to_end(run: Run, *, with_events: bool = True) -> Outcome:
     with _stopping_on_signals(run) as received:
-        run.advance(run.last_tick or 0)
-        outcome = run.close()
+        run.advance((run.last_tick or 0) - run.clock.tick)
+        outcome = run.close(with_events=with_events)
     return replace(outcome, diagnostics=[*run.diagnostics, INTERRUPTED]) if received else outcome
 
 

@@ -53,6 +53,7 @@ class Pacer:
         run, first, batch = self._run, self._run.clock.tick, 1
         ends = self._session.playing and run.last_tick is not None and first < run.last_tick
         goal = min(first + ticks, run.last_tick) if ends and run.last_tick else first + ticks
+        run.simulation.master.interrupted = False  # a script's pause has had its effect
         while run.clock.tick < goal and not (run.fault or run.simulation.terminated):
             run.advance(min(batch, goal - run.clock.tick))
             batch *= 2

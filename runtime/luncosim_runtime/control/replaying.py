@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from luncosim_core.commands import CommandError
 from luncosim_core.diagnostics import FaultError, InputError, Location
 from luncosim_core.launch import Launch, Outcome
-from luncosim_runtime.control.headless import INTERRUPTED, OnLine, _stopping_on_signals, unheard
+from luncosim_runtime.control.headless import OnLine, to_end, unheard
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.control.table import TABLE, from_outside, from_script
 from luncosim_runtime.control.testing import with_dangling_wires_allowed
@@ -54,7 +54,7 @@ def replay(path: Path, *, trust: bool, progress: Progress = quietly) -> Replayed
             if not is_whole:  # so that on_stop does not run, as it did not then
                 run.fail(FaultError("incomplete", "the record", "has no more samples", Location(str(path))))
         finally:
-            digest = run.close().digest
+            digest = run.close(with_events=False).digest
         _require_written(run)
         divergence, environment = rerun.compare(refused, whole=is_whole)
         if not divergence and facts.digest not in (None, digest):
@@ -73,12 +73,8 @@ def resume(launch: Launch, on_line: OnLine = unheard, progress: Progress = quiet
                 message = "the record leaves nothing to run; pass a later --until SECONDS, or --serve"
                 raise record.refusal("no-end", message)
             rerun.confirm()
-        with _stopping_on_signals(run := rerun.run) as received:
-            run.advance((run.last_tick or 0) - run.clock.tick)
-            outcome = run.close()
-        return replace(
-            outcome, diagnostics=[*map(restored.as_recorded, run.diagnostics), *[INTERRUPTED] * len(received)]
-        )
+        outcome = to_end(rerun.run)
+        return replace(outcome, diagnostics=[*map(restored.as_recorded, outcome.diagnostics or ())])
 
 
 def resume_live(launch: Launch, session: Session, log: Log) -> tuple[Run, Watcher]:

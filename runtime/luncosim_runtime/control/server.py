@@ -70,7 +70,7 @@ class Server:
         finally:
             await doors.aclose()
             if session.loaded:
-                session.loaded.close()
+                session.loaded.close(with_events=False)
             socket_path(session.identity).unlink(missing_ok=True)
 
     async def _open_http(self, port: int, doors: AsyncExitStack) -> None:

@@ -136,7 +136,8 @@ class Run:
             rows += (result(self.setup.plan.catalog, each, verdict, case.name, pending) for each in case.credited)
         return [replace(row, record=str(self.record.path)) for row in rows]
 
-    def close(self) -> Outcome:
+    def close(self, *, with_events: bool = True) -> Outcome:
+        """The events take memory in proportion to the run, so leave them out where nothing reads them."""
         # What on_stop does comes after the last sample, however the samples were cut into blocks.
         self.flush()
         table = self.simulation.table
@@ -174,7 +175,7 @@ class Run:
             record=str(self.record.path),
             what_if=self.what_if,
             verdict=str(said.value) if (said := self.authored.said()) else None,
-            events=list(self.events),
+            events=list(self.events) if with_events else [],
             ports=ports,
             requirements=coverage(self.setup.plan, self.results(self.final_ending)),
             diagnostics=self.diagnostics,

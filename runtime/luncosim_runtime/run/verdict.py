@@ -20,7 +20,7 @@ class AuthoredVerdict:
         self.expected_faults: set[str] = set()
         self._expected_dangling: set[str] = set()
         self._dangling = dangling
-        self._said: list[Event] = []
+        self._said: dict[tuple[str, str], Event] = {}  # the first of each, as a script may repeat itself
 
     def hear(self, event: Event) -> bool:
         """Whether it is a verdict."""
@@ -29,7 +29,7 @@ class AuthoredVerdict:
         elif event.name == "EXPECT_FAULT":
             self._expected_dangling.add(str(event.value))
         elif event.value in ("PASS", "FAIL"):
-            self._said.append(event)
+            self._said.setdefault((event.name, str(event.value)), event)
             return True
         return False
 
@@ -38,7 +38,7 @@ class AuthoredVerdict:
         return next(self._heard(channel), None)
 
     def _heard(self, channel: str) -> Iterator[Event]:
-        return (event for event in self._said if channel in ("", event.name))
+        return (event for event in self._said.values() if channel in ("", event.name))
 
     def of_case(self, channel: str, fault: Diagnostic | None, running: bool) -> tuple[Verdict, bool]:
         """What it means for a case's requirements, and whether that is still pending."""
