@@ -100,6 +100,8 @@ class Record:
         except sqlite3.Error:
             kind = version = 0
         if kind != APPLICATION_ID:
-            raise InputError(error("bad-record", "this is not a run record; name a .lunrec file", at))
+            raise InputError(
+                error("bad-record", "this is not a run record, or is damaged; name a whole .lunrec file", at)
+            )
         if version > FORMAT_VERSION:
             raise InputError(error("bad-record", f"this record has format {version}; upgrade luncosim-tui", at))
