@@ -1,11 +1,14 @@
 """A planar scene with a cart that can be driven, a spinning body that carries a prim, a zone and a wall."""
 
+import math
 from contextlib import contextmanager
 from functools import partial
+from unittest.mock import patch
 
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.control.table import from_outside, from_script
+from luncosim_runtime.cosim import tape
 from luncosim_runtime.run.recorded import Run
 from luncosim_runtime.run.setup import set_up
 from physics.stages import SOLID, ball, ground, moving, prim, program, spinning, world
@@ -42,8 +45,10 @@ class Yard:
 
 @contextmanager
 def yard(folder, script="", seed=0):
-    made = Yard(folder, script, seed)
-    try:
-        yield made
-    finally:
-        made.run.close()
+    # A yard runs code between ticks, so its events belong to a sample that the tape must still hold.
+    with patch.object(tape, "MOST_HELD_S", math.inf):
+        made = Yard(folder, script, seed)
+        try:
+            yield made
+        finally:
+            made.run.close()
