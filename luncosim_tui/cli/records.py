@@ -3,12 +3,10 @@
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
 
 from luncosim_core.diagnostics import InputError, Location, error, warning
+from luncosim_core.folders import writing_whole
 from luncosim_core.launch import Launch
 from luncosim_runtime.record.exporting import SIGNATURES, slots_matching, write_csv, write_parquet
 from luncosim_runtime.record.reader import Record, files_of
@@ -28,8 +26,11 @@ def export(options: Namespace, _launch: Launch, output: Output) -> int:
             problems.append(warning("incomplete", message, Location(str(path))))
         if options.out:
             _refuse_to_replace(out, path)
-            with _written_whole(out) as file:
-                rows = write(record, slots, file)
+            try:
+                with writing_whole(out) as file:
+                    rows = write(record, slots, file)
+            except OSError as problem:
+                raise _refusal(out, f"cannot write the export ({problem.strerror or problem})") from None
             reply = {"status": "ok", "format": form, "file": str(out), "rows": rows, "ports": len(slots)}
             text = f"wrote {rows} ticks of {len(slots)} ports to {shortened(str(out))}"
             output.reply(reply | {"diagnostics": problems}, text)
@@ -50,21 +51,6 @@ def _refuse_to_replace(out: Path, record: Path) -> None:
         start = file.read(max(map(len, SIGNATURES)))
     if start and not start.startswith(SIGNATURES):
         raise _refusal(out, "this exists, and is not an earlier export")
-
-
-@contextmanager
-def _written_whole(out: Path) -> Iterator[BinaryIO]:
-    partial = out.with_name(f"{out.name}.{os.getpid()}.partial")
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with partial.open("wb") as file:
-                yield file
-            partial.replace(out)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as problem:
-        raise _refusal(out, f"cannot write the export ({problem.strerror or problem})") from None
 
 
 def _refusal(out: Path, why: str) -> InputError:

@@ -1,7 +1,6 @@
 """A record as NumPy arrays."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +21,7 @@ class Samples(Mapping[str, Array]):
         self.record = path
         with Record(path) as record:
             names = [port.name for port in record.ports]
-            slots = _matching(names, [ports] if isinstance(ports, str) else ports)
+            slots = _matching(record, [ports] if isinstance(ports, str) else ports)
             rows = np.concatenate([np.empty((0, len(slots))), *(block[:, slots] for _, block in record.blocks())])
             self._columns = {names[slot]: rows[:, column] for column, slot in enumerate(slots)}
             self.units: dict[str, str] = {names[slot]: record.ports[slot].unit for slot in slots}
@@ -54,14 +53,13 @@ class Results(Samples):
         self.requirements: list[RequirementResult] = outcome.requirements or []
 
 
-def _matching(names: list[str], globs: Sequence[str]) -> list[int]:
+def _matching(record: Record, globs: Sequence[str]) -> list[int]:
     slots: set[int] = set()
     for glob in globs:
-        # A name may hold brackets, which a glob reads as a set.
-        found = {slot for slot, name in enumerate(names) if name == glob or fnmatchcase(name, glob)}
+        found = record.slots_of(glob)
         if not found and glob != "*":
-            raise KeyError(_no_port(glob, names))
-        slots |= found
+            raise KeyError(_no_port(glob, [port.name for port in record.ports]))
+        slots.update(found)
     return sorted(slots)
 
 

@@ -3,7 +3,6 @@
 import csv
 import io
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 from typing import BinaryIO
 
 import numpy as np
@@ -22,8 +21,7 @@ def slots_matching(record: Record, globs: Sequence[str]) -> list[int]:
     names = [port.name for port in record.ports]
     slots = set(() if globs else range(len(names)))
     for glob in globs:
-        # An array's element has brackets, which a glob would read as a set.
-        found = [slot for slot, name in enumerate(names) if name == glob or fnmatchcase(name, glob)]
+        found = record.slots_of(glob)
         if not found:
             hint = advice(glob, names, "write it like '/Rover/*'")
             raise InputError(error("bad-option", f"no port matches {glob}; {hint}"))

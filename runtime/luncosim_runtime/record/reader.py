@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Self
 
@@ -73,9 +74,18 @@ class Record:
         with self._refusing_damage():
             return next((float(tick) * self.tick_s for (tick,) in self._database.execute(query)), 0.0)
 
-    def events(self) -> list[Event]:
+    def slots_of(self, glob: str) -> list[int]:
+        # An array's element has brackets, which a glob would read as a set.
+        return [slot for slot, port in enumerate(self.ports) if port.name == glob or fnmatchcase(port.name, glob)]
+
+    def each_event(self) -> Iterator[Event]:
         with self._refusing_damage():
-            return [Event(*row[:-1], msgspec.json.decode(row[-1])) for row in self._all("events")]  # type: ignore[call-arg]
+            for *row, text in self._all("events"):
+                fields = zip(Event.__struct_fields__, (*row, msgspec.json.decode(text)), strict=True)
+                yield msgspec.convert(dict(fields), Event)
+
+    def events(self) -> list[Event]:
+        return list(self.each_event())
 
     def verdicts(self) -> list[RequirementResult]:
         with self._refusing_damage():

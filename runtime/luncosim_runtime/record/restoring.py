@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, error
 from luncosim_core.launch import Launch
-from luncosim_core.readings import Event
 from luncosim_runtime.record.reader import Record
 
 
@@ -73,12 +72,6 @@ class PastRun(Record):
         with self._refusing_damage():
             for tick, _, sender, name, text in self._all("commands"):
                 yield msgspec.convert((tick, sender, name, msgspec.json.decode(text)), SentCommand)
-
-    def each_event(self) -> Iterator[Event]:
-        with self._refusing_damage():
-            for *row, text in self._all("events"):
-                fields = zip(Event.__struct_fields__, (*row, msgspec.json.decode(text)), strict=True)
-                yield msgspec.convert(dict(fields), Event)
 
     def refusal(self, code: str, message: str) -> InputError:
         return InputError(error(code, message, self._at))
