@@ -93,6 +93,10 @@ class RequirementResult(Struct, frozen=True, omit_defaults=True):
     margin: float | None = None
     unit: str = ""
     time: float | None = None  # of the worst value or first violation
+    uncertainty: float | None = None  # how far the margin moved under finer steps, in its unit
+    provisional: bool = False  # a pass that no finer run has confirmed yet, so not coverage
+    exercised: float | None = None  # for how many seconds a pass's conditions held, so that it could have failed
+    analysis: bool = False  # it was judged from the model alone, so no record stands behind it
     own: Status | None = None  # of its own constraints alone, if it also has nested requirements
     elsewhere: bool = False  # the status comes from a signed inspection or test, not from a run
     record: str = ""  # of the run that decided it

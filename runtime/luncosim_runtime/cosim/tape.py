@@ -7,9 +7,10 @@ import numpy as np
 
 from luncosim_core.readings import Event
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.traces import NO_CURVES, Curves
 
-# Takes the first tick, the rows (which are reused afterwards) and the events of those ticks.
-Consumer = Callable[[int, Values, Sequence[Event]], None]
+# Takes the first tick, the rows (which are reused afterwards), and the events and curves of those ticks.
+Consumer = Callable[[int, Values, Sequence[Event], Curves], None]
 
 _BLOCK_BYTES = 4 * 2**20
 _MOST_ROWS = 2048
@@ -43,4 +44,4 @@ class Tape:
         events = [event for event in self._events if event.tick < self._first_tick]
         del self._events[: len(events)]
         for consume in self.consumers:
-            consume(first, rows, events)
+            consume(first, rows, events, NO_CURVES)

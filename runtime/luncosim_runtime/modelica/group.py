@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from luncosim_core.diagnostics import FaultError, InputError, raise_errors
 from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.traces import UNTRACED, Tracing
 from luncosim_runtime.modelica.lanes import across
 from luncosim_runtime.modelica.machine import Machine
 from luncosim_runtime.modelica.model import ModelInstance, Notice
@@ -73,8 +74,16 @@ class ModelGroup:
     `terminated` is the first `terminate`; that model holds its outputs from then on. Both change at `publish`.
     """
 
-    def __init__(self, instances: Sequence[ModelInstance], period: int, tick_s: float, values: Values) -> None:
+    def __init__(
+        self,
+        instances: Sequence[ModelInstance],
+        period: int,
+        tick_s: float,
+        values: Values,
+        tracing: Tracing = UNTRACED,
+    ) -> None:
         self.period = period
+        self._tracing = tracing
         self.notices: list[Notice] = []
         self.terminated: Notice | None = None
         self.refinements = dict.fromkeys((instance.path for instance in instances), 0)

@@ -11,6 +11,7 @@ from luncosim_core.readings import Direction
 from luncosim_runtime.cosim.clock import Clock
 from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.ports import PortTable
+from luncosim_runtime.cosim.traces import UNTRACED, Tracing
 from luncosim_runtime.physics.contact_ports import ContactPorts
 from luncosim_runtime.physics.engine import Engine, Touch
 from luncosim_runtime.physics.formulas import MASS_PORTS, formulas_for
@@ -37,7 +38,9 @@ class Physics:
         slots: Slots,
         clock: Clock,
         on_touch: Callable[[Touch], None],
+        tracing: Tracing = UNTRACED,
     ) -> None:
+        self._tracing = tracing
         self.engine = engine
         self.mechanics = mechanics
         self._table = table

@@ -11,6 +11,7 @@ from luncosim_core.alarms import Alarm
 from luncosim_core.readings import AlarmLevel, Event, LogLine
 from luncosim_runtime.cosim.clock import ticks_in
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.traces import Curves
 from luncosim_runtime.record.writer import RecordWriter
 from luncosim_runtime.run.latch import Change, Latch
 from luncosim_runtime.run.setup import Setup
@@ -86,7 +87,7 @@ class Alarms:
             latch.unshelve(tick, sender)
         self._publish()
 
-    def _feed(self, first_tick: int, rows: Values, _events: Sequence[Event]) -> None:
+    def _feed(self, first_tick: int, rows: Values, _events: Sequence[Event], curves: Curves) -> None:
         if len(rows) > self._longest_block:
             self._longest_block = len(rows)
             self._record.journal(BLOCK_TOPIC, first_tick, len(rows))

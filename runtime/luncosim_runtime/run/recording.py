@@ -15,6 +15,7 @@ from luncosim_core.folders import state_folder
 from luncosim_core.readings import Event
 from luncosim_core.versions import version
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.traces import Curves
 from luncosim_runtime.record.spool import Spool
 from luncosim_runtime.record.writer import RecordWriter
 from luncosim_runtime.run.briefing import Briefing
@@ -51,7 +52,7 @@ class Recording:
             message = f"the record's disk has {free / 1e6:.0f} MB left, and the run ends when it fills; free some space"
             self._warn(warning("low-disk", message, Location(str(self.record.path))))
 
-    def _feed(self, first_tick: int, rows: Values, events: Sequence[Event]) -> None:
+    def _feed(self, first_tick: int, rows: Values, events: Sequence[Event], curves: Curves) -> None:
         self.record.feed(first_tick, rows, events)
         self.watch_disk()
 

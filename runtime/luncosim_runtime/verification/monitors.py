@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.readings import Event, PortInfo, RequirementResult
+from luncosim_runtime.cosim.traces import NO_CURVES, Curves
 from luncosim_runtime.verification.judging import CaseJudge
 from luncosim_runtime.verification.plan import Case, Plan
 from luncosim_runtime.verification.probes import Block, Floats, Ports
@@ -33,7 +34,7 @@ class Monitors:
         self.diagnostics: list[Diagnostic] = [found for judge in self._judges for found in judge.diagnostics]
         self._next_tick = 0
 
-    def feed(self, first_tick: int, rows: Floats, events: Sequence[Event]) -> None:
+    def feed(self, first_tick: int, rows: Floats, events: Sequence[Event], curves: Curves = NO_CURVES) -> None:
         """Take in the next ticks: a row of port values for each, and the events stamped in them. Keeps no buffer."""
         ticks = range(self._next_tick, self._next_tick + len(rows))
         if first_tick != ticks.start or any(event.tick not in ticks for event in events):

@@ -7,6 +7,7 @@ import numpy as np
 
 from luncosim_core.readings import Event
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.traces import NO_CURVES, Curves
 
 _SAMPLES = 256
 _FEWEST_IN_A_RUN = 60
@@ -30,7 +31,7 @@ class History:
         self._places = np.full(port_count, port_count)  # in a sample; past its end for a port that has not moved
         self._samples: deque[Values] = deque(maxlen=_SAMPLES)
 
-    def feed(self, first_tick: int, rows: Values, _events: Sequence[Event]) -> None:
+    def feed(self, first_tick: int, rows: Values, _events: Sequence[Event], curves: Curves = NO_CURVES) -> None:
         if not self._samples:
             self._first = self._last = rows[0].copy()
         changes = np.vstack([rows[0] != self._last, rows[1:] != rows[:-1]])

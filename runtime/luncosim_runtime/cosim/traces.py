@@ -1,0 +1,44 @@
+"""What ports do between their samples. Times here are in ticks from the start of the run, and need not be whole."""
+
+from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
+
+from msgspec import Struct
+
+from luncosim_runtime.cosim.participant import Values
+
+
+class Trace(Struct, frozen=True):
+    """Some outputs of one participant over one period, joined by straight lines.
+
+    The first row is at the period's start, once its inputs are taken, and the last is what it will publish. Two rows
+    at one time are a jump. An output with a period of one tick needs none while a straight line joins its samples.
+    """
+
+    slots: Sequence[int]
+    ticks: Values
+    rows: Values
+
+
+class Tracing(Struct, frozen=True):
+    """Which outputs something watches. Tracing them never changes a sample."""
+
+    slots: frozenset[int]
+    keep: Callable[[Trace], None]  # call it from `step` or `publish`, with arrays that are not reused
+
+
+UNTRACED = Tracing(frozenset(), lambda _trace: None)
+
+
+class Curve(Struct, frozen=True):
+    """The points of one port that its samples leave out, in strictly rising order. A jump is two points one bit apart.
+
+    Each comes with the sample of tick `ceil(t)`. One on a whole tick is the true value of an output that is being held.
+    """
+
+    ticks: Values
+    values: Values
+
+
+Curves = Mapping[int, Curve]  # by slot
+NO_CURVES: Curves = MappingProxyType({})
