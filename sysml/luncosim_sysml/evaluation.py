@@ -1,7 +1,7 @@
 """Expressions to terms: values are substituted, calculations are expanded and units are converted."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial, reduce
 
 from msgspec.structs import replace
@@ -51,14 +51,30 @@ class Evaluator:
 
     def condition(self, constraint: Instance) -> Term | None:
         """The constraint as a Boolean term, or None if it is only prose. Raises ModelError."""
+        return self._located(self._truth, constraint)
+
+    def agreement(self, feature: Instance) -> Term | None:
+        """That a measured feature has the value that the model fixes, or None if it fixes none. Raises ModelError."""
+        return self._located(self._agreement, feature)
+
+    def _located(self, build: Callable[[Instance], Term | None], instance: Instance) -> Term | None:
         self._steps = 0
         try:
-            return self._truth(constraint)
+            return build(instance)
         except RecursionError:
             message = "the expression is nested too deeply; split the constraint"
-            raise ModelError("too-deep", message, constraint.element.at) from None
+            raise ModelError("too-deep", message, instance.element.at) from None
         except ModelError as problem:
-            raise problem.located(constraint.element.at) from None
+            raise problem.located(instance.element.at) from None
+
+    def _agreement(self, feature: Instance) -> Term | None:
+        value = self._world.value_of(feature)
+        if not value or not value.fixed:
+            return None
+        declared = features.feature_type(self._model, feature.element)
+        stated = features.valued(declared, self._lower(value.expression, value.place), str(feature))
+        is_open = stated.unbound or stated.defaults & stated.design
+        return None if is_open else terms.compare("==", self._value(feature), stated)
 
     def _truth(self, constraint: Instance) -> Term | None:
         element = constraint.element
@@ -138,6 +154,8 @@ class Evaluator:
             term = self._lower(value.expression, value.place)
             if not value.fixed:
                 term = replace(term, defaults=term.defaults | {name})
+            if instance.is_of_part and not term.measures:
+                term = replace(term, design=term.design | {name})
             try:
                 return features.valued(declared, term, name)
             except ModelError as problem:

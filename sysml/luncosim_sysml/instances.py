@@ -10,7 +10,9 @@ from msgspec import Struct
 
 from luncosim_core.diagnostics import Location
 from luncosim_sysml.elements import (
+    CALCULATION_KINDS,
     CASE_KINDS,
+    CONSTRAINT_KINDS,
     NAMESPACE_KINDS,
     REQUIREMENT_KINDS,
     Constant,
@@ -23,6 +25,8 @@ from luncosim_sysml.elements import (
 from luncosim_sysml.model import Model, is_parameter
 
 MAX_CHAIN = 64
+_VALUE_KINDS = ("attribute", "ref", "enum", "feature")
+_STATEMENT_KINDS = REQUIREMENT_KINDS | CONSTRAINT_KINDS | CALCULATION_KINDS | CASE_KINDS
 
 
 @dataclass(eq=False, slots=True)
@@ -41,6 +45,16 @@ class Instance:
         while instance:
             yield instance
             instance = instance.parent
+
+    @property
+    def is_of_part(self) -> bool:
+        """Whether it tells of the system, and is not a requirement's, a formula's or a package's own value."""
+        for outer in self.ancestors():
+            if outer.element.role == "subject":
+                return True
+            if outer is not self and outer.element.kind not in _VALUE_KINDS:
+                return outer.element.kind not in _STATEMENT_KINDS
+        return False
 
     def __repr__(self) -> str:
         """Its path as a case file would write it, without the case and its objective."""

@@ -20,6 +20,8 @@ from luncosim_sysml.quantities import ONE, TEMPERATURE
 
 MAX_DEPTH = 200
 MAX_SIZE = 5000
+AGREEMENT = 4e-7  # a few roundings to the 32 bits of a scene's `float`
+_NEAR_ZERO = 1e-9
 
 # `any` is the sort of a value that nothing supplies, and of whatever is computed from one.
 Sort = Literal["number", "boolean", "symbol", "any"]
@@ -49,6 +51,7 @@ class Term(Struct, frozen=True, eq=False):
     measures: frozenset[str] = frozenset()
     unbound: frozenset[str] = frozenset()
     defaults: frozenset[str] = frozenset()  # features whose `default` stands in for a measure
+    design: frozenset[str] = frozenset()  # features of a part whose value the model alone gives
     size: int = 1
     depth: int = 1
 
@@ -125,9 +128,8 @@ def negative(term: Term) -> Term:
 
 def compare(relation: str, left: Term, right: Term) -> Term:
     if relation in ("==", "!=") and left.sort == right.sort == "symbol":
-        return replace(
-            boolean((left.name == right.name) == (relation == "==")), defaults=left.defaults | right.defaults
-        )
+        truth = boolean((left.name == right.name) == (relation == "=="))
+        return replace(truth, defaults=left.defaults | right.defaults, design=left.design | right.design)
     if relation in ("==", "!=") and "boolean" in (left.sort, right.sort):
         differ = logic("xor", left, right)
         return differ if relation == "!=" else negate(differ)
@@ -135,6 +137,20 @@ def compare(relation: str, left: Term, right: Term) -> Term:
         _any_unknown(relation, "number", left, right)
         left, right = _aligned(left, right)
     return _build(relation, "boolean", left, right)
+
+
+def roughly(equal: Term) -> Term:
+    """`measured == stated`, but for rounding."""
+    if equal.operator != "==":
+        return equal
+    measured, stated = equal.operands
+    if stated.operator == "constant":
+        slack = constant(abs(stated.value) * AGREEMENT or _NEAR_ZERO)
+    else:
+        share = _build("*", "number", _build("abs", "number", stated), constant(AGREEMENT))
+        slack = _build("max", "number", share, constant(_NEAR_ZERO))
+    low, high = (_like(_build(sign, "number", stated, slack), stated) for sign in "-+")
+    return logic("and", _build(">=", "boolean", measured, low), _build("<=", "boolean", measured, high))
 
 
 def logic(name: str, left: Term, right: Term) -> Term:
@@ -282,6 +298,7 @@ def _ambiguous_temperature(term: Term) -> ModelError:
 
 def _build(name: str, sort: Sort, *operands: Term, unit: Unit = ONE) -> Term:
     defaults = frozenset().union(*(term.defaults for term in operands))
+    design = frozenset().union(*(term.design for term in operands))
     if name in _FOLDS and all(term.operator == "constant" for term in operands):
         try:
             value = _FOLDS[name](*(term.value for term in operands))
@@ -289,7 +306,7 @@ def _build(name: str, sort: Sort, *operands: Term, unit: Unit = ONE) -> Term:
             value = math.nan
         if not math.isfinite(value):
             raise ModelError("undefined-value", f"this '{name}' has no finite result; correct its operands")
-        return Term("constant", "number", value=value, unit=unit, defaults=defaults)
+        return Term("constant", "number", value=value, unit=unit, defaults=defaults, design=design)
     size = 1 + sum(term.size for term in operands)
     depth = 1 + max(term.depth for term in operands)
     if size > MAX_SIZE or depth > MAX_DEPTH:
@@ -305,6 +322,7 @@ def _build(name: str, sort: Sort, *operands: Term, unit: Unit = ONE) -> Term:
         measures=measures,
         unbound=unbound_names,
         defaults=defaults,
+        design=design,
         size=size,
         depth=depth,
     )

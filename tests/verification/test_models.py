@@ -101,7 +101,7 @@ def test_what_a_requirement_means(tmp_path, model, status):
         (": Reach;", ("pass", "pass")),
         (": Reach { :>> limit = 4 [m]; }", ("fail", "fail")),
         ("{ doc /* Words. */ }", ("inconclusive", "inconclusive")),
-        (": Reach { assume constraint { v.x > 9 [m] } :>> limit = 4 [m]; }", ("pass", "vacuous")),
+        (": Reach { assume constraint { v.x > 9 [m] } :>> limit = 4 [m]; }", ("vacuous", "vacuous")),
     ],
 )
 def test_a_nested_requirement_is_required_and_has_its_own_row(tmp_path, second, expected):

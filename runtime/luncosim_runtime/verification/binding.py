@@ -282,7 +282,3 @@ class _Binder:
             raise ModelError("bad-case", f"{measure.key} and {first.key} are the same feature; remove one measure")
         if feature.element.kind not in _MEASURABLE_KINDS or feature.element.is_definition:
             raise ModelError("bad-case", f"{measure.key} is a {feature.element.kind}; measure one of its attributes")
-        value = self._world.value_of(feature)
-        if value and value.fixed:
-            message = f"the model fixes the value of {measure.key} at {value.expression.at}; remove this measure"
-            raise ModelError("fixed-value", message)

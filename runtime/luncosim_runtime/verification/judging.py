@@ -16,10 +16,20 @@ from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Window
 from luncosim_runtime.verification.plan import Case
 from luncosim_runtime.verification.probes import Block, Ports, Probe, make_probe
 from luncosim_runtime.verification.series import Series
-from luncosim_runtime.verification.verdicts import Verdict, combine, error_verdict
+from luncosim_runtime.verification.verdicts import Verdict, combine, conjoin, error_verdict
 from luncosim_runtime.verification.watch import Watch
 from luncosim_runtime.verification.windows import last_tick
-from luncosim_sysml import Element, Evaluator, FeatureType, Instance, ModelError, Requirement, Source, feature_type
+from luncosim_sysml import (
+    Element,
+    Evaluator,
+    FeatureType,
+    Instance,
+    ModelError,
+    Requirement,
+    Source,
+    Term,
+    feature_type,
+)
 
 _NO_CRITERION = Verdict("inconclusive", "no criterion; add a constraint, or name one under 'criteria'")
 _PROSE_ASSUMPTION = Verdict("inconclusive", "no criterion for an assumption; state it as an expression")
@@ -31,6 +41,7 @@ class _Check(Struct, frozen=True):
 
     body: Watch | Verdict
     guards: tuple[Watch | Verdict, ...] = ()
+    fixed: str = ""  # the measure's key, if this only checks it against the value that the model fixes
 
 
 class CaseJudge:
@@ -51,6 +62,7 @@ class CaseJudge:
         self._clauses = _CLAUSES.get((case.binding.world, *sources.items()), dict)
         self._watches: dict[tuple[Clause, tuple[Clause, ...]], Watch] = {}
         self.checks = {each: self._checks_of(each) for root in case.binding.requirements for each in root.walk()}
+        self._add_agreements()
 
     @property
     def reached_until(self) -> bool:
@@ -79,12 +91,9 @@ class CaseJudge:
         found: dict[Requirement, Verdict] = {}
         for requirement, checks in reversed(self.checks.items()):  # children before their parent
             parts = [_check_verdict(check, watched) for check in checks]
-            own = combine(parts).status if parts and requirement.children else None
+            own = conjoin(parts).status if parts and requirement.children else None
             parts += (_from_child(child, found[child]) for child in requirement.children)
-            found[requirement] = whole = replace(combine(parts), own=own)
-            if whole.status == "pass" and requirement.assumptions:
-                # An assumption that held only at times excuses some parts altogether, and those were never judged.
-                found[requirement] = next((part for part in parts if part.status == "vacuous"), whole)
+            found[requirement] = replace(conjoin(parts), own=own)
         credited: dict[Element, list[Verdict]] = defaultdict(list)
         for requirement in self.checks:
             if requirement.credited:
@@ -147,10 +156,14 @@ class CaseJudge:
         return {instance: sources[measure.key] for instance, measure in binding.measures.items()}
 
     def _split(self, constraint: Instance) -> list[Clause] | Verdict | None:
-        """The constraint's clauses, the error that it gives, or None if it is only prose."""
+        """The constraint's clauses, the error that it gives, or None if it is only prose.
+
+        A measured feature's are those that hold it to the value that the model fixes.
+        """
         if constraint not in self._clauses:
+            is_measured = constraint in self.case.binding.measures
             try:
-                term = self._evaluator.condition(constraint)
+                term = self._evaluator.agreement(constraint) if is_measured else self._evaluator.condition(constraint)
                 self._clauses[constraint] = split(term) if term else None
             except ModelError as problem:
                 self._clauses[constraint] = error_verdict(problem.located(constraint.element.at))
@@ -173,11 +186,32 @@ class CaseJudge:
         required += self._parts([criterion] if criterion else [], _NO_CRITERION)
         if not required and not requirement.children:
             return [_Check(_NO_CRITERION)]
-        clauses = [part for part in required if isinstance(part, Clause)]
-        defaults = sorted(name for clause in clauses for name in clause.defaults)
-        if defaults and not requirement.children and not any(clause.measures for clause in clauses):
-            required.append(Verdict("inconclusive", f"only a default: {defaults[0]}; give it a measure"))
+        if defaults := self._unmeasured_defaults(requirement, required, assumed):
+            required.append(Verdict("inconclusive", f"only a default: {min(defaults)}; give it a measure"))
         return [self._check(part, assumed) for part in required]
+
+    def _unmeasured_defaults(
+        self, requirement: Requirement, required: Sequence[Clause | Verdict], assumed: Sequence[Clause | Verdict]
+    ) -> set[str]:
+        """A part's defaults, and those of the requirement's own that are no limit on anything about the system."""
+        terms = [term for part in (*required, *assumed) if isinstance(part, Clause) for term in _terms(part)]
+        of_parts = {name for term in terms for name in term.defaults & term.design}
+        own = {name for part in required if isinstance(part, Clause) for name in part.defaults}
+        if own:
+            nested = (each for child in requirement.children for each in child.walk())
+            parts = self._parts((constraint for each in nested for constraint in each.constraints), None)
+            terms += (term for part in parts if isinstance(part, Clause) for term in _terms(part))
+        limits = {name for term in terms if term.measures or term.design or term.unbound for name in term.defaults}
+        return of_parts | (own - limits)
+
+    def _add_agreements(self) -> None:
+        """A measure on a fixed value bears on the requirements that read it, or on all if none does."""
+        for feature, measure in self.case.binding.measures.items():
+            if self._split(feature):
+                checks = [_Check(self._watch(part, ()), fixed=measure.key) for part in self._parts([feature], None)]
+                readers = [each for each in self.checks.values() if any(measure.key in _keys(it) for it in each)]
+                for each in readers or self.checks.values():
+                    each += checks
 
     def _check(self, part: Clause | Verdict, assumed: Sequence[Clause | Verdict]) -> _Check:
         joined = tuple(
@@ -207,8 +241,31 @@ class CaseJudge:
         return {m.window for m in measures if not m.take}, {m.window for m in measures if m.take}
 
 
+def _terms(clause: Clause) -> tuple[Term, ...]:
+    return clause.premises + clause.options
+
+
+def _keys(check: _Check) -> set[str]:
+    watches = (part for part in (check.body, *check.guards) if isinstance(part, Watch))
+    return {probe.measure.key for watch in watches for probe in watch.probes}
+
+
 def _check_verdict(check: _Check, watched: Mapping[Watch, Verdict]) -> Verdict:
     body, *guards = (part if isinstance(part, Verdict) else watched[part] for part in (check.body, *check.guards))
+    return _agreed(check.fixed, body) if check.fixed else replace(_guarded(body, guards), analysis=not _keys(check))
+
+
+def _agreed(key: str, verdict: Verdict) -> Verdict:
+    """It has no margin of its own, which would always be the tightest."""
+    if verdict.status != "fail":
+        return Verdict(verdict.status, verdict.reason, is_lasting=verdict.is_lasting)
+    if not (margin := verdict.margin):
+        return Verdict("inconclusive", f"{key} is measured as the opposite of what the model fixes; make them agree")
+    found, fixed = f"{margin.observed:.7g} {margin.unit}".strip(), f"{margin.limit:.6g} {margin.unit}".strip()
+    return Verdict("inconclusive", f"{key} is measured as {found} but the model fixes {fixed}; make them agree")
+
+
+def _guarded(body: Verdict, guards: Sequence[Verdict]) -> Verdict:
     if body.status == "error" and body.is_lasting:
         return body
     if broken := next((guard for guard in guards if guard.status == "error"), None):

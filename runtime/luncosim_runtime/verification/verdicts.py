@@ -1,8 +1,9 @@
 """Statuses, and how several make one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from luncosim_core.readings import RequirementResult, Status
 from luncosim_runtime.verification.clauses import Margin
@@ -19,6 +20,7 @@ class Verdict(Struct, frozen=True):
     time: float | None = None
     own: Status | None = None  # without its nested requirements, if it has any
     is_lasting: bool = False  # nothing in the run can change it
+    analysis: bool = False  # it reads no measure
 
 
 def error_verdict(problem: ModelError) -> Verdict:
@@ -42,7 +44,15 @@ def combine(verdicts: Iterable[Verdict]) -> Verdict:
     shown = min(tightest.values(), key=lambda pair: pair[0].share)[1] if tightest else deciding[0]
     reason = next((verdict.reason for verdict in (shown, *deciding) if verdict.reason and verdict.status == status), "")
     own = min((verdict.own for verdict in found if verdict.own), key=PRECEDENCE.index, default=None)
-    return Verdict(status, reason, shown.margin, shown.time, own, all(verdict.is_lasting for verdict in found))
+    is_lasting, analysis = all(each.is_lasting for each in found), all(each.analysis for each in found)
+    return Verdict(status, reason, shown.margin, shown.time, own, is_lasting, analysis)
+
+
+def conjoin(parts: Sequence[Verdict]) -> Verdict:
+    """Of parts that are all required. One that was never put to the test keeps the whole from passing."""
+    whole = combine(parts)
+    vacuous = [part for part in parts if part.status == "vacuous"]
+    return replace(combine(vacuous), analysis=whole.analysis) if vacuous and whole.status == "pass" else whole
 
 
 def result(catalog: Catalog, element: Element, verdict: Verdict, case: str, pending: bool = False) -> RequirementResult:
@@ -60,6 +70,7 @@ def result(catalog: Catalog, element: Element, verdict: Verdict, case: str, pend
         margin=margin.margin if margin else None,
         unit=margin.unit if margin else "",
         time=verdict.time,
+        analysis=verdict.analysis and verdict.status in ("pass", "fail", "vacuous"),
         own=verdict.own,
         pending=pending,
         file=element.at.file,
