@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -90,6 +90,7 @@ class Program(Struct, frozen=True):
     origin: Origin
     period_origin: Origin
     swap_origin: Origin | None  # where it replaces another source, which the prim's ports were written for
+    sampled: bool = False  # its period is the design's own sample rate, which a finer run keeps
 
 
 class Connection(Struct, frozen=True):
@@ -107,6 +108,7 @@ class Network(Struct, frozen=True):
     tolerance: float | None
     origin: Origin
     period_origin: Origin
+    sampled: bool = False  # its root or a member says so
 
 
 class EventPrim(Struct, frozen=True):
@@ -140,13 +142,29 @@ class Mission(Struct, frozen=True):
     diagnostics: tuple[Diagnostic, ...]
 
 
+Stepped = TypeVar("Stepped", Program, Network)
+
+
 def refined(mission: Mission, parts: int) -> Mission:
-    """With its tick and each of its periods divided."""
+    """With its tick divided, and each period that is not sampled."""
     if parts == 1:
         return mission
+
+    def finer(it: Stepped) -> Stepped:
+        if it.sampled:
+            return replace(it, period_s=mission.tick_s if it.period_s is None else it.period_s)
+        return replace(it, period_s=it.period_s and it.period_s / parts)
+
+    # A network's members share one period, which its root or any of them may state.
+    kept = {member for network in mission.networks if network.sampled for member in network.members}
+    by_path = {it.path: it for it in mission.programs}
+    networks = (
+        replace(it, period_s=by_path[it.members[0]].period_s) if it.sampled and it.period_s is None else it
+        for it in mission.networks
+    )
     return replace(
         mission,
         tick_s=mission.tick_s / parts,
-        programs=tuple(replace(it, period_s=it.period_s and it.period_s / parts) for it in mission.programs),
-        networks=tuple(replace(it, period_s=it.period_s and it.period_s / parts) for it in mission.networks),
+        programs=tuple(it if it.path in kept else finer(it) for it in mission.programs),
+        networks=tuple(map(finer, networks)),
     )

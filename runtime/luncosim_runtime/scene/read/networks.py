@@ -11,7 +11,7 @@ from luncosim_runtime.scene.allocators import Allocator
 from luncosim_runtime.scene.mission import AuthoredPort, Connection, Network, Program
 from luncosim_runtime.scene.origin import Origin
 from luncosim_runtime.scene.read.prims import Prim, Reading
-from luncosim_runtime.scene.read.programs import connections_of, read_period, read_tolerance, wire_origin
+from luncosim_runtime.scene.read.programs import connections_of, read_period, read_sampled, read_tolerance, wire_origin
 
 _SCHEMA = "CollectionAPI:components"
 _INCLUDES = "collection:components:includes"
@@ -73,7 +73,10 @@ class Networks:
         kept = tuple(member.path for member in members if member.path not in self.left_out)
         period_s, period_origin = read_period(root)
         origin = root.origin(_INCLUDES)
-        network = Network(root.path, kept, tuple(connections), period_s, read_tolerance(root), origin, period_origin)
+        sampled = any([read_sampled(root), *(self._programs[member].sampled for member in kept)])
+        network = Network(
+            root.path, kept, tuple(connections), period_s, read_tolerance(root), origin, period_origin, sampled
+        )
         return network if kept else None
 
     def _members(self, root: Prim) -> list[Prim]:

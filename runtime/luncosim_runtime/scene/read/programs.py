@@ -83,6 +83,7 @@ def read_program(prim: Prim) -> Program | None:
         origin=origin,
         period_origin=period_origin,
         swap_origin=origin if sum(spec.HasDefaultValue() for spec in opinions) > 1 else None,
+        sampled=read_sampled(prim),
     )
     _warn_of_unread(prim, "lunco:program:", "realtimeSafe")
     return program
@@ -90,6 +91,10 @@ def read_program(prim: Prim) -> Program | None:
 
 def read_period(prim: Prim) -> tuple[float | None, Origin]:
     return None if prim.value(_PERIOD) is None else prim.number(_PERIOD, 0.0), prim.origin(_PERIOD)
+
+
+def read_sampled(prim: Prim) -> bool:
+    return prim.flag("lunco:program:sampled", False)
 
 
 def read_tolerance(prim: Prim) -> float | None:
