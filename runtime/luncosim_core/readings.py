@@ -21,6 +21,9 @@ class Event(Struct, frozen=True):
     source: str
     severity: EventSeverity = "info"
     value: bool | int | float | str | None = None
+    # An event prim's, in ticks from the start that need not be whole.
+    moment: float | None = None  # when its trigger had held for long enough
+    cause: tuple[float, float] | None = None  # when its trigger was last seen low, and first seen high
 
 
 class LogLine(Struct, frozen=True):

@@ -24,7 +24,7 @@ class Tracing(Struct, frozen=True):
     """Which outputs something watches. Tracing them never changes a sample."""
 
     slots: frozenset[int]
-    keep: Callable[[Trace], None]  # call it from `step` or `publish`, with arrays that are not reused
+    keep: Callable[[Trace], None]  # with arrays that are not reused; from `step` if the period is over one tick
 
 
 UNTRACED = Tracing(frozenset(), lambda _trace: None)

@@ -149,7 +149,7 @@ class Record:
     def each_event(self) -> Iterator[Event]:
         with self._refusing_damage():
             for *row, text in self._all("events"):
-                fields = zip(Event.__struct_fields__, (*row, msgspec.json.decode(text)), strict=True)
+                fields = zip(Event.__struct_fields__[:6], (*row, msgspec.json.decode(text)), strict=True)
                 yield msgspec.convert(dict(fields), Event)
 
     def events(self) -> list[Event]:

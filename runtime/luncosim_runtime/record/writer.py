@@ -71,7 +71,7 @@ class RecordWriter:
     def add_events(self, events: Sequence[Event]) -> None:
         for event in events:
             self._event_hash.update(msgspec.msgpack.encode(event))
-            self.add("events", *astuple(event)[:-1], as_json(event.value))
+            self.add("events", *astuple(event)[:5], as_json(event.value))
 
     def commit(self, *, wait: bool = False) -> None:
         if self._blocks or self._rows:

@@ -9,10 +9,13 @@ from msgspec.structs import replace
 from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.readings import Event, PortInfo, RequirementResult
 from luncosim_runtime.cosim.traces import NO_CURVES, Curves
+from luncosim_runtime.verification.clauses import Margin
 from luncosim_runtime.verification.judging import CaseJudge
 from luncosim_runtime.verification.plan import Case, Plan
 from luncosim_runtime.verification.probes import Block, Floats, Ports
 from luncosim_runtime.verification.verdicts import Verdict, result
+from luncosim_runtime.verification.watch import Watch
+from luncosim_sysml import Element
 
 Ending = Literal["running", "finished", "stopped", "fault"]
 
@@ -60,6 +63,24 @@ class Monitors:
                 final = verdict if is_final else _unfinished(verdict, ending)
                 rows.append(result(self._catalog, element, final, judge.case.name, pending))
         return rows
+
+    def margins(self) -> dict[tuple[str, Element], dict[tuple[int, int, int], Margin]]:
+        """By case and requirement, the worst margin of each clause and assumption, those nested in it included."""
+        found: dict[tuple[str, Element], dict[tuple[int, int, int], Margin]] = {}
+        for judge in self._judges:
+            numbers = {requirement: number for number, requirement in enumerate(judge.checks)}
+            for requirement in judge.checks:
+                if not requirement.credited:
+                    continue
+                margins = found.setdefault((judge.case.name, requirement.credited), {})
+                for each in requirement.walk():
+                    for index, check in enumerate(judge.checks[each]):
+                        for place, part in enumerate((check.body, *check.guards)):
+                            with np.errstate(all="ignore"):
+                                margin = part.verdict(True).margin if isinstance(part, Watch) else None
+                            if margin:
+                                margins[numbers[each], index, place] = margin
+        return found
 
 
 def _unfinished(verdict: Verdict, ending: Ending) -> Verdict:
