@@ -257,9 +257,9 @@ def test_a_motor_turns_a_wheel_and_its_rotor(fly, monkeypatch, speed, gain, most
     from luncosim_runtime.physics.spatial import engine
 
     class Motorised(engine.SpatialEngine):
-        def __init__(self, mechanics, tick_s):
+        def __init__(self, mechanics, *timing):
             axle = replace(mechanics.joints[0], rotor_inertia=3, has_motor=True)
-            super().__init__(replace(mechanics, joints=(axle,)), tick_s)
+            super().__init__(replace(mechanics, joints=(axle,)), *timing)
             self.motor(0, speed, gain, most)
 
     monkeypatch.setattr(engine, "SpatialEngine", Motorised)

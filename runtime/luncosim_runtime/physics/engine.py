@@ -7,6 +7,7 @@ import casadi as ca
 from msgspec import Struct
 
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.physics.substeps import Pulses, SubstepLog
 from luncosim_runtime.scene.mechanics import Collider, Vector
 
 Expression: TypeAlias = ca.SX
@@ -46,6 +47,7 @@ class RayError(Exception):
 class Engine(Protocol):
     state: Values  # in the engine's own layout
     touches: list[Touch]  # the caller empties this
+    substeps: int  # of the last tick
 
     def motion(self, state: Expression) -> Motion: ...
 
@@ -62,7 +64,13 @@ class Engine(Protocol):
         """The pairs that touched during the last tick, with the mean normal force between them."""
 
     def joint_force(self, joint: int, displacement: float) -> float:
-        """What a prismatic joint's drive and stops put on its second body, along the axis."""
+        """What a prismatic joint put on its second body in the last substep, along the axis."""
+
+    def keep_substeps(self, log: SubstepLog) -> None:
+        """Fill this log in every tick from now on. It changes no result."""
+
+    def substep_forces(self) -> list[Pulses]:
+        """The last tick's contacts of the log's colliders. Call it after `contact_forces`."""
 
     def cast(self, mount: int, start: Sequence[float], end: Sequence[float]) -> tuple[float, Vector] | None:
         """The fraction of the way to the first hit, and the normal there."""

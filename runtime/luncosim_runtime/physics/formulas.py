@@ -103,8 +103,6 @@ class Formulas(Symbols):
         blocks = [(self.paths, names, block) for names, block in of_bodies] + self._joint_blocks()
         slots = [self.slots[path, "out", name] for paths, names, _ in blocks for name in names for path in paths]
         rays = [mount for mount in self.mechanics.mounts if mount.kind == "ray"]
-        start, direction = self._mounted(rays)
-        end = start + scaled(direction, constants([[ray.limit] for ray in rays], 1))
         outputs = dict(zip(slots, ca.densify(ca.vertcat(*(ca.vec(it) for *_, it in blocks))).nonzeros(), strict=True))
         fixed = {slot: float(output) + 0.0 for slot, output in outputs.items() if output.is_constant()}
         # Results are written in turn, and the accelerations need the velocities of the tick before.
@@ -112,8 +110,13 @@ class Formulas(Symbols):
         moving = sorted(outputs.keys() - fixed.keys(), key=lambda slot: (slot not in early, slot))
         # Adding zero clears a negative zero. CasADi would drop a literal one.
         ports = scatter(moving, ca.vertcat(*(outputs[slot] for slot in moving)) + (stepped - ca.fabs(stepped)))
-        results = ports.results | {"rays": ca.vec(ca.horzcat(start, end).T)}
+        results = ports.results | {"rays": self.ray_ends(rays)}
         return Sensing(self.function("sensing", [stepped], results), ports.stretches, fixed)
+
+    def ray_ends(self, rays: Sequence[Mount]) -> Expression:
+        start, direction = self._mounted(rays)
+        end = start + scaled(direction, constants([[ray.limit] for ray in rays], 1))
+        return ca.vec(ca.horzcat(start, end).T)
 
     def _joint_blocks(self) -> list[tuple[list[str], Sequence[str], Expression]]:
         blocks: list[tuple[list[str], Sequence[str], Expression]] = []

@@ -17,7 +17,9 @@ from luncosim_runtime.physics.engine import Engine, Touch
 from luncosim_runtime.physics.formulas import MASS_PORTS, formulas_for
 from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.physics.symbols import Slots
+from luncosim_runtime.physics.tracer import Tracer
 from luncosim_runtime.physics.vehicles.drivetrains import Drivetrains
+from luncosim_runtime.physics.watched import watched_of
 from luncosim_runtime.scene.mechanics import Body, Mechanics
 
 _SERVO_PORTS = {"revolute": "angle", "prismatic": "displacement"}
@@ -40,7 +42,6 @@ class Physics:
         on_touch: Callable[[Touch], None],
         tracing: Tracing = UNTRACED,
     ) -> None:
-        self._tracing = tracing
         self.engine = engine
         self.mechanics = mechanics
         self._table = table
@@ -88,6 +89,8 @@ class Physics:
         self._contact_ports = ContactPorts(mechanics.colliders, slots, table)
         self._driven_count = -1
         self._servos: list[tuple[int, int]] = []
+        watched = watched_of(formulas, tracing.slots)
+        self._tracer = Tracer(watched, engine, table.values, clock, tracing) if watched else None
 
     def initialise(self) -> None:
         self._table.values[list(self._fixed)] = list(self._fixed.values())
@@ -97,6 +100,8 @@ class Physics:
     def start(self) -> None:
         self._apply_masses()
         self._stepped[0] = 1
+        if self._tracer:
+            self._tracer.start()
 
     def step(self, tick: int) -> None:
         if self._drivetrains:
@@ -124,6 +129,8 @@ class Physics:
         self._contact_ports.publish(engine.contact_forces())
         if self._masses_changed:
             self._publish_masses()
+        if self._tracer:
+            self._tracer.publish()
         if engine.touches:
             for touch in engine.touches:
                 self._on_touch(touch)

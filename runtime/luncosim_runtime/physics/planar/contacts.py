@@ -11,6 +11,7 @@ from luncosim_runtime.physics.engine import Touch
 from luncosim_runtime.physics.planar.materials import dress
 from luncosim_runtime.physics.planar.native import normal_impulse, point_counter
 from luncosim_runtime.physics.planar.shapes import depth_range, flatten
+from luncosim_runtime.physics.substeps import APART, Pulses, SubstepLog, is_uneven
 from luncosim_runtime.scene.mechanics import Collider, Mechanics
 
 _STEADY = 0.02  # a force that changes by less than this share in a tick is read in the last substep alone
@@ -30,6 +31,8 @@ class _Contact:
     iterations: int = _ITERATIONS  # while its force changes
     impulse: float = 0.0  # gathered in this tick
     force: float = 0.0  # in the tick before
+    pulses: list[float] | None = None  # each impulse gathered in this tick, if it is traced
+    is_new: bool = True
 
 
 class Contacts:
@@ -54,6 +57,8 @@ class Contacts:
         # In the order in which they began. Chipmunk parts them in an order that differs between processes.
         self._contacts: dict[frozenset[pymunk.Shape], _Contact] = {}
         self._gathered = 0
+        self._log = SubstepLog(frozenset(), None)
+        self._uneven: dict[int, Pulses] = {}  # by their ids, the traced contacts that varied in the last tick
         self._sensed: set[frozenset[pymunk.Shape]] = set()
         self._overlaps: Counter[tuple[str, str]] = Counter()
         self._before: dict[tuple[str, str], Touch] = {}
@@ -67,11 +72,25 @@ class Contacts:
         space.on_collision(begin=self._begin, separate=self._separate)
         dress(space, self.colliders)
 
+    def watch(self, log: SubstepLog) -> None:
+        self._log = log
+
+    def substep_forces(self, substeps: int) -> list[Pulses]:
+        """To be called in each tick that the log calls uneven."""
+        uneven, self._uneven = self._uneven, {}
+        traced = (it for it in self._contacts.values() if it.pulses is not None and id(it) not in uneven)
+        return [*uneven.values(), *((it.first, it.second, [it.force] * substeps) for it in traced)]
+
     def gather(self) -> None:
         self._gathered += 1
         for contact in self._contacts.values():
             if contact.read_impulse:
-                contact.impulse += contact.read_impulse()
+                impulse = contact.read_impulse()
+                contact.impulse += impulse
+            else:
+                impulse = APART
+            if contact.pulses is not None:
+                contact.pulses.append(impulse)
 
     def detach(self, joint: int) -> None:
         """Its body meets the static prim again, even where they overlap now."""
@@ -93,6 +112,8 @@ class Contacts:
             if gathered or not read:
                 force = (contact.impulse / substep_s + contact.force * (substeps - gathered)) / substeps
                 contact.impulse = 0.0
+                if contact.pulses is not None:
+                    self._log_pulses(contact, contact.pulses, substeps, substep_s)
             else:
                 force = read() / substep_s
             if abs(force - contact.force) > _STEADY * force or (count_points and count_points() == 1):
@@ -107,6 +128,15 @@ class Contacts:
             self._report_touches()
         return found
 
+    def _log_pulses(self, contact: _Contact, pulses: list[float], substeps: int, substep_s: float) -> None:
+        """Before the gathering began, a contact kept its force."""
+        earlier = APART if contact.is_new else contact.force * substep_s
+        if contact.is_new or is_uneven([earlier, *pulses]):
+            forces = [it if it == APART else it / substep_s for it in [earlier] * (substeps - len(pulses)) + pulses]
+            self._uneven[id(contact)] = contact.first, contact.second, forces
+            self._log.uneven, contact.is_new = True, False
+        pulses.clear()
+
     def _begin(self, arbiter: pymunk.Arbiter, _space: pymunk.Space, _data: Any) -> None:
         first, second = self._pair(arbiter)
         key = frozenset(arbiter.shapes)
@@ -119,6 +149,8 @@ class Contacts:
         else:
             contact = self._contacts.setdefault(key, _Contact(first, second, None))
             contact.read_impulse = normal_impulse(arbiter)
+            if contact.pulses is None and not self._log.colliders.isdisjoint((first.path, second.path)):
+                contact.pulses = []
             contact.iterations = self._iterations_for(arbiter.bodies)
             self.space.iterations = self._iterations = max(self._iterations, contact.iterations)
             if not any(isinstance(shape, pymunk.Circle) for shape in key):

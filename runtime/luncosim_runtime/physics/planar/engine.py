@@ -20,6 +20,7 @@ from luncosim_runtime.physics.planar.drives import Drag
 from luncosim_runtime.physics.planar.joints import PlanarJoint, burdens
 from luncosim_runtime.physics.planar.rays import caster, probe
 from luncosim_runtime.physics.planar.sweep import Sweep
+from luncosim_runtime.physics.substeps import FEW_SUBSTEPS, Pulses, SubstepLog
 from luncosim_runtime.scene.mechanics import Body, Collider, Drive, Mechanics, Vector
 
 COLLISION_SLOP = 0.002
@@ -29,9 +30,10 @@ _CONSTANTS = 6  # a body's centre of mass, then the four that bound its substeps
 
 
 class PlanarEngine:
-    def __init__(self, mechanics: Mechanics, tick_s: float) -> None:
+    def __init__(self, mechanics: Mechanics, tick_s: float, refinement: int = 1) -> None:
         self._mechanics = mechanics
         self._tick_s = tick_s
+        self._refinement = refinement
         self.space = space = pymunk.Space()
         space.gravity = mechanics.gravity[:2]
         space.collision_slop = COLLISION_SLOP
@@ -74,8 +76,9 @@ class PlanarEngine:
         self._batch_size = len(order) * native.STATE_WIDTH
         self.state = np.zeros(self._batch_size + _CONSTANTS * len(self._bodies) + 1)
         constants, gravity = self.state[self._batch_size : -1].reshape(-1, _CONSTANTS), math.hypot(*mechanics.gravity)
+        whole_s = tick_s * refinement
         constants[:] = [
-            (*sweep.body.center_of_gravity, tick_s / body.mass, tick_s * gravity, sweep.reach, tick_s / sweep.stride)
+            (*sweep.body.center_of_gravity, tick_s / body.mass, tick_s * gravity, sweep.reach, whole_s / sweep.stride)
             for body, sweep in zip(mechanics.bodies, self._sweeps, strict=True)
         ]
         self._offsets = constants[:, :2]
@@ -86,6 +89,8 @@ class PlanarEngine:
         self._substep_s = 0.0
         self._ticks_to_seating = 0
         self._mistuned = True
+        self._log: SubstepLog | None = None
+        self._keep_state: Callable[[], None] | None = None
         self._read_state()
 
     def motion(self, state: Expression) -> Motion:
@@ -139,8 +144,12 @@ class PlanarEngine:
             for joint in self._joints:
                 joint.seat()
         before, apply_loads, step = self._before_substep, self._apply_loads, self._step
-        substep_s, contacts = self._substep_s, self._contacts
-        for _ in range(substeps):
+        substep_s, contacts, stops, keep_state = self._substep_s, self._contacts, self._stop_impulses, self._keep_state
+        if keep_state:
+            self._kept.num = 0
+        if substeps > FEW_SUBSTEPS:
+            contacts.changing = True
+        for remaining in self._countdown:
             if before:
                 for prepare in before:
                     prepare()
@@ -148,7 +157,25 @@ class PlanarEngine:
             step(substep_s)
             if contacts.changing:
                 contacts.gather()
+            else:
+                for stop_impulse in stops:  # a blow through a stop reaches a steady contact unannounced
+                    if stop_impulse():
+                        contacts.changing = True
+                        contacts.gather()
+                        break
+            if keep_state and remaining:
+                keep_state()
         self._read_state()
+        if self._after_substep:
+            self._after_substep()
+
+    def keep_substeps(self, log: SubstepLog) -> None:
+        self._log = log
+        self._contacts.watch(log)
+        self._mistuned = True
+
+    def substep_forces(self) -> list[Pulses]:
+        return self._contacts.substep_forces(self.substeps)
 
     def contact_forces(self) -> list[tuple[Collider, Collider, float]]:
         return self._contacts.forces(self.substeps, self._substep_s)
@@ -229,21 +256,22 @@ class PlanarEngine:
             if rate > MOST_SUBSTEP_RATE:
                 message = f"its drive needs {rate:.3g} substeps a second for so light a body; soften it, or add mass"
                 raise FaultError("too-stiff", joint.joint.path, message, joint.joint.origin.locate())
-        self._least_substeps = max(self._least_substeps, math.ceil(rate * self._tick_s - 1e-9))
+        self._least_substeps = max(self._least_substeps, math.ceil(rate * self._tick_s * self._refinement - 1e-9))
         self._contacts.burdens = burdens(self._bodies, self._joints)
 
     def _swept_substeps(self) -> int:
         substeps, tick_s, supported = self._least_substeps, self._tick_s, self._contacts.supported()
+        whole_s = tick_s * self._refinement
         forces = self._loads[:-1].reshape(-1, 3)[list(self._row.values()), :2].tolist()
         for body, sweep, (force_x, force_y) in zip(self._mechanics.bodies, self._sweeps, forces, strict=True):
             pull = self.space.gravity + pymunk.Vec2d(force_x, force_y) / sweep.body.mass
             gain = 0.0 if body.path in supported else math.hypot(*pull * tick_s)
-            rates = sweep.rates(self.space, self._contacts, gain, tick_s, self._least_substeps / tick_s)
+            rates = sweep.rates(self.space, self._contacts, gain, tick_s, self._least_substeps / whole_s)
             rate = max(rates, default=0.0)
             if not rate <= MOST_SUBSTEP_RATE:
                 message = "moves so fast that it could pass through what is near it; check its forces, or enlarge it"
                 raise FaultError("too-fast", body.path, message, body.origin.locate(), "speed")
-            substeps = max(substeps, math.ceil(rate * tick_s))
+            substeps = max(substeps, math.ceil(rate * whole_s))
         return substeps
 
     def _divide_tick(self, substeps: int) -> None:
@@ -258,7 +286,26 @@ class PlanarEngine:
         for drag in self._drags.values():
             drag.tune(substep_s)
         self._before_substep = [drive.before_substep for drive in drives if drive.needs_each_substep]
+        self._stop_impulses = [read for joint in self._joints for read in joint.stop_impulses]
+        self._countdown = range(substeps - 1, -1, -1)
+        self._after_substep = self._log and self._log.after_substep
+        if self._log:
+            self._make_room(self._log)
         self._mistuned = False
+
+    def _make_room(self, log: SubstepLog) -> None:
+        if self.substeps > len(log.states):
+            log.states = np.zeros((max(self.substeps, FEW_SUBSTEPS), self._batch_size))
+        self._kept, keep_state = native.batches(self.space, native.STATE_FIELDS, log.states.ravel(), into_space=False)
+        self._keep_state = keep_state
+        if after_substep := log.after_substep:
+
+            def keep_and_show() -> None:
+                keep_state()
+                self._read_state()
+                after_substep()
+
+            self._keep_state = keep_and_show
 
 
 def _new_body(body: Body) -> pymunk.Body:

@@ -126,6 +126,7 @@ class PlanarJoint:
         self._space = space
         self._constraints: list[pymunk.Constraint] = []
         self._stops: list[tuple[Slide | Hinge, pymunk.Constraint]] = []
+        self.stop_impulses: list[Callable[[], float]] = []  # a tether's too
         self.attached = any(map(_moves, bodies))  # Chipmunk divides by zero if neither body can move
         self._drive_impulse: Callable[[], float] = float
         self._stop_impulse: Callable[[], float] = float
@@ -144,7 +145,8 @@ class PlanarJoint:
                 rod.distance = nearest
                 self._hold(rod)
             else:
-                self._add(pymunk.SlideJoint(*bodies, *_anchors(joint, bodies), nearest, farthest))
+                tether = self._add(pymunk.SlideJoint(*bodies, *_anchors(joint, bodies), nearest, farthest))
+                self.stop_impulses.append(constraint_impulse(tether))
             return
         if len(slides) < 2:
             self._hold(slides[0].guide() if slides else pymunk.PivotJoint(*bodies, *_anchors(joint, bodies)))
@@ -157,6 +159,7 @@ class PlanarJoint:
             if math.isfinite(axis.freedom.low) or math.isfinite(axis.freedom.high):
                 self._stops.append((axis, self._add(axis.stops())))
                 self._stop_impulse = constraint_impulse(self._stops[-1][1])
+                self.stop_impulses.append(self._stop_impulse)
         if joint.has_motor:
             self.motor = Motor(Drive(0, 0, 0, 0, 0, False), self.hinge, pymunk.SimpleMotor(*bodies, 0))
             self._add(self.motor.constraint)
@@ -198,6 +201,7 @@ class PlanarJoint:
         self._constraints.clear()
         self.drives.clear()
         self._stops.clear()
+        self.stop_impulses.clear()
         self.motor = None
         self.attached = False
         self._drive_impulse = self._stop_impulse = float

@@ -40,19 +40,27 @@ def body_order(space: pymunk.Space) -> list[int]:
 
 def batch(space: pymunk.Space, fields: BodyFields, array: Values, *, into_space: bool) -> Callable[[], None]:
     """`set_space_bodies` or `get_space_bodies` on a fixed array, which must have a row for every body."""
+    floats, carry_on = batches(space, fields, array, into_space=into_space)
+    each_body, (handle, visit, request) = carry_on.func, carry_on.args
+
+    def transfer(_owned: object = carry_on) -> None:
+        floats.num = 0
+        each_body(handle, visit, request)
+
+    return transfer
+
+
+def batches(space: pymunk.Space, fields: BodyFields, array: Values, *, into_space: bool) -> tuple[Any, partial[None]]:
+    """A cursor, and a transfer that goes on from its `num`. The caller rewinds it before the array runs out."""
     storage = _ffi.from_buffer("cpFloat[]", array)
     # The getter reallocates a buffer that comes within two of its `max`, and this memory is NumPy's.
     floats = _ffi.new("pmFloatArray *", {"num": 0, "max": len(array) + 16, "arr": storage})
     buffer = Buffer()
     request = _ffi.new("pmBatchedData *", {"fields": fields.value, "floatArray": floats, "intArray": buffer._int_arr})
     visit = _ffi.addressof(_lib, f"pmSpaceBody{'Set' if into_space else 'Get'}IteratorFuncBatched")
-    each_body, handle = _lib.cpSpaceEachBody, space._space
-
-    def transfer(_owned: object = (storage, buffer)) -> None:
-        floats.num = 0
-        each_body(handle, visit, request)
-
-    return transfer
+    transfer = partial(_lib.cpSpaceEachBody, space._space, visit, request)
+    vars(transfer)["owned"] = storage, floats, buffer
+    return floats, transfer
 
 
 def normal_impulse(arbiter: pymunk.Arbiter) -> Callable[[], float]:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.physics.engine import Touch
+from luncosim_runtime.physics.substeps import APART, Pulses, SubstepLog, is_uneven
 from luncosim_runtime.scene.mechanics import Collider
 
 _SLOP = 0.0005  # a shape rests this deep, so that its contact lasts
@@ -47,6 +48,13 @@ class Contacts:
         self._touching: dict[_Pair, tuple[Collider, Collider]] = {}
         self._met: dict[_Pair, tuple[Collider, Collider]] = {}
         self._totals: dict[_Pair, float] = defaultdict(float)
+        self.pulses: list[Pulses] = []  # of the last tick
+        self._log = SubstepLog(frozenset(), None)
+        self._substep = 0
+        self._pulses: dict[_Pair, dict[int, float]] = defaultdict(dict)  # by substep
+
+    def watch(self, log: SubstepLog) -> None:
+        self._log = log
 
     def follow(self, colliders: list[Collider], data: Any, welded: Iterable[tuple[int, int]]) -> None:
         self._colliders, self._data = colliders, data
@@ -54,7 +62,7 @@ class Contacts:
         self._layouts: dict[tuple[int, int, bytes], _Layout] = {}
         self._key = (-1, 0, b"")
         self._layout = self._lay_out(0, 0)
-        self._sum = self._friction = np.zeros(0)
+        self._sum = self._friction = self._gaps = np.zeros(0)
         self._nearest: Values | None = None
         self._pushed: Values | None = None
         self._gathered = False
@@ -95,7 +103,7 @@ class Contacts:
             give[::3] = 0
             aims[stops:] += give
         if self.reaching:
-            gaps = gaps[stops::3].copy()
+            self._gaps = gaps = gaps[stops::3].copy()
             self._nearest = gaps if self._nearest is None else np.minimum(gaps, self._nearest)
         return changed and bool((speeds[stops::3] < np.minimum(normal + self._lift, 0) - _BOUNCING_SPEED).any())
 
@@ -119,6 +127,9 @@ class Contacts:
             self._pushed = self._data.efc_force[-rows:].copy()
             self._sum += self._pushed
             self._gathered = True
+            if self._log.colliders:
+                self._log_pulses(self._pushed)
+        self._substep += 1
 
     def clear(self) -> None:
         """For a substep with no rows."""
@@ -135,6 +146,26 @@ class Contacts:
                 self.touches += [Touch(*pair, True)] * (key not in before) + [Touch(*pair, False)] * (key not in now)
         self._touching, self._met = last, {}
         totals.clear()
+        if self._log.colliders:
+            self._end_pulses(met, substeps)
+        self._substep = 0
+
+    def _log_pulses(self, pushed: Values) -> None:
+        layout, watched = self._layout, self._log.colliders
+        forces = np.bincount(layout.pair_of, pushed[::3]).tolist()
+        near = np.bincount(layout.pair_of, self._gaps <= 0) if self.reaching else None
+        for index, (first, second) in enumerate(layout.pairs):
+            if (first.path in watched or second.path in watched) and (near is None or near[index] or forces[index]):
+                self._pulses[first.path, second.path][self._substep] = forces[index]
+
+    def _end_pulses(self, met: dict[_Pair, tuple[Collider, Collider]], substeps: int) -> None:
+        self.pulses = []
+        for key, (first, second) in met.items():
+            if not (first.zone or second.zone or self._log.colliders.isdisjoint(key)):
+                found, otherwise = self._pulses[key], 0.0 if key in self._welded else APART
+                self.pulses.append((first, second, [found.get(substep, otherwise) for substep in range(substeps)]))
+                self._log.uneven |= is_uneven(self.pulses[-1][2])
+        self._pulses.clear()
 
     def _yields(self, substep_s: float) -> Values:
         """The speed at which each contact gives way under its last force."""

@@ -24,6 +24,7 @@ from luncosim_runtime.physics.spatial.shapes import welded_overlaps
 from luncosim_runtime.physics.spatial.state import FIELDS, drag, motion_of, new_state
 from luncosim_runtime.physics.spatial.stepping import Stepper
 from luncosim_runtime.physics.spatial.treads import Treads
+from luncosim_runtime.physics.substeps import FEW_SUBSTEPS, Pulses, SubstepLog
 from luncosim_runtime.scene.mechanics import Collider, Mechanics, Vector
 
 _TURN_A_SUBSTEP = 0.25  # radians
@@ -37,8 +38,12 @@ mujoco.set_mju_user_warning(lambda _text: None)
 
 
 class SpatialEngine:
-    def __init__(self, mechanics: Mechanics, tick_s: float) -> None:
+    def __init__(self, mechanics: Mechanics, tick_s: float, refinement: int = 1) -> None:
         self._mechanics, self._tick_s = mechanics, tick_s
+        self._refinement = refinement
+        self._whole_s = tick_s * refinement  # a divided tick has as many substeps as a whole one
+        self._log: SubstepLog | None = None
+        self._logged = 0
         bodies = mechanics.bodies
         self.state, self._fields, self._angles = new_state(mechanics)
         self._attached = set(range(len(mechanics.joints)))
@@ -53,7 +58,7 @@ class SpatialEngine:
             if body.kinematic
         }
         damping = max(max(body.linear_damping, body.angular_damping) for body in bodies)
-        self._legs = max(1, math.ceil(min(damping / _DECAY_A_LEG, 2 * MOST_SUBSTEP_RATE) * tick_s - 1e-9))
+        self._legs = max(1, math.ceil(min(damping / _DECAY_A_LEG, 2 * MOST_SUBSTEP_RATE) * self._whole_s - 1e-9))
         self._drag = (
             Kernel(drag(mechanics, len(self.state)), self.state, self._masses.rows.ravel()) if damping else None
         )
@@ -77,7 +82,8 @@ class SpatialEngine:
         fastest, smallest = ca.mmax(speed), self._passing.sizes.min()
         to_stride = ca.mmax(speed / ca.DM(self._passing.strides))
         needs = ca.vertcat(to_stride, 2 * fastest / smallest / _SIZES_A_SUBSTEP, ca.mmax(spin) / _TURN_A_SUBSTEP)
-        return ca.vertcat(ca.vec(ca.horzcat(force, torque).T), speed, fastest, needs * self._tick_s)
+        needs = ca.vertcat(needs[0] * self._tick_s, needs[1:] * self._whole_s)
+        return ca.vertcat(ca.vec(ca.horzcat(force, torque).T), speed, fastest, needs)
 
     def advance(self, loads: Values) -> None:
         if self._outdated:
@@ -99,6 +105,10 @@ class SpatialEngine:
         for body, velocity in self._steered.items():
             start = self._model.mj.body_dofadr[self._model.ids[body]]
             self._stepper.steer(start, velocity)
+        if log := self._log:
+            self._logged = 0
+            if self.substeps > len(log.states):
+                log.states = np.zeros((max(self.substeps, FEW_SUBSTEPS), len(self.state)))
         for _ in range(self._legs):
             self._applied[self._body_ids] = wrenches + self._dragging() if self._drag else wrenches
             try:
@@ -109,6 +119,9 @@ class SpatialEngine:
                 kind = int(self._warnings.argmax())
                 raise self._fault(mujoco.mju_warningText(kind, self._data.warning[kind].lastinfo))
             self._observe()
+        if log and log.after_substep:
+            self._forces = None
+            log.after_substep()
         self._contacts.end_tick(self.substeps)
         self._watch_crushing()
         self._forces = None
@@ -124,7 +137,16 @@ class SpatialEngine:
         self._forces = drives, stops = self._forces or self._stepper.joint_forces()
         axis, middle = self._single_axes[joint]
         stop, row = stops.get(axis, 0.0), self._drives.rows.get((joint, False))
-        return (stop if displacement < middle else -stop) + (0.0 if row is None else drives[row])
+        damper = float(self._data.qfrc_damper[self._model.mj.jnt_dofadr[axis]])
+        return (stop if displacement < middle else -stop) + (0.0 if row is None else drives[row]) + damper
+
+    def keep_substeps(self, log: SubstepLog) -> None:
+        self._log = log
+        self._contacts.watch(log)
+        self._stepper.after_substep = self._after_substep
+
+    def substep_forces(self) -> list[Pulses]:
+        return self._contacts.pulses
 
     def cast(self, mount: int, start: Sequence[float], end: Sequence[float]) -> tuple[float, Vector] | None:
         return self._rays.cast(mount, start, end)
@@ -157,6 +179,17 @@ class SpatialEngine:
         self._outdated |= joint in self._attached
         self._attached.discard(joint)
 
+    def _after_substep(self) -> None:
+        if self._breakage.fragile:
+            self._breakage.check()
+        self._logged += 1
+        if (log := self._log) and self._logged < self.substeps:
+            self._observe()
+            log.states[self._logged - 1] = self.state
+            if log.after_substep:
+                self._forces = None
+                log.after_substep()
+
     def _rebuild(self) -> None:
         self._observe()  # a centre of mass may have moved
         self._build(placing.taken(self._model, self._view))
@@ -180,7 +213,7 @@ class SpatialEngine:
         self._stepper = Stepper(mj, data, self._drives, self._contacts, self._treads)
         self._rays = Rays(model, view)
         self._breakage = Breakage(model, data)
-        self._stepper.after_substep = self._breakage.check if self._breakage.fragile else None
+        self._stepper.after_substep = self._after_substep if self._breakage.fragile or self._log else None
         self._applied, self._warnings, self._body_ids = data.xfrc_applied, data.warning.number, model.ids[:-1]
         rows = [mj.body_rootid[model.ids] if name == "subtree_com" else model.ids for name in FIELDS]
         self._copies = list(zip((getattr(view, name) for name in FIELDS), rows, self._fields, strict=True))
@@ -204,12 +237,12 @@ class SpatialEngine:
         self._drives.weigh()
         if self._treads:
             self._treads.weigh()
-        self._divide(max(LEAST_SUBSTEP_RATE, self._drives.substep_rate()) * self._tick_s)
+        self._divide(max(LEAST_SUBSTEP_RATE, self._drives.substep_rate()) * self._whole_s)
         self._reweigh = False
 
     def _divide(self, wanted: float) -> None:
         """The usual substeps only grow."""
-        if not max(wanted, self._legs) <= max(1.0, MOST_SUBSTEP_RATE * self._tick_s):
+        if not max(wanted, self._legs) <= max(1.0, MOST_SUBSTEP_RATE * self._whole_s):
             raise self._fault(f"it would need over {MOST_SUBSTEP_RATE:,.0f} substeps a second")
         self.substeps = self._usual_substeps = self._at_least(wanted)
         self._stepper.divide(self._tick_s / self.substeps)
@@ -219,8 +252,10 @@ class SpatialEngine:
 
     def _pass(self, speeds: Values) -> None:
         """For this tick only. Over a longer step, a contact that is found ahead may be one that never comes."""
-        tick_s, most = self._tick_s, MOST_SUBSTEP_RATE * self._tick_s
-        sizes, index = self._passing.sizes_passed(speeds * tick_s, tick_s, self._usual_substeps * _SIZES_A_SUBSTEP)
+        tick_s, most = self._tick_s, MOST_SUBSTEP_RATE * self._whole_s
+        least = self._usual_substeps * _SIZES_A_SUBSTEP / self._refinement
+        sizes, index = self._passing.sizes_passed(speeds * tick_s, tick_s, least)
+        sizes *= self._refinement
         if sizes > most * _MOST_SIZES_A_SUBSTEP:
             body = self._mechanics.bodies[index]
             message = "it is too fast for its size, and could pass through a shape near it; enlarge or slow it"

@@ -1,0 +1,155 @@
+"""Traces the watched outputs through the substeps of each tick in which a line between two samples would mislead."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from luncosim_runtime.cosim.clock import Clock
+from luncosim_runtime.cosim.kernel import Kernel
+from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.traces import Trace, Tracing
+from luncosim_runtime.physics.engine import Engine
+from luncosim_runtime.physics.substeps import APART, EVEN, FEW_SUBSTEPS, SubstepLog
+from luncosim_runtime.physics.watched import RAY_WIDTH, Watched
+
+
+class Tracer:
+    """Its tables have a column for each of `Watched.slots`, and a row for the tick's start and each substep's end."""
+
+    def __init__(self, watched: Watched, engine: Engine, values: Values, clock: Clock, tracing: Tracing) -> None:
+        self._watched, self._engine, self._values, self._clock = watched, engine, values, clock
+        self._keep = tracing.keep
+        self._slots = np.array(watched.slots, np.intp)
+        self._wanted = np.array([slot in tracing.slots for slot in watched.slots])
+        self._sensed: list[list[float]] = []
+        self._log = SubstepLog(frozenset(watched.contacts), self._sense if watched.rays or watched.struts else None)
+        engine.keep_substeps(self._log)
+        self._state = engine.state.copy()
+        self._motion = Kernel(watched.motion, values, self._state)
+        self._aiming = Kernel(watched.aiming, values, engine.state)
+        count = len(watched.slots)
+        self._screened = np.zeros(1 + 2 * count)
+        self._stretches = [slice(0, 1), slice(1, 1 + count), slice(1 + count, None)]
+        bend, self._before, self._samples = (self._screened[stretch] for stretch in self._stretches)
+        self._bend = bend.data
+        self._screened_for = 0
+        self._screen: Kernel | None = None
+
+    def start(self) -> None:
+        self._samples[:] = self._values[self._slots]
+
+    def publish(self) -> None:
+        """After the samples are written."""
+        if self._engine.substeps != self._screened_for:
+            self._choose_screen()
+        if screen := self._screen:
+            screen.run()
+            if self._bend[0] <= 1 and not self._log.uneven:
+                return
+        else:
+            self._before[:] = self._samples
+            self.start()
+        self._log.uneven = False
+        self._trace(self._table())
+
+    def _choose_screen(self) -> None:
+        self._screened_for = substeps = self._engine.substeps
+        self._screen, states = None, self._log.states
+        if substeps <= FEW_SUBSTEPS and not self._log.after_substep:
+            function = self._watched.screen(substeps, states.shape[1])
+            self._screen = Kernel(function, self._values, self._engine.state, states.ravel(), self._samples)
+            self._screen.write_into(self._screened, self._stretches)
+
+    def _sense(self) -> None:
+        engine, row = self._engine, []
+        self._aiming.run()
+        ends = self._aiming.results["rays"].reshape(-1, 2, 3).tolist()
+        for (mount, reach), (start, end) in zip(self._watched.rays, ends, strict=True):
+            if hit := engine.cast(mount, start, end):
+                share, normal = hit
+                row += share * reach, 1.0, *(a + share * (b - a) for a, b in zip(start, end, strict=True)), *normal
+            else:
+                row += [0.0] * RAY_WIDTH
+        places = self._aiming.results["displacements"].tolist()
+        self._sensed.append(row + list(map(engine.joint_force, self._watched.struts, places)))
+
+    def _table(self) -> Values:
+        watched, substeps = self._watched, self._engine.substeps
+        table = np.zeros((substeps + 1, len(self._slots)))
+        moving, states = table[:, watched.moving], self._log.states
+        if moving.size:
+            self._state[:] = self._engine.state
+            changing, run, ports = self._state[: states.shape[1]], self._motion.run, self._motion.results["ports"]
+            for substep in range(1, substeps):
+                changing[:] = states[substep - 1]
+                run()
+                moving[substep] = ports
+        if self._sensed:
+            table[1:, watched.sensed] = self._sensed
+            self._sensed.clear()
+        table[0], table[-1, : watched.held] = self._before, self._samples[: watched.held]
+        for acceleration, velocity in watched.accelerations:
+            table[1:, acceleration] = np.diff(table[:, velocity]) * (substeps / self._clock.tick_s)
+        for first, second, pulses in self._engine.substep_forces():
+            forces = np.array(pulses)
+            for flag, total in (*watched.contacts.get(first.path, ()), *watched.contacts.get(second.path, ())):
+                table[1:, flag][forces != APART] = 1.0
+                table[1:, total] += np.maximum(forces, 0.0)
+        return table
+
+    def _trace(self, table: Values) -> None:
+        watched, substeps, samples = self._watched, len(table) - 1, self._samples
+        shares = np.arange(substeps + 1) / substeps
+        off_line = np.abs(table - table[0] - shares[:, None] * (samples - table[0])).max(axis=0)
+        held = watched.held
+        # These keep one value through a substep, so any change is a step.
+        off_line[held:] = np.ptp(table[:, held:], axis=0) - EVEN * np.abs(samples[held:])
+        misleads = off_line > watched.tolerances
+        leaps = self._leaps(table)
+        for columns, _, _ in leaps:
+            misleads[columns] = True
+        misleads &= self._wanted
+        if not misleads.any():
+            return
+        ticks = self._clock.tick - 1 + shares
+        if len(columns := np.flatnonzero(misleads[:held])):
+            if leaps:
+                rows = table.repeat(2, axis=0)
+                for leaping, at, left in leaps:
+                    rows[2 * at, leaping] = left
+                self._hand_over(columns, ticks.repeat(2), rows)
+            else:
+                self._keep(Trace(self._slots[columns].tolist(), ticks, table[:, columns]))
+        if len(columns := held + np.flatnonzero(misleads[held:])):
+            # A sample of `contact` says that it touched in the tick. Falling just before it would add a false rise.
+            for flag in watched.flags:
+                if samples[flag] and not table[-1, flag]:
+                    table[substeps - table[::-1, flag].argmax() :, flag] = 1.0
+            # Each value holds from its substep's start, when the bodies still move as they did before the blow.
+            self._hand_over(columns, ticks.repeat(2), np.vstack([table.repeat(2, axis=0)[1:], samples]))
+
+    def _leaps(self, table: Values) -> list[tuple[slice, int, Values]]:
+        """Where an angle wraps or a ray finds or loses its target: the columns, the row, and what they leap from."""
+        found = []
+        for column in self._watched.angles:
+            angles = table[:, column].tolist()
+            found += [
+                (slice(column, column + 1), row, np.array([math.copysign(math.pi, angles[row - 1])]))
+                for row in range(1, len(angles))
+                if abs(angles[row] - angles[row - 1]) > math.pi
+            ]
+        for ray in range(len(self._watched.rays)):
+            first = self._watched.sensed.start + ray * RAY_WIDTH
+            columns = slice(first, first + RAY_WIDTH)
+            rows: Sequence[int] = np.flatnonzero(np.diff(table[:, first + 1])).tolist()
+            found += [(columns, row + 1, table[row, columns]) for row in rows]
+        return found
+
+    def _hand_over(self, columns: NDArray[np.intp], ticks: Values, rows: Values) -> None:
+        """The rows come in pairs of one time. A pair that is no jump becomes one row."""
+        rows = rows[:, columns]
+        kept = np.ones(len(rows), bool)
+        kept[1::2] = (rows[1::2] != rows[::2]).any(axis=1)
+        self._keep(Trace(self._slots[columns].tolist(), ticks[kept], rows[kept]))
