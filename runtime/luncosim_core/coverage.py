@@ -41,6 +41,7 @@ class Signoff(Struct, frozen=True):
     lapsed: bool  # the requirement has changed since
     file: str
     line: int
+    date: str = ""  # ISO 8601, such as 2026-03-04; empty if the file gives none
 
 
 class Relation(Struct, frozen=True):

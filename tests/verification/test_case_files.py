@@ -55,7 +55,6 @@ def test_overrides_stay_text(tmp_path):
         ("measures: {s.xx: {port: /A.x}}", "unknown-name"),
         ("measures: {q.x: {port: /A.x}}", "unknown-name"),
         ("measures: {s.x: {port: /A.x}, R.s.x: {port: /A.y}}", "bad-case"),
-        ("measures: {F.cap: {port: /A.x}}", "fixed-value"),
         ("measures: &loop {s.x: *loop}", "syntax"),
     ],
     ids=lambda value: value[:40],

@@ -50,7 +50,7 @@ def test_a_requirements_own_default_is_a_limit(tmp_path, constraints, analysis):
     [
         ("y", "v m", np.float32(0.1), 0.1001, "0.1001 m but the model fixes 0.1 m"),
         ("y", "v mm", 100, 50, "0.05 m but the model fixes 0.1 m"),
-        ("temp", "v K", np.float32(293.15), 294.15, "21 degC but the model fixes 20"),
+        ("temp", "v K", np.float32(293.15), 294.15, "21 °C but the model fixes 20 °C"),
         ("twice", "v m", 10, 11, "11 m but the model fixes 10 m"),
         ("sag", "v m", 1e-12, 0.01, "0.01 m"),
         ("flag", "v", 1, 0, "opposite"),

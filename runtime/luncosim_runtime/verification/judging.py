@@ -30,6 +30,7 @@ from luncosim_sysml import (
     Term,
     feature_type,
 )
+from luncosim_sysml.terms import roughly
 
 _NO_CRITERION = Verdict("inconclusive", "no criterion; add a constraint, or name one under 'criteria'")
 _PROSE_ASSUMPTION = Verdict("inconclusive", "no criterion for an assumption; state it as an expression")
@@ -207,8 +208,9 @@ class CaseJudge:
     def _add_agreements(self) -> None:
         """A measure on a fixed value bears on the requirements that read it, or on all if none does."""
         for feature, measure in self.case.binding.measures.items():
-            if self._split(feature):
-                checks = [_Check(self._watch(part, ()), fixed=measure.key) for part in self._parts([feature], None)]
+            for equal in self._parts([feature], None):
+                near = [equal] if isinstance(equal, Verdict) else split(roughly(*equal.options))
+                checks = [_Check(self._watch(part, ()), (self._watch(equal, ()),), measure.key) for part in near]
                 readers = [each for each in self.checks.values() if any(measure.key in _keys(it) for it in each)]
                 for each in readers or self.checks.values():
                     each += checks
@@ -252,16 +254,18 @@ def _keys(check: _Check) -> set[str]:
 
 def _check_verdict(check: _Check, watched: Mapping[Watch, Verdict]) -> Verdict:
     body, *guards = (part if isinstance(part, Verdict) else watched[part] for part in (check.body, *check.guards))
-    return _agreed(check.fixed, body) if check.fixed else replace(_guarded(body, guards), analysis=not _keys(check))
+    if check.fixed:
+        return _agreed(check.fixed, body, *guards)
+    return replace(_guarded(body, guards), analysis=not _keys(check))
 
 
-def _agreed(key: str, verdict: Verdict) -> Verdict:
-    """It has no margin of its own, which would always be the tightest."""
-    if verdict.status != "fail":
-        return Verdict(verdict.status, verdict.reason, is_lasting=verdict.is_lasting)
-    if not (margin := verdict.margin):
+def _agreed(key: str, near: Verdict, equal: Verdict) -> Verdict:
+    """`near` decides, and `equal` has the two values. No margin is kept, since it would always be the tightest."""
+    if near.status != "fail":
+        return Verdict(near.status, near.reason, is_lasting=near.is_lasting)
+    if not (margin := equal.margin):
         return Verdict("inconclusive", f"{key} is measured as the opposite of what the model fixes; make them agree")
-    found, fixed = f"{margin.observed:.7g} {margin.unit}".strip(), f"{margin.limit:.6g} {margin.unit}".strip()
+    found, fixed = f"{margin.observed:.7g} {margin.unit}".strip(), f"{margin.limit:.7g} {margin.unit}".strip()
     return Verdict("inconclusive", f"{key} is measured as {found} but the model fixes {fixed}; make them agree")
 
 
