@@ -52,9 +52,9 @@ def test_a_ridge_cuts_a_segment_from_the_sun(tmp_path, ridge, radii, share):
     ports = sampled(tmp_path, sun(math.degrees(math.atan(0.1)) + radii * SUN_RADIUS, 90), probe(), ridge)
     assert ports["/Probe.sun_visible"][0] == approx(share, abs=0.004)
     assert ports["/Probe.sun_irradiance"][0] == approx(1361 * ports["/Probe.sun_visible"][0])
-    assert math.hypot(*vector(ports, "/Probe.sun_mount")) == approx(1 if share else 0)
-    x, y, _ = vector(ports, "/Probe.sun_mount")  # a tracker keeps its aim in the dark
-    assert math.atan2(y, x) == approx(math.atan(0.1) + math.radians(radii * SUN_RADIUS))
+    elevation, shown = math.atan(0.1) + math.radians(radii * SUN_RADIUS), ports["/Probe.sun_visible"][0]
+    x, y, _ = vector(ports, "/Probe.sun_mount")  # in the dark, nothing is left for a model to normalise
+    assert (x, y) == approx((shown * math.cos(elevation), shown * math.sin(elevation)), rel=1e-6, abs=0)
 
 
 def test_a_script_turns_the_light_with_no_body_in_the_scene(tmp_path):

@@ -80,7 +80,7 @@ def test_a_lunar_day_lasts_a_synodic_month_and_the_earth_stays(tmp_path):
     )
     night = elevation < -0.005
     assert not power[night].any()
-    assert np.hypot.reduce([ports[f"/Probe.sun_mount_{axis}"][night] for axis in "xyz"]) * 1e20 == approx(1)
+    assert not np.any([ports[f"/Probe.sun_mount_{axis}"][night] for axis in "xyz"])
 
 
 def test_the_earth_is_never_seen_from_the_far_side(tmp_path):

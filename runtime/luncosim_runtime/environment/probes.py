@@ -29,8 +29,6 @@ from luncosim_runtime.scene.vectors import (
 )
 
 _SOLAR_CONSTANT = 1361.0  # W/m2 at 1 au
-# A length that gives no power to a panel that knows only the direction, while a tracker's atan2 still finds the Sun.
-_IN_THE_DARK = 1e-20
 _MOUNTS = Struct("6d")  # they have consecutive slots, in the order of the port table
 _MEAN_SUN = disc_of(SUN, (AU, 0.0, 0.0)).radius
 
@@ -52,7 +50,7 @@ class Probe:
         vehicle = min((body for body in bodies if is_within(path, body)), key=len, default=path)
         self._own = frozenset(body for body in bodies if is_within(body, vehicle))
         self._sun = self._earth = ZERO
-        self._is_lit = False
+        self._sun_share = 0.0
 
     def look(self, light: tuple[float, float] | None) -> None:
         """Find the Sun and the Earth, and what hides them. The light's angles, if given, stand in for the Sun's."""
@@ -80,7 +78,7 @@ class Probe:
         else:
             return
         share = self._share(position, sun, up, horizon) * uneclipsed(sun, covers)
-        self._sun, self._is_lit = sun.way, share > 0
+        self._sun, self._sun_share = sun.way, share
         self._show("sun", sun.way, up, share)
         self._cells[self._slots["sun_irradiance"]] = share * _SOLAR_CONSTANT * (AU / distance) ** 2
 
@@ -90,7 +88,7 @@ class Probe:
             self._sun = pointing(*light)
 
     def publish(self) -> None:
-        spot, sun, earth = self._spot, self._sun if self._is_lit else scaled(self._sun, _IN_THE_DARK), self._earth
+        spot, sun, earth = self._spot, scaled(self._sun, self._sun_share), self._earth
         if spot.carrier:
             axes = spot.carrier.axes()
             sun, earth = into(axes, sun), into(axes, earth)
