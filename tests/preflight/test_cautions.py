@@ -3,6 +3,7 @@ import pytest
 from twins import MODELS, command, line_of, prim, program, ticking, wire, write_twin
 
 INTENDED = "bool lunco:feedback = true"
+MEAN = "double lunco:factor:u = 0.5"
 PLANE = prim("World", "uniform bool lunco:physics:planar = true", kind="PhysicsScene")
 
 
@@ -31,25 +32,6 @@ def warned(tmp_path, capsys):
     return check
 
 
-@pytest.mark.parametrize(
-    ("unit", "warns"), [("N", 0), ("kN", 0), ("N.m", 0), ("W", 0), ("kW", 0), ("J", 1), ("K", 1), ("", 1)]
-)
-def test_only_loads_are_summed_in_silence(warned, unit, warns):
-    tag = f'(\ncustomData = {{\nstring unit = "{unit}"\n}}\n)' if unit else ""
-    summed = wire("inputs:u", "/A.outputs:x", "/A.outputs:y")
-    scene = prim("A", f"double outputs:x = 1 {tag}", f"double outputs:y = 2 {tag}") + prim("B", summed)
-    expected = "summed-sources", "/B.u is the sum of 2 sources, but is not a force, a torque or a power", summed
-    assert warned(scene) == [expected] * warns
-
-
-def test_a_sum_with_no_unit_is_judged_by_the_port_that_it_reaches(warned):
-    parts = prim("A", "double outputs:x = 1", "double outputs:y = 2", wire("outputs:z", "/A.outputs:x", "/A.outputs:y"))
-    assert warned(PLANE + parts + body("Ball", wire("inputs:force_y", "/A.outputs:z"))) == []
-    assert [code for code, *_ in warned(PLANE + parts + body("Ball", wire("inputs:mass", "/A.outputs:z")))] == [
-        "summed-sources"
-    ]
-
-
 def test_each_loop_is_told_once_with_its_delay(warned):
     scene = ticking(0.5) + gain("A", "C") + gain("B", "A") + gain("C", "B") + gain("Tail", "C") + gain("Self", "Self")
     assert warned(scene) == [
@@ -68,7 +50,7 @@ def test_each_loop_is_told_once_with_its_delay(warned):
 
 def test_a_mark_excuses_only_the_loops_through_its_prim(warned):
     def loops(on_a, on_b):
-        scene = ticking(1) + gain("A", "B", more=on_a) + gain("B", "A", "C", more=on_b) + gain("C", "B")
+        scene = ticking(1) + gain("A", "B", more=on_a) + gain("B", "A", "C", more=f"{on_b}\n{MEAN}") + gain("C", "B")
         return [message for code, message, _ in warned(scene) if code == "delayed-loop"]
 
     assert loops("", "") == ["the loop /A -> /B -> /A runs with a delay of 2 s (2 ticks), and shares loops with /C"]

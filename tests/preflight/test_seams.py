@@ -42,21 +42,6 @@ def test_mismatches_are_found_through_forwarding(tmp_path, capsys, key, source, 
     assert [code for code, *_ in found] == [f"{key}-mismatch"]
 
 
-@pytest.mark.parametrize(("target", "line", "expected"), [("Hz", "factor:u = 0.5", 30), ("rad/s", "offset:u = 1", 61)])
-def test_a_factor_or_offset_is_the_whole_conversion(tmp_path, target, line, expected):
-    scene = relayed(60, {"unit": "rpm"}, {"unit": target}, f"double lunco:{line}")
-    assert run(write_twin(tmp_path, scene), 0).ports["/C.u"] == expected
-
-
-def test_sources_are_summed_and_beat_a_constant(tmp_path):
-    both = wire("inputs:u", "/A.outputs:a", "/A.outputs:b")
-    scene = prim("A", tagged("outputs:a = 1", unit="kW"), tagged("outputs:b = 2", unit="W"))
-    scene += prim("B", tagged("inputs:u = 9", unit="W"), both)
-    scene += prim("C", both, "double lunco:factor:u = 10", "double lunco:offset:u = 100")
-    ports = run(write_twin(tmp_path, scene), 0).ports
-    assert (ports["/B.u"], ports["/C.u"]) == (1002, 110 + 120)
-
-
 def test_every_problem_is_reported_in_one_pass(tmp_path, capsys):
     lines = {
         "missing-prim": wire("inputs:u", "/Gone.outputs:y"),

@@ -26,6 +26,7 @@ from luncosim_runtime.preflight.networks import Generated
 from luncosim_runtime.preflight.ports import PortPlan
 from luncosim_runtime.preflight.scripts import Scripts, load_scripts, raisable_events
 from luncosim_runtime.preflight.settings import idle_settings
+from luncosim_runtime.preflight.sums import wrong_sums
 from luncosim_runtime.preflight.wires import plan_wires
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.mission import Mission
@@ -96,6 +97,7 @@ def preflight(
     limits = plan_limits(mission, plan, found)
     found += idle_settings(mission, plan, scripts)
     flow = Flow(mission.mechanics, models.all, plan, wires)
+    found += wrong_sums(plan, flow)
     found += cautions(mission, plan, flow)
     wires_into = {wire.sink: wire for wire in wires}
     allowed = set(launch.allow).intersection(ALLOWABLE)

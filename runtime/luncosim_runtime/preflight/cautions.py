@@ -1,11 +1,8 @@
 """Warnings about wiring that runs, but perhaps not as its author thinks."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
 
 from luncosim_core.diagnostics import Diagnostic, warning
-from luncosim_core.units import UnitError, conversion, parse_unit
 from luncosim_runtime.physics.vehicles.mobility import stiff_suspensions
 from luncosim_runtime.preflight.flow import Flow, Stepper
 from luncosim_runtime.preflight.loops import unintended_loops
@@ -16,7 +13,6 @@ from luncosim_runtime.scene.origin import locate
 
 def cautions(mission: Mission, plan: PortPlan, flow: Flow) -> Iterator[Diagnostic]:
     yield from stiff_suspensions(mission.mechanics, mission.tick_s)
-    yield from _sums(plan, flow)
     for loop in unintended_loops(flow, mission):
         message = (
             f"{loop.describe(mission.tick_s)}; solve its models as one network, "
@@ -24,46 +20,6 @@ def cautions(mission: Mission, plan: PortPlan, flow: Flow) -> Iterator[Diagnosti
         )
         yield _at_wire("delayed-loop", message, plan.drafts[loop.closing])
     yield from _fast_consumers(plan, flow, mission.tick_s)
-
-
-def _sums(plan: PortPlan, flow: Flow) -> Iterator[Diagnostic]:
-    sinks = defaultdict(list)
-    for wire in flow.wires:
-        sinks[wire.source].append(wire.sink)
-    loads: set[int] = set()
-    for slot in reversed(flow.sources):
-        if unit := plan.drafts[slot].unit:
-            is_load = _is_load(unit)
-        else:  # judged by where it comes from, or by where it goes
-            is_load = all(_is_load(plan.drafts[source].unit) for source in flow.sources[slot])
-            is_load |= slot in sinks and loads.issuperset(sinks[slot])
-        if is_load:
-            loads.add(slot)
-    for slot, sources in flow.sources.items():
-        sink = plan.drafts[slot]
-        # The unit is not known on a prim that could not be read.
-        if len(sources) > 1 and slot not in loads and sink.address.prim not in plan.unknown:
-            message = (
-                f"{sink.address} is the sum of {len(sources)} sources, but is not a force, a torque or a power; "
-                "keep one source, or add them in a model"
-            )
-            yield _at_wire("summed-sources", message, sink)
-
-
-@cache
-def _is_load(unit: str) -> bool:
-    # An energy has a torque's dimension, so a torque must also be written with a unit of force.
-    loads = ("N", "W", "N.m") if "N" in unit or "lbf" in unit else ("N", "W")
-    return bool(unit) and any(_converts(unit, load) for load in loads)
-
-
-def _converts(unit: str, other: str) -> bool:
-    if unit != other:
-        try:
-            conversion(parse_unit(unit), parse_unit(other))
-        except UnitError:
-            return False
-    return True
 
 
 def _fast_consumers(plan: PortPlan, flow: Flow, tick_s: float) -> Iterator[Diagnostic]:

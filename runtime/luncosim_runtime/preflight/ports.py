@@ -35,6 +35,8 @@ class Draft:
     authored: AuthoredPort | None = None
     feeds_a_wire: bool = False
     solved: bool = False  # a network's or a drivetrain's equations supply it, and the port only shows the value
+    # A port with no unit that forwards a scaled value: the unit that the value had, and the factor and offset since.
+    scaled_from: tuple[str, tuple[float, float]] | None = None
     # Where the scene states the unit or the frame, if it does.
     unit_origin: Origin | None = None
     frame_origin: Origin | None = None

@@ -6,9 +6,9 @@ from pathlib import PurePosixPath
 
 from luncosim_core.diagnostics import Adviser, Diagnostic, advice, error
 from luncosim_core.readings import WireInfo
-from luncosim_core.units import UnitError, conversion, parse_unit
 from luncosim_runtime.cosim.wires import Wire
 from luncosim_runtime.preflight.ports import Draft, PortPlan
+from luncosim_runtime.preflight.scaling import UNSCALED, ScalingError, composed, conversion_left, is_share, only_signs
 from luncosim_runtime.scene.mission import AuthoredPort, Mission, PortAddress
 from luncosim_runtime.scene.origin import Origin, strongest
 
@@ -27,6 +27,7 @@ def plan_wires(mission: Mission, plan: PortPlan, found: list[Diagnostic]) -> tup
     wires, infos, advise = [], [], Adviser()
     of_ports = {(it.message.partition(" ")[0], it.code): it.message for it in found}  # each starts with its port
     read = {source for port in mission.ports for source in port.sources}
+    events = {event.path for event in mission.events}
     in_order, loop = _in_forwarding_order(mission, found)
     for port in in_order:
         sink = plan.by_address[port.address]
@@ -37,7 +38,7 @@ def plan_wires(mission: Mission, plan: PortPlan, found: list[Diagnostic]) -> tup
                 if not source:
                     raise _missing(address, port, mission, plan, advise)
                 source.feeds_a_wire = True
-                factor, offset = _bind(source, sink, port, plan)
+                factor, offset = _bind(source, sink, port, plan, port.address.prim in events)
             except _BrokenWireError as problem:
                 if address.prim not in plan.unknown:
                     found.append(problem.diagnostic)
@@ -89,7 +90,7 @@ def _missing(
     return _BrokenWireError("missing-port", message, port.wire_origin, plan.swap_on(source.prim))
 
 
-def _bind(source: Draft, sink: Draft, port: AuthoredPort, plan: PortPlan) -> tuple[float, float]:
+def _bind(source: Draft, sink: Draft, port: AuthoredPort, plan: PortPlan, is_trigger: bool) -> tuple[float, float]:
     if source.frame and sink.frame not in ("", source.frame):
         message = (
             f"{source.address} is in the {source.frame} frame and {sink.address} in the {sink.frame} frame; "
@@ -101,19 +102,23 @@ def _bind(source: Draft, sink: Draft, port: AuthoredPort, plan: PortPlan) -> tup
     forwards = sink.owner == "prim"
     if forwards and not sink.frame:
         sink.frame, sink.frame_origin = source.frame, source.frame_origin
-    if port.scaling:
-        return port.scaling
-    if forwards and not sink.unit:
-        sink.unit, sink.unit_origin = source.unit, source.unit_origin
-    if not source.unit or sink.unit in ("", source.unit):
-        return 1.0, 0.0
+    # Whether a factor on such a port was a conversion shows only at the far end.
+    unit, so_far = source.scaled_from or (source.unit, None)
+    own = port.scaling or UNSCALED
+    authored = composed(so_far, own) if so_far else port.scaling
+    if forwards and not sink.unit and not (is_trigger and is_share(unit)):
+        if only_signs(authored):
+            sink.unit, sink.unit_origin = unit, source.unit_origin
+        elif unit and authored:
+            sink.scaled_from = unit, authored
+        return own
     try:
-        return conversion(parse_unit(source.unit), parse_unit(sink.unit))
-    except UnitError as problem:
-        message = (
-            f"{source.address} [{source.unit}] is wired to {sink.address} [{sink.unit}], but {problem}; "
-            f"fix the wire, or convert it yourself with lunco:factor:{sink.address.name}"
-        )
+        # Physics takes its commands as fractions.
+        wanted = sink.unit or ("1" if sink.owner == "physics" and is_share(unit) else "")
+        return composed(own, conversion_left(unit, wanted, authored, sink.address.name))
+    except ScalingError as problem:
+        ends = f"{source.address} [{unit or 'no unit'}] is wired to {sink.address} [{sink.unit or 'no unit'}]"
+        message = f"{ends}, but {problem}"
         swaps = plan.swap_on(source.address.prim), plan.swap_on(sink.address.prim)
         causes = port.wire_origin, sink.unit_origin, source.unit_origin, *swaps
         raise _BrokenWireError("unit-mismatch", message, *causes) from None

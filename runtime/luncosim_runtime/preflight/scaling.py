@@ -1,0 +1,72 @@
+"""What a wire does to its value: the units' conversion, the author's factor and offset, or both."""
+
+from contextlib import suppress
+from math import isclose
+
+from luncosim_core.units import UnitError, conversion, parse_unit
+
+Scaling = tuple[float, float]  # a factor, then an offset
+UNSCALED: Scaling = (1.0, 0.0)
+_ROUNDING = 5e-3  # people write 57.3 degrees to the radian, and 273 K at the ice point
+
+
+class ScalingError(Exception):
+    """It is not known what the number means at the wire's far end. The text goes on from "but"."""
+
+
+def only_signs(scaling: Scaling | None) -> bool:
+    return scaling in (None, UNSCALED, (-1.0, 0.0))
+
+
+def composed(first: Scaling, then: Scaling) -> Scaling:
+    return first[0] * then[0], first[1] * then[0] + then[1]
+
+
+def is_share(unit: str) -> bool:
+    """Percent, ppm and the like."""
+    with suppress(UnitError):
+        known = parse_unit(unit)
+        return not known.dimension and not known.rotation and known.scale < 1
+    return False
+
+
+def conversion_left(source: str, sink: str, authored: Scaling | None, port: str) -> Scaling:
+    """The conversion that is still to be made after the author's own factor and offset, if there are any."""
+    if source == sink:
+        return UNSCALED
+    if not (source and sink):
+        if is_share(source or sink) and (authored is None or _converts_nothing(authored)):
+            raise ScalingError(
+                f"a port with no unit may hold a fraction or a number of {source or sink}; give it a unit"
+            )
+        return UNSCALED
+    try:
+        factor, offset = needed = conversion(parse_unit(source), parse_unit(sink))
+    except UnitError as problem:
+        if authored is None or _converts_nothing(authored):
+            raise ScalingError(f"{problem}; fix the wire, or convert it yourself with lunco:factor:{port}") from None
+        return UNSCALED
+    if authored in (None, UNSCALED) or (only_signs(authored) and not offset):
+        return needed
+    if (isclose(factor, 1) and not offset) or _is_conversion(authored, needed):
+        return UNSCALED
+    # A pure number becomes an angle or an amount of data by a gain, which is no conversion.
+    if "1" in (source, sink) and not (is_share(source) or is_share(sink) or _converts_nothing(authored)):
+        return UNSCALED
+    own = f"a factor of {factor:.6g}" + (f" and an offset of {offset:.6g}" if offset else "")
+    raise ScalingError(
+        f"its factor and offset may or may not include the conversion, which is {own}; "
+        f"pass the value unscaled through a port in {sink}, and scale it from there"
+    )
+
+
+def _converts_nothing(authored: Scaling) -> bool:
+    """A change of sign, or an offset alone. A factor of 1 by itself can only mean that the number is to stay."""
+    return abs(authored[0]) == 1 and authored != UNSCALED
+
+
+def _is_conversion(authored: Scaling | None, needed: Scaling) -> bool:
+    factor, offset = authored or UNSCALED
+    if needed[1]:
+        return isclose(factor, needed[0], rel_tol=_ROUNDING) and isclose(offset, needed[1], rel_tol=_ROUNDING)
+    return isclose(abs(factor), needed[0], rel_tol=_ROUNDING)
