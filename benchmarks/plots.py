@@ -23,7 +23,7 @@ def write_record(path: Path, chunk_ticks: int) -> None:
     rows[:, :MOVING] += np.arange(chunk_ticks)[:, None] * np.random.default_rng(0).random(MOVING) * 1e-9
     chunk, writer = pack(rows), RecordWriter(path, [PortInfo(f"/A.p{at}", "out") for at in range(PORTS)])
     for first in range(0, TICKS, chunk_ticks):
-        writer.add("chunks", first, chunk_ticks, chunk)
+        writer.add("chunks", first, chunk_ticks, chunk, None)
     writer.commit(wait=True)
     writer.close()
 

@@ -147,7 +147,7 @@ class RunStatus(Struct, frozen=True):
 
 class PortReading(Struct, frozen=True, omit_defaults=True):
     value: float
-    history: list[float] = []  # recent samples, oldest first, evenly spaced in mission time
+    history: list[float] = []  # oldest first: samples evenly spaced in mission time, or a peak since the one before
     age: float = 0.0  # mission seconds since whatever supplies it last did
     overridden: bool = False
 

@@ -7,6 +7,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from luncosim_core.alarms import Alarm, Limits
@@ -17,6 +18,8 @@ from luncosim_runtime.control.jobs.headless import run_scene
 from luncosim_runtime.control.readers.playback import Playback, read_contents
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.cosim import tape
+from luncosim_runtime.cosim.traces import Curve
+from luncosim_runtime.record.curves import during
 from luncosim_runtime.run.recorded import Run
 from luncosim_runtime.run.setup import set_up
 from twins import prim, program, ticking, write_twin
@@ -27,9 +30,9 @@ ROOT = Path(__file__).parents[2]
 
 
 class Bench:
-    """The values repeat, one a tick."""
+    """The values repeat, one a tick. `between` gives others, by fractions of a tick."""
 
-    def __init__(self, folder, values, limits):
+    def __init__(self, folder, values, limits, between):
         authored = [f"double lunco:limit:{key}:temp = {value}" for key, value in limits.items()]
         port = 'double inputs:temp = 0 (customData = {string unit = "K"})'
         script = f"""fn on_start(me) {{ this.values = {[float(value) for value in values]}; }}
@@ -39,8 +42,17 @@ class Bench:
         self.session.loaded = self.run = Run(
             set_up(Launch(str(folder))), partial(from_script, self.session), self.log.append
         )
+        if between:
+            self._curve = Curve(*np.array(sorted(between.items()), float).T)
+            self._slot = [port.info.name for port in self.run.setup.assembly.ports].index(PORT)
+            consumers = self.run.simulation.master.tape.consumers
+            consumers[:] = [partial(self._with_curve, consume) for consume in consumers]
         self.run.start()
         self.outcome = None
+
+    def _with_curve(self, consume, first, rows, events, _curves):
+        curve = during(self._curve, first, first + len(rows))
+        consume(first, rows, events, {self._slot: curve} if len(curve.ticks) else {})
 
     def send(self, name, sender="day", **parameters):
         return from_outside(self.session, name, parameters, sender)
@@ -69,8 +81,8 @@ def bench(tmp_path, monkeypatch):
     monkeypatch.setattr(tape, "MOST_HELD_S", math.inf)
     made = []
 
-    def make(values, limits=LIMITS):
-        made.append(Bench(tmp_path / str(len(made)), values, limits))
+    def make(values, limits=LIMITS, between=None):
+        made.append(Bench(tmp_path / str(len(made)), values, limits, between))
         return made[-1]
 
     yield make
@@ -92,6 +104,22 @@ def test_one_tick_beyond_a_limit_latches_until_it_is_acknowledged(bench):
     ]
     assert motor.log[2].source == "night"
     assert not motor.close().what_if
+
+
+def test_an_excursion_between_two_ticks_latches_with_its_worst_value(bench):
+    motor = bench([0], between={6.4: 0, 6.42: 11, 6.45: 23.5, 6.5: 0})
+    assert motor.at(6) == []
+    assert motor.at(7) == motor.at(30) == [Alarm(PORT, "critical", "> 20 K", 0.7, 23.5, active=False)]
+    assert motor.said == [(0.7, "CRITICAL > 20 K"), (1.7, "NORMAL for 1 s")]
+
+
+def test_a_held_port_is_judged_by_its_true_value_and_returns_only_at_a_tick(bench):
+    motor = bench([0], {"warningLow": -10}, {1: -11, 1.5: 50, 2: -12, 2.5: -13, 3: -5})
+    motor.at(1)
+    motor.send("AcknowledgeAlarm")
+    assert motor.at(2) == [Alarm(PORT, "warning", "< -10 K", 0.1, -12, True, "day")]
+    assert motor.at(3) == []
+    assert [text.split()[0] for _, text in motor.said] == ["ALARM", "ACKNOWLEDGED", "CLEARED"]
 
 
 def test_an_acknowledged_alarm_comes_back_when_it_gets_worse_and_clears_within_limits(bench):
@@ -164,21 +192,22 @@ def test_limits_leave_the_digest_alone_and_cost_nothing_when_absent(bench):
     assert limited.close().digest == free.close().digest
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_neither_the_blocks_nor_the_record_change_what_is_said_of_any_tick(bench, seed):
+@pytest.mark.parametrize(("seed", "points"), [(seed, 60 * (seed > 5)) for seed in range(12)])
+def test_neither_the_blocks_nor_the_record_change_what_is_said_of_any_tick(bench, seed, points):
     chance = random.Random(seed)
     values = [0] + [
         value for _ in range(40) for value in [round(chance.gauss(0, 11), 2)] * chance.choice([1, 1, 2, 14])
     ]
     acts = {tick: chance.choice([0, 0, 0.3, 2.5]) for tick in chance.sample(range(len(values)), 6)}
-    by_tick, by_block, seen = bench(values), bench(values), []
+    between = {chance.randrange(1, 4 * len(values) - 4) / 4: round(chance.gauss(0, 14), 2) for _ in range(points)}
+    by_tick, by_block, seen = bench(values, between=between), bench(values, between=between), []
     for tick in range(len(values)):
         for motor in (by_tick, by_block) if tick in acts else (by_tick,):
             if motor.at(tick) and tick in acts:
                 shelving = partial(motor.send, "ShelveAlarm", port=PORT, seconds=acts[tick])
                 shelving() if acts[tick] else motor.send("AcknowledgeAlarm")
         seen.append(by_tick.at(tick))
-        assert any(alarm.active for alarm in seen[-1]) == (abs(values[tick]) > 10)
+        assert any(alarm.active for alarm in seen[-1]) == (abs(between.get(tick, values[tick])) > 10)
     assert (by_block.at(len(values) - 1), by_block.said) == (seen[-1], by_tick.said)
     path, session = Path(by_block.close().record), Session("test", "test")
     session.playback = Playback(path, read_contents(path, lambda _: None))

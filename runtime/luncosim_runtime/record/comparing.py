@@ -9,10 +9,12 @@ from typing import Any, Literal
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from luncosim_core.readings import Event
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.record.restoring import PastRun
+from luncosim_runtime.record.schema import EVENT_COLUMNS
 
 
 class Divergence(Struct, frozen=True):
@@ -123,8 +125,15 @@ def _columns(record: PastRun, slots: list[int]) -> Iterator[Values]:
     return (np.take(rows, np.array(slots, dtype=np.intp), axis=1) for _, rows in record.blocks())
 
 
+def _events(a: PastRun, b: PastRun) -> list[Iterator[Event]]:
+    """With only the fields that both formats keep."""
+    if min(a.format, b.format) >= 3:
+        return [a.each_event(), b.each_event()]
+    return [(Event(*astuple(event)[:EVENT_COLUMNS]) for event in it.each_event()) for it in (a, b)]
+
+
 def _in_events(a: PastRun, b: PastRun, samples: int | None) -> Divergence | None:
-    streams = (takewhile(lambda event: samples is None or event.tick < samples, it.each_event()) for it in (a, b))
+    streams = (takewhile(lambda event: samples is None or event.tick < samples, it) for it in _events(a, b))
     for left, right in zip_longest(*streams):
         if left == right:
             continue
@@ -138,7 +147,8 @@ def _in_events(a: PastRun, b: PastRun, samples: int | None) -> Divergence | None
 
 def described(event: Event) -> str:
     value = "" if event.value is None else f" = {event.value}"
-    return f"{event.name}{value} at {event.time:.6g} s"
+    moment = "" if event.moment in (None, event.tick) else f" (tick {event.moment:.12g})"
+    return f"{event.name}{value} at {event.time:.6g} s{moment}"
 
 
 def _changes(a: Mapping[str, Any], b: Mapping[str, Any]) -> list[Change]:
@@ -187,12 +197,13 @@ def _verdicts(record: PastRun) -> dict[str, Verdict]:
 
 def _event_changes(a: PastRun, b: PastRun) -> Iterator[EventChange]:
     """Those that both runs have are set aside, so that one more event does not move all that follow it."""
-    left, right = _by_kind(a.each_event()), _by_kind(b.each_event())
+    left, right = map(_by_kind, _events(a, b))
     for name, source in {**left, **right}:
         ours, theirs = left[name, source], right[name, source]
         for old, new in zip_longest(_without(ours, theirs), _without(theirs, ours)):
             if old and new:
-                yield EventChange(name, source, "changed" if old.time == new.time else "moved", old, new)
+                has_moved = (old.time, old.moment) != (new.time, new.moment)
+                yield EventChange(name, source, "moved" if has_moved else "changed", old, new)
             else:
                 yield EventChange(name, source, "removed" if old else "added", old, new)
 

@@ -1,20 +1,29 @@
-"""A record's samples as a table, with a row for each tick."""
+"""A record's samples as a table, with a row for each tick and, if asked, for each point between two ticks."""
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
-from typing import BinaryIO
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from luncosim_core.diagnostics import InputError, advice, error
 from luncosim_core.text import printable
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.traces import Curve
 from luncosim_runtime.record.reader import Record
 
 SIGNATURES = b"time [s],tick", b"PAR1"  # how each format begins
 _GROUP_BYTES = 16 * 2**20
 _ROWS_AT_ONCE = 64  # as text they are many times larger
+_CELLS_AT_ONCE = 2**17
+
+
+class _Part(NamedTuple):
+    ticks: NDArray[Any]
+    rows: Values
+    blank: NDArray[np.bool_]  # where a port has no point at that time
 
 
 def slots_matching(record: Record, globs: Sequence[str]) -> list[int]:
@@ -30,23 +39,26 @@ def slots_matching(record: Record, globs: Sequence[str]) -> list[int]:
     return sorted(slots)
 
 
-def write_csv(record: Record, slots: list[int], file: BinaryIO) -> int:
+def write_csv(record: Record, slots: list[int], file: BinaryIO, *, between: bool = False) -> int:
     """Gives the number of rows."""
     ports, header, count = [record.ports[slot] for slot in slots], io.StringIO(), 0
     titles = (printable(f"{port.name} [{port.unit}]" if port.unit else port.name) for port in ports)
     # A port's name starts with a slash. Anything else might be a formula to a spreadsheet.
     csv.writer(header).writerow(["time [s]", "tick", *(text if text[:1] == "/" else f"'{text}" for text in titles)])
     file.write(header.getvalue().encode())
-    for first, rows in record.blocks():
+    for ticks, rows, blank in _parts(record, slots, between):
         for start in range(0, len(rows), _ROWS_AT_ONCE):
-            numbered = enumerate(rows[start : start + _ROWS_AT_ONCE, slots].tolist(), first + start)
-            lines = (",".join(map(repr, (tick * record.tick_s, tick, *row))) + "\r\n" for tick, row in numbered)
+            some = slice(start, start + _ROWS_AT_ONCE)
+            cells = rows[some].astype(object)
+            cells[blank[some]] = ""
+            numbered = zip(ticks[some].tolist(), cells.tolist(), strict=True)
+            lines = (",".join(map(str, (tick * record.tick_s, tick, *row))) + "\r\n" for tick, row in numbered)
             file.write("".join(lines).encode())
         count += len(rows)
     return count
 
 
-def write_parquet(record: Record, slots: list[int], file: BinaryIO) -> int:
+def write_parquet(record: Record, slots: list[int], file: BinaryIO, *, between: bool = False) -> int:
     """Gives the number of rows."""
     try:
         import pyarrow as pa
@@ -55,27 +67,54 @@ def write_parquet(record: Record, slots: list[int], file: BinaryIO) -> int:
         message = "Parquet needs pyarrow; install 'luncosim-tui[parquet]', or export CSV"
         raise InputError(error("missing-extra", message)) from None
 
-    fields = [pa.field("time", pa.float64(), metadata={"unit": "s"}), pa.field("tick", pa.int64())]
+    tick_type = pa.float64() if between else pa.int64()
+    fields = [pa.field("time", pa.float64(), metadata={"unit": "s"}), pa.field("tick", tick_type)]
     for port in (record.ports[slot] for slot in slots):
         fields.append(pa.field(port.name, pa.float64(), metadata={"unit": port.unit, "frame": port.frame}))
     facts = {key: str(record.meta[key]) for key in ("name", "status", "digest") if record.meta.get(key)}
     schema, count = pa.schema(fields, facts), 0
     with pq.ParquetWriter(file, schema, compression="zstd", use_dictionary=False) as writer:
-        for ticks, rows in _groups(record, slots):
-            writer.write_table(pa.table([ticks * record.tick_s, ticks, *rows.T], schema=schema))
+        for ticks, rows, blank in _groups(_parts(record, slots, between)):
+            columns = (pa.array(values, mask=mask) for values, mask in zip(rows.T, blank.T, strict=True))
+            writer.write_table(pa.table([ticks * record.tick_s, ticks, *columns], schema=schema))
             count += len(rows)
     return count
 
 
-def _groups(record: Record, slots: list[int]) -> Iterator[tuple[Values, Values]]:
-    """Ticks and rows. A live run's chunks are far too small to be Parquet's row groups."""
-    ticks, blocks, size = [], [], 0
+def _parts(record: Record, slots: list[int], between: bool) -> Iterator[_Part]:
     for first, rows in record.blocks():
-        ticks.append(np.arange(first, first + len(rows)))
-        blocks.append(rows[:, slots])
-        size += blocks[-1].nbytes + 2 * ticks[-1].nbytes
+        ticks, rows = np.arange(first, first + len(rows)), rows[:, slots]
+        if between:
+            curves = record.curves(first, first + len(rows), slots)
+            yield from _with_curves(ticks, rows, {at: curves[slot] for at, slot in enumerate(slots) if slot in curves})
+        else:
+            yield _Part(ticks, rows, np.zeros(rows.shape, bool))
+
+
+def _with_curves(whole: NDArray[np.int64], samples: Values, by_column: dict[int, Curve]) -> Iterator[_Part]:
+    """A point on a whole tick takes the place of the held sample."""
+    every = np.unique(np.concatenate([whole, *(curve.ticks for curve in by_column.values())], dtype=float))
+    at_once = max(1, _CELLS_AT_ONCE // max(1, samples.shape[1]))
+    for start in range(0, len(every), at_once):
+        ticks = every[start : start + at_once]
+        later = np.ceil(ticks)
+        rows = samples[later.astype(np.intp) - whole[0]]
+        blank = np.repeat((ticks != later)[:, np.newaxis], rows.shape[1], axis=1)
+        for column, curve in by_column.items():
+            inside = slice(np.searchsorted(curve.ticks, ticks[0]), np.searchsorted(curve.ticks, ticks[-1], "right"))
+            cells = np.searchsorted(ticks, curve.ticks[inside]), column
+            rows[cells], blank[cells] = curve.values[inside], False
+        yield _Part(ticks, rows, blank)
+
+
+def _groups(parts: Iterable[_Part]) -> Iterator[_Part]:
+    """A live run's chunks are far too small to be Parquet's row groups."""
+    group, size = [], 0
+    for part in parts:
+        group.append(part)
+        size += part.rows.nbytes + 2 * part.ticks.nbytes
         if size >= _GROUP_BYTES:
-            yield np.concatenate(ticks), np.concatenate(blocks)
-            ticks, blocks, size = [], [], 0
-    if blocks:
-        yield np.concatenate(ticks), np.concatenate(blocks)
+            yield _Part(*map(np.concatenate, zip(*group, strict=True)))
+            group, size = [], 0
+    if group:
+        yield _Part(*map(np.concatenate, zip(*group, strict=True)))

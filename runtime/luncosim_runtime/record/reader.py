@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -16,13 +16,20 @@ from numpy.typing import NDArray
 from luncosim_core.diagnostics import InputError, Location, error
 from luncosim_core.readings import Event, LogLine, PortInfo, RequirementResult
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.traces import Curve, Curves
 from luncosim_runtime.record.chunks import unpack
-from luncosim_runtime.record.schema import APPLICATION_ID, FORMAT_VERSION, TABLES
+from luncosim_runtime.record.curves import during, joined, unpack_curves
+from luncosim_runtime.record.schema import APPLICATION_ID, EVENT_COLUMNS, FORMAT_VERSION, TABLES
 
 State = TypeVar("State")
 MAX_CHUNK_BYTES = 128 * 2**20  # unpacked; a run writes a few MiB, or 16 ticks if they are larger
+_MAX_CURVE_BYTES = 2 * MAX_CHUNK_BYTES  # a run's are at most 32 times its samples
 _Tick = Annotated[float, msgspec.Meta(gt=0, le=1e100)]
 _VIEWS = "SELECT name FROM sqlite_master WHERE type = 'view'"
+_CHUNKS = "SELECT first_tick, ticks, samples FROM chunks"
+# The chunks that hold any tick from :start up to :stop.
+OVERLAPPING = """first_tick < :stop AND first_tick + ticks > :start
+    AND first_tick >= coalesce((SELECT max(first_tick) FROM chunks WHERE first_tick <= :start), 0)"""
 _NO_INDEX = "SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_IOERR_SHM"  # the folder is read-only, or its disk is full
 
 
@@ -65,6 +72,7 @@ class Record:
             self._database.close()
             raise
         self._blocks: deque[tuple[int, Values]] = deque(maxlen=3)  # the last that were unpacked
+        self._last_curves: tuple[int, Curves] = -1, {}
 
     def __enter__(self) -> Self:
         return self
@@ -86,7 +94,7 @@ class Record:
 
     def block_at(self, tick: int) -> tuple[int, Values]:
         """The first tick and the rows of the chunk that holds a tick."""
-        query = "SELECT * FROM chunks WHERE first_tick <= ? ORDER BY first_tick DESC LIMIT 1"
+        query = f"{_CHUNKS} WHERE first_tick <= ? ORDER BY first_tick DESC LIMIT 1"
         with self._refusing_damage():
             for block in self._blocks:
                 if 0 <= tick - block[0] < len(block[1]):
@@ -97,6 +105,23 @@ class Record:
             self._check_size(ticks, chunk)
             self._blocks.append((first_tick, unpack(chunk, ticks, len(self.ports))))
             return self._blocks[-1]
+
+    def curves(self, start: int, stop: int, slots: Iterable[int] | None = None) -> dict[int, Curve]:
+        """What those ports, or all, did between the samples of `start - 1` and `stop - 1`. Only some have a curve."""
+        if self.format < 3:
+            return {}
+        query = f"SELECT first_tick, ticks, curves FROM chunks WHERE {OVERLAPPING} AND curves NOT NULL ORDER BY 1"
+        wanted, parts = range(len(self.ports)) if slots is None else set(slots), []
+        with self._refusing_damage():
+            for first, ticks, packed in self._database.execute(query, {"start": start, "stop": stop}):
+                if self._last_curves[0] != first:
+                    if not 0 <= zstandard.frame_content_size(packed) <= _MAX_CURVE_BYTES:
+                        raise ValueError("a chunk's curves are too large")
+                    self._last_curves = first, unpack_curves(packed, range(first, first + ticks), len(self.ports))
+                found = self._last_curves[1].items()
+                # A copy, so that the other ports' points can go.
+                parts.append(joined([{slot: during(curve, start, stop) for slot, curve in found if slot in wanted}]))
+        return joined(parts)
 
     def chunk_heads(self, after: int) -> Iterator[tuple[int, NDArray[np.uint64], NDArray[np.bool_]]]:
         """Of each chunk that starts after a tick: its first tick, its first row's bits, and which ports vary in it."""
@@ -148,9 +173,10 @@ class Record:
 
     def each_event(self) -> Iterator[Event]:
         with self._refusing_damage():
-            for *row, text in self._all("events"):
-                fields = zip(Event.__struct_fields__[:6], (*row, msgspec.json.decode(text)), strict=True)
-                yield msgspec.convert(dict(fields), Event)
+            for row in self._all("events"):
+                *plain, text, more = (*row, "{}")[: EVENT_COLUMNS + 1]  # formats 1 and 2 have no `more`
+                fields = zip(Event.__struct_fields__[:EVENT_COLUMNS], (*plain, msgspec.json.decode(text)), strict=True)
+                yield msgspec.convert(msgspec.json.decode(more, type=dict) | dict(fields), Event)
 
     def events(self) -> list[Event]:
         return list(self.each_event())
@@ -185,7 +211,7 @@ class Record:
 
     def _chunks_after(self, tick: int) -> Iterator[tuple[int, int, bytes]]:
         """A gap would pass for a shorter run, or shift every later sample."""
-        query = "SELECT * FROM chunks WHERE first_tick > ? ORDER BY first_tick"
+        query = f"{_CHUNKS} WHERE first_tick > ? ORDER BY first_tick"
         due = 0 if tick < 0 else None
         for first_tick, ticks, chunk in self._database.execute(query, (tick,)):
             if due not in (None, first_tick):

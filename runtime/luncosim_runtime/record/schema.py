@@ -3,7 +3,8 @@
 import re
 
 APPLICATION_ID = 0x4C554E52  # "LUNR"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+EVENT_COLUMNS = 6  # the first fields of an Event; the column `more` has the rest, by name
 
 SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
@@ -15,10 +16,10 @@ CREATE TABLE ports (
     slot INTEGER PRIMARY KEY, name TEXT NOT NULL, direction TEXT NOT NULL, unit TEXT NOT NULL, frame TEXT NOT NULL,
     period INTEGER NOT NULL, declared INTEGER NOT NULL
 );
-CREATE TABLE chunks (first_tick INTEGER PRIMARY KEY, ticks INTEGER NOT NULL, samples BLOB NOT NULL);
+CREATE TABLE chunks (first_tick INTEGER PRIMARY KEY, ticks INTEGER NOT NULL, samples BLOB NOT NULL, curves BLOB);
 CREATE TABLE events (
     tick INTEGER NOT NULL, time REAL NOT NULL, name TEXT NOT NULL, source TEXT NOT NULL, severity TEXT NOT NULL,
-    json TEXT NOT NULL
+    json TEXT NOT NULL, more TEXT NOT NULL
 );
 CREATE TABLE log (
     time REAL NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL, source TEXT NOT NULL, severity TEXT NOT NULL

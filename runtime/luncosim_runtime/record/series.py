@@ -12,7 +12,8 @@ import zstandard
 from luncosim_core.plots import GRAIN, Mark
 from luncosim_core.readings import EventSeverity
 from luncosim_runtime.cosim.participant import Values
-from luncosim_runtime.record.reader import Record
+from luncosim_runtime.record.curves import envelope
+from luncosim_runtime.record.reader import OVERLAPPING, Record
 
 _TICKS_AT_ONCE = GRAIN * 4096
 _MOST_KEPT = 32  # ports
@@ -20,18 +21,18 @@ _SEVERITIES: tuple[EventSeverity, ...] = get_args(EventSeverity)
 
 
 class SeriesRecord(Record):
-    def samples(self, slots: Sequence[int], start: int, stop: int) -> Values:
-        """A row for each slot, with NaN where the record has no sample."""
-        query = """SELECT first_tick, ticks, samples FROM chunks WHERE first_tick < :stop
-            AND first_tick >= coalesce((SELECT max(first_tick) FROM chunks WHERE first_tick <= :start), 0)"""
-        found = np.full((len(slots), stop - start), np.nan)
+    def envelopes(self, slots: Sequence[int], start: int, stop: int) -> Values:
+        """For each slot, each tick's lowest value since the tick before, then its highest. NaN if it has no sample."""
+        query = f"SELECT first_tick, ticks, samples FROM chunks WHERE {OVERLAPPING}"
+        found = np.full((len(slots), 2, stop - start), np.nan)
         with self._refusing_damage():
             for first, ticks, chunk in self._database.execute(query, {"start": start, "stop": stop}):
                 begin, end = max(first, start), min(first + ticks, stop)
-                if begin < end:
-                    self._check_size(ticks, chunk)
-                    rows = _unpack_ports(chunk, ticks, len(self.ports), slots)
-                    found[:, begin - start : end - start] = rows[:, begin - first : end - first]
+                self._check_size(ticks, chunk)
+                rows = _unpack_ports(chunk, ticks, len(self.ports), slots)[:, begin - first : end - first]
+                curves = self.curves(begin, end, slots)
+                for slot, row, own in zip(slots, rows, found[:, :, begin - start : end - start], strict=True):
+                    own[:] = envelope(curves[slot], begin, row)[:2] if slot in curves else row
         return found
 
     def events_after(self, row: int, most: int) -> list[tuple[int, int, int]]:
@@ -83,7 +84,7 @@ class Outline:
     def spans(self, record: SeriesRecord, slots: Sequence[int], ticks: range) -> list[Values]:
         """For each slot, the extremes of each step of those ticks."""
         if ticks.step < GRAIN or ticks.start % GRAIN:
-            return [_extremes(row, row, ticks.step) for row in record.samples(slots, ticks.start, ticks.stop)]
+            return [_extremes(low, high, ticks.step) for low, high in record.envelopes(slots, ticks.start, ticks.stop)]
         self._catch_up(record, slots, ticks.stop)
         within = slice(ticks.start // GRAIN, -(-ticks.stop // GRAIN))
         grains = (self._grains[slot][1][:, within] for slot in slots)
@@ -109,9 +110,9 @@ class Outline:
         for start, group in behind.items():
             parts = [[self._grains[slot][1][:, : start // GRAIN]] for slot in group]
             for first in range(start, stop, _TICKS_AT_ONCE):
-                rows = record.samples(group, first, min(stop, first + _TICKS_AT_ONCE))
-                for part, row in zip(parts, rows, strict=True):
-                    part.append(_extremes(row, row, GRAIN))
+                envelopes = record.envelopes(group, first, min(stop, first + _TICKS_AT_ONCE))
+                for part, (lows, highs) in zip(parts, envelopes, strict=True):
+                    part.append(_extremes(lows, highs, GRAIN))
             self._grains |= {slot: (stop, np.hstack(part)) for slot, part in zip(group, parts, strict=True)}
         for slot in list(self._grains)[:-_MOST_KEPT]:
             del self._grains[slot]

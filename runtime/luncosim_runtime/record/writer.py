@@ -19,10 +19,13 @@ from luncosim_core.diagnostics import FaultError, InputError, Location, error
 from luncosim_core.readings import Event, PortInfo
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.tape import MOST_HELD_S
+from luncosim_runtime.cosim.traces import NO_CURVES, Curves
 from luncosim_runtime.record.chunks import pack
-from luncosim_runtime.record.schema import SCHEMA
+from luncosim_runtime.record.curves import joined, pack_curves
+from luncosim_runtime.record.schema import EVENT_COLUMNS, SCHEMA
 
 Row = tuple[Any, ...]
+_MORE_OF_AN_EVENT = Event.__struct_fields__[EVENT_COLUMNS:]
 _CHUNK_BYTES = 2**20
 _MOST_WAITING = 8  # batches; past that the run waits for the disk, so that memory stays flat
 
@@ -39,6 +42,7 @@ class RecordWriter:
         self._waiting: deque[Future[None]] = deque()
         self._rows: dict[str, list[Row]] = defaultdict(list)
         self._blocks: list[Values] = []
+        self._curves: list[Curves] = []
         self._first_tick = 0
         self._block_bytes = 0
         self._due = 0.0
@@ -59,11 +63,14 @@ class RecordWriter:
     def note(self, **facts: object) -> None:
         self._rows["meta"] += [(key, as_json(value)) for key, value in facts.items()]
 
-    def feed(self, first_tick: int, rows: Values, events: Sequence[Event]) -> None:
+    def feed(self, first_tick: int, rows: Values, events: Sequence[Event], curves: Curves = NO_CURVES) -> None:
         if not self._blocks:
             self._first_tick = first_tick
         self._blocks.append(rows.copy())
         self._block_bytes += rows.nbytes
+        if curves:
+            self._curves.append(curves)
+            self._block_bytes += sum(2 * curve.ticks.nbytes for curve in curves.values())
         self.add_events(events)
         if self._block_bytes >= _CHUNK_BYTES or monotonic() >= self._due:
             self.commit()
@@ -71,12 +78,14 @@ class RecordWriter:
     def add_events(self, events: Sequence[Event]) -> None:
         for event in events:
             self._event_hash.update(msgspec.msgpack.encode(event))
-            self.add("events", *astuple(event)[:5], as_json(event.value))
+            more = {name: it for name in _MORE_OF_AN_EVENT if (it := getattr(event, name)) is not None}
+            self.add("events", *astuple(event)[: EVENT_COLUMNS - 1], as_json(event.value), as_json(more))
 
     def commit(self, *, wait: bool = False) -> None:
         if self._blocks or self._rows:
-            self._waiting.append(self._thread.submit(self._write, self._first_tick, self._blocks, self._rows))
-            self._blocks, self._block_bytes, self._rows = [], 0, defaultdict(list)
+            batch = self._first_tick, self._blocks, self._curves, self._rows
+            self._waiting.append(self._thread.submit(self._write, *batch))
+            self._blocks, self._curves, self._block_bytes, self._rows = [], [], 0, defaultdict(list)
             self._due = monotonic() + MOST_HELD_S / 2  # sooner than the tape, so that its next block is not held too
         while self._waiting and (wait or self._waiting[0].done() or len(self._waiting) > _MOST_WAITING):
             self._waiting.popleft().result()
@@ -95,13 +104,16 @@ class RecordWriter:
             self._database.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE;")
         self._database.close()
 
-    def _write(self, first_tick: int, blocks: list[Values], tables: Mapping[str, list[Row]]) -> None:
+    def _write(
+        self, first_tick: int, blocks: list[Values], curves: list[Curves], tables: Mapping[str, list[Row]]
+    ) -> None:
         if self._failure:
             return  # a later batch might fit, and would leave a hole in a record that looks whole
         if blocks:
             samples = blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
             self._sample_hash.update(samples.data)
-            tables = {**tables, "chunks": [(first_tick, len(samples), pack(samples))]}
+            between = pack_curves(points) if (points := joined(curves)) else None
+            tables = {**tables, "chunks": [(first_tick, len(samples), pack(samples), between)]}
         try:
             with self._database:
                 for table, rows in tables.items():

@@ -1,4 +1,4 @@
-"""Watches the ports against their limits, a block of samples at a time."""
+"""Watches the ports against their limits, at and between ticks, a block of samples at a time."""
 
 import math
 from collections import Counter
@@ -12,6 +12,7 @@ from luncosim_core.readings import AlarmLevel, Event, LogLine
 from luncosim_runtime.cosim.clock import ticks_in
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.traces import Curves
+from luncosim_runtime.record.curves import envelope
 from luncosim_runtime.record.writer import RecordWriter
 from luncosim_runtime.run.latch import Change, Latch
 from luncosim_runtime.run.setup import Setup
@@ -54,6 +55,7 @@ class Alarms:
         self._columns = [Latch(ports[slot].info, it, self._clock, self._changes.append) for slot, it in by_slot.items()]
         self._latches = dict(zip(self.limits, self._columns, strict=True))
         self._slots = np.array(list(by_slot), np.intp)
+        self._column_of = {slot: column for column, slot in enumerate(by_slot)}
         self._waiting = np.zeros(len(by_slot), bool)
         # A limit that is not set becomes NaN, which nothing is beyond.
         bounds = [(it.critical_low, it.warning_low, it.warning_high, it.critical_high) for it in by_slot.values()]
@@ -91,7 +93,7 @@ class Alarms:
         if len(rows) > self._longest_block:
             self._longest_block = len(rows)
             self._record.journal(BLOCK_TOPIC, first_tick, len(rows))
-        series = rows.T[self._slots]
+        series = self._readings(first_tick, rows, curves)
         while series.size:
             # Cut where a shelf ends, so that what happens does not depend on where the blocks were cut.
             ticks = int(min(series.shape[1], min(self._shelves.values(), default=math.inf) - first_tick + 1))
@@ -105,8 +107,26 @@ class Alarms:
                     latch.unshelve(end)
         self._publish()
 
-    def _check(self, first_tick: int, series: Values) -> None:
-        """A row of the series is a port's samples."""
+    def _readings(self, first_tick: int, rows: Values, curves: Curves) -> Values:
+        """By port and tick: any extreme since the tick before that is beyond a limit, and then the value at the tick.
+
+        Only that last one can be within the limits, so a port returns only at a tick.
+        """
+        samples = rows.T[self._slots]
+        traced = [(self._column_of[slot], curve) for slot, curve in curves.items() if slot in self._column_of]
+        series = np.repeat(samples[:, :, np.newaxis], 3 if traced else 1, axis=2)
+        for column, curve in traced:
+            lows, highs, true = envelope(curve, first_tick, samples[column])
+            critical_low, warning_low, warning_high, critical_high = self._bounds[:, column, 0]
+            floor, ceiling = np.fmax(critical_low, warning_low), np.fmin(warning_high, critical_high)
+            low = np.where(lows < floor, lows, np.where(highs > ceiling, highs, true))
+            high = np.where(highs > ceiling, highs, low)
+            # If it broke both, the side on which it ends comes last.
+            series[column] = np.where(true < floor, [high, low, true], [low, high, true]).T
+        return series
+
+    def _check(self, first_tick: int, readings: Values) -> None:
+        series, in_a_tick = readings.reshape(len(readings), -1), readings.shape[2]
         critical_low, warning_low, warning_high, critical_high = self._bounds
         zones = (series > warning_high).astype(np.int8) - (series < warning_low)
         zones[series > critical_high] = 2
@@ -114,23 +134,25 @@ class Alarms:
         columns = np.flatnonzero(zones.any(axis=1) | self._waiting)
         if not columns.size:
             return
-        zones, ticks = zones[columns], series.shape[1]
+        zones, length = zones[columns], series.shape[1]
         # With the sign of its zone, so that the worst of each stretch is its greatest.
         signed = (series[columns] * np.sign(zones)).ravel()
         starts = np.flatnonzero(np.diff(zones, prepend=np.int8(3)))
         ends = [*starts[1:].tolist(), zones.size]
         peaks = np.maximum.reduceat(signed, starts).tolist()
         for start, end, zone, peak in zip(starts.tolist(), ends, zones.ravel()[starts].tolist(), peaks, strict=True):
-            column = columns[start // ticks]
-            latch, first = self._columns[column], first_tick + start % ticks
-            last, sign = first + end - start - 1, 1 if zone > 0 else -1
+            column, sign = columns[start // length], 1 if zone > 0 else -1
+            latch = self._columns[column]
+            first, last = first_tick + start % length // in_a_tick, first_tick + (end - 1) % length // in_a_tick
             if not zone:
                 latch.within(first, last)
             else:
                 latch.beyond(first, last, zone, sign * float(signed[start]))
                 if latch.is_worst(zone, sign * peak):
-                    latch.peak(first + int(signed[start:end].argmax()), sign * peak)
-            if not end % ticks:
+                    latch.peak(
+                        first_tick + (start % length + int(signed[start:end].argmax())) // in_a_tick, sign * peak
+                    )
+            if not end % length:
                 latch.report_peak(unless_at=last)  # one that is still getting worse is in the samples
                 self._waiting[column] = latch.is_waiting
 

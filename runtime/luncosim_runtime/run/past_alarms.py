@@ -4,6 +4,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from luncosim_core.alarms import Alarm, Limits
+from luncosim_runtime.record.curves import envelope
 from luncosim_runtime.record.reader import Record
 from luncosim_runtime.run.alarms import BLOCK_TOPIC, LIMITS_TOPIC, PORT_TOPIC, by_urgency
 
@@ -23,10 +24,11 @@ def recorded_alarms(record: Record, tick: int) -> list[Alarm]:
     slots = np.array([slot_of[alarm.port] for alarm in alarms])
     first = max(0, tick - (record.journal(BLOCK_TOPIC, tick, int) or 0))
     samples = np.array([record.row(at)[slots] for at in range(first, tick + 1)])
-    found = []
-    for alarm, series in zip(alarms, samples.T, strict=True):
-        own, since_raised = limits[alarm.port], series[max(0, round(alarm.raised / record.tick_s) - first) :]
+    curves, found = record.curves(first, tick + 1, slots.tolist()), []
+    for alarm, slot, series in zip(alarms, slots.tolist(), samples.T, strict=True):
+        lows, highs, true = envelope(curves[slot], first, series) if slot in curves else (series, series, series)
+        own, raised = limits[alarm.port], max(0, round(alarm.raised / record.tick_s) - first)
         is_high = (breach := own.breach(alarm.worst)) and breach[1]
-        worst = since_raised.max(initial=alarm.worst) if is_high else since_raised.min(initial=alarm.worst)
-        found.append(replace(alarm, worst=float(worst), active=own.breach(series[-1]) is not None))
+        worst = highs[raised:].max(initial=alarm.worst) if is_high else lows[raised:].min(initial=alarm.worst)
+        found.append(replace(alarm, worst=float(worst), active=own.breach(true[-1]) is not None))
     return by_urgency(found)

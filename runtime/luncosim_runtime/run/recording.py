@@ -53,7 +53,7 @@ class Recording:
             self._warn(warning("low-disk", message, Location(str(self.record.path))))
 
     def _feed(self, first_tick: int, rows: Values, events: Sequence[Event], curves: Curves) -> None:
-        self.record.feed(first_tick, rows, events)
+        self.record.feed(first_tick, rows, events, curves)
         self.watch_disk()
 
 

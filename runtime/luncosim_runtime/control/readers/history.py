@@ -8,6 +8,7 @@ import numpy as np
 from luncosim_core.readings import Event
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.traces import NO_CURVES, Curves
+from luncosim_runtime.record.curves import envelope
 
 _SAMPLES = 256
 _FEWEST_IN_A_RUN = 60
@@ -20,6 +21,13 @@ def ticks_a_sample(tick_s: float, until: float | None) -> int:
     return max(1, round(min(seconds, until / _FEWEST_IN_A_RUN if until else seconds) / tick_s))
 
 
+def peak_or_sample(before: Values, sample: Values, low: Values, high: Values) -> Values:
+    """What a trend shows for the stretch between two samples: the later one, unless the port went outside both."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        under, over = np.minimum(before, sample) - low, high - np.maximum(before, sample)
+    return np.where((over > 0) & ~(under > over), high, np.where(under > 0, low, sample))
+
+
 class History:
     """Most ports never move, so a sample holds only those that have, in the order in which they first did."""
 
@@ -27,6 +35,8 @@ class History:
         self.changed_at = np.zeros(port_count, np.int64)  # ticks
         self._stride = stride
         self._first = self._last = np.zeros(port_count)
+        self._before = np.zeros(port_count)  # at the latest sample
+        self._low, self._high = np.full((2, port_count), np.nan)  # since then
         self._movers = np.empty(0, np.intp)
         self._places = np.full(port_count, port_count)  # in a sample; past its end for a port that has not moved
         self._samples: deque[Values] = deque(maxlen=_SAMPLES)
@@ -34,14 +44,31 @@ class History:
     def feed(self, first_tick: int, rows: Values, _events: Sequence[Event], curves: Curves = NO_CURVES) -> None:
         if not self._samples:
             self._first = self._last = rows[0].copy()
+            self._before = rows[0].copy()
         changes = np.vstack([rows[0] != self._last, rows[1:] != rows[:-1]])
         self._last = rows[-1].copy()
         moved = np.flatnonzero(changes.any(axis=0))
         self.changed_at[moved] = first_tick + len(rows) - 1 - changes[::-1, moved].argmax(axis=0)
+        if curves:
+            moved = np.union1d(moved, list(curves))
         new = moved[self._places[moved] == len(self._places)]
         self._places[new] = len(self._movers) + np.arange(len(new))
         self._movers = np.concatenate([self._movers, new])
-        self._samples.extend(rows[-first_tick % self._stride :: self._stride][-_SAMPLES:, self._movers])
+        self._sample(first_tick, rows[:, self._movers], curves)
+
+    def _sample(self, first_tick: int, rows: Values, curves: Curves) -> None:
+        movers, ends = self._movers, np.arange(-first_tick % self._stride, len(rows), self._stride)
+        # Each stretch ends with a sample, but for the last, which stays open and may be empty.
+        starts, unseen = np.append(0, ends + 1), np.full(len(movers), np.nan)
+        lows, highs = np.vstack([rows, unseen]), np.vstack([rows, unseen])
+        for slot, curve in curves.items():
+            place = self._places[slot]
+            lows[:-1, place], highs[:-1, place], _ = envelope(curve, first_tick, rows[:, place])
+        lows[0], highs[0] = np.fmin(lows[0], self._low[movers]), np.fmax(highs[0], self._high[movers])
+        lows, highs = np.fmin.reduceat(lows, starts), np.fmax.reduceat(highs, starts)
+        samples = np.vstack([self._before[movers], rows[ends]])
+        self._before[movers], self._low[movers], self._high[movers] = samples[-1], lows[-1], highs[-1]
+        self._samples.extend(peak_or_sample(samples[:-1], samples[1:], lows[:-1], highs[:-1])[-_SAMPLES:].copy())
 
     def recent(self, slots: Sequence[int], samples: int) -> list[list[float]]:
         """Oldest first, for each slot."""

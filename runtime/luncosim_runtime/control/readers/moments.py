@@ -5,11 +5,14 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 
+import numpy as np
+
 from luncosim_core.commands import CommandError, ReleasePort, SetPort, SetPorts, Target
 from luncosim_core.readings import Description, PortReading, WireInfo
-from luncosim_runtime.control.readers.history import ticks_a_sample
+from luncosim_runtime.control.readers.history import peak_or_sample, ticks_a_sample
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.record.changes import Changes
+from luncosim_runtime.record.curves import envelope
 from luncosim_runtime.record.reader import Record
 
 _SAMPLING = ("body", "joint", "actuator", "sensor", "model")
@@ -35,7 +38,8 @@ class Moments:
         self._sampling = {node.path for node in (described.nodes if described else ()) if node.kind in _SAMPLING}
         self._stride = ticks_a_sample(record.tick_s, record.fact("until", float | None, None))
         self._changes = Changes(len(record.ports))
-        self._rows: dict[int, Values] = {}
+        self._trend: dict[int, Values] = {}  # by tick, the last used last
+        self._last_row = -1, np.empty(0)
         self._switches: dict[int, list[int]] = defaultdict(list)  # the ticks at which overrides began and ended
         self._commands_read = 0
         self._prims: dict[Target, str] = {}
@@ -48,7 +52,8 @@ class Moments:
             return {}
         trend = range(0, tick + 1, self._stride)[-history:] if history else ()
         columns = list(slots)
-        *past, now = (self._row(record, each)[columns].tolist() for each in (*trend, tick))
+        past = [self._trend_row(record, each)[columns].tolist() for each in trend]
+        now = self._row(record, tick)[columns].tolist()
         held = self.overridden(tick)
         sampled = {slot: at for slot in slots if (at := self._sampled_at(slot, tick, held)) is not None}
         since = sampled | self._changes.last(record, (slot for slot in slots if slot not in sampled), tick)
@@ -106,11 +111,31 @@ class Moments:
         return min(ticks, default=None)
 
     def _row(self, record: Record, tick: int) -> Values:
-        row = self._rows.pop(tick, None)
-        self._rows[tick] = row = record.row(tick) if row is None else row
-        if len(self._rows) > _ROWS_KEPT:
-            del self._rows[next(iter(self._rows))]
+        if self._last_row[0] != tick:
+            self._last_row = tick, record.row(tick)
+        return self._last_row[1]
+
+    def _trend_row(self, record: Record, tick: int) -> Values:
+        row = self._trend.pop(tick, None)
+        self._trend[tick] = row = _peaks(record, max(0, tick - self._stride), tick) if row is None else row
+        if len(self._trend) > _ROWS_KEPT:
+            del self._trend[next(iter(self._trend))]
         return row
+
+
+def _peaks(record: Record, since: int, tick: int) -> Values:
+    """What the live trends show for the stretch between those two samples."""
+    before, start = record.row(since), min(since + 1, tick)
+    low = high = np.full(len(before), np.nan)
+    while start <= tick:
+        first, rows = record.block_at(start)
+        rows = rows[start - first : tick + 1 - first]
+        lowest, highest = np.fmin.reduce(rows), np.fmax.reduce(rows)
+        for slot, curve in record.curves(start, start + len(rows)).items():
+            lows, highs, _ = envelope(curve, start, rows[:, slot])
+            lowest[slot], highest[slot] = np.fmin.reduce(lows), np.fmax.reduce(highs)
+        low, high, start = np.fmin(low, lowest), np.fmax(high, highest), start + len(rows)
+    return peak_or_sample(before, record.row(tick), low, high)
 
 
 def _writes(command: object) -> list[tuple[Target, str, float | None]]:
