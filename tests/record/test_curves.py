@@ -159,7 +159,8 @@ def test_export_adds_the_points_only_when_asked(tmp_path):
     path = written(tmp_path / "a", np.arange(9.0).reshape(3, 3), curves, [1, 2], tick_s=2)
 
     def exported(name, *options):
-        assert main(["export", str(path), "--out", str(out := tmp_path / name), *options]) == 0
+        out = tmp_path / name
+        assert main(["export", str(path), "--out", str(out), *options]) == 0
         if out.suffix == ".parquet":
             return [list(row.values()) for row in pq.read_table(out).to_pylist()]
         return [[float(it) if it else None for it in row] for row in csv.reader(out.read_text().splitlines()[1:])]

@@ -27,8 +27,9 @@ def recorded_alarms(record: Record, tick: int) -> list[Alarm]:
     curves, found = record.curves(first, tick + 1, slots.tolist()), []
     for alarm, slot, series in zip(alarms, slots.tolist(), samples.T, strict=True):
         lows, highs, true = envelope(curves[slot], first, series) if slot in curves else (series, series, series)
-        own, raised = limits[alarm.port], max(0, round(alarm.raised / record.tick_s) - first)
+        # The journal has the worst of the tick that raised it.
+        own, later = limits[alarm.port], max(0, round(alarm.raised / record.tick_s) + 1 - first)
         is_high = (breach := own.breach(alarm.worst)) and breach[1]
-        worst = highs[raised:].max(initial=alarm.worst) if is_high else lows[raised:].min(initial=alarm.worst)
+        worst = highs[later:].max(initial=alarm.worst) if is_high else lows[later:].min(initial=alarm.worst)
         found.append(replace(alarm, worst=float(worst), active=own.breach(true[-1]) is not None))
     return by_urgency(found)
