@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from luncosim_runtime.cosim.traces import Tracing
 from luncosim_runtime.modelica import CompiledModel, ModelGroup, ModelInstance, ModelSource, compile_models
 
 TICK = 1 / 60
@@ -19,7 +20,7 @@ def compile_texts(listing):
 
 
 class Bench:
-    def __init__(self, *models, parameters=None, inputs=None, period=1, tick_s=TICK, tolerance=1e-6):
+    def __init__(self, *models, parameters=None, inputs=None, period=1, tick_s=TICK, tolerance=1e-6, traced=()):
         self.slots, starts, instances = [], [], []
         for number, model in enumerate(models):
             assert isinstance(model, CompiledModel), str(model)
@@ -28,7 +29,9 @@ class Bench:
             starts += [(inputs or {}).get(port.name, port.default or 0.0) for port in ports]
             instances.append(ModelInstance(f"/Rig/M{number}", model, parameters or {}, self.slots[-1], tolerance))
         self.values = np.array(starts, dtype=float)
-        self.group = ModelGroup(instances, period, tick_s, self.values)
+        self.traces = []
+        watched = frozenset(slots[name] for slots in self.slots for name in traced if name in slots)
+        self.group = ModelGroup(instances, period, tick_s, self.values, Tracing(watched, self.traces.append))
         self.tick, self.tick_s = 0, tick_s
         self.group.initialise()
         self.group.start()

@@ -7,6 +7,7 @@
     lanes                the fused step across many instances of one model
     group                the participant: one fused step for all instances
     machine, refiner     one instance alone: its initial values and events; its refined steps
+    watching, tracer     what watched outputs do within a period; straightness says when that matters
     loops                Newton's method for algebraic loops
     propagators, delays  the fused step's matrices; the history behind `delay`
 

@@ -1,10 +1,10 @@
 """All the model instances that share a period, as one participant."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 
 import casadi as ca
 import numpy as np
@@ -20,11 +20,14 @@ from luncosim_runtime.modelica.machine import Machine
 from luncosim_runtime.modelica.model import ModelInstance, Notice
 from luncosim_runtime.modelica.program import NOISE_SHARE, SAMPLE_SLACK
 from luncosim_runtime.modelica.propagators import propagator_table, table_size
-from luncosim_runtime.modelica.refiner import Refiner
+from luncosim_runtime.modelica.refiner import Refiner, Stretch
+from luncosim_runtime.modelica.straightness import BENDS
+from luncosim_runtime.modelica.watching import MEMORY_SIZE, SAMPLE_COUNT, Watch
 from luncosim_runtime.scene.recent import Recent
 
 _MAX_REFREEZE_WAIT = 16
 _CROWD = 12  # instances of one model, from which stepping them side by side is faster
+_SAMPLES = 3  # their place among a step's results
 _FUSED = Recent[ca.Function](16)
 
 
@@ -35,6 +38,8 @@ class _Member:
     outputs: slice  # this and the next two are its share of the group's arrays
     state: slice
     table: slice
+    watch: Watch | None = None
+    memory: slice = field(default_factory=lambda: slice(0, 0))  # the watch's share of the state
     refiner: Refiner | None = None
     jacobian: Kernel | None = None
     last_refined: int = -(2**62)
@@ -42,7 +47,14 @@ class _Member:
 
     def makeup(self) -> Hashable:
         machine = self.machine
-        return machine.model, machine.parameters.tobytes(), machine.instance.tolerance, *self.input_slots
+        given = machine.model, machine.parameters.tobytes(), machine.instance.tolerance
+        return *given, tuple(self.samples), *self.input_slots
+
+    @property
+    def samples(self) -> list[int]:
+        """Which of the fused step's samples its watch reads."""
+        columns = self.watch.columns if self.watch else []
+        return [SAMPLE_COUNT * column + at for column in columns for at in range(SAMPLE_COUNT)]
 
 
 class _Symbols(Struct, frozen=True):
@@ -83,7 +95,6 @@ class ModelGroup:
         tracing: Tracing = UNTRACED,
     ) -> None:
         self.period = period
-        self._tracing = tracing
         self.notices: list[Notice] = []
         self.terminated: Notice | None = None
         self.refinements = dict.fromkeys((instance.path for instance in instances), 0)
@@ -103,7 +114,15 @@ class ModelGroup:
         slots = [item.instance.slots[port.name] for item in machines for port in item.program.outputs]
         self._output_slots = np.array(slots, dtype=np.intp)
         self._outputs = np.zeros(len(slots))
-        self._state = np.zeros(states[-1].stop if states else 0)
+        size = states[-1].stop if states else 0
+        self._watched: list[tuple[int, _Member, Watch]] = []
+        for at, member in enumerate(self._members):
+            if not tracing.slots.isdisjoint(slots[member.outputs]):
+                member.watch = Watch(member.machine, tracing, period)
+                member.memory = slice(size, size := size + MEMORY_SIZE * len(member.watch.columns))
+                self._watched.append((at, member, member.watch))
+        self._firsts = _shares([len(watch.columns) for _, _, watch in self._watched])
+        self._state = np.zeros(size)
         self._table = np.zeros(tables[-1].stop if tables else 0)
         self._unfused = {at for at, program in enumerate(programs) if program.fusion is None}
         self._unpublished: list[Notice] = []
@@ -140,6 +159,8 @@ class ModelGroup:
             machine = member.machine
             member.refiner = Refiner(machine, self._period_s)
             self._state[member.state] = machine.state
+            if member.watch:
+                self._state[member.memory] = np.repeat(machine.outputs[member.watch.columns], MEMORY_SIZE)
             if machine.program.fusion:
                 member.jacobian = Kernel(machine.model.function("jacobian"), machine.work)
                 self._freeze(member)
@@ -152,15 +173,33 @@ class ModelGroup:
         self._tick, self._doubted = tick.data, self._fused.results["doubted"].data
         self._state_view, self._next_view = self._state.data, self._fused.results["state"].data
         self._run = self._fused.run
+        self._always = bool(self._watched) and self.period > 1
         self.publish()
 
     def step(self, tick: int) -> None:
         self._tick[0] = tick
         self._run()
-        if self._doubted[0] or self._unfused:
-            for at in sorted(self._unfused.union(np.flatnonzero(self._fused.results["doubts"]).tolist())):
-                self._refine(at, tick)
+        if self._doubted[0] or self._unfused or self._always:
+            self._mend(tick)
         self._state_view[:] = self._next_view
+
+    def _mend(self, tick: int) -> None:
+        """Refine what the fused step doubts, and trace what it does not find straight."""
+        results = self._fused.results
+        refined = self._unfused.union(results["doubts"].nonzero()[0].tolist())
+        for at in sorted(refined):
+            self._refine(at, tick)
+        for (at, member, watch), shape, first in zip(
+            self._watched, results["shapes"].tolist(), self._firsts, strict=True
+        ):
+            if at in refined:
+                continue
+            if shape >= BENDS:
+                times = self._time(tick), self._time(tick + self.period)
+                whole = watch.tracer.whole_period(self._values[member.input_slots], self._state[member.state], *times)
+                watch.curve(tick, whole, times[1], self._state[member.memory], results["state"][member.memory])
+            elif shape or self._always:
+                watch.line(tick, results["firsts"][first], results["state"][member.memory])
 
     def publish(self) -> None:
         self._values[self._output_slots] = self._outputs
@@ -178,7 +217,7 @@ class ModelGroup:
 
     def _layout(self) -> Hashable:
         shares = ((member.state.stop, member.table.stop) for member in self._members)
-        return self.period, self._numerator, self._denominator, len(self._values), *shares
+        return self.period, self._numerator, self._denominator, len(self._values), len(self._state), *shares
 
     def _fuse(self) -> ca.Function:
         """Every instance's step in one function. A model with many instances steps them side by side."""
@@ -196,19 +235,39 @@ class ModelGroup:
             results = self._in_order(parts, rest, crowds)
         else:
             arguments, results = self._step_each(rest)
-        names = ["tick", "values", "before", "table"], ["state", "outputs", "doubts", "doubted"]
-        return ca.Function("group", arguments, [*results, ca.densify(ca.sum1(results[2]))], *names)
+        state, outputs, doubts, samples = results
+        memory = arguments[2][state.numel() :, :]
+        shapes, after, firsts = self._judge(samples.numel(), memory.numel()).call([samples, memory])
+        results = [ca.vertcat(state, after), outputs, doubts, shapes, firsts, ca.sum1(doubts) + ca.sum1(shapes)]
+        names = ["tick", "values", "before", "table"], ["state", "outputs", "doubts", "shapes", "firsts", "doubted"]
+        return ca.Function("group", arguments, list(map(ca.densify, results)), *names)
+
+    def _judge(self, sample_count: int, memory_size: int) -> ca.Function:
+        samples, memory = ca.SX.sym("samples", sample_count), ca.SX.sym("memory", memory_size)
+        edges = [0, *(share.stop for share in self._firsts)]
+        parts: list[Sequence[ca.SX]] = [[ca.SX(0, 1)] * 3]
+        if self._watched:
+            own = ca.vertsplit(samples, [SAMPLE_COUNT * edge for edge in edges])
+            before = ca.vertsplit(memory, [MEMORY_SIZE * edge for edge in edges])
+            parts += [watch.judge(own[at], before[at]) for at, (_, _, watch) in enumerate(self._watched)]
+        results = [ca.densify(ca.vertcat(*pieces)) for pieces in zip(*parts, strict=True)]
+        return ca.Function("judge", [samples, memory], results)
 
     def _in_order(
         self, parts: Sequence[Sequence[ca.MX]], rest: Sequence[int], crowds: Sequence[Sequence[int]]
     ) -> list[ca.MX]:
-        # Where each row of the parts belongs: the rest go by instance, and a crowd by variable.
-        rows = [[_span(member.state), _span(member.outputs), [at]] for at, member in enumerate(self._members)]
+        # Where each row of the parts belongs: the rest go by instance, and so do samples, but a crowd by variable.
+        samples = _shares([len(member.samples) for member in self._members])
+        rows = [
+            [_span(member.state), _span(member.outputs), [at], _span(samples[at])]
+            for at, member in enumerate(self._members)
+        ]
         results = []
         for result, pieces in enumerate(zip(*parts, strict=True)):
             order = [row for at in rest for row in rows[at][result]]
             for places in crowds:
-                order += np.transpose([rows[at][result] for at in places]).ravel().tolist()
+                own = [rows[at][result] for at in places]
+                order += chain(*own) if result == _SAMPLES else np.transpose(own).ravel().tolist()
             results.append(ca.densify(ca.vertcat(*pieces))[np.argsort(order).tolist(), :])
         return results
 
@@ -222,7 +281,7 @@ class ModelGroup:
     def _step_each(self, places: Sequence[int]) -> tuple[list[ca.SX], list[ca.SX]]:
         """The arguments and the results. Parameters enter as numbers, so what follows from them folds away."""
         symbols = _SYMBOLS.get(self._layout(), self._symbols)
-        results: list[Sequence[ca.SX]] = [[ca.SX(0, 1)] * 3]
+        results: list[Sequence[ca.SX]] = [[ca.SX(0, 1)] * 4]
         for at in places:
             results.append(symbols.steps[at].get(self._members[at].makeup(), partial(self._step_one, at, symbols)))
         return symbols.arguments, [ca.densify(ca.vertcat(*parts)) for parts in zip(*results, strict=True)]
@@ -234,7 +293,7 @@ class ModelGroup:
             ca.vertcat(*self._times(arguments[0])),
             arguments[1].nonzeros(),
             # Slicing a CasADi vector costs its whole length; splitting it costs that once.
-            ca.vertsplit(arguments[2], [0, *(member.state.stop for member in self._members)]),
+            ca.vertsplit(arguments[2], [0, *(member.state.stop for member in self._members), len(self._state)]),
             ca.vertsplit(arguments[3], [0, *(member.table.stop for member in self._members)]),
             [Recent(1) for _ in self._members],
         )
@@ -243,13 +302,13 @@ class ModelGroup:
         member, state = self._members[at], symbols.states[at]
         machine = member.machine
         if machine.program.fusion is None:
-            return [state, ca.SX.zeros(len(machine.outputs)), ca.SX(0)]
+            return [state, ca.SX.zeros(len(machine.outputs)), ca.SX(0), ca.SX.zeros(len(member.samples))]
         tolerance = machine.instance.tolerance
-        accuracy = ca.SX(tolerance), ca.SX(NOISE_SHARE * tolerance)
+        accuracy = ca.SX(tolerance), ca.SX(NOISE_SHARE * tolerance), ca.SX(0)
         inputs = (symbols.values[slot] for slot in member.input_slots)
         work = ca.vertcat(symbols.times, *accuracy, *inputs, ca.SX(machine.parameters), state)
-        step: Sequence[ca.SX] = machine.model.function("fused").call([work, symbols.tables[at]], True)
-        return step
+        step = machine.model.function("watched" if member.watch else "fused").call([work, symbols.tables[at]], True)
+        return [*step[:_SAMPLES], step[_SAMPLES][member.samples, :] if member.watch else ca.SX(0, 1)]
 
     def _step_crowd(self, places: Sequence[int], arguments: Sequence[ca.MX]) -> list[ca.MX]:
         members = [self._members[at] for at in places]
@@ -263,24 +322,29 @@ class ModelGroup:
             *self._times(tick),
             tolerance,
             NOISE_SHARE * tolerance,
+            ca.DM(0),
             *gather(values, [member.input_slots for member in members]),
             *map(ca.DM, np.transpose([member.machine.parameters for member in members])),
             *gather(state, [_span(member.state) for member in members]),
         ]
         tables = gather(table, [_span(member.table) for member in members])
-        results = across(members[0].machine.model.function("fused"), [work, tables], len(members))
-        return [ca.vertcat(ca.MX(0, 1), *columns) for columns in results]
+        name = "watched" if any(member.watch for member in members) else "fused"
+        results = across(members[0].machine.model.function(name), [work, tables], len(members))
+        samples = [results[_SAMPLES][at][lane] for lane, member in enumerate(members) for at in member.samples]
+        return [ca.vertcat(ca.MX(0, 1), *columns) for columns in (*results[:_SAMPLES], samples)]
 
     def _refine(self, at: int, tick: int) -> None:
         member = self._members[at]
         machine = member.machine
         assert member.refiner is not None
+        taken: list[Stretch] = []
+        end = self._time(tick + self.period)
         if not machine.terminated:
             self.refinements[machine.instance.path] += 1
             machine.inputs[:] = self._values[member.input_slots]
             machine.state[:] = self._state[member.state]
             known = len(machine.notices)
-            member.refiner.advance(self._time(tick), self._time(tick + self.period))
+            member.refiner.advance(self._time(tick), end, taken if member.watch else None)
             self._collect_notices(at, known)
             member.streak = member.streak + 1 if member.last_refined == tick - self.period else 1
             member.last_refined = tick
@@ -289,6 +353,14 @@ class ModelGroup:
                 self._freeze(member)
         self._fused.results["state"][member.state] = machine.state
         self._outputs[member.outputs] = machine.outputs
+        if watch := member.watch:
+            before, memory = self._state[member.memory], self._fused.results["state"][member.memory]
+            memory[:] = before
+            memory[::MEMORY_SIZE] = last = machine.outputs[watch.columns]
+            if taken:
+                watch.curve(tick, taken, end, before, memory)
+            elif self._always or (last != before[::MEMORY_SIZE]).any():  # it has terminated
+                watch.line(tick, last, memory)
 
     def _freeze(self, member: _Member) -> None:
         fusion = member.machine.program.fusion

@@ -18,14 +18,16 @@ SPLIT = (3 - 5**0.5) / 2
 DELAY_NODES = (0.0, 0.17, 0.47, 0.81, 1.0)
 
 # The first entries of the work vector, which is the argument of every function.
-TIME, END_TIME, STEP, CLOCK_TIME, TOLERANCE, INDICATOR_NOISE = range(6)
-HEADER_SIZE = 6
+TIME, END_TIME, STEP, CLOCK_TIME, TOLERANCE, INDICATOR_NOISE, LOCATING = range(7)
+HEADER_SIZE = 7
 # A delayed signal is a polynomial in (time - origin) / length: those two, then a coefficient for each node.
 DELAY_SIZE = 2 + len(DELAY_NODES)
 # A sample within this share of a step from a communication point is taken at that point.
 SAMPLE_SLACK = 1e-7
 # An indicator that bends by less than this share of the tolerance is taken to be straight.
 NOISE_SHARE = 1e-3
+# In units of its distance from a straight line at SPLIT: how far a phase may stray, and the change that is monotonic.
+CORNER_REACH, CORNER_MONOTONIC = 2.5, 17.0
 
 
 class Named(Struct, frozen=True):
@@ -92,6 +94,9 @@ class Program(Struct, frozen=True):
     actions: tuple[Action, ...]
     delays: tuple[Named, ...]
     varying_delays: tuple[int, ...]
+    stepwise: frozenset[int]  # the outputs that only events change
+    output_corners: tuple[tuple[int, ...], ...]  # for each output, its corners among those of `between`
+    repeating_corners: frozenset[int]
     fusion: Fusion | None
     functions: dict[str, str]
     unused_files: tuple[int, ...] = ()

@@ -16,6 +16,7 @@ from luncosim_runtime.modelica.program import (
     DELAY_SIZE,
     END_TIME,
     INDICATOR_NOISE,
+    LOCATING,
     NOISE_SHARE,
     SAMPLE_SLACK,
     STEP,
@@ -35,6 +36,14 @@ _MAX_LAG_ROUNDS = 6
 _SHORTEST_PULSE_S = 1e-8
 _SHORTEST_STEP_S = 1e-20
 _SHRINK, _GROW, _SAFETY, _STRETCH = 0.2, 6.0, 0.85, 1.05
+
+# An accepted step: its two times, and the work vector that it began with.
+Stretch = tuple[float, float, Values]
+
+
+def step_factor(error: float) -> float:
+    """By how much to change a step, given its squared error as a share of the tolerance."""
+    return min(_GROW, max(_SHRINK, _SAFETY * float((error + 1e-30) ** -0.125))) if error < inf else _SHRINK
 
 
 class Refiner:
@@ -56,14 +65,14 @@ class Refiner:
                 history = self._varying[at] = VaryingHistory(duration, float(row[2]), machine.instance.tolerance)
             self._delays.append((history, row))
         self._jump_times: deque[float] = deque(maxlen=SLIDING_STEPS)
-        self._jumped, self._clean_steps = 0.0, 0
+        self._switched, self._jumped, self._clean_steps = 0.0, 0.0, 0
 
     @cached_property
     def _kernel(self) -> Kernel:
         return Kernel(self._machine.model.function("attempt"), self._machine.work)
 
-    def advance(self, time: float, end: float) -> None:
-        """From the machine's state and inputs at `time`, to its state and outputs at `end`."""
+    def advance(self, time: float, end: float, taken: list[Stretch] | None = None) -> None:
+        """From the machine's state and inputs at `time`, to its state and outputs at `end`. `taken` gets the steps."""
         machine = self._machine
         self._resolution = max(EVENT_RESOLUTION_S, 8 * ulp(end))
         slack = SAMPLE_SLACK * self._period
@@ -83,21 +92,25 @@ class Refiner:
             target = limit if time + _STRETCH * step >= limit else time + step
             length = target - time if target == limit else step
             error, doubtful, flipped = self._attempt(time, length, target)
-            factor = min(_GROW, max(_SHRINK, _SAFETY * (error + 1e-30) ** -0.125)) if error < inf else _SHRINK
+            factor = step_factor(error)
             if error <= 1 and not (doubtful and length > _SHORTEST_PULSE_S):
                 step = max(step, length * factor) if target == limit else length * factor
                 if flipped:
+                    machine.work[LOCATING] = 1.0
                     length, target = self._locate(time, length, target)
+                    machine.work[LOCATING] = 0.0
                     if length > _SHORTEST_PULSE_S and self._attempt(time, length, target)[0] > 1:
                         # The shorter step sees what the longer one passed over, so first go to just before it.
                         step = (length - 4 * self._resolution) / _STRETCH
                         continue
                     self._count_switches(target)
-                elif target != limit:
+                if target != limit and not self._switched:
                     self._count_jumps(time)
+                if taken is not None and target > time:
+                    taken.append((time, target, machine.work.copy()))
                 self._accept(time, length)
-                time, after_event = target, bool(flipped)
-                if (flipped or time == limit) and time < end:
+                time, after_event = target, bool(self._switched)
+                if (after_event or time == limit) and time < end:
                     sample = self._settle(time, min(time + self._resolution, last_sample))
                 elif self._program.actions and time < end:
                     self._settle(time, -inf)  # for assertions that raise no events
@@ -135,11 +148,11 @@ class Refiner:
                 break
         else:
             misfits.append(moved)
-        error, doubtful, flipped, self._jumped = kernel.results["verdict"].tolist()
+        error, doubtful, self._switched, cornered, self._jumped = kernel.results["verdict"].tolist()
         # A jump that raises no event cannot be fitted, however short the step.
         if self._delays and length > _SHORTEST_PULSE_S:
             error += sum(misfits) + sum(misfit for _, misfit in self._fit_sources())
-        return error, doubtful, flipped
+        return error, doubtful, self._switched + cornered
 
     def _revise_lags(self) -> float:
         lags, sources = self._kernel.results["lags"].reshape(len(DELAY_NODES), -1).T, self._fit_sources()

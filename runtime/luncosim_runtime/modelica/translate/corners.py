@@ -1,52 +1,104 @@
-"""Corners and jumps that raise no event: `min`, `max`, `abs`, `sign`, and relations in functions or `noEvent`."""
+"""Where an expression can do something narrow that raises no event. Samples on both sides of it would not show it.
 
-from collections.abc import Iterator, Sequence
+Those places are the corners and jumps of `min`, `max`, `abs`, `sign` and of relations in functions or `noEvent`, the
+edges of `tanh` and `exp`, and the turning points of squares and sines, which a later operation can sharpen to a spike.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from math import pi
 
 import casadi as ca
 from casadi import SX
+from msgspec import Struct
 
-from luncosim_runtime.modelica.program import Named
-from luncosim_runtime.modelica.translate.flat import Flat
-from luncosim_runtime.modelica.translate.solving import Solution
-from luncosim_runtime.modelica.translate.symbolic import FALSE, column, dependencies, key, scalars
+from luncosim_runtime.modelica.program import CORNER_MONOTONIC, CORNER_REACH, SPLIT
+from luncosim_runtime.modelica.translate.symbolic import FALSE, both, column, dependencies, key, scalars
 
 _JUMPS = (ca.OP_SIGN, ca.OP_LT, ca.OP_LE)
-_CORNERS = (*_JUMPS, ca.OP_FABS, ca.OP_FMIN, ca.OP_FMAX, ca.OP_FLOOR)
+_GAPS = (ca.OP_LT, ca.OP_LE, ca.OP_FMIN, ca.OP_FMAX)
+_AT_ZERO = (ca.OP_SIGN, ca.OP_FABS, ca.OP_TANH, ca.OP_ATAN, ca.OP_ERF, ca.OP_ATAN2)
+_ROUNDINGS = (ca.OP_FLOOR, ca.OP_CEIL)
+_POWERS = (ca.OP_POW, ca.OP_CONSTPOW)
+_SHARPENING = frozenset((*_GAPS, *_AT_ZERO, *_ROUNDINGS, *_POWERS, ca.OP_EXP, ca.OP_LOG, ca.OP_INV, ca.OP_COSH))
+SHARP = 2  # squarings, after which a turning point counts as a spike
+_FOOT = -3.0  # where `exp` stops being small
 
 
-def _operations(expressions: Sequence[SX], kinds: Sequence[int]) -> Iterator[tuple[int, SX, SX]]:
-    """Each operation of these kinds, with the two values whose crossing is its corner."""
-    function = ca.Function("walk", [], [column(expressions)], {"allow_free": True})
-    for node in scalars(function.instructions_sx()):
-        if (operation := node.op()) in kinds:
-            yield operation, node.dep(0), node.dep(1) if node.n_dep() > 1 else FALSE
+class Corner(Struct, frozen=True, eq=False):
+    """It lies where `phase` is zero or, if it repeats, any whole number."""
+
+    phase: SX
+    repeats: bool
+    users: int  # a bit for each expression that it is part of
+
+    def side(self, phase: SX) -> SX:
+        """The corner just below this phase, or -1 if there is none."""
+        return ca.floor(phase) if self.repeats else -(phase <= 0)
+
+    def crossed(self, first: SX, last: SX, noise: SX) -> SX:
+        return both(ca.ne(self.side(first), self.side(last)), ca.fabs(last - first) > noise)
+
+    def hidden(self, first: SX, inside: SX, last: SX, noise: SX) -> SX:
+        """Whether it could have been crossed and crossed back, judged by how the phase bends."""
+        bend = ca.fabs(inside - first - SPLIT * (last - first))
+        near = ca.fmin(*(ca.fabs(end - ca.floor(end + 0.5) if self.repeats else end) for end in (first, last)))
+        return ca.fmax(near + noise, ca.fabs(last - first) * (CORNER_REACH / CORNER_MONOTONIC)) < CORNER_REACH * bend
 
 
-def watch_corners_in_time(flat: Flat, solution: Solution) -> None:
-    """Make steps stop at each corner that time alone decides. Error control sees no pulse that lies between samples."""
-    rates = solution.express([flat.unknowns[at].symbol for at in flat.derivative_of.values()])
-    # A bell curve has no corner, so steps stop at its peak instead.
-    found = [
-        (operation, ca.densify(ca.jacobian(left, flat.time)) if operation == ca.OP_EXP else left, right)
-        for operation, left, right in _operations([*rates, *solution.residuals], (*_CORNERS, ca.OP_EXP))
-    ]
-    moving = [flat.time, *(item.symbol for item in flat.unknowns), *(item.symbol for item in flat.delays)]
-    uses = dependencies([left - right for _, left, right in found], moving)
-    name = Named("a function of time", flat.at)
-    distinct = {
-        (operation == ca.OP_FLOOR, key(left), key(right)): (left, right)
-        for (operation, left, right), used in zip(found, uses, strict=True)
-        if used == [0]
-    }
-    for (rounds, *_), (left, right) in distinct.items():
-        held = SX.sym("corner")
-        if rounds:
-            flat.add_switch(name, held, ca.floor(left), (left, held), (held + 1, left))
-        else:
-            flat.add_switch(name, held, left > right, ((2 * held - 1) * left, (2 * held - 1) * right))
+def _nodes(expressions: SX) -> list[SX]:
+    """Each operation after its operands."""
+    return scalars(ca.Function("walk", [], [expressions], {"allow_free": True}).instructions_sx())
+
+
+def find_corners(expressions: Sequence[SX], sharpness: Sequence[int], moving: Sequence[SX]) -> list[Corner]:
+    """Those that the moving variables decide. An expression's sharpness is what its user will add."""
+    merged = ca.cse(column(expressions))
+    users: dict[int, int] = defaultdict(int)
+    sharp: dict[int, int] = defaultdict(int)
+    for at, (root, level) in enumerate(zip(map(key, scalars(merged)), sharpness, strict=True)):
+        users[root] |= 1 << at
+        sharp[root] = max(sharp[root], level)
+    found: list[Corner] = []
+    for node in reversed(_nodes(merged)):
+        if not (count := node.n_dep()):
+            continue
+        operation, own, operands = node.op(), key(node), [node.dep(at) for at in range(count)]
+        keys = [key(operand) for operand in operands]
+        if operation == ca.OP_MUL and keys[0] == keys[1]:
+            operation = ca.OP_SQ
+        for at, operand in enumerate(keys):
+            sharpens = operation in _SHARPENING or (operation == ca.OP_DIV and at == 1)
+            users[operand] |= users[own]
+            sharp[operand] = max(sharp[operand], SHARP if sharpens else sharp[own] + (operation == ca.OP_SQ))
+        if place := _place(operation, operands, sharp[own] >= SHARP):
+            found.append(Corner(*place, users[own]))
+    phases = scalars(ca.cse(column(corner.phase for corner in found)))
+    distinct: dict[tuple[int, bool], Corner] = {}
+    for corner, phase, used in zip(found, phases, dependencies(phases, moving), strict=True):
+        if used:
+            same = distinct.get((key(phase), corner.repeats), corner)
+            distinct[key(phase), corner.repeats] = Corner(phase, corner.repeats, corner.users | same.users)
+    return list(distinct.values())
+
+
+def _place(operation: int, operands: Sequence[SX], sharpened: bool) -> tuple[SX, bool] | None:
+    argument = operands[0]
+    if operation in _GAPS:
+        return argument - operands[1], False
+    if operation in _AT_ZERO or (sharpened and operation in (ca.OP_SQ, ca.OP_COSH, *_POWERS)):
+        return argument, False
+    if operation in _ROUNDINGS:
+        return argument, True
+    if operation == ca.OP_EXP:
+        return argument - _FOOT, False
+    if sharpened and operation in (ca.OP_SIN, ca.OP_COS):
+        return argument * (2 / pi), True
+    return None
 
 
 def jump_sides(system: Sequence[SX], unknowns: Sequence[SX]) -> list[SX]:
     """Which side the unknowns are on, of each jump that they decide."""
-    gaps = [left - right for _, left, right in _operations(system, _JUMPS)]
+    jumps = [node for node in _nodes(column(system)) if node.op() in _JUMPS]
+    gaps = [node.dep(0) - (node.dep(1) if node.n_dep() > 1 else FALSE) for node in jumps]
     return [gap > 0 for gap, used in zip(gaps, dependencies(gaps, unknowns), strict=True) if used]

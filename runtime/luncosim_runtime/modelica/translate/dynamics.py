@@ -7,6 +7,7 @@ from casadi import SX
 from msgspec import Struct
 
 from luncosim_runtime.modelica.program import DELAY_SIZE, HEADER_SIZE, SPLIT, TIME, TOLERANCE
+from luncosim_runtime.modelica.translate.corners import SHARP, Corner, find_corners
 from luncosim_runtime.modelica.translate.flat import Flat, Unknown
 from luncosim_runtime.modelica.translate.linear import newton_step
 from luncosim_runtime.modelica.translate.solving import Solution
@@ -57,6 +58,11 @@ class Dynamics:
         self.margin_owners = [owner for owner, _ in pairs]
         self.margins = self.express([high - low for _, (high, low) in pairs])
         self._magnitudes = self.express([ca.fabs(low) for _, (_, low) in pairs])
+        variables, system = [flat.time, *self.here.states, *self.here.tears], [*self.rates, *self.residuals]
+        sharpness = [0] * len(system) + [SHARP] * len(self.margins)
+        self.corners = find_corners([*system, *self.margins], sharpness, variables)
+        self.outputs = self.express([symbol for _, symbol in flat.outputs])
+        self.output_corners = find_corners(self.outputs, [SHARP] * len(self.outputs), variables)
 
     def work(self, tears: Sequence[SX], memory: Sequence[SX]) -> SX:
         """The work vector, in the order of `Layout`."""
@@ -98,6 +104,11 @@ class Dynamics:
             step = self.at(point, self.corrections)
             point = Point(point.time, point.states, [a + b for a, b in zip(point.tears, step, strict=True)])
         return point, self.scaled(step, point.tears, self.tears)
+
+    def phases(self, corners: Sequence[Corner], inside: Point, end: Point) -> list[tuple[Corner, SX, SX, SX]]:
+        """Each corner, with its phase here and at two later points."""
+        first = [corner.phase for corner in corners]
+        return list(zip(corners, first, self.at(inside, first), self.at(end, first), strict=True))
 
     def doubtful(self, inside: Point, end: Point, step: SX, noise: SX) -> SX:
         """Whether an indicator could have crossed zero and come back, judged by how it bends over the step."""

@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from luncosim_runtime.modelica.program import END_TIME, INDICATOR_NOISE, SAMPLE_SLACK, SPLIT, STEP, Fusion
 from luncosim_runtime.modelica.propagators import FRACTIONS, MATRIX_COUNT, table_size
+from luncosim_runtime.modelica.translate.corners import Corner
 from luncosim_runtime.modelica.translate.dynamics import Dynamics, Point, square_sum
 from luncosim_runtime.modelica.translate.graphs import reachable
 from luncosim_runtime.modelica.translate.linear import jacobian_rows, newton_step
@@ -27,6 +28,7 @@ from luncosim_runtime.modelica.translate.symbolic import (
     degrees,
     dependencies,
     differs,
+    either,
     is_finite,
     key,
     keys_in,
@@ -53,6 +55,7 @@ class Structure(Struct, frozen=True):
     nonlinear: set[int]  # states whose rates have a remainder
     inexact: list[int]  # those, and the states that they drive
     sampled: list[int]  # states that drive a remainder or an indicator
+    shown: list[list[int]]  # for each output, the states that drive it
 
 
 def analyse(dynamics: Dynamics) -> Structure | None:
@@ -83,6 +86,10 @@ def analyse(dynamics: Dynamics) -> Structure | None:
         nonlinear,
         [at for at in range(count) if upstream[at] & nonlinear],
         sorted(at for at in drivers if at < count),
+        [
+            sorted({at for need in used for at in upstream[need] if at < count})
+            for used in dependencies(dynamics.outputs, unknowns)
+        ],
     )
 
 
@@ -127,8 +134,8 @@ class _Integrator:
         return self._apply(end_weight, remainder(end), self._apply(middle_weight, early, linear)), end
 
 
-def _continuous_part(dynamics: Dynamics, structure: Structure, table: list[SX]) -> tuple[Point, list[SX]]:
-    """The end of the period, and the reasons not to trust it."""
+def _continuous_part(dynamics: Dynamics, structure: Structure, table: list[SX]) -> tuple[Point, list[SX], list[SX]]:
+    """The end of the period, the reasons not to trust it, and the samples of each output."""
     stiffness, hidden_transients, *matrices = table
     integrator = _Integrator(dynamics, structure, matrices)
     here, step, end_time = dynamics.here, dynamics.header[STEP], dynamics.header[END_TIME]
@@ -150,15 +157,31 @@ def _continuous_part(dynamics: Dynamics, structure: Structure, table: list[SX]) 
     ]
     doubts = [ca.logic_not(square_sum(errors) <= 1), *dynamics.at(end, dynamics.flips)]
     doubts.append(dynamics.doubtful(inside, end, step, dynamics.header[INDICATOR_NOISE]))
-    if len(structure.sampled) > 1:
-        changes = [now - then for now, then in zip(states, here.states, strict=True)]
-        excess = [
-            ca.fabs(step * rate - change) - ca.fabs(change)
-            for rate, change in zip(dynamics.rates, changes, strict=True)
+    changes = [now - then for now, then in zip(states, here.states, strict=True)]
+    excess = [
+        ca.fabs(step * rate - change) - ca.fabs(change) for rate, change in zip(dynamics.rates, changes, strict=True)
+    ]
+    restless = [share > _UNRESOLVED_TOLERANCES for share in dynamics.scaled(excess, states, dynamics.states)]
+
+    def unresolved(places: Sequence[int]) -> SX:
+        return both(hidden_transients, any_of(restless[at] for at in places)) if len(places) > 1 else FALSE
+
+    def met(corners: Sequence[Corner]) -> list[SX]:
+        noise = dynamics.header[INDICATOR_NOISE]
+        return [
+            either(corner.crossed(first, last, noise), corner.hidden(first, middle, last, noise))
+            for corner, first, middle, last in dynamics.phases(corners, inside, end)
         ]
-        scaled = dynamics.scaled(excess, states, dynamics.states)
-        doubts.append(both(hidden_transients, any_of(scaled[at] > _UNRESOLVED_TOLERANCES for at in structure.sampled)))
-    return end, doubts
+
+    doubts += [unresolved(structure.sampled), *met(dynamics.corners)]
+    corners = list(zip(dynamics.output_corners, met(dynamics.output_corners), strict=True))
+    rough = [
+        any_of([unresolved(places), *(flag for corner, flag in corners if corner.users >> at & 1)])
+        for at, places in enumerate(structure.shown)
+    ]
+    outputs = dynamics.outputs
+    samples = zip(outputs, dynamics.at(inside, outputs), dynamics.at(end, outputs), rough, strict=True)
+    return end, doubts, [sample for own in samples for sample in own]
 
 
 def _event_part(
@@ -205,13 +228,13 @@ def _alarms(active: Sequence[SX], muted: Sequence[SX]) -> list[SX]:
 
 def fused_step(
     dynamics: Dynamics, structure: Structure, evaluation: Pass, event: dict[str, list[SX]]
-) -> tuple[list[SX], dict[str, list[SX]]]:
-    """The arguments and results. The table holds the propagators, then a flag for each warning already given."""
+) -> tuple[list[SX], dict[str, list[SX]], list[SX]]:
+    """The arguments, results and samples. The table holds the propagators, then a flag for each warning given."""
     flat, here, header = dynamics.flat, dynamics.here, dynamics.header
     table, given = symbols("table", table_size(structure.fusion)), symbols("given", len(flat.checks))
     muted = [flag if check.kind == "warning" else FALSE for flag, check in zip(given, flat.checks, strict=True)]
-    end, doubts = _continuous_part(dynamics, structure, table)
-    outputs = dynamics.at(end, dynamics.express([symbol for _, symbol in flat.outputs]))
+    end, doubts, samples = _continuous_part(dynamics, structure, table)
+    outputs = dynamics.at(end, dynamics.outputs)
     limits = dynamics.at(end, dynamics.express([variable for _, variable in flat.limits]))
     doubts += _alarms(dynamics.at(end, dynamics.express([check.active for check in flat.checks])), muted)
     doubts += [due < header[END_TIME] - SAMPLE_SLACK * header[STEP] for due in flat.next_samples]
@@ -225,4 +248,5 @@ def fused_step(
         "outputs": substitute(outputs, held, start),
         "doubt": [any_of([*substitute([any_of(doubts)], held, start), *event_doubts])],
     }
-    return [dynamics.work(here.tears, [item.pre for item in flat.discretes]), column([*table, *given])], results
+    arguments = [dynamics.work(here.tears, [item.pre for item in flat.discretes]), column([*table, *given])]
+    return arguments, results, substitute(samples, held, start)

@@ -4,7 +4,9 @@ parameters      the values given (NaN for none) -> all values, with their bounds
 guess, initial  where the initial problem's iterations start; one evaluation of it
 event           one pass of an event, which also gives the outputs
 attempt         one refined step
+stride, between that step as the tracer takes it; the outputs at a time within it
 jacobian, fused the Jacobian to freeze; the step that a group fuses
+watched         that step, with the samples that tell whether its outputs are straight
 """
 
 from collections.abc import Callable, Sequence, Sized
@@ -14,7 +16,6 @@ import casadi as ca
 from casadi import SX
 
 from luncosim_runtime.modelica.program import CLOCK_TIME, DELAY_NODES, DELAY_SIZE, HEADER_SIZE, Action, Layout, Program
-from luncosim_runtime.modelica.translate.corners import watch_corners_in_time
 from luncosim_runtime.modelica.translate.dae import unsupported
 from luncosim_runtime.modelica.translate.dynamics import Dynamics, square_sum
 from luncosim_runtime.modelica.translate.flat import Flat, Unknown
@@ -22,13 +23,14 @@ from luncosim_runtime.modelica.translate.fused import analyse, fused_step
 from luncosim_runtime.modelica.translate.index import reduce_index
 from luncosim_runtime.modelica.translate.initial import InitialProblem, initial_guesses, initial_problem
 from luncosim_runtime.modelica.translate.linear import factorise, jacobian_rows, newton_step
-from luncosim_runtime.modelica.translate.rosenbrock import attempt
+from luncosim_runtime.modelica.translate.rosenbrock import Results, attempt, between
 from luncosim_runtime.modelica.translate.solving import Pass, order_discretes, solve
 from luncosim_runtime.modelica.translate.symbolic import (
     FALSE,
     TRUE,
     choose,
     column,
+    dependencies,
     finite_or_zero,
     key,
     resolve,
@@ -37,13 +39,10 @@ from luncosim_runtime.modelica.translate.symbolic import (
     total,
 )
 
-Results = dict[str, list[SX]]
-
 
 def build_program(flat: Flat) -> Program:
     reduce_index(flat)
     solution = solve(flat.equations, [item for at, item in enumerate(flat.unknowns) if at not in flat.derivative_of])
-    watch_corners_in_time(flat, solution)
     problem = initial_problem(flat)
     dynamics = Dynamics(flat, solution)
     evaluation = order_discretes(flat.discretes, solution)
@@ -52,15 +51,23 @@ def build_program(flat: Flat) -> Program:
     iterated = dynamics.work(symbols("unused", len(dynamics.tears)), [item.pre for item in flat.discretes])
     guesses = column(dynamics.memory[at] for at in evaluation.guessed)
     held = dynamics.work(dynamics.here.tears, dynamics.memory)
+    refined, stride = attempt(dynamics)
+    within, interpolated = between(dynamics)
     functions = {
         "parameters": _parameters(flat),
         **_initial(dynamics, problem),
         "event": _function([iterated, column(dynamics.here.tears), guesses], event),
-        "attempt": _function([held], attempt(dynamics)),
+        "attempt": _function([held], refined),
+        "stride": _function([held], stride),
+        "between": _function([held, *within], interpolated),
     }
     if structure := analyse(dynamics):
         functions["jacobian"] = _function([held], {"jacobian": _state_jacobian(dynamics)})
-        functions["fused"] = _function(*fused_step(dynamics, structure, evaluation, event))
+        arguments, results, samples = fused_step(dynamics, structure, evaluation, event)
+        functions["fused"] = _function(arguments, results)
+        functions["watched"] = _function(arguments, results | {"samples": samples})
+    varying = [flat.time, *dynamics.here.states, *dynamics.here.tears, *(symbol for _, symbol in flat.inputs)]
+    corners = list(enumerate(dynamics.output_corners))
     parts: list[Sized] = [flat.inputs, flat.parameters, dynamics.states, dynamics.tears, flat.discretes, flat.limits]
     offsets = list(accumulate([*map(len, parts), DELAY_SIZE * len(flat.delays)], initial=HEADER_SIZE))
     return Program(
@@ -89,6 +96,11 @@ def build_program(flat: Flat) -> Program:
         ),
         delays=tuple(item.name for item in flat.delays),
         varying_delays=tuple(at for at, item in enumerate(flat.delays) if item.lag is not None),
+        stepwise=frozenset(at for at, used in enumerate(dependencies(dynamics.outputs, varying)) if not used),
+        output_corners=tuple(
+            tuple(at for at, corner in corners if corner.users >> output & 1) for output in range(len(flat.outputs))
+        ),
+        repeating_corners=frozenset(at for at, corner in corners if corner.repeats),
         fusion=structure.fusion if structure else None,
         functions=functions,
     )

@@ -5,11 +5,20 @@ from collections.abc import Sequence
 import casadi as ca
 from casadi import SX
 
-from luncosim_runtime.modelica.program import DELAY_NODES, END_TIME, INDICATOR_NOISE, SPLIT, STEP
+from luncosim_runtime.modelica.program import (
+    DELAY_NODES,
+    END_TIME,
+    INDICATOR_NOISE,
+    LOCATING,
+    NOISE_SHARE,
+    SPLIT,
+    STEP,
+    TOLERANCE,
+)
 from luncosim_runtime.modelica.translate.corners import jump_sides
 from luncosim_runtime.modelica.translate.dynamics import Dynamics, Point, square_sum
 from luncosim_runtime.modelica.translate.linear import factorise, jacobian_rows
-from luncosim_runtime.modelica.translate.symbolic import FALSE, any_of, finite_or_zero, total
+from luncosim_runtime.modelica.translate.symbolic import FALSE, any_of, column, finite_or_zero, symbols, total
 
 _GAMMA = 0.25
 _NODES = (0.0, 0.386, 0.21, 0.63, 1.0, 1.0)
@@ -38,8 +47,51 @@ _DENSE_WEIGHTS = (
 )
 
 
-def attempt(dynamics: Dynamics) -> dict[str, list[SX]]:
-    """The results of one step of any length, for the caller to accept or not."""
+# Corners are not told apart within this many tolerances of the states, where a slide along a jump stays.
+_BLUR = 10
+_DENSE_ERROR_SHARE = 0.5
+
+Results = dict[str, list[SX]]
+
+
+def _interpolate(start: Sequence[SX], dense: Sequence[SX], share: SX | float) -> list[SX]:
+    return [
+        value + share * (whole + (1 - share) * (second + share * third))
+        for value, whole, second, third in zip(start, dense[::3], dense[1::3], dense[2::3], strict=True)
+    ]
+
+
+def between(dynamics: Dynamics) -> tuple[list[SX], Results]:
+    """The outputs and their corners at a time within a step. Its arguments, after the work vector, and results."""
+    here, count = dynamics.here, len(dynamics.states)
+    start = [*here.states, *here.tears]
+    dense, time = symbols("dense", 3 * len(start)), SX.sym("time")
+    values = _interpolate(start, dense, (time - here.time) / dynamics.header[STEP])
+    point, _ = dynamics.consistent(Point(time, values[:count], values[count:]), iterations=1)
+    phases = dynamics.at(point, [corner.phase for corner in dynamics.output_corners])
+    sides = [finite_or_zero(corner.side(phase)) for corner, phase in zip(dynamics.output_corners, phases, strict=True)]
+    return [column(dense), time], {"outputs": dynamics.at(point, dynamics.outputs), "phases": phases, "sides": sides}
+
+
+def _corners(dynamics: Dynamics, inside: Point, end: Point) -> tuple[SX, SX, list[SX], list[SX]]:
+    """Whether a corner may be hidden, whether one was crossed, and their margins before and after, as events have."""
+    start, unknowns = [*dynamics.here.states, *dynamics.here.tears], [*dynamics.states, *dynamics.tears]
+    tolerance = dynamics.header[TOLERANCE]
+    slopes = jacobian_rows([corner.phase for corner in dynamics.corners], start)
+    hidden, crossed, before, after = [], [], [], []
+    for (corner, first, middle, last), row in zip(dynamics.phases(dynamics.corners, inside, end), slopes, strict=True):
+        blur = total(ca.fabs(slope) * (ca.fabs(start[at]) + unknowns[at].nominal) for at, slope in row.items())
+        noise = tolerance * (NOISE_SHARE + finite_or_zero(blur))
+        hidden.append(corner.hidden(first, middle, last, noise))
+        crossed.append(corner.crossed(first, last, _BLUR * noise * (dynamics.header[LOCATING] == 0)))
+        side = corner.side(first)
+        for margins, phase in ((before, first), (after, last)):
+            margins += [phase - side, side + 1 - phase] if corner.repeats else [(2 * side + 1) * phase]
+    return any_of(hidden), any_of(crossed), before, after
+
+
+def attempt(dynamics: Dynamics) -> tuple[Results, Results]:
+    """One step of any length, for the caller to accept or not: the results for the refiner, and for the tracer."""
     here, step, end_time = dynamics.here, dynamics.header[STEP], dynamics.header[END_TIME]
     start, count = [*here.states, *here.tears], len(here.states)
     system = [*dynamics.rates, *dynamics.residuals]
@@ -82,19 +134,32 @@ def attempt(dynamics: Dynamics) -> dict[str, list[SX]]:
         for node, weights in zip(_NODES[1:], _STAGE_WEIGHTS[1:], strict=True)
         for now, then in zip(sides, dynamics.at(point(node, weights), sides), strict=True)
     )
-    return {
+    inside, state = dense(SPLIT), [*end.states, *end.tears, *dynamics.memory, *limits]
+    hidden, crossed, corners_before, corners_after = _corners(dynamics, inside, end)
+    refined = {
         "verdict": [
             square_sum(errors),
-            dynamics.doubtful(dense(SPLIT), end, step, dynamics.header[INDICATOR_NOISE]),
+            dynamics.doubtful(inside, end, step, dynamics.header[INDICATOR_NOISE]) + hidden,
             total(dynamics.at(end, dynamics.flips)),
+            crossed,
             jumped,
         ],
-        "state": [*end.states, *end.tears, *dynamics.memory, *limits],
+        "state": state,
         "errors": errors,
         "rates": dynamics.rates,
         "flips": dynamics.at(end, dynamics.flips),
-        "margins_before": dynamics.margins,
-        "margins": dynamics.at(end, dynamics.margins),
+        "margins_before": [*dynamics.margins, *corners_before],
+        "margins": [*dynamics.at(end, dynamics.margins), *corners_after],
         "sources": [value for share in DELAY_NODES for value in dynamics.at(dense(share), sources)],
         "lags": [value for share in DELAY_NODES for value in dynamics.at(dense(share), lags)],
     }
+    # How far the interpolation is from solving the equations, turned into an error as the stages are.
+    weights = [combine(row, at) for at in range(len(start)) for row in (_SOLUTION_WEIGHTS, *_DENSE_WEIGHTS)]
+    slopes = [
+        (whole + (1 - 2 * SPLIT) * second + SPLIT * (2 - 3 * SPLIT) * third) / step
+        for whole, second, third in zip(weights[::3], weights[1::3], weights[2::3], strict=True)
+    ]
+    defects = [value - (slopes[at] if at < count else 0) for at, value in enumerate(dynamics.at(inside, system))]
+    misfits = dynamics.scaled(factors.solve(defects)[:count], inside.states, dynamics.states)
+    error = square_sum(errors) + _DENSE_ERROR_SHARE**2 * square_sum(misfits)
+    return refined, {"error": [error], "state": state, "dense": weights}
