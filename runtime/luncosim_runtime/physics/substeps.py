@@ -1,6 +1,6 @@
 """What an engine keeps of the last tick's substeps, for the ports that are traced."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,7 +9,7 @@ from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.scene.mechanics import Collider
 
 APART = -1.0  # in place of a force, for a substep in which two shapes do not touch
-EVEN = 0.002  # a force that stays within this share of itself has no peak to show
+EVEN = 0.005  # a force that stays within this share of itself has no peak to show
 # In so few substeps no spring swings a quarter of a cycle, so only a blow can hide between two samples.
 FEW_SUBSTEPS = 8
 
@@ -23,8 +23,3 @@ class SubstepLog:
     # The leading part of `state`, which alone changes within a tick, after each substep but the last.
     states: Values = field(default_factory=lambda: np.zeros((0, 0)))
     uneven: bool = False  # the engine sets this when a wanted contact begins, ends or varies within a tick
-
-
-def is_uneven(forces: Sequence[float]) -> bool:
-    most = max(forces)
-    return most - min(forces) > EVEN * most

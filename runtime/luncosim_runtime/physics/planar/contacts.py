@@ -11,7 +11,7 @@ from luncosim_runtime.physics.engine import Touch
 from luncosim_runtime.physics.planar.materials import dress
 from luncosim_runtime.physics.planar.native import normal_impulse, point_counter
 from luncosim_runtime.physics.planar.shapes import depth_range, flatten
-from luncosim_runtime.physics.substeps import APART, Pulses, SubstepLog, is_uneven
+from luncosim_runtime.physics.substeps import APART, EVEN, Pulses, SubstepLog
 from luncosim_runtime.scene.mechanics import Collider, Mechanics
 
 _STEADY = 0.02  # a force that changes by less than this share in a tick is read in the last substep alone
@@ -112,8 +112,10 @@ class Contacts:
             if gathered or not read:
                 force = (contact.impulse / substep_s + contact.force * (substeps - gathered)) / substeps
                 contact.impulse = 0.0
-                if contact.pulses is not None:
-                    self._log_pulses(contact, contact.pulses, substeps, substep_s)
+                if pulses := contact.pulses:
+                    if contact.is_new or not read or abs(max(pulses) / substep_s - force) > EVEN * force:
+                        self._log_pulses(contact, pulses, substeps, substep_s)
+                    pulses.clear()
             else:
                 force = read() / substep_s
             if abs(force - contact.force) > _STEADY * force or (count_points and count_points() == 1):
@@ -131,11 +133,9 @@ class Contacts:
     def _log_pulses(self, contact: _Contact, pulses: list[float], substeps: int, substep_s: float) -> None:
         """Before the gathering began, a contact kept its force."""
         earlier = APART if contact.is_new else contact.force * substep_s
-        if contact.is_new or is_uneven([earlier, *pulses]):
-            forces = [it if it == APART else it / substep_s for it in [earlier] * (substeps - len(pulses)) + pulses]
-            self._uneven[id(contact)] = contact.first, contact.second, forces
-            self._log.uneven, contact.is_new = True, False
-        pulses.clear()
+        forces = [it if it == APART else it / substep_s for it in [earlier] * (substeps - len(pulses)) + pulses]
+        self._uneven[id(contact)] = contact.first, contact.second, forces
+        self._log.uneven, contact.is_new = True, False
 
     def _begin(self, arbiter: pymunk.Arbiter, _space: pymunk.Space, _data: Any) -> None:
         first, second = self._pair(arbiter)

@@ -26,6 +26,7 @@ from luncosim_runtime.scene.mechanics import Body, Collider, Drive, Mechanics, V
 COLLISION_SLOP = 0.002
 _RETUNE_AFTER = 0.02  # of a change in a body's mass or moment
 _SEAT_EVERY_S = 0.5
+_TICKS_AHEAD = 2  # a strut that is further than this from its stops is not asked about them
 _CONSTANTS = 6  # a body's centre of mass, then the four that bound its substeps in `loads`
 
 
@@ -71,7 +72,11 @@ class PlanarEngine:
         order = {identity: row for row, identity in enumerate(native.body_order(space))}
         self._batch_rows = len(order)
         self._row = {path: order[body.id] for path, body in by_path.items() if path}
-        self.layout: Hashable = tuple(self._row.values()), self._batch_rows
+        self.layout: Hashable = (
+            tuple(self._row.values()),
+            self._batch_rows,
+            tuple(joint.strut and (joint.strut.freedom.low, joint.strut.freedom.high) for joint in self._joints),
+        )
         # Chipmunk's rows, then a row of constants for each body, then how far behind the clock Chipmunk's rows are.
         self._batch_size = len(order) * native.STATE_WIDTH
         self.state = np.zeros(self._batch_size + _CONSTANTS * len(self._bodies) + 1)
@@ -82,8 +87,8 @@ class PlanarEngine:
             for body, sweep in zip(mechanics.bodies, self._sweeps, strict=True)
         ]
         self._offsets = constants[:, :2]
-        self._read_state = native.batch(space, native.STATE_FIELDS, self.state, into_space=False)
-        self._bind_loads(np.zeros(len(order) * 3 + 1))
+        self._state_cursor, self._get_state = native.batch(space, native.STATE_FIELDS, self.state, into_space=False)
+        self._bind_loads(np.zeros(len(order) * 3 + 2))
         self._step = native.stepper(space)
         self.substeps = self._least_substeps = 0
         self._substep_s = 0.0
@@ -119,14 +124,15 @@ class PlanarEngine:
         return hinge.sign * (second - first) + hinge.start
 
     def loads(self, state: Expression, force: Expression, torque: Expression) -> Expression:
-        """Chipmunk's rows, then a bound on the substeps that keep any body from passing through another."""
+        """Chipmunk's rows; how far a strut may overrun a stop; the substeps that keep bodies from passing through."""
         rows = ca.SX.zeros(self._batch_rows, 3)
         rows[list(self._row.values()), :] = ca.horzcat(force[:, :2], torque[:, 2])
         *_, speed_x, speed_y, spin = (column[:-1] for column in self._columns(state))
         gain_per_newton, fall, reach, substeps_per_speed = ca.horzsplit(self._constants(state)[:, 2:])
         gain = ca.sqrt(force[:, 0] ** 2 + force[:, 1] ** 2) * gain_per_newton + fall
         speed = ca.sqrt(speed_x**2 + speed_y**2) + gain + ca.fabs(spin) * reach
-        return ca.vertcat(ca.vec(rows.T), ca.mmax(speed * substeps_per_speed))
+        overrun = self._overrun(state) + ca.mmax(gain) * _TICKS_AHEAD * self._tick_s
+        return ca.vertcat(ca.vec(rows.T), overrun, ca.mmax(speed * substeps_per_speed))
 
     def advance(self, loads: Values) -> None:
         if loads is not self._loads:
@@ -144,20 +150,27 @@ class PlanarEngine:
             for joint in self._joints:
                 joint.seat()
         before, apply_loads, step = self._before_substep, self._apply_loads, self._step
-        substep_s, contacts, stops, keep_state = self._substep_s, self._contacts, self._stop_impulses, self._keep_state
+        substep_s, contacts, keep_state, load_cursor = (
+            self._substep_s,
+            self._contacts,
+            self._keep_state,
+            self._load_cursor,
+        )
+        stops = self._all_stops if self._load_cells[-2] > 0 else self._sudden_stops
         if keep_state:
-            self._kept.num = 0
+            self._log_cursor.num = 0
         if substeps > FEW_SUBSTEPS:
             contacts.changing = True
         for remaining in self._countdown:
             if before:
                 for prepare in before:
                     prepare()
+            load_cursor.num = 0
             apply_loads()  # Chipmunk clears them at each step
             step(substep_s)
             if contacts.changing:
                 contacts.gather()
-            else:
+            elif stops:
                 for stop_impulse in stops:  # a blow through a stop reaches a steady contact unannounced
                     if stop_impulse():
                         contacts.changing = True
@@ -235,15 +248,29 @@ class PlanarEngine:
         self._contacts.detach(joint)
         self._mistuned = True
 
+    def _read_state(self) -> None:
+        self._state_cursor.num = 0
+        self._get_state()
+
     def _columns(self, state: Expression) -> list[Expression]:
         """Chipmunk's fields, each with a row for every body and one for the world."""
         rows = ca.reshape(state[: self._batch_size], native.STATE_WIDTH, -1).T[list(self._row.values()), :]
         return list(ca.horzsplit(ca.vertcat(rows, ca.SX.zeros(1, native.STATE_WIDTH))))
 
+    def _overrun(self, state: Expression) -> Expression:
+        rows = ca.horzcat(*self._columns(state), ca.vertcat(self._constants(state)[:, :2], ca.SX.zeros(1, 2)))
+        of_body = dict(zip([*self._row, ""], ca.vertsplit(rows), strict=True))
+        overruns = (
+            it.strut.overrun(of_body[it.joint.bodies[0]], of_body[it.joint.bodies[1]], _TICKS_AHEAD * self._tick_s)
+            for it in self._joints
+            if it.strut
+        )
+        return ca.mmax(ca.vertcat(ca.SX(-1), *overruns))
+
     def _bind_loads(self, loads: Values) -> None:
         """The caller fills the same array in every tick, so Chipmunk reads it where it is."""
         self._loads, self._load_cells = loads, loads.data
-        self._apply_loads = native.batch(self.space, native.LOAD_FIELDS, loads, into_space=True)
+        self._load_cursor, self._apply_loads = native.batch(self.space, native.LOAD_FIELDS, loads, into_space=True)
 
     def _constants(self, state: Expression) -> Expression:
         return ca.reshape(state[self._batch_size : -1], _CONSTANTS, -1).T
@@ -262,7 +289,7 @@ class PlanarEngine:
     def _swept_substeps(self) -> int:
         substeps, tick_s, supported = self._least_substeps, self._tick_s, self._contacts.supported()
         whole_s = tick_s * self._refinement
-        forces = self._loads[:-1].reshape(-1, 3)[list(self._row.values()), :2].tolist()
+        forces = self._loads[:-2].reshape(-1, 3)[list(self._row.values()), :2].tolist()
         for body, sweep, (force_x, force_y) in zip(self._mechanics.bodies, self._sweeps, forces, strict=True):
             pull = self.space.gravity + pymunk.Vec2d(force_x, force_y) / sweep.body.mass
             gain = 0.0 if body.path in supported else math.hypot(*pull * tick_s)
@@ -286,7 +313,9 @@ class PlanarEngine:
         for drag in self._drags.values():
             drag.tune(substep_s)
         self._before_substep = [drive.before_substep for drive in drives if drive.needs_each_substep]
-        self._stop_impulses = [read for joint in self._joints for read in joint.stop_impulses]
+        self._all_stops = [read for joint in self._joints for read in joint.stop_impulses]
+        sudden = (joint for joint in self._joints if not joint.strut or joint.is_aimed)
+        self._sudden_stops = [read for joint in sudden for read in joint.stop_impulses]
         self._countdown = range(substeps - 1, -1, -1)
         self._after_substep = self._log and self._log.after_substep
         if self._log:
@@ -296,7 +325,9 @@ class PlanarEngine:
     def _make_room(self, log: SubstepLog) -> None:
         if self.substeps > len(log.states):
             log.states = np.zeros((max(self.substeps, FEW_SUBSTEPS), self._batch_size))
-        self._kept, keep_state = native.batches(self.space, native.STATE_FIELDS, log.states.ravel(), into_space=False)
+        self._log_cursor, keep_state = native.batch(
+            self.space, native.STATE_FIELDS, log.states.ravel(), into_space=False
+        )
         self._keep_state = keep_state
         if after_substep := log.after_substep:
 

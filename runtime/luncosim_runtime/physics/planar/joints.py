@@ -3,10 +3,12 @@
 import math
 from collections.abc import Callable, Sequence
 
+import casadi as ca
 import pymunk
 from msgspec.structs import replace
 from pymunk import Vec2d
 
+from luncosim_runtime.physics.engine import Expression
 from luncosim_runtime.physics.planar.drives import Motor, Spring
 from luncosim_runtime.physics.planar.native import constraint_impulse, spin_reader
 from luncosim_runtime.physics.planar.plane import kept_freedoms
@@ -65,6 +67,24 @@ class Slide:
 
     def rest_at(self, position: float) -> None:
         self._spring.rest_length = _FAR + position
+
+    def overrun(self, first: Expression, second: Expression, seconds: float) -> Expression:
+        """How far past a stop it may get in that time. A row holds a body's Chipmunk fields, then its centre."""
+        ends = []
+        for row, anchor in zip((first, second), self._anchors, strict=True):
+            angle, x, y, speed_x, speed_y, spin, centre_x, centre_y = ca.horzsplit(row)
+            turn = ca.blockcat(ca.cos(angle), -ca.sin(angle), ca.sin(angle), ca.cos(angle))
+            place, centre = (
+                ca.vertcat(x, y) + turn @ ca.DM(anchor),
+                ca.vertcat(x, y) + turn @ ca.vertcat(centre_x, centre_y),
+            )
+            ends.append((turn, place, centre, ca.vertcat(speed_x, speed_y), spin))
+        axis, point = ends[0][0] @ ca.DM(self._axis), ends[1][1]
+        across = ca.vertcat(axis[1], -axis[0])
+        rates = [ca.dot(axis, speed) + spin * ca.dot(across, point - centre) for _, _, centre, speed, spin in ends]
+        position = ca.dot(axis, point - ends[0][1])
+        room = ca.fmin(position - self.freedom.low, self.freedom.high - position)
+        return ca.fabs(rates[1] - rates[0]) * seconds - room
 
 
 class Hinge:
@@ -127,6 +147,8 @@ class PlanarJoint:
         self._constraints: list[pymunk.Constraint] = []
         self._stops: list[tuple[Slide | Hinge, pymunk.Constraint]] = []
         self.stop_impulses: list[Callable[[], float]] = []  # a tether's too
+        self.strut: Slide | None = None  # a slide whose stops can be seen coming
+        self.is_aimed = False  # if so, a new target may throw it at one
         self.attached = any(map(_moves, bodies))  # Chipmunk divides by zero if neither body can move
         self._drive_impulse: Callable[[], float] = float
         self._stop_impulse: Callable[[], float] = float
@@ -160,6 +182,8 @@ class PlanarJoint:
                 self._stops.append((axis, self._add(axis.stops())))
                 self._stop_impulse = constraint_impulse(self._stops[-1][1])
                 self.stop_impulses.append(self._stop_impulse)
+        if len(self._stops) == 1 and isinstance(stopped := self._stops[0][0], Slide):
+            self.strut = stopped
         if joint.has_motor:
             self.motor = Motor(Drive(0, 0, 0, 0, 0, False), self.hinge, pymunk.SimpleMotor(*bodies, 0))
             self._add(self.motor.constraint)
@@ -181,13 +205,14 @@ class PlanarJoint:
         return self._drive_impulse() + stop
 
     def servo(self, target: float) -> bool:
-        """Aim the joint's own spring at the target, or a servo's if it has none. True if the drives changed."""
+        """Aim the joint's own spring at the target, or a servo's if it has none. True if it needs tuning again."""
         if not self.attached:
             return False
+        is_first, self.is_aimed = not self.is_aimed, True
         if self.drives and isinstance(spring := self.drives[0], Spring) and spring.drive.stiffness:
             if spring.drive.target_position != target:
                 spring.aim(target)
-            return False
+            return is_first
         most = self.drives[0].drive.max_force if self.drives else math.inf
         for old in self.drives:
             self._space.remove(old.constraint)

@@ -38,20 +38,13 @@ def body_order(space: pymunk.Space) -> list[int]:
     return np.frombuffer(buffer.int_buf(), np.uintp).tolist()  # type: ignore[no-any-return]
 
 
-def batch(space: pymunk.Space, fields: BodyFields, array: Values, *, into_space: bool) -> Callable[[], None]:
-    """`set_space_bodies` or `get_space_bodies` on a fixed array, which must have a row for every body."""
-    floats, carry_on = batches(space, fields, array, into_space=into_space)
-    each_body, (handle, visit, request) = carry_on.func, carry_on.args
+def batch(
+    space: pymunk.Space, fields: BodyFields, array: Values, *, into_space: bool
+) -> tuple[Any, Callable[[], None]]:
+    """A cursor, and `set_space_bodies` or `get_space_bodies` on a fixed array, from the cursor on.
 
-    def transfer(_owned: object = carry_on) -> None:
-        floats.num = 0
-        each_body(handle, visit, request)
-
-    return transfer
-
-
-def batches(space: pymunk.Space, fields: BodyFields, array: Values, *, into_space: bool) -> tuple[Any, partial[None]]:
-    """A cursor, and a transfer that goes on from its `num`. The caller rewinds it before the array runs out."""
+    Each call takes a row for every body. Set the cursor's `num` to 0 before the array runs out.
+    """
     storage = _ffi.from_buffer("cpFloat[]", array)
     # The getter reallocates a buffer that comes within two of its `max`, and this memory is NumPy's.
     floats = _ffi.new("pmFloatArray *", {"num": 0, "max": len(array) + 16, "arr": storage})

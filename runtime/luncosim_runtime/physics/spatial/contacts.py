@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.physics.engine import Touch
-from luncosim_runtime.physics.substeps import APART, Pulses, SubstepLog, is_uneven
+from luncosim_runtime.physics.substeps import APART, EVEN, Pulses, SubstepLog
 from luncosim_runtime.scene.mechanics import Collider
 
 _SLOP = 0.0005  # a shape rests this deep, so that its contact lasts
@@ -163,8 +163,9 @@ class Contacts:
         for key, (first, second) in met.items():
             if not (first.zone or second.zone or self._log.colliders.isdisjoint(key)):
                 found, otherwise = self._pulses[key], 0.0 if key in self._welded else APART
-                self.pulses.append((first, second, [found.get(substep, otherwise) for substep in range(substeps)]))
-                self._log.uneven |= is_uneven(self.pulses[-1][2])
+                forces = [found.get(substep, otherwise) for substep in range(substeps)]
+                self.pulses.append((first, second, forces))
+                self._log.uneven |= min(forces) < (1 - EVEN) * max(forces)
         self._pulses.clear()
 
     def _yields(self, substep_s: float) -> Values:
