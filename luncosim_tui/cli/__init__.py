@@ -52,4 +52,17 @@ def _execute(words: list[str]) -> int:
         return refuse_usage(str(problem), as_json="--json" in words)
     from luncosim_tui.cli.commands import execute
 
+    if options.command in ("console", "run") and not options.target:
+        options.target = _shipped_unless_in_twin()
     return execute(options)
+
+
+def _shipped_unless_in_twin() -> str:
+    from pathlib import Path
+
+    from luncosim_runtime.scene.twin import bundled_twin, twin_folder
+
+    if twin_folder(Path()):
+        return ""
+    print("there is no Twin in this folder or above it, so the shipped one is used", file=sys.stderr)
+    return str(bundled_twin().root)

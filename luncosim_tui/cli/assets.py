@@ -8,12 +8,12 @@ from luncosim_core.launch import Launch
 from luncosim_runtime.scene.assets import library_folders
 from luncosim_runtime.scene.downloads import LIST, Download, listed_downloads
 from luncosim_runtime.scene.fetching import fetch
-from luncosim_runtime.scene.twin import find_twin
+from luncosim_runtime.scene.twin import find_twin, twin_folder
 from luncosim_tui.cli.output import Output, shortened
 
 
 def list_or_fetch(options: Namespace, launch: Launch, output: Output) -> int:
-    folder = Path(launch.target)
+    folder = Path(launch.target or twin_folder(Path()) or "")
     owner = library_folders(folder)[0] if folder.is_dir() else find_twin(launch.target).root
     downloads = listed_downloads(owner)
     diagnostics: list[Diagnostic] = []

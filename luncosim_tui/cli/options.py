@@ -7,7 +7,7 @@ from luncosim_core.allowances import ALLOWABLE
 from luncosim_tui.cli.option_values import assignment, filled, operator_name, percentage, seconds, whole
 from luncosim_tui.cli.sysml_arguments import add_sysml_commands
 
-_TARGET = "a scene, a Twin folder or a shipped mission (default: the Twin here, else the bundled one)"
+_TARGET = "a scene, a Twin folder or a shipped mission (default: the Twin in this folder or above it)"
 _UNTIL = "end at this mission time, such as 90, 2h or 18d"
 
 

@@ -87,6 +87,7 @@ class Manifest(_Table, frozen=True):
 class Twin(Struct, frozen=True):
     root: Path
     manifest: Manifest
+    mission: Path | None = None  # the scene, if a shipped mission's name stood for this Twin
 
     def inside(self, relative: str) -> Path:
         """A path that the manifest names."""
@@ -192,23 +193,33 @@ def bundled_twin() -> Twin:
     return read_twin(in_wheel if in_wheel.is_dir() else package.parents[1])
 
 
+def twin_folder(start: Path) -> Path | None:
+    """The folder of the Twin that `start` is in, if there is one."""
+    return next(filter(_is_twin, (_real(start), *_real(start).parents)), None)
+
+
 def twin_around(file: Path) -> Twin:
     """The nearest Twin above a file. A file that is in none has its folder as one, without requirements."""
-    for folder in _real(file).parents:
-        if _is_twin(folder):
-            return read_twin(folder)
     folder = _real(file).parent
+    if root := twin_folder(folder):
+        return read_twin(root)
     return Twin(folder, Manifest(folder.name, "", sysml=SysmlTable(paths=())))
 
 
 def find_twin(target: str) -> Twin:
-    """The Twin of a folder, a file or a shipped mission's name."""
+    """The Twin of a folder, a file or a shipped mission's name. With no target, the one that we are in."""
     path = Path(target)
     if not target:
-        return read_twin(path) if _is_twin(path) else bundled_twin()
+        if root := twin_folder(path):
+            return read_twin(root)
+        names = ", ".join(scene.stem for scene in bundled_twin().scenes())
+        message = f"there is no {MANIFEST} in this folder or above it; name a Twin, or a shipped mission: {names}"
+        raise InputError(error("no-twin", message, Location(str(_real(path)))))
     if _is_twin(path):
         return read_twin(path)
-    return twin_around(path if path.is_file() else _shipped_scene(target))
+    if path.is_file():
+        return twin_around(path)
+    return msgspec.structs.replace(bundled_twin(), mission=_shipped_scene(target))
 
 
 def find_model_twin(target: str) -> Twin:
@@ -226,8 +237,8 @@ def find_scene(target: str) -> tuple[Twin, Path]:
     twin, path = find_twin(target), Path(target)
     if not target or path.name == MANIFEST or _is_twin(path):
         return twin, twin.default_scene()
-    if not path.is_file():
-        return twin, _shipped_scene(target)
+    if twin.mission:  # a run is judged within its whole Twin, however its scene was named
+        return Twin(twin.root, twin.manifest), twin.mission
     if path.suffix not in SCENE_SUFFIXES:
         raise InputError(error("bad-target", "this is not a USD scene; name a .usda file or a Twin", Location(target)))
     return twin, path.resolve()
@@ -248,9 +259,8 @@ def _shipped_scene(name: str) -> Path:
     if name in shipped:
         return shipped[name]
     if Path(name).is_dir():
-        raise InputError(
-            error("bad-target", f"this folder has no {MANIFEST}; add one, or name a scene", Location(name))
-        )
+        fix = f"name the Twin that it is in, {root}" if (root := twin_folder(Path(name))) else "add one"
+        raise InputError(error("bad-target", f"this folder has no {MANIFEST}; {fix}, or name a scene", Location(name)))
     if os.path.lexists(name):
         raise InputError(error("bad-target", "this is a pipe, a device or a broken link; name a file", Location(name)))
     fix = advice(name, shipped, f"the shipped missions are {', '.join(shipped)}")

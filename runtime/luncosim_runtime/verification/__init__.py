@@ -2,6 +2,7 @@
 
 measures, nodes, casefile       a *.verify.yaml, as plain data
 binding, plan                   case files tied to the model, before any scene is loaded
+strays                          case and sign-off files that would not be read
 probes, windows, takes, series  ports and events -> a value for each tick or window
 spans, clauses, watch           values -> a verdict on one clause
 verdicts, judging, monitors     clauses -> a status for each case and requirement

@@ -10,6 +10,7 @@ from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice
 from luncosim_runtime.verification.measures import EventName, Measure, Take, Window
 from luncosim_runtime.verification.nodes import Node, read_yaml
 
+CASE_SUFFIX = ".verify.yaml"
 _CASE_KEYS = ("case", "verifies", "criteria", "complete_on", "scene", "until", "set", "variants", "measures")
 _PORT_KEYS = ("port", "minus", "abs", "difference", "take")
 _EVENT_TAKES: tuple[Take, ...] = ("time_of", "count_of", "occurred")

@@ -1,5 +1,7 @@
 """Everything that a Twin's SysML and case files say, before any scene is loaded."""
 
+import copy
+import dataclasses
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,15 +12,14 @@ from msgspec.structs import replace
 
 from luncosim_core.coverage import Signoff
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error, warning
-from luncosim_runtime.scene.twin import Twin
+from luncosim_runtime.scene.twin import MANIFEST, Twin
 from luncosim_runtime.verification.binding import Binding, bind
-from luncosim_runtime.verification.casefile import CaseFile, read_case_file
+from luncosim_runtime.verification.casefile import CASE_SUFFIX, CaseFile, read_case_file
 from luncosim_runtime.verification.measures import EventName, Measure
 from luncosim_runtime.verification.scripted import ScriptedCase
 from luncosim_runtime.verification.signoffs import SIGNOFF_FILE, read_signoffs
+from luncosim_runtime.verification.strays import misnamed, outside_paths
 from luncosim_sysml import SUFFIXES, Catalog, Element, Expander, Model, ModelError, World, load_model
-
-CASE_SUFFIX = ".verify.yaml"
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +76,30 @@ def plan_of(twin: Twin) -> Plan:
         )
         for case in twin.manifest.verification.cases
     ]
-    return load_plan(twin.root, twin.sysml_paths(), scripted)
+    paths = twin.sysml_paths()
+    plan = load_plan(twin.root, paths, scripted)
+    if (twin.root / MANIFEST).exists():
+        plan = dataclasses.replace(plan, diagnostics=(*plan.diagnostics, *outside_paths(twin.root, paths)))
+    return _of_mission(plan, twin.mission) if twin.mission else plan
+
+
+def _of_mission(plan: Plan, scene: Path) -> Plan:
+    """The scene's cases, and the requirements of the files that they verify."""
+    others = {case.name for case in plan.all_cases if case.scene != scene}
+    own = {case.name for case in plan.all_cases} - others
+    files = {element.at.file for element, names in plan.verifiers.items() if own.intersection(names)}
+    catalog = copy.copy(plan.catalog)
+    catalog.counted = kept = {element: None for element in catalog.counted if element.at.file in files}
+    return dataclasses.replace(
+        plan,
+        cases=tuple(case for case in plan.cases if case.name in own),
+        scripted=tuple(case for case in plan.scripted if case.name in own),
+        catalog=catalog,
+        verifiers={
+            it: [name for name in names if name not in others] for it, names in plan.verifiers.items() if it in kept
+        },
+        signoffs={it: signoffs for it, signoffs in plan.signoffs.items() if it in kept},
+    )
 
 
 def load_plan(twin_root: Path, paths: Sequence[Path], scripted: Sequence[ScriptedCase] = ()) -> Plan:
@@ -133,6 +157,8 @@ def _discover(path: Path, root: Path, diagnostics: list[Diagnostic]) -> Iterator
             if not is_source and not real.is_dir():
                 if (meant := entry.name.lower().replace(".yml", ".yaml")).endswith(endings):
                     diagnostics.append(error("bad-case", f"this file is not read; rename it to {meant}", at))
+                else:
+                    diagnostics += misnamed(entry)
             elif not real.is_relative_to(root):
                 diagnostics.append(error("outside-twin", "this leads outside the Twin; copy it in instead", at))
             elif real.is_file():

@@ -14,10 +14,10 @@ from luncosim_core.diagnostics import NOWHERE, InputError, Location, error
 from luncosim_core.text import printable
 from luncosim_runtime.scene.twin import Twin
 from luncosim_runtime.verification.binding import bind
-from luncosim_runtime.verification.casefile import CaseFile, Name
+from luncosim_runtime.verification.casefile import CASE_SUFFIX, CaseFile, Name
 from luncosim_runtime.verification.gaps import unbound_features
 from luncosim_runtime.verification.measures import Measure
-from luncosim_runtime.verification.plan import CASE_SUFFIX, Plan
+from luncosim_runtime.verification.plan import Plan
 from luncosim_sysml import Element, Instance, ModelError, feature_type
 
 _GUARD = "unfinished_case"

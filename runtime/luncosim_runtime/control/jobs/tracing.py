@@ -66,9 +66,12 @@ def trace(subject: str, launch: Launch, progress: Progress) -> Trace:
 
 def _requirements_named(plan: Plan, name: str) -> list[Element]:
     try:
-        return plan.catalog.usages(plan.catalog.find(name, Location()))
+        usages = plan.catalog.usages(plan.catalog.find(name, Location()))
     except ModelError as problem:
         raise InputError(problem.diagnostic) from None
+    if own := [usage for usage in usages if usage in plan.catalog.counted]:
+        return own
+    raise InputError(error("unknown-name", f"{name} is not a requirement of this mission; name its own", usages[0].at))
 
 
 def _forward(requirement: Element, links: Sequence[_Link], plan: Plan) -> Iterator[TraceStep]:

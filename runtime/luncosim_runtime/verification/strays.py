@@ -1,0 +1,61 @@
+"""Case and sign-off files that would not be read. A failing case in one would go unseen, so each is refused."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, error
+from luncosim_core.text import read_source
+from luncosim_runtime.scene.twin import MANIFEST
+from luncosim_runtime.verification.casefile import CASE_SUFFIX
+from luncosim_runtime.verification.nodes import MAX_YAML_BYTES, read_yaml
+from luncosim_runtime.verification.signoffs import SIGNOFF_FILE
+
+_YAML = re.compile(r"\.ya?ml(\.txt)?$", re.IGNORECASE)
+_NEAR_NAMES = {CASE_SUFFIX: re.compile(r"[._-]?verif\w*"), SIGNOFF_FILE: re.compile(r"sign[ _-]?offs?")}
+_BACKUP = re.compile(r"(~|#|\.(bak|backup|old|orig|off|disabled|example))$")
+_TELLING_KEY = re.compile(r"\b(scene|measures|verifies|requirement)[\"']?\s*:")
+_CASE_KEYS = frozenset({"case", "scene", "measures", "verifies"})
+_SIGNOFF_KEYS = ({"requirement", "fingerprint"}, {"requirement", "status", "reason", "by"})
+
+
+def misnamed(file: Path) -> Iterator[Diagnostic]:
+    if ending := _meant_ending(file):
+        stem = _NEAR_NAMES[ending].split(file.name.lower().partition(".")[0])[0].strip(" _-")
+        meant = f"{stem or 'case'}{ending}" if ending == CASE_SUFFIX else f"{stem}.{ending}".lstrip(".")
+        yield error("bad-case", f"this file is not read; rename it to {meant}", Location(str(file), 1))
+
+
+def outside_paths(root: Path, paths: Collection[Path]) -> Iterator[Diagnostic]:
+    """Those in the Twin that `[sysml] paths` leaves out. Another Twin within it has its own."""
+    for folder, folders, names in os.walk(root):
+        here = Path(folder)
+        if here in paths or (here != root and (MANIFEST in names or "pyvenv.cfg" in names)):
+            folders.clear()
+            continue
+        folders[:] = sorted(name for name in folders if name[0] != ".")
+        for file in (here / name for name in sorted(names) if name[0] != "." and _YAML.search(name)):
+            is_stray = file.name.endswith((CASE_SUFFIX, SIGNOFF_FILE)) or _meant_ending(file)
+            if is_stray and not any(Path(os.path.realpath(file)).is_relative_to(path) for path in paths):
+                message = f"this file is outside [sysml] paths, so it is not read; move it, or list it in {MANIFEST}"
+                yield error("bad-case", message, Location(str(file), 1))
+
+
+def _meant_ending(file: Path) -> str:
+    """By its keys; or by its name, if it is YAML that cannot be read."""
+    name = file.name.lower()
+    by_name = next((ending for ending, near in _NEAR_NAMES.items() if near.search(name)), "")
+    is_yaml = _YAML.search(name)
+    if not (is_yaml or by_name) or _BACKUP.search(name) or file.is_symlink():
+        return ""
+    with suppress(InputError):
+        if not _TELLING_KEY.search(read_source(file, MAX_YAML_BYTES)):
+            return ""
+        root = read_yaml(file, "")
+        if root.is_mapping and len(_CASE_KEYS.intersection(root.mapping())) > 1:
+            return CASE_SUFFIX
+        entries = [item.mapping().keys() for item in root.items() if item.is_mapping]
+        return SIGNOFF_FILE if any(keys <= entry for entry in entries for keys in _SIGNOFF_KEYS) else ""
+    return by_name if is_yaml and not name.endswith(".study.yaml") else ""
