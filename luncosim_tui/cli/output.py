@@ -3,7 +3,6 @@
 import io
 import os
 import sys
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -16,6 +15,7 @@ from luncosim_core.diagnostics import Diagnostic, InputError, Location, error
 from luncosim_core.launch import Outcome
 from luncosim_core.readings import Event, LogLine, RequirementResult
 from luncosim_core.text import printable, printable_json
+from luncosim_tui import result_wording
 
 _EVENTS_AT_ONCE = 512
 
@@ -29,6 +29,8 @@ class Output:
 
     def say(self, text: str, stream: TextIO | None = None) -> None:
         self.progress("")
+        if "±" in text and not _shows_unicode(stream or sys.stdout):
+            text = text.replace("±", "+-")
         print(printable(text), file=stream)
 
     def progress(self, step: str) -> None:
@@ -86,7 +88,7 @@ class Output:
     def requirements(self, outcome: Outcome) -> str:
         results = [row for row in outcome.requirements or () if not row.other_scene]
         rows = self.table([(row.status, row.id, row.name.rpartition("::")[2], _finding(row)) for row in results])
-        return rows and f"{rows}\n{_totals(results, what_if=bool(outcome.what_if))}"
+        return rows and f"{rows}\n{result_wording.tally(results)}" + " (what-if: not coverage)" * bool(outcome.what_if)
 
     @staticmethod
     def table(rows: Sequence[Sequence[str]]) -> str:
@@ -112,21 +114,35 @@ def _json_with_events(outcome: Outcome, events: Iterator[Event]) -> Iterator[byt
 
 
 def _finding(row: RequirementResult) -> str:
-    if row.observed is None or row.limit is None or row.status not in ("pass", "fail", "unverified"):
-        return row.reason
-    unit = f" {row.unit}" if row.unit else ""
-    margin = "" if row.margin is None else f", margin {row.margin:.4g}"
-    time = "" if row.time is None else f", at {row.time:.2f} s"
-    awaited = f"; {row.reason}" if row.status == "unverified" else ""
-    return f"{row.observed:.4g} {row.relation} {row.limit:.4g}{unit}{margin}{time}{awaited}"
+    """The comparison if it decides the status, or if its uncertainty is why nothing does. Else the reason."""
+    is_decided = row.status in ("pass", "fail")
+    is_compared = (
+        is_decided or row.status == "unverified" or (row.status == "inconclusive" and row.uncertainty is not None)
+    )
+    exercised = result_wording.exercised(row)
+    notes = [
+        f"exercised for {exercised}" * bool(exercised),
+        f"by {result_wording.ANALYSIS}" * row.analysis,
+        result_wording.PROVISIONAL * result_wording.is_provisional(row),
+    ]
+    if row.observed is None or row.limit is None or not is_compared:
+        return ", ".join(filter(None, [row.reason, *notes]))
+    unit = f" {row.unit}" * bool(row.unit)
+    parts = [
+        f"{row.observed:.4g} {row.relation} {row.limit:.4g}{unit}",
+        "" if row.margin is None else f"margin {result_wording.margin(row, 4)}{unit * (row.uncertainty is not None)}",
+        "" if row.time is None else f"at {row.time:.2f} s",
+        *notes,
+    ]
+    return ", ".join(filter(None, parts)) + f"; {row.reason}" * (not is_decided)
 
 
-def _totals(results: Sequence[RequirementResult], *, what_if: bool) -> str:
-    counts = Counter(row.status for row in results)
-    others = "".join(f", {count} {status}" for status, count in counts.items() if status != "pass")
-    elsewhere = sum(row.elsewhere and row.status == "pass" for row in results)
-    others = f" ({elsewhere} by sign-off)" * bool(elsewhere) + others
-    return f"{counts['pass']} of {len(results)} requirements pass{others}" + " (what-if: not coverage)" * what_if
+def _shows_unicode(stream: TextIO) -> bool:
+    if not stream.isatty():
+        return bool("±".encode(stream.encoding or "utf-8", "ignore"))
+    from luncosim_tui.console.terminal.abilities import detect_abilities  # slow to import
+
+    return detect_abilities().unicode
 
 
 def _summary(outcome: Outcome) -> str:

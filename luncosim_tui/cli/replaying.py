@@ -17,7 +17,7 @@ from luncosim_tui.cli.output import Output
 def replay(options: Namespace, launch: Launch, output: Output) -> int:
     found = replaying.replay(Path(options.record), trust=launch.trust, progress=output.progress)
     if found.divergence:
-        text = f"different at {found.divergence}"
+        text = f"{replaying.OTHER_BUILD}\n" * found.other_build + f"different at {found.divergence}"
     elif found.recorded_digest:
         text = f"same: digest {found.digest}"
     else:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from luncosim_core.coverage import CAVEAT, Coverage, Evidence
 from luncosim_core.readings import RequirementResult
 from luncosim_core.text import printable
+from luncosim_tui import result_wording
 from luncosim_tui.reports import wording
 
 _Row = dict[str, str | float | None]
@@ -14,8 +15,9 @@ _COLUMNS = (
     *("row", "id", "name", "text", "status", "own_status", "basis", "reason", "method", "cases"),
     *("observed", "relation", "limit", "margin", "unit", "time_s", "watched_s"),
     *("record", "recorded", "digest", "fingerprint", "by", "parent", "assumptions", "constraints", "relations"),
-    *("count", "source"),
+    *("count", "source", "uncertainty", "provisional", "exercised_s", "date"),
 )
+_SIGNOFF_COLUMNS = "row", "id", "status", "method", "by", "date", "reason", "source"
 
 
 def csv_text(coverage: Coverage) -> str:
@@ -33,8 +35,8 @@ def _rows(coverage: Coverage) -> Iterator[_Row]:
         yield _judged(result, decided) | {
             "row": "requirement",
             "text": result.text,
-            "basis": "sign-off" if wording.is_signed(result) else "run" if decided else "",
-            "method": wording.methods(entry),
+            "basis": _basis(result, decided),
+            "method": result_wording.methods(entry),
             "cases": "; ".join(entry.cases),
             "parent": statement.parent,
             "assumptions": "; ".join(statement.assumptions),
@@ -45,9 +47,10 @@ def _rows(coverage: Coverage) -> Iterator[_Row]:
         for found in entry.evidence:
             yield _judged(found.result, found) | {"row": "case", "cases": found.result.case}
     for cells in wording.signoff_rows(coverage):
-        yield dict(zip(("row", "id", "status", "method", "by", "reason", "source"), ("sign-off", *cells), strict=True))
+        yield dict(zip(_SIGNOFF_COLUMNS, ("sign-off", *cells), strict=True))
+    provisional = result_wording.provisional_total(entry.result for entry in coverage.entries)
     for status, count in wording.totals(coverage).items():
-        yield {"row": "total", "status": status, "count": count}
+        yield {"row": "total", "status": status, "count": count, "text": provisional * (status == "pass")}
     for gap in coverage.gaps:
         source = wording.place(coverage, gap.file, gap.line)
         yield {"row": "gap", "id": gap.requirement, "reason": gap.kind, "text": gap.message, "source": source}
@@ -55,11 +58,19 @@ def _rows(coverage: Coverage) -> Iterator[_Row]:
         yield {"row": "warning", "text": message, "source": source}
 
 
+def _basis(result: RequirementResult, decided: Evidence | None) -> str:
+    if result_wording.is_signed(result):
+        return "sign-off"
+    return result_wording.ANALYSIS if result.analysis else "run" if decided else ""
+
+
 def _judged(result: RequirementResult, found: Evidence | None) -> _Row:
-    keys = ("id", "name", "status", "reason", "observed", "relation", "limit", "margin", "unit")
+    keys = ("id", "name", "status", "reason", "observed", "relation", "limit", "margin", "unit", "uncertainty")
     row: _Row = {key: getattr(result, key) for key in keys} | {"own_status": result.own, "time_s": result.time}
-    if found:
-        row |= {key: getattr(found, key) for key in ("record", "recorded", "digest", "fingerprint")}
+    row |= {"provisional": "yes" * result_wording.is_provisional(result), "exercised_s": result.exercised}
+    row["fingerprint"] = found.fingerprint if found else ""
+    if found and not found.result.analysis:
+        row |= {key: getattr(found, key) for key in ("record", "recorded", "digest")}
         row["watched_s"] = found.observed_s
     return row
 

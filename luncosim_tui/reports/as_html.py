@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from luncosim_core.coverage import CAVEAT, Coverage, Entry, Evidence, Plot
 from luncosim_core.readings import RequirementResult
+from luncosim_tui import result_wording
 from luncosim_tui.reports import wording
 from luncosim_tui.reports.markup import Markup, joined, tag
 from luncosim_tui.reports.page import badge, document, fact_list, table
@@ -14,13 +15,14 @@ from luncosim_tui.reports.svg import figure
 Plots = Mapping[Evidence, Sequence[Plot]]
 
 _MATRIX_KEY = (
-    "A margin below zero is a violation. At is the time of the worst value or the first violation. Watched for is the "
-    "mission time that the deciding case covered; a pass says nothing of later times. A status includes those of "
-    "nested requirements."
+    "A margin below zero is a violation, and ± is how far it moved under finer steps. At is the time of the worst "
+    "value or the first violation. Watched for is the mission time that the deciding case covered; a pass says nothing "
+    "of later times. Exercised for is the part of it in which the requirement could have failed. A status includes "
+    "those of nested requirements."
 )
 _PLOT_KEY = (
-    "In a plot, the solid trace spans every tick's value, a dashed line is the limit, shading shows when the measure "
-    "was looking, and dotted lines mark events and the moment that was judged."
+    "In a plot, the solid trace spans every value, at and between ticks. A dashed line is the limit, shading shows "
+    "when the measure was looking, and dotted lines mark events and the moment that was judged."
 )
 
 
@@ -63,10 +65,9 @@ def _signoffs(coverage: Coverage) -> list[Markup]:
 def _section(coverage: Coverage, index: int, plots: Plots) -> Markup:
     entry = coverage.entries[index]
     result = entry.result
-    notes = "".join(f" ({note})" for note in wording.status_notes(result))
     return tag(
         "section",
-        tag("h3", result.id, " ", _status(result), notes),
+        tag("h3", result.id, " ", _status(result), wording.in_brackets(result)),
         tag("p", result.text),
         fact_list(wording.statement_facts(coverage, entry)),
         *(_evidence(coverage, found, plots.get(found, ())) for found in entry.evidence),
@@ -76,9 +77,9 @@ def _section(coverage: Coverage, index: int, plots: Plots) -> Markup:
 
 
 def _evidence(coverage: Coverage, found: Evidence, plots: Sequence[Plot]) -> Markup:
-    heading = tag("h4", f"Case {found.result.case} ", _status(found.result))
+    heading = tag("h4", f"Case {found.result.case} ", _status(found.result), wording.in_brackets(found.result))
     pictures = list(map(figure, plots))
-    if not pictures and found.measures and found.result.status != "stale":
+    if not pictures and found.measures and found.result.status != "stale" and not found.result.analysis:
         pictures = [tag("small", "No plot: the record is missing or damaged, or holds no value for these measures.")]
     facts = fact_list(wording.evidence_facts(coverage, found))
     return tag("div", tag("div", heading, facts), tag("div", *pictures), class_="evidence")
@@ -107,7 +108,7 @@ def _approval(coverage: Coverage) -> Markup:
 
 
 def _status(result: RequirementResult) -> Markup:
-    return badge(result.status, " signed" * wording.is_signed(result))
+    return badge(result.status, " signed" * result_wording.is_signed(result))
 
 
 def _link(index: int, entry: Entry) -> Markup:

@@ -6,17 +6,22 @@ from typing import Any
 import msgspec
 
 from luncosim_core.coverage import CAVEAT, Coverage
+from luncosim_tui import result_wording
 
 
 def coverage_json(coverage: Coverage) -> dict[str, Any]:
     """Each requirement has the keys that `run` gives it, and then the rest of its entry."""
-    rows = [(entry := msgspec.to_builtins(it)).pop("result") | entry for it in coverage.entries]
+    rows = [
+        (entry := msgspec.to_builtins(it)).pop("result") | entry | {"method": result_wording.methods(it)}
+        for it in coverage.entries
+    ]
     return {
         "status": "ok",
         "name": coverage.name,
         "note": CAVEAT,
         "covered": coverage.covered_share,
         "totals": dict(Counter(entry.result.status for entry in coverage.entries)),
+        "provisional": sum(result_wording.is_provisional(entry.result) for entry in coverage.entries),
         "requirements": rows,
         "gaps": coverage.gaps,
         "diagnostics": coverage.diagnostics,

@@ -1,6 +1,7 @@
 """The verification matrix as JUnit: a test for each requirement."""
 
 from luncosim_core.coverage import CAVEAT, Coverage, Entry
+from luncosim_tui import result_wording
 from luncosim_tui.reports import wording
 from luncosim_tui.reports.junit import JunitCase, junit
 
@@ -24,16 +25,19 @@ def _case(coverage: Coverage, entry: Entry) -> JunitCase:
     facts = [
         ("Text", result.text),
         ("Status", ", ".join([result.status, *wording.status_notes(result)])),
-        ("Method", wording.methods(entry)),
+        ("Method", result_wording.methods(entry)),
         *wording.statement_facts(coverage, entry),
         *wording.signoff_facts(coverage, entry),
     ]
     for found in entry.evidence:
         facts += [("Case", f"{found.result.case}: {found.result.status}"), *wording.evidence_facts(coverage, found)]
+    outcome, status = _OUTCOMES.get(result.status, "failure"), str(result.status)
+    if result_wording.is_provisional(result):
+        outcome, status = _OUTCOMES["unverified"], f"{result_wording.PROVISIONAL}, so {result_wording.UNTIL_VERIFIED}"
     return JunitCase(
         result.name.rpartition("::")[0] or coverage.name,
         result.id,
-        _OUTCOMES.get(result.status, "failure"),
-        ": ".join(filter(None, [result.status, wording.finding(result)])),
+        outcome,
+        ": ".join(filter(None, [status, wording.finding(result)])),
         "\n".join([*(f"{name}: {text}" for name, text in facts if text), CAVEAT]),
     )

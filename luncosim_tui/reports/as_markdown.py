@@ -26,10 +26,10 @@ def _blocks(coverage: Coverage) -> Iterator[str]:
         yield _table(wording.SIGNOFF_HEADS, signoffs)
     yield "## Requirements and evidence"
     for entry in coverage.entries:
-        yield f"### {_text(entry.result.id)}: {entry.result.status}"
+        yield f"### {_text(entry.result.id)}: {entry.result.status}{wording.in_brackets(entry.result)}"
         yield _facts([*wording.statement_facts(coverage, entry), *wording.signoff_facts(coverage, entry)])
         for found in entry.evidence:
-            yield f"#### Case {_text(found.result.case)}: {found.result.status}"
+            yield f"#### Case {_text(found.result.case)}: {found.result.status}{wording.in_brackets(found.result)}"
             yield _facts(wording.evidence_facts(coverage, found))
     yield "## Totals"
     totals = wording.totals(coverage).items()
@@ -46,8 +46,7 @@ def _blocks(coverage: Coverage) -> Iterator[str]:
 
 def _row(entry: Entry) -> tuple[str, ...]:
     result = entry.result
-    status = result.status + "".join(f" ({note})" for note in wording.status_notes(result))
-    return result.id, result.text, status, *wording.matrix_cells(entry)
+    return result.id, result.text, result.status + wording.in_brackets(result), *wording.matrix_cells(entry)
 
 
 def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -7,6 +7,7 @@ from pathlib import PurePath
 from luncosim_core.coverage import Coverage, Entry, Evidence, Gap, Signoff
 from luncosim_core.diagnostics import Location
 from luncosim_core.readings import RequirementResult, Status
+from luncosim_tui import result_wording
 
 # Near the start of every report, which is how an earlier one is told from a source.
 IMPRINT = "Written by luncosim-tui report."
@@ -20,8 +21,19 @@ MEANINGS: dict[Status, str] = {
     "waived": "Set aside by a named person; not a pass",
     "unverified": "No case verifies it, or one that does has not run",
 }
-MATRIX_HEADS = ("Status", "Method", "Cases", "Observed", "Limit", "Margin", "Unit", "At", "Watched for")
-SIGNOFF_HEADS = ("Requirement", "Signed as", "Method", "By", "Reason", "Where")
+MATRIX_HEADS = (
+    "Status",
+    "Method",
+    "Cases",
+    "Observed",
+    "Limit",
+    "Margin",
+    "Unit",
+    "At",
+    "Watched for",
+    "Exercised for",
+)
+SIGNOFF_HEADS = ("Requirement", "Signed as", "Method", "By", "Date", "Reason", "Where")
 
 
 def title(coverage: Coverage) -> str:
@@ -34,11 +46,7 @@ def totals(coverage: Coverage) -> dict[Status, int]:
 
 
 def headline(coverage: Coverage) -> str:
-    counts = totals(coverage)
-    signed = sum(entry.result.elsewhere and entry.result.status == "pass" for entry in coverage.entries)
-    others = "".join(f", {count} {status}" for status, count in counts.items() if status != "pass")
-    passes = f"{counts.get('pass', 0)} of {len(coverage.entries)} requirements pass"
-    return f"{passes}{f' ({signed} by sign-off)' * bool(signed)}{others}."
+    return f"{result_wording.tally([entry.result for entry in coverage.entries], MEANINGS)}."
 
 
 def gaps_by_kind(coverage: Coverage) -> dict[str, list[Gap]]:
@@ -55,14 +63,15 @@ def place(coverage: Coverage, file: str, line: int) -> str:
     return str(Location(inside, line)) if file else ""
 
 
-def is_signed(result: RequirementResult) -> bool:
-    """Whether a person, and no run, gave the status."""
-    return result.elsewhere or result.status == "waived" or (result.status == "fail" and not result.case)
-
-
 def status_notes(result: RequirementResult) -> list[str]:
     own = [f"own constraints: {result.own}"] if result.own else []
-    return [*["by sign-off"] * is_signed(result), *own]
+    provisional = [result_wording.PROVISIONAL] * result_wording.is_provisional(result)
+    return [*["by sign-off"] * result_wording.is_signed(result), *provisional, *own]
+
+
+def in_brackets(result: RequirementResult) -> str:
+    """What follows the status."""
+    return "".join(f" ({note})" for note in status_notes(result))
 
 
 def deciding(entry: Entry) -> Evidence | None:
@@ -77,8 +86,7 @@ def figures(result: RequirementResult) -> tuple[str, str, str]:
     rounded = (f"{result.observed:.{digits}g}" for digits in range(5, 13))
     side = (result.observed > result.limit, result.observed < result.limit)
     faithful = (text for text in rounded if (float(text) > result.limit, float(text) < result.limit) == side)
-    margin = "" if result.margin is None else f"{result.margin:.5g}"
-    return next(faithful, repr(result.observed)), f"{result.relation} {limit}", margin
+    return next(faithful, repr(result.observed)), f"{result.relation} {limit}", result_wording.margin(result, 5)
 
 
 def seconds(value: float | None) -> str:
@@ -93,17 +101,14 @@ def finding(result: RequirementResult) -> str:
     return "; ".join(filter(None, [result.reason, ", ".join(numbers + at)]))
 
 
-def methods(entry: Entry) -> str:
-    """Those that the model states, else those that were used."""
-    signed = [signoff.method for signoff in entry.signoffs if signoff.status != "waived" and not signoff.lapsed]
-    return ", ".join(entry.statement.methods or dict.fromkeys(["simulation"] * bool(entry.evidence) + signed))
-
-
 def matrix_cells(entry: Entry) -> tuple[str, ...]:
     """Those under `MATRIX_HEADS`, after the status."""
     result, found = entry.result, deciding(entry)
-    watched = seconds(found.observed_s) if found and found.result.status != "stale" else ""
-    return methods(entry), ", ".join(entry.cases), *figures(result), result.unit, seconds(result.time), watched
+    watched = (
+        seconds(found.observed_s) if found and found.result.status != "stale" and not found.result.analysis else ""
+    )
+    times = seconds(result.time), watched, result_wording.exercised(result)
+    return result_wording.methods(entry), ", ".join(entry.cases), *figures(result), result.unit, *times
 
 
 def statement_facts(coverage: Coverage, entry: Entry) -> Iterator[tuple[str, str]]:
@@ -114,6 +119,8 @@ def statement_facts(coverage: Coverage, entry: Entry) -> Iterator[tuple[str, str
         relations[relation.kind.capitalize()].append(relation.other)
     facts = [
         ("Why", result.reason),
+        ("Provisional", result_wording.UNTIL_VERIFIED * result_wording.is_provisional(result)),
+        ("Result", finding(result) * (result.analysis and not entry.evidence)),
         ("Source", f"{result.name}, {place(coverage, result.file, result.line)}"),
         ("Nested in", statement.parent),
         *(("Assumes", text) for text in statement.assumptions),
@@ -130,22 +137,23 @@ def evidence_facts(coverage: Coverage, found: Evidence) -> Iterator[tuple[str, s
         f"{it.key} from {', '.join((*it.ports, *it.events)) or 'the clock'} ({place(coverage, it.file, it.line)})"
         for it in found.measures
     )
-    facts = [
-        ("Result", finding(found.result)),
+    of_the_run = [
         ("Watched for", f"{seconds(found.observed_s)} of mission time"),
+        ("Exercised for", result_wording.exercised(found.result)),
         *(("Measure", text) for text in measures),
         ("Record", place(coverage, found.record, 0)),
         ("Recorded", found.recorded),
         ("Digest", found.digest),
-        ("Fingerprint", found.fingerprint),
     ]
+    basis = [("Method", result_wording.BY_ANALYSIS)] if found.result.analysis else of_the_run
+    facts = [("Result", finding(found.result)), *basis, ("Fingerprint", found.fingerprint)]
     return (fact for fact in facts if fact[1])
 
 
 def signoff_cells(coverage: Coverage, entry: Entry, signoff: Signoff) -> tuple[str, ...]:
     status = f"lapsed (was {signoff.status})" if signoff.lapsed else signoff.status
     where = place(coverage, signoff.file, signoff.line)
-    return entry.result.id, status, signoff.method, signoff.by, signoff.reason, where
+    return entry.result.id, status, signoff.method, signoff.by, signoff.date, signoff.reason, where
 
 
 def signoff_rows(coverage: Coverage) -> list[tuple[str, ...]]:
@@ -154,8 +162,8 @@ def signoff_rows(coverage: Coverage) -> list[tuple[str, ...]]:
 
 def signoff_facts(coverage: Coverage, entry: Entry) -> Iterator[tuple[str, str]]:
     for signoff in entry.signoffs:
-        _, status, method, by, reason, where = signoff_cells(coverage, entry, signoff)
-        yield "Sign-off", f"{status}; {method} by {by}: {reason} ({where})"
+        _, status, method, by, date, reason, where = signoff_cells(coverage, entry, signoff)
+        yield "Sign-off", f"{status}; {method} by {by}{f' on {date}' * bool(date)}: {reason} ({where})"
 
 
 def problem_rows(coverage: Coverage) -> list[tuple[str, str]]:

@@ -1,5 +1,6 @@
 """The requirement tree, its pages and its plots, on a made-up run."""
 
+import pytest
 from msgspec.structs import replace
 
 from console.console_pilot import console
@@ -8,6 +9,7 @@ from luncosim_core.commands import Excerpt, ExplainRequirement, Explanation, Fin
 from luncosim_core.coverage import Coverage, Entry, Evidence, Gap, MeasureInfo, Plot, Signoff, Statement
 from luncosim_core.readings import LogLine, RequirementResult
 from luncosim_tui.console.requirements.chart import chart
+from reports.test_result_wording import COVERAGE
 
 ROWS = [
     RequirementResult("A", "P::whole", "fail", own="pass", file="/twin/m.sysml", line=2, time=4.0),
@@ -62,6 +64,21 @@ async def test_only_a_pass_from_a_run_reads_and_counts_as_one():
         await operator.sees("SIGN P::painted", "not by a run")
         await operator.press("end")
         await operator.sees("LAPSED")
+
+
+@pytest.mark.parametrize(("unicode", "margin"), [(True, "0.90 ± 0.02 m/s"), (False, "0.90 +-0.02 m/s")])
+async def test_uncertainty_provisional_passes_analyses_and_dates_are_shown(unicode, margin):
+    run = FakeRun(state="finished", requirements=[entry.result for entry in COVERAGE.entries])
+    run.answers = {GetCoverage: COVERAGE, ExplainRequirement: Explanation([], [])}
+    async with console(run, unicode=unicode) as operator:
+        await operator.press("5")
+        await operator.sees("req 3/5*", "*1 provisional until `verify`", margin, "PASS* early", "shorten the tick")
+        for words in ((margin, "Exercised for 12.5 s"), ("not coverage until",), (), ("Method analysis",)):
+            await operator.press("enter")
+            await operator.sees("Requirement ", *words)
+            await operator.press("escape", "j")
+        await operator.press("enter")
+        await operator.sees("signed by QA on 2026-03-04")
 
 
 async def test_another_mission_s_gaps_are_left_out_with_its_requirements():

@@ -1,9 +1,7 @@
 """A record and evidence that release 0.1.0 stored, of a Twin that was at /srv/drop."""
 
 import csv
-import platform
 import shutil
-from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -68,15 +66,11 @@ def test_a_diff_finds_the_command(stored, capsys):
     assert (code, report["divergence"]["tick"]) == (0, 60)
 
 
-def test_it_replays_to_the_same_digest(stored, capsys):
+def test_a_replay_says_that_another_build_made_it(stored, capsys):
     with Record(stored / "commanded.lunrec") as record:
-        meta = record.meta
         assert record.format == 1
-    engines = ("casadi", "numpy", "pymunk", "rumoca")
-    if meta["machine"] != platform.machine() or any(meta["versions"][name] != version(name) for name in engines):
-        pytest.skip("the same bits are promised only on the same machine and engines")
     code, report = command(capsys, "replay", stored / "commanded.lunrec")
-    assert (code, report["digest"]) == (0, meta["digest"])
+    assert (code, report["samples"], report["other_build"]) == (int(not report["matches"]), 601, True)
 
 
 def test_its_evidence_is_whole_and_is_stale_only_for_the_new_version(stored, capsys, monkeypatch):

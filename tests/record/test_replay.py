@@ -16,6 +16,7 @@ from luncosim_runtime.control.jobs.headless import open_run
 from luncosim_runtime.record.reader import Record
 from luncosim_runtime.run.setup import set_up
 from luncosim_runtime.scene import assets
+from luncosim_tui.cli import main
 from twins import MODELS, command, program, run, wire, write_twin
 
 SCENE = (
@@ -109,6 +110,8 @@ def test_a_difference_names_the_event_and_the_version(twin, capsys):
     code, found = command(capsys, "replay", record)
     assert (code, found["matches"], found["divergence"]["name"]) == (1, False, "read")
     assert [(it["name"], it["a"]) for it in found["environment"]] == [("numpy", "0.1")]
+    assert main(["replay", record]) == 1
+    assert capsys.readouterr().out.startswith("another build made this record")
 
 
 def test_a_false_digest_is_a_difference(twin, capsys):

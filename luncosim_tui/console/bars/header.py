@@ -5,11 +5,12 @@ from collections import Counter
 from rich.segment import Segment
 
 from luncosim_core.commands import LAGGING_BELOW
-from luncosim_tui.console.requirements.verdict import PASS, SIGNED, is_settled_as, status_word
+from luncosim_tui.console.requirements.verdict import PASS, SIGNED, UNCONFIRMED, is_settled_as, status_word
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.lines import Line, fit, shorten
 from luncosim_tui.console.text.numbers import clock, number
+from luncosim_tui.result_wording import is_provisional
 
 SHORTEST_NAME = 8
 _STATE_STYLES = {"running": palette.GOOD + palette.STRONG, "fault": palette.BAD, "refused": palette.BAD}
@@ -100,5 +101,8 @@ def _totals(run: Mirror, terse: bool) -> Line:
         parts.append(Segment("wires ok" if terse else f"wires {sound} ok"))
     words = Counter(status_word(result)[0] for result in run.requirements)
     failed = any(is_settled_as(result, "fail", "error") for result in run.requirements)
-    requirements = f"req {words[PASS]}/{len(run.requirements)}" + (f" +{words[SIGNED]} signed" if words[SIGNED] else "")
+    requirements = f"req {words[PASS]}/{len(run.requirements)}" + UNCONFIRMED * any(
+        map(is_provisional, run.requirements)
+    )
+    requirements += f" +{words[SIGNED]} signed" * bool(words[SIGNED])
     return [*parts, Segment(f"{requirements} FAIL", palette.BAD) if failed else Segment(requirements)]

@@ -3,15 +3,25 @@
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 
+from msgspec.structs import replace
+
 from luncosim_core.commands import ExplainRequirement, Explanation
 from luncosim_core.coverage import CAVEAT, Entry, Evidence, MeasureInfo
 from luncosim_core.readings import RequirementResult
+from luncosim_tui import result_wording
 from luncosim_tui.console.details.page import Jump, LogPlace, Page, Row, field_rows, fixed_row, section, text_rows
 from luncosim_tui.console.details.source import place, source_page
 from luncosim_tui.console.details.wiring import port_page
 from luncosim_tui.console.keys import Key
 from luncosim_tui.console.requirements.chart import chart
-from luncosim_tui.console.requirements.verdict import comparison, own_word, status_in_full, status_word
+from luncosim_tui.console.requirements.verdict import (
+    comparison,
+    margin,
+    marked_word,
+    own_word,
+    status_in_full,
+    status_word,
+)
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.numbers import clock, quantity
@@ -50,7 +60,7 @@ class _View:
             self._charted = explanation
             self._charts.cache_clear()
         problem = explanation.problem if explanation else run.answers.refusal_of(query) or "Reading the evidence"
-        heading = f"{status_word(result)[0]} {result.name}"
+        heading = f"{marked_word(result)[0]} {result.name}"
         return [
             *text_rows(heading, width, status_word(result)[1] + palette.STRONG),
             *field_rows(self._fields(result, entry), width),
@@ -90,10 +100,11 @@ class _View:
             "Status": status_in_full(result) + (f"; {result.reason}" if result.reason else ""),
             "Own": f"{own}, without its nested requirements" if own else "",
             "Observed": comparison(result, 6),
-            "Margin": "" if result.margin is None else quantity(result.margin, result.unit, 6),
+            "Margin": margin(result, 6),
             "Time": "" if result.time is None else f"T+{clock(result.time)}",
+            "Exercised": f"for {time}" if (time := result_wording.exercised(result)) else "",
             "Case": result.case or "none",
-            "Method": ", ".join(statement.methods),
+            "Method": result_wording.methods(replace(entry, result=result, evidence=())),
             "Metadata": "\n".join(statement.metadata),
             "Source": place(self._run, result.file, result.line),
         }
@@ -104,7 +115,7 @@ class _View:
             for evidence, plots in zip(shown.evidence, shown.plots, strict=True):
                 result = evidence.result
                 if plots and len(shown.evidence) > 1:
-                    rows += text_rows(f"\n{status_word(result)[0]} {result.case}", width, status_word(result)[1])
+                    rows += text_rows(f"\n{marked_word(result)[0]} {result.case}", width, status_word(result)[1])
                 for plot in plots:
                     lines = chart(plot, width, 14 if width >= TALL_CHART_FROM else 7, result.status == "fail")
                     rows += [fixed_row(*line) for line in lines]
@@ -112,10 +123,10 @@ class _View:
 
     def _evidence_rows(self, entry: Entry, explanation: Explanation, width: int) -> Iterator[Row]:
         for evidence, plots in zip(explanation.evidence, explanation.plots, strict=True):
-            word, style = status_word(evidence.result)
+            word, style = marked_word(evidence.result)
             yield from text_rows(f"{word} {evidence.result.case}", width, style)
             yield from field_rows(_evidence_fields(evidence), width)
-            if evidence.measures and not plots and evidence.result.status != "stale":
+            if evidence.measures and not plots and evidence.result.status != "stale" and not evidence.result.analysis:
                 yield from text_rows("No plot: the record is gone, or has no samples of it", width, palette.FAINT)
             for measure in evidence.measures:
                 yield from self._measure_rows(measure, width)
@@ -135,7 +146,8 @@ class _View:
     def _signoff_rows(self, entry: Entry, width: int) -> Iterator[Row]:
         for it in entry.signoffs:
             lapse = "LAPSED, since the requirement has changed: " if it.lapsed else ""
-            text = f"{lapse}{it.status}{f' by {it.method}' if it.method else ''}, signed by {it.by}: {it.reason}"
+            method, date = f" by {it.method}" * bool(it.method), f" on {it.date}" * bool(it.date)
+            text = f"{lapse}{it.status}{method}, signed by {it.by}{date}: {it.reason}"
             yield from _link(text, width, self._source(it.file, it.line))
 
     def _relation_rows(self, entry: Entry, width: int) -> Iterator[Row]:
@@ -162,10 +174,17 @@ def _link(text: str, width: int, opens: Callable[[], Page] | None) -> list[Row]:
 
 def _evidence_fields(evidence: Evidence) -> dict[str, str]:
     result = evidence.result
-    return {
+    fields = {
         "Result": comparison(result, 6),
+        "Margin": margin(result, 6) * (result.uncertainty is not None),
         "Stale" if result.status == "stale" else "Reason": result.reason,
-        "Watched": f"{quantity(evidence.observed_s, 's', 6)} of mission time",
+    }
+    if result.analysis:
+        return fields | {"Method": result_wording.BY_ANALYSIS}
+    exercised = result_wording.exercised(result)
+    return fields | {
+        "Watched": f"{quantity(evidence.observed_s, 's', 6)} of mission time"
+        + f", exercised for {exercised}" * bool(exercised),
         "Recorded": evidence.recorded,
         "Record": evidence.record,
     }

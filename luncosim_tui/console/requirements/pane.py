@@ -8,19 +8,29 @@ from rich.segment import Segment
 
 from luncosim_core.coverage import Coverage
 from luncosim_core.readings import RequirementResult
+from luncosim_tui import result_wording
 from luncosim_tui.console.details.page import Jump, Page
 from luncosim_tui.console.details.source import source_page
 from luncosim_tui.console.keys import Key, Offer
 from luncosim_tui.console.requirements.gaps import gaps_page
 from luncosim_tui.console.requirements.page import requirement_page
 from luncosim_tui.console.requirements.tree import Branch, branches
-from luncosim_tui.console.requirements.verdict import LEGEND, PASS, evidence, own_word, status_word
+from luncosim_tui.console.requirements.verdict import (
+    LEGEND,
+    PASS,
+    UNCONFIRMED,
+    evidence,
+    margin,
+    marked_word,
+    own_word,
+    status_word,
+)
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.terminal.abilities import Abilities
 from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.columns import Cell, Column, share, table_row
 from luncosim_tui.console.text.lines import Line, shorten, width_of
-from luncosim_tui.console.text.numbers import clock, quantity
+from luncosim_tui.console.text.numbers import clock
 from luncosim_tui.console.widgets.table import HEADING_FROM, Cursor, Table
 
 _ALL, _NOT_PASSED = "", f"not {PASS}"
@@ -35,8 +45,8 @@ class RequirementsPane(Table):
         self._status = _ALL
         self._counts = Counter[str]()
         self._made_from: tuple[list[RequirementResult], Coverage | None, object] | None = None
-        self._id_width = self._name_width = 0
-        self._is_nested = self._has_own = False
+        self._id_width = self._name_width = self._margin_width = self._provisional = 0
+        self._is_nested = self._has_own = self._has_exercised = False
 
     def title(self) -> str:
         return f"Requirements: {self._status}" if self._status else "Requirements"
@@ -68,13 +78,14 @@ class RequirementsPane(Table):
         id_width = self._id_width
         return len(self._rows), share(
             width,
-            Column("status", 6 if width >= 50 else 4),
+            Column("status", 6 if width >= 50 else 4 + bool(self._provisional)),
             *[Column("own", 4, shown_from=50)] * self._has_own,
             Column("id", min(max(2, id_width), width // 6), id_width if width >= 70 else 0, cut="middle"),
             Column("name", 4, self._name_width),
             Column("evidence", min(13, width // 3), 40),
-            Column("margin", 12, shown_from=70, right=True),
+            Column("margin", max(12, self._margin_width), shown_from=70, right=True),
             Column("time", len(clock(self.run.status.time)), shown_from=76, right=True),
+            *[Column("exercised", 9, shown_from=100, right=True)] * self._has_exercised,
             Column("text", 20, width, shown_from=110),
         )
 
@@ -83,12 +94,13 @@ class RequirementsPane(Table):
         room = {column.title: column.width for column in columns}
         time = "" if result.time is None else clock(result.time)
         cells: dict[str, Cell] = {
-            "status": status_word(result),
+            "status": marked_word(result),
             "own": own_word(result, self.run.may_change),
             "id": (_short_id(result), palette.STRONG),
             "name": self._label(self._rows[index]),
             "evidence": _fitted_evidence(result, room["evidence"]),
-            "margin": "" if result.margin is None else quantity(result.margin, result.unit, 3),
+            "margin": margin(result, 3),
+            "exercised": (result_wording.exercised(result), palette.FAINT),
             "time": (time, palette.FAINT),
             "text": (result.text, palette.FAINT),
         }
@@ -102,6 +114,7 @@ class RequirementsPane(Table):
             return
         self._made_from = results, coverage, choices
         self._counts = Counter(status_word(result)[0] for result in results)
+        self._provisional = sum(map(result_wording.is_provisional, results))
         if self.filter_text or self._status:
             self._rows = [Branch(result) for result in results if self._passes_filters(result)]
         else:
@@ -109,6 +122,9 @@ class RequirementsPane(Table):
             self._rows = branches(results, parents, self._folded)
         self._is_nested = any(row.has_children for row in self._rows)
         self._has_own = any(row.result.own for row in self._rows)
+        self._has_exercised = any(result_wording.exercised(row.result) for row in self._rows)
+        uncertain = (row.result for row in self._rows if row.result.uncertainty is not None)
+        self._margin_width = max((width_of(margin(result, 3)) for result in uncertain), default=0)
         self._id_width = max((width_of(_short_id(row.result)) for row in self._rows), default=0)
         self._name_width = max((width_of(self._label(row)) for row in self._rows), default=0)
 
@@ -116,6 +132,7 @@ class RequirementsPane(Table):
         word = status_word(result)[0]
         is_chosen = word != PASS if self._status == _NOT_PASSED else self._status in (_ALL, word)
         status = "pending" if result.pending else "signed" if result.elsewhere else result.status
+        status += f" {result_wording.PROVISIONAL}" * result_wording.is_provisional(result)
         return is_chosen and self.matches(f"{status} {word} {result.id} {result.name}")
 
     def _label(self, row: Branch) -> str:
@@ -130,7 +147,11 @@ class RequirementsPane(Table):
         parts = [f"{passed}/{total} pass ({100 * passed // max(1, total)}%)"]
         parts += [f"{self._counts[word]} {word}" for word in LEGEND if word != PASS and self._counts[word]]
         parts += [] if gaps is None else [f"gaps {len(gaps)}"]
-        return [Segment(shorten("  ".join(parts), width), palette.STRONG)]
+        text = "  ".join(parts)
+        if self._provisional:
+            short = f"{text}  {UNCONFIRMED}{self._provisional} {result_wording.PROVISIONAL}"
+            text = next((it for it in (f"{short} until `verify`", short) if width_of(it) <= width), text)
+        return [Segment(shorten(text, width), palette.STRONG)]
 
     def _next_status(self, _: str) -> None:
         ring = [_ALL, _NOT_PASSED, *(word for word in LEGEND if self._counts[word] or word == self._status), _ALL]

@@ -3,8 +3,9 @@
 from rich.style import Style
 
 from luncosim_core.readings import RequirementResult, Status
+from luncosim_tui import result_wording
 from luncosim_tui.console.text import palette
-from luncosim_tui.console.text.numbers import number
+from luncosim_tui.console.text.numbers import number, quantity
 
 _WORDS: dict[Status, tuple[str, Style]] = {
     "pass": ("PASS", palette.GOOD),
@@ -19,7 +20,9 @@ _WORDS: dict[Status, tuple[str, Style]] = {
 PENDING = "..."
 PASS = _WORDS["pass"][0]
 SIGNED = "SIGN"
+UNCONFIRMED = "*"  # after a provisional pass
 LEGEND = {word: str(status) for status, (word, _) in _WORDS.items()} | {
+    PASS + UNCONFIRMED: f"pass, but {result_wording.PROVISIONAL}: {result_wording.UNTIL_VERIFIED}",
     SIGNED: "signed off: passed elsewhere, and not by a run",
     PENDING: "pending: it may still change",
 }
@@ -35,8 +38,21 @@ def status_word(result: RequirementResult) -> tuple[str, Style]:
     return (SIGNED, palette.ACCENT) if result.elsewhere and result.status == "pass" else _WORDS[result.status]
 
 
+def marked_word(result: RequirementResult) -> tuple[str, Style]:
+    word, style = status_word(result)
+    return word + UNCONFIRMED * (word == PASS and result_wording.is_provisional(result)), style
+
+
 def status_in_full(result: RequirementResult) -> str:
-    return LEGEND[status_word(result)[0]]
+    return LEGEND[marked_word(result)[0]]
+
+
+def margin(result: RequirementResult, digits: int) -> str:
+    if result.margin is None:
+        return ""
+    if result.uncertainty is None:
+        return quantity(result.margin, result.unit, digits)
+    return f"{result_wording.margin(result, digits)} {result.unit}".rstrip()
 
 
 def own_word(result: RequirementResult, may_change: bool) -> tuple[str, Style]:

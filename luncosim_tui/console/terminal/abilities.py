@@ -49,7 +49,8 @@ class Abilities:
         """The same cells, in what this terminal can show."""
         text, style, _ = segment
         if not self.unicode:
-            text = _NOT_ASCII.sub(lambda match: "?" * cell_len(match[0]), text.translate(_STAND_INS))
+            text = text.replace("± ", "+-").translate(_STAND_INS)
+            text = _NOT_ASCII.sub(lambda match: "?" * cell_len(match[0]), text)
         elif self.slow_link:
             text = text.translate(_CHEAP_STAND_INS)
         return Segment(text, style and _adapt_style(style, self))

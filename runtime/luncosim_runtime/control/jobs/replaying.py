@@ -22,12 +22,14 @@ from luncosim_runtime.control.session import Session
 from luncosim_runtime.cosim.clock import ticks_in
 from luncosim_runtime.record.comparing import Change, Divergence, environment_changes, first_divergence, port_changes
 from luncosim_runtime.record.restoring import ModuleEdit, PastRun, Restored, SentCommand
+from luncosim_runtime.record.schema import FORMAT_VERSION
 from luncosim_runtime.run.recorded import Run
 from luncosim_runtime.run.setup import Progress, quietly, set_up_restored
 
 # A run that ended in one of these was stopped from outside its ticks, so the fault does not come again.
 _OUTSIDE_FAULTS = {"record-failed", "physics-body-escaped"}
 _TICKS_PER_REPORT = 2000
+OTHER_BUILD = "another build made this record, and two builds need not give the same bits"
 
 
 class Replayed(Struct, frozen=True):
@@ -38,6 +40,7 @@ class Replayed(Struct, frozen=True):
     samples: int
     divergence: Divergence | None  # `a` is the record and `b` is the replay
     environment: list[Change]
+    other_build: bool  # than made the record, so the bits may differ with nothing wrong
 
 
 def replay(path: Path, *, trust: bool, progress: Progress = quietly) -> Replayed:
@@ -61,7 +64,10 @@ def replay(path: Path, *, trust: bool, progress: Progress = quietly) -> Replayed
         if not divergence and facts.digest not in (None, digest):
             divergence = Divergence(run.clock.tick, run.clock.time, "digest", "of the run", facts.digest, digest)
         status: Literal["same", "different"] = "different" if divergence else "same"
-        return Replayed(status, not divergence, digest, facts.digest, rerun.samples, divergence, environment)
+        other_build = _is_of_another_build(record, environment)
+        return Replayed(
+            status, not divergence, digest, facts.digest, rerun.samples, divergence, environment, other_build
+        )
 
 
 def resume(launch: Launch, on_line: OnLine = unheard, progress: Progress = quietly) -> Ended:
@@ -105,6 +111,10 @@ def _restoring(record: PastRun, *, keep: bool = False) -> Iterator[Restored]:
     finally:
         if not keep:
             restored.remove()
+
+
+def _is_of_another_build(record: PastRun, environment: Iterable[Change]) -> bool:
+    return record.format != FORMAT_VERSION or any(it.name not in ("machine", "processor") for it in environment)
 
 
 def _faulted(record: PastRun) -> bool:
@@ -173,7 +183,8 @@ class _Rerun:
         divergence, environment = self.compare(refused, whole=False)
         if divergence:
             others = "".join(f", and {it.name} was {it.a} but is {it.b}" for it in environment)
-            message = f"the replay differs at {divergence}{others}; start another run"
+            why = f"{OTHER_BUILD}: " * _is_of_another_build(self._record, environment)
+            message = f"{why}the replay differs at {divergence}{others}; start another run"
             raise self._record.refusal("diverged", message)
 
     @contextmanager

@@ -1,0 +1,83 @@
+"""What the command line, the console and the reports all say of a requirement's result."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from decimal import ROUND_CEILING, Decimal, localcontext
+
+from luncosim_core.coverage import Entry
+from luncosim_core.readings import RequirementResult, Status
+
+ANALYSIS = "analysis"
+BY_ANALYSIS = f"{ANALYSIS} of the model alone, so there is no record"
+PROVISIONAL = "provisional"
+UNTIL_VERIFIED = "not coverage until `verify` confirms it"
+
+
+def is_provisional(result: RequirementResult) -> bool:
+    return result.provisional and result.status == "pass" and not result.pending
+
+
+def is_signed(result: RequirementResult) -> bool:
+    """Whether a person, and no run, gave the status."""
+    is_unexplained = result.status == "fail" and not (result.case or result.analysis)
+    return result.elsewhere or result.status == "waived" or is_unexplained
+
+
+def tally(results: Sequence[RequirementResult], order: Iterable[Status] = ()) -> str:
+    """Such as `3 of 4 requirements pass (1 by sign-off), 1 fail`."""
+    counts = Counter(dict.fromkeys(order, 0))
+    counts.update(result.status for result in results)
+    signed = sum(result.elsewhere and result.status == "pass" for result in results)
+    kinds = "; ".join(filter(None, [f"{signed} by sign-off" * bool(signed), provisional_total(results)]))
+    others = "".join(f", {count} {status}" for status, count in counts.items() if count and status != "pass")
+    return f"{counts['pass']} of {len(results)} requirements pass{f' ({kinds})' * bool(kinds)}{others}"
+
+
+def provisional_total(results: Iterable[RequirementResult]) -> str:
+    count = sum(map(is_provisional, results))
+    return f"{count} {PROVISIONAL}: {UNTIL_VERIFIED}" * bool(count)
+
+
+def methods(entry: Entry) -> str:
+    """Those that the model states, else those that were used. An analysis is always called one."""
+    signed = [signoff.method for signoff in entry.signoffs if signoff.status != "waived" and not signoff.lapsed]
+    if entry.result.analysis:
+        return ", ".join(dict.fromkeys([ANALYSIS, *signed]))
+    used = [ANALYSIS if found.result.analysis else "simulation" for found in entry.evidence]
+    return ", ".join(entry.statement.methods or dict.fromkeys(used + signed))
+
+
+def exercised(result: RequirementResult) -> str:
+    """For how long a pass could have failed."""
+    time = result.exercised
+    if time is None or result.status != "pass" or result.analysis:
+        return ""
+    return f"{time:.0f} s" if time >= 1000 else f"{time:.4g} s"
+
+
+def margin(result: RequirementResult, digits: int) -> str:
+    """With its uncertainty if it has one, but without the unit. `digits` is the most that it needs by itself."""
+    value, spread = result.margin, result.uncertainty
+    if value is None:
+        return ""
+    if spread is None:
+        return f"{value + 0.0:.{digits}g}"
+    if not (spread and math.isfinite(spread) and math.isfinite(value)):
+        return f"{value + 0.0:.{digits}g} ± {spread:g}"
+    return _plus_or_minus(Decimal(f"{value:.12g}"), Decimal(f"{spread:.12g}"), digits)
+
+
+def _plus_or_minus(value: Decimal, spread: Decimal, digits: int) -> str:
+    """Both to the first digit of the spread, which is rounded up. More if that would hide which is the larger."""
+    place = max(spread.adjusted(), value.adjusted() - digits + 1) if value else spread.adjusted()
+    with localcontext(prec=40):
+        while True:
+            step = Decimal(1).scaleb(place)
+            shown, bound = value.quantize(step), spread.quantize(step, ROUND_CEILING)
+            if (abs(shown) > bound) == (abs(value) > spread) and (shown or 100 * abs(value) < spread):
+                break
+            place -= 1
+    if place >= -6 and max(abs(shown), bound) < 10**7:
+        return f"{shown:zf} ± {bound:f}"
+    return f"{f'{shown:e}' if shown else 0} ± {bound:e}".replace("e+", "e")
