@@ -8,11 +8,12 @@ import sys
 
 from distributed import Scheduler, Worker
 
-from luncosim_runtime.study import build, cluster_worker
+from luncosim_core.build import build_identity
+from luncosim_runtime.study import cluster_worker
 from luncosim_runtime.study.cluster_process import Process
 
 KILLS_WORKER, KILLS_PROCESS = 666, 667  # seeds
-ask, versions = Process.ask, build.versions()
+ask, versions = Process.ask, build_identity()
 
 
 def ask_or_die(process, question):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from luncosim_core.versions import version
+from luncosim_core.build import TOOL, build_identity
 from luncosim_runtime.evidence.lookups import Address
 from luncosim_runtime.evidence.store import Lookup
 from luncosim_runtime.scene.assets import AssetError, Assets
@@ -15,7 +15,6 @@ from luncosim_runtime.scene.twin import MANIFEST
 from luncosim_runtime.verification.fingerprints import digest
 
 _LIBRARY = "lunco://"
-_TOOL = "luncosim-tui"
 _CLASS_FILES = "the set of Modelica files"
 _CLASS = re.compile(rb"\b(?:model|block|class|package|record|function|connector|type)\s+(?=(\w+))")
 
@@ -43,7 +42,7 @@ class Sources:
 
     def digests(self, contents: Iterable[tuple[Path, bytes]]) -> dict[str, str]:
         files = {self.name(file): content_digest(content) for file, content in contents}
-        others = {name: self._now(name) for name in (MANIFEST, _TOOL)}
+        others = {name: self._now(name) for name in (MANIFEST, TOOL)}
         return files | others | {_CLASS_FILES: self._class_files(_modelica(files))}
 
     def lookups(self, found: Mapping[Address, Path | None]) -> tuple[Lookup, ...]:
@@ -92,8 +91,8 @@ class Sources:
 
     def _digest_now(self, name: str) -> str:
         twin = self._assets.twin
-        if name == _TOOL:
-            return version(_TOOL)
+        if name == TOOL:
+            return digest(sorted(build_identity().items()))
         if name == MANIFEST:  # only what a run reads of it
             return digest(twin.manifest.name, twin.manifest.modelica, twin.manifest.children, twin.manifest.settings)
         content = self._content(name)

@@ -5,15 +5,14 @@ import secrets
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from luncosim_core.build import build_identity
 from luncosim_core.diagnostics import Diagnostic, FaultError, Location, warning
 from luncosim_core.folders import state_folder
 from luncosim_core.readings import Event
-from luncosim_core.versions import version
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.traces import Curves
 from luncosim_runtime.record.spool import Spool
@@ -23,16 +22,6 @@ from luncosim_runtime.run.describing import describe
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.simulation import Simulation
 
-_RECORDED_VERSIONS = (
-    "luncosim-tui",
-    "astronomy-engine",
-    "casadi",
-    "mujoco-core",
-    "numpy",
-    "pymunk",
-    "rumoca",
-    "usd-core",
-)
 _LOW_DISK_BYTES = 200_000_000
 
 
@@ -61,11 +50,6 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
-@cache
-def _versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {name: version(name) for name in _RECORDED_VERSIONS}
-
-
 def _open_record(setup: Setup, simulation: Simulation) -> RecordWriter:
     assembly, clock = setup.assembly, simulation.clock
     name = f"{setup.name}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}.lunrec"
@@ -84,7 +68,7 @@ def _open_record(setup: Setup, simulation: Simulation) -> RecordWriter:
         entities={path: entity.id for path, entity in assembly.mission.entities.items()},
         description=replace(describe(setup), ports=[], wires=[]),  # those two have their own places
         started=now(),
-        versions=_versions(),
+        versions=build_identity(),
         machine=platform.machine(),
     )
     simulation.inputs.keep_in(record, clock)

@@ -5,11 +5,11 @@ design, vectors         a run's number -> its trial
 preparing, checking     what is refused before any run, and the files that the runs read
 relevance               which of a Twin's requirement files cannot bear on the case
 bench, workers          a trial -> its result; what a study asks of whatever runs many
-local, local_bench      workers on this machine, and the inside of each
+local                   workers on this machine
 cluster, cluster_link   workers on Dask, and the connection to its scheduler
 bundle, bundle_entries  the sources that those workers are sent
 cluster_worker          what runs on one, with its cluster_process, and cluster_bench inside that
-build, store            which installation gave a result; results on disk, so that a study resumes
+store                   results on disk, so that a study resumes
 statistics, tally       results -> a finding for each requirement
 groups                  findings by variant and by grid point
 search, timing          where a verdict changes with a value, or with the tick

@@ -16,10 +16,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from luncosim_core.build import build_identity
 from luncosim_core.diagnostics import InputError, error
 from luncosim_core.studies import Job, Trial, TrialResult
 from luncosim_runtime.study import cluster_worker
-from luncosim_runtime.study.build import versions
 from luncosim_runtime.study.bundle import Bundle
 from luncosim_runtime.study.cluster_link import Link
 
@@ -107,12 +107,12 @@ class ClusterWorkers:
         for address in self._workers.keys() - threads.keys():
             yield from self._lose(address)
         if new := sorted(threads.keys() - self._workers.keys()):
-            for address, theirs in sorted(self._link.call(new, versions).items()):
+            for address, theirs in sorted(self._link.call(new, build_identity).items()):
                 self._refuse_unlike(address, theirs)
                 self._workers[address] = _Worker(threads[address])
 
     def _refuse_unlike(self, address: str, theirs: dict[str, str] | BaseException) -> None:
-        ours = versions()
+        ours = build_identity()
         if isinstance(theirs, BaseException):
             wrong = f"cannot load luncosim-tui {ours['luncosim-tui']} ({theirs})"
         elif unlike := [name for name in ours if theirs.get(name) != ours[name]]:

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import msgspec
 
+from luncosim_core.build import build_identity
 from luncosim_core.diagnostics import InputError, Location, error
 from luncosim_core.folders import state_folder
 from luncosim_core.studies import TrialResult
-from luncosim_runtime.study.build import versions
 from luncosim_runtime.study.preparing import Study, files_under
 
 _VERSIONS_KEPT = 3  # of one study file, so that undoing an edit costs no runs
@@ -36,7 +36,7 @@ class ResultStore:
                 raise _changed(file)
         family = _digest(str(study.file.path.resolve()))
         sources = [(os.fsencode(file), content) for file, content in self._contents.items()]
-        key = _digest([study.job, versions(), platform.machine(), sources])
+        key = _digest([study.job, build_identity(), platform.machine(), sources])
         self.path = state_folder("studies") / f"{family}-{key}.sqlite"
         self._saved_at = 0.0
         with self._explaining():

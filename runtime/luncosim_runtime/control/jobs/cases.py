@@ -1,12 +1,9 @@
 """Sets cases up and runs them, several at a time."""
 
-import multiprocessing
-import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence, Set
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from concurrent.futures.process import BrokenProcessPool
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence, Set
+from contextlib import closing
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
@@ -16,6 +13,7 @@ from luncosim_core.diagnostics import Diagnostic, InputError, error, raise_error
 from luncosim_core.launch import Launch, Outcome
 from luncosim_core.readings import RequirementResult
 from luncosim_runtime.control.jobs.headless import INTERRUPTED, open_run, to_end
+from luncosim_runtime.control.jobs.pool import Pool, cores
 from luncosim_runtime.control.jobs.testing import MAX_TICKS, to_verdict, with_dangling_wires_allowed
 from luncosim_runtime.run.setup import Progress, Setup, quietly, set_up_cases
 from luncosim_runtime.scene.twin import Twin, find_twin
@@ -79,35 +77,29 @@ def case_setups(
 
 def _run_all(launch: Launch, setups: Sequence[Setup], jobs: int) -> Iterator[Done]:
     ticks = sum(MAX_TICKS if setup.until is None else setup.until / setup.assembly.mission.tick_s for setup in setups)
-    workers = min(len(setups), jobs or (os.cpu_count() or 1 if ticks > _WORTH_PROCESSES else 1))
+    workers = min(len(setups), jobs or (cores() if ticks > _WORTH_PROCESSES else 1))
     if workers < 2:
         for setup in setups:
             yield (done := _run(setup))
             if INTERRUPTED in (done.outcome.diagnostics or ()):
                 return
         return
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
-    try:
-        futures = [pool.submit(_run_named, launch, {case.name for case in setup.cases}) for setup in setups]
-        for future in as_completed(futures):
-            yield future.result()
-    except BrokenProcessPool:
-        problem = error("lost", "a run's process died; run `verify --jobs 1` to see which. Finished cases are kept")
-        yield Done(Outcome("fault", diagnostics=[problem]), [])
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with closing(Pool(partial(_runner, launch), _lost, workers, attempts=1)) as pool:
+        yield from pool.run({case.name for case in setup.cases} for setup in setups)
 
 
-@cache
-def _workers_plan(target: str) -> tuple[Twin, Plan]:
-    """Read once, however many runs the process takes."""
-    twin = find_twin(target)
-    return twin, plan_of(twin)
+def _lost(names: Set[str], how: str) -> Done:
+    problem = error("lost", f"the process of {', '.join(sorted(names))} died ({how}); try `verify --jobs 1`")
+    return Done(Outcome("fault", diagnostics=[problem]), [])
 
 
-def _run_named(launch: Launch, names: Set[str]) -> Done:
+def _runner(launch: Launch) -> Callable[[Set[str]], Done]:
+    twin = find_twin(launch.target)
+    return partial(_run_named, launch, twin, plan_of(twin))
+
+
+def _run_named(launch: Launch, twin: Twin, plan: Plan, names: Set[str]) -> Done:
     """In a process of its own, which finds the models already compiled."""
-    twin, plan = _workers_plan(launch.target)
     found = list(plan.diagnostics)
     setups = list(case_setups(launch, twin, plan, [it for it in plan.all_cases if it.name in names], quietly, found))
     raise_errors(found)

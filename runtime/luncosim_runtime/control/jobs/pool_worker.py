@@ -1,7 +1,8 @@
-"""The process in which a local worker runs its trials. Its link brings a job and then batches of trials."""
+"""The inside of one of a pool's processes. Its link brings what makes its function, and then batches of tasks."""
 
 import gc
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -11,31 +12,27 @@ from multiprocessing.connection import Connection
 from queue import SimpleQueue
 
 from luncosim_core.diagnostics import InputError
-from luncosim_core.studies import Trial
 
 
 def _work(link: Connection) -> None:
     gc.set_threshold(50_000)  # as the command line does
-    trials = SimpleQueue[Trial]()
-    job = link.recv()
+    messages = SimpleQueue[bytes]()  # unpickling imports, which is slow, and only this thread should do
 
     def listen() -> None:
-        """However the study ends, its end of the link closes, and then nothing here may outlive it."""
+        """However the parent ends, its end of the link closes, and then nothing here may outlive it."""
         with suppress(EOFError, OSError):
             while True:
-                for trial in link.recv():
-                    trials.put(trial)
+                messages.put(link.recv_bytes())
         os.killpg(0, signal.SIGKILL)
 
     threading.Thread(target=listen, daemon=True).start()
-    from luncosim_runtime.study.bench import Bench
-
-    bench = Bench(job)
+    perform = pickle.loads(messages.get())()
     link.send(None)
     while True:
-        trial, began = trials.get(), time.perf_counter()
-        result = bench.run(trial)
-        link.send((result, time.perf_counter() - began))
+        for task in pickle.loads(messages.get()):
+            began = time.perf_counter()
+            result = perform(task)
+            link.send((result, time.perf_counter() - began))
 
 
 if __name__ == "__main__":

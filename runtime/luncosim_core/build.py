@@ -1,0 +1,30 @@
+"""What tells one installation from another. Records, studies and evidence all carry it."""
+
+import hashlib
+import sys
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from luncosim_core.versions import version
+
+TOOL = "luncosim-tui"
+_PACKAGES = ("luncosim_core", "luncosim_runtime", "luncosim_sysml")  # the console's code bears on no result
+_ENGINES = ("astronomy-engine", "casadi", "mujoco-core", "numpy", "pint", "pymunk", "rumoca", "usd-core")
+
+
+@cache
+def build_identity() -> dict[str, str]:
+    """Two checkouts may carry one version number, so the code counts too."""
+    own = {TOOL: f"{version(TOOL)} (build {_code_digest()})", "python": "{}.{}".format(*sys.version_info)}
+    return own | {name: version(name) for name in _ENGINES}
+
+
+def _code_digest() -> str:
+    digest = hashlib.sha256()
+    for package in _PACKAGES:
+        spec = find_spec(package)
+        assert spec and spec.origin
+        for file in sorted(Path(spec.origin).parent.rglob("*.py"), key=str):
+            digest.update(file.read_bytes())
+    return digest.hexdigest()[:12]
