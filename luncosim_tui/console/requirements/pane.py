@@ -132,8 +132,8 @@ class RequirementsPane(Table):
         word = status_word(result)[0]
         is_chosen = word != PASS if self._status == _NOT_PASSED else self._status in (_ALL, word)
         status = "pending" if result.pending else "signed" if result.elsewhere else result.status
-        status += f" {result_wording.PROVISIONAL}" * result_wording.is_provisional(result)
-        return is_chosen and self.matches(f"{status} {word} {result.id} {result.name}")
+        mark = f" {result_wording.PROVISIONAL}" * result_wording.is_provisional(result)
+        return is_chosen and self.matches(f"{status}{mark} {word} {result.id} {result.name}")
 
     def _label(self, row: Branch) -> str:
         name = row.result.name.rpartition("::")[2]
