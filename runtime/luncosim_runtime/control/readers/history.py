@@ -59,13 +59,15 @@ class History:
     def _sample(self, first_tick: int, rows: Values, curves: Curves) -> None:
         movers, ends = self._movers, np.arange(-first_tick % self._stride, len(rows), self._stride)
         # Each stretch ends with a sample, but for the last, which stays open and may be empty.
-        starts, unseen = np.append(0, ends + 1), np.full(len(movers), np.nan)
-        lows, highs = np.vstack([rows, unseen]), np.vstack([rows, unseen])
+        starts = np.append(0, ends + 1)
+        lows, highs = np.full((2, len(starts), len(movers)), np.nan)
+        filled = starts[starts < len(rows)]
+        lows[: len(filled)], highs[: len(filled)] = np.fmin.reduceat(rows, filled), np.fmax.reduceat(rows, filled)
         for slot, curve in curves.items():
-            place = self._places[slot]
-            lows[:-1, place], highs[:-1, place], _ = envelope(curve, first_tick, rows[:, place])
+            low, high, _ = envelope(curve, first_tick, rows[:, (place := self._places[slot])])
+            lows[: len(filled), place] = np.fmin.reduceat(low, filled)
+            highs[: len(filled), place] = np.fmax.reduceat(high, filled)
         lows[0], highs[0] = np.fmin(lows[0], self._low[movers]), np.fmax(highs[0], self._high[movers])
-        lows, highs = np.fmin.reduceat(lows, starts), np.fmax.reduceat(highs, starts)
         samples = np.vstack([self._before[movers], rows[ends]])
         self._before[movers], self._low[movers], self._high[movers] = samples[-1], lows[-1], highs[-1]
         self._samples.extend(peak_or_sample(samples[:-1], samples[1:], lows[:-1], highs[:-1])[-_SAMPLES:].copy())
