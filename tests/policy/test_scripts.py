@@ -102,7 +102,7 @@ def test_this_task_replaces_the_task_whenever_it_is_set(tmp_path):
     [
         ('get(me, "u")', 2.0),
         ('get(me, "none")', None),
-        ('find("/None")', -1),
+        ('find("/None") == -1', True),
         ('set(me, "none", 1)', False),
         ('param(me, "p") + param(me, "q", 1)', 4.0),
         ("name(parent(children(me)[0]))", "/Rig"),
@@ -164,7 +164,7 @@ def test_a_hook_that_nothing_runs_is_refused(tmp_path, capsys, target, line, cod
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("fn on_tik(me) {}", "on_tick?"),
+        ("fn on_landing(me) {}", "is not a hook"),
         ("fn on_visualization(me, ctx) {}", "not run"),
         ("fn f() { emitt(1) }", "emit?"),
         ("fn f() { despawn(1) }", "structure is fixed"),

@@ -5,6 +5,7 @@ script, modules                 one script's hooks and task, tick by tick; its i
 nodes, tasks                    a script's values -> task trees; running them
 decisions, objectives           questions to the operator; goals that are judged beside the task
 functions/, arguments, foreign  the host functions; checks on what they are given; commands that only LunCoSim has
+misses                          when a call that was refused, or found nothing, is a fault
 usage, lint, events             what a script's text shows: its calls, its mistakes, and the events that it can raise
 outline, probing                a script as a screen shows it; a look into one that changes nothing
 piloting, autopilot, steering   who drives each vessel; routes; the controls that reach a point

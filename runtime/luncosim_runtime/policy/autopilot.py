@@ -26,7 +26,7 @@ class Autopilot:
     def __init__(self, world: "World", vessel: str, tree: Node, handling: Handling) -> None:
         self.world = world
         self.owner = vessel
-        self.moved = False
+        self.moved = self.is_testing = False
         self.tree = tree
         self.handling = handling
         self.legs: list[Node] = []

@@ -1,6 +1,7 @@
 """What a script's text shows would never run, or would fail when it is reached."""
 
 from collections.abc import Iterator
+from difflib import get_close_matches
 
 from luncosim_core.catalogue import command_types
 from luncosim_core.diagnostics import Diagnostic, advice, error, warning
@@ -19,6 +20,7 @@ _NEEDLESS = {
 }
 # Rhai's keywords that are written as calls.
 _KEYWORDS = {"Fn", "call", "curry", "debug", "eval", "is_def_fn", "is_def_var", "is_shared", "print", "type_of"}
+_NEARLY = 0.85  # one letter wrong in seven
 COMMANDS = command_types()
 
 
@@ -36,6 +38,7 @@ def call_problems(script: rhai.Program) -> Iterator[Diagnostic]:
 def _idle_hooks(script: rhai.Program) -> Iterator[Diagnostic]:
     used = {call.name for call in script.calls}
     used |= {name for call in script.calls if call.name == "Fn" for name in call.literal_args if type(name) is str}
+    missing = HOOKS.keys() - {name for name, _ in script.functions}
     for function in script.definitions:
         name, at = function.name, function.at
         if name in used:
@@ -47,6 +50,8 @@ def _idle_hooks(script: rhai.Program) -> Iterator[Diagnostic]:
                 yield error("bad-hook", message, at)
         elif name in _NEEDLESS:
             yield warning("idle-hook", f"{name} is not run, as {_NEEDLESS[name]}; remove it", at)
+        elif meant := get_close_matches(name.lower(), missing, 1, _NEARLY):
+            yield error("bad-hook", f"{name} is not a hook, so it would never run; did you mean {meant[0]}?", at)
         elif name.startswith("on_"):
             fix = advice(name, HOOKS, f"the hooks are {', '.join(HOOKS)}")
             yield warning("idle-hook", f"{name} is not a hook and nothing calls it; {fix}", at)
@@ -64,7 +69,7 @@ def _refused_calls(script: rhai.Program) -> Iterator[Diagnostic]:
             message = f"reaching this is a fault: {reason}"
             said.setdefault(message, warning("unsupported-function", message, call.location))
         elif sent is not None and not any(sent in known for known in (COMMANDS, QUERIES, DISPLAY_COMMANDS)):
-            message = f"there is no command {sent}, so this does nothing; {advice(sent, COMMANDS, 'remove it')}"
+            message = f"there is no command {sent}, so this is refused; {advice(sent, COMMANDS, 'remove it')}"
             said.setdefault(message, warning("unknown-command", message, call.location))
     yield from said.values()
 

@@ -11,15 +11,20 @@ from luncosim_runtime import rhai
 from luncosim_runtime.policy.decisions import Decisions
 from luncosim_runtime.policy.events import TASK_EVENTS
 from luncosim_runtime.policy.functions import host_functions
+from luncosim_runtime.policy.functions.registry import meter
 from luncosim_runtime.policy.functions.trees import as_task
+from luncosim_runtime.policy.misses import Rule
 from luncosim_runtime.policy.objectives import Objectives
 from luncosim_runtime.policy.tasks import Progress, Task, Trail
 from luncosim_runtime.policy.world import World
 from luncosim_runtime.rhai import FnPtr, RhaiError, Value
+from luncosim_runtime.rhai.dispatch import ADVICE_OPERATIONS
+from luncosim_runtime.rhai.uses import DROPPED, READ, uses_of_running_call
 from luncosim_runtime.scene.mission import Program
 
 # Each hook's arguments in the short signature. The long one adds `ctx`.
 HOOKS = {"on_start": 1, "task": 1, "mission": 1, "on_event": 2, "on_tick": 1, "on_stop": 1}
+_OPERATIONS_PER_MISS = 20
 TaskState = Literal["none", "running", "complete", "failed"]
 
 
@@ -39,6 +44,7 @@ class PolicyScript:
         self.path = program.path
         self.this: dict[str, Value] = {}
         self.hook = ""  # the one that is running
+        self.is_testing = False  # a condition is running, so its result is used
         self.subscriptions: list[tuple[str, bool]] = []
         self.decisions = Decisions()
         self.objectives: Objectives | None = None
@@ -144,6 +150,14 @@ class PolicyScript:
         if text not in self._warned:
             self._warned.add(text)
             self.world.say(text, self.path, "warning")
+
+    def missed(self, problem: Callable[[], str], is_unnoticed: Rule) -> None:
+        """A host function was refused or found nothing. That is a fault, unless the script can tell."""
+        budget = meter(self)
+        budget.spend(_OPERATIONS_PER_MISS)
+        if is_unnoticed(uses_of_running_call(READ if self.is_testing else DROPPED)):
+            budget.spend(ADVICE_OPERATIONS)
+            raise RhaiError(problem())
 
     def _run_top_level(self) -> None:
         self.hook = "top level"

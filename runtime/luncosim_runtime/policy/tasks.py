@@ -24,6 +24,7 @@ Progress = Generator["Task", None, bool]
 class Actor(Protocol):
     world: "World"
     owner: str
+    is_testing: bool  # set while a condition runs
     moved: bool  # set when what it waits for changes
 
     def callback(self, pointer: FnPtr) -> Callable[[], Value]: ...
@@ -107,7 +108,11 @@ def condition(pointer: FnPtr, actor: Actor) -> Callable[[], bool]:
     call = actor.callback(pointer)
 
     def holds() -> bool:
-        result = call()
+        actor.is_testing = True
+        try:
+            result = call()
+        finally:
+            actor.is_testing = False
         if type(result) is not bool:
             raise RhaiError(f"a task's condition gave {type_name(result)}; return true or false")
         return result

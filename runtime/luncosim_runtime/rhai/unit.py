@@ -15,6 +15,7 @@ from luncosim_runtime.rhai.limits import ITEMS_PER_OPERATION, Limits
 from luncosim_runtime.rhai.support import GLOBALS, Constant
 from luncosim_runtime.rhai.syntax import nodes
 from luncosim_runtime.rhai.syntax.program import Program, parse, parse_file
+from luncosim_runtime.rhai.uses import PROGRAM
 from luncosim_runtime.rhai.values import CONTAINERS, UNBOUND, Box, FnPtr, Function, Value, clone, wrong_type
 
 Scope = dict[str, Box]
@@ -80,7 +81,7 @@ class Unit(Dispatcher):
         assembly, code = _compiled(program, host.meter.limits, frozenset(host.functions), host.visible_constants)
         self.target = assembly.target
         linked = {name: getattr(self, name) for name in _LINKED_METHODS}
-        self.namespace = self._link(assembly, code, GLOBALS | linked | {"meter": self.meter})
+        self.namespace = self._link(assembly, code, GLOBALS | linked | {"meter": self.meter, PROGRAM: program})
         self.main: Function = self.namespace[_MAIN]
         for (name, arity, this_type), node in self.definitions.items():
             function = self.namespace[function_symbol(name, arity, this_type)]

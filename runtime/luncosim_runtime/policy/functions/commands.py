@@ -16,6 +16,7 @@ from luncosim_runtime.policy.functions.registry import (
     text,
     unsupported,
 )
+from luncosim_runtime.policy.misses import Rule, is_compared, is_ignored
 from luncosim_runtime.rhai import RhaiError, Value
 from luncosim_runtime.rhai.values import weigh
 
@@ -67,20 +68,32 @@ def notify(caller: Caller, message: Value) -> None:
     notify_kind(caller, message, "info")
 
 
-@host
-def cmd(caller: Caller, name: Value, parameters: Value = None) -> dict[str, Value]:
+def command(caller: Caller, name: Value, parameters: Value, is_unnoticed: Rule) -> dict[str, Value]:
     reply: dict[str, Value] = {"id": caller.world.clock.tick}
     try:
         data = _call(caller, name, parameters)
     except CommandError as problem:
-        caller.warn_once(f"{name} was refused: {problem}")
+        message = f"{name} was refused: {problem}"
+        if not _is_operators_doing(caller, problem):
+            caller.missed(lambda: message, is_unnoticed)
+        caller.warn_once(message)
         return reply | {"ok": False, "error": str(problem)}
     return reply | {"ok": True} | ({} if data is None else {"data": data})
 
 
+def _is_operators_doing(caller: Caller, problem: CommandError) -> bool:
+    """It is no mistake of the script's that an operator has taken its vessel."""
+    return problem.code == CommandError.WRONG_STATE and "operator" in caller.world.piloting.holders.values()
+
+
+@host
+def cmd(caller: Caller, name: Value, parameters: Value = None) -> dict[str, Value]:
+    return command(caller, name, parameters, is_ignored)
+
+
 @host
 def query(caller: Caller, name: Value, parameters: Value = None) -> Value:
-    return cmd(caller, name, parameters).get("data")
+    return command(caller, name, parameters, lambda uses: is_ignored(uses) or is_compared(uses)).get("data")
 
 
 REGISTRY["cmd_data", 2] = query

@@ -3,7 +3,7 @@
 import re
 
 from luncosim_runtime.policy.events import zone_events
-from luncosim_runtime.policy.functions.registry import Caller, expect, host
+from luncosim_runtime.policy.functions.registry import Caller, expect, host, prim_of
 from luncosim_runtime.rhai import Value
 
 _PAIR = re.compile(r"([0-9]{1,18}):([0-9]{1,18})")
@@ -31,8 +31,9 @@ def collision_pair(caller: Caller, event: Value) -> list[int] | None:
 
 @host
 def collision_other(caller: Caller, event: Value, own: Value) -> int | None:
-    pair = collision_pair(caller, event)
-    return pair[pair[0] == own] if pair and type(own) is int and own in pair else None
+    pair, entity = collision_pair(caller, event), prim_of(caller, own)
+    its_id = entity.id if entity else own
+    return pair[pair[0] == its_id] if pair and type(its_id) is int and its_id in pair else None
 
 
 def _touches(caller: Caller, event: Value, own: Value, parting: bool) -> bool:
@@ -67,5 +68,5 @@ def emitter(_caller: Caller, event: Value) -> int:
 
 @host
 def from_entity(caller: Caller, event: Value, target: Value) -> bool:
-    entity = caller.world.entity(target)
+    entity = prim_of(caller, target)
     return entity is not None and emitter(caller, event) == entity.id

@@ -2,18 +2,19 @@
 
 import math
 
-from luncosim_runtime.policy.functions.commands import cmd
-from luncosim_runtime.policy.functions.registry import Caller, expect, host, number
+from luncosim_runtime.policy.functions.commands import command
+from luncosim_runtime.policy.functions.registry import Caller, expect, host, number, prim_of
 from luncosim_runtime.policy.geometry import as_vector
+from luncosim_runtime.policy.misses import Rule, always, is_ignored
 from luncosim_runtime.policy.steering import CONTROLS, STOPPED, course_to, setting_for
-from luncosim_runtime.rhai import Value
+from luncosim_runtime.rhai import RhaiError, Value
 
 _OWNERS = {"Operator": 0, "AiAgent": 1}
 
 
-def _control(caller: Caller, target: Value, *values: float) -> Value:
+def _control(caller: Caller, target: Value, *values: float, is_unnoticed: Rule = is_ignored) -> Value:
     writes = [list(pair) for pair in zip(CONTROLS, values, strict=True)]
-    return cmd(caller, "SetPorts", {"target": target, "writes": writes})
+    return command(caller, "SetPorts", {"target": target, "writes": writes}, is_unnoticed)
 
 
 @host
@@ -29,7 +30,7 @@ def brake(caller: Caller, target: Value) -> Value:
 @host
 def steer_to(caller: Caller, target: Value, point: Value) -> float | None:
     world = caller.world
-    entity, goal = world.entity(target), as_vector(point)
+    entity, goal = prim_of(caller, target), as_vector(point)
     if not (entity and goal):
         return None
     return course_to(world.poses.place(entity), goal, world.piloting.handling(entity.path)).steer
@@ -38,17 +39,16 @@ def steer_to(caller: Caller, target: Value, point: Value) -> float | None:
 @host
 def nav_to(caller: Caller, target: Value, point: Value, speed: Value, radius: Value) -> bool:
     cruise, reach, world = number(speed, "a speed"), number(radius, "a radius"), caller.world
-    entity, goal = world.entity(target), as_vector(point)
+    entity, goal = prim_of(caller, target), as_vector(point)
     if not (entity and goal):
-        caller.warn_once("nav_to did nothing, as its prim or its point is missing; give an id and [x, y, z]")
-        return False
+        raise RhaiError("nav_to's prim or its point is missing; give an id and [x, y, z]")
     handling = world.piloting.handling(entity.path)
     course = course_to(world.poses.place(entity), goal, handling)
     if course.away <= reach:
-        brake(caller, target)
+        _control(caller, target, *STOPPED, is_unnoticed=always)
         return True
     throttle, steer, _ = setting_for(course, cruise, reach, handling)
-    drive(caller, target, throttle, steer)
+    _control(caller, target, throttle, steer, 0.0, is_unnoticed=always)
     return False
 
 
@@ -60,7 +60,7 @@ def run_plan(caller: Caller, target: Value, plan: Value, index: Value, speed: Va
 
 @host
 def min_friction(caller: Caller, target: Value) -> float | None:
-    entity, physics = caller.world.entity(target), caller.world.physics
+    entity, physics = prim_of(caller, target), caller.world.physics
     vehicles = [its for its in physics.mechanics.vehicles if its.path == entity.path] if entity and physics else []
     return min((wheel.friction for vehicle in vehicles for wheel in vehicle.wheels), default=None)
 
@@ -79,7 +79,7 @@ def exceeds_slip(caller: Caller, target: Value, grade: Value) -> bool:
 
 @host
 def controller(caller: Caller, target: Value) -> str | None:
-    entity = caller.world.entity(target)
+    entity = prim_of(caller, target)
     return (entity and caller.world.piloting.controller(entity.path)) or None
 
 

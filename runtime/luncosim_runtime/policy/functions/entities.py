@@ -1,17 +1,23 @@
 """Prims, their ports, the Twin's settings and the clock."""
 
+from collections.abc import Iterable
+from itertools import chain
+
+from luncosim_core.diagnostics import advice
 from luncosim_runtime.cosim.ports import PortError
 from luncosim_runtime.policy.functions.components import component
-from luncosim_runtime.policy.functions.registry import Caller, expect, host, meter, number
+from luncosim_runtime.policy.functions.registry import Caller, expect, host, meter, number, prim_of
+from luncosim_runtime.policy.misses import is_compared, is_ignored
 from luncosim_runtime.rhai import RhaiError, Value, clone, to_json
 from luncosim_runtime.rhai.values import CONTAINERS, weigh
 
+_NO_PRIM = "there is no entity {}; check the path given to find"
 _OPERATIONS_PER_ADVICE = 200  # looking for a similar name is slow
 
 
 @host
 def find(caller: Caller, path: Value) -> int:
-    entity = caller.world.entities.get(expect(path, str, "a prim path"))
+    entity = prim_of(caller, expect(path, str, "a prim path"))
     return entity.id if entity else -1
 
 
@@ -48,9 +54,22 @@ def get(caller: Caller, target: Value, key: Value) -> Value:
     world = caller.world
     entity = world.by_id.get(target)
     if not entity:
+        caller.missed(lambda: f"get gave () to a comparison, as {_NO_PRIM.format(target)}", is_compared)
         return None
-    slot = world.table.readable(entity.path).get(expect(key, str, "a port name"))
-    return component(caller, entity, key) if slot is None else world.table.cells[slot]
+    ports = world.table.readable(entity.path)
+    slot = ports.get(expect(key, str, "a port name"))
+    if slot is not None:
+        return world.table.cells[slot]
+    return _unless_compared(caller, component(caller, entity, key), f"{entity.path} has no port", key, ports)
+
+
+def _unless_compared(caller: Caller, value: Value, lack: str, name: str, known: Iterable[str]) -> Value:
+    def problem() -> str:
+        return f"{lack} {name[:80]}, so () would be compared; {advice(name[:80], known, 'check the name')}"
+
+    if value is None:
+        caller.missed(problem, is_compared)
+    return value
 
 
 @host
@@ -61,11 +80,13 @@ def set_(caller: Caller, target: Value, key: Value, value: Value) -> Value:
     port = expect(key, str, "a port name")
     try:
         if not entity:
-            raise PortError(f"there is no entity {target}; check the path given to find")
+            raise PortError(_NO_PRIM.format(target))
         slot = table.to_write(entity.path, port)
     except PortError as problem:
         meter(caller).spend(_OPERATIONS_PER_ADVICE + len(port))
-        caller.warn_once(f"set of {port} did nothing: {problem}")
+        message = f"set of {port} did nothing: {problem}"
+        caller.missed(lambda: message, is_ignored)
+        caller.warn_once(message)
         return False
     try:
         table.set(slot, float(value) if type(value) is bool else number(value, f"a number for {port}"))
@@ -76,11 +97,14 @@ def set_(caller: Caller, target: Value, key: Value, value: Value) -> Value:
 
 @host
 def param(caller: Caller, target: Value, key: Value, default: Value = None) -> Value:
-    entity = caller.world.entity(target)
+    entity = prim_of(caller, target)
     name = expect(key, str, "a parameter's name")
     value = entity.parameters.get(name) if entity else None
     if value is None and entity and entity.path == caller.owner:  # LunCoSim authors them on the script's own prim
         value = caller.world.entities[caller.path].parameters.get(name)
+    if value is None and default is None:
+        known = chain(caller.world.entities[caller.path].parameters, entity.parameters if entity else ())
+        return _unless_compared(caller, None, "there is no lunco:param", name, known)
     if value is None:
         return clone(default, meter(caller)) if type(default) in CONTAINERS else default
     return value
@@ -88,7 +112,8 @@ def param(caller: Caller, target: Value, key: Value, default: Value = None) -> V
 
 @host
 def get_twin_setting(caller: Caller, key: Value) -> Value:
-    return caller.world.settings.get(expect(key, str, "a setting's name"))
+    name, settings = expect(key, str, "a setting's name"), caller.world.settings
+    return _unless_compared(caller, settings.get(name), "twin.toml has no setting", name, settings)
 
 
 @host

@@ -2,20 +2,20 @@
 
 import math
 
-from luncosim_runtime.policy.functions.registry import Caller, host, number
+from luncosim_runtime.policy.functions.registry import Caller, host, number, prim_of
 from luncosim_runtime.policy.geometry import FORWARD, RIGHT, UP, Numbers, as_vector, degrees_between, rotated, unit
 from luncosim_runtime.rhai import Value
 
 
 @host
 def world_pos(caller: Caller, target: Value) -> list[float] | None:
-    entity = caller.world.entity(target)
+    entity = prim_of(caller, target)
     return list(caller.world.poses.place(entity).position) if entity else None
 
 
 @host
 def world_rotation(caller: Caller, target: Value) -> list[float] | None:
-    entity = caller.world.entity(target)
+    entity = prim_of(caller, target)
     return list(caller.world.poses.place(entity).turn) if entity else None
 
 
@@ -60,7 +60,7 @@ def joint_lock_error_deg(caller: Caller, first: Value, first_axis: Value, second
 
 @host
 def velocity(caller: Caller, target: Value) -> list[float] | None:
-    entity = caller.world.entity(target)
+    entity = prim_of(caller, target)
     return caller.world.poses.velocity(entity) if entity else None
 
 

@@ -3,9 +3,10 @@
 import math
 from collections import deque
 
+from luncosim_core.diagnostics import advice
 from luncosim_runtime.policy.functions.commands import query
 from luncosim_runtime.policy.functions.registry import Caller, expect, host, meter
-from luncosim_runtime.rhai import Value
+from luncosim_runtime.rhai import RhaiError, Value
 from luncosim_runtime.scene.surroundings import Anchor, Orbit
 
 
@@ -32,12 +33,14 @@ def neighbours(caller: Caller, graph: Value, selector: Value) -> list[int]:
 
 @host
 def linked(caller: Caller, graph: Value, first: Value, second: Value) -> bool:
+    _require_known(caller, graph, first, second)
     return not set(neighbours(caller, graph, first)).isdisjoint(link_ids(caller, graph, second))
 
 
 @host
 def link_path(caller: Caller, start: Value, end: Value) -> list[int]:
     graph = links(caller)
+    _require_known(caller, graph, start, end)
     goals, starts = set(link_ids(caller, graph, end)), link_ids(caller, graph, start)
     seen, routes = set(starts), deque([node] for node in starts)
     while routes:
@@ -75,6 +78,15 @@ def geolocation(caller: Caller, target: Value) -> dict[str, float] | None:
         return None
     place = environment.sky.coordinates(spot.placement.body, spot.in_sky(spot.position()))
     return {"lat": math.degrees(place.latitude), "lon": math.degrees(place.longitude), "height": place.height}
+
+
+def _require_known(caller: Caller, graph: Value, *selectors: Value) -> None:
+    """A misspelt name would read as a link that is down."""
+    classes = _part(graph, "groups")
+    for selector in selectors:
+        if type(selector) is str and selector not in classes and not caller.world.entity(selector):
+            fix = advice(selector[:80], classes, "name a class or a prim")
+            raise RhaiError(f"no radio has the class or the path {selector[:80]}; {fix}")
 
 
 def _part(graph: Value, name: str) -> dict[str, Value]:

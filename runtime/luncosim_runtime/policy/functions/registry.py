@@ -4,13 +4,28 @@ from collections.abc import Callable
 from types import MethodType
 from typing import Protocol, TypeVar
 
+from luncosim_core.diagnostics import advice
 from luncosim_runtime.policy.arguments import expect, number
+from luncosim_runtime.policy.misses import Rule, is_untested
 from luncosim_runtime.policy.world import World
 from luncosim_runtime.rhai import FnPtr, RhaiError, Value
 from luncosim_runtime.rhai.display import shown
 from luncosim_runtime.rhai.limits import Meter
+from luncosim_runtime.scene.mission import Entity
 
-__all__ = ["QUERIES", "REGISTRY", "Caller", "bind", "expect", "host", "meter", "number", "text", "unsupported"]
+__all__ = [
+    "QUERIES",
+    "REGISTRY",
+    "Caller",
+    "bind",
+    "expect",
+    "host",
+    "meter",
+    "number",
+    "prim_of",
+    "text",
+    "unsupported",
+]
 
 Function = TypeVar("Function", bound=Callable[..., Value])
 REGISTRY: dict[tuple[str, int], Callable[..., Value]] = {}
@@ -28,6 +43,8 @@ class Caller(Protocol):
     subscriptions: list[tuple[str, bool]]  # a name, and whether it is a prefix
 
     def warn_once(self, text: str) -> None: ...
+
+    def missed(self, problem: Callable[[], str], is_unnoticed: Rule) -> None: ...
 
     def callback(self, pointer: FnPtr) -> Callable[[], Value]: ...
 
@@ -48,6 +65,17 @@ def meter(caller: Caller) -> Meter:
 def text(caller: Caller, value: Value) -> str:
     budget = meter(caller)
     return budget.text(shown(value, budget))
+
+
+def prim_of(caller: Caller, target: Value, is_unnoticed: Rule = is_untested) -> Entity | None:
+    """By id or by path. An id that is no prim's has come through `find`, which has seen to it."""
+    entity = caller.world.entity(target)
+    if not entity and type(target) is str:
+        paths = caller.world.entities
+        caller.missed(
+            lambda: f"there is no prim {target[:200]}; {advice(target[:200], paths, 'correct the path')}", is_unnoticed
+        )
+    return entity
 
 
 def unsupported(message: str) -> RhaiError:
