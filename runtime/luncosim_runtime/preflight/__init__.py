@@ -17,11 +17,13 @@ from luncosim_runtime.cosim.wires import Wire
 from luncosim_runtime.modelica.sources import Finder
 from luncosim_runtime.physics.planar.plane import plane_problems
 from luncosim_runtime.physics.spatial.checks import space_problems
+from luncosim_runtime.preflight.calls import lost_calls
 from luncosim_runtime.preflight.cautions import cautions
 from luncosim_runtime.preflight.flow import Flow
 from luncosim_runtime.preflight.interfaces import respelled
 from luncosim_runtime.preflight.limits import plan_limits
 from luncosim_runtime.preflight.models import Model, Models
+from luncosim_runtime.preflight.motors import with_motors_tied
 from luncosim_runtime.preflight.networks import Generated
 from luncosim_runtime.preflight.ports import PortPlan
 from luncosim_runtime.preflight.scripts import Scripts, load_scripts, raisable_events
@@ -89,6 +91,7 @@ def preflight(
     models = Models(mission, assets, finder, launch.trust, progress, found)
     interfaces = [interface for model in models.all for interface in model.interfaces]
     mission = respelled(mission, interfaces)
+    mission, tied = with_motors_tied(mission, models.all, found)
     scripts = load_scripts(mission, assets, found)
     plan = PortPlan(mission, interfaces, scripts, found)
     for network in models.networks:
@@ -96,7 +99,8 @@ def preflight(
     wires, wire_infos = plan_wires(mission, plan, found)
     limits = plan_limits(mission, plan, found)
     found += idle_settings(mission, plan, scripts)
-    flow = Flow(mission.mechanics, models.all, plan, wires)
+    found += lost_calls(mission, plan, scripts)
+    flow = Flow(mission.mechanics, tied, plan, wires)
     found += wrong_sums(plan, flow)
     found += cautions(mission, plan, flow)
     wires_into = {wire.sink: wire for wire in wires}
@@ -104,7 +108,7 @@ def preflight(
     eased = (replace(item, severity="warning") if item.code in allowed else item for item in dict.fromkeys(found))
     return Assembly(
         mission=mission,
-        models=[_placed(model, plan, wires_into) for model in models.all],
+        models=[_placed(model, plan, wires_into) for model in tied],
         networks=models.networks,
         physics_slots=plan.physics_slots,
         scripts=scripts,

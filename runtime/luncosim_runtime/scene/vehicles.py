@@ -18,6 +18,8 @@ class Motor(Struct, frozen=True):
     top_speed: float
     inertia: float
     leverage: float  # the axle's torque over the shaft's
+    ratio: float
+    needs_bus: bool  # a model with a connector pays for its torque
     origin: Origin
     gearbox_origin: Origin
 

@@ -9,7 +9,7 @@ from luncosim_runtime.physics.engine import Expression
 from luncosim_runtime.physics.ports import INERTIAS
 from luncosim_runtime.physics.rotations import constants, cross, dot, rotated
 from luncosim_runtime.physics.symbols import Symbols
-from luncosim_runtime.physics.vehicles.laws import PRESSED, Effort, effort, mixed, steer_angle, with_drag
+from luncosim_runtime.physics.vehicles.laws import PRESSED, Effort, effort, mixed, steer_angle, with_drag, within
 from luncosim_runtime.physics.vehicles.mobility import mobilities
 from luncosim_runtime.physics.vehicles.ports import COMMANDS, TYRE_PORTS
 from luncosim_runtime.physics.vehicles.tyres import Give, roll, side_slip, support
@@ -143,6 +143,7 @@ class VehicleFormulas:
         demand = ca.SX(0)
         if wheel.motor:
             demand = self._input(wheel.path, "drive") if wheel.has_drive else self._input(wheel.motor.path, "demand")
+            demand = within(demand, ca.fmax(0, self._input(wheel.motor.path, "supply")))
         return effort(wheel, demand, self._braking(wheel))
 
     def _braking(self, wheel: Wheel) -> Expression:

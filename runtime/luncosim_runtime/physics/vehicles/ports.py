@@ -46,6 +46,7 @@ def _wheel_ports(wheel: Wheel) -> Iterator[PhysicsPort]:
         yield from _ports(wheel.path, wheel.origin, "out", {"steer_angle": "rad"})
     if motor := wheel.motor:
         yield from _ports(motor.path, motor.origin, "in", {"demand": ""})
+        yield PhysicsPort(motor.path, "in", "supply", "1", "", 1.0, motor.origin)
         yield from _ports(motor.path, motor.origin, "out", {"torque": "N.m", "axle_speed": "rad/s"})
         if motor.gearbox:
             yield from _ports(motor.gearbox, motor.gearbox_origin, "in", {"torque": "N.m"})

@@ -180,6 +180,14 @@ def _motor(prim: Prim, gearbox: Prim | None) -> Motor:
         top_speed=amount(prim, "lunco:motor:noLoadSpeed") / ratio,
         inertia=amount(prim, "lunco:motor:rotorInertia", 1, 2, may_be_zero=True) * ratio**2,
         leverage=ratio * efficiency,
+        ratio=ratio,
+        needs_bus=any(prim.names_in("connectors:")) and _reads_own_torque(prim),
         origin=prim.origin(),
         gearbox_origin=(gearbox or prim).origin(),
     )
+
+
+def _reads_own_torque(motor: Prim) -> bool:
+    inputs = (motor.usd.GetAttribute(f"inputs:{name}") for name in motor.names_in("inputs:"))
+    sources = (str(path) for attribute in inputs if attribute for path in attribute.GetConnections())
+    return f"{motor.path}.outputs:torque" in sources

@@ -1,9 +1,10 @@
 within Lunar.Electrical;
 partial model GearedMotor "What a geared DC motor draws from the bus"
-  extends Consumer;
-  parameter Real torque_constant(unit = "N.m/A") = 0.04;
-  parameter Real resistance(unit = "Ohm") = 1.5;
-  parameter Real gear_ratio(unit = "1") = 100;
+  parameter Real torque_constant(unit = "N.m/A", min = 0) = 0.04;
+  parameter Real resistance(unit = "Ohm", min = 0) = 1.5;
+  parameter Real gear_ratio(unit = "1", min = 0) = 100 "On a vehicle's motor, its gearbox sets this";
+  Pin p;
+  output Real power(unit = "W");
 protected
   Real winding_current(unit = "A");
   Real winding_heat(unit = "W");
@@ -12,4 +13,6 @@ equation
   winding_heat = resistance * winding_current ^ 2;
   // Braking returns nothing to the battery.
   power = winding_heat + max(0, torque_constant * winding_current * gear_ratio * axle_speed);
+  // Its torque falls with the voltage, so on a dead bus it draws nothing.
+  p.i = power / max(p.v, 0.001);
 end GearedMotor;
