@@ -29,9 +29,9 @@ def show_coverage(options: Namespace, launch: Launch, output: Output) -> int:
     percent = 100 * coverage.covered_share
     is_short = percent < options.fail_under - 1e-9
     if is_short:
-        problems.append(
-            error("under-covered", f"{percent:.4g}% of the requirements pass, under {options.fail_under:g}%")
-        )
+        message = f"{percent:.4g}% of the requirements pass, under {options.fail_under:g}%"
+        hint = "; a provisional pass counts once `verify` has confirmed it" * any(row.provisional for row in rows)
+        problems.append(error("under-covered", message + hint))
     text = "\n".join(
         [output.requirements(Outcome("ok", requirements=rows)) or "there are no requirements", *_gap_lines(coverage)]
     )
@@ -49,7 +49,9 @@ def sign_off(options: Namespace, launch: Launch, output: Output) -> int:
         return output.refuse([error("bad-signoff", message, Location(str(twin.root)))])
     file: Path = present[0] if present else folders[0] / SIGNOFF_FILE
     given = {key: getattr(options, key) for key in ("requirement", "status", "method", "reason", "by")}
-    fields = {key: text for key, text in given.items() if text} | {"date": f"{datetime.now(UTC):%Y-%m-%d}"}
+    # With its time, so that a second thought on the same day is known to be the later.
+    now = datetime.now(UTC).isoformat(timespec="milliseconds")
+    fields = {key: text for key, text in given.items() if text} | {"date": now}
     sign(file, plan.model, plan.catalog, fields)
     output.reply({"status": "ok", "file": str(file)}, f"signed {options.requirement} in {shortened(str(file))}")
     return 0

@@ -128,4 +128,4 @@ def _verdict(element: str, entry: Entry) -> Verdict:
     row = entry.result
     cases = "signed inspection or test" if row.elsewhere else ", ".join(entry.cases)
     fingerprints = " ".join(found.fingerprint for found in entry.evidence if found.fingerprint)
-    return Verdict(element, row.id, row.status, cases, fingerprints)
+    return Verdict(element, row.id, "provisional" if row.provisional else row.status, cases, fingerprints)

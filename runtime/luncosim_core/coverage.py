@@ -42,6 +42,7 @@ class Signoff(Struct, frozen=True):
     file: str
     line: int
     date: str = ""  # ISO 8601, such as 2026-03-04; empty if the file gives none
+    superseded: bool = False  # a later one stands in its place
 
 
 class Relation(Struct, frozen=True):
@@ -87,7 +88,9 @@ class Coverage(Struct, frozen=True):
 
     @property
     def covered_share(self) -> float:
-        return sum(entry.result.status == "pass" for entry in self.entries) / max(1, len(self.entries))
+        """A provisional pass is not coverage yet."""
+        covered = sum(entry.result.status == "pass" and not entry.result.provisional for entry in self.entries)
+        return covered / max(1, len(self.entries))
 
 
 class Plot(Struct, frozen=True):

@@ -38,6 +38,6 @@ def test_a_child_that_another_case_fails_fails_its_parent(nested):
 def test_a_signed_pass_does_not_hide_a_failed_child(bench, monkeypatch):
     bench.edit("model.sysml", "white. */", "white. */ requirement <'D1'> primed;")
     sign(bench, monkeypatch, "D", "pass")
-    assert bench.rows()["D"]["status"] == "pass"
+    assert bench.rows()["D"]["status"] == "unverified"
     sign(bench, monkeypatch, "D1", "fail")
     assert bench.rows()["D"]["status"] == "fail"

@@ -2,13 +2,15 @@
 
 measures, nodes, casefile       a *.verify.yaml, as plain data
 binding, plan                   case files tied to the model, before any scene is loaded
+parts                           which part each measure is about
 strays                          case and sign-off files that would not be read
 probes, windows, takes, series  ports and events -> a value for each tick or window
 spans, clauses, watch           values -> a verdict on one clause
 verdicts, judging, monitors     clauses -> a status for each case and requirement
 fingerprints, meanings          digests of what is judged, for evidence
 scripted, signoffs              verdicts from a script, and from people
-covering                        cases -> a status for each requirement
+appending, refuting             adding a sign-off to its file; what the model says against one
+families, covering              cases -> a status for each requirement
 describing, gaps, scaffold      for people: what the model says, what is not verified, and a starter case file
 spool                           rows that are kept for later
 """

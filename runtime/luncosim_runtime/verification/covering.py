@@ -1,44 +1,37 @@
-"""One status for each requirement, from the results of any number of cases."""
+"""One status for each requirement, from the results of any number of cases and from sign-offs."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from luncosim_core.readings import RequirementResult
 from luncosim_runtime.verification.plan import Plan
-from luncosim_runtime.verification.signoffs import signed
+from luncosim_runtime.verification.refuting import refutation
+from luncosim_runtime.verification.signoffs import signed, waived
 from luncosim_runtime.verification.verdicts import PRECEDENCE, Verdict, result
 from luncosim_sysml import Element
+
+_NO_CASE = Verdict("unverified", "no case")
+_Rows = Mapping[Element, Sequence[RequirementResult]]
 
 
 def coverage(plan: Plan, results: Iterable[RequirementResult]) -> list[RequirementResult]:
     """A row for each counted requirement, in source order. A case that has no row in `results` has not run."""
-    by_requirement: dict[tuple[str, str, int], list[RequirementResult]] = defaultdict(list)
+    by_place: dict[tuple[str, str, int], list[RequirementResult]] = defaultdict(list)
     for row in results:
-        by_requirement[row.name, row.file, row.line].append(row)
+        by_place[row.name, row.file, row.line].append(replace(row, record="") if row.analysis else row)
     filed = {case.name for case in plan.all_cases}
-    covered = []
+    by_case: dict[Element, list[RequirementResult]] = {}
+    alone: dict[Element, RequirementResult] = {}
     for element in plan.catalog.counted:
-        rows = by_requirement.get((element.qualified_name, element.at.file, element.at.line), [])
-        ran = {row.case for row in rows}
-        missing = next((case for case in plan.verifiers.get(element, ()) if case not in ran), "")
-        reason = f"{'not run' if missing in filed else 'no case file'}: {missing}" if missing else "no case"
-        if not rows:
-            covered.append(result(plan.catalog, element, Verdict("unverified", reason), missing))
-            continue
-        row = min(rows, key=_rank)
-        if missing and PRECEDENCE.index(row.status) > PRECEDENCE.index("unverified"):
-            row = replace(row, status="unverified", reason=reason)
-        own = min((each.own for each in rows if each.own), key=PRECEDENCE.index, default=None)
-        own = None if own == "pass" and (missing or not all(each.own for each in rows)) else own
-        covered.append(replace(row, own=own, pending=row.status != "fail" and any(each.pending for each in rows)))
-    judged = dict(zip(plan.catalog.counted, covered, strict=True))
-    final = judged | {it: signed(judged[it], signoffs, it in plan.verifiers) for it, signoffs in plan.signoffs.items()}
-    _roll_up(plan, final, {element for element in plan.signoffs if final[element].status != judged[element].status})
-    return list(final.values())
+        rows = by_place.get((element.qualified_name, element.at.file, element.at.line), [])
+        by_case[element] = [*rows, *_not_run(plan, element, rows, filed)]
+        alone[element] = _signed(plan, element, _across(plan, element, rows, by_case[element][len(rows) :]))
+    final = (_rolled_up(plan, element, alone, by_case) for element in alone)
+    return [waived(row, plan.signoffs.get(element, ())) for element, row in zip(alone, final, strict=True)]
 
 
 def scene_coverage(plan: Plan, results: Iterable[RequirementResult], scene: Path) -> list[RequirementResult]:
@@ -50,23 +43,79 @@ def scene_coverage(plan: Plan, results: Iterable[RequirementResult], scene: Path
     return [replace(row, other_scene=True) if own[row.file] == {False} else row for row in coverage(plan, results)]
 
 
-def _roll_up(plan: Plan, rows: dict[Element, RequirementResult], by_signoff: set[Element]) -> None:
-    """A case judges a requirement with all that is nested in it, but knows nothing of sign-offs and other cases."""
-    for child in reversed(rows):  # those nested come after their parent
-        row, owner = rows[child], child.owner
-        is_unasked = row.status == "unverified" and child not in plan.verifiers
-        if owner is None or is_unasked or PRECEDENCE.index(row.status) > PRECEDENCE.index("unverified"):
-            continue
-        # A definition's usages share its nested requirements, and a case's result is for one usage only.
-        is_signed = child in by_signoff
-        for parent in (it for it in (plan.catalog.usages(owner) if is_signed else [owner]) if it in rows):
-            old = rows[parent]
-            is_known = not is_signed and set(plan.verifiers.get(child, ())) <= set(plan.verifiers.get(parent, ()))
-            is_worse = old.status == "pass" or (row.status == "fail" and old.status not in ("fail", "waived"))
-            if is_worse and not is_known:
-                identity = {name: getattr(old, name) for name in ("id", "name", "text", "own", "file", "line")}
-                rows[parent] = replace(row, reason=f"{row.reason} (in {row.id})".lstrip(), **identity)
-                by_signoff |= {parent} if is_signed else set()
+def _not_run(
+    plan: Plan, element: Element, rows: Sequence[RequirementResult], filed: set[str]
+) -> Iterator[RequirementResult]:
+    ran = {row.case for row in rows}
+    for case in plan.verifiers.get(element, ()):
+        if case not in ran:
+            reason = f"{'not run' if case in filed else 'no case file'}: {case}"
+            yield result(plan.catalog, element, Verdict("unverified", reason), case)
+    for part in plan.unjudged.get(element, ()):
+        reason = f"{part} satisfies it too; add a case whose subject is that part"
+        yield result(plan.catalog, element, Verdict("unverified", reason), "")
+
+
+def _across(
+    plan: Plan, element: Element, rows: Sequence[RequirementResult], missing: Sequence[RequirementResult]
+) -> RequirementResult:
+    if not rows:
+        return missing[0] if missing else result(plan.catalog, element, _NO_CASE, "")
+    row = min(rows, key=_rank)
+    if missing and PRECEDENCE.index(row.status) > PRECEDENCE.index("unverified"):
+        row = replace(row, status="unverified", reason=missing[0].reason)
+    own = min((each.own for each in rows if each.own), key=PRECEDENCE.index, default=None)
+    return replace(
+        row,
+        own=None if own == "pass" and (missing or not all(each.own for each in rows)) else own,
+        pending=row.status != "fail" and any(each.pending for each in rows),
+        provisional=row.status == "pass" and any(map(_is_provisional, rows)),
+    )
+
+
+def _signed(plan: Plan, element: Element, row: RequirementResult) -> RequirementResult:
+    if element not in plan.signoffs:
+        return row
+    row = signed(row, plan.signoffs[element], element in plan.verifiers)
+    if row.elsewhere and (refuted := refutation(plan, element)):
+        return replace(refuted, reason=f"the model refutes it, whatever was signed: {refuted.reason}")
+    return row
+
+
+def _rolled_up(
+    plan: Plan, parent: Element, alone: Mapping[Element, RequirementResult], by_case: _Rows
+) -> RequirementResult:
+    """A case judges a requirement with all that it requires, but knows nothing of sign-offs and other cases.
+
+    A child counts with the status that it would have without a waiver, which is for that child alone.
+    """
+    old, found = alone[parent], []
+    for child in (child for child in plan.families.required_by(parent) if child in alone):
+        rows = [row for row in by_case[child] if plan.families.bears_on(parent, child, row.case)]
+        worst = min(rows, key=_rank, default=None) or result(plan.catalog, child, _NO_CASE, "")
+        worst = _signed(plan, child, worst)
+        # Without rows, the child was judged along with another usage of it, and the parent's own cases count that.
+        if rows or old.elsewhere or worst.status != "unverified":
+            found.append(replace(worst, provisional=any(map(_is_provisional, rows))))
+    if not found:
+        return old
+    worst = min(found, key=lambda row: (row.status == "pass", _rank(row)))
+    if old.status == "vacuous" and worst.status == "pass" and plan.families.is_sum_of_parts(parent, old.own):
+        old = _following(old, worst)  # each child was put to the test, though no one case did it for all
+    is_doubt = worst.status != "pass" and (worst.status != "vacuous" or old.elsewhere)
+    if (old.status == "pass" and is_doubt) or (worst.status == "fail" != old.status):
+        return replace(_following(old, worst), provisional=False)
+    return replace(old, provisional=True) if old.status == "pass" and any(row.provisional for row in found) else old
+
+
+def _following(parent: RequirementResult, child: RequirementResult) -> RequirementResult:
+    identity = {name: getattr(parent, name) for name in ("id", "name", "text", "own", "file", "line")}
+    reason = "" if child.status == "pass" else f"{child.reason} (in {child.id})".lstrip()
+    return replace(child, reason=reason, **identity)
+
+
+def _is_provisional(row: RequirementResult) -> bool:
+    return row.provisional and row.status == "pass"
 
 
 def _rank(row: RequirementResult) -> tuple[int, float]:

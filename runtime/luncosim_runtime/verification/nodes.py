@@ -36,6 +36,10 @@ class Node:
     def is_mapping(self) -> bool:
         return isinstance(self._node, yaml.MappingNode)
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._node.value
+
     def problem(self, message: str, code: str = "bad-case") -> InputError:
         return InputError(error(code, message, self.at))
 

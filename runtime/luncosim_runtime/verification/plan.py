@@ -6,6 +6,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -15,7 +16,9 @@ from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, 
 from luncosim_runtime.scene.twin import MANIFEST, Twin
 from luncosim_runtime.verification.binding import Binding, bind
 from luncosim_runtime.verification.casefile import CASE_SUFFIX, CaseFile, read_case_file
+from luncosim_runtime.verification.families import Families
 from luncosim_runtime.verification.measures import EventName, Measure
+from luncosim_runtime.verification.parts import Parts, Satisfiers
 from luncosim_runtime.verification.scripted import ScriptedCase
 from luncosim_runtime.verification.signoffs import SIGNOFF_FILE, read_signoffs
 from luncosim_runtime.verification.strays import misnamed, outside_paths
@@ -53,6 +56,13 @@ class Plan:
     model: Model = field(repr=False)
     scripted: tuple[ScriptedCase, ...]
     signoffs: Mapping[Element, Sequence[Signoff]] = field(repr=False)
+    satisfiers: Satisfiers = field(repr=False)
+    unjudged: Mapping[Element, Sequence[str]] = field(repr=False)  # parts that satisfy it and that no case is about
+    bindings: Mapping[str, Binding] = field(repr=False)  # by the names in `verifiers`
+
+    @cached_property
+    def families(self) -> Families:
+        return Families(self.model, self.catalog, self.bindings)
 
     @property
     def all_cases(self) -> tuple[AnyCase, ...]:
@@ -121,13 +131,29 @@ def load_plan(twin_root: Path, paths: Sequence[Path], scripted: Sequence[Scripte
     cases = _cases(bound, twin_root)
     verifiers: dict[Element, list[str]] = defaultdict(list)
     unfiled = list(_cases_without_files(model, catalog, cases, diagnostics)) if not syntax_errors else []
-    for name, binding in (*((case.name, case.binding) for case in cases), *unfiled):
+    bindings = [*((case.name, case.binding) for case in cases), *unfiled]
+    for name, binding in bindings:
         for requirement in binding.credited():
             verifiers[requirement].append(name)
     tied = tuple(_tie(scripted, dict(unfiled), catalog, diagnostics)) if not syntax_errors else ()
     signed = [file for file in files if file.name.endswith(SIGNOFF_FILE) and not syntax_errors]
     signoffs = read_signoffs(signed, model, catalog, diagnostics) if signed else {}
-    return Plan(files, cases, tuple(dict.fromkeys(diagnostics)), catalog, dict(verifiers), model, tied, signoffs)
+    satisfiers = Satisfiers(model, catalog)
+    parts = Parts(bound, model, catalog, satisfiers)
+    problems = tuple(dict.fromkeys((*diagnostics, *parts.problems)))
+    return Plan(
+        files,
+        cases,
+        problems,
+        catalog,
+        dict(verifiers),
+        model,
+        tied,
+        signoffs,
+        satisfiers,
+        parts.unjudged(),
+        dict(bindings),
+    )
 
 
 def _tie(

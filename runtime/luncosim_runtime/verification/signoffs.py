@@ -2,102 +2,150 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 from typing import Literal
 
-import yaml
+from msgspec import Struct
 from msgspec.structs import replace
 
 from luncosim_core.coverage import Signoff
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, warning
 from luncosim_core.readings import RequirementResult
-from luncosim_core.text import read_source
+from luncosim_runtime.verification.appending import append_item
 from luncosim_runtime.verification.fingerprints import statement_fingerprints
 from luncosim_runtime.verification.nodes import Node, read_yaml
+from luncosim_runtime.verification.verdicts import PRECEDENCE
 from luncosim_sysml import Catalog, Element, Model, ModelError
 
 SIGNOFF_FILE = "signoffs.yaml"  # also as the end of a longer name
 _STATUSES: tuple[Literal["waived", "pass", "fail"], ...] = ("waived", "pass", "fail")
 _KEYS = ("requirement", "status", "method", "reason", "by", "date", "fingerprint")
 _REQUIRED = ("requirement", "status", "reason", "by", "fingerprint")
+_ANY_TIME = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
+_FURTHEST_EAST = timedelta(hours=14)  # where it is already tomorrow
+
+
+class _Entry(Struct, frozen=True):
+    signoff: Signoff
+    fingerprint: str
+    # When it was signed, as far as its date says: a moment, a whole day, or any time at all.
+    earliest: datetime
+    latest: datetime
 
 
 def read_signoffs(
     files: Sequence[Path], model: Model, catalog: Catalog, found: list[Diagnostic]
 ) -> dict[Element, list[Signoff]]:
-    entries: list[tuple[Element, dict[str, Node], Location]] = []
+    """Each requirement's, oldest first."""
+    entries: dict[Element, list[_Entry]] = defaultdict(list)
     for file in files:
         try:
             root = read_yaml(file, "a sign-off")
-            for node in root.items() if root.is_list or root.mapping() else ():
-                fields = node.mapping(_KEYS)
-                for key in _REQUIRED:
-                    if key not in fields:
-                        raise node.problem(
-                            f"this sign-off has no {key}; add one with `luncosim-tui sign`", "bad-signoff"
-                        )
-                for key in (key for key in fields if key != "date"):
-                    fields[key].text()
-                if fields["status"].text() not in _STATUSES:
-                    raise fields["status"].problem(f"status must be one of {', '.join(_STATUSES)}", "bad-signoff")
+            for node in () if root.is_empty else root.items():
+                name, entry = _entry(node)
                 try:
-                    entries.append((_counted(catalog, fields["requirement"].text(), node.at), fields, node.at))
+                    entries[_counted(catalog, name, node.at)].append(entry)
                 except ModelError as problem:
                     found.append(warning("lapsed", f"this sign-off is ignored: {problem.diagnostic.message}", node.at))
         except InputError as problem:
             found += problem.diagnostics
-    now = statement_fingerprints(model, catalog, {element: None for element, _, _ in entries})
-    signoffs = defaultdict(list)
-    for element, fields, at in entries:
-        text = {key: node.text() for key, node in fields.items() if key in (*_REQUIRED, "method")}
-        status = next(status for status in _STATUSES if status == text["status"])
-        lapsed = text["fingerprint"] != now[element]
-        method = text.get("method", "waiver" if status == "waived" else "inspection")
-        signoffs[element].append(Signoff(status, method, text["reason"], text["by"], lapsed, at.file, at.line))
-    for element, (*_, latest) in signoffs.items():
-        if latest.lapsed:
+    signoffs = {}
+    for element, now in statement_fingerprints(model, catalog, entries).items():
+        ordered = sorted(entries[element], key=lambda entry: (entry.earliest, entry.fingerprint == now))
+        signoffs[element] = _in_force(ordered, now)
+        if (latest := signoffs[element][-1]).lapsed:
             message = f"{element.id} has changed since {latest.by} signed it, so this has lapsed; sign it again"
             found.append(warning("lapsed", message, Location(latest.file, latest.line)))
-    return dict(signoffs)
+    return signoffs
+
+
+def _entry(node: Node) -> tuple[str, _Entry]:
+    fields = node.mapping(_KEYS)
+    for key in _REQUIRED:
+        if key not in fields:
+            raise node.problem(f"this sign-off has no {key}; add one with `luncosim-tui sign`", "bad-signoff")
+    text = {key: field.text() for key, field in fields.items() if key != "date"}
+    status = next((status for status in _STATUSES if status == text["status"]), None)
+    if status is None:
+        raise fields["status"].problem(f"status must be one of {', '.join(_STATUSES)}", "bad-signoff")
+    method = text.get("method", "waiver" if status == "waived" else "inspection")
+    is_dated = "date" in fields and not fields["date"].is_empty
+    earliest, latest = _when(fields["date"]) if is_dated else _ANY_TIME
+    day = earliest.date().isoformat() if is_dated else ""
+    signoff = Signoff(status, method, text["reason"], text["by"], False, node.at.file, node.at.line, day)
+    return text["requirement"], _Entry(signoff, text["fingerprint"], earliest, latest)
+
+
+def _when(node: Node) -> tuple[datetime, datetime]:
+    text = node.text()
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise node.problem(
+            f"{text} is not a date; write it as year-month-day, such as 2026-03-28", "bad-signoff"
+        ) from None
+    moment = moment.replace(tzinfo=moment.tzinfo or UTC)
+    if moment > datetime.now(UTC) + _FURTHEST_EAST:
+        raise node.problem(f"{text} has not come yet; give the date on which this was signed", "bad-signoff")
+    return moment, moment if ":" in text else datetime.combine(moment, time.max, moment.tzinfo)
+
+
+def _in_force(entries: Sequence[_Entry], fingerprint: str) -> list[Signoff]:
+    """Each method's latest result stands, and so does a waiver that is later than every result.
+
+    Where the dates do not say which is the later, one of today's wording stands, and then the worse.
+    """
+    signoffs = [replace(entry.signoff, lapsed=entry.fingerprint != fingerprint) for entry in entries]
+
+    def standing(rivals: Sequence[int]) -> int:
+        last = max(entries[index].earliest for index in rivals)
+        tied = (index for index in reversed(rivals) if entries[index].latest >= last)
+        return min(tied, key=lambda index: (signoffs[index].lapsed, PRECEDENCE.index(signoffs[index].status)))
+
+    by_method: dict[str, list[int]] = defaultdict(list)
+    for index, signoff in enumerate(signoffs):
+        if signoff.status != "waived":
+            by_method[signoff.method.casefold().strip()].append(index)
+    stand = set(map(standing, by_method.values()))
+    if current := [index for index, signoff in enumerate(signoffs) if not signoff.lapsed]:
+        stand |= {index for index in [standing(current)] if signoffs[index].status == "waived"}
+    is_void = [signoff.status == "waived" and signoff.lapsed for signoff in signoffs]
+    return [replace(each, superseded=index not in stand and not is_void[index]) for index, each in enumerate(signoffs)]
 
 
 def signed(row: RequirementResult, signoffs: Sequence[Signoff], has_cases: bool) -> RequirementResult:
-    """A waiver sets any status aside. A pass from elsewhere never stands in for a case, or hides what one showed."""
-    for signoff in reversed(signoffs):
-        if signoff.status == "waived" and not signoff.lapsed:
-            return replace(row, status="waived", reason=_credit(signoff) + f" (else {row.status})", pending=False)
-    # Each method's latest result stands.
-    results = {signoff.method: signoff for signoff in signoffs if signoff.status != "waived"}.values()
+    """With the results from elsewhere. A pass never stands in for a case, or hides what one showed."""
+    results = [signoff for signoff in signoffs if signoff.status != "waived" and not signoff.superseded]
+    unjudged = RequirementResult(row.id, row.name, "unverified", row.text, file=row.file, line=row.line)
     for signoff in results:
-        if signoff.status == "fail" and not signoff.lapsed and row.status != "fail":
-            return RequirementResult(
-                row.id, row.name, "fail", row.text, reason=_credit(signoff), file=row.file, line=row.line
-            )
+        if signoff.status == "fail" and not signoff.lapsed:
+            return row if row.status == "fail" else replace(unjudged, status="fail", reason=_credit(signoff))
     for signoff in results:
         if signoff.lapsed and (not has_cases or row.status == "pass"):
-            return replace(row, status="stale", reason=f"changed since {signoff.by}'s {signoff.method}")
-    for signoff in results if not has_cases else ():
+            reason = f"changed since {signoff.by}'s {signoff.method}"
+            return replace(row, status="stale", reason=reason, provisional=False)
+    for signoff in results[-1:] if not has_cases else ():
         return replace(row, status="pass", reason=_credit(signoff), elsewhere=True)
     return row
 
 
+def waived(row: RequirementResult, signoffs: Sequence[Signoff]) -> RequirementResult:
+    """A waiver sets any status aside."""
+    for signoff in signoffs:
+        if signoff.status == "waived" and not (signoff.lapsed or signoff.superseded):
+            reason = f"{_credit(signoff)} (else {row.status})"
+            return replace(row, status="waived", reason=reason, pending=False, provisional=False)
+    return row
+
+
 def sign(file: Path, model: Model, catalog: Catalog, fields: Mapping[str, str]) -> None:
-    """Add one to the end of the file, leaving what is there as it was written."""
+    """Add one to the end of the file's list, leaving what is there as it was written."""
     try:
         element = _counted(catalog, fields["requirement"], Location())
     except ModelError as problem:
         raise InputError(problem.diagnostic) from None
-    entry = {**fields, "fingerprint": statement_fingerprints(model, catalog, [element])[element]}
-    before = read_source(file) if file.exists() else ""
-    if before.lstrip().startswith(("[", "{")) or (
-        before and (root := read_yaml(file, "")) and not root.is_list and root.mapping()
-    ):
-        raise read_yaml(file, "").problem(
-            "this file is not a list of `- requirement:` items; make it one", "bad-signoff"
-        )
-    with file.open("a", encoding="utf-8") as end:
-        end.write("\n" * bool(before and not before.endswith("\n")))
-        end.write(yaml.safe_dump([entry], sort_keys=False, allow_unicode=True, width=100))
+    append_item(file, {**fields, "fingerprint": statement_fingerprints(model, catalog, [element])[element]})
 
 
 def _counted(catalog: Catalog, name: str, at: Location) -> Element:

@@ -1,0 +1,241 @@
+"""Which part each measure is about. One part's data never verifies another."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import combinations
+
+from msgspec import Struct
+
+from luncosim_core.diagnostics import NOWHERE, Diagnostic, error
+from luncosim_runtime.verification.binding import Binding
+from luncosim_runtime.verification.casefile import CaseFile
+from luncosim_runtime.verification.measures import Measure
+from luncosim_sysml import Catalog, Element, Instance, Model, ModelError, Requirement, World
+from luncosim_sysml.elements import REQUIREMENT_KINDS
+from luncosim_sysml.instances import Place
+from luncosim_sysml.unbound import UnboundFinder
+
+Bound = tuple[CaseFile, Binding]
+
+
+class _Part(Struct, frozen=True):
+    root: Element  # a part that the model names, or the type of a subject that it leaves open
+    path: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return ".".join((self.root.qualified_name, *self.path))
+
+    @property
+    def is_named(self) -> bool:
+        return not self.root.is_definition and self.root.role != "subject"
+
+    def holds(self, other: "_Part") -> bool:
+        return self.root is other.root and other.path[: len(self.path)] == self.path
+
+    def is_apart_from(self, other: "_Part") -> bool:
+        """An open subject may be any part of its type."""
+        return self != other and (self.root is other.root or (self.is_named and other.is_named))
+
+
+class _Use(Struct, frozen=True):
+    """A measure, as a requirement reads it."""
+
+    measure: Measure
+    feature: Element  # as it was first declared
+    part: _Part
+
+
+class Satisfiers:
+    """The parts that `satisfy` gives as the subject of each counted requirement."""
+
+    def __init__(self, model: Model, catalog: Catalog) -> None:
+        self._links: dict[Element, list[Element]] = defaultdict(list)
+        for link in (each for each in model.elements if each.role == "satisfy" and "not" not in each.modifiers):
+            with suppress(ModelError):  # the gaps say why
+                target = model.general(link.references[0], link) if link.references else link
+                for usage in catalog.usages(target):
+                    self._links[usage].append(link)
+
+    def of(self, world: World, requirement: Element | None, subject: Instance) -> list[Instance]:
+        """One of another type, such as a piece of the subject, only answers for the requirement."""
+        found: dict[Instance, None] = {}
+        for link in self._links.get(requirement, ()) if requirement else ():
+            assert link.owner
+            with suppress(ModelError):
+                part = world.instance_of(link.owner)
+                part = world.follow(world.resolve(link.targets[0], Place(link.owner, part))) if link.targets else part
+                if world.is_typed(subject) and world.conforms(part, subject):
+                    found[part] = None
+        return list(found)
+
+
+def features_read(binding: Binding, requirement: Requirement) -> list[Instance] | None:
+    """Those that its own constraints need from a run, measured or not. None if one is prose or cannot be evaluated."""
+    finder = UnboundFinder(binding.world, binding.measures)
+    criterion = binding.criteria.get(requirement)
+    needs: list[list[Instance] | None] = [None] * bool(requirement.problem)
+    for constraint in (*requirement.assumptions, *([criterion] if criterion else requirement.constraints)):
+        try:
+            needs.append(finder.needs(constraint))
+        except ModelError:
+            needs.append(None)
+    found = [feature for feature in finder.visited if feature in binding.measures]
+    found += (feature for each in needs for feature in each or ())
+    is_prose = not (criterion or requirement.constraints or requirement.children)
+    return None if not found and (is_prose or None in needs) else found
+
+
+class Parts:
+    def __init__(self, bound: Sequence[Bound], model: Model, catalog: Catalog, satisfiers: Satisfiers) -> None:
+        self._model, self._catalog, self._satisfiers = model, catalog, satisfiers
+        self.problems: list[Diagnostic] = []
+        # For a requirement that several parts satisfy, whether a case is about each.
+        self._judged: dict[Element, dict[_Part, bool]] = defaultdict(dict)
+        by_run: dict[object, list[_Use]] = defaultdict(list)
+        for file, binding in bound:
+            uses = list(dict.fromkeys(self._uses(file, binding)))
+            self._refuse_shared_measures(uses)
+            by_run[file.scene, frozenset(file.set.items()), frozenset(file.variants.items())] += uses
+        for uses in by_run.values():
+            self._refuse_shared_ports(uses)
+
+    def unjudged(self) -> dict[Element, list[str]]:
+        """Of the several parts that satisfy a requirement, those that no case of it is about."""
+        return {it: [str(part) for part, judged in parts.items() if not judged] for it, parts in self._judged.items()}
+
+    def _uses(self, file: CaseFile, binding: Binding) -> Iterator[_Use]:
+        world = binding.world
+        for root in binding.requirements:
+            for requirement in root.walk():
+                with suppress(ModelError):  # judging the requirement says why
+                    read = [each for each in features_read(binding, requirement) or () if each in binding.measures]
+                    subject = world.with_role(requirement.instance, "subject")
+                    if subject and requirement.credited:
+                        keys = [binding.measures[feature].key for feature in read]
+                        self._check_subject(file, binding, requirement, subject, keys)
+                    given = self._given(world, requirement.instance) if read else {}
+                    for feature in read:
+                        if owner := _owner(world, feature):
+                            declared = self._model.redefinition_chain(feature.element)[-1]
+                            yield _Use(binding.measures[feature], declared, _part(world, owner, given))
+
+    def _given(self, world: World, requirement: Instance) -> dict[Instance, Instance]:
+        """The one part that satisfies the requirement, or one around it, by the open subject that it stands for."""
+        given: dict[Instance, Instance] = {}
+        for host in (*requirement.ancestors(), *(world.origin(requirement) or requirement).ancestors()):
+            if host.element.kind in REQUIREMENT_KINDS and (subject := world.with_role(host, "subject")):
+                counted = next(
+                    (each for each in self._model.lineage(host.element) if each in self._catalog.counted), None
+                )
+                if len(parts := self._satisfiers.of(world, counted, subject)) == 1:
+                    given.setdefault(world.follow(subject), parts[0])
+        return given
+
+    def _check_subject(
+        self, file: CaseFile, binding: Binding, requirement: Requirement, subject: Instance, keys: Sequence[str]
+    ) -> None:
+        """The part that a case judges must be one that the requirement is about."""
+        world, credited = binding.world, requirement.credited
+        assert credited
+        declared = world.with_role(world.instance_of(credited), "subject")
+        is_bound = declared and world.value_of(declared)
+        meant = [world.follow(declared)] if declared and is_bound else self._satisfiers.of(world, credited, subject)
+        named = {part: each for each in meant if (part := _part(world, each, {})).is_named}
+        if not named or not (keys or requirement.children or is_bound):
+            return
+        # A key that starts at a subject's name, and not at an id, speaks of what the case is about.
+        about = [world.follow(subject)]
+        names = {each.label for each in self._model.redefinition_chain(subject.element)}
+        if world.subject and any(key.partition(".")[0] in names for key in keys):
+            about += [part for part in [world.follow(world.subject)] if world.conforms(part, subject)]
+        for instance in about:
+            part = _part(world, instance, {})
+            same = [it for it, each in named.items() if it == part or _specialises(self._model, instance, each)]
+            if len(named) > 1:
+                self._judged[credited] = (
+                    dict.fromkeys(named, False) | self._judged[credited] | dict.fromkeys(same, True)
+                )
+            # A parent may ask a requirement of any part, unless that has a subject of its own.
+            if part.is_named and not same and (is_bound or requirement in binding.requirements):
+                message = f"{credited.id} is about {next(iter(named))}, but this case is about {part}; bind them alike"
+                self.problems.append(error("two-parts", message, file.case.at))
+
+    def _refuse_shared_measures(self, uses: Sequence[_Use]) -> None:
+        by_key: dict[Measure, dict[_Part, None]] = defaultdict(dict)
+        for use in uses:
+            by_key[use.measure][use.part] = None
+        for measure, parts in by_key.items():
+            apart = (pair for pair in combinations(parts, 2) if pair[0].is_apart_from(pair[1]) or self._unlike(*pair))
+            if pair := next(apart, None):
+                fix = "give each a measure whose key starts with its requirement's id, or a case of its own"
+                message = f"{measure.key} would stand for both {pair[0]} and {pair[1]}; {fix}"
+                self.problems.append(error("two-parts", message, measure.at))
+
+    def _unlike(self, one: _Part, other: _Part) -> bool:
+        """Subjects of one name whose types have nothing to do with each other."""
+        mine, theirs = ({each for each in self._model.lineage(it.root) if each.is_definition} for it in (one, other))
+        return not (one.path or other.path or mine <= theirs or theirs <= mine)
+
+    def _refuse_shared_ports(self, uses: Sequence[_Use]) -> None:
+        """A copied measure whose port was not changed.
+
+        Parts may share a value from their surroundings. That shows in each having a prim of its own besides.
+        """
+        ports: dict[_Part, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        copies: dict[object, dict[_Part, _Use]] = defaultdict(dict)
+        for use in (use for use in uses if use.measure.ports):
+            for prim in _prims(use.measure):
+                ports[use.part][prim].update(use.measure.ports)
+            settings = replace(use.measure, key="", at=NOWHERE)
+            copies[settings, use.feature].setdefault(use.part, use)
+            copies[settings, use.feature.label, use.measure.at.file].setdefault(use.part, use)
+        for group in copies.values():
+            if pair := next((pair for pair in combinations(group.values(), 2) if _is_copy(*pair, ports)), None):
+                one, other = pair
+                fix = "correct the port. If they share the value, make it one feature in the model"
+                message = f"{other.part} is measured here exactly as {one.part} is at {one.measure.at}; {fix}"
+                self.problems.append(error("two-parts", message, other.measure.at))
+
+
+def _is_copy(one: _Use, other: _Use, ports: Mapping[_Part, Mapping[str, set[str]]]) -> bool:
+    if one.measure == other.measure or not one.part.is_apart_from(other.part):
+        return False
+    if one.feature is not other.feature and (one.part.holds(other.part) or other.part.holds(one.part)):
+        return False  # a whole may take a value from its piece
+    mine, theirs = ports[one.part], ports[other.part]
+    if mine.keys() <= theirs.keys() or theirs.keys() <= mine.keys():
+        return True
+    own = [prim for prim in mine.keys() | theirs.keys() if mine.get(prim) != theirs.get(prim)]
+    return any(f"{prim}/".startswith(f"{outer}/") for prim in _prims(one.measure) for outer in own)
+
+
+def _prims(measure: Measure) -> set[str]:
+    return {port.partition(".")[0] for port in measure.ports}
+
+
+def _specialises(model: Model, instance: Instance, general: Instance) -> bool:
+    return instance.element is not general.element and general.element in model.lineage(instance.element)
+
+
+def _owner(world: World, feature: Instance) -> Instance | None:
+    """What the feature tells of. A requirement's own attribute tells of its subject."""
+    if feature.is_of_part:
+        return feature if feature.element.role == "subject" else feature.parent
+    hosts = (host for host in feature.ancestors() if host.element.kind in REQUIREMENT_KINDS)
+    return next(filter(None, (world.with_role(host, "subject") for host in hosts)), None)
+
+
+def _part(world: World, instance: Instance, given: dict[Instance, Instance]) -> _Part:
+    instance = world.follow(instance)
+    element = instance.element
+    if element.role == "subject":
+        if instance in given:
+            return _part(world, given[instance], {})
+        return _Part(next((each for each in world.model.lineage(element) if each.is_definition), element), ())
+    if not instance.parent or instance.parent.element.kind == "verification":
+        return _Part(element, ())
+    with world.visiting(instance):
+        outer = _part(world, instance.parent, given)
+    return _Part(outer.root, (*outer.path, element.title))
