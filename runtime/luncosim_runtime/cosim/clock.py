@@ -2,13 +2,26 @@
 
 import math
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from luncosim_runtime.cosim.participant import Values
+
 _SLACK = 1e-9
+_NANOSECOND = 1e-9
 _NEVER = 2.0**62
 
 
 def ticks_in(seconds: float, tick_s: float) -> int:
     """The first tick count that covers the time."""
     return math.ceil(min(max(seconds / tick_s - _SLACK, 0), _NEVER))
+
+
+def instants(ticks: ArrayLike, tick_s: float) -> Values:
+    """Times in ticks, to the nanosecond, so that two ways to reach one time give the same bits."""
+    times = np.asarray(ticks, dtype=np.float64)
+    whole = np.rint(times)
+    return np.where(np.abs(times - whole) * tick_s <= _NANOSECOND, whole, np.round(times * tick_s, 9) / tick_s)
 
 
 class Clock:

@@ -6,7 +6,9 @@ import numpy as np
 
 from luncosim_core.diagnostics import FaultError
 from luncosim_runtime.cosim.clock import Clock
-from luncosim_runtime.cosim.events import EventBus, EventPrims
+from luncosim_runtime.cosim.curves import CurveBuilder
+from luncosim_runtime.cosim.event_prims import EventPrims
+from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.participant import Participant
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.cosim.tape import Tape
@@ -27,10 +29,12 @@ class Master:
         table: PortTable,
         bus: EventBus,
         event_prims: EventPrims,
+        curves: CurveBuilder,
         participants: Sequence[Participant],
         decide: Callable[[], None],
     ) -> None:
-        self.tape = Tape(table.values, bus.unsampled)
+        self.tape = Tape(table.values, bus.unsampled, curves)
+        table.wiring.before_change = self.tape.flush  # a block's curves follow one set of wires
         self.interrupted = False  # while set, `advance` returns at the end of a tick
         self._clock = clock
         self._table = table

@@ -6,8 +6,9 @@ from time import monotonic
 import numpy as np
 
 from luncosim_core.readings import Event
+from luncosim_runtime.cosim.curves import CurveBuilder
 from luncosim_runtime.cosim.participant import Values
-from luncosim_runtime.cosim.traces import NO_CURVES, Curves
+from luncosim_runtime.cosim.traces import Curves
 
 # Takes the first tick, the rows (which are reused afterwards), and the events and curves of those ticks.
 Consumer = Callable[[int, Values, Sequence[Event], Curves], None]
@@ -18,7 +19,8 @@ MOST_HELD_S = 0.25  # however slow the ticks are, so that a kill loses little
 
 
 class Tape:
-    def __init__(self, values: Values, events: list[Event]) -> None:
+    def __init__(self, values: Values, events: list[Event], curves: CurveBuilder) -> None:
+        self._curves = curves
         self.consumers: list[Consumer] = []
         self._values = values
         self._events = events
@@ -43,5 +45,6 @@ class Tape:
         # After a fault, the tick that was never sampled may have events.
         events = [event for event in self._events if event.tick < self._first_tick]
         del self._events[: len(events)]
+        curves = self._curves.of_block(first, rows)
         for consume in self.consumers:
-            consume(first, rows, events, NO_CURVES)
+            consume(first, rows, events, curves)

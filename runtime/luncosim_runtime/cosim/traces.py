@@ -27,6 +27,7 @@ class Tracing(Struct, frozen=True):
     keep: Callable[[Trace], None]  # with arrays that are not reused; from `step` if the period is over one tick
 
 
+ACTIVE = 0.5  # from here up, a port that is read as a flag is true
 UNTRACED = Tracing(frozenset(), lambda _trace: None)
 
 

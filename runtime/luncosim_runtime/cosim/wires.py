@@ -1,7 +1,7 @@
 """Wires, compiled to one call. Forwarding is resolved here, so it adds no delay."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 import casadi as ca
@@ -18,10 +18,37 @@ class Wire(Struct, frozen=True):
     offset: float = 0.0
 
 
+class Sum(Struct, frozen=True):
+    """A port as an offset plus weighted ports that no wire writes."""
+
+    weights: Mapping[int, float]
+    offset: float = 0.0
+
+
+def sums_of(wires: Iterable[Wire]) -> dict[int, Sum]:
+    """For each sink. Every wire into a port must come before the wires out of it."""
+    into: dict[int, list[Wire]] = defaultdict(list)
+    for wire in wires:
+        into[wire.sink].append(wire)
+    sums: dict[int, Sum] = {}
+    for sink, feeding in into.items():
+        weights: dict[int, float] = defaultdict(float)
+        for wire in feeding:
+            for source, weight in sum_at(sums, wire.source).weights.items():
+                weights[source] += weight * wire.factor
+        sums[sink] = Sum(weights, sum(sum_at(sums, it.source).offset * it.factor + it.offset for it in feeding))
+    return sums
+
+
+def sum_at(sums: Mapping[int, Sum], slot: int) -> Sum:
+    return sums.get(slot) or Sum({slot: 1.0})
+
+
 class Wiring:
     """Takes the wires in an order where every wire into a port comes before the wires out of it."""
 
     propagate: Callable[[], None]  # a hold or a swap replaces it, so do not keep it
+    sums: Mapping[int, Sum]  # of each sink that is not held; replaced in the same way
 
     def __init__(self, wires: Sequence[Wire], values: Values) -> None:
         self._values = values
@@ -32,6 +59,7 @@ class Wiring:
             self._out_of[wire.source].append(wire.sink)
         self._rank = {sink: rank for rank, sink in enumerate(self._into)}
         self._held: set[int] = set()
+        self.before_change: Callable[[], None] = lambda: None
         self._compile()
 
     def forward(self, slot: int) -> None:
@@ -72,21 +100,11 @@ class Wiring:
         self._values[sink] = sum(self._values[wire.source] * wire.factor + wire.offset for wire in self._into[sink])
 
     def _compile(self) -> None:
-        """Express every sink as an offset plus a weighted sum of ports that no wire writes."""
-        weights: dict[int, dict[int, float]] = {}
-        offsets: dict[int, float] = {}
-        for sink, wires in self._into.items():
-            if sink in self._held:
-                continue
-            row: dict[int, float] = defaultdict(float)
-            for wire in wires:
-                for source, weight in weights.get(wire.source, {wire.source: 1.0}).items():
-                    row[source] += weight * wire.factor
-            weights[sink] = row
-            offsets[sink] = sum(offsets.get(wire.source, 0.0) * wire.factor + wire.offset for wire in wires)
-        sinks = tuple(sorted(weights))
-        terms = tuple((at, *term) for at, sink in enumerate(sinks) for term in weights[sink].items())
-        function, stretches = _weighted_sums(len(self._values), sinks, terms, tuple(map(offsets.__getitem__, sinks)))
+        self.before_change()
+        self.sums = sums = sums_of(it for sink, wires in self._into.items() if sink not in self._held for it in wires)
+        sinks = tuple(sorted(sums))
+        terms = tuple((at, *term) for at, sink in enumerate(sinks) for term in sums[sink].weights.items())
+        function, stretches = _weighted_sums(len(self._values), sinks, terms, tuple(sums[it].offset for it in sinks))
         self._kernel = Kernel(function, self._values)
         self._kernel.write_into(self._values, stretches)
         self.propagate = self._kernel.run

@@ -6,6 +6,7 @@ from luncosim_runtime.cosim.clock import Clock, ticks_in
 from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.environment.obstacles import Obstacles, ground, solid_colliders
+from luncosim_runtime.environment.ports import LOOK_EVERY_S
 from luncosim_runtime.environment.probes import Probe
 from luncosim_runtime.environment.radios import Links, Radios
 from luncosim_runtime.environment.sky import Sky
@@ -13,8 +14,6 @@ from luncosim_runtime.environment.spots import Carrier, Spot
 from luncosim_runtime.environment.sunlight import Sunlight
 from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.scene.mission import Mission
-
-_LOOK_EVERY_S = 0.25
 
 
 class Environment:
@@ -40,7 +39,7 @@ class Environment:
         self.wifi = Radios(found.wifi, self.spot_of, sky, cutting)
         self.links = Links(mission, table, slots, bus, Radios(found.radios, self.spot_of, sky, cutting))
         self._has_links = len(found.radios) > 1
-        self._look_every = self._sweep_every = max(1, ticks_in(_LOOK_EVERY_S, clock.tick_s))
+        self._look_every = self._sweep_every = max(1, ticks_in(LOOK_EVERY_S, clock.tick_s))
 
     def sweep_every(self, seconds: float) -> None:
         self._sweep_every = max(1, ticks_in(seconds, self._clock.tick_s))

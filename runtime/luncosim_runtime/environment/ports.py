@@ -8,6 +8,7 @@ from luncosim_runtime.physics.ports import PhysicsPort, axes
 from luncosim_runtime.scene.mission import Mission
 
 LIGHT_PORTS = ("sun_azimuth", "sun_elevation")
+LOOK_EVERY_S = 0.25  # the sky, shadows and links are worked out this often
 ACQUIRED, LOST = "link.aos", "link.los"
 _SIGHTING = {"azimuth": "rad", "elevation": "rad", "visible": "1"}
 

@@ -14,16 +14,19 @@ from msgspec.structs import replace
 
 from luncosim_core.coverage import Evidence, Plot
 from luncosim_core.diagnostics import InputError
-from luncosim_core.readings import RequirementResult
+from luncosim_core.readings import Event, PortInfo, RequirementResult
+from luncosim_runtime.cosim.clock import ticks_in
+from luncosim_runtime.cosim.traces import Curve
 from luncosim_runtime.record.reader import Record
 from luncosim_runtime.verification import Case, Plan, spans
+from luncosim_runtime.verification.blocks import Block
 from luncosim_runtime.verification.clauses import Margin, in_shown_unit, is_mirrored
+from luncosim_runtime.verification.facts import PortFacts, SceneFacts
 from luncosim_runtime.verification.judging import CaseJudge
 from luncosim_runtime.verification.measures import WHOLE_RUN
-from luncosim_runtime.verification.probes import Block, Ports, Probe
+from luncosim_runtime.verification.probes import Ports, Probe
 from luncosim_runtime.verification.series import Series
 from luncosim_runtime.verification.watch import Watch
-from luncosim_runtime.verification.windows import last_tick
 from luncosim_sysml import Requirement, Term
 
 # These are drawn as the value so far, because that, and no port, is what a limit is compared with.
@@ -56,56 +59,83 @@ def plots_of(plan: Plan, evidence: Sequence[Evidence], points: int = 200) -> lis
 
 def _from_record(record: Record, cases: dict[str, Case], items: Sequence[Evidence], points: int) -> list[list[Plot]]:
     views: dict[str, _CaseView] = {}
-    ports, tick_s = Ports(record.ports), record.meta["tick_s"]
+    events, tick_of = record.events(), attrgetter("tick")
+    events.sort(key=tick_of)
+    ports, tick_s = Ports(record.ports, _RecordedFacts(record.ports, events)), record.meta["tick_s"]
     for item in items:
         if item.result.case not in views:
             views[item.result.case] = _CaseView(cases[item.result.case], ports, tick_s, item.observed_s, points)
         views[item.result.case].follow(item)
-    events, tick_of = record.events(), attrgetter("tick")
-    events.sort(key=tick_of)
     seen = 0
     for first, rows in record.blocks():
         if first != seen:
             break
         seen += len(rows)
         for view in views.values():
+            curves = record.curves(first, seen, view.blocks.slots)
             for start, stop in view.cuts(first, seen):
                 inside = events[bisect_left(events, start, key=tick_of) : bisect_left(events, stop, key=tick_of)]
-                for track in view.tracks.values():
-                    track.feed(Block(start, rows[start - first : stop - first], inside))
+                own = {slot: _within(curve, start, stop) for slot, curve in curves.items()}
+                view.feed(view.blocks.feed(start, rows[start - first : stop - first], inside, own))
+    for view in views.values():
+        view.feed(view.blocks.rest(is_last_tick=True))
     # A record that has lost ticks may have lost the ones that matter.
     return [view.plots(item) if seen >= (view := views[item.result.case]).ticks else [] for item in items]
+
+
+def _within(curve: Curve, start: int, stop: int) -> Curve:
+    points = slice(*np.searchsorted(curve.ticks, (start - 1, stop - 1), side="right").tolist())
+    return Curve(curve.ticks[points], curve.values[points])
+
+
+class _RecordedFacts(SceneFacts):
+    """As much as a picture needs."""
+
+    def __init__(self, ports: Sequence[PortInfo], events: Sequence[Event]) -> None:
+        self._ports = ports
+        self._late: dict[str, float] = defaultdict(float)
+        for event in (event for event in events if event.moment is not None):
+            self._late[event.name] = max(self._late[event.name], event.tick - (event.moment or 0.0))
+
+    def port(self, slot: int) -> PortFacts:
+        return PortFacts(continuous=self._ports[slot].direction == "out")
+
+    def lateness(self, name: str, source: str) -> float:
+        return self._late[name]
 
 
 class _Track:
     """One measure in SI, as its lowest and highest value in each stretch of `stride` ticks."""
 
-    def __init__(self, probe: Probe, until: float | None, stride: int) -> None:
+    def __init__(self, probe: Probe, stride: int) -> None:
         self.probe = probe
-        self._series = Series(probe.measure.window, [probe], until)
+        self._series = Series(probe.measure.window, [probe])
         self._stride = stride
         self._points: dict[int, tuple[float, float, float]] = {}
-        self._windows: list[tuple[int, int]] = []
+        self._windows: list[tuple[float, float]] = []
         self._marks: dict[tuple[int, str], float] = {}
+        self._was_inside = False
 
     def feed(self, block: Block) -> None:
-        """Take in ticks that lie within one stretch."""
-        measure, stretch = self.probe.measure, block.first_tick // self._stride
+        """Take in no more than about one stretch."""
+        measure, ticks = self.probe.measure, block.ticks[1:]
         self._series.feed(block)
-        now = (block.first_tick + len(block.rows) - 1) * self.probe.tick_s
-        values = np.array(self._so_far(now)) if measure.take in _GROWING else self.probe.samples(block)
+        stretch, now = math.ceil(ticks[-1]) // self._stride, float(ticks[-1]) * self.probe.tick_s
+        values = np.array(self._so_far(now)) if measure.take in _GROWING else self.probe.samples(block.stretch)[1:]
         if len(values := values[np.isfinite(values)]):
             _, low, high = self._points.get(stretch, (now, math.inf, -math.inf))
             self._points[stretch] = now, min(low, float(values.min())), max(high, float(values.max()))
-        if measure.window != WHOLE_RUN and len(inside := np.flatnonzero(self._series.inside)):
-            start, stop = block.first_tick + int(inside[0]), block.first_tick + int(inside[-1]) + 1
+        inside = np.concatenate(([self._was_inside], self._series.inside))
+        if measure.window != WHOLE_RUN and len(rows := np.flatnonzero(inside)):
+            start, stop = block.ticks[[rows[0], min(rows[-1] + 1, len(ticks))]].tolist()
             # Windows within one stretch are drawn as one, which bounds their number.
-            if self._windows and (start == (end := self._windows[-1][1]) or (end - 1) // self._stride == stretch):
+            if self._windows and (self._was_inside or self._windows[-1][1] > stretch * self._stride):
                 start = self._windows.pop()[0]
             self._windows.append((start, stop))
-        for event in block.events:
-            if any(name.matches(event) for name in measure.events):
-                self._marks.setdefault((stretch, event.name), event.tick * self.probe.tick_s)
+        self._was_inside = bool(inside[-1])
+        for found in block.occurrences:
+            if any(name.matches(found.event) for name in measure.events):
+                self._marks.setdefault((stretch, found.event.name), found.moment * self.probe.tick_s)
 
     def _so_far(self, now: float) -> list[float]:
         measure = self.probe.measure
@@ -115,7 +145,7 @@ class _Track:
         idle = [0.0] if measure.take == "duration" and not self._series.inside.all() else []
         return [*(row.readings[measure.key].value for row in self._series.closed), *unclosed, *idle]
 
-    def plot(self, unit: str, convert: Callable[[float], float], ticks: int) -> Plot:
+    def plot(self, unit: str, convert: Callable[[float], float]) -> Plot:
         key, take, tick_s = self.probe.measure.key, self.probe.measure.take, self.probe.tick_s
         note = f"its {_PICKED[take]} counts" if take in _PICKED else _GROWING.get(take, "every tick counts")
         if self.probe.measure.window != WHOLE_RUN and not (self._windows or self._marks):
@@ -126,7 +156,7 @@ class _Track:
             [time for time, _, _ in self._points.values()],
             [convert(low) for _, low, _ in self._points.values()],
             [convert(high) for _, _, high in self._points.values()],
-            windows=[(start * tick_s, min(stop, ticks - 1) * tick_s) for start, stop in self._windows],
+            windows=[(start * tick_s, stop * tick_s) for start, stop in self._windows],
             marks=[(time, name) for (_, name), time in self._marks.items()],
         )
 
@@ -134,7 +164,8 @@ class _Track:
 class _CaseView:
     def __init__(self, case: Case, ports: Ports, tick_s: float, observed_s: float, points: int) -> None:
         self._judge = CaseJudge(case, ports, tick_s, {})
-        self.ticks = last_tick(observed_s if case.until is None else min(observed_s, case.until), tick_s) + 1
+        self.blocks = self._judge.blocks
+        self.ticks = ticks_in(observed_s if case.until is None else min(observed_s, case.until), tick_s) + 1
         self._stride = math.ceil(self.ticks / points)
         self.tracks: dict[str, _Track] = {}
         self._requirements: dict[str, list[Requirement]] = defaultdict(list)
@@ -145,7 +176,12 @@ class _CaseView:
     def follow(self, item: Evidence) -> None:
         for key in (measure.key for measure in item.measures):
             if key not in self.tracks and (probe := self._judge.probes.get(key)):
-                self.tracks[key] = _Track(probe, self._judge.case.until, self._stride)
+                self.tracks[key] = _Track(probe, self._stride)
+
+    def feed(self, blocks: Iterator[Block]) -> None:
+        for block in blocks:
+            for track in self.tracks.values():
+                track.feed(block)
 
     def cuts(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
         """Those ticks, up to the case's end, in pieces that each lie within one stretch."""
@@ -162,11 +198,11 @@ class _CaseView:
             track = self.tracks[key]
             if key in limited:
                 term, is_conditional = limited[key]
-                plot = track.plot(result.unit, partial(_as_observed, term), self.ticks)
+                plot = track.plot(result.unit, partial(_as_observed, term))
                 label = plot.label + "; the limit is conditional" * is_conditional
                 plot = replace(plot, label=label, limit=result.limit, relation=result.relation)
             else:
-                plot = track.plot(*_own_unit(track.probe), self.ticks)
+                plot = track.plot(*_own_unit(track.probe))
             if result.time is not None and (key in limited or not limited):
                 plot = replace(plot, marks=[*plot.marks, (result.time, "judged")])
             plots.append(plot)

@@ -79,6 +79,10 @@ def zone_events(zone: str) -> tuple[str, str]:
     return (f"enter:{zone}", f"exit:{zone}") if zone else ("COLLISION_START", "COLLISION_END")
 
 
+def is_touch(name: str) -> bool:
+    return name in zone_events("") or name.startswith(("enter:", "exit:"))
+
+
 def collision_source(collider: Collider) -> str:
     return collider.body or collider.path
 

@@ -17,6 +17,7 @@ from luncosim_runtime.evidence.store import Store
 from luncosim_runtime.preflight import Assembly, preflight
 from luncosim_runtime.preflight.failures import plan_failures
 from luncosim_runtime.record.restoring import Facts, Restored
+from luncosim_runtime.run.facts import AssemblyFacts
 from luncosim_runtime.run.scenes import Scenes
 from luncosim_runtime.scene.assets import AssetError
 from luncosim_runtime.scene.mission import refined
@@ -34,6 +35,7 @@ class Setup(Struct, frozen=True):
     failures: Sequence[Failure]
     plan: Plan
     cases: Sequence[AnyCase]
+    facts: AssemblyFacts
     monitors: Monitors
     store: Store
     began_ns: int  # the wall clock before any of the scene was read
@@ -159,7 +161,8 @@ def set_up_cases(
     progress(f"composing {scene.name}")
     mission = refined(scenes.read(scene, launch.values, launch.variants), launch.refinement)
     assembly = preflight(mission, scenes.assets, scenes.finder, launch, progress)
-    monitors = Monitors(plan, measured, [port.info for port in assembly.ports], mission.tick_s, assembly.raisable)
+    facts, ports = AssemblyFacts(assembly), [port.info for port in assembly.ports]
+    monitors = Monitors(plan, measured, ports, mission.tick_s, assembly.raisable, facts)
     # Where the scene is broken, a measure's port may be missing for that reason alone.
     sound = all(diagnostic.severity != "error" for diagnostic in assembly.diagnostics)
     bad_faults: list[Diagnostic] = []
@@ -172,6 +175,7 @@ def set_up_cases(
         failures=failures,
         plan=plan,
         cases=cases,
+        facts=facts,
         monitors=monitors,
         store=Store(twin, launch.evidence),
         began_ns=began_ns,

@@ -6,13 +6,17 @@ from functools import partial
 
 from luncosim_core.diagnostics import Diagnostic, warning
 from luncosim_core.readings import Event, EventSeverity
-from luncosim_runtime.cosim.clock import Clock
-from luncosim_runtime.cosim.events import EventBus, EventPrims
+from luncosim_runtime.cosim.clock import Clock, ticks_in
+from luncosim_runtime.cosim.curves import CurveBuilder
+from luncosim_runtime.cosim.event_prims import EventPrims
+from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.failures import Failures
 from luncosim_runtime.cosim.master import Master
 from luncosim_runtime.cosim.participant import Participant
 from luncosim_runtime.cosim.ports import PortTable
+from luncosim_runtime.cosim.pulses import Pulses
 from luncosim_runtime.cosim.stopwatch import Stopwatch, Timed
+from luncosim_runtime.cosim.traces import Trace, Tracing
 from luncosim_runtime.environment.participant import environment_of
 from luncosim_runtime.fmi import Fmu, FmuParticipant
 from luncosim_runtime.modelica import ModelGroup, ModelInstance
@@ -57,6 +61,15 @@ class Simulation:
             settings=dict(setup.assets.twin.manifest.settings),
         )
         self.failures = Failures(setup.failures, table, clock, bus) if setup.failures else None
+        triggers = [assembly.names[event.path, "in", "trigger"] for event in mission.events]
+        last_tick = None if setup.until is None else ticks_in(setup.until, clock.tick_s)
+        self._event_prims = EventPrims(mission.events, triggers, table, clock, last_tick)
+        watched, facts = {*setup.monitors.slots, *assembly.limits}, setup.facts
+        self._curves = CurveBuilder(table, watched, facts.continuous, clock.tick_s)
+        readings = list(facts.readings()) if setup.launch.refinement > 1 else []
+        self._pulses = Pulses(table, readings) if readings else None
+        sources = facts.sources_of((*watched, *triggers)).union(reading.source for reading in readings)
+        self._tracing = Tracing(facts.continuous.intersection(sources), self._keep_trace)
         groups = self._model_groups()
         self.groups = list(groups.values())
         self.physics = self.world.physics = self._physics() if mission.mechanics.bodies else None
@@ -64,6 +77,7 @@ class Simulation:
         self.world.environment = environment_of(mission, table, slots, clock, bus)
         self._piloting = self.world.piloting = Piloting(mission, self.world)
         built_in: dict[str, Participant | None] = {
+            "the finer run's pulses": self._pulses,
             "physics": self.physics,
             "the environment": self.world.environment,
             "thrust allocation": Allocation(mission, table, slots) if mission.allocators else None,
@@ -73,9 +87,8 @@ class Simulation:
         self.scripts = [
             PolicyScript(program, parsed[0], self.world) for program, parsed in assembly.scripts.parsed.items()
         ]
-        triggers = [assembly.names[event.path, "in", "trigger"] for event in mission.events]
-        event_prims = EventPrims(mission.events, triggers, table.values, clock)
-        self.master = Master(clock, table, bus, event_prims, list(self._participants.values()), self._decide)
+        participants = list(self._participants.values())
+        self.master = Master(clock, table, bus, self._event_prims, self._curves, participants, self._decide)
 
     def close(self) -> None:
         for participant in self._participants.values():
@@ -91,6 +104,12 @@ class Simulation:
         if new.take_over(self.scripts[at]):
             self.scripts[at] = new
 
+    def _keep_trace(self, trace: Trace) -> None:
+        self._curves.traces.append(trace)
+        self._event_prims.follow(trace)
+        if self._pulses:
+            self._pulses.follow(trace)
+
     def _decide(self) -> None:
         for group in self.groups:
             if group.notices:
@@ -105,11 +124,14 @@ class Simulation:
             world.events, world.bus.undelivered = world.bus.undelivered, []
         if self.failures:
             self.failures.tick(world.events)
+        shown = self._pulses.show_to_scripts(self.clock.tick) if self._pulses else None
         for script in self.scripts:
             if self._stopwatch:
                 self._stopwatch.time(script.path, script.tick)
             else:
                 script.tick()
+        if shown and self._pulses:
+            self._pulses.take_back(shown)
         if self._piloting.is_busy:
             self._piloting.tick()
 
@@ -141,13 +163,12 @@ class Simulation:
         # FMUs go first, so that their processes work while the groups step.
         for period, group in by_period.items():
             name = group[0].path if len(group) == 1 else f"{len(group)} models at {period * tick_s:.3g} s"
-            found[name] = ModelGroup(group, period, tick_s, values)
+            found[name] = ModelGroup(group, period, tick_s, values, self._tracing)
         return found
 
     def _physics(self) -> Physics:
         assembly = self._setup.assembly
         mechanics = assembly.mission.mechanics
         engine = engine_for(mechanics, self.clock.tick_s)
-        return Physics(
-            mechanics, engine, self.table, assembly.physics_slots, self.clock, partial(raise_touch, self.world)
-        )
+        on_touch = partial(raise_touch, self.world)
+        return Physics(mechanics, engine, self.table, assembly.physics_slots, self.clock, on_touch, self._tracing)

@@ -4,7 +4,10 @@ measures, nodes, casefile       a *.verify.yaml, as plain data
 binding, plan                   case files tied to the model, before any scene is loaded
 parts                           which part each measure is about
 strays                          case and sign-off files that would not be read
-probes, windows, takes, series  ports and events -> a value for each tick or window
+facts, timeline                 what is known of a scene; its ports over time
+causes, blocks                  each event traced to its cause; the rows that a case reads
+probes, windows, edges          measures tied to ports; when windows open and close; what is read there
+takes, series                   rows -> a value for each row or window
 spans, clauses, watch           values -> a verdict on one clause
 verdicts, judging, monitors     clauses -> a status for each case and requirement
 fingerprints, meanings          digests of what is judged, for evidence

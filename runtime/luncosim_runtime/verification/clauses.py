@@ -7,10 +7,13 @@ from functools import cached_property, reduce
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from luncosim_runtime.verification import spans
+from luncosim_runtime.verification.fingerprints import term_key
 from luncosim_runtime.verification.spans import Columns, Comparison, Truth, Values
 from luncosim_sysml import ModelError, Term
+from luncosim_sysml.terms import logic, negate
 
 MAX_ALTERNATIVES = 256
 _TRUE = Truth(np.True_, np.False_)
@@ -22,6 +25,7 @@ class Clause(Struct, frozen=True, eq=False, dict=True):
 
     premises: tuple[Term, ...]
     options: tuple[Term, ...]
+    conditions: tuple[Term, ...] = ()  # the premises that must come true at some time, or it could not have failed
 
     @cached_property
     def measures(self) -> frozenset[str]:
@@ -51,13 +55,33 @@ def split(term: Term) -> list[Clause]:
         return [Clause((), (term,))]
     left, right = term.operands
     if term.operator == "and":
-        return split(left) + split(right)
+        return _branches(left, right) or split(left) + split(right)
     if term.operator == "implies":
-        return [Clause((left, *clause.premises), clause.options) for clause in split(right)]
+        return [Clause((left, *it.premises), it.options, (left, *it.conditions)) for it in split(right)]
+    # `not a or b` is an implication too.
+    for negated, other in ((left, right), (right, left)):
+        if negated.operator == "not" and other.operator != "not":
+            return split(logic("implies", negated.operands[0], other))
     lefts, rights = split(left), split(right)
     if len(lefts) * len(rights) > MAX_ALTERNATIVES:
         raise ModelError("too-deep", f"the constraint has more than {MAX_ALTERNATIVES} alternatives; split it")
-    return [Clause(one.premises + other.premises, one.options + other.options) for one in lefts for other in rights]
+    return [
+        Clause(one.premises + other.premises, one.options + other.options, one.conditions + other.conditions)
+        for one in lefts
+        for other in rights
+    ]
+
+
+def _branches(left: Term, right: Term) -> list[Clause]:
+    """The clauses of an `if` with an `else`, or none. One of its branches always applies, so neither has to."""
+    if (left.operator, right.operator) != ("implies", "implies"):
+        return []
+    if term_key(negate(left.operands[0])) != term_key(right.operands[0]):
+        return []
+    asking = [side for side in (left, right) if (side.operands[1].operator, side.operands[1].value) != ("constant", 1)]
+    if len(asking) == 1:
+        return split(asking[0])
+    return [replace(clause, conditions=()) for side in asking for clause in split(side)]
 
 
 class Margin(Struct, frozen=True):
@@ -90,6 +114,9 @@ class Tally(Struct, frozen=True):
     undefined: bool = False  # undecided although every value was there
     first_violation: float | None = None
     worst: Worst | None = None
+    blurred: frozenset[str] = frozenset()  # the measures that left a row undecided, as sampling does not settle them
+    applied: bool = False  # its conditions were true at a row that held
+    exercised: int = 0  # for how long, in the unit of the rows' lengths
 
     def __add__(self, later: Tally) -> Tally:
         violations = [tick for tick in (self.first_violation, later.first_violation) if tick is not None]
@@ -101,25 +128,42 @@ class Tally(Struct, frozen=True):
             self.undefined or later.undefined,
             min(violations, default=None),
             min(worst, key=lambda found: found.rank, default=None),
+            self.blurred | later.blurred,
+            self.applied or later.applied,
+            self.exercised + later.exercised,
         )
 
 
-def judge(clause: Clause, guards: tuple[Clause, ...], columns: Columns, ticks: Values) -> Tally:
-    """Judge a clause at each row, under the assumptions that are judged row by row with it."""
+def judge(
+    clause: Clause,
+    guards: tuple[Clause, ...],
+    columns: Columns,
+    ticks: Values,
+    lengths: Values,
+    sure: Values = np.True_,
+) -> Tally:
+    """Judge a clause at each row, under the assumptions that are judged row by row with it.
+
+    A row that is not `sure` may lie outside the window. It can keep the clause from passing, and nothing else.
+    """
     assumed = reduce(spans.both, (guard.evaluate(columns)[0] for guard in guards), _TRUE)
     holds, decides, compared = clause.evaluate(columns)
-    everywhere = np.ones(len(ticks), dtype=np.bool_)
-    active = assumed.true & everywhere
+    active = assumed.true & sure & np.ones(len(ticks), dtype=np.bool_)
     held, violated = active & holds.true, active & holds.false
-    undecided = ~(held | violated | assumed.false)
-    undefined = False
+    undecided = (sure & ~(held | violated | assumed.false)) | (~sure & assumed.true & holds.false)
+    undefined, blurred = False, frozenset[str]()
     if (any_undecided := bool(undecided.any())) and not any(each.unbound for each in (clause, *guards)):
         settled = (span.low == span.high for span in columns.values())
-        undefined = bool(reduce(np.logical_and, settled, undecided).any())
+        undefined = bool(reduce(np.logical_and, settled, undecided & sure).any())
+        blurred = frozenset(
+            key for key, span in columns.items() if (undecided & (~sure | (span.low < span.high))).any()
+        )
     any_violated = bool(violated.any())
     worst = _worst(compared, violated if any_violated else active & decides.true, any_violated, ticks)
     first = float(ticks[violated].min()) if any_violated else None
-    return Tally(bool(held.any()), bool(assumed.false.any()), any_undecided, undefined, first, worst)
+    applied = reduce(np.logical_and, (spans.truth(term, columns).true for term in clause.conditions), held)
+    found = bool(held.any()), bool((assumed.false & sure).any()), any_undecided, undefined, first, worst, blurred
+    return Tally(*found, bool(applied.any()), int(lengths[applied].sum()))
 
 
 def _worst(compared: list[tuple[Term, Comparison]], rows: Values, violated: bool, ticks: Values) -> Worst | None:

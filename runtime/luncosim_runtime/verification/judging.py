@@ -5,20 +5,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
-import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, warning
 from luncosim_runtime.scene.recent import Recent
+from luncosim_runtime.verification.blocks import Block, Blocks
+from luncosim_runtime.verification.causes import Causes
 from luncosim_runtime.verification.clauses import Clause, split
 from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Window
 from luncosim_runtime.verification.plan import Case
-from luncosim_runtime.verification.probes import Block, Ports, Probe, make_probe
+from luncosim_runtime.verification.probes import Ports, Probe, make_probe
 from luncosim_runtime.verification.series import Series
 from luncosim_runtime.verification.verdicts import Verdict, combine, conjoin, error_verdict
 from luncosim_runtime.verification.watch import Watch
-from luncosim_runtime.verification.windows import last_tick
 from luncosim_sysml import (
     Element,
     Evaluator,
@@ -49,8 +49,6 @@ class CaseJudge:
     def __init__(self, case: Case, ports: Ports, tick_s: float, raisable: Mapping[str, frozenset[str]]) -> None:
         self.case = case
         self.diagnostics: list[Diagnostic] = []
-        self._last_tick = None if case.until is None else last_tick(case.until, tick_s)
-        self.ticks = 0
         self._unraised = self._unraisable(raisable)
         self._awaited = case.complete_on
         self.probes: dict[str, Probe] = {}
@@ -59,32 +57,31 @@ class CaseJudge:
         by_window: dict[Window, list[Probe]] = defaultdict(list)
         for probe in self.probes.values():
             by_window[probe.measure.window].append(probe)
-        self._series = {window: Series(window, probes, case.until) for window, probes in by_window.items()}
+        self._series = {window: Series(window, probes) for window, probes in by_window.items()}
+        slots = {slot for probe in self.probes.values() for slot in probe.slots}
+        events = [*(name for measure in case.measures for name in measure.events), *filter(None, [case.complete_on])]
+        causes = Causes(events, ports.facts, tick_s, any(probe.jolt for probe in self.probes.values()))
+        self.blocks = Blocks(slots, list(by_window), causes, case.until, ports.facts, tick_s)
+        self._unwritten = {
+            measure.key: name
+            for measure in (probe.measure for probe in self.probes.values())
+            for name in (*measure.ports, *measure.minus, *filter(None, [measure.window.gate]))
+            if ports.facts.port(ports.slot(name, measure)).unwritten
+        }
         self._clauses = _CLAUSES.get((case.binding.world, *sources.items()), dict)
         self._watches: dict[tuple[Clause, tuple[Clause, ...]], Watch] = {}
         self.checks = {each: self._checks_of(each) for root in case.binding.requirements for each in root.walk()}
         self._add_agreements()
 
-    @property
-    def reached_until(self) -> bool:
-        return self._last_tick is not None and self.ticks > self._last_tick
-
     def feed(self, block: Block) -> None:
-        if self.reached_until:
-            return
-        if self._last_tick is not None and block.first_tick + len(block.rows) > self._last_tick:
-            events = [event for event in block.events if event.tick <= self._last_tick]
-            block = Block(block.first_tick, block.rows[: self._last_tick + 1 - block.first_tick], events)
-        self.ticks = block.first_tick + len(block.rows)
-        for event in block.events:
+        for event in (found.event for found in block.occurrences):
             self._unraised = [name for name in self._unraised if not name.matches(event)]
             if self._awaited and self._awaited.matches(event):
                 self._awaited = None
         for series in self._series.values():
             series.feed(block)
-        ticks = np.arange(block.first_tick, self.ticks, dtype=np.float64)
         for watch in self._watches.values():
-            watch.feed(ticks)
+            watch.feed(block)
 
     def verdicts(self, complete: bool) -> dict[Element, Verdict]:
         """A verdict for each counted requirement. Until the case is complete only a `fail` is final."""
@@ -127,6 +124,8 @@ class CaseJudge:
     def _watch_verdict(self, watch: Watch, complete: bool) -> Verdict:
         for name in (name for probe in watch.probes for name in probe.measure.events if name in self._unraised):
             return Verdict("inconclusive", f"nothing raises {name}")
+        for key in (probe.measure.key for probe in watch.probes if probe.measure.key in self._unwritten):
+            return Verdict("inconclusive", f"nothing writes {self._unwritten[key]}; wire it, or give it a value")
         return watch.verdict(complete)
 
     def _unraisable(self, raisable: Mapping[str, frozenset[str]]) -> list[EventName]:

@@ -16,7 +16,10 @@ class EventName:
     source: str = ""  # any, if empty
 
     def matches(self, event: Event) -> bool:
-        return event.name == self.name and self.source in ("", event.source)
+        return self.names(event.name, event.source)
+
+    def names(self, name: str, source: str) -> bool:
+        return name == self.name and self.source in ("", source)
 
     def __str__(self) -> str:
         return f"{self.name}@{self.source}" if self.source else self.name

@@ -10,9 +10,11 @@ from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.readings import Event, PortInfo, RequirementResult
 from luncosim_runtime.cosim.traces import NO_CURVES, Curves
 from luncosim_runtime.verification.clauses import Margin
+from luncosim_runtime.verification.facts import SceneFacts
 from luncosim_runtime.verification.judging import CaseJudge
 from luncosim_runtime.verification.plan import Case, Plan
-from luncosim_runtime.verification.probes import Block, Floats, Ports
+from luncosim_runtime.verification.probes import Ports
+from luncosim_runtime.verification.timeline import Floats
 from luncosim_runtime.verification.verdicts import Verdict, result
 from luncosim_runtime.verification.watch import Watch
 from luncosim_sysml import Element
@@ -28,13 +30,15 @@ class Monitors:
         ports: Sequence[PortInfo],
         tick_s: float,
         raisable: Mapping[str, frozenset[str]],
+        facts: SceneFacts | None = None,
     ) -> None:
         """`raisable` gives each event that the scene can raise, with the prims that it can come from."""
         self._catalog = plan.catalog
-        table = Ports(ports)
+        table = Ports(ports, facts)
         with np.errstate(all="ignore"):
             self._judges = [CaseJudge(case, table, tick_s, raisable) for case in cases]
         self.diagnostics: list[Diagnostic] = [found for judge in self._judges for found in judge.diagnostics]
+        self.slots = {slot for judge in self._judges for slot in judge.blocks.slots}  # the ports that they read
         self._next_tick = 0
 
     def feed(self, first_tick: int, rows: Floats, events: Sequence[Event], curves: Curves = NO_CURVES) -> None:
@@ -45,17 +49,20 @@ class Monitors:
             raise ValueError(f"monitors expected ticks from {ticks.start} on, with the events of those ticks only")
         self._next_tick = ticks.stop
         if ticks:
-            block = Block(first_tick, rows, events)
             with np.errstate(all="ignore"):
                 for judge in self._judges:
-                    judge.feed(block)
+                    for block in judge.blocks.feed(first_tick, rows, events, curves):
+                        judge.feed(block)
 
     def results(self, ending: Ending) -> list[RequirementResult]:
-        """One row for each case and requirement. Asking changes nothing."""
+        """One row for each case and requirement. Asking while the run goes on changes nothing."""
         rows = []
         for judge in self._judges:
-            complete = judge.reached_until or (judge.case.until is None and ending == "finished" and judge.ticks > 0)
             with np.errstate(all="ignore"):
+                for block in judge.blocks.rest(ending == "finished") if ending != "running" else ():
+                    judge.feed(block)
+                is_whole_run = judge.case.until is None and ending == "finished" and self._next_tick > 0
+                complete = judge.blocks.is_complete or is_whole_run
                 verdicts = judge.verdicts(complete)
             for element, verdict in verdicts.items():
                 is_final = complete or verdict.status == "fail"

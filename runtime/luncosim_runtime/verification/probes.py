@@ -1,35 +1,33 @@
-"""A measure tied to a scene's ports: its unit, and its samples in SI over a block of ticks."""
+"""A measure tied to a scene's ports: its unit, and its values in SI over some rows."""
 
 import sys
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
 import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 
 from luncosim_core.diagnostics import advice
-from luncosim_core.readings import Event, PortInfo
+from luncosim_core.readings import PortInfo
 from luncosim_core.units import Unit, UnitError, conversion, parse_unit
+from luncosim_runtime.verification.blocks import Block
+from luncosim_runtime.verification.causes import Occurrence
+from luncosim_runtime.verification.facts import SceneFacts
 from luncosim_runtime.verification.measures import Measure
+from luncosim_runtime.verification.timeline import Floats, Stretch
 from luncosim_sysml import FeatureType, ModelError, Source
 from luncosim_sysml.quantities import ONE, multiply
 
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
+# How an impact shows in a port: a speed is lost in it, and a load peaks in it.
+Jolt = Literal["", "speed", "load"]
 
 _ROUNDING = 1e-9  # kg or m/s below zero that a solver may leave in a value that is truly zero
-
-
-class Block(Struct, frozen=True):
-    """Consecutive ticks of a run."""
-
-    first_tick: int
-    rows: Floats
-    events: Sequence[Event]
+_JOLTS: dict[str, Jolt] = {"m/s": "speed", "rad/s": "speed", "N": "load", "N.m": "load", "m/s2": "load"}
 
 
 class Ports:
-    def __init__(self, ports: Sequence[PortInfo]) -> None:
+    def __init__(self, ports: Sequence[PortInfo], facts: SceneFacts | None = None) -> None:
+        self.facts = facts or SceneFacts()
         self._ports = ports
         self._slots = {port.name.replace(".", f".{port.direction}puts:", 1): slot for slot, port in enumerate(ports)}
         self._slots |= {port.name: slot for slot, port in enumerate(ports)}
@@ -52,46 +50,85 @@ class _Column(Struct, frozen=True):
     scale: float
     offset: float
 
-    def read(self, rows: Floats) -> Floats:
-        return rows[:, self.slot] * self.scale + self.offset
+    def read(self, stretch: Stretch) -> Floats:
+        return stretch.columns[self.slot] * self.scale + self.offset
+
+
+class Gate(Struct, frozen=True):
+    """The port of `while`."""
+
+    slot: int
+    continuous: bool
+    lateness: float
 
 
 class Probe(Struct, frozen=True, eq=False):
     measure: Measure
     source: Source
     tick_s: float
-    gate: int | None = None  # the slot of `while`
+    gate: Gate | None = None
     columns: tuple[_Column, ...] = ()
     minus: tuple[_Column, ...] = ()
     floor: float = -sys.float_info.max  # a value below this means that the wrong thing was measured
+    continuous: bool = False
+    jolt: Jolt = ""
+    valid: tuple[int, ...] = ()  # the flags without which it means nothing
 
-    def samples(self, block: Block) -> Floats:
-        """One value for each tick; NaN where it cannot be used."""
-        if self.measure.event:
-            return self._event_samples(block)
-        parts = [column.read(block.rows) for column in self.columns]
+    @property
+    def slots(self) -> set[int]:
+        return {*(it.slot for it in (*self.columns, *self.minus, *filter(None, [self.gate]))), *self.valid}
+
+    @property
+    def unusable(self) -> str:
+        """Why a sample could not be used."""
+        if self.valid:
+            return f"the ray missed: {self.measure.key}; lengthen it, or measure 'while' its ray_hit_valid"
+        if self.floor > -1:
+            return f"negative speed or mass: {self.measure.key}; measure its size, with 'abs: true'"
+        return f"not finite: {self.measure.key}"
+
+    def samples(self, stretch: Stretch) -> Floats:
+        """One value for each row; NaN where it cannot be used."""
+        parts = [column.read(stretch) for column in self.columns]
         if self.minus:
-            parts = [part - column.read(block.rows) for part, column in zip(parts, self.minus, strict=True)]
+            parts = [part - column.read(stretch) for part, column in zip(parts, self.minus, strict=True)]
         values = parts[0]
         if self.measure.norm:
             values = np.abs(values) if len(parts) == 1 else np.sqrt(sum(part * part for part in parts))
-        floor = -sys.float_info.max if self.measure.take == "integral" else self.floor
-        return np.where((values >= floor) & (values < np.inf), values, np.nan)
+        usable = (values >= (-sys.float_info.max if self.measure.take == "integral" else self.floor)) & (
+            values < np.inf
+        )
+        for flag in self.valid:
+            usable &= stretch.columns[flag] >= 1
+        return np.where(usable, values, np.nan)
 
-    def _event_samples(self, block: Block) -> Floats:
-        assert self.measure.event
+    def rows(self, block: Block) -> Floats:
+        """Its samples, or for an event its count or its time at each row."""
+        if not self.measure.event:
+            return self.samples(block.stretch)
         is_time = self.measure.take == "time_of"
-        values = np.full(len(block.rows), np.inf if is_time else 0.0)
-        for event in filter(self.measure.event.matches, block.events):
-            row = event.tick - block.first_tick
-            values[row] = event.tick * self.tick_s if is_time else values[row] + 1
+        values = np.full(len(block.ticks), np.inf if is_time else 0.0)
+        for found in self.occurrences(block):
+            row = block.row_at(found.moment)
+            values[row] = found.moment * self.tick_s if is_time else values[row] + 1
         return values
+
+    def occurrences(self, block: Block) -> list[Occurrence]:
+        return [found for found in block.occurrences if self.measure.event and self.measure.event.matches(found.event)]
+
+    def areas(self, ticks: Floats, values: Floats) -> Floats:
+        """From each row to the next."""
+        left, right = values[:-1], values[1:]
+        return np.diff(ticks) * (np.where(np.isnan(right), left, (left + right) / 2) if self.continuous else left)
 
 
 def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tick_s: float) -> Probe:
     """Raises ModelError if a port is missing, or if the ports cannot be combined as the measure asks."""
     slots = [ports.slot(name, measure) for name in measure.ports + measure.minus]
-    gate = ports.slot(measure.window.gate, measure) if measure.window.gate else None
+    facts, gate = [ports.facts.port(slot) for slot in slots], None
+    if measure.window.gate:
+        of_gate = ports.facts.port(slot := ports.slot(measure.window.gate, measure))
+        gate = Gate(slot, of_gate.continuous, of_gate.lateness)
     if measure.take in ("duration", "time_of"):
         return Probe(measure, Source(measure.key, parse_unit("s")), tick_s, gate)
     if measure.event:
@@ -116,7 +153,15 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
     floor = -_ROUNDING if is_magnitude else -sys.float_info.max
     source = Source(measure.key, unit, difference=measure.difference)
     count = len(measure.ports)
-    return Probe(measure, source, tick_s, gate, tuple(columns[:count]), tuple(columns[count:]), floor)
+    continuous = any(each.continuous for each in facts)
+    jolt = _jolt(units[slots[0]]) if any(each.feels_impacts for each in facts) else ""
+    valid = tuple({each.valid for each in facts if each.valid is not None})
+    added, subtracted = tuple(columns[:count]), tuple(columns[count:])
+    return Probe(measure, source, tick_s, gate, added, subtracted, floor, continuous, jolt, valid)
+
+
+def _jolt(unit: Unit | None) -> Jolt:
+    return next((jolt for text, jolt in _JOLTS.items() if unit and parse_unit(text).dimension == unit.dimension), "")
 
 
 def _common_unit(units: Mapping[int, Unit | None]) -> Unit | None:

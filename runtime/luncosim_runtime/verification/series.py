@@ -1,4 +1,4 @@
-"""The measures that share a window, followed through a run."""
+"""The measures that share a window, followed through a run. Times are in ticks."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,70 +7,91 @@ import numpy as np
 from msgspec import Struct
 
 from luncosim_runtime.verification import takes
+from luncosim_runtime.verification.blocks import Block
+from luncosim_runtime.verification.causes import SHARP, Occurrence
+from luncosim_runtime.verification.edges import first_from, last_before, lead_in, lead_start
 from luncosim_runtime.verification.measures import Window
-from luncosim_runtime.verification.probes import Block, Flags, Floats, Probe
+from luncosim_runtime.verification.probes import Probe
 from luncosim_runtime.verification.takes import Reading, Summary, WindowState
-from luncosim_runtime.verification.windows import WindowClock
+from luncosim_runtime.verification.timeline import Flags, Floats
+from luncosim_runtime.verification.windows import Edge, WindowClock
+
+_EMPTY = Summary()
+_LED_INTO = ("min", "max", *takes.AREAS)
 
 
 class Row(Struct, frozen=True):
-    """One window: its ticks, and what each measure takes from it."""
+    """One window: its rows, how long it lasted, and what each measure takes from it."""
 
-    ticks: range
+    rows: range
+    length: float
     readings: Mapping[str, Reading]
     doubts: Mapping[str, str]  # why a reading cannot count towards a pass
 
 
+class _Opened(Struct, frozen=True):
+    """Open windows overlap and close together, so each sums up only the rows before the next one's start."""
+
+    tick: float
+    row: int
+    edge: Edge
+    firsts: dict[str, Reading]
+    leads: dict[str, Summary]
+    summaries: dict[str, Summary] = {}
+    timed: dict[str, Occurrence] = {}
+
+
+class _Reaction(Struct, frozen=True):
+    """A held port changes only at a tick, so from an event between two it is read at the tick that raised that."""
+
+    start: float
+    tick: float
+    values: Mapping[str, float]
+
+
 class Series:
-    def __init__(self, window: Window, probes: Sequence[Probe], until: float | None) -> None:
+    def __init__(self, window: Window, probes: Sequence[Probe]) -> None:
         self.window = window
-        self._clock = WindowClock(window, probes[0].gate, probes[0].tick_s, until)
+        self._clock = WindowClock(window, probes[0].gate, probes[0].tick_s)
         self._signals = [probe for probe in probes if not probe.measure.take]
         self._taken = [probe for probe in probes if probe.measure.take]
-        self._sampled = [probe for probe in self._taken if probe.measure.take != "duration"]
-        # Open windows overlap and close together, so each keeps only the stretch up to the next one's start.
-        self._stretches: list[tuple[int, dict[str, Summary]]] = []
-        self._tick = -1
+        self._sampled = [probe for probe in probes if probe.measure.take != "duration"]
+        self._held = [probe for probe in probes if probe.columns and not probe.continuous]
+        self._opened: list[_Opened] = []
+        self._at_cause: dict[Occurrence, dict[int, Row]] = {}  # each open window, had it closed at this event's cause
+        self._reaction: _Reaction | None = None
+        self._relapses: Mapping[tuple[str, str], float] = {}
+        self._tick, self._rows_seen = 0.0, 0
         self._doubts: dict[str, str] = {}
         self._unclosed: dict[bool, list[Row]] = {}
         self.history: list[Row] | None = None  # every closed window, if a watch asks for them
         # What the latest block held.
         self.closed: list[Row] = []
         self.inside: Flags = np.zeros(0, dtype=np.bool_)
+        self.unsure: Flags = self.inside  # between an event's cause and the event, so inside or not
         self.signals: dict[str, Floats] = {}
 
     def feed(self, block: Block) -> None:
-        edges, self.inside = self._clock.advance(block)
-        self._tick = block.first_tick + len(block.rows) - 1
-        self._unclosed = {}
+        edges, inside = self._clock.advance(block)
+        self._tick, self._rows_seen = float(block.ticks[-1]), block.first_row + len(block.ticks) - 1
+        self._relapses, self._unclosed, self.closed = block.relapses, {}, []
+        self.inside, self.unsure = inside[1:], self._unsure(block, inside)[1:]
+        is_taking = bool(self._taken and (edges or self._opened))
+        samples = {probe: probe.rows(block) for probe in (self._sampled if is_taking else self._signals)}
+        if self._held:
+            self._follow_reactions(block, edges, inside, samples)
         for probe in self._signals:
-            values = probe.samples(block)
+            values = samples[probe][1:]
             if (np.isnan(values) & self.inside).any():
-                self._doubts[probe.measure.key] = _unusable(probe)
-            self.signals[probe.measure.key] = np.where(self.inside, values, np.nan)
-        self.closed = []
-        if not self._taken or not (edges or self._stretches):
-            return
-        samples = [probe.samples(block) for probe in self._sampled]
-        done = 0
-        for row, opens in edges:
-            self._absorb(samples, block.first_tick, done, row)
-            done = row
-            if opens:
-                self._stretches.append((block.first_tick + row, {}))
-            else:
-                self.closed += self._rows(block.first_tick + row, "closed")
-                self._stretches = []
-        self._absorb(samples, block.first_tick, done, len(block.rows))
-        for closed in self.closed:
-            self._doubts = {**closed.doubts, **self._doubts}
-        if self.history is not None:
-            self.history += self.closed
+                self._doubts[probe.measure.key] = probe.unusable
+            self.signals[probe.measure.key] = np.where(self.inside | self.unsure, values, np.nan)
+        if is_taking:
+            self._take(block, edges, {probe: values for probe, values in samples.items() if probe.measure.take})
 
     def unclosed(self, complete: bool) -> list[Row]:
         """The windows that are open now."""
         if complete not in self._unclosed:
-            self._unclosed[complete] = self._rows(self._tick, "ended" if complete else "open")
+            self._unclosed[complete] = self._rows(self._tick, self._rows_seen, "ended" if complete else "open")
         return self._unclosed[complete]
 
     def doubt(self, key: str, complete: bool) -> str:
@@ -82,30 +103,148 @@ class Series:
             return f"never reached {f'{stop:g} s' if isinstance(stop, float) else stop}, which closes the window"
         return next((row.doubts[key] for row in self.unclosed(complete) if key in row.doubts), "")
 
-    def _absorb(self, samples: Sequence[Floats], first_tick: int, start: int, stop: int) -> None:
-        if self._stretches and start < stop:
-            _, summaries = self._stretches[-1]
-            for probe, values in zip(self._sampled, samples, strict=True):
-                key, take = probe.measure.key, probe.measure.take
-                summaries[key] = takes.extend(take, summaries.get(key, _EMPTY), values[start:stop], first_tick + start)
+    def _unsure(self, block: Block, inside: Flags) -> Flags:
+        unsure = np.zeros(len(inside), dtype=np.bool_)
+        for found in self._clock.opening(block) if self._signals else ():
+            start = min(lead_start(probe, found) for probe in self._signals)
+            # Where nothing is known between two samples, the row just after the earlier is from before the cause.
+            rows = slice(block.row_at(start + SHARP * (found.held - start > SHARP)), block.row_at(found.moment))
+            unsure[rows] |= (~inside & self._clock.allows(block))[rows]
+        for found in self._clock.closing(block) if self._signals else ():
+            rows = slice(block.row_at(found.before + SHARP), block.row_at(found.moment))
+            unsure[rows] |= inside[rows]
+        return unsure
 
-    def _rows(self, stop: int, state: WindowState) -> list[Row]:
+    def _follow_reactions(self, block: Block, edges: list[Edge], inside: Flags, samples: dict[Probe, Floats]) -> None:
+        def reaction(found: Occurrence, start: float) -> _Reaction:
+            at_tick = block.timeline.between(found.event.tick, found.event.tick)
+            values = {probe.measure.key: float(probe.samples(at_tick)[0]) for probe in self._held}
+            return _Reaction(start, found.event.tick, values)
+
+        def show(reaction: _Reaction, rows: Flags | np.bool_) -> bool:
+            rows = rows & (block.ticks >= reaction.start) & (block.ticks < reaction.tick)
+            changed = False
+            for probe in filter(samples.__contains__, self._held):
+                changed |= bool((samples[probe][rows] != reaction.values[probe.measure.key]).any())
+                samples[probe] = np.where(rows, reaction.values[probe.measure.key], samples[probe])
+            return changed
+
+        for found in self._clock.opening(block) if self.unsure.any() else ():
+            show(reaction(found, found.before), ~inside)
+        changed = bool(self._reaction and show(self._reaction, np.True_))
+        for edge in edges:
+            found = edge.occurrence
+            if edge.kind == "open" and edge.is_first and found and found.moment < found.event.tick:
+                self._reaction = reaction(found, found.moment)
+                changed = show(self._reaction, np.True_)
+            elif edge.kind == "close" and changed and self._reaction and block.ticks[edge.row] <= self._reaction.tick:
+                reason = "a window closed before the tick that raised its event; shorten the tick"
+                self._doubts = {probe.measure.key: reason for probe in self._held} | self._doubts
+        if self._reaction and self._reaction.tick < self._tick:
+            self._reaction = None
+
+    def _take(self, block: Block, edges: list[Edge], samples: Mapping[Probe, Floats]) -> None:
+        areas = {it: it.areas(block.ticks, values) for it, values in samples.items() if it.measure.take in takes.AREAS}
+        done = 0
+        for edge in edges:
+            self._absorb(block, samples, areas, done, edge.row)
+            done, tick, row = edge.row, float(block.ticks[edge.row]), block.first_row + edge.row - 1
+            if edge.kind == "open":
+                self._opened.append(self._open(block, edge, tick, row))
+            elif edge.kind == "cause" and edge.occurrence:
+                self._at_cause[edge.occurrence] = {it.rows.start: it for it in self._rows(tick, row, "closed")}
+            else:
+                self.closed += self._close(block, edge, tick, row)
+                self._opened = []
+        self._absorb(block, samples, areas, done, len(block.ticks))
+        self._at_cause = {found: rows for found, rows in self._at_cause.items() if found.moment > self._tick}
+        for closed in self.closed:
+            self._doubts = {**closed.doubts, **self._doubts}
+        if self.history is not None:
+            self.history += self.closed
+
+    def _absorb(
+        self, block: Block, samples: Mapping[Probe, Floats], areas: Mapping[Probe, Floats], start: int, stop: int
+    ) -> None:
+        if not self._opened or start >= stop:
+            return
+        latest, rows = self._opened[-1], slice(max(start, 1), stop)
+        for probe, values in samples.items():
+            key, take = probe.measure.key, probe.measure.take
+            terms = areas[probe][start:stop] if probe in areas else values[rows]
+            summary = takes.extend(take, latest.summaries.get(key, _EMPTY), values[rows], block.ticks[rows], terms)
+            latest.summaries[key] = summary
+            if take == "time_of" and key not in latest.timed and summary.samples and summary.value < math.inf:
+                latest.timed[key] = next(it for it in probe.occurrences(block) if it.moment == summary.tick)
+
+    def _open(self, block: Block, edge: Edge, tick: float, row: int) -> _Opened:
+        opened = _Opened(tick, row, edge, {}, {})
+        for probe in self._taken if (found := edge.occurrence) else ():
+            assert found
+            if probe.measure.take == "first" and probe.continuous and found.event.tick:
+                opened.firsts[probe.measure.key] = first_from(probe, found, block.timeline)
+            elif probe.measure.take in _LED_INTO and (lead := lead_in(probe, found, block.timeline)).samples:
+                opened.leads[probe.measure.key] = lead
+        return opened
+
+    def _close(self, block: Block, edge: Edge, tick: float, row: int) -> list[Row]:
+        found, closed = edge.occurrence, []
+        at_cause = self._at_cause.get(found, {}) if found else {}
+        for window in self._rows(tick, row, "closed"):
+            readings = dict(window.readings)
+            for probe in (probe for probe in self._taken if probe.measure.key not in window.doubts):
+                key, take = probe.measure.key, probe.measure.take
+                reading = readings[key]
+                if take == "duration":
+                    shortest = max(0.0, reading.low + edge.earliest * probe.tick_s)
+                    readings[key] = reading.widened(shortest, reading.high + edge.latest * probe.tick_s)
+                elif take == "last" and found and not found.is_sharp:
+                    readings[key] = last_before(probe, found, block.timeline)
+                elif take in _LED_INTO and (sooner := at_cause.get(window.rows.start)):
+                    readings[key] = reading.widened(sooner.readings[key].low, sooner.readings[key].high)
+            lost = {key: self._unusable(key) for key, it in readings.items() if math.isnan(it.value)}
+            closed.append(Row(window.rows, window.length, readings, lost | dict(window.doubts)))
+        return closed
+
+    def _unusable(self, key: str) -> str:
+        return next(probe.unusable for probe in self._taken if probe.measure.key == key)
+
+    def _rows(self, stop: float, stop_row: int, state: WindowState) -> list[Row]:
         rows = []
         totals: dict[str, Summary] = {}
-        for start, summaries in reversed(self._stretches):
+        timed: dict[str, Occurrence] = {}
+        for opened in reversed(self._opened):
             readings, doubts = {}, {}
+            timed |= opened.timed
             for probe in self._taken:
                 key = probe.measure.key
-                total = takes.join(probe.measure.take, summaries.get(key, _EMPTY), totals.get(key, _EMPTY))
+                total = takes.join(probe.measure.take, opened.summaries.get(key, _EMPTY), totals.get(key, _EMPTY))
                 totals[key] = total
-                readings[key] = takes.read(probe, total, start, stop, state)
+                readings[key] = self._reading(probe, opened, total, stop, state, timed.get(key))
                 if doubt := _doubt(probe, total, readings[key], state):
                     doubts[key] = doubt
-            rows.append(Row(range(start, stop if state == "closed" else stop + 1), readings, doubts))
+            rows.append(Row(range(opened.row, stop_row), stop - opened.tick, readings, doubts))
         return rows[::-1]
 
-
-_EMPTY = Summary()
+    def _reading(
+        self, probe: Probe, opened: _Opened, total: Summary, stop: float, state: WindowState, timed: Occurrence | None
+    ) -> Reading:
+        key, take, tick_s = probe.measure.key, probe.measure.take, probe.tick_s
+        reading = takes.read(probe, total, opened.tick, stop, state)
+        if math.isnan(reading.value):
+            return reading
+        if take == "duration":
+            shortest = max(0.0, reading.value - opened.edge.latest * tick_s)
+            return reading.widened(shortest, reading.value - opened.edge.earliest * tick_s)
+        if timed:
+            return reading.widened(timed.earliest * tick_s, timed.latest * tick_s)
+        if (event := probe.measure.event) and take != "time_of":
+            is_short = any(event.names(*source) and tick <= stop for source, tick in self._relapses.items())
+            return reading.widened(1.0 if take == "occurred" else math.inf) if is_short else reading
+        if key in opened.leads and opened.edge.occurrence:
+            start = lead_start(probe, opened.edge.occurrence)
+            return reading.widened(takes.read(probe, takes.join(take, opened.leads[key], total), start, stop, state)[0])
+        return opened.firsts.get(key, reading)
 
 
 def _doubt(probe: Probe, summary: Summary, reading: Reading, state: WindowState) -> str:
@@ -116,10 +255,4 @@ def _doubt(probe: Probe, summary: Summary, reading: Reading, state: WindowState)
         return ""
     if measure.event:
         return f"no {measure.event} event, so {measure.key} is unbound"
-    return _unusable(probe) if summary.samples else f"empty window: {measure.key}"
-
-
-def _unusable(probe: Probe) -> str:
-    if probe.floor > -1:
-        return f"negative speed or mass: {probe.measure.key}; measure its size, with 'abs: true'"
-    return f"not finite: {probe.measure.key}"
+    return probe.unusable if summary.samples else f"empty window: {measure.key}"

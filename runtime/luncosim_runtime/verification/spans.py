@@ -146,7 +146,7 @@ def _difference_bounds(left: Span, right: Span) -> tuple[Values, Values]:
 def _bounds(name: str, function: Callable[..., Values], operands: list[Span]) -> tuple[Values, Values]:
     """NaN, which bounds nothing, where the function is not monotonic."""
     left, right = operands[0], operands[-1]
-    if name in ("+", "min", "max", "floor", "round"):
+    if name in ("+", "min", "max", "floor", "round", "arcsin", "arctan"):
         return function(*(span.low for span in operands)), function(*(span.high for span in operands))
     if name == "-":
         return _difference_bounds(left, right)
@@ -156,7 +156,23 @@ def _bounds(name: str, function: Callable[..., Values], operands: list[Span]) ->
         corners = np.broadcast_arrays(*(function(a, b) for a in left[1:] for b in right[1:]))
         defined = (right.low > 0) | (right.high < 0) | (name == "*")
         return np.where(defined, np.min(corners, axis=0), np.nan), np.where(defined, np.max(corners, axis=0), np.nan)
-    return np.nan, np.nan
+    if name in ("sin", "cos"):  # their slope is at most 1
+        middle, reach = function((left.low + left.high) / 2), (left.high - left.low) / 2
+        return middle - reach, middle + reach
+    # The others are monotonic in their first operand, between the places where they turn or jump.
+    ends = (
+        function(left.low, *(it.value for it in operands[1:])),
+        function(left.high, *(it.value for it in operands[1:])),
+    )
+    low, high = np.minimum(*ends), np.maximum(*ends)
+    defined = np.isfinite(left.high - left.low) & ((right.low == right.high) | (right is left))
+    if name == "**":
+        low = np.where((left.low < 0) & (left.high > 0), np.minimum(low, 0.0), low)
+        defined &= (right.value > 0) | (left.low > 0) | (left.high < 0)
+    elif name != "arccos":
+        length, shift = (np.abs(right.value), 0.0) if name == "%" else (np.pi, 0.5 * (name == "tan"))
+        defined &= np.floor(left.low / length + shift) == np.floor(left.high / length + shift)
+    return np.where(defined, low, np.nan), np.where(defined, high, np.nan)
 
 
 def _choice(condition: Truth, chosen: Span, otherwise: Span) -> Span:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from luncosim_runtime.verification.probes import Floats
+from luncosim_runtime.verification.timeline import Floats
 
 _IN_MEMORY_BYTES = 2**20
 _CHUNK_ROWS = 2**15
@@ -24,9 +24,9 @@ class Spool:
         self._file.write(rows.tobytes())
         self.length += len(rows)
 
-    def chunks(self, start: int, stop: int) -> Iterator[tuple[int, Floats]]:
-        """Each chunk of the rows from `start` up to `stop`, with the index of its first row."""
+    def chunks(self, start: int, stop: int) -> Iterator[Floats]:
+        """Of the rows from `start` up to `stop`."""
         for first in range(start, stop, _CHUNK_ROWS):
             self._file.seek(first * self._width * 8)
             data = self._file.read(min(_CHUNK_ROWS, stop - first) * self._width * 8)
-            yield first, np.frombuffer(data).reshape(-1, self._width)
+            yield np.frombuffer(data).reshape(-1, self._width)

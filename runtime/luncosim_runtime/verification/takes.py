@@ -1,4 +1,4 @@
-"""Reduces a stretch of samples to what a measure takes from it, in constant memory."""
+"""Reduces a stretch of rows to what a measure takes from it, in constant memory. Times are in ticks."""
 
 import math
 from typing import Literal, NamedTuple
@@ -6,19 +6,21 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from luncosim_runtime.verification.measures import Take
-from luncosim_runtime.verification.probes import Floats, Probe
+from luncosim_runtime.verification.probes import Probe
+from luncosim_runtime.verification.timeline import Floats
 
 # `closed` by its `to`; `ended` with the case; or still `open`.
 WindowState = Literal["closed", "ended", "open"]
 
-_SUMS = ("mean", "integral", "count_of", "occurred")
+AREAS = ("mean", "integral")
+_SUMS = (*AREAS, "count_of", "occurred")
 _LOWEST = ("min", "time_of")
 
 
 class Summary(NamedTuple):
     samples: int = 0
     value: float = 0.0  # the chosen sample, or the sum
-    tick: int = 0  # of the chosen sample, or of the last
+    tick: float = 0.0  # of the chosen sample, or of the last
     last: float = 0.0
     spoiled: bool = False  # a sample that matters could not be used
 
@@ -29,15 +31,23 @@ class Reading(NamedTuple):
     value: float
     low: float
     high: float
-    tick: int
+    tick: float
+
+    def widened(self, *values: float) -> "Reading":
+        known = [value for value in values if not math.isnan(value)]
+        return self._replace(low=min((self.low, *known)), high=max((self.high, *known)))
 
 
-def extend(take: Take, summary: Summary, values: Floats, first_tick: int) -> Summary:
+def extend(take: Take, summary: Summary, values: Floats, ticks: Floats, terms: Floats) -> Summary:
+    """`terms` are what a sum adds: the samples, or the area from each row to the next."""
     count = len(values)
     if take in _SUMS:
         # One addition after another, so that the sum does not depend on where a block ends.
-        total = float(np.add.accumulate(np.concatenate(((summary.value,), values)))[-1])
-        return Summary(summary.samples + count, total, first_tick + count - 1, float(values[-1]), math.isnan(total))
+        total = float(np.add.accumulate(np.concatenate(((summary.value,), terms)))[-1])
+        tick, last = (float(ticks[-1]), float(values[-1])) if count else (summary.tick, summary.last)
+        return Summary(summary.samples + count, total, tick, last, math.isnan(total))
+    if not count:
+        return summary
     if take in ("first", "last"):
         row = 0 if take == "first" else count - 1
     else:
@@ -46,7 +56,7 @@ def extend(take: Take, summary: Summary, values: Floats, first_tick: int) -> Sum
     if spoiled and take in ("min", "max"):
         values = np.nan_to_num(values, nan=math.inf if take == "min" else -math.inf)
         row = int(values.argmin() if take == "min" else values.argmax())
-    return join(take, summary, Summary(count, float(values[row]), first_tick + row, spoiled=spoiled))
+    return join(take, summary, Summary(count, float(values[row]), float(ticks[row]), spoiled=spoiled))
 
 
 def join(take: Take, earlier: Summary, later: Summary) -> Summary:
@@ -62,22 +72,21 @@ def join(take: Take, earlier: Summary, later: Summary) -> Summary:
     return Summary(samples, chosen.value, chosen.tick, spoiled=spoiled)
 
 
-def read(probe: Probe, summary: Summary, start: int, stop: int, state: WindowState) -> Reading:
-    """What the measure takes from a window. `stop` is the tick that closed it, else the latest."""
+def read(probe: Probe, summary: Summary, start: float, stop: float, state: WindowState) -> Reading:
+    """What the measure takes from a window. `stop` is when it closed, else the latest time."""
     take = probe.measure.take
     value = summary.value
     if take == "duration":
         value = (stop - start) * probe.tick_s
         return Reading(value, value, value if state == "closed" else math.inf, stop)
     if take == "integral":
-        # Each sample holds for the tick that follows it, and none follows the latest.
-        value = (value if state == "closed" else value - summary.last) * probe.tick_s
+        value *= probe.tick_s
     elif take == "occurred":
         value = min(value, 1.0)
     elif take != "count_of" and not summary.samples:
         value = math.nan
     elif take == "mean":
-        value /= summary.samples
+        value = value / (stop - start) if stop > start else summary.last
     if not probe.floor <= value < math.inf:
         value = math.nan
     low = high = value

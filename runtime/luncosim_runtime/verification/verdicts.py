@@ -21,6 +21,7 @@ class Verdict(Struct, frozen=True):
     own: Status | None = None  # without its nested requirements, if it has any
     is_lasting: bool = False  # nothing in the run can change it
     analysis: bool = False  # it reads no measure
+    exercised: float | None = None  # for how many seconds it could have failed
 
 
 def error_verdict(problem: ModelError) -> Verdict:
@@ -45,7 +46,8 @@ def combine(verdicts: Iterable[Verdict]) -> Verdict:
     reason = next((verdict.reason for verdict in (shown, *deciding) if verdict.reason and verdict.status == status), "")
     own = min((verdict.own for verdict in found if verdict.own), key=PRECEDENCE.index, default=None)
     is_lasting, analysis = all(each.is_lasting for each in found), all(each.analysis for each in found)
-    return Verdict(status, reason, shown.margin, shown.time, own, is_lasting, analysis)
+    exercised = min((each.exercised for each in deciding if each.exercised is not None), default=None)
+    return Verdict(status, reason, shown.margin, shown.time, own, is_lasting, analysis, exercised)
 
 
 def conjoin(parts: Sequence[Verdict]) -> Verdict:
@@ -70,6 +72,7 @@ def result(catalog: Catalog, element: Element, verdict: Verdict, case: str, pend
         margin=margin.margin if margin else None,
         unit=margin.unit if margin else "",
         time=verdict.time,
+        exercised=verdict.exercised if verdict.status == "pass" else None,
         analysis=verdict.analysis and verdict.status in ("pass", "fail", "vacuous"),
         own=verdict.own,
         pending=pending,

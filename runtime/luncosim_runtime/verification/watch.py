@@ -11,18 +11,23 @@ from functools import reduce
 from itertools import product
 
 import numpy as np
+from msgspec.structs import replace
+from numpy.typing import ArrayLike, NDArray
 
+from luncosim_runtime.verification.blocks import Block
 from luncosim_runtime.verification.clauses import Clause, Tally, judge
 from luncosim_runtime.verification.fingerprints import term_key
 from luncosim_runtime.verification.measures import WHOLE_RUN, Window
-from luncosim_runtime.verification.probes import Flags, Floats, Probe
+from luncosim_runtime.verification.probes import Probe
 from luncosim_runtime.verification.series import Row, Series
-from luncosim_runtime.verification.spans import Span, exact
+from luncosim_runtime.verification.spans import Span, Values, exact
 from luncosim_runtime.verification.spool import Spool
+from luncosim_runtime.verification.timeline import Flags, Floats
 from luncosim_runtime.verification.verdicts import Verdict
 
 MAX_COMBINATIONS = 20_000
 MAX_COMBINED_ROWS = 500_000_000
+_PARTS = 2**20  # of a tick; lengths are whole numbers of these, so that their sum does not depend on the blocks
 
 
 class Watch:
@@ -37,11 +42,12 @@ class Watch:
         self._axes = list(dict.fromkeys(self._series[p.measure.key] for p in self.probes if p.measure.take))
         # A port with no window of its own is read whenever the others are.
         self._gating = [each for key in self._signals if (each := self._series[key]).window != WHOLE_RUN]
-        self._spool = Spool(len(self._signals) + 1) if self._signals and self._axes else None
+        self._spool = Spool(len(self._signals) + 4) if self._signals and self._axes else None
         self._is_streamed = len(self._axes) + bool(self._signals) < 2
         for axis in () if self._is_streamed else self._axes:
             axis.history = []
-        self._tally = Tally() if self.probes else judge(clause, guards, {}, np.full(1, np.nan))
+        self._tally = Tally() if self.probes else judge(clause, guards, {}, np.full(1, np.nan), _parts([0]))
+        self._end = 0.0
 
     def key(self) -> object:
         """Equal for two watches that judge the same thing."""
@@ -49,16 +55,19 @@ class Watch:
         floors = [probe.floor for probe in self.probes]
         return floors, [[list(map(term_key, terms)) for terms in (each.premises, each.options)] for each in clauses]
 
-    def feed(self, ticks: Floats) -> None:
+    def feed(self, block: Block) -> None:
         """Take in the block that the series have just been fed."""
+        self._end = float(block.ticks[-1])
         if self._signals:
             signals = [self._series[key].signals[key] for key in self._signals]
-            gates = [each.inside for each in self._gating] or [self._series[self._signals[0]].inside]
-            inside = reduce(np.logical_or, gates)
+            gating = self._gating or [self._series[self._signals[0]]]
+            inside = reduce(np.logical_or, (each.inside | each.unsure for each in gating))
+            sure = reduce(np.logical_and, (~each.unsure for each in gating))
+            ticks, lengths = block.ticks[1:], np.diff(_parts(block.ticks))
             if self._spool:
-                self._spool.append(np.column_stack((*signals, inside)))
+                self._spool.append(np.column_stack((*signals, inside, sure, ticks, lengths)))
             else:
-                self._tally += self._judge_ticks(signals, inside, ticks, {})
+                self._tally += self._judge_ticks(signals, inside, sure, ticks, lengths, {})
         elif self._is_streamed and self._axes and self._axes[0].closed:
             self._tally += self._judge_windows(self._axes[0].closed, ())
 
@@ -85,12 +94,30 @@ class Watch:
         doubt = self._doubt(relied_on, complete)
         if not complete and (self._signals or any(axis.window.repeats for axis in self._axes) or not tally.held):
             return Verdict("inconclusive", "", margin, time)
+        if not complete and not tally.applied:
+            return Verdict("inconclusive", "", margin, time)
         if not (tally.held or tally.excused or tally.undecided):
             doubt = f"no window opened for {self._windowed_key()}"
         if doubt or tally.undecided:
-            reason = doubt or "windows differ; give the constraint's ports one window"
+            reason = doubt or self._blur(tally.blurred) or "windows differ; give the constraint's ports one window"
             return Verdict("inconclusive", reason if complete else "", margin, time)
-        return Verdict("vacuous", "assumption false") if is_excused else Verdict("pass", "", margin, time)
+        if not tally.applied:
+            return Verdict("vacuous", "assumption false" if is_excused else "its condition never held")
+        ticks = min(tally.exercised / _PARTS, self._end)  # windows may overlap
+        exercised = round(ticks * self.probes[0].tick_s, 6) if self.probes else None
+        return Verdict("pass", "", margin, time, exercised=exercised)
+
+    def _blur(self, keys: frozenset[str]) -> str:
+        for measure in (probe.measure for probe in self.probes if probe.measure.key in keys):
+            if measure.take in ("count_of", "occurred"):
+                return f"{measure.event} is latched and its trigger rose again, so {measure.key} is short; unlatch it"
+            if measure.take in ("duration", "time_of"):
+                return f"{measure.key} is within a step of its limit; shorten the tick"
+            if events := " or ".join(map(str, measure.events)):
+                return (
+                    f"{measure.key} changes between {events} and its cause; raise that at once, from the cause itself"
+                )
+        return ""
 
     def _doubt(self, clauses: Sequence[Clause], complete: bool) -> str:
         keys = sorted(key for clause in clauses for key in clause.measures)
@@ -111,31 +138,36 @@ class Watch:
         longest, *others = sorted(rows, key=len, reverse=True)
         if not _is_affordable(math.prod(map(len, others)), len(longest) * 100):
             return None
-        return sum((self._judge_windows(longest, fixed) for fixed in product(*others)), Tally())
+        return _of_combinations([self._judge_windows(longest, fixed) for fixed in product(*others)])
 
     def _rescan(self, spool: Spool, rows: Sequence[Sequence[Row]]) -> Tally | None:
         # A value taken from a port's own window goes with that window's ticks only.
         paired = [index for index, axis in enumerate(self._axes) if axis in self._gating]
         count = math.prod(map(len, rows))
-        length = max((len(row.ticks) for index in paired for row in rows[index]), default=spool.length)
+        length = max((len(row.rows) for index in paired for row in rows[index]), default=spool.length)
         if not _is_affordable(count, length):
             return None
-        tally = Tally()
+        tallies = []
         for fixed in product(*rows):
-            start = max((fixed[index].ticks.start for index in paired), default=0)
-            stop = min((fixed[index].ticks.stop for index in paired), default=spool.length)
-            for first, chunk in spool.chunks(start, stop):
-                ticks = np.arange(first, first + len(chunk), dtype=np.float64)
-                tally += self._judge_ticks(list(chunk.T[:-1]), chunk[:, -1] > 0, ticks, self._scalars(fixed))
-        return tally
+            start = max((fixed[index].rows.start for index in paired), default=0)
+            stop = min((fixed[index].rows.stop for index in paired), default=spool.length)
+            tally = Tally()
+            for chunk in spool.chunks(start, stop):
+                *signals, inside, sure, ticks, lengths = chunk.T
+                tally += self._judge_ticks(signals, inside > 0, sure > 0, ticks, lengths, self._scalars(fixed))
+            tallies.append(tally)
+        return sum(tallies, Tally()) if len(paired) == len(rows) == 1 else _of_combinations(tallies)
 
-    def _judge_ticks(self, signals: list[Floats], inside: Flags, ticks: Floats, fixed: dict[str, Span]) -> Tally:
+    def _judge_ticks(
+        self, signals: list[Floats], inside: Flags, sure: Flags, ticks: Floats, lengths: Values, fixed: dict[str, Span]
+    ) -> Tally:
         if not inside.all():
             if not inside.any():
                 return Tally()
-            signals, ticks = [values[inside] for values in signals], ticks[inside]
+            signals = [values[inside] for values in signals]
+            sure, ticks, lengths = sure[inside], ticks[inside], lengths[inside]
         columns = dict(zip(self._signals, map(exact, signals), strict=True)) | fixed
-        return judge(self.clause, self.guards, columns, ticks)
+        return judge(self.clause, self.guards, columns, ticks, lengths, sure)
 
     def _judge_windows(self, rows: Sequence[Row], fixed: Sequence[Row]) -> Tally:
         columns = self._scalars(fixed)
@@ -147,11 +179,20 @@ class Watch:
                 value, low, high, tick = np.array([row.readings[key] for row in rows], dtype=np.float64).T
                 columns[key] = Span(value, low, high)
                 ticks = np.fmax(ticks, tick) if key in timed else ticks
-        return judge(self.clause, self.guards, columns, ticks)
+        return judge(self.clause, self.guards, columns, ticks, _parts([row.length for row in rows]))
 
     def _scalars(self, rows: Sequence[Row]) -> dict[str, Span]:
         readings = ((key, row.readings[key]) for row in rows for key in self._series if key in row.readings)
         return {key: Span(*map(np.float64, reading[:3])) for key, reading in readings}
+
+
+def _parts(ticks: ArrayLike) -> NDArray[np.int64]:
+    return np.rint(np.multiply(ticks, _PARTS)).astype(np.int64)
+
+
+def _of_combinations(tallies: Sequence[Tally]) -> Tally:
+    """They judge the same times over again."""
+    return replace(sum(tallies, Tally()), exercised=max(tally.exercised for tally in tallies))
 
 
 def _is_affordable(combinations: int, rows_each: int) -> bool:

@@ -1,39 +1,39 @@
-"""When windows open and close."""
+"""When windows open and close. Times are in ticks."""
 
-import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from luncosim_runtime.cosim.traces import ACTIVE
+from luncosim_runtime.verification.blocks import Block, in_ticks
+from luncosim_runtime.verification.causes import Occurrence
 from luncosim_runtime.verification.measures import EventName, Window
-from luncosim_runtime.verification.probes import Block, Flags
-
-_SLACK = 1e-6  # ticks; 0.1 s is six ticks of 1/60 s, whichever way the division rounds
+from luncosim_runtime.verification.probes import Gate
+from luncosim_runtime.verification.timeline import Flags, just_after
 
 
 class Edge(NamedTuple):
-    """A window opens, or all that are open close, just before this row of a block is sampled."""
+    """Just before this row of a block, a window opens, all that are open close, or the cause of their closing comes."""
 
     row: int
-    opens: bool
-
-
-def last_tick(seconds: float, tick_s: float) -> int:
-    return math.floor(seconds / tick_s + _SLACK)
+    kind: Literal["open", "close", "cause"]
+    occurrence: Occurrence | None = None
+    earliest: float = 0.0  # with `latest`, how far from the row's time sampling leaves it
+    latest: float = 0.0
+    is_first: bool = False  # no window was open
 
 
 class WindowClock:
     """Turns times, events and a gate into edges."""
 
-    def __init__(self, window: Window, gate: int | None, tick_s: float, until: float | None) -> None:
+    def __init__(self, window: Window, gate: Gate | None, tick_s: float) -> None:
         self._window = window
         self._gate = gate
-        self._start = self._tick(window.start, tick_s)
-        self._stop = self._tick(window.stop, tick_s)
-        if self._stop is not None and isinstance(window.stop, float) and until is not None and window.stop <= until:
-            self._stop = min(self._stop, last_tick(until, tick_s))
+        self._start, self._stop = (
+            in_ticks(edge, tick_s) if isinstance(edge, float) else None for edge in (window.start, window.stop)
+        )
         self._between = False  # after a `from` and before its `to`
-        self.is_open = False
+        self._is_open = False
 
     @property
     def awaits_stop(self) -> bool:
@@ -41,32 +41,64 @@ class WindowClock:
 
     def advance(self, block: Block) -> tuple[list[Edge], Flags]:
         """The block's edges, and the rows at which some window is open."""
-        inside = np.full(len(block.rows), self._between)
+        inside = np.full(len(block.ticks), self._between)
         edges = []
         for edge in self._candidates(block):
-            if edge.opens or self._between:
-                self._between = inside[edge.row :] = edge.opens
-                edges.append(edge)
-        if self._gate is not None:
-            inside &= block.rows[:, self._gate] >= 0.5
-            changes = np.flatnonzero(inside != np.concatenate(([self.is_open], inside[:-1])))
-            edges = list(map(Edge, changes.tolist(), inside[changes].tolist()))
-        self.is_open = bool(inside[-1])
-        return edges, inside
+            if edge.kind == "open" or self._between:
+                edges.append(edge._replace(is_first=not self._between))
+                self._between = inside[edge.row :] = edge.kind == "open"
+        inside[0] = self._is_open
+        if self._gate:
+            edges = self._gated(self._gate, block, inside, edges)
+        self._is_open = bool(inside[-1])
+        for found in self.closing(block):
+            if not found.is_sharp and _is_in(block, cause := just_after(found.before)):
+                edges.append(Edge(block.row_at(cause), "cause", found))
+        return sorted(edges, key=lambda edge: (edge.row, edge.kind != "cause")), inside
+
+    def opening(self, block: Block) -> list[Occurrence]:
+        """The `from` events of this block, and those that are known to come later."""
+        return _named(self._window.start, block)
+
+    def closing(self, block: Block) -> list[Occurrence]:
+        return _named(self._window.stop, block)
+
+    def allows(self, block: Block) -> Flags | np.bool_:
+        return block.stretch.columns[self._gate.slot] >= ACTIVE if self._gate else np.True_
+
+    def _gated(self, gate: Gate, block: Block, inside: Flags, edges: list[Edge]) -> list[Edge]:
+        inside[1:] &= block.stretch.columns[gate.slot][1:] >= ACTIVE
+        ungated = {(edge.row, edge.kind): edge for edge in edges}
+        found = []
+        for row in (np.flatnonzero(inside[1:] != inside[:-1]) + 1).tolist():
+            tick = float(block.ticks[row])
+            late = tick - float(block.ticks[row - 1]) if gate.continuous else min(tick, gate.lateness)
+            edge = Edge(row, "open" if inside[row] else "close", None, -late, 0.0)
+            found.append(ungated.get((row, edge.kind), edge)._replace(is_first=True))
+        return found
 
     def _candidates(self, block: Block) -> list[Edge]:
         start, stop = self._window.start, self._window.stop
-        ticks = range(block.first_tick, block.first_tick + len(block.rows))
-        # Within a tick, times come first and events keep their order. An event that is both ends closes, then opens.
-        found = [(tick, opens) for tick, opens in ((self._start, True), (self._stop, False)) if tick is not None]
-        for event in block.events:
-            if isinstance(stop, EventName) and stop.matches(event):
-                found.append((event.tick, False))
-            if isinstance(start, EventName) and start.matches(event):
-                found.append((event.tick, True))
-        edges = [Edge(tick - block.first_tick, opens) for tick, opens in found if tick in ticks]
+        # At one instant, times come first and events keep their order. An event that is both ends closes, then opens.
+        edges = []
+        if self._start is not None and _is_in(block, self._start):
+            edges.append(Edge(block.row_at(self._start), "open"))
+        if self._stop is not None and _is_in(block, self._stop):
+            edges.append(Edge(block.row_at(self._stop), "close"))
+        for found in block.occurrences:
+            blur = found.earliest - found.moment, found.latest - found.moment
+            if isinstance(stop, EventName) and stop.matches(found.event):
+                edges.append(Edge(block.row_at(found.moment), "close", found, *blur))
+            if isinstance(start, EventName) and start.matches(found.event):
+                edges.append(Edge(block.row_at(found.moment), "open", found, *blur))
         return sorted(edges, key=lambda edge: edge.row)
 
-    @staticmethod
-    def _tick(edge: EventName | float | None, tick_s: float) -> int | None:
-        return math.ceil(edge / tick_s - _SLACK) if isinstance(edge, float) else None
+
+def _is_in(block: Block, tick: float) -> bool:
+    return bool((block.ticks[0] < tick or not block.first_row) and tick <= block.ticks[-1])
+
+
+def _named(name: EventName | float | None, block: Block) -> list[Occurrence]:
+    if not isinstance(name, EventName):
+        return []
+    return [found for found in (*block.occurrences, *block.coming) if name.matches(found.event)]

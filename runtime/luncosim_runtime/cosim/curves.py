@@ -1,0 +1,115 @@
+"""Turns participants' traces into a curve for each watched port, a block of ticks at a time."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from luncosim_runtime.cosim.clock import instants
+from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.ports import PortTable
+from luncosim_runtime.cosim.traces import NO_CURVES, Curve, Curves, Trace
+from luncosim_runtime.cosim.wires import Sum, sum_at
+
+_ROOM_BITS = 2**10  # between a period's start and its first point, for the points that share that time
+
+
+def rising_ticks(traces: Sequence[Trace], tick_s: float) -> Values:
+    """The times of consecutive traces, each after its period's start and at least one bit before the next."""
+    starts = np.repeat([trace.ticks[0] for trace in traces], [len(trace.ticks) for trace in traces]).round()
+    ticks = instants(np.concatenate([trace.ticks for trace in traces]), tick_s)
+    bits = np.maximum(ticks, starts + _ROOM_BITS * np.spacing(starts + 1)).view(np.int64)
+    count = np.arange(len(bits))
+    return (np.minimum.accumulate((bits - count)[::-1])[::-1] + count).view(np.float64)
+
+
+class CurveBuilder:
+    def __init__(self, table: PortTable, watched: Collection[int], continuous: Collection[int], tick_s: float) -> None:
+        """`continuous` has the outputs that move between their samples."""
+        self.traces: list[Trace] = []
+        self._table = table
+        self._tick_s = tick_s
+        self._continuous = continuous
+        self._readers: dict[int, list[int]] = defaultdict(list)
+        for slot in sorted(watched):
+            for source in sum_at(table.wiring.sums, slot).weights:
+                self._readers[source].append(slot)
+        self._ahead: dict[int, Curve] = {}  # of the periods that have been stepped and have not ended
+        self._before = table.values  # the last sample of the block before
+
+    def of_block(self, first_tick: int, rows: Values) -> Curves:
+        before, self._before = self._before, rows[-1].copy()
+        if not (self.traces or self._ahead):
+            return NO_CURVES
+        self._gather()
+        whole = np.arange(first_tick, first_tick + len(rows), dtype=np.float64)
+        sources = {slot: curve for slot in list(self._ahead) if len((curve := self._cut(slot, whole)).ticks)}
+        curves = {}
+        for slot in sorted({reader for source in sources for reader in self._readers[source]}):
+            made = sum_at(self._table.wiring.sums, slot)
+            curve = sources.get(slot) or self._wired(slot, made, sources, whole, before, rows)
+            if curve and len(curve.ticks):
+                curves[slot] = curve
+        return curves
+
+    def _gather(self) -> None:
+        alike: dict[tuple[int, ...], list[Trace]] = defaultdict(list)
+        for trace in self.traces:
+            alike[tuple(trace.slots)].append(trace)
+        self.traces.clear()
+        pieces = defaultdict(list, {slot: [curve] for slot, curve in self._ahead.items()})
+        for slots, traces in alike.items():
+            if not self._readers.keys().isdisjoint(slots):
+                ticks, rows = rising_ticks(traces, self._tick_s), np.concatenate([trace.rows for trace in traces])
+                for column, slot in enumerate(slots):
+                    if slot in self._readers:
+                        pieces[slot].append(Curve(ticks, rows[:, column]))
+        for slot, curves in pieces.items():
+            ticks, values = np.concatenate([it.ticks for it in curves]), np.concatenate([it.values for it in curves])
+            order = np.argsort(ticks, kind="stable")
+            self._ahead[slot] = Curve(ticks[order], values[order])
+
+    def _cut(self, slot: int, whole: Values) -> Curve:
+        """The points that belong to those ticks. The rest are kept, with the one that leads into them."""
+        curve = self._ahead.pop(slot)
+        start, stop = np.searchsorted(curve.ticks, (whole[0] - 1, whole[-1]), side="right").tolist()
+        if stop < len(curve.ticks):
+            self._ahead[slot] = Curve(curve.ticks[max(0, stop - 1) :], curve.values[max(0, stop - 1) :])
+        ticks = curve.ticks[start:stop]
+        if self._table.ports[slot].info.period == 1:
+            between = ticks != np.rint(ticks)
+            return Curve(ticks[between], curve.values[start:stop][between])
+        ticks = np.union1d(ticks, whole[(whole > curve.ticks[0]) & (whole < curve.ticks[-1])])
+        return Curve(ticks, np.interp(ticks, curve.ticks, curve.values))
+
+    def _wired(
+        self, slot: int, made: Sum, sources: Curves, whole: Values, before: Values, rows: Values
+    ) -> Curve | None:
+        traced = [sources[source].ticks for source in made.weights if source in sources]
+        if not traced:
+            return None
+        ticks = np.unique(np.concatenate(traced))
+        values, expected = np.full(len(ticks), made.offset), np.full(len(rows), made.offset)
+        samples_at = np.concatenate(((whole[0] - 1,), whole))
+        for source, weight in made.weights.items():
+            samples = Curve(samples_at, np.concatenate(((before[source],), rows[:, source])))
+            values += weight * values_at(ticks, merged(samples, sources.get(source)), source in self._continuous)
+            expected += weight * rows[:, source]
+        # A script's `set` takes a wired input away from its wire for a tick.
+        follows = np.isclose(rows[:, slot], expected, rtol=1e-9)[(np.ceil(ticks) - whole[0]).astype(np.intp)]
+        return Curve(ticks[follows], values[follows])
+
+
+def merged(samples: Curve, curve: Curve | None) -> Curve:
+    """All that is known of a port."""
+    if curve is None:
+        return samples
+    ticks, firsts = np.unique(np.concatenate((curve.ticks, samples.ticks)), return_index=True)
+    return Curve(ticks, np.concatenate((curve.values, samples.values))[firsts])
+
+
+def values_at(ticks: Values, curve: Curve, continuous: bool) -> Values:
+    """On straight lines between the points, or holding each until the next."""
+    if continuous:
+        return np.interp(ticks, curve.ticks, curve.values)
+    return curve.values[np.maximum(np.searchsorted(curve.ticks, ticks, side="right") - 1, 0)]

@@ -1,0 +1,113 @@
+"""In a finer run, shows each reader the pulses that fall between its samples.
+
+No step is short enough for every pulse, so two runs can miss the same one and agree. Here a pulse that a reader would
+miss is stretched over its next period instead. A margin that depends on the pulse then moves.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.ports import PortTable
+from luncosim_runtime.cosim.traces import Trace
+
+Shown = tuple[int, float, float]  # a slot, its own value, and the one that it was given
+
+
+class Reading(Struct, frozen=True):
+    """An output on its way to a participant or to the scripts."""
+
+    slot: int  # that is read
+    source: int
+    period: int  # the longer of the reader's and the source's
+    by_script: bool
+
+
+class _Stretch:
+    """The readings that share a period."""
+
+    def __init__(self, table: PortTable, readings: Sequence[Reading]) -> None:
+        self.period = readings[0].period
+        self.readings = readings
+        self.sources = np.array([reading.source for reading in readings], np.intp)
+        self.has_samples = any(table.ports[it.source].info.period < self.period for it in readings)
+        self.start = self.low = self.high = np.zeros(len(readings))
+        self.moved = False  # whether `low` and `high` hold anything
+        self.missed: list[tuple[Reading, float]] = []  # with how far each pulse lay from the sample
+
+    def widen(self, low: Values, high: Values) -> None:
+        self.low, self.high = (np.fmin(self.low, low), np.fmax(self.high, high)) if self.moved else (low, high)
+        self.moved = True
+
+    def end(self, now: Values) -> None:
+        self.missed = []
+        if self.moved:
+            above, below = self.high - np.maximum(self.start, now), np.minimum(self.start, now) - self.low
+            pulses = np.where(above > below, self.high, self.low) - now
+            self.missed = [(self.readings[at], pulses[at]) for at in np.flatnonzero(np.fmax(above, below) > 0)]
+        self.start, self.moved = now, False
+
+
+class Pulses:
+    """A participant that steps before all the others. The wires undo what it writes."""
+
+    period = 1
+
+    def __init__(self, table: PortTable, readings: Iterable[Reading]) -> None:
+        self._table = table
+        by_period = defaultdict(list)
+        for reading in readings:
+            by_period[reading.period].append(reading)
+        self._stretches = [_Stretch(table, alike) for alike in by_period.values()]
+        self._columns: dict[tuple[int, ...], list[tuple[_Stretch, list[int]]]] = {}
+
+    def follow(self, trace: Trace) -> None:
+        if (slots := tuple(trace.slots)) not in self._columns:
+            column = {slot: at for at, slot in enumerate(slots)}
+            found = ((it, [column.get(reading.source, -1) for reading in it.readings]) for it in self._stretches)
+            self._columns[slots] = [(stretch, columns) for stretch, columns in found if max(columns) >= 0]
+        if self._columns[slots]:
+            low, high = np.append(trace.rows.min(axis=0), np.nan), np.append(trace.rows.max(axis=0), np.nan)
+            for stretch, columns in self._columns[slots]:
+                stretch.widen(low[columns], high[columns])
+
+    def show_to_scripts(self, tick: int) -> list[Shown]:
+        """Call it on every tick, once the wires have propagated."""
+        values = self._table.values
+        for stretch in self._stretches:
+            if not tick % stretch.period:
+                stretch.end(values[stretch.sources])
+            elif stretch.has_samples:
+                stretch.widen(now := values[stretch.sources], now)
+        return self._show(to_scripts=True)
+
+    def take_back(self, shown: list[Shown]) -> None:
+        cells = self._table.cells
+        for slot, before, after in reversed(shown):
+            if cells[slot] == after:
+                cells[slot] = before
+
+    def step(self, tick: int) -> None:
+        self._show(to_scripts=False)
+
+    def _show(self, *, to_scripts: bool) -> list[Shown]:
+        cells, sums, shown = self._table.cells, self._table.wiring.sums, []
+        for stretch in self._stretches:
+            for reading, pulse in stretch.missed:
+                slot = reading.slot
+                if reading.by_script == to_scripts and (slot in sums or slot == reading.source):
+                    before = cells[slot]
+                    cells[slot] += pulse * (sums[slot].weights.get(reading.source, 0.0) if slot in sums else 1.0)
+                    shown.append((slot, before, cells[slot]))
+        return shown
+
+    def initialise(self) -> None: ...
+
+    def start(self) -> None: ...
+
+    def publish(self) -> None: ...
+
+    def close(self) -> None: ...

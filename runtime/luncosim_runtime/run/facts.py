@@ -1,0 +1,157 @@
+"""What an assembly shows of how its ports move between samples, and of where its events come from."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
+
+from luncosim_runtime import rhai
+from luncosim_runtime.cosim.clock import ticks_in
+from luncosim_runtime.cosim.pulses import Reading
+from luncosim_runtime.cosim.wires import sum_at, sums_of
+from luncosim_runtime.environment.ports import ACQUIRED, LOOK_EVERY_S, LOST, environment_ports
+from luncosim_runtime.physics.ports import axes, physics_ports
+from luncosim_runtime.physics.vehicles.ports import vehicle_ports
+from luncosim_runtime.policy.events import is_touch
+from luncosim_runtime.policy.usage import argument
+from luncosim_runtime.preflight import Assembly, Placed
+from luncosim_runtime.verification.facts import PortFacts, SceneFacts, Stage, Trigger
+
+_OF_A_HIT = {"ray_distance", *axes("ray_hit_position"), *axes("ray_hit_normal")}
+# A script that calls only these acts by the clock alone.
+_BY_THE_CLOCK = {"seq", "par_all", "repeat", "forever", "once", "wait", "emit", "set", "find", "print"}
+
+
+class AssemblyFacts(SceneFacts):
+    def __init__(self, assembly: Assembly) -> None:
+        self._assembly = assembly
+        self._tick_s = assembly.mission.tick_s
+        self._sums = sums_of(assembly.wires)
+        self._look = ticks_in(LOOK_EVERY_S, self._tick_s)
+        self._ports = cache(self._port)
+        self.heard = assembly.scripts.strings
+        self.triggers = triggers = defaultdict[tuple[str, str], list[Trigger]](list)
+        for event in assembly.mission.events:
+            if (slot := assembly.names.get((event.path, "in", "trigger"))) is not None:
+                sources, wait = tuple(self.sources_of([slot])), event.qualification_s / self._tick_s
+                triggers[event.name, event.source].append(Trigger(slot, sources, wait, event.latched))
+
+    def sources_of(self, slots: Iterable[int]) -> set[int]:
+        """The ports that no wire writes, and that these are or are wired from."""
+        return {source for slot in slots for source in sum_at(self._sums, slot).weights}
+
+    @cached_property
+    def continuous(self) -> frozenset[int]:
+        """The outputs that move between their samples. Those of a sampled program hold, by design."""
+        return self._of_bodies.union(slot for slot, placed in self._models.items() if not _is_sampled(placed))
+
+    def port(self, slot: int) -> PortFacts:
+        return self._ports(slot)
+
+    def lateness(self, name: str, source: str) -> float:
+        if name in (ACQUIRED, LOST):
+            return self._look
+        return float(is_touch(name) or self.is_polled(name, source))
+
+    def is_polled(self, name: str, source: str) -> bool:
+        raisers = {source} if source else self._assembly.raisable.get(name, frozenset())
+        raisers = {prim for prim in raisers if (name, prim) not in self.triggers} - self._timed
+        return bool(raisers) and not (is_touch(name) or name in (ACQUIRED, LOST) or name.startswith(("cmd:", "wire.")))
+
+    def readings(self) -> Iterator[Reading]:
+        """Each way in which a reader could miss a pulse."""
+        assembly = self._assembly
+        sampled = {placed.model.program.path for placed in assembly.models if _is_sampled(placed)}
+        steppers = (stepper for stepper in assembly.flow.steppers if stepper.path not in sampled)
+        readers = {slot: stepper.period for stepper in steppers for slot in stepper.inputs if slot in self._sums}
+        for slot, period in readers.items():
+            for source in self.sources_of([slot]):
+                own = assembly.ports[source].info.period
+                if source in self.continuous or own < period:
+                    yield Reading(slot, source, max(own, period), False)
+        for slot in {slot for (_, _, name), slot in assembly.names.items() if name in assembly.scripts.strings}:
+            for source in self.sources_of([slot]) & self.continuous - self._of_bodies:
+                yield Reading(slot, source, assembly.ports[source].info.period, True)
+
+    def _port(self, slot: int) -> PortFacts:
+        sources = self.sources_of([slot])
+        flags = (self._hit_flag(source) for source in sources)
+        return PortFacts(
+            continuous=not self.continuous.isdisjoint(sources),
+            lateness=0.0 if self._of_environment.isdisjoint(sources) else self._look,
+            feels_impacts=not self._moved_by_bodies.isdisjoint(sources),
+            valid=next((flag for flag in flags if flag is not None), None),
+            unwritten=all(map(self._is_unwritten, sources)),
+            stage=self._stage(self._models[slot]) if slot in self._models else None,
+        )
+
+    def _stage(self, placed: Placed) -> Stage:
+        stepper = next(it for it in self._assembly.flow.steppers if it.path == placed.model.program.path)
+        sources = (it for it in self.sources_of(stepper.inputs) if not self._is_constant(it))
+        return Stage(stepper.period, tuple(sorted(sources)))
+
+    def _hit_flag(self, slot: int) -> int | None:
+        prim, _, name = self._assembly.ports[slot].info.name.partition(".")
+        return self._assembly.physics_slots.get((prim, "out", "ray_hit_valid")) if name in _OF_A_HIT else None
+
+    def _is_constant(self, slot: int) -> bool:
+        port = self._assembly.ports[slot]
+        return port.owner == "parameter" or (port.writable and not self._is_commanded(slot))
+
+    def _is_commanded(self, slot: int) -> bool:
+        assembly = self._assembly
+        prim, _, name = assembly.ports[slot].info.name.partition(".")
+        controls = (it.controls for it in assembly.mission.mechanics.vehicles if it.path == prim)
+        name = name.rpartition(":")[2]
+        is_named = not {name, f"inputs:{name}", f"outputs:{name}"}.isdisjoint(assembly.scripts.written)
+        return is_named or (bool(assembly.mission.routes.by_vessel) and any(name in each for each in controls))
+
+    def _is_unwritten(self, slot: int) -> bool:
+        port = self._assembly.ports[slot]
+        has_value = port.driven or (port.owner == "physics" and port.initial != 0)
+        return port.writable and not has_value and not self._is_commanded(slot)
+
+    @cached_property
+    def _models(self) -> dict[int, Placed]:
+        """By the slot of each output."""
+        ports, models = self._assembly.ports, self._assembly.models
+        return {slot: it for it in models for slot in it.slots.values() if ports[slot].info.direction == "out"}
+
+    @cached_property
+    def _of_bodies(self) -> frozenset[int]:
+        mechanics, slots = self._assembly.mission.mechanics, self._assembly.physics_slots
+        ports = (*physics_ports(mechanics), *vehicle_ports(mechanics)) if mechanics.bodies else ()
+        return frozenset(slots[port.prim, "out", port.name] for port in ports if port.direction == "out")
+
+    @cached_property
+    def _of_environment(self) -> frozenset[int]:
+        slots = self._assembly.physics_slots
+        return frozenset(slots[it.prim, it.direction, it.name] for it in environment_ports(self._assembly.mission))
+
+    @cached_property
+    def _moved_by_bodies(self) -> frozenset[int]:
+        steppers = (it for it in self._assembly.flow.steppers if not it.is_physics)
+        fed = (it for it in steppers if not self._of_bodies.isdisjoint(self.sources_of(it.inputs)))
+        return self._of_bodies.union(slot for stepper in fed for slot in stepper.outputs)
+
+    @cached_property
+    def _timed(self) -> set[str]:
+        """The prims whose scripts all act by the clock alone, at whole ticks."""
+        assembly, owners = self._assembly, defaultdict(list)
+        for program, scripts in assembly.scripts.parsed.items():
+            owners[program.owner].append(_keeps_time(scripts, self._tick_s))
+        driven = {vehicle.path for vehicle in assembly.mission.mechanics.vehicles}
+        return {owner for owner, keeps in owners.items() if all(keeps) and owner not in driven}
+
+
+def _is_sampled(placed: Placed) -> bool:
+    model = placed.model
+    return model.network.network.sampled if model.network else model.program.sampled
+
+
+def _keeps_time(scripts: Sequence[rhai.Program], tick_s: float) -> bool:
+    own = {name for script in scripts for name, _ in script.functions}
+    calls = [call for script in scripts for call in script.calls if call.name not in own]
+    waits = [argument(call, 0) for call in calls if call.name == "wait"]
+    is_whole = all(isinstance(it, int | float) and math.isclose(it, ticks_in(it, tick_s) * tick_s) for it in waits)
+    return is_whole and own.isdisjoint(("on_event", "on_tick")) and all(call.name in _BY_THE_CLOCK for call in calls)

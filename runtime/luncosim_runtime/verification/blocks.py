@@ -1,0 +1,114 @@
+"""Cuts a run into the blocks that a case's measures read. Times are in ticks.
+
+An event is raised after its cause, so rows are held back until no later event can bear on them.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from operator import attrgetter
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from luncosim_core.readings import Event
+from luncosim_runtime.cosim.clock import instants
+from luncosim_runtime.cosim.traces import Curves
+from luncosim_runtime.verification.causes import Causes, Occurrence
+from luncosim_runtime.verification.facts import SceneFacts
+from luncosim_runtime.verification.measures import EventName, Window
+from luncosim_runtime.verification.timeline import Floats, Stretch, Timeline, just_after, just_before
+
+
+class Block(Struct, frozen=True):
+    """Consecutive rows. Row 0 is the last of the block before, and is there only to lead into the others."""
+
+    first_row: int  # the number of row 1, from the start of the run
+    stretch: Stretch
+    occurrences: Sequence[Occurrence]  # those that come in it, in order
+    coming: Sequence[Occurrence]  # those that come later, and are known
+    timeline: Timeline  # which reaches as far to each side as their causes do
+    relapses: Mapping[tuple[str, str], float]
+
+    @property
+    def ticks(self) -> Floats:
+        return self.stretch.ticks
+
+    def row_at(self, tick: float) -> int:
+        """The first from that time on."""
+        return 1 + int(np.searchsorted(self.ticks[1:], tick))
+
+
+def in_ticks(seconds: float, tick_s: float) -> float:
+    return float(instants(seconds / tick_s, tick_s))
+
+
+class Blocks:
+    def __init__(
+        self,
+        slots: set[int],
+        windows: Sequence[Window],
+        causes: Causes,
+        until: float | None,
+        facts: SceneFacts,
+        tick_s: float,
+    ) -> None:
+        self._latest = -1.0  # the last tick that has come
+        self._causes = causes
+        self.slots = slots | self._causes.slots
+        self._timeline = Timeline({slot: facts.port(slot).continuous for slot in sorted(self.slots)})
+        self._end = math.inf if until is None else in_ticks(until, tick_s)
+        self._before_end = float(np.ceil(self._end)) - 1
+        edges = [edge for window in windows for edge in (window.start, window.stop)]
+        self._edge_names = {edge for edge in edges if isinstance(edge, EventName)}
+        stops = [in_ticks(window.stop, tick_s) for window in windows if isinstance(window.stop, float)]
+        self._marks = [*(in_ticks(it, tick_s) for it in edges if isinstance(it, float)), *map(just_before, stops)]
+        self._lag = math.ceil(self._causes.reach)
+        self._waiting: list[Occurrence] = []
+        self._given = -math.inf  # the time of the last row given out
+        self._rows = 0
+
+    @property
+    def is_complete(self) -> bool:
+        return self._given >= self._end
+
+    def feed(self, first_tick: int, rows: Floats, events: Sequence[Event], curves: Curves) -> Iterator[Block]:
+        if self.is_complete:
+            return
+        self._latest = first_tick + len(rows) - 1.0
+        self._timeline.extend(first_tick, rows, curves)
+        for found in self._causes.occurrences(events, self._timeline):
+            if found.moment <= self._end:
+                self._waiting.append(replace(found, moment=max(found.moment, just_after(self._given))))
+        self._waiting.sort(key=attrgetter("moment"))
+        # A slow model's event waits for the model's next sample, which may come after the case's end.
+        is_over = self._latest >= self._end + self._causes.patience
+        yield from self._up_to(self._end if is_over else min(self._latest - self._lag, self._before_end))
+
+    def rest(self, is_last_tick: bool) -> Iterator[Block]:
+        """When the run stops. At its last tick, no event is left waiting for a sample."""
+        latest = self._latest
+        if latest >= self._end and not is_last_tick:
+            latest = self._before_end
+        yield from self._up_to(min(latest, self._end))
+
+    def _up_to(self, stop: float) -> Iterator[Block]:
+        if stop <= self._given or stop < 0:
+            return
+        stretch = self._timeline.between(self._given, stop, [*self._marks, *self._marks_of_events()])
+        if not self._rows and stop:  # nothing leads into tick 0 but itself
+            columns = {slot: np.concatenate((column[:1], column)) for slot, column in stretch.columns.items()}
+            stretch = Stretch(np.concatenate((stretch.ticks[:1], stretch.ticks)), columns)
+        self._causes.note_relapses(stretch)
+        count = sum(found.moment <= stop for found in self._waiting)
+        inside, self._waiting = self._waiting[:count], self._waiting[count:]
+        yield Block(self._rows, stretch, inside, self._waiting, self._timeline, self._causes.relapses)
+        self._given, self._rows = stop, self._rows + len(stretch.ticks) - 1
+        self._timeline.forget_before(stop - 2 * self._lag - 2)
+
+    def _marks_of_events(self) -> Iterator[float]:
+        for found in self._waiting:
+            yield found.moment
+            if any(name.matches(found.event) for name in self._edge_names):
+                yield from (found.before, found.first, found.held)
+                yield from () if found.is_sharp else (just_after(found.before),)

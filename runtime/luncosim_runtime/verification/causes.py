@@ -1,0 +1,183 @@
+"""Traces an event back to when its cause first held, through debounce and the delay of models. Times are in ticks."""
+
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct
+
+from luncosim_core.readings import Event
+from luncosim_runtime.cosim.traces import ACTIVE
+from luncosim_runtime.verification.facts import SceneFacts, Stage
+from luncosim_runtime.verification.measures import EventName
+from luncosim_runtime.verification.timeline import Stretch, Timeline, just_after, just_before
+
+SHARP = 1e-6  # times nearer than this are one instant
+COLLISION = "COLLISION_START"
+_MOST_STAGES = 8
+_HANDOVER = 2  # a script may take this long to pass on an event that it hears
+_IMPACT_S = 1.0  # a script or a model may be reporting an impact this long ago
+
+
+class Occurrence(Struct, frozen=True, eq=False):
+    """An event, with when it really came and when its cause did."""
+
+    event: Event
+    moment: float
+    earliest: float  # with `latest`, where sampling leaves the moment
+    latest: float
+    before: float  # the cause had not come yet
+    first: float  # it may have held from here
+    held: float  # it surely held by here
+    is_traced: bool = True  # the cause is one change, just after `before`
+    impact: float | None = None  # just before an impact that may be the cause
+
+    @property
+    def is_sharp(self) -> bool:
+        return self.moment - self.before < SHARP and self.impact is None
+
+
+class _Cause(Struct, frozen=True):
+    before: float
+    held: float
+    is_traced: bool = True
+    is_hidden: bool = False  # something on the way may have a delay of its own
+
+
+class Causes:
+    def __init__(self, names: Sequence[EventName], facts: SceneFacts, tick_s: float, feels_impacts: bool) -> None:
+        self._names = names
+        self._facts = facts
+        self._horizon = _IMPACT_S / tick_s if feels_impacts else -math.inf
+        named = {key: each for key, each in facts.triggers.items() if any(name.names(*key) for name in names)}
+        own = [trigger for each in named.values() for trigger in each]
+        self._latched = {key: each for key, each in named.items() if any(trigger.latched for trigger in each)}
+        self._raised: dict[tuple[str, str], float] = {}
+        self.relapses: dict[tuple[str, str], float] = {}  # when the trigger of a latched event first rose again
+        self._recent = deque[Event]()
+        sources = [source for trigger in own for source in trigger.sources]
+        self.slots = {*self._upstream(sources), *(it.slot for each in self._latched.values() for it in each)}
+        self.patience = max((stage.period - 1 for stage in self._stages(sources)), default=0)
+        polled = any(facts.is_polled(name.name, name.source) for name in names)
+        heard = [
+            trigger for key, each in facts.triggers.items() if polled and key[0] in facts.heard for trigger in each
+        ]
+        self._delays = {trigger: self._delay(trigger.sources) for trigger in (*own, *heard)}
+        late = max((facts.lateness(name.name, name.source) for name in names), default=0.0)
+        traced = max((trigger.wait + delay + 1 for trigger, delay in self._delays.items()), default=0.0)
+        # How far before its tick an event can bear on the rows.
+        self.reach = max(late, traced + _HANDOVER * polled)
+        if feels_impacts and (polled or any(stage.inputs for stage in self._stages(sources))):
+            self.reach += self._horizon + 2
+
+    def occurrences(self, events: Iterable[Event], timeline: Timeline) -> Iterator[Occurrence]:
+        for event in events:
+            while self._recent and self._recent[0].tick < event.tick - self.reach:
+                self._recent.popleft()
+            if any(name.matches(event) for name in self._names):
+                yield (found := self._occurrence(event, timeline))
+                if (key := (event.name, event.source)) in self._latched:
+                    self._raised[key] = found.moment
+            if self.reach and (event.name == COLLISION or event.name in self._facts.heard):
+                self._recent.append(event)
+
+    def note_relapses(self, stretch: Stretch) -> None:
+        for key, moment in self._raised.items():
+            for trigger in self._latched[key] if key not in self.relapses else ():
+                high = stretch.columns[trigger.slot] >= ACTIVE
+                rises = stretch.ticks[1:][high[1:] & ~high[:-1]]
+                # Prims that share a name each rise once before they are spent.
+                if len(rises := rises[rises > moment]) and len(self._latched[key]) == 1:
+                    self.relapses[key] = float(rises[0])
+                elif len(self._latched[key]) > 1 and (high[:-1] & ~high[1:]).any():
+                    self.relapses[key] = moment
+
+    def _occurrence(self, event: Event, timeline: Timeline) -> Occurrence:
+        tick, key = float(event.tick), (event.name, event.source)
+        if event.cause and event.moment is not None:
+            low, high = event.cause
+            triggers = self._facts.triggers.get(key, ())
+            cause = _either(self._behind(it, low, high, timeline, ()) for each in triggers for it in each.sources)
+            cause = cause or _Cause(low, high)
+            earliest = min(event.moment, low + min((it.wait for it in triggers), default=0.0))
+            latest = max(event.moment, high + max((it.wait for it in triggers), default=0.0))
+            before = min(cause.before, just_before(cause.held))
+            first = cause.held if cause.is_traced and cause.held - before < SHARP else just_after(before)
+            times = event.moment, earliest, latest, before, first, cause.held
+            return Occurrence(event, *times, cause.is_traced, self._impact(before) if cause.is_hidden else None)
+        late = min(tick, self._facts.lateness(*key))
+        if not late:
+            return Occurrence(event, tick, tick, tick, just_before(tick), tick, tick)
+        if not self._facts.is_polled(*key):
+            return Occurrence(event, tick, tick - late, tick, tick - late, just_after(tick - late), tick)
+        heard = (it for it in self._recent if it.tick >= tick - _HANDOVER and it.name in self._facts.heard)
+        before = min((tick - late, *map(self._surely_before, heard)))
+        first = min(tick, before + late)
+        return Occurrence(event, tick, tick - late, tick, before, first, tick, False, self._impact(tick))
+
+    def _surely_before(self, event: Event) -> float:
+        triggers = self._facts.triggers.get((event.name, event.source), ()) if event.cause else ()
+        delay = max((self._delays.get(trigger, 0.0) for trigger in triggers), default=0.0)
+        return max(0.0, event.cause[0] - delay if event.cause else event.tick - 1.0)
+
+    def _impact(self, tick: float) -> float | None:
+        ticks = (event.tick for event in self._recent if event.name == COLLISION)
+        return next((max(0.0, each - 1.0) for each in ticks if tick - self._horizon <= each <= tick + 1), None)
+
+    def _behind(self, slot: int, low: float, high: float, timeline: Timeline, passed: tuple[Stage, ...]) -> _Cause:
+        """The cause of a change of that output, between those times."""
+        stage = self._facts.port(slot).stage
+        if not stage or not stage.inputs or stage in passed or len(passed) == _MOST_STAGES or not high:
+            return _Cause(low, high)
+        taken = math.floor(low / stage.period) * stage.period  # when the model last read its inputs
+        changes = (self._change(it, taken - stage.period, taken, timeline, (*passed, stage)) for it in stage.inputs)
+        cause = _either(filter(None, changes)) if low - taken < SHARP else None
+        if not cause:
+            return _Cause(low, high, is_hidden=True)
+        if high - low > SHARP:  # it did not jump as the inputs came, so it may have moved by itself
+            return _Cause(cause.before, high, False, True)
+        return _Cause(cause.before, cause.held, cause.is_traced, cause.is_hidden or not cause.is_traced)
+
+    def _change(
+        self, slot: int, start: float, stop: float, timeline: Timeline, passed: tuple[Stage, ...]
+    ) -> _Cause | None:
+        """The cause of what a reader found new in that output, between two of its readings."""
+        period = stage.period if (stage := self._facts.port(slot).stage) else 1
+        stretch = timeline.between(*(max(0, math.floor(tick / period) * period) for tick in (start, stop)))
+        ticks, values = stretch.ticks.tolist(), stretch.columns[slot]
+        if values[0] == values[-1]:
+            return None
+        if ((values == values[0]) | (values == values[-1])).all():
+            row = int((values != values[0]).argmax())
+            return self._behind(slot, ticks[row - 1], ticks[row], timeline, passed)
+        found = self._behind(slot, ticks[0], ticks[-1], timeline, passed)
+        return _Cause(found.before, ticks[-1], False, found.is_hidden)
+
+    def _stages(self, slots: Iterable[int]) -> set[Stage]:
+        return {stage for slot in slots if (stage := self._facts.port(slot).stage)}
+
+    def _levels(self, slots: Iterable[int]) -> Iterator[set[Stage]]:
+        stages = self._stages(slots)
+        for _ in range(_MOST_STAGES):
+            yield stages
+            stages = self._stages(slot for stage in stages for slot in stage.inputs)
+
+    def _upstream(self, slots: Sequence[int]) -> set[int]:
+        return {*slots, *(slot for stages in self._levels(slots) for stage in stages for slot in stage.inputs)}
+
+    def _delay(self, slots: Sequence[int]) -> float:
+        """A model may read a change a period late, and shows it a period after that."""
+        seen: set[Stage] = set()
+        for stages in self._levels(slots):
+            seen |= stages
+        return float(sum(2 * stage.period for stage in seen))
+
+
+def _either(causes: Iterable[_Cause]) -> _Cause | None:
+    """Where it is not known which of several it was."""
+    found = list(causes)
+    if len(found) < 2:
+        return found[0] if found else None
+    is_traced = all(it.is_traced and (it.before, it.held) == (found[0].before, found[0].held) for it in found)
+    before, held = min(it.before for it in found), max(it.held for it in found)
+    return _Cause(before, held, is_traced, any(it.is_hidden for it in found))

@@ -1,0 +1,63 @@
+"""What a measure reads where an event opens or closes its window, and the event's cause came some time before."""
+
+import math
+
+import numpy as np
+
+from luncosim_runtime.verification import takes
+from luncosim_runtime.verification.causes import SHARP, Occurrence
+from luncosim_runtime.verification.probes import Probe
+from luncosim_runtime.verification.takes import Reading, Summary
+from luncosim_runtime.verification.timeline import Timeline
+
+
+def last_before(probe: Probe, found: Occurrence, timeline: Timeline) -> Reading:
+    """The value just before the cause, within all that it may have been when the cause came."""
+    before = _before(probe, found)
+    stretch = timeline.between(before, found.held)
+    values = probe.samples(stretch)
+    value = float(values[0])
+    reading = Reading(value, value, value, float(stretch.ticks[0]))
+    if not found.is_traced or before < found.before:
+        reading = reading.widened(*values[:-1].tolist())
+    if probe.continuous and found.held - found.before > SHARP:
+        # Until the cause came it went on as it was going, though the cause may then have made it jump.
+        earlier = float(probe.samples(timeline.between(2 * found.before - found.held, found.before))[0])
+        at_before = float(probe.samples(timeline.between(found.before, found.before))[0])
+        drift = min(abs(at_before - earlier), abs(float(values[-1]) - at_before))
+        reading = reading.widened(max(probe.floor, at_before + math.copysign(drift, at_before - earlier)))
+    return reading
+
+
+def first_from(probe: Probe, found: Occurrence, timeline: Timeline) -> Reading:
+    """The value when the cause first held. If that is an impact, either side of it may be meant."""
+    stretch = timeline.between(_before(probe, found) if probe.jolt else found.first, found.held)
+    values = probe.samples(stretch)
+    row = 0 if probe.jolt == "speed" else -1
+    value = float(values[row])
+    reading = Reading(value, value, value, float(stretch.ticks[row]))
+    return reading.widened(*values.tolist()) if probe.jolt or not found.is_traced else reading
+
+
+def lead_start(probe: Probe, found: Occurrence) -> float:
+    """From when the rows before an event may belong to the window that it opens."""
+    if not probe.continuous or found.is_sharp:
+        return found.moment
+    return min(found.first, found.impact) if probe.jolt == "load" and found.impact is not None else found.first
+
+
+def lead_in(probe: Probe, found: Occurrence, timeline: Timeline) -> Summary:
+    """Of those rows."""
+    start = lead_start(probe, found)
+    if start >= found.moment:
+        return Summary()
+    stretch = timeline.between(start, found.moment)
+    values, take = probe.samples(stretch), probe.measure.take
+    terms = probe.areas(stretch.ticks, values) if take in takes.AREAS else np.zeros(0)
+    # Where nothing is known between two samples, the earlier is from before the cause.
+    rows = slice(int(take not in takes.AREAS and start - found.before < SHARP < found.held - start), -1)
+    return takes.extend(take, Summary(), values[rows], stretch.ticks[rows], terms)
+
+
+def _before(probe: Probe, found: Occurrence) -> float:
+    return min(found.before, found.impact) if probe.jolt == "speed" and found.impact is not None else found.before

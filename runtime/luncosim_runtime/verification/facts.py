@@ -1,0 +1,46 @@
+"""What the monitors must know of a scene, beyond its samples. Times are in ticks."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+
+class Stage(Struct, frozen=True):
+    """A model on the way to an event's trigger."""
+
+    period: int
+    inputs: tuple[int, ...]  # the outputs that its wires come from
+
+
+class PortFacts(Struct, frozen=True):
+    continuous: bool = False  # it moves between its samples; else it holds each
+    lateness: float = 0.0  # how late a held port may show a change
+    feels_impacts: bool = False  # it is a body's, or a model computes it from one
+    valid: int | None = None  # the flag without which it means nothing
+    unwritten: bool = False  # nothing gives it a value
+    stage: Stage | None = None  # the model that computes it
+
+
+class Trigger(Struct, frozen=True):
+    slot: int
+    sources: tuple[int, ...]
+    wait: float  # its qualification time
+    latched: bool
+
+
+class SceneFacts:
+    """With no scene behind them, each sample holds for its tick and each event comes exactly at its tick."""
+
+    triggers: Mapping[tuple[str, str], list[Trigger]] = {}  # by the event's name and source
+    heard: frozenset[str] = frozenset()  # the events that a script may be waiting for
+
+    def port(self, slot: int) -> PortFacts:
+        return PortFacts()
+
+    def lateness(self, name: str, source: str) -> float:
+        """For an event that no prim raises, how long before its tick the cause may have come."""
+        return 0.0
+
+    def is_polled(self, name: str, source: str) -> bool:
+        """Whether it comes from a script that watches the scene, so that its cause is not known."""
+        return False

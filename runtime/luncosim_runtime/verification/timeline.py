@@ -1,0 +1,68 @@
+"""Some ports over time: their samples and the points between, in one order. Times are in ticks."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from luncosim_runtime.cosim.curves import merged, values_at
+from luncosim_runtime.cosim.traces import Curve, Curves
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+
+class Stretch(NamedTuple):
+    ticks: Floats
+    columns: Mapping[int, Floats]  # by slot
+
+
+def just_before(tick: float) -> float:
+    return math.nextafter(tick, -math.inf)
+
+
+def just_after(tick: float) -> float:
+    return math.nextafter(tick, math.inf)
+
+
+class Timeline:
+    def __init__(self, continuous: Mapping[int, bool]) -> None:
+        """For each slot, whether it moves between its points."""
+        self._continuous = continuous
+        self._ticks: Floats = np.zeros(0)
+        self._columns = dict.fromkeys(continuous, self._ticks)
+
+    def extend(self, first_tick: int, rows: Floats, curves: Curves) -> None:
+        whole = np.arange(first_tick, first_tick + len(rows), dtype=np.float64)
+        points = [curves[slot].ticks for slot in self._columns if slot in curves]
+        ticks = np.unique(np.concatenate((whole, *points))) if points else whole
+        sampled = np.concatenate((self._ticks[-1:], whole))
+        for slot, column in self._columns.items():
+            values = rows[:, slot]
+            if points:
+                known = merged(Curve(sampled, np.concatenate((column[-1:], values))), curves.get(slot))
+                values = values_at(ticks, known, self._continuous[slot])
+            self._columns[slot] = np.concatenate((column, values))
+        self._ticks = np.concatenate((self._ticks, ticks))
+
+    def between(self, start: float, stop: float, marks: Iterable[float] = ()) -> Stretch:
+        """With a row at each end, even if they are one time, and at each mark. It stops at what is no longer kept."""
+        start = max(start, float(self._ticks[0]))
+        stop = max(start, stop)
+        first, last = int(np.searchsorted(self._ticks, start, side="right")), int(np.searchsorted(self._ticks, stop))
+        last = max(first, last)
+        ticks = np.concatenate(((start,), self._ticks[first:last], (stop,)))
+        extra = [mark for mark in marks if start < mark < stop]
+        near = slice(first - 1, last + 1)
+        if not extra and np.array_equal(ticks, self._ticks[near]):
+            return Stretch(ticks, {slot: column[near] for slot, column in self._columns.items()})
+        ticks = np.union1d(ticks, extra) if extra else ticks
+        curves = ((slot, Curve(self._ticks[near], column[near])) for slot, column in self._columns.items())
+        return Stretch(ticks, {slot: values_at(ticks, curve, self._continuous[slot]) for slot, curve in curves})
+
+    def forget_before(self, tick: float) -> None:
+        first = max(0, int(np.searchsorted(self._ticks, tick, side="right")) - 1)
+        self._ticks = self._ticks[first:]
+        self._columns = {slot: column[first:] for slot, column in self._columns.items()}
