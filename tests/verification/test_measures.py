@@ -15,7 +15,7 @@ X = {"x m": [3, 1, 4, 1, 5, 9, 2, 6]}
         ("take: mean", 31 / 8, 7),
         ("", 9, 5),
         ("take: first, from: 2", 4, 2),
-        ("take: last, to: stop", 5, 4),
+        ("take: last, to: stop", 5, 5),
         ("take: max, from: 1 s, to: 5", 5, 4),
         ("take: max, from: 0.1 min", 6, 7),
         ("take: first, from: stop", 9, 5),

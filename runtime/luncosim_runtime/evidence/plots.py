@@ -16,7 +16,7 @@ from luncosim_core.coverage import Evidence, Plot
 from luncosim_core.diagnostics import InputError
 from luncosim_core.readings import Event, PortInfo, RequirementResult
 from luncosim_runtime.cosim.clock import ticks_in
-from luncosim_runtime.cosim.traces import Curve
+from luncosim_runtime.record.curves import during
 from luncosim_runtime.record.reader import Record
 from luncosim_runtime.verification import Case, Plan, spans
 from luncosim_runtime.verification.blocks import Block
@@ -75,17 +75,12 @@ def _from_record(record: Record, cases: dict[str, Case], items: Sequence[Evidenc
             curves = record.curves(first, seen, view.blocks.slots)
             for start, stop in view.cuts(first, seen):
                 inside = events[bisect_left(events, start, key=tick_of) : bisect_left(events, stop, key=tick_of)]
-                own = {slot: _within(curve, start, stop) for slot, curve in curves.items()}
+                own = {slot: during(curve, start, stop) for slot, curve in curves.items()}
                 view.feed(view.blocks.feed(start, rows[start - first : stop - first], inside, own))
     for view in views.values():
         view.feed(view.blocks.rest(is_last_tick=True))
     # A record that has lost ticks may have lost the ones that matter.
     return [view.plots(item) if seen >= (view := views[item.result.case]).ticks else [] for item in items]
-
-
-def _within(curve: Curve, start: int, stop: int) -> Curve:
-    points = slice(*np.searchsorted(curve.ticks, (start - 1, stop - 1), side="right").tolist())
-    return Curve(curve.ticks[points], curve.values[points])
 
 
 class _RecordedFacts(SceneFacts):

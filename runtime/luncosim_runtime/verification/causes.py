@@ -59,9 +59,7 @@ class Causes:
         self.slots = {*self._upstream(sources), *(it.slot for each in self._latched.values() for it in each)}
         self.patience = max((stage.period - 1 for stage in self._stages(sources)), default=0)
         polled = any(facts.is_polled(name.name, name.source) for name in names)
-        heard = [
-            trigger for key, each in facts.triggers.items() if polled and key[0] in facts.heard for trigger in each
-        ]
+        heard = [it for (name, _), each in facts.triggers.items() if polled and name in facts.heard for it in each]
         self._delays = {trigger: self._delay(trigger.sources) for trigger in (*own, *heard)}
         late = max((facts.lateness(name.name, name.source) for name in names), default=0.0)
         traced = max((trigger.wait + delay + 1 for trigger, delay in self._delays.items()), default=0.0)

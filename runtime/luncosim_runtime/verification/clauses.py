@@ -155,9 +155,7 @@ def judge(
     if (any_undecided := bool(undecided.any())) and not any(each.unbound for each in (clause, *guards)):
         settled = (span.low == span.high for span in columns.values())
         undefined = bool(reduce(np.logical_and, settled, undecided & sure).any())
-        blurred = frozenset(
-            key for key, span in columns.items() if (undecided & (~sure | (span.low < span.high))).any()
-        )
+        blurred = frozenset(key for key, it in columns.items() if (undecided & (~sure | (it.low < it.high))).any())
     any_violated = bool(violated.any())
     worst = _worst(compared, violated if any_violated else active & decides.true, any_violated, ticks)
     first = float(ticks[violated].min()) if any_violated else None

@@ -95,9 +95,8 @@ class Probe(Struct, frozen=True, eq=False):
         values = parts[0]
         if self.measure.norm:
             values = np.abs(values) if len(parts) == 1 else np.sqrt(sum(part * part for part in parts))
-        usable = (values >= (-sys.float_info.max if self.measure.take == "integral" else self.floor)) & (
-            values < np.inf
-        )
+        floor = -sys.float_info.max if self.measure.take == "integral" else self.floor
+        usable = (values >= floor) & (values < np.inf)
         for flag in self.valid:
             usable &= stretch.columns[flag] >= 1
         return np.where(usable, values, np.nan)

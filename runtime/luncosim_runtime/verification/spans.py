@@ -160,10 +160,7 @@ def _bounds(name: str, function: Callable[..., Values], operands: list[Span]) ->
         middle, reach = function((left.low + left.high) / 2), (left.high - left.low) / 2
         return middle - reach, middle + reach
     # The others are monotonic in their first operand, between the places where they turn or jump.
-    ends = (
-        function(left.low, *(it.value for it in operands[1:])),
-        function(left.high, *(it.value for it in operands[1:])),
-    )
+    ends = [function(end, *(it.value for it in operands[1:])) for end in (left.low, left.high)]
     low, high = np.minimum(*ends), np.maximum(*ends)
     defined = np.isfinite(left.high - left.low) & ((right.low == right.high) | (right is left))
     if name == "**":

@@ -44,6 +44,7 @@ def extend(take: Take, summary: Summary, values: Floats, ticks: Floats, terms: F
     if take in _SUMS:
         # One addition after another, so that the sum does not depend on where a block ends.
         total = float(np.add.accumulate(np.concatenate(((summary.value,), terms)))[-1])
+        total = math.nan if np.isnan(values).any() else total
         tick, last = (float(ticks[-1]), float(values[-1])) if count else (summary.tick, summary.last)
         return Summary(summary.samples + count, total, tick, last, math.isnan(total))
     if not count:

@@ -80,7 +80,7 @@ class Watch:
         tick = tally.worst.tick if tally.worst else math.nan
         if tally.first_violation is not None and (self._signals or not tally.worst):
             tick = tally.first_violation
-        time = None if math.isnan(tick) else tick * self.probes[0].tick_s
+        time = None if math.isnan(tick) else round(tick * self.probes[0].tick_s, 9)
         if tally.first_violation is not None:
             doubt = self._doubt((self.clause,), complete) if complete else ""
             return Verdict("fail", f"violated; {doubt}" if doubt else "violated", margin, time)
@@ -114,9 +114,7 @@ class Watch:
             if measure.take in ("duration", "time_of"):
                 return f"{measure.key} is within a step of its limit; shorten the tick"
             if events := " or ".join(map(str, measure.events)):
-                return (
-                    f"{measure.key} changes between {events} and its cause; raise that at once, from the cause itself"
-                )
+                return f"{measure.key} changes between {events} and its cause; trigger it straight from the cause"
         return ""
 
     def _doubt(self, clauses: Sequence[Clause], complete: bool) -> str:
