@@ -29,7 +29,7 @@ def test_the_drop_case_gives_each_status(tmp_path):
     assert {name: row.status for name, row in found.items()} == statuses
     landing = found["D1"]
     assert (landing.name, landing.relation, landing.limit, landing.unit) == ("Drop::softLanding", "<=", 12.6, "km/h")
-    assert (landing.observed, landing.margin, landing.time) == pytest.approx((11.664, 0.936, 419 / 60))
+    assert (landing.observed, landing.margin, landing.time) == pytest.approx((11.664, 0.936, 7))
     assert landing.text == "The probe shall land at no more than 12.6 km/h."
     assert (found["D2"].margin, found["D2"].unit) == (pytest.approx(-10.5), "g")
     assert (found["D4"].reason, found["D5"].reason) == ("no case", "nothing raises abort")

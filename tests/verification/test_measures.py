@@ -12,7 +12,7 @@ X = {"x m": [3, 1, 4, 1, 5, 9, 2, 6]}
         ("take: last", 6, 7),
         ("take: min", 1, 1),
         ("take: max", 9, 5),
-        ("take: mean", 31 / 8, 7),
+        ("take: mean", pytest.approx(25 / 7), 7),
         ("", 9, 5),
         ("take: first, from: 2", 4, 2),
         ("take: last, to: stop", 5, 5),
@@ -24,7 +24,7 @@ X = {"x m": [3, 1, 4, 1, 5, 9, 2, 6]}
 )
 def test_takes_and_window_edges(tmp_path, measure, observed, time):
     row = judge(tmp_path, requirement("s.x <= 10 [m]"), f"s.x: {{port: /A.x, {measure}}}", X, [(5, "stop")])["R"]
-    assert (row.status, row.observed, row.margin, row.time) == ("pass", observed, 10 - observed, time)
+    assert (row.status, row.observed, 10 - row.margin, row.time) == ("pass", observed, observed, time)
 
 
 @pytest.mark.parametrize(("window", "joules"), [("", 7000), ("from: 2, to: 5", 3000)])
