@@ -113,7 +113,7 @@ def exit_code(outcome: Outcome, *bad_statuses: str) -> int:
     if any(item.code == "interrupted" for item in outcome.diagnostics or ()):
         return _INTERRUPTED
     runs = [outcome, *(outcome.runs or ())]
-    failed = any(run.status == "fault" or run.verdict == "FAIL" for run in runs)
+    failed = outcome.shown is False or any(run.status == "fault" or run.verdict == "FAIL" for run in runs)
     return int(failed or any(result.status in bad_statuses for result in outcome.requirements or ()))
 
 

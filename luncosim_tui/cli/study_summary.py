@@ -110,8 +110,8 @@ def _search(found: Threshold) -> str:
 
 
 def _timing(moves: list[Move], runs: int) -> Iterator[str]:
-    flagged = sorted((move for move in moves if move.flagged), key=lambda move: len(set(move.statuses)) == 1)
-    verdicts = sum(len(set(move.statuses)) > 1 for move in flagged)
+    flagged = sorted((move for move in moves if move.flagged), key=lambda move: not move.overturned)
+    verdicts = sum(move.overturned for move in flagged)
     yield (
         f"timing: in {runs} repeated at half the tick, verdicts that moved: {verdicts}; "
         f"other margins that moved by over a quarter: {len(flagged) - verdicts}"
@@ -121,7 +121,10 @@ def _timing(moves: list[Move], runs: int) -> Iterator[str]:
         before, after = (
             it if margin is None else f"{it} ({margin:.3g} {move.unit}".strip() + ")" for it, margin in sides
         )
-        yield f"  run {move.run}, {move.requirement}: {before} became {after}"
+        yield (
+            f"  run {move.run}, {move.requirement}: {before} became {after}"
+            + ", so it is inconclusive" * move.overturned
+        )
     yield from _more(len(flagged))
 
 

@@ -15,7 +15,7 @@ from luncosim_core.launch import Launch
 from luncosim_core.registry import start_run
 from luncosim_core.studies import StudyReport, Trial
 from luncosim_runtime.control.jobs.headless import open_run, to_end
-from luncosim_runtime.control.jobs.testing import MAX_TICKS, to_verdict
+from luncosim_runtime.control.jobs.testing import to_case_end
 from luncosim_runtime.study.local import LocalWorkers
 from luncosim_runtime.study.preparing import Study, located, prepare
 from luncosim_runtime.study.running import Running
@@ -70,7 +70,7 @@ def _see_through(prepared: Study, running: Running, options: Namespace, output: 
         as_typed = replace(report, file=shortened(options.file))  # the page is passed on to other machines
         write_study(Path(options.out), as_typed, running.rows, _loading_options(options))
         output.say(f"wrote {shortened(options.out)}", sys.stderr)
-    return _exit_code(report, options.fail_under)
+    return _exit_code(report, options.fail_under, asked_for_timing=bool(prepared.file.timing))
 
 
 def _loading_options(options: Namespace) -> list[str]:
@@ -139,7 +139,8 @@ def _trial(prepared: Study, number: int, options: Namespace, output: Output) -> 
     if number and prepared.file.search:  # its runs depend on those before them
         with closing(_start(prepared, options)) as running:
             _follow(running, output)
-            last = running.made
+            found = running.latest().search
+            last += len(found.probes) if found else 0
             if number <= last:
                 return running.trial_of(number)
     at = Location(str(prepared.file.path))
@@ -161,7 +162,7 @@ def _repeat(prepared: Study, trial: Trial, options: Namespace, output: Output) -
         raise InputError(*(located(it, prepared.file, prepared.bench.case) for it in problem.diagnostics)) from None
     run.counts = False
     if isinstance(case := prepared.bench.case, ScriptedCase):
-        to_verdict(run, MAX_TICKS * trial.refinement, case.channel)
+        to_case_end(run, case)
         outcome = run.close(with_events=False)
     else:
         outcome = to_end(run, with_events=False)
@@ -170,11 +171,11 @@ def _repeat(prepared: Study, trial: Trial, options: Namespace, output: Output) -
     return exit_code(outcome, "fail", "error")
 
 
-def _exit_code(report: StudyReport, fail_under: float | None) -> int:
+def _exit_code(report: StudyReport, fail_under: float | None, *, asked_for_timing: bool) -> int:
     if report.status != "finished":
         return _INTERRUPTED
-    if any(len(set(move.statuses)) > 1 for move in report.timing or ()):
+    if asked_for_timing and any(move.overturned for move in report.timing or ()):
         return 1
     if fail_under is None:
-        return int(any(status in ("fail", "error") for it in report.requirements for status in it.statuses))
+        return int(any(it.passes < it.runs for it in report.requirements))
     return int(any(100 * it.passes < fail_under * it.runs - 1e-6 for it in report.requirements))

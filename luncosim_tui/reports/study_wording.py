@@ -168,7 +168,7 @@ def worst_first(moves: list[Move]) -> list[Move]:
 
 
 def _changes_verdict(move: Move) -> bool:
-    return move.statuses[0] != move.statuses[1]
+    return move.overturned or move.statuses[0] != move.statuses[1]
 
 
 def sides(move: Move) -> list[str]:

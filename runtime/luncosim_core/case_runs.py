@@ -1,7 +1,26 @@
-"""One of the runs that `verify` made."""
+"""One of the runs that `verify` made, and what is kept of a run to set it against a finer one."""
+
+from msgspec import Struct
 
 from luncosim_core.launch import Outcome
+
+FINER = 2  # the `refinement` of the run that checks another
 
 
 class CaseRun(Outcome, frozen=True, omit_defaults=True):
     cases: tuple[str, ...] = ()
+
+
+class ClauseMargin(Struct, frozen=True, array_like=True):
+    observed: float
+    relation: str
+    limit: float
+    margin: float
+    unit: str
+
+
+class Detail(Struct, frozen=True, omit_defaults=True):
+    """What stands behind one requirement's result in one run."""
+
+    clauses: dict[str, ClauseMargin] = {}  # each at its worst, those of nested requirements included
+    step: str = ""  # in a finer run: the tick or period to shorten, if the two disagree

@@ -31,7 +31,7 @@ class Launch(Struct, frozen=True):
     case: str = ""  # judge this case alone, as a run of a study does
     seed: int = 0
     faults: list[WireFault] = []
-    refinement: int = 1  # the tick and every period are divided by this
+    refinement: int = 1  # the tick and every period that is not sampled are divided by this
     out: str = ""  # the record's path
     evidence: str = ""  # a shared folder for results and their records
     api: int | None = None  # the loopback port to serve HTTP on; 0 picks one
@@ -58,6 +58,7 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     ports: dict[str, float] | None = None
     requirements: list[RequirementResult] | None = None
     current: list[str] | None = None  # the cases that did not need to run again
+    shown: bool | None = None  # for `verify`: there is a case, and all that the cases name is passed or waived
     runs: "list[Outcome] | None" = None
     diagnostics: list[Diagnostic] | None = None
 

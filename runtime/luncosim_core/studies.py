@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from luncosim_core.case_runs import Detail
 from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.launch import Launch, WireFault
 from luncosim_core.readings import RequirementResult, Status
@@ -35,6 +36,7 @@ class TrialResult(Struct, frozen=True, omit_defaults=True):
     problem: Diagnostic | None = None
     wall_s: float = 0.0  # of the tick loop alone
     spared: bool = False  # a fault that was to be injected never began
+    details: list[Detail] = []  # one for each requirement
 
 
 class Spread(Struct, frozen=True):
@@ -146,6 +148,7 @@ class Move(Struct, frozen=True):
     margins: tuple[float | None, float | None]
     unit: str
     flagged: bool
+    overturned: bool = False  # it makes the run inconclusive
 
 
 class StudyReport(Struct, frozen=True):

@@ -54,7 +54,7 @@ luncosim_runtime.rhai.limits TICK_LIMITS.call_levels
 luncosim_runtime.rhai.limits TICK_LIMITS.string_bytes NO_LIMITS.string_bytes
 luncosim_runtime.rhai.limits TICK_LIMITS.array_items NO_LIMITS.array_items
 luncosim_runtime.policy.nodes MAX_DEPTH MAX_NODES
-luncosim_runtime.control.jobs.testing MAX_TICKS
+luncosim_runtime.run.recorded MAX_TICKS
 
 luncosim_sysml.tokens MAX_TOKENS
 luncosim_sysml.tokens MAX_NESTING

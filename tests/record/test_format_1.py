@@ -73,9 +73,10 @@ def test_a_replay_says_that_another_build_made_it(stored, capsys):
     assert (code, report["samples"], report["other_build"]) == (int(not report["matches"]), 601, True)
 
 
-def test_its_evidence_is_whole_and_is_stale_only_for_the_new_version(stored, capsys, monkeypatch):
+def test_its_evidence_is_whole_and_is_stale(stored, capsys):
     _, report = command(capsys, "coverage", stored / "drop", "--evidence", stored / "evidence")
     assert {row["status"] for row in report["requirements"]} == {"stale", "unverified"}
-    monkeypatch.setattr("luncosim_runtime.evidence.sources.version", lambda _: "0.1.0")
-    _, report = command(capsys, "coverage", stored / "drop", "--evidence", stored / "evidence")
-    assert {row["id"]: row["status"] for row in report["requirements"]} == STATUSES
+    were = {
+        row["id"]: row["reason"].rpartition("it was ")[2] for row in report["requirements"] if row["status"] == "stale"
+    }
+    assert were == {name: status for name, status in STATUSES.items() if status != "unverified"}

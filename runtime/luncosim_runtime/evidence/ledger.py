@@ -5,14 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from luncosim_core.case_runs import FINER
 from luncosim_core.coverage import Evidence
 from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.readings import PortInfo, RequirementResult
 from luncosim_runtime.evidence.sources import Sources
 from luncosim_runtime.evidence.store import Conditions, Finding, Store, Stored
 from luncosim_runtime.scene.assets import Assets
-from luncosim_runtime.verification import AnyCase, Meaning, Plan, meanings_of
+from luncosim_runtime.verification import AnyCase, Case, Meaning, Plan, meanings_of
 from luncosim_runtime.verification.fingerprints import digest
+from luncosim_runtime.verification.uncertainty import Judged, checked
 from luncosim_runtime.verification.verdicts import PRECEDENCE
 from luncosim_sysml import Element
 
@@ -21,6 +23,15 @@ class _Match(Struct, frozen=True):
     stored: Stored
     finding: Finding
     changes: Sequence[str]
+
+    @property
+    def is_finer(self) -> bool:
+        return self.stored.conditions.refinement > 1
+
+
+def layout_fingerprint(case: AnyCase) -> str:
+    roots = case.binding.requirements if isinstance(case, Case) else ()
+    return digest([each.instance.element.qualified_name for root in roots for each in root.walk()])
 
 
 class Ledger:
@@ -37,19 +48,24 @@ class Ledger:
         """Of the results that still count, the worst: another seed may have failed. Else the newest, as stale."""
         found = {}
         for element, (meaning, matches) in self._matches(case).items():
-            fresh = [match for match in matches if not match.changes]
-            if matches:
-                match = min(fresh, key=lambda it: PRECEDENCE.index(it.finding.result.status)) if fresh else matches[0]
-                found[element] = self._as_evidence(element, meaning, match)
+            plain = [match for match in matches if not match.is_finer]
+            fresh = [_with_finer(match, matches) for match in plain if not match.changes]
+            if plain:
+                found[element] = self._as_evidence(element, meaning, min(fresh, key=_rank) if fresh else plain[0])
         return found
 
-    def is_current(self, case: AnyCase, conditions: Conditions) -> bool:
-        """Whether running it now would only repeat what is stored. A troubled run is repeated, to be reported."""
-        everything = self._matches(case).values()
-        return bool(everything) and all(
-            any(not (it.changes or it.stored.troubled) and it.stored.conditions == conditions for it in matches)
-            for _, matches in everything
-        )
+    def current(self, case: AnyCase) -> set[Conditions]:
+        """Those in which a run would only repeat what is stored. A troubled run is repeated, to be reported."""
+        layout = layout_fingerprint(case)
+        of_each = [
+            {
+                it.stored.conditions
+                for it in matches
+                if not (it.changes or it.stored.troubled) and it.stored.layout == layout
+            }
+            for _, matches in self._matches(case).values()
+        ]
+        return set.intersection(*of_each) if of_each else set()
 
     def _matches(self, case: AnyCase) -> dict[Element, tuple[Meaning, list[_Match]]]:
         found: dict[Element, tuple[Meaning, list[_Match]]] = {}
@@ -79,10 +95,26 @@ class Ledger:
                 element.id, old.name, "stale", text, old.case, reason, file=at.file, line=at.line
             )
         fingerprint = digest(finding.requirement, finding.measures, stored.setup, sorted(stored.sources.items()))
-        result = replace(result, record=stored.record)
+        record = "" if old.analysis else stored.record
+        result = replace(result, record=record)
         return Evidence(
-            result, stored.record, stored.digest, stored.recorded, stored.observed_s, fingerprint, meaning.measure_infos
+            result, record, stored.digest, stored.recorded, stored.observed_s, fingerprint, meaning.measure_infos
         )
+
+
+def _with_finer(plain: _Match, matches: Sequence[_Match]) -> _Match:
+    """Each run is stored by itself, so a later plain run neither loses its check nor escapes it."""
+    wanted = replace(plain.stored.conditions, refinement=FINER), plain.stored.layout
+    for finer in matches:
+        if not finer.changes and (finer.stored.conditions, finer.stored.layout) == wanted:
+            result = checked(*(Judged(it.finding.result, it.finding.detail) for it in (plain, finer)))
+            return replace(plain, finding=replace(plain.finding, result=result))
+    return plain
+
+
+def _rank(match: _Match) -> tuple[int, bool]:
+    result = match.finding.result
+    return PRECEDENCE.index(result.status), result.provisional
 
 
 def _own_changes(finding: Finding, meaning: Meaning) -> Iterator[str]:

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import msgspec
 
+from luncosim_core.case_runs import Detail
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, warning
 from luncosim_core.folders import state_folder, write_whole
 from luncosim_core.json_files import decode_json
@@ -18,13 +19,14 @@ from luncosim_core.text import read_source
 from luncosim_runtime.scene.twin import Twin
 from luncosim_runtime.verification.fingerprints import digest
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Finding(msgspec.Struct, frozen=True):
     result: RequirementResult
     requirement: str  # its fingerprint
     measures: str  # theirs
+    detail: Detail = Detail()
 
     def __post_init__(self) -> None:
         if self.result.status in ("stale", "waived"):
@@ -36,11 +38,11 @@ class Conditions(msgspec.Struct, frozen=True):
 
     seed: int = 0
     attended: bool = False
-    allow: tuple[str, ...] = ()
+    refinement: int = 1
 
 
 def conditions_of(launch: Launch) -> Conditions:
-    return Conditions(launch.seed, launch.attended, tuple(sorted(set(launch.allow))))
+    return Conditions(launch.seed, launch.attended, launch.refinement)
 
 
 class Lookup(msgspec.Struct, frozen=True, order=True):
@@ -53,7 +55,9 @@ class Stored(msgspec.Struct, frozen=True):
     format: int
     case: str
     recorded: str
-    record: Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*$")]  # relative to the folder, if it is in it
+    record: Annotated[
+        str, msgspec.Meta(pattern=r"^[^\x00]*$")
+    ]  # relative to the folder, if it is in it; a finer run has none
     digest: str
     observed_s: float
     troubled: bool  # the run faulted, or a script said FAIL
@@ -64,6 +68,7 @@ class Stored(msgspec.Struct, frozen=True):
     ports: tuple[PortInfo, ...]  # those measured, since a term depends on their units
     findings: list[Finding]
     lookups: tuple[Lookup, ...] = ()
+    layout: str = ""  # the fingerprint of the order of the case's requirements, by which clauses are numbered
 
 
 class _Header(msgspec.Struct):
@@ -93,7 +98,9 @@ class Store:
     def save(self, stored: Stored) -> None:
         """Raises OSError."""
         findings = [(finding.requirement, finding.measures) for finding in stored.findings]
-        name = digest(stored.setup, sorted(stored.sources.items()), stored.lookups, findings, stored.conditions)
+        name = digest(
+            stored.setup, sorted(stored.sources.items()), stored.lookups, findings, stored.conditions, stored.layout
+        )
         if (record := Path(stored.record)).is_relative_to(self.folder):
             stored = msgspec.structs.replace(stored, record=record.relative_to(self.folder).as_posix())
         content = msgspec.json.format(msgspec.json.encode(stored)) + b"\n"
@@ -116,7 +123,7 @@ class Store:
                 found.append(warning("bad-evidence", message, Location(str(file), 1)))
                 continue
             if stored.case == case:
-                yield msgspec.structs.replace(stored, record=os.fspath(self.folder / stored.record))
+                yield msgspec.structs.replace(stored, record=stored.record and os.fspath(self.folder / stored.record))
 
     def _case_folder(self, case: str) -> Path:
         return self.folder / f"{_slug(case)}-{digest(case)[:8]}"

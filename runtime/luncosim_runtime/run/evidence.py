@@ -7,11 +7,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, Location, warning
-from luncosim_core.readings import RequirementResult
-from luncosim_runtime.evidence.ledger import Ledger
+from luncosim_runtime.evidence.ledger import Ledger, layout_fingerprint
 from luncosim_runtime.evidence.store import FORMAT_VERSION, Finding, Lookup, Stored, conditions_of
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification import AnyCase, meanings_of
+from luncosim_runtime.verification.uncertainty import Judged
 
 
 class Provenance(Struct, frozen=True):
@@ -24,21 +24,22 @@ class Provenance(Struct, frozen=True):
 
 
 def keep_evidence(
-    setup: Setup, observed: Mapping[AnyCase, float], results: Sequence[RequirementResult], provenance: Provenance
+    setup: Setup, observed: Mapping[AnyCase, float], results: Sequence[Judged], provenance: Provenance
 ) -> Iterator[Diagnostic]:
     """`observed` has the cases that count, with how long each watched."""
     ledger, tick_s = Ledger(setup.plan, setup.assets, setup.store), setup.assembly.mission.tick_s
-    rows: dict[str, dict[tuple[str, str, int], RequirementResult]] = defaultdict(dict)
-    for row in results:
-        rows[row.case][row.name, row.file, row.line] = row
+    rows: dict[str, dict[tuple[str, str, int], Judged]] = defaultdict(dict)
+    for it in results:
+        rows[it.result.case][it.result.name, it.result.file, it.result.line] = it
     root = f"{setup.assets.twin.root}/"
     for case, seconds in observed.items():
         ports = setup.measured_ports(case)
         findings = []
         for element, meaning in meanings_of(setup.plan, case, ports, tick_s).items():
-            row = rows[case.name][element.qualified_name, element.at.file, element.at.line]
+            judged = rows[case.name][element.qualified_name, element.at.file, element.at.line]
+            row = judged.result
             portable = replace(row, text="", file="", line=0, record="", reason=row.reason.replace(root, ""))
-            findings.append(Finding(portable, meaning.requirement, meaning.measures))
+            findings.append(Finding(portable, meaning.requirement, meaning.measures, judged.detail))
         stored = Stored(
             format=FORMAT_VERSION,
             case=case.name,
@@ -54,6 +55,7 @@ def keep_evidence(
             ports=ports,
             findings=findings,
             lookups=provenance.lookups,
+            layout=layout_fingerprint(case),
         )
         try:
             setup.store.save(stored)

@@ -2,7 +2,7 @@
 
 import os
 import platform
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from time import time_ns
@@ -31,10 +31,7 @@ class Inputs:
     def keep_in(self, record: RecordWriter, clock: Clock) -> None:
         """Read the files, and note what a replay needs beside their contents, and from now on each module."""
         self._keeping, setup = (record, clock), self._setup
-        files = (setup.assets.twin.root / MANIFEST, *setup.assembly.files, *setup.plan.files)
-        self.contents = {file: file.read_bytes() for file in files if file.is_file()}
-        self._ran = {file: self._if_unedited(file, self.contents) for file in setup.assembly.files}
-        self._digests = Sources(_plain(setup)).digests(self._ran.items())
+        self._read((setup.assets.twin.root / MANIFEST, *setup.plan.files))
         twin, manifest = setup.assets.twin, setup.assets.twin.manifest
         named = (
             *manifest.sysml.paths,
@@ -57,12 +54,18 @@ class Inputs:
         )
         self._keep_lookups(record)
 
+    def _read(self, others: Iterable[Path]) -> None:
+        files = self._setup.assembly.files
+        self.contents = {file: file.read_bytes() for file in (*others, *files) if file.is_file()}
+        self._ran = {file: self._if_unedited(file, self.contents) for file in files}
+        self._digests = Sources(_plain(self._setup)).digests(self._ran.items())
+
     def read_module(self, address: str, importer: str) -> tuple[str, str]:
         """A script may compute a module's name, so only the run knows all that it imports."""
         name, text = read_module(self._setup.assets, address, importer)
+        self._imported.add(file := Path(name))
         if not self._keeping:
             return name, text
-        self._imported.add(file := Path(name))
         self._keep_module(file, text, *self._keeping)
         if self._ran.get(file) != _UNKNOWN:
             try:
@@ -73,6 +76,9 @@ class Inputs:
 
     def fingerprints(self) -> tuple[dict[str, str], tuple[Lookup, ...]]:
         assets = self._setup.assets
+        if not self._keeping:  # without a record, nothing has needed the files until now
+            self._read(self._imported)
+            self._ran |= {file: self._if_unedited(file, self.contents) for file in self._imported}
         # The layer of a variant that was not chosen is looked up, but plays no part.
         used = {address: file for address, file in assets.lookups().items() if file is None or file in self._ran}
         sources = Sources(_plain(self._setup))

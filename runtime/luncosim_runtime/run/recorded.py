@@ -1,7 +1,7 @@
 """A simulation with its monitors and, unless it is only to be judged, its recording."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from time import perf_counter
@@ -20,6 +20,7 @@ from luncosim_runtime.record.spool import Spool
 from luncosim_runtime.record.writer import RecordWriter, as_json
 from luncosim_runtime.run.alarms import Alarms
 from luncosim_runtime.run.briefing import Briefing
+from luncosim_runtime.run.details import with_details
 from luncosim_runtime.run.event_lines import line_of_event
 from luncosim_runtime.run.evidence import Provenance, keep_evidence
 from luncosim_runtime.run.recording import Recording, now
@@ -27,8 +28,10 @@ from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.simulation import Simulation
 from luncosim_runtime.run.verdict import AuthoredVerdict
 from luncosim_runtime.verification import AnyCase, Ending, ScriptedCase, scene_coverage
+from luncosim_runtime.verification.uncertainty import Judged
 from luncosim_runtime.verification.verdicts import result
 
+MAX_TICKS = 20_000  # that a script is given for its verdict
 _NOTES_KEPT = 50  # the log has them all
 
 
@@ -164,9 +167,33 @@ class Run:
         scripted = (case for case in self.setup.cases if isinstance(case, ScriptedCase))
         rows = self.setup.monitors.results(ending)
         for case in scripted:
-            verdict, pending = self.authored.of_case(case.channel, self.fault, ending == "running")
+            complete = self._has_reached_end(case)
+            verdict, pending = self.authored.of_case(
+                case.channel, self.fault, complete=complete, running=ending == "running"
+            )
             rows += (result(self.setup.plan.catalog, each, verdict, case.name, pending) for each in case.credited)
-        return [replace(row, record=str(self.record.path)) for row in rows] if self._recording else rows
+        return [row if row.analysis else self._of_this_run(row) for row in rows]
+
+    def _of_this_run(self, row: RequirementResult) -> RequirementResult:
+        if (failures := self.simulation.failures) and not failures.have_all_begun and row.status == "pass":
+            row = replace(row, status="inconclusive", reason="a fault never began", exercised=None)
+        return replace(row, record=str(self.record.path) if self._recording else "", provisional=row.status == "pass")
+
+    def judged(self) -> list[Judged]:
+        """The results of a run that has ended."""
+        return with_details(self.setup, self.results(self.final_ending))
+
+    def last_tick_of(self, case: ScriptedCase) -> int:
+        """The end of the scene's other cases, if the script has spoken by then. Else the limit of a test."""
+        until, said = self.setup.plan.longest_until(case.scene), self.authored.said(case.channel)
+        last = 0 if until is None else ticks_in(until, self.clock.tick_s)
+        is_in_time = until is not None and said and said.tick <= last and not self.authored.expected_faults
+        return last if is_in_time else max(last, MAX_TICKS * self.setup.launch.refinement)
+
+    def _has_reached_end(self, case: ScriptedCase) -> bool:
+        """A model's `terminate` is the end of a case that has no other."""
+        ends_itself = self.simulation.terminated and self.setup.plan.longest_until(case.scene) is None
+        return ends_itself or self.clock.tick >= self.last_tick_of(case)
 
     def requirements(self, ending: Ending) -> list[RequirementResult]:
         return self._covering(self.results(ending))
@@ -190,11 +217,7 @@ class Run:
         self.record.close()
         self.simulation.close()
         if digest and self.counts and not self.what_if:
-            troubled = bool(self.fault or ((said := self.authored.said()) and said.value == "FAIL"))
-            provenance = Provenance(
-                str(self.record.path), digest, now(), *self.simulation.inputs.fingerprints(), troubled
-            )
-            self._problems += keep_evidence(self.setup, self._observed(), results(self.final_ending), provenance)
+            self.keep_evidence(with_details(self.setup, results(self.final_ending)), str(self.record.path), digest)
         return Outcome(
             status=self.final_ending,
             name=self.setup.name,
@@ -210,6 +233,11 @@ class Run:
             requirements=self._covering(results(self.final_ending)),
             diagnostics=self.diagnostics,
         )
+
+    def keep_evidence(self, judged: Sequence[Judged], record: str = "", digest: str = "") -> None:
+        troubled = bool(self.fault or ((said := self.authored.said()) and said.value == "FAIL"))
+        provenance = Provenance(record, digest, now(), *self.simulation.inputs.fingerprints(), troubled)
+        self._problems += keep_evidence(self.setup, self._observed(), judged, provenance)
 
     @property
     def final_ending(self) -> Literal["finished", "stopped", "fault"]:
@@ -233,8 +261,8 @@ class Run:
         clock, is_over = self.clock, bool(self.fault or self.simulation.terminated)
         for case in self.setup.cases:
             if isinstance(case, ScriptedCase):
-                settled = self.authored.said(case.channel) and not self.authored.expected_faults
-                end = clock.time if is_over or settled or self.pauses_on_verdict else None
+                refuted = (said := self.authored.said(case.channel)) and said.value == "FAIL"
+                end = clock.time if is_over or refuted or self._has_reached_end(case) else None
             elif (end := self.setup.plan.end_of(case)) is not None:
                 last_tick = ticks_in(end, clock.tick_s)
                 # A case with no `until` is judged to the run's end, which must then be its own.

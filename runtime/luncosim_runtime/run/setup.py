@@ -180,7 +180,9 @@ def set_up_cases(
         store=Store(twin, launch.evidence),
         began_ns=began_ns,
         until=plan.longest_until(scene) if launch.until is None else launch.until,
-        what_if=(launch.values, launch.variants) != own or bool(launch.faults or launch.case) or launch.refinement != 1,
+        what_if=(launch.values, launch.variants) != own
+        or bool(launch.faults or launch.case or launch.allow)
+        or launch.refinement != 1,
         diagnostics=(
             *assembly.diagnostics,
             *plan.diagnostics,

@@ -1,6 +1,6 @@
 """What a run's scripts have said of it, by LunCoSim's rules for scene tests."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.launch import TestResult
@@ -23,34 +23,34 @@ class AuthoredVerdict:
         self._said: dict[tuple[str, str], Event] = {}  # the first of each, as a script may repeat itself
 
     def hear(self, event: Event) -> bool:
-        """Whether it is a verdict."""
+        """Whether it is a verdict that has not been given before."""
         if event.name == "EXPECT_RUNTIME_FAULT":
             self.expected_faults.add(str(event.value))
         elif event.name == "EXPECT_FAULT":
             self._expected_dangling.add(str(event.value))
         elif event.value in ("PASS", "FAIL"):
-            self._said.setdefault((event.name, str(event.value)), event)
-            return True
+            return self._said.setdefault((event.name, str(event.value)), event) is event
         return False
 
     def said(self, channel: str = "") -> Event | None:
-        """The first PASS or FAIL."""
-        return next(self._heard(channel), None)
+        """The first FAIL, which takes back any PASS, or else the first PASS."""
+        heard = (event for event in self._said.values() if channel in ("", event.name))
+        return min(heard, key=lambda event: event.value == "PASS", default=None)
 
-    def _heard(self, channel: str) -> Iterator[Event]:
-        return (event for event in self._said.values() if channel in ("", event.name))
-
-    def of_case(self, channel: str, fault: Diagnostic | None, running: bool) -> tuple[Verdict, bool]:
+    def of_case(self, channel: str, fault: Diagnostic | None, *, complete: bool, running: bool) -> tuple[Verdict, bool]:
         """What it means for a case's requirements, and whether that is still pending."""
-        outcome, reason = self.judge(channel, fault)
-        # A scene test takes the first verdict, but no requirement passes on one that was taken back.
-        if refuted := next((event for event in self._heard(channel) if event.value == "FAIL"), None):
-            return Verdict("fail", _SAID_FAIL, time=refuted.time), False
-        said = self.said(channel)
-        status: Status = "inconclusive" if running or outcome == "NO-VERDICT" else "pass"
-        if status == "pass" and outcome == "FAIL":
-            status = "error" if fault else "fail"
-        return Verdict(status, "running" if running else reason, time=said.time if said else None), running
+        said, (outcome, reason) = self.said(channel), self.judge(channel, fault)
+        time = said.time if said else None
+        if said and said.value == "FAIL":
+            return Verdict("fail", reason, time=time), False
+        if not complete and not fault:
+            return Verdict("inconclusive", "running" if running else "ended early", time=time), running
+        statuses: dict[TestResult, Status] = {
+            "PASS": "pass",
+            "FAIL": "error" if fault else "fail",
+            "NO-VERDICT": "inconclusive",
+        }
+        return Verdict(statuses[outcome], reason, time=time), False
 
     def judge(self, channel: str, fault: Diagnostic | None) -> tuple[TestResult, str]:
         """The result if the run ended now, and why."""

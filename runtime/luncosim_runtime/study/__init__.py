@@ -12,6 +12,6 @@ cluster_worker          what runs on one, with its cluster_process, and cluster_
 store                   results on disk, so that a study resumes
 statistics, tally       results -> a finding for each requirement
 groups                  findings by variant and by grid point
-search, timing          where a verdict changes with a value, or with the tick
+search, timing          where a verdict changes with a value, or with finer steps
 running                 all of these in order, on a thread
 """

@@ -1,15 +1,14 @@
 """Runs a job's trials one after another, in one process."""
 
 import gc
-from contextlib import closing
 
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import InputError, Location, advice, error
 from luncosim_core.launch import Launch
 from luncosim_core.studies import Job, Trial, TrialResult
-from luncosim_runtime.control.jobs.headless import open_run
-from luncosim_runtime.control.jobs.testing import MAX_TICKS, to_verdict, with_dangling_wires_allowed
+from luncosim_runtime.control.jobs.cases import ending_of, run_unrecorded
+from luncosim_runtime.control.jobs.testing import with_dangling_wires_allowed
 from luncosim_runtime.run.scenes import Scenes
 from luncosim_runtime.run.setup import Progress, Setup, quietly, scenes_of, set_up_cases
 from luncosim_runtime.scene.twin import find_twin
@@ -79,19 +78,14 @@ class Bench:
         return with_dangling_wires_allowed(setup) if isinstance(self.case, ScriptedCase) else setup
 
     def _run(self, trial: Trial) -> TrialResult:
-        case = self.case
-        run = open_run(self._set_up(self.launch_of(trial), quietly, self._scenes), recorded=False)
-        with closing(run.simulation):
-            if isinstance(case, ScriptedCase):
-                to_verdict(run, MAX_TICKS * trial.refinement, case.channel)
-            else:
-                run.advance(run.last_tick or 0)
-            run.stop_scripts()
-        rows, failures = run.results(run.final_ending), run.simulation.failures
-        spared = bool(failures and not failures.have_all_begun)
-        # A scripted case is meant to stop at its verdict, or at the fault that it expects.
-        if isinstance(case, ScriptedCase) and (
-            not run.fault or run.authored.judge(case.channel, run.fault)[0] == "PASS"
-        ):
-            return TrialResult(trial.number, "finished", rows, None, run.wall_s, spared)
-        return TrialResult(trial.number, run.final_ending, rows, run.fault, run.wall_s, spared)
+        run = run_unrecorded(self._set_up(self.launch_of(trial), quietly, self._scenes))
+        judged, failures, ending = run.judged(), run.simulation.failures, ending_of(run)
+        return TrialResult(
+            trial.number,
+            ending,
+            [it.result for it in judged],
+            run.fault if ending == "fault" else None,
+            run.wall_s,
+            bool(failures and not failures.have_all_begun),
+            [it.detail for it in judged],
+        )

@@ -8,6 +8,7 @@ from typing import cast
 
 from msgspec.structs import replace
 
+from luncosim_core.case_runs import FINER
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error, warning
 from luncosim_core.launch import WireFault
 from luncosim_core.studies import Trial
@@ -21,7 +22,7 @@ _DEFAULT_RUNS = 100
 
 
 class Design:
-    """The counted runs come first, then the timing check's, then the search's."""
+    """The counted runs come first, then a number for the finer repeat of each, then the search's."""
 
     def __init__(self, file: StudyFile, until: float, read_vector: VectorReader) -> None:
         self.file = file
@@ -39,11 +40,11 @@ class Design:
         self.timing_runs = min(file.timing, self.runs)
         if file.search:
             _check_search(file.search, file.shared, until)
-        self.numbered = self.runs + self.timing_runs  # the runs that their numbers alone decide
+        self.numbered = 2 * self.runs  # the runs that their numbers alone decide
 
     def trial(self, number: int) -> Trial:
         if number > self.runs:
-            return replace(self.trial(number - self.runs), number=number, refinement=2)
+            return replace(self.trial(number - self.runs), number=number, refinement=FINER)
         chosen = self.point(number)
         inputs: Inputs = {VARIANT: chosen[VARIANT]} if VARIANT in chosen else {}
         for it in self._inputs_of(str(chosen.get(VARIANT, ""))):

@@ -14,7 +14,7 @@ from luncosim_runtime.study.preparing import Study, located, searched
 from luncosim_runtime.study.search import find_threshold, most_probes, unfinished
 from luncosim_runtime.study.store import ResultStore
 from luncosim_runtime.study.tally import Tally, counted
-from luncosim_runtime.study.timing import moves, repeated
+from luncosim_runtime.study.timing import TimingCheck, with_finer
 from luncosim_runtime.study.workers import Workers
 
 _INTERRUPTED = warning("interrupted", "the study was interrupted; the same command resumes it")
@@ -32,6 +32,7 @@ class Running:
         self._study, self._design, self._make_workers = study, study.design, make_workers
         self._store = ResultStore(study, again=again)
         self._tally = Tally(study.design, study.requirements)
+        self._timing = TimingCheck(study.design, len(study.requirements))
         self._turn = threading.RLock()
         self._workers: Workers | None = None
         self._status: Literal["running", "finished", "stopped"] = "running"
@@ -39,7 +40,9 @@ class Running:
         self._probes: dict[int, Trial] = {}
         self._probed: dict[int, Probe] = {}
         self._threshold: Threshold | None = None
-        self.planned = study.design.numbered + (most_probes(study.file.search) if study.file.search else 0)
+        self.planned = (
+            study.design.runs + study.design.timing_runs + (most_probes(study.file.search) if study.file.search else 0)
+        )
         self.made = self._reused = 0
         self._tick_loops_s = 0.0
         self._began = self._first_at = self._last_at = self._ended = monotonic()
@@ -104,9 +107,10 @@ class Running:
         """Raises KeyError if that run has no result yet."""
         with self._turn:
             trial, result = self.trial_of(number), self._store.get(number)
+            finer = self._store.get(self._design.runs + number) if number in self._timing.repeated else None
         if not result:
             raise KeyError(number)
-        return trial, result
+        return trial, with_finer(result, finer) if finer else result
 
     def rows(self) -> Iterator[tuple[Trial, TrialResult]]:
         """The runs that count, in order."""
@@ -120,7 +124,7 @@ class Running:
             file=str(study.file.path),
             case=study.job.case,
             planned=design.runs,
-            runs=int(tally.done[: design.runs].sum()),
+            runs=int(tally.done.sum()),
             inputs=[it.name for it in design.inputs],
             requirements=tally.findings(),
             faults=tally.faults(),
@@ -128,10 +132,10 @@ class Running:
             tick_loops_s=self._tick_loops_s,
             remaining_s=self.remaining_s,
             search=self._threshold or (unfinished(search, self._probed.values()) if search else None),
-            timing=moves(design, tally) if design.timing_runs else None,
+            timing=self._timing.moves() if design.timing_runs or self._timing.repeated else None,
             diagnostics=[*study.diagnostics, *self._spared_runs(), *self._why_stopped()],
             reused=self._reused,
-            timing_runs=len(repeated(design, tally)),
+            timing_runs=len(self._timing.repeated),
             points=tally.points(),
         )
 
@@ -140,7 +144,7 @@ class Running:
             return []
         message = (
             f"a fault never began in {spared.sum()} of the runs, first in run {spared.argmax() + 1}, "
-            "so they show nothing about it; check its `on` and `at`"
+            "so none of those passes; check its `on` and `at`"
         )
         return [warning("fault-not-met", message, Location(str(self._study.file.path)))]
 
@@ -157,6 +161,7 @@ class Running:
             done = self._tally.done
             if not done.all():
                 self._make(self.trial_of(index + 1) for index in range(len(done)) if not done[index])
+            self._check_timing()
             threshold = find_threshold(search, self._probe) if (search := self._study.file.search) else None
             with self._turn:
                 self._check_going()
@@ -176,8 +181,8 @@ class Running:
 
     def _resume(self) -> None:
         with self._turn:
-            for result in self._store.up_to(self._design.numbered):
-                self._tally.add(self.trial_of(result.number), result)
+            for result in self._store.up_to(self._design.runs):
+                self._note(self.trial_of(result.number), result)
                 self.made = self._reused = self._reused + 1
 
     def _make(self, trials: Iterable[Trial]) -> None:
@@ -200,14 +205,46 @@ class Running:
         problem = result.problem and located(result.problem, study.file, study.bench.case)
         result = replace(counted(result, study.requirements), problem=problem)
         self._store.add(result)
-        if trial.number <= self._design.numbered:
-            self._tally.add(trial, result)
-        else:
-            self._note_probe(trial, result)
+        self._note(trial, result)
         self._last_at = monotonic()
         self._first_at = self._last_at if self.made == self._reused else self._first_at
         self.made += 1
         self._tick_loops_s += result.wall_s
+
+    def _note(self, trial: Trial, result: TrialResult) -> None:
+        runs = self._design.runs
+        if trial.number <= runs:
+            self._tally.add(trial, result)
+            self._timing.add(result)
+        elif trial.number <= self._design.numbered:
+            plain = self._store.get(trial.number - runs)
+            assert plain
+            self._tally.add(self.trial_of(plain.number), with_finer(plain, result))
+            self._timing.add_finer(plain, result)
+        else:
+            self._note_probe(trial, result)
+
+    def _check_timing(self) -> None:
+        while True:
+            with self._turn:
+                due = [self._design.runs + number for number in self._timing.due()]
+                self.planned += sum(number > self._design.runs + self._design.timing_runs for number in due)
+            if not due:
+                return
+            self._reuse_or_make(due)
+
+    def _reuse_or_make(self, numbers: Iterable[int]) -> None:
+        due = []
+        with self._turn:
+            self._check_going()
+            for number in numbers:
+                if result := self._store.get(number):
+                    self._note(self.trial_of(number), result)
+                    self.made, self._reused = self.made + 1, self._reused + 1
+                else:
+                    due.append(number)
+        if due:
+            self._make(map(self.trial_of, due))
 
     def _note_probe(self, trial: Trial, result: TrialResult) -> None:
         search = self._study.file.search
@@ -221,11 +258,5 @@ class Running:
             self._check_going()
             numbered = dict(enumerate(values, self._design.numbered + len(self._probes) + 1))
             self._probes |= {number: self._design.probe(number, value) for number, value in numbered.items()}
-            for result in filter(None, map(self._store.get, numbered)):
-                self._note_probe(self._probes[result.number], result)
-            due = [self._probes[number] for number in numbered if number not in self._probed]
-            self.made += len(values) - len(due)
-            self._reused += len(values) - len(due)
-        if due:
-            self._make(due)
+        self._reuse_or_make(numbered)
         return [self._probed[number] for number in numbered]

@@ -7,7 +7,8 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from luncosim_core.readings import RequirementResult, Status
+from luncosim_core.case_runs import Detail
+from luncosim_core.readings import RequirementResult
 from luncosim_core.studies import FailedRun, Finding, Influence, Points, Trial, TrialResult
 from luncosim_runtime.study.design import Design
 from luncosim_runtime.study.draws import Grid
@@ -24,6 +25,7 @@ _BADNESS = np.array([len(PRECEDENCE) if status == "pass" else place for place, s
 def counted(result: TrialResult, requirements: Sequence[RequirementResult]) -> TrialResult:
     """With a row for each requirement, in order. After a fault none passes, but a failure keeps its margin."""
     given = {(row.name, row.line): row for row in result.requirements}
+    details = {(row.name, row.line): it for row, it in zip(result.requirements, result.details, strict=False)}
     rows = []
     for wanted in requirements:
         row = given.get((wanted.name, wanted.line))
@@ -34,7 +36,7 @@ def counted(result: TrialResult, requirements: Sequence[RequirementResult]) -> T
         elif row.margin is not None and not (row.status in ("pass", "fail") and math.isfinite(row.margin)):
             row = replace(row, margin=None)
         rows.append(row)
-    return replace(result, requirements=rows)
+    return replace(result, requirements=rows, details=[details.get((row.name, row.line), Detail()) for row in rows])
 
 
 class Column:
@@ -51,10 +53,6 @@ class Column:
         self._margins[index] = math.nan if row.margin is None else row.margin
         self._limits[index] = min(max(abs(row.limit or 1.0), 1e-30), 1e30)
         self._units[index] = self._unit_names.setdefault(row.unit, len(self._unit_names))
-
-    def at(self, index: int) -> tuple[Status, float | None, str]:
-        margin, unit = float(self._margins[index]), list(self._unit_names)[self._units[index]]
-        return PRECEDENCE[self._statuses[index]], None if math.isnan(margin) else margin, unit
 
     @property
     def passed(self) -> Flags:
@@ -92,38 +90,37 @@ class Tally:
 
     def __init__(self, design: Design, requirements: Sequence[RequirementResult]) -> None:
         self._design = design
-        self.done = np.zeros(design.numbered, bool)
+        self.done = np.zeros(design.runs, bool)
         self.spared = np.zeros(design.runs, bool)
-        self.columns = [Column(requirement, design.numbered) for requirement in requirements]
+        self.columns = [Column(requirement, design.runs) for requirement in requirements]
         self._inputs = {it.name: np.full(design.runs, math.nan) for it in design.inputs}
         self._grids = {it.name: it.draw for it in design.inputs if isinstance(it.draw, Grid)}
         self._places = {name: {it: at for at, it in enumerate(grid.values)} for name, grid in self._grids.items()}
         self._faults: dict[int, FailedRun] = {}
 
     def add(self, trial: Trial, result: TrialResult) -> None:
-        """`result` is as `counted` gives it."""
+        """`result` is as `counted` gives it. A run that is added again replaces itself."""
         index = trial.number - 1
         self.done[index] = True
         for column, row in zip(self.columns, result.requirements, strict=True):
             column.add(index, row)
-        if index < self._design.runs:
-            self.spared[index] = result.spared
-            for name, value in trial.inputs.items():
-                self._inputs[name][index] = self._places[name][value] if name in self._places else value
-            if result.status in ("fault", "refused"):
-                self._faults[index] = FailedRun(trial.number, result.status, str(result.problem))
+        self.spared[index] = result.spared
+        for name, value in trial.inputs.items():
+            self._inputs[name][index] = self._places[name][value] if name in self._places else value
+        if result.status in ("fault", "refused"):
+            self._faults[index] = FailedRun(trial.number, result.status, str(result.problem))
 
     def faults(self) -> list[FailedRun]:
         return [self._faults[index] for index in sorted(self._faults)]
 
     def points(self) -> Points | None:
         design = self._design
-        passed = np.all([column.passed[: design.runs] for column in self.columns], axis=0)
-        return points_of(design, self.done[: design.runs], passed) if design.points > 1 else None
+        passed = np.all([column.passed for column in self.columns], axis=0)
+        return points_of(design, self.done, passed) if design.points > 1 else None
 
     def findings(self) -> list[Finding]:
         design = self._design
-        done = np.flatnonzero(self.done[: design.runs])
+        done = np.flatnonzero(self.done)
         is_exact = len(done) == design.runs and not design.is_sample
         chance = None if is_exact else _NOISE / max(1, len(self._inputs))
         # A variant's own fault is an input of that variant's runs alone.

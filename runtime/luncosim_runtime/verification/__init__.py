@@ -11,6 +11,7 @@ takes, series                   rows -> a value for each row or window
 spans, clauses, watch           values -> a verdict on one clause
 verdicts, judging, monitors     clauses -> a status for each case and requirement
 fingerprints, meanings          digests of what is judged, for evidence
+uncertainty                     a result and that of a finer run -> one that does not depend on the step
 scripted, signoffs              verdicts from a script, and from people
 appending, refuting             adding a sign-off to its file; what the model says against one
 families, covering              cases -> a status for each requirement

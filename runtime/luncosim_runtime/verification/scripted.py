@@ -21,5 +21,5 @@ class ScriptedCase(Struct, frozen=True, eq=False):
     location: Location
     credited: tuple[Element, ...] = ()
 
-    def identity(self, _plan: "Plan", name_of: Callable[[Path], str]) -> object:
-        return self.script and name_of(self.script), self.channel
+    def identity(self, plan: "Plan", name_of: Callable[[Path], str]) -> object:
+        return self.script and name_of(self.script), self.channel, plan.longest_until(self.scene)

@@ -1,50 +1,70 @@
 """Sets cases up and runs them, several at a time."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from luncosim_core.case_runs import CaseRun
+from luncosim_core.case_runs import FINER, CaseRun
 from luncosim_core.diagnostics import Diagnostic, InputError, error, raise_errors
 from luncosim_core.launch import Launch, Outcome
-from luncosim_core.readings import RequirementResult
 from luncosim_runtime.control.jobs.headless import INTERRUPTED, open_run, to_end
 from luncosim_runtime.control.jobs.pool import Pool, cores
-from luncosim_runtime.control.jobs.testing import MAX_TICKS, to_verdict, with_dangling_wires_allowed
+from luncosim_runtime.control.jobs.testing import to_case_end, with_dangling_wires_allowed
+from luncosim_runtime.run.recorded import MAX_TICKS, Run
 from luncosim_runtime.run.setup import Progress, Setup, quietly, set_up_cases
 from luncosim_runtime.scene.twin import Twin, find_twin
 from luncosim_runtime.verification import AnyCase, Case, Plan, ScriptedCase, plan_of
+from luncosim_runtime.verification.uncertainty import Judged
 
 # Below this many ticks in all, starting another process costs more than it saves.
 _WORTH_PROCESSES = 40_000
 
 
+class Task(Struct, frozen=True):
+    """One run, of the cases that share it."""
+
+    names: tuple[str, ...]
+    refinement: int
+
+
 class Done(Struct, frozen=True):
+    task: Task
     outcome: Outcome
-    results: list[RequirementResult]
+    results: list[Judged] = []
 
 
 def run_cases(
     launch: Launch,
     twin: Twin,
     plan: Plan,
-    due: Sequence[AnyCase],
+    due: Mapping[AnyCase, bool],
     progress: Progress,
     found: list[Diagnostic],
     jobs: int,
 ) -> list[Done]:
-    """Raises InputError, before any runs, if `found` has or gets an error."""
-    setups = list(case_setups(launch, twin, plan, due, progress, found))
+    """Each case that is `due` gets a finer run, and a plain one too where it says so.
+
+    Raises InputError, before any runs, if `found` has or gets an error.
+    """
+    setups = list(case_setups(launch, twin, plan, list(due), progress, found))
     raise_errors(dict.fromkeys(found))
+    tasks = {
+        Task(tuple(case.name for case in setup.cases), refinement): setup
+        for setup in setups
+        for refinement in ((1, FINER) if any(due[case] for case in setup.cases) else (FINER,))
+    }
     done: list[Done] = []
     progress(f"running {len(due)} of {len(plan.all_cases)} cases")
-    for finished in _run_all(launch, setups, jobs):
-        done.append(finished)
-        progress(f"ran {len(done)} of {len(setups)}: {finished.outcome.name}, {finished.outcome.status}")
+    with closing(_run_all(launch, twin, plan, tasks, jobs)) as runs:
+        for it in runs:
+            done.append(it)
+            kind = " with finer steps" * (it.task.refinement > 1)
+            progress(f"ran {len(done)} of {len(tasks)}: {tasks[it.task].name}{kind}, {it.outcome.status}")
     return done
 
 
@@ -75,51 +95,85 @@ def case_setups(
             yield setup
 
 
-def _run_all(launch: Launch, setups: Sequence[Setup], jobs: int) -> Iterator[Done]:
-    ticks = sum(MAX_TICKS if setup.until is None else setup.until / setup.assembly.mission.tick_s for setup in setups)
-    workers = min(len(setups), jobs or (cores() if ticks > _WORTH_PROCESSES else 1))
+def _run_all(
+    launch: Launch, twin: Twin, plan: Plan, tasks: Mapping[Task, Setup], jobs: int
+) -> Generator[Done, None, None]:
+    """`tasks` gives the set-up of each one's plain run."""
+    ticks = {
+        task: task.refinement * (MAX_TICKS if setup.until is None else setup.until / setup.assembly.mission.tick_s)
+        for task, setup in tasks.items()
+    }
+    workers = min(len(tasks), jobs or (cores() if sum(ticks.values()) > _WORTH_PROCESSES else 1))
     if workers < 2:
-        for setup in setups:
-            yield (done := _run(setup))
+        for task, setup in tasks.items():
+            yield (done := _run(task, setup) if task.refinement == 1 else _set_up_and_run(launch, twin, plan, task))
             if INTERRUPTED in (done.outcome.diagnostics or ()):
                 return
         return
     with closing(Pool(partial(_runner, launch), _lost, workers, attempts=1)) as pool:
-        yield from pool.run({case.name for case in setup.cases} for setup in setups)
+        yield from pool.run(sorted(tasks, key=ticks.__getitem__, reverse=True))  # so that no long one is left to last
 
 
-def _lost(names: Set[str], how: str) -> Done:
-    problem = error("lost", f"the process of {', '.join(sorted(names))} died ({how}); try `verify --jobs 1`")
-    return Done(Outcome("fault", diagnostics=[problem]), [])
+def _lost(task: Task, how: str) -> Done:
+    problem = error("lost", f"the process of {', '.join(task.names)} died ({how}); try `verify --jobs 1`")
+    return Done(task, Outcome("fault", diagnostics=[problem]))
 
 
-def _runner(launch: Launch) -> Callable[[Set[str]], Done]:
-    twin = find_twin(launch.target)
-    return partial(_run_named, launch, twin, plan_of(twin))
-
-
-def _run_named(launch: Launch, twin: Twin, plan: Plan, names: Set[str]) -> Done:
+def _runner(launch: Launch) -> Callable[[Task], Done]:
     """In a process of its own, which finds the models already compiled."""
-    found = list(plan.diagnostics)
-    setups = list(case_setups(launch, twin, plan, [it for it in plan.all_cases if it.name in names], quietly, found))
-    raise_errors(found)
-    if len(setups) != 1:
-        raise InputError(error("changed", "the cases changed while they were being run; run `verify` again"))
-    return _run(setups[0])
+    twin = find_twin(launch.target)
+    return partial(_set_up_and_run, launch, twin, plan_of(twin))
 
 
-def _run(setup: Setup) -> Done:
+def _set_up_and_run(launch: Launch, twin: Twin, plan: Plan, task: Task) -> Done:
+    cases, found = [it for it in plan.all_cases if it.name in task.names], list[Diagnostic]()
+    setups = list(case_setups(replace(launch, refinement=task.refinement), twin, plan, cases, quietly, found))
+    if len(setups) == 1 and len(cases) == len(task.names):
+        try:
+            return _run(task, setups[0])
+        except InputError as problem:
+            found += problem.diagnostics
+    changed = error("changed", "the cases changed while they were being run; run `verify` again")
+    return Done(task, Outcome("fault", diagnostics=found or [changed]))
+
+
+def _run(task: Task, setup: Setup) -> Done:
+    if task.refinement > 1:
+        run = run_unrecorded(setup)
+        judged = run.judged()
+        if not setup.launch.allow:
+            run.keep_evidence(judged)
+        said = [it for it in run.diagnostics if it.code == "evidence-lost"]  # the others repeat the plain run's
+        if run.fault and ending_of(run) == "fault":
+            said.append(replace(run.fault, severity="warning", message=f"with finer steps, {run.fault.message}"))
+        return Done(task, Outcome("finished", diagnostics=said), judged)
     run, first = open_run(setup), setup.cases[0]
     if isinstance(first, ScriptedCase):
-        to_verdict(run, MAX_TICKS, first.channel)
-        outcome = run.close(with_events=False)
-        # It is meant to stop at its verdict, or at the fault that it expects. Its results say if it did not.
-        expected = run.authored.judge(first.channel, run.fault)[0] == "PASS"
-        outcome = replace(outcome, status="fault" if run.fault and not expected else "finished", verdict=None)
+        to_case_end(run, first)
+        outcome = replace(run.close(with_events=False), status=ending_of(run), verdict=None)
     else:
         outcome = to_end(run, with_events=False)
     summary = asdict(replace(outcome, events=None, ports=None, requirements=None))
-    return Done(CaseRun(**summary, cases=tuple(case.name for case in setup.cases)), run.results(run.final_ending))
+    return Done(task, CaseRun(**summary, cases=task.names), run.judged())
+
+
+def run_unrecorded(setup: Setup) -> Run:
+    """To the end of its cases."""
+    run, first = open_run(setup, recorded=False), setup.cases[0]
+    with closing(run.simulation):
+        if isinstance(first, ScriptedCase):
+            to_case_end(run, first)
+        else:
+            run.advance(run.last_tick or 0)
+        run.stop_scripts()
+    return run
+
+
+def ending_of(run: Run) -> Literal["finished", "stopped", "fault"]:
+    """A scripted case is meant to stop at a FAIL, or at the fault that it expects. Its results say if it did not."""
+    if isinstance(case := run.setup.cases[0], ScriptedCase):
+        return "fault" if run.fault and run.authored.judge(case.channel, run.fault)[0] != "PASS" else "finished"
+    return run.final_ending
 
 
 def _blaming(case: AnyCase, diagnostics: Sequence[Diagnostic]) -> Iterator[Diagnostic]:

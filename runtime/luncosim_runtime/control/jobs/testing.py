@@ -1,6 +1,6 @@
 """Runs scenes to the verdicts that their own scripts give, by LunCoSim's rules."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +15,8 @@ from luncosim_runtime.run.recorded import Run
 from luncosim_runtime.run.setup import Plans, Progress, Setup, set_up
 from luncosim_runtime.scene.mechanics import Mechanics
 from luncosim_runtime.scene.twin import MANIFEST, find_twin
+from luncosim_runtime.verification import ScriptedCase
 
-MAX_TICKS = 20_000
 _ESCAPE_CHECK_TICKS = 60
 _LEAST_PADDING = 100.0
 _GIVES_VERDICT = {"report_verdict", "fail_fast", "expect_runtime_fault"}
@@ -80,7 +80,7 @@ def _test(scene: str, setup: Setup, max_ticks: int, channel: str) -> SceneResult
 
     run = open_run(setup, note)
     run.counts = False
-    to_verdict(run, max_ticks, channel)
+    _advance(run, channel, lambda: 0 if run.authored.said(channel) and not run.authored.expected_faults else max_ticks)
     result, reason = run.authored.judge(channel, run.fault)
     outcome = run.close(with_events=False)
     return SceneResult(
@@ -88,14 +88,18 @@ def _test(scene: str, setup: Setup, max_ticks: int, channel: str) -> SceneResult
     )
 
 
-def to_verdict(run: Run, max_ticks: int, channel: str) -> None:
+def to_case_end(run: Run, case: ScriptedCase) -> None:
+    """A test stops at its first PASS. A case runs on, since the script may yet take it back."""
+    _advance(run, case.channel, lambda: run.last_tick_of(case))
+
+
+def _advance(run: Run, channel: str, last_tick: Callable[[], int]) -> None:
     run.pauses_on_verdict = True
     bounds = _bounds(run.setup.assembly.mission.mechanics)
-    while run.clock.tick < max_ticks and not (run.fault or run.simulation.terminated):
-        said = run.authored.said(channel)
-        if said and (said.value == "FAIL" or not run.authored.expected_faults):
+    while (left := last_tick() - run.clock.tick) > 0 and not (run.fault or run.simulation.terminated):
+        if (said := run.authored.said(channel)) and said.value == "FAIL":
             return
-        run.advance(min(_ESCAPE_CHECK_TICKS, max_ticks - run.clock.tick))
+        run.advance(min(_ESCAPE_CHECK_TICKS - run.clock.tick % _ESCAPE_CHECK_TICKS, left))
         if bounds is not None:
             _check_escape(run, bounds)
 

@@ -1,18 +1,27 @@
-"""Runs the cases whose evidence is missing or stale."""
+"""Runs the cases whose evidence is missing or stale, and checks each with a finer run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from luncosim_core.diagnostics import Location, error, raise_errors, warning
+from luncosim_core.case_runs import FINER
+from luncosim_core.diagnostics import Diagnostic, Location, error, raise_errors, warning
 from luncosim_core.importing import importing
 from luncosim_core.launch import Launch, Outcome
+from luncosim_core.readings import RequirementResult
 from luncosim_runtime.control.jobs.assessing import open_ledger
+from luncosim_runtime.evidence.ledger import Ledger
 from luncosim_runtime.evidence.store import conditions_of
 from luncosim_runtime.scene.twin import find_twin
-from luncosim_runtime.verification import coverage, plan_of
+from luncosim_runtime.verification import AnyCase, Plan, coverage, plan_of
+from luncosim_runtime.verification.uncertainty import checked
+
+if TYPE_CHECKING:
+    from luncosim_runtime.control.jobs.cases import Done
 
 _DOUBTS = ("fail", "error", "inconclusive")
+_WHAT_IF = warning("what-if", "a run with --allow is a what-if, so nothing is verified; mend what it allows")
 
 
 def verify(
@@ -21,8 +30,12 @@ def verify(
     twin = find_twin(launch.target)
     plan = plan_of(twin)
     raise_errors(plan.diagnostics)
-    ledger = open_ledger(launch, twin, plan)
-    due = [case for case in plan.all_cases if again or not ledger.is_current(case, conditions_of(launch))]
+    # What is stored says nothing of a what-if.
+    due = (
+        dict.fromkeys(plan.all_cases, True)
+        if again or launch.allow
+        else _due(launch, open_ledger(launch, twin, plan), plan)
+    )
     found = [
         error("no-end", f"nothing says when {case.name} ends; add `until`", case.location)
         for case in plan.cases
@@ -38,20 +51,66 @@ def verify(
 
         done = run_cases(launch, twin, plan, due, progress, found, jobs)
     raise_errors(found)
-    results = [row for each in done for row in each.results]
-    ran, were_due = {row.case for row in results}, set(due)
     ledger = open_ledger(launch, twin, plan)
-    for case in plan.all_cases:
+    results = list(_checked(done))
+    ran = {row.case for row in results}
+    for case in () if launch.allow else plan.all_cases:
         # Even for a case that has just run, another seed's worse result still counts.
         rows = (evidence.result for evidence in ledger.evidence(case).values())
         results += (row for row in rows if case.name not in ran or row.status in _DOUBTS)
+    requirements = coverage(plan, results)
+    unshown = list(_unshown(plan, requirements))
     statuses = {each.outcome.status for each in done}
     found += [item for each in done for item in each.outcome.diagnostics or ()]
+    found += [_WHAT_IF] if launch.allow else _named(unshown)
     return Outcome(
         status="fault" if "fault" in statuses else "stopped" if "stopped" in statuses else "finished",
         name=twin.manifest.name,
-        requirements=coverage(plan, results),
-        runs=[replace(each.outcome, diagnostics=None) for each in done],
-        current=[case.name for case in plan.all_cases if case not in were_due],
+        what_if=bool(launch.allow) or None,
+        requirements=requirements,
+        runs=[replace(each.outcome, diagnostics=None) for each in done if each.task.refinement == 1],
+        current=[case.name for case in plan.all_cases if case not in due],
+        shown=bool(plan.all_cases and plan.verifiers) and not (unshown or launch.allow),
         diagnostics=list(dict.fromkeys([*plan.diagnostics, *ledger.diagnostics, *found])),
     )
+
+
+def _due(launch: Launch, ledger: Ledger, plan: Plan) -> dict[AnyCase, bool]:
+    """Each case that needs a run, with whether it needs a plain one besides the finer."""
+    plain = conditions_of(launch)
+    missing = {case: {plain, replace(plain, refinement=FINER)} - ledger.current(case) for case in plan.all_cases}
+    return {case: plain in conditions for case, conditions in missing.items() if conditions}
+
+
+def _checked(done: Sequence["Done"]) -> Iterator[RequirementResult]:
+    """A pass stays provisional if its finer run was lost, or never began."""
+    runs = {
+        refinement: {
+            (it.result.case, it.result.name, it.result.line): it
+            for each in done
+            if each.task.refinement == refinement
+            for it in each.results
+        }
+        for refinement in (1, FINER)
+    }
+    for key, plain in runs[1].items():
+        yield checked(plain, runs[FINER][key]) if key in runs[FINER] else plain.result
+
+
+def _unshown(plan: Plan, rows: Sequence[RequirementResult]) -> Iterator[RequirementResult]:
+    for element, row in zip(plan.catalog.counted, rows, strict=True):
+        if plan.verifiers.get(element) and (row.provisional or row.status not in ("pass", "waived")):
+            yield row
+
+
+def _named(unshown: Sequence[RequirementResult]) -> list[Diagnostic]:
+    """Those whose status does not by itself explain why `verify` fails."""
+    return [
+        warning(
+            "not-shown",
+            f"a case names {row.id}, which is {'provisional' if row.provisional else row.status}; verify or waive it",
+            Location(row.file, row.line),
+        )
+        for row in unshown
+        if row.status not in _DOUBTS
+    ]

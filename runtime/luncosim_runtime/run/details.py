@@ -1,0 +1,67 @@
+"""What a finer run is compared by: each clause's margin, and the step that a requirement most depends on."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from luncosim_core.case_runs import ClauseMargin, Detail
+from luncosim_core.readings import RequirementResult
+from luncosim_runtime.run.setup import Setup
+from luncosim_runtime.verification import meanings_of
+from luncosim_runtime.verification.uncertainty import Judged
+
+
+def with_details(setup: Setup, rows: Sequence[RequirementResult]) -> list[Judged]:
+    """`rows` are the run's results."""
+    clauses = {
+        (case, element.qualified_name, element.at.line): {
+            str(key): ClauseMargin(it.observed, it.relation, it.limit, it.margin, it.unit)
+            for key, it in margins.items()
+            if all(map(math.isfinite, (it.observed, it.limit, it.margin)))
+        }
+        for (case, element), margins in setup.monitors.margins().items()
+    }
+    steps = _steps(setup) if setup.launch.refinement > 1 else {}
+    keyed = (((row.case, row.name, row.line), row) for row in rows)
+    return [Judged(row, Detail(clauses.get(key, {}), steps.get(key, ""))) for key, row in keyed]
+
+
+def _steps(setup: Setup) -> dict[tuple[str, str, int], str]:
+    """The longest period upstream of each requirement's measures, or else the tick. As the scene has them."""
+    assembly, tick_s = setup.assembly, setup.assembly.mission.tick_s
+    feeds: dict[str, set[str]] = defaultdict(set)
+    for wire in assembly.wire_infos:
+        feeds[_prim(wire.sink)].add(_prim(wire.source))
+    periods: dict[str, int] = {}
+    for model in (placed.model for placed in assembly.models):
+        owner = model.network.network if model.network else model.program
+        for member in model.network.network.members if model.network else ():
+            feeds[member].add(owner.path)
+            feeds[owner.path].add(member)
+        if model.period > 1 and not owner.sampled:
+            periods[owner.path] = model.period
+    found, whole_s = {}, tick_s * setup.launch.refinement
+    for case in setup.cases:
+        for element, meaning in meanings_of(setup.plan, case, setup.measured_ports(case), tick_s).items():
+            measured = [_prim(port) for measure in meaning.measure_infos for port in measure.ports]
+            # A script may read anything.
+            slow = sorted(periods.keys() & _upstream(measured, feeds) if measured else periods)
+            slowest = max(slow, key=periods.__getitem__, default="")
+            step = f"the period of {slowest}" if slowest else "the tick"
+            found[case.name, element.qualified_name, element.at.line] = (
+                f"{step} ({periods.get(slowest, 1) * whole_s:.3g} s)"
+            )
+    return found
+
+
+def _upstream(prims: Iterable[str], feeds: dict[str, set[str]]) -> set[str]:
+    found, waiting = set[str](), list(prims)
+    while waiting:
+        if (prim := waiting.pop()) not in found:
+            found.add(prim)
+            waiting += feeds[prim]
+    return found
+
+
+def _prim(port: str) -> str:
+    return port.partition(".")[0]

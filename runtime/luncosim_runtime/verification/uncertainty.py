@@ -1,0 +1,78 @@
+"""Sets a result against that of a finer run. A verdict that depends on the step is no verdict."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from luncosim_core.case_runs import ClauseMargin, Detail
+from luncosim_core.readings import RequirementResult
+
+_TICK = "the tick"
+_ROUNDING = 1e-10  # of the numbers that are compared
+_LEAST_ROUNDING = 1e-13  # for a limit of zero
+
+
+class Judged(Struct, frozen=True):
+    result: RequirementResult
+    detail: Detail
+
+
+class Shift(Struct, frozen=True):
+    """How far a clause's margin moved."""
+
+    plain: ClauseMargin
+    finer: float  # in the unit of the plain run's
+    moved: float
+
+    @property
+    def is_inside(self) -> bool:
+        return self.moved > 0 and min(abs(self.plain.margin), abs(self.finer)) <= self.moved
+
+
+def shifts(plain: Detail, finer: Detail) -> dict[str, Shift]:
+    return {key: _shift(it, finer.clauses[key]) for key, it in plain.clauses.items() if key in finer.clauses}
+
+
+def _shift(plain: ClauseMargin, finer: ClauseMargin) -> Shift:
+    margin = finer.margin
+    if finer.unit != plain.unit:  # another alternative of an `or` has the most room
+        margin *= (abs(plain.limit) or 1.0) / (abs(finer.limit) or 1.0)
+    moved = abs(margin - plain.margin)
+    noise = max(_ROUNDING * max(abs(plain.observed), abs(plain.limit)), _LEAST_ROUNDING)
+    return Shift(plain, margin, moved if moved > noise else 0.0)
+
+
+def checked(plain: Judged, finer: Judged) -> RequirementResult:
+    """The plain run's result with its uncertainty, and inconclusive unless the finer run bears it out."""
+    row, other = plain.result, finer.result
+    if row.analysis:
+        return row
+    found = shifts(plain.detail, finer.detail)
+    # A finer run that gave no verdict may have been cut short, and then its margins are of another span.
+    own = (it.moved for it in found.values() if (it.plain.margin, it.plain.unit) == (row.margin, row.unit))
+    uncertainty = max(own, default=None) if other.status in ("pass", "fail") else None
+    is_own_sure = row.own is None or (row.own == other.own and not any(it.is_inside for it in found.values()))
+    row = replace(row, uncertainty=uncertainty, provisional=False, own=row.own if is_own_sure else "inconclusive")
+    if row.status not in ("pass", "fail", "vacuous"):
+        return row
+    doubt, shorten = replace(row, status="inconclusive", exercised=None), f"shorten {finer.detail.step or _TICK}"
+    if other.status != row.status:
+        why = f" ({other.reason})" if other.reason else ""
+        return replace(doubt, reason=f"{row.status} becomes {other.status} with finer steps{why}; {shorten}")
+    if not (shift := _undecided(row, found)):
+        return row
+    margin, moved = (f"{it:.3g} {shift.plain.unit}".strip() for it in (shift.plain.margin, shift.moved))
+    reason = f"its margin of {margin} moves by {moved} with finer steps; {shorten}"
+    time = row.time if shift.plain.margin == row.margin else None
+    return replace(doubt, **asdict(shift.plain), uncertainty=shift.moved, time=time, reason=reason)
+
+
+def _undecided(row: RequirementResult, found: Mapping[str, Shift]) -> Shift | None:
+    """A pass needs every clause to be sure. A failure needs only one that is surely broken."""
+    deciding = list(found.values())
+    if row.status != "pass":
+        deciding = [it for it in deciding if it.plain.margin <= 0]
+        if any(not it.is_inside and (it.plain.margin < 0 or it.plain.margin == row.margin) for it in deciding):
+            return None
+    return min((it for it in deciding if it.is_inside), key=lambda it: abs(it.plain.margin) / it.moved, default=None)
