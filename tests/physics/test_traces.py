@@ -211,3 +211,12 @@ def test_a_finer_run_halves_the_substep(fly, monkeypatch, tick, stiffness):
         monkeypatch.setattr("luncosim_runtime.run.simulation.engine_for", make)
         fly(tick, *leg(0, gap=1, stiffness=stiffness), tick=tick / parts)
     assert substeps[0].substeps == substeps[1].substeps
+
+
+@pytest.mark.parametrize(("strength", "breaks"), [(10_000, True), (1e6, False)])
+def test_the_blow_on_a_stop_can_break_a_joint(fly, planar, strength, breaks):
+    if planar:
+        pytest.skip("breakForce is for three dimensions")
+    *bodies, strut = leg(3)
+    got = fly(0.5, *bodies, strut.replace("{", f"{{\nfloat physics:breakForce = {strength}", 1))
+    assert (got["Hull.position_y"][-1] < 0.9) == breaks

@@ -22,4 +22,5 @@ class SubstepLog:
     after_substep: Callable[[], None] | None  # called when `state`, the rays and the joints' forces are the substep's
     # The leading part of `state`, which alone changes within a tick, after each substep but the last.
     states: Values = field(default_factory=lambda: np.zeros((0, 0)))
+    jolted: bool = True  # false if the engine knows that the tick held no blow
     uneven: bool = False  # the engine sets this when a wanted contact begins, ends or varies within a tick

@@ -35,7 +35,7 @@ class Tracer:
         bend, self._before, self._samples = (self._screened[stretch] for stretch in self._stretches)
         self._bend = bend.data
         self._screened_for = 0
-        self._screen: Kernel | None = None
+        self._is_screened = False
 
     def start(self) -> None:
         self._samples[:] = self._values[self._slots]
@@ -44,10 +44,13 @@ class Tracer:
         """After the samples are written."""
         if self._engine.substeps != self._screened_for:
             self._choose_screen()
-        if screen := self._screen:
-            screen.run()
+        if self._is_screened:
+            self._find_bend()
             if self._bend[0] <= 1 and not self._log.uneven:
-                return
+                if self._log.jolted:
+                    self._find_jolt()
+                if self._bend[0] <= 1:
+                    return
         else:
             self._before[:] = self._samples
             self.start()
@@ -56,11 +59,16 @@ class Tracer:
 
     def _choose_screen(self) -> None:
         self._screened_for = substeps = self._engine.substeps
-        self._screen, states = None, self._log.states
-        if substeps <= FEW_SUBSTEPS and not self._log.after_substep:
-            function = self._watched.screen(substeps, states.shape[1])
-            self._screen = Kernel(function, self._values, self._engine.state, states.ravel(), self._samples)
-            self._screen.write_into(self._screened, self._stretches)
+        self._is_screened = substeps <= FEW_SUBSTEPS and not self._log.after_substep
+        if self._is_screened:
+            states = self._log.states
+            arguments = self._values, self._engine.state, states.ravel(), self._samples
+            self._screens = bend, jolt = [
+                Kernel(it, *arguments) for it in self._watched.screens(substeps, states.shape[1])
+            ]
+            bend.write_into(self._screened, self._stretches)
+            jolt.write_into(self._screened, self._stretches[:1])
+            self._find_bend, self._find_jolt = bend.run, jolt.run
 
     def _sense(self) -> None:
         engine, row = self._engine, []

@@ -1,6 +1,7 @@
 """Which physics outputs are traced, how each is found in a substep, and how to tell cheaply that a tick was quiet."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 import casadi as ca
 import numpy as np
@@ -76,20 +77,21 @@ class Watched:
         places = (of_motion.get(self._outputs(path, ["displacement"])[0], ca.SX(0)) for path in struts.values())
         aims = {"rays": formulas.ray_ends(list(rays.values())), "displacements": _stacked(places)}
         self.aiming = formulas.function("aiming", [], aims)
-        self._screens: dict[int, ca.Function] = {}
+        self._screens: dict[int, tuple[ca.Function, ca.Function]] = {}
 
-    def screen(self, substeps: int, width: int) -> ca.Function:
-        """From the ports, the state, the substeps' states and the last samples: the bend, those samples, and the new.
+    def screens(self, substeps: int, width: int) -> tuple[ca.Function, ca.Function]:
+        """Each takes the ports, the state, the substeps' states and the last samples, and gives at most 1 if quiet.
 
-        The bend is at most 1 if the velocities changed steadily, and the ports are on their lines halfway through.
+        The first finds whether the ports are on their lines halfway through, then gives those samples and the new ones.
+        Any one blow or bend shows there. The second finds uneven speeding up, as by two blows that undo each other.
         """
         if substeps not in self._screens:
-            self._screens[substeps] = self._screen(substeps, width)
+            self._screens[substeps] = self._build_screens(substeps, width)
         return self._screens[substeps]
 
-    def _screen(self, substeps: int, width: int) -> ca.Function:
+    def _build_screens(self, substeps: int, width: int) -> tuple[ca.Function, ca.Function]:
         formulas = self._formulas
-        values, state = formulas.values, formulas.state
+        values, state, substep_s = formulas.values, formulas.state, formulas.tick_s / substeps
         kept, before = ca.SX.sym("states", width, substeps - 1), ca.SX.sym("before", len(self.slots))
         states = [*(ca.vertcat(kept[:, at], state[width:]) for at in range(substeps - 1)), state]
         now = _stacked(values[slot] for slot in self.slots)
@@ -100,18 +102,18 @@ class Watched:
         if (half := substeps // 2) and self.moving.stop:
             line = (before + (now - before) * (half / substeps))[self.moving]
             bends.append(ca.fabs(self.motion(values, states[half - 1]) - line) / self.tolerances[self.moving])
-            # A blow in the first substep leaves the rest steady, and shows in the line.
-            rates = self._rates()
-            steps = ca.diff(ca.horzcat(*map(rates, states)), 1, 1)
-            if substeps > 2:
-                least = _RATE_TOLERANCE * (formulas.tick_s / substeps if self.accelerations else 1.0)
-                bends.append(ca.mmax(ca.fabs(ca.vec(steps[:, 1:] - ca.repmat(steps[:, 0], 1, substeps - 2)))) / least)
-            for acceleration, velocity in self.accelerations:
-                first = self.motion(values, states[0])[velocity] - before[velocity]
-                bends.append(ca.fabs(first * (substeps / formulas.tick_s) - now[acceleration]) / _RATE_TOLERANCE)
+        for acceleration, velocity in self.accelerations:
+            course = ca.vertcat(before[velocity], *(self.motion(values, each)[velocity] for each in states))
+            bends.append(ca.fabs(ca.diff(course) / substep_s - now[acceleration]) / _RATE_TOLERANCE)
+        rates = list(map(self._rates(), states))
+        gains = [after - earlier for earlier, after in pairwise(rates)]
+        jolts = [ca.fabs(gain - gains[0]) / _RATE_TOLERANCE for gain in gains[1:]]
+        bend, jolt = (ca.mmax(_stacked([ca.SX(0), *each])) for each in (bends, jolts))
         # Results are written in turn, so the last may overwrite `before`.
-        results = {"bend": ca.mmax(_stacked([ca.SX(0), *bends])), "before": before, "now": now}
-        return formulas.function("screen", [ca.vec(kept), before], results)
+        return (
+            formulas.function("bend", [ca.vec(kept), before], {"bend": bend, "before": before, "now": now}),
+            formulas.function("jolt", [ca.vec(kept), before], {"jolt": jolt}),
+        )
 
     def _rates(self) -> ca.Function:
         """From a state: the velocities and spins of the bodies that the ports of motion follow."""

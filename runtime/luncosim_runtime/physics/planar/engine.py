@@ -19,6 +19,7 @@ from luncosim_runtime.physics.planar.contacts import Contacts
 from luncosim_runtime.physics.planar.drives import Drag
 from luncosim_runtime.physics.planar.joints import PlanarJoint, burdens
 from luncosim_runtime.physics.planar.rays import caster, probe
+from luncosim_runtime.physics.planar.stops import Stops
 from luncosim_runtime.physics.planar.sweep import Sweep
 from luncosim_runtime.physics.substeps import FEW_SUBSTEPS, Pulses, SubstepLog
 from luncosim_runtime.scene.mechanics import Body, Collider, Drive, Mechanics, Vector
@@ -26,7 +27,6 @@ from luncosim_runtime.scene.mechanics import Body, Collider, Drive, Mechanics, V
 COLLISION_SLOP = 0.002
 _RETUNE_AFTER = 0.02  # of a change in a body's mass or moment
 _SEAT_EVERY_S = 0.5
-_TICKS_AHEAD = 2  # a strut that is further than this from its stops is not asked about them
 _CONSTANTS = 6  # a body's centre of mass, then the four that bound its substeps in `loads`
 
 
@@ -72,11 +72,7 @@ class PlanarEngine:
         order = {identity: row for row, identity in enumerate(native.body_order(space))}
         self._batch_rows = len(order)
         self._row = {path: order[body.id] for path, body in by_path.items() if path}
-        self.layout: Hashable = (
-            tuple(self._row.values()),
-            self._batch_rows,
-            tuple(joint.strut and (joint.strut.freedom.low, joint.strut.freedom.high) for joint in self._joints),
-        )
+        self.layout: Hashable = tuple(self._row.values()), self._batch_rows
         # Chipmunk's rows, then a row of constants for each body, then how far behind the clock Chipmunk's rows are.
         self._batch_size = len(order) * native.STATE_WIDTH
         self.state = np.zeros(self._batch_size + _CONSTANTS * len(self._bodies) + 1)
@@ -94,6 +90,8 @@ class PlanarEngine:
         self._substep_s = 0.0
         self._ticks_to_seating = 0
         self._mistuned = True
+        self._stops = Stops(self._joints, self.state, self._rows)
+        self._jolted = True  # whether the last tick may have held a blow
         self._log: SubstepLog | None = None
         self._keep_state: Callable[[], None] | None = None
         self._read_state()
@@ -124,15 +122,14 @@ class PlanarEngine:
         return hinge.sign * (second - first) + hinge.start
 
     def loads(self, state: Expression, force: Expression, torque: Expression) -> Expression:
-        """Chipmunk's rows; how far a strut may overrun a stop; the substeps that keep bodies from passing through."""
+        """Chipmunk's rows; the most speed that a load adds; the substeps that keep bodies from passing through."""
         rows = ca.SX.zeros(self._batch_rows, 3)
         rows[list(self._row.values()), :] = ca.horzcat(force[:, :2], torque[:, 2])
         *_, speed_x, speed_y, spin = (column[:-1] for column in self._columns(state))
         gain_per_newton, fall, reach, substeps_per_speed = ca.horzsplit(self._constants(state)[:, 2:])
         gain = ca.sqrt(force[:, 0] ** 2 + force[:, 1] ** 2) * gain_per_newton + fall
         speed = ca.sqrt(speed_x**2 + speed_y**2) + gain + ca.fabs(spin) * reach
-        overrun = self._overrun(state) + ca.mmax(gain) * _TICKS_AHEAD * self._tick_s
-        return ca.vertcat(ca.vec(rows.T), overrun, ca.mmax(speed * substeps_per_speed))
+        return ca.vertcat(ca.vec(rows.T), ca.mmax(gain), ca.mmax(speed * substeps_per_speed))
 
     def advance(self, loads: Values) -> None:
         if loads is not self._loads:
@@ -156,7 +153,7 @@ class PlanarEngine:
             self._keep_state,
             self._load_cursor,
         )
-        stops = self._all_stops if self._load_cells[-2] > 0 else self._sudden_stops
+        stops = self._stops.in_reach(self._tick_s, self._load_cells[-2], self._jolted)
         if keep_state:
             self._log_cursor.num = 0
         if substeps > FEW_SUBSTEPS:
@@ -171,7 +168,7 @@ class PlanarEngine:
             if contacts.changing:
                 contacts.gather()
             elif stops:
-                for stop_impulse in stops:  # a blow through a stop reaches a steady contact unannounced
+                for stop_impulse in stops:
                     if stop_impulse():
                         contacts.changing = True
                         contacts.gather()
@@ -179,8 +176,11 @@ class PlanarEngine:
             if keep_state and remaining:
                 keep_state()
         self._read_state()
-        if self._after_substep:
-            self._after_substep()
+        self._jolted = contacts.changing
+        if log := self._log:
+            log.jolted = self._jolted
+            if log.after_substep:
+                log.after_substep()
 
     def keep_substeps(self, log: SubstepLog) -> None:
         self._log = log
@@ -257,15 +257,9 @@ class PlanarEngine:
         rows = ca.reshape(state[: self._batch_size], native.STATE_WIDTH, -1).T[list(self._row.values()), :]
         return list(ca.horzsplit(ca.vertcat(rows, ca.SX.zeros(1, native.STATE_WIDTH))))
 
-    def _overrun(self, state: Expression) -> Expression:
+    def _rows(self, state: Expression) -> dict[str, Expression]:
         rows = ca.horzcat(*self._columns(state), ca.vertcat(self._constants(state)[:, :2], ca.SX.zeros(1, 2)))
-        of_body = dict(zip([*self._row, ""], ca.vertsplit(rows), strict=True))
-        overruns = (
-            it.strut.overrun(of_body[it.joint.bodies[0]], of_body[it.joint.bodies[1]], _TICKS_AHEAD * self._tick_s)
-            for it in self._joints
-            if it.strut
-        )
-        return ca.mmax(ca.vertcat(ca.SX(-1), *overruns))
+        return dict(zip([*self._row, ""], ca.vertsplit(rows), strict=True))
 
     def _bind_loads(self, loads: Values) -> None:
         """The caller fills the same array in every tick, so Chipmunk reads it where it is."""
@@ -313,11 +307,8 @@ class PlanarEngine:
         for drag in self._drags.values():
             drag.tune(substep_s)
         self._before_substep = [drive.before_substep for drive in drives if drive.needs_each_substep]
-        self._all_stops = [read for joint in self._joints for read in joint.stop_impulses]
-        sudden = (joint for joint in self._joints if not joint.strut or joint.is_aimed)
-        self._sudden_stops = [read for joint in sudden for read in joint.stop_impulses]
+        self._stops.collect()
         self._countdown = range(substeps - 1, -1, -1)
-        self._after_substep = self._log and self._log.after_substep
         if self._log:
             self._make_room(self._log)
         self._mistuned = False

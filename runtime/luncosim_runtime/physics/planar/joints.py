@@ -68,8 +68,8 @@ class Slide:
     def rest_at(self, position: float) -> None:
         self._spring.rest_length = _FAR + position
 
-    def overrun(self, first: Expression, second: Expression, seconds: float) -> Expression:
-        """How far past a stop it may get in that time. A row holds a body's Chipmunk fields, then its centre."""
+    def clearance(self, first: Expression, second: Expression) -> tuple[Expression, Expression]:
+        """The way to its nearer stop, and its speed. A row holds a body's Chipmunk fields, then its centre."""
         ends = []
         for row, anchor in zip((first, second), self._anchors, strict=True):
             angle, x, y, speed_x, speed_y, spin, centre_x, centre_y = ca.horzsplit(row)
@@ -84,7 +84,7 @@ class Slide:
         rates = [ca.dot(axis, speed) + spin * ca.dot(across, point - centre) for _, _, centre, speed, spin in ends]
         position = ca.dot(axis, point - ends[0][1])
         room = ca.fmin(position - self.freedom.low, self.freedom.high - position)
-        return ca.fabs(rates[1] - rates[0]) * seconds - room
+        return room, ca.fabs(rates[1] - rates[0])
 
 
 class Hinge:
