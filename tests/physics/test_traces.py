@@ -108,7 +108,7 @@ def test_a_strut_that_bottoms_out_carries_the_hulls_momentum(trace, speed, tick)
 def test_a_blow_through_a_stop_reaches_a_steady_contact(trace):
     """The strut gives a constant force, so nothing at the foot announces the blow."""
     *bodies, _ = leg(0, gap=0)
-    yielding = drive("linear", stiffness=1e5, targetPosition=-1, maxForce=100)
+    yielding = drive("linear", stiffness=200, targetPosition=-10, maxForce=100)
     for stroke in (0.1, 0.102, 0.104):
         strut = joint(
             "Prismatic", "Hull", "Foot", limits(0, stroke), yielding, axis="Y", anchors=[(0, -2, 0), (0, 0, 0)]
@@ -219,4 +219,4 @@ def test_the_blow_on_a_stop_can_break_a_joint(fly, planar, strength, breaks):
         pytest.skip("breakForce is for three dimensions")
     *bodies, strut = leg(3)
     got = fly(0.5, *bodies, strut.replace("{", f"{{\nfloat physics:breakForce = {strength}", 1))
-    assert (got["Hull.position_y"][-1] < 0.9) == breaks
+    assert (got["Hull.position_y"][-1] < 1) == breaks

@@ -71,7 +71,7 @@ class Tracer:
             self._find_bend, self._find_jolt = bend.run, jolt.run
 
     def _sense(self) -> None:
-        engine, row = self._engine, []
+        engine, row = self._engine, list[float]()
         self._aiming.run()
         ends = self._aiming.results["rays"].reshape(-1, 2, 3).tolist()
         for (mount, reach), (start, end) in zip(self._watched.rays, ends, strict=True):
@@ -116,8 +116,8 @@ class Tracer:
         off_line[held:] = np.ptp(table[:, held:], axis=0) - EVEN * np.abs(samples[held:])
         misleads = off_line > watched.tolerances
         leaps = self._leaps(table)
-        for columns, _, _ in leaps:
-            misleads[columns] = True
+        for leaping, _, _ in leaps:
+            misleads[leaping] = True
         misleads &= self._wanted
         if not misleads.any():
             return
