@@ -3,7 +3,8 @@
 Each layer uses only those before it:
 
     tokens, parse_*, parser      text -> elements
-    library, imports, model      what a name means, and what an element inherits
+    library, imports, filters    which names a namespace holds
+    model                        what a name means, and what an element inherits
     instances, requirements      features in context; requirements as trees
     quantities, terms, features  units, and expressions whose units agree
     evaluation, check            a constraint -> a term, which the runtime evaluates over a run

@@ -76,6 +76,7 @@ class Import(Struct, frozen=True):
     recursive: bool = False  # `::**`
     public: bool = False
     everything: bool = False  # `import all` ignores visibility
+    filters: tuple[Expression, ...] = ()
 
 
 @dataclass(eq=False, slots=True, repr=False)
@@ -103,6 +104,7 @@ class Element:
     result: Expression | None = None
     doc: str = ""
     imports: tuple[Import, ...] = ()
+    filters: tuple[Expression, ...] = ()  # a package's hold for all that it imports
     members: list[Element] = field(default_factory=list)
     owner: Element | None = None
     element_id: str = ""  # its identity in a model repository

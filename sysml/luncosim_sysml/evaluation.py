@@ -1,7 +1,8 @@
 """Expressions to terms: values are substituted, calculations are expanded and units are converted."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial, reduce
 
 from msgspec.structs import replace
@@ -157,12 +158,22 @@ class Evaluator:
             if instance.is_of_part and not term.measures:
                 term = replace(term, design=term.design | {name})
             try:
+                for replaced in self._replaced_values(instance, value) if term.notation == "bare" else ():
+                    terms.require_like_notation(term, replaced)
                 return features.valued(declared, term, name)
             except ModelError as problem:
                 raise problem.located(value.expression.at) from None
         if element.kind == "enum" and element.owner and element.owner.kind == "enum":
             return terms.symbol(f"{element.qualified_name} at {element.at}")
         return features.unmeasured(declared, name)
+
+    def _replaced_values(self, instance: Instance, value: Value) -> Iterator[Term]:
+        """The literal values that this one overrides. After `default 90 ['%']`, an 80 cannot mean 8000 %."""
+        for general in self._model.redefinition_chain(instance.element):
+            match general.value:
+                case Operation("[", (Constant(), _)) as old if old is not value.expression:
+                    with suppress(ModelError):  # it is not in force
+                        yield self._lower(old, Place(general, instance))
 
     def _refuse_behavior(self, calculation: Element) -> None:
         for general in self._model.lineage(calculation):
@@ -181,7 +192,7 @@ class Evaluator:
                 case Constant(bool() as flag):
                     return terms.boolean(flag)
                 case Constant(float() | int() as number) if math.isfinite(number):
-                    return terms.constant(number)
+                    return terms.literal(number)
                 case Constant(str() as text):
                     return terms.symbol(text)
                 case Operation():

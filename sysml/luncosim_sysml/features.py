@@ -78,7 +78,7 @@ def measured(declared: FeatureType, source: Source) -> Term:
     # A plain Real has no unit to convert to. Degrees, of angle or of temperature, matter to later checks.
     keeps_own = unit and (unit.offset or unit.rotation == "turns")
     shown = unit if keeps_own or not wanted or wanted.text == "1" else wanted
-    term = replace(term, unit=shown if shown and shown.text != "1" else ONE)
+    term = replace(term, unit=shown if shown and shown.text != "1" else ONE, notation=terms.notation_of(unit))
     if term.unit.dimension != TEMPERATURE:
         return term
     term = replace(term, temperature=declared.temperature)

@@ -7,6 +7,20 @@ from typing import NamedTuple
 from luncosim_sysml.elements import Element, Import
 
 
+class Filter(NamedTuple):
+    unmarked: bool  # whether it admits an element that has no metadata
+    exceptions: frozenset[Element]
+
+    def admits(self, element: Element) -> bool:
+        return self.unmarked != (element in self.exceptions)
+
+
+Filters = frozenset[Filter]
+_Step = tuple[Element, bool, bool, Filters]  # a namespace; with those in it; with private members; what must admit
+# Each namespace whose members are visible, with each way to it: whether private ones are too, and its filters.
+_Reach = dict[Element, list[tuple[bool, Filters]]]
+
+
 class Membership(NamedTuple):
     element: Element
     public: bool
@@ -22,19 +36,19 @@ class NameIndex:
 
     def __init__(self, elements: Iterable[Element]) -> None:
         self._holders: dict[str, dict[Element, list[Membership]]] = defaultdict(dict)
-        self._wildcards: dict[Element, list[tuple[Import, Element]]] = defaultdict(list)
-        self._reach: dict[tuple[tuple[Element, bool, bool], ...], dict[Element, bool]] = {}
-        self._reach_of: dict[tuple[Element, bool], dict[Element, bool]] = {}
+        self._wildcards: dict[Element, list[tuple[Import, Element, Filters]]] = defaultdict(list)
+        self._reach: dict[tuple[_Step, ...], _Reach] = {}
+        self._reach_of: dict[tuple[Element, bool], _Reach] = {}
         for element in elements:
             if element.owner:
                 self._add(element.owner, names_of(element), Membership(element, element.visibility == "public"))
 
-    def add_import(self, namespace: Element, statement: Import, target: Element) -> None:
-        if not statement.members:
+    def add_import(self, namespace: Element, statement: Import, target: Element, filters: Filters) -> None:
+        if not statement.members and _admit(filters, target):
             names = names_of(target) | {statement.target.last_name}
             self._add(namespace, names, Membership(target, statement.public, imported=True))
         if statement.members or statement.recursive:
-            self._wildcards[namespace].append((statement, target))
+            self._wildcards[namespace].append((statement, target, filters))
             self._reach.clear()
             self._reach_of.clear()
 
@@ -55,7 +69,9 @@ class NameIndex:
             for holder in (holders if len(holders) < len(reach) else reach)
             if holder in holders and holder in reach
             for held in holders[holder]
-            if held.public or reach[holder]
+            if any(
+                (held.public or everything) and _admit(filters, held.element) for everything, filters in reach[holder]
+            )
         ]
 
     def library_imports(self, namespace: Element) -> list[str]:
@@ -67,13 +83,12 @@ class NameIndex:
         for name in names:
             self._holders[name].setdefault(namespace, []).append(membership)
 
-    def _imported_namespaces(self, namespace: Element, inside: bool) -> Iterator[tuple[Element, bool, bool]]:
-        for statement, target in self._wildcards.get(namespace, ()):
+    def _imported_namespaces(self, namespace: Element, inside: bool) -> Iterator[_Step]:
+        for statement, target, filters in self._wildcards.get(namespace, ()):
             if inside or statement.public:
-                yield target, statement.recursive, statement.everything
+                yield target, statement.recursive, statement.everything, filters
 
-    def _reachable(self, namespace: Element, inside: bool) -> dict[Element, bool]:
-        """Each namespace whose members are visible here, and whether its private ones are too."""
+    def _reachable(self, namespace: Element, inside: bool) -> _Reach:
         if (namespace, inside) not in self._reach_of:
             direct = tuple(self._imported_namespaces(namespace, inside))
             if direct not in self._reach:
@@ -81,17 +96,22 @@ class NameIndex:
             self._reach_of[namespace, inside] = self._reach[direct]
         return self._reach_of[namespace, inside]
 
-    def _follow(self, pending: list[tuple[Element, bool, bool]]) -> dict[Element, bool]:
-        reach: dict[Element, bool] = {}
-        seen = set()
+    def _follow(self, pending: list[_Step]) -> _Reach:
+        reach: _Reach = {}
+        seen: dict[tuple[Element, bool, bool], list[Filters]] = defaultdict(list)
         while pending:
-            target, recursive, everything = step = pending.pop()
-            if step in seen:
+            target, recursive, everything, filters = pending.pop()
+            if any(known <= filters for known in seen[target, recursive, everything]):
                 continue
-            seen.add(step)
-            reach[target] = everything or reach.get(target, False)
-            pending += self._imported_namespaces(target, inside=everything)
+            seen[target, recursive, everything].append(filters)
+            reach.setdefault(target, []).append((everything, filters))
+            onward = self._imported_namespaces(target, inside=everything)
+            pending += ((further, deep, every, filters | own) for further, deep, every, own in onward)
             if recursive:
                 visible = (member for member in target.members if everything or member.visibility == "public")
-                pending += ((member, True, everything) for member in visible if member.members)
+                pending += ((member, True, everything, filters) for member in visible if member.members)
         return reach
+
+
+def _admit(filters: Filters, element: Element) -> bool:
+    return all(each.admits(element) for each in filters)

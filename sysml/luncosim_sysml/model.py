@@ -1,6 +1,6 @@
 """A set of root namespaces, with name resolution and inheritance. Answers are worked out on demand and kept."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from luncosim_core.diagnostics import Diagnostic, Location, advice
@@ -16,7 +16,8 @@ from luncosim_sysml.elements import (
     QualifiedName,
     Reference,
 )
-from luncosim_sysml.imports import NameIndex
+from luncosim_sysml.filters import FilterReader
+from luncosim_sysml.imports import Filter, NameIndex
 from luncosim_sysml.parser import parse_file
 
 MAX_GENERALS = 64
@@ -26,9 +27,11 @@ _SINGLE_ROLES = ("subject", "objective", "return")
 
 
 def load_model(files: Iterable[Path]) -> tuple["Model", list[Diagnostic]]:
-    """The model that the files make together, and their syntax errors."""
+    """The model that the files make together, and their syntax errors or else their unreadable filters."""
     parsed = [parse_file(file) for file in files]
-    return Model([root for root, _ in parsed]), [problem for _, problems in parsed for problem in problems]
+    model = Model([root for root, _ in parsed])
+    syntax_errors = [problem for _, problems in parsed for problem in problems]
+    return model, syntax_errors or [problem.diagnostic for problem in model.filter_errors]
 
 
 def is_parameter(element: Element) -> bool:
@@ -48,7 +51,13 @@ class Model:
         self._busy: set[Element] = set()
         self._reentered: set[Element] = set()
         self._tangled: dict[Element, dict[Element, None]] = {}
-        self.import_errors = self._resolve_imports()
+        self.filter_errors: list[ModelError] = []
+        self.import_errors = self._resolve_imports({})
+        if filters := self._read_filters():  # their own names are resolved with nothing filtered yet
+            self._index = NameIndex(self.elements)
+            self._lineages.clear()
+            self._redefined.clear()
+            self.import_errors = self._resolve_imports(filters)
 
     def resolve(self, reference: Reference, scope: Element) -> Element:
         """The element that a reference written in `scope` names. Raises ModelError."""
@@ -301,7 +310,22 @@ class Model:
         finally:
             self._busy.discard(element)
 
-    def _resolve_imports(self) -> list[ModelError]:
+    def _read_filters(self) -> dict[tuple[Element, Import], list[Filter]]:
+        found: dict[tuple[Element, Import], list[Filter]] = {}
+        reader = None
+        for owner in (*self.roots, *self.elements):
+            # A view's filters choose what it shows.
+            shared = owner.filters if owner.kind in (*NAMESPACE_KINDS, "file") else ()
+            for statement in owner.imports:
+                for condition in (*statement.filters, *shared):
+                    reader = reader or FilterReader(self)
+                    try:
+                        found.setdefault((owner, statement), []).append(reader.read(condition, owner))
+                    except ModelError as problem:
+                        self.filter_errors.append(problem)
+        return found
+
+    def _resolve_imports(self, filters: Mapping[tuple[Element, Import], Sequence[Filter]]) -> list[ModelError]:
         """One import may need another, so pass over them until no more resolve."""
         pending = [(owner, statement) for owner in (*self.roots, *self.elements) for statement in owner.imports]
         problems: list[ModelError] = []
@@ -317,7 +341,7 @@ class Model:
                         problems.append(problem)
                     unresolved.append((owner, statement))
             for owner, statement, target in resolved:
-                self._index.add_import(owner, statement, target)
+                self._index.add_import(owner, statement, target, frozenset(filters.get((owner, statement), ())))
             self._lineages.clear()
             self._redefined.clear()
             pending = unresolved

@@ -115,7 +115,7 @@ class _Parser(BehaviorParser):
         elif self.kind in _ANNOTATIONS:
             self._annotation(owner)
         elif self.accept("filter"):
-            self.expression()
+            owner.filters += (self.expression(),)
             self.expect(";")
         elif (owner.kind in _HAVE_RESULTS or not owner.kind) and self._starts_result():
             self._result(owner)
@@ -300,12 +300,13 @@ class _Parser(BehaviorParser):
         while self.accept("::"):
             members |= self.accept("*")
             recursive |= self.accept("**")
+        filters = []
         while self.accept("["):
-            self.expression()
+            filters.append(self.expression())
             self.expect("]")
         self.body(Element("import"))
         if is_import:
-            owner.imports += (Import(target, members, recursive, public, everything),)
+            owner.imports += (Import(target, members, recursive, public, everything, tuple(filters)),)
 
     def _annotation(self, owner: Element) -> None:
         word = self.kind

@@ -27,6 +27,9 @@ _NEAR_ZERO = 1e-9
 Sort = Literal["number", "boolean", "symbol", "any"]
 # `unstated` is a temperature whose feature allows either reading; empty is a literal or no temperature at all.
 Temperature = Literal["", "absolute", "difference", "unstated"]
+# How a number without a dimension is written. `bare` has no unit at all, so 90 may mean 90 %. `parts` is in percent,
+# ppm or the like. `hundredfold` has been multiplied by 100, and is bare once its units cancel.
+Notation = Literal["", "bare", "parts", "hundredfold"]
 
 OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 _FOLDS: dict[str, Callable[..., float]] = {
@@ -52,12 +55,24 @@ class Term(Struct, frozen=True, eq=False):
     unbound: frozenset[str] = frozenset()
     defaults: frozenset[str] = frozenset()  # features whose `default` stands in for a measure
     design: frozenset[str] = frozenset()  # features of a part whose value the model alone gives
+    notation: Notation = ""
     size: int = 1
     depth: int = 1
 
 
 def constant(value: float, unit: Unit = ONE) -> Term:
     return Term("constant", "number", value=value, unit=unit)
+
+
+def literal(value: float) -> Term:
+    return replace(constant(value), notation="bare")
+
+
+def notation_of(unit: Unit | None) -> Notation:
+    """Of a value that is given in this unit. One that is computed, such as Wh over kWh, is a plain ratio."""
+    if unit is None:
+        return "bare"
+    return "parts" if unit.scale != 1 and not (unit.dimension or unit.rotation) else ""
 
 
 def boolean(value: bool) -> Term:
@@ -78,7 +93,11 @@ def with_unit(number: Term, unit: Unit, absolute: bool) -> Term:
     if number.sort == "any":
         return number
     _require_plain(number, f"[{unit.text}]")
-    term = replace(arithmetic("*", number, constant(unit.scale)), unit=unit, zero=unit.offset)
+    if number.notation == "parts":
+        raise ModelError("unit-mismatch", f"[{unit.text}] is put on {_described(number)}; remove one unit")
+    term = replace(
+        arithmetic("*", number, constant(unit.scale)), unit=unit, zero=unit.offset, notation=notation_of(unit)
+    )
     return settle(term, "absolute") if absolute else term
 
 
@@ -98,10 +117,13 @@ def arithmetic(name: str, left: Term, right: Term) -> Term:
     if _any_unknown(name, "number", left, right):
         return _build(name, "any", left, right)
     if name in ("+", "-"):
-        return _sum(name, left, right)
+        if (left.value, left.notation, right.notation) == (1, "bare", "parts"):
+            left = replace(left, notation="")  # `1 - loss` is the whole less a share of it
+        return replace(_sum(name, left, right), notation=_common_notation(left, right))
     if name in ("min", "max", "%"):
         left, right = _aligned(left, right)
-        return _like(_build(name, "number", left, right), left if _is_bare_zero(right) else right)
+        found = _like(_build(name, "number", left, right), left if _is_bare_zero(right) else right)
+        return replace(found, notation=_common_notation(left, right))
     for operand in (left, right):
         if operand.zero and operand.temperature == "unstated":
             raise _ambiguous_temperature(operand)
@@ -112,7 +134,9 @@ def arithmetic(name: str, left: Term, right: Term) -> Term:
         unit = quantities.power(left.unit, right.value) if right.operator == "constant" else ONE
     else:
         unit = (quantities.multiply if name == "*" else quantities.divide)(left.unit, right.unit)
-    product = _build(name, "number", left, right, unit=unit)
+    product = replace(
+        _build(name, "number", left, right, unit=unit), notation=_product_notation(name, left, right, unit)
+    )
     # A multiple of a temperature is the same kind of temperature only if that is a difference.
     is_difference = unit.dimension == TEMPERATURE and all(
         term.temperature == "difference" or term.zero for term in (left, right) if term.unit.dimension == TEMPERATURE
@@ -179,7 +203,8 @@ def choose(condition: Term, chosen: Term, otherwise: Term) -> Term:
     if _any_unknown("if", "number", chosen, otherwise):
         return _build("if", "any", condition, chosen, otherwise)
     chosen, otherwise = _aligned(chosen, otherwise)
-    return _like(_build("if", "number", condition, chosen, otherwise), otherwise if _is_bare_zero(chosen) else chosen)
+    found = _like(_build("if", "number", condition, chosen, otherwise), otherwise if _is_bare_zero(chosen) else chosen)
+    return replace(found, notation=_common_notation(chosen, otherwise))
 
 
 def function(name: str, argument: Term) -> Term:
@@ -192,7 +217,8 @@ def function(name: str, argument: Term) -> Term:
         return _like(_build(name, "number", argument), argument)
     if argument.unit.dimension or (name in ("floor", "round") and argument.unit.scale != 1):
         raise ModelError("unit-mismatch", f"{name} is given {_described(argument)}; divide it by its unit first")
-    return _build(name, "number", argument, unit=_RADIANS if name.startswith("arc") else ONE)
+    found = _build(name, "number", argument, unit=_RADIANS if name.startswith("arc") else ONE)
+    return replace(found, notation=argument.notation) if name in ("floor", "round") else found
 
 
 def require_unit(term: Term, unit: Unit, what: str) -> None:
@@ -200,6 +226,43 @@ def require_unit(term: Term, unit: Unit, what: str) -> None:
     if not (term.sort == "any" or _is_bare_zero(term) or (term.sort == "number" and _agree(term.unit, unit))):
         message = f"{what} is measured in {unit.text} but is given {_described(term)}; correct the unit"
         raise ModelError("unit-mismatch", message)
+
+
+def require_like_notation(one: Term, other: Term) -> None:
+    """Refuse a bare 90 beside a percentage or an angle in degrees: it would be read as 9000 %, or as 90 radians."""
+    for bare, scaled in ((one, other), (other, one)):
+        is_bare = bare.notation in ("bare", "hundredfold") and not (bare.unit.dimension or bare.unit.rotation)
+        is_scaled = scaled.notation == "parts" or scaled.unit.rotation == "turns"
+        if is_bare and is_scaled and not _is_bare_zero(bare):
+            fix = "give the number a unit too"
+            if bare.notation == "hundredfold":
+                fix = "remove the factor 100"
+            elif bare.operator == "measure":
+                fix = f"give the port of {bare.name} a unit, which is 1 for a fraction"
+            raise ModelError("unit-mismatch", f"{_described(scaled)} cannot be set against a bare number; {fix}")
+
+
+def _common_notation(left: Term, right: Term) -> Notation:
+    notations = {term.notation for term in (left, right) if not _is_bare_zero(term)} or {left.notation}
+    return "parts" if "parts" in notations else "" if "" in notations else max(notations)
+
+
+def _product_notation(name: str, left: Term, right: Term, unit: Unit) -> Notation:
+    notations = {left.notation, right.notation}
+    if name == "**":
+        return "bare" if notations == {"bare"} else ""
+    hundreds = [(term.value, term.notation) == (100, "bare") for term in (left, right)]
+    if "parts" in notations and (hundreds[1] or (hundreds[0] and name == "*")):
+        raise ModelError("unit-mismatch", "a percentage is already a share of the whole; remove the factor 100")
+    if name == "/" and (right.notation in ("parts", "hundredfold") or hundreds[1]):
+        return ""
+    if name == "/" and notations == {"bare"} and right.operator != "constant":
+        return ""  # a ratio of two counts
+    if notations == {"bare"} and not (name == "*" and any(hundreds)):
+        return "bare"
+    if "hundredfold" in notations or (name == "*" and any(hundreds)):
+        return "hundredfold"
+    return "parts" if "parts" in notations and not (unit.dimension or unit.rotation) else ""
 
 
 def _sum(name: str, left: Term, right: Term) -> Term:
@@ -249,7 +312,7 @@ def _require_agreement(left: Term, right: Term) -> None:
         # Zero is zero in every unit, except on a temperature scale.
         if _is_bare_zero(one) and (other.unit.dimension != TEMPERATURE or other.temperature == "difference"):
             return
-    # A bare 10 beside an angle in degrees would be read as 10 radians.
+    require_like_notation(left, right)
     bare_angle = {left.unit.rotation, right.unit.rotation} == {"turns", ""} and not left.unit.dimension
     if bare_angle or not _agree(left.unit, right.unit):
         message = f"{_described(left)} cannot be set against {_described(right)}; give both the same kind of unit"
@@ -282,7 +345,7 @@ def _is_bare_zero(term: Term) -> bool:
 
 
 def _like(term: Term, other: Term) -> Term:
-    return replace(term, unit=other.unit, temperature=other.temperature, zero=other.zero)
+    return replace(term, unit=other.unit, temperature=other.temperature, zero=other.zero, notation=other.notation)
 
 
 def _described(term: Term) -> str:

@@ -1,6 +1,7 @@
 """Parents follow their children, and the latest sign-off stands."""
 
 from itertools import permutations
+from pathlib import Path
 
 import pytest
 import yaml
@@ -166,3 +167,10 @@ def test_a_file_that_is_no_list_is_left_alone(tmp_path):
     with pytest.raises(InputError, match="nothing was added"):
         sign(file, plan.model, plan.catalog, {"requirement": "R"})
     assert file.read_text() == ENTRY
+
+
+def test_sign_offs_of_the_first_release_still_stand():
+    folder = Path(__file__).parent / "signed"
+    plan = load_plan(folder, [folder])
+    assert not plan.diagnostics
+    assert [row.status for row in coverage(plan, [])] == ["pass"] * 6

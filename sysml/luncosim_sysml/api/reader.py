@@ -180,6 +180,8 @@ class _Reader(ExpressionReader):
                 element.result = self.held_expression(link)
             elif kind in ("NamespaceImport", "MembershipImport"):
                 element.imports += (self._import(link),)
+            elif kind == "ElementFilterMembership":
+                element.filters += (self.held_expression(link),)
             elif kind == "Membership":
                 names = text(link, "memberName"), text(link, "memberShortName")
                 target = self.target(link, "memberElement")
@@ -219,7 +221,9 @@ class _Reader(ExpressionReader):
         if not members and (membership := next(named, None)) and ids(membership, "memberElement", "target"):
             target = self.target(membership, "memberElement")
         is_public = text(link, "visibility") == "public"
-        return Import(target, members, bool(link.get("isRecursive")), is_public, bool(link.get("isImportAll")))
+        # An import with a filter owns a package that holds the filter and the real import.
+        filters = (self.unread(link),) if self.graph.owned(link) else ()
+        return Import(target, members, bool(link.get("isRecursive")), is_public, bool(link.get("isImportAll")), filters)
 
     def _refuse(self, element: Element, unread: Expression) -> None:
         """Make whatever depends on the element an error that names what was not understood."""
