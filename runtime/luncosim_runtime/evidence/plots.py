@@ -142,7 +142,7 @@ class _Track:
 
     def plot(self, unit: str, convert: Callable[[float], float]) -> Plot:
         key, take, tick_s = self.probe.measure.key, self.probe.measure.take, self.probe.tick_s
-        note = f"its {_PICKED[take]} counts" if take in _PICKED else _GROWING.get(take, "every tick counts")
+        note = f"its {_PICKED[take]} counts" if take in _PICKED else _GROWING.get(take, "every value counts")
         if self.probe.measure.window != WHOLE_RUN and not (self._windows or self._marks):
             note += "; no window opened"
         return Plot(
