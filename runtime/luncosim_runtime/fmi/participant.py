@@ -12,6 +12,7 @@ from luncosim_core.diagnostics import FaultError, error, raise_errors
 from luncosim_core.text import printable
 from luncosim_runtime.cosim.clock import Clock
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.traces import UNTRACED, Trace, Tracing
 from luncosim_runtime.fmi.archive import unpack
 from luncosim_runtime.fmi.child import Child, LostError
 from luncosim_runtime.fmi.description import Fmu
@@ -39,6 +40,7 @@ class FmuParticipant:
         period: int,
         tick_s: float,
         values: Values,
+        tracing: Tracing = UNTRACED,
     ) -> None:
         self.period = period
         self.notices: list[Notice] = []
@@ -51,7 +53,11 @@ class FmuParticipant:
         )
         given = _given(path, fmu, parameters)
         folder = str(unpack(fmu.archive, fmu.location))
-        self._plan = Plan(fmu.interface, folder, path, tolerance, period * tick_s, given, inputs, outputs)
+        watched = tuple(at for at, slot in enumerate(self._output_slots.tolist()) if slot in tracing.slots)
+        self._plan = Plan(fmu.interface, folder, path, tolerance, period * tick_s, given, inputs, outputs, watched)
+        self._keep, self._watched = tracing.keep, np.array(watched, dtype=np.intp)
+        self._discrete = np.array([item.discrete for item in outputs for _ in item.names], dtype=bool)[self._watched]
+        self._tick, self._rows = 0, b""
         self._child: Child | None = None
         self._initial_inputs: bytes | None = None
         self._outputs = np.zeros(len(self._output_slots))
@@ -87,6 +93,7 @@ class FmuParticipant:
     def step(self, tick: int) -> None:
         if self._fault:
             raise self._fault
+        self._tick, self._rows = tick, b""
         if not self._terminated:
             assert self._child is not None
             span = SPAN.pack(self._time_of(tick), self._time_of(tick + self.period))
@@ -94,10 +101,32 @@ class FmuParticipant:
             self._stepping = True
 
     def publish(self) -> None:
+        before = self._outputs
         if self._stepping:
             self._stepping = False
             self._outputs = np.frombuffer(self._collect("in a step", self._timeout_s))
         self._values[self._output_slots] = self._outputs
+        if self._plan.watched:
+            self._trace(before[self._watched], self._outputs[self._watched])
+
+    def _trace(self, first: Values, last: Values) -> None:
+        """Join what the FMU showed. A discrete output holds until the moment at which it shows another value."""
+        if self.period == 1 and not self._rows and (first == last)[self._discrete].all():
+            return
+        shown = np.frombuffer(self._rows).reshape(-1, 1 + len(first))
+        start, end = self._time_of(self._tick), self._time_of(self._tick + self.period)
+        shares = np.maximum.accumulate(np.clip((shown[:, 0] - start) / (end - start), 0, 1))
+        ticks, rows = [float(self._tick)], [first]
+        for share, row in zip([*shares.tolist(), 1.0], [*shown[:, 1:], last], strict=True):
+            tick, held = self._tick + share * self.period, np.where(self._discrete, rows[-1], row)
+            if share == 0:
+                rows[0] = row
+                continue
+            for each in (held, row) if tick > ticks[-1] else (row,):
+                if tick > ticks[-1] or (each != rows[-1]).any():
+                    ticks.append(tick)
+                    rows.append(each)
+        self._keep(Trace(self._output_slots[self._watched].tolist(), np.array(ticks), np.array(rows)))
 
     def close(self) -> None:
         child, self._child = self._child, None
@@ -132,6 +161,9 @@ class FmuParticipant:
                 raise self._fail("fmu-timeout" if lost.hung else "fmu-crash", f"{lost} {when}; {remedy}") from None
             if kind == Kind.DONE:
                 return body
+            if kind == Kind.ROWS:
+                self._rows = body
+                continue
             report = msgspec.msgpack.decode(body, type=Report)
             if kind == Kind.FAILED:
                 raise self._fail("fmu-error", report.message, report.variable)

@@ -1,7 +1,7 @@
 """What the runtime and an FMU's process say to each other.
 
-A frame is a kind, a length and a body. Each request is answered by any number of WARNING and TERMINATE frames, and then
-by one DONE or FAILED.
+A frame is a kind, a length and a body. Each request is answered by any number of WARNING, TERMINATE and ROWS frames,
+and then by one DONE or FAILED.
 """
 
 import math
@@ -24,6 +24,7 @@ class Kind(IntEnum):
     FAILED = 6  # this and the next two carry a Report
     WARNING = 7
     TERMINATE = 8
+    ROWS = 9  # for each moment that a step stopped at, the time and the watched outputs, as doubles
 
 
 def frame(kind: Kind, body: bytes = b"") -> bytes:
@@ -69,6 +70,7 @@ class Plan(Struct, frozen=True):
     parameters: tuple[Signal, ...]  # each with the scene's values as its start
     inputs: tuple[Signal, ...]
     outputs: tuple[Signal, ...]
+    watched: tuple[int, ...]  # places among the outputs' elements
 
 
 def number_type(version: int, fmi_type: str) -> str:

@@ -37,7 +37,10 @@ def main() -> None:
                 assert instance is not None
                 if kind == Kind.STEP:
                     start, end = SPAN.unpack_from(body)
+                    instance.rows.clear()
                     instance.step(start, end, np.frombuffer(body, offset=SPAN.size))
+                    if instance.rows:
+                        parent.send(Kind.ROWS, np.array(instance.rows).tobytes())
                 else:
                     instance.initialise(np.frombuffer(body))
                 outputs = instance.outputs()

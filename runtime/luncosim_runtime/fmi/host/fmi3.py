@@ -86,6 +86,8 @@ class Fmi3(Instance):
                 raise FailedError(
                     f"returned early at {self.time:.9g} s though not allowed to; report this to its maker"
                 )
+            if self._event or end - self.time > slack:
+                self.mark()
             if self._event and self._event_mode:
                 self.call("fmi3EnterEventMode")
                 if not self._finish_event():
@@ -104,6 +106,7 @@ class Fmi3(Instance):
                 self.terminate()
                 return False
             if not again:
+                self.mark()
                 self.call("fmi3EnterStepMode")
                 return True
         raise self._chattering()

@@ -86,6 +86,7 @@ class Instance(ABC):
         )
         self._results = np.zeros(sum(len(signal.names) for signal in plan.outputs))
         self._notices: list[tuple[Kind, Report]] = []
+        self.rows: list[list[float]] = []  # of the present step
         self._warned: set[str] = set()
         self._explained = False  # whether the present call has logged a warning
         self._worst = OK
@@ -128,6 +129,12 @@ class Instance(ABC):
             self.call(batch.getter, *batch.arguments)
             self._results[batch.places] = batch.buffer != 0 if batch.type == "Boolean" else batch.buffer
         return self._results.tobytes()
+
+    def mark(self) -> None:
+        """Keep the watched outputs as they are now. FMI does not allow that between setting an input and a step."""
+        if self.plan.watched:
+            self.outputs()
+            self.rows.append([self.time, *self._results[list(self.plan.watched)].tolist()])
 
     def close(self) -> None:
         """After an error FMI allows only freeing, and after a fatal one nothing."""
@@ -180,6 +187,7 @@ class Instance(ABC):
             self._warn(f"warns: {text}")
 
     def terminate(self) -> None:
+        self.mark()
         self._notices.append((Kind.TERMINATE, Report("asked to end the simulation", self.time)))
 
     def take_notices(self) -> list[tuple[Kind, Report]]:
