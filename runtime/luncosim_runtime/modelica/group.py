@@ -21,7 +21,6 @@ from luncosim_runtime.modelica.model import ModelInstance, Notice
 from luncosim_runtime.modelica.program import NOISE_SHARE, SAMPLE_SLACK
 from luncosim_runtime.modelica.propagators import propagator_table, table_size
 from luncosim_runtime.modelica.refiner import Refiner, Stretch
-from luncosim_runtime.modelica.straightness import BENDS
 from luncosim_runtime.modelica.watching import MEMORY_SIZE, SAMPLE_COUNT, Watch
 from luncosim_runtime.scene.recent import Recent
 
@@ -189,16 +188,15 @@ class ModelGroup:
         refined = self._unfused.union(results["doubts"].nonzero()[0].tolist())
         for at in sorted(refined):
             self._refine(at, tick)
-        for (at, member, watch), shape, first in zip(
-            self._watched, results["shapes"].tolist(), self._firsts, strict=True
-        ):
+        shapes = results["jumps"].tolist(), results["bends"].tolist()
+        for (at, member, watch), jumps, bends, first in zip(self._watched, *shapes, self._firsts, strict=True):
             if at in refined:
                 continue
-            if shape >= BENDS:
+            if bends:
                 times = self._time(tick), self._time(tick + self.period)
                 whole = watch.tracer.whole_period(self._values[member.input_slots], self._state[member.state], *times)
                 watch.curve(tick, whole, times[1], self._state[member.memory], results["state"][member.memory])
-            elif shape or self._always:
+            elif jumps or self._always:
                 watch.line(tick, results["firsts"][first], results["state"][member.memory])
 
     def publish(self) -> None:
@@ -237,15 +235,16 @@ class ModelGroup:
             arguments, results = self._step_each(rest)
         state, outputs, doubts, samples = results
         memory = arguments[2][state.numel() :, :]
-        shapes, after, firsts = self._judge(samples.numel(), memory.numel()).call([samples, memory])
-        results = [ca.vertcat(state, after), outputs, doubts, shapes, firsts, ca.sum1(doubts) + ca.sum1(shapes)]
-        names = ["tick", "values", "before", "table"], ["state", "outputs", "doubts", "shapes", "firsts", "doubted"]
-        return ca.Function("group", arguments, list(map(ca.densify, results)), *names)
+        jumps, bends, after, firsts = self._judge(samples.numel(), memory.numel()).call([samples, memory])
+        named = {"state": ca.vertcat(state, after), "outputs": outputs, "doubts": doubts, "firsts": firsts}
+        named |= {"jumps": jumps, "bends": bends, "doubted": ca.sum1(ca.vertcat(doubts, jumps, bends))}
+        names = ["tick", "values", "before", "table"], list(named)
+        return ca.Function("group", arguments, list(map(ca.densify, named.values())), *names)
 
     def _judge(self, sample_count: int, memory_size: int) -> ca.Function:
         samples, memory = ca.SX.sym("samples", sample_count), ca.SX.sym("memory", memory_size)
         edges = [0, *(share.stop for share in self._firsts)]
-        parts: list[Sequence[ca.SX]] = [[ca.SX(0, 1)] * 3]
+        parts: list[Sequence[ca.SX]] = [[ca.SX(0, 1)] * 4]
         if self._watched:
             own = ca.vertsplit(samples, [SAMPLE_COUNT * edge for edge in edges])
             before = ca.vertsplit(memory, [MEMORY_SIZE * edge for edge in edges])

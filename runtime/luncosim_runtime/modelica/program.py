@@ -95,6 +95,7 @@ class Program(Struct, frozen=True):
     delays: tuple[Named, ...]
     varying_delays: tuple[int, ...]
     stepwise: frozenset[int]  # the outputs that only events change
+    continuous: frozenset[int]  # those that cannot jump
     output_corners: tuple[tuple[int, ...], ...]  # for each output, its corners among those of `between`
     repeating_corners: frozenset[int]
     fusion: Fusion | None

@@ -13,25 +13,31 @@ BULGE = 1 / (SPLIT * (1 - SPLIT))
 # The bulge, as a share of the output's range, whose area is 1e-4 of that range.
 AREA_SHARE = 6e-4
 JUMP_SHARE = 0.03
+# A held input makes a sawtooth of most outputs. Teeth under this share of the value count only as new extremes.
+RIPPLE_SHARE = 1e-4
 FLOOR = 1e-14  # less than this is rounding, in an output that should be zero
 MAX_ROWS = 16_384
-STRAIGHT, JUMPS, BENDS = range(3)
 
 
-def judge(samples: ca.SX, before: ca.SX, tolerance: float, stepwise: bool) -> tuple[ca.SX, list[ca.SX]]:
-    """What a fused period was like for one output, and the new `before`: its last sample, lowest and highest."""
+def judge(samples: ca.SX, before: ca.SX, tolerance: float, stepwise: bool, continuous: bool) -> tuple[ca.SX, ...]:
+    """Whether one output jumps and whether it bends, in a fused period. Then its last sample, lowest and highest."""
     first, inside, last, rough = samples.nonzeros()
     previous, low, high = before.nonzeros()
-    low, high = ca.fmin(low, last), ca.fmax(high, last)
+    jumps = bends = ca.SX(0)
     if stepwise:
-        return ca.ne(last, previous), [last, low, high]
-    slack, size = tolerance * ca.fmax(high, -low) + FLOOR, high - low
-    jump = ca.fabs(first - previous)
-    outside = jump + ca.fabs(last - first) - ca.fabs(last - previous)  # twice the distance from the samples' span
-    jumps = ca.fmax(jump - JUMP_SHARE * size, outside) > slack
-    bulge = ca.fabs(inside - first - SPLIT * (last - first)) * BULGE
-    bends = ca.logic_or(rough, ca.logic_not(bulge <= ca.fmin(AREA_SHARE * size, ca.fabs(last - first) / 2) + slack))
-    return jumps + BENDS * bends, [last, low, high]
+        return ca.ne(last, previous), bends, last, low, high
+    low, high = ca.fmin(low, last), ca.fmax(high, last)
+    slack, size, change = tolerance * ca.fmax(high, -low) + FLOOR, high - low, last - first
+    if not continuous:
+        jump = ca.fabs(first - previous)
+        outside = jump + ca.fabs(change) - ca.fabs(last - previous)  # twice the distance from the samples' span
+        excess = ca.fmax(jump - JUMP_SHARE * size, outside - 2 * RIPPLE_SHARE * ca.fabs(last))
+        jumps = ca.fmax(excess, ca.fmax(first - high, low - first)) > slack
+        low, high = ca.fmin(low, first), ca.fmax(high, first)
+    if not ca.is_equal(first, last):
+        bulge = ca.fabs(inside - first - SPLIT * change) * BULGE
+        bends = bulge > ca.fmin(AREA_SHARE * size, 0.5 * ca.fabs(change)) + slack
+    return jumps, bends + rough, last, low, high
 
 
 def misleading(ticks: Values, rows: Values, previous: Values, size: Values, slack: Values) -> bool:

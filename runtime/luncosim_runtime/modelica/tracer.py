@@ -1,7 +1,7 @@
 """What one instance's watched outputs do within a period. It works on copies, so it cannot change a sample."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import inf, ulp
 
 import casadi as ca
@@ -11,6 +11,7 @@ from luncosim_core.diagnostics import FaultError
 from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.modelica.machine import Machine
+from luncosim_runtime.modelica.model import CompiledModel
 from luncosim_runtime.modelica.program import (
     CORNER_MONOTONIC,
     CORNER_REACH,
@@ -32,11 +33,23 @@ _LOOSEST = 30
 _Point = tuple[float, list[float], list[float], list[float]]
 
 
+@lru_cache(maxsize=32)
+def _select(model: CompiledModel, columns: tuple[int, ...], corners: tuple[int, ...]) -> ca.Function:
+    """`between`, for these outputs and corners alone."""
+    whole = model.function("between")
+    arguments = whole.sx_in()
+    outputs, phases, sides = whole.call(arguments, True)
+    point = ca.vertcat(outputs[list(columns), :], phases[list(corners), :], sides[list(corners), :])
+    return ca.Function("between", arguments, [ca.densify(point)], whole.name_in(), ["point"])
+
+
 class Tracer:
     """Made when the machine holds its initial values. `low` and `high` are the range of each output so far."""
 
     def __init__(self, machine: Machine, columns: Sequence[int]) -> None:
-        self._real, self._columns = machine, list(columns)
+        self._real, self._columns = machine, tuple(columns)
+        self._corners = tuple(sorted({at for column in columns for at in machine.program.output_corners[column]}))
+        self._repeats = [at in machine.program.repeating_corners for at in self._corners]
         self._tolerance = machine.instance.tolerance
         self._noise = NOISE_SHARE * self._tolerance
         self._resolution = EVENT_RESOLUTION_S
@@ -54,14 +67,7 @@ class Tracer:
 
     @cached_property
     def _between(self) -> Kernel:
-        """Only the watched outputs, and the corners that they have."""
-        whole = self._machine.model.function("between")
-        arguments = whole.sx_in()
-        outputs, phases, sides = whole.call(arguments, True)
-        wanted = {corner for column in self._columns for corner in self._machine.program.output_corners[column]}
-        self._repeats = [corner in self._machine.program.repeating_corners for corner in sorted(wanted)]
-        parts = [outputs[self._columns, :], phases[sorted(wanted), :], sides[sorted(wanted), :]]
-        function = ca.Function("between", arguments, [ca.densify(ca.vertcat(*parts))])
+        function = _select(self._real.model, self._columns, self._corners)
         return Kernel(function, self._machine.work, self._stride.results["dense"], np.zeros(1))
 
     def whole_period(self, inputs: Values, state: Values, time: float, end: float) -> list[Stretch]:
@@ -137,7 +143,7 @@ class Tracer:
         kernel = self._between
         kernel.arguments[2][0] = time
         kernel.run()
-        found, count = kernel.results["o0"].tolist(), len(self._columns)
+        found, count = kernel.results["point"].tolist(), len(self._columns)
         row, sides = found[:count], count + len(self._repeats)
         self._widen(row)
         return time, row, found[count:sides], found[sides:]

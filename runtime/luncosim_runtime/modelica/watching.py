@@ -25,19 +25,19 @@ class Watch:
         self._slots = tuple(slots[at] for at in self.columns)
         self._keep, self._period = tracing.keep, period
         self._tolerance = machine.instance.tolerance
-        self._stepwise = [at in machine.program.stepwise for at in self.columns]
-        self._smooth = np.logical_not(self._stepwise).astype(float)
+        self._program = machine.program
+        self._smooth = np.array([at not in machine.program.stepwise for at in self.columns], dtype=float)
         self.tracer = Tracer(machine, self.columns)
 
-    def judge(self, samples: ca.SX, memory: ca.SX) -> tuple[ca.SX, ca.SX, ca.SX]:
-        """For the fused step: the worst of `straightness.judge`, the new memory, and the first row."""
-        worst, after = ca.SX(0), []
-        parts = zip(ca.vertsplit(samples, SAMPLE_COUNT), ca.vertsplit(memory, MEMORY_SIZE), self._stepwise, strict=True)
-        for own, before, stepwise in parts:
-            shape, kept = judge(own, before, self._tolerance, stepwise)
-            worst = shape if worst.is_zero() else ca.fmax(worst, shape)
-            after += kept
-        return worst, ca.vertcat(*after), samples[::SAMPLE_COUNT]
+    def judge(self, samples: ca.SX, memory: ca.SX) -> tuple[ca.SX, ca.SX, ca.SX, ca.SX]:
+        """For the fused step: whether any output jumps, whether any bends, the new memory, and the first row."""
+        parts = zip(ca.vertsplit(samples, SAMPLE_COUNT), ca.vertsplit(memory, MEMORY_SIZE), self.columns, strict=True)
+        found = [
+            judge(own, before, self._tolerance, at in self._program.stepwise, at in self._program.continuous)
+            for own, before, at in parts
+        ]
+        jumps, bends = (ca.sum1(ca.vertcat(*(each[at] for each in found))) for at in range(2))
+        return jumps, bends, ca.vertcat(*(value for each in found for value in each[2:])), samples[::SAMPLE_COUNT]
 
     def line(self, tick: int, first: Values, memory: Values) -> None:
         """A period that is straight once it has begun. `memory` is that of its end."""

@@ -22,6 +22,7 @@ _ROUNDINGS = (ca.OP_FLOOR, ca.OP_CEIL)
 _POWERS = (ca.OP_POW, ca.OP_CONSTPOW)
 _SHARPENING = frozenset((*_GAPS, *_AT_ZERO, *_ROUNDINGS, *_POWERS, ca.OP_EXP, ca.OP_LOG, ca.OP_INV, ca.OP_COSH))
 SHARP = 2  # squarings, after which a turning point counts as a spike
+_RISK = CORNER_REACH * (CORNER_REACH + CORNER_MONOTONIC)
 _FOOT = -3.0  # where `exp` stops being small
 
 
@@ -44,6 +45,15 @@ class Corner(Struct, frozen=True, eq=False):
         bend = ca.fabs(inside - first - SPLIT * (last - first))
         near = ca.fmin(*(ca.fabs(end - ca.floor(end + 0.5) if self.repeats else end) for end in (first, last)))
         return ca.fmax(near + noise, ca.fabs(last - first) * (CORNER_REACH / CORNER_MONOTONIC)) < CORNER_REACH * bend
+
+    def risk(self, first: SX, inside: SX, last: SX) -> SX:
+        """Above zero wherever it is crossed or hidden, and seldom otherwise. It takes half the operations of those."""
+        bend = inside - (1 - SPLIT) * first - SPLIT * last
+        if self.repeats:
+            nearest = ca.floor(first + 0.5)
+            first, last = first - nearest, last - nearest
+            return ca.fmax(_RISK * bend**2 - first * last, last**2 - 1)
+        return _RISK * bend**2 - first * last
 
 
 def _nodes(expressions: SX) -> list[SX]:

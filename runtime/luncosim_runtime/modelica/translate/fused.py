@@ -7,6 +7,7 @@ parts, and the difference is the error estimate.
 """
 
 from collections.abc import Sequence
+from functools import reduce
 
 import casadi as ca
 from casadi import SX
@@ -166,17 +167,16 @@ def _continuous_part(dynamics: Dynamics, structure: Structure, table: list[SX]) 
     def unresolved(places: Sequence[int]) -> SX:
         return both(hidden_transients, any_of(restless[at] for at in places)) if len(places) > 1 else FALSE
 
-    def met(corners: Sequence[Corner]) -> list[SX]:
-        noise = dynamics.header[INDICATOR_NOISE]
-        return [
-            either(corner.crossed(first, last, noise), corner.hidden(first, middle, last, noise))
-            for corner, first, middle, last in dynamics.phases(corners, inside, end)
-        ]
+    def risks(corners: Sequence[Corner]) -> list[SX]:
+        return [corner.risk(*phases) for corner, *phases in dynamics.phases(corners, inside, end)]
 
-    doubts += [unresolved(structure.sampled), *met(dynamics.corners)]
-    corners = list(zip(dynamics.output_corners, met(dynamics.output_corners), strict=True))
+    def met(found: Sequence[SX]) -> SX:
+        return reduce(ca.fmax, found) > dynamics.header[INDICATOR_NOISE] ** 2 if found else FALSE
+
+    doubts += [unresolved(structure.sampled), met(risks(dynamics.corners))]
+    corners = list(zip(dynamics.output_corners, risks(dynamics.output_corners), strict=True))
     rough = [
-        any_of([unresolved(places), *(flag for corner, flag in corners if corner.users >> at & 1)])
+        either(unresolved(places), met([risk for corner, risk in corners if corner.users >> at & 1]))
         for at, places in enumerate(structure.shown)
     ]
     outputs = dynamics.outputs

@@ -67,6 +67,12 @@ def build_program(flat: Flat) -> Program:
         functions["fused"] = _function(arguments, results)
         functions["watched"] = _function(arguments, results | {"samples": samples})
     varying = [flat.time, *dynamics.here.states, *dynamics.here.tears, *(symbol for _, symbol in flat.inputs)]
+    jumping = [
+        *dynamics.here.tears,
+        *dynamics.memory,
+        *(symbol for _, symbol in flat.inputs),
+        *(state for state, *_ in flat.reinits),
+    ]
     corners = list(enumerate(dynamics.output_corners))
     parts: list[Sized] = [flat.inputs, flat.parameters, dynamics.states, dynamics.tears, flat.discretes, flat.limits]
     offsets = list(accumulate([*map(len, parts), DELAY_SIZE * len(flat.delays)], initial=HEADER_SIZE))
@@ -96,7 +102,8 @@ def build_program(flat: Flat) -> Program:
         ),
         delays=tuple(item.name for item in flat.delays),
         varying_delays=tuple(at for at, item in enumerate(flat.delays) if item.lag is not None),
-        stepwise=frozenset(at for at, used in enumerate(dependencies(dynamics.outputs, varying)) if not used),
+        stepwise=_free_of(dynamics.outputs, varying),
+        continuous=_free_of(dynamics.outputs, jumping),
         output_corners=tuple(
             tuple(at for at, corner in corners if corner.users >> output & 1) for output in range(len(flat.outputs))
         ),
@@ -104,6 +111,11 @@ def build_program(flat: Flat) -> Program:
         fusion=structure.fusion if structure else None,
         functions=functions,
     )
+
+
+def _free_of(expressions: Sequence[SX], variables: Sequence[SX]) -> frozenset[int]:
+    distinct = list({key(variable): variable for variable in variables}.values())
+    return frozenset(at for at, used in enumerate(dependencies(expressions, distinct)) if not used)
 
 
 def _function(arguments: list[SX], results: Results) -> str:
