@@ -26,6 +26,7 @@ from physics.stages import (
     ray,
     spinning,
 )
+from vehicles.rovers import Rover, commands
 
 pytestmark = ON_BOTH_ENGINES
 TICK = 1 / 60
@@ -173,6 +174,15 @@ def test_a_joints_damping_is_part_of_its_force(trace, planar):
     got, curves, _ = trace(["J.force"], 1, ball("B", moving(1)), damped)
     assert area(curves["J.force"]) == approx(10 * (got["B.velocity_x"][-1] - 1), rel=1e-3)
     assert got["B.velocity_x"][-1] < 0.1
+
+
+def test_a_hinged_wheel_spins_up_within_a_long_tick(trace):
+    rover = Rover(True)
+    _, curves, _ = trace(["Rover/FL.spin"], 2, rover.ground(), rover.text(commands(throttle=1)), tick=2)
+    fine, _, _ = trace([], 2, rover.ground(), rover.text(commands(throttle=1)))
+    spins = np.interp(fine["time"], *curves["Rover/FL.spin"])
+    assert spins[30:] == approx(fine["Rover/FL.spin"][30:], rel=0.03)
+    assert spins[60] > 0.55 * spins[-1]
 
 
 def test_free_fall_needs_no_traces(trace):
