@@ -8,14 +8,12 @@ from pathlib import Path
 
 import pytest
 
+from expected import check_case, worked_cases
 from luncosim_runtime.record.reader import Record
 from luncosim_tui.cli import main
 from twins import command, prim, program, write_twin
 
 CASES = Path(__file__).parent / "cases"
-EXPECTED = [
-    (file.parent, case) for file in sorted(CASES.glob("*/expected.json")) for case in json.loads(file.read_text())
-]
 
 
 @pytest.fixture
@@ -29,21 +27,9 @@ def edit(file, old, new):
     file.write_text(file.read_text().replace(old, new))
 
 
-@pytest.mark.parametrize(("folder", "case"), EXPECTED, ids=[case["why"] for _, case in EXPECTED])
-def test_worked_cases(capsys, monkeypatch, folder, case):
-    monkeypatch.chdir(folder)
-    code, report = command(capsys, *case["args"])
-    assert code == case.get("exit", 0)
-    first = {item["name"]: item["time"] for item in reversed(report.get("events", []))}
-    for key, found in (("events", first), ("ports", report.get("ports"))):
-        for name, (value, tolerance) in case.get(key, {}).items():
-            assert found[name] == pytest.approx(value, abs=tolerance)
-    assert (
-        case.get("requirements", {}).items()
-        <= {row["id"]: row["status"] for row in report.get("requirements", [])}.items()
-    )
-    located = {(row["code"], Path(row["file"]).name) for row in report["diagnostics"] if row.get("line")}
-    assert set(case.get("diagnostics", {}).items()) <= located
+@worked_cases(CASES)
+def test_worked_cases(twin, case, tmp_path, monkeypatch, capsys):
+    check_case(twin, case, tmp_path, monkeypatch, capsys)
 
 
 def test_only_verify_fails_on_inconclusive(drop, capsys):

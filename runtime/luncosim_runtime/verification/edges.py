@@ -22,9 +22,10 @@ def last_before(probe: Probe, found: Occurrence, timeline: Timeline) -> Reading:
         reading = reading.widened(*values[:-1].tolist())
     if probe.continuous and found.held - found.before > SHARP:
         # Until the cause came it went on as it was going, though the cause may then have made it jump.
-        earlier = float(probe.samples(timeline.between(2 * found.before - found.held, found.before))[0])
-        at_before = float(probe.samples(timeline.between(found.before, found.before))[0])
-        drift = min(abs(at_before - earlier), abs(float(values[-1]) - at_before))
+        step = found.held - found.before if found.is_traced else min(1.0, found.held - found.before)
+        instants = (timeline.between(tick, tick) for tick in (found.before - step, found.before, found.before + step))
+        earlier, at_before, later = (float(probe.samples(instant)[0]) for instant in instants)
+        drift = min(abs(at_before - earlier), abs(later - at_before))
         reading = reading.widened(max(probe.floor, at_before + math.copysign(drift, at_before - earlier)))
     return reading
 
@@ -43,7 +44,9 @@ def lead_start(probe: Probe, found: Occurrence) -> float:
     """From when the rows before an event may belong to the window that it opens."""
     if not probe.continuous or found.is_sharp:
         return found.moment
-    return min(found.first, found.impact) if probe.jolt == "load" and found.impact is not None else found.first
+    if probe.jolt != "load":
+        return found.first
+    return found.before if found.impact is None else min(found.before, found.impact)
 
 
 def lead_in(probe: Probe, found: Occurrence, timeline: Timeline) -> Summary:

@@ -1,0 +1,192 @@
+import math
+
+import pytest
+
+from judged import judged_twin, ran, verified
+from twins import event, prim, program, run, ticking, wire, write_twin
+
+MODELS = {
+    "Pulse.mo": """model Pulse
+  parameter Real start = 1.002, width = 0.01, every = 1e6;
+  output Real on = if time >= start and mod(time - start, every) < width then 1 else 0;
+  output Real p(unit = "W") = 2 + 78 * on;
+  output Real ramp(unit = "W") = time;
+end Pulse;""",
+    "Meter.mo": """model Meter
+  input Real p(unit = "W");
+  output Real e(unit = "J", start = 0, fixed = true);
+equation
+  der(e) = p;
+end Meter;""",
+}
+
+
+def pulse(tick, *lines):
+    return ticking(tick) + program("A", "Pulse.mo", "double outputs:on", *lines)
+
+
+def period(seconds):
+    return f"double lunco:program:communicationPeriod = {seconds}"
+
+
+TIMINGS = pytest.mark.parametrize(("tick", "lines"), [(1 / 60, []), (5, []), (0.5, [period(4)])])
+
+
+@TIMINGS
+@pytest.mark.parametrize(
+    ("measure", "unit", "truth"),
+    [
+        ("port: /A.p, take: max", "W", 80),
+        ("port: /A.p", "W", 80),
+        ("port: /Relay.p, take: max", "kW", 0.08),
+        ("port: /A.p, take: integral", "J", 2 * 2.9 + 0.78),
+        ("port: /A.p, take: mean, from: 1, to: 1.1", "W", 2 + 7.8),
+        ("take: duration, while: /A.on", "s", 0.01),
+        ("time_of: trip", "s", 1.002),
+        ("port: /A.ramp, take: last, to: trip", "W", 1.002),
+        ("port: /A.p, take: first, from: trip", "W", 80),
+        ("port: /A.ramp, take: last", "W", 2.9),
+    ],
+)
+def test_a_measure_does_not_depend_on_the_tick_or_the_period(tmp_path, tick, lines, measure, unit, truth):
+    relay = prim("Relay", 'double inputs:p (customData = {string unit = "kW"})', wire("inputs:p", "/A.outputs:p"))
+    scene = pulse(tick, *lines) + event("trip", "/A.outputs:on") + relay
+    row = ran(judged_twin(tmp_path, scene, MODELS, f"s.x <= 1000 [{unit}]", measure, 2.9))
+    assert (row.status, row.observed) == ("pass", pytest.approx(truth, rel=1e-6))
+
+
+@TIMINGS
+@pytest.mark.parametrize(("wait", "count"), [(0, 7), (0.009, 7), (0.011, 0)])
+def test_each_pulse_that_outlasts_the_debounce_is_an_event(tmp_path, tick, lines, wait, count):
+    scene = pulse(tick, "double inputs:every = 0.3", *lines)
+    scene += event("trip", "/A.outputs:on", f"double lunco:event:qualificationTime = {wait}")
+    assert ran(judged_twin(tmp_path, scene, MODELS, "s.x < 100", "count_of: trip", 2.9)).observed == count
+
+
+def test_scripts_hear_of_a_slow_models_event_with_its_sample(tmp_path):
+    scene = pulse(0.5, period(4)) + event("trip", "/A.outputs:on")
+    (trip,) = run(write_twin(tmp_path, scene, MODELS), 8).events
+    assert (trip.time, trip.moment * 0.5) == (4, pytest.approx(1.002))
+
+
+def test_a_sampled_program_shows_only_its_samples(tmp_path):
+    scene = pulse(0.5, period(4), "bool lunco:program:sampled = true")
+    assert verified(judged_twin(tmp_path, scene, MODELS, "s.x <= 10 [W]", "port: /A.p", 8)).status == "pass"
+
+
+def test_a_command_given_at_an_event_holds_from_that_event(tmp_path):
+    script = 'fn on_event(me, e) { if e.name == "trip" { set(me, "closed", 0.0); } }'
+    scene = pulse(1) + event("trip", "/A.outputs:on") + program("S", "s.rhai", "double inputs:closed = 1")
+    twin = judged_twin(tmp_path, scene, MODELS | {"s.rhai": script}, "s.x == 0", "port: /S.closed, from: trip", 5)
+    assert ran(twin).status == "pass"
+
+
+@pytest.mark.parametrize(("limit", "status"), [(6.2, "inconclusive"), (60, "pass")])
+def test_a_pulse_that_a_consumer_misses_in_both_runs_is_no_pass(tmp_path, limit, status):
+    scene = pulse(1 / 60, "double inputs:start = 1.0001", "double inputs:width = 0.0001", "double inputs:every = 0.05")
+    scene += program("B", "Meter.mo", wire("inputs:p", "/A.outputs:p"))
+    twin = judged_twin(tmp_path, scene, MODELS, f"s.x <= {limit} [J]", "port: /B.e, take: last", 3)
+    assert ran(twin).observed < 6.2 < 2 * 3 + 78 * 40 * 0.0001
+    assert verified(twin).status == status
+
+
+def test_a_pulse_that_a_script_misses_is_no_pass(tmp_path):
+    script = 'fn on_tick(me) { if get(find("/A"), "p") > 10.0 { emit("trip"); } }'
+    scene = pulse(1 / 60, "double inputs:width = 0.00001") + program("S", "s.rhai")
+    twin = judged_twin(tmp_path, scene, MODELS | {"s.rhai": script}, "s.x == 0", "count_of: trip", 3)
+    assert verified(twin).status == "inconclusive"
+
+
+@pytest.mark.parametrize(("limit", "status"), [(50, "pass"), (110, "inconclusive"), (130, "fail")])
+def test_the_time_of_a_polled_event_is_known_to_a_tick(tmp_path, limit, status):
+    script = 'fn task(me) { seq([wait_until(|me| get(find("/A"), "ramp") > 100.0), once(|me| emit("high"))]) }'
+    scene = pulse(60, "double inputs:start = 1e5") + program("S", "s.rhai")
+    twin = judged_twin(tmp_path, scene, MODELS | {"s.rhai": script}, f"s.x >= {limit} [s]", "time_of: high", 300)
+    assert ran(twin).status == status
+
+
+def test_a_pass_says_how_long_its_condition_held(tmp_path):
+    measures = {"on": "port: /A.on", "x": "port: /A.p"}
+    attributes = "attribute x; attribute on : Boolean;"
+    for start, expected in ((1.002, ("pass", 0.01)), (50, ("vacuous", None))):
+        for constraint in ("s.on implies s.x < 90 [W]", "not s.on or s.x < 90 [W]", "if s.on ? s.x < 90 [W] else true"):
+            scene = pulse(1, f"double inputs:start = {start}")
+            row = ran(judged_twin(tmp_path, scene, MODELS, constraint, measures, 3, attributes))
+            assert (row.status, row.exercised and round(row.exercised, 5)) == expected
+    either = "if s.on ? s.x < 90 [W] else s.x < 3 [W]"
+    assert ran(judged_twin(tmp_path, scene, MODELS, either, measures, 3, attributes)).status == "pass"
+
+
+@pytest.mark.parametrize(("every", "status"), [(1e6, "pass"), (0.3, "inconclusive")])
+def test_a_latched_count_passes_only_if_the_trigger_did_not_rise_again(tmp_path, every, status):
+    scene = pulse(1, f"double inputs:every = {every}") + event("trip", "/A.outputs:on", "bool lunco:event:latched = 1")
+    assert ran(judged_twin(tmp_path, scene, MODELS, "s.x <= 2", "count_of: trip", 3)).status == status
+
+
+LANDING = {
+    "Copy.mo": "model Copy\n  input Real u;\n  output Real y = if u > 0.5 then 1 else 0;\nend Copy;",
+    "Filter.mo": """model Filter
+  input Real u;
+  Real f(start = 0, fixed = true);
+  output Real y = if f > 0.2 then 1 else 0;
+equation
+  der(f) = (u - f) / 0.5;
+end Filter;""",
+    "poll.rhai": 'fn task(me) { seq([wait_until(|me| get(find("/Ball"), "contact") > 0.5), wait(0.2), '
+    'once(|me| emit("down"))]) }',
+    "relay.rhai": 'fn task(me) { seq([wait_for("rest"), once(|me| emit("down"))]) }',
+}
+CONTACT = "/Ball.outputs:contact"
+ROUTES = {
+    "direct": event("down", CONTACT),
+    "debounced": event("down", CONTACT, "double lunco:event:qualificationTime = 0.3"),
+    "two slow models": program("A", "Copy.mo", wire("inputs:u", CONTACT), period(0.1))
+    + program("B", "Copy.mo", wire("inputs:u", "/A.outputs:y"), period(0.25))
+    + event("down", "/B.outputs:y", "double lunco:event:qualificationTime = 0.05"),
+    "a filter": program("A", "Filter.mo", wire("inputs:u", CONTACT)) + event("down", "/A.outputs:y"),
+    "a script that polls": program("S", "poll.rhai"),
+    "a script that relays": event("rest", CONTACT, "double lunco:event:qualificationTime = 1.5")
+    + program("S", "relay.rhai"),
+}
+
+
+def dropped(height, route):
+    moon = prim("Moon", "float physics:gravityMagnitude = 1.62", "bool lunco:physics:planar = 1", kind="PhysicsScene")
+    ground = prim("Ground", 'token axis = "Y"', kind="Plane", meta='prepend apiSchemas = ["PhysicsCollisionAPI"]')
+    placed = (
+        f"double3 xformOp:translate = (0, {height + 0.5}, 0)",
+        'uniform token[] xformOpOrder = ["xformOp:translate"]',
+    )
+    schemas = 'prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]'
+    return moon + ground + prim("Ball", "double radius = 0.5", *placed, kind="Sphere", meta=schemas) + ROUTES[route]
+
+
+@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize("take", ["take: last, to: down", "take: first, from: down"])
+@pytest.mark.parametrize("height", [0.5, 8])
+def test_a_landing_speed_is_read_at_the_impact(tmp_path, route, take, height):
+    row = ran(
+        judged_twin(
+            tmp_path, dropped(height, route), LANDING, "s.x ** 2 <= 4 [m**2/s**2]", f"port: /Ball.speed, {take}", 6
+        )
+    )
+    assert row.observed == pytest.approx(2 * 1.62 * height, rel=0.06)
+    is_traced = "last" in take and route in ("direct", "debounced", "two slow models")
+    assert row.status in (["pass"] if height < 1 else ["fail"] if is_traced else ["fail", "inconclusive"])
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_a_window_from_a_late_event_does_not_hide_the_impact(tmp_path, route):
+    measure = "port: /Ball.contact_force, take: max, from: down"
+    weight = 1.62 * 1000 * 4 / 3 * math.pi * 0.5**3
+    twin = judged_twin(tmp_path, dropped(8, route), LANDING, f"s.x <= {2 * weight} [N]", measure, 6)
+    assert ran(twin).status in ("fail", "inconclusive")
+
+
+@pytest.mark.parametrize(("reach", "status"), [(20, "pass"), (1, "inconclusive")])
+def test_a_ray_that_missed_is_no_distance(tmp_path, reach, status):
+    lines = [f"float lunco:raycast:maxDistance = {reach}"]
+    ray = prim("Ray", *lines, kind="Xform", meta='prepend apiSchemas = ["LunCoRaycastAPI"]')
+    scene = dropped(8, "direct").replace("double radius = 0.5", "double radius = 0.5\n" + ray)
+    twin = judged_twin(tmp_path, scene, {}, "s.x <= 10 [m]", "port: /Ball/Ray.ray_distance", 1)
+    assert ran(twin).status == status
