@@ -24,6 +24,7 @@ bench: .venv/tools compiled
 	$(BIN)/python benchmarks/recording.py
 	$(BIN)/python benchmarks/streaming.py
 	$(BIN)/python benchmarks/study.py
+	$(BIN)/python benchmarks/verifying.py
 	$(BIN)/python benchmarks/alarms.py
 	$(BIN)/python benchmarks/plots.py
 	$(BIN)/python benchmarks/seeking.py

@@ -57,7 +57,8 @@ def test_verify_does_not_hide_another_seeds_fault(bench):
 def test_verify_says_when_there_is_no_case(bench):
     for file in bench.folder.glob("*.verify.yaml"):
         file.unlink()
-    assert [item["code"] for item in bench.do("verify", bench.folder)[1]["diagnostics"]] == ["no-cases"]
+    code, report = bench.do("verify", bench.folder)
+    assert (code, [item["code"] for item in report["diagnostics"]]) == (1, ["no-cases", *["not-shown"] * 3])
 
 
 def test_a_run_of_another_length_does_not_settle_a_case_with_no_until(bench):

@@ -27,6 +27,9 @@ def add_case(bench, body):
         ('emit("LOOK", "PASS");', "pass", 0),
         ('emit("LOOK", "FAIL");', "fail", 1),
         ('emit("LOOK", "PASS"); emit("LOOK", "FAIL");', "fail", 1),
+        ('emit("LOOK", "PASS"); } if sim_tick() == 500 { emit("LOOK", "FAIL");', "fail", 1),
+        ('emit("LOOK", "PASS"); } if sim_tick() == 500 { throw "late";', "error", 1),
+        ('emit("LOOK", if elapsed_seconds() > 0.4 { "PASS" } else { "FAIL" });', "inconclusive", 1),
         ('emit("OTHER", "PASS");', "inconclusive", 1),
         ('emit("LOOK", "PASS"); throw "late";', "error", 1),
     ],
@@ -42,7 +45,9 @@ def test_it_goes_stale_with_its_script_and_a_plain_run_judges_it(bench):
     bench.verify()
     bench.edit("look.rhai", "30", "31")
     assert bench.rows()["D"]["status"] == "stale"
-    assert run(bench.folder / "look.usda", 1).requirements[-1].status == "pass"
+    assert run(bench.folder / "look.usda", 1).requirements[-1].reason == "ended early"
+    assert bench.rows()["D"]["status"] == "stale"
+    assert run(bench.folder / "look.usda", 400).requirements[-1].provisional
     assert bench.rows()["D"]["status"] == "pass"
 
 
@@ -57,3 +62,19 @@ def test_each_case_of_one_scene_is_tested(bench):
     bench.edit("twin.toml", "[usd]", ENTRY.replace("P::Look", "P::Feel").replace("LOOK", "FEEL") + "[usd]")
     code, report = bench.do("test", bench.folder)
     assert (code, [scene["result"] for scene in report["scenes"]]) == (1, ["FAIL", "PASS"])
+
+
+def test_it_ends_with_the_other_cases_of_its_scene(bench):
+    add_case(bench, 'emit("LOOK", "PASS"); } if elapsed_seconds() > 3.0 { emit("LOOK", "FAIL");')
+    (bench.folder / "two.usda").write_text((bench.folder / "two.usda").read_text() + SCENE)
+    bench.edit("twin.toml", "look.usda", "two.usda")
+    assert bench.do("verify", bench.folder)[0] == 0
+    bench.edit("second.verify.yaml", "until: 2", "until: 4")
+    assert bench.rows()["D"]["status"] == "stale"
+    assert bench.do("run", bench.folder / "two.usda")[1]["verdict"] == "FAIL"
+    assert bench.rows()["D"]["status"] == "fail"
+
+
+def test_a_test_fails_on_a_pass_that_is_taken_back_in_its_tick(bench):
+    add_case(bench, 'emit("LOOK", "PASS"); emit("LOOK", "FAIL");')
+    assert bench.do("test", bench.folder)[0] == 1

@@ -92,7 +92,7 @@ def test_damaged_evidence_does_not_count(bench, tmp_path):
         file.write_text(file.read_text()[:200])
     _, report = bench.do("coverage", bench.folder, "--evidence", tmp_path / "shared")
     assert [row["status"] for row in report["requirements"]][:3] == ["unverified", "unverified", "pass"]
-    assert [problem["code"] for problem in report["diagnostics"]] == ["bad-evidence"]
+    assert [problem["code"] for problem in report["diagnostics"]] == ["bad-evidence"] * 2  # with the finer run's
 
 
 def test_cases_run_in_parallel_to_the_same_digests(bench):

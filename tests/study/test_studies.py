@@ -46,6 +46,7 @@ FILES = MODELS | {
     "a.verify.yaml": "case: P::Test\nscene: scene.usda\nuntil: 1\nmeasures:\n  box.level: {port: /Gain.y, take: last}",
 }
 LATE = 0.75  # the ramp's value in the last output, a period before the end
+MOVE = 0.125  # how much later it is at half the tick
 
 
 class Here:
@@ -81,13 +82,13 @@ def test_a_closed_form_probability_is_inside_the_interval(capsys, write):
     code, report = command(capsys, "study", file := write(f"runs: 150\nseed: 7\n{vary}"))
     (found,) = report["requirements"]
     low, high = found["interval"]
-    assert low < NormalDist(2 + LATE, 0.5).cdf(3) < high < low + 0.16
+    assert low < NormalDist(2 + LATE, 0.5).cdf(3 - 2 * MOVE) < high < low + 0.16
     assert (code, found["id"], found["pass_rate"]) == (1, "R", found["passes"] / 150)
     swing = pytest.approx(found["margin"]["most"] - found["margin"]["least"])  # b alone moves it
     assert found["influences"] == [{"input": B, "strength": 1, "direction": -1, "swing": swing}]
     _, worst = command(capsys, "study", file, "--run", found["worst_run"])
     assert worst["requirements"][0]["margin"] == found["margin"]["least"] and Path(worst["record"]).is_file()
-    assert [command(capsys, "study", file, "--fail-under", share)[0] for share in (50, 90)] == [0, 1]
+    assert [command(capsys, "study", file, "--fail-under", share)[0] for share in (40, 60)] == [0, 1]
 
 
 def test_two_workers_with_one_killed_give_what_one_does(write):
@@ -158,11 +159,11 @@ def test_an_interrupt_leaves_no_process_and_keeps_the_results(write, tmp_path, m
 
 
 def test_results_are_reused_only_while_the_sources_stay(capsys, write):
-    file = write(f"vary:\n  {K}: {{grid: {{from: 0, to: 2, count: 3}}}}")
+    file = write(f"vary:\n  {K}: {{grid: {{from: 0, to: 1.5, count: 3}}}}")
     reports = [command(capsys, "study", file, *words)[1] for words in ((), (), ("--again",))]
     Path("scene.usda").write_text(Path("scene.usda").read_text().replace("b = 1", "b = 2"))
     reports.append(command(capsys, "study", file)[1])
-    assert [(it["reused"], it["requirements"][0]["passes"]) for it in reports] == [(0, 3), (3, 3), (0, 3), (0, 2)]
+    assert [(it["reused"], it["requirements"][0]["passes"]) for it in reports] == [(0, 3), (6, 3), (0, 3), (0, 2)]
     assert reports[0]["requirements"][0]["interval"] is None
     assert command(capsys, "coverage")[1]["requirements"][0]["status"] == "unverified"
 
@@ -207,14 +208,14 @@ def test_an_interrupt_outlives_a_library_that_swallows_it_as_it_loads(write, mon
 
 def test_a_grid_is_reported_by_value_and_by_point(capsys, write):
     """The margin is 3 - b - 0.75 k."""
-    file = write(f"vary: {{{B}: {{grid: [2, 0, 3]}}}}\nvariants: [{{name: flat}}, {{name: steep, set: {{{K}: 2}}}}]")
+    file = write(f"vary: {{{B}: {{grid: [1.75, 0, 3]}}}}\nvariants: [{{name: flat}}, {{name: steep, set: {{{K}: 2}}}}]")
     _, report = command(capsys, "study", file)
     (found,) = report["requirements"]
     groups = [(it["value"], it["passes"], it["least"]) for each in found["breakdowns"] for it in each["groups"]]
-    assert groups == [("flat", 2, -0.75), ("steep", 1, -1.5), (2, 1, -0.5), (0, 2, 1.5), (3, 0, -1.5)]
+    assert groups == [("flat", 2, -0.75), ("steep", 1, -1.5), (1.75, 1, -0.25), (0, 2, 1.5), (3, 0, -1.5)]
     assert [(it["direction"], it["swing"]) for it in found["influences"]] == [(-1, 3), (0, 0.75)]
     passing = [(it["run"], *it["inputs"].values()) for it in report["points"]["listed"]]
-    assert passing == [(1, "flat", 2), (2, "flat", 0), (5, "steep", 0)]
+    assert passing == [(1, "flat", 1.75), (2, "flat", 0), (5, "steep", 0)]
     main(["study", str(file), "--out", "a.html", "--trust"])
     text, page = " ".join(capsys.readouterr().out.split()), Path("a.html").read_text()
     assert "steep 1 of 3 33.3% -1.5" in text and "3 of 6 combinations pass" in text
@@ -257,7 +258,7 @@ def test_a_search_over_a_faults_value(capsys, write, value):
     found = command(capsys, "study", file)[1]["search"]
     assert found["passes_at"] <= 2 - LATE < found["fails_at"] <= found["passes_at"] + 0.1
     main(["study", str(file)])
-    assert "1 run of P::Test and 11 for the search" in capsys.readouterr().out
+    assert "1 run of P::Test and 1 for the timing check and 11 for the search" in capsys.readouterr().out
 
 
 def test_a_search_that_is_cut_short_shows_what_it_has(write):
@@ -266,10 +267,10 @@ def test_a_search_that_is_cut_short_shows_what_it_has(write):
     class Tiring(Here):
         def __init__(self, job):
             bench = Bench(job)
-            self.run = lambda trials: (bench.run(it) for it in trials if it.number <= 6)
+            self.run = lambda trials: (bench.run(it) for it in trials if it.number <= 7)
 
     with closing(Running(study, partial(Tiring, study.job))) as running:
-        with pytest.raises(InputError, match="run 7 gave no result"):
+        with pytest.raises(InputError, match="run 8 gave no result"):
             running.wait()
         text = summary(running.latest())
     assert text.startswith("search:") and "unfinished after 5" in text and "changes between 2 and 3" in text
@@ -330,9 +331,23 @@ def test_the_timing_check_flags_verdicts_and_margins_that_move(capsys, write):
     file = write(f"timing: true\nvary:\n  {B}: {{grid: [0, 2, 2.2]}}")
     code, report = command(capsys, "study", file)
     assert [(it["run"], it["statuses"]) for it in report["timing"]] == [(2, ["pass", "pass"]), (3, ["pass", "fail"])]
-    assert (code, report["requirements"][0]["pass_rate"]) == (1, 1)
+    assert (code, report["requirements"][0]["statuses"]) == (1, {"inconclusive": 2, "pass": 1})
     main(["study", str(file)])
     assert "run 3, R: pass (0.05) became fail (-0.075)" in capsys.readouterr().out
+
+
+def test_by_default_every_pass_within_reach_of_its_uncertainty_is_repeated(capsys, write):
+    """The margins are 0.01, 0.06, ..., and each falls by MOVE."""
+    file = write(f"vary: {{{B}: {{grid: {{from: 1.29, to: 2.24, count: 20}}}}}}")
+    for _ in range(2):  # and again from the stored results
+        code, report = command(capsys, "study", file, "--out", "a.csv")
+        assert (code, report["requirements"][0]["statuses"]) == (1, {"inconclusive": 5, "pass": 15})
+        assert report["timing_runs"] == Path("a.csv").read_text().count("inconclusive") == 5
+
+
+def test_wide_passes_cost_only_three_repeats(capsys, write):
+    code, report = command(capsys, "study", write(f"runs: 20\nvary: {{{B}: {{uniform: [0, 1]}}}}"))
+    assert (code, report["timing_runs"], report["requirements"][0]["passes"]) == (0, 3, 20)
 
 
 @pytest.mark.parametrize(
@@ -368,7 +383,7 @@ def test_a_case_that_a_script_judges(capsys, write):
     Path("judge.rhai").write_text(f'fn on_tick(me) {{ emit("VERDICT", {verdict}); }}')
     file = write("vary: {/Judge.lunco:param:size: {grid: [1, 9]}}")
     assert command(capsys, "study", file)[1]["requirements"][0]["statuses"] == {"pass": 1, "fail": 1}
-    assert [command(capsys, "study", file, "--run", number)[0] for number in (1, 2, 3)] == [0, 1, 2]
+    assert [command(capsys, "study", file, "--run", number)[0] for number in (1, 2, 5)] == [0, 1, 2]
 
 
 def test_check_covers_a_twins_studies(capsys, write):

@@ -22,7 +22,7 @@ from luncosim_runtime.verification import AnyCase, Case, Plan, ScriptedCase, pla
 from luncosim_runtime.verification.uncertainty import Judged
 
 # Below this many ticks in all, starting another process costs more than it saves.
-_WORTH_PROCESSES = 40_000
+_WORTH_PROCESSES = 100_000
 
 
 class Task(Struct, frozen=True):
