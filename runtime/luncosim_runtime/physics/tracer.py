@@ -160,4 +160,5 @@ class Tracer:
         rows = rows[:, columns]
         kept = np.ones(len(rows), bool)
         kept[1::2] = (rows[1::2] != rows[::2]).any(axis=1)
+        kept[:2] = False, True  # the last sample belongs to the tick before
         self._keep(Trace(self._slots[columns].tolist(), ticks[kept], rows[kept]))
