@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from luncosim_core.diagnostics import FaultError
 from luncosim_runtime.modelica.straightness import MAX_ROWS
 from modelica.bench import Bench
 
@@ -57,6 +58,18 @@ equation
   when h < 0 then reinit(v, -0.5 * pre(v)); end when;
   when time > 2.5 then terminate("done"); end when;
 end Ball;
+
+model Awkward
+  parameter Real size = 1e-18;
+  Real x(start = 1, fixed = true);
+  output Real root = if x > 0 then sqrt(x) else 0;
+  output Real sinc = sin(time - 0.5) / (time - 0.5);
+  output Real balance = (1e5 + 0.3 * x) * 3 - 3e5 - 0.9 * x;
+  output Real faint = size * exp(-((time - 2.3) / 0.01)^2);
+  output Real undefined = noEvent(1 + (abs(time - 0.5) - 0.3)^0.5);
+equation
+  der(x) = -0.8;
+end Awkward;
 
 model Cubic
   output Real y(start = 0);
@@ -149,6 +162,20 @@ def test_both_sides_of_a_bounce_show_and_a_terminated_model_holds(models):
 def test_a_loop_is_solved_between_samples(models):
     _, values = curve(Bench(models["Cubic"], tick_s=2 * pi, traced=["y"]), "y", 2 * pi)
     assert (values.min(), values.max()) == approx((-1, 1), abs=2e-6)
+
+
+def test_a_hole_is_bridged_and_an_undefined_stretch_is_a_fault(models):
+    assert area(*curve(Bench(models["Awkward"], tick_s=1, traced=["root"]), "root", 2)) == approx(5 / 6, rel=2e-4)
+    assert curve(Bench(models["Awkward"], tick_s=1, traced=["sinc"]), "sinc", 1)[1].max() == approx(1)
+    with pytest.raises(FaultError, match=r"undefined is nan at .* between samples"):
+        Bench(models["Awkward"], tick_s=1, traced=["undefined"]).step()
+
+
+def test_rounding_noise_is_not_followed_but_a_faint_signal_is(models):
+    bench = Bench(models["Awkward"], tick_s=1, traced=["balance"]).run(50)
+    assert sum(len(trace.ticks) for trace in bench.traces) < 500
+    _, values = curve(Bench(models["Awkward"], tick_s=1, traced=["faint", "balance"]), "faint", 3)
+    assert values.max() / 1e-18 == approx(1)
 
 
 def test_past_the_bound_extremes_area_and_crossings_remain(models):

@@ -1,7 +1,7 @@
 """All the model instances that share a period, as one participant."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from itertools import accumulate, chain, pairwise
@@ -21,7 +21,8 @@ from luncosim_runtime.modelica.model import ModelInstance, Notice
 from luncosim_runtime.modelica.program import NOISE_SHARE, SAMPLE_SLACK
 from luncosim_runtime.modelica.propagators import propagator_table, table_size
 from luncosim_runtime.modelica.refiner import Refiner, Stretch
-from luncosim_runtime.modelica.watching import MEMORY_SIZE, SAMPLE_COUNT, Watch
+from luncosim_runtime.modelica.straightness import LIMIT_COUNT
+from luncosim_runtime.modelica.watching import SAMPLE_COUNT, Watch
 from luncosim_runtime.scene.recent import Recent
 
 _MAX_REFREEZE_WAIT = 16
@@ -38,7 +39,6 @@ class _Member:
     state: slice
     table: slice
     watch: Watch | None = None
-    memory: slice = field(default_factory=lambda: slice(0, 0))  # the watch's share of the state
     refiner: Refiner | None = None
     jacobian: Kernel | None = None
     last_refined: int = -(2**62)
@@ -113,15 +113,14 @@ class ModelGroup:
         slots = [item.instance.slots[port.name] for item in machines for port in item.program.outputs]
         self._output_slots = np.array(slots, dtype=np.intp)
         self._outputs = np.zeros(len(slots))
-        size = states[-1].stop if states else 0
+        self._state = np.zeros(states[-1].stop if states else 0)
         self._watched: list[tuple[int, _Member, Watch]] = []
         for at, member in enumerate(self._members):
             if not tracing.slots.isdisjoint(slots[member.outputs]):
                 member.watch = Watch(member.machine, tracing, period)
-                member.memory = slice(size, size := size + MEMORY_SIZE * len(member.watch.columns))
                 self._watched.append((at, member, member.watch))
         self._firsts = _shares([len(watch.columns) for _, _, watch in self._watched])
-        self._state = np.zeros(size)
+        self._watched_slots = [slot for *_, watch in self._watched for slot in watch.slots]
         self._table = np.zeros(tables[-1].stop if tables else 0)
         self._unfused = {at for at, program in enumerate(programs) if program.fusion is None}
         self._unpublished: list[Notice] = []
@@ -158,14 +157,15 @@ class ModelGroup:
             machine = member.machine
             member.refiner = Refiner(machine, self._period_s)
             self._state[member.state] = machine.state
-            if member.watch:
-                self._state[member.memory] = np.repeat(machine.outputs[member.watch.columns], MEMORY_SIZE)
             if machine.program.fusion:
                 member.jacobian = Kernel(machine.model.function("jacobian"), machine.work)
                 self._freeze(member)
             self._collect_notices(at, 0)
-        tick = np.zeros(1)
-        self._fused = Kernel(_FUSED.get(self._makeup(), self._fuse), tick, self._values, self._state, self._table)
+        tick, limits = np.zeros(1), np.zeros(LIMIT_COUNT * len(self._watched_slots))
+        for (*_, watch), share in zip(self._watched, self._firsts, strict=True):
+            watch.start(self._values, limits[LIMIT_COUNT * share.start : LIMIT_COUNT * share.stop])
+        function = _FUSED.get(self._makeup(), self._fuse)
+        self._fused = Kernel(function, tick, self._values, self._state, self._table, limits)
         self._fused.results["outputs"][:] = self._outputs
         self._outputs = self._fused.results["outputs"]
         # Memory views index and copy several times faster than arrays do.
@@ -195,9 +195,9 @@ class ModelGroup:
             if bends:
                 times = self._time(tick), self._time(tick + self.period)
                 whole = watch.tracer.whole_period(self._values[member.input_slots], self._state[member.state], *times)
-                watch.curve(tick, whole, times[1], self._state[member.memory], results["state"][member.memory])
+                watch.curve(tick, whole, times[1], self._outputs[member.outputs])
             elif jumps or self._always:
-                watch.line(tick, results["firsts"][first], results["state"][member.memory])
+                watch.line(tick, results["firsts"][first], self._outputs[member.outputs])
 
     def publish(self) -> None:
         self._values[self._output_slots] = self._outputs
@@ -211,11 +211,11 @@ class ModelGroup:
 
     def _makeup(self) -> Hashable:
         """All that `_fuse` depends on."""
-        return self._layout(), *(member.makeup() for member in self._members)
+        return self._layout(), tuple(self._watched_slots), *(member.makeup() for member in self._members)
 
     def _layout(self) -> Hashable:
         shares = ((member.state.stop, member.table.stop) for member in self._members)
-        return self.period, self._numerator, self._denominator, len(self._values), len(self._state), *shares
+        return self.period, self._numerator, self._denominator, len(self._values), *shares
 
     def _fuse(self) -> ca.Function:
         """Every instance's step in one function. A model with many instances steps them side by side."""
@@ -234,23 +234,24 @@ class ModelGroup:
         else:
             arguments, results = self._step_each(rest)
         state, outputs, doubts, samples = results
-        memory = arguments[2][state.numel() :, :]
-        jumps, bends, after, firsts = self._judge(samples.numel(), memory.numel()).call([samples, memory])
-        named = {"state": ca.vertcat(state, after), "outputs": outputs, "doubts": doubts, "firsts": firsts}
+        limits = (ca.MX if crowds else ca.SX).sym("limits", LIMIT_COUNT * len(self._watched_slots))
+        jumps, bends, firsts = self._judge().call([samples, arguments[1][self._watched_slots, :], limits])
+        named = {"state": state, "outputs": outputs, "doubts": doubts, "firsts": firsts}
         named |= {"jumps": jumps, "bends": bends, "doubted": ca.sum1(ca.vertcat(doubts, jumps, bends))}
-        names = ["tick", "values", "before", "table"], list(named)
-        return ca.Function("group", arguments, list(map(ca.densify, named.values())), *names)
+        names = ["tick", "values", "before", "table", "limits"], list(named)
+        return ca.Function("group", [*arguments, limits], list(map(ca.densify, named.values())), *names)
 
-    def _judge(self, sample_count: int, memory_size: int) -> ca.Function:
-        samples, memory = ca.SX.sym("samples", sample_count), ca.SX.sym("memory", memory_size)
-        edges = [0, *(share.stop for share in self._firsts)]
-        parts: list[Sequence[ca.SX]] = [[ca.SX(0, 1)] * 4]
+    def _judge(self) -> ca.Function:
+        """From the watched outputs' samples, previous values and limits: who jumps, who bends, and the first rows."""
+        edges, widths = [0, *(share.stop for share in self._firsts)], (SAMPLE_COUNT, 1, LIMIT_COUNT)
+        arguments = [ca.SX.sym("argument", width * edges[-1]) for width in widths]
+        parts: list[Sequence[ca.SX]] = [[ca.SX(0, 1)] * 3]
         if self._watched:
-            own = ca.vertsplit(samples, [SAMPLE_COUNT * edge for edge in edges])
-            before = ca.vertsplit(memory, [MEMORY_SIZE * edge for edge in edges])
-            parts += [watch.judge(own[at], before[at]) for at, (_, _, watch) in enumerate(self._watched)]
-        results = [ca.densify(ca.vertcat(*pieces)) for pieces in zip(*parts, strict=True)]
-        return ca.Function("judge", [samples, memory], results)
+            own = (
+                ca.vertsplit(whole, [n * edge for edge in edges]) for whole, n in zip(arguments, widths, strict=True)
+            )
+            parts += map(Watch.judge, [watch for *_, watch in self._watched], *own)
+        return ca.Function("judge", arguments, [ca.densify(ca.vertcat(*each)) for each in zip(*parts, strict=True)])
 
     def _in_order(
         self, parts: Sequence[Sequence[ca.MX]], rest: Sequence[int], crowds: Sequence[Sequence[int]]
@@ -292,7 +293,7 @@ class ModelGroup:
             ca.vertcat(*self._times(arguments[0])),
             arguments[1].nonzeros(),
             # Slicing a CasADi vector costs its whole length; splitting it costs that once.
-            ca.vertsplit(arguments[2], [0, *(member.state.stop for member in self._members), len(self._state)]),
+            ca.vertsplit(arguments[2], [0, *(member.state.stop for member in self._members)]),
             ca.vertsplit(arguments[3], [0, *(member.table.stop for member in self._members)]),
             [Recent(1) for _ in self._members],
         )
@@ -352,14 +353,10 @@ class ModelGroup:
                 self._freeze(member)
         self._fused.results["state"][member.state] = machine.state
         self._outputs[member.outputs] = machine.outputs
-        if watch := member.watch:
-            before, memory = self._state[member.memory], self._fused.results["state"][member.memory]
-            memory[:] = before
-            memory[::MEMORY_SIZE] = last = machine.outputs[watch.columns]
-            if taken:
-                watch.curve(tick, taken, end, before, memory)
-            elif self._always or (last != before[::MEMORY_SIZE]).any():  # it has terminated
-                watch.line(tick, last, memory)
+        if member.watch and taken:
+            member.watch.curve(tick, taken, end, machine.outputs)
+        elif member.watch:
+            member.watch.hold(tick, machine.outputs)
 
     def _freeze(self, member: _Member) -> None:
         fusion = member.machine.program.fusion

@@ -11,6 +11,8 @@ from luncosim_core.diagnostics import Location
 
 Role = Literal["input", "output", "parameter", "local"]
 ActionKind = Literal["error", "warning", "terminate"]
+# What can change an output: only events; those and the inputs; only the passing of time; any of these.
+Motion = Literal["stepwise", "held", "continuous", "mixed"]
 
 # Where a step is split to estimate its error. Irrational, so that no periodic signal looks flat at every node.
 SPLIT = (3 - 5**0.5) / 2
@@ -18,7 +20,7 @@ SPLIT = (3 - 5**0.5) / 2
 DELAY_NODES = (0.0, 0.17, 0.47, 0.81, 1.0)
 
 # The first entries of the work vector, which is the argument of every function.
-TIME, END_TIME, STEP, CLOCK_TIME, TOLERANCE, INDICATOR_NOISE, LOCATING = range(7)
+TIME, END_TIME, STEP, CLOCK_TIME, TOLERANCE, INDICATOR_NOISE, SLIDING = range(7)
 HEADER_SIZE = 7
 # A delayed signal is a polynomial in (time - origin) / length: those two, then a coefficient for each node.
 DELAY_SIZE = 2 + len(DELAY_NODES)
@@ -94,8 +96,7 @@ class Program(Struct, frozen=True):
     actions: tuple[Action, ...]
     delays: tuple[Named, ...]
     varying_delays: tuple[int, ...]
-    stepwise: frozenset[int]  # the outputs that only events change
-    continuous: frozenset[int]  # those that cannot jump
+    motions: tuple[Motion, ...]  # of each output
     output_corners: tuple[tuple[int, ...], ...]  # for each output, its corners among those of `between`
     repeating_corners: frozenset[int]
     fusion: Fusion | None

@@ -16,9 +16,9 @@ from luncosim_runtime.modelica.program import (
     DELAY_SIZE,
     END_TIME,
     INDICATOR_NOISE,
-    LOCATING,
     NOISE_SHARE,
     SAMPLE_SLACK,
+    SLIDING,
     STEP,
     TIME,
     Named,
@@ -31,6 +31,7 @@ CHATTER_SWITCHES, CHATTER_WINDOW_S = 5, 2e-6
 # So does a state that slides along a jump with no event, as it does under `sign(v)` friction at rest.
 SLIDING_STEPS, SLIDING_WINDOW_S = 500, 0.02
 _MAX_CLEAN_STEPS = 5  # between two crossings of a slide; an oscillation, however fast, has more
+_MAX_NEAR_STOPS = 8  # at corners that the step began on, after which a state is taken to slide along one
 _MAX_LAG_ROUNDS = 6
 # Shorter steps are not searched for a pair of crossings.
 _SHORTEST_PULSE_S = 1e-8
@@ -65,7 +66,8 @@ class Refiner:
                 history = self._varying[at] = VaryingHistory(duration, float(row[2]), machine.instance.tolerance)
             self._delays.append((history, row))
         self._jump_times: deque[float] = deque(maxlen=SLIDING_STEPS)
-        self._switched, self._jumped, self._clean_steps = 0.0, 0.0, 0
+        self._switched = self._from_afar = self._jumped = 0.0
+        self._clean_steps = 0
 
     @cached_property
     def _kernel(self) -> Kernel:
@@ -79,7 +81,7 @@ class Refiner:
         # A sample that is due at the end belongs to the next period, where it sees that period's inputs.
         last_sample = end - slack
         sample = self._settle(time, time + slack)
-        after_event = False
+        after_event, near_stops = False, 0
         step = min(self._step, self._period)
         for _ in range(int(MAX_ATTEMPTS * max(1.0, self._period))):
             if time >= end or machine.terminated:
@@ -89,6 +91,7 @@ class Refiner:
                 horizon = history.horizon(time, self._resolution)
                 limit = horizon if horizon < limit - self._resolution else limit
             machine.work[INDICATOR_NOISE] = 0.0 if after_event else NOISE_SHARE * machine.instance.tolerance
+            machine.work[SLIDING] = near_stops > _MAX_NEAR_STOPS
             target = limit if time + _STRETCH * step >= limit else time + step
             length = target - time if target == limit else step
             error, doubtful, flipped = self._attempt(time, length, target)
@@ -96,9 +99,8 @@ class Refiner:
             if error <= 1 and not (doubtful and length > _SHORTEST_PULSE_S):
                 step = max(step, length * factor) if target == limit else length * factor
                 if flipped:
-                    machine.work[LOCATING] = 1.0
+                    near_stops = 0 if self._from_afar else near_stops + (not self._switched)
                     length, target = self._locate(time, length, target)
-                    machine.work[LOCATING] = 0.0
                     if length > _SHORTEST_PULSE_S and self._attempt(time, length, target)[0] > 1:
                         # The shorter step sees what the longer one passed over, so first go to just before it.
                         step = (length - 4 * self._resolution) / _STRETCH
@@ -148,7 +150,7 @@ class Refiner:
                 break
         else:
             misfits.append(moved)
-        error, doubtful, self._switched, cornered, self._jumped = kernel.results["verdict"].tolist()
+        error, doubtful, self._switched, cornered, self._from_afar, self._jumped = kernel.results["verdict"].tolist()
         # A jump that raises no event cannot be fitted, however short the step.
         if self._delays and length > _SHORTEST_PULSE_S:
             error += sum(misfits) + sum(misfit for _, misfit in self._fit_sources())

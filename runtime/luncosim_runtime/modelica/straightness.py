@@ -1,12 +1,13 @@
 """When a straight line between two samples would mislead, and how many rows may stand in its place."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import casadi as ca
 import numpy as np
 
 from luncosim_runtime.cosim.participant import Values
-from luncosim_runtime.modelica.program import SPLIT
+from luncosim_runtime.modelica.program import SPLIT, Motion
 
 # A parabola s (1 - s) times this, times its distance from the line at SPLIT, passes through all three samples.
 BULGE = 1 / (SPLIT * (1 - SPLIT))
@@ -15,38 +16,74 @@ AREA_SHARE = 6e-4
 JUMP_SHARE = 0.03
 # A held input makes a sawtooth of most outputs. Teeth under this share of the value count only as new extremes.
 RIPPLE_SHARE = 1e-4
-FLOOR = 1e-14  # less than this is rounding, in an output that should be zero
+LIMIT_COUNT = 5
 MAX_ROWS = 16_384
 
 
-def judge(samples: ca.SX, before: ca.SX, tolerance: float, stepwise: bool, continuous: bool) -> tuple[ca.SX, ...]:
-    """Whether one output jumps and whether it bends, in a fused period. Then its last sample, lowest and highest."""
-    first, inside, last, rough = samples.nonzeros()
-    previous, low, high = before.nonzeros()
-    jumps = bends = ca.SX(0)
-    if stepwise:
-        return ca.ne(last, previous), bends, last, low, high
-    low, high = ca.fmin(low, last), ca.fmax(high, last)
-    slack, size, change = tolerance * ca.fmax(high, -low) + FLOOR, high - low, last - first
-    if not continuous:
-        jump = ca.fabs(first - previous)
-        outside = jump + ca.fabs(change) - ca.fabs(last - previous)  # twice the distance from the samples' span
-        excess = ca.fmax(jump - JUMP_SHARE * size, outside - 2 * RIPPLE_SHARE * ca.fabs(last))
-        jumps = ca.fmax(excess, ca.fmax(first - high, low - first)) > slack
-        low, high = ca.fmin(low, first), ca.fmax(high, first)
-    if not ca.is_equal(first, last):
-        bulge = ca.fabs(inside - first - SPLIT * change) * BULGE
-        bends = bulge > ca.fmin(AREA_SHARE * size, 0.5 * ca.fabs(change)) + slack
-    return jumps, bends + rough, last, low, high
+class Scale:
+    """The range of some outputs in the periods that were looked into, and the rounding noise found in each."""
+
+    def __init__(self, initial: Sequence[float], tolerance: float) -> None:
+        self.tolerance = tolerance
+        self.low, self.high, self.noise = list(initial), list(initial), [0.0] * len(initial)
+
+    def widen(self, row: Sequence[float]) -> None:
+        low, high = self.low, self.high
+        for at, value in enumerate(row):
+            if value < low[at]:
+                low[at] = value
+            elif value > high[at]:
+                high[at] = value
+
+    def slack(self, at: int) -> float:
+        """A difference that means nothing."""
+        return self.tolerance * max(self.high[at], -self.low[at]) + self.noise[at]
+
+    def bent(self, first: Sequence[float], inside: Sequence[float], last: Sequence[float], looseness: float) -> bool:
+        """Whether a line would miss a peak, or too much of the area."""
+        for at, (a, between, b) in enumerate(zip(first, inside, last, strict=True)):
+            bulge = abs(between - a - SPLIT * (b - a)) * BULGE - self.slack(at)
+            if 2 * bulge > abs(b - a) or bulge > looseness * AREA_SHARE * (self.high[at] - self.low[at]):
+                return True
+        return False
+
+    def limits(self) -> list[float]:
+        """What `judge` takes, for each output in turn."""
+        found = []
+        for at, (low, high) in enumerate(zip(self.low, self.high, strict=True)):
+            slack, size = self.slack(at), high - low
+            found += slack / BULGE, AREA_SHARE * size / BULGE, JUMP_SHARE * size + slack, (low + high) / 2, size / 2
+        return found
 
 
-def misleading(ticks: Values, rows: Values, previous: Values, size: Values, slack: Values) -> bool:
-    """The same question, of a period that has been followed. An output with no slack must not change at all."""
-    first, last = rows[0], rows[-1]
-    line = first + np.outer((ticks - ticks[0]) / (ticks[-1] - ticks[0]), last - first)
-    beyond = np.maximum(rows.max(axis=0) - np.maximum(previous, last), np.minimum(previous, last) - rows.min(axis=0))
-    excess = np.maximum(np.abs(rows - line).max(axis=0) - AREA_SHARE / 4 * size, beyond)
-    return bool((np.maximum(excess, np.abs(first - previous) - JUMP_SHARE * size) > slack).any())
+def judge(samples: ca.SX, previous: ca.SX, limits: ca.SX, motion: Motion) -> tuple[ca.SX, ca.SX]:
+    """Whether one output jumps at the start of a fused period, and whether it then bends. Each operation counts."""
+    first, inside, last, bends = samples.nonzeros()
+    slack, most_bend, most_jump, middle, reach = limits.nonzeros()
+    if motion == "stepwise":
+        return ca.ne(last, previous), ca.SX(0)
+    jump, change = ca.fabs(first - previous), last - first
+    jumps = ca.SX(0) if motion == "continuous" else jump > most_jump
+    if motion == "held":
+        return jumps, bends
+    size = ca.fabs(change)
+    if motion == "mixed":
+        outside = jump + size - ca.fabs(last - previous)  # twice the distance from the samples' span
+        ripple = (ca.fabs(first - middle) <= reach) * (2 * RIPPLE_SHARE) * ca.fabs(last)
+        jumps += outside > BULGE * slack + ripple
+    return jumps, bends + (ca.fabs(inside - first - SPLIT * change) > ca.fmin(most_bend, size * (0.5 / BULGE)) + slack)
+
+
+def misleading(ticks: Sequence[float], values: Sequence[float], previous: float, size: float, slack: float) -> bool:
+    """The same question, of a period that has been followed."""
+    start, first, last = ticks[0], values[0], values[-1]
+    slope = (last - first) / (ticks[-1] - start)
+    return (
+        max(max(values) - max(previous, last), min(previous, last) - min(values)) > slack
+        or abs(first - previous) > JUMP_SHARE * size + slack
+        or max(abs(value - first - slope * (tick - start)) for tick, value in zip(ticks, values, strict=True))
+        > AREA_SHARE / 4 * size + slack
+    )
 
 
 def thinned(ticks: Values, values: Values) -> tuple[Values, Values]:

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
-from math import inf, ulp
+from math import isfinite, ulp
 
 import casadi as ca
 import numpy as np
 
-from luncosim_core.diagnostics import FaultError
 from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.modelica.machine import Machine
@@ -23,11 +22,13 @@ from luncosim_runtime.modelica.program import (
     TIME,
 )
 from luncosim_runtime.modelica.refiner import EVENT_RESOLUTION_S, Stretch, step_factor
-from luncosim_runtime.modelica.straightness import AREA_SHARE, BULGE, FLOOR
+from luncosim_runtime.modelica.straightness import Scale
 
 MAX_POINTS = 2_000_000  # that are worked out for one period
 _FINE_POINTS = 20_000  # after these, lines are fitted more loosely
 _LOOSEST = 30
+_WIDEST_HOLE = 0.05  # of a step
+_NOISE_MARGIN = 20
 
 # A time, the outputs, and for each corner its phase and the side that it is on.
 _Point = tuple[float, list[float], list[float], list[float]]
@@ -44,18 +45,16 @@ def _select(model: CompiledModel, columns: tuple[int, ...], corners: tuple[int, 
 
 
 class Tracer:
-    """Made when the machine holds its initial values. `low` and `high` are the range of each output so far."""
+    """Made when the machine holds its initial values."""
 
-    def __init__(self, machine: Machine, columns: Sequence[int]) -> None:
+    def __init__(self, machine: Machine, columns: Sequence[int], scale: Scale) -> None:
         self._real, self._columns = machine, tuple(columns)
         self._corners = tuple(sorted({at for column in columns for at in machine.program.output_corners[column]}))
         self._repeats = [at in machine.program.repeating_corners for at in self._corners]
-        self._tolerance = machine.instance.tolerance
-        self._noise = NOISE_SHARE * self._tolerance
+        self._scale = scale
+        self._noise = NOISE_SHARE * scale.tolerance
         self._resolution = EVENT_RESOLUTION_S
         self._spent = 0
-        self.low: list[float] = []
-        self.high: list[float] = []
 
     @cached_property
     def _machine(self) -> Machine:
@@ -78,10 +77,12 @@ class Tracer:
         machine.settle(time, time + SAMPLE_SLACK * (end - time))
         return [(time, end, machine.work.copy())]
 
-    def follow(self, stretches: Sequence[Stretch], last: list[float], end: float) -> tuple[list[float], Values]:
+    def follow(
+        self, stretches: Sequence[Stretch], last: list[float], end: float
+    ) -> tuple[list[float], list[list[float]]]:
         """Times and rows, from the start of the first stretch to `last` at `end`."""
         self._resolution, self._spent = max(EVENT_RESOLUTION_S, 8 * ulp(end)), 0
-        self._widen(last)
+        self._scale.widen(last)
         times: list[float] = []
         rows: list[list[float]] = []
 
@@ -101,16 +102,16 @@ class Tracer:
         begin(times[-1], last)
         if times[-1] < end:  # the model has terminated
             begin(end, last)
-        return times, np.array(rows)
+        return times, rows
 
     def _agree(self, before: list[float], after: list[float]) -> bool:
         """Whether two rows differ by no more than two ways of integrating would."""
         if before == after:
             return True
-        stepwise = self._real.program.stepwise
+        motions = self._real.program.motions
         return all(
-            abs(a - b) <= (0 if column in stepwise else 10 * self._tolerance * max(high, -low))
-            for a, b, column, low, high in zip(before, after, self._columns, self.low, self.high, strict=True)
+            abs(a - b) <= (0 if motions[column] == "stepwise" else 10 * self._scale.slack(at))
+            for at, (a, b, column) in enumerate(zip(before, after, self._columns, strict=True))
         )
 
     def _steps(self, time: float, end: float, start: Values) -> Iterator[tuple[float, float]]:
@@ -140,29 +141,32 @@ class Tracer:
 
     def _point(self, time: float) -> _Point:
         self._spend(time)
-        kernel = self._between
+        kernel, count = self._between, len(self._columns)
         kernel.arguments[2][0] = time
         kernel.run()
-        found, count = kernel.results["point"].tolist(), len(self._columns)
-        row, sides = found[:count], count + len(self._repeats)
-        self._widen(row)
+        found, sides = kernel.results["point"].tolist(), count + len(self._repeats)
+        row = found[:count] if isfinite(sum(found[:count])) else self._nearby(time)
+        self._scale.widen(row)
         return time, row, found[count:sides], found[sides:]
 
-    def _widen(self, row: list[float]) -> None:
-        low, high = self.low, self.high
-        for at, value in enumerate(row):
-            if not low[at] <= value <= high[at]:
-                if not abs(value) < inf:
-                    raise self._not_finite(at, value)
-                low[at], high[at] = min(low[at], value), max(high[at], value)
-
-    def _not_finite(self, at: int, value: float) -> FaultError:
-        about = self._real.program.outputs[self._columns[at]]
+    def _nearby(self, time: float) -> list[float]:
+        """An output may have a hole, as sin(x) / x has, or be undefined just past its event, as a root is."""
+        kernel, work = self._between, self._machine.work
+        row = kernel.results["point"][: len(self._columns)]
+        at = int(np.argmax(~np.isfinite(row)))
+        about, value, distance = self._real.program.outputs[self._columns[at]], row[at], self._resolution
+        while distance <= max(_WIDEST_HOLE * work[STEP], 100 * self._resolution):
+            for near in (time - distance, time + distance):
+                kernel.arguments[2][0] = near
+                kernel.run()
+                if np.isfinite(row).all():
+                    return list(row.tolist())
+            distance *= 2
         message = (
-            f"{about.name} is {value} at {self._between.arguments[2][0]:.6g} s, between samples; "
+            f"{about.name} is {value} at {time:.6g} s, between samples; "
             "look for a division by zero, or a root or logarithm of a negative number"
         )
-        return self._real.fault("non-finite", message, about)
+        raise self._real.fault("non-finite", message, about)
 
     def _fill(self, left: _Point, last: _Point) -> Iterator[_Point]:
         """The points after `left`, up to `last`, that straight lines need."""
@@ -175,20 +179,22 @@ class Tracer:
                     ahead += [point for point in (above, below) if point is not left and point is not right]
                     continue
                 inside = self._point(left[0] + SPLIT * length)
-                if self._bent(left[1], inside[1], right[1]) or self._hides_corner(left[2], inside[2], right[2]):
+                looseness = 1.0 if self._spent < _FINE_POINTS else min(_LOOSEST, (self._spent / _FINE_POINTS) ** 2)
+                bent = self._scale.bent(left[1], inside[1], right[1], looseness)
+                if bent or self._hides_corner(left[2], inside[2], right[2]):
+                    if length <= 3 * self._resolution and left[3] == right[3]:
+                        self._learn_noise(left[1], right[1])
                     ahead.append(inside)
                     continue
                 yield inside
             yield (left := ahead.pop())
 
-    def _bent(self, first: list[float], inside: list[float], last: list[float]) -> bool:
-        """The test of `straightness`, in numbers."""
-        share = AREA_SHARE * min(_LOOSEST, max(1.0, self._spent / _FINE_POINTS) ** 2)
-        for a, between, b, low, high in zip(first, inside, last, self.low, self.high, strict=True):
-            bulge = abs(between - a - SPLIT * (b - a)) * BULGE - self._tolerance * max(high, -low) - FLOOR
-            if bulge > share * (high - low) or 2 * bulge > abs(b - a):
-                return True
-        return False
+    def _learn_noise(self, before: list[float], after: list[float]) -> None:
+        """A small jump where there is no corner is rounding, as in a balance that should be zero."""
+        noise = self._scale.noise
+        for at, (a, b) in enumerate(zip(before, after, strict=True)):
+            if abs(b - a) < self._scale.tolerance:
+                noise[at] = max(noise[at], _NOISE_MARGIN * abs(b - a))
 
     def _hides_corner(self, first: list[float], inside: list[float], last: list[float]) -> bool:
         for a, between, b, repeats in zip(first, inside, last, self._repeats, strict=True):

@@ -37,13 +37,16 @@ class Corner(Struct, frozen=True, eq=False):
         """The corner just below this phase, or -1 if there is none."""
         return ca.floor(phase) if self.repeats else -(phase <= 0)
 
+    def distance(self, phase: SX) -> SX:
+        return ca.fabs(phase - ca.floor(phase + 0.5) if self.repeats else phase)
+
     def crossed(self, first: SX, last: SX, noise: SX) -> SX:
         return both(ca.ne(self.side(first), self.side(last)), ca.fabs(last - first) > noise)
 
     def hidden(self, first: SX, inside: SX, last: SX, noise: SX) -> SX:
         """Whether it could have been crossed and crossed back, judged by how the phase bends."""
         bend = ca.fabs(inside - first - SPLIT * (last - first))
-        near = ca.fmin(*(ca.fabs(end - ca.floor(end + 0.5) if self.repeats else end) for end in (first, last)))
+        near = ca.fmin(self.distance(first), self.distance(last))
         return ca.fmax(near + noise, ca.fabs(last - first) * (CORNER_REACH / CORNER_MONOTONIC)) < CORNER_REACH * bend
 
     def risk(self, first: SX, inside: SX, last: SX) -> SX:

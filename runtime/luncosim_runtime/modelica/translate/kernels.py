@@ -9,13 +9,22 @@ jacobian, fused the Jacobian to freeze; the step that a group fuses
 watched         that step, with the samples that tell whether its outputs are straight
 """
 
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Callable, Iterator, Sequence, Sized
 from itertools import accumulate
 
 import casadi as ca
 from casadi import SX
 
-from luncosim_runtime.modelica.program import CLOCK_TIME, DELAY_NODES, DELAY_SIZE, HEADER_SIZE, Action, Layout, Program
+from luncosim_runtime.modelica.program import (
+    CLOCK_TIME,
+    DELAY_NODES,
+    DELAY_SIZE,
+    HEADER_SIZE,
+    Action,
+    Layout,
+    Motion,
+    Program,
+)
 from luncosim_runtime.modelica.translate.dae import unsupported
 from luncosim_runtime.modelica.translate.dynamics import Dynamics, square_sum
 from luncosim_runtime.modelica.translate.flat import Flat, Unknown
@@ -66,13 +75,6 @@ def build_program(flat: Flat) -> Program:
         arguments, results, samples = fused_step(dynamics, structure, evaluation, event)
         functions["fused"] = _function(arguments, results)
         functions["watched"] = _function(arguments, results | {"samples": samples})
-    varying = [flat.time, *dynamics.here.states, *dynamics.here.tears, *(symbol for _, symbol in flat.inputs)]
-    jumping = [
-        *dynamics.here.tears,
-        *dynamics.memory,
-        *(symbol for _, symbol in flat.inputs),
-        *(state for state, *_ in flat.reinits),
-    ]
     corners = list(enumerate(dynamics.output_corners))
     parts: list[Sized] = [flat.inputs, flat.parameters, dynamics.states, dynamics.tears, flat.discretes, flat.limits]
     offsets = list(accumulate([*map(len, parts), DELAY_SIZE * len(flat.delays)], initial=HEADER_SIZE))
@@ -102,8 +104,7 @@ def build_program(flat: Flat) -> Program:
         ),
         delays=tuple(item.name for item in flat.delays),
         varying_delays=tuple(at for at, item in enumerate(flat.delays) if item.lag is not None),
-        stepwise=_free_of(dynamics.outputs, varying),
-        continuous=_free_of(dynamics.outputs, jumping),
+        motions=tuple(_motions(dynamics)),
         output_corners=tuple(
             tuple(at for at, corner in corners if corner.users >> output & 1) for output in range(len(flat.outputs))
         ),
@@ -113,9 +114,15 @@ def build_program(flat: Flat) -> Program:
     )
 
 
-def _free_of(expressions: Sequence[SX], variables: Sequence[SX]) -> frozenset[int]:
-    distinct = list({key(variable): variable for variable in variables}.values())
-    return frozenset(at for at, used in enumerate(dependencies(expressions, distinct)) if not used)
+def _motions(dynamics: Dynamics) -> Iterator[Motion]:
+    flat, here = dynamics.flat, dynamics.here
+    inputs, reset = [symbol for _, symbol in flat.inputs], {key(state): state for state, *_ in flat.reinits}
+    causes = [here.time, *here.states, *here.tears], inputs, [*here.tears, *dynamics.memory, *reset.values()]
+    for moves, follows, jumps in zip(*(dependencies(dynamics.outputs, cause) for cause in causes), strict=True):
+        if moves:
+            yield "mixed" if follows or jumps else "continuous"
+        else:
+            yield "held" if follows else "stepwise"
 
 
 def _function(arguments: list[SX], results: Results) -> str:

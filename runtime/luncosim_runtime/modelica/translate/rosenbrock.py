@@ -9,8 +9,8 @@ from luncosim_runtime.modelica.program import (
     DELAY_NODES,
     END_TIME,
     INDICATOR_NOISE,
-    LOCATING,
     NOISE_SHARE,
+    SLIDING,
     SPLIT,
     STEP,
     TOLERANCE,
@@ -18,7 +18,7 @@ from luncosim_runtime.modelica.program import (
 from luncosim_runtime.modelica.translate.corners import jump_sides
 from luncosim_runtime.modelica.translate.dynamics import Dynamics, Point, square_sum
 from luncosim_runtime.modelica.translate.linear import factorise, jacobian_rows
-from luncosim_runtime.modelica.translate.symbolic import FALSE, any_of, column, finite_or_zero, symbols, total
+from luncosim_runtime.modelica.translate.symbolic import FALSE, any_of, both, column, finite_or_zero, symbols, total
 
 _GAMMA = 0.25
 _NODES = (0.0, 0.386, 0.21, 0.63, 1.0, 1.0)
@@ -47,7 +47,7 @@ _DENSE_WEIGHTS = (
 )
 
 
-# Corners are not told apart within this many tolerances of the states, where a slide along a jump stays.
+# A state that slides along a corner stays within this many tolerances of it.
 _BLUR = 10
 _DENSE_ERROR_SHARE = 0.5
 
@@ -73,21 +73,25 @@ def between(dynamics: Dynamics) -> tuple[list[SX], Results]:
     return [column(dense), time], {"outputs": dynamics.at(point, dynamics.outputs), "phases": phases, "sides": sides}
 
 
-def _corners(dynamics: Dynamics, inside: Point, end: Point) -> tuple[SX, SX, list[SX], list[SX]]:
-    """Whether a corner may be hidden, whether one was crossed, and their margins before and after, as events have."""
+def _corners(dynamics: Dynamics, inside: Point, end: Point) -> tuple[SX, SX, SX, list[SX], list[SX]]:
+    """Whether a corner may be hidden, was crossed, and was crossed from afar. Then margins before and after."""
     start, unknowns = [*dynamics.here.states, *dynamics.here.tears], [*dynamics.states, *dynamics.tears]
     tolerance = dynamics.header[TOLERANCE]
     slopes = jacobian_rows([corner.phase for corner in dynamics.corners], start)
-    hidden, crossed, before, after = [], [], [], []
+    hidden, crossed, afar = [], [], []
+    before: list[SX] = []
+    after: list[SX] = []
     for (corner, first, middle, last), row in zip(dynamics.phases(dynamics.corners, inside, end), slopes, strict=True):
         blur = total(ca.fabs(slope) * (ca.fabs(start[at]) + unknowns[at].nominal) for at, slope in row.items())
         noise = tolerance * (NOISE_SHARE + finite_or_zero(blur))
         hidden.append(corner.hidden(first, middle, last, noise))
-        crossed.append(corner.crossed(first, last, _BLUR * noise * (dynamics.header[LOCATING] == 0)))
+        least = dynamics.header[SLIDING] * _BLUR * noise + (tolerance * NOISE_SHARE if row else 0)
+        crossed.append(corner.crossed(first, last, least))
+        afar.append(both(crossed[-1], corner.distance(first) > _BLUR * noise))
         side = corner.side(first)
         for margins, phase in ((before, first), (after, last)):
             margins += [phase - side, side + 1 - phase] if corner.repeats else [(2 * side + 1) * phase]
-    return any_of(hidden), any_of(crossed), before, after
+    return any_of(hidden), any_of(crossed), any_of(afar), before, after
 
 
 def attempt(dynamics: Dynamics) -> tuple[Results, Results]:
@@ -135,13 +139,14 @@ def attempt(dynamics: Dynamics) -> tuple[Results, Results]:
         for now, then in zip(sides, dynamics.at(point(node, weights), sides), strict=True)
     )
     inside, state = dense(SPLIT), [*end.states, *end.tears, *dynamics.memory, *limits]
-    hidden, crossed, corners_before, corners_after = _corners(dynamics, inside, end)
+    hidden, crossed, afar, corners_before, corners_after = _corners(dynamics, inside, end)
     refined = {
         "verdict": [
             square_sum(errors),
             dynamics.doubtful(inside, end, step, dynamics.header[INDICATOR_NOISE]) + hidden,
             total(dynamics.at(end, dynamics.flips)),
             crossed,
+            afar,
             jumped,
         ],
         "state": state,
