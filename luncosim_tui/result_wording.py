@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from decimal import ROUND_CEILING, Decimal, localcontext
 
-from luncosim_core.coverage import Entry
+from luncosim_core.coverage import Entry, Signoff
 from luncosim_core.readings import RequirementResult, Status
 
 ANALYSIS = "analysis"
@@ -41,11 +41,16 @@ def provisional_total(results: Iterable[RequirementResult]) -> str:
 
 def methods(entry: Entry) -> str:
     """Those that the model states, else those that were used. An analysis is always called one."""
-    signed = [signoff.method for signoff in entry.signoffs if signoff.status != "waived" and not signoff.lapsed]
+    signed = [it.method for it in entry.signoffs if it.status != "waived" and not set_aside(it)]
     if entry.result.analysis:
         return ", ".join(dict.fromkeys([ANALYSIS, *signed]))
     used = [ANALYSIS if found.result.analysis else "simulation" for found in entry.evidence]
     return ", ".join(entry.statement.methods or dict.fromkeys(used + signed))
+
+
+def set_aside(signoff: Signoff) -> str:
+    """Why it no longer counts, if it does not."""
+    return "lapsed" if signoff.lapsed else "superseded" * signoff.superseded
 
 
 def exercised(result: RequirementResult) -> str:

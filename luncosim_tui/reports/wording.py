@@ -151,7 +151,7 @@ def evidence_facts(coverage: Coverage, found: Evidence) -> Iterator[tuple[str, s
 
 
 def signoff_cells(coverage: Coverage, entry: Entry, signoff: Signoff) -> tuple[str, ...]:
-    status = f"lapsed (was {signoff.status})" if signoff.lapsed else signoff.status
+    status = f"{why} (was {signoff.status})" if (why := result_wording.set_aside(signoff)) else signoff.status
     where = place(coverage, signoff.file, signoff.line)
     return entry.result.id, status, signoff.method, signoff.by, signoff.date, signoff.reason, where
 

@@ -78,7 +78,7 @@ async def test_uncertainty_provisional_passes_analyses_and_dates_are_shown(unico
             await operator.sees("Requirement ", *words)
             await operator.press("escape", "j")
         await operator.press("enter")
-        await operator.sees("signed by QA on 2026-03-04")
+        await operator.sees("signed by QA on 2026-03-04", "SUPERSEDED by a later one: fail")
 
 
 async def test_another_mission_s_gaps_are_left_out_with_its_requirements():

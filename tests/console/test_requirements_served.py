@@ -24,7 +24,7 @@ async def test_stored_evidence_is_browsed_and_read_again_without_a_run(twin):
     (twin.parent / "other.sysml").write_text("package Other;")
     name, client = start_run(Launch(str(twin), browsing=True))
     with closing(client):
-        async with console(client, first_sight="PASS A low", browsing=True) as operator:
+        async with console(client, first_sight="PASS* A low", browsing=True) as operator:
             await operator.sees("STORED EVIDENCE", "2/4 pass", "NONE D painted", without=["space", "wires"])
             assert name not in [status.run for status in live_runs()]
             with pytest.raises(CommandError, match="not among"):

@@ -38,7 +38,7 @@ COVERAGE = Coverage(
     "/twin",
     [
         *(Entry(it, Statement(methods=("test",)), evidence=(Evidence(it, f"{it.id}.lunrec"),)) for it in ROWS[:-1]),
-        Entry(ROWS[-1], signoffs=(SIGNOFF,)),
+        Entry(ROWS[-1], signoffs=(Signoff("fail", "test", "grey", "QA", False, "", 0, "2026-01-02", True), SIGNOFF)),
     ],
     [],
     [],
@@ -97,7 +97,9 @@ def test_the_command_line_says_each(monkeypatch, encoding, sign):
 def test_each_report_says_each(write):
     text = write(COVERAGE).replace("\\`", "`")
     parts = "0.90 ± 0.02 m/s", "0.01 ± 0.04 m/s", "shorten the tick", "12.5 s", "by QA on 2026-03-04", "sure.lunrec"
-    assert [part for part in (*parts, TOTALS, "analysis of the model alone") if part not in text] == []
+    assert [
+        part for part in (*parts, TOTALS, "analysis of the model alone", "superseded (was fail)") if part not in text
+    ] == []
     assert "sum.lunrec" not in text
 
 

@@ -28,6 +28,11 @@ from luncosim_tui.console.text.numbers import clock, quantity
 
 REPLOT_S = 1.0
 TALL_CHART_FROM = 120  # columns; a wide screen is taken to be a tall one too
+_SET_ASIDE = {
+    "": "",
+    "lapsed": "LAPSED, since the requirement has changed: ",
+    "superseded": "SUPERSEDED by a later one: ",
+}
 
 
 def requirement_page(run: Mirror, opened: RequirementResult) -> Page:
@@ -145,7 +150,7 @@ class _View:
 
     def _signoff_rows(self, entry: Entry, width: int) -> Iterator[Row]:
         for it in entry.signoffs:
-            lapse = "LAPSED, since the requirement has changed: " if it.lapsed else ""
+            lapse = _SET_ASIDE[result_wording.set_aside(it)]
             method, date = f" by {it.method}" * bool(it.method), f" on {it.date}" * bool(it.date)
             text = f"{lapse}{it.status}{method}, signed by {it.by}{date}: {it.reason}"
             yield from _link(text, width, self._source(it.file, it.line))
