@@ -9,9 +9,9 @@ BALL = prim("Ball", kind="Sphere", meta='prepend apiSchemas = ["PhysicsRigidBody
     ("metadata", "scene", "codes"),
     [("", BALL, ["unstated-units"]), ("metersPerUnit = 0.01", BALL, []), ("", prim("NoBody"), [])],
 )
-def test_bodies_are_not_read_in_centimetres_without_a_word(tmp_path, capsys, metadata, scene, codes):
+def test_bodies_are_not_read_in_centimetres_unless_the_scene_says_so(tmp_path, capsys, metadata, scene, codes):
     code, report = command(capsys, "check", write_twin(tmp_path, scene, header=f"#usda 1.0\n(\n{metadata}\n)\n"))
-    assert (code, [item["code"] for item in report["diagnostics"]]) == (0, codes)
+    assert (code, [item["code"] for item in report["diagnostics"]]) == (2 if codes else 0, codes)
 
 
 def test_each_bad_parameter_of_a_prim_is_reported(tmp_path, capsys):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from luncosim_core.allowances import ALLOWABLE
-from luncosim_core.diagnostics import Diagnostic, InputError, raise_errors, warning
+from luncosim_core.diagnostics import Diagnostic, InputError, error, raise_errors, warning
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.mission import DEFAULT_TICK_S, Entity, Mission
 from luncosim_runtime.scene.read.edits import check_selections, check_values_were_read, choose_variants, set_values
@@ -60,8 +60,10 @@ def _read(scene: Path, reading: Reading, values: Mapping[str, str], added: Seque
     if not prims:
         reading.diagnostics.append(warning("empty-stage", "the stage defines no prims", layers.root.locate()))
     if mechanics.bodies and not layers.stage.HasAuthoredMetadata("metersPerUnit"):
-        message = "the scene has no metersPerUnit, so its lengths are centimetres; write metersPerUnit = 1, or 0.01"
-        reading.diagnostics.append(warning("unstated-units", message, layers.root.locate()))
+        message = (
+            "the scene has no metersPerUnit, so USD would read centimetres; write metersPerUnit = 1, or 0.01"
+        )
+        reading.diagnostics.append(error("unstated-units", message, layers.root.locate()))
     # An error that no --allow lifts may have cut the reading short.
     cut_short = any(item.severity == "error" and item.code not in ALLOWABLE for item in reading.diagnostics)
     unread_values = [] if cut_short else check_values_were_read(reading, values)
