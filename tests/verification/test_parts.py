@@ -39,6 +39,11 @@ TEAM = """requirement <A> ra { subject t : Team; require constraint { t.lead.x <
     ("model", "measures"),
     [
         (bound() + case(), X),
+        (
+            "requirement def Cap { attribute actual; require constraint { actual < 9 [m] } }"
+            "requirement <A> ra : Cap; requirement <B> rb : Cap; satisfy ra by a; satisfy rb by b;" + case(),
+            "Cap.actual: {port: /A.x}",
+        ),
         (bound(one="crew.lead", other="crew.spare") + case(), X),
         (bound() + case(), "Short.v.x: {port: /A.x}"),
         (bound("Own") + case(), "OWN.actual: {port: /A.x}"),

@@ -51,7 +51,7 @@ def _not_run(
         if case not in ran:
             reason = f"{'not run' if case in filed else 'no case file'}: {case}"
             yield result(plan.catalog, element, Verdict("unverified", reason), case)
-    for part in plan.unjudged.get(element, ()):
+    for part in plan.parts.unjudged(element):
         reason = f"{part} satisfies it too; add a case whose subject is that part"
         yield result(plan.catalog, element, Verdict("unverified", reason), "")
 

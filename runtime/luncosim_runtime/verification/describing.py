@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from luncosim_core.coverage import Relation, Statement
-from luncosim_runtime.verification.parts import features_read
 from luncosim_runtime.verification.plan import Plan
 from luncosim_sysml import Catalog, Element, Expander, ModelError, Requirement, World
 from luncosim_sysml.cycles import cycles
@@ -63,7 +62,7 @@ def _analysed(plan: Plan) -> set[Element]:
     for case in plan.cases:
         for it in (each for root in case.binding.requirements for each in root.walk()):
             if it.credited and is_analysis.get(it.credited, True):
-                is_analysis[it.credited] = all(features_read(case.binding, each) == [] for each in it.walk())
+                is_analysis[it.credited] = all(plan.parts.reads[each] == [] for each in it.walk())
     return {element for element, found in is_analysis.items() if found}
 
 

@@ -6,15 +6,16 @@ from contextlib import suppress
 
 from luncosim_runtime.verification.binding import Binding
 from luncosim_sysml import Catalog, Element, Expander, Model, ModelError, Requirement, World
+from luncosim_sysml.elements import REQUIREMENT_KINDS
 
 
 class Families:
     def __init__(self, model: Model, catalog: Catalog, bindings: Mapping[str, Binding]) -> None:
-        self._model, self._catalog = model, catalog
+        self._model = model
         self._required: dict[Element, dict[Element, None]] = {}
         self._trees: dict[Element, list[Requirement]] = {}
         world = World(model)
-        for element in catalog.counted:
+        for element in filter(self._may_have_children, catalog.counted):
             trees = Expander(world, catalog).declared(element)
             required = (each.credited for tree in trees for child in tree.children for each in child.walk())
             if below := {each: None for each in required if each and each is not element}:
@@ -48,6 +49,13 @@ class Families:
             and all(each.credited and parent in each.credited.scopes() for each in tree.walk())
             for tree in self._trees[parent]
         )
+
+    def _may_have_children(self, element: Element) -> bool:
+        with suppress(ModelError):
+            members = (member for general in self._model.lineage(element) for member in general.members)
+            parts = (member for member in members if member.kind != "attribute" and member.role != "subject")
+            return any(general.kind in REQUIREMENT_KINDS for part in parts for general in self._model.lineage(part))
+        return True
 
     def _holders_of(self, world: World, requirement: Requirement) -> set[Element]:
         holders: set[Element] = set()

@@ -45,6 +45,7 @@ class _Use(Struct, frozen=True):
     measure: Measure
     feature: Element  # as it was first declared
     part: _Part
+    is_subject: bool = True  # else the part only answers for a requirement that has no subject of its type
 
 
 class Satisfiers:
@@ -58,20 +59,20 @@ class Satisfiers:
                 for usage in catalog.usages(target):
                     self._links[usage].append(link)
 
-    def of(self, world: World, requirement: Element | None, subject: Instance) -> list[Instance]:
-        """One of another type, such as a piece of the subject, only answers for the requirement."""
+    def of(self, world: World, requirement: Element | None, subject: Instance | None = None) -> list[Instance]:
+        """Those of the subject's type. One of another, such as a piece of it, only answers for the requirement."""
         found: dict[Instance, None] = {}
         for link in self._links.get(requirement, ()) if requirement else ():
             assert link.owner
             with suppress(ModelError):
                 part = world.instance_of(link.owner)
                 part = world.follow(world.resolve(link.targets[0], Place(link.owner, part))) if link.targets else part
-                if world.is_typed(subject) and world.conforms(part, subject):
+                if not subject or (world.is_typed(subject) and world.conforms(part, subject)):
                     found[part] = None
         return list(found)
 
 
-def features_read(binding: Binding, requirement: Requirement) -> list[Instance] | None:
+def _features_read(binding: Binding, requirement: Requirement) -> list[Instance] | None:
     """Those that its own constraints need from a run, measured or not. None if one is prose or cannot be evaluated."""
     finder = UnboundFinder(binding.world, binding.measures)
     criterion = binding.criteria.get(requirement)
@@ -88,9 +89,11 @@ def features_read(binding: Binding, requirement: Requirement) -> list[Instance] 
 
 
 class Parts:
-    def __init__(self, bound: Sequence[Bound], model: Model, catalog: Catalog, satisfiers: Satisfiers) -> None:
-        self._model, self._catalog, self._satisfiers = model, catalog, satisfiers
+    def __init__(self, bound: Sequence[Bound], model: Model, catalog: Catalog) -> None:
+        self._model, self._catalog = model, catalog
+        self.satisfiers = Satisfiers(model, catalog)
         self.problems: list[Diagnostic] = []
+        self.reads: dict[Requirement, list[Instance] | None] = {}
         # For a requirement that several parts satisfy, whether a case is about each.
         self._judged: dict[Element, dict[_Part, bool]] = defaultdict(dict)
         by_run: dict[object, list[_Use]] = defaultdict(list)
@@ -101,35 +104,42 @@ class Parts:
         for uses in by_run.values():
             self._refuse_shared_ports(uses)
 
-    def unjudged(self) -> dict[Element, list[str]]:
+    def unjudged(self, requirement: Element) -> list[str]:
         """Of the several parts that satisfy a requirement, those that no case of it is about."""
-        return {it: [str(part) for part, judged in parts.items() if not judged] for it, parts in self._judged.items()}
+        return [str(part) for part, is_judged in self._judged.get(requirement, {}).items() if not is_judged]
 
     def _uses(self, file: CaseFile, binding: Binding) -> Iterator[_Use]:
         world = binding.world
         for root in binding.requirements:
             for requirement in root.walk():
+                self.reads[requirement] = needed = _features_read(binding, requirement)
                 with suppress(ModelError):  # judging the requirement says why
-                    read = [each for each in features_read(binding, requirement) or () if each in binding.measures]
+                    read = [each for each in needed or () if each in binding.measures]
                     subject = world.with_role(requirement.instance, "subject")
                     if subject and requirement.credited:
                         keys = [binding.measures[feature].key for feature in read]
                         self._check_subject(file, binding, requirement, subject, keys)
                     given = self._given(world, requirement.instance) if read else {}
                     for feature in read:
-                        if owner := _owner(world, feature):
-                            declared = self._model.redefinition_chain(feature.element)[-1]
-                            yield _Use(binding.measures[feature], declared, _part(world, owner, given))
+                        measure, owner = binding.measures[feature], _owner(world, feature)
+                        declared = self._model.redefinition_chain(feature.element)[-1]
+                        if owner and world.is_typed(world.follow(owner)):
+                            yield _Use(measure, declared, _part(world, owner, given))
+                        elif feature.parent is requirement.instance:
+                            parts = self.satisfiers.of(world, requirement.credited)
+                            if len(parts) == 1:  # several share the work, and one value tells of it
+                                yield _Use(measure, declared, _part(world, parts[0], {}), is_subject=False)
 
     def _given(self, world: World, requirement: Instance) -> dict[Instance, Instance]:
         """The one part that satisfies the requirement, or one around it, by the open subject that it stands for."""
         given: dict[Instance, Instance] = {}
-        for host in (*requirement.ancestors(), *(world.origin(requirement) or requirement).ancestors()):
+        origin = world.origin(requirement)
+        for host in (*requirement.ancestors(), *(list(origin.ancestors())[1:] if origin else ())):
             if host.element.kind in REQUIREMENT_KINDS and (subject := world.with_role(host, "subject")):
                 counted = next(
                     (each for each in self._model.lineage(host.element) if each in self._catalog.counted), None
                 )
-                if len(parts := self._satisfiers.of(world, counted, subject)) == 1:
+                if len(parts := self.satisfiers.of(world, counted, subject)) == 1:
                     given.setdefault(world.follow(subject), parts[0])
         return given
 
@@ -141,7 +151,7 @@ class Parts:
         assert credited
         declared = world.with_role(world.instance_of(credited), "subject")
         is_bound = declared and world.value_of(declared)
-        meant = [world.follow(declared)] if declared and is_bound else self._satisfiers.of(world, credited, subject)
+        meant = [world.follow(declared)] if declared and is_bound else self.satisfiers.of(world, credited, subject)
         named = {part: each for each in meant if (part := _part(world, each, {})).is_named}
         if not named or not (keys or requirement.children or is_bound):
             return
@@ -185,7 +195,7 @@ class Parts:
         """
         ports: dict[_Part, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
         copies: dict[object, dict[_Part, _Use]] = defaultdict(dict)
-        for use in (use for use in uses if use.measure.ports):
+        for use in (use for use in uses if use.measure.ports and use.is_subject):
             for prim in _prims(use.measure):
                 ports[use.part][prim].update(use.measure.ports)
             settings = replace(use.measure, key="", at=NOWHERE)

@@ -18,7 +18,7 @@ from luncosim_runtime.verification.binding import Binding, bind
 from luncosim_runtime.verification.casefile import CASE_SUFFIX, CaseFile, read_case_file
 from luncosim_runtime.verification.families import Families
 from luncosim_runtime.verification.measures import EventName, Measure
-from luncosim_runtime.verification.parts import Parts, Satisfiers
+from luncosim_runtime.verification.parts import Parts
 from luncosim_runtime.verification.scripted import ScriptedCase
 from luncosim_runtime.verification.signoffs import SIGNOFF_FILE, read_signoffs
 from luncosim_runtime.verification.strays import misnamed, outside_paths
@@ -56,8 +56,7 @@ class Plan:
     model: Model = field(repr=False)
     scripted: tuple[ScriptedCase, ...]
     signoffs: Mapping[Element, Sequence[Signoff]] = field(repr=False)
-    satisfiers: Satisfiers = field(repr=False)
-    unjudged: Mapping[Element, Sequence[str]] = field(repr=False)  # parts that satisfy it and that no case is about
+    parts: Parts = field(repr=False)
     bindings: Mapping[str, Binding] = field(repr=False)  # by the names in `verifiers`
 
     @cached_property
@@ -138,22 +137,9 @@ def load_plan(twin_root: Path, paths: Sequence[Path], scripted: Sequence[Scripte
     tied = tuple(_tie(scripted, dict(unfiled), catalog, diagnostics)) if not syntax_errors else ()
     signed = [file for file in files if file.name.endswith(SIGNOFF_FILE) and not syntax_errors]
     signoffs = read_signoffs(signed, model, catalog, diagnostics) if signed else {}
-    satisfiers = Satisfiers(model, catalog)
-    parts = Parts(bound, model, catalog, satisfiers)
+    parts = Parts(bound, model, catalog)
     problems = tuple(dict.fromkeys((*diagnostics, *parts.problems)))
-    return Plan(
-        files,
-        cases,
-        problems,
-        catalog,
-        dict(verifiers),
-        model,
-        tied,
-        signoffs,
-        satisfiers,
-        parts.unjudged(),
-        dict(bindings),
-    )
+    return Plan(files, cases, problems, catalog, dict(verifiers), model, tied, signoffs, parts, dict(bindings))
 
 
 def _tie(

@@ -33,7 +33,7 @@ def _worlds(plan: Plan, element: Element) -> Iterator[World]:
     with suppress(ModelError):
         subject = subject_in(first)
         is_open = subject and not first.value_of(subject)
-        for index in range(len(plan.satisfiers.of(first, element, subject)) if subject and is_open else 0):
+        for index in range(len(plan.parts.satisfiers.of(first, element, subject)) if subject and is_open else 0):
             if own := subject_in(world := World(plan.model)):
-                world.identify(own, plan.satisfiers.of(world, element, own)[index])
+                world.identify(own, plan.parts.satisfiers.of(world, element, own)[index])
                 yield world

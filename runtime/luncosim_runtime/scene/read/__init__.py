@@ -60,9 +60,7 @@ def _read(scene: Path, reading: Reading, values: Mapping[str, str], added: Seque
     if not prims:
         reading.diagnostics.append(warning("empty-stage", "the stage defines no prims", layers.root.locate()))
     if mechanics.bodies and not layers.stage.HasAuthoredMetadata("metersPerUnit"):
-        message = (
-            "the scene has no metersPerUnit, so USD would read centimetres; write metersPerUnit = 1, or 0.01"
-        )
+        message = "the scene has no metersPerUnit, so USD would read centimetres; write metersPerUnit = 1, or 0.01"
         reading.diagnostics.append(error("unstated-units", message, layers.root.locate()))
     # An error that no --allow lifts may have cut the reading short.
     cut_short = any(item.severity == "error" and item.code not in ALLOWABLE for item in reading.diagnostics)
