@@ -139,8 +139,7 @@ def _trial(prepared: Study, number: int, options: Namespace, output: Output) -> 
     if number and prepared.file.search:  # its runs depend on those before them
         with closing(_start(prepared, options)) as running:
             _follow(running, output)
-            found = running.latest().search
-            last += len(found.probes) if found else 0
+            last = running.last_number
             if number <= last:
                 return running.trial_of(number)
     at = Location(str(prepared.file.path))

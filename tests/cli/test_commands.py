@@ -37,6 +37,8 @@ def test_only_verify_fails_on_inconclusive(drop, capsys):
     assert [command(capsys, name)[0] for name in ("check", "run", "verify")] == [0, 0, 1]
     edit(drop / "drop.sysml", "verify earlyAbort;", "")
     edit(drop / "drop.verify.yaml", "  probe.abortHeight", "#")
+    assert [command(capsys, name)[0] for name in ("run", "verify")] == [0, 1]  # one is still vacuous
+    edit(drop / "drop.sysml", "verify heavyLanding;", "")
     assert command(capsys, "verify")[0] == 0
 
 

@@ -261,6 +261,14 @@ def test_a_search_over_a_faults_value(capsys, write, value):
     assert "1 run of P::Test and 1 for the timing check and 11 for the search" in capsys.readouterr().out
 
 
+def test_a_search_gives_the_nearest_pass_that_finer_steps_bear_out(capsys, write):
+    file = write(f"search: {{vary: {B}, between: [0.3, 4.3], requirement: R, tolerance: 0.01}}")
+    found = command(capsys, "study", file)[1]["search"]
+    assert found["passes_at"] == pytest.approx(3 - LATE, abs=0.01) and "shorten the tick" in found["note"]
+    sure = max(it["value"] for it in found["probes"] if it["value"] < 3 - LATE - 2 * MOVE)
+    assert found["note"].endswith(f"bear out is at {sure:g}")
+
+
 def test_a_search_that_is_cut_short_shows_what_it_has(write):
     study = prepare(write(f"search: {{vary: {B}, between: [0, 8], requirement: R}}"), Launch())
 

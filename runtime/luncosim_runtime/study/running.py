@@ -8,7 +8,9 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from luncosim_core.case_runs import FINER
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, error, warning
+from luncosim_core.readings import RequirementResult
 from luncosim_core.studies import Probe, StudyReport, Threshold, Trial, TrialResult
 from luncosim_runtime.study.preparing import Study, located, searched
 from luncosim_runtime.study.search import find_threshold, most_probes, unfinished
@@ -98,6 +100,10 @@ class Running:
                 self._stale_at = began + (monotonic() - began) / _REPORTING_SHARE
             return self._latest
 
+    @property
+    def last_number(self) -> int:
+        return self._design.numbered + len(self._probes)
+
     def trial_of(self, number: int) -> Trial:
         """Raises KeyError if the study has no such run, or not yet."""
         with self._turn:
@@ -162,7 +168,9 @@ class Running:
             if not done.all():
                 self._make(self.trial_of(index + 1) for index in range(len(done)) if not done[index])
             self._check_timing()
-            threshold = find_threshold(search, self._probe) if (search := self._study.file.search) else None
+            threshold = (
+                find_threshold(search, self._probe, self._check_probe) if (search := self._study.file.search) else None
+            )
             with self._turn:
                 self._check_going()
                 self._store.save()
@@ -221,7 +229,7 @@ class Running:
             assert plain
             self._tally.add(self.trial_of(plain.number), with_finer(plain, result))
             self._timing.add_finer(plain, result)
-        else:
+        elif trial.refinement == 1:
             self._note_probe(trial, result)
 
     def _check_timing(self) -> None:
@@ -256,7 +264,18 @@ class Running:
     def _probe(self, values: Sequence[float]) -> list[Probe]:
         with self._turn:
             self._check_going()
-            numbered = dict(enumerate(values, self._design.numbered + len(self._probes) + 1))
+            numbered = dict(enumerate(values, self.last_number + 1))
             self._probes |= {number: self._design.probe(number, value) for number, value in numbered.items()}
         self._reuse_or_make(numbered)
         return [self._probed[number] for number in numbered]
+
+    def _check_probe(self, probe: Probe) -> RequirementResult:
+        search = self._study.file.search
+        assert search
+        with self._turn:
+            number = self.last_number + 1
+            self._probes[number] = replace(self._probes[probe.run], number=number, refinement=FINER)
+            self.planned = max(self.planned, self.made + 1)
+        self._reuse_or_make([number])
+        result = with_finer(self.row_of(probe.run)[1], self.row_of(number)[1])
+        return result.requirements[searched(search, self._study.requirements)]

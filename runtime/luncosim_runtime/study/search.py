@@ -1,15 +1,17 @@
 """Finds the value at which a requirement stops passing."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise, takewhile
 
+from luncosim_core.readings import RequirementResult
 from luncosim_core.studies import Probe, Threshold
 from luncosim_runtime.study.draws import Uniform
 from luncosim_runtime.study.studyfile import Search
 
 _SCAN = 9  # values tried across the range first, since bisection alone would hide a second change
 _MOST_HALVINGS = 50
+Check = Callable[[Probe], RequirementResult]  # its result, once it has been repeated with finer steps
 
 
 def most_probes(search: Search) -> int:
@@ -18,7 +20,7 @@ def most_probes(search: Search) -> int:
     return _SCAN + min(_MOST_HALVINGS, math.ceil(halvings))
 
 
-def find_threshold(search: Search, run: Callable[[Sequence[float]], list[Probe]]) -> Threshold:
+def find_threshold(search: Search, run: Callable[[Sequence[float]], list[Probe]], check: Check) -> Threshold:
     """`run` makes a run at each value."""
     line = Uniform(*search.between)
     probes = run([line.quantile(step / (_SCAN - 1)) for step in range(_SCAN)])
@@ -44,9 +46,23 @@ def find_threshold(search: Search, run: Callable[[Sequence[float]], list[Probe]]
     notes = [f"run {bad.run}, just beyond it, is {bad.status} and not fail"] * (bad.status != "fail")
     if others := [f"between {pair[0].value:g} and {pair[1].value:g}" for pair in changes if pair is not first]:
         notes.append(f"the verdict also changes {' and '.join(others)}")
+    notes += _doubt(good, bad, probes, check)
     return Threshold(
         name, requirement, good.value, bad.value, "; ".join(notes), sorted(probes, key=lambda it: it.value)
     )
+
+
+def _doubt(good: Probe, bad: Probe, probes: Sequence[Probe], check: Check) -> Iterator[str]:
+    """The last pass is the narrowest, so it may be the step's doing. If so, walk back to one that is not."""
+    if (row := check(good)).status == "pass":
+        return
+    yield f"run {good.run} is inconclusive, as {row.reason}"
+    behind = (it for it in probes if (it.value - good.value) * (bad.value - good.value) < 0)
+    for probe in takewhile(_passes, sorted(behind, key=lambda it: abs(it.value - good.value))):
+        if (probe.margin is None or probe.margin > (row.uncertainty or 0)) and check(probe).status == "pass":
+            yield f"the nearest pass that finer steps bear out is at {probe.value:g}"
+            return
+    yield "finer steps bear out no pass near it"
 
 
 def unfinished(search: Search, probes: Iterable[Probe]) -> Threshold:
