@@ -40,9 +40,9 @@ def check_case(twin, case, tmp_path, monkeypatch, capsys):
     for key, found in (("events", first), ("ports", report.get("ports"))):
         for name, (value, tolerance) in case.get(key, {}).items():
             assert found[name] == pytest.approx(value, abs=tolerance)
-    statuses = {row["id"]: row["status"] for row in report.get("requirements", [])}
+    statuses = {row["id"]: row.get("status") for row in report.get("requirements", [])}
     for name, right in case.get("requirements", {}).items():
         assert statuses[name] in ([right] if isinstance(right, str) else right)
-    assert all(statuses[name] != "pass" for name in case.get("no_pass", []))
+    assert all(statuses[name] not in ("pass", None) for name in case.get("no_pass", []))
     located = {(row["code"], Path(row["file"]).name) for row in report.get("diagnostics", []) if row.get("line")}
     assert set(case.get("diagnostics", {}).items()) <= located
