@@ -190,3 +190,14 @@ def test_a_ray_that_missed_is_no_distance(tmp_path, reach, status):
     scene = dropped(8, "direct").replace("double radius = 0.5", "double radius = 0.5\n" + ray)
     twin = judged_twin(tmp_path, scene, {}, "s.x <= 10 [m]", "port: /Ball/Ray.ray_distance", 1)
     assert ran(twin).status == status
+
+
+def test_a_bounce_is_one_event_though_its_forces_sample_is_a_mean(tmp_path):
+    material = 'prepend apiSchemas = ["PhysicsMaterialAPI"]'
+    scene = dropped(2, "direct").replace("outputs:contact>", "outputs:contact_force>")
+    scene = scene.replace("double radius", "rel material:binding:physics = </Rubber>\ndouble radius")
+    scene = scene.replace('token axis = "Y"', 'token axis = "Y"\nrel material:binding:physics = </Rubber>')
+    scene += prim("Rubber", "float physics:restitution = 0.8", kind="Material", meta=material)
+    times = [it.time for it in run(write_twin(tmp_path, scene), 5).events if it.name == "down"]
+    fall = math.sqrt(2 * 2 / 1.62)
+    assert times == pytest.approx([fall, fall * (1 + 2 * 0.8)], abs=0.06)

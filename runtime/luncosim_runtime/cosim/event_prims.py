@@ -50,6 +50,7 @@ class EventPrims:
         for prim, trigger in enumerate(triggers):
             for source in sum_at(table.wiring.sums, trigger).weights:
                 self._fed_by[source].append(prim)
+        self._means: dict[int, int] = {}  # the tick whose sample is a mean on the other side of the threshold
         self._coming: dict[int, tuple[float, float]] = {}  # when each source of a sum next publishes, and what
 
     def follow(self, trace: Trace) -> None:
@@ -70,6 +71,8 @@ class EventPrims:
                     due, value = self._coming.get(source, (start, 0.0))
                     values += weight * (value if due > start else self._table.cells[source])
             high = values >= ACTIVE
+            if trace.ends_in_mean and high[-1] != high[-2]:
+                high[-1], self._means[prim] = high[-2], end
             if high.all() if self._high[prim] else not high.any():
                 continue
             ticks = [float(start), *rising_ticks([trace], self._clock.tick_s).tolist()]
@@ -78,7 +81,7 @@ class EventPrims:
 
     def evaluate(self, bus: EventBus) -> None:
         self._comparing.run()
-        if self._flags.tobytes() != self._sampled:
+        if self._flags.tobytes() != self._sampled or self._means:
             self._note_samples()
         if self._qualifying or self._qualified:
             self._raise_due(bus)
@@ -86,8 +89,10 @@ class EventPrims:
     def _note_samples(self) -> None:
         changed, self._sampled = self._flags != np.frombuffer(self._sampled), self._flags.tobytes()
         tick = self._clock.tick
-        for prim in np.flatnonzero(changed).tolist():
-            if bool(self._flags[prim]) != self._high[prim]:
+        prims = sorted({*np.flatnonzero(changed).tolist(), *self._means})
+        self._means = {prim: end for prim, end in self._means.items() if end >= tick}
+        for prim in prims:
+            if bool(self._flags[prim]) != self._high[prim] and prim not in self._means:
                 self._turn(prim, (max(0.0, tick - 1.0), float(tick)), tick, self._table.cells[self._triggers[prim]])
 
     def _turn(self, prim: int, between: tuple[float, float], shown: int, value: float) -> None:

@@ -1,7 +1,8 @@
 """In a finer run, shows each reader the pulses that fall between its samples.
 
 No step is short enough for every pulse, so two runs can miss the same one and agree. Here a pulse that a reader would
-miss is stretched over its next period instead. A margin that depends on the pulse then moves.
+miss is stretched over its next period instead. A margin that depends on the pulse then moves. A jump between two
+samples is shown as its period's mean, so that what a model adds up does not depend on where the samples fell.
 """
 
 from collections import defaultdict
@@ -35,6 +36,10 @@ class _Stretch:
         self.sources = np.array([reading.source for reading in readings], np.intp)
         self.has_samples = any(table.ports[it.source].info.period < self.period for it in readings)
         self.start = self.low = self.high = np.zeros(len(readings))
+        self.means: Values | None = None  # where the period held a jump
+        # A unitless port may be a mode, which has no mean.
+        self.has_unit = np.array([table.ports[it.source].info.unit not in ("", "1") for it in readings])
+        self.to_model = np.array([not it.by_script and table.ports[it.source].owner == "model" for it in readings])
         self.moved = False  # whether `low` and `high` hold anything
         self.missed: list[tuple[Reading, float]] = []  # with how far each pulse lay from the sample
 
@@ -46,9 +51,12 @@ class _Stretch:
         self.missed = []
         if self.moved:
             above, below = self.high - np.maximum(self.start, now), np.minimum(self.start, now) - self.low
-            pulses = np.where(above > below, self.high, self.low) - now
-            self.missed = [(self.readings[at], pulses[at]) for at in np.flatnonzero(np.fmax(above, below) > 0)]
-        self.start, self.moved = now, False
+            shown = np.where(above > below, self.high, self.low)
+            is_pulse = np.fmax(above, below) > 0
+            has_mean = self.to_model & (self.has_unit | ((self.low >= 0) & (self.high <= 1)))
+            shown = np.where(is_pulse, shown, np.nan if self.means is None else np.where(has_mean, self.means, np.nan))
+            self.missed = [(self.readings[at], shown[at] - now[at]) for at in np.flatnonzero(np.abs(shown - now) > 0)]
+        self.start, self.moved, self.means = now, False, None
 
 
 class Pulses:
@@ -69,10 +77,16 @@ class Pulses:
             column = {slot: at for at, slot in enumerate(slots)}
             found = ((it, [column.get(reading.source, -1) for reading in it.readings]) for it in self._stretches)
             self._columns[slots] = [(stretch, columns) for stretch, columns in found if max(columns) >= 0]
-        if self._columns[slots]:
-            low, high = np.append(trace.rows.min(axis=0), np.nan), np.append(trace.rows.max(axis=0), np.nan)
-            for stretch, columns in self._columns[slots]:
-                stretch.widen(low[columns], high[columns])
+        if not self._columns[slots]:
+            return
+        rows, length = np.column_stack((trace.rows, np.full(len(trace.rows), np.nan))), trace.ticks[-1] - trace.ticks[0]
+        low, high, steps = rows.min(axis=0), rows.max(axis=0), np.diff(trace.ticks)
+        for stretch, columns in self._columns[slots]:
+            stretch.widen(low[columns], high[columns])
+            if round(length) == stretch.period and not steps.all():
+                jumps = np.diff(rows, axis=0)[steps == 0].any(axis=0)
+                means = np.where(jumps, steps @ (rows[:-1] + rows[1:]) / (2 * length), np.nan)[columns]
+                stretch.means = means if stretch.means is None else np.fmax(means, stretch.means)
 
     def show_to_scripts(self, tick: int) -> list[Shown]:
         """Call it on every tick, once the wires have propagated."""

@@ -18,6 +18,7 @@ class Trace(Struct, frozen=True):
     slots: Sequence[int]
     ticks: Values
     rows: Values
+    ends_in_mean: bool = False  # its samples are means over the tick, so the last row is no value that they took
 
 
 class Tracing(Struct, frozen=True):

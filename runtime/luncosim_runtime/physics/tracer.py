@@ -136,7 +136,7 @@ class Tracer:
                 if samples[flag] and not table[-1, flag]:
                     table[substeps - table[::-1, flag].argmax() :, flag] = 1.0
             # Each value holds from its substep's start, when the bodies still move as they did before the blow.
-            self._hand_over(columns, ticks.repeat(2), np.vstack([table.repeat(2, axis=0)[1:], samples]))
+            self._hand_over(columns, ticks.repeat(2), np.vstack([table.repeat(2, axis=0)[1:], samples]), True)
 
     def _leaps(self, table: Values) -> list[tuple[slice, int, Values]]:
         """Where an angle wraps or a ray finds or loses its target: the columns, the row, and what they leap from."""
@@ -155,10 +155,10 @@ class Tracer:
             found += [(columns, row + 1, table[row, columns]) for row in rows]
         return found
 
-    def _hand_over(self, columns: NDArray[np.intp], ticks: Values, rows: Values) -> None:
+    def _hand_over(self, columns: NDArray[np.intp], ticks: Values, rows: Values, are_means: bool = False) -> None:
         """The rows come in pairs of one time. A pair that is no jump becomes one row."""
         rows = rows[:, columns]
         kept = np.ones(len(rows), bool)
         kept[1::2] = (rows[1::2] != rows[::2]).any(axis=1)
         kept[:2] = False, True  # the last sample belongs to the tick before
-        self._keep(Trace(self._slots[columns].tolist(), ticks[kept], rows[kept]))
+        self._keep(Trace(self._slots[columns].tolist(), ticks[kept], rows[kept], are_means and bool(kept[-1])))

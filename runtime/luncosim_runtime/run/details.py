@@ -32,15 +32,19 @@ def _steps(setup: Setup) -> dict[tuple[str, str, int], str]:
     feeds: dict[str, set[str]] = defaultdict(set)
     for wire in assembly.wire_infos:
         feeds[_prim(wire.sink)].add(_prim(wire.source))
-    periods: dict[str, int] = {}
+    authored = setup.authored
+    stated = {it.path: it.period_s or 0.0 for each in (authored.programs, authored.networks) for it in each}
+    periods: dict[str, float] = {}
     for model in (placed.model for placed in assembly.models):
         owner = model.network.network if model.network else model.program
-        for member in model.network.network.members if model.network else ():
+        members = model.network.network.members if model.network else ()
+        for member in members:
             feeds[member].add(owner.path)
             feeds[owner.path].add(member)
-        if model.period > 1 and not owner.sampled:
-            periods[owner.path] = model.period
-    found, whole_s = {}, tick_s * setup.launch.refinement
+        period_s = max(stated.get(path, 0.0) for path in (owner.path, *members))
+        if period_s > 1.5 * authored.tick_s and not owner.sampled:
+            periods[owner.path] = period_s
+    found = {}
     for case in setup.cases:
         for element, meaning in meanings_of(setup.plan, case, setup.measured_ports(case), tick_s).items():
             measured = [_prim(port) for measure in meaning.measure_infos for port in measure.ports]
@@ -49,7 +53,7 @@ def _steps(setup: Setup) -> dict[tuple[str, str, int], str]:
             slowest = max(slow, key=periods.__getitem__, default="")
             step = f"the period of {slowest}" if slowest else "the tick"
             found[case.name, element.qualified_name, element.at.line] = (
-                f"{step} ({periods.get(slowest, 1) * whole_s:.3g} s)"
+                f"{step} ({periods.get(slowest, authored.tick_s):.3g} s)"
             )
     return found
 

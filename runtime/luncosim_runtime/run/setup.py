@@ -20,7 +20,7 @@ from luncosim_runtime.record.restoring import Facts, Restored
 from luncosim_runtime.run.facts import AssemblyFacts
 from luncosim_runtime.run.scenes import Scenes
 from luncosim_runtime.scene.assets import AssetError
-from luncosim_runtime.scene.mission import refined
+from luncosim_runtime.scene.mission import Mission, refined
 from luncosim_runtime.scene.twin import Twin, find_scene, twin_around
 from luncosim_runtime.verification import AnyCase, Case, Monitors, Plan, ScriptedCase, plan_of
 from luncosim_runtime.verification.meanings import measure_info
@@ -31,6 +31,7 @@ Progress = Callable[[str], None]
 class Setup(Struct, frozen=True):
     launch: Launch
     assets: NotedAssets
+    authored: Mission  # with the tick and the periods that a finer run divides
     assembly: Assembly
     failures: Sequence[Failure]
     plan: Plan
@@ -159,7 +160,10 @@ def set_up_cases(
     measured = [case for case in cases if isinstance(case, Case)]
     scenes = scenes or scenes_of(twin, launch)
     progress(f"composing {scene.name}")
-    mission = refined(scenes.read(scene, launch.values, launch.variants), launch.refinement)
+    until = plan.longest_until(scene) if launch.until is None else launch.until
+    authored = scenes.read(scene, launch.values, launch.variants)
+    # A script's verdict may come at any time.
+    mission = refined(authored, launch.refinement, until if len(measured) == len(cases) else None)
     assembly = preflight(mission, scenes.assets, scenes.finder, launch, progress)
     facts, ports = AssemblyFacts(assembly), [port.info for port in assembly.ports]
     monitors = Monitors(plan, measured, ports, mission.tick_s, assembly.raisable, facts)
@@ -171,6 +175,7 @@ def set_up_cases(
     return Setup(
         launch=launch,
         assets=scenes.assets,
+        authored=authored,
         assembly=assembly,
         failures=failures,
         plan=plan,
@@ -179,7 +184,7 @@ def set_up_cases(
         monitors=monitors,
         store=Store(twin, launch.evidence),
         began_ns=began_ns,
-        until=plan.longest_until(scene) if launch.until is None else launch.until,
+        until=until,
         what_if=(launch.values, launch.variants) != own
         or bool(launch.faults or launch.case or launch.allow)
         or launch.refinement != 1,

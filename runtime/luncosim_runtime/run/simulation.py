@@ -169,6 +169,6 @@ class Simulation:
     def _physics(self) -> Physics:
         assembly = self._setup.assembly
         mechanics = assembly.mission.mechanics
-        engine = engine_for(mechanics, self.clock.tick_s)
+        engine = engine_for(mechanics, self.clock.tick_s, self._setup.launch.refinement)
         on_touch = partial(raise_touch, self.world)
         return Physics(mechanics, engine, self.table, assembly.physics_slots, self.clock, on_touch, self._tracing)

@@ -1,5 +1,6 @@
 """What a stage says about a mission, as plain data."""
 
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -16,6 +17,9 @@ from luncosim_runtime.scene.routes import Routes
 from luncosim_runtime.scene.surroundings import Surroundings
 
 DEFAULT_TICK_S = 1 / 60
+_FINER_STEPS = 2000  # that a finer run aims to take at least
+_MOST_PARTS = 32
+_FINEST_FOR_BODIES_S = 1 / 120
 Language = Literal["modelica", "openmodelica", "fmu", "rhai"]
 NATIVE: tuple[Language, ...] = ("openmodelica", "fmu")  # these run machine code from the Twin
 # As USD spells them, lowest first, with the field of Limits that each sets.
@@ -145,15 +149,24 @@ class Mission(Struct, frozen=True):
 Stepped = TypeVar("Stepped", Program, Network)
 
 
-def refined(mission: Mission, parts: int) -> Mission:
-    """With its tick divided, and each period that is not sampled."""
+def refined(mission: Mission, parts: int, until: float | None) -> Mission:
+    """With its tick, and each period that is not sampled, divided into at least that many parts.
+
+    Two steps that are much alike can meet a change at the same late sample, and agree on a wrong number. So a step
+    that a run takes only a few of is divided further, which costs little.
+    """
     if parts == 1:
         return mission
+    longest_s = math.inf if until is None else until / _FINER_STEPS
+    most = mission.tick_s / _FINEST_FOR_BODIES_S if mission.mechanics.bodies else _MOST_PARTS
+    tick_s = mission.tick_s / max(parts, int(min(most, _MOST_PARTS, mission.tick_s / max(longest_s, 1e-300))))
 
     def finer(it: Stepped) -> Stepped:
         if it.sampled:
             return replace(it, period_s=mission.tick_s if it.period_s is None else it.period_s)
-        return replace(it, period_s=it.period_s and it.period_s / parts)
+        if it.period_s is None:
+            return it
+        return replace(it, period_s=max(1, round(min(it.period_s / parts, longest_s) / tick_s)) * tick_s)
 
     # A network's members share one period, which its root or any of them may state.
     kept = {member for network in mission.networks if network.sampled for member in network.members}
@@ -164,7 +177,7 @@ def refined(mission: Mission, parts: int) -> Mission:
     )
     return replace(
         mission,
-        tick_s=mission.tick_s / parts,
+        tick_s=tick_s,
         programs=tuple(it if it.path in kept else finer(it) for it in mission.programs),
         networks=tuple(map(finer, networks)),
     )
