@@ -350,6 +350,16 @@ def test_push_sends_only_what_changed(server, twin, pull, push, verify, capsys):
     assert len(server.elements) == count
 
 
+def test_a_provisional_pass_is_not_pushed_as_a_pass(server, twin, pull, push, verify, capsys):
+    pull()
+    verify()
+    weighing(twin, 9)
+    command(capsys, "run", twin)
+    pushed = {row["id"]: (row["status"], row["verdict"]) for row in push("--yes")[1]["verdicts"]}
+    assert ("provisional", "inconclusive") in pushed.values()
+    assert ("light", "inconclusive") in verdicts_on(server)
+
+
 def test_push_removes_the_verdict_of_a_requirement_that_is_gone(server, pull, push):
     pull()
     push("--yes")

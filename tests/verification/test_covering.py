@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from luncosim_core.coverage import Coverage, Entry
 from luncosim_core.diagnostics import InputError
 from luncosim_runtime.verification import coverage, load_plan
-from luncosim_runtime.verification.describing import statements
 from luncosim_runtime.verification.signoffs import sign
 from verification.rig import Run, case_text, write_twin
 
@@ -98,7 +97,6 @@ def test_a_verdict_from_the_model_alone_is_analysis_and_has_no_record(tmp_path):
     model = "requirement <R> r { attribute m = 1; require constraint { m < 2 } }" + FAMILIES[0]
     rows = judged(tmp_path, model, [("R, G", "x")], change=lambda row: replace(row, record="a.lunrec"))
     assert [(row.analysis, row.record) for row in rows.values()] == [(True, ""), *[(False, "a.lunrec")] * 2]
-    assert [each.methods for each in statements(load_plan(tmp_path, [tmp_path])).values()] == [("analysis",), (), ()]
 
 
 @pytest.mark.parametrize("tie", ["{ subject = far; }", "; satisfy r by far;"])

@@ -23,7 +23,7 @@ _WORDS = {
 def statements(plan: Plan) -> dict[Element, Statement]:
     world, links = World(plan.model), Links(plan.model)
     parents, relations, methods = _parents(plan.catalog), _relations(plan.catalog, links), _case_methods(plan, links)
-    analysed, found = _analysed(plan), {}
+    found = {}
     for element, trees in declared_trees(world, plan.catalog).items():
         generals = _lineage(plan, element)
         metadata = [each for general in generals for each in links.metadata.get(general, ())]
@@ -35,7 +35,7 @@ def statements(plan: Plan) -> dict[Element, Statement]:
             parents[element].qualified_name if element in parents else "",
             tuple(dict.fromkeys(constraint_text(world, part) for tree in trees for part in tree.assumptions)),
             tuple(dict.fromkeys(constraint_text(world, part) for part in required)),
-            tuple(dict.fromkeys([*["analysis"] * (element in analysed), *_methods(metadata), *of_cases])),
+            tuple(dict.fromkeys([*_methods(metadata), *of_cases])),
             tuple(dict.fromkeys([*keywords, *(metadata_text(each) for each in metadata if not _is_method(each))])),
             tuple(relations.get(element, ())),
         )
@@ -54,16 +54,6 @@ def counted_for(catalog: Catalog, end: Element) -> list[Element]:
     else:
         named = [end, *catalog.usages(end)]
     return [element for element in dict.fromkeys(named) if element in catalog.counted]
-
-
-def _analysed(plan: Plan) -> set[Element]:
-    """Those that every case judges from the model alone."""
-    is_analysis = {element: False for case in plan.scripted for element in case.credited}
-    for case in plan.cases:
-        for it in (each for root in case.binding.requirements for each in root.walk()):
-            if it.credited and is_analysis.get(it.credited, True):
-                is_analysis[it.credited] = all(plan.parts.reads[each] == [] for each in it.walk())
-    return {element for element, found in is_analysis.items() if found}
 
 
 def _relations(catalog: Catalog, links: Links) -> dict[Element, dict[Relation, None]]:

@@ -72,20 +72,14 @@ class Satisfiers:
         return list(found)
 
 
-def _features_read(binding: Binding, requirement: Requirement) -> list[Instance] | None:
-    """Those that its own constraints need from a run, measured or not. None if one is prose or cannot be evaluated."""
+def _measured(binding: Binding, requirement: Requirement) -> list[Instance]:
+    """The measured features that its own constraints read."""
     finder = UnboundFinder(binding.world, binding.measures)
-    criterion = binding.criteria.get(requirement)
-    needs: list[list[Instance] | None] = [None] * bool(requirement.problem)
-    for constraint in (*requirement.assumptions, *([criterion] if criterion else requirement.constraints)):
-        try:
-            needs.append(finder.needs(constraint))
-        except ModelError:
-            needs.append(None)
-    found = [feature for feature in finder.visited if feature in binding.measures]
-    found += (feature for each in needs for feature in each or ())
-    is_prose = not (criterion or requirement.constraints or requirement.children)
-    return None if not found and (is_prose or None in needs) else found
+    criterion = [binding.criteria[requirement]] if requirement in binding.criteria else []
+    for constraint in (*requirement.assumptions, *requirement.constraints, *criterion):
+        with suppress(ModelError):  # judging the requirement says why
+            finder.condition(constraint)
+    return [feature for feature in finder.visited if feature in binding.measures]
 
 
 class Parts:
@@ -93,7 +87,6 @@ class Parts:
         self._model, self._catalog = model, catalog
         self.satisfiers = Satisfiers(model, catalog)
         self.problems: list[Diagnostic] = []
-        self.reads: dict[Requirement, list[Instance] | None] = {}
         # For a requirement that several parts satisfy, whether a case is about each.
         self._judged: dict[Element, dict[_Part, bool]] = defaultdict(dict)
         by_run: dict[object, list[_Use]] = defaultdict(list)
@@ -112,9 +105,8 @@ class Parts:
         world = binding.world
         for root in binding.requirements:
             for requirement in root.walk():
-                self.reads[requirement] = needed = _features_read(binding, requirement)
                 with suppress(ModelError):  # judging the requirement says why
-                    read = [each for each in needed or () if each in binding.measures]
+                    read = _measured(binding, requirement)
                     subject = world.with_role(requirement.instance, "subject")
                     if subject and requirement.credited:
                         keys = [binding.measures[feature].key for feature in read]
