@@ -8,7 +8,7 @@ import numpy as np
 from luncosim_runtime.cosim.clock import instants
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.ports import PortTable
-from luncosim_runtime.cosim.traces import NO_CURVES, Curve, Curves, Trace
+from luncosim_runtime.cosim.traces import NO_CURVES, Curve, Curves, Trace, merged, values_at
 from luncosim_runtime.cosim.wires import Sum, sum_at
 
 _ROOM_BITS = 2**10  # between a period's start and its first point, for the points that share that time
@@ -47,9 +47,9 @@ class CurveBuilder:
         curves = {}
         for slot in sorted({reader for source in sources for reader in self._readers[source]}):
             made = sum_at(self._table.wiring.sums, slot)
-            curve = sources.get(slot) or self._wired(slot, made, sources, whole, before, rows)
-            if curve and len(curve.ticks):
-                curves[slot] = curve
+            found = sources.get(slot) or self._wired(slot, made, sources, whole, before, rows)
+            if found and len(found.ticks):
+                curves[slot] = found
         return curves
 
     def _gather(self) -> None:
@@ -98,18 +98,3 @@ class CurveBuilder:
         # A script's `set` takes a wired input away from its wire for a tick.
         follows = np.isclose(rows[:, slot], expected, rtol=1e-9)[(np.ceil(ticks) - whole[0]).astype(np.intp)]
         return Curve(ticks[follows], values[follows])
-
-
-def merged(samples: Curve, curve: Curve | None) -> Curve:
-    """All that is known of a port."""
-    if curve is None:
-        return samples
-    ticks, firsts = np.unique(np.concatenate((curve.ticks, samples.ticks)), return_index=True)
-    return Curve(ticks, np.concatenate((curve.values, samples.values))[firsts])
-
-
-def values_at(ticks: Values, curve: Curve, continuous: bool) -> Values:
-    """On straight lines between the points, or holding each until the next."""
-    if continuous:
-        return np.interp(ticks, curve.ticks, curve.values)
-    return curve.values[np.maximum(np.searchsorted(curve.ticks, ticks, side="right") - 1, 0)]

@@ -55,7 +55,8 @@ class _Stretch:
             is_pulse = np.fmax(above, below) > 0
             has_mean = self.to_model & (self.has_unit | ((self.low >= 0) & (self.high <= 1)))
             shown = np.where(is_pulse, shown, np.nan if self.means is None else np.where(has_mean, self.means, np.nan))
-            self.missed = [(self.readings[at], shown[at] - now[at]) for at in np.flatnonzero(np.abs(shown - now) > 0)]
+            off = shown - now
+            self.missed = [(self.readings[at], off[at]) for at in np.flatnonzero(np.abs(off) > 0).tolist()]
         self.start, self.moved, self.means = now, False, None
 
 

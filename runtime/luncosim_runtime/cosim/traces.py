@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
 
+import numpy as np
 from msgspec import Struct
 
 from luncosim_runtime.cosim.participant import Values
@@ -44,3 +45,18 @@ class Curve(Struct, frozen=True):
 
 Curves = Mapping[int, Curve]  # by slot
 NO_CURVES: Curves = MappingProxyType({})
+
+
+def merged(samples: Curve, curve: Curve | None) -> Curve:
+    """All that is known of a port."""
+    if curve is None:
+        return samples
+    ticks, firsts = np.unique(np.concatenate((curve.ticks, samples.ticks)), return_index=True)
+    return Curve(ticks, np.concatenate((curve.values, samples.values))[firsts])
+
+
+def values_at(ticks: Values, curve: Curve, continuous: bool) -> Values:
+    """On straight lines between the points, or holding each until the next."""
+    if continuous:
+        return np.interp(ticks, curve.ticks, curve.values)
+    return curve.values[np.maximum(np.searchsorted(curve.ticks, ticks, side="right") - 1, 0)]

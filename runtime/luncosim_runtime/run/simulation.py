@@ -157,7 +157,9 @@ class Simulation:
             shared = placed.parameters, placed.slots, program.tolerance
             if isinstance(model.compiled, Fmu):
                 timing = program.timeout_s, model.period, tick_s
-                found[program.path] = FmuParticipant(program.path, model.compiled, *shared, *timing, values)
+                found[program.path] = FmuParticipant(
+                    program.path, model.compiled, *shared, *timing, values, self._tracing
+                )
             else:
                 by_period[model.period].append(ModelInstance(program.path, model.compiled, *shared))
         # FMUs go first, so that their processes work while the groups step.

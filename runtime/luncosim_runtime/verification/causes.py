@@ -141,7 +141,8 @@ class Causes:
     ) -> _Cause | None:
         """The cause of what a reader found new in that output, between two of its readings."""
         period = stage.period if (stage := self._facts.port(slot).stage) else 1
-        stretch = timeline.between(*(max(0, math.floor(tick / period) * period) for tick in (start, stop)))
+        start, stop = (max(0, math.floor(tick / period) * period) for tick in (start, stop))
+        stretch = timeline.between(start, stop)
         ticks, values = stretch.ticks.tolist(), stretch.columns[slot]
         if values[0] == values[-1]:
             return None

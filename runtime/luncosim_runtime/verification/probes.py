@@ -76,7 +76,7 @@ class Probe(Struct, frozen=True, eq=False):
 
     @property
     def slots(self) -> set[int]:
-        return {*(it.slot for it in (*self.columns, *self.minus, *filter(None, [self.gate]))), *self.valid}
+        return {*(it.slot for it in self.columns + self.minus), *([self.gate.slot] if self.gate else ()), *self.valid}
 
     @property
     def unusable(self) -> str:

@@ -129,8 +129,8 @@ class Series:
                 samples[probe] = np.where(rows, reaction.values[probe.measure.key], samples[probe])
             return changed
 
-        for found in self._clock.opening(block) if self.unsure.any() else ():
-            show(reaction(found, found.before), ~inside)
+        for opening in self._clock.opening(block) if self.unsure.any() else ():
+            show(reaction(opening, opening.before), ~inside)
         changed = bool(self._reaction and show(self._reaction, np.True_))
         for edge in edges:
             found = edge.occurrence

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from luncosim_runtime.cosim.curves import merged, values_at
-from luncosim_runtime.cosim.traces import Curve, Curves
+from luncosim_runtime.cosim.traces import Curve, Curves, merged, values_at
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]

@@ -148,6 +148,12 @@ def _read_port(prim: Prim, namespace: str, name: str) -> list[AuthoredPort]:
     sources = tuple(_source(prim, full_name, path) for path in connections_of(prim, attribute))
     factor, offset = f"lunco:factor:{name}", f"lunco:offset:{name}"
     scaled = bool(sources) and (prim.value(factor) is not None or prim.value(offset) is not None)
+    if len(sources) > 1 and prim.type == "LunCoEvent":
+        raise prim.refusal(full_name, "has several sources; give each an event prim of its own, with the same name")
+    # A part may carry the factor for a wire that not every scene gives it.
+    for scaling in (factor, offset) if not attribute.HasAuthoredConnections() and prim.value(full_name) else ():
+        if prim.value(scaling) is not None and not all(prim.usd.GetAttribute(f"{it}:{name}") for it in _NAMESPACES):
+            raise prim.refusal(scaling, f"scales only a wire, and {full_name} has none; scale the value itself")
     custom = attribute.GetCustomData()
     frame = str(custom.get("frame", ""))
     if frame not in ("", "world", "body"):
@@ -161,7 +167,7 @@ def _read_port(prim: Prim, namespace: str, name: str) -> list[AuthoredPort]:
     port = AuthoredPort(
         address=PortAddress(prim.path, _NAMESPACES[namespace], name),
         value=None if elements or prim.value(full_name) is None else prim.number(full_name, 0.0),
-        sources=sources[:1] if prim.type == "LunCoEvent" else sources,
+        sources=sources,
         scaling=(prim.number(factor, 1.0), prim.number(offset, 0.0)) if scaled else None,
         unit=str(custom.get("unit", "")),
         frame=frame,
