@@ -49,10 +49,11 @@ def test_a_fault_that_could_change_nothing_is_refused(tmp_path, fault, reason):
         run(write_twin(tmp_path, SCENE, MODELS), 3, faults=[fault])
 
 
-def test_a_refined_run_halves_the_tick_and_the_periods(tmp_path):
+@pytest.mark.parametrize(("until", "tick", "period"), [(4000, 0.25, 1), (1000, 0.25, 0.5), (3, 1 / 64, 1 / 64)])
+def test_a_finer_run_halves_each_step_and_divides_further_one_that_it_takes_few_of(tmp_path, until, tick, period):
     scene = ticking(0.5) + program(
         "Ramp", "Ramp.mo", "double outputs:y", "double lunco:program:communicationPeriod = 2"
     )
-    ports = samples(run(write_twin(tmp_path, scene, MODELS), 3, refinement=2))
-    assert ports["time"] == pytest.approx(np.arange(13) / 4)
-    assert ports["/Ramp.y"] == pytest.approx(np.floor(ports["time"]))
+    ports = samples(run(write_twin(tmp_path, scene, MODELS), until, refinement=2))
+    assert ports["time"] == pytest.approx(np.arange(until / tick + 1) * tick)
+    assert ports["/Ramp.y"] == pytest.approx(np.floor(ports["time"] / period) * period)

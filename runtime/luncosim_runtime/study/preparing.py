@@ -46,7 +46,7 @@ class Study(Struct, frozen=True):
 
 
 def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
-    """Raises InputError. A file that is in no Twin is for the one in this folder, else the bundled one."""
+    """Raises InputError. A file that is in no Twin is for the one around this folder."""
     began_ns = time.time_ns()
     file = read_study_file(path.absolute())
     twin = twin_around(path)
