@@ -1,6 +1,7 @@
 """The model between events, when every discrete value is held: x' = f(t, x, z) and 0 = g(t, x, z)."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import casadi as ca
 from casadi import SX
@@ -9,7 +10,7 @@ from msgspec import Struct
 from luncosim_runtime.modelica.program import DELAY_SIZE, HEADER_SIZE, SPLIT, TIME, TOLERANCE
 from luncosim_runtime.modelica.translate.corners import SHARP, Corner, find_corners
 from luncosim_runtime.modelica.translate.flat import Flat, Unknown
-from luncosim_runtime.modelica.translate.linear import newton_step
+from luncosim_runtime.modelica.translate.linear import factorise, jacobian_rows, newton_step
 from luncosim_runtime.modelica.translate.solving import Solution
 from luncosim_runtime.modelica.translate.symbolic import (
     FALSE,
@@ -104,6 +105,22 @@ class Dynamics:
             step = self.at(point, self.corrections)
             point = Point(point.time, point.states, [a + b for a, b in zip(point.tears, step, strict=True)])
         return point, self.scaled(step, point.tears, self.tears)
+
+    @cached_property
+    def _chord(self) -> tuple[list[SX], list[SX]]:
+        """Stand-ins for the residuals, and the step that they give with the Jacobian of `here`."""
+        residuals = symbols("residual", len(self.tears))
+        return residuals, factorise(jacobian_rows(self.residuals, self.here.tears)).solve([-r for r in residuals])
+
+    def nearly_consistent(self, point: Point) -> tuple[Point, list[SX]]:
+        """As with two Newton steps, but the second keeps the Jacobian of the first, which is most of its cost."""
+        if not self.tears:
+            return point, []
+        nearer, _ = self.consistent(point, iterations=1)
+        residuals, chord = self._chord
+        step = substitute(self.at(point, chord), residuals, self.at(nearer, self.residuals))
+        tears = [a + b for a, b in zip(nearer.tears, step, strict=True)]
+        return Point(point.time, point.states, tears), self.scaled(step, tears, self.tears)
 
     def phases(self, corners: Sequence[Corner], inside: Point, end: Point) -> list[tuple[Corner, SX, SX, SX]]:
         """Each corner, with its phase here and at two later points."""

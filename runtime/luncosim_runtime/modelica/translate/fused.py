@@ -45,7 +45,7 @@ MAX_FUSED_UNKNOWNS = 40
 _ERROR_SHARE = 1 / 3
 # Taking that fifth off gains an order, which keeps errors of one sign from adding up, as they would along an orbit.
 _SMOOTH_ERROR_SHARE = 1 / (1 - SPLIT**4 - (1 - SPLIT) ** 4) - 1
-_JUMP_ITERATIONS, _STAGE_ITERATIONS = 4, 2
+_JUMP_ITERATIONS, _END_ITERATIONS = 4, 2
 # Newton's method converges quadratically, so its last step is far larger than the error that remains.
 _NEWTON_SHARE = 0.1
 _UNRESOLVED_TOLERANCES = 100
@@ -109,8 +109,9 @@ class _Integrator:
             result[row] = result[row] + entry * vector[place]
         return result
 
-    def point(self, time: SX, states: list[SX], near: Point) -> Point:
-        point, last_step = self._dynamics.consistent(Point(time, states, near.tears), _STAGE_ITERATIONS)
+    def point(self, time: SX, states: list[SX], near: Point, published: bool = False) -> Point:
+        dynamics, guess = self._dynamics, Point(time, states, near.tears)
+        point, last_step = dynamics.consistent(guess, _END_ITERATIONS) if published else dynamics.nearly_consistent(guess)
         self.newton_steps += last_step
         return point
 
@@ -152,7 +153,7 @@ def _continuous_part(dynamics: Dynamics, structure: Structure, table: list[SX]) 
             caution = stiffness * _ERROR_SHARE if at in structure.fusion.varying else _ERROR_SHARE
             difference = fine[at] - coarse[at]
             states[at], errors[at] = fine[at] + _SMOOTH_ERROR_SHARE * difference, difference * caution
-    end = integrator.point(end_time, states, near)
+    end = integrator.point(end_time, states, near, published=True)
     errors = dynamics.scaled(errors, states, dynamics.states) + [
         _NEWTON_SHARE * last for last in integrator.newton_steps
     ]
