@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from luncosim_core.diagnostics import FaultError
 from modelica.bench import Bench
 from modelica.test_traces import area, curve
 
@@ -26,6 +27,7 @@ SHAPES = {
     "Edges": ("(tanh(8 * x + 8) - tanh(8 * x - 8)) / 2", 2),
     "Window": ("if x > 0 and x < 1 then 1 else 0", 1),
     "Near": ("if abs(x) < 0.5 then 1 else 0", 1),
+    "Overlap": ("if 3 * min(x, 1 - x) / 2 > 0 then 1 else 0", 1),
     "Above": ("if exp(-x^2) > exp(-0.25) then 1 else 0", 1),
 }
 # The same for a pulse in each turn of `angle`, with `w` for its width in radians.
@@ -71,6 +73,39 @@ equation
   der(silent) = noEvent(if x > level then 1 else 0);
   der(loud) = if x < -level then 1 else 0;
 end Swing;
+
+model Indirect
+  Real a(start = 0, fixed = true);
+  output Integer hits(start = 0, fixed = true);
+equation
+  der(a) = 1;
+  when noEvent(a > 1.3 and a < 1.301) then hits = pre(hits) + 1; end when;
+end Indirect;
+
+model Echo
+  Real a(start = 0, fixed = true); output Real e(start = 0, fixed = true);
+equation
+  der(a) = 1; der(e) = delay(max(0, 1 - abs(a - 1.3) / 0.001), 3) / 0.001;
+end Echo;
+
+model Forbidden
+  Real a(start = 0, fixed = true);
+equation
+  der(a) = 1; assert(abs(a - 1.3) > 0.001, "inside");
+end Forbidden;
+
+model Creep "It slides along a jump that is too small to matter"
+  Real v(start = 1e-4, nominal = 1, fixed = true);
+  output Real e(start = 0, fixed = true); Real a(start = 0, fixed = true);
+equation
+  der(v) = -1e-4 * sign(v); der(a) = 1; der(e) = if a > 2.5 and a < 2.501 then 1000 else 0;
+end Creep;
+
+model Tracker
+  input Real u = 0; Real x(start = 0, fixed = true); output Boolean lost = abs(x - u) > 0.5;
+equation
+  der(x) = 1;
+end Tracker;
 
 model Rest "A state that settles on a corner"
   input Real u = 0; Real v(start = 1, fixed = true); output Real worn(start = 0, fixed = true);
@@ -121,6 +156,25 @@ def test_a_state_that_crosses_and_comes_back_counts(models, tick_s):
     bench = Bench(models["Swing"], tick_s=tick_s).run(2 * pi)
     tips = [(bench.time + 2 * pi - first) // (2 * pi) for first in (pi / 2, 3 * pi / 2)]
     assert [bench["silent"], bench["loud"]] == approx([count * 2 * acos(0.999) for count in tips], rel=1e-2)
+
+
+def test_a_pulse_reaches_a_when_a_delay_and_an_assertion(models):
+    assert Bench(models["Indirect"], tick_s=10).step()["hits"] == 1
+    assert Bench(models["Echo"], tick_s=10).step()["e"] == approx(1, rel=1e-3)
+    with pytest.raises(FaultError, match="inside"):
+        Bench(models["Forbidden"], tick_s=10).step()
+
+
+def test_a_slight_slide_goes_on_and_hides_no_event(models):
+    bench = Bench(models["Creep"], tick_s=1).run(4)
+    assert (bench["v"], bench["e"]) == approx((0, 1), abs=1e-6)
+
+
+def test_a_corner_far_from_its_event_needs_no_refining(models):
+    bench = Bench(models["Tracker"], tick_s=0.01)
+    for _ in range(20):
+        bench.step(u=bench.time + 0.005)
+    assert bench.refinements == 0
 
 
 def test_a_state_that_rests_on_a_corner_needs_no_refining(models):

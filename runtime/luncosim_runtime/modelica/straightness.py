@@ -49,7 +49,7 @@ class Scale:
 
     def limits(self) -> list[float]:
         """What `judge` takes, for each output in turn."""
-        found = []
+        found: list[float] = []
         for at, (low, high) in enumerate(zip(self.low, self.high, strict=True)):
             slack, size = self.slack(at), high - low
             found += slack / BULGE, AREA_SHARE * size / BULGE, JUMP_SHARE * size + slack, (low + high) / 2, size / 2

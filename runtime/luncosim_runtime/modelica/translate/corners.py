@@ -59,7 +59,7 @@ class Corner(Struct, frozen=True, eq=False):
         return _RISK * bend**2 - first * last
 
 
-def _nodes(expressions: SX) -> list[SX]:
+def nodes_of(expressions: SX) -> list[SX]:
     """Each operation after its operands."""
     return scalars(ca.Function("walk", [], [expressions], {"allow_free": True}).instructions_sx())
 
@@ -73,7 +73,7 @@ def find_corners(expressions: Sequence[SX], sharpness: Sequence[int], moving: Se
         users[root] |= 1 << at
         sharp[root] = max(sharp[root], level)
     found: list[Corner] = []
-    for node in reversed(_nodes(merged)):
+    for node in reversed(nodes_of(merged)):
         if not (count := node.n_dep()):
             continue
         operation, own, operands = node.op(), key(node), [node.dep(at) for at in range(count)]
@@ -112,6 +112,6 @@ def _place(operation: int, operands: Sequence[SX], sharpened: bool) -> tuple[SX,
 
 def jump_sides(system: Sequence[SX], unknowns: Sequence[SX]) -> list[SX]:
     """Which side the unknowns are on, of each jump that they decide."""
-    jumps = [node for node in _nodes(column(system)) if node.op() in _JUMPS]
+    jumps = [node for node in nodes_of(column(system)) if node.op() in _JUMPS]
     gaps = [node.dep(0) - (node.dep(1) if node.n_dep() > 1 else FALSE) for node in jumps]
     return [gap > 0 for gap, used in zip(gaps, dependencies(gaps, unknowns), strict=True) if used]

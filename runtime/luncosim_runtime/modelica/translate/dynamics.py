@@ -59,11 +59,12 @@ class Dynamics:
         self.margin_owners = [owner for owner, _ in pairs]
         self.margins = self.express([high - low for _, (high, low) in pairs])
         self._magnitudes = self.express([ca.fabs(low) for _, (_, low) in pairs])
-        variables, system = [flat.time, *self.here.states, *self.here.tears], [*self.rates, *self.residuals]
-        sharpness = [0] * len(system) + [SHARP] * len(self.margins)
-        self.corners = find_corners([*system, *self.margins], sharpness, variables)
+        # What else must not be strided over: discrete values that have no indicator, and what a delay reads.
+        unindicated = [definitions[at] for at in self.watched if not flat.discretes[at].margins]
+        self._sampled = [*unindicated, *self.express([delay.source for delay in flat.delays])]
+        self.variables = [flat.time, *self.here.states, *self.here.tears]
         self.outputs = self.express([symbol for _, symbol in flat.outputs])
-        self.output_corners = find_corners(self.outputs, [SHARP] * len(self.outputs), variables)
+        self.output_corners = find_corners(self.outputs, [SHARP] * len(self.outputs), self.variables)
 
     def work(self, tears: Sequence[SX], memory: Sequence[SX]) -> SX:
         """The work vector, in the order of `Layout`."""
@@ -121,6 +122,11 @@ class Dynamics:
         step = substitute(self.at(point, chord), residuals, self.at(nearer, self.residuals))
         tears = [a + b for a, b in zip(nearer.tears, step, strict=True)]
         return Point(point.time, point.states, tears), self.scaled(step, tears, self.tears)
+
+    def corners(self, indicators: Sequence[SX]) -> list[Corner]:
+        """Those of the equations, and of these indicators."""
+        system = [*self.rates, *self.residuals, *self._sampled]
+        return find_corners([*system, *indicators], [0] * len(system) + [SHARP] * len(indicators), self.variables)
 
     def phases(self, corners: Sequence[Corner], inside: Point, end: Point) -> list[tuple[Corner, SX, SX, SX]]:
         """Each corner, with its phase here and at two later points."""

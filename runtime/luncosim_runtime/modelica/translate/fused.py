@@ -6,7 +6,7 @@ rest, the remainder goes through the third-order scheme of Cox and Matthews, onc
 parts, and the difference is the error estimate.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 
 import casadi as ca
@@ -15,9 +15,10 @@ from msgspec import Struct
 
 from luncosim_runtime.modelica.program import END_TIME, INDICATOR_NOISE, SAMPLE_SLACK, SPLIT, STEP, Fusion
 from luncosim_runtime.modelica.propagators import FRACTIONS, MATRIX_COUNT, table_size
-from luncosim_runtime.modelica.translate.corners import Corner
+from luncosim_runtime.modelica.translate.corners import Corner, jump_sides
 from luncosim_runtime.modelica.translate.dynamics import Dynamics, Point, square_sum
 from luncosim_runtime.modelica.translate.graphs import reachable
+from luncosim_runtime.modelica.translate.kinks import Kinks
 from luncosim_runtime.modelica.translate.linear import jacobian_rows, newton_step
 from luncosim_runtime.modelica.translate.solving import Pass
 from luncosim_runtime.modelica.translate.symbolic import (
@@ -49,6 +50,7 @@ _JUMP_ITERATIONS, _END_ITERATIONS = 4, 2
 # Newton's method converges quadratically, so its last step is far larger than the error that remains.
 _NEWTON_SHARE = 0.1
 _UNRESOLVED_TOLERANCES = 100
+_SWING = 4  # how far a value may stray, in lengths of the path through its samples
 
 
 class Structure(Struct, frozen=True):
@@ -102,6 +104,7 @@ class _Integrator:
         size = len(self._places)
         self._jacobian, *self._weights = (table[at * size : (at + 1) * size] for at in range(MATRIX_COUNT))
         self.newton_steps: list[SX] = []
+        self.middles: list[Point] = []
 
     def _apply(self, matrix: Sequence[SX], vector: Sequence[SX], base: Sequence[SX]) -> list[SX]:
         result = list(base)
@@ -111,7 +114,9 @@ class _Integrator:
 
     def point(self, time: SX, states: list[SX], near: Point, published: bool = False) -> Point:
         dynamics, guess = self._dynamics, Point(time, states, near.tears)
-        point, last_step = dynamics.consistent(guess, _END_ITERATIONS) if published else dynamics.nearly_consistent(guess)
+        point, last_step = (
+            dynamics.consistent(guess, _END_ITERATIONS) if published else dynamics.nearly_consistent(guess)
+        )
         self.newton_steps += last_step
         return point
 
@@ -131,9 +136,29 @@ class _Integrator:
 
         middle_time = start.time + FRACTIONS[part] / 2 * dynamics.header[STEP]
         middle = self.point(middle_time, self._apply(half, rates, start.states), start)
+        self.middles.append(middle)
         early = remainder(middle)
         end = self.point(end_time, self._apply(whole, [2 * value for value in early], linear), middle)
         return self._apply(end_weight, remainder(end), self._apply(middle_weight, early, linear)), end
+
+
+def _risks(dynamics: Dynamics, corners: Sequence[Corner], inside: Point, end: Point) -> list[SX]:
+    return [corner.risk(*phases) for corner, *phases in dynamics.phases(corners, inside, end)]
+
+
+def _met(dynamics: Dynamics, risks: Sequence[SX]) -> SX:
+    return reduce(ca.fmax, risks) > dynamics.header[INDICATOR_NOISE] ** 2 if risks else FALSE
+
+
+def _corner_doubts(dynamics: Dynamics, inside: Point, end: Point) -> Iterator[SX]:
+    def swings(parts: Sequence[SX]) -> list[SX]:
+        samples = zip(parts, dynamics.at(inside, parts), dynamics.at(end, parts), strict=True)
+        return [_SWING * (ca.fabs(middle - first) + ca.fabs(last - middle)) for first, middle, last in samples]
+
+    kinks = Kinks(dynamics.margins, dynamics.variables)
+    yield _met(dynamics, _risks(dynamics, dynamics.corners(kinks.parts), inside, end))
+    for margin, swing, corners in kinks.bounds(swings):
+        yield both(margin < swing, _met(dynamics, _risks(dynamics, corners, inside, end)))
 
 
 def _continuous_part(dynamics: Dynamics, structure: Structure, table: list[SX]) -> tuple[Point, list[SX], list[SX]]:
@@ -168,16 +193,14 @@ def _continuous_part(dynamics: Dynamics, structure: Structure, table: list[SX]) 
     def unresolved(places: Sequence[int]) -> SX:
         return both(hidden_transients, any_of(restless[at] for at in places)) if len(places) > 1 else FALSE
 
-    def risks(corners: Sequence[Corner]) -> list[SX]:
-        return [corner.risk(*phases) for corner, *phases in dynamics.phases(corners, inside, end)]
-
-    def met(found: Sequence[SX]) -> SX:
-        return reduce(ca.fmax, found) > dynamics.header[INDICATOR_NOISE] ** 2 if found else FALSE
-
-    doubts += [unresolved(structure.sampled), met(risks(dynamics.corners))]
-    corners = list(zip(dynamics.output_corners, risks(dynamics.output_corners), strict=True))
+    # Stages on both sides of a jump can agree on a result that has left it, as if friction pushed.
+    sides = jump_sides([*dynamics.rates, *dynamics.residuals], [*here.states, *here.tears])
+    for middle in integrator.middles[:1]:
+        doubts += map(ca.ne, sides, dynamics.at(middle, sides))
+    doubts += [unresolved(structure.sampled), *_corner_doubts(dynamics, inside, end)]
+    corners = list(zip(dynamics.output_corners, _risks(dynamics, dynamics.output_corners, inside, end), strict=True))
     rough = [
-        either(unresolved(places), met([risk for corner, risk in corners if corner.users >> at & 1]))
+        either(unresolved(places), _met(dynamics, [risk for corner, risk in corners if corner.users >> at & 1]))
         for at, places in enumerate(structure.shown)
     ]
     outputs = dynamics.outputs

@@ -77,11 +77,12 @@ def _corners(dynamics: Dynamics, inside: Point, end: Point) -> tuple[SX, SX, SX,
     """Whether a corner may be hidden, was crossed, and was crossed from afar. Then margins before and after."""
     start, unknowns = [*dynamics.here.states, *dynamics.here.tears], [*dynamics.states, *dynamics.tears]
     tolerance = dynamics.header[TOLERANCE]
-    slopes = jacobian_rows([corner.phase for corner in dynamics.corners], start)
+    corners = dynamics.corners(dynamics.margins)
+    slopes = jacobian_rows([corner.phase for corner in corners], start)
     hidden, crossed, afar = [], [], []
     before: list[SX] = []
     after: list[SX] = []
-    for (corner, first, middle, last), row in zip(dynamics.phases(dynamics.corners, inside, end), slopes, strict=True):
+    for (corner, first, middle, last), row in zip(dynamics.phases(corners, inside, end), slopes, strict=True):
         blur = total(ca.fabs(slope) * (ca.fabs(start[at]) + unknowns[at].nominal) for at, slope in row.items())
         noise = tolerance * (NOISE_SHARE + finite_or_zero(blur))
         hidden.append(corner.hidden(first, middle, last, noise))
@@ -159,12 +160,12 @@ def attempt(dynamics: Dynamics) -> tuple[Results, Results]:
         "lags": [value for share in DELAY_NODES for value in dynamics.at(dense(share), lags)],
     }
     # How far the interpolation is from solving the equations, turned into an error as the stages are.
-    weights = [combine(row, at) for at in range(len(start)) for row in (_SOLUTION_WEIGHTS, *_DENSE_WEIGHTS)]
+    terms = [combine(row, at) for at in range(len(start)) for row in (_SOLUTION_WEIGHTS, *_DENSE_WEIGHTS)]
     slopes = [
         (whole + (1 - 2 * SPLIT) * second + SPLIT * (2 - 3 * SPLIT) * third) / step
-        for whole, second, third in zip(weights[::3], weights[1::3], weights[2::3], strict=True)
+        for whole, second, third in zip(terms[::3], terms[1::3], terms[2::3], strict=True)
     ]
     defects = [value - (slopes[at] if at < count else 0) for at, value in enumerate(dynamics.at(inside, system))]
     misfits = dynamics.scaled(factors.solve(defects)[:count], inside.states, dynamics.states)
     error = square_sum(errors) + _DENSE_ERROR_SHARE**2 * square_sum(misfits)
-    return refined, {"error": [error], "state": state, "dense": weights}
+    return refined, {"error": [error], "state": state, "dense": terms}
