@@ -1,19 +1,42 @@
 """A CasADi function bound to fixed arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from ctypes import c_void_p
+from functools import partial
 from itertools import pairwise
 
 import casadi as ca
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from luncosim_runtime.cosim.participant import Values
+
+_WORTH_LOADING = 15_000_000  # operations in all, which repay loading the compiler
+_WORTH_COMPILING = 15_000  # calls, which repay compiling for one run alone
+_REPEATS = 3
+
+
+class Workload(Struct, frozen=True):
+    """How often a kernel will be called."""
+
+    calls: int = 0
+    repeats: bool = False  # in later runs too, so that its machine code is worth keeping
+
+    def repays_compiling(self, function: ca.Function) -> bool:
+        is_often = self.calls * (_REPEATS if self.repeats else 1) >= _WORTH_COMPILING
+        return is_often and function.is_a("SXFunction") and self.calls * function.n_instructions() >= _WORTH_LOADING
+
+
+LIGHT = Workload()
 
 
 class Kernel:
     """`run()` reads the arguments' arrays and fills the results, with no conversion or copy."""
 
-    def __init__(self, function: ca.Function, *arguments: Values) -> None:
+    run: Callable[[], None]
+
+    def __init__(self, function: ca.Function, *arguments: Values, workload: Workload = LIGHT) -> None:
         self.arguments = arguments
         self.results = {name: np.zeros(function.nnz_out(index)) for index, name in enumerate(function.name_out())}
         self._buffer, self.run = function.buffer()
@@ -21,11 +44,24 @@ class Kernel:
             self._buffer.set_arg(index, argument.data)
         for index, result in enumerate(self.results.values()):
             self._buffer.set_res(index, result.data)
+        self._addresses: NDArray[np.uintp] | None = None
+        if workload.repays_compiling(function):
+            self._compile(function, workload)
 
     def write_into(self, values: Values, stretches: Sequence[slice]) -> None:
         """From now on its first results go straight to these stretches of an argument, and not to `results`."""
         for index, stretch in enumerate(stretches):
             self._buffer.set_res(index, values[stretch].data)
+            if self._addresses is not None:
+                self._addresses[len(self.arguments) + index] = values[stretch].ctypes.data
+
+    def _compile(self, function: ca.Function, workload: Workload) -> None:
+        from luncosim_runtime.cosim.machine_code import machine_code
+
+        self._code = machine_code(function, keep=workload.repeats)
+        if self._code:
+            self._addresses = np.array([it.ctypes.data for it in (*self.arguments, *self.results.values())], np.uintp)
+            self.run = partial(self._code.call, c_void_p(self._addresses.ctypes.data))
 
 
 class Scatter(Struct, frozen=True):

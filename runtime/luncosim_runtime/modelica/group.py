@@ -12,7 +12,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from luncosim_core.diagnostics import FaultError, InputError, raise_errors
-from luncosim_runtime.cosim.kernel import Kernel
+from luncosim_runtime.cosim.kernel import LIGHT, Kernel, Workload
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.traces import UNTRACED, Tracing
 from luncosim_runtime.modelica.lanes import across
@@ -92,8 +92,10 @@ class ModelGroup:
         tick_s: float,
         values: Values,
         tracing: Tracing = UNTRACED,
+        workload: Workload = LIGHT,
     ) -> None:
         self.period = period
+        self._workload = workload
         self.notices: list[Notice] = []
         self.terminated: Notice | None = None
         self.refinements = dict.fromkeys((instance.path for instance in instances), 0)
@@ -165,7 +167,7 @@ class ModelGroup:
         for (*_, watch), share in zip(self._watched, self._firsts, strict=True):
             watch.start(self._values, limits[LIMIT_COUNT * share.start : LIMIT_COUNT * share.stop])
         function = _FUSED.get(self._makeup(), self._fuse)
-        self._fused = Kernel(function, tick, self._values, self._state, self._table, limits)
+        self._fused = Kernel(function, tick, self._values, self._state, self._table, limits, workload=self._workload)
         self._fused.results["outputs"][:] = self._outputs
         self._outputs = self._fused.results["outputs"]
         # Memory views index and copy several times faster than arrays do.

@@ -9,7 +9,7 @@ import numpy as np
 from luncosim_core.diagnostics import FaultError
 from luncosim_core.readings import Direction
 from luncosim_runtime.cosim.clock import Clock
-from luncosim_runtime.cosim.kernel import Kernel
+from luncosim_runtime.cosim.kernel import LIGHT, Kernel, Workload
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.cosim.traces import UNTRACED, Tracing
 from luncosim_runtime.physics.contact_ports import ContactPorts
@@ -41,6 +41,7 @@ class Physics:
         clock: Clock,
         on_touch: Callable[[Touch], None],
         tracing: Tracing = UNTRACED,
+        workload: Workload = LIGHT,
     ) -> None:
         self.engine = engine
         self.mechanics = mechanics
@@ -50,13 +51,13 @@ class Physics:
         formulas = formulas_for(mechanics, engine, slots, len(table.values), clock.tick_s)
         self._drivetrains = Drivetrains(formulas, table) if mechanics.vehicles else None
         of_wheels = self._drivetrains.loads if self._drivetrains else np.zeros(0)
-        self._acting = Kernel(formulas.acting(engine), table.values, engine.state, of_wheels)
+        self._acting = Kernel(formulas.acting(engine), table.values, engine.state, of_wheels, workload=workload)
         self._loads = self._acting.results["loads"]
         self._applied_masses = b""
         self._applied_rows: list[list[float]] = [[] for _ in mechanics.bodies]
         self._stepped = np.zeros(1)
         sensing = formulas.sensing
-        self._sensing = Kernel(sensing.function, table.values, engine.state, self._stepped)
+        self._sensing = Kernel(sensing.function, table.values, engine.state, self._stepped, workload=workload)
         self._sensing.write_into(table.values, sensing.stretches)
         self._fixed = sensing.fixed
         self._mass_inputs, self._mass_outputs = (

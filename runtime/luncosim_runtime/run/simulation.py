@@ -11,6 +11,7 @@ from luncosim_runtime.cosim.curves import CurveBuilder
 from luncosim_runtime.cosim.event_prims import EventPrims
 from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.failures import Failures
+from luncosim_runtime.cosim.kernel import Workload
 from luncosim_runtime.cosim.master import Master
 from luncosim_runtime.cosim.participant import Participant
 from luncosim_runtime.cosim.ports import PortTable
@@ -165,12 +166,27 @@ class Simulation:
         # FMUs go first, so that their processes work while the groups step.
         for period, group in by_period.items():
             name = group[0].path if len(group) == 1 else f"{len(group)} models at {period * tick_s:.3g} s"
-            found[name] = ModelGroup(group, period, tick_s, values, self._tracing)
+            found[name] = ModelGroup(group, period, tick_s, values, self._tracing, self._workload(period))
         return found
+
+    def _workload(self, period: int) -> Workload:
+        """A run that is watched spends its time waiting. One with changed values may never be made again."""
+        setup, launch = self._setup, self._setup.launch
+        calls = 0 if launch.attended else ticks_in(setup.until or 0.0, self.clock.tick_s) // period
+        return Workload(calls, repeats=not launch.case and not (launch.values and setup.what_if))
 
     def _physics(self) -> Physics:
         assembly = self._setup.assembly
         mechanics = assembly.mission.mechanics
         engine = engine_for(mechanics, self.clock.tick_s, self._setup.launch.refinement)
         on_touch = partial(raise_touch, self.world)
-        return Physics(mechanics, engine, self.table, assembly.physics_slots, self.clock, on_touch, self._tracing)
+        return Physics(
+            mechanics,
+            engine,
+            self.table,
+            assembly.physics_slots,
+            self.clock,
+            on_touch,
+            self._tracing,
+            self._workload(1),
+        )
