@@ -113,7 +113,7 @@ def _timing(moves: list[Move], runs: int) -> Iterator[str]:
     flagged = sorted((move for move in moves if move.flagged), key=lambda move: not move.overturned)
     verdicts = sum(move.overturned for move in flagged)
     yield (
-        f"timing: in {runs} repeated at half the tick, verdicts that moved: {verdicts}; "
+        f"timing: in {runs} repeated with finer steps, verdicts that moved: {verdicts}; "
         f"other margins that moved by over a quarter: {len(flagged) - verdicts}"
     )
     for move in flagged[:_LISTED]:

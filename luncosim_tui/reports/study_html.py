@@ -159,7 +159,7 @@ def _timing(moves: list[Move]) -> list[Markup]:
         for it in wording.worst_first(moves)
         for sides in [wording.sides(it)]
     ]
-    heads = ("Result", "Requirement", "Run", "At the scene's tick", "At half of it")
+    heads = ("Result", "Requirement", "Run", "At the scene's tick", "With finer steps")
     return [tag("p", f"{wording.timing(moves)}."), *_listed(heads, rows)]
 
 

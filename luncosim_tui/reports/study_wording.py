@@ -157,10 +157,10 @@ def _digits_apart(values: set[float]) -> int:
 
 def timing(moves: list[Move]) -> str:
     if not moves:
-        return "No run has been repeated at half the tick"
+        return "No run has been repeated with finer steps"
     verdicts = sum(map(_changes_verdict, moves))
     margins = sum(move.flagged and not _changes_verdict(move) for move in moves)
-    return f"At half the tick, verdicts moved: {verdicts}; other margins flagged: {margins}"
+    return f"With finer steps, verdicts moved: {verdicts}; other margins flagged: {margins}"
 
 
 def worst_first(moves: list[Move]) -> list[Move]:
@@ -172,7 +172,7 @@ def _changes_verdict(move: Move) -> bool:
 
 
 def sides(move: Move) -> list[str]:
-    """At the scene's tick, and at half of it."""
+    """At the scene's tick, and with finer steps."""
     return [
         status + ("" if margin is None else f", margin {amount(margin, move.unit, 6)}")
         for status, margin in zip(move.statuses, move.margins, strict=True)

@@ -140,7 +140,7 @@ class Threshold(Struct, frozen=True):
 
 
 class Move(Struct, frozen=True):
-    """A requirement at the scene's tick, and at half of it."""
+    """A requirement at the scene's tick, and with finer steps."""
 
     run: int
     requirement: str

@@ -13,6 +13,7 @@ import pytest
 from luncosim_core import build
 from twins import MODELS, command, program, ticking, wire, write_twin
 
+MOVE = 0.125 * 31 / 32  # so short a case has its tick divided by 32
 MODEL = """
     package P {{
         part def Box {{ attribute level : ScalarValues::Real; attribute fixed : ScalarValues::Real; }}
@@ -61,16 +62,16 @@ def verified(capsys, folder, *options):
 @pytest.mark.parametrize(
     ("constraint", "status", "uncertainty"),
     [
-        ("box.level <= 2", "pass", 0.0625),
-        ("box.level <= 0.5", "fail", 0.0625),
-        ("box.level <= 0.9", "inconclusive", 0.0625),  # it fails in the finer run
-        ("box.level >= 0.9", "inconclusive", 0.0625),  # it passes there
-        ("box.level <= 0.95", "inconclusive", 0.0625),  # the finer run's margin is inside
-        ("box.level >= 0.85", "inconclusive", 0.0625),  # the plain run's is
-        ("box.level >= 0.95", "inconclusive", 0.0625),  # it fails in both, and is true
+        ("box.level <= 2", "pass", MOVE),
+        ("box.level <= 0.5", "fail", MOVE),
+        ("box.level <= 0.9", "inconclusive", MOVE),  # it fails in the finer run
+        ("box.level >= 0.9", "inconclusive", MOVE),  # it passes there
+        ("box.level <= 1.05", "inconclusive", MOVE),  # the finer run's margin is inside
+        ("box.level >= 0.85", "inconclusive", MOVE),  # the plain run's is
+        ("box.level >= 0.999", "inconclusive", MOVE),  # it fails in both, and is true
         ("box.fixed <= 1", "pass", 0),
-        ("box.fixed <= 1 and box.level <= 0.95", "inconclusive", 0.0625),
-        ("box.fixed <= 0.999 and box.level <= 0.85", "fail", 0.0625),
+        ("box.fixed <= 1 and box.level <= 1.05", "inconclusive", MOVE),
+        ("box.fixed <= 0.999 and box.level <= 0.85", "fail", MOVE),
     ],
 )
 def test_a_verdict_stands_only_outside_its_uncertainty(capsys, twin, constraint, status, uncertainty):
@@ -80,7 +81,7 @@ def test_a_verdict_stands_only_outside_its_uncertainty(capsys, twin, constraint,
 
 
 def test_a_parent_follows_its_child(capsys, twin):
-    child = "requirement <'C'> inner { require constraint { box.level <= 0.95 } }"
+    child = "requirement <'C'> inner { require constraint { box.level <= 1.05 } }"
     assert verified(capsys, twin("box.fixed <= 1", nested=child))["status"] == "inconclusive"
 
 
@@ -137,7 +138,7 @@ def test_workers_import_nothing_from_the_twin(capsys, twin, monkeypatch):
     monkeypatch.chdir(folder := twin("box.level <= 2"))
     for name in ("signal", "pickle", "numpy", "luncosim_core"):
         Path(f"{name}.py").write_text("open('RAN', 'w').close()")
-    assert verified(capsys, folder, "--jobs", 2)["uncertainty"] == pytest.approx(0.0625)
+    assert verified(capsys, folder, "--jobs", 2)["uncertainty"] == pytest.approx(MOVE)
     assert not Path("RAN").exists()
 
 

@@ -46,7 +46,7 @@ FILES = MODELS | {
     "a.verify.yaml": "case: P::Test\nscene: scene.usda\nuntil: 1\nmeasures:\n  box.level: {port: /Gain.y, take: last}",
 }
 LATE = 0.75  # the ramp's value in the last output, a period before the end
-MOVE = 0.125  # how much later it is at half the tick
+MOVE = 0.25 * 31 / 32  # how much later it is in the finer run, which divides so long a tick by 32
 
 
 class Here:
@@ -88,7 +88,7 @@ def test_a_closed_form_probability_is_inside_the_interval(capsys, write):
     assert found["influences"] == [{"input": B, "strength": 1, "direction": -1, "swing": swing}]
     _, worst = command(capsys, "study", file, "--run", found["worst_run"])
     assert worst["requirements"][0]["margin"] == found["margin"]["least"] and Path(worst["record"]).is_file()
-    assert [command(capsys, "study", file, "--fail-under", share)[0] for share in (40, 60)] == [0, 1]
+    assert [command(capsys, "study", file, "--fail-under", share)[0] for share in (20, 45)] == [0, 1]
 
 
 def test_two_workers_with_one_killed_give_what_one_does(write):
@@ -335,13 +335,12 @@ def test_a_search_finds_the_closed_form_threshold(capsys, write):
 
 
 def test_the_timing_check_flags_verdicts_and_margins_that_move(capsys, write):
-    """At half the tick the last output is 0.125 later."""
     file = write(f"timing: true\nvary:\n  {B}: {{grid: [0, 2, 2.2]}}")
     code, report = command(capsys, "study", file)
     assert [(it["run"], it["statuses"]) for it in report["timing"]] == [(2, ["pass", "pass"]), (3, ["pass", "fail"])]
     assert (code, report["requirements"][0]["statuses"]) == (1, {"inconclusive": 2, "pass": 1})
     main(["study", str(file)])
-    assert "run 3, R: pass (0.05) became fail (-0.075)" in capsys.readouterr().out
+    assert "run 3, R: pass (0.05) became fail (-0.192)" in capsys.readouterr().out
 
 
 def test_by_default_every_pass_within_reach_of_its_uncertainty_is_repeated(capsys, write):
@@ -349,8 +348,8 @@ def test_by_default_every_pass_within_reach_of_its_uncertainty_is_repeated(capsy
     file = write(f"vary: {{{B}: {{grid: {{from: 1.29, to: 2.24, count: 20}}}}}}")
     for _ in range(2):  # and again from the stored results
         code, report = command(capsys, "study", file, "--out", "a.csv")
-        assert (code, report["requirements"][0]["statuses"]) == (1, {"inconclusive": 5, "pass": 15})
-        assert report["timing_runs"] == Path("a.csv").read_text().count("inconclusive") == 5
+        assert (code, report["requirements"][0]["statuses"]) == (1, {"inconclusive": 10, "pass": 10})
+        assert report["timing_runs"] == Path("a.csv").read_text().count("inconclusive") == 10
 
 
 def test_wide_passes_cost_only_three_repeats(capsys, write):
