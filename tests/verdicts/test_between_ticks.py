@@ -132,7 +132,7 @@ LANDING = {
 equation
   der(f) = (u - f) / 0.5;
 end Filter;""",
-    "poll.rhai": 'fn task(me) { seq([wait_until(|me| get(find("/Ball"), "contact") > 0.5), wait(0.2), '
+    "poll.rhai": 'fn task(me) { seq([wait_until(|me| get(find("/Ball"), "contact") > 0.5), wait(2.0), '
     'once(|me| emit("down"))]) }',
     "relay.rhai": 'fn task(me) { seq([wait_for("rest"), once(|me| emit("down"))]) }',
 }
@@ -201,3 +201,42 @@ def test_a_bounce_is_one_event_though_its_forces_sample_is_a_mean(tmp_path):
     times = [it.time for it in run(write_twin(tmp_path, scene), 5).events if it.name == "down"]
     fall = math.sqrt(2 * 2 / 1.62)
     assert times == pytest.approx([fall, fall * (1 + 2 * 0.8)], abs=0.06)
+
+
+LATCHED = "bool lunco:event:latched = 1"
+WAIT = "double lunco:event:qualificationTime = 2"
+
+
+@pytest.mark.parametrize(
+    ("lines", "measure", "constraint", "status"),
+    [
+        ([], "port: /A.ramp, take: last, to: trip", "s.x < 3 [W]", "fail"),
+        ([], "port: /A.ramp, take: last, to: trip", "s.x < 10 [W]", "pass"),
+        ([LATCHED], "port: /A.ramp, take: last, to: trip", "s.x < 3 [W]", "inconclusive"),
+        ([LATCHED], "port: /A.ramp, take: last, to: trip", "s.x < 10 [W]", "pass"),
+        ([LATCHED], "port: /A.ramp, from: trip, to: 3", "s.x < 10 [W]", "inconclusive"),
+        ([LATCHED], "port: /A.ramp, from: trip", "s.x < 20 [W]", "pass"),
+        ([], "take: duration, from: trip, to: trip", "s.x < 4.1 [s]", "pass"),
+        ([], "take: duration, from: trip, to: trip", "s.x > 3.9 [s]", "pass"),
+        ([], "take: duration, from: trip, to: trip", "s.x < 3.9 [s]", "fail"),
+        ([WAIT], "time_of: trip", "s.x > 2 [s]", "inconclusive"),
+        ([WAIT], "time_of: trip", "s.x < 3.1 [s]", "pass"),
+        ([WAIT], "count_of: trip", "s.x <= 2", "inconclusive"),
+        ([WAIT], "count_of: trip", "s.x >= 2", "pass"),
+    ],
+)
+def test_each_rise_of_a_trigger_counts(tmp_path, lines, measure, constraint, status):
+    scene = pulse(0.5, "double inputs:every = 4", "double inputs:width = 2.5") + event("trip", "/A.outputs:on", *lines)
+    assert ran(judged_twin(tmp_path, scene, MODELS, constraint, measure, 10)).status == status
+
+
+def test_a_program_that_is_never_sampled_shows_nothing(tmp_path):
+    scene = pulse(0.5, period(600), "bool lunco:program:sampled = true")
+    assert ran(judged_twin(tmp_path, scene, MODELS, "s.x <= 10 [W]", "port: /A.p", 8)).status == "inconclusive"
+
+
+def test_a_speed_that_a_script_notes_after_the_impact_is_no_pass(tmp_path):
+    script = 'fn on_event(me, e) { if e.name == "down" { set(me, "noted", get(find("/Ball"), "speed")); } }'
+    scene = dropped(8, "direct") + program("S", "s.rhai", "double inputs:noted = 0")
+    twin = judged_twin(tmp_path, scene, {"s.rhai": script}, "s.x <= 2", "port: /S.noted, take: max", 6)
+    assert verified(twin).status == "inconclusive"

@@ -152,7 +152,7 @@ def of_a_warming(chance):
         [
             ("port: /A.t, take: last", 400 - 100 * math.exp(-until / tau), "K"),
             ("port: /A.t, take: last, to: hot", 350, "K"),
-            ("time_of: hot", tau * math.log(2) + wait, "s"),
+            ("take: duration, while: /A.hot, to: " + repr(0.9 * until), 0.9 * until - tau * math.log(2), "s"),
         ]
     )
     return Truth(scene, measure, value, unit, until)

@@ -128,7 +128,12 @@ def test_repeated_windows_agree_with_slicing_the_whole_run(every_form, ticks):
     stops = [next((tick for tick in range(first, len(names)) if names[tick] == "b"), None) for first in starts]
     reductions = [max, lambda part: part[0], lambda part: part[-1], min, max, np.mean]
     for take, reduction in zip(TAKES, reductions, strict=True):
-        worst = max((reduction(values[first:stop]) for first, stop in zip(starts, stops, strict=True)), default=None)
+        parts = [values[first:stop] for first, stop in zip(starts, stops, strict=True)]
+        if reduction is np.mean:  # the run's last sample holds for no time
+            parts = [part if stop else part[:-1] or part for part, stop in zip(parts, stops, strict=True)]
+        if "last" in take and starts:
+            parts += [values[:tick] for tick, name in enumerate(names) if name == "b" and tick > starts[0]]
+        worst = max(map(reduction, parts), default=None)
         row = found[f"R{FORMS.index((take, 'from: a, to: b'))}"]
         assert row.observed == pytest.approx(worst, abs=1e-9)
         if worst is None or abs(worst - 5) > 1e-9:
@@ -140,12 +145,14 @@ def test_memory_stays_flat(tmp_path):
     model = requirement("s.x <= s.y", "s.t <= 1 [h]")
     measures = "s.x: {port: /A.x}; s.y: {port: /A.x, take: max}; s.t: {take: duration, while: /A.on}"
     run = Run(write_twin(tmp_path, model, case_text(measures)), {"x m": range(1000), "on": [1] * 500 + [0] * 500})
+    early = 0
     tracemalloc.start()
     try:
         for block in range(600):
             run.monitors.feed(block * 1000, run.rows, [])
+            early = tracemalloc.get_traced_memory()[0] if block == 100 else early
         held, _ = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert held < 200_000
+    assert held - early < 50_000
     assert run.results()["R"].status == "pass"

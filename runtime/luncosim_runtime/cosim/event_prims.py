@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -32,8 +32,16 @@ class _Rise(NamedTuple):
 
 class EventPrims:
     def __init__(
-        self, prims: Sequence[EventPrim], triggers: Sequence[int], table: PortTable, clock: Clock, last_tick: int | None
+        self,
+        prims: Sequence[EventPrim],
+        triggers: Sequence[int],
+        table: PortTable,
+        clock: Clock,
+        last_tick: int | None,
+        on_relapse: Callable[[Event], None],
     ) -> None:
+        """`on_relapse` gets each event that a latched prim keeps back."""
+        self._on_relapse = on_relapse
         self._prims = prims
         self._triggers = triggers
         self._table = table
@@ -58,7 +66,7 @@ class EventPrims:
             return
         columns = {slot: column for column, slot in enumerate(trace.slots) if slot in self._fed_by}
         start, end = round(trace.ticks[0]), round(trace.ticks[-1])
-        for prim in sorted({prim for slot in columns for prim in self._fed_by[slot]} - self._spent):
+        for prim in sorted({prim for slot in columns for prim in self._fed_by[slot]}):
             made = sum_at(self._table.wiring.sums, self._triggers[prim])
             if columns.keys().isdisjoint(made.weights):  # it is overridden
                 continue
@@ -100,21 +108,16 @@ class EventPrims:
         before, after = between
         if not self._high[prim]:
             if (rise := self._qualifying.pop(prim, None)) and rise.moment <= before + _SLACK:
-                self._qualify(rise)
-        elif prim not in self._spent:
+                self._qualified.append(rise)
+        else:
             wait = self._prims[prim].qualification_s / self._clock.tick_s
             moment = max(after, float(instants(before + wait, self._clock.tick_s))) if wait else after
             self._qualifying[prim] = _Rise(moment, prim, between, shown, value)
 
-    def _qualify(self, rise: _Rise) -> None:
-        self._qualified.append(rise)
-        if self._prims[rise.prim].latched:
-            self._spent.add(rise.prim)
-
     def _raise_due(self, bus: EventBus) -> None:
         tick = self._clock.tick
         for rise in [rise for rise in self._qualifying.values() if rise.moment <= tick + _SLACK]:
-            self._qualify(self._qualifying.pop(rise.prim))
+            self._qualified.append(self._qualifying.pop(rise.prim))
         # A period may outlast the run, and what happened in it so far still counts.
         shown = math.inf if tick == self._last_tick else tick
         due = sorted(it for it in self._qualified if it.moment <= tick + _SLACK and it.shown <= shown)
@@ -124,7 +127,10 @@ class EventPrims:
         for rise in due:
             prim, now = self._prims[rise.prim], self._table.cells[self._triggers[rise.prim]]
             value, moment = now if now >= ACTIVE else rise.value, min(rise.moment, float(tick))
-            bus.send(Event(tick, self._clock.time, prim.name, prim.source, prim.severity, value, moment, rise.cause))
+            send = self._on_relapse if rise.prim in self._spent else bus.send
+            send(Event(tick, self._clock.time, prim.name, prim.source, prim.severity, value, moment, rise.cause))
+            if prim.latched:
+                self._spent.add(rise.prim)
 
 
 @lru_cache(maxsize=4)

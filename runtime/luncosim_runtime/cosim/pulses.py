@@ -2,7 +2,8 @@
 
 No step is short enough for every pulse, so two runs can miss the same one and agree. Here a pulse that a reader would
 miss is stretched over its next period instead. A margin that depends on the pulse then moves. A jump between two
-samples is shown as its period's mean, so that what a model adds up does not depend on where the samples fell.
+samples is shown as its period's mean, so that what a model adds up does not depend on where the samples fell. In the
+tick of a collision, scripts are shown the speeds from before it.
 """
 
 from collections import defaultdict
@@ -25,6 +26,7 @@ class Reading(Struct, frozen=True):
     source: int
     period: int  # the longer of the reader's and the source's
     by_script: bool
+    is_speed: bool = False  # a body's, which an impact takes away before a script can read it
 
 
 class _Stretch:
@@ -47,7 +49,7 @@ class _Stretch:
         self.low, self.high = (np.fmin(self.low, low), np.fmax(self.high, high)) if self.moved else (low, high)
         self.moved = True
 
-    def end(self, now: Values) -> None:
+    def end(self, now: Values, collided: bool) -> None:
         self.missed = []
         if self.moved:
             above, below = self.high - np.maximum(self.start, now), np.minimum(self.start, now) - self.low
@@ -56,7 +58,10 @@ class _Stretch:
             has_mean = self.to_model & (self.has_unit | ((self.low >= 0) & (self.high <= 1)))
             shown = np.where(is_pulse, shown, np.nan if self.means is None else np.where(has_mean, self.means, np.nan))
             off = shown - now
-            self.missed = [(self.readings[at], off[at]) for at in np.flatnonzero(np.abs(off) > 0).tolist()]
+            missed = ((self.readings[at], off[at]) for at in np.flatnonzero(np.abs(off) > 0).tolist())
+            self.missed = [(reading, by) for reading, by in missed if not reading.is_speed]
+        if collided:
+            self.missed += ((it, self.start[at] - now[at]) for at, it in enumerate(self.readings) if it.is_speed)
         self.start, self.moved, self.means = now, False, None
 
 
@@ -89,12 +94,12 @@ class Pulses:
                 means = np.where(jumps, steps @ (rows[:-1] + rows[1:]) / (2 * length), np.nan)[columns]
                 stretch.means = means if stretch.means is None else np.fmax(means, stretch.means)
 
-    def show_to_scripts(self, tick: int) -> list[Shown]:
+    def show_to_scripts(self, tick: int, collided: bool) -> list[Shown]:
         """Call it on every tick, once the wires have propagated."""
         values = self._table.values
         for stretch in self._stretches:
             if not tick % stretch.period:
-                stretch.end(values[stretch.sources])
+                stretch.end(values[stretch.sources], collided)
             elif stretch.has_samples:
                 stretch.widen(now := values[stretch.sources], now)
         return self._show(to_scripts=True)

@@ -129,7 +129,7 @@ class _Track:
             self._windows.append((start, stop))
         self._was_inside = bool(inside[-1])
         for found in block.occurrences:
-            if any(name.matches(found.event) for name in measure.events):
+            if found.kind == "raised" and any(name.matches(found.event) for name in measure.events):
                 self._marks.setdefault((stretch, found.event.name), found.moment * self.probe.tick_s)
 
     def _so_far(self, now: float) -> list[float]:

@@ -15,8 +15,11 @@ from luncosim_runtime.physics.vehicles.ports import vehicle_ports
 from luncosim_runtime.policy.events import is_touch
 from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.preflight import Assembly, Placed
+from luncosim_runtime.verification.causes import COLLISION
 from luncosim_runtime.verification.facts import PortFacts, SceneFacts, Stage, Trigger
 
+_CONTACTS = ("contact", "contact_force")
+_SPEEDS = ("speed", *axes("velocity"))
 _OF_A_HIT = {"ray_distance", *axes("ray_hit_position"), *axes("ray_hit_normal")}
 # A script that calls only these acts by the clock alone.
 _BY_THE_CLOCK = {"seq", "par_all", "repeat", "forever", "once", "wait", "emit", "set", "find", "print"}
@@ -30,6 +33,7 @@ class AssemblyFacts(SceneFacts):
         self._look = ticks_in(LOOK_EVERY_S, self._tick_s)
         self._ports = cache(self._port)
         self.heard = assembly.scripts.strings
+        self.watches_contact = not self.heard.isdisjoint((*_CONTACTS, COLLISION))
         self.triggers = triggers = defaultdict[tuple[str, str], list[Trigger]](list)
         for event in assembly.mission.events:
             if (slot := assembly.names.get((event.path, "in", "trigger"))) is not None:
@@ -66,12 +70,14 @@ class AssemblyFacts(SceneFacts):
         readers = {slot: stepper.period for stepper in steppers for slot in stepper.inputs if slot in self._sums}
         for slot, period in readers.items():
             for source in self.sources_of([slot]):
-                own = assembly.ports[source].info.period
+                own = self._period(source)
                 if source in self.continuous or own < period:
                     yield Reading(slot, source, max(own, period), False)
         for slot in {slot for (_, _, name), slot in assembly.names.items() if name in assembly.scripts.strings}:
             for source in self.sources_of([slot]) & self.continuous - self._of_bodies:
-                yield Reading(slot, source, assembly.ports[source].info.period, True)
+                yield Reading(slot, source, self._period(source), True)
+            if slot in self._of_bodies and self._name(slot) in _SPEEDS:
+                yield Reading(slot, slot, 1, True, is_speed=True)
 
     def _port(self, slot: int) -> PortFacts:
         sources = self.sources_of([slot])
@@ -79,7 +85,9 @@ class AssemblyFacts(SceneFacts):
         return PortFacts(
             continuous=not self.continuous.isdisjoint(sources),
             lateness=0.0 if self._of_environment.isdisjoint(sources) else self._look,
-            feels_impacts=not self._moved_by_bodies.isdisjoint(sources),
+            bodies=frozenset().union(*(self._mechanisms.get(source, ()) for source in sources)),
+            first_sample=max((self._period(it) for it in sources - self.continuous if it in self._models), default=0),
+            is_contact=slot in self._of_bodies and self._name(slot) in _CONTACTS,
             valid=next((flag for flag in flags if flag is not None), None),
             unwritten=all(map(self._is_unwritten, sources)),
             stage=self._stage(self._models[slot]) if slot in self._models else None,
@@ -89,6 +97,12 @@ class AssemblyFacts(SceneFacts):
         stepper = next(it for it in self._assembly.flow.steppers if it.path == placed.model.program.path)
         sources = (it for it in self.sources_of(stepper.inputs) if not self._is_constant(it))
         return Stage(stepper.period, tuple(sorted(sources)))
+
+    def _name(self, slot: int) -> str:
+        return self._assembly.ports[slot].info.name.partition(".")[2]
+
+    def _period(self, slot: int) -> int:
+        return self._assembly.ports[slot].info.period
 
     def _hit_flag(self, slot: int) -> int | None:
         prim, _, name = self._assembly.ports[slot].info.name.partition(".")
@@ -129,10 +143,14 @@ class AssemblyFacts(SceneFacts):
         return frozenset(slots[it.prim, it.direction, it.name] for it in environment_ports(self._assembly.mission))
 
     @cached_property
-    def _moved_by_bodies(self) -> frozenset[int]:
-        steppers = (it for it in self._assembly.flow.steppers if not it.is_physics)
-        fed = (it for it in steppers if not self._of_bodies.isdisjoint(self.sources_of(it.inputs)))
-        return self._of_bodies.union(slot for stepper in fed for slot in stepper.outputs)
+    def _mechanisms(self) -> dict[int, frozenset[str]]:
+        """The prims behind each output of a body, and of a model that reads one."""
+        flow = self._assembly.flow
+        found = {slot: flow.producer[slot].prims for slot in self._of_bodies if slot in flow.producer}
+        for stepper in (it for it in flow.steppers if not it.is_physics):
+            if prims := frozenset[str]().union(*(found.get(slot, ()) for slot in self.sources_of(stepper.inputs))):
+                found |= dict.fromkeys(stepper.outputs, prims)
+        return found
 
     @cached_property
     def _timed(self) -> set[str]:

@@ -30,6 +30,7 @@ from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.policy.world import Dispatch, World
 from luncosim_runtime.run.inputs import Inputs
 from luncosim_runtime.run.setup import Setup
+from luncosim_runtime.verification.causes import COLLISION
 
 
 class Simulation:
@@ -64,12 +65,14 @@ class Simulation:
         self.failures = Failures(setup.failures, table, clock, bus) if setup.failures else None
         triggers = [assembly.names[event.path, "in", "trigger"] for event in mission.events]
         last_tick = None if setup.until is None else ticks_in(setup.until, clock.tick_s)
-        self._event_prims = EventPrims(mission.events, triggers, table, clock, last_tick)
+        self._event_prims = EventPrims(
+            mission.events, triggers, table, clock, last_tick, setup.monitors.relapses.append
+        )
         watched, facts = {*setup.monitors.slots, *assembly.limits}, setup.facts
         self._curves = CurveBuilder(table, watched, facts.continuous, clock.tick_s)
         readings = list(facts.readings()) if setup.launch.refinement > 1 else []
         self._pulses = Pulses(table, readings) if readings else None
-        sources = facts.sources_of((*watched, *triggers)).union(reading.source for reading in readings)
+        sources = facts.sources_of((*watched, *triggers)).union(it.source for it in readings if not it.is_speed)
         self._tracing = Tracing(facts.continuous.intersection(sources), self._keep_trace)
         groups = self._model_groups()
         self.groups = list(groups.values())
@@ -125,7 +128,9 @@ class Simulation:
             world.events, world.bus.undelivered = world.bus.undelivered, []
         if self.failures:
             self.failures.tick(world.events)
-        shown = self._pulses.show_to_scripts(self.clock.tick) if self._pulses else None
+        shown = self._pulses and self._pulses.show_to_scripts(
+            self.clock.tick, any(event.name == COLLISION for event in world.events)
+        )
         for script in self.scripts:
             if self._stopwatch:
                 self._stopwatch.time(script.path, script.tick)

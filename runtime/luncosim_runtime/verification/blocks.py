@@ -4,7 +4,7 @@ An event is raised after its cause, so rows are held back until no later event c
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
 import numpy as np
@@ -28,7 +28,6 @@ class Block(Struct, frozen=True):
     occurrences: Sequence[Occurrence]  # those that come in it, in order
     coming: Sequence[Occurrence]  # those that come later, and are known
     timeline: Timeline  # which reaches as far to each side as their causes do
-    relapses: Mapping[tuple[str, str], float]
 
     @property
     def ticks(self) -> Floats:
@@ -72,12 +71,14 @@ class Blocks:
     def is_complete(self) -> bool:
         return self._given >= self._end
 
-    def feed(self, first_tick: int, rows: Floats, events: Sequence[Event], curves: Curves) -> Iterator[Block]:
+    def feed(
+        self, first_tick: int, rows: Floats, events: Sequence[Event], curves: Curves, relapses: Sequence[Event] = ()
+    ) -> Iterator[Block]:
         if self.is_complete:
             return
         self._latest = first_tick + len(rows) - 1.0
         self._timeline.extend(first_tick, rows, curves)
-        for found in self._causes.occurrences(events, self._timeline):
+        for found in self._causes.occurrences(events, relapses, self._timeline):
             if found.moment <= self._end:
                 self._waiting.append(replace(found, moment=max(found.moment, just_after(self._given))))
         self._waiting.sort(key=attrgetter("moment"))
@@ -95,16 +96,17 @@ class Blocks:
     def _up_to(self, stop: float) -> Iterator[Block]:
         if stop <= self._given or stop < 0:
             return
+        if stop == self._end:
+            self._waiting += self._causes.unfinished(stop, self._timeline)
         stretch = self._timeline.between(self._given, stop, [*self._marks, *self._marks_of_events()])
         if not self._rows and stop:  # nothing leads into tick 0 but itself
             columns = {slot: np.concatenate((column[:1], column)) for slot, column in stretch.columns.items()}
             stretch = Stretch(np.concatenate((stretch.ticks[:1], stretch.ticks)), columns)
-        self._causes.note_relapses(stretch)
         count = sum(found.moment <= stop for found in self._waiting)
         inside, self._waiting = self._waiting[:count], self._waiting[count:]
-        yield Block(self._rows, stretch, inside, self._waiting, self._timeline, self._causes.relapses)
+        yield Block(self._rows, stretch, inside, self._waiting, self._timeline)
         self._given, self._rows = stop, self._rows + len(stretch.ticks) - 1
-        self._timeline.forget_before(stop - 2 * self._lag - 2)
+        self._timeline.forget_before(stop - self._lag - self._causes.memory - 2)
 
     def _marks_of_events(self) -> Iterator[float]:
         for found in self._waiting:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from msgspec import Struct
@@ -116,6 +117,8 @@ def _measure(node: Node) -> Measure:
     difference = keys["difference"].flag() if "difference" in keys else None
     if minus and difference is False:
         raise keys["difference"].problem("one port less another is a difference; remove 'difference: false'")
+    if take == "last" and isinstance(window.stop, EventName) and not window.gate:  # a second landing counts too
+        window = replace(window, at_each_stop=True)
     norm = ("abs" in keys and keys["abs"].flag()) or ("port" in keys and keys["port"].is_list)
     return Measure(node.name, node.at, ports, minus, norm, True if minus else difference, take, window=window)
 

@@ -3,20 +3,26 @@
 import math
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from luncosim_core.readings import Event
 from luncosim_runtime.cosim.traces import ACTIVE
-from luncosim_runtime.verification.facts import SceneFacts, Stage
+from luncosim_runtime.verification.facts import SceneFacts, Stage, Trigger
 from luncosim_runtime.verification.measures import EventName
-from luncosim_runtime.verification.timeline import Stretch, Timeline, just_after, just_before
+from luncosim_runtime.verification.timeline import Timeline, just_after, just_before
 
 SHARP = 1e-6  # times nearer than this are one instant
 COLLISION = "COLLISION_START"
 _MOST_STAGES = 8
 _HANDOVER = 2  # a script may take this long to pass on an event that it hears
-_IMPACT_S = 1.0  # a script or a model may be reporting an impact this long ago
+# A script or a model may be reporting an impact this long ago. One that reads a contact is likely to.
+_IMPACT_S, _CONTACT_S = 1.0, 10.0
+
+# Whether a measure reads a port that an impact jolts: not at all, in what it takes, or in rows judged one by one.
+Impacts = Literal["", "in takes", "in rows"]
 
 
 class Occurrence(Struct, frozen=True, eq=False):
@@ -30,11 +36,17 @@ class Occurrence(Struct, frozen=True, eq=False):
     first: float  # it may have held from here
     held: float  # it surely held by here
     is_traced: bool = True  # the cause is one change, just after `before`
-    impact: float | None = None  # just before an impact that may be the cause
+    collisions: tuple[Event, ...] = ()  # that may be the cause
+    # A latched prim kept it back, or its trigger was still waiting out the qualification time when the case ended.
+    kind: Literal["raised", "relapse", "bounce", "unfinished"] = "raised"  # a bounce is a contact's relapse
 
     @property
     def is_sharp(self) -> bool:
-        return self.moment - self.before < SHARP and self.impact is None
+        return self.moment - self.before < SHARP and not self.collisions
+
+    def impact_on(self, bodies: frozenset[str]) -> float:
+        """Just before the first of those collisions that moved them, else just before the cause."""
+        return min((self.before, *(max(0.0, it.tick - 1.0) for it in self.collisions if it.source in bodies)))
 
 
 class _Cause(Struct, frozen=True):
@@ -45,50 +57,48 @@ class _Cause(Struct, frozen=True):
 
 
 class Causes:
-    def __init__(self, names: Sequence[EventName], facts: SceneFacts, tick_s: float, feels_impacts: bool) -> None:
+    def __init__(self, names: Sequence[EventName], facts: SceneFacts, tick_s: float, impacts: Impacts) -> None:
         self._names = names
         self._facts = facts
-        self._horizon = _IMPACT_S / tick_s if feels_impacts else -math.inf
-        named = {key: each for key, each in facts.triggers.items() if any(name.names(*key) for name in names)}
-        own = [trigger for each in named.values() for trigger in each]
-        self._latched = {key: each for key, each in named.items() if any(trigger.latched for trigger in each)}
-        self._raised: dict[tuple[str, str], float] = {}
-        self.relapses: dict[tuple[str, str], float] = {}  # when the trigger of a latched event first rose again
+        self._named = {key: each for key, each in facts.triggers.items() if any(name.names(*key) for name in names)}
+        own = [trigger for each in self._named.values() for trigger in each]
         self._recent = deque[Event]()
         sources = [source for trigger in own for source in trigger.sources]
-        self.slots = {*self._upstream(sources), *(it.slot for each in self._latched.values() for it in each)}
+        self.slots = {*self._upstream(sources), *(trigger.slot for trigger in own if trigger.wait)}
         self.patience = max((stage.period - 1 for stage in self._stages(sources)), default=0)
         polled = any(facts.is_polled(name.name, name.source) for name in names)
         heard = [it for (name, _), each in facts.triggers.items() if polled and name in facts.heard for it in each]
         self._delays = {trigger: self._delay(trigger.sources) for trigger in (*own, *heard)}
         late = max((facts.lateness(name.name, name.source) for name in names), default=0.0)
         traced = max((trigger.wait + delay + 1 for trigger, delay in self._delays.items()), default=0.0)
-        # How far before its tick an event can bear on the rows.
-        self.reach = max(late, traced + _HANDOVER * polled)
-        if feels_impacts and (polled or any(stage.inputs for stage in self._stages(sources))):
-            self.reach += self._horizon + 2
+        self._second = 1 / tick_s if impacts else 0.0
+        horizons = [self._horizon(each) for each in self._named.values() if self._stages_feed(each)]
+        horizon = max((*horizons, self._horizon(()) if polled else 0.0))
+        # How far before its tick an event can bear on what is taken at it, and on rows that are judged one by one.
+        self.memory = max(late, traced + _HANDOVER * polled) + (horizon and horizon + 2)
+        self.reach = self.memory if impacts == "in rows" else max(late, traced + _HANDOVER * polled)
 
-    def occurrences(self, events: Iterable[Event], timeline: Timeline) -> Iterator[Occurrence]:
-        for event in events:
-            while self._recent and self._recent[0].tick < event.tick - self.reach:
+    def occurrences(
+        self, events: Iterable[Event], relapses: Iterable[Event], timeline: Timeline
+    ) -> Iterator[Occurrence]:
+        every = [*((event, False) for event in events), *((event, True) for event in relapses)]
+        for event, is_relapse in sorted(every, key=lambda pair: pair[0].tick):
+            while self._recent and self._recent[0].tick < event.tick - self.memory:
                 self._recent.popleft()
             if any(name.matches(event) for name in self._names):
-                yield (found := self._occurrence(event, timeline))
-                if (key := (event.name, event.source)) in self._latched:
-                    self._raised[key] = found.moment
-            if self.reach and (event.name == COLLISION or event.name in self._facts.heard):
+                found = self._occurrence(event, timeline)
+                is_bounce = is_relapse and self._reads_contact(self._named[event.name, event.source])
+                yield replace(found, kind="bounce" if is_bounce else "relapse") if is_relapse else found
+            if self.memory and not is_relapse and (event.name == COLLISION or event.name in self._facts.heard):
                 self._recent.append(event)
 
-    def note_relapses(self, stretch: Stretch) -> None:
-        for key, moment in self._raised.items():
-            for trigger in self._latched[key] if key not in self.relapses else ():
-                high = stretch.columns[trigger.slot] >= ACTIVE
-                rises = stretch.ticks[1:][high[1:] & ~high[:-1]]
-                # Prims that share a name each rise once before they are spent.
-                if len(rises := rises[rises > moment]) and len(self._latched[key]) == 1:
-                    self.relapses[key] = float(rises[0])
-                elif len(self._latched[key]) > 1 and (high[:-1] & ~high[1:]).any():
-                    self.relapses[key] = moment
+    def unfinished(self, end: float, timeline: Timeline) -> Iterator[Occurrence]:
+        for (name, source), triggers in self._named.items():
+            for trigger in (trigger for trigger in triggers if trigger.wait):
+                high = timeline.between(end - trigger.wait + SHARP, end).columns[trigger.slot] >= ACTIVE
+                if high[-1] and (end < trigger.wait - SHARP or not high.all()):
+                    event = Event(math.ceil(end), math.nan, name, source)
+                    yield Occurrence(event, end, end, end, end, end, end, kind="unfinished")
 
     def _occurrence(self, event: Event, timeline: Timeline) -> Occurrence:
         tick, key = float(event.tick), (event.name, event.source)
@@ -97,12 +107,12 @@ class Causes:
             triggers = self._facts.triggers.get(key, ())
             cause = _either(self._behind(it, low, high, timeline, ()) for each in triggers for it in each.sources)
             cause = cause or _Cause(low, high)
-            earliest = min(event.moment, low + min((it.wait for it in triggers), default=0.0))
             latest = max(event.moment, high + max((it.wait for it in triggers), default=0.0))
             before = min(cause.before, just_before(cause.held))
             first = cause.held if cause.is_traced and cause.held - before < SHARP else just_after(before)
-            times = event.moment, earliest, latest, before, first, cause.held
-            return Occurrence(event, *times, cause.is_traced, self._impact(before) if cause.is_hidden else None)
+            times = event.moment, max(0.0, before), latest, before, first, cause.held
+            collisions = self._collisions(before - self._horizon(triggers), before + 1) if cause.is_hidden else ()
+            return Occurrence(event, *times, cause.is_traced, collisions)
         late = min(tick, self._facts.lateness(*key))
         if not late:
             return Occurrence(event, tick, tick, tick, just_before(tick), tick, tick)
@@ -110,17 +120,28 @@ class Causes:
             return Occurrence(event, tick, tick - late, tick, tick - late, just_after(tick - late), tick)
         heard = (it for it in self._recent if it.tick >= tick - _HANDOVER and it.name in self._facts.heard)
         before = min((tick - late, *map(self._surely_before, heard)))
-        first = min(tick, before + late)
-        return Occurrence(event, tick, tick - late, tick, before, first, tick, False, self._impact(tick))
+        collisions = self._collisions(tick - self._horizon(()), tick)
+        return Occurrence(event, tick, tick - late, tick, before, min(tick, before + late), tick, False, collisions)
 
     def _surely_before(self, event: Event) -> float:
         triggers = self._facts.triggers.get((event.name, event.source), ()) if event.cause else ()
         delay = max((self._delays.get(trigger, 0.0) for trigger in triggers), default=0.0)
         return max(0.0, event.cause[0] - delay if event.cause else event.tick - 1.0)
 
-    def _impact(self, tick: float) -> float | None:
-        ticks = (event.tick for event in self._recent if event.name == COLLISION)
-        return next((max(0.0, each - 1.0) for each in ticks if tick - self._horizon <= each <= tick + 1), None)
+    def _collisions(self, start: float, stop: float) -> tuple[Event, ...]:
+        return tuple(it for it in self._recent if self._second and it.name == COLLISION and start <= it.tick <= stop)
+
+    def _horizon(self, triggers: Sequence[Trigger]) -> float:
+        """For an event prim's triggers, or with none for a script."""
+        is_likely = self._reads_contact(triggers) if triggers else self._facts.watches_contact
+        return self._second * (_CONTACT_S if is_likely else _IMPACT_S)
+
+    def _reads_contact(self, triggers: Sequence[Trigger]) -> bool:
+        slots = self._upstream([source for trigger in triggers for source in trigger.sources])
+        return any(self._facts.port(slot).is_contact for slot in slots)
+
+    def _stages_feed(self, triggers: Sequence[Trigger]) -> bool:
+        return any(stage.inputs for trigger in triggers for stage in self._stages(trigger.sources))
 
     def _behind(self, slot: int, low: float, high: float, timeline: Timeline, passed: tuple[Stage, ...]) -> _Cause:
         """The cause of a change of that output, between those times."""

@@ -44,9 +44,7 @@ def lead_start(probe: Probe, found: Occurrence) -> float:
     """From when the rows before an event may belong to the window that it opens."""
     if not probe.continuous or found.is_sharp:
         return found.moment
-    if probe.jolt != "load":
-        return found.first
-    return found.before if found.impact is None else min(found.before, found.impact)
+    return found.impact_on(probe.bodies) if probe.jolt == "load" else found.first
 
 
 def lead_in(probe: Probe, found: Occurrence, timeline: Timeline) -> Summary:
@@ -63,4 +61,4 @@ def lead_in(probe: Probe, found: Occurrence, timeline: Timeline) -> Summary:
 
 
 def _before(probe: Probe, found: Occurrence) -> float:
-    return min(found.before, found.impact) if probe.jolt == "speed" and found.impact is not None else found.before
+    return found.impact_on(probe.bodies) if probe.jolt == "speed" else found.before

@@ -15,9 +15,11 @@ class Stage(Struct, frozen=True):
 class PortFacts(Struct, frozen=True):
     continuous: bool = False  # it moves between its samples; else it holds each
     lateness: float = 0.0  # how late a held port may show a change
-    feels_impacts: bool = False  # it is a body's, or a model computes it from one
+    bodies: frozenset[str] = frozenset()  # the mechanism that it belongs to, or that a model computes it from
     valid: int | None = None  # the flag without which it means nothing
     unwritten: bool = False  # nothing gives it a value
+    first_sample: int = 0  # until then it holds a sampled program's start value
+    is_contact: bool = False
     stage: Stage | None = None  # the model that computes it
 
 
@@ -33,6 +35,8 @@ class SceneFacts:
 
     triggers: Mapping[tuple[str, str], list[Trigger]] = {}  # by the event's name and source
     heard: frozenset[str] = frozenset()  # the events that a script may be waiting for
+
+    watches_contact = False  # some script reads a body's contact
 
     def port(self, slot: int) -> PortFacts:
         return PortFacts()

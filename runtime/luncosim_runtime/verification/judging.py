@@ -15,7 +15,7 @@ from luncosim_runtime.verification.causes import Causes
 from luncosim_runtime.verification.clauses import Clause, split
 from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Window
 from luncosim_runtime.verification.plan import Case
-from luncosim_runtime.verification.probes import Ports, Probe, make_probe
+from luncosim_runtime.verification.probes import Ports, Probe, impacts_on, make_probe
 from luncosim_runtime.verification.series import Series
 from luncosim_runtime.verification.verdicts import Verdict, combine, conjoin, error_verdict
 from luncosim_runtime.verification.watch import Watch
@@ -60,21 +60,16 @@ class CaseJudge:
         self._series = {window: Series(window, probes) for window, probes in by_window.items()}
         slots = {slot for probe in self.probes.values() for slot in probe.slots}
         events = [*(name for measure in case.measures for name in measure.events), *filter(None, [case.complete_on])]
-        causes = Causes(events, ports.facts, tick_s, any(probe.jolt for probe in self.probes.values()))
+        causes = Causes(events, ports.facts, tick_s, impacts_on(self.probes.values()))
         self.blocks = Blocks(slots, list(by_window), causes, case.until, ports.facts, tick_s)
-        self._unwritten = {
-            measure.key: name
-            for measure in (probe.measure for probe in self.probes.values())
-            for name in (*measure.ports, *measure.minus, *filter(None, [measure.window.gate]))
-            if ports.facts.port(ports.slot(name, measure)).unwritten
-        }
+        self._idle = {key: why for key, it in self.probes.items() if (why := ports.idleness(it, case.until))}
         self._clauses = _CLAUSES.get((case.binding.world, *sources.items()), dict)
         self._watches: dict[tuple[Clause, tuple[Clause, ...]], Watch] = {}
         self.checks = {each: self._checks_of(each) for root in case.binding.requirements for each in root.walk()}
         self._add_agreements()
 
     def feed(self, block: Block) -> None:
-        for event in (found.event for found in block.occurrences):
+        for event in (found.event for found in block.occurrences if found.kind == "raised"):
             self._unraised = [name for name in self._unraised if not name.matches(event)]
             if self._awaited and self._awaited.matches(event):
                 self._awaited = None
@@ -124,8 +119,8 @@ class CaseJudge:
     def _watch_verdict(self, watch: Watch, complete: bool) -> Verdict:
         for name in (name for probe in watch.probes for name in probe.measure.events if name in self._unraised):
             return Verdict("inconclusive", f"nothing raises {name}")
-        for key in (probe.measure.key for probe in watch.probes if probe.measure.key in self._unwritten):
-            return Verdict("inconclusive", f"nothing writes {self._unwritten[key]}; wire it, or give it a value")
+        for key in (probe.measure.key for probe in watch.probes if probe.measure.key in self._idle):
+            return Verdict("inconclusive", self._idle[key])
         return watch.verdict(complete)
 
     def _unraisable(self, raisable: Mapping[str, frozenset[str]]) -> list[EventName]:

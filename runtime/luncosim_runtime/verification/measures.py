@@ -32,10 +32,11 @@ class Window:
     start: EventName | float = 0.0
     stop: EventName | float | None = None
     gate: str = ""  # the port of `while`
+    at_each_stop: bool = False  # it opens again as it closes
 
     @property
     def repeats(self) -> bool:
-        return isinstance(self.start, EventName) or bool(self.gate)
+        return isinstance(self.start, EventName) or bool(self.gate) or self.at_each_stop
 
 
 WHOLE_RUN = Window()

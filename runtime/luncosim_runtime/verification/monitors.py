@@ -39,6 +39,7 @@ class Monitors:
             self._judges = [CaseJudge(case, table, tick_s, raisable) for case in cases]
         self.diagnostics: list[Diagnostic] = [found for judge in self._judges for found in judge.diagnostics]
         self.slots = {slot for judge in self._judges for slot in judge.blocks.slots}  # the ports that they read
+        self.relapses: list[Event] = []  # add each event that a latched prim keeps back, before its tick is fed
         self._next_tick = 0
 
     def feed(self, first_tick: int, rows: Floats, events: Sequence[Event], curves: Curves = NO_CURVES) -> None:
@@ -49,9 +50,11 @@ class Monitors:
             raise ValueError(f"monitors expected ticks from {ticks.start} on, with the events of those ticks only")
         self._next_tick = ticks.stop
         if ticks:
+            relapses = [event for event in self.relapses if event.tick < ticks.stop]
+            del self.relapses[: len(relapses)]
             with np.errstate(all="ignore"):
                 for judge in self._judges:
-                    for block in judge.blocks.feed(first_tick, rows, events, curves):
+                    for block in judge.blocks.feed(first_tick, rows, events, curves, relapses):
                         judge.feed(block)
 
     def results(self, ending: Ending) -> list[RequirementResult]:

@@ -1,7 +1,7 @@
 """A measure tied to a scene's ports: its unit, and its values in SI over some rows."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -10,8 +10,8 @@ from msgspec import Struct
 from luncosim_core.diagnostics import advice
 from luncosim_core.readings import PortInfo
 from luncosim_core.units import Unit, UnitError, conversion, parse_unit
-from luncosim_runtime.verification.blocks import Block
-from luncosim_runtime.verification.causes import Occurrence
+from luncosim_runtime.verification.blocks import Block, in_ticks
+from luncosim_runtime.verification.causes import Impacts, Occurrence
 from luncosim_runtime.verification.facts import SceneFacts
 from luncosim_runtime.verification.measures import Measure
 from luncosim_runtime.verification.timeline import Floats, Stretch
@@ -44,6 +44,17 @@ class Ports:
         text = self._ports[slot].unit
         return parse_unit(text) if text else None
 
+    def idleness(self, probe: "Probe", until: float | None) -> str:
+        """Why a port that it reads cannot change in a case of that length, if one cannot."""
+        measure = probe.measure
+        for name in (*measure.ports, *measure.minus, *filter(None, [measure.window.gate])):
+            facts = self.facts.port(self.slot(name, measure))
+            if facts.unwritten:
+                return f"nothing writes {name}; wire it, or give it a value"
+            if until and facts.first_sample > in_ticks(until, probe.tick_s):
+                return f"{name} is not sampled before the case ends; shorten its period, or lengthen the case"
+        return ""
+
 
 class _Column(Struct, frozen=True):
     slot: int
@@ -72,6 +83,7 @@ class Probe(Struct, frozen=True, eq=False):
     floor: float = -sys.float_info.max  # a value below this means that the wrong thing was measured
     continuous: bool = False
     jolt: Jolt = ""
+    bodies: frozenset[str] = frozenset()  # whose impacts jolt it
     valid: tuple[int, ...] = ()  # the flags without which it means nothing
 
     @property
@@ -112,8 +124,10 @@ class Probe(Struct, frozen=True, eq=False):
             values[row] = found.moment * self.tick_s if is_time else values[row] + 1
         return values
 
-    def occurrences(self, block: Block) -> list[Occurrence]:
-        return [found for found in block.occurrences if self.measure.event and self.measure.event.matches(found.event)]
+    def occurrences(self, block: Block, raised: bool = True) -> list[Occurrence]:
+        """Of its event: those that were raised, or those that were not."""
+        event = self.measure.event
+        return [it for it in block.occurrences if event and event.matches(it.event) and (it.kind == "raised") == raised]
 
     def areas(self, ticks: Floats, values: Floats) -> Floats:
         """From each row to the next."""
@@ -153,10 +167,18 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
     source = Source(measure.key, unit, difference=measure.difference)
     count = len(measure.ports)
     continuous = any(each.continuous for each in facts)
-    jolt = _jolt(units[slots[0]]) if any(each.feels_impacts for each in facts) else ""
+    bodies = frozenset[str]().union(*(each.bodies for each in facts))
+    jolt = _jolt(units[slots[0]]) if bodies else ""
     valid = tuple({each.valid for each in facts if each.valid is not None})
     added, subtracted = tuple(columns[:count]), tuple(columns[count:])
-    return Probe(measure, source, tick_s, gate, added, subtracted, floor, continuous, jolt, valid)
+    return Probe(measure, source, tick_s, gate, added, subtracted, floor, continuous, jolt, bodies, valid)
+
+
+def impacts_on(probes: Iterable[Probe]) -> Impacts:
+    jolted = [probe for probe in probes if probe.jolt and probe.measure.events]
+    return (
+        "in rows" if any(it.jolt == "load" and not it.measure.take for it in jolted) else "in takes" if jolted else ""
+    )
 
 
 def _jolt(unit: Unit | None) -> Jolt:

@@ -4,7 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from luncosim_runtime.verification import takes
 from luncosim_runtime.verification.blocks import Block
@@ -27,6 +28,7 @@ class Row(Struct, frozen=True):
     length: float
     readings: Mapping[str, Reading]
     doubts: Mapping[str, str]  # why a reading cannot count towards a pass
+    is_sure: bool = True  # else a latched prim kept back the event that closes it
 
 
 class _Opened(Struct, frozen=True):
@@ -37,8 +39,9 @@ class _Opened(Struct, frozen=True):
     edge: Edge
     firsts: dict[str, Reading]
     leads: dict[str, Summary]
-    summaries: dict[str, Summary] = {}
-    timed: dict[str, Occurrence] = {}
+    summaries: dict[str, Summary] = field(default_factory=dict)
+    timed: dict[str, Occurrence] = field(default_factory=dict)  # the event that each `time_of` first met
+    uncounted: set[str] = field(default_factory=set)  # the measures whose event's trigger rose without raising it
 
 
 class _Reaction(Struct, frozen=True):
@@ -60,7 +63,6 @@ class Series:
         self._opened: list[_Opened] = []
         self._at_cause: dict[Occurrence, dict[int, Row]] = {}  # each open window, had it closed at this event's cause
         self._reaction: _Reaction | None = None
-        self._relapses: Mapping[tuple[str, str], float] = {}
         self._tick, self._rows_seen = 0.0, 0
         self._doubts: dict[str, str] = {}
         self._unclosed: dict[bool, list[Row]] = {}
@@ -74,7 +76,7 @@ class Series:
     def feed(self, block: Block) -> None:
         edges, inside = self._clock.advance(block)
         self._tick, self._rows_seen = float(block.ticks[-1]), block.first_row + len(block.ticks) - 1
-        self._relapses, self._unclosed, self.closed = block.relapses, {}, []
+        self._unclosed, self.closed = {}, []
         self.inside, self.unsure = inside[1:], self._unsure(block, inside)[1:]
         is_taking = bool(self._taken and (edges or self._opened))
         samples = {probe: probe.rows(block) for probe in (self._sampled if is_taking else self._signals)}
@@ -88,16 +90,25 @@ class Series:
         if is_taking:
             self._take(block, edges, {probe: values for probe, values in samples.items() if probe.measure.take})
 
+    @property
+    def is_spare(self) -> bool:
+        """Whether what is open is only the time since the last of a repeating event. That can fail, and no more."""
+        return self._clock.is_spare
+
     def unclosed(self, complete: bool) -> list[Row]:
         """The windows that are open now."""
         if complete not in self._unclosed:
-            self._unclosed[complete] = self._rows(self._tick, self._rows_seen, "ended" if complete else "open")
+            is_nothing = self.is_spare and self.window.at_each_stop
+            rows = [] if is_nothing else self._rows(self._tick, self._rows_seen, "ended" if complete else "open")
+            self._unclosed[complete] = [replace(row, doubts={}) for row in rows] if self.is_spare else rows
         return self._unclosed[complete]
 
     def doubt(self, key: str, complete: bool) -> str:
         """Why the measure cannot count towards a pass as things stand, if it cannot."""
         if key in self._doubts:
             return self._doubts[key]
+        if self._clock.missed:
+            return f"{self.window.start} is latched and its trigger rose again, so a window is missing; unlatch it"
         if self._clock.awaits_stop:
             stop = self.window.stop
             return f"never reached {f'{stop:g} s' if isinstance(stop, float) else stop}, which closes the window"
@@ -174,6 +185,8 @@ class Series:
             terms = areas[probe][start:stop] if probe in areas else values[rows]
             summary = takes.extend(take, latest.summaries.get(key, _EMPTY), values[rows], block.ticks[rows], terms)
             latest.summaries[key] = summary
+            if any(start <= block.row_at(it.moment) < stop for it in probe.occurrences(block, raised=False)):
+                latest.uncounted.add(key)
             if take == "time_of" and key not in latest.timed and summary.samples and summary.value < math.inf:
                 latest.timed[key] = next(it for it in probe.occurrences(block) if it.moment == summary.tick)
 
@@ -190,7 +203,10 @@ class Series:
     def _close(self, block: Block, edge: Edge, tick: float, row: int) -> list[Row]:
         found, closed = edge.occurrence, []
         at_cause = self._at_cause.get(found, {}) if found else {}
+        reopened = self.window.at_each_stop and self._opened[0].edge.is_again
         for window in self._rows(tick, row, "closed"):
+            if reopened and not window.rows:  # two events at one instant
+                continue
             readings = dict(window.readings)
             for probe in (probe for probe in self._taken if probe.measure.key not in window.doubts):
                 key, take = probe.measure.key, probe.measure.take
@@ -203,7 +219,15 @@ class Series:
                 elif take in _LED_INTO and (sooner := at_cause.get(window.rows.start)):
                     readings[key] = reading.widened(sooner.readings[key].low, sooner.readings[key].high)
             lost = {key: self._unusable(key) for key, it in readings.items() if math.isnan(it.value)}
-            closed.append(Row(window.rows, window.length, readings, lost | dict(window.doubts)))
+            closed.append(
+                Row(
+                    window.rows,
+                    window.length,
+                    readings,
+                    lost | dict(window.doubts),
+                    not found or found.kind == "raised",
+                )
+            )
         return closed
 
     def _unusable(self, key: str) -> str:
@@ -213,14 +237,18 @@ class Series:
         rows = []
         totals: dict[str, Summary] = {}
         timed: dict[str, Occurrence] = {}
+        uncounted: set[str] = set()
         for opened in reversed(self._opened):
             readings, doubts = {}, {}
             timed |= opened.timed
+            uncounted |= opened.uncounted
             for probe in self._taken:
                 key = probe.measure.key
                 total = takes.join(probe.measure.take, opened.summaries.get(key, _EMPTY), totals.get(key, _EMPTY))
                 totals[key] = total
                 readings[key] = self._reading(probe, opened, total, stop, state, timed.get(key))
+                if key in uncounted and probe.measure.take != "time_of":
+                    readings[key] = readings[key].widened(1.0 if probe.measure.take == "occurred" else math.inf)
                 if doubt := _doubt(probe, total, readings[key], state):
                     doubts[key] = doubt
             rows.append(Row(range(opened.row, stop_row), stop - opened.tick, readings, doubts))
@@ -238,9 +266,6 @@ class Series:
             return reading.widened(shortest, reading.value - opened.edge.earliest * tick_s)
         if timed:
             return reading.widened(timed.earliest * tick_s, timed.latest * tick_s)
-        if (event := probe.measure.event) and take != "time_of":
-            is_short = any(event.names(*source) and tick <= stop for source, tick in self._relapses.items())
-            return reading.widened(1.0 if take == "occurred" else math.inf) if is_short else reading
         if key in opened.leads and opened.edge.occurrence:
             start = lead_start(probe, opened.edge.occurrence)
             return reading.widened(takes.read(probe, takes.join(take, opened.leads[key], total), start, stop, state)[0])

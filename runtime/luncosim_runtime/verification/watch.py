@@ -110,11 +110,11 @@ class Watch:
     def _blur(self, keys: frozenset[str]) -> str:
         for measure in (probe.measure for probe in self.probes if probe.measure.key in keys):
             if measure.take in ("count_of", "occurred"):
-                return f"{measure.event} is latched and its trigger rose again, so {measure.key} is short; unlatch it"
+                return f"the trigger of {measure.event} rose without raising it; unlatch it, or lengthen the case"
             if measure.take in ("duration", "time_of"):
-                return f"{measure.key} is within a step of its limit; shorten the tick"
+                return f"{measure.key} is within a step, or an event's delay, of its limit; shorten that"
             if events := " or ".join(map(str, measure.events)):
-                return f"{measure.key} changes between {events} and its cause; trigger it straight from the cause"
+                return f"{measure.key} depends on when {events} really came; trigger it directly, unlatched"
         return ""
 
     def _doubt(self, clauses: Sequence[Clause], complete: bool) -> str:
@@ -127,7 +127,9 @@ class Watch:
     def _current_tally(self, complete: bool) -> Tally | None:
         if self._is_streamed:
             unclosed = self._axes[0].unclosed(complete) if self._axes else []
-            return self._tally + self._judge_windows(unclosed, ()) if unclosed else self._tally
+            found = self._judge_windows(unclosed, ()) if unclosed else Tally()
+            is_idle = bool(unclosed) and self._axes[0].is_spare and found.first_violation is None
+            return self._tally if is_idle else self._tally + found
         rows = [[*(axis.history or ()), *axis.unclosed(complete)] for axis in self._axes]
         if not all(rows):
             return Tally()
@@ -177,7 +179,8 @@ class Watch:
                 value, low, high, tick = np.array([row.readings[key] for row in rows], dtype=np.float64).T
                 columns[key] = Span(value, low, high)
                 ticks = np.fmax(ticks, tick) if key in timed else ticks
-        return judge(self.clause, self.guards, columns, ticks, _parts([row.length for row in rows]))
+        sure = np.array([row.is_sure for row in rows]) & all(row.is_sure for row in fixed)
+        return judge(self.clause, self.guards, columns, ticks, _parts([row.length for row in rows]), sure)
 
     def _scalars(self, rows: Sequence[Row]) -> dict[str, Span]:
         readings = ((key, row.readings[key]) for row in rows for key in self._series if key in row.readings)

@@ -21,6 +21,7 @@ class Edge(NamedTuple):
     earliest: float = 0.0  # with `latest`, how far from the row's time sampling leaves it
     latest: float = 0.0
     is_first: bool = False  # no window was open
+    is_again: bool = False  # it opens only because the last closed
 
 
 class WindowClock:
@@ -34,19 +35,29 @@ class WindowClock:
         )
         self._between = False  # after a `from` and before its `to`
         self._is_open = False
+        self.is_spare = False  # what is open was opened by the event that closed the last, and may never close
+        self.missed: Occurrence | None = None  # a `from` that a latched prim kept back while no window was open
 
     @property
     def awaits_stop(self) -> bool:
-        return self._between and self._window.stop is not None
+        return self._between and self._window.stop is not None and not self.is_spare
 
     def advance(self, block: Block) -> tuple[list[Edge], Flags]:
         """The block's edges, and the rows at which some window is open."""
         inside = np.full(len(block.ticks), self._between)
         edges = []
         for edge in self._candidates(block):
-            if edge.kind == "open" or self._between:
+            found = edge.occurrence
+            if edge.kind == "open" and found and found.kind != "raised":
+                self.missed = self.missed or (found if found.kind == "relapse" and not self._between else None)
+            elif edge.kind == "open" or self._between:
+                reopens = edge.kind == "close" and self._window.at_each_stop
+                self.is_spare = reopens or (
+                    edge.kind == "open" and bool(edges and found) and edges[-1].occurrence is found
+                )
                 edges.append(edge._replace(is_first=not self._between))
-                self._between = inside[edge.row :] = edge.kind == "open"
+                edges += [Edge(edge.row, "open", is_again=True)] * reopens
+                self._between = inside[edge.row :] = edge.kind == "open" or reopens
         inside[0] = self._is_open
         if self._gate:
             edges = self._gated(self._gate, block, inside, edges)
@@ -87,7 +98,8 @@ class WindowClock:
             edges.append(Edge(block.row_at(self._stop), "close"))
         for found in block.occurrences:
             blur = found.earliest - found.moment, found.latest - found.moment
-            if isinstance(stop, EventName) and stop.matches(found.event):
+            closes = found.kind == "raised" or (found.kind != "unfinished" and self._window.at_each_stop)
+            if closes and isinstance(stop, EventName) and stop.matches(found.event):
                 edges.append(Edge(block.row_at(found.moment), "close", found, *blur))
             if isinstance(start, EventName) and start.matches(found.event):
                 edges.append(Edge(block.row_at(found.moment), "open", found, *blur))
@@ -101,4 +113,6 @@ def _is_in(block: Block, tick: float) -> bool:
 def _named(name: EventName | float | None, block: Block) -> list[Occurrence]:
     if not isinstance(name, EventName):
         return []
-    return [found for found in (*block.occurrences, *block.coming) if name.matches(found.event)]
+    return [
+        found for found in (*block.occurrences, *block.coming) if found.kind == "raised" and name.matches(found.event)
+    ]
