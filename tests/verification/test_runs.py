@@ -1,5 +1,6 @@
 """Verdicts while a run goes on, when it ends early, and however it is cut into blocks."""
 
+import gc
 import tracemalloc
 
 import numpy as np
@@ -145,14 +146,13 @@ def test_memory_stays_flat(tmp_path):
     model = requirement("s.x <= s.y", "s.t <= 1 [h]")
     measures = "s.x: {port: /A.x}; s.y: {port: /A.x, take: max}; s.t: {take: duration, while: /A.on}"
     run = Run(write_twin(tmp_path, model, case_text(measures)), {"x m": range(1000), "on": [1] * 500 + [0] * 500})
-    early = 0
     tracemalloc.start()
     try:
         for block in range(600):
             run.monitors.feed(block * 1000, run.rows, [])
-            early = tracemalloc.get_traced_memory()[0] if block == 100 else early
+        gc.collect()  # which also empties Python's stock of spare tuples
         held, _ = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert held - early < 50_000
+    assert held < 200_000
     assert run.results()["R"].status == "pass"

@@ -45,7 +45,7 @@ class WindowClock:
     def advance(self, block: Block) -> tuple[list[Edge], Flags]:
         """The block's edges, and the rows at which some window is open."""
         inside = np.full(len(block.ticks), self._between)
-        edges = []
+        edges: list[Edge] = []
         for edge in self._candidates(block):
             found = edge.occurrence
             if edge.kind == "open" and found and found.kind != "raised":
