@@ -77,8 +77,10 @@ class PolicyScript:
             if self.moved:
                 self.observer(self, False)
             return
+        before = None
         try:
             if not self.started:
+                before = None if self.world.clock.tick else self.world.table.values.copy()
                 self._run_top_level()
                 self._start()
             if self._on_event and self.world.events:
@@ -105,6 +107,9 @@ class PolicyScript:
                 self.objectives.tick()
         except RhaiError as problem:
             raise self._fault(problem) from None
+        if before is not None:  # commands and driving write ports too
+            for slot in (before != self.world.table.values).nonzero()[0].tolist():
+                self.world.conduct.overwrite(slot, self._place())
         if self.moved:
             self.observer(self, False)
 

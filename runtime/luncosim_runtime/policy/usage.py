@@ -4,7 +4,6 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from msgspec import Struct
 from msgspec.structs import astuple
 
 from luncosim_core.diagnostics import Location
@@ -34,19 +33,19 @@ def calls_any(scripts: Sequence[rhai.Program], names: Container[str]) -> bool:
 @lru_cache(maxsize=64)
 def map_entries(script: rhai.Program) -> tuple[Entry, ...]:
     found = []
-    for written in _maps(script):
+    for written in (it for it in walk(script.body, *script.definitions) if isinstance(it, nodes.Map)):
         values = {key: nodes.literal_value(node) for key, node in written.entries.items()}
         found += [Entry(key, values[key], values, node.at) for key, node in written.entries.items()]
     return tuple(sorted(found, key=lambda entry: (entry.at.line, entry.at.column)))
 
 
-def _maps(script: rhai.Program) -> Iterator[nodes.Map]:
-    pending: list[object] = [script.body, *script.definitions]
+def walk(*roots: nodes.Node) -> Iterator[nodes.Node]:
+    """They and all the nodes in them, in no set order."""
+    pending: list[object] = list(roots)
     while pending:
         item = pending.pop()
-        if isinstance(item, nodes.Map):
+        if isinstance(item, nodes.Node):
             yield item
-        if isinstance(item, Struct):
             pending += astuple(item)
         elif isinstance(item, list | tuple | dict):
             pending += item.values() if isinstance(item, dict) else item

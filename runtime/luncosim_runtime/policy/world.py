@@ -11,6 +11,7 @@ from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.environment.participant import Environment
 from luncosim_runtime.physics.participant import Physics
+from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.policy.piloting import Piloting
 from luncosim_runtime.policy.poses import Poses
 from luncosim_runtime.rhai import TICK_LIMITS, Value
@@ -48,6 +49,7 @@ class World:
     # A copy of the world starts these afresh, so that looking into a run disturbs none of them.
     shown: dict[str, dict[str, str]] = field(default_factory=dict, init=False)  # by script and display function
     checkpoints: dict[str, dict[str, list[Value]]] = field(default_factory=dict, init=False)  # by script and vessel
+    conduct: Conduct = field(default_factory=Conduct, init=False)
     _tallies: dict[tuple[str, str], Tally] = field(default_factory=dict, init=False)
     _tallied_at: int = field(default=-1, init=False)
 

@@ -1,13 +1,14 @@
 """Parses a Mission's scripts and their modules, and works out which events can be raised."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from luncosim_core.diagnostics import Diagnostic, InputError, advice, error, warning
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error, warning
 from luncosim_core.text import read_source
 from luncosim_runtime import rhai
 from luncosim_runtime.environment.ports import environment_events
@@ -21,11 +22,13 @@ from luncosim_runtime.policy.events import (
 )
 from luncosim_runtime.policy.foreign import REFUSED_COMMANDS
 from luncosim_runtime.policy.lint import COMMANDS, call_problems, script_problems
+from luncosim_runtime.policy.listening import tested_events
 from luncosim_runtime.policy.modules import module_file
 from luncosim_runtime.policy.piloting import ROUTE_EVENTS, WAYPOINT_EVENT, vessel_at, vessels_of
 from luncosim_runtime.policy.steering import CONTROLS
 from luncosim_runtime.policy.tasks import comes_from
 from luncosim_runtime.policy.usage import argument, calls_any
+from luncosim_runtime.preflight.spelling import misspelt
 from luncosim_runtime.scene.assets import AssetError, Assets
 from luncosim_runtime.scene.mission import Mission, Program
 
@@ -37,6 +40,7 @@ class Scripts(Struct, frozen=True):
     files: frozenset[Path]  # of routes too
     strings: frozenset[str]  # a script can only reach a port whose name it spells somewhere
     written: frozenset[str]  # those of them that it may set
+    unraisable: tuple[tuple[str, Location], ...] = ()  # events that they listen for, and only an operator can raise
 
 
 def load_scripts(mission: Mission, assets: Assets, found: list[Diagnostic]) -> Scripts:
@@ -85,27 +89,50 @@ def load_scripts(mission: Mission, assets: Assets, found: list[Diagnostic]) -> S
         parsed, mission.routes.files.union(by_file), written.union(*(script.strings for script in every)), written
     )
     if not mission.unread and len(parsed) == sum(program.language == "rhai" for program in mission.programs):
-        found += _hopeless_waits(every, loaded, mission)
+        hopeless = list(_hopeless_waits(every, loaded, mission))
+        found += (problem for _, problem in hopeless)
+        found += _misspelt_parameters(every, loaded, mission)
+        return replace(loaded, unraisable=tuple((name, problem.location) for name, problem in hopeless))
     return loaded
 
 
-def _hopeless_waits(every: Iterable[rhai.Program], loaded: Scripts, mission: Mission) -> Iterator[Diagnostic]:
-    awaited = [wait for script in every for wait in awaited_events(script)]
+def _hopeless_waits(
+    every: Collection[rhai.Program], loaded: Scripts, mission: Mission
+) -> Iterator[tuple[str, Diagnostic]]:
+    """Only a warning, as an operator may raise any event, unless the name is a slip for another."""
+    awaited = [(*wait, "waits for ever") for script in every for wait in awaited_events(script)]
+    awaited += [(name, None, at, "never matches") for script in every for name, at in tested_events(script)]
     if not awaited:
         return
     raisable = raisable_events(mission, loaded)
     # A script that builds its events' names may build one from any string but those that it waits for.
     builders = [scripts for scripts in set(loaded.parsed.values()) if computes_names(scripts)]
     texts = {text for scripts in builders for script in scripts for text in script.strings if text}
-    stems = tuple(texts - {name for name, _, _ in awaited})
-    for name, source, at in awaited:
+    stems = tuple(texts - {name for name, *_ in awaited})
+    for name, source, at, result in awaited:
         if name not in raisable:
-            if not (name.startswith(stems) or name.endswith(stems)):
+            if name.startswith(stems) or name.endswith(stems) or name.startswith("wire."):
+                continue
+            message = f"nothing can raise {name}, so this {result}"
+            if meant := misspelt(name, raisable):
+                yield name, error("unraisable-event", f"{message}; did you mean {meant}?", at)
+            else:
                 fix = advice(name, raisable, "emit it, or add an event prim")
-                yield warning("unraisable-event", f"nothing can raise {name}, so this waits for ever; {fix}", at)
+                yield name, warning("unraisable-event", f"{message}; {fix}", at)
         elif isinstance(source, str) and not any(comes_from(name, prim, source) for prim in raisable[name]):
             fix = f"it comes from {', '.join(sorted(filter(None, raisable[name]))[:5])}"
-            yield warning("unraisable-event", f"{source} cannot raise {name}, so this waits for ever; {fix}", at)
+            message = f"{source} cannot raise {name}, so this {result}; {fix}"
+            yield f"{name} from {source}", warning("unraisable-event", message, at)
+
+
+def _misspelt_parameters(every: Iterable[rhai.Program], loaded: Scripts, mission: Mission) -> Iterator[Diagnostic]:
+    asked = [(argument(call, 1), call.location) for script in every for call in script.calls if call.name == "param"]
+    authored = {name for entity in mission.entities.values() for name in entity.parameters}
+    unnamed = authored - loaded.strings
+    for name, at in asked:
+        if isinstance(name, str) and name not in authored and (meant := misspelt(name, unnamed)):
+            message = f"no prim has lunco:param:{name}, and no script reads lunco:param:{meant}; did you mean {meant}?"
+            yield error("unknown-parameter", message, at)
 
 
 def _written(scripts: Sequence[rhai.Program]) -> Iterator[str]:

@@ -65,6 +65,15 @@ def uses_of_running_call(by_host: Use) -> set[Use]:
     return found | {by_host}
 
 
+def place_of_running_call() -> Location:
+    """For a host function to call."""
+    frame: FrameType | None = sys._getframe()
+    while frame and SITES not in frame.f_globals:
+        frame = frame.f_back
+    place: Location = frame.f_globals[SITES][frame.f_lineno][1] if frame else Location("")
+    return place
+
+
 class _Flows:
     def __init__(self, program: Program) -> None:
         self.calls: dict[Location, _Sink] = {}

@@ -27,6 +27,7 @@ from luncosim_runtime.run.recording import Recording, now
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.simulation import Simulation
 from luncosim_runtime.run.verdict import AuthoredVerdict
+from luncosim_runtime.run.withheld import unmeant
 from luncosim_runtime.verification import AnyCase, Ending, ScriptedCase, scene_coverage
 from luncosim_runtime.verification.uncertainty import Judged
 from luncosim_runtime.verification.verdicts import result
@@ -177,7 +178,16 @@ class Run:
     def _of_this_run(self, row: RequirementResult) -> RequirementResult:
         if (failures := self.simulation.failures) and not failures.have_all_begun and row.status == "pass":
             row = replace(row, status="inconclusive", reason="a fault never began", exercised=None)
+        if row.status == "pass" and (doubt := next(self._doubts(row.case), None)):
+            row = replace(row, status="inconclusive", reason=doubt, exercised=None)
         return replace(row, record=str(self.record.path) if self._recording else "", provisional=row.status == "pass")
+
+    def _doubts(self, name: str | None) -> Iterator[str]:
+        setup, conduct = self.setup, self.simulation.world.conduct
+        yield from unmeant(setup, conduct, self.clock.tick, operated=setup.launch.attended and self.what_if)
+        channels = {case.name: case.channel for case in setup.plan.scripted if case.scene == setup.authored.scene}
+        if name in channels:
+            yield from self.authored.doubts(channels[name], channels.values(), conduct, setup.assembly.scripts)
 
     def judged(self) -> list[Judged]:
         """The results of a run that has ended."""

@@ -1,10 +1,14 @@
 """What a run's scripts have said of it, by LunCoSim's rules for scene tests."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.launch import TestResult
 from luncosim_core.readings import Event, Status
+from luncosim_runtime.policy.conduct import Conduct
+from luncosim_runtime.policy.verdicts import can_fail_by_hand
+from luncosim_runtime.preflight.scripts import Scripts
+from luncosim_runtime.run.withheld import place
 from luncosim_runtime.verification.verdicts import Verdict
 
 # LunCoSim's kinds of fault, and the codes here that each covers.
@@ -12,6 +16,7 @@ _KINDS = {
     "modelica-step-failed": ("assertion", "chattering", "solver", "non-finite"),
     "cosim-nonfinite-force": ("non-finite",),
 }
+_SETBACKS = ("TASK_FAILED", "OBJECTIVE_FAILED")
 _SAID_FAIL = "its script said FAIL"
 
 
@@ -21,6 +26,7 @@ class AuthoredVerdict:
         self._expected_dangling: set[str] = set()
         self._dangling = dangling
         self._said: dict[tuple[str, str], Event] = {}  # the first of each, as a script may repeat itself
+        self._setbacks: dict[tuple[str, str], Event] = {}  # the last, by name and source
 
     def hear(self, event: Event) -> bool:
         """Whether it is a verdict that has not been given before."""
@@ -28,6 +34,8 @@ class AuthoredVerdict:
             self.expected_faults.add(str(event.value))
         elif event.name == "EXPECT_FAULT":
             self._expected_dangling.add(str(event.value))
+        elif event.name in _SETBACKS:
+            self._setbacks[event.name, event.source] = event
         elif event.value in ("PASS", "FAIL"):
             return self._said.setdefault((event.name, str(event.value)), event) is event
         return False
@@ -51,6 +59,25 @@ class AuthoredVerdict:
             "NO-VERDICT": "inconclusive",
         }
         return Verdict(statuses[outcome], reason, time=time), False
+
+    def doubts(self, channel: str, channels: Collection[str], conduct: Conduct, scripts: Scripts) -> Iterator[str]:
+        """Why a PASS shows no requirement, though it passes a test. `channels` are those of all the scene's cases."""
+        for name, word in self._said:
+            if word == "FAIL" and name not in channels and "" not in channels:
+                yield f"a script said FAIL on {name}, which no case listens to"
+        for failure, at in conduct.unreported.values():
+            yield f"the check at {place(at)} failed, and no verdict was given it: {failure:.200}"
+        if not (said := self.said(channel)):
+            return
+        for (name, source), event in self._setbacks.items():
+            is_awaited = event.tick < said.tick and name in scripts.strings
+            if source == said.source and not is_awaited:
+                yield f"its script said PASS, but raised {name} at {event.time:g} s"
+        if said.name in conduct.unchecked and not (self.expected_faults or self._expected_dangling):
+            path, at = conduct.unchecked[said.name]
+            parsed = next((its for program, its in scripts.parsed.items() if program.path == path), ())
+            if path not in conduct.checkers and not can_fail_by_hand(parsed):
+                yield f"{place(at)} says PASS with no check made"
 
     def judge(self, channel: str, fault: Diagnostic | None) -> tuple[TestResult, str]:
         """The result if the run ended now, and why."""

@@ -8,15 +8,28 @@ from luncosim_runtime.policy.functions.commands import emit, notify_kind
 from luncosim_runtime.policy.functions.registry import REGISTRY, Caller, expect, host, meter, number, text
 from luncosim_runtime.policy.geometry import as_vector, finite
 from luncosim_runtime.rhai import Value
+from luncosim_runtime.rhai.uses import COMPARED, DROPPED, Use, place_of_running_call, uses_of_running_call
 
 _NOISE = 0.001  # two values this small agree only because nothing happened
+_LOOKED_AT = {COMPARED, *(Use("passed", name) for name in ("len", "is_empty", "contains"))}
+_MOST_UNREPORTED = 1000
 
 
 def _outcome(caller: Caller, holds: bool, what: Value, seen: Value, wanted: str) -> str:
+    conduct = caller.world.conduct
+    conduct.checkers.add(caller.path)
     if holds:
+        if conduct.unreported:  # the script has checked again, and may report only the last result
+            conduct.unreported.pop((caller.path, text(caller, what)), None)
         return ""
     shown = "missing" if seen is None else text(caller, seen)
-    return meter(caller).text(f"{text(caller, what)}: it is {shown}, and should be {wanted}")
+    label = text(caller, what)
+    failure = meter(caller).text(f"{label}: it is {shown}, and should be {wanted}")
+    uses = uses_of_running_call(DROPPED)
+    if uses.isdisjoint(_LOOKED_AT) and len(conduct.unreported) < _MOST_UNREPORTED:
+        is_lost = uses <= {DROPPED, Use("passed", "print")}  # so no later check makes up for it
+        conduct.unreported[caller.path, "" if is_lost else label] = failure, place_of_running_call()
+    return failure
 
 
 @host
@@ -95,6 +108,9 @@ def report_verdict(caller: Caller, checks: Value, title: Value, channel: Value) 
     for failure in failures:
         reason = failure if type(failure) is str else f"a check gave {text(caller, [failure])[1:-1]}; use t_true"
         notify_kind(caller, reason, "error")
+    conduct = caller.world.conduct
+    if not results and caller.path not in conduct.checkers:
+        conduct.unchecked.setdefault(text(caller, channel), (caller.path, place_of_running_call()))
     count = f"TESTS_FAIL {len(failures)}/{len(results)}" if failures else f"TESTS_OK {len(results)}"
     notify_kind(caller, count, "info")
     _conclude(caller, "FAIL" if failures else "PASS", title, channel)
@@ -107,6 +123,9 @@ def fail_fast(caller: Caller, reason: Value, title: Value, channel: Value) -> No
 
 
 def _conclude(caller: Caller, verdict: str, title: Value, channel: Value) -> None:
+    if verdict == "FAIL":
+        conduct = caller.world.conduct
+        conduct.unreported = {key: it for key, it in conduct.unreported.items() if key[0] != caller.path}
     notify_kind(caller, f"{text(caller, title)}: {verdict}", "info")
     emit(caller, channel, verdict)
 

@@ -5,13 +5,16 @@ from itertools import chain
 
 from luncosim_core.diagnostics import advice
 from luncosim_runtime.cosim.ports import PortError
+from luncosim_runtime.cosim.wires import sum_at
 from luncosim_runtime.policy.functions.components import component
 from luncosim_runtime.policy.functions.registry import Caller, expect, host, meter, number, prim_of
 from luncosim_runtime.policy.misses import is_compared, is_ignored
 from luncosim_runtime.rhai import RhaiError, Value, clone, to_json
+from luncosim_runtime.rhai.uses import place_of_running_call
 from luncosim_runtime.rhai.values import CONTAINERS, weigh
 
 _NO_PRIM = "there is no entity {}; check the path given to find"
+_MOST_MISSES = 1000  # that are remembered, as a script may compute names without end
 _OPERATIONS_PER_ADVICE = 200  # looking for a similar name is slow
 
 
@@ -59,6 +62,8 @@ def get(caller: Caller, target: Value, key: Value) -> Value:
     ports = world.table.readable(entity.path)
     slot = ports.get(expect(key, str, "a port name"))
     if slot is not None:
+        if not world.clock.tick:
+            world.conduct.read_at_start.update(sum_at(world.table.wiring.sums, slot).weights)
         return world.table.cells[slot]
     return _unless_compared(caller, component(caller, entity, key), f"{entity.path} has no port", key, ports)
 
@@ -88,8 +93,14 @@ def set_(caller: Caller, target: Value, key: Value, value: Value) -> Value:
         caller.missed(lambda: message, is_ignored)
         caller.warn_once(message)
         return False
+    written = float(value) if type(value) is bool else number(value, f"a number for {port}")
+    conduct, tick, is_new = caller.world.conduct, caller.world.clock.tick, written != table.cells[slot]
+    if slot in table.wiring.sums and not conduct.keeps_setting(slot, tick) and is_new:
+        conduct.begin_setting(slot, tick, place_of_running_call())
+    if not tick and is_new:
+        conduct.overwrite(slot, place_of_running_call())
     try:
-        table.set(slot, float(value) if type(value) is bool else number(value, f"a number for {port}"))
+        table.set(slot, written)
     except PortError as problem:
         raise RhaiError(str(problem)) from None
     return True
@@ -99,9 +110,14 @@ def set_(caller: Caller, target: Value, key: Value, value: Value) -> Value:
 def param(caller: Caller, target: Value, key: Value, default: Value = None) -> Value:
     entity = prim_of(caller, target)
     name = expect(key, str, "a parameter's name")
-    value = entity.parameters.get(name) if entity else None
-    if value is None and entity and entity.path == caller.owner:  # LunCoSim authors them on the script's own prim
-        value = caller.world.entities[caller.path].parameters.get(name)
+    holder = entity
+    if entity and name not in entity.parameters and entity.path == caller.owner:
+        holder = caller.world.entities[caller.path]  # LunCoSim authors them on the script's own prim
+    value = holder.parameters.get(name) if holder else None
+    if holder and value is not None:
+        caller.world.conduct.parameters_read.add((holder.path, name))
+    elif len(caller.world.conduct.parameters_missed) < _MOST_MISSES:
+        caller.world.conduct.parameters_missed.add(name[:200])
     if value is None and default is None:
         known = chain(caller.world.entities[caller.path].parameters, entity.parameters if entity else ())
         return _unless_compared(caller, None, "there is no lunco:param", name, known)

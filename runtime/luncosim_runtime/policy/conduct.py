@@ -1,0 +1,35 @@
+"""What the scripts did in a run that their authors cannot have meant. The run decides which passes that costs."""
+
+from luncosim_core.diagnostics import Location
+
+
+class Conduct:
+    def __init__(self) -> None:
+        self.checkers: set[str] = set()  # the scripts that have made a check
+        # Failed checks that no verdict has been given, by script and label: what each saw, and where.
+        self.unreported: dict[tuple[str, str], tuple[str, Location]] = {}
+        self.unchecked: dict[str, tuple[str, Location]] = {}  # by channel: the script that passed with no check
+        self.read_at_start: set[int] = set()
+        self.overwritten: dict[int, Location] = {}  # on tick 0, before a script read them
+        self.parameters_read: set[tuple[str, str]] = set()  # each a prim and a name
+        self.parameters_missed: set[str] = set()
+        self._lone: dict[int, tuple[int, Location]] = {}
+        self._last_set: dict[int, int] = {}
+
+    def overwrite(self, slot: int, at: Location) -> None:
+        if slot not in self.read_at_start:
+            self.overwritten.setdefault(slot, at)
+
+    def keeps_setting(self, slot: int, tick: int) -> bool:
+        """Note a write to a wired port, and say whether it follows one on this tick or the last."""
+        last, self._last_set[slot] = self._last_set.get(slot, -2), tick
+        if last == tick - 1 and slot in self._lone and self._lone[slot][0] == last:
+            del self._lone[slot]
+        return last >= tick - 1
+
+    def begin_setting(self, slot: int, tick: int, at: Location) -> None:
+        self._lone.setdefault(slot, (tick, at))
+
+    def undone(self, tick: int) -> dict[int, Location]:
+        """The wired ports that were set for one tick alone."""
+        return {slot: at for slot, (then, at) in self._lone.items() if then < tick}

@@ -1,0 +1,69 @@
+"""The names that a script's `on_event` compares its events with."""
+
+from collections.abc import Iterator
+
+from luncosim_core.diagnostics import Location
+from luncosim_runtime import rhai
+from luncosim_runtime.policy.usage import argument, walk
+from luncosim_runtime.rhai.syntax import nodes
+
+_NO_NAMES: frozenset[str] = frozenset()
+
+
+def tested_events(script: rhai.Program) -> Iterator[tuple[str, Location]]:
+    """The event and its name are followed through `let` and into the script's own functions."""
+    functions = {(it.name, len(it.parameters)): it for it in script.definitions}
+    constants = {
+        node.variable.name: nodes.literal_value(node.value)
+        for node in walk(script.body, *script.definitions)
+        if isinstance(node, nodes.Let) and node.variable.constant
+    }
+    hooks = (it for (name, arity), it in functions.items() if name == "on_event" and arity > 1)
+    reached = [(hook, frozenset({hook.parameters[1].name}), _NO_NAMES) for hook in hooks]
+    for function, events, names in reached:
+        body = list(walk(function.body))
+        lets = (node for node in body if isinstance(node, nodes.Let))
+        aliases = names | {it.variable.name for it in lets if _is_name(it.value, events, names)}
+        for node in body:
+            for subject, other in _comparisons(node, constants):
+                if _is_name(subject, events, aliases):
+                    texts = other if isinstance(other, list) else [other]
+                    yield from ((text, subject.at) for text in texts if isinstance(text, str) and text)
+            if isinstance(node, nodes.Call) and (called := functions.get((node.name, len(node.args)))):
+                given = [(it.name, value) for it, value in zip(called.parameters, node.args, strict=True)]
+                its_events = frozenset(name for name, it in given if isinstance(it, nodes.Name) and it.name in events)
+                its_names = frozenset(name for name, it in given if _is_name(it, events, aliases))
+                if (its_events or its_names) and (called, its_events, its_names) not in reached:
+                    reached.append((called, its_events, its_names))
+    if ("subscribe", 1) not in functions:
+        subscribed = ((argument(call, 0), call.location) for call in script.calls if call.name == "subscribe")
+        yield from ((name, at) for name, at in subscribed if isinstance(name, str))
+
+
+def _is_name(node: nodes.Node, events: frozenset[str], names: frozenset[str]) -> bool:
+    match node:
+        case nodes.Chain(
+            root=nodes.Name(name=root),
+            steps=[nodes.Property(name="name") | nodes.Index(key=nodes.Literal(value="name"))],
+        ):
+            return root in events
+    return isinstance(node, nodes.Name) and node.name in names
+
+
+def _comparisons(node: nodes.Node, constants: dict[str, rhai.Value]) -> Iterator[tuple[nodes.Node, rhai.Value]]:
+    """Each expression, with the value or the array of values that it is compared with."""
+
+    def value(written: nodes.Node) -> rhai.Value:
+        return constants.get(written.name) if isinstance(written, nodes.Name) else nodes.literal_value(written)
+
+    match node:
+        case nodes.Operation(first=left, terms=[nodes.Term(operator="==" | "!=", operand=right), *_]):
+            yield from ((left, value(right)), (right, value(left)))
+        case nodes.Operation(first=left, terms=[nodes.Term(operator="in" | "!in", operand=right), *_]):
+            if isinstance(among := value(right), list):
+                yield left, among
+        case nodes.Chain(root=root, steps=[nodes.Method(name="contains", args=[item])]):
+            if isinstance(among := value(root), list):
+                yield item, among
+        case nodes.Switch():
+            yield from ((node.subject, case.patterns) for case in node.cases)

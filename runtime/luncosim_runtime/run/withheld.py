@@ -1,0 +1,45 @@
+"""Why a run is not the one that was written, so that none of its requirements may pass."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from luncosim_core.diagnostics import Location
+from luncosim_runtime.policy.conduct import Conduct
+from luncosim_runtime.preflight.spelling import misspelt
+from luncosim_runtime.run.setup import Setup
+from luncosim_runtime.scene.origin import COMMAND_LINE
+
+
+def place(at: Location) -> str:
+    """Without its folder, as a reason is stored and shared."""
+    return f"{Path(at.file).name}:{at.line}"
+
+
+def unmeant(setup: Setup, conduct: Conduct, tick: int, *, operated: bool) -> Iterator[str]:
+    """An operator who has sent a command may have raised any event."""
+    assembly = setup.assembly
+    if not operated:
+        yield from (f"{place(at)} listens for {name}, which nothing raises" for name, at in assembly.scripts.unraisable)
+    for port in assembly.mission.ports if conduct.overwritten else ():
+        slot = assembly.names.get((port.address.prim, port.address.direction, port.address.name), -1)
+        if port.origin.file == COMMAND_LINE and (at := conduct.overwritten.get(slot)):
+            yield f"{place(at)} overwrites the value given for {port.address} before anything has used it"
+    for slot, at in conduct.undone(tick).items():
+        name = assembly.ports[slot].info.name
+        yield f"{place(at)} sets {name} once, and its wire undoes that a tick later; set it on every tick"
+    yield from _unread_parameters(setup, conduct)
+
+
+def _unread_parameters(setup: Setup, conduct: Conduct) -> Iterator[str]:
+    scripts = setup.assembly.scripts
+    scripted = {path for program in scripts.parsed for path in (program.path, program.owner)}
+    for path, entity in setup.assembly.mission.entities.items():
+        for name in entity.parameters:
+            if (path, name) in conduct.parameters_read:
+                continue
+            if path in scripted:  # one that a script names may be for a branch that this run did not take
+                is_lost = name not in scripts.strings
+            else:
+                is_lost = name in conduct.parameters_missed or bool(misspelt(name, conduct.parameters_missed))
+            if is_lost:
+                yield f"no script read {path}.lunco:param:{name}"
