@@ -42,10 +42,9 @@ def tested_events(script: rhai.Program) -> Iterator[tuple[str, Location]]:
 
 def _is_name(node: nodes.Node, events: frozenset[str], names: frozenset[str]) -> bool:
     match node:
-        case nodes.Chain(
-            root=nodes.Name(name=root),
-            steps=[nodes.Property(name="name") | nodes.Index(key=nodes.Literal(value="name"))],
-        ):
+        case nodes.Chain(root=nodes.Name(name=root), steps=[nodes.Property(name="name")]):
+            return root in events
+        case nodes.Chain(root=nodes.Name(name=root), steps=[nodes.Index(key=nodes.Literal(value="name"))]):
             return root in events
     return isinstance(node, nodes.Name) and node.name in names
 

@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
+from typing import get_args, get_type_hints
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error, warning
+from luncosim_core.launch import WireFault
 from luncosim_core.text import read_source
 from luncosim_runtime import rhai
 from luncosim_runtime.environment.ports import environment_events
@@ -33,6 +35,7 @@ from luncosim_runtime.scene.assets import AssetError, Assets
 from luncosim_runtime.scene.mission import Mission, Program
 
 _DRIVING = TIMELINES | {"drive", "brake", "nav_to", "run_plan", "engage_patrol"}
+_OF_FAULTS = {f"wire.{kind}" for kind in (*get_args(get_type_hints(WireFault)["kind"]), "mended")}  # a study adds them
 
 
 class Scripts(Struct, frozen=True):
@@ -111,7 +114,7 @@ def _hopeless_waits(
     stems = tuple(texts - {name for name, *_ in awaited})
     for name, source, at, result in awaited:
         if name not in raisable:
-            if name.startswith(stems) or name.endswith(stems) or name.startswith("wire."):
+            if name.startswith(stems) or name.endswith(stems) or name in _OF_FAULTS:
                 continue
             message = f"nothing can raise {name}, so this {result}"
             if meant := misspelt(name, raisable):
