@@ -23,6 +23,7 @@ from luncosim_runtime.modelica.translate.tensors import Tensor, element_names, f
 
 _STATE_PREFERENCE = {"Never": -16, "Avoid": -8, "Default": 0, "Prefer": 8, "Always": 16}
 _SMALLEST_SCALE = 1e-14  # a start value below this only keeps a state off zero
+_SLACK = 1e-4  # by which rounding and a solver's error may take an input past its bound
 _FREE = "the initial equations decide it"
 _SYNCHRONOUS = ("previous", "clock_interval")
 
@@ -193,6 +194,8 @@ class _Lowering:
             if not role.startswith("discrete"):
                 self._add_unknowns(index, own)
         source = self._dae.flat["variables"].get(variable["name"], {})
+        if role == "input" or "Input" in source.get("causality", ""):
+            self._bound_input(index, own)
         if source.get("is_protected") or attributes["origin"] != "source" or variable["name"].endswith(DEFAULT_SUFFIX):
             if public == "parameter":
                 reason = "it is protected"
@@ -204,6 +207,16 @@ class _Lowering:
         modifiable = public == "parameter" and reason in ("", STRUCTURAL) and "[" not in "".join(n.name for n in names)
         literal = self._type(index) if modifiable and not self._is_enumeration(index) else ""
         flat.declared += [Declared(item.name, public, unit, None, item.at, reason, literal) for item in names]
+
+    def _bound_input(self, index: int, own: list[tuple[Named, SX]]) -> None:
+        attributes = self._variables[index]["attributes"]
+        if (attributes.get("min") is None and attributes.get("max") is None) or self._is_constant(index):
+            return
+        bounds = self._attribute(index, "min", -inf), self._attribute(index, "max", inf)
+        for (name, value), low, high in zip(own, *bounds, strict=True):
+            outside = either(value < low - _SLACK * (1 + ca.fabs(low)), value > high + _SLACK * (1 + ca.fabs(high)))
+            message = f"the input {name.name} is ", value, "; keep it from ", low, " to ", high
+            self._flat.checks.append(Check("error", outside, message, name.at))
 
     def _in_output_record(self, name: str) -> bool:
         flat = self._dae.flat
