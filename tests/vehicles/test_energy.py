@@ -78,3 +78,18 @@ def test_a_wheel_motor_keeps_to_its_voltage_and_pays_for_its_work(tmp_path, volt
     assert ports["/Motor.drive_torque"] == approx(torque, abs=1e-6)
     heat = 1.5 * (torque / 2.4) ** 2
     assert ports["/Bus/Source.power"] == approx(heat + max(0, torque * speed) / 0.6, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "is_refused"),
+    [
+        ("Motor{}.outputs:axle_speed", "{}.outputs:spin", False),
+        ("Motor{}.outputs:axle_speed", f"Motor{list(CORNERS)[1]}.outputs:axle_speed", True),
+        ("Motor{}.outputs:torque", "Gears{}.outputs:torque", True),
+    ],
+)
+def test_a_motors_model_must_see_its_own_torque_and_speed(tmp_path, capsys, right, wrong, is_refused):
+    file, corner = driven(tmp_path) / "scene.usda", next(iter(CORNERS))
+    file.write_text(file.read_text().replace(right.format(corner), wrong.format(corner), 1))
+    lines = [line for code, _, line in problems(capsys, tmp_path) if code == "bad-wire"]
+    assert any(wrong.format(corner) in line for line in lines) == is_refused

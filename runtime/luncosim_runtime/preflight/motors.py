@@ -1,7 +1,7 @@
 """Ties each wheel's motor to the model that pays for its work: one gear ratio, and torque only from a live bus."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import isclose
 
 from msgspec.structs import replace
@@ -10,16 +10,18 @@ from luncosim_core.diagnostics import Diagnostic, error, warning
 from luncosim_runtime.preflight.interfaces import Interface
 from luncosim_runtime.preflight.models import Model
 from luncosim_runtime.scene.mission import AuthoredPort, Mission, PortAddress
-from luncosim_runtime.scene.vehicles import Motor
+from luncosim_runtime.scene.vehicles import Motor, Wheel
 
 _RATIO, _SUPPLY = "gear_ratio", "supply"
+_TORQUE, _SPEED = "shaft_torque", "speed"
 
 
 def with_motors_tied(
     mission: Mission, models: Sequence[Model], found: list[Diagnostic]
 ) -> tuple[Mission, Sequence[Model]]:
     """A motor's model is the one on its prim, or one that is wired to its torque."""
-    motors = [wheel.motor for vehicle in mission.mechanics.vehicles for wheel in vehicle.wheels if wheel.motor]
+    wheels = [wheel for vehicle in mission.mechanics.vehicles for wheel in vehicle.wheels]
+    motors = [wheel.motor for wheel in wheels if wheel.motor]
     if not motors:
         return mission, models
     ports = {port.address: port for port in mission.ports}
@@ -29,6 +31,7 @@ def with_motors_tied(
             readers[source].append(port.address.prim)
     homes = {its.program.path: (at, its) for at, model in enumerate(models) for its in model.interfaces}
     programs, tied = {program.path for program in mission.programs} | mission.unread, list(models)
+    found += _miswired(wheels, [interface for _, interface in homes.values()], ports)
     for motor in motors:
         supply = PortAddress(motor.path, "in", _SUPPLY)
         if motor.needs_bus and motor.path not in programs:
@@ -49,6 +52,42 @@ def with_motors_tied(
                     ports[ratio] = _port(motor, ratio, motor.ratio)
                     tied[at] = _with_ratio(tied[at], interface, motor.ratio)
     return replace(mission, ports=tuple(ports.values())), tied
+
+
+def _miswired(
+    wheels: Sequence[Wheel], interfaces: Sequence[Interface], ports: Mapping[PortAddress, AuthoredPort]
+) -> Iterator[Diagnostic]:
+    """A model that pays for a motor's work must see that motor's own torque and speed."""
+    parts = {path: (it, it.motor) for it in wheels if it.motor for path in (it.path, it.motor.path, it.motor.gearbox)}
+    for interface in interfaces:
+        path = interface.program.path
+        torque, speed = (ports.get(PortAddress(path, "in", name)) for name in (_TORQUE, _SPEED))
+        if not (torque and speed and _RATIO in interface.settable):
+            continue
+        sources = [_sole_source(port, ports) for port in (torque, speed)]
+        near = (path, *(it.prim for it in (*filter(None, sources), *torque.sources, *speed.sources)))
+        if not (part := next((parts[prim] for prim in near if prim in parts), None)):
+            continue
+        wheel, motor = part
+        speeds = [PortAddress(motor.path, "out", "axle_speed"), PortAddress(wheel.path, "out", "spin")]
+        wanted = [PortAddress(motor.path, "out", "torque")], speeds
+        for port, source, right in zip((torque, speed), sources, wanted, strict=True):
+            if source not in right:
+                fix = f"wire it to {right[0]} alone, with no factor or offset"
+                at = port.wire_origin if port.sources else port.origin
+                yield error("bad-wire", f"{port.address} is not that of the motor {motor.path}; {fix}", at.locate())
+
+
+def _sole_source(port: AuthoredPort, ports: Mapping[PortAddress, AuthoredPort]) -> PortAddress | None:
+    """The port whose value it takes unchanged, through any that pass it on."""
+    for _ in ports:  # a loop is reported with the wires
+        if len(port.sources) != 1 or port.scaling not in (None, (1, 0)):
+            break
+        before = ports.get(port.sources[0])
+        if not (before and before.sources):
+            return port.sources[0]
+        port = before
+    return None
 
 
 def _port(motor: Motor, address: PortAddress, value: float | None, *sources: PortAddress) -> AuthoredPort:
