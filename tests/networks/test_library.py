@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from networks.rigs import member, network, on
-from twins import run, samples
+from twins import MODELS, command, program, run, samples, wire, write_twin
 
 SIGMA = 5.670374419e-8
 BATTERY = member("Battery", "Electrical/Battery", "float inputs:capacity = 1", "token connectors:p")
@@ -92,10 +92,34 @@ def test_a_limited_pid_does_not_wind_up(tmp_path):
 
 @pytest.mark.parametrize(("keyed", "sent", "lost"), [(1, 2.56e6, 1.44e6), (0, 0, 4e6)])
 def test_data_is_stored_sent_or_lost(tmp_path, keyed, sent, lost):
-    radio = member("Radio", "Data/Radio", f"float inputs:keyed = {keyed}", BUS)
+    radio = member("Radio", "Data/Radio", f"float inputs:keyed = {keyed}", "float inputs:link = 1", BUS)
     feeds = "float inputs:incoming = 5e5", "float inputs:downlink.connect = </Net/Radio.outputs:rate>"
     store = member("Store", "Data/DataStore", "float inputs:capacity = 1e6", *feeds)
     ports = run(network(tmp_path, BATTERY, radio, store), 10).ports
     found = [ports[f"/Net/Store.{name}"] for name in ("stored", "sent", "lost")]
     assert found == pytest.approx([1e6, sent, lost], abs=20)
     assert ports["/Net/Battery.power"] == pytest.approx(3 + 15 * keyed)
+
+
+@pytest.mark.parametrize(
+    ("part", "lines", "complaint"),
+    [
+        ("SolarArray", ["illumination = 30"], "illumination is 30"),
+        ("SolarArray", ["illumination = 1", "efficiency = 28"], "efficiency is 28"),
+        ("SolarArray", [], "illumination has no wire"),
+        ("Load", ["rated_power = -200"], "rated_power is -200"),
+        ("Load", ["enabled = -1"], "enabled is -1"),
+    ],
+)
+def test_a_value_that_no_part_could_have_stops_the_run(tmp_path, capsys, part, lines, complaint):
+    wrong = member("Part", f"Electrical/{part}", *(f"float inputs:{line}" for line in lines), BUS)
+    code, report = command(capsys, "run", network(tmp_path, BATTERY, wrong), "--until", 1)
+    assert code and complaint in report["diagnostics"][-1]["message"]
+
+
+def test_an_input_of_any_model_faults_when_it_leaves_its_bounds(tmp_path):
+    model = "model Valve\n  input Real u(max = 1);\n  output Real y;\nequation\n  y = u;\nend Valve;"
+    scene = program("Ramp", "Ramp.mo") + program("Valve", "Valve.mo", wire("inputs:u", "/Ramp.outputs:y"))
+    outcome = run(write_twin(tmp_path, scene, {**MODELS, "Valve.mo": model}), 2)
+    assert (outcome.status, outcome.diagnostics[-1].line) == ("fault", 2)
+    assert 1 < outcome.sim_time < 1.1

@@ -1,14 +1,14 @@
 within Lunar.Control;
 model ChargeMonitor "Checks a battery's gauge against its voltage, and against a count of what has flowed"
-  parameter Real tolerance(unit = "1", min = 0) = 0.05;
+  parameter Real tolerance(unit = "1", min = 0, max = 1) = 0.05;
   parameter Real capacity(unit = "A.h", min = 0) = 7 "This and the next three are what it assumes of the battery";
-  parameter Real empty_voltage(unit = "V") = 24;
-  parameter Real full_voltage(unit = "V") = 32;
-  parameter Real resistance(unit = "Ohm") = 0.15;
+  parameter Real empty_voltage(unit = "V", min = 0) = 24;
+  parameter Real full_voltage(unit = "V", min = empty_voltage) = 32;
+  parameter Real resistance(unit = "Ohm", min = 0) = 0.15;
   input Real gauge(unit = "1");
   input Real voltage(unit = "V");
   input Real power(unit = "W") "Out of the battery";
-  input Real use_gauge(unit = "1") = 1;
+  input Real use_gauge(unit = "1", min = 0, max = 1) = 1;
   output Real by_voltage(unit = "1");
   output Real by_count(unit = "1");
   output Real disagreement(unit = "1") "Of the gauge with the median of the three";

@@ -1,6 +1,6 @@
 within Lunar.Control;
 model DriftingSensor "Reads true until it fails, and then drifts at a steady rate"
-  parameter Real fails_at(unit = "s") = 0;
+  parameter Real fails_at(unit = "s", min = 0) = 0;
   parameter Real drift(unit = "1/s") = 0;
   input Real actual(unit = "1");
   output Real reading(unit = "1");

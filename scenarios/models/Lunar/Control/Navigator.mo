@@ -1,11 +1,11 @@
 within Lunar.Control;
 model Navigator "Drives along X to a goal, and watches the slope"
-  parameter Real cruise_speed(unit = "m/s") = 0.5;
-  parameter Real approach_gain(unit = "1/s") = 0.8;
-  parameter Real wheel_radius(unit = "m") = 0.2;
-  parameter Real max_slope(unit = "deg") = 15;
-  parameter Real smoothing(unit = "s") = 0.4 "Of the speed demand and of the slope";
-  input Real enabled(unit = "1") = 0;
+  parameter Real cruise_speed(unit = "m/s", min = 0) = 0.5;
+  parameter Real approach_gain(unit = "1/s", min = 0) = 0.8;
+  parameter Real wheel_radius(unit = "m", min = 0) = 0.2;
+  parameter Real max_slope(unit = "deg", min = 0, max = 90) = 15;
+  parameter Real smoothing(unit = "s", min = 0) = 0.4 "Of the speed demand and of the slope";
+  input Real enabled(unit = "1", min = 0, max = 1) = 0;
   input Real goal_x(unit = "m") = 0;
   input Real position_x(unit = "m");
   input Real tilt(unit = "deg");

@@ -3,10 +3,10 @@ model PID "With a limited output, and a filtered derivative of the measurement a
   parameter Real kp = 1;
   parameter Real ki = 0 "For each second";
   parameter Real kd = 0 "In seconds";
-  parameter Real filter_time(unit = "s") = 0.05;
-  parameter Real unwind_time(unit = "s") = 0.5 "How fast the integral backs off while the output is limited";
+  parameter Real filter_time(unit = "s", min = 0) = 0.05;
+  parameter Real unwind_time(unit = "s", min = 0) = 0.5 "How fast the integral backs off while the output is limited";
   parameter Real least = -1e30;
-  parameter Real most = 1e30;
+  parameter Real most(min = least) = 1e30;
   input Real setpoint;
   input Real measured;
   output Real command;

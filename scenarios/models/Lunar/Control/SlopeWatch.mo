@@ -1,9 +1,9 @@
 within Lunar.Control;
 model SlopeWatch "Says when the ground is too steep to drive on, up, down or across"
   extends Inclinometer;
-  parameter Real max_slope(unit = "deg") = 15;
-  parameter Real smoothing(unit = "s") = 0.4;
-  input Real enabled(unit = "1") = 0;
+  parameter Real max_slope(unit = "deg", min = 0, max = 90) = 15;
+  parameter Real smoothing(unit = "s", min = 0) = 0.4;
+  input Real enabled(unit = "1", min = 0, max = 1);
   output Real slope(unit = "deg", start = 0, fixed = true);
   output Real too_steep(unit = "1");
 equation

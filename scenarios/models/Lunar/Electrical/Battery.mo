@@ -2,11 +2,11 @@ within Lunar.Electrical;
 model Battery "A voltage that falls in line with the charge, behind a resistance. A shunt sheds what would overfill it. Running flat is a fault"
   parameter Real capacity(unit = "A.h", min = 0) = 7;
   parameter Real initial_charge(unit = "1", min = 0, max = 1) = 0.8;
-  parameter Real low_charge(unit = "1") = 0.3;
-  parameter Real empty_voltage(unit = "V") = 24;
-  parameter Real full_voltage(unit = "V") = 32;
-  parameter Real resistance(unit = "Ohm") = 0.15;
-  parameter Real top_up_time(unit = "s") = 60 "Charging tapers so that it would take at least this long to fill";
+  parameter Real low_charge(unit = "1", min = 0, max = 1) = 0.3;
+  parameter Real empty_voltage(unit = "V", min = 0) = 24;
+  parameter Real full_voltage(unit = "V", min = empty_voltage) = 32;
+  parameter Real resistance(unit = "Ohm", min = 0) = 0.15;
+  parameter Real top_up_time(unit = "s", min = 0) = 60 "Charging tapers so that it would take at least this long to fill";
   Pin p;
   output Real charge(unit = "1", start = initial_charge, fixed = true);
   output Real voltage(unit = "V");

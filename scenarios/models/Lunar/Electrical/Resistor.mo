@@ -1,6 +1,6 @@
 within Lunar.Electrical;
 model Resistor "A resistive load"
-  parameter Real resistance(unit = "Ohm") = 100;
+  parameter Real resistance(unit = "Ohm", min = 0) = 100;
   Pin p;
   output Real power(unit = "W");
 equation

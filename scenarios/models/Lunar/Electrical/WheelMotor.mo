@@ -2,12 +2,12 @@ within Lunar.Electrical;
 model WheelMotor "Geared DC motor under PI speed control, turning a wheel against rolling resistance"
   extends GearedMotor;
   parameter Real gear_efficiency(unit = "1", min = 0, max = 1) = 0.6;
-  parameter Real max_torque(unit = "N.m") = 20 "At the wheel";
-  parameter Real speed_gain(unit = "N.m.s/rad") = 12;
-  parameter Real integral_time(unit = "s") = 0.8;
-  parameter Real wheel_radius(unit = "m") = 0.2;
-  parameter Real rolling_resistance(unit = "1", min = 0) = 0.15;
-  parameter Real creep_speed(unit = "rad/s") = 0.5 "Rolling resistance builds up over this speed";
+  parameter Real max_torque(unit = "N.m", min = 0) = 20 "At the wheel";
+  parameter Real speed_gain(unit = "N.m.s/rad", min = 0) = 12;
+  parameter Real integral_time(unit = "s", min = 0) = 0.8;
+  parameter Real wheel_radius(unit = "m", min = 0) = 0.2;
+  parameter Real rolling_resistance(unit = "1", min = 0, max = 1) = 0.15;
+  parameter Real creep_speed(unit = "rad/s", min = 0) = 0.5 "Rolling resistance builds up over this speed";
   input Real speed_demand(unit = "rad/s");
   input Real speed(unit = "rad/s");
   input Real wheel_load(unit = "N");

@@ -4,8 +4,8 @@ model Blanket "Multilayer insulation, whose outer sheet is in balance with the g
   parameter Real emittance(unit = "1", min = 0, max = 1) = 0.02 "Effective, through all the layers and seams";
   parameter Real ground_view(unit = "1", min = 0, max = 1) = 0.5 "The rest of its view is black sky";
   parameter Real solar_ratio(unit = "1", min = 0) = 0.5 "The outer sheet's absorptance over its emissivity";
-  input Real ground_temperature(unit = "K");
-  input Real irradiance(unit = "W/m2") = 0 "Square to the Sun";
+  input Real ground_temperature(unit = "K", min = 0);
+  input Real irradiance(unit = "W/m2", min = 0, max = 1500) "Square to the Sun";
   HeatPort port;
   output Real heat(unit = "W") "Lost";
 protected
