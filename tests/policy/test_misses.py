@@ -45,7 +45,7 @@ def started(code):
         (started('let level = get(lamp(), "onn"); if level == 1.0 { }'), "onn"),
         (started('this.level = get(lamp(), "onn"); if 2 < this.level { }'), "onn"),
         (started('if is_high(get(lamp(), "onn")) { }'), "onn"),
-        (started('if param(lamp(), "sise") > 1 { }'), "sise"),
+        (started('if param(lamp(), "girth") > 1 { }'), "girth"),
         (started('if get_twin_setting("none") == "a" { }'), "none"),
         (started('let id = find("/Lmap"); if speed(id) < 1 { }'), "/Lmap"),
         (started('if me == find("/Lmap") { }'), "/Lmap"),

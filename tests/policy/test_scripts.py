@@ -170,7 +170,7 @@ def test_a_hook_that_nothing_runs_is_refused(tmp_path, capsys, target, line, cod
         ("fn f() { despawn(1) }", "structure is fixed"),
         ('fn f() { cmd("SpawnEntity") }', "fault: SpawnEntity is not supported"),
         ('fn f() { cmd("SetPrt") }', "SetPort"),
-        ('fn f() { emit("landed"); wait_for("landd") }', "landed?"),
+        ('fn f() { emit("landed"); wait_for("landing") }', "landed?"),
         ('fn f() { emit("a"); wait_for_from("a", "/Clock") }', "/Clock cannot raise a"),
         ('fn f() { compile_timeline([#{wait_event: "go"}]) }', "nothing can raise go"),
         ('fn f() { objective("a", #{requires_event: "go"}) }', "nothing can raise go"),

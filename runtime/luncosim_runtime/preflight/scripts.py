@@ -111,6 +111,8 @@ def _hopeless_waits(
     # A script that builds its events' names may build one from any string but those that it waits for.
     builders = [scripts for scripts in set(loaded.parsed.values()) if computes_names(scripts)]
     texts = {text for scripts in builders for script in scripts for text in script.strings if text}
+    if any(calls_any(scripts, {"name"}) for scripts in builders):
+        texts.add("/")  # a prim's path
     stems = tuple(texts - {name for name, *_ in awaited})
     for name, source, at, result in awaited:
         if name not in raisable:
