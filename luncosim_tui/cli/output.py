@@ -117,7 +117,9 @@ def _finding(row: RequirementResult) -> str:
     """The comparison if it decides the status, or if its uncertainty is why nothing does. Else the reason."""
     is_decided = row.status in ("pass", "fail")
     is_compared = (
-        is_decided or row.status == "unverified" or (row.status == "inconclusive" and row.uncertainty is not None)
+        is_decided
+        or row.status in ("unverified", "waived")
+        or (row.status == "inconclusive" and row.uncertainty is not None)
     )
     exercised = result_wording.exercised(row)
     notes = [

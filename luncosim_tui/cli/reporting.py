@@ -28,6 +28,7 @@ from luncosim_tui.reports.as_markdown import markdown
 from luncosim_tui.reports.wording import IMPRINT, headline
 
 _FORMATS = {".html": "html", ".htm": "html", ".csv": "csv", ".xml": "junit", ".json": "json"}
+_TEXT_SUFFIXES = ("", ".md", ".markdown", ".txt")
 _SOURCE_SUFFIXES = (*SCENE_SUFFIXES, ".sysml", ".kerml", ".mo", ".fmu", ".rhai", ".yaml", ".toml", ".lunrec")
 _IMPRINT_WITHIN = 4096  # bytes
 
@@ -39,6 +40,9 @@ def write_report(options: Namespace, launch: Launch, output: Output) -> int:
     form = options.format or _FORMATS.get(out.suffix.lower(), plain)
     if options.out:
         _refuse_to_replace(out, [twin.root, Store(twin, launch.evidence).folder, *map(Path, launch.libraries)])
+        if not options.format and out.suffix.lower() not in (*_FORMATS, *_TEXT_SUFFIXES):
+            known = ", ".join((".md", *_FORMATS))
+            raise bad_out(out, f"no report is written as {out.suffix}, only as {known} or as --format says")
     coverage = assess(launch, twin, plan)
     text = _render(form, plan, coverage)
     reply = {"status": "ok", "format": form, "note": CAVEAT, "diagnostics": coverage.diagnostics}

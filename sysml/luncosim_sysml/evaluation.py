@@ -54,6 +54,10 @@ class Evaluator:
         """The constraint as a Boolean term, or None if it is only prose. Raises ModelError."""
         return self._located(self._truth, constraint)
 
+    def value(self, feature: Instance) -> Term | None:
+        """Raises ModelError."""
+        return self._located(self._value, feature)
+
     def agreement(self, feature: Instance) -> Term | None:
         """That a measured feature has the value that the model fixes, or None if it fixes none. Raises ModelError."""
         return self._located(self._agreement, feature)

@@ -144,6 +144,9 @@ class Expander:
                     if not requirement.credited:  # its result would appear nowhere
                         message = f"{target.title} is not a requirement that coverage counts; verify one that is"
                         raise requirement.problem or ModelError("unsupported", message, element.at)
+            for link in parts_of(self._world, objective)[1]:
+                if self._is_requirement(link.element) and self._credit(link):  # to require it here is to verify it
+                    found.append(self._expand_within(link))
         return found
 
     def declared(self, element: Element) -> list[Requirement]:

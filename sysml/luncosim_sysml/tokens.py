@@ -45,7 +45,17 @@ _TOKEN = re.compile(
     | \Z)""",
     re.VERBOSE | re.DOTALL,
 )
+# A comment that runs over some SysML into the start of another. A pattern such as `models/*.mo` starts none.
+_RUNS_ON = re.compile(r"(?:[{};]\s*+|\n[ \t]*+|\bdoc\s*+|\s(?=/?/\*\s))/?/\*")
 _ESCAPES = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
+
+
+def _is_unclosed(comment: str) -> bool:
+    if not comment[2:].endswith("*/"):
+        return True
+    # A note (`//*`) is how text is set aside, and that text may end in a comment.
+    inner = _RUNS_ON.search(comment, 2) if comment.startswith("/*") else None
+    return inner is not None and any(mark in comment[: inner.end()] for mark in "{};")
 
 
 class ParseError(Exception):
@@ -93,7 +103,7 @@ class Cursor:
             elif group in ("quoted", "string"):
                 kind = NAME if group == "quoted" else STRING
                 text = re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), text[1:-1])
-            elif group == "bad" or (text.startswith(("/*", "//*")) and not text[2:].endswith("*/")):
+            elif group == "bad" or (text.startswith(("/*", "//*")) and _is_unclosed(text)):
                 kind = BAD
             else:
                 if group == "comment":

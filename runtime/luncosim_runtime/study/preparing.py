@@ -108,6 +108,10 @@ def _bench(file: StudyFile, job: Job, twin: Twin) -> Bench:
     plan = plan_of(twin)
     raise_errors(plan.diagnostics)
     names = [case.name for case in plan.all_cases]
+    if job.case not in names and (sharing := [name for name in names if name.startswith(f"{job.case} (")]):
+        raise file.case.problem(
+            f"{len(sharing)} files have the case {job.case}; write {' or '.join(sharing)}", "bad-study"
+        )
     if job.case not in names:
         hint = advice(job.case, names, f"use one of {', '.join(names)}" if names else "write a .verify.yaml for it")
         raise file.case.problem(f"the Twin {twin.manifest.name} has no case {job.case}; {hint}", "bad-study")

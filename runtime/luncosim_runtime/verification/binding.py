@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 from msgspec import Struct
@@ -16,11 +16,21 @@ from luncosim_sysml.elements import CONSTRAINT_KINDS
 _MEASURABLE_KINDS = ("attribute", "ref", "enum", "feature")
 
 
+class Claim(Struct, frozen=True):
+    """A constraint that bears on a requirement, and is not one of its own."""
+
+    constraint: Instance
+    what: str
+    is_required: bool = False  # its violation fails the requirement, where another's only keeps it from passing
+
+
 class Binding(Struct, frozen=True):
     world: World
     requirements: tuple[Requirement, ...]  # those verified directly; their children are verified with them
     criteria: Mapping[Requirement, Instance]
     measures: Mapping[Instance, Measure]
+    claims: Mapping[Requirement, Sequence[Claim]] = {}
+    doubts: Mapping[Requirement, Sequence[str]] = {}  # why it cannot pass, whatever a run shows
 
     def credited(self) -> set[Element]:
         return {found.credited for root in self.requirements for found in root.walk() if found.credited}

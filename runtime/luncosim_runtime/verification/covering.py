@@ -74,11 +74,14 @@ def _across(
 
 
 def _signed(plan: Plan, element: Element, row: RequirementResult) -> RequirementResult:
-    if element not in plan.signoffs:
-        return row
-    row = signed(row, plan.signoffs[element], element in plan.verifiers)
-    if row.elsewhere and (refuted := refutation(plan, element)):
-        return replace(refuted, reason=f"the model refutes it, whatever was signed: {refuted.reason}")
+    """With what people have said of it, in sign-offs and in the model."""
+    if element in plan.signoffs:
+        row = signed(row, plan.signoffs[element], element in plan.verifiers)
+        if row.elsewhere and (refuted := refutation(plan, element)):
+            return replace(refuted, reason=f"the model refutes it, whatever was signed: {refuted.reason}")
+    if row.status == "pass" and (denial := plan.parts.denial(element)):
+        reason = f"the model says 'not satisfy'; remove that if it no longer holds ({denial.at})"
+        return replace(row, status="inconclusive", reason=reason, provisional=False, elsewhere=False, uncertainty=None)
     return row
 
 

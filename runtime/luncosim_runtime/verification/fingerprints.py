@@ -3,8 +3,9 @@
 import hashlib
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
-from luncosim_sysml import Catalog, Element, Evaluator, Expander, Model, ModelError, Term, World
+from luncosim_sysml import Catalog, Element, Evaluator, Expander, Instance, Model, ModelError, Term, World
 
 
 def digest(*parts: object) -> str:
@@ -23,13 +24,17 @@ def term_key(term: Term) -> object:
 
 
 def statement_fingerprints(model: Model, catalog: Catalog, elements: Iterable[Element]) -> dict[Element, str]:
-    """Of each requirement as the model declares it, with those nested in it, apart from any case."""
+    """Of each requirement as the model declares it, with those nested in it, apart from any case.
+
+    Before the hyphen is what is judged. After it is all else that a person reads there: values, and inherited text.
+    """
     found = {}
     for element in elements:
         world = World(model)  # in a shared one, a feature is named after the first requirement that reads it
         expander, evaluator = Expander(world, catalog), Evaluator(world, {})
         parts: list[object] = [prose(catalog, element)]
-        for requirement in (each for root in expander.declared(element) for each in root.walk()):
+        requirements = [each for root in expander.declared(element) for each in root.walk()]
+        for requirement in requirements:
             parts += [prose(catalog, requirement.instance.element), len(requirement.assumptions)]
             for constraint in (*requirement.assumptions, *requirement.constraints):
                 try:
@@ -39,8 +44,21 @@ def statement_fingerprints(model: Model, catalog: Catalog, elements: Iterable[El
                     parts += [problem.diagnostic.code, _written(constraint.element)]
             if requirement.problem:
                 parts += [requirement.problem.diagnostic.code, _written(requirement.instance.element)]
-        found[element] = digest(*parts)
+        found[element] = f"{digest(*parts)}-{digest([_stated(world, it.instance) for it in requirements])}"
     return found
+
+
+def _stated(world: World, requirement: Instance) -> list[str]:
+    found = []
+    with suppress(ModelError):  # the first half has the problem
+        found += [" ".join(general.doc.split()) for general in world.model.lineage(requirement.element) if general.doc]
+        for member in world.members(requirement, ("attribute", "ref", "constraint")):
+            try:
+                term = Evaluator(world, {}).value(member)
+                found.append(repr((member.element.label, term and term_key(term))))
+            except ModelError:
+                found.append(repr((member.element.label, _written(member.element))))
+    return sorted(found)
 
 
 def _written(element: Element) -> list[str]:

@@ -10,9 +10,11 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, warning
 from luncosim_runtime.scene.recent import Recent
+from luncosim_runtime.verification.binding import Claim
 from luncosim_runtime.verification.blocks import Block, Blocks
 from luncosim_runtime.verification.causes import Causes
 from luncosim_runtime.verification.clauses import Clause, split
+from luncosim_runtime.verification.limits import untested_limits
 from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Window
 from luncosim_runtime.verification.plan import Case
 from luncosim_runtime.verification.probes import Ports, Probe, impacts_on, make_probe
@@ -43,6 +45,7 @@ class _Check(Struct, frozen=True):
     body: Watch | Verdict
     guards: tuple[Watch | Verdict, ...] = ()
     fixed: str = ""  # the measure's key, if this only checks it against the value that the model fixes
+    claim: Claim | None = None
 
 
 class CaseJudge:
@@ -183,7 +186,14 @@ class CaseJudge:
             return [_Check(_NO_CRITERION)]
         if defaults := self._unmeasured_defaults(requirement, required, assumed):
             required.append(Verdict("inconclusive", f"only a default: {min(defaults)}; give it a measure"))
-        return [self._check(part, assumed) for part in required]
+        binding = self.case.binding
+        untested = untested_limits(binding, [part for part in required if isinstance(part, Clause)])
+        required += (Verdict("inconclusive", doubt) for doubt in (*binding.doubts.get(requirement, ()), *untested))
+        return [self._check(part, assumed) for part in required] + [
+            replace(self._check(part, assumed), claim=claim)
+            for claim in binding.claims.get(requirement, ())
+            for part in self._parts([claim.constraint], None if criterion or claim.is_required else _NO_CRITERION)
+        ]
 
     def _unmeasured_defaults(
         self, requirement: Requirement, required: Sequence[Clause | Verdict], assumed: Sequence[Clause | Verdict]
@@ -250,7 +260,22 @@ def _check_verdict(check: _Check, watched: Mapping[Watch, Verdict]) -> Verdict:
     body, *guards = (part if isinstance(part, Verdict) else watched[part] for part in (check.body, *check.guards))
     if check.fixed:
         return _agreed(check.fixed, body, *guards)
-    return replace(_guarded(body, guards), analysis=not _keys(check))
+    verdict = replace(_guarded(body, guards), analysis=not _keys(check))
+    return _claimed(check.claim, verdict) if check.claim else verdict
+
+
+def _claimed(claim: Claim, verdict: Verdict) -> Verdict:
+    """One that holds is no evidence for the requirement, and adds nothing to its row."""
+    at = claim.constraint.element.at
+    if verdict.status == "error" or (claim.is_required and verdict.status == "pass"):
+        return verdict
+    if verdict.status in ("pass", "vacuous"):
+        return Verdict("pass", is_lasting=verdict.is_lasting, analysis=verdict.analysis)
+    if verdict.status != "fail":
+        return Verdict(verdict.status, verdict.reason and f"{claim.what}: {verdict.reason} ({at})")
+    shown = f": {it.observed:.4g} {it.relation} {it.limit:.4g} {it.unit}".rstrip() if (it := verdict.margin) else ""
+    reason = f"{claim.what} is violated{shown} ({at})"
+    return replace(verdict, reason=reason) if claim.is_required else Verdict("inconclusive", reason)
 
 
 def _agreed(key: str, near: Verdict, equal: Verdict) -> Verdict:

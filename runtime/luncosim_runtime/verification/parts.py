@@ -53,23 +53,46 @@ class Satisfiers:
 
     def __init__(self, model: Model, catalog: Catalog) -> None:
         self._links: dict[Element, list[Element]] = defaultdict(list)
-        for link in (each for each in model.elements if each.role == "satisfy" and "not" not in each.modifiers):
+        self._narrowing: dict[Element, list[Element]] = defaultdict(list)  # `satisfy requirement s :> r`
+        self.denials: dict[Element, list[Element]] = defaultdict(list)  # `not satisfy`
+        for link in (each for each in model.elements if each.role == "satisfy"):
             with suppress(ModelError):  # the gaps say why
+                is_denial = "not" in link.modifiers
                 target = model.general(link.references[0], link) if link.references else link
                 for usage in catalog.usages(target):
-                    self._links[usage].append(link)
+                    (self.denials if is_denial else self._links)[usage].append(link)
+                for general in link.specializes:
+                    (self.denials if is_denial else self._narrowing)[model.general(general, link)].append(link)
+
+    def links(self, world: World, requirement: Element | None, parts: Sequence[Instance]) -> Iterator[Element]:
+        """Each `satisfy` of the requirement, but those by a part that is known to be none of these."""
+        named = [it for part in parts if (it := _part(world, part, {})).is_named]
+        for link in (*self._links.get(requirement, ()), *self._narrowing.get(requirement, ())) if requirement else ():
+            if _may_be_by(world, link, named):
+                yield link
 
     def of(self, world: World, requirement: Element | None, subject: Instance | None = None) -> list[Instance]:
         """Those of the subject's type. One of another, such as a piece of it, only answers for the requirement."""
         found: dict[Instance, None] = {}
         for link in self._links.get(requirement, ()) if requirement else ():
-            assert link.owner
             with suppress(ModelError):
-                part = world.instance_of(link.owner)
-                part = world.follow(world.resolve(link.targets[0], Place(link.owner, part))) if link.targets else part
+                part = _by(world, link)
                 if not subject or (world.is_typed(subject) and world.conforms(part, subject)):
                     found[part] = None
         return list(found)
+
+
+def _by(world: World, link: Element) -> Instance:
+    assert link.owner
+    part = world.instance_of(link.owner)
+    return world.follow(world.resolve(link.targets[0], Place(link.owner, part))) if link.targets else part
+
+
+def _may_be_by(world: World, link: Element, parts: Sequence[_Part]) -> bool:
+    with suppress(ModelError):  # the gaps say why
+        by = _part(world, _by(world, link), {})
+        return not (parts and by.is_named) or any(by.holds(part) or part.holds(by) for part in parts)
+    return True
 
 
 def _measured(binding: Binding, requirement: Requirement) -> list[Instance]:
@@ -83,9 +106,10 @@ def _measured(binding: Binding, requirement: Requirement) -> list[Instance]:
 
 
 class Parts:
-    def __init__(self, bound: Sequence[Bound], model: Model, catalog: Catalog) -> None:
+    def __init__(self, bound: Sequence[Bound], model: Model, catalog: Catalog, satisfiers: Satisfiers) -> None:
         self._model, self._catalog = model, catalog
-        self.satisfiers = Satisfiers(model, catalog)
+        self.satisfiers = satisfiers
+        self._subjects: dict[Element, list[_Part]] = defaultdict(list)  # the named parts that its cases are about
         self.problems: list[Diagnostic] = []
         # For a requirement that several parts satisfy, whether a case is about each.
         self._judged: dict[Element, dict[_Part, bool]] = defaultdict(dict)
@@ -101,6 +125,15 @@ class Parts:
         """Of the several parts that satisfy a requirement, those that no case of it is about."""
         return [str(part) for part, is_judged in self._judged.get(requirement, {}).items() if not is_judged]
 
+    def denial(self, requirement: Element) -> Element | None:
+        """A `not satisfy` of the requirement, unless it speaks of another part than those that a pass is about."""
+        if not (links := self.satisfiers.denials.get(requirement)):
+            return None
+        world = World(self._model)
+        satisfying = [_part(world, part, {}) for part in self.satisfiers.of(world, requirement)]
+        about = self._subjects.get(requirement) or [part for part in satisfying if part.is_named]
+        return next((link for link in links if _may_be_by(world, link, about)), None)
+
     def _uses(self, file: CaseFile, binding: Binding) -> Iterator[_Use]:
         world = binding.world
         for root in binding.requirements:
@@ -109,6 +142,8 @@ class Parts:
                     read = _measured(binding, requirement)
                     subject = world.with_role(requirement.instance, "subject")
                     if subject and requirement.credited:
+                        if (part := _part(world, subject, {})).is_named:
+                            self._subjects[requirement.credited].append(part)
                         keys = [binding.measures[feature].key for feature in read]
                         self._check_subject(file, binding, requirement, subject, keys)
                     given = self._given(world, requirement.instance) if read else {}

@@ -16,9 +16,10 @@ from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, 
 from luncosim_runtime.scene.twin import MANIFEST, Twin
 from luncosim_runtime.verification.binding import Binding, bind
 from luncosim_runtime.verification.casefile import CASE_SUFFIX, CaseFile, read_case_file
+from luncosim_runtime.verification.claims import with_claims
 from luncosim_runtime.verification.families import Families
 from luncosim_runtime.verification.measures import EventName, Measure
-from luncosim_runtime.verification.parts import Parts
+from luncosim_runtime.verification.parts import Parts, Satisfiers
 from luncosim_runtime.verification.scripted import ScriptedCase
 from luncosim_runtime.verification.signoffs import SIGNOFF_FILE, read_signoffs
 from luncosim_runtime.verification.strays import misnamed, outside_paths
@@ -88,7 +89,7 @@ def plan_of(twin: Twin) -> Plan:
     paths = twin.sysml_paths()
     plan = load_plan(twin.root, paths, scripted)
     if (twin.root / MANIFEST).exists():
-        plan = dataclasses.replace(plan, diagnostics=(*plan.diagnostics, *outside_paths(twin.root, paths)))
+        plan = dataclasses.replace(plan, diagnostics=(*plan.diagnostics, *outside_paths(twin.root, paths, plan.model)))
     return _of_mission(plan, twin.mission) if twin.mission else plan
 
 
@@ -119,12 +120,13 @@ def load_plan(twin_root: Path, paths: Sequence[Path], scripted: Sequence[Scripte
     model, syntax_errors = load_model(file for file in files if file.suffix in SUFFIXES)
     diagnostics += syntax_errors
     catalog = Catalog(model)
+    satisfiers = Satisfiers(model, catalog)
     bound: list[tuple[CaseFile, Binding]] = []
     for path in (file for file in files if file.name.endswith(CASE_SUFFIX)):
         try:
             file = read_case_file(path, twin_root)
             if not syntax_errors:  # names would be missing only because their text could not be read
-                bound.append((file, bind(file, model, catalog)))
+                bound.append((file, with_claims(bind(file, model, catalog), catalog, satisfiers)))
         except InputError as problem:
             diagnostics += problem.diagnostics
     cases = _cases(bound, twin_root)
@@ -137,7 +139,7 @@ def load_plan(twin_root: Path, paths: Sequence[Path], scripted: Sequence[Scripte
     tied = tuple(_tie(scripted, dict(unfiled), catalog, diagnostics)) if not syntax_errors else ()
     signed = [file for file in files if file.name.endswith(SIGNOFF_FILE) and not syntax_errors]
     signoffs = read_signoffs(signed, model, catalog, diagnostics) if signed else {}
-    parts = Parts(bound, model, catalog)
+    parts = Parts(bound, model, catalog, satisfiers)
     problems = tuple(dict.fromkeys((*diagnostics, *parts.problems)))
     return Plan(files, cases, problems, catalog, dict(verifiers), model, tied, signoffs, parts, dict(bindings))
 

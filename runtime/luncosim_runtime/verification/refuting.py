@@ -7,6 +7,7 @@ from pathlib import Path
 
 from luncosim_core.readings import RequirementResult
 from luncosim_runtime.verification.binding import Binding
+from luncosim_runtime.verification.claims import with_claims
 from luncosim_runtime.verification.monitors import Monitors
 from luncosim_runtime.verification.plan import Case, Plan
 from luncosim_sysml import Element, Expander, Instance, ModelError, World
@@ -16,6 +17,7 @@ from luncosim_sysml import Element, Expander, Instance, ModelError, World
 def refutation(plan: Plan, element: Element) -> RequirementResult | None:
     for world in _worlds(plan, element):
         binding = Binding(world, tuple(Expander(world, plan.catalog).declared(element)), {}, {})
+        binding = with_claims(binding, plan.catalog, plan.parts.satisfiers)
         case = Case("", Path(), None, {}, {}, element.at, None, (), binding)
         for row in Monitors(plan, [case], [], 1.0, {}).results("finished"):
             if row.status == "fail" and (row.name, row.line) == (element.qualified_name, element.at.line):

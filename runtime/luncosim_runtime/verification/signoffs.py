@@ -19,6 +19,7 @@ from luncosim_runtime.verification.verdicts import PRECEDENCE
 from luncosim_sysml import Catalog, Element, Model, ModelError
 
 SIGNOFF_FILE = "signoffs.yaml"  # also as the end of a longer name
+UNANSWERED = "unanswered"  # the code of a warning that keeps `verify` from succeeding
 _STATUSES: tuple[Literal["waived", "pass", "fail"], ...] = ("waived", "pass", "fail")
 _KEYS = ("requirement", "status", "method", "reason", "by", "date", "fingerprint")
 _REQUIRED = ("requirement", "status", "reason", "by", "fingerprint")
@@ -33,12 +34,17 @@ class _Entry(Struct, frozen=True):
     earliest: datetime
     latest: datetime
 
+    def is_of(self, fingerprint: str) -> bool:
+        """The first release wrote only the first half."""
+        return self.fingerprint in (fingerprint, fingerprint.partition("-")[0])
+
 
 def read_signoffs(
     files: Sequence[Path], model: Model, catalog: Catalog, found: list[Diagnostic]
 ) -> dict[Element, list[Signoff]]:
     """Each requirement's, oldest first."""
     entries: dict[Element, list[_Entry]] = defaultdict(list)
+    orphans: dict[str, list[_Entry]] = defaultdict(list)
     for file in files:
         try:
             root = read_yaml(file, "a sign-off")
@@ -48,16 +54,26 @@ def read_signoffs(
                     entries[_counted(catalog, name, node.at)].append(entry)
                 except ModelError as problem:
                     found.append(warning("lapsed", f"this sign-off is ignored: {problem.diagnostic.message}", node.at))
+                    orphans[name].append(entry)
         except InputError as problem:
             found += problem.diagnostics
     signoffs = {}
     for element, now in statement_fingerprints(model, catalog, entries).items():
-        ordered = sorted(entries[element], key=lambda entry: (entry.earliest, entry.fingerprint == now))
+        ordered = sorted(entries[element], key=lambda entry: (entry.earliest, entry.is_of(now)))
         signoffs[element] = _in_force(ordered, now)
         if (latest := signoffs[element][-1]).lapsed:
             message = f"{element.id} has changed since {latest.by} signed it, so this has lapsed; sign it again"
             found.append(warning("lapsed", message, Location(latest.file, latest.line)))
+    for name, unplaced in orphans.items():
+        if failed := lapsed_fail(_in_force(unplaced, "")):
+            message = f"{failed.by} failed {name}, and no requirement shows that; correct the id, or remove this"
+            found.append(warning(UNANSWERED, message, Location(failed.file, failed.line)))
     return signoffs
+
+
+def lapsed_fail(signoffs: Sequence[Signoff]) -> Signoff | None:
+    """Rewording a requirement does not mend what failed it."""
+    return next((it for it in signoffs if it.status == "fail" and it.lapsed and not it.superseded), None)
 
 
 def _entry(node: Node) -> tuple[str, _Entry]:
@@ -96,7 +112,7 @@ def _in_force(entries: Sequence[_Entry], fingerprint: str) -> list[Signoff]:
 
     Where the dates do not say which is the later, one of today's wording stands, and then the worse.
     """
-    signoffs = [replace(entry.signoff, lapsed=entry.fingerprint != fingerprint) for entry in entries]
+    signoffs = [replace(entry.signoff, lapsed=not entry.is_of(fingerprint)) for entry in entries]
 
     def standing(rivals: Sequence[int]) -> int:
         last = max(entries[index].earliest for index in rivals)

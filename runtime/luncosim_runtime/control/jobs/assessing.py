@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from luncosim_core.coverage import Coverage, Entry, Evidence
-from luncosim_core.diagnostics import raise_errors
+from luncosim_core.diagnostics import InputError, Location, error, raise_errors
 from luncosim_core.launch import Launch
 from luncosim_runtime.evidence.ledger import Ledger
 from luncosim_runtime.evidence.store import Store
@@ -23,6 +23,9 @@ def open_ledger(launch: Launch, twin: Twin, plan: Plan) -> Ledger:
 
 def read_plan(launch: Launch) -> tuple[Twin, Plan]:
     """The target may also be a SysML file, or a folder of them that is no Twin. Raises InputError."""
+    if launch.evidence and not Path(launch.evidence).is_dir():
+        message = "there is no such folder of evidence; correct --evidence, or let `verify` fill it"
+        raise InputError(error("bad-option", message, Location(launch.evidence)))
     twin = find_model_twin(launch.target)
     plan = plan_of(twin)
     raise_errors(plan.diagnostics)

@@ -15,6 +15,7 @@ from luncosim_runtime.evidence.ledger import Ledger
 from luncosim_runtime.evidence.store import conditions_of
 from luncosim_runtime.scene.twin import find_twin
 from luncosim_runtime.verification import AnyCase, Plan, coverage, plan_of
+from luncosim_runtime.verification.signoffs import UNANSWERED, lapsed_fail
 from luncosim_runtime.verification.uncertainty import checked
 
 if TYPE_CHECKING:
@@ -60,6 +61,7 @@ def verify(
         results += (row for row in rows if case.name not in ran or row.status in _DOUBTS)
     requirements = coverage(plan, results)
     unshown = list(_unshown(plan, requirements))
+    is_unanswered = any(it.code == UNANSWERED for it in plan.diagnostics)
     statuses = {each.outcome.status for each in done}
     found += [item for each in done for item in each.outcome.diagnostics or ()]
     found += [_WHAT_IF] if launch.allow else _named(unshown)
@@ -70,7 +72,7 @@ def verify(
         requirements=requirements,
         runs=[replace(each.outcome, diagnostics=None) for each in done if each.task.refinement == 1],
         current=[case.name for case in plan.all_cases if case not in due],
-        shown=bool(plan.all_cases and plan.verifiers) and not (unshown or launch.allow),
+        shown=bool(plan.all_cases and plan.verifiers) and not (unshown or is_unanswered or launch.allow),
         diagnostics=list(dict.fromkeys([*plan.diagnostics, *ledger.diagnostics, *found])),
     )
 
@@ -99,7 +101,8 @@ def _checked(done: Sequence["Done"]) -> Iterator[RequirementResult]:
 
 def _unshown(plan: Plan, rows: Sequence[RequirementResult]) -> Iterator[RequirementResult]:
     for element, row in zip(plan.catalog.counted, rows, strict=True):
-        if plan.verifiers.get(element) and (row.provisional or row.status not in ("pass", "waived")):
+        is_asked = plan.verifiers.get(element) or lapsed_fail(plan.signoffs.get(element, ()))
+        if is_asked and (row.provisional or row.status not in ("pass", "waived")):
             yield row
 
 
@@ -108,7 +111,7 @@ def _named(unshown: Sequence[RequirementResult]) -> list[Diagnostic]:
     return [
         warning(
             "not-shown",
-            f"a case names {row.id}, which is {'provisional' if row.provisional else row.status}; verify or waive it",
+            f"a case or a signed fail names {row.id}, which is {'provisional' if row.provisional else row.status}; verify or waive it",
             Location(row.file, row.line),
         )
         for row in unshown

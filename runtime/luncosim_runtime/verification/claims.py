@@ -1,0 +1,178 @@
+"""What a model says around a requirement without requiring it. Each is judged with it, so that none is dropped."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from difflib import SequenceMatcher
+
+from msgspec.structs import replace
+
+from luncosim_runtime.verification.binding import Binding, Claim
+from luncosim_runtime.verification.measures import Measure
+from luncosim_runtime.verification.parts import Satisfiers
+from luncosim_sysml import Catalog, Element, Evaluator, Expander, Instance, ModelError, Requirement, World
+from luncosim_sysml.elements import CONSTRAINT_KINDS
+from luncosim_sysml.unbound import UnboundFinder
+
+VALUE_KINDS = ("attribute", "ref")
+_ALIKE = 0.7  # of two names, one of which may be the other misspelt
+
+
+def with_claims(binding: Binding, catalog: Catalog, satisfiers: Satisfiers) -> Binding:
+    return _Reviewer(binding, catalog, satisfiers).binding()
+
+
+def states_something(element: Element) -> bool:
+    """Whether its body gives a value or a constraint, other than its subject."""
+    members = (member for member in element.members if member.role != "subject" and member.kind != "metadata")
+    return any(each.value or each.result or each.role == "require" for member in members for each in member.walk())
+
+
+class _Reviewer:
+    def __init__(self, binding: Binding, catalog: Catalog, satisfiers: Satisfiers) -> None:
+        self._binding, self._catalog, self._satisfiers = binding, catalog, satisfiers
+        self._world, self._model = binding.world, binding.world.model
+        self._expander = Expander(binding.world, catalog)
+        self._measures = dict(binding.measures)
+        self._requirements = [each for root in binding.requirements for each in root.walk() if not each.problem]
+        self._reads = {each: self._read_by(self._constraints(each)) for each in self._requirements}
+        self._around = {each: self._surroundings(each) for each in self._requirements}
+        outer = dict.fromkeys(host for hosts in self._around.values() for host in hosts)
+        read = [*(it for reads in self._reads.values() for it in reads), *self._read_by(outer)]
+        self._used = self._generals(read)
+
+    def binding(self) -> Binding:
+        claims: dict[Requirement, list[Claim]] = {}
+        doubts: dict[Requirement, list[str]] = {}
+        for requirement in self._requirements:
+            try:
+                claims[requirement] = found = list(self._claims(requirement))
+                doubts[requirement] = [*self._unread_limits(requirement, found), *self._passed_over(requirement)]
+            except ModelError as problem:
+                doubts[requirement] = [f"{problem.diagnostic.message} ({problem.diagnostic.location})"]
+        return replace(self._binding, measures=self._measures, claims=claims, doubts=doubts)
+
+    def _constraints(self, requirement: Requirement) -> list[Instance]:
+        criterion = self._binding.criteria.get(requirement)
+        return [*requirement.assumptions, *requirement.constraints, *([criterion] if criterion else [])]
+
+    def _surroundings(self, requirement: Requirement) -> list[Instance]:
+        with suppress(ModelError):  # judging the requirement says why
+            return self._expander.surroundings(requirement.instance)
+        return []
+
+    def _read_by(self, constraints: Iterable[Instance]) -> list[Instance]:
+        """The constraints themselves, and every feature and constraint that they name."""
+        finder, found = UnboundFinder(self._world, self._measures), list(constraints)
+        for constraint in found:
+            with suppress(ModelError):  # judging it says why
+                finder.condition(constraint)
+        return found + finder.visited
+
+    def _generals(self, instances: Iterable[Instance]) -> set[Element]:
+        found: set[Element] = set()
+        for instance in instances:
+            with suppress(ModelError):
+                found.update(self._model.lineage(instance.element))
+        return found
+
+    def _members(self, hosts: Iterable[Instance], wanted: tuple[str, ...]) -> list[Instance]:
+        found: dict[Instance, None] = {}
+        for host in hosts:
+            found |= dict.fromkeys(self._world.members(host, wanted))
+        return [it for it in found if "abstract" not in it.element.modifiers]
+
+    def _claims(self, requirement: Requirement) -> Iterator[Claim]:
+        world = self._world
+        inner = [it for it in self._reads[requirement] if it.element.kind in CONSTRAINT_KINDS]
+        loose = self._members([requirement.instance, *self._around[requirement]], ("constraint",))
+        for constraint in loose + self._members(inner, ("constraint", "require")):
+            if constraint.element not in self._used:
+                yield Claim(constraint, "a constraint that has no 'require'")
+        if world.case and requirement in self._binding.requirements:
+            verified = {root.instance for root in self._binding.requirements}
+            hosts = [world.case, *world.members(world.case, ("objective",))]
+            for constraint in self._members(hosts, ("require", "assert")):
+                if constraint not in verified:
+                    yield Claim(constraint, "the case's own constraint")
+        subject = world.with_role(requirement.instance, "subject")
+        parts = self._parts(requirement, subject) if subject else []
+        for link in self._satisfiers.links(world, requirement.credited, parts):
+            if states_something(link) and link not in self._model.lineage(requirement.instance.element):
+                self._share_measures(requirement.instance, restated := world.instance_of(link))
+                yield Claim(restated, "the requirement as its 'satisfy' states it", is_required=True)
+        measured = (it for it in self._reads[requirement] if it in self._measures and it.is_of_part)
+        owners = [owner for it in measured for owner in it.ancestors() if owner.element.kind in ("part", "item")]
+        for constraint in self._members([*filter(None, [subject]), *parts, *owners], ("assert",)):
+            if self._can_judge(constraint):
+                yield Claim(constraint, "what the part asserts")
+
+    def _parts(self, requirement: Requirement, subject: Instance) -> list[Instance]:
+        """What the subject stands for. An open one is also the one part that satisfies the requirement."""
+        part = self._world.follow(subject)
+        if part.element.role == "subject":
+            named = self._satisfiers.of(self._world, requirement.credited, subject)
+            if len(named) == 1:
+                self._share_measures(part, named[0])
+                return [part, *named]
+        return [part]
+
+    def _share_measures(self, one: Instance, same: Instance) -> None:
+        shared: dict[Instance, Measure] = {}
+        for feature, measure in self._binding.measures.items():
+            path = list(feature.ancestors())
+            found: Instance | None = same if one in path[1:] else None
+            for step in reversed(path[: path.index(one)] if found else []):
+                found = found and self._world.named_member(found, step.element.label, measure.at)
+            if found and (found.is_of_part or not ((value := self._world.value_of(found)) and value.fixed)):
+                shared[found] = measure
+        self._measures = shared | self._measures
+
+    def _can_judge(self, constraint: Instance) -> bool:
+        """A part may assert much that this case knows nothing of."""
+        finder = UnboundFinder(self._world, self._measures)
+        try:
+            return finder.needs(constraint) == [] and any(it in self._measures for it in finder.visited)
+        except ModelError:
+            return any(it in self._measures for it in finder.visited)
+
+    def _defaults(self, reads: Iterable[Instance]) -> Mapping[Instance, Element]:
+        """The limits that are left at their defaults, with where each default is given."""
+        values = ((it, self._world.value_of(it)) for it in reads if it not in self._measures and not it.is_of_part)
+        return {it: value.place.scope for it, value in values if value and not value.fixed}
+
+    def _unread_limits(self, requirement: Requirement, claims: Sequence[Claim]) -> Iterator[str]:
+        if not (defaults := self._defaults(self._reads[requirement])):
+            return
+        used = self._generals(self._read_by(claim.constraint for claim in claims))
+        hosts = [requirement.instance, *self._around[requirement], *requirement.constraints]
+        hosts += (claim.constraint for claim in claims if claim.is_required)
+        for spare in self._members(hosts, VALUE_KINDS):
+            element = spare.element
+            if element in self._used or element in used or element.value is None or self._model.redefined(element):
+                continue
+            for limit, declared in defaults.items():
+                if declared.owner is not element.owner and _may_be_meant_for(self._world, spare, limit):
+                    name = limit.element.title
+                    yield (
+                        f"nothing reads {element.title}, and {name} is left at its default; "
+                        f"write ':>> {name} = ...' where it is inherited ({element.at})"
+                    )
+
+    def _passed_over(self, requirement: Requirement) -> Iterator[str]:
+        """`verify requirement : Def;` takes none of the limits that the definition's usages state."""
+        link, definition = requirement.instance.element, requirement.credited
+        if link.role == "verify" and definition and definition.is_definition and not states_something(link):
+            verified = self._binding.credited()
+            for usage in self._catalog.usages(definition):
+                if usage not in verified and states_something(usage):
+                    yield f"this leaves out what {usage.id} states; write 'verify {usage.title};' ({link.at})"
+
+
+def _may_be_meant_for(world: World, spare: Instance, limit: Instance) -> bool:
+    if SequenceMatcher(None, spare.element.title.casefold(), limit.element.title.casefold()).ratio() >= _ALIKE:
+        return True
+    with suppress(ModelError):
+        one, other = (Evaluator(world, {}).value(it) for it in (spare, limit))
+        if one and other and one.unit.text and other.unit.text:
+            return (one.unit.dimension, bool(one.unit.rotation)) == (other.unit.dimension, bool(other.unit.rotation))
+    return False

@@ -1,0 +1,65 @@
+"""Measures that keep a requirement's limit from being put to the test."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from luncosim_runtime.verification.binding import Binding
+from luncosim_runtime.verification.clauses import Clause
+from luncosim_runtime.verification.measures import Measure
+from luncosim_sysml import Term
+
+_UP, _DOWN = 1, -1
+_BOUNDS = {"<": _UP, "<=": _UP, ">": _DOWN, ">=": _DOWN}  # the way in which the left side breaks it
+_BLIND = {"max": (_DOWN, "lower", "min"), "min": (_UP, "upper", "max")}
+
+
+def untested_limits(binding: Binding, clauses: Sequence[Clause]) -> Iterator[str]:
+    keys = {key for clause in clauses for key in clause.measures}
+    measures = {measure.key: measure for measure in binding.measures.values() if measure.key in keys}
+    yield from _replaced(binding, [term for clause in clauses for term in clause.options if term.operator in _BOUNDS])
+    yield from _half_bands(measures, [clause.options[0] for clause in clauses if len(clause.options) == 1])
+
+
+def _replaced(binding: Binding, comparisons: Sequence[Term]) -> Iterator[str]:
+    """A requirement's own default that is set against a measure is its limit."""
+    sides = [(one.measures, other.measures) for it in comparisons for one, other in (it.operands, it.operands[::-1])]
+    opposed = {key for one, other in sides if other - one for key in one}
+    for feature, measure in binding.measures.items():
+        value = binding.world.value_of(feature) if measure.key in opposed and not feature.is_of_part else None
+        if value and not value.fixed:
+            fix = "remove the measure, or the default"
+            yield f"{measure.key} replaces the limit at {value.place.scope.at}; {fix} ({measure.at})"
+
+
+def _half_bands(measures: Mapping[str, Measure], required: Sequence[Term]) -> Iterator[str]:
+    """The greatest value says nothing of a band's lower side, nor the least of its upper."""
+    bounded: dict[str, set[int]] = defaultdict(set)
+    for term in (term for term in required if term.operator in _BOUNDS):
+        for side, sign in zip(term.operands, (1, -1), strict=True):
+            for key, way in _ways(side, sign * _BOUNDS[term.operator], measures):
+                bounded[key].add(way)
+    for key, measure in measures.items():
+        if measure.take in _BLIND and len(bounded[key]) == 2:
+            way, word, other_take = _BLIND[measure.take]
+            others = (it for it in measures.values() if it.ports == measure.ports and it.take in ("", other_take))
+            if not any(way in bounded[it.key] for it in others):
+                fix = f"remove 'take'. If only the {measure.take} is meant, give each bound a requirement of its own"
+                yield f"'take: {measure.take}' leaves the {word} bound of {key} unchecked; {fix} ({measure.at})"
+
+
+def _ways(term: Term, way: int, measures: Mapping[str, Measure]) -> Iterator[tuple[str, int]]:
+    """How each measure must move to move the term that way, where that is plain."""
+    match term.operator, term.operands:
+        case "measure", _:
+            yield term.name, way
+        case "+" | "-" | "min" | "max", (left, right):
+            yield from _ways(left, way, measures)
+            yield from _ways(right, -way if term.operator == "-" else way, measures)
+        case "*" | "/", (varying, factor) if factor.operator == "constant":
+            yield from _ways(varying, way if factor.value > 0 else -way, measures)
+        case "*", (factor, varying) if factor.operator == "constant":
+            yield from _ways(varying, way if factor.value > 0 else -way, measures)
+        case "abs", (inner,) if way == _UP:
+            yield from _ways(inner, _UP, measures)
+            if not (inner.operator == "measure" and measures[inner.name].norm):
+                yield from _ways(inner, _DOWN, measures)
