@@ -104,6 +104,7 @@ class CaseJudge:
             described, keys = found.get(requirement.credited, ([], set()))
             for each in requirement.walk():
                 described.append((len(each.children), len(each.assumptions), len(self.checks[each])))
+                described += ((at, check.claim.what) for at, check in enumerate(self.checks[each]) if check.claim)
                 for part in (part for check in self.checks[each] for part in (check.body, *check.guards)):
                     if isinstance(part, Watch):
                         described.append(part.key())

@@ -27,8 +27,7 @@ def _replaced(binding: Binding, comparisons: Sequence[Term]) -> Iterator[str]:
     for feature, measure in binding.measures.items():
         value = binding.world.value_of(feature) if measure.key in opposed and not feature.is_of_part else None
         if value and not value.fixed:
-            fix = "remove the measure, or the default"
-            yield f"{measure.key} replaces the limit at {value.place.scope.at}; {fix} ({measure.at})"
+            yield f"{measure.key} replaces the model's limit; remove the measure, or the default ({measure.at})"
 
 
 def _half_bands(measures: Mapping[str, Measure], required: Sequence[Term]) -> Iterator[str]:

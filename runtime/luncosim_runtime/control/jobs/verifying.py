@@ -64,7 +64,7 @@ def verify(
     is_unanswered = any(it.code == UNANSWERED for it in plan.diagnostics)
     statuses = {each.outcome.status for each in done}
     found += [item for each in done for item in each.outcome.diagnostics or ()]
-    found += [_WHAT_IF] if launch.allow else _named(unshown)
+    found += [_WHAT_IF] if launch.allow else _named(plan, unshown)
     return Outcome(
         status="fault" if "fault" in statuses else "stopped" if "stopped" in statuses else "finished",
         name=twin.manifest.name,
@@ -106,12 +106,14 @@ def _unshown(plan: Plan, rows: Sequence[RequirementResult]) -> Iterator[Requirem
             yield row
 
 
-def _named(unshown: Sequence[RequirementResult]) -> list[Diagnostic]:
+def _named(plan: Plan, unshown: Sequence[RequirementResult]) -> list[Diagnostic]:
     """Those whose status does not by itself explain why `verify` fails."""
+    cased = {element.id for element, cases in plan.verifiers.items() if cases}
     return [
         warning(
             "not-shown",
-            f"a case or a signed fail names {row.id}, which is {'provisional' if row.provisional else row.status}; verify or waive it",
+            f"{'a case names' if row.id in cased else 'a sign-off failed'} {row.id}, "
+            f"which is {'provisional' if row.provisional else row.status}; verify or waive it",
             Location(row.file, row.line),
         )
         for row in unshown
