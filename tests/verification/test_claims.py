@@ -55,6 +55,11 @@ def row(folder, model, measures=X):
         (LIMIT + "requirement <R> r : L; part a : Rover; satisfy r by a { :>> cap = N; }", "fail"),
         (LIMIT + "requirement <R> r : L; part a : Rover { satisfy r { :>> cap = N; } }", "fail"),
         (LIMIT + "requirement <R> r : L; part a : Rover; satisfy requirement q :> r by a { :>> cap = N; }", "fail"),
+        (
+            LIMIT + "requirement top { attribute most default 9 [m]; requirement <R> r : L { :>> cap = most; } }"
+            "part a : Rover; satisfy top by a { :>> most = N; }" + case("verify top.r;"),
+            "fail",
+        ),
         (r() + "part a : Rover; satisfy r by a { require constraint { s.x < N } }", "fail"),
     ],
 )
@@ -190,3 +195,9 @@ def test_a_signed_fail_outlives_its_wording_and_its_id(tmp_path, status):
 def test_a_missing_folder_of_evidence_is_refused(tmp_path):
     with pytest.raises(InputError, match="no such folder"):
         read_plan(Launch(target=str(tmp_path), evidence=str(tmp_path / "nope")))
+
+
+def test_a_measure_that_nothing_reads_is_named(tmp_path):
+    plan = write_twin(tmp_path, r(), case_text(f"{X}; s.y: {{port: /A.x}}"))
+    (found,) = Run(plan, {"x m": [3]}).monitors.diagnostics
+    assert (found.code, found.line) == ("unread-measure", 6)

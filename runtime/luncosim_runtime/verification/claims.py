@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from difflib import SequenceMatcher
+from functools import reduce
 
 from msgspec.structs import replace
 
@@ -96,15 +97,25 @@ class _Reviewer:
                     yield Claim(constraint, "the case's own constraint")
         subject = world.with_role(requirement.instance, "subject")
         parts = self._parts(requirement, subject) if subject else []
-        for link in self._satisfiers.links(world, requirement.credited, parts):
-            if states_something(link) and link not in self._model.lineage(requirement.instance.element):
-                self._share_measures(requirement.instance, restated := world.instance_of(link))
-                yield Claim(restated, "the requirement as its 'satisfy' states it", is_required=True)
+        for restated in self._restatements(requirement, parts):
+            self._share_measures(requirement.instance, restated)
+            yield Claim(restated, "the requirement as its 'satisfy' states it", is_required=True)
         measured = (it for it in self._reads[requirement] if it in self._measures and it.is_of_part)
         owners = [owner for it in measured for owner in it.ancestors() if owner.element.kind in ("part", "item")]
         for constraint in self._members([*filter(None, [subject]), *parts, *owners], ("assert",)):
             if self._can_judge(constraint):
                 yield Claim(constraint, "what the part asserts")
+
+    def _restatements(self, requirement: Requirement, parts: Sequence[Instance]) -> Iterator[Instance]:
+        """The requirement within each `satisfy` that has a body: its own, or that of one in which it is nested."""
+        path: list[Element] = []
+        for outer in requirement.credited.scopes() if requirement.credited else ():
+            for link in self._satisfiers.links(self._world, outer, parts):
+                if states_something(link) and link not in self._model.lineage(requirement.instance.element):
+                    yield reduce(self._world.child, reversed(path), self._world.instance_of(link))
+            path.append(outer)
+            if not outer.owner or outer.owner.kind != "requirement" or outer.owner.is_definition:
+                return
 
     def _parts(self, requirement: Requirement, subject: Instance) -> list[Instance]:
         """What the subject stands for. An open one is also the one part that satisfies the requirement."""

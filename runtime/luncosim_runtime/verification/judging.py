@@ -70,6 +70,7 @@ class CaseJudge:
         self._watches: dict[tuple[Clause, tuple[Clause, ...]], Watch] = {}
         self.checks = {each: self._checks_of(each) for root in case.binding.requirements for each in root.walk()}
         self._add_agreements()
+        self._warn_of_unread_measures()
 
     def feed(self, block: Block) -> None:
         for event in (found.event for found in block.occurrences if found.kind == "raised"):
@@ -219,6 +220,16 @@ class CaseJudge:
                 readers = [each for each in self.checks.values() if any(measure.key in _keys(it) for it in each)]
                 for each in readers or self.checks.values():
                     each += checks
+
+    def _warn_of_unread_measures(self) -> None:
+        """One may be all that is left of a constraint that was lost. A check that is an error may read any."""
+        checks = [check for each in self.checks.values() for check in each]
+        if any(isinstance(check.body, Verdict) and check.body.status == "error" for check in checks):
+            return
+        read = {key for check in checks for key in _keys(check)}
+        for measure in (measure for measure in self.case.measures if measure.key not in read):
+            message = f"no constraint that this case verifies reads {measure.key}; require one, or remove the measure"
+            self.diagnostics.append(warning("unread-measure", message, measure.at))
 
     def _check(self, part: Clause | Verdict, assumed: Sequence[Clause | Verdict]) -> _Check:
         joined = tuple(
