@@ -140,6 +140,7 @@ def test_the_record_is_judged_as_the_live_run_was():
     with Record(Path(nominal("lander-rover").record)) as record:
         events = record.events()
         for first, rows in record.blocks():
-            monitors.feed(first, rows, [event for event in events if first <= event.tick < first + len(rows)])
+            own = [event for event in events if first <= event.tick < first + len(rows)]
+            monitors.feed(first, rows, own, record.curves(first, first + len(rows)))
         judged = [(row.id, row.status, row.margin, row.time) for row in monitors.results("finished")]
         assert judged == [(row.id, row.status, row.margin, row.time) for row in record.verdicts()]

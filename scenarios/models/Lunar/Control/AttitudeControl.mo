@@ -6,7 +6,7 @@ model AttitudeControl "Holds a tilt with a pair of thrusters, pulsed fast enough
   parameter Real arm(unit = "m", min = 0) = 1 "From the centre to each thruster";
   parameter Real exhaust_speed(unit = "m/s", min = 0) = 2750;
   input Real enabled(unit = "1", min = 0, max = 1) = 1;
-  input Real feed(unit = "1", min = 0, max = 1) "The share of full flow that the tank can supply";
+  input Real feed(unit = "1", min = 0, max = 1) = 1 "The share of full flow that the tank can supply";
   input Real tilt_demand(unit = "rad", min = -3.1416, max = 3.1416);
   input Real tilt(unit = "rad");
   input Real tilt_rate(unit = "rad/s");

@@ -2,7 +2,7 @@ within Lunar.Control;
 model ThreeAxisControl "Holds a pitch and a roll, and no yaw. It asks an allocator for the torque. For small angles"
   extends Inclinometer;
   input Real enabled(unit = "1", min = 0, max = 1) = 1;
-  input Real feed(unit = "1", min = 0, max = 1) "The share of full flow that the tank can supply";
+  input Real feed(unit = "1", min = 0, max = 1) = 1 "The share of full flow that the tank can supply";
   input Real pitch_demand(unit = "rad", min = -3.1416, max = 3.1416);
   input Real roll_demand(unit = "rad", min = -3.1416, max = 3.1416);
   input Real yaw(unit = "rad");

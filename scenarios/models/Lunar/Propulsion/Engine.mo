@@ -5,7 +5,7 @@ model Engine "Throttled rocket engine with a first-order valve"
   parameter Real response_time(unit = "s", min = 0) = 0.08;
   input Real enabled(unit = "1", min = 0, max = 1) = 1;
   input Real thrust_demand(unit = "N");
-  input Real feed(unit = "1", min = 0, max = 1) "The share of full flow that the tank can supply";
+  input Real feed(unit = "1", min = 0, max = 1) = 1 "The share of full flow that the tank can supply";
   output Real throttle(unit = "1");
   output Real thrust(unit = "N");
   output Real mass_flow(unit = "kg/s");
