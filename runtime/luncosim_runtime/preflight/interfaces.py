@@ -23,6 +23,7 @@ class Interface(Struct, frozen=True):
     # Each of the compiled model's variables that lives on this prim -> its name here.
     homes: Mapping[str, str]
     solved: frozenset[str] = frozenset()  # inputs that the network's own equations supply
+    defaulted: frozenset[str] = frozenset()  # inputs that keep the model's own value inside a network
 
     def spellings(self) -> dict[str, str]:
         return usd_spellings([*self.variables, *self.settable, *self.fixed])
@@ -81,6 +82,7 @@ def member_interfaces(
                 period,
                 homes,
                 frozenset(address.name for address in made.solved if address.prim == path),
+                frozenset(name for name, item in declared if item.role == "input" and item.has_default),
             )
         )
     return interfaces

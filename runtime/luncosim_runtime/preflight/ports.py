@@ -243,6 +243,9 @@ class PortPlan:
         fix = advice(address.name, self._offered(address, model), "remove it") if is_owned else "remove it"
         if model and address.direction == "in" and address.name in model.fixed:
             self._report("bad-value", model.fixed[address.name], port.origin)
+        elif model and address.direction == "in" and address.name in model.defaulted:
+            message = f"{address} is declared with no wire or value; give it one, or remove it to keep the default"
+            self._report("unconnected-input", message, port.wire_origin)
         elif scripted:
             return
         elif address.direction == "in" and (model or (is_owned and not is_read)):

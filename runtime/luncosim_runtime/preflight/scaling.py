@@ -46,6 +46,9 @@ def conversion_left(source: str, sink: str, authored: Scaling | None, port: str)
         if authored is None or _converts_nothing(authored):
             raise ScalingError(f"{problem}; fix the wire, or convert it yourself with lunco:factor:{port}") from None
         return UNSCALED
+    is_angle = "1" in (source, sink) and parse_unit(source).rotation != parse_unit(sink).rotation
+    if is_angle and (authored is None or _converts_nothing(authored)):
+        raise ScalingError(f"an angle is not a pure number; fix the wire, or give their gain as lunco:factor:{port}")
     if authored in (None, UNSCALED) or (only_signs(authored) and not offset):
         return needed
     if (isclose(factor, 1) and not offset) or _is_conversion(authored, needed):

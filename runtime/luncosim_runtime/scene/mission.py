@@ -81,6 +81,14 @@ class AuthoredLimit(Struct, frozen=True):
         return f"{self.prim}.lunco:limit:{self.key}:{self.port}"
 
 
+class Note(Struct, frozen=True):
+    """An attribute of the author's own on a program's prim. Only the model can tell if it was meant as an input."""
+
+    prim: str
+    name: str
+    origin: Origin
+
+
 class Program(Struct, frozen=True):
     path: str
     language: Language
@@ -144,6 +152,8 @@ class Mission(Struct, frozen=True):
     inactive: Mapping[str, Origin]  # where each prim that is switched off was
     added: Sequence[str]  # each /Prim.attribute that only --set authors
     diagnostics: tuple[Diagnostic, ...]
+    notes: tuple[Note, ...] = ()
+    open_pins: frozenset[tuple[str, str]] = frozenset()  # each a prim and a connector that may stay unconnected
 
 
 Stepped = TypeVar("Stepped", Program, Network)

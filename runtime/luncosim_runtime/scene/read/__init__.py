@@ -1,23 +1,25 @@
 """Reads a composed USD stage into a Mission."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from luncosim_core.allowances import ALLOWABLE
 from luncosim_core.diagnostics import Diagnostic, InputError, error, raise_errors, warning
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.mission import DEFAULT_TICK_S, Entity, Mission
+from luncosim_runtime.scene.read.accounting import account_for_properties
 from luncosim_runtime.scene.read.edits import check_selections, check_values_were_read, choose_variants, set_values
 from luncosim_runtime.scene.read.layers import Layers
 from luncosim_runtime.scene.read.limits import read_limits
 from luncosim_runtime.scene.read.memory import Memory
-from luncosim_runtime.scene.read.networks import Networks
+from luncosim_runtime.scene.read.networks import Networks, open_pins
+from luncosim_runtime.scene.read.opinions import lost_opinions
 from luncosim_runtime.scene.read.physics import physics_scene, read_mechanics
 from luncosim_runtime.scene.read.prims import Prim, Reading
 from luncosim_runtime.scene.read.programs import read_event, read_ports, read_program
 from luncosim_runtime.scene.read.routes import read_routes
 from luncosim_runtime.scene.read.surroundings import read_surroundings
-from luncosim_runtime.scene.read.unsupported import check_unread_attributes, refuse_unsupported
+from luncosim_runtime.scene.read.unsupported import refuse_idle, refuse_unsupported
 from luncosim_runtime.scene.read.vehicles import with_vehicles
 
 # A `float` cannot hold 1/60, and people type 0.0166667.
@@ -30,6 +32,8 @@ class Stage:
     def __init__(self, scene: Path, assets: Assets, variants: Mapping[str, str], targets: Iterable[str]) -> None:
         """Raises InputError if the stage cannot be opened."""
         self._scene = scene
+        self._variants = variants
+        self._lost: list[Diagnostic] | None = None
         self._memory = Memory(targets)
         with Layers(scene, assets) as self._layers:
             choose_variants(self._layers.stage, variants)
@@ -38,10 +42,22 @@ class Stage:
         """Raises InputError for a value that cannot be set. Every other problem is in the Mission's diagnostics."""
         with self._layers as layers:
             added = set_values(layers.stage, values)
-            return _read(self._scene, Reading(layers, self._memory), values, added)
+            return _read(self._scene, Reading(layers, self._memory), values, added, self._lost_opinions)
+
+    def _lost_opinions(self, reading: Reading) -> list[Diagnostic]:
+        """Every reading sets the same attributes, so one answer holds for all."""
+        if self._lost is None:
+            self._lost = list(lost_opinions(reading, self._variants))
+        return self._lost
 
 
-def _read(scene: Path, reading: Reading, values: Mapping[str, str], added: Sequence[str]) -> Mission:
+def _read(
+    scene: Path,
+    reading: Reading,
+    values: Mapping[str, str],
+    added: Sequence[str],
+    find_lost: Callable[[Reading], list[Diagnostic]],
+) -> Mission:
     layers = reading.layers
     prims = reading.prims
     reading.each_once(prims, check_selections)
@@ -56,15 +72,18 @@ def _read(scene: Path, reading: Reading, values: Mapping[str, str], added: Seque
     ports = reading.each_once(prims, read_ports)
     limits = reading.each_once(prims, read_limits)
     entities = reading.each_once(prims, _entity)
-    reading.diagnostics += check_unread_attributes(reading)
+    reading.each_once(prims, refuse_idle)
+    pins = reading.each_once(prims, open_pins)
+    composition = layers.composition_problems()
+    notes = account_for_properties(reading, _is_cut_short(reading.diagnostics))
     if not prims:
         reading.diagnostics.append(warning("empty-stage", "the stage defines no prims", layers.root.locate()))
     if mechanics.bodies and not layers.stage.HasAuthoredMetadata("metersPerUnit"):
         message = "the scene has no metersPerUnit, so USD would read centimetres; write metersPerUnit = 1, or 0.01"
         reading.diagnostics.append(error("unstated-units", message, layers.root.locate()))
-    # An error that no --allow lifts may have cut the reading short.
-    cut_short = any(item.severity == "error" and item.code not in ALLOWABLE for item in reading.diagnostics)
-    unread_values = [] if cut_short else check_values_were_read(reading, values)
+    is_whole = not _is_cut_short(reading.diagnostics)
+    unread_values = check_values_were_read(reading, values) if is_whole else []
+    lost = find_lost(reading) if is_whole and not _is_cut_short(composition) else []
     return Mission(
         scene=scene,
         layers=layers.files,
@@ -82,8 +101,15 @@ def _read(scene: Path, reading: Reading, values: Mapping[str, str], added: Seque
         unread=frozenset(reading.unread),
         inactive=layers.inactive_prims(),
         added=added,
-        diagnostics=(*layers.composition_problems(), *reading.diagnostics, *unread_values),
+        diagnostics=(*composition, *reading.diagnostics, *lost, *unread_values),
+        notes=tuple(notes),
+        open_pins=frozenset(pin for of_prim in pins for pin in of_prim),
     )
+
+
+def _is_cut_short(diagnostics: Iterable[Diagnostic]) -> bool:
+    """An error that no --allow lifts may have stopped a reader."""
+    return any(item.severity == "error" and item.code not in ALLOWABLE for item in diagnostics)
 
 
 def _tick(scene: Prim) -> float:

@@ -25,6 +25,7 @@ from luncosim_runtime.scene.read.repeats import repeated_statements
 # Types that only affect the picture. Their ports are not wires and their assets may be missing.
 DISPLAY_TYPES = re.compile(r"Camera|Material|Shader|NodeGraph|\w*Light(_1|Filter)?")
 _PICTURES = re.compile(r".*\.(glb|gltf|obj|stl|fbx|ply|mtlx)", re.IGNORECASE)
+_LUNCOSIM_PACKAGE = "models/LunCo/package.mo"
 _OWN_SHAPES = ("Cube", "Sphere", "Cylinder", "Capsule", "Cone", "Plane")
 _SOLID = {"PhysicsCollisionAPI", "LunCoTerrainAPI"}
 _CROWDED_BRACE = re.compile(r"[^\s{]\s*}")
@@ -44,6 +45,8 @@ class Layers:
         self._dead_ends: dict[str, tuple[Diagnostic, ...]] = {}
         self._pictures: set[str] = set()  # the dead ends that could only have drawn something
         self._repeats: dict[Path, list[Diagnostic]] = {}
+        self._luncosims: set[str] = set()
+        self._their_folders = [folder for folder in assets.libraries if (folder / _LUNCOSIM_PACKAGE).is_file()]
         self._contents: dict[Path, Contents] = {}
         self._targets: dict[tuple[Path, str], Path] = {}
         self._quiet = UsdUtils.CoalescingDiagnosticDelegate()  # USD would print its warnings
@@ -75,6 +78,10 @@ class Layers:
     def origin(self, spec: Any, suffix: str = "") -> Origin:
         layer = spec.layer.identifier
         return Origin(str(self._files.get(layer, COMMAND_LINE)), f"{spec.path}{suffix}", self._weakness.get(layer, 0))
+
+    def is_luncosims(self, layer: Any) -> bool:
+        """A layer of LunCoSim's library keeps the meaning that it has there."""
+        return layer.identifier in self._luncosims
 
     def complaints(self) -> list[str]:
         """What USD has warned of since the last call."""
@@ -112,7 +119,9 @@ class Layers:
             with _reading(file):
                 layer, text = _load(file)
                 self._contents[file] = contents_of(layer, file)
-            self._repeats[file] = list(repeated_statements(file, text))
+            is_theirs = any(map(file.resolve().is_relative_to, self._their_folders))
+            self._luncosims |= {layer.identifier} if is_theirs else set()
+            self._repeats[file] = list(repeated_statements(file, text, warning if is_theirs else error))
             self._layers[file] = layer
             self._files[layer.identifier] = file
             self._unlinked.append(file)

@@ -68,8 +68,8 @@ class Networks:
         connections = [connection for member in members for connection in self._connections(member, root)]
         connected = {prim for connection in connections for prim, _ in connection.ends}
         for member in members:
-            if member.names_in(_CONNECTORS) and member.path not in connected:
-                self._leave_out(member, "none of its connectors is connected; connect one")
+            if member.path not in connected:
+                self._leave_out(member)
         kept = tuple(member.path for member in members if member.path not in self.left_out)
         period_s, period_origin = read_period(root)
         origin = root.origin(_INCLUDES)
@@ -88,6 +88,7 @@ class Networks:
             if path not in known and not root.usd.GetStage().GetPrimAtPath(path):
                 fix = advice(path, known, "name a prim that is on the stage")
                 raise root.refusal(_INCLUDES, f"names {path}, which does not exist; {fix}", "missing-prim")
+        root.ask_collection("components")
         query = collection.ComputeMembershipQuery()
         explicit = collection.GetExpansionRuleAttr().Get() == "explicitOnly"
         below = [] if explicit else self._models_under(query.GetAsPathExpansionRuleMap())
@@ -146,15 +147,27 @@ class Networks:
                 raise prim.refusal(
                     name, f"is connected, but in no network; {fix}", "bad-network", wire_origin(prim, name)
                 )
-        if names and prim.path in self._programs:
-            self._leave_out(prim, f"it has connectors and is in no network; {fix}")
+        if prim.path in self._programs:
+            self._leave_out(prim)
 
-    def _leave_out(self, prim: Prim, reason: str) -> None:
-        self.left_out.add(prim.path)
-        if _MOTOR in prim.schemas:  # it turns its wheel all the same, and LunCoSim's stock motor is made to be optional
+    def _leave_out(self, prim: Prim) -> None:
+        """Only parts that are made to be optional. Preflight refuses any other's unconnected pins."""
+        names = prim.names_in(_CONNECTORS)
+        if not names or len(open_pins(prim)) < len(names):
             return
-        message = f"{prim.path} is not simulated, as {reason}"
-        self._reading.diagnostics.append(warning("not-simulated", message, prim.origin().locate()))
+        if _MOTOR in prim.schemas:  # it turns its wheel all the same, or gives no torque if its model asks for a bus
+            self.left_out.add(prim.path)
+        elif prim.is_luncosims():
+            self.left_out.add(prim.path)
+            message = f"{prim.path} is not simulated, as none of its connectors is connected in a network; connect one"
+            self._reading.diagnostics.append(warning("not-simulated", message, prim.origin().locate()))
+
+
+def open_pins(prim: Prim) -> list[tuple[str, str]]:
+    """Those that `.connect = None` leaves open on purpose. LunCoSim's parts have pins that are optional."""
+    attributes = {name: prim.usd.GetAttribute(_CONNECTORS + name) for name in prim.names_in(_CONNECTORS)}
+    is_open = {name: it and it.HasAuthoredConnections() and not it.GetConnections() for name, it in attributes.items()}
+    return [(prim.path, name) for name in attributes if is_open[name] or prim.is_luncosims()]
 
 
 def _connectors(member: Prim) -> dict[str, tuple[Origin, list[Any]]]:

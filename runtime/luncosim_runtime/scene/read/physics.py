@@ -12,6 +12,7 @@ from luncosim_runtime.scene.read.bodies import is_collider, read_body, read_coll
 from luncosim_runtime.scene.read.carried import carried_along
 from luncosim_runtime.scene.read.joints import read_gear, read_joint
 from luncosim_runtime.scene.read.prims import Array, Prim, Reading, as_vector
+from luncosim_runtime.scene.read.teleports import Teleports
 
 MOON_GRAVITY = (0.0, -1.62, 0.0)  # where there is no PhysicsScene
 EARTH_GRAVITY = 9.80665  # where its magnitude is not given
@@ -43,6 +44,7 @@ def read_mechanics(reading: Reading) -> Mechanics:
     if not body_prims:
         reading.each(prims, _refuse_idle_ray)
     joints = tuple(reading.each_once(prims, read_joint))
+    reading.each(prims, Teleports(joints).refuse)
     return Mechanics(
         planar=planar,
         gravity=gravity,
@@ -146,6 +148,7 @@ class _Filters:
                 raise prim.refusal(
                     "physics:mergeGroup", "is not supported; list the colliders in one group", "unsupported"
                 )
+            prim.ask_collection("colliders")
             listed = self._members(prim.targets("physics:filteredGroups"))
             inverted = prim.flag("physics:invertFilteredGroups", False)
             filters.append((self._members([prim]), self._all - listed if inverted else listed))

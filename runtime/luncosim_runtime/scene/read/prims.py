@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from pxr import Gf, Tf, Usd, UsdGeom, UsdPhysics, Vt
+from pxr import Gf, Sdf, Tf, Usd, UsdGeom, UsdPhysics, Vt
 
 from luncosim_core.diagnostics import Adviser, Diagnostic, InputError, error
 from luncosim_runtime.scene.mechanics import Matrix, Pose, Vector
@@ -20,6 +20,7 @@ Array = NDArray[np.float64]
 Item = TypeVar("Item")
 Choice = TypeVar("Choice", bound=str)
 
+_SAYINGS = ("default", "timeSamples", "spline", "connectionPaths", "targetPaths")
 # Row vectors, as in USD: `in_stage @ turn` has +Y up.
 _TURNS = {"Y": np.eye(3), "Z": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])}
 
@@ -137,6 +138,27 @@ class Prim:
         stack = self.usd.GetPrimStack()
         return layers.origin(next((spec for spec in stack if spec.typeName or spec.HasInfo("apiSchemas")), stack[0]))
 
+    def opinion(self, name: str) -> Any:
+        """The strongest spec that gives the property a value, a wire or a target. None if that one takes it away."""
+        specs = self.usd.GetProperty(name).GetPropertyStack() if name in self.authored else []
+        spec = next((spec for spec in specs if any(map(spec.HasInfo, _SAYINGS))), None)
+        if spec and spec.HasInfo("default"):
+            return None if isinstance(spec.default, Sdf.ValueBlock) else spec
+        if spec and spec.HasInfo("connectionPaths") and not self.usd.GetAttribute(name).GetConnections():
+            return next((spec for spec in specs if spec.HasInfo("default")), None)
+        return (
+            None if spec and spec.HasInfo("targetPaths") and not self.usd.GetRelationship(name).GetTargets() else spec
+        )
+
+    def is_luncosims(self, name: str = "") -> bool:
+        """Whether LunCoSim's library gives the property its value, or has a part in the prim."""
+        specs = [self.opinion(name)] if name else self.usd.GetPrimStack()
+        return any(spec and self.reading.layers.is_luncosims(spec.layer) for spec in specs)
+
+    def shapes_below(self) -> list["Prim"]:
+        inside = Usd.PrimRange(self.usd, Usd.TraverseInstanceProxies())
+        return [self.reading.by_path[str(it.GetPath())] for it in inside if it != self.usd and it.IsA(UsdGeom.Gprim)]
+
     def refusal(self, name: str, message: str, code: str = "bad-value", origin: Origin | None = None) -> InputError:
         subject = f"{self.path}.{name}" if name else self.path
         return InputError(error(code, f"{subject} {message}", (origin or self.origin(name)).locate()))
@@ -204,6 +226,7 @@ class Prim:
 
     def paths(self, name: str, get: Callable[[], list[Any]], origin: Origin | None = None) -> list[Any]:
         """A property's targets or connections. USD drops one that leaves a referenced prim, with only a warning."""
+        self.ask(name)
         layers = self.reading.layers
         layers.complaints()
         paths = get()
@@ -227,7 +250,7 @@ class Prim:
     def transform(self) -> tuple[Array, Array]:
         """The prim's place in the world, and the world vectors of its own unit X, Y and Z, scale included."""
         for name in ("xformOpOrder", *self._operations):
-            self.ask(name)
+            self.ask(name.removeprefix("!invert!"))
         self.reading.memory.moves_met += self._is_moved
         return self._transform
 
@@ -257,6 +280,11 @@ class Prim:
     def ask(self, name: str) -> None:
         self.asked.add(name)
         self.reading.memory.trail.append((self.path, name))
+
+    def ask_collection(self, name: str) -> None:
+        """USD reads these itself, to work out the members."""
+        for key in ("includes", "excludes", "expansionRule", "includeRoot"):
+            self.ask(f"collection:{name}:{key}")
 
     @cached_property
     def _operations(self) -> list[str]:

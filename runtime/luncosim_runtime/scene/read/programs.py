@@ -7,7 +7,6 @@ import numpy as np
 from msgspec.structs import replace
 from pxr import Sdf
 
-from luncosim_core.diagnostics import advice, warning
 from luncosim_core.readings import Direction, EventSeverity
 from luncosim_runtime.scene.assets import AssetError
 from luncosim_runtime.scene.mission import NATIVE, AuthoredPort, EventPrim, Language, PortAddress, Program
@@ -47,6 +46,10 @@ def _read_source(prim: Prim) -> Source | None:
     implied = "sourceCode" if prim.text(_CODE) else "id" if prim.text("info:id") else "sourceAsset"
     implied = "sourceAsset" if _address(prim) else implied
     source = prim.choice("info:implementationSource", implied, ("sourceAsset", "sourceCode", "id"))
+    for name in (_ASSET, _CODE):
+        if name != f"info:{source}" and prim.value(name) and "info:implementationSource" not in prim.authored:
+            raise prim.refusal(name, f"would never run, as the prim has an info:{source} too; keep one")
+    prim.ask("info:id")
     if source == "id":  # a built-in that only draws
         return None
     text = prim.text(_CODE) if source == "sourceCode" else None
@@ -70,7 +73,7 @@ def read_program(prim: Prim) -> Program | None:
     is_model = language != "rhai"
     opinions = prim.usd.GetAttribute(_ASSET).GetPropertyStack() if is_model else []
     period_s, period_origin = read_period(prim) if is_model else (None, origin)
-    program = Program(
+    return Program(
         path=prim.path,
         language=language,
         file=file,
@@ -85,8 +88,6 @@ def read_program(prim: Prim) -> Program | None:
         swap_origin=origin if sum(spec.HasDefaultValue() for spec in opinions) > 1 else None,
         sampled=read_sampled(prim),
     )
-    _warn_of_unread(prim, "lunco:program:", "realtimeSafe")
-    return program
 
 
 def read_period(prim: Prim) -> tuple[float | None, Origin]:
@@ -113,7 +114,7 @@ def read_event(prim: Prim) -> EventPrim | None:
     name = prim.text("lunco:event:name")
     if not name:
         raise prim.refusal("lunco:event:name", "is missing; name the event")
-    event = EventPrim(
+    return EventPrim(
         path=prim.path,
         name=name,
         source=str(sources[0].GetPrimPath()),
@@ -122,8 +123,6 @@ def read_event(prim: Prim) -> EventPrim | None:
         qualification_s=prim.number("lunco:event:qualificationTime", 0.0, least=0),
         origin=prim.origin(),
     )
-    _warn_of_unread(prim, "lunco:event:")
-    return event
 
 
 def read_ports(prim: Prim) -> list[AuthoredPort]:
@@ -150,6 +149,11 @@ def _read_port(prim: Prim, namespace: str, name: str) -> list[AuthoredPort]:
     scaled = bool(sources) and (prim.value(factor) is not None or prim.value(offset) is not None)
     if len(sources) > 1 and prim.type == "LunCoEvent":
         raise prim.refusal(full_name, "has several sources; give each an event prim of its own, with the same name")
+    if len(sources) > 1 and prim.number(offset, 0.0) and not prim.is_luncosims(offset):
+        fix = "add them in one port, and offset the sum in the next"
+        raise prim.refusal(offset, f"could apply to each of {len(sources)} sources or to their sum; {fix}")
+    if sources:
+        _refuse_beaten_value(prim, full_name)
     # A part may carry the factor for a wire that not every scene gives it.
     for scaling in (factor, offset) if not attribute.HasAuthoredConnections() and prim.value(full_name) else ():
         if prim.value(scaling) is not None and not all(prim.usd.GetAttribute(f"{it}:{name}") for it in _NAMESPACES):
@@ -184,6 +188,15 @@ def _read_port(prim: Prim, namespace: str, name: str) -> list[AuthoredPort]:
     ] or [port]
 
 
+def _refuse_beaten_value(prim: Prim, name: str) -> None:
+    """USD resolves values and connections apart, so a wire wins however weak its layer is."""
+    spec = prim.opinion(name)
+    if spec and not spec.HasInfo("connectionPaths") and not prim.is_luncosims(name):
+        wire = wire_origin(prim, name).locate()
+        message = f"has a value, but the weaker wire at {Path(wire.file).name}:{wire.line} beats it"
+        raise prim.refusal(name, f"{message}; cut that with `{spec.typeName} {name}.connect = None`", "hidden-opinion")
+
+
 def _elements(prim: Prim, name: str) -> dict[str, float]:
     """The items of an array, vector or matrix value, by the suffix of each one's port: _1, or _1_2."""
     value = prim.value(name)
@@ -194,14 +207,6 @@ def _elements(prim: Prim, name: str) -> dict[str, float]:
         return {}
     numbers = items.astype(str).astype(float) if items.dtype == np.float32 else items.astype(float)
     return {"".join(f"_{at + 1}" for at in index): float(item) for index, item in np.ndenumerate(numbers)}
-
-
-def _warn_of_unread(prim: Prim, namespace: str, *harmless: str) -> None:
-    for name in (namespace + name for name in prim.names_in(namespace) if name not in harmless):
-        if name not in prim.asked:
-            fix = advice(name, (known for known in prim.asked if known.startswith(namespace)), "remove it")
-            message = f"{prim.path}.{name} has no effect on this prim; {fix}"
-            prim.reading.diagnostics.append(warning("unknown-attribute", message, prim.origin(name).locate()))
 
 
 def connections_of(prim: Prim, attribute: Any) -> list[Any]:

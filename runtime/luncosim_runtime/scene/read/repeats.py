@@ -1,10 +1,10 @@
 """Finds what a text layer sets twice in one block. OpenUSD keeps the last, and does not say so."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from luncosim_core.diagnostics import Diagnostic, Location, warning
+from luncosim_core.diagnostics import Diagnostic, Location
 from luncosim_runtime.scene.origin import QUOTED, tokens
 
 _LISTS = re.compile(r"references|payload|inherits|specializes|subLayers|apiSchemas|variantSets|.*\.connect")
@@ -17,7 +17,9 @@ _TOKEN = re.compile(
 )
 
 
-def repeated_statements(file: Path, text: str) -> Iterator[Diagnostic]:
+def repeated_statements(
+    file: Path, text: str, report: Callable[[str, str, Location], Diagnostic]
+) -> Iterator[Diagnostic]:
     blocks: list[dict[str, int]] = [{}]
     edit, edit_line = "", 0
     for line, match in tokens(_TOKEN, text):
@@ -33,5 +35,5 @@ def repeated_statements(file: Path, text: str) -> Iterator[Diagnostic]:
             if statement in blocks[-1] and not _HARMLESS.fullmatch(name):
                 fix = "write both in one list, as [first, second]" if _LISTS.fullmatch(name) else "keep one of them"
                 message = f"this `{statement}` is dropped, as OpenUSD keeps only the one on line {line}; {fix}"
-                yield warning("repeated-statement", message, Location(str(file), blocks[-1][statement]))
+                yield report("repeated-statement", message, Location(str(file), blocks[-1][statement]))
             blocks[-1][statement] = line

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from msgspec.structs import replace
 
-from luncosim_core.diagnostics import warning
+from luncosim_core.diagnostics import error, warning
 from luncosim_runtime.scene.mechanics import Shape
 from luncosim_runtime.scene.read.prims import Prim, Reading, as_vector, pose_of
 from luncosim_runtime.scene.read.shapes import GEOMETRY_TYPES, read_shape
@@ -110,11 +110,27 @@ def _epoch(reading: Reading) -> float | None:
     return next(iter(dates), None)
 
 
+def _check_undated(reading: Reading, found: Surroundings) -> None:
+    """Radios that all stand on the Moon see one another alike on any date."""
+    stands_still = all(isinstance(its, Anchor) and its.body == MOON for its in found.placements.values())
+    watchers = [
+        reading.by_path[path] for path in (*found.probes, *(it.path for it in found.radios if not stands_still))
+    ]
+    watchers += [prim for prim in reading.prims if prim.type == "DistantLight" and prim.names_in("outputs:sun_")]
+    if not watchers or any(_EPOCH in prim.authored for prim in map(reading.by_path.get, reading.unread) if prim):
+        return
+    first = reading.by_path[found.site or next(iter(found.placements))]
+    message, at = f"{first.path} has a place but the scene has no date", first.origin().locate()
+    if all(prim.is_luncosims() for prim in watchers):
+        problem = warning("no-date", f"{message}, so the sky is that of 1 January 2000; author {_EPOCH}", at)
+    else:
+        problem = error("no-date", f"{message}, so its sky is unknown; author {_EPOCH}, such as {J2000}", at)
+    reading.diagnostics.append(problem)
+
+
 def _check_places(reading: Reading, found: Surroundings) -> None:
-    if found.epoch_jd is None and (found.probes or found.radios):
-        first = reading.by_path[found.site or next(iter(found.placements))]
-        message = f"{first.path} has a place but the scene has no date, so the sky is that of 1 January 2000"
-        reading.diagnostics.append(warning("no-date", f"{message}; author {_EPOCH}", first.origin().locate()))
+    if found.epoch_jd is None:
+        _check_undated(reading, found)
 
     def stays_in_the_scene(prim: Prim) -> None:
         place = found.place_of(prim.path)
@@ -178,6 +194,8 @@ def _occluder(prim: Prim) -> Occluder | None:
     if corners.shape != (2, 3) or not np.isfinite(corners).all():
         if prim.type == "Mesh":
             return Occluder(prim.body, read_shape(prim))
+        if (shapes := prim.shapes_below()) and not prim.is_luncosims("lunco:occluder"):
+            raise prim.refusal("lunco:occluder", f"does not reach the shapes in a group; put it on {shapes[0].path}")
         corners = np.array([[-0.5] * 3, [0.5] * 3])
     position, axes = prim.transform
     half = np.ptp(corners, axis=0) / 2 * np.linalg.norm(axes, axis=1)

@@ -1,10 +1,12 @@
-"""Sorts LunCoSim's and PhysX's names into simulated, ignored and refused. One that is unknown is never skipped."""
+"""Refuses each prim type and schema that is neither simulated nor harmless."""
 
-import re
+from pxr import Usd, UsdGeom
 
-from luncosim_core.diagnostics import Diagnostic, advice, warning
+from luncosim_core.diagnostics import advice
+from luncosim_runtime.scene.read import harmless
 from luncosim_runtime.scene.read.layers import DISPLAY_TYPES
-from luncosim_runtime.scene.read.prims import Prim, Reading
+from luncosim_runtime.scene.read.prims import Prim
+from luncosim_runtime.scene.read.shapes import GEOMETRY_TYPES
 
 
 def _names(prefix: str, words: str, suffix: str = "") -> set[str]:
@@ -21,13 +23,7 @@ _SIMULATED_SCHEMAS = (
     # These only hold attributes, which are judged one by one.
     | _names("Physx", "RigidBody Material Scene Collision Joint Articulation", "API")
     | _names("LunCo", "TerrainLayer Asset", "API")
-)
-_IGNORED_SCHEMAS = (
-    _names("LunCo", "Avatar Camera CameraPath CameraTrack Dome ProceduralSky Light Shadow Surface Lathe", "API")
-    | _names("LunCo", "Billboard Marker SuspensionVisual UiSchema Catalog Tutorial TutorialTrack SceneFlow", "API")
-    | _names("LunCo", "Mission MissionTrajectory MissionSpacecraft Net Telemetry MountSocket MountPlug", "API")
-    | _names("Physics", "ArticulationRoot", "API")
-    | _names("Physx", "ContactReport ConvexHullCollision TriangleMeshCollision", "API")
+    | {"MaterialBindingAPI", "CollectionAPI", "PhysicsJointStateAPI"}
 )
 _TERRAIN = "export the ground as a Mesh with PhysicsCollisionAPI"
 _REFUSED = {
@@ -39,62 +35,21 @@ _REFUSED = {
 _KNOWN_TYPES = (
     _names("Physics", "Fixed Revolute Prismatic Spherical Distance", "Joint")
     | _names("Physics", "Joint Scene CollisionGroup")
-    | {"PhysxPhysicsGearJoint", "LunCoEvent", "LunCoEnvironment"}
+    | {"PhysxPhysicsGearJoint", "LunCoEvent", "", "Xform", "Scope", "PointInstancer", *GEOMETRY_TYPES}
 )
-_OURS = re.compile(r"LunCo|Physics|Physx")
+_EVERY_PRIM = Usd.TraverseInstanceProxies(Usd.PrimIsActive)
 _SYNTHESIZERS = ("", "acausal-network", "actuator-wrench")
-
-# A reader asks for these only where they apply, such as a limit on the kind of joint that has one.
-_SIMULATED_ATTRIBUTES = re.compile(
-    r"""lunco:(param|factor|offset|limit|program|event):.*
-      | lunco:(factor|port|feedback|triggerZone|waypoint|driveKernel|synthesizer|body|linkNode|occluder)
-      | lunco:(physics:(tick|planar)|time:epochJd|anchor:(body|lat|lon|height))
-      | lunco:(link:(class|maxRangeM|minElevationDeg)|libration:(primary|secondary|point))
-      | lunco:(wifiNode|wifi:maxRangeM|solarTracked)
-      | lunco:orbit:(body|semiMajorAxisM|eccentricity|(inclination|raan|argPeriapsis|meanAnomaly)Deg|epochJd)
-      | lunco:(forceActuator:(direction|maxForce|commandOutput)|torqueActuator:(axis|maxTorque))
-      | lunco:(raycast:(axis|maxDistance|offset)|jointDamping:(linear|angular))
-      | lunco:prismaticSuspension:(restPosition|stiffness|damping|yieldForce|maxForce)
-      | lunco:(wheel:(steerAxis|driveDamping)|tire:minValidatedSpeed|suspension:restLength)
-      | lunco:motor:(stallTorque|noLoadSpeed|continuousTorque|rotorInertia|drivenWheel|driveInstance)
-      | lunco:gearbox:(ratio|efficiency|backlash|maxOutputTorque)
-      | physics:((rigidBody|kinematic|collision|joint)Enabled|velocity|angularVelocity|gravity(Direction|Magnitude)
-                |mass|density|centerOfMass|diagonalInertia|principalAxes|approximation|(static|dynamic)Friction
-                |restitution|filtered(Pairs|Groups)|invertFilteredGroups|mergeGroup|(body|localPos|localRot)[01]|axis
-                |(lower|upper|coneAngle[01])Limit|(min|max)Distance|break(Force|Torque))
-      | physx(RigidBody:(linear|angular)Damping|GearJoint:(hinge[01]|gearRatio))
-      | physxMaterial:(friction|restitution)CombineMode
-      | physxVehicleWheel:(radius|width|mass|moi|dampingRate|maxBrakeTorque)
-      | physxVehicleWheelAttachment:(index|wheel|tire|suspension)
-      | physxVehicleTire:(longitudinalStiffness|lateralStiffnessGraph|restLoad)
-      | physxVehicle(Suspension:spring(Strength|DamperRate)|AckermannSteering:(maxSteerAngle|strength))""",
-    re.VERBOSE,
-)
-_IGNORED_ATTRIBUTES = re.compile(
-    r"""lunco:(camera\w*|activeCamera|avatar|path|dome|env|light|shadow|surface|lathe|billboard|marker|suspensionVisual
-             |ui|interaction|spawnable|spawnLift|catalogId|description|scenario|landingLocation|tutorial|track
-             |nextScene|notHeadlessTestable|mission|trajectory|spacecraft|net|telemetry|mount
-             |asset\w*|placeholder|terrain|layer|body:albedoMap)(:.*)?
-      # Tuning for other solvers.
-      | physics:(startsAsleep|excludeFromArticulation|simulationOwner)
-      | physx(Scene|ContactReport|ConvexHullCollision|TriangleMeshCollision):.*
-      | physx\w+:(solver\w+|sleepThreshold|stabilizationThreshold|enable\w*CCD|contactOffset|maxDepenetrationVelocity
-                 |articulationEnabled)""",
-    re.VERBOSE,
-)
-# Exporters write these out at values that change nothing.
-_OFF_AT_ZERO = re.compile(
-    r"physx\w+:(disableGravity|locked(Pos|Rot)Axis|restOffset|jointFriction|armature|toeAngle|camber\w+)"
-)
 
 
 def refuse_unsupported(prim: Prim) -> None:
-    if _OURS.match(prim.type) and prim.type not in _KNOWN_TYPES:
+    is_display = DISPLAY_TYPES.fullmatch(prim.type)
+    if prim.type not in _KNOWN_TYPES and not (is_display or harmless.TYPES.fullmatch(prim.type)):
         fix = _REFUSED.get(prim.type) or _instead(prim.type, _KNOWN_TYPES, "set active = false")
         raise prim.refusal("", f"is a {prim.type}, which is not supported; {fix}", "unsupported")
-    for schema in sorted({schema.partition(":")[0] for schema in prim.schemas} - _SIMULATED_SCHEMAS - _IGNORED_SCHEMAS):
-        if _OURS.match(schema) and not (schema.startswith("LunCo") and DISPLAY_TYPES.fullmatch(prim.type)):
-            removal = f'write delete apiSchemas = ["{schema}"] over it'
+    for schema in sorted({schema.partition(":")[0] for schema in prim.schemas} - _SIMULATED_SCHEMAS):
+        if not harmless.SCHEMAS.fullmatch(schema) and not (is_display and not schema.startswith("Phys")):
+            applied = ", ".join(f'"{it}"' for it in sorted(prim.schemas) if it.partition(":")[0] == schema)
+            removal = f"write delete apiSchemas = [{applied}] over it"
             fix = _REFUSED.get(schema) or _instead(schema, _SIMULATED_SCHEMAS, removal)
             author = next(spec for spec in prim.usd.GetPrimStack() if schema in str(spec.GetInfo("apiSchemas")))
             origin = prim.reading.layers.origin(author)
@@ -110,37 +65,24 @@ def refuse_unsupported(prim: Prim) -> None:
         )
 
 
-def check_unread_attributes(reading: Reading) -> list[Diagnostic]:
-    """After every reader has run. Each name is reported once, as a part that is used often repeats its mistake."""
-    asked = {name for prim in reading.prims for name in prim.asked}
-    unknown = {
-        name
-        for name in {name for prim in reading.prims for name in prim.authored} - asked
-        if name.startswith(("lunco:", "physics:", "physx"))
-        and not (_SIMULATED_ATTRIBUTES.fullmatch(name) or _IGNORED_ATTRIBUTES.fullmatch(name))
-    }
-    found: dict[str, Diagnostic] = {}
-    for prim in reading.prims:
-        for name in sorted(prim.authored & unknown):
-            if name not in found and prim.path not in reading.unread and _has_effect(prim, name):
-                found[name] = _unread(prim, name, reading.advise(name, asked, "remove it"))
-    return list(found.values())
-
-
-def _has_effect(prim: Prim, name: str) -> bool:
-    if not name.startswith("physx"):
-        return not DISPLAY_TYPES.fullmatch(prim.type)
-    attribute = prim.usd.GetAttribute(name)
-    return not attribute or (
-        attribute.HasAuthoredValue() and not (_OFF_AT_ZERO.fullmatch(name) and not attribute.Get())
-    )
-
-
-def _unread(prim: Prim, name: str, fix: str) -> Diagnostic:
-    """PhysX's names all change the motion. Another may as well be the author's own note."""
-    if name.startswith("physx"):
-        return prim.refusal(name, f"is not supported; {fix}", "unsupported").diagnostics[0]
-    return warning("unknown-attribute", f"{prim.path}.{name} is not simulated; {fix}", prim.origin(name).locate())
+def refuse_idle(prim: Prim) -> None:
+    """What is simulated elsewhere, but would be passed over on this type of prim."""
+    if prim.type == "PointInstancer":
+        stage = prim.usd.GetStage()
+        tops = filter(None, map(stage.GetPrimAtPath, UsdGeom.PointInstancer(prim.usd).GetPrototypesRel().GetTargets()))
+        for part in (prim.usd, *(part for top in tops for part in Usd.PrimRange(top, _EVERY_PRIM))):
+            if any(it.startswith(("Phys", "LunCo")) for it in part.GetPrimTypeInfo().GetAppliedAPISchemas()):
+                message = f"repeats {part.GetPath()}, which is not supported for simulated prims; reference each copy"
+                raise prim.refusal("", message, "unsupported")
+    order = "xformOpOrder"
+    if prim.type in ("", "Scope") and prim.value(order) and not prim.is_luncosims(order):
+        raise prim.refusal(order, f"cannot move a {prim.type or 'typeless prim'}; make it an Xform")
+    if "PhysicsCollisionAPI" in prim.schemas and prim.type in ("Xform", "Scope") and not prim.is_luncosims():
+        shapes = prim.shapes_below()
+        is_on = prim.flag("physics:collisionEnabled", True)
+        if is_on and shapes and not any("PhysicsCollisionAPI" in shape.schemas for shape in shapes):
+            message = f"is a group, so nothing in it collides; apply PhysicsCollisionAPI to {shapes[0].path}"
+            raise prim.refusal("", message, "unsupported")
 
 
 def _instead(name: str, known: set[str], removal: str) -> str:

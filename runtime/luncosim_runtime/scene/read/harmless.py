@@ -1,0 +1,141 @@
+"""The one list of what cannot affect the simulation. Whatever is neither read nor here is refused."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+
+from pxr import UsdGeom
+
+from luncosim_runtime.scene.read.layers import DISPLAY_TYPES
+from luncosim_runtime.scene.read.prims import Prim
+
+
+def _any_of(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.VERBOSE)
+
+
+# Besides DISPLAY_TYPES. A collider of any of these is refused where shapes are read.
+TYPES = _any_of(
+    r"""(Basis|Nurbs|Hermite)Curves | NurbsPatch | Points | TetMesh | (Capsule|Cylinder)_1 | GeomSubset
+      | Volume | (OpenVDB|Field3D)Asset | Skel(Root|eton|Animation) | BlendShape | SpatialAudio | Backdrop
+      | Render(Settings|Product|Var|Pass) | LunCoEnvironment"""
+)
+SCHEMAS = _any_of(
+    r"""(LunCo(Avatar|Camera|CameraPath|CameraTrack|Dome|ProceduralSky|Light|Shadow|Surface|Lathe|Billboard|Marker
+              |SuspensionVisual|UiSchema|Catalog|Tutorial|TutorialTrack|SceneFlow|Mission|MissionTrajectory
+              |MissionSpacecraft|Net|Telemetry|MountSocket|MountPlug)
+      # Drawing.
+      | Shadow | Shaping | (Mesh|Volume)?Light | (Light)?List | NodeDef | CoordSys | SkelBinding | Visibility | Motion
+      | MaterialXConfig | ColorSpace(Definition)? | OmniRtx\w+
+      # Labels and bookkeeping.
+      | GeomModel | Semantics(Labels)? | SceneGraphPrim | NodeGraphNode | UIHints | AssetPreviews | Accessibility
+      | Isaac(Robot|Link|Joint|Site|ReferencePoint)
+      # Tuning for other solvers.
+      | PhysicsArticulationRoot | Physx(ContactReport|ConvexHullCollision|TriangleMeshCollision)
+    )API"""
+)
+_ANYWHERE = _any_of(
+    r"""# Drawing, and labels.
+        visibility | purpose | proxyPrim | extent | extentsHint | doubleSided | refinement(EnableOverride|Level)
+      | (primvars|ui|skel|model|motion|semantics?|render|ri|rtx|coordSys|colorSpace|accessibility):.*
+      | material:binding(:.*)? | collection:(?!components:|colliders:).*
+      # LunCoSim's window, catalogue and key bindings.
+      | lunco:(camera\w*|activeCamera|avatar|path|dome|env|light|shadow|surface|lathe|billboard|marker|suspensionVisual
+              |ui|interaction|spawnable|spawnLift|catalogId|description|scenario|landingLocation|tutorial|track
+              |nextScene|notHeadlessTestable|mission|trajectory|spacecraft|net|telemetry|mount
+              |asset\w*|placeholder|terrain|layer|body|solarTracked)(:.*)?
+      | lunco:factor
+      # Ratings and indices that no law uses.
+      | lunco:(program:realtimeSafe|motor:(continuousTorque|driveInstance)|tire:minValidatedSpeed)
+      | physxVehicleWheelAttachment:index
+      # Tuning for other solvers.
+      | physics:(startsAsleep|excludeFromArticulation|simulationOwner) | lunco:wheel:driveDamping
+      | physx(Scene|ContactReport|ConvexHullCollision|TriangleMeshCollision):.*
+      | physx\w+:(solver\w+|sleepThreshold|stabilizationThreshold|enable\w*CCD|contactOffset|maxDepenetrationVelocity
+                 |articulationEnabled)"""
+)
+_OF_BODIES = (
+    r"physics:(kinematicEnabled|(angularV|v)elocity|mass|density|centerOfMass|diagonalInertia|principalAxes)"
+    r"|physxRigidBody:(linear|angular)Damping"
+)
+_Condition = Callable[[Prim, str], bool]
+
+
+def _is_zero(prim: Prim, name: str) -> bool:
+    attribute = prim.usd.GetAttribute(name)
+    return bool(attribute) and not attribute.GetNumTimeSamples() and attribute.Get() in (0, (0, 0, 0))
+
+
+def _off(switch: str) -> _Condition:
+    return lambda prim, _: switch in prim.authored and _is_zero(prim, switch)
+
+
+def _applies(schema: str) -> _Condition:
+    return lambda prim, _: schema in prim.schemas
+
+
+def _only_draws(prim: Prim, name: str) -> bool:
+    if DISPLAY_TYPES.fullmatch(prim.type):
+        return not name.lower().startswith("phys")
+    is_drawn = prim.usd.IsA(UsdGeom.Boundable) or TYPES.fullmatch(prim.type)
+    return bool(is_drawn) and ":" not in name and name in prim.usd.GetPrimDefinition().GetPropertyNames()
+
+
+def _is_reordered_away(prim: Prim, name: str) -> bool:
+    """The layer that gave the operation its value listed it, and a stronger one has replaced that list."""
+    order = prim.opinion(name).owner.attributes.get("xformOpOrder")
+    return bool(order) and name in (order.default or ())
+
+
+# Names, and where they change nothing.
+_WHERE: tuple[tuple[re.Pattern[str], _Condition], ...] = tuple(
+    (re.compile(names), condition)
+    for names, condition in (
+        (r".*", _only_draws),
+        (r"xformOp:.*", _is_reordered_away),
+        # Exporters write these out at values that change nothing.
+        (
+            r"physx\w+:(disableGravity|locked(Pos|Rot)Axis|restOffset|jointFriction|armature|toeAngle|camber\w+)",
+            _is_zero,
+        ),
+        (rf"physics:(collision|rigidBody)Enabled|state:\w+:physics:(position|velocity)|{_OF_BODIES}", _is_zero),
+        # What its author has switched off.
+        (_OF_BODIES, _off("physics:rigidBodyEnabled")),
+        (
+            r"(physics|physxGearJoint|drive|limit|lunco:(jointDamping|prismaticSuspension)):.*",
+            _off("physics:jointEnabled"),
+        ),
+        (r"(physics|physxGearJoint|drive):.*", lambda prim, name: _is_gear(prim) and _is_out_of_mesh(prim, name)),
+        (r"lunco:link:(class|peers|maxRangeM|minElevationDeg)", _off("lunco:linkNode")),
+        (r"lunco:wifi:maxRangeM", _off("lunco:wifiNode")),
+        # What UsdPhysics gives a meaning only beside another value, or where no mass is given.
+        (r"physics:(density|principalAxes)", lambda prim, _: "physics:mass" in prim.asked),
+        (r"physics:approximation", lambda prim, _: prim.type != "Mesh" and "physics:mass" in prim.asked),
+        (r"physics:axis", lambda prim, _: prim.type == "PhysicsSphericalJoint"),
+        # A gear takes its bodies and its axes from its hinges.
+        (r"physics:(body|localPos|localRot)[01]", lambda prim, _: _is_gear(prim)),
+        # A part may carry values for a use that not every scene makes of it.
+        (
+            r"physics:((static|dynamic)Friction|restitution|density)|physxMaterial:(friction|restitution)CombineMode",
+            _applies("PhysicsMaterialAPI"),
+        ),
+        (r"lunco:wheel:steerAxis", _applies("PhysxVehicleWheelAPI")),
+        (r"physxVehicleAckermannSteering:maxSteerAngle", _applies("PhysxVehicleAckermannSteeringAPI")),
+        (r"lunco:(factor|offset):.*", lambda prim, name: f"inputs:{name.split(':', 2)[2]}" in prim.authored),
+    )
+)
+_is_out_of_mesh = _off("drive:angular:physics:stiffness")
+
+
+def _is_gear(prim: Prim) -> bool:
+    return prim.type == "PhysxPhysicsGearJoint"
+
+
+@lru_cache(maxsize=4096)
+def is_harmless_anywhere(name: str) -> bool:
+    return bool(_ANYWHERE.fullmatch(name))
+
+
+def is_harmless(prim: Prim, name: str) -> bool:
+    """Of a property that no reader asked for."""
+    return is_harmless_anywhere(name) or any(names.fullmatch(name) and holds(prim, name) for names, holds in _WHERE)
