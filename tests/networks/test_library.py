@@ -11,6 +11,7 @@ from twins import MODELS, command, program, run, samples, wire, write_twin
 SIGMA = 5.670374419e-8
 BATTERY = member("Battery", "Electrical/Battery", "float inputs:capacity = 1", "token connectors:p")
 BUS = on("p", "Battery")
+INSULATED = "token connectors:port.connect = None"
 
 
 def test_a_battery_discharges_through_a_resistor_exponentially(tmp_path):
@@ -75,7 +76,7 @@ def test_a_heater_holds_its_band_between_ticks(tmp_path):
 def test_a_pid_in_a_network_closes_its_loop_with_no_delay(tmp_path):
     gains = "float inputs:kp = 2000", "float inputs:ki = 1000", "float inputs:setpoint = 294.15"
     pid = member("Pid", "Control/PID", *gains, "float inputs:measured.connect = </Net/Box.outputs:temperature>")
-    box = member("Box", "Thermal/ThermalMass", "float inputs:heat.connect = </Net/Pid.outputs:command>")
+    box = member("Box", "Thermal/ThermalMass", "float inputs:heat.connect = </Net/Pid.outputs:command>", INSULATED)
     ports = samples(run(network(tmp_path, pid, box, tick=0.5), 8))
     time = ports["time"]  # critically damped at 1 rad/s
     assert ports["/Net/Box.temperature"] == pytest.approx(294.15 - (1 - time) * np.exp(-time), abs=1e-3)
@@ -84,7 +85,7 @@ def test_a_pid_in_a_network_closes_its_loop_with_no_delay(tmp_path):
 def test_a_limited_pid_does_not_wind_up(tmp_path):
     gains = "float inputs:kp = 2000", "float inputs:ki = 1000", "float inputs:most = 100", "float inputs:setpoint = 300"
     pid = member("Pid", "Control/PID", *gains, "float inputs:measured.connect = </Net/Box.outputs:temperature>")
-    box = member("Box", "Thermal/ThermalMass", "float inputs:heat.connect = </Net/Pid.outputs:command>")
+    box = member("Box", "Thermal/ThermalMass", "float inputs:heat.connect = </Net/Pid.outputs:command>", INSULATED)
     temperature = samples(run(network(tmp_path, pid, box, tick=0.5), 100))["/Net/Box.temperature"]
     assert temperature[100] == pytest.approx(293.15 + 5, abs=1e-3)
     assert 300 <= temperature.max() < 300.1

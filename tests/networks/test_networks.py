@@ -111,11 +111,17 @@ def test_the_roots_period_serves_every_member(tmp_path):
     assert level[[29, 59, 60]] == pytest.approx([0, 10 * (1 - math.exp(-0.5)), CHARGED])
 
 
-def test_a_member_with_nothing_connected_is_left_out_with_its_root_output(tmp_path, capsys):
+def test_a_member_with_nothing_connected_is_refused(tmp_path, capsys):
+    spare = member("Spare", "Filter.mo", "token connectors:p")
+    assert only_problem(capsys, rig(tmp_path, spare))[::2] == ("unconnected-pin", spare.split("\n")[0])
+
+
+def test_luncosims_unconnected_part_is_left_out_with_its_root_output(tmp_path, capsys):
     spare = member("Spare", "Filter.mo", "float outputs:v", "token connectors:p")
-    folder = rig(tmp_path, spare, root=["float outputs:spare.connect = </Net/Spare.outputs:v>"])
-    assert only_problem(capsys, folder)[::2] == ("not-simulated", spare.split("\n")[0])
-    assert not [name for name in run(folder, 0).ports if "spare" in name.lower()]
+    root = ["float outputs:spare.connect = </Net/Spare.outputs:v>"]
+    folder = rig(tmp_path, spare, root=root, files={"models/LunCo/package.mo": "package LunCo\nend LunCo;"})
+    assert only_problem(capsys, folder, "--library", folder)[::2] == ("not-simulated", spare.split("\n")[0])
+    assert not [name for name in run(folder, 0, libraries=(str(folder),)).ports if "spare" in name.lower()]
 
 
 @pytest.mark.parametrize(
@@ -140,7 +146,8 @@ def test_a_member_with_nothing_connected_is_left_out_with_its_root_output(tmp_pa
     ],
 )
 def test_a_mistake_points_at_the_line_that_makes_it(tmp_path, capsys, source, line, code, words):
-    found = only_problem(capsys, rig(tmp_path, member("Extra", source, line)))
+    pin = [on("p", "Source")] if source == "Filter.mo" and "connectors" not in line else []
+    found = only_problem(capsys, rig(tmp_path, member("Extra", source, line, *pin)))
     assert (found[0], found[2].strip()) == (code, line)
     assert words in found[1]
 

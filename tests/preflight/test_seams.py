@@ -116,10 +116,10 @@ def test_allow_makes_warnings_and_is_recorded(tmp_path, capsys):
         assert [item["severity"] for item in record.meta["diagnostics"]] == ["warning", "warning"]
 
 
-def test_a_misspelt_setting_is_warned_of(tmp_path):
+def test_a_misspelt_setting_is_refused(tmp_path, capsys):
     scene = prim("A", "double outputs:v = 0") + event("up", "/A.outputs:v", "bool lunco:event:latch = true")
-    (found,) = run(write_twin(tmp_path, scene), 0).diagnostics
-    assert "did you mean lunco:event:latched?" in found.message
+    found = problems(capsys, write_twin(tmp_path, scene))
+    assert found == [("unknown-attribute", "scene.usda", "bool lunco:event:latch = true")]
 
 
 def test_many_errors_read_their_layer_once(tmp_path, capsys, monkeypatch):

@@ -23,7 +23,7 @@ float outputs:v = 2
 @pytest.fixture
 def twin(tmp_path):
     scene = (
-        prim("A", "float outputs:v = 3", "int inputs:n = 1", "double lunco:param:rate = 1", "float note = 1")
+        prim("A", "float outputs:v = 3", "int inputs:n = 1", "double lunco:param:rate = 1", "custom float note = 1")
         + prim(
             "X", "double3 xformOp:translate = (0, 0, 0)", 'token[] xformOpOrder = ["xformOp:translate"]', kind="Xform"
         )

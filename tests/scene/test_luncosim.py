@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pxr import Sdf
 
+from luncosim_core.diagnostics import error
 from luncosim_runtime.scene.read.repeats import repeated_statements
 from twins import HEADER, command, line_of, over, prim, problems, run, write_twin
 
@@ -19,13 +20,13 @@ def applying(schema, *lines):
     return prim("A", *lines, meta=f'prepend apiSchemas = ["{schema}"]')
 
 
-def test_a_repeated_reference_is_dropped_as_in_openusd_and_named(tmp_path, capsys):
+def test_a_repeated_reference_is_refused(tmp_path, capsys):
     scene = prim("A", meta="prepend references = @lost.usda@\nprepend references = @kept.usda@")
     twin = write_twin(tmp_path, scene, {"lost.usda": PART.replace(":v", ":w"), "kept.usda": PART})
     (found,) = said(capsys, twin)
     assert (found["code"], line_of(found)) == ("repeated-statement", "prepend references = @lost.usda@")
     assert f"line {found['line'] + 1}" in found["message"]
-    assert run(twin, 0).ports == {"/A.v": 3}
+    assert found["severity"] == "error"
 
 
 EDITS = st.lists(st.sampled_from(["prepend", "append", "delete"]), max_size=4)
@@ -41,7 +42,7 @@ def test_exactly_what_openusd_drops_is_named(arcs, wires, values):
     layer.ImportFromString(text)
     marks = {at: line.partition("Mark")[2].partition("_")[0] for at, line in enumerate(text.split("\n"), 1)}
     dropped = [at for at, mark in marks.items() if mark and f"Mark{mark}_" not in layer.ExportToString()]
-    assert sorted(found.line for found in repeated_statements("a.usda", text)) == dropped
+    assert sorted(found.line for found in repeated_statements("a.usda", text, error)) == dropped
 
 
 @pytest.mark.parametrize(
@@ -111,7 +112,7 @@ def test_the_advice_lifts_the_refusal_of_a_schema(tmp_path, capsys):
 @pytest.mark.parametrize("line", ["float lunco:motor:stalTorque = 1", "float physics:mas = 1"])
 def test_an_unknown_attribute_is_named_once(tmp_path, capsys, line):
     (found,) = said(capsys, write_twin(tmp_path, prim("A", line) + prim("B", line)))
-    assert (found["severity"], found["code"], line_of(found)) == ("warning", "unknown-attribute", line)
+    assert (found["severity"], found["code"], line_of(found)) == ("error", "unknown-attribute", line)
 
 
 @pytest.mark.parametrize("library", ["checkout", "checkout/assets"])

@@ -10,7 +10,7 @@ from luncosim_runtime.modelica.outline import outline
 from luncosim_runtime.modelica.sources import Bundle, Finder, code_of
 from luncosim_runtime.preflight.interfaces import Interface
 from luncosim_runtime.scene.assets import Assets
-from luncosim_runtime.scene.mission import Mission
+from luncosim_runtime.scene.mission import Mission, is_cut_short
 
 _CONNECTOR = re.compile(r"\bconnector\s+(\w+)\b(\s*=[^;]*|.*?\bend\s+\1\s*);", re.DOTALL)
 _FLOW = re.compile(r"\bflow\b")
@@ -19,6 +19,8 @@ _FLOW = re.compile(r"\bflow\b")
 def unconnected_pins(
     mission: Mission, interfaces: Sequence[Interface], assets: Assets, finder: Finder
 ) -> Iterator[Diagnostic]:
+    if is_cut_short(mission.diagnostics):  # the connection may be what could not be read
+        return
     members = {member for network in mission.networks for member in network.members}
     connections = (connection for network in mission.networks for connection in network.connections)
     settled = mission.open_pins.union(*(connection.ends for connection in connections))

@@ -1,13 +1,14 @@
 """What a stage says about a mission, as plain data."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from luncosim_core.allowances import ALLOWABLE
 from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.readings import Direction, EventSeverity
 from luncosim_runtime.scene.allocators import Allocator
@@ -154,6 +155,11 @@ class Mission(Struct, frozen=True):
     diagnostics: tuple[Diagnostic, ...]
     notes: tuple[Note, ...] = ()
     open_pins: frozenset[tuple[str, str]] = frozenset()  # each a prim and a connector that may stay unconnected
+
+
+def is_cut_short(diagnostics: Iterable[Diagnostic]) -> bool:
+    """An error that no --allow lifts may have stopped a reader."""
+    return any(item.severity == "error" and item.code not in ALLOWABLE for item in diagnostics)
 
 
 Stepped = TypeVar("Stepped", Program, Network)

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from luncosim_core.allowances import ALLOWABLE
 from luncosim_core.diagnostics import Diagnostic, InputError, error, raise_errors, warning
 from luncosim_runtime.scene.assets import Assets
-from luncosim_runtime.scene.mission import DEFAULT_TICK_S, Entity, Mission
+from luncosim_runtime.scene.mission import DEFAULT_TICK_S, Entity, Mission, is_cut_short
 from luncosim_runtime.scene.read.accounting import account_for_properties
 from luncosim_runtime.scene.read.edits import check_selections, check_values_were_read, choose_variants, set_values
 from luncosim_runtime.scene.read.layers import Layers
@@ -75,15 +74,15 @@ def _read(
     reading.each_once(prims, refuse_idle)
     pins = reading.each_once(prims, open_pins)
     composition = layers.composition_problems()
-    notes = account_for_properties(reading, _is_cut_short(reading.diagnostics))
+    notes = account_for_properties(reading, is_cut_short(reading.diagnostics))
     if not prims:
         reading.diagnostics.append(warning("empty-stage", "the stage defines no prims", layers.root.locate()))
     if mechanics.bodies and not layers.stage.HasAuthoredMetadata("metersPerUnit"):
         message = "the scene has no metersPerUnit, so USD would read centimetres; write metersPerUnit = 1, or 0.01"
         reading.diagnostics.append(error("unstated-units", message, layers.root.locate()))
-    is_whole = not _is_cut_short(reading.diagnostics)
+    is_whole = not is_cut_short(reading.diagnostics)
     unread_values = check_values_were_read(reading, values) if is_whole else []
-    lost = find_lost(reading) if is_whole and not _is_cut_short(composition) else []
+    lost = find_lost(reading) if is_whole and not is_cut_short(composition) else []
     return Mission(
         scene=scene,
         layers=layers.files,
@@ -105,11 +104,6 @@ def _read(
         notes=tuple(notes),
         open_pins=frozenset(pin for of_prim in pins for pin in of_prim),
     )
-
-
-def _is_cut_short(diagnostics: Iterable[Diagnostic]) -> bool:
-    """An error that no --allow lifts may have stopped a reader."""
-    return any(item.severity == "error" and item.code not in ALLOWABLE for item in diagnostics)
 
 
 def _tick(scene: Prim) -> float:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import error, warning
 from luncosim_runtime.scene.mechanics import Shape
+from luncosim_runtime.scene.mission import is_cut_short
 from luncosim_runtime.scene.read.prims import Prim, Reading, as_vector, pose_of
 from luncosim_runtime.scene.read.shapes import GEOMETRY_TYPES, read_shape
 from luncosim_runtime.scene.surroundings import (
@@ -50,6 +51,8 @@ def read_surroundings(reading: Reading) -> Surroundings:
     )
     if placements:
         _check_places(reading, found)
+    if placements and found.epoch_jd is None and not is_cut_short(reading.diagnostics):
+        _check_undated(reading, found)
     return replace(found, light=_sun(reading, is_seen=bool(found.probes or found.site)))
 
 
@@ -117,7 +120,7 @@ def _check_undated(reading: Reading, found: Surroundings) -> None:
         reading.by_path[path] for path in (*found.probes, *(it.path for it in found.radios if not stands_still))
     ]
     watchers += [prim for prim in reading.prims if prim.type == "DistantLight" and prim.names_in("outputs:sun_")]
-    if not watchers or any(_EPOCH in prim.authored for prim in map(reading.by_path.get, reading.unread) if prim):
+    if not watchers:
         return
     first = reading.by_path[found.site or next(iter(found.placements))]
     message, at = f"{first.path} has a place but the scene has no date", first.origin().locate()
@@ -129,9 +132,6 @@ def _check_undated(reading: Reading, found: Surroundings) -> None:
 
 
 def _check_places(reading: Reading, found: Surroundings) -> None:
-    if found.epoch_jd is None:
-        _check_undated(reading, found)
-
     def stays_in_the_scene(prim: Prim) -> None:
         place = found.place_of(prim.path)
         is_solid = "PhysicsCollisionAPI" in prim.schemas and prim.flag("physics:collisionEnabled", True)
