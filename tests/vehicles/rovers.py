@@ -68,6 +68,14 @@ class Rover:
         return floor + "\n" + material("Soil", self.friction, self.friction)
 
 
+RAYCAST = (
+    "float2 physxVehicleTire:lateralStiffnessGraph = (1, 3000)",
+    "float lunco:suspension:restLength = 0.4",
+    f"float physxVehicleSuspension:springStrength = {SPRING}",
+    "float physxVehicleSuspension:springDamperRate = 600",
+)
+
+
 def wheel(rover, name, at, *lines):
     return prim(
         "Cylinder",
@@ -83,11 +91,8 @@ def wheel(rover, name, at, *lines):
         f"float physxVehicleWheel:maxBrakeTorque = {rover.brake}",
         f"float physics:dynamicFriction = {rover.friction}",
         f"float physxVehicleTire:longitudinalStiffness = {GRIP}",
-        "float2 physxVehicleTire:lateralStiffnessGraph = (1, 3000)" * (not rover.physical),
         "float physxVehicleTire:restLoad = 80",
-        "float lunco:suspension:restLength = 0.4",
-        f"float physxVehicleSuspension:springStrength = {SPRING}",
-        "float physxVehicleSuspension:springDamperRate = 600",
+        *(() if rover.physical else RAYCAST),
         *lines,
         api=[BODY, "PhysxVehicleWheelAPI"],
         at=at,

@@ -61,6 +61,7 @@ _REMEDIES = {
     r"physics:(collisionEnabled|approximation)": "put it on a shape with PhysicsCollisionAPI",
     r"physics:((rigidBody|kinematic)Enabled|(angularV|v)elocity)": "put it on a prim with PhysicsRigidBodyAPI",
     r"physics:gravity.*|lunco:physics:.*": "put it on the PhysicsScene",
+    r"physxVehicleSuspension:.*|lunco:suspension:.*": "put it on a raycast wheel, as a hinged one has no spring",
     r"lunco:link:.*": "put it on the prim that has lunco:linkNode = true",
     r"lunco:(factor|offset):.*": "put it on the port that has the .connect",
 }

@@ -119,6 +119,7 @@ _WHERE: tuple[tuple[re.Pattern[str], _Condition], ...] = tuple(
             r"physics:((static|dynamic)Friction|restitution|density)|physxMaterial:(friction|restitution)CombineMode",
             _applies("PhysicsMaterialAPI"),
         ),
+        (r"physxVehicleTire:(longitudinalStiffness|restLoad)", lambda prim, _: "physics:dynamicFriction" in prim.asked),
         (r"lunco:wheel:steerAxis", _applies("PhysxVehicleWheelAPI")),
         (r"physxVehicleAckermannSteering:maxSteerAngle", _applies("PhysxVehicleAckermannSteeringAPI")),
         (r"lunco:(factor|offset):.*", lambda prim, name: f"inputs:{name.split(':', 2)[2]}" in prim.authored),
