@@ -58,7 +58,7 @@ def test_a_motor_goes_no_faster_than_its_voltage_allows(tmp_path, volts, demand)
 
 
 def test_a_motor_on_no_bus_gives_no_torque(tmp_path):
-    outcome = run(driven(tmp_path, connector="token connectors:p"), 1)
+    outcome = run(driven(tmp_path, connector="token connectors:p.connect = None"), 1)
     assert not samples(outcome)["/Rover/GearsFL.torque"].any()
     assert sum("gives no torque" in item.message for item in outcome.diagnostics) == 4
 

@@ -87,6 +87,7 @@ def _is_reordered_away(prim: Prim, name: str) -> bool:
     return bool(order) and name in (order.default or ())
 
 
+_is_out_of_mesh = _off("drive:angular:physics:stiffness")
 # Names, and where they change nothing.
 _WHERE: tuple[tuple[re.Pattern[str], _Condition], ...] = tuple(
     (re.compile(names), condition)
@@ -125,7 +126,6 @@ _WHERE: tuple[tuple[re.Pattern[str], _Condition], ...] = tuple(
         (r"lunco:(factor|offset):.*", lambda prim, name: f"inputs:{name.split(':', 2)[2]}" in prim.authored),
     )
 )
-_is_out_of_mesh = _off("drive:angular:physics:stiffness")
 
 
 def _is_gear(prim: Prim) -> bool:
