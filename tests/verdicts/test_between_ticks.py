@@ -240,3 +240,34 @@ def test_a_speed_that_a_script_notes_after_the_impact_is_no_pass(tmp_path):
     scene = dropped(8, "direct") + program("S", "s.rhai", "double inputs:noted = 0")
     twin = judged_twin(tmp_path, scene, {"s.rhai": script}, "s.x <= 2", "port: /S.noted, take: max", 6)
     assert verified(twin).status == "inconclusive"
+
+
+COPY = {"Pass.mo": 'model Pass\n  input Real u(unit = "W");\n  output Real y(unit = "W") = u;\nend Pass;'}
+CHAIN = "".join(
+    program(name, "Pass.mo", wire("inputs:u", source))
+    for name, source in (("B", "/A.outputs:p"), ("C", "/B.outputs:y"), ("D", "/C.outputs:y"))
+)
+
+
+@pytest.mark.parametrize(
+    ("start", "width", "measure", "limit", "status"),
+    [
+        (100, 1, "port: /D.y, while: /A.on", 10, "inconclusive"),
+        (100, 1, "port: /D.y, take: mean, from: 100, to: 101", 10, "inconclusive"),
+        (1999, 5, "port: /D.y", 10, "inconclusive"),
+        (100, 1, "port: /D.y", 100, "pass"),
+        (100, 50, "port: /D.y, while: /A.on", 100, "pass"),
+        (2000, 5, "port: /D.y", 100, "pass"),
+    ],
+)
+def test_a_delay_that_hides_a_pulse_in_both_runs_is_no_pass(tmp_path, start, width, measure, limit, status):
+    scene = pulse(1, f"double inputs:start = {start}", f"double inputs:width = {width}") + CHAIN
+    twin = judged_twin(tmp_path, scene, MODELS | COPY, f"s.x <= {limit} [W]", measure, 2000)
+    assert verified(twin).status == status
+
+
+def test_pulses_that_come_faster_than_they_are_read_have_no_count(tmp_path):
+    scene = pulse(1, "double inputs:start = 0", "double inputs:width = 0.25", "double inputs:every = 0.5")
+    scene += program("B", "Copy.mo", wire("inputs:u", "/A.outputs:on")) + event("trip", "/B.outputs:y")
+    assert verified(judged_twin(tmp_path, scene, MODELS | LANDING, "s.x < 1e9", "count_of: trip", 20)).status == "pass"
+    assert verified(judged_twin(tmp_path, scene, MODELS | LANDING, "s.x < 5", "count_of: trip", 600)).status != "pass"

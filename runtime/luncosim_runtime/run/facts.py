@@ -7,6 +7,7 @@ from functools import cache, cached_property
 
 from luncosim_runtime import rhai
 from luncosim_runtime.cosim.clock import ticks_in
+from luncosim_runtime.cosim.jumps import Jumps
 from luncosim_runtime.cosim.pulses import Reading
 from luncosim_runtime.cosim.wires import sum_at, sums_of
 from luncosim_runtime.environment.ports import ACQUIRED, LOOK_EVERY_S, LOST, environment_ports
@@ -15,8 +16,9 @@ from luncosim_runtime.physics.vehicles.ports import vehicle_ports
 from luncosim_runtime.policy.events import is_touch
 from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.preflight import Assembly, Placed
+from luncosim_runtime.run.resolution import Resolution
 from luncosim_runtime.verification.causes import COLLISION
-from luncosim_runtime.verification.facts import PortFacts, SceneFacts, Stage, Trigger
+from luncosim_runtime.verification.facts import PortFacts, Reliance, SceneFacts, Stage, Trigger
 
 _CONTACTS = ("contact", "contact_force")
 _SPEEDS = ("speed", *axes("velocity"))
@@ -31,6 +33,7 @@ class AssemblyFacts(SceneFacts):
         self._tick_s = assembly.mission.tick_s
         self._sums = sums_of(assembly.wires)
         self._look = ticks_in(LOOK_EVERY_S, self._tick_s)
+        self._resolution: Resolution | None = None
         self._ports = cache(self._port)
         self.heard = assembly.scripts.strings
         self.watches_contact = not self.heard.isdisjoint((*_CONTACTS, COLLISION))
@@ -62,18 +65,34 @@ class AssemblyFacts(SceneFacts):
         raisers = {prim for prim in raisers if (name, prim) not in self.triggers} - self._timed
         return bool(raisers) and not (is_touch(name) or name in (ACQUIRED, LOST) or name.startswith(("cmd:", "wire.")))
 
+    def note_jumps(self) -> Jumps:
+        """Feed what this returns, and `unresolved` will answer from it."""
+        assembly = self._assembly
+        outputs = self.continuous - self._of_bodies
+        models = (it for it in assembly.flow.steppers if not it.is_physics)
+        driven = {
+            slot for it in models if not all(map(self._is_constant, self.sources_of(it.inputs))) for slot in it.outputs
+        }
+        read = self.sources_of(slot for stepper in assembly.flow.steppers for slot in stepper.inputs)
+        commands = sorted(slot for slot in read if assembly.ports[slot].writable and self._is_commanded(slot))
+        jumps = Jumps(outputs, driven, commands)
+        self._resolution = Resolution(assembly, jumps, self.sources_of, self._sampled)
+        return jumps
+
+    def unresolved(self, reliance: Reliance) -> str:
+        return self._resolution.doubt(reliance, self._named if reliance.is_polled else ()) if self._resolution else ""
+
     def readings(self) -> Iterator[Reading]:
         """Each way in which a reader could miss a pulse."""
         assembly = self._assembly
-        sampled = {placed.model.program.path for placed in assembly.models if _is_sampled(placed)}
-        steppers = (stepper for stepper in assembly.flow.steppers if stepper.path not in sampled)
+        steppers = (stepper for stepper in assembly.flow.steppers if stepper.path not in self._sampled)
         readers = {slot: stepper.period for stepper in steppers for slot in stepper.inputs if slot in self._sums}
         for slot, period in readers.items():
             for source in self.sources_of([slot]):
                 own = self._period(source)
                 if source in self.continuous or own < period:
                     yield Reading(slot, source, max(own, period), False)
-        for slot in {slot for (_, _, name), slot in assembly.names.items() if name in assembly.scripts.strings}:
+        for slot in self._named:
             for source in self.sources_of([slot]) & self.continuous - self._of_bodies:
                 yield Reading(slot, source, self._period(source), True)
             if slot in self._of_bodies and self._name(slot) in _SPEEDS:
@@ -124,6 +143,15 @@ class AssemblyFacts(SceneFacts):
         port = self._assembly.ports[slot]
         has_value = port.driven or (port.owner == "physics" and port.initial != 0)
         return port.writable and not has_value and not self._is_commanded(slot)
+
+    @cached_property
+    def _named(self) -> set[int]:
+        """The ports that a script may read."""
+        return {slot for (_, _, name), slot in self._assembly.names.items() if name in self._assembly.scripts.strings}
+
+    @cached_property
+    def _sampled(self) -> set[str]:
+        return {placed.model.program.path for placed in self._assembly.models if _is_sampled(placed)}
 
     @cached_property
     def _models(self) -> dict[int, Placed]:

@@ -72,6 +72,7 @@ class Simulation:
         self._curves = CurveBuilder(table, watched, facts.continuous, clock.tick_s)
         readings = list(facts.readings()) if setup.launch.refinement > 1 else []
         self._pulses = Pulses(table, readings) if readings else None
+        self._jumps = facts.note_jumps() if setup.launch.refinement > 1 else None
         sources = facts.sources_of((*watched, *triggers)).union(it.source for it in readings if not it.is_speed)
         self._tracing = Tracing(facts.continuous.intersection(sources), self._keep_trace)
         groups = self._model_groups()
@@ -113,6 +114,8 @@ class Simulation:
         self._event_prims.follow(trace)
         if self._pulses:
             self._pulses.follow(trace)
+        if self._jumps:
+            self._jumps.follow(trace, self.table.values)
 
     def _decide(self) -> None:
         for group in self.groups:
@@ -140,6 +143,8 @@ class Simulation:
             self._pulses.take_back(shown)
         if self._piloting.is_busy:
             self._piloting.tick()
+        if self._jumps:
+            self._jumps.sample(self.clock.tick, self.table.values)
 
     def _report_notices(self, group: ModelGroup | FmuParticipant) -> None:
         for notice in group.notices:

@@ -64,12 +64,12 @@ class Blocks:
         self._marks = [*(in_ticks(it, tick_s) for it in edges if isinstance(it, float)), *map(just_before, stops)]
         self._lag = math.ceil(self._causes.reach)
         self._waiting: list[Occurrence] = []
-        self._given = -math.inf  # the time of the last row given out
+        self.given = -math.inf  # the time of the last row given out
         self._rows = 0
 
     @property
     def is_complete(self) -> bool:
-        return self._given >= self._end
+        return self.given >= self._end
 
     def feed(
         self, first_tick: int, rows: Floats, events: Sequence[Event], curves: Curves, relapses: Sequence[Event] = ()
@@ -80,7 +80,7 @@ class Blocks:
         self._timeline.extend(first_tick, rows, curves)
         for found in self._causes.occurrences(events, relapses, self._timeline):
             if found.moment <= self._end:
-                self._waiting.append(replace(found, moment=max(found.moment, just_after(self._given))))
+                self._waiting.append(replace(found, moment=max(found.moment, just_after(self.given))))
         self._waiting.sort(key=attrgetter("moment"))
         # A slow model's event waits for the model's next sample, which may come after the case's end.
         is_over = self._latest >= self._end + self._causes.patience
@@ -94,18 +94,18 @@ class Blocks:
         yield from self._up_to(min(latest, self._end))
 
     def _up_to(self, stop: float) -> Iterator[Block]:
-        if stop <= self._given or stop < 0:
+        if stop <= self.given or stop < 0:
             return
         if stop == self._end:
             self._waiting += self._causes.unfinished(stop, self._timeline)
-        stretch = self._timeline.between(self._given, stop, [*self._marks, *self._marks_of_events()])
+        stretch = self._timeline.between(self.given, stop, [*self._marks, *self._marks_of_events()])
         if not self._rows and stop:  # nothing leads into tick 0 but itself
             columns = {slot: np.concatenate((column[:1], column)) for slot, column in stretch.columns.items()}
             stretch = Stretch(np.concatenate((stretch.ticks[:1], stretch.ticks)), columns)
         count = sum(found.moment <= stop for found in self._waiting)
         inside, self._waiting = self._waiting[:count], self._waiting[count:]
         yield Block(self._rows, stretch, inside, self._waiting, self._timeline)
-        self._given, self._rows = stop, self._rows + len(stretch.ticks) - 1
+        self.given, self._rows = stop, self._rows + len(stretch.ticks) - 1
         self._timeline.forget_before(stop - self._lag - self._causes.memory - 2)
 
     def _marks_of_events(self) -> Iterator[float]:

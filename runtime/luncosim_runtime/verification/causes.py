@@ -44,9 +44,9 @@ class Occurrence(Struct, frozen=True, eq=False):
     def is_sharp(self) -> bool:
         return self.moment - self.before < SHARP and not self.collisions
 
-    def impact_on(self, bodies: frozenset[str]) -> float:
-        """Just before the first of those collisions that moved them, else just before the cause."""
-        return min((self.before, *(max(0.0, it.tick - 1.0) for it in self.collisions if it.source in bodies)))
+    def impacts_on(self, bodies: frozenset[str]) -> list[float]:
+        """The sample before each of those collisions that moved them."""
+        return sorted({max(0.0, it.tick - 1.0) for it in self.collisions if it.source in bodies})
 
 
 class _Cause(Struct, frozen=True):
@@ -72,7 +72,7 @@ class Causes:
         late = max((facts.lateness(name.name, name.source) for name in names), default=0.0)
         traced = max((trigger.wait + delay + 1 for trigger, delay in self._delays.items()), default=0.0)
         self._second = 1 / tick_s if impacts else 0.0
-        horizons = [self._horizon(each) for each in self._named.values() if self._stages_feed(each)]
+        horizons = [self._horizon(each) for each in self._named.values() if self._may_hide(each)]
         horizon = max((*horizons, self._horizon(()) if polled else 0.0))
         # How far before its tick an event can bear on what is taken at it, and on rows that are judged one by one.
         self.memory = max(late, traced + _HANDOVER * polled) + (horizon and horizon + 2)
@@ -111,7 +111,9 @@ class Causes:
             before = min(cause.before, just_before(cause.held))
             first = cause.held if cause.is_traced and cause.held - before < SHARP else just_after(before)
             times = event.moment, max(0.0, before), latest, before, first, cause.held
-            collisions = self._collisions(before - self._horizon(triggers), before + 1) if cause.is_hidden else ()
+            # A body that bounces touches before the touch that lasts.
+            is_late = cause.is_hidden or (any(it.wait for it in triggers) and self._reads_contact(triggers))
+            collisions = self._collisions(before - self._horizon(triggers), before + cause.is_hidden) if is_late else ()
             return Occurrence(event, *times, cause.is_traced, collisions)
         late = min(tick, self._facts.lateness(*key))
         if not late:
@@ -140,8 +142,8 @@ class Causes:
         slots = self._upstream([source for trigger in triggers for source in trigger.sources])
         return any(self._facts.port(slot).is_contact for slot in slots)
 
-    def _stages_feed(self, triggers: Sequence[Trigger]) -> bool:
-        return any(stage.inputs for trigger in triggers for stage in self._stages(trigger.sources))
+    def _may_hide(self, triggers: Sequence[Trigger]) -> bool:
+        return any(it.wait or any(stage.inputs for stage in self._stages(it.sources)) for it in triggers)
 
     def _behind(self, slot: int, low: float, high: float, timeline: Timeline, passed: tuple[Stage, ...]) -> _Cause:
         """The cause of a change of that output, between those times."""

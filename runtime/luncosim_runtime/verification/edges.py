@@ -13,12 +13,11 @@ from luncosim_runtime.verification.timeline import Timeline
 
 def last_before(probe: Probe, found: Occurrence, timeline: Timeline) -> Reading:
     """The value just before the cause, within all that it may have been when the cause came."""
-    before = _before(probe, found)
-    stretch = timeline.between(before, found.held)
+    stretch = timeline.between(found.before, found.held)
     values = probe.samples(stretch)
     value = float(values[0])
     reading = Reading(value, value, value, float(stretch.ticks[0]))
-    if not found.is_traced or before < found.before:
+    if not found.is_traced:
         reading = reading.widened(*values[:-1].tolist())
     if probe.continuous and found.held - found.before > SHARP:
         # Until the cause came it went on as it was going, though the cause may then have made it jump.
@@ -27,24 +26,25 @@ def last_before(probe: Probe, found: Occurrence, timeline: Timeline) -> Reading:
         earlier, at_before, later = (float(probe.samples(instant)[0]) for instant in instants)
         drift = min(abs(at_before - earlier), abs(later - at_before))
         reading = reading.widened(max(probe.floor, at_before + math.copysign(drift, at_before - earlier)))
-    return reading
+    return _with_impacts(reading, probe, found, timeline)
 
 
 def first_from(probe: Probe, found: Occurrence, timeline: Timeline) -> Reading:
     """The value when the cause first held. If that is an impact, either side of it may be meant."""
-    stretch = timeline.between(_before(probe, found) if probe.jolt else found.first, found.held)
+    stretch = timeline.between(found.before if probe.jolt else found.first, found.held)
     values = probe.samples(stretch)
     row = 0 if probe.jolt == "speed" else -1
     value = float(values[row])
     reading = Reading(value, value, value, float(stretch.ticks[row]))
-    return reading.widened(*values.tolist()) if probe.jolt or not found.is_traced else reading
+    reading = reading.widened(*values.tolist()) if probe.jolt or not found.is_traced else reading
+    return _with_impacts(reading, probe, found, timeline)
 
 
 def lead_start(probe: Probe, found: Occurrence) -> float:
     """From when the rows before an event may belong to the window that it opens."""
     if not probe.continuous or found.is_sharp:
         return found.moment
-    return found.impact_on(probe.bodies) if probe.jolt == "load" else found.first
+    return min((found.before, *found.impacts_on(probe.bodies))) if probe.jolt == "load" else found.first
 
 
 def lead_in(probe: Probe, found: Occurrence, timeline: Timeline) -> Summary:
@@ -60,5 +60,13 @@ def lead_in(probe: Probe, found: Occurrence, timeline: Timeline) -> Summary:
     return takes.extend(take, Summary(), values[rows], stretch.ticks[rows], terms)
 
 
-def _before(probe: Probe, found: Occurrence) -> float:
-    return found.impact_on(probe.bodies) if probe.jolt == "speed" else found.before
+def _with_impacts(reading: Reading, probe: Probe, found: Occurrence, timeline: Timeline) -> Reading:
+    """The event may be a late report of any of them. The hardest is shown."""
+    for tick in found.impacts_on(probe.bodies) if probe.jolt == "speed" else ():
+        stretch = timeline.between(tick, tick + 1)
+        values = probe.samples(stretch)
+        row = int(np.abs(values).argmax())
+        if abs(values[row]) > abs(reading.value):
+            reading = reading._replace(value=float(values[row]), tick=float(stretch.ticks[row]))
+        reading = reading.widened(float(values[row]))
+    return reading

@@ -30,6 +30,15 @@ class Trigger(Struct, frozen=True):
     latched: bool
 
 
+class Reliance(Struct, frozen=True):
+    """What one check reads, and when it stops reading."""
+
+    slots: set[int]  # with the triggers of its events
+    ends: set[float]  # of its windows that close at a time, and of the case
+    has_script_edge: bool  # a script's event opens or closes a window
+    is_polled: bool  # it counts on an event from a script that watches the scene
+
+
 class SceneFacts:
     """With no scene behind them, each sample holds for its tick and each event comes exactly at its tick."""
 
@@ -44,6 +53,10 @@ class SceneFacts:
     def lateness(self, name: str, source: str) -> float:
         """For an event that no prim raises, how long before its tick the cause may have come."""
         return 0.0
+
+    def unresolved(self, reliance: Reliance) -> str:
+        """Why even this run's steps are too long for that check, if they are. Only a finer run knows."""
+        return ""
 
     def is_polled(self, name: str, source: str) -> bool:
         """Whether it comes from a script that watches the scene, so that its cause is not known."""

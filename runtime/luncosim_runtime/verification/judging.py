@@ -51,6 +51,7 @@ class _Check(Struct, frozen=True):
 class CaseJudge:
     def __init__(self, case: Case, ports: Ports, tick_s: float, raisable: Mapping[str, frozenset[str]]) -> None:
         self.case = case
+        self._ports = ports
         self.diagnostics: list[Diagnostic] = []
         self._unraised = self._unraisable(raisable)
         self._awaited = case.complete_on
@@ -126,7 +127,10 @@ class CaseJudge:
             return Verdict("inconclusive", f"nothing raises {name}")
         for key in (probe.measure.key for probe in watch.probes if probe.measure.key in self._idle):
             return Verdict("inconclusive", self._idle[key])
-        return watch.verdict(complete)
+        verdict = watch.verdict(complete)
+        if complete and verdict.status == "pass" and (why := self._ports.unresolved(watch.probes, self.blocks.given)):
+            return replace(verdict, status="inconclusive", reason=why)
+        return verdict
 
     def _unraisable(self, raisable: Mapping[str, frozenset[str]]) -> list[EventName]:
         named = {name: measure.at for measure in self.case.measures for name in measure.events}

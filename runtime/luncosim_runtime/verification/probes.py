@@ -12,7 +12,7 @@ from luncosim_core.readings import PortInfo
 from luncosim_core.units import Unit, UnitError, conversion, parse_unit
 from luncosim_runtime.verification.blocks import Block, in_ticks
 from luncosim_runtime.verification.causes import Impacts, Occurrence
-from luncosim_runtime.verification.facts import SceneFacts
+from luncosim_runtime.verification.facts import Reliance, SceneFacts
 from luncosim_runtime.verification.measures import Measure
 from luncosim_runtime.verification.timeline import Floats, Stretch
 from luncosim_sysml import FeatureType, ModelError, Source
@@ -54,6 +54,21 @@ class Ports:
             if until and facts.first_sample > in_ticks(until, probe.tick_s):
                 return f"{name} is not sampled before the case ends; shorten its period, or lengthen the case"
         return ""
+
+    def unresolved(self, probes: Sequence["Probe"], end: float) -> str:
+        """Why this run's steps are too long for a check that reads those, up to that tick, if they are."""
+        facts, slots, ends = self.facts, {slot for probe in probes for slot in probe.slots}, {end}
+        has_script_edge = is_polled = False
+        for probe in probes:
+            window = probe.measure.window
+            if isinstance(window.stop, float):
+                ends.add(min(end, in_ticks(window.stop, probe.tick_s)))
+            for name in probe.measure.events:
+                triggers = [it.slot for key, each in facts.triggers.items() if name.names(*key) for it in each]
+                slots.update(triggers)
+                has_script_edge |= not triggers and name in (window.start, window.stop)
+                is_polled |= facts.is_polled(name.name, name.source)
+        return facts.unresolved(Reliance(slots, ends, has_script_edge, is_polled))
 
 
 class _Column(Struct, frozen=True):

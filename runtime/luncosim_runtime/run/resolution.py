@@ -1,0 +1,100 @@
+"""What a finer run's steps still do not resolve. Both runs could then miss the same thing, and agree.
+
+Each model on the way delays a change by its period. That matters where a pulse is no longer than the difference
+between two ways to a check, where pulses come faster than they are read, and where a jump is still on its way when a
+window closes. Times are in ticks.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from luncosim_runtime.cosim.jumps import Jumps
+from luncosim_runtime.modelica.translate.graphs import components
+from luncosim_runtime.preflight import Assembly
+from luncosim_runtime.preflight.flow import Stepper
+from luncosim_runtime.verification.facts import Reliance
+
+_ROOM = 2  # a margin moves in step with a delay only while that is well inside the pulse
+_READINGS_A_CYCLE = 3
+_SAME = 1e-6
+
+
+class _Ways(NamedTuple):
+    """From one source to a check."""
+
+    shortest: int
+    longest: int
+    slowest: int  # the longest period of those who read it on the way
+
+
+class Resolution:
+    def __init__(
+        self, assembly: Assembly, jumps: Jumps, sources_of: Callable[[Iterable[int]], set[int]], sampled: set[str]
+    ) -> None:
+        self._assembly, self._jumps, self._sources_of, self._sampled = assembly, jumps, sources_of, sampled
+        self._behind: dict[Stepper, dict[int, _Ways]] = {}
+
+    def doubt(self, reliance: Reliance, polled: Iterable[int]) -> str:
+        """`polled` has the ports that scripts read, if the check counts on a script's event."""
+        if not self._jumps.ticks:
+            return ""
+        for stepper in () if self._behind else self._sources_first():
+            self._behind[stepper] = self._through(stepper)
+        ways = self._ways(reliance.slots)
+        jumps = {slot: np.unique(ticks) for slot, ticks in self._jumps.ticks.items()}
+        jumps = {slot: kept for slot, ticks in jumps.items() if len(kept := ticks[ticks <= max(reliance.ends)])}
+        read = dict.fromkeys(self._sources_of(polled), 1) | {
+            slot: it.slowest for slot, it in ways.items() if it.slowest
+        }
+        for slot, period in read.items():
+            ticks = jumps.get(slot, np.zeros(0))
+            is_output = self._assembly.ports[slot].owner == "model" and not self._assembly.ports[slot].writable
+            if is_output and len(ticks) > 2 and (ticks[2:] - ticks[:-2]).min() < _READINGS_A_CYCLE * period:
+                return f"{self._name(slot)} pulses faster than it is read"
+        ways = {slot: it for slot, it in ways.items() if slot in jumps}
+        for slot, it in ways.items():
+            ticks = jumps[slot]
+            beside = [(jumps[other], its) for other, its in ways.items()]
+            for edges, its in beside + [(ticks, _Ways(0, 0, 0))] * reliance.has_script_edge:
+                skew = _ROOM * max(it.longest - its.shortest, its.longest - it.shortest)
+                starts = ticks[:-1][np.diff(ticks) < skew]
+                if (np.searchsorted(edges, starts + skew) > np.searchsorted(edges, starts - skew)).any():
+                    return f"a pulse of {self._name(slot)} is shorter than the delay of the models on its way"
+            for end in reliance.ends:
+                if ((jumps[slot] > end - it.longest - _SAME) & (jumps[slot] < end - _SAME)).any():
+                    return f"a jump of {self._name(slot)} is still on its way when the measure ends"
+        return ""
+
+    def _ways(self, slots: Iterable[int]) -> dict[int, _Ways]:
+        found: dict[int, _Ways] = {}
+        for source in sorted(self._sources_of(slots)):
+            stepper = self._assembly.flow.producer.get(source)
+            _add(found, {source: _Ways(0, 0, 0)} if source in self._jumps.ticks else {})
+            if stepper and stepper.path not in self._sampled:  # a sampled program's delay is the design's own
+                _add(found, self._behind.get(stepper, {}))  # a loop is followed once
+        return found
+
+    def _through(self, stepper: Stepper) -> dict[int, _Ways]:
+        period = stepper.period
+        return {
+            slot: _Ways(it.shortest + period, it.longest + period, max(it.slowest, period))
+            for slot, it in self._ways(stepper.inputs).items()
+        }
+
+    def _sources_first(self) -> list[Stepper]:
+        flow = self._assembly.flow
+        place = {stepper: at for at, stepper in enumerate(flow.steppers)}
+        feeding = ((flow.producer.get(slot) for slot in self._sources_of(it.inputs)) for it in flow.steppers)
+        needs = [[place[stepper] for stepper in each if stepper] for each in feeding]
+        return [flow.steppers[at] for group in components(needs) for at in group]
+
+    def _name(self, slot: int) -> str:
+        return self._assembly.ports[slot].info.name
+
+
+def _add(found: dict[int, _Ways], more: Mapping[int, _Ways]) -> None:
+    for slot, ways in more.items():
+        old = found.get(slot, ways)
+        found[slot] = _Ways(min(old[0], ways[0]), max(old[1], ways[1]), max(old[2], ways[2]))
