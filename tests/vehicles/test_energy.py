@@ -18,7 +18,7 @@ FILES = {
 
 def bus(volts, *members):
     includes = f"rel collection:components:includes = [</Bus>, {', '.join(f'<{path}>' for path in members)}]"
-    source = program("Source", "Source.mo", f"double inputs:volts = {volts}", "token connectors:p")
+    source = program("Source", "Source.mo", f"double inputs:volts = {volts}", "token connectors:p.connect = None")
     return prim("Bus", includes, source, "bool lunco:feedback = true", meta=NETWORK)
 
 
