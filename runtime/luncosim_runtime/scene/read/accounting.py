@@ -85,7 +85,7 @@ def account_for_properties(reading: Reading, cut_short: bool) -> list[Note]:
                 code = "unsupported" if _FOREIGN.fullmatch(name) else "unknown-attribute"
                 at = origin if prim.opinion(name).HasInfo("default") else prim.origin(name, suffix=_suffix(prim, name))
                 (refused[name],) = prim.refusal(name, problem, code, at).diagnostics
-            elif "LunCoProgramAPI" in prim.schemas and not isinstance(prim.opinion(name).GetInfo("default"), str):
+            elif "LunCoProgramAPI" in prim.schemas and not _is_text(prim, name):
                 notes.append(Note(prim.path, name, origin))
 
     reading.each([prim for prim in reading.prims if prim.path not in reading.unread], account)
@@ -97,6 +97,10 @@ def is_simulated(name: str) -> bool:
     """Whether the name could mean something to a simulation, on some prim."""
     is_claimed = name.partition(":")[0] in _OUR_NAMESPACES or _FOREIGN.fullmatch(name)
     return bool(is_claimed or name in ("size", "radius", "height")) and not is_harmless_anywhere(name)
+
+
+def _is_text(prim: Prim, name: str) -> bool:
+    return isinstance(getattr(prim.opinion(name), "default", None), str)
 
 
 def _suffix(prim: Prim, name: str) -> str:
@@ -121,7 +125,7 @@ def _problem(prim: Prim, name: str) -> str:
     if attribute and attribute.HasAuthoredConnections():
         return f"is wired, but is no port; did you mean inputs:{rest or name}?"
     leaves = {asked.rpartition(":")[2]: asked for asked in sorted(prim.asked)}
-    is_text = isinstance(prim.opinion(name).GetInfo("default"), str) if attribute else False
+    is_text = _is_text(prim, name)
     if meant := _nearest(name, prim.asked, 0.9) or ("" if colon or is_text else leaves.get(_nearest(name, leaves), "")):
         return f"is not read; did you mean {meant}?"
     if colon or prim.usd.GetProperty(name).IsCustom():

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from pxr import UsdGeom
+from pxr import Gf, UsdGeom, Vt
 
 from luncosim_runtime.scene.read.layers import DISPLAY_TYPES
 from luncosim_runtime.scene.read.prims import Prim
@@ -63,7 +63,8 @@ _Condition = Callable[[Prim, str], bool]
 
 def _is_zero(prim: Prim, name: str) -> bool:
     attribute = prim.usd.GetAttribute(name)
-    return bool(attribute) and not attribute.GetNumTimeSamples() and attribute.Get() in (0, (0, 0, 0))
+    value = attribute.Get() if attribute and not attribute.GetNumTimeSamples() else None
+    return not any(value) if isinstance(value, Gf.Vec3f | Gf.Vec3d) else isinstance(value, int | float) and not value
 
 
 def _off(switch: str) -> _Condition:
@@ -84,7 +85,7 @@ def _only_draws(prim: Prim, name: str) -> bool:
 def _is_reordered_away(prim: Prim, name: str) -> bool:
     """The layer that gave the operation its value listed it, and a stronger one has replaced that list."""
     order = prim.opinion(name).owner.attributes.get("xformOpOrder")
-    return bool(order) and name in (order.default or ())
+    return bool(order) and isinstance(order.default, Vt.TokenArray) and name in order.default
 
 
 _is_out_of_mesh = _off("drive:angular:physics:stiffness")
