@@ -130,13 +130,14 @@ def _finding(row: RequirementResult) -> str:
     if row.observed is None or row.limit is None or not is_compared:
         return ", ".join(filter(None, [row.reason, *notes]))
     unit = f" {row.unit}" * bool(row.unit)
+    is_qualified = row.status == "pass" and bool(row.reason)
     parts = [
         f"{row.observed:.4g} {row.relation} {row.limit:.4g}{unit}",
         "" if row.margin is None else f"margin {result_wording.margin(row, 4)}{unit * (row.uncertainty is not None)}",
         "" if row.time is None else f"at {row.time:.2f} s",
         *notes,
     ]
-    return ", ".join(filter(None, parts)) + f"; {row.reason}" * (not is_decided)
+    return ", ".join(filter(None, parts)) + f"; {row.reason}" * (not is_decided or is_qualified)
 
 
 def _shows_unicode(stream: TextIO) -> bool:

@@ -51,6 +51,8 @@ class Term(Struct, frozen=True, eq=False):
     unit: Unit = ONE  # gives the dimension, and how to show the value
     temperature: Temperature = ""
     zero: float = 0.0  # kelvins still to add if this Celsius or Fahrenheit value turns out to be absolute
+    levels: float | None = None  # how many temperature levels a sum or a multiple holds: 2 in a + b, 1 in their mean
+    is_multiple: bool = False  # of a Celsius or Fahrenheit value, so that as a level it depends on the scale's zero
     measures: frozenset[str] = frozenset()
     unbound: frozenset[str] = frozenset()
     defaults: frozenset[str] = frozenset()  # features whose `default` stands in for a measure
@@ -103,6 +105,8 @@ def with_unit(number: Term, unit: Unit, absolute: bool) -> Term:
 
 def settle(term: Term, temperature: Temperature) -> Term:
     """The term, now known to be an absolute temperature or a difference."""
+    if term.is_multiple and (term.temperature, temperature) != ("difference", "difference"):
+        raise _ambiguous_factor(term)
     if {term.temperature, temperature} == {"absolute", "difference"}:
         message = "an absolute temperature is used as a difference; use '°C' or K for differences, '°C_abs' for levels"
         raise ModelError("unit-mismatch", message)
@@ -110,7 +114,7 @@ def settle(term: Term, temperature: Temperature) -> Term:
         term = _build("+", "number", term, constant(term.zero), unit=term.unit)
     elif (term.operator, term.temperature, temperature) == ("measure", "unstated", "difference") and term.unit.offset:
         term = _build("-", "number", term, constant(term.unit.offset), unit=term.unit)  # it was read as a level
-    return replace(term, temperature=temperature, zero=0.0)
+    return replace(term, temperature=temperature, zero=0.0, levels=None, is_multiple=False)
 
 
 def arithmetic(name: str, left: Term, right: Term) -> Term:
@@ -119,14 +123,12 @@ def arithmetic(name: str, left: Term, right: Term) -> Term:
     if name in ("+", "-"):
         if (left.value, left.notation, right.notation) == (1, "bare", "parts"):
             left = replace(left, notation="")  # `1 - loss` is the whole less a share of it
-        return replace(_sum(name, left, right), notation=_common_notation(left, right))
+        total = _weighed_sum(name, left, right, _sum(name, left, right))
+        return replace(total, notation=_common_notation(left, right))
     if name in ("min", "max", "%"):
         left, right = _aligned(left, right)
         found = _like(_build(name, "number", left, right), left if _is_bare_zero(right) else right)
         return replace(found, notation=_common_notation(left, right))
-    for operand in (left, right):
-        if operand.zero and operand.temperature == "unstated":
-            raise _ambiguous_temperature(operand)
     if name == "**":
         _require_plain(right, "an exponent")
         if right.operator != "constant":
@@ -137,11 +139,14 @@ def arithmetic(name: str, left: Term, right: Term) -> Term:
     product = replace(
         _build(name, "number", left, right, unit=unit), notation=_product_notation(name, left, right, unit)
     )
-    # A multiple of a temperature is the same kind of temperature only if that is a difference.
-    is_difference = unit.dimension == TEMPERATURE and all(
-        term.temperature == "difference" or term.zero for term in (left, right) if term.unit.dimension == TEMPERATURE
-    )
-    return replace(product, temperature="difference") if is_difference else product
+    for term, factor in ((left, right), (right, left)):
+        if term.unit.dimension == unit.dimension == TEMPERATURE:
+            return _multiple(term, factor.value if name == "*" else 1 / (factor.value or math.nan), product)
+        if term.zero and term.temperature == "unstated":
+            message = f"{_described(term)} may be a level or a difference here; write it in K, or in '°C_abs'"
+            raise ModelError("ambiguous-temperature", message)
+    # Kelvins that come of other units, as from a power and a thermal resistance, are a rise.
+    return replace(product, temperature="difference") if unit.dimension == TEMPERATURE else product
 
 
 def negative(term: Term) -> Term:
@@ -159,6 +164,8 @@ def compare(relation: str, left: Term, right: Term) -> Term:
         return differ if relation == "!=" else negate(differ)
     if "any" not in (left.sort, right.sort):
         _any_unknown(relation, "number", left, right)
+        if _is_on_scale_of(left, right) or _is_on_scale_of(right, left):
+            left, right = settle(left, "absolute"), settle(right, "absolute")
         left, right = _aligned(left, right)
     return _build(relation, "boolean", left, right)
 
@@ -217,6 +224,8 @@ def function(name: str, argument: Term) -> Term:
         return _like(_build(name, "number", argument), argument)
     if argument.unit.dimension or (name in ("floor", "round") and argument.unit.scale != 1):
         raise ModelError("unit-mismatch", f"{name} is given {_described(argument)}; divide it by its unit first")
+    if name in ("sin", "cos", "tan", "cot"):
+        _refuse_likely_degrees(argument)
     found = _build(name, "number", argument, unit=_RADIANS if name.startswith("arc") else ONE)
     return replace(found, notation=argument.notation) if name in ("floor", "round") else found
 
@@ -294,10 +303,78 @@ def _sum(name: str, left: Term, right: Term) -> Term:
     return replace(total, temperature="unstated" if "unstated" in kinds else max(kinds))
 
 
+def _levels(term: Term) -> float:
+    if term.levels is not None:
+        return term.levels
+    return float(bool(term.zero) or term.temperature in ("absolute", "unstated"))
+
+
+def _multiple(term: Term, factor: float, product: Term) -> Term:
+    """1.2 * 25 °C is 30 °C to some, and 1.2 * 298.15 K to others. Only for a difference or a mean do they agree."""
+    if term.temperature == "difference" and not term.is_multiple:
+        return replace(product, temperature="difference")
+    levels = _levels(term) * factor
+    if not (term.unit.offset or term.is_multiple):
+        return replace(product, levels=levels)
+    if math.isclose(levels, 1) and not term.is_multiple:
+        return replace(_like(product, term), levels=1.0)
+    kind: Temperature = "difference" if term.zero or term.temperature == "difference" else ""
+    return replace(product, unit=term.unit, temperature=kind, levels=levels, is_multiple=True)
+
+
+def _weighed_sum(name: str, left: Term, right: Term, total: Term) -> Term:
+    if total.unit.dimension != TEMPERATURE:
+        return total
+    kinds = (left.temperature, right.temperature)
+    # What is written in °C and added to a level is a difference.
+    one, other = (
+        0.0 if "absolute" in kinds and (term.zero or term.temperature == "difference") else _levels(term)
+        for term in (left, right)
+    )
+    levels = one + other if name == "+" else one - other
+    if any(term.is_multiple and term.temperature != "difference" for term in (left, right)):
+        if math.isclose(levels, 1) and not (total.zero or "difference" in kinds):
+            return replace(total, temperature=total.temperature or "unstated", levels=1.0)
+        if abs(levels) < _NEAR_ZERO and not (total.zero or "difference" in kinds):
+            return replace(total, temperature="difference")
+        return replace(total, temperature="", zero=0.0, levels=levels, is_multiple=True)
+    if not (left.is_multiple or right.is_multiple):
+        return replace(total, levels=None if total.temperature == "difference" else levels)
+    if (name == "+" and "absolute" in kinds) or left.zero:
+        return total
+    if "absolute" in kinds or "unstated" in kinds:
+        raise _ambiguous_factor(left if left.is_multiple else right)
+    return replace(total, is_multiple=True)
+
+
+def _is_on_scale_of(port: Term, limit: Term) -> bool:
+    """A port in °C compares with a limit in °C in the same way, whether both are levels or both are differences."""
+    return (port.operator, port.temperature) == ("measure", "unstated") and 0 != limit.zero == port.unit.offset
+
+
+def _refuse_likely_degrees(number: Term) -> None:
+    if number.notation == "bare" and not number.unit.text and abs(number.value) > 6.3:  # 2 pi, however it is rounded
+        message = f"a bare {number.value:g} is an angle in radians, of more than a turn; give it a unit, ['°'] or [rad]"
+        raise ModelError("unit-mismatch", message)
+
+
+def _is_in_radians(term: Term) -> bool:
+    """Not after a factor, which may be 180 / pi."""
+    if term.unit.rotation != "radians" or term.unit.dimension or term.operator in ("*", "/", "constant"):
+        return False
+    return all(_is_in_radians(it) for it in term.operands if it.unit.rotation and it.measures)
+
+
 def _aligned(left: Term, right: Term) -> tuple[Term, Term]:
     """Two values on one footing, so that they can be compared."""
     _require_agreement(left, right)
     if TEMPERATURE not in (left.unit.dimension, right.unit.dimension):
+        return left, right
+    for one, other in ((left, right), (right, left)):
+        if one.is_multiple and (one.temperature != "difference" or other.temperature in ("absolute", "unstated")):
+            raise _ambiguous_factor(one)
+    if (left.is_multiple or right.is_multiple) and all(it.is_multiple or not it.temperature for it in (left, right)):
+        left, right = (replace(settle(it, "difference"), is_multiple=True) for it in (left, right))
         return left, right
     for known in (left.temperature, right.temperature):
         if known in ("absolute", "difference"):
@@ -312,6 +389,8 @@ def _require_agreement(left: Term, right: Term) -> None:
         # Zero is zero in every unit, except on a temperature scale.
         if _is_bare_zero(one) and (other.unit.dimension != TEMPERATURE or other.temperature == "difference"):
             return
+        if _is_in_radians(other):
+            _refuse_likely_degrees(one)
     require_like_notation(left, right)
     bare_angle = {left.unit.rotation, right.unit.rotation} == {"turns", ""} and not left.unit.dimension
     if bare_angle or not _agree(left.unit, right.unit):
@@ -345,7 +424,8 @@ def _is_bare_zero(term: Term) -> bool:
 
 
 def _like(term: Term, other: Term) -> Term:
-    return replace(term, unit=other.unit, temperature=other.temperature, zero=other.zero, notation=other.notation)
+    kept = ("unit", "temperature", "zero", "levels", "is_multiple", "notation")
+    return replace(term, **{name: getattr(other, name) for name in kept})
 
 
 def _described(term: Term) -> str:
@@ -357,6 +437,11 @@ def _described(term: Term) -> str:
 def _ambiguous_temperature(term: Term) -> ModelError:
     message = f"{term.unit.text} may be a level or a difference here; give the measure 'difference: true' or 'false'"
     return ModelError("ambiguous-temperature", message)
+
+
+def _ambiguous_factor(term: Term) -> ModelError:
+    what = f"a factor on a level in {term.unit.text} may scale its degrees or its kelvins"
+    return ModelError("ambiguous-temperature", f"{what}; write the result itself, or put the factor on a value in K")
 
 
 def _build(name: str, sort: Sort, *operands: Term, unit: Unit = ONE) -> Term:

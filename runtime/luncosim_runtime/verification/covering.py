@@ -64,6 +64,8 @@ def _across(
     row = min(rows, key=_rank)
     if missing and PRECEDENCE.index(row.status) > PRECEDENCE.index("unverified"):
         row = replace(row, status="unverified", reason=missing[0].reason)
+    if row.status == "pass" and (idle := dict.fromkeys(each.case for each in rows if each.status == "vacuous")):
+        row = replace(row, reason=f"vacuous in {', '.join(idle)}")
     own = min((each.own for each in rows if each.own), key=PRECEDENCE.index, default=None)
     return replace(
         row,

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
+from luncosim_core.diagnostics import NOWHERE
 from luncosim_runtime.verification.binding import Binding
 from luncosim_runtime.verification.clauses import Clause
 from luncosim_runtime.verification.measures import Measure
@@ -18,6 +20,26 @@ def untested_limits(binding: Binding, clauses: Sequence[Clause]) -> Iterator[str
     measures = {measure.key: measure for measure in binding.measures.values() if measure.key in keys}
     yield from _replaced(binding, [term for clause in clauses for term in clause.options if term.operator in _BOUNDS])
     yield from _half_bands(measures, [clause.options[0] for clause in clauses if len(clause.options) == 1])
+    for term in (term for clause in clauses for term in clause.options):
+        yield from _against_itself(term, measures)
+
+
+def _against_itself(term: Term, measures: Mapping[str, Measure]) -> Iterator[str]:
+    if term.measures and term.operator in (*_BOUNDS, "==", "-", "/"):
+        left, right = term.operands
+        if _shape(left, measures) == _shape(right, measures):
+            names = " and ".join(sorted(term.measures))
+            at = measures[max(term.measures)].at
+            yield f"a value is set against itself in {names}; measure another port, or window, on one side ({at})"
+    for operand in term.operands:
+        yield from _against_itself(operand, measures)
+
+
+def _shape(term: Term, measures: Mapping[str, Measure]) -> object:
+    """Equal for terms that differ only in the names of their measures."""
+    if term.operator == "measure":
+        return replace(measures[term.name], key="", at=NOWHERE, difference=None)
+    return term.operator, repr(term.value), term.name, term.unbound, [_shape(it, measures) for it in term.operands]
 
 
 def _replaced(binding: Binding, comparisons: Sequence[Term]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Literal
 
 import numpy as np
@@ -16,7 +17,7 @@ from luncosim_runtime.verification.facts import Reliance, SceneFacts
 from luncosim_runtime.verification.measures import Measure
 from luncosim_runtime.verification.timeline import Floats, Stretch
 from luncosim_sysml import FeatureType, ModelError, Source
-from luncosim_sysml.quantities import ONE, multiply
+from luncosim_sysml.quantities import ONE, TEMPERATURE, multiply
 
 # How an impact shows in a port: a speed is lost in it, and a load peaks in it.
 Jolt = Literal["", "speed", "load"]
@@ -157,6 +158,10 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
     if measure.window.gate:
         of_gate = ports.facts.port(slot := ports.slot(measure.window.gate, measure))
         gate = Gate(slot, of_gate.continuous, of_gate.lateness)
+        with suppress(UnitError):  # a gate's unit need not be a known one
+            if (ports.unit(slot) or ONE).dimension == TEMPERATURE:
+                message = f"'while' needs a port that is 0 when off, and {measure.window.gate} is a temperature"
+                raise ModelError("unit-mismatch", f"{message}; use a flag, or state the condition with 'implies'")
     if measure.take in ("duration", "time_of"):
         return Probe(measure, Source(measure.key, parse_unit("s")), tick_s, gate)
     if measure.event:
@@ -173,6 +178,9 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
     is_level = bool(measure.minus) or not is_difference
     if measure.norm and not measure.minus and is_level and any(each and each.offset for each in units.values()):
         message = f"{measure.key} takes the size of a temperature on a scale; add 'difference: true' or drop 'abs'"
+        raise ModelError("ambiguous-temperature", message)
+    if len(measure.ports) > 1 and not is_difference and unit and unit.dimension == TEMPERATURE:
+        message = f"{measure.key} takes the norm of temperature levels; measure each, or add 'difference: true'"
         raise ModelError("ambiguous-temperature", message)
     columns = [_Column(slot, (u := units[slot] or ONE).scale, u.offset if is_level else 0.0) for slot in slots]
     if measure.take == "integral":

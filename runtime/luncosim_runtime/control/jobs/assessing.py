@@ -3,13 +3,15 @@
 from collections import defaultdict
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from luncosim_core.coverage import Coverage, Entry, Evidence
 from luncosim_core.diagnostics import InputError, Location, error, raise_errors
 from luncosim_core.launch import Launch
 from luncosim_runtime.evidence.ledger import Ledger
 from luncosim_runtime.evidence.store import Store
 from luncosim_runtime.scene.assets import Assets
-from luncosim_runtime.scene.twin import Twin, find_model_twin
+from luncosim_runtime.scene.twin import SCENE_SUFFIXES, Twin, find_model_twin
 from luncosim_runtime.verification import Plan, coverage, plan_of
 from luncosim_runtime.verification.describing import statements
 from luncosim_runtime.verification.gaps import gaps
@@ -21,12 +23,18 @@ def open_ledger(launch: Launch, twin: Twin, plan: Plan) -> Ledger:
     return Ledger(plan, assets, Store(twin, launch.evidence))
 
 
+def narrowed(twin: Twin, target: str) -> Twin:
+    """A scene as the target means that scene's cases, as a shipped mission's name does."""
+    path = Path(target)
+    return replace(twin, mission=path.resolve()) if path.suffix in SCENE_SUFFIXES and path.is_file() else twin
+
+
 def read_plan(launch: Launch) -> tuple[Twin, Plan]:
     """The target may also be a SysML file, or a folder of them that is no Twin. Raises InputError."""
     if launch.evidence and not Path(launch.evidence).is_dir():
         message = "there is no such folder of evidence; correct --evidence, or let `verify` fill it"
         raise InputError(error("bad-option", message, Location(launch.evidence)))
-    twin = find_model_twin(launch.target)
+    twin = narrowed(find_model_twin(launch.target), launch.target)
     plan = plan_of(twin)
     raise_errors(plan.diagnostics)
     return twin, plan

@@ -10,13 +10,14 @@ from luncosim_core.diagnostics import Diagnostic, Location, error, raise_errors,
 from luncosim_core.importing import importing
 from luncosim_core.launch import Launch, Outcome
 from luncosim_core.readings import RequirementResult
-from luncosim_runtime.control.jobs.assessing import open_ledger
+from luncosim_runtime.control.jobs.assessing import narrowed, open_ledger
 from luncosim_runtime.evidence.ledger import Ledger
 from luncosim_runtime.evidence.store import conditions_of
 from luncosim_runtime.scene.twin import find_twin
 from luncosim_runtime.verification import AnyCase, Plan, coverage, plan_of
 from luncosim_runtime.verification.signoffs import UNANSWERED, lapsed_fail
 from luncosim_runtime.verification.uncertainty import checked
+from luncosim_sysml.check import duplicate_ids
 
 if TYPE_CHECKING:
     from luncosim_runtime.control.jobs.cases import Done
@@ -28,7 +29,7 @@ _WHAT_IF = warning("what-if", "a run with --allow is a what-if, so nothing is ve
 def verify(
     launch: Launch, progress: Callable[[str], None] = lambda _step: None, *, jobs: int = 0, again: bool = False
 ) -> Outcome:
-    twin = find_twin(launch.target)
+    twin = narrowed(find_twin(launch.target), launch.target)
     plan = plan_of(twin)
     raise_errors(plan.diagnostics)
     # What is stored says nothing of a what-if.
@@ -44,7 +45,11 @@ def verify(
     ]
     if not plan.all_cases:
         message = "there is no case, so nothing was verified; check [sysml] paths, or use `coverage --scaffold`"
-        found.append(warning("no-cases", message, Location(str(twin.root))))
+        if twin.mission:
+            message = "no case names this scene, so nothing was verified; name it under 'scene' in a case file"
+        found.append(warning("no-cases", message, Location(str(twin.mission or twin.root))))
+    named = {element.id for element, cases in plan.verifiers.items() if cases}
+    found += (warning("duplicate-id", text, it.at) for it, text in duplicate_ids(plan.catalog) if it.id in named)
     done = []
     if due:
         with importing():  # evidence that is current needs neither USD nor an engine
