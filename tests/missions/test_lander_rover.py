@@ -111,6 +111,6 @@ async def test_the_console_flies_it_with_all_four_panes_live(size):
                 await operator.press(".")
                 await operator.until(lambda: operator.text != paused)
                 await operator.press("space", *"+" * 9)
-                await operator.sees("FINISHED", "T+02:30.0", "traverse_complete", "req 9/11", "PASS L-1", "468.4 kg")
+                await operator.sees("FINISHED", "T+02:30.0", "traverse_complete", "req 9/11", "PASS* L-1", "468.4 kg")
         finally:
             client.call(Exit())

@@ -51,7 +51,7 @@ VARIED = {
     "/W/Rig.xformOp:translate": "({}, 1, 0)",
     "/W/Rig/B.xformOp:translate": "(2, {}, 0)",
     "/W/Rig/A.physics:velocity": "(0, {}, 0)",
-    "/W/Rig/Hinge.physics:localPos0": "({}, 0, 0)",
+    "/W/Rig/Hinge.physics:lowerLimit": (-30, -5),
     "/W/Rig/B.physics:rigidBodyEnabled": ["true", "false"],
     "/W/Gain.inputs:k": (1, 3),
     "/W/Gain.inputs:b": (-1, 1),

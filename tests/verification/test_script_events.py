@@ -22,4 +22,4 @@ CASE = """
 
 def test_an_event_that_a_script_only_listens_for_cannot_pass_by_never_coming(tmp_path):
     outcome = run(write_twin(tmp_path, SCENE, {"p.rhai": SCRIPT, "m.sysml": MODEL, "c.verify.yaml": CASE}))
-    assert [row.status for row in outcome.requirements] == ["inconclusive", "pass"]
+    assert [row.status for row in outcome.requirements] == ["inconclusive", "inconclusive"]
