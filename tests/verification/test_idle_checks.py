@@ -69,3 +69,19 @@ def test_a_case_of_no_length_shows_only_first_values(tmp_path):
     assert row(tmp_path, "s.x <= 1.5 [m]", X, until=0).status == "inconclusive"
     assert row(tmp_path, "s.x <= 0.5 [m]", X, until=0).status == "fail"
     assert row(tmp_path, "s.x <= 1.5 [m]", "s.x: {port: /A.x, take: first}", until=0).status == "pass"
+
+
+@pytest.mark.parametrize(
+    ("constraint", "assume", "status"),
+    [
+        ("s.x >= 0.2 [m] or s.x <= 3 [m]", None, "inconclusive"),
+        ("s.x <= 0.2 [m] or s.x >= 0.5 [m]", None, "pass"),
+        ("s.x * s.x <= 2 [m**2]", "s.x * s.x <= 2 [m**2]", "inconclusive"),
+        ("s.x <= 1.5 [m] implies 150 [cm] >= s.x", None, "inconclusive"),
+        ("s.x <= 2 [m]", "abs(s.x) <= 1.5 [m]", "inconclusive"),
+        ("s.x <= 2 [m]", "s.x <= 2.5 [m]", "pass"),
+        ("s.x >= 0 [m] and s.x <= 2 [m]", "s.x >= 0.5 [m]", "pass"),
+    ],
+)
+def test_a_requirement_that_no_value_could_break_does_not_pass(tmp_path, constraint, assume, status):
+    assert judge(tmp_path, requirement(constraint, assume=assume), X, PORTS)["R"].status == status

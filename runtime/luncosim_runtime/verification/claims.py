@@ -146,13 +146,13 @@ class _Reviewer:
         except ModelError:
             return any(it in self._measures for it in finder.visited)
 
-    def _defaults(self, reads: Iterable[Instance]) -> Mapping[Instance, Element]:
-        """The limits that are left at their defaults, with where each default is given."""
+    def _limits(self, reads: Iterable[Instance]) -> Mapping[Instance, Element]:
+        """The limits that the model gives, with where each is given."""
         values = ((it, self._world.value_of(it)) for it in reads if it not in self._measures and not it.is_of_part)
-        return {it: value.place.scope for it, value in values if value and not value.fixed}
+        return {it: value.place.scope for it, value in values if value}
 
     def _unread_limits(self, requirement: Requirement, claims: Sequence[Claim]) -> Iterator[str]:
-        if not (defaults := self._defaults(self._reads[requirement])):
+        if not (limits := self._limits(self._reads[requirement])):
             return
         used = self._generals(self._read_by(claim.constraint for claim in claims))
         hosts = [requirement.instance, *self._around[requirement], *requirement.constraints]
@@ -161,11 +161,11 @@ class _Reviewer:
             element = spare.element
             if element in self._used or element in used or element.value is None or self._model.redefined(element):
                 continue
-            for limit, declared in defaults.items():
+            for limit, declared in limits.items():
                 if declared.owner is not element.owner and _may_be_meant_for(self._world, spare, limit):
                     name = limit.element.title
                     yield (
-                        f"nothing reads {element.title}, and {name} is left at its default; "
+                        f"nothing reads {element.title}, and {name} keeps its inherited value; "
                         f"write ':>> {name} = ...' where it is inherited ({element.at})"
                     )
 
@@ -182,6 +182,8 @@ class _Reviewer:
 def _may_be_meant_for(world: World, spare: Instance, limit: Instance) -> bool:
     if SequenceMatcher(None, spare.element.title.casefold(), limit.element.title.casefold()).ratio() >= _ALIKE:
         return True
+    if (value := world.value_of(limit)) and value.fixed:  # it cannot be redefined, so only its name is a sign
+        return False
     with suppress(ModelError):
         one, other = (Evaluator(world, {}).value(it) for it in (spare, limit))
         if one and other and one.unit.text and other.unit.text:

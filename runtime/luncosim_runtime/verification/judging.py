@@ -19,6 +19,7 @@ from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Window
 from luncosim_runtime.verification.plan import Case
 from luncosim_runtime.verification.probes import Ports, Probe, impacts_on, make_probe
 from luncosim_runtime.verification.series import Series
+from luncosim_runtime.verification.tautologies import cannot_fail
 from luncosim_runtime.verification.verdicts import Verdict, combine, conjoin, error_verdict
 from luncosim_runtime.verification.watch import Watch
 from luncosim_sysml import (
@@ -36,6 +37,7 @@ from luncosim_sysml.terms import roughly
 
 _NO_CRITERION = Verdict("inconclusive", "no criterion; add a constraint, or name one under 'criteria'")
 _PROSE_ASSUMPTION = Verdict("inconclusive", "no criterion for an assumption; state it as an expression")
+_CANNOT_FAIL = Verdict("inconclusive", "no value could break it; check its 'or', 'implies' and assumptions")
 _CLAUSES = Recent[dict[Instance, list[Clause] | Verdict | None]](8)  # the trials of a study share theirs
 
 
@@ -196,9 +198,13 @@ class CaseJudge:
         if defaults := self._unmeasured_defaults(requirement, required, assumed):
             required.append(Verdict("inconclusive", f"only a default: {min(defaults)}; give it a measure"))
         binding = self.case.binding
-        untested = untested_limits(binding, [part for part in required if isinstance(part, Clause)])
+        clauses = [part for part in required if isinstance(part, Clause)]
+        untested = untested_limits(binding, clauses)
         required += (Verdict("inconclusive", doubt) for doubt in (*binding.doubts.get(requirement, ()), *untested))
-        return [self._check(part, assumed) for part in required] + [
+        checks = [self._check(part, assumed) for part in required]
+        if cannot_fail(clauses, [part for part in assumed if isinstance(part, Clause)]):
+            checks.append(_Check(_CANNOT_FAIL))
+        return checks + [
             replace(self._check(part, assumed), claim=claim)
             for claim in binding.claims.get(requirement, ())
             for part in self._parts([claim.constraint], None if criterion or claim.is_required else _NO_CRITERION)
