@@ -80,7 +80,7 @@ def _plus_or_minus(value: Decimal, spread: Decimal, digits: int) -> str:
         while True:
             step = Decimal(1).scaleb(place)
             shown, bound = value.quantize(step), spread.quantize(step, ROUND_CEILING)
-            if (abs(shown) > bound) == (abs(value) > spread) and (shown or 100 * abs(value) < spread):
+            if (abs(shown) > bound) == (abs(value) > spread) and (shown or 10**6 * abs(value) < spread):
                 break
             place -= 1
     if place >= -6 and max(abs(shown), bound) < 10**7:

@@ -271,3 +271,36 @@ def test_pulses_that_come_faster_than_they_are_read_have_no_count(tmp_path):
     scene += program("B", "Copy.mo", wire("inputs:u", "/A.outputs:on")) + event("trip", "/B.outputs:y")
     assert verified(judged_twin(tmp_path, scene, MODELS | LANDING, "s.x < 1e9", "count_of: trip", 20)).status == "pass"
     assert verified(judged_twin(tmp_path, scene, MODELS | LANDING, "s.x < 5", "count_of: trip", 600)).status != "pass"
+
+
+RAMPS = {
+    "Edge.mo": """model Edge
+  parameter Real start = 5, width = 0.2, rise = 1;
+  output Real y = (1 - rise) / 2 + rise * min(1, max(0, (time - start) / width));
+end Edge;""",
+    "Mix.mo": "model Mix\n  input Real a = 0, b = 0;\n  output Real sum = a + b, loss = a * (1 - a);\nend Mix;",
+}
+
+
+@pytest.mark.parametrize(
+    ("port", "off_at", "limit", "status"),
+    [
+        ("sum", 5.2, 1.5, "inconclusive"),
+        ("sum", 5.05, 1.5, "pass"),
+        ("loss", 9, 0.1, "inconclusive"),
+        ("loss", 9, 1, "pass"),
+    ],
+)
+def test_what_a_model_would_make_of_an_edge_between_its_samples_counts(tmp_path, port, off_at, limit, status):
+    def edge(name, start, rise):
+        return program(name, "Edge.mo", *(f"double inputs:{it}" for it in (f"start = {start}", "width = 0.01", rise)))
+
+    scene = ticking(1) + edge("A", 5.1, "rise = 1") + edge("B", off_at, "rise = -1")
+    scene += program("C", "Mix.mo", wire("inputs:a", "/A.outputs:y"), wire("inputs:b", "/B.outputs:y"))
+    twin = judged_twin(tmp_path, scene, RAMPS, f"s.x <= {limit}", f"port: /C.{port}", 1200)
+    assert verified(twin).status == status
+
+
+def test_a_body_with_nothing_to_touch_shows_no_contact_force(tmp_path):
+    scene = dropped(1, "direct").replace('prepend apiSchemas = ["PhysicsCollisionAPI"]', "")
+    assert ran(judged_twin(tmp_path, scene, {}, "s.x < 9 [N]", "port: /Ball.contact_force", 2)).status == "inconclusive"

@@ -77,7 +77,8 @@ def test_one_usage_does_not_answer_for_another(tmp_path):
 def test_children_may_be_exercised_by_different_cases(tmp_path):
     model = "requirement <G> top { subject s : Rover;"
     for name, relation in (("K", "<"), ("L", ">")):
-        model += f"requirement <{name}> {{ assume constraint {{ s.x {relation} 9 [m] }} require constraint {{ s.x != 99 [m] and s.x != 7.5 [m] }} }}"
+        model += f"requirement <{name}> {{ assume constraint {{ s.x {relation} 9 [m] }}"
+        model += "require constraint { s.x != 99 [m] and s.x != 7.5 [m] } }"
     assert judged(tmp_path, model + "}", [("G", "x")])["G"].status == "vacuous"
     assert judged(tmp_path, model + "}", [("G", "x"), ("G", "y")])["G"].status == "pass"
 

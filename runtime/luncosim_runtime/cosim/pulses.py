@@ -1,20 +1,29 @@
 """In a finer run, shows each reader the pulses that fall between its samples.
 
-No step is short enough for every pulse, so two runs can miss the same one and agree. Here a pulse that a reader would
-miss is stretched over its next period instead. A margin that depends on the pulse then moves. A jump between two
-samples is shown as its period's mean, so that what a model adds up does not depend on where the samples fell. In the
-tick of a collision, scripts are shown the speeds from before it.
+No step is short enough for every pulse, so two runs can miss the same one and agree. Here a reader is given, for one
+period, what it would have missed. A margin that depends on that then moves.
+
+| In the last period | The reader is given |
+| A source left the span of its two samples | The furthest value |
+| Its sources turned at different times, or one on a steep ramp | Their values at one instant, in the midst of that |
+| A source only jumped | Its mean, so that what a model adds up does not depend on where the samples fell |
+| Bodies collided | The speeds from before that, if it is a script |
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.ports import PortTable
-from luncosim_runtime.cosim.traces import Trace
+from luncosim_runtime.cosim.traces import Curve, Trace
+
+_STEEP = 0.25  # of a change: how far its path strays from a straight line
+_SAME = 1e-9  # ticks
 
 Shown = tuple[int, float, float]  # a slot, its own value, and the one that it was given
 
@@ -25,7 +34,7 @@ class Reading(Struct, frozen=True):
     slot: int  # that is read
     source: int
     period: int  # the longer of the reader's and the source's
-    by_script: bool
+    reader: str  # empty for the scripts
     is_speed: bool = False  # a body's, which an impact takes away before a script can read it
 
 
@@ -38,10 +47,9 @@ class _Stretch:
         self.sources = np.array([reading.source for reading in readings], np.intp)
         self.has_samples = any(table.ports[it.source].info.period < self.period for it in readings)
         self.start = self.low = self.high = np.zeros(len(readings))
-        self.means: Values | None = None  # where the period held a jump
-        # A unitless port may be a mode, which has no mean.
-        self.has_unit = np.array([table.ports[it.source].info.unit not in ("", "1") for it in readings])
-        self.to_model = np.array([not it.by_script and table.ports[it.source].owner == "model" for it in readings])
+        self.paths: dict[int, Curve] = {}  # of the readings whose model was traced over the whole period
+        self.of_model = [table.ports[it.source].owner == "model" for it in readings]
+        self._has_unit = [table.ports[it.source].info.unit not in ("", "1") for it in readings]
         self.moved = False  # whether `low` and `high` hold anything
         self.missed: list[tuple[Reading, float]] = []  # with how far each pulse lay from the sample
 
@@ -53,16 +61,48 @@ class _Stretch:
         self.missed = []
         if self.moved:
             above, below = self.high - np.maximum(self.start, now), np.minimum(self.start, now) - self.low
-            shown = np.where(above > below, self.high, self.low)
             is_pulse = np.fmax(above, below) > 0
-            has_mean = self.to_model & (self.has_unit | ((self.low >= 0) & (self.high <= 1)))
-            shown = np.where(is_pulse, shown, np.nan if self.means is None else np.where(has_mean, self.means, np.nan))
-            off = shown - now
-            missed = ((self.readings[at], off[at]) for at in np.flatnonzero(np.abs(off) > 0).tolist())
+            shown = np.where(is_pulse, np.where(above > below, self.high, self.low), now)
+            for at, value in self._of_turns(now, is_pulse):
+                shown[at] = value
+            missed = ((self.readings[at], shown[at] - now[at]) for at in np.flatnonzero(shown != now).tolist())
             self.missed = [(reading, by) for reading, by in missed if not reading.is_speed]
         if collided:
             self.missed += ((it, self.start[at] - now[at]) for at, it in enumerate(self.readings) if it.is_speed)
-        self.start, self.moved, self.means = now, False, None
+        self.start, self.moved, self.paths = now, False, {}
+
+    def _of_turns(self, now: Values, is_pulse: NDArray[np.bool_]) -> Iterator[tuple[int, float]]:
+        by_reader: dict[str, dict[int, _Turn]] = defaultdict(dict)
+        for at, path in self.paths.items():
+            if not is_pulse[at] and (turn := _turn_of(path, self.start[at], now[at])):
+                by_reader[self.readings[at].reader][at] = turn
+        for reader, turns in by_reader.items():
+            first, last = min(it.tick for it in turns.values()), max(it.tick for it in turns.values())
+            for at in turns:
+                path = self.paths[at]
+                if last - first > _SAME or not all(it.is_jump for it in turns.values()):
+                    yield at, float(np.interp((first + last) / 2, path.ticks, path.values))
+                # A unitless port may be a mode, which has no mean.
+                elif reader and (self._has_unit[at] or (self.low[at] >= 0 and self.high[at] <= 1)):
+                    yield at, float(np.trapezoid(path.values, path.ticks)) / self.period
+
+
+class _Turn(NamedTuple):
+    tick: float  # when half of the change was made
+    is_jump: bool
+
+
+def _turn_of(path: Curve, start: float, end: float) -> _Turn | None:
+    """None if the change from one sample to the next was spread over the period."""
+    if start == end:
+        return None
+    made, ticks = (path.values - start) / (end - start), path.ticks
+    if np.abs(made - (ticks - ticks[0]) / (ticks[-1] - ticks[0])).max() < _STEEP:
+        return None
+    row = int((made >= 0.5).argmax())
+    if not row or ticks[row] == ticks[row - 1]:
+        return _Turn(float(ticks[row]), True)
+    return _Turn(float(np.interp(0.5, made[row - 1 : row + 1], ticks[row - 1 : row + 1])), False)
 
 
 class Pulses:
@@ -80,19 +120,17 @@ class Pulses:
 
     def follow(self, trace: Trace) -> None:
         if (slots := tuple(trace.slots)) not in self._columns:
-            column = {slot: at for at, slot in enumerate(slots)}
-            found = ((it, [column.get(reading.source, -1) for reading in it.readings]) for it in self._stretches)
+            places = {slot: at for at, slot in enumerate(slots)}
+            found = ((it, [places.get(reading.source, -1) for reading in it.readings]) for it in self._stretches)
             self._columns[slots] = [(stretch, columns) for stretch, columns in found if max(columns) >= 0]
         if not self._columns[slots]:
             return
-        rows, length = np.column_stack((trace.rows, np.full(len(trace.rows), np.nan))), trace.ticks[-1] - trace.ticks[0]
-        low, high, steps = rows.min(axis=0), rows.max(axis=0), np.diff(trace.ticks)
+        low, high = np.append(trace.rows.min(axis=0), np.nan), np.append(trace.rows.max(axis=0), np.nan)
         for stretch, columns in self._columns[slots]:
             stretch.widen(low[columns], high[columns])
-            if round(length) == stretch.period and not steps.all():
-                jumps = np.diff(rows, axis=0)[steps == 0].any(axis=0)
-                means = np.where(jumps, steps @ (rows[:-1] + rows[1:]) / (2 * length), np.nan)[columns]
-                stretch.means = means if stretch.means is None else np.fmax(means, stretch.means)
+            for at, column in enumerate(columns) if round(trace.ticks[-1] - trace.ticks[0]) == stretch.period else ():
+                if column >= 0 and stretch.of_model[at]:
+                    stretch.paths[at] = Curve(trace.ticks, trace.rows[:, column])
 
     def show_to_scripts(self, tick: int, collided: bool) -> list[Shown]:
         """Call it on every tick, once the wires have propagated."""
@@ -118,7 +156,7 @@ class Pulses:
         for stretch in self._stretches:
             for reading, pulse in stretch.missed:
                 slot = reading.slot
-                if reading.by_script == to_scripts and (slot in sums or slot == reading.source):
+                if (not reading.reader) == to_scripts and (slot in sums or slot == reading.source):
                     before = cells[slot]
                     cells[slot] += pulse * (sums[slot].weights.get(reading.source, 0.0) if slot in sums else 1.0)
                     shown.append((slot, before, cells[slot]))

@@ -86,17 +86,17 @@ class AssemblyFacts(SceneFacts):
         """Each way in which a reader could miss a pulse."""
         assembly = self._assembly
         steppers = (stepper for stepper in assembly.flow.steppers if stepper.path not in self._sampled)
-        readers = {slot: stepper.period for stepper in steppers for slot in stepper.inputs if slot in self._sums}
-        for slot, period in readers.items():
+        readers = {slot: stepper for stepper in steppers for slot in stepper.inputs if slot in self._sums}
+        for slot, reader in readers.items():
             for source in self.sources_of([slot]):
                 own = self._period(source)
-                if source in self.continuous or own < period:
-                    yield Reading(slot, source, max(own, period), False)
+                if source in self.continuous or own < reader.period:
+                    yield Reading(slot, source, max(own, reader.period), reader.path)
         for slot in self._named:
             for source in self.sources_of([slot]) & self.continuous - self._of_bodies:
-                yield Reading(slot, source, self._period(source), True)
+                yield Reading(slot, source, self._period(source), "")
             if slot in self._of_bodies and self._name(slot) in _SPEEDS:
-                yield Reading(slot, slot, 1, True, is_speed=True)
+                yield Reading(slot, slot, 1, "", is_speed=True)
 
     def _port(self, slot: int) -> PortFacts:
         sources = self.sources_of([slot])
@@ -140,7 +140,9 @@ class AssemblyFacts(SceneFacts):
         return is_named or (bool(assembly.mission.routes.by_vessel) and any(name in each for each in controls))
 
     def _is_unwritten(self, slot: int) -> bool:
-        port = self._assembly.ports[slot]
+        port, mechanics = self._assembly.ports[slot], self._assembly.mission.mechanics
+        if slot in self._of_bodies and self._name(slot) in _CONTACTS:  # there must be something to touch
+            return len({it.body for it in mechanics.colliders if not it.zone}) < 2
         has_value = port.driven or (port.owner == "physics" and port.initial != 0)
         return port.writable and not has_value and not self._is_commanded(slot)
 

@@ -51,7 +51,8 @@ class Ports:
         for name in (*measure.ports, *measure.minus, *filter(None, [measure.window.gate])):
             facts = self.facts.port(self.slot(name, measure))
             if facts.unwritten:
-                return f"nothing writes {name}; wire it, or give it a value"
+                fix = "give the body a collider to touch" if facts.is_contact else "wire it, or give it a value"
+                return f"nothing writes {name}; {fix}"
             if until and facts.first_sample > in_ticks(until, probe.tick_s):
                 return f"{name} is not sampled before the case ends; shorten its period, or lengthen the case"
         return ""
