@@ -30,6 +30,7 @@ from luncosim_runtime.preflight.pins import unconnected_pins
 from luncosim_runtime.preflight.ports import PortPlan
 from luncosim_runtime.preflight.scripts import Scripts, load_scripts, raisable_events
 from luncosim_runtime.preflight.settings import idle_settings
+from luncosim_runtime.preflight.strays import stray_inputs
 from luncosim_runtime.preflight.sums import wrong_sums
 from luncosim_runtime.preflight.wires import plan_wires
 from luncosim_runtime.scene.assets import Assets
@@ -103,6 +104,7 @@ def preflight(
     wires, wire_infos = plan_wires(mission, plan, found)
     limits = plan_limits(mission, plan, found)
     found += idle_settings(mission, plan, scripts)
+    found += stray_inputs(mission, interfaces, plan, scripts)
     found += lost_calls(mission, plan, scripts)
     flow = Flow(mission.mechanics, tied, plan, wires)
     found += wrong_sums(plan, flow)

@@ -67,6 +67,9 @@ class AuthoredPort(Struct, frozen=True):
     wire_origin: Origin
     unit_origin: Origin
     frame_origin: Origin
+    # Known only for an input of a prim that is no program.
+    is_luncosims: bool = False
+    is_new_to_part: bool = False  # authored over a reference that has no such port
 
 
 class AuthoredLimit(Struct, frozen=True):

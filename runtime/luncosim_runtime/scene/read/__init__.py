@@ -7,7 +7,7 @@ from luncosim_core.diagnostics import Diagnostic, InputError, error, raise_error
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.mission import DEFAULT_TICK_S, Entity, Mission, is_cut_short
 from luncosim_runtime.scene.read.accounting import account_for_properties
-from luncosim_runtime.scene.read.edits import check_selections, check_values_were_read, choose_variants, set_values
+from luncosim_runtime.scene.read.edits import check_values_were_read, choose_variants, set_values
 from luncosim_runtime.scene.read.layers import Layers
 from luncosim_runtime.scene.read.limits import read_limits
 from luncosim_runtime.scene.read.memory import Memory
@@ -19,6 +19,7 @@ from luncosim_runtime.scene.read.programs import read_event, read_ports, read_pr
 from luncosim_runtime.scene.read.routes import read_routes
 from luncosim_runtime.scene.read.surroundings import read_surroundings
 from luncosim_runtime.scene.read.unsupported import refuse_idle, refuse_unsupported
+from luncosim_runtime.scene.read.variants import check_selections
 from luncosim_runtime.scene.read.vehicles import with_vehicles
 
 # A `float` cannot hold 1/60, and people type 0.0166667.

@@ -9,7 +9,7 @@ from typing import Any
 from pxr import Sdf, Tf, Usd
 
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error
-from luncosim_runtime.scene.read.prims import Prim, Reading
+from luncosim_runtime.scene.read.prims import Reading
 
 _BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
 _UNPARSED = (
@@ -41,19 +41,6 @@ def choose_variants(stage: Any, variants: Mapping[str, str]) -> None:
         choices = sets.GetVariantSet(name).GetVariantNames()
         if choice not in choices:
             raise _refusal(option, f"there is no choice {choice!r}; use one of {', '.join(choices)}")
-
-
-def check_selections(prim: Prim) -> None:
-    """USD composes nothing for a choice that does not exist, and does not say so."""
-    if not prim.usd.HasVariantSets():
-        return
-    sets = prim.usd.GetVariantSets()
-    for name, choice in sets.GetAllVariantSelections().items():
-        choices = sets.GetVariantSet(name).GetVariantNames()
-        if choice and choices and choice not in choices:
-            spec = next(spec for spec in prim.usd.GetPrimStack() if name in spec.variantSelections)
-            message = f"selects {name} = {choice!r}, which does not exist; use one of {', '.join(choices)}"
-            raise prim.refusal("", message, "bad-composition", prim.reading.layers.origin(spec))
 
 
 def set_values(stage: Any, values: Mapping[str, str]) -> list[str]:

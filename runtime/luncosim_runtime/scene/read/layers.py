@@ -83,6 +83,16 @@ class Layers:
         """A layer of LunCoSim's library keeps the meaning that it has there."""
         return layer.identifier in self._luncosims
 
+    def texts_of(self, name: str) -> set[str]:
+        """Every text that a layer gives an attribute of this name, whether or not it is composed."""
+        found = set()
+        for layer in self._layers.values():
+            paths: list[Any] = []
+            layer.Traverse(Sdf.Path.absoluteRootPath, paths.append)
+            specs = (layer.GetAttributeAtPath(path) for path in paths if path.IsPropertyPath() and path.name == name)
+            found |= {spec.default for spec in specs if spec and isinstance(spec.default, str)}
+        return found
+
     def complaints(self) -> list[str]:
         """What USD has warned of since the last call."""
         return [" ".join(item.commentary.split()) for item in self._quiet.TakeUncoalescedDiagnostics()]

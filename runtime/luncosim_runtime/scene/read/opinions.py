@@ -6,20 +6,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pxr import Sdf, Usd
+from pxr import Usd
 
 from luncosim_core.diagnostics import Diagnostic, error
-from luncosim_runtime.scene.origin import COMMAND_LINE, Origin
+from luncosim_runtime.scene.origin import Origin
 from luncosim_runtime.scene.read.accounting import is_simulated
 from luncosim_runtime.scene.read.prims import Prim, Reading
+from luncosim_runtime.scene.read.variants import hidden_variants
 
-_LISTS = ("connectionPaths", "targetPaths")
 _SIZED = ("xformOp:translate", "xformOp:transform", "phys", "drive:", "limit:", "size", "radius", "height", "points")
 
 
 def lost_opinions(reading: Reading, variants: Mapping[str, str]) -> Iterator[Diagnostic]:
     yield from _unmatched_overs(reading)
-    yield from _hidden_variants(reading, variants)
+    yield from hidden_variants(reading, variants)
     yield from _unlike_units(reading)
 
 
@@ -38,7 +38,8 @@ def _unmatched_overs(reading: Reading) -> Iterator[Diagnostic]:
         if str(usd.GetPath()).startswith(instancers) or any((spec.layer, spec.path) in used for spec in specs):
             continue
         names = (name for spec in specs for name in spec.properties.keys())  # noqa: SIM118
-        if not (name := next(filter(is_simulated, names), "")) or _is_picture(usd):
+        selected = "its variant selection" if any(spec.HasInfo("variantSelection") for spec in specs) else ""
+        if not (name := next(filter(is_simulated, names), selected)) or _is_picture(usd):
             continue
         top = next(path for path in usd.GetPath().GetPrefixes() if str(path) not in reading.by_path)
         if top not in told:
@@ -55,61 +56,6 @@ def _is_picture(usd: Any) -> bool:
             return True
         usd = usd.GetParent()
     return False
-
-
-def _hidden_variants(reading: Reading, variants: Mapping[str, str]) -> Iterator[Diagnostic]:
-    """A scene may override a part's variant, but not one that a run asks for, nor one in the same block."""
-    varied: set[Prim | None] = set()
-    for prim in reading.prims:
-        if prim.parent not in varied and not prim.usd.HasVariantSets():
-            continue
-        varied.add(prim)
-        chosen = [
-            f"{{{target.partition(':')[2]}={choice}}}"
-            for target, choice in variants.items()
-            if f"{prim.path}/".startswith(f"{target.partition(':')[0]}/")
-        ]
-        for block in prim.usd.GetPrimStack():
-            if block.path.ContainsPrimVariantSelection():
-                is_chosen = any(choice in str(block.path) for choice in chosen)
-                if is_chosen or not reading.layers.is_luncosims(block.layer):
-                    yield from _hidden_in(prim, block, is_chosen)
-
-
-def _hidden_in(prim: Prim, block: Any, is_chosen: bool) -> Iterator[Diagnostic]:
-    layers = prim.reading.layers
-    for spec in block.properties:
-        if spec.name not in prim.asked:
-            continue
-        stack = prim.usd.GetProperty(spec.name).GetPropertyStack()
-        winner = next((other for other in stack[: stack.index(spec)] if _overrules(other, spec)), None)
-        if not winner or _agrees(winner, spec) or (at := layers.origin(winner).locate()).file.startswith(COMMAND_LINE):
-            continue
-        is_beside = winner.layer == spec.layer and winner.path == spec.path.StripAllVariantSelections()
-        # A variant may refine the one that it is nested in.
-        is_nested = str(winner.path).startswith(str(spec.path).rpartition("}")[0])
-        if is_beside or (is_chosen and not is_nested):
-            variant = str(block.path).rpartition("{")[2].partition("}")[0]
-            message = (
-                f"{prim.path}.{spec.name} is set here, which hides what the variant {variant} gives it; "
-                "remove this, or move it into the variants that should have it"
-            )
-            yield error("hidden-opinion", message, at)
-
-
-def _overrules(stronger: Any, spec: Any) -> bool:
-    if spec.HasInfo("default") and (stronger.HasInfo("default") or _items(stronger, "connectionPaths")):
-        return True
-    return any(spec.HasInfo(key) and stronger.HasInfo(key) and stronger.GetInfo(key).isExplicit for key in _LISTS)
-
-
-def _items(spec: Any, key: str) -> list[Any]:
-    return list(spec.GetInfo(key).GetAddedOrExplicitItems()) if spec.HasInfo(key) else []
-
-
-def _agrees(one: Any, other: Any) -> bool:
-    values = [spec.default if isinstance(spec, Sdf.AttributeSpec) else None for spec in (one, other)]
-    return bool(values[0] == values[1]) and all(_items(one, key) == _items(other, key) for key in _LISTS)
 
 
 def _unlike_units(reading: Reading) -> Iterator[Diagnostic]:

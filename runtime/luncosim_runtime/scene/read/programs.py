@@ -11,6 +11,7 @@ from luncosim_core.readings import Direction, EventSeverity
 from luncosim_runtime.scene.assets import AssetError
 from luncosim_runtime.scene.mission import NATIVE, AuthoredPort, EventPrim, Language, PortAddress, Program
 from luncosim_runtime.scene.origin import COMMAND_LINE, Origin
+from luncosim_runtime.scene.read.arcs import is_new_to_part
 from luncosim_runtime.scene.read.layers import DISPLAY_TYPES
 from luncosim_runtime.scene.read.prims import Prim
 
@@ -168,6 +169,7 @@ def _read_port(prim: Prim, namespace: str, name: str) -> list[AuthoredPort]:
         return prim.origin(full_name, lambda spec: key in spec.customData) if key in custom else origin
 
     elements = _elements(prim, full_name)
+    is_plain = namespace == "inputs" and "LunCoProgramAPI" not in prim.schemas
     port = AuthoredPort(
         address=PortAddress(prim.path, _NAMESPACES[namespace], name),
         value=None if elements or prim.value(full_name) is None else prim.number(full_name, 0.0),
@@ -179,6 +181,8 @@ def _read_port(prim: Prim, namespace: str, name: str) -> list[AuthoredPort]:
         wire_origin=wire_origin(prim, full_name) if attribute.HasAuthoredConnections() else origin,
         unit_origin=origin_of("unit"),
         frame_origin=origin_of("frame"),
+        is_luncosims=is_plain and prim.is_luncosims(full_name),
+        is_new_to_part=is_plain and is_new_to_part(prim.usd, full_name),
     )
     if elements and sources:
         raise prim.refusal(full_name, f"is an array, and a wire carries one number; wire {full_name}_1 and so on")

@@ -3,11 +3,12 @@
 import math
 import re
 from collections.abc import Callable
+from difflib import get_close_matches
 
 import numpy as np
 from msgspec.structs import replace
 
-from luncosim_core.diagnostics import error, warning
+from luncosim_core.diagnostics import advice, error, warning
 from luncosim_runtime.scene.mechanics import Shape
 from luncosim_runtime.scene.mission import is_cut_short
 from luncosim_runtime.scene.read.prims import Prim, Reading, as_vector, pose_of
@@ -49,6 +50,7 @@ def read_surroundings(reading: Reading) -> Surroundings:
         occluders=tuple(reading.each(prims, _occluder)),
         terrain=frozenset(prim.path for prim in prims if "LunCoTerrainAPI" in prim.schemas),
     )
+    _check_peers(reading, radios)
     if placements:
         _check_places(reading, found)
     if placements and found.epoch_jd is None and not is_cut_short(reading.diagnostics):
@@ -175,6 +177,25 @@ def _radio(prim: Prim) -> Radio | None:
     peers = frozenset(re.findall(r"[^\s,]+", prim.text("lunco:link:peers", _DEFAULT_PEERS.get(role, ""))))
     reach = prim.number("lunco:link:maxRangeM", 1e12, least=0, may_be_infinite=True)
     return Radio(prim.path, role, peers, reach, _angle(prim, "lunco:link:minElevationDeg", -90, 90))
+
+
+def _check_peers(reading: Reading, radios: tuple[Radio, ...]) -> None:
+    """A part may name a class that not every scene has, and a scene one that it has switched off."""
+    classes = {radio.role for radio in radios}
+    if not (lacking := {radio.path: radio.peers - classes for radio in radios if radio.peers - classes}):
+        return
+    layers, name = reading.layers, "lunco:link:peers"
+    known = classes | layers.texts_of("lunco:link:class")
+
+    def check(prim: Prim) -> None:
+        if not (spec := prim.opinion(name)) or prim.is_luncosims(name):
+            return
+        for peer in sorted(lacking[prim.path] - known):
+            if spec.layer in layers.stage.GetLayerStack() or get_close_matches(peer.lower(), classes, 1, 0.8):
+                fix = advice(peer, classes, "give a radio that lunco:link:class, or remove it")
+                raise prim.refusal(name, f"names {peer!r}, which is the class of no radio; {fix}")
+
+    reading.each([reading.by_path[path] for path in lacking], check)
 
 
 def _wifi(prim: Prim) -> Radio | None:

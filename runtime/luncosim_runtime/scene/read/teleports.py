@@ -1,13 +1,16 @@
-"""Refuses a joint whose two anchors start apart, since its body would jump from where the scene puts it."""
+"""Refuses a joint whose two frames start apart, since its body would jump from where the scene puts it."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from luncosim_runtime.scene.mechanics import Joint
 from luncosim_runtime.scene.read.prims import Prim
+from luncosim_runtime.scene.vectors import angle_between
 
 _SLACK_M = 0.01  # for rounded anchors
+_SLACK_DEG = 1.0
 
 
 class Teleports:
@@ -34,3 +37,23 @@ class Teleports:
                 "make physics:localPos0 and physics:localPos1 the same point"
             )
             raise prim.refusal("", message, "bad-joint")
+        if (turn := math.degrees(_locked_turn(joint))) > _SLACK_DEG and not prim.is_luncosims():
+            message = (
+                f"has frames that differ by {turn:.3g} degrees about an axis that it locks, so "
+                f"{joint.bodies[1] or joint.bodies[0]} would snap round; "
+                "make physics:localRot0 and physics:localRot1 the same frame"
+            )
+            raise prim.refusal("", message, "bad-joint")
+
+
+def _locked_turn(joint: Joint) -> float:
+    """The angle between the frames that the joint's free turns cannot take up."""
+    first, second = (frame.axes for frame in joint.frames)
+    match [freedom.axis for freedom in joint.freedoms if freedom.angular]:
+        case []:
+            return math.acos(np.clip((np.vdot(first, second) - 1) / 2, -1, 1))
+        case [axis]:
+            return angle_between(first[axis], second[axis])
+        case [one, other]:  # the pins of a universal joint stay square
+            return abs(angle_between(first[one], second[other]) - math.pi / 2)
+    return 0.0

@@ -1,0 +1,103 @@
+"""Finds each input of a plain prim that nothing reads, and that is evidently meant for something else."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from os.path import commonprefix
+
+from luncosim_core.diagnostics import Diagnostic, advice, error
+from luncosim_runtime.preflight.interfaces import Interface
+from luncosim_runtime.preflight.ports import PortPlan
+from luncosim_runtime.preflight.scripts import Scripts
+from luncosim_runtime.scene.mission import AuthoredPort, Mission, PortAddress
+
+_SHORTEST_SLIP = 4  # shorter names differ by a letter on purpose
+_COUNTERS = re.compile(r"\d+|(?<=_)[a-zA-Z]$|^[a-zA-Z](?=_)|(?<=[a-z])[A-Z]$")  # as in cell2, force_x and busA
+
+
+def stray_inputs(
+    mission: Mission, interfaces: Sequence[Interface], plan: PortPlan, scripts: Scripts
+) -> Iterator[Diagnostic]:
+    """Any other such port is there to be looked at."""
+    watched = {(limit.prim, limit.port.removeprefix("inputs:")) for limit in mission.limits}
+    exempt = plan.owned | plan.unknown | {event.path for event in mission.events}
+    below, children = defaultdict[str, list[Interface]](list), defaultdict[str, list[Interface]](list)
+    for model in interfaces:
+        path = model.program.path
+        children[path.rpartition("/")[0]].append(model)
+        while path := path.rpartition("/")[0]:
+            below[path].append(model)
+    for port in mission.ports:
+        address = port.address
+        prim, name = address.prim, address.name
+        if address.direction == "out" or prim in exempt or port.is_luncosims:
+            continue
+        draft = plan.by_address[address]
+        is_read = draft.feeds_a_wire or name in scripts.strings or (prim, name) in watched
+        if is_read or not draft.driven or f"{prim}.inputs:{name}" in mission.added:  # a --set has its own check
+            continue
+        fixes = (
+            *_like_siblings(port, plan),
+            *_like_models(port, below[prim], plan, is_below=True),
+            *_like_models(port, children[prim.rpartition("/")[0]], plan, is_below=False),
+            *_not_of_the_part(port, plan, has_models=bool(below[prim])),
+        )
+        if fixes:
+            message = f"{address} is read by nothing; {fixes[0]} To only show it, name it outputs:{name}"
+            yield error("unknown-input", message, (port.wire_origin if port.sources else port.origin).locate())
+
+
+def _like_siblings(port: AuthoredPort, plan: PortPlan) -> Iterator[str]:
+    prim = port.address.prim
+    for direction in ("in", "out"):
+        for name in plan.names_on(prim, direction):
+            other = plan.by_address[PortAddress(prim, direction, name)]
+            is_result = direction == "out" and other.authored and other.authored.sources
+            is_meant = other.feeds_a_wire and not is_result and _is_nearly(port.address.name, name)
+            if is_meant and not _shows(port, other.address, other.authored):
+                yield f"did you mean {direction}puts:{name}?"
+
+
+def _like_models(port: AuthoredPort, models: Sequence[Interface], plan: PortPlan, is_below: bool) -> Iterator[str]:
+    for model in models:
+        path = model.program.path
+        if any(source.prim == path for source in port.sources):
+            continue
+        inputs = {name for name, variable in model.variables.items() if variable.role == "input"} | model.defaulted
+        for name in sorted(it for it in inputs | model.settable if _is_nearly(port.address.name, it)):
+            address = PortAddress(path, "in", name)
+            draft = plan.by_address.get(address)
+            own = draft.authored if draft and draft.driven else None
+            # A prim beside a model may well show a quantity that the model gets from elsewhere.
+            if not _shows(port, address, own) and (is_below or not own):
+                yield f"it does not reach {address}, so author it there."
+
+
+def _not_of_the_part(port: AuthoredPort, plan: PortPlan, has_models: bool) -> Iterator[str]:
+    prim = port.address.prim
+    read = [name for name in plan.names_on(prim, "in") if plan.by_address[PortAddress(prim, "in", name)].feeds_a_wire]
+    if port.is_new_to_part and (read or has_models):
+        fix = advice(port.address.name, read, f"it has {', '.join(read) or 'none'}.")
+        yield f"the part that is referenced has no such input: {fix}"
+
+
+def _shows(port: AuthoredPort, address: PortAddress, other: AuthoredPort | None) -> bool:
+    """Whether the port only repeats what the other has."""
+    if port.sources:
+        return address in port.sources or (other is not None and other.sources == port.sources)
+    return other is not None and not other.sources and other.value == port.value
+
+
+def _is_nearly(one: str, other: str) -> bool:
+    """The same but for case and underscores, or for one slip of the hand."""
+    first, second = (name.lower().replace("_", "") for name in (one, other))
+    if first == second:
+        return True
+    if max(len(first), len(second)) < _SHORTEST_SLIP or abs(len(first) - len(second)) > 1:
+        return False
+    if _COUNTERS.sub("", one).strip("_") == _COUNTERS.sub("", other).strip("_"):
+        return False
+    same = len(commonprefix([first, second]))  # noqa: RUF071
+    first, second = first[same:], second[same:]
+    is_swap = first[:2] == second[:2][::-1] and first[2:] == second[2:]
+    return is_swap or first[1:] in (second, second[1:]) or first == second[1:]
