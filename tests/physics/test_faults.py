@@ -23,8 +23,8 @@ from twins import run
         ([ball("B"), joint("Revolute", "", "B", axis="X")], "physics:axis"),
         ([ball("B"), joint("Prismatic", "", "B", axis="Z")], "physics:axis"),
         ([ball("B"), joint("", "", "B", drive("rotX", damping=1))], "PhysicsJoint"),
-        ([ball("B", turn=(30, 0, 0)), joint("Fixed", "", "B")], "FixedJoint"),
-        ([ball("B", turn=(30, 0, 0)), joint("Revolute", "", "B", axis="Z")], "RevoluteJoint"),
+        ([ball("B", turn=(0.9, 0, 0)), joint("Fixed", "", "B")], "FixedJoint"),
+        ([ball("B", turn=(0.9, 0, 0)), joint("Revolute", "", "B", axis="Z")], "RevoluteJoint"),
     ],
 )
 def test_motion_out_of_the_plane_is_refused(problem, prims, line):

@@ -78,7 +78,8 @@ def test_momentum_is_kept_through_a_joint_and_its_release(fly, kind, axis, ends)
     spun = "vector3f physics:angularVelocity = (20, 50, 90)"
     pair = ball("A", spun, moving(0, 1, 1), mass=30), ball("B", at=(2, 0, 0), turn=(10, 0, 0))
     side = 1 if ends == "AB" else -1
-    frames = "quatf physics:localRot0 = (1, 0, 0, 0)", f"point3f physics:localPos0 = ({side}, 0, 0)"
+    unturned = f"quatf physics:localRot{ends.index('B')} = (0.9961947, -0.0871557, 0, 0)"
+    frames = unturned, f"point3f physics:localPos0 = ({side}, 0, 0)"
     got = fly(
         2,
         *pair,
@@ -315,7 +316,7 @@ def test_the_plane_refuses_what_only_space_has(problem, prims):
 
 
 def test_a_body_is_put_on_its_joint_without_a_kick(fly):
-    got = fly(1, ball("B", at=(0.005, 5, 0), turn=(20, 0, 0)), joint("Fixed", "", "B", anchors=[(0, 5, 0), (0, 0, 0)]))
+    got = fly(1, ball("B", at=(0.005, 5, 0), turn=(0.9, 0, 0)), joint("Fixed", "", "B", anchors=[(0, 5, 0), (0, 0, 0)]))
     assert vectors(got, "B.position") - (0, 5, 0) == approx(0, abs=1e-9)
     assert got["B.pitch"] == approx(0, abs=1e-9)
 

@@ -50,6 +50,18 @@ SELECTS = 'variants = {\nstring m = "hot"\n}'
 NESTED = prim("F", 'variantSet "n" = {\n"a" {\n}\n}', meta='variantSets = "n"')
 ON, OFF = "active = true", "active = false"
 PEERS = 'string lunco:link:peers = "base"'
+REQUIREMENT = """package D {
+    part def Thing { attribute x : ScalarValues::Real; }
+    requirement def Low {
+        subject a : Thing;
+        require constraint { a.x <= 100 }
+    }
+    requirement <R1> low : Low;
+    verification def V {
+        subject a : Thing;
+        objective { verify low; }
+    }
+}"""
 REFUSED = [
     (SOURCE + prim("F", POWER, SLIP, reader_of("/F")), "unknown-input", SLIP),
     (prim("F", LOAD, meta=PART), "unknown-input", LOAD),
@@ -100,3 +112,12 @@ def test_what_misses_is_refused_at_its_line(tmp_path, capsys, scene, code, line)
 @pytest.mark.parametrize("scene", SOUND, ids=range(len(SOUND)))
 def test_its_sound_neighbour_is_accepted(tmp_path, capsys, scene):
     assert problems(capsys, twin(tmp_path, scene)) == []
+
+
+def test_a_port_that_a_case_measures_is_read(tmp_path, capsys):
+    folder = twin(tmp_path, prim("F", K, gain("A")))
+    (folder / "r.sysml").write_text(REQUIREMENT)
+    case = "case: D::V\nscene: scene.usda\nuntil: 1\nmeasures:\n  a.x: {port: %s, take: last}\n"
+    for port, expected in (("/F.k", []), ("/F/A.y", [("unknown-input", "scene.usda", K)])):
+        (folder / "c.verify.yaml").write_text(case % port)
+        assert problems(capsys, folder) == expected

@@ -1,6 +1,6 @@
 """Checks a Mission's seams, and resolves every name to a slot so that the tick needs none."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -87,9 +87,14 @@ class Assembly(Struct, frozen=True, dict=True):
 
 
 def preflight(
-    mission: Mission, assets: Assets, finder: Finder, launch: Launch, progress: Callable[[str], None]
+    mission: Mission,
+    assets: Assets,
+    finder: Finder,
+    launch: Launch,
+    progress: Callable[[str], None],
+    measured: Collection[str],
 ) -> Assembly:
-    """Every problem is reported in one pass."""
+    """Every problem is reported in one pass. `measured` names the ports that the scene's cases read."""
     found = [*mission.diagnostics, *_engine_problems(mission)]
     models = Models(mission, assets, finder, launch.trust, progress, found)
     interfaces = [interface for model in models.all for interface in model.interfaces]
@@ -104,7 +109,7 @@ def preflight(
     wires, wire_infos = plan_wires(mission, plan, found)
     limits = plan_limits(mission, plan, found)
     found += idle_settings(mission, plan, scripts)
-    found += stray_inputs(mission, interfaces, plan, scripts)
+    found += stray_inputs(mission, interfaces, plan, scripts, measured)
     found += lost_calls(mission, plan, scripts)
     flow = Flow(mission.mechanics, tied, plan, wires)
     found += wrong_sums(plan, flow)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from os.path import commonprefix
 
 from luncosim_core.diagnostics import Diagnostic, advice, error
@@ -16,7 +16,7 @@ _COUNTERS = re.compile(r"\d+|(?<=_)[a-zA-Z]$|^[a-zA-Z](?=_)|(?<=[a-z])[A-Z]$")  
 
 
 def stray_inputs(
-    mission: Mission, interfaces: Sequence[Interface], plan: PortPlan, scripts: Scripts
+    mission: Mission, interfaces: Sequence[Interface], plan: PortPlan, scripts: Scripts, measured: Collection[str]
 ) -> Iterator[Diagnostic]:
     """Any other such port is there to be looked at."""
     watched = {(limit.prim, limit.port.removeprefix("inputs:")) for limit in mission.limits}
@@ -34,7 +34,10 @@ def stray_inputs(
             continue
         draft = plan.by_address[address]
         is_read = draft.feeds_a_wire or name in scripts.strings or (prim, name) in watched
-        if is_read or not draft.driven or f"{prim}.inputs:{name}" in mission.added:  # a --set has its own check
+        is_measured = str(address) in measured or f"{prim}.inputs:{name}" in measured
+        if (
+            is_read or is_measured or not draft.driven or f"{prim}.inputs:{name}" in mission.added
+        ):  # a --set has its own check
             continue
         fixes = (
             *_like_siblings(port, plan),

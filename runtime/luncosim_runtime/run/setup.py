@@ -164,7 +164,9 @@ def set_up_cases(
     authored = scenes.read(scene, launch.values, launch.variants)
     # A script's verdict may come at any time.
     mission = refined(authored, launch.refinement, until if len(measured) == len(cases) else None)
-    assembly = preflight(mission, scenes.assets, scenes.finder, launch, progress)
+    measures = (measure for case in (*plan.cases, *measured) if case.scene == scene for measure in case.measures)
+    read = {name for it in measures for name in (*it.ports, *it.minus, it.window.gate) if name}
+    assembly = preflight(mission, scenes.assets, scenes.finder, launch, progress, read)
     facts, ports = AssemblyFacts(assembly), [port.info for port in assembly.ports]
     monitors = Monitors(plan, measured, ports, mission.tick_s, assembly.raisable, facts)
     # Where the scene is broken, a measure's port may be missing for that reason alone.
