@@ -39,6 +39,7 @@ def assert_judged(result, reason):
         (f'once(|me| {{ let c = []; c.push(t_max(3, 2, "b")); {PASS} }})', "b: it is 3"),
         (f'wait_until(|me| t_max(3 - sim_tick(), 0, "b") == ""), once(|me| {PASS})', ""),
         (f'once(|me| {{ {PASS}; fail_fast("hot", "t", "v") }})', "FAIL on v"),
+        (f'once(|me| {{ emit("V", false); {PASS} }})', "neither PASS nor FAIL"),
         (f"once(|me| {PASS}), check(|me| false)", "TASK_FAILED"),
     ],
 )

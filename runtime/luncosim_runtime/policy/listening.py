@@ -1,4 +1,4 @@
-"""The names that a script's `on_event` compares its events with."""
+"""What a script's `on_event` reads of its events, and the names that it compares them with."""
 
 from collections.abc import Iterator
 
@@ -11,33 +11,52 @@ _NO_NAMES: frozenset[str] = frozenset()
 
 
 def tested_events(script: rhai.Program) -> Iterator[tuple[str, Location]]:
-    """The event and its name are followed through `let` and into the script's own functions."""
-    functions = {(it.name, len(it.parameters)): it for it in script.definitions}
     constants = {
         node.variable.name: nodes.literal_value(node.value)
         for node in walk(script.body, *script.definitions)
         if isinstance(node, nodes.Let) and node.variable.constant
     }
+    for body, events, names in _listeners(script):
+        for subject, other in (pair for node in body for pair in _comparisons(node, constants)):
+            if _is_name(subject, events, names):
+                texts = other if isinstance(other, list) else [other]
+                yield from ((text, subject.at) for text in texts if isinstance(text, str) and text)
+    if ("subscribe", 1) not in script.functions:
+        subscribed = ((argument(call, 0), call.location) for call in script.calls if call.name == "subscribe")
+        yield from ((name, at) for name, at in subscribed if isinstance(name, str))
+
+
+def event_fields(script: rhai.Program) -> Iterator[tuple[str, Location]]:
+    """Those that are read from a variable which holds nothing but the event as it came."""
+    for body, events, _ in _listeners(script):
+        declared = [node.name for node in body if isinstance(node, nodes.Declaration)]
+        changed = {node.target.name for node in body if isinstance(node, nodes.Assign)}
+        for node in body:
+            match node:
+                case nodes.Chain(
+                    root=nodes.Name(name=root),
+                    steps=[nodes.Property(name=field) | nodes.Index(key=nodes.Literal(value=str(field))), *_],
+                ) if root in events and root not in changed and root not in declared:
+                    yield field, node.at
+
+
+def _listeners(script: rhai.Program) -> Iterator[tuple[list[nodes.Node], frozenset[str], frozenset[str]]]:
+    """The nodes of `on_event` and of the functions it hands on to, with the variables for the event and name."""
+    functions = {(it.name, len(it.parameters)): it for it in script.definitions}
     hooks = (it for (name, arity), it in functions.items() if name == "on_event" and arity > 1)
     reached = [(hook, frozenset({hook.parameters[1].name}), _NO_NAMES) for hook in hooks]
     for function, events, names in reached:
         body = list(walk(function.body))
         lets = (node for node in body if isinstance(node, nodes.Let))
         aliases = names | {it.variable.name for it in lets if _is_name(it.value, events, names)}
+        yield body, events, aliases
         for node in body:
-            for subject, other in _comparisons(node, constants):
-                if _is_name(subject, events, aliases):
-                    texts = other if isinstance(other, list) else [other]
-                    yield from ((text, subject.at) for text in texts if isinstance(text, str) and text)
             if isinstance(node, nodes.Call) and (called := functions.get((node.name, len(node.args)))):
                 given = [(it.name, value) for it, value in zip(called.parameters, node.args, strict=True)]
                 its_events = frozenset(name for name, it in given if isinstance(it, nodes.Name) and it.name in events)
                 its_names = frozenset(name for name, it in given if _is_name(it, events, aliases))
                 if (its_events or its_names) and (called, its_events, its_names) not in reached:
                     reached.append((called, its_events, its_names))
-    if ("subscribe", 1) not in functions:
-        subscribed = ((argument(call, 0), call.location) for call in script.calls if call.name == "subscribe")
-        yield from ((name, at) for name, at in subscribed if isinstance(name, str))
 
 
 def _is_name(node: nodes.Node, events: frozenset[str], names: frozenset[str]) -> bool:

@@ -24,6 +24,7 @@ from luncosim_runtime.scene.mission import Program
 
 # Each hook's arguments in the short signature. The long one adds `ctx`.
 HOOKS = {"on_start": 1, "task": 1, "mission": 1, "on_event": 2, "on_tick": 1, "on_stop": 1}
+EVENT_FIELDS = ("name", "source", "value", "severity", "timestamp", "sim_secs", "sim_tick")
 _OPERATIONS_PER_MISS = 20
 TaskState = Literal["none", "running", "complete", "failed"]
 
@@ -64,7 +65,9 @@ class PolicyScript:
         self._task: Progress | None = None
         self._assigned_task: Value = None  # `this.task` and `this.mission`, as last seen
         self._assigned_mission: Value = None
-        engine = rhai.Engine(host_functions(self), rhai.TICK_LIMITS, self._print, world.read_module, True)
+        engine = rhai.Engine(
+            host_functions(self), rhai.TICK_LIMITS, self._print, world.read_module, visible_constants=True, strict=True
+        )
         try:
             self._script = engine.load(parsed, {"params": self.parameters, "ctx": self.parameters, "me": self._me})
         except RhaiError as problem:

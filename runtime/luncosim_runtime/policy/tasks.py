@@ -142,8 +142,8 @@ def _leaf(task: Task, actor: Actor, trail: Trail) -> Progress:
     if task.test:
         holds, is_new = condition(task.test, actor), True
         while True:
-            if act:
-                act()
+            if act and isinstance(result := act(), Task):
+                raise _never_run(task, result)
             if holds():
                 return True
             if is_new:
@@ -154,13 +154,17 @@ def _leaf(task: Task, actor: Actor, trail: Trail) -> Progress:
     shown = task if act else _asleep(task, end)
     is_new = True
     while True:
-        if act:
-            act()
+        if act and isinstance(result := act(), Task):
+            raise _never_run(task, result)
         if clock.tick >= end or (heard and world.events and heard()):
             return True
         if is_new:
             trail.until, actor.moved, is_new = None if heard else end, True, False
         yield shown
+
+
+def _never_run(task: Task, built: Task) -> RhaiError:
+    return RhaiError(f"the action of {task.describe()} gave a {built.kind} task, which is not run; put it in the tree")
 
 
 def _check(task: Task, actor: Actor, trail: Trail) -> Progress:

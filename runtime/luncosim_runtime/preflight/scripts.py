@@ -30,6 +30,7 @@ from luncosim_runtime.policy.piloting import ROUTE_EVENTS, WAYPOINT_EVENT, vesse
 from luncosim_runtime.policy.steering import CONTROLS
 from luncosim_runtime.policy.tasks import comes_from
 from luncosim_runtime.policy.usage import argument, calls_any
+from luncosim_runtime.preflight.futile import futile_code
 from luncosim_runtime.preflight.spelling import misspelt
 from luncosim_runtime.scene.assets import AssetError, Assets
 from luncosim_runtime.scene.mission import Mission, Program
@@ -88,6 +89,7 @@ def load_scripts(mission: Mission, assets: Assets, found: list[Diagnostic]) -> S
     mains = {scripts[0] for scripts in parsed.values()}
     for script in every:
         found += script_problems(script) if script in mains else call_problems(script)
+    found += dict.fromkeys(problem for scripts in dict.fromkeys(parsed.values()) for problem in futile_code(scripts))
     loaded = Scripts(
         parsed, mission.routes.files.union(by_file), written.union(*(script.strings for script in every)), written
     )

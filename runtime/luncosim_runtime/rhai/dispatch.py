@@ -43,6 +43,7 @@ class Host(Struct, frozen=True):
     output: Callable[[str], None]
     resolve_module: ModuleResolver | None
     visible_constants: bool
+    strict: bool
 
     def knows(self, name: str, arity: int) -> bool:
         if name in ("call", "curry"):

@@ -20,6 +20,7 @@ class Engine:
 
     A host function is keyed by name and arity. It borrows its arguments, returns a fresh value, raises `RhaiError` to
     fail, and may return `NotImplemented` to leave the call to the standard function of that name.
+    With `strict`, a comparison of unlike types is an error, where Rhai gives a fixed answer.
     """
 
     def __init__(
@@ -29,8 +30,9 @@ class Engine:
         output: Callable[[str], None],
         resolve_module: ModuleResolver | None = None,
         visible_constants: bool = False,
+        strict: bool = False,
     ) -> None:
-        self._host = Host(functions, Meter(limits), output, resolve_module, visible_constants)
+        self._host = Host(functions, Meter(limits), output, resolve_module, visible_constants, strict)
 
     def knows(self, name: str, arity: int) -> bool:
         """Whether a host or standard function exists. A method's receiver counts as an argument."""

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Hashable
 
 from luncosim_runtime.rhai.display import shown
-from luncosim_runtime.rhai.errors import arithmetic_error
+from luncosim_runtime.rhai.errors import RhaiError, arithmetic_error
 from luncosim_runtime.rhai.limits import CHARACTERS_PER_OPERATION, Meter
 from luncosim_runtime.rhai.values import (
     CONTAINERS,
@@ -169,7 +169,34 @@ def equal(meter: Meter, left: Value, right: Value) -> bool:
     return all(equal(meter, one, other) for one, other in zip(left, right, strict=True))
 
 
-def _ordering(symbol: str, holds: Callable[[Value, Value], bool]) -> Operator:
+def _unlike(symbol: str, left: Value, right: Value) -> RhaiError:
+    if left is None or right is None:
+        remedy = "a property that was never set is (), so check its name, or test for () first"
+    else:
+        remedy = "compare values of one type: a port is a number, even if it stands for true or false"
+    message = f"{type_name(left)} {symbol} {type_name(right)} is {str(symbol == '!=').lower()} whatever the values"
+    return RhaiError(f"{message}; {remedy}", kind="ErrorMismatchDataType")
+
+
+def _strict_equality(symbol: str) -> Operator:
+    """Anything may be tested against ()."""
+    wanted = symbol == "=="
+
+    def compare(meter: Meter, left: Value, right: Value) -> bool:
+        first, second = type(left), type(right)
+        if first is not second:
+            if left is None or right is None:
+                return not wanted
+            if not ((first in NUMBERS and second in NUMBERS) or (first in TEXTS and second in TEXTS)):
+                raise _unlike(symbol, left, right)
+        elif first is float:
+            return (_float_order(left, right) == 0) is wanted
+        return equal(meter, left, right) is wanted
+
+    return compare
+
+
+def _ordering(symbol: str, holds: Callable[[Value, Value], bool], *, strict: bool = False) -> Operator:
     def compare(meter: Meter, left: Value, right: Value) -> bool:
         first, second = type(left), type(right)
         if first in NUMBERS and second in NUMBERS:
@@ -182,6 +209,8 @@ def _ordering(symbol: str, holds: Callable[[Value, Value], bool]) -> Operator:
         if first in TEXTS and second in TEXTS:
             return holds(meter.text(text_of(left)), text_of(right))
         if first is not second or left is None:
+            if strict:
+                raise _unlike(symbol, left, right)
             return False
         if first is bool or first is Timestamp:
             return holds(left, right)
@@ -227,6 +256,7 @@ def identical(meter: Meter, one: Value, other: Value) -> bool:
     return one is other or switch_key(meter, one) == switch_key(meter, other)
 
 
+_ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 BINARY: dict[str, Operator] = {
     "+": add,
     "+=": add_in_place,
@@ -244,8 +274,7 @@ BINARY: dict[str, Operator] = {
     "..=": _exact("..=", lambda start, end: Range(start, end, inclusive=True), int),
     "==": equal,
     "!=": lambda meter, left, right: not equal(meter, left, right),
-    "<": _ordering("<", operator.lt),
-    "<=": _ordering("<=", operator.le),
-    ">": _ordering(">", operator.gt),
-    ">=": _ordering(">=", operator.ge),
+    **{symbol: _ordering(symbol, holds) for symbol, holds in _ORDERS.items()},
+    **{f"strict {symbol}": _ordering(symbol, holds, strict=True) for symbol, holds in _ORDERS.items()},
+    **{f"strict {symbol}": _strict_equality(symbol) for symbol in ("==", "!=")},
 }

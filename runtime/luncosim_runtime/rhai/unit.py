@@ -78,7 +78,9 @@ class Unit(Dispatcher):
             name: Constant(name, clone(value)) for name, value in {**constants, **literals}.items()
         }
         self.constants["global::"] = Constant("global", self.published)
-        assembly, code = _compiled(program, host.meter.limits, frozenset(host.functions), host.visible_constants)
+        assembly, code = _compiled(
+            program, host.meter.limits, frozenset(host.functions), host.visible_constants, host.strict
+        )
         self.target = assembly.target
         linked = {name: getattr(self, name) for name in _LINKED_METHODS}
         self.namespace = self._link(assembly, code, GLOBALS | linked | {"meter": self.meter, PROGRAM: program})
@@ -201,13 +203,13 @@ class Unit(Dispatcher):
 
 @lru_cache(maxsize=64)
 def _compiled(
-    program: Program, limits: Limits, hosted: frozenset[tuple[str, int]], visible_constants: bool
+    program: Program, limits: Limits, hosted: frozenset[tuple[str, int]], visible_constants: bool, strict: bool
 ) -> tuple[Assembly, CodeType]:
     """Nothing in it changes as a script runs, so any number of units may link it."""
     definitions = {(node.name, len(node.parameters), node.this_type): node for node in program.definitions}
     literals = _literal_constants(program) if visible_constants else {}
     constants = {name: value for name, value in literals.items() if type(value) not in CONTAINERS}
-    assembly = Assembly(Target(limits, frozenset(definitions), program.functions, hosted, constants))
+    assembly = Assembly(Target(limits, frozenset(definitions), program.functions, hosted, constants, strict))
     for key, node in definitions.items():
         define(assembly, function_symbol(*key), node)
     define(assembly, _MAIN, _top_level(program))

@@ -77,6 +77,7 @@ def place_of_running_call() -> Location:
 class _Flows:
     def __init__(self, program: Program) -> None:
         self.calls: dict[Location, _Sink] = {}
+        self.comparisons: dict[Location, _Sink] = {}
         self.arguments: dict[Location, Sequence[nodes.Node]] = {}
         self.reads: dict[_Sink, set[_Sink]] = defaultdict(set)
         self._parameters = {(its.name, len(its.parameters)): its.parameters for its in program.definitions}
@@ -129,6 +130,9 @@ class _Flows:
                 yield from ((node.condition, READ), (node.body, DROPPED))
             case nodes.For():
                 yield from ((node.source, _Holder(self._scope, node.item.name)), (node.body, DROPPED))
+            case nodes.Export():
+                self.reads[_Holder("", node.variable.name)].add(KEPT)
+                yield from ((part, DROPPED) for part in [node.declaration] if part)
             case nodes.Try():
                 yield from ((node.body, sink), (node.handler, sink))
             case nodes.Jump(keyword="return", value=nodes.Node() as value):
@@ -185,6 +189,8 @@ class _Flows:
         self._visit(root, sink)
 
     def _operation(self, node: nodes.Operation, sink: _Sink) -> None:
+        if _only_compares(node):
+            self.comparisons[node.terms[0].at] = sink
         first = node.terms[0]
         self._visit(node.first, _as_operand(first.operator, first.operand))
         for term in node.terms:
@@ -199,6 +205,19 @@ _flows = lru_cache(maxsize=64)(_Flows)
 def arguments_at(program: Program, at: Location) -> Sequence[nodes.Node]:
     """Of the call that is written there, with a method's receiver first."""
     return _flows(program).arguments.get(at, ())
+
+
+def comparisons(program: Program) -> Iterator[tuple[Location, Use]]:
+    """Each whose result is not stored, with what becomes of it at once."""
+    return ((at, sink) for at, sink in _flows(program).comparisons.items() if isinstance(sink, Use))
+
+
+def _only_compares(node: nodes.Node) -> bool:
+    """`ready && act()` is a way to write `if`."""
+    if not isinstance(node, nodes.Operation):
+        return False
+    last = node.terms[-1]
+    return last.operator in _COMPARISONS or (last.operator in ("&&", "||") and _only_compares(last.operand))
 
 
 def _passed_to(function: str) -> Use:

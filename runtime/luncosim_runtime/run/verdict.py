@@ -2,14 +2,19 @@
 
 from collections.abc import Collection, Iterator, Mapping
 
+from msgspec.structs import replace
+
 from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.launch import TestResult
-from luncosim_core.readings import Event, Status
+from luncosim_core.readings import Event, RequirementResult, Status
 from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.policy.verdicts import can_fail_by_hand
 from luncosim_runtime.preflight.scripts import Scripts
 from luncosim_runtime.run.withheld import place
-from luncosim_runtime.verification.verdicts import Verdict
+from luncosim_runtime.verification.plan import Plan
+from luncosim_runtime.verification.refuting import refutation
+from luncosim_runtime.verification.scripted import ScriptedCase
+from luncosim_runtime.verification.verdicts import Verdict, result
 
 # LunCoSim's kinds of fault, and the codes here that each covers.
 _KINDS = {
@@ -20,6 +25,26 @@ _SETBACKS = ("TASK_FAILED", "OBJECTIVE_FAILED")
 _SAID_FAIL = "its script said FAIL"
 
 
+def scripted_rows(plan: Plan, case: ScriptedCase, verdict: Verdict, pending: bool) -> Iterator[RequirementResult]:
+    """A script's PASS stands in for a formal constraint, unless the model alone refutes that."""
+    formal = {
+        requirement.credited
+        for root in plan.bindings[case.name].requirements
+        for requirement in root.walk()
+        for part in requirement.walk()
+        for constraint in part.constraints
+        if any(general.result is not None for general in plan.model.lineage(constraint.element))
+    }
+    for element in case.credited:
+        row = result(plan.catalog, element, verdict, case.name, pending)
+        if row.status != "pass" or element not in formal:
+            yield row
+        elif refuted := refutation(plan, element):
+            yield replace(refuted, case=case.name, reason=f"the model refutes its script's PASS: {refuted.reason}")
+        else:
+            yield replace(row, reason="on its script's word; the constraint was not evaluated")
+
+
 class AuthoredVerdict:
     def __init__(self, dangling: Mapping[Diagnostic, frozenset[str]]) -> None:
         self.expected_faults: set[str] = set()
@@ -27,6 +52,7 @@ class AuthoredVerdict:
         self._dangling = dangling
         self._said: dict[tuple[str, str], Event] = {}  # the first of each, as a script may repeat itself
         self._setbacks: dict[tuple[str, str], Event] = {}  # the last, by name and source
+        self._other: dict[str, Event] = {}  # the first of each name whose value is no verdict
 
     def hear(self, event: Event) -> bool:
         """Whether it is a verdict that has not been given before."""
@@ -38,6 +64,8 @@ class AuthoredVerdict:
             self._setbacks[event.name, event.source] = event
         elif event.value in ("PASS", "FAIL"):
             return self._said.setdefault((event.name, str(event.value)), event) is event
+        else:
+            self._other.setdefault(event.name, event)
         return False
 
     def said(self, channel: str = "") -> Event | None:
@@ -69,6 +97,8 @@ class AuthoredVerdict:
             yield f"the check at {place(at)} failed, and no verdict was given it: {failure:.200}"
         if not (said := self.said(channel)):
             return
+        if other := self._other.get(said.name):
+            yield f"{said.name} was given {other.value!r:.80} at {other.time:g} s, which is neither PASS nor FAIL"
         for (name, source), event in self._setbacks.items():
             is_awaited = event.tick < said.tick and name in scripts.strings
             if source == said.source and not is_awaited:

@@ -13,11 +13,12 @@ _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _Options = list[tuple[Test, ast.expr]]
 
 
-def operate(frame: Frame, symbol: str, left: Operand, right: Operand) -> Operand:
-    """Both operands are held. `+=` may change the left one in place."""
+def operate(frame: Frame, symbol: str, left: Operand, right: Operand, *, strict: bool = False) -> Operand:
+    """Both operands are held. `+=` may change the left one in place. A `strict` comparison refuses unlike types."""
     plain = "+" if symbol == "+=" else symbol
     if plain in _COMPARISONS:
-        options = _comparison(frame, plain, left, right)
+        options = _comparison(frame, plain, left, right, strict)
+        symbol = f"strict {symbol}" if strict else symbol
     else:
         options = _integers(frame, plain, left, right) + _floats(frame, plain, left, right)
     general = frame.call(f"operator {symbol}", "meter", left.expr, right.expr)
@@ -28,7 +29,7 @@ def _both(frame: Frame, left: Operand, right: Operand, first: type, second: type
     return frame.every(frame.has_kind(left, first), frame.has_kind(right, second or first))
 
 
-def _comparison(frame: Frame, symbol: str, left: Operand, right: Operand) -> _Options:
+def _comparison(frame: Frame, symbol: str, left: Operand, right: Operand, strict: bool) -> _Options:
     direct = frame.compare(left.expr, symbol, right.expr)
     kinds = (left.kind, right.kind)
     if symbol in ("==", "!=") and (
@@ -36,6 +37,8 @@ def _comparison(frame: Frame, symbol: str, left: Operand, right: Operand) -> _Op
     ):
         if str in kinds:
             return [(_both(frame, left, right, str), direct)]
+        if strict and NoneType not in kinds:
+            return [(_both(frame, left, right, bool), direct)]
         if None in kinds:
             return [(True, frame.compare(left.expr, "is" if symbol == "==" else "is not", right.expr))]
     return [(_both(frame, left, right, int), direct)]

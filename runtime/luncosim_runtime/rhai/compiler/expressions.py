@@ -76,8 +76,17 @@ def _operation(node: nodes.Operation, frame: Frame) -> Operand:
                 found = call_function(frame, "contains", [right, left])
                 left = found if term.operator == "in" else Operand(frame.negation(truth(frame, found)), bool)
             else:
-                left = operate(frame, term.operator, left, right)
+                strict = frame.link.strict and not _picks_by_value(node.first, term)
+                left = operate(frame, term.operator, left, right, strict=strict)
     return left
+
+
+def _picks_by_value(first: nodes.Node, term: nodes.Term) -> bool:
+    """A `value` property, such as an event's, is of any type, and `==` picks out one. A 1.0 is no `true`, though."""
+    sides = first, term.operand
+    last_steps = (side.steps[-1] for side in sides if isinstance(side, nodes.Chain))
+    is_any = any(isinstance(step, nodes.Property) and step.name == "value" for step in last_steps)
+    return is_any and term.operator in ("==", "!=") and bool not in map(nodes.written_type, sides)
 
 
 def _logical(frame: Frame, left: Operand, term: nodes.Term) -> Operand:

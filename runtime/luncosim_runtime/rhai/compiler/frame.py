@@ -42,6 +42,7 @@ class Target(Struct, frozen=True):
     methods: frozenset[tuple[str, int]]
     host: frozenset[tuple[str, int]]
     constants: Mapping[str, Value]
+    strict: bool
 
 
 class Assembly(Struct):
