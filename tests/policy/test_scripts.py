@@ -125,15 +125,15 @@ def test_host_functions(tmp_path, expression, value):
         'throw "no";',
         'set(me, "u", 0.0 / 0.0);',
         'set(me, "u", "1");',
-        "wait(());",
+        "this.task = wait(());",
         "undefined();",
         "try { despawn(1); } catch {}",
         'remove(me, "Battery");',
         "raycast([0, 0, 0], [1, 0, 0], 1);",
-        "seq([#{sec: 1}]);",
-        'seq([#{secs: 1, event: "a"}]);',
-        "compile_timeline([#{wait: 1, speed: 2}]);",
-        'compile_timeline([#{move_to_entity: "/None"}]);',
+        "this.task = seq([#{sec: 1}]);",
+        'this.task = seq([#{secs: 1, event: "a"}]);',
+        "this.task = compile_timeline([#{wait: 1, speed: 2}]);",
+        'this.task = compile_timeline([#{move_to_entity: "/None"}]);',
         "rand_int(2, 2);",
         "let t = wait(0); for i in 0..40 { t = seq([t, t]); }",
     ],
@@ -197,7 +197,7 @@ def test_likely_mistakes_are_warned_of(tmp_path, line, words):
     ],
 )
 def test_what_a_function_raises_can_be_waited_for(tmp_path, raiser, name):
-    assert story(scripted(tmp_path, f'fn f() {{ {raiser}; wait_for("{name}") }}'), 0) == ""
+    assert story(scripted(tmp_path, f'fn f() {{ [{raiser or 0}, wait_for("{name}")] }}'), 0) == ""
 
 
 def test_an_unknown_command_is_refused_and_heard(tmp_path):
