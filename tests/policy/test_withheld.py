@@ -111,3 +111,17 @@ def test_a_slip_is_not_a_sibling():
     known = ["heater_on", "leg_a", "wp1"]
     assert {misspelt(name, known) for name in ("HeaterOn", "haeter_on", "heatr_on", "heater_onn")} == {"heater_on"}
     assert {misspelt(name, known) for name in ("heater_off", "leg_b", "wp2", "wp12", "heater_on")} == {None}
+
+
+@pytest.mark.parametrize(
+    ("waits", "reason"),
+    [('wait(0.5), wait_for("go")', "came before it began to wait"), ('wait_for("go"), wait_for("go")', "")],
+)
+def test_a_wait_for_an_event_that_has_gone_by_withholds_passes(tmp_path, waits, reason):
+    script = f'fn task(me) {{ par_all([seq([wait(0.1), once(|me| emit("go"))]), seq([{waits}])]) }}'
+    assert_judged(ran(measured(tmp_path, script)), reason)
+
+
+def test_a_script_with_no_hook_is_refused(tmp_path, capsys):
+    found = problems(capsys, measured(tmp_path, f"fn on_update(me) {{ {SET}; }}"))
+    assert [code for code, *_ in found] == ["idle-hook"]

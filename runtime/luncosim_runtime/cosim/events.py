@@ -12,6 +12,7 @@ class EventBus:
     def __init__(self, clock: Clock, listener: Callable[[Event], None]) -> None:
         self._clock = clock
         self._listener = listener
+        self.names: set[str] = set()  # of all that have been raised
         self.unsampled: list[Event] = []  # the tape empties this
         self.undelivered: list[Event] = []  # the scripts' pass takes these as it starts
 
@@ -19,6 +20,7 @@ class EventBus:
         self.send(Event(self._clock.tick, self._clock.time, name, source, severity, value))
 
     def send(self, event: Event) -> None:
+        self.names.add(event.name)
         self.unsampled.append(event)
         self.undelivered.append(event)
         self._listener(event)

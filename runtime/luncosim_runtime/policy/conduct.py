@@ -13,6 +13,8 @@ class Conduct:
         self.overwritten: dict[int, Location] = {}  # on tick 0, before a script read them
         self.parameters_read: set[tuple[str, str]] = set()  # each a prim and a name
         self.parameters_missed: set[str] = set()
+        self.heard: set[str] = set()  # the events that have ended a wait
+        self.missed: dict[str, int] = {}  # those that came before anything waited: the last tick of the wait since
         self._lone: dict[int, tuple[int, Location]] = {}
         self._last_set: dict[int, int] = {}
 

@@ -54,7 +54,8 @@ def _idle_hooks(script: rhai.Program) -> Iterator[Diagnostic]:
             yield error("bad-hook", f"{name} is not a hook, so it would never run; did you mean {meant[0]}?", at)
         elif name.startswith("on_"):
             fix = advice(name, HOOKS, f"the hooks are {', '.join(HOOKS)}")
-            yield warning("idle-hook", f"{name} is not a hook and nothing calls it; {fix}", at)
+            is_idle = not (script.body.statements or HOOKS.keys() & {own for own, _ in script.functions})
+            yield (error if is_idle else warning)("idle-hook", f"{name} is not a hook and nothing calls it; {fix}", at)
 
 
 def _refused_calls(script: rhai.Program) -> Iterator[Diagnostic]:

@@ -21,6 +21,7 @@ from luncosim_runtime.verification.causes import COLLISION
 from luncosim_runtime.verification.facts import PortFacts, Reliance, SceneFacts, Stage, Trigger
 
 _CONTACTS = ("contact", "contact_force")
+_PULSING = ("contact", "force", "acceleration")
 _SPEEDS = ("speed", *axes("velocity"))
 _OF_A_HIT = {"ray_distance", *axes("ray_hit_position"), *axes("ray_hit_normal")}
 # A script that calls only these acts by the clock alone.
@@ -90,7 +91,9 @@ class AssemblyFacts(SceneFacts):
         for slot, reader in readers.items():
             for source in self.sources_of([slot]):
                 own = self._period(source)
-                if source in self.continuous or own < reader.period:
+                # A body's place and speed are smooth, and its substep is finer too.
+                is_smooth = source in self._of_bodies and not self._name(source).startswith(_PULSING)
+                if (source in self.continuous and not is_smooth) or own < reader.period:
                     yield Reading(slot, source, max(own, reader.period), reader.path)
         for slot in self._named:
             for source in self.sources_of([slot]) & self.continuous - self._of_bodies:

@@ -26,11 +26,10 @@ from luncosim_runtime.run.evidence import Provenance, keep_evidence
 from luncosim_runtime.run.recording import Recording, now
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.simulation import Simulation
-from luncosim_runtime.run.verdict import AuthoredVerdict
+from luncosim_runtime.run.verdict import AuthoredVerdict, scripted_rows
 from luncosim_runtime.run.withheld import unmeant
 from luncosim_runtime.verification import AnyCase, Ending, ScriptedCase, scene_coverage
 from luncosim_runtime.verification.uncertainty import Judged
-from luncosim_runtime.verification.verdicts import result
 
 MAX_TICKS = 20_000  # that a script is given for its verdict
 _NOTES_KEPT = 50  # the log has them all
@@ -172,7 +171,7 @@ class Run:
             verdict, pending = self.authored.of_case(
                 case.channel, self.fault, complete=complete, running=ending == "running"
             )
-            rows += (result(self.setup.plan.catalog, each, verdict, case.name, pending) for each in case.credited)
+            rows += scripted_rows(self.setup.plan, case, verdict, pending)
         return [row if row.analysis else self._of_this_run(row) for row in rows]
 
     def _of_this_run(self, row: RequirementResult) -> RequirementResult:
