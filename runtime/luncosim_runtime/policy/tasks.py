@@ -153,20 +153,23 @@ def _leaf(task: Task, actor: Actor, trail: Trail) -> Progress:
     end = _NEVER if heard else clock.tick + ticks_in(task.seconds, clock.tick_s)
     shown = task if act else _asleep(task, end)
     is_new, conduct = True, world.conduct
-    is_late = task.event in world.bus.names and task.event not in conduct.heard
-    while True:
-        if act and isinstance(result := act(), Task):
-            raise _never_run(task, result)
-        if clock.tick >= end:
-            return True
-        if heard and world.events and heard():
-            conduct.heard.add(task.event)
-            return True
+    if is_late := task.event in world.bus.names and task.event not in conduct.heard:
+        conduct.missed[task.event] = _NEVER
+    try:
+        while True:
+            if act and isinstance(result := act(), Task):
+                raise _never_run(task, result)
+            if clock.tick >= end:
+                return True
+            if heard and world.events and heard():
+                conduct.heard.add(task.event)
+                return True
+            if is_new:
+                trail.until, actor.moved, is_new = None if heard else end, True, False
+            yield shown
+    finally:
         if is_late:
             conduct.missed[task.event] = clock.tick
-        if is_new:
-            trail.until, actor.moved, is_new = None if heard else end, True, False
-        yield shown
 
 
 def _never_run(task: Task, built: Task) -> RhaiError:

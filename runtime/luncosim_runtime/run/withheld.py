@@ -20,7 +20,7 @@ def unmeant(setup: Setup, conduct: Conduct, tick: int, *, operated: bool) -> Ite
     assembly = setup.assembly
     if not operated:
         yield from (f"{place(at)} listens for {name}, which nothing raises" for name, at in assembly.scripts.unraisable)
-    for name in (name for name, last in conduct.missed.items() if last == tick and name not in conduct.heard):
+    for name in (name for name, last in conduct.missed.items() if last >= tick and name not in conduct.heard):
         yield f"a task still waits for {name}, which came before it began to wait; wait for it sooner"
     for port in assembly.mission.ports if conduct.overwritten else ():
         slot = assembly.names.get((port.address.prim, port.address.direction, port.address.name), -1)
