@@ -49,7 +49,7 @@ def test_a_fault_that_could_change_nothing_is_refused(tmp_path, fault, reason):
         run(write_twin(tmp_path, SCENE, MODELS), 3, faults=[fault])
 
 
-@pytest.mark.parametrize(("until", "tick", "period"), [(4000, 0.25, 1), (1000, 0.25, 0.5), (3, 1 / 64, 1 / 64)])
+@pytest.mark.parametrize(("until", "tick", "period"), [(12000, 0.25, 1), (6000, 0.25, 0.5), (3, 1 / 64, 1 / 64)])
 def test_a_finer_run_halves_each_step_and_divides_further_one_that_it_takes_few_of(tmp_path, until, tick, period):
     scene = ticking(0.5) + program(
         "Ramp", "Ramp.mo", "double outputs:y", "double lunco:program:communicationPeriod = 2"

@@ -304,3 +304,19 @@ def test_what_a_model_would_make_of_an_edge_between_its_samples_counts(tmp_path,
 def test_a_body_with_nothing_to_touch_shows_no_contact_force(tmp_path):
     scene = dropped(1, "direct").replace('prepend apiSchemas = ["PhysicsCollisionAPI"]', "")
     assert ran(judged_twin(tmp_path, scene, {}, "s.x < 9 [N]", "port: /Ball.contact_force", 2)).status == "inconclusive"
+
+
+@pytest.mark.parametrize(("seconds", "limit", "status"), [("dt()", 1e5, "pass"), ("0.01", 1e3, "inconclusive")])
+def test_a_sum_that_doubles_with_the_ticks_is_no_pass(tmp_path, seconds, limit, status):
+    script = f'fn on_tick(me) {{ set(me, "sum", get(me, "sum") + {seconds}); }}'
+    scene = ticking(1) + program("S", "s.rhai", "double inputs:sum = 0")
+    twin = judged_twin(tmp_path, scene, {"s.rhai": script}, f"s.x <= {limit}", "port: /S.sum, take: last", 6000)
+    assert verified(twin).status == status
+
+
+@pytest.mark.parametrize(("seconds", "status"), [(0.001, "inconclusive"), (10, "pass")])
+def test_a_wait_that_the_tick_stretches_in_both_runs_is_no_pass(tmp_path, seconds, status):
+    script = f'fn task(me) {{ seq([once(|me| set(me, "on", 1.0)), wait({seconds}), once(|me| set(me, "on", 0.0))]) }}'
+    scene = ticking(10) + program("S", "s.rhai", "double inputs:on = 0")
+    twin = judged_twin(tmp_path, scene, {"s.rhai": script}, "s.x <= 99 [s]", "port: /S.on, take: integral", 50)
+    assert verified(twin).status == status

@@ -1,5 +1,7 @@
 """What the scripts did in a run that their authors cannot have meant. The run decides which passes that costs."""
 
+import math
+
 from luncosim_core.diagnostics import Location
 
 
@@ -15,6 +17,7 @@ class Conduct:
         self.parameters_missed: set[str] = set()
         self.heard: set[str] = set()  # the events that have ended a wait
         self.missed: dict[str, int] = {}  # those that came before anything waited: the last tick of the wait since
+        self.shortest_wait = math.inf  # in seconds, of those above zero
         self._lone: dict[int, tuple[int, Location]] = {}
         self._last_set: dict[int, int] = {}
 

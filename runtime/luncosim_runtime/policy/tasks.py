@@ -153,6 +153,8 @@ def _leaf(task: Task, actor: Actor, trail: Trail) -> Progress:
     end = _NEVER if heard else clock.tick + ticks_in(task.seconds, clock.tick_s)
     shown = task if act else _asleep(task, end)
     is_new, conduct = True, world.conduct
+    if 0 < task.seconds < conduct.shortest_wait:
+        conduct.shortest_wait = task.seconds
     if is_late := task.event in world.bus.names and task.event not in conduct.heard:
         conduct.missed[task.event] = _NEVER
     try:

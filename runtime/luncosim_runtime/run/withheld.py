@@ -22,6 +22,8 @@ def unmeant(setup: Setup, conduct: Conduct, tick: int, *, operated: bool) -> Ite
         yield from (f"{place(at)} listens for {name}, which nothing raises" for name, at in assembly.scripts.unraisable)
     for name in (name for name, last in conduct.missed.items() if last >= tick and name not in conduct.heard):
         yield f"a task still waits for {name}, which came before it began to wait; wait for it sooner"
+    if setup.launch.refinement > 1 and conduct.shortest_wait < assembly.mission.tick_s / 2:
+        yield f"a wait of {conduct.shortest_wait:g} s lasts a whole tick"
     for port in assembly.mission.ports if conduct.overwritten else ():
         slot = assembly.names.get((port.address.prim, port.address.direction, port.address.name), -1)
         if port.origin.file == COMMAND_LINE and (at := conduct.overwritten.get(slot)):

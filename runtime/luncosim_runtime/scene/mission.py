@@ -19,6 +19,7 @@ from luncosim_runtime.scene.surroundings import Surroundings
 
 DEFAULT_TICK_S = 1 / 60
 _FINER_STEPS = 2000  # that a finer run aims to take at least
+_PROGRAM_STEPS = 24_000  # or its share of these, in a scene with few programs and no bodies
 _MOST_PARTS = 32
 _FINEST_FOR_BODIES_S = 1 / 120
 Language = Literal["modelica", "openmodelica", "fmu", "rhai"]
@@ -176,7 +177,8 @@ def refined(mission: Mission, parts: int, until: float | None) -> Mission:
     """
     if parts == 1:
         return mission
-    longest_s = math.inf if until is None else until / _FINER_STEPS
+    steps = _FINER_STEPS if mission.mechanics.bodies else _PROGRAM_STEPS / max(2, len(mission.programs))
+    longest_s = math.inf if until is None else until / max(_FINER_STEPS, steps)
     most = mission.tick_s / _FINEST_FOR_BODIES_S if mission.mechanics.bodies else _MOST_PARTS
     tick_s = mission.tick_s / max(parts, int(min(most, _MOST_PARTS, mission.tick_s / max(longest_s, 1e-300))))
 

@@ -1,5 +1,6 @@
 """Sets a result against that of a finer run. A verdict that depends on the step is no verdict."""
 
+import math
 from collections.abc import Mapping
 
 from msgspec import Struct
@@ -8,6 +9,7 @@ from msgspec.structs import asdict, replace
 from luncosim_core.case_runs import ClauseMargin, Detail
 from luncosim_core.readings import RequirementResult
 
+_DOUBLINGS = 2**7  # how much further a value that keeps doubling is taken to go
 _TICK = "the tick"
 _ROUNDING = 1e-10  # of the numbers that are compared
 _LEAST_ROUNDING = 1e-13  # for a limit of zero
@@ -24,10 +26,12 @@ class Shift(Struct, frozen=True):
     plain: ClauseMargin
     finer: float  # in the unit of the plain run's
     moved: float
+    doubles: bool = False  # the value doubled as the step halved, as a rigid blow's force does, and may go on so
 
     @property
     def is_inside(self) -> bool:
-        return self.moved > 0 and min(abs(self.plain.margin), abs(self.finer)) <= self.moved
+        reach = self.moved * (_DOUBLINGS if self.doubles and 0 < self.finer < self.plain.margin else 1)
+        return self.moved > 0 and min(abs(self.plain.margin), abs(self.finer)) <= reach
 
 
 def shifts(plain: Detail, finer: Detail) -> dict[str, Shift]:
@@ -40,7 +44,8 @@ def _shift(plain: ClauseMargin, finer: ClauseMargin) -> Shift:
         margin *= (abs(plain.limit) or 1.0) / (abs(finer.limit) or 1.0)
     moved = abs(margin - plain.margin)
     noise = max(_ROUNDING * max(abs(plain.observed), abs(plain.limit)), _LEAST_ROUNDING)
-    return Shift(plain, margin, moved if moved > noise else 0.0)
+    doubles = finer.unit == plain.unit and math.isclose(finer.observed, 2 * plain.observed, rel_tol=0.1)
+    return Shift(plain, margin, moved if moved > noise else 0.0, doubles)
 
 
 def checked(plain: Judged, finer: Judged) -> RequirementResult:
@@ -64,6 +69,8 @@ def checked(plain: Judged, finer: Judged) -> RequirementResult:
         return row
     margin, moved = (f"{it:.3g} {shift.plain.unit}".strip() for it in (shift.plain.margin, shift.moved))
     reason = f"its margin of {margin} moves by {moved} with finer steps; {shorten}"
+    if shift.doubles:
+        reason = f"its value doubles when the step is halved, so it is the step's and not the design's; {shorten}"
     time = row.time if shift.plain.margin == row.margin else None
     return replace(doubt, **asdict(shift.plain), uncertainty=shift.moved, time=time, reason=reason)
 
