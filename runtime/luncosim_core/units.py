@@ -25,6 +25,10 @@ _SYNTAX = re.compile(rf"\(*(?:{_TERM}|1)\)*(?:[./*·⋅ ]\(*{_TERM}\)*)*")
 _SPELLINGS = {"Nm": "(newton*meter)", "Nms": "(newton*meter*second)", "Ns": "(newton*second)", "rev": "revolution"}
 _SPELLINGS |= {"°C": "degC", "°F": "degF", "°": "degree", "%": "percent", "degRk": "degR", "AU": "au"}
 _LOGARITHMIC = re.compile(r"dB\w*|Np")
+_DIFFERENCE = "delta_"
+_TEMPERATURE = (("temperature", 1.0),)
+_NUMBER = r"-?\d+(?:\.\d+)?(?:e[+-]\d+)?"
+_DEFINED = re.compile(rf"[^=]*=(?:\?|({_NUMBER}) (\S+)(?: \+ ({_NUMBER}))?)")
 _TURNS = {"degree", "turn", "revolutions_per_minute", "revolutions_per_second", "arcminute", "arcsecond", "grade"}
 
 
@@ -44,7 +48,14 @@ class Unit(msgspec.Struct, frozen=True):
 
 
 def parse_unit(text: str) -> Unit:
-    """Read Modelica's syntax (`W/(m2.K)`) or the common spellings (`m/s^2`, `N*m`, `°C`)."""
+    """Read Modelica's syntax (`W/(m2.K)`) or the common spellings (`m/s^2`, `N*m`, `°C`).
+
+    Also what `as_difference`, `defined` and `undefined` write.
+    """
+    if text.startswith(_DIFFERENCE):
+        return msgspec.structs.replace(parse_unit(level_of(text)), text=text, offset=0.0)
+    if definition := _DEFINED.fullmatch(text):
+        return _as_defined(text, *definition.groups())
     known = _known_units()
     if text not in known:
         plain = _plain(text)
@@ -80,6 +91,52 @@ def same_unit(first: str, second: str) -> bool:
         return False
 
 
+def has_levels(text: str) -> bool:
+    """Whether a level and a difference in this unit convert differently, as temperatures and gauge pressures do."""
+    with suppress(UnitError):
+        unit = parse_unit(level_of(text))
+        return unit.dimension == _TEMPERATURE or bool(unit.offset)
+    return False
+
+
+def as_difference(text: str) -> str:
+    """`delta_degC` for `degC`. Most units need no such mark."""
+    return _DIFFERENCE + level_of(text) if text and has_levels(text) else text
+
+
+def is_difference(text: str) -> bool:
+    return text.startswith(_DIFFERENCE) and has_levels(text)
+
+
+def level_of(text: str) -> str:
+    return re.sub(rf"\A(?:{_DIFFERENCE})+", "", text)
+
+
+def is_logarithmic(text: str) -> bool:
+    return bool(_LOGARITHMIC.search(text))
+
+
+def defined(name: str, factor: float, base: str, offset: float) -> str:
+    """A unit that carries its own meaning, such as `ton=1000 kg`."""
+    return f"{name.replace('=', '')}={factor:.15g} {base}" + f" + {offset:.15g}" * bool(offset)
+
+
+def undefined(name: str) -> str:
+    """A unit that converts to nothing but itself, whatever its name suggests."""
+    return f"{name.replace('=', '')}=?"
+
+
+def _as_defined(text: str, factor: str | None, base: str, offset: str | None) -> Unit:
+    if factor is None:
+        return Unit(text, ((text, 1.0),))
+    unit = parse_unit(base)
+    scale, zero = float(factor) * unit.scale, float(offset or 0) * unit.scale + unit.offset
+    if not (scale and math.isfinite(scale) and math.isfinite(zero)):
+        raise UnitError(f"{text!r} is not a usable unit")
+    rotation = "turns" if unit.rotation == "radians" and scale != 1 else unit.rotation
+    return Unit(text, unit.dimension, scale, zero, rotation)
+
+
 @cache
 def _known_units() -> dict[str, Unit | str]:
     """Each text's unit, or why it has none."""
@@ -105,7 +162,7 @@ def _plain(text: str) -> str:
 def _ask_pint(text: str, plain: str) -> Unit:
     import pint
 
-    if _LOGARITHMIC.search(plain):
+    if is_logarithmic(plain):
         return Unit(text, ((plain, 1.0),))  # a level converts to nothing but itself
     registry = _registry()
     try:

@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 from msgspec import Struct, field
 
@@ -16,6 +17,7 @@ from luncosim_core.diagnostics import InputError, Location
 from luncosim_core.text import MAX_SOURCE_BYTES
 from luncosim_runtime.fmi.archive import opened, refusal
 from luncosim_runtime.fmi.protocol import Interface, Signal
+from luncosim_runtime.fmi.units import unit_of, unit_texts
 from luncosim_runtime.modelica.model import Variable
 from luncosim_runtime.modelica.program import Role
 
@@ -37,13 +39,17 @@ class Fmu(Struct, frozen=True, eq=False):
     signals: tuple[Signal, ...]
     internal_step_s: float | None
     has_state_events: bool
+    bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # an array goes by its own name
     caveat: str = ""  # said at the start of each run
     tolerance: float = 0.0  # the tightest that it can meet, where that is known
     structural: Mapping[str, float | None] = field(default_factory=dict)
 
 
-def load_fmu(file: Path, at: Location) -> Fmu:
-    """Read the FMU's description, or refuse it at `at`, the place that names it."""
+def load_fmu(file: Path, at: Location, *, units_by_name: bool = False) -> Fmu:
+    """Read the FMU's description, or refuse it at `at`, the place that names it.
+
+    `units_by_name` is for an FMU built from Modelica, whose unit names mean what they meant in the source.
+    """
     if not find_spec("fmpy"):
         raise refusal(file, "needs FMPy, which is not installed; install luncosim-tui[fmi]", at, "missing-extra")
     with redirect_stdout(io.StringIO()):  # on Arm, FMPy prints while it loads
@@ -53,7 +59,14 @@ def load_fmu(file: Path, at: Location) -> Fmu:
         try:
             described = fmpy.read_model_description(alone, validate=False)
             _check_supported(described, file, at)
-            signals, variables, fixed = _variables(described, file, at)
+            attributes, texts = _attributes(alone), {} if units_by_name else unit_texts(described)
+            units = {name: unit_of(its, texts) for name, its in attributes.items()}
+            signals, variables, fixed = _variables(described, units, file, at)
+            bounds = {
+                name: (float(its.get("min", "-inf")), float(its.get("max", "inf")))
+                for name, its in attributes.items()
+                if "min" in its or "max" in its
+            }
             internal_step_s = float(described.coSimulation.fixedInternalStepSize or 0) or None
         except InputError:
             raise
@@ -75,7 +88,7 @@ def load_fmu(file: Path, at: Location) -> Fmu:
         )
     name = described.modelName or file.stem
     has_state_events = bool(described.numberOfEventIndicators)
-    return Fmu(name, (file,), at, variables, fixed, file, interface, signals, internal_step_s, has_state_events)
+    return Fmu(name, (file,), at, variables, fixed, file, interface, signals, internal_step_s, has_state_events, bounds)
 
 
 def _description_alone(archive: zipfile.ZipFile, file: Path, at: Location) -> io.BytesIO:
@@ -131,7 +144,7 @@ def _library(archive: zipfile.ZipFile, described: Any, file: Path, at: Location)
 
 
 def _variables(
-    described: Any, file: Path, at: Location
+    described: Any, units: dict[str, str], file: Path, at: Location
 ) -> tuple[tuple[Signal, ...], dict[str, Variable], dict[str, str]]:
     items = [item for item in described.modelVariables if item.causality != "independent"]
     if sum(math.prod(item.shape) for item in items) > MAX_ELEMENTS:
@@ -157,12 +170,29 @@ def _variables(
         if role == "parameter" and start is None and item.shape:
             raise ValueError(f"the parameter {item.name} has no start values")
         signals.append(Signal(names, item.valueReference, fmi_type, item.variability != "continuous", start))
-        unit = item.unit or (item.declaredType and item.declaredType.unit) or ""
+        unit = units[item.name]
         for index, name in enumerate(names):
             if name in variables:
                 raise ValueError(f"two variables are named {name}")
             variables[name] = Variable(name, role, unit, start[index] if start else None, at)
     return tuple(signals), variables, fixed
+
+
+def _attributes(alone: io.BytesIO) -> dict[str, dict[str, str]]:
+    """Each variable's, over those of its declared type. FMPy loses `relativeQuantity`, and some bounds."""
+    with zipfile.ZipFile(alone) as archive:
+        root = ElementTree.fromstring(archive.read(_DESCRIPTION))
+
+    def own(element: ElementTree.Element) -> dict[str, str]:
+        is_fmi2 = element.tag in ("SimpleType", "ScalarVariable")
+        return next(it for it in element if it.tag != "Annotations").attrib if is_fmi2 else element.attrib
+
+    types = {it.get("name"): own(it) for it in root.iterfind("TypeDefinitions/*")}
+    return {
+        named.attrib["name"]: types.get(own(it).get("declaredType"), {}) | own(it)
+        for it in root.iterfind("ModelVariables/*")
+        for named in (it, *it.iterfind("Alias"))
+    }
 
 
 def _why_fixed(item: Any, owner: str) -> str:

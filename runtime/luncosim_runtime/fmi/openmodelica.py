@@ -54,7 +54,7 @@ def build_fmu(source: ModelSource, at: Location, progress: Callable[[str], None]
     if not _is_whole(archive):
         progress(f"building {bundle.class_name} with OpenModelica")
         _build(program, bundle, archive, at)
-    fmu = load_fmu(archive, at)
+    fmu = load_fmu(archive, at, units_by_name=True)
     with zipfile.ZipFile(archive) as built:
         flat = code_of(re.sub(r'\\(["\\])', r"\1", built.read(_FLAT).decode().strip()[1:-1]))
     raise_errors(_unsafe_calls(fmu, flat, bundle, at))

@@ -7,6 +7,7 @@ import casadi as ca
 from msgspec import Struct
 
 from luncosim_core.diagnostics import Location
+from luncosim_core.units import as_difference
 from luncosim_runtime.modelica.program import Program, Role
 
 
@@ -25,6 +26,7 @@ class Variable(Struct, frozen=True):
     unit: str
     default: float | None
     location: Location
+    is_level: bool = False  # stated to be a temperature level, so no difference may feed it
 
 
 def relocate(at: Location, paths: Sequence[Path]) -> Location:
@@ -50,7 +52,14 @@ class CompiledModel:
         self._functions: dict[str, ca.Function] = {}
         self.location = self.locate(program.at)
         self.variables: Mapping[str, Variable] = {
-            item.name: Variable(item.name, item.role, item.unit, item.default, self.locate(item.at))
+            item.name: Variable(
+                item.name,
+                item.role,
+                as_difference(item.unit) if item.is_level is False else item.unit,
+                item.default,
+                self.locate(item.at),
+                bool(item.is_level),
+            )
             for item in program.declared
             if not item.fixed_because
         }

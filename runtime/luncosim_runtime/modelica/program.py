@@ -47,6 +47,7 @@ class Declared(Struct, frozen=True):
     at: Location
     fixed_because: str = ""
     literal: str = ""  # "real", "integer" or "boolean", if a modification can set it
+    is_level: bool | None = None  # what a temperature's `absoluteValue` says
 
 
 class Action(Struct, frozen=True):

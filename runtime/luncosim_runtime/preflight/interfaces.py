@@ -66,7 +66,7 @@ def member_interfaces(
                 if address in made.exposed:
                     homes[made.exposed[address]] = name
                 variable, name = replace(variable, role="local"), f"{name}.applied"
-            own[name] = Variable(name, variable.role, variable.unit, variable.default, variable.location)
+            own[name] = replace(variable, name=name)
             if variable.role != "parameter":
                 homes[variable.name] = name
         member = members[path]

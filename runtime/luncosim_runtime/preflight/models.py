@@ -1,8 +1,9 @@
 """Compiles a Mission's models and networks, and gives each its parameters and period."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import inf
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -141,8 +142,21 @@ class Models:
             else:
                 interfaces = [lone_interface(job.program, result, job.period)]
             parameters = job.parameters(result)
+            if not isinstance(result, CompiledModel):
+                self._found += self._out_of_bounds(job, result)
             models.append(Model(job.program, job.source, result, parameters, job.period, interfaces, job.network))
         return models
+
+    def _out_of_bounds(self, job: _Job, fmu: Fmu) -> Iterator[Diagnostic]:
+        spellings = usd_spellings(settable_parameters(fmu))
+        prefixes = {path: f"{it}:" for path, it in job.network.instances.items()} if job.network else {}
+        for path, prefix in (prefixes or {job.program.path: ""}).items():
+            for spelling, port in self._inputs[path].items():
+                name = spellings.get(prefix + spelling, "")
+                low, high = fmu.bounds.get(name) or fmu.bounds.get(name.rpartition("[")[0], (-inf, inf))
+                if port.value is not None and not low <= port.value <= high:
+                    message = f"{port.address} is {port.value:.15g}; give it a value from {low:.15g} to {high:.15g}"
+                    yield error("bad-parameter", message, port.origin.locate())
 
     def _load_native(self, job: _Job, trust: bool) -> Fmu | InputError:
         program, at = job.program, job.program.origin.locate()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from luncosim_core.diagnostics import Diagnostic, Location, advice, error
 from luncosim_core.readings import Direction, PortInfo
-from luncosim_core.units import same_unit
+from luncosim_core.units import as_difference, is_difference, level_of, same_unit
 from luncosim_core.wiring import PortOwner
 from luncosim_runtime.cosim.ports import Port
 from luncosim_runtime.environment.ports import environment_ports
@@ -33,6 +33,7 @@ class Draft:
     period: int = 1
     only_zero: str = ""
     authored: AuthoredPort | None = None
+    is_level: bool = False  # its model says that it is no temperature difference
     feeds_a_wire: bool = False
     solved: bool = False  # a network's or a drivetrain's equations supply it, and the port only shows the value
     # A port with no unit that forwards a scaled value: the unit that the value had, and the factor and offset since.
@@ -186,7 +187,7 @@ class PortPlan:
                 draft = self._add(
                     PortAddress(path, "out", variable.name), "model", variable.location, unit=variable.unit
                 )
-                draft.period = model.period
+                draft.period, draft.is_level = model.period, variable.is_level
                 if variable.role == "output":  # on a body's prim, it hides the body's output of that name
                     self.by_address[draft.address] = draft
                 slots[variable.name] = draft.slot
@@ -197,6 +198,7 @@ class PortPlan:
                 if shared:
                     self._check_same_unit(shared, variable.unit, variable.location)
                 draft = shared or self._add(address, "model", variable.location, variable.default or 0.0, variable.unit)
+                draft.is_level = variable.is_level
                 draft.solved = variable.name in model.solved
                 slots[variable.name] = draft.slot
 
@@ -221,6 +223,8 @@ class PortPlan:
                 "out-of-plane", f"{address} {draft.only_zero}", port.wire_origin if port.sources else port.origin
             )
         if port.unit:
+            if is_difference(port.unit) and not draft.is_level:  # the scene may say what the model left unsaid
+                draft.unit = as_difference(draft.unit)
             self._check_same_unit(draft, port.unit, port.unit_origin)
             draft.unit, draft.unit_origin = draft.unit or port.unit, port.unit_origin
         if port.frame and draft.frame not in ("", port.frame):
@@ -281,7 +285,9 @@ class PortPlan:
                 self._report("unconnected-input", message, strongest(origin, model.program.swap_origin))
 
     def _check_same_unit(self, draft: Draft, unit: str, stated_at: Origin | Location) -> None:
-        if not same_unit(unit, draft.unit):
+        own = level_of(draft.unit)
+        is_same = unit in (own, own.partition("=")[0]) or same_unit(unit, draft.unit)
+        if not is_same or (draft.is_level and is_difference(unit)):
             self._report(
                 "unit-mismatch", f"{draft.address} is in {draft.unit}, not {unit}; use its own unit", stated_at
             )

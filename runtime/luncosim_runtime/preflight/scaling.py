@@ -3,7 +3,7 @@
 from contextlib import suppress
 from math import isclose
 
-from luncosim_core.units import UnitError, conversion, parse_unit
+from luncosim_core.units import UnitError, as_difference, conversion, has_levels, is_difference, parse_unit
 
 Scaling = tuple[float, float]  # a factor, then an offset
 UNSCALED: Scaling = (1.0, 0.0)
@@ -41,11 +41,18 @@ def conversion_left(source: str, sink: str, authored: Scaling | None, port: str)
             )
         return UNSCALED
     try:
-        factor, offset = needed = conversion(parse_unit(source), parse_unit(sink))
+        relative = is_difference(source) or is_difference(sink)
+        factor, offset = needed = conversion(parse_unit(source), parse_unit(sink), difference=relative)
     except UnitError as problem:
         if authored is None or _converts_nothing(authored):
             raise ScalingError(f"{problem}; fix the wire, or convert it yourself with lunco:factor:{port}") from None
         return UNSCALED
+    # An offset takes a reference level away, which leaves a difference.
+    if is_difference(sink) and has_levels(source) and not is_difference(source) and not (authored and authored[1]):
+        raise ScalingError(
+            f"a level is not a difference; subtract a reference with lunco:offset:{port}, or if the source is a "
+            f'difference, give it customData = {{string unit = "{as_difference(source)}"}}'
+        )
     is_angle = "1" in (source, sink) and parse_unit(source).rotation != parse_unit(sink).rotation
     if is_angle and (authored is None or _converts_nothing(authored)):
         raise ScalingError(f"an angle is not a pure number; fix the wire, or give their gain as lunco:factor:{port}")

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from luncosim_core.diagnostics import Adviser, Diagnostic, advice, error
 from luncosim_core.readings import WireInfo
+from luncosim_core.units import as_difference, is_difference
 from luncosim_runtime.cosim.wires import Wire
 from luncosim_runtime.preflight.ports import Draft, PortPlan
 from luncosim_runtime.preflight.scaling import UNSCALED, ScalingError, composed, conversion_left, is_share, only_signs
@@ -115,7 +116,16 @@ def _bind(source: Draft, sink: Draft, port: AuthoredPort, plan: PortPlan, is_tri
     try:
         # Physics takes its commands as fractions.
         wanted = sink.unit or ("1" if sink.owner == "physics" and is_share(unit) else "")
-        return composed(own, conversion_left(unit, wanted, authored, sink.address.name))
+        left = conversion_left(unit, wanted, authored, sink.address.name)
+        # An offset adds a reference level, which makes a level of a difference.
+        if is_difference(unit) and not (authored and authored[1]):
+            if sink.is_level:
+                raise ScalingError(
+                    f"a difference is not a level; add a reference with lunco:offset:{sink.address.name}"
+                )
+            if len(port.sources) == 1:
+                sink.unit = as_difference(sink.unit)
+        return composed(own, left)
     except ScalingError as problem:
         ends = f"{source.address} [{unit or 'no unit'}] is wired to {sink.address} [{sink.unit or 'no unit'}]"
         message = f"{ends}, but {problem}"

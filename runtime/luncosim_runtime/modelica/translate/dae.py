@@ -52,7 +52,7 @@ class Dae:
         self.storage = document["storage"]
         self.flat = flat
         self.tables = {entry["id"]: entry for entry in document.get("external_tables", ())}
-        self._files = {key: (Path(name).stem, text.encode()) for key, name, text in document["source_map"]["files"]}
+        self.files = {key: (Path(name).stem, text.encode()) for key, name, text in document["source_map"]["files"]}
         self._line_starts: dict[int, list[int]] = {}
         self.nodes = list(self._unpack(self.storage["expressions"]))
 
@@ -72,7 +72,7 @@ class Dae:
 
     def locate(self, provenance: Json) -> Location:
         source, start = provenance["span"]["source"], provenance["span"]["start"]
-        name, text = self._files.get(source, ("", b""))
+        name, text = self.files.get(source, ("", b""))
         if not name.isdigit():
             return Location("0", 1)
         if source not in self._line_starts:
@@ -82,13 +82,13 @@ class Dae:
     def spelling(self, provenance: Json) -> str:
         """The source text of an expression, on one short line."""
         span = provenance["span"]
-        text = self._files.get(span["source"], ("", b""))[1][span["start"] : span["end"]]
+        text = self.files.get(span["source"], ("", b""))[1][span["start"] : span["end"]]
         return " ".join(text.decode(errors="replace").split())[:60]
 
     def when_keyword(self, provenance: Json) -> tuple[int, str]:
         """The `when` or `elsewhen` last before a condition, with the count of such keywords up to there."""
         span = provenance["span"]
-        before = self._files.get(span["source"], ("", b""))[1][: span["start"]].decode(errors="replace")
+        before = self.files.get(span["source"], ("", b""))[1][: span["start"]].decode(errors="replace")
         keywords = re.findall(r"\b(?:else)?when\b", code_of(before))
         return len(keywords), keywords[-1] if keywords else ""
 

@@ -19,6 +19,7 @@ from luncosim_runtime.modelica.translate.flat import Check, Delay, Discrete, Equ
 from luncosim_runtime.modelica.translate.folded import STRUCTURAL, folded_names
 from luncosim_runtime.modelica.translate.graphs import components, reachable
 from luncosim_runtime.modelica.translate.symbolic import either, key, keys_in, resolve, substitute, symbols
+from luncosim_runtime.modelica.translate.temperatures import Temperatures
 from luncosim_runtime.modelica.translate.tensors import Tensor, element_names, filled, scalar
 
 _STATE_PREFERENCE = {"Never": -16, "Avoid": -8, "Default": 0, "Prefer": 8, "Always": 16}
@@ -39,6 +40,7 @@ class _Lowering:
         self._variables: list[Json] = dae.storage["variables"]
         self._evaluator = Evaluator(dae, flat, self._coordinate)
         self._events = Events(dae, flat, self._evaluator)
+        self._temperatures = Temperatures(dae)
         self._static = Scope(events=False)
         self._values: dict[tuple[str, int], Tensor] = {}
         self._defaults: set[Equation] = set()
@@ -206,7 +208,8 @@ class _Lowering:
         unit = attributes.get("unit") or ""
         modifiable = public == "parameter" and reason in ("", STRUCTURAL) and "[" not in "".join(n.name for n in names)
         literal = self._type(index) if modifiable and not self._is_enumeration(index) else ""
-        flat.declared += [Declared(item.name, public, unit, None, item.at, reason, literal) for item in names]
+        is_level = self._temperatures.is_level(variable)
+        flat.declared += [Declared(item.name, public, unit, None, item.at, reason, literal, is_level) for item in names]
 
     def _bound_input(self, index: int, own: list[tuple[Named, SX]]) -> None:
         attributes = self._variables[index]["attributes"]

@@ -1,0 +1,64 @@
+"""An FMU's own units and bounds."""
+
+import pytest
+
+from twins import prim, problems, program, run, samples, ticking, wire, write_twin
+
+
+def twin(kit, version, definition, attributes, sink="", *lines, types=""):
+    """The probe's y, which is 5, with these attributes and wired to a port in the sink's unit."""
+    entries = kit.entries(version)
+    text = entries["modelDescription.xml"].replace(
+        "<TypeDefinitions>", f"<UnitDefinitions>{definition}</UnitDefinitions><TypeDefinitions>{types}"
+    )
+    rows = [
+        row.replace("/>", f" {attributes}/>", 1) if 'name="y"' in row or 'name="k"' in row else row
+        for row in text.split("\n")
+    ]
+    kit.pack(entries | {"modelDescription.xml": "\n".join(rows)})
+    end = prim("End", f'double outputs:v (customData = {{string unit = "{sink}"}})', wire("outputs:v", "/P.outputs:y"))
+    return write_twin(kit.folder, ticking(0.1) + program("P", "probe.fmu", "double inputs:offset = 5", *lines) + end)
+
+
+def unit(name, base):
+    return f'<Unit name="{name}"><BaseUnit {base}/></Unit>'
+
+
+@pytest.mark.parametrize(
+    ("definition", "attributes", "sink", "expected"),
+    [
+        (unit("ton", 'kg="1" factor="1000"'), 'unit="ton"', "kg", 5000),
+        (unit("C", 'K="1" offset="273.15"'), 'unit="C"', "K", 278.15),
+        (unit("C", 'K="1" offset="273.15"'), 'unit="C" relativeQuantity="true"', "K", 5),
+        ("", 'unit="K" relativeQuantity="true"', "degF", 9),
+        (unit("U/min", 's="-1" rad="1" factor="0.10471975511966"'), 'unit="U/min"', "rpm", 5),
+        ('<Unit name="km"/>', 'unit="km"', "m", 5000),
+    ],
+)
+def test_the_definition_decides(kit, version, definition, attributes, sink, expected):
+    ports = samples(run(twin(kit, version, definition, attributes, sink), 0, trust=True))
+    assert ports["/End.v"][0] == pytest.approx(expected)
+
+
+def test_a_declared_type_gives_a_difference(kit, version):
+    said = 'unit="K" relativeQuantity="true"'
+    types = f'<SimpleType name="D"><Real {said}/></SimpleType>' if version == 2 else f'<Float64Type name="D" {said}/>'
+    for own, expected in ("", 5), ('relativeQuantity="false"', -268.15):
+        folder = twin(kit, version, "", f'declaredType="D" {own}', "degC", types=types)
+        assert samples(run(folder, 0, trust=True))["/End.v"][0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("definition", "name", "sink"),
+    [("", "ton", "kg"), (unit("m", 's="1" factor="60"'), "m", "m"), (unit("Hz", 's="-1"'), "Hz", "rpm")],
+)
+def test_a_name_does_not_convert_against_its_definition(kit, capsys, definition, name, sink):
+    folder = twin(kit, 2, definition, f'unit="{name}"', sink)
+    assert [code for code, *_ in problems(capsys, folder, "--trust")] == ["unit-mismatch"]
+
+
+def test_a_parameter_keeps_to_its_bounds(kit, version, capsys):
+    for value, is_refused in (-1, True), (0, False), (2, False), (2.5, True):
+        line = f"double inputs:k = {value}"
+        folder = twin(kit, version, "", 'min="0" max="2"', "", line)
+        assert problems(capsys, folder, "--trust") == [("bad-parameter", "scene.usda", line)] * is_refused
