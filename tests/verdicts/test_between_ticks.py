@@ -137,6 +137,7 @@ end Filter;""",
     "relay.rhai": 'fn task(me) { seq([wait_for("rest"), once(|me| emit("down"))]) }',
 }
 CONTACT = "/Ball.outputs:contact"
+ORDER = 'uniform token[] xformOpOrder = ["xformOp:translate"]'
 ROUTES = {
     "direct": event("down", CONTACT),
     "debounced": event("down", CONTACT, "double lunco:event:qualificationTime = 0.3"),
@@ -320,3 +321,44 @@ def test_a_wait_that_the_tick_stretches_in_both_runs_is_no_pass(tmp_path, second
     scene = ticking(10) + program("S", "s.rhai", "double inputs:on = 0")
     twin = judged_twin(tmp_path, scene, {"s.rhai": script}, "s.x <= 99 [s]", "port: /S.on, take: integral", 50)
     assert verified(twin).status == status
+
+
+def test_a_speed_that_a_model_latches_after_the_impact_is_no_pass(tmp_path):
+    latch = (
+        "model Latch\n  input Real contact, speed;\n  output Real y = if contact > 0.5 then speed else 0;\nend Latch;"
+    )
+    wires = wire("inputs:contact", CONTACT), wire("inputs:speed", "/Ball.outputs:speed")
+    scene = dropped(8, "direct") + program("A", "Latch.mo", *wires)
+    twin = judged_twin(tmp_path, scene, {"Latch.mo": latch}, "s.x <= 2", "port: /A.y, take: max", 6)
+    assert verified(twin).status == "inconclusive"
+
+
+@pytest.mark.parametrize(("until", "status"), [(1, "inconclusive"), (3, "pass")])
+def test_a_quantity_that_no_script_came_to_note_is_no_pass(tmp_path, until, status):
+    script = 'fn task(me) { seq([wait(2.0), once(|me| set(me, "noted", 1.0))]) }'
+    scene = program("S", "s.rhai", 'double inputs:noted = 0 (customData = {string unit = "m/s"})')
+    twin = judged_twin(tmp_path, scene, {"s.rhai": script}, "s.x <= 2 [m/s]", "port: /S.noted", until)
+    assert ran(twin).status == status
+
+
+def test_the_two_runs_lie_on_either_side_of_a_wait(tmp_path):
+    script = 'fn task(me) { seq([once(|me| set(me, "on", 1.0)), wait(46.0), once(|me| set(me, "on", 0.0))]) }'
+    scene = ticking(60) + program("S", "s.rhai", "double inputs:on = 0")
+    twin = judged_twin(tmp_path, scene, {"s.rhai": script}, "s.x >= 50 [s]", "port: /S.on, take: integral", "240 h")
+    assert verified(twin).status == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("measure", "status"),
+    [
+        ("port: /Ball.link_base_range_m", "inconclusive"),
+        ("count_of: link.los@/Base", "inconclusive"),
+        ("count_of: link.los@/Ball", "pass"),
+    ],
+)
+def test_a_radio_is_judged_between_its_checks_and_only_where_it_speaks(tmp_path, measure, status):
+    radio = "bool lunco:linkNode = true", 'string lunco:link:class = "base"'
+    scene = dropped(500, "direct").replace("double radius", "\n".join((*radio, "double radius")))
+    scene += prim("Base", *radio, "double3 xformOp:translate = (0, 501, 0)", ORDER, kind="Xform")
+    limit = f"{0.5 + 0.81 * 4.9**2 - 0.1} [m]" if "range" in measure else "0"
+    assert verified(judged_twin(tmp_path, scene, {}, f"s.x <= {limit}", measure, 4.9)).status == status

@@ -39,6 +39,7 @@ class PortTable:
         self.cells = self.values.data.cast("B").cast("d") if ports else memoryview(b"").cast("d")
         self.wiring = Wiring(wires, self.values)
         self.driven = {slot for slot, port in enumerate(ports) if port.driven}
+        self.written: set[int] = set()  # by a script or an operator
         self._before_override: dict[int, float] = {}
         self._readable: dict[str, dict[str, int]] = defaultdict(dict)
         self._writable: dict[str, dict[str, int]] = defaultdict(dict)
@@ -105,6 +106,7 @@ class PortTable:
 
     def _write(self, slot: int, value: float) -> None:
         self.driven.add(slot)
+        self.written.add(slot)
         self.cells[slot] = value
         self.wiring.forward(slot)
 

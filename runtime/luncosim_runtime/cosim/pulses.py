@@ -7,7 +7,7 @@ period, what it would have missed. A margin that depends on that then moves.
 | A source left the span of its two samples | The furthest value |
 | Its sources turned at different times, or one on a steep ramp | Their values at one instant, in the midst of that |
 | A source only jumped | Its mean, so that what a model adds up does not depend on where the samples fell |
-| Bodies collided | The speeds from before that, if it is a script |
+| Bodies collided | The speeds from before that |
 """
 
 from collections import defaultdict
@@ -35,7 +35,7 @@ class Reading(Struct, frozen=True):
     source: int
     period: int  # the longer of the reader's and the source's
     reader: str  # empty for the scripts
-    is_speed: bool = False  # a body's, which an impact takes away before a script can read it
+    is_speed: bool = False  # a body's, which an impact takes away before it is read
 
 
 class _Stretch:
@@ -50,6 +50,7 @@ class _Stretch:
         self.paths: dict[int, Curve] = {}  # of the readings whose model was traced over the whole period
         self.of_model = [table.ports[it.source].owner == "model" for it in readings]
         self._has_unit = [table.ports[it.source].info.unit not in ("", "1") for it in readings]
+        self.collided = False
         self.moved = False  # whether `low` and `high` hold anything
         self.missed: list[tuple[Reading, float]] = []  # with how far each pulse lay from the sample
 
@@ -57,7 +58,7 @@ class _Stretch:
         self.low, self.high = (np.fmin(self.low, low), np.fmax(self.high, high)) if self.moved else (low, high)
         self.moved = True
 
-    def end(self, now: Values, collided: bool) -> None:
+    def end(self, now: Values) -> None:
         self.missed = []
         if self.moved:
             above, below = self.high - np.maximum(self.start, now), np.minimum(self.start, now) - self.low
@@ -67,9 +68,9 @@ class _Stretch:
                 shown[at] = value
             missed = ((self.readings[at], shown[at] - now[at]) for at in np.flatnonzero(shown != now).tolist())
             self.missed = [(reading, by) for reading, by in missed if not reading.is_speed]
-        if collided:
+        if self.collided:
             self.missed += ((it, self.start[at] - now[at]) for at, it in enumerate(self.readings) if it.is_speed)
-        self.start, self.moved, self.paths = now, False, {}
+        self.start, self.moved, self.collided, self.paths = now, False, False, {}
 
     def _of_turns(self, now: Values, is_pulse: NDArray[np.bool_]) -> Iterator[tuple[int, float]]:
         by_reader: dict[str, dict[int, _Turn]] = defaultdict(dict)
@@ -136,8 +137,9 @@ class Pulses:
         """Call it on every tick, once the wires have propagated."""
         values = self._table.values
         for stretch in self._stretches:
+            stretch.collided |= collided
             if not tick % stretch.period:
-                stretch.end(values[stretch.sources], collided)
+                stretch.end(values[stretch.sources])
             elif stretch.has_samples:
                 stretch.widen(now := values[stretch.sources], now)
         return self._show(to_scripts=True)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from luncosim_runtime.cosim.clock import Clock, ticks_in
+from luncosim_runtime.cosim.clock import Clock
 from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.environment.obstacles import Obstacles, ground, solid_colliders
@@ -13,7 +13,7 @@ from luncosim_runtime.environment.sky import Sky
 from luncosim_runtime.environment.spots import Carrier, Spot
 from luncosim_runtime.environment.sunlight import Sunlight
 from luncosim_runtime.physics.symbols import Slots
-from luncosim_runtime.scene.mission import Mission
+from luncosim_runtime.scene.mission import Mission, ticks_in_period
 
 
 class Environment:
@@ -21,7 +21,7 @@ class Environment:
 
     def __init__(self, mission: Mission, table: PortTable, slots: Slots, clock: Clock, bus: EventBus) -> None:
         found = mission.surroundings
-        self._clock = clock
+        self._clock, self._mission = clock, mission
         self.sky = sky = Sky(found, clock)
         self.spot_of = partial(Spot, mission, table, slots, sky)
         carrier_of = partial(Carrier, mission, table, slots)
@@ -39,10 +39,10 @@ class Environment:
         self.wifi = Radios(found.wifi, self.spot_of, sky, cutting)
         self.links = Links(mission, table, slots, bus, Radios(found.radios, self.spot_of, sky, cutting))
         self._has_links = len(found.radios) > 1
-        self._look_every = self._sweep_every = max(1, ticks_in(LOOK_EVERY_S, clock.tick_s))
+        self._look_every = self._sweep_every = ticks_in_period(mission, LOOK_EVERY_S)
 
     def sweep_every(self, seconds: float) -> None:
-        self._sweep_every = max(1, ticks_in(seconds, self._clock.tick_s))
+        self._sweep_every = ticks_in_period(self._mission, seconds)
 
     def initialise(self) -> None:
         self._update_probes(looks=True)

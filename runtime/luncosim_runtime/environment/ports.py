@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from luncosim_runtime.physics.ports import PhysicsPort, axes
 from luncosim_runtime.scene.mission import Mission
@@ -38,9 +38,19 @@ def environment_ports(mission: Mission) -> Iterator[PhysicsPort]:
 def environment_events(mission: Mission) -> Iterator[tuple[str, str]]:
     """The name and the source of each event that the environment can raise."""
     radios = mission.surroundings.radios
-    for radio in radios if len(radios) > 1 else ():
-        yield ACQUIRED, radio.path
-        yield LOST, radio.path
+    paths = [radio.path for radio in radios]
+    # Each is the source of its link to this one.
+    last = max(reversed(paths), key=lambda path: _is_away(mission, path), default="")
+    return ((name, path) for path in paths if path != last for name in (ACQUIRED, LOST))
+
+
+def link_source(mission: Mission, ends: Iterable[str]) -> str:
+    """The end that a link's events come from: the first that is at the site, else the first."""
+    return min(ends, key=lambda path: _is_away(mission, path))
+
+
+def _is_away(mission: Mission, path: str) -> bool:
+    return mission.surroundings.place_of(path) != mission.surroundings.site
 
 
 def _probe_ports(mission: Mission, path: str) -> Iterator[PhysicsPort]:

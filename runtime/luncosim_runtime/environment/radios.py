@@ -9,7 +9,7 @@ from typing import NamedTuple
 from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.environment.obstacles import Obstacles
-from luncosim_runtime.environment.ports import ACQUIRED, LOST, link_port
+from luncosim_runtime.environment.ports import ACQUIRED, LOST, link_port, link_source
 from luncosim_runtime.environment.sky import Sky
 from luncosim_runtime.environment.spots import Spot
 from luncosim_runtime.physics.symbols import Slots
@@ -130,10 +130,9 @@ class Links:
                     self._cells[slot] = value
 
     def announce(self) -> None:
-        surroundings = self._mission.surroundings
         for ends in sorted(self.up.keys() ^ self._announced):
             paths = [self.radios.radios[end].path for end in ends]
-            source = min(paths, key=lambda path: surroundings.place_of(path) != surroundings.site)
+            source = link_source(self._mission, paths)
             ids = "-".join(str(self._mission.entities[path].id) for path in paths)
             self._bus.raise_event(ACQUIRED if ends in self.up else LOST, source, ids)
         self._announced = set(self.up)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from msgspec import Struct
 
-from luncosim_runtime.cosim.clock import ticks_in
 from luncosim_runtime.rhai import FnPtr, RhaiError, Value, to_debug, type_name
 from luncosim_runtime.rhai.errors import SITES
 
@@ -150,7 +149,7 @@ def _leaf(task: Task, actor: Actor, trail: Trail) -> Progress:
                 actor.moved, is_new = True, False
             yield task
     heard = _listener(task, world) if task.event else None
-    end = _NEVER if heard else clock.tick + ticks_in(task.seconds, clock.tick_s)
+    end = _NEVER if heard else clock.tick + world.ticks_to_wait(task.seconds)
     shown = task if act else _asleep(task, end)
     is_new, conduct = True, world.conduct
     if 0 < task.seconds < conduct.shortest_wait:

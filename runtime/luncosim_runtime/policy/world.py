@@ -1,12 +1,13 @@
 """Everything that a script can reach. The run hands it in, so policy imports nothing above it."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, cast
 
 from luncosim_core.readings import Event, EventSeverity
-from luncosim_runtime.cosim.clock import Clock
+from luncosim_runtime.cosim.clock import Clock, ticks_in
 from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.environment.participant import Environment
@@ -46,6 +47,7 @@ class World:
     piloting: Piloting = field(default=cast(Piloting, None))  # it needs the world, so the run sets it next
     events: list[Event] = field(default_factory=list)  # those that this tick's scripts see
     settings: Mapping[str, Value] = field(default_factory=dict)  # the Twin's
+    is_finer: bool = False  # than the run that it checks
     # A copy of the world starts these afresh, so that looking into a run disturbs none of them.
     shown: dict[str, dict[str, str]] = field(default_factory=dict, init=False)  # by script and display function
     checkpoints: dict[str, dict[str, list[Value]]] = field(default_factory=dict, init=False)  # by script and vessel
@@ -56,6 +58,12 @@ class World:
     @cached_property
     def poses(self) -> Poses:
         return Poses(self.entities, self.table)
+
+    def ticks_to_wait(self, seconds: float) -> int:
+        """A finer run rounds down, so that the two runs cannot agree on a wait that is too long."""
+        ticks = ticks_in(seconds, self.clock.tick_s)
+        is_over = ticks > 1 and not math.isclose(ticks * self.clock.tick_s, seconds, rel_tol=1e-6)
+        return ticks - (self.is_finer and is_over)
 
     def tally(self, script: str, hook: str) -> Tally:
         if self._tallied_at != self.clock.tick:

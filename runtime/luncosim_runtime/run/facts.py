@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 
 from luncosim_runtime import rhai
@@ -17,6 +17,7 @@ from luncosim_runtime.policy.events import is_touch
 from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.preflight import Assembly, Placed
 from luncosim_runtime.run.resolution import Resolution
+from luncosim_runtime.scene.mission import ticks_in_period
 from luncosim_runtime.verification.causes import COLLISION
 from luncosim_runtime.verification.facts import PortFacts, Reliance, SceneFacts, Stage, Trigger
 
@@ -33,8 +34,9 @@ class AssemblyFacts(SceneFacts):
         self._assembly = assembly
         self._tick_s = assembly.mission.tick_s
         self._sums = sums_of(assembly.wires)
-        self._look = ticks_in(LOOK_EVERY_S, self._tick_s)
+        self._look = ticks_in_period(assembly.mission, LOOK_EVERY_S)
         self._resolution: Resolution | None = None
+        self.written: Container[int] = ()  # the run puts here the ports that scripts and operators write
         self._ports = cache(self._port)
         self.heard = assembly.scripts.strings
         self.watches_contact = not self.heard.isdisjoint((*_CONTACTS, COLLISION))
@@ -81,6 +83,12 @@ class AssemblyFacts(SceneFacts):
         return jumps
 
     def unresolved(self, reliance: Reliance) -> str:
+        for slot in self.sources_of(reliance.slots):
+            port = self._assembly.ports[slot]
+            # A flag that stays down says something. A quantity that a script was to note down does not.
+            is_note = port.owner == "prim" and not port.initial and port.info.unit not in ("", "1")
+            if is_note and self._is_commanded(slot) and slot not in self.written:
+                return f"no script ever wrote {port.info.name}; lengthen the case"
         return self._resolution.doubt(reliance, self._named if reliance.is_polled else ()) if self._resolution else ""
 
     def readings(self) -> Iterator[Reading]:
@@ -95,10 +103,12 @@ class AssemblyFacts(SceneFacts):
                 is_smooth = source in self._of_bodies and not self._name(source).startswith(_PULSING)
                 if (source in self.continuous and not is_smooth) or own < reader.period:
                     yield Reading(slot, source, max(own, reader.period), reader.path)
+                if self._is_speed(source) and not reader.is_physics:
+                    yield Reading(slot, source, reader.period, reader.path, is_speed=True)
         for slot in self._named:
             for source in self.sources_of([slot]) & self.continuous - self._of_bodies:
                 yield Reading(slot, source, self._period(source), "")
-            if slot in self._of_bodies and self._name(slot) in _SPEEDS:
+            if self._is_speed(slot):
                 yield Reading(slot, slot, 1, "", is_speed=True)
 
     def _port(self, slot: int) -> PortFacts:
@@ -122,6 +132,9 @@ class AssemblyFacts(SceneFacts):
 
     def _name(self, slot: int) -> str:
         return self._assembly.ports[slot].info.name.partition(".")[2]
+
+    def _is_speed(self, slot: int) -> bool:
+        return slot in self._of_bodies and self._name(slot) in _SPEEDS
 
     def _period(self, slot: int) -> int:
         return self._assembly.ports[slot].info.period

@@ -61,6 +61,7 @@ class Simulation:
             setup.launch.attended,
             setup.launch.seed,
             settings=dict(setup.assets.twin.manifest.settings),
+            is_finer=setup.launch.refinement > 1,
         )
         self.failures = Failures(setup.failures, table, clock, bus) if setup.failures else None
         triggers = [assembly.names[event.path, "in", "trigger"] for event in mission.events]
@@ -69,6 +70,7 @@ class Simulation:
             mission.events, triggers, table, clock, last_tick, setup.monitors.relapses.append
         )
         watched, facts = {*setup.monitors.slots, *assembly.limits}, setup.facts
+        facts.written = table.written
         self._curves = CurveBuilder(table, watched, facts.continuous, clock.tick_s)
         readings = list(facts.readings()) if setup.launch.refinement > 1 else []
         self._pulses = Pulses(table, readings) if readings else None

@@ -157,6 +157,9 @@ class Mission(Struct, frozen=True):
     inactive: Mapping[str, Origin]  # where each prim that is switched off was
     added: Sequence[str]  # each /Prim.attribute that only --set authors
     diagnostics: tuple[Diagnostic, ...]
+    # In a finer run: what each period is divided by at least, and the longest that one may be.
+    refinement: int = 1
+    longest_period_s: float = math.inf
     notes: tuple[Note, ...] = ()
     open_pins: frozenset[tuple[str, str]] = frozenset()  # each a prim and a connector that may stay unconnected
 
@@ -164,6 +167,11 @@ class Mission(Struct, frozen=True):
 def is_cut_short(diagnostics: Iterable[Diagnostic]) -> bool:
     """An error that no --allow lifts may have stopped a reader."""
     return any(item.severity == "error" and item.code not in ALLOWABLE for item in diagnostics)
+
+
+def ticks_in_period(mission: Mission, seconds: float) -> int:
+    """Of something that is worked out only so often."""
+    return max(1, math.ceil(min(seconds / mission.refinement, mission.longest_period_s, 1e9) / mission.tick_s - 1e-9))
 
 
 Stepped = TypeVar("Stepped", Program, Network)
@@ -199,6 +207,8 @@ def refined(mission: Mission, parts: int, until: float | None) -> Mission:
     return replace(
         mission,
         tick_s=tick_s,
+        refinement=parts,
+        longest_period_s=longest_s,
         programs=tuple(it if it.path in kept else finer(it) for it in mission.programs),
         networks=tuple(map(finer, networks)),
     )

@@ -55,7 +55,7 @@ class SceneFacts:
         return 0.0
 
     def unresolved(self, reliance: Reliance) -> str:
-        """Why even this run's steps are too long for that check, if they are. Only a finer run knows."""
+        """Why this run cannot show that check to hold, though its rows do."""
         return ""
 
     def is_polled(self, name: str, source: str) -> bool:

@@ -58,7 +58,7 @@ class Ports:
         return ""
 
     def unresolved(self, probes: Sequence["Probe"], end: float) -> str:
-        """Why this run's steps are too long for a check that reads those, up to that tick, if they are."""
+        """Why this run cannot bear out a check that reads those, up to that tick, if it cannot."""
         facts, slots, ends = self.facts, {slot for probe in probes for slot in probe.slots}, {end}
         has_script_edge = is_polled = False
         for probe in probes:
