@@ -75,7 +75,11 @@ def margin(result: RequirementResult, digits: int) -> str:
 
 def _plus_or_minus(value: Decimal, spread: Decimal, digits: int) -> str:
     """Both to the first digit of the spread, which is rounded up. More if that would hide which is the larger."""
-    place = max(min(spread.adjusted(), 0), value.adjusted() - digits + 1) if value else spread.adjusted()
+    place = (
+        max(min(spread.adjusted(), max(0, value.adjusted() - 1)), value.adjusted() - digits + 1)
+        if value
+        else spread.adjusted()
+    )
     with localcontext(prec=40):
         while True:
             step = Decimal(1).scaleb(place)
