@@ -56,6 +56,7 @@ class Shape(Struct, frozen=True):
     half_size: Vector = (0.0, 0.0, 0.0)  # a capsule's Z leaves out its caps
     points: tuple[Vector, ...] = ()  # of a hull or a mesh
     triangles: tuple[tuple[int, int, int], ...] = ()
+    pieces: tuple[tuple[Vector, ...], ...] = ()  # the corners of the hulls that a concave mesh collides as
 
 
 class Collider(Struct, frozen=True):

@@ -31,6 +31,9 @@ def flatten(shape: Shape, body: pymunk.Body) -> list[pymunk.Shape]:
     centre, axis = np.array(shape.pose.position[:2]) - body.position, np.array(shape.pose.axes[2])
     if shape.kind == "mesh":
         return _section(shape, body)
+    if shape.pieces:
+        outlines = (np.array(piece)[:, :2] - body.position for piece in shape.pieces)
+        return [pymunk.Poly(body, [_point(point) for point in outline]) for outline in outlines]
     if shape.kind == "plane":
         return [] if across_plane(axis.tolist()) else [_half_space(centre, axis[:2] / np.hypot(*axis[:2]), body)]
     if shape.kind == "sphere" or (shape.kind in ("cylinder", "capsule", "cone") and across_plane(axis.tolist())):

@@ -94,6 +94,8 @@ def _forms(spec: Any, shape: Shape, name: str) -> Iterator[dict[str, Any]]:
             yield _field(spec, field, name)
         case "mesh" if not is_convex(shape):
             yield from (_hull(spec, points, f"{name} {number}") for number, points in enumerate(facets(shape)))
+        case "hull" if shape.pieces:
+            yield from (_hull(spec, np.array(piece), f"{name} {number}") for number, piece in enumerate(shape.pieces))
         case _:
             yield _hull(spec, np.array(shape.points), name)
 

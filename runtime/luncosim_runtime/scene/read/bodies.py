@@ -1,18 +1,23 @@
 """Reads colliders and bodies, with mass, centre and inertia by UsdPhysics' rules of precedence."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
-from luncosim_runtime.scene.mechanics import MIXINGS, Body, Collider, Material
-from luncosim_runtime.scene.read.prims import Array, Prim, as_matrix, as_vector
+from luncosim_runtime.scene.mechanics import Body, Collider
+from luncosim_runtime.scene.read.approximations import approximated
+from luncosim_runtime.scene.read.materials import bound_material, read_material
+from luncosim_runtime.scene.read.prims import Array, Prim, Reading, as_matrix, as_vector
 from luncosim_runtime.scene.read.shapes import GEOMETRY_TYPES, bulk_of, point_inertia, read_shape
 
 DEFAULT_DENSITY = 1000.0
 # UsdPhysics gives a body that has neither a shape nor an inertia that of a sphere with this radius.
 _BARE_BODY_RADIUS = 0.1
-_BINDING = "material:binding:physics"
+_GROUPS = ("Xform", "Scope", "PointInstancer", "")
+_ENABLED = "physics:collisionEnabled"
 
 
 class _Lump(Struct, frozen=True):
@@ -21,34 +26,97 @@ class _Lump(Struct, frozen=True):
     inertia: Array  # about the centre, in the world frame
 
 
-def is_collider(prim: Prim) -> bool:
-    marked = bool(prim.schemas & {"PhysicsCollisionAPI", "LunCoTerrainAPI"} or prim.text("lunco:triggerZone"))
-    return marked and prim.type not in ("Xform", "Scope")  # a group's shapes carry the schema themselves
+class Solid(Struct, frozen=True):
+    """A shape, or a group of them, that adds to a body's mass."""
+
+    body: str
+    colliders: tuple[Collider, ...]
+    lump: _Lump
 
 
-def stands_in_as_collider(prim: Prim) -> bool:
-    """A body with no collider uses its own shape."""
-    return "PhysicsRigidBodyAPI" in prim.schemas and prim.type in GEOMETRY_TYPES
+def read_solids(reading: Reading) -> list[Solid]:
+    marked = [reading.by_path[path] for path in reading.each_once(reading.prims, _collider_path)]
+    shaped = {prim.body or prim.path for prim in marked}
+    marked += [prim for prim in reading.prims if _stands_in(prim) and prim.path not in shaped]
+    solids = reading.each_once(marked, _read_own)
+    groups = _groups(reading, marked)
+    return solids + reading.each(groups, lambda group: _read_group(group, groups[group]))
 
 
-def read_collider(prim: Prim) -> Collider:
+def _is_group(prim: Prim) -> bool:
+    return prim.type in _GROUPS and "PhysicsCollisionAPI" in prim.schemas and bool(prim.type or prim.shapes_below())
+
+
+def _collider_path(prim: Prim) -> str | None:
+    marked = prim.schemas & {"PhysicsCollisionAPI", "LunCoTerrainAPI"} or prim.text("lunco:triggerZone")
+    return prim.path if marked and prim.type not in ("Xform", "Scope") and not _is_group(prim) else None
+
+
+def _stands_in(prim: Prim) -> bool:
+    """In LunCoSim, a body with no collider uses its own shape."""
+    return "PhysicsRigidBodyAPI" in prim.schemas and prim.type in GEOMETRY_TYPES and prim.is_luncosims()
+
+
+def _groups(reading: Reading, marked: Sequence[Prim]) -> dict[Prim, list[Prim]]:
+    """The shapes that each group makes colliders of. If it holds a collider of its own, the rest only draw."""
+    own = set(marked)
+    nearest: dict[Prim | None, Prim] = {}
+    members = defaultdict(list)
+    for prim in reading.prims:
+        if _is_group(prim) and not prim.is_luncosims():
+            nearest[prim] = prim
+        elif (group := nearest.get(prim.parent)) and group.body == prim.body:
+            nearest[prim] = group
+            if prim in own or prim.is_shape:
+                members[group].append(prim)
+    return {group: shapes for group, shapes in members.items() if own.isdisjoint(shapes)}
+
+
+def _read_own(prim: Prim) -> Solid | None:
+    if prim.flag(_ENABLED, True):
+        return _read_solid(prim, prim)
+    # In LunCoSim, a collider that is switched off still has mass.
+    return replace(_read_solid(prim, prim), colliders=()) if prim.is_luncosims() else None
+
+
+def _read_group(group: Prim, shapes: Sequence[Prim]) -> Solid | None:
+    if not group.flag(_ENABLED, True):
+        return None
+    solids = [_read_solid(shape, group) for shape in shapes if shape.flag(_ENABLED, True)]
+    colliders = [collider for solid in solids for collider in solid.colliders]
+    lump = derived = _joined([solid.lump for solid in solids], group)
+    if group.path != group.body:
+        lump = _with_authored(group, derived, _mass(group))
+    if derived.mass:
+        colliders = [replace(collider, mass=collider.mass * lump.mass / derived.mass) for collider in colliders]
+    return Solid(group.body, tuple(colliders), lump)
+
+
+def _read_solid(prim: Prim, group: Prim) -> Solid:
     shape, zone = read_shape(prim), prim.text("lunco:triggerZone")
     body = "" if zone else prim.body
     if shape.kind == "plane" and body:
         raise prim.refusal("", "is an endless plane on a body that moves; use a Cube", "unsupported")
-    material = _bound_material(prim)
-    mass = prim.number("physics:mass", 0.0, least=0) * prim.reading.kilograms
-    mass = mass or bulk_of(shape).volume * _density(prim, material)
-    return Collider(prim.path, body, shape, _read_material(material), mass, zone, prim.origin())
+    material, bulk = bound_material(prim), bulk_of(shape, bool(body))
+    mass = _mass(prim) or bulk.volume * _density(prim, group, material)
+    lump = _Lump(mass, bulk.centre, bulk.inertia * (mass / bulk.volume if bulk.volume else 0))
+    if body and prim.path != body:
+        lump = _with_authored(prim, lump, 0.0)
+    if shape.kind == "mesh":
+        shape = approximated(shape, prim, group)
+    return Solid(body, (Collider(prim.path, body, shape, read_material(material), mass, zone, prim.origin()),), lump)
 
 
-def read_body(prim: Prim, *colliders: Collider) -> Body:
+def read_body(prim: Prim, *solids: Solid) -> Body:
     reading = prim.reading
     prim.require_still()
     pose = prim.pose()
-    lumps = [_collider_lump(reading.by_path[collider.path], collider) for collider in colliders]
-    derived = _joined(lumps) if sum(lump.mass for lump in lumps) else _bare_lump(np.array(pose.position))
-    whole = _with_authored(prim, derived, prim.number("physics:mass", 0.0, least=0) * reading.kilograms)
+    derived = _joined([solid.lump for solid in solids], prim)
+    if derived.mass:
+        whole = _with_authored(prim, derived, _mass(prim))
+    else:
+        sphere = _Lump(1.0, _centre(prim, derived.centre), 0.4 * _BARE_BODY_RADIUS**2 * np.eye(3))
+        whole = _with_authored(prim, sphere, _mass(prim))
     to_body = np.array(pose.axes)
     to_world = reading.turn @ to_body  # velocities are authored in the prim's own frame
     return Body(
@@ -68,18 +136,22 @@ def read_body(prim: Prim, *colliders: Collider) -> Body:
     )
 
 
-def _collider_lump(prim: Prim, collider: Collider) -> _Lump:
-    bulk = bulk_of(collider.shape)
-    lump = _Lump(collider.mass, bulk.centre, bulk.inertia * (collider.mass / bulk.volume if bulk.volume else 0))
-    return lump if prim.path == collider.body else _with_authored(prim, lump, 0.0)
+def _mass(prim: Prim) -> float:
+    return prim.number("physics:mass", 0.0, least=0) * prim.reading.kilograms
 
 
-def _bare_lump(position: Array) -> _Lump:
-    return _Lump(1.0, position, 0.4 * _BARE_BODY_RADIUS**2 * np.eye(3))
+def _centre(prim: Prim, derived: Array) -> Array:
+    authored = prim.value("physics:centerOfMass")
+    if authored is None or np.isneginf(authored).all():  # the schema's mark for "derive it"
+        return derived
+    position, axes = prim.transform
+    return position + prim.vector("physics:centerOfMass") @ axes
 
 
-def _joined(lumps: Sequence[_Lump]) -> _Lump:
+def _joined(lumps: Sequence[_Lump], owner: Prim) -> _Lump:
     mass = sum(lump.mass for lump in lumps)
+    if not mass:
+        return _Lump(0.0, owner.transform[0], np.zeros((3, 3)))
     centre = np.sum([lump.mass * lump.centre for lump in lumps], axis=0) / mass
     inertia = np.sum([lump.inertia + lump.mass * point_inertia(lump.centre - centre) for lump in lumps], axis=0)
     return _Lump(mass, centre, inertia)
@@ -87,11 +159,10 @@ def _joined(lumps: Sequence[_Lump]) -> _Lump:
 
 def _with_authored(prim: Prim, derived: _Lump, mass: float) -> _Lump:
     reading = prim.reading
-    position, axes = prim.transform
-    centre, inertia = derived.centre, derived.inertia * (mass / derived.mass if mass else 1)
-    authored_centre = prim.value("physics:centerOfMass")
-    if authored_centre is not None and not np.isneginf(authored_centre).all():  # the schema's mark for "derive it"
-        centre = position + prim.vector("physics:centerOfMass") @ axes
+    centre, inertia = _centre(prim, derived.centre), derived.inertia
+    if not prim.is_luncosims("physics:centerOfMass"):  # LunCoSim moves the centre alone
+        inertia = inertia + derived.mass * point_inertia(centre - derived.centre)
+    inertia = inertia * (mass / derived.mass if mass and derived.mass else 1)
     diagonal = prim.vector("physics:diagonalInertia") * reading.kilograms * reading.metres**2
     if diagonal.any():
         if not (diagonal > 0).all():
@@ -101,36 +172,9 @@ def _with_authored(prim: Prim, derived: _Lump, mass: float) -> _Lump:
     return _Lump(mass or derived.mass, centre, inertia)
 
 
-def _density(prim: Prim, material: Prim | None) -> float:
+def _density(prim: Prim, group: Prim, material: Prim | None) -> float:
     reading = prim.reading
-    for holder in filter(None, (prim, reading.by_path.get(prim.body), material)):
+    for holder in filter(None, (prim, group, reading.by_path.get(prim.body), material)):
         if density := holder.number("physics:density", 0.0, least=0):
             return density * reading.kilograms / reading.metres**3
     return DEFAULT_DENSITY
-
-
-def _bound_material(prim: Prim) -> Prim | None:
-    """The nearest physics binding, else the nearest general binding to a material that has physics."""
-    lineage = [prim]
-    while parent := lineage[-1].parent:
-        lineage.append(parent)
-    for holder in lineage:
-        for material in holder.targets(_BINDING):
-            return material
-    for holder in lineage:
-        binding = holder.usd.GetRelationship("material:binding")
-        for path in binding.GetTargets() if binding else ():
-            found = prim.reading.by_path.get(str(path))
-            return found if found and "PhysicsMaterialAPI" in found.schemas else None
-    return None
-
-
-def _read_material(material: Prim | None) -> Material:
-    if material is None:
-        return Material()
-    dynamic = material.number("physics:dynamicFriction", 0.0, least=0)
-    static = max(dynamic, material.number("physics:staticFriction", 0.0, least=0))
-    mixings = (
-        material.choice(f"physxMaterial:{name}CombineMode", MIXINGS[0], MIXINGS) for name in ("friction", "restitution")
-    )
-    return Material(static, dynamic, material.number("physics:restitution", 0.0, least=0), *mixings)

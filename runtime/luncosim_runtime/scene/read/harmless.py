@@ -31,7 +31,8 @@ SCHEMAS = _any_of(
       | GeomModel | Semantics(Labels)? | SceneGraphPrim | NodeGraphNode | UIHints | AssetPreviews | Accessibility
       | Isaac(Robot|Link|Joint|Site|ReferencePoint)
       # Tuning for other solvers.
-      | PhysicsArticulationRoot | Physx(ContactReport|ConvexHullCollision|TriangleMeshCollision)
+      | PhysicsArticulationRoot | PhysxContactReport | PhysxCookedData
+      | Physx(ConvexHull|ConvexDecomposition|TriangleMesh(Simplification)?|SDFMesh|SphereFill)Collision
     )API"""
 )
 _ANYWHERE = _any_of(
@@ -50,7 +51,10 @@ _ANYWHERE = _any_of(
       | physxVehicleWheelAttachment:index
       # Tuning for other solvers.
       | physics:(startsAsleep|excludeFromArticulation|simulationOwner) | lunco:wheel:driveDamping
-      | physx(Scene|ContactReport|ConvexHullCollision|TriangleMeshCollision):.*
+      | physx(Scene|ContactReport|CookedData):.*
+      | physx(ConvexHull|ConvexDecomposition|TriangleMesh(Simplification)?|SDFMesh|SphereFill)Collision:.*
+      | newton:(maxHullVertices|contactGap|hydroelasticStiffness|shellThickness
+               |sdf(MaxResolution|NarrowBand(Inner|Outer)|Padding|TargetVoxelSize|TextureFormat))
       | physx\w+:(solver\w+|sleepThreshold|stabilizationThreshold|enable\w*CCD|contactOffset|maxDepenetrationVelocity
                  |articulationEnabled)"""
 )
@@ -69,6 +73,13 @@ def _is_zero(prim: Prim, name: str) -> bool:
 
 def _off(switch: str) -> _Condition:
     return lambda prim, _: switch in prim.authored and _is_zero(prim, switch)
+
+
+def _is_switched_off(prim: Prim | None, name: str) -> bool:
+    """A collider, or a shape in a group that is one."""
+    while prim and "PhysicsCollisionAPI" not in prim.schemas:
+        prim = prim.parent
+    return bool(prim and _off("physics:collisionEnabled")(prim, name))
 
 
 def _applies(schema: str) -> _Condition:
@@ -103,6 +114,9 @@ _WHERE: tuple[tuple[re.Pattern[str], _Condition], ...] = tuple(
         (rf"physics:(collision|rigidBody)Enabled|state:\w+:physics:(position|velocity)|{_OF_BODIES}", _is_zero),
         # What its author has switched off.
         (_OF_BODIES, _off("physics:rigidBodyEnabled")),
+        (r"physics:(mass|density|centerOfMass|diagonalInertia|principalAxes|approximation)", _is_switched_off),
+        (r"newton:(contactMargin|hydroelasticEnabled)", _is_zero),
+        (r"newton:massModel", lambda prim, name: prim.text(name) == "solid"),
         (
             r"(physics|physxGearJoint|drive|limit|lunco:(jointDamping|prismaticSuspension)):.*",
             _off("physics:jointEnabled"),

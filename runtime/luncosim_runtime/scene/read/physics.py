@@ -8,14 +8,14 @@ import numpy as np
 from pxr import UsdPhysics
 
 from luncosim_runtime.scene.mechanics import Collider, Mechanics, Mount, Vector
-from luncosim_runtime.scene.read.bodies import is_collider, read_body, read_collider, stands_in_as_collider
+from luncosim_runtime.scene.read.bodies import read_body, read_solids
 from luncosim_runtime.scene.read.carried import carried_along
 from luncosim_runtime.scene.read.joints import read_gear, read_joint
 from luncosim_runtime.scene.read.prims import Array, Prim, Reading, as_vector
 from luncosim_runtime.scene.read.teleports import Teleports
 
 MOON_GRAVITY = (0.0, -1.62, 0.0)  # where there is no PhysicsScene
-EARTH_GRAVITY = 9.80665  # where its magnitude is not given
+EARTH_GRAVITY = 9.81  # where its magnitude is not given, as in OpenUSD
 _RAY_AXES = ("X", "Y", "Z", "+X", "+Y", "+Z", "-X", "-Y", "-Z")
 _Filter = tuple[frozenset[str], frozenset[str]]
 
@@ -28,16 +28,11 @@ def read_mechanics(reading: Reading) -> Mechanics:
     prims, scene = reading.prims, physics_scene(reading)
     reading.each((prim for prim in prims if prim.type == "PhysicsScene" and prim not in scene), _refuse_second_scene)
     planar, gravity = next(iter(reading.each(scene, _read_scene)), (False, MOON_GRAVITY))
-    marked = [reading.by_path[path] for path in reading.each_once(prims, _collider_path)]
-    shaped = {prim.body or prim.path for prim in marked}
-    marked += [prim for prim in prims if stands_in_as_collider(prim) and prim.path not in shaped]
-    # A collider that is switched off still has mass.
-    solids = reading.each_once(marked, read_collider)
-    enabled = set(reading.each(marked, lambda prim: prim.path if prim.flag("physics:collisionEnabled", True) else None))
-    colliders = [collider for collider in solids if collider.path in enabled]
+    solids = read_solids(reading)
+    colliders = [collider for solid in solids for collider in solid.colliders]
     on_body = defaultdict(list)
-    for collider in solids:
-        on_body[collider.body].append(collider)
+    for solid in solids:
+        on_body[solid.body].append(solid)
     body_prims = [prim for prim in prims if prim.body == prim.path]
     body_of = reading.once(read_body)
     bodies = reading.each(body_prims, lambda prim: body_of(prim, *on_body[prim.path]))
@@ -58,10 +53,6 @@ def read_mechanics(reading: Reading) -> Mechanics:
         origin=next((prim.origin() for prim in (*scene, *body_prims)), reading.layers.root),
         gears=tuple(reading.each(prims, read_gear)),
     )
-
-
-def _collider_path(prim: Prim) -> str | None:
-    return prim.path if is_collider(prim) else None
 
 
 def _refuse_second_scene(prim: Prim) -> None:

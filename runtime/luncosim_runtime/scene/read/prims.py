@@ -124,7 +124,14 @@ class Prim:
         self.body: str = self.parent.body if self.parent else ""
         if "PhysicsRigidBodyAPI" in self.schemas:
             self.asked.add(enabled)
-            self.body = self.path if usd.GetAttribute(enabled).Get() else ""
+            if usd.GetAttribute(enabled).Get():
+                self.body = self.path
+            elif self.is_luncosims(enabled):  # there, its shapes stand still and do not join the body above
+                self.body = ""
+
+    @property
+    def is_shape(self) -> bool:
+        return bool(self.usd.IsA(UsdGeom.Gprim))
 
     def names_in(self, namespace: str) -> list[str]:
         return sorted(name.removeprefix(namespace) for name in self.authored if name.startswith(namespace))

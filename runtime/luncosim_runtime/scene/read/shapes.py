@@ -5,6 +5,7 @@ import math
 import numpy as np
 from msgspec import Struct
 
+from luncosim_runtime.scene.hulls import hull_faces, is_closed
 from luncosim_runtime.scene.mechanics import Shape, ShapeKind
 from luncosim_runtime.scene.read.prims import Array, Prim, as_vector, pose_of
 
@@ -74,18 +75,15 @@ def _read_mesh(prim: Prim) -> Shape:
         for start, count in zip(starts, counts, strict=False)
         for turn in range(1, count - 1)
     )
-    approximation = prim.text("physics:approximation", "none")
-    if approximation != "convexHull" and (prim.body or approximation not in ("none", "convexDecomposition")):
-        message = f"is {approximation!r}, which is not supported on this mesh; use convexHull, on several if need be"
-        raise prim.refusal("physics:approximation", message, "unsupported")
+    if not triangles or not np.ptp(points[corners] @ axes, axis=0).any():
+        raise prim.refusal("faceVertexCounts", "gives no face with an area; fix the mesh")
     world = tuple(map(as_vector, points @ axes + position))
-    kind: ShapeKind = "hull" if approximation == "convexHull" else "mesh"
-    return Shape(kind, pose_of(position, axes), points=world, triangles=triangles)
+    return Shape("mesh", pose_of(position, axes), points=world, triangles=triangles)
 
 
-def bulk_of(shape: Shape) -> Bulk:
+def bulk_of(shape: Shape, moves: bool) -> Bulk:
     if shape.points:
-        return _mesh_bulk(shape)
+        return _mesh_bulk(shape, moves)
     x, y, z = shape.half_size
     height = 0.0  # of the centre
     # `spread` is the mean square distance from the centre along each axis.
@@ -109,11 +107,13 @@ def bulk_of(shape: Shape) -> Bulk:
     return Bulk(volume, shape.pose.position + height * axes[2], _inertia(volume * axes.T @ np.diag(spread) @ axes))
 
 
-def _mesh_bulk(shape: Shape) -> Bulk:
-    """Sums the signed tetrahedra between each triangle and one point."""
+def _mesh_bulk(shape: Shape, moves: bool) -> Bulk:
+    """Sums the signed tetrahedra between each triangle and one point. An open mesh that moves fills its hull."""
     points = np.array(shape.points)
     apex = points.mean(axis=0)
     corners = (points - apex)[np.array(shape.triangles, int).reshape(-1, 3)]
+    if moves and not is_closed(corners):
+        corners = (points - apex)[hull_faces(points)]
     volumes = np.linalg.det(corners) / 6
     volumes *= np.sign(volumes.sum())
     volume = float(volumes.sum())

@@ -23,6 +23,7 @@ _SIMULATED_SCHEMAS = (
     # These only hold attributes, which are judged one by one.
     | _names("Physx", "RigidBody Material Scene Collision Joint Articulation", "API")
     | _names("LunCo", "TerrainLayer Asset", "API")
+    | _names("Newton", "Collision MeshCollision SDFCollision Mass", "API")
     | {"MaterialBindingAPI", "CollectionAPI", "PhysicsJointStateAPI"}
 )
 _TERRAIN = "export the ground as a Mesh with PhysicsCollisionAPI"
@@ -77,12 +78,6 @@ def refuse_idle(prim: Prim) -> None:
     order = "xformOpOrder"
     if prim.type in ("", "Scope") and prim.value(order) and not prim.is_luncosims(order):
         raise prim.refusal(order, f"cannot move a {prim.type or 'typeless prim'}; make it an Xform")
-    if "PhysicsCollisionAPI" in prim.schemas and prim.type in ("Xform", "Scope") and not prim.is_luncosims():
-        shapes = prim.shapes_below()
-        is_on = prim.flag("physics:collisionEnabled", True)
-        if is_on and shapes and not any("PhysicsCollisionAPI" in shape.schemas for shape in shapes):
-            message = f"is a group, so nothing in it collides; apply PhysicsCollisionAPI to {shapes[0].path}"
-            raise prim.refusal("", message, "unsupported")
 
 
 def _instead(name: str, known: set[str], removal: str) -> str:
