@@ -11,7 +11,7 @@ from typing import TextIO
 import msgspec
 
 from luncosim_core.case_runs import CaseRun
-from luncosim_core.diagnostics import Diagnostic, InputError, Location, error
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, error, grouped
 from luncosim_core.launch import Outcome
 from luncosim_core.readings import Event, LogLine, RequirementResult
 from luncosim_core.text import printable, printable_json
@@ -51,7 +51,7 @@ class Output:
             self.say(text, sys.stderr)
 
     def diagnostics(self, diagnostics: Iterable[Diagnostic]) -> None:
-        for item in diagnostics:
+        for item in grouped(diagnostics):
             self.say(str(msgspec.structs.replace(item, file=shortened(item.file))), sys.stderr)
 
     def reply(self, data: object, text: str) -> None:
@@ -75,6 +75,8 @@ class Output:
 
     def outcome(self, outcome: Outcome, events: Iterable[Event] | None = None) -> None:
         """Events that are given apart take the place of the outcome's, and are never all in memory."""
+        if outcome.diagnostics:
+            outcome = msgspec.structs.replace(outcome, diagnostics=grouped(outcome.diagnostics))
         current = f"cases that did not need to run again: {len(outcome.current)}" if outcome.current else ""
         parts = [self.requirements(outcome), *map(_summary, outcome.runs or [outcome]), current]
         if self._as_json and events is not None:

@@ -1,16 +1,24 @@
 """How every part says what is wrong, and where."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from heapq import nlargest
 from os.path import commonprefix
+from pathlib import PurePath
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
+
+from luncosim_core.quantity_names import is_other_quantity
 
 Severity = Literal["error", "warning"]
 _MOST_COMPARED = 100
 _MOST_ADVISED = 20
+_MOST_NAMED = 3
+_PRIM = re.compile(r"(?<![\w./@:])(?:/[^\W\d]\w*)+(?![\w/-])")
+_NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?(?:e[+-]?\d+)?")
 
 
 class Location(Struct, frozen=True):
@@ -87,14 +95,43 @@ def raise_errors(diagnostics: Iterable[Diagnostic]) -> None:
         raise InputError(*found)
 
 
+def grouped(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """Many that differ only in their prims and numbers become the first, with their count and the next few places."""
+    found = list(diagnostics)
+    groups: dict[tuple[str, ...], list[int]] = {}
+    for at, item in enumerate(found):
+        if _PRIM.search(item.message):
+            pattern = _NUMBER.sub("#", _PRIM.sub("/", item.message))
+            groups.setdefault((item.severity, item.code, pattern), []).append(at)
+    hidden: set[int] = set()
+    for first, *rest in groups.values():
+        if len(rest) > _MOST_NAMED:
+            places = ", ".join(_place(found[at]) for at in rest[:_MOST_NAMED])
+            others = f"{1 + len(rest)} like this: also {places} and {len(rest) - _MOST_NAMED} more"
+            found[first] = replace(found[first], message=f"{found[first].message} ({others})")
+            hidden.update(rest)
+    return [item for at, item in enumerate(found) if at not in hidden]
+
+
+def _place(item: Diagnostic) -> str:
+    prim, at = _PRIM.findall(item.message)[0], Location(PurePath(item.file).name, item.line)
+    return f"{prim} at {at}" if item.file else str(prim)
+
+
 def advice(name: str, known: Iterable[str], otherwise: str) -> str:
     """The `what to do` half of a message about a name that does not exist."""
 
     def shared_ends(other: str) -> int:
         return len(commonprefix([name, other])) + len(commonprefix([name[::-1], other[::-1]]))  # noqa: RUF071
 
-    close = get_close_matches(name, nlargest(_MOST_COMPARED, known, key=shared_ends), n=1)
-    return f"did you mean {close[0]}?" if close else otherwise
+    meant = nearest(name, nlargest(_MOST_COMPARED, known, key=shared_ends))
+    return f"did you mean {meant}?" if meant else otherwise
+
+
+def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
+    """The known name that was most likely meant, if any. It is never that of another quantity."""
+    close = get_close_matches(name, known, _MOST_COMPARED, cutoff)
+    return next((other for other in close if not is_other_quantity(name, other)), "")
 
 
 class Adviser:

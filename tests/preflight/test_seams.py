@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from luncosim_core.launch import Launch
+from luncosim_runtime.control.jobs.checking import check
 from luncosim_runtime.record.reader import Record
 from luncosim_runtime.scene import origin
 from twins import HEADER, MODELS, command, event, over, prim, problems, program, run, wire, write_twin
@@ -122,8 +124,9 @@ def test_a_misspelt_setting_is_refused(tmp_path, capsys):
     assert found == [("unknown-attribute", "scene.usda", "bool lunco:event:latch = true")]
 
 
-def test_many_errors_read_their_layer_once(tmp_path, capsys, monkeypatch):
+def test_many_errors_read_their_layer_once(tmp_path, monkeypatch):
     reads, read = [], origin.read_source
     monkeypatch.setattr(origin, "read_source", lambda path: reads.append(path) or read(path))
     twin = write_twin(tmp_path, "".join(prim(f"P{n}", wire("inputs:u", f"/Q{n}.outputs:v")) for n in range(300)))
-    assert (len(set(problems(capsys, twin))), len(reads)) == (300, 1)
+    found = check([str(twin)], Launch(str(twin))).diagnostics
+    assert (len({item.line for item in found}), len(reads)) == (300, 1)

@@ -111,7 +111,7 @@ def test_the_advice_lifts_the_refusal_of_a_schema(tmp_path, capsys):
 
 @pytest.mark.parametrize("line", ["float lunco:motor:stalTorque = 1", "float physics:mas = 1"])
 def test_an_unknown_attribute_is_named_once(tmp_path, capsys, line):
-    (found,) = said(capsys, write_twin(tmp_path, prim("A", line) + prim("B", line)))
+    (found,) = said(capsys, write_twin(tmp_path, prim("A", line) + prim("B", meta="references = </A>")))
     assert (found["severity"], found["code"], line_of(found)) == ("error", "unknown-attribute", line)
 
 

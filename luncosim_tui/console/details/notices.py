@@ -2,6 +2,7 @@
 
 import re
 
+from luncosim_core.diagnostics import grouped
 from luncosim_tui.console.details.page import Page, Row, field_rows, fixed_row, section, text_rows
 from luncosim_tui.console.keys import Key
 from luncosim_tui.console.requirements.verdict import LEGEND
@@ -49,7 +50,7 @@ def problems_page(run: Mirror) -> Page:
 
 def _problem_rows(run: Mirror, width: int) -> list[Row]:
     rows: list[Row] = []
-    for problem in sorted(run.status.diagnostics, key=lambda problem: problem.severity != "error"):
+    for problem in sorted(grouped(run.status.diagnostics), key=lambda problem: problem.severity != "error"):
         style = palette.BAD if problem.severity == "error" else palette.WARNING
         rows += text_rows(f"{problem.severity.upper()} {problem.code} {problem.location}", width, style)
         rows += [*text_rows(problem.message, width), fixed_row()]

@@ -118,7 +118,8 @@ class Machine:
                 continue
             if action.kind == "error":
                 self.check_inputs()
-                raise self.fault("assertion", f"assertion failed: {text}", Named("", action.at))
+                text = text if action.bounded else f"assertion failed: {text}"
+                raise self.fault("assertion", text, Named(action.bounded, action.at))
             ends = action.kind == "terminate"
             self.terminated |= ends
             notice = Notice(ends, self.instance.path, text, float(self.work[TIME]), self.model.locate(action.at))

@@ -57,6 +57,7 @@ class Action(Struct, frozen=True):
     message: tuple[str | None, ...]
     at: Location
     momentary: bool  # it belongs to one pass of an event, not to the values that the event ends with
+    bounded: str  # the input whose bounds it checks, if it is no statement of the model
 
 
 class Layout(Struct, frozen=True):

@@ -116,7 +116,9 @@ def preflight(
     found += cautions(mission, plan, flow)
     wires_into = {wire.sink: wire for wire in wires}
     allowed = set(launch.allow).intersection(ALLOWABLE)
-    eased = (replace(item, severity="warning") if item.code in allowed else item for item in dict.fromkeys(found))
+    moot = {item for item, cause in plan.knock_ons.items() if cause.severity == "error" and cause.code not in allowed}
+    told = (item for item in dict.fromkeys(found) if item not in moot)
+    eased = (replace(item, severity="warning") if item.code in allowed else item for item in told)
     return Assembly(
         mission=mission,
         models=[_placed(model, plan, wires_into) for model in tied],

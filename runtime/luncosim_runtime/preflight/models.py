@@ -68,6 +68,7 @@ class Models:
     ) -> None:
         self.networks: list[Generated] = []  # also those that do not compile
         self._tick_s = mission.tick_s
+        self._is_tick_known = not any(".lunco:physics:tick " in it.message for it in found if it.severity == "error")
         self._found = found
         self._finder = finder
         self._progress = progress
@@ -187,7 +188,8 @@ class Models:
         if owner.period_s is None:
             return 1
         ticks = max(1, round(min(owner.period_s / tick_s, 1e18)))
-        if abs(ticks * tick_s - owner.period_s) > min(_PERIOD_TOLERANCE * ticks, 1e-3) * tick_s:
+        slack = min(_PERIOD_TOLERANCE * ticks, 1e-3) * tick_s
+        if self._is_tick_known and abs(ticks * tick_s - owner.period_s) > slack:
             message = (
                 f"{owner.path} has a communication period of {owner.period_s:g} s, which is not a positive whole "
                 f"number of {tick_s:.6g} s ticks; the nearest is {ticks * tick_s:.9g}"

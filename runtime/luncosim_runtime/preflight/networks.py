@@ -37,6 +37,7 @@ class Generated:
     network: Network
     name: str
     instances: dict[str, str] = field(default_factory=dict)  # by member
+    origins: dict[str, Origin] = field(default_factory=dict)  # by member
     lines: list[tuple[str, Origin]] = field(default_factory=list)
     # Each is a member's input, and the name of what supplies it: an input of the whole model, or a scaled equation.
     exposed: dict[PortAddress, str] = field(default_factory=dict)
@@ -63,7 +64,18 @@ class Generated:
         instance, _, variable = fault.variable.partition(".")
         member = next((path for path, name in self.instances.items() if name == instance), None)
         prim, variable = (member, variable) if member else (fault.participant, fault.variable)
+        if member and fault.kind == "solver" and self._is_joined(member, variable):
+            # A connector's class is no place to look: the values that the scene gives the members are.
+            message = (
+                f"no value of {variable} balances the network {self.network.path}; look for a load that is more than "
+                "its source can supply, or for members that contradict each other"
+            )
+            return FaultError(fault.kind, member, message, self.origins[member].locate(), variable)
         return FaultError(fault.kind, prim, fault.message, self.relocate(fault.at), variable)
+
+    def _is_joined(self, member: str, variable: str) -> bool:
+        connector = re.split(r"[.\[]", variable)[0]
+        return any((member, connector) in connection.ends for connection in self.network.connections)
 
 
 def escape(path: str) -> str:
@@ -86,6 +98,7 @@ def generate(network: Network, members: Mapping[str, Member], found: list[Diagno
     made.lines.append((f'model {made.name} "The network {network.path}"', network.origin))
     connected = {end for connection in network.connections for end in connection.ends}
     for path, member in members.items():
+        made.origins[path] = member.program.origin
         modifiers = _modifiers(made, member, members, connected, found)
         opening = f"  {member.outline.class_name} {made.instances[path]}{'(' if modifiers else ';'}"
         made.lines.append((opening, member.program.origin))

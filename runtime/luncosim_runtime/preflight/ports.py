@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from luncosim_core.diagnostics import Diagnostic, Location, advice, error
+from luncosim_core.diagnostics import Diagnostic, Location, advice, error, nearest
 from luncosim_core.readings import Direction, PortInfo
 from luncosim_core.units import as_difference, is_difference, level_of, same_unit
 from luncosim_core.wiring import PortOwner
@@ -62,11 +62,16 @@ class PortPlan:
         self.physics_slots: dict[tuple[str, Direction, str], int] = {}
         # The problem with each wire that lacks an end, and the names of its ports.
         self.dangling: dict[Diagnostic, frozenset[str]] = {}
+        # Each problem that mending another would mend too, and that other.
+        self.knock_ons: dict[Diagnostic, Diagnostic] = {}
         self.model_slots: dict[str, dict[str, int]] = {}
         self._names: dict[tuple[str, Direction], list[str]] = defaultdict(list)
         self._models = {model.program.path: model for model in models}
         self._ignored: dict[PortAddress, str] = {}
         self._found = found
+        # The inputs that a refused attribute was meant for. Such a message starts with the attribute.
+        unread = ((it.message.partition(" ")[0].partition("."), it) for it in found if it.code == "unknown-attribute")
+        self._meant = {PortAddress(prim, "in", name.rpartition(":")[2]): it for (prim, _, name), it in unread}
         self._scripts = scripts
         self._wired_from = {source: port.wire_origin for port in mission.ports for source in port.sources}
         # What these prims offer is not known, and why has been reported.
@@ -259,6 +264,8 @@ class PortPlan:
                 message = f"{address} is not a port of this prim, and nothing reads it; {fix}"
             code = "missing-port" if port.sources and not model else "unknown-input"
             self._report(code, message, strongest(port.wire_origin if port.sources else port.origin, swap))
+            if model and (meant := nearest(address.name, self._offered(address, model))):
+                self._meant[PortAddress(address.prim, "in", meant)] = self._found[-1]
             if port.sources:
                 self._ignored[address] = message
                 self.dangling[self._found[-1]] = frozenset({address.name, str(address)})
@@ -283,6 +290,9 @@ class PortPlan:
                 message = f"{draft.address} has no wire, value or default; connect it, or author inputs:{variable.name}"
                 origin = draft.authored.wire_origin if draft.authored else model.program.origin
                 self._report("unconnected-input", message, strongest(origin, model.program.swap_origin))
+                if cause := self._meant.get(draft.address):
+                    self.knock_ons[self._found[-1]] = cause
+                    self.dangling.pop(cause, None)  # a run could not do without this wire
 
     def _check_same_unit(self, draft: Draft, unit: str, stated_at: Origin | Location) -> None:
         own = level_of(draft.unit)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from os.path import commonprefix
 
+from luncosim_core.quantity_names import is_other_quantity
+
 _INDEX = re.compile(r"\d+|(?<![^\W_])[^\W_]$")  # what tells leg_a from leg_b, and wp1 from wp2
 _SEPARATORS = re.compile(r"[\s_.-]")
 
@@ -17,7 +19,7 @@ def _is_slip(one: str, other: str) -> bool:
     first, second = (_SEPARATORS.sub("", name).lower() for name in (one, other))
     if first == second:
         return True
-    if _INDEX.sub("", one) == _INDEX.sub("", other):
+    if _INDEX.sub("", one) == _INDEX.sub("", other) or is_other_quantity(one, other):
         return False
     same = len(commonprefix([first, second]))  # noqa: RUF071
     a, b = first[same:], second[same:]

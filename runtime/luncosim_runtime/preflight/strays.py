@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from os.path import commonprefix
 
 from luncosim_core.diagnostics import Diagnostic, advice, error
+from luncosim_core.quantity_names import is_other_quantity
 from luncosim_runtime.preflight.interfaces import Interface
 from luncosim_runtime.preflight.ports import PortPlan
 from luncosim_runtime.preflight.scripts import Scripts
@@ -98,7 +99,7 @@ def _is_nearly(one: str, other: str) -> bool:
         return True
     if max(len(first), len(second)) < _SHORTEST_SLIP or abs(len(first) - len(second)) > 1:
         return False
-    if _COUNTERS.sub("", one).strip("_") == _COUNTERS.sub("", other).strip("_"):
+    if _COUNTERS.sub("", one).strip("_") == _COUNTERS.sub("", other).strip("_") or is_other_quantity(one, other):
         return False
     same = len(commonprefix([first, second]))  # noqa: RUF071
     first, second = first[same:], second[same:]

@@ -61,6 +61,7 @@ class Check(Struct, frozen=True, eq=False):
     message: tuple[str | SX, ...]
     at: Location
     momentary: bool = False
+    bounded: str = ""  # the input whose bounds it checks
 
 
 class Delay(Struct, frozen=True, eq=False):

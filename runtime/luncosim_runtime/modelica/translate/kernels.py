@@ -99,6 +99,7 @@ def build_program(flat: Flat) -> Program:
                 tuple(part if isinstance(part, str) else None for part in item.message),
                 item.at,
                 item.momentary,
+                item.bounded,
             )
             for item in flat.checks
         ),

@@ -219,7 +219,7 @@ class _Lowering:
         for (name, value), low, high in zip(own, *bounds, strict=True):
             outside = either(value < low - _SLACK * (1 + ca.fabs(low)), value > high + _SLACK * (1 + ca.fabs(high)))
             message = f"the input {name.name} is ", value, "; keep it from ", low, " to ", high
-            self._flat.checks.append(Check("error", outside, message, name.at))
+            self._flat.checks.append(Check("error", outside, message, name.at, bounded=name.name))
 
     def _in_output_record(self, name: str) -> bool:
         flat = self._dae.flat

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from luncosim_core.diagnostics import Diagnostic
+from luncosim_core.quantity_names import is_other_quantity
 from luncosim_runtime.scene.mission import Note
 from luncosim_runtime.scene.origin import COMMAND_LINE
 from luncosim_runtime.scene.read.harmless import is_harmless, is_harmless_anywhere
@@ -68,15 +69,17 @@ _REMEDIES = {
 
 
 def account_for_properties(reading: Reading, cut_short: bool) -> list[Note]:
-    """After every reader has run. Each name is refused once, as a part that is used often repeats its mistake."""
+    """After every reader has run. Each statement is refused once, as a part that is used often repeats it."""
     notes: list[Note] = []
-    refused: dict[str, Diagnostic] = {}
+    refused: dict[object, Diagnostic] = {}
 
     def account(prim: Prim) -> None:
         for name in sorted(prim.authored - prim.asked):
-            if name in refused or is_harmless_anywhere(name) or not prim.opinion(name) or is_harmless(prim, name):
+            if is_harmless_anywhere(name) or not (spec := prim.opinion(name)) or is_harmless(prim, name):
                 continue
-            origin = reading.layers.origin(prim.opinion(name))
+            if (statement := (spec.layer, spec.path)) in refused:
+                continue
+            origin = reading.layers.origin(spec)
             # After an error, a reader may not have got as far as asking.
             is_excused = _READ_SOMEWHERE.fullmatch(name) and (cut_short or prim.is_luncosims(name))
             if is_excused or origin.file == COMMAND_LINE:  # a --set has a check of its own
@@ -84,7 +87,7 @@ def account_for_properties(reading: Reading, cut_short: bool) -> list[Note]:
             if problem := _problem(prim, name):
                 code = "unsupported" if _FOREIGN.fullmatch(name) else "unknown-attribute"
                 at = origin if prim.opinion(name).HasInfo("default") else prim.origin(name, suffix=_suffix(prim, name))
-                (refused[name],) = prim.refusal(name, problem, code, at).diagnostics
+                (refused[statement],) = prim.refusal(name, problem, code, at).diagnostics
             elif "LunCoProgramAPI" in prim.schemas and not _is_text(prim, name):
                 notes.append(Note(prim.path, name, origin))
 
@@ -147,4 +150,5 @@ def _namespace_like(namespace: str) -> str:
 
 def _nearest(name: str, known: Iterable[str], cutoff: float = _NEARLY) -> str:
     by_lower = {other.lower(): other for other in sorted(known)}
-    return next((by_lower[it] for it in get_close_matches(name.lower(), by_lower, 1, cutoff)), "")
+    close = (by_lower[it] for it in get_close_matches(name.lower(), by_lower, 10, cutoff))
+    return next((other for other in close if not is_other_quantity(name, other)), "")

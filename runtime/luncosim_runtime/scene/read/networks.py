@@ -127,8 +127,10 @@ class Networks:
             for target in targets:
                 other = str(target.GetPrimPath())
                 code, problem = "", ""
+                if other in self._reading.unread:  # why has been reported
+                    continue
                 if other not in self._reading.by_path:
-                    fix = advice(other, self._roots, "add it, or remove the connection")
+                    fix = advice(other, self._roots.keys() - {member.path}, "add it, or remove the connection")
                     code, problem = "missing-prim", f"which is not on the stage; {fix}"
                 elif not target.IsPropertyPath() or not target.name.startswith(_CONNECTORS):
                     code, problem = "missing-port", "which is not a connector; write </Prim.connectors:name>"
