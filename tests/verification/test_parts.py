@@ -2,7 +2,11 @@
 
 import pytest
 
-from luncosim_runtime.verification import coverage
+from luncosim_core.diagnostics import NOWHERE
+from luncosim_core.launch import Launch
+from luncosim_runtime.run.setup import set_up
+from luncosim_runtime.verification import coverage, load_plan
+from luncosim_runtime.verification.scripted import ScriptedCase
 from verification.rig import Run, case_text, write_twin
 
 BASE = """requirement def <DEF> Near { subject v : Rover; require constraint { v.x < 9 [m] and v.y < 9 [m] } }
@@ -110,3 +114,76 @@ def test_each_part_that_satisfies_a_requirement_needs_a_case(tmp_path):
     (tmp_path / "b.verify.yaml").write_text(case_text("v.x: {port: /A.y}", "case: U"))
     model += case("subject v : Rover = b;", "verify ra;").replace(" T ", " U ")
     assert statuses(plan_of(tmp_path, model, X)) == ["pass"]
+
+
+UNIT = "requirement <A> ra : Short; part def Unit { part u : Rover; satisfy ra by u; }"
+TWICE = UNIT + "part one : Unit; part two : Unit;"
+PLAIN = "requirement <A> ra : Short; part def Unit { part u : Rover; }"
+
+
+@pytest.mark.parametrize(
+    ("model", "subject", "status"),
+    [
+        (TWICE, "", "unverified"),
+        (TWICE, "= one.u", "unverified"),
+        (UNIT + "part def Big :> Unit; part one : Unit; part two : Big;", "= one.u", "unverified"),
+        (UNIT + "part def Bay { part it : Unit; } part one : Bay; part two : Bay;", "= one.it.u", "unverified"),
+        (UNIT + "part def Bay { part one : Unit; part two : Unit; }", "", "unverified"),
+        (PLAIN + "part def Car :> Rover { satisfy ra; } part one : Car; part two : Car;", "= one", "unverified"),
+        (UNIT + "part many : Unit[2];", "", "unverified"),
+        (PLAIN + "part many : Unit[2]; satisfy ra by many.u;", "", "unverified"),
+        (PLAIN + "part many : Unit[2] { satisfy ra by u; }", "", "unverified"),
+        (PLAIN + "part many : Unit[2]; satisfy ra by many.u; satisfy ra by a;", "= a", "unverified"),
+        (UNIT, "", "pass"),
+        (UNIT + "part one : Unit[1];", "", "pass"),
+        (UNIT + "part one : Unit; part same :> one; ref part link : Unit; part other : Unit = one;", "= one.u", "pass"),
+        (UNIT + "part def Bay { part it : Unit; } part one : Bay { part :>> it; }", "", "pass"),
+        (PLAIN + "part def Hub { part team : Team; } part hubs : Hub[4]; satisfy ra by hubs.team;", "", "pass"),
+    ],
+)
+def test_a_satisfy_counts_for_each_usage(tmp_path, model, subject, status):
+    assert statuses(plan_of(tmp_path, model + case(f"subject v : Rover {subject};", "verify ra;"), X)) == [status]
+
+
+def case_for_each(*parts):
+    cases = (case(f"subject v : Rover = {part};", "verify ra;") for part in parts)
+    return "".join(text.replace(" T ", f" {name} ") for name, text in zip("TU", cases, strict=True))
+
+
+def test_a_case_for_each_usage_passes(tmp_path):
+    (tmp_path / "b.verify.yaml").write_text(case_text("v.x: {port: /A.y}", "case: U"))
+    assert statuses(plan_of(tmp_path, TWICE + case_for_each("one.u", "two.u"), X)) == ["pass"]
+
+
+@pytest.mark.parametrize(("channels", "missing", "codes"), [("V", 1, []), ("VW", 0, []), ("VV", 0, ["two-parts"])])
+def test_a_scripted_case_is_about_one_part(tmp_path, channels, missing, codes):
+    plan_of(tmp_path, TWICE + case_for_each("one.u", "two.u"), X)
+    (tmp_path / "a.verify.yaml").unlink()
+    named = zip("TU", channels, strict=False)
+    scripted = [ScriptedCase(f"P::{name}", tmp_path / "scene.usda", None, channel, NOWHERE) for name, channel in named]
+    plan = load_plan(tmp_path, [tmp_path], scripted)
+    assert len(plan.parts.unjudged(plan.scripted[0].credited[0])) == missing
+    assert [found.code for found in plan.diagnostics] == codes
+
+
+@pytest.mark.parametrize(("prim", "codes"), [("A", []), ("Before", []), ("After", ["two-parts"]), ("B", ["two-parts"])])
+def test_what_a_copied_case_sets_must_reach_its_port(tmp_path, prim, codes):
+    measure = "v.x: {port: /W/A.x}"
+    (tmp_path / "b.verify.yaml").write_text(case_text(measure, f"case: U\nset: {{/W/{prim}.inputs:k: 2}}", until=1))
+    plan_of(tmp_path, TWICE + case_for_each("one.u", "two.u"), measure)
+    (tmp_path / "twin.toml").write_text('name = "t"\nversion = "1"\n')
+    (tmp_path / "Box.mo").write_text(
+        'model Box parameter Real k = 1; input Real u(unit="m") = 0; output Real x(unit="m"); '
+        "equation der(x) = k * u; end Box;"
+    )
+    wires = {"A": "Before", "After": "A"}
+    prims = "".join(
+        f'def Scope "{name}" (prepend apiSchemas = ["LunCoProgramAPI"]) {{\n'
+        "uniform asset info:sourceAsset = @Box.mo@\nfloat outputs:x\n"
+        + (f"float inputs:u.connect = </W/{wires[name]}.outputs:x>" if name in wires else "float inputs:u = 1")
+        + "\n}\n"
+        for name in ("Before", "A", "After", "B")
+    )
+    (tmp_path / "scene.usda").write_text(f'#usda 1.0\n(\nmetersPerUnit = 1\n)\ndef Xform "W" {{\n{prims}}}\n')
+    setup = set_up(Launch(target=str(tmp_path / "scene.usda")))
+    assert [found.code for found in setup.diagnostics if found.severity == "error"] == codes

@@ -2,10 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from luncosim_core.case_runs import ClauseMargin, Detail
 from luncosim_core.readings import RequirementResult
+from luncosim_runtime.run.copies import upstream
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification import meanings_of
 from luncosim_runtime.verification.uncertainty import Judged
@@ -49,21 +50,12 @@ def _steps(setup: Setup) -> dict[tuple[str, str, int], str]:
         for element, meaning in meanings_of(setup.plan, case, setup.measured_ports(case), tick_s).items():
             measured = [_prim(port) for measure in meaning.measure_infos for port in measure.ports]
             # A script may read anything.
-            slow = sorted(periods.keys() & _upstream(measured, feeds) if measured else periods)
+            slow = sorted(periods.keys() & upstream(measured, feeds) if measured else periods)
             slowest = max(slow, key=periods.__getitem__, default="")
             step = f"the period of {slowest}" if slowest else "the tick"
             found[case.name, element.qualified_name, element.at.line] = (
                 f"{step} ({periods.get(slowest, authored.tick_s):.3g} s)"
             )
-    return found
-
-
-def _upstream(prims: Iterable[str], feeds: dict[str, set[str]]) -> set[str]:
-    found, waiting = set[str](), list(prims)
-    while waiting:
-        if (prim := waiting.pop()) not in found:
-            found.add(prim)
-            waiting += feeds[prim]
     return found
 
 

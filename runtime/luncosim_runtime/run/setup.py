@@ -17,6 +17,7 @@ from luncosim_runtime.evidence.store import Store
 from luncosim_runtime.preflight import Assembly, preflight
 from luncosim_runtime.preflight.failures import plan_failures
 from luncosim_runtime.record.restoring import Facts, Restored
+from luncosim_runtime.run.copies import copied_cases
 from luncosim_runtime.run.facts import AssemblyFacts
 from luncosim_runtime.run.scenes import Scenes
 from luncosim_runtime.scene.assets import AssetError
@@ -194,6 +195,7 @@ def set_up_cases(
             *assembly.diagnostics,
             *plan.diagnostics,
             *([*monitors.diagnostics, *bad_faults, *_absent_scripts(cases, assembly)] if sound else ()),
+            *(copied_cases(plan, measured, assembly) if sound else ()),
         ),
     )
 

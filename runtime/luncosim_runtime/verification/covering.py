@@ -51,8 +51,7 @@ def _not_run(
         if case not in ran:
             reason = f"{'not run' if case in filed else 'no case file'}: {case}"
             yield result(plan.catalog, element, Verdict("unverified", reason), case)
-    for part in plan.parts.unjudged(element):
-        reason = f"{part} satisfies it too; add a case whose subject is that part"
+    for reason in plan.parts.unjudged(element):
         yield result(plan.catalog, element, Verdict("unverified", reason), "")
 
 

@@ -1,5 +1,6 @@
 """Which part each measure is about. One part's data never verifies another."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -8,16 +9,19 @@ from itertools import combinations
 
 from msgspec import Struct
 
-from luncosim_core.diagnostics import NOWHERE, Diagnostic, error
+from luncosim_core.diagnostics import NOWHERE, Diagnostic, Location, error
 from luncosim_runtime.verification.binding import Binding
 from luncosim_runtime.verification.casefile import CaseFile
 from luncosim_runtime.verification.measures import Measure
+from luncosim_runtime.verification.occurrences import Occurrences, is_several
+from luncosim_runtime.verification.scripted import ScriptedCase
 from luncosim_sysml import Catalog, Element, Instance, Model, ModelError, Requirement, World
 from luncosim_sysml.elements import REQUIREMENT_KINDS
 from luncosim_sysml.instances import Place
 from luncosim_sysml.unbound import UnboundFinder
 
 Bound = tuple[CaseFile, Binding]
+_Overrides = frozenset[tuple[str, str]]  # a case's `set` and `variants`
 
 
 class _Part(Struct, frozen=True):
@@ -48,10 +52,19 @@ class _Use(Struct, frozen=True):
     is_subject: bool = True  # else the part only answers for a requirement that has no subject of its type
 
 
+class Copy(Struct, frozen=True):
+    """Two parts that are measured alike, in runs that differ. It is sound if the difference reaches the ports."""
+
+    measured: frozenset[str]  # prims
+    changed: frozenset[str]
+    problem: Diagnostic
+
+
 class Satisfiers:
     """The parts that `satisfy` gives as the subject of each counted requirement."""
 
     def __init__(self, model: Model, catalog: Catalog) -> None:
+        self.occurrences = Occurrences(model)
         self._links: dict[Element, list[Element]] = defaultdict(list)
         self._narrowing: dict[Element, list[Element]] = defaultdict(list)  # `satisfy requirement s :> r`
         self.denials: dict[Element, list[Element]] = defaultdict(list)  # `not satisfy`
@@ -77,9 +90,28 @@ class Satisfiers:
         for link in self._links.get(requirement, ()) if requirement else ():
             with suppress(ModelError):
                 part = _by(world, link)
-                if not subject or (world.is_typed(subject) and world.conforms(part, subject)):
+                if not subject or _fits(world, part, subject):
                     found[part] = None
         return list(found)
+
+    def each(self, world: World, requirement: Element | None, subject: Instance | None = None) -> list[Instance]:
+        """As `of`, but a `satisfy` within a definition gives a part for each usage of that."""
+        parts = self.of(world, requirement, subject)
+        return list(dict.fromkeys(each for part in parts for each in self.occurrences.of(world, part)))
+
+    def collections(self, world: World, requirement: Element, subject: Instance) -> Iterator[str]:
+        """The chains after `by` that lead through a multiplicity, and so to no one part."""
+        for link in self._links.get(requirement, ()):
+            try:
+                _by(world, link)
+            except ModelError as problem:
+                if problem.diagnostic.code == "unsupported" and link.targets:
+                    last = world.instance_of(world.model.general(link.targets[0], link))
+                    yield from [str(link.targets[0])] if _fits(world, last, subject) else []
+
+
+def _fits(world: World, part: Instance, subject: Instance) -> bool:
+    return world.is_typed(subject) and world.conforms(part, subject)
 
 
 def _by(world: World, link: Element) -> Instance:
@@ -106,24 +138,39 @@ def _measured(binding: Binding, requirement: Requirement) -> list[Instance]:
 
 
 class Parts:
-    def __init__(self, bound: Sequence[Bound], model: Model, catalog: Catalog, satisfiers: Satisfiers) -> None:
+    def __init__(
+        self,
+        bound: Sequence[Bound],
+        scripted: Sequence[tuple[ScriptedCase, Binding]],
+        model: Model,
+        catalog: Catalog,
+        satisfiers: Satisfiers,
+    ) -> None:
         self._model, self._catalog = model, catalog
         self.satisfiers = satisfiers
         self._subjects: dict[Element, list[_Part]] = defaultdict(list)  # the named parts that its cases are about
         self.problems: list[Diagnostic] = []
         # For a requirement that several parts satisfy, whether a case is about each.
         self._judged: dict[Element, dict[_Part, bool]] = defaultdict(dict)
-        by_run: dict[object, list[_Use]] = defaultdict(list)
+        self._collections: dict[Element, dict[str, None]] = defaultdict(dict)  # satisfiers that no case can be about
+        self.copies: dict[Location, list[Copy]] = defaultdict(list)  # by case. Only its scene can tell
+        by_scene: dict[object, list[tuple[CaseFile, _Use]]] = defaultdict(list)
         for file, binding in bound:
             uses = list(dict.fromkeys(self._uses(file, binding)))
             self._refuse_shared_measures(uses)
-            by_run[file.scene, frozenset(file.set.items()), frozenset(file.variants.items())] += uses
-        for uses in by_run.values():
-            self._refuse_shared_ports(uses)
+            by_scene[file.scene] += ((file, use) for use in uses if use.measure.ports and use.is_subject)
+        for filed in by_scene.values():
+            self._refuse_shared_ports(filed)
+        self._check_scripted(scripted)
 
     def unjudged(self, requirement: Element) -> list[str]:
-        """Of the several parts that satisfy a requirement, those that no case of it is about."""
-        return [str(part) for part, is_judged in self._judged.get(requirement, {}).items() if not is_judged]
+        """A reason for each of the several parts that satisfy a requirement, if no case of it is about that part."""
+        several = self._collections.get(requirement, {})
+        parts = (str(part) for part, is_judged in self._judged.get(requirement, {}).items() if not is_judged)
+        return [
+            *(f"{name} satisfies it and is several parts; name each, and give each a case" for name in several),
+            *(f"{part} satisfies it too; add a case whose subject is that part" for part in parts),
+        ]
 
     def denial(self, requirement: Element) -> Element | None:
         """A `not satisfy` of the requirement, unless it speaks of another part than those that a pass is about."""
@@ -145,7 +192,7 @@ class Parts:
                         if (part := _part(world, subject, {})).is_named:
                             self._subjects[requirement.credited].append(part)
                         keys = [binding.measures[feature].key for feature in read]
-                        self._check_subject(file, binding, requirement, subject, keys)
+                        self._check_subject(file.case.at, binding, requirement, subject, keys)
                     given = self._given(world, requirement.instance) if read else {}
                     for feature in read:
                         measure, owner = binding.measures[feature], _owner(world, feature)
@@ -153,9 +200,26 @@ class Parts:
                         if owner and world.is_typed(world.follow(owner)):
                             yield _Use(measure, declared, _part(world, owner, given))
                         elif feature.parent is requirement.instance:
-                            parts = self.satisfiers.of(world, requirement.credited)
+                            parts = self.satisfiers.each(world, requirement.credited)
                             if len(parts) == 1:  # several share the work, and one value tells of it
                                 yield _Use(measure, declared, _part(world, parts[0], {}), is_subject=False)
+
+    def _check_scripted(self, scripted: Sequence[tuple[ScriptedCase, Binding]]) -> None:
+        """A script's verdict is about its case's subject, as a measure is."""
+        first: dict[object, tuple[ScriptedCase, _Part]] = {}
+        for case, binding in scripted:
+            for requirement in (each for root in binding.requirements for each in root.walk()):
+                with suppress(ModelError):  # the gaps say why
+                    subject = binding.world.with_role(requirement.instance, "subject")
+                    if not (subject and requirement.credited):
+                        continue
+                    self._check_subject(case.location, binding, requirement, subject, None)
+                    if (part := _part(binding.world, subject, {})).is_named:
+                        verdict = case.scene, case.script, case.channel, requirement.credited
+                        rival, its_part = first.setdefault(verdict, (case, part))
+                        if rival is not case and part.is_apart_from(its_part) and requirement in binding.requirements:
+                            message = f"one verdict would stand for both {its_part} and {part}; give each a channel"
+                            self.problems.append(error("two-parts", message, case.location))
 
     def _given(self, world: World, requirement: Instance) -> dict[Instance, Instance]:
         """The one part that satisfies the requirement, or one around it, by the open subject that it stands for."""
@@ -166,26 +230,36 @@ class Parts:
                 counted = next(
                     (each for each in self._model.lineage(host.element) if each in self._catalog.counted), None
                 )
-                if len(parts := self.satisfiers.of(world, counted, subject)) == 1:
+                if len(parts := self.satisfiers.each(world, counted, subject)) == 1:
                     given.setdefault(world.follow(subject), parts[0])
         return given
 
     def _check_subject(
-        self, file: CaseFile, binding: Binding, requirement: Requirement, subject: Instance, keys: Sequence[str]
+        self, at: Location, binding: Binding, requirement: Requirement, subject: Instance, keys: Sequence[str] | None
     ) -> None:
-        """The part that a case judges must be one that the requirement is about."""
+        """The part that a case judges must be one that the requirement is about. A script has no `keys`."""
         world, credited = binding.world, requirement.credited
         assert credited
         declared = world.with_role(world.instance_of(credited), "subject")
         is_bound = declared and world.value_of(declared)
-        meant = [world.follow(declared)] if declared and is_bound else self.satisfiers.of(world, credited, subject)
+        meant = [world.follow(declared)] if declared and is_bound else self.satisfiers.each(world, credited, subject)
+        if not (keys is None or keys or requirement.children or is_bound):
+            return
         named = {part: each for each in meant if (part := _part(world, each, {})).is_named}
-        if not named or not (keys or requirement.children or is_bound):
+        if not is_bound:
+            for written in self.satisfiers.of(world, credited, subject):
+                if len(usages := self.satisfiers.occurrences.of(world, written)) > 1:
+                    named |= {_part(world, each, {}): each for each in usages}  # also within a definition
+            several = [str(_part(world, each, {})) for each in meant if is_several(world, each)]
+            self._collections[credited] |= dict.fromkeys(
+                [*several, *self.satisfiers.collections(world, credited, subject)]
+            )
+        if not named:
             return
         # A key that starts at a subject's name, and not at an id, speaks of what the case is about.
         about = [world.follow(subject)]
         names = {each.label for each in self._model.redefinition_chain(subject.element)}
-        if world.subject and any(key.partition(".")[0] in names for key in keys):
+        if world.subject and any(key.partition(".")[0] in names for key in keys or ()):
             about += [part for part in [world.follow(world.subject)] if world.conforms(part, subject)]
         for instance in about:
             part = _part(world, instance, {})
@@ -197,7 +271,7 @@ class Parts:
             # A parent may ask a requirement of any part, unless that has a subject of its own.
             if part.is_named and not same and (is_bound or requirement in binding.requirements):
                 message = f"{credited.id} is about {next(iter(named))}, but this case is about {part}; bind them alike"
-                self.problems.append(error("two-parts", message, file.case.at))
+                self.problems.append(error("two-parts", message, at))
 
     def _refuse_shared_measures(self, uses: Sequence[_Use]) -> None:
         by_key: dict[Measure, dict[_Part, None]] = defaultdict(dict)
@@ -215,33 +289,47 @@ class Parts:
         mine, theirs = ({each for each in self._model.lineage(it.root) if each.is_definition} for it in (one, other))
         return not (one.path or other.path or mine <= theirs or theirs <= mine)
 
-    def _refuse_shared_ports(self, uses: Sequence[_Use]) -> None:
+    def _refuse_shared_ports(self, uses: Sequence[tuple[CaseFile, _Use]]) -> None:
         """A copied measure whose port was not changed.
 
         Parts may share a value from their surroundings. That shows in each having a prim of its own besides.
         """
-        ports: dict[_Part, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-        copies: dict[object, dict[_Part, _Use]] = defaultdict(dict)
-        for use in (use for use in uses if use.measure.ports and use.is_subject):
+        ports: dict[tuple[_Overrides, _Part], dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        copies: dict[object, dict[tuple[_Overrides, _Part], tuple[CaseFile, _Use]]] = defaultdict(dict)
+        for file, use in uses:
+            key = frozenset((*file.set.items(), *file.variants.items())), use.part
             for prim in _prims(use.measure):
-                ports[use.part][prim].update(use.measure.ports)
+                ports[key][prim].update(use.measure.ports)
             settings = replace(use.measure, key="", at=NOWHERE)
-            copies[settings, use.feature].setdefault(use.part, use)
-            copies[settings, use.feature.label, use.measure.at.file].setdefault(use.part, use)
+            copies[settings, use.feature].setdefault(key, (file, use))
+            copies[settings, use.feature.label, use.measure.at.file].setdefault(key, (file, use))
         for group in copies.values():
-            if pair := next((pair for pair in combinations(group.values(), 2) if _is_copy(*pair, ports)), None):
-                one, other = pair
-                fix = "correct the port. If they share the value, make it one feature in the model"
-                message = f"{other.part} is measured here exactly as {one.part} is at {one.measure.at}; {fix}"
-                self.problems.append(error("two-parts", message, other.measure.at))
+            for mine, theirs in combinations(group, 2):
+                (file, one), (other_file, other) = group[mine], group[theirs]
+                if not _is_copy(one, other, ports[mine], ports[theirs]):
+                    continue
+                message = f"{other.part} is measured here exactly as {one.part} is at {one.measure.at}"
+                changed = frozenset(re.split("[.:]", name)[0] for name, _ in mine[0] ^ theirs[0])
+                if not changed:
+                    fix = "correct the port. If they share the value, make it one feature in the model"
+                    self.problems.append(error("two-parts", f"{message}; {fix}", other.measure.at))
+                    break
+                message += (
+                    f", and the change to {', '.join(sorted(changed))} does not reach that port; correct the port"
+                )
+                measured = frozenset(port.partition(".")[0] for port in (*one.measure.ports, *one.measure.minus))
+                for each in (file, other_file):
+                    self.copies[each.case.at].append(
+                        Copy(measured, changed, error("two-parts", message, other.measure.at))
+                    )
 
 
-def _is_copy(one: _Use, other: _Use, ports: Mapping[_Part, Mapping[str, set[str]]]) -> bool:
+def _is_copy(one: _Use, other: _Use, mine: Mapping[str, set[str]], theirs: Mapping[str, set[str]]) -> bool:
+    """With the ports that each part is measured at, by prim."""
     if one.measure == other.measure or not one.part.is_apart_from(other.part):
         return False
     if one.feature is not other.feature and (one.part.holds(other.part) or other.part.holds(one.part)):
         return False  # a whole may take a value from its piece
-    mine, theirs = ports[one.part], ports[other.part]
     if mine.keys() <= theirs.keys() or theirs.keys() <= mine.keys():
         return True
     own = [prim for prim in mine.keys() | theirs.keys() if mine.get(prim) != theirs.get(prim)]

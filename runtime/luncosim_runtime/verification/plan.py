@@ -139,7 +139,7 @@ def load_plan(twin_root: Path, paths: Sequence[Path], scripted: Sequence[Scripte
     tied = tuple(_tie(scripted, dict(unfiled), catalog, diagnostics)) if not syntax_errors else ()
     signed = [file for file in files if file.name.endswith(SIGNOFF_FILE) and not syntax_errors]
     signoffs = read_signoffs(signed, model, catalog, diagnostics) if signed else {}
-    parts = Parts(bound, model, catalog, satisfiers)
+    parts = Parts(bound, [(case, dict(unfiled)[case.name]) for case in tied], model, catalog, satisfiers)
     problems = tuple(dict.fromkeys((*diagnostics, *parts.problems)))
     return Plan(files, cases, problems, catalog, dict(verifiers), model, tied, signoffs, parts, dict(bindings))
 
