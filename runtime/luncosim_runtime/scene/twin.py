@@ -14,7 +14,7 @@ from luncosim_core.text import read_source
 from luncosim_core.tomlfile import read_toml
 
 MANIFEST = "twin.toml"
-SCENE_SUFFIXES = (".usda", ".usd", ".usdc")
+SCENE_SUFFIXES = (".usda", ".usd", ".usdc", ".usdz")
 MAX_DEEP_WILDCARDS = 4  # each ** in a pattern multiplies the folders to visit
 MAX_WATCH_LISTS = 100
 MAX_WATCH_GLOBS = 1000

@@ -8,6 +8,7 @@ from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.mission import DEFAULT_TICK_S, Entity, Mission, is_cut_short
 from luncosim_runtime.scene.read.accounting import account_for_properties
 from luncosim_runtime.scene.read.edits import check_values_were_read, choose_variants, set_values
+from luncosim_runtime.scene.read.instancers import check_instancer, expand_instancers
 from luncosim_runtime.scene.read.layers import Layers
 from luncosim_runtime.scene.read.limits import read_limits
 from luncosim_runtime.scene.read.memory import Memory
@@ -37,11 +38,14 @@ class Stage:
         self._memory = Memory(targets)
         with Layers(scene, assets) as self._layers:
             choose_variants(self._layers.stage, variants)
+            expand_instancers(self._layers)
 
     def read(self, values: Mapping[str, str]) -> Mission:
         """Raises InputError for a value that cannot be set. Every other problem is in the Mission's diagnostics."""
         with self._layers as layers:
             added = set_values(layers.stage, values)
+            if any(target.partition(".")[0] in layers.copied for target in values):
+                expand_instancers(layers)
             return _read(self._scene, Reading(layers, self._memory), values, added, self._lost_opinions)
 
     def _lost_opinions(self, reading: Reading) -> list[Diagnostic]:
@@ -73,6 +77,7 @@ def _read(
     limits = reading.each_once(prims, read_limits)
     entities = reading.each_once(prims, _entity)
     reading.each_once(prims, refuse_idle)
+    reading.each(prims, check_instancer)
     pins = reading.each_once(prims, open_pins)
     composition = layers.composition_problems()
     notes = account_for_properties(reading, is_cut_short(reading.diagnostics))

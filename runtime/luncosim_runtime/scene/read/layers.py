@@ -6,7 +6,7 @@ to the others, which also means that USD itself never follows a path from a user
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -20,6 +20,7 @@ from luncosim_runtime.scene.origin import COMMAND_LINE, Origin
 from luncosim_runtime.scene.read.binary import refuse_damage
 from luncosim_runtime.scene.read.extent import Contents, contents_of, refuse_excess
 from luncosim_runtime.scene.read.nesting import refuse_deep_text
+from luncosim_runtime.scene.read.packages import SUFFIX, Package
 from luncosim_runtime.scene.read.repeats import repeated_statements
 
 # Types that only affect the picture. Their ports are not wires and their assets may be missing.
@@ -30,6 +31,7 @@ _OWN_SHAPES = ("Cube", "Sphere", "Cylinder", "Capsule", "Cone", "Plane")
 _SOLID = {"PhysicsCollisionAPI", "LunCoTerrainAPI"}
 _CROWDED_BRACE = re.compile(r"[^\s{]\s*}")
 _UNREADABLE = (Tf.ErrorException, UnicodeDecodeError)
+_IN_PACKAGE = re.compile(r"(.*?\.usdz)\[(.*)\]", re.IGNORECASE)
 _BINARY_MAGIC = b"PXR-USDC"
 _ANONYMOUS = re.compile(r"@?(anon:0x[0-9a-f]+:[\w.]*)@?")
 _SESSION = re.compile(r",@anon:0x[0-9a-f]+:[\w.]*-session\.usda@")
@@ -45,6 +47,8 @@ class Layers:
         self._dead_ends: dict[str, tuple[Diagnostic, ...]] = {}
         self._pictures: set[str] = set()  # the dead ends that could only have drawn something
         self._repeats: dict[Path, list[Diagnostic]] = {}
+        self._packages: dict[Path, Package] = {}
+        self._packed: dict[Path, tuple[Package, str]] = {}  # the layers that are members of a package
         self._luncosims: set[str] = set()
         self._their_folders = [folder for folder in assets.libraries if (folder / _LUNCOSIM_PACKAGE).is_file()]
         self._contents: dict[Path, Contents] = {}
@@ -57,6 +61,9 @@ class Layers:
         refuse_excess(scene, self._contents, self._targets)
         with _reading(scene):
             self.stage = Usd.Stage.Open(root)
+        self.copies = Sdf.Layer.CreateAnonymous("copies.usda")  # the prims that instancers make
+        self.copied: dict[str, Origin] = {}  # those instancers
+        self.stage.GetSessionLayer().subLayerPaths.append(self.copies.identifier)
         by_strength = dict.fromkeys([*(layer.identifier for layer in self.stage.GetLayerStack()), *self._files])
         self._weakness = {identifier: rank for rank, identifier in enumerate(by_strength)}
 
@@ -73,9 +80,12 @@ class Layers:
     def files(self) -> tuple[Path, ...]:
         """The layers that the composed stage uses."""
         used = (self._files.get(layer.identifier) for layer in self.stage.GetUsedLayers())
-        return tuple(sorted(filter(None, used)))
+        return tuple(sorted(set(filter(None, used))))
 
     def origin(self, spec: Any, suffix: str = "") -> Origin:
+        if spec.layer == self.copies:
+            above = map(str, reversed(spec.path.GetPrefixes()))
+            return next((self.copied[path] for path in above if path in self.copied), self.root)
         layer = spec.layer.identifier
         return Origin(str(self._files.get(layer, COMMAND_LINE)), f"{spec.path}{suffix}", self._weakness.get(layer, 0))
 
@@ -126,16 +136,40 @@ class Layers:
 
     def _open(self, file: Path) -> Any:
         if file not in self._layers:
-            with _reading(file):
-                layer, text = _load(file)
-                self._contents[file] = contents_of(layer, file)
-            is_theirs = any(map(file.resolve().is_relative_to, self._their_folders))
+            if file not in self._packed and file.suffix.lower() == SUFFIX:
+                self._member(file)
+            package, name = self._packed.get(file, (None, ""))
+            on_disk = package.file if package else file
+            is_theirs = any(map(on_disk.resolve().is_relative_to, self._their_folders))
+            with package.extracted(name) if package else nullcontext(file) as source, _reading(source):
+                layer, text = _load(source)
+                self._contents[file] = contents_of(layer, source)
             self._luncosims |= {layer.identifier} if is_theirs else set()
-            self._repeats[file] = list(repeated_statements(file, text, warning if is_theirs else error))
+            repeats = repeated_statements(file, text, warning if is_theirs else error)
+            self._repeats.setdefault(on_disk, []).extend(repeats)
             self._layers[file] = layer
-            self._files[layer.identifier] = file
+            self._files[layer.identifier] = on_disk
             self._unlinked.append(file)
         return self._layers[file]
+
+    def _member(self, file: Path, name: str = "") -> Path:
+        """What a package's layer goes by. Its first goes by the package's own path."""
+        if file not in self._packages:
+            self._packages[file] = Package(file)
+        package = self._packages[file]
+        key = file if name in ("", package.root) else Path(f"{file}[{name}]")
+        self._packed[key] = package, name or package.root
+        return key
+
+    def _resolve(self, address: str, written_in: Path) -> Path:
+        if written_in in self._packed:
+            package, writer = self._packed[written_in]
+            if name := package.find(address, writer):
+                return self._member(package.file, name)
+            written_in = package.file
+        if inside := _IN_PACKAGE.fullmatch(address):
+            return self._member(self.assets.resolve(inside[1], written_in), inside[2])
+        return self.assets.resolve(address, written_in)
 
     def _link(self, file: Path) -> None:
         layer = self._layers[file]
@@ -148,7 +182,7 @@ class Layers:
         try:
             if _PICTURES.fullmatch(address):
                 raise AssetError(f"{address} is not USD, so it gives no shape to collide with; convert it to a Mesh")
-            layer = self._open(target := self.assets.resolve(address, written_in))
+            layer = self._open(target := self._resolve(address, written_in))
             self._targets[written_in, address] = target
             return str(layer.identifier)
         except AssetError as problem:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 Item = TypeVar("Item")
 Attribute = tuple[str, str]  # a prim's path and a name
+_PLACING = ("xformOp", "positions", "orientations", "scales", "protoIndices", "ids")  # a prim, or an instancer's copies
 
 
 class _Answer(NamedTuple):
@@ -20,7 +21,7 @@ class Memory:
     def __init__(self, targets: Iterable[str]) -> None:
         """Each target is a /Prim.attribute whose value may differ from one reading to the next."""
         self._varied = frozenset(target.partition(".")[::2] for target in targets)
-        self.moved = {path for path, name in self._varied if name.startswith("xformOp")}
+        self.moved = {path for path, name in self._varied if name.startswith(_PLACING)}
         self._answers: dict[Hashable, dict[str, _Answer]] = defaultdict(dict)
         self.begin()
 

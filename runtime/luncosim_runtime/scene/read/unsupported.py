@@ -1,7 +1,5 @@
 """Refuses each prim type and schema that is neither simulated nor harmless."""
 
-from pxr import Usd, UsdGeom
-
 from luncosim_core.diagnostics import advice
 from luncosim_runtime.scene.read import harmless
 from luncosim_runtime.scene.read.layers import DISPLAY_TYPES
@@ -38,7 +36,6 @@ _KNOWN_TYPES = (
     | _names("Physics", "Joint Scene CollisionGroup")
     | {"PhysxPhysicsGearJoint", "LunCoEvent", "", "Xform", "Scope", "PointInstancer", *GEOMETRY_TYPES}
 )
-_EVERY_PRIM = Usd.TraverseInstanceProxies(Usd.PrimIsActive)
 _SYNTHESIZERS = ("", "acausal-network", "actuator-wrench")
 
 
@@ -68,13 +65,6 @@ def refuse_unsupported(prim: Prim) -> None:
 
 def refuse_idle(prim: Prim) -> None:
     """What is simulated elsewhere, but would be passed over on this type of prim."""
-    if prim.type == "PointInstancer":
-        stage = prim.usd.GetStage()
-        tops = filter(None, map(stage.GetPrimAtPath, UsdGeom.PointInstancer(prim.usd).GetPrototypesRel().GetTargets()))
-        for part in (prim.usd, *(part for top in tops for part in Usd.PrimRange(top, _EVERY_PRIM))):
-            if any(it.startswith(("Phys", "LunCo")) for it in part.GetPrimTypeInfo().GetAppliedAPISchemas()):
-                message = f"repeats {part.GetPath()}, which is not supported for simulated prims; reference each copy"
-                raise prim.refusal("", message, "unsupported")
     order = "xformOpOrder"
     if prim.type in ("", "Scope") and prim.value(order) and not prim.is_luncosims(order):
         raise prim.refusal(order, f"cannot move a {prim.type or 'typeless prim'}; make it an Xform")
