@@ -42,7 +42,9 @@ def main() -> None:
             errors = errors_of(file, options.until)
             ran += not errors
             if errors:
-                print(f"{file.relative_to(options.folder)}: {len(errors)} errors", *errors[:8], sep="\n    ", flush=True)
+                print(
+                    f"{file.relative_to(options.folder)}: {len(errors)} errors", *errors[:8], sep="\n    ", flush=True
+                )
     print(f"{ran} of {len(files)} files run for {options.until:g} s.")
 
 

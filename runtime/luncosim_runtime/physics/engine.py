@@ -91,4 +91,7 @@ class Engine(Protocol):
     def motor(self, joint: int, speed: float, gain: float, most: float) -> None:
         """From now on a revolute joint gets `gain * (speed - its rate)`, up to `most`. A large gain is a brake."""
 
+    def actuate(self, commands: Sequence[float]) -> None:
+        """One for each actuator, from now on."""
+
     def detach(self, joint: int) -> None: ...

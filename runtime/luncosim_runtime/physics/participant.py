@@ -82,6 +82,7 @@ class Physics:
             for index, joint in joints
             if joint.kind in _SERVO_PORTS
         }
+        self._commands = [slots[actuator.path, "in", "ctrl"] for actuator in mechanics.actuators]
         self._steered = [
             (index, [slots[body.path, "in", name] for name in axes("position")])
             for index, body in enumerate(mechanics.bodies)
@@ -117,6 +118,8 @@ class Physics:
             self._servos = [(joint, slot) for slot, joint in self._servo_inputs.items() if slot in driven]
         for joint, slot in self._servos:
             self.engine.servo(joint, cells[slot])
+        if self._commands:
+            self.engine.actuate([cells[slot] for slot in self._commands])
         for body, slots in self._steered:
             if not driven.isdisjoint(slots):
                 self.engine.move_to(body, [cells[slot] for slot in slots])

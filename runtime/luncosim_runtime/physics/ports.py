@@ -77,6 +77,8 @@ def physics_ports(mechanics: Mechanics) -> Iterator[PhysicsPort]:
     for part in parts:
         yield from _ports(part.path, part.origin, "out", _OUTPUTS.get(part.kind, []))
         yield from _ports(part.path, part.origin, "in", _INPUTS.get(part.kind, []))
+    for actuator in mechanics.actuators:
+        yield from _ports(actuator.path, actuator.origin, "in", [(["ctrl"], actuator.unit, "")])
 
 
 def _body_ports(body: Body) -> Iterator[PhysicsPort]:

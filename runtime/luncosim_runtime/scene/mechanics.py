@@ -110,6 +110,13 @@ class Freedom(Struct, frozen=True):
     low: float
     high: float
     drive: Drive | None
+    spring: Drive | None = None  # the joint's own spring and damper, which no port moves
+    armature: float = 0.0  # a mass or an inertia that only this motion has
+    friction: float = 0.0
+    load_friction: tuple[float, float] = (0.0, 0.0)  # more, for each N and each N.m that the joint carries
+    most_speed: float = math.inf
+    start: float | None = None  # if given, these overrule the bodies' poses and velocities
+    start_speed: float | None = None
 
 
 class Joint(Struct, frozen=True):
@@ -131,12 +138,36 @@ class Joint(Struct, frozen=True):
 
 
 class Gear(Struct, frozen=True):
-    """Holds the first hinge's angle at `ratio` times the second's, plus `offset`."""
+    """Holds the first hinge's or slide's position at `ratio` times the second's, plus `offset`."""
 
     path: str
     hinges: tuple[str, str]
     ratio: float
     offset: float
+    origin: Origin
+
+
+class Actuator(Struct, frozen=True):
+    """force = gain * command + bias - stiffness * position - damping * velocity, along a hinge or a slide."""
+
+    path: str
+    joint: str
+    gain: float
+    bias: float
+    stiffness: float
+    damping: float
+    commands: tuple[float, float]  # the ranges that it is held to
+    forces: tuple[float, float]
+    unit: str  # of the command
+    origin: Origin
+
+
+class SpeedCap(Struct, frozen=True):
+    """Another simulator would hold the body back at these, so a run cannot go on beyond them."""
+
+    body: str
+    speed: float
+    spin: float
     origin: Origin
 
 
@@ -164,3 +195,5 @@ class Mechanics(Struct, frozen=True):
     origin: Origin
     vehicles: "tuple[Vehicle, ...]" = ()
     gears: tuple[Gear, ...] = ()
+    actuators: tuple[Actuator, ...] = ()
+    speed_caps: tuple[SpeedCap, ...] = ()

@@ -243,6 +243,9 @@ class PlanarEngine:
                 Drive(0.0, gain, 0.0, speed, most, False), its.hinge.sign, self._substep_s or self._tick_s
             )
 
+    def actuate(self, commands: Sequence[float]) -> None:
+        assert not commands, "a planar scene with actuators is refused"
+
     def detach(self, joint: int) -> None:
         self._joints[joint].detach()
         self._contacts.detach(joint)

@@ -61,13 +61,20 @@ def plane_problems(mechanics: Mechanics) -> Iterator[Diagnostic]:
 
 
 def _only_in_space(mechanics: Mechanics) -> Iterator[tuple[str, Origin]]:
-    yield from ((f"{gear.path} is a gear joint", gear.origin) for gear in mechanics.gears)
+    yield from ((f"{gear.path} is a gear or mimic joint", gear.origin) for gear in mechanics.gears)
+    yield from ((f"{it.path} is a joint's actuator", it.origin) for it in mechanics.actuators)
+    yield from ((f"{cap.body} has a maximum velocity", cap.origin) for cap in mechanics.speed_caps)
     for collider in mechanics.colliders:
         if {collider.material.friction_mixing, collider.material.restitution_mixing} != {"average"}:
             yield f"{collider.path} has a material with a combine mode", collider.origin
     for joint in mechanics.joints:
         has = {
             "a cone limit": joint.cone,
+            "a stiffness or a damping outside its drive": any(each.spring for each in joint.freedoms),
+            "an armature": any(each.armature for each in joint.freedoms),
+            "joint friction": any(each.friction or any(each.load_friction) for each in joint.freedoms),
+            "a velocity limit": any(each.most_speed < math.inf for each in joint.freedoms),
+            "a joint state": any(_is_moved_by_state(joint, each) for each in joint.freedoms),
             "LunCoJointDampingAPI": any(joint.damping),
             "a breakForce or breakTorque": min(joint.strength) < math.inf,
             "LunCoPrismaticSuspensionAPI": any(
@@ -75,6 +82,11 @@ def _only_in_space(mechanics: Mechanics) -> Iterator[tuple[str, Origin]]:
             ),
         }
         yield from ((f"{joint.path} has {name}", joint.origin) for name, present in has.items() if present)
+
+
+def _is_moved_by_state(joint: Joint, freedom: Freedom) -> bool:
+    first, second = ((*frame.position, *frame.axes[0], *frame.axes[1]) for frame in joint.frames)
+    return bool(freedom.start or freedom.start_speed or (freedom.start == 0 and math.dist(first, second) > 100 * FLAT))
 
 
 def _joint_problems(joint: Joint) -> Iterator[Diagnostic]:

@@ -6,6 +6,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.physics.spatial.model import Model
 
 
@@ -24,7 +25,13 @@ class Breakage:
         mj, data = self._mj, self._data
         mujoco.mj_rnePostConstraint(mj, data)
         for joint, body, anchor, (most_force, most_torque) in self.fragile:
-            torque, force = data.cfrc_int[body].reshape(2, 3)
-            arm = data.xpos[body] + data.xmat[body].reshape(3, 3) @ anchor - data.subtree_com[mj.body_rootid[body]]
-            if math.hypot(*force) > most_force or math.hypot(*(torque - np.cross(arm, force))) > most_torque:
+            force, torque = carried(mj, data, body, anchor)
+            if force > most_force or torque > most_torque:
                 self.broken.add(joint)
+
+
+def carried(mj: Any, data: Any, body: int, anchor: Values) -> tuple[float, float]:
+    """The sizes of the force and the torque in the joint that a body hangs from, after `mj_rnePostConstraint`."""
+    torque, force = data.cfrc_int[body].reshape(2, 3)
+    arm = data.xpos[body] + data.xmat[body].reshape(3, 3) @ anchor - data.subtree_com[mj.body_rootid[body]]
+    return math.hypot(*force), math.hypot(*(torque - np.cross(arm, force)))

@@ -1,20 +1,23 @@
-"""Drives, servos, motors and crushable struts, each as one row of MuJoCo's solver.
+"""Drives, servos, motors, actuators, springs, friction and crushable struts, each as one row of MuJoCo's solver.
 
 A row of dry friction gives `weight * (aim - acceleration)`, up to a limit. With the right weight and aim, that is a
 spring and a damper that are stable at any stiffness, and that saturate exactly, whatever else holds their bodies.
 """
 
 import math
+from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
 from luncosim_runtime.cosim.participant import Values
-from luncosim_runtime.physics.spatial.model import ENDLESS, Model
+from luncosim_runtime.physics.spatial.model import ENDLESS, Model, Role
 from luncosim_runtime.scene.mechanics import Drive, Freedom, servo_drive
 
-_Key = tuple[int, Freedom, int]
+_Key = tuple[int, Freedom, Role]
 _IDLE = Drive(0.0, 0.0, 0.0, 0.0, 0.0, False)
+_GRIP = Drive(0.0, 1e7, 0.0, 0.0, 0.0, True)  # dry friction is a damper so stiff that it is always at its limit
 _LEAST = 1e-12  # MuJoCo drops a row whose limit is zero
 _SWING_A_SUBSTEP = 0.1  # radians
 _DECAY_A_SUBSTEP = 0.2  # by a joint's own damping
@@ -25,9 +28,14 @@ class Drives:
     def __init__(self, model: Model, earlier: "Drives | None") -> None:
         self._model = model
         self.count = count = len(model.drives)
-        self.rows = {(joint, bool(is_motor)): row for row, (joint, _, is_motor) in enumerate(model.drives)}
+        self.rows = {(joint, role): row for row, (joint, _, role) in enumerate(model.drives)}
         kept = earlier.laws() if earlier else {}
-        self._laws = [kept.get(key) or (_IDLE if key[2] else key[1].drive or _IDLE) for key in model.drives]
+        self._laws = [kept.get(key) or self._first_law(*key[1:]) for key in model.drives]
+        self._actuated = {role: row for (_, role), row in self.rows.items() if isinstance(role, int)}
+        self._steady = np.zeros(count)  # the part of an actuator's force that its row does not give
+        self.rows_of: dict[int, list[int]] = defaultdict(list)  # by joint
+        for (joint, _), row in self.rows.items():
+            self.rows_of[joint].append(row)
         axes = [model.axes[joint, freedom] for joint, freedom, _ in model.drives]
         self._dofs = model.mj.jnt_dofadr[axes].tolist()
         self._rest = np.array([law.target_position for law in self._laws])
@@ -37,6 +45,14 @@ class Drives:
         self._limits, self._softness = model.mj.tendon_frictionloss, model.mj.tendon_invweight0
         self._inertias: list[float] = []
         self._substep_s = 0.0
+
+    def _first_law(self, freedom: Freedom, role: Role) -> Drive:
+        if isinstance(role, int):
+            actuator = self._model.mechanics.actuators[role]
+            least, most = actuator.forces
+            return Drive(actuator.stiffness, actuator.damping, 0.0, 0.0, (most - least) / 2, False)
+        friction = replace(_GRIP, max_force=freedom.friction)
+        return {"drive": freedom.drive, "motor": None, "spring": freedom.spring, "friction": friction}[role] or _IDLE
 
     def laws(self) -> dict[_Key, Drive]:
         rows = zip(self._model.drives, self._laws, self._rest.tolist(), strict=True)
@@ -69,6 +85,15 @@ class Drives:
             if law.damping**2 < 4 * law.stiffness * load:
                 rate = max(rate, math.sqrt(law.stiffness / load) / _SWING_A_SUBSTEP)
         damping = max((max(joint.damping) for joint in self._model.mechanics.joints), default=0.0)
+        for (
+            joint,
+            ball,
+        ) in self._model.balls.items():  # these are MuJoCo's own springs, which a long substep would blow up
+            dofs = slice(mj.jnt_dofadr[ball], mj.jnt_dofadr[ball] + 3)
+            lightness = 3 * mj.dof_invweight0[dofs].max()  # it is the mean of three axes
+            swing = math.sqrt(mj.jnt_stiffness[ball] * lightness)
+            if self._model.mechanics.joints[joint].freedoms[-1].spring:
+                damping = max(damping, mj.dof_damping[dofs].max() * lightness, swing)
         return max(min(rate, _FINEST), damping / _DECAY_A_SUBSTEP)
 
     def tune(self, substep_s: float) -> None:
@@ -78,7 +103,7 @@ class Drives:
             self._give[row] = law.yield_force / law.stiffness if law.stiffness else math.inf
 
     def servo(self, joint: int, target: float) -> None:
-        row = self.rows[joint, False]
+        row = self.rows[joint, "drive"]
         self._rest[row], law = target, self._laws[row]
         if not law.stiffness:
             most = math.inf if law is _IDLE else law.max_force
@@ -86,11 +111,34 @@ class Drives:
             self._set(row, law.stiffness, law.damping, 0.0, most)
 
     def motor(self, joint: int, speed: float, gain: float, most: float) -> None:
-        row = self.rows[joint, True]
+        row = self.rows[joint, "motor"]
         law = self._laws[row]
         if (law.target_velocity, law.damping, law.max_force) != (speed, gain, most):
             self._laws[row] = Drive(0.0, gain, 0.0, speed, most, False)
             self._set(row, 0.0, min(gain, ENDLESS), speed, most)
+
+    def actuate(self, commands: Sequence[float], applied: Values) -> None:
+        """A row's limit is the same both ways, so the middle of an actuator's range goes into `applied`."""
+        for number, row in self._actuated.items():
+            actuator, law = self._model.mechanics.actuators[number], self._laws[row]
+            force = (
+                actuator.gain * min(max(commands[number], actuator.commands[0]), actuator.commands[1]) + actuator.bias
+            )
+            least, most = actuator.forces
+            steady = (least + most) / 2 if law.max_force < math.inf else 0.0
+            if law.stiffness:
+                self._rest[row] = (force - steady) / law.stiffness
+            elif law.damping:
+                self._speed[row] = (force - steady) / law.damping
+                self._laws[row] = replace(law, target_velocity=self._speed[row])
+            else:
+                steady = min(max(force, least), most)
+            self._steady[row] = steady
+        applied[:] = np.bincount(self._dofs, self._steady, len(applied))
+
+    def limit(self, row: int, most: float) -> None:
+        self._laws[row] = replace(self._laws[row], max_force=most)
+        self._limits[row] = min(max(most, _LEAST), ENDLESS)
 
     def aims(self, positions: Values, speeds: Values) -> Values:
         if self._crushes:

@@ -13,6 +13,7 @@ from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.physics.engine import LEAST_SUBSTEP_RATE, MOST_SUBSTEP_RATE, Expression, Hit, Motion
 from luncosim_runtime.physics.rotations import dot
 from luncosim_runtime.physics.spatial import placing
+from luncosim_runtime.physics.spatial.axes import Axes
 from luncosim_runtime.physics.spatial.breaking import Breakage
 from luncosim_runtime.physics.spatial.contacts import Contacts
 from luncosim_runtime.physics.spatial.drives import Drives
@@ -48,6 +49,10 @@ class SpatialEngine:
         self.state, self._fields, self._angles = new_state(mechanics)
         self._attached = set(range(len(mechanics.joints)))
         self._servos: dict[int, float] = {}
+        self._commands: Sequence[float] = ()
+        row = {body.path: index for index, body in enumerate(bodies)}
+        self._capped = [row[cap.body] for cap in mechanics.speed_caps]
+        self._caps = np.array([(cap.speed, cap.spin) for cap in mechanics.speed_caps])
         self._masses = Masses(mechanics)
         self._contacts = Contacts()
         self.touches = self._contacts.touches
@@ -102,6 +107,8 @@ class SpatialEngine:
             self._pass(speeds)
         if to_stride > self.substeps or self._contacts.reaching:
             self._reach(speeds)
+        if self._commands:
+            self._drives.actuate(self._commands, self._data.qfrc_applied)
         for body, velocity in self._steered.items():
             start = self._model.mj.body_dofadr[self._model.ids[body]]
             self._stepper.steer(start, velocity)
@@ -124,6 +131,8 @@ class SpatialEngine:
             log.after_substep()
         self._contacts.end_tick(self.substeps)
         self._watch_crushing()
+        if self._capped:
+            self._watch_caps()
         self._forces = None
         for joint in self._breakage.broken:
             self.detach(joint)
@@ -136,9 +145,10 @@ class SpatialEngine:
             return 0.0
         self._forces = drives, stops = self._forces or self._stepper.joint_forces()
         axis, middle = self._single_axes[joint]
-        stop, row = stops.get(axis, 0.0), self._drives.rows.get((joint, False))
-        damper = float(self._data.qfrc_damper[self._model.mj.jnt_dofadr[axis]])
-        return (stop if displacement < middle else -stop) + (0.0 if row is None else drives[row]) + damper
+        stop, dof = stops.get(axis, 0.0), self._model.mj.jnt_dofadr[axis]
+        others = float(self._data.qfrc_damper[dof] + self._data.qfrc_applied[dof])
+        rows = sum(drives[row] for row in self._drives.rows_of[joint]) if drives else 0.0
+        return (stop if displacement < middle else -stop) + rows + others
 
     def keep_substeps(self, log: SubstepLog) -> None:
         self._log = log
@@ -166,7 +176,7 @@ class SpatialEngine:
 
     def servo(self, joint: int, target: float) -> None:
         self._servos[joint] = target
-        if (joint, False) in self._drives.rows:
+        if (joint, "drive") in self._drives.rows:
             self._drives.servo(joint, target)
         elif joint in self._single_axes:
             self._outdated = True
@@ -174,6 +184,9 @@ class SpatialEngine:
     def motor(self, joint: int, speed: float, gain: float, most: float) -> None:
         if joint in self._single_axes:
             self._drives.motor(joint, speed, gain, most)
+
+    def actuate(self, commands: Sequence[float]) -> None:
+        self._commands = commands
 
     def detach(self, joint: int) -> None:
         self._outdated |= joint in self._attached
@@ -206,11 +219,13 @@ class SpatialEngine:
         self._data, self._view = data, view = mujoco.MjData(mj), mujoco.MjData(mj)
         self._drives: Drives = Drives(model, self._drives if snapshot else None)
         self._masses.fill(model)
-        snapshot = snapshot or placing.authored(model)
-        placing.place(model, data, snapshot)
-        placing.set_moving(model, data, snapshot)
+        if snapshot:
+            placing.place(model, data, snapshot)
+            placing.set_moving(model, data, snapshot)
+        else:
+            placing.start(model, data)
         self._treads = Treads(model, data) if model.treads else None
-        self._stepper = Stepper(mj, data, self._drives, self._contacts, self._treads)
+        self._stepper = Stepper(mj, data, self._drives, self._contacts, self._treads, Axes(model, data, self._drives))
         self._rays = Rays(model, view)
         self._breakage = Breakage(model, data)
         self._stepper.after_substep = self._after_substep if self._breakage.fragile or self._log else None
@@ -270,6 +285,14 @@ class SpatialEngine:
         if shape and (self._crushed_ticks - 1) * self._tick_s >= _CRUSHED_AFTER_S:
             message = "it is being pressed into another shape, by a load far above its weight; check the masses here"
             raise FaultError("engine-failed", shape.body, message, shape.origin.locate())
+
+    def _watch_caps(self) -> None:
+        now = placing.taken(self._model, self._view)
+        speeds = np.linalg.norm([now.velocities[self._capped], now.spins[self._capped]], axis=2).T
+        for index, is_spin in np.argwhere(speeds > self._caps):
+            cap, name = self._mechanics.speed_caps[index], ("maxLinearVelocity", "maxAngularVelocity")[is_spin]
+            message = f"it passed its physxRigidBody:{name}, and holding it back is not supported; raise or remove that"
+            raise FaultError("too-fast", cap.body, message, cap.origin.locate())
 
     def _reach(self, speeds: Values) -> None:
         """A fast body's contacts are found a substep ahead, and let it come just so far."""

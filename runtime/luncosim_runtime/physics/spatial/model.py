@@ -6,7 +6,7 @@ A body's frame starts at its authored centre of mass with the world's axes, so i
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import Any, Literal
 
 import mujoco
 import numpy as np
@@ -19,6 +19,7 @@ from luncosim_runtime.physics.spatial.tree import Link, chain_of, ends_of, is_ba
 from luncosim_runtime.scene.mechanics import Freedom, Joint, Mechanics
 from luncosim_runtime.scene.vehicles import PhysicalWheel, Tyre
 
+Role = Literal["drive", "motor", "spring", "friction"] | int  # or the number of an actuator
 ENDLESS = 1e15
 TOLERANCE = 1e-10
 _RIGID = (0.9999, 0.9999, 0.001, 0.5, 2)  # the highest impedance that MuJoCo takes
@@ -54,18 +55,16 @@ class Model:
         self._axes: dict[tuple[int, Freedom], Any] = {}
         self._balls: dict[int, Any] = {}
         made = [self._add_link(link) for link in self.links]
-        # Each is a fixed tendon along one freedom: a joint's drive, or (True) its motor.
-        self.drives = [
-            (joint, freedom, is_motor)
-            for joint, freedom in self._axes
-            for is_motor, wanted in enumerate((freedom.drive or joint in driven, mechanics.joints[joint].has_motor))
-            if wanted
-        ]
+        # Each is a fixed tendon along one freedom.
+        self.drives = list(self._roles(driven))
         for joint, freedom, _ in self.drives:
             self._add_row(self._axes[joint, freedom])
         for index in sorted(attached):
             self._add_ties(index, mechanics.joints[index])
         self._add_gears()
+        self.governors = {
+            key: self._add_governor(axis) for key, axis in self._axes.items() if key[1].most_speed < math.inf
+        }
         frames = [self._frames[row] for row in (*range(len(mechanics.bodies)), -1)]
         self.treads: list[Tread] = []
         holders = frames.copy()
@@ -88,6 +87,26 @@ class Model:
         """In the frame of the body at that end."""
         anchor: Values = self.mechanics.joints[joint].frames[side].position - self.origins[self.ends[joint][side]]
         return anchor
+
+    def _roles(self, driven: Collection[int]) -> Iterator[tuple[int, Freedom, Role]]:
+        actuators = defaultdict(list)
+        for number, actuator in enumerate(self.mechanics.actuators):
+            actuators[actuator.joint].append(number)
+        for index, freedom in self._axes:
+            joint = self.mechanics.joints[index]
+            wanted: dict[Role, object] = {
+                "drive": freedom.drive or index in driven,
+                "motor": joint.has_motor,
+                "spring": freedom.spring,
+                "friction": freedom.friction or any(freedom.load_friction),
+            }
+            yield from ((index, freedom, role) for role, is_wanted in wanted.items() if is_wanted)
+            yield from ((index, freedom, number) for number in actuators[joint.path])
+
+    def _add_governor(self, axis: Any) -> Any:
+        tendon = self._spec.add_tendon(**_stops(-1, 1))
+        tendon.wrap_joint(axis.name, 1)
+        return tendon
 
     def _add_link(self, link: Link) -> Any:
         # The true inertia is written after compiling, which would refuse one that no real solid has.
@@ -116,14 +135,18 @@ class Model:
         chain: list[Freedom | None] = [*chain_of(joint), *[None] * is_ball(joint)]
         for freedom in chain if side else reversed(chain):
             if freedom is None:
-                self._balls[index] = body.add_joint(type=_JOINT.mjJNT_BALL, pos=anchor)
+                turn = joint.freedoms[-1]  # the three are alike
+                spring = {"stiffness": turn.spring.stiffness, "damping": turn.spring.damping} if turn.spring else {}
+                self._balls[index] = body.add_joint(
+                    type=_JOINT.mjJNT_BALL, pos=anchor, armature=turn.armature, **spring
+                )
                 continue
             self._axes[index, freedom] = body.add_joint(
                 name=f"axis {len(self._axes)}",
                 type=_JOINT.mjJNT_HINGE if freedom.angular else _JOINT.mjJNT_SLIDE,
                 pos=anchor,
                 axis=own[freedom.axis] * (1 if side else -1),
-                armature=joint.rotor_inertia,
+                armature=joint.rotor_inertia + freedom.armature,
                 **_stops(freedom.low, freedom.high),
             )
 

@@ -25,7 +25,20 @@ class Snapshot(Struct, frozen=True):
     coordinates: Mapping[tuple[int, Freedom], float]  # which keep a hinge's whole turns
 
 
-def authored(model: Model) -> Snapshot:
+def start(model: Model, data: Any) -> None:
+    """As the bodies are authored, but for the joints that say where and how fast they start."""
+    snapshot = _authored(model)
+    place(model, data, snapshot)
+    for (_, freedom), axis in model.axes.items():
+        if freedom.start is not None:
+            data.qpos[model.mj.jnt_qposadr[axis]] = freedom.start
+    set_moving(model, data, snapshot)
+    for (_, freedom), axis in model.axes.items():
+        if freedom.start_speed is not None:
+            data.qvel[model.mj.jnt_dofadr[axis]] = freedom.start_speed
+
+
+def _authored(model: Model) -> Snapshot:
     bodies, still = model.mechanics.bodies, (0.0, 0.0, 0.0)
     return Snapshot(
         model.origins,

@@ -11,6 +11,7 @@ import mujoco
 import numpy as np
 
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.physics.spatial.axes import Axes
 from luncosim_runtime.physics.spatial.contacts import Contacts
 from luncosim_runtime.physics.spatial.drives import Drives
 from luncosim_runtime.physics.spatial.treads import Treads
@@ -21,7 +22,10 @@ _STOP_ROW = int(mujoco.mjtConstraint.mjCNSTR_LIMIT_JOINT)
 
 
 class Stepper:
-    def __init__(self, mj: Any, data: Any, drives: Drives, contacts: Contacts, treads: Treads | None) -> None:
+    def __init__(
+        self, mj: Any, data: Any, drives: Drives, contacts: Contacts, treads: Treads | None, axes: Axes
+    ) -> None:
+        self._axes = axes if axes.are_needed else None
         self._treads = treads
         self._mj, self._data, self._drives, self._contacts = mj, data, drives, contacts
         self._velocity = data.qvel
@@ -51,6 +55,8 @@ class Stepper:
         for _ in range(substeps):
             now = velocity.copy()
             velocity += (now - self._before) * 0.5
+            if axes := self._axes:
+                axes.before(self.substep_s)
             mujoco.mj_step1(mj, data)
             velocity[:] = self._before = now
             mended = None
@@ -59,6 +65,8 @@ class Stepper:
             else:
                 contacts.clear()
             mujoco.mj_step2(mj, data)
+            if axes:
+                axes.after()
             if mended is not None:
                 mujoco.mj_integratePos(mj, data.qpos, mended - data.qacc, self.substep_s**2)
             if treads:

@@ -48,12 +48,19 @@ def links_of(mechanics: Mechanics, attached: Collection[int]) -> list[Link]:
                         waiting.append(body)
 
     grow(deque(driven))
-    for root in sorted(range(len(bodies)), key=lambda index: -bodies[index].mass):
+    # A joint that says where it starts moves its second body, so such a tree grows from the base.
+    posed = [ends[index] for index in attached if any(map(is_posed, mechanics.joints[index].freedoms))]
+    bases = {first for first, _ in ends} - {second for _, second in ends} if posed else set()
+    for root in sorted(range(len(bodies)), key=lambda index: (index not in bases, -bodies[index].mass)):
         if root not in placed:
             placed.add(root)
             links.append(Link(root))
             grow(deque([root]))
     return links
+
+
+def is_posed(freedom: Freedom) -> bool:
+    return freedom.start is not None or freedom.start_speed is not None
 
 
 def is_ball(joint: Joint) -> bool:

@@ -17,11 +17,11 @@ from luncosim_runtime.scene.read.opinions import lost_opinions
 from luncosim_runtime.scene.read.physics import physics_scene, read_mechanics
 from luncosim_runtime.scene.read.prims import Prim, Reading
 from luncosim_runtime.scene.read.programs import read_event, read_ports, read_program
+from luncosim_runtime.scene.read.robots import with_robots
 from luncosim_runtime.scene.read.routes import read_routes
 from luncosim_runtime.scene.read.surroundings import read_surroundings
 from luncosim_runtime.scene.read.unsupported import refuse_idle, refuse_unsupported
 from luncosim_runtime.scene.read.variants import check_selections
-from luncosim_runtime.scene.read.vehicles import with_vehicles
 
 # A `float` cannot hold 1/60, and people type 0.0166667.
 _WHOLE_RATE_TOLERANCE = 3e-6
@@ -67,7 +67,7 @@ def _read(
     reading.each_once(prims, check_selections)
     reading.each_once(prims, refuse_unsupported)
     tick_s = next(iter(reading.each(physics_scene(reading), _tick)), DEFAULT_TICK_S)
-    mechanics = with_vehicles(reading, read_mechanics(reading))
+    mechanics = with_robots(reading, read_mechanics(reading))
     surroundings, routes = read_surroundings(reading), read_routes(reading)
     programs = reading.each_once(prims, read_program)
     networks = Networks(reading, programs)

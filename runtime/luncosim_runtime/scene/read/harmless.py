@@ -1,9 +1,11 @@
 """The one list of what cannot affect the simulation. Whatever is neither read nor here is refused."""
 
+import math
 import re
 from collections.abc import Callable
 from functools import lru_cache
 
+import numpy as np
 from pxr import Gf, UsdGeom, Vt
 
 from luncosim_runtime.scene.read.layers import DISPLAY_TYPES
@@ -18,7 +20,9 @@ def _any_of(pattern: str) -> re.Pattern[str]:
 TYPES = _any_of(
     r"""(Basis|Nurbs|Hermite)Curves | NurbsPatch | Points | TetMesh | (Capsule|Cylinder)_1 | GeomSubset
       | Volume | (OpenVDB|Field3D)Asset | Skel(Root|eton|Animation) | BlendShape | SpatialAudio | Backdrop
-      | Render(Settings|Product|Var|Pass) | LunCoEnvironment"""
+      | Render(Settings|Product|Var|Pass) | LunCoEnvironment
+      # A pose that MuJoCo takes only when told to; a graph, whose nodes are judged one by one.
+      | MjcKeyframe | OmniGraph"""
 )
 SCHEMAS = _any_of(
     r"""(LunCo(Avatar|Camera|CameraPath|CameraTrack|Dome|ProceduralSky|Light|Shadow|Surface|Lathe|Billboard|Marker
@@ -29,11 +33,12 @@ SCHEMAS = _any_of(
       | MaterialXConfig | ColorSpace(Definition)? | OmniRtx\w+
       # Labels and bookkeeping.
       | GeomModel | Semantics(Labels)? | SceneGraphPrim | NodeGraphNode | UIHints | AssetPreviews | Accessibility
-      | Isaac(Robot|Link|Joint|Site|ReferencePoint)
+      | Isaac(Robot|Link|Joint|Site|ReferencePoint) | Mjc(Site|Imageable) | NewtonSite | TensorPhysicsArticulationRoot
+      | warpScene
       # Tuning for other solvers.
       | PhysicsArticulationRoot | PhysxContactReport | PhysxCookedData
       | Physx(ConvexHull|ConvexDecomposition|TriangleMesh(Simplification)?|SDFMesh|SphereFill)Collision
-    )API"""
+    )API | OmniRtx\w+API_\d+"""
 )
 _ANYWHERE = _any_of(
     r"""# Drawing, and labels.
@@ -49,6 +54,19 @@ _ANYWHERE = _any_of(
       # Ratings and indices that no law uses.
       | lunco:(program:realtimeSafe|motor:(continuousTorque|driveInstance)|tire:minValidatedSpeed)
       | physxVehicleWheelAttachment:index
+      # Exporters' bookkeeping, and results that they saved.
+      | physics:(engine|tensor:.*|newton:articulation_index)
+      | state:\w+:physics:appliedForce | mjc:group | singleSided
+      | physxMimicJoint:\w+:referenceJointAxis
+      # How other solvers step, and how soft they make what is rigid here.
+      | newton:(maxSolverIterations|timeStepsPerSecond|collapse_fixed_joints|contact(Stiffness|Damping))
+      | mjc:(sol(ref|imp)(limit|friction)?|solmix|torqueScale)
+      | mjc:option:(timestep|integrator|cone|jacobian|solver|impratio|magnetic|sdf_initpoints
+                   |(\w+_)?(iterations|tolerance))
+      | mjc:flag:(autoreset|energy|eulerdamp|fwdinv|invdiscrete|island|midphase|multiccd|nativeccd
+                 |refsafe|sensor|warmstart)
+      | mjc:compiler:(alignFree|angle|autoLimits|fitAABB|fuseStatic|saveInertial|useThread)
+      | physxMaterial:improvePatchFriction | physxRigidBody:retainAccelerations | physxLimit:\w+:contactDistance
       # Tuning for other solvers.
       | physics:(startsAsleep|excludeFromArticulation|simulationOwner) | lunco:wheel:driveDamping
       | physx(Scene|ContactReport|CookedData):.*
@@ -69,6 +87,45 @@ def _is_zero(prim: Prim, name: str) -> bool:
     attribute = prim.usd.GetAttribute(name)
     value = attribute.Get() if attribute and not attribute.GetNumTimeSamples() else None
     return not any(value) if isinstance(value, Gf.Vec3f | Gf.Vec3d) else isinstance(value, int | float) and not value
+
+
+def _is(*values: object) -> _Condition:
+    return lambda prim, name: prim.usd.GetAttribute(name).Get() in values if prim.usd.HasAttribute(name) else False
+
+
+def _is_endless(prim: Prim, name: str) -> bool:
+    end = -math.inf if "lower" in name else math.inf
+    return _is(end, Gf.Vec3f(end))(prim, name)
+
+
+def _in_stage(holds: Callable[[Prim], bool]) -> _Condition:
+    return lambda prim, _: any(map(holds, prim.reading.prims))
+
+
+def _repeats_inertia(prim: Prim, name: str) -> bool:
+    full, moments = (prim.usd.GetAttribute(it) for it in (name, "physics:diagonalInertia"))
+    if not (full and moments and isinstance(full.Get(), Vt.DoubleArray) and len(full.Get()) == 6 and moments.Get()):
+        return False
+    xx, yy, zz, xy, xz, yz = full.Get()
+    principal = np.linalg.eigvalsh([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
+    return bool(np.allclose(principal, sorted(moments.Get()), rtol=1e-3, atol=0))
+
+
+def _repeats_default_gravity(prim: Prim, name: str) -> bool:
+    if prim.type != "PhysicsScene" or prim.names_in("physics:gravity") or not prim.usd.HasAttribute(name):
+        return False
+    value, reading = prim.usd.GetAttribute(name).Get(), prim.reading
+    return isinstance(value, Gf.Vec3f) and np.allclose(value @ reading.turn * reading.metres, (0, -9.81, 0), atol=0.005)
+
+
+def _is_mujocos_own_inertia(prim: Prim, name: str) -> bool:
+    """With "true", MuJoCo throws away what is authored on a body with shapes."""
+    has_authored = _in_stage(
+        lambda it: (
+            "PhysicsCollisionAPI" in it.schemas and "physics:mass" in it.reading.by_path.get(it.body, prim).authored
+        )
+    )
+    return _is("auto", "false")(prim, name) or not has_authored(prim, name)
 
 
 def _off(switch: str) -> _Condition:
@@ -112,6 +169,33 @@ _WHERE: tuple[tuple[re.Pattern[str], _Condition], ...] = tuple(
             _is_zero,
         ),
         (rf"physics:(collision|rigidBody)Enabled|state:\w+:physics:(position|velocity)|{_OF_BODIES}", _is_zero),
+        (
+            r"physics:linearVelocity|physxMaterial:compliantContact\w+|newton:contactAdhesion"
+            r"|physxLimit:\w+:(stiffness|damping|restitution|bounceThreshold)"
+            r"|physxMimicJoint:\w+:(naturalFrequency|dampingRatio)"
+            r"|mjc:(margin|gap|priority|shellinertia|coef[234]|actuatorgravcomp|actEarly|jointInParent|body:gravcomp)"
+            r"|mjc:(option:(density|viscosity|wind)|compiler:(bound(Mass|Inertia)|balanceInertia)|flag:override)",
+            _is_zero,
+        ),
+        (r"physxRigidBody:enableGyroscopicForces|mjc:flag:(?!override).*", _is(True)),
+        (r"physxCollision:restOffset|newton:contact(FrictionGain|Adhesion)", _is(-math.inf)),
+        (r"newton:limit(Stiffness|Damping)", _is(-math.inf, math.inf)),
+        (r"mjc:(maxhullvert|actDim)", _is(-1)),
+        (r"mjc:inertia", _is("exact", "legacy")),
+        (r"mjc:compiler:inertiaFromGeom", _is_mujocos_own_inertia),
+        (r"newton:inertia", _repeats_inertia),
+        (r"gravity", _repeats_default_gravity),
+        # MuJoCo uses these only with a condim above 3, which is refused.
+        (r"(mjc|newton):(torsional|rolling)[fF]riction", _in_stage(lambda prim: "MjcCollisionAPI" in prim.schemas)),
+        (r"(mjc|newton):(torsional|rolling)[fF]riction", _is_zero),
+        # What has nothing to act on.
+        (r"mjc:actuatorfrc(limited|range:m(in|ax))", _applies("MjcJointAPI")),
+        (r"physics:axis|(physxJoint|physxLimit|newton|urdf):.*", lambda prim, _: prim.type == "PhysicsFixedJoint"),
+        (r"physics:(lower|upper)Limit", _is_endless),
+        (r"mjc:(qpos|qvel|act|ctrl|mpos|mquat|time)", lambda prim, _: prim.type == "MjcKeyframe"),
+        (r"[^:]*", lambda prim, _: prim.type == "OmniGraph"),
+        (r"physxArticulation:enabledSelfCollisions|newton:selfCollisionEnabled", _is(True)),
+        (r"(physx\w+|newton|mjc|state):.*", _off("physics:jointEnabled")),
         # What its author has switched off.
         (_OF_BODIES, _off("physics:rigidBodyEnabled")),
         (r"physics:(mass|density|centerOfMass|diagonalInertia|principalAxes|approximation)", _is_switched_off),

@@ -170,7 +170,7 @@ def _freedom(prim: Prim, name: str, axis: int, low: str, high: str) -> Freedom:
     prefix = f"drive:{name}:physics:"
     per_mass = prim.choice(f"{prefix}type", "force", ("force", "acceleration")) == "acceleration"
     force = reading.kilograms * reading.metres ** (2 if angular else 1)
-    gain = 1.0 if per_mass else force / to_si  # an angular drive's gains are per degree
+    gain = (1 / to_si if angular else 1.0) if per_mass else force / to_si  # an angular drive's gains are per degree
     drive = Drive(
         stiffness=prim.number(f"{prefix}stiffness", 0.0, least=0) * gain,
         damping=prim.number(f"{prefix}damping", 0.0, least=0) * gain,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from luncosim_runtime.scene.mechanics import Joint
+from luncosim_runtime.scene.read.articulations import Articulations
 from luncosim_runtime.scene.read.prims import Prim
 from luncosim_runtime.scene.vectors import angle_between
 
@@ -16,6 +17,8 @@ _SLACK_DEG = 1.0
 class Teleports:
     def __init__(self, joints: Sequence[Joint]) -> None:
         """A joint that closes a chain is left out: its ends are pulled together."""
+        self._all = joints
+        self._articulations: Articulations | None = None
         self._joints: dict[str, Joint] = {}
         groups: dict[str, set[str]] = {}
         for joint in (joint for joint in joints if joint.kind != "distance"):
@@ -26,7 +29,7 @@ class Teleports:
                 groups |= dict.fromkeys(small, large)
 
     def refuse(self, prim: Prim) -> None:
-        if not (joint := self._joints.get(prim.path)):
+        if not (joint := self._joints.get(prim.path)) or self._is_posed(prim, joint):
             return
         first, second = joint.frames
         gap = np.array(first.axes) @ np.subtract(second.position, first.position)
@@ -44,6 +47,13 @@ class Teleports:
                 "make physics:localRot0 and physics:localRot1 the same frame"
             )
             raise prim.refusal("", message, "bad-joint")
+
+    def _is_posed(self, prim: Prim, joint: Joint) -> bool:
+        """A link of an articulation goes where its joint's state puts it, whatever its own transform says."""
+        if not all(joint.bodies) or not any(name.endswith(":position") for name in prim.names_in("state:")):
+            return False
+        self._articulations = self._articulations or Articulations(prim.reading, self._all)
+        return bool(self._articulations.root_of(joint.path))
 
 
 def _locked_turn(joint: Joint) -> float:

@@ -20,6 +20,10 @@ _SIMULATED_SCHEMAS = (
     | _names("LunCo", "EnvironmentProbe Anchor Epoch CelestialBody Link Wifi Solar Occluder Orbit Libration", "API")
     # These only hold attributes, which are judged one by one.
     | _names("Physx", "RigidBody Material Scene Collision Joint Articulation", "API")
+    | _names("Physx", "Limit JointAxis MimicJoint", "API")
+    | _names("Newton", "Scene ArticulationRoot Joint Mimic Material", "API")
+    | _names("Newton", "PDControl MaxEffortClamping", "API")
+    | _names("Mjc", "Scene Joint Collision MeshCollision Material EqualityJoint EqualityConnect EqualityWeld", "API")
     | _names("LunCo", "TerrainLayer Asset", "API")
     | _names("Newton", "Collision MeshCollision SDFCollision Mass", "API")
     | {"MaterialBindingAPI", "CollectionAPI", "PhysicsJointStateAPI"}
@@ -34,6 +38,7 @@ _REFUSED = {
 _KNOWN_TYPES = (
     _names("Physics", "Fixed Revolute Prismatic Spherical Distance", "Joint")
     | _names("Physics", "Joint Scene CollisionGroup")
+    | {"MjcActuator", "NewtonActuator"}
     | {"PhysxPhysicsGearJoint", "LunCoEvent", "", "Xform", "Scope", "PointInstancer", *GEOMETRY_TYPES}
 )
 _SYNTHESIZERS = ("", "acausal-network", "actuator-wrench")

@@ -1,0 +1,118 @@
+"""Reads what PhysX, Newton and MuJoCo add to a joint's freedoms. Each has its own names and units."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+from msgspec.structs import replace
+
+from luncosim_runtime.scene.mechanics import Drive, Freedom, Joint, Pose
+from luncosim_runtime.scene.read.prims import Prim, as_matrix, as_vector
+
+_NAMESPACES = ("physx", "newton:", "mjc:", "state:", "urdf:")
+_NO_SPEED_LIMIT = 1e6  # as PhysX writes it
+
+
+def units_of(prim: Prim, angular: bool) -> tuple[float, float, float]:
+    """In SI: USD's unit of position along a freedom, MuJoCo's, and the unit of force or torque."""
+    metres, kilograms = prim.reading.metres, prim.reading.kilograms
+    return (math.radians(1), 1.0, kilograms * metres**2) if angular else (metres, metres, kilograms * metres)
+
+
+def with_axes(prim: Prim, joint: Joint, is_articulated: bool) -> Joint:
+    if joint.kind == "distance" or not any(name.startswith(_NAMESPACES) for name in prim.authored):
+        return joint
+    if is_articulated:  # PhysX keeps an articulation's stops rigid, whatever these say
+        for name in prim.names_in("physxLimit:"):
+            if name.endswith((":stiffness", ":damping")):
+                prim.ask(f"physxLimit:{name}")
+    joint = replace(joint, freedoms=tuple(_extended(prim, joint, it, is_articulated) for it in joint.freedoms))
+    if joint.kind in ("revolute", "prismatic") and (reference := mujoco_position(prim, "mjc:ref")):
+        (freedom,) = joint.freedoms
+        start = reference if freedom.start is None else freedom.start
+        frames = _moved(joint.frames[0], freedom, -reference), joint.frames[1]
+        return replace(joint, frames=frames, freedoms=(replace(freedom, start=start),))
+    return joint
+
+
+def mujoco_position(prim: Prim, name: str) -> float:
+    """The converter keeps these in the model's own unit of angle, which it writes on the scene."""
+    value = prim.number(name, 0.0)
+    if not value or prim.type == "PhysicsPrismaticJoint":
+        return value * prim.reading.metres
+    unit = "mjc:compiler:angle"
+    scene = next((it for it in prim.reading.prims if "MjcSceneAPI" in it.schemas or unit in it.authored), None)
+    if not scene:
+        raise prim.refusal(name, f'has no unit; give the PhysicsScene {unit} = "degree" or "radian", as in the MJCF')
+    return value if scene.choice(unit, "degree", ("degree", "radian")) == "radian" else math.radians(value)
+
+
+def _extended(prim: Prim, joint: Joint, freedom: Freedom, is_articulated: bool) -> Freedom:
+    usd, mujoco, force = units_of(prim, freedom.angular)
+    if joint.kind in ("revolute", "prismatic"):
+        name = "angular" if freedom.angular else "linear"
+    else:
+        name = ("rot" if freedom.angular else "trans") + "XYZ"[freedom.axis]
+    axis = f"physxJointAxis:{name}:"
+
+    def physx(key: str) -> str:
+        prim.ask(f"physxJoint:{key}")
+        return axis + key if prim.value(axis + key) is not None else f"physxJoint:{key}"
+
+    stiffness = prim.number("mjc:stiffness", 0.0, least=0) * force / mujoco
+    dampers = {"mjc:damping": force / mujoco, "newton:damping": force / usd}
+    damping = _agreed(prim, dampers | {f"{axis}viscousFrictionCoefficient": force / usd})
+    rest = 0.0 if joint.kind == "spherical" else mujoco_position(prim, "mjc:springref")
+    static, dynamic = (f"{axis}{kind}FrictionEffort" for kind in ("static", "dynamic"))
+    if prim.number(static, 0.0) != prim.number(dynamic, 0.0):
+        raise prim.refusal(static, f"differs from {dynamic}, which is not supported; make them equal", "unsupported")
+    # PhysX adds the sizes of the force and the torque that a joint carries, as numbers in the stage's units.
+    share = prim.number("physxJoint:jointFriction", 0.0, least=0) * force
+    limits = [
+        prim.number(it, math.inf, least=0, may_be_infinite=True)
+        for it in (physx("maxJointVelocity"), "newton:velocityLimit")
+    ]
+    effort = prim.number("urdf:limit:effort", 0.0, least=0)  # in SI on any stage
+    start, start_speed = (_state(prim, name, key, usd, is_articulated) for key in ("position", "velocity"))
+    margin = prim.number("mjc:margin", 0.0, least=0) * mujoco if joint.kind != "spherical" else 0.0
+    margin = min(margin, (freedom.high - freedom.low) / 2)  # MuJoCo's stops act from this far inside the limits
+    return replace(
+        freedom,
+        low=freedom.low + margin,
+        high=freedom.high - margin,
+        drive=freedom.drive or (Drive(0.0, 0.0, 0.0, 0.0, effort, False) if effort else None),
+        spring=Drive(stiffness, damping, rest, 0.0, math.inf, False) if stiffness or damping else None,
+        armature=_agreed(prim, dict.fromkeys((physx("armature"), "newton:armature", "mjc:armature"), force / mujoco)),
+        friction=_agreed(prim, dict.fromkeys((dynamic, "newton:friction", "mjc:frictionloss"), force)),
+        load_friction=(share / units_of(prim, False)[2], share / units_of(prim, True)[2]),
+        most_speed=min((limit * usd for limit in limits if limit < _NO_SPEED_LIMIT), default=math.inf),
+        start=start,
+        start_speed=start_speed,
+    )
+
+
+def _state(prim: Prim, freedom: str, key: str, unit: float, is_articulated: bool) -> float | None:
+    """Exporters write zeros on every joint, but only an articulation is posed by them."""
+    names = dict.fromkeys((f"state:{freedom}:physics:{key}", f"newton:{freedom}:{key}"), unit)
+    if key == "velocity" and freedom.startswith(("angular", "rot")):
+        names[f"newton:{freedom}:{key}"] = 1.0  # Newton takes radians here, and degrees for the position
+    value = _agreed(prim, names, -math.inf)
+    return value if value or (is_articulated and any(prim.value(name) is not None for name in names)) else None
+
+
+def _agreed(prim: Prim, units: Mapping[str, float], least: float = 0.0) -> float:
+    """One quantity, under each tool's name for it."""
+    values = [(name, value) for name, unit in units.items() if (value := prim.number(name, 0.0, least) * unit)]
+    for name, value in values[1:]:
+        if not math.isclose(value, values[0][1], rel_tol=1e-4):
+            raise prim.refusal(name, f"disagrees with {values[0][0]}; keep one of them")
+    return values[0][1] if values else 0.0
+
+
+def _moved(frame: Pose, freedom: Freedom, by: float) -> Pose:
+    axes = np.array(frame.axes)
+    along = axes[freedom.axis]
+    if not freedom.angular:
+        return Pose(as_vector(frame.position + by * along), frame.axes)
+    kept = np.outer(axes @ along, along)
+    return Pose(frame.position, as_matrix(kept + (axes - kept) * math.cos(by) + np.cross(along, axes) * math.sin(by)))
