@@ -155,7 +155,7 @@ SUM = wire("inputs:u", "/A.outputs:y", "/A.outputs:z")
     ("scene", "code", "line"),
     [
         (prim("A", kind="Xfrom"), "unsupported", 'def Xfrom "A"'),
-        (prim("A", meta=api("NewtonJointAPI")), "unsupported", 'def Scope "A" ('),
+        (prim("A", meta=api("NewtonMPMSceneAPI")), "unsupported", 'def Scope "A" ('),
         (prim("A", "double3 xformOp:translate = (1, 0, 0)", MOVED), "bad-value", MOVED),
         (ball(prim("Load", "float physics:mass = 4", kind="Xform")), "unknown-attribute", "float physics:mass = 4"),
         (ball() + over("Bal", "float physics:mass = 4"), "missing-prim", 'over "Bal"'),
