@@ -8,6 +8,7 @@ import pytest
 from pytest import approx
 
 from physics.stages import BODY, ON_BOTH_ENGINES, SOLID, ball, drive, ground, joint, limits, moving, prim
+from twins import run as run_twin
 
 ROOT = "PhysicsArticulationRootAPI"
 DEGREE = math.radians(1)
@@ -234,3 +235,10 @@ def test_the_plane_refuses_what_it_does_not_simulate(problem, line):
 )
 def test_what_would_change_the_motion_is_named(problem, prims, named):
     assert named in problem(rotor(), *prims)[1]
+
+
+def test_a_lost_material_inside_an_instance_is_a_warning(twin):
+    part = prim("Xform", "Part", ball("Ball", "rel material:binding:physics = </Part/Gone>")).replace("def", "class", 1)
+    outcome = run_twin(twin(part, 'def "Copy" (\ninstanceable = true\nreferences = </Part>\n)\n{\n}'), 0.1)
+    assert outcome.status == "finished"
+    assert [(item.severity, item.code) for item in outcome.diagnostics] == [("warning", "missing-prim")]

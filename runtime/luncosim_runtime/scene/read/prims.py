@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pxr import Gf, Sdf, Tf, Usd, UsdGeom, UsdPhysics, Vt
 
-from luncosim_core.diagnostics import Adviser, Diagnostic, InputError, error
+from luncosim_core.diagnostics import Adviser, Diagnostic, InputError, error, warning
 from luncosim_runtime.scene.mechanics import Matrix, Pose, Vector
 from luncosim_runtime.scene.origin import Origin
 from luncosim_runtime.scene.read.layers import Layers
@@ -249,6 +249,13 @@ class Prim:
         paths = [str(path) for path in self.paths(name, relationship.GetTargets)] if relationship else []
         for path in paths:
             if path not in known:
+                if name.startswith("material:binding") and self.usd.IsInstanceProxy():
+                    # Isaac Sim leaves these behind when it makes meshes instanceable, and no scene can override one.
+                    message = (
+                        f"{self.path}.{name} names {path}, which does not exist, so it binds nothing; mend the asset"
+                    )
+                    self.reading.diagnostics.append(warning("missing-prim", message, self.origin(name).locate()))
+                    return []
                 fix = self.reading.advise(path, known, "name a prim that is on the stage")
                 raise self.refusal(name, f"names {path}, which does not exist; {fix}", "missing-prim")
         return [known[path] for path in paths]
