@@ -340,6 +340,12 @@ def test_push_sends_only_what_changed(server, twin, pull, push, verify, capsys):
     assert server.commits[0][0] == "/projects/p/commits?branchId=b"
     assert verdicts_on(server) == [("light", "pass"), ("prose", "inconclusive"), ("tiny", "fail")]
     assert {key: server.elements[key] for key in model()} == model()
+    assert "previousCommit" not in server.commits[0][1]
+    for key, pushed in server.elements.items():
+        if key not in model() and "owningRelationship" in pushed:
+            assert ref(key) in server.elements[pushed["owner"]["@id"]]["ownedElement"]
+    names = {it["name"] for it in server.elements.values() if it["@type"] == "MetadataUsage"}
+    assert len(names) == 3
     assert (push("--yes")[1]["status"], len(server.commits)) == ("unchanged", 1)
     pull()
     assert command(capsys, "coverage", twin) == before

@@ -90,7 +90,6 @@ class Client:
 
     def commit(self, project: str, head: Head, versions: list[Json]) -> str:
         body: Json = {"@type": "Commit", "description": "Verification verdicts", "change": versions}
-        body |= {"previousCommit": {"@id": head.commit}}
         query = {"branchId": head.branch} if head.branch else {}
         content, _ = self._request(("projects", project, "commits"), query, MAX_BYTES, msgspec.json.encode(body))
         return str(_identified(_decoded(content))["@id"])

@@ -72,13 +72,13 @@ def _library_stubs() -> list[Json]:
         **{(*_VERDICT_KIND, kind): "EnumerationUsage" for kind in _KINDS},
     }
     return [
-        _node(library_id(*path), kind) | {"declaredName": path[-1], "isLibraryElement": True}
+        _node(library_id(*path), kind) | {"declaredName": path[-1], "name": path[-1], "isLibraryElement": True}
         for path, kind in named.items()
     ]
 
 
 def _node(key: str, kind: str) -> Json:
-    return {"@id": key, "@type": kind, "elementId": key, "ownedRelationship": []}
+    return {"@id": key, "@type": kind, "elementId": key, "ownedRelationship": [], "ownedElement": []}
 
 
 class _Writer:
@@ -100,11 +100,18 @@ class _Writer:
     def verdict(self, verdict: Verdict) -> list[Json]:
         """Add `@Verdict about requirement { verdict = VerdictKind::...; ... }`, and give its elements."""
         self._recent = []
-        usage = self._member(self._package, f"about {verdict.element}", "OwningMembership", "MetadataUsage")
+        usage = self._member(
+            self._package,
+            f"about {verdict.element}",
+            "OwningMembership",
+            "MetadataUsage",
+            declaredName=f"verdict of {verdict.requirement}",
+        )
         self._link(usage, "FeatureTyping", "type", self._definition["@id"])
         self._link(usage, "Annotation", "annotatedElement", verdict.element)
         for name, field in self._fields.items():
             feature = self._member(usage, name, "FeatureMembership", "ReferenceUsage")
+            feature["name"] = name  # that of the feature which it redefines
             self._link(feature, "Redefinition", "redefinedFeature", field)
             if name in _TEXTS:
                 self._member(feature, "value", "FeatureValue", "LiteralString", value=getattr(verdict, name))
@@ -130,4 +137,9 @@ class _Writer:
         member = self._add(verdict_id(self._project, f"{owner['@id']}/{key}"), kind)
         link = self._link(owner, membership, "", member["@id"])
         member |= properties | {"owningRelationship": _ref(link["@id"])}
+        # Servers derive none of these, and show an element that lacks them as a root with no name.
+        member |= {"owner": _ref(owner["@id"]), "owningNamespace": _ref(owner["@id"])}
+        member |= {"owningMembership": _ref(link["@id"])}
+        member |= {"name": properties["declaredName"]} if "declaredName" in properties else {}
+        owner["ownedElement"].append(_ref(member["@id"]))
         return member
