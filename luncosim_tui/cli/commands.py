@@ -114,6 +114,7 @@ def exit_code(outcome: Outcome, *bad_statuses: str) -> int:
         return _INTERRUPTED
     runs = [outcome, *(outcome.runs or ())]
     failed = outcome.shown is False or any(run.status == "fault" or run.verdict == "FAIL" for run in runs)
+    failed |= any(item.code == "skipped" for item in outcome.diagnostics or ())
     return int(failed or any(result.status in bad_statuses for result in outcome.requirements or ()))
 
 

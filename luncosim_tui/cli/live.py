@@ -36,11 +36,13 @@ def browse(options: Namespace, launch: Launch, output: Output) -> int:
 
     run, client = start_run(msgspec.structs.replace(launch, browsing=True))
     with closing(client):
-        return (
-            report_lost(run, output)
-            if open_console(client, Seat(browsing=True, slow_link=options.slow_link)) == "lost"
-            else 0
-        )
+        if open_console(client, Seat(browsing=True, slow_link=options.slow_link)) == "lost":
+            return report_lost(run, output)
+    from luncosim_runtime.verification import plan_of
+
+    skipped = plan_of(find_model_twin(launch.target)).skipped  # as it is now: they may have been mended meanwhile
+    output.diagnostics(skipped)
+    return int(bool(skipped))
 
 
 def attach(options: Namespace, launch: Launch, output: Output) -> int:

@@ -55,7 +55,7 @@ def write_report(options: Namespace, launch: Launch, output: Output) -> int:
     else:
         sys.stdout.buffer.write(text.encode())  # UTF-8 in any locale, as the HTML and the XML declare
     output.diagnostics(coverage.diagnostics)
-    return 0
+    return int(bool(plan.skipped))
 
 
 def _render(form: str, plan: Plan, coverage: Coverage) -> str:

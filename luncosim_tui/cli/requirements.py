@@ -18,7 +18,7 @@ _MOST_GAPS_OF_A_KIND = 20
 
 
 def show_coverage(options: Namespace, launch: Launch, output: Output) -> int:
-    twin, plan = read_plan(launch)
+    twin, plan = read_plan(launch, whole=bool(options.scaffold))
     if options.scaffold:
         file = write_scaffold(twin, plan, options.scaffold)
         output.reply({"status": "ok", "file": str(file)}, f"wrote {shortened(str(file))}; fill in its ports")
@@ -37,11 +37,11 @@ def show_coverage(options: Namespace, launch: Launch, output: Output) -> int:
     )
     output.reply(coverage_json(coverage) | {"diagnostics": problems}, text)
     output.diagnostics(problems)
-    return int(is_short or any(row.status in ("fail", "error") for row in rows))
+    return int(is_short or bool(plan.skipped) or any(row.status in ("fail", "error") for row in rows))
 
 
 def sign_off(options: Namespace, launch: Launch, output: Output) -> int:
-    twin, plan = read_plan(launch)
+    twin, plan = read_plan(launch, whole=True)
     present = [file for file in plan.files if file.name == SIGNOFF_FILE]
     folders = [path for path in twin.sysml_paths() if path.is_dir()]
     if not present and not folders:

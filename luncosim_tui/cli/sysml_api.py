@@ -84,7 +84,7 @@ def _new_file(twin: Twin, name: str) -> Path:
 
 
 def _push(client: Client, options: Namespace, launch: Launch, output: Output) -> int:
-    twin, plan = read_plan(launch)
+    twin, plan = read_plan(launch, whole=True)
     project = client.project(options.project)
     if not (kept := _kept(plan.files, project["@id"])):
         raise ApiError("this Twin has no copy of the project, so its verdicts are about another model; pull it first")

@@ -79,6 +79,16 @@ class Import(Struct, frozen=True):
     filters: tuple[Expression, ...] = ()
 
 
+class Skip(Struct, frozen=True):
+    """Text that could not be read."""
+
+    problems: tuple[Diagnostic, ...]
+    damaged: tuple[Element, ...]  # what it is part of, or may be
+    declares: frozenset[str] = frozenset()  # the names that it could have declared
+    mentions: frozenset[str] = frozenset()
+    may_open_package: bool = False
+
+
 @dataclass(eq=False, slots=True, repr=False)
 class Element:
     """A namespace, definition, usage or relationship. Only a reader changes one."""
@@ -108,6 +118,7 @@ class Element:
     members: list[Element] = field(default_factory=list)
     owner: Element | None = None
     element_id: str = ""  # its identity in a model repository
+    skips: tuple[Skip, ...] = ()  # a file's
 
     @property
     def is_library(self) -> bool:

@@ -27,11 +27,11 @@ _SINGLE_ROLES = ("subject", "objective", "return")
 
 
 def load_model(files: Iterable[Path]) -> tuple["Model", list[Diagnostic]]:
-    """The model that the files make together, and their syntax errors or else their unreadable filters."""
+    """The model that the files make together, and their syntax errors and unreadable filters."""
     parsed = [parse_file(file) for file in files]
     model = Model([root for root, _ in parsed])
     syntax_errors = [problem for _, problems in parsed for problem in problems]
-    return model, syntax_errors or [problem.diagnostic for problem in model.filter_errors]
+    return model, syntax_errors + [problem.diagnostic for _, problem in model.filter_errors]
 
 
 def is_parameter(element: Element) -> bool:
@@ -51,13 +51,15 @@ class Model:
         self._busy: set[Element] = set()
         self._reentered: set[Element] = set()
         self._tangled: dict[Element, dict[Element, None]] = {}
-        self.filter_errors: list[ModelError] = []
+        self._found: dict[tuple[Element, QualifiedName], Element] | None = None  # once the imports are settled
+        self.filter_errors: list[tuple[Element, ModelError]] = []  # each with the importing namespace
         self.import_errors = self._resolve_imports({})
         if filters := self._read_filters():  # their own names are resolved with nothing filtered yet
             self._index = NameIndex(self.elements)
             self._lineages.clear()
             self._redefined.clear()
             self.import_errors = self._resolve_imports(filters)
+        self._found = {}
 
     def resolve(self, reference: Reference, scope: Element) -> Element:
         """The element that a reference written in `scope` names. Raises ModelError."""
@@ -72,6 +74,13 @@ class Model:
     def resolve_step(self, step: QualifiedName | Element, scope: Element, at: Location) -> Element:
         if isinstance(step, Element):
             return step
+        if self._found is None or self._busy:  # while generals are being resolved, a name may not be inherited yet
+            return self._resolve_name(step, scope, at)
+        if not (found := self._found.get((scope, step))):
+            found = self._found[scope, step] = self._resolve_name(step, scope, at)
+        return found
+
+    def _resolve_name(self, step: QualifiedName, scope: Element, at: Location) -> Element:
         first, *rest = step[1:] if step[0] == "$" else step
         found = self._global(first, at) if step[0] == "$" else self.lookup(first, scope, at)
         if found is None:
@@ -322,7 +331,7 @@ class Model:
                     try:
                         found.setdefault((owner, statement), []).append(reader.read(condition, owner))
                     except ModelError as problem:
-                        self.filter_errors.append(problem)
+                        self.filter_errors.append((owner, problem))
         return found
 
     def _resolve_imports(self, filters: Mapping[tuple[Element, Import], Sequence[Filter]]) -> list[ModelError]:

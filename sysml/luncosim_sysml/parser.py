@@ -16,10 +16,12 @@ from luncosim_sysml.elements import (
     Expression,
     Import,
     Reference,
+    Skip,
 )
 from luncosim_sysml.parse_behavior import NODE_STARTS, BehaviorParser
 from luncosim_sysml.parse_declarations import CONNECTORS, SPECIALIZATION_STARTS, VALUE_STARTS
 from luncosim_sysml.parse_expressions import EXPRESSION_STARTS, PRECEDENCE
+from luncosim_sysml.skipping import is_misspelt_requirement, skipped_file, skipped_statement
 from luncosim_sysml.tokens import END, KERML_KEYWORDS, NAME, STRING, SYSML_KEYWORDS, GiveUpError, ParseError, words
 
 PULLED_SUFFIX = ".sysmljson"
@@ -71,10 +73,27 @@ def parse_text(text: str, file: str) -> tuple[Element, list[Diagnostic]]:
             parser.report("this '}' closes nothing; remove it", parser.here())
             parser.take()
             parser.members(root)
+    if rest := parser.unclaimed(0):  # the braces do not match, so nothing in the file is surely where it seems
+        stop = parser.index
+        while parser.kind is not END:
+            parser.take()
+        parser.skips.append(skipped_file(rest, root, parser.since(stop)))
+    root.skips = tuple(parser.skips)
     return root, parser.diagnostics
 
 
 class _Parser(BehaviorParser):
+    def __init__(self, text: str, file: str, keywords: frozenset[str]) -> None:
+        super().__init__(text, file, keywords)
+        self.skips: list[Skip] = []
+        self._claimed: set[int] = set()
+
+    def unclaimed(self, first: int) -> tuple[Diagnostic, ...]:
+        """The errors from that one on that no skip holds yet. The caller's will."""
+        numbers = [number for number in range(first, len(self.diagnostics)) if number not in self._claimed]
+        self._claimed.update(numbers)
+        return tuple(self.diagnostics[number] for number in numbers)
+
     def body(self, element: Element) -> None:
         if self.accept(";"):
             return
@@ -91,17 +110,29 @@ class _Parser(BehaviorParser):
 
     def members(self, owner: Element) -> None:
         while self.kind not in ("}", END):
-            start = self.index
+            start, known, count = self.index, len(self.diagnostics), len(owner.members)
             try:
                 self._member(owner)
             except ParseError:
-                self._recover(owner, start)
+                self._recover(owner.members[-1] if len(owner.members) > count else Element("", owner=owner), start)
+            # In a body that is no part of the tree, such as an import's, an error is the outer statement's.
+            is_damaged = len(self.diagnostics) > known and list(owner.scopes())[-1].kind == "file"
+            if is_damaged and (problems := self.unclaimed(known)):
+                self.skips.append(skipped_statement(problems, owner, count, self.since(start)))
 
-    def _recover(self, owner: Element, start: int) -> None:
+    def _recover(self, partial: Element, start: int) -> None:
+        if partial.kind == "ref" and self.index == start + 1 and is_misspelt_requirement(partial.name):
+            partial.kind, partial.name, partial.is_definition = "requirement", "", self.accept("def")
+            with suppress(ParseError):  # so that it is listed, with its error
+                self.declaration(partial)
         while self.kind not in ("}", END) and not self.accept(";"):
             if self.kind == "{":
                 # The body may hold errors of its own, so read it as one that allows everything.
-                self.body(Element("", owner=owner))
+                kind, partial.kind = partial.kind, ""
+                try:
+                    self.body(partial)
+                finally:
+                    partial.kind = kind
                 return
             if self.index > start and self.kind in _MEMBER_STARTS and self.starts_line():
                 return
@@ -271,7 +302,7 @@ class _Parser(BehaviorParser):
             element.references = (self.reference(),)
         elif word == "first":
             element.kind = "succession"
-            if self.peek() in (";", "{"):
+            if self.reaches((";", "{"), past=(NAME, "::", "$")):
                 element.sources = (self.reference(),)
             else:
                 self.ends(element)

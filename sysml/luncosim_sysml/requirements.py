@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from luncosim_core.diagnostics import Location, advice
+from luncosim_core.diagnostics import Diagnostic, Location, advice
 from luncosim_sysml import library
 from luncosim_sysml.elements import REQUIREMENT_KINDS, Element, ModelError
 from luncosim_sysml.instances import Instance, World
@@ -57,6 +57,7 @@ class Catalog:
 
     def __init__(self, model: Model) -> None:
         self._model = model
+        self.spoilt: dict[Element, Diagnostic] = {}  # those that skipped text could have affected, with its error
         self.declared = [element for element in model.elements if _declares_requirement(element)]
         self._usages: dict[Element, list[Element]] = defaultdict(list)
         self._by_name: dict[str, list[Element]] = defaultdict(list)

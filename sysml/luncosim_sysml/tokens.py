@@ -148,6 +148,10 @@ class Cursor:
         line = bisect_right(self._line_starts, offset)
         return Location(self.file, line, offset - self._line_starts[line - 1] + 1)
 
+    def since(self, start: int) -> list[tuple[str, str]]:
+        """The kind and text of each token from that index up to the current one."""
+        return list(zip(self._kinds[start : self.index], self._texts[start : self.index], strict=True))
+
     def starts_line(self) -> bool:
         return self.index == 0 or self.here().line > self.here(-1).line
 
@@ -181,6 +185,8 @@ class Cursor:
         if self.kind is BAD:
             opened = {"/": "comment", "'": "quoted name", '"': "string"}.get(self.text[0])
             message = f"this {opened} never ends; close it" if opened else f"{found} is not SysML; remove it"
+        elif self.kind in ("&", "|") and self.index and self._kinds[self.index - 1] == self.kind:
+            message = f"{self.kind * 2} is not SysML; write '{'and' if self.kind == '&' else 'or'}'"
         elif "';'" in wanted and self.index and self.starts_line():
             at, message = self.here(-1), f"expected {wanted} before {found}; end this line with ';'"
         elif self.kind in self.keywords and wanted in (NAME, "';' or '{'", "an expression"):

@@ -27,7 +27,8 @@ class UnboundFinder(Evaluator):
         if instance in self._measured:
             return Term("unbound", "any")
         term = super()._compute(instance)
-        if term.unbound != {str(instance)} or instance.element.kind in CONSTRAINT_KINDS | REQUIREMENT_KINDS:
+        is_open = len(term.unbound) == 1 and str(instance) in term.unbound
+        if not is_open or instance.element.kind in CONSTRAINT_KINDS | REQUIREMENT_KINDS:
             return term
         key = f"\0{len(self._features):09}"  # two features can have one name
         self._features[key] = instance

@@ -106,6 +106,7 @@ def searched(search: Search, requirements: Sequence[RequirementResult]) -> int:
 
 def _bench(file: StudyFile, job: Job, twin: Twin) -> Bench:
     plan = plan_of(twin)
+    raise_errors(plan.skipped)
     raise_errors(plan.diagnostics)
     names = [case.name for case in plan.all_cases]
     if job.case not in names and (sharing := [name for name in names if name.startswith(f"{job.case} (")]):

@@ -31,6 +31,7 @@ class Binding(Struct, frozen=True):
     measures: Mapping[Instance, Measure]
     claims: Mapping[Requirement, Sequence[Claim]] = {}
     doubts: Mapping[Requirement, Sequence[str]] = {}  # why it cannot pass, whatever a run shows
+    reads: Mapping[Requirement, Sequence[Instance]] = {}  # its constraints, and all that they name
 
     def credited(self) -> set[Element]:
         return {found.credited for root in self.requirements for found in root.walk() if found.credited}

@@ -50,7 +50,7 @@ class _Reviewer:
                 doubts[requirement] = [*self._unread_limits(requirement, found), *self._passed_over(requirement)]
             except ModelError as problem:
                 doubts[requirement] = [f"{problem.diagnostic.message} ({problem.diagnostic.location})"]
-        return replace(self._binding, measures=self._measures, claims=claims, doubts=doubts)
+        return replace(self._binding, measures=self._measures, claims=claims, doubts=doubts, reads=self._reads)
 
     def _constraints(self, requirement: Requirement) -> list[Instance]:
         criterion = self._binding.criteria.get(requirement)

@@ -31,7 +31,10 @@ def coverage(plan: Plan, results: Iterable[RequirementResult]) -> list[Requireme
         by_case[element] = [*rows, *_not_run(plan, element, rows, filed)]
         alone[element] = _signed(plan, element, _across(plan, element, rows, by_case[element][len(rows) :]))
     final = (_rolled_up(plan, element, alone, by_case) for element in alone)
-    return [waived(row, plan.signoffs.get(element, ())) for element, row in zip(alone, final, strict=True)]
+    return [
+        row if element in plan.catalog.spoilt else waived(row, plan.signoffs.get(element, ()))
+        for element, row in zip(alone, final, strict=True)
+    ]
 
 
 def scene_coverage(plan: Plan, results: Iterable[RequirementResult], scene: Path) -> list[RequirementResult]:
@@ -76,6 +79,8 @@ def _across(
 
 def _signed(plan: Plan, element: Element, row: RequirementResult) -> RequirementResult:
     """With what people have said of it, in sign-offs and in the model."""
+    if element in plan.catalog.spoilt:
+        return result(plan.catalog, element, _NO_CASE, row.case)  # which gives the error
     if element in plan.signoffs:
         row = signed(row, plan.signoffs[element], element in plan.verifiers)
         if row.elsewhere and (refuted := refutation(plan, element)):
@@ -93,6 +98,8 @@ def _rolled_up(
 
     A child counts with the status that it would have without a waiver, which is for that child alone.
     """
+    if parent in plan.catalog.spoilt:
+        return alone[parent]
     old, found = alone[parent], []
     for child in (child for child in plan.families.required_by(parent) if child in alone):
         rows = [row for row in by_case[child] if plan.families.bears_on(parent, child, row.case)]

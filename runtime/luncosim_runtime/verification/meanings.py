@@ -25,6 +25,14 @@ class Meaning:
 
 
 def meanings_of(plan: Plan, case: AnyCase, ports: Sequence[PortInfo], tick_s: float) -> Mapping[Element, Meaning]:
+    """What was stored while a statement was skipped does not count once that is mended, nor the other way round."""
+    return {
+        element: replace(meaning, requirement="skipped") if element in plan.catalog.spoilt else meaning
+        for element, meaning in _as_read(plan, case, ports, tick_s).items()
+    }
+
+
+def _as_read(plan: Plan, case: AnyCase, ports: Sequence[PortInfo], tick_s: float) -> Mapping[Element, Meaning]:
     if isinstance(case, ScriptedCase):
         statements = statement_fingerprints(plan.model, plan.catalog, case.credited)
         return {element: Meaning(fingerprint, "") for element, fingerprint in statements.items()}

@@ -18,7 +18,6 @@ from luncosim_runtime.verification.scripted import ScriptedCase
 from luncosim_sysml import Catalog, Element, Instance, Model, ModelError, Requirement, World
 from luncosim_sysml.elements import REQUIREMENT_KINDS
 from luncosim_sysml.instances import Place
-from luncosim_sysml.unbound import UnboundFinder
 
 Bound = tuple[CaseFile, Binding]
 _Overrides = frozenset[tuple[str, str]]  # a case's `set` and `variants`
@@ -127,16 +126,6 @@ def _may_be_by(world: World, link: Element, parts: Sequence[_Part]) -> bool:
     return True
 
 
-def _measured(binding: Binding, requirement: Requirement) -> list[Instance]:
-    """The measured features that its own constraints read."""
-    finder = UnboundFinder(binding.world, binding.measures)
-    criterion = [binding.criteria[requirement]] if requirement in binding.criteria else []
-    for constraint in (*requirement.assumptions, *requirement.constraints, *criterion):
-        with suppress(ModelError):  # judging the requirement says why
-            finder.condition(constraint)
-    return [feature for feature in finder.visited if feature in binding.measures]
-
-
 class Parts:
     def __init__(
         self,
@@ -186,7 +175,7 @@ class Parts:
         for root in binding.requirements:
             for requirement in root.walk():
                 with suppress(ModelError):  # judging the requirement says why
-                    read = _measured(binding, requirement)
+                    read = [it for it in binding.reads.get(requirement, ()) if it in binding.measures]
                     subject = world.with_role(requirement.instance, "subject")
                     if subject and requirement.credited:
                         if (part := _part(world, subject, {})).is_named:

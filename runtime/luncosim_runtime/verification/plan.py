@@ -22,8 +22,10 @@ from luncosim_runtime.verification.measures import EventName, Measure
 from luncosim_runtime.verification.parts import Parts, Satisfiers
 from luncosim_runtime.verification.scripted import ScriptedCase
 from luncosim_runtime.verification.signoffs import SIGNOFF_FILE, read_signoffs
+from luncosim_runtime.verification.skipped import as_skipped, spoil_named, spoilt, without_skipped
 from luncosim_runtime.verification.strays import misnamed, outside_paths
 from luncosim_sysml import SUFFIXES, Catalog, Element, Expander, Model, ModelError, World, load_model
+from luncosim_sysml.damage import Damage
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,7 @@ class Plan:
     signoffs: Mapping[Element, Sequence[Signoff]] = field(repr=False)
     parts: Parts = field(repr=False)
     bindings: Mapping[str, Binding] = field(repr=False)  # by the names in `verifiers`
+    skipped: tuple[Diagnostic, ...] = ()  # the errors of the SysML statements that `diagnostics` lists as skipped
 
     @cached_property
     def families(self) -> Families:
@@ -118,30 +121,57 @@ def load_plan(twin_root: Path, paths: Sequence[Path], scripted: Sequence[Scripte
     found = (file for path in paths for file in _discover(twin_root / path, twin_root.resolve(), diagnostics))
     files = tuple({file.resolve(): file for file in found}.values())
     model, syntax_errors = load_model(file for file in files if file.suffix in SUFFIXES)
-    diagnostics += syntax_errors
     catalog = Catalog(model)
+    damage = Damage(model, catalog)
+    skipped = [
+        problem for problem in syntax_errors if problem in damage.problems and not problem.code.startswith("too-")
+    ]
+    unreadable = len(skipped) < len(syntax_errors)  # then names would be missing for that reason alone
+    diagnostics += syntax_errors if unreadable else map(as_skipped, skipped)
     satisfiers = Satisfiers(model, catalog)
     bound: list[tuple[CaseFile, Binding]] = []
     for path in (file for file in files if file.name.endswith(CASE_SUFFIX)):
         try:
             file = read_case_file(path, twin_root)
-            if not syntax_errors:  # names would be missing only because their text could not be read
-                bound.append((file, with_claims(bind(file, model, catalog), catalog, satisfiers)))
+            if not unreadable and (fit := _fitted(file, model, catalog, damage, diagnostics)):
+                bound.append((fit[0], with_claims(fit[1], catalog, satisfiers)))
         except InputError as problem:
             diagnostics += problem.diagnostics
     cases = _cases(bound, twin_root)
     verifiers: dict[Element, list[str]] = defaultdict(list)
-    unfiled = list(_cases_without_files(model, catalog, cases, diagnostics)) if not syntax_errors else []
+    unfiled = list(_cases_without_files(model, catalog, cases, diagnostics)) if not unreadable else []
     bindings = [*((case.name, case.binding) for case in cases), *unfiled]
     for name, binding in bindings:
         for requirement in binding.credited():
             verifiers[requirement].append(name)
-    tied = tuple(_tie(scripted, dict(unfiled), catalog, diagnostics)) if not syntax_errors else ()
-    signed = [file for file in files if file.name.endswith(SIGNOFF_FILE) and not syntax_errors]
+    tied = tuple(_tie(scripted, dict(unfiled), catalog, diagnostics)) if not unreadable else ()
+    signed = [file for file in files if file.name.endswith(SIGNOFF_FILE) and not unreadable]
     signoffs = read_signoffs(signed, model, catalog, diagnostics) if signed else {}
     parts = Parts(bound, [(case, dict(unfiled)[case.name]) for case in tied], model, catalog, satisfiers)
+    if skipped:
+        catalog.spoilt = spoilt(catalog, damage, (binding for _, binding in bindings))
     problems = tuple(dict.fromkeys((*diagnostics, *parts.problems)))
-    return Plan(files, cases, problems, catalog, dict(verifiers), model, tied, signoffs, parts, dict(bindings))
+    return Plan(
+        files, cases, problems, catalog, dict(verifiers), model, tied, signoffs, parts, dict(bindings), tuple(skipped)
+    )
+
+
+def _fitted(
+    file: CaseFile, model: Model, catalog: Catalog, damage: Damage, diagnostics: list[Diagnostic]
+) -> tuple[CaseFile, Binding] | None:
+    """As much of the case as fits a model from which statements were skipped. In a whole model, all of it must."""
+    try:
+        return file, bind(file, model, catalog)
+    except InputError as problem:
+        if not damage.skips:
+            raise
+        file = without_skipped(file, catalog, damage, problem.diagnostics)
+    try:
+        return file, bind(file, model, catalog)
+    except InputError as problem:
+        diagnostics += (as_skipped(each, "case") for each in problem.diagnostics)
+        spoil_named(file, model, catalog, damage, problem.diagnostics[0])
+        return None
 
 
 def _tie(

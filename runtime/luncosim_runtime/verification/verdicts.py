@@ -58,6 +58,9 @@ def conjoin(parts: Sequence[Verdict]) -> Verdict:
 
 
 def result(catalog: Catalog, element: Element, verdict: Verdict, case: str, pending: bool = False) -> RequirementResult:
+    if cause := catalog.spoilt.get(element):
+        reason = f"it may depend on text that was skipped; mend that ({cause.location})"
+        verdict, pending = Verdict("error", reason), False
     margin = verdict.margin
     return RequirementResult(
         id=element.id,

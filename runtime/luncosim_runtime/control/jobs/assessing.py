@@ -29,13 +29,17 @@ def narrowed(twin: Twin, target: str) -> Twin:
     return replace(twin, mission=path.resolve()) if path.suffix in SCENE_SUFFIXES and path.is_file() else twin
 
 
-def read_plan(launch: Launch) -> tuple[Twin, Plan]:
-    """The target may also be a SysML file, or a folder of them that is no Twin. Raises InputError."""
+def read_plan(launch: Launch, *, whole: bool = False) -> tuple[Twin, Plan]:
+    """The target may also be a SysML file, or a folder of them that is no Twin. Raises InputError.
+
+    With `whole`, no statement of the model may have been skipped.
+    """
     if launch.evidence and not Path(launch.evidence).is_dir():
         message = "there is no such folder of evidence; correct --evidence, or let `verify` fill it"
         raise InputError(error("bad-option", message, Location(launch.evidence)))
     twin = narrowed(find_model_twin(launch.target), launch.target)
     plan = plan_of(twin)
+    raise_errors(plan.skipped if whole else ())
     raise_errors(plan.diagnostics)
     return twin, plan
 

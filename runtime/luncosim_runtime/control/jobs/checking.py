@@ -21,6 +21,7 @@ from luncosim_runtime.run.simulation import Simulation
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.twin import MANIFEST, find_twin, twin_around
 from luncosim_runtime.verification import Case, check_sysml
+from luncosim_runtime.verification.skipped import SKIPPED
 from luncosim_sysml import SUFFIXES
 
 
@@ -32,7 +33,7 @@ def check(targets: Sequence[str], launch: Launch, progress: Progress = quietly) 
             found += _check_target(replace(launch, target=target), plans, progress, found)
     with _gathering(found):
         found += _check_sysml([Path(target) for target in targets if Path(target).suffix in SUFFIXES], plans)
-    found = list(dict.fromkeys(found))
+    found = list(dict.fromkeys(it for it in found if it.code != SKIPPED))
     refused = any(diagnostic.severity == "error" for diagnostic in found)
     return Outcome("refused" if refused else "ok", diagnostics=found)
 
@@ -74,7 +75,7 @@ def _check_twin(launch: Launch, plans: Plans, progress: Progress, found: list[Di
 
 def _built(setup: Setup) -> Sequence[Diagnostic]:
     """Some problems show only as the participants and scripts are built."""
-    raise_errors(setup.diagnostics)
+    raise_errors([*setup.plan.skipped, *setup.diagnostics])
     Simulation(setup, partial(from_script, Session("", setup.name)), lambda _: None, lambda *_: None).close()
     return setup.diagnostics
 

@@ -16,6 +16,7 @@ from luncosim_runtime.run.setup import Plans, Progress, Setup, set_up
 from luncosim_runtime.scene.mechanics import Mechanics
 from luncosim_runtime.scene.twin import MANIFEST, find_twin
 from luncosim_runtime.verification import ScriptedCase
+from luncosim_runtime.verification.skipped import SKIPPED
 
 _ESCAPE_CHECK_TICKS = 60
 _LEAST_PADDING = 100.0
@@ -68,7 +69,7 @@ def with_dangling_wires_allowed(setup: Setup) -> Setup:
     """A test may be about a broken wire, so it runs without that wire and is judged on it afterwards."""
     dangling = setup.assembly.dangling
     softened = [replace(item, severity="warning") if item in dangling else item for item in setup.diagnostics]
-    return replace(setup, diagnostics=softened)
+    return replace(setup, diagnostics=[*setup.plan.skipped, *(item for item in softened if item.code != SKIPPED)])
 
 
 def _test(scene: str, setup: Setup, max_ticks: int, channel: str) -> SceneResult:

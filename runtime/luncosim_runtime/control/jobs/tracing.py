@@ -41,7 +41,7 @@ class _Link(Struct, frozen=True):
 
 
 def trace(subject: str, launch: Launch, progress: Progress) -> Trace:
-    twin, plan = read_plan(launch)
+    twin, plan = read_plan(launch, whole=True)
     file = next((path.resolve() for path in (Path(subject), twin.root / subject) if path.is_file()), None)
     is_id = bool(plan.catalog.named(subject)) or not (file or subject.startswith("/"))
     wanted = _requirements_named(plan, subject) if is_id else list(plan.catalog.counted)

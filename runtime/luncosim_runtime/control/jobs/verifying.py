@@ -66,7 +66,7 @@ def verify(
         results += (row for row in rows if case.name not in ran or row.status in _DOUBTS)
     requirements = coverage(plan, results)
     unshown = list(_unshown(plan, requirements))
-    is_unanswered = any(it.code == UNANSWERED for it in plan.diagnostics)
+    is_unanswered = bool(plan.skipped) or any(it.code == UNANSWERED for it in plan.diagnostics)
     statuses = {each.outcome.status for each in done}
     found += [item for each in done for item in each.outcome.diagnostics or ()]
     found += [_WHAT_IF] if launch.allow else _named(plan, unshown)
