@@ -1,5 +1,7 @@
 """An FMU's own units and bounds."""
 
+import re
+
 import pytest
 
 from twins import prim, problems, program, run, samples, ticking, wire, write_twin
@@ -62,3 +64,13 @@ def test_a_parameter_keeps_to_its_bounds(kit, version, capsys):
         line = f"double inputs:k = {value}"
         folder = twin(kit, version, "", 'min="0" max="2"', "", line)
         assert problems(capsys, folder, "--trust") == [("bad-parameter", "scene.usda", line)] * is_refused
+
+
+def test_only_a_local_that_nothing_reads_may_be_infinite(kit):
+    entries = kit.entries(2)
+    scene = program("P", "probe.fmu", "double inputs:k = 1e190", "double inputs:u = 1e190")
+    for causality, codes in ("local", []), ("output", ["non-finite"]):
+        said = r'(name="[xy]" valueReference="\d+" causality=)"output"'
+        kit.pack(entries | {"modelDescription.xml": re.sub(said, rf'\1"{causality}"', entries["modelDescription.xml"])})
+        outcome = run(write_twin(kit.folder, ticking(0.1) + scene), 1, trust=True)
+        assert [it.code for it in outcome.diagnostics or ()] == codes

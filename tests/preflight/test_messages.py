@@ -111,3 +111,13 @@ def test_an_overload_is_located_in_the_scene(tmp_path, torque):
     (fault,) = (it for it in outcome.diagnostics if it.severity == "error")
     assert fault.file.endswith("scene.usda")
     assert "more than its source can supply" in fault.message
+
+
+@pytest.mark.parametrize("is_member", [False, True])
+def test_an_input_out_of_bounds_is_located_at_its_wire(tmp_path, is_member):
+    line = wire("inputs:u", "/R.outputs:y")
+    valve = program("V", "Valve.mo", line)
+    files = MODELS | {"Valve.mo": "model Valve input Real u(max = 1); output Real y = u; end Valve;"}
+    outcome = run(write_twin(tmp_path, RAMP + (network(valve) if is_member else valve), files), 2)
+    (fault,) = (it for it in outcome.diagnostics if it.severity == "error")
+    assert line_of({"file": fault.file, "line": fault.line}) == line

@@ -247,3 +247,15 @@ def test_a_limit_that_is_a_difference_makes_the_measure_one(tmp_path):
         require constraint { s.temp >= least } }"""
     row = judge(tmp_path, model, "s.temp: {port: /A.p}", {"p degC": [5]})["R"]
     assert (row.status, row.observed) == ("fail", 5)
+
+
+def test_a_port_that_is_a_difference_makes_the_measure_one(tmp_path):
+    row = judge(tmp_path, requirement("s.temp <= 4 ['°C']"), "s.temp: {port: /A.p}", {"p delta_degF": [9]})["R"]
+    assert (row.status, row.observed) == ("fail", pytest.approx(5))
+    denied = "s.temp: {port: /A.p, difference: false}"
+    assert judge(tmp_path, requirement("s.temp <= 4 [K]"), denied, {"p delta_K": [1]})["R"].status == "error"
+
+
+def test_a_unit_that_carries_its_definition_is_measured_by_it(tmp_path):
+    row = judge(tmp_path, requirement("s.mass <= 4800 [kg]"), "s.mass: {port: /A.p}", {"p ton=1000 kg": [5]})["R"]
+    assert (row.status, row.observed) == ("fail", 5000)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from luncosim_core.diagnostics import FaultError
 from luncosim_runtime.cosim.clock import Clock
@@ -42,6 +43,7 @@ class Master:
         self._event_prims = event_prims
         self.participants = participants
         self._decide = decide
+        self._may_be_infinite = np.array([port.may_be_infinite for port in table.ports], bool)
         self._zeros = np.zeros(len(table.values))
 
     def start(self) -> None:
@@ -70,7 +72,7 @@ class Master:
 
     def _observe(self) -> None:
         if self._table.values.dot(self._zeros):  # NaN if any value is not finite
-            raise self._non_finite()
+            self._check_finite()
         self._event_prims.evaluate(self._bus)  # 3
         self._decide()  # 4
         self.tape.sample()  # 5
@@ -89,8 +91,8 @@ class Master:
             moved = ~np.isclose(values, before, rtol=_SETTLED, atol=1e-15, equal_nan=True)
             moved |= always_zero & (values != 0)  # a first value counts, however small
             always_zero &= values == 0
-            broken = ~np.isfinite(values)
-            np.copyto(finite, values, where=~broken)
+            broken = self._broken()
+            np.copyto(finite, values, where=np.isfinite(values))
             if not moved.any():
                 if not broken.any() or finite.tobytes() in restarts:
                     return
@@ -99,16 +101,20 @@ class Master:
                 # A loop keeps a NaN from its first false zero for ever, so try again without it.
                 restarts.add(finite.tobytes())
                 values[:] = finite
-            strides.append(np.abs(values - before).max(where=moved & ~broken, initial=0))
+            strides.append(np.abs(values - before).max(where=moved & np.isfinite(values), initial=0))
             # A chain settles one link a round, and there are fewer links than ports.
             if len(strides) > len(values) + _PATIENCE and not strides[-1] < 0.9 * strides[-_PATIENCE]:
                 break
         problem = "does not settle before the first tick; give its loop a state, or a gain below 1"
         raise self._fault("no-fixed-point", np.flatnonzero(moved | broken).tolist(), problem)
 
-    def _non_finite(self) -> FaultError:
-        slots = np.flatnonzero(~np.isfinite(self._table.values)).tolist()
-        return self._fault("non-finite", slots, "is not a finite number; check what computes it")
+    def _broken(self) -> NDArray[np.bool_]:
+        values = self._table.values
+        return np.asarray(np.logical_or(np.isnan(values), np.isinf(values) & ~self._may_be_infinite), np.bool_)
+
+    def _check_finite(self) -> None:
+        if slots := np.flatnonzero(self._broken()).tolist():
+            raise self._fault("non-finite", slots, "is not a finite number; check what computes it")
 
     def _fault(self, kind: str, slots: list[int], problem: str) -> FaultError:
         # Blame a port that makes the value, not one that a wire carried it to.

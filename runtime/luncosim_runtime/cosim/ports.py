@@ -28,6 +28,7 @@ class Port(Struct, frozen=True):
     only_zero: str  # why no other value can have an effect
     owner: PortOwner
     ignored: str  # why nothing takes its value
+    may_be_infinite: bool = False  # a model's local variable that nothing reads
 
 
 class PortTable:

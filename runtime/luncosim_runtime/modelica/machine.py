@@ -4,6 +4,7 @@ from functools import cached_property
 from math import inf, isfinite, nan
 
 import numpy as np
+from numpy.typing import NDArray
 
 from luncosim_core.diagnostics import FaultError, InputError, Location, advice, error, raise_errors
 from luncosim_runtime.cosim.kernel import Kernel
@@ -134,7 +135,12 @@ class Machine:
             self.check_inputs()
             remedy = "look for a division by zero, or a root or logarithm of a negative number"
             self._check(states, self.program.states, remedy)
-            self._check(self.outputs, self.program.outputs, remedy)
+            # Whether an infinite local matters depends on what reads it, which the master knows.
+            self._check(np.where(self._locals & np.isinf(self.outputs), 0, self.outputs), self.program.outputs, remedy)
+
+    @cached_property
+    def _locals(self) -> NDArray[np.bool_]:
+        return np.array([self.model.variables[item.name].role == "local" for item in self.program.outputs], bool)
 
     def _check(self, values: Values, names: tuple[Named, ...], remedy: str) -> None:
         for value, name in zip(values.tolist(), names, strict=True):

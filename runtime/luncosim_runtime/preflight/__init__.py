@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from luncosim_core.alarms import Limits
 from luncosim_core.allowances import ALLOWABLE
-from luncosim_core.diagnostics import Diagnostic
+from luncosim_core.diagnostics import Diagnostic, FaultError
 from luncosim_core.launch import Launch
 from luncosim_core.readings import Direction, WireInfo
 from luncosim_runtime.cosim.ports import Port
@@ -34,7 +34,7 @@ from luncosim_runtime.preflight.strays import stray_inputs
 from luncosim_runtime.preflight.sums import wrong_sums
 from luncosim_runtime.preflight.wires import plan_wires
 from luncosim_runtime.scene.assets import Assets
-from luncosim_runtime.scene.mission import Mission
+from luncosim_runtime.scene.mission import Mission, PortAddress
 
 
 class Placed(Struct, frozen=True):
@@ -63,6 +63,17 @@ class Assembly(Struct, frozen=True, dict=True):
 
     def generated_sources(self) -> dict[str, str]:
         return {made.network.path: made.text for made in self.networks}
+
+    def blame(self, fault: FaultError) -> FaultError:
+        """The same fault, at the scene's own line where the scene is its cause."""
+        for network in self.networks:
+            fault = network.blame(fault)
+        if fault.kind != "assertion" or not fault.variable:  # only an input's bounds name a variable
+            return fault
+        address = PortAddress(fault.participant, "in", fault.variable)
+        port = next((port for port in self.mission.ports if port.address == address), None)
+        origin = port.wire_origin if port else self.mission.entities[fault.participant].origin
+        return FaultError(fault.kind, fault.participant, fault.message, origin.locate(), fault.variable)
 
     @cached_property
     def slots_by_name(self) -> Mapping[str, int]:
@@ -125,7 +136,7 @@ def preflight(
         networks=models.networks,
         physics_slots=plan.physics_slots,
         scripts=scripts,
-        ports=plan.finished(),
+        ports=plan.finished(limits, measured),
         names={(key.prim, key.direction, key.name): draft.slot for key, draft in plan.by_address.items()},
         wires=wires,
         wire_infos=wire_infos,

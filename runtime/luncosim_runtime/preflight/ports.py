@@ -1,7 +1,7 @@
 """Gives every port a slot: those that physics and models offer, and those that USD alone declares."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from luncosim_core.diagnostics import Diagnostic, Location, advice, error, nearest
@@ -34,6 +34,7 @@ class Draft:
     only_zero: str = ""
     authored: AuthoredPort | None = None
     is_level: bool = False  # its model says that it is no temperature difference
+    is_local: bool = False
     feeds_a_wire: bool = False
     solved: bool = False  # a network's or a drivetrain's equations supply it, and the port only shows the value
     # A port with no unit that forwards a scaled value: the unit that the value had, and the factor and offset since.
@@ -119,7 +120,13 @@ class PortPlan:
         shadowed = address.direction == "in" and PortAddress(address.prim, "out", address.name) in self.by_address
         return f"{address.prim}.inputs:{address.name}" if shadowed else str(address)
 
-    def finished(self) -> list[Port]:
+    def finished(self, limited: Collection[int], measured: Collection[str]) -> list[Port]:
+        named = {text.rpartition("puts:")[2].rpartition("/")[2] for text in (*self._scripts.strings, *measured)}
+        named |= {text.partition(".")[2] for text in named}
+
+        def is_read(draft: Draft) -> bool:
+            return bool(draft.feeds_a_wire or draft.authored or draft.slot in limited or draft.address.name in named)
+
         return [
             Port(
                 PortInfo(
@@ -137,6 +144,7 @@ class PortPlan:
                 draft.only_zero,
                 draft.owner,
                 "" if draft.feeds_a_wire else self._ignored.get(draft.address, ""),
+                draft.is_local and not is_read(draft),
             )
             for draft in self.drafts
         ]
@@ -193,6 +201,7 @@ class PortPlan:
                     PortAddress(path, "out", variable.name), "model", variable.location, unit=variable.unit
                 )
                 draft.period, draft.is_level = model.period, variable.is_level
+                draft.is_local = variable.role == "local"
                 if variable.role == "output":  # on a body's prim, it hides the body's output of that name
                     self.by_address[draft.address] = draft
                 slots[variable.name] = draft.slot

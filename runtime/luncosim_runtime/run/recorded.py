@@ -123,8 +123,7 @@ class Run:
         """Only the first fault counts."""
         if self.fault:
             return
-        for network in self.setup.assembly.networks:
-            problem = network.blame(problem)
+        problem = self.setup.assembly.blame(problem)
         subject = ".".join(filter(None, (problem.participant, problem.variable)))
         message = f"fault in {subject} at {round(self.clock.time, 6):.15g} s: {problem.message}"
         self.fault, self.faulted = error(problem.kind, message, problem.at), problem.participant

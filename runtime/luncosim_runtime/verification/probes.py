@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from luncosim_core.diagnostics import advice
 from luncosim_core.readings import PortInfo
-from luncosim_core.units import Unit, UnitError, conversion, parse_unit
+from luncosim_core.units import Unit, UnitError, conversion, is_difference, parse_unit
 from luncosim_runtime.verification.blocks import Block, in_ticks
 from luncosim_runtime.verification.causes import Impacts, Occurrence
 from luncosim_runtime.verification.facts import Reliance, SceneFacts
@@ -169,18 +169,19 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
         return Probe(measure, Source(measure.key, ONE, is_flag=measure.take == "occurred"), tick_s, gate)
     if measure.take in ("mean", "integral") and any(declared.sort == "boolean" for declared in types):
         raise ModelError("wrong-type", f"{measure.key} is a Boolean, which has no {measure.take}; take min or max")
-    is_difference = measure.difference or any(declared.temperature == "difference" for declared in types)
     try:
         units = dict(zip(slots, map(ports.unit, slots), strict=True))
         unit = _common_unit(units)
     except UnitError as problem:
         raise ModelError("unit-mismatch", f"{measure.key}: {problem}; measure ports of one known unit") from None
+    difference = _stated_difference(measure, units.values())
+    is_relative = difference or any(declared.temperature == "difference" for declared in types)
     # Two levels are each put in kelvins before one is taken from the other.
-    is_level = bool(measure.minus) or not is_difference
+    is_level = bool(measure.minus) or not is_relative
     if measure.norm and not measure.minus and is_level and any(each and each.offset for each in units.values()):
         message = f"{measure.key} takes the size of a temperature on a scale; add 'difference: true' or drop 'abs'"
         raise ModelError("ambiguous-temperature", message)
-    if len(measure.ports) > 1 and not is_difference and unit and unit.dimension == TEMPERATURE:
+    if len(measure.ports) > 1 and not is_relative and unit and unit.dimension == TEMPERATURE:
         message = f"{measure.key} takes the norm of temperature levels; measure each, or add 'difference: true'"
         raise ModelError("ambiguous-temperature", message)
     columns = [_Column(slot, (u := units[slot] or ONE).scale, u.offset if is_level else 0.0) for slot in slots]
@@ -188,7 +189,7 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
         unit = multiply(unit or ONE, parse_unit("s"))
     is_magnitude = unit and any(declared.is_magnitude(unit) for declared in types)
     floor = -_ROUNDING if is_magnitude else -sys.float_info.max
-    source = Source(measure.key, unit, difference=measure.difference)
+    source = Source(measure.key, unit, difference=difference)
     count = len(measure.ports)
     continuous = any(each.continuous for each in facts)
     bodies = frozenset[str]().union(*(each.bodies for each in facts))
@@ -203,6 +204,20 @@ def impacts_on(probes: Iterable[Probe]) -> Impacts:
     return (
         "in rows" if any(it.jolt == "load" and not it.measure.take for it in jolted) else "in takes" if jolted else ""
     )
+
+
+def _stated_difference(measure: Measure, units: Iterable[Unit | None]) -> bool | None:
+    """By the measure, or else by its ports."""
+    marked = [bool(unit and is_difference(unit.text)) for unit in units]
+    if not any(marked):
+        return measure.difference
+    if measure.difference is False:
+        raise ModelError(
+            "unit-mismatch", f"{measure.key} reads a port that is a difference; remove 'difference: false'"
+        )
+    if not all(marked):
+        raise ModelError("unit-mismatch", f"{measure.key} mixes levels and differences; combine them in a model")
+    return True
 
 
 def _jolt(unit: Unit | None) -> Jolt:
