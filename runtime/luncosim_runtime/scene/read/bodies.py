@@ -100,7 +100,7 @@ def _read_solid(prim: Prim, group: Prim) -> Solid:
     material, bulk = bound_material(prim), bulk_of(shape, bool(body))
     mass = _mass(prim) or bulk.volume * _density(prim, group, material)
     lump = _Lump(mass, bulk.centre, bulk.inertia * (mass / bulk.volume if bulk.volume else 0))
-    if body and prim.path != body:
+    if prim.path != body:
         lump = _with_authored(prim, lump, 0.0)
     if shape.kind == "mesh":
         shape = approximated(shape, prim, group)
