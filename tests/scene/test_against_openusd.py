@@ -94,7 +94,8 @@ class Author(random.Random):
         if role == "off":
             lines += ["bool physics:rigidBodyEnabled = false", *self.mass()]
         api = [BINDING] + [BODY, MASS] * (role != "group")
-        is_drawn = role == "body" and self.random() < 0.1
+        # A shape with a density and no collider is refused, and OpenUSD finds no mass for it.
+        is_drawn = role == "body" and self.random() < 0.1 and not any(it.startswith("float physics:d") for it in lines)
         return prim("Cube" if is_drawn else "Xform", path.rpartition("/")[2], *lines, api=api, **self.place())
 
     def joint(self, name, bodies):

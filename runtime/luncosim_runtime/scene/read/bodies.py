@@ -65,6 +65,7 @@ def _groups(reading: Reading, marked: Sequence[Prim]) -> dict[Prim, list[Prim]]:
     for prim in reading.prims:
         if _is_group(prim) and not prim.is_luncosims():
             nearest[prim] = prim
+            prim.ask(_ENABLED)
         elif (group := nearest.get(prim.parent)) and group.body == prim.body:
             nearest[prim] = group
             if prim in own or prim.is_shape:
@@ -114,6 +115,9 @@ def read_body(prim: Prim, *solids: Solid) -> Body:
     derived = _joined([solid.lump for solid in solids], prim)
     if derived.mass:
         whole = _with_authored(prim, derived, _mass(prim))
+    elif prim.is_shape and not solids and not _mass(prim) and prim.number("physics:density", 0.0):
+        message = "has no collider to fill; give the prim a PhysicsCollisionAPI that is switched on, or a physics:mass"
+        raise prim.refusal("physics:density", message)
     else:
         sphere = _Lump(1.0, _centre(prim, derived.centre), 0.4 * _BARE_BODY_RADIUS**2 * np.eye(3))
         whole = _with_authored(prim, sphere, _mass(prim))
