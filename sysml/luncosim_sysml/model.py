@@ -47,6 +47,7 @@ class Model:
         self._index = NameIndex(self.elements)
         self._lineages: dict[Element, dict[Element, None]] = {}
         self._redefined: dict[Element, tuple[Element, ...]] = {}
+        self._chains: dict[Element, Sequence[Element]] = {}
         self._singles: dict[Element, dict[str, Element]] = {}
         self._busy: set[Element] = set()
         self._reentered: set[Element] = set()
@@ -105,8 +106,10 @@ class Model:
             if not inside and all(element.visibility == "private" for element in found):
                 raise ModelError("unknown-name", f"{name} is private to {namespace.title}; make it public", at)
             return self._only(found, name, at)
-        generals = list(self.lineage(namespace))
-        inherited = [element for general in generals[1:] for element in self._index.owned(general, name)]
+        generals, holders = self.lineage(namespace), self._index.holders(name)
+        inherited = [
+            element for general in generals if general in holders for element in self._index.owned(general, name)
+        ]
         if found := self._named(inherited):
             return self._only(self.most_specific(found), name, at)
         found = [
@@ -176,13 +179,17 @@ class Model:
             self._redefined[feature] = found
         return self._redefined[feature]
 
-    def redefinition_chain(self, feature: Element) -> list[Element]:
+    def redefinition_chain(self, feature: Element) -> Sequence[Element]:
         """The feature and all that it redefines, directly or not."""
+        if known := self._chains.get(feature):
+            return known
         chain = [feature]
         for element in chain:
             chain += [general for general in self.redefined(element) if general not in chain]
             if len(chain) > MAX_GENERALS:
                 raise _too_general(feature)
+        if self._found is not None and not self._busy:
+            self._chains[feature] = chain
         return chain
 
     def with_role(self, element: Element, role: str) -> Element | None:

@@ -21,7 +21,7 @@ from luncosim_sysml.elements import (
 from luncosim_sysml.parse_behavior import NODE_STARTS, BehaviorParser
 from luncosim_sysml.parse_declarations import CONNECTORS, SPECIALIZATION_STARTS, VALUE_STARTS
 from luncosim_sysml.parse_expressions import EXPRESSION_STARTS, PRECEDENCE
-from luncosim_sysml.skipping import is_misspelt_requirement, skipped_file, skipped_statement
+from luncosim_sysml.skipping import is_like, skipped_file, skipped_statement
 from luncosim_sysml.tokens import END, KERML_KEYWORDS, NAME, STRING, SYSML_KEYWORDS, GiveUpError, ParseError, words
 
 PULLED_SUFFIX = ".sysmljson"
@@ -121,7 +121,7 @@ class _Parser(BehaviorParser):
                 self.skips.append(skipped_statement(problems, owner, count, self.since(start)))
 
     def _recover(self, partial: Element, start: int) -> None:
-        if partial.kind == "ref" and self.index == start + 1 and is_misspelt_requirement(partial.name):
+        if partial.kind == "ref" and self.index == start + 1 and is_like(partial.name, "requirement"):
             partial.kind, partial.name, partial.is_definition = "requirement", "", self.accept("def")
             with suppress(ParseError):  # so that it is listed, with its error
                 self.declaration(partial)

@@ -16,8 +16,8 @@ _CHANGE_VISIBILITY = words("import filter")
 _REACH_OUT = words("satisfy verify bind binding about")
 
 
-def is_misspelt_requirement(word: str) -> bool:
-    return bool(get_close_matches(word.lower(), ["requirement"], cutoff=0.85))
+def is_like(word: str, keyword: str) -> bool:
+    return bool(get_close_matches(word.lower(), [keyword], cutoff=0.8))
 
 
 def skipped_statement(problems: tuple[Diagnostic, ...], owner: Element, place: int, tokens: Tokens) -> Skip:
@@ -45,7 +45,9 @@ def skipped_statement(problems: tuple[Diagnostic, ...], owner: Element, place: i
         damaged += owner.members[max(place - 1, 0) : place] if not is_start else ()
     elif is_unknown and place and owner.members[place - 1].at.line == partial.at.line:
         damaged.append(owner.members[place - 1])
-    may_open_package = "{" in kinds and (not partial or partial.kind in (*NAMESPACE_KINDS, "ref"))
+    may_open_package = "{" in kinds and (
+        not head or any(is_like(text, "package") or kind == "namespace" for kind, text in head)
+    )
     if kinds & _REACH_OUT and (is_unknown or any(kind in _REACH_OUT for kind, _ in head)):
         return Skip(problems, tuple(damaged), mentions, mentions, may_open_package)
     if partial and partial.name and not is_unknown:
