@@ -53,8 +53,9 @@ def _collider_path(prim: Prim) -> str | None:
 
 
 def _stands_in(prim: Prim) -> bool:
-    """In LunCoSim, a body with no collider uses its own shape."""
-    return "PhysicsRigidBodyAPI" in prim.schemas and prim.type in GEOMETRY_TYPES and prim.is_luncosims()
+    """In LunCoSim, a body with no collider uses its own shape. A hinged wheel is in its dialect in any layer."""
+    is_shaped_body = "PhysicsRigidBodyAPI" in prim.schemas and prim.type in GEOMETRY_TYPES
+    return is_shaped_body and ("PhysxVehicleWheelAPI" in prim.schemas or prim.is_luncosims())
 
 
 def _groups(reading: Reading, marked: Sequence[Prim]) -> dict[Prim, list[Prim]]:
