@@ -83,8 +83,15 @@ def test_a_velocity_limit(fly, name, sign):
     assert run["J.velocity"] * sign == approx(np.minimum(2 * run["time"], math.pi / 4), abs=1e-3)
 
 
+def test_a_body_is_held_to_its_maximum_velocities(fly):
+    caps = values(physxRigidBody__maxLinearVelocity=1, physxRigidBody__maxAngularVelocity=45)
+    run = fly(1, rotor("Rotor", caps, "float inputs:torque_z = 4"), g=2)
+    assert run["Rotor.speed"] == approx(np.minimum(2 * run["time"], 1), abs=0.01)
+    assert run["Rotor.angvel_z"] == approx(np.minimum(2 * run["time"], math.pi / 4), abs=0.01)
+
+
 def test_a_urdf_effort_limits_the_servo(fly):
-    run = fly(0.5, rotor(), hinge("float inputs:angle = 3", urdf__limit__effort=4))
+    run = fly(0.5, rotor(), hinge("float inputs:angle = 3", urdf__limit__effort=4, newton__velocityLimit=0))
     assert run["J.velocity"][-1] == approx(1, rel=1e-3)
 
 
@@ -230,7 +237,6 @@ def test_the_plane_refuses_what_it_does_not_simulate(problem, line):
         ([hinge(), motor('token mjc:dynType = "filter"')], "dynType"),
         ([hinge(), motor(target="Rotor")], "mjc:target"),
         ([joint("Spherical", None, "Rotor", values(newton__friction=1))], '"J"'),
-        ([rotor("Fast", moving(3), "float physxRigidBody:maxLinearVelocity = 2")], "maxLinearVelocity"),
     ],
 )
 def test_what_would_change_the_motion_is_named(problem, prims, named):

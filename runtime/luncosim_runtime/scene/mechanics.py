@@ -163,7 +163,7 @@ class Actuator(Struct, frozen=True):
 
 
 class SpeedCap(Struct, frozen=True):
-    """Another simulator would hold the body back at these, so a run cannot go on beyond them."""
+    """A body is braked when it moves or turns faster than these."""
 
     body: str
     speed: float

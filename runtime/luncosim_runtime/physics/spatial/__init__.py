@@ -4,7 +4,7 @@ checks                    what it cannot do, found without loading it
 tree, meshes, shapes      joints -> trees; meshes -> forms that collide truly; colliders -> geoms
 model, masses, placing    the compiled model; its masses; poses and velocities -> its coordinates
 drives, contacts, treads  what each of the solver's rows aims at
-axes                      joints' speed limits, and friction that follows their loads
+axes                      speed limits, and friction that follows a joint's load
 stepping, passing         one substep; how many a fast body needs
 breaking, rays            overloaded joints; rays against the solids
 state, engine             the state that outlasts a model; the Engine protocol

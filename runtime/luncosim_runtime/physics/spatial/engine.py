@@ -50,9 +50,6 @@ class SpatialEngine:
         self._attached = set(range(len(mechanics.joints)))
         self._servos: dict[int, float] = {}
         self._commands: Sequence[float] = ()
-        row = {body.path: index for index, body in enumerate(bodies)}
-        self._capped = [row[cap.body] for cap in mechanics.speed_caps]
-        self._caps = np.array([(cap.speed, cap.spin) for cap in mechanics.speed_caps])
         self._masses = Masses(mechanics)
         self._contacts = Contacts()
         self.touches = self._contacts.touches
@@ -131,8 +128,6 @@ class SpatialEngine:
             log.after_substep()
         self._contacts.end_tick(self.substeps)
         self._watch_crushing()
-        if self._capped:
-            self._watch_caps()
         self._forces = None
         for joint in self._breakage.broken:
             self.detach(joint)
@@ -285,14 +280,6 @@ class SpatialEngine:
         if shape and (self._crushed_ticks - 1) * self._tick_s >= _CRUSHED_AFTER_S:
             message = "it is being pressed into another shape, by a load far above its weight; check the masses here"
             raise FaultError("engine-failed", shape.body, message, shape.origin.locate())
-
-    def _watch_caps(self) -> None:
-        now = placing.taken(self._model, self._view)
-        speeds = np.linalg.norm([now.velocities[self._capped], now.spins[self._capped]], axis=2).T
-        for index, is_spin in np.argwhere(speeds > self._caps):
-            cap, name = self._mechanics.speed_caps[index], ("maxLinearVelocity", "maxAngularVelocity")[is_spin]
-            message = f"it passed its physxRigidBody:{name}, and holding it back is not supported; raise or remove that"
-            raise FaultError("too-fast", cap.body, message, cap.origin.locate())
 
     def _reach(self, speeds: Values) -> None:
         """A fast body's contacts are found a substep ahead, and let it come just so far."""

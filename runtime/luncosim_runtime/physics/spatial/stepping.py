@@ -59,6 +59,8 @@ class Stepper:
                 axes.before(self.substep_s)
             mujoco.mj_step1(mj, data)
             velocity[:] = self._before = now
+            if axes:
+                axes.brake(self.substep_s)
             mended = None
             if data.nefc:
                 mended = self._aim()

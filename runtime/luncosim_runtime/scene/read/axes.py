@@ -72,6 +72,7 @@ def _extended(prim: Prim, joint: Joint, freedom: Freedom, is_articulated: bool) 
         prim.number(it, math.inf, least=0, may_be_infinite=True)
         for it in (physx("maxJointVelocity"), "newton:velocityLimit")
     ]
+    limits[1] = limits[1] or math.inf  # CAD tools write a URDF velocity of 0 for "not given"
     effort = prim.number("urdf:limit:effort", 0.0, least=0)  # in SI on any stage
     start, start_speed = (_state(prim, name, key, usd, is_articulated) for key in ("position", "velocity"))
     margin = prim.number("mjc:margin", 0.0, least=0) * mujoco if joint.kind != "spherical" else 0.0
