@@ -89,8 +89,8 @@ def test_a_plot_grows_with_the_run_and_is_the_same_from_its_record(start):
     assert (live.spans[0], live.ticks) == ([(0, 31), (32, 63), (64, 70)], 71)
     assert ask("PlotPorts", ports=["/Ramp.y"], start=65, stride=3, columns=9).spans == [[(65, 67), (68, 70)]]
     assert ask("PlotPorts", ports=["/Ramp.y"], start=71, stride=1).spans == [[]]
-    with pytest.raises(CommandError, match=r"no port /Ramp\.z.*/Ramp\.y"):
-        ask("PlotPorts", ports=["/Ramp.z"])
+    with pytest.raises(CommandError, match=r"no port /Ramp\.yy.*/Ramp\.y"):
+        ask("PlotPorts", ports=["/Ramp.yy"])
     with pytest.raises(CommandError, match="multiples of 16"):
         ask("PlotPorts", ports=["/Ramp.y"], stride=17)
     opened = Session("record", "record")

@@ -2,11 +2,12 @@
 
 import math
 
+import msgspec
 import numpy as np
 import pytest
 
 from networks.rigs import member, network, on
-from twins import MODELS, command, program, run, samples, wire, write_twin
+from twins import MODELS, command, line_of, program, run, samples, wire, write_twin
 
 SIGMA = 5.670374419e-8
 BATTERY = member("Battery", "Electrical/Battery", "float inputs:capacity = 1", "token connectors:p")
@@ -122,5 +123,8 @@ def test_an_input_of_any_model_faults_when_it_leaves_its_bounds(tmp_path):
     model = "model Valve\n  input Real u(max = 1);\n  output Real y;\nequation\n  y = u;\nend Valve;"
     scene = program("Ramp", "Ramp.mo") + program("Valve", "Valve.mo", wire("inputs:u", "/Ramp.outputs:y"))
     outcome = run(write_twin(tmp_path, scene, {**MODELS, "Valve.mo": model}), 2)
-    assert (outcome.status, outcome.diagnostics[-1].line) == ("fault", 2)
+    assert (outcome.status, line_of(msgspec.to_builtins(outcome.diagnostics[-1]))) == (
+        "fault",
+        wire("inputs:u", "/Ramp.outputs:y"),
+    )
     assert 1 < outcome.sim_time < 1.1

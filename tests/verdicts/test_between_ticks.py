@@ -362,3 +362,18 @@ def test_a_radio_is_judged_between_its_checks_and_only_where_it_speaks(tmp_path,
     scene += prim("Base", *radio, "double3 xformOp:translate = (0, 501, 0)", ORDER, kind="Xform")
     limit = f"{0.5 + 0.81 * 4.9**2 - 0.1} [m]" if "range" in measure else "0"
     assert verified(judged_twin(tmp_path, scene, {}, f"s.x <= {limit}", measure, 4.9)).status == status
+
+
+@pytest.mark.parametrize("window", ["from: trip", "while: /A.on"])
+@pytest.mark.parametrize(("limit", "status"), [(50, "inconclusive"), (90, "pass")])
+def test_a_first_value_that_is_still_on_its_way_through_models_is_no_pass(tmp_path, window, limit, status):
+    scene = pulse(1, "double inputs:width = 20") + CHAIN + event("trip", "/A.outputs:on")
+    twin = judged_twin(tmp_path, scene, MODELS | COPY, f"s.x <= {limit} [W]", f"port: /D.y, take: first, {window}", 30)
+    assert ran(twin).status == status
+
+
+@pytest.mark.parametrize(("until", "status"), [(3, "inconclusive"), (8, "pass"), (12, "pass")])
+def test_an_integral_whose_gate_has_never_yet_closed_is_unfinished(tmp_path, until, status):
+    scene = pulse(1, "double inputs:width = 5", "double inputs:every = 10")
+    twin = judged_twin(tmp_path, scene, MODELS, "s.x <= 500 [J]", "port: /A.p, take: integral, while: /A.on", until)
+    assert ran(twin).status == status

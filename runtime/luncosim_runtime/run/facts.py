@@ -47,7 +47,6 @@ class AssemblyFacts(SceneFacts):
                 triggers[event.name, event.source].append(Trigger(slot, sources, wait, event.latched))
 
     def sources_of(self, slots: Iterable[int]) -> set[int]:
-        """The ports that no wire writes, and that these are or are wired from."""
         return {source for slot in slots for source in sum_at(self._sums, slot).weights}
 
     @cached_property

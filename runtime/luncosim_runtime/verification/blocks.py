@@ -51,7 +51,9 @@ class Blocks:
         until: float | None,
         facts: SceneFacts,
         tick_s: float,
+        ahead: float,
     ) -> None:
+        """A measure may look `ahead` of a row."""
         self._latest = -1.0  # the last tick that has come
         self._causes = causes
         self.slots = slots | self._causes.slots
@@ -62,7 +64,8 @@ class Blocks:
         self._edge_names = {edge for edge in edges if isinstance(edge, EventName)}
         stops = [in_ticks(window.stop, tick_s) for window in windows if isinstance(window.stop, float)]
         self._marks = [*(in_ticks(it, tick_s) for it in edges if isinstance(it, float)), *map(just_before, stops)]
-        self._lag = math.ceil(self._causes.reach)
+        self._lag = math.ceil(max(causes.reach, ahead))
+        self._patience = max(causes.patience, ahead)
         self._waiting: list[Occurrence] = []
         self.given = -math.inf  # the time of the last row given out
         self._rows = 0
@@ -83,7 +86,7 @@ class Blocks:
                 self._waiting.append(replace(found, moment=max(found.moment, just_after(self.given))))
         self._waiting.sort(key=attrgetter("moment"))
         # A slow model's event waits for the model's next sample, which may come after the case's end.
-        is_over = self._latest >= self._end + self._causes.patience
+        is_over = self._latest >= self._end + self._patience
         yield from self._up_to(self._end if is_over else min(self._latest - self._lag, self._before_end))
 
     def rest(self, is_last_tick: bool) -> Iterator[Block]:

@@ -10,13 +10,12 @@ from msgspec.structs import replace
 
 from luncosim_core.readings import Event
 from luncosim_runtime.cosim.traces import ACTIVE
-from luncosim_runtime.verification.facts import SceneFacts, Stage, Trigger
+from luncosim_runtime.verification.facts import MOST_STAGES, SceneFacts, Stage, Trigger
 from luncosim_runtime.verification.measures import EventName
 from luncosim_runtime.verification.timeline import Timeline, just_after, just_before
 
 SHARP = 1e-6  # times nearer than this are one instant
 COLLISION = "COLLISION_START"
-_MOST_STAGES = 8
 _HANDOVER = 2  # a script may take this long to pass on an event that it hears
 # A script or a model may be reporting an impact this long ago. One that reads a contact is likely to.
 _IMPACT_S, _CONTACT_S = 1.0, 10.0
@@ -148,7 +147,7 @@ class Causes:
     def _behind(self, slot: int, low: float, high: float, timeline: Timeline, passed: tuple[Stage, ...]) -> _Cause:
         """The cause of a change of that output, between those times."""
         stage = self._facts.port(slot).stage
-        if not stage or not stage.inputs or stage in passed or len(passed) == _MOST_STAGES or not high:
+        if not stage or not stage.inputs or stage in passed or len(passed) == MOST_STAGES or not high:
             return _Cause(low, high)
         taken = math.floor(low / stage.period) * stage.period  # when the model last read its inputs
         changes = (self._change(it, taken - stage.period, taken, timeline, (*passed, stage)) for it in stage.inputs)
@@ -178,21 +177,12 @@ class Causes:
     def _stages(self, slots: Iterable[int]) -> set[Stage]:
         return {stage for slot in slots if (stage := self._facts.port(slot).stage)}
 
-    def _levels(self, slots: Iterable[int]) -> Iterator[set[Stage]]:
-        stages = self._stages(slots)
-        for _ in range(_MOST_STAGES):
-            yield stages
-            stages = self._stages(slot for stage in stages for slot in stage.inputs)
-
     def _upstream(self, slots: Sequence[int]) -> set[int]:
-        return {*slots, *(slot for stages in self._levels(slots) for stage in stages for slot in stage.inputs)}
+        return {*slots, *(slot for stage in self._facts.stages_behind(slots) for slot in stage.inputs)}
 
     def _delay(self, slots: Sequence[int]) -> float:
         """A model may read a change a period late, and shows it a period after that."""
-        seen: set[Stage] = set()
-        for stages in self._levels(slots):
-            seen |= stages
-        return float(sum(2 * stage.period for stage in seen))
+        return float(sum(2 * stage.period for stage in self._facts.stages_behind(slots)))
 
 
 def _either(causes: Iterable[_Cause]) -> _Cause | None:

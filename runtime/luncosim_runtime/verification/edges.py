@@ -40,6 +40,14 @@ def first_from(probe: Probe, found: Occurrence, timeline: Timeline) -> Reading:
     return _with_impacts(reading, probe, found, timeline)
 
 
+def caught_up(reading: Reading, probe: Probe, tick: float, timeline: Timeline) -> Reading:
+    """What opened the window reaches the port's models only later. If the port then jumps, that may be meant."""
+    stretch = timeline.between(tick, tick + probe.lag)
+    values = probe.samples(stretch)
+    jumps = (np.diff(stretch.ticks) < SHARP) & (np.diff(values) != 0)
+    return reading.widened(*values[1:][jumps].tolist())
+
+
 def lead_start(probe: Probe, found: Occurrence) -> float:
     """From when the rows before an event may belong to the window that it opens."""
     if not probe.continuous or found.is_sharp:

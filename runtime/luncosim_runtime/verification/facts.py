@@ -1,8 +1,10 @@
 """What the monitors must know of a scene, beyond its samples. Times are in ticks."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
+
+MOST_STAGES = 8  # that a cause is followed through
 
 
 class Stage(Struct, frozen=True):
@@ -49,6 +51,19 @@ class SceneFacts:
 
     def port(self, slot: int) -> PortFacts:
         return PortFacts()
+
+    def stages_behind(self, slots: Iterable[int]) -> set[Stage]:
+        """The models that compute those outputs, and those that feed them."""
+        found: set[Stage] = set()
+        for _ in range(MOST_STAGES):
+            stages = {stage for slot in slots if (stage := self.port(slot).stage)} - found
+            found |= stages
+            slots = [slot for stage in stages for slot in stage.inputs]
+        return found
+
+    def sources_of(self, slots: Iterable[int]) -> set[int]:
+        """The ports that no wire writes, and that these are or are wired from."""
+        return set(slots)
 
     def lateness(self, name: str, source: str) -> float:
         """For an event that no prim raises, how long before its tick the cause may have come."""

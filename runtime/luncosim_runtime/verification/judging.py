@@ -67,7 +67,8 @@ class CaseJudge:
         slots = {slot for probe in self.probes.values() for slot in probe.slots}
         events = [*(name for measure in case.measures for name in measure.events), *filter(None, [case.complete_on])]
         causes = Causes(events, ports.facts, tick_s, impacts_on(self.probes.values()))
-        self.blocks = Blocks(slots, list(by_window), causes, case.until, ports.facts, tick_s)
+        ahead = max((probe.lag for probe in self.probes.values()), default=0.0)
+        self.blocks = Blocks(slots, list(by_window), causes, case.until, ports.facts, tick_s, ahead)
         self._idle = {key: why for key, it in self.probes.items() if (why := ports.idleness(it, case.until))}
         self._clauses = _CLAUSES.get((case.binding.world, *sources.items()), dict)
         self._watches: dict[tuple[Clause, tuple[Clause, ...]], Watch] = {}

@@ -14,7 +14,7 @@ from luncosim_core.units import Unit, UnitError, conversion, is_difference, pars
 from luncosim_runtime.verification.blocks import Block, in_ticks
 from luncosim_runtime.verification.causes import Impacts, Occurrence
 from luncosim_runtime.verification.facts import Reliance, SceneFacts
-from luncosim_runtime.verification.measures import Measure
+from luncosim_runtime.verification.measures import EventName, Measure
 from luncosim_runtime.verification.timeline import Floats, Stretch
 from luncosim_sysml import FeatureType, ModelError, Source
 from luncosim_sysml.quantities import ONE, TEMPERATURE, multiply
@@ -102,6 +102,7 @@ class Probe(Struct, frozen=True, eq=False):
     jolt: Jolt = ""
     bodies: frozenset[str] = frozenset()  # whose impacts jolt it
     valid: tuple[int, ...] = ()  # the flags without which it means nothing
+    lag: float = 0.0  # for `first`: how many ticks its models may be behind what opens the window
 
     @property
     def slots(self) -> set[int]:
@@ -195,8 +196,17 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
     bodies = frozenset[str]().union(*(each.bodies for each in facts))
     jolt = _jolt(units[slots[0]]) if bodies else ""
     valid = tuple({each.valid for each in facts if each.valid is not None})
+    lag = _lag(measure, slots, gate, ports.facts) if measure.take == "first" and measure.window.repeats else 0.0
     added, subtracted = tuple(columns[:count]), tuple(columns[count:])
-    return Probe(measure, source, tick_s, gate, added, subtracted, floor, continuous, jolt, bodies, valid)
+    return Probe(measure, source, tick_s, gate, added, subtracted, floor, continuous, jolt, bodies, valid, lag)
+
+
+def _lag(measure: Measure, slots: Sequence[int], gate: Gate | None, facts: SceneFacts) -> float:
+    start = measure.window.start
+    named = (each for key, each in facts.triggers.items() if isinstance(start, EventName) and start.names(*key))
+    openers = [*(trigger.slot for each in named for trigger in each), *([gate.slot] if gate else ())]
+    later = facts.stages_behind(facts.sources_of(slots)) - facts.stages_behind(facts.sources_of(openers))
+    return float(sum(2 * stage.period for stage in later if stage.inputs))
 
 
 def impacts_on(probes: Iterable[Probe]) -> Impacts:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from luncosim_runtime.verification import takes
 from luncosim_runtime.verification.blocks import Block
 from luncosim_runtime.verification.causes import SHARP, Occurrence
-from luncosim_runtime.verification.edges import first_from, last_before, lead_in, lead_start
+from luncosim_runtime.verification.edges import caught_up, first_from, last_before, lead_in, lead_start
 from luncosim_runtime.verification.measures import Window
 from luncosim_runtime.verification.probes import Probe
 from luncosim_runtime.verification.takes import Reading, Summary, WindowState
@@ -64,6 +64,7 @@ class Series:
         self._at_cause: dict[Occurrence, dict[int, Row]] = {}  # each open window, had it closed at this event's cause
         self._reaction: _Reaction | None = None
         self._tick, self._rows_seen = 0.0, 0
+        self._longest = 0.0  # of the windows that have closed
         self._doubts: dict[str, str] = {}
         self._unclosed: dict[bool, list[Row]] = {}
         self.history: list[Row] | None = None  # every closed window, if a watch asks for them
@@ -112,6 +113,11 @@ class Series:
         if self._clock.awaits_stop:
             stop = self.window.stop
             return f"never reached {f'{stop:g} s' if isinstance(stop, float) else stop}, which closes the window"
+        take = next((probe.measure.take for probe in self._taken if probe.measure.key == key), "")
+        for row in self.unclosed(complete) if self.window.gate and take in ("integral", "last") else ():
+            # One that is open all through the case is the case. One that is shorter than another tells no more.
+            if row.rows.start and row.length > self._longest:
+                return f"{self.window.gate} is still up when the case ends, so {key} is unfinished; lengthen the case"
         return next((row.doubts[key] for row in self.unclosed(complete) if key in row.doubts), "")
 
     def _unsure(self, block: Block, inside: Flags) -> Flags:
@@ -171,6 +177,7 @@ class Series:
         self._at_cause = {found: rows for found, rows in self._at_cause.items() if found.moment > self._tick}
         for closed in self.closed:
             self._doubts = {**closed.doubts, **self._doubts}
+            self._longest = max(self._longest, closed.length)
         if self.history is not None:
             self.history += self.closed
 
@@ -198,6 +205,10 @@ class Series:
                 opened.firsts[probe.measure.key] = first_from(probe, found, block.timeline)
             elif probe.measure.take in _LED_INTO and (lead := lead_in(probe, found, block.timeline)).samples:
                 opened.leads[probe.measure.key] = lead
+        for probe in (probe for probe in self._taken if probe.lag):
+            value = float(probe.samples(block.timeline.between(tick, tick))[0])
+            reading = opened.firsts.get(probe.measure.key, Reading(value, value, value, tick))
+            opened.firsts[probe.measure.key] = caught_up(reading, probe, tick, block.timeline)
         return opened
 
     def _close(self, block: Block, edge: Edge, tick: float, row: int) -> list[Row]:

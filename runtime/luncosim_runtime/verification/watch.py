@@ -108,13 +108,15 @@ class Watch:
         return Verdict("pass", "", margin, time, exercised=exercised)
 
     def _blur(self, keys: frozenset[str]) -> str:
-        for measure in (probe.measure for probe in self.probes if probe.measure.key in keys):
+        for probe, measure in ((probe, probe.measure) for probe in self.probes if probe.measure.key in keys):
             if measure.take in ("count_of", "occurred"):
                 return f"the trigger of {measure.event} rose without raising it; unlatch it, or lengthen the case"
             if measure.take in ("duration", "time_of"):
                 return f"{measure.key} is within a step, or an event's delay, of its limit; shorten that"
-            if events := " or ".join(map(str, measure.events)):
+            if not probe.lag and (events := " or ".join(map(str, measure.events))):
                 return f"{measure.key} depends on when {events} really came; trigger it directly, unlatched"
+            if measure.take == "first":
+                return f"{measure.key} jumps within its models' delay of its window's opening; measure it upstream"
         return ""
 
     def _doubt(self, clauses: Sequence[Clause], complete: bool) -> str:
