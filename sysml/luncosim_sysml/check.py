@@ -10,13 +10,14 @@ from luncosim_sysml.instances import World
 from luncosim_sysml.links import Links
 from luncosim_sysml.model import Model, load_model
 from luncosim_sysml.requirements import Catalog, Expander
+from luncosim_sysml.slips import slips
 
 
 def check_sysml(files: Sequence[Path]) -> list[Diagnostic]:
-    """Syntax errors; or, if there are none, a warning for whatever keeps a requirement from being judged."""
+    """Syntax errors or slips; or, if there are none, a warning for whatever keeps a requirement from being judged."""
     model, syntax_errors = load_model(files)
-    if syntax_errors:
-        return syntax_errors
+    if errors := syntax_errors or list(dict.fromkeys(skip.problems[0] for skip in slips(model))):
+        return errors
     catalog = Catalog(model)
     problems = [problem.diagnostic for problem in (*model.import_errors, *_problems(model, catalog))]
     warnings = [warning(problem.code, problem.message, problem.location) for problem in problems]

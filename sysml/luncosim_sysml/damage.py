@@ -12,15 +12,14 @@ from luncosim_sysml.elements import (
     NAMESPACE_KINDS,
     REQUIREMENT_KINDS,
     Element,
-    Expression,
-    Invocation,
-    Operation,
     Reference,
     Skip,
+    references_in,
 )
 from luncosim_sysml.imports import names_of
 from luncosim_sysml.model import Model
 from luncosim_sysml.requirements import Catalog
+from luncosim_sysml.slips import slips
 
 _SPACES = NAMESPACE_KINDS | {"file"}
 _Node = tuple[str, Element | str]
@@ -33,6 +32,9 @@ class Damage:
     def __init__(self, model: Model, catalog: Catalog) -> None:
         self.skips = [skip for root in model.roots for skip in root.skips]
         self.skips += (Skip((it.diagnostic,), (owner,)) for owner, it in model.filter_errors)
+        doubted = slips(model)
+        self.slips = list(dict.fromkeys(skip.problems[0] for skip in doubted))
+        self.skips += doubted
         self.problems = {problem for skip in self.skips for problem in skip.problems}
         self.mentioned = {name for skip in self.skips for name in skip.mentions}
         self._declared = set(catalog.declared) if self.skips else set()
@@ -46,8 +48,7 @@ class Damage:
         for element in elements:
             self._connect(element)
         counted = {name for element in catalog.counted for name in names_of(element)}
-        dangling = {problem.diagnostic.location for problem in model.import_errors}
-        importers = [it for it in elements if any(statement.target.at in dangling for statement in it.imports)]
+        importers = [owner for owner, _, _ in model.dangling_imports]
         for skip in self.skips:
             cause = skip.problems[0]
             # An import that leads nowhere may be of a package whose name could not be read.
@@ -114,7 +115,7 @@ class Damage:
                         edges[used].append((_ABOUT, link.last_name))
         if element is block and element.kind in ("binding", "metadata"):
             edges[own] += ((_NAME, name) for it in (*element.sources, *element.targets) for name in _path(it.steps[0]))
-        for reference in _references(element):
+        for reference in references_in(element):
             if not any(reference is link for link in links):
                 for used in self._used(reference, element):
                     edges[used].append(own)
@@ -156,20 +157,3 @@ class Damage:
 
 def _path(step: tuple[str, ...] | Element) -> tuple[str, ...]:
     return (step.label,) if isinstance(step, Element) else step
-
-
-def _references(element: Element) -> Iterator[Reference]:
-    pending: list[Expression | None] = [element]
-    while pending:
-        match it := pending.pop():
-            case Reference():
-                yield it
-            case Operation():
-                pending += it.operands
-            case Invocation():
-                pending += (it.target, *it.arguments)
-            case Element():
-                pending += (*it.types, *it.specializes, *it.redefines, *it.references, *it.metadata, *it.sources)
-                pending += (*it.targets, *it.multiplicity, *it.filters, it.value, it.result)
-                pending += (condition for statement in it.imports for condition in statement.filters)
-                pending += it.members if it is not element else ()

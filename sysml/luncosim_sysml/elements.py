@@ -169,3 +169,21 @@ class Element:
 
 # An Element is a body, `{ in x; x > 0 }`.
 Expression = Reference | Constant | Operation | Invocation | Element
+
+
+def references_in(element: Element) -> Iterator[Reference]:
+    """Those in its own declaration and expressions, without its members'."""
+    pending: list[Expression | None] = [element]
+    while pending:
+        match it := pending.pop():
+            case Reference():
+                yield it
+            case Operation():
+                pending += it.operands
+            case Invocation():
+                pending += (it.target, *it.arguments)
+            case Element():
+                pending += (*it.types, *it.specializes, *it.redefines, *it.references, *it.metadata, *it.sources)
+                pending += (*it.targets, *it.multiplicity, *it.filters, it.value, it.result)
+                pending += (condition for statement in it.imports for condition in statement.filters)
+                pending += it.members if it is not element else ()

@@ -76,8 +76,11 @@ class NameIndex:
 
     def library_imports(self, namespace: Element) -> list[str]:
         """The library packages whose members the namespace imports."""
-        reach = self._reachable(namespace, inside=True) if namespace in self._wildcards else {}
-        return [target.name for target in reach if target.is_library]
+        return [target.name for target in self.opened(namespace, inside=True) if target.is_library]
+
+    def opened(self, namespace: Element, inside: bool) -> Iterable[Element]:
+        """The namespaces whose members it imports, at any remove."""
+        return self._reachable(namespace, inside) if namespace in self._wildcards else ()
 
     def _add(self, namespace: Element, names: Iterable[str], membership: Membership) -> None:
         for name in names:

@@ -24,6 +24,7 @@ MAX_GENERALS = 64
 _MAX_IMPORT_PASSES = 32
 _MAX_SUGGESTIONS = 200  # names that a did-you-mean looks through
 _SINGLE_ROLES = ("subject", "objective", "return")
+_Dangling = tuple[Element, Import, ModelError]  # an import that leads nowhere, with its namespace
 
 
 def load_model(files: Iterable[Path]) -> tuple["Model", list[Diagnostic]]:
@@ -54,12 +55,13 @@ class Model:
         self._tangled: dict[Element, dict[Element, None]] = {}
         self._found: dict[tuple[Element, QualifiedName], Element] | None = None  # once the imports are settled
         self.filter_errors: list[tuple[Element, ModelError]] = []  # each with the importing namespace
-        self.import_errors = self._resolve_imports({})
+        self.dangling_imports = self._resolve_imports({})
         if filters := self._read_filters():  # their own names are resolved with nothing filtered yet
             self._index = NameIndex(self.elements)
             self._lineages.clear()
             self._redefined.clear()
-            self.import_errors = self._resolve_imports(filters)
+            self.dangling_imports = self._resolve_imports(filters)
+        self.import_errors = [problem for _, _, problem in self.dangling_imports]
         self._found = {}
 
     def resolve(self, reference: Reference, scope: Element) -> Element:
@@ -97,6 +99,20 @@ class Model:
                 if found := self.member(namespace, name, at):
                     return found
         return self._global(name, at)
+
+    def search(self, name: str, scope: Element, at: Location) -> tuple[dict[Element, bool], Element | None]:
+        """The namespaces whose imports a look-up consults, each with whether private ones count, and what it finds."""
+        passed: dict[Element, bool] = {}
+        for namespace in scope.scopes():
+            generals = self.lineage(namespace)
+            if not any(self._index.owned(general, name) for general in generals):
+                for general in generals:
+                    for other in (general, *self._index.opened(general, inside=general is namespace)):
+                        passed.setdefault(other, False)
+                passed[namespace] = True
+            if found := self.member(namespace, name, at):
+                return passed, found
+        return passed, self._global(name, at)
 
     def member(self, namespace: Element, name: str, at: Location, inside: bool = True) -> Element | None:
         """The owned, inherited or imported member of that name, with aliases followed."""
@@ -341,10 +357,10 @@ class Model:
                         self.filter_errors.append((owner, problem))
         return found
 
-    def _resolve_imports(self, filters: Mapping[tuple[Element, Import], Sequence[Filter]]) -> list[ModelError]:
+    def _resolve_imports(self, filters: Mapping[tuple[Element, Import], Sequence[Filter]]) -> list[_Dangling]:
         """One import may need another, so pass over them until no more resolve."""
         pending = [(owner, statement) for owner in (*self.roots, *self.elements) for statement in owner.imports]
-        problems: list[ModelError] = []
+        problems: list[_Dangling] = []
         for _ in range(_MAX_IMPORT_PASSES):
             problems = []
             resolved: list[tuple[Element, Import, Element]] = []
@@ -354,7 +370,7 @@ class Model:
                     resolved.append((owner, statement, self.resolve(statement.target, owner)))
                 except ModelError as problem:
                     if not self._unlisted(statement.target, owner, problem):
-                        problems.append(problem)
+                        problems.append((owner, statement, problem))
                     unresolved.append((owner, statement))
             for owner, statement, target in resolved:
                 self._index.add_import(owner, statement, target, frozenset(filters.get((owner, statement), ())))

@@ -58,6 +58,10 @@ def test_only_what_a_skip_could_affect_is_an_error(twin, capsys):
         ("{ 1 < 2 }", "{ 1 < }", "K"),
         ("p : PowerValue;", "p : : PowerValue;", "ABCK"),
         ("verify rb;", "verfy rb;", "ABCK"),
+        ("verify rb;", "verifyrb;", "ABCK"),
+        ("verify rb;", "rb;", "ABCK"),
+        ("ra : Lim;", "ra : Lim { rb; }", "AB"),
+        ("ra : Lim;", "ra : Lim { requireLow; }", "A"),
         ("// more", "satsify signed by x;", "S"),
         ("import SI::*", "import SI:*", "ABCSK"),
         ("// more", "/* more", "ABCSK"),
@@ -90,6 +94,52 @@ def test_a_waiver_does_not_hide_a_skip(twin, capsys):
     assert command(capsys, "sign", "B", twin, "--status", "waived", "--reason", "spare", "--by", "QA")[0] == 0
     (twin / "r.sysml").write_text(MODEL.replace("50 [W];", "50 [W]; oops oops;"))
     assert statuses(command(capsys, "coverage", twin)[1])["B"] == "error"
+
+
+@pytest.mark.parametrize(
+    ("inner", "is_doubted"),
+    [
+        ("private import NN::lim;", True),
+        ("private import Absent::lim;", True),
+        ("private import NN::*;", True),
+        ("private import Stirct::**;", True),
+        ("private import N::limm;", True),
+        ("private import Relay::*;", True),
+        ("private import Closed::*;", False),
+        ("private import NN::*; attribute lim = 5;", False),
+        ("private import Absent::*; private import Absent::Real; private import Absent::other;", False),
+        ("private import Outr::lim;", False),
+    ],
+)
+def test_a_lost_import_lets_no_namesake_take_over(tmp_path, inner, is_doubted):
+    (tmp_path / "m.sysml").write_text(f"""package Outer {{
+        attribute lim = 100;
+        package N {{ attribute lim = 40; }}
+        package Strict {{ package Deep {{ attribute lim = 40; }} }}
+        package Relay {{ public import NN::*; }}
+        package Closed {{ private import NN::*; }}
+        package Q {{ {inner}
+            requirement <A> a {{ attribute x : Real = 50; require constraint {{ x < lim }} }}
+            requirement <B> b {{ require constraint {{ 1 < 2 }} }}
+        }}
+    }}""")
+    plan = load_plan(tmp_path, [tmp_path])
+    assert [it.id for it in plan.catalog.spoilt] == ["A"] * is_doubted
+    assert len(plan.skipped) == is_doubted
+
+
+def test_a_bare_feature_that_is_read_or_names_no_requirement_is_sound(tmp_path):
+    text = "requirement b; requirement a { b; note; require constraint { b < 1 } }"
+    (tmp_path / "m.sysml").write_text(text)
+    assert not load_plan(tmp_path, [tmp_path]).skipped
+
+
+def test_a_problem_is_told_once_and_a_skip_lapses_no_signoff(twin, capsys):
+    (twin / "r.sysml").write_text(MODEL.replace("verify rb;", "verify rbb;"))
+    assert [it["severity"] for it in command(capsys, "verify", twin)[1]["diagnostics"]] == ["error"]
+    (twin / "r.sysml").write_text(MODEL.replace("subject l : Lamp;", "subject l : : Lamp;"))
+    reply = command(capsys, "coverage", twin)[1]
+    assert (statuses(reply)["S"], [it["code"] for it in reply["diagnostics"]]) == ("error", ["skipped"])
 
 
 def test_an_initial_node_may_have_a_qualified_name():

@@ -127,6 +127,7 @@ def load_plan(twin_root: Path, paths: Sequence[Path], scripted: Sequence[Scripte
         problem for problem in syntax_errors if problem in damage.problems and not problem.code.startswith("too-")
     ]
     unreadable = len(skipped) < len(syntax_errors)  # then names would be missing for that reason alone
+    skipped += damage.slips if not unreadable else ()
     diagnostics += syntax_errors if unreadable else map(as_skipped, skipped)
     satisfiers = Satisfiers(model, catalog)
     bound: list[tuple[CaseFile, Binding]] = []
@@ -145,14 +146,25 @@ def load_plan(twin_root: Path, paths: Sequence[Path], scripted: Sequence[Scripte
         for requirement in binding.credited():
             verifiers[requirement].append(name)
     tied = tuple(_tie(scripted, dict(unfiled), catalog, diagnostics)) if not unreadable else ()
-    signed = [file for file in files if file.name.endswith(SIGNOFF_FILE) and not unreadable]
-    signoffs = read_signoffs(signed, model, catalog, diagnostics) if signed else {}
     parts = Parts(bound, [(case, dict(unfiled)[case.name]) for case in tied], model, catalog, satisfiers)
     if skipped:
         catalog.spoilt = spoilt(catalog, damage, (binding for _, binding in bindings))
-    problems = tuple(dict.fromkeys((*diagnostics, *parts.problems)))
+    signed = [file for file in files if file.name.endswith(SIGNOFF_FILE) and not unreadable]
+    signoffs = read_signoffs(signed, model, catalog, diagnostics) if signed else {}
+    problems = _each_once([*diagnostics, *parts.problems])
     return Plan(
         files, cases, problems, catalog, dict(verifiers), model, tied, signoffs, parts, dict(bindings), tuple(skipped)
+    )
+
+
+def _each_once(problems: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:
+    """A case whose file is refused or skipped is read again as one without a file, which warns of the same."""
+    graver = {(it.location, it.message) for it in problems if it.severity == "error"}
+    known = set(problems)
+    return tuple(
+        it
+        for it in dict.fromkeys(problems)
+        if it.severity == "error" or not ((it.location, it.message) in graver or as_skipped(it, "case") in known)
     )
 
 

@@ -59,6 +59,8 @@ def read_signoffs(
             found += problem.diagnostics
     signoffs = {}
     for element, now in statement_fingerprints(model, catalog, entries).items():
+        if element in catalog.spoilt:  # whether it has changed is not known until its text can be read
+            now = max(entries[element], key=lambda entry: entry.earliest).fingerprint
         ordered = sorted(entries[element], key=lambda entry: (entry.earliest, entry.is_of(now)))
         signoffs[element] = _in_force(ordered, now)
         if (latest := signoffs[element][-1]).lapsed:
