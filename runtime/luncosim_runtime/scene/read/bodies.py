@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from luncosim_runtime.scene.mechanics import Body, Collider
 from luncosim_runtime.scene.read.approximations import approximated
-from luncosim_runtime.scene.read.materials import bound_material, read_material
+from luncosim_runtime.scene.read.materials import bound_material, read_material, refuse_lost_materials
 from luncosim_runtime.scene.read.prims import Array, Prim, Reading, as_matrix, as_vector
 from luncosim_runtime.scene.read.shapes import GEOMETRY_TYPES, bulk_of, point_inertia, read_shape
 
@@ -100,6 +100,7 @@ def _read_solid(prim: Prim, group: Prim) -> Solid:
     if shape.kind == "plane" and body:
         raise prim.refusal("", "is an endless plane on a body that moves; use a Cube", "unsupported")
     material, bulk = bound_material(prim), bulk_of(shape, bool(body))
+    refuse_lost_materials(prim, material)
     mass = _mass(prim) or bulk.volume * _density(prim, group, material)
     lump = _Lump(mass, bulk.centre, bulk.inertia * (mass / bulk.volume if bulk.volume else 0))
     if prim.path != body:

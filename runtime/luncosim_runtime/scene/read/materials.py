@@ -1,11 +1,13 @@
 """Finds the physics material that is bound to a shape, and reads it."""
 
-from pxr import UsdShade
+from pxr import Usd, UsdGeom, UsdShade
 
 from luncosim_runtime.scene.mechanics import MIXINGS, Material
 from luncosim_runtime.scene.read.prims import Prim
 
 _BINDING = "material:binding:physics"
+# The most that passes. Exporters write Newton's defaults on every material.
+_UNSIMULATED = {"newton:rollingFriction": 0.0005, "newton:torsionalFriction": 0.005, "newton:contactAdhesion": 0.0}
 
 
 def bound_material(prim: Prim) -> Prim | None:
@@ -23,6 +25,28 @@ def bound_material(prim: Prim) -> Prim | None:
             message = f"is bound to {usd.GetPath()}, which is in a class, an `over` or another prototype; move it out"
             raise prim.refusal("", message, "missing-prim")
     return found if found and ("PhysicsMaterialAPI" in found.schemas or found.names_in("physics:")) else None
+
+
+def refuse_lost_materials(shape: Prim, material: Prim | None) -> None:
+    """A collider has one material, and its contacts only slide and bounce."""
+    for name, most in _UNSIMULATED.items():
+        # On MuJoCo's shapes, only a condim above 3 switches these frictions on, and that is refused.
+        is_off = name.endswith("Friction") and "MjcCollisionAPI" in shape.schemas
+        if material and not is_off and material.number(name, 0.0, may_be_infinite=True) > most:
+            raise material.refusal(name, "is not supported; to run without it, make it 0", "unsupported")
+    for child in shape.usd.GetFilteredChildren(Usd.TraverseInstanceProxies()):
+        subset = shape.reading.by_path[str(child.GetPath())]
+        if child.IsA(UsdGeom.Subset) and (own := bound_material(subset)) and _effect(own) != _effect(material):
+            binding = next((name for name in (_BINDING, "material:binding") if name in subset.authored), "")
+            message = (
+                f"gives some faces the physics material {own.path}, which is not supported; "
+                "bind it to the whole mesh, or make those faces a Mesh of their own"
+            )
+            raise subset.refusal(binding, message, "unsupported")
+
+
+def _effect(material: Prim | None) -> tuple[Material, float]:
+    return read_material(material), material.number("physics:density", 0.0) if material else 0.0
 
 
 def read_material(material: Prim | None) -> Material:
