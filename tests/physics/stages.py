@@ -1,5 +1,7 @@
 """USD text for small physics scenes."""
 
+import re
+
 import pytest
 
 ON_BOTH_ENGINES = pytest.mark.parametrize("planar", [True, False], ids=["plane", "space"])
@@ -71,7 +73,9 @@ def joint(kind, first, second, *lines, axis=None, anchors=None, name="J"):
     ends = [f"rel physics:body{side} = </{end}>" for side, end in enumerate((first, second)) if end]
     ends += [f"point3f physics:localPos{side} = {point}" for side, point in enumerate(anchors or ())]
     ends += [f'uniform token physics:axis = "{axis}"'] if axis else []
-    return prim(f"Physics{kind}Joint", name, *ends, *lines)
+    used = dict.fromkeys(re.findall(r" (drive|limit):(\w+):physics:", "\n".join(lines)))
+    api = [f"Physics{schema.title()}API:{freedom}" for schema, freedom in used]
+    return prim(f"Physics{kind}Joint", name, *ends, *lines, api=api)
 
 
 def drive(kind, per_mass=False, **values):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from luncosim_core.diagnostics import InputError
 from physics.stages import BODY, ON_BOTH_ENGINES, SOLID, ball, drive, ground, joint, limits, moving, prim
 from twins import run as run_twin
 
@@ -56,6 +57,8 @@ def test_an_acceleration_drives_gains_are_per_degree(fly):
     [
         {"mjc__damping": 3, "mjc__armature": 1},
         {"newton__damping": 3 * DEGREE, "newton__armature": 1, "mjc__armature": 1},
+        {"urdf__dynamics__damping": 3, "newton__damping": 3 * DEGREE, "newton__armature": 1},
+        {"urdf__dynamics__damping": 3, "newton__armature": 1},
         {"physxJointAxis__angular__viscousFrictionCoefficient": 3 * DEGREE, "physxJoint__armature": 1},
     ],
 )
@@ -88,6 +91,36 @@ def test_a_body_is_held_to_its_maximum_velocities(fly):
     run = fly(1, rotor("Rotor", caps, "float inputs:torque_z = 4"), g=2)
     assert run["Rotor.speed"] == approx(np.minimum(2 * run["time"], 1), abs=0.01)
     assert run["Rotor.angvel_z"] == approx(np.minimum(2 * run["time"], math.pi / 4), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("given", "speed"),
+    [({}, 1), ({"urdf__dynamics__friction": 1}, 0.75), ({"urdf__limit__velocity": 0.1}, 0.1)],
+)
+def test_a_urdfs_values_bind_a_drive(fly, given, speed):
+    run = fly(0.5, rotor(), hinge(drive("angular", damping=9, targetVelocity=900), urdf__limit__effort=4, **given))
+    assert run["J.velocity"][-1] == approx(speed, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (hinge(urdf__dynamics__damping=3, newton__damping=3), "disagrees with newton:damping"),
+        (hinge(urdf__limit__velocity=3, newton__velocityLimit=3), "disagrees with newton:velocityLimit"),
+        (hinge(drive("angular", maxForce=9), urdf__limit__effort=3), "disagrees with drive:angular:physics:maxForce"),
+        (hinge("custom float urdf:dynamics:stiffness = 3"), "urdf:dynamics:stiffness is not supported"),
+        (hinge("custom float gazebo:springStiffness = 3"), "gazebo:springStiffness is not supported"),
+        (hinge(drive("angular", damping=1)).replace("PhysicsDriveAPI:angular", "IsaacJointAPI"), "DriveAPI:angular"),
+        (
+            prim("PhysicsJoint", "J", "rel physics:body1 = </Rotor>", "float limit:rotZ:physics:low = 0"),
+            "LimitAPI:rotZ",
+        ),
+    ],
+    ids=range(7),
+)
+def test_a_value_that_would_be_lost_or_misread_is_refused(fly, text, words):
+    with pytest.raises(InputError, match=words):
+        fly(0.1, rotor(), text)
 
 
 def test_a_urdf_effort_limits_the_servo(fly):
@@ -182,6 +215,15 @@ def test_a_ball_joints_damping_and_armature(fly):
     spin = "vector3f physics:angularVelocity = (60, 0, 0)"
     run = fly(1, rotor("Rotor", spin), joint("Spherical", None, "Rotor", values(mjc__damping=3, mjc__armature=1)))
     assert run["Rotor.angvel_x"][-1] == approx(60 * DEGREE / math.e, rel=0.005)
+
+
+@pytest.mark.parametrize("kind", ["Revolute", "Spherical", "Fixed"])
+def test_an_articulation_brings_a_link_to_its_joint_and_leaves_the_base(fly, kind):
+    links = ball("Base", mass=1, radius=0.1), ball("Arm", mass=50, radius=0.1, at=(3, 1, 0))
+    elbow = joint(kind, "Robot/Base", "Robot/Arm", anchors=[(0, 0, 0), (-1, 0, 0)])
+    run = fly(0.1, prim("Xform", "Robot", *links, elbow, api=[ROOT]), g=0)
+    places = [run[f"Robot/{body}.position_{axis}"][-1] for body in ("Base", "Arm") for axis in "xy"]
+    assert places == approx([0, 0, 1, 0], abs=1e-6)
 
 
 def test_a_state_poses_the_links_and_leaves_the_base(fly):

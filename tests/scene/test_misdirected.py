@@ -24,7 +24,9 @@ def jointed(kind, degrees, *lines):
     half = math.radians(degrees) / 2
     turn = f"quatf physics:localRot0 = ({math.cos(half)}, 0, 0, {math.sin(half)})"
     ball = prim("Ball", kind="Sphere", meta='prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]')
-    return ball + prim("J", "rel physics:body1 = </Ball>", turn, *lines, kind=f"Physics{kind}Joint")
+    schemas = sorted({f"PhysicsLimitAPI:{line.split(':')[1]}" for line in lines if " limit:" in line})
+    meta = f"prepend apiSchemas = {schemas}" if schemas else ""
+    return ball + prim("J", "rel physics:body1 = </Ball>", turn, *lines, kind=f"Physics{kind}Joint", meta=meta)
 
 
 def locking(axis):
@@ -79,7 +81,7 @@ REFUSED = [
     (radio("R", "x", PEERS) + radio("Q", "bse"), "bad-value", PEERS),
     (jointed("Fixed", 30), "bad-joint", 'def PhysicsFixedJoint "J"'),
     (jointed("Revolute", 30), "bad-joint", 'def PhysicsRevoluteJoint "J"'),
-    (jointed("", 30, *locking("rotZ")), "bad-joint", 'def PhysicsJoint "J"'),
+    (jointed("", 30, *locking("rotZ")), "bad-joint", 'def PhysicsJoint "J" ('),
 ]
 SOUND = [
     SOURCE + prim("F", POWER, wire("inputs:power2", "/S.outputs:y"), reader_of("/F")),

@@ -135,6 +135,7 @@ class Joint(Struct, frozen=True):
     damping: tuple[float, float] = (0.0, 0.0)  # of its slides and of its turns, in 1/s
     strength: tuple[float, float] = (math.inf, math.inf)  # the force and the torque that break it
     fixture: frozenset[str] = frozenset()  # the static prims that stand for the world at one end
+    places_link: bool = False  # its anchors are apart, and its articulation brings the second body to the first
 
 
 class Gear(Struct, frozen=True):

@@ -49,7 +49,8 @@ def links_of(mechanics: Mechanics, attached: Collection[int]) -> list[Link]:
 
     grow(deque(driven))
     # A joint that says where it starts moves its second body, so such a tree grows from the base.
-    posed = [ends[index] for index in attached if any(map(is_posed, mechanics.joints[index].freedoms))]
+    joints = (mechanics.joints[index] for index in attached)
+    posed = any(joint.places_link or any(map(is_posed, joint.freedoms)) for joint in joints)
     bases = {first for first, _ in ends} - {second for _, second in ends} if posed else set()
     for root in sorted(range(len(bodies)), key=lambda index: (index not in bases, -bodies[index].mass)):
         if root not in placed:

@@ -25,7 +25,9 @@ _OUR_NAMESPACES = (
     "collection",
 )
 # Other simulators' names change the motion there, so they are nobody's notes.
-_FOREIGN = re.compile(r"(physx\w*|mjc|mujoco|newton|warp|drake|omniphysics|state):.*")
+_FOREIGN = re.compile(
+    r"(physx\w*|mjcf?|mujoco|newton|warp|drake|omniphysics|state|urdf|sdformat|gazebo|(py)?bullet|isaac):.*"
+)
 _NEARLY = 0.82  # of difflib's ratio: one slip in a word of six letters
 # A reader asks for these only where they apply, such as a limit on the kind of joint that has one.
 _READ_SOMEWHERE = re.compile(

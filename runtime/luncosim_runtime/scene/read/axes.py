@@ -1,4 +1,4 @@
-"""Reads what PhysX, Newton and MuJoCo add to a joint's freedoms. Each has its own names and units."""
+"""Reads what PhysX, Newton, URDF and MuJoCo add to a joint's freedoms. Each has its own names and units."""
 
 import math
 from collections.abc import Mapping
@@ -60,7 +60,7 @@ def _extended(prim: Prim, joint: Joint, freedom: Freedom, is_articulated: bool) 
         return axis + key if prim.value(axis + key) is not None else f"physxJoint:{key}"
 
     stiffness = prim.number("mjc:stiffness", 0.0, least=0) * force / mujoco
-    dampers = {"mjc:damping": force / mujoco, "newton:damping": force / usd}
+    dampers = {"mjc:damping": force / mujoco, "newton:damping": force / usd, "urdf:dynamics:damping": 1.0}
     damping = _agreed(prim, dampers | {f"{axis}viscousFrictionCoefficient": force / usd})
     rest = 0.0 if joint.kind == "spherical" else mujoco_position(prim, "mjc:springref")
     static, dynamic = (f"{axis}{kind}FrictionEffort" for kind in ("static", "dynamic"))
@@ -68,12 +68,15 @@ def _extended(prim: Prim, joint: Joint, freedom: Freedom, is_articulated: bool) 
         raise prim.refusal(static, f"differs from {dynamic}, which is not supported; make them equal", "unsupported")
     # PhysX adds the sizes of the force and the torque that a joint carries, as numbers in the stage's units.
     share = prim.number("physxJoint:jointFriction", 0.0, least=0) * force
-    limits = [
-        prim.number(it, math.inf, least=0, may_be_infinite=True)
+    limits = {
+        it: prim.number(it, math.inf, least=0, may_be_infinite=True)
         for it in (physx("maxJointVelocity"), "newton:velocityLimit")
-    ]
-    limits[1] = limits[1] or math.inf  # CAD tools write a URDF velocity of 0 for "not given"
-    effort = prim.number("urdf:limit:effort", 0.0, least=0)  # in SI on any stage
+    }
+    limits["newton:velocityLimit"] = limits["newton:velocityLimit"] or math.inf  # a URDF's 0, converted
+    speeds = {it: limit * usd for it, limit in limits.items() if limit < _NO_SPEED_LIMIT}
+    drive = freedom.drive or Drive(0.0, 0.0, 0.0, 0.0, math.inf, False)
+    effort = _with_urdf_limit(prim, "effort", {f"drive:{name}:physics:maxForce": drive.max_force})
+    frictions = dict.fromkeys((dynamic, "newton:friction", "mjc:frictionloss"), force)
     start, start_speed = (_state(prim, name, key, usd, is_articulated) for key in ("position", "velocity"))
     margin = prim.number("mjc:margin", 0.0, least=0) * mujoco if joint.kind != "spherical" else 0.0
     margin = min(margin, (freedom.high - freedom.low) / 2)  # MuJoCo's stops act from this far inside the limits
@@ -81,15 +84,25 @@ def _extended(prim: Prim, joint: Joint, freedom: Freedom, is_articulated: bool) 
         freedom,
         low=freedom.low + margin,
         high=freedom.high - margin,
-        drive=freedom.drive or (Drive(0.0, 0.0, 0.0, 0.0, effort, False) if effort else None),
+        drive=replace(drive, max_force=effort) if effort < math.inf else freedom.drive,
         spring=Drive(stiffness, damping, rest, 0.0, math.inf, False) if stiffness or damping else None,
         armature=_agreed(prim, dict.fromkeys((physx("armature"), "newton:armature", "mjc:armature"), force / mujoco)),
-        friction=_agreed(prim, dict.fromkeys((dynamic, "newton:friction", "mjc:frictionloss"), force)),
+        friction=_agreed(prim, frictions | {"urdf:dynamics:friction": 1.0}),
         load_friction=(share / units_of(prim, False)[2], share / units_of(prim, True)[2]),
-        most_speed=min((limit * usd for limit in limits if limit < _NO_SPEED_LIMIT), default=math.inf),
+        most_speed=_with_urdf_limit(prim, "velocity", speeds),
         start=start,
         start_speed=start_speed,
     )
+
+
+def _with_urdf_limit(prim: Prim, key: str, others: Mapping[str, float]) -> float:
+    """The tightest. A URDF's is in SI on any stage, and CAD tools write 0 for "not given"."""
+    name = f"urdf:limit:{key}"
+    limit = prim.number(name, 0.0, least=0, may_be_infinite=True) or math.inf
+    for other, value in others.items():
+        if max(limit, value) < math.inf and not math.isclose(limit, value, rel_tol=1e-4):
+            raise prim.refusal(name, f"disagrees with {other}; keep one of them")
+    return min([limit, *others.values()])
 
 
 def _state(prim: Prim, freedom: str, key: str, unit: float, is_articulated: bool) -> float | None:

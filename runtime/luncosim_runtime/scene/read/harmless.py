@@ -57,7 +57,9 @@ _ANYWHERE = _any_of(
       # Exporters' bookkeeping, and results that they saved.
       | physics:(engine|tensor:.*|newton:articulation_index)
       | state:\w+:physics:appliedForce | mjc:group | singleSided
-      | physxMimicJoint:\w+:referenceJointAxis
+      | physxMimicJoint:\w+:referenceJointAxis | urdf:(calibration|safety_controller):\w+ | mjcf:\w+:name
+      | isaac:(nameOverride|namespace|[dD]escription|license|version|source|changelog|robotType|forwardAxis
+              |physics:(robot(Links|Joints)|index|DofOffsetOpOrder|\w+:DoFOffset))
       # How other solvers step, and how soft they make what is rigid here.
       | newton:(maxSolverIterations|timeStepsPerSecond|collapse_fixed_joints|contact(Stiffness|Damping))
       | mjc:(sol(ref|imp)(limit|friction)?|solmix|torqueScale)
@@ -91,6 +93,10 @@ def _is_zero(prim: Prim, name: str) -> bool:
 
 def _is(*values: object) -> _Condition:
     return lambda prim, name: prim.usd.GetAttribute(name).Get() in values if prim.usd.HasAttribute(name) else False
+
+
+def _is_text(prim: Prim, name: str) -> bool:
+    return prim.usd.HasAttribute(name) and isinstance(prim.usd.GetAttribute(name).Get(), str)
 
 
 def _is_endless(prim: Prim, name: str) -> bool:
@@ -184,6 +190,8 @@ _WHERE: tuple[tuple[re.Pattern[str], _Condition], ...] = tuple(
         (r"mjc:inertia", _is("exact", "legacy")),
         (r"mjc:compiler:inertiaFromGeom", _is_mujocos_own_inertia),
         (r"newton:inertia", _repeats_inertia),
+        # The converter keeps the XML that it does not know as text.
+        (r"urdf:(?!dynamics:(damping|friction)$|limit:(effort|velocity)$).*", _is_text),
         (r"gravity", _repeats_default_gravity),
         # MuJoCo uses these only with a condim above 3, which is refused.
         (r"(mjc|newton):(torsional|rolling)[fF]riction", _in_stage(lambda prim: "MjcCollisionAPI" in prim.schemas)),
@@ -195,7 +203,7 @@ _WHERE: tuple[tuple[re.Pattern[str], _Condition], ...] = tuple(
         (r"mjc:(qpos|qvel|act|ctrl|mpos|mquat|time)", lambda prim, _: prim.type == "MjcKeyframe"),
         (r"[^:]*", lambda prim, _: prim.type == "OmniGraph"),
         (r"physxArticulation:enabledSelfCollisions|newton:selfCollisionEnabled", _is(True)),
-        (r"(physx\w+|newton|mjc|state):.*", _off("physics:jointEnabled")),
+        (r"(physx\w+|newton|mjc|state|urdf):.*", _off("physics:jointEnabled")),
         # What its author has switched off.
         (_OF_BODIES, _off("physics:rigidBodyEnabled")),
         (r"physics:(mass|density|centerOfMass|diagonalInertia|principalAxes|approximation)", _is_switched_off),

@@ -189,4 +189,16 @@ def _freedom(prim: Prim, name: str, axis: int, low: str, high: str) -> Freedom:
     ]:
         drive = servo_drive(drive.target_position, drive.max_force)  # as LunCoSim's files mean a bare target
     acts = drive.stiffness or drive.damping or drive.max_force < math.inf  # a limit alone still binds a servo
+    if acts:
+        _require(prim, f"PhysicsDriveAPI:{name}", prefix)
+    if any(map(math.isfinite, limits)):
+        _require(prim, f"PhysicsLimitAPI:{name}", f"limit:{name}:physics:")
     return Freedom(angular, axis, *limits, drive if acts else None)
+
+
+def _require(prim: Prim, schema: str, prefix: str) -> None:
+    """OpenUSD reads a drive or a limit only where its schema is applied. LunCoSim's files need none."""
+    names = sorted(prim.names_in(prefix))
+    if names and schema not in prim.schemas and not prim.is_luncosims():
+        message = f'has no effect without its schema; add "{schema}" to the joint\'s apiSchemas, or remove it'
+        raise prim.refusal(prefix + names[0], message, "bad-joint")

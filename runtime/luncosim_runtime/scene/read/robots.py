@@ -10,6 +10,7 @@ from luncosim_runtime.scene.read.articulations import Articulations
 from luncosim_runtime.scene.read.axes import with_axes
 from luncosim_runtime.scene.read.mjc import with_mujoco_rules
 from luncosim_runtime.scene.read.prims import Prim, Reading
+from luncosim_runtime.scene.read.teleports import gap_of
 from luncosim_runtime.scene.read.vehicles import with_vehicles
 
 _CAPS = ("physxRigidBody:maxLinearVelocity", "physxRigidBody:maxAngularVelocity")
@@ -29,7 +30,10 @@ def _with_extras(reading: Reading, mechanics: Mechanics, articulations: Articula
     body_prims = [reading.by_path[body.path] for body in mechanics.bodies]
 
     def extended(prim: Prim) -> Joint:
-        return with_axes(prim, joints[prim.path], bool(articulations.root_of(prim.path)))
+        joint, is_articulated = joints[prim.path], bool(articulations.root_of(prim.path))
+        if is_articulated and gap_of(joint):
+            joint = replace(joint, places_link=True)
+        return with_axes(prim, joint, is_articulated)
 
     joints |= {joint.path: joint for joint in reading.each(joint_prims, extended)}
     for prim in body_prims:

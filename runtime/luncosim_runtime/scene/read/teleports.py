@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -31,10 +32,7 @@ class Teleports:
     def refuse(self, prim: Prim) -> None:
         if not (joint := self._joints.get(prim.path)) or self._is_posed(prim, joint):
             return
-        first, second = joint.frames
-        gap = np.array(first.axes) @ np.subtract(second.position, first.position)
-        gap[[freedom.axis for freedom in joint.freedoms if not freedom.angular]] = 0
-        if (apart := np.linalg.norm(gap)) > _SLACK_M and not prim.is_luncosims():
+        if (apart := gap_of(joint)) and not prim.is_luncosims() and not self._places_link(prim, joint):
             message = (
                 f"has anchors that are {apart:.3g} m apart, so {joint.bodies[1] or joint.bodies[0]} would jump; "
                 "make physics:localPos0 and physics:localPos1 the same point"
@@ -50,10 +48,26 @@ class Teleports:
 
     def _is_posed(self, prim: Prim, joint: Joint) -> bool:
         """A link of an articulation goes where its joint's state puts it, whatever its own transform says."""
-        if not all(joint.bodies) or not any(name.endswith(":position") for name in prim.names_in("state:")):
-            return False
+        return any(name.endswith(":position") for name in prim.names_in("state:")) and self._is_link(prim, joint)
+
+    def _places_link(self, prim: Prim, joint: Joint) -> bool:
+        """PhysX and Newton work out where a link is from its joint. The planar engine would drag both bodies."""
+        scenes = (it for it in prim.reading.prims if it.type == "PhysicsScene")
+        return self._is_link(prim, joint) and not any(
+            it.flag("lunco:physics:planar", False) for it in islice(scenes, 1)
+        )
+
+    def _is_link(self, prim: Prim, joint: Joint) -> bool:
         self._articulations = self._articulations or Articulations(prim.reading, self._all)
-        return bool(self._articulations.root_of(joint.path))
+        return all(joint.bodies) and bool(self._articulations.root_of(joint.path))
+
+
+def gap_of(joint: Joint) -> float:
+    """The distance between the anchors that the joint's slides cannot take up, or 0 if it is only rounding."""
+    first, second = joint.frames
+    gap = np.array(first.axes) @ np.subtract(second.position, first.position)
+    gap[[freedom.axis for freedom in joint.freedoms if not freedom.angular]] = 0
+    return apart if (apart := math.hypot(*gap)) > _SLACK_M else 0.0
 
 
 def _locked_turn(joint: Joint) -> float:
