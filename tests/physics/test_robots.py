@@ -290,3 +290,10 @@ def test_a_lost_material_inside_an_instance_is_a_warning(twin):
     outcome = run_twin(twin(part, 'def "Copy" (\ninstanceable = true\nreferences = </Part>\n)\n{\n}'), 0.1)
     assert outcome.status == "finished"
     assert [(item.severity, item.code) for item in outcome.diagnostics] == [("warning", "missing-prim")]
+
+
+@pytest.mark.parametrize(("planar", "api"), [(True, [ROOT]), (False, [])], ids=["plane", "no articulation"])
+def test_a_link_that_nothing_places_may_not_start_off_its_joint(fly, api):
+    elbow = joint("Revolute", "Robot/Base", "Robot/Arm", axis="Z", anchors=[(0, 0, 0), (-1, 0, 0)])
+    with pytest.raises(InputError, match="anchors that are 2 m apart"):
+        fly(0.1, prim("Xform", "Robot", ball("Base"), ball("Arm", at=(3, 0, 0)), elbow, api=api))
