@@ -1,4 +1,4 @@
-"""Finds what composition loses without a word: an `over` of nothing, a hidden variant, and a layer's own units."""
+"""Finds what composition loses without a word: an `over` that is ignored, a hidden variant, and a layer's own units."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -14,6 +14,7 @@ from luncosim_runtime.scene.read.variants import hidden_variants
 
 def lost_opinions(reading: Reading, variants: Mapping[str, str]) -> Iterator[Diagnostic]:
     yield from _unmatched_overs(reading)
+    yield from _edits_in_instances(reading)
     yield from hidden_variants(reading, variants)
     yield from unlike_units(reading)
 
@@ -42,6 +43,29 @@ def _unmatched_overs(reading: Reading) -> Iterator[Diagnostic]:
             fix = reading.advise(str(top), reading.by_path, "write `def` to make it, or remove it")
             at = layers.origin(layers.stage.GetPrimAtPath(top).GetPrimStack()[0]).locate()
             yield error("missing-prim", f"{top} is an `over` that matches no prim, so {name} is lost; {fix}", at)
+
+
+def _edits_in_instances(reading: Reading) -> Iterator[Diagnostic]:
+    """Instances share what is inside them, so USD ignores whatever is authored there for one."""
+    layers, seen = reading.layers, set()
+    for prim in (prim for prim in reading.prims if prim.usd.IsInstance()):
+        pending = [(prim.usd.GetPath(), spec) for spec in prim.usd.GetPrimStack()]
+        for path, parent in pending:
+            if (parent.layer, parent.path) in seen or layers.is_luncosims(parent.layer):
+                continue
+            seen.add((parent.layer, parent.path))
+            for spec in parent.nameChildren:
+                usd = layers.stage.GetPrimAtPath(own := path.AppendChild(spec.name))
+                if usd and (spec in usd.GetPrimStack() or _is_picture(usd)):
+                    continue
+                names = filter(is_simulated, spec.properties.keys())
+                schemas = spec.GetInfo("apiSchemas").GetAppliedItems() if spec.HasInfo("apiSchemas") else ()
+                others = [*(it for it in schemas if it.startswith("Physics")), *["active"] * spec.HasInfo("active")]
+                if name := next(names, others[0] if others else ""):
+                    message = f"{own} is inside an instance, so {name} is lost; set instanceable = false on {prim.path}"
+                    yield error("hidden-opinion", message, layers.origin(spec).locate())
+                elif spec.typeName not in ("Material", "Shader"):
+                    pending.append((own, spec))
 
 
 def _is_picture(usd: Any) -> bool:

@@ -68,8 +68,14 @@ def _refuse_idle_ray(prim: Prim) -> None:
 def _read_scene(prim: Prim) -> tuple[bool, Vector]:
     reading = prim.reading
     direction = prim.vector("physics:gravityDirection") @ reading.turn
+    # Along one axis, the only reason for a length other than 1 is that it was meant as the size.
+    along = np.abs(direction[np.abs(direction) > 1e-9])
+    if len(along) == 1 and abs(along[0] - 1) > 0.01 and not prim.opinion("physics:gravityMagnitude"):
+        raise prim.refusal("physics:gravityDirection", "is only a direction; give its size as physics:gravityMagnitude")
     direction = direction / np.linalg.norm(direction) if direction.any() else np.array([0.0, -1.0, 0.0])
     magnitude = prim.number("physics:gravityMagnitude", -1.0, may_be_infinite=True) * reading.metres
+    if -np.inf < magnitude < 0 and prim.opinion("physics:gravityMagnitude"):
+        raise prim.refusal("physics:gravityMagnitude", "is negative, which USD reads as the Earth's; give its size")
     gravity = direction * (magnitude if 0 <= magnitude < np.inf else EARTH_GRAVITY)
     return prim.flag("lunco:physics:planar", False), as_vector(gravity)
 
