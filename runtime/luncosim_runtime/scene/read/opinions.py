@@ -11,6 +11,8 @@ from luncosim_runtime.scene.read.prims import Reading
 from luncosim_runtime.scene.read.units import unlike_units
 from luncosim_runtime.scene.read.variants import hidden_variants
 
+_SHADING = ("Material", "Shader")
+
 
 def lost_opinions(reading: Reading, variants: Mapping[str, str]) -> Iterator[Diagnostic]:
     yield from _unmatched_overs(reading)
@@ -58,20 +60,23 @@ def _edits_in_instances(reading: Reading) -> Iterator[Diagnostic]:
                 usd = layers.stage.GetPrimAtPath(own := path.AppendChild(spec.name))
                 if usd and (spec in usd.GetPrimStack() or _is_picture(usd)):
                     continue
-                names = filter(is_simulated, spec.properties.keys())
-                schemas = spec.GetInfo("apiSchemas").GetAppliedItems() if spec.HasInfo("apiSchemas") else ()
-                others = [*(it for it in schemas if it.startswith("Physics")), *["active"] * spec.HasInfo("active")]
-                if name := next(names, others[0] if others else ""):
+                if name := _first_simulated(spec):
                     message = f"{own} is inside an instance, so {name} is lost; set instanceable = false on {prim.path}"
                     yield error("hidden-opinion", message, layers.origin(spec).locate())
-                elif spec.typeName not in ("Material", "Shader"):
+                elif spec.typeName not in _SHADING:
                     pending.append((own, spec))
+
+
+def _first_simulated(spec: Any) -> str:
+    schemas = spec.GetInfo("apiSchemas").GetAppliedItems() if spec.HasInfo("apiSchemas") else ()
+    names = [*filter(is_simulated, spec.properties.keys()), *(it for it in schemas if it.startswith("Physics"))]
+    return next(iter(names), "active" if spec.HasInfo("active") else "")
 
 
 def _is_picture(usd: Any) -> bool:
     """A shader's inputs are no ports."""
     while usd:
-        if usd.GetTypeName() in ("Material", "Shader") or usd.GetName() in ("Looks", "Materials"):
+        if usd.GetTypeName() in _SHADING or usd.GetName() in ("Looks", "Materials"):
             return True
         usd = usd.GetParent()
     return False
