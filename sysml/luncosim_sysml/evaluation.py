@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Location, advice
 from luncosim_core.units import Unit, UnitError
-from luncosim_sysml import features, library, quantities, terms
+from luncosim_sysml import agreement, features, library, operations, quantities, terms
 from luncosim_sysml.elements import (
     CALCULATION_KINDS,
     CONSTRAINT_KINDS,
@@ -79,7 +79,7 @@ class Evaluator:
         declared = features.feature_type(self._model, feature.element)
         stated = features.valued(declared, self._lower(value.expression, value.place), str(feature))
         is_open = stated.unbound or stated.defaults & stated.design
-        return None if is_open else terms.compare("==", self._value(feature), stated)
+        return None if is_open else operations.compare("==", self._value(feature), stated)
 
     def _truth(self, constraint: Instance) -> Term | None:
         element = constraint.element
@@ -91,18 +91,18 @@ class Evaluator:
             results = [self._lower(value.expression, value.place) for value in self._results(constraint)]
             # An asserted constraint within a constraint is part of what it claims.
             results += [self._value(inner) for inner in self._world.members(constraint, ("assert",))]
-            found = reduce(partial(terms.logic, "and"), results) if results else None
+            found = reduce(partial(operations.logic, "and"), results) if results else None
         if found and found.sort not in ("boolean", "any"):
             raise ModelError("wrong-type", f"{element.title} is not true or false; compare it with a limit", element.at)
-        return terms.negate(found) if found and "not" in element.modifiers else found
+        return operations.negate(found) if found and "not" in element.modifiers else found
 
     def _requirement_truth(self, requirement: Instance) -> Term | None:
         assumed, required = parts_of(self._world, requirement)
         if not required:
             return None
-        conjoin = partial(terms.logic, "and")
+        conjoin = partial(operations.logic, "and")
         claim = reduce(conjoin, map(self._value, required))
-        return terms.logic("implies", reduce(conjoin, map(self._value, assumed)), claim) if assumed else claim
+        return operations.logic("implies", reduce(conjoin, map(self._value, assumed)), claim) if assumed else claim
 
     def _results(self, instance: Instance) -> list[Value]:
         """The result expressions that hold for a constraint or calculation, the most specific first."""
@@ -163,7 +163,7 @@ class Evaluator:
                 term = replace(term, design=term.design | {name})
             try:
                 for replaced in self._replaced_values(instance, value) if term.notation == "bare" else ():
-                    terms.require_like_notation(term, replaced)
+                    agreement.require_like_notation(term, replaced)
                 return features.valued(declared, term, name)
             except ModelError as problem:
                 raise problem.located(value.expression.at) from None
@@ -213,21 +213,23 @@ class Evaluator:
         name, operands = operation.operator, operation.operands
         if name == "[":
             unit, absolute = self._unit(operands[1], place)
-            return terms.with_unit(self._lower(operands[0], place), unit, absolute)
+            return operations.with_unit(self._lower(operands[0], place), unit, absolute)
         match operation:
             case Operation("-", (Operation("[", (number, unit_text)),)):
                 # -20 ['°C_abs'] is a level of 253.15 K, not the negative of 293.15 K.
                 return self._operation(Operation("[", (Operation("-", (number,), operation.at), unit_text)), place)
-        if not (name in _ARITHMETIC or name in _LOGIC or name in terms.OPPOSITES or name in ("not", "if")):
+        if not (name in _ARITHMETIC or name in _LOGIC or name in operations.OPPOSITES or name in ("not", "if")):
             raise _unsupported("a sequence" if name == "," else f"the operator '{name}'")
         values = [self._lower(operand, place) for operand in operands]
         if name == "if":
-            return terms.choose(*values)
+            return operations.choose(*values)
         if len(values) == 1:
-            return values[0] if name == "+" else (terms.negate if name == "not" else terms.negative)(values[0])
+            return (
+                values[0] if name == "+" else (operations.negate if name == "not" else operations.negative)(values[0])
+            )
         if name in _ARITHMETIC:
-            return terms.arithmetic(_ARITHMETIC[name], *values)
-        return terms.logic(_LOGIC[name], *values) if name in _LOGIC else terms.compare(name, *values)
+            return operations.arithmetic(_ARITHMETIC[name], *values)
+        return operations.logic(_LOGIC[name], *values) if name in _LOGIC else operations.compare(name, *values)
 
     def _invocation(self, call: Invocation, place: Place) -> Term:
         name = call.target.last_name
@@ -239,15 +241,15 @@ class Evaluator:
         if name in _REDUCTIONS:
             items = [item for argument in call.arguments for item in self._items(argument, place)]
             if items:
-                return reduce(partial(terms.arithmetic, _REDUCTIONS[name]), items)
+                return reduce(partial(operations.arithmetic, _REDUCTIONS[name]), items)
         arguments = [self._lower(argument, place) for argument in call.arguments]
         if len(arguments) != (2 if name == "rat" else 1):
             raise ModelError("wrong-type", f"{name} is given {len(arguments)} arguments; correct the call")
         if name == "rat":
-            return terms.arithmetic("/", *arguments)
+            return operations.arithmetic("/", *arguments)
         if name == "isZero":
-            return terms.compare("==", arguments[0], terms.constant(0.0))
-        return terms.function(name, arguments[0])
+            return operations.compare("==", arguments[0], terms.constant(0.0))
+        return operations.function(name, arguments[0])
 
     def _items(self, expression: Expression, place: Place) -> list[Term]:
         """The terms of a sequence that is written out, here or as a feature's value."""

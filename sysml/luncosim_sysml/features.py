@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from luncosim_core.units import Unit, UnitError, conversion, parse_unit
-from luncosim_sysml import library, terms
+from luncosim_sysml import agreement, library, temperatures, terms
 from luncosim_sysml.elements import Element, ModelError
 from luncosim_sysml.model import Model
 from luncosim_sysml.quantities import ONE, TEMPERATURE
@@ -78,7 +78,7 @@ def measured(declared: FeatureType, source: Source) -> Term:
     # A plain Real has no unit to convert to. Degrees, of angle or of temperature, matter to later checks.
     keeps_own = unit and (unit.offset or unit.rotation == "turns")
     shown = unit if keeps_own or not wanted or wanted.text == "1" else wanted
-    term = replace(term, unit=shown if shown and shown.text != "1" else ONE, notation=terms.notation_of(unit))
+    term = replace(term, unit=shown if shown and shown.text != "1" else ONE, notation=agreement.notation_of(unit))
     if term.unit.dimension != TEMPERATURE:
         return term
     term = replace(term, temperature=declared.temperature)
@@ -104,9 +104,9 @@ def valued(declared: FeatureType, value: Term, name: str) -> Term:
     unit = declared.unit
     if unit is None or value.sort == "any":
         return value
-    terms.require_unit(value, unit, name)
+    agreement.require_unit(value, unit, name)
     if unit.dimension != TEMPERATURE:
         return value
     if declared.temperature != "unstated":
-        return terms.settle(value, declared.temperature)
+        return temperatures.settle(value, declared.temperature)
     return replace(value, temperature=value.temperature or "unstated")

@@ -13,7 +13,7 @@ from luncosim_runtime.verification import spans
 from luncosim_runtime.verification.fingerprints import term_key
 from luncosim_runtime.verification.spans import Columns, Comparison, Truth, Values
 from luncosim_sysml import ModelError, Term
-from luncosim_sysml.terms import logic, negate
+from luncosim_sysml.operations import logic, negate
 
 MAX_ALTERNATIVES = 256
 _TRUE = Truth(np.True_, np.False_)

@@ -33,7 +33,7 @@ from luncosim_sysml import (
     Term,
     feature_type,
 )
-from luncosim_sysml.terms import roughly
+from luncosim_sysml.operations import roughly
 
 _NO_CRITERION = Verdict("inconclusive", "no criterion; add a constraint, or name one under 'criteria'")
 _PROSE_ASSUMPTION = Verdict("inconclusive", "no criterion for an assumption; state it as an expression")

@@ -1,0 +1,141 @@
+"""Sums, multiples and comparisons, in which a temperature level is kept apart from a difference."""
+
+import math
+
+from msgspec.structs import replace
+
+from luncosim_sysml.agreement import (
+    require_agreement,
+)
+from luncosim_sysml.elements import ModelError
+from luncosim_sysml.quantities import TEMPERATURE
+from luncosim_sysml.terms import (
+    NEAR_ZERO,
+    Temperature,
+    Term,
+    build,
+    constant,
+    is_bare_zero,
+    like,
+)
+
+
+def settle(term: Term, temperature: Temperature) -> Term:
+    """The term, now known to be an absolute temperature or a difference."""
+    if term.is_multiple and (term.temperature, temperature) != ("difference", "difference"):
+        raise _ambiguous_factor(term)
+    if {term.temperature, temperature} == {"absolute", "difference"}:
+        message = "an absolute temperature is used as a difference; use '°C' or K for differences, '°C_abs' for levels"
+        raise ModelError("unit-mismatch", message)
+    if term.zero and temperature == "absolute":
+        term = build("+", "number", term, constant(term.zero), unit=term.unit)
+    elif (term.operator, term.temperature, temperature) == ("measure", "unstated", "difference") and term.unit.offset:
+        term = build("-", "number", term, constant(term.unit.offset), unit=term.unit)  # it was read as a level
+    return replace(term, temperature=temperature, zero=0.0, levels=None, is_multiple=False)
+
+
+def signed_sum(name: str, left: Term, right: Term) -> Term:
+    require_agreement(left, right)
+    shown = right if is_bare_zero(left) else left
+    if shown.unit.dimension != TEMPERATURE:
+        return build(name, "number", left, right, unit=shown.unit)
+    kinds = (left.temperature, right.temperature)
+    if (left.zero or right.zero) and "absolute" not in kinds and "difference" not in kinds:
+        # Two Celsius values make a third that can still be read either way; with a kelvin literal, likewise.
+        if any(term.temperature == "unstated" and not term.zero for term in (left, right)):
+            raise _ambiguous_temperature(left if left.zero else right)
+        if left.zero and right.zero and left.zero != right.zero:
+            raise _ambiguous_temperature(right)
+    total = build(name, "number", left, right, unit=(right if right.zero else shown).unit)
+    if name == "-" and left.temperature == "absolute" and right.zero:
+        # Less a level it is a difference, and less a difference it is a level. Both lie one zero apart.
+        return replace(build("-", "number", total, constant(right.zero), unit=right.unit), zero=right.zero)
+    if name == "-" and right.temperature == "absolute":
+        level = settle(left, "absolute")
+        return replace(build("-", "number", level, right, unit=total.unit), temperature="difference")
+    if "absolute" in kinds:
+        both = name == "-" and right.temperature == "unstated"
+        return replace(total, temperature="difference" if both else "absolute")
+    if zero := left.zero or (right.zero if name == "+" else 0.0):
+        return replace(total, temperature="unstated" if "unstated" in kinds else "", zero=zero)
+    if kinds == ("unstated", "unstated") and name == "-":
+        return replace(total, temperature="difference")
+    return replace(total, temperature="unstated" if "unstated" in kinds else max(kinds))
+
+
+def _levels(term: Term) -> float:
+    if term.levels is not None:
+        return term.levels
+    return float(bool(term.zero) or term.temperature in ("absolute", "unstated"))
+
+
+def multiple(term: Term, factor: float, product: Term) -> Term:
+    """1.2 * 25 °C is 30 °C to some, and 1.2 * 298.15 K to others. Only for a difference or a mean do they agree."""
+    if term.temperature == "difference" and not term.is_multiple:
+        return replace(product, temperature="difference")
+    levels = _levels(term) * factor
+    if not (term.unit.offset or term.is_multiple):
+        return replace(product, levels=levels)
+    if math.isclose(levels, 1) and not term.is_multiple:
+        return replace(like(product, term), levels=1.0)
+    kind: Temperature = "difference" if term.zero or term.temperature == "difference" else ""
+    return replace(product, unit=term.unit, temperature=kind, levels=levels, is_multiple=True)
+
+
+def weighed_sum(name: str, left: Term, right: Term, total: Term) -> Term:
+    if total.unit.dimension != TEMPERATURE:
+        return total
+    kinds = (left.temperature, right.temperature)
+    # What is written in °C and added to a level is a difference.
+    one, other = (
+        0.0 if "absolute" in kinds and (term.zero or term.temperature == "difference") else _levels(term)
+        for term in (left, right)
+    )
+    levels = one + other if name == "+" else one - other
+    if any(term.is_multiple and term.temperature != "difference" for term in (left, right)):
+        if math.isclose(levels, 1) and not (total.zero or "difference" in kinds):
+            return replace(total, temperature=total.temperature or "unstated", levels=1.0)
+        if abs(levels) < NEAR_ZERO and not (total.zero or "difference" in kinds):
+            return replace(total, temperature="difference")
+        return replace(total, temperature="", zero=0.0, levels=levels, is_multiple=True)
+    if not (left.is_multiple or right.is_multiple):
+        return replace(total, levels=None if total.temperature == "difference" else levels)
+    if (name == "+" and "absolute" in kinds) or left.zero:
+        return total
+    if "absolute" in kinds or "unstated" in kinds:
+        raise _ambiguous_factor(left if left.is_multiple else right)
+    return replace(total, is_multiple=True)
+
+
+def is_on_scale_of(port: Term, limit: Term) -> bool:
+    """A port in °C compares with a limit in °C in the same way, whether both are levels or both are differences."""
+    return (port.operator, port.temperature) == ("measure", "unstated") and 0 != limit.zero == port.unit.offset
+
+
+def aligned(left: Term, right: Term) -> tuple[Term, Term]:
+    """Two values on one footing, so that they can be compared."""
+    require_agreement(left, right)
+    if TEMPERATURE not in (left.unit.dimension, right.unit.dimension):
+        return left, right
+    for one, other in ((left, right), (right, left)):
+        if one.is_multiple and (one.temperature != "difference" or other.temperature in ("absolute", "unstated")):
+            raise _ambiguous_factor(one)
+    if (left.is_multiple or right.is_multiple) and all(it.is_multiple or not it.temperature for it in (left, right)):
+        left, right = (replace(settle(it, "difference"), is_multiple=True) for it in (left, right))
+        return left, right
+    for known in (left.temperature, right.temperature):
+        if known in ("absolute", "difference"):
+            return settle(left, known), settle(right, known)
+    if left.zero != right.zero:
+        raise _ambiguous_temperature(left if left.zero else right)
+    return left, right
+
+
+def _ambiguous_temperature(term: Term) -> ModelError:
+    message = f"{term.unit.text} may be a level or a difference here; give the measure 'difference: true' or 'false'"
+    return ModelError("ambiguous-temperature", message)
+
+
+def _ambiguous_factor(term: Term) -> ModelError:
+    what = f"a factor on a level in {term.unit.text} may scale its degrees or its kelvins"
+    return ModelError("ambiguous-temperature", f"{what}; write the result itself, or put the factor on a value in K")
