@@ -9,6 +9,8 @@ import numpy as np
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.physics.spatial.model import Model
 
+_WEAKEST = 1e-30
+
 
 class Breakage:
     def __init__(self, model: Model, data: Any) -> None:
@@ -19,15 +21,18 @@ class Breakage:
             for link, body in zip(model.links, model.link_ids, strict=True)
             if link.joint is not None and min(joints[link.joint].strength) < math.inf
         ]
-        self.broken: set[int] = set()
+        self.worst = -1, 0.0  # a joint, and its load as a multiple of its strength
 
-    def check(self) -> None:
+    def is_overloaded(self) -> bool:
+        """Only the worst breaks, since that may relieve the others."""
         mj, data = self._mj, self._data
         mujoco.mj_rnePostConstraint(mj, data)
         for joint, body, anchor, (most_force, most_torque) in self.fragile:
             force, torque = carried(mj, data, body, anchor)
-            if force > most_force or torque > most_torque:
-                self.broken.add(joint)
+            share = max(force / max(most_force, _WEAKEST), torque / max(most_torque, _WEAKEST))
+            if share > max(1.0, self.worst[1]):
+                self.worst = joint, share
+        return self.worst[0] >= 0
 
 
 def carried(mj: Any, data: Any, body: int, anchor: Values) -> tuple[float, float]:

@@ -136,6 +136,10 @@ class Contacts:
         if self._key[1]:
             self._change((0, 0, b""), 0)
 
+    def leave(self) -> None:
+        """Keeps the tick's forces so far, before it follows another model."""
+        self._bank()
+
     def end_tick(self, substeps: int) -> None:
         last = self._bank() | self._welded
         met, totals = self._met | self._welded, self._totals

@@ -45,6 +45,7 @@ class SpatialEngine:
         self._whole_s = tick_s * refinement  # a divided tick has as many substeps as a whole one
         self._log: SubstepLog | None = None
         self._logged = 0
+        self._breaking: dict[int, tuple[int, float]] = {}  # by joint: the substep of this tick, and its last force
         bodies = mechanics.bodies
         self.state, self._fields, self._angles = new_state(mechanics)
         self._attached = set(range(len(mechanics.joints)))
@@ -102,26 +103,17 @@ class SpatialEngine:
             self._divide(2 * to_spin)
         if to_pass > self._usual_substeps or self.substeps > self._usual_substeps:
             self._pass(speeds)
-        if to_stride > self.substeps or self._contacts.reaching:
-            self._reach(speeds)
-        if self._commands:
-            self._drives.actuate(self._commands, self._data.qfrc_applied)
-        for body, velocity in self._steered.items():
-            start = self._model.mj.body_dofadr[self._model.ids[body]]
-            self._stepper.steer(start, velocity)
+        self._prepare(speeds, to_stride)
+        self._breaking.clear()
         if log := self._log:
             self._logged = 0
             if self.substeps > len(log.states):
                 log.states = np.zeros((max(self.substeps, FEW_SUBSTEPS), len(self.state)))
         for _ in range(self._legs):
-            self._applied[self._body_ids] = wrenches + self._dragging() if self._drag else wrenches
-            try:
-                self._stepper.run(self.substeps // self._legs)
-            except mujoco.FatalError as problem:
-                raise self._fault(str(problem)) from None
-            if self._warnings.any():
-                kind = int(self._warnings.argmax())
-                raise self._fault(mujoco.mju_warningText(kind, self._data.warning[kind].lastinfo))
+            applied, left = wrenches + self._dragging() if self._drag else wrenches, self.substeps // self._legs
+            while left := left - self._run(applied, left):
+                self._break_joint()
+                self._prepare(speeds, to_stride)
             self._observe()
         if log and log.after_substep:
             self._forces = None
@@ -129,15 +121,47 @@ class SpatialEngine:
         self._contacts.end_tick(self.substeps)
         self._watch_crushing()
         self._forces = None
-        for joint in self._breakage.broken:
-            self.detach(joint)
+
+    def _prepare(self, speeds: Values, to_stride: float) -> None:
+        if to_stride > self.substeps or self._contacts.reaching:
+            self._reach(speeds)
+        if self._commands:
+            self._drives.actuate(self._commands, self._data.qfrc_applied)
+        for body, velocity in self._steered.items():
+            start = self._model.mj.body_dofadr[self._model.ids[body]]
+            self._stepper.steer(start, velocity)
+
+    def _run(self, wrenches: Values, substeps: int) -> int:
+        self._applied[self._body_ids] = wrenches
+        try:
+            done = self._stepper.run(substeps)
+        except mujoco.FatalError as problem:
+            raise self._fault(str(problem)) from None
+        if self._warnings.any():
+            kind = int(self._warnings.argmax())
+            raise self._fault(mujoco.mju_warningText(kind, self._data.warning[kind].lastinfo))
+        return done
+
+    def _break_joint(self) -> None:
+        """The substep that overloaded it is taken again without it, so it passes on no more than its strength."""
+        (joint, overload), substeps = self._breakage.worst, self.substeps
+        if joint in self._single_axes:
+            self._forces, address = None, self._model.mj.jnt_qposadr[self._single_axes[joint][0]]
+            self._breaking[joint] = self._logged + 1, self.joint_force(joint, self._data.qpos[address]) / overload
+        self.detach(joint)
+        self._contacts.leave()
+        self._rebuild()
+        # This tick keeps its substeps, and the next takes those that the new model needs.
+        self.substeps, self._reweigh = substeps, True
+        self._stepper.divide(self._tick_s / substeps)
 
     def contact_forces(self) -> list[tuple[Collider, Collider, float]]:
         return self._contacts.forces
 
     def joint_force(self, joint: int, displacement: float) -> float:
         if joint not in self._single_axes:
-            return 0.0
+            substep, force = self._breaking.get(joint, (0, 0.0))
+            return force if substep == self._logged else 0.0
         self._forces = drives, stops = self._forces or self._stepper.joint_forces()
         axis, middle = self._single_axes[joint]
         stop, dof = stops.get(axis, 0.0), self._model.mj.jnt_dofadr[axis]
@@ -188,8 +212,6 @@ class SpatialEngine:
         self._attached.discard(joint)
 
     def _after_substep(self) -> None:
-        if self._breakage.fragile:
-            self._breakage.check()
         self._logged += 1
         if (log := self._log) and self._logged < self.substeps:
             self._observe()
@@ -223,7 +245,8 @@ class SpatialEngine:
         self._stepper = Stepper(mj, data, self._drives, self._contacts, self._treads, Axes(model, data, self._drives))
         self._rays = Rays(model, view)
         self._breakage = Breakage(model, data)
-        self._stepper.after_substep = self._after_substep if self._breakage.fragile or self._log else None
+        self._stepper.after_substep = self._after_substep if self._log else None
+        self._stepper.is_overloaded = self._breakage.is_overloaded if self._breakage.fragile else None
         self._applied, self._warnings, self._body_ids = data.xfrc_applied, data.warning.number, model.ids[:-1]
         rows = [mj.body_rootid[model.ids] if name == "subtree_com" else model.ids for name in FIELDS]
         self._copies = list(zip((getattr(view, name) for name in FIELDS), rows, self._fields, strict=True))

@@ -33,6 +33,7 @@ class Stepper:
         self._lengths = data.ten_length[: drives.count]
         self.substep_s = 0.0
         self.after_substep: Callable[[], None] | None = None
+        self.is_overloaded: Callable[[], bool] | None = None
 
     def divide(self, substep_s: float) -> None:
         mujoco.mj_integratePos(self._mj, self._data.qpos, self._velocity, (substep_s - self.substep_s) / 2)
@@ -48,12 +49,14 @@ class Stepper:
         self._velocity += change
         self._before += change
 
-    def run(self, substeps: int) -> None:
+    def run(self, substeps: int) -> int:
+        """Gives how many it took. One that overloads a joint is taken back, and is the last."""
         mj, data, velocity, contacts = self._mj, self._data, self._velocity, self._contacts
         if treads := self._treads:
             treads.tune(self.substep_s)
-        for _ in range(substeps):
+        for done in range(substeps):
             now = velocity.copy()
+            place = data.qpos.copy() if self.is_overloaded else None
             velocity += (now - self._before) * 0.5
             if axes := self._axes:
                 axes.before(self.substep_s)
@@ -73,9 +76,13 @@ class Stepper:
                 mujoco.mj_integratePos(mj, data.qpos, mended - data.qacc, self.substep_s**2)
             if treads:
                 treads.put_back()
+            if self.is_overloaded and self.is_overloaded():
+                data.qpos, velocity[:] = place, now
+                return done
             contacts.gather()
             if self.after_substep:
                 self.after_substep()
+        return substeps
 
     def joint_forces(self) -> tuple[list[float], dict[int, float]]:
         """In the last substep: each drive's, and that of the stops which push, by their axis."""
