@@ -8,13 +8,15 @@ from luncosim_runtime.physics.engine import Touch
 from luncosim_runtime.policy.nodes import LEAF_KEYS
 from luncosim_runtime.policy.objectives import MISSION_EVENTS, OBJECTIVE_EVENTS
 from luncosim_runtime.policy.tasks import TASK_KINDS
-from luncosim_runtime.policy.usage import argument, calls_any, map_entries
+from luncosim_runtime.policy.usage import argument, calls_any, map_entries, walk
 from luncosim_runtime.policy.world import World
+from luncosim_runtime.rhai.syntax import nodes
 from luncosim_runtime.scene.mechanics import Collider
 
 TASK_EVENTS = {True: "TASK_COMPLETE", False: "TASK_FAILED"}
 EXPECTATIONS = {"expect_fault": "EXPECT_FAULT", "expect_runtime_fault": "EXPECT_RUNTIME_FAULT"}
 TIMELINES = frozenset({"compile_timeline", "timeline_step"})
+_ZONE_TESTS = ("entered_zone", "exited_zone")
 # The functions that name an event: which argument does, and the prefixes that it gets.
 _NAMING = {
     "emit": (0, [""]),
@@ -72,6 +74,21 @@ def awaited_events(script: rhai.Program) -> Iterator[tuple[str, rhai.Value, Loca
         in_leaf = entry.key == "event" and entry.beside.keys() <= LEAF_KEYS
         if (in_leaf or entry.key in ("wait_event", "requires_event")) and isinstance(entry.value, str):
             yield entry.value, entry.beside.get("src"), entry.at
+
+
+def tested_zones(script: rhai.Program) -> Iterator[tuple[tuple[str, ...], Location]]:
+    """For each test that names a zone, the events that can meet it."""
+    for call in script.calls:
+        is_test = call.name in _ZONE_TESTS and (call.name, 2) not in script.functions
+        if is_test and isinstance(zone := argument(call, 1), str):
+            yield (zone_events(zone)[_ZONE_TESTS.index(call.name)],), call.location
+    for node in walk(script.body, *script.definitions) if ("zone_of", 1) not in script.functions else ():
+        match node:
+            case nodes.Operation(
+                first=nodes.Call(name="zone_of", modules=()),
+                terms=[nodes.Term(operator="==" | "!=", operand=nodes.Literal(value=str(zone))), *_],
+            ) if zone:
+                yield zone_events(zone), node.at
 
 
 def zone_events(zone: str) -> tuple[str, str]:

@@ -30,6 +30,7 @@ from luncosim_runtime.policy.piloting import ROUTE_EVENTS, WAYPOINT_EVENT, vesse
 from luncosim_runtime.policy.steering import CONTROLS
 from luncosim_runtime.policy.tasks import comes_from
 from luncosim_runtime.policy.usage import argument, calls_any
+from luncosim_runtime.preflight.dead import absent_zones, dead_code
 from luncosim_runtime.preflight.futile import futile_code
 from luncosim_runtime.preflight.spelling import misspelt
 from luncosim_runtime.scene.assets import AssetError, Assets
@@ -89,12 +90,15 @@ def load_scripts(mission: Mission, assets: Assets, found: list[Diagnostic]) -> S
     mains = {scripts[0] for scripts in parsed.values()}
     for script in every:
         found += script_problems(script) if script in mains else call_problems(script)
-    found += dict.fromkeys(problem for scripts in dict.fromkeys(parsed.values()) for problem in futile_code(scripts))
+    checks = (chain(futile_code(scripts), dead_code(scripts, mains)) for scripts in dict.fromkeys(parsed.values()))
+    found += dict.fromkeys(chain.from_iterable(checks))
     loaded = Scripts(
         parsed, mission.routes.files.union(by_file), written.union(*(script.strings for script in every)), written
     )
     if not mission.unread and len(parsed) == sum(program.language == "rhai" for program in mission.programs):
-        hopeless = list(_hopeless_waits(every, loaded, mission))
+        raisable = raisable_events(mission, loaded)
+        hopeless = list(_hopeless_waits(every, loaded, raisable))
+        found += absent_zones(mains, raisable)  # a module may serve other scenes too
         found += (problem for _, problem in hopeless)
         found += _misspelt_parameters(every, loaded, mission)
         return replace(loaded, unraisable=tuple((name, problem.location) for name, problem in hopeless))
@@ -102,14 +106,15 @@ def load_scripts(mission: Mission, assets: Assets, found: list[Diagnostic]) -> S
 
 
 def _hopeless_waits(
-    every: Collection[rhai.Program], loaded: Scripts, mission: Mission
+    every: Collection[rhai.Program], loaded: Scripts, raisable: Mapping[str, frozenset[str]]
 ) -> Iterator[tuple[str, Diagnostic]]:
     """Only a warning, as an operator may raise any event, unless the name is a slip for another."""
     awaited = [(*wait, "waits for ever") for script in every for wait in awaited_events(script)]
     awaited += [(name, None, at, "never matches") for script in every for name, at in tested_events(script)]
-    if not awaited:
-        return
-    raisable = raisable_events(mission, loaded)
+    known = (*raisable, *_OF_FAULTS)
+    for call in (call for script in every for call in script.calls if call.name == "subscribe_prefix"):
+        if isinstance(start := argument(call, 0), str) and not any(name.startswith(start) for name in known):
+            awaited.append((start, None, call.location, "never matches"))
     # A script that builds its events' names may build one from any string but those that it waits for.
     builders = [scripts for scripts in set(loaded.parsed.values()) if computes_names(scripts)]
     texts = {text for scripts in builders for script in scripts for text in script.strings if text}

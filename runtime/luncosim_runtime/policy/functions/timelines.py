@@ -8,7 +8,7 @@ from luncosim_runtime.policy.functions.commands import cmd, emit, possess
 from luncosim_runtime.policy.functions.driving import brake, nav_to
 from luncosim_runtime.policy.functions.motion import world_pos
 from luncosim_runtime.policy.functions.registry import Caller, expect, host, meter, number
-from luncosim_runtime.policy.functions.trees import event_name, prim_path
+from luncosim_runtime.policy.functions.trees import event_name, prim_path, span
 from luncosim_runtime.policy.geometry import as_vector
 from luncosim_runtime.policy.tasks import Task
 from luncosim_runtime.rhai import FnPtr, RhaiError, Value, clone
@@ -41,13 +41,13 @@ def timeline_step(caller: Caller, given: Value) -> Task:
         raise RhaiError(f"a timeline step is empty; give it one of {', '.join(_STEPS)}")
     value, subject = step[kind], prim_path(caller, step.get("subject", caller.owner))
     if kind == "wait":
-        return Task("wait", seconds=number(value, "seconds"))
+        return Task("wait", seconds=span(value))
     if kind == "wait_event":
         return Task("wait_for", event=event_name(value))
     if kind == "brake":
         if value is not True:
             raise RhaiError("a brake step cannot release the brake; write brake: true, or drive on")
-        seconds = number(step.get("secs", 0), "seconds")
+        seconds = span(step.get("secs", 0))
         return Task("act_for", action=_calling(kind, lambda: brake(caller, subject)), seconds=seconds)
     if kind in ("move_to", "move_to_entity"):
         return Task("step", test=_calling(kind, _moving(caller, kind, step, subject)))

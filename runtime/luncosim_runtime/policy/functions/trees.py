@@ -8,7 +8,8 @@ from luncosim_runtime.policy.nodes import COUNTED, OF_LIST, OF_ONE, as_task, eve
 from luncosim_runtime.policy.tasks import Task
 from luncosim_runtime.rhai import RhaiError, Value, clone
 
-__all__ = ["as_task", "event_name", "prim_path"]
+__all__ = ["as_task", "event_name", "prim_path", "span"]
+_ROUNDING = 1e-9  # of a time that is the difference of two others
 
 
 def prim_path(caller: Caller, target: Value) -> str:
@@ -16,6 +17,12 @@ def prim_path(caller: Caller, target: Value) -> str:
     if not entity:
         raise RhaiError(f"there is no entity {text(caller, target)}; give a prim's id or path")
     return entity.path
+
+
+def span(seconds: Value) -> float:
+    if (found := number(seconds, "seconds")) < -_ROUNDING:
+        raise RhaiError(f"a task cannot last {found:g} s; give it 0 or more")
+    return max(found, 0.0)
 
 
 @host
@@ -30,7 +37,7 @@ def step(_caller: Caller, action: Value, done: Value) -> Task:
 
 @host
 def wait(_caller: Caller, seconds: Value) -> Task:
-    return Task("wait", seconds=number(seconds, "seconds"))
+    return Task("wait", seconds=span(seconds))
 
 
 @host
@@ -55,7 +62,7 @@ def wait_for_from(caller: Caller, name: Value, source: Value) -> Task:
 
 @host
 def act_for(_caller: Caller, action: Value, seconds: Value) -> Task:
-    return Task("act_for", action=pointer(action), seconds=number(seconds, "seconds"))
+    return Task("act_for", action=pointer(action), seconds=span(seconds))
 
 
 @host
