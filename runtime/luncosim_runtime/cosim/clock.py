@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from luncosim_runtime.cosim.participant import Values
 
+SHARP = 1e-6  # times in ticks that are nearer than this are one instant
 _SLACK = 1e-9
 _NANOSECOND = 1e-9
 _NEVER = 2.0**62

@@ -9,7 +9,7 @@ from luncosim_runtime.cosim.clock import instants
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.cosim.traces import NO_CURVES, Curve, Curves, Trace, merged, values_at
-from luncosim_runtime.cosim.wires import Sum, sum_at
+from luncosim_runtime.cosim.wires import Sum, readers_of, sum_at
 
 _ROOM_BITS = 2**10  # between a period's start and its first point, for the points that share that time
 
@@ -30,10 +30,8 @@ class CurveBuilder:
         self._table = table
         self._tick_s = tick_s
         self._continuous = continuous
-        self._readers: dict[int, list[int]] = defaultdict(list)
-        for slot in sorted(watched):
-            for source in sum_at(table.wiring.sums, slot).weights:
-                self._readers[source].append(slot)
+        self._watched = sorted(watched)
+        self._readers = readers_of(table.wiring.sums, self._watched)
         self._ahead: dict[int, Curve] = {}  # of the periods that have been stepped and have not ended
         self._before = table.values  # the last sample of the block before
 
@@ -45,7 +43,7 @@ class CurveBuilder:
         whole = np.arange(first_tick, first_tick + len(rows), dtype=np.float64)
         sources = {slot: curve for slot in list(self._ahead) if len((curve := self._cut(slot, whole)).ticks)}
         curves = {}
-        for slot in sorted({reader for source in sources for reader in self._readers[source]}):
+        for slot in sorted({self._watched[at] for source in sources for at in self._readers[source]}):
             made = sum_at(self._table.wiring.sums, slot)
             found = sources.get(slot) or self._wired(slot, made, sources, whole, before, rows)
             if found and len(found.ticks):

@@ -1,7 +1,6 @@
 """Raises events from ports. A trigger is followed through its traces, so a pulse between two ticks counts."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,16 +9,14 @@ import casadi as ca
 import numpy as np
 
 from luncosim_core.readings import Event
-from luncosim_runtime.cosim.clock import Clock, instants
+from luncosim_runtime.cosim.clock import SHARP, Clock, instants
 from luncosim_runtime.cosim.curves import rising_ticks
 from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.cosim.traces import ACTIVE, Trace
-from luncosim_runtime.cosim.wires import sum_at
+from luncosim_runtime.cosim.wires import readers_of, sum_at
 from luncosim_runtime.scene.mission import EventPrim
-
-_SLACK = 1e-6  # ticks
 
 
 class _Rise(NamedTuple):
@@ -54,10 +51,7 @@ class EventPrims:
         self._qualifying: dict[int, _Rise] = {}
         self._qualified: list[_Rise] = []
         self._spent: set[int] = set()
-        self._fed_by: dict[int, list[int]] = defaultdict(list)
-        for prim, trigger in enumerate(triggers):
-            for source in sum_at(table.wiring.sums, trigger).weights:
-                self._fed_by[source].append(prim)
+        self._fed_by = readers_of(table.wiring.sums, triggers)
         self._means: dict[int, int] = {}  # the tick whose sample is a mean on the other side of the threshold
         self._coming: dict[int, tuple[float, float]] = {}  # when each source of a sum next publishes, and what
 
@@ -107,7 +101,7 @@ class EventPrims:
         self._high[prim] = not self._high[prim]
         before, after = between
         if not self._high[prim]:
-            if (rise := self._qualifying.pop(prim, None)) and rise.moment <= before + _SLACK:
+            if (rise := self._qualifying.pop(prim, None)) and rise.moment <= before + SHARP:
                 self._qualified.append(rise)
         else:
             wait = self._prims[prim].qualification_s / self._clock.tick_s
@@ -116,11 +110,11 @@ class EventPrims:
 
     def _raise_due(self, bus: EventBus) -> None:
         tick = self._clock.tick
-        for rise in [rise for rise in self._qualifying.values() if rise.moment <= tick + _SLACK]:
+        for rise in [rise for rise in self._qualifying.values() if rise.moment <= tick + SHARP]:
             self._qualified.append(self._qualifying.pop(rise.prim))
         # A period may outlast the run, and what happened in it so far still counts.
         shown = math.inf if tick == self._last_tick else tick
-        due = sorted(it for it in self._qualified if it.moment <= tick + _SLACK and it.shown <= shown)
+        due = sorted(it for it in self._qualified if it.moment <= tick + SHARP and it.shown <= shown)
         if not due:
             return
         self._qualified = sorted(set(self._qualified).difference(due))

@@ -28,6 +28,12 @@ _SAME = 1e-9  # ticks
 Shown = tuple[int, float, float]  # a slot, its own value, and the one that it was given
 
 
+def take_back(table: PortTable, shown: list[Shown]) -> None:
+    for slot, before, after in reversed(shown):
+        if table.cells[slot] == after:
+            table.cells[slot] = before
+
+
 class Reading(Struct, frozen=True):
     """An output on its way to a participant or to the scripts."""
 
@@ -143,12 +149,6 @@ class Pulses:
             elif stretch.has_samples:
                 stretch.widen(now := values[stretch.sources], now)
         return self._show(to_scripts=True)
-
-    def take_back(self, shown: list[Shown]) -> None:
-        cells = self._table.cells
-        for slot, before, after in reversed(shown):
-            if cells[slot] == after:
-                cells[slot] = before
 
     def step(self, tick: int) -> None:
         self._show(to_scripts=False)

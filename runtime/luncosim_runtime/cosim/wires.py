@@ -44,6 +44,15 @@ def sum_at(sums: Mapping[int, Sum], slot: int) -> Sum:
     return sums.get(slot) or Sum({slot: 1.0})
 
 
+def readers_of(sums: Mapping[int, Sum], slots: Iterable[int]) -> dict[int, list[int]]:
+    """By source, the places among those slots that it feeds. A hold or a swap never adds one."""
+    found = defaultdict(list)
+    for at, slot in enumerate(slots):
+        for source in sum_at(sums, slot).weights:
+            found[source].append(at)
+    return found
+
+
 class Wiring:
     """Takes the wires in an order where every wire into a port comes before the wires out of it."""
 

@@ -8,6 +8,7 @@
     group                the participant: one fused step for all instances
     machine, refiner     one instance alone: its initial values and events; its refined steps
     watching, tracer     what watched outputs do within a period; straightness says when that matters
+    sweeps               in a finer run, what lies between the samples of an input
     loops                Newton's method for algebraic loops
     propagators, delays  the fused step's matrices; the history behind `delay`
 

@@ -1,6 +1,6 @@
 """All the model instances that share a period, as one participant."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
@@ -12,9 +12,11 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from luncosim_core.diagnostics import FaultError, InputError, raise_errors
+from luncosim_runtime.cosim.headings import Course
 from luncosim_runtime.cosim.kernel import LIGHT, Kernel, Workload
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.traces import UNTRACED, Tracing
+from luncosim_runtime.cosim.wires import Wiring
 from luncosim_runtime.modelica.lanes import across
 from luncosim_runtime.modelica.machine import Machine
 from luncosim_runtime.modelica.model import ModelInstance, Notice
@@ -22,6 +24,7 @@ from luncosim_runtime.modelica.program import NOISE_SHARE, SAMPLE_SLACK
 from luncosim_runtime.modelica.propagators import propagator_table, table_size
 from luncosim_runtime.modelica.refiner import Refiner, Stretch
 from luncosim_runtime.modelica.straightness import LIMIT_COUNT
+from luncosim_runtime.modelica.sweeps import THRESHOLDS, Sweeps
 from luncosim_runtime.modelica.watching import SAMPLE_COUNT, Watch
 from luncosim_runtime.scene.recent import Recent
 
@@ -130,6 +133,7 @@ class ModelGroup:
         self._input_owners = np.array([at for at, own in enumerate(inputs) for _ in own], dtype=np.intp)
         self._initial_inputs: NDArray[np.int64] | None = None
         self._initial_faults: dict[int, FaultError] = {}
+        self._courses: tuple[Mapping[int, Course], Wiring] | None = None
 
     def _time(self, tick: int) -> float:
         return float(tick) * self._numerator / self._denominator
@@ -174,10 +178,23 @@ class ModelGroup:
         self._tick, self._doubted = tick.data, self._fused.results["doubted"].data
         self._state_view, self._next_view = self._state.data, self._fused.results["state"].data
         self._run = self._fused.run
+        self._sweeps = self._start_sweeps(*self._courses) if self._courses else None
         self._always = bool(self._watched) and self.period > 1
         self.publish()
 
+    def sweep(self, courses: Mapping[int, Course], wiring: Wiring) -> None:
+        """From its start, also show each model what lies between the samples of those inputs."""
+        self._courses = courses, wiring
+
+    def _start_sweeps(self, courses: Mapping[int, Course], wiring: Wiring) -> Sweeps | None:
+        members = [it for it in self._members if THRESHOLDS in it.machine.program.functions]
+        own = [(it.machine, it.input_slots, it.state) for it in members if courses.keys() & it.input_slots]
+        moving = [courses[slot] for _, slots, _ in own for slot in slots if slot in courses]
+        return Sweeps(own, moving, wiring, self.period, self._time(1), self._values, self._state) if own else None
+
     def step(self, tick: int) -> None:
+        if self._sweeps:
+            self._sweeps.show(tick)
         self._tick[0] = tick
         self._run()
         if self._doubted[0] or self._unfused or self._always:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, cast
 
 from luncosim_core.readings import Event, EventSeverity
@@ -48,6 +49,7 @@ class World:
     events: list[Event] = field(default_factory=list)  # those that this tick's scripts see
     settings: Mapping[str, Value] = field(default_factory=dict)  # the Twin's
     is_finer: bool = False  # than the run that it checks
+    time_shown: Callable[[Clock], float] = attrgetter("time")  # to the scripts
     # A copy of the world starts these afresh, so that looking into a run disturbs none of them.
     shown: dict[str, dict[str, str]] = field(default_factory=dict, init=False)  # by script and display function
     checkpoints: dict[str, dict[str, list[Value]]] = field(default_factory=dict, init=False)  # by script and vessel

@@ -7,10 +7,12 @@ from functools import cache, cached_property
 
 from luncosim_runtime import rhai
 from luncosim_runtime.cosim.clock import ticks_in
+from luncosim_runtime.cosim.headings import Course
 from luncosim_runtime.cosim.jumps import Jumps
 from luncosim_runtime.cosim.pulses import Reading
 from luncosim_runtime.cosim.wires import sum_at, sums_of
 from luncosim_runtime.environment.ports import ACQUIRED, LOOK_EVERY_S, LOST, environment_ports
+from luncosim_runtime.modelica import CompiledModel
 from luncosim_runtime.physics.ports import axes, physics_ports
 from luncosim_runtime.physics.vehicles.ports import vehicle_ports
 from luncosim_runtime.policy.events import is_touch
@@ -23,6 +25,7 @@ from luncosim_runtime.verification.facts import PortFacts, Reliance, SceneFacts,
 
 _CONTACTS = ("contact", "contact_force")
 _PULSING = ("contact", "force", "acceleration")
+_PLACES = ("position", "angle", "displacement")
 _SPEEDS = ("speed", *axes("velocity"))
 _OF_A_HIT = {"ray_distance", *axes("ray_hit_position"), *axes("ray_hit_normal")}
 # A script that calls only these acts by the clock alone.
@@ -78,7 +81,7 @@ class AssemblyFacts(SceneFacts):
         read = self.sources_of(slot for stepper in assembly.flow.steppers for slot in stepper.inputs)
         commands = sorted(slot for slot in read if assembly.ports[slot].writable and self._is_commanded(slot))
         jumps = Jumps(outputs, driven, commands)
-        self._resolution = Resolution(assembly, jumps, self.sources_of, self._sampled)
+        self._resolution = Resolution(assembly, jumps, self.sources_of, self._sampled, self._smooth | self._of_bodies)
         return jumps
 
     def unresolved(self, reliance: Reliance) -> str:
@@ -89,6 +92,9 @@ class AssemblyFacts(SceneFacts):
             if is_note and self._is_commanded(slot) and slot not in self.written:
                 return f"no script ever wrote {port.info.name}; lengthen the case"
         return self._resolution.doubt(reliance, self._named if reliance.is_polled else ()) if self._resolution else ""
+
+    def glitch(self, slots: Iterable[int], tick: float) -> str:
+        return self._resolution.glitch(slots, tick) if self._resolution else ""
 
     def readings(self) -> Iterator[Reading]:
         """Each way in which a reader could miss a pulse."""
@@ -109,6 +115,23 @@ class AssemblyFacts(SceneFacts):
                 yield Reading(slot, source, self._period(source), "")
             if self._is_speed(slot):
                 yield Reading(slot, slot, 1, "", is_speed=True)
+
+    def courses_of_models(self) -> dict[int, Course]:
+        steppers = (it for it in self._assembly.flow.steppers if it.path not in self._sampled)
+        found = (self._course(slot) for stepper in steppers for slot in stepper.inputs if slot in self._sums)
+        return {course.slot: course for course in found if course}
+
+    def courses_of_scripts(self) -> list[Course]:
+        ports = self._assembly.ports
+        read = (slot for slot in sorted(self._named) if not (ports[slot].writable and self._is_commanded(slot)))
+        return [course for course in map(self._course, read) if course]
+
+    def _course(self, slot: int) -> Course | None:
+        """None for a port that never moves, or that holds by design."""
+        sources = [it for it in self.sources_of([slot]) if not self._is_constant(it)]
+        if not sources or any(it in self._models and it not in self.continuous for it in sources):
+            return None
+        return Course(slot, math.lcm(*map(self._period, sources)), self._smooth.issuperset(sources))
 
     def _port(self, slot: int) -> PortFacts:
         sources = self.sources_of([slot])
@@ -181,6 +204,16 @@ class AssemblyFacts(SceneFacts):
         mechanics, slots = self._assembly.mission.mechanics, self._assembly.physics_slots
         ports = (*physics_ports(mechanics), *vehicle_ports(mechanics)) if mechanics.bodies else ()
         return frozenset(slots[port.prim, "out", port.name] for port in ports if port.direction == "out")
+
+    @cached_property
+    def _smooth(self) -> frozenset[int]:
+        """The outputs that cannot jump."""
+        found = {slot for slot in self._of_bodies if self._name(slot).startswith(_PLACES)}
+        for placed in self._assembly.models:
+            if isinstance(model := placed.model.compiled, CompiledModel):
+                pairs = zip(model.program.outputs, model.program.motions, strict=True)
+                found.update(placed.slots[it.name] for it, motion in pairs if motion == "continuous")
+        return frozenset(found)
 
     @cached_property
     def _of_environment(self) -> frozenset[int]:

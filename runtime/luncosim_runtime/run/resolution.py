@@ -5,11 +5,12 @@ between two ways to a check, where pulses come faster than they are read, and wh
 window closes. Times are in ticks.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
+from luncosim_runtime.cosim.clock import SHARP
 from luncosim_runtime.cosim.jumps import Jumps
 from luncosim_runtime.modelica.translate.graphs import components
 from luncosim_runtime.preflight import Assembly
@@ -18,7 +19,8 @@ from luncosim_runtime.verification.facts import Reliance
 
 _ROOM = 2  # a margin moves in step with a delay only while that is well inside the pulse
 _READINGS_A_CYCLE = 3
-_SAME = 1e-6
+
+_Sources = Callable[[Iterable[int]], set[int]]
 
 
 class _Ways(NamedTuple):
@@ -29,20 +31,70 @@ class _Ways(NamedTuple):
     slowest: int  # the longest period of those who read it on the way
 
 
+class _Routes:
+    """The ways from the sources that jump, through each model whose output `passes` them on."""
+
+    def __init__(self, assembly: Assembly, jumps: Jumps, sources_of: _Sources, passes: Callable[[int], bool]) -> None:
+        self._flow, self._jumps, self._sources_of, self._passes = assembly.flow, jumps, sources_of, passes
+        self._behind: dict[Stepper, dict[int, _Ways]] = {}
+
+    def to(self, slots: Iterable[int]) -> dict[int, _Ways]:
+        for stepper in () if self._behind else self._sources_first():
+            self._behind[stepper] = self._through(stepper)
+        return self._ways(slots)
+
+    def _ways(self, slots: Iterable[int]) -> dict[int, _Ways]:
+        found: dict[int, _Ways] = {}
+        for source in sorted(self._sources_of(slots)):
+            stepper = self._flow.producer.get(source)
+            _add(found, {source: _Ways(0, 0, 0)} if source in self._jumps.ticks else {})
+            if stepper and self._passes(source):
+                _add(found, self._behind.get(stepper, {}))  # a loop is followed once
+        return found
+
+    def _through(self, stepper: Stepper) -> dict[int, _Ways]:
+        period = stepper.period
+        return {
+            slot: _Ways(it.shortest + period, it.longest + period, max(it.slowest, period))
+            for slot, it in self._ways(stepper.inputs).items()
+        }
+
+    def _sources_first(self) -> list[Stepper]:
+        flow = self._flow
+        place = {stepper: at for at, stepper in enumerate(flow.steppers)}
+        feeding = ((flow.producer.get(slot) for slot in self._sources_of(it.inputs)) for it in flow.steppers)
+        needs = [[place[stepper] for stepper in each if stepper] for each in feeding]
+        return [flow.steppers[at] for group in components(needs) for at in group]
+
+
 class Resolution:
     def __init__(
-        self, assembly: Assembly, jumps: Jumps, sources_of: Callable[[Iterable[int]], set[int]], sampled: set[str]
+        self, assembly: Assembly, jumps: Jumps, sources_of: _Sources, sampled: set[str], inert: Container[int]
     ) -> None:
-        self._assembly, self._jumps, self._sources_of, self._sampled = assembly, jumps, sources_of, sampled
-        self._behind: dict[Stepper, dict[int, _Ways]] = {}
+        """`inert` has the outputs that do not jump with their model's inputs."""
+        self._assembly, self._jumps, self._sources_of = assembly, jumps, sources_of
+
+        def delays(slot: int) -> bool:
+            return assembly.flow.producer[slot].path not in sampled  # a sampled program's delay is the design's own
+
+        self._all = _Routes(assembly, jumps, sources_of, delays)
+        self._direct = _Routes(assembly, jumps, sources_of, lambda slot: delays(slot) and slot not in inert)
+
+    def glitch(self, slots: Iterable[int], tick: float) -> str:
+        """Whether a jump had then come to those ports by one way, and not yet by another."""
+        for slot, it in self._direct.to(slots).items() if self._jumps.ticks else ():
+            jumps = np.array(self._jumps.ticks[slot])
+            # A model's output is seen to jump when it takes its inputs, a period before it publishes.
+            arrivals = np.ceil((jumps - SHARP) / (it.slowest or 1)) * it.slowest + it.longest - it.slowest
+            if it.shortest < it.longest and ((jumps - SHARP < tick) & (tick < arrivals - SHARP)).any():
+                return f"its peak comes while a jump of {self._name(slot)} has passed one way to it and not another"
+        return ""
 
     def doubt(self, reliance: Reliance, polled: Iterable[int]) -> str:
         """`polled` has the ports that scripts read, if the check counts on a script's event."""
         if not self._jumps.ticks:
             return ""
-        for stepper in () if self._behind else self._sources_first():
-            self._behind[stepper] = self._through(stepper)
-        ways = self._ways(reliance.slots)
+        ways = self._all.to(reliance.slots)
         jumps = {slot: np.unique(ticks) for slot, ticks in self._jumps.ticks.items()}
         jumps = {slot: kept for slot, ticks in jumps.items() if len(kept := ticks[ticks <= max(reliance.ends)])}
         read = dict.fromkeys(self._sources_of(polled), 1) | {
@@ -63,32 +115,9 @@ class Resolution:
                 if (np.searchsorted(edges, starts + skew) > np.searchsorted(edges, starts - skew)).any():
                     return f"a pulse of {self._name(slot)} is shorter than the delay of the models on its way"
             for end in reliance.ends:
-                if ((jumps[slot] > end - it.longest - _SAME) & (jumps[slot] < end - _SAME)).any():
+                if ((jumps[slot] > end - it.longest - SHARP) & (jumps[slot] < end - SHARP)).any():
                     return f"a jump of {self._name(slot)} is still on its way when the measure ends"
         return ""
-
-    def _ways(self, slots: Iterable[int]) -> dict[int, _Ways]:
-        found: dict[int, _Ways] = {}
-        for source in sorted(self._sources_of(slots)):
-            stepper = self._assembly.flow.producer.get(source)
-            _add(found, {source: _Ways(0, 0, 0)} if source in self._jumps.ticks else {})
-            if stepper and stepper.path not in self._sampled:  # a sampled program's delay is the design's own
-                _add(found, self._behind.get(stepper, {}))  # a loop is followed once
-        return found
-
-    def _through(self, stepper: Stepper) -> dict[int, _Ways]:
-        period = stepper.period
-        return {
-            slot: _Ways(it.shortest + period, it.longest + period, max(it.slowest, period))
-            for slot, it in self._ways(stepper.inputs).items()
-        }
-
-    def _sources_first(self) -> list[Stepper]:
-        flow = self._assembly.flow
-        place = {stepper: at for at, stepper in enumerate(flow.steppers)}
-        feeding = ((flow.producer.get(slot) for slot in self._sources_of(it.inputs)) for it in flow.steppers)
-        needs = [[place[stepper] for stepper in each if stepper] for each in feeding]
-        return [flow.steppers[at] for group in components(needs) for at in group]
 
     def _name(self, slot: int) -> str:
         return self._assembly.ports[slot].info.name

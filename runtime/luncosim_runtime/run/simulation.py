@@ -15,7 +15,7 @@ from luncosim_runtime.cosim.kernel import Workload
 from luncosim_runtime.cosim.master import Master
 from luncosim_runtime.cosim.participant import Participant
 from luncosim_runtime.cosim.ports import PortTable
-from luncosim_runtime.cosim.pulses import Pulses
+from luncosim_runtime.cosim.pulses import Pulses, Shown, take_back
 from luncosim_runtime.cosim.stopwatch import Stopwatch, Timed
 from luncosim_runtime.cosim.traces import Trace, Tracing
 from luncosim_runtime.environment.participant import environment_of
@@ -27,6 +27,7 @@ from luncosim_runtime.physics.participant import Physics
 from luncosim_runtime.policy.events import raise_touch
 from luncosim_runtime.policy.piloting import Piloting
 from luncosim_runtime.policy.script import PolicyScript
+from luncosim_runtime.policy.thresholds import Thresholds
 from luncosim_runtime.policy.world import Dispatch, World
 from luncosim_runtime.run.inputs import Inputs
 from luncosim_runtime.run.setup import Setup
@@ -79,6 +80,7 @@ class Simulation:
         self._tracing = Tracing(facts.continuous.intersection(sources), self._keep_trace)
         groups = self._model_groups()
         self.groups = list(groups.values())
+        self._thresholds = self._follow_courses() if setup.launch.refinement > 1 else None
         self.physics = self.world.physics = self._physics() if mission.mechanics.bodies else None
         slots = assembly.physics_slots
         self.world.environment = environment_of(mission, table, slots, clock, bus)
@@ -111,6 +113,18 @@ class Simulation:
         if new.take_over(self.scripts[at]):
             self.scripts[at] = new
 
+    def _follow_courses(self) -> Thresholds | None:
+        facts, scripts = self._setup.facts, self._setup.assembly.scripts
+        courses = facts.courses_of_models()
+        for group in self.groups:
+            if isinstance(group, ModelGroup):
+                group.sweep(courses, self.table.wiring)
+        if not (numbers := {it for each in scripts.parsed.values() for script in each for it in script.numbers}):
+            return None
+        thresholds = Thresholds(numbers, facts.courses_of_scripts(), self.table, self._setup.authored.tick_s)
+        self.world.time_shown = thresholds.time
+        return thresholds
+
     def _keep_trace(self, trace: Trace) -> None:
         self._curves.traces.append(trace)
         self._event_prims.follow(trace)
@@ -133,20 +147,23 @@ class Simulation:
             world.events, world.bus.undelivered = world.bus.undelivered, []
         if self.failures:
             self.failures.tick(world.events)
-        shown = self._pulses and self._pulses.show_to_scripts(
-            self.clock.tick, any(event.name == COLLISION for event in world.events)
-        )
+        shown = self._show_to_scripts() if self._jumps else None
         for script in self.scripts:
             if self._stopwatch:
                 self._stopwatch.time(script.path, script.tick)
             else:
                 script.tick()
-        if shown and self._pulses:
-            self._pulses.take_back(shown)
+        if shown:
+            take_back(self.table, shown)
         if self._piloting.is_busy:
             self._piloting.tick()
         if self._jumps:
             self._jumps.sample(self.clock.tick, self.table.values)
+
+    def _show_to_scripts(self) -> list[Shown]:
+        tick, collided = self.clock.tick, any(event.name == COLLISION for event in self.world.events)
+        pulses = self._pulses.show_to_scripts(tick, collided) if self._pulses else []
+        return pulses + self._thresholds.show(tick) if self._thresholds else pulses
 
     def _report_notices(self, group: ModelGroup | FmuParticipant) -> None:
         for notice in group.notices:

@@ -9,12 +9,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from luncosim_core.readings import Event
+from luncosim_runtime.cosim.clock import SHARP
 from luncosim_runtime.cosim.traces import ACTIVE
 from luncosim_runtime.verification.facts import MOST_STAGES, SceneFacts, Stage, Trigger
 from luncosim_runtime.verification.measures import EventName
 from luncosim_runtime.verification.timeline import Timeline, just_after, just_before
 
-SHARP = 1e-6  # times nearer than this are one instant
 COLLISION = "COLLISION_START"
 _HANDOVER = 2  # a script may take this long to pass on an event that it hears
 # A script or a model may be reporting an impact this long ago. One that reads a contact is likely to.

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
+from luncosim_runtime.cosim.clock import SHARP
 from luncosim_runtime.verification import takes
-from luncosim_runtime.verification.causes import SHARP, Occurrence
+from luncosim_runtime.verification.causes import Occurrence
 from luncosim_runtime.verification.probes import Probe
 from luncosim_runtime.verification.takes import Reading, Summary
 from luncosim_runtime.verification.timeline import Timeline

@@ -73,6 +73,10 @@ class SceneFacts:
         """Why this run cannot show that check to hold, though its rows do."""
         return ""
 
+    def glitch(self, slots: Iterable[int], tick: float) -> str:
+        """Why what those ports read at that time may come only from the delay of the models on the way."""
+        return ""
+
     def is_polled(self, name: str, source: str) -> bool:
         """Whether it comes from a script that watches the scene, so that its cause is not known."""
         return False

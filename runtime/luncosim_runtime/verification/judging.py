@@ -133,6 +133,8 @@ class CaseJudge:
         verdict = watch.verdict(complete)
         if complete and verdict.status == "pass" and (why := self._ports.unresolved(watch.probes, self.blocks.given)):
             return replace(verdict, status="inconclusive", reason=why)
+        if complete and verdict.status in ("pass", "fail") and (why := self._ports.glitch(watch.probes, verdict)):
+            return replace(verdict, status="inconclusive", reason=why)
         if verdict.status == "pass" and self.case.until == 0:
             for key in (probe.measure.key for probe in watch.probes if probe.measure.take != "first"):
                 return Verdict("inconclusive", f"the case lasts 0 s; lengthen it, or give {key} 'take: first'")

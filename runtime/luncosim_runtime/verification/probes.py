@@ -16,6 +16,7 @@ from luncosim_runtime.verification.causes import Impacts, Occurrence
 from luncosim_runtime.verification.facts import Reliance, SceneFacts
 from luncosim_runtime.verification.measures import EventName, Measure
 from luncosim_runtime.verification.timeline import Floats, Stretch
+from luncosim_runtime.verification.verdicts import Verdict
 from luncosim_sysml import FeatureType, ModelError, Source
 from luncosim_sysml.quantities import ONE, TEMPERATURE, multiply
 
@@ -71,6 +72,15 @@ class Ports:
                 has_script_edge |= not triggers and name in (window.start, window.stop)
                 is_polled |= facts.is_polled(name.name, name.source)
         return facts.unresolved(Reliance(slots, ends, has_script_edge, is_polled))
+
+    def glitch(self, probes: Sequence["Probe"], verdict: Verdict) -> str:
+        """Why the peak that got past a limit may not be the design's, if one did."""
+        if not verdict.margin or verdict.time is None:
+            return ""
+        take = "max" if verdict.margin.observed > verdict.margin.limit else "min"
+        peaked = [probe for probe in probes if probe.measure.take == take]
+        slots = {slot for probe in peaked for slot in probe.slots}
+        return self.facts.glitch(slots, verdict.time / peaked[0].tick_s) if peaked else ""
 
 
 class _Column(Struct, frozen=True):

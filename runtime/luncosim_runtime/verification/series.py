@@ -7,9 +7,10 @@ import numpy as np
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from luncosim_runtime.cosim.clock import SHARP
 from luncosim_runtime.verification import takes
 from luncosim_runtime.verification.blocks import Block
-from luncosim_runtime.verification.causes import SHARP, Occurrence
+from luncosim_runtime.verification.causes import Occurrence
 from luncosim_runtime.verification.edges import caught_up, first_from, last_before, lead_in, lead_start
 from luncosim_runtime.verification.measures import Window
 from luncosim_runtime.verification.probes import Probe

@@ -128,6 +128,19 @@ class Dynamics:
         system = [*self.rates, *self.residuals, *self._sampled]
         return find_corners([*system, *indicators], [0] * len(system) + [SHARP] * len(indicators), self.variables)
 
+    def input_thresholds(self) -> list[SX]:
+        """Each changes sign where the inputs decide a relation or a corner."""
+        if not (inputs := [symbol for _, symbol in self.flat.inputs]):
+            return []
+        margins = self.express([high - low for item in self.flat.discretes for high, low in item.margins])
+        margins = [margin for margin, used in zip(margins, dependencies(margins, inputs), strict=True) if used]
+        decided = self.express(
+            [*(it.definition for it in self.flat.discretes), *(it.active for it in self.flat.checks)]
+        )
+        plain = [*self.rates, *self.outputs, *decided]
+        corners = find_corners([*plain, *margins], [0] * len(plain) + [SHARP] * len(margins), inputs)
+        return [*margins, *(ca.sin(ca.pi * it.phase) if it.repeats else it.phase for it in corners)]
+
     def phases(self, corners: Sequence[Corner], inside: Point, end: Point) -> list[tuple[Corner, SX, SX, SX]]:
         """Each corner, with its phase here and at two later points."""
         first = [corner.phase for corner in corners]

@@ -7,6 +7,7 @@ attempt         one refined step
 stride, between that step as the tracer takes it; the outputs at a time within it
 jacobian, fused the Jacobian to freeze; the step that a group fuses
 watched         that step, with the samples that tell whether its outputs are straight
+thresholds      what changes sign where the inputs decide a relation or a corner, and the rates
 """
 
 from collections.abc import Callable, Iterator, Sequence, Sized
@@ -70,6 +71,8 @@ def build_program(flat: Flat) -> Program:
         "stride": _function([held], stride),
         "between": _function([held, *within], interpolated),
     }
+    if thresholds := dynamics.input_thresholds():
+        functions["thresholds"] = _function([held], {"phases": thresholds, "rates": dynamics.rates})
     if structure := analyse(dynamics):
         functions["jacobian"] = _function([held], {"jacobian": _state_jacobian(dynamics)})
         arguments, results, samples = fused_step(dynamics, structure, evaluation, event)

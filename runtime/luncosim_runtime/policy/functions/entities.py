@@ -160,7 +160,7 @@ def sim_tick(caller: Caller) -> int:
 
 @host
 def elapsed_seconds(caller: Caller) -> float:
-    return caller.world.clock.time
+    return caller.world.time_shown(caller.world.clock)
 
 
 @host

@@ -38,6 +38,7 @@ class Program(Struct, frozen=True, eq=False):
     functions: frozenset[tuple[str, int]]
     calls: tuple[CallSite, ...]
     strings: frozenset[str]
+    numbers: frozenset[float]
     imports: tuple[Import, ...]
     depths: Mapping[tuple[bool, int], Location]
 
@@ -63,6 +64,7 @@ def parse(source: str, file: str, first_line: int = 1) -> Program:
         functions=frozenset((name, arity) for name, arity, _ in parser.functions),
         calls=tuple(map(_call_site, calls)),
         strings=frozenset(value for kind, value, _ in tokens if kind != "name" and type(value) is str),
+        numbers=frozenset(float(value) for _, value, _ in tokens if type(value) is int or type(value) is float),
         imports=tuple(Import(path, at) for path, at in paths if type(path) is str),
         depths=parser.depths,
     )
