@@ -17,7 +17,7 @@ from luncosim_tui.reports.as_html import html
 from luncosim_tui.reports.as_json import coverage_json
 from luncosim_tui.reports.as_junit import junit_text
 from luncosim_tui.reports.as_markdown import markdown
-from luncosim_tui.result_wording import margin
+from luncosim_tui.result_wording import exercised, margin
 
 
 def row(name, status, observed, **fields):
@@ -118,3 +118,22 @@ def test_csv_and_json_give_each_as_data():
     found = coverage_json(COVERAGE)
     assert [it["method"] for it in found["requirements"]] == ["test", "test", "test", "analysis", "inspection"]
     assert (found["provisional"], found["requirements"][0]["uncertainty"]) == (1, 0.0187)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "text"),
+    [
+        (0, "0 s"),
+        (1 / 240_000, "0.0042 ms"),
+        (1 / 240, "4.2 ms"),
+        (1 / 60, "16.7 ms"),
+        (0.9665, "0.9665 s"),
+        (32.48, "32.48 s"),
+        (3600, "60 min"),
+        (86_400, "24 h"),
+        (1_555_200, "18 d"),
+    ],
+)
+def test_an_exercised_time_is_as_people_say_it_and_fits_its_column(seconds, text):
+    assert exercised(row("any", "pass", 1.0, exercised=seconds)) == text
+    assert len(text) <= 9
