@@ -222,7 +222,7 @@ OPTIONS: dict[str, tuple[Callable[[argparse.ArgumentParser], None], ...]] = {
     "requirements": (*_A_MODEL, _screen),
     "report": (*_A_MODEL, _reporting, _json),
     "trace": (_tracing, _loading, _json),
-    "sign": (_signing, _json),
+    "sign": (_signing, _libraries, _trusting, _evidence, _json),
     "sysml": (add_sysml_commands,),
     "test": (_testing, _edits, _loading, _seeding, _json),
     "rhai": (_script, _libraries),

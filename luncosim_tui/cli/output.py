@@ -11,6 +11,7 @@ from typing import TextIO
 import msgspec
 
 from luncosim_core.case_runs import CaseRun
+from luncosim_core.coverage import OUTGROWN
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, error, grouped
 from luncosim_core.launch import Outcome
 from luncosim_core.readings import Event, LogLine, RequirementResult
@@ -132,7 +133,7 @@ def _finding(row: RequirementResult) -> str:
     if row.observed is None or row.limit is None or not is_compared:
         return ", ".join(filter(None, [row.reason, *notes]))
     unit = f" {row.unit}" * bool(row.unit)
-    is_qualified = row.status == "pass" and bool(row.reason)
+    is_qualified = bool(row.reason) and (row.status == "pass" or OUTGROWN in row.reason)
     parts = [
         f"{row.observed:.4g} {row.relation} {row.limit:.4g}{unit}",
         "" if row.margin is None else f"margin {result_wording.margin(row, 4)}{unit * (row.uncertainty is not None)}",

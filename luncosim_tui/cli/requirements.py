@@ -9,8 +9,10 @@ from luncosim_core.coverage import Coverage
 from luncosim_core.diagnostics import Location, error
 from luncosim_core.launch import Launch, Outcome
 from luncosim_runtime.control.jobs.assessing import assess, read_plan
+from luncosim_runtime.control.jobs.waiving import result_to_waive
 from luncosim_runtime.verification.scaffold import write_scaffold
-from luncosim_runtime.verification.signoffs import SIGNOFF_FILE, sign
+from luncosim_runtime.verification.signoffs import SIGNOFF_FILE, sign, signable
+from luncosim_runtime.verification.waivers import spelt
 from luncosim_tui.cli.output import Output, shortened
 from luncosim_tui.reports.as_json import coverage_json
 
@@ -52,8 +54,12 @@ def sign_off(options: Namespace, launch: Launch, output: Output) -> int:
     # With its time, so that a second thought on the same day is known to be the later.
     now = datetime.now(UTC).isoformat(timespec="milliseconds")
     fields = {key: text for key, text in given.items() if text} | {"date": now}
-    sign(file, plan.model, plan.catalog, fields)
-    output.reply({"status": "ok", "file": str(file)}, f"signed {options.requirement} in {shortened(str(file))}")
+    element = signable(plan.catalog, options.requirement)
+    waives = result_to_waive(launch, twin, plan, element, output.progress) if options.status == "waived" else None
+    sign(file, plan.model, plan.catalog, fields, waives)
+    text = f"signed {options.requirement} in {shortened(str(file))}"
+    scope = f"; it waives nothing worse than: {spelt(waives)}" if waives else ""
+    output.reply({"status": "ok", "file": str(file)} | ({"waives": waives} if waives else {}), text + scope)
     return 0
 
 

@@ -5,7 +5,9 @@ from typing import Literal
 from msgspec import Struct
 
 from luncosim_core.diagnostics import Diagnostic
-from luncosim_core.readings import RequirementResult
+from luncosim_core.readings import RequirementResult, Status
+
+OUTGROWN = "worse than what was waived"  # in the reason of a row whose waiver has lapsed for that
 
 StepKind = Literal["requirement", "case", "measure", "port", "event", "wire", "prim", "file"]
 CAVEAT = "A verdict is evidence about the model, not about the hardware."
@@ -31,6 +33,15 @@ class Evidence(Struct, frozen=True):
     measures: tuple[MeasureInfo, ...] = ()
 
 
+class Waived(Struct, frozen=True):
+    """The result that a waiver was given for."""
+
+    status: Status
+    margin: float | None = None
+    unit: str = ""
+    uncertainty: float = 0.0
+
+
 class Signoff(Struct, frozen=True):
     """A waiver, or a result from an inspection or a test elsewhere."""
 
@@ -38,11 +49,13 @@ class Signoff(Struct, frozen=True):
     method: str
     reason: str
     by: str
-    lapsed: bool  # the requirement has changed since
+    lapsed: bool  # the requirement has changed since, or its result is worse than what was waived
     file: str
     line: int
     date: str = ""  # ISO 8601, such as 2026-03-04; empty if the file gives none
     superseded: bool = False  # a later one stands in its place
+    waives: Waived | None = None  # without this, a waiver is for any result
+    omits_values: bool = False  # the requirement has values that its fingerprint does not cover
 
 
 class Relation(Struct, frozen=True):

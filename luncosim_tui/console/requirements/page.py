@@ -30,7 +30,7 @@ REPLOT_S = 1.0
 TALL_CHART_FROM = 120  # columns; a wide screen is taken to be a tall one too
 _SET_ASIDE = {
     "": "",
-    "lapsed": "LAPSED, since the requirement has changed: ",
+    "lapsed": "LAPSED, since the requirement or its result has changed: ",
     "superseded": "SUPERSEDED by a later one: ",
 }
 

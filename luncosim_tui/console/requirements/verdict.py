@@ -77,4 +77,6 @@ def evidence(result: RequirementResult) -> str:
     """The comparison where it decides the status, else the reason."""
     if not result.elsewhere and (result.pending or result.status in ("pass", "fail")):
         return comparison(result) or result.reason
+    if result.status == "waived":
+        return "; ".join(filter(None, [comparison(result), result.reason]))
     return result.reason or comparison(result)

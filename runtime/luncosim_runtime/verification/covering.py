@@ -20,6 +20,13 @@ _Rows = Mapping[Element, Sequence[RequirementResult]]
 
 def coverage(plan: Plan, results: Iterable[RequirementResult]) -> list[RequirementResult]:
     """A row for each counted requirement, in source order. A case that has no row in `results` has not run."""
+    return [
+        row if element in plan.catalog.spoilt else waived(row, plan.signoffs.get(element, ()))
+        for element, row in unwaived(plan, results).items()
+    ]
+
+
+def unwaived(plan: Plan, results: Iterable[RequirementResult]) -> dict[Element, RequirementResult]:
     by_place: dict[tuple[str, str, int], list[RequirementResult]] = defaultdict(list)
     for row in results:
         by_place[row.name, row.file, row.line].append(replace(row, record="") if row.analysis else row)
@@ -30,11 +37,7 @@ def coverage(plan: Plan, results: Iterable[RequirementResult]) -> list[Requireme
         rows = by_place.get((element.qualified_name, element.at.file, element.at.line), [])
         by_case[element] = [*rows, *_not_run(plan, element, rows, filed)]
         alone[element] = _signed(plan, element, _across(plan, element, rows, by_case[element][len(rows) :]))
-    final = (_rolled_up(plan, element, alone, by_case) for element in alone)
-    return [
-        row if element in plan.catalog.spoilt else waived(row, plan.signoffs.get(element, ()))
-        for element, row in zip(alone, final, strict=True)
-    ]
+    return {element: _rolled_up(plan, element, alone, by_case) for element in alone}
 
 
 def scene_coverage(plan: Plan, results: Iterable[RequirementResult], scene: Path) -> list[RequirementResult]:

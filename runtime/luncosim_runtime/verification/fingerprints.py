@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from luncosim_sysml import Catalog, Element, Evaluator, Expander, Instance, Model, ModelError, Term, World
+from luncosim_sysml.unbound import UnboundFinder
 
 
 def digest(*parts: object) -> str:
@@ -46,6 +47,20 @@ def statement_fingerprints(model: Model, catalog: Catalog, elements: Iterable[El
                 parts += [requirement.problem.diagnostic.code, _written(requirement.instance.element)]
         found[element] = f"{digest(*parts)}-{digest([_stated(world, it.instance) for it in requirements])}"
     return found
+
+
+def has_unread_values(model: Model, catalog: Catalog, element: Element) -> bool:
+    """Whether it, or a requirement nested in it, gives a value that none of their constraints reads."""
+    world = World(model)
+    requirements = [each for root in Expander(world, catalog).declared(element) for each in root.walk()]
+    finder = UnboundFinder(world, {})
+    for constraint in (it for each in requirements for it in (*each.assumptions, *each.constraints)):
+        with suppress(ModelError):
+            finder.condition(constraint)
+    with suppress(ModelError):
+        members = (it for each in requirements for it in world.members(each.instance, ("attribute",)))
+        return any(world.value_of(it) for it in members if it not in finder.visited)
+    return True
 
 
 def _stated(world: World, requirement: Instance) -> list[str]:

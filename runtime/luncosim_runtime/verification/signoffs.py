@@ -9,21 +9,23 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from luncosim_core.coverage import Signoff
+from luncosim_core.coverage import OUTGROWN, Signoff, Waived
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, warning
 from luncosim_core.readings import RequirementResult
 from luncosim_runtime.verification.appending import append_item
-from luncosim_runtime.verification.fingerprints import statement_fingerprints
+from luncosim_runtime.verification.fingerprints import has_unread_values, statement_fingerprints
 from luncosim_runtime.verification.nodes import Node, read_yaml
 from luncosim_runtime.verification.verdicts import PRECEDENCE
+from luncosim_runtime.verification.waivers import WAIVER_KEYS, is_worse, read_waived, spelt, waiver_fields
 from luncosim_sysml import Catalog, Element, Model, ModelError
 
 SIGNOFF_FILE = "signoffs.yaml"  # also as the end of a longer name
 UNANSWERED = "unanswered"  # the code of a warning that keeps `verify` from succeeding
 _STATUSES: tuple[Literal["waived", "pass", "fail"], ...] = ("waived", "pass", "fail")
-_KEYS = ("requirement", "status", "method", "reason", "by", "date", "fingerprint")
+_KEYS = ("requirement", "status", "method", "reason", "by", "date", *WAIVER_KEYS, "fingerprint")
 _REQUIRED = ("requirement", "status", "reason", "by", "fingerprint")
 _ANY_TIME = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
+_WITHOUT_VALUES = "without its attribute values"
 _FURTHEST_EAST = timedelta(hours=14)  # where it is already tomorrow
 
 
@@ -37,6 +39,9 @@ class _Entry(Struct, frozen=True):
     def is_of(self, fingerprint: str) -> bool:
         """The first release wrote only the first half."""
         return self.fingerprint in (fingerprint, fingerprint.partition("-")[0])
+
+    def omitting_values(self) -> "_Entry":
+        return replace(self, signoff=replace(self.signoff, omits_values=True))
 
 
 def read_signoffs(
@@ -62,7 +67,12 @@ def read_signoffs(
         if element in catalog.spoilt:  # whether it has changed is not known until its text can be read
             now = max(entries[element], key=lambda entry: entry.earliest).fingerprint
         ordered = sorted(entries[element], key=lambda entry: (entry.earliest, entry.is_of(now)))
+        if any("-" not in it.fingerprint for it in ordered) and has_unread_values(model, catalog, element):
+            ordered = [it if "-" in it.fingerprint else it.omitting_values() for it in ordered]
         signoffs[element] = _in_force(ordered, now)
+        for it in (it for it in signoffs[element] if it.omits_values and not (it.lapsed or it.superseded)):
+            message = f"{it.by} signed {element.id} {_WITHOUT_VALUES}, so a change to one goes unseen; sign it again"
+            found.append(warning("partly-signed", message, Location(it.file, it.line)))
         if (latest := signoffs[element][-1]).lapsed:
             message = f"{element.id} has changed since {latest.by} signed it, so this has lapsed; sign it again"
             found.append(warning("lapsed", message, Location(latest.file, latest.line)))
@@ -83,7 +93,7 @@ def _entry(node: Node) -> tuple[str, _Entry]:
     for key in _REQUIRED:
         if key not in fields:
             raise node.problem(f"this sign-off has no {key}; add one with `luncosim-tui sign`", "bad-signoff")
-    text = {key: field.text() for key, field in fields.items() if key != "date"}
+    text = {key: field.text() for key, field in fields.items() if key not in ("date", *WAIVER_KEYS)}
     status = next((status for status in _STATUSES if status == text["status"]), None)
     if status is None:
         raise fields["status"].problem(f"status must be one of {', '.join(_STATUSES)}", "bad-signoff")
@@ -92,6 +102,7 @@ def _entry(node: Node) -> tuple[str, _Entry]:
     earliest, latest = _when(fields["date"]) if is_dated else _ANY_TIME
     day = earliest.date().isoformat() if is_dated else ""
     signoff = Signoff(status, method, text["reason"], text["by"], False, node.at.file, node.at.line, day)
+    signoff = replace(signoff, waives=read_waived(fields, is_waiver=status == "waived"))
     return text["requirement"], _Entry(signoff, text["fingerprint"], earliest, latest)
 
 
@@ -149,21 +160,37 @@ def signed(row: RequirementResult, signoffs: Sequence[Signoff], has_cases: bool)
 
 
 def waived(row: RequirementResult, signoffs: Sequence[Signoff]) -> RequirementResult:
-    """A waiver sets any status aside."""
+    """A waiver sets aside the result that it was given for, and any that is no worse."""
     for signoff in signoffs:
         if signoff.status == "waived" and not (signoff.lapsed or signoff.superseded):
+            if signoff.waives and is_worse(row, signoff.waives):
+                lapse = f"{OUTGROWN} by {signoff.by} ({spelt(signoff.waives)})"
+                return replace(row, reason="; ".join(filter(None, [row.reason, lapse])))
             reason = f"{_credit(signoff)} (else {row.status})"
             return replace(row, status="waived", reason=reason, pending=False, provisional=False)
     return row
 
 
-def sign(file: Path, model: Model, catalog: Catalog, fields: Mapping[str, str]) -> None:
-    """Add one to the end of the file's list, leaving what is there as it was written."""
+def as_they_stand(signoffs: Sequence[Signoff], row: RequirementResult) -> tuple[Signoff, ...]:
+    """With the lapse of a waiver that the row's result is worse than."""
+    return tuple(
+        replace(it, lapsed=True) if it.waives and not it.superseded and OUTGROWN in row.reason else it
+        for it in signoffs
+    )
+
+
+def signable(catalog: Catalog, name: str) -> Element:
     try:
-        element = _counted(catalog, fields["requirement"], Location())
+        return _counted(catalog, name, Location())
     except ModelError as problem:
         raise InputError(problem.diagnostic) from None
-    append_item(file, {**fields, "fingerprint": statement_fingerprints(model, catalog, [element])[element]})
+
+
+def sign(file: Path, model: Model, catalog: Catalog, fields: Mapping[str, str], waives: Waived | None = None) -> None:
+    """Add one to the end of the file's list, leaving what is there as it was written."""
+    element = signable(catalog, fields["requirement"])
+    fingerprint = statement_fingerprints(model, catalog, [element])[element]
+    append_item(file, {**fields, **(waiver_fields(waives) if waives else {}), "fingerprint": fingerprint})
 
 
 def _counted(catalog: Catalog, name: str, at: Location) -> Element:
@@ -175,4 +202,4 @@ def _counted(catalog: Catalog, name: str, at: Location) -> Element:
 
 
 def _credit(signoff: Signoff) -> str:
-    return f"{signoff.method} by {signoff.by}: {signoff.reason}"
+    return f"{signoff.method} by {signoff.by}: {signoff.reason}" + f" (signed {_WITHOUT_VALUES})" * signoff.omits_values

@@ -15,6 +15,7 @@ from luncosim_runtime.scene.twin import SCENE_SUFFIXES, Twin, find_model_twin
 from luncosim_runtime.verification import Plan, coverage, plan_of
 from luncosim_runtime.verification.describing import statements
 from luncosim_runtime.verification.gaps import gaps
+from luncosim_runtime.verification.signoffs import as_they_stand
 from luncosim_sysml import Element
 
 
@@ -58,7 +59,7 @@ def assess(launch: Launch, twin: Twin, plan: Plan) -> Coverage:
             described[element],
             tuple(plan.verifiers.get(element, ())),
             tuple(evidence.get(element, ())),
-            tuple(plan.signoffs.get(element, ())),
+            as_they_stand(plan.signoffs.get(element, ()), row),
         )
         for element, row in zip(plan.catalog.counted, rows, strict=True)
     ]

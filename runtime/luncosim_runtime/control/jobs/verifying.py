@@ -13,7 +13,7 @@ from luncosim_core.readings import RequirementResult
 from luncosim_runtime.control.jobs.assessing import narrowed, open_ledger
 from luncosim_runtime.evidence.ledger import Ledger
 from luncosim_runtime.evidence.store import conditions_of
-from luncosim_runtime.scene.twin import find_twin
+from luncosim_runtime.scene.twin import Twin, find_twin
 from luncosim_runtime.verification import AnyCase, Plan, coverage, plan_of
 from luncosim_runtime.verification.signoffs import UNANSWERED, lapsed_fail
 from luncosim_runtime.verification.uncertainty import checked
@@ -36,7 +36,7 @@ def verify(
     due = (
         dict.fromkeys(plan.all_cases, True)
         if again or launch.allow
-        else _due(launch, open_ledger(launch, twin, plan), plan)
+        else due_cases(launch, open_ledger(launch, twin, plan), plan)
     )
     found = [
         error("no-end", f"nothing says when {case.name} ends; add `until`", case.location)
@@ -50,12 +50,7 @@ def verify(
         found.append(warning("no-cases", message, Location(str(twin.mission or twin.root))))
     named = {element.id for element, cases in plan.verifiers.items() if cases}
     found += (warning("duplicate-id", text, it.at) for it, text in duplicate_ids(plan.catalog) if it.id in named)
-    done = []
-    if due:
-        with importing():  # evidence that is current needs neither USD nor an engine
-            from luncosim_runtime.control.jobs.cases import run_cases
-
-        done = run_cases(launch, twin, plan, due, progress, found, jobs)
+    done = run_due(launch, twin, plan, due, progress, found, jobs)
     raise_errors(found)
     ledger = open_ledger(launch, twin, plan)
     results = list(_checked(done))
@@ -75,14 +70,31 @@ def verify(
         name=twin.manifest.name,
         what_if=bool(launch.allow) or None,
         requirements=requirements,
-        runs=[replace(each.outcome, diagnostics=None) for each in done if each.task.refinement == 1],
+        runs=[replace(each.outcome, diagnostics=None, shown=None) for each in done if each.task.refinement == 1],
         current=[case.name for case in plan.all_cases if case not in due],
         shown=bool(plan.all_cases and plan.verifiers) and not (unshown or is_unanswered or launch.allow),
         diagnostics=list(dict.fromkeys([*plan.diagnostics, *ledger.diagnostics, *found])),
     )
 
 
-def _due(launch: Launch, ledger: Ledger, plan: Plan) -> dict[AnyCase, bool]:
+def run_due(
+    launch: Launch,
+    twin: Twin,
+    plan: Plan,
+    due: dict[AnyCase, bool],
+    progress: Callable[[str], None],
+    found: list[Diagnostic],
+    jobs: int = 0,
+) -> list["Done"]:
+    if not due:
+        return []
+    with importing():  # evidence that is current needs neither USD nor an engine
+        from luncosim_runtime.control.jobs.cases import run_cases
+
+    return run_cases(launch, twin, plan, due, progress, found, jobs)
+
+
+def due_cases(launch: Launch, ledger: Ledger, plan: Plan) -> dict[AnyCase, bool]:
     """Each case that needs a run, with whether it needs a plain one besides the finer."""
     plain = conditions_of(launch)
     missing = {case: {plain, replace(plain, refinement=FINER)} - ledger.current(case) for case in plan.all_cases}
