@@ -58,7 +58,9 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     ports: dict[str, float] | None = None
     requirements: list[RequirementResult] | None = None
     current: list[str] | None = None  # the cases that did not need to run again
-    shown: bool | None = None  # for `verify`: there is a case, and all that the cases name is passed or waived
+    # For `verify`: there is a case, and all that the cases name is passed or waived. For a run: false, if it
+    # completed a case and left a requirement of it inconclusive or vacuous.
+    shown: bool | None = None
     runs: "list[Outcome] | None" = None
     diagnostics: list[Diagnostic] | None = None
 

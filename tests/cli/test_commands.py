@@ -32,12 +32,12 @@ def test_worked_cases(twin, case, tmp_path, monkeypatch, capsys):
     check_case(twin, case, tmp_path, monkeypatch, capsys)
 
 
-def test_only_verify_fails_on_inconclusive(drop, capsys):
+def test_run_and_verify_fail_on_inconclusive(drop, capsys):
     edit(drop / "drop.sysml", "30 [g]", "50 [g]")
-    assert [command(capsys, name)[0] for name in ("check", "run", "verify")] == [0, 0, 1]
+    assert [command(capsys, name)[0] for name in ("check", "run", "verify")] == [0, 1, 1]
     edit(drop / "drop.sysml", "verify earlyAbort;", "")
     edit(drop / "drop.verify.yaml", "  probe.abortHeight", "#")
-    assert [command(capsys, name)[0] for name in ("run", "verify")] == [0, 1]  # one is still vacuous
+    assert [command(capsys, name)[0] for name in ("run", "verify")] == [1, 1]  # one is still vacuous
     edit(drop / "drop.sysml", "verify heavyLanding;", "")
     assert command(capsys, "verify")[0] == 0
 

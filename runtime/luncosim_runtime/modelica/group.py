@@ -20,7 +20,7 @@ from luncosim_runtime.cosim.wires import Wiring
 from luncosim_runtime.modelica.lanes import across
 from luncosim_runtime.modelica.machine import Machine
 from luncosim_runtime.modelica.model import ModelInstance, Notice
-from luncosim_runtime.modelica.program import NOISE_SHARE, SAMPLE_SLACK
+from luncosim_runtime.modelica.program import NOISE_SHARE, SAMPLE_SLACK, Named
 from luncosim_runtime.modelica.propagators import propagator_table, table_size
 from luncosim_runtime.modelica.refiner import Refiner, Stretch
 from luncosim_runtime.modelica.straightness import LIMIT_COUNT
@@ -224,6 +224,18 @@ class ModelGroup:
             self.notices += self._unpublished
             self.terminated = next((notice for notice in self.notices if notice.terminates), None)
             self._unpublished.clear()
+
+    def latches(self, slot: int) -> list[tuple[Named, float]]:
+        """Those that an output follows from alone, each with the time at which it was first assigned, or infinity."""
+        found = []
+        for member in self._members:
+            machine, layout = member.machine, member.machine.program.layout
+            memory = self._state[member.state][layout.memory - layout.states :]
+            for name, latches in machine.program.latches.items():
+                for latch in latches if machine.instance.slots[name] == slot else ():
+                    named, time = latch.variable, float(memory[latch.memory])
+                    found.append((Named(named.name, machine.model.locate(named.at)), np.inf if time < 0 else time))
+        return found
 
     def close(self) -> None:
         """Nothing lives outside this process."""

@@ -60,6 +60,13 @@ class Action(Struct, frozen=True):
     bounded: str  # the input whose bounds it checks, if it is no statement of the model
 
 
+class Latch(Struct, frozen=True):
+    """A Real that a `when` copies a value into."""
+
+    variable: Named
+    memory: int  # holds when it was first assigned, or -1
+
+
 class Layout(Struct, frozen=True):
     """Where each part of the work vector starts. From `states` to `delays` is what changes as time passes."""
 
@@ -104,3 +111,4 @@ class Program(Struct, frozen=True):
     fusion: Fusion | None
     functions: dict[str, str]
     unused_files: tuple[int, ...] = ()
+    latches: dict[str, tuple[Latch, ...]] = {}  # by the outputs that follow from them alone

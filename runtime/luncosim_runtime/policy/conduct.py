@@ -2,7 +2,16 @@
 
 import math
 
+from msgspec import Struct
+
 from luncosim_core.diagnostics import Location
+
+
+class Failure(Struct, frozen=True):
+    """Of a task, an objective or a route."""
+
+    tick: int
+    events: tuple[str, ...]  # that announce it
 
 
 class Conduct:
@@ -17,9 +26,13 @@ class Conduct:
         self.parameters_missed: set[str] = set()
         self.heard: set[str] = set()  # the events that have ended a wait
         self.missed: dict[str, int] = {}  # those that came before anything waited: the last tick of the wait since
+        self.failures: dict[str, Failure] = {}  # the first of each, by what failed
         self.shortest_wait = math.inf  # in seconds, of those above zero
         self._lone: dict[int, tuple[int, Location]] = {}
         self._last_set: dict[int, int] = {}
+
+    def fail(self, what: str, tick: int, *events: str) -> None:
+        self.failures.setdefault(what, Failure(tick, events))
 
     def overwrite(self, slot: int, at: Location) -> None:
         if slot not in self.read_at_start:

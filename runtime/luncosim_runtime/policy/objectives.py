@@ -29,6 +29,7 @@ class _Objective:
             raise RhaiError(f"nothing can complete objective {self.id}; give it done or requires_event")
         self.done, self.fail = (condition(pointer(spec[k]), actor) if k in spec else None for k in ("done", "fail"))
         self._test = pointer(spec["done"]) if "done" in spec else None
+        self.places = {k: where(pointer(spec[k])) for k in ("fail", "on_complete") if k in spec}
         self.on_complete: Callable[[], Value] | None = None
         if "on_complete" in spec:
             self.on_complete = actor.callback(pointer(spec["on_complete"]))
@@ -81,6 +82,13 @@ class Objectives:
     def goals(self) -> list[Goal]:
         return [Goal(item.id, item.text, item.state, self._waits(item)) for item in self._all.values()]
 
+    def unfinished(self) -> str:
+        """An objective with no `on_complete` only watches."""
+        for item in self._all.values():
+            if item.on_complete and item.state in ("pending", "active"):
+                return f"objective {item.id} is not complete, so its action ({item.places['on_complete']}) never ran"
+        return ""
+
     def _waits(self, objective: _Objective) -> str:
         if objective.state == "active":
             return objective.waits(self._actor.world.clock.tick_s)
@@ -92,6 +100,9 @@ class Objectives:
         self._open -= 1
         self._changed = self._actor.moved = True
         self._raise(OBJECTIVE_EVENTS, result, objective.id)
+        if not result:
+            world, what = self._actor.world, f"objective {objective.id} ({objective.places['fail']}) failed"
+            world.conduct.fail(what, world.clock.tick, OBJECTIVE_EVENTS[False], MISSION_EVENTS[False])
         if result and objective.on_complete:
             objective.on_complete()
         if not self._failed and not (result and self._open):

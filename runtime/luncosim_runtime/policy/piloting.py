@@ -55,6 +55,8 @@ class Piloting:
                 self._write(slots, pilot.tick())
                 if was is None and pilot.result is not None:
                     world.bus.raise_event(ROUTE_EVENTS[pilot.result], vessel, 0, "info" if pilot.result else "warning")
+                    if not pilot.result:
+                        world.conduct.fail(f"the route of {vessel} failed", world.clock.tick, ROUTE_EVENTS[False])
             else:
                 self._write(slots, setting)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from pathlib import PurePath
 from types import MappingProxyType
 from typing import Literal
 
@@ -15,6 +16,7 @@ from luncosim_runtime.policy.functions.registry import meter
 from luncosim_runtime.policy.functions.trees import as_task
 from luncosim_runtime.policy.misses import Rule
 from luncosim_runtime.policy.objectives import Objectives
+from luncosim_runtime.policy.shortfalls import failed_step, held_up
 from luncosim_runtime.policy.tasks import Progress, Task, Trail
 from luncosim_runtime.policy.world import World
 from luncosim_runtime.rhai import FnPtr, RhaiError, Value
@@ -104,6 +106,9 @@ class PolicyScript:
                     result = bool(finished.value)
                     self._end_task("complete" if result else "failed")
                     self.trail.result = result
+                    if not result and self.tree and (step := failed_step(self.tree, self.trail)):
+                        what = f"{self._task_name()} failed in {step.describe()}"
+                        self.world.conduct.fail(what, self.world.clock.tick, TASK_EVENTS[False])
                     self.world.bus.raise_event(TASK_EVENTS[result], self.owner, 0, "info" if result else "warning")
             if self.objectives:
                 self.hook = "mission"
@@ -124,6 +129,12 @@ class PolicyScript:
         except RhaiError as problem:
             raise self._fault(problem) from None
         self._retire()
+
+    def unfinished(self) -> str:
+        """What keeps it, as things stand, from doing all that it was written to do."""
+        if self.tree and (why := held_up(self.tree, self.trail)):
+            return f"{self._task_name()} {why}, with steps left"
+        return self.objectives.unfinished() if self.objectives else ""
 
     def take_over(self, old: "PolicyScript") -> bool:
         """Start in a running script's place. If that fails, the old one goes on and the log says why."""
@@ -238,6 +249,11 @@ class PolicyScript:
 
     def _print(self, text: str) -> None:
         self.world.say(text, self.path, "info")
+
+    def _task_name(self) -> str:
+        at = self._place()
+        line = next((it.at.line for it in self.parsed.definitions if it.name == "task"), at.line)
+        return f"the task of {self.path} ({PurePath(at.file).name}:{line if self.program.text is None else at.line})"
 
     def _place(self) -> Location:
         program = self.program

@@ -2,8 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
+from pathlib import PurePath
+
+from msgspec import Struct
 
 from luncosim_runtime import rhai
 from luncosim_runtime.cosim.clock import ticks_in
@@ -13,15 +16,17 @@ from luncosim_runtime.cosim.pulses import Reading
 from luncosim_runtime.cosim.wires import sum_at, sums_of
 from luncosim_runtime.environment.ports import ACQUIRED, LOOK_EVERY_S, LOST, environment_ports
 from luncosim_runtime.modelica import CompiledModel
+from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.physics.ports import axes, physics_ports
 from luncosim_runtime.physics.vehicles.ports import vehicle_ports
+from luncosim_runtime.policy.conduct import Failure
 from luncosim_runtime.policy.events import is_touch
 from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.preflight import Assembly, Placed
 from luncosim_runtime.run.resolution import Resolution
 from luncosim_runtime.scene.mission import ticks_in_period
 from luncosim_runtime.verification.causes import COLLISION
-from luncosim_runtime.verification.facts import PortFacts, Reliance, SceneFacts, Stage, Trigger
+from luncosim_runtime.verification.facts import MOST_STAGES, PortFacts, Reliance, SceneFacts, Setback, Stage, Trigger
 
 _CONTACTS = ("contact", "contact_force")
 _PULSING = ("contact", "force", "acceleration")
@@ -32,6 +37,13 @@ _OF_A_HIT = {"ray_distance", *axes("ray_hit_position"), *axes("ray_hit_normal")}
 _BY_THE_CLOCK = {"seq", "par_all", "repeat", "forever", "once", "wait", "emit", "set", "find", "print"}
 
 
+class CaseEnd(Struct, frozen=True):
+    """How far the scripts had got. A run may go on after one of its cases has ended."""
+
+    written: frozenset[int]  # the ports that scripts and operators had written
+    unfinished: str  # what kept a script from some of its steps
+
+
 class AssemblyFacts(SceneFacts):
     def __init__(self, assembly: Assembly) -> None:
         self._assembly = assembly
@@ -39,7 +51,10 @@ class AssemblyFacts(SceneFacts):
         self._sums = sums_of(assembly.wires)
         self._look = ticks_in_period(assembly.mission, LOOK_EVERY_S)
         self._resolution: Resolution | None = None
-        self.written: Container[int] = ()  # the run puts here the ports that scripts and operators write
+        # The run fills these in.
+        self.failures: Mapping[str, Failure] = {}
+        self.ends: Mapping[int, CaseEnd] = {}  # by the last tick of each case
+        self.latches: Callable[[int], Sequence[tuple[Named, float]]] = lambda _slot: ()
         self._ports = cache(self._port)
         self.heard = assembly.scripts.strings
         self.watches_contact = not self.heard.isdisjoint((*_CONTACTS, COLLISION))
@@ -89,12 +104,48 @@ class AssemblyFacts(SceneFacts):
             port = self._assembly.ports[slot]
             # A flag that stays down says something. A quantity that a script was to note down does not.
             is_note = port.owner == "prim" and not port.initial and port.info.unit not in ("", "1")
-            if is_note and self._is_commanded(slot) and slot not in self.written:
+            if is_note and self._is_commanded(slot) and slot not in self._at(max(reliance.ends)).written:
                 return f"no script ever wrote {port.info.name}; lengthen the case"
         return self._resolution.doubt(reliance, self._named if reliance.is_polled else ()) if self._resolution else ""
 
     def glitch(self, slots: Iterable[int], tick: float) -> str:
         return self._resolution.glitch(slots, tick) if self._resolution else ""
+
+    def setbacks(self) -> Iterator[Setback]:
+        """A script that names a failure's event deals with it."""
+        unheard = ((what, it) for what, it in self.failures.items() if self.heard.isdisjoint(it.events))
+        return (Setback(it.tick, what, it.events) for what, it in unheard)
+
+    def unfinished(self, end: float) -> str:
+        return self._at(end).unfinished
+
+    def _at(self, end: float) -> CaseEnd:
+        tick = ticks_in(end, 1.0)  # which rounding may have moved
+        return self.ends[min(self.ends, key=lambda it: abs(it - tick))] if self.ends else CaseEnd(frozenset(), "")
+
+    def unassigned(self, slots: Iterable[int], tick: float) -> str:
+        for slot in sorted(self.sources_of(slots)):
+            if latch := self._idle_latch(slot, tick, MOST_STAGES):
+                name, at = self._assembly.ports[slot].info.name, f"{PurePath(latch.at.file).name}:{latch.at.line}"
+                return f"{name} is only a start value, since no `when` had yet assigned {latch.name} ({at})"
+        return ""
+
+    def _idle_latch(self, slot: int, tick: float, depth: int) -> Named | None:
+        """A latch behind an output, if all that it is computed from are latches that had not fired by that tick."""
+        if not (placed := self._models.get(slot)):
+            return None
+        if latches := self.latches(slot):
+            shown = tick - tick % self._period(slot) if _is_sampled(placed) else tick
+            return latches[0][0] if all(time > shown * self._tick_s for _, time in latches) else None
+        compiled, stage = placed.model.compiled, self.port(slot).stage
+        if not (depth and stage and isinstance(compiled, CompiledModel)):
+            return None
+        motions = zip(compiled.program.outputs, compiled.program.motions, strict=True)
+        if not any(placed.slots[it.name] == slot and motion == "held" for it, motion in motions):
+            return None
+        behind = (self._idle_latch(source, tick, depth - 1) for source in stage.inputs)
+        first = next(behind, None)
+        return first if first and all(behind) else None
 
     def readings(self) -> Iterator[Reading]:
         """Each way in which a reader could miss a pulse."""

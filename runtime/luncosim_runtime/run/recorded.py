@@ -186,6 +186,8 @@ class Run:
         channels = {case.name: case.channel for case in setup.plan.scripted if case.scene == setup.authored.scene}
         if name in channels:
             yield from self.authored.doubts(channels[name], channels.values(), conduct, setup.assembly.scripts)
+            for it in setup.facts.setbacks():
+                yield f"{it.what} at {self.clock.time_of(it.tick):.6g} s, and no script listens for {it.events[0]}"
 
     def judged(self) -> list[Judged]:
         """The results of a run that has ended."""
@@ -226,6 +228,8 @@ class Run:
         self.simulation.close()
         if digest and self.counts and not self.what_if:
             self.keep_evidence(with_details(self.setup, results(self.final_ending)), str(self.record.path), digest)
+        requirements, settled = self._covering(results(self.final_ending)), {case.name for case in self._observed()}
+        is_unshown = any(row.case in settled and row.status in ("inconclusive", "vacuous") for row in requirements)
         return Outcome(
             status=self.final_ending,
             name=self.setup.name,
@@ -238,7 +242,8 @@ class Run:
             verdict=str(said.value) if (said := self.authored.said()) else None,
             events=list(self.events) if with_events else [],
             ports=ports,
-            requirements=self._covering(results(self.final_ending)),
+            requirements=requirements,
+            shown=False if is_unshown else None,
             diagnostics=self.diagnostics,
         )
 

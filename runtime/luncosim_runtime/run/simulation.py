@@ -29,9 +29,11 @@ from luncosim_runtime.policy.piloting import Piloting
 from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.policy.thresholds import Thresholds
 from luncosim_runtime.policy.world import Dispatch, World
+from luncosim_runtime.run.facts import CaseEnd
 from luncosim_runtime.run.inputs import Inputs
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification.causes import COLLISION
+from luncosim_runtime.verification.plan import Case
 
 
 class Simulation:
@@ -71,7 +73,10 @@ class Simulation:
             mission.events, triggers, table, clock, last_tick, setup.monitors.relapses.append
         )
         watched, facts = {*setup.monitors.slots, *assembly.limits}, setup.facts
-        facts.written = table.written
+        ends = (case.until for case in setup.cases if isinstance(case, Case))
+        self._last_ticks = {last_tick, *(ticks_in(end, clock.tick_s) for end in ends if end is not None)}
+        self._ends: dict[int, CaseEnd] = {}
+        facts.failures, facts.ends = self.world.conduct.failures, self._ends
         self._curves = CurveBuilder(table, watched, facts.continuous, clock.tick_s)
         readings = list(facts.readings()) if setup.launch.refinement > 1 else []
         self._pulses = Pulses(table, readings) if readings else None
@@ -81,6 +86,8 @@ class Simulation:
         groups = self._model_groups()
         self.groups = list(groups.values())
         self._thresholds = self._follow_courses() if setup.launch.refinement > 1 else None
+        latching = [group for group in self.groups if isinstance(group, ModelGroup)]
+        facts.latches = lambda slot: [latch for group in latching for latch in group.latches(slot)]
         self.physics = self.world.physics = self._physics() if mission.mechanics.bodies else None
         slots = assembly.physics_slots
         self.world.environment = environment_of(mission, table, slots, clock, bus)
@@ -157,6 +164,9 @@ class Simulation:
             take_back(self.table, shown)
         if self._piloting.is_busy:
             self._piloting.tick()
+        if self.clock.tick in self._last_ticks:
+            unfinished = next(filter(None, map(PolicyScript.unfinished, self.scripts)), "")
+            self._ends[self.clock.tick] = CaseEnd(frozenset(self.table.written), unfinished)
         if self._jumps:
             self._jumps.sample(self.clock.tick, self.table.values)
 

@@ -36,6 +36,7 @@ class CaseFile(Struct, frozen=True):
     criteria: Mapping[str, Name]  # by requirement id
     complete_on: EventName | None
     measures: tuple[Measure, ...]
+    ends_early: bool = False  # on purpose, before its scripts have finished
 
 
 def read_case_file(path: Path, twin_root: Path) -> CaseFile:
@@ -58,6 +59,7 @@ def read_case_file(path: Path, twin_root: Path) -> CaseFile:
             problems += problem.diagnostics
     if problems:
         raise InputError(*problems)
+    awaited = _event(keys["complete_on"]) if "complete_on" in keys else None
     return CaseFile(
         case=_name(keys["case"]),
         scene=_scene(keys["scene"], twin_root),
@@ -66,8 +68,9 @@ def read_case_file(path: Path, twin_root: Path) -> CaseFile:
         variants=_overrides(section("variants"), r"/[^:]+:.+", "/Prim:set"),
         verifies=tuple(map(_name, keys["verifies"].items())) if "verifies" in keys else (),
         criteria={key: _name(node) for key, node in section("criteria").items()},
-        complete_on=_event(keys["complete_on"]) if "complete_on" in keys else None,
+        complete_on=None if awaited == EventName("until") else awaited,
         measures=tuple(measures),
+        ends_early=awaited is not None,
     )
 
 

@@ -1,6 +1,6 @@
 """What the monitors must know of a scene, beyond its samples. Times are in ticks."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec import Struct
 
@@ -41,6 +41,14 @@ class Reliance(Struct, frozen=True):
     is_polled: bool  # it counts on an event from a script that watches the scene
 
 
+class Setback(Struct, frozen=True):
+    """A failure in the mission that no script dealt with."""
+
+    tick: int
+    what: str
+    events: tuple[str, ...]  # that announce it
+
+
 class SceneFacts:
     """With no scene behind them, each sample holds for its tick and each event comes exactly at its tick."""
 
@@ -75,6 +83,17 @@ class SceneFacts:
 
     def glitch(self, slots: Iterable[int], tick: float) -> str:
         """Why what those ports read at that time may come only from the delay of the models on the way."""
+        return ""
+
+    def setbacks(self) -> Iterator[Setback]:
+        return iter(())
+
+    def unfinished(self, end: float) -> str:
+        """What kept a script from some of its steps, in a case that ends then."""
+        return ""
+
+    def unassigned(self, slots: Iterable[int], tick: float) -> str:
+        """Why one of those ports holds only a start value until then, if one does."""
         return ""
 
     def is_polled(self, name: str, source: str) -> bool:

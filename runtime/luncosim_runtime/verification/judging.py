@@ -57,6 +57,7 @@ class CaseJudge:
         self.diagnostics: list[Diagnostic] = []
         self._unraised = self._unraisable(raisable)
         self._awaited = case.complete_on
+        self._completed_at = -1  # the last tick of that event
         self.probes: dict[str, Probe] = {}
         sources = self._sources(ports, tick_s)
         self._evaluator = Evaluator(case.binding.world, sources)
@@ -79,8 +80,8 @@ class CaseJudge:
     def feed(self, block: Block) -> None:
         for event in (found.event for found in block.occurrences if found.kind == "raised"):
             self._unraised = [name for name in self._unraised if not name.matches(event)]
-            if self._awaited and self._awaited.matches(event):
-                self._awaited = None
+            if self.case.complete_on and self.case.complete_on.matches(event):
+                self._awaited, self._completed_at = None, event.tick
         for series in self._series.values():
             series.feed(block)
         for watch in self._watches.values():
@@ -131,7 +132,7 @@ class CaseJudge:
         for key in (probe.measure.key for probe in watch.probes if probe.measure.key in self._idle):
             return Verdict("inconclusive", self._idle[key])
         verdict = watch.verdict(complete)
-        if complete and verdict.status == "pass" and (why := self._ports.unresolved(watch.probes, self.blocks.given)):
+        if complete and verdict.status == "pass" and watch.probes and (why := self._doubt(watch, verdict)):
             return replace(verdict, status="inconclusive", reason=why)
         if complete and verdict.status in ("pass", "fail") and (why := self._ports.glitch(watch.probes, verdict)):
             return replace(verdict, status="inconclusive", reason=why)
@@ -139,6 +140,26 @@ class CaseJudge:
             for key in (probe.measure.key for probe in watch.probes if probe.measure.take != "first"):
                 return Verdict("inconclusive", f"the case lasts 0 s; lengthen it, or give {key} 'take: first'")
         return verdict
+
+    def _doubt(self, watch: Watch, verdict: Verdict) -> str:
+        end, probes = self.blocks.given, watch.probes
+        is_read_then = not watch.guards and all(probe.measure.take for probe in probes)
+        return (
+            self._ports.unresolved(probes, end)
+            or self._ports.unassigned(probes, end, verdict.time if is_read_then else None)
+            or ("" if self._awaited else self._unflown(probes, end))
+        )
+
+    def _unflown(self, probes: Sequence[Probe], end: float) -> str:
+        """Why the mission that these measured is not the one that the case set out to fly."""
+        facts = self._ports.facts
+        for setback in (it for it in facts.setbacks() if self._completed_at < it.tick <= end):
+            time, event = setback.tick * probes[0].tick_s, setback.events[0]
+            return f"{setback.what} at {time:.6g} s; if the case expects that, add 'complete_on: {event}'"
+        if self.case.ends_early or all(probe.measure.ends_itself for probe in probes):
+            return ""
+        why = facts.unfinished(end)
+        return why and f"{why}; if the case is meant to end so, add 'complete_on: until'"
 
     def _unraisable(self, raisable: Mapping[str, frozenset[str]]) -> list[EventName]:
         named = {name: measure.at for measure in self.case.measures for name in measure.events}

@@ -55,5 +55,12 @@ class Measure:
     window: Window = WHOLE_RUN
 
     @property
+    def ends_itself(self) -> bool:
+        """Whether it has all that it needs at the start or at an event, rather than at a time."""
+        start, stop = self.window.start, self.window.stop
+        is_one_moment = self.take == "time_of" or (self.take == "first" and (isinstance(start, EventName) or not start))
+        return is_one_moment or (isinstance(stop, EventName) and self.take not in ("count_of", "occurred"))
+
+    @property
     def events(self) -> list[EventName]:
         return [name for name in (self.event, self.window.start, self.window.stop) if isinstance(name, EventName)]

@@ -39,10 +39,12 @@ class Case:
     complete_on: EventName | None
     measures: tuple[Measure, ...] = field(repr=False)
     binding: Binding = field(repr=False)
+    ends_early: bool = False
 
     def identity(self, plan: "Plan", _name_of: Callable[[Path], str]) -> object:
         """What decides the run, besides its scene."""
-        return sorted(self.set.items()), sorted(self.variants.items()), plan.end_of(self), str(self.complete_on)
+        ending = plan.end_of(self), str(self.complete_on), self.ends_early
+        return sorted(self.set.items()), sorted(self.variants.items()), *ending
 
 
 AnyCase = Case | ScriptedCase
@@ -236,7 +238,7 @@ def _cases(bound: Sequence[tuple[CaseFile, Binding]], twin_root: Path) -> tuple[
         return f"{file.case.text} ({os.path.relpath(file.case.at.file, twin_root)})" if shared else file.case.text
 
     return tuple(
-        Case(name(f), f.scene, f.until, f.set, f.variants, f.case.at, f.complete_on, f.measures, binding)
+        Case(name(f), f.scene, f.until, f.set, f.variants, f.case.at, f.complete_on, f.measures, binding, f.ends_early)
         for f, binding in bound
     )
 

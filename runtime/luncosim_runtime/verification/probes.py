@@ -26,6 +26,8 @@ Jolt = Literal["", "speed", "load"]
 _ROUNDING = 1e-9  # kg or m/s below zero that a solver may leave in a value that is truly zero
 _JOLTS: dict[str, Jolt] = {"m/s": "speed", "rad/s": "speed", "N": "load", "N.m": "load", "m/s2": "load"}
 
+_HAIR = 1e-3  # of a tick
+
 
 class Ports:
     def __init__(self, ports: Sequence[PortInfo], facts: SceneFacts | None = None) -> None:
@@ -81,6 +83,19 @@ class Ports:
         peaked = [probe for probe in probes if probe.measure.take == take]
         slots = {slot for probe in peaked for slot in probe.slots}
         return self.facts.glitch(slots, verdict.time / peaked[0].tick_s) if peaked else ""
+
+    def unassigned(self, probes: Sequence["Probe"], end: float, time: float | None) -> str:
+        """Why one of those read only a start value, if one did. By `time` the deciding values were all read."""
+        for probe in probes:
+            measure, stop = probe.measure, probe.measure.window.stop
+            tick = min(end, in_ticks(stop, probe.tick_s)) if isinstance(stop, float) else end
+            if time is not None and measure.take == "first":
+                tick = min(tick, time / probe.tick_s + probe.lag + _HAIR)
+            elif time is not None and measure.take == "last" and isinstance(stop, EventName):
+                tick = min(tick, time / probe.tick_s - _HAIR)
+            if why := self.facts.unassigned([it.slot for it in (*probe.columns, *probe.minus)], tick):
+                return why
+        return ""
 
 
 class _Column(Struct, frozen=True):

@@ -13,6 +13,7 @@ from luncosim_runtime.modelica.translate.dae import Dae, Json, tagged, unsupport
 from luncosim_runtime.modelica.translate.defaults import DEFAULT_SUFFIX
 from luncosim_runtime.modelica.translate.expressions import Evaluator, Scope
 from luncosim_runtime.modelica.translate.flat import Check, Discrete, Flat
+from luncosim_runtime.modelica.translate.latches import Assignment, add_latches
 from luncosim_runtime.modelica.translate.symbolic import (
     AFFINE,
     FALSE,
@@ -53,6 +54,7 @@ class Events:
         self._edges: dict[int, SX] = {}
         self._samples: dict[int, SX] = {}
         self._outranked_by: dict[int, int] = {}
+        self._assignments: dict[int, list[Assignment]] = {}
 
     def lower(self, own: Callable[[str, int], Tensor], define: Callable[[int, list[SX]], None]) -> None:
         """`own` gives a variable's value or `pre` symbols. `define` takes a discrete variable's definition."""
@@ -74,16 +76,19 @@ class Events:
                 scope = self._scopes[not self._is_when(activation)]
                 for target, entry in zip(owner["targets"], branch["values"], strict=True):
                     values = family(self._dae, owner.get("structure"), entry["value"], scope, evaluate)
-                    _assign(definitions, own("value", target), active, values)
+                    self._assign(definitions, own("value", target), active, values)
         for transaction in storage["model_event_transactions"]:
             for step in transaction["steps"]:
                 active, evaluate = self._activate(step)
                 for entry in step["definitions"]:
                     values = evaluate(entry["value"], self._scopes[not self._is_when(step)]).numbers
-                    _assign(definitions, own("value", entry["target"]["variable"]), active, values)
+                    self._assign(definitions, own("value", entry["target"]["variable"]), active, values)
         self._supply_defaults(discrete, own, definitions)
         for at in discrete:
             define(at, [definitions[key(symbol)] for symbol in own("value", at).items])
+        reals = (at for at in discrete if storage["variables"][at]["role"] == "discrete_real")
+        keys = {key(symbol) for at in reals for symbol in own("value", at).items}
+        add_latches(self._flat, {symbol: made for symbol, made in self._assignments.items() if symbol in keys})
         for action in storage["event_actions"]:
             self._act(action, own)
 
@@ -103,7 +108,7 @@ class Events:
                     raise InputError(
                         error("modelica-singular", message, self._dae.locate(variables[at]["declaration"]))
                     )
-                _assign(definitions, value, TRUE, own("value", named[name + DEFAULT_SUFFIX]).numbers)
+                self._assign(definitions, value, TRUE, own("value", named[name + DEFAULT_SUFFIX]).numbers)
 
     def level(self, index: int) -> SX:
         """Whether a condition holds."""
@@ -206,7 +211,7 @@ class Events:
             left, right = (evaluate(node.fields[side], scope) for side in ("lhs", "rhs"))
             for target, value in ((left, right), (right, left)):
                 if all(key(item) in definitions for item in target.items):
-                    _assign(definitions, target, active, value.numbers)
+                    self._assign(definitions, target, active, value.numbers)
                     return
         for residual in evaluate(equation["residual"], scope).numbers:
             targets = [symbol for symbol in ca.symvar(residual) if key(symbol) in definitions]
@@ -214,7 +219,7 @@ class Events:
                 at = self._dae.locate(equation["provenance"])
                 raise unsupported("this discrete equation is implicit", "write it as `variable = expression`", at)
             value = -substitute([residual], targets, [FALSE])[0] / ca.jacobian(residual, targets[0])
-            _assign(definitions, Tensor((), targets), active, [value])
+            self._assign(definitions, Tensor((), targets), active, [value])
 
     def _act(self, action: Json, own: Callable[[str, int], Tensor]) -> None:
         kind, detail = tagged(action["kind"])
@@ -231,8 +236,8 @@ class Events:
         momentary = self._is_when(action) or key(self._flat.initial) in keys_in(active)
         self._flat.checks.append(Check(_ACTION_KINDS[kind], active, message, at, momentary))
 
-
-def _assign(definitions: dict[int, SX], target: Tensor, active: SX, values: list[SX]) -> None:
-    values = values * len(target.items) if len(values) == 1 else values
-    for symbol, value in zip(target.items, values, strict=True):
-        definitions[key(symbol)] = choose(active, value, definitions[key(symbol)])
+    def _assign(self, definitions: dict[int, SX], target: Tensor, active: SX, values: list[SX]) -> None:
+        values = values * len(target.items) if len(values) == 1 else values
+        for symbol, value in zip(target.items, values, strict=True):
+            definitions[key(symbol)] = choose(active, value, definitions[key(symbol)])
+            self._assignments.setdefault(key(symbol), []).append((active, value))

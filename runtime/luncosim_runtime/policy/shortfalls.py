@@ -1,0 +1,76 @@
+"""Where a task fell short of what it was written to do, read from its trail."""
+
+from collections.abc import Iterator
+
+from luncosim_runtime.policy.tasks import Task, Trail
+
+_IN_ORDER = ("seq", "reactive_seq")
+_FALLING_BACK = ("sel", "reactive_sel")
+
+
+def failed_step(task: Task, trail: Trail) -> Task | None:
+    """The node that failed a task. None if a fallback ran to its end, and then chose to report the failure."""
+    failed = [(child, step) for _, child, step in _started(task, trail) if step.result is False]
+    if not failed:
+        return task
+    found = failed_step(*failed[-1])
+    if task.kind in _FALLING_BACK and len(failed) > 1 and found and found.kind == "force_fail":
+        return None
+    return found
+
+
+def held_up(task: Task, trail: Trail) -> str:
+    """What keeps, or kept, the task from steps that act. One that has begun and only waits for a time is on course."""
+    for why in _lost_races(task, trail):
+        return why
+    for leaf in _waiting(task, trail, has_more=False):
+        if _is_open_ended(leaf) or not _has_acted(task, trail):
+            return f"is still in {leaf.describe()}"
+    return ""
+
+
+def _waiting(task: Task, trail: Trail, *, has_more: bool) -> Iterator[Task]:
+    """The running leaves that come before an action. An endless loop has nothing to finish."""
+    if trail.result is not None or task.kind == "forever":
+        return
+    if has_more and not task.children:
+        yield task
+    branches = list(_started(task, trail))
+    if task.kind == "par_race":  # a branch that has not acted is there to cut short one that has
+        branches = [it for it in branches if _has_acted(*it[1:])] or branches
+    repeats = task.kind == "repeat" and trail.rounds < (task.count or 0)
+    for index, child, step in (it for it in branches if it[2].result is None):
+        later = task.children[index + 1 :] if task.kind in _IN_ORDER else task.children * repeats
+        yield from _waiting(child, step, has_more=has_more or any(map(_acts, later)))
+
+
+def _lost_races(task: Task, trail: Trail) -> Iterator[str]:
+    """A race goes on when a branch fails, and a bare `wait` that wins it deals with nothing."""
+    branches = [] if task.kind == "forever" else list(_started(task, trail))
+    winners = {child.kind for _, child, step in branches if step.result}
+    if task.kind == "par_race" and trail.result is not False and winners <= {"wait"}:
+        for _, child, step in [it for it in branches if _has_acted(*it[1:])] or branches:
+            if step.result is False and _acts(child) and (failed := failed_step(child, step)):
+                yield f"failed in {failed.describe()}"
+            stuck = filter(_is_open_ended, _waiting(child, step, has_more=False)) if winners else ()
+            yield from (f"timed out in {leaf.describe()}" for leaf in stuck)
+    for _, child, step in branches:
+        yield from _lost_races(child, step)
+
+
+def _started(task: Task, trail: Trail) -> Iterator[tuple[int, Task, Trail]]:
+    return ((index, task.children[index], step) for index, step in sorted(trail.steps.items()))
+
+
+def _is_open_ended(leaf: Task) -> bool:
+    return bool(leaf.event or leaf.test)
+
+
+def _acts(task: Task) -> bool:
+    return task.action is not None or any(map(_acts, task.children))
+
+
+def _has_acted(task: Task, trail: Trail) -> bool:
+    if not trail.steps or trail.rounds > 1:  # the trail keeps only the last round
+        return _acts(task)
+    return any(_has_acted(child, step) for _, child, step in _started(task, trail))

@@ -1,0 +1,96 @@
+"""A value that a `when` never assigned is no measurement. A count, a flag or a peak that stays put is one."""
+
+import pytest
+
+from judged import judged_twin, ran, verified
+from twins import MODELS, event, prim, program, run, ticking, wire
+
+MODEL = """model Fall
+  parameter Real height = 100;
+  Real h(start = height, fixed = true);
+  Real v(start = 0, fixed = true);
+  discrete output Real speed(start = 0, fixed = true);
+  discrete output Real begun;
+  output Real energy = speed ^ 2 / 2;
+  discrete output Real count(start = 0, fixed = true);
+  discrete output Real peak(start = 0, fixed = true);
+  discrete output Real record_(start = 0, fixed = true);
+  discrete output Real flag(start = 0, fixed = true);
+  discrete output Real held;
+  discrete output Real pair[2](each start = 0, each fixed = true);
+  discrete output Real guarded(start = 0, fixed = true);
+  output Boolean hard(start = false, fixed = true);
+  output Real down = if h < 0 then 1 else 0;
+equation
+  der(h) = -v;
+  der(v) = 1;
+  when h < 0 then
+    speed = v;
+    count = pre(count) + 1;
+    peak = max(pre(peak), v);
+    flag = 1;
+    hard = v > 2;
+  end when;
+  when initial() then begun = 0; elsewhen h < 0 then begun = v; end when;
+  when {initial(), h < 0} then held = v; end when;
+  when v > pre(record_) + 5 then record_ = v; end when;
+  when h < 0 then pair = {v, h}; end when;
+algorithm
+  when h < 0 then
+    guarded := v;
+  end when;
+end Fall;"""
+
+
+def twin(folder, port, height=100, take="take: last"):
+    parts = (
+        program("F", "Fall.mo", f"double inputs:height = {height}"),
+        program("K", "Gain.mo", wire("inputs:u", "/W/F.outputs:speed")),
+        event("touchdown", "/W/F.outputs:down"),
+    )
+    scene, files = ticking(0.1) + prim("W", *parts, kind="Xform"), {**MODELS, "Fall.mo": MODEL}
+    return judged_twin(folder, scene, files, "s.x < 2", f"port: '/W/{port}', {take}", 2)
+
+
+@pytest.mark.parametrize(
+    ("port", "named"),
+    [
+        ("F.speed", "speed (Fall.mo:5)"),
+        ("F.begun", "begun (Fall.mo:6)"),
+        ("F.energy", "speed (Fall.mo:5)"),
+        ("F.pair[1]", "pair[1] (Fall.mo:13)"),
+        ("F.guarded", "guarded (Fall.mo:14)"),
+        ("K.u", "speed (Fall.mo:5)"),
+        ("K.y", "speed (Fall.mo:5)"),
+    ],
+)
+def test_a_latch_that_never_fired(tmp_path, port, named):
+    result = ran(twin(tmp_path / "a", port))
+    assert result.status == "inconclusive"
+    assert named in result.reason
+    assert verified(twin(tmp_path / "b", port, height=0.55)).status == "pass"
+
+
+@pytest.mark.parametrize("port", ["count", "peak", "record_", "flag", "held", "hard"])
+def test_what_stays_at_its_start_is_a_result(tmp_path, port):
+    assert ran(twin(tmp_path, f"F.{port}")).status == "pass"
+
+
+@pytest.mark.parametrize(
+    ("take", "status"),
+    [
+        ("take: first", "inconclusive"),
+        ("take: max, to: 1", "inconclusive"),
+        ("take: last, to: touchdown", "inconclusive"),
+        ("take: first, from: touchdown", "pass"),
+        ("take: max", "pass"),
+        ("from: 0", "pass"),
+    ],
+)
+def test_a_latch_must_fire_before_it_is_read(tmp_path, take, status):
+    result = ran(twin(tmp_path, "F.speed", height=0.55, take=take))
+    assert result.status == status, result.reason
+
+
+def test_a_latch_that_fires_after_the_case_ends(tmp_path):
+    assert run(twin(tmp_path, "F.speed", height=8), 5).requirements[0].status == "inconclusive"
