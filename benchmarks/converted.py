@@ -1,6 +1,7 @@
 """Converts MJCF robots with mujoco-usd-converter, and compares each joint's motion here with MuJoCo's own.
 
 Every actuator is held at the same command. An error is the largest gap, as a share of that joint's travel.
+MuJoCo runs the original, and then the model as the USD has it, at a step that is short enough not to matter.
 """
 
 import argparse
@@ -13,7 +14,7 @@ import mujoco
 import numpy as np
 from pxr import Sdf, Usd
 
-from luncosim_core.diagnostics import InputError
+from luncosim_core.diagnostics import FaultError, InputError
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.jobs.headless import run_scene
 from luncosim_runtime.record.reader import Record
@@ -43,9 +44,19 @@ def ours(converted: Path, command: float, seconds: float) -> dict[str, np.ndarra
         return {ports[port.name]: rows[:, slot] for slot, port in enumerate(record.ports) if port.name in ports}
 
 
-def worst_error(file: Path, joints: dict[str, np.ndarray], command: float, seconds: float, step_s: float) -> float:
-    model = mujoco.MjModel.from_xml_path(str(file))
-    model.opt.timestep = step_s or model.opt.timestep
+def as_converted(file: Path) -> mujoco.MjModel:
+    """The converter keeps only whether a shape collides at all."""
+    spec = mujoco.MjSpec.from_file(str(file))
+    for geom in spec.geoms:
+        geom.contype = geom.conaffinity = int(bool(geom.contype or geom.conaffinity))
+    model = spec.compile()
+    for solref in (model.geom_solref, model.jnt_solref, model.dof_solref):  # as the model's own step would hold them
+        solref[:, 0] = np.where(solref[:, 0] > 0, np.maximum(solref[:, 0], 2 * model.opt.timestep), solref[:, 0])
+    model.opt.timestep = FINE_STEP_S
+    return model
+
+
+def worst_error(model: mujoco.MjModel, joints: dict[str, np.ndarray], command: float, seconds: float) -> float:
     data = mujoco.MjData(model)
     data.ctrl[:] = command
     times, positions = [0.0], [data.qpos.copy()]
@@ -68,17 +79,18 @@ def main() -> None:
     parser.add_argument("--command", type=float, default=0.05)
     parser.add_argument("--until", type=float, default=2)
     options = parser.parse_args()
-    print("| Robot | Joints | Error at MuJoCo's own step | At 0.1 ms |\n|---|---|---|---|")
+    print("| Robot | Joints | Error against the original | As converted, at 0.1 ms |\n|---|---|---|---|")
     for file in options.files:
         with TemporaryDirectory() as folder:
             os.environ["XDG_STATE_HOME"] = folder
             subprocess.run([options.converter, file, folder], check=True, capture_output=True)
             try:
                 joints = ours(next(Path(folder).glob("*.usda")), options.command, options.until)
-            except InputError as refusal:
-                print(f"| {file.stem} | {refusal.diagnostics[0].message} | | |", flush=True)
+            except (InputError, FaultError) as refusal:
+                print(f"| {file.stem} | {str(refusal).splitlines()[0].partition(': ')[2]} | | |", flush=True)
                 continue
-        errors = (worst_error(file, joints, options.command, options.until, step) for step in (0, FINE_STEP_S))
+        models = mujoco.MjModel.from_xml_path(str(file)), as_converted(file)
+        errors = (worst_error(model, joints, options.command, options.until) for model in models)
         print(f"| {file.stem} | {len(joints)} | {' | '.join(f'{error:.2%}' for error in errors)} |", flush=True)
 
 

@@ -48,6 +48,31 @@ def _mixed(one: float, other: float, rules: tuple[Mixing, Mixing]) -> float:
     return ((one + other) / 2, min(one, other), one * other, max(one, other))[max(map(MIXINGS.index, rules))]
 
 
+class Softness(Struct, frozen=True):
+    """MuJoCo's law for a constraint that gives way: its `solref` and its `solimp`."""
+
+    reference: tuple[float, float] = (0.02, 1.0)
+    impedance: tuple[float, float, float, float, float] = (0.9, 0.95, 0.001, 0.5, 2.0)
+
+
+class Surface(Struct, frozen=True):
+    """Of a shape whose contacts are MuJoCo's."""
+
+    softness: Softness
+    margin: float
+    dimensions: int  # its `condim`
+    spin_frictions: tuple[float, float]  # torsional and rolling
+    priority: int
+
+
+class SoftRules(Struct, frozen=True):
+    """What a scene says about all that is soft."""
+
+    least_time_constant: float = 0.004
+    pyramidal: bool = False  # the friction cone
+    friction_hardness: float = 1.0  # its `impratio`
+
+
 class Shape(Struct, frozen=True):
     """Cylinders, capsules and cones lie along the pose's Z, which is also a plane's normal."""
 
@@ -67,6 +92,7 @@ class Collider(Struct, frozen=True):
     mass: float
     zone: str  # if named, the shape only senses
     origin: Origin
+    surface: Surface | None = None  # none if it is rigid
 
 
 class Body(Struct, frozen=True):
@@ -117,6 +143,9 @@ class Freedom(Struct, frozen=True):
     most_speed: float = math.inf
     start: float | None = None  # if given, these overrule the bodies' poses and velocities
     start_speed: float | None = None
+    soft_stops: Softness | None = None
+    stop_margin: float = 0.0  # soft stops act from this far inside the limits
+    soft_friction: Softness | None = None
 
 
 class Joint(Struct, frozen=True):
@@ -146,6 +175,7 @@ class Gear(Struct, frozen=True):
     ratio: float
     offset: float
     origin: Origin
+    softness: Softness | None = None
 
 
 class Actuator(Struct, frozen=True):
@@ -198,3 +228,4 @@ class Mechanics(Struct, frozen=True):
     gears: tuple[Gear, ...] = ()
     actuators: tuple[Actuator, ...] = ()
     speed_caps: tuple[SpeedCap, ...] = ()
+    soft_rules: SoftRules = SoftRules()

@@ -67,10 +67,13 @@ def _only_in_space(mechanics: Mechanics) -> Iterator[tuple[str, Origin]]:
     for collider in mechanics.colliders:
         if {collider.material.friction_mixing, collider.material.restitution_mixing} != {"average"}:
             yield f"{collider.path} has a material with a combine mode", collider.origin
+        if collider.surface:
+            yield f"{collider.path} has MuJoCo's soft contacts", collider.origin
     for joint in mechanics.joints:
         has = {
             "a cone limit": joint.cone,
             "a stiffness or a damping outside its drive": any(each.spring for each in joint.freedoms),
+            "MuJoCo's soft stops": any(each.soft_stops for each in joint.freedoms),
             "an armature": any(each.armature for each in joint.freedoms),
             "joint friction": any(each.friction or any(each.load_friction) for each in joint.freedoms),
             "a velocity limit": any(each.most_speed < math.inf for each in joint.freedoms),

@@ -2,43 +2,30 @@
 
 MuJoCo's own contacts are springs that creep, lift a body that slides, and know neither restitution nor UsdPhysics' rule
 for two materials. So each row is given the acceleration that leaves it with the right velocity after the substep.
+Only what is written for MuJoCo is soft, and its rows are left alone.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import starmap
 from typing import Any
 
 import numpy as np
-from msgspec import Struct
-from numpy.typing import NDArray
 
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.physics.engine import Touch
+from luncosim_runtime.physics.spatial.layouts import Layout, lay_out, pair_of_geoms
+from luncosim_runtime.physics.spatial.model import Model
 from luncosim_runtime.physics.substeps import APART, EVEN, Pulses, SubstepLog
 from luncosim_runtime.scene.mechanics import Collider
 
-_SLOP = 0.0005  # a shape rests this deep, so that its contact lasts
-_NEVER = 1e6  # the slop of a zone
 _MENDING_S, _MENDING_SPEED = 0.1, 0.25  # an overlap is undone gently, not flung apart
 _DRIFT = 0.001  # m/s. Mending that is faster moves the bodies and leaves their velocities alone
 _STICKING_SPEED = 0.01
 _BOUNCING_SPEED = 0.1
 _MOST_LAYOUTS = 500
+_SLACK = -1e9  # an aim at which a row gives no force
 _Pair = tuple[str, str]
-
-
-class _Layout(Struct, frozen=True):
-    """What follows from which geoms touch. A contact has three rows: its normal, then two tangents."""
-
-    pairs: list[tuple[Collider, Collider]]
-    pair_of: NDArray[np.intp]
-    live: NDArray[np.intp] | slice  # the contacts that have rows
-    slop: Values  # for the stops' rows too
-    static: Values
-    dynamic: Values
-    sticks: bool
-    restitution: Values | None
+_Key = tuple[int, int, bytes]  # the numbers of stops and of rows, and which geoms and stops they belong to
 
 
 class Contacts:
@@ -56,15 +43,18 @@ class Contacts:
     def watch(self, log: SubstepLog) -> None:
         self._log = log
 
-    def follow(self, colliders: list[Collider], data: Any, welded: Iterable[tuple[int, int]]) -> None:
-        self._colliders, self._data = colliders, data
-        self._welded = {(first.path, second.path): (first, second) for first, second in starmap(self._pair, welded)}
-        self._layouts: dict[tuple[int, int, bytes], _Layout] = {}
+    def follow(self, model: Model, data: Any, welded: Iterable[tuple[int, int]]) -> None:
+        self._model, self._data = model, data
+        self._has_soft = any(it.soft_stops for _, it in model.axes) or any(it.surface for it in model.colliders)
+        pairs = (pair_of_geoms(model, *geoms) for geoms in welded)
+        self._welded = {(first.path, second.path): (first, second) for first, second in pairs}
+        self._layouts: dict[_Key, Layout] = {}
         self._key = (-1, 0, b"")
-        self._layout = self._lay_out(0, 0)
+        self._layout = lay_out(model, data, 0, 0, 0)
         self._sum = self._friction = self._gaps = np.zeros(0)
         self._nearest: Values | None = None
-        self._pushed: Values | None = None
+        self._pushed: Values | None = None  # by the rigid contacts' rows
+        self._first = 0
         self._gathered = False
         self.reaching = False  # whether some contacts may be yet to touch
         self.mending: Values | None = None  # what the rows would aim at besides, to undo their overlaps
@@ -74,11 +64,38 @@ class Contacts:
         data = self._data
         stops, count = data.nl, data.ncon
         contact = data.contact
-        key = stops, len(aims), contact.geom.tobytes() if count else b""
+        which = contact.geom.tobytes() if count else b""
+        if self._has_soft:
+            which += contact.efc_address.tobytes() + data.efc_id[first : first + stops].tobytes()
+        key, self._first = (stops, len(aims), which), first
         if changed := key != self._key:
-            self._change(key, count)
-        layout = self._layout
-        gaps = data.efc_pos[first:]
+            self._change(key)
+        layout, gaps = self._layout, data.efc_pos[first:]
+        if self.reaching and layout.pairs:
+            self._gaps = apart = gaps[stops:][layout.normals] - layout.margins
+            self._nearest = apart if self._nearest is None else np.minimum(apart, self._nearest)
+        if isinstance(layout.rigid, slice):
+            return self._aim_rigid(gaps, speeds, aims, substep_s) and changed
+        aims[layout.idle] = _SLACK
+        if self.reaching:  # a soft contact does not act from as far ahead as a fast body's are found
+            rows = first + layout.soft
+            ahead = data.efc_margin[rows] - layout.soft_margins
+            aims[layout.soft] -= data.efc_KBIP[rows, 0] * data.efc_KBIP[rows, 2] * ahead
+            aims[layout.soft[gaps[layout.soft] > layout.soft_margins]] = _SLACK
+        self.mending = None
+        if not len(layout.rigid):
+            return False
+        own = aims[layout.rigid]
+        is_struck = self._aim_rigid(gaps[layout.rigid], speeds[layout.rigid], own, substep_s)
+        aims[layout.rigid] = own
+        if self.mending is not None:
+            own, self.mending = self.mending, np.zeros(len(aims))
+            self.mending[layout.rigid] = own
+        return is_struck and changed
+
+    def _aim_rigid(self, gaps: Values, speeds: Values, aims: Values, substep_s: float) -> bool:
+        layout, contact = self._layout, self._data.contact
+        stops = layout.stops
         wanted = np.minimum(np.minimum(gaps / -substep_s, (gaps + layout.slop) / -_MENDING_S), _MENDING_SPEED)
         self.mending = self._split(wanted, substep_s) if wanted.max() > _DRIFT else None
         if len(wanted) == stops:
@@ -99,42 +116,42 @@ class Contacts:
         normal -= self._lift
         aims[:] = (wanted - speeds) / substep_s
         if self._pushed is not None:  # a row yields in proportion to its force, which would be creep
-            give = data.efc_R[first + stops :] * self._pushed
+            give = self._give() * self._pushed
             give[::3] = 0
             aims[stops:] += give
-        if self.reaching:
-            self._gaps = gaps = gaps[stops::3].copy()
-            self._nearest = gaps if self._nearest is None else np.minimum(gaps, self._nearest)
-        return changed and bool((speeds[stops::3] < np.minimum(normal + self._lift, 0) - _BOUNCING_SPEED).any())
+        return bool((speeds[stops::3] < np.minimum(normal + self._lift, 0) - _BOUNCING_SPEED).any())
 
     def slip(self, speeds: Values, aims: Values, substep_s: float) -> float:
         """Corrects the aims for the speeds that a trial solution ends with. Gives the greatest correction."""
-        stops = self._key[0]
+        rigid, stops = self._layout.rigid, self._layout.stops
+        speeds = speeds[rigid]
         lift = self._friction * np.hypot(speeds[stops + 1 :: 3], speeds[stops + 2 :: 3])
         change, self._lift = lift - self._lift, lift
-        aims[stops::3] -= change / substep_s
+        aims[np.arange(len(aims))[rigid][stops::3]] -= change / substep_s
         return float(np.abs(change).max())
 
     def crushed(self, substep_s: float) -> Collider | None:
         """The lighter shape of a contact that gives way faster than it can be mended."""
         if self._pushed is None or (yields := self._yields(substep_s)).max() < _MENDING_SPEED:
             return None
-        pair: tuple[Collider, Collider] = self._layout.pairs[self._layout.pair_of[yields.argmax()]]
+        pair: tuple[Collider, Collider] = self._layout.pairs[self._layout.rigid_pair_of[yields.argmax()]]
         return min((each for each in pair if each.body), key=lambda each: each.mass)
 
     def gather(self) -> None:
         if rows := len(self._sum):
-            self._pushed = self._data.efc_force[-rows:].copy()
-            self._sum += self._pushed
+            layout, forces = self._layout, self._data.efc_force
+            self._sum += forces[-rows:]
             self._gathered = True
+            if len(layout.rigid_pair_of):
+                self._pushed = forces[self._first :][layout.rigid][layout.stops :].copy()
             if self._log.colliders:
-                self._log_pulses(self._pushed)
+                self._log_pulses(forces[-rows:])
         self._substep += 1
 
     def clear(self) -> None:
         """For a substep with no rows."""
         if self._key[1]:
-            self._change((0, 0, b""), 0)
+            self._change((0, 0, b""))
 
     def leave(self) -> None:
         """Keeps the tick's forces so far, before it follows another model."""
@@ -156,7 +173,7 @@ class Contacts:
 
     def _log_pulses(self, pushed: Values) -> None:
         layout, watched = self._layout, self._log.colliders
-        forces = np.bincount(layout.pair_of, pushed[::3]).tolist()
+        forces = np.bincount(layout.pair_of, pushed[layout.normals]).tolist()
         near = np.bincount(layout.pair_of, self._gaps <= 0) if self.reaching else None
         for index, (first, second) in enumerate(layout.pairs):
             if (first.path in watched or second.path in watched) and (near is None or near[index] or forces[index]):
@@ -175,23 +192,27 @@ class Contacts:
     def _yields(self, substep_s: float) -> Values:
         """The speed at which each contact gives way under its last force."""
         assert self._pushed is not None
-        yields: Values = self._data.efc_R[-len(self._pushed) :: 3] * self._pushed[::3] * substep_s
-        return yields
+        return self._give()[::3] * self._pushed[::3] * substep_s
+
+    def _give(self) -> Values:
+        """Of the rigid contacts' rows."""
+        give: Values = self._data.efc_R[self._first :][self._layout.rigid][self._layout.stops :]
+        return give
 
     def _split(self, wanted: Values, substep_s: float) -> Values | None:
         """Takes out of the wanted speeds all that would leave two bodies parting."""
         excess = wanted - _DRIFT
         if self._pushed is not None:
-            excess[self._key[0] :: 3] -= self._yields(substep_s)
+            excess[self._layout.stops :: 3] -= self._yields(substep_s)
         wanted -= np.maximum(excess, 0, out=excess)
         return excess / substep_s if excess.any() else None
 
-    def _change(self, key: tuple[int, int, bytes], count: int) -> None:
+    def _change(self, key: _Key) -> None:
         self._bank()
         if key not in self._layouts:
             if len(self._layouts) > _MOST_LAYOUTS:
                 self._layouts.clear()
-            self._layouts[key] = self._lay_out(key[0], count)
+            self._layouts[key] = lay_out(self._model, self._data, self._first, *key[:2])
         self._key, self._layout = key, self._layouts[key]
         self._friction, self._sum, self._pushed = self._layout.dynamic, np.zeros(key[1] - key[0]), None
 
@@ -199,7 +220,7 @@ class Contacts:
         """Adds the forces under this layout to the tick's. Gives the pairs that touched."""
         layout, touching = self._layout, {}
         if layout.pairs and self._gathered:
-            forces = np.bincount(layout.pair_of, self._sum[::3]).tolist()
+            forces = np.bincount(layout.pair_of, self._sum[layout.normals]).tolist()
             near = None if self._nearest is None else np.bincount(layout.pair_of, self._nearest <= 0)
             for index, (first, second) in enumerate(layout.pairs):
                 if near is None or near[index] or forces[index]:
@@ -209,43 +230,6 @@ class Contacts:
             self._sum[:] = 0
         self._nearest, self._gathered = None, False
         return touching
-
-    def _pair(self, one: int, other: int) -> tuple[Collider, Collider]:
-        first, second = self._colliders[one], self._colliders[other]
-        return (first, second) if first.path < second.path else (second, first)
-
-    def _lay_out(self, stops: int, count: int) -> _Layout:
-        contact = self._data.contact
-        live = np.flatnonzero(contact.efc_address[:count] >= 0)
-        numbers: dict[_Pair, int] = {}
-        pairs: list[tuple[Collider, Collider]] = []
-        pair_of = []
-        for one, other in contact.geom[live].tolist():
-            first, second = self._pair(one, other)
-            if (first.path, second.path) not in numbers:
-                numbers[first.path, second.path] = len(pairs)
-                pairs.append((first, second))
-            pair_of.append(numbers[first.path, second.path])
-        table = np.array([_properties(*pair) for pair in pairs]).reshape(-1, 4)[pair_of]
-        depth, static, dynamic, restitution = table.T.copy()
-        slop = np.zeros(stops + 3 * len(live))
-        slop[stops::3] = depth
-        return _Layout(
-            pairs,
-            np.array(pair_of, np.intp),
-            slice(None) if len(live) == count else live,
-            slop,
-            static,
-            dynamic,
-            bool((static != dynamic).any()),
-            restitution if restitution.any() else None,
-        )
-
-
-def _properties(first: Collider, second: Collider) -> tuple[float, float, float, float]:
-    mixed, least = first.material.against(second.material), 1e-5  # MuJoCo's least friction
-    slop = _NEVER if first.zone or second.zone else _SLOP
-    return slop, max(mixed.static_friction, least), max(mixed.dynamic_friction, least), mixed.restitution
 
 
 def _by_owners(pairs: dict[_Pair, tuple[Collider, Collider]]) -> dict[tuple[str, ...], tuple[Collider, Collider]]:

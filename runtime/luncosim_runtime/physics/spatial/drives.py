@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.physics.spatial.model import ENDLESS, Model, Role
+from luncosim_runtime.physics.spatial.soft import friction_law
 from luncosim_runtime.scene.mechanics import Drive, Freedom, servo_drive
 
 _Key = tuple[int, Freedom, Role]
@@ -101,6 +102,11 @@ class Drives:
         for row, law in enumerate(self._laws):
             self._set(row, law.stiffness, law.damping, law.target_velocity, law.max_force)
             self._give[row] = law.yield_force / law.stiffness if law.stiffness else math.inf
+        for row, (_, freedom, role) in enumerate(self._model.drives):
+            if role == "friction" and freedom.soft_friction:
+                least = self._model.mechanics.soft_rules.least_time_constant
+                weight, self._drag[row] = friction_law(freedom.soft_friction, least)
+                self._softness[row] = 1 / (weight * self._inertias[row])
 
     def servo(self, joint: int, target: float) -> None:
         row = self.rows[joint, "drive"]

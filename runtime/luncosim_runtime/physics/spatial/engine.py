@@ -22,6 +22,7 @@ from luncosim_runtime.physics.spatial.model import Model
 from luncosim_runtime.physics.spatial.passing import Passing
 from luncosim_runtime.physics.spatial.rays import Rays
 from luncosim_runtime.physics.spatial.shapes import welded_overlaps
+from luncosim_runtime.physics.spatial.soft import refuse_buried, soft_substep_rate
 from luncosim_runtime.physics.spatial.state import FIELDS, drag, motion_of, new_state
 from luncosim_runtime.physics.spatial.stepping import Stepper
 from luncosim_runtime.physics.spatial.treads import Treads
@@ -242,7 +243,9 @@ class SpatialEngine:
         else:
             placing.start(model, data)
         self._treads = Treads(model, data) if model.treads else None
-        self._stepper = Stepper(mj, data, self._drives, self._contacts, self._treads, Axes(model, data, self._drives))
+        self._stepper = Stepper(
+            model, data, self._drives, self._contacts, self._treads, Axes(model, data, self._drives)
+        )
         self._rays = Rays(model, view)
         self._breakage = Breakage(model, data)
         self._stepper.after_substep = self._after_substep if self._log else None
@@ -263,14 +266,19 @@ class SpatialEngine:
         self._outdated = False
         self._weigh()
         self._observe()
-        self._contacts.follow(model.colliders, data, welded_overlaps(mj, view))
+        self._is_soft = np.array([bool(collider.surface) for collider in model.colliders], bool)
+        self._margins = mj.geom_margin.copy()
+        self._contacts.follow(model, data, welded_overlaps(mj, view))
+        if not snapshot and any(collider.surface for collider in model.colliders):
+            refuse_buried(model, view)
 
     def _weigh(self) -> None:
         self._masses.weigh(self._model, self._view)
         self._drives.weigh()
         if self._treads:
             self._treads.weigh()
-        self._divide(max(LEAST_SUBSTEP_RATE, self._drives.substep_rate()) * self._whole_s)
+        rates = LEAST_SUBSTEP_RATE, self._drives.substep_rate(), soft_substep_rate(self._mechanics)
+        self._divide(max(rates) * self._whole_s)
         self._reweigh = False
 
     def _divide(self, wanted: float) -> None:
@@ -308,7 +316,10 @@ class SpatialEngine:
         """A fast body's contacts are found a substep ahead, and let it come just so far."""
         mj, travel = self._model.mj, speeds * self._stepper.substep_s
         margins = np.append(np.where(travel > self._passing.strides, travel, 0.0), 0.0)[self._owners]
-        mj.geom_margin[:] = mj.body_margin[mj.geom_bodyid] = margins
+        margins[self._is_soft] = 0
+        mj.geom_margin[:] = self._margins + margins
+        mj.body_margin[:] = 0
+        np.maximum.at(mj.body_margin, mj.geom_bodyid, mj.geom_margin)
         self._contacts.reaching = bool(margins.any())
 
     def _dragging(self) -> Values:

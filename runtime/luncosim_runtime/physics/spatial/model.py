@@ -16,14 +16,14 @@ from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.physics.rotations import quaternion_of
 from luncosim_runtime.physics.spatial.shapes import add_colliders
 from luncosim_runtime.physics.spatial.tree import Link, chain_of, ends_of, is_ball, links_of
-from luncosim_runtime.scene.mechanics import Freedom, Joint, Mechanics
+from luncosim_runtime.scene.mechanics import Freedom, Joint, Mechanics, Softness
 from luncosim_runtime.scene.vehicles import PhysicalWheel, Tyre
 
 Role = Literal["drive", "motor", "spring", "friction"] | int  # or the number of an actuator
 ENDLESS = 1e15
 TOLERANCE = 1e-10
 _RIGID = (0.9999, 0.9999, 0.001, 0.5, 2)  # the highest impedance that MuJoCo takes
-_SEEN_FROM = 1e3  # a stop has its row from this far off, so that it is met and not overrun
+SEEN_FROM = 1e3  # a stop has its row from this far off, so that it is met and not overrun
 _JOINT, _EQUAL, _OBJECT = mujoco.mjtJoint, mujoco.mjtEq, mujoco.mjtObj
 _OFF, _BYTES_FOR_A_GEOM = mujoco.mjtDisableBit, 200_000
 _TREAD_SHARE = 0.05  # of a wheel's mass, as the inertia of its tread
@@ -54,6 +54,7 @@ class Model:
         self._frames = {-1: spec.worldbody}
         self._axes: dict[tuple[int, Freedom], Any] = {}
         self._balls: dict[int, Any] = {}
+        self.rigid_equalities: list[bool] = []
         made = [self._add_link(link) for link in self.links]
         # Each is a fixed tendon along one freedom.
         self.drives = list(self._roles(driven))
@@ -147,7 +148,7 @@ class Model:
                 pos=anchor,
                 axis=own[freedom.axis] * (1 if side else -1),
                 armature=joint.rotor_inertia + freedom.armature,
-                **_stops(freedom.low, freedom.high),
+                **_stops(freedom.low, freedom.high) | _soft_stops(freedom),
             )
 
     def _add_row(self, axis: Any) -> Any:
@@ -202,17 +203,26 @@ class Model:
         for gear in self.mechanics.gears:
             first, second = map(hinges.get, gear.hinges)
             if first and second:
-                self._equate(_EQUAL.mjEQ_JOINT, name1=first, name2=second, data=(gear.offset, gear.ratio, *[0] * 10))
+                law = gear.offset, gear.ratio, *[0] * 10
+                self._equate(_EQUAL.mjEQ_JOINT, gear.softness, name1=first, name2=second, data=law)
 
-    def _equate(self, kind: Any, **fields: Any) -> None:
-        self._spec.add_equality(type=kind, solimp=_RIGID, **fields)
+    def _equate(self, kind: Any, softness: Softness | None = None, **fields: Any) -> None:
+        law = {"solref": softness.reference, "solimp": softness.impedance} if softness else {"solimp": _RIGID}
+        self._spec.add_equality(type=kind, **law, **fields)
+        self.rigid_equalities.append(not softness)
 
 
 def _stops(low: float, high: float) -> dict[str, Any]:
     if (low, high) == (-math.inf, math.inf):
         return {}
     span = max(low, -ENDLESS), min(max(high, low + 1e-9), ENDLESS)
-    return {"limited": True, "range": span, "margin": _SEEN_FROM, "solimp_limit": _RIGID}
+    return {"limited": True, "range": span, "margin": SEEN_FROM, "solimp_limit": _RIGID}
+
+
+def _soft_stops(freedom: Freedom) -> dict[str, Any]:
+    if not (soft := freedom.soft_stops) or (freedom.low, freedom.high) == (-math.inf, math.inf):
+        return {}
+    return {"margin": freedom.stop_margin, "solref_limit": soft.reference, "solimp_limit": soft.impedance}
 
 
 def _new_spec(mechanics: Mechanics) -> Any:
@@ -220,7 +230,9 @@ def _new_spec(mechanics: Mechanics) -> Any:
     spec.compiler.degree = spec.compiler.usethread = False
     spec.option.gravity = mechanics.gravity
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_EULER
-    spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
+    cones, rules = mujoco.mjtCone, mechanics.soft_rules
+    spec.option.cone = cones.mjCONE_PYRAMIDAL if rules.pyramidal else cones.mjCONE_ELLIPTIC
+    spec.option.impratio = rules.friction_hardness
     spec.option.disableflags = _OFF.mjDSBL_AUTORESET | _OFF.mjDSBL_FILTERPARENT | _OFF.mjDSBL_SENSOR
     spec.option.disableflags |= _OFF.mjDSBL_EULERDAMP  # it would change velocities after the solver has set them
     spec.option.tolerance = TOLERANCE

@@ -18,6 +18,7 @@ SEEN, UNSEEN = 0, 1  # the geom groups, for rays
 _FIRM = (0.999, 0.999, 0.001, 0.5, 2)  # with a higher impedance, the solver stalls on friction
 _DYNAMIC, _KINEMATIC, _STATIC, _ZONE = 1, 2, 4, 8
 _MEETS = {_DYNAMIC: _DYNAMIC | _KINEMATIC | _STATIC | _ZONE, _KINEMATIC: _ZONE, _STATIC: 0, _ZONE: 0}
+_SOFT, _SECOND = 1 << 4, 1 << 8  # each moves those four bits to a place of their own
 _CONE_SIDES = 64
 _GEOM = mujoco.mjtGeom
 
@@ -34,7 +35,7 @@ def add_colliders(
             sides_of[path].append(number)
     shells: dict[tuple[str, tuple[int, ...]], Any] = {}
     on_side: dict[int | str, list[str]] = defaultdict(list)
-    geoms = []
+    geoms, has_soft = [], any(collider.surface for collider in mechanics.colliders)
     for collider in mechanics.colliders:
         body, key = row[collider.body], (collider.body or collider.path, tuple(sides_of[collider.path]))
         if key not in shells:
@@ -45,10 +46,10 @@ def add_colliders(
         kind = _ZONE if collider.zone else _STATIC
         if collider.body:
             kind = _KINEMATIC if mechanics.bodies[body].kinematic else _DYNAMIC
-        common = {"contype": kind, "conaffinity": _MEETS[kind], "group": UNSEEN if collider.zone else SEEN}
+        skins = list(_skins(collider, kind, has_soft))
         for form in _forms(spec, collider.shape, collider.path):
             form["pos"] = form["pos"] - origins[body]
-            geoms.append((shells[key].add_geom(density=0, solimp=_FIRM, **common, **form), collider))
+            geoms += [(shells[key].add_geom(density=0, **skin, **form), collider) for skin in skins]
     apart: list[tuple[int | str, int | str]] = [(side, side + 1) for side in range(0, len(sides), 2)]
     for joint in (mechanics.joints[index] for index in attached):
         if not joint.bodies_collide:
@@ -58,6 +59,28 @@ def add_colliders(
         if first != second:
             spec.add_exclude(bodyname1=first, bodyname2=second)
     return geoms
+
+
+def _skins(collider: Collider, kind: int, has_soft: bool) -> Iterator[dict[str, Any]]:
+    """A rigid shape meets soft ones through a second geom, which has MuJoCo's defaults."""
+    meets, group = _MEETS[kind], UNSEEN if collider.zone else SEEN
+    sliding = collider.material.dynamic_friction
+    if surface := collider.surface:
+        yield {
+            "contype": kind * _SOFT,
+            "conaffinity": meets * (_SOFT + _SECOND),
+            "group": group,
+            "solref": surface.softness.reference,
+            "solimp": surface.softness.impedance,
+            "friction": (sliding, *surface.spin_frictions),
+            "condim": surface.dimensions,
+            "priority": surface.priority,
+            "margin": surface.margin,
+        }
+        return
+    yield {"contype": kind, "conaffinity": meets, "group": group, "solimp": _FIRM}
+    if has_soft:
+        yield {"contype": kind * _SECOND, "conaffinity": meets * _SOFT, "group": UNSEEN, "friction": (sliding, 0, 0)}
 
 
 def welded_overlaps(mj: Any, view: Any) -> Iterator[tuple[int, int]]:

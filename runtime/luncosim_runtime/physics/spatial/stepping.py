@@ -14,6 +14,8 @@ from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.physics.spatial.axes import Axes
 from luncosim_runtime.physics.spatial.contacts import Contacts
 from luncosim_runtime.physics.spatial.drives import Drives
+from luncosim_runtime.physics.spatial.model import Model
+from luncosim_runtime.physics.spatial.soft import soft_substep_rate
 from luncosim_runtime.physics.spatial.treads import Treads
 
 _MENDED_A_SUBSTEP, _MENDING_SPEED = 0.5, 1.0  # of a loop's or a gear's error
@@ -23,8 +25,12 @@ _STOP_ROW = int(mujoco.mjtConstraint.mjCNSTR_LIMIT_JOINT)
 
 class Stepper:
     def __init__(
-        self, mj: Any, data: Any, drives: Drives, contacts: Contacts, treads: Treads | None, axes: Axes
+        self, model: Model, data: Any, drives: Drives, contacts: Contacts, treads: Treads | None, axes: Axes
     ) -> None:
+        mj, mechanics = model.mj, model.mechanics
+        # MuJoCo keeps a time constant above two of its steps, so it is shown the step that the model was written for.
+        self._authored_step_s = mechanics.soft_rules.least_time_constant / 2 if soft_substep_rate(mechanics) else None
+        self._rigid_equalities = None if all(model.rigid_equalities) else np.array(model.rigid_equalities)
         self._axes = axes if axes.are_needed else None
         self._treads = treads
         self._mj, self._data, self._drives, self._contacts = mj, data, drives, contacts
@@ -60,7 +66,12 @@ class Stepper:
             velocity += (now - self._before) * 0.5
             if axes := self._axes:
                 axes.before(self.substep_s)
-            mujoco.mj_step1(mj, data)
+            if self._authored_step_s is None:
+                mujoco.mj_step1(mj, data)
+            else:
+                mj.opt.timestep = self._authored_step_s
+                mujoco.mj_step1(mj, data)
+                mj.opt.timestep = self.substep_s
             velocity[:] = self._before = now
             if axes:
                 axes.brake(self.substep_s)
@@ -99,7 +110,8 @@ class Stepper:
         mujoco.mj_mulJacVec(mj, data, speeds, self._velocity)
         if equalities:
             wanted = np.clip(data.efc_pos[:equalities] * (-_MENDED_A_SUBSTEP / step), -_MENDING_SPEED, _MENDING_SPEED)
-            aims[:equalities] = (wanted - speeds[:equalities]) / step
+            rigid = True if self._rigid_equalities is None else self._rigid_equalities[data.efc_id[:equalities]]
+            np.copyto(aims[:equalities], (wanted - speeds[:equalities]) / step, where=rigid)
         first = equalities + self._drives.count
         if first > equalities:
             aims[equalities:first] = self._drives.aims(self._lengths, speeds[equalities:first])

@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 
 from msgspec.structs import replace
-from pxr import Vt
 
 from luncosim_runtime.scene.mechanics import Actuator, Gear
 from luncosim_runtime.scene.read.axes import mujoco_position, units_of
 from luncosim_runtime.scene.read.prims import Prim
+from luncosim_runtime.scene.read.softness import numbers, read_softness
 
 _SINGLE_AXES = ("PhysicsRevoluteJoint", "PhysicsPrismaticJoint")
 _UNLIMITED = (-math.inf, math.inf)
@@ -55,9 +55,11 @@ def read_mimic(prim: Prim) -> Gear | None:
         return None
     if leader is prim:
         raise prim.refusal("", "mimics itself; name another joint")
+    softness = None
     if "MjcEqualityJointAPI" in prim.schemas:  # MuJoCo couples the travels from where the joints are authored
         offset += mujoco_position(prim, "mjc:ref") - ratio * mujoco_position(leader, "mjc:ref")
-    gear = Gear(prim.path, (prim.path, leader.path), ratio, offset, prim.origin())
+        softness = read_softness(prim, "", mujoco)
+    gear = Gear(prim.path, (prim.path, leader.path), ratio, offset, prim.origin(), softness)
     return gear if prim.flag("newton:mimicEnabled", True) else None
 
 
@@ -67,8 +69,8 @@ def _mujoco_actuator(prim: Prim) -> Actuator:
     usd, length, force = units_of(prim, angular)
     prim.choice("mjc:dynType", "none", ("none",))
     prim.choice("mjc:gainType", "fixed", ("fixed",))
-    gear, gain = (_numbers(prim, name, [1.0])[0] for name in ("mjc:gear", "mjc:gainPrm"))
-    bias = _numbers(prim, "mjc:biasPrm", [0.0] * 3)
+    gear, gain = (numbers(prim, name, [1.0])[0] for name in ("mjc:gear", "mjc:gainPrm"))
+    bias = numbers(prim, "mjc:biasPrm", [0.0] * 3)
     if prim.choice("mjc:biasType", "none", ("none", "affine")) == "none":
         bias = [0.0] * 3
     if max(bias[1:]) > 0:
@@ -107,15 +109,6 @@ def _joint(prim: Prim, name: str) -> Prim:
         message = "must name one enabled revolute or prismatic joint, as no other target is supported"
         raise prim.refusal(name, f"{message}; name one, or remove it", "unsupported")
     return targets[0]
-
-
-def _numbers(prim: Prim, name: str, defaults: list[float]) -> list[float]:
-    """The first few of an array."""
-    value = prim.value(name)
-    if not isinstance(value, Vt.DoubleArray | Vt.FloatArray | None) or not all(map(math.isfinite, value or ())):
-        raise prim.refusal(name, f"is {value!r}; give an array of finite numbers")
-    given = list(value or ())[: len(defaults)]
-    return given + defaults[len(given) :]
 
 
 def _range(prim: Prim, name: str, switch: str) -> tuple[float, float]:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from luncosim_runtime.scene.mechanics import Drive, Freedom, Joint, Pose
 from luncosim_runtime.scene.read.prims import Prim, as_matrix, as_vector
+from luncosim_runtime.scene.read.softness import joint_softness
 
 _NAMESPACES = ("physx", "newton:", "mjc:", "state:", "urdf:")
 _NO_SPEED_LIMIT = 1e6  # as PhysX writes it
@@ -20,7 +21,8 @@ def units_of(prim: Prim, angular: bool) -> tuple[float, float, float]:
 
 
 def with_axes(prim: Prim, joint: Joint, is_articulated: bool) -> Joint:
-    if joint.kind == "distance" or not any(name.startswith(_NAMESPACES) for name in prim.authored):
+    is_extended = "MjcJointAPI" in prim.schemas or any(name.startswith(_NAMESPACES) for name in prim.authored)
+    if joint.kind == "distance" or not is_extended:
         return joint
     if is_articulated:  # PhysX keeps an articulation's stops rigid, whatever these say
         for name in prim.names_in("physxLimit:"):
@@ -77,17 +79,25 @@ def _extended(prim: Prim, joint: Joint, freedom: Freedom, is_articulated: bool) 
     drive = freedom.drive or Drive(0.0, 0.0, 0.0, 0.0, math.inf, False)
     effort = _with_urdf_limit(prim, "effort", {f"drive:{name}:physics:maxForce": drive.max_force})
     frictions = dict.fromkeys((dynamic, "newton:friction", "mjc:frictionloss"), force)
+    friction = _agreed(prim, frictions | {"urdf:dynamics:friction": 1.0})
+    soft_friction = joint_softness(prim, "friction", mujoco)
     start, start_speed = (_state(prim, name, key, usd, is_articulated) for key in ("position", "velocity"))
     margin = prim.number("mjc:margin", 0.0, least=0) * mujoco if joint.kind != "spherical" else 0.0
-    margin = min(margin, (freedom.high - freedom.low) / 2)  # MuJoCo's stops act from this far inside the limits
+    if joint.cone and (authored := sorted(prim.authored & {"mjc:solreflimit", "mjc:solimplimit"})):
+        raise prim.refusal(authored[0], "is not supported on a cone limit, which is rigid; remove it", "unsupported")
+    soft_stops = joint_softness(prim, "limit", mujoco)
+    inset = 0.0 if soft_stops else min(margin, (freedom.high - freedom.low) / 2)
     return replace(
         freedom,
-        low=freedom.low + margin,
-        high=freedom.high - margin,
+        low=freedom.low + inset,
+        high=freedom.high - inset,
+        soft_stops=soft_stops if math.isfinite(freedom.low) or math.isfinite(freedom.high) else None,
+        stop_margin=margin,
+        soft_friction=soft_friction if friction else None,
         drive=replace(drive, max_force=effort) if effort < math.inf else freedom.drive,
         spring=Drive(stiffness, damping, rest, 0.0, math.inf, False) if stiffness or damping else None,
         armature=_agreed(prim, dict.fromkeys((physx("armature"), "newton:armature", "mjc:armature"), force / mujoco)),
-        friction=_agreed(prim, frictions | {"urdf:dynamics:friction": 1.0}),
+        friction=friction,
         load_friction=(share / units_of(prim, False)[2], share / units_of(prim, True)[2]),
         most_speed=_with_urdf_limit(prim, "velocity", speeds),
         start=start,

@@ -60,13 +60,11 @@ _ANYWHERE = _any_of(
       | physxMimicJoint:\w+:referenceJointAxis | urdf:(calibration|safety_controller):\w+ | mjcf:\w+:name
       | isaac:(nameOverride|namespace|[dD]escription|license|version|source|changelog|robotType|forwardAxis
               |physics:(robot(Links|Joints)|index|DofOffsetOpOrder|\w+:DoFOffset))
-      # How other solvers step, and how soft they make what is rigid here.
-      | newton:(maxSolverIterations|timeStepsPerSecond|collapse_fixed_joints|contact(Stiffness|Damping))
-      | mjc:(sol(ref|imp)(limit|friction)?|solmix|torqueScale)
-      | mjc:option:(timestep|integrator|cone|jacobian|solver|impratio|magnetic|sdf_initpoints
-                   |(\w+_)?(iterations|tolerance))
+      # How other solvers step.
+      | newton:(maxSolverIterations|collapse_fixed_joints) | mjc:torqueScale
+      | mjc:option:(integrator|jacobian|solver|magnetic|sdf_initpoints|(\w+_)?(iterations|tolerance))
       | mjc:flag:(autoreset|energy|eulerdamp|fwdinv|invdiscrete|island|midphase|multiccd|nativeccd
-                 |refsafe|sensor|warmstart)
+                 |sensor|warmstart)
       | mjc:compiler:(alignFree|angle|autoLimits|fitAABB|fuseStatic|saveInertial|useThread)
       | physxMaterial:improvePatchFriction | physxRigidBody:retainAccelerations | physxLimit:\w+:contactDistance
       # Tuning for other solvers.
@@ -186,6 +184,7 @@ _WHERE: tuple[tuple[re.Pattern[str], _Condition], ...] = tuple(
         (r"physxRigidBody:enableGyroscopicForces|mjc:flag:(?!override).*", _is(True)),
         (r"physxCollision:restOffset|newton:contact(FrictionGain|Adhesion)", _is(-math.inf)),
         (r"newton:limit(Stiffness|Damping)", _is(-math.inf, math.inf)),
+        (r"mjc:solmix", _is(1)),
         (r"mjc:(maxhullvert|actDim)", _is(-1)),
         (r"mjc:inertia", _is("exact", "legacy")),
         (r"mjc:compiler:inertiaFromGeom", _is_mujocos_own_inertia),
@@ -193,8 +192,12 @@ _WHERE: tuple[tuple[re.Pattern[str], _Condition], ...] = tuple(
         # The converter keeps the XML that it does not know as text.
         (r"urdf:(?!dynamics:(damping|friction)$|limit:(effort|velocity)$).*", _is_text),
         (r"gravity", _repeats_default_gravity),
-        # MuJoCo uses these only with a condim above 3, which is refused.
-        (r"(mjc|newton):(torsional|rolling)[fF]riction", _in_stage(lambda prim: "MjcCollisionAPI" in prim.schemas)),
+        (r"newton:contact(Stiffness|Damping)", _is(-math.inf)),
+        # On a material that no collider is bound to.
+        (
+            r"(mjc|newton):(torsional|rolling)[fF]riction|newton:contact(Stiffness|Damping)",
+            lambda prim, _: prim.type == "Material" and "physics:dynamicFriction" not in prim.asked,
+        ),
         (r"(mjc|newton):(torsional|rolling)[fF]riction", _is_zero),
         # What has nothing to act on.
         (r"mjc:actuatorfrc(limited|range:m(in|ax))", _applies("MjcJointAPI")),
@@ -207,6 +210,7 @@ _WHERE: tuple[tuple[re.Pattern[str], _Condition], ...] = tuple(
         # What its author has switched off.
         (_OF_BODIES, _off("physics:rigidBodyEnabled")),
         (r"physics:(mass|density|centerOfMass|diagonalInertia|principalAxes|approximation)", _is_switched_off),
+        (r"mjc:(solref|solimp|solmix|condim|priority|margin)|newton:contactMargin", _is_switched_off),
         (r"newton:(contactMargin|hydroelasticEnabled)", _is_zero),
         (r"newton:massModel", lambda prim, name: prim.text(name) == "solid"),
         (

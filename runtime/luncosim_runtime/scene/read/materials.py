@@ -1,11 +1,14 @@
 """Finds the physics material that is bound to a shape, and reads it."""
 
+import math
+
 from pxr import Usd, UsdGeom, UsdShade
 
 from luncosim_runtime.scene.mechanics import MIXINGS, Material
 from luncosim_runtime.scene.read.prims import Prim
 
 _BINDING = "material:binding:physics"
+_SPRINGS = ("newton:contactStiffness", "newton:contactDamping")
 # The most that passes. Exporters write Newton's defaults on every material.
 _UNSIMULATED = {"newton:rollingFriction": 0.0005, "newton:torsionalFriction": 0.005, "newton:contactAdhesion": 0.0}
 
@@ -30,10 +33,15 @@ def bound_material(prim: Prim) -> Prim | None:
 def refuse_lost_materials(shape: Prim, material: Prim | None) -> None:
     """A collider has one material, and its contacts only slide and bounce."""
     for name, most in _UNSIMULATED.items():
-        # On MuJoCo's shapes, only a condim above 3 switches these frictions on, and that is refused.
-        is_off = name.endswith("Friction") and "MjcCollisionAPI" in shape.schemas
-        if material and not is_off and material.number(name, 0.0, may_be_infinite=True) > most:
+        is_read = name.endswith("Friction") and "MjcCollisionAPI" in shape.schemas
+        if material and not is_read and material.number(name, 0.0, may_be_infinite=True) > most:
             raise material.refusal(name, "is not supported; to run without it, make it 0", "unsupported")
+    for name in _SPRINGS:
+        # The converter repeats a shape's mjc:solref as these.
+        is_given = material and material.number(name, -math.inf, may_be_infinite=True) > -math.inf
+        if material and is_given and "mjc:solref" not in shape.authored:
+            message = f"is not supported; remove it for a rigid contact, or give {shape.path} an mjc:solref"
+            raise material.refusal(name, message, "unsupported")
     for child in shape.usd.GetFilteredChildren(Usd.TraverseInstanceProxies()):
         subset = shape.reading.by_path[str(child.GetPath())]
         if child.IsA(UsdGeom.Subset) and (own := bound_material(subset)) and _effect(own) != _effect(material):

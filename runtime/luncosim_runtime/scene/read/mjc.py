@@ -6,22 +6,28 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from luncosim_runtime.scene.mechanics import Collider, Freedom, Mechanics
+from luncosim_runtime.scene.mechanics import Collider, Freedom, Mechanics, SoftRules
 from luncosim_runtime.scene.read.bodies import Solid, read_body, read_solids
 from luncosim_runtime.scene.read.physics import physics_scene
 from luncosim_runtime.scene.read.prims import Prim, Reading, as_matrix
+from luncosim_runtime.scene.read.softness import is_mujocos_shape, read_surface, refuse_soft_loop
 
 _TOTAL_MASS = "mjc:compiler:setTotalMass"
+_HARDNESS, _NO_SLIP = "mjc:option:impratio", "mjc:option:noslip_iterations"
 
 
 def with_mujoco_rules(reading: Reading, mechanics: Mechanics) -> Mechanics:
-    if shapes := [prim for prim in reading.prims if "MjcCollisionAPI" in prim.schemas]:
-        mechanics = replace(mechanics, colliders=_with_friction(reading, shapes, mechanics.colliders))
+    if shapes := [prim for prim in reading.prims if is_mujocos_shape(prim)]:
+        mechanics = replace(mechanics, colliders=_with_surfaces(reading, shapes, mechanics.colliders))
         mechanics = _without_massless(reading, shapes, mechanics)
-    return next(iter(reading.each(physics_scene(reading), lambda scene: _with_options(scene, mechanics))), mechanics)
+    reading.each(reading.prims, refuse_soft_loop)
+    if not (scenes := physics_scene(reading)):
+        return replace(mechanics, soft_rules=_soft_rules(None, mechanics))
+    return next(iter(reading.each(scenes, lambda scene: _with_options(scene, mechanics))), mechanics)
 
 
 def _with_options(scene: Prim, mechanics: Mechanics) -> Mechanics:
+    mechanics = replace(mechanics, soft_rules=_soft_rules(scene, mechanics))
     constraints = scene.flag("mjc:flag:constraint", True)
     contacts, limits, friction = (
         scene.flag(f"mjc:flag:{name}", True) and constraints for name in ("contact", "limit", "frictionloss")
@@ -84,31 +90,44 @@ def _is_equality(prim: Prim) -> bool:
     return any(schema.startswith("MjcEquality") for schema in prim.schemas)
 
 
-def _with_friction(reading: Reading, prims: Sequence[Prim], colliders: tuple[Collider, ...]) -> tuple[Collider, ...]:
-    """MuJoCo gives a pair the greater friction, and none if both have a condim of 1."""
-    smooth = dict(reading.each(prims, _is_smooth))
-    frictions = {collider.path: collider.material.dynamic_friction for collider in colliders}
-    least = min((friction for path, friction in frictions.items() if not smooth.get(path)), default=math.inf)
+def _with_surfaces(reading: Reading, prims: Sequence[Prim], colliders: tuple[Collider, ...]) -> tuple[Collider, ...]:
+    surfaces = dict(reading.each(prims, lambda prim: (prim.path, read_surface(prim))))
+    colliders = tuple(replace(it, surface=None if it.zone else surfaces.get(it.path)) for it in colliders)
+    soft = {it.body for it in colliders if it.surface}
 
-    def refuse_rougher(prim: Prim) -> None:
-        message = "is 1 on a shape with more friction than one that it may meet, which is not supported; make it 3"
-        raise prim.refusal("mjc:condim", message, "unsupported")
+    def refuse_bounce(prim: Prim) -> None:
+        message = (
+            "has a restitution, which MuJoCo's soft contacts do not use; remove it, and lower mjc:solref's damping"
+        )
+        raise prim.refusal("", message, "unsupported")
 
-    reading.each(
-        [prim for prim in prims if smooth.get(prim.path) and frictions.get(prim.path, 0) > least][:1], refuse_rougher
-    )
-
-    def mixed(collider: Collider) -> Collider:
-        material = replace(collider.material, friction_mixing="max")
-        if smooth[collider.path]:
-            material = replace(material, static_friction=0.0, dynamic_friction=0.0)
-        return replace(collider, material=material)
-
-    return tuple(mixed(collider) if collider.path in smooth else collider for collider in colliders)
+    bouncing = (it for it in colliders if it.material.restitution and not it.zone and (it.surface or soft - {it.body}))
+    reading.each([reading.by_path[it.path] for it in bouncing][:1], refuse_bounce)
+    return colliders
 
 
-def _is_smooth(prim: Prim) -> tuple[str, bool]:
-    if (dimensions := prim.number("mjc:condim", 3)) not in (1, 3):
-        message = "asks for torsional or rolling friction, which is not supported; make it 3"
-        raise prim.refusal("mjc:condim", message, "unsupported")
-    return prim.path, dimensions == 1
+def _soft_rules(scene: Prim | None, mechanics: Mechanics) -> SoftRules:
+    """The cone and `impratio` hold for every contact, and rigid ones need a round cone and a ratio of 1."""
+    rigid = {it.body for it in mechanics.colliders if not it.surface and not it.zone}
+    is_all_soft = any(it.surface for it in mechanics.colliders) and not (any(rigid) and len(rigid) > 1)
+    if not scene:
+        return SoftRules(pyramidal=is_all_soft)
+    cone = scene.choice("mjc:option:cone", "pyramidal", ("pyramidal", "elliptic"))
+    hardness = scene.number(_HARDNESS, 1.0, least=1e-6)
+    if any(it.surface for it in mechanics.colliders):
+        if scene.number(_NO_SLIP, 0):
+            raise scene.refusal(_NO_SLIP, f"is not supported; remove it, and raise {_HARDNESS}", "unsupported")
+        if hardness != 1 and not is_all_soft:
+            message = (
+                "is not supported where rigid shapes meet too; remove it, or give each body's shapes MjcCollisionAPI"
+            )
+            raise scene.refusal(_HARDNESS, message, "unsupported")
+    rate = scene.number("newton:timeStepsPerSecond", 0.0, least=0)
+    step_s = scene.number("mjc:option:timestep", 1 / rate if rate else _usual_step_s(scene), least=0)
+    least = 2 * step_s if scene.flag("mjc:flag:refsafe", True) else 0.0
+    return SoftRules(least, is_all_soft and cone == "pyramidal", hardness if is_all_soft else 1.0)
+
+
+def _usual_step_s(scene: Prim) -> float:
+    """The converter leaves out a value that is its schema's default."""
+    return 0.001 if "NewtonSceneAPI" in scene.schemas else 0.002
