@@ -9,6 +9,7 @@ from pytest import approx
 
 from luncosim_core.diagnostics import InputError
 from physics.stages import BODY, ON_BOTH_ENGINES, SOLID, ball, drive, ground, joint, limits, moving, prim
+from twins import command
 from twins import run as run_twin
 
 ROOT = "PhysicsArticulationRootAPI"
@@ -35,8 +36,13 @@ def values(**given):
     return "\n".join(f"double {name.replace('__', ':')} = {value}" for name, value in given.items())
 
 
+def articulated(text):
+    """PhysX's values count only in an articulation."""
+    return applying(text, ROOT) if "physxJoint:" in text else text
+
+
 def hinge(*lines, body="Rotor", name="J", **given):
-    return joint("Revolute", None, body, *lines, values(**given), axis="Z", name=name)
+    return articulated(joint("Revolute", None, body, *lines, values(**given), axis="Z", name=name))
 
 
 def motor(*lines, target="J", gear=1):
@@ -73,10 +79,33 @@ def test_damping_and_armature_in_each_tools_units(fly, given):
 def test_friction_stops_a_slide_and_then_holds_it(fly, given):
     slide = joint("Prismatic", None, "Rotor", values(state__linear__physics__velocity=2, **given), axis="X")
     # PhysX's friction is a share of the whole load, of which it is a part: 8 = 0.1 * hypot(8, weight).
-    run = fly(1, rotor("Rotor"), slide, g=math.sqrt(80**2 - 8**2) / 2)
+    run = fly(1, rotor("Rotor"), articulated(slide), g=math.sqrt(80**2 - 8**2) / 2)
     assert run["J.velocity"] == approx(np.maximum(2 - 4 * run["time"], 0), abs=0.02)
     assert run["J.force"][10] == approx(-8, rel=1e-3)
     assert np.ptp(run["J.displacement"][-20:]) < 1e-6
+
+
+def test_physx_drops_its_friction_coefficient_for_an_axis_own_friction(fly):
+    given = values(
+        state__linear__physics__velocity=2,
+        physxJoint__jointFriction=0.5,
+        physxJointAxis__linear__viscousFrictionCoefficient=2,
+    )
+    run = fly(1, rotor(), articulated(joint("Prismatic", None, "Rotor", given, axis="X")))
+    assert run["J.velocity"] == approx(2 * np.exp(-run["time"]), rel=1e-3)
+
+
+def test_physx_values_do_nothing_on_a_joint_that_is_taken_out_of_its_articulation(fly):
+    given = values(physxJoint__armature=5, physxJoint__jointFriction=1, physxJoint__maxJointVelocity=1)
+    loose = joint("Revolute", None, "Rotor", given, "bool physics:excludeFromArticulation = 1", axis="Z")
+    assert fly(1, rotor("Rotor", "float inputs:torque_z = 4"), loose)["J.velocity"][-1] == approx(2)
+
+
+def test_a_drive_with_no_gains_holds_nothing(fly):
+    run = fly(
+        1, rotor(), joint("Prismatic", None, "Rotor", drive("linear", targetPosition=0, maxForce=99), axis="Y"), g=2
+    )
+    assert run["J.displacement"][-1] == approx(-1, rel=1e-3)
 
 
 @pytest.mark.parametrize("name", ["newton__velocityLimit", "physxJoint__maxJointVelocity"])
@@ -168,6 +197,57 @@ def test_a_newton_actuator_is_in_radians(fly):
     actuator = prim("NewtonActuator", "Servo", "rel newton:targets = </J>", gains, api=["NewtonPDControlAPI"])
     run = fly(2, rotor(), hinge(), actuator)
     assert run["J.angle"] == approx(1 - (1 + 2 * run["time"]) * np.exp(-2 * run["time"]), abs=1e-3)
+
+
+@pytest.mark.parametrize(("steps", "rate"), [(5, None), (7, 100)])
+def test_a_delay_is_in_the_scenes_own_steps(fly, steps, rate):
+    def angles(delay):
+        lines = "rel newton:targets = </J>", values(newton__kp=8, newton__kd=8), f"int newton:delaySteps = {delay}"
+        wire = "float inputs:ctrl.connect = </Clock.outputs:angle>"
+        servo = prim("NewtonActuator", "Servo", *lines, wire, api=["NewtonPDControlAPI", "NewtonActuatorDelayAPI"])
+        scene = [f"int newton:timeStepsPerSecond = {rate}"] if rate else []
+        clock = rotor("Hand"), hinge(SPINNING, body="Hand", name="Clock")
+        return fly(6, rotor(), hinge(), *clock, servo, g=0, scene=scene)["J.angle"]
+
+    # The target is a ramp of 3 rad/s.
+    assert angles(0)[-1] - angles(steps)[-1] == approx(3 * steps / (rate or 1000), rel=1e-3)
+
+
+SITE = """<mujoco><option timestep="0.0001" gravity="0 0 0"/><worldbody><body><freejoint/>
+<inertial pos="0 0 0" mass="2" diaginertia="2 2 2"/><site name="S" pos="0.5 0.2 0" euler="90 0 0"/></body></worldbody>
+<actuator><motor site="S" gear="1 0 3 0 2 1" ctrlrange="-1 1.5"/></actuator></mujoco>"""
+
+
+def test_a_motor_on_a_site_follows_mujoco(fly):
+    site = prim("Sphere", "S", api=["MjcSiteAPI"], at=(0.5, 0.2, 0), turn=(90, 0, 0))
+    given = values(inputs__ctrl=2, mjc__ctrlRange__min=-1, mjc__ctrlRange__max=1.5)
+    push = prim("MjcActuator", "Jet", "rel mjc:target = </Rotor/S>", "double[] mjc:gear = [1, 0, 3, 0, 2, 1]", given)
+    run = fly(2, rotor("Rotor", site), push, g=0)
+    model = mujoco.MjModel.from_xml_string(SITE)
+    data = mujoco.MjData(model)
+    data.ctrl = 2
+    mujoco.mj_step(model, data, 20000)
+    ours = [run[f"Rotor.position_{axis}"][-1] for axis in "xyz"] + [run[f"Rotor.quat_{axis}"][-1] for axis in "wxyz"]
+    assert ours == approx(data.qpos, abs=2e-3)
+
+
+@ON_BOTH_ENGINES
+def test_an_unevenly_scaled_sphere_is_an_ellipsoid(fly):
+    run = fly(1, ground(), prim("Sphere", "Egg", api=[BODY, SOLID], at=(0, 0.25, 0), scale=(0.5, 0.2, 0.3)))
+    mass = 1000 * 4 / 3 * math.pi * 0.5 * 0.2 * 0.3
+    assert (run["Egg.mass"][0], run["Egg.inertia_zz"][0]) == approx((mass, mass * (0.5**2 + 0.2**2) / 5))
+    assert run["Egg.position_y"][-1] == approx(0.2, abs=0.003)
+
+
+@pytest.mark.parametrize(("target", "severity"), [("/Elsewhere/Group", "warning"), ("/Robt/Group", "error")])
+def test_a_filtered_group_from_another_file_is_no_slip(twin, capsys, target, severity):
+    group = prim("PhysicsCollisionGroup", "Group", f"rel physics:filteredGroups = <{target}>")
+    _, report = command(capsys, "check", twin(prim("Xform", "Robot", ball("Ball"), group)))
+    assert [(item["severity"], item["code"]) for item in report["diagnostics"]] == [(severity, "missing-prim")]
+
+
+def test_a_value_that_is_written_twice_alike_is_kept(fly):
+    assert fly(0.1, ball("Ball", "float physics:mass = 10  # again"))["Ball.mass"][0] == 10
 
 
 ARM = """<mujoco><option timestep="0.0001" gravity="0 -9 0"/><worldbody><body>
@@ -277,6 +357,10 @@ def test_the_plane_refuses_what_it_does_not_simulate(problem, line):
         ([hinge(mjc__damping=1, newton__damping=1)], "newton:damping"),
         ([hinge(mjc__stiffness=1, mjc__springref=1)], "springref"),
         ([hinge(), motor('token mjc:dynType = "filter"')], "dynType"),
+        ([joint("Revolute", None, "Rotor", values(physxJoint__jointFriction=1))], "jointFriction"),
+        ([joint("Revolute", None, "Rotor", values(physxJoint__maxJointVelocity=1))], "maxJointVelocity"),
+        ([hinge(drive("angular", targetPosition=10))], "targetPosition"),
+        ([hinge(drive("angular", targetVelocity=10, maxForce=5))], "targetVelocity"),
         ([hinge(), motor(target="Rotor")], "mjc:target"),
         ([joint("Spherical", None, "Rotor", values(newton__friction=1))], '"J"'),
     ],

@@ -79,6 +79,16 @@ class Formulas(Symbols):
                 force += on_bodies @ rotated(half_step[rows, :], push)
                 push = cross(place - self.centre[rows, :], push)
             torque += on_bodies @ rotated(half_step[rows, :], push)
+        for mount in self.mechanics.mounts:
+            if motor := mount.motor:
+                row, command = self.row[mount.body], self.read([mount.path], "in", ["ctrl"])
+                effort = _within(motor.gain * _within(command, motor.commands) + motor.bias, motor.efforts)
+                place, push = self._mounted([mount])
+                twist = cross(place - self.centre[row, :], push) + rotated(
+                    motion.turn[row, :], constants([motor.twist])
+                )
+                force[row, :] += rotated(half_step[row, :], push) * effort
+                torque[row, :] += rotated(half_step[row, :], twist) * effort
         return of_wheels, force, torque
 
     @cached_property
@@ -150,6 +160,10 @@ class Formulas(Symbols):
 
     def _rows(self, mounts: Sequence[Mount]) -> list[int]:
         return [self.row[mount.body] for mount in mounts]
+
+
+def _within(value: Expression, ends: tuple[float, float]) -> Expression:
+    return ca.fmin(ends[1], ca.fmax(value, ends[0]))
 
 
 _RECENT = Recent[Formulas](4)

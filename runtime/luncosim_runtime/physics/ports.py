@@ -55,6 +55,7 @@ _RAY: list[_Family] = [
 _INPUTS: dict[str, list[_Family]] = {
     "revolute": _ANGLE,
     "prismatic": _DISPLACEMENT,
+    "site": [(["ctrl"], "", "")],
     "force": [(["force_command"], "N", "")],
     "torque": [(["torque_command"], "N.m", "")],
 }

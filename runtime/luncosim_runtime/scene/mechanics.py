@@ -4,6 +4,7 @@ Everything is SI and in the world frame at time zero, unless a field says otherw
 """
 
 import math
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 Vector = tuple[float, float, float]
 Matrix = tuple[Vector, Vector, Vector]
-ShapeKind = Literal["box", "sphere", "cylinder", "capsule", "cone", "plane", "hull", "mesh"]
+ShapeKind = Literal["box", "sphere", "ellipsoid", "cylinder", "capsule", "cone", "plane", "hull", "mesh"]
 JointKind = Literal["fixed", "revolute", "prismatic", "spherical", "distance", "general"]
 Mixing = Literal["average", "min", "multiply", "max"]
 MIXINGS: tuple[Mixing, ...] = ("average", "min", "multiply", "max")  # of two, the later wins
@@ -79,7 +80,7 @@ class Shape(Struct, frozen=True):
     kind: ShapeKind
     pose: Pose
     half_size: Vector = (0.0, 0.0, 0.0)  # a capsule's Z leaves out its caps
-    points: tuple[Vector, ...] = ()  # of a hull or a mesh
+    points: tuple[Vector, ...] = ()  # of a hull or a mesh, and of facets that stand for an ellipsoid
     triangles: tuple[tuple[int, int, int], ...] = ()
     pieces: tuple[tuple[Vector, ...], ...] = ()  # the corners of the hulls that a concave mesh collides as
 
@@ -191,6 +192,7 @@ class Actuator(Struct, frozen=True):
     forces: tuple[float, float]
     unit: str  # of the command
     origin: Origin
+    delay_s: float = 0.0  # of the command
 
 
 class SpeedCap(Struct, frozen=True):
@@ -202,16 +204,27 @@ class SpeedCap(Struct, frozen=True):
     origin: Origin
 
 
+class SiteMotor(Struct, frozen=True):
+    """Its effort is gain * command + bias. That times its mount's direction is a force, and times `twist` a torque."""
+
+    twist: Vector
+    gain: float
+    bias: float
+    commands: tuple[float, float]  # the ranges that it is held to
+    efforts: tuple[float, float]
+
+
 class Mount(Struct, frozen=True):
     """An actuator or a ray, fixed to a body."""
 
     path: str
-    kind: Literal["force", "torque", "ray"]
+    kind: Literal["force", "torque", "ray", "site"]
     body: str  # empty for a ray that is fixed to the world
     position: Vector
     direction: Vector
     limit: float  # the greatest force, torque or distance
     origin: Origin
+    motor: SiteMotor | None = None  # of a site
 
 
 class Mechanics(Struct, frozen=True):
@@ -229,3 +242,9 @@ class Mechanics(Struct, frozen=True):
     actuators: tuple[Actuator, ...] = ()
     speed_caps: tuple[SpeedCap, ...] = ()
     soft_rules: SoftRules = SoftRules()
+
+    def soft_laws(self) -> Iterator[Softness]:
+        yield from (collider.surface.softness for collider in self.colliders if collider.surface)
+        yield from (gear.softness for gear in self.gears if gear.softness)
+        for freedom in (freedom for joint in self.joints for freedom in joint.freedoms):
+            yield from filter(None, (freedom.soft_stops, freedom.soft_friction))

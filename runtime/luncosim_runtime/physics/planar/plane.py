@@ -36,7 +36,7 @@ def lacking_inputs(mechanics: Mechanics) -> dict[tuple[str, str], str]:
         local = [name for name, axis in zip(axes("force_local"), body.pose.axes, strict=True) if not in_plane(axis)]
         found += [(body.path, name) for name in ("force_z", "torque_x", "torque_y", "position_z", *local)]
     for mount in mechanics.mounts:
-        if not (across_plane if mount.kind == "torque" else in_plane)(mount.direction):
+        if mount.kind != "site" and not (across_plane if mount.kind == "torque" else in_plane)(mount.direction):
             found.append((mount.path, f"{mount.kind}_command"))
     return dict.fromkeys(found, f"acts out of the plane of this planar scene; {_FIX}")
 
@@ -63,6 +63,7 @@ def plane_problems(mechanics: Mechanics) -> Iterator[Diagnostic]:
 def _only_in_space(mechanics: Mechanics) -> Iterator[tuple[str, Origin]]:
     yield from ((f"{gear.path} is a gear or mimic joint", gear.origin) for gear in mechanics.gears)
     yield from ((f"{it.path} is a joint's actuator", it.origin) for it in mechanics.actuators)
+    yield from ((f"{it.path} is a site's actuator", it.origin) for it in mechanics.mounts if it.motor)
     yield from ((f"{cap.body} has a maximum velocity", cap.origin) for cap in mechanics.speed_caps)
     for collider in mechanics.colliders:
         if {collider.material.friction_mixing, collider.material.restitution_mixing} != {"average"}:

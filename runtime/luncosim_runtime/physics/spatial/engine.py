@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import casadi as ca
 import mujoco
@@ -16,6 +17,7 @@ from luncosim_runtime.physics.spatial import placing
 from luncosim_runtime.physics.spatial.axes import Axes
 from luncosim_runtime.physics.spatial.breaking import Breakage
 from luncosim_runtime.physics.spatial.contacts import Contacts
+from luncosim_runtime.physics.spatial.delays import Delays
 from luncosim_runtime.physics.spatial.drives import Drives
 from luncosim_runtime.physics.spatial.masses import Masses
 from luncosim_runtime.physics.spatial.model import Model
@@ -52,6 +54,8 @@ class SpatialEngine:
         self._attached = set(range(len(mechanics.joints)))
         self._servos: dict[int, float] = {}
         self._commands: Sequence[float] = ()
+        delays = [actuator.delay_s for actuator in mechanics.actuators]
+        self._delays = Delays(delays, tick_s) if any(delays) else None
         self._masses = Masses(mechanics)
         self._contacts = Contacts()
         self.touches = self._contacts.touches
@@ -104,12 +108,13 @@ class SpatialEngine:
             self._divide(2 * to_spin)
         if to_pass > self._usual_substeps or self.substeps > self._usual_substeps:
             self._pass(speeds)
+        if self._delays:
+            self._delays.add(self._commands)
         self._prepare(speeds, to_stride)
         self._breaking.clear()
-        if log := self._log:
-            self._logged = 0
-            if self.substeps > len(log.states):
-                log.states = np.zeros((max(self.substeps, FEW_SUBSTEPS), len(self.state)))
+        self._logged = 0
+        if (log := self._log) and self.substeps > len(log.states):
+            log.states = np.zeros((max(self.substeps, FEW_SUBSTEPS), len(self.state)))
         for _ in range(self._legs):
             applied, left = wrenches + self._dragging() if self._drag else wrenches, self.substeps // self._legs
             while left := left - self._run(applied, left):
@@ -212,6 +217,9 @@ class SpatialEngine:
         self._outdated |= joint in self._attached
         self._attached.discard(joint)
 
+    def _actuate_late(self, delays: Delays) -> None:
+        self._drives.actuate(delays.during(self._logged, self.substeps), self._data.qfrc_applied)
+
     def _after_substep(self) -> None:
         self._logged += 1
         if (log := self._log) and self._logged < self.substeps:
@@ -248,7 +256,8 @@ class SpatialEngine:
         )
         self._rays = Rays(model, view)
         self._breakage = Breakage(model, data)
-        self._stepper.after_substep = self._after_substep if self._log else None
+        self._stepper.after_substep = self._after_substep if self._log or self._delays else None
+        self._stepper.before_substep = partial(self._actuate_late, self._delays) if self._delays else None
         self._stepper.is_overloaded = self._breakage.is_overloaded if self._breakage.fragile else None
         self._applied, self._warnings, self._body_ids = data.xfrc_applied, data.warning.number, model.ids[:-1]
         rows = [mj.body_rootid[model.ids] if name == "subtree_com" else model.ids for name in FIELDS]

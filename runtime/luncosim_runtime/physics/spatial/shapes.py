@@ -103,6 +103,8 @@ def _forms(spec: Any, shape: Shape, name: str) -> Iterator[dict[str, Any]]:
             yield {"type": _GEOM.mjGEOM_BOX, "size": (x, y, z), **placed}
         case "sphere":
             yield {"type": _GEOM.mjGEOM_SPHERE, "size": (x, 0, 0), **placed}
+        case "ellipsoid":
+            yield {"type": _GEOM.mjGEOM_ELLIPSOID, "size": (x, y, z), **placed}
         case "cylinder":
             yield {"type": _GEOM.mjGEOM_CYLINDER, "size": (x, z, 0), **placed}
         case "capsule":

@@ -1,13 +1,12 @@
 """What gives way by MuJoCo's own law. Its rows of the solver keep the aims that MuJoCo gave them."""
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import mujoco
 import numpy as np
 
-from luncosim_core.diagnostics import FaultError
+from luncosim_core.diagnostics import InputError, error
 from luncosim_runtime.physics.spatial.model import Model
 from luncosim_runtime.scene.mechanics import Mechanics, Softness
 
@@ -18,7 +17,7 @@ _DEEP = 0.5  # of the thinner shape's half thickness
 def soft_substep_rate(mechanics: Mechanics) -> float:
     """0 if nothing is soft."""
     least = mechanics.soft_rules.least_time_constant
-    return _SUBSTEPS_A_TIME_CONSTANT * max((_pace(each, least) for each in _laws(mechanics)), default=0.0)
+    return _SUBSTEPS_A_TIME_CONSTANT * max((_pace(each, least) for each in mechanics.soft_laws()), default=0.0)
 
 
 def friction_law(softness: Softness, least_time_constant: float) -> tuple[float, float]:
@@ -38,17 +37,10 @@ def refuse_buried(model: Model, view: Any) -> None:
         is_one_robot = trees[one] == trees[other] or not (is_ground or (first.body and second.body))
         if first.surface and second.surface and is_one_robot and -distance > _DEEP * min(halves[one], halves[other]):
             message = (
-                f"it starts {-distance:.3g} m inside {second.path}, and would be thrown out; move it, "
-                "or name that shape in its physics:filteredPairs if the MJCF's contype keeps them apart"
+                f"{first.path} starts {-distance:.3g} m inside {second.path}, and would jam or be thrown out; "
+                "move it, or name that shape in its physics:filteredPairs if the MJCF's contype keeps them apart"
             )
-            raise FaultError("engine-failed", first.path, message, first.origin.locate())
-
-
-def _laws(mechanics: Mechanics) -> Iterator[Softness]:
-    yield from (collider.surface.softness for collider in mechanics.colliders if collider.surface)
-    yield from (gear.softness for gear in mechanics.gears if gear.softness)
-    for freedom in (freedom for joint in mechanics.joints for freedom in joint.freedoms):
-        yield from filter(None, (freedom.soft_stops, freedom.soft_friction))
+            raise InputError(error("bad-value", message, first.origin.locate()))
 
 
 def _pace(softness: Softness, least_time_constant: float) -> float:

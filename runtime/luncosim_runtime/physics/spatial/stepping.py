@@ -38,6 +38,7 @@ class Stepper:
         self._before = data.qvel.copy()
         self._lengths = data.ten_length[: drives.count]
         self.substep_s = 0.0
+        self.before_substep: Callable[[], None] | None = None
         self.after_substep: Callable[[], None] | None = None
         self.is_overloaded: Callable[[], bool] | None = None
 
@@ -61,6 +62,8 @@ class Stepper:
         if treads := self._treads:
             treads.tune(self.substep_s)
         for done in range(substeps):
+            if self.before_substep:
+                self.before_substep()
             now = velocity.copy()
             place = data.qpos.copy() if self.is_overloaded else None
             velocity += (now - self._before) * 0.5

@@ -1,23 +1,28 @@
-"""Reads what moves a joint from outside it: MuJoCo's and Newton's actuators, and the joint that it mimics."""
+"""Reads MuJoCo's and Newton's actuators, and the joint that a joint mimics."""
 
 import math
 from collections.abc import Sequence
 
+import numpy as np
 from msgspec.structs import replace
 
-from luncosim_runtime.scene.mechanics import Actuator, Gear
+from luncosim_runtime.scene.mechanics import Actuator, Gear, Mount, SiteMotor
 from luncosim_runtime.scene.read.axes import mujoco_position, units_of
-from luncosim_runtime.scene.read.prims import Prim
+from luncosim_runtime.scene.read.physics import physics_scene
+from luncosim_runtime.scene.read.prims import Prim, as_vector
 from luncosim_runtime.scene.read.softness import numbers, read_softness
 
 _SINGLE_AXES = ("PhysicsRevoluteJoint", "PhysicsPrismaticJoint")
 _UNLIMITED = (-math.inf, math.inf)
+_NEWTONS_RATE = 1000.0  # steps a second, where the scene does not say
 
 
 def read_actuators(prims: Sequence[Prim]) -> tuple[Actuator, ...]:
     limited: set[str] = set()
 
-    def read(prim: Prim) -> Actuator:
+    def read(prim: Prim) -> Actuator | None:
+        if _site(prim):
+            return None
         actuator = _READERS[prim.type](prim)
         joint = prim.reading.by_path[actuator.joint]
         force = units_of(joint, joint.type == _SINGLE_AXES[0])[2]
@@ -33,6 +38,23 @@ def read_actuators(prims: Sequence[Prim]) -> tuple[Actuator, ...]:
 
     found = [prim for prim in prims if prim.type in _READERS]
     return tuple(found[0].reading.each(found, read)) if found else ()
+
+
+def read_site_motor(prim: Prim) -> Mount | None:
+    if not (site := _site(prim)):
+        return None
+    if not site.body:
+        raise prim.refusal("mjc:target", "names a site that is on no body; put the site under one")
+    site.require_still()
+    gain, bias = _gain_and_bias(prim)
+    if any(bias[1:]):
+        raise prim.refusal("mjc:biasPrm", "makes a servo, which is not supported on a site; use a motor", "unsupported")
+    reading, pose = prim.reading, site.pose()
+    gear = np.reshape(numbers(prim, "mjc:gear", [1.0, 0, 0, 0, 0, 0]), (2, 3))
+    push, twist = gear @ reading.turn @ pose.axes * reading.kilograms * reading.metres
+    ranges = _range(prim, "mjc:ctrlRange", "mjc:ctrlLimited"), _range(prim, "mjc:forceRange", "mjc:forceLimited")
+    motor = SiteMotor(as_vector(twist * reading.metres), gain, bias[0], *ranges)
+    return Mount(prim.path, "site", site.body, pose.position, as_vector(push), math.inf, prim.origin(), motor)
 
 
 def read_mimic(prim: Prim) -> Gear | None:
@@ -67,12 +89,7 @@ def _mujoco_actuator(prim: Prim) -> Actuator:
     joint = _joint(prim, "mjc:target")
     angular = joint.type == _SINGLE_AXES[0]
     usd, length, force = units_of(prim, angular)
-    prim.choice("mjc:dynType", "none", ("none",))
-    prim.choice("mjc:gainType", "fixed", ("fixed",))
-    gear, gain = (numbers(prim, name, [1.0])[0] for name in ("mjc:gear", "mjc:gainPrm"))
-    bias = numbers(prim, "mjc:biasPrm", [0.0] * 3)
-    if prim.choice("mjc:biasType", "none", ("none", "affine")) == "none":
-        bias = [0.0] * 3
+    (gear,), (gain, bias) = numbers(prim, "mjc:gear", [1.0]), _gain_and_bias(prim)
     if max(bias[1:]) > 0:
         message = "has a dampratio or a negative gain, which is not supported; give the actuator a kp and a kv"
         raise prim.refusal("mjc:biasPrm", message, "unsupported")
@@ -88,6 +105,26 @@ def _mujoco_actuator(prim: Prim) -> Actuator:
     return Actuator(prim.path, joint.path, *gains, commands, (least, most) if gear else _UNLIMITED, "", prim.origin())
 
 
+def _gain_and_bias(prim: Prim) -> tuple[float, list[float]]:
+    prim.choice("mjc:dynType", "none", ("none",))
+    prim.choice("mjc:gainType", "fixed", ("fixed",))
+    bias = numbers(prim, "mjc:biasPrm", [0.0] * 3)
+    is_biased = prim.choice("mjc:biasType", "none", ("none", "affine")) == "affine"
+    return numbers(prim, "mjc:gainPrm", [1.0])[0], bias if is_biased else [0.0] * 3
+
+
+def _site(prim: Prim) -> Prim | None:
+    targets = prim.targets("mjc:target") if prim.type == "MjcActuator" else []
+    return targets[0] if len(targets) == 1 and targets[0].schemas & {"MjcSiteAPI", "NewtonSiteAPI"} else None
+
+
+def _delay_s(prim: Prim) -> float:
+    if "NewtonActuatorDelayAPI" not in prim.schemas:
+        return 0.0
+    rates = (it.number("newton:timeStepsPerSecond", _NEWTONS_RATE, least=1) for it in physics_scene(prim.reading))
+    return prim.number("newton:delaySteps", 1, least=0) / next(rates, _NEWTONS_RATE)
+
+
 def _newton_actuator(prim: Prim) -> Actuator:
     joint = _joint(prim, "newton:targets")
     angular = joint.type == _SINGLE_AXES[0]
@@ -97,7 +134,8 @@ def _newton_actuator(prim: Prim) -> Actuator:
     stiffness, damping = (prim.number(f"newton:{name}", 0.0, least=0) * force / length for name in ("kp", "kd"))
     most = prim.number("newton:maxEffort", math.inf, least=0, may_be_infinite=True) * force
     gains = stiffness, prim.number("newton:constEffort", 0.0) * force, stiffness, damping
-    return Actuator(prim.path, joint.path, *gains, _UNLIMITED, (-most, most), "rad" if angular else "m", prim.origin())
+    unit = "rad" if angular else "m"
+    return Actuator(prim.path, joint.path, *gains, _UNLIMITED, (-most, most), unit, prim.origin(), _delay_s(prim))
 
 
 _READERS = {"MjcActuator": _mujoco_actuator, "NewtonActuator": _newton_actuator}

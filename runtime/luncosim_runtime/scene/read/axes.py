@@ -1,6 +1,7 @@
 """Reads what PhysX, Newton, URDF and MuJoCo add to a joint's freedoms. Each has its own names and units."""
 
 import math
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -11,6 +12,7 @@ from luncosim_runtime.scene.read.prims import Prim, as_matrix, as_vector
 from luncosim_runtime.scene.read.softness import joint_softness
 
 _NAMESPACES = ("physx", "newton:", "mjc:", "state:", "urdf:")
+_OF_LINKS = re.compile(r"physxJoint:(jointFriction|armature|maxJointVelocity)")
 _NO_SPEED_LIMIT = 1e6  # as PhysX writes it
 
 
@@ -28,6 +30,8 @@ def with_axes(prim: Prim, joint: Joint, is_articulated: bool) -> Joint:
         for name in prim.names_in("physxLimit:"):
             if name.endswith((":stiffness", ":damping")):
                 prim.ask(f"physxLimit:{name}")
+    else:
+        _refuse_links_values(prim, joint)
     joint = replace(joint, freedoms=tuple(_extended(prim, joint, it, is_articulated) for it in joint.freedoms))
     if joint.kind in ("revolute", "prismatic") and (reference := mujoco_position(prim, "mjc:ref")):
         (freedom,) = joint.freedoms
@@ -49,6 +53,17 @@ def mujoco_position(prim: Prim, name: str) -> float:
     return value if scene.choice(unit, "degree", ("degree", "radian")) == "radian" else math.radians(value)
 
 
+def _refuse_links_values(prim: Prim, joint: Joint) -> None:
+    """PhysX applies these only in an articulation. Isaac Sim leaves them on a joint that is taken out of one."""
+    is_moot = prim.flag("physics:excludeFromArticulation", False) or not joint.freedoms
+    for name in sorted(filter(_OF_LINKS.fullmatch, prim.authored)):
+        value = prim.number(name, 0.0, may_be_infinite=True)
+        is_set = prim.value(name) is not None and (value < _NO_SPEED_LIMIT if name.endswith("Velocity") else value)
+        if is_set and not is_moot:
+            fix = "apply PhysicsArticulationRootAPI to a prim above the joint, or remove it"
+            raise prim.refusal(name, f"has no effect outside an articulation; {fix}", "bad-joint")
+
+
 def _extended(prim: Prim, joint: Joint, freedom: Freedom, is_articulated: bool) -> Freedom:
     usd, mujoco, force = units_of(prim, freedom.angular)
     if joint.kind in ("revolute", "prismatic"):
@@ -59,7 +74,7 @@ def _extended(prim: Prim, joint: Joint, freedom: Freedom, is_articulated: bool) 
 
     def physx(key: str) -> str:
         prim.ask(f"physxJoint:{key}")
-        return axis + key if prim.value(axis + key) is not None else f"physxJoint:{key}"
+        return f"physxJoint:{key}" if is_articulated and prim.value(axis + key) is None else axis + key
 
     stiffness = prim.number("mjc:stiffness", 0.0, least=0) * force / mujoco
     dampers = {"mjc:damping": force / mujoco, "newton:damping": force / usd, "urdf:dynamics:damping": 1.0}
@@ -70,6 +85,8 @@ def _extended(prim: Prim, joint: Joint, freedom: Freedom, is_articulated: bool) 
         raise prim.refusal(static, f"differs from {dynamic}, which is not supported; make them equal", "unsupported")
     # PhysX adds the sizes of the force and the torque that a joint carries, as numbers in the stage's units.
     share = prim.number("physxJoint:jointFriction", 0.0, least=0) * force
+    if not is_articulated or prim.number(static, 0.0) or prim.number(f"{axis}viscousFrictionCoefficient", 0.0):
+        share = 0.0  # an axis' own friction takes its place
     limits = {
         it: prim.number(it, math.inf, least=0, may_be_infinite=True)
         for it in (physx("maxJointVelocity"), "newton:velocityLimit")
@@ -83,9 +100,10 @@ def _extended(prim: Prim, joint: Joint, freedom: Freedom, is_articulated: bool) 
     soft_friction = joint_softness(prim, "friction", mujoco)
     start, start_speed = (_state(prim, name, key, usd, is_articulated) for key in ("position", "velocity"))
     margin = prim.number("mjc:margin", 0.0, least=0) * mujoco if joint.kind != "spherical" else 0.0
-    if joint.cone and (authored := sorted(prim.authored & {"mjc:solreflimit", "mjc:solimplimit"})):
-        raise prim.refusal(authored[0], "is not supported on a cone limit, which is rigid; remove it", "unsupported")
     soft_stops = joint_softness(prim, "limit", mujoco)
+    if joint.cone and soft_stops:
+        message = "is one of MuJoCo's ball limits, which are not supported; remove it, or use three hinges"
+        raise prim.refusal("physics:coneAngle0Limit", message, "unsupported")
     inset = 0.0 if soft_stops else min(margin, (freedom.high - freedom.low) / 2)
     return replace(
         freedom,

@@ -160,6 +160,11 @@ def _is_reordered_away(prim: Prim, name: str) -> bool:
     return bool(order) and isinstance(order.default, Vt.TokenArray) and name in order.default
 
 
+def _is_on_scene(prim: Prim, _: str) -> bool:
+    """Such a value is read wherever something is soft or delayed."""
+    return prim.type == "PhysicsScene"
+
+
 _is_out_of_mesh = _off("drive:angular:physics:stiffness")
 # Names, and where they change nothing.
 _WHERE: tuple[tuple[re.Pattern[str], _Condition], ...] = tuple(
@@ -200,6 +205,7 @@ _WHERE: tuple[tuple[re.Pattern[str], _Condition], ...] = tuple(
         ),
         (r"(mjc|newton):(torsional|rolling)[fF]riction", _is_zero),
         # What has nothing to act on.
+        (r"mjc:(option:(timestep|cone|impratio)|flag:refsafe)|newton:timeStepsPerSecond", _is_on_scene),
         (r"mjc:actuatorfrc(limited|range:m(in|ax))", _applies("MjcJointAPI")),
         (r"physics:axis|(physxJoint|physxLimit|newton|urdf):.*", lambda prim, _: prim.type == "PhysicsFixedJoint"),
         (r"physics:(lower|upper)Limit", _is_endless),

@@ -182,18 +182,26 @@ def _freedom(prim: Prim, name: str, axis: int, low: str, high: str) -> Freedom:
     limits = bound(low, -math.inf, to_si), bound(high, math.inf, to_si)
     if "LunCoPrismaticSuspensionAPI" in prim.schemas:
         drive = _strut(prim)
-    elif [prim.value(prefix + key) is None for key in ("targetPosition", "stiffness", "damping")] == [
-        False,
-        True,
-        True,
-    ]:
-        drive = servo_drive(drive.target_position, drive.max_force)  # as LunCoSim's files mean a bare target
+    elif all(prim.value(prefix + gain) is None for gain in ("stiffness", "damping")):
+        drive = _without_gains(prim, prefix, drive)
     acts = drive.stiffness or drive.damping or drive.max_force < math.inf  # a limit alone still binds a servo
     if acts:
         _require(prim, f"PhysicsDriveAPI:{name}", prefix)
     if any(map(math.isfinite, limits)):
         _require(prim, f"PhysicsLimitAPI:{name}", f"limit:{name}:physics:")
     return Freedom(angular, axis, *limits, drive if acts else None)
+
+
+def _without_gains(prim: Prim, prefix: str, drive: Drive) -> Drive:
+    """To OpenUSD they are 0, so a target does nothing. LunCoSim's files mean a servo."""
+    if prim.is_luncosims():
+        is_sent = prim.value(f"{prefix}targetPosition") is not None
+        return servo_drive(drive.target_position, drive.max_force) if is_sent else drive
+    for target, gain in (("targetPosition", "stiffness"), ("targetVelocity", "damping")):
+        if prim.number(prefix + target, 0.0):
+            message = f"has no effect, as the drive has no gains; author {prefix}{gain}, or remove it"
+            raise prim.refusal(prefix + target, message, "bad-joint")
+    return drive
 
 
 def _require(prim: Prim, schema: str, prefix: str) -> None:

@@ -22,12 +22,12 @@ def with_mujoco_rules(reading: Reading, mechanics: Mechanics) -> Mechanics:
         mechanics = _without_massless(reading, shapes, mechanics)
     reading.each(reading.prims, refuse_soft_loop)
     if not (scenes := physics_scene(reading)):
-        return replace(mechanics, soft_rules=_soft_rules(None, mechanics))
+        return _with_soft_rules(reading, None, mechanics)
     return next(iter(reading.each(scenes, lambda scene: _with_options(scene, mechanics))), mechanics)
 
 
 def _with_options(scene: Prim, mechanics: Mechanics) -> Mechanics:
-    mechanics = replace(mechanics, soft_rules=_soft_rules(scene, mechanics))
+    mechanics = _with_soft_rules(scene.reading, scene, mechanics)
     constraints = scene.flag("mjc:flag:constraint", True)
     contacts, limits, friction = (
         scene.flag(f"mjc:flag:{name}", True) and constraints for name in ("contact", "limit", "frictionloss")
@@ -106,26 +106,28 @@ def _with_surfaces(reading: Reading, prims: Sequence[Prim], colliders: tuple[Col
     return colliders
 
 
-def _soft_rules(scene: Prim | None, mechanics: Mechanics) -> SoftRules:
-    """The cone and `impratio` hold for every contact, and rigid ones need a round cone and a ratio of 1."""
+def _with_soft_rules(reading: Reading, scene: Prim | None, mechanics: Mechanics) -> Mechanics:
+    """The cone and `impratio` hold for every contact, and rigid ones and tyres need a round cone and a ratio of 1."""
+    if not any(mechanics.soft_laws()):
+        return mechanics
+    has_surfaces = any(it.surface for it in mechanics.colliders)
     rigid = {it.body for it in mechanics.colliders if not it.surface and not it.zone}
-    is_all_soft = any(it.surface for it in mechanics.colliders) and not (any(rigid) and len(rigid) > 1)
+    has_tyres = any("PhysxVehicleWheelAPI" in prim.schemas for prim in reading.prims)
+    is_all_soft = has_surfaces and not has_tyres and len(rigid) < 2  # the static shapes count as one body
     if not scene:
-        return SoftRules(pyramidal=is_all_soft)
+        return replace(mechanics, soft_rules=SoftRules(pyramidal=is_all_soft))
     cone = scene.choice("mjc:option:cone", "pyramidal", ("pyramidal", "elliptic"))
     hardness = scene.number(_HARDNESS, 1.0, least=1e-6)
-    if any(it.surface for it in mechanics.colliders):
-        if scene.number(_NO_SLIP, 0):
-            raise scene.refusal(_NO_SLIP, f"is not supported; remove it, and raise {_HARDNESS}", "unsupported")
-        if hardness != 1 and not is_all_soft:
-            message = (
-                "is not supported where rigid shapes meet too; remove it, or give each body's shapes MjcCollisionAPI"
-            )
-            raise scene.refusal(_HARDNESS, message, "unsupported")
+    if scene.number(_NO_SLIP, 0):
+        raise scene.refusal(_NO_SLIP, f"is not supported; remove it, and raise {_HARDNESS}", "unsupported")
+    if hardness != 1 and has_surfaces and not is_all_soft:
+        message = "is not supported where rigid shapes meet too; remove it, or give each body's shapes MjcCollisionAPI"
+        raise scene.refusal(_HARDNESS, message, "unsupported")
     rate = scene.number("newton:timeStepsPerSecond", 0.0, least=0)
     step_s = scene.number("mjc:option:timestep", 1 / rate if rate else _usual_step_s(scene), least=0)
     least = 2 * step_s if scene.flag("mjc:flag:refsafe", True) else 0.0
-    return SoftRules(least, is_all_soft and cone == "pyramidal", hardness if is_all_soft else 1.0)
+    rules = SoftRules(least, is_all_soft and cone == "pyramidal", hardness if is_all_soft else 1.0)
+    return replace(mechanics, soft_rules=rules)
 
 
 def _usual_step_s(scene: Prim) -> float:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -256,9 +257,21 @@ class Prim:
                     )
                     self.reading.diagnostics.append(warning("missing-prim", message, self.origin(name).locate()))
                     return []
+                if name == "physics:filteredGroups" and self._is_of_another_file(path):
+                    message = (
+                        f"{self.path}.{name} names {path}, which is not on this stage, so it filters nothing; remove it"
+                    )
+                    self.reading.diagnostics.append(warning("missing-prim", message, self.origin(name).locate()))
+                    continue
                 fix = self.reading.advise(path, known, "name a prim that is on the stage")
                 raise self.refusal(name, f"names {path}, which does not exist; {fix}", "missing-prim")
-        return [known[path] for path in paths]
+        return [known[path] for path in paths if path in known]
+
+    def _is_of_another_file(self, path: str) -> bool:
+        """Its top prim is like none on this stage, so it is no slip of the pen."""
+        tops = [prim.GetName() for prim in self.reading.layers.stage.GetPseudoRoot().GetAllChildren()]
+        top, _, below = path[1:].partition("/")
+        return bool(below) and not get_close_matches(top.lower(), [name.lower() for name in tops], 1, 0.7)
 
     @property
     def transform(self) -> tuple[Array, Array]:

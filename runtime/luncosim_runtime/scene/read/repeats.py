@@ -9,6 +9,8 @@ from luncosim_runtime.scene.origin import QUOTED, tokens
 
 _LISTS = re.compile(r"references|payload|inherits|specializes|subLayers|apiSchemas|variantSets|.*\.connect")
 _HARMLESS = re.compile(r"variants|doc|documentation|comment|primvars:.*")  # OpenUSD merges `variants`
+# A number, a word or a tuple that ends its line. To repeat the same one loses nothing.
+_PLAIN_VALUE = re.compile(r'[ \t]*([-+\w.]++|"\w*+"|\([-+\w., ]*+\))[ \t\r]*(?:#|$)', re.MULTILINE)
 # Only braces and metadata hold statements. Arrays are passed over whole, since a mesh's can run to megabytes.
 _TOKEN = re.compile(
     rf"""{QUOTED} | \[[-+\d\s.,()e]*+\] | (?P<open>[({{]) | (?P<close>[)}}])
@@ -20,7 +22,7 @@ _TOKEN = re.compile(
 def repeated_statements(
     file: Path, text: str, report: Callable[[str, str, Location], Diagnostic]
 ) -> Iterator[Diagnostic]:
-    blocks: list[dict[str, int]] = [{}]
+    blocks: list[dict[str, tuple[int, str | None]]] = [{}]
     edit, edit_line = "", 0
     for line, match in tokens(_TOKEN, text):
         if match.lastgroup == "open":
@@ -32,8 +34,10 @@ def repeated_statements(
         elif match.lastgroup == "assigned":
             name = match["name"]
             statement, edit = (edit if edit_line == line else "") + name, ""
-            if statement in blocks[-1] and not _HARMLESS.fullmatch(name):
+            value = (found := _PLAIN_VALUE.match(text, match.end())) and found[1]
+            earlier, earlier_value = blocks[-1].get(statement, (0, None))
+            if earlier and not (value and value == earlier_value) and not _HARMLESS.fullmatch(name):
                 fix = "write both in one list, as [first, second]" if _LISTS.fullmatch(name) else "keep one of them"
                 message = f"this `{statement}` is dropped, as OpenUSD keeps only the one on line {line}; {fix}"
-                yield report("repeated-statement", message, Location(str(file), blocks[-1][statement]))
-            blocks[-1][statement] = line
+                yield report("repeated-statement", message, Location(str(file), earlier))
+            blocks[-1][statement] = line, value

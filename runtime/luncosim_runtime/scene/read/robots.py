@@ -5,7 +5,7 @@ import math
 from msgspec.structs import replace
 
 from luncosim_runtime.scene.mechanics import Joint, Mechanics, SpeedCap
-from luncosim_runtime.scene.read.actuators import read_actuators, read_mimic
+from luncosim_runtime.scene.read.actuators import read_actuators, read_mimic, read_site_motor
 from luncosim_runtime.scene.read.articulations import Articulations
 from luncosim_runtime.scene.read.axes import with_axes
 from luncosim_runtime.scene.read.mjc import with_mujoco_rules
@@ -44,6 +44,7 @@ def _with_extras(reading: Reading, mechanics: Mechanics, articulations: Articula
         joints=tuple(joints.values()),
         filtered=(*mechanics.filtered, *articulations.filters(mechanics)),
         gears=(*mechanics.gears, *reading.each(joint_prims, read_mimic)),
+        mounts=(*mechanics.mounts, *reading.each(reading.prims, read_site_motor)),
         actuators=read_actuators(reading.prims),
         speed_caps=tuple(reading.each(body_prims, _speed_cap)),
     )

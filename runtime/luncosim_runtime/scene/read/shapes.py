@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from luncosim_runtime.scene.hulls import hull_faces, is_closed
-from luncosim_runtime.scene.mechanics import Shape, ShapeKind
+from luncosim_runtime.scene.mechanics import Pose, Shape, ShapeKind
 from luncosim_runtime.scene.read.prims import Array, Prim, as_vector, pose_of
 
 GEOMETRY_TYPES = ("Cube", "Sphere", "Cylinder", "Capsule", "Cone", "Plane", "Mesh")
@@ -17,6 +17,7 @@ _ROUND: dict[str, tuple[ShapeKind, float, float]] = {
     "Cone": ("cone", 1.0, 2.0),
 }
 _SAME_SIZE = 1e-5
+_SIDES = 48  # round an ellipsoid
 
 
 class Bulk(Struct, frozen=True):
@@ -57,8 +58,28 @@ def read_shape(prim: Prim) -> Shape:
         raise prim.refusal("", message, "unsupported")
     radii = {"box": half[:1], "plane": half[:1], "sphere": half}.get(kind, half[:2])
     if np.ptp(radii) > _SAME_SIZE * radii[0]:
+        if kind == "sphere":
+            return _ellipsoid(pose_of(position, axes), half)
         raise prim.refusal("", "is scaled out of round, which is not supported; scale it evenly", "unsupported")
     return Shape(kind, pose_of(position, axes), as_vector(half))
+
+
+def _ellipsoid(pose: Pose, half: Array) -> Shape:
+    """Its facets are for what has no exact law for it, such as the planar engine and shadows."""
+    turns, tilts = np.arange(_SIDES) * math.tau / _SIDES, np.arange(1, _SIDES // 2) * math.tau / _SIDES
+    rings = [
+        (math.sin(tilt) * math.cos(turn), math.sin(tilt) * math.sin(turn), math.cos(tilt))
+        for tilt in tilts
+        for turn in turns
+    ]
+    points = np.array([*rings, (0, 0, 1), (0, 0, -1)]) * half @ pose.axes + pose.position
+    top, bottom = len(rings), len(rings) + 1
+    triangles = []
+    for at in range(len(rings)):
+        beside = at - at % _SIDES + (at + 1) % _SIDES
+        triangles.append((at, beside, at - _SIDES if at >= _SIDES else top))
+        triangles.append((beside, at, beside + _SIDES if at + _SIDES < top else bottom))
+    return Shape("ellipsoid", pose, as_vector(half), tuple(map(as_vector, points)), tuple(triangles))
 
 
 def _read_mesh(prim: Prim) -> Shape:
@@ -82,7 +103,7 @@ def _read_mesh(prim: Prim) -> Shape:
 
 
 def bulk_of(shape: Shape, moves: bool) -> Bulk:
-    if shape.points:
+    if shape.points and shape.kind != "ellipsoid":
         return _mesh_bulk(shape, moves)
     x, y, z = shape.half_size
     height = 0.0  # of the centre
@@ -92,6 +113,8 @@ def bulk_of(shape: Shape, moves: bool) -> Bulk:
             volume, spread = 8 * x * y * z, [x * x / 3, y * y / 3, z * z / 3]
         case "sphere":
             volume, spread = 4 / 3 * math.pi * x**3, [x * x / 5] * 3
+        case "ellipsoid":
+            volume, spread = 4 / 3 * math.pi * x * y * z, [x * x / 5, y * y / 5, z * z / 5]
         case "cylinder":
             volume, spread = 2 * math.pi * x * x * z, [x * x / 4, x * x / 4, z * z / 3]
         case "cone":

@@ -29,7 +29,8 @@ _UNITLESS = re.compile(
                 |coneAngle[01]Limit)
       | \w+:(angular|rot[XYZ]):(physics:)?(low|high|target(Position|Velocity)|position|velocity)
       | physx(RigidBody:(\w+Damping|maxAngularVelocity)|GearJoint:.*|Joint:jointFriction|VehicleAckermannSteering:.*)
-      | mjc:condim | newton:(rolling|torsional)Friction""",
+      | mjc:(condim|priority|solmix|solref\w*|option:(timestep|impratio)) | newton:(rolling|torsional)Friction
+      | newton:(delaySteps|timeStepsPerSecond)""",
     re.VERBOSE,
 )
 _ALONG_A_JOINT = re.compile(

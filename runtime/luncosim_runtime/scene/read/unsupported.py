@@ -22,7 +22,7 @@ _SIMULATED_SCHEMAS = (
     | _names("Physx", "RigidBody Material Scene Collision Joint Articulation", "API")
     | _names("Physx", "Limit JointAxis MimicJoint", "API")
     | _names("Newton", "Scene ArticulationRoot Joint Mimic Material", "API")
-    | _names("Newton", "PDControl MaxEffortClamping", "API")
+    | _names("Newton", "PDControl MaxEffortClamping ActuatorDelay", "API")
     | _names("Mjc", "Scene Joint Collision MeshCollision Material EqualityJoint EqualityConnect EqualityWeld", "API")
     | _names("LunCo", "TerrainLayer Asset", "API")
     | _names("Newton", "Collision MeshCollision SDFCollision Mass", "API")
