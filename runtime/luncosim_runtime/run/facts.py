@@ -20,10 +20,11 @@ from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.physics.ports import axes, physics_ports
 from luncosim_runtime.physics.vehicles.ports import vehicle_ports
 from luncosim_runtime.policy.conduct import Failure
-from luncosim_runtime.policy.events import is_touch
+from luncosim_runtime.policy.events import is_touch, zone_events
 from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.preflight import Assembly, Placed
 from luncosim_runtime.run.resolution import Resolution
+from luncosim_runtime.run.touching import Touching
 from luncosim_runtime.scene.mission import ticks_in_period
 from luncosim_runtime.verification.causes import COLLISION
 from luncosim_runtime.verification.facts import MOST_STAGES, PortFacts, Reliance, SceneFacts, Setback, Stage, Trigger
@@ -31,6 +32,7 @@ from luncosim_runtime.verification.facts import MOST_STAGES, PortFacts, Reliance
 _CONTACTS = ("contact", "contact_force")
 _PULSING = ("contact", "force", "acceleration")
 _PLACES = ("position", "angle", "displacement")
+_OUT_OF_PLANE = {"position_z", "velocity_z", "acceleration_z", "yaw", "pitch", "angvel_x", "angvel_y"}
 _SPEEDS = ("speed", *axes("velocity"))
 _OF_A_HIT = {"ray_distance", *axes("ray_hit_position"), *axes("ray_hit_normal")}
 # A script that calls only these acts by the clock alone.
@@ -55,6 +57,7 @@ class AssemblyFacts(SceneFacts):
         self.failures: Mapping[str, Failure] = {}
         self.ends: Mapping[int, CaseEnd] = {}  # by the last tick of each case
         self.latches: Callable[[int], Sequence[tuple[Named, float]]] = lambda _slot: ()
+        self._touching = Touching(assembly.mission.mechanics)
         self._ports = cache(self._port)
         self.heard = assembly.scripts.strings
         self.watches_contact = not self.heard.isdisjoint((*_CONTACTS, COLLISION))
@@ -79,6 +82,16 @@ class AssemblyFacts(SceneFacts):
         if name in (ACQUIRED, LOST):
             return self._look
         return float(is_touch(name) or self.is_polled(name, source))
+
+    def why_silent(self, name: str, source: str) -> str:
+        if is_touch(name):
+            return self._touching.why_no_touch(source, of_zone=name not in zone_events(""))
+        own = {key[1]: each for key, each in self.triggers.items() if key[0] == name and source in ("", key[1])}
+        sources = sorted({slot for each in own.values() for trigger in each for slot in trigger.sources})
+        is_alone = source or own.keys() >= self._assembly.raisable.get(name, frozenset())
+        if is_alone and sources and all(map(self._is_unwritten, sources)):
+            return f"nothing writes {self._assembly.ports[sources[0]].info.name}"
+        return ""
 
     def is_polled(self, name: str, source: str) -> bool:
         raisers = {source} if source else self._assembly.raisable.get(name, frozenset())
@@ -192,6 +205,9 @@ class AssemblyFacts(SceneFacts):
             lateness=0.0 if self._of_environment.isdisjoint(sources) else self._look,
             bodies=frozenset().union(*(self._mechanisms.get(source, ()) for source in sources)),
             first_sample=max((self._period(it) for it in sources - self.continuous if it in self._models), default=0),
+            starts_blank=any(it in self._of_bodies and self._name(it).startswith(_PULSING) for it in sources),
+            is_flat=self._assembly.mission.mechanics.planar
+            and all(it in self._of_bodies and self._name(it) in _OUT_OF_PLANE for it in sources),
             is_contact=slot in self._of_bodies and self._name(slot) in _CONTACTS,
             valid=next((flag for flag in flags if flag is not None), None),
             unwritten=all(map(self._is_unwritten, sources)),
@@ -229,9 +245,9 @@ class AssemblyFacts(SceneFacts):
         return is_named or (bool(assembly.mission.routes.by_vessel) and any(name in each for each in controls))
 
     def _is_unwritten(self, slot: int) -> bool:
-        port, mechanics = self._assembly.ports[slot], self._assembly.mission.mechanics
-        if slot in self._of_bodies and self._name(slot) in _CONTACTS:  # there must be something to touch
-            return len({it.body for it in mechanics.colliders if not it.zone}) < 2
+        port = self._assembly.ports[slot]
+        if slot in self._of_bodies and self._name(slot) in _CONTACTS:
+            return not self._touching.can_touch(port.info.prim)
         has_value = port.driven or (port.owner == "physics" and port.initial != 0)
         return port.writable and not has_value and not self._is_commanded(slot)
 

@@ -21,6 +21,8 @@ class PortFacts(Struct, frozen=True):
     valid: int | None = None  # the flag without which it means nothing
     unwritten: bool = False  # nothing gives it a value
     first_sample: int = 0  # until then it holds a sampled program's start value
+    starts_blank: bool = False  # it tells of the tick before, so at tick 0 it holds a zero that means nothing
+    is_flat: bool = False  # a planar scene keeps it from moving
     is_contact: bool = False
     stage: Stage | None = None  # the model that computes it
 
@@ -94,6 +96,10 @@ class SceneFacts:
 
     def unassigned(self, slots: Iterable[int], tick: float) -> str:
         """Why one of those ports holds only a start value until then, if one does."""
+        return ""
+
+    def why_silent(self, name: str, source: str) -> str:
+        """What keeps an event that the scene has from coming, or from coming whenever it should."""
         return ""
 
     def is_polled(self, name: str, source: str) -> bool:

@@ -79,7 +79,7 @@ class CaseJudge:
 
     def feed(self, block: Block) -> None:
         for event in (found.event for found in block.occurrences if found.kind == "raised"):
-            self._unraised = [name for name in self._unraised if not name.matches(event)]
+            self._unraised = {name: why for name, why in self._unraised.items() if not name.matches(event)}
             if self.case.complete_on and self.case.complete_on.matches(event):
                 self._awaited, self._completed_at = None, event.tick
         for series in self._series.values():
@@ -128,7 +128,7 @@ class CaseJudge:
 
     def _watch_verdict(self, watch: Watch, complete: bool) -> Verdict:
         for name in (name for probe in watch.probes for name in probe.measure.events if name in self._unraised):
-            return Verdict("inconclusive", f"nothing raises {name}")
+            return Verdict("inconclusive", self._unraised[name])
         for key in (probe.measure.key for probe in watch.probes if probe.measure.key in self._idle):
             return Verdict("inconclusive", self._idle[key])
         verdict = watch.verdict(complete)
@@ -161,7 +161,7 @@ class CaseJudge:
         why = facts.unfinished(end)
         return why and f"{why}; if the case is meant to end so, add 'complete_on: until'"
 
-    def _unraisable(self, raisable: Mapping[str, frozenset[str]]) -> list[EventName]:
+    def _unraisable(self, raisable: Mapping[str, frozenset[str]]) -> dict[EventName, str]:
         named = {name: measure.at for measure in self.case.measures for name in measure.events}
         if self.case.complete_on:
             named.setdefault(self.case.complete_on, self.case.location)
@@ -169,7 +169,9 @@ class CaseJudge:
         for name in found:
             message = f"nothing in the scene raises {name}, so what depends on it cannot pass; check the name"
             self.diagnostics.append(warning("unknown-event", message, named[name]))
-        return found
+        silent = {name: self._ports.facts.why_silent(name.name, name.source) for name in named}
+        reasons = {name: f"{name} could not come: {why}" for name, why in silent.items() if why}
+        return reasons | {name: f"nothing raises {name}" for name in found}
 
     def _sources(self, ports: Ports, tick_s: float) -> dict[Instance, Source | ModelError]:
         binding = self.case.binding

@@ -51,11 +51,15 @@ class Ports:
     def idleness(self, probe: "Probe", until: float | None) -> str:
         """Why a port that it reads cannot change in a case of that length, if one cannot."""
         measure = probe.measure
+        if measure.ports and all(self.facts.port(self.slot(it, measure)).is_flat for it in measure.ports):
+            return f"{measure.ports[0]} cannot change in a planar scene; measure X, Y or roll, or make the scene 3D"
         for name in (*measure.ports, *measure.minus, *filter(None, [measure.window.gate])):
             facts = self.facts.port(self.slot(name, measure))
             if facts.unwritten:
                 fix = "give the body a collider to touch" if facts.is_contact else "wire it, or give it a value"
                 return f"nothing writes {name}; {fix}"
+            if until == 0 and facts.starts_blank:
+                return f"{name} has no value before the first step; lengthen the case"
             if until and facts.first_sample > in_ticks(until, probe.tick_s):
                 return f"{name} is not sampled before the case ends; shorten its period, or lengthen the case"
         return ""

@@ -59,6 +59,7 @@ class Series:
         self._clock = WindowClock(window, probes[0].gate, probes[0].tick_s)
         self._signals = [probe for probe in probes if not probe.measure.take]
         self._taken = [probe for probe in probes if probe.measure.take]
+        self._lasts = [probe.measure.key for probe in probes if probe.measure.take == "last"]
         self._sampled = [probe for probe in probes if probe.measure.take != "duration"]
         self._held = [probe for probe in probes if probe.columns and not probe.continuous]
         self._opened: list[_Opened] = []
@@ -231,6 +232,9 @@ class Series:
                 elif take in _LED_INTO and (sooner := at_cause.get(window.rows.start)):
                     readings[key] = reading.widened(sooner.readings[key].low, sooner.readings[key].high)
             lost = {key: self._unusable(key) for key, it in readings.items() if math.isnan(it.value)}
+            if found and not found.before:
+                still = (key for key in self._lasts if readings[key].value == 0)
+                lost |= dict.fromkeys(still, f"{self.window.stop} came as the run began; start further from it")
             closed.append(
                 Row(
                     window.rows,

@@ -27,8 +27,9 @@ def just_after(tick: float) -> float:
 
 
 class Timeline:
-    def __init__(self, continuous: Mapping[int, bool]) -> None:
-        """For each slot, whether it moves between its points."""
+    def __init__(self, continuous: Mapping[int, bool], blank: Iterable[int] = ()) -> None:
+        """For each slot, whether it moves between its points. The `blank` ones start as the first tick finds them."""
+        self._blank = list(blank)
         self._continuous = continuous
         self._ticks: Floats = np.zeros(0)
         self._columns = dict.fromkeys(continuous, self._ticks)
@@ -45,6 +46,10 @@ class Timeline:
                 values = values_at(ticks, known, self._continuous[slot])
             self._columns[slot] = np.concatenate((column, values))
         self._ticks = np.concatenate((self._ticks, ticks))
+        while self._blank and self._ticks[-1] >= 1:
+            column = self._columns[self._blank.pop()]
+            real = np.argmax(column[self._ticks <= 1] != 0)
+            column[:real] = column[real]
 
     def between(self, start: float, stop: float, marks: Iterable[float] = ()) -> Stretch:
         """With a row at each end, even if they are one time, and at each mark. It stops at what is no longer kept."""

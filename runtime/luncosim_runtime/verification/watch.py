@@ -27,6 +27,7 @@ from luncosim_runtime.verification.verdicts import Verdict
 
 MAX_COMBINATIONS = 20_000
 MAX_COMBINED_ROWS = 500_000_000
+_SUMS = ("integral", "count_of", "occurred")
 _PARTS = 2**20  # of a tick; lengths are whole numbers of these, so that their sum does not depend on the blocks
 
 
@@ -98,6 +99,8 @@ class Watch:
             return Verdict("inconclusive", "", margin, time)
         if not (tally.held or tally.excused or tally.undecided):
             doubt = f"no window opened for {self._windowed_key()}"
+        elif self._end and not (doubt or tally.exercised) and (summed := self._summed_key()):
+            doubt = f"empty window: {summed}" if tally.applied else ""
         if doubt or tally.undecided:
             reason = doubt or self._blur(tally.blurred) or "windows differ; give the constraint's ports one window"
             return Verdict("inconclusive", reason if complete else "", margin, time)
@@ -122,6 +125,10 @@ class Watch:
     def _doubt(self, clauses: Sequence[Clause], complete: bool) -> str:
         keys = sorted(key for clause in clauses for key in clause.measures)
         return next((found for key in keys if (found := self._series[key].doubt(key, complete))), "")
+
+    def _summed_key(self) -> str:
+        """A sum over no time is zero whatever the design does."""
+        return next((it.measure.key for it in self.probes if it.measure.take in _SUMS), "")
 
     def _windowed_key(self) -> str:
         return next((key for key, each in self._series.items() if each.window != WHOLE_RUN), "the constraint")
