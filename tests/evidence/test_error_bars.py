@@ -66,11 +66,12 @@ def verified(capsys, folder, *options):
         ("box.level <= 0.5", "fail", MOVE),
         ("box.level <= 0.9", "inconclusive", MOVE),  # it fails in the finer run
         ("box.level >= 0.9", "inconclusive", MOVE),  # it passes there
-        ("box.level <= 1.05", "inconclusive", MOVE),  # the finer run's margin is inside
+        ("box.level <= 1.01", "inconclusive", MOVE),  # the finer run's margin is inside
         ("box.level >= 0.85", "inconclusive", MOVE),  # the plain run's is
+        ("box.level <= 1.05", "pass", MOVE),  # steps 32 times shorter need only a quarter of it
         ("box.level >= 0.999", "inconclusive", MOVE),  # it fails in both, and is true
         ("box.fixed <= 1", "pass", 0),
-        ("box.fixed <= 1 and box.level <= 1.05", "inconclusive", MOVE),
+        ("box.fixed <= 1 and box.level <= 1.01", "inconclusive", MOVE),
         ("box.fixed <= 0.999 and box.level <= 0.85", "fail", MOVE),
     ],
 )
@@ -81,7 +82,7 @@ def test_a_verdict_stands_only_outside_its_uncertainty(capsys, twin, constraint,
 
 
 def test_a_parent_follows_its_child(capsys, twin):
-    child = "requirement <'C'> inner { require constraint { box.level <= 1.05 } }"
+    child = "requirement <'C'> inner { require constraint { box.level <= 1.01 } }"
     assert verified(capsys, twin("box.fixed <= 1", nested=child))["status"] == "inconclusive"
 
 

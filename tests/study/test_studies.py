@@ -82,7 +82,7 @@ def test_a_closed_form_probability_is_inside_the_interval(capsys, write):
     code, report = command(capsys, "study", file := write(f"runs: 150\nseed: 7\n{vary}"))
     (found,) = report["requirements"]
     low, high = found["interval"]
-    assert low < NormalDist(2 + LATE, 0.5).cdf(3 - 2 * MOVE) < high < low + 0.16
+    assert low < NormalDist(2 + LATE, 0.5).cdf(3 - 1.25 * MOVE) < high < low + 0.16
     assert (code, found["id"], found["pass_rate"]) == (1, "R", found["passes"] / 150)
     swing = pytest.approx(found["margin"]["most"] - found["margin"]["least"])  # b alone moves it
     assert found["influences"] == [{"input": B, "strength": 1, "direction": -1, "swing": swing}]
@@ -265,7 +265,7 @@ def test_a_search_gives_the_nearest_pass_that_finer_steps_bear_out(capsys, write
     file = write(f"search: {{vary: {B}, between: [0.3, 4.3], requirement: R, tolerance: 0.01}}")
     found = command(capsys, "study", file)[1]["search"]
     assert found["passes_at"] == pytest.approx(3 - LATE, abs=0.01) and "shorten the tick" in found["note"]
-    sure = max(it["value"] for it in found["probes"] if it["value"] < 3 - LATE - 2 * MOVE)
+    sure = max(it["value"] for it in found["probes"] if it["value"] < 3 - LATE - 1.25 * MOVE)
     assert found["note"].endswith(f"bear out is at {sure:g}")
 
 
@@ -348,8 +348,8 @@ def test_by_default_every_pass_within_reach_of_its_uncertainty_is_repeated(capsy
     file = write(f"vary: {{{B}: {{grid: {{from: 1.29, to: 2.24, count: 20}}}}}}")
     for _ in range(2):  # and again from the stored results
         code, report = command(capsys, "study", file, "--out", "a.csv")
-        assert (code, report["requirements"][0]["statuses"]) == (1, {"inconclusive": 10, "pass": 10})
-        assert report["timing_runs"] == Path("a.csv").read_text().count("inconclusive") == 10
+        assert (code, report["requirements"][0]["statuses"]) == (1, {"inconclusive": 6, "pass": 14})
+        assert (report["timing_runs"], Path("a.csv").read_text().count("inconclusive")) == (10, 6)
 
 
 def test_wide_passes_cost_only_three_repeats(capsys, write):

@@ -199,5 +199,4 @@ def test_none_passes_that_should_fail_and_nearly_all_that_are_sound_pass(tmp_pat
             passed[kind.__name__] += row.status == "pass"
     print(f"{len(false_passes)} of {unsound} unsound pass; of the sound", {it: (passed[it], sound[it]) for it in sound})
     assert not false_passes
-    del passed["of_a_slow_consumer"], sound["of_a_slow_consumer"]
     assert passed.total() >= 0.95 * sound.total()

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
-from luncosim_core.case_runs import ClauseMargin, Detail
+from luncosim_core.case_runs import FINER, ClauseMargin, Detail
 from luncosim_core.readings import RequirementResult
 from luncosim_runtime.run.copies import upstream
 from luncosim_runtime.run.setup import Setup
@@ -23,8 +23,10 @@ def with_details(setup: Setup, rows: Sequence[RequirementResult]) -> list[Judged
         for (case, element), margins in setup.monitors.margins().items()
     }
     steps = _steps(setup) if setup.launch.refinement > 1 else {}
+    mission = setup.assembly.mission
+    ratio = FINER if mission.mechanics.bodies else max(FINER, round(setup.authored.tick_s / mission.tick_s))
     keyed = (((row.case, row.name, row.line), row) for row in rows)
-    return [Judged(row, Detail(clauses.get(key, {}), steps.get(key, ""))) for key, row in keyed]
+    return [Judged(row, Detail(clauses.get(key, {}), steps.get(key, ""), ratio)) for key, row in keyed]
 
 
 def _steps(setup: Setup) -> dict[tuple[str, str, int], str]:

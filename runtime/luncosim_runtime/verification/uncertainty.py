@@ -10,6 +10,7 @@ from luncosim_core.case_runs import ClauseMargin, Detail
 from luncosim_core.readings import RequirementResult
 
 _DOUBLINGS = 2**7  # how much further a value that keeps doubling is taken to go
+_CAUTION = 8  # the finer run's own error is taken for this many times what its shorter step suggests
 _TICK = "the tick"
 _ROUNDING = 1e-10  # of the numbers that are compared
 _LEAST_ROUNDING = 1e-13  # for a limit of zero
@@ -26,26 +27,30 @@ class Shift(Struct, frozen=True):
     plain: ClauseMargin
     finer: float  # in the unit of the plain run's
     moved: float
-    doubles: bool = False  # the value doubled as the step halved, as a rigid blow's force does, and may go on so
+    ratio: float  # of the two runs' steps
+    doubles: bool = False  # the value doubles as the step halves, as a rigid blow's force does, and may go on so
 
     @property
     def is_inside(self) -> bool:
-        reach = self.moved * (_DOUBLINGS if self.doubles and 0 < self.finer < self.plain.margin else 1)
-        return self.moved > 0 and min(abs(self.plain.margin), abs(self.finer)) <= reach
+        if self.doubles and 0 < self.finer < self.plain.margin:
+            return self.finer <= self.moved * _DOUBLINGS
+        own_error = self.moved * min(1, _CAUTION / self.ratio)
+        return self.moved > 0 and (abs(self.plain.margin) <= self.moved or abs(self.finer) <= own_error)
 
 
 def shifts(plain: Detail, finer: Detail) -> dict[str, Shift]:
-    return {key: _shift(it, finer.clauses[key]) for key, it in plain.clauses.items() if key in finer.clauses}
+    shared = ((key, it) for key, it in plain.clauses.items() if key in finer.clauses)
+    return {key: _shift(it, finer.clauses[key], finer.ratio) for key, it in shared}
 
 
-def _shift(plain: ClauseMargin, finer: ClauseMargin) -> Shift:
+def _shift(plain: ClauseMargin, finer: ClauseMargin, ratio: float) -> Shift:
     margin = finer.margin
     if finer.unit != plain.unit:  # another alternative of an `or` has the most room
         margin *= (abs(plain.limit) or 1.0) / (abs(finer.limit) or 1.0)
     moved = abs(margin - plain.margin)
     noise = max(_ROUNDING * max(abs(plain.observed), abs(plain.limit)), _LEAST_ROUNDING)
-    doubles = finer.unit == plain.unit and math.isclose(finer.observed, 2 * plain.observed, rel_tol=0.1)
-    return Shift(plain, margin, moved if moved > noise else 0.0, doubles)
+    doubles = finer.unit == plain.unit and math.isclose(finer.observed, ratio * plain.observed, rel_tol=0.1)
+    return Shift(plain, margin, moved if moved > noise else 0.0, ratio, doubles)
 
 
 def checked(plain: Judged, finer: Judged) -> RequirementResult:
