@@ -16,7 +16,7 @@ enum { OK, WARNING, DISCARD, ERROR, FATAL, PENDING };
 enum { U, K, X, Y, TROUBLE, N, TWICE, ON, OFF, EVENTS, STEPS, PID, OFFSET, TOLERANCE, GAINS, SCALED, COUNT };
 enum {
     NONE, WARN, DISCARD_ALWAYS, FAIL, DIE, PEND, HANG, CRASH, EXIT, STOP, BOUNCE, DISCARD_LONG, CHATTER, STALL,
-    CHAT, REFUSE_ZERO, STOP_IN_EVENT, PEND_THEN_FAIL, MEET, OVERSHOOT
+    CHAT, REFUSE_ZERO, STOP_IN_EVENT, PEND_THEN_FAIL, MEET, OVERSHOOT, PULSE, TIMED
 };
 enum { INSTANTIATED, INITIALISING, STEPPING, EVENT, BROKEN };
 
@@ -50,7 +50,8 @@ static Probe *create(void) {
 }
 
 static double value(Probe *p, unsigned reference) {
-    if (reference == Y) return p->v[K] * p->v[U] + p->v[OFFSET];
+    bool high = p->v[TROUBLE] == PULSE ? p->time > 0.3305 && p->time < 0.3355 : p->v[TROUBLE] == TIMED && p->v[EVENTS] == 1;
+    if (reference == Y) return p->v[K] * p->v[U] + p->v[OFFSET] + 100 * high;
     if (reference == TWICE) return 2 * p->v[N];
     return reference == OFF ? !p->v[ON] : p->v[reference];
 }
@@ -231,6 +232,11 @@ int fmi3UpdateDiscreteStates(Probe *p, bool *again, bool *stop, bool *nominals, 
     *again = p->rounds || trouble == CHATTER;
     *stop = trouble == STOP_IN_EVENT;
     *nominals = *states = *timed = false;
+    if (p->v[TROUBLE] == TIMED) {
+        if (p->time > 0.33333 + 1e-5 * p->v[EVENTS] - 1e-12 && p->v[EVENTS] < 2) p->v[EVENTS]++;
+        *timed = p->v[EVENTS] < 2;
+        *next = 0.33333 + 1e-5 * p->v[EVENTS];
+    }
     return OK;
 }
 

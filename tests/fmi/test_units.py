@@ -1,10 +1,11 @@
 """An FMU's own units and bounds."""
 
 import re
+import zipfile
 
 import pytest
 
-from twins import prim, problems, program, run, samples, ticking, wire, write_twin
+from twins import MODELS, prim, problems, program, run, samples, ticking, wire, write_twin
 
 
 def twin(kit, version, definition, attributes, sink="", *lines, types=""):
@@ -74,3 +75,38 @@ def test_only_a_local_that_nothing_reads_may_be_infinite(kit):
         kit.pack(entries | {"modelDescription.xml": re.sub(said, rf'\1"{causality}"', entries["modelDescription.xml"])})
         outcome = run(write_twin(kit.folder, ticking(0.1) + scene), 1, trust=True)
         assert [it.code for it in outcome.diagnostics or ()] == codes
+
+
+def bounded(kit, version, *lines):
+    entries = kit.entries(version)
+    text = entries["modelDescription.xml"].replace('declaredType="Speed"', 'declaredType="Speed" min="0" max="0.25"')
+    kit.pack(entries | {"modelDescription.xml": text})
+    scene = ticking(0.1) + program("R", "Ramp.mo") + program("P", "probe.fmu", *lines)
+    return write_twin(kit.folder, scene, MODELS)
+
+
+def test_an_input_that_leaves_its_bounds_is_a_fault_at_its_wire(kit, version):
+    folder = bounded(kit, version, wire("inputs:u", "/R.outputs:y"))
+    assert run(folder, 0.2, trust=True).status == "finished"
+    (fault,) = run(folder, 1, trust=True).diagnostics
+    assert "the input u is 0.3; keep it from 0 to 0.25" in fault.message
+    assert fault.file.endswith("scene.usda")
+
+
+def test_rounding_past_a_bound_does_not_reach_the_fmu(kit, version):
+    assert samples(run(bounded(kit, version, "double inputs:u = 0.25001"), 0.1, trust=True))["/P.y"][-1] == 0.25
+
+
+def test_what_an_fmu_makes_of_a_difference_must_be_said(kit, version, capsys):
+    for attributes, given, expected in (
+        ('unit="K"', "K", []),
+        ('unit="K"', "delta_K", ["unit-mismatch"]),
+        ('unit="K" relativeQuantity="true"', "delta_K", []),
+    ):
+        folder = twin(
+            kit, version, "", attributes, "degC", f'double inputs:u = 2 (customData = {{string unit = "{given}"}})'
+        )
+        with zipfile.ZipFile(folder / "probe.fmu") as archive:
+            entries = {name: archive.read(name) for name in archive.namelist()}
+        kit.pack(entries | {"modelDescription.xml": entries["modelDescription.xml"].replace(b'"m/s"', b'"K"')})
+        assert [code for code, *_ in problems(capsys, folder, "--trust")] == expected

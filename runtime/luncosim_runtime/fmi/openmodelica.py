@@ -94,11 +94,7 @@ def _amended(fmu: Fmu, flat: str) -> Fmu:
         if name in variables and (binding or not re.search(r"\bstart = ", attributes)):
             variables[name] = replace(variables[name], default=_number(binding))
     signals = tuple(signal for signal in fmu.signals if signal.names[0] in variables)
-    caveat = (
-        f"OpenModelica's FMU tests the conditions in {fmu.name} only at the end of each period, so an event can be a "
-        "period late and a shorter one is missed; choose the period to suit, or remove lunco:program:compiler"
-    )
-    return replace(fmu, variables=variables, signals=signals, caveat=caveat if fmu.has_state_events else "")
+    return replace(fmu, variables=variables, signals=signals, misses_events=fmu.has_state_events)
 
 
 def _number(binding: str) -> float | None:

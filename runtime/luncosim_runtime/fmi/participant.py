@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import pairwise
 
 import msgspec
 import numpy as np
@@ -18,9 +19,12 @@ from luncosim_runtime.fmi.child import Child, LostError
 from luncosim_runtime.fmi.description import Fmu
 from luncosim_runtime.fmi.protocol import SPAN, Kind, Plan, Report, Signal, misfit
 from luncosim_runtime.modelica.model import Notice
+from luncosim_runtime.modelica.program import BOUND_SLACK
 
 _STARTUP_S = 60.0  # for Python and FMPy to load, which is not the FMU's time
 _CLOSING_S = 5.0
+_SUBSTEP_S, _FEWEST_SUBSTEPS, _MOST_SUBSTEPS = 1e-3, 8, 256
+_STRAIGHT = 1e-6  # of an output's size: a point this near to the line between its neighbours adds nothing
 
 
 class FmuParticipant:
@@ -41,6 +45,7 @@ class FmuParticipant:
         tick_s: float,
         values: Values,
         tracing: Tracing = UNTRACED,
+        is_sampled: bool = False,
     ) -> None:
         self.period = period
         self.notices: list[Notice] = []
@@ -54,7 +59,13 @@ class FmuParticipant:
         given = _given(path, fmu, parameters)
         folder = str(unpack(fmu.archive, fmu.location))
         watched = tuple(at for at, slot in enumerate(self._output_slots.tolist()) if slot in tracing.slots)
-        self._plan = Plan(fmu.interface, folder, path, tolerance, period * tick_s, given, inputs, outputs, watched)
+        substeps = _substeps(fmu, period * tick_s) if (watched or fmu.misses_events) and not is_sampled else 1
+        self._plan = Plan(
+            fmu.interface, folder, path, tolerance, period * tick_s, given, inputs, outputs, watched, substeps
+        )
+        self._input_names = [name for signal in inputs for name in signal.names]
+        self._bounds = np.array([fmu.bounds_of(name) for name in self._input_names]).reshape(-1, 2).T
+        self._is_bounded = bool(np.isfinite(self._bounds).any())
         self._keep, self._watched = tracing.keep, np.array(watched, dtype=np.intp)
         self._discrete = np.array([item.discrete for item in outputs for _ in item.names], dtype=bool)[self._watched]
         self._tick, self._rows = 0, b""
@@ -66,7 +77,7 @@ class FmuParticipant:
 
     def initialise(self) -> None:
         """FMI initialises an instance once, so other inputs take a new instance."""
-        inputs = self._values[self._input_slots]
+        inputs = self._inputs(are_settled=False)
         # Inputs that stay non-finite are the master's to report.
         if inputs.tobytes() != self._initial_inputs and np.isfinite(inputs).all():
             self._initial_inputs = inputs.tobytes()
@@ -87,6 +98,7 @@ class FmuParticipant:
     def start(self) -> None:
         if self._fault:
             raise self._fault
+        self._inputs(are_settled=True)
         for caveat in _caveats(self._fmu, self._plan):
             self.notices.append(Notice(False, self._path, printable(caveat), 0.0, self._fmu.location))
 
@@ -97,7 +109,7 @@ class FmuParticipant:
         if not self._terminated:
             assert self._child is not None
             span = SPAN.pack(self._time_of(tick), self._time_of(tick + self.period))
-            self._child.send(Kind.STEP, span + self._values[self._input_slots].tobytes())
+            self._child.send(Kind.STEP, span + self._inputs(are_settled=True).tobytes())
             self._stepping = True
 
     def publish(self) -> None:
@@ -108,6 +120,20 @@ class FmuParticipant:
         self._values[self._output_slots] = self._outputs
         if self._plan.watched:
             self._trace(before[self._watched], self._outputs[self._watched])
+
+    def _inputs(self, are_settled: bool) -> Values:
+        """FMI leaves it to the importer to keep them within their `min` and `max`."""
+        inputs = self._values[self._input_slots]
+        if not self._is_bounded:
+            return inputs
+        low, high = self._bounds
+        within = np.where(np.isfinite(inputs), np.clip(inputs, low, high), inputs)
+        if are_settled and (within != inputs).any():
+            for at in np.flatnonzero(np.abs(inputs - within) > BOUND_SLACK * (1 + np.abs(within))):
+                name = self._input_names[at]
+                message = f"the input {name} is {inputs[at]:.6g}; keep it from {low[at]:.6g} to {high[at]:.6g}"
+                raise FaultError("assertion", self._path, printable(message), self._fmu.location, name)
+        return within
 
     def _trace(self, first: Values, last: Values) -> None:
         """Join what the FMU showed. A discrete output holds until the moment at which it shows another value."""
@@ -126,7 +152,10 @@ class FmuParticipant:
                 if tick > ticks[-1] or (each != rows[-1]).any():
                     ticks.append(tick)
                     rows.append(each)
-        self._keep(Trace(self._output_slots[self._watched].tolist(), np.array(ticks), np.array(rows)))
+        all_ticks, all_rows = np.array(ticks), np.array(rows)
+        kept = _corners(all_ticks, all_rows)
+        if self.period > 1 or len(kept) > 2 or (all_rows[0] != first).any():
+            self._keep(Trace(self._output_slots[self._watched].tolist(), all_ticks[kept], all_rows[kept]))
 
     def close(self) -> None:
         child, self._child = self._child, None
@@ -179,6 +208,38 @@ class FmuParticipant:
         return self._fault
 
 
+def _corners(ticks: Values, rows: Values) -> list[int]:
+    """The rows that straight lines need, with both sides of each jump and each column's extremes."""
+    jumps = np.flatnonzero(np.diff(ticks) == 0)
+    extremes = [
+        at for at in (*rows.argmin(0), *rows.argmax(0)) if ((rows[at] != rows[0]) & (rows[at] != rows[-1])).any()
+    ]
+    kept = {0, len(ticks) - 1, *map(int, (*jumps, *jumps + 1, *extremes))}
+    slack, spans = _STRAIGHT * np.abs(rows).max(0), list(pairwise(sorted(kept)))
+    while spans:
+        first, last = spans.pop()
+        if last - first > 1:
+            shares = (ticks[first + 1 : last, np.newaxis] - ticks[first]) / (ticks[last] - ticks[first])
+            off = np.abs(rows[first + 1 : last] - rows[first] - shares * (rows[last] - rows[first]))
+            if not (off <= slack).all():
+                middle = (first + last) // 2
+                kept.add(middle)
+                spans += [(first, middle), (middle, last)]
+    return sorted(kept)
+
+
+def _substeps(fmu: Fmu, period_s: float) -> int:
+    """Into how many steps a watched FMU's period is split. None is shorter than the FMU's own fixed step."""
+    wanted = min(max(round(period_s / _SUBSTEP_S), _FEWEST_SUBSTEPS), _MOST_SUBSTEPS)
+    if not fmu.internal_step_s:
+        return wanted if fmu.interface.variable_step else 1
+    own = period_s / fmu.internal_step_s
+    if abs(own - round(own)) > 1e-6 * own:
+        return max(1, min(wanted, int(own))) if fmu.interface.variable_step else 1
+    divisors = (count for count in range(wanted, _MOST_SUBSTEPS + 1) if round(own) % count == 0)
+    return round(own) if own <= wanted else next(divisors, wanted if fmu.interface.variable_step else 1)
+
+
 def _caveats(fmu: Fmu, plan: Plan) -> Iterator[str]:
     internal, period = fmu.internal_step_s, plan.period_s
     if internal and abs(math.remainder(period, internal)) > 1e-6 * period:
@@ -188,8 +249,11 @@ def _caveats(fmu: Fmu, plan: Plan) -> Iterator[str]:
         )
     if plan.tolerance < fmu.tolerance:
         yield f"{fmu.name} is built for a tolerance of {fmu.tolerance:g}, not {plan.tolerance:g}; ask for no less"
-    if fmu.caveat:
-        yield fmu.caveat
+    if fmu.misses_events:
+        yield (
+            f"OpenModelica's FMU tests the conditions in {fmu.name} only every {period / plan.substeps:.3g} s, so an "
+            "event can be that late and a shorter one is missed; shorten the period, or remove lunco:program:compiler"
+        )
 
 
 def _having(fmu: Fmu, *roles: str) -> tuple[Signal, ...]:

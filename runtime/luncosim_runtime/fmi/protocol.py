@@ -71,6 +71,7 @@ class Plan(Struct, frozen=True):
     inputs: tuple[Signal, ...]
     outputs: tuple[Signal, ...]
     watched: tuple[int, ...]  # places among the outputs' elements
+    substeps: int = 1  # into which a period is split
 
 
 def number_type(version: int, fmi_type: str) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 import casadi as ca
 from msgspec import Struct
 
-from luncosim_core.diagnostics import Location
+from luncosim_core.diagnostics import Location, error
 from luncosim_core.units import as_difference
 from luncosim_runtime.modelica.program import Program, Role
 
@@ -51,6 +51,8 @@ class CompiledModel:
         self._paths = paths
         self._functions: dict[str, ca.Function] = {}
         self.location = self.locate(program.at)
+        self.unit_errors = [error(it.code, it.message, self.locate(it.location)) for it in program.unit_errors]
+        self.temperatures = program.temperatures
         self.variables: Mapping[str, Variable] = {
             item.name: Variable(
                 item.name,

@@ -7,13 +7,15 @@ from typing import Literal
 
 from msgspec import Struct
 
-from luncosim_core.diagnostics import Location
+from luncosim_core.diagnostics import Diagnostic, Location
+from luncosim_runtime.modelica.differences import Formula
 
 Role = Literal["input", "output", "parameter", "local"]
 ActionKind = Literal["error", "warning", "terminate"]
 # What can change an output: only events; those and the inputs; only the passing of time; any of these.
 Motion = Literal["stepwise", "held", "continuous", "mixed"]
 
+BOUND_SLACK = 1e-4  # by which rounding and a solver's error may take a value past its `min` or `max`
 # Where a step is split to estimate its error. Irrational, so that no periodic signal looks flat at every node.
 SPLIT = (3 - 5**0.5) / 2
 # Where a refined step samples the signals that `delay` reads.
@@ -112,3 +114,5 @@ class Program(Struct, frozen=True):
     functions: dict[str, str]
     unused_files: tuple[int, ...] = ()
     latches: dict[str, tuple[Latch, ...]] = {}  # by the outputs that follow from them alone
+    unit_errors: tuple[Diagnostic, ...] = ()  # they count only in a Twin's own files
+    temperatures: dict[str, Formula] = {}

@@ -42,6 +42,11 @@ def code_of(text: str) -> str:
     return _PROSE.sub(lambda match: "\n".join(" " * len(line) for line in match[0].split("\n")), text)
 
 
+def is_standard(text: str) -> bool:
+    """Whether the file is part of the Modelica Standard Library."""
+    return bool(re.match(r"\s*within\s+Modelica(?:Services)?\b", code_of(text)))
+
+
 class _Scanned(Struct, frozen=True):
     text: str
     code: str

@@ -32,6 +32,7 @@ from luncosim_runtime.preflight.scripts import Scripts, load_scripts, raisable_e
 from luncosim_runtime.preflight.settings import idle_settings
 from luncosim_runtime.preflight.strays import stray_inputs
 from luncosim_runtime.preflight.sums import wrong_sums
+from luncosim_runtime.preflight.temperatures import follow_differences
 from luncosim_runtime.preflight.wires import plan_wires
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.mission import Mission, PortAddress
@@ -117,6 +118,7 @@ def preflight(
     plan = PortPlan(mission, interfaces, scripts, found)
     for network in models.networks:
         plan.add_member_outputs(network.network)
+    follow_differences(models.all, plan)
     wires, wire_infos = plan_wires(mission, plan, found)
     limits = plan_limits(mission, plan, found)
     found += idle_settings(mission, plan, scripts)

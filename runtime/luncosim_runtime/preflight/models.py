@@ -3,17 +3,18 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from math import inf
+from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, InputError, error
+from luncosim_core.text import read_source
 from luncosim_runtime import fmi
 from luncosim_runtime.fmi import Fmu
 from luncosim_runtime.modelica import CompiledModel, ModelSource, compile_models
 from luncosim_runtime.modelica.outline import outline
-from luncosim_runtime.modelica.sources import Finder
+from luncosim_runtime.modelica.sources import Finder, is_standard
 from luncosim_runtime.preflight.interfaces import (
     Interface,
     lone_interface,
@@ -28,6 +29,7 @@ from luncosim_runtime.scene.mission import NATIVE, AuthoredPort, Mission, Networ
 
 # LunCoSim allows 1e-9 s. A period typed as 0.0166667 is the same intent.
 _PERIOD_TOLERANCE = 3e-6
+_UNITS = "equation-units"
 
 
 class Model(Struct, frozen=True):
@@ -71,6 +73,7 @@ class Models:
         self._is_tick_known = not any(".lunco:physics:tick " in it.message for it in found if it.severity == "error")
         self._found = found
         self._finder = finder
+        self._assets = assets
         self._progress = progress
         self._texts: dict[tuple[str, ...], str] = {}
         programs = {program.path: program for program in mission.programs if program.language != "rhai"}
@@ -113,6 +116,7 @@ class Models:
             path=network.path,
             tolerance=network.tolerance or min(part.tolerance for part in parts),
             origin=network.origin,
+            sampled=network.sampled,
         )
         constants = {
             f"{made.instances[path]}:{name}": value for path in members for name, value in self._constants(path).items()
@@ -123,20 +127,25 @@ class Models:
         return _Job(whole, source, constants, self._shared_period(network, parts), made, members)
 
     def _compile(self, jobs: Sequence[_Job], trust: bool) -> list[Model]:
-        ours = [job for job in jobs if job.program.language == "modelica"]
+        # What OpenModelica is to build comes here too, as far as it can, for its units.
+        ours = [job for job in jobs if job.program.language != "fmu"]
         compiled = compile_models([job.source for job in ours], self._progress, self._finder)
         # A parameter that shapes the equations takes effect only through another compilation.
         for job in ours:
-            if isinstance(model := compiled[job.source], CompiledModel):
+            if job.program.language not in NATIVE and isinstance(model := compiled[job.source], CompiledModel):
                 job.source = replace(job.source, modification=model.modification(job.parameters(model)))
         modified = [job.source for job in ours if job.source not in compiled]
         compiled |= compile_models(modified, self._progress, self._finder)
         models = []
         for job in jobs:
             result = self._load_native(job, trust) if job.program.language in NATIVE else compiled[job.source]
+            read = compiled.get(job.source) if job.program.language != "fmu" else None
+            self._found += [_in_scene(item, job.network) for item in self._unit_errors(read)]
             if isinstance(result, InputError):
-                self._found += [_in_scene(item, job.network) for item in result.diagnostics]
+                self._found += [_in_scene(it, job.network) for it in result.diagnostics if it.code != _UNITS]
                 continue
+            if isinstance(result, Fmu) and isinstance(read, CompiledModel):
+                result = replace(result, temperatures=read.temperatures)
             if job.network and job.members:
                 interfaces = member_interfaces(job.network, job.members, result, job.period)
                 self._found += unlike_connectors(job.network.network, interfaces)
@@ -148,13 +157,25 @@ class Models:
             models.append(Model(job.program, job.source, result, parameters, job.period, interfaces, job.network))
         return models
 
+    def _unit_errors(self, read: CompiledModel | InputError | None) -> Iterator[Diagnostic]:
+        found = () if read is None else read.diagnostics if isinstance(read, InputError) else read.unit_errors
+        return (item for item in found if item.code == _UNITS and self._is_own(Path(item.file)))
+
+    def _is_own(self, file: Path) -> bool:
+        """Not a library's, which its user cannot mend, nor a network's, whose seams are checked as wires."""
+        root = self._assets.twin.root
+        if not file.is_absolute() or not file.is_relative_to(root) or not file.is_file():
+            return False
+        libraries = (library for library in self._assets.libraries if library.is_relative_to(root))
+        return not any(map(file.is_relative_to, libraries)) and not is_standard(read_source(file))
+
     def _out_of_bounds(self, job: _Job, fmu: Fmu) -> Iterator[Diagnostic]:
         spellings = usd_spellings(settable_parameters(fmu))
         prefixes = {path: f"{it}:" for path, it in job.network.instances.items()} if job.network else {}
         for path, prefix in (prefixes or {job.program.path: ""}).items():
             for spelling, port in self._inputs[path].items():
                 name = spellings.get(prefix + spelling, "")
-                low, high = fmu.bounds.get(name) or fmu.bounds.get(name.rpartition("[")[0], (-inf, inf))
+                low, high = fmu.bounds_of(name)
                 if port.value is not None and not low <= port.value <= high:
                     message = f"{port.address} is {port.value:.15g}; give it a value from {low:.15g} to {high:.15g}"
                     yield error("bad-parameter", message, port.origin.locate())

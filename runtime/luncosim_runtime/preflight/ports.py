@@ -34,6 +34,7 @@ class Draft:
     only_zero: str = ""
     authored: AuthoredPort | None = None
     is_level: bool = False  # its model says that it is no temperature difference
+    is_unclear: bool = False  # it may be a temperature level or a difference
     is_local: bool = False
     feeds_a_wire: bool = False
     solved: bool = False  # a network's or a drivetrain's equations supply it, and the port only shows the value

@@ -118,13 +118,14 @@ def _bind(source: Draft, sink: Draft, port: AuthoredPort, plan: PortPlan, is_tri
         wanted = sink.unit or ("1" if sink.owner == "physics" and is_share(unit) else "")
         left = conversion_left(unit, wanted, authored, sink.address.name)
         # An offset adds a reference level, which makes a level of a difference.
-        if is_difference(unit) and not (authored and authored[1]):
-            if sink.is_level:
-                raise ScalingError(
-                    f"a difference is not a level; add a reference with lunco:offset:{sink.address.name}"
-                )
-            if len(port.sources) == 1:
-                sink.unit = as_difference(sink.unit)
+        if is_difference(unit) and sink.is_level and not (authored and authored[1]):
+            raise ScalingError(f"a difference is not a level; add a reference with lunco:offset:{sink.address.name}")
+        if left[1] and source.is_unclear and not sink.is_level:
+            raise ScalingError(
+                "it may be a level or a difference; give its variable annotation(absoluteValue = true) or false, "
+                f'or give its port customData = {{string unit = "{as_difference(unit)}"}} if it is a difference '
+                f"and the wire lunco:offset:{sink.address.name} = {left[1]:.6g} if not"
+            )
         return composed(own, left)
     except ScalingError as problem:
         ends = f"{source.address} [{unit or 'no unit'}] is wired to {sink.address} [{sink.unit or 'no unit'}]"

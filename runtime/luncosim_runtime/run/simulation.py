@@ -198,7 +198,7 @@ class Simulation:
             if isinstance(model.compiled, Fmu):
                 timing = program.timeout_s, model.period, tick_s
                 found[program.path] = FmuParticipant(
-                    program.path, model.compiled, *shared, *timing, values, self._tracing
+                    program.path, model.compiled, *shared, *timing, values, self._tracing, program.sampled
                 )
             else:
                 by_period[model.period].append(ModelInstance(program.path, model.compiled, *shared))

@@ -38,7 +38,7 @@ def main() -> None:
                 if kind == Kind.STEP:
                     start, end = SPAN.unpack_from(body)
                     instance.rows.clear()
-                    instance.step(start, end, np.frombuffer(body, offset=SPAN.size))
+                    instance.advance(start, end, np.frombuffer(body, offset=SPAN.size))
                     if instance.rows:
                         parent.send(Kind.ROWS, np.array(instance.rows).tobytes())
                 else:

@@ -5,6 +5,7 @@ import os
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -90,7 +91,7 @@ class Instance(ABC):
         self._warned: set[str] = set()
         self._explained = False  # whether the present call has logged a warning
         self._worst = OK
-        self._running = False
+        self._running = self._terminated = False
 
     @abstractmethod
     def instantiate(self) -> None: ...
@@ -104,10 +105,22 @@ class Instance(ABC):
     @abstractmethod
     def step(self, start: float, end: float, inputs: Doubles) -> None: ...
 
+    def advance(self, start: float, end: float, inputs: Doubles) -> None:
+        """One period, in substeps, at whose ends the watched outputs are kept."""
+        count = self.plan.substeps
+        times = [start + (end - start) * number / count for number in range(count)]
+        for before, after in pairwise([*times, end]):
+            if before > start:
+                self.mark()
+            self.step(before, after, inputs)
+            if self._terminated:
+                return
+
     def initialise(self, inputs: Doubles) -> None:
         self.close()  # a new instance, as many FMUs implement reset in part or not at all
         self._notices.clear()
         self._warned.clear()
+        self._terminated = False
         try:
             self.instantiate()
         except Exception:  # FMPy raises the base class
@@ -152,7 +165,7 @@ class Instance(ABC):
         self.call(batch.setter, *batch.arguments)
 
     def step_size(self, start: float, end: float) -> float:
-        return end - start if self.plan.interface.variable_step else self.plan.period_s
+        return end - start if self.plan.interface.variable_step else self.plan.period_s / self.plan.substeps
 
     def attempt(self, function: str, *arguments: object) -> int:
         self._explained = False
@@ -188,6 +201,7 @@ class Instance(ABC):
 
     def terminate(self) -> None:
         self.mark()
+        self._terminated = True
         self._notices.append((Kind.TERMINATE, Report("asked to end the simulation", self.time)))
 
     def take_notices(self) -> list[tuple[Kind, Report]]:

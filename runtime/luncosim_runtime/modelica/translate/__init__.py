@@ -3,6 +3,8 @@
 __main__, frontend, explain     the process, rumoca, and its errors
 repairs, defaults               sound Modelica that rumoca refuses; inputs with a default and an equation
 dae, folded                     rumoca's JSON, and the parameters that it has folded away
+statements, units               what the flat model states, and whether its units agree
+temperatures, formulas          temperatures that are marked as differences, and how the others follow from them
 tensors, operators, expressions its expressions as CasADi scalars
 tables                          the standard library's tables
 flat, lowering, events          the model as scalar equations, discrete definitions and actions

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from luncosim_core.diagnostics import InputError, Location, error
 from luncosim_runtime.modelica.compiler import OR_OPENMODELICA
-from luncosim_runtime.modelica.sources import code_of
+from luncosim_runtime.modelica.sources import code_of, is_standard
 
 SCHEMA_VERSION = 43
 MAX_SCALARS = 20_000
@@ -78,6 +78,11 @@ class Dae:
         if source not in self._line_starts:
             self._line_starts[source] = [0, *(found.end() for found in re.finditer(b"\n", text))]
         return Location(name, bisect_right(self._line_starts[source], start))
+
+    def is_standard(self, provenance: Json) -> bool:
+        """Whether it is written in the standard library."""
+        text = self.files.get(provenance["span"]["source"], ("", b""))[1]
+        return is_standard(text[:200].decode(errors="replace"))
 
     def spelling(self, provenance: Json) -> str:
         """The source text of an expression, on one short line."""

@@ -7,8 +7,9 @@ from pathlib import Path
 import rumoca
 from msgspec.structs import replace
 
-from luncosim_core.diagnostics import InputError, error
+from luncosim_core.diagnostics import Diagnostic, InputError, error
 from luncosim_runtime.modelica.compiler import OR_OPENMODELICA, Outcome
+from luncosim_runtime.modelica.differences import Formula, kinds
 from luncosim_runtime.modelica.translate.dae import Dae
 from luncosim_runtime.modelica.translate.defaults import PADDING
 from luncosim_runtime.modelica.translate.explain import (
@@ -18,9 +19,13 @@ from luncosim_runtime.modelica.translate.explain import (
     syntax_error,
     without_places,
 )
+from luncosim_runtime.modelica.translate.formulas import formulas
 from luncosim_runtime.modelica.translate.kernels import build_program
 from luncosim_runtime.modelica.translate.lowering import lower
 from luncosim_runtime.modelica.translate.repairs import repair
+from luncosim_runtime.modelica.translate.statements import statements
+from luncosim_runtime.modelica.translate.temperatures import Temperatures
+from luncosim_runtime.modelica.translate.units import disagreements
 
 _MODIFIED = "ModifiedByTheScene"
 
@@ -39,18 +44,30 @@ def compile_bundle(class_name: str, modification: str, texts: Sequence[str], fol
         found = explain(loaded, class_name, texts)
         return [*broken.values(), found] if found.code == "modelica-name" else [found]
     at = class_location(class_name, texts)
+    unit_errors: tuple[Diagnostic, ...] = ()
     try:
+        unit_errors, temperatures = _units(loaded)
         flat = lower(loaded, class_name, at)
         if isinstance(first, str) and len(flat.equations) + len(flat.derivative_of) != len(flat.unknowns):
             return [explain(first, class_name, texts)]
         program = build_program(flat)
     except InputError as problem:
-        return list(problem.diagnostics)
+        return [*problem.diagnostics, *unit_errors]
     except Exception as problem:
         remedy = f"report this, and simplify the model{OR_OPENMODELICA}"
         message = f"{class_name} could not be translated ({problem!r:.200}); {remedy}"
         return [error("modelica-compiler", message, at)]
-    return replace(program, unused_files=tuple(broken))
+    return replace(program, unused_files=tuple(broken), unit_errors=unit_errors, temperatures=temperatures)
+
+
+def _units(dae: Dae) -> tuple[tuple[Diagnostic, ...], dict[str, Formula]]:
+    stated, marked = list(statements(dae.flat)), Temperatures(dae)
+    marks = {it["name"]: mark for it in dae.storage["variables"] if (mark := marked.is_level(it)) is not None}
+    temperatures = formulas(dae.flat, stated, marks)
+    differences = {name for name, kind in kinds(temperatures).items() if kind == "difference"}
+    # A loop, or a class with several instances, repeats its mistake.
+    found = {it.location: it for it in disagreements(dae, stated, differences)}
+    return tuple(found.values()), temperatures
 
 
 def _load_repaired(class_name: str, modification: str, texts: dict[int, str], folder: Path) -> Dae | str:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from msgspec.structs import replace as replace_struct
 
 from luncosim_core.diagnostics import Location
-from luncosim_runtime.modelica.program import Declared, Named, Role
+from luncosim_runtime.modelica.program import BOUND_SLACK, Declared, Named, Role
 from luncosim_runtime.modelica.translate.dae import MAX_SCALARS, Dae, Json, invalid, tagged, unsupported
 from luncosim_runtime.modelica.translate.defaults import DEFAULT_SUFFIX, PADDING, drop_supplied, is_default
 from luncosim_runtime.modelica.translate.events import Events, family
@@ -24,7 +24,6 @@ from luncosim_runtime.modelica.translate.tensors import Tensor, element_names, f
 
 _STATE_PREFERENCE = {"Never": -16, "Avoid": -8, "Default": 0, "Prefer": 8, "Always": 16}
 _SMALLEST_SCALE = 1e-14  # a start value below this only keeps a state off zero
-_SLACK = 1e-4  # by which rounding and a solver's error may take an input past its bound
 _FREE = "the initial equations decide it"
 _SYNCHRONOUS = ("previous", "clock_interval")
 
@@ -197,7 +196,9 @@ class _Lowering:
                 self._add_unknowns(index, own)
         source = self._dae.flat["variables"].get(variable["name"], {})
         if role == "input" or "Input" in source.get("causality", ""):
-            self._bound_input(index, own)
+            self._bound(index, own, is_input=True)
+        elif public != "parameter" and not self._has_library_bounds(attributes):
+            self._bound(index, own, is_input=False)
         if source.get("is_protected") or attributes["origin"] != "source" or variable["name"].endswith(DEFAULT_SUFFIX):
             if public == "parameter":
                 reason = "it is protected"
@@ -211,15 +212,21 @@ class _Lowering:
         is_level = self._temperatures.is_level(variable)
         flat.declared += [Declared(item.name, public, unit, None, item.at, reason, literal, is_level) for item in names]
 
-    def _bound_input(self, index: int, own: list[tuple[Named, SX]]) -> None:
+    def _bound(self, index: int, own: list[tuple[Named, SX]], is_input: bool) -> None:
         attributes = self._variables[index]["attributes"]
         if (attributes.get("min") is None and attributes.get("max") is None) or self._is_constant(index):
             return
         bounds = self._attribute(index, "min", -inf), self._attribute(index, "max", inf)
         for (name, value), low, high in zip(own, *bounds, strict=True):
-            outside = either(value < low - _SLACK * (1 + ca.fabs(low)), value > high + _SLACK * (1 + ca.fabs(high)))
-            message = f"the input {name.name} is ", value, "; keep it from ", low, " to ", high
-            self._flat.checks.append(Check("error", outside, message, name.at, bounded=name.name))
+            under, over = (BOUND_SLACK * (1 + ca.fabs(bound)) for bound in (low, high))
+            outside = either(value < low - under, value > high + over)
+            message = f"{'the input ' * is_input}{name.name} is ", value, "; keep it from ", low, " to ", high
+            self._flat.checks.append(Check("error", outside, message, name.at, bounded=name.name * is_input))
+
+    def _has_library_bounds(self, attributes: Json) -> bool:
+        """The standard library's types give typical ranges, which its own models leave."""
+        nodes = (attributes[name] for name in ("min", "max") if attributes.get(name) is not None)
+        return all(self._dae.is_standard(self._dae.nodes[node].provenance) for node in nodes)
 
     def _in_output_record(self, name: str) -> bool:
         flat = self._dae.flat

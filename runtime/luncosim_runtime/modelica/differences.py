@@ -1,0 +1,98 @@
+"""Which temperatures are differences, given the equations and wires that they come from."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+# "reference" is a constant that is taken as a level, and "small" one that is as likely to be a difference. "derived"
+# is a product of other quantities. All three are levels by themselves. A "conversion" moves a level to another scale.
+Kind = Literal["level", "difference", "unclear", "reference", "small", "derived", "conversion"]
+_CONSTANTS = {"reference", "small", "derived", "conversion"}
+_ICE_POINTS = (273.15, 273.16, 273.0, 459.67)
+_LEAST_REFERENCE = 100  # kelvins
+_MOST_CHANGES = 12  # a loop that keeps changing its mind is unclear
+
+
+class Formula(Struct, frozen=True, omit_defaults=True):
+    """A temperature's definition, without its numbers."""
+
+    form: Literal["variable", "sum", "gain", "choice", "opaque"] | Kind
+    name: str = ""
+    parts: tuple["Formula", ...] = ()
+    negated: bool = False
+    rescales: bool = False  # a sum whose result is in another unit than one of its terms
+
+    def names(self) -> Iterator[str]:
+        yield from [self.name] if self.name else (name for part in self.parts for name in part.names())
+
+
+def constant(value: float) -> Formula:
+    if abs(value) in _ICE_POINTS:
+        return Formula("conversion")
+    return Formula("reference" if value >= _LEAST_REFERENCE else "small")
+
+
+def kinds(formulas: Mapping[str, Formula]) -> dict[str, Kind]:
+    """Kinds spread from the formulas that are known. A loop that nothing decides holds levels."""
+    readers = defaultdict(list)
+    for name, formula in formulas.items():
+        for used in formula.names():
+            readers[used].append(name)
+    found: dict[str, Kind] = {name: "level" for name in readers if name not in formulas}
+    changes: dict[str, int] = defaultdict(int)
+    waiting = list(formulas)
+    for seed in (None, *formulas):
+        if seed is not None and seed not in found:
+            found[seed] = "level"
+            waiting += [seed, *readers[seed]]
+        while waiting:
+            name = waiting.pop()
+            if changes[name] < _MOST_CHANGES and (kind := _kind(formulas[name], found)) not in (None, found.get(name)):
+                changes[name] += 1
+                found[name] = kind if kind and changes[name] < _MOST_CHANGES else "unclear"
+                waiting += readers[name]
+    return found
+
+
+def _kind(formula: Formula, found: Mapping[str, Kind]) -> Kind | None:
+    if formula.form == "variable":
+        return found.get(formula.name)
+    if formula.form not in ("sum", "gain", "choice", "opaque"):
+        return formula.form
+    parts = [(part, _kind(part, found)) for part in formula.parts]
+    if formula.form == "sum":
+        known = [(part, kind) for part, kind in parts if kind]
+        return _of_sum(known, formula.rescales) if len(known) == len(parts) else None
+    options = {kind for _, kind in parts if kind}
+    if formula.form == "opaque":
+        return "unclear" if options & {"difference", "unclear"} else "derived"
+    if len(options) > 1:  # a constant is a limit or a start for the others
+        options = options - _CONSTANTS or {"small"}
+    return None if not options else options.pop() if len(options) == 1 else "unclear"
+
+
+def _of_sum(terms: Sequence[tuple[Formula, Kind]], rescales: bool) -> Kind:
+    if not rescales:  # then the ice point is one more reference
+        terms = [(part, "reference" if kind == "conversion" else kind) for part, kind in terms]
+    present = {kind for _, kind in terms}
+    levels = [part for part, kind in terms if kind == "level"]
+    taken = [kind for part, kind in terms if part.negated and kind in ("reference", "small")]
+    added = [kind for part, kind in terms if not part.negated and kind in ("reference", "small")]
+    count = sum(-1 if part.negated else 1 for part in levels)
+    if "unclear" in present:
+        return "level" if count > 0 and not any(part.negated for part, _ in terms) else "unclear"
+    if count > 0:  # less a constant, which is a set point or a drop
+        return "unclear" if taken else "level"
+    if count < 0:
+        return "difference" if count == -1 and len(added) == 1 and not taken else "unclear"
+    if levels and any(part.form == "gain" for part in levels):
+        return "unclear"
+    if levels or "difference" in present:
+        if (added == ["reference"] and not taken) or "conversion" in present:
+            return "level" if not levels or added else "unclear"
+        return "unclear" if added or taken or (not levels and "derived" in present) else "difference"
+    if added and taken:
+        return "unclear"
+    return "reference" if "reference" in added or "conversion" in present else "small" if added else "derived"

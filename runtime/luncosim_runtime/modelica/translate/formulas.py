@@ -1,0 +1,182 @@
+"""How each temperature in a model follows from the others, for `differences` to judge."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from msgspec.structs import replace
+
+from luncosim_core.units import has_levels
+from luncosim_runtime.modelica.differences import Formula, constant
+from luncosim_runtime.modelica.translate.dae import Json, tagged
+from luncosim_runtime.modelica.translate.statements import Statement, name_of, number_of, variable_of
+from luncosim_runtime.modelica.translate.units import CHOOSES, KEEPS_UNIT
+
+_FAHRENHEIT_ICE = 32
+_DERIVED = Formula("derived")
+
+
+def formulas(flat: Json, stated: Iterable[Statement], marks: Mapping[str, bool]) -> dict[str, Formula]:
+    """For each temperature, and each variable with no unit that one may pass through. `marks` is True for a level."""
+    if not any(has_levels(it["unit"] or "") or _is_open_input(it) for it in flat["variables"].values()):
+        return {}
+    reader = _Reader(flat)
+    options: dict[str, list[Formula]] = defaultdict(list)
+    for statement in stated:
+        if statement.left is not None:
+            for name, formula in reader.definitions(statement):
+                options[name].append(formula)
+    found = {name: Formula("choice", parts=tuple(dict.fromkeys(parts))) for name, parts in options.items()}
+    for name, variable in flat["variables"].items():
+        if name not in found and reader.may_be_temperature(name) and not variable["unit"]:
+            found[name] = _DERIVED
+    return found | {name: Formula("level" if is_level else "difference") for name, is_level in marks.items()}
+
+
+def _is_open_input(variable: Json) -> bool:
+    return not variable["unit"] and "Input" in variable["causality"]
+
+
+def _signed(formula: Formula, negated: bool) -> Formula:
+    return replace(formula, negated=formula.negated != negated)
+
+
+class _Reader:
+    def __init__(self, flat: Json) -> None:
+        self._flat = flat
+
+    def may_be_temperature(self, name: str) -> bool:
+        variable = variable_of(self._flat, name)
+        if variable.get("unit"):
+            return has_levels(variable["unit"])
+        return bool(variable) and not variable["is_discrete_type"] and not self._is_constant(variable)
+
+    def definitions(self, statement: Statement) -> Iterator[tuple[str, Formula]]:
+        left, right = statement.left, statement.right
+        if tagged(left)[0] == "Attribute":
+            return
+        if states := {*self._differentiated(left), *self._differentiated(right)}:
+            # A state that relaxes towards something is of its kind: `tau * der(y) = u - y`.
+            for terms in self._sums({"Binary": {"op": "Sub", "lhs": left, "rhs": right}}):
+                for state in states:
+                    yield from self._solved(state, terms)
+            return
+        terms = [*self._terms(left, False), *self._terms(right, True)]
+        names = [name for name in map(self._name, (left, right)) if name]
+        if len(names) == 2:  # an alias says nothing of its direction
+            yield from (found for name in names if self._is_computed(name) for found in self._solved(name, terms))
+            if not self._is_computed(names[0]) and variable_of(self._flat, names[0])["binding"] == right:
+                yield from self._solved(names[0], terms)
+        elif names and self._name(left):
+            yield names[0], self._formula(right, names[0])
+        elif names and self._is_computed(names[0]):
+            yield names[0], self._formula(left, names[0])
+        elif not names:  # such as `R * y = k * u`, or `0 = u - y`
+            outputs = (name for term in terms for name in term.names())
+            for name in outputs:
+                if "Output" in variable_of(self._flat, name)["causality"]:
+                    yield from self._solved(name, terms)
+
+    def _name(self, expression: Json) -> str:
+        name = name_of(expression)
+        return str(variable_of(self._flat, name)["name"]) if name and self.may_be_temperature(name) else ""
+
+    @staticmethod
+    def _is_constant(variable: Json) -> bool:
+        return tagged(variable["variability"])[0] in ("Parameter", "Constant")
+
+    def _is_computed(self, name: str) -> bool:
+        variable = variable_of(self._flat, name)
+        return not self._is_constant(variable) and not ("Input" in variable["causality"] and "." not in name)
+
+    def _solved(self, name: str, terms: list[Formula]) -> Iterator[tuple[str, Formula]]:
+        own = [term for term in terms if list(term.names()) == [name]]
+        rest = [term for term in terms if term not in own]
+        if len(own) == 1 and any(name for term in rest for name in term.names()):
+            parts = tuple(_signed(term, not own[0].negated) for term in rest if term.form != "derived")
+            yield name, Formula("sum", parts=parts) if len(parts) > 1 else parts[0]
+
+    def _differentiated(self, part: Json) -> Iterator[str]:
+        if isinstance(part, dict) and part.get("function") == "Der":
+            yield from filter(None, map(self._name, part["args"]))
+        elif isinstance(part, list) or (isinstance(part, dict) and "VarRef" not in part):
+            for item in part.values() if isinstance(part, dict) else part:
+                yield from self._differentiated(item)
+
+    def _sums(self, expression: Json) -> Iterator[list[Formula]]:
+        """Each whole sum in it."""
+        kind, fields = tagged(expression)
+        if kind == "Binary" and fields["op"].startswith(("Add", "Sub")):
+            yield list(self._terms(expression, False))
+            for summand, _ in self._summands(expression, False):
+                yield from self._sums(summand)
+        elif kind in ("Binary", "Unary"):
+            for side in ("lhs", "rhs"):
+                yield from self._sums(fields[side]) if side in fields else ()
+        elif kind == "If":
+            for branch in (*(value for _, value in fields["branches"]), fields["else_branch"]):
+                yield from self._sums(branch)
+        elif kind == "BuiltinCall":
+            for argument in fields["args"]:
+                yield from self._sums(argument)
+
+    def _summands(self, expression: Json, negated: bool) -> Iterator[tuple[Json, bool]]:
+        kind, fields = tagged(expression)
+        if kind == "Binary" and fields["op"].startswith(("Add", "Sub")):
+            yield from self._summands(fields["lhs"], negated)
+            yield from self._summands(fields["rhs"], negated != fields["op"].startswith("Sub"))
+        elif kind == "Unary":
+            yield from self._summands(fields["rhs"], negated != ("Minus" in fields["op"]))
+        elif number_of(expression) != 0:
+            yield expression, negated
+
+    def _terms(self, expression: Json, negated: bool, target: str = "") -> Iterator[Formula]:
+        return (_signed(self._term(it, target), sign) for it, sign in self._summands(expression, negated))
+
+    def _formula(self, expression: Json, target: str) -> Formula:
+        terms = tuple(self._terms(expression, False, target))
+        if len(terms) == 1:
+            return replace(terms[0], negated=False)
+        names = {target, *(name for term in terms for name in term.names())}
+        units = {variable_of(self._flat, name).get("unit") or name for name in names}
+        return Formula("sum", parts=terms, rescales=len(units) > 1) if terms else Formula("small")
+
+    def _term(self, expression: Json, target: str) -> Formula:
+        kind, fields = tagged(expression)
+        if name := self._name(expression):
+            return Formula("variable", name)
+        if (number := number_of(expression)) is not None:
+            return Formula("conversion") if number == _FAHRENHEIT_ICE else constant(number)
+        if kind == "Binary" and fields["op"].startswith(("Mul", "Div")):
+            return self._product(expression, target)
+        if kind == "If":
+            options = [*(value for _, value in fields["branches"]), fields["else_branch"]]
+        elif kind in ("Array", "ArrayComprehension"):
+            options = fields["elements"] if kind == "Array" else [fields["expr"]]
+        elif kind == "BuiltinCall" and fields["function"] in KEEPS_UNIT:
+            options = [fields["args"][KEEPS_UNIT[fields["function"]]]]
+        elif kind == "BuiltinCall" and fields["function"] in CHOOSES:
+            options = fields["args"]
+        elif kind == "FunctionCall":  # it may make anything of a difference
+            return Formula("opaque", parts=tuple(self._formula(it, target) for it in fields["args"]))
+        else:
+            return _DERIVED
+        return Formula("choice", parts=tuple(self._formula(it, target) for it in options))
+
+    def _product(self, expression: Json, target: str) -> Formula:
+        """A gain, if one factor is a temperature or else only one varies."""
+        factors = [self._formula(it, target) for it in self._factors(expression)]
+        varying = [it for it in factors if any(it.names())]
+        with_unit = [it for it in varying if any(variable_of(self._flat, name)["unit"] for name in it.names())]
+        chosen = with_unit or varying
+        if len(chosen) == 1:
+            return Formula("gain", parts=(chosen[0],))
+        return Formula("opaque", parts=tuple(chosen)) if chosen else _DERIVED
+
+    def _factors(self, expression: Json) -> Iterator[Json]:
+        """Those above the line."""
+        kind, fields = tagged(expression)
+        if kind == "Binary" and fields["op"].startswith(("Mul", "Div")):
+            yield from self._factors(fields["lhs"])
+            yield from self._factors(fields["rhs"]) if fields["op"].startswith("Mul") else ()
+        else:
+            yield expression

@@ -1,0 +1,88 @@
+"""Follows temperature differences through wires and models, and marks the ports that carry them."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from msgspec.structs import replace
+
+from luncosim_core.units import as_difference, has_levels, is_difference
+from luncosim_runtime.modelica.differences import Formula, constant, kinds
+from luncosim_runtime.preflight.models import Model
+from luncosim_runtime.preflight.ports import Draft, PortPlan
+from luncosim_runtime.scene.mission import PortAddress
+
+_LEVEL, _DIFFERENCE = Formula("level"), Formula("difference")
+
+
+def follow_differences(models: Sequence[Model], plan: PortPlan) -> None:
+    is_temperature = cache(lambda unit: bool(unit) and has_levels(unit))
+    if not any(is_temperature(draft.unit) for draft in plan.drafts):
+        return
+    formulas: dict[str, Formula] = {}
+    for model in models:
+        formulas.update(_of_model(model, plan))
+    for draft in list(plan.drafts):
+        if draft.unit and not is_temperature(draft.unit):
+            formulas[_key(draft)] = Formula("derived")
+        elif is_difference(draft.unit) or draft.is_level:
+            formulas[_key(draft)] = _LEVEL if draft.is_level else _DIFFERENCE
+        elif _key(draft) not in formulas:
+            formulas[_key(draft)] = _of_port(draft, plan)
+    found = kinds(formulas)
+    for draft in plan.drafts:
+        draft.is_unclear = found.get(_key(draft)) == "unclear"
+        if found.get(_key(draft)) == "difference":
+            draft.unit = as_difference(draft.unit)
+
+
+def _key(draft: Draft) -> str:
+    return str(draft.slot)
+
+
+def _read(draft: Draft) -> Formula:
+    return Formula("variable", _key(draft))
+
+
+def _of_port(draft: Draft, plan: PortPlan) -> Formula:
+    port = draft.authored
+    if port and port.sources:
+        if port.scaling and port.scaling[1]:  # an offset adds a reference level
+            return _LEVEL
+        return Formula("choice", parts=tuple(_read(it) for it in map(plan.source, port.sources) if it))
+    return _LEVEL if draft.owner == "physics" else constant(draft.initial)
+
+
+def _of_model(model: Model, plan: PortPlan) -> Iterator[tuple[str, Formula]]:
+    prefix, variables = f"{model.program.path}.", model.compiled.variables
+    ports = {
+        variable: plan.drafts[plan.model_slots[interface.program.path][name]]
+        for interface in model.interfaces
+        for variable, name in interface.homes.items()
+    }
+    inputs = {name: draft for name, draft in ports.items() if variables[name].role == "input"}
+    if (own := model.compiled.temperatures) is None:
+        # What an FMU makes of a difference cannot be seen.
+        fed = Formula("opaque", parts=tuple(_read(it) for it in inputs.values() if it.unit and has_levels(it.unit)))
+        yield prefix, Formula("choice", parts=(_LEVEL, fed))
+        yield from ((_key(ports[name]), Formula("variable", prefix)) for name in ports.keys() - inputs.keys())
+        return
+    yield from ((prefix + name, _within(prefix, formula)) for name, formula in own.items())
+    arrays: dict[str, list[Formula]] = {}  # an array has one formula
+    for name, draft in ports.items():
+        whole = prefix + (name.rpartition("[")[0] if name.endswith("]") else name)
+        if name in inputs or is_difference(draft.unit):
+            arrays.setdefault(whole, []).append(_read(draft))
+        else:
+            yield _key(draft), Formula("variable", whole)
+    yield from ((whole, Formula("choice", parts=tuple(parts))) for whole, parts in arrays.items())
+    for interface in model.interfaces:
+        path = interface.program.path
+        instance = f"{model.network.instances[path]}." if model.network else ""
+        for name, variable in interface.variables.items():
+            if variable.role == "parameter" and (port := plan.by_address.get(PortAddress(path, "in", name))):
+                yield prefix + instance + name, _read(port)
+
+
+def _within(prefix: str, formula: Formula) -> Formula:
+    parts = tuple(_within(prefix, part) for part in formula.parts)
+    return replace(formula, name=formula.name and prefix + formula.name, parts=parts)

@@ -1,0 +1,91 @@
+"""Equations whose declared units disagree, and bounds on variables."""
+
+import pytest
+
+from luncosim_core.diagnostics import FaultError
+from modelica.bench import Bench, compile_texts
+from twins import problems, program, write_twin
+
+UNITS = {
+    "kelvin": "K", "other": "K", "celsius": "degC", "warm": "degC", "force": "N", "flux": "kg/s", "speed": "m/s",
+    "power": "W", "angle": "deg", "turn": "rad", "length": "m", "far": "km", "area": "m2", "ratio": "1", "hours": "h",
+    "g": "W/K", "rate": "rad/s",
+}  # fmt: skip
+# The unit of y, and an equation for it.
+WRONG = [
+    ("degC", "y = kelvin"), ("K", "y = celsius"), ("K", "y = ratio * celsius"), ("K", "y = celsius + rise"),
+    ("W", "y = g * (celsius - kelvin)"), ("W", "y = free * celsius^4"), ("degF", "y = celsius + 32"),
+    ("kN", "y = flux * speed"), ("W.h", "der(y) = power"), ("kg/s", "y = force * speed"), ("%", "y = length / length"),
+    ("m", "y = if ratio > 0 then length else far"), ("m", "y = if length > far then 1 else 0"),
+    ("m", "if ratio > 0 then y = length; else y = far; end if"), ("m", "y = min(length, far)"), ("m", "y = abs(far)"),
+    ("m", "y = sqrt(length)"), ("m2", "y = length^3"), ("1", "y = sin(angle)"), ("1", "y = exp(length)"),
+    ("deg", "y = atan2(length, length)"), ("m", "y = 2 * (length + far)"), ("m", "y = far + 5"), ("h", "y = time"),
+    ("rpm", "y = rate"), ("Hz", "y = rate"), ("m", "when time > 1 then y = far; end when"),
+    ("1", "y = if time > hours then 1 else 0"), ("m", 'y = 1; assert(length < far, "near")'),
+]  # fmt: skip
+SOUND = [
+    ("degC", "y = kelvin - 273.15"), ("K", "y = celsius + 273.15"), ("degC", "y = celsius + rise"),
+    ("degC", "y = celsius + power / g"), ("K", "y = celsius - warm"), ("degC", "y = kelvin - other"),
+    ("degC", "y = rise"), ("W", "y = g * (celsius - warm)"), ("W", "y = free * (celsius + 273.15)^4"),
+    ("kN", "y = force / 1000"), ("N", "y = flux * speed"), ("J", "der(y) = power"), ("W.h", "der(y) = power / 3600"),
+    ("m", "y = free"), ("m", "y = free * far"), ("m", "y = sqrt(area)"), ("m", "y = (area * length)^(1/3)"),
+    ("m", "y = max(0, length)"), ("m", "y = length * sin(turn + rate * time)"), ("m", "y = time"),
+    ("1", "y = sin(angle * 3.14159 / 180)"), ("m/s", "y = length * rate"), ("dBW", "y = 10 * log10(power)"),
+    ("m", "y = if ratio > 0 then length else 0"), ("degC", "der(y) = power / g / time"),
+    ("m", "if time > 1 then if time > 2 then y = length; else y = 2 * length; end if; else length = 2 * (y); end if"),
+]  # fmt: skip
+
+
+def test_each_wrong_equation_is_named_and_no_sound_one():
+    cases = WRONG + SOUND
+    lines = [
+        "model M",
+        *(f'  parameter Real {name}(unit = "{unit}") = 1;' for name, unit in UNITS.items()),
+        '  parameter Real free = 1, rise(unit = "K") = 1 annotation(absoluteValue = false);',
+        *(f'  Real y{at}(unit = "{unit}");' for at, (unit, _) in enumerate(cases)),
+        "equation",
+    ]
+    equations = [
+        f"  {text.replace('y =', f'y{at} =').replace('(y)', f'(y{at})')};" for at, (_, text) in enumerate(cases)
+    ]
+    model = compile_texts("\n".join([*lines, *equations, "end M;"]))["M"]
+    assert not isinstance(model, Exception), model
+    assert sorted(cases[it.line - len(lines) - 1] for it in model.unit_errors) == sorted(WRONG)
+
+
+RIG = """model Rig
+  connector In = input Real;
+  connector Out = output Real;
+  block Source parameter Real top(unit = "N") = 1; Out y(unit = "N") = top; end Source;
+  block Sink In u(unit = "kN"); end Sink;
+  parameter Real rated(unit = "kN") = 2;
+  parameter Real limit(unit = "N") = rated;
+  Source source(top = rated);
+  Sink sink;
+equation
+  connect(source.y, sink.u);
+end Rig;
+"""
+
+
+@pytest.mark.parametrize("compiler", ["", 'uniform token lunco:program:compiler = "openmodelica"'])
+def test_bindings_modifiers_and_connections_are_refused_at_their_lines(tmp_path, capsys, compiler):
+    twin = write_twin(tmp_path, program("M", "Rig.mo", compiler), {"Rig.mo": RIG})
+    assert sorted(line for code, _, line in problems(capsys, twin) if code == "equation-units") == [
+        "Source source(top = rated);",
+        "connect(source.y, sink.u);",
+        'parameter Real limit(unit = "N") = rated;',
+    ]
+
+
+def test_a_library_is_not_judged(tmp_path, capsys):
+    library = write_twin(tmp_path / "library", "", {"models/Rig.mo": RIG})
+    twin = write_twin(tmp_path / "twin", program("M", "lunco://models/Rig.mo"))
+    assert problems(capsys, twin, "--library", library) == []
+
+
+def test_a_variable_that_leaves_its_bounds_is_a_fault():
+    text = "model Tank output Real fuel(min = 0, start = 1, fixed = true); equation der(fuel) = -2; end Tank;"
+    bench = Bench(compile_texts(text)["Tank"]).run(0.5)
+    with pytest.raises(FaultError, match=r"fuel is -0\.\d+; keep it from 0 to inf"):
+        bench.run(1)
