@@ -19,6 +19,11 @@ MODEL = """model Fall
   discrete output Real held;
   discrete output Real pair[2](each start = 0, each fixed = true);
   discrete output Real guarded(start = 0, fixed = true);
+  discrete output Real first(start = -1, fixed = true);
+  discrete output Real polled(start = 0, fixed = true);
+  discrete output Real highest(start = 0, fixed = true);
+  output Real gated = if flag > 0 then speed else 0;
+  output Real change = speed - held;
   output Boolean hard(start = false, fixed = true);
   output Real down = if h < 0 then 1 else 0;
 equation
@@ -35,6 +40,9 @@ equation
   when {initial(), h < 0} then held = v; end when;
   when v > pre(record_) + 5 then record_ = v; end when;
   when h < 0 then pair = {v, h}; end when;
+  when h < 0 and pre(first) < 0 then first = v; end when;
+  when sample(0, 0.25) then polled = if h < 0 then v else pre(polled); end when;
+  when h < 0 then highest = if v > pre(highest) then v else pre(highest); end when;
 algorithm
   when h < 0 then
     guarded := v;
@@ -60,6 +68,10 @@ def twin(folder, port, height=100, take="take: last"):
         ("F.energy", "speed (Fall.mo:5)"),
         ("F.pair[1]", "pair[1] (Fall.mo:13)"),
         ("F.guarded", "guarded (Fall.mo:14)"),
+        ("F.first", "first (Fall.mo:15)"),
+        ("F.polled", "polled (Fall.mo:16)"),
+        ("F.gated", "speed (Fall.mo:5)"),
+        ("F.change", "speed (Fall.mo:5)"),
         ("K.u", "speed (Fall.mo:5)"),
         ("K.y", "speed (Fall.mo:5)"),
     ],
@@ -71,7 +83,7 @@ def test_a_latch_that_never_fired(tmp_path, port, named):
     assert verified(twin(tmp_path / "b", port, height=0.55)).status == "pass"
 
 
-@pytest.mark.parametrize("port", ["count", "peak", "record_", "flag", "held", "hard"])
+@pytest.mark.parametrize("port", ["count", "peak", "highest", "record_", "flag", "held", "hard"])
 def test_what_stays_at_its_start_is_a_result(tmp_path, port):
     assert ran(twin(tmp_path, f"F.{port}")).status == "pass"
 

@@ -42,6 +42,7 @@ class _Objective:
         if self.fail and self.fail():
             return False
         if self.awaited and any(event.name == self.awaited for event in actor.world.events):
+            actor.world.conduct.answered.add(self.awaited)
             self.awaited, actor.moved = "", True
         self.held = self.held + 1 if not self.awaited and (not self.done or self.done()) else 0
         return True if self.held > max(self.dwell, 0) else None

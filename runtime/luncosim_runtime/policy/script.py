@@ -92,7 +92,7 @@ class PolicyScript:
                 self.hook = "on_event"
                 for event in self.world.events:
                     if self._hears(event.name):
-                        self._on_event(self._me, self._as_map(event))
+                        self._deliver(event, self._on_event)
             if self._on_tick:
                 self.hook = "on_tick"
                 self._on_tick(self._me)
@@ -230,6 +230,19 @@ class PolicyScript:
         if script.has(name, short):
             return lambda *arguments: script.call(name, arguments, self.this)
         return None
+
+    def _deliver(self, event: Event, hook: Callable[..., Value]) -> None:
+        conduct = self.world.conduct
+        is_failure = conduct.failures and any(event.name in it.events for it in conduct.failures.values())
+        before = self._effects() if is_failure else None
+        hook(self._me, self._as_map(event))
+        if before and before != self._effects():
+            conduct.answered.add(event.name)
+
+    def _effects(self) -> tuple[object, ...]:
+        """What a hook changes when it does more than print."""
+        world = self.world
+        return world.table.values.tobytes(), len(world.table.written), len(world.bus.undelivered), dict(self.this)
 
     def _hears(self, name: str) -> bool:
         wanted = self.subscriptions

@@ -30,14 +30,13 @@ def held_up(task: Task, trail: Trail) -> str:
 
 
 def _waiting(task: Task, trail: Trail, *, has_more: bool) -> Iterator[Task]:
-    """The running leaves that come before an action. An endless loop has nothing to finish."""
-    if trail.result is not None or task.kind == "forever":
+    """The running leaves and endless loops that come before an action. Inside such a loop nothing need finish."""
+    if trail.result is not None:
         return
-    if has_more and not task.children:
-        yield task
-    branches = list(_started(task, trail))
-    if task.kind == "par_race":  # a branch that has not acted is there to cut short one that has
-        branches = [it for it in branches if _has_acted(*it[1:])] or branches
+    if task.kind == "forever" or not task.children:
+        yield from [task] * has_more
+        return
+    branches = _contenders(task, trail) if task.kind == "par_race" else _started(task, trail)
     repeats = task.kind == "repeat" and trail.rounds < (task.count or 0)
     for index, child, step in (it for it in branches if it[2].result is None):
         later = task.children[index + 1 :] if task.kind in _IN_ORDER else task.children * repeats
@@ -47,9 +46,9 @@ def _waiting(task: Task, trail: Trail, *, has_more: bool) -> Iterator[Task]:
 def _lost_races(task: Task, trail: Trail) -> Iterator[str]:
     """A race goes on when a branch fails, and a bare `wait` that wins it deals with nothing."""
     branches = [] if task.kind == "forever" else list(_started(task, trail))
-    winners = {child.kind for _, child, step in branches if step.result}
-    if task.kind == "par_race" and trail.result is not False and winners <= {"wait"}:
-        for _, child, step in [it for it in branches if _has_acted(*it[1:])] or branches:
+    winners = [child for _, child, step in branches if step.result]
+    if task.kind == "par_race" and trail.result is not False and all(map(_is_timer, winners)):
+        for _, child, step in _contenders(task, trail):
             if step.result is False and _acts(child) and (failed := failed_step(child, step)):
                 yield f"failed in {failed.describe()}"
             stuck = filter(_is_open_ended, _waiting(child, step, has_more=False)) if winners else ()
@@ -58,12 +57,22 @@ def _lost_races(task: Task, trail: Trail) -> Iterator[str]:
         yield from _lost_races(child, step)
 
 
+def _contenders(race: Task, trail: Trail) -> Iterator[tuple[int, Task, Trail]]:
+    """The branches that are meant to finish. One that has not acted is there to cut short one that has."""
+    finite = [it for it in _started(race, trail) if it[1].kind != "forever"]
+    yield from [it for it in finite if _has_acted(*it[1:])] or finite
+
+
+def _is_timer(task: Task) -> bool:
+    return all(map(_is_timer, task.children)) if task.children else task.kind == "wait"
+
+
 def _started(task: Task, trail: Trail) -> Iterator[tuple[int, Task, Trail]]:
     return ((index, task.children[index], step) for index, step in sorted(trail.steps.items()))
 
 
 def _is_open_ended(leaf: Task) -> bool:
-    return bool(leaf.event or leaf.test)
+    return bool(leaf.event or leaf.test) or leaf.kind == "forever"
 
 
 def _acts(task: Task) -> bool:

@@ -19,7 +19,7 @@ from luncosim_runtime.modelica import CompiledModel
 from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.physics.ports import axes, physics_ports
 from luncosim_runtime.physics.vehicles.ports import vehicle_ports
-from luncosim_runtime.policy.conduct import Failure
+from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.policy.events import is_touch, zone_events
 from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.preflight import Assembly, Placed
@@ -54,7 +54,7 @@ class AssemblyFacts(SceneFacts):
         self._look = ticks_in_period(assembly.mission, LOOK_EVERY_S)
         self._resolution: Resolution | None = None
         # The run fills these in.
-        self.failures: Mapping[str, Failure] = {}
+        self.conduct = Conduct()
         self.ends: Mapping[int, CaseEnd] = {}  # by the last tick of each case
         self.latches: Callable[[int], Sequence[tuple[Named, float]]] = lambda _slot: ()
         self._touching = Touching(assembly.mission.mechanics)
@@ -125,8 +125,9 @@ class AssemblyFacts(SceneFacts):
         return self._resolution.glitch(slots, tick) if self._resolution else ""
 
     def setbacks(self) -> Iterator[Setback]:
-        """A script that names a failure's event deals with it."""
-        unheard = ((what, it) for what, it in self.failures.items() if self.heard.isdisjoint(it.events))
+        """A script that names a failure's event, and acts on it, deals with it."""
+        handled = self.heard & (self.conduct.answered | self.conduct.heard)
+        unheard = ((what, it) for what, it in self.conduct.failures.items() if handled.isdisjoint(it.events))
         return (Setback(it.tick, what, it.events) for what, it in unheard)
 
     def unfinished(self, end: float) -> str:
@@ -144,12 +145,12 @@ class AssemblyFacts(SceneFacts):
         return ""
 
     def _idle_latch(self, slot: int, tick: float, depth: int) -> Named | None:
-        """A latch behind an output, if all that it is computed from are latches that had not fired by that tick."""
+        """A latch that had not fired by that tick, if the output is computed from latches alone."""
         if not (placed := self._models.get(slot)):
             return None
         if latches := self.latches(slot):
             shown = tick - tick % self._period(slot) if _is_sampled(placed) else tick
-            return latches[0][0] if all(time > shown * self._tick_s for _, time in latches) else None
+            return next((latch for latch, time in latches if time > shown * self._tick_s), None)
         compiled, stage = placed.model.compiled, self.port(slot).stage
         if not (depth and stage and isinstance(compiled, CompiledModel)):
             return None

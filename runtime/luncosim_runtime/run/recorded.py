@@ -187,7 +187,7 @@ class Run:
         if name in channels:
             yield from self.authored.doubts(channels[name], channels.values(), conduct, setup.assembly.scripts)
             for it in setup.facts.setbacks():
-                yield f"{it.what} at {self.clock.time_of(it.tick):.6g} s, and no script listens for {it.events[0]}"
+                yield f"{it.what} at {self.clock.time_of(it.tick):.6g} s, and no script acts on {it.events[0]}"
 
     def judged(self) -> list[Judged]:
         """The results of a run that has ended."""

@@ -76,7 +76,7 @@ class Simulation:
         ends = (case.until for case in setup.cases if isinstance(case, Case))
         self._last_ticks = {last_tick, *(ticks_in(end, clock.tick_s) for end in ends if end is not None)}
         self._ends: dict[int, CaseEnd] = {}
-        facts.failures, facts.ends = self.world.conduct.failures, self._ends
+        facts.conduct, facts.ends = self.world.conduct, self._ends
         self._curves = CurveBuilder(table, watched, facts.continuous, clock.tick_s)
         readings = list(facts.readings()) if setup.launch.refinement > 1 else []
         self._pulses = Pulses(table, readings) if readings else None

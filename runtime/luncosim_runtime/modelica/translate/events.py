@@ -88,7 +88,7 @@ class Events:
             define(at, [definitions[key(symbol)] for symbol in own("value", at).items])
         reals = (at for at in discrete if storage["variables"][at]["role"] == "discrete_real")
         keys = {key(symbol) for at in reals for symbol in own("value", at).items}
-        add_latches(self._flat, {symbol: made for symbol, made in self._assignments.items() if symbol in keys})
+        add_latches(self._flat, self._assignments, keys)
         for action in storage["event_actions"]:
             self._act(action, own)
 

@@ -90,6 +90,7 @@ class Flat:
     initial_equations: list[Equation] = field(default_factory=list)
     discretes: list[Discrete] = field(default_factory=list)
     latches: dict[int, tuple[Named, SX]] = field(default_factory=dict)  # by symbol: when it was first assigned
+    latch_flags: set[int] = field(default_factory=set)  # the other symbols that only their `when`s assign
     reinits: list[tuple[SX, SX, SX, Location]] = field(default_factory=list)  # state, when, value
     limits: list[tuple[SX, SX]] = field(default_factory=list)  # `pre` of a continuous variable, and the variable
     next_samples: list[SX] = field(default_factory=list)

@@ -1,10 +1,11 @@
 """Reals that a `when` copies a value into. Until it fires they hold a start value, which measures nothing.
 
-A counter or a running maximum reads its own last value, and a flag or a mode is given constants. Those are no latches.
+A counter or a running maximum builds on its own last value, and a flag is given constants. Those are no latches.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
+import casadi as ca
 from casadi import SX
 
 from luncosim_runtime.modelica.program import Latch
@@ -12,18 +13,25 @@ from luncosim_runtime.modelica.translate.flat import Discrete, Flat
 from luncosim_runtime.modelica.translate.symbolic import any_of, both, choose, key, keys_in
 
 Assignment = tuple[SX, SX]  # when it is made, and the value
+_COMPARISONS = (ca.OP_LT, ca.OP_LE, ca.OP_EQ, ca.OP_NE)
 
 
-def add_latches(flat: Flat, assignments: Mapping[int, Sequence[Assignment]]) -> None:
-    """Gives each latch a discrete that holds when it was first assigned. `assignments` are by symbol, for Reals."""
+def add_latches(flat: Flat, assignments: Mapping[int, Sequence[Assignment]], reals: Container[int]) -> None:
+    """Gives each latch a discrete that holds when it was first assigned. Both arguments are by symbol."""
     constants = {key(item.symbol) for item in flat.parameters}
     conditions = {key(it.symbol): it.definition for it in flat.discretes if it.kind != "variable"}
-    for item in list(flat.discretes):
-        made = assignments.get(key(item.symbol), ())
-        copies = [not constants.issuperset(_behind([value], conditions)) for _, value in made]
-        read = _behind([part for each in made for part in each], conditions) if any(copies) else ()
-        if not any(copies) or key(item.pre) in read or any(active.is_one() for active, _ in made):
+    triggers: set[int] = set()
+    for item in [it for it in flat.discretes if key(it.symbol) in reals]:
+        whole = assignments.get(key(item.symbol), ())
+        made = [part for each in whole for part in _choices(*each) if not ca.is_equal(part[1], item.pre)]
+        used = [_behind([value], conditions) - constants for _, value in made]
+        copies = list(map(bool, used))
+        if not any(copies) or any(key(item.pre) in each for each in used) or any(it.is_one() for it, _ in whole):
             continue
+        compared = (set(keys_in(it)) - constants for it in _comparisons([it for it, _ in made], conditions))
+        if any({key(item.pre)} < each for each in compared):
+            continue
+        triggers.update(key(active) for active, _ in whole)
         # A constant that `initial()` gives is only another way to write a start value.
         fires = any_of(
             active if is_copy else both(active, 1 - flat.initial)
@@ -33,6 +41,8 @@ def add_latches(flat: Flat, assignments: Mapping[int, Sequence[Assignment]]) -> 
         definition = choose(both(fires, before < 0), flat.time, before)
         flat.latches[key(item.symbol)] = item.name, since
         flat.discretes.append(Discrete(item.name, since, before, definition, "variable", SX(-1), fixed=True))
+    alongside = {symbol for symbol, made in assignments.items() if triggers.issuperset(key(it) for it, _ in made)}
+    flat.latch_flags = alongside - flat.latches.keys()
 
 
 def latches_behind(flat: Flat, outputs: Sequence[SX]) -> dict[str, tuple[Latch, ...]]:
@@ -48,11 +58,34 @@ def latches_behind(flat: Flat, outputs: Sequence[SX]) -> dict[str, tuple[Latch, 
     }
     found = {}
     for (name, _), output in zip(flat.outputs, outputs, strict=True):
-        causes = _behind([output], formulas) - constants
+        causes = _behind([output], formulas) - constants - flat.latch_flags
         if causes and causes <= flat.latches.keys():
             latches = (Latch(named, places[key(since)]) for named, since in map(flat.latches.__getitem__, causes))
             found[name.name] = tuple(sorted(latches, key=lambda latch: latch.memory))
     return found
+
+
+def _choices(active: SX, value: SX) -> Iterator[Assignment]:
+    """Each branch of an `if` expression, which CasADi holds as a sum of two terms that are zero unless chosen."""
+    terms = [value.dep(0), value.dep(1)] if value.is_op(ca.OP_ADD) else []
+    if terms and all(term.is_op(ca.OP_IF_ELSE_ZERO) for term in terms) and _are_opposed(*(it.dep(0) for it in terms)):
+        for term in terms:
+            yield from _choices(both(active, term.dep(0)), term.dep(1))
+    else:
+        yield active, value
+
+
+def _are_opposed(one: SX, other: SX) -> bool:
+    return any(a.is_op(ca.OP_NOT) and ca.is_equal(a.dep(0), b) for a, b in ((one, other), (other, one)))
+
+
+def _comparisons(expressions: Iterable[SX], definitions: Mapping[int, SX]) -> Iterator[SX]:
+    seen, todo = set[int](), list(expressions)
+    while todo:
+        if key(node := todo.pop()) not in seen:
+            seen.add(key(node))
+            yield from [node] * (node.op() in _COMPARISONS)
+            todo += [definitions[key(node)]] if key(node) in definitions else map(node.dep, range(node.n_dep()))
 
 
 def _behind(expressions: Iterable[SX], definitions: Mapping[int, SX]) -> set[int]:
