@@ -66,7 +66,8 @@ def place(coverage: Coverage, file: str, line: int) -> str:
 def status_notes(result: RequirementResult) -> list[str]:
     own = [f"own constraints: {result.own}"] if result.own else []
     provisional = [result_wording.PROVISIONAL] * result_wording.is_provisional(result)
-    return [*["by sign-off"] * result_wording.is_signed(result), *provisional, *own]
+    narrowed = ["other scenes' cases left out"] * result.scene_only
+    return [*["by sign-off"] * result_wording.is_signed(result), *provisional, *narrowed, *own]
 
 
 def in_brackets(result: RequirementResult) -> str:

@@ -164,7 +164,6 @@ def test_a_hook_that_nothing_runs_is_refused(tmp_path, capsys, target, line, cod
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("fn on_landing(me) {} fn on_tick(me) {}", "is not a hook"),
         ("fn on_visualization(me, ctx) {}", "not run"),
         ("fn f() { emitt(1) }", "emit?"),
         ("fn f() { despawn(1) }", "structure is fixed"),

@@ -122,6 +122,7 @@ def test_a_wait_for_an_event_that_has_gone_by_withholds_passes(tmp_path, waits, 
     assert_judged(ran(measured(tmp_path, script)), reason)
 
 
-def test_a_script_with_no_hook_is_refused(tmp_path, capsys):
-    found = problems(capsys, measured(tmp_path, f"fn on_update(me) {{ {SET}; }}"))
+@pytest.mark.parametrize("beside", ["", "fn on_start(me) {}"])
+def test_an_unknown_hook_is_refused(tmp_path, capsys, beside):
+    found = problems(capsys, measured(tmp_path, f"fn on_update(me) {{ {SET}; }} {beside}"))
     assert [code for code, *_ in found] == ["idle-hook"]

@@ -71,6 +71,13 @@ def write(tmp_path, monkeypatch):
     return write
 
 
+def judge_inverse_too():
+    """So that a change to it reaches the case, and still leaves the margin as it is."""
+    scene, case = Path("scene.usda"), Path("a.verify.yaml")
+    scene.write_text(scene.read_text() + event("inverted", "/Inverse.outputs:y"))
+    case.write_text("complete_on: inverted\n" + case.read_text())
+
+
 def finished(study, make_workers, **options):
     with closing(Running(study, make_workers, **options)) as running:
         running.wait()
@@ -78,7 +85,8 @@ def finished(study, make_workers, **options):
 
 
 def test_a_closed_form_probability_is_inside_the_interval(capsys, write):
-    vary = f"vary:\n  {B}: {{normal: [2, 0.5]}}\n  /Inverse.inputs:u: {{uniform: [1, 2]}}"
+    judge_inverse_too()
+    vary = f"vary:\n  {B}: {{normal: [2, 0.5]}}\n  /Inverse.inputs:u: {{uniform: [1, 1.5]}}"
     code, report = command(capsys, "study", file := write(f"runs: 150\nseed: 7\n{vary}"))
     (found,) = report["requirements"]
     low, high = found["interval"]
@@ -239,6 +247,7 @@ def test_a_failure_before_a_fault_keeps_its_margin(capsys, write):
     scene = Path("scene.usda")
     scene.write_text(scene.read_text().replace("double inputs:u = 1", wire("inputs:u", "/Gain.outputs:y")))
     Path("a.verify.yaml").write_text(FILES["a.verify.yaml"].replace(", take: last", ""))
+    judge_inverse_too()
     file = write(f"set: {{{K}: 0}}\nvary: {{{B}: {{grid: [1, 5]}}}}\nfaults: [{{cut: /Inverse.u, at: 0.5}}]")
     _, report = command(capsys, "study", file)
     (found,) = report["requirements"]
@@ -315,6 +324,7 @@ def test_faulted_and_refused_runs_count_against_a_requirement_that_had_passed(ca
     scene = Path("scene.usda")
     scene.write_text(scene.read_text().replace("double inputs:u = 1", wire("inputs:u", "/Gain.outputs:y")))
     Path("a.verify.yaml").write_text(FILES["a.verify.yaml"].replace("last", "first"))
+    judge_inverse_too()
     file = write("""
         vary:
           /Clock.lunco:physics:tick: {grid: [-1, 0.25]}

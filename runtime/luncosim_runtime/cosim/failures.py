@@ -27,6 +27,7 @@ class Failures:
         self._ends: dict[Failure, int] = {}
         self._failed: dict[Wire, Wire] = {}  # what stands in for each
         self._holders: dict[Wire, Failure] = {}  # of two failures of one wire, the later wins
+        self.overwritten: dict[Failure, set[int]] = {}  # the ports that were set on every tick that it lasted
 
     @property
     def have_all_begun(self) -> bool:
@@ -34,6 +35,10 @@ class Failures:
 
     def tick(self, events: Iterable[Event]) -> None:
         tick, tick_s = self._clock.tick, self._clock.tick_s
+        written = self._table.just_written
+        for failure in self._holders.values():
+            self.overwritten[failure] = self.overwritten.get(failure, written) & written
+        written.clear()
         for event in events:
             for failure in [it for it in self._awaiting if it.fault.on == event.name]:
                 self._awaiting.remove(failure)

@@ -41,6 +41,7 @@ class PortTable:
         self.wiring = Wiring(wires, self.values)
         self.driven = {slot for slot, port in enumerate(ports) if port.driven}
         self.written: set[int] = set()  # by a script or an operator
+        self.just_written: set[int] = set()  # the same, since the failures last looked
         self._before_override: dict[int, float] = {}
         self._readable: dict[str, dict[str, int]] = defaultdict(dict)
         self._writable: dict[str, dict[str, int]] = defaultdict(dict)
@@ -108,6 +109,7 @@ class PortTable:
     def _write(self, slot: int, value: float) -> None:
         self.driven.add(slot)
         self.written.add(slot)
+        self.just_written.add(slot)
         self.cells[slot] = value
         self.wiring.forward(slot)
 

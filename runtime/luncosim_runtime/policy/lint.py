@@ -11,11 +11,13 @@ from luncosim_runtime.policy.functions import REGISTRY
 from luncosim_runtime.policy.functions.refused import REFUSED
 from luncosim_runtime.policy.functions.registry import QUERIES
 from luncosim_runtime.policy.script import HOOKS
-from luncosim_runtime.policy.usage import argument
+from luncosim_runtime.policy.usage import argument, walk
+from luncosim_runtime.rhai.syntax import nodes
 
 # LunCoSim's hooks that cannot change a run here, and why.
 _NEEDLESS = {
     "on_visualization": "nothing is drawn",
+    "on_click": "there is nothing to click",
     "simulation_dependencies": "every participant is ready before the first tick",
 }
 # Rhai's keywords that are written as calls.
@@ -38,6 +40,7 @@ def call_problems(script: rhai.Program) -> Iterator[Diagnostic]:
 def _idle_hooks(script: rhai.Program) -> Iterator[Diagnostic]:
     used = {call.name for call in script.calls}
     used |= {name for call in script.calls if call.name == "Fn" for name in call.literal_args if type(name) is str}
+    used |= {it.name for it in walk(script.body, *script.definitions) if isinstance(it, nodes.Name)} - HOOKS.keys()
     missing = HOOKS.keys() - {name for name, _ in script.functions}
     for function in script.definitions:
         name, at = function.name, function.at
@@ -54,8 +57,7 @@ def _idle_hooks(script: rhai.Program) -> Iterator[Diagnostic]:
             yield error("bad-hook", f"{name} is not a hook, so it would never run; did you mean {meant[0]}?", at)
         elif name.startswith("on_"):
             fix = advice(name, HOOKS, f"the hooks are {', '.join(HOOKS)}")
-            is_idle = not (script.body.statements or HOOKS.keys() & {own for own, _ in script.functions})
-            yield (error if is_idle else warning)("idle-hook", f"{name} is not a hook and nothing calls it; {fix}", at)
+            yield error("idle-hook", f"{name} is not a hook and nothing calls it; {fix}", at)
 
 
 def _refused_calls(script: rhai.Program) -> Iterator[Diagnostic]:

@@ -1,10 +1,11 @@
-"""What a change can reach in a scene. It errs towards more: a script may read or set any port that it names."""
+"""What a change can reach in a scene. It errs towards more: a script may read or set any port that it may mean."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from luncosim_runtime.preflight import Assembly
+from luncosim_runtime.preflight.access import Access
 
 _MECHANICS = "mechanics"  # bodies can touch, so they all move one another
 
@@ -23,9 +24,16 @@ def prims_using(assembly: Assembly, file: Path) -> set[str]:
     }
 
 
-def downstream(assembly: Assembly, *, slots: Iterable[int] = (), prims: Iterable[str] = ()) -> set[str]:
-    """The prims whose ports or events may change."""
+def downstream(
+    assembly: Assembly, *, slots: Iterable[int] = (), prims: Iterable[str] = (), overwritten: Collection[int] = ()
+) -> set[str]:
+    """The prims whose ports or events may change. Only a script sees what comes to a port that scripts overwrite."""
     leads = _leads(assembly)
+    programs = {program.path for program in assembly.scripts.parsed}
+    for slot in overwritten:
+        for path in programs:
+            leads[path] |= leads[slot]
+        leads[slot] &= programs
     pending: list[int | str] = [*slots, *prims]
     reached = set(pending)
     while pending:
@@ -40,14 +48,15 @@ def _leads(assembly: Assembly) -> dict[int | str, set[int | str]]:
     leads: dict[int | str, set[int | str]] = defaultdict(set)
     scripts = assembly.scripts
     programs = {program.path for program in scripts.parsed}
+    access = Access(scripts)
     for (prim, direction, name), slot in assembly.names.items():
         if direction == "in" or assembly.ports[slot].writable:
             leads[slot].add(prim)
         if direction == "out":
             leads[prim].add(slot)
-        if name in scripts.strings:
+        if access.may_read(prim, direction, name):
             leads[slot] |= programs
-        for path in programs if name in scripts.written else ():
+        for path in programs if access.may_set(direction, name) else ():
             leads[path].add(slot)
     for wire in assembly.wires:
         leads[wire.source].add(wire.sink)

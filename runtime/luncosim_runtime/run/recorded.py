@@ -27,7 +27,7 @@ from luncosim_runtime.run.recording import Recording, now
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.simulation import Simulation
 from luncosim_runtime.run.verdict import AuthoredVerdict, scripted_rows
-from luncosim_runtime.run.withheld import unmeant
+from luncosim_runtime.run.withheld import unfelt, unmeant, unmeasured
 from luncosim_runtime.verification import AnyCase, Ending, ScriptedCase, scene_coverage
 from luncosim_runtime.verification.uncertainty import Judged
 
@@ -63,6 +63,7 @@ class Run:
         self.notes = deque[LogLine](maxlen=_NOTES_KEPT)
         self.wall_s = 0.0
         self._on_line = on_line
+        self._late: list[Event] = []  # what on_stop raised
         self._recording: Recording | None = None
         self.simulation = Simulation(setup, dispatch, self._note_event, self._say)
         self.clock = self.simulation.clock
@@ -174,17 +175,19 @@ class Run:
         return [row if row.analysis else self._of_this_run(row) for row in rows]
 
     def _of_this_run(self, row: RequirementResult) -> RequirementResult:
-        if (failures := self.simulation.failures) and not failures.have_all_begun and row.status == "pass":
-            row = replace(row, status="inconclusive", reason="a fault never began", exercised=None)
-        if row.status == "pass" and (doubt := next(self._doubts(row.case), None)):
+        if row.status == "pass" and (doubt := next(self._doubts(row), None)):
             row = replace(row, status="inconclusive", reason=doubt, exercised=None)
         return replace(row, record=str(self.record.path) if self._recording else "", provisional=row.status == "pass")
 
-    def _doubts(self, name: str | None) -> Iterator[str]:
-        setup, conduct = self.setup, self.simulation.world.conduct
+    def _doubts(self, row: RequirementResult) -> Iterator[str]:
+        setup, conduct, name = self.setup, self.simulation.world.conduct, row.case
+        yield from unfelt(setup, self.simulation.failures)
+        yield from unmeasured(setup, row, self._late)
         yield from unmeant(setup, conduct, self.clock.tick, operated=setup.launch.attended and self.what_if)
         channels = {case.name: case.channel for case in setup.plan.scripted if case.scene == setup.authored.scene}
-        if name in channels:
+        if name not in channels:  # a study has no other case to answer for a FAIL
+            yield from self.authored.unanswered(() if setup.launch.case else channels.values())
+        else:
             yield from self.authored.doubts(channels[name], channels.values(), conduct, setup.assembly.scripts)
             for it in setup.facts.setbacks():
                 yield f"{it.what} at {self.clock.time_of(it.tick):.6g} s, and no script acts on {it.events[0]}"
@@ -264,6 +267,7 @@ class Run:
             with self._catching_faults():
                 for script in self.simulation.scripts:
                     script.stop()
+            self._late = list(self.simulation.world.bus.unsampled)
 
     def _covering(self, results: list[RequirementResult]) -> list[RequirementResult]:
         return scene_coverage(self.setup.plan, results, self.setup.assembly.mission.scene)

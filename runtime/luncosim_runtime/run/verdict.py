@@ -88,11 +88,15 @@ class AuthoredVerdict:
         }
         return Verdict(statuses[outcome], reason, time=time), False
 
-    def doubts(self, channel: str, channels: Collection[str], conduct: Conduct, scripts: Scripts) -> Iterator[str]:
-        """Why a PASS shows no requirement, though it passes a test. `channels` are those of all the scene's cases."""
+    def unanswered(self, channels: Collection[str]) -> Iterator[str]:
+        """Each FAIL that fails no case, given the cases' channels. It costs the run's passes instead."""
         for name, word in self._said:
             if word == "FAIL" and name not in channels and "" not in channels:
                 yield f"a script said FAIL on {name}, which no case listens to"
+
+    def doubts(self, channel: str, channels: Collection[str], conduct: Conduct, scripts: Scripts) -> Iterator[str]:
+        """Why a PASS shows no requirement, though it passes a test. `channels` are those of all the scene's cases."""
+        yield from self.unanswered(channels)
         for failure, at in conduct.unreported.values():
             yield f"the check at {place(at)} failed, and no verdict was given it: {failure:.200}"
         if not (said := self.said(channel)):

@@ -1,13 +1,17 @@
 """Why a run is not the one that was written, so that none of its requirements may pass."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from luncosim_core.diagnostics import Location
+from luncosim_core.readings import Event, RequirementResult
+from luncosim_runtime.cosim.failures import Failures
 from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.preflight.spelling import misspelt
+from luncosim_runtime.run.reach import fault_reaches
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.scene.origin import COMMAND_LINE
+from luncosim_runtime.verification import Case, meanings_of
 
 
 def place(at: Location) -> str:
@@ -32,6 +36,26 @@ def unmeant(setup: Setup, conduct: Conduct, tick: int, *, operated: bool) -> Ite
         name = assembly.ports[slot].info.name
         yield f"{place(at)} sets {name} once, and its wire undoes that a tick later; set it on every tick"
     yield from _unread_parameters(setup, conduct)
+
+
+def unmeasured(setup: Setup, row: RequirementResult, late: Sequence[Event]) -> Iterator[str]:
+    """`late` has the events that `on_stop` raised, after the last sample."""
+    for case in (it for it in setup.cases if late and it.name == row.case and isinstance(it, Case)):
+        meanings = meanings_of(setup.plan, case, setup.measured_ports(case), setup.assembly.mission.tick_s)
+        own = (it for element, it in meanings.items() if element.qualified_name == row.name)
+        keys = {info.key for meaning in own for info in meaning.measure_infos}
+        for name in (name for measure in case.measures if measure.key in keys for name in measure.events):
+            if any(map(name.matches, late)):
+                yield f"on_stop raised {name}, too late to be measured; raise it during the run"
+
+
+def unfelt(setup: Setup, failures: Failures | None) -> Iterator[str]:
+    """A fault that could change nothing is not survived. A study refuses those that the scene alone shows."""
+    if failures and not failures.have_all_begun:
+        yield "a fault never began"
+    for failure, slots in failures.overwritten.items() if failures else ():
+        if any(slot in setup.assembly.flow.sources for slot in slots) and not fault_reaches(setup, failure, slots):
+            yield f"a script overwrites what the fault on {failure.fault.port} changes, on every tick"
 
 
 def _unread_parameters(setup: Setup, conduct: Conduct) -> Iterator[str]:

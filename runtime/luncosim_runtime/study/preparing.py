@@ -10,23 +10,25 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, raise_errors
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error, raise_errors
 from luncosim_core.launch import Launch
 from luncosim_core.readings import RequirementResult
 from luncosim_core.studies import Job, Trial
+from luncosim_runtime.run.reach import fault_reaches, value_reaches
 from luncosim_runtime.run.setup import Progress, Setup, quietly
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.twin import MANIFEST, Twin, find_twin, twin_around
 from luncosim_runtime.study.bench import Bench
 from luncosim_runtime.study.design import Design
 from luncosim_runtime.study.relevance import unrelated_files
-from luncosim_runtime.study.studyfile import Search, StudyFile, read_study_file
+from luncosim_runtime.study.studyfile import ATTRIBUTE, Search, StudyFile, read_study_file
 from luncosim_runtime.study.vectors import read_vector
 from luncosim_runtime.verification import AnyCase, Case, ScriptedCase, plan_of
 from luncosim_runtime.verification.verdicts import Verdict, result
 
 # A value that the scene refuses is a faulted run, so a study is refused only if none of these will do.
 _SHARES = (0.5137, 0.9871, 0.0129)
+_IDLE = "reaches nothing that the case judges"
 
 
 class Study(Struct, frozen=True):
@@ -71,8 +73,13 @@ def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
     files = dict.fromkeys([twin.root / MANIFEST, *(file for file in bench.plan.files if file not in unrelated)])
     found = dict.fromkeys(design.diagnostics)
     requirements: list[RequirementResult] = []
+    varied = [(it.name, it.at) for it in file.vary]
+    varied += [(file.search.vary.text(), file.search.vary.at)] if file.search else []
+    idle = [(match[1], at) for name, at in varied if (match := ATTRIBUTE.fullmatch(name))]  # until a variant uses it
     for examples in _examples(design):
         setup = _first_sound(bench, file, examples, progress)
+        raise_errors(_idle_faults(setup, file, case))
+        idle = [(name, at) for name, at in idle if not (name in setup.launch.values and value_reaches(setup, name))]
         files |= dict.fromkeys(setup.assembly.files)
         found |= dict.fromkeys(setup.diagnostics)
         requirements = requirements or setup.monitors.results("stopped")
@@ -80,9 +87,18 @@ def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
         requirements = [result(bench.plan.catalog, it, Verdict("unverified"), case.name) for it in case.credited]
     if not requirements:
         raise file.case.problem(f"{case.name} verifies no requirement; give it one, or name another", "bad-study")
+    raise_errors(error("no-effect", f"{name} {_IDLE}; vary a value that does, or remove it", at) for name, at in idle)
     if file.search:
         searched(file.search, requirements)
     return Study(design, job, bench, assets, requirements, tuple(files), unrelated, began_ns, list(found))
+
+
+def _idle_faults(setup: Setup, file: StudyFile, case: AnyCase) -> Iterator[Diagnostic]:
+    for failure in (it for it in setup.failures if not fault_reaches(setup, it)):
+        port, sink = failure.fault.port, setup.assembly.ports[failure.wires[0].sink].info.name
+        fix = "a measure or a script that reads its source sees no fault, so read it through a wire, and fail that"
+        message = f"the fault on {port} changes the wire into {sink}, which {_IDLE}; {fix}"
+        yield located(error("no-effect", message, Location(f"--fault {port}")), file, case)
 
 
 def files_under(root: Path, ending: str) -> Iterator[Path]:

@@ -139,7 +139,7 @@ class Running:
             remaining_s=self.remaining_s,
             search=self._threshold or (unfinished(search, self._probed.values()) if search else None),
             timing=self._timing.moves() if design.timing_runs or self._timing.repeated else None,
-            diagnostics=[*study.diagnostics, *self._spared_runs(), *self._why_stopped()],
+            diagnostics=[*study.diagnostics, *self._spared_runs(), *self._doubted_runs(), *self._why_stopped()],
             reused=self._reused,
             timing_runs=len(self._timing.repeated),
             points=tally.points(),
@@ -153,6 +153,14 @@ class Running:
             "so none of those passes; check its `on` and `at`"
         )
         return [warning("fault-not-met", message, Location(str(self._study.file.path)))]
+
+    def _doubted_runs(self) -> Iterator[Diagnostic]:
+        alike: dict[tuple[int, str], list[str]] = {}
+        for name, first in sorted(self._tally.doubted.items()):
+            alike.setdefault(first, []).append(name)
+        for (run, reason), names in alike.items():
+            message = f"run {run} is the first that is inconclusive for {', '.join(names)}: {reason}"
+            yield warning("inconclusive-run", message, Location(str(self._study.file.path)))
 
     def _why_stopped(self) -> Sequence[Diagnostic]:
         if isinstance(self._problem, InputError):

@@ -96,11 +96,16 @@ class Tally:
         self._inputs = {it.name: np.full(design.runs, math.nan) for it in design.inputs}
         self._grids = {it.name: it.draw for it in design.inputs if isinstance(it.draw, Grid)}
         self._places = {name: {it: at for at, it in enumerate(grid.values)} for name, grid in self._grids.items()}
+        self.doubted: dict[str, tuple[int, str]] = {}  # by requirement: its first inconclusive run, and why
         self._faults: dict[int, FailedRun] = {}
 
     def add(self, trial: Trial, result: TrialResult) -> None:
         """`result` is as `counted` gives it. A run that is added again replaces itself."""
         index = trial.number - 1
+        if not (self.done[index] or result.spared):  # those two have reports of their own
+            for row in (row for row in result.requirements if row.status == "inconclusive"):
+                first = trial.number, row.reason
+                self.doubted[row.id] = min(first, self.doubted.get(row.id, first))
         self.done[index] = True
         for column, row in zip(self.columns, result.requirements, strict=True):
             column.add(index, row)

@@ -37,7 +37,7 @@ def unwaived(plan: Plan, results: Iterable[RequirementResult]) -> dict[Element, 
         rows = by_place.get((element.qualified_name, element.at.file, element.at.line), [])
         by_case[element] = [*rows, *_not_run(plan, element, rows, filed)]
         alone[element] = _signed(plan, element, _across(plan, element, rows, by_case[element][len(rows) :]))
-    return {element: _rolled_up(plan, element, alone, by_case) for element in alone}
+    return {it: _of_one_scene(plan, it, _rolled_up(plan, it, alone, by_case)) for it in alone}
 
 
 def scene_coverage(plan: Plan, results: Iterable[RequirementResult], scene: Path) -> list[RequirementResult]:
@@ -47,6 +47,15 @@ def scene_coverage(plan: Plan, results: Iterable[RequirementResult], scene: Path
     for element, names in plan.verifiers.items():
         own[element.at.file].update(scenes[name] == scene for name in names if name in scenes)
     return [replace(row, other_scene=True) if own[row.file] == {False} else row for row in coverage(plan, results)]
+
+
+def _of_one_scene(plan: Plan, element: Element, row: RequirementResult) -> RequirementResult:
+    family = (element, *plan.families.required_by(element)) if plan.left_out else ()
+    others = dict.fromkeys(case for each in family for case in plan.left_out.get(each, ()))
+    if row.status != "pass" or not others:
+        return row
+    note = f"other scenes' cases are left out: {', '.join(others)}"
+    return replace(row, scene_only=True, reason="; ".join(filter(None, (row.reason, note))))
 
 
 def _not_run(

@@ -64,6 +64,7 @@ class Plan:
     parts: Parts = field(repr=False)
     bindings: Mapping[str, Binding] = field(repr=False)  # by the names in `verifiers`
     skipped: tuple[Diagnostic, ...] = ()  # the errors of the SysML statements that `diagnostics` lists as skipped
+    left_out: Mapping[Element, Sequence[str]] = field(default_factory=dict, repr=False)  # other scenes' cases
 
     @cached_property
     def families(self) -> Families:
@@ -113,6 +114,7 @@ def _of_mission(plan: Plan, scene: Path) -> Plan:
         verifiers={
             it: [name for name in names if name not in others] for it, names in plan.verifiers.items() if it in kept
         },
+        left_out={it: [name for name in names if name in others] for it, names in plan.verifiers.items()},
         signoffs={it: signoffs for it, signoffs in plan.signoffs.items() if it in kept},
     )
 

@@ -28,6 +28,11 @@ def _get_status(session: Session, command: commands.GetStatus) -> RunStatus:
 
 @handles
 def _set_time_transport(session: Session, command: commands.SetTimeTransport) -> RunStatus:
+    _pace(session, command)
+    return session.status()
+
+
+def _pace(session: Session, command: commands.SetTimeTransport) -> None:
     if command.playing and session.loaded:
         _ = session.movable_run
     if command.playing is not None:
@@ -36,13 +41,12 @@ def _set_time_transport(session: Session, command: commands.SetTimeTransport) ->
             session.loaded.goal = None
     if command.rate is not None:
         session.rate = command.rate
-    return session.status()
 
 
 @handles_for_scripts
 def _pace_from_script(session: Session, command: commands.SetTimeTransport) -> None:
     """With no reply, since that would tell the script about the wall clock."""
-    _set_time_transport(session, command)
+    _pace(session, command)
     if command.playing is False and session.watcher:
         session.run.simulation.master.interrupted = True
 

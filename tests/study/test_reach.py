@@ -1,0 +1,74 @@
+"""A study shows nothing by a fault or a value that reaches nothing judged, or by a run that `verify` would doubt."""
+
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
+
+import msgspec
+import pytest
+
+from judged import judged_twin
+from luncosim_runtime.study.bench import Bench
+from luncosim_tui.cli import studying
+from twins import MODELS, command, prim, program, ticking, wire
+
+SCENE = ticking(0.25) + prim(
+    "W",
+    program("Source", "Gain.mo", "double inputs:u = 1", "double outputs:y"),
+    program("Sink", "Gain.mo", wire("inputs:u", "/W/Source.outputs:y"), "double outputs:y"),
+    program("Apart", "Gain.mo", "double inputs:u = 1", "double outputs:y"),
+    program("Policy", "p.rhai"),
+    kind="Xform",
+)
+BIAS = "faults: [{biased: /W/Source.y, value: 1, at: 0.25}]"
+SET = 'set(find("/W/Apart"), "u", {})'
+
+
+@pytest.fixture
+def study(tmp_path, monkeypatch, capsys):
+    def in_this_process(job, _count):
+        return SimpleNamespace(run=partial(map, Bench(job).run), close=lambda: None)
+
+    monkeypatch.setattr(studying, "LocalWorkers", in_this_process)
+
+    def study(text, measured, tick="0"):
+        files = {**MODELS, "p.rhai": f"fn on_tick(me) {{ {tick} }}", "a.study.yaml": f"case: Trial\n{text}"}
+        monkeypatch.chdir(judged_twin(tmp_path, SCENE, files, "s.x < 99", f"port: /W/{measured}.y", 2))
+        code, report = command(capsys, "study", Path("a.study.yaml"))
+        return code, msgspec.json.encode(report.get("diagnostics", [])).decode()
+
+    return study
+
+
+@pytest.mark.parametrize(
+    ("text", "measured", "tick", "is_idle"),
+    [
+        (BIAS, "Source", "0", True),
+        (BIAS, "Sink", "0", False),
+        (BIAS, "Apart", SET.format('get(find("/W/Source"), "y")'), True),
+        (BIAS, "Apart", 'let it = find("/W/Source"); ' + SET.format('get(it, "y")'), True),
+        (BIAS, "Apart", SET.format('get(find("/W/Sink"), "outputs:y")'), False),
+        (BIAS, "Apart", 'for it in ["Sink"] {' + SET.format('get(find("/W/" + it), "y")') + "}", False),
+        ("vary: {/W/Sink.inputs:k: {grid: [1, 2]}}", "Source", "0", True),
+        ("vary: {/W/Source.inputs:k: {grid: [1, 2]}}", "Sink", "0", False),
+        ("search: {vary: /W/Apart.inputs:k, between: [1, 2], requirement: R}", "Sink", "0", True),
+    ],
+)
+def test_a_change_that_reaches_nothing_is_refused_at_its_line(study, text, measured, tick, is_idle):
+    code, said = study(text, measured, tick)
+    assert (code, "no-effect" in said and '"line":2' in said) == (2 * is_idle, is_idle)
+
+
+@pytest.mark.parametrize(
+    ("tick", "reason"),
+    [
+        ('set(find("/W/Sink"), "u", 5.0)', "overwrites what the fault on /W/Source.y changes"),
+        ('if elapsed_seconds() < 1.0 { set(find("/W/Sink"), "u", 5.0) }', ""),
+        ('set(find("/W/Sink"), "u", min(get(find("/W/Sink"), "u"), 1.0))', ""),
+        ('if elapsed_seconds() > 1.0 { fail_fast("hot", "title", "V") }', "said FAIL on V"),
+        ("set_rate(10.0); pause()", ""),
+    ],
+)
+def test_a_run_that_shows_nothing_says_why(study, tick, reason):
+    code, said = study(BIAS, "Sink", tick)
+    assert code == bool(reason) and reason in said
