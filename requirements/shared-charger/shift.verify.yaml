@@ -1,7 +1,6 @@
 case: SharedCharger::Shift
 scene: scenarios/shared-charger.usda
 until: 360
-complete_on: until
 measures:
   site.roversOnCharger: {port: /Mission/Station/Pad.occupants}
   site.separation: {port: /Mission/East.position_x, minus: /Mission/West.position_x}

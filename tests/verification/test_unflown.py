@@ -87,6 +87,11 @@ def test_a_case_is_judged_as_things_stood_at_its_own_end(tmp_path):
     assert verified(twin(tmp_path / "c", stuck)).status == "inconclusive"
 
 
+def test_a_contingency_that_never_came_takes_nothing_from_a_mission_that_went_on(tmp_path):
+    working = 'forever(once(|me| set(find("/W/K"), "u", elapsed_seconds())))'
+    assert verified(twin(tmp_path, task(f"par_all([{working}, seq([{NEVER}, {HEAVY}])])"))).status == "pass"
+
+
 def test_a_window_that_an_event_closed_needs_no_later_step(tmp_path):
     script = task("wait(0.5)", 'once(|me| emit("up"))', NEVER, HEAVY)
     assert verified(twin(tmp_path, script, measure="take: max, to: up")).status == "pass"

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -58,6 +59,7 @@ class CaseJudge:
         self._unraised = self._unraisable(raisable)
         self._awaited = case.complete_on
         self._completed_at = -1  # the last tick of that event
+        self._moved_at = 0.0  # when a measured port last changed
         self.probes: dict[str, Probe] = {}
         sources = self._sources(ports, tick_s)
         self._evaluator = Evaluator(case.binding.world, sources)
@@ -82,6 +84,9 @@ class CaseJudge:
             self._unraised = {name: why for name, why in self._unraised.items() if not name.matches(event)}
             if self.case.complete_on and self.case.complete_on.matches(event):
                 self._awaited, self._completed_at = None, event.tick
+        for column in (block.stretch.columns[it.slot] for probe in self.probes.values() for it in probe.columns):
+            if len(rows := np.flatnonzero(column != column[-1])):
+                self._moved_at = max(self._moved_at, float(block.ticks[rows[-1] + 1]))
         for series in self._series.values():
             series.feed(block)
         for watch in self._watches.values():
@@ -156,7 +161,8 @@ class CaseJudge:
         for setback in (it for it in facts.setbacks() if self._completed_at < it.tick <= end):
             time, event = setback.tick * probes[0].tick_s, setback.events[0]
             return f"{setback.what} at {time:.6g} s; if the case expects that, add 'complete_on: {event}'"
-        if self.case.ends_early or all(probe.measure.ends_itself for probe in probes):
+        # A case may cover part of a mission, and a contingency may never come. Then things still move.
+        if self.case.ends_early or self._moved_at > end / 2 or all(probe.measure.ends_itself for probe in probes):
             return ""
         why = facts.unfinished(end)
         return why and f"{why}; if the case is meant to end so, add 'complete_on: until'"
