@@ -1,6 +1,8 @@
 """rumoca's DAE -> a Program. Only the compiling process imports this package, apart from `graphs`.
 
 __main__, frontend, explain     the process, rumoca, and its errors
+syntax, classes                 the source's declarations and modifiers; looking up a class
+rewrites, audit, aliases        what rumoca gets wrong, respelt; what it still gets wrong, refused; shared start values
 repairs, defaults               sound Modelica that rumoca refuses; inputs with a default and an equation
 dae, folded                     rumoca's JSON, and the parameters that it has folded away
 statements, units               what the flat model states, and whether its units agree

@@ -249,6 +249,9 @@ class Evaluator:
         if name in ROUNDINGS:
             floor = partial(self._floor, node) if scope.events else ca.floor
             return elementwise(partial(ROUNDINGS[name], floor), *operands)
+        return self._apply(name, operands, node)
+
+    def _apply(self, name: str, operands: list[Tensor], node: Node) -> Tensor:
         if name not in BUILTINS:
             raise unsupported(f"the function {name} is not supported", "write it out", self._at(node))
         for value in operands[0].items if name in UNDEFINED else ():
@@ -275,7 +278,11 @@ class Evaluator:
         name = function["name"]
         if str((function.get("external") or {}).get("symbol")).startswith(SYMBOL_PREFIXES):
             return (scalar(self._look_up(call, function["external"]["symbol"], scope)),)
-        if function.get("external"):
+        if (external := function.get("external")) and external["language"] == "builtin":
+            inside = Scope(False, arguments=[self.value(operand, scope) for operand in call.operands])
+            operands = [self.value(argument["input"], inside) for argument in external["arguments"]]
+            return (self._apply(external["symbol"], operands, call),)
+        if external:
             raise unsupported(
                 f"{name} is an external function, which could run native code", "write it in Modelica", self._at(call)
             )

@@ -7,10 +7,12 @@ from pathlib import Path
 import rumoca
 from msgspec.structs import replace
 
-from luncosim_core.diagnostics import Diagnostic, InputError, error
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, error
 from luncosim_runtime.modelica.compiler import OR_OPENMODELICA, Outcome
 from luncosim_runtime.modelica.differences import Formula, kinds
-from luncosim_runtime.modelica.translate.dae import Dae
+from luncosim_runtime.modelica.translate.aliases import share_starts
+from luncosim_runtime.modelica.translate.audit import Audit
+from luncosim_runtime.modelica.translate.dae import Dae, unsupported
 from luncosim_runtime.modelica.translate.defaults import PADDING
 from luncosim_runtime.modelica.translate.explain import (
     class_location,
@@ -23,7 +25,9 @@ from luncosim_runtime.modelica.translate.formulas import formulas
 from luncosim_runtime.modelica.translate.kernels import build_program
 from luncosim_runtime.modelica.translate.lowering import lower
 from luncosim_runtime.modelica.translate.repairs import repair
+from luncosim_runtime.modelica.translate.rewrites import CARRIER_SUFFIX, CARRIERS, rewritten
 from luncosim_runtime.modelica.translate.statements import statements
+from luncosim_runtime.modelica.translate.syntax import UnreadableError, parse
 from luncosim_runtime.modelica.translate.temperatures import Temperatures
 from luncosim_runtime.modelica.translate.units import disagreements
 
@@ -37,6 +41,10 @@ def compile_bundle(class_name: str, modification: str, texts: Sequence[str], fol
     if 0 in broken:
         return [broken[0]]
     sound = {index: text for index, text in enumerate(texts) if index not in broken}
+    try:
+        sound = _respelt(sound, folder)
+    except InputError as problem:
+        return list(problem.diagnostics)
     loaded = first = _load_repaired(class_name, modification, sound, folder)
     if isinstance(first, str) and (surplus := surplus_equations(first)):
         loaded = _load(class_name, modification, f"Real {PADDING}[{surplus}];", folder)
@@ -46,8 +54,12 @@ def compile_bundle(class_name: str, modification: str, texts: Sequence[str], fol
     at = class_location(class_name, texts)
     unit_errors: tuple[Diagnostic, ...] = ()
     try:
+        audit = Audit(loaded, _MODIFIED if modification or isinstance(first, str) else class_name)
+        if audit.problems:
+            return list(audit.problems)
         unit_errors, temperatures = _units(loaded)
         flat = lower(loaded, class_name, at)
+        share_starts(flat, audit.start_depth)
         if isinstance(first, str) and len(flat.equations) + len(flat.derivative_of) != len(flat.unknowns):
             return [explain(first, class_name, texts)]
         program = build_program(flat)
@@ -58,6 +70,20 @@ def compile_bundle(class_name: str, modification: str, texts: Sequence[str], fol
         message = f"{class_name} could not be translated ({problem!r:.200}); {remedy}"
         return [error("modelica-compiler", message, at)]
     return replace(program, unused_files=tuple(broken), unit_errors=unit_errors, temperatures=temperatures)
+
+
+def _respelt(texts: dict[int, str], folder: Path) -> dict[int, str]:
+    files = {}
+    for index, text in texts.items():
+        try:
+            files[index] = parse(text.encode(), index)
+        except UnreadableError as problem:
+            at = Location(str(index), text.encode().count(b"\n", 0, problem.args[0]) + 1)
+            raise unsupported("this form of declaration is not supported", "write it more plainly", at) from None
+    texts = rewritten(files)
+    if any(CARRIER_SUFFIX in text for text in texts.values()):
+        (folder / "carriers.mo").write_text(CARRIERS, encoding="utf-8")
+    return texts
 
 
 def _units(dae: Dae) -> tuple[tuple[Diagnostic, ...], dict[str, Formula]]:
@@ -89,7 +115,7 @@ def _load(class_name: str, modification: str, additions: str, folder: Path) -> D
     entry = ""
     if modification or additions:
         entry = f"model {_MODIFIED} extends {class_name}({modification}); {additions} end {_MODIFIED};"
-        class_name = _MODIFIED
+        entry, class_name = rewritten({0: parse(entry.encode(), 0)})[0], _MODIFIED
     (folder / "entry.mo").write_text(entry, encoding="utf-8")
     try:
         model = rumoca.Session().load(folder / "entry.mo", model=class_name)

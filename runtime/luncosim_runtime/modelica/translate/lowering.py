@@ -18,6 +18,7 @@ from luncosim_runtime.modelica.translate.expressions import Evaluator, Scope
 from luncosim_runtime.modelica.translate.flat import Check, Delay, Discrete, Equation, Flat, Parameter, Unknown
 from luncosim_runtime.modelica.translate.folded import STRUCTURAL, folded_names
 from luncosim_runtime.modelica.translate.graphs import components, reachable
+from luncosim_runtime.modelica.translate.rewrites import CARRIER_SUFFIX
 from luncosim_runtime.modelica.translate.symbolic import either, key, keys_in, resolve, substitute, symbols
 from luncosim_runtime.modelica.translate.temperatures import Temperatures
 from luncosim_runtime.modelica.translate.tensors import Tensor, element_names, filled, scalar
@@ -199,7 +200,8 @@ class _Lowering:
             self._bound(index, own, is_input=True)
         elif public != "parameter" and not self._has_library_bounds(attributes):
             self._bound(index, own, is_input=False)
-        if source.get("is_protected") or attributes["origin"] != "source" or variable["name"].endswith(DEFAULT_SUFFIX):
+        is_added = variable["name"].endswith((DEFAULT_SUFFIX, f"{CARRIER_SUFFIX}.value"))
+        if source.get("is_protected") or attributes["origin"] != "source" or is_added:
             if public == "parameter":
                 reason = "it is protected"
             elif public != "input":

@@ -1,0 +1,83 @@
+"""Every modifier takes effect, however it is spelt, or is refused at its line."""
+
+import random
+
+import pytest
+
+from luncosim_core.diagnostics import InputError
+from modelica.bench import Bench, compile_texts
+
+PARTS = """
+  model Cell parameter Real c = 1, d = 2; Real x(start = 3); equation der(x) = 0; end Cell;
+  model Big extends Cell; parameter Real e = 9; end Big;
+  model Pack replaceable Cell cell(d = 7); end Pack;
+  model Held replaceable Cell cell(c = 4) constrainedby Cell(d = 7); end Held;
+  model Open replaceable model Kind = Cell; Kind cell; end Open;
+  model Store Real q; equation der(q) = 0; end Store;
+  type Level = Real(start = 288);"""
+# Declarations, an expression, and its value.
+RIGHT = [
+    ("Pack p(cell.c = 5, cell.x.start = 77);", "p.cell.c + p.cell.d + p.cell.x", 89),
+    ("Pack p[2](each cell.c = 5);", "p[2].cell.c", 5),
+    ("Pack p[2](cell.c = {5, 6});", "p[2].cell.c", 6),
+    ("extends Pack(cell.c = 5);", "cell.c", 5),
+    ('Pack p(cell.c = 5 "é", // à\n cell(d = 6));', "p.cell.c * p.cell.d", 30),
+    ("Pack p(redeclare Big cell(x.start = 8));", "p.cell.x + p.cell.d", 15),
+    ("Held h;", "h.cell.c + h.cell.d", 11),
+    ("replaceable Cell r(c = 4) constrainedby Cell(c = 6, x.start = 1);", "r.c + r.x", 5),
+    ("parameter Real c = 50; model Wing = Cell(d = c); Wing w, v(d = 1), u[2];", "w.d + v.d + u[2].d", 101),
+    ("model G outer Real m; end G; model S inner Real m = 3 + time; G g; end S; S s;", "s.g.m", 3),
+    ("model G outer parameter Level m; end G; inner parameter Level m = 4; G g;", "g.m", 4),
+    ("model G outer Integer m; end G; inner parameter Integer m = 4; G g;", "g.m", 4),
+    ('function f input Real a, b; output Real c; external "builtin" c = atan2(b, a); end f;', "f(1 + time, 0)", 0),
+    ("Store s; Real a(start = 40) = -s.q;", "s.q", -40),
+    ("Cell k; Real a(start = 40) = k.x;", "k.x", 40),
+    ("Cell k; Level a = k.x;", "k.x", 3),
+]
+REFUSED = [
+    "Pack p(cell(cc = 5));",
+    "Pack p(cell.cc = 5);",
+    "Pack p(cell.x.strat = 5);",
+    "Open o(redeclare model Kind = Big(d = 8));",
+    "Held h(redeclare Big cell);",
+    "parameter Real c = 50; model Wing = Cell(final d = c); Wing w;",
+]
+
+
+def compiled(bodies):
+    texts = (f"model M{at}{PARTS}\n{body}\nend M{at};" for at, body in enumerate(bodies))
+    return list(compile_texts("\n\n".join(texts)).values())
+
+
+def test_modifiers_take_effect():
+    models = compiled(f"{declarations} output Real y = {expression};" for declarations, expression, _ in RIGHT)
+    found = [str(model) if isinstance(model, InputError) else Bench(model)["y"] for model in models]
+    assert found == [value for *_, value in RIGHT]
+
+
+def test_one_that_is_lost_or_names_nothing_is_refused():
+    for body, model in zip(REFUSED, compiled(REFUSED), strict=True):
+        assert isinstance(model, InputError), body
+        assert model.diagnostics[0].line == (5 if "Held" in body else 9), (body, model)
+
+
+def test_lines_stay_where_they_were():
+    (model,) = compiled(["Pack p(cell.c = 5,\n cell.d = 1 +\n 2);\nReal z = nosuch;"])
+    assert model.diagnostics[0].line == 12
+
+
+def test_every_spelling_gives_one_answer():
+    draw = random.Random(1)
+
+    def spelt(path, value):
+        if len(path) == 1:
+            return f"{path[0]} = {value}"
+        return draw.choice(["{}.{}", "{}({})"]).format(path[0], spelt(path[1:], value))
+
+    bodies = []
+    for _ in range(6):
+        parts = [spelt(["pack", "cell", "d"], 20), "pack.cell.c = 4", f"pack.cell.{spelt(['x', 'start'], 300)}"]
+        draw.shuffle(parts)
+        bodies.append(f"model Bus Pack pack; end Bus; Bus b({', '.join(parts)});")
+    for model in compiled(f"{it} Real y = b.pack.cell.c + b.pack.cell.d + b.pack.cell.x;" for it in bodies):
+        assert Bench(model)["y"] == pytest.approx(324)
