@@ -34,7 +34,10 @@ RIGHT = [
     ("Cell k; Real a(start = 40) = k.x;", "k.x", 40),
     ("Cell k; Level a = k.x;", "k.x", 3),
 ]
+CONSTANTS = "package Q constant Real k = 1; end Q;"
 REFUSED = [
+    CONSTANTS + "package A = Q(k = 2); package B = A(k = 3); Real y = B.k;",
+    CONSTANTS + "model U replaceable package P = Q; Real y = P.k; end U; U u(P(k = 3));",
     "Pack p(cell(cc = 5));",
     "Pack p(cell.cc = 5);",
     "Pack p(cell.x.strat = 5);",

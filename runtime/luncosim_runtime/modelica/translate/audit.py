@@ -54,12 +54,24 @@ class Audit:
         self._paths = {name[: dot.start()] for name in self._variables for dot in re.finditer(r"\.|$", name)}
         self.problems: dict[Diagnostic, None] = {}
         self._start_depths: dict[str, int] = {}
+        for source, file in self._files.items():
+            if not dae.is_standard({"span": {"source": source}}):
+                for package in (it for it in file.every_class if "package" in it.prefixes):
+                    self._check_package(package)
         if top := self._classes.find(tuple(class_name.split(".")), None):
             self._instance(self._contents(top, "", None), [], "", is_bound=False)
 
     def start_depth(self, name: str) -> int:
         """How far below the model its start value is written."""
         return self._start_depths.get(_INDEX.sub("", name), _OF_A_TYPE)
+
+    def _check_package(self, package: Class) -> None:
+        """Of two modifiers on a package's constant, rumoca takes the weaker."""
+        for name, (_, _, layers) in self._contents(package, "", None).elements.items():
+            given = [(layer, it) for layer in layers for it in layer.modification.arguments if it.name[0] == name]
+            if len(given) > 1 and given[0][0].owner is package and given[0][1].modification.value:
+                what = f"rumoca loses this modifier, as a base package also modifies {name}"
+                self._refuse(what, "extend the package that declares it", package, given[0][1].start)
 
     def _contents(self, kind: Class, prefix: str, around: str | None, seen: tuple[Class, ...] = ()) -> _Contents:
         """`around` is the instance that holds the class, if one does."""
@@ -96,6 +108,11 @@ class Audit:
 
     def _instance(self, contents: _Contents, outer: Sequence[_Layer], prefix: str, is_bound: bool) -> None:
         for name, (element, owner, inherited) in contents.elements.items():
+            if isinstance(element, Class) and "package" in element.prefixes:
+                for layer in (*outer, *inherited):
+                    for it in layer.modification.arguments:
+                        if it.name[0] == name and not it.element:
+                            self._refuse(f"rumoca loses a modifier on {name}", "redeclare it", layer.owner, it.start)
             if isinstance(element, Component) and prefix + name in self._paths:
                 declared, owner, around, layers = self._declared(element, owner, [*outer, *inherited], prefix)
                 assert isinstance(declared, Component)
@@ -169,7 +186,8 @@ class Audit:
             else:
                 # A value that rumoca has folded is from none of these places.
                 words = {it.words for source, it in given if _holds(source, it, span)}
-                is_right = not words or (value is not None and value.words in words)
+                is_number = value is not None and len(value.words) == 1 and value.words[0][0].isdigit()
+                is_right = not (words or is_number) or (value is not None and value.words in words)
                 is_right &= not (layer and value and self._is_captured(layer, value, found))
             if not is_right:
                 # What a redeclaration should have dropped, or else what should have been in force.
