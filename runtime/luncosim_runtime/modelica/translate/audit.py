@@ -122,7 +122,7 @@ class Audit:
                     kind, _, home, of_class = self._declared(local[0], local[1], [*outer, *local[2]], prefix)
                     assert isinstance(kind, Class)
                     inside, layers = self._contents(kind, f"{path}.", home), [*layers, *of_class]
-                elif (kind := self._classes.find(declared.type, owner)) and "replaceable" in kind.prefixes:
+                elif (far := self._classes.find(declared.type, owner)) and "replaceable" in far.prefixes:
                     continue
                 else:
                     inside = self._of_type(declared.type, owner, f"{path}.", None, ())
@@ -191,7 +191,9 @@ class Audit:
                 is_right &= not (layer and value and self._is_captured(layer, value, found))
             if not is_right:
                 # What a redeclaration should have dropped, or else what should have been in force.
-                blamed, place = min(given, key=lambda it: not (it[0].is_dropped and span and _holds(*it, span)))
+                blamed, place = min(
+                    given, key=lambda it: not (it[0].is_dropped and span and _holds(it[0], it[1], span))
+                )
                 what = f"rumoca would give {path} another {attribute.replace('binding', 'value')} than the source does"
                 self._refuse(what, "state it in a modifier on the component itself", blamed.owner, place.start)
 

@@ -4,7 +4,7 @@ Equations and annotations are passed over. Offsets count bytes, as rumoca's do, 
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 _TOKEN = re.compile(
     r"""//[^\n]*|/\*.*?\*/|("[^"\\]*(?:\\.[^"\\]*)*"|'(?:[^'\\]|\\.)*'"""
@@ -151,7 +151,8 @@ class _Parser:
             self._brackets("(")
 
     def file(self) -> list[Class]:
-        within, found = (), []
+        within: tuple[str, ...] = ()
+        found = []
         if self._words and self._took("within"):
             within = () if self._next == ";" else self._name()
             self._expect(";")
@@ -231,16 +232,17 @@ class _Parser:
             owner.imports[name[-1]] = name
 
     def _components(self, prefixes: frozenset[str], owner: Class, start: int, is_list: bool) -> list[Component]:
-        kind, are_arrays, found = self._name(), self._brackets("["), []
+        kind, are_arrays = self._name(), self._brackets("[")
+        found: list[Component] = []
         while not found or (is_list and self._took(",")):
             name, is_array = self._take(), self._brackets("[") or are_arrays
             modification = self._modification(owner)
             if is_conditional := self._took("if"):
                 self._value()
             self._comment()
-            found.append((name, modification, is_array, is_conditional))
+            found.append(Component(name, kind, prefixes, modification, None, is_array, is_conditional, start))
         constraint = self._constraint(owner)
-        return [Component(name, kind, prefixes, own, constraint, *rest, start) for name, own, *rest in found]
+        return [replace(it, constraint=constraint) for it in found]
 
     def _constraint(self, owner: Class) -> Modification | None:
         if not self._took("constrainedby"):
