@@ -13,11 +13,14 @@ from luncosim_tui.cli import main
 
 HEADER = '#usda 1.0\n(\n    upAxis = "Y"\n    metersPerUnit = 1\n)\n'
 MANIFEST = 'name = "test"\nversion = "1"\n\n[usd]\ndefault_scene = "scene.usda"\n'
+MOON = '\ndef PhysicsScene "Gravity"\n{\n    float physics:gravityMagnitude = 1.62\n}\n'
 
 
 def write_twin(folder, scene, files=None, header=HEADER):
-    """A Twin whose scene.usda holds these prims, with any other files by name."""
-    for name, text in {"twin.toml": MANIFEST, "scene.usda": header + dedent(scene), **(files or {})}.items():
+    """A Twin whose scene.usda holds these prims, with any other files by name. Bodies get a `MOON` if need be."""
+    texts = " ".join([scene, *(files or {}).values()])
+    moon = MOON if "RigidBodyAPI" in texts and "PhysicsScene" not in texts else ""
+    for name, text in {"twin.toml": MANIFEST, "scene.usda": header + dedent(scene) + moon, **(files or {})}.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(dedent(text), encoding="utf-8")
     return folder

@@ -59,7 +59,11 @@ def test_a_mark_excuses_only_the_loops_through_its_prim(warned):
 
 
 def test_a_loop_closes_through_a_joint_but_not_between_free_bodies(warned):
-    scene = PLANE + body("A") + body("B", wire("inputs:force_y", "/A.outputs:contact_force"))
+    scene = (
+        PLANE
+        + body("A", "rel physics:filteredPairs = </B>")
+        + body("B", wire("inputs:force_y", "/A.outputs:contact_force"))
+    )
     joint = prim("Weld", "rel physics:body0 = </A>", "rel physics:body1 = </B>", kind="PhysicsFixedJoint")
     assert warned(scene) == []
     assert [message for _, message, _ in warned(scene + joint)] == [

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from luncosim_core.diagnostics import nearest
-from twins import HEADER, MODELS, command, line_of, over, prim, problems, program, run, ticking, wire, write_twin
+from twins import HEADER, MODELS, MOON, command, line_of, over, prim, problems, program, run, ticking, wire, write_twin
 
 ELECTRICAL = "lunco://models/Lunar/Electrical"
 BATTERY = program("B", f"{ELECTRICAL}/Battery.mo")
@@ -62,7 +62,7 @@ def test_a_quoted_deletion_works(tmp_path, capsys):
     header = HEADER.replace("(\n", "(\n    subLayers = [@part.usda@]\n")
     (found,) = errors(capsys, write_twin(tmp_path, "", {"part.usda": part}, header))
     remedy = re.search(r"delete apiSchemas = \[.*?\]", found["message"])[0]
-    assert not errors(capsys, write_twin(tmp_path, over("A", meta=remedy), header=header))
+    assert not errors(capsys, write_twin(tmp_path, over("A", meta=remedy) + MOON, header=header))
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,8 @@ from pxr import Gf, Usd, UsdGeom, UsdPhysics
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.mechanics import Material
 from luncosim_runtime.scene.read import Stage
-from luncosim_runtime.scene.twin import read_twin
+from luncosim_runtime.scene.twin import twin_around
 from physics.stages import BODY, SOLID, mesh, prim
-from twins import write_twin
 
 SCENES = 500
 MASS, BINDING = "PhysicsMassAPI", "MaterialBindingAPI"
@@ -271,13 +270,13 @@ def compare_joints(mechanics, oracle, seen):
 
 
 def test_random_scenes_agree_with_openusds_parser(tmp_path):
-    assets, seen = Assets(read_twin(write_twin(tmp_path, ""))), Counter()
+    assets, seen = Assets(twin_around(tmp_path / "0.usda")), Counter()
     for seed in range(SCENES):
         (file := tmp_path / f"{seed}.usda").write_text(Author(seed).scene())
         mission, oracle = Stage(file, assets, {}, ()).read({}), Oracle(file)
         try:
             # Anchors are drawn at random, so they start apart. The joint is read all the same.
-            assert not [found for found in mission.diagnostics if found.code != "bad-joint"]
+            assert not [found for found in mission.diagnostics if found.code not in ("bad-joint", "overruled-mass")]
             (scene,) = oracle.of("Scene").values()
             gravity = np.array(scene.gravityDirection) @ oracle.turn * scene.gravityMagnitude * oracle.metres
             close(mission.mechanics.gravity, gravity)

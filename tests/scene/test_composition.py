@@ -26,7 +26,7 @@ def test_a_double_keeps_its_digits_where_the_schema_says_float(tmp_path):
     scene = prim("Moon", "bool lunco:physics:planar = true", kind="PhysicsScene")
     schemas = 'apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMassAPI"]'
     for name, line in (("A", "double physics:mass = 1.23456789012"), ("B", "float physics:mass = 16.2")):
-        scene += prim(name, line, kind="Sphere", meta=schemas)
+        scene += prim(name, line, "rel physics:filteredPairs = [</A>, </B>]", kind="Sphere", meta=schemas)
     ports = run(write_twin(tmp_path, scene), 0).ports
     assert (ports["/A.mass"], ports["/B.mass"]) == (1.23456789012, 16.2)
 

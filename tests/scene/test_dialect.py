@@ -6,7 +6,7 @@ from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.read import Stage
 from luncosim_runtime.scene.twin import read_twin
 from physics.stages import BODY, SOLID, box, prim
-from twins import HEADER, problems, write_twin
+from twins import HEADER, MOON, problems, write_twin
 
 CUBE = prim("Cube", "Cube", "double size = 1", api=[SOLID])
 OFF = prim("Cube", "Off", "double size = 1", "bool physics:collisionEnabled = false", api=[SOLID])
@@ -30,7 +30,7 @@ def body(*lines):
     ],
 )
 def test_mass_and_inertia_follow_the_layers_dialect(tmp_path, part, in_openusd, in_luncosim):
-    twin = write_twin(tmp_path / "twin", 'def "B" (references = @lunco://part.usda@</B>)\n{\n}')
+    twin = write_twin(tmp_path / "twin", 'def "B" (references = @lunco://part.usda@</B>)\n{\n}' + MOON)
     for files, expected in (({}, in_openusd), ({"models/LunCo/package.mo": ""}, in_luncosim)):
         library = write_twin(tmp_path / "library", "", {"part.usda": HEADER + part, **files})
         mission = Stage(twin / "scene.usda", Assets(read_twin(twin), [library]), {}, ()).read({})

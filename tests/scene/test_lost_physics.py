@@ -2,7 +2,7 @@ import zipfile
 
 import pytest
 
-from twins import command, prim, write_twin
+from twins import MOON, command, prim, write_twin
 
 BODY = 'prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMassAPI"]'
 SCALED = ["float3 xformOp:scale = (0.01, 0.01, 0.01)", 'uniform token[] xformOpOrder = ["xformOp:scale"]']
@@ -22,7 +22,7 @@ def part(metadata, body="", joint="", kind="Prismatic"):
 
 
 def referencing(tmp_path, text, *lines, name="part.usda"):
-    twin = write_twin(tmp_path, prim("Part", *lines, kind="Xform", meta=f"references = @{name}@"))
+    twin = write_twin(tmp_path, prim("Part", *lines, kind="Xform", meta=f"references = @{name}@") + MOON)
     file = tmp_path / name
     if name.endswith(".usdz"):
         with zipfile.ZipFile(file, "w") as package:
@@ -118,5 +118,9 @@ def test_faces_cannot_have_a_material_of_their_own(tmp_path, capsys, on_mesh, on
         kind="Mesh",
         meta='prepend apiSchemas = ["PhysicsCollisionAPI"]',
     )
-    scene = material("float physics:dynamicFriction = 0") + ground + prim("Ball", kind="Sphere", meta=BODY)
+    scene = (
+        material("float physics:dynamicFriction = 0")
+        + ground
+        + prim("Ball", "rel physics:filteredPairs = </Ground>", kind="Sphere", meta=BODY)
+    )
     assert [code for code, _ in errors(capsys, write_twin(tmp_path, scene))] == ["unsupported"] * is_refused

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from pxr import Sdf
 
 from luncosim_core.diagnostics import error
-from luncosim_runtime.scene.read.repeats import repeated_statements
+from luncosim_runtime.scene.read.repeats import lost_statements
 from twins import HEADER, command, line_of, over, prim, problems, run, write_twin
 
 PART = '#usda 1.0\n(\ndefaultPrim = "Part"\n)\n' + prim("Part", "float outputs:v = 3")
@@ -42,7 +42,7 @@ def test_exactly_what_openusd_drops_is_named(arcs, wires, values):
     layer.ImportFromString(text)
     marks = {at: line.partition("Mark")[2].partition("_")[0] for at, line in enumerate(text.split("\n"), 1)}
     dropped = [at for at, mark in marks.items() if mark and f"Mark{mark}_" not in layer.ExportToString()]
-    assert sorted(found.line for found in repeated_statements("a.usda", text, error)) == dropped
+    assert sorted(found.line for found in lost_statements("a.usda", text, error)) == dropped
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def test_a_sum_over_no_time_is_no_pass(tmp_path, window):
 
 @pytest.mark.parametrize(
     ("height", "lines", "status"),
-    [(0.2, [], "inconclusive"), (0.501, ["vector3f physics:velocity = (0, -2, 0)"], "pass")],
+    [(0.3, [], "inconclusive"), (0.501, ["vector3f physics:velocity = (0, -2, 0)"], "pass")],
 )
 def test_a_lander_that_starts_in_the_ground_has_not_landed(tmp_path, height, lines, status):
     scene = moon() + ball(height, *lines) + GROUND + DOWN

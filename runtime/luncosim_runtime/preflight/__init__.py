@@ -20,6 +20,7 @@ from luncosim_runtime.physics.spatial.checks import space_problems
 from luncosim_runtime.preflight.calls import lost_calls
 from luncosim_runtime.preflight.cautions import cautions
 from luncosim_runtime.preflight.flow import Flow
+from luncosim_runtime.preflight.inert import refuse_inert_inputs
 from luncosim_runtime.preflight.interfaces import respelled
 from luncosim_runtime.preflight.limits import plan_limits
 from luncosim_runtime.preflight.models import Model, Models
@@ -121,6 +122,7 @@ def preflight(
     follow_differences(models.all, plan)
     wires, wire_infos = plan_wires(mission, plan, found)
     limits = plan_limits(mission, plan, found)
+    found += refuse_inert_inputs(mission.mechanics, plan, scripts)
     found += idle_settings(mission, plan, scripts)
     found += stray_inputs(mission, interfaces, plan, scripts, measured)
     found += lost_calls(mission, plan, scripts)

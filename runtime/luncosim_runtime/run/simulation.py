@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
-from luncosim_core.diagnostics import Diagnostic, warning
+from luncosim_core.diagnostics import Diagnostic, FaultError, InputError, error, warning
 from luncosim_core.readings import Event, EventSeverity
 from luncosim_runtime.cosim.clock import Clock, ticks_in
 from luncosim_runtime.cosim.curves import CurveBuilder
@@ -217,7 +217,10 @@ class Simulation:
     def _physics(self) -> Physics:
         assembly = self._setup.assembly
         mechanics = assembly.mission.mechanics
-        engine = engine_for(mechanics, self.clock.tick_s, self._setup.launch.refinement)
+        try:
+            engine = engine_for(mechanics, self.clock.tick_s, self._setup.launch.refinement)
+        except FaultError as fault:  # nothing has run yet, so the scene is refused
+            raise InputError(error(fault.kind, fault.message, fault.at)) from None
         on_touch = partial(raise_touch, self.world)
         return Physics(
             mechanics,

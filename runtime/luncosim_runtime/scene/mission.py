@@ -68,8 +68,8 @@ class AuthoredPort(Struct, frozen=True):
     wire_origin: Origin
     unit_origin: Origin
     frame_origin: Origin
-    # Known only for an input of a prim that is no program.
     is_luncosims: bool = False
+    # Known only for an input of a prim that is no program.
     is_new_to_part: bool = False  # authored over a reference that has no such port
 
 
@@ -166,7 +166,7 @@ class Mission(Struct, frozen=True):
 
 def is_cut_short(diagnostics: Iterable[Diagnostic]) -> bool:
     """An error that no --allow lifts may have stopped a reader."""
-    return any(item.severity == "error" and item.code not in ALLOWABLE for item in diagnostics)
+    return any(item.severity == "error" and item.code not in (*ALLOWABLE, "unstated-gravity") for item in diagnostics)
 
 
 def ticks_in_period(mission: Mission, seconds: float) -> int:

@@ -13,11 +13,13 @@ import pymunk
 
 from luncosim_core.diagnostics import FaultError
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.physics.buried import refuse_buried_bodies
 from luncosim_runtime.physics.engine import LEAST_SUBSTEP_RATE, MOST_SUBSTEP_RATE, Expression, Hit, Motion
 from luncosim_runtime.physics.planar import native
 from luncosim_runtime.physics.planar.contacts import Contacts
 from luncosim_runtime.physics.planar.drives import Drag
 from luncosim_runtime.physics.planar.joints import PlanarJoint, burdens
+from luncosim_runtime.physics.planar.overlaps import overlaps
 from luncosim_runtime.physics.planar.rays import caster, probe
 from luncosim_runtime.physics.planar.stops import Stops
 from luncosim_runtime.physics.planar.sweep import Sweep
@@ -54,6 +56,7 @@ class PlanarEngine:
         by_path[""] = space.static_body
         self._contacts = Contacts(mechanics, space, by_path)
         self.touches = self._contacts.touches
+        refuse_buried_bodies(mechanics, overlaps(mechanics, space, self._contacts.colliders))
         self._joints = [
             PlanarJoint(joint, (by_path[joint.bodies[0]], by_path[joint.bodies[1]]), space)
             for joint in mechanics.joints

@@ -278,8 +278,8 @@ class SpatialEngine:
         self._is_soft = np.array([bool(collider.surface) for collider in model.colliders], bool)
         self._margins = mj.geom_margin.copy()
         self._contacts.follow(model, data, welded_overlaps(mj, view))
-        if not snapshot and any(collider.surface for collider in model.colliders):
-            refuse_buried(model, view)
+        if not snapshot:
+            refuse_buried(self._mechanics, model, view)
 
     def _weigh(self) -> None:
         self._masses.weigh(self._model, self._view)

@@ -7,11 +7,11 @@ import mujoco
 import numpy as np
 
 from luncosim_core.diagnostics import InputError, error
+from luncosim_runtime.physics.buried import DEEP, refuse_buried_bodies
 from luncosim_runtime.physics.spatial.model import Model
 from luncosim_runtime.scene.mechanics import Mechanics, Softness
 
 _SUBSTEPS_A_TIME_CONSTANT = 20
-_DEEP = 0.5  # of the thinner shape's half thickness
 
 
 def soft_substep_rate(mechanics: Mechanics) -> float:
@@ -26,21 +26,24 @@ def friction_law(softness: Softness, least_time_constant: float) -> tuple[float,
     return at_rest / (1 - at_rest), (2 / max(first, least_time_constant) if first > 0 else -second) / most
 
 
-def refuse_buried(model: Model, view: Any) -> None:
+def refuse_buried(mechanics: Mechanics, model: Model, view: Any) -> None:
     """MuJoCo's converter leaves out contype and conaffinity, which keep such shapes apart in the original."""
     mj = model.mj
     mujoco.mj_collision(mj, view)
     trees, halves = mj.body_rootid[mj.geom_bodyid], mj.geom_aabb[:, 3:].min(axis=1)
-    for (one, other), distance in zip(view.contact.geom.tolist(), view.contact.dist.tolist(), strict=True):
+    contacts = list(zip(view.contact.geom.tolist(), view.contact.dist.tolist(), strict=True))
+    for (one, other), distance in contacts:
         first, second = model.colliders[one], model.colliders[other]
         is_ground = "plane" in (first.shape.kind, second.shape.kind)
         is_one_robot = trees[one] == trees[other] or not (is_ground or (first.body and second.body))
-        if first.surface and second.surface and is_one_robot and -distance > _DEEP * min(halves[one], halves[other]):
+        if first.surface and second.surface and is_one_robot and -distance > DEEP * min(halves[one], halves[other]):
             message = (
                 f"{first.path} starts {-distance:.3g} m inside {second.path}, and would jam or be thrown out; "
                 "move it, or name that shape in its physics:filteredPairs if the MJCF's contype keeps them apart"
             )
             raise InputError(error("bad-value", message, first.origin.locate()))
+    colliders = model.colliders
+    refuse_buried_bodies(mechanics, ((colliders[one], colliders[other], -gap) for (one, other), gap in contacts))
 
 
 def _pace(softness: Softness, least_time_constant: float) -> float:

@@ -11,6 +11,7 @@ from luncosim_runtime.scene.read.edits import check_values_were_read, choose_var
 from luncosim_runtime.scene.read.instancers import check_instancer, expand_instancers
 from luncosim_runtime.scene.read.layers import Layers
 from luncosim_runtime.scene.read.limits import read_limits
+from luncosim_runtime.scene.read.materials import refuse_unbound
 from luncosim_runtime.scene.read.memory import Memory
 from luncosim_runtime.scene.read.networks import Networks, open_pins
 from luncosim_runtime.scene.read.opinions import lost_opinions
@@ -78,6 +79,8 @@ def _read(
     entities = reading.each_once(prims, _entity)
     reading.each_once(prims, refuse_idle)
     reading.each(prims, check_instancer)
+    if not is_cut_short(reading.diagnostics):
+        reading.each(prims, refuse_unbound)
     pins = reading.each_once(prims, open_pins)
     composition = layers.composition_problems()
     notes = account_for_properties(reading, is_cut_short(reading.diagnostics))

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from luncosim_core.diagnostics import warning
 from luncosim_runtime.scene.mechanics import Body, Collider
 from luncosim_runtime.scene.read.approximations import approximated
 from luncosim_runtime.scene.read.materials import bound_material, read_material, refuse_lost_materials
@@ -117,6 +118,7 @@ def read_body(prim: Prim, *solids: Solid) -> Body:
     derived = _joined([solid.lump for solid in solids], prim)
     if derived.mass:
         whole = _with_authored(prim, derived, _mass(prim))
+        _warn_of_overruled_masses(prim, solids, derived.mass)
     elif prim.is_shape and not solids and not _mass(prim) and prim.number("physics:density", 0.0):
         message = "has no collider to fill; give the prim a PhysicsCollisionAPI that is switched on, or a physics:mass"
         raise prim.refusal("physics:density", message)
@@ -140,6 +142,20 @@ def read_body(prim: Prim, *solids: Solid) -> Body:
         velocity_origin=prim.origin("physics:velocity"),
         angular_velocity_origin=prim.origin("physics:angularVelocity"),
     )
+
+
+def _warn_of_overruled_masses(body: Prim, solids: Sequence[Solid], of_shapes: float) -> None:
+    """In OpenUSD a body's mass is its whole mass, so that of a shape in it only says how it is spread."""
+    whole, reading = _mass(body), body.reading
+    if not whole or abs(whole - of_shapes) <= 0.01 * whole:
+        return
+    parts = (reading.by_path[it.path] for solid in solids for it in solid.colliders if it.path != body.path)
+    if part := next((it for it in parts if _mass(it) and not it.is_luncosims("physics:mass")), None):
+        message = (
+            f"{part.path}.physics:mass adds nothing, as the {whole:g} kg of {body.path} is that body's whole mass; "
+            "give masses to its shapes alone, or to the body alone"
+        )
+        reading.diagnostics.append(warning("overruled-mass", message, part.origin("physics:mass").locate()))
 
 
 def _mass(prim: Prim) -> float:

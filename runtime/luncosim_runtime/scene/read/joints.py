@@ -184,6 +184,7 @@ def _freedom(prim: Prim, name: str, axis: int, low: str, high: str) -> Freedom:
         drive = _strut(prim)
     elif all(prim.value(prefix + gain) is None for gain in ("stiffness", "damping")):
         drive = _without_gains(prim, prefix, drive)
+    _refuse_idle_targets(prim, prefix)
     acts = drive.stiffness or drive.damping or drive.max_force < math.inf  # a limit alone still binds a servo
     if acts:
         _require(prim, f"PhysicsDriveAPI:{name}", prefix)
@@ -193,15 +194,17 @@ def _freedom(prim: Prim, name: str, axis: int, low: str, high: str) -> Freedom:
 
 
 def _without_gains(prim: Prim, prefix: str, drive: Drive) -> Drive:
-    """To OpenUSD they are 0, so a target does nothing. LunCoSim's files mean a servo."""
-    if prim.is_luncosims():
-        is_sent = prim.value(f"{prefix}targetPosition") is not None
-        return servo_drive(drive.target_position, drive.max_force) if is_sent else drive
+    """To OpenUSD they are 0. LunCoSim's files mean a servo."""
+    is_servo = prim.is_luncosims() and prim.value(f"{prefix}targetPosition") is not None
+    return servo_drive(drive.target_position, drive.max_force) if is_servo else drive
+
+
+def _refuse_idle_targets(prim: Prim, prefix: str) -> None:
+    """A gain that is written as 0 is meant."""
     for target, gain in (("targetPosition", "stiffness"), ("targetVelocity", "damping")):
-        if prim.number(prefix + target, 0.0):
-            message = f"has no effect, as the drive has no gains; author {prefix}{gain}, or remove it"
+        if prim.number(prefix + target, 0.0) and prim.value(prefix + gain) is None and not prim.is_luncosims():
+            message = f"has no effect, as the drive has no {gain}; author {prefix}{gain}, or remove it"
             raise prim.refusal(prefix + target, message, "bad-joint")
-    return drive
 
 
 def _require(prim: Prim, schema: str, prefix: str) -> None:

@@ -21,7 +21,7 @@ from luncosim_runtime.scene.read.binary import refuse_damage
 from luncosim_runtime.scene.read.extent import Contents, contents_of, refuse_excess
 from luncosim_runtime.scene.read.nesting import refuse_deep_text
 from luncosim_runtime.scene.read.packages import SUFFIX, Package
-from luncosim_runtime.scene.read.repeats import repeated_statements
+from luncosim_runtime.scene.read.repeats import lost_statements
 
 # Types that only affect the picture. Their ports are not wires and their assets may be missing.
 DISPLAY_TYPES = re.compile(r"Camera|Material|Shader|NodeGraph|\w*Light(_1|Filter)?")
@@ -145,7 +145,7 @@ class Layers:
                 layer, text = _load(source)
                 self._contents[file] = contents_of(layer, source)
             self._luncosims |= {layer.identifier} if is_theirs else set()
-            repeats = repeated_statements(file, text, warning if is_theirs else error)
+            repeats = lost_statements(file, text, warning if is_theirs else error)
             self._repeats.setdefault(on_disk, []).extend(repeats)
             self._layers[file] = layer
             self._files[layer.identifier] = on_disk

@@ -1,8 +1,9 @@
 """Finds the physics material that is bound to a shape, and reads it."""
 
 import math
+from typing import Any
 
-from pxr import Usd, UsdGeom, UsdShade
+from pxr import Sdf, Usd, UsdGeom, UsdShade
 
 from luncosim_runtime.scene.mechanics import MIXINGS, Material
 from luncosim_runtime.scene.read.prims import Prim
@@ -51,6 +52,24 @@ def refuse_lost_materials(shape: Prim, material: Prim | None) -> None:
                 "bind it to the whole mesh, or make those faces a Mesh of their own"
             )
             raise subset.refusal(binding, message, "unsupported")
+
+
+def refuse_unbound(material: Prim) -> None:
+    """After the colliders are read. A part or an export may bring spare materials, and a variant may bind one."""
+    reading, names = material.reading, [f"physics:{name}" for name in material.names_in("physics:")]
+    if material.type != "Material" or not names or not material.asked.isdisjoint(names) or reading.is_export:
+        return
+    layer = reading.layers.stage.GetRootLayer()
+    if any(spec.layer != layer or spec.path != material.usd.GetPath() for spec in material.usd.GetPrimStack()):
+        return
+    paths: list[Any] = []
+    layer.Traverse(Sdf.Path.absoluteRootPath, paths.append)
+    bindings = (layer.GetRelationshipAtPath(it) for it in paths if it.IsPropertyPath() and "material:bind" in it.name)
+    for binding in filter(None, bindings):
+        if material.usd.GetPath() in binding.targetPathList.GetAddedOrExplicitItems():
+            return
+    message = f"is bound to no collider; give one rel {_BINDING} = <{material.path}>, or remove the material"
+    raise material.refusal("", message, "unknown-attribute")
 
 
 def _effect(material: Prim | None) -> tuple[Material, float]:

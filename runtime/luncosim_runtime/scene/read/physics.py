@@ -7,14 +7,15 @@ from typing import Literal
 import numpy as np
 from pxr import UsdPhysics
 
-from luncosim_runtime.scene.mechanics import Collider, Mechanics, Mount, Vector
+from luncosim_core.diagnostics import error, warning
+from luncosim_runtime.scene.mechanics import Body, Collider, Mechanics, Mount, Vector
 from luncosim_runtime.scene.read.bodies import read_body, read_solids
 from luncosim_runtime.scene.read.carried import carried_along
 from luncosim_runtime.scene.read.joints import read_gear, read_joint
 from luncosim_runtime.scene.read.prims import Array, Prim, Reading, as_vector
 from luncosim_runtime.scene.read.teleports import Teleports
 
-MOON_GRAVITY = (0.0, -1.62, 0.0)  # where there is no PhysicsScene
+MOON_GRAVITY = (0.0, -1.62, 0.0)  # LunCoSim's, where there is no PhysicsScene
 EARTH_GRAVITY = 9.81  # where its magnitude is not given, as in OpenUSD
 _RAY_AXES = ("X", "Y", "Z", "+X", "+Y", "+Z", "-X", "-Y", "-Z")
 _Filter = tuple[frozenset[str], frozenset[str]]
@@ -36,6 +37,8 @@ def read_mechanics(reading: Reading) -> Mechanics:
     body_prims = [prim for prim in prims if prim.body == prim.path]
     body_of = reading.once(read_body)
     bodies = reading.each(body_prims, lambda prim: body_of(prim, *on_body[prim.path]))
+    if not scene:
+        gravity = _unstated_gravity(reading, bodies)
     if not body_prims:
         reading.each(prims, _refuse_idle_ray)
     joints = tuple(reading.each_once(prims, read_joint))
@@ -53,6 +56,23 @@ def read_mechanics(reading: Reading) -> Mechanics:
         origin=next((prim.origin() for prim in (*scene, *body_prims)), reading.layers.root),
         gears=tuple(reading.each(prims, read_gear)),
     )
+
+
+def _unstated_gravity(reading: Reading, bodies: Sequence[Body]) -> Vector:
+    """LunCoSim means the Moon's and OpenUSD the Earth's, so a scene that is plainly neither's must say."""
+    falling = [body for body in bodies if not body.kinematic]
+    if not falling or any(reading.by_path[body.path].is_luncosims() for body in falling):
+        return MOON_GRAVITY
+    fix = 'add def PhysicsScene "World" with float physics:gravityMagnitude = {:g} for the Moon, or {:g} for the Earth'
+    fix = fix.format(-MOON_GRAVITY[1] / reading.metres, EARTH_GRAVITY / reading.metres)
+    at = falling[0].origin.locate()
+    if reading.is_export:
+        message = f"the scene has no PhysicsScene, so gravity is the Earth's, as in OpenUSD; {fix}"
+        reading.diagnostics.append(warning("unstated-gravity", message, at))
+    else:
+        message = f"the scene has no PhysicsScene to give its gravity (a reference leaves a part's own behind); {fix}"
+        reading.diagnostics.append(error("unstated-gravity", message, at))
+    return 0.0, -EARTH_GRAVITY, 0.0
 
 
 def _refuse_second_scene(prim: Prim) -> None:

@@ -16,6 +16,7 @@ from luncosim_runtime.scene.mechanics import Matrix, Pose, Vector
 from luncosim_runtime.scene.origin import Origin
 from luncosim_runtime.scene.read.layers import Layers
 from luncosim_runtime.scene.read.memory import Memory
+from luncosim_runtime.scene.twin import MANIFEST
 
 Array = NDArray[np.float64]
 Item = TypeVar("Item")
@@ -79,6 +80,13 @@ class Reading:
             prim = Prim(self, usd, number)
             self.by_path[prim.path] = prim
         self.prims = list(self.by_path.values())
+
+    @cached_property
+    def is_export(self) -> bool:
+        """Whether it is plain USD, such as another tool writes: in no Twin, and with none of LunCoSim's names."""
+        names = (name for prim in self.prims for name in (prim.type, *prim.schemas, *prim.authored))
+        in_twin = (self.layers.assets.twin.root / MANIFEST).is_file()
+        return not in_twin and not any(name.startswith(("LunCo", "lunco:")) for name in names)
 
     def each(self, prims: Iterable["Prim"], read: Callable[["Prim"], Item | None]) -> list[Item]:
         items = []

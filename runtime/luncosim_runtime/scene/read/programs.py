@@ -181,7 +181,7 @@ def _read_port(prim: Prim, namespace: str, name: str) -> list[AuthoredPort]:
         wire_origin=wire_origin(prim, full_name) if attribute.HasAuthoredConnections() else origin,
         unit_origin=origin_of("unit"),
         frame_origin=origin_of("frame"),
-        is_luncosims=is_plain and prim.is_luncosims(full_name),
+        is_luncosims=prim.is_luncosims(full_name),
         is_new_to_part=is_plain and is_new_to_part(prim.usd, full_name),
     )
     if elements and sources:

@@ -1,4 +1,4 @@
-"""Finds what a text layer sets twice in one block. OpenUSD keeps the last, and does not say so."""
+"""Finds what a text layer loses without a word from OpenUSD: a statement made twice, or an integer's fraction."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -11,6 +11,8 @@ _LISTS = re.compile(r"references|payload|inherits|specializes|subLayers|apiSchem
 _HARMLESS = re.compile(r"variants|doc|documentation|comment|primvars:.*")  # OpenUSD merges `variants`
 # A number, a word or a tuple that ends its line. To repeat the same one loses nothing.
 _PLAIN_VALUE = re.compile(r'[ \t]*([-+\w.]++|"\w*+"|\([-+\w., ]*+\))[ \t\r]*(?:#|$)', re.MULTILINE)
+_INTEGER = re.compile(r"(?<![\w:])u?int(?:64)?[ \t]+\Z")
+_DECIMAL = re.compile(r"[ \t]*(-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
 # Only braces and metadata hold statements. Arrays are passed over whole, since a mesh's can run to megabytes.
 _TOKEN = re.compile(
     rf"""{QUOTED} | \[[-+\d\s.,()e]*+\] | (?P<open>[({{]) | (?P<close>[)}}])
@@ -19,9 +21,7 @@ _TOKEN = re.compile(
 )
 
 
-def repeated_statements(
-    file: Path, text: str, report: Callable[[str, str, Location], Diagnostic]
-) -> Iterator[Diagnostic]:
+def lost_statements(file: Path, text: str, report: Callable[[str, str, Location], Diagnostic]) -> Iterator[Diagnostic]:
     blocks: list[dict[str, tuple[int, str | None]]] = [{}]
     edit, edit_line = "", 0
     for line, match in tokens(_TOKEN, text):
@@ -35,6 +35,10 @@ def repeated_statements(
             name = match["name"]
             statement, edit = (edit if edit_line == line else "") + name, ""
             value = (found := _PLAIN_VALUE.match(text, match.end())) and found[1]
+            number = _DECIMAL.match(text, match.end())
+            if number and float(number[1]) % 1 and _INTEGER.search(text, max(0, match.start() - 40), match.start()):
+                message = f"`{name}` is an integer, so OpenUSD drops the fraction of {number[1]}; make it a double"
+                yield report("bad-value", message, Location(str(file), line))
             earlier, earlier_value = blocks[-1].get(statement, (0, None))
             if earlier and not (value and value == earlier_value) and not _HARMLESS.fullmatch(name):
                 fix = "write both in one list, as [first, second]" if _LISTS.fullmatch(name) else "keep one of them"

@@ -1,5 +1,7 @@
 """Refuses each prim type and schema that is neither simulated nor harmless."""
 
+import re
+
 from luncosim_core.diagnostics import advice
 from luncosim_runtime.scene.read import harmless
 from luncosim_runtime.scene.read.layers import DISPLAY_TYPES
@@ -41,6 +43,8 @@ _KNOWN_TYPES = (
     | {"MjcActuator", "NewtonActuator"}
     | {"PhysxPhysicsGearJoint", "LunCoEvent", "", "Xform", "Scope", "PointInstancer", *GEOMETRY_TYPES}
 )
+_LOADS = re.compile(r"inputs:(force|force_local|torque|position)_[xyz]")
+_TARGETS = re.compile(r"inputs:(angle|displacement)")
 _SYNTHESIZERS = ("", "acausal-network", "actuator-wrench")
 
 
@@ -73,6 +77,17 @@ def refuse_idle(prim: Prim) -> None:
     order = "xformOpOrder"
     if prim.type in ("", "Scope") and prim.value(order) and not prim.is_luncosims(order):
         raise prim.refusal(order, f"cannot move a {prim.type or 'typeless prim'}; make it an Xform")
+    if "PhysicsRigidBodyAPI" in prim.schemas and prim.body != prim.path:
+        _refuse_commands(prim, _LOADS, "physics:rigidBodyEnabled")
+    elif "physics:jointEnabled" in prim.authored and not prim.flag("physics:jointEnabled", True):
+        _refuse_commands(prim, _TARGETS, "physics:jointEnabled")
+
+
+def _refuse_commands(prim: Prim, names: re.Pattern[str], switch: str) -> None:
+    for name in sorted(filter(names.fullmatch, prim.authored)):
+        is_given = prim.opinion(name) and (prim.usd.GetAttribute(name).GetConnections() or prim.number(name, 0.0))
+        if is_given and not prim.is_luncosims(name) and "LunCoProgramAPI" not in prim.schemas:
+            raise prim.refusal(name, f"has no effect, as {switch} is false; remove one of them", "idle-input")
 
 
 def _instead(name: str, known: set[str], removal: str) -> str:

@@ -1,0 +1,73 @@
+"""Finds the physics inputs that can move nothing in this scene."""
+
+from collections.abc import Iterator
+
+from luncosim_core.diagnostics import Diagnostic, error
+from luncosim_core.readings import Direction
+from luncosim_runtime.physics.ports import axes
+from luncosim_runtime.preflight.ports import PortPlan
+from luncosim_runtime.preflight.scripts import Scripts
+from luncosim_runtime.scene.mechanics import Mechanics
+from luncosim_runtime.scene.mission import PortAddress
+from luncosim_runtime.scene.vehicles import Vehicle
+
+_LOADS = (*axes("force"), *axes("force_local"), *axes("torque"))
+_TARGETS = {"revolute": "angle", "prismatic": "displacement"}
+_Inert = tuple[str, str, str]  # a prim, its input, and why it does nothing
+
+
+def refuse_inert_inputs(mechanics: Mechanics, plan: PortPlan, scripts: Scripts) -> list[Diagnostic]:
+    """After the wires are planned. It also marks each port, so that a script or an operator is refused."""
+    of_models = {slot for slots in plan.model_slots.values() for slot in slots.values()}
+
+    def is_read(prim: str, direction: Direction, name: str) -> bool:
+        draft = plan.by_address.get(PortAddress(prim, direction, name))
+        return bool(draft and (draft.feeds_a_wire or draft.slot in of_models))
+
+    inert = list(_on_what_cannot_move(mechanics))
+    for vehicle in mechanics.vehicles:
+        used = {name for name in vehicle.outputs if is_read(vehicle.path, "out", name) or name in scripts.strings}
+        is_scripted = "throttle" in scripts.strings and not scripts.written.isdisjoint(("drive", "demand"))
+        inert += _of_drivetrain(vehicle, used, may_be_read=is_scripted or bool(plan.unknown or plan.dangling))
+    found = []
+    for prim, name, reason in inert:
+        draft = plan.by_address.get(PortAddress(prim, "in", name))
+        if not draft or draft.only_zero or is_read(prim, "in", name):
+            continue
+        port = draft.authored
+        if port and port.is_luncosims and (port.sources or port.value):
+            continue
+        draft.only_zero = f"has no effect, as {reason}"
+        if port and (port.sources or port.value):
+            at = port.wire_origin if port.sources else port.origin
+            found.append(error("idle-input", f"{draft.address} {draft.only_zero}", at.locate()))
+    return found
+
+
+def _on_what_cannot_move(mechanics: Mechanics) -> Iterator[_Inert]:
+    kinematic = {body.path for body in mechanics.bodies if body.kinematic}
+    reason = "{} is kinematic, and no force moves it; remove this, or physics:kinematicEnabled".format
+    for path in sorted(kinematic):
+        yield from ((path, name, reason(path)) for name in _LOADS)
+    for mount in mechanics.mounts:
+        if mount.body in kinematic and mount.kind != "ray":
+            yield mount.path, "ctrl" if mount.motor else f"{mount.kind}_command", reason(mount.body)
+    held = {}
+    for joint in mechanics.joints:
+        if joint.kind in _TARGETS and kinematic.issuperset(filter(None, joint.bodies)):
+            held[joint.path] = reason(joint.bodies[1] or joint.bodies[0])
+            yield joint.path, _TARGETS[joint.kind], held[joint.path]
+    yield from ((it.path, "ctrl", held[it.joint]) for it in mechanics.actuators if it.joint in held)
+
+
+def _of_drivetrain(vehicle: Vehicle, used: set[str], may_be_read: bool) -> Iterator[_Inert]:
+    """`used` are those of its drive outputs that something reads."""
+    for wheel in vehicle.wheels:
+        if wheel.motor and wheel.has_drive and not wheel.motor.needs_bus:  # else its model may take the demand
+            yield wheel.motor.path, "demand", f"the motor follows {wheel.path}.inputs:drive; remove one of them"
+    throttled = [term.port for term in vehicle.terms if term.throttle] or vehicle.outputs
+    driven = next((wheel for wheel in vehicle.wheels if wheel.motor), None)
+    if driven and used.isdisjoint(throttled) and not may_be_read:
+        source = f"outputs:{throttled[0]}" if throttled else "inputs:throttle"
+        fix = f"give {driven.path} float inputs:drive.connect = <{vehicle.path}.{source}>"
+        yield vehicle.path, "throttle", f"no wire takes it to a wheel; {fix}"
