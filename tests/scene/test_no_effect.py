@@ -41,6 +41,7 @@ def rover(drive="", demand=""):
 
 
 DRIVE = "float inputs:drive.connect = </Ball.outputs:drive_left>"
+STEERED = rover(DRIVE).replace("inputs:throttle", "inputs:steer").replace("TankDifferential", "AckermannSteering")
 
 
 @pytest.mark.parametrize(
@@ -51,6 +52,8 @@ DRIVE = "float inputs:drive.connect = </Ball.outputs:drive_left>"
         (ball(KINEMATIC, thruster("float inputs:force_command = 1")), "idle-input", "force_command"),
         (ball(KINEMATIC) + hinge("float inputs:angle = 1"), "idle-input", "inputs:angle"),
         (ball() + hinge("bool physics:jointEnabled = false", "float inputs:angle = 1"), "idle-input", "inputs:angle"),
+        (ball() + hinge("float inputs:angle = 1").replace("Revolute", "Fixed"), "idle-input", "inputs:angle"),
+        (STEERED, "idle-input", "inputs:steer"),
         (rover(), "idle-input", THROTTLE),
         (rover(DRIVE, "float inputs:demand = 1"), "idle-input", "inputs:demand"),
         (driven(SPIN, "float drive:angular:physics:stiffness = 1"), "bad-joint", SPIN),

@@ -25,22 +25,28 @@ def refuse_inert_inputs(mechanics: Mechanics, plan: PortPlan, scripts: Scripts) 
         return bool(draft and (draft.feeds_a_wire or draft.slot in of_models))
 
     inert = list(_on_what_cannot_move(mechanics))
+    if_authored: list[_Inert] = []  # an autopilot writes these whether or not they act
     for vehicle in mechanics.vehicles:
         used = {name for name in vehicle.outputs if is_read(vehicle.path, "out", name) or name in scripts.strings}
         is_scripted = "throttle" in scripts.strings and not scripts.written.isdisjoint(("drive", "demand"))
         inert += _of_drivetrain(vehicle, used, may_be_read=is_scripted or bool(plan.unknown or plan.dangling))
+        steered = [term.port for term in vehicle.terms if term.steer]
+        if vehicle.wheels and steered and used.isdisjoint(steered) and not (plan.unknown or plan.dangling):
+            fix = f"give a wheel float inputs:steer.connect = <{vehicle.path}.outputs:{steered[0]}>"
+            if_authored.append((vehicle.path, "steer", f"no wire takes it to a wheel; {fix}"))
     found = []
-    for prim, name, reason in inert:
+    for at, (prim, name, reason) in enumerate((*inert, *if_authored)):
         draft = plan.by_address.get(PortAddress(prim, "in", name))
         if not draft or draft.only_zero or is_read(prim, "in", name):
             continue
         port = draft.authored
         if port and port.is_luncosims and (port.sources or port.value):
             continue
-        draft.only_zero = f"has no effect, as {reason}"
+        problem = f"has no effect, as {reason}"
+        draft.only_zero = problem if at < len(inert) else ""
         if port and (port.sources or port.value):
-            at = port.wire_origin if port.sources else port.origin
-            found.append(error("idle-input", f"{draft.address} {draft.only_zero}", at.locate()))
+            origin = port.wire_origin if port.sources else port.origin
+            found.append(error("idle-input", f"{draft.address} {problem}", origin.locate()))
     return found
 
 

@@ -45,6 +45,7 @@ _KNOWN_TYPES = (
 )
 _LOADS = re.compile(r"inputs:(force|force_local|torque|position)_[xyz]")
 _TARGETS = re.compile(r"inputs:(angle|displacement)")
+_UNCOMMANDED = _names("Physics", "Fixed Spherical Distance", "Joint") | {"PhysicsJoint"}
 _SYNTHESIZERS = ("", "acausal-network", "actuator-wrench")
 
 
@@ -78,16 +79,18 @@ def refuse_idle(prim: Prim) -> None:
     if prim.type in ("", "Scope") and prim.value(order) and not prim.is_luncosims(order):
         raise prim.refusal(order, f"cannot move a {prim.type or 'typeless prim'}; make it an Xform")
     if "PhysicsRigidBodyAPI" in prim.schemas and prim.body != prim.path:
-        _refuse_commands(prim, _LOADS, "physics:rigidBodyEnabled")
+        _refuse_commands(prim, _LOADS, "physics:rigidBodyEnabled is false; remove one of them")
     elif "physics:jointEnabled" in prim.authored and not prim.flag("physics:jointEnabled", True):
-        _refuse_commands(prim, _TARGETS, "physics:jointEnabled")
+        _refuse_commands(prim, _TARGETS, "physics:jointEnabled is false; remove one of them")
+    elif prim.type in _UNCOMMANDED:
+        _refuse_commands(prim, _TARGETS, "only a revolute or a prismatic joint takes it; change the joint's type")
 
 
-def _refuse_commands(prim: Prim, names: re.Pattern[str], switch: str) -> None:
+def _refuse_commands(prim: Prim, names: re.Pattern[str], reason: str) -> None:
     for name in sorted(filter(names.fullmatch, prim.authored)):
         is_given = prim.opinion(name) and (prim.usd.GetAttribute(name).GetConnections() or prim.number(name, 0.0))
         if is_given and not prim.is_luncosims(name) and "LunCoProgramAPI" not in prim.schemas:
-            raise prim.refusal(name, f"has no effect, as {switch} is false; remove one of them", "idle-input")
+            raise prim.refusal(name, f"has no effect, as {reason}", "idle-input")
 
 
 def _instead(name: str, known: set[str], removal: str) -> str:
