@@ -163,8 +163,9 @@ def fate_of(run: str) -> str:
     log = errors_path(run)
     if is_listening(run):
         return f"the run has stopped answering, but its process is there; try `luncosim-tui attach {run}`"
-    if log.is_file() and log.stat().st_size:
-        return f"the run's process has ended; see {log}"
+    with suppress(OSError):  # a process that is ending may remove its log at any moment
+        if log.stat().st_size:
+            return f"the run's process has ended; see {log}"
     if log.is_file() or address_of(run).exists():  # a process that ends by itself leaves neither
         return "the run's process was killed; `luncosim-tui resume RECORD` continues it"
     return "the run's process has ended; it finished, or was stopped from elsewhere"

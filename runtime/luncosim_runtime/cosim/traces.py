@@ -23,7 +23,7 @@ class Trace(Struct, frozen=True):
 
 
 class Tracing(Struct, frozen=True):
-    """Which outputs something watches. Tracing them never changes a sample."""
+    """Which outputs something watches. Tracing them changes no sample, except through the substeps of an FMU."""
 
     slots: frozenset[int]
     keep: Callable[[Trace], None]  # with arrays that are not reused; from `step` if the period is over one tick
