@@ -91,3 +91,15 @@ def test_an_edge_that_both_runs_would_meet_late_is_met_early_in_one(tmp_path, tw
 def test_a_peak_that_only_a_models_delay_makes_decides_nothing(tmp_path, measure, constraint, expected):
     scene, files = reading("output Real y = u;")
     assert status(tmp_path, (scene, files | {"Ramp.mo": STEP}), constraint, measure) == expected
+
+
+@pytest.mark.parametrize(("first", "second"), [((40, 50.7), (50.3, 60)), ((50.4, 50.6), (40, 60))])
+def test_an_overlap_across_a_finer_sample_is_not_averaged_away(tmp_path, first, second):
+    files = {
+        "On.mo": "model On\n  parameter Real a, b;\n  output Real y = if time > a and time < b then 1 else 0;\nend On;",
+        "Sum.mo": "model Sum\n  input Real u, v;\n  output Real y = u + v;\nend Sum;",
+    }
+    scene = ticking(1) + program("B", "Sum.mo", wire("inputs:u", "/U.outputs:y"), wire("inputs:v", "/V.outputs:y"))
+    for name, (start, end) in zip("UV", (first, second), strict=True):
+        scene += program(name, "On.mo", f"double inputs:a = {start}", f"double inputs:b = {end}")
+    assert status(tmp_path, (scene, files), "s.x <= 1.9") == "inconclusive"

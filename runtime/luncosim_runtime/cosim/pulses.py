@@ -6,6 +6,7 @@ period, what it would have missed. A margin that depends on that then moves.
 | In the last period | The reader is given |
 | A source left the span of its two samples | The furthest value |
 | Its sources turned at different times, or one on a steep ramp | Their values at one instant, in the midst of that |
+| A source jumped, and one had in the period before | The value between the two jumps |
 | A source only jumped | Its mean, so that what a model adds up does not depend on where the samples fell |
 | Bodies collided | The speeds from before that |
 """
@@ -56,6 +57,7 @@ class _Stretch:
         self.paths: dict[int, Curve] = {}  # of the readings whose model was traced over the whole period
         self.of_model = [table.ports[it.source].owner == "model" for it in readings]
         self._has_unit = [table.ports[it.source].info.unit not in ("", "1") for it in readings]
+        self._averaged: set[str] = set()  # the readers that were given a mean in place of the last sample
         self.collided = False
         self.moved = False  # whether `low` and `high` hold anything
         self.missed: list[tuple[Reading, float]] = []  # with how far each pulse lay from the sample
@@ -66,11 +68,12 @@ class _Stretch:
 
     def end(self, now: Values) -> None:
         self.missed = []
+        averaged, self._averaged = self._averaged, set()
         if self.moved:
             above, below = self.high - np.maximum(self.start, now), np.minimum(self.start, now) - self.low
             is_pulse = np.fmax(above, below) > 0
             shown = np.where(is_pulse, np.where(above > below, self.high, self.low), now)
-            for at, value in self._of_turns(now, is_pulse):
+            for at, value in self._of_turns(now, is_pulse, averaged):
                 shown[at] = value
             missed = ((self.readings[at], shown[at] - now[at]) for at in np.flatnonzero(shown != now).tolist())
             self.missed = [(reading, by) for reading, by in missed if not reading.is_speed]
@@ -78,7 +81,7 @@ class _Stretch:
             self.missed += ((it, self.start[at] - now[at]) for at, it in enumerate(self.readings) if it.is_speed)
         self.start, self.moved, self.collided, self.paths = now, False, False, {}
 
-    def _of_turns(self, now: Values, is_pulse: NDArray[np.bool_]) -> Iterator[tuple[int, float]]:
+    def _of_turns(self, now: Values, is_pulse: NDArray[np.bool_], averaged: set[str]) -> Iterator[tuple[int, float]]:
         by_reader: dict[str, dict[int, _Turn]] = defaultdict(dict)
         for at, path in self.paths.items():
             if not is_pulse[at] and (turn := _turn_of(path, self.start[at], now[at])):
@@ -89,8 +92,12 @@ class _Stretch:
                 path = self.paths[at]
                 if last - first > _SAME or not all(it.is_jump for it in turns.values()):
                     yield at, float(np.interp((first + last) / 2, path.ticks, path.values))
+                elif reader in averaged:
+                    yield at, float(self.start[at])
                 # A unitless port may be a mode, which has no mean.
                 elif reader and (self._has_unit[at] or (self.low[at] >= 0 and self.high[at] <= 1)):
+                    if first > path.ticks[0] + _SAME:  # one that jumps as its own inputs come has its sample for a mean
+                        self._averaged.add(reader)
                     yield at, float(np.trapezoid(path.values, path.ticks)) / self.period
 
 
