@@ -4,6 +4,7 @@ Damage spreads by spelling, not by resolution, since what a name resolves to is 
 It spreads between blocks: each namespace, each member of one, and each declared requirement.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -32,8 +33,14 @@ class Damage:
     def __init__(self, model: Model, catalog: Catalog) -> None:
         self.skips = [skip for root in model.roots for skip in root.skips]
         self.skips += (Skip((it.diagnostic,), (owner,)) for owner, it in model.filter_errors)
+        broken = {it for skip in self.skips for it in skip.damaged if it.kind == "file"}
+        self._broken_files = {root.at.file for root in broken}
+        self._lost = {name for skip in self.skips for name in skip.declares}
+        self._lost.update(name for root in broken for element in root.walk() for name in names_of(element))
         doubted = slips(model)
-        self.slips = list(dict.fromkeys(skip.problems[0] for skip in doubted))
+        mentioned = {name for skip in self.skips for name in skip.mentions}
+        told = dict.fromkeys(skip.problems[0] for skip in doubted)
+        self.slips = [it for it in told if not self.explains(it) and mentioned.isdisjoint(_unresolved_in(it))]
         self.skips += doubted
         self.problems = {problem for skip in self.skips for problem in skip.problems}
         self.mentioned = {name for skip in self.skips for name in skip.mentions}
@@ -63,6 +70,10 @@ class Damage:
                 self._spread((_NAME, name), cause)
             for name in skip.declares | (skip.mentions & counted):
                 self._spread((_ABOUT, name), cause)
+
+    def explains(self, problem: Diagnostic) -> bool:
+        """Whether the problem may well go once the text that could not be read is mended."""
+        return problem.file in self._broken_files or not self._lost.isdisjoint(_unresolved_in(problem))
 
     def spoil(self, element: Element, cause: Diagnostic) -> None:
         self._spread((_OWN, self._block(element)), cause)
@@ -153,6 +164,11 @@ class Damage:
             if scope is block:
                 break
         return False
+
+
+def _unresolved_in(problem: Diagnostic) -> list[str]:
+    """The words of a complaint about a name, among which that name is."""
+    return re.findall(r"\w+", problem.message.partition(";")[0]) if problem.code.endswith("-name") else []
 
 
 def _path(step: tuple[str, ...] | Element) -> tuple[str, ...]:

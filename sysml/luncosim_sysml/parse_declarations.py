@@ -4,7 +4,7 @@ from abc import ABC
 
 from luncosim_sysml.elements import Element, Expression, Reference
 from luncosim_sysml.parse_expressions import ExpressionParser
-from luncosim_sysml.tokens import NAME, words
+from luncosim_sysml.tokens import BAD, CURLY_QUOTES, NAME, NUMBER, words
 
 _FIELDS = {":": "types", "defined": "types", "typed": "types", "::>": "references", "references": "references"}
 _FIELDS |= {":>": "specializes", "specializes": "specializes", "subsets": "specializes"}
@@ -13,6 +13,7 @@ _UNEVALUATED = words("=> crosses ~ conjugates disjoint unions intersects differe
 _SECOND_WORD = {"defined": "by", "typed": "by", "featured": "by", "disjoint": "from", "inverse": "of"}
 SPECIALIZATION_STARTS = frozenset({*_FIELDS, *_UNEVALUATED, "[", "ordered", "nonunique"})
 VALUE_STARTS = words("= := default")
+_IN_AN_ID = frozenset({NAME, NUMBER, "-", "."})
 _END_TOKENS = frozenset({NAME, "::", ".", "$", "::>", "references"})
 
 # A connector's keyword: the word before its ends, and the word between them.
@@ -31,10 +32,31 @@ CONNECTORS = {
 class DeclarationParser(ExpressionParser, ABC):
     def identification(self, element: Element) -> None:
         if self.accept("<"):
-            element.short_name = self.expect(NAME)
+            element.short_name = self._short_name()
             self.expect(">")
         if self.kind is NAME:
             element.name = self.take()
+        elif self._is_curly():
+            element.name = self._curly_name()
+
+    def _short_name(self) -> str:
+        """One that is wrongly quoted is reported, and read as it was meant."""
+        if self._is_curly():
+            return self._curly_name()
+        if self.kind == ">" or (self.kind, self.peek()) == (NAME, ">") or not self.reaches((">",), past=_IN_AN_ID):
+            return self.expect(NAME)
+        at, name = self.here(), ""
+        while self.kind != ">":
+            name += self.take()
+        self.report(f"this id needs quotes; write <'{name}'>", at)
+        return name
+
+    def _is_curly(self) -> bool:
+        return self.kind is BAD and self.text[0] in CURLY_QUOTES and len(self.text) > 2
+
+    def _curly_name(self) -> str:
+        self.unexpected(NAME)
+        return self.take()[1:-1]
 
     def declaration(self, element: Element) -> None:
         self.accept("all")

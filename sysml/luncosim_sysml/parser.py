@@ -70,7 +70,8 @@ def parse_text(text: str, file: str) -> tuple[Element, list[Diagnostic]]:
     with suppress(GiveUpError):
         parser.members(root)
         while parser.kind is not END:
-            parser.report("this '}' closes nothing; remove it", parser.here())
+            early = f", or the one on line {parser.early_close}, which is indented too far" * bool(parser.early_close)
+            parser.report_brace(f"this '}}' closes nothing; remove it{early}", parser.here())
             parser.take()
             parser.members(root)
     if rest := parser.unclaimed(0):  # the braces do not match, so nothing in the file is surely where it seems
@@ -86,7 +87,13 @@ class _Parser(BehaviorParser):
     def __init__(self, text: str, file: str, keywords: frozenset[str]) -> None:
         super().__init__(text, file, keywords)
         self.skips: list[Skip] = []
+        self.early_close = 0  # the line of the first '}' that stands further in than what it closes
         self._claimed: set[int] = set()
+
+    def report_brace(self, message: str, at: Location) -> None:
+        """Unless text that never ends has spoilt the file already, and may have taken the other brace."""
+        if not any(it.kind == "file" and skip.may_open_package for skip in self.skips for it in skip.damaged):
+            self.report(message, at)
 
     def unclaimed(self, first: int) -> tuple[Diagnostic, ...]:
         """The errors from that one on that no skip holds yet. The caller's will."""
@@ -104,8 +111,10 @@ class _Parser(BehaviorParser):
         self.descend()
         self.members(element)
         self.ascend()
+        if self.kind == "}" and not self.early_close and element.owner and self.starts_line():
+            self.early_close = self.here().line if self.here().column > element.at.column else 0
         if not self.accept("}"):
-            self.report("this '{' is never closed; add its '}'", opened)
+            self.report_brace("this '{' is never closed; add its '}'", opened)
             raise GiveUpError
 
     def members(self, owner: Element) -> None:
@@ -125,6 +134,8 @@ class _Parser(BehaviorParser):
             partial.kind, partial.name, partial.is_definition = "requirement", "", self.accept("def")
             with suppress(ParseError):  # so that it is listed, with its error
                 self.declaration(partial)
+        elif partial.kind == "ref" and self.index == start + 1 and self.kind == ".":
+            partial.name = ""  # `a.b = 1;` uses a, and declares nothing
         while self.kind not in ("}", END) and not self.accept(";"):
             if self.kind == "{":
                 # The body may hold errors of its own, so read it as one that allows everything.
@@ -136,6 +147,9 @@ class _Parser(BehaviorParser):
                 return
             if self.index > start and self.kind in _MEMBER_STARTS and self.starts_line():
                 return
+            if self.kind is NAME and partial.kind == "requirement" and not (partial.label or partial.role):
+                is_named = self.peek(-1) not in SPECIALIZATION_STARTS and not partial.types
+                partial.name = self.text * is_named  # so that it is listed by the name that was meant
             self.take()
 
     def _member(self, owner: Element) -> None:
@@ -269,6 +283,10 @@ class _Parser(BehaviorParser):
             self.specializations(element)
         else:
             self.declaration(element)
+        if self.kind == "." and element.name and not element.role:
+            fix = f"set a value with ':>>' inside {element.name}, or put a condition in 'require constraint {{ }}'"
+            self.report(f"a '.' cannot follow here; {fix}", self.here())
+            raise ParseError
         self._completion(element)
 
     def _completion(self, element: Element) -> None:

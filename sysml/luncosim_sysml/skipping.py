@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 from itertools import pairwise
 
 from luncosim_core.diagnostics import Diagnostic
@@ -18,6 +18,15 @@ _REACH_OUT = words("satisfy verify bind binding about")
 
 def is_like(word: str, keyword: str) -> bool:
     return bool(get_close_matches(word.lower(), [keyword], cutoff=0.8))
+
+
+def is_near(written: str, name: str) -> bool:
+    """Alike, or one keystroke apart, which is all that tells of a short name."""
+    matcher = SequenceMatcher(None, written.lower(), name.lower())
+    if not written or (min(len(written), len(name)) > 4 and matcher.quick_ratio() < 0.8):
+        return False
+    shared = sum(block.size for block in matcher.get_matching_blocks())
+    return max(len(written), len(name)) - shared <= 1 or matcher.ratio() >= 0.8
 
 
 def skipped_statement(problems: tuple[Diagnostic, ...], owner: Element, place: int, tokens: Tokens) -> Skip:
@@ -50,7 +59,7 @@ def skipped_statement(problems: tuple[Diagnostic, ...], owner: Element, place: i
     )
     if kinds & _REACH_OUT and (is_unknown or any(kind in _REACH_OUT for kind, _ in head)):
         return Skip(problems, tuple(damaged), mentions, mentions, may_open_package)
-    if partial and partial.name and not is_unknown:
+    if (partial and partial.name and not is_unknown) or [kind for kind, _ in head[:2]] == [NAME, "."]:
         head = [token for (before, _), token in pairwise([("", ""), *head]) if before not in _BEFORE_A_USE]
     keywords = {text for kind, text in head if kind == text and text.isalpha()}  # one may be meant as a name
     return Skip(problems, tuple(damaged), _names(head) | keywords, mentions, may_open_package)

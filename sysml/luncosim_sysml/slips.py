@@ -6,7 +6,6 @@ Each is treated as a statement that was skipped.
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from difflib import SequenceMatcher
 
 from luncosim_core.diagnostics import error
 from luncosim_sysml.elements import (
@@ -22,13 +21,15 @@ from luncosim_sysml.elements import (
 )
 from luncosim_sysml.imports import names_of
 from luncosim_sysml.model import Model
+from luncosim_sysml.skipping import is_near
+from luncosim_sysml.strays import Strays
 
 _JUDGED = REQUIREMENT_KINDS | CONSTRAINT_KINDS
 _KEYWORDS = ("", "verify", "require", "assume", "assert", "frame")
 
 
 def slips(model: Model) -> list[Skip]:
-    return [*_lost_imports(model), *_lost_keywords(model)]
+    return [*_lost_imports(model), *_lost_keywords(model), *Strays(model)]
 
 
 def _lost_imports(model: Model) -> Iterator[Skip]:
@@ -41,7 +42,7 @@ def _lost_imports(model: Model) -> Iterator[Skip]:
         for name in names_of(element) if element.members or element.imports else ():
             spaces[name].append(element)
     written = {statement: _package_name(statement) for _, statement in dangling}
-    near = {it: [s for name in spaces if _is_near(it, name) for s in spaces[name]] for it in set(written.values())}
+    near = {it: [s for name in spaces if is_near(it, name) for s in spaces[name]] for it in set(written.values())}
     suspects = [(owner, it) for owner, it in dangling if near[written[it]] or not it.members]
     for element in model.elements if suspects else ():
         targets = (it.target for it in element.imports if it not in written)
@@ -73,7 +74,7 @@ def _supplied(model: Model, statement: Import, spaces: list[Element], name: str)
     """What the import would have brought under that name, had it named one of those namespaces."""
     if statement.recursive:
         spaces = [inner for space in spaces for inner in space.walk() if inner.members or inner.imports]
-    elif not statement.members and not _is_near(statement.target.last_name, name):
+    elif not statement.members and not is_near(statement.target.last_name, name):
         return set()
     found = set()
     for space in spaces:
@@ -81,15 +82,6 @@ def _supplied(model: Model, statement: Import, spaces: list[Element], name: str)
             if member := model.member(space, name, statement.target.at):
                 found.add(member)
     return found
-
-
-def _is_near(written: str, name: str) -> bool:
-    """Alike, or one keystroke apart, which is all that tells of a short name."""
-    matcher = SequenceMatcher(None, written.lower(), name.lower())
-    if not written or (min(len(written), len(name)) > 4 and matcher.quick_ratio() < 0.8):
-        return False
-    shared = sum(block.size for block in matcher.get_matching_blocks())
-    return max(len(written), len(name)) - shared <= 1 or matcher.ratio() >= 0.8
 
 
 def _lost_keywords(model: Model) -> Iterator[Skip]:

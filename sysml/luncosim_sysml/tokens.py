@@ -41,17 +41,25 @@ _TOKEN = re.compile(
     | (?P<symbol>:>>|::>|===|!==|::|:>|:=|=>|==|!=|<=|>=|->|\*\*|\?\?|\.\?|\.\.|@@|[-~{}|^\[\]@?<>=;:/.,+*()&%$\#])
     | (?P<quoted>'(?:[^'\\\n]|\\.)*+')
     | (?P<string>"(?:[^"\\]|\\.)*+")
-    | (?P<bad>'[^\n]*|".*|.)
+    | (?P<bad>'[^\n]*|".*|\u2018[^\u2019\n;{}]*\u2019|\u201c[^\u201d\n;{}]*\u201d|.)
     | \Z)""",
     re.VERBOSE | re.DOTALL,
 )
 # A comment that runs over some SysML into the start of another. A pattern such as `models/*.mo` starts none.
 _RUNS_ON = re.compile(r"(?:[{};]\s*+|\n[ \t]*+|\bdoc\s*+|\s(?=/?/\*\s))/?/\*")
+# A `doc` that runs over a statement, and is closed only from within a `//` note.
+_ENDS_IN_A_NOTE = re.compile(r"(?<![:/])//[^\n]*\Z")
+_STATEMENT = re.compile(
+    r"(?m)^[ \t]*+(?:(?:require|assume|assert) constraint\b.*\{|(?:attribute +)?:>>.*;|require \w+;)"
+)
+CURLY_QUOTES = "\u2018\u2019\u201c\u201d"
 _ESCAPES = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
 
 
-def _is_unclosed(comment: str) -> bool:
+def _is_unclosed(comment: str, is_doc: bool) -> bool:
     if not comment[2:].endswith("*/"):
+        return True
+    if is_doc and _ENDS_IN_A_NOTE.search(comment.rpartition("\n")[2]) and _STATEMENT.search(comment):
         return True
     # A note (`//*`) is how text is set aside, and that text may end in a comment.
     inner = _RUNS_ON.search(comment, 2) if comment.startswith("/*") else None
@@ -103,7 +111,7 @@ class Cursor:
             elif group in ("quoted", "string"):
                 kind = NAME if group == "quoted" else STRING
                 text = re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), text[1:-1])
-            elif group == "bad" or (text.startswith(("/*", "//*")) and _is_unclosed(text)):
+            elif group == "bad" or (text.startswith(("/*", "//*")) and _is_unclosed(text, kinds[-1:] == ["doc"])):
                 kind = BAD
             else:
                 if group == "comment":
@@ -182,7 +190,9 @@ class Cursor:
     def unexpected(self, wanted: str) -> ParseError:
         at = self.here()
         found = END if self.kind is END else repr(self.text[:40])
-        if self.kind is BAD:
+        if self.kind is BAD and self.text[0] in CURLY_QUOTES:
+            message = f"{self.text[:40]} has curly quotes; use ' for a name, or \" for a string"
+        elif self.kind is BAD:
             opened = {"/": "comment", "'": "quoted name", '"': "string"}.get(self.text[0])
             message = f"this {opened} never ends; close it" if opened else f"{found} is not SysML; remove it"
         elif self.kind in ("&", "|") and self.index and self._kinds[self.index - 1] == self.kind:

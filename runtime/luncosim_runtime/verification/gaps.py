@@ -21,12 +21,17 @@ _MAX_NAMED = 8  # elements of a cycle
 def gaps(plan: Plan) -> list[Gap]:
     world, links = World(plan.model), Links(plan.model)
     trees = declared_trees(world, plan.catalog)
-    found = [
+    spoilt, told = {it.id for it in plan.catalog.spoilt}, {it.location for it in plan.skipped}
+    lacking = [
         *_without_case(plan),
         *_without_satisfy(plan, links, trees),
         *_without_constraint(plan, world, trees),
         *_unbound(plan),
-        *(_fault("", problem) for problem in (*plan.model.import_errors, *links.dangling)),
+    ]
+    dangling = (it for it in (*plan.model.import_errors, *links.dangling) if it.diagnostic.location not in told)
+    found = [
+        *(gap for gap in lacking if gap.requirement not in spoilt),  # what it lacks may be in the skipped text
+        *(_fault("", problem) for problem in dangling if not plan.damage.explains(problem.diagnostic)),
         *_cycles(plan, links),
         *(Gap("duplicate-id", it.id, message, it.at.file, it.at.line) for it, message in duplicate_ids(plan.catalog)),
     ]

@@ -63,6 +63,7 @@ class Plan:
     signoffs: Mapping[Element, Sequence[Signoff]] = field(repr=False)
     parts: Parts = field(repr=False)
     bindings: Mapping[str, Binding] = field(repr=False)  # by the names in `verifiers`
+    damage: Damage = field(repr=False)
     skipped: tuple[Diagnostic, ...] = ()  # the errors of the SysML statements that `diagnostics` lists as skipped
     left_out: Mapping[Element, Sequence[str]] = field(default_factory=dict, repr=False)  # other scenes' cases
 
@@ -142,9 +143,11 @@ def load_plan(twin_root: Path, paths: Sequence[Path], scripted: Sequence[Scripte
                 bound.append((fit[0], with_claims(fit[1], catalog, satisfiers)))
         except InputError as problem:
             diagnostics += problem.diagnostics
-    cases = _cases(bound, twin_root)
+    cases, told = _cases(bound, twin_root), {it.location for it in skipped}
     verifiers: dict[Element, list[str]] = defaultdict(list)
-    unfiled = list(_cases_without_files(model, catalog, cases, diagnostics)) if not unreadable else []
+    unfit: list[Diagnostic] = []
+    unfiled = list(_cases_without_files(model, catalog, cases, unfit)) if not unreadable else []
+    diagnostics += (it for it in unfit if not damage.explains(it) and it.location not in told)
     bindings = [*((case.name, case.binding) for case in cases), *unfiled]
     for name, binding in bindings:
         for requirement in binding.credited():
@@ -156,8 +159,9 @@ def load_plan(twin_root: Path, paths: Sequence[Path], scripted: Sequence[Scripte
     signed = [file for file in files if file.name.endswith(SIGNOFF_FILE) and not unreadable]
     signoffs = read_signoffs(signed, model, catalog, diagnostics) if signed else {}
     problems = _each_once([*diagnostics, *parts.problems])
+    named = dict(bindings)
     return Plan(
-        files, cases, problems, catalog, dict(verifiers), model, tied, signoffs, parts, dict(bindings), tuple(skipped)
+        files, cases, problems, catalog, dict(verifiers), model, tied, signoffs, parts, named, damage, tuple(skipped)
     )
 
 
@@ -185,8 +189,9 @@ def _fitted(
     try:
         return file, bind(file, model, catalog)
     except InputError as problem:
-        diagnostics += (as_skipped(each, "case") for each in problem.diagnostics)
-        spoil_named(file, model, catalog, damage, problem.diagnostics[0])
+        diagnostics += (as_skipped(each, "case") for each in problem.diagnostics if not damage.explains(each))
+        first = problem.diagnostics[0]
+        spoil_named(file, model, catalog, damage, damage.skips[0].problems[0] if damage.explains(first) else first)
         return None
 
 

@@ -43,7 +43,7 @@ def verify(
         for case in plan.cases
         if plan.end_of(case) is None
     ]
-    if not plan.all_cases:
+    if not plan.all_cases and not plan.skipped:
         message = "there is no case, so nothing was verified; check [sysml] paths, or use `coverage --scaffold`"
         if twin.mission:
             message = "no case names this scene, so nothing was verified; name it under 'scene' in a case file"
