@@ -29,6 +29,7 @@ class Port(Struct, frozen=True):
     owner: PortOwner
     ignored: str  # why nothing takes its value
     may_be_infinite: bool = False  # a model's local variable that nothing reads
+    most: float = math.inf  # the largest size that it can take
 
 
 class PortTable:
@@ -76,6 +77,8 @@ class PortTable:
         port = self.ports[slot]
         if not math.isfinite(value):
             raise PortError(f"{port.info.name} cannot be {value}; give a finite number")
+        if abs(value) > port.most:
+            raise PortError(f"{port.info.name} cannot be {value:g}; keep it within ±{port.most:.2f} {port.info.unit}")
         if value and port.only_zero:
             raise PortError(f"{port.info.name} {port.only_zero}")
 

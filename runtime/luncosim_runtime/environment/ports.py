@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from luncosim_runtime.physics.ports import PhysicsPort, axes
 from luncosim_runtime.scene.mission import Mission
+from luncosim_runtime.scene.surroundings import MOST_ELEVATION
 
 LIGHT_PORTS = ("sun_azimuth", "sun_elevation")
 LOOK_EVERY_S = 0.25  # the sky, shadows and links are worked out this often
@@ -23,9 +24,10 @@ def environment_ports(mission: Mission) -> Iterator[PhysicsPort]:
     for path in filter(entities.__contains__, surroundings.probes):
         yield from _probe_ports(mission, path)
     if (light := surroundings.light) and light.path in entities:
-        for name, angle in zip(LIGHT_PORTS, (light.azimuth, light.elevation), strict=True):
+        limits = math.inf, MOST_ELEVATION  # an azimuth may wind on
+        for name, angle, most in zip(LIGHT_PORTS, (light.azimuth, light.elevation), limits, strict=True):
             yield PhysicsPort(light.path, "out", name, "rad", "", angle, entities[light.path].origin)
-            yield PhysicsPort(light.path, "in", name, "rad", "", angle, entities[light.path].origin)
+            yield PhysicsPort(light.path, "in", name, "rad", "", angle, entities[light.path].origin, most)
     for radio in surroundings.radios:
         units = {"connected": "1", "range_m": "m"}
         units |= {"elevation_deg": "deg"} if surroundings.has_horizon(radio.path) else {}
@@ -33,6 +35,21 @@ def environment_ports(mission: Mission) -> Iterator[PhysicsPort]:
         named = {link_port(role, name): unit for role in roles for name, unit in units.items()}
         for name, unit in named.items() if radio.path in entities else ():
             yield PhysicsPort(radio.path, "out", name, unit, "", 0.0, entities[radio.path].origin)
+
+
+def placeholders(mission: Mission) -> Iterator[tuple[str, str, str]]:
+    """The prim and the name of each probe's port that this scene cannot compute, and why."""
+    found = mission.surroundings
+    site = "author lunco:anchor:lat, lunco:anchor:lon and lunco:time:epochJd"
+    for path in filter(mission.entities.__contains__, found.probes):
+        if not found.place_of(path):
+            yield from ((path, name, f"the scene has no site; {site}") for name in axes("earth_mount"))
+            if not (found.light or found.is_dark):
+                why = f"the scene has no Sun; add a DistantLight, or {site}"
+                yield from ((path, name, why) for name in axes("sun_mount"))
+        elif _is_away(mission, path):
+            why = "gravity is known only in the scene; read a probe there"
+            yield from ((path, name, why) for name in ("gravity_accel", *axes("gravity")))
 
 
 def environment_events(mission: Mission) -> Iterator[tuple[str, str]]:

@@ -1,10 +1,14 @@
 """The Sun light's two angles. Each follows the sky, or stays as authored, until something writes its input."""
 
+import math
+
+from luncosim_core.diagnostics import FaultError
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.environment.ports import LIGHT_PORTS
 from luncosim_runtime.environment.sky import Sky
 from luncosim_runtime.physics.symbols import Slots
-from luncosim_runtime.scene.surroundings import SUN, Light, Surroundings
+from luncosim_runtime.scene.origin import locate
+from luncosim_runtime.scene.surroundings import MOST_AZIMUTH, MOST_ELEVATION, SUN, Light, Surroundings
 from luncosim_runtime.scene.vectors import bearing
 
 
@@ -34,8 +38,18 @@ class Sunlight:
                 azimuth, is_natural = cells[self._inputs[0]], False
             if self._is_written(self._inputs[1]):
                 elevation, is_natural = cells[self._inputs[1]], False
+            if abs(elevation) > MOST_ELEVATION:
+                raise self._out_of_range(self._inputs[1], MOST_ELEVATION)
+            # An azimuth may wind on past a full turn, but not leap there.
+            if abs(azimuth) > MOST_AZIMUTH and abs(azimuth - cells[self._outputs[0]]) > math.tau:
+                raise self._out_of_range(self._inputs[0], MOST_AZIMUTH)
         self.angles = None if is_natural and self._site else (azimuth, elevation)
         cells[self._outputs[0]], cells[self._outputs[1]] = azimuth, elevation
+
+    def _out_of_range(self, slot: int, most: float) -> FaultError:
+        port = self._table.ports[slot]
+        message = f"{port.info.name} is {self._table.cells[slot]:g}, which is beyond ±{most:.2f} rad; give it radians"
+        return FaultError("out-of-range", port.info.prim, message, locate(port.origin))
 
     def _is_written(self, slot: int) -> bool:
         table, port = self._table, self._table.ports[slot]

@@ -1,5 +1,6 @@
 """LunCoSim's port families for physics. They are SI and the same on every engine."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
@@ -19,6 +20,7 @@ class PhysicsPort(Struct, frozen=True):
     frame: str
     initial: float
     origin: Origin
+    most: float = math.inf  # the largest size that an input can take
 
 
 def axes(family: str) -> tuple[str, str, str]:

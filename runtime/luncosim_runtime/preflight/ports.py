@@ -1,5 +1,6 @@
 """Gives every port a slot: those that physics and models offer, and those that USD alone declares."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -32,6 +33,7 @@ class Draft:
     frame: str = ""
     period: int = 1
     only_zero: str = ""
+    most: float = math.inf
     authored: AuthoredPort | None = None
     is_level: bool = False  # its model says that it is no temperature difference
     is_unclear: bool = False  # it may be a temperature level or a difference
@@ -146,6 +148,7 @@ class PortPlan:
                 draft.owner,
                 "" if draft.feeds_a_wire else self._ignored.get(draft.address, ""),
                 draft.is_local and not is_read(draft),
+                draft.most,
             )
             for draft in self.drafts
         ]
@@ -176,7 +179,7 @@ class PortPlan:
             prim, _, part = port.prim.partition(".")  # a part that has no prim shows its ports on its owner
             address = PortAddress(prim, port.direction, f"{part}_{port.name}" if part else port.name)
             draft = self._add(address, "physics", port.origin, port.initial, port.unit)
-            draft.frame = port.frame
+            draft.frame, draft.most = port.frame, port.most
             draft.only_zero = lacking.get((port.prim, port.name), "") if port.direction == "in" else ""
             self.physics_slots[port.prim, port.direction, port.name] = draft.slot
 

@@ -14,7 +14,7 @@ from luncosim_runtime.cosim.headings import Course
 from luncosim_runtime.cosim.jumps import Jumps
 from luncosim_runtime.cosim.pulses import Reading
 from luncosim_runtime.cosim.wires import sum_at, sums_of
-from luncosim_runtime.environment.ports import ACQUIRED, LOOK_EVERY_S, LOST, environment_ports
+from luncosim_runtime.environment.ports import ACQUIRED, LOOK_EVERY_S, LOST, environment_ports, placeholders
 from luncosim_runtime.modelica import CompiledModel
 from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.physics.ports import axes, physics_ports
@@ -91,7 +91,7 @@ class AssemblyFacts(SceneFacts):
         is_alone = source or own.keys() >= self._assembly.raisable.get(name, frozenset())
         if is_alone and sources and all(map(self._is_unwritten, sources)):
             return f"nothing writes {self._assembly.ports[sources[0]].info.name}"
-        return ""
+        return self._placeholder(sources) if is_alone else ""
 
     def is_polled(self, name: str, source: str) -> bool:
         raisers = {source} if source else self._assembly.raisable.get(name, frozenset())
@@ -211,9 +211,32 @@ class AssemblyFacts(SceneFacts):
             and all(it in self._of_bodies and self._name(it) in _OUT_OF_PLANE for it in sources),
             is_contact=slot in self._of_bodies and self._name(slot) in _CONTACTS,
             valid=next((flag for flag in flags if flag is not None), None),
+            placeholder=self._placeholder(sources),
             unwritten=all(map(self._is_unwritten, sources)),
             stage=self._stage(self._models[slot]) if slot in self._models else None,
         )
+
+    def _placeholder(self, sources: Iterable[int]) -> str:
+        return next((self._placeholders[it] for it in sorted(sources) if it in self._placeholders), "")
+
+    @cached_property
+    def _placeholders(self) -> dict[int, str]:
+        """Why each port that the scene cannot compute means nothing, and so each output of a model behind one."""
+        slots = self._assembly.physics_slots
+        found = {
+            slots[prim, "out", name]: f"{prim}.{name} is a placeholder, since {why}"
+            for prim, name, why in placeholders(self._assembly.mission)
+        }
+        models, pending = [it for it in self._assembly.flow.steppers if not it.is_physics], list(found)
+        readers = defaultdict(list)
+        for stepper in models if found else ():
+            for source in self.sources_of(stepper.inputs):
+                readers[source].append(stepper)
+        for source in pending:
+            for slot in (slot for stepper in readers[source] for slot in stepper.outputs if slot not in found):
+                found[slot] = found[source]
+                pending.append(slot)
+        return found
 
     def _stage(self, placed: Placed) -> Stage:
         stepper = next(it for it in self._assembly.flow.steppers if it.path == placed.model.program.path)

@@ -1,5 +1,6 @@
 """The site, the sky, the probes and the radios of a Mission. Angles are in radians, and bodies go by NAIF id."""
 
+import math
 from collections.abc import Mapping
 
 from msgspec import Struct, field
@@ -9,6 +10,8 @@ from luncosim_runtime.scene.mechanics import Shape
 SUN, MOON, EARTH = 10, 301, 399
 RADII = {SUN: 695_700_000.0, MOON: 1_737_400.0, EARTH: 6_371_008.8}
 J2000 = 2_451_545.0
+# The largest size of each of the Sun light's angles, with room for a rounded pi. More than that means degrees.
+MOST_AZIMUTH, MOST_ELEVATION = math.tau + 1e-3, math.pi / 2 + 1e-3
 
 
 class Anchor(Struct, frozen=True):
@@ -66,6 +69,7 @@ class Surroundings(Struct, frozen=True):
     placements: Mapping[str, Placement] = field(default_factory=dict)  # by prim, the site among them
     epoch_jd: float | None = None
     light: Light | None = None
+    is_dark: bool = False  # it has a Sun light, which is switched off
     probes: tuple[str, ...] = ()
     radios: tuple[Radio, ...] = ()
     wifi: tuple[Radio, ...] = ()

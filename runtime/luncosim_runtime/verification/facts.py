@@ -20,6 +20,7 @@ class PortFacts(Struct, frozen=True):
     bodies: frozenset[str] = frozenset()  # the mechanism that it belongs to, or that a model computes it from
     valid: int | None = None  # the flag without which it means nothing
     unwritten: bool = False  # nothing gives it a value
+    placeholder: str = ""  # why it rests on a port that the scene cannot compute
     first_sample: int = 0  # until then it holds a sampled program's start value
     starts_blank: bool = False  # it tells of the tick before, so at tick 0 it holds a zero that means nothing
     is_flat: bool = False  # a planar scene keeps it from moving

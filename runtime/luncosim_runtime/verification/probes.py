@@ -55,6 +55,8 @@ class Ports:
             return f"{measure.ports[0]} cannot change in a planar scene; measure X, Y or roll, or make the scene 3D"
         for name in (*measure.ports, *measure.minus, *filter(None, [measure.window.gate])):
             facts = self.facts.port(self.slot(name, measure))
+            if facts.placeholder:
+                return facts.placeholder
             if facts.unwritten:
                 fix = "give the body a collider to touch" if facts.is_contact else "wire it, or give it a value"
                 return f"nothing writes {name}; {fix}"

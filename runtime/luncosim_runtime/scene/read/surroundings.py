@@ -2,13 +2,14 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from difflib import get_close_matches
+from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
 
-from luncosim_core.diagnostics import advice, error, warning
+from luncosim_core.diagnostics import Diagnostic, advice, error, warning
 from luncosim_runtime.scene.mechanics import Shape
 from luncosim_runtime.scene.mission import is_cut_short
 from luncosim_runtime.scene.read.prims import Prim, Reading, as_vector, pose_of
@@ -17,6 +18,8 @@ from luncosim_runtime.scene.surroundings import (
     EARTH,
     J2000,
     MOON,
+    MOST_AZIMUTH,
+    MOST_ELEVATION,
     RADII,
     SUN,
     Anchor,
@@ -31,6 +34,7 @@ from luncosim_runtime.scene.surroundings import (
 
 _EPOCH = "lunco:time:epochJd"
 _DATES = (2_341_972.5, 2_524_593.5)  # the years 1700 and 2200
+_FLOAT_DIGITS = 6  # so many survive in a `float`
 _DEFAULT_INTENSITY = 50_000.0  # UsdLux's, for a DistantLight
 # LunCoSim's classes talk to all others, but for this one.
 _DEFAULT_PEERS = {"rover": "earth relay"}
@@ -53,9 +57,13 @@ def read_surroundings(reading: Reading) -> Surroundings:
     _check_peers(reading, radios)
     if placements:
         _check_places(reading, found)
+        reading.each([reading.by_path[radio.path] for radio in radios], partial(_check_placed_radio, found))
+        reading.diagnostics += _undated_orbits(reading, found)
+        reading.diagnostics += _unplaced_relays(reading, found)
     if placements and found.epoch_jd is None and not is_cut_short(reading.diagnostics):
         _check_undated(reading, found)
-    return replace(found, light=_sun(reading, is_seen=bool(found.probes or found.site)))
+    light = _sun(reading, is_seen=bool(found.probes or found.site))
+    return replace(found, light=light, is_dark=not light and any(prim.type == "DistantLight" for prim in prims))
 
 
 def _placement(prim: Prim) -> tuple[str, Placement] | None:
@@ -69,6 +77,10 @@ def _placement(prim: Prim) -> tuple[str, Placement] | None:
 def _anchor(prim: Prim) -> Anchor:
     body = _body(prim, "lunco:anchor:body")
     latitude, longitude = _angle(prim, "lunco:anchor:lat", 0, 90), _angle(prim, "lunco:anchor:lon", 0, 360)
+    lacking = [name for name in ("lat", "lon") if prim.value(f"lunco:anchor:{name}") is None]
+    if lacking == ["lat"] or (lacking == ["lon"] and abs(latitude) < math.pi / 2):
+        given = "lunco:anchor:lon" if lacking == ["lat"] else "lunco:anchor:lat"
+        raise prim.refusal(given, f"is only half of a place; author lunco:anchor:{lacking[0]} too")
     return Anchor(body, latitude, longitude, _between(prim, "lunco:anchor:height", 0, -1e5, 1e9))
 
 
@@ -79,8 +91,8 @@ def _orbit(prim: Prim) -> Orbit:
         message = f"brings the orbit to {lowest:g} m from the body's centre, which is below ground; measure from there"
         raise prim.refusal(size, message)
     inclination, node, periapsis, anomaly = (
-        math.radians(prim.number(f"lunco:orbit:{name}Deg", 0))
-        for name in ("inclination", "raan", "argPeriapsis", "meanAnomaly")
+        _angle(prim, f"lunco:orbit:{name}Deg", 0, most)
+        for name, most in (("inclination", 180), ("raan", 360), ("argPeriapsis", 360), ("meanAnomaly", 360))
     )
     return Orbit(body, axis, eccentricity, inclination, node, periapsis, anomaly, _date(prim, "lunco:orbit:epochJd"))
 
@@ -151,6 +163,42 @@ def _check_places(reading: Reading, found: Surroundings) -> None:
         reading.each(lost, is_located)
 
 
+def _check_placed_radio(found: Surroundings, prim: Prim) -> None:
+    reading, place, mask = prim.reading, found.place_of(prim.path), "lunco:link:minElevationDeg"
+    placement, spec = found.placements.get(place), prim.opinion(mask)
+    is_own = spec and spec.layer in reading.layers.stage.GetLayerStack() and not prim.is_luncosims(mask)
+    if is_own and not found.has_horizon(prim.path) and prim.number(mask, -90) > -90:
+        raise prim.refusal(mask, "has no effect in space, where there is no horizon; put it on the radio on the ground")
+    if prim.text("lunco:link:class").lower() != "earth" or not isinstance(placement, Anchor) or placement.body != MOON:
+        return
+    if any(path == prim.path or prim.path.startswith(f"{path}/") for path in reading.unread):
+        return
+    host, body = reading.by_path[place], f"int lunco:anchor:body = {EARTH}"
+    if place == found.site:
+        message = f"is 'earth', but the radio stands at the site on the Moon; give it lunco:anchor:lat, lon and {body}"
+        raise prim.refusal("lunco:link:class", f"{message}, or another class")
+    if host.value("lunco:anchor:body") is None:
+        message = f"places an 'earth' radio on the Moon, which is the default body; add {body}"
+        raise host.refusal("lunco:anchor:lat", message)
+
+
+def _undated_orbits(reading: Reading, found: Surroundings) -> Iterator[Diagnostic]:
+    name = "lunco:orbit:meanAnomalyDeg"
+    for prim in (reading.by_path[path] for path in found.placements if found.epoch_jd not in (None, J2000)):
+        if prim.opinion(name) and not prim.opinion("lunco:orbit:epochJd") and not prim.is_luncosims(name):
+            message = f"{prim.path}.{name} is for 1 January 2000, not time zero; author lunco:orbit:epochJd"
+            yield warning("no-date", message, prim.origin(name).locate())
+
+
+def _unplaced_relays(reading: Reading, found: Surroundings) -> Iterator[Diagnostic]:
+    """A relay that was given no place sits at the scene's origin, where it is always in view."""
+    for prim in (reading.by_path[radio.path] for radio in found.radios if radio.role == "relay" and found.site):
+        is_at_site = found.place_of(prim.path) == found.site and prim.path not in reading.unread
+        if is_at_site and not prim.body and not prim.transform[0].any() and not prim.is_luncosims():
+            message = f"{prim.path} is a relay at the scene's origin; give it an orbit, an anchor or a translation"
+            yield warning("no-place", message, prim.origin().locate())
+
+
 def _sun(reading: Reading, is_seen: bool) -> Light | None:
     """The brightest distant light, if the scene has a use for it."""
     lights = [prim for prim in reading.prims if prim.type == "DistantLight"]
@@ -165,6 +213,10 @@ def _light(prim: Prim) -> Light:
     prim.require_still()
     if prim.body:
         raise prim.refusal("", f"is the Sun, but {prim.body} carries it; move it out of that body", "unsupported")
+    for name, most in (("inputs:sun_azimuth", MOST_AZIMUTH), ("inputs:sun_elevation", MOST_ELEVATION)):
+        if abs(angle := prim.number(name, 0)) > most:
+            message = f"is {angle:g}, which is beyond ±{most:.2f} rad; for {angle:g}° write {math.radians(angle):.4g}"
+            raise prim.refusal(name, message)
     x, y, z = prim.transform[1][2]
     return Light(prim.path, math.atan2(x, z), math.atan2(y, math.hypot(x, z)))
 
@@ -233,6 +285,8 @@ def _body(prim: Prim, name: str) -> int:
 
 def _date(prim: Prim, name: str) -> float:
     date = prim.number(name, J2000)
+    if (kind := _type_of(prim, name)) in ("float", "half"):
+        raise prim.refusal(name, f"is a {kind}, which rounds a date by hours; make it a double")
     if not _DATES[0] <= date <= _DATES[1]:
         raise prim.refusal(name, f"is {date}; give a Julian date from the years 1700 to 2200, such as {J2000}")
     return date
@@ -246,4 +300,11 @@ def _between(prim: Prim, name: str, default: float, least: float, most: float) -
     value = prim.number(name, default, least)
     if value > most:
         raise prim.refusal(name, f"is {value:g}; give at most {most:g}")
+    kind = _type_of(prim, name)
+    if kind == "half" or (kind == "float" and float(f"{value:.{_FLOAT_DIGITS}g}") != value):
+        raise prim.refusal(name, f"is a {kind}, which has too few digits for {value!r}; make it a double")
     return value
+
+
+def _type_of(prim: Prim, name: str) -> str:
+    return str(spec.typeName) if (spec := prim.opinion(name)) else ""
