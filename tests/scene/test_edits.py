@@ -30,7 +30,7 @@ def twin(tmp_path):
         + program("G", "Gain.mo", wire("inputs:u", "/A.outputs:v"), "float outputs:y")
         + program("S", "s.rhai")
         + event("high", "/G.outputs:y")
-        + prim("V", NESTED, meta='prepend variantSets = "outer"')
+        + prim("V", NESTED, meta='prepend variantSets = "outer"\nvariants = {string outer = "plain"}')
         + prim("Off", NESTED, meta='active = false\nprepend variantSets = "outer"')
     )
     return write_twin(tmp_path, scene, MODELS | {"s.rhai": 'emit("p", param(find("/A"), "extra", 0));'})

@@ -110,6 +110,7 @@ class Body(Struct, frozen=True):
     origin: Origin
     velocity_origin: Origin
     angular_velocity_origin: Origin
+    is_bare: bool = False  # nothing gives it a mass, so it has UsdPhysics' default
 
 
 class Drive(Struct, frozen=True):

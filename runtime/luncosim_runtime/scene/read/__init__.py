@@ -12,9 +12,11 @@ from luncosim_runtime.scene.read.instancers import check_instancer, expand_insta
 from luncosim_runtime.scene.read.layers import Layers
 from luncosim_runtime.scene.read.limits import read_limits
 from luncosim_runtime.scene.read.materials import refuse_unbound
+from luncosim_runtime.scene.read.memberships import check_collections
 from luncosim_runtime.scene.read.memory import Memory
 from luncosim_runtime.scene.read.networks import Networks, open_pins
 from luncosim_runtime.scene.read.opinions import lost_opinions
+from luncosim_runtime.scene.read.parts import refuse_missing_class, refuse_replaced_schemas
 from luncosim_runtime.scene.read.physics import physics_scene, read_mechanics
 from luncosim_runtime.scene.read.prims import Prim, Reading
 from luncosim_runtime.scene.read.programs import read_event, read_ports, read_program
@@ -22,7 +24,7 @@ from luncosim_runtime.scene.read.robots import with_robots
 from luncosim_runtime.scene.read.routes import read_routes
 from luncosim_runtime.scene.read.surroundings import read_surroundings
 from luncosim_runtime.scene.read.unsupported import refuse_idle, refuse_unsupported
-from luncosim_runtime.scene.read.variants import check_selections
+from luncosim_runtime.scene.read.variants import check_selections, refuse_unselected
 
 # A `float` cannot hold 1/60, and people type 0.0166667.
 _WHOLE_RATE_TOLERANCE = 3e-6
@@ -66,7 +68,11 @@ def _read(
     layers = reading.layers
     prims = reading.prims
     reading.each_once(prims, check_selections)
+    reading.each_once(prims, refuse_unselected)
+    reading.each_once(prims, refuse_missing_class)
+    reading.each_once(prims, refuse_replaced_schemas)
     reading.each_once(prims, refuse_unsupported)
+    reading.each_once(prims, check_collections)
     tick_s = next(iter(reading.each(physics_scene(reading), _tick)), DEFAULT_TICK_S)
     mechanics = with_robots(reading, read_mechanics(reading))
     surroundings, routes = read_surroundings(reading), read_routes(reading)
@@ -82,7 +88,7 @@ def _read(
     if not is_cut_short(reading.diagnostics):
         reading.each(prims, refuse_unbound)
     pins = reading.each_once(prims, open_pins)
-    composition = layers.composition_problems()
+    composition = reading.composition
     notes = account_for_properties(reading, is_cut_short(reading.diagnostics))
     if not prims:
         reading.diagnostics.append(warning("empty-stage", "the stage defines no prims", layers.root.locate()))
@@ -109,7 +115,7 @@ def _read(
         unread=frozenset(reading.unread),
         inactive=layers.inactive_prims(),
         added=added,
-        diagnostics=(*composition, *reading.diagnostics, *lost, *unread_values),
+        diagnostics=tuple(dict.fromkeys((*composition, *reading.diagnostics, *lost, *unread_values))),
         notes=tuple(notes),
         open_pins=frozenset(pin for of_prim in pins for pin in of_prim),
     )

@@ -121,7 +121,10 @@ def _problem(prim: Prim, name: str) -> str:
         fix = f"did you mean {meant}?" if meant else f"{fix or 'move it to a prim that uses it'}, or remove it"
         return f"has no effect on this prim; {fix}"
     if _FOREIGN.fullmatch(name):
-        return f"is not supported; {_instead(prim, name, 'to run without it, remove it')}"
+        spec = prim.opinion(name)
+        is_parts = spec.HasInfo("default") and spec.layer != prim.usd.GetStage().GetRootLayer()
+        block = f", or write {spec.typeName} {name} = None over it" if is_parts else ""
+        return f"is not supported; {_instead(prim, name, f'to run without it, remove it{block}')}"
     if colon and namespace in _OUR_NAMESPACES:
         return f"is not simulated; {_instead(prim, name, 'remove it, or keep it as a note in a namespace of your own')}"
     if colon and (meant := _namespace_like(namespace)):
@@ -151,6 +154,6 @@ def _namespace_like(namespace: str) -> str:
 
 
 def _nearest(name: str, known: Iterable[str], cutoff: float = _NEARLY) -> str:
-    by_lower = {other.lower(): other for other in sorted(known)}
+    by_lower = {other.lower(): other for other in sorted(known) if other != name}
     close = (by_lower[it] for it in get_close_matches(name.lower(), by_lower, 10, cutoff))
     return next((other for other in close if not is_other_quantity(name, other)), "")

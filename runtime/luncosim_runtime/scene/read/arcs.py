@@ -20,6 +20,17 @@ def specs_at(node: Any) -> list[Any]:
     return [spec for layer in node.layerStack.layers if (spec := layer.GetPrimAtPath(node.path))]
 
 
+def schemas_named(spec: Any) -> list[str]:
+    """Those that it applies, and those that it deletes."""
+    edits = spec.GetInfo("apiSchemas")
+    return [*edits.GetAppliedItems(), *edits.deletedItems]
+
+
+def deleted_schemas(usd: Any) -> set[str]:
+    deleted = {name for spec in usd.GetPrimStack() for name in spec.GetInfo("apiSchemas").deletedItems}
+    return deleted.difference(usd.GetPrimTypeInfo().GetAppliedAPISchemas())
+
+
 def is_new_to_part(usd: Any, name: str) -> bool:
     """Whether the property's weakest opinion is authored over a reference or a payload."""
     index = usd.GetPrimIndex()

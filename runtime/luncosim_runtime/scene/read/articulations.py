@@ -11,7 +11,7 @@ from luncosim_runtime.scene.read.prims import Prim, Reading, as_matrix
 
 _ROOTS = frozenset({"PhysicsArticulationRootAPI", "NewtonArticulationRootAPI"})
 _SELF_COLLISION = ("physxArticulation:enabledSelfCollisions", "newton:selfCollisionEnabled")
-_LINK_SHARE = 1e-7  # of a body's mass, for each link between the joints that are stacked on it
+LINK_SHARE = 1e-7  # of a body's mass, for each link between the joints that are stacked on it
 _Filter = tuple[frozenset[str], frozenset[str]]
 
 
@@ -23,7 +23,7 @@ class Articulations:
         if not any(prim.schemas & _ROOTS for prim in reading.prims):
             return
         self._joints = {joint.path: joint for joint in joints if self._may_articulate(joint)}
-        groups = _groups(joint.bodies for joint in self._joints.values() if all(joint.bodies))
+        groups = joined_groups(joint.bodies for joint in self._joints.values() if all(joint.bodies))
         for prim in reading.prims:
             joint = self._joints.get(prim.path)
             holder: Prim | None = prim if joint or prim.body else None
@@ -91,7 +91,7 @@ class Articulations:
 
     def _mujoco_neighbours(self, joints: Sequence[Joint]) -> Iterator[tuple[set[str], set[str]]]:
         """To MuJoCo, bodies that are fixed together are one, so none of them meets the next along a joint."""
-        welded = _groups(joint.bodies for joint in self._joints.values() if joint.kind == "fixed")
+        welded = joined_groups(joint.bodies for joint in self._joints.values() if joint.kind == "fixed")
         for joint in filter(self._is_mujocos, joints):
             one, other = (welded.get(body, {body}) for body in joint.bodies)
             if "" not in one | other and len(one | other) > 2 and not joint.bodies_collide:
@@ -106,7 +106,7 @@ def _if_adding_mobility(root: Prim) -> Prim | None:
     return root if root.flag("newton:jointsAddMobility", False) else None
 
 
-def _groups(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
+def joined_groups(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
     groups: dict[str, set[str]] = {}
     for pair in pairs:
         small, large = sorted((groups.setdefault(body, {body}) for body in pair), key=len)
@@ -117,6 +117,4 @@ def _groups(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
 
 
 def _link(path: str, body: Body) -> Body:
-    return replace(
-        body, path=path, mass=body.mass * _LINK_SHARE, inertia=as_matrix(np.array(body.inertia) * _LINK_SHARE)
-    )
+    return replace(body, path=path, mass=body.mass * LINK_SHARE, inertia=as_matrix(np.array(body.inertia) * LINK_SHARE))

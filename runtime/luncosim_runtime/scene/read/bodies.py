@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import warning
-from luncosim_runtime.scene.mechanics import Body, Collider
+from luncosim_runtime.scene.mechanics import Body, Collider, Mechanics
+from luncosim_runtime.scene.origin import COMMAND_LINE
 from luncosim_runtime.scene.read.approximations import approximated
 from luncosim_runtime.scene.read.materials import bound_material, read_material, refuse_lost_materials
 from luncosim_runtime.scene.read.prims import Array, Prim, Reading, as_matrix, as_vector
@@ -37,6 +39,8 @@ class Solid(Struct, frozen=True):
 
 def read_solids(reading: Reading) -> list[Solid]:
     marked = [reading.by_path[path] for path in reading.each_once(reading.prims, _collider_path)]
+    # A type that is not known has been refused already.
+    marked = [prim for prim in marked if prim.type in GEOMETRY_TYPES or prim.path not in reading.unread]
     shaped = {prim.body or prim.path for prim in marked}
     marked += [prim for prim in reading.prims if _stands_in(prim) and prim.path not in shaped]
     solids = reading.each_once(marked, _read_own)
@@ -119,6 +123,7 @@ def read_body(prim: Prim, *solids: Solid) -> Body:
     if derived.mass:
         whole = _with_authored(prim, derived, _mass(prim))
         _warn_of_overruled_masses(prim, solids, derived.mass)
+        _refuse_overruled_settings(prim, solids)
     elif prim.is_shape and not solids and not _mass(prim) and prim.number("physics:density", 0.0):
         message = "has no collider to fill; give the prim a PhysicsCollisionAPI that is switched on, or a physics:mass"
         raise prim.refusal("physics:density", message)
@@ -141,7 +146,34 @@ def read_body(prim: Prim, *solids: Solid) -> Body:
         origin=prim.origin(),
         velocity_origin=prim.origin("physics:velocity"),
         angular_velocity_origin=prim.origin("physics:angularVelocity"),
+        is_bare=not derived.mass and not _mass(prim),
     )
+
+
+def with_shared_masses(reading: Reading, mechanics: Mechanics) -> Mechanics:
+    """Gives each shape its share of what its body weighs. LunCoSim's models read a shape's mass as it is written."""
+    of_shapes: dict[str, float] = defaultdict(float)
+    for collider in mechanics.colliders:
+        of_shapes[collider.body] += collider.mass
+    scales = {
+        body.path: body.mass / of_shapes[body.path]
+        for body in mechanics.bodies
+        if of_shapes[body.path] and _mass(prim := reading.by_path[body.path]) and not prim.is_luncosims()
+    }
+    colliders = (replace(it, mass=it.mass * scales[it.body]) if it.body in scales else it for it in mechanics.colliders)
+    return replace(mechanics, colliders=tuple(colliders))
+
+
+def _refuse_overruled_settings(body: Prim, solids: Sequence[Solid]) -> None:
+    """With one shape, or with a centre and an inertia of its own, a body's mass leaves its shapes nothing to say."""
+    parts = [body.reading.by_path[it.path] for solid in solids for it in solid.colliders]
+    is_stated = body.value("physics:centerOfMass") is not None and body.vector("physics:diagonalInertia").any()
+    if not _mass(body) or not (len(parts) == 1 or is_stated) or body.is_luncosims():
+        return
+    for part, name in product(parts, ("physics:mass", "physics:density")):
+        if part is not body and part.origin(name).file == COMMAND_LINE and name in part.authored and part.value(name):
+            message = f"would change nothing, as {body.path}.physics:mass is that body's whole mass; set that instead"
+            raise part.refusal(name, message, "bad-option")
 
 
 def _warn_of_overruled_masses(body: Prim, solids: Sequence[Solid], of_shapes: float) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from pxr import Sdf, Tf, Usd
 
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error
-from luncosim_runtime.scene.read.prims import Reading
+from luncosim_runtime.scene.read.prims import Prim, Reading
 
 _BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
 _UNPARSED = (
@@ -71,14 +71,24 @@ def set_values(stage: Any, values: Mapping[str, str]) -> list[str]:
 
 
 def check_values_were_read(reading: Reading, values: Mapping[str, str]) -> list[Diagnostic]:
-    asked = {prim.path: prim.asked for prim in reading.prims}
     found = []
     for target in values:
         path, _, name = target.partition(".")
-        if name not in asked.get(path, ()):
-            fix = advice(name, asked.get(path, ()), f"a model's parameter is written inputs:{name}")
+        prim = reading.by_path.get(path)
+        if not prim or name not in prim.asked:
+            fix = _instead(prim, name) if prim else "set it on a prim that is simulated"
             found.append(error("bad-option", f"the simulation does not read this; {fix}", Location(f"--set {target}")))
     return found
+
+
+def _instead(prim: Prim, name: str) -> str:
+    if name == "physics:density" and "physics:mass" in prim.asked:
+        return f"the prim's physics:mass overrules it, so set that, or add --set {prim.path}.physics:mass=0"
+    if f"physics:{name}" in prim.asked:
+        return f"did you mean physics:{name}?"
+    is_input = ":" not in name and ("LunCoProgramAPI" in prim.schemas or f"inputs:{name}" in prim.authored)
+    otherwise = f"a model's parameter is written inputs:{name}" if is_input else "set it on a prim that uses it"
+    return advice(name, prim.asked, otherwise)
 
 
 def _is_prim_path(path: str) -> bool:

@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 from pxr import Gf, UsdGeom, Vt
 
+from luncosim_runtime.scene.read.arcs import deleted_schemas
 from luncosim_runtime.scene.read.layers import DISPLAY_TYPES
 from luncosim_runtime.scene.read.prims import Prim
 
@@ -160,6 +161,13 @@ def _is_reordered_away(prim: Prim, name: str) -> bool:
     return bool(order) and isinstance(order.default, Vt.TokenArray) and name in order.default
 
 
+def _is_of_deleted_schema(prim: Prim, name: str) -> bool:
+    """As physxForce:force is of PhysxForceAPI, and lunco:policy:name of LunCoPolicyAPI."""
+    namespace = name.replace("lunco:", "lunco", 1).partition(":")[0].lower()
+    deleted = (schema.partition(":") for schema in deleted_schemas(prim.usd))
+    return any(kind.lower().startswith(namespace) and (not own or f":{own}:" in name) for kind, _, own in deleted)
+
+
 def _is_on_scene(prim: Prim, _: str) -> bool:
     """Such a value is read wherever something is soft or delayed."""
     return prim.type == "PhysicsScene"
@@ -214,6 +222,7 @@ _WHERE: tuple[tuple[re.Pattern[str], _Condition], ...] = tuple(
         (r"physxArticulation:enabledSelfCollisions|newton:selfCollisionEnabled", _is(True)),
         (r"(physx\w+|newton|mjc|state|urdf):.*", _off("physics:jointEnabled")),
         # What its author has switched off.
+        (r"(physx|lunco:)\w+:.*", _is_of_deleted_schema),
         (_OF_BODIES, _off("physics:rigidBodyEnabled")),
         (r"physics:(mass|density|centerOfMass|diagonalInertia|principalAxes|approximation)", _is_switched_off),
         (r"mjc:(solref|solimp|solmix|condim|priority|margin)|newton:contactMargin", _is_switched_off),

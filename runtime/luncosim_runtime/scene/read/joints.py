@@ -31,6 +31,8 @@ def read_joint(prim: Prim) -> Joint | None:
     (first, first_frame), (second, second_frame) = _end(prim, 0), _end(prim, 1)
     if first == second:
         raise prim.refusal("physics:body1", "joins nothing that can move apart; name two different bodies")
+    if not (first and second):
+        _refuse_holder_of_bodies(prim, f"physics:body{int(not second)}", first or second)
     has_two_ends = all(prim.targets(f"physics:body{side}") for side in "01")
     if has_two_ends and kind != "distance" and all(prim.value(f"physics:localPos{side}") is None for side in "01"):
         # LunCoSim's files leave the anchors out, and mean the second body's origin.
@@ -53,9 +55,26 @@ def read_joint(prim: Prim) -> Joint | None:
     )
 
 
+def _refuse_holder_of_bodies(joint: Prim, name: str, moving: str) -> None:
+    """An end that is no body is the world. A robot's fixed base is written so, with the robot's own top prim."""
+    target = joint.target(name)
+    if not target or moving.startswith(f"{target.path}/") or joint.is_luncosims(name):
+        return
+    inside = [
+        joint.reading.by_path[str(it.GetPath())] for it in Usd.PrimRange(target.usd, Usd.TraverseInstanceProxies())
+    ]
+    body = next((part.body for part in inside if part.body), "")
+    if body and not any(part.is_shape and not part.body for part in inside):
+        message = (
+            f"names {target.path}, which is no body, so the joint would hold to the world; "
+            f"name a body in it, such as {body}, or for the world a prim that holds none"
+        )
+        raise joint.refusal(name, message, "bad-joint")
+
+
 def _fixture(joint: Prim, side: int, moving: str) -> frozenset[str]:
     """A static end and the solids in it. One that holds the moving body too is a whole scene, ground and all."""
-    target = next(iter(joint.targets(f"physics:body{side}")), None)
+    target = joint.target(f"physics:body{side}")
     if not target or target.body:
         return frozenset()
     if moving.startswith(f"{target.path}/"):
@@ -135,7 +154,7 @@ def _refuse_unsupported(prim: Prim, kind: JointKind) -> None:
 
 def _end(prim: Prim, side: int) -> tuple[str, Pose]:
     reading = prim.reading
-    target = next(iter(prim.targets(f"physics:body{side}")), None)
+    target = prim.target(f"physics:body{side}")
     position, axes = target.transform if target else (np.zeros(3), reading.turn * reading.metres)
     unit_axes = np.array(pose_of(position, axes).axes)
     anchor = position + prim.vector(f"physics:localPos{side}") @ axes

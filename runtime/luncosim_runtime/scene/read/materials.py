@@ -9,6 +9,7 @@ from luncosim_runtime.scene.mechanics import MIXINGS, Material
 from luncosim_runtime.scene.read.prims import Prim
 
 _BINDING = "material:binding:physics"
+_STATIC, _DYNAMIC = "physics:staticFriction", "physics:dynamicFriction"
 _SPRINGS = ("newton:contactStiffness", "newton:contactDamping")
 # The most that passes. Exporters write Newton's defaults on every material.
 _UNSIMULATED = {"newton:rollingFriction": 0.0005, "newton:torsionalFriction": 0.005, "newton:contactAdhesion": 0.0}
@@ -16,19 +17,33 @@ _UNSIMULATED = {"newton:rollingFriction": 0.0005, "newton:torsionalFriction": 0.
 
 def bound_material(prim: Prim) -> Prim | None:
     """By UsdShade's rules of purpose, strength and collections."""
-    direct: list[Prim] = []
+    direct: Prim | None = None
     holder: Prim | None = prim
     while holder and not direct:
-        direct, holder = holder.targets(_BINDING), holder.parent
-    if direct and direct[0].type != "Material":  # UsdShade would pass over it
-        found: Prim | None = direct[0]
+        _refuse_several(holder)
+        direct, holder = holder.target(_BINDING), holder.parent
+    if direct and direct.type != "Material":  # UsdShade would pass over it
+        found: Prim | None = direct
     else:
         usd = UsdShade.MaterialBindingAPI(prim.usd).ComputeBoundMaterial("physics")[0].GetPrim()
         found = prim.reading.by_path.get(str(usd.GetPath())) if usd else None
         if usd and not found and "PhysicsMaterialAPI" in usd.GetAppliedSchemas():
             message = f"is bound to {usd.GetPath()}, which is in a class, an `over` or another prototype; move it out"
             raise prim.refusal("", message, "missing-prim")
-    return found if found and ("PhysicsMaterialAPI" in found.schemas or found.names_in("physics:")) else None
+    return found if found and is_physical(found) else None
+
+
+def is_physical(material: Prim) -> bool:
+    return "PhysicsMaterialAPI" in material.schemas or bool(material.names_in("physics:"))
+
+
+def _refuse_several(holder: Prim) -> None:
+    """A plain binding matters here only if it names a physics material."""
+    name, known = "material:binding", holder.reading.by_path
+    binding = holder.usd.GetRelationship(name) if name in holder.authored else None
+    paths = [str(path) for path in binding.GetTargets()] if binding else []
+    if len(paths) > 1 and any(path in known and is_physical(known[path]) for path in paths):
+        holder.target(name)
 
 
 def refuse_lost_materials(shape: Prim, material: Prim | None) -> None:
@@ -37,6 +52,10 @@ def refuse_lost_materials(shape: Prim, material: Prim | None) -> None:
         is_read = name.endswith("Friction") and "MjcCollisionAPI" in shape.schemas
         if material and not is_read and material.number(name, 0.0, may_be_infinite=True) > most:
             raise material.refusal(name, "is not supported; to run without it, make it 0", "unsupported")
+    if material and material.number(_STATIC, 0.0) and material.value(_DYNAMIC) is None:
+        message = f"has no {_DYNAMIC} beside it, so what slides has no friction; author that, as 0 if this is meant"
+        if not material.is_luncosims(_STATIC):
+            raise material.refusal(_STATIC, message)
     for name in _SPRINGS:
         # The converter repeats a shape's mjc:solref as these.
         is_given = material and material.number(name, -math.inf, may_be_infinite=True) > -math.inf
@@ -79,8 +98,8 @@ def _effect(material: Prim | None) -> tuple[Material, float]:
 def read_material(material: Prim | None) -> Material:
     if material is None:
         return Material()
-    dynamic = material.number("physics:dynamicFriction", 0.0, least=0)
-    static = max(dynamic, material.number("physics:staticFriction", 0.0, least=0))
+    dynamic = material.number(_DYNAMIC, 0.0, least=0)
+    static = max(dynamic, material.number(_STATIC, 0.0, least=0))
     mixings = (
         material.choice(f"physxMaterial:{name}CombineMode", MIXINGS[0], MIXINGS) for name in ("friction", "restitution")
     )

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from luncosim_runtime.scene.mechanics import Collider, Freedom, Mechanics, SoftRules
 from luncosim_runtime.scene.read.bodies import Solid, read_body, read_solids
+from luncosim_runtime.scene.read.empty_links import with_massless_links
 from luncosim_runtime.scene.read.physics import physics_scene
 from luncosim_runtime.scene.read.prims import Prim, Reading, as_matrix
 from luncosim_runtime.scene.read.softness import is_mujocos_shape, read_surface, refuse_soft_loop
@@ -20,6 +21,7 @@ def with_mujoco_rules(reading: Reading, mechanics: Mechanics) -> Mechanics:
     if shapes := [prim for prim in reading.prims if is_mujocos_shape(prim)]:
         mechanics = replace(mechanics, colliders=_with_surfaces(reading, shapes, mechanics.colliders))
         mechanics = _without_massless(reading, shapes, mechanics)
+    mechanics = with_massless_links(reading, mechanics)
     reading.each(reading.prims, refuse_soft_loop)
     if not (scenes := physics_scene(reading)):
         return _with_soft_rules(reading, None, mechanics)
@@ -74,7 +76,7 @@ def _without_massless(reading: Reading, shapes: Sequence[Prim], mechanics: Mecha
     prims = [reading.by_path[body] for body in kept]
     weighed = {body.path: body for body in reading.each(prims, lambda prim: read_body(prim, *kept[prim.path]))}
     bodies = (
-        replace(body, mass=new.mass, centre_of_mass=new.centre_of_mass, inertia=new.inertia)
+        replace(body, mass=new.mass, centre_of_mass=new.centre_of_mass, inertia=new.inertia, is_bare=new.is_bare)
         for body in mechanics.bodies
         for new in [weighed.get(body.path, body)]
     )

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pxr import Gf, Sdf, Tf, Usd, UsdGeom, UsdPhysics, Vt
 
-from luncosim_core.diagnostics import Adviser, Diagnostic, InputError, error, warning
+from luncosim_core.diagnostics import Adviser, Diagnostic, InputError, error, raise_errors, warning
 from luncosim_runtime.scene.mechanics import Matrix, Pose, Vector
 from luncosim_runtime.scene.origin import Origin
 from luncosim_runtime.scene.read.layers import Layers
@@ -87,6 +87,20 @@ class Reading:
         names = (name for prim in self.prims for name in (prim.type, *prim.schemas, *prim.authored))
         in_twin = (self.layers.assets.twin.root / MANIFEST).is_file()
         return not in_twin and not any(name.startswith(("LunCo", "lunco:")) for name in names)
+
+    @cached_property
+    def composition(self) -> list[Diagnostic]:
+        return self.layers.composition_problems()
+
+    @cached_property
+    def by_lower_path(self) -> dict[str, str]:
+        return {path.lower(): path for path in self.by_path}
+
+    def raise_if_broken(self, path: str) -> None:
+        """A prim may be missing only because an arc above it failed. Then that is the one error."""
+        sites = (str(it.rootSite.path).rstrip("/") for it in self.layers.stage.GetCompositionErrors())
+        if any(f"{path}/".startswith(f"{site}/") for site in sites):
+            raise_errors(self.composition)
 
     def each(self, prims: Iterable["Prim"], read: Callable[["Prim"], Item | None]) -> list[Item]:
         items = []
@@ -265,15 +279,32 @@ class Prim:
                     )
                     self.reading.diagnostics.append(warning("missing-prim", message, self.origin(name).locate()))
                     return []
-                if name == "physics:filteredGroups" and self._is_of_another_file(path):
-                    message = (
-                        f"{self.path}.{name} names {path}, which is not on this stage, so it filters nothing; remove it"
-                    )
-                    self.reading.diagnostics.append(warning("missing-prim", message, self.origin(name).locate()))
-                    continue
-                fix = self.reading.advise(path, known, "name a prim that is on the stage")
-                raise self.refusal(name, f"names {path}, which does not exist; {fix}", "missing-prim")
+                if not self.passes_over(name, path):
+                    raise self.missing(name, path)
         return [known[path] for path in paths if path in known]
+
+    def target(self, name: str) -> "Prim | None":
+        """Of a relationship that takes one."""
+        targets = self.targets(name)
+        if len(targets) > 1:
+            raise self.refusal(name, f"names {len(targets)} prims, but takes one; keep one, with `=` and no `prepend`")
+        return targets[0] if targets else None
+
+    def missing(self, name: str, path: str) -> InputError:
+        self.reading.raise_if_broken(path)
+        if meant := self.reading.by_lower_path.get(path.lower()):
+            fix = f"did you mean {meant}?"
+        else:
+            fix = self.reading.advise(path, self.reading.by_path, "name a prim that is on the stage")
+        return self.refusal(name, f"names {path}, which does not exist; {fix}", "missing-prim")
+
+    def passes_over(self, name: str, path: str) -> bool:
+        """With a warning. An exported collision group may still name prims of the stage that it was cut from."""
+        if self.type != "PhysicsCollisionGroup" or not self._is_of_another_file(path):
+            return False
+        message = f"{self.path}.{name} names {path}, which is not on this stage, so it filters nothing; remove it"
+        self.reading.diagnostics.append(warning("missing-prim", message, self.origin(name).locate()))
+        return True
 
     def _is_of_another_file(self, path: str) -> bool:
         """Its top prim is like none on this stage, so it is no slip of the pen."""
@@ -291,10 +322,15 @@ class Prim:
 
     @cached_property
     def _transform(self) -> tuple[Array, Array]:
-        matrix = np.array(self.reading.transforms.GetLocalToWorldTransform(self.usd))[:, :3]
+        matrix = np.array(self.reading.transforms.GetLocalToWorldTransform(self.usd))
         if not np.isfinite(matrix).all():
             raise self.refusal("xformOpOrder", "gives a transform that is not finite; fix its operations")
-        world = matrix @ self.reading.turn * self.reading.metres
+        if np.abs(matrix[:, 3] - (0, 0, 0, 1)).max() > 1e-5:
+            if self.parent:
+                _ = self.parent.transform  # it raises if the cause lies above
+            name = next((it for it in self._operations if it.startswith("xformOp:transform")), "xformOpOrder")
+            raise self.refusal(name, "has a last column other than (0, 0, 0, 1); put the translation in the last row")
+        world = matrix[:, :3] @ self.reading.turn * self.reading.metres
         return world[3], world[:3]
 
     def pose(self) -> Pose:

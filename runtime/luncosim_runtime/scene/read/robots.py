@@ -8,6 +8,7 @@ from luncosim_runtime.scene.mechanics import Joint, Mechanics, SpeedCap
 from luncosim_runtime.scene.read.actuators import read_actuators, read_mimic, read_site_motor
 from luncosim_runtime.scene.read.articulations import Articulations
 from luncosim_runtime.scene.read.axes import with_axes
+from luncosim_runtime.scene.read.bodies import with_shared_masses
 from luncosim_runtime.scene.read.mjc import with_mujoco_rules
 from luncosim_runtime.scene.read.prims import Prim, Reading
 from luncosim_runtime.scene.read.teleports import gap_of
@@ -20,6 +21,7 @@ _NO_CAP = 1e15
 def with_robots(reading: Reading, mechanics: Mechanics) -> Mechanics:
     articulations = Articulations(reading, mechanics.joints)
     mechanics = with_mujoco_rules(reading, _with_extras(reading, mechanics, articulations))
+    mechanics = with_shared_masses(reading, mechanics)
     # The links of stacked joints have no prims, so they come after every reader of prims.
     return articulations.unstacked(with_vehicles(reading, mechanics))
 

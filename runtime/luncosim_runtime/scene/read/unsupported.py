@@ -4,6 +4,7 @@ import re
 
 from luncosim_core.diagnostics import advice
 from luncosim_runtime.scene.read import harmless
+from luncosim_runtime.scene.read.arcs import deleted_schemas
 from luncosim_runtime.scene.read.layers import DISPLAY_TYPES
 from luncosim_runtime.scene.read.prims import Prim
 from luncosim_runtime.scene.read.shapes import GEOMETRY_TYPES
@@ -43,10 +44,18 @@ _KNOWN_TYPES = (
     | {"MjcActuator", "NewtonActuator"}
     | {"PhysxPhysicsGearJoint", "LunCoEvent", "", "Xform", "Scope", "PointInstancer", *GEOMETRY_TYPES}
 )
+_OF_COLLIDERS = _names("", "PhysicsMesh Physx Newton NewtonMesh Mjc MjcMesh", "CollisionAPI")
 _LOADS = re.compile(r"inputs:(force|force_local|torque|position)_[xyz]")
 _TARGETS = re.compile(r"inputs:(angle|displacement)")
 _UNCOMMANDED = _names("Physics", "Fixed Spherical Distance", "Joint") | {"PhysicsJoint"}
 _SYNTHESIZERS = ("", "acausal-network", "actuator-wrench")
+
+
+def bears_on_simulation(name: str) -> bool:
+    """Of a schema or a prim's type."""
+    kind = name.partition(":")[0]
+    is_harmless = harmless.SCHEMAS.fullmatch(kind) or harmless.TYPES.fullmatch(kind)
+    return kind.startswith(("Phys", "LunCo", "Mjc", "Newton")) and not is_harmless
 
 
 def refuse_unsupported(prim: Prim) -> None:
@@ -78,12 +87,25 @@ def refuse_idle(prim: Prim) -> None:
     order = "xformOpOrder"
     if prim.type in ("", "Scope") and prim.value(order) and not prim.is_luncosims(order):
         raise prim.refusal(order, f"cannot move a {prim.type or 'typeless prim'}; make it an Xform")
+    if (refining := prim.schemas & _OF_COLLIDERS) and not _may_collide(prim):
+        message = f"has {min(refining)}, but no PhysicsCollisionAPI, so it does not collide; add that, or remove this"
+        raise prim.refusal("", message, "unknown-attribute")
     if "PhysicsRigidBodyAPI" in prim.schemas and prim.body != prim.path:
         _refuse_commands(prim, _LOADS, "physics:rigidBodyEnabled is false; remove one of them")
     elif "physics:jointEnabled" in prim.authored and not prim.flag("physics:jointEnabled", True):
         _refuse_commands(prim, _TARGETS, "physics:jointEnabled is false; remove one of them")
     elif prim.type in _UNCOMMANDED:
         _refuse_commands(prim, _TARGETS, "only a revolute or a prismatic joint takes it; change the joint's type")
+
+
+def _may_collide(prim: Prim) -> bool:
+    """Or its author has said that it should not."""
+    if "physics:collisionEnabled" in prim.asked | prim.authored or prim.is_luncosims():
+        return True
+    above: Prim | None = prim
+    while above and "PhysicsCollisionAPI" not in above.schemas | deleted_schemas(above.usd):
+        above = above.parent
+    return bool(above) or any("PhysicsCollisionAPI" in shape.schemas for shape in prim.shapes_below())
 
 
 def _refuse_commands(prim: Prim, names: re.Pattern[str], reason: str) -> None:

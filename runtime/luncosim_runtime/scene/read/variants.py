@@ -10,6 +10,7 @@ from luncosim_runtime.scene.origin import COMMAND_LINE
 from luncosim_runtime.scene.read.arcs import nodes_from, specs_at
 from luncosim_runtime.scene.read.layers import Layers
 from luncosim_runtime.scene.read.prims import Prim, Reading
+from luncosim_runtime.scene.read.specs import LOOKS, first_simulated
 
 _LISTS = ("connectionPaths", "targetPaths")
 _ACTIVE = ""  # stands for a prim's `active` among the names of its properties
@@ -45,20 +46,52 @@ def _may_come(prim: Prim, name: str) -> bool:
     target = prim.usd.GetPath()
     if any(target.HasPrefix(it.rootSite.path) for it in prim.reading.layers.stage.GetCompositionErrors()):
         return True
-    above: Prim | None = prim
+    return any(
+        block.hasReferences or block.hasPayloads or (is_there and name in block.variantSets)
+        for block, is_there in unselected_blocks(prim, prim.path)
+    )
+
+
+def unselected_blocks(above: Prim | None, path: str) -> Iterator[tuple[Any, bool]]:
+    """What other choices, at or above a prim, say on the way to a path, and whether each is for that path itself."""
     while above:
-        steps = prim.path.removeprefix(above.path).split("/")[1:]
+        steps = path.removeprefix(above.path).split("/")[1:]
         composed = above.usd.GetPrimStack()
         pending = [(block, 0) for spec in composed for block in _choices(spec) if block not in composed]
         while pending:
             block, depth = pending.pop()
-            if block.hasReferences or block.hasPayloads or (depth == len(steps) and name in block.variantSets):
-                return True
+            yield block, depth == len(steps)
             pending += ((nested, depth) for nested in _choices(block))
             if depth < len(steps) and steps[depth] in block.nameChildren:
                 pending.append((block.nameChildren[steps[depth]], depth + 1))
         above = above.parent
-    return False
+
+
+def refuse_unselected(prim: Prim) -> None:
+    """With no selection USD composes none of the choices. An empty selection says that this is meant."""
+    if not prim.usd.HasVariantSets() or prim.path in prim.reading.unread:
+        return
+    layers, stack, sets = prim.reading.layers, prim.usd.GetPrimStack(), prim.usd.GetVariantSets()
+    for name in sets.GetNames():
+        if sets.GetVariantSelection(name) or any(name in spec.variantSelections for spec in stack):
+            continue
+        for spec in (it for it in stack if name in it.variantSets and not layers.is_luncosims(it.layer)):
+            if lost := _first_held([variant.primSpec for variant in spec.variantSets[name].variantList]):
+                choices = sets.GetVariantSet(name).GetVariantNames()
+                message = (
+                    f"selects nothing for its variant set {name}, so {lost} is lost; write "
+                    f'variants = {{string {name} = "{choices[0]}"}} with one of {", ".join(choices)}, or "" for none'
+                )
+                raise prim.refusal("", message, "bad-composition", layers.origin(spec))
+
+
+def _first_held(blocks: list[Any]) -> str:
+    for block in blocks:
+        if name := first_simulated(block):
+            return name
+        inner = [it for it in block.nameChildren if it.name not in LOOKS]
+        blocks += [*inner, *_choices(block)]
+    return ""
 
 
 def _choices(spec: Any) -> list[Any]:

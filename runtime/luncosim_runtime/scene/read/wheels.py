@@ -106,7 +106,7 @@ def read_wheel(prim: Prim, attachment: Prim, vehicle: Prim, joints: Sequence[Joi
 
 
 def _part(attachment: Prim, name: str) -> Prim:
-    return next(iter(attachment.targets(f"physxVehicleWheelAttachment:{name}")), attachment)
+    return attachment.target(f"physxVehicleWheelAttachment:{name}") or attachment
 
 
 def _directions(prim: Prim, vehicle: Prim) -> tuple[Array, Array]:
