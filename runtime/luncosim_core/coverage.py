@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from luncosim_core.diagnostics import Diagnostic
-from luncosim_core.readings import RequirementResult, Status
+from luncosim_core.readings import ClauseResult, RequirementResult, Status
 
 OUTGROWN = "worse than what was waived"  # in the reason of a row whose waiver has lapsed for that
 
@@ -40,6 +40,7 @@ class Waived(Struct, frozen=True):
     margin: float | None = None
     unit: str = ""
     uncertainty: float = 0.0
+    clauses: tuple[ClauseResult, ...] = ()  # all others passed. Without them, it is for one clause in one case
 
 
 class Signoff(Struct, frozen=True):

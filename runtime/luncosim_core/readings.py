@@ -82,6 +82,17 @@ class NodeInfo(Struct, frozen=True):
     kind: NodeKind
 
 
+class ClauseResult(Struct, frozen=True, omit_defaults=True):
+    """One clause of a requirement, in one case."""
+
+    case: str
+    clause: str  # its number; empty for the case as a whole
+    status: Status
+    margin: float | None = None
+    unit: str = ""
+    uncertainty: float | None = None
+
+
 class RequirementResult(Struct, frozen=True, omit_defaults=True):
     id: str  # the short name, else the qualified name
     name: str  # the qualified name
@@ -108,6 +119,7 @@ class RequirementResult(Struct, frozen=True, omit_defaults=True):
     pending: bool = False  # the run is still going and this status may change
     file: str = ""
     line: int = 0
+    unmet: tuple[ClauseResult, ...] = ()  # each clause that did not pass
 
 
 class Description(Struct, frozen=True):

@@ -57,3 +57,20 @@ def test_a_finer_run_halves_each_step_and_divides_further_one_that_it_takes_few_
     ports = samples(run(write_twin(tmp_path, scene, MODELS), until, refinement=2))
     assert ports["time"] == pytest.approx(np.arange(until / tick + 1) * tick)
     assert ports["/Ramp.y"] == pytest.approx(np.floor(ports["time"] / period) * period)
+
+
+BIAS = WireFault("biased", "/Sink.u", value=3, at=0.5)
+
+
+@pytest.mark.parametrize(
+    ("faults", "expected"),
+    [
+        ([BIAS, WireFault("cut", "/Sink.u", at=1, lasts=1)], [0, 8, 0, 0, 23, 28]),
+        ([BIAS, WireFault("biased", "/Sink.u", value=1, at=0.5, lasts=1)], [0, 9, 14, 18, 23, 28]),
+        ([WireFault("biased", "/Ramp.y", value=1, lasts=1), BIAS], [10, 18, 13, 18, 23, 28]),
+        ([BIAS, WireFault("stuck", "/Sink.u", at=1, lasts=1)], [0, 8, 13, 13, 23, 28]),
+        ([WireFault("stuck", "/Sink.u", value=7, lasts=1.5), BIAS], [7, 10, 10, 18, 23, 28]),
+    ],
+)
+def test_faults_on_one_wire_stack(tmp_path, faults, expected):
+    assert samples(run(write_twin(tmp_path, SCENE, MODELS), 2.5, faults=faults))["/Sink.u"] == pytest.approx(expected)

@@ -72,3 +72,20 @@ def test_a_change_that_reaches_nothing_is_refused_at_its_line(study, text, measu
 def test_a_run_that_shows_nothing_says_why(study, tick, reason):
     code, said = study(BIAS, "Sink", tick)
     assert code == bool(reason) and reason in said
+
+
+@pytest.mark.parametrize(("at", "code"), [(0.5, 0), (1.5, 1)])
+def test_a_fault_after_the_last_window_shows_nothing(study, tmp_path, capsys, at, code):
+    study(f"faults: [{{biased: /W/Source.y, value: 1, at: {at}}}]", "Sink")
+    case = tmp_path / "r.verify.yaml"
+    case.write_text(case.read_text().replace("/W/Sink.y", "/W/Sink.y, to: 1"))
+    (tmp_path / "b.study.yaml").write_text((tmp_path / "a.study.yaml").read_text())
+    assert command(capsys, "study", Path("b.study.yaml"))[0] == code
+
+
+def test_a_parameter_that_no_equation_uses_reaches_nothing(study, monkeypatch):
+    monkeypatch.setitem(
+        MODELS, "Gain.mo", MODELS["Gain.mo"].replace("parameter", "parameter Real spare = 1; parameter", 1)
+    )
+    code, said = study("vary: {/W/Sink.inputs:spare: {grid: [1, 2]}}", "Sink")
+    assert (code, "no-effect" in said) == (2, True)

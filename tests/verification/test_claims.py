@@ -88,7 +88,7 @@ def test_an_objective_verifies_what_it_requires(tmp_path):
         (r() + "part a : Rover; satisfy r by a; not satisfy r by a;", X, "not satisfy"),
         (requirement("s.x > 4 [m] and s.x < 9 [m]"), "s.x: {port: /A.x, take: max}", "lower bound"),
         (requirement("1 [m] < s.x", "s.x < 4 [m]"), "s.x: {port: /A.x, take: min}", "upper bound"),
-        (requirement("abs(s.x - 5 [m]) < 1 [m]"), "s.x: {port: /A.x, take: max}", "lower bound"),
+        (requirement("abs(s.x - 5 [m]) < 1 [m]"), "s.x: {port: /A.x, take: max}", "remove 'take'"),
     ],
 )
 def test_an_untested_limit_is_no_pass(tmp_path, model, measures, reason):

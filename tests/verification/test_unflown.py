@@ -5,11 +5,12 @@ import pytest
 from judged import judged_twin, ran, verified
 from twins import MODELS, command, event, prim, program, run, ticking
 
-LIGHT, HEAVY = (f'once(|me| set(find("/W/K"), "u", {amperes}))' for amperes in (2.0, 20.0))
+SAME, LIGHT, HEAVY = (f'once(|me| set(find("/W/K"), "u", {amperes}))' for amperes in (1.0, 2.0, 20.0))
 NEVER, NO = "wait_until(|me| elapsed_seconds() > 50.0)", "check(|me| false)"
 SCENE = ticking(0.1) + prim(
     "W",
     program("K", "Gain.mo", "double inputs:u = 1"),
+    prim("Apart", "double inputs:u = 0"),
     program("P", "p.rhai"),
     prim("Switch", "double outputs:on = 0"),
     event("go", "/W/Switch.outputs:on"),
@@ -67,6 +68,18 @@ def twin(folder, script, ending="", measure="take: max"):
         (task(f"par_race([seq([{NO}, {HEAVY}]), wait(0.5)])"), "", "failed in check(p.rhai:2)"),
         (task(f"par_race([seq([{NO}, {HEAVY}]), {NEVER}])"), "", "failed in check(p.rhai:2)"),
         (task(f"par_race([{NO}, wait(0.5)])", LIGHT), "", ""),
+        (task(SAME, "wait(5)", HEAVY), "", "is still in wait(5), so it never changed /W/K.u"),
+        (task(SAME, "wait(5)", HEAVY), "until", ""),
+        (task(SAME, "wait(0.8)", "wait(5)", HEAVY), "", ""),
+        (task(SAME, "wait(5)", SAME), "", ""),
+        (task(SAME, "wait(5)", 'once(|me| set(find("/W/Apart"), "u", 1.0))'), "", ""),
+        (task(SAME, "wait(5)", "once(|me| up())") + 'fn up() { find("/W/K").set("u", 20.0) }', "", "never changed"),
+        (task(f"retry(500, {NO})", HEAVY), "", "is still in retry(500)"),
+        (task(f"par_all([seq([{SAME}, wait(5)]), seq([wait(5), {HEAVY}])])"), "", ""),
+        (f"fn on_start(me) {{ this.task = {LIGHT}; }}" + task(HEAVY), "", "fn task never runs"),
+        (f"fn on_start(me) {{ if true {{ this.task = {LIGHT}; }} }}" + task(HEAVY), "", ""),
+        ('fn on_tick(me) { if elapsed_seconds() == 0.53 { emit("up") } }', "", "no tick falls then"),
+        ('fn on_tick(me) { if elapsed_seconds() == 0.5 { emit("up") } }', "", ""),
         (objective("fail: |me| true"), "", "objective o (p.rhai:2) failed at 0 s"),
         (objective("fail: |me| true"), "MISSION_FAILED", ""),
         (objective('on_complete: |me| emit("x")'), "", "objective o is not complete"),

@@ -52,7 +52,7 @@ def test_a_waived_fail_does_not_cover_a_result_that_shows_nothing(tmp_path, caps
 def test_a_waiver_that_names_no_result_is_for_any(tmp_path, capsys):
     sign(capsys, design(tmp_path, 11))
     file = tmp_path / "signoffs.yaml"
-    file.write_text(re.sub(r"  (result|margin): .*\n", "", file.read_text()))
+    file.write_text(re.sub(r"(?s)  result: .*(?=  fingerprint)", "", file.read_text()))
     assert verify(capsys, design(tmp_path, 60)) == (0, "waived", "waiver by quality: spare (else fail)")
 
 
@@ -65,3 +65,30 @@ def test_a_sign_off_that_does_not_cover_values_says_so(tmp_path, capsys, values)
     _, report = command(capsys, "coverage", tmp_path)
     assert ("signed without its attribute values" in str(report["requirements"])) == bool(values)
     assert [it["code"] for it in report["diagnostics"]] == ["partly-signed"] * bool(values)
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "status"), [(30, 25, "waived"), (30, 15, "waived"), (30, 4, "fail"), (4, 2, "fail")]
+)
+def test_a_waiver_for_one_clause_hides_no_other(tmp_path, capsys, first, later, status):
+    def with_y(y):
+        gains = program("K", "Gain.mo", "double inputs:u = 60"), program("L", "Gain.mo", f"double inputs:u = {y}")
+        measures = {"x": "port: /W/K.y", "y": "port: /W/L.y"}
+        scene, attributes = ticking(0.5) + prim("W", *gains, kind="Xform"), "attribute x; attribute y;"
+        return judged_twin(tmp_path, scene, MODELS, "s.x < 10 and s.y > 5", measures, 1, attributes)
+
+    assert len(sign(capsys, with_y(first))["waives"]["clauses"]) == 1 + (first < 5)
+    _, found, reason = verify(capsys, with_y(later))
+    assert (found, "clause 2 in Trial" in reason) == (status, status == "fail")
+
+
+@pytest.mark.parametrize("has_clauses", [True, False])
+def test_a_waiver_for_one_case_hides_no_other(tmp_path, capsys, has_clauses):
+    case = design(tmp_path, 5) / "r.verify.yaml"
+    (tmp_path / "hot.verify.yaml").write_text(case.read_text() + "set: {/W/K.inputs:u: 60}\n")
+    sign(capsys, tmp_path)
+    if not has_clauses:
+        file = tmp_path / "signoffs.yaml"
+        file.write_text(re.sub(r"(?s)  clauses:.*(?=  fingerprint)", "", file.read_text()))
+    assert verify(capsys, tmp_path)[:2] == (0, "waived")
+    assert verify(capsys, design(tmp_path, 11))[:2] == (1, "fail")

@@ -26,7 +26,9 @@ class Failures:
         self._starts = {it: ticks_in(it.fault.at, clock.tick_s) for it in failures if not it.fault.on}
         self._ends: dict[Failure, int] = {}
         self._failed: dict[Wire, Wire] = {}  # what stands in for each
-        self._holders: dict[Wire, Failure] = {}  # of two failures of one wire, the later wins
+        # Those that last, in the order in which they began, with what each adds to a wire or holds it at.
+        self._amounts: dict[Failure, dict[Wire, float]] = {}
+        self.began: dict[Failure, float] = {}  # in seconds
         self.overwritten: dict[Failure, set[int]] = {}  # the ports that were set on every tick that it lasted
 
     @property
@@ -36,7 +38,7 @@ class Failures:
     def tick(self, events: Iterable[Event]) -> None:
         tick, tick_s = self._clock.tick, self._clock.tick_s
         written = self._table.just_written
-        for failure in self._holders.values():
+        for failure in self._amounts:
             self.overwritten[failure] = self.overwritten.get(failure, written) & written
         written.clear()
         for event in events:
@@ -53,30 +55,36 @@ class Failures:
     def _fail(self, failure: Failure) -> None:
         fault = failure.fault
         del self._starts[failure]
+        self.began[failure] = self._clock.time
         if fault.lasts is not None:
             self._ends[failure] = self._clock.tick + max(1, ticks_in(fault.lasts, self._clock.tick_s))
-        stand_ins = [self._stand_in(failure, wire) for wire in failure.wires]
-        for wire, stand_in in zip(failure.wires, stand_ins, strict=True):
-            self._table.wiring.swap(self._failed.get(wire, wire), stand_in)
-            self._failed[wire], self._holders[wire] = stand_in, failure
+        self._amounts[failure] = {wire: self._amount(failure, wire) for wire in failure.wires}
+        self._restack(failure.wires)
         self._bus.raise_event(f"wire.{fault.kind}", fault.port.partition(".")[0], fault.port, "warning")
 
     def _mend(self, failure: Failure) -> None:
-        del self._ends[failure]
-        for wire in failure.wires:
-            if self._holders.get(wire) is failure:
-                del self._holders[wire]
-                self._table.wiring.swap(self._failed.pop(wire), wire)
+        del self._ends[failure], self._amounts[failure]
+        self._restack(failure.wires)
         self._bus.raise_event("wire.mended", failure.fault.port.partition(".")[0], failure.fault.port)
 
-    def _stand_in(self, failure: Failure, wire: Wire) -> Wire:
+    def _restack(self, wires: Iterable[Wire]) -> None:
+        """Each failure acts on what the earlier ones leave."""
+        for wire in wires:
+            stand_in = wire
+            for failure, amount in ((it, amounts[wire]) for it, amounts in self._amounts.items() if wire in amounts):
+                if failure.fault.kind == "biased":
+                    stand_in = replace(stand_in, offset=stand_in.offset + amount)
+                else:
+                    stand_in = replace(stand_in, factor=0.0, offset=amount)
+            self._table.wiring.swap(self._failed.get(wire, wire), stand_in)
+            self._failed[wire] = stand_in
+
+    def _amount(self, failure: Failure, wire: Wire) -> float:
         fault, now = failure.fault, self._failed.get(wire, wire)
         if fault.kind == "cut":
-            return replace(wire, factor=0.0, offset=0.0)
+            return 0.0
         if fault.value is None:
-            return replace(wire, factor=0.0, offset=self._table.cells[wire.source] * now.factor + now.offset)
+            return self._table.cells[wire.source] * now.factor + now.offset
         # A sink sums its wires, so they share a value that is given for the sink.
         amount = fault.value * wire.factor if failure.at_source else fault.value / len(failure.wires)
-        if fault.kind == "biased":
-            return replace(wire, offset=wire.offset + amount)
-        return replace(wire, factor=0.0, offset=amount + wire.offset * failure.at_source)
+        return amount if fault.kind == "biased" else amount + wire.offset * failure.at_source

@@ -28,6 +28,7 @@ class Conduct:
         self.missed: dict[str, int] = {}  # those that came before anything waited: the last tick of the wait since
         self.failures: dict[str, Failure] = {}  # the first of each, by what failed
         self.answered: set[str] = set()  # the events of those on which a hook or an objective acted
+        self.changed: dict[int, int] = {}  # the last tick at which a `set` gave each port another value
         self.shortest_wait = math.inf  # in seconds, of those above zero
         self._lone: dict[int, tuple[int, Location]] = {}
         self._last_set: dict[int, int] = {}

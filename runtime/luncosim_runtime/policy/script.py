@@ -16,7 +16,7 @@ from luncosim_runtime.policy.functions.registry import meter
 from luncosim_runtime.policy.functions.trees import as_task
 from luncosim_runtime.policy.misses import Rule
 from luncosim_runtime.policy.objectives import Objectives
-from luncosim_runtime.policy.shortfalls import failed_step, held_up
+from luncosim_runtime.policy.shortfalls import failed_step, held_up, stalled
 from luncosim_runtime.policy.tasks import Progress, Task, Trail
 from luncosim_runtime.policy.world import World
 from luncosim_runtime.rhai import FnPtr, RhaiError, Value
@@ -136,6 +136,11 @@ class PolicyScript:
             return f"{self._task_name()} {why}, with steps left"
         return self.objectives.unfinished() if self.objectives else ""
 
+    def stall(self) -> tuple[str, list[Task]] | None:
+        """Where its task has been for most of the run, and the steps that this has kept back."""
+        found = stalled(self.tree, self.trail, (self.world.clock.tick - 1) // 2) if self.tree else None
+        return found and (f"{self._task_name()} is still in {found[0].describe()}", found[1])
+
     def take_over(self, old: "PolicyScript") -> bool:
         """Start in a running script's place. If that fails, the old one goes on and the log says why."""
         try:
@@ -212,7 +217,7 @@ class PolicyScript:
         self._assigned_task, self._assigned_mission = task, mission
 
     def _set_task(self, task: Value) -> None:
-        self.tree, self.trail = None if task is None else as_task(task), Trail()
+        self.tree, self.trail = None if task is None else as_task(task), Trail(began=self.world.clock.tick)
         self._task = self.tree.run(self, self.trail) if self.tree else None
         self.active, self.task_state, self.moved = None, "none" if task is None else "running", True
 

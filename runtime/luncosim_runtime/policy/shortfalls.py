@@ -29,6 +29,23 @@ def held_up(task: Task, trail: Trail) -> str:
     return ""
 
 
+def stalled(task: Task, trail: Trail, since: int) -> tuple[Task, list[Task]] | None:
+    """The step that the task's main line has been in since that tick, if there is one, and those that follow it."""
+    later: list[Task] = []
+    while trail.result is None and trail.began <= since:
+        running = [it for it in _started(task, trail) if it[2].result is None]
+        if task.kind == "par_race":  # a bare `wait` beside a branch is its time limit
+            running = [it for it in running if not _is_timer(it[1])]
+        if not running or task.kind in ("retry", "forever"):
+            return task, later
+        if len(running) > 1:
+            return None
+        index, child, trail = running[0]
+        later += task.children[index + 1 :] if task.kind in _IN_ORDER else ()
+        task = child
+    return None
+
+
 def _waiting(task: Task, trail: Trail, *, has_more: bool) -> Iterator[Task]:
     """The running leaves and endless loops that come before an action. Inside such a loop nothing need finish."""
     if trail.result is not None:

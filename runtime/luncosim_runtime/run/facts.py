@@ -24,6 +24,7 @@ from luncosim_runtime.policy.events import is_touch, zone_events
 from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.preflight import Assembly, Placed
 from luncosim_runtime.run.resolution import Resolution
+from luncosim_runtime.run.stalls import Stall, untested
 from luncosim_runtime.run.touching import Touching
 from luncosim_runtime.scene.mission import ticks_in_period
 from luncosim_runtime.verification.causes import COLLISION
@@ -44,6 +45,7 @@ class CaseEnd(Struct, frozen=True):
 
     written: frozenset[int]  # the ports that scripts and operators had written
     unfinished: str  # what kept a script from some of its steps
+    stalls: tuple[Stall, ...] = ()
 
 
 class AssemblyFacts(SceneFacts):
@@ -93,6 +95,9 @@ class AssemblyFacts(SceneFacts):
             return f"nothing writes {self._assembly.ports[sources[0]].info.name}"
         return self._placeholder(sources) if is_alone else ""
 
+    def follows(self, name: str) -> str:
+        return ACQUIRED if name == LOST else ""
+
     def is_polled(self, name: str, source: str) -> bool:
         raisers = {source} if source else self._assembly.raisable.get(name, frozenset())
         raisers = {prim for prim in raisers if (name, prim) not in self.triggers} - self._timed
@@ -132,6 +137,9 @@ class AssemblyFacts(SceneFacts):
 
     def unfinished(self, end: float) -> str:
         return self._at(end).unfinished
+
+    def untested(self, slots: Sequence[int], end: float) -> str:
+        return next(filter(None, (untested(self._assembly, it, slots) for it in self._at(end).stalls)), "")
 
     def _at(self, end: float) -> CaseEnd:
         tick = ticks_in(end, 1.0)  # which rounding may have moved

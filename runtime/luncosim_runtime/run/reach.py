@@ -1,8 +1,12 @@
 """Whether a fault or a changed value can reach anything that a run's cases judge. It errs towards yes."""
 
+import math
+import re
 from collections.abc import Collection
 
+from luncosim_core.text import read_source
 from luncosim_runtime.cosim.failures import Failure
+from luncosim_runtime.modelica import CompiledModel
 from luncosim_runtime.policy.usage import calls_any
 from luncosim_runtime.preflight.influence import downstream
 from luncosim_runtime.run.setup import Setup
@@ -25,7 +29,7 @@ def value_reaches(setup: Setup, target: str) -> bool:
     assembly = setup.assembly
     prim, _, name = target.partition(".")
     if (slot := assembly.slots_by_name.get(target)) is not None and ":" in name:
-        reached = downstream(assembly, slots=[slot])
+        reached = set() if _is_unused(setup, slot) else downstream(assembly, slots=[slot])
     elif name.startswith("lunco:param:"):
         reached = downstream(assembly, prims=[program.path for program in assembly.scripts.parsed])
     elif name.startswith("physics:") and any(body.path == prim for body in assembly.mission.mechanics.bodies):
@@ -35,12 +39,41 @@ def value_reaches(setup: Setup, target: str) -> bool:
     return not reached.isdisjoint(_judged(setup))
 
 
+def last_measured(setup: Setup) -> float:
+    """When the last window closes, if they all close at a time and no verdict or event counts beyond them."""
+    stops: list[object] = [None] * bool(_judging_scripts(setup))
+    for case in setup.cases:
+        stops += (
+            [None] if isinstance(case, ScriptedCase) or case.complete_on else [it.window.stop for it in case.measures]
+        )
+    return max((it if isinstance(it, float) else math.inf for it in stops), default=math.inf)
+
+
+def _is_unused(setup: Setup, slot: int) -> bool:
+    """A Modelica parameter that its model only declares, and that no wire, script or measure reads."""
+    assembly, info = setup.assembly, setup.assembly.ports[slot].info
+    name = re.split(r"[.:]", info.name)[-1]
+    model = next((it.model.compiled for it in assembly.models if it.slots.get(name) == slot), None)
+    if assembly.ports[slot].owner != "parameter" or not isinstance(model, CompiledModel) or not name.isidentifier():
+        return False
+    measures = (it for case in setup.cases if not isinstance(case, ScriptedCase) for it in case.measures)
+    readers = (*assembly.scripts.strings, *(port for it in measures for port in measure_info(it).ports))
+    if any(re.split(r"[.:]", it)[-1] == name for it in readers) or any(it.source == slot for it in assembly.wires):
+        return False
+    return sum(len(re.findall(rf"\b{name}\b", read_source(file))) for file in model.files) == 1
+
+
+def _judging_scripts(setup: Setup) -> set[str]:
+    return {
+        program.path
+        for program, parsed in setup.assembly.scripts.parsed.items()
+        if calls_any(parsed, {"fail_fast", "report_verdict"}) or any("FAIL" in it.strings for it in parsed)
+    }
+
+
 def _judged(setup: Setup) -> set[str]:
     """The prims whose ports, events or verdicts count."""
-    assembly, found = setup.assembly, set[str]()
-    for program, parsed in assembly.scripts.parsed.items():
-        if calls_any(parsed, {"fail_fast", "report_verdict"}) or any("FAIL" in it.strings for it in parsed):
-            found.add(program.path)
+    assembly, found = setup.assembly, _judging_scripts(setup)
     for case in setup.cases:
         if isinstance(case, ScriptedCase):
             found.update(program.path for program in assembly.scripts.parsed)

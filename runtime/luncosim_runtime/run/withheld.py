@@ -7,8 +7,9 @@ from luncosim_core.diagnostics import Location
 from luncosim_core.readings import Event, RequirementResult
 from luncosim_runtime.cosim.failures import Failures
 from luncosim_runtime.policy.conduct import Conduct
+from luncosim_runtime.policy.slips import hidden_hooks, times_between_ticks
 from luncosim_runtime.preflight.spelling import misspelt
-from luncosim_runtime.run.reach import fault_reaches
+from luncosim_runtime.run.reach import fault_reaches, last_measured
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.scene.origin import COMMAND_LINE
 from luncosim_runtime.verification import Case, meanings_of
@@ -36,6 +37,11 @@ def unmeant(setup: Setup, conduct: Conduct, tick: int, *, operated: bool) -> Ite
         name = assembly.ports[slot].info.name
         yield f"{place(at)} sets {name} once, and its wire undoes that a tick later; set it on every tick"
     yield from _unread_parameters(setup, conduct)
+    for script in (scripts[0] for scripts in assembly.scripts.parsed.values()):
+        for time, at in times_between_ticks(script, setup.authored.tick_s):
+            yield f"{place(at)} waits for the time to equal {time:g} s, and no tick falls then; compare with >="
+        for name, at in hidden_hooks(script):
+            yield f"{place(at)} sets this.{name}, so fn {name} never runs; remove one"
 
 
 def unmeasured(setup: Setup, row: RequirementResult, late: Sequence[Event]) -> Iterator[str]:
@@ -53,6 +59,9 @@ def unfelt(setup: Setup, failures: Failures | None) -> Iterator[str]:
     """A fault that could change nothing is not survived. A study refuses those that the scene alone shows."""
     if failures and not failures.have_all_begun:
         yield "a fault never began"
+    for failure, time in failures.began.items() if failures else ():
+        if time > last_measured(setup):
+            yield f"the fault on {failure.fault.port} began at {time:.6g} s, after every window had closed"
     for failure, slots in failures.overwritten.items() if failures else ():
         if any(slot in setup.assembly.flow.sources for slot in slots) and not fault_reaches(setup, failure, slots):
             yield f"a script overwrites what the fault on {failure.fault.port} changes, on every tick"

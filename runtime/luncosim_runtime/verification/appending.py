@@ -11,7 +11,7 @@ import yaml
 from luncosim_core.diagnostics import InputError, Location, error
 
 
-def append_item(file: Path, item: Mapping[str, str]) -> None:
+def append_item(file: Path, item: Mapping[str, object]) -> None:
     with file.open("a+b") as stream:
         fcntl.flock(stream, fcntl.LOCK_EX)
         stream.seek(0)
@@ -29,7 +29,7 @@ def append_item(file: Path, item: Mapping[str, str]) -> None:
         stream.write((addition + before[at:]).encode())
 
 
-def _insertion(text: str, item: dict[str, str]) -> tuple[int, str]:
+def _insertion(text: str, item: dict[str, object]) -> tuple[int, str]:
     tokens = list(yaml.scan(text, yaml.BaseLoader))
     end = next(token for token in tokens if isinstance(token, yaml.DocumentEndToken | yaml.StreamEndToken))
     *_, previous, last = None, *tokens[: tokens.index(end)]

@@ -112,7 +112,10 @@ def _measure(node: Node) -> Measure:
             raise keys[clash].problem(f"{clash} does not go with {about[0]}; remove one")
         return Measure(node.name, node.at, take=about[0], event=_event(keys[about[0]]), window=window)
     take = _take(keys["take"]) if "take" in keys else ""
-    if "port" not in keys and (take != "duration" or any(key in keys for key in ("minus", "abs", "difference"))):
+    if take == "duration" and (idle := next((key for key in _PORT_KEYS if key in keys and key != "take"), None)):
+        fix = "for the time that a port is up, write 'while' in place of 'port'" if idle == "port" else "remove it"
+        raise keys[idle].problem(f"a duration is the length of a window, and does not read '{idle}'; {fix}")
+    if take != "duration" and "port" not in keys:
         raise node.problem(f"{node.name} measures nothing; give it a port, time_of, count_of or occurred")
     ports, minus = (tuple(item.text() for item in keys[key].items()) if key in keys else () for key in _PORT_KEYS[:2])
     if minus and len(minus) != len(ports):
@@ -122,6 +125,8 @@ def _measure(node: Node) -> Measure:
         raise keys["difference"].problem("one port less another is a difference; remove 'difference: false'")
     if take == "last" and isinstance(window.stop, EventName) and not window.gate:  # a second landing counts too
         window = replace(window, at_each_stop=True)
+    if "abs" in keys and keys["port"].is_list and not keys["abs"].flag():
+        raise keys["abs"].problem("a list of ports gives its norm, which has no sign; name one port, or remove 'abs'")
     norm = ("abs" in keys and keys["abs"].flag()) or ("port" in keys and keys["port"].is_list)
     return Measure(node.name, node.at, ports, minus, norm, True if minus else difference, take, window=window)
 

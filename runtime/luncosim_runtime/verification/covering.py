@@ -7,11 +7,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from luncosim_core.readings import RequirementResult
+from luncosim_core.readings import ClauseResult, RequirementResult
 from luncosim_runtime.verification.plan import Plan
 from luncosim_runtime.verification.refuting import refutation
 from luncosim_runtime.verification.signoffs import signed, waived
 from luncosim_runtime.verification.verdicts import PRECEDENCE, Verdict, result
+from luncosim_runtime.verification.waivers import unmet_of
 from luncosim_sysml import Element
 
 _NO_CASE = Verdict("unverified", "no case")
@@ -37,7 +38,20 @@ def unwaived(plan: Plan, results: Iterable[RequirementResult]) -> dict[Element, 
         rows = by_place.get((element.qualified_name, element.at.file, element.at.line), [])
         by_case[element] = [*rows, *_not_run(plan, element, rows, filed)]
         alone[element] = _signed(plan, element, _across(plan, element, rows, by_case[element][len(rows) :]))
-    return {it: _of_one_scene(plan, it, _rolled_up(plan, it, alone, by_case)) for it in alone}
+    whole = {it: _of_one_scene(plan, it, _rolled_up(plan, it, alone, by_case)) for it in alone}
+    return {it: replace(row, unmet=tuple(_unmet(plan, it, alone, by_case))) for it, row in whole.items()}
+
+
+def _unmet(
+    plan: Plan, element: Element, alone: Mapping[Element, RequirementResult], by_case: _Rows
+) -> Iterator[ClauseResult]:
+    """In every case, and of its children in the cases and sign-offs that are theirs alone."""
+    yield from (it for row in by_case[element] for it in unmet_of(row))
+    cases = {row.case for row in by_case[element]}
+    for child in (child for child in plan.families.required_by(element) if child in alone):
+        rows = [it for it in by_case[child] if it.case not in cases and plan.families.bears_on(element, child, it.case)]
+        rows += [alone[child]] if alone[child].status == "fail" and not alone[child].case else []
+        yield from (replace(it, clause=f"{child.id} {it.clause}".strip()) for row in rows for it in unmet_of(row))
 
 
 def scene_coverage(plan: Plan, results: Iterable[RequirementResult], scene: Path) -> list[RequirementResult]:

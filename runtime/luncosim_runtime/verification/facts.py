@@ -1,6 +1,6 @@
 """What the monitors must know of a scene, beyond its samples. Times are in ticks."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -95,12 +95,20 @@ class SceneFacts:
         """What kept a script from some of its steps, in a case that ends then."""
         return ""
 
+    def untested(self, slots: Sequence[int], end: float) -> str:
+        """Which task stood still, in a case that ends then, before a step that bears on those ports."""
+        return ""
+
     def unassigned(self, slots: Iterable[int], tick: float) -> str:
         """Why one of those ports holds only a start value until then, if one does."""
         return ""
 
     def why_silent(self, name: str, source: str) -> str:
         """What keeps an event that the scene has from coming, or from coming whenever it should."""
+        return ""
+
+    def follows(self, name: str) -> str:
+        """The event without which this one cannot come, if there is one."""
         return ""
 
     def is_polled(self, name: str, source: str) -> bool:

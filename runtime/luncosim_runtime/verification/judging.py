@@ -1,5 +1,6 @@
 """The requirements of one case, followed through a run."""
 
+import dataclasses
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,12 +11,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, warning
+from luncosim_core.readings import ClauseResult
 from luncosim_runtime.scene.recent import Recent
 from luncosim_runtime.verification.binding import Claim
 from luncosim_runtime.verification.blocks import Block, Blocks
 from luncosim_runtime.verification.causes import Causes
 from luncosim_runtime.verification.clauses import Clause, split
-from luncosim_runtime.verification.limits import untested_limits
+from luncosim_runtime.verification.facts import Trigger
+from luncosim_runtime.verification.limits import two_sided, untested_limits
 from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Window
 from luncosim_runtime.verification.plan import Case
 from luncosim_runtime.verification.probes import Ports, Probe, impacts_on, make_probe
@@ -51,37 +54,48 @@ class _Check(Struct, frozen=True):
     claim: Claim | None = None
 
 
+class _Throughout(Struct, frozen=True):
+    """A clause judged again, with every value of the ports whose greatest or least alone could hide a violation."""
+
+    keys: set[str]
+    series: list[Series]
+    watch: Watch
+
+
 class CaseJudge:
     def __init__(self, case: Case, ports: Ports, tick_s: float, raisable: Mapping[str, frozenset[str]]) -> None:
         self.case = case
-        self._ports = ports
+        self._ports, self._raisable = ports, raisable
         self.diagnostics: list[Diagnostic] = []
-        self._unraised = self._unraisable(raisable)
+        self._unraised = self._unraisable(raisable, tick_s)
         self._awaited = case.complete_on
         self._completed_at = -1  # the last tick of that event
         self._moved_at = 0.0  # when a measured port last changed
         self.probes: dict[str, Probe] = {}
+        self._types: dict[str, list[FeatureType]] = defaultdict(list)
         sources = self._sources(ports, tick_s)
         self._evaluator = Evaluator(case.binding.world, sources)
-        by_window: dict[Window, list[Probe]] = defaultdict(list)
-        for probe in self.probes.values():
-            by_window[probe.measure.window].append(probe)
-        self._series = {window: Series(window, probes) for window, probes in by_window.items()}
+        self._series = _series_of(self.probes.values())
         slots = {slot for probe in self.probes.values() for slot in probe.slots}
         events = [*(name for measure in case.measures for name in measure.events), *filter(None, [case.complete_on])]
+        # Until each of these has come, the event that follows it cannot.
+        self._unarmed = {it: EventName(first, it.source) for it in events if (first := ports.facts.follows(it.name))}
+        events += self._unarmed.values()
         causes = Causes(events, ports.facts, tick_s, impacts_on(self.probes.values()))
         ahead = max((probe.lag for probe in self.probes.values()), default=0.0)
-        self.blocks = Blocks(slots, list(by_window), causes, case.until, ports.facts, tick_s, ahead)
+        self.blocks = Blocks(slots, list(self._series), causes, case.until, ports.facts, tick_s, ahead)
         self._idle = {key: why for key, it in self.probes.items() if (why := ports.idleness(it, case.until))}
         self._clauses = _CLAUSES.get((case.binding.world, *sources.items()), dict)
         self._watches: dict[tuple[Clause, tuple[Clause, ...]], Watch] = {}
         self.checks = {each: self._checks_of(each) for root in case.binding.requirements for each in root.walk()}
         self._add_agreements()
+        self._throughout = {it: found for it in self._watches.values() if (found := self._at_every_moment(it))}
         self._warn_of_unread_measures()
 
     def feed(self, block: Block) -> None:
         for event in (found.event for found in block.occurrences if found.kind == "raised"):
             self._unraised = {name: why for name, why in self._unraised.items() if not name.matches(event)}
+            self._unarmed = {name: first for name, first in self._unarmed.items() if not first.matches(event)}
             if self.case.complete_on and self.case.complete_on.matches(event):
                 self._awaited, self._completed_at = None, event.tick
         for column in (block.stretch.columns[it.slot] for probe in self.probes.values() for it in probe.columns):
@@ -91,21 +105,41 @@ class CaseJudge:
             series.feed(block)
         for watch in self._watches.values():
             watch.feed(block)
+        for each in self._throughout.values():
+            for series in each.series:
+                series.feed(block)
+            each.watch.feed(block)
 
     def verdicts(self, complete: bool) -> dict[Element, Verdict]:
         """A verdict for each counted requirement. Until the case is complete only a `fail` is final."""
         watched = {watch: self._watch_verdict(watch, complete) for watch in self._watches.values()}
         found: dict[Requirement, Verdict] = {}
-        for requirement, checks in reversed(self.checks.items()):  # children before their parent
-            parts = [_check_verdict(check, watched) for check in checks]
+        judged = {each: [_check_verdict(check, watched) for check in checks] for each, checks in self.checks.items()}
+        for requirement in reversed(self.checks):  # children before their parent
+            parts = list(judged[requirement])
             own = conjoin(parts).status if parts and requirement.children else None
             parts += (_from_child(child, found[child]) for child in requirement.children)
             found[requirement] = replace(conjoin(parts), own=own)
-        credited: dict[Element, list[Verdict]] = defaultdict(list)
+        credited: dict[Element, list[Requirement]] = defaultdict(list)
         for requirement in self.checks:
             if requirement.credited:
-                credited[requirement.credited].append(found[requirement])
-        return {element: self._completed(combine(verdicts), complete) for element, verdicts in credited.items()}
+                credited[requirement.credited].append(requirement)
+        verdicts = {}
+        for element, usages in credited.items():
+            unmet = self._unmet((judged[each] for usage in usages for each in usage.walk()), complete)
+            verdicts[element] = replace(self._completed(combine(found[it] for it in usages), complete), unmet=unmet)
+        return verdicts
+
+    def _unmet(self, parts: Iterable[Sequence[Verdict]], complete: bool) -> tuple[ClauseResult, ...]:
+        """`parts` has the verdicts of a requirement's clauses, and then those of each that it nests."""
+        found = []
+        for number, verdicts in enumerate(parts):
+            for index, verdict in enumerate(verdicts, 1):
+                if verdict.status == "fail" or (complete and verdict.status != "pass"):
+                    margin, unit = (it.margin, it.unit) if (it := verdict.margin) else (None, "")
+                    clause = f"{index} of part {number}" if number else str(index)
+                    found.append(ClauseResult(self.case.name, clause, verdict.status, margin, unit))
+        return tuple(found)
 
     def checked(self) -> dict[Element, tuple[list[object], set[str] | None]]:
         """What is judged of each counted requirement, as plain data, and which measures that reads, if known."""
@@ -148,12 +182,43 @@ class CaseJudge:
 
     def _doubt(self, watch: Watch, verdict: Verdict) -> str:
         end, probes = self.blocks.given, watch.probes
+        for name in (probe.measure.event for probe in probes if probe.measure.event):
+            if name in self._unarmed:
+                return f"{name} could not come, since {self._unarmed[name]} never did"
         is_read_then = not watch.guards and all(probe.measure.take for probe in probes)
         return (
             self._ports.unresolved(probes, end)
             or self._ports.unassigned(probes, end, verdict.time if is_read_then else None)
             or ("" if self._awaited else self._unflown(probes, end))
+            or self._hidden_violation(watch)
+            or ("" if verdict.exercised else self._shared_trigger(probes))
         )
+
+    def _shared_trigger(self, probes: Sequence[Probe]) -> str:
+        for measure in (probe.measure for probe in probes if probe.measure.take == "duration"):
+            start, stop = measure.window.start, measure.window.stop
+            if isinstance(start, EventName) and isinstance(stop, EventName):
+                opening, closing = ({it.sources for it in self._triggers(name)} for name in (start, stop))
+                if opening and opening == closing:
+                    return f"{start} and {stop} have one trigger, so {measure.key} is 0; wire each to its own cause"
+        return ""
+
+    def _at_every_moment(self, watch: Watch) -> _Throughout | None:
+        probes = {probe.measure.key: probe for probe in watch.probes}
+        if not (keys := two_sided(watch.clause, {key: it.measure for key, it in probes.items()})):
+            return None
+        for key in keys:
+            measure = dataclasses.replace(probes[key].measure, take="")
+            probes[key] = make_probe(measure, self._types[key], self._ports, probes[key].tick_s)
+        series = _series_of(probes.values())
+        return _Throughout(keys, list(series.values()), Watch(watch.clause, watch.guards, probes, series))
+
+    def _hidden_violation(self, watch: Watch) -> str:
+        if not (again := self._throughout.get(watch)) or (verdict := again.watch.verdict(True)).status != "fail":
+            return ""
+        measure = self.probes[min(again.keys)].measure
+        what = f"another value of {measure.key} breaks the constraint at {verdict.time:.6g} s"
+        return f"'take: {measure.take}' hides that {what}; remove 'take' ({measure.at})"
 
     def _unflown(self, probes: Sequence[Probe], end: float) -> str:
         """Why the mission that these measured is not the one that the case set out to fly."""
@@ -162,12 +227,13 @@ class CaseJudge:
             time, event = setback.tick * probes[0].tick_s, setback.events[0]
             return f"{setback.what} at {time:.6g} s; if the case expects that, add 'complete_on: {event}'"
         # A case may cover part of a mission, and a contingency may never come. Then things still move.
-        if self.case.ends_early or self._moved_at > end / 2 or all(probe.measure.ends_itself for probe in probes):
+        if self.case.ends_early or all(probe.measure.ends_itself for probe in probes):
             return ""
-        why = facts.unfinished(end)
+        why = "" if self._moved_at > end / 2 else facts.unfinished(end)
+        why = why or facts.untested([it.slot for probe in probes for it in probe.columns], end)
         return why and f"{why}; if the case is meant to end so, add 'complete_on: until'"
 
-    def _unraisable(self, raisable: Mapping[str, frozenset[str]]) -> dict[EventName, str]:
+    def _unraisable(self, raisable: Mapping[str, frozenset[str]], tick_s: float) -> dict[EventName, str]:
         named = {name: measure.at for measure in self.case.measures for name in measure.events}
         if self.case.complete_on:
             named.setdefault(self.case.complete_on, self.case.location)
@@ -176,19 +242,28 @@ class CaseJudge:
             message = f"nothing in the scene raises {name}, so what depends on it cannot pass; check the name"
             self.diagnostics.append(warning("unknown-event", message, named[name]))
         silent = {name: self._ports.facts.why_silent(name.name, name.source) for name in named}
+        for name in named if self.case.until else ():
+            wait = min((it.wait for it in self._triggers(name)), default=0.0) * tick_s
+            if wait > (self.case.until or 0.0):
+                silent[name] = f"its qualification time of {wait:.6g} s is longer than the case"
         reasons = {name: f"{name} could not come: {why}" for name, why in silent.items() if why}
         return reasons | {name: f"nothing raises {name}" for name in found}
 
+    def _triggers(self, name: EventName) -> list[Trigger]:
+        """None unless only event prims raise it."""
+        sources = [name.source] if name.source else sorted(self._raisable.get(name.name, ()))
+        found = [self._ports.facts.triggers.get((name.name, source), []) for source in sources]
+        return [trigger for each in found for trigger in each] if all(found) else []
+
     def _sources(self, ports: Ports, tick_s: float) -> dict[Instance, Source | ModelError]:
         binding = self.case.binding
-        types: dict[str, list[FeatureType]] = defaultdict(list)
         for instance, measure in binding.measures.items():
             with suppress(ModelError):  # a constraint that uses the feature meets the same error
-                types[measure.key].append(feature_type(binding.world.model, instance.element))
+                self._types[measure.key].append(feature_type(binding.world.model, instance.element))
         sources: dict[str, Source | ModelError] = {}
         for measure in self.case.measures:
             try:
-                self.probes[measure.key] = probe = make_probe(measure, types[measure.key], ports, tick_s)
+                self.probes[measure.key] = probe = make_probe(measure, self._types[measure.key], ports, tick_s)
                 sources[measure.key] = probe.source
             except ModelError as problem:
                 sources[measure.key] = problem.located(measure.at)
@@ -302,6 +377,13 @@ class CaseJudge:
         """The windows in which the clause reads ports at every tick, and those from which it takes values."""
         measures = [self.probes[key].measure for key in clause.measures]
         return {m.window for m in measures if not m.take}, {m.window for m in measures if m.take}
+
+
+def _series_of(probes: Iterable[Probe]) -> dict[Window, Series]:
+    by_window: dict[Window, list[Probe]] = defaultdict(list)
+    for probe in probes:
+        by_window[probe.measure.window].append(probe)
+    return {window: Series(window, each) for window, each in by_window.items()}
 
 
 def _terms(clause: Clause) -> tuple[Term, ...]:

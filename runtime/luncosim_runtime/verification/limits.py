@@ -68,6 +68,47 @@ def _half_bands(measures: Mapping[str, Measure], required: Sequence[Term]) -> It
                 yield f"'take: {measure.take}' leaves the {word} bound of {key} unchecked; {fix} ({measure.at})"
 
 
+def two_sided(clause: Clause, measures: Mapping[str, Measure]) -> set[str]:
+    """The greatest and least values that could break it by rising or by falling, as they could a square's bound."""
+    ways = {found for term in clause.options for found in _turns(term, _DOWN)}
+    return {key for key, way in ways if (key, -way) in ways and measures[key].take in _BLIND}
+
+
+def _turns(term: Term, way: int) -> set[tuple[str, int]]:
+    """How each measure might move to move the term that way. True is above false."""
+    either = {(key, each) for key in term.measures for each in (_UP, _DOWN)}
+    match term.operator, term.operands:
+        case "measure", _:
+            return {(term.name, way)}
+        case "not", (inner,):
+            return _turns(inner, -way)
+        case "<" | "<=" | "implies" | "arccos", (left, *right):
+            return _turns(left, -way).union(*(_turns(it, way) for it in right))
+        case ">" | ">=" | "-", (left, right):
+            return _turns(left, way) | _turns(right, -way)
+        case "+" | "min" | "max" | "and" | "or" | "floor" | "round" | "arcsin" | "arctan", operands:
+            return set[tuple[str, int]]().union(*(_turns(it, way) for it in operands))
+        case "==" | "!=", operands if all(it.operator == "measure" or not it.measures for it in operands):
+            return set()  # it asks for the extreme itself
+        case "*", (left, right) if left.measures & right.measures:
+            return set() if way == _DOWN and _turns(left, _UP) == _turns(right, _UP) else either
+        case "*" | "/", (left, right) if left.measures.isdisjoint(right.measures):
+            right_way = way * _sign(left) * (-1 if term.operator == "/" else 1)
+            return _turns(left, way * _sign(right)) | _turns(right, right_way)
+        case "**", (base, power) if power.operator == "constant":
+            way *= _sign(power)
+            return _turns(base, way) if power.value % 2 else either if way == _UP else set()
+        case "**", (base, power) if base.operator == "constant":
+            return _turns(power, way if base.value > 1 else -way)
+        case "abs", _ if way == _DOWN:
+            return set()  # a size that must be reached is reached if the extreme reaches it
+    return either
+
+
+def _sign(term: Term) -> int:
+    return -1 if term.operator == "constant" and term.value < 0 else 1
+
+
 def _ways(term: Term, way: int, measures: Mapping[str, Measure]) -> Iterator[tuple[str, int]]:
     """How each measure must move to move the term that way, where that is plain."""
     match term.operator, term.operands:

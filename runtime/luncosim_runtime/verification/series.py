@@ -116,7 +116,7 @@ class Series:
             stop = self.window.stop
             return f"never reached {f'{stop:g} s' if isinstance(stop, float) else stop}, which closes the window"
         take = next((probe.measure.take for probe in self._taken if probe.measure.key == key), "")
-        for row in self.unclosed(complete) if self.window.gate and take in ("integral", "last") else ():
+        for row in self.unclosed(complete) if self.window.gate and take in (*takes.AREAS, "last") else ():
             # One that is open all through the case is the case. One that is shorter than another tells no more.
             if row.rows.start and row.length > self._longest:
                 return f"{self.window.gate} is still up when the case ends, so {key} is unfinished; lengthen the case"

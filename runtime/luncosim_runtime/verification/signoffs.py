@@ -16,7 +16,7 @@ from luncosim_runtime.verification.appending import append_item
 from luncosim_runtime.verification.fingerprints import has_unread_values, statement_fingerprints
 from luncosim_runtime.verification.nodes import Node, read_yaml
 from luncosim_runtime.verification.verdicts import PRECEDENCE
-from luncosim_runtime.verification.waivers import WAIVER_KEYS, is_worse, read_waived, spelt, waiver_fields
+from luncosim_runtime.verification.waivers import WAIVER_KEYS, outgrown, read_waived, waiver_fields
 from luncosim_sysml import Catalog, Element, Model, ModelError
 
 SIGNOFF_FILE = "signoffs.yaml"  # also as the end of a longer name
@@ -163,8 +163,8 @@ def waived(row: RequirementResult, signoffs: Sequence[Signoff]) -> RequirementRe
     """A waiver sets aside the result that it was given for, and any that is no worse."""
     for signoff in signoffs:
         if signoff.status == "waived" and not (signoff.lapsed or signoff.superseded):
-            if signoff.waives and is_worse(row, signoff.waives):
-                lapse = f"{OUTGROWN} by {signoff.by} ({spelt(signoff.waives)})"
+            if signoff.waives and (what := outgrown(row, signoff.waives)):
+                lapse = f"{OUTGROWN} by {signoff.by} ({what})"
                 return replace(row, reason="; ".join(filter(None, [row.reason, lapse])))
             reason = f"{_credit(signoff)} (else {row.status})"
             return replace(row, status="waived", reason=reason, pending=False, provisional=False)

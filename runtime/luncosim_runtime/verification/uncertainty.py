@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from luncosim_core.case_runs import ClauseMargin, Detail
-from luncosim_core.readings import RequirementResult
+from luncosim_core.readings import ClauseResult, RequirementResult
 
 _DOUBLINGS = 2**7  # how much further a value that keeps doubling is taken to go
 _CAUTION = 8  # the finer run's own error is taken for this many times what its shorter step suggests
@@ -64,6 +64,7 @@ def checked(plain: Judged, finer: Judged) -> RequirementResult:
     uncertainty = max(own, default=None) if other.status in ("pass", "fail") else None
     is_own_sure = row.own is None or (row.own == other.own and not any(it.is_inside for it in found.values()))
     row = replace(row, uncertainty=uncertainty, provisional=False, own=row.own if is_own_sure else "inconclusive")
+    row = replace(row, unmet=_unmet(row, other, found))
     if row.status not in ("pass", "fail", "vacuous"):
         return row
     doubt, shorten = replace(row, status="inconclusive", exercised=None), f"shorten {finer.detail.step or _TICK}"
@@ -78,6 +79,14 @@ def checked(plain: Judged, finer: Judged) -> RequirementResult:
         reason = f"its value doubles when the step is halved, so it is the step's and not the design's; {shorten}"
     time = row.time if shift.plain.margin == row.margin else None
     return replace(doubt, **asdict(shift.plain), uncertainty=shift.moved, time=time, reason=reason)
+
+
+def _unmet(row: RequirementResult, finer: RequirementResult, found: Mapping[str, Shift]) -> tuple[ClauseResult, ...]:
+    """Each with its uncertainty, and with those that only the finer run breaks."""
+    moved = {(it.plain.margin, it.plain.unit): it.moved for it in found.values()}
+    own = {it.clause: replace(it, uncertainty=moved.get((it.margin or 0.0, it.unit))) for it in row.unmet}
+    broken = (it for it in finer.unmet if own and it.status == "fail" and it.clause not in own)
+    return (*own.values(), *(ClauseResult(it.case, it.clause, "inconclusive", uncertainty=0.0) for it in broken))
 
 
 def _undecided(row: RequirementResult, found: Mapping[str, Shift]) -> Shift | None:

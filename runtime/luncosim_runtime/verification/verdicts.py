@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from luncosim_core.readings import RequirementResult, Status
+from luncosim_core.readings import ClauseResult, RequirementResult, Status
 from luncosim_runtime.verification.clauses import Margin
 from luncosim_sysml import Catalog, Element, ModelError
 
@@ -22,6 +22,7 @@ class Verdict(Struct, frozen=True):
     is_lasting: bool = False  # nothing in the run can change it
     analysis: bool = False  # it reads no measure
     exercised: float | None = None  # for how many seconds it could have failed
+    unmet: tuple[ClauseResult, ...] = ()
 
 
 def error_verdict(problem: ModelError) -> Verdict:
@@ -81,4 +82,5 @@ def result(catalog: Catalog, element: Element, verdict: Verdict, case: str, pend
         pending=pending,
         file=element.at.file,
         line=element.at.line,
+        unmet=verdict.unmet,
     )

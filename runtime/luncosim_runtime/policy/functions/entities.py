@@ -95,6 +95,8 @@ def set_(caller: Caller, target: Value, key: Value, value: Value) -> Value:
         return False
     written = float(value) if type(value) is bool else number(value, f"a number for {port}")
     conduct, tick, is_new = caller.world.conduct, caller.world.clock.tick, written != table.cells[slot]
+    if is_new:
+        conduct.changed[slot] = tick
     if slot in table.wiring.sums and not conduct.keeps_setting(slot, tick) and is_new:
         conduct.begin_setting(slot, tick, place_of_running_call())
     if not tick and is_new:
