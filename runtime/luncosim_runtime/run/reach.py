@@ -28,8 +28,10 @@ def value_reaches(setup: Setup, target: str) -> bool:
     """Only ports, a script's parameters and a body's values are followed. Others may act on the whole scene."""
     assembly = setup.assembly
     prim, _, name = target.partition(".")
+    if name.startswith("inputs:") and _is_unused(setup, prim, name.removeprefix("inputs:")):
+        return False
     if (slot := assembly.slots_by_name.get(target)) is not None and ":" in name:
-        reached = set() if _is_unused(setup, slot) else downstream(assembly, slots=[slot])
+        reached = downstream(assembly, slots=[slot])
     elif name.startswith("lunco:param:"):
         reached = downstream(assembly, prims=[program.path for program in assembly.scripts.parsed])
     elif name.startswith("physics:") and any(body.path == prim for body in assembly.mission.mechanics.bodies):
@@ -49,18 +51,18 @@ def last_measured(setup: Setup) -> float:
     return max((it if isinstance(it, float) else math.inf for it in stops), default=math.inf)
 
 
-def _is_unused(setup: Setup, slot: int) -> bool:
+def _is_unused(setup: Setup, prim: str, name: str) -> bool:
     """A Modelica parameter that its model only declares, and that no wire, script or measure reads."""
-    assembly, info = setup.assembly, setup.assembly.ports[slot].info
-    name = re.split(r"[.:]", info.name)[-1]
-    model = next((it.model.compiled for it in assembly.models if it.slots.get(name) == slot), None)
-    if assembly.ports[slot].owner != "parameter" or not isinstance(model, CompiledModel) or not name.isidentifier():
+    assembly, slot = setup.assembly, setup.assembly.slots_by_name.get(f"{prim}.inputs:{name}")
+    models = (it.model for it in assembly.models if not it.model.network)
+    model = next((it.compiled for it in models if it.program.path == prim), None)
+    if not isinstance(model, CompiledModel) or all(it.name != name for it in model.program.parameters):
         return False
     measures = (it for case in setup.cases if not isinstance(case, ScriptedCase) for it in case.measures)
     readers = (*assembly.scripts.strings, *(port for it in measures for port in measure_info(it).ports))
     if any(re.split(r"[.:]", it)[-1] == name for it in readers) or any(it.source == slot for it in assembly.wires):
         return False
-    return sum(len(re.findall(rf"\b{name}\b", read_source(file))) for file in model.files) == 1
+    return sum(len(re.findall(rf"\b{re.escape(name)}\b", read_source(file))) for file in model.files) == 1
 
 
 def _judging_scripts(setup: Setup) -> set[str]:
