@@ -16,7 +16,7 @@ from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.scene.mechanics import Vector
 from luncosim_runtime.scene.mission import Mission
 from luncosim_runtime.scene.surroundings import RADII, Anchor, Radio
-from luncosim_runtime.scene.vectors import ZERO, bearing, into, minus, scaled, unit
+from luncosim_runtime.scene.vectors import ZERO, angle_between, bearing, into, minus, scaled, unit
 
 _GRAZE = 1e-3  # metres by which a line may cut a globe, since an end may be exactly on it
 
@@ -56,15 +56,17 @@ class Radios:
             if a.spot.place == b.spot.place:
                 span = minus(b.position, a.position)
                 ways = span, scaled(span, -1.0)
+                elevations = bearing(ways[0])[1], bearing(ways[1])[1]
             elif a.spot.place and b.spot.place:
                 span = minus(b.in_sky, a.in_sky)
                 ways = (
                     into(self._sky.frame(a.spot.place).axes, span),
                     into(self._sky.frame(b.spot.place).axes, scaled(span, -1.0)),
                 )
+                elevations = self._elevation(a, ways[0]), self._elevation(b, ways[1])
             else:
                 continue
-            length, elevations = math.hypot(*span), (bearing(ways[0])[1], bearing(ways[1])[1])
+            length = math.hypot(*span)
             is_up = (
                 _accepts(a, b, length, elevations[0])
                 and _accepts(b, a, length, elevations[1])
@@ -72,6 +74,13 @@ class Radios:
                 and not self._is_obstructed(*((a, ways[0]) if a.spot.is_in_scene else (b, ways[1])), length)
             )
             yield Path((first, second), is_up, length, elevations)
+
+    def _elevation(self, end: _End, way: Vector) -> float:
+        """Above the level where the radio is, which tilts away from its anchor's with distance."""
+        if not isinstance(anchor := end.spot.placement, Anchor):
+            return bearing(way)[1]
+        up = into(self._sky.frame(end.spot.place).axes, minus(end.in_sky, self._sky.centre(anchor.body)))
+        return math.pi / 2 - angle_between(way, up)
 
     def _is_behind_a_globe(self, *ends: _End) -> bool:
         """A globe is no higher than an end that stands on it, and is level with the scene's anchor."""
