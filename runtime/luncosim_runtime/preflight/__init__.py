@@ -15,6 +15,7 @@ from luncosim_core.readings import Direction, WireInfo
 from luncosim_runtime.cosim.ports import Port
 from luncosim_runtime.cosim.wires import Wire
 from luncosim_runtime.modelica.sources import Finder
+from luncosim_runtime.physics.buried import buried_assemblies
 from luncosim_runtime.physics.planar.plane import plane_problems
 from luncosim_runtime.physics.spatial.checks import space_problems
 from luncosim_runtime.preflight.calls import lost_calls
@@ -123,6 +124,7 @@ def preflight(
     wires, wire_infos = plan_wires(mission, plan, found)
     limits = plan_limits(mission, plan, found)
     found += refuse_inert_inputs(mission.mechanics, plan, scripts)
+    found += buried_assemblies(mission.mechanics)
     found += idle_settings(mission, plan, scripts)
     found += stray_inputs(mission, interfaces, plan, scripts, measured)
     found += lost_calls(mission, plan, scripts)

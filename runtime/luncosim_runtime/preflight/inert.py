@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from luncosim_core.diagnostics import Diagnostic, error
+from luncosim_core.diagnostics import Diagnostic, error, warning
 from luncosim_core.readings import Direction
-from luncosim_runtime.physics.ports import axes
+from luncosim_runtime.physics.ports import INERTIAS, axes
 from luncosim_runtime.preflight.ports import PortPlan
 from luncosim_runtime.preflight.scripts import Scripts
 from luncosim_runtime.scene.mechanics import Mechanics
 from luncosim_runtime.scene.mission import PortAddress
+from luncosim_runtime.scene.origin import Origin
 from luncosim_runtime.scene.vehicles import Vehicle
 
 _LOADS = (*axes("force"), *axes("force_local"), *axes("torque"))
@@ -24,7 +25,7 @@ def refuse_inert_inputs(mechanics: Mechanics, plan: PortPlan, scripts: Scripts) 
         draft = plan.by_address.get(PortAddress(prim, direction, name))
         return bool(draft and (draft.feeds_a_wire or draft.slot in of_models))
 
-    inert = list(_on_what_cannot_move(mechanics))
+    inert = [*_on_what_cannot_move(mechanics), *_on_powerless_drives(mechanics)]
     if_authored: list[_Inert] = []  # an autopilot writes these whether or not they act
     for vehicle in mechanics.vehicles:
         used = {name for name in vehicle.outputs if is_read(vehicle.path, "out", name) or name in scripts.strings}
@@ -47,7 +48,49 @@ def refuse_inert_inputs(mechanics: Mechanics, plan: PortPlan, scripts: Scripts) 
         if port and (port.sources or port.value):
             origin = port.wire_origin if port.sources else port.origin
             found.append(error("idle-input", f"{draft.address} {problem}", origin.locate()))
-    return found
+    return [*found, *_uncommanded_motors(mechanics, plan, scripts), *_masses_off_the_plane(mechanics, plan)]
+
+
+def _given_at(plan: PortPlan, prim: str, name: str) -> Origin | None:
+    """Where the scene wires the input or gives it a value."""
+    draft = plan.by_address.get(PortAddress(prim, "in", name))
+    if not draft or not (port := draft.authored) or (not port.sources and port.value is None):
+        return None
+    return port.wire_origin if port.sources else port.origin
+
+
+def _uncommanded_motors(mechanics: Mechanics, plan: PortPlan, scripts: Scripts) -> Iterator[Diagnostic]:
+    """Only a warning, since an operator may command it. A motor on a bus may take its demand from its model."""
+    if plan.unknown or plan.dangling or not scripts.written.isdisjoint(("drive", "demand")):
+        return
+    for vehicle in mechanics.vehicles:
+        motors = {wheel.motor.path: wheel for wheel in vehicle.wheels if wheel.motor and not wheel.motor.needs_bus}
+        idle = [path for path, wheel in motors.items() if not wheel.has_drive and not _given_at(plan, path, "demand")]
+        for path in idle if len(idle) < len(motors) else ():
+            wheel = motors[path]
+            message = (
+                f"nothing commands {path}, though other motors of {vehicle.path} are driven; "
+                f"wire {wheel.path}.inputs:drive, or make it 0 if this is meant"
+            )
+            yield warning("idle-motor", message, wheel.origin.locate())
+
+
+def _masses_off_the_plane(mechanics: Mechanics, plan: PortPlan) -> Iterator[Diagnostic]:
+    """A model may give all three of a kind. To give only those that the plane lacks is to mistake the axis."""
+    for body in mechanics.bodies if mechanics.planar else ():
+        across = [abs(axis[2]) for axis in body.pose.axes]
+        for names, shares in ((INERTIAS, across), (axes("com"), [1 - share for share in across])):
+            felt = [name for name, share in zip(names, shares, strict=True) if share > 1e-6]
+            given = {name: origin for name in names if (origin := _given_at(plan, body.path, name))}
+            for name in given if given.keys().isdisjoint(felt) else ():
+                message = f"{body.path}.inputs:{name} moves nothing in this planar scene; use {' or '.join(felt)}"
+                yield warning("out-of-plane", message, given[name].locate())
+
+
+def _on_powerless_drives(mechanics: Mechanics) -> Iterator[_Inert]:
+    for joint in mechanics.joints:
+        if joint.kind in _TARGETS and any(it.drive and not it.drive.max_force for it in joint.freedoms):
+            yield joint.path, _TARGETS[joint.kind], "the joint's drive has a maxForce of 0; raise that, or remove this"
 
 
 def _on_what_cannot_move(mechanics: Mechanics) -> Iterator[_Inert]:

@@ -47,7 +47,7 @@ _READ_SOMEWHERE = re.compile(
       | lunco:motor:(stallTorque|noLoadSpeed|continuousTorque|rotorInertia|drivenWheel|driveInstance)
       | lunco:gearbox:(ratio|efficiency|backlash|maxOutputTorque)
       | physics:((rigidBody|kinematic|collision|joint)Enabled|velocity|angularVelocity|gravity(Direction|Magnitude)
-                |mass|density|centerOfMass|diagonalInertia|principalAxes|approximation|(static|dynamic)Friction
+                |startsAsleep|mass|density|centerOfMass|diagonalInertia|principalAxes|approximation|(static|dynamic)Friction
                 |restitution|filtered(Pairs|Groups)|invertFilteredGroups|mergeGroup|(body|localPos|localRot)[01]|axis
                 |(lower|upper|coneAngle[01])Limit|(min|max)Distance|break(Force|Torque))
       | physx(RigidBody:(linear|angular)Damping|GearJoint:(hinge[01]|gearRatio))

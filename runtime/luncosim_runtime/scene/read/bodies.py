@@ -83,10 +83,27 @@ def _read_own(prim: Prim) -> Solid | None:
     if prim.flag(_ENABLED, True):
         return _read_solid(prim, prim)
     # In LunCoSim, a collider that is switched off still has mass.
-    return replace(_read_solid(prim, prim), colliders=()) if prim.is_luncosims() else None
+    if prim.is_luncosims():
+        return replace(_read_solid(prim, prim), colliders=())
+    _warn_of_dropped_mass(prim)
+    return None
+
+
+def _warn_of_dropped_mass(prim: Prim) -> None:
+    """Of a collider that is switched off. A body with a mass of its own loses none."""
+    body = prim.reading.by_path.get(prim.body)
+    if body and body is not prim and _mass(prim) and not _mass(body):
+        message = (
+            f"{prim.path}.physics:mass adds nothing to {body.path}, as {_ENABLED} is false; "
+            "give the body its whole mass, or remove this one"
+        )
+        prim.reading.diagnostics.append(warning("overruled-mass", message, prim.origin("physics:mass").locate()))
 
 
 def _read_group(group: Prim, shapes: Sequence[Prim]) -> Solid | None:
+    for part in (group, *shapes):
+        if not (group.flag(_ENABLED, True) and part.flag(_ENABLED, True)):
+            _warn_of_dropped_mass(part)
     if not group.flag(_ENABLED, True):
         return None
     solids = [_read_solid(shape, group) for shape in shapes if shape.flag(_ENABLED, True)]

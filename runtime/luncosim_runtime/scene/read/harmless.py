@@ -69,8 +69,8 @@ _ANYWHERE = _any_of(
       | mjc:compiler:(alignFree|angle|autoLimits|fitAABB|fuseStatic|saveInertial|useThread)
       | physxMaterial:improvePatchFriction | physxRigidBody:retainAccelerations | physxLimit:\w+:contactDistance
       # Tuning for other solvers.
-      | physics:(startsAsleep|excludeFromArticulation|simulationOwner) | lunco:wheel:driveDamping
-      | physx(Scene|ContactReport|CookedData):.*
+      | physics:(excludeFromArticulation|simulationOwner) | lunco:wheel:driveDamping
+      | physx(ContactReport|CookedData):.* | physxScene:(?!invertCollisionGroupFilter|updateType).*
       | physx(ConvexHull|ConvexDecomposition|TriangleMesh(Simplification)?|SDFMesh|SphereFill)Collision:.*
       | newton:(maxHullVertices|contactGap|hydroelasticStiffness|shellThickness
                |sdf(MaxResolution|NarrowBand(Inner|Outer)|Padding|TargetVoxelSize|TextureFormat))
@@ -78,7 +78,7 @@ _ANYWHERE = _any_of(
                  |articulationEnabled)"""
 )
 _OF_BODIES = (
-    r"physics:(kinematicEnabled|(angularV|v)elocity|mass|density|centerOfMass|diagonalInertia|principalAxes)"
+    r"physics:(kinematicEnabled|startsAsleep|(angularV|v)elocity|mass|density|centerOfMass|diagonalInertia|principalAxes)"
     r"|physxRigidBody:(linear|angular)Damping"
 )
 _Condition = Callable[[Prim, str], bool]
@@ -198,6 +198,8 @@ _WHERE: tuple[tuple[re.Pattern[str], _Condition], ...] = tuple(
         (r"physxCollision:restOffset|newton:contact(FrictionGain|Adhesion)", _is(-math.inf)),
         (r"newton:limit(Stiffness|Damping)", _is(-math.inf, math.inf)),
         (r"mjc:solmix", _is(1)),
+        (r"physxScene:updateType", _is("Synchronous", "Asynchronous")),
+        (r"physxScene:invertCollisionGroupFilter", _is_zero),
         (r"mjc:(maxhullvert|actDim)", _is(-1)),
         (r"mjc:inertia", _is("exact", "legacy")),
         (r"mjc:compiler:inertiaFromGeom", _is_mujocos_own_inertia),
@@ -213,6 +215,10 @@ _WHERE: tuple[tuple[re.Pattern[str], _Condition], ...] = tuple(
         ),
         (r"(mjc|newton):(torsional|rolling)[fF]riction", _is_zero),
         # What has nothing to act on.
+        (
+            r"physxScene:invertCollisionGroupFilter",
+            lambda prim, _: all(it.type != "PhysicsCollisionGroup" for it in prim.reading.prims),
+        ),
         (r"mjc:(option:(timestep|cone|impratio)|flag:refsafe)|newton:timeStepsPerSecond", _is_on_scene),
         (r"mjc:actuatorfrc(limited|range:m(in|ax))", _applies("MjcJointAPI")),
         (r"physics:axis|(physxJoint|physxLimit|newton|urdf):.*", lambda prim, _: prim.type == "PhysicsFixedJoint"),

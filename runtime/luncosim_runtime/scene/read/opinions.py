@@ -7,6 +7,7 @@ from typing import Any
 from pxr import Sdf, Usd
 
 from luncosim_core.diagnostics import Diagnostic, error
+from luncosim_runtime.scene.read.left_behind import left_behind
 from luncosim_runtime.scene.read.parts import misplaced_parts
 from luncosim_runtime.scene.read.prims import Reading
 from luncosim_runtime.scene.read.specs import LOOKS, SHADING, first_simulated
@@ -22,6 +23,7 @@ def lost_opinions(reading: Reading, variants: Mapping[str, str]) -> Iterator[Dia
     yield from hidden_variants(reading, variants)
     yield from unlike_units(reading)
     yield from misplaced_parts(reading)
+    yield from left_behind(reading)
 
 
 def _unmatched_overs(reading: Reading) -> Iterator[Diagnostic]:

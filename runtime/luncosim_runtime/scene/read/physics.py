@@ -39,6 +39,8 @@ def read_mechanics(reading: Reading) -> Mechanics:
     bodies = reading.each(body_prims, lambda prim: body_of(prim, *on_body[prim.path]))
     if not scene:
         gravity = _unstated_gravity(reading, bodies)
+    by_path = {body.path: body for body in bodies}
+    reading.each(map(reading.by_path.__getitem__, by_path), lambda it: _refuse_sleep(it, by_path[it.path], gravity))
     if not body_prims:
         reading.each(prims, _refuse_idle_ray)
     joints = tuple(reading.each_once(prims, read_joint))
@@ -56,6 +58,14 @@ def read_mechanics(reading: Reading) -> Mechanics:
         origin=next((prim.origin() for prim in (*scene, *body_prims)), reading.layers.root),
         gears=tuple(reading.each(prims, read_gear)),
     )
+
+
+def _refuse_sleep(prim: Prim, body: Body, gravity: Vector) -> None:
+    """No body sleeps here. That is all one to a body that would lie still until something pushed it."""
+    name = "physics:startsAsleep"
+    if prim.flag(name, False) and not body.kinematic and any((*gravity, *body.velocity, *body.angular_velocity)):
+        message = "is not supported, as the body would move at once; make it false, or hold the body with a fixed joint"
+        raise prim.refusal(name, message, "unsupported")
 
 
 def _unstated_gravity(reading: Reading, bodies: Sequence[Body]) -> Vector:

@@ -33,6 +33,7 @@ from luncosim_runtime.scene.surroundings import (
 )
 
 _EPOCH = "lunco:time:epochJd"
+_ORBIT_SIZE = "lunco:orbit:semiMajorAxisM"
 _DATES = (2_341_972.5, 2_524_593.5)  # the years 1700 and 2200
 _FLOAT_DIGITS = 6  # so many survive in a `float`
 _DEFAULT_INTENSITY = 50_000.0  # UsdLux's, for a DistantLight
@@ -85,7 +86,7 @@ def _anchor(prim: Prim) -> Anchor:
 
 
 def _orbit(prim: Prim) -> Orbit:
-    body, size = _body(prim, "lunco:orbit:body"), "lunco:orbit:semiMajorAxisM"
+    body, size = _body(prim, "lunco:orbit:body"), _ORBIT_SIZE
     axis, eccentricity = _between(prim, size, 0, 0, 1e10), _between(prim, "lunco:orbit:eccentricity", 0, 0, 0.9999)
     if (lowest := axis * (1 - eccentricity)) < RADII[body]:
         message = f"brings the orbit to {lowest:g} m from the body's centre, which is below ground; measure from there"
@@ -301,7 +302,9 @@ def _between(prim: Prim, name: str, default: float, least: float, most: float) -
     if value > most:
         raise prim.refusal(name, f"is {value:g}; give at most {most:g}")
     kind = _type_of(prim, name)
-    if kind == "half" or (kind == "float" and float(f"{value:.{_FLOAT_DIGITS}g}") != value):
+    # A `float` moves a place by centimetres. But an orbit's size sets its period, so that error grows with each turn.
+    is_rounded = name == _ORBIT_SIZE and float(f"{value:.{_FLOAT_DIGITS}g}") != value
+    if kind == "half" or (kind == "float" and is_rounded):
         raise prim.refusal(name, f"is a {kind}, which has too few digits for {value!r}; make it a double")
     return value
 
