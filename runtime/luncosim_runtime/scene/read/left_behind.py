@@ -93,7 +93,7 @@ def _lost_with(usd: Any, holders: dict[Any, list[Prim]]) -> Iterator[Diagnostic]
                     what = f"{item.GetPath()} names {target}"
                     fix = (
                         f'move it into {top}, or write def {usd.GetTypeName() or "Scope"} "{usd.GetName()}" anew '
-                        f"in {holder.path}, with active = false to run without it"
+                        f"in {holder.path} (with active = false to run without it)"
                     )
                 message = f"{what}, but is left behind, as {holder.path} takes only {top} from its layer; {fix}"
                 yield error("left-behind", message, holder.reading.layers.origin(item.GetPropertyStack()[0]).locate())
@@ -137,10 +137,9 @@ def _binds_physics(item: Any) -> bool:
 
 
 def _is_physical(stage: Any, path: Any) -> bool:
-    usd = stage.GetPrimAtPath(path) if path.IsPrimPath() else None
-    return bool(usd) and bool(
-        "PhysicsMaterialAPI" in usd.GetAppliedSchemas() or usd.GetAuthoredPropertiesInNamespace("physics")
-    )
+    if not path.IsPrimPath() or not (usd := stage.GetPrimAtPath(path)):
+        return False
+    return "PhysicsMaterialAPI" in usd.GetAppliedSchemas() or bool(usd.GetAuthoredPropertiesInNamespace("physics"))
 
 
 def _needs_material(prim: Prim) -> bool:
