@@ -74,11 +74,13 @@ def test_a_run_that_shows_nothing_says_why(study, tick, reason):
     assert code == bool(reason) and reason in said
 
 
+@pytest.mark.parametrize("window", ["to: 1", "take: max, to: up", "take: first, from: up"])
 @pytest.mark.parametrize(("at", "code"), [(0.5, 0), (1.5, 1)])
-def test_a_fault_after_the_last_window_shows_nothing(study, tmp_path, capsys, at, code):
-    study(f"faults: [{{biased: /W/Source.y, value: 1, at: {at}}}]", "Sink")
+def test_a_fault_after_the_last_reading_shows_nothing(study, tmp_path, capsys, at, code, window):
+    tick = 'if elapsed_seconds() >= 1.0 && this.up != true { this.up = true; emit("up") }'
+    study(f"faults: [{{biased: /W/Source.y, value: 1, at: {at}}}]", "Sink", tick)
     case = tmp_path / "r.verify.yaml"
-    case.write_text(case.read_text().replace("/W/Sink.y", "/W/Sink.y, to: 1"))
+    case.write_text(case.read_text().replace("/W/Sink.y", f"/W/Sink.y, {window}"))
     (tmp_path / "b.study.yaml").write_text((tmp_path / "a.study.yaml").read_text())
     assert command(capsys, "study", Path("b.study.yaml"))[0] == code
 

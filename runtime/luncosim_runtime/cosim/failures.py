@@ -28,7 +28,7 @@ class Failures:
         self._failed: dict[Wire, Wire] = {}  # what stands in for each
         # Those that last, in the order in which they began, with what each adds to a wire or holds it at.
         self._amounts: dict[Failure, dict[Wire, float]] = {}
-        self.began: dict[Failure, float] = {}  # in seconds
+        self.began: dict[Failure, int] = {}  # the tick
         self.overwritten: dict[Failure, set[int]] = {}  # the ports that were set on every tick that it lasted
 
     @property
@@ -55,7 +55,7 @@ class Failures:
     def _fail(self, failure: Failure) -> None:
         fault = failure.fault
         del self._starts[failure]
-        self.began[failure] = self._clock.time
+        self.began[failure] = self._clock.tick
         if fault.lasts is not None:
             self._ends[failure] = self._clock.tick + max(1, ticks_in(fault.lasts, self._clock.tick_s))
         self._amounts[failure] = {wire: self._amount(failure, wire) for wire in failure.wires}

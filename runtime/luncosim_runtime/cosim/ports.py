@@ -43,6 +43,7 @@ class PortTable:
         self.driven = {slot for slot, port in enumerate(ports) if port.driven}
         self.written: set[int] = set()  # by a script or an operator
         self.just_written: set[int] = set()  # the same, since the failures last looked
+        self.replaced: dict[int, float] = {}  # what each held before a write changed it, since this was last cleared
         self._before_override: dict[int, float] = {}
         self._readable: dict[str, dict[str, int]] = defaultdict(dict)
         self._writable: dict[str, dict[str, int]] = defaultdict(dict)
@@ -113,6 +114,8 @@ class PortTable:
         self.driven.add(slot)
         self.written.add(slot)
         self.just_written.add(slot)
+        if value != self.cells[slot]:
+            self.replaced.setdefault(slot, self.cells[slot])
         self.cells[slot] = value
         self.wiring.forward(slot)
 

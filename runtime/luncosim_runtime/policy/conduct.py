@@ -1,10 +1,14 @@
 """What the scripts did in a run that their authors cannot have meant. The run decides which passes that costs."""
 
 import math
+from collections import Counter
 
 from msgspec import Struct
 
 from luncosim_core.diagnostics import Location
+from luncosim_runtime.cosim.ports import PortTable
+
+START_S = 1.0  # a given value that is overwritten by then may have had no effect
 
 
 class Failure(Struct, frozen=True):
@@ -21,14 +25,16 @@ class Conduct:
         self.unreported: dict[tuple[str, str], tuple[str, Location]] = {}
         self.unchecked: dict[str, tuple[str, Location]] = {}  # by channel: the script that passed with no check
         self.read_at_start: set[int] = set()
-        self.overwritten: dict[int, Location] = {}  # on tick 0, before a script read them
+        self.overwritten: dict[int, tuple[int, Location]] = {}  # at the start, before a script read them: when, where
         self.parameters_read: set[tuple[str, str]] = set()  # each a prim and a name
         self.parameters_missed: set[str] = set()
         self.heard: set[str] = set()  # the events that have ended a wait
         self.missed: dict[str, int] = {}  # those that came before anything waited: the last tick of the wait since
         self.failures: dict[str, Failure] = {}  # the first of each, by what failed
         self.answered: set[str] = set()  # the events of those on which a hook or an objective acted
-        self.changed: dict[int, int] = {}  # the last tick at which a `set` gave each port another value
+        self.changed: dict[int, int] = {}  # the last tick at which a write left each port with another value
+        self.taken_back: Counter[int] = Counter()  # on how many ticks each was changed and then changed back
+        self.unreachable: list[str] = []  # the steps of tasks that can never run
         self.shortest_wait = math.inf  # in seconds, of those above zero
         self._lone: dict[int, tuple[int, Location]] = {}
         self._last_set: dict[int, int] = {}
@@ -36,9 +42,18 @@ class Conduct:
     def fail(self, what: str, tick: int, *events: str) -> None:
         self.failures.setdefault(what, Failure(tick, events))
 
-    def overwrite(self, slot: int, at: Location) -> None:
+    def overwrite(self, slot: int, tick: int, at: Location) -> None:
         if slot not in self.read_at_start:
-            self.overwritten.setdefault(slot, at)
+            self.overwritten.setdefault(slot, (tick, at))
+
+    def note_writes(self, table: PortTable, tick: int) -> None:
+        """Those of one tick. To begin by switching something off is not to drive it."""
+        for slot, before in table.replaced.items():
+            if table.cells[slot] == before:
+                self.taken_back[slot] += 1
+            elif tick or table.cells[slot]:
+                self.changed[slot] = tick
+        table.replaced.clear()
 
     def keeps_setting(self, slot: int, tick: int) -> bool:
         """Note a write to a wired port, and say whether it follows one on this tick or the last."""

@@ -16,7 +16,8 @@ from luncosim_runtime.policy.functions.registry import meter
 from luncosim_runtime.policy.functions.trees import as_task
 from luncosim_runtime.policy.misses import Rule
 from luncosim_runtime.policy.objectives import Objectives
-from luncosim_runtime.policy.shortfalls import failed_step, held_up, stalled
+from luncosim_runtime.policy.shortfalls import Omission, failed_step, held_up, omissions
+from luncosim_runtime.policy.structure import unreachable
 from luncosim_runtime.policy.tasks import Progress, Task, Trail
 from luncosim_runtime.policy.world import World
 from luncosim_runtime.rhai import FnPtr, RhaiError, Value
@@ -117,7 +118,7 @@ class PolicyScript:
             raise self._fault(problem) from None
         if before is not None:  # commands and driving write ports too
             for slot in (before != self.world.table.values).nonzero()[0].tolist():
-                self.world.conduct.overwrite(slot, self._place())
+                self.world.conduct.overwrite(slot, 0, self._place())
         if self.moved:
             self.observer(self, False)
 
@@ -136,10 +137,10 @@ class PolicyScript:
             return f"{self._task_name()} {why}, with steps left"
         return self.objectives.unfinished() if self.objectives else ""
 
-    def stall(self) -> tuple[str, list[Task]] | None:
-        """Where its task has been for most of the run, and the steps that this has kept back."""
-        found = stalled(self.tree, self.trail, (self.world.clock.tick - 1) // 2) if self.tree else None
-        return found and (f"{self._task_name()} is still in {found[0].describe()}", found[1])
+    def omissions(self) -> list[Omission]:
+        """The steps of its task that have not run, and are no contingency."""
+        found = omissions(self.tree, self.trail) if self.tree else ()
+        return [it._replace(why=f"{self._task_name()} {it.why}") for it in found]
 
     def take_over(self, old: "PolicyScript") -> bool:
         """Start in a running script's place. If that fails, the old one goes on and the log says why."""
@@ -217,7 +218,9 @@ class PolicyScript:
         self._assigned_task, self._assigned_mission = task, mission
 
     def _set_task(self, task: Value) -> None:
-        self.tree, self.trail = None if task is None else as_task(task), Trail(began=self.world.clock.tick)
+        self.tree, self.trail = None if task is None else as_task(task), Trail()
+        if self.tree and not self.world.conduct.unreachable and (why := unreachable(self.tree)):
+            self.world.conduct.unreachable.append(f"{self._task_name()} {why}")
         self._task = self.tree.run(self, self.trail) if self.tree else None
         self.active, self.task_state, self.moved = None, "none" if task is None else "running", True
 

@@ -1,13 +1,19 @@
-"""The ports that a task's steps would set, as far as the script's text shows."""
+"""The ports that a script would drive, as far as the script's text shows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from luncosim_core.diagnostics import Location
 from luncosim_runtime import rhai
 from luncosim_runtime.policy.tasks import Task
 from luncosim_runtime.policy.usage import walk
 from luncosim_runtime.rhai.syntax import nodes
+
+_DRIVING = {"drive", "nav_to", "run_plan", "patrol", "engage_patrol", "EngageAutopilot", "SetAutopilotBehavior"}
+_MOST_CALLS = 1000  # that are followed from one step
+_Known = Mapping[str, rhai.Value]
 
 
 class Setting(NamedTuple):
@@ -25,37 +31,110 @@ def settings_of(steps: Iterable[Task], scripts: Sequence[rhai.Program]) -> Itera
     return (it for action in sorted(actions) for script in scripts for it in _settings(script, action))
 
 
-@lru_cache(maxsize=256)
-def _settings(script: rhai.Program, action: str) -> tuple[Setting, ...]:
-    """Those in a closure or function of that name, and in the functions that it calls."""
-    bodies, found = _bodies(script), []
-    pending, seen = [action], {action}
-    while pending:
-        for call in (it for it in walk(*bodies.get(pending.pop(), ())) if isinstance(it, nodes.Call | nodes.Method)):
-            if call.name == "set" and len(call.args) == 2 + isinstance(call, nodes.Call):
-                *target, port, value = call.args
-                if isinstance(name := nodes.literal_value(port), str):
-                    given = nodes.literal_value(value)
-                    number = float(given) if isinstance(given, int | float) else None
-                    found.append(Setting(_path(target[0]) if target else "", name, number))
-            elif call.name not in seen:
-                seen.add(call.name)
-                pending.append(call.name)
-    return tuple(found)
+def settings_after(script: rhai.Program, end: float) -> Iterator[tuple[float, Location, list[Setting]]]:
+    """Of each `if` that asks for `elapsed_seconds()` to reach a literal time beyond that one."""
+    for time, at, body in _timed_arms(script):
+        if time >= end:
+            yield time, at, list(_within(script, body))
 
 
 @lru_cache(maxsize=64)
-def _bodies(script: rhai.Program) -> dict[str, list[nodes.Node]]:
-    """By the name that a pointer to each has."""
-    found: dict[str, list[nodes.Node]] = {}
-    for node in walk(script.body, *script.definitions):
-        if isinstance(node, nodes.Function | nodes.Closure):
-            name = node.name if isinstance(node, nodes.Function) else f"anon${node.at.line}_{node.at.column}"
-            found.setdefault(name, []).append(node.body)
+def _timed_arms(script: rhai.Program) -> list[tuple[float, Location, nodes.Node]]:
+    everything = list(walk(script.body, *script.definitions))
+    fixed = _fixed(script)
+
+    def is_time(node: nodes.Node) -> bool:
+        node = fixed.get(node.name, node) if isinstance(node, nodes.Name) else node
+        return isinstance(node, nodes.Call) and node.name == "elapsed_seconds"
+
+    found = []
+    for condition, body in (arm for it in everything if isinstance(it, nodes.If) for arm in it.arms):
+        tests = [it for it in walk(condition) if isinstance(it, nodes.Operation)]
+        if any(term.operator in ("||", "|") for it in tests for term in it.terms):
+            continue
+        for test in tests:
+            left, sign, right = test.first, test.terms[0].operator, test.terms[0].operand
+            for clock, other, signs in ((left, right, (">", ">=", "==")), (right, left, ("<", "<=", "=="))):
+                if sign in signs and is_time(clock) and isinstance(time := _value(other, {}, fixed), int | float):
+                    found.append((float(time), test.at, body))
     return found
 
 
-def _path(target: nodes.Node) -> str:
-    is_found = isinstance(target, nodes.Call) and target.name == "find" and len(target.args) == 1
-    path = nodes.literal_value(target.args[0] if isinstance(target, nodes.Call) and is_found else target)
-    return path if isinstance(path, str) and path.startswith("/") else ""
+@lru_cache(maxsize=256)
+def _settings(script: rhai.Program, action: str) -> tuple[Setting, ...]:
+    return tuple(it for function in _functions(script).get(action, ()) for it in _within(script, function.body))
+
+
+def _within(script: rhai.Program, code: nodes.Node) -> Iterator[Setting]:
+    """Those in it and in the functions that it calls, which are given its literal arguments."""
+    functions, fixed = _functions(script), _fixed(script)
+    pending: list[tuple[nodes.Node, _Known]] = [(code, {})]
+    seen: set[tuple[nodes.Node, str]] = set()
+    while pending and len(seen) < _MOST_CALLS:
+        body, known = pending.pop()
+        for call in (it for it in walk(body) if isinstance(it, nodes.Call | nodes.Method)):
+            values = [_value(it, known, fixed) for it in call.args]
+            for function in functions.get(call.name, ()):
+                if len(function.parameters) == len(values) and (key := (function, repr(values))) not in seen:
+                    seen.add(key)
+                    names = (it.name for it in function.parameters)
+                    pending.append((function.body, dict(zip(names, values, strict=True))))
+            if call.name not in functions:
+                yield from _of_call(call, [rhai.NOT_LITERAL] * isinstance(call, nodes.Method) + values)
+
+
+def _of_call(call: nodes.Call | nodes.Method, values: list[rhai.Value]) -> Iterator[Setting]:
+    match call.name, values:
+        case "set", [target, str(port), value]:
+            yield Setting(_path(target), port, _number(value))
+        case "drive", [target, throttle, _]:
+            yield Setting(_path(target), "throttle", _number(throttle))
+        case "cmd", ["SetPorts", _]:
+            for pair in (it.items for it in walk(*call.args) if isinstance(it, nodes.Array) and len(it.items) == 2):
+                if isinstance(name := nodes.literal_value(pair[0]), str):
+                    yield Setting("", name, _number(nodes.literal_value(pair[1])))
+        case "cmd", ["SetPort", _]:
+            for entries in (it.entries for it in walk(*call.args) if isinstance(it, nodes.Map)):
+                given = {key: nodes.literal_value(it) for key, it in entries.items()}
+                if isinstance(name := given.get("name"), str):
+                    yield Setting(_path(given.get("api_id")), name, _number(given.get("value")))
+        case ("cmd", [str(verb), *_]) | (verb, _) if verb in _DRIVING:
+            yield Setting("", "throttle", None)
+
+
+def _value(node: nodes.Node, known: _Known, fixed: Mapping[str, nodes.Node]) -> rhai.Value:
+    """A prim that is found stands as its path."""
+    if isinstance(node, nodes.Name) and node.name not in known:
+        node, known = fixed.get(node.name, node), {}
+    if isinstance(node, nodes.Call) and node.name == "find" and len(node.args) == 1:
+        node = node.args[0]
+    return known.get(node.name, rhai.NOT_LITERAL) if isinstance(node, nodes.Name) else nodes.literal_value(node)
+
+
+@lru_cache(maxsize=64)
+def _fixed(script: rhai.Program) -> dict[str, nodes.Node]:
+    """What each name stands for that is declared once and never assigned."""
+    everything = list(walk(script.body, *script.definitions))
+    uses = Counter(it.name for it in everything if isinstance(it, nodes.Declaration))
+    uses.update(it.target.name for it in everything if isinstance(it, nodes.Assign))
+    lets = (it for it in everything if isinstance(it, nodes.Let))
+    return {it.variable.name: it.value for it in lets if uses[it.variable.name] == 1}
+
+
+@lru_cache(maxsize=64)
+def _functions(script: rhai.Program) -> dict[str, list[nodes.Function | nodes.Closure]]:
+    """By the name that a pointer to each has."""
+    found: dict[str, list[nodes.Function | nodes.Closure]] = {}
+    for node in walk(script.body, *script.definitions):
+        if isinstance(node, nodes.Function | nodes.Closure):
+            name = node.name if isinstance(node, nodes.Function) else f"anon${node.at.line}_{node.at.column}"
+            found.setdefault(name, []).append(node)
+    return found
+
+
+def _path(target: rhai.Value) -> str:
+    return target if isinstance(target, str) and target.startswith("/") else ""
+
+
+def _number(value: rhai.Value) -> float | None:
+    return float(value) if isinstance(value, int | float) else None

@@ -1,11 +1,16 @@
 """Where a task fell short of what it was written to do, read from its trail."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
+from luncosim_runtime.policy.structure import FALLING_BACK, IN_ORDER, first_action
 from luncosim_runtime.policy.tasks import Task, Trail
 
-_IN_ORDER = ("seq", "reactive_seq")
-_FALLING_BACK = ("sel", "reactive_sel")
+
+class Omission(NamedTuple):
+    why: str
+    steps: tuple[Task, ...]
+    is_dropped: bool  # a race ended without them; else they are still to come
 
 
 def failed_step(task: Task, trail: Trail) -> Task | None:
@@ -14,7 +19,7 @@ def failed_step(task: Task, trail: Trail) -> Task | None:
     if not failed:
         return task
     found = failed_step(*failed[-1])
-    if task.kind in _FALLING_BACK and len(failed) > 1 and found and found.kind == "force_fail":
+    if task.kind in FALLING_BACK and len(failed) > 1 and found and found.kind == "force_fail":
         return None
     return found
 
@@ -29,21 +34,47 @@ def held_up(task: Task, trail: Trail) -> str:
     return ""
 
 
-def stalled(task: Task, trail: Trail, since: int) -> tuple[Task, list[Task]] | None:
-    """The step that the task's main line has been in since that tick, if there is one, and those that follow it."""
-    later: list[Task] = []
-    while trail.result is None and trail.began <= since:
-        running = [it for it in _started(task, trail) if it[2].result is None]
-        if task.kind == "par_race":  # a bare `wait` beside a branch is its time limit
-            running = [it for it in running if not _is_timer(it[1])]
-        if not running or task.kind in ("retry", "forever"):
-            return task, later
-        if len(running) > 1:
-            return None
-        index, child, trail = running[0]
-        later += task.children[index + 1 :] if task.kind in _IN_ORDER else ()
-        task = child
-    return None
+def omissions(task: Task, trail: Trail, *, is_aside: bool = False, lost: str = "") -> Iterator[Omission]:
+    """Not those behind a failure, in a fallback, or behind an event or a condition that is watched for on the side."""
+    if trail.rounds > 1:  # the trail keeps only the last round
+        return
+    started = list(_started(task, trail))
+    if task.kind == "par_race" and trail.result:
+        lost = next(f"was cut short by {child.describe()}" for _, child, step in started if step.result)
+    is_parallel = task.kind in ("par_all", "par_race")
+    acted = {index for index, child, step in started if is_parallel and _has_acted(child, step)}
+    for index, child, step in started:
+        is_beside = is_aside or task.kind == "forever" or len(acted) > (index in acted)
+        yield from omissions(child, step, is_aside=is_beside, lost=lost)
+    if task.kind in IN_ORDER and started and started[-1][2].result is None:
+        index, child, step = started[-1]
+        if not (is_aside and _watches(child)):
+            later = _main_line(task.children[index + 1 :], is_aside=is_aside)
+            yield Omission(lost or f"is still in {_current(child, step).describe()}", tuple(later), bool(lost))
+
+
+def _main_line(steps: Iterable[Task], *, is_aside: bool) -> Iterator[Task]:
+    """The actions of steps in order that have not begun, without their contingencies."""
+    for task in steps:
+        if task.action:
+            yield task
+        if task.kind in IN_ORDER:
+            yield from _main_line(task.children, is_aside=is_aside)
+        else:
+            is_beside = is_aside or task.kind == "forever" or sum(map(_acts, task.children)) > 1
+            for child in task.children[:1] if task.kind in FALLING_BACK else task.children:
+                yield from _main_line([child], is_aside=is_beside)
+        if is_aside and _watches(task):
+            return
+
+
+def _watches(task: Task) -> bool:
+    return bool(task.event or task.test) or any(map(_watches, task.children))
+
+
+def _current(task: Task, trail: Trail) -> Task:
+    running = (it for it in _started(task, trail) if it[2].result is None and task.kind not in ("retry", "forever"))
+    return next((_current(child, step) for _, child, step in running), task)
 
 
 def _waiting(task: Task, trail: Trail, *, has_more: bool) -> Iterator[Task]:
@@ -56,7 +87,7 @@ def _waiting(task: Task, trail: Trail, *, has_more: bool) -> Iterator[Task]:
     branches = _contenders(task, trail) if task.kind == "par_race" else _started(task, trail)
     repeats = task.kind == "repeat" and trail.rounds < (task.count or 0)
     for index, child, step in (it for it in branches if it[2].result is None):
-        later = task.children[index + 1 :] if task.kind in _IN_ORDER else task.children * repeats
+        later = task.children[index + 1 :] if task.kind in IN_ORDER else task.children * repeats
         yield from _waiting(child, step, has_more=has_more or any(map(_acts, later)))
 
 
@@ -93,7 +124,7 @@ def _is_open_ended(leaf: Task) -> bool:
 
 
 def _acts(task: Task) -> bool:
-    return task.action is not None or any(map(_acts, task.children))
+    return first_action(task) is not None
 
 
 def _has_acted(task: Task, trail: Trail) -> bool:

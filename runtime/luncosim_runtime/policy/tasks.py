@@ -37,7 +37,6 @@ class Trail:
     steps: dict[int, "Trail"] = field(default_factory=dict)  # of the children that have started
     rounds: int = 0
     until: int | None = None  # the tick at which a wait ends
-    began: int = field(default=0, compare=False)  # the tick, for a step of a `seq` or a `sel`
 
 
 class Task(Struct, frozen=True, dict=True):
@@ -186,7 +185,7 @@ def _check(task: Task, actor: Actor, trail: Trail) -> Progress:
 def _in_turn(task: Task, actor: Actor, trail: Trail) -> Progress:
     goes_on = task.kind == "seq"
     for index, child in enumerate(task.children):
-        step = trail.steps[index] = Trail(began=actor.world.clock.tick)
+        step = trail.steps[index] = Trail()
         step.result = yield from child.run(actor, step)
         if step.result != goes_on:
             return not goes_on

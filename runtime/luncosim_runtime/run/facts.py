@@ -24,8 +24,8 @@ from luncosim_runtime.policy.events import is_touch, zone_events
 from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.preflight import Assembly, Placed
 from luncosim_runtime.run.resolution import Resolution
-from luncosim_runtime.run.stalls import Stall, untested
 from luncosim_runtime.run.touching import Touching
+from luncosim_runtime.run.undriven import Undriven, untested
 from luncosim_runtime.scene.mission import ticks_in_period
 from luncosim_runtime.verification.causes import COLLISION
 from luncosim_runtime.verification.facts import MOST_STAGES, PortFacts, Reliance, SceneFacts, Setback, Stage, Trigger
@@ -45,7 +45,7 @@ class CaseEnd(Struct, frozen=True):
 
     written: frozenset[int]  # the ports that scripts and operators had written
     unfinished: str  # what kept a script from some of its steps
-    stalls: tuple[Stall, ...] = ()
+    undriven: tuple[Undriven, ...] = ()
 
 
 class AssemblyFacts(SceneFacts):
@@ -67,7 +67,20 @@ class AssemblyFacts(SceneFacts):
         for event in assembly.mission.events:
             if (slot := assembly.names.get((event.path, "in", "trigger"))) is not None:
                 sources, wait = tuple(self.sources_of([slot])), event.qualification_s / self._tick_s
-                triggers[event.name, event.source].append(Trigger(slot, sources, wait, event.latched))
+                triggers[event.name, event.source].append(
+                    Trigger(slot, sources, wait, event.latched, *self._quantity(slot))
+                )
+
+    def _quantity(self, trigger: int) -> tuple[str, str]:
+        """The port behind it and its unit, if 0.5 of that means nothing. Half a newton is a touch."""
+        made = sum_at(self._sums, trigger)
+        if made.offset or list(made.weights.values()) != [1.0]:
+            return "", ""
+        (source,) = made.weights
+        info = self._assembly.ports[source].info
+        if info.unit not in ("", "1", "N"):
+            return info.name, info.unit
+        return info.name if source in self._smooth and info.unit != "N" else "", ""
 
     def sources_of(self, slots: Iterable[int]) -> set[int]:
         return {source for slot in slots for source in sum_at(self._sums, slot).weights}
@@ -139,7 +152,7 @@ class AssemblyFacts(SceneFacts):
         return self._at(end).unfinished
 
     def untested(self, slots: Sequence[int], end: float) -> str:
-        return next(filter(None, (untested(self._assembly, it, slots) for it in self._at(end).stalls)), "")
+        return next(filter(None, (untested(self._assembly, it, slots) for it in self._at(end).undriven)), "")
 
     def _at(self, end: float) -> CaseEnd:
         tick = ticks_in(end, 1.0)  # which rounding may have moved

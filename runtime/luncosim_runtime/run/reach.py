@@ -12,16 +12,20 @@ from luncosim_runtime.preflight.influence import downstream
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification import ScriptedCase
 from luncosim_runtime.verification.meanings import measure_info
+from luncosim_runtime.verification.measures import EventName, Measure
 
 
 def fault_reaches(setup: Setup, failure: Failure, overwritten: Collection[int] = ()) -> bool:
     """`overwritten` has the ports that a script set on every tick of the fault."""
+    return not _reached(setup, failure, overwritten).isdisjoint(_judged(setup))
+
+
+def _reached(setup: Setup, failure: Failure, overwritten: Collection[int] = ()) -> set[str]:
     scripts = setup.assembly.scripts
     is_heard = any(text.startswith("wire.") for text in scripts.strings)
     hearers = [program.path for program in scripts.parsed if is_heard]
     sinks = [wire.sink for wire in failure.wires]
-    reached = downstream(setup.assembly, slots=sinks, prims=hearers, overwritten=overwritten)
-    return not reached.isdisjoint(_judged(setup))
+    return downstream(setup.assembly, slots=sinks, prims=hearers, overwritten=overwritten)
 
 
 def value_reaches(setup: Setup, target: str) -> bool:
@@ -41,14 +45,16 @@ def value_reaches(setup: Setup, target: str) -> bool:
     return not reached.isdisjoint(_judged(setup))
 
 
-def last_measured(setup: Setup) -> float:
-    """When the last window closes, if they all close at a time and no verdict or event counts beyond them."""
-    stops: list[object] = [None] * bool(_judging_scripts(setup))
-    for case in setup.cases:
-        stops += (
-            [None] if isinstance(case, ScriptedCase) or case.complete_on else [it.window.stop for it in case.measures]
-        )
-    return max((it if isinstance(it, float) else math.inf for it in stops), default=math.inf)
+def last_felt(setup: Setup, failure: Failure, name: str) -> float:
+    """The last tick at which that case read anything that the fault can reach."""
+    case, reached = next((it for it in setup.cases if it.name == name), None), _reached(setup, failure)
+    if case is None or isinstance(case, ScriptedCase) or not reached.isdisjoint(_judging_scripts(setup)):
+        return math.inf
+    reads, completed = setup.monitors.last_reads(name)
+    ticks = [tick for measure, tick in reads.items() if not reached.isdisjoint(_read_by(setup, measure))]
+    if case.complete_on and not reached.isdisjoint(_raisers(setup, case.complete_on)):
+        ticks.append(completed)
+    return max(ticks or reads.values(), default=math.inf)
 
 
 def _is_unused(setup: Setup, prim: str, name: str) -> bool:
@@ -80,9 +86,16 @@ def _judged(setup: Setup) -> set[str]:
         if isinstance(case, ScriptedCase):
             found.update(program.path for program in assembly.scripts.parsed)
             continue
-        found.update(port.partition(".")[0] for measure in case.measures for port in measure_info(measure).ports)
-        events = [event for measure in case.measures for event in measure.events]
-        for name in {event.name for event in (*events, case.complete_on) if event}:
-            found.update(assembly.raisable.get(name, ()))
-            found.update(event.path for event in assembly.mission.events if event.name == name)
+        found.update(prim for measure in case.measures for prim in _read_by(setup, measure))
+        found.update(_raisers(setup, case.complete_on) if case.complete_on else ())
     return found
+
+
+def _read_by(setup: Setup, measure: Measure) -> set[str]:
+    prims = {port.partition(".")[0] for port in measure_info(measure).ports}
+    return prims.union(*(_raisers(setup, event) for event in measure.events))
+
+
+def _raisers(setup: Setup, event: EventName) -> set[str]:
+    prims = (it.path for it in setup.assembly.mission.events if it.name == event.name)
+    return {*setup.assembly.raisable.get(event.name, ()), *prims}

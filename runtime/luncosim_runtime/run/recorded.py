@@ -181,7 +181,7 @@ class Run:
 
     def _doubts(self, row: RequirementResult) -> Iterator[str]:
         setup, conduct, name = self.setup, self.simulation.world.conduct, row.case
-        yield from unfelt(setup, self.simulation.failures)
+        yield from unfelt(setup, self.simulation.failures, name)
         yield from unmeasured(setup, row, self._late)
         yield from unmeant(setup, conduct, self.clock.tick, operated=setup.launch.attended and self.what_if)
         channels = {case.name: case.channel for case in setup.plan.scripted if case.scene == setup.authored.scene}

@@ -32,7 +32,7 @@ from luncosim_runtime.policy.world import Dispatch, World
 from luncosim_runtime.run.facts import CaseEnd
 from luncosim_runtime.run.inputs import Inputs
 from luncosim_runtime.run.setup import Setup
-from luncosim_runtime.run.stalls import stalls
+from luncosim_runtime.run.undriven import undriven
 from luncosim_runtime.verification.causes import COLLISION
 from luncosim_runtime.verification.plan import Case
 
@@ -165,10 +165,12 @@ class Simulation:
             take_back(self.table, shown)
         if self._piloting.is_busy:
             self._piloting.tick()
+        if self.table.replaced:
+            world.conduct.note_writes(self.table, self.clock.tick)
         if self.clock.tick in self._last_ticks:
             unfinished = next(filter(None, map(PolicyScript.unfinished, self.scripts)), "")
-            stalled = tuple(stalls(self._setup.assembly, self.scripts))
-            self._ends[self.clock.tick] = CaseEnd(frozenset(self.table.written), unfinished, stalled)
+            idle = tuple(undriven(self._setup.assembly, world, self.scripts))
+            self._ends[self.clock.tick] = CaseEnd(frozenset(self.table.written), unfinished, idle)
         if self._jumps:
             self._jumps.sample(self.clock.tick, self.table.values)
 

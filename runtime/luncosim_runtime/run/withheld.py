@@ -9,10 +9,12 @@ from luncosim_runtime.cosim.failures import Failures
 from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.policy.slips import hidden_hooks, times_between_ticks
 from luncosim_runtime.preflight.spelling import misspelt
-from luncosim_runtime.run.reach import fault_reaches, last_measured
+from luncosim_runtime.run.reach import fault_reaches, last_felt
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.scene.origin import COMMAND_LINE
 from luncosim_runtime.verification import Case, meanings_of
+
+_AT_ONCE = 0.02  # of a run
 
 
 def place(at: Location) -> str:
@@ -31,8 +33,12 @@ def unmeant(setup: Setup, conduct: Conduct, tick: int, *, operated: bool) -> Ite
         yield f"a wait of {conduct.shortest_wait:g} s lasts a whole tick"
     for port in assembly.mission.ports if conduct.overwritten else ():
         slot = assembly.names.get((port.address.prim, port.address.direction, port.address.name), -1)
-        if port.origin.file == COMMAND_LINE and (at := conduct.overwritten.get(slot)):
-            yield f"{place(at)} overwrites the value given for {port.address} before anything has used it"
+        if port.origin.file == COMMAND_LINE and slot in conduct.overwritten:
+            then, at = conduct.overwritten[slot]
+            if then <= tick * _AT_ONCE:
+                when = f"after only {then * assembly.mission.tick_s:.6g} s" if then else "before anything has used it"
+                yield f"{place(at)} overwrites the value given for {port.address} {when}"
+    yield from conduct.unreachable
     for slot, at in conduct.undone(tick).items():
         name = assembly.ports[slot].info.name
         yield f"{place(at)} sets {name} once, and its wire undoes that a tick later; set it on every tick"
@@ -55,13 +61,14 @@ def unmeasured(setup: Setup, row: RequirementResult, late: Sequence[Event]) -> I
                 yield f"on_stop raised {name}, too late to be measured; raise it during the run"
 
 
-def unfelt(setup: Setup, failures: Failures | None) -> Iterator[str]:
+def unfelt(setup: Setup, failures: Failures | None, case: str) -> Iterator[str]:
     """A fault that could change nothing is not survived. A study refuses those that the scene alone shows."""
     if failures and not failures.have_all_begun:
         yield "a fault never began"
-    for failure, time in failures.began.items() if failures else ():
-        if time > last_measured(setup):
-            yield f"the fault on {failure.fault.port} began at {time:.6g} s, after every window had closed"
+    for failure, tick in failures.began.items() if failures else ():
+        if tick >= last_felt(setup, failure, case):
+            time = tick * setup.assembly.mission.tick_s
+            yield f"the fault on {failure.fault.port} began at {time:.6g} s, after the last reading that it could reach"
     for failure, slots in failures.overwritten.items() if failures else ():
         if any(slot in setup.assembly.flow.sources for slot in slots) and not fault_reaches(setup, failure, slots):
             yield f"a script overwrites what the fault on {failure.fault.port} changes, on every tick"

@@ -33,6 +33,8 @@ class Trigger(Struct, frozen=True):
     sources: tuple[int, ...]
     wait: float  # its qualification time
     latched: bool
+    quantity: str = ""  # the port that it is wired to unscaled, if that is a quantity rather than a condition
+    unit: str = ""  # of that port, if it has a dimension
 
 
 class Reliance(Struct, frozen=True):
@@ -96,7 +98,7 @@ class SceneFacts:
         return ""
 
     def untested(self, slots: Sequence[int], end: float) -> str:
-        """Which task stood still, in a case that ends then, before a step that bears on those ports."""
+        """What a script was to do to those ports, in a case that ends then, and never did."""
         return ""
 
     def unassigned(self, slots: Iterable[int], tick: float) -> str:

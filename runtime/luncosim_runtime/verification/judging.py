@@ -1,6 +1,7 @@
 """The requirements of one case, followed through a run."""
 
 import dataclasses
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,11 +20,11 @@ from luncosim_runtime.verification.causes import Causes
 from luncosim_runtime.verification.clauses import Clause, split
 from luncosim_runtime.verification.facts import Trigger
 from luncosim_runtime.verification.limits import two_sided, untested_limits
-from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Window
+from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Measure, Window
 from luncosim_runtime.verification.plan import Case
 from luncosim_runtime.verification.probes import Ports, Probe, impacts_on, make_probe
 from luncosim_runtime.verification.series import Series
-from luncosim_runtime.verification.tautologies import cannot_fail
+from luncosim_runtime.verification.tautologies import cannot_fail, repeated_measure
 from luncosim_runtime.verification.verdicts import Verdict, combine, conjoin, error_verdict
 from luncosim_runtime.verification.watch import Watch
 from luncosim_sysml import (
@@ -70,6 +71,8 @@ class CaseJudge:
         self._unraised = self._unraisable(raisable, tick_s)
         self._awaited = case.complete_on
         self._completed_at = -1  # the last tick of that event
+        self.first_completed_at = math.inf
+        self._at_start: set[EventName] = set()  # the measures' events that came at tick 0
         self._moved_at = 0.0  # when a measured port last changed
         self.probes: dict[str, Probe] = {}
         self._types: dict[str, list[FeatureType]] = defaultdict(list)
@@ -90,7 +93,10 @@ class CaseJudge:
         self.checks = {each: self._checks_of(each) for root in case.binding.requirements for each in root.walk()}
         self._add_agreements()
         self._throughout = {it: found for it in self._watches.values() if (found := self._at_every_moment(it))}
-        self._warn_of_unread_measures()
+        self._unread = self._unread_measures()
+        for measure in self._unread:
+            message = f"no constraint that this case verifies reads {measure.key}; require one, or remove the measure"
+            self.diagnostics.append(warning("unread-measure", message, measure.at))
 
     def feed(self, block: Block) -> None:
         for event in (found.event for found in block.occurrences if found.kind == "raised"):
@@ -98,6 +104,9 @@ class CaseJudge:
             self._unarmed = {name: first for name, first in self._unarmed.items() if not first.matches(event)}
             if self.case.complete_on and self.case.complete_on.matches(event):
                 self._awaited, self._completed_at = None, event.tick
+                self.first_completed_at = min(self.first_completed_at, event.tick)
+            if not event.tick:
+                self._at_start.update(name for it in self.case.measures for name in it.events if name.matches(event))
         for column in (block.stretch.columns[it.slot] for probe in self.probes.values() for it in probe.columns):
             if len(rows := np.flatnonzero(column != column[-1])):
                 self._moved_at = max(self._moved_at, float(block.ticks[rows[-1] + 1]))
@@ -129,6 +138,11 @@ class CaseJudge:
             unmet = self._unmet((judged[each] for usage in usages for each in usage.walk()), complete)
             verdicts[element] = replace(self._completed(combine(found[it] for it in usages), complete), unmet=unmet)
         return verdicts
+
+    def last_reads(self) -> dict[Measure, float]:
+        """For each measure that a constraint reads, the last tick that could bear on it."""
+        probes = (probe for watch in self._watches.values() for probe in watch.probes)
+        return {it.measure: self._series[it.measure.window].last_read(it) for it in probes}
 
     def _unmet(self, parts: Iterable[Sequence[Verdict]], complete: bool) -> tuple[ClauseResult, ...]:
         """`parts` has the verdicts of a requirement's clauses, and then those of each that it nests."""
@@ -191,8 +205,26 @@ class CaseJudge:
             or self._ports.unassigned(probes, end, verdict.time if is_read_then else None)
             or ("" if self._awaited else self._unflown(probes, end))
             or self._hidden_violation(watch)
+            or self._analogue_trigger(probes)
+            or self._mistyped_term(watch)
             or ("" if verdict.exercised else self._shared_trigger(probes))
         )
+
+    def _analogue_trigger(self, probes: Sequence[Probe]) -> str:
+        fix = "trigger it from a condition that a model computes"
+        for name in (name for probe in probes for name in probe.measure.events):
+            for trigger in self._triggers(name):
+                if trigger.quantity and trigger.unit:
+                    return f"{name} comes when {trigger.quantity} reaches 0.5 {trigger.unit}; {fix}"
+                if trigger.quantity and name in self._at_start:
+                    return f"{name} came at once, since {trigger.quantity} starts above 0.5; {fix}"
+        return ""
+
+    def _mistyped_term(self, watch: Watch) -> str:
+        if self._unread and (key := repeated_measure(_terms(watch.clause))):
+            unread = self._unread[0]
+            return f"it takes {key} twice, and nothing reads {unread.key} ({unread.at}); check the terms"
+        return ""
 
     def _shared_trigger(self, probes: Sequence[Probe]) -> str:
         for measure in (probe.measure for probe in probes if probe.measure.take == "duration"):
@@ -230,7 +262,9 @@ class CaseJudge:
         if self.case.ends_early or all(probe.measure.ends_itself for probe in probes):
             return ""
         why = "" if self._moved_at > end / 2 else facts.unfinished(end)
-        why = why or facts.untested([it.slot for probe in probes for it in probe.columns], end)
+        counted = (it for probe in probes if probe.measure.event for it in self._triggers(probe.measure.event))
+        slots = [*(slot for probe in probes for slot in probe.slots), *(it.slot for it in counted)]
+        why = why or facts.untested(slots, end)
         return why and f"{why}; if the case is meant to end so, add 'complete_on: until'"
 
     def _unraisable(self, raisable: Mapping[str, frozenset[str]], tick_s: float) -> dict[EventName, str]:
@@ -341,15 +375,13 @@ class CaseJudge:
                 for each in readers or self.checks.values():
                     each += checks
 
-    def _warn_of_unread_measures(self) -> None:
+    def _unread_measures(self) -> list[Measure]:
         """One may be all that is left of a constraint that was lost. A check that is an error may read any."""
         checks = [check for each in self.checks.values() for check in each]
         if any(isinstance(check.body, Verdict) and check.body.status == "error" for check in checks):
-            return
+            return []
         read = {key for check in checks for key in _keys(check)}
-        for measure in (measure for measure in self.case.measures if measure.key not in read):
-            message = f"no constraint that this case verifies reads {measure.key}; require one, or remove the measure"
-            self.diagnostics.append(warning("unread-measure", message, measure.at))
+        return [measure for measure in self.case.measures if measure.key not in read]
 
     def _check(self, part: Clause | Verdict, assumed: Sequence[Clause | Verdict]) -> _Check:
         joined = tuple(

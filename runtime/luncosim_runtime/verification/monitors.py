@@ -12,6 +12,7 @@ from luncosim_runtime.cosim.traces import NO_CURVES, Curves
 from luncosim_runtime.verification.clauses import Margin
 from luncosim_runtime.verification.facts import SceneFacts
 from luncosim_runtime.verification.judging import CaseJudge
+from luncosim_runtime.verification.measures import Measure
 from luncosim_runtime.verification.plan import Case, Plan
 from luncosim_runtime.verification.probes import Ports
 from luncosim_runtime.verification.timeline import Floats
@@ -73,6 +74,11 @@ class Monitors:
                 final = verdict if is_final else _unfinished(verdict, ending)
                 rows.append(result(self._catalog, element, final, judge.case.name, pending))
         return rows
+
+    def last_reads(self, case: str) -> tuple[dict[Measure, float], float]:
+        """The last tick that bears on each of its measures, and that at which its `complete_on` came."""
+        judge = next(it for it in self._judges if it.case.name == case)
+        return judge.last_reads(), judge.first_completed_at
 
     def margins(self) -> dict[tuple[str, Element], dict[tuple[int, int, int], Margin]]:
         """By case and requirement, the worst margin of each clause and assumption, those nested in it included."""

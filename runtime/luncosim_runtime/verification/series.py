@@ -67,6 +67,8 @@ class Series:
         self._reaction: _Reaction | None = None
         self._tick, self._rows_seen = 0.0, 0
         self._longest = 0.0  # of the windows that have closed
+        self._last_opened = self._last_open = 0.0
+        self._timed: dict[str, float] = {}  # when each `time_of` had its event in the latest window
         self._doubts: dict[str, str] = {}
         self._unclosed: dict[bool, list[Row]] = {}
         self.history: list[Row] | None = None  # every closed window, if a watch asks for them
@@ -81,6 +83,9 @@ class Series:
         self._tick, self._rows_seen = float(block.ticks[-1]), block.first_row + len(block.ticks) - 1
         self._unclosed, self.closed = {}, []
         self.inside, self.unsure = inside[1:], self._unsure(block, inside)[1:]
+        self._last_opened = max([self._last_opened, *(block.ticks[it.row] for it in edges if it.kind == "open")])
+        if len(rows := np.flatnonzero(inside)):
+            self._last_open = float(block.ticks[min(rows[-1] + 1, len(inside) - 1)])
         is_taking = bool(self._taken and (edges or self._opened))
         samples = {probe: probe.rows(block) for probe in (self._sampled if is_taking else self._signals)}
         if self._held:
@@ -92,6 +97,13 @@ class Series:
             self.signals[probe.measure.key] = np.where(self.inside | self.unsure, values, np.nan)
         if is_taking:
             self._take(block, edges, {probe: values for probe, values in samples.items() if probe.measure.take})
+
+    def last_read(self, probe: Probe) -> float:
+        """The last moment so far that could bear on its value."""
+        if probe.measure.take == "first":
+            return float(self._last_opened) + probe.lag
+        timed = self._timed.get(probe.measure.key, -1.0)
+        return timed if timed >= self._last_opened else self._last_open
 
     @property
     def is_spare(self) -> bool:
@@ -198,6 +210,7 @@ class Series:
                 latest.uncounted.add(key)
             if take == "time_of" and key not in latest.timed and summary.samples and summary.value < math.inf:
                 latest.timed[key] = next(it for it in probe.occurrences(block) if it.moment == summary.tick)
+                self._timed[key] = summary.tick
 
     def _open(self, block: Block, edge: Edge, tick: float, row: int) -> _Opened:
         opened = _Opened(tick, row, edge, {}, {})

@@ -57,3 +57,26 @@ def _atoms(term: Term) -> Iterator[Term]:
             yield from _atoms(operand)
     else:
         yield term
+
+
+def repeated_measure(terms: Sequence[Term]) -> str:
+    """A measure that one sum, `min` or `max` takes twice in the same form."""
+    pending, seen = list(terms), set[Term]()
+    while pending:
+        if (term := pending.pop()) in seen:
+            continue
+        seen.add(term)
+        chain, operands = list(term.operands), []
+        while chain:
+            if (it := chain.pop()).operator == term.operator and it not in seen:
+                seen.add(it)
+                chain += it.operands
+            else:
+                operands.append(it)
+        pending += operands
+        if term.operator in ("+", "min", "max"):
+            forms: dict[str, int] = {}
+            for index, it in enumerate(operands):
+                if it.measures and forms.setdefault(repr(term_key(it)), index) != index:
+                    return min(it.measures)
+    return ""

@@ -6,6 +6,7 @@ from itertools import chain
 from luncosim_core.diagnostics import advice
 from luncosim_runtime.cosim.ports import PortError
 from luncosim_runtime.cosim.wires import sum_at
+from luncosim_runtime.policy.conduct import START_S
 from luncosim_runtime.policy.functions.components import component
 from luncosim_runtime.policy.functions.registry import Caller, expect, host, meter, number, prim_of
 from luncosim_runtime.policy.misses import is_compared, is_ignored
@@ -62,7 +63,7 @@ def get(caller: Caller, target: Value, key: Value) -> Value:
     ports = world.table.readable(entity.path)
     slot = ports.get(expect(key, str, "a port name"))
     if slot is not None:
-        if not world.clock.tick:
+        if world.clock.time <= START_S:
             world.conduct.read_at_start.update(sum_at(world.table.wiring.sums, slot).weights)
         return world.table.cells[slot]
     return _unless_compared(caller, component(caller, entity, key), f"{entity.path} has no port", key, ports)
@@ -95,12 +96,10 @@ def set_(caller: Caller, target: Value, key: Value, value: Value) -> Value:
         return False
     written = float(value) if type(value) is bool else number(value, f"a number for {port}")
     conduct, tick, is_new = caller.world.conduct, caller.world.clock.tick, written != table.cells[slot]
-    if is_new:
-        conduct.changed[slot] = tick
     if slot in table.wiring.sums and not conduct.keeps_setting(slot, tick) and is_new:
         conduct.begin_setting(slot, tick, place_of_running_call())
-    if not tick and is_new:
-        conduct.overwrite(slot, place_of_running_call())
+    if is_new and slot not in conduct.overwritten and caller.world.clock.time <= START_S:
+        conduct.overwrite(slot, tick, place_of_running_call())
     try:
         table.set(slot, written)
     except PortError as problem:

@@ -1,0 +1,59 @@
+"""Ports that a script was written to drive and never did, so that what they lead to was not put to the test."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import PurePath
+
+from msgspec import Struct
+
+from luncosim_runtime.policy.script import PolicyScript
+from luncosim_runtime.policy.settings import Setting, settings_after, settings_of
+from luncosim_runtime.policy.world import World
+from luncosim_runtime.preflight import Assembly
+from luncosim_runtime.preflight.influence import downstream
+
+
+class Undriven(Struct, frozen=True):
+    why: str
+    ports: frozenset[int]
+    excuses: frozenset[int]  # the ports that scripts did drive, if one that leads to a measure makes up for these
+
+
+def undriven(assembly: Assembly, world: World, scripts: Iterable[PolicyScript]) -> Iterator[Undriven]:
+    changed, cells, now = world.conduct.changed, world.table.cells, world.clock.tick
+    ever, lately = frozenset(changed), frozenset(slot for slot, tick in changed.items() if tick > now / 2)
+    idle = defaultdict(list)
+    for (prim, direction, name), slot in assembly.names.items():
+        if assembly.ports[slot].writable and slot not in changed:
+            for spelling in (name, f"{direction}puts:{name}"):
+                idle[spelling].append((prim, slot))
+
+    def unchanged(settings: Iterable[Setting]) -> frozenset[int]:
+        named = ((it, prim, slot) for it in set(settings) for prim, slot in idle.get(it.port, ()))
+        return frozenset(slot for it, prim, slot in named if it.prim in ("", prim) and it.value != cells[slot])
+
+    for script in scripts:
+        parsed = assembly.scripts.parsed.get(script.program, (script.parsed,))
+        for why, steps, is_dropped in script.omissions():
+            if ports := unchanged(settings_of(steps, parsed)):
+                yield Undriven(why, ports, ever if is_dropped else lately)
+        for time, at, settings in settings_after(script.parsed, world.clock.time):
+            if ports := unchanged(settings):
+                yield Undriven(f"{PurePath(at.file).name}:{at.line} waits for {time:g} s", ports, lately)
+    # One that is set twice on every tick has a default, and then its value.
+    if ports := frozenset(slot for slot, ticks in world.conduct.taken_back.items() if ticks < now) - ever:
+        yield Undriven(
+            "a script took back a value in the tick that it set it, with no wait between", ports, frozenset()
+        )
+
+
+def untested(assembly: Assembly, found: Undriven, measured: Iterable[int]) -> str:
+    prims = {assembly.ports[slot].info.prim for slot in measured}
+
+    def reach(slots: Iterable[int]) -> bool:
+        return not prims.isdisjoint(downstream(assembly, slots=slots))
+
+    if not reach(found.ports) or reach(found.excuses):
+        return ""
+    port = next(assembly.ports[slot].info.name for slot in sorted(found.ports) if reach([slot]))
+    return f"{found.why}, so it never changed {port}"

@@ -1,0 +1,103 @@
+"""A measure passes nothing if what was written to put it to the test never did."""
+
+import pytest
+
+from judged import judged_twin, ran, verified
+from twins import MODELS, event, prim, program, ticking
+
+ON, OFF, BOOT = "once(|me| load(20.0))", "once(|me| load(0.0))", 'once(|me| emit("up"))'
+OTHER = 'once(|me| set(find("/W/Apart"), "w", 1.0))'
+NEVER, NO = "wait_until(|me| elapsed_seconds() > 50.0)", "check(|me| false)"
+LOAD = 'fn load(v) { put("u", v) } fn put(port, v) { let k = find("/W/K"); set(k, port, v) }'
+SCENE = ticking(0.1) + prim(
+    "W",
+    program("K", "Gain.mo", "double inputs:u = 0"),
+    prim("Apart", "double inputs:w = 0"),
+    program("P", "p.rhai"),
+    kind="Xform",
+)
+
+
+def late(step):
+    return f"seq([{BOOT}, wait(0.4), {BOOT}, wait(0.4), wait(5), {step}])"
+
+
+def check(result, reason):
+    assert result.status == ("inconclusive" if reason else "pass"), result.reason
+    assert reason in result.reason
+
+
+@pytest.mark.parametrize(
+    ("tree", "reason"),
+    [
+        (late(ON), "never changed /W/K.u"),
+        (late(OFF), ""),
+        (late(OTHER), ""),
+        (late(f"repeat(3, seq([{ON}, wait(1), {OFF}]))"), "never changed"),
+        (late(f"forever(seq([{NEVER}, {ON}]))"), ""),
+        (late(f"sel([{NO}, {ON}])"), ""),
+        (late('once(|me| cmd("SetPorts", #{target: "/W/K", writes: [["u", 20.0]]}))'), "never changed"),
+        (late('once(|me| cmd("SetPort", #{api_id: "/W/K", name: "u", value: 20.0}))'), "never changed"),
+        (f"forever({late(ON)})", "never changed"),
+        (f"par_all([{OTHER}, {late(ON)}])", "never changed"),
+        (f"par_all([seq([{OTHER}, wait(5)]), forever(seq([{NEVER}, {ON}]))])", ""),
+        (f"par_race([seq([wait(0.2), {BOOT}]), seq([wait(0.5), {ON}])])", "cut short"),
+        (f"par_race([wait_until(|me| true), seq([wait(0.5), {ON}])])", "cut short"),
+        (f"par_race([{BOOT}, seq([wait(0.5), {ON}])])", "cut short"),
+        (
+            f"seq([{ON}, par_race([{BOOT}, seq([wait(0.5), {OFF}])])])".replace("20.0", "2.0"),
+            "wins its par_race at once",
+        ),
+        (f"sel([wait(0.2), {ON}])", "never runs once(p.rhai:1), since wait(0.2)"),
+        (f"reactive_sel([force_ok({NO}), {ON}])", "cannot fail"),
+        (f"sel([seq([check(|me| true), {BOOT}]), {ON}])", ""),
+        (f"seq([wait(0.2), {ON}, {OFF}])", "took back"),
+        (f"forever(seq([{ON}, {OFF}]))", ""),
+    ],
+)
+def test_steps_that_never_drove_the_load(tmp_path, tree, reason):
+    files = {**MODELS, "p.rhai": f"fn task(me) {{ {tree} }}\n{LOAD}"}
+    check(ran(judged_twin(tmp_path, SCENE, files, "s.x < 10", "port: /W/K.y, take: max", 1)), reason)
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("if elapsed_seconds() > 5.0 { load(20.0) }", "waits for 5 s"),
+        ("let t = elapsed_seconds(); if t >= 5.0 && t < 9.0 { load(20.0) }", "waits for 5 s"),
+        ("if elapsed_seconds() > 5.0 { load(0.0) }", ""),
+        ("if elapsed_seconds() > 5.0 { load(20.0) } else { load(1.0) }", ""),
+    ],
+)
+def test_a_time_beyond_the_case(tmp_path, body, reason):
+    files = {**MODELS, "p.rhai": f"fn on_tick(me) {{ {body} }}\n{LOAD}"}
+    check(ran(judged_twin(tmp_path, SCENE, files, "s.x < 10", "port: /W/K.y, take: max", 1)), reason)
+
+
+@pytest.mark.parametrize(("wait", "reason"), [(0.1, "after only 0.1 s"), (4, "")])
+def test_a_given_value_that_is_soon_overwritten(tmp_path, wait, reason):
+    files = {**MODELS, "p.rhai": f"fn task(me) {{ seq([wait({wait}), {OFF}]) }}\n{LOAD}"}
+    until = "10\nset: {/W/K.inputs:u: 20}"
+    check(verified(judged_twin(tmp_path, SCENE, files, "s.x < 10", "port: /W/K.y, take: last", until)), reason)
+
+
+@pytest.mark.parametrize(
+    ("model", "reason"),
+    [
+        ('output Real y(unit="kg/s"); equation y = 0.01 * time;', "reaches 0.5 kg/s"),
+        ("output Real y(start=1, fixed=true); equation der(y) = -0.1;", "starts above 0.5"),
+        ("output Real y; equation y = if time < 0.5 then 1 else 0;", ""),
+    ],
+)
+def test_a_trigger_that_is_a_quantity(tmp_path, model, reason):
+    scene = ticking(0.1) + prim("W", program("X", "X.mo"), event("go", "/W/X.outputs:y"), kind="Xform")
+    check(ran(judged_twin(tmp_path, scene, {"X.mo": f"model X {model} end X;"}, "s.x < 2", "count_of: go", 1)), reason)
+
+
+@pytest.mark.parametrize(
+    ("total", "reason"), [("s.x + 1 + s.x", "takes s.x twice"), ("s.x + s.x + s.y", ""), ("s.x * s.x", "")]
+)
+def test_a_repeated_term_beside_an_unread_measure(tmp_path, total, reason):
+    measures = {"x": "port: /W/K.y, take: max", "y": "port: /W/K.y, take: mean"}
+    files = {**MODELS, "p.rhai": ""}
+    check(ran(judged_twin(tmp_path, SCENE, files, f"{total} < 9", measures, 1, "attribute x; attribute y;")), reason)
