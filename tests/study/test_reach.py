@@ -74,7 +74,7 @@ def test_a_run_that_shows_nothing_says_why(study, tick, reason):
     assert code == bool(reason) and reason in said
 
 
-@pytest.mark.parametrize("window", ["to: 1", "take: max, to: up", "take: first, from: up"])
+@pytest.mark.parametrize("window", ["to: 1", "take: max, to: up", "take: last, to: up", "take: first, from: up"])
 @pytest.mark.parametrize(("at", "code"), [(0.5, 0), (1.5, 1)])
 def test_a_fault_after_the_last_reading_shows_nothing(study, tmp_path, capsys, at, code, window):
     tick = 'if elapsed_seconds() >= 1.0 && this.up != true { this.up = true; emit("up") }'

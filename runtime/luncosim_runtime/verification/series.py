@@ -100,7 +100,7 @@ class Series:
 
     def last_read(self, probe: Probe) -> float:
         """The last moment so far that could bear on its value."""
-        if probe.measure.take == "first":
+        if probe.measure.take == "first" or (self.is_spare and self.window.at_each_stop):  # which opens as it closes
             return float(self._last_opened) + probe.lag
         timed = self._timed.get(probe.measure.key, -1.0)
         return timed if timed >= self._last_opened else self._last_open
