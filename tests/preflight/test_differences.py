@@ -39,7 +39,9 @@ def port(name, unit, value=""):
 def twin(folder, given, outputs, unit="degC"):
     """Two models in a row, each of these outputs of the second wired to a port in the unit."""
     hot = wire("inputs:hot", "/S.outputs:hot")
-    scene = ticking(0.1) + prim("S", port("u", given, "= 5"), port("hot", "K", "= 300"))
+    scene = ticking(0.1) + prim(
+        "S", port("u", given, "= 5" if "delta" in given else "= 105"), port("hot", "K", "= 300")
+    )
     scene += program("A", "Pass.mo", wire("inputs:u", "/S.outputs:u"), hot)
     scene += program("B", "Pass.mo", wire("inputs:u", "/A.outputs:same"), hot)
     scene += prim("End", *(f"{port(it, unit)}\n{wire(f'outputs:{it}', f'/B.outputs:{it}')}" for it in outputs))
@@ -49,8 +51,11 @@ def twin(folder, given, outputs, unit="degC"):
 @pytest.mark.parametrize(("given", "zero"), [("delta_K", 0), ("K", 273.15)])
 def test_what_passes_through_keeps_its_kind(tmp_path, given, zero):
     values = {"same": 5, "gained": 10, "lagged": 5, "limited": 5, "through": 5, "row_2": 10}
+    if zero:
+        values = {"same": 105, "gained": 210, "limited": 50, "through": 105, "row_2": 210}
     expected = {name: value - zero for name, value in values.items()}
-    expected |= {"raised": 31.85, "onto": 31.85, "gap": 20, "mean": 16.85}
+    raised = 131.85 if zero else 31.85
+    expected |= {"raised": raised, "onto": raised, "gap": 20, "mean": 16.85}
     ports = samples(run(twin(tmp_path, given, expected), 0.5))
     assert {name: ports[f"/End.{name}"][-1] for name in expected} == pytest.approx(expected)
 

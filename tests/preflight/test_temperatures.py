@@ -13,7 +13,7 @@ FILES = {
           type Small = Kinds.Rise(max = 10);
           output Kinds.Rise first = 5, second(start = 1) = 5;
           output Small derived[2] = {5, 5};
-          output Real marked(unit = "K") = 5 annotation(absoluteValue = false), plain(unit = "K") = 5;
+          output Real marked(unit = "K") = 5 annotation(absoluteValue = false), plain(unit = "K") = 300;
           output Kinds.Level level = 5;
         end Source;""",
     "Sink.mo": """model Sink
@@ -30,7 +30,7 @@ def twin(folder, source, sink, *lines, on_source=""):
 
 
 @pytest.mark.parametrize(
-    ("source", "expected"), [("first", 5), ("second", 5), ("derived_2", 5), ("marked", 5), ("plain", -268.15)]
+    ("source", "expected"), [("first", 5), ("second", 5), ("derived_2", 5), ("marked", 5), ("plain", 26.85)]
 )
 def test_a_difference_takes_no_offset(tmp_path, source, expected):
     assert samples(run(twin(tmp_path, source, "plain"), 0))["/B.plain"][0] == pytest.approx(expected)

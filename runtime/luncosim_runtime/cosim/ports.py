@@ -30,6 +30,7 @@ class Port(Struct, frozen=True):
     ignored: str  # why nothing takes its value
     may_be_infinite: bool = False  # a model's local variable that nothing reads
     most: float = math.inf  # the largest size that it can take
+    is_shifted: bool = False  # a wire added a temperature scale's offset to what it holds
 
 
 class PortTable:

@@ -7,7 +7,8 @@ from typing import Literal
 from msgspec import Struct
 
 # "reference" is a constant that is taken as a level, and "small" one that is as likely to be a difference. "derived"
-# is a product of other quantities. All three are levels by themselves. A "conversion" moves a level to another scale.
+# is a product of other quantities. Neither of the last two is known to be a level.
+# A "conversion" moves a level to another scale.
 Kind = Literal["level", "difference", "unclear", "reference", "small", "derived", "conversion"]
 _CONSTANTS = {"reference", "small", "derived", "conversion"}
 _ICE_POINTS = (273.15, 273.16, 273.0, 459.67)
@@ -67,9 +68,12 @@ def _kind(formula: Formula, found: Mapping[str, Kind]) -> Kind | None:
         return _of_sum(known, formula.rescales) if len(known) == len(parts) else None
     options = {kind for _, kind in parts if kind}
     if formula.form == "opaque":
-        return "unclear" if options & {"difference", "unclear"} else "derived"
+        if options & {"difference", "unclear"}:
+            return "unclear"
+        # A function of one level is taken for a level. Of two, it may well be their difference.
+        return "reference" if sum(kind in ("level", "reference") for _, kind in parts) == 1 else "derived"
     if len(options) > 1:  # a constant is a limit or a start for the others
-        options = options - _CONSTANTS or {"small"}
+        options = options - _CONSTANTS or {"reference" if "reference" in options else "small"}
     return None if not options else options.pop() if len(options) == 1 else "unclear"
 
 

@@ -183,7 +183,8 @@ def _parameter_values(instance: ModelInstance) -> tuple[Values, list[float]]:
             message = f"{item.name} is {value:g}; give it a whole number"
         else:
             continue
-        problems.append(problem(message, model.locate(item.at)))
+        given_at = instance.given_at.get(item.name)
+        problems.append(problem(message, given_at() if given_at else model.locate(item.at)))
     for item, duration in zip(program.delays, durations, strict=True):
         if not duration > 0:
             problems.append(problem(f"this delay is {duration:g} s; make it positive", model.locate(item.at)))

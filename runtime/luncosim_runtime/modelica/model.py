@@ -1,6 +1,6 @@
 """A model as the scene loader sees it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import casadi as ca
@@ -98,6 +98,7 @@ class ModelInstance(Struct, frozen=True):
     parameters: Mapping[str, float]
     slots: Mapping[str, int]  # each input, output and local -> its index in the port array
     tolerance: float = 1e-6
+    given_at: Mapping[str, Callable[[], Location]] = {}  # looked up only to refuse a parameter
 
 
 class Notice(Struct, frozen=True):

@@ -15,6 +15,7 @@ ActionKind = Literal["error", "warning", "terminate"]
 # What can change an output: only events; those and the inputs; only the passing of time; any of these.
 Motion = Literal["stepwise", "held", "continuous", "mixed"]
 
+NO_START = "no-start"  # the code for a temperature that would begin at 0 K
 BOUND_SLACK = 1e-4  # by which rounding and a solver's error may take a value past its `min` or `max`
 # Where a step is split to estimate its error. Irrational, so that no periodic signal looks flat at every node.
 SPLIT = (3 - 5**0.5) / 2
@@ -116,3 +117,4 @@ class Program(Struct, frozen=True):
     latches: dict[str, tuple[Latch, ...]] = {}  # by the outputs that follow from them alone
     unit_errors: tuple[Diagnostic, ...] = ()  # they count only in a Twin's own files
     temperatures: dict[str, Formula] = {}
+    unused: frozenset[str] = frozenset()  # the parameters and inputs that it only declares

@@ -1,7 +1,7 @@
 """Checks a Mission's seams, and resolves every name to a slot so that the tick needs none."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from luncosim_core.alarms import Limits
 from luncosim_core.allowances import ALLOWABLE
-from luncosim_core.diagnostics import Diagnostic, FaultError
+from luncosim_core.diagnostics import Diagnostic, FaultError, Location
 from luncosim_core.launch import Launch
 from luncosim_core.readings import Direction, WireInfo
 from luncosim_runtime.cosim.ports import Port
@@ -31,10 +31,11 @@ from luncosim_runtime.preflight.notes import mistaken_notes
 from luncosim_runtime.preflight.pins import unconnected_pins
 from luncosim_runtime.preflight.ports import PortPlan
 from luncosim_runtime.preflight.scripts import Scripts, load_scripts, raisable_events
-from luncosim_runtime.preflight.settings import idle_settings
+from luncosim_runtime.preflight.settings import idle_settings, place_of
 from luncosim_runtime.preflight.strays import stray_inputs
 from luncosim_runtime.preflight.sums import wrong_sums
 from luncosim_runtime.preflight.temperatures import follow_differences
+from luncosim_runtime.preflight.unused import unused_values
 from luncosim_runtime.preflight.wires import plan_wires
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.mission import Mission, PortAddress
@@ -44,6 +45,7 @@ class Placed(Struct, frozen=True):
     model: Model
     parameters: Mapping[str, float]
     slots: Mapping[str, int]
+    given_at: Mapping[str, Callable[[], Location]]  # where each parameter's value was authored
 
 
 class Assembly(Struct, frozen=True, dict=True):
@@ -127,6 +129,7 @@ def preflight(
     found += buried_assemblies(mission.mechanics)
     found += idle_settings(mission, plan, scripts)
     found += stray_inputs(mission, interfaces, plan, scripts, measured)
+    found += unused_values(models.all, plan, scripts, limits, measured)
     found += lost_calls(mission, plan, scripts)
     flow = Flow(mission.mechanics, tied, plan, wires)
     found += wrong_sums(plan, flow)
@@ -166,7 +169,14 @@ def _placed(model: Model, plan: PortPlan, wires_into: Mapping[int, Wire]) -> Pla
         wire = wires_into.get(plan.by_address[address].slot) if address in plan.by_address else None
         if wire and (wire.factor, wire.offset) != (1, 0):
             parameters |= {f"{supplier}_factor": wire.factor, f"{supplier}_offset": wire.offset}
-    return Placed(model, parameters, slots)
+    given_at: dict[str, Callable[[], Location]] = {}
+    for interface in model.interfaces:
+        path = interface.program.path
+        prefix = f"{model.network.instances[path]}." if model.network else ""
+        for name in interface.settable:
+            if (draft := plan.by_address.get(PortAddress(path, "in", name))) and draft.authored and draft.driven:
+                given_at[prefix + name] = partial(place_of, draft.authored)
+    return Placed(model, parameters, slots, given_at)
 
 
 def _engine_problems(mission: Mission) -> Iterator[Diagnostic]:

@@ -14,6 +14,7 @@ from luncosim_runtime import fmi
 from luncosim_runtime.fmi import Fmu
 from luncosim_runtime.modelica import CompiledModel, ModelSource, compile_models
 from luncosim_runtime.modelica.outline import outline
+from luncosim_runtime.modelica.program import NO_START
 from luncosim_runtime.modelica.sources import Finder, is_standard
 from luncosim_runtime.preflight.interfaces import (
     Interface,
@@ -24,6 +25,7 @@ from luncosim_runtime.preflight.interfaces import (
     usd_spellings,
 )
 from luncosim_runtime.preflight.networks import Generated, Member, generate
+from luncosim_runtime.preflight.settings import place_of
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.mission import NATIVE, AuthoredPort, Mission, Network, Program
 
@@ -159,7 +161,7 @@ class Models:
 
     def _unit_errors(self, read: CompiledModel | InputError | None) -> Iterator[Diagnostic]:
         found = () if read is None else read.diagnostics if isinstance(read, InputError) else read.unit_errors
-        return (item for item in found if item.code == _UNITS and self._is_own(Path(item.file)))
+        return (item for item in found if item.code in (_UNITS, NO_START) and self._is_own(Path(item.file)))
 
     def _is_own(self, file: Path) -> bool:
         """Not a library's, which its user cannot mend, nor a network's, whose seams are checked as wires."""
@@ -178,7 +180,7 @@ class Models:
                 low, high = fmu.bounds_of(name)
                 if port.value is not None and not low <= port.value <= high:
                     message = f"{port.address} is {port.value:.15g}; give it a value from {low:.15g} to {high:.15g}"
-                    yield error("bad-parameter", message, port.origin.locate())
+                    yield error("bad-parameter", message, place_of(port))
 
     def _load_native(self, job: _Job, trust: bool) -> Fmu | InputError:
         program, at = job.program, job.program.origin.locate()

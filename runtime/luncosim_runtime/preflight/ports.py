@@ -37,6 +37,7 @@ class Draft:
     authored: AuthoredPort | None = None
     is_level: bool = False  # its model says that it is no temperature difference
     is_unclear: bool = False  # it may be a temperature level or a difference
+    is_shifted: bool = False  # a level that a wire moved to another scale, or that is made of one
     is_local: bool = False
     feeds_a_wire: bool = False
     solved: bool = False  # a network's or a drivetrain's equations supply it, and the port only shows the value
@@ -149,6 +150,7 @@ class PortPlan:
                 "" if draft.feeds_a_wire else self._ignored.get(draft.address, ""),
                 draft.is_local and not is_read(draft),
                 draft.most,
+                draft.is_shifted,
             )
             for draft in self.drafts
         ]

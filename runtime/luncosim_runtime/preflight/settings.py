@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from luncosim_core.diagnostics import Diagnostic, Location, advice, error
 from luncosim_runtime.preflight.ports import PortPlan
 from luncosim_runtime.preflight.scripts import Scripts
-from luncosim_runtime.scene.mission import Mission
+from luncosim_runtime.scene.mission import AuthoredPort, Mission
 from luncosim_runtime.scene.origin import COMMAND_LINE
 
 
@@ -25,6 +25,14 @@ def idle_settings(mission: Mission, plan: PortPlan, scripts: Scripts) -> Iterato
         if is_parameter and path in mission.entities and key not in scripts.strings:
             known = set(mission.entities[path].parameters) - {key}
             yield _refusal(target, f"no script names this parameter; {advice(key, known, 'check the name')}")
+
+
+def place_of(port: AuthoredPort) -> Location:
+    """Where its value was given. A setting is named in full, so that a case can point at its own line."""
+    address = port.address
+    if port.origin.file == COMMAND_LINE:
+        return Location(f"{COMMAND_LINE} {port.origin.key or f'{address.prim}.inputs:{address.name}'}")
+    return port.origin.locate()
 
 
 def _refusal(target: str, message: str) -> Diagnostic:

@@ -1,12 +1,13 @@
 """Follows temperature differences through wires and models, and marks the ports that carry them."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
 from msgspec.structs import replace
 
-from luncosim_core.units import as_difference, has_levels, is_difference
-from luncosim_runtime.modelica.differences import Formula, constant, kinds
+from luncosim_core.units import as_difference, has_levels, is_difference, parse_unit
+from luncosim_runtime.modelica.differences import Formula, Kind, constant, kinds
 from luncosim_runtime.preflight.models import Model
 from luncosim_runtime.preflight.ports import Draft, PortPlan
 from luncosim_runtime.scene.mission import PortAddress
@@ -29,10 +30,49 @@ def follow_differences(models: Sequence[Model], plan: PortPlan) -> None:
         elif _key(draft) not in formulas:
             formulas[_key(draft)] = _of_port(draft, plan)
     found = kinds(formulas)
+    # 20 °C is a level, though 20 K may not be.
+    if mild := [it for it in plan.drafts if found.get(_key(it)) == "small" and _zero(it.unit)]:
+        levels = kinds(formulas | {_key(draft): Formula("reference") for draft in mild})
+        found |= {name: "reference" for name, kind in found.items() if kind == "small" and levels[name] != "small"}
+    shifted = _behind(formulas, [_key(draft) for draft in plan.drafts if _is_shifted(draft, plan)], found)
     for draft in plan.drafts:
-        draft.is_unclear = found.get(_key(draft)) == "unclear"
+        kind = found.get(_key(draft))
+        draft.is_unclear = kind == "unclear" or (kind in ("small", "derived") and is_temperature(draft.unit))
+        draft.is_shifted = _key(draft) in shifted
         if found.get(_key(draft)) == "difference":
             draft.unit = as_difference(draft.unit)
+
+
+@cache
+def _zero(unit: str) -> float:
+    return parse_unit(unit).offset if unit and has_levels(unit) else 0.0
+
+
+def _is_shifted(draft: Draft, plan: PortPlan) -> bool:
+    if not (draft.authored and draft.unit and has_levels(draft.unit)):
+        return False
+    sources = filter(None, map(plan.source, draft.authored.sources))
+    return not draft.authored.scaling and any(it.unit and _zero(it.unit) != _zero(draft.unit) for it in sources)
+
+
+def _behind(formulas: Mapping[str, Formula], pending: list[str], found: Mapping[str, Kind]) -> set[str]:
+    """Those of them that are levels, and the levels that are made of those."""
+    readers = defaultdict(list)
+    for name, formula in formulas.items():
+        for used in _plainly_read(formula):
+            readers[used].append(name)
+    reached: set[str] = set()
+    while pending:
+        if (name := pending.pop()) not in reached and found.get(name) in ("level", "reference"):
+            reached.add(name)
+            pending += readers[name]
+    return reached
+
+
+def _plainly_read(formula: Formula) -> Iterator[str]:
+    yield from [formula.name] if formula.name else ()
+    for part in formula.parts if formula.form != "opaque" else ():
+        yield from _plainly_read(part)
 
 
 def _key(draft: Draft) -> str:

@@ -231,6 +231,7 @@ class AssemblyFacts(SceneFacts):
             is_flat=self._assembly.mission.mechanics.planar
             and all(it in self._of_bodies and self._name(it) in _OUT_OF_PLANE for it in sources),
             is_contact=slot in self._of_bodies and self._name(slot) in _CONTACTS,
+            is_shifted=self._assembly.ports[slot].is_shifted,
             valid=next((flag for flag in flags if flag is not None), None),
             placeholder=self._placeholder(sources),
             unwritten=all(map(self._is_unwritten, sources)),

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Collection
 
-from luncosim_core.text import read_source
 from luncosim_runtime.cosim.failures import Failure
 from luncosim_runtime.modelica import CompiledModel
 from luncosim_runtime.policy.usage import calls_any
@@ -58,17 +57,16 @@ def last_felt(setup: Setup, failure: Failure, name: str) -> float:
 
 
 def _is_unused(setup: Setup, prim: str, name: str) -> bool:
-    """A Modelica parameter that its model only declares, and that no wire, script or measure reads."""
+    """A Modelica parameter or input that its model only declares, and that no wire, script or measure reads."""
     assembly, slot = setup.assembly, setup.assembly.slots_by_name.get(f"{prim}.inputs:{name}")
     models = (it.model for it in assembly.models if not it.model.network)
     model = next((it.compiled for it in models if it.program.path == prim), None)
-    if not isinstance(model, CompiledModel) or all(it.name != name for it in model.program.parameters):
+    if not isinstance(model, CompiledModel) or name not in model.program.unused:
         return False
     measures = (it for case in setup.cases if not isinstance(case, ScriptedCase) for it in case.measures)
     readers = (*assembly.scripts.strings, *(port for it in measures for port in measure_info(it).ports))
-    if any(re.split(r"[.:]", it)[-1] == name for it in readers) or any(it.source == slot for it in assembly.wires):
-        return False
-    return sum(len(re.findall(rf"\b{re.escape(name)}\b", read_source(file))) for file in model.files) == 1
+    is_named = any(re.split(r"[.:]", it)[-1] == name for it in readers)
+    return not (is_named or slot in assembly.physics_slots.values() or any(it.source == slot for it in assembly.wires))
 
 
 def _judging_scripts(setup: Setup) -> set[str]:

@@ -205,7 +205,7 @@ class Simulation:
                     program.path, model.compiled, *shared, *timing, values, self._tracing, program.sampled
                 )
             else:
-                by_period[model.period].append(ModelInstance(program.path, model.compiled, *shared))
+                by_period[model.period].append(ModelInstance(program.path, model.compiled, *shared, placed.given_at))
         # FMUs go first, so that their processes work while the groups step.
         for period, group in by_period.items():
             name = group[0].path if len(group) == 1 else f"{len(group)} models at {period * tick_s:.3g} s"

@@ -25,6 +25,7 @@ class PortFacts(Struct, frozen=True):
     starts_blank: bool = False  # it tells of the tick before, so at tick 0 it holds a zero that means nothing
     is_flat: bool = False  # a planar scene keeps it from moving
     is_contact: bool = False
+    is_shifted: bool = False  # a wire added a temperature scale's offset to what it holds
     stage: Stage | None = None  # the model that computes it
 
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from luncosim_core.diagnostics import advice
 from luncosim_core.readings import PortInfo
-from luncosim_core.units import Unit, UnitError, conversion, is_difference, parse_unit
+from luncosim_core.units import Unit, UnitError, conversion, has_levels, is_difference, parse_unit
 from luncosim_runtime.verification.blocks import Block, in_ticks
 from luncosim_runtime.verification.causes import Impacts, Occurrence
 from luncosim_runtime.verification.facts import Reliance, SceneFacts
@@ -208,6 +208,12 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
         raise ModelError("unit-mismatch", f"{measure.key}: {problem}; measure ports of one known unit") from None
     difference = _stated_difference(measure, units.values())
     is_relative = difference or any(declared.temperature == "difference" for declared in types)
+    if measure.difference is not None and unit and not has_levels(unit.text):
+        message = f"{measure.key} is in {unit.text}, which is no temperature; remove 'difference', or use 'minus'"
+        raise ModelError("unit-mismatch", message)
+    if is_relative and not measure.minus and any(each.is_shifted for each in facts):
+        message = f"{measure.key} is a difference, but a wire converted what {measure.ports[0]} holds as a level"
+        raise ModelError("ambiguous-temperature", f"{message}; mark the wire's source as a difference, or use 'minus'")
     # Two levels are each put in kelvins before one is taken from the other.
     is_level = bool(measure.minus) or not is_relative
     if measure.norm and not measure.minus and is_level and any(each and each.offset for each in units.values()):

@@ -6,6 +6,7 @@ rewrites, audit, aliases        what rumoca gets wrong, respelt; what it still g
 repairs, defaults               sound Modelica that rumoca refuses; inputs with a default and an equation
 dae, folded                     rumoca's JSON, and the parameters that it has folded away
 statements, units               what the flat model states, and whether its units agree
+usage                           what a model only declares, and temperatures with no start value
 temperatures, formulas          temperatures that are marked as differences, and how the others follow from them
 tensors, operators, expressions its expressions as CasADi scalars
 tables                          the standard library's tables

@@ -96,6 +96,7 @@ class Flat:
     next_samples: list[SX] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
     delays: list[Delay] = field(default_factory=list)
+    unstarted: list[Named] = field(default_factory=list)  # the states that begin at 0 for want of any value
 
     @property
     def lags(self) -> list[SX]:

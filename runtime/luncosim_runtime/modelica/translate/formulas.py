@@ -1,7 +1,8 @@
 """How each temperature in a model follows from the others, for `differences` to judge."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -12,7 +13,9 @@ from luncosim_runtime.modelica.translate.statements import Statement, name_of, n
 from luncosim_runtime.modelica.translate.units import CHOOSES, KEEPS_UNIT
 
 _FAHRENHEIT_ICE = 32
-_DERIVED = Formula("derived")
+_LEAST_START = 20  # kelvins; a state that begins lower may well be a rise
+_DERIVED, _REFERENCE = Formula("derived"), Formula("reference")
+_TABLE = re.compile(r"table|interpolat", re.IGNORECASE)
 
 
 def formulas(flat: Json, stated: Iterable[Statement], marks: Mapping[str, bool]) -> dict[str, Formula]:
@@ -21,10 +24,8 @@ def formulas(flat: Json, stated: Iterable[Statement], marks: Mapping[str, bool])
         return {}
     reader = _Reader(flat)
     options: dict[str, list[Formula]] = defaultdict(list)
-    for statement in stated:
-        if statement.left is not None:
-            for name, formula in reader.definitions(statement):
-                options[name].append(formula)
+    for name, formula in reader.system([it for it in stated if it.left is not None]):
+        options[name].append(formula)
     found = {name: Formula("choice", parts=tuple(dict.fromkeys(parts))) for name, parts in options.items()}
     for name, variable in flat["variables"].items():
         if name not in found and reader.may_be_temperature(name) and not variable["unit"]:
@@ -34,6 +35,21 @@ def formulas(flat: Json, stated: Iterable[Statement], marks: Mapping[str, bool])
 
 def _is_open_input(variable: Json) -> bool:
     return not variable["unit"] and "Input" in variable["causality"]
+
+
+def _groups(aliases: Iterable[tuple[str, str]]) -> Callable[[str], str]:
+    """Gives one name for all the variables that are equal."""
+    leads: dict[str, str] = {}
+
+    def group(name: str) -> str:
+        while name in leads:
+            leads[name] = name = leads.get(leads[name], leads[name])
+        return name
+
+    for one, other in aliases:
+        if group(one) != group(other):
+            leads[group(one)] = group(other)
+    return group
 
 
 def _signed(formula: Formula, negated: bool) -> Formula:
@@ -50,10 +66,56 @@ class _Reader:
             return has_levels(variable["unit"])
         return bool(variable) and not variable["is_discrete_type"] and not self._is_constant(variable)
 
+    def system(self, stated: Sequence[Statement]) -> Iterator[tuple[str, Formula]]:
+        """An equation defines the variable that nothing else does, on whichever side that stands."""
+        stated = [it for it in stated if tagged(it.left)[0] != "Attribute"]
+        direct = [list(self.definitions(it)) for it in stated]
+        rates = [set(self._differentiated([it.left, it.right])) for it in stated]
+        pairs = [(self._name(it.left), self._name(it.right)) for it in stated]
+        states, group = set[str]().union(*rates), _groups(pair for pair in pairs if all(pair))
+        names = [name for name in self._flat["variables"] if self.may_be_temperature(name)]
+        sources = Counter(group(name) for name in names if name in states or not self._is_computed(name))
+        algebraic = [at for at, pair in enumerate(pairs) if not (all(pair) or rates[at])]
+        sources.update(key for at in algebraic for key in {group(name) for name, _ in direct[at]})
+        lacking = {name for name in names if not sources[group(name)]}
+        settled = set()
+        for at in algebraic if lacking else ():
+            if any(sources[group(name)] < 2 for name, _ in direct[at]):
+                continue
+            residual = {"Binary": {"op": "Sub", "lhs": stated[at].left, "rhs": stated[at].right}}
+            sums = [(terms, [it for term in terms for it in term.names()]) for terms in self._sums(residual)]
+            found = [it for terms, used in sums for name in used if name in lacking for it in self._solved(name, terms)]
+            if found:
+                direct[at] = found
+                settled |= {group(name) for name, _ in found}
+        # A loop that nothing decides is entered at its first variable, which should be a state.
+        yield from sorted((it for found in direct for it in found), key=lambda it: it[0] not in states)
+        radiating = set(self._radiating([[it.left, it.right] for it in stated]))
+        settled |= {group(name) for name in radiating}
+        for name in names:
+            if name in radiating:
+                yield name, Formula("level")
+            elif name in lacking and group(name) not in settled:
+                yield name, _DERIVED
+            elif name in states and (start := self._value(variable_of(self._flat, name)["start"])) is not None:
+                yield from [(name, Formula("small"))] if abs(start) < _LEAST_START else ()
+
+    def _value(self, expression: Json) -> float | None:
+        """Of a number, or of a parameter that is bound to one."""
+        variable = variable_of(self._flat, name_of(expression)) if expression else {}
+        given = variable["binding"] if variable and self._is_constant(variable) else expression
+        return number_of(given) if given else None
+
+    def _radiating(self, part: Json) -> Iterator[str]:
+        """Only a level is raised to the fourth power."""
+        if isinstance(part, dict) and str(part.get("op")).startswith("Exp") and number_of(part["rhs"]) == 4:
+            yield from (it for it in [self._name(part["lhs"])] if it and variable_of(self._flat, it)["unit"])
+        elif isinstance(part, list) or (isinstance(part, dict) and "VarRef" not in part):
+            for item in part.values() if isinstance(part, dict) else part:
+                yield from self._radiating(item)
+
     def definitions(self, statement: Statement) -> Iterator[tuple[str, Formula]]:
         left, right = statement.left, statement.right
-        if tagged(left)[0] == "Attribute":
-            return
         if states := {*self._differentiated(left), *self._differentiated(right)}:
             # A state that relaxes towards something is of its kind: `tau * der(y) = u - y`.
             for terms in self._sums({"Binary": {"op": "Sub", "lhs": left, "rhs": right}}):
@@ -91,7 +153,7 @@ class _Reader:
     def _solved(self, name: str, terms: list[Formula]) -> Iterator[tuple[str, Formula]]:
         own = [term for term in terms if list(term.names()) == [name]]
         rest = [term for term in terms if term not in own]
-        if len(own) == 1 and any(name for term in rest for name in term.names()):
+        if len(own) == 1 and any(term.form == "reference" or any(term.names()) for term in rest):
             parts = tuple(_signed(term, not own[0].negated) for term in rest if term.form != "derived")
             yield name, Formula("sum", parts=parts) if len(parts) > 1 else parts[0]
 
@@ -146,6 +208,10 @@ class _Reader:
             return Formula("variable", name)
         if (number := number_of(expression)) is not None:
             return Formula("conversion") if number == _FAHRENHEIT_ICE else constant(number)
+        if (number := self._value(expression)) is not None and not variable_of(self._flat, name_of(expression))["unit"]:
+            return _REFERENCE if constant(number) == _REFERENCE else _DERIVED
+        if self._is_fourth_root(expression):  # a radiative balance
+            return _REFERENCE
         if kind == "Binary" and fields["op"].startswith(("Mul", "Div")):
             return self._product(expression, target)
         if kind == "If":
@@ -156,14 +222,26 @@ class _Reader:
             options = [fields["args"][KEEPS_UNIT[fields["function"]]]]
         elif kind == "BuiltinCall" and fields["function"] in CHOOSES:
             options = fields["args"]
+        elif kind == "Index":
+            options = [fields["base"]]
         elif kind == "FunctionCall":  # it may make anything of a difference
-            return Formula("opaque", parts=tuple(self._formula(it, target) for it in fields["args"]))
+            arguments = (self._formula(it, target) for it in fields["args"])
+            result = Formula("opaque", parts=tuple(it for it in arguments if any(it.names())))
+            return _REFERENCE if _TABLE.search(str(fields["name"])) else result
         else:
             return _DERIVED
         return Formula("choice", parts=tuple(self._formula(it, target) for it in options))
 
+    def _is_fourth_root(self, expression: Json) -> bool:
+        kind, fields = tagged(expression)
+        if kind == "BuiltinCall" and fields["function"] == "Sqrt":
+            return bool(fields["args"][0].get("BuiltinCall", {}).get("function") == "Sqrt")
+        return kind == "Binary" and fields["op"].startswith("Exp") and self._value(fields["rhs"]) == 1 / 4
+
     def _product(self, expression: Json, target: str) -> Formula:
         """A gain, if one factor is a temperature or else only one varies."""
+        if any(map(self._is_fourth_root, self._factors(expression))):
+            return _REFERENCE
         factors = [self._formula(it, target) for it in self._factors(expression)]
         varying = [it for it in factors if any(it.names())]
         with_unit = [it for it in varying if any(variable_of(self._flat, name)["unit"] for name in it.names())]

@@ -30,6 +30,7 @@ from luncosim_runtime.modelica.translate.statements import statements
 from luncosim_runtime.modelica.translate.syntax import UnreadableError, parse
 from luncosim_runtime.modelica.translate.temperatures import Temperatures
 from luncosim_runtime.modelica.translate.units import disagreements
+from luncosim_runtime.modelica.translate.usage import absolute_zeros, unused
 
 _MODIFIED = "ModifiedByTheScene"
 
@@ -63,6 +64,8 @@ def compile_bundle(class_name: str, modification: str, texts: Sequence[str], fol
         if isinstance(first, str) and len(flat.equations) + len(flat.derivative_of) != len(flat.unknowns):
             return [explain(first, class_name, texts)]
         program = build_program(flat)
+        unit_errors += tuple(dict.fromkeys(absolute_zeros(loaded.flat, flat, _differences(temperatures))))
+        program = replace(program, unused=unused(loaded.flat, program))
     except InputError as problem:
         return [*problem.diagnostics, *unit_errors]
     except Exception as problem:
@@ -90,10 +93,13 @@ def _units(dae: Dae) -> tuple[tuple[Diagnostic, ...], dict[str, Formula]]:
     stated, marked = list(statements(dae.flat)), Temperatures(dae)
     marks = {it["name"]: mark for it in dae.storage["variables"] if (mark := marked.is_level(it)) is not None}
     temperatures = formulas(dae.flat, stated, marks)
-    differences = {name for name, kind in kinds(temperatures).items() if kind == "difference"}
     # A loop, or a class with several instances, repeats its mistake.
-    found = {it.location: it for it in disagreements(dae, stated, differences)}
+    found = {it.location: it for it in disagreements(dae, stated, _differences(temperatures))}
     return tuple(found.values()), temperatures
+
+
+def _differences(temperatures: dict[str, Formula]) -> set[str]:
+    return {name for name, kind in kinds(temperatures).items() if kind == "difference"}
 
 
 def _load_repaired(class_name: str, modification: str, texts: dict[int, str], folder: Path) -> Dae | str:

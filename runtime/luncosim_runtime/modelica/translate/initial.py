@@ -55,12 +55,14 @@ def initial_problem(flat: Flat) -> InitialProblem:
     def start_equation(unknown: Unknown) -> Equation:
         return Equation(unknown.symbol - unknown.start, unknown.name.at)
 
+    flat.unstarted += [it.name for it in flat.unknowns if it.fixed and it.differentiated and not it.has_start]
     conditions += [start_equation(unknown) for unknown in unknowns if unknown.fixed]
     states = [flat.unknowns[at] for at in flat.derivative_of]
     # A start value that the author gave to a differentiated variable counts even if it is not a state any more.
     authored = [unknown for unknown in flat.unknowns if unknown.has_start and unknown.differentiated]
     authored.sort(key=lambda unknown: key(unknown.symbol) in flat.dummies)
-    optional = [start_equation(unknown) for unknown in (*authored, *states, *unknowns[len(flat.unknowns) :])]
+    open_ones = (*authored, *states, *unknowns[len(flat.unknowns) :])
+    optional = [start_equation(unknown) for unknown in open_ones]
 
     candidates = [*required, *conditions, *optional]
     residuals = substitute([equation.residual for equation in candidates], old, new)
@@ -70,6 +72,9 @@ def initial_problem(flat: Flat) -> InitialProblem:
     for at, equation in enumerate(candidates):
         if matching.add(at) or at < len(required):
             equations.append(equation)
+            place = at - len(required) - len(conditions)
+            if len(authored) <= place < len(authored) + len(states) and not open_ones[place].has_start:
+                flat.unstarted.append(open_ones[place].name)
         elif at < len(required) + len(conditions):
             broken = both(flat.initial, ca.logic_not(ca.fabs(equation.residual) <= _REDUNDANCY_TOLERANCE))
             message = ("this initial condition contradicts the others by ", equation.residual, "; remove one of them")

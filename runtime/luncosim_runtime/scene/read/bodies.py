@@ -12,6 +12,7 @@ from luncosim_core.diagnostics import warning
 from luncosim_runtime.scene.mechanics import Body, Collider, Mechanics
 from luncosim_runtime.scene.origin import COMMAND_LINE
 from luncosim_runtime.scene.read.approximations import approximated
+from luncosim_runtime.scene.read.mass_inputs import refuse_second_masses
 from luncosim_runtime.scene.read.materials import bound_material, read_material, refuse_lost_materials
 from luncosim_runtime.scene.read.prims import Array, Prim, Reading, as_matrix, as_vector
 from luncosim_runtime.scene.read.shapes import GEOMETRY_TYPES, bulk_of, point_inertia, read_shape
@@ -149,7 +150,7 @@ def read_body(prim: Prim, *solids: Solid) -> Body:
         whole = _with_authored(prim, sphere, _mass(prim))
     to_body = np.array(pose.axes)
     to_world = reading.turn @ to_body  # velocities are authored in the prim's own frame
-    return Body(
+    body = Body(
         path=prim.path,
         pose=pose,
         kinematic=prim.flag("physics:kinematicEnabled", False),
@@ -165,6 +166,8 @@ def read_body(prim: Prim, *solids: Solid) -> Body:
         angular_velocity_origin=prim.origin("physics:angularVelocity"),
         is_bare=not derived.mass and not _mass(prim),
     )
+    refuse_second_masses(prim, body)
+    return body
 
 
 def with_shared_masses(reading: Reading, mechanics: Mechanics) -> Mechanics:
