@@ -35,7 +35,7 @@ def test_a_value_out_of_bounds_is_refused_in_the_scene(tmp_path, capsys):
     folder = write_twin(tmp_path, program("M", "M.mo", "float inputs:share = 80"), {"M.mo": MODEL})
     (found,) = problems(capsys, folder)
     assert "bad-parameter" in found
-    assert ".usda" in str(found)
+    assert found[1:] == ("scene.usda", "float inputs:share = 80")
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,8 @@ def test_a_value_out_of_bounds_is_refused_in_the_scene(tmp_path, capsys):
     [("", "", ["no-start"]), (", fixed = true", "", ["no-start"]), (", start = 0", "", []), ("", "der(T) = 0;", [])],
 )
 def test_a_temperature_needs_a_start(tmp_path, capsys, attributes, initial, expected):
-    model = f'model M output Real T(unit = "K"{attributes}); initial equation {initial} equation der(T) = 9 - T; end M;'
+    model = f"""model M output Real T(unit = "K"{attributes}); parameter Real tau(unit = "s") = 1;
+      initial equation {initial} equation tau * der(T) = 290 - T; end M;"""
     assert codes(capsys, tmp_path, program("M", "M.mo"), model) == expected
 
 
