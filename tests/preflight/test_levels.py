@@ -2,6 +2,7 @@
 
 import pytest
 
+from luncosim_tui.cli import main
 from twins import prim, problems, program, run, samples, wire, write_twin
 
 KNOWN = {
@@ -50,3 +51,31 @@ def test_the_whole_system_decides_between_level_and_difference(tmp_path):
 @pytest.mark.parametrize("name", UNCLEAR)
 def test_what_no_level_plainly_enters_is_refused(tmp_path, capsys, name):
     assert [code for code, *_ in problems(capsys, twin(tmp_path, [name]))] == ["unit-mismatch"]
+
+
+SYSML = """package P { private import ISQ::*; private import SI::*;
+  part def X { attribute v : %s; }
+  requirement r { subject s : X; require constraint { s.v <= 10 [%s] } }
+  part x : X; satisfy r by x;
+  verification def V { subject s : X; objective { verify r; } } }"""
+
+
+@pytest.mark.parametrize(
+    ("kind", "unit", "measure", "expected"),
+    [
+        ("TemperatureDifferenceValue", "K", "port: /M.z", "a wire converted"),
+        ("TemperatureDifferenceValue", "K", "port: /M.z, minus: /M.u", "1 of 1 requirements pass"),
+        ("LengthValue", "m", "port: /S.x, difference: true", "no temperature"),
+    ],
+)
+def test_a_measured_difference_is_one(tmp_path, capsys, monkeypatch, kind, unit, measure, expected):
+    port = 'double outputs:{} = 300 (customData = {{string unit = "{}"}})'.format
+    files = {
+        "M.mo": 'model M input Real u(unit = "degC"); output Real z(unit = "degC") = u; end M;',
+        "p.sysml": SYSML % (kind, unit),
+        "v.verify.yaml": f"case: P::V\nscene: scene.usda\nuntil: 1\nmeasures:\n  s.v: {{{measure}}}\n",
+    }
+    scene = prim("S", port("t", "K"), port("x", "m")) + program("M", "M.mo", wire("inputs:u", "/S.outputs:t"))
+    monkeypatch.chdir(write_twin(tmp_path, scene, files))
+    main(["verify"])
+    assert expected in capsys.readouterr().out

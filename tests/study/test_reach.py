@@ -90,4 +90,4 @@ def test_a_parameter_that_no_equation_uses_reaches_nothing(study, monkeypatch):
         MODELS, "Gain.mo", MODELS["Gain.mo"].replace("parameter", "parameter Real spare = 1; parameter", 1)
     )
     code, said = study("vary: {/W/Sink.inputs:spare: {grid: [1, 2]}}", "Sink")
-    assert (code, "no-effect" in said) == (2, True)
+    assert (code, "never uses it" in said) == (2, True)

@@ -37,7 +37,8 @@ def follow_differences(models: Sequence[Model], plan: PortPlan) -> None:
     shifted = _behind(formulas, [_key(draft) for draft in plan.drafts if _is_shifted(draft, plan)], found)
     for draft in plan.drafts:
         kind = found.get(_key(draft))
-        draft.is_unclear = kind == "unclear" or (kind in ("small", "derived") and is_temperature(draft.unit))
+        may_be_rise = kind in ("small", "derived") and is_temperature(draft.unit) and not _is_gauge(draft.unit)
+        draft.is_unclear = kind == "unclear" or may_be_rise
         draft.is_shifted = _key(draft) in shifted
         if found.get(_key(draft)) == "difference":
             draft.unit = as_difference(draft.unit)
@@ -46,6 +47,10 @@ def follow_differences(models: Sequence[Model], plan: PortPlan) -> None:
 @cache
 def _zero(unit: str) -> float:
     return parse_unit(unit).offset if unit and has_levels(unit) else 0.0
+
+
+def _is_gauge(unit: str) -> bool:
+    return parse_unit(unit).dimension != parse_unit("K").dimension
 
 
 def _is_shifted(draft: Draft, plan: PortPlan) -> bool:

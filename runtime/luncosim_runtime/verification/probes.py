@@ -195,6 +195,8 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
             if (ports.unit(slot) or ONE).dimension == TEMPERATURE:
                 message = f"'while' needs a port that is 0 when off, and {measure.window.gate} is a temperature"
                 raise ModelError("unit-mismatch", f"{message}; use a flag, or state the condition with 'implies'")
+    if measure.difference is not None and not measure.minus and (measure.event or measure.take == "duration"):
+        raise ModelError("unit-mismatch", f"{measure.key} is no temperature; remove 'difference'")
     if measure.take in ("duration", "time_of"):
         return Probe(measure, Source(measure.key, parse_unit("s")), tick_s, gate)
     if measure.event:
@@ -208,7 +210,7 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
         raise ModelError("unit-mismatch", f"{measure.key}: {problem}; measure ports of one known unit") from None
     difference = _stated_difference(measure, units.values())
     is_relative = difference or any(declared.temperature == "difference" for declared in types)
-    if measure.difference is not None and unit and not has_levels(unit.text):
+    if measure.difference is not None and not measure.minus and unit and not has_levels(unit.text):
         message = f"{measure.key} is in {unit.text}, which is no temperature; remove 'difference', or use 'minus'"
         raise ModelError("unit-mismatch", message)
     if is_relative and not measure.minus and any(each.is_shifted for each in facts):
