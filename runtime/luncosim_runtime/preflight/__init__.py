@@ -18,6 +18,7 @@ from luncosim_runtime.modelica.sources import Finder
 from luncosim_runtime.physics.buried import buried_assemblies
 from luncosim_runtime.physics.planar.plane import plane_problems
 from luncosim_runtime.physics.spatial.checks import space_problems
+from luncosim_runtime.preflight.absolute_zero import below_absolute_zero
 from luncosim_runtime.preflight.calls import lost_calls
 from luncosim_runtime.preflight.cautions import cautions
 from luncosim_runtime.preflight.flow import Flow
@@ -130,6 +131,7 @@ def preflight(
     found += idle_settings(mission, plan, scripts)
     found += stray_inputs(mission, interfaces, plan, scripts, measured)
     found += unused_values(models.all, plan, scripts, limits, measured)
+    found += below_absolute_zero(interfaces, plan)
     found += lost_calls(mission, plan, scripts)
     flow = Flow(mission.mechanics, tied, plan, wires)
     found += wrong_sums(plan, flow)
