@@ -328,7 +328,10 @@ class Model:
         first, *others = dict.fromkeys(self._unalias(element) for element in found)
         if others:
             places = " and ".join(str(element.at) or "the library" for element in (first, others[0]))
-            raise ModelError("ambiguous-name", f"{name} is defined at both {places}; qualify it or rename one", at)
+            # No qualified name tells two members of one namespace apart, so the second is at fault, not its use.
+            is_repeat = first.owner is others[0].owner and not first.is_library and {first, others[0]} <= set(found)
+            fix, at = ("rename or remove one", others[0].at) if is_repeat else ("qualify it or rename one", at)
+            raise ModelError("ambiguous-name", f"{name} is defined at both {places}; {fix}", at)
         return first
 
     def _unalias(self, element: Element) -> Element:

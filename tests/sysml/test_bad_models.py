@@ -38,3 +38,8 @@ def test_a_generated_model_gives_located_diagnostics_only(tmp_path):
 def test_a_bad_model_is_named(tmp_path, monkeypatch, text, code):
     monkeypatch.setattr(tokens, "MAX_TOKENS", 100)
     assert {problem.code for problem in problems(tmp_path, "\ufeff" + text)} == {code}
+
+
+def test_a_name_that_is_declared_twice_is_blamed_on_the_second(tmp_path):
+    found = problems(tmp_path, "attribute a = 1;\nattribute a = 3;\n" + JUDGED)
+    assert {problem.line for problem in found if problem.code == "ambiguous-name"} == {2}
