@@ -56,3 +56,15 @@ def test_two_masses_must_agree(tmp_path, capsys, mass, count):
         float inputs:mass = {mass}
     }}"""
     assert codes(capsys, tmp_path, scene).count("bad-value") == count
+
+
+def test_a_refused_value_of_a_case_is_placed_at_its_own_line(tmp_path, capsys):
+    files = {
+        "M.mo": "model M parameter Real k = 1; output Real y = time; end M;",
+        "p.sysml": """package P { requirement r { attribute v : ScalarValues::Real; require constraint { v < 2 } }
+            verification def V { objective { verify r; } } }""",
+        "v.verify.yaml": "case: P::V\nscene: scene.usda\nuntil: 1\n"
+        "measures: {r.v: {port: /M.y}}\nset:\n  /M.inputs:k: 2\n",
+    }
+    found = problems(capsys, write_twin(tmp_path, program("M", "M.mo"), files))
+    assert [(code, line) for code, _, line in found] == [("idle-input", "/M.inputs:k: 2")]

@@ -37,6 +37,7 @@ class CaseFile(Struct, frozen=True):
     complete_on: EventName | None
     measures: tuple[Measure, ...]
     ends_early: bool = False  # on purpose, before its scripts have finished
+    override_lines: Mapping[str, int] = {}  # of each key of `set` and `variants`
 
 
 def read_case_file(path: Path, twin_root: Path) -> CaseFile:
@@ -71,6 +72,7 @@ def read_case_file(path: Path, twin_root: Path) -> CaseFile:
         complete_on=None if awaited == EventName("until") else awaited,
         measures=tuple(measures),
         ends_early=awaited is not None,
+        override_lines={key: node.at.line for key, node in (section("set") | section("variants")).items()},
     )
 
 

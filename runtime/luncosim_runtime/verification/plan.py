@@ -40,6 +40,7 @@ class Case:
     measures: tuple[Measure, ...] = field(repr=False)
     binding: Binding = field(repr=False)
     ends_early: bool = False
+    override_lines: Mapping[str, int] = field(default_factory=dict, repr=False)
 
     def identity(self, plan: "Plan", _name_of: Callable[[Path], str]) -> object:
         """What decides the run, besides its scene."""
@@ -245,7 +246,19 @@ def _cases(bound: Sequence[tuple[CaseFile, Binding]], twin_root: Path) -> tuple[
         return f"{file.case.text} ({os.path.relpath(file.case.at.file, twin_root)})" if shared else file.case.text
 
     return tuple(
-        Case(name(f), f.scene, f.until, f.set, f.variants, f.case.at, f.complete_on, f.measures, binding, f.ends_early)
+        Case(
+            name(f),
+            f.scene,
+            f.until,
+            f.set,
+            f.variants,
+            f.case.at,
+            f.complete_on,
+            f.measures,
+            binding,
+            f.ends_early,
+            f.override_lines,
+        )
         for f, binding in bound
     )
 

@@ -180,7 +180,9 @@ def _blaming(case: AnyCase, diagnostics: Sequence[Diagnostic]) -> Iterator[Diagn
     """A case's `set` and `variants` are applied as the options are, but it is the file that needs mending."""
     for item in diagnostics:
         if item.file.startswith("--"):
-            message = ": ".join(filter(None, (item.file.partition(" ")[2], item.message)))
-            yield replace(item, message=message, file=case.location.file, line=case.location.line or 1)
+            key = item.file.partition(" ")[2]
+            line = case.override_lines.get(key) if isinstance(case, Case) else None
+            message = ": ".join(filter(None, (key, item.message)))
+            yield replace(item, message=message, file=case.location.file, line=line or case.location.line or 1)
         else:
             yield item
