@@ -10,6 +10,8 @@ KNOWN = {
     "balanced": ("0 = a - b - balanced", 30),
     "aliased": ("aliased = inner_rise; b + inner_rise = a", 30),
     "conducted": ("Q = (conducted - b) / R", 56.85),
+    "rss": ("rss = sqrt((b - a) ^ 2)", 30),
+    "step": ("step = der(a) * tau", 0),
     "held": ("held = a", 56.85),
     "literal": ("literal = 300", 26.85),
     "bare": ("bare = T0", 26.85),
@@ -20,7 +22,6 @@ KNOWN = {
 UNCLEAR = {
     "product": "product = Q * R",
     "quotient": "Q = quotient / R",
-    "rss": "rss = sqrt((a - b) ^ 2)",
     "few": "few = 30",
     "warmed": "der(warmed) = (Q * R - warmed) / tau",
     "called": "called = gap(a, b)",
@@ -51,6 +52,49 @@ def test_the_whole_system_decides_between_level_and_difference(tmp_path):
 @pytest.mark.parametrize("name", UNCLEAR)
 def test_what_no_level_plainly_enters_is_refused(tmp_path, capsys, name):
     assert [code for code, *_ in problems(capsys, twin(tmp_path, [name]))] == ["unit-mismatch"]
+
+
+def wired_to_kelvin(folder, declarations, equations):
+    model = f"""model M
+      parameter Real Q(unit = "W") = 10, G(unit = "W/K") = 2, C(unit = "J/K") = 1, air(unit = "degC") = 5;
+      output Real y(unit = "degC", start = 0); {declarations}
+    equation {equations}; end M;"""
+    end = prim("End", 'double outputs:y (customData = {string unit = "K"})', wire("outputs:y", "/M.outputs:y"))
+    return write_twin(folder, program("M", "M.mo") + end, {"M.mo": model})
+
+
+@pytest.mark.parametrize(
+    ("declarations", "equations"),
+    [
+        ("", "C * der(y) = Q - G * y"),
+        ("initial equation y = 0;", "C * der(y) = Q - G * y"),
+        ('Real loss(unit = "W") = G * y;', "C * der(y) = Q - loss"),
+        ('Real z(unit = "degC", start = 0);', "C * der(y) = Q - G * (y - z); C * der(z) = G * (y - z) - G * z"),
+    ],
+)
+def test_a_celsius_state_that_is_multiplied_as_it_stands_is_no_level(tmp_path, capsys, declarations, equations):
+    assert [code for code, *_ in problems(capsys, wired_to_kelvin(tmp_path, declarations, equations))] == [
+        "unit-mismatch"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("declarations", "equations", "kelvins"),
+    [
+        ('Real ohms(unit = "Ohm") = 100 + 0.39 * y;', "C * der(y) = Q - G * (y - air)", 273.15),
+        ("", "C * der(y) = Q + G * air - G * y", 273.15),
+        ("", "C * der(y) = Q - 1e-9 * (y + 273.15) ^ 4", 273.15),
+        ('Real T(unit = "K") = 300 + time, Ta(unit = "K") = 290, dT(unit = "K");', "dT = T - Ta; y = dT", 10),
+    ],
+)
+def test_celsius_levels_and_differences_reach_kelvin(tmp_path, declarations, equations, kelvins):
+    assert samples(run(wired_to_kelvin(tmp_path, declarations, equations), 0))["/End.y"][0] == pytest.approx(kelvins)
+
+
+@pytest.mark.parametrize("value", ["T", "T - drop", "T + 150"])
+def test_a_level_is_not_equal_on_two_scales(tmp_path, capsys, value):
+    declarations = f'parameter Real T(unit = "K") = 300, drop(unit = "K") = 5; Real x(unit = "K") = {value};'
+    assert "equation-units" in [code for code, *_ in problems(capsys, wired_to_kelvin(tmp_path, declarations, "y = x"))]
 
 
 SYSML = """package P { private import ISQ::*; private import SI::*;

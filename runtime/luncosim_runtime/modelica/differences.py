@@ -24,6 +24,7 @@ class Formula(Struct, frozen=True, omit_defaults=True):
     parts: tuple["Formula", ...] = ()
     negated: bool = False
     rescales: bool = False  # a sum whose result is in another unit than one of its terms
+    spans_scales: bool = False  # a sum whose result is also equal to a variable on a scale with another zero
 
     def names(self) -> Iterator[str]:
         yield from [self.name] if self.name else (name for part in self.parts for name in part.names())
@@ -65,6 +66,8 @@ def _kind(formula: Formula, found: Mapping[str, Kind]) -> Kind | None:
     parts = [(part, _kind(part, found)) for part in formula.parts]
     if formula.form == "sum":
         known = [(part, kind) for part, kind in parts if kind]
+        if formula.spans_scales:  # only a difference can be, so a constant that is taken away is no drop
+            known = [(part, "level" if kind == "reference" else kind) for part, kind in known]
         return _of_sum(known, formula.rescales) if len(known) == len(parts) else None
     options = {kind for _, kind in parts if kind}
     if formula.form == "opaque":

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from luncosim_core.units import has_levels
+from luncosim_core.units import has_levels, parse_unit
 from luncosim_runtime.modelica.differences import Formula, constant
 from luncosim_runtime.modelica.translate.dae import Json, tagged
 from luncosim_runtime.modelica.translate.statements import Statement, name_of, number_of, variable_of
@@ -52,6 +52,17 @@ def _groups(aliases: Iterable[tuple[str, str]]) -> Callable[[str], str]:
     return group
 
 
+def _calls(expression: Json, function: str) -> bool:
+    kind, fields = tagged(expression)
+    return kind == "BuiltinCall" and fields["function"] == function
+
+
+def _root_of_square(expression: Json) -> Json:
+    """The `x` of `sqrt(x ^ 2)`, or None."""
+    inner = expression["BuiltinCall"]["args"][0].get("Binary") if _calls(expression, "Sqrt") else None
+    return inner["lhs"] if inner and inner["op"].startswith("Exp") and number_of(inner["rhs"]) == 2 else None
+
+
 def _signed(formula: Formula, negated: bool) -> Formula:
     return replace(formula, negated=formula.negated != negated)
 
@@ -88,6 +99,12 @@ class _Reader:
             if found:
                 direct[at] = found
                 settled |= {group(name) for name, _ in found}
+        rises = self._rises(stated, direct, states, group)
+        for at in (at for at in range(len(stated)) if rises and not rates[at]):  # a first value says nothing of them
+            direct[at] = [it for it in direct[at] if it[0] not in rises or any(map(self._is_computed, it[1].names()))]
+        spanning = {group(one) for one, other in pairs if len({self._zero(one), self._zero(other)} - {None}) > 1}
+        for found in direct if spanning else ():
+            found[:] = [(name, replace(it, spans_scales=group(name) in spanning)) for name, it in found]
         # A loop that nothing decides is entered at its first variable, which should be a state.
         yield from sorted((it for found in direct for it in found), key=lambda it: it[0] not in states)
         radiating = set(self._radiating([[it.left, it.right] for it in stated]))
@@ -95,10 +112,47 @@ class _Reader:
         for name in names:
             if name in radiating:
                 yield name, Formula("level")
-            elif name in lacking and group(name) not in settled:
+            elif name in rises or (name in lacking and group(name) not in settled):
                 yield name, _DERIVED
             elif name in states and (start := self._value(variable_of(self._flat, name)["start"])) is not None:
                 yield from [(name, Formula("small"))] if abs(start) < _LEAST_START else ()
+
+    def _rises(
+        self,
+        stated: Sequence[Statement],
+        direct: Sequence[Sequence[tuple[str, Formula]]],
+        states: set[str],
+        group: Callable[[str], str],
+    ) -> set[str]:
+        """States on a scale with an offset that are multiplied as they stand, and the states that follow those."""
+        celsius = {it for it in states if self._zero(it)}
+        lone = set()
+        for it in stated if celsius else ():
+            found = {*self._multiplied(it.left), *self._multiplied(it.right)}
+            # `G * a - G * b` is a difference written out, and `f = 1.8 * c + 32` is a level again.
+            if len(found) == 1 and not any(map(self._with_unit, (it.left, it.right))):
+                lone.add(group(found.pop()))
+        links = ((name, used) for found in direct for name, formula in found for used in formula.names())
+        linked = _groups(pair for pair in links if celsius.issuperset(pair))
+        leads = {linked(name) for name in celsius if group(name) in lone}
+        return {name for name in celsius if linked(name) in leads}
+
+    def _zero(self, name: str) -> float | None:
+        unit = variable_of(self._flat, name).get("unit")
+        return parse_unit(unit).offset if unit else None
+
+    def _with_unit(self, expression: Json) -> str:
+        """Its name, if it is declared to be a temperature."""
+        name = self._name(expression)
+        return name if name and variable_of(self._flat, name)["unit"] else ""
+
+    def _multiplied(self, part: Json) -> Iterator[str]:
+        if isinstance(part, dict) and str(part.get("op")).startswith(("Mul", "Div")):
+            factors = (part["lhs"], part["rhs"]) if part["op"].startswith("Mul") else (part["lhs"],)
+            yield from filter(None, (self._with_unit(it["Unary"]["rhs"] if "Unary" in it else it) for it in factors))
+        if isinstance(part, list) or (isinstance(part, dict) and "VarRef" not in part):
+            for item in part.values() if isinstance(part, dict) else part:
+                yield from self._multiplied(item)
 
     def _value(self, expression: Json) -> float | None:
         """Of a number, or of a parameter that is bound to one."""
@@ -117,6 +171,10 @@ class _Reader:
     def definitions(self, statement: Statement) -> Iterator[tuple[str, Formula]]:
         left, right = statement.left, statement.right
         if states := {*self._differentiated(left), *self._differentiated(right)}:
+            factors = list(self._factors(right))
+            is_rate = any(self._with_unit(it["BuiltinCall"]["args"][0]) for it in factors if _calls(it, "Der"))
+            if is_rate and (name := self._with_unit(left)) and not any(map(self._with_unit, factors)):
+                yield name, Formula("difference")  # `step = der(a) * dt`
             # A state that relaxes towards something is of its kind: `tau * der(y) = u - y`.
             for terms in self._sums({"Binary": {"op": "Sub", "lhs": left, "rhs": right}}):
                 for state in states:
@@ -222,6 +280,8 @@ class _Reader:
             options = [fields["args"][KEEPS_UNIT[fields["function"]]]]
         elif kind == "BuiltinCall" and fields["function"] in CHOOSES:
             options = fields["args"]
+        elif base := _root_of_square(expression):
+            options = [base]
         elif kind == "Index":
             options = [fields["base"]]
         elif kind == "FunctionCall":  # it may make anything of a difference
@@ -234,8 +294,8 @@ class _Reader:
 
     def _is_fourth_root(self, expression: Json) -> bool:
         kind, fields = tagged(expression)
-        if kind == "BuiltinCall" and fields["function"] == "Sqrt":
-            return bool(fields["args"][0].get("BuiltinCall", {}).get("function") == "Sqrt")
+        if _calls(expression, "Sqrt"):
+            return _calls(fields["args"][0], "Sqrt")
         return kind == "Binary" and fields["op"].startswith("Exp") and self._value(fields["rhs"]) == 1 / 4
 
     def _product(self, expression: Json, target: str) -> Formula:
