@@ -41,7 +41,9 @@ class NameIndex:
         self._reach_of: dict[tuple[Element, bool], _Reach] = {}
         for element in elements:
             if element.owner:
-                self._add(element.owner, names_of(element), Membership(element, element.visibility == "public"))
+                is_dotted = element.redefines and element.redefines[0].steps[1:]  # `:>> a.b` gives its owner no b
+                names = {element.name, element.short_name} - {""} if is_dotted else names_of(element)
+                self._add(element.owner, names, Membership(element, element.visibility == "public"))
 
     def add_import(self, namespace: Element, statement: Import, target: Element, filters: Filters) -> None:
         if not statement.members and _admit(filters, target):

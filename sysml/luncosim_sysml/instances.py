@@ -74,6 +74,7 @@ class Value(Struct, frozen=True):
     expression: Expression
     place: Place
     fixed: bool = True
+    is_dotted: bool = False  # given by `:>> a.b = ...`
 
 
 class World:
@@ -87,6 +88,7 @@ class World:
         self._free_subjects: dict[tuple[object, ...], Instance] = {}
         self._members: dict[tuple[Instance, tuple[str, ...]], list[Instance]] = {}
         self._followed: dict[Instance, Instance] = {}
+        self._identified: dict[Instance, Instance] = {}
         self._busy: set[Instance] = set()
         self.case = self.instance_of(case) if case else None
         self.subject = self.with_role(self.case, "subject") if self.case else None
@@ -155,13 +157,27 @@ class World:
 
     def value_of(self, instance: Instance) -> Value | None:
         """The value that the model gives. An initial value (`:=`) says nothing about later times, so it is none."""
+        dotted: list[Value] = []
         for ancestor in instance.ancestors():
             if ancestor is not instance and (bound := self.bindings(ancestor).get(instance)):
-                return bound
-        return self._declared_value(instance)
+                if not bound.is_dotted:
+                    return dotted[0] if dotted else bound
+                dotted.insert(0, bound)
+        declared = self._declared_value(instance)
+        if not dotted:
+            return declared
+        # A whole has the last word on its parts, unless what specialises that whole redefines them again.
+        found = dotted[0]
+        for other in filter(None, (*dotted[1:], declared)):
+            scope = found.place.scope
+            if any(it is not scope and scope in self.model.lineage(it) for it in other.place.scope.scopes()):
+                found = other
+        return found
 
     def follow(self, instance: Instance) -> Instance:
         """What the instance stands for, if it is a subject or its value names another feature."""
+        if instance in self._identified:
+            return self._identified[instance]
         if instance not in self._followed:
             with self.visiting(instance):
                 value = self.value_of(instance)
@@ -176,7 +192,8 @@ class World:
 
     def identify(self, instance: Instance, target: Instance) -> None:
         """Make one instance stand for another."""
-        self._followed[instance] = self.follow(target)
+        self._identified[instance] = self.follow(target)
+        self._followed.clear()  # others may have been reached through it
 
     def origin(self, instance: Instance) -> Instance | None:
         """The usage that `verify r`, `require r` or `:> r` is another view of."""
@@ -309,7 +326,8 @@ class World:
             return subject
         # With nothing to take it from, subjects of one name and type are one thing.
         key = (element.label, *list(self.model.lineage(element))[1:])
-        return self._free_subjects.setdefault(key, subject)
+        first = self._free_subjects.setdefault(key, subject)
+        return self._identified.get(first, first)
 
     def _redefiners_in(self, owner: Element) -> dict[Element, Element]:
         """Each feature that the owner declares or redefines, and the member that does so."""
@@ -368,7 +386,10 @@ class World:
                     target = self.resolve(member.redefines[0], place)
                     if place.instance not in target.ancestors():
                         raise _reaches_out(member)
-                    bindings[target] = Value(member.value, place, fixed=member.value_kind == "fixed")
+                    bindings[target] = Value(member.value, place, fixed=member.value_kind == "fixed", is_dotted=True)
+                elif any(it.value or it.result for it in member.walk()) or (member.types and member.kind == "part"):
+                    message = "a dotted redefinition can only give a value; redefine each part on the way in braces"
+                    raise ModelError("unsupported", message, member.at)
                 return
             ends = [(self.resolve(end, place), end) for end in (*member.sources, *member.targets)]
         finally:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 from msgspec import Struct
@@ -37,9 +37,13 @@ class Binding(Struct, frozen=True):
         return {found.credited for root in self.requirements for found in root.walk() if found.credited}
 
 
-def bind(file: CaseFile, model: Model, catalog: Catalog) -> Binding:
+# Binds open subjects to the parts that satisfy their requirements. Returns those that the case's subject stands for.
+Adopt = Callable[[World, Sequence[Requirement]], Sequence[Instance]]
+
+
+def bind(file: CaseFile, model: Model, catalog: Catalog, adopt: Adopt) -> Binding:
     """Raises InputError with every name that does not fit the model."""
-    return _Binder(file, model, catalog).binding()
+    return _Binder(file, model, catalog).binding(adopt)
 
 
 def _split(text: str, separator: str) -> list[str]:
@@ -65,20 +69,29 @@ class _Binder:
         # What the start of a measure's key may name.
         self._hosts: dict[Element, dict[Instance, None]] = defaultdict(dict)
         self._subjects: dict[str, dict[Instance, None]] = defaultdict(dict)
+        self._satisfying: Sequence[Instance] = ()  # the parts that the case's open subject stands for
 
-    def binding(self) -> Binding:
+    def binding(self, adopt: Adopt) -> Binding:
         roots = self._verified()
         if self._problems:
             raise InputError(*self._problems)
         with suppress(ModelError):  # judging the requirement says why
             self._adopt_subject(roots)
-        self._index_trees(roots)
+        self._note_generals(roots)
+        criteria: list[tuple[Element, Name]] = []
         for requirement_id, name in self._file.criteria.items():
             with self._reporting(name.at):
                 element = self._catalog.find(requirement_id, name.at)
                 if element not in self._by_general:  # to give it a criterion is to verify it
                     roots += (added := self._expander.declared(element))
-                    self._index_trees(added)
+                    self._note_generals(added)
+                criteria.append((element, name))
+        self._satisfying = adopt(self._world, roots)
+        for root in roots:
+            for requirement in root.walk():
+                self._index(requirement, is_root=requirement is root)
+        for element, name in criteria:
+            with self._reporting(name.at):
                 self._add_criterion(self._by_general[element], name)
         measures: dict[Instance, Measure] = {}
         for measure in self._file.measures:
@@ -157,18 +170,18 @@ class _Binder:
             if outside and world.is_typed(world.subject) and world.conforms(part, world.subject):
                 world.identify(world.subject, part)
 
-    def _index_trees(self, roots: list[Requirement]) -> None:
-        for root in roots:
-            for requirement in root.walk():
-                for general in self._index(requirement, is_root=requirement is root):
-                    self._by_general[general].append(requirement)
+    def _note_generals(self, roots: list[Requirement]) -> None:
+        for requirement in (each for root in roots for each in root.walk()):
+            generals = [requirement.instance.element]
+            with suppress(ModelError):  # judging the requirement says why
+                generals = list(self._model.lineage(generals[0]))
+            for general in generals:
+                self._by_general[general].append(requirement)
 
-    def _index(self, requirement: Requirement, is_root: bool) -> list[Element]:
-        """Note the names by which keys reach the requirement. Returns it and all that it specialises."""
+    def _index(self, requirement: Requirement, is_root: bool) -> None:
+        """Note the names by which keys reach the requirement."""
         world, instance = self._world, requirement.instance
-        generals = [instance.element]
-        try:
-            generals = list(self._model.lineage(instance.element))
+        with suppress(ModelError):  # judging the requirement says why
             around = self._expander.surroundings(instance) if is_root else []
             origin = world.origin(instance) if instance.element.role == "verify" else None
             for host in (instance, *around):
@@ -178,9 +191,6 @@ class _Binder:
                     self._index_subject(subject)
             if origin and not instance.element.members:
                 self._hosts[origin.element][origin] = None  # another requirement may read `r.attribute`
-        except ModelError:
-            pass  # judging the requirement says why
-        return generals
 
     def _index_subject(self, subject: Instance) -> None:
         world = self._world
@@ -248,10 +258,10 @@ class _Binder:
     def _starts(self, name: str, at: Location) -> list[Instance]:
         world = self._world
         if not name:
-            return [world.subject] if world.subject else []
+            return [world.subject, *self._satisfying] if world.subject else []
         found = list(self._subjects.get(name, ()))
         if world.subject and name == self._subject_name(world.subject):
-            found.append(world.subject)
+            found += [world.subject, *self._satisfying]
         named = [element for element in self._catalog.named(name) if element in self._hosts]
         if named:
             found += self._hosts[named[0] if len(named) == 1 else self._catalog.find(name, at)]

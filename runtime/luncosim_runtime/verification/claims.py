@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from luncosim_runtime.verification.binding import Binding, Claim
 from luncosim_runtime.verification.measures import Measure
 from luncosim_runtime.verification.parts import Satisfiers
+from luncosim_runtime.verification.subjects import counterpart, unheeded_values
 from luncosim_sysml import Catalog, Element, Evaluator, Expander, Instance, ModelError, Requirement, World
 from luncosim_sysml.elements import CONSTRAINT_KINDS
 from luncosim_sysml.unbound import UnboundFinder
@@ -48,6 +49,9 @@ class _Reviewer:
             try:
                 claims[requirement] = found = list(self._claims(requirement))
                 doubts[requirement] = [*self._unread_limits(requirement, found), *self._passed_over(requirement)]
+                doubts[requirement] += unheeded_values(
+                    self._world, self._satisfiers, requirement, self._reads[requirement]
+                )
             except ModelError as problem:
                 doubts[requirement] = [f"{problem.diagnostic.message} ({problem.diagnostic.location})"]
         return replace(self._binding, measures=self._measures, claims=claims, doubts=doubts, reads=self._reads)
@@ -130,10 +134,7 @@ class _Reviewer:
     def _share_measures(self, one: Instance, same: Instance) -> None:
         shared: dict[Instance, Measure] = {}
         for feature, measure in self._binding.measures.items():
-            path = list(feature.ancestors())
-            found: Instance | None = same if one in path[1:] else None
-            for step in reversed(path[: path.index(one)] if found else []):
-                found = found and self._world.named_member(found, step.element.label, measure.at)
+            found = counterpart(self._world, feature, one, same)
             if found and (found.is_of_part or not ((value := self._world.value_of(found)) and value.fixed)):
                 shared[found] = measure
         self._measures = shared | self._measures

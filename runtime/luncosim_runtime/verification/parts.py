@@ -98,6 +98,15 @@ class Satisfiers:
         parts = self.of(world, requirement, subject)
         return list(dict.fromkeys(each for part in parts for each in self.occurrences.of(world, part)))
 
+    def about(self, world: World, requirement: Element | None, subject: Instance) -> list[Instance]:
+        """As `each`, or failing those, the parts that satisfy a narrower requirement."""
+        found = self.each(world, requirement, subject)
+        for link in self._narrowing.get(requirement, ()) if requirement and not found else ():
+            with suppress(ModelError):
+                if _fits(world, part := _by(world, link), subject):
+                    found += self.occurrences.of(world, part)
+        return list(dict.fromkeys(found))
+
     def collections(self, world: World, requirement: Element, subject: Instance) -> Iterator[str]:
         """The chains after `by` that lead through a multiplicity, and so to no one part."""
         for link in self._links.get(requirement, ()):
@@ -232,7 +241,9 @@ class Parts:
         declared = world.with_role(world.instance_of(credited), "subject")
         is_bound = declared and world.value_of(declared)
         meant = [world.follow(declared)] if declared and is_bound else self.satisfiers.each(world, credited, subject)
-        if not (keys is None or keys or requirement.children or is_bound):
+        judged = world.follow(subject)
+        reads_part = any(judged in it.ancestors() for it in binding.reads.get(requirement, ()))
+        if not (keys is None or keys or requirement.children or is_bound or reads_part):
             return
         named = {part: each for each in meant if (part := _part(world, each, {})).is_named}
         if not is_bound:
@@ -246,7 +257,7 @@ class Parts:
         if not named:
             return
         # A key that starts at a subject's name, and not at an id, speaks of what the case is about.
-        about = [world.follow(subject)]
+        about = [judged]
         names = {each.label for each in self._model.redefinition_chain(subject.element)}
         if world.subject and any(key.partition(".")[0] in names for key in keys or ()):
             about += [part for part in [world.follow(world.subject)] if world.conforms(part, subject)]

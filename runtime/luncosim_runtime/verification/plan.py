@@ -6,7 +6,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from luncosim_core.coverage import Signoff
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error, warning
 from luncosim_runtime.scene.twin import MANIFEST, Twin
-from luncosim_runtime.verification.binding import Binding, bind
+from luncosim_runtime.verification.binding import Adopt, Binding, bind
 from luncosim_runtime.verification.casefile import CASE_SUFFIX, CaseFile, read_case_file
 from luncosim_runtime.verification.claims import with_claims
 from luncosim_runtime.verification.families import Families
@@ -24,6 +24,7 @@ from luncosim_runtime.verification.scripted import ScriptedCase
 from luncosim_runtime.verification.signoffs import SIGNOFF_FILE, read_signoffs
 from luncosim_runtime.verification.skipped import as_skipped, spoil_named, spoilt, without_skipped
 from luncosim_runtime.verification.strays import misnamed, outside_paths
+from luncosim_runtime.verification.subjects import adopt_satisfiers
 from luncosim_sysml import SUFFIXES, Catalog, Element, Expander, Model, ModelError, World, load_model
 from luncosim_sysml.damage import Damage
 
@@ -136,11 +137,12 @@ def load_plan(twin_root: Path, paths: Sequence[Path], scripted: Sequence[Scripte
     skipped += damage.slips if not unreadable else ()
     diagnostics += syntax_errors if unreadable else map(as_skipped, skipped)
     satisfiers = Satisfiers(model, catalog)
+    adopt = partial(adopt_satisfiers, catalog, satisfiers)
     bound: list[tuple[CaseFile, Binding]] = []
     for path in (file for file in files if file.name.endswith(CASE_SUFFIX)):
         try:
             file = read_case_file(path, twin_root)
-            if not unreadable and (fit := _fitted(file, model, catalog, damage, diagnostics)):
+            if not unreadable and (fit := _fitted(file, model, catalog, adopt, damage, diagnostics)):
                 bound.append((fit[0], with_claims(fit[1], catalog, satisfiers)))
         except InputError as problem:
             diagnostics += problem.diagnostics
@@ -178,17 +180,17 @@ def _each_once(problems: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:
 
 
 def _fitted(
-    file: CaseFile, model: Model, catalog: Catalog, damage: Damage, diagnostics: list[Diagnostic]
+    file: CaseFile, model: Model, catalog: Catalog, adopt: Adopt, damage: Damage, diagnostics: list[Diagnostic]
 ) -> tuple[CaseFile, Binding] | None:
     """As much of the case as fits a model from which statements were skipped. In a whole model, all of it must."""
     try:
-        return file, bind(file, model, catalog)
+        return file, bind(file, model, catalog, adopt)
     except InputError as problem:
         if not damage.skips:
             raise
         file = without_skipped(file, catalog, damage, problem.diagnostics)
     try:
-        return file, bind(file, model, catalog)
+        return file, bind(file, model, catalog, adopt)
     except InputError as problem:
         diagnostics += (as_skipped(each, "case") for each in problem.diagnostics if not damage.explains(each))
         first = problem.diagnostics[0]

@@ -5,6 +5,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import yaml
@@ -13,11 +14,12 @@ from msgspec.structs import replace
 from luncosim_core.diagnostics import NOWHERE, InputError, Location, error
 from luncosim_core.text import printable
 from luncosim_runtime.scene.twin import Twin
-from luncosim_runtime.verification.binding import bind
+from luncosim_runtime.verification.binding import Binding, bind
 from luncosim_runtime.verification.casefile import CASE_SUFFIX, CaseFile, Name
 from luncosim_runtime.verification.gaps import unbound_features
 from luncosim_runtime.verification.measures import Measure
 from luncosim_runtime.verification.plan import Plan
+from luncosim_runtime.verification.subjects import adopt_satisfiers
 from luncosim_sysml import Element, Instance, ModelError, feature_type
 
 _GUARD = "unfinished_case"
@@ -76,8 +78,12 @@ def _draft(plan: Plan, element: Element, name: str, scene: Path) -> CaseFile:
     return CaseFile(Name(waiting or f"Check of {name}", NOWHERE), scene, None, {}, {}, verifies, {}, None, ())
 
 
+def _bind(plan: Plan, draft: CaseFile) -> Binding:
+    return bind(draft, plan.model, plan.catalog, partial(adopt_satisfiers, plan.catalog, plan.parts.satisfiers))
+
+
 def _lines(plan: Plan, element: Element, draft: CaseFile, root: Path) -> Iterator[str]:
-    binding = bind(draft, plan.model, plan.catalog)
+    binding = _bind(plan, draft)
     about = " ".join(f"{element.id}: {plan.catalog.text(element)}".split()).removesuffix(":")
     yield from (f"# {line}" for line in textwrap.wrap(printable(about), 116))
     yield f"case: {_scalar(draft.case.text)}"
@@ -111,7 +117,7 @@ def _key(plan: Plan, draft: CaseFile, feature: Instance) -> str:
             steps = (name, *(element.label for element in rest))
             key = ".".join(f"'{step}'" if "." in step else step for step in steps)
             with suppress(InputError):
-                found = bind(replace(draft, measures=(Measure(key, NOWHERE),)), plan.model, plan.catalog).measures
+                found = _bind(plan, replace(draft, measures=(Measure(key, NOWHERE),))).measures
                 if path in map(_path, found) and len(found) == 1:
                     return key
     return ""

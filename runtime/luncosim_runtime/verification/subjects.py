@@ -1,0 +1,78 @@
+"""A requirement that a part satisfies is judged on that part's own values, as if its subject were bound to it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from luncosim_runtime.verification.occurrences import is_several
+from luncosim_runtime.verification.parts import Satisfiers
+from luncosim_sysml import Catalog, Element, Expander, Instance, ModelError, Requirement, World
+
+
+def adopt_satisfiers(
+    catalog: Catalog, satisfiers: Satisfiers, world: World, roots: Sequence[Requirement]
+) -> list[Instance]:
+    """Bind each open subject to the one part that satisfies its requirement.
+
+    Returns the parts that the case's subject stands for.
+    """
+    chosen: dict[Instance, Instance] = {}
+    by_open: dict[Instance, dict[Instance, None]] = defaultdict(dict)
+    for host, counted in _hosts(world, catalog, roots):
+        with suppress(ModelError):  # judging the requirement says why
+            subject = world.with_role(host, "subject") or world.subject
+            if not subject or (given := world.follow(subject)).element.role != "subject":
+                continue
+            if any(member.kind != "metadata" for member in given.element.members):
+                continue  # it has features of its own, which no part could stand in for
+            parts = satisfiers.about(world, counted, subject if world.is_typed(subject) else given)
+            if len(parts) != 1 or is_several(world, parts[0]) or not world.conforms(parts[0], given):
+                continue
+            by_open[given][parts[0]] = None
+            views = [host, *map(world.instance_of, (counted, *satisfiers.links(world, counted, parts)))]
+            for view in views:
+                if (each := world.with_role(view, "subject")) and world.follow(each) is given:
+                    chosen.setdefault(each, parts[0])
+    chosen = {given: next(iter(found)) for given, found in by_open.items() if len(found) == 1} | chosen
+    for subject, part in chosen.items():
+        world.identify(subject, part)
+    return list(by_open[world.subject]) if world.subject else []
+
+
+def _hosts(world: World, catalog: Catalog, roots: Sequence[Requirement]) -> Iterator[tuple[Instance, Element]]:
+    """Each requirement that is judged or is around one, with the requirement that a `satisfy` would name."""
+    expander = Expander(world, catalog)
+    for root in roots:
+        yield from ((each.instance, each.credited) for each in root.walk() if each.credited)
+        with suppress(ModelError):
+            around = expander.surroundings(root.instance)
+            yield from ((outer, outer.element) for outer in around if outer.element in catalog.counted)
+
+
+def unheeded_values(
+    world: World, satisfiers: Satisfiers, requirement: Requirement, reads: Sequence[Instance]
+) -> Iterator[str]:
+    """Where a subject stays open, each satisfying part that has another value than one that was read."""
+    subject = world.with_role(requirement.instance, "subject")
+    if not subject or all(outer.element.role != "subject" for outer in world.follow(subject).ancestors()):
+        return
+    judged = world.follow(subject)
+    for part in satisfiers.about(world, requirement.credited, subject if world.is_typed(subject) else judged):
+        for feature in reads:
+            own = counterpart(world, feature, judged, part)
+            value, read = own and world.value_of(own), world.value_of(feature)
+            if value and not (read and read.expression is value.expression):
+                yield (
+                    f"{part} satisfies it, and has its own value of {own}; "
+                    f"bind the case's subject to that part ({value.expression.at})"
+                )
+                break
+
+
+def counterpart(world: World, feature: Instance, one: Instance, other: Instance) -> Instance | None:
+    """What is to `other` as the feature is to `one`."""
+    path = list(feature.ancestors())
+    found: Instance | None = other if one in path[1:] else None
+    for step in reversed(path[: path.index(one)] if found else []):
+        found = found and world.named_member(found, step.element.label, step.element.at)
+    return found
