@@ -10,6 +10,7 @@ probes, windows, edges          measures tied to ports; when windows open and cl
 takes, series                   rows -> a value for each row or window
 tautologies                     constraints that no values could break
 spans, clauses, watch           values -> a verdict on one clause
+doubts                          what keeps a clause that held from being a pass
 verdicts, judging, monitors     clauses -> a status for each case and requirement
 fingerprints, meanings          digests of what is judged, for evidence
 uncertainty                     a result and that of a finer run -> one that does not depend on the step

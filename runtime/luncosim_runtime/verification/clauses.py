@@ -39,6 +39,10 @@ class Clause(Struct, frozen=True, eq=False, dict=True):
     def defaults(self) -> frozenset[str]:
         return frozenset().union(*(term.defaults for term in self.premises + self.options))
 
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return self.premises + self.options
+
     def evaluate(self, columns: Columns) -> tuple[Truth, Truth, list[tuple[Term, Comparison]]]:
         """The truth of the clause, where its comparisons decide that, and those comparisons."""
         applies = reduce(spans.both, (spans.truth(term, columns) for term in self.premises), _TRUE)

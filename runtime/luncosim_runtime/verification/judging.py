@@ -1,13 +1,10 @@
 """The requirements of one case, followed through a run."""
 
-import dataclasses
-import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
-import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -18,13 +15,13 @@ from luncosim_runtime.verification.binding import Claim
 from luncosim_runtime.verification.blocks import Block, Blocks
 from luncosim_runtime.verification.causes import Causes
 from luncosim_runtime.verification.clauses import Clause, split
-from luncosim_runtime.verification.facts import Trigger
-from luncosim_runtime.verification.limits import two_sided, untested_limits
-from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Measure, Window
+from luncosim_runtime.verification.doubts import Doubts
+from luncosim_runtime.verification.limits import untested_limits
+from luncosim_runtime.verification.measures import WHOLE_RUN, Measure, Window
 from luncosim_runtime.verification.plan import Case
 from luncosim_runtime.verification.probes import Ports, Probe, impacts_on, make_probe
-from luncosim_runtime.verification.series import Series
-from luncosim_runtime.verification.tautologies import cannot_fail, repeated_measure
+from luncosim_runtime.verification.series import series_of
+from luncosim_runtime.verification.tautologies import cannot_fail
 from luncosim_runtime.verification.verdicts import Verdict, combine, conjoin, error_verdict
 from luncosim_runtime.verification.watch import Watch
 from luncosim_sysml import (
@@ -35,7 +32,6 @@ from luncosim_sysml import (
     ModelError,
     Requirement,
     Source,
-    Term,
     feature_type,
 )
 from luncosim_sysml.operations import roughly
@@ -55,73 +51,41 @@ class _Check(Struct, frozen=True):
     claim: Claim | None = None
 
 
-class _Throughout(Struct, frozen=True):
-    """A clause judged again, with every value of the ports whose greatest or least alone could hide a violation."""
-
-    keys: set[str]
-    series: list[Series]
-    watch: Watch
-
-
 class CaseJudge:
     def __init__(self, case: Case, ports: Ports, tick_s: float, raisable: Mapping[str, frozenset[str]]) -> None:
         self.case = case
-        self._ports, self._raisable = ports, raisable
         self.diagnostics: list[Diagnostic] = []
-        self._unraised = self._unraisable(raisable, tick_s)
-        self._awaited = case.complete_on
-        self._completed_at = -1  # the last tick of that event
-        self.first_completed_at = math.inf
-        self._at_start: set[EventName] = set()  # the measures' events that came at tick 0
-        self._moved_at = 0.0  # when a measured port last changed
         self.probes: dict[str, Probe] = {}
         self._types: dict[str, list[FeatureType]] = defaultdict(list)
         sources = self._sources(ports, tick_s)
         self._evaluator = Evaluator(case.binding.world, sources)
-        self._series = _series_of(self.probes.values())
+        self._series = series_of(self.probes.values())
         slots = {slot for probe in self.probes.values() for slot in probe.slots}
-        events = [*(name for measure in case.measures for name in measure.events), *filter(None, [case.complete_on])]
-        # Until each of these has come, the event that follows it cannot.
-        self._unarmed = {it: EventName(first, it.source) for it in events if (first := ports.facts.follows(it.name))}
-        events += self._unarmed.values()
-        causes = Causes(events, ports.facts, tick_s, impacts_on(self.probes.values()))
+        self.doubts = Doubts(case, ports, tick_s, raisable, self.probes, self._series)
+        self.diagnostics[:0] = self.doubts.diagnostics
+        causes = Causes(self.doubts.events, ports.facts, tick_s, impacts_on(self.probes.values()))
         ahead = max((probe.lag for probe in self.probes.values()), default=0.0)
         self.blocks = Blocks(slots, list(self._series), causes, case.until, ports.facts, tick_s, ahead)
-        self._idle = {key: why for key, it in self.probes.items() if (why := ports.idleness(it, case.until))}
         self._clauses = _CLAUSES.get((case.binding.world, *sources.items()), dict)
         self._watches: dict[tuple[Clause, tuple[Clause, ...]], Watch] = {}
         self.checks = {each: self._checks_of(each) for root in case.binding.requirements for each in root.walk()}
         self._add_agreements()
-        self._throughout = {it: found for it in self._watches.values() if (found := self._at_every_moment(it))}
-        self._unread = self._unread_measures()
-        for measure in self._unread:
+        unread = self._unread_measures()
+        self.doubts.follow(self._watches.values(), self._types, unread)
+        for measure in unread:
             message = f"no constraint that this case verifies reads {measure.key}; require one, or remove the measure"
             self.diagnostics.append(warning("unread-measure", message, measure.at))
 
     def feed(self, block: Block) -> None:
-        for event in (found.event for found in block.occurrences if found.kind == "raised"):
-            self._unraised = {name: why for name, why in self._unraised.items() if not name.matches(event)}
-            self._unarmed = {name: first for name, first in self._unarmed.items() if not first.matches(event)}
-            if self.case.complete_on and self.case.complete_on.matches(event):
-                self._awaited, self._completed_at = None, event.tick
-                self.first_completed_at = min(self.first_completed_at, event.tick)
-            if not event.tick:
-                self._at_start.update(name for it in self.case.measures for name in it.events if name.matches(event))
-        for column in (block.stretch.columns[it.slot] for probe in self.probes.values() for it in probe.columns):
-            if len(rows := np.flatnonzero(column != column[-1])):
-                self._moved_at = max(self._moved_at, float(block.ticks[rows[-1] + 1]))
         for series in self._series.values():
             series.feed(block)
         for watch in self._watches.values():
             watch.feed(block)
-        for each in self._throughout.values():
-            for series in each.series:
-                series.feed(block)
-            each.watch.feed(block)
+        self.doubts.feed(block)
 
     def verdicts(self, complete: bool) -> dict[Element, Verdict]:
         """A verdict for each counted requirement. Until the case is complete only a `fail` is final."""
-        watched = {watch: self._watch_verdict(watch, complete) for watch in self._watches.values()}
+        watched = {watch: self.doubts.verdict(watch, complete, self.blocks.given) for watch in self._watches.values()}
         found: dict[Requirement, Verdict] = {}
         judged = {each: [_check_verdict(check, watched) for check in checks] for each, checks in self.checks.items()}
         for requirement in reversed(self.checks):  # children before their parent
@@ -136,7 +100,9 @@ class CaseJudge:
         verdicts = {}
         for element, usages in credited.items():
             unmet = self._unmet((judged[each] for usage in usages for each in usage.walk()), complete)
-            verdicts[element] = replace(self._completed(combine(found[it] for it in usages), complete), unmet=unmet)
+            verdicts[element] = replace(
+                self.doubts.completed(combine(found[it] for it in usages), complete), unmet=unmet
+            )
         return verdicts
 
     def last_reads(self) -> dict[Measure, float]:
@@ -173,121 +139,6 @@ class CaseJudge:
                         keys = None if part.status == "error" else keys
             found[requirement.credited] = described, keys
         return found
-
-    def _completed(self, verdict: Verdict, complete: bool) -> Verdict:
-        if verdict.status == "pass" and self._awaited and complete:
-            verdict = replace(verdict, status="inconclusive", reason=f"never reached {self._awaited}, so not complete")
-        return replace(verdict, own="inconclusive") if verdict.own == "pass" and self._awaited else verdict
-
-    def _watch_verdict(self, watch: Watch, complete: bool) -> Verdict:
-        for name in (name for probe in watch.probes for name in probe.measure.events if name in self._unraised):
-            return Verdict("inconclusive", self._unraised[name])
-        for key in (probe.measure.key for probe in watch.probes if probe.measure.key in self._idle):
-            return Verdict("inconclusive", self._idle[key])
-        verdict = watch.verdict(complete)
-        if complete and verdict.status == "pass" and watch.probes and (why := self._doubt(watch, verdict)):
-            return replace(verdict, status="inconclusive", reason=why)
-        if complete and verdict.status in ("pass", "fail") and (why := self._ports.glitch(watch.probes, verdict)):
-            return replace(verdict, status="inconclusive", reason=why)
-        if verdict.status == "pass" and self.case.until == 0:
-            for key in (probe.measure.key for probe in watch.probes if probe.measure.take != "first"):
-                return Verdict("inconclusive", f"the case lasts 0 s; lengthen it, or give {key} 'take: first'")
-        return verdict
-
-    def _doubt(self, watch: Watch, verdict: Verdict) -> str:
-        end, probes = self.blocks.given, watch.probes
-        for name in (probe.measure.event for probe in probes if probe.measure.event):
-            if name in self._unarmed:
-                return f"{name} could not come, since {self._unarmed[name]} never did"
-        is_read_then = not watch.guards and all(probe.measure.take for probe in probes)
-        return (
-            self._ports.unresolved(probes, end)
-            or self._ports.unassigned(probes, end, verdict.time if is_read_then else None)
-            or ("" if self._awaited else self._unflown(probes, end))
-            or self._hidden_violation(watch)
-            or self._analogue_trigger(probes)
-            or self._mistyped_term(watch)
-            or ("" if verdict.exercised else self._shared_trigger(probes))
-        )
-
-    def _analogue_trigger(self, probes: Sequence[Probe]) -> str:
-        fix = "trigger it from a condition that a model computes"
-        for name in (name for probe in probes for name in probe.measure.events):
-            for trigger in self._triggers(name):
-                if trigger.quantity and trigger.unit:
-                    return f"{name} comes when {trigger.quantity} reaches 0.5 {trigger.unit}; {fix}"
-                if trigger.quantity and name in self._at_start:
-                    return f"{name} came at once, since {trigger.quantity} starts above 0.5; {fix}"
-        return ""
-
-    def _mistyped_term(self, watch: Watch) -> str:
-        if self._unread and (key := repeated_measure(_terms(watch.clause))):
-            unread = self._unread[0]
-            return f"it takes {key} twice, and nothing reads {unread.key} ({unread.at}); check the terms"
-        return ""
-
-    def _shared_trigger(self, probes: Sequence[Probe]) -> str:
-        for measure in (probe.measure for probe in probes if probe.measure.take == "duration"):
-            start, stop = measure.window.start, measure.window.stop
-            if isinstance(start, EventName) and isinstance(stop, EventName):
-                opening, closing = ({it.sources for it in self._triggers(name)} for name in (start, stop))
-                if opening and opening == closing:
-                    return f"{start} and {stop} have one trigger, so {measure.key} is 0; wire each to its own cause"
-        return ""
-
-    def _at_every_moment(self, watch: Watch) -> _Throughout | None:
-        probes = {probe.measure.key: probe for probe in watch.probes}
-        if not (keys := two_sided(watch.clause, {key: it.measure for key, it in probes.items()})):
-            return None
-        for key in keys:
-            measure = dataclasses.replace(probes[key].measure, take="")
-            probes[key] = make_probe(measure, self._types[key], self._ports, probes[key].tick_s)
-        series = _series_of(probes.values())
-        return _Throughout(keys, list(series.values()), Watch(watch.clause, watch.guards, probes, series))
-
-    def _hidden_violation(self, watch: Watch) -> str:
-        if not (again := self._throughout.get(watch)) or (verdict := again.watch.verdict(True)).status != "fail":
-            return ""
-        measure = self.probes[min(again.keys)].measure
-        what = f"another value of {measure.key} breaks the constraint at {verdict.time:.6g} s"
-        return f"'take: {measure.take}' hides that {what}; remove 'take' ({measure.at})"
-
-    def _unflown(self, probes: Sequence[Probe], end: float) -> str:
-        """Why the mission that these measured is not the one that the case set out to fly."""
-        facts = self._ports.facts
-        for setback in (it for it in facts.setbacks() if self._completed_at < it.tick <= end):
-            time, event = setback.tick * probes[0].tick_s, setback.events[0]
-            return f"{setback.what} at {time:.6g} s; if the case expects that, add 'complete_on: {event}'"
-        # A case may cover part of a mission, and a contingency may never come. Then things still move.
-        if self.case.ends_early or all(probe.measure.ends_itself for probe in probes):
-            return ""
-        why = "" if self._moved_at > end / 2 else facts.unfinished(end)
-        counted = (it for probe in probes if probe.measure.event for it in self._triggers(probe.measure.event))
-        slots = [*(slot for probe in probes for slot in probe.slots), *(it.slot for it in counted)]
-        why = why or facts.untested(slots, end)
-        return why and f"{why}; if the case is meant to end so, add 'complete_on: until'"
-
-    def _unraisable(self, raisable: Mapping[str, frozenset[str]], tick_s: float) -> dict[EventName, str]:
-        named = {name: measure.at for measure in self.case.measures for name in measure.events}
-        if self.case.complete_on:
-            named.setdefault(self.case.complete_on, self.case.location)
-        found = [n for n in named if n.name not in raisable or (n.source and n.source not in raisable[n.name])]
-        for name in found:
-            message = f"nothing in the scene raises {name}, so what depends on it cannot pass; check the name"
-            self.diagnostics.append(warning("unknown-event", message, named[name]))
-        silent = {name: self._ports.facts.why_silent(name.name, name.source) for name in named}
-        for name in named if self.case.until else ():
-            wait = min((it.wait for it in self._triggers(name)), default=0.0) * tick_s
-            if wait > (self.case.until or 0.0):
-                silent[name] = f"its qualification time of {wait:.6g} s is longer than the case"
-        reasons = {name: f"{name} could not come: {why}" for name, why in silent.items() if why}
-        return reasons | {name: f"nothing raises {name}" for name in found}
-
-    def _triggers(self, name: EventName) -> list[Trigger]:
-        """None unless only event prims raise it."""
-        sources = [name.source] if name.source else sorted(self._raisable.get(name.name, ()))
-        found = [self._ports.facts.triggers.get((name.name, source), []) for source in sources]
-        return [trigger for each in found for trigger in each] if all(found) else []
 
     def _sources(self, ports: Ports, tick_s: float) -> dict[Instance, Source | ModelError]:
         binding = self.case.binding
@@ -355,13 +206,13 @@ class CaseJudge:
         self, requirement: Requirement, required: Sequence[Clause | Verdict], assumed: Sequence[Clause | Verdict]
     ) -> set[str]:
         """A part's defaults, and those of the requirement's own that are no limit on anything about the system."""
-        terms = [term for part in (*required, *assumed) if isinstance(part, Clause) for term in _terms(part)]
+        terms = [term for part in (*required, *assumed) if isinstance(part, Clause) for term in part.terms]
         of_parts = {name for term in terms for name in term.defaults & term.design}
         own = {name for part in required if isinstance(part, Clause) for name in part.defaults}
         if own:
             nested = (each for child in requirement.children for each in child.walk())
             parts = self._parts((constraint for each in nested for constraint in each.constraints), None)
-            terms += (term for part in parts if isinstance(part, Clause) for term in _terms(part))
+            terms += (term for part in parts if isinstance(part, Clause) for term in part.terms)
         limits = {name for term in terms if term.measures or term.design or term.unbound for name in term.defaults}
         return of_parts | (own - limits)
 
@@ -409,17 +260,6 @@ class CaseJudge:
         """The windows in which the clause reads ports at every tick, and those from which it takes values."""
         measures = [self.probes[key].measure for key in clause.measures]
         return {m.window for m in measures if not m.take}, {m.window for m in measures if m.take}
-
-
-def _series_of(probes: Iterable[Probe]) -> dict[Window, Series]:
-    by_window: dict[Window, list[Probe]] = defaultdict(list)
-    for probe in probes:
-        by_window[probe.measure.window].append(probe)
-    return {window: Series(window, each) for window, each in by_window.items()}
-
-
-def _terms(clause: Clause) -> tuple[Term, ...]:
-    return clause.premises + clause.options
 
 
 def _keys(check: _Check) -> set[str]:

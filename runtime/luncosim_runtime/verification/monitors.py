@@ -78,7 +78,7 @@ class Monitors:
     def last_reads(self, case: str) -> tuple[dict[Measure, float], float]:
         """The last tick that bears on each of its measures, and that at which its `complete_on` came."""
         judge = next(it for it in self._judges if it.case.name == case)
-        return judge.last_reads(), judge.first_completed_at
+        return judge.last_reads(), judge.doubts.first_completed_at
 
     def margins(self) -> dict[tuple[str, Element], dict[tuple[int, int, int], Margin]]:
         """By case and requirement, the worst margin of each clause and assumption, those nested in it included."""

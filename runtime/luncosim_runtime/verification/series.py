@@ -1,7 +1,8 @@
 """The measures that share a window, followed through a run. Times are in ticks."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from msgspec import Struct, field
@@ -310,3 +311,10 @@ def _doubt(probe: Probe, summary: Summary, reading: Reading, state: WindowState)
     if measure.event:
         return f"no {measure.event} event, so {measure.key} is unbound"
     return probe.unusable if summary.samples else f"empty window: {measure.key}"
+
+
+def series_of(probes: Iterable[Probe]) -> dict[Window, Series]:
+    by_window: dict[Window, list[Probe]] = defaultdict(list)
+    for probe in probes:
+        by_window[probe.measure.window].append(probe)
+    return {window: Series(window, each) for window, each in by_window.items()}

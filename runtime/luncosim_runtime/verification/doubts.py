@@ -1,0 +1,202 @@
+"""What keeps a clause that held from being a pass."""
+
+import dataclasses
+import math
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from luncosim_core.diagnostics import Diagnostic, warning
+from luncosim_runtime.verification.blocks import Block
+from luncosim_runtime.verification.facts import Trigger
+from luncosim_runtime.verification.limits import two_sided
+from luncosim_runtime.verification.measures import EventName, Measure, Window
+from luncosim_runtime.verification.plan import Case
+from luncosim_runtime.verification.probes import Ports, Probe, make_probe
+from luncosim_runtime.verification.series import Series, series_of
+from luncosim_runtime.verification.tautologies import repeated_measure
+from luncosim_runtime.verification.verdicts import Verdict
+from luncosim_runtime.verification.watch import Watch
+from luncosim_sysml import (
+    FeatureType,
+)
+
+
+class _Throughout(Struct, frozen=True):
+    """A clause judged again, with every value of the ports whose greatest or least alone could hide a violation."""
+
+    keys: set[str]
+    series: list[Series]
+    watch: Watch
+
+
+class Doubts:
+    def __init__(
+        self,
+        case: Case,
+        ports: Ports,
+        tick_s: float,
+        raisable: Mapping[str, frozenset[str]],
+        probes: Mapping[str, Probe],
+        series: Mapping[Window, Series],
+    ) -> None:
+        self._case, self._probes, self._series = case, probes, series
+        self._ports, self._raisable = ports, raisable
+        self.diagnostics: list[Diagnostic] = []
+        self._unraised = self._unraisable(raisable, tick_s)
+        self._awaited = case.complete_on
+        self._completed_at = -1  # the last tick of that event
+        self.first_completed_at = math.inf
+        self._at_start: set[EventName] = set()  # the measures' events that came at tick 0
+        self._moved_at = 0.0  # when a measured port last changed
+        self.events = [*(name for it in case.measures for name in it.events), *filter(None, [case.complete_on])]
+        # Until each of these has come, the event that follows it cannot.
+        self._unarmed = {
+            it: EventName(first, it.source) for it in self.events if (first := ports.facts.follows(it.name))
+        }
+        self.events += self._unarmed.values()
+        self._idle = {key: why for key, it in self._probes.items() if (why := ports.idleness(it, case.until))}
+        self._throughout: dict[Watch, _Throughout] = {}
+        self._unread: Sequence[Measure] = ()
+
+    def follow(
+        self, watches: Iterable[Watch], types: Mapping[str, list[FeatureType]], unread: Sequence[Measure]
+    ) -> None:
+        """Call this before the first block. `unread` has the measures that none of the watches reads."""
+        self._throughout = {it: found for it in watches if (found := self._at_every_moment(it, types))}
+        self._unread = unread
+
+    def feed(self, block: Block) -> None:
+        for event in (found.event for found in block.occurrences if found.kind == "raised"):
+            self._unraised = {name: why for name, why in self._unraised.items() if not name.matches(event)}
+            self._unarmed = {name: first for name, first in self._unarmed.items() if not first.matches(event)}
+            if self._case.complete_on and self._case.complete_on.matches(event):
+                self._awaited, self._completed_at = None, event.tick
+                self.first_completed_at = min(self.first_completed_at, event.tick)
+            if not event.tick:
+                self._at_start.update(name for it in self._case.measures for name in it.events if name.matches(event))
+        for column in (block.stretch.columns[it.slot] for probe in self._probes.values() for it in probe.columns):
+            if len(rows := np.flatnonzero(column != column[-1])):
+                self._moved_at = max(self._moved_at, float(block.ticks[rows[-1] + 1]))
+        for each in self._throughout.values():
+            for series in each.series:
+                series.feed(block)
+            each.watch.feed(block)
+
+    def completed(self, verdict: Verdict, complete: bool) -> Verdict:
+        if verdict.status == "pass" and self._awaited and complete:
+            verdict = replace(verdict, status="inconclusive", reason=f"never reached {self._awaited}, so not complete")
+        return replace(verdict, own="inconclusive") if verdict.own == "pass" and self._awaited else verdict
+
+    def verdict(self, watch: Watch, complete: bool, end: float) -> Verdict:
+        """`end` is the last tick that was fed."""
+        for name in (name for probe in watch.probes for name in probe.measure.events if name in self._unraised):
+            return Verdict("inconclusive", self._unraised[name])
+        for key in (probe.measure.key for probe in watch.probes if probe.measure.key in self._idle):
+            return Verdict("inconclusive", self._idle[key])
+        verdict = watch.verdict(complete)
+        if complete and verdict.status == "pass" and watch.probes and (why := self._doubt(watch, verdict, end)):
+            return replace(verdict, status="inconclusive", reason=why)
+        if complete and verdict.status in ("pass", "fail") and (why := self._ports.glitch(watch.probes, verdict)):
+            return replace(verdict, status="inconclusive", reason=why)
+        if verdict.status == "pass" and self._case.until == 0:
+            for key in (probe.measure.key for probe in watch.probes if probe.measure.take != "first"):
+                return Verdict("inconclusive", f"the case lasts 0 s; lengthen it, or give {key} 'take: first'")
+        return verdict
+
+    def _doubt(self, watch: Watch, verdict: Verdict, end: float) -> str:
+        probes = watch.probes
+        for name in (probe.measure.event for probe in probes if probe.measure.event):
+            if name in self._unarmed:
+                return f"{name} could not come, since {self._unarmed[name]} never did"
+        is_read_then = not watch.guards and all(probe.measure.take for probe in probes)
+        return (
+            self._ports.unresolved(probes, end)
+            or self._ports.unassigned(probes, end, verdict.time if is_read_then else None)
+            or ("" if self._awaited else self._unflown(probes, end))
+            or self._hidden_violation(watch)
+            or self._analogue_trigger(probes)
+            or self._mistyped_term(watch)
+            or ("" if verdict.exercised else self._shared_trigger(probes))
+        )
+
+    def _analogue_trigger(self, probes: Sequence[Probe]) -> str:
+        fix = "trigger it from a condition that a model computes"
+        for name in (name for probe in probes for name in probe.measure.events):
+            for trigger in self._triggers(name):
+                if trigger.quantity and trigger.unit:
+                    return f"{name} comes when {trigger.quantity} reaches 0.5 {trigger.unit}; {fix}"
+                if trigger.quantity and name in self._at_start:
+                    return f"{name} came at once, since {trigger.quantity} starts above 0.5; {fix}"
+        return ""
+
+    def _mistyped_term(self, watch: Watch) -> str:
+        if self._unread and (key := repeated_measure(watch.clause.terms)):
+            unread = self._unread[0]
+            return f"it takes {key} twice, and nothing reads {unread.key} ({unread.at}); check the terms"
+        return ""
+
+    def _shared_trigger(self, probes: Sequence[Probe]) -> str:
+        for measure in (probe.measure for probe in probes if probe.measure.take == "duration"):
+            start, stop = measure.window.start, measure.window.stop
+            if isinstance(start, EventName) and isinstance(stop, EventName):
+                opening, closing = ({it.sources for it in self._triggers(name)} for name in (start, stop))
+                if opening and opening == closing:
+                    return f"{start} and {stop} have one trigger, so {measure.key} is 0; wire each to its own cause"
+        return ""
+
+    def _at_every_moment(self, watch: Watch, types: Mapping[str, list[FeatureType]]) -> _Throughout | None:
+        probes = {probe.measure.key: probe for probe in watch.probes}
+        if not (keys := two_sided(watch.clause, {key: it.measure for key, it in probes.items()})):
+            return None
+        for key in keys:
+            measure = dataclasses.replace(probes[key].measure, take="")
+            probes[key] = make_probe(measure, types[key], self._ports, probes[key].tick_s)
+        series = series_of(probes.values())
+        return _Throughout(keys, list(series.values()), Watch(watch.clause, watch.guards, probes, series))
+
+    def _hidden_violation(self, watch: Watch) -> str:
+        if not (again := self._throughout.get(watch)) or (verdict := again.watch.verdict(True)).status != "fail":
+            return ""
+        measure = self._probes[min(again.keys)].measure
+        what = f"another value of {measure.key} breaks the constraint at {verdict.time:.6g} s"
+        return f"'take: {measure.take}' hides that {what}; remove 'take' ({measure.at})"
+
+    def _unflown(self, probes: Sequence[Probe], end: float) -> str:
+        """Why the mission that these measured is not the one that the case set out to fly."""
+        facts = self._ports.facts
+        for setback in (it for it in facts.setbacks() if self._completed_at < it.tick <= end):
+            time, event = setback.tick * probes[0].tick_s, setback.events[0]
+            return f"{setback.what} at {time:.6g} s; if the case expects that, add 'complete_on: {event}'"
+        # A case may cover part of a mission, and a contingency may never come. Then things still move.
+        if self._case.ends_early or all(probe.measure.ends_itself for probe in probes):
+            return ""
+        why = "" if self._moved_at > end / 2 else facts.unfinished(end)
+        counted = (it for probe in probes if probe.measure.event for it in self._triggers(probe.measure.event))
+        slots = [*(slot for probe in probes for slot in probe.slots), *(it.slot for it in counted)]
+        why = why or facts.untested(slots, end)
+        return why and f"{why}; if the case is meant to end so, add 'complete_on: until'"
+
+    def _unraisable(self, raisable: Mapping[str, frozenset[str]], tick_s: float) -> dict[EventName, str]:
+        named = {name: measure.at for measure in self._case.measures for name in measure.events}
+        if self._case.complete_on:
+            named.setdefault(self._case.complete_on, self._case.location)
+        found = [n for n in named if n.name not in raisable or (n.source and n.source not in raisable[n.name])]
+        for name in found:
+            message = f"nothing in the scene raises {name}, so what depends on it cannot pass; check the name"
+            self.diagnostics.append(warning("unknown-event", message, named[name]))
+        silent = {name: self._ports.facts.why_silent(name.name, name.source) for name in named}
+        for name in named if self._case.until else ():
+            wait = min((it.wait for it in self._triggers(name)), default=0.0) * tick_s
+            if wait > (self._case.until or 0.0):
+                silent[name] = f"its qualification time of {wait:.6g} s is longer than the case"
+        reasons = {name: f"{name} could not come: {why}" for name, why in silent.items() if why}
+        return reasons | {name: f"nothing raises {name}" for name in found}
+
+    def _triggers(self, name: EventName) -> list[Trigger]:
+        """None unless only event prims raise it."""
+        sources = [name.source] if name.source else sorted(self._raisable.get(name.name, ()))
+        found = [self._ports.facts.triggers.get((name.name, source), []) for source in sources]
+        return [trigger for each in found for trigger in each] if all(found) else []
