@@ -17,7 +17,7 @@ from luncosim_runtime.policy.functions.trees import as_task
 from luncosim_runtime.policy.misses import Rule
 from luncosim_runtime.policy.objectives import Objectives
 from luncosim_runtime.policy.shortfalls import Omission, failed_step, held_up, omissions
-from luncosim_runtime.policy.structure import unreachable
+from luncosim_runtime.policy.structure import hollow, unreachable
 from luncosim_runtime.policy.tasks import Progress, Task, Trail
 from luncosim_runtime.policy.world import World
 from luncosim_runtime.rhai import FnPtr, RhaiError, Value
@@ -141,6 +141,12 @@ class PolicyScript:
         """The steps of its task that have not run, and are no contingency."""
         found = omissions(self.tree, self.trail) if self.tree else ()
         return [it._replace(why=f"{self._task_name()} {it.why}") for it in found]
+
+    def hollows(self) -> list[tuple[str, Task]]:
+        """The nodes of its task that run nothing, however long the case."""
+        found = {id(it) if it.children else it.kind: it for it in hollow(self.tree)}.values() if self.tree else ()
+        lacks = ((it, "rounds" if it.children else "steps") for it in found)
+        return [(f"{self._task_name()} has no {what} in {it.label}", it) for it, what in lacks]
 
     def take_over(self, old: "PolicyScript") -> bool:
         """Start in a running script's place. If that fails, the old one goes on and the log says why."""

@@ -31,6 +31,15 @@ def settings_of(steps: Iterable[Task], scripts: Sequence[rhai.Program]) -> Itera
     return (it for action in sorted(actions) for script in scripts for it in _settings(script, action))
 
 
+def settings_left_out(kind: str, scripts: Sequence[rhai.Program]) -> Iterator[Setting]:
+    """Those that an empty list of that kind may have been meant to hold. One that is written `[]` is meant to be so."""
+    calls = (it for script in scripts for it in walk(script.body, *script.definitions) if isinstance(it, nodes.Call))
+    lists = (it.args[0] for it in calls if it.name == kind and it.args)
+    if not any(isinstance(it, nodes.Array) and not it.items for it in lists):
+        for script in scripts:
+            yield from (it for name in _functions(script) for it in _settings(script, name))
+
+
 def settings_after(script: rhai.Program, end: float) -> Iterator[tuple[float, Location, list[Setting]]]:
     """Of each `if` that asks for `elapsed_seconds()` to reach a literal time beyond that one."""
     for time, at, body in _timed_arms(script):

@@ -1,5 +1,8 @@
 """What the shape of a task tree says of how it can run."""
 
+from collections.abc import Iterator
+
+from luncosim_runtime.policy.nodes import OF_LIST
 from luncosim_runtime.policy.tasks import Task
 
 IN_ORDER = ("seq", "reactive_seq")
@@ -23,6 +26,14 @@ def unreachable(task: Task) -> str:
             why = f"{winner.describe()} wins its par_race at once"
             return f"never runs {step.describe()}, since {why}; use par_all to run every branch"
     return next(filter(None, map(unreachable, children)), "")
+
+
+def hollow(task: Task) -> Iterator[Task]:
+    """The loops with no rounds, and the lists with no steps."""
+    if (task.count is not None and task.count < 1) or (task.kind in OF_LIST and not task.children):
+        yield task
+    else:
+        yield from (it for child in task.children for it in hollow(child))
 
 
 def _can_fail(task: Task) -> bool:

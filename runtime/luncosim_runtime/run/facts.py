@@ -15,7 +15,7 @@ from luncosim_runtime.cosim.jumps import Jumps
 from luncosim_runtime.cosim.pulses import Reading
 from luncosim_runtime.cosim.wires import sum_at, sums_of
 from luncosim_runtime.environment.ports import ACQUIRED, LOOK_EVERY_S, LOST, environment_ports, placeholders
-from luncosim_runtime.modelica import CompiledModel
+from luncosim_runtime.modelica import CompiledModel, Notice
 from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.physics.ports import axes, physics_ports
 from luncosim_runtime.physics.vehicles.ports import vehicle_ports
@@ -23,12 +23,14 @@ from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.policy.events import is_touch, zone_events
 from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.preflight import Assembly, Placed
+from luncosim_runtime.preflight.influence import downstream
 from luncosim_runtime.run.resolution import Resolution
 from luncosim_runtime.run.touching import Touching
 from luncosim_runtime.run.undriven import Undriven, untested
 from luncosim_runtime.scene.mission import ticks_in_period
 from luncosim_runtime.verification.causes import COLLISION
 from luncosim_runtime.verification.facts import MOST_STAGES, PortFacts, Reliance, SceneFacts, Setback, Stage, Trigger
+from luncosim_runtime.verification.measures import EventName
 
 _CONTACTS = ("contact", "contact_force")
 _PULSING = ("contact", "force", "acceleration")
@@ -59,6 +61,8 @@ class AssemblyFacts(SceneFacts):
         self.conduct = Conduct()
         self.ends: Mapping[int, CaseEnd] = {}  # by the last tick of each case
         self.latches: Callable[[int], Sequence[tuple[Named, float]]] = lambda _slot: ()
+        self.broken: list[Notice] = []  # the warning-level asserts
+        self._downstream = cache(lambda prim: downstream(assembly, prims=[prim]))
         self._touching = Touching(assembly.mission.mechanics)
         self._ports = cache(self._port)
         self.heard = assembly.scripts.strings
@@ -151,8 +155,42 @@ class AssemblyFacts(SceneFacts):
     def unfinished(self, end: float) -> str:
         return self._at(end).unfinished
 
-    def untested(self, slots: Sequence[int], end: float) -> str:
-        return next(filter(None, (untested(self._assembly, it, slots) for it in self._at(end).undriven)), "")
+    def untested(self, slots: Sequence[int], end: float, *, skipped: bool = False) -> str:
+        found = (it for it in self._at(end).undriven if it.is_skipped == skipped)
+        return next(filter(None, (untested(self._assembly, it, slots) for it in found)), "")
+
+    def invalid(self, slots: Iterable[int], events: Iterable[EventName], tick: float) -> str:
+        assembly = self._assembly
+        prims = {assembly.ports[slot].info.prim for slot in slots}
+        for name in events:
+            prims.update([name.source] if name.source else assembly.raisable.get(name.name, ()))
+            prims.update(it.path for it in assembly.mission.events if name.names(it.name, it.source))
+        return self.broken_assert(prims, tick)
+
+    def broken_assert(self, prims: Iterable[str], tick: float) -> str:
+        """The first warning that a model had given by that tick, of those that lead to one of the prims."""
+        for it in sorted(self.broken, key=lambda it: it.time):
+            if it.time <= tick * self._tick_s and not self._downstream(it.path).isdisjoint(prims):
+                at = f"{PurePath(it.location.file).name}:{it.location.line}"
+                return f"{it.path} broke its assert at {it.time:.6g} s ({at}): {it.message}"
+        return ""
+
+    def unfed(self, slots: Iterable[int]) -> str:
+        sources = sorted(self.sources_of(slots))
+        if not sources or not all(it in self._models and it in self._smooth for it in sources):
+            return ""
+        ports, steppers = self._assembly.ports, {it.path: it for it in self._assembly.flow.steppers}
+        pending, seen, idle = list(sources), set(sources), []
+        for slot in pending:
+            if placed := self._models.get(slot):
+                fresh = self.sources_of(steppers[placed.model.program.path].inputs) - seen
+                seen |= fresh
+                pending += sorted(fresh)
+            elif not self._is_constant(slot):
+                return ""
+            elif self._is_unwritten(slot) and not ports[slot].initial:
+                idle.append(ports[slot].info.name)
+        return f"{ports[sources[0]].info.name} never moved, and nothing writes {idle[0]}" if idle else ""
 
     def _at(self, end: float) -> CaseEnd:
         tick = ticks_in(end, 1.0)  # which rounding may have moved

@@ -189,6 +189,8 @@ class Simulation:
             )
             if notice.terminates:
                 self.terminated = self.master.interrupted = True
+            elif isinstance(group, ModelGroup):
+                self._setup.facts.broken.append(notice)
         group.notices.clear()
 
     def _model_groups(self) -> dict[str, ModelGroup | FmuParticipant]:

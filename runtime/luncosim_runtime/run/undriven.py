@@ -7,7 +7,7 @@ from pathlib import PurePath
 from msgspec import Struct
 
 from luncosim_runtime.policy.script import PolicyScript
-from luncosim_runtime.policy.settings import Setting, settings_after, settings_of
+from luncosim_runtime.policy.settings import Setting, settings_after, settings_left_out, settings_of
 from luncosim_runtime.policy.world import World
 from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.preflight.influence import downstream
@@ -17,6 +17,7 @@ class Undriven(Struct, frozen=True):
     why: str
     ports: frozenset[int]
     excuses: frozenset[int]  # the ports that scripts did drive, if one that leads to a measure makes up for these
+    is_skipped: bool = False  # no longer case would drive them
 
 
 def undriven(assembly: Assembly, world: World, scripts: Iterable[PolicyScript]) -> Iterator[Undriven]:
@@ -37,6 +38,11 @@ def undriven(assembly: Assembly, world: World, scripts: Iterable[PolicyScript]) 
         for why, steps, is_dropped in script.omissions():
             if ports := unchanged(settings_of(steps, parsed)):
                 yield Undriven(why, ports, ever if is_dropped else lately)
+        for why, node in script.hollows():
+            if ports := unchanged(
+                settings_of([node], parsed) if node.children else settings_left_out(node.kind, parsed)
+            ):
+                yield Undriven(why, ports, frozenset() if node.children else ever, is_skipped=True)
         for time, at, settings in settings_after(script.parsed, world.clock.time):
             if ports := unchanged(settings):
                 yield Undriven(f"{PurePath(at.file).name}:{at.line} waits for {time:g} s", ports, lately)

@@ -119,6 +119,9 @@ def _measure(node: Node) -> Measure:
         raise keys[idle].problem(f"a duration is the length of a window, and does not read '{idle}'; {fix}")
     if take != "duration" and "port" not in keys:
         raise node.problem(f"{node.name} measures nothing; give it a port, time_of, count_of or occurred")
+    if take == "first" and "to" in keys and "from" not in keys and "while" not in keys:
+        fix = "for the value at its end write 'take: last', or else remove 'to'"
+        raise keys["to"].problem(f"'take: first' reads the start of the run, whatever 'to' says; {fix}")
     ports, minus = (tuple(item.text() for item in keys[key].items()) if key in keys else () for key in _PORT_KEYS[:2])
     if minus and len(minus) != len(ports):
         raise keys["minus"].problem(f"minus has {len(minus)} ports and port has {len(ports)}; give each as many")

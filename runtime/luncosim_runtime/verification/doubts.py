@@ -51,6 +51,7 @@ class Doubts:
         self.first_completed_at = math.inf
         self._at_start: set[EventName] = set()  # the measures' events that came at tick 0
         self._moved_at = 0.0  # when a measured port last changed
+        self._resting: dict[int, float | None] = {}  # the one value of each measured port, until it moves
         self.events = [*(name for it in case.measures for name in it.events), *filter(None, [case.complete_on])]
         # Until each of these has come, the event that follows it cannot.
         self._unarmed = {
@@ -77,9 +78,12 @@ class Doubts:
                 self.first_completed_at = min(self.first_completed_at, event.tick)
             if not event.tick:
                 self._at_start.update(name for it in self._case.measures for name in it.events if name.matches(event))
-        for column in (block.stretch.columns[it.slot] for probe in self._probes.values() for it in probe.columns):
+        for slot in (it.slot for probe in self._probes.values() for it in probe.columns):
+            column = block.stretch.columns[slot]
             if len(rows := np.flatnonzero(column != column[-1])):
                 self._moved_at = max(self._moved_at, float(block.ticks[rows[-1] + 1]))
+            if len(rows) or self._resting.setdefault(slot, float(column[-1])) != column[-1]:
+                self._resting[slot] = None
         for each in self._throughout.values():
             for series in each.series:
                 series.feed(block)
@@ -115,7 +119,10 @@ class Doubts:
         return (
             self._ports.unresolved(probes, end)
             or self._ports.unassigned(probes, end, verdict.time if is_read_then else None)
+            or self._invalid_model(probes, end)
+            or self._ports.facts.untested(self._slots(probes), end, skipped=True)
             or ("" if self._awaited else self._unflown(probes, end))
+            or self._at_rest(probes, end)
             or self._hidden_violation(watch)
             or self._analogue_trigger(probes)
             or self._mistyped_term(watch)
@@ -174,10 +181,28 @@ class Doubts:
         if self._case.ends_early or all(probe.measure.ends_itself for probe in probes):
             return ""
         why = "" if self._moved_at > end / 2 else facts.unfinished(end)
-        counted = (it for probe in probes if probe.measure.event for it in self._triggers(probe.measure.event))
-        slots = [*(slot for probe in probes for slot in probe.slots), *(it.slot for it in counted)]
-        why = why or facts.untested(slots, end)
+        why = why or facts.untested(self._slots(probes), end)
         return why and f"{why}; if the case is meant to end so, add 'complete_on: until'"
+
+    def _slots(self, probes: Sequence[Probe]) -> list[int]:
+        """The ports that these read, and the triggers of the events that they count or time."""
+        counted = (it for probe in probes if probe.measure.event for it in self._triggers(probe.measure.event))
+        return [*(slot for probe in probes for slot in probe.slots), *(it.slot for it in counted)]
+
+    def _invalid_model(self, probes: Sequence[Probe], end: float) -> str:
+        for probe in probes:
+            last = min(end, self._series[probe.measure.window].last_read(probe))
+            if why := self._ports.facts.invalid(probe.slots, probe.measure.events, last):
+                return why
+        return ""
+
+    def _at_rest(self, probes: Sequence[Probe], end: float) -> str:
+        """A total that stays at 0 is like a flag that stays down, and says something."""
+        if not end or any(it.measure.take == "first" or not it.columns for it in probes):
+            return ""
+        slots = [column.slot for probe in probes for column in probe.columns]
+        why = all(self._resting.get(slot) for slot in slots) and self._ports.facts.unfed(slots)
+        return f"{why}; wire it, or give it a value" if why else ""
 
     def _unraisable(self, raisable: Mapping[str, frozenset[str]], tick_s: float) -> dict[EventName, str]:
         named = {name: measure.at for measure in self._case.measures for name in measure.events}

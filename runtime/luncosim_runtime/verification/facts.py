@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
+from luncosim_runtime.verification.measures import EventName
+
 MOST_STAGES = 8  # that a cause is followed through
 
 
@@ -98,8 +100,16 @@ class SceneFacts:
         """What kept a script from some of its steps, in a case that ends then."""
         return ""
 
-    def untested(self, slots: Sequence[int], end: float) -> str:
-        """What a script was to do to those ports, in a case that ends then, and never did."""
+    def untested(self, slots: Sequence[int], end: float, *, skipped: bool = False) -> str:
+        """What a script was to do to those ports, and had not when the case ended, or else had skipped for good."""
+        return ""
+
+    def invalid(self, slots: Iterable[int], events: Iterable[EventName], tick: float) -> str:
+        """The warning-level assert that a model behind those ports or events had broken by then."""
+        return ""
+
+    def unfed(self, slots: Iterable[int]) -> str:
+        """Of ports that never moved: the idle input behind them, if they are states that only constants lead to."""
         return ""
 
     def unassigned(self, slots: Iterable[int], tick: float) -> str:
