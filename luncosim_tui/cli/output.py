@@ -136,7 +136,9 @@ def _finding(row: RequirementResult) -> str:
     is_qualified = bool(row.reason) and (row.status == "pass" or OUTGROWN in row.reason)
     parts = [
         f"{row.observed:.4g} {row.relation} {row.limit:.4g}{unit}",
-        "" if row.margin is None else f"margin {result_wording.margin(row, 4)}{unit * (row.uncertainty is not None)}",
+        ""
+        if row.margin is None
+        else f"margin {result_wording.margin(row, 4)}{unit * (row.uncertainty is not None or row.analysis)}",
         "" if row.time is None else f"at {row.time:.2f} s",
         *notes,
     ]

@@ -46,7 +46,7 @@ def test_a_ray_without_bodies_is_refused(problem):
 @pytest.mark.parametrize(
     ("prims", "code"),
     [
-        ([ball("B", "float inputs:mass = 0")], "bad-mass"),
+        ([ball("B", "float inputs:inertia_zz = 0")], "bad-mass"),
         ([ball("B", "float inputs:inertia_zz = -1")], "bad-mass"),
         ([ground(), box("B", "double inputs:force_y = -1e308", mass=1e-3, at=(0, 1, 0))], "too-fast"),
         ([terrain((-9, 0), (9, 0)), ball("B", moving(0, -1e6), at=(0, 9, 0))], "too-fast"),

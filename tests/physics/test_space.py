@@ -282,7 +282,7 @@ FLAT_HULL = (
         ([prim("Mesh", "B", *FLAT_HULL, api=[BODY, SOLID])], "unsupported", "Mesh"),
         ([ball("B"), joint("", "", "B", drive("rotX", damping=1))], "unsupported", "PhysicsJoint"),
         ([ball("B"), strut(maxForce=1)], "bad-value", "maxForce"),
-        ([ball("B", "float inputs:mass = 0")], "bad-mass", '"B"'),
+        ([ball("B", "float inputs:inertia_xx = 0")], "bad-mass", '"B"'),
         (
             [ground(), ball("A", at=(5, 1, 0)), box("B", "double inputs:force_y = -1e300", at=(0, 1, 0))],
             "engine-failed",

@@ -377,3 +377,25 @@ def test_an_integral_whose_gate_has_never_yet_closed_is_unfinished(tmp_path, unt
     scene = pulse(1, "double inputs:width = 5", "double inputs:every = 10")
     twin = judged_twin(tmp_path, scene, MODELS, "s.x <= 500 [J]", "port: /A.p, take: integral, while: /A.on", until)
     assert ran(twin).status == status
+
+
+SWITCHING = """fn task(me) { seq([wait(2.0), once(|me| { set(find("/A"), "u", 100.0); emit("up") }),
+    wait(4.0), once(|me| { set(find("/A"), "u", 0.0); emit("down") })]) }"""
+
+
+@pytest.mark.parametrize(
+    ("measure", "constraint", "status"),
+    [
+        ("port: /A.y, take: min, from: up, to: down", "s.x <= 50", "fail"),
+        ("port: /A.y, take: min, from: up, to: down", "s.x >= 50", "pass"),
+        ("port: /A.y, take: min, while: /A.u", "s.x >= 50", "pass"),
+        ("port: /A.y, take: max, from: 6", "s.x <= 50", "pass"),
+        ("port: /A.y, from: down", "s.x <= 50", "pass"),
+        ("port: /B.y, take: max, from: down", "s.x >= 50", "inconclusive"),  # a model later
+    ],
+)
+def test_what_a_model_gave_before_a_command_is_not_in_the_window_that_it_opens(tmp_path, measure, constraint, status):
+    files = {"Copy.mo": "model Copy\n  input Real u = 0;\n  output Real y = u;\nend Copy;", "s.rhai": SWITCHING}
+    scene = ticking(1) + program("A", "Copy.mo", "double inputs:u = 0") + program("S", "s.rhai")
+    scene += program("B", "Copy.mo", wire("inputs:u", "/A.outputs:y"))
+    assert verified(judged_twin(tmp_path, scene, files, constraint, measure, 10)).status == status

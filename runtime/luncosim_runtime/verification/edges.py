@@ -49,6 +49,12 @@ def caught_up(reading: Reading, probe: Probe, tick: float, timeline: Timeline) -
     return reading.widened(*values[1:][jumps].tolist())
 
 
+def once_inputs_are_taken(probe: Probe, tick: float, timeline: Timeline) -> float | None:
+    """A model's sample is from before that tick's commands. None unless it jumps as it takes them."""
+    stretch = timeline.between(tick, tick + SHARP)
+    return float(probe.samples(stretch)[-2]) if tick and tick.is_integer() and len(stretch.ticks) > 2 else None
+
+
 def lead_start(probe: Probe, found: Occurrence) -> float:
     """From when the rows before an event may belong to the window that it opens."""
     if not probe.continuous or found.is_sharp:

@@ -64,7 +64,7 @@ class CaseJudge:
         self.doubts = Doubts(case, ports, tick_s, raisable, self.probes, self._series)
         self.diagnostics[:0] = self.doubts.diagnostics
         causes = Causes(self.doubts.events, ports.facts, tick_s, impacts_on(self.probes.values()))
-        ahead = max((probe.lag for probe in self.probes.values()), default=0.0)
+        ahead = max((max(probe.lag, probe.skips_leftover) for probe in self.probes.values()), default=0.0)
         self.blocks = Blocks(slots, list(self._series), causes, case.until, ports.facts, tick_s, ahead)
         self._clauses = _CLAUSES.get((case.binding.world, *sources.items()), dict)
         self._watches: dict[tuple[Clause, tuple[Clause, ...]], Watch] = {}

@@ -14,7 +14,7 @@ from luncosim_core.units import Unit, UnitError, conversion, has_levels, is_diff
 from luncosim_runtime.verification.blocks import Block, in_ticks
 from luncosim_runtime.verification.causes import Impacts, Occurrence
 from luncosim_runtime.verification.facts import Reliance, SceneFacts
-from luncosim_runtime.verification.measures import EventName, Measure
+from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Measure
 from luncosim_runtime.verification.timeline import Floats, Stretch
 from luncosim_runtime.verification.verdicts import Verdict
 from luncosim_sysml import FeatureType, ModelError, Source
@@ -133,7 +133,12 @@ class Probe(Struct, frozen=True, eq=False):
     jolt: Jolt = ""
     bodies: frozenset[str] = frozenset()  # whose impacts jolt it
     valid: tuple[int, ...] = ()  # the flags without which it means nothing
-    lag: float = 0.0  # for `first`: how many ticks its models may be behind what opens the window
+    lag: float = 0.0  # for `first`, `min` and `max`: how many ticks its models may be behind what opens the window
+
+    @property
+    def skips_leftover(self) -> bool:
+        """Whether a value that ends at the instant when its window opens would decide it."""
+        return self.continuous and self.measure.take in ("", "min", "max") and self.measure.window != WHOLE_RUN
 
     @property
     def slots(self) -> set[int]:
@@ -235,7 +240,8 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
     bodies = frozenset[str]().union(*(each.bodies for each in facts))
     jolt = _jolt(units[slots[0]]) if bodies else ""
     valid = tuple({each.valid for each in facts if each.valid is not None})
-    lag = _lag(measure, slots, gate, ports.facts) if measure.take == "first" and measure.window.repeats else 0.0
+    may_lag = measure.take in ("first", "min", "max") and measure.window.repeats
+    lag = _lag(measure, slots, gate, ports.facts) if may_lag else 0.0
     added, subtracted = tuple(columns[:count]), tuple(columns[count:])
     return Probe(measure, source, tick_s, gate, added, subtracted, floor, continuous, jolt, bodies, valid, lag)
 

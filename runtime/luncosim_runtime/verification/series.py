@@ -12,7 +12,14 @@ from luncosim_runtime.cosim.clock import SHARP
 from luncosim_runtime.verification import takes
 from luncosim_runtime.verification.blocks import Block
 from luncosim_runtime.verification.causes import Occurrence
-from luncosim_runtime.verification.edges import caught_up, first_from, last_before, lead_in, lead_start
+from luncosim_runtime.verification.edges import (
+    caught_up,
+    first_from,
+    last_before,
+    lead_in,
+    lead_start,
+    once_inputs_are_taken,
+)
 from luncosim_runtime.verification.measures import Window
 from luncosim_runtime.verification.probes import Probe
 from luncosim_runtime.verification.takes import Reading, Summary, WindowState
@@ -89,6 +96,10 @@ class Series:
             self._last_open = float(block.ticks[min(rows[-1] + 1, len(inside) - 1)])
         is_taking = bool(self._taken and (edges or self._opened))
         samples = {probe: probe.rows(block) for probe in (self._sampled if is_taking else self._signals)}
+        for row in (edge.row for edge in edges if edge.kind == "open" and edge.is_first):
+            for probe in (probe for probe in samples if probe.skips_leftover):
+                if (value := once_inputs_are_taken(probe, float(block.ticks[row]), block.timeline)) is not None:
+                    samples[probe][row] = value
         if self._held:
             self._follow_reactions(block, edges, inside, samples)
         for probe in self._signals:
@@ -223,6 +234,8 @@ class Series:
                 opened.leads[probe.measure.key] = lead
         for probe in (probe for probe in self._taken if probe.lag):
             value = float(probe.samples(block.timeline.between(tick, tick))[0])
+            if probe.skips_leftover and (taken := once_inputs_are_taken(probe, tick, block.timeline)) is not None:
+                value = taken
             reading = opened.firsts.get(probe.measure.key, Reading(value, value, value, tick))
             opened.firsts[probe.measure.key] = caught_up(reading, probe, tick, block.timeline)
         return opened
@@ -296,10 +309,12 @@ class Series:
             return reading.widened(shortest, reading.value - opened.edge.earliest * tick_s)
         if timed:
             return reading.widened(timed.earliest * tick_s, timed.latest * tick_s)
+        if take != "first" and key in opened.firsts and reading.tick <= opened.tick + probe.lag:
+            reading = reading.widened(opened.firsts[key].low if take == "max" else opened.firsts[key].high)
         if key in opened.leads and opened.edge.occurrence:
             start = lead_start(probe, opened.edge.occurrence)
             return reading.widened(takes.read(probe, takes.join(take, opened.leads[key], total), start, stop, state)[0])
-        return opened.firsts.get(key, reading)
+        return opened.firsts.get(key, reading) if take == "first" else reading
 
 
 def _doubt(probe: Probe, summary: Summary, reading: Reading, state: WindowState) -> str:
