@@ -53,6 +53,13 @@ def test_each_wrong_equation_is_named_and_no_sound_one():
     assert sorted(cases[it.line - len(lines) - 1] for it in model.unit_errors) == sorted(WRONG)
 
 
+def test_an_equation_is_quoted_with_its_brackets():
+    equations = ["y = far - (far - (far + far))", "(z + z) - z = far"]
+    lines = ";\n".join(equations)
+    text = f'model M Real y(unit = "m"), z(unit = "m"), far(unit = "km") = 1; equation {lines}; end M;'
+    assert [it.message.split("`")[1] for it in compile_texts(text)["M"].unit_errors] == equations
+
+
 RIG = """model Rig
   connector In = input Real;
   connector Out = output Real;

@@ -104,5 +104,24 @@ def test_a_latch_must_fire_before_it_is_read(tmp_path, take, status):
     assert result.status == status, result.reason
 
 
+@pytest.mark.parametrize(
+    ("attributes", "rest", "status"),
+    [
+        ('unit = "W"', "equation when time > 9 then P = 1; end when;", "inconclusive"),
+        ('unit = "W"', "equation when time > 9 then P = pre(P) + 1; end when;", "inconclusive"),
+        ('unit = "W"', "equation when time > 1 then P = 1; end when;", "pass"),
+        ('unit = "W"', "equation when initial() then P = 0; elsewhen time > 9 then P = 1; end when;", "pass"),
+        ('unit = "W"', "initial equation P = 0; equation when time > 9 then P = 1; end when;", "pass"),
+        ('unit = "W", start = 0', "equation when time > 9 then P = 1; end when;", "pass"),
+    ],
+)
+def test_a_quantity_with_no_start_value_waits_for_its_when(tmp_path, attributes, rest, status):
+    files = {"Load.mo": f"model Load output Real P({attributes}); {rest} end Load;"}
+    scene = ticking(0.1) + program("L", "Load.mo")
+    result = ran(judged_twin(tmp_path, scene, files, "s.x < 2 [W]", "port: /L.P, take: last", 2))
+    assert result.status == status, result.reason
+    assert ("no `when` had yet assigned P" in result.reason) == (status == "inconclusive")
+
+
 def test_a_latch_that_fires_after_the_case_ends(tmp_path):
     assert run(twin(tmp_path, "F.speed", height=8), 5).requirements[0].status == "inconclusive"

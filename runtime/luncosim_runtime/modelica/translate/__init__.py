@@ -11,6 +11,7 @@ temperatures, formulas          temperatures that are marked as differences, and
 tensors, operators, expressions its expressions as CasADi scalars
 tables                          the standard library's tables
 flat, lowering, events          the model as scalar equations, discrete definitions and actions
+latches, spans                  values that wait for a `when`; conditions that cannot become true again
 graphs, index, solving, initial matching, index reduction, sorting and tearing, the initial problem
 charts, corners                 states that change during a run; corners that raise no event
 dynamics, rosenbrock, fused     the model between events, and the two ways to step it

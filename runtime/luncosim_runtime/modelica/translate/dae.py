@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import islice, product
+from itertools import accumulate, islice, product
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -88,7 +88,11 @@ class Dae:
         """The source text of an expression, on one short line."""
         span = provenance["span"]
         text = self.files.get(span["source"], ("", b""))[1][span["start"] : span["end"]]
-        return " ".join(text.decode(errors="replace").split())[:60]
+        # rumoca's span leaves out the brackets around a first or a last operand.
+        written = text.decode(errors="replace")
+        depths = [0, *accumulate(1 if it == "(" else -1 for it in re.findall(r"[()]", code_of(written)))]
+        line = "(" * -min(depths) + " ".join(written.split()) + ")" * (depths[-1] - min(depths))
+        return line if len(line) <= 60 else f"{line[:57]}..."
 
     def when_keyword(self, provenance: Json) -> tuple[int, str]:
         """The `when` or `elsewhen` last before a condition, with the count of such keywords up to there."""

@@ -1,6 +1,6 @@
 """A DAE's conditions, discrete equations and event actions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import partial
 from math import prod
 
@@ -9,11 +9,12 @@ from casadi import SX
 
 from luncosim_core.diagnostics import InputError, error
 from luncosim_runtime.modelica.program import ActionKind, Named
-from luncosim_runtime.modelica.translate.dae import Dae, Json, tagged, unsupported
+from luncosim_runtime.modelica.translate.dae import Dae, Json, invalid, tagged, unsupported
 from luncosim_runtime.modelica.translate.defaults import DEFAULT_SUFFIX
 from luncosim_runtime.modelica.translate.expressions import Evaluator, Scope
 from luncosim_runtime.modelica.translate.flat import Check, Discrete, Flat
 from luncosim_runtime.modelica.translate.latches import Assignment, add_latches
+from luncosim_runtime.modelica.translate.spans import holds_over_one_span, is_sure_at_start
 from luncosim_runtime.modelica.translate.symbolic import (
     AFFINE,
     FALSE,
@@ -55,8 +56,15 @@ class Events:
         self._samples: dict[int, SX] = {}
         self._outranked_by: dict[int, int] = {}
         self._assignments: dict[int, list[Assignment]] = {}
+        self._whens: list[tuple[Json, SX]] = []  # each activation by a `when`, and whether it is active
 
-    def lower(self, own: Callable[[str, int], Tensor], define: Callable[[int, list[SX]], None]) -> None:
+    def lower(
+        self,
+        own: Callable[[str, int], Tensor],
+        define: Callable[[int, list[SX]], None],
+        has_start: Callable[[int], bool],
+        initial_values: Container[int],
+    ) -> None:
         """`own` gives a variable's value or `pre` symbols. `define` takes a discrete variable's definition."""
         storage = self._dae.storage
         self._rank_branches()
@@ -86,11 +94,46 @@ class Events:
         self._supply_defaults(discrete, own, definitions)
         for at in discrete:
             define(at, [definitions[key(symbol)] for symbol in own("value", at).items])
-        reals = (at for at in discrete if storage["variables"][at]["role"] == "discrete_real")
+        mentioned = set(keys_in(*(equation.residual for equation in self._flat.initial_equations)))
+        initialised = {
+            key(now)
+            for at in discrete
+            for now, pre in zip(own("value", at).items, own("pre", at).items, strict=True)
+            if at in initial_values or key(now) in mentioned or key(pre) in mentioned
+        }
+        reals = [at for at in discrete if storage["variables"][at]["role"] == "discrete_real"]
         keys = {key(symbol) for at in reals for symbol in own("value", at).items}
-        add_latches(self._flat, self._assignments, keys)
+        quantities = (at for at in reals if (storage["variables"][at]["attributes"].get("unit") or "1") != "1")
+        unstarted = {key(symbol) for at in quantities if not has_start(at) for symbol in own("value", at).items}
+        add_latches(self._flat, self._assignments, keys, unstarted - initialised)
         for action in storage["event_actions"]:
             self._act(action, own)
+        self._refuse_missed_starts(initialised)
+
+    def _refuse_missed_starts(self, initialised: set[int]) -> None:
+        """A `when` that can never fire, unless the model sees to the start itself. A scene's parameters may decide."""
+        flat = self._flat
+        covered = {key(active) for symbol in initialised for active, _ in self._assignments.get(symbol, ())}
+        excused = {use["trigger"] for use, active in self._whens if key(active) in covered}
+        constants = {key(item.symbol) for item in flat.parameters}
+        definitions = {key(item.symbol): item.definition for item in flat.discretes}
+        for trigger, guard in dict.fromkeys((use["trigger"], use["guard"]) for use, _ in self._whens):
+            entry = self._conditions[trigger]
+            if (
+                trigger in excused
+                or tagged(entry["node"])[0] == "any_rise"
+                or self._dae.is_standard(entry["provenance"])
+            ):
+                continue
+            if holds_over_one_span(self.level(trigger), flat.time, constants, definitions):
+                missed = both(flat.initial, both(self.level(trigger), self.level(guard)))
+                while (trigger := self._outranked_by.get(trigger, -1)) >= 0:
+                    missed = both(missed, ca.logic_not(self._edge(trigger)))
+                what = "this `when` can never fire, since its condition holds from the start"
+                remedy, at = "use `when initial()` or `if`", self._dae.locate(entry["provenance"])
+                if is_sure_at_start(missed, flat):
+                    raise invalid(what, remedy, at)
+                flat.checks.append(Check("error", missed, (f"{what}; {remedy}",), at, momentary=True))
 
     def _supply_defaults(
         self, discrete: list[int], own: Callable[[str, int], Tensor], definitions: dict[int, SX]
@@ -199,6 +242,8 @@ class Events:
                 active = both(active, self.level(activation["guard"]))
             while (trigger := self._outranked_by.get(trigger)) is not None:
                 active = both(active, ca.logic_not(self._edge(trigger)))
+        if self._is_when(activation):
+            self._whens.append((activation, active))
         return active, partial(self._evaluator.guarded, guard=active, momentary=self._is_when(activation))
 
     def _assign_real(self, equation: Json, definitions: dict[int, SX]) -> None:

@@ -1,6 +1,7 @@
 """Reals that a `when` copies a value into. Until it fires they hold a start value, which measures nothing.
 
-A counter or a running maximum builds on its own last value, and a flag is given constants. Those are no latches.
+A counter or a running maximum builds on its own last value, and a flag is given constants. Those are no latches,
+unless they have a unit and were given nothing to start from.
 """
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
@@ -16,8 +17,13 @@ Assignment = tuple[SX, SX]  # when it is made, and the value
 _COMPARISONS = (ca.OP_LT, ca.OP_LE, ca.OP_EQ, ca.OP_NE)
 
 
-def add_latches(flat: Flat, assignments: Mapping[int, Sequence[Assignment]], reals: Container[int]) -> None:
-    """Gives each latch a discrete that holds when it was first assigned. Both arguments are by symbol."""
+def add_latches(
+    flat: Flat, assignments: Mapping[int, Sequence[Assignment]], reals: Container[int], unstarted: Container[int]
+) -> None:
+    """Gives each latch a discrete that holds when it was first assigned. The arguments are by symbol.
+
+    `unstarted` are those with a unit and no value to start from.
+    """
     constants = {key(item.symbol) for item in flat.parameters}
     conditions = {key(it.symbol): it.definition for it in flat.discretes if it.kind != "variable"}
     triggers: set[int] = set()
@@ -26,15 +32,20 @@ def add_latches(flat: Flat, assignments: Mapping[int, Sequence[Assignment]], rea
         made = [part for each in whole for part in _choices(*each) if not ca.is_equal(part[1], item.pre)]
         used = [_behind([value], conditions) - constants for _, value in made]
         copies = list(map(bool, used))
-        if not any(copies) or any(key(item.pre) in each for each in used) or any(it.is_one() for it, _ in whole):
+        if not made or any(it.is_one() for it, _ in whole):
             continue
         compared = (set(keys_in(it)) - constants for it in _comparisons([it for it, _ in made], conditions))
-        if any({key(item.pre)} < each for each in compared):
+        is_result = (
+            not any(copies)
+            or any(key(item.pre) in each for each in used)
+            or any({key(item.pre)} < each for each in compared)
+        )
+        if is_result and key(item.symbol) not in unstarted:
             continue
         triggers.update(key(active) for active, _ in whole)
         # A constant that `initial()` gives is only another way to write a start value.
         fires = any_of(
-            active if is_copy else both(active, 1 - flat.initial)
+            active if is_copy or is_result else both(active, 1 - flat.initial)
             for (active, _), is_copy in zip(made, copies, strict=True)
         )
         since, before = SX.sym("assigned"), SX.sym("pre")

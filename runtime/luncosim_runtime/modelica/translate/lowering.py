@@ -67,7 +67,7 @@ class _Lowering:
         flat.initial_equations += self._equations(storage["initialization_equation_operations"], initial=True)
         if len(declared) < len(self._variables):
             drop_supplied(flat, self._defaults)
-        self._events.lower(self._own, self._add_discrete)
+        self._events.lower(self._own, self._add_discrete, self._has_start, self._initial_values)
         self._sort_parameters()
         self._settle_defaults()
         return flat
