@@ -118,7 +118,7 @@ class Watch:
                 return f"{measure.key} is within a step, or an event's delay, of its limit; shorten that"
             if not (probe.lag and measure.take == "first") and (events := " or ".join(map(str, measure.events))):
                 return f"{measure.key} depends on when {events} really came; trigger it directly, unlatched"
-            if measure.take == "first":
+            if measure.take == "first" or probe.lag:
                 return f"{measure.key} jumps within its models' delay of its window's opening; measure it upstream"
         return ""
 
