@@ -79,6 +79,35 @@ def test_a_time_beyond_the_case(tmp_path, body, reason):
     check(ran(judged_twin(tmp_path, SCENE, files, "s.x < 10", "port: /W/K.y, take: max", 1)), reason)
 
 
+HIGH = 'get(find("/W/K"), "y") > 30.0'
+
+
+@pytest.mark.parametrize(
+    ("start", "script", "until", "reason"),
+    [
+        (0, f"fn on_tick(me) {{ if {HIGH} {{ load(20.0) }} }}", 1, "on_tick (p.rhai:1) set no new value"),
+        (0, f"fn on_tick(me) {{ if {HIGH} {{ load(20.0) }} }}", "1\ncomplete_on: until", ""),
+        (0, f"fn on_start(me) {{ if {HIGH} {{ load(20.0) }} }}", 1, "never changed /W/K.u"),
+        (0, f"fn on_tick(me) {{ load(if {HIGH} {{ 20.0 }} else {{ 0.0 }}) }}", 1, "never changed /W/K.u"),
+        (0, f"fn task(me) {{ seq([once(|me| load(80 / 100)), wait(0.2), {OFF}]) }}", 1, "set no new value"),
+        (0, f"fn on_tick(me) {{ if {HIGH} {{ load(20.0) }} else {{ load(1.0) }} }}", 1, ""),
+        (1, f"fn on_tick(me) {{ if {HIGH} {{ load(0.0) }} }}", 1, ""),
+        (1, f"fn on_tick(me) {{ load(if {HIGH} {{ 0.0 }} else {{ 1.0 }}) }}", 1, ""),
+        (0, f"fn on_event(me, e) {{ if {HIGH} {{ load(20.0) }} }}", 1, ""),
+        (0, f"fn on_start(me) {{ this.task = sel([check(|me| true), {ON}]); }}", 1, ""),
+        (0, f'fn on_tick(me) {{ if {HIGH} {{ set(find("/W/Apart"), "w", 1.0) }} }}', 1, ""),
+    ],
+)
+def test_scripts_that_changed_nothing(tmp_path, start, script, until, reason):
+    scene, files = SCENE.replace("u = 0", f"u = {start}"), {**MODELS, "p.rhai": f"{script}\n{LOAD}"}
+    check(ran(judged_twin(tmp_path, scene, files, "s.x < 10", "port: /W/K.y, take: max", until)), reason)
+
+
+def test_a_flag_that_a_script_never_had_to_raise(tmp_path):
+    files = {**MODELS, "p.rhai": f'fn on_tick(me) {{ if {HIGH} {{ set(find("/W/Apart"), "w", 1.0) }} }}'}
+    check(ran(judged_twin(tmp_path, SCENE, files, "s.x < 1", "port: /W/Apart.w, take: max", 1)), "")
+
+
 @pytest.mark.parametrize(("wait", "reason"), [(0.1, "after only 0.1 s"), (4, "")])
 def test_a_given_value_that_is_soon_overwritten(tmp_path, wait, reason):
     files = {**MODELS, "p.rhai": f"fn task(me) {{ seq([wait({wait}), {OFF}]) }}\n{LOAD}"}

@@ -31,6 +31,7 @@ class Port(Struct, frozen=True):
     may_be_infinite: bool = False  # a model's local variable that nothing reads
     most: float = math.inf  # the largest size that it can take
     is_shifted: bool = False  # a wire added a temperature scale's offset to what it holds
+    unexposed: str = ""  # why this input of a network's member cannot be written
 
 
 class PortTable:
@@ -72,7 +73,10 @@ class PortTable:
 
     def to_write(self, prim: str, name: str) -> int:
         if name in self.readable(prim) and name not in self._writable.get(prim, {}):
-            raise PortError(f"{prim}.{name} is an output or a parameter, so it cannot be written; write an input")
+            why = self.ports[self.readable(prim)[name]].unexposed
+            raise PortError(
+                why or f"{prim}.{name} is an output or a parameter, so it cannot be written; write an input"
+            )
         return self._find(self._writable, prim, name)
 
     def check(self, slot: int, value: float) -> None:

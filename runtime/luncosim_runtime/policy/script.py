@@ -16,7 +16,7 @@ from luncosim_runtime.policy.functions.registry import meter
 from luncosim_runtime.policy.functions.trees import as_task
 from luncosim_runtime.policy.misses import Rule
 from luncosim_runtime.policy.objectives import Objectives
-from luncosim_runtime.policy.shortfalls import Omission, failed_step, held_up, omissions
+from luncosim_runtime.policy.shortfalls import Omission, failed_step, held_up, omissions, steps_taken
 from luncosim_runtime.policy.structure import hollow, unreachable
 from luncosim_runtime.policy.tasks import Progress, Task, Trail
 from luncosim_runtime.policy.world import World
@@ -141,6 +141,10 @@ class PolicyScript:
         """The steps of its task that have not run, and are no contingency."""
         found = omissions(self.tree, self.trail) if self.tree else ()
         return [it._replace(why=f"{self._task_name()} {it.why}") for it in found]
+
+    def steps_taken(self) -> tuple[str, list[Task]]:
+        """Its task's name, and the actions that have begun."""
+        return self._task_name(), list(steps_taken(self.tree, self.trail)) if self.tree else []
 
     def hollows(self) -> list[tuple[str, Task]]:
         """The nodes of its task that run nothing, however long the case."""

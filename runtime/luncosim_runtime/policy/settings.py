@@ -48,6 +48,13 @@ def settings_after(script: rhai.Program, end: float) -> Iterator[tuple[float, Lo
 
 
 @lru_cache(maxsize=64)
+def settings_of_hooks(script: rhai.Program) -> list[tuple[nodes.Function, list[Setting]]]:
+    """Of those that run whatever happens. Their closures may be steps of a task, which its trail accounts for."""
+    hooks = (it for it in script.definitions if it.name in ("on_start", "on_tick"))
+    return [(it, list(_within(script, it.body, closures=False))) for it in hooks]
+
+
+@lru_cache(maxsize=64)
 def _timed_arms(script: rhai.Program) -> list[tuple[float, Location, nodes.Node]]:
     everything = list(walk(script.body, *script.definitions))
     fixed = _fixed(script)
@@ -74,14 +81,15 @@ def _settings(script: rhai.Program, action: str) -> tuple[Setting, ...]:
     return tuple(it for function in _functions(script).get(action, ()) for it in _within(script, function.body))
 
 
-def _within(script: rhai.Program, code: nodes.Node) -> Iterator[Setting]:
+def _within(script: rhai.Program, code: nodes.Node, *, closures: bool = True) -> Iterator[Setting]:
     """Those in it and in the functions that it calls, which are given its literal arguments."""
     functions, fixed = _functions(script), _fixed(script)
     pending: list[tuple[nodes.Node, _Known]] = [(code, {})]
     seen: set[tuple[nodes.Node, str]] = set()
     while pending and len(seen) < _MOST_CALLS:
         body, known = pending.pop()
-        for call in (it for it in walk(body) if isinstance(it, nodes.Call | nodes.Method)):
+        inside = walk(body, skip=() if closures else (nodes.Closure,))
+        for call in (it for it in inside if isinstance(it, nodes.Call | nodes.Method)):
             values = [_value(it, known, fixed) for it in call.args]
             for function in functions.get(call.name, ()):
                 if len(function.parameters) == len(values) and (key := (function, repr(values))) not in seen:

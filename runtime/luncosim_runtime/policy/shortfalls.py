@@ -53,6 +53,14 @@ def omissions(task: Task, trail: Trail, *, is_aside: bool = False, lost: str = "
             yield Omission(lost or f"is still in {_current(child, step).describe()}", tuple(later), bool(lost))
 
 
+def steps_taken(task: Task, trail: Trail) -> Iterator[Task]:
+    """The actions that have begun. Of a loop, those of its last round."""
+    if task.action:
+        yield task
+    for _, child, step in _started(task, trail):
+        yield from steps_taken(child, step)
+
+
 def _main_line(steps: Iterable[Task], *, is_aside: bool) -> Iterator[Task]:
     """The actions of steps in order that have not begun, without their contingencies."""
     for task in steps:

@@ -39,12 +39,12 @@ def map_entries(script: rhai.Program) -> tuple[Entry, ...]:
     return tuple(sorted(found, key=lambda entry: (entry.at.line, entry.at.column)))
 
 
-def walk(*roots: nodes.Node) -> Iterator[nodes.Node]:
-    """They and all the nodes in them, in no set order."""
+def walk(*roots: nodes.Node, skip: tuple[type[nodes.Node], ...] = ()) -> Iterator[nodes.Node]:
+    """They and all the nodes in them, in no set order. A node of a kind to skip is left out whole."""
     pending: list[object] = list(roots)
     while pending:
         item = pending.pop()
-        if isinstance(item, nodes.Node):
+        if isinstance(item, nodes.Node) and not isinstance(item, skip):
             yield item
             pending += astuple(item)
         elif isinstance(item, list | tuple | dict):

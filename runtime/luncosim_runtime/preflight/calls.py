@@ -49,7 +49,7 @@ def _problem(function: str, prim: str, port: str, mission: Mission, plan: PortPl
         names = plan.names_on(prim, "in") + plan.names_on(prim, "out")
         return f"{prim} has no port {port}; {advice(port, names, 'check the name')}"
     if function == "set" and not any(draft.writable for draft in drafts):
-        return f"{prim}.{port} is an output or a parameter; write an input"
+        return drafts[0].unexposed or f"{prim}.{port} is an output or a parameter; write an input"
     return ""
 
 

@@ -15,7 +15,6 @@ _MEANT = {
     **dict.fromkeys(("start", "init", "setup", "ready", "main"), "on_start"),
     **dict.fromkeys(("tick", "update"), "on_tick"),
     "event": "on_event",
-    "tasks": "task",
     "objectives": "mission",
 }
 _SUBSCRIBING = ("subscribe", "subscribe_prefix")

@@ -39,6 +39,7 @@ class Draft:
     is_unclear: bool = False  # it may be a temperature level or a difference
     is_shifted: bool = False  # a level that a wire moved to another scale, or that is made of one
     is_local: bool = False
+    unexposed: str = ""
     feeds_a_wire: bool = False
     solved: bool = False  # a network's or a drivetrain's equations supply it, and the port only shows the value
     # A port with no unit that forwards a scaled value: the unit that the value had, and the factor and offset since.
@@ -151,6 +152,7 @@ class PortPlan:
                 draft.is_local and not is_read(draft),
                 draft.most,
                 draft.is_shifted,
+                draft.unexposed,
             )
             for draft in self.drafts
         ]
@@ -208,6 +210,11 @@ class PortPlan:
                 )
                 draft.period, draft.is_level = model.period, variable.is_level
                 draft.is_local = variable.role == "local"
+                if variable.name in model.defaulted:
+                    draft.unexposed = (
+                        f"{draft.address} is an input of a network's member that the scene does not author, so it "
+                        f"keeps its default; add `float inputs:{variable.name} = ...` to {path}"
+                    )
                 if variable.role == "output":  # on a body's prim, it hides the body's output of that name
                     self.by_address[draft.address] = draft
                 slots[variable.name] = draft.slot

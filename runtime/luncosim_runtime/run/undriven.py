@@ -1,13 +1,13 @@
 """Ports that a script was written to drive and never did, so that what they lead to was not put to the test."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
 
 from msgspec import Struct
 
 from luncosim_runtime.policy.script import PolicyScript
-from luncosim_runtime.policy.settings import Setting, settings_after, settings_left_out, settings_of
+from luncosim_runtime.policy.settings import Setting, settings_after, settings_left_out, settings_of, settings_of_hooks
 from luncosim_runtime.policy.world import World
 from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.preflight.influence import downstream
@@ -20,7 +20,7 @@ class Undriven(Struct, frozen=True):
     is_skipped: bool = False  # no longer case would drive them
 
 
-def undriven(assembly: Assembly, world: World, scripts: Iterable[PolicyScript]) -> Iterator[Undriven]:
+def undriven(assembly: Assembly, world: World, scripts: Sequence[PolicyScript]) -> Iterator[Undriven]:
     changed, cells, now = world.conduct.changed, world.table.cells, world.clock.tick
     ever, lately = frozenset(changed), frozenset(slot for slot, tick in changed.items() if tick > now / 2)
     idle = defaultdict(list)
@@ -51,6 +51,23 @@ def undriven(assembly: Assembly, world: World, scripts: Iterable[PolicyScript]) 
         yield Undriven(
             "a script took back a value in the tick that it set it, with no wait between", ports, frozenset()
         )
+    # A flag that a script only notes down says something by staying down. To set 0 is to shed a load.
+    wired = {wire.source for wire in assembly.wires}
+    exempt = {slot for slot, port in enumerate(assembly.ports) if port.owner == "prim" and slot not in wired}
+    exempt.update(world.conduct.taken_back)
+    kept_on = {slot for slot in world.table.written if cells[slot]}
+    for who, settings in (it for script in scripts for it in _settings_in_force(assembly, script)):
+        computed = unchanged(it for it in settings if it.value is None) - kept_on
+        if ports := (unchanged(it for it in settings if it.value) | computed) - exempt:
+            yield Undriven(f"{who} set no new value", ports, ever)
+
+
+def _settings_in_force(assembly: Assembly, script: PolicyScript) -> Iterator[tuple[str, list[Setting]]]:
+    """Those in the code that ran, though a condition may have kept it from them."""
+    for hook, settings in settings_of_hooks(script.parsed):
+        yield f"{hook.name} ({PurePath(hook.at.file).name}:{hook.at.line})", settings
+    name, steps = script.steps_taken()
+    yield name, list(settings_of(steps, assembly.scripts.parsed.get(script.program, (script.parsed,))))
 
 
 def untested(assembly: Assembly, found: Undriven, measured: Iterable[int]) -> str:
