@@ -3,7 +3,7 @@
 import pytest
 
 from judged import judged_twin, verified
-from twins import event, prim, program
+from twins import event, prim, problems, program, write_twin
 
 SOLID = 'prepend apiSchemas = ["PhysicsCollisionAPI"]'
 GROUND = prim("Ground", 'token axis = "Y"', kind="Plane", meta=SOLID)
@@ -84,3 +84,16 @@ def test_what_tells_of_the_last_tick_starts_with_its_first_real_value(tmp_path, 
 def test_a_planar_scene_shows_nothing_of_the_third_dimension(tmp_path, port, status):
     scene = moon("bool lunco:physics:planar = 1") + ball(50)
     assert row(tmp_path, scene, "s.x <= 0.1 [rad]", f"port: {port}, take: max").status == status
+
+
+@pytest.mark.parametrize(("velocity", "status"), [(0, "inconclusive"), (0.5, "pass")])
+def test_a_kinematic_body_that_nothing_moves_keeps_no_speed_limit(tmp_path, velocity, status):
+    scene = moon() + ball(5, "bool physics:kinematicEnabled = 1", f"vector3f physics:velocity = ({velocity}, 0, 0)")
+    assert row(tmp_path, scene, "s.x <= 1 [m/s]", "port: /Ball.speed").status == status
+
+
+@pytest.mark.parametrize(("emitted", "codes"), [('"go"', ["unheard-event"]), ('"go", "go"', [])])
+def test_an_events_name_is_not_its_value(tmp_path, capsys, emitted, codes):
+    script = f'fn on_start(me) {{ emit({emitted}); }}\nfn on_event(me, e) {{ if e.value == "go" {{ print(1); }} }}'
+    twin = write_twin(tmp_path, program("S", "s.rhai"), {"s.rhai": script})
+    assert [code for code, *_ in problems(capsys, twin)] == codes

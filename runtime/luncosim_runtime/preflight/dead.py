@@ -41,6 +41,15 @@ def absent_zones(scripts: Collection[rhai.Program], raisable: Collection[str]) -
             yield error("unknown-zone", f"the scene has no zone {zone}, so this is never true; {fix}", at)
 
 
+def names_as_values(scripts: Collection[rhai.Program], raisable: Collection[str]) -> Iterator[Diagnostic]:
+    """`evt.value == "landed"`, where `evt.name` is meant."""
+    values = [argument(call, 1) for it in scripts for call in it.calls if call.name == "emit" and call.arity > 1]
+    for script in () if any(it is rhai.NOT_LITERAL for it in values) else scripts:
+        for word, at in _tested_words(script, "value"):
+            if word in raisable and word not in values:
+                yield error("unheard-event", f"{word} is an event's name, and none has it as its value; test .name", at)
+
+
 def _uncalled_hooks(scripts: Sequence[rhai.Program], mains: Collection[rhai.Program]) -> Iterator[Diagnostic]:
     main = scripts[0]
     calls = [call for script in scripts for call in script.calls]
@@ -110,15 +119,21 @@ def _unsubscribed(scripts: Sequence[rhai.Program]) -> Iterator[Diagnostic]:
 
 
 def _unknown_severities(script: rhai.Program) -> Iterator[Diagnostic]:
+    for word, at in _tested_words(script, "severity"):
+        if word not in _SEVERITIES:
+            yield error("unheard-event", f"no event has the severity {word}; use one of {', '.join(_SEVERITIES)}", at)
+
+
+def _tested_words(script: rhai.Program, field: str) -> Iterator[tuple[str, Location]]:
+    """Each text that `on_event` compares that field of its event with."""
     for hook in (it for it in script.definitions if it.name == "on_event" and len(it.parameters) > 1):
         for node in walk(hook.body):
             match node:
                 case nodes.Operation(
-                    first=nodes.Chain(root=nodes.Name(name=root), steps=[nodes.Property(name="severity")]),
+                    first=nodes.Chain(root=nodes.Name(name=root), steps=[nodes.Property(name=name)]),
                     terms=[nodes.Term(operator="==" | "!=", operand=nodes.Literal(value=str(word))), *_],
-                ) if root == hook.parameters[1].name and word not in _SEVERITIES:
-                    message = f"no event has the severity {word}; use one of {', '.join(_SEVERITIES)}"
-                    yield error("unheard-event", message, node.at)
+                ) if (root, name) == (hook.parameters[1].name, field):
+                    yield word, node.at
 
 
 def _empty_steps(script: rhai.Program) -> Iterator[Diagnostic]:

@@ -30,7 +30,7 @@ from luncosim_runtime.policy.piloting import ROUTE_EVENTS, WAYPOINT_EVENT, vesse
 from luncosim_runtime.policy.steering import CONTROLS
 from luncosim_runtime.policy.tasks import comes_from
 from luncosim_runtime.policy.usage import argument, calls_any
-from luncosim_runtime.preflight.dead import absent_zones, dead_code
+from luncosim_runtime.preflight.dead import absent_zones, dead_code, names_as_values
 from luncosim_runtime.preflight.futile import futile_code
 from luncosim_runtime.preflight.spelling import misspelt
 from luncosim_runtime.scene.assets import AssetError, Assets
@@ -99,6 +99,7 @@ def load_scripts(mission: Mission, assets: Assets, found: list[Diagnostic]) -> S
         raisable = raisable_events(mission, loaded)
         hopeless = list(_hopeless_waits(every, loaded, raisable))
         found += absent_zones(mains, raisable)  # a module may serve other scenes too
+        found += names_as_values(every, raisable)
         found += (problem for _, problem in hopeless)
         found += _misspelt_parameters(every, loaded, mission)
         return replace(loaded, unraisable=tuple((name, problem.location) for name, problem in hopeless))

@@ -266,8 +266,7 @@ class AssemblyFacts(SceneFacts):
             bodies=frozenset().union(*(self._mechanisms.get(source, ()) for source in sources)),
             first_sample=max((self._period(it) for it in sources - self.continuous if it in self._models), default=0),
             starts_blank=any(it in self._of_bodies and self._name(it).startswith(_PULSING) for it in sources),
-            is_flat=self._assembly.mission.mechanics.planar
-            and all(it in self._of_bodies and self._name(it) in _OUT_OF_PLANE for it in sources),
+            stillness=stills[0] if all(stills := [self._stillness(it) for it in sorted(sources)]) else "",
             is_contact=slot in self._of_bodies and self._name(slot) in _CONTACTS,
             is_shifted=self._assembly.ports[slot].is_shifted,
             valid=next((flag for flag in flags if flag is not None), None),
@@ -297,6 +296,19 @@ class AssemblyFacts(SceneFacts):
                 found[slot] = found[source]
                 pending.append(slot)
         return found
+
+    def _stillness(self, slot: int) -> str:
+        if slot not in self._of_bodies:
+            return ""
+        mechanics, prim = self._assembly.mission.mechanics, self._assembly.ports[slot].info.prim
+        if mechanics.planar and self._name(slot) in _OUT_OF_PLANE:
+            return "in a planar scene; measure X, Y or roll, or make the scene 3D"
+        body = next((it for it in mechanics.bodies if it.kinematic and it.path == prim), None)
+        if body and self._is_speed(slot) and not any((*body.velocity, *body.angular_velocity)):
+            places = (self._assembly.physics_slots[prim, "in", name] for name in axes("position"))
+            if not any(self._assembly.ports[it].driven or self._is_commanded(it) for it in places):
+                return "on a kinematic body that nothing moves; remove physics:kinematicEnabled"
+        return ""
 
     def _stage(self, placed: Placed) -> Stage:
         stepper = next(it for it in self._assembly.flow.steppers if it.path == placed.model.program.path)

@@ -51,8 +51,9 @@ class Ports:
     def idleness(self, probe: "Probe", until: float | None) -> str:
         """Why a port that it reads cannot change in a case of that length, if one cannot."""
         measure = probe.measure
-        if measure.ports and all(self.facts.port(self.slot(it, measure)).is_flat for it in measure.ports):
-            return f"{measure.ports[0]} cannot change in a planar scene; measure X, Y or roll, or make the scene 3D"
+        stills = [self.facts.port(self.slot(it, measure)).stillness for it in (*measure.ports, *measure.minus)]
+        if stills and all(stills):
+            return f"{measure.ports[0]} cannot change {stills[0]}"
         for name in (*measure.ports, *measure.minus, *filter(None, [measure.window.gate])):
             facts = self.facts.port(self.slot(name, measure))
             if facts.placeholder:
