@@ -125,3 +125,24 @@ def test_a_quantity_with_no_start_value_waits_for_its_when(tmp_path, attributes,
 
 def test_a_latch_that_fires_after_the_case_ends(tmp_path):
     assert run(twin(tmp_path, "F.speed", height=8), 5).requirements[0].status == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("start", "rest", "status"),
+    [
+        (0, "when T < 300 then on = 1; end when;", "inconclusive"),
+        (0, "when T > 310 then on = 0; elsewhen T < 300 then on = 1; end when;", "inconclusive"),
+        (1, "when T > 310 then on = 0; elsewhen T < 300 then on = 1; end when;", "pass"),
+        (0, "when {initial(), T < 300} then on = 1; end when;", "pass"),
+        (0, "when initial() then on = 0; elsewhen T < 300 then on = 1; end when;", "pass"),
+        (0, "when T < 300 then on = 1; end when; initial equation on = 0;", "pass"),
+        (0, "when cos(5 * time) > 0 then on = 1; end when;", "pass"),
+    ],
+)
+def test_a_when_that_holds_from_the_start_and_never_fires(tmp_path, start, rest, status):
+    head = f"model Box output Real T(start = 293, fixed = true); Real on(start = {start}); equation der(T) = on;"
+    files = {"Box.mo": f"{head}\n{rest} end Box;"}
+    scene = ticking(0.1) + program("B", "Box.mo")
+    result = ran(judged_twin(tmp_path, scene, files, "s.x < 320", "port: /B.T, take: max", 2))
+    assert result.status == status, result.reason
+    assert ("(Box.mo:2) had not set on" in result.reason) == (status == "inconclusive")

@@ -237,6 +237,17 @@ class ModelGroup:
                     found.append((Named(named.name, machine.model.locate(named.at)), np.inf if time < 0 else time))
         return found
 
+    def missed_starts(self, time: float) -> list[tuple[str, Named]]:
+        """With its model's path, each `when` that let the start go by and had not fired by that time."""
+        found = []
+        for member in self._members:
+            machine, layout = member.machine, member.machine.program.layout
+            memory = self._state[member.state][layout.memory - layout.states :]
+            for latch in (it for it in machine.program.missed_starts if not 0 <= memory[it.memory] <= time):
+                named = Named(latch.variable.name, machine.model.locate(latch.variable.at))
+                found.append((machine.instance.path, named))
+        return found
+
     def close(self) -> None:
         """Nothing lives outside this process."""
 

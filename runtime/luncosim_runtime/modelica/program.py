@@ -115,6 +115,7 @@ class Program(Struct, frozen=True):
     functions: dict[str, str]
     unused_files: tuple[int, ...] = ()
     latches: dict[str, tuple[Latch, ...]] = {}  # by the outputs that follow from them alone
+    missed_starts: tuple[Latch, ...] = ()  # each at a `when` whose condition may hold from the start
     unit_errors: tuple[Diagnostic, ...] = ()  # they count only in a Twin's own files
     temperatures: dict[str, Formula] = {}
     unused: frozenset[str] = frozenset()  # the parameters and inputs that it only declares

@@ -61,6 +61,7 @@ class AssemblyFacts(SceneFacts):
         self.conduct = Conduct()
         self.ends: Mapping[int, CaseEnd] = {}  # by the last tick of each case
         self.latches: Callable[[int], Sequence[tuple[Named, float]]] = lambda _slot: ()
+        self.missed_starts: Callable[[float], Sequence[tuple[str, Named]]] = lambda _time: ()
         self.broken: list[Notice] = []  # the warning-level asserts
         self._downstream = cache(lambda prim: downstream(assembly, prims=[prim]))
         self._touching = Touching(assembly.mission.mechanics)
@@ -165,7 +166,14 @@ class AssemblyFacts(SceneFacts):
         for name in events:
             prims.update([name.source] if name.source else assembly.raisable.get(name.name, ()))
             prims.update(it.path for it in assembly.mission.events if name.names(it.name, it.source))
-        return self.broken_assert(prims, tick)
+        return self.broken_assert(prims, tick) or self._missed_start(prims, tick)
+
+    def _missed_start(self, prims: set[str], tick: float) -> str:
+        for path, it in self.missed_starts(tick * self._tick_s):
+            if not self._downstream(path).isdisjoint(prims):
+                what = f"a `when` of {path} ({PurePath(it.at.file).name}:{it.at.line}) had not set {it.name}"
+                return f"{what}, since its condition held from the start; use `when {{initial(), ...}}`"
+        return ""
 
     def broken_assert(self, prims: Iterable[str], tick: float) -> str:
         """The first warning that a model had given by that tick, of those that lead to one of the prims."""

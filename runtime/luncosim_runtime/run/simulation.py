@@ -89,6 +89,7 @@ class Simulation:
         self._thresholds = self._follow_courses() if setup.launch.refinement > 1 else None
         latching = [group for group in self.groups if isinstance(group, ModelGroup)]
         facts.latches = lambda slot: [latch for group in latching for latch in group.latches(slot)]
+        facts.missed_starts = lambda time: [it for group in latching for it in group.missed_starts(time)]
         self.physics = self.world.physics = self._physics() if mission.mechanics.bodies else None
         slots = assembly.physics_slots
         self.world.environment = environment_of(mission, table, slots, clock, bus)

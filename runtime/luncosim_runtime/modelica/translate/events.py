@@ -13,12 +13,13 @@ from luncosim_runtime.modelica.translate.dae import Dae, Json, invalid, tagged, 
 from luncosim_runtime.modelica.translate.defaults import DEFAULT_SUFFIX
 from luncosim_runtime.modelica.translate.expressions import Evaluator, Scope
 from luncosim_runtime.modelica.translate.flat import Check, Discrete, Flat
-from luncosim_runtime.modelica.translate.latches import Assignment, add_latches
+from luncosim_runtime.modelica.translate.latches import Assignment, add_latches, add_missed_start
 from luncosim_runtime.modelica.translate.spans import holds_over_one_span, is_sure_at_start
 from luncosim_runtime.modelica.translate.symbolic import (
     AFFINE,
     FALSE,
     TRUE,
+    any_of,
     both,
     choose,
     degrees,
@@ -109,6 +110,26 @@ class Events:
         for action in storage["event_actions"]:
             self._act(action, own)
         self._refuse_missed_starts(initialised)
+        self._note_missed_starts(initialised)
+
+    def _note_missed_starts(self, initialised: set[int]) -> None:
+        """A `when` whose condition holds at the start does not fire then. That matters if it would change a value."""
+        variables = {key(item.symbol): item for item in self._flat.discretes}
+        uses = {key(active): use for use, active in self._whens}
+        for symbol in (it for it in self._assignments if it in variables and it not in initialised):
+            item, made = variables[symbol], self._assignments[symbol]
+            unassigned = ca.logic_not(any_of(active for active, _ in made))
+            for active, value in (it for it in made if key(it[0]) in uses):
+                trigger, guard = uses[key(active)]["trigger"], uses[key(active)]["guard"]
+                entry = self._conditions[trigger]
+                if tagged(entry["node"])[0] in ("initial", "clock") or self._dae.is_standard(entry["provenance"]):
+                    continue
+                holds = both(self.level(trigger), self.level(guard))
+                while (trigger := self._outranked_by.get(trigger, -1)) >= 0:
+                    holds = both(holds, ca.logic_not(self.level(trigger)))
+                missed = both(both(holds, unassigned), ca.ne(value, item.symbol))
+                name = Named(item.name.name, self._dae.locate(entry["provenance"]))
+                add_missed_start(self._flat, name, missed, active)
 
     def _refuse_missed_starts(self, initialised: set[int]) -> None:
         """A `when` that can never fire, unless the model sees to the start itself. A scene's parameters may decide."""

@@ -91,6 +91,7 @@ class Flat:
     discretes: list[Discrete] = field(default_factory=list)
     latches: dict[int, tuple[Named, SX]] = field(default_factory=dict)  # by symbol: when it was first assigned
     latch_flags: set[int] = field(default_factory=set)  # the other symbols that only their `when`s assign
+    missed_starts: list[tuple[Named, SX]] = field(default_factory=list)  # each with when it first fired
     reinits: list[tuple[SX, SX, SX, Location]] = field(default_factory=list)  # state, when, value
     limits: list[tuple[SX, SX]] = field(default_factory=list)  # `pre` of a continuous variable, and the variable
     next_samples: list[SX] = field(default_factory=list)

@@ -32,7 +32,7 @@ from luncosim_runtime.modelica.translate.flat import Flat, Unknown
 from luncosim_runtime.modelica.translate.fused import analyse, fused_step
 from luncosim_runtime.modelica.translate.index import reduce_index
 from luncosim_runtime.modelica.translate.initial import InitialProblem, initial_guesses, initial_problem
-from luncosim_runtime.modelica.translate.latches import latches_behind
+from luncosim_runtime.modelica.translate.latches import latches_behind, missed_starts
 from luncosim_runtime.modelica.translate.linear import factorise, jacobian_rows, newton_step
 from luncosim_runtime.modelica.translate.rosenbrock import Results, attempt, between
 from luncosim_runtime.modelica.translate.solving import Pass, order_discretes, solve
@@ -116,6 +116,7 @@ def build_program(flat: Flat) -> Program:
         repeating_corners=frozenset(at for at, corner in corners if corner.repeats),
         fusion=structure.fusion if structure else None,
         functions=functions,
+        missed_starts=missed_starts(flat),
         latches=latches_behind(flat, dynamics.outputs),
     )
 

@@ -9,7 +9,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 import casadi as ca
 from casadi import SX
 
-from luncosim_runtime.modelica.program import Latch
+from luncosim_runtime.modelica.program import Latch, Named
 from luncosim_runtime.modelica.translate.flat import Discrete, Flat
 from luncosim_runtime.modelica.translate.symbolic import any_of, both, choose, key, keys_in
 
@@ -54,6 +54,19 @@ def add_latches(
         flat.discretes.append(Discrete(item.name, since, before, definition, "variable", SX(-1), fixed=True))
     alongside = {symbol for symbol, made in assignments.items() if triggers.issuperset(key(it) for it, _ in made)}
     flat.latch_flags = alongside - flat.latches.keys()
+
+
+def add_missed_start(flat: Flat, name: Named, missed: SX, fires: SX) -> None:
+    """Gives a `when` a discrete that holds when it first fired, or 0 unless `missed` is true at the start."""
+    since, before = SX.sym("fired"), SX.sym("pre")
+    definition = choose(flat.initial, choose(missed, SX(-1), SX(0)), choose(both(fires, before < 0), flat.time, before))
+    flat.missed_starts.append((name, since))
+    flat.discretes.append(Discrete(name, since, before, definition, "variable", fixed=True))
+
+
+def missed_starts(flat: Flat) -> tuple[Latch, ...]:
+    places = {key(item.symbol): at for at, item in enumerate(flat.discretes)}
+    return tuple(Latch(name, places[key(since)]) for name, since in flat.missed_starts)
 
 
 def latches_behind(flat: Flat, outputs: Sequence[SX]) -> dict[str, tuple[Latch, ...]]:
