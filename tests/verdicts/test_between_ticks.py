@@ -399,3 +399,10 @@ def test_what_a_model_gave_before_a_command_is_not_in_the_window_that_it_opens(t
     scene = ticking(1) + program("A", "Copy.mo", "double inputs:u = 0") + program("S", "s.rhai")
     scene += program("B", "Copy.mo", wire("inputs:u", "/A.outputs:y"))
     assert verified(judged_twin(tmp_path, scene, files, constraint, measure, 10)).status == status
+
+
+@pytest.mark.parametrize(("until", "status"), [(2, "inconclusive"), (3, "fail")])
+def test_a_command_on_the_last_tick_is_never_felt(tmp_path, until, status):
+    files = {"Copy.mo": "model Copy\n  input Real u = 0;\n  output Real y = u;\nend Copy;", "s.rhai": SWITCHING}
+    scene = ticking(1) + program("A", "Copy.mo", "double inputs:u = 0") + program("S", "s.rhai")
+    assert verified(judged_twin(tmp_path, scene, files, "s.x <= 50", "port: /A.y, take: max", until)).status == status

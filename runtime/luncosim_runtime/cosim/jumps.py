@@ -16,6 +16,7 @@ class Jumps:
     def __init__(self, outputs: Container[int], driven: Container[int], commands: Sequence[int]) -> None:
         """`driven` has the outputs whose model has wired inputs. They jump as those are read, through no event."""
         self.ticks: dict[int, array[float]] = defaultdict(lambda: array("d"))  # by slot
+        self.first_given: dict[int, int] = {}  # the tick of each command's first change, unless that was to 0
         self._outputs, self._driven = outputs, driven
         self._ranges: dict[int, tuple[float, float]] = {}
         self._commands = np.array(commands, np.intp)
@@ -45,6 +46,7 @@ class Jumps:
             return
         for at in np.flatnonzero(now != self._values).tolist() if self._given else ():
             slot = int(self._commands[at])
+            self.first_given.setdefault(slot, tick if now[at] else -1)
             began, before = self._before.get(slot, (0, np.nan))
             if now[at] == before:
                 self.ticks[slot].extend((began, tick) if began not in self.ticks[slot][-1:] else (tick,))

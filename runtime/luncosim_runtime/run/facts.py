@@ -142,7 +142,11 @@ class AssemblyFacts(SceneFacts):
             is_note = port.owner == "prim" and not port.initial and port.info.unit not in ("", "1")
             if is_note and self._is_commanded(slot) and slot not in self._at(max(reliance.ends)).written:
                 return f"no script ever wrote {port.info.name}; lengthen the case"
-        return self._resolution.doubt(reliance, self._named if reliance.is_polled else ()) if self._resolution else ""
+        if not self._resolution:
+            return ""
+        inputs = {slot for stage in self.stages_behind(self.sources_of(reliance.slots)) for slot in stage.inputs}
+        late = self._resolution.late_command(inputs, max(reliance.ends))
+        return late or self._resolution.doubt(reliance, self._named if reliance.is_polled else ())
 
     def glitch(self, slots: Iterable[int], tick: float) -> str:
         return self._resolution.glitch(slots, tick) if self._resolution else ""

@@ -90,6 +90,11 @@ class Resolution:
                 return f"its peak comes while a jump of {self._name(slot)} has passed one way to it and not another"
         return ""
 
+    def late_command(self, inputs: Iterable[int], end: float) -> str:
+        """A model takes a command in the step after it, so one at the last tick is never felt."""
+        late = (it for it in sorted(inputs) if abs(self._jumps.first_given.get(it, -np.inf) - end) < SHARP)
+        return next((f"{self._name(it)} is first set as the case ends; lengthen the case" for it in late), "")
+
     def doubt(self, reliance: Reliance, polled: Iterable[int]) -> str:
         """`polled` has the ports that scripts read, if the check counts on a script's event."""
         if not self._jumps.ticks:
