@@ -26,6 +26,7 @@ from luncosim_runtime.preflight import Assembly, Placed
 from luncosim_runtime.preflight.influence import downstream
 from luncosim_runtime.run.resolution import Resolution
 from luncosim_runtime.run.touching import Touching
+from luncosim_runtime.run.traction import Traction
 from luncosim_runtime.run.undriven import Undriven, untested
 from luncosim_runtime.scene.mission import ticks_in_period
 from luncosim_runtime.verification.causes import COLLISION
@@ -64,6 +65,7 @@ class AssemblyFacts(SceneFacts):
         self.missed_starts: Callable[[float], Sequence[tuple[str, Named]]] = lambda _time: ()
         self.broken: list[Notice] = []  # the warning-level asserts
         self._downstream = cache(lambda prim: downstream(assembly, prims=[prim]))
+        self.traction = Traction(assembly)  # the run feeds it
         self._touching = Touching(assembly.mission.mechanics)
         self._ports = cache(self._port)
         self.heard = assembly.scripts.strings
@@ -142,6 +144,8 @@ class AssemblyFacts(SceneFacts):
             is_note = port.owner == "prim" and not port.initial and port.info.unit not in ("", "1")
             if is_note and self._is_commanded(slot) and slot not in self._at(max(reliance.ends)).written:
                 return f"no script ever wrote {port.info.name}; lengthen the case"
+            if why := self.traction.doubt(self._mechanisms.get(slot, frozenset())):
+                return why
         if not self._resolution:
             return ""
         inputs = {slot for stage in self.stages_behind(self.sources_of(reliance.slots)) for slot in stage.inputs}
