@@ -14,7 +14,7 @@ class Traction:
         # By vehicle, until one of its wheels has borne a load: its throttle, and those loads.
         self._unloaded: dict[str, tuple[int, list[int]]] = {}
         for vehicle in assembly.mission.mechanics.vehicles:
-            loads = [names[key] for wheel in vehicle.wheels if (key := (wheel.path, "out", "load")) in names]
+            loads = [names[it.path, "out", "load"] for it in vehicle.wheels if (it.path, "out", "load") in names]
             if loads and (throttle := names.get((vehicle.path, "in", "throttle"))) is not None:
                 self._unloaded[vehicle.path] = throttle, loads
         self._driven: set[str] = set()
