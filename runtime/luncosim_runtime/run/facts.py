@@ -65,7 +65,7 @@ class AssemblyFacts(SceneFacts):
         self.missed_starts: Callable[[float], Sequence[tuple[str, Named]]] = lambda _time: ()
         self.broken: list[Notice] = []  # the warning-level asserts
         self._downstream = cache(lambda prim: downstream(assembly, prims=[prim]))
-        self.traction = Traction(assembly)  # the run feeds it
+        self.tractions = [Traction(assembly, it) for it in assembly.mission.mechanics.vehicles if it.wheels]
         self._touching = Touching(assembly.mission.mechanics)
         self._ports = cache(self._port)
         self.heard = assembly.scripts.strings
@@ -138,17 +138,20 @@ class AssemblyFacts(SceneFacts):
         return jumps
 
     def unresolved(self, reliance: Reliance) -> str:
-        for slot in self.sources_of(reliance.slots):
+        sources = self.sources_of(reliance.slots)
+        for slot in sources:
             port = self._assembly.ports[slot]
             # A flag that stays down says something. A quantity that a script was to note down does not.
             is_note = port.owner == "prim" and not port.initial and port.info.unit not in ("", "1")
             if is_note and self._is_commanded(slot) and slot not in self._at(max(reliance.ends)).written:
                 return f"no script ever wrote {port.info.name}; lengthen the case"
-            if why := self.traction.doubt(self._mechanisms.get(slot, frozenset())):
+        bodies = {prim for slot in sources for prim in self._mechanisms.get(slot, ())}
+        for traction in (it for it in self.tractions if it.path in bodies):
+            if why := traction.doubt(sources | reliance.slots, max(reliance.ends)):
                 return why
         if not self._resolution:
             return ""
-        inputs = {slot for stage in self.stages_behind(self.sources_of(reliance.slots)) for slot in stage.inputs}
+        inputs = {slot for stage in self.stages_behind(sources) for slot in stage.inputs}
         late = self._resolution.late_command(inputs, max(reliance.ends))
         return late or self._resolution.doubt(reliance, self._named if reliance.is_polled else ())
 

@@ -107,7 +107,7 @@ class Simulation:
         ]
         participants = list(self._participants.values())
         self.master = Master(clock, table, bus, self._event_prims, self._curves, participants, self._decide)
-        self.master.tape.consumers.append(facts.traction.feed)
+        self.master.tape.consumers += (it.feed for it in facts.tractions)
 
     def close(self) -> None:
         for participant in self._participants.values():

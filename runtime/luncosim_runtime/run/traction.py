@@ -1,31 +1,96 @@
-"""Notes the vehicles that were driven with no wheel on the ground. How slowly such a one went shows nothing."""
+"""Notes the vehicles that did not drive as they were told to. How such a one went shows nothing."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence, Set
+
+import numpy as np
+from numpy.typing import NDArray
 
 from luncosim_core.readings import Event
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.traces import Curves
+from luncosim_runtime.physics.ports import axes
+from luncosim_runtime.physics.vehicles.laws import PRESSED
 from luncosim_runtime.preflight import Assembly
+from luncosim_runtime.scene.vehicles import Vehicle
+
+_MOST_SETTINGS = 8  # a control that takes more values than this is computed, and may saturate by design
+_FULL = 1 + 1e-6
 
 
 class Traction:
-    def __init__(self, assembly: Assembly) -> None:
-        names = assembly.names
-        # By vehicle, until one of its wheels has borne a load: its throttle, and those loads.
-        self._unloaded: dict[str, tuple[int, list[int]]] = {}
-        for vehicle in assembly.mission.mechanics.vehicles:
-            loads = [names[it.path, "out", "load"] for it in vehicle.wheels if (it.path, "out", "load") in names]
-            if loads and (throttle := names.get((vehicle.path, "in", "throttle"))) is not None:
-                self._unloaded[vehicle.path] = throttle, loads
-        self._driven: set[str] = set()
+    """Of one vehicle with wheels."""
 
-    def feed(self, _first_tick: int, rows: Values, _events: Sequence[Event], _curves: Curves) -> None:
-        for path, (throttle, loads) in list(self._unloaded.items()):
-            if rows[:, loads].any():
-                del self._unloaded[path]
-            elif rows[:, throttle].any():
-                self._driven.add(path)
+    def __init__(self, assembly: Assembly, vehicle: Vehicle) -> None:
+        def slots(direction: str, prims: Iterable[str], *names: str) -> list[int]:
+            keys = [(prim, direction, name) for prim in prims for name in names]
+            return [assembly.physics_slots[key] for key in keys if key in assembly.physics_slots]
 
-    def doubt(self, bodies: frozenset[str]) -> str:
-        idle = sorted(self._driven.intersection(self._unloaded, bodies))
-        return f"{idle[0]} was driven, but no wheel ever bore a load; put its wheels on the ground" if idle else ""
+        self.path, self._ports = vehicle.path, assembly.ports
+        own, wheels = [vehicle.path], [it.path for it in vehicle.wheels]
+        motors = [it.motor.path for it in vehicle.wheels if it.motor]
+        self._throttles = slots("in", own, "throttle") + slots("in", wheels, "drive") + slots("in", motors, "demand")
+        self._brakes = slots("in", own, "brake")
+        self._shown_brakes = slots("out", own, "brake")
+        self._loads = slots("out", wheels, "load")
+        self._torques = slots("out", motors, "torque")
+        self._supplies = slots("in", motors, "supply")
+        self._position = slots("out", own, *axes("position"))
+        self._speeds = slots("out", own, "speed", "velocity_x", "velocity_z") if motors else []
+        self._radius = min(it.radius for it in vehicle.wheels)
+        self._start: Values | None = None
+        self._since: dict[str, int] = {}  # the first tick of each thing that has happened
+        clamped = slots("in", own, "throttle", "steer") if vehicle.outputs else []
+        self._settings: dict[int, dict[float, int]] = {slot: {} for slot in clamped}  # each value's first tick
+
+    def feed(self, first_tick: int, rows: Values, _events: Sequence[Event], _curves: Curves) -> None:
+        def note(what: str, holds: NDArray[np.bool_] | np.bool_) -> None:
+            if what not in self._since and holds.any():
+                self._since[what] = first_tick + int(holds.argmax())
+
+        if self._start is None:
+            self._start = rows[0, self._position]
+        driven, braked = rows[:, self._throttles].any(axis=1), (rows[:, self._brakes] > PRESSED).any(axis=1)
+        note("driven", driven)
+        note("braked", braked)
+        note("released", driven & ~braked)
+        note("loaded", rows[:, self._loads].any(axis=1))
+        note("powered", rows[:, self._torques].any(axis=1))
+        note("moved", (np.abs(rows[:, self._position] - self._start) > self._radius).any(axis=1))
+        for slot, seen in self._settings.items():
+            if len(seen) <= _MOST_SETTINGS:
+                values, firsts = np.unique(rows[:, slot], return_index=True)
+                for index in np.argsort(firsts)[: _MOST_SETTINGS + 1]:
+                    seen.setdefault(float(values[index]), first_tick + int(firsts[index]))
+
+    def doubt(self, read: Set[int], end: float) -> str:
+        """For a check of those ports up to that tick. One that reads what held the vehicle back is a test of that."""
+        if not self._by("driven", end):
+            return self._left_standing(read, end)
+        if self._loads and not self._by("loaded", end):
+            return f"{self.path} was driven, but no wheel ever bore a load; put its wheels on the ground"
+        if not self._by("released", end):
+            fix = f"release it, or to test the brake measure 'while: {self.path}.brake'"
+            is_meant = not read.isdisjoint(self._brakes + self._shown_brakes)
+            return "" if is_meant else f"{self.path} was driven only with its brake on; {fix}"
+        if self._torques and not self._by("powered", end) and read.isdisjoint(self._supplies):
+            return f"{self.path} was driven, but no motor ever gave torque; check their supply and their wires"
+        return self._clamped(read, end)
+
+    def _by(self, what: str, end: float) -> bool:
+        return self._since.get(what, math.inf) <= end
+
+    def _left_standing(self, read: Set[int], end: float) -> str:
+        if not end or read.isdisjoint(self._speeds) or self._by("braked", end) or self._by("moved", end):
+            return ""
+        if self._ports[self._throttles[0]].driven:
+            return ""
+        return f"{self.path} stood still, and nothing drove it; drive it, brake it, or give its throttle the value 0"
+
+    def _clamped(self, read: Set[int], end: float) -> str:
+        for slot, seen in self._settings.items():
+            values = [value for value, tick in seen.items() if tick <= end]
+            if slot not in read and len(values) <= _MOST_SETTINGS and abs(most := max(values, key=abs)) > _FULL:
+                name = self._ports[slot].info.name
+                return f"{name} was {most:g}, which acts as {math.copysign(1, most):g}; give it a value from -1 to 1"
+        return ""
