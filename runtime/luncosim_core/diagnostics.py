@@ -32,6 +32,11 @@ class Location(Struct, frozen=True):
         return ":".join(str(part) for part in (self.file, self.line, self.column) if part)
 
 
+def place(at: Location) -> str:
+    """Without its folder, as a reason is stored and shared."""
+    return f"{PurePath(at.file).name}:{at.line}"
+
+
 class Diagnostic(Struct, frozen=True, omit_defaults=True):
     """One problem. The message reads `what is wrong; what to do`."""
 

@@ -3,6 +3,7 @@
 scenes       a Twin's scenes, read again only where a value changes
 setup        a Launch -> the checked assembly, and the cases that the run judges
 facts        how each port moves and where each event comes from, for the monitors and for tracing
+observed     what the run has shown so far of its scripts, models and vehicles
 resolution   what even a finer run's steps leave open
 inputs       the files that the run reads, for its record and its evidence
 simulation   the assembly -> participants, scripts and the master

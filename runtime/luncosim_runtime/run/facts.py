@@ -2,12 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from pathlib import PurePath
 
-from msgspec import Struct
-
+from luncosim_core.diagnostics import place
 from luncosim_runtime import rhai
 from luncosim_runtime.cosim.clock import ticks_in
 from luncosim_runtime.cosim.headings import Course
@@ -15,19 +13,17 @@ from luncosim_runtime.cosim.jumps import Jumps
 from luncosim_runtime.cosim.pulses import Reading
 from luncosim_runtime.cosim.wires import sum_at, sums_of
 from luncosim_runtime.environment.ports import ACQUIRED, LOOK_EVERY_S, LOST, environment_ports, placeholders
-from luncosim_runtime.modelica import CompiledModel, Notice
+from luncosim_runtime.modelica import CompiledModel
 from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.physics.ports import axes, physics_ports
 from luncosim_runtime.physics.vehicles.ports import vehicle_ports
-from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.policy.events import is_touch, zone_events
 from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.preflight import Assembly, Placed
-from luncosim_runtime.preflight.influence import downstream
+from luncosim_runtime.run.observed import Observed
 from luncosim_runtime.run.resolution import Resolution
 from luncosim_runtime.run.touching import Touching
-from luncosim_runtime.run.traction import Traction
-from luncosim_runtime.run.undriven import Undriven, untested
+from luncosim_runtime.run.undriven import untested
 from luncosim_runtime.scene.mission import ticks_in_period
 from luncosim_runtime.verification.causes import COLLISION
 from luncosim_runtime.verification.facts import MOST_STAGES, PortFacts, Reliance, SceneFacts, Setback, Stage, Trigger
@@ -43,14 +39,6 @@ _OF_A_HIT = {"ray_distance", *axes("ray_hit_position"), *axes("ray_hit_normal")}
 _BY_THE_CLOCK = {"seq", "par_all", "repeat", "forever", "once", "wait", "emit", "set", "find", "print"}
 
 
-class CaseEnd(Struct, frozen=True):
-    """How far the scripts had got. A run may go on after one of its cases has ended."""
-
-    written: frozenset[int]  # the ports that scripts and operators had written
-    unfinished: str  # what kept a script from some of its steps
-    undriven: tuple[Undriven, ...] = ()
-
-
 class AssemblyFacts(SceneFacts):
     def __init__(self, assembly: Assembly) -> None:
         self._assembly = assembly
@@ -58,14 +46,7 @@ class AssemblyFacts(SceneFacts):
         self._sums = sums_of(assembly.wires)
         self._look = ticks_in_period(assembly.mission, LOOK_EVERY_S)
         self._resolution: Resolution | None = None
-        # The run fills these in.
-        self.conduct = Conduct()
-        self.ends: Mapping[int, CaseEnd] = {}  # by the last tick of each case
-        self.latches: Callable[[int], Sequence[tuple[Named, float]]] = lambda _slot: ()
-        self.missed_starts: Callable[[float], Sequence[tuple[str, Named]]] = lambda _time: ()
-        self.broken: list[Notice] = []  # the warning-level asserts
-        self._downstream = cache(lambda prim: downstream(assembly, prims=[prim]))
-        self.tractions = [Traction(assembly, it) for it in assembly.mission.mechanics.vehicles if it.wheels]
+        self.observed = Observed(assembly)
         self._touching = Touching(assembly.mission.mechanics)
         self._ports = cache(self._port)
         self.heard = assembly.scripts.strings
@@ -143,10 +124,10 @@ class AssemblyFacts(SceneFacts):
             port = self._assembly.ports[slot]
             # A flag that stays down says something. A quantity that a script was to note down does not.
             is_note = port.owner == "prim" and not port.initial and port.info.unit not in ("", "1")
-            if is_note and self._is_commanded(slot) and slot not in self._at(max(reliance.ends)).written:
+            if is_note and self._is_commanded(slot) and slot not in self.observed.at(max(reliance.ends)).written:
                 return f"no script ever wrote {port.info.name}; lengthen the case"
         bodies = {prim for slot in sources for prim in self._mechanisms.get(slot, ())}
-        for traction in (it for it in self.tractions if it.path in bodies):
+        for traction in (it for it in self.observed.tractions if it.path in bodies):
             if why := traction.doubt(sources | reliance.slots, max(reliance.ends)):
                 return why
         if not self._resolution:
@@ -160,15 +141,16 @@ class AssemblyFacts(SceneFacts):
 
     def setbacks(self) -> Iterator[Setback]:
         """A script that names a failure's event, and acts on it, deals with it."""
-        handled = self.heard & (self.conduct.answered | self.conduct.heard)
-        unheard = ((what, it) for what, it in self.conduct.failures.items() if handled.isdisjoint(it.events))
+        conduct = self.observed.conduct
+        handled = self.heard & (conduct.answered | conduct.heard)
+        unheard = ((what, it) for what, it in conduct.failures.items() if handled.isdisjoint(it.events))
         return (Setback(it.tick, what, it.events) for what, it in unheard)
 
     def unfinished(self, end: float) -> str:
-        return self._at(end).unfinished
+        return self.observed.at(end).unfinished
 
     def untested(self, slots: Sequence[int], end: float, *, skipped: bool = False) -> str:
-        found = (it for it in self._at(end).undriven if it.is_skipped == skipped)
+        found = (it for it in self.observed.at(end).undriven if it.is_skipped == skipped)
         return next(filter(None, (untested(self._assembly, it, slots) for it in found)), "")
 
     def invalid(self, slots: Iterable[int], events: Iterable[EventName], tick: float) -> str:
@@ -177,22 +159,7 @@ class AssemblyFacts(SceneFacts):
         for name in events:
             prims.update([name.source] if name.source else assembly.raisable.get(name.name, ()))
             prims.update(it.path for it in assembly.mission.events if name.names(it.name, it.source))
-        return self.broken_assert(prims, tick) or self._missed_start(prims, tick)
-
-    def _missed_start(self, prims: set[str], tick: float) -> str:
-        for path, it in self.missed_starts(tick * self._tick_s):
-            if not self._downstream(path).isdisjoint(prims):
-                what = f"a `when` of {path} ({PurePath(it.at.file).name}:{it.at.line}) had not set {it.name}"
-                return f"{what}, since its condition held from the start; use `when {{initial(), ...}}`"
-        return ""
-
-    def broken_assert(self, prims: Iterable[str], tick: float) -> str:
-        """The first warning that a model had given by that tick, of those that lead to one of the prims."""
-        for it in sorted(self.broken, key=lambda it: it.time):
-            if it.time <= tick * self._tick_s and not self._downstream(it.path).isdisjoint(prims):
-                at = f"{PurePath(it.location.file).name}:{it.location.line}"
-                return f"{it.path} broke its assert at {it.time:.6g} s ({at}): {it.message}"
-        return ""
+        return self.observed.broken_assert(prims, tick) or self.observed.missed_start(prims, tick)
 
     def unfed(self, slots: Iterable[int]) -> str:
         sources = sorted(self.sources_of(slots))
@@ -211,14 +178,10 @@ class AssemblyFacts(SceneFacts):
                 idle.append(ports[slot].info.name)
         return f"{ports[sources[0]].info.name} never moved, and nothing writes {idle[0]}" if idle else ""
 
-    def _at(self, end: float) -> CaseEnd:
-        tick = ticks_in(end, 1.0)  # which rounding may have moved
-        return self.ends[min(self.ends, key=lambda it: abs(it - tick))] if self.ends else CaseEnd(frozenset(), "")
-
     def unassigned(self, slots: Iterable[int], tick: float) -> str:
         for slot in sorted(self.sources_of(slots)):
             if latch := self._idle_latch(slot, tick, MOST_STAGES):
-                name, at = self._assembly.ports[slot].info.name, f"{PurePath(latch.at.file).name}:{latch.at.line}"
+                name, at = self._assembly.ports[slot].info.name, place(latch.at)
                 return f"{name} is only a start value, since no `when` had yet assigned {latch.name} ({at})"
         return ""
 
@@ -226,7 +189,7 @@ class AssemblyFacts(SceneFacts):
         """A latch that had not fired by that tick, if the output is computed from latches alone."""
         if not (placed := self._models.get(slot)):
             return None
-        if latches := self.latches(slot):
+        if latches := self.observed.latches(slot):
             shown = tick - tick % self._period(slot) if _is_sampled(placed) else tick
             return next((latch for latch, time in latches if time > shown * self._tick_s), None)
         compiled, stage = placed.model.compiled, self.port(slot).stage

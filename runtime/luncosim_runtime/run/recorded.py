@@ -190,7 +190,7 @@ class Run:
         else:
             yield from self.authored.doubts(channels[name], channels.values(), conduct, setup.assembly.scripts)
             programs, said = setup.assembly.scripts.parsed, self.authored.said(channels[name])
-            if said and (why := setup.facts.broken_assert([it.path for it in programs], said.tick)):
+            if said and (why := setup.facts.observed.broken_assert([it.path for it in programs], said.tick)):
                 yield why
             for it in setup.facts.setbacks():
                 yield f"{it.what} at {self.clock.time_of(it.tick):.6g} s, and no script acts on {it.events[0]}"

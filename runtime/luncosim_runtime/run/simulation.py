@@ -29,8 +29,8 @@ from luncosim_runtime.policy.piloting import Piloting
 from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.policy.thresholds import Thresholds
 from luncosim_runtime.policy.world import Dispatch, World
-from luncosim_runtime.run.facts import CaseEnd
 from luncosim_runtime.run.inputs import Inputs
+from luncosim_runtime.run.observed import CaseEnd
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.undriven import undriven
 from luncosim_runtime.verification.causes import COLLISION
@@ -76,8 +76,8 @@ class Simulation:
         watched, facts = {*setup.monitors.slots, *assembly.limits}, setup.facts
         ends = (case.until for case in setup.cases if isinstance(case, Case))
         self._last_ticks = {last_tick, *(ticks_in(end, clock.tick_s) for end in ends if end is not None)}
-        self._ends: dict[int, CaseEnd] = {}
-        facts.conduct, facts.ends = self.world.conduct, self._ends
+        self._observed = observed = facts.observed
+        observed.conduct = self.world.conduct
         self._curves = CurveBuilder(table, watched, facts.continuous, clock.tick_s)
         readings = list(facts.readings()) if setup.launch.refinement > 1 else []
         self._pulses = Pulses(table, readings) if readings else None
@@ -88,8 +88,8 @@ class Simulation:
         self.groups = list(groups.values())
         self._thresholds = self._follow_courses() if setup.launch.refinement > 1 else None
         latching = [group for group in self.groups if isinstance(group, ModelGroup)]
-        facts.latches = lambda slot: [latch for group in latching for latch in group.latches(slot)]
-        facts.missed_starts = lambda time: [it for group in latching for it in group.missed_starts(time)]
+        observed.latches = lambda slot: [latch for group in latching for latch in group.latches(slot)]
+        observed.missed_starts = lambda time: [it for group in latching for it in group.missed_starts(time)]
         self.physics = self.world.physics = self._physics() if mission.mechanics.bodies else None
         slots = assembly.physics_slots
         self.world.environment = environment_of(mission, table, slots, clock, bus)
@@ -107,7 +107,7 @@ class Simulation:
         ]
         participants = list(self._participants.values())
         self.master = Master(clock, table, bus, self._event_prims, self._curves, participants, self._decide)
-        self.master.tape.consumers += (it.feed for it in facts.tractions)
+        self.master.tape.consumers += (it.feed for it in observed.tractions)
 
     def close(self) -> None:
         for participant in self._participants.values():
@@ -172,7 +172,7 @@ class Simulation:
         if self.clock.tick in self._last_ticks:
             unfinished = next(filter(None, map(PolicyScript.unfinished, self.scripts)), "")
             idle = tuple(undriven(self._setup.assembly, world, self.scripts))
-            self._ends[self.clock.tick] = CaseEnd(frozenset(self.table.written), unfinished, idle)
+            self._observed.ends[self.clock.tick] = CaseEnd(frozenset(self.table.written), unfinished, idle)
         if self._jumps:
             self._jumps.sample(self.clock.tick, self.table.values)
 
@@ -192,7 +192,7 @@ class Simulation:
             if notice.terminates:
                 self.terminated = self.master.interrupted = True
             elif isinstance(group, ModelGroup):
-                self._setup.facts.broken.append(notice)
+                self._observed.broken.append(notice)
         group.notices.clear()
 
     def _model_groups(self) -> dict[str, ModelGroup | FmuParticipant]:

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import PurePath
 
 from msgspec import Struct
 
+from luncosim_core.diagnostics import place
 from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.policy.settings import Setting, settings_after, settings_left_out, settings_of, settings_of_hooks
 from luncosim_runtime.policy.world import World
@@ -45,7 +45,7 @@ def undriven(assembly: Assembly, world: World, scripts: Sequence[PolicyScript]) 
                 yield Undriven(why, ports, frozenset() if node.children else ever, is_skipped=True)
         for time, at, settings in settings_after(script.parsed, world.clock.time):
             if ports := unchanged(settings):
-                yield Undriven(f"{PurePath(at.file).name}:{at.line} waits for {time:g} s", ports, lately)
+                yield Undriven(f"{place(at)} waits for {time:g} s", ports, lately)
     # One that is set twice on every tick has a default, and then its value.
     if ports := frozenset(slot for slot, ticks in world.conduct.taken_back.items() if ticks < now) - ever:
         yield Undriven(
@@ -65,7 +65,7 @@ def undriven(assembly: Assembly, world: World, scripts: Sequence[PolicyScript]) 
 def _settings_in_force(assembly: Assembly, script: PolicyScript) -> Iterator[tuple[str, list[Setting]]]:
     """Those in the code that ran, though a condition may have kept it from them."""
     for hook, settings in settings_of_hooks(script.parsed):
-        yield f"{hook.name} ({PurePath(hook.at.file).name}:{hook.at.line})", settings
+        yield f"{hook.name} ({place(hook.at)})", settings
     name, steps = script.steps_taken()
     yield name, list(settings_of(steps, assembly.scripts.parsed.get(script.program, (script.parsed,))))
 

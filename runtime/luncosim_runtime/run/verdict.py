@@ -4,13 +4,12 @@ from collections.abc import Collection, Iterator, Mapping
 
 from msgspec.structs import replace
 
-from luncosim_core.diagnostics import Diagnostic
+from luncosim_core.diagnostics import Diagnostic, place
 from luncosim_core.launch import TestResult
 from luncosim_core.readings import Event, RequirementResult, Status
 from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.policy.verdicts import can_fail_by_hand
 from luncosim_runtime.preflight.scripts import Scripts
-from luncosim_runtime.run.withheld import place
 from luncosim_runtime.verification.plan import Plan
 from luncosim_runtime.verification.refuting import refutation
 from luncosim_runtime.verification.scripted import ScriptedCase

@@ -1,9 +1,8 @@
 """Why a run is not the one that was written, so that none of its requirements may pass."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
-from luncosim_core.diagnostics import Location
+from luncosim_core.diagnostics import place
 from luncosim_core.readings import Event, RequirementResult
 from luncosim_runtime.cosim.failures import Failures
 from luncosim_runtime.policy.conduct import Conduct
@@ -15,11 +14,6 @@ from luncosim_runtime.scene.origin import COMMAND_LINE
 from luncosim_runtime.verification import Case, meanings_of
 
 _AT_ONCE = 0.02  # of a run
-
-
-def place(at: Location) -> str:
-    """Without its folder, as a reason is stored and shared."""
-    return f"{Path(at.file).name}:{at.line}"
 
 
 def unmeant(setup: Setup, conduct: Conduct, tick: int, *, operated: bool) -> Iterator[str]:

@@ -1,0 +1,60 @@
+"""What a run has shown so far, beyond the ports that its cases measure. The simulation fills it in."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache
+
+from msgspec import Struct
+
+from luncosim_core.diagnostics import place
+from luncosim_runtime.cosim.clock import ticks_in
+from luncosim_runtime.modelica import Notice
+from luncosim_runtime.modelica.program import Named
+from luncosim_runtime.policy.conduct import Conduct
+from luncosim_runtime.preflight import Assembly
+from luncosim_runtime.preflight.influence import downstream
+from luncosim_runtime.run.traction import Traction
+from luncosim_runtime.run.undriven import Undriven
+
+
+class CaseEnd(Struct, frozen=True):
+    """How far the scripts had got. A run may go on after one of its cases has ended."""
+
+    written: frozenset[int]  # the ports that scripts and operators had written
+    unfinished: str  # what kept a script from some of its steps
+    undriven: tuple[Undriven, ...] = ()
+
+
+class Observed:
+    def __init__(self, assembly: Assembly) -> None:
+        self.conduct = Conduct()
+        self.ends: dict[int, CaseEnd] = {}  # by the last tick of each case
+        self.latches: Callable[[int], Sequence[tuple[Named, float]]] = lambda _slot: ()
+        self.missed_starts: Callable[[float], Sequence[tuple[str, Named]]] = lambda _time: ()
+        self.broken: list[Notice] = []  # the warning-level asserts
+        self.tractions = [Traction(assembly, it) for it in assembly.mission.mechanics.vehicles if it.wheels]
+        self._tick_s = assembly.mission.tick_s
+        self._downstream = cache(lambda prim: downstream(assembly, prims=[prim]))
+
+    def at(self, end: float) -> CaseEnd:
+        tick = ticks_in(end, 1.0)  # which rounding may have moved
+        return self.ends[min(self.ends, key=lambda it: abs(it - tick))] if self.ends else CaseEnd(frozenset(), "")
+
+    def broken_assert(self, prims: Collection[str], tick: float) -> str:
+        """The first warning that a model had given by that tick, of those that lead to one of the prims."""
+        return self._first_behind(prims, self._broken_asserts(tick * self._tick_s))
+
+    def missed_start(self, prims: Collection[str], tick: float) -> str:
+        return self._first_behind(prims, self._missed_starts(tick * self._tick_s))
+
+    def _first_behind(self, prims: Collection[str], reasons: Iterable[tuple[str, str]]) -> str:
+        """Each reason comes with its model's path."""
+        return next((why for path, why in reasons if not self._downstream(path).isdisjoint(prims)), "")
+
+    def _broken_asserts(self, time: float) -> Iterator[tuple[str, str]]:
+        for it in sorted((it for it in self.broken if it.time <= time), key=lambda it: it.time):
+            yield it.path, f"{it.path} broke its assert at {it.time:.6g} s ({place(it.location)}): {it.message}"
+
+    def _missed_starts(self, time: float) -> Iterator[tuple[str, str]]:
+        for path, it in self.missed_starts(time):
+            what = f"a `when` of {path} ({place(it.at)}) had not set {it.name}"
+            yield path, f"{what}, since its condition held from the start; use `when {{initial(), ...}}`"
