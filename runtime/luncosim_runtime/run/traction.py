@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence, Set
 import numpy as np
 from numpy.typing import NDArray
 
-from luncosim_core.readings import Event
+from luncosim_core.readings import Direction, Event
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.traces import Curves
 from luncosim_runtime.physics.ports import axes
@@ -22,7 +22,7 @@ class Traction:
     """Of one vehicle with wheels."""
 
     def __init__(self, assembly: Assembly, vehicle: Vehicle) -> None:
-        def slots(direction: str, prims: Iterable[str], *names: str) -> list[int]:
+        def slots(direction: Direction, prims: Iterable[str], *names: str) -> list[int]:
             keys = [(prim, direction, name) for prim in prims for name in names]
             return [assembly.physics_slots[key] for key in keys if key in assembly.physics_slots]
 
