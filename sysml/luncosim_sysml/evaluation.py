@@ -25,6 +25,7 @@ from luncosim_sysml.elements import (
 from luncosim_sysml.features import Source
 from luncosim_sysml.instances import Instance, Place, Value, World
 from luncosim_sysml.requirements import parts_of, refuse_unknown_content
+from luncosim_sysml.rollups import refuse_mistyped_term
 from luncosim_sysml.terms import Term
 
 MAX_STEPS = 20_000
@@ -185,7 +186,7 @@ class Evaluator:
                 message = f"{general.title} has actions, which are not run; state its result as an expression"
                 raise ModelError("unsupported", message, step.at)
 
-    def _lower(self, expression: Expression, place: Place) -> Term:
+    def _lower(self, expression: Expression, place: Place, *, is_addend: bool = False) -> Term:
         self._steps += 1
         try:
             if self._steps > MAX_STEPS:
@@ -200,7 +201,10 @@ class Evaluator:
                 case Constant(str() as text):
                     return terms.symbol(text)
                 case Operation():
-                    return self._operation(expression, place)
+                    term = self._operation(expression, place)
+                    if expression.operator == "+" and not is_addend:
+                        refuse_mistyped_term(self._world, self._sources, expression.operands, place)
+                    return term
                 case Invocation():
                     return self._invocation(expression, place)
             raise _unsupported("a body in braces" if isinstance(expression, Element) else "null or *")
@@ -220,7 +224,7 @@ class Evaluator:
                 return self._operation(Operation("[", (Operation("-", (number,), operation.at), unit_text)), place)
         if not (name in _ARITHMETIC or name in _LOGIC or name in operations.OPPOSITES or name in ("not", "if")):
             raise _unsupported("a sequence" if name == "," else f"the operator '{name}'")
-        values = [self._lower(operand, place) for operand in operands]
+        values = [self._lower(operand, place, is_addend=name == "+") for operand in operands]
         if name == "if":
             return operations.choose(*values)
         if len(values) == 1:
@@ -240,6 +244,8 @@ class Evaluator:
             raise _unsupported(f"the function {name}")
         if name in _REDUCTIONS:
             items = [item for argument in call.arguments for item in self._items(argument, place)]
+            if name == "sum":
+                refuse_mistyped_term(self._world, self._sources, call.arguments, place)
             if items:
                 return reduce(partial(operations.arithmetic, _REDUCTIONS[name]), items)
         arguments = [self._lower(argument, place) for argument in call.arguments]
