@@ -90,6 +90,15 @@ class Fusion(Struct, frozen=True):
     varying: tuple[int, ...]  # states whose feedback on themselves changes during a run
 
 
+class Experiment(Struct, frozen=True):
+    """The model's `experiment` annotation. Times are in seconds, and None is what it does not give."""
+
+    start: float | None = None
+    stop: float | None = None
+    interval: float | None = None
+    tolerance: float | None = None
+
+
 class Program(Struct, frozen=True):
     name: str
     at: Location
@@ -119,3 +128,4 @@ class Program(Struct, frozen=True):
     unit_errors: tuple[Diagnostic, ...] = ()  # they count only in a Twin's own files
     temperatures: dict[str, Formula] = {}
     unused: frozenset[str] = frozenset()  # the parameters and inputs that it only declares
+    experiment: Experiment = Experiment()

@@ -19,6 +19,9 @@ from luncosim_runtime.scene.twin import MANIFEST
 
 MAX_NESTING = 200
 MAX_COMPILE_BYTES = 4 * 2**30
+MISSING_STANDARD_LIBRARY = (
+    "get the Modelica Standard Library with `luncosim-tui assets --fetch Modelica-4.1.0` (or -4.0.0, or -3.2.3)"
+)
 _BRACKET = re.compile(r"[(\[{]|([)\]}])")
 _PROSE = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _NAME = re.compile(r"[A-Za-z_]\w*")

@@ -1,6 +1,7 @@
 """One bundle through rumoca and the translation."""
 
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from msgspec.structs import replace
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, error
 from luncosim_runtime.modelica.compiler import OR_OPENMODELICA, Outcome
 from luncosim_runtime.modelica.differences import Formula, kinds
+from luncosim_runtime.modelica.program import Experiment
+from luncosim_runtime.modelica.sources import code_of
 from luncosim_runtime.modelica.translate.aliases import share_starts
 from luncosim_runtime.modelica.translate.audit import Audit
 from luncosim_runtime.modelica.translate.dae import Dae, unsupported
@@ -65,7 +68,7 @@ def compile_bundle(class_name: str, modification: str, texts: Sequence[str], fol
             return [explain(first, class_name, texts)]
         program = build_program(flat)
         unit_errors += tuple(dict.fromkeys(absolute_zeros(loaded.flat, flat, _differences(temperatures))))
-        program = replace(program, unused=unused(loaded.flat, program))
+        program = replace(program, unused=unused(loaded.flat, program), experiment=_experiment(class_name, texts))
     except InputError as problem:
         return [*problem.diagnostics, *unit_errors]
     except Exception as problem:
@@ -73,6 +76,15 @@ def compile_bundle(class_name: str, modification: str, texts: Sequence[str], fol
         message = f"{class_name} could not be translated ({problem!r:.200}); {remedy}"
         return [error("modelica-compiler", message, at)]
     return replace(program, unused_files=tuple(broken), unit_errors=unit_errors, temperatures=temperatures)
+
+
+def _experiment(class_name: str, texts: Sequence[str]) -> Experiment:
+    name = re.escape(class_name.rpartition(".")[2])
+    body = re.search(rf"\b(?:model|block|class)\s+{name}\b(.*?)\bend\s+{name}\s*;", code_of(texts[0]), re.DOTALL)
+    written = re.findall(r"\bexperiment\s*\(([^)]*)", body[1] if body else "")
+    given = dict(re.findall(r"(\w+)\s*=\s*([-+]?[\d.]+(?:[eE][-+]?\d+)?)", written[-1] if written else ""))
+    keys = "StartTime", "StopTime", "Interval", "Tolerance"
+    return Experiment(*(float(given[key]) if key in given else None for key in keys))
 
 
 def _respelt(texts: dict[int, str], folder: Path) -> dict[int, str]:
