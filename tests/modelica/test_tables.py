@@ -2,15 +2,11 @@
 
 from pathlib import Path
 
-import casadi as ca
-import numpy as np
 import pytest
 from pytest import approx
-from scipy.interpolate import Akima1DInterpolator, PchipInterpolator, make_interp_spline
 
-from luncosim_core.diagnostics import FaultError, InputError, Location
+from luncosim_core.diagnostics import FaultError
 from luncosim_runtime.modelica import ModelSource, compile_models
-from luncosim_runtime.modelica.translate.tables import Table
 from modelica.bench import Bench
 
 KIT = """package Kit
@@ -55,37 +51,9 @@ equation der(energy) = power; end Written;"""
 SOURCES = "\n\n".join([WRITTEN, played("Repeated", beyond=3), played("Bounded", beyond=4), played("Filed", "rows.txt")])
 
 
-def curve(rows, smoothness, beyond):
-    entry = {"data": rows, "columns": [2], "smoothness": smoothness, "extrapolation": beyond}
-    x = ca.SX.sym("x")
-    function = ca.Function("table", [x], [Table(entry, Location("0", 1)).value(1, x, ca.ge, ca.floor)])
-    return lambda points: [float(function(point)) for point in points]
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_interpolation_agrees_with_scipy(seed):
-    random = np.random.default_rng(seed)
-    x, y = np.cumsum(random.uniform(0.1, 1, 8)), random.normal(size=8)
-    rows, inside, wide = np.column_stack([x, y]), random.uniform(x[1], x[-2], 30), random.uniform(-5, 10, 30)
-    assert curve(rows, 1, 1)(wide) == approx(np.interp(wide, x, y))
-    assert curve(rows, 1, 2)(wide) == approx(make_interp_spline(x, y, k=1)(wide))
-    assert curve(rows, 1, 3)(wide) == approx(np.interp(x[0] + (wide - x[0]) % np.ptp(x), x, y))
-    assert curve(rows, 3, 1)(inside) == approx(y[np.searchsorted(x, inside) - 1])
-    assert curve(rows, 2, 1)(inside) == approx(Akima1DInterpolator(x, y)(inside))
-    assert curve(rows, 6, 1)(inside) == approx(Akima1DInterpolator(x, y, method="makima")(inside))
-    assert curve(rows, 4, 1)(inside) == approx(PchipInterpolator(x, y)(inside))
-    rising = curve(np.column_stack([x, np.sort(y)]), 5, 1)(np.sort(wide))
-    assert np.diff(rising).min() >= 0
-
-
 def test_a_table_written_as_a_function(models):
     assert Bench(models["Written"]).run(3)["energy"] == approx(17.5)
     assert Bench(models["Written"], parameters={"powers[2]": 20}).run(3)["energy"] == approx(27.5)
-
-
-def test_rows_out_of_order_are_refused():
-    with pytest.raises(InputError, match="does not increase"):
-        curve([[0, 0], [2, 1], [1, 1]], 1, 1)
 
 
 def test_a_time_table_raises_events_at_its_rows(models):

@@ -23,7 +23,7 @@ class NoSolutionError(Exception):
 
 def solve_loops(kernel: Kernel) -> None:
     """Iterate the second argument (tears) and the third (guesses) until the results agree with them."""
-    _, tears, guesses = kernel.arguments
+    tears, guesses = kernel.arguments[1:3]
     better = kernel.results["guesses"]
     tried: set[bytes] = set()
     untried: list[Values] = []

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from luncosim_core.diagnostics import FaultError, InputError, Location, advice, error, raise_errors
 from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.modelica.lookups import Pieces
 from luncosim_runtime.modelica.loops import NoSolutionError, changed, solve_loops
 from luncosim_runtime.modelica.model import ModelInstance, Notice
 from luncosim_runtime.modelica.program import CLOCK_TIME, HEADER_SIZE, TIME, TOLERANCE, Named
@@ -39,7 +40,11 @@ class Machine:
             self.work[layout.tears : layout.memory],
             np.zeros(len(self._guessed)),
         )
+        self._limits = self.work[layout.limits : layout.delays]
+        self.pieces = Pieces(self.program.lookups, self._limits)
+        self.pieces.attach(self._event)
         self.outputs = self._event.results["outputs"]
+        self.table_arguments = self._event.results["arguments"]
         self.lags = self._event.results["lags"]  # the length of each delay that varies
 
     def fault(self, kind: str, message: str, about: Named | None = None) -> FaultError:
@@ -50,7 +55,9 @@ class Machine:
     def _initial(self) -> tuple[Kernel, Kernel]:
         known = self.work[: self.program.layout.states]
         guess = Kernel(self.model.function("guess"), known)
-        return guess, Kernel(self.model.function("initial"), known, *guess.results.values())
+        initial = Kernel(self.model.function("initial"), known, *guess.results.values(), self._limits)
+        self.pieces.attach(initial)
+        return guess, initial
 
     def initialise(self) -> None:
         """Solve the initial problem afresh for the present inputs. A fault still leaves the best outputs to be had."""
@@ -59,6 +66,7 @@ class Machine:
         self.parameters[:] = self._given
         self.notices.clear()
         self.terminated = False
+        self.pieces.clear()
         guess.run()
         try:
             self._solve(initial, self.program.initial_tears, (), "the initial equations")
@@ -88,12 +96,21 @@ class Machine:
                 self._act(event, settled)
             self.state[:] = result
             if settled:
+                if program.lookups:
+                    self._check_pieces()
                 return min(event.results["next_samples"].tolist(), default=inf)
         restless = (*program.states, *program.tears, *program.memory)[moved[0]]
         message = (
             f"`{restless.name}` keeps changing within one event; make it depend on `pre` of something that settles"
         )
         raise self.fault("chattering", message, restless)
+
+    def _check_pieces(self) -> None:
+        results = self._event.results
+        if results["strays"].any() and np.isfinite(self.table_arguments).all():
+            about = self.program.memory[self.program.lookups[int(results["strays"].argmax())].switch]
+            message = f"no row of the table in `{about.name}` agrees with its own result; break the loop with a state"
+            raise self.fault("solver", message, about)
 
     def _solve(self, kernel: Kernel, tears: tuple[Named, ...], guessed: tuple[int, ...], what: str) -> None:
         try:

@@ -27,6 +27,8 @@ TIME, END_TIME, STEP, CLOCK_TIME, TOLERANCE, INDICATOR_NOISE, SLIDING = range(7)
 HEADER_SIZE = 7
 # A delayed signal is a polynomial in (time - origin) / length: those two, then a coefficient for each node.
 DELAY_SIZE = 2 + len(DELAY_NODES)
+# For each axis, a table's present piece has two bounds and the origin of its polynomial. The weights follow.
+AXIS_SIZE = 3
 # A sample within this share of a step from a communication point is taken at that point.
 SAMPLE_SLACK = 1e-7
 # An indicator that bends by less than this share of the tolerance is taken to be straight.
@@ -70,6 +72,25 @@ class Latch(Struct, frozen=True):
     memory: int  # holds when it was first assigned, or -1
 
 
+class Cells(Struct, frozen=True):
+    """A table as polynomials. The bytes are arrays of floats."""
+
+    knots: tuple[bytes, ...]  # of each axis
+    weights: bytes  # by the cell of each axis, then the power of each
+    periodic: bool
+    jumps: bool
+
+
+class Lookup(Struct, frozen=True):
+    """One use of a table that is kept as data."""
+
+    cells: Cells
+    start: int  # with `stop`, where its present piece is among the limits
+    stop: int
+    switch: int  # the memory that is set while an argument is outside that piece
+    may_chatter: bool
+
+
 class Layout(Struct, frozen=True):
     """Where each part of the work vector starts. From `states` to `delays` is what changes as time passes."""
 
@@ -77,7 +98,7 @@ class Layout(Struct, frozen=True):
     states: int
     tears: int  # the unknowns that nonlinear loops iterate on
     memory: int  # discrete variables, relations and conditions
-    limits: int  # left limits, for `pre` of a continuous variable
+    limits: int  # left limits, for `pre` of a continuous variable, and the present piece of each table
     delays: int
     size: int
 
@@ -122,6 +143,7 @@ class Program(Struct, frozen=True):
     repeating_corners: frozenset[int]
     fusion: Fusion | None
     functions: dict[str, str]
+    lookups: tuple[Lookup, ...] = ()
     unused_files: tuple[int, ...] = ()
     latches: dict[str, tuple[Latch, ...]] = {}  # by the outputs that follow from them alone
     missed_starts: tuple[Latch, ...] = ()  # each at a `when` whose condition may hold from the start

@@ -65,6 +65,8 @@ class Refiner:
             if at in self._program.varying_delays:
                 history = self._varying[at] = VaryingHistory(duration, float(row[2]), machine.instance.tolerance)
             self._delays.append((history, row))
+        # Going through many rows of a table in a short time is no chatter.
+        self._passing = {item.switch for item in self._program.lookups if not item.may_chatter}
         self._jump_times: deque[float] = deque(maxlen=SLIDING_STEPS)
         self._switched = self._from_afar = self._jumped = 0.0
         self._clean_steps = 0
@@ -219,6 +221,8 @@ class Refiner:
 
     def _count_switches(self, time: float) -> None:
         for owner in np.flatnonzero(self._kernel.results["flips"]).tolist():
+            if self._program.watched[owner] in self._passing:
+                continue
             times = self._switch_times[owner]
             times.append(time)
             if len(times) == CHATTER_SWITCHES and time - times[0] < CHATTER_WINDOW_S:

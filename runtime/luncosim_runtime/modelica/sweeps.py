@@ -1,6 +1,7 @@
 """In a finer run, gives a model the inputs between two samples at which it does something that neither sample shows."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
 from math import inf
@@ -80,8 +81,15 @@ class Swept:
                     low, high = ((share, phase), high) if phase * low[1] > 0 else (low, (share, phase))
                 yield float(share)
 
+        def arguments_at(point: Values) -> list[float]:
+            with suppress(FaultError):  # it comes again below
+                effects_at(point)
+            return list(machine.table_arguments.tolist())
+
+        # A table's thresholds are only those of its present piece.
+        rows = machine.pieces.edges(arguments_at(origin), arguments_at(target)) if machine.program.lookups else ()
         first, last = phases_at(origin), phases_at(target)
-        shares = sorted(share for share in crossings() if 0 <= share <= 1)
+        shares = sorted(share for share in (*crossings(), *rows) if 0 <= share <= 1)
         shares = [*(min(1.0, it + _PAST) for it in shares), *((a + b) / 2 for a, b in pairwise(shares))]
         points = [origin, target, *(origin + share * (target - origin) for share in shares)]
         effects = []

@@ -9,7 +9,7 @@ statements, units               what the flat model states, and whether its unit
 usage                           what a model only declares, and temperatures with no start value
 temperatures, formulas          temperatures that are marked as differences, and how the others follow from them
 tensors, operators, expressions its expressions as CasADi scalars
-tables                          the standard library's tables
+tables, splines, table_files    tables: their use in equations, their polynomials, and their files
 flat, lowering, events          the model as scalar equations, discrete definitions and actions
 latches, spans                  values that wait for a `when`; conditions that cannot become true again
 graphs, index, solving, initial matching, index reduction, sorting and tearing, the initial problem

@@ -17,7 +17,7 @@ from luncosim_runtime.modelica.translate.dae import Dae, Json, Node, invalid, ta
 from luncosim_runtime.modelica.translate.flat import Check, Flat
 from luncosim_runtime.modelica.translate.operators import BUILTINS, ORDERINGS, ROUNDINGS, UNARY, UNDEFINED, binary
 from luncosim_runtime.modelica.translate.symbolic import TRUE, any_of, both, choose, key, keys_in
-from luncosim_runtime.modelica.translate.tables import NEVER, SYMBOL_PREFIXES, TIME_ARGUMENTS, Table
+from luncosim_runtime.modelica.translate.tables import Table
 from luncosim_runtime.modelica.translate.tensors import (
     MAX_ELEMENTS,
     Record,
@@ -31,6 +31,9 @@ from luncosim_runtime.modelica.translate.tensors import (
     stack,
 )
 
+SYMBOL_PREFIXES = ("ModelicaStandardTables_CombiTable1D_", "ModelicaStandardTables_CombiTimeTable_")
+TIME_ARGUMENTS = (3, 7)  # where a time table's constructor takes its start and its shift
+NEVER = 1e60  # a table's rows raise their own events, so the library's timer need not
 MAX_CALL_DEPTH = 100
 
 
@@ -304,7 +307,8 @@ class Evaluator:
         if not symbol.endswith("_getValue") or handle.kind != "coordinate":
             raise unsupported("this use of a table is not supported", "read the table through its block", at)
         variable = self._dae.storage["variables"][handle.fields["parameter"]]
-        table = Table(self._dae.tables[self._dae.nodes[variable["attributes"]["binding"]].fields["integer"]], at)
+        entry = self._dae.tables[self._dae.nodes[variable["attributes"]["binding"]].fields["integer"]]
+        table = Table(np.array(entry["data"]), entry["smoothness"], entry["extrapolation"], at)
         self.tables.append(variable["name"])
         column, x = (self.value(operand, scope).item for operand in call.operands[1:3])
         started = TRUE
@@ -312,13 +316,10 @@ class Evaluator:
             arguments = self._dae.flat["variables"][variable["name"]]["binding"]["FunctionCall"]["args"]
             start, shift = (self._setting(arguments[place], at) for place in TIME_ARGUMENTS)
             started, x = self._relation(call, "greater_equal", x, start), x - shift
-        message = ("a table is read at ", x, ", outside its rows; add rows, or allow extrapolation")
-        if not (outside := both(started, table.forbids(x))).is_zero():
-            self._flat.checks.append(Check("error", outside, message, at))
-        if timed or (scope.events and table.jumps):
-            reached, floor = partial(self._relation, call, "greater_equal"), partial(self._floor, call)
-            return choose(started, table.value(int(column), x, reached, floor), SX(0))
-        return table.value(int(column), x, ORDERINGS["greater_equal"], ca.floor)
+        column = entry["columns"][int(column) - 1]
+        return choose(
+            started, table.value(self._flat, column, x, self._named(call), timed or scope.events, started), SX(0)
+        )
 
     def _setting(self, expression: Json, at: Location) -> SX:
         """An argument of a table's constructor. Only rumoca's flat model has these."""

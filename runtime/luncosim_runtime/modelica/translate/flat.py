@@ -7,7 +7,7 @@ from casadi import SX
 from msgspec import Struct
 
 from luncosim_core.diagnostics import Location
-from luncosim_runtime.modelica.program import ActionKind, Declared, Named
+from luncosim_runtime.modelica.program import ActionKind, Cells, Declared, Named
 from luncosim_runtime.modelica.translate.symbolic import FALSE
 
 
@@ -72,6 +72,16 @@ class Delay(Struct, frozen=True, eq=False):
     lag: SX | None  # the present length, if it varies
 
 
+class Reading(Struct, frozen=True, eq=False):
+    """One use of a table that is kept as data."""
+
+    cells: Cells
+    arguments: list[SX]
+    piece: list[SX]  # each is among the limits, as its own
+    switch: SX
+    may_chatter: bool
+
+
 @dataclass(eq=False)
 class Flat:
     name: str
@@ -97,11 +107,16 @@ class Flat:
     next_samples: list[SX] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
     delays: list[Delay] = field(default_factory=list)
+    readings: list[Reading] = field(default_factory=list)
     unstarted: list[Named] = field(default_factory=list)  # the states that begin at 0 for want of any value
 
     @property
     def lags(self) -> list[SX]:
         return [delay.lag for delay in self.delays if delay.lag is not None]
+
+    @property
+    def pieces(self) -> list[SX]:
+        return [slot for reading in self.readings for slot in reading.piece]
 
     def add_switch(self, name: Named, symbol: SX, definition: SX, *margins: tuple[SX, SX]) -> None:
         self.discretes.append(Discrete(name, symbol, SX.sym("pre"), definition, "switch", margins=margins))

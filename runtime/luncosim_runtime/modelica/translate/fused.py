@@ -238,7 +238,7 @@ def _event_part(
             ca.logic_not(square_sum(dynamics.scaled(step, state[tears], dynamics.tears)) <= _NEWTON_SHARE**-2)
         )
         doubts += [differs(*pair) for pair in zip(evaluate(event["guesses"]), evaluate(guesses), strict=True)]
-        doubts += _alarms(evaluate(event["active"]), muted)
+        doubts += [*_alarms(evaluate(event["active"]), muted), *evaluate(event["strays"])]
         state = evaluate(event["state"])
     settled = [*range(count), *range(tears.stop, tears.stop + len(flat.discretes))]
     merged = scalars(ca.cse(column([*(previous[at] for at in settled), *(state[at] for at in settled)])))

@@ -89,6 +89,7 @@ def initial_guesses(flat: Flat, problem: InitialProblem) -> tuple[list[SX], list
     guesses += [item.definition if item.kind == "switch" else item.start for item in guessed]
     starts = [(item.symbol, item.start) for item in flat.unknowns] + [(item.symbol, FALSE) for item in flat.delays]
     starts += [(symbol, item.start) for item in flat.discretes for symbol in (item.symbol, item.pre)]
+    starts += [(slot, FALSE) for slot in flat.pieces]
     guesses = substitute(guesses, [symbol for symbol, _ in starts], [start for _, start in starts])
     guesses = substitute(guesses, problem.old[:1], problem.new[:1])
     split = len(guesses) - len(guessed)

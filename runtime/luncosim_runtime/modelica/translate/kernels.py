@@ -23,6 +23,7 @@ from luncosim_runtime.modelica.program import (
     HEADER_SIZE,
     Action,
     Layout,
+    Lookup,
     Motion,
     Program,
 )
@@ -116,15 +117,28 @@ def build_program(flat: Flat) -> Program:
         repeating_corners=frozenset(at for at, corner in corners if corner.repeats),
         fusion=structure.fusion if structure else None,
         functions=functions,
+        lookups=tuple(_lookups(flat)),
         missed_starts=missed_starts(flat),
         latches=latches_behind(flat, dynamics.outputs),
     )
 
 
+def _lookups(flat: Flat) -> Iterator[Lookup]:
+    limits = {key(limit): at for at, (limit, _) in enumerate(flat.limits)}
+    memory = {key(item.symbol): at for at, item in enumerate(flat.discretes)}
+    for item in flat.readings:
+        start = limits[key(item.piece[0])]
+        yield Lookup(item.cells, start, start + len(item.piece), memory[key(item.switch)], item.may_chatter)
+
+
 def _motions(dynamics: Dynamics) -> Iterator[Motion]:
     flat, here = dynamics.flat, dynamics.here
     inputs, reset = [symbol for _, symbol in flat.inputs], {key(state): state for state, *_ in flat.reinits}
-    causes = [here.time, *here.states, *here.tears], inputs, [*here.tears, *dynamics.memory, *reset.values()]
+    causes = (
+        [here.time, *here.states, *here.tears],
+        inputs,
+        [*here.tears, *dynamics.memory, *reset.values(), *flat.pieces],
+    )
     for moves, follows, jumps in zip(*(dependencies(dynamics.outputs, cause) for cause in causes), strict=True):
         if moves:
             yield "mixed" if follows or jumps else "continuous"
@@ -145,6 +159,9 @@ def _parameters(flat: Flat) -> str:
     given, own = symbols("given", len(flat.parameters)), [item.symbol for item in flat.parameters]
     formulas = [choose(value <= ca.inf, value, item.value) for value, item in zip(given, flat.parameters, strict=True)]
     values = resolve(own, formulas)
+    for item, used in zip(flat.parameters, dependencies(formulas, flat.pieces), strict=True):
+        if used and not item.free:
+            raise unsupported(f"the parameter {item.name.name} reads a table", "make it a variable", item.name.at)
     results = {
         "values": own,
         "lowest": [SX(-ca.inf) if item.free else item.bounds[0] for item in flat.parameters],
@@ -162,7 +179,7 @@ def _iteration(dynamics: Dynamics, evaluation: Pass, express: Callable[[Sequence
     residuals = express(evaluation.solution.residuals)
     corrections = newton_step(residuals, [tear.symbol for tear in tears])
     scaled = express(dynamics.scaled(corrections, [tear.symbol for tear in tears], tears))
-    checks = dynamics.flat.checks
+    checks, readings = dynamics.flat.checks, dynamics.flat.readings
     return {
         "verdict": [square_sum(scaled), square_sum(residuals)],
         "residuals": residuals,
@@ -170,6 +187,8 @@ def _iteration(dynamics: Dynamics, evaluation: Pass, express: Callable[[Sequence
         "guesses": express(evaluation.next_guesses),
         "active": express([check.active for check in checks]),
         "numbers": express([part for check in checks for part in check.message if not isinstance(part, str)]),
+        "arguments": express([argument for item in readings for argument in item.arguments]),
+        "strays": express([item.switch for item in readings]),
     }
 
 
@@ -210,6 +229,7 @@ def _initial(dynamics: Dynamics, problem: InitialProblem) -> dict[str, str]:
         column([*known, *fixed]),
         column(tear.symbol for tear in evaluation.solution.tears),
         column(problem.defined[at].symbol for at in evaluation.guessed),
+        column(limit for limit, _ in flat.limits),
     ]
     return {
         "guess": _function([column([*known, *parameters])], {"tears": tears, "guesses": guesses}),

@@ -1,94 +1,147 @@
-"""The standard library's one-dimensional and time tables. rumoca supplies their data, and leaves the look-up to us."""
+"""Tables in one and two dimensions, with the standard library's choices of smoothness and extrapolation.
 
-from collections.abc import Callable, Sequence
-from itertools import pairwise
+A small table is written into the equations. Any other is data: the equations use the polynomial of the present cell,
+leaving that cell is an event, and `lookups` then loads the next.
+"""
 
+from collections.abc import Sequence
+from math import inf, isfinite, prod
+
+import casadi as ca
 import numpy as np
 from casadi import SX
 
 from luncosim_core.diagnostics import Location
 from luncosim_runtime.cosim.participant import Values
-from luncosim_runtime.modelica.translate.dae import Json, invalid
-from luncosim_runtime.modelica.translate.symbolic import FALSE, choose, either
+from luncosim_runtime.modelica.lookups import Reader
+from luncosim_runtime.modelica.program import AXIS_SIZE, Cells, Named
+from luncosim_runtime.modelica.translate.dae import invalid
+from luncosim_runtime.modelica.translate.flat import Check, Flat, Reading
+from luncosim_runtime.modelica.translate.splines import AKIMA, CONSTANT, FORBID, LINEAR, PERIODIC, curve, surface
+from luncosim_runtime.modelica.translate.symbolic import any_of, both, either, key, keys_in, scalars, symbols
 
-SYMBOL_PREFIXES = ("ModelicaStandardTables_CombiTable1D_", "ModelicaStandardTables_CombiTimeTable_")
-TIME_ARGUMENTS = (3, 7)  # where a time table's constructor takes its start and its shift
-NEVER = 1e60  # a table's rows raise their own events, so the library's timer need not
-_LINEAR, _AKIMA, _CONSTANT, _FRITSCH_BUTLAND, _STEFFEN, _MODIFIED_AKIMA = range(1, 7)
-_HOLD, _EXTEND, _PERIODIC, _FORBID = range(1, 5)
+MAX_INLINE_WEIGHTS = 100
 
 
 class Table:
-    def __init__(self, entry: Json, at: Location) -> None:
-        self._data = np.array(entry["data"], dtype=float)
-        self._columns, self._smoothness, self._beyond = entry["columns"], entry["smoothness"], entry["extrapolation"]
-        if not self._data.size or not all(1 <= column <= self._data.shape[1] for column in self._columns):
-            raise invalid("a table lacks a column that it is asked for", "correct `table` or `columns`", at)
-        self._knots: list[float] = self._data[:, 0].tolist()
-        gaps = np.diff(self._knots)
-        if len(gaps) < 2 and self._smoothness != _CONSTANT:
-            self._smoothness = _LINEAR
-        if (gaps < 0).any() or ((gaps == 0).any() and self._smoothness not in (_LINEAR, _CONSTANT)):
-            raise invalid("a table's first column does not increase", "sort its rows", at)
-        self.jumps = self._smoothness == _CONSTANT or self._beyond == _PERIODIC or bool((gaps == 0).any())
+    """The first column of the data holds the knots."""
 
-    def forbids(self, x: SX) -> SX:
-        return either(x < self._knots[0], x > self._knots[-1]) if self._beyond == _FORBID else FALSE
+    def __init__(self, data: Values, smoothness: int, extrapolation: int, at: Location) -> None:
+        self._data, self._extrapolation, self._at = _checked(data, smoothness, extrapolation, at), extrapolation, at
+        gaps = np.diff(self._data[:, 0])
+        self._smoothness = LINEAR if len(gaps) < 2 and smoothness != CONSTANT else smoothness
+        if (wrong := gaps < 0 if self._smoothness in (LINEAR, CONSTANT) else gaps <= 0).any():
+            raise invalid(f"a table's first column does not increase at row {wrong.argmax() + 2}", "sort its rows", at)
+        self._jumps = self._smoothness == CONSTANT or extrapolation == PERIODIC or bool((gaps == 0).any())
+        self._columns: dict[int, _Grid] = {}
 
-    def value(self, column: int, x: SX, reached: Callable[[SX, SX], SX], floor: Callable[[SX], SX]) -> SX:
-        """`reached` is `>=`. It and `floor` raise events or do not."""
-        knots, heights = self._knots, self._data[:, self._columns[column - 1] - 1]
-        if (span := knots[-1] - knots[0]) == 0:
-            return choose(reached(x, SX(knots[0])), SX(heights[-1]), SX(heights[0]))
-        widths = np.diff(knots)
-        secants = np.divide(np.diff(heights), widths, out=np.zeros(len(widths)), where=widths > 0)
-        ends = secants[0], secants[-1]
-        if self._smoothness in (_LINEAR, _CONSTANT):
-            pieces = [heights[:-1], secants][: 1 + (self._smoothness == _LINEAR)]
+    def value(self, flat: Flat, column: int, x: SX, name: Named, events: bool, guard: SX) -> SX:
+        """`column` counts from 1. `events` is whether a jump may raise one, and `guard` when the value is used."""
+        if not 1 <= column <= self._data.shape[1]:
+            what = f"a table of {self._data.shape[1]} columns is asked for column {column}"
+            raise invalid(what, "correct `table` or `columns`", self._at)
+        if column not in self._columns:
+            knots = self._data[:, 0]
+            weights = curve(knots, self._data[:, column - 1], self._smoothness, self._extrapolation)
+            self._columns[column] = _Grid([knots], weights, self._extrapolation, self._jumps)
+        return self._columns[column].value(flat, [x], name, events, guard)
+
+
+class Table2D:
+    """The first column of the data holds the knots of `u1`, and the first row those of `u2`."""
+
+    def __init__(self, data: Values, smoothness: int, extrapolation: int, at: Location) -> None:
+        data = _checked(data, smoothness, extrapolation, at)
+        if min(data.shape) < 2:
+            raise invalid("a two-dimensional table has no values", "give it two rows and two columns or more", at)
+        if smoothness not in (LINEAR, AKIMA, CONSTANT):
+            remedy = "use LinearSegments, ContinuousDerivative or ConstantSegments"
+            raise invalid("a two-dimensional table cannot have this smoothness", remedy, at)
+        first, second, heights = data[1:, 0], data[0, 1:], data[1:, 1:]
+        for knots, line in ((first, "column"), (second, "row")):
+            if (np.diff(knots) <= 0).any():
+                raise invalid(f"a table's first {line} does not increase", "sort it, and repeat no value", at)
+        if smoothness == AKIMA and min(heights.shape) == 1:
+            line = max(first, second, key=len)
+            own = curve(line, heights.ravel(), AKIMA if len(line) > 2 else LINEAR, extrapolation)
+            weights = np.stack([own, own], axis=1)[..., None]
+            weights = weights if line is first else weights.transpose(1, 0, 3, 2)
         else:
-            slopes = _slopes(self._smoothness, widths, secants, self._beyond == _PERIODIC)
-            left, right, ends = slopes[:-1], slopes[1:], (slopes[0], slopes[-1])
-            bends = (3 * secants - 2 * left - right) / widths, (left + right - 2 * secants) / widths**2
-            pieces = [heights[:-1], left, *bends]
-        if self._beyond == _PERIODIC:
-            x = x - span * floor((x - knots[0]) / span)
-        extend = self._beyond == _EXTEND
-        result = _polynomial([heights[0], extend * ends[0]], x - knots[0])
-        for at, (start, stop) in enumerate(pairwise(knots)):
-            if stop > start:
-                piece = _polynomial([weights[at] for weights in pieces], x - start)
-                # Rounding may leave a periodic argument just outside the rows.
-                first = self._beyond == _PERIODIC and start == knots[0]
-                result = piece if first else choose(reached(x, SX(start)), piece, result)
-        if self._beyond == _PERIODIC:
-            return result
-        return choose(reached(x, SX(knots[-1])), _polynomial([heights[-1], extend * ends[1]], x - knots[-1]), result)
+            weights = surface(first, second, heights, smoothness, extrapolation)
+        self._grid = _Grid([first, second], weights, extrapolation, smoothness == CONSTANT or extrapolation == PERIODIC)
+
+    def value(self, flat: Flat, u1: SX, u2: SX, name: Named, events: bool, guard: SX) -> SX:
+        return self._grid.value(flat, [u1, u2], name, events, guard)
 
 
-def _polynomial(weights: Sequence[float], x: SX) -> SX:
-    result = SX(0)
-    for weight in reversed(weights):
-        result = result * x + float(weight)
-    return result
+def _checked(data: Values, smoothness: int, extrapolation: int, at: Location) -> Values:
+    data = np.asarray(data, dtype=float)
+    if data.ndim != 2 or not data.size:
+        raise invalid("a table is empty", "give it rows, or a file", at)
+    if not (finite := np.isfinite(data)).all():
+        row, column = np.argwhere(~finite)[0].tolist()
+        raise invalid(f"a table has {data[row, column]} in row {row + 1}, column {column + 1}", "give a number", at)
+    if smoothness not in range(1, 7) or extrapolation not in range(1, 5):
+        raise invalid("a table has an unknown smoothness or extrapolation", "use one of the standard library's", at)
+    return data
 
 
-def _slopes(smoothness: int, widths: Values, secants: Values, periodic: bool) -> Values:
-    """The slope at each row of a cubic Hermite spline."""
-    if smoothness in (_AKIMA, _MODIFIED_AKIMA):
-        if periodic:
-            padded = np.pad(secants, 2, "wrap")
-        else:
-            padded = np.pad(np.pad(secants, 1, "reflect", reflect_type="odd"), 1, "reflect", reflect_type="odd")
-        weights = np.abs(np.diff(padded)) + (smoothness == _MODIFIED_AKIMA) * np.abs(padded[1:] + padded[:-1]) / 2
-        both = weights[2:] + weights[:-2]
-        share = np.divide(weights[:-2], both, out=np.full(len(both), 0.5), where=both > 0)
-        return np.asarray((1 - share) * padded[1:-2] + share * padded[2:-1])
-    before, after, near, far = secants[:-1], secants[1:], widths[:-1], widths[1:]
-    agree = before * after > 0
-    if smoothness == _STEFFEN:
-        parabola = np.abs(before * far + after * near) / (near + far)
-        inner = agree * np.sign(after) * np.minimum(parabola, 2 * np.minimum(np.abs(before), np.abs(after)))
-    else:
-        blend = (near + 2 * far) * after + (2 * near + far) * before
-        inner = np.divide(3 * (near + far) * before * after, blend, out=np.zeros(len(blend)), where=agree)
-    return np.concatenate([secants[:1], inner, secants[-1:]])
+class _Grid:
+    """Its weights are by the cell of each axis, then the power of each."""
+
+    def __init__(self, knots: Sequence[Values], weights: Values, extrapolation: int, jumps: bool) -> None:
+        self._knots, self._extrapolation = knots, extrapolation
+        self._powers = weights.shape[len(knots) :]
+        self._weights = weights.reshape(-1, prod(self._powers))
+        self._cells = Cells(tuple(it.tobytes() for it in knots), weights.tobytes(), extrapolation == PERIODIC, jumps)
+
+    def value(self, flat: Flat, point: Sequence[SX], name: Named, events: bool, guard: SX) -> SX:
+        point = [SX(x) for x in point]
+        for x, knots in zip(point, self._knots, strict=True) if self._extrapolation == FORBID else ():
+            if len(knots) > 1 and not (outside := both(guard, either(x < knots[0], x > knots[-1]))).is_zero():
+                span = f"{knots[0]:g} to {knots[-1]:g}"
+                message = "a table is read at ", x, f", outside its rows ({span}); add rows, or allow extrapolation"
+                flat.checks.append(Check("error", outside, message, name.at))
+        if all(x.is_constant() and isfinite(float(x)) for x in point):
+            return self._polynomial(point, list(map(SX, Reader(self._cells).piece(list(map(float, point))))))
+        used = set(keys_in(*point))
+        timed = key(flat.time) in used
+        is_small = self._weights.size <= MAX_INLINE_WEIGHTS and not (events and (timed or self._cells.jumps))
+        # Parameters and start values are worked out before there is any cell to hold.
+        if is_small or used <= {key(item.symbol) for item in flat.parameters}:
+            return self._inline(point)
+        return self._held(flat, point, name, may_chatter=self._cells.jumps and not timed)
+
+    def _inline(self, point: Sequence[SX]) -> SX:
+        inside, wrapped, piece = SX(1), [], []
+        for x, knots in zip(point, self._knots, strict=True):
+            edges = knots.copy()
+            if self._extrapolation == PERIODIC and (span := knots[-1] - knots[0]):
+                x = x - span * ca.floor((x - knots[0]) / span)
+                # Rounding may leave it just outside the knots.
+                edges[knots == knots[0]], edges[knots == knots[-1]] = -inf, inf
+            reached = (x >= edge if isfinite(edge) else SX(float(edge < 0)) for edge in edges.tolist())
+            own = -ca.diff(ca.vertcat(SX(1), *reached, SX(0)))
+            inside = ca.kron(inside, own)
+            wrapped.append(x)
+            piece += SX(-inf), SX(inf), ca.dot(SX(np.append(knots[0], knots)), own)
+        return self._polynomial(wrapped, [*piece, *scalars(ca.mtimes(SX(self._weights.T), inside))])
+
+    def _held(self, flat: Flat, point: Sequence[SX], name: Named, may_chatter: bool) -> SX:
+        piece, left = symbols("piece", AXIS_SIZE * len(point) + prod(self._powers)), SX.sym("left")
+        bounds = list(zip(point, piece[::AXIS_SIZE], piece[1::AXIS_SIZE], strict=False))
+        margins = [pair for x, low, high in bounds for pair in ((x, low), (high, x))]
+        flat.add_switch(name, left, any_of(either(x < low, x >= high) for x, low, high in bounds), *margins)
+        flat.limits += zip(piece, piece, strict=True)
+        flat.readings.append(Reading(self._cells, list(point), piece, left, may_chatter))
+        # This changes no number, but keeps a loop through the table from being solved as linear, in one cell alone.
+        return self._polynomial([ca.if_else(ca.ne(x, inf), x, inf) for x in point], piece)
+
+    def _polynomial(self, point: Sequence[SX], piece: Sequence[SX]) -> SX:
+        weights = list(piece[AXIS_SIZE * len(point) :])
+        for at, count in reversed(list(enumerate(self._powers))):
+            offset, sums = point[at] - piece[AXIS_SIZE * at + 2], weights[count - 1 :: count]
+            for power in reversed(range(count - 1)):
+                sums = [so_far * offset + weight for so_far, weight in zip(sums, weights[power::count], strict=True)]
+            weights = sums
+        return weights[0]
