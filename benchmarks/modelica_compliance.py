@@ -37,6 +37,10 @@ class Case(NamedTuple):
     source: ModelSource
     stop_s: float
 
+    @property
+    def chapter(self) -> str:
+        return self.name.partition(".")[0]
+
 
 def find_cases(suite: Path) -> list[Case]:
     cases = []
@@ -103,18 +107,22 @@ def main() -> None:
     if not cases:
         parser.error(f"{options.folder} has no such test model")
     counts: dict[str, Counter[str]] = {kind: Counter() for kind in GOOD}
+    caught: Counter[str] = Counter()
     with cold_cache(), ThreadPoolExecutor(options.jobs) as pool:
         batches = [cases[at : at + BATCH] for at in range(0, len(cases), BATCH)]
         results = chain.from_iterable(pool.map(partial(outcomes, options.timeout), batches))
         for case, (outcome, message) in zip(cases, results, strict=True):
             grade = (INVALID_GRADES if case.kind == INVALID else VALID_GRADES).get(outcome, outcome)
             counts[case.kind][grade] += 1
+            caught[case.chapter] += case.kind == INVALID and grade in GOOD[INVALID]
             if options.verbose or grade not in GOOD[case.kind]:
                 print(f"{case.kind.split()[0]:7} {grade:8} {case.name}  {message}".rstrip(), flush=True)
     print()
     for kind, grades in counts.items():
         if grades:
             print(f"Of {grades.total()} {kind}: {', '.join(f'{n} {grade}' for grade, n in grades.most_common())}.")
+    if invalid := Counter(case.chapter for case in cases if case.kind == INVALID):
+        print(f"Invalid and caught: {', '.join(f'{name} {caught[name]} of {n}' for name, n in invalid.items())}.")
 
 
 if __name__ == "__main__":
