@@ -4,7 +4,6 @@ Those places are the corners and jumps of `min`, `max`, `abs`, `sign` and of rel
 edges of `tanh` and `exp`, and the turning points of squares and sines, which a later operation can sharpen to a spike.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from math import pi
 
@@ -13,7 +12,16 @@ from casadi import SX
 from msgspec import Struct
 
 from luncosim_runtime.modelica.program import CORNER_MONOTONIC, CORNER_REACH, SPLIT
-from luncosim_runtime.modelica.translate.symbolic import FALSE, both, column, dependencies, key, scalars
+from luncosim_runtime.modelica.translate.symbolic import (
+    FALSE,
+    both,
+    column,
+    dependencies,
+    instructions,
+    key,
+    scalars,
+    tape,
+)
 
 _JUMPS = (ca.OP_SIGN, ca.OP_LT, ca.OP_LE)
 _GAPS = (ca.OP_LT, ca.OP_LE, ca.OP_FMIN, ca.OP_FMAX)
@@ -21,6 +29,7 @@ _AT_ZERO = (ca.OP_SIGN, ca.OP_FABS, ca.OP_TANH, ca.OP_ATAN, ca.OP_ERF, ca.OP_ATA
 _ROUNDINGS = (ca.OP_FLOOR, ca.OP_CEIL)
 _POWERS = (ca.OP_POW, ca.OP_CONSTPOW)
 _SHARPENING = frozenset((*_GAPS, *_AT_ZERO, *_ROUNDINGS, *_POWERS, ca.OP_EXP, ca.OP_LOG, ca.OP_INV, ca.OP_COSH))
+_PLACES = frozenset((*_GAPS, *_AT_ZERO, *_ROUNDINGS, *_POWERS, ca.OP_EXP, ca.OP_SQ, ca.OP_COSH, ca.OP_SIN, ca.OP_COS))
 SHARP = 2  # squarings, after which a turning point counts as a spike
 _RISK = CORNER_REACH * (CORNER_REACH + CORNER_MONOTONIC)
 _FOOT = -3.0  # where `exp` stops being small
@@ -61,31 +70,27 @@ class Corner(Struct, frozen=True, eq=False):
 
 def nodes_of(expressions: SX) -> list[SX]:
     """Each operation after its operands."""
-    return scalars(ca.Function("walk", [], [expressions], {"allow_free": True}).instructions_sx())
+    return scalars(tape(expressions).instructions_sx())
 
 
 def find_corners(expressions: Sequence[SX], sharpness: Sequence[int], moving: Sequence[SX]) -> list[Corner]:
     """Those that the moving variables decide. An expression's sharpness is what its user will add."""
-    merged = ca.cse(column(expressions))
-    users: dict[int, int] = defaultdict(int)
-    sharp: dict[int, int] = defaultdict(int)
-    for at, (root, level) in enumerate(zip(map(key, scalars(merged)), sharpness, strict=True)):
-        users[root] |= 1 << at
-        sharp[root] = max(sharp[root], level)
+    merged = tape(ca.cse(column(expressions)))
+    steps, nodes = list(instructions(merged)), scalars(merged.instructions_sx())
+    # By register, of the value that it holds: a step backwards hands these on to the operands.
+    marks: dict[int, tuple[int, int]] = {}
     found: list[Corner] = []
-    for node in reversed(nodes_of(merged)):
-        if not (count := node.n_dep()):
-            continue
-        operation, own, operands = node.op(), key(node), [node.dep(at) for at in range(count)]
-        keys = [key(operand) for operand in operands]
-        if operation == ca.OP_MUL and keys[0] == keys[1]:
+    for at in reversed(range(len(steps))):
+        operation, operands, output = steps[at]
+        users, level = (1 << output[1], sharpness[output[1]]) if operation == ca.OP_OUTPUT else marks.pop(output[0])
+        if operation == ca.OP_MUL and operands[0] == operands[1]:
             operation = ca.OP_SQ
-        for at, operand in enumerate(keys):
-            sharpens = operation in _SHARPENING or (operation == ca.OP_DIV and at == 1)
-            users[operand] |= users[own]
-            sharp[operand] = max(sharp[operand], SHARP if sharpens else sharp[own] + (operation == ca.OP_SQ))
-        if place := _place(operation, operands, sharp[own] >= SHARP):
-            found.append(Corner(*place, users[own]))
+        for position, operand in enumerate(operands):
+            sharpens = operation in _SHARPENING or (operation == ca.OP_DIV and position == 1)
+            others, known = marks.get(operand, (0, 0))
+            marks[operand] = others | users, max(known, SHARP if sharpens else level + (operation == ca.OP_SQ))
+        if operation in _PLACES and (place := _place(operation, nodes[at], level >= SHARP)):
+            found.append(Corner(*place, users))
     phases = scalars(ca.cse(column(corner.phase for corner in found)))
     distinct: dict[tuple[int, bool], Corner] = {}
     for corner, phase, used in zip(found, phases, dependencies(phases, moving), strict=True):
@@ -95,10 +100,10 @@ def find_corners(expressions: Sequence[SX], sharpness: Sequence[int], moving: Se
     return list(distinct.values())
 
 
-def _place(operation: int, operands: Sequence[SX], sharpened: bool) -> tuple[SX, bool] | None:
-    argument = operands[0]
+def _place(operation: int, node: SX, sharpened: bool) -> tuple[SX, bool] | None:
+    argument = node.dep(0)
     if operation in _GAPS:
-        return argument - operands[1], False
+        return argument - node.dep(1), False
     if operation in _AT_ZERO or (sharpened and operation in (ca.OP_SQ, ca.OP_COSH, *_POWERS)):
         return argument, False
     if operation in _ROUNDINGS:

@@ -22,6 +22,7 @@ from luncosim_runtime.modelica.translate.symbolic import (
     scalars,
     substitute,
     symbols,
+    times,
     total,
 )
 
@@ -85,7 +86,9 @@ class Dynamics:
         return substitute(expressions, old, [FALSE, clock_time, *delayed])
 
     def express(self, expressions: Sequence[SX]) -> list[SX]:
-        held = substitute(self.solution.express(expressions), [item.pre for item in self.flat.discretes], self.memory)
+        held = self.solution.express(expressions)
+        if self.memory:
+            held = substitute(held, [item.pre for item in self.flat.discretes], self.memory)
         return self.after_start(held, SX(-ca.inf))
 
     def at(self, point: Point, expressions: Sequence[SX]) -> list[SX]:
@@ -94,10 +97,8 @@ class Dynamics:
 
     def scaled(self, errors: Sequence[SX], values: Sequence[SX], unknowns: Sequence[Unknown]) -> list[SX]:
         """Each error as a share of what the tolerance allows."""
-        return [
-            error / (self.header[TOLERANCE] * (ca.fabs(value) + unknown.nominal))
-            for error, value, unknown in zip(errors, values, unknowns, strict=True)
-        ]
+        sizes = ca.fabs(column(values)) + column(unknown.nominal for unknown in unknowns)
+        return scalars(column(errors) / (self.header[TOLERANCE] * sizes))
 
     def consistent(self, point: Point, iterations: int) -> tuple[Point, list[SX]]:
         """The point after some Newton steps on its tears, and the scaled last step."""
@@ -168,4 +169,4 @@ class Dynamics:
 
 def square_sum(terms: Sequence[SX]) -> SX:
     """Unlike a maximum, it keeps a NaN."""
-    return total(term**2 for term in terms)
+    return total(times(term, term) for term in terms)

@@ -1,6 +1,7 @@
 """Index reduction: Pantelides' algorithm, then dummy derivatives, chosen at the start values or left to `charts`."""
 
 from collections.abc import Iterator, Sequence
+from math import hypot
 
 import casadi as ca
 import numpy as np
@@ -21,6 +22,8 @@ _PIVOT_THRESHOLDS = (0.1, 1e-4, 0.0)
 _RANK_THRESHOLD = 1e-11
 # A choice of states has failed once its constraints are this much closer to singular than at the start.
 _SINGULAR_SHARE = 0.02
+
+_Numbers = list[dict[int, float]]  # a sparse matrix, by row
 
 
 def reduce_index(flat: Flat) -> None:
@@ -56,8 +59,9 @@ def _add_derivative(flat: Flat, position: int) -> None:
 
 
 def _differentiate(flat: Flat, equation: Equation, unknowns: Sequence[int]) -> Equation:
+    used = set(keys_in(equation.residual)) if flat.inputs or flat.delays else ()
     for name, symbol in (*flat.inputs, *((delay.name, delay.symbol) for delay in flat.delays)):
-        if not ca.jacobian(equation.residual, symbol).is_zero():
+        if key(symbol) in used and not ca.jacobian(equation.residual, symbol).is_zero():
             what = f"this constraint needs the derivative of {name.name}, which can jump"
             raise unsupported(what, "pass it through a first-order filter, or supply its rate instead", equation.at)
     moving = column([flat.time, *(flat.unknowns[at].symbol for at in unknowns)])
@@ -80,12 +84,24 @@ def _choose_states(flat: Flat, parent: dict[int, int]) -> None:
         constraints = [flat.equations[at] for at in equations]
         rows = jacobian_rows([item.residual for item in constraints], [flat.unknowns[at].symbol for at in candidates])
         moving = {key(unknown.symbol) for unknown in flat.unknowns} | {key(flat.time)}
-        varying = {place for row in rows for place, entry in row.items() if not moving.isdisjoint(keys_in(entry))}
-        matrix = _at_start(flat, rows, len(candidates))
+        changing = [{place for place, entry in row.items() if _uses(entry, moving)} for row in rows]
+        varying, matrix, parts = set[int]().union(*changing), _at_start(flat, rows), list(_parts(rows))
         pinned = {place for place, rate in enumerate(candidates) if preference(rate)[0]}
-        curved = [(block, places) for block, places in _curved_blocks(rows, moving) if pinned.isdisjoint(places)]
+        curved = [
+            (block, places)
+            for block, places in parts
+            # It can move, and has a row whose every entry may pass zero.
+            if len(block) < len(places) <= MAX_CHART_VARIABLES
+            and any(len(rows[row]) == len(changing[row]) > 1 for row in block)
+            and pinned.isdisjoint(places)
+        ]
         charted = {place for _, places in curved for place in places}
-        chosen = _independent_columns(matrix, varying | charted)
+        weak = varying | charted
+        chosen = [
+            places[at]
+            for block, places in parts
+            for at in _independent_columns(_dense(matrix, block, places), [place in weak for place in places])
+        ]
         if len(chosen) < len(rows):
             raise unsupported(
                 "these constraints are not independent", "remove one, or give start values", constraints[0].at
@@ -93,7 +109,7 @@ def _choose_states(flat: Flat, parent: dict[int, int]) -> None:
         for block, places in curved:
             variables = [integral[candidates[place]] for place in places]
             part = [{at: rows[row][place] for at, place in enumerate(places) if place in rows[row]} for row in block]
-            add_chart(flat, variables, part, matrix[np.ix_(block, places)], constraints[block[0]].at)
+            add_chart(flat, variables, part, _dense(matrix, block, places), constraints[block[0]].at)
         _watch_singularity(flat, constraints, rows, matrix, chosen, varying - charted)
         flat.dummies.update(key(flat.unknowns[integral[candidates[place]]].symbol) for place in chosen)
         demoted = [integral[candidates[place]] for place in sorted(charted.union(chosen))]
@@ -103,8 +119,12 @@ def _choose_states(flat: Flat, parent: dict[int, int]) -> None:
         candidates = [state for state in demoted if state in integral]
 
 
-def _curved_blocks(rows: Rows, moving: set[int]) -> Iterator[tuple[list[int], list[int]]]:
-    """The rows and columns of each connected part that can move, and has a row whose every entry may pass zero."""
+def _uses(entry: SX, symbols: set[int]) -> bool:
+    return not entry.is_constant() and not symbols.isdisjoint(keys_in(entry))
+
+
+def _parts(rows: Rows) -> Iterator[tuple[list[int], list[int]]]:
+    """The rows and columns of each connected part."""
     neighbours = [[len(rows) + place for place in row] for row in rows]
     neighbours += [[] for _ in range(max((place + 1 for row in rows for place in row), default=0))]
     for index, row in enumerate(rows):
@@ -112,47 +132,51 @@ def _curved_blocks(rows: Rows, moving: set[int]) -> Iterator[tuple[list[int], li
             neighbours[len(rows) + place].append(index)
     for part in components(neighbours):
         block, places = [at for at in part if at < len(rows)], [at - len(rows) for at in part if at >= len(rows)]
-        if len(block) < len(places) <= MAX_CHART_VARIABLES and any(
-            len(rows[row]) > 1 and all(not moving.isdisjoint(keys_in(entry)) for entry in rows[row].values())
-            for row in block
-        ):
+        if block:
             yield block, places
 
 
-def _at_start(flat: Flat, rows: Rows, width: int) -> Values:
+def _at_start(flat: Flat, rows: Rows) -> _Numbers:
     """The matrix near the start values, with rows of unit length. Near, since many start values are an idle zero."""
     parameters = [parameter.symbol for parameter in flat.parameters]
     entries = [entry for row in rows for entry in row.values()]
     offsets = np.random.default_rng(0).uniform(1e-3, 2e-3, len(flat.unknowns))
-    near = [unknown.start + offset for unknown, offset in zip(flat.unknowns, offsets.tolist(), strict=True)]
+    near = scalars(column(unknown.start for unknown in flat.unknowns) + SX(offsets))
     entries = substitute(entries, [unknown.symbol for unknown in flat.unknowns], near)
     entries = substitute(entries, parameters, resolve(parameters, [parameter.value for parameter in flat.parameters]))
     rest = ca.symvar(column(entries))
-    numbers = iter(substitute(entries, rest, [SX(0.5)] * len(rest)))
-    matrix = np.zeros((len(rows), width))
-    for index, row in enumerate(rows):
-        matrix[index, list(row)] = np.nan_to_num([float(next(numbers)) for _ in row], nan=1, posinf=1, neginf=-1)
-    matrix /= np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-300)
-    return matrix
+    values = list(map(float, substitute(entries, rest, [SX(0.5)] * len(rest))))
+    numbers = iter(np.nan_to_num(values, nan=1, posinf=1, neginf=-1).tolist())
+    matrix = [dict(zip(row, numbers, strict=False)) for row in rows]
+    lengths = [max(hypot(*row.values()), 1e-300) for row in matrix]
+    return [{at: it / length for at, it in row.items()} for row, length in zip(matrix, lengths, strict=True)]
 
 
-def _independent_columns(matrix: Values, varying: set[int]) -> list[int]:
+def _dense(matrix: _Numbers, block: Sequence[int], places: Sequence[int]) -> Values:
+    columns, part = {place: at for at, place in enumerate(places)}, np.zeros((len(block), len(places)))
+    for index, row in enumerate(block):
+        for place in matrix[row].keys() & columns.keys():
+            part[index, columns[place]] = matrix[row][place]
+    return part
+
+
+def _independent_columns(matrix: Values, varying: Sequence[bool]) -> list[int]:
     """As many as there are rows, and the earlier the better."""
     rest = matrix.copy()
     chosen: list[int] = []
     for threshold in _PIVOT_THRESHOLDS:
         for place in range(matrix.shape[1]):
             length = np.linalg.norm(rest[:, place])
-            if len(chosen) < len(matrix) and length > max(_RANK_THRESHOLD, threshold * (place in varying)):
+            if len(chosen) < len(matrix) and length > max(_RANK_THRESHOLD, threshold * varying[place]):
                 direction = rest[:, place] / length
                 touched = np.flatnonzero(direction)
-                rest[touched] -= np.outer(direction[touched], direction @ rest)
+                rest[touched] -= np.outer(direction[touched], direction[touched] @ rest[touched])
                 chosen.append(place)
     return chosen
 
 
 def _watch_singularity(
-    flat: Flat, constraints: Sequence[Equation], rows: Rows, matrix: Values, chosen: list[int], varying: set[int]
+    flat: Flat, constraints: Sequence[Equation], rows: Rows, matrix: _Numbers, chosen: list[int], varying: set[int]
 ) -> None:
     """Past a singular point the solution could go on along the wrong branch, so getting near one is a fault."""
     selected = set(chosen)
@@ -168,7 +192,7 @@ def _watch_singularity(
         for row in block:
             volume /= ca.sqrt(total(entry**2 for entry in rows[row].values()))
         (volume,) = scalars(volume)
-        limit = SX(_SINGULAR_SHARE * abs(np.linalg.det(matrix[np.ix_(block, places)])))
+        limit = SX(_SINGULAR_SHARE * abs(np.linalg.det(_dense(matrix, block, places))))
         singular, at = SX.sym("singular"), constraints[block[0]].at
         side = 1 - 2 * singular
         flat.add_switch(Named("the choice of states", at), singular, volume < limit, (side * volume, side * limit))

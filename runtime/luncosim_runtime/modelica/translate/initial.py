@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from luncosim_runtime.modelica.translate.flat import Check, Discrete, Equation, Flat, Unknown
 from luncosim_runtime.modelica.translate.graphs import Matching
 from luncosim_runtime.modelica.translate.solving import Incidence, Pass, order_discretes, solve
-from luncosim_runtime.modelica.translate.symbolic import FALSE, TRUE, both, key, substitute
+from luncosim_runtime.modelica.translate.symbolic import FALSE, TRUE, both, key, minus, substitute
 
 _REDUNDANCY_TOLERANCE = 1e-8
 
@@ -53,7 +53,7 @@ def initial_problem(flat: Flat) -> InitialProblem:
             )
 
     def start_equation(unknown: Unknown) -> Equation:
-        return Equation(unknown.symbol - unknown.start, unknown.name.at)
+        return Equation(minus(unknown.symbol, unknown.start), unknown.name.at)
 
     flat.unstarted += [it.name for it in flat.unknowns if it.fixed and it.differentiated and not it.has_start]
     conditions += [start_equation(unknown) for unknown in unknowns if unknown.fixed]
@@ -70,7 +70,7 @@ def initial_problem(flat: Flat) -> InitialProblem:
     matching = Matching(Incidence(candidates, unknowns))
     equations = []
     for at, equation in enumerate(candidates):
-        if matching.add(at) or at < len(required):
+        if (len(matching.equation_of) < len(unknowns) and matching.add(at)) or at < len(required):
             equations.append(equation)
             place = at - len(required) - len(conditions)
             if len(authored) <= place < len(authored) + len(states) and not open_ones[place].has_start:

@@ -46,6 +46,7 @@ from luncosim_runtime.modelica.translate.symbolic import (
     finite_or_zero,
     key,
     resolve,
+    scalars,
     substitute,
     symbols,
     total,
@@ -69,8 +70,8 @@ def build_program(flat: Flat) -> Program:
         "parameters": _parameters(flat),
         **_initial(dynamics, problem),
         "event": _function([iterated, column(dynamics.here.tears), guesses], event),
-        "attempt": _function([held], refined),
-        "stride": _function([held], stride),
+        "attempt": str(refined.serialize()),
+        "stride": str(stride.serialize()),
         "between": _function([held, *within], interpolated),
     }
     if thresholds := dynamics.input_thresholds():
@@ -80,7 +81,6 @@ def build_program(flat: Flat) -> Program:
         arguments, results, samples = fused_step(dynamics, structure, evaluation, event)
         functions["fused"] = _function(arguments, results)
         functions["watched"] = _function(arguments, results | {"samples": samples})
-    corners = list(enumerate(dynamics.output_corners))
     parts: list[Sized] = [flat.inputs, flat.parameters, dynamics.states, dynamics.tears, flat.discretes, flat.limits]
     offsets = list(accumulate([*map(len, parts), DELAY_SIZE * len(flat.delays)], initial=HEADER_SIZE))
     return Program(
@@ -111,16 +111,24 @@ def build_program(flat: Flat) -> Program:
         delays=tuple(item.name for item in flat.delays),
         varying_delays=tuple(at for at, item in enumerate(flat.delays) if item.lag is not None),
         motions=tuple(_motions(dynamics)),
-        output_corners=tuple(
-            tuple(at for at, corner in corners if corner.users >> output & 1) for output in range(len(flat.outputs))
-        ),
-        repeating_corners=frozenset(at for at, corner in corners if corner.repeats),
+        output_corners=_output_corners(dynamics),
+        repeating_corners=frozenset(at for at, corner in enumerate(dynamics.output_corners) if corner.repeats),
         fusion=structure.fusion if structure else None,
         functions=functions,
         lookups=tuple(_lookups(flat)),
         missed_starts=missed_starts(flat),
         latches=latches_behind(flat, dynamics.outputs),
     )
+
+
+def _output_corners(dynamics: Dynamics) -> tuple[tuple[int, ...], ...]:
+    found: list[list[int]] = [[] for _ in dynamics.outputs]
+    for at, corner in enumerate(dynamics.output_corners):
+        users = corner.users
+        while users:
+            found[output := users.bit_length() - 1].append(at)
+            users ^= 1 << output
+    return tuple(map(tuple, found))
 
 
 def _lookups(flat: Flat) -> Iterator[Lookup]:
@@ -157,7 +165,7 @@ def _function(arguments: list[SX], results: Results) -> str:
 
 def _parameters(flat: Flat) -> str:
     given, own = symbols("given", len(flat.parameters)), [item.symbol for item in flat.parameters]
-    formulas = [choose(value <= ca.inf, value, item.value) for value, item in zip(given, flat.parameters, strict=True)]
+    formulas = scalars(ca.if_else(column(given) <= ca.inf, column(given), column(it.value for it in flat.parameters)))
     values = resolve(own, formulas)
     for item, used in zip(flat.parameters, dependencies(formulas, flat.pieces), strict=True):
         if used and not item.free:

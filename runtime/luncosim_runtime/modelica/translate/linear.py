@@ -7,7 +7,18 @@ import casadi as ca
 from casadi import SX
 from msgspec import Struct
 
-from luncosim_runtime.modelica.translate.symbolic import FALSE, choose, column, total
+from luncosim_runtime.modelica.translate.symbolic import (
+    FALSE,
+    TRUE,
+    choose,
+    column,
+    key,
+    minus,
+    over,
+    symbols,
+    times,
+    total,
+)
 
 Rows = list[dict[int, SX]]
 
@@ -30,19 +41,31 @@ class Factors(Struct, frozen=True):
     def solve(self, right: Sequence[SX]) -> list[SX]:
         values = list(right)
         for pivot, other, swap, multiplier in self.eliminations:
-            values[pivot], rest = choose(swap, values[other], values[pivot]), choose(swap, values[pivot], values[other])
-            values[other] = rest - multiplier * values[pivot]
-        solution = [SX(0)] * len(values)
+            if not swap.is_zero():
+                first, second = values[pivot], values[other]
+                values[pivot], values[other] = choose(swap, second, first), choose(swap, first, second)
+            values[other] = minus(values[other], times(multiplier, values[pivot]))
+        solution = [FALSE] * len(values)
         for row, place in reversed(self.pivots):
-            known = total(entry * solution[other] for other, entry in self.upper[row].items() if other != place)
-            solution[place] = (values[row] - known) / self.upper[row].get(place, SX(0))
+            known = total(times(entry, solution[at]) for at, entry in self.upper[row].items() if at != place)
+            solution[place] = over(minus(values[row], known), self.upper[row].get(place, FALSE))
         return solution
+
+    def stored(self) -> tuple[list[SX], list[SX], "Factors"]:
+        """The entries that are not constant, a symbol for each, and the factors in terms of those."""
+        entries = [entry for row in self.upper for entry in row.values()]
+        entries += [entry for _, _, *pair in self.eliminations for entry in pair]
+        varying = {key(entry): entry for entry in entries if not entry.is_constant()}
+        own = dict(zip(varying, symbols("factor", len(varying)), strict=True))
+        eliminations = [(a, b, own.get(key(c), c), own.get(key(d), d)) for a, b, c, d in self.eliminations]
+        upper = [{at: own.get(key(entry), entry) for at, entry in row.items()} for row in self.upper]
+        return list(varying.values()), list(own.values()), Factors(eliminations, self.pivots, upper)
 
     def volume(self) -> SX:
         """The determinant's magnitude."""
-        product = SX(1)
+        product = TRUE
         for row, place in self.pivots:
-            product *= self.upper[row].get(place, SX(0))
+            product = times(product, self.upper[row].get(place, FALSE))
         return ca.fabs(product)
 
 
@@ -67,24 +90,28 @@ def factorise(matrix: Rows, dominant: int = 0) -> Factors:
             heappush(queue, current)
             continue
         candidates = sorted(users[place] & remaining, key=lambda index: (len(rows[index]), index))
-        pivot = place if place < dominant else next(iter(candidates), min(remaining))
+        pivot = place if place < dominant else candidates[0] if candidates else min(remaining)
         remaining.remove(pivot)
         factors.pivots.append((pivot, place))
         for other in candidates:
             if other == pivot:
                 continue
-            swap = FALSE if place < dominant else ca.fabs(rows[other][place]) > ca.fabs(rows[pivot][place])
+            swap = FALSE if place < dominant else _is_smaller(rows[pivot][place], rows[other][place])
             if not swap.is_zero():
                 rows[pivot], rows[other] = _pick(swap, rows[other], rows[pivot]), _pick(swap, rows[pivot], rows[other])
             below, diagonal = rows[other].pop(place), rows[pivot][place]
             # Two zeros are no singularity yet: a later row may supply the pivot.
-            multiplier = below / diagonal if place < dominant else ca.if_else(diagonal, below / diagonal, 0)
+            multiplier = over(below, diagonal) if place < dominant else choose(diagonal, over(below, diagonal), FALSE)
             for further, entry in rows[pivot].items():
                 if further != place:
-                    rows[other][further] = rows[other].get(further, 0) - multiplier * entry
+                    rows[other][further] = minus(rows[other].get(further, FALSE), times(multiplier, entry))
                     users[further].add(other)
             factors.eliminations.append((pivot, other, swap, multiplier))
     return factors
+
+
+def _is_smaller(left: SX, right: SX) -> SX:
+    return SX.binary(ca.OP_LT, SX.unary(ca.OP_FABS, left), SX.unary(ca.OP_FABS, right))
 
 
 def _pick(condition: SX, then: dict[int, SX], otherwise: dict[int, SX]) -> dict[int, SX]:

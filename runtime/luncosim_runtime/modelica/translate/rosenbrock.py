@@ -1,6 +1,7 @@
 """The refined step: RODAS, the L-stable Rosenbrock method of order 4(3) by Hairer and Wanner, for index-1 DAEs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import casadi as ca
 from casadi import SX
@@ -8,17 +9,29 @@ from casadi import SX
 from luncosim_runtime.modelica.program import (
     DELAY_NODES,
     END_TIME,
+    HEADER_SIZE,
     INDICATOR_NOISE,
     NOISE_SHARE,
     SLIDING,
     SPLIT,
     STEP,
+    TIME,
     TOLERANCE,
 )
 from luncosim_runtime.modelica.translate.corners import jump_sides
-from luncosim_runtime.modelica.translate.dynamics import Dynamics, Point, square_sum
-from luncosim_runtime.modelica.translate.linear import factorise, jacobian_rows
-from luncosim_runtime.modelica.translate.symbolic import FALSE, any_of, both, column, finite_or_zero, symbols, total
+from luncosim_runtime.modelica.translate.dynamics import Dynamics, Point
+from luncosim_runtime.modelica.translate.linear import Factors, factorise, jacobian_rows
+from luncosim_runtime.modelica.translate.symbolic import (
+    FALSE,
+    any_of,
+    both,
+    column,
+    finite_or_zero,
+    plus,
+    scalars,
+    symbols,
+    total,
+)
 
 _GAMMA = 0.25
 _NODES = (0.0, 0.386, 0.21, 0.63, 1.0, 1.0)
@@ -51,14 +64,12 @@ _DENSE_WEIGHTS = (
 _BLUR = 10
 _DENSE_ERROR_SHARE = 0.5
 
+# Up to this many operations in its equations, a model's step is written out whole, which is the quickest to run.
+# A larger one calls its equations and its factors from each stage, and so stays near their size.
+MAX_WRITTEN_OUT = 1500
+
+Vector: TypeAlias = SX | ca.MX
 Results = dict[str, list[SX]]
-
-
-def _interpolate(start: Sequence[SX], dense: Sequence[SX], share: SX | float) -> list[SX]:
-    return [
-        value + share * (whole + (1 - share) * (second + share * third))
-        for value, whole, second, third in zip(start, dense[::3], dense[1::3], dense[2::3], strict=True)
-    ]
 
 
 def between(dynamics: Dynamics) -> tuple[list[SX], Results]:
@@ -66,7 +77,9 @@ def between(dynamics: Dynamics) -> tuple[list[SX], Results]:
     here, count = dynamics.here, len(dynamics.states)
     start = [*here.states, *here.tears]
     dense, time = symbols("dense", 3 * len(start)), SX.sym("time")
-    values = _interpolate(start, dense, (time - here.time) / dynamics.header[STEP])
+    whole, second, third = (column(dense[at * len(start) : (at + 1) * len(start)]) for at in range(3))
+    share = (time - here.time) / dynamics.header[STEP]
+    values = scalars(column(start) + share * (whole + (1 - share) * (second + share * third)))
     point, _ = dynamics.consistent(Point(time, values[:count], values[count:]), iterations=1)
     phases = dynamics.at(point, [corner.phase for corner in dynamics.output_corners])
     sides = [finite_or_zero(corner.side(phase)) for corner, phase in zip(dynamics.output_corners, phases, strict=True)]
@@ -95,77 +108,117 @@ def _corners(dynamics: Dynamics, inside: Point, end: Point) -> tuple[SX, SX, SX,
     return any_of(hidden), any_of(crossed), any_of(afar), before, after
 
 
-def attempt(dynamics: Dynamics) -> tuple[Results, Results]:
-    """One step of any length, for the caller to accept or not: the results for the refiner, and for the tracer."""
-    here, step, end_time = dynamics.here, dynamics.header[STEP], dynamics.header[END_TIME]
-    start, count = [*here.states, *here.tears], len(here.states)
-    system = [*dynamics.rates, *dynamics.residuals]
+def _factors(dynamics: Dynamics, system: Sequence[SX]) -> Factors:
+    """Those of the matrix that every stage solves with."""
+    count = len(dynamics.states)
+    slopes = jacobian_rows(system, [*dynamics.here.states, *dynamics.here.tears])
     # The slope of a square root at zero is infinite, and the step must still be able to leave that point.
-    rows = [{at: -finite_or_zero(entry) for at, entry in row.items()} for row in jacobian_rows(system, start)]
+    entries = iter(scalars(-finite_or_zero(column(entry for row in slopes for entry in row.values()))))
+    rows = [dict(zip(row, entries, strict=False)) for row in slopes]
+    diagonal = 1 / (_GAMMA * dynamics.header[STEP])
     for at in range(count):
-        rows[at][at] = rows[at].get(at, 0) + 1 / (_GAMMA * step)
-    factors = factorise(rows, dominant=count)
-    drifts = [finite_or_zero(row.get(0, FALSE)) for row in jacobian_rows(system, [here.time])]
-    stages: list[list[SX]] = []
+        rows[at][at] = plus(rows[at].get(at, FALSE), diagonal)
+    return factorise(rows, dominant=count)
 
-    def combine(weights: Sequence[float], at: int) -> SX:
-        return total(weight * stage[at] for weight, stage in zip(weights, stages, strict=False))
 
-    def point(share: float, weights: Sequence[float]) -> Point:
-        values = [value + combine(weights, at) for at, value in enumerate(start)]
-        return Point(end_time if share == 1 else here.time + share * step, values[:count], values[count:])
-
-    def dense(share: float) -> Point:
-        weights = zip(_SOLUTION_WEIGHTS, *((*row, 0.0) for row in _DENSE_WEIGHTS), strict=True)
-        return point(
-            share, [share * (whole + (1 - share) * (second + share * third)) for whole, second, third in weights]
-        )
-
-    for node, drift_weight, weights, couplings in zip(_NODES, _TIME_WEIGHTS, _STAGE_WEIGHTS, _COUPLINGS, strict=True):
-        right = [
-            value + drift_weight * step * drifts[at] + (combine(couplings, at) / step if at < count else 0)
-            for at, value in enumerate(dynamics.at(point(node, weights), system))
-        ]
-        stages.append(factors.solve(right))
-
-    end, unconverged = dynamics.consistent(point(1, _SOLUTION_WEIGHTS), iterations=2)
-    errors = dynamics.scaled(stages[-1], [*end.states, *end.tears], [*dynamics.states, *dynamics.tears]) + unconverged
-    flat = dynamics.flat
-    sources = dynamics.express([delay.source for delay in flat.delays])
-    limits = dynamics.at(end, dynamics.express([variable for _, variable in flat.limits]))
-    sides, lags = jump_sides(system, start), dynamics.express(flat.lags)
-    jumped = any_of(
-        ca.ne(now, then)
-        for node, weights in zip(_NODES[1:], _STAGE_WEIGHTS[1:], strict=True)
-        for now, then in zip(sides, dynamics.at(point(node, weights), sides), strict=True)
-    )
-    inside, state = dense(SPLIT), [*end.states, *end.tears, *dynamics.memory, *limits]
+def _judgement(dynamics: Dynamics, held: SX) -> ca.Function:
+    """From the work vector, and the unknowns within a step and at its end: what the step did to events and corners."""
+    count, step, flat = len(dynamics.states), dynamics.header[STEP], dynamics.flat
+    middle, last = (symbols("value", count + len(dynamics.tears)) for _ in range(2))
+    inside = Point(dynamics.here.time + SPLIT * step, middle[:count], middle[count:])
+    end = Point(dynamics.header[END_TIME], last[:count], last[count:])
     hidden, crossed, afar, corners_before, corners_after = _corners(dynamics, inside, end)
+    doubtful = dynamics.doubtful(inside, end, step, dynamics.header[INDICATOR_NOISE])
+    flips = dynamics.at(end, dynamics.flips)
+    results = (
+        [doubtful + hidden, total(flips), crossed, afar],
+        [*dynamics.memory, *dynamics.at(end, dynamics.express([variable for _, variable in flat.limits]))],
+        flips,
+        [*dynamics.margins, *corners_before],
+        [*dynamics.at(end, dynamics.margins), *corners_after],
+    )
+    return ca.Function("judgement", [held, column(middle), column(last)], list(map(column, results)), {"cse": True})
+
+
+def attempt(dynamics: Dynamics) -> tuple[ca.Function, ca.Function]:
+    """One step of any length, for the caller to accept or not: as the refiner takes it, and as the tracer does."""
+    here, flat, held = dynamics.here, dynamics.flat, dynamics.work(dynamics.here.tears, dynamics.memory)
+    unknowns, equations = [*here.states, *here.tears], [*dynamics.rates, *dynamics.residuals]
+    count, size = len(here.states), len(unknowns)
+    system = ca.Function("system", [held], [column(equations)], {"cse": True})
+    kind = SX if system.n_instructions() <= MAX_WRITTEN_OUT else ca.MX
+    work = kind.sym("work", held.numel())
+    first = HEADER_SIZE + len(flat.inputs) + len(flat.parameters)
+    time, known, start, rest = ca.vertsplit(work, [TIME, TIME + 1, first, first + size, held.numel()])
+    step, end_time, nothing = work[STEP], work[END_TIME], kind(0, 1)
+
+    def routine(expressions: Sequence[SX]) -> Callable[[Vector], Vector]:
+        """Their values for a work vector."""
+        function = ca.Function("part", [held], [column(expressions)], {"cse": True})
+        return function if expressions else lambda _: nothing
+
+    def moved(share: float, values: Vector) -> Vector:
+        return ca.vertcat(end_time if share == 1 else time + share * step, known, values, rest)
+
+    def of_states(vector: Vector) -> Vector:
+        return ca.vertsplit(vector, [0, count, size])[0]
+
+    def padded(of_states: Vector) -> Vector:
+        return ca.vertcat(of_states, kind.zeros(size - count, 1))
+
+    def combine(weights: Sequence[float]) -> Vector:
+        return sum((weight * stage for weight, stage in zip(weights, stages, strict=False)), kind.zeros(size, 1))
+
+    entries, stored, factors = _factors(dynamics, equations).stored()
+    right = symbols("right", size)
+    solver = ca.Function("solve", [column(stored), column(right)], [column(factors.solve(right))])
+    numbers, nominal = routine(entries)(work), routine([it.nominal for it in (*dynamics.states, *dynamics.tears)])(work)
+    slopes_in_time = column(row.get(0, FALSE) for row in jacobian_rows(equations, [here.time]))
+    drifts = routine(scalars(finite_or_zero(slopes_in_time)))(work)
+    sides, stages, points = routine(jump_sides(equations, unknowns)), list[Vector](), list[Vector]()
+    for node, drift_weight, weights, couplings in zip(_NODES, _TIME_WEIGHTS, _STAGE_WEIGHTS, _COUPLINGS, strict=True):
+        points.append(moved(node, start + combine(weights)))
+        coupled = padded(of_states(combine(couplings)) / step)
+        stages.append(solver(numbers, system(points[-1]) + drift_weight * step * drifts + coupled))
+    whole, second, third = map(combine, (_SOLUTION_WEIGHTS, *_DENSE_WEIGHTS))
+
+    def dense(share: float) -> Vector:
+        return start + share * (whole + (1 - share) * (second + share * third))
+
+    def scaled(errors: Vector, values: Vector) -> Vector:
+        return errors / (work[TOLERANCE] * (ca.fabs(values) + nominal))
+
+    end, inside, correct, unconverged = start + whole, dense(SPLIT), routine(dynamics.corrections), nothing
+    for _ in range(2 if here.tears else 0):
+        correction = ca.vertcat(kind.zeros(count, 1), correct(moved(1, end)))
+        end = end + correction
+        unconverged = ca.vertsplit(scaled(correction, end), [0, count, size])[1]
+    errors = ca.vertcat(scaled(stages[-1], end), unconverged)
+    verdict, memory, flips, margins_before, margins = _judgement(dynamics, held)(work, inside, end)
+    now, *later = map(sides, points)
+    jumped = ca.sum1(ca.vertcat(kind(0), *(ca.ne(now, then) for then in later))) > 0
+    sources, lags = (routine(dynamics.express(it)) for it in ([delay.source for delay in flat.delays], flat.lags))
+    nodes = [moved(share, dense(share)) for share in DELAY_NODES] if flat.delays else []
     refined = {
-        "verdict": [
-            square_sum(errors),
-            dynamics.doubtful(inside, end, step, dynamics.header[INDICATOR_NOISE]) + hidden,
-            total(dynamics.at(end, dynamics.flips)),
-            crossed,
-            afar,
-            jumped,
-        ],
-        "state": state,
+        "verdict": ca.vertcat(ca.densify(ca.sumsqr(errors)), verdict, jumped),
+        "state": ca.vertcat(end, memory),
         "errors": errors,
-        "rates": dynamics.rates,
-        "flips": dynamics.at(end, dynamics.flips),
-        "margins_before": [*dynamics.margins, *corners_before],
-        "margins": [*dynamics.at(end, dynamics.margins), *corners_after],
-        "sources": [value for share in DELAY_NODES for value in dynamics.at(dense(share), sources)],
-        "lags": [value for share in DELAY_NODES for value in dynamics.at(dense(share), lags)],
+        "rates": of_states(system(work)),
+        "flips": flips,
+        "margins_before": margins_before,
+        "margins": margins,
+        "sources": ca.vertcat(nothing, *map(sources, nodes)),
+        "lags": ca.vertcat(nothing, *map(lags, nodes)),
     }
     # How far the interpolation is from solving the equations, turned into an error as the stages are.
-    terms = [combine(row, at) for at in range(len(start)) for row in (_SOLUTION_WEIGHTS, *_DENSE_WEIGHTS)]
-    slopes = [
-        (whole + (1 - 2 * SPLIT) * second + SPLIT * (2 - 3 * SPLIT) * third) / step
-        for whole, second, third in zip(terms[::3], terms[1::3], terms[2::3], strict=True)
-    ]
-    defects = [value - (slopes[at] if at < count else 0) for at, value in enumerate(dynamics.at(inside, system))]
-    misfits = dynamics.scaled(factors.solve(defects)[:count], inside.states, dynamics.states)
-    error = square_sum(errors) + _DENSE_ERROR_SHARE**2 * square_sum(misfits)
-    return refined, {"error": [error], "state": state, "dense": terms}
+    slopes = (whole + (1 - 2 * SPLIT) * second + SPLIT * (2 - 3 * SPLIT) * third) / step
+    defects = system(moved(SPLIT, inside)) - padded(of_states(slopes))
+    misfits = of_states(scaled(solver(numbers, defects), inside))
+    error = ca.sumsqr(errors) + _DENSE_ERROR_SHARE**2 * ca.sumsqr(misfits)
+    stride = {"error": error, "state": refined["state"], "dense": ca.vertcat(whole, second, third)}
+
+    def kernel(results: dict[str, Vector]) -> ca.Function:
+        values = list(map(ca.densify, results.values()))
+        return ca.Function("kernel", [work], values, ["work"], list(results), {"cse": kind is SX})
+
+    return kernel(refined), kernel(stride)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import casadi as ca
 from casadi import SX
@@ -16,11 +17,14 @@ from luncosim_runtime.modelica.translate.linear import factorise, jacobian_rows
 from luncosim_runtime.modelica.translate.symbolic import (
     AFFINE,
     FALSE,
+    Substitution,
+    column,
     degrees,
     dependencies,
     key,
     keys_in,
     resolve,
+    scalars,
     substitute,
 )
 
@@ -36,7 +40,7 @@ class Incidence:
         self._equations = equations
         self._unknowns = unknowns
         self._positions: dict[int, int] = {}
-        self._rows: dict[int, list[int]] = {}
+        self._rows = dict(enumerate(dependencies([it.residual for it in equations], [it.symbol for it in unknowns])))
 
     def __call__(self, equation: int) -> list[int]:
         if equation not in self._rows:
@@ -72,7 +76,11 @@ class Solution:
     loops: list[range] = field(default_factory=list)  # the tears of each nonlinear loop
 
     def express(self, expressions: Sequence[SX]) -> list[SX]:
-        return substitute(expressions, self.solved, self.values)
+        return self._substitution(expressions)
+
+    @cached_property
+    def _substitution(self) -> Substitution:
+        return Substitution(self.solved, self.values)
 
 
 def solve(equations: Sequence[Equation], unknowns: Sequence[Unknown]) -> Solution:
@@ -80,13 +88,41 @@ def solve(equations: Sequence[Equation], unknowns: Sequence[Unknown]) -> Solutio
     matching = Matching(incidence)
     match_all(matching, equations, unknowns, range(len(unknowns)))
     solution = Solution()
-    for block in components([[matching.equation_of[at] for at in incidence(row)] for row in range(len(equations))]):
-        _solve_block(
-            [equations[row].residual for row in block], [unknowns[matching.unknown_of[row]] for row in block], solution
-        )
+    needs = [[matching.equation_of[at] for at in incidence(row)] for row in range(len(equations))]
+    residuals, own = [it.residual for it in equations], [unknowns[matching.unknown_of[it]] for it in range(len(needs))]
+    blocks = components(needs)
+    formulas = _isolate([rows[0] for rows in blocks if len(rows) == 1], needs, residuals, [it.symbol for it in own])
+    for block in blocks:
+        if block[0] in formulas:
+            solution.solved.append(own[block[0]].symbol)
+            solution.values.append(formulas[block[0]])
+        else:
+            _solve_block([residuals[row] for row in block], [own[row] for row in block], solution)
     solution.values[:] = resolve(solution.solved, solution.values)
-    solution.residuals[:] = solution.express(solution.residuals)
+    solution.residuals[:] = substitute(solution.residuals, solution.solved, solution.values)
     return solution
+
+
+def _isolate(
+    rows: Sequence[int], needs: Sequence[Sequence[int]], residuals: Sequence[SX], symbols: Sequence[SX]
+) -> dict[int, SX]:
+    """A formula for the symbol of each row that is affine in it. Each row comes after those whose symbols it needs."""
+    # Rows that do not use each other's symbols are solved together.
+    batch_of: dict[int, int] = {}
+    batches: dict[int, list[int]] = {}
+    for row in rows:
+        taken = set(map(batch_of.get, needs[row]))
+        batch_of[row] = batch = next(it for it in range(len(taken) + 1) if it not in taken)
+        batches.setdefault(batch, []).append(row)
+    formulas: dict[int, SX] = {}
+    for members in batches.values():
+        own, wanted = [residuals[row] for row in members], [symbols[row] for row in members]
+        whole, unknown = column(own), column(wanted)
+        slopes = ca.densify(ca.jtimes(whole, unknown, SX.ones(len(members))))
+        values = scalars(-ca.substitute(whole, unknown, SX.zeros(len(members))) / slopes)
+        found = zip(members, values, degrees(own, wanted), strict=True)
+        formulas |= {row: value for row, value, degree in found if degree <= AFFINE}
+    return formulas
 
 
 def _solve_linear(residuals: Sequence[SX], symbols: Sequence[SX]) -> list[SX]:
@@ -95,6 +131,54 @@ def _solve_linear(residuals: Sequence[SX], symbols: Sequence[SX]) -> list[SX]:
 
 
 def _solve_block(residuals: list[SX], unknowns: list[Unknown], solution: Solution) -> None:
+    if len(unknowns) <= _MAX_TORN_LINEAR_LOOP:
+        _solve_loop(residuals, unknowns, solution)
+        return
+    aliases = _aliases(residuals, unknowns)
+    dropped, used = [unknowns[place].symbol for _, place in aliases], dict(aliases)
+    formulas, places = _assigned(aliases, residuals, [it.symbol for it in unknowns]), set(used.values())
+    rest = substitute([it for row, it in enumerate(residuals) if row not in used], dropped, resolve(dropped, formulas))
+    _solve_loop(rest, [it for place, it in enumerate(unknowns) if place not in places], solution)
+    solution.solved.extend(dropped)
+    solution.values.extend(formulas)
+
+
+def _aliases(residuals: Sequence[SX], unknowns: Sequence[Unknown]) -> list[tuple[int, int]]:
+    """Assignments (equation, unknown) in order, by equations that only add or subtract two of the unknowns."""
+    symbols = [unknown.symbol for unknown in unknowns]
+    partners: list[list[tuple[int, int]]] = [[] for _ in unknowns]
+    kinds = zip(jacobian_rows(residuals, symbols), degrees(residuals, symbols), strict=True)
+    for row, (entries, degree) in enumerate(kinds):
+        if len(entries) == 2 and degree == AFFINE and all(map(_is_unit, entries.values())):
+            first, second = entries
+            partners[first].append((row, second))
+            partners[second].append((row, first))
+    assignments, seen = [], set[int]()
+    # The one that stays may become a tear, which starts from its own start value.
+    for kept in sorted(range(len(unknowns)), key=lambda at: not unknowns[at].has_start):
+        waiting = [] if kept in seen else [kept]
+        seen.add(kept)
+        while waiting:
+            for row, other in partners[waiting.pop()]:
+                if other not in seen:
+                    seen.add(other)
+                    waiting.append(other)
+                    assignments.append((row, other))
+    return assignments
+
+
+def _is_unit(entry: SX) -> bool:
+    return bool(entry.is_one() or entry.is_minus_one())
+
+
+def _assigned(assignments: Sequence[tuple[int, int]], residuals: Sequence[SX], symbols: Sequence[SX]) -> list[SX]:
+    """The formula of each."""
+    own, wanted = [residuals[row] for row, _ in assignments], [symbols[place] for _, place in assignments]
+    formulas = _isolate(range(len(own)), dependencies(own, wanted), own, wanted)
+    return [formulas[at] for at in range(len(own))]
+
+
+def _solve_loop(residuals: list[SX], unknowns: list[Unknown], solution: Solution) -> None:
     symbols = [unknown.symbol for unknown in unknowns]
     linear = max(degrees(residuals, symbols)) <= AFFINE
     if not linear and len(symbols) > MAX_NONLINEAR_LOOP:
@@ -103,7 +187,7 @@ def _solve_block(residuals: list[SX], unknowns: list[Unknown], solution: Solutio
     whole = len(symbols) == 1 or (linear and len(symbols) > _MAX_TORN_LINEAR_LOOP)
     assignments, torn = ([], list(range(len(symbols)))) if whole else _tear(residuals, unknowns, linear)
     inner = [symbols[place] for _, place in assignments]
-    formulas = [_solve_linear([residuals[row]], [symbols[place]])[0] for row, place in assignments]
+    formulas = _assigned(assignments, residuals, symbols)
     used = {row for row, _ in assignments}
     remaining = [residual for row, residual in enumerate(residuals) if row not in used]
     tears = [symbols[place] for place in torn]
@@ -130,9 +214,11 @@ def _tear(residuals: list[SX], unknowns: list[Unknown], linear: bool) -> tuple[l
         {
             place
             for place, entry in row.items()
-            if ca.fabs(entry).is_one() and degrees([residual], [symbols[place]]) == [AFFINE]
+            if _is_unit(entry) and (degree == AFFINE or degrees([residual], [symbols[place]]) == [AFFINE])
         }
-        for residual, row in zip(residuals, jacobian_rows(residuals, symbols), strict=True)
+        for residual, row, degree in zip(
+            residuals, jacobian_rows(residuals, symbols), degrees(residuals, symbols), strict=True
+        )
     ]
     assignments: list[tuple[int, int]] = []
     torn: list[int] = []
@@ -168,7 +254,8 @@ class Pass(Struct, frozen=True):
     next_guesses: list[SX]
 
     def express(self, expressions: Sequence[SX]) -> list[SX]:
-        return substitute(self.solution.express(expressions), self.solved, self.values)
+        expressed = self.solution.express(expressions)
+        return substitute(expressed, self.solved, self.values) if self.solved else expressed
 
 
 def order_discretes(discretes: Sequence[Discrete], solution: Solution) -> Pass:

@@ -1,7 +1,10 @@
-"""Small operations on CasADi scalars. Lists of scalars stand for vectors."""
+"""Small operations on CasADi scalars. Lists of scalars stand for vectors.
 
-from collections.abc import Iterable, Sequence
-from functools import reduce
+A call into CasADi costs as much as a hundred operations within one, so long lists go through it whole.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial, reduce
 
 import casadi as ca
 from casadi import SX
@@ -9,15 +12,30 @@ from casadi import SX
 TRUE, FALSE = SX(1), SX(0)
 CONSTANT, AFFINE, NONLINEAR = range(3)
 
+_LEAVES = {ca.OP_INPUT, ca.OP_CONST, ca.OP_PARAMETER}
 _LINEAR_OPERATIONS = {ca.OP_ADD, ca.OP_SUB, ca.OP_NEG, ca.OP_TWICE, ca.OP_ASSIGN}
 
 
+# Between two SX, these are several times quicker than the operators, which try every other type first.
+_Binary = Callable[[SX, SX], SX]
+plus: _Binary = partial(SX.binary, ca.OP_ADD)
+minus: _Binary = partial(SX.binary, ca.OP_SUB)
+times: _Binary = partial(SX.binary, ca.OP_MUL)
+over: _Binary = partial(SX.binary, ca.OP_DIV)
+_if_else_zero: _Binary = partial(SX.binary, ca.OP_IF_ELSE_ZERO)
+_NONE = SX(0, 1)
+
+
 def column(items: Iterable[SX]) -> SX:
-    return ca.densify(ca.vertcat(SX(0, 1), *items))
+    return _dense(ca.vcat([_NONE, *items]))
+
+
+def _dense(vector: SX) -> SX:
+    return vector if vector.is_dense() else ca.densify(vector)
 
 
 def scalars(vector: SX) -> list[SX]:
-    return list(ca.densify(vector).nonzeros())
+    return list(_dense(vector).nonzeros())
 
 
 def symbols(name: str, count: int) -> list[SX]:
@@ -34,7 +52,24 @@ def keys_in(*expressions: SX) -> list[int]:
 
 
 def substitute(expressions: Sequence[SX], old: Sequence[SX], new: Sequence[SX]) -> list[SX]:
+    if not expressions:
+        return []
     return scalars(ca.substitute(column(expressions), column(old), column(new)))
+
+
+class Substitution:
+    """One that is made many times. Each costs as much as its expressions, however many symbols there are."""
+
+    def __init__(self, old: Sequence[SX], new: Sequence[SX]) -> None:
+        self._new = dict(zip(map(key, old), new, strict=True))
+
+    def __call__(self, expressions: Sequence[SX]) -> list[SX]:
+        if not expressions:
+            return []
+        whole = column(expressions)
+        used = ca.symvar(whole)
+        new = list(map(self._new.get, map(key, used), used))
+        return scalars(ca.substitute(whole, column(used), column(new)))
 
 
 def resolve(defined: Sequence[SX], definitions: Sequence[SX]) -> list[SX]:
@@ -45,7 +80,11 @@ def resolve(defined: Sequence[SX], definitions: Sequence[SX]) -> list[SX]:
 
 
 def choose(condition: SX, then: SX, otherwise: SX) -> SX:
-    return then if ca.is_equal(then, otherwise) else ca.if_else(condition, then, otherwise)
+    if not all(type(it) is SX and it.is_scalar(True) for it in (condition, then, otherwise)):
+        return then if ca.is_equal(then, otherwise) else ca.if_else(condition, then, otherwise)
+    if key(then) == key(otherwise):
+        return then
+    return plus(_if_else_zero(condition, then), _if_else_zero(SX.unary(ca.OP_NOT, condition), otherwise))
 
 
 def both(left: SX, right: SX) -> SX:
@@ -65,7 +104,7 @@ def any_of(conditions: Iterable[SX]) -> SX:
 
 
 def total(terms: Iterable[SX]) -> SX:
-    return sum(terms, SX(0))
+    return reduce(plus, terms, FALSE)
 
 
 def is_finite(value: SX) -> SX:
@@ -81,27 +120,36 @@ def differs(left: SX, right: SX) -> SX:
     return both(ca.ne(left, right), either(left <= ca.inf, right <= ca.inf))
 
 
+def tape(expressions: SX, unknowns: SX = _NONE) -> ca.Function:
+    """Its instructions are their operations, each after its operands."""
+    return ca.Function("tape", [unknowns], [expressions], {"allow_free": True})
+
+
+def instructions(function: ca.Function) -> Iterator[tuple[int, list[int], list[int]]]:
+    """Each operation, with the registers that it reads and writes. Those of an output end with its position."""
+    numbers = range(function.n_instructions())
+    parts = function.instruction_id, function.instruction_input, function.instruction_output
+    return zip(*(map(part, numbers) for part in parts), strict=True)
+
+
 def degrees(expressions: Sequence[SX], unknowns: Sequence[SX]) -> list[int]:
     """How each expression depends on the unknowns. A Jacobian cannot tell: to it, a jump is a constant."""
-    wanted = column(unknowns)
-    function = ca.Function("degrees", [wanted], [column(expressions)], {"allow_free": True})
     found = [CONSTANT] * len(expressions)
     registers: dict[int, int] = {}
-    for index in range(function.n_instructions()):
-        operation, output = function.instruction_id(index), function.instruction_output(index)
-        if operation in (ca.OP_INPUT, ca.OP_CONST, ca.OP_PARAMETER):
+    for operation, sources, output in instructions(tape(column(expressions), column(unknowns))):
+        if operation in _LEAVES:
             registers[output[0]] = AFFINE if operation == ca.OP_INPUT else CONSTANT
             continue
-        operands = [registers[register] for register in function.instruction_input(index)]
+        first, last = registers[sources[0]], registers[sources[-1]]
         if operation == ca.OP_OUTPUT:
-            found[output[1]] = operands[0]
+            found[output[1]] = first
         elif (
             operation in _LINEAR_OPERATIONS
-            or not any(operands)
-            or (operation in (ca.OP_MUL, ca.OP_IF_ELSE_ZERO) and not operands[0])
-            or (operation in (ca.OP_MUL, ca.OP_DIV) and not operands[1])
+            or not (first or last)
+            or (operation in (ca.OP_MUL, ca.OP_IF_ELSE_ZERO) and not first)
+            or (operation in (ca.OP_MUL, ca.OP_DIV) and not last)
         ):
-            registers[output[0]] = max(operands)
+            registers[output[0]] = max(first, last)
         else:
             registers[output[0]] = NONLINEAR
     return found
