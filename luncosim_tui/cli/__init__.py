@@ -52,7 +52,7 @@ def _execute(words: list[str]) -> int:
         return refuse_usage(str(problem), as_json="--json" in words)
     from luncosim_tui.cli.commands import execute
 
-    if options.command in ("console", "run") and not options.target:
+    if options.command in ("console", "run") and not (options.target or "model" in options):
         options.target = _shipped_unless_in_twin()
     return execute(options)
 

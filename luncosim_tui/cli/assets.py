@@ -6,24 +6,27 @@ from pathlib import Path
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error, warning
 from luncosim_core.launch import Launch
 from luncosim_runtime.scene.assets import library_folders
-from luncosim_runtime.scene.downloads import LIST, Download, listed_downloads
+from luncosim_runtime.scene.downloads import LIST, Download, listed_downloads, standard_downloads
 from luncosim_runtime.scene.fetching import fetch
 from luncosim_runtime.scene.twin import find_twin, twin_folder
 from luncosim_tui.cli.output import Output, shortened
 
 
 def list_or_fetch(options: Namespace, launch: Launch, output: Output) -> int:
+    standard = standard_downloads()
     folder = Path(launch.target or twin_folder(Path()) or "")
     owner = library_folders(folder)[0] if folder.is_dir() else find_twin(launch.target).root
     downloads = listed_downloads(owner)
+    chosen = [] if options.fetch is None else _chosen(downloads, standard, options.fetch, owner)
     diagnostics: list[Diagnostic] = []
-    for download in [] if options.fetch is None else _chosen(downloads, options.fetch, owner):
+    for download in chosen:
         try:
             # One that is named is fetched afresh, which also mends a damaged copy.
             if options.fetch or download.state() in ("missing", "outdated"):
                 diagnostics += [*fetch(download, output.progress), *_recipe_warnings(download)]
         except InputError as problem:
             diagnostics += problem.diagnostics
+    downloads += [it for it in standard if it in chosen or not (launch.target or twin_folder(Path()))]
     failed = any(item.severity == "error" for item in diagnostics)
     reply = {"status": "fault" if failed else "ok", "assets": list(map(_facts, downloads)), "diagnostics": diagnostics}
     output.reply(reply, output.table(list(map(_row, downloads))) or f"{owner} lists no downloads in an {LIST}")
@@ -31,11 +34,14 @@ def list_or_fetch(options: Namespace, launch: Launch, output: Output) -> int:
     return int(failed)
 
 
-def _chosen(downloads: list[Download], keys: list[str], owner: Path) -> list[Download]:
+def _chosen(listed: list[Download], standard: list[Download], keys: list[str], owner: Path) -> list[Download]:
+    """The standard library's releases are fetched only by name."""
+    own = [download.key for download in listed]
+    downloads = [*listed, *(download for download in standard if keys and download.key not in own)]
     known = [download.key for download in downloads]
     for key in keys:
         if key not in known:
-            fix = advice(key, known, f"it lists {', '.join(known) or 'none'}. A Twin is named before --fetch")
+            fix = advice(key, known, f"there are {', '.join(known)}. A Twin is named before --fetch")
             raise InputError(error("bad-option", f"{owner} lists no asset {key}; {fix}", Location("--fetch")))
     return [download for download in downloads if not keys or download.key in keys]
 

@@ -18,6 +18,7 @@ _GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
             "list what a Twin's Assets.toml offers, and fetch it on request",
             "assets my-twin",
             "assets my-twin --fetch  # all that are missing",
+            "assets --fetch Modelica-4.1.0  # the Modelica Standard Library",
         ),
     },
     "run it": {
@@ -27,10 +28,12 @@ _GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
             "console --pick  # choose the scene and its variants",
         ),
         "run": (
-            "run a scene headless, at full speed",
+            "run a scene or a Modelica model headless, at full speed",
             "run lander-rover --variant /Mission:scenario=weak-battery",
             "run lunar-night --until 2d --out night.lunrec",
             "run my-twin --set /Mission/Lander.physics:mass=25 --json",
+            "run Tank.mo --set 'volume=20 L'",
+            "run Modelica.Blocks.Examples.PID_Controller",
         ),
         "serve": (
             "start a run without a console",
@@ -120,7 +123,7 @@ def overview() -> str:
         [
             f"usage: {PROGRAM} [TARGET] | COMMAND ... | --help | --version",
             "Run a space mission's models together, and see which requirements that shows.\n"
-            "TARGET is a scene, a Twin folder or a shipped mission.",
+            "TARGET is a scene, a Twin folder, a shipped mission or a Modelica model.",
             *groups,
             _listed(_FIRST_STEPS),
             "exit codes: 0 all is well; 1 a requirement failed or a run faulted; 2 bad input",

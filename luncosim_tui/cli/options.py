@@ -15,6 +15,16 @@ def _target(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("target", nargs="?", default="", metavar="TARGET", help=_TARGET)
 
 
+def _experiment(parser: argparse.ArgumentParser) -> None:
+    job = "the Modelica model to run, if TARGET is a package or a file of several"
+    parser.add_argument("--model", type=filled, default=argparse.SUPPRESS, metavar="NAME", help=job)
+
+
+def _runnable(parser: argparse.ArgumentParser) -> None:
+    job = _TARGET.replace("a scene,", "a scene, a Modelica model,")
+    parser.add_argument("target", nargs="?", default="", metavar="TARGET", help=job)
+
+
 def _trusting(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--trust", action="store_true", help="let the Twin run native code: FMUs and OpenModelica")
 
@@ -96,7 +106,7 @@ def _stopping(parser: argparse.ArgumentParser) -> None:
 
 def _edits(parser: argparse.ArgumentParser) -> None:
     for option, name, form, job in (
-        ("--set", "values", "/Prim.attribute=V", "change one value"),
+        ("--set", "values", "/Prim.attribute=V", "change one value; NAME=V for a Modelica model that runs alone"),
         ("--variant", "variants", "/Prim:set=choice", "choose a variant"),
     ):
         parser.add_argument(option, dest=name, action="append", default=[], type=assignment, metavar=form, help=job)
@@ -188,7 +198,8 @@ def _testing(parser: argparse.ArgumentParser) -> None:
 
 def _fetching(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("target", nargs="?", default="", metavar="TWIN", help="or a library (default: this folder)")
-    parser.add_argument("--fetch", nargs="*", metavar="KEY", help="download these (default: all that are missing)")
+    job = "download these (default: all that are missing); Modelica-4.1.0, -4.0.0 or -3.2.3 needs no Twin"
+    parser.add_argument("--fetch", nargs="*", metavar="KEY", help=job)
 
 
 def _calling(parser: argparse.ArgumentParser) -> None:
@@ -209,13 +220,13 @@ def _shell(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("shell", choices=("bash", "zsh", "fish"), metavar="SHELL", help="bash, zsh or fish")
 
 
-_A_RUN = _target, _edits, _loading, _running
+_A_RUN = _runnable, _experiment, _edits, _loading, _running
 _A_MODEL = _model, _libraries, _evidence
 OPTIONS: dict[str, tuple[Callable[[argparse.ArgumentParser], None], ...]] = {
     "init": (_founding, _json),
     "console": (*_A_RUN, _api, _picking, _operator, _screen),
     "run": (*_A_RUN, _json),
-    "check": (_paths, _edits, _loading, _json),
+    "check": (_paths, _experiment, _edits, _loading, _json),
     "verify": (_target, _loading, _evidence, _verifying, _json),
     "study": (_studying, _loading, _screen, _json),
     "coverage": (*_A_MODEL, _covering, _json),

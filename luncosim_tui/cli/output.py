@@ -79,7 +79,12 @@ class Output:
         if outcome.diagnostics:
             outcome = msgspec.structs.replace(outcome, diagnostics=grouped(outcome.diagnostics))
         current = f"cases that did not need to run again: {len(outcome.current)}" if outcome.current else ""
-        parts = [self.requirements(outcome), *map(_summary, outcome.runs or [outcome]), current]
+        parts = [
+            self.requirements(outcome),
+            self._final_values(outcome),
+            *map(_summary, outcome.runs or [outcome]),
+            current,
+        ]
         if self._as_json and events is not None:
             self.progress("")
             sys.stdout.buffer.writelines(_json_with_events(outcome, iter(events)))
@@ -92,6 +97,16 @@ class Output:
         results = [row for row in outcome.requirements or () if not row.other_scene]
         rows = self.table([(row.status, row.id, row.name.rpartition("::")[2], _finding(row)) for row in results])
         return rows and f"{rows}\n{result_wording.tally(results)}" + " (what-if: not coverage)" * bool(outcome.what_if)
+
+    def _final_values(self, outcome: Outcome) -> str:
+        if not (experiment := outcome.experiment) or not outcome.ports or outcome.status == "fault":
+            return ""
+        time = seconds(experiment.start_s + (outcome.sim_time or 0.0))
+        rows = [
+            (f"  {port.partition('.')[2]}", f"{outcome.ports[port]:.7g} {unit}")
+            for port, unit in experiment.shown.items()
+        ]
+        return f"{experiment.model} at time = {time} s\n{self.table(rows)}".rstrip()
 
     @staticmethod
     def table(rows: Sequence[Sequence[str]]) -> str:
@@ -161,7 +176,11 @@ def _summary(outcome: Outcome) -> str:
     speed = f", {outcome.sim_time / outcome.wall_s:.0f} times real time" if outcome.wall_s and outcome.ticks else ""
     verdict = f", verdict {outcome.verdict}" if outcome.verdict else ""
     name = f"{', '.join(outcome.cases)} on {outcome.name}" if isinstance(outcome, CaseRun) else outcome.name
-    ending = f"{name}: {outcome.status} at {seconds(outcome.sim_time)} s{verdict}{speed}, digest {outcome.digest}"
+    start = outcome.experiment.start_s if outcome.experiment else 0.0
+    since = f" from its StartTime of {seconds(start)} s" * bool(start)
+    ending = (
+        f"{name}: {outcome.status} at {seconds(outcome.sim_time)} s{since}{verdict}{speed}, digest {outcome.digest}"
+    )
     return f"{ending}\nrecord: {outcome.record}"
 
 

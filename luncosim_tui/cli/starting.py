@@ -8,9 +8,11 @@ from msgspec.structs import replace
 
 from luncosim_core.client import Client
 from luncosim_core.commands import CommandError, Describe, Ping
+from luncosim_core.diagnostics import InputError, Location, error
 from luncosim_core.launch import Launch
 from luncosim_core.readings import RunStatus
 from luncosim_core.registry import live_runs, socket_path, start_run
+from luncosim_runtime.scene.experiments import is_experiment
 from luncosim_runtime.scene.twin import MANIFEST, Twin, find_scene, find_twin
 from luncosim_tui.cli.live import api_lines, attach, prepare_terminal, report_lost, show_run
 from luncosim_tui.cli.opening import show_record
@@ -20,6 +22,10 @@ from luncosim_tui.console.picker import Fly, Menu, Open, Rejoin, pick
 
 def console(options: Namespace, launch: Launch, output: Output) -> int:
     prepare_terminal()
+    if is_experiment(launch):
+        if options.pick:
+            raise InputError(error("bad-option", "a model has no scenes to pick from; use --model", Location("--pick")))
+        return _fly(options, launch, output)
     menu = menu_for(launch, asked=options.pick)
     if isinstance(menu, Launch):
         return _fly(options, menu, output)
@@ -65,7 +71,8 @@ def _live_runs_of(twin: Twin) -> list[RunStatus]:
 
 
 def _fly(options: Namespace, launch: Launch, output: Output) -> int:
-    find_scene(launch.target)  # a mistyped command or name should not open a screen
+    if not is_experiment(launch):
+        find_scene(launch.target)  # a mistyped command or name should not open a screen
     run, client = start_run(launch)
     if launch.api is not None:
         try:

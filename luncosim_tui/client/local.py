@@ -9,21 +9,21 @@ import msgspec
 from luncosim_core.commands import Command, CommandError, Reply, SetTimeTransport, StepPhysics
 from luncosim_core.launch import Launch, Outcome
 from luncosim_core.readings import RunStatus
+from luncosim_runtime.control.experiments import noted, set_up_target
 from luncosim_runtime.control.handlers import from_outside, from_script
 from luncosim_runtime.control.readers.log import Log
 from luncosim_runtime.control.readers.watching import Watcher
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.run.recorded import Run
-from luncosim_runtime.run.setup import set_up
 from luncosim_tui.client.handle import Handle
 from luncosim_tui.client.results import Results
 
 
 class LocalRun(Handle):
     def __init__(self, launch: Launch) -> None:
-        setup, log = set_up(launch), Log()
+        setup, log = set_up_target(launch), Log()
         self._session = session = Session("", setup.name)
-        session.loaded = self._run = Run(setup, partial(from_script, session), log.lines.append)
+        session.loaded = self._run = noted(Run(setup, partial(from_script, session), log.lines.append))
         session.watcher = Watcher(self._run, log)
         session.review_problem = "a run in this process reads no stored evidence; use its results, or `start`"
         self._outcome: Outcome | None = None

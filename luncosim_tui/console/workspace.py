@@ -44,6 +44,8 @@ class Workspace:
         self._owes_summary = run.seat.rejoining
         self._described = run.wiring
         self._on_broken_wires = False  # under the problems of a refused scene
+        self._owes_plot = True
+        self._plot_experiment()
 
     @property
     def _has_mission(self) -> bool:
@@ -96,10 +98,18 @@ class Workspace:
                 self._ports.narrow("")
             if run.status.load:
                 self._details.close_all()
+            self._plot_experiment()
         if self._owes_summary and self._has_mission and (state := handover(run)):
             self._owes_summary = False
             if any(astuple(state)) and not self._details.is_open:
                 self._details.open(handover_page(run))
+
+    def _plot_experiment(self) -> None:
+        """Once, so that a restart keeps what the user has chosen."""
+        if self._owes_plot and (experiment := self._run.wiring.description.experiment):
+            self._owes_plot = False
+            self._plot.begin_with(list(experiment.shown))
+            self._show(self._plot)
 
     def offers(self) -> list[Offer]:
         details = self._details

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from luncosim_core.diagnostics import Diagnostic
-from luncosim_core.readings import Event, RequirementResult
+from luncosim_core.readings import Event, ExperimentInfo, RequirementResult
 
 
 class WireFault(Struct, frozen=True, omit_defaults=True):
@@ -21,7 +21,7 @@ class WireFault(Struct, frozen=True, omit_defaults=True):
 
 
 class Launch(Struct, frozen=True):
-    target: str = ""  # a scene, a Twin folder or a shipped mission's name
+    target: str = ""  # a scene, a Twin folder, a shipped mission's name or a Modelica model
     until: float | None = None
     values: dict[str, str] = {}  # /Prim.attribute -> value
     variants: dict[str, str] = {}  # /Prim:set -> choice
@@ -40,6 +40,7 @@ class Launch(Struct, frozen=True):
     group: str = ""  # whose accounts may attach too
     attended: bool = False
     browsing: bool = False  # only the requirements are read: no scene is opened and nothing runs
+    model: str = ""  # the class to run, of a Modelica file or package
 
 
 class Outcome(Struct, frozen=True, omit_defaults=True):
@@ -63,6 +64,7 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     shown: bool | None = None
     runs: "list[Outcome] | None" = None
     diagnostics: list[Diagnostic] | None = None
+    experiment: ExperimentInfo | None = None
 
 
 TestResult = Literal["PASS", "FAIL", "NO-VERDICT"]

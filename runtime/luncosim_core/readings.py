@@ -122,6 +122,14 @@ class RequirementResult(Struct, frozen=True, omit_defaults=True):
     unmet: tuple[ClauseResult, ...] = ()  # each clause that did not pass
 
 
+class ExperimentInfo(Struct, frozen=True):
+    """Of a Modelica model that runs with no scene."""
+
+    model: str
+    start_s: float  # the model's time at tick 0
+    shown: dict[str, str]  # its outputs or else its states, as ports, with their units
+
+
 class Description(Struct, frozen=True):
     """What does not change during a run."""
 
@@ -133,6 +141,7 @@ class Description(Struct, frozen=True):
     ports: list[PortInfo]
     wires: list[WireInfo]
     networks: list[NetworkInfo] = []
+    experiment: ExperimentInfo | None = None
 
 
 class RunStatus(Struct, frozen=True):

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import shlex
+import shutil
 import tarfile
 import threading
 import zipfile
@@ -11,9 +12,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from luncosim_runtime.scene import fetching, unpacking
+from luncosim_runtime.scene import downloads, fetching, unpacking
 from luncosim_tui.cli import main
-from twins import command, prim, problems, run, write_twin
+from twins import command, prim, problems, program, run, write_twin
 
 PART = ('#usda 1.0\n(\ndefaultPrim = "Part"\n)\n' + prim("Part", "float outputs:v = 3")).encode()
 
@@ -248,3 +249,64 @@ def test_a_bad_list_is_refused_before_any_request(offer, server, capsys, line):
 
 def test_an_unknown_key_is_refused(offer, server, capsys):
     assert (fetch(capsys, offer("p.usda", PART), "part", "prat"), server.asked) == ((2, ["bad-option"]), [])
+
+
+def release(server, monkeypatch, version):
+    """Serves a stand-in for the standard library, whose constant is its version's digits. Gives its digest."""
+    address = f"http://127.0.0.1:{server.server_port}/v{{version}}.tar.gz"
+    monkeypatch.setattr(downloads, "STANDARD_URL", address)
+    files = {
+        "Modelica/package.mo": f"package Modelica constant Real v = {version.replace('.', '')}; end Modelica;",
+        "ModelicaServices/package.mo": "package ModelicaServices constant Real one = 1; end ModelicaServices;",
+        "Complex.mo": "record Complex Real re; end Complex;",
+    }
+    body = tarred({f"Library-{version}/{name}": text.encode() for name, text in files.items()})
+    server.answers[f"/v{version}.tar.gz"] = 200, {}, body
+    return hashlib.sha256(body).hexdigest()
+
+
+USER = "model User Complex z(re = ModelicaServices.one); output Real y = Modelica.v * z.re; {} end User;"
+
+
+def test_the_standard_library_is_fetched_with_no_twin(capsys, server, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "User.mo").write_text(USER.format(""))
+    assert (
+        "assets --fetch Modelica-4.1.0" in command(capsys, "run", "Modelica.Blocks.X")[1]["diagnostics"][0]["message"]
+    )
+    assert command(capsys, "assets", "--fetch")[0] == 0
+    assert server.asked == []
+    for version in ("4.1.0", "3.2.3"):
+        release(server, monkeypatch, version)
+        assert command(capsys, "assets", "--fetch", f"Modelica-{version}")[0] == 0
+    assert run("User.mo").ports["/Model.y"] == 410
+    (tmp_path / "User.mo").write_text(USER.format('annotation(uses(Modelica(version = "3.2.2")));'))
+    outcome = run("User.mo")
+    assert outcome.ports["/Model.y"] == 323
+    shutil.rmtree(tmp_path / "shared")
+    assert command(capsys, "replay", outcome.record)[1]["matches"]
+    assert len(server.asked) == 2
+
+
+@pytest.mark.parametrize("more", ["", 'dest = "msl"'])
+def test_a_twin_gets_the_standard_library_that_it_lists_and_no_other(capsys, server, monkeypatch, tmp_path, more):
+    release(server, monkeypatch, "4.1.0")
+    listing = f'[Modelica]\nversion = "3.2.3"\n{more}\nsha256 = "{{}}"'
+    files = {"User.mo": USER.format(""), "Assets.toml": listing.format("0" * 64)}
+    twin, digest = write_twin(tmp_path / "twin", program("P", "User.mo"), files), release(server, monkeypatch, "3.2.3")
+    assert fetch(capsys, twin, "Modelica-4.1.0") == (0, ["no-checksum"])
+    assert fetch(capsys, twin) == (1, ["fetch-failed"])
+    assert problems(capsys, twin)
+    (twin / "Assets.toml").write_text(listing.format(digest))
+    assert fetch(capsys, twin) == (0, [])
+    outcome = run(twin, 0.1)
+    assert outcome.ports["/P.y"] == 323
+    assert command(capsys, "replay", outcome.record)[1]["matches"]
+    assert len(server.asked) == 3
+
+
+def test_an_unknown_release_of_the_standard_library_is_refused(capsys, tmp_path):
+    twin = write_twin(tmp_path, "", {"Assets.toml": '[Modelica]\nversion = "4"'})
+    code, report = command(capsys, "assets", twin)
+    assert code == 2
+    assert '"3.2.3", "4.0.0", "4.1.0"' in report["diagnostics"][0]["message"]

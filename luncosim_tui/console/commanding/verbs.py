@@ -57,11 +57,12 @@ def _until(run: Mirror, goal: str) -> Meaning:
     return checked(directing.RunUntil, time=time, event=goal if time is None else None)
 
 
-def _restart(_: Mirror, change: str = "") -> Meaning:
+def _restart(run: Mirror, change: str = "") -> Meaning:
     name, equals, value = (part.strip() for part in change.partition("="))
     if change and not equals:
         raise TypingError("write /Prim.attribute=VALUE, or /Prim:set=choice")
-    return checked(RestartScene, **({"values" if "." in name else "variants": {name: value}} if change else {}))
+    is_value = "." in name or run.wiring.description.experiment
+    return checked(RestartScene, **({"values" if is_value else "variants": {name: value}} if change else {}))
 
 
 def _shelve(run: Mirror, port: str, span: str = "5m") -> Meaning:

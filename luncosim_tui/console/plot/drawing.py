@@ -86,17 +86,20 @@ def mark_cell(mark: Mark) -> Cell:
     return "▲", palette.WARNING if mark.severity == "warning" else palette.PLAIN
 
 
-def time_axis(window: Window, tick_s: float, marks: Sequence[Mark], cursor: int | None) -> list[Line]:
-    """The axis with its event marks, then the times."""
+def time_axis(
+    window: Window, tick_s: float, marks: Sequence[Mark], cursor: int | None, start_s: float | None = None
+) -> list[Line]:
+    """The axis with its event marks, then the times. Given a model's StartTime, they are its own, in seconds."""
+    is_clock, zero = start_s is None, start_s or 0.0
     axis: list[Cell] = [("─", palette.FAINT)] * window.columns
     least = _LABEL_COLUMNS * window.stride * tick_s
-    step = next((it for it in _CLOCK_STEPS_S if least <= it), None) if least > 10 else round_step(least)
+    step = next((it for it in _CLOCK_STEPS_S if least <= it), None) if least > 10 and is_clock else round_step(least)
     step = step or 86400 * round_step(least / 86400)
     times = ""
-    for count in range(int(window.start * tick_s / step), int(window.stop * tick_s / step) + 1):
+    for count in range(int((zero + window.start * tick_s) / step), int((zero + window.stop * tick_s) / step) + 1):
         time = count * step
-        label = clock(time).removesuffix(".0") if step >= 0.1 else f"{number(time, 9)} s"
-        column = window.column_of(round(time / tick_s))
+        label = clock(time).removesuffix(".0") if step >= 0.1 and is_clock else f"{number(time, 9)} s"
+        column = window.column_of(round((time - zero) / tick_s))
         if column is not None and len(times) <= column <= window.columns - len(label):
             axis[column] = "┬", palette.FAINT
             times = f"{times:<{column}}{label} "

@@ -17,7 +17,7 @@ from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.terminal.abilities import Abilities
 from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.lines import Line, wrap
-from luncosim_tui.console.text.numbers import clock, quantity
+from luncosim_tui.console.text.numbers import clock, number, quantity
 from luncosim_tui.console.widgets.pane import Pane
 
 _EVERY_S = 1.0
@@ -51,9 +51,16 @@ class PlotPane(Pane):
             self._selected = port
         return port in self._ports
 
+    def begin_with(self, ports: list[str]) -> None:
+        self._ports = ports[:MOST_PLOTTED]
+
     def title(self) -> str:
+        experiment = self.run.wiring.description.experiment
         if self._cursor is None or not self._lanes():
-            return "Plot"
+            left_out = len(experiment.shown) - MOST_PLOTTED if experiment else 0
+            return "Plot" + f" ({left_out} more in the ports, 3)" * (left_out > 0)
+        if experiment:
+            return f"Plot at time = {number(experiment.start_s + self._cursor * self._tick_s, 9)} s #{self._cursor}"
         return f"Plot at {clock(self._cursor * self._tick_s)} #{self._cursor}"
 
     def note(self) -> str:
@@ -171,7 +178,8 @@ class PlotPane(Pane):
                 glyph = pen(place) if len(lane) > 1 else (" ", None)
                 lines.append(port_line(run, picture, port, glyph, cursor, port == self._selected))
             lines += field
-        axis = time_axis(window, self._tick_s, picture.marks, line_at)
+        experiment = run.wiring.description.experiment
+        axis = time_axis(window, self._tick_s, picture.marks, line_at, experiment.start_s if experiment else None)
         return [*lines, *axis, events_line(picture, self._tick_s, cursor)]
 
     def _move(self, press: str) -> None:

@@ -16,6 +16,7 @@ from luncosim_core.diagnostics import Diagnostic, InputError, error, raise_error
 from luncosim_core.launch import Launch
 from luncosim_core.readings import EventSeverity, LogLine
 from luncosim_core.registry import errors_path
+from luncosim_runtime.control.experiments import noted, set_up_target
 from luncosim_runtime.control.handlers import from_script
 from luncosim_runtime.control.jobs.assessing import read_plan
 from luncosim_runtime.control.jobs.replaying import resume_live
@@ -27,7 +28,7 @@ from luncosim_runtime.control.readers.watching import Watcher
 from luncosim_runtime.control.session import Restart, Session
 from luncosim_runtime.record.catalog import discard
 from luncosim_runtime.run.recorded import Run
-from luncosim_runtime.run.setup import Setup, set_up
+from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification import plan_of
 
 Result = TypeVar("Result")
@@ -90,7 +91,7 @@ class Loader:
     async def _fly(self, restart: Restart | None) -> None:
         session, log = self._session, Log()
         launch = _changed(self._launch, restart) if restart else self._launch
-        setup = await _on_a_thread(partial(set_up, launch, self._progress))
+        setup = await _on_a_thread(partial(set_up_target, launch, self._progress))
         try:
             raise_errors(setup.diagnostics)
         except InputError:
@@ -98,7 +99,7 @@ class Loader:
             raise
         self._progress("starting the models")
         run = await _on_a_thread(partial(Run, setup, partial(from_script, session), log.lines.append))
-        self._start(run, Watcher(run, log))
+        self._start(noted(run), Watcher(run, log))
         if restart:
             session.restart, session.load = None, session.load + 1
             changes = ", ".join(f"{name}={value}" for name, value in (restart.values | restart.variants).items())

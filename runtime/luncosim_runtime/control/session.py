@@ -72,6 +72,8 @@ class Session:
         if self.playback:
             return _watchable_rate(self.playback.record.tick_s)
         run = self.loaded
+        if run and run.setup.launch.attended and run.setup.authored.scene.suffix == ".mo":
+            return RATES[-1]  # an experiment is there for its results
         return _watchable_rate(run.clock.tick_s) if run and run.setup.launch.attended else 1.0
 
     @rate.setter

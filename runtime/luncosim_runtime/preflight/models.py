@@ -1,5 +1,6 @@
 """Compiles a Mission's models and networks, and gives each its parameters and period."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -28,6 +29,7 @@ from luncosim_runtime.preflight.networks import Generated, Member, generate
 from luncosim_runtime.preflight.settings import place_of
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.mission import NATIVE, AuthoredPort, Mission, Network, Program
+from luncosim_runtime.scene.read.programs import START_TIME
 
 # LunCoSim allows 1e-9 s. A period typed as 0.0166667 is the same intent.
 _PERIOD_TOLERANCE = 3e-6
@@ -72,6 +74,7 @@ class Models:
     ) -> None:
         self.networks: list[Generated] = []  # also those that do not compile
         self._tick_s = mission.tick_s
+        self._entities = mission.entities
         self._is_tick_known = not any(".lunco:physics:tick " in it.message for it in found if it.severity == "error")
         self._found = found
         self._finder = finder
@@ -148,6 +151,7 @@ class Models:
                 continue
             if isinstance(result, Fmu) and isinstance(read, CompiledModel):
                 result = replace(result, temperatures=read.temperatures)
+            self._found += self._unaccepted_starts(job, read)
             if job.network and job.members:
                 interfaces = member_interfaces(job.network, job.members, result, job.period)
                 self._found += unlike_connectors(job.network.network, interfaces)
@@ -158,6 +162,23 @@ class Models:
                 self._found += self._out_of_bounds(job, result)
             models.append(Model(job.program, job.source, result, parameters, job.period, interfaces, job.network))
         return models
+
+    def _unaccepted_starts(self, job: _Job, read: CompiledModel | InputError | None) -> Iterator[Diagnostic]:
+        """A model's `time` starts at its StartTime, and the mission's at 0."""
+        for member in (job.members or {}).values():
+            if member.program.start_time_s:
+                message = f"{member.program.path} is in a network, whose time starts at 0; remove its {START_TIME}"
+                yield error("start-time", message, self._entities[member.program.path].origin.locate())
+        if job.members or not isinstance(read, CompiledModel):
+            return
+        program, start = job.program, read.program.experiment.start or 0.0
+        if math.isclose(program.start_time_s or 0.0, start, rel_tol=2e-7):  # as near as a `float` holds it
+            return
+        fix = f"write `double {START_TIME} = {start:.15g}` on the prim to accept that, or change the annotation"
+        if program.language in NATIVE:
+            fix = "OpenModelica's build starts at 0, so remove StartTime from the annotation"
+        message = f"{program.path} runs {read.name}, whose `time` is {start:.15g} s as the mission starts (StartTime); "
+        yield error("start-time", message + fix, self._entities[program.path].origin.locate())
 
     def _unit_errors(self, read: CompiledModel | InputError | None) -> Iterator[Diagnostic]:
         found = () if read is None else read.diagnostics if isinstance(read, InputError) else read.unit_errors

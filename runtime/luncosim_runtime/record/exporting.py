@@ -46,13 +46,16 @@ def write_csv(record: Record, slots: list[int], file: BinaryIO, *, between: bool
     # A port's name starts with a slash. Anything else might be a formula to a spreadsheet.
     csv.writer(header).writerow(["time [s]", "tick", *(text if text[:1] == "/" else f"'{text}" for text in titles)])
     file.write(header.getvalue().encode())
+    start_s = _start_s(record)
     for ticks, rows, blank in _parts(record, slots, between):
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             some = slice(start, start + _ROWS_AT_ONCE)
             cells = rows[some].astype(object)
             cells[blank[some]] = ""
             numbered = zip(ticks[some].tolist(), cells.tolist(), strict=True)
-            lines = (",".join(map(str, (tick * record.tick_s, tick, *row))) + "\r\n" for tick, row in numbered)
+            lines = (
+                ",".join(map(str, (start_s + tick * record.tick_s, tick, *row))) + "\r\n" for tick, row in numbered
+            )
             file.write("".join(lines).encode())
         count += len(rows)
     return count
@@ -76,9 +79,14 @@ def write_parquet(record: Record, slots: list[int], file: BinaryIO, *, between: 
     with pq.ParquetWriter(file, schema, compression="zstd", use_dictionary=False) as writer:
         for ticks, rows, blank in _groups(_parts(record, slots, between)):
             columns = (pa.array(values, mask=mask) for values, mask in zip(rows.T, blank.T, strict=True))
-            writer.write_table(pa.table([ticks * record.tick_s, ticks, *columns], schema=schema))
+            writer.write_table(pa.table([_start_s(record) + ticks * record.tick_s, ticks, *columns], schema=schema))
             count += len(rows)
     return count
+
+
+def _start_s(record: Record) -> float:
+    """An experiment's table is in its model's time."""
+    return record.experiment.start_s if record.experiment else 0.0
 
 
 def _parts(record: Record, slots: list[int], between: bool) -> Iterator[_Part]:

@@ -14,7 +14,7 @@ import zstandard
 from numpy.typing import NDArray
 
 from luncosim_core.diagnostics import InputError, Location, error
-from luncosim_core.readings import Event, LogLine, PortInfo, RequirementResult
+from luncosim_core.readings import Event, ExperimentInfo, LogLine, PortInfo, RequirementResult
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.traces import Curve, Curves
 from luncosim_runtime.record.chunks import unpack
@@ -68,6 +68,7 @@ class Record:
                 self.meta: dict[str, Any] = {key: msgspec.json.decode(text) for key, text in self._all("meta")}
                 self.ports = self._read_ports()
                 self.tick_s = self.fact("tick_s", _Tick, 0.0)  # one that was cut short at once has none
+                self.experiment: ExperimentInfo | None = self.fact("experiment", ExperimentInfo, None)
         except InputError:
             self._database.close()
             raise

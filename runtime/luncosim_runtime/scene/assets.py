@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from luncosim_core.diagnostics import Adviser, InputError, Location, advice, error
 from luncosim_runtime.scene.downloads import CACHE, Download, listed_downloads, shared_cache
+from luncosim_runtime.scene.standard_library import fetched_standard_library, holds_standard_library
 from luncosim_runtime.scene.twin import MANIFEST, Twin, bundled_twin, read_twin
 
 
@@ -32,10 +33,10 @@ class Assets:
                 raise InputError(error("bad-option", "this is not a folder; fix --library", Location(str(library))))
         self.twin = twin
         self._advise = Adviser()
-        self.libraries = (
-            *dict.fromkeys(folder for library in libraries for folder in library_folders(library)),
-            self._shipped_library(),
-        )
+        given = dict.fromkeys(folder for library in libraries for folder in library_folders(library))
+        # As a library, the standard one goes into records and to clusters like any other.
+        standard = None if any(map(holds_standard_library, given)) else fetched_standard_library(twin.root)
+        self.libraries = (*given, *filter(None, [standard]), self._shipped_library())
         self._shared = shared_cache()
         self._twins = {twin.manifest.name: twin.root}
         for child in twin.manifest.children:
@@ -98,10 +99,10 @@ class Assets:
     def _remedy(self, address: str, candidates: list[Path]) -> str:
         for download, rest in self._listing(address, candidates):
             if rest is None:
-                return f"the recipe of {download.key} in {download.file.name} makes it, so run that in LunCoSim"
+                return f"the recipe of {download.key} in {Path(download.locate().file).name} makes it, so run that in LunCoSim"
             if not download.path.exists():
                 words = "luncosim-tui", "assets", str(download.owner), "--fetch", download.key
-                return f"{download.file.name} lists it, so run `{shlex.join(words)}`"
+                return f"{Path(download.locate().file).name} lists it, so run `{shlex.join(words)}`"
         close = self._advise(candidates[0].name, _neighbours(candidates), "")
         if not address.startswith("lunco://"):
             return close or "fix the path"

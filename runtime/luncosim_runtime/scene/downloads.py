@@ -16,6 +16,9 @@ from luncosim_runtime.scene.twin import first_line_with, read_own_toml
 
 LIST = "Assets.toml"
 CACHE = ".cache"
+STANDARD = "Modelica"  # the key that needs only a version
+STANDARD_VERSIONS = ("3.2.3", "4.0.0", "4.1.0")
+STANDARD_URL = "https://github.com/modelica/ModelicaStandardLibrary/archive/refs/tags/v{version}.tar.gz"
 State = Literal["missing", "fetched", "outdated", "present"]
 _ARCHIVE = re.compile(r".*\.(zip|tar|tar\.(gz|bz2|xz)|tgz|tbz2?)", re.IGNORECASE)
 
@@ -37,7 +40,7 @@ class Download(Struct, frozen=True):
     key: str
     entry: Entry
     owner: Path  # the Twin or library that lists it
-    file: Path
+    file: Path | None  # None if it is built in
 
     @property
     def cache(self) -> Path:
@@ -83,7 +86,7 @@ class Download(Struct, frozen=True):
         return "fetched" if self.receipt.read_bytes() == self.identity else "outdated"
 
     def locate(self) -> Location:
-        return _locate(self.file, self.key)
+        return _locate(self.file, self.key) if self.file else Location("--fetch")
 
     @property
     def _url_name(self) -> str:
@@ -106,6 +109,17 @@ def listed_downloads(owner: Path) -> list[Download]:
     ]
 
 
+def standard_downloads() -> list[Download]:
+    """The Modelica Standard Library's releases, which no file has to list."""
+    owner = shared_cache()
+    entries = (Entry(**_standard(version), version=version) for version in STANDARD_VERSIONS)
+    return [Download(f"{STANDARD}-{entry.version}", entry, owner, None) for entry in entries]
+
+
+def _standard(version: str) -> dict[str, Any]:
+    return {"name": f"Modelica Standard Library {version}", "url": STANDARD_URL.format(version=version), "shared": True}
+
+
 def is_inside(relative: str) -> bool:
     path = PurePosixPath(relative)
     return bool(path.parts) and not path.is_absolute() and ".." not in path.parts and "\0" not in relative
@@ -115,6 +129,11 @@ def _entry(file: Path, key: str, table: object) -> Entry:
     def refusal(message: str) -> InputError:
         return InputError(error("bad-assets", f"{key}: {message}", _locate(file, key)))
 
+    if key == STANDARD and isinstance(table, dict):
+        if "url" not in table and table.get("version") not in STANDARD_VERSIONS:
+            versions = ", ".join(f'"{version}"' for version in STANDARD_VERSIONS)
+            raise refusal(f"this names no release of the standard library; give a version of {versions}, or a url")
+        table = _standard(str(table.get("version", ""))) | {"shared": "dest" not in table} | table
     try:
         entry = msgspec.convert(table, Entry)
         address = urlsplit(entry.url)

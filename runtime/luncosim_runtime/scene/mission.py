@@ -108,6 +108,7 @@ class Program(Struct, frozen=True):
     period_origin: Origin
     swap_origin: Origin | None  # where it replaces another source, which the prim's ports were written for
     sampled: bool = False  # its period is the design's own sample rate, which a finer run keeps
+    start_time_s: float | None = None  # the model's StartTime, if the prim accepts it
 
 
 class Connection(Struct, frozen=True):

@@ -199,10 +199,15 @@ def twin_folder(start: Path) -> Path | None:
 
 
 def twin_around(file: Path) -> Twin:
-    """The nearest Twin above a file. A file that is in none has its folder as one, without requirements."""
+    """The nearest Twin above a file. A file that is in none has its folder as one, without requirements.
+
+    Nor has a model that runs alone any requirements.
+    """
     folder = _real(file).parent
     if root := twin_folder(folder):
-        return read_twin(root)
+        twin = read_twin(root)
+        bare = msgspec.structs.replace(twin.manifest, sysml=SysmlTable(paths=()), verification=VerificationTable())
+        return Twin(twin.root, bare) if file.suffix == ".mo" else twin
     return Twin(folder, Manifest(folder.name, "", sysml=SysmlTable(paths=())))
 
 

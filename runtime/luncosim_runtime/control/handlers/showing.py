@@ -10,12 +10,12 @@ from luncosim_core.commands import CommandError
 from luncosim_core.diagnostics import InputError
 from luncosim_core.playback import SeekTime
 from luncosim_core.readings import Description, Frame, RunStatus
+from luncosim_runtime.control.experiments import described
 from luncosim_runtime.control.readers.hindsight import Hindsight
 from luncosim_runtime.control.readers.moments import tick_at
 from luncosim_runtime.control.readers.watching import Watcher
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.control.table import handles
-from luncosim_runtime.run.describing import describe
 
 _REVISIONS_A_LOAD = 2**32  # so that no revision from before a restart passes for a current one
 
@@ -25,10 +25,10 @@ def _describe(session: Session, command: commands.Describe) -> Description:
     if session.playback:
         return session.playback.description
     if session.refused_setup:
-        return describe(session.refused_setup)
+        return described(session.refused_setup)
     if session.refusal or session.browsing:
         return Description(session.name, "", 0.0, None, [], [], [])
-    return describe(session.run.setup)
+    return described(session.run.setup)
 
 
 @handles

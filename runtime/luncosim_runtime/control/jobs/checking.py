@@ -11,14 +11,14 @@ from luncosim_core.diagnostics import Diagnostic, FaultError, InputError, Locati
 from luncosim_core.launch import Launch, Outcome
 from luncosim_core.text import read_source
 from luncosim_runtime import rhai
+from luncosim_runtime.control.experiments import UNSET_INPUT, set_up_target
 from luncosim_runtime.control.handlers import from_script
 from luncosim_runtime.control.jobs.cases import case_setups
 from luncosim_runtime.control.session import Session
-from luncosim_runtime.modelica import ModelSource, compile_models
 from luncosim_runtime.policy.lint import script_problems
 from luncosim_runtime.run.setup import Plans, Progress, Setup, quietly, set_up
 from luncosim_runtime.run.simulation import Simulation
-from luncosim_runtime.scene.assets import Assets
+from luncosim_runtime.scene.experiments import is_experiment
 from luncosim_runtime.scene.twin import MANIFEST, find_twin, twin_around
 from luncosim_runtime.verification import Case, check_sysml
 from luncosim_runtime.verification.skipped import SKIPPED
@@ -40,17 +40,17 @@ def check(targets: Sequence[str], launch: Launch, progress: Progress = quietly) 
 
 def _check_target(launch: Launch, plans: Plans, progress: Progress, found: list[Diagnostic]) -> Iterable[Diagnostic]:
     path = Path(launch.target)
-    if path.suffix in (*SUFFIXES, ".rhai", ".mo") and (launch.values or launch.variants):
+    if path.suffix in (*SUFFIXES, ".rhai") and (launch.values or launch.variants):
         return [error("bad-option", "--set and --variant change a scene; name one", Location(launch.target))]
     if path.suffix in SUFFIXES:
         return []
     if path.suffix == ".rhai":
         return _check_script(path)
-    if path.suffix == ".mo":
-        read_source(path)
-        roots = Assets(twin_around(path), [Path(library) for library in launch.libraries]).modelica_roots()
-        (model,) = compile_models([ModelSource(path.resolve(), roots)], progress).values()
-        return model.diagnostics if isinstance(model, InputError) else []
+    if is_experiment(launch):
+        setup = set_up_target(launch, progress)
+        # A part is sound although it waits for a scene to give it inputs.
+        others = [item for item in setup.diagnostics if item.code != UNSET_INPUT]
+        return others if len(others) < len(setup.diagnostics) else _built(setup)
     if not launch.target or path.is_dir() or path.name == MANIFEST or path.name.endswith(".verify.yaml"):
         _check_twin(launch, plans, progress, found)
         return []

@@ -13,9 +13,10 @@ from msgspec.structs import replace
 from luncosim_core.diagnostics import InputError, Location, error, raise_errors, warning
 from luncosim_core.launch import Launch, Outcome
 from luncosim_core.readings import Event, LogLine
+from luncosim_runtime.control.experiments import experiment_of, noted, set_up_target
 from luncosim_runtime.policy.world import Dispatch
 from luncosim_runtime.run.recorded import Run
-from luncosim_runtime.run.setup import Progress, Setup, quietly, set_up
+from luncosim_runtime.run.setup import Progress, Setup, quietly
 
 OnLine = Callable[[LogLine], None]
 INTERRUPTED = warning("interrupted", "the run was interrupted; what ran is recorded, and judged as ending early")
@@ -70,7 +71,7 @@ def open_run(setup: Setup, on_line: OnLine = unheard, *, recorded: bool = True) 
         session.loaded = run
         return partial(from_script, session)
 
-    run = Run(setup, lambda *call: dispatch()(*call), on_line, recorded=recorded)
+    run = noted(Run(setup, lambda *call: dispatch()(*call), on_line, recorded=recorded))
     try:
         run.start()
     except Exception:
@@ -85,7 +86,7 @@ def run_scene(launch: Launch, on_line: OnLine = unheard, progress: Progress = qu
 
 
 def play_scene(launch: Launch, on_line: OnLine = unheard, progress: Progress = quietly) -> Ended:
-    setup = set_up(launch, progress)
+    setup = set_up_target(launch, progress)
     raise_errors(setup.diagnostics)
     if setup.until is None:
         message = "nothing says when this run ends; pass --until SECONDS, or give the scene a case with `until`"
@@ -98,7 +99,7 @@ def play_scene(launch: Launch, on_line: OnLine = unheard, progress: Progress = q
 def to_end(run: Run, *, with_events: bool = True) -> Outcome:
     with _stopping_on_signals(run) as received:
         run.advance((run.last_tick or 0) - run.clock.tick)
-        outcome = run.close(with_events=with_events)
+        outcome = replace(run.close(with_events=with_events), experiment=experiment_of(run.setup))
     return replace(outcome, diagnostics=[*run.diagnostics, INTERRUPTED]) if received else outcome
 
 

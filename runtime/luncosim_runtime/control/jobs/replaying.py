@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from luncosim_core.commands import CommandError
 from luncosim_core.diagnostics import FaultError, InputError, Location
 from luncosim_core.launch import Launch
+from luncosim_runtime.control.experiments import noted
 from luncosim_runtime.control.handlers import TABLE, from_outside, from_script
 from luncosim_runtime.control.jobs.headless import Ended, InOrder, OnLine, to_end, unheard
 from luncosim_runtime.control.jobs.testing import with_dangling_wires_allowed
@@ -138,7 +139,7 @@ class _Rerun:
         self.samples = sum(len(rows) for _, rows in record.blocks())
         setup = with_dangling_wires_allowed(set_up_restored(record.facts, restored, launch, progress))
         self.session = Session("", setup.name)
-        self.session.loaded = self.run = Run(setup, lambda *call: from_script(self.session, *call), on_line)
+        self.session.loaded = self.run = noted(Run(setup, lambda *call: from_script(self.session, *call), on_line))
         self.run.counts = False  # the Twin may have changed since
 
     def catch_up(self) -> Divergence | None:

@@ -75,7 +75,9 @@ def _describe(record: Record) -> Description:
     name, scene = record.fact("name", str, ""), record.fact("scene", str, "")
     plain = Description(name, scene, record.tick_s, record.fact("until", float | None, None), nodes, [], [])
     described = record.fact("description", Description, plain)
-    return replace(described, ports=record.ports, wires=record.fact("wires", list[WireInfo], []))
+    return replace(
+        described, ports=record.ports, wires=record.fact("wires", list[WireInfo], []), experiment=record.experiment
+    )
 
 
 class Playback:

@@ -1,10 +1,11 @@
 """Reads a composed USD stage into a Mission."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 from luncosim_core.diagnostics import Diagnostic, InputError, error, raise_errors, warning
 from luncosim_runtime.scene.assets import Assets
+from luncosim_runtime.scene.experiments import generated_scene
 from luncosim_runtime.scene.mission import DEFAULT_TICK_S, Entity, Mission, is_cut_short
 from luncosim_runtime.scene.read.accounting import account_for_properties
 from luncosim_runtime.scene.read.edits import check_values_were_read, choose_variants, set_values
@@ -33,13 +34,13 @@ _WHOLE_RATE_TOLERANCE = 3e-6
 class Stage:
     """A scene that stays open, to be read with one value after another for the same attributes."""
 
-    def __init__(self, scene: Path, assets: Assets, variants: Mapping[str, str], targets: Iterable[str]) -> None:
+    def __init__(self, scene: Path, assets: Assets, variants: Mapping[str, str], targets: Collection[str]) -> None:
         """Raises InputError if the stage cannot be opened."""
         self._scene = scene
         self._variants = variants
         self._lost: list[Diagnostic] | None = None
         self._memory = Memory(targets)
-        with Layers(scene, assets) as self._layers:
+        with Layers(scene, assets, generated_scene(scene, targets)) as self._layers:
             choose_variants(self._layers.stage, variants)
             expand_instancers(self._layers)
 
@@ -124,7 +125,8 @@ def _read(
 def _tick(scene: Prim) -> float:
     tick_s = scene.number("lunco:physics:tick", DEFAULT_TICK_S, least=1e-6)
     rate = round(1 / tick_s)
-    return 1 / rate if abs(rate * tick_s - 1) < _WHOLE_RATE_TOLERANCE else tick_s
+    is_typed = not scene.reading.layers.is_generated
+    return 1 / rate if is_typed and abs(rate * tick_s - 1) < _WHOLE_RATE_TOLERANCE else tick_s
 
 
 def _entity(prim: Prim) -> Entity:

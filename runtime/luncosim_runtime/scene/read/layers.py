@@ -38,8 +38,10 @@ _SESSION = re.compile(r",@anon:0x[0-9a-f]+:[\w.]*-session\.usda@")
 
 
 class Layers:
-    def __init__(self, scene: Path, assets: Assets) -> None:
+    def __init__(self, scene: Path, assets: Assets, generated: str = "") -> None:
+        """A generated text stands in for the scene's own."""
         self.assets = assets
+        self.is_generated = bool(generated)
         self.root = Origin(str(scene))
         self._layers: dict[Path, Any] = {}
         self._files: dict[str, Path] = {}
@@ -55,7 +57,7 @@ class Layers:
         self._targets: dict[tuple[Path, str], Path] = {}
         self._quiet = UsdUtils.CoalescingDiagnosticDelegate()  # USD would print its warnings
         self._unlinked: list[Path] = []
-        root = self._open(scene)
+        root = self._open(scene, generated)
         while self._unlinked:
             self._link(self._unlinked.pop())
         refuse_excess(scene, self._contents, self._targets)
@@ -134,7 +136,7 @@ class Layers:
             found[error("bad-composition", f"{text.rstrip('.')}; fix the arc", origin.locate())] = None
         return list(found)
 
-    def _open(self, file: Path) -> Any:
+    def _open(self, file: Path, generated: str = "") -> Any:
         if file not in self._layers:
             if file not in self._packed and file.suffix.lower() == SUFFIX:
                 self._member(file)
@@ -142,7 +144,7 @@ class Layers:
             on_disk = package.file if package else file
             is_theirs = any(map(on_disk.resolve().is_relative_to, self._their_folders))
             with package.extracted(name) if package else nullcontext(file) as source, _reading(source):
-                layer, text = _load(source)
+                layer, text = _load(source, generated)
                 self._contents[file] = contents_of(layer, source)
             self._luncosims |= {layer.identifier} if is_theirs else set()
             repeats = lost_statements(file, text, warning if is_theirs else error)
@@ -226,12 +228,12 @@ def _refusal(file: Path, problem: Exception) -> InputError:
     return InputError(error("bad-encoding", message, Location(str(file), 1)))
 
 
-def _load(file: Path) -> tuple[Any, str]:
+def _load(file: Path, generated: str) -> tuple[Any, str]:
     """The layer, and its text if it has any."""
     if _is_binary(file):
         refuse_damage(file)
         return Sdf.Layer.OpenAsAnonymous(str(file)), ""
-    text = read_source(file)
+    text = generated or read_source(file)
     if not text.startswith("#usda "):
         message = "this is not a USD layer; start it with `#usda 1.0`"
         raise InputError(error("bad-usd", message, Location(str(file), 1)))

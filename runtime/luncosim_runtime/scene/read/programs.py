@@ -17,6 +17,7 @@ from luncosim_runtime.scene.read.prims import Prim
 
 DEFAULT_TOLERANCE = 1e-6
 DEFAULT_TIMEOUT_S = 30.0
+START_TIME = "lunco:program:startTime"
 _LANGUAGES: dict[str, Language] = {".mo": "modelica", ".fmu": "fmu", ".rhai": "rhai"}
 _NAMESPACES: dict[str, Direction] = {"inputs": "in", "outputs": "out"}
 _ASSET, _CODE, _PERIOD = "info:sourceAsset", "info:sourceCode", "lunco:program:communicationPeriod"
@@ -74,6 +75,7 @@ def read_program(prim: Prim) -> Program | None:
     is_model = language != "rhai"
     opinions = prim.usd.GetAttribute(_ASSET).GetPropertyStack() if is_model else []
     period_s, period_origin = read_period(prim) if is_model else (None, origin)
+    has_start = language == "modelica" and prim.value(START_TIME) is not None
     return Program(
         path=prim.path,
         language=language,
@@ -88,6 +90,7 @@ def read_program(prim: Prim) -> Program | None:
         period_origin=period_origin,
         swap_origin=origin if sum(spec.HasDefaultValue() for spec in opinions) > 1 else None,
         sampled=read_sampled(prim),
+        start_time_s=prim.number(START_TIME, 0.0) if has_start else None,
     )
 
 
