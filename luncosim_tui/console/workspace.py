@@ -108,6 +108,7 @@ class Workspace:
         """Once, so that a restart keeps what the user has chosen."""
         if self._owes_plot and (experiment := self._run.wiring.description.experiment):
             self._owes_plot = False
+            self._ports.list_all()  # no scene declares any
             self._plot.begin_with(list(experiment.shown))
             self._show(self._plot)
 

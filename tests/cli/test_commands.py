@@ -68,7 +68,14 @@ def test_a_scripts_verdict_sets_the_exit_code(tmp_path, capsys, verdict, code):
     "words",
     [
         *("run --until -1", "run --until nan", "run --until", "run --seed x", "run --unknown", "run none.usda"),
-        *("run Engine.mo", "run ..", "run --library none", "run \udcff", f"run {'a' * 300}", "verify none"),
+        *(
+            "run Engine.mo --model None",
+            "run ..",
+            "run --library none",
+            "run \udcff",
+            f"run {'a' * 300}",
+            "verify none",
+        ),
         *(
             "check none.mo",
             "check none.rhai",

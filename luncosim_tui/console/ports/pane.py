@@ -44,6 +44,9 @@ class PortsPane(Table):
         self._name_width = self._unit_width = 0
         self._update_watched(watched_ports)
 
+    def list_all(self) -> None:
+        self._all = True
+
     def narrow(self, node: str) -> None:
         self.node, self._list = node, 0
         self.cursor = Cursor()

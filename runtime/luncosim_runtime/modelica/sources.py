@@ -20,7 +20,8 @@ from luncosim_runtime.scene.twin import MANIFEST
 MAX_NESTING = 200
 MAX_COMPILE_BYTES = 4 * 2**30
 MISSING_STANDARD_LIBRARY = (
-    "get the Modelica Standard Library with `luncosim-tui assets --fetch Modelica-4.1.0` (or -4.0.0, or -3.2.3)"
+    "get the Modelica Standard Library with `luncosim-tui assets --fetch Modelica-4.1.0` (or -4.0.0, or -3.2.3), "
+    "or with a plain --fetch if the Twin's Assets.toml lists it"
 )
 _BRACKET = re.compile(r"[(\[{]|([)\]}])")
 _PROSE = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)

@@ -98,12 +98,11 @@ class Assets:
 
     def _remedy(self, address: str, candidates: list[Path]) -> str:
         for download, rest in self._listing(address, candidates):
-            listing = Path(download.locate().file).name
             if rest is None:
-                return f"the recipe of {download.key} in {listing} makes it, so run that in LunCoSim"
+                return f"the recipe of {download.key} in {download.file.name} makes it, so run that in LunCoSim"
             if not download.path.exists():
                 words = "luncosim-tui", "assets", str(download.owner), "--fetch", download.key
-                return f"{listing} lists it, so run `{shlex.join(words)}`"
+                return f"{download.file.name} lists it, so run `{shlex.join(words)}`"
         close = self._advise(candidates[0].name, _neighbours(candidates), "")
         if not address.startswith("lunco://"):
             return close or "fix the path"

@@ -40,7 +40,8 @@ class Download(Struct, frozen=True):
     key: str
     entry: Entry
     owner: Path  # the Twin or library that lists it
-    file: Path | None  # None if it is built in
+    file: Path
+    is_built_in: bool = False  # no file lists it
 
     @property
     def cache(self) -> Path:
@@ -86,7 +87,7 @@ class Download(Struct, frozen=True):
         return "fetched" if self.receipt.read_bytes() == self.identity else "outdated"
 
     def locate(self) -> Location:
-        return _locate(self.file, self.key) if self.file else Location("--fetch")
+        return Location("--fetch") if self.is_built_in else _locate(self.file, self.key)
 
     @property
     def _url_name(self) -> str:
@@ -113,7 +114,7 @@ def standard_downloads() -> list[Download]:
     """The Modelica Standard Library's releases, which no file has to list."""
     owner = shared_cache()
     entries = (Entry(**_standard(version), version=version) for version in STANDARD_VERSIONS)
-    return [Download(f"{STANDARD}-{entry.version}", entry, owner, None) for entry in entries]
+    return [Download(f"{STANDARD}-{entry.version}", entry, owner, owner / LIST, is_built_in=True) for entry in entries]
 
 
 def _standard(version: str) -> dict[str, Any]:

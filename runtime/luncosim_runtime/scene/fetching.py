@@ -47,7 +47,7 @@ def _install(download: Download, scratch: Path, progress: Callable[[str], None])
     entry, ready, notes = download.entry, scratch / "download", {}
     digest = _receive(download, ready, progress)
     if not entry.sha256:
-        fix = "add" if download.file else "a Twin's Assets.toml can pin it with"
+        fix = "a Twin's Assets.toml can pin it with" if download.is_built_in else "add"
         notes["no-checksum"] = f'has no checksum, so it was not verified; if you trust it, {fix} sha256 = "{digest}"'
     elif digest != entry.sha256:
         raise _DownloadError(f"its sha256 is {digest}, not {entry.sha256}; check the url and the checksum")

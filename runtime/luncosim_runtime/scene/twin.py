@@ -199,15 +199,17 @@ def twin_folder(start: Path) -> Path | None:
 
 
 def twin_around(file: Path) -> Twin:
-    """The nearest Twin above a file. A file that is in none has its folder as one, without requirements.
+    """The Twin that a file is read or run in. A model that runs alone judges none of its requirements."""
+    twin = _twin_above(file)
+    bare = msgspec.structs.replace(twin.manifest, sysml=SysmlTable(paths=()), verification=VerificationTable())
+    return Twin(twin.root, bare) if file.suffix == ".mo" else twin
 
-    Nor has a model that runs alone any requirements.
-    """
+
+def _twin_above(file: Path) -> Twin:
+    """The nearest one. A file that is in none has its folder as one, without requirements."""
     folder = _real(file).parent
     if root := twin_folder(folder):
-        twin = read_twin(root)
-        bare = msgspec.structs.replace(twin.manifest, sysml=SysmlTable(paths=()), verification=VerificationTable())
-        return Twin(twin.root, bare) if file.suffix == ".mo" else twin
+        return read_twin(root)
     return Twin(folder, Manifest(folder.name, "", sysml=SysmlTable(paths=())))
 
 
@@ -223,7 +225,7 @@ def find_twin(target: str) -> Twin:
     if _is_twin(path):
         return read_twin(path)
     if path.is_file():
-        return twin_around(path)
+        return _twin_above(path)
     return msgspec.structs.replace(bundled_twin(), mission=_shipped_scene(target))
 
 
@@ -232,7 +234,7 @@ def find_model_twin(target: str) -> Twin:
     path = _real(Path(target))
     if not target or not path.exists() or _is_twin(path):
         return find_twin(target)
-    twin = twin_around(path / "any" if path.is_dir() else path)
+    twin = _twin_above(path / "any" if path.is_dir() else path)
     if _is_twin(twin.root):
         return twin
     return Twin(twin.root, Manifest(path.stem, "", sysml=SysmlTable(paths=("." if path.is_dir() else path.name,))))
