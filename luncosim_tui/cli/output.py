@@ -101,12 +101,12 @@ class Output:
     def _final_values(self, outcome: Outcome) -> str:
         if not (experiment := outcome.experiment) or not outcome.ports or outcome.status == "fault":
             return ""
-        time = seconds(experiment.start_s + (outcome.sim_time or 0.0))
+        time = experiment.start_s + (outcome.sim_time or 0.0)
         rows = [
             (f"  {port.partition('.')[2]}", f"{outcome.ports[port]:.7g} {unit}")
             for port, unit in experiment.shown.items()
         ]
-        return f"{experiment.model} at time = {time} s\n{self.table(rows)}".rstrip()
+        return f"{experiment.model} at time = {time:.12g} s\n{self.table(rows)}".rstrip()
 
     @staticmethod
     def table(rows: Sequence[Sequence[str]]) -> str:

@@ -247,7 +247,9 @@ def find_scene(target: str) -> tuple[Twin, Path]:
     if twin.mission:  # a run is judged within its whole Twin, however its scene was named
         return Twin(twin.root, twin.manifest), twin.mission
     if path.suffix not in SCENE_SUFFIXES:
-        raise InputError(error("bad-target", "this is not a USD scene; name a .usda file or a Twin", Location(target)))
+        is_miscased = path.suffix != path.suffix.lower() and path.suffix.lower() in (*SCENE_SUFFIXES, ".mo")
+        fix = f"end its name in {path.suffix.lower()}" if is_miscased else "name a .usda file or a Twin"
+        raise InputError(error("bad-target", f"this is not a USD scene; {fix}", Location(target)))
     return twin, path.resolve()
 
 
