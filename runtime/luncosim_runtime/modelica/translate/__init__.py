@@ -12,6 +12,7 @@ tensors, operators, expressions its expressions as CasADi scalars
 tables, splines, table_files    tables: their use in equations, their polynomials, and their files
 flat, lowering, events          the model as scalar equations, discrete definitions and actions
 latches, spans                  values that wait for a `when`; conditions that cannot become true again
+equalities                      unknowns that only repeat another, removed
 graphs, index, solving, initial matching, index reduction, sorting and tearing, the initial problem
 charts, corners                 states that change during a run; corners that raise no event
 dynamics, rosenbrock, fused     the model between events, and the two ways to step it

@@ -19,6 +19,7 @@ from luncosim_runtime.modelica.translate.symbolic import (
     dependencies,
     instructions,
     key,
+    operations,
     scalars,
     tape,
 )
@@ -76,6 +77,8 @@ def nodes_of(expressions: SX) -> list[SX]:
 def find_corners(expressions: Sequence[SX], sharpness: Sequence[int], moving: Sequence[SX]) -> list[Corner]:
     """Those that the moving variables decide. An expression's sharpness is what its user will add."""
     merged = tape(ca.cse(column(expressions)))
+    if not any(_may_have_place(merged, *step) for step in enumerate(operations(merged))):
+        return []
     steps, nodes = list(instructions(merged)), scalars(merged.instructions_sx())
     # By register, of the value that it holds: a step backwards hands these on to the operands.
     marks: dict[int, tuple[int, int]] = {}
@@ -100,6 +103,10 @@ def find_corners(expressions: Sequence[SX], sharpness: Sequence[int], moving: Se
     return list(distinct.values())
 
 
+def _may_have_place(function: ca.Function, at: int, operation: int) -> bool:
+    return operation in _PLACES or (operation == ca.OP_MUL and len(set(function.instruction_input(at))) == 1)
+
+
 def _place(operation: int, node: SX, sharpened: bool) -> tuple[SX, bool] | None:
     argument = node.dep(0)
     if operation in _GAPS:
@@ -117,6 +124,8 @@ def _place(operation: int, node: SX, sharpened: bool) -> tuple[SX, bool] | None:
 
 def jump_sides(system: Sequence[SX], unknowns: Sequence[SX]) -> list[SX]:
     """Which side the unknowns are on, of each jump that they decide."""
-    jumps = [node for node in nodes_of(column(system)) if node.op() in _JUMPS]
+    whole = tape(column(system))
+    places = [at for at, operation in enumerate(operations(whole)) if operation in _JUMPS]
+    jumps = scalars(whole.instructions_sx()[places]) if places else []
     gaps = [node.dep(0) - (node.dep(1) if node.n_dep() > 1 else FALSE) for node in jumps]
     return [gap > 0 for gap, used in zip(gaps, dependencies(gaps, unknowns), strict=True) if used]

@@ -14,6 +14,7 @@ from luncosim_runtime.modelica.translate.linear import factorise, jacobian_rows,
 from luncosim_runtime.modelica.translate.solving import Solution
 from luncosim_runtime.modelica.translate.symbolic import (
     FALSE,
+    Substitution,
     any_of,
     both,
     column,
@@ -21,6 +22,7 @@ from luncosim_runtime.modelica.translate.symbolic import (
     differs,
     scalars,
     substitute,
+    substitute_each,
     symbols,
     times,
     total,
@@ -75,7 +77,7 @@ class Dynamics:
         delays = [slot for slots in self.delay_slots for slot in slots]
         return column([*known, *self.here.states, *tears, *memory, *limits, *delays])
 
-    def after_start(self, expressions: Sequence[SX], clock_time: SX) -> list[SX]:
+    def after_start(self, clock_time: SX) -> Substitution:
         """With initialisation over, and each delayed signal read from its slots."""
         flat = self.flat
         delayed = [
@@ -83,15 +85,19 @@ class Dynamics:
             for origin, length, *weights in self.delay_slots
         ]
         old = [flat.initial, flat.clock_time, *(delay.symbol for delay in flat.delays)]
-        return substitute(expressions, old, [FALSE, clock_time, *delayed])
+        return Substitution(old, [FALSE, clock_time, *delayed])
+
+    @cached_property
+    def _substitutions(self) -> tuple[Substitution, ...]:
+        held = Substitution([item.pre for item in self.flat.discretes], self.memory)
+        return self.solution.substitution, held, self.after_start(SX(-ca.inf))
 
     def express(self, expressions: Sequence[SX]) -> list[SX]:
-        held = self.solution.express(expressions)
-        if self.memory:
-            held = substitute(held, [item.pre for item in self.flat.discretes], self.memory)
-        return self.after_start(held, SX(-ca.inf))
+        return substitute_each(expressions, *self._substitutions)
 
     def at(self, point: Point, expressions: Sequence[SX]) -> list[SX]:
+        if not expressions:
+            return []
         old = [self.here.time, *self.here.states, *self.here.tears]
         return substitute(expressions, old, [point.time, *point.states, *point.tears])
 

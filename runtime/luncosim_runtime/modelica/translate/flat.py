@@ -107,6 +107,7 @@ class Flat:
     next_samples: list[SX] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
     delays: list[Delay] = field(default_factory=list)
+    aliases: list[tuple[SX, SX]] = field(default_factory=list)  # unknowns that were removed, and what each equals
     readings: list[Reading] = field(default_factory=list)
     unstarted: list[Named] = field(default_factory=list)  # the states that begin at 0 for want of any value
 

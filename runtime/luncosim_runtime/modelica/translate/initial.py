@@ -10,7 +10,16 @@ from msgspec.structs import replace
 from luncosim_runtime.modelica.translate.flat import Check, Discrete, Equation, Flat, Unknown
 from luncosim_runtime.modelica.translate.graphs import Matching
 from luncosim_runtime.modelica.translate.solving import Incidence, Pass, order_discretes, solve
-from luncosim_runtime.modelica.translate.symbolic import FALSE, TRUE, both, key, minus, substitute
+from luncosim_runtime.modelica.translate.symbolic import (
+    FALSE,
+    TRUE,
+    Substitution,
+    both,
+    key,
+    minus,
+    substitute,
+    substitute_each,
+)
 
 _REDUNDANCY_TOLERANCE = 1e-8
 
@@ -18,11 +27,10 @@ _REDUNDANCY_TOLERANCE = 1e-8
 class InitialProblem(Struct, frozen=True):
     evaluation: Pass
     defined: list[Discrete]  # the discretes that have a definition in force; the others equal their `pre`
-    old: list[SX]
-    new: list[SX]
+    at_start: Substitution
 
     def express(self, expressions: Sequence[SX]) -> list[SX]:
-        return self.evaluation.express(substitute(expressions, self.old, self.new))
+        return substitute_each(expressions, self.at_start, *self.evaluation.substitutions)
 
 
 def initial_problem(flat: Flat) -> InitialProblem:
@@ -62,24 +70,31 @@ def initial_problem(flat: Flat) -> InitialProblem:
     authored = [unknown for unknown in flat.unknowns if unknown.has_start and unknown.differentiated]
     authored.sort(key=lambda unknown: key(unknown.symbol) in flat.dummies)
     open_ones = (*authored, *states, *unknowns[len(flat.unknowns) :])
-    optional = [start_equation(unknown) for unknown in open_ones]
+    # What is fixed has its start value among the conditions already.
+    places = [at for at, unknown in enumerate(open_ones) if not unknown.fixed]
+    optional = [start_equation(open_ones[at]) for at in places]
 
     candidates = [*required, *conditions, *optional]
-    residuals = substitute([equation.residual for equation in candidates], old, new)
+    at_start = Substitution(old, new)
+    residuals = substitute_each([equation.residual for equation in candidates], at_start, _unaliased(flat))
     candidates = [Equation(residual, equation.at) for residual, equation in zip(residuals, candidates, strict=True)]
     matching = Matching(Incidence(candidates, unknowns))
     equations = []
     for at, equation in enumerate(candidates):
         if (len(matching.equation_of) < len(unknowns) and matching.add(at)) or at < len(required):
             equations.append(equation)
-            place = at - len(required) - len(conditions)
+            place = places[index] if (index := at - len(required) - len(conditions)) >= 0 else -1
             if len(authored) <= place < len(authored) + len(states) and not open_ones[place].has_start:
                 flat.unstarted.append(open_ones[place].name)
         elif at < len(required) + len(conditions):
             broken = both(flat.initial, ca.logic_not(ca.fabs(equation.residual) <= _REDUNDANCY_TOLERANCE))
             message = ("this initial condition contradicts the others by ", equation.residual, "; remove one of them")
             flat.checks.append(Check("error", broken, message, equation.at, momentary=True))
-    return InitialProblem(order_discretes(defined, solve(equations, unknowns)), defined, old, new)
+    return InitialProblem(order_discretes(defined, solve(equations, unknowns, flat.aliases)), defined, at_start)
+
+
+def _unaliased(flat: Flat) -> Substitution:
+    return Substitution([alias for alias, _ in flat.aliases], [value for _, value in flat.aliases])
 
 
 def initial_guesses(flat: Flat, problem: InitialProblem) -> tuple[list[SX], list[SX]]:
@@ -90,7 +105,8 @@ def initial_guesses(flat: Flat, problem: InitialProblem) -> tuple[list[SX], list
     starts = [(item.symbol, item.start) for item in flat.unknowns] + [(item.symbol, FALSE) for item in flat.delays]
     starts += [(symbol, item.start) for item in flat.discretes for symbol in (item.symbol, item.pre)]
     starts += [(slot, FALSE) for slot in flat.pieces]
-    guesses = substitute(guesses, [symbol for symbol, _ in starts], [start for _, start in starts])
-    guesses = substitute(guesses, problem.old[:1], problem.new[:1])
+    if guesses:
+        guesses = substitute_each(guesses, _unaliased(flat), Substitution(*zip(*starts, strict=True)))
+        guesses = substitute(guesses, [flat.initial], [TRUE])
     split = len(guesses) - len(guessed)
     return guesses[:split], guesses[split:]

@@ -10,6 +10,7 @@ watched         that step, with the samples that tell whether its outputs are st
 thresholds      what changes sign where the inputs decide a relation or a corner, and the rates
 """
 
+import gc
 from collections.abc import Callable, Iterator, Sequence, Sized
 from itertools import accumulate
 
@@ -29,6 +30,7 @@ from luncosim_runtime.modelica.program import (
 )
 from luncosim_runtime.modelica.translate.dae import unsupported
 from luncosim_runtime.modelica.translate.dynamics import Dynamics, square_sum
+from luncosim_runtime.modelica.translate.equalities import remove_equalities
 from luncosim_runtime.modelica.translate.flat import Flat, Unknown
 from luncosim_runtime.modelica.translate.fused import analyse, fused_step
 from luncosim_runtime.modelica.translate.index import reduce_index
@@ -40,6 +42,7 @@ from luncosim_runtime.modelica.translate.solving import Pass, order_discretes, s
 from luncosim_runtime.modelica.translate.symbolic import (
     FALSE,
     TRUE,
+    Substitution,
     choose,
     column,
     dependencies,
@@ -47,15 +50,28 @@ from luncosim_runtime.modelica.translate.symbolic import (
     key,
     resolve,
     scalars,
-    substitute,
+    substitute_each,
     symbols,
     total,
 )
 
 
 def build_program(flat: Flat) -> Program:
+    # It makes millions of objects and hardly any cycles, so the collector would only slow it.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return _build(flat)
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+def _build(flat: Flat) -> Program:
+    remove_equalities(flat)
     reduce_index(flat)
-    solution = solve(flat.equations, [item for at, item in enumerate(flat.unknowns) if at not in flat.derivative_of])
+    unknowns = [item for at, item in enumerate(flat.unknowns) if at not in flat.derivative_of]
+    solution = solve(flat.equations, unknowns, flat.aliases)
     problem = initial_problem(flat)
     dynamics = Dynamics(flat, solution)
     evaluation = order_discretes(flat.discretes, solution)
@@ -166,7 +182,7 @@ def _function(arguments: list[SX], results: Results) -> str:
 def _parameters(flat: Flat) -> str:
     given, own = symbols("given", len(flat.parameters)), [item.symbol for item in flat.parameters]
     formulas = scalars(ca.if_else(column(given) <= ca.inf, column(given), column(it.value for it in flat.parameters)))
-    values = resolve(own, formulas)
+    values = Substitution(own, resolve(own, formulas))
     for item, used in zip(flat.parameters, dependencies(formulas, flat.pieces), strict=True):
         if used and not item.free:
             raise unsupported(f"the parameter {item.name.name} reads a table", "make it a variable", item.name.at)
@@ -174,11 +190,11 @@ def _parameters(flat: Flat) -> str:
         "values": own,
         "lowest": [SX(-ca.inf) if item.free else item.bounds[0] for item in flat.parameters],
         "highest": [SX(ca.inf) if item.free else item.bounds[1] for item in flat.parameters],
-        "integral": [SX(float(item.integral)) for item in flat.parameters],
-        "missing": [SX(float(not item.bound and not item.free and not item.has_start)) for item in flat.parameters],
+        "integral": [TRUE if item.integral else FALSE for item in flat.parameters],
+        "missing": [FALSE if item.bound or item.free or item.has_start else TRUE for item in flat.parameters],
         "delays": [delay.duration for delay in flat.delays],
     }
-    return _function([column(given)], {name: substitute(items, own, values) for name, items in results.items()})
+    return _function([column(given)], {name: substitute_each(items, values) for name, items in results.items()})
 
 
 def _iteration(dynamics: Dynamics, evaluation: Pass, express: Callable[[Sequence[SX]], list[SX]]) -> Results:
@@ -201,10 +217,10 @@ def _iteration(dynamics: Dynamics, evaluation: Pass, express: Callable[[Sequence
 
 
 def _event(dynamics: Dynamics, evaluation: Pass) -> Results:
-    flat = dynamics.flat
+    flat, after_start = dynamics.flat, dynamics.after_start(dynamics.header[CLOCK_TIME])
 
     def express(expressions: Sequence[SX]) -> list[SX]:
-        return dynamics.after_start(evaluation.express(expressions), dynamics.header[CLOCK_TIME])
+        return substitute_each(expressions, *evaluation.substitutions, after_start)
 
     states = {key(state): state for state in dynamics.here.states}
     for state, active, value, at in flat.reinits:

@@ -26,6 +26,8 @@ from luncosim_runtime.modelica.translate.symbolic import (
     resolve,
     scalars,
     substitute,
+    substitute_each,
+    vector_degrees,
 )
 
 MAX_NONLINEAR_LOOP = 500
@@ -76,14 +78,15 @@ class Solution:
     loops: list[range] = field(default_factory=list)  # the tears of each nonlinear loop
 
     def express(self, expressions: Sequence[SX]) -> list[SX]:
-        return self._substitution(expressions)
+        return substitute_each(expressions, self.substitution)
 
     @cached_property
-    def _substitution(self) -> Substitution:
+    def substitution(self) -> Substitution:
         return Substitution(self.solved, self.values)
 
 
-def solve(equations: Sequence[Equation], unknowns: Sequence[Unknown]) -> Solution:
+def solve(equations: Sequence[Equation], unknowns: Sequence[Unknown], aliases: Sequence[tuple[SX, SX]]) -> Solution:
+    """The aliases are in no equation."""
     incidence = Incidence(equations, unknowns)
     matching = Matching(incidence)
     match_all(matching, equations, unknowns, range(len(unknowns)))
@@ -98,6 +101,8 @@ def solve(equations: Sequence[Equation], unknowns: Sequence[Unknown]) -> Solutio
             solution.values.append(formulas[block[0]])
         else:
             _solve_block([residuals[row] for row in block], [own[row] for row in block], solution)
+    solution.solved.extend(alias for alias, _ in aliases)
+    solution.values.extend(value for _, value in aliases)
     solution.values[:] = resolve(solution.solved, solution.values)
     solution.residuals[:] = substitute(solution.residuals, solution.solved, solution.values)
     return solution
@@ -116,11 +121,10 @@ def _isolate(
         batches.setdefault(batch, []).append(row)
     formulas: dict[int, SX] = {}
     for members in batches.values():
-        own, wanted = [residuals[row] for row in members], [symbols[row] for row in members]
-        whole, unknown = column(own), column(wanted)
+        whole, unknown = column(residuals[row] for row in members), column(symbols[row] for row in members)
         slopes = ca.densify(ca.jtimes(whole, unknown, SX.ones(len(members))))
         values = scalars(-ca.substitute(whole, unknown, SX.zeros(len(members))) / slopes)
-        found = zip(members, values, degrees(own, wanted), strict=True)
+        found = zip(members, values, vector_degrees(whole, unknown), strict=True)
         formulas |= {row: value for row, value, degree in found if degree <= AFFINE}
     return formulas
 
@@ -247,15 +251,17 @@ class Pass(Struct, frozen=True):
     """One evaluation of the discrete definitions. Those in a loop enter as guesses, under their own symbols."""
 
     solution: Solution
-    solved: list[SX]
-    values: list[SX]
+    definitions: Substitution  # of those that are not guessed
     memory: list[SX]  # the new value of each definition
     guessed: list[int]
     next_guesses: list[SX]
 
     def express(self, expressions: Sequence[SX]) -> list[SX]:
-        expressed = self.solution.express(expressions)
-        return substitute(expressed, self.solved, self.values) if self.solved else expressed
+        return substitute_each(expressions, *self.substitutions)
+
+    @property
+    def substitutions(self) -> tuple[Substitution, ...]:
+        return self.solution.substitution, self.definitions
 
 
 def order_discretes(discretes: Sequence[Discrete], solution: Solution) -> Pass:
@@ -286,4 +292,4 @@ def order_discretes(discretes: Sequence[Discrete], solution: Solution) -> Pass:
     values = resolve(solved, [definitions[at] for at in order])
     memory = substitute(definitions, solved, values)
     next_guesses = [symbols[at] if at in lagging else memory[at] for at in sorted(guessed)]
-    return Pass(solution, solved, values, memory, sorted(guessed), next_guesses)
+    return Pass(solution, Substitution(solved, values), memory, sorted(guessed), next_guesses)

@@ -12,6 +12,7 @@ from casadi import SX
 TRUE, FALSE = SX(1), SX(0)
 CONSTANT, AFFINE, NONLINEAR = range(3)
 
+_SELECTIVE = 50  # symbols for each expression, from which it is quicker to pick out those that occur
 _LEAVES = {ca.OP_INPUT, ca.OP_CONST, ca.OP_PARAMETER}
 _LINEAR_OPERATIONS = {ca.OP_ADD, ca.OP_SUB, ca.OP_NEG, ca.OP_TWICE, ca.OP_ASSIGN}
 
@@ -42,9 +43,8 @@ def symbols(name: str, count: int) -> list[SX]:
     return scalars(SX.sym(name, count))
 
 
-def key(scalar: SX) -> int:
-    """The identity of a symbol or expression. `==` would build a comparison."""
-    return int(scalar.element_hash())
+# The identity of a symbol or expression. `==` would build a comparison.
+key: Callable[[SX], int] = SX.element_hash
 
 
 def keys_in(*expressions: SX) -> list[int]:
@@ -62,14 +62,20 @@ class Substitution:
 
     def __init__(self, old: Sequence[SX], new: Sequence[SX]) -> None:
         self._new = dict(zip(map(key, old), new, strict=True))
+        self._columns = column(old), column(new)
 
-    def __call__(self, expressions: Sequence[SX]) -> list[SX]:
-        if not expressions:
-            return []
-        whole = column(expressions)
-        used = ca.symvar(whole)
-        new = list(map(self._new.get, map(key, used), used))
-        return scalars(ca.substitute(whole, column(used), column(new)))
+    def __call__(self, vector: SX) -> SX:
+        if not self._new:
+            return vector
+        if vector.numel() * _SELECTIVE < len(self._new):
+            used = ca.symvar(vector)
+            return ca.substitute(vector, column(used), column(map(self._new.get, map(key, used), used)))
+        return ca.substitute(vector, *self._columns)
+
+
+def substitute_each(expressions: Sequence[SX], *substitutions: Substitution) -> list[SX]:
+    """One after the other."""
+    return scalars(reduce(lambda vector, step: step(vector), substitutions, column(expressions))) if expressions else []
 
 
 def resolve(defined: Sequence[SX], definitions: Sequence[SX]) -> list[SX]:
@@ -125,6 +131,10 @@ def tape(expressions: SX, unknowns: SX = _NONE) -> ca.Function:
     return ca.Function("tape", [unknowns], [expressions], {"allow_free": True})
 
 
+def operations(function: ca.Function) -> Iterator[int]:
+    return map(function.instruction_id, range(function.n_instructions()))
+
+
 def instructions(function: ca.Function) -> Iterator[tuple[int, list[int], list[int]]]:
     """Each operation, with the registers that it reads and writes. Those of an output end with its position."""
     numbers = range(function.n_instructions())
@@ -134,9 +144,13 @@ def instructions(function: ca.Function) -> Iterator[tuple[int, list[int], list[i
 
 def degrees(expressions: Sequence[SX], unknowns: Sequence[SX]) -> list[int]:
     """How each expression depends on the unknowns. A Jacobian cannot tell: to it, a jump is a constant."""
-    found = [CONSTANT] * len(expressions)
+    return vector_degrees(column(expressions), column(unknowns))
+
+
+def vector_degrees(expressions: SX, unknowns: SX) -> list[int]:
+    found = [CONSTANT] * expressions.numel()
     registers: dict[int, int] = {}
-    for operation, sources, output in instructions(tape(column(expressions), column(unknowns))):
+    for operation, sources, output in instructions(tape(expressions, unknowns)):
         if operation in _LEAVES:
             registers[output[0]] = AFFINE if operation == ca.OP_INPUT else CONSTANT
             continue
@@ -159,8 +173,7 @@ def dependencies(expressions: Sequence[SX], variables: Sequence[SX]) -> list[lis
     """For each expression, the positions of the variables that occur in it."""
     found: list[list[int]] = [[] for _ in expressions]
     if expressions and variables:
-        for row, position in zip(
-            *ca.jacobian_sparsity(column(expressions), column(variables)).get_triplet(), strict=True
-        ):
+        pattern = ca.jacobian_sparsity(column(expressions), column(variables))
+        for row, position in zip(*pattern.get_triplet(), strict=True):
             found[row].append(position)
     return found
