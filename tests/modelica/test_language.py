@@ -320,7 +320,7 @@ def test_a_prescribed_motion_is_differentiated(models):
         ("Homeless", 3, "[modelica] paths"),
         ("Mistyped", 4, "dimension mismatch"),
         ("Garbled", 4, "unexpected `;`"),
-        ("Huge", 1, "over 20000"),
+        ("Huge", 2, "over 20000"),
     ],
 )
 def test_refusals_are_named_and_located(models, name, line, words):

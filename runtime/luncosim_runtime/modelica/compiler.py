@@ -18,15 +18,16 @@ from luncosim_core.folders import read_cache, write_cache
 from luncosim_runtime.modelica.model import CompiledModel, ModelSource, relocate
 from luncosim_runtime.modelica.program import Program
 from luncosim_runtime.modelica.sources import MAX_COMPILE_BYTES, Bundle, Finder
+from luncosim_runtime.modelica.translate.refusals import OR_OPENMODELICA
 from luncosim_runtime.scene.recent import Recent
 
 MAX_COMPILE_SECONDS = 300
-OR_OPENMODELICA = ', or set lunco:program:compiler = "openmodelica"'
 CACHE = "modelica"
 _KEPT = 32  # models that stay in memory
 _MODELS = Recent[CompiledModel](_KEPT)
 
-Job = tuple[str, str, tuple[str, ...]]  # a class, its modification, and the texts of its bundle
+# A class, its modification, the texts of its bundle, and the text that each class is in.
+Job = tuple[str, str, tuple[str, ...], tuple[tuple[str, int], ...]]
 Outcome = Program | list[Diagnostic]
 
 
@@ -61,7 +62,7 @@ def cache_key(bundle: Bundle) -> str:
 
 
 def _job(bundle: Bundle) -> Job:
-    return bundle.class_name, bundle.modification, bundle.texts
+    return bundle.class_name, bundle.modification, bundle.texts, bundle.classes
 
 
 def _result(outcome: Outcome, bundle: Bundle) -> CompiledModel | InputError:
@@ -74,7 +75,7 @@ def _result(outcome: Outcome, bundle: Bundle) -> CompiledModel | InputError:
 
 @cache
 def _translator_digest() -> bytes:
-    """Changes with this package's code. rumoca is pinned, and a release with another schema is refused."""
+    """Changes with this package's code."""
     files = sorted(Path(__file__).parent.rglob("*.py"))
     return hashlib.sha256(b"".join([ca.__version__.encode(), *map(Path.read_bytes, files)])).digest()
 

@@ -38,6 +38,7 @@ class Bundle(Struct, frozen=True):
     modification: str
     paths: tuple[Path, ...]
     texts: tuple[str, ...]
+    classes: tuple[tuple[str, int], ...]  # the full name of each class that has a file, and that file
     unreadable: tuple[Diagnostic, ...]  # worth reporting only if the model then fails to compile
 
 
@@ -187,7 +188,9 @@ class Finder:
                     names |= scanned.names
                     waiting += [((*qualified, name), member) for name, member in self._members(path)]
         texts = tuple(file.text for file in files.values())
-        return Bundle(class_name, source.modification, tuple(files), texts, tuple(unreadable))
+        declared = [(".".join(name), at) for at, file in enumerate(files.values()) for name in _declared(file)]
+        classes = tuple(dict(reversed(declared)).items())
+        return Bundle(class_name, source.modification, tuple(files), texts, classes, tuple(unreadable))
 
     def _members(self, file: Path) -> list[tuple[str, Path]]:
         return list(self._entries(file.parent).items()) if file.name == "package.mo" else []

@@ -1,6 +1,6 @@
 """The compiling process: a file of jobs in, one line of JSON out for each.
 
-rumoca holds the GIL, can panic, and can take a gigabyte, so it stays out of the process that runs the mission.
+A large model takes seconds and gigabytes, and CasADi can crash, so compiling stays out of the process that runs the mission.
 """
 
 import os
@@ -9,7 +9,6 @@ import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
-from tempfile import mkdtemp
 
 import msgspec
 
@@ -27,7 +26,7 @@ def main(request: Path) -> None:
         sys.setrecursionlimit(20_000)
         for job in msgspec.json.decode(request.read_bytes(), type=list[Job]):
             signal.alarm(MAX_COMPILE_SECONDS)
-            outcome = compile_bundle(*job, Path(mkdtemp(dir=request.parent)))
+            outcome = compile_bundle(*job[:3], dict(job[3]))
             replies.write(msgspec.json.encode(outcome) + b"\n")
             replies.flush()
 

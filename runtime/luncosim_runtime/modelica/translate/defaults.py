@@ -1,31 +1,12 @@
-"""A component's input may have a default and also be supplied. rumoca counts both as equations."""
+"""A component's input may have a default and also be supplied."""
 
 import casadi as ca
 from casadi import SX
 
-from luncosim_runtime.modelica.translate.dae import Dae, Json
 from luncosim_runtime.modelica.translate.flat import Equation, Flat
 from luncosim_runtime.modelica.translate.graphs import Matching
 from luncosim_runtime.modelica.translate.solving import Incidence
 from luncosim_runtime.modelica.translate.symbolic import key
-
-# Unknowns in no equation, which make up rumoca's count so that it hands over the DAE.
-PADDING = "paddingForSuppliedInputs"
-# Ends the name of the variable that `repairs` moves a discrete input's default to.
-DEFAULT_SUFFIX = "ByDefault_"
-
-
-def is_default(dae: Dae, operation: Json) -> bool:
-    """Whether an equation is the binding in an input's own declaration."""
-    if operation["provenance"]["origin"] != {"generated": "binding_equation"}:
-        return False
-    node = dae.nodes[operation["bodies"][0] if "bodies" in operation else operation["residual"]]
-    while node.kind in ("binary", "index"):
-        node = dae.nodes[node.fields.get("lhs", node.fields.get("base"))]
-    if node.kind != "coordinate":
-        return False
-    variable = dae.flat["variables"].get(dae.storage["variables"][next(iter(node.fields.values()))]["name"])
-    return bool(variable) and "Input" in variable["causality"] and not variable["binding_from_modification"]
 
 
 def _sides(equation: Equation) -> list[SX]:

@@ -10,10 +10,10 @@ from casadi import SX
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.modelica.translate.charts import MAX_CHART_VARIABLES, add_chart
-from luncosim_runtime.modelica.translate.dae import unsupported
 from luncosim_runtime.modelica.translate.flat import Check, Equation, Flat, Unknown
 from luncosim_runtime.modelica.translate.graphs import Matching, components
 from luncosim_runtime.modelica.translate.linear import Rows, factorise, jacobian_rows
+from luncosim_runtime.modelica.translate.refusals import unsupported
 from luncosim_runtime.modelica.translate.solving import Incidence, match_all
 from luncosim_runtime.modelica.translate.symbolic import column, key, keys_in, resolve, scalars, substitute, total
 

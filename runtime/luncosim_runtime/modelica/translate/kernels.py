@@ -28,7 +28,6 @@ from luncosim_runtime.modelica.program import (
     Motion,
     Program,
 )
-from luncosim_runtime.modelica.translate.dae import unsupported
 from luncosim_runtime.modelica.translate.dynamics import Dynamics, square_sum
 from luncosim_runtime.modelica.translate.equalities import remove_equalities
 from luncosim_runtime.modelica.translate.flat import Flat, Unknown
@@ -37,6 +36,7 @@ from luncosim_runtime.modelica.translate.index import reduce_index
 from luncosim_runtime.modelica.translate.initial import InitialProblem, initial_guesses, initial_problem
 from luncosim_runtime.modelica.translate.latches import latches_behind, missed_starts
 from luncosim_runtime.modelica.translate.linear import factorise, jacobian_rows, newton_step
+from luncosim_runtime.modelica.translate.refusals import unsupported
 from luncosim_runtime.modelica.translate.rosenbrock import Results, attempt, between
 from luncosim_runtime.modelica.translate.solving import Pass, order_discretes, solve
 from luncosim_runtime.modelica.translate.symbolic import (

@@ -10,10 +10,10 @@ from casadi import SX
 from msgspec import Struct
 
 from luncosim_core.diagnostics import InputError, error
-from luncosim_runtime.modelica.translate.dae import unsupported
 from luncosim_runtime.modelica.translate.flat import Discrete, Equation, Unknown
 from luncosim_runtime.modelica.translate.graphs import Matching, components
 from luncosim_runtime.modelica.translate.linear import factorise, jacobian_rows
+from luncosim_runtime.modelica.translate.refusals import unsupported
 from luncosim_runtime.modelica.translate.symbolic import (
     AFFINE,
     FALSE,

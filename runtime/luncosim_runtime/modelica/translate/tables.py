@@ -15,8 +15,8 @@ from luncosim_core.diagnostics import Location
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.modelica.lookups import Reader
 from luncosim_runtime.modelica.program import AXIS_SIZE, Cells, Named
-from luncosim_runtime.modelica.translate.dae import invalid
 from luncosim_runtime.modelica.translate.flat import Check, Flat, Reading
+from luncosim_runtime.modelica.translate.refusals import invalid
 from luncosim_runtime.modelica.translate.splines import AKIMA, CONSTANT, FORBID, LINEAR, PERIODIC, curve, surface
 from luncosim_runtime.modelica.translate.symbolic import any_of, both, either, key, keys_in, scalars, symbols
 

@@ -1,0 +1,96 @@
+"""What a scene sees of a model's variables, and the checks of their bounds."""
+
+import re
+from collections.abc import Iterator, Sequence
+from math import inf
+
+import casadi as ca
+
+from luncosim_runtime.modelica.language.context import Context, Scope
+from luncosim_runtime.modelica.language.instances import Component
+from luncosim_runtime.modelica.language.parameters import STRUCTURAL, Defaults
+from luncosim_runtime.modelica.language.parser import is_annotated
+from luncosim_runtime.modelica.language.scalars import symbolic
+from luncosim_runtime.modelica.language.tensors import element_names
+from luncosim_runtime.modelica.language.variables import FIXED, bound, is_at_top, items_of, symbols_of
+from luncosim_runtime.modelica.program import BOUND_SLACK, Declared, Named, Role
+from luncosim_runtime.modelica.translate.flat import Check
+from luncosim_runtime.modelica.translate.symbolic import either
+
+_TEMPERATURE = re.compile(r"[mu]?K|deg(?:C|F|Rk?)|°[CF]")
+
+
+def units_of(component: Component, context: Context) -> Sequence[str]:
+    """Of each element."""
+    return items_of(component, "unit", "", context)
+
+
+def unit_of(component: Component, context: Context) -> str:
+    """Empty unless all its elements have one unit."""
+    given = component.attributes.get("unit")
+    units = set(bound(given, Scope(context, component.layer)).items) if given else set()
+    return units.pop() if len(units) == 1 else ""
+
+
+def is_level(component: Component, context: Context) -> bool | None:
+    """Whether a temperature is a level or a difference. None for anything else, or if neither it nor its type says."""
+    if not _TEMPERATURE.fullmatch(unit_of(component, context)):
+        return None
+    elements = (*component.declarations, *component.cls.static.definitions)
+    return is_annotated([at for it in elements for at in it.annotations], "absoluteValue")
+
+
+def role_of(component: Component, context: Context) -> Role:
+    if component.variability in FIXED:
+        return "parameter"
+    if context.state(component).is_port:
+        return "input"
+    return "output" if component.causality == "output" and is_at_top(component) else "local"
+
+
+def add_port(component: Component, context: Context) -> None:
+    """A variable that is no parameter."""
+    own, flat = symbols_of(component, context), context.flat
+    at, role = component.at.location, role_of(component, context)
+    pairs = list(zip((Named(it, at) for it in element_names(component.path, own.shape)), own.items, strict=True))
+    if not component.is_protected:
+        (flat.inputs if role == "input" else flat.outputs).extend(pairs)
+    given = [component.attributes[it] for it in ("min", "max") if it in component.attributes]
+    is_input = component.causality == "input"
+    # The standard library's types give typical ranges, which its own models leave.
+    if given and (
+        role == "input"
+        or not all(it.at.source.is_standard for it in given)
+        or (is_input and not component.at.source.is_standard)
+    ):
+        bounds = items_of(component, "min", -inf, context), items_of(component, "max", inf, context)
+        for (name, value), *ends in zip(pairs, *bounds, strict=True):
+            low, high = map(symbolic, ends)
+            under, over = (BOUND_SLACK * (1 + ca.fabs(it)) for it in (low, high))
+            message = f"{'the input ' * is_input}{name.name} is ", value, "; keep it from ", low, " to ", high
+            outside = either(value < low - under, value > high + over)
+            flat.checks.append(Check("error", outside, message, at, bounded=name.name * is_input))
+
+
+def declared(component: Component, defaults: Defaults, context: Context) -> Iterator[Declared]:
+    role, at, kind = role_of(component, context), component.at.location, component.primitive
+    if role != "parameter" and (component.is_protected or kind == "String"):
+        return
+    if kind == "String":
+        yield Declared(component.path, role, "", None, at, "it is a String")
+        return
+    level = is_level(component, context)
+    for (name, default, reason), unit in zip(defaults.of(component), units_of(component, context), strict=True):
+        is_modifiable = role == "parameter" and reason in ("", STRUCTURAL) and "[" not in name
+        literal = kind.lower() if is_modifiable and isinstance(kind, str) else ""
+        yield Declared(name, role, unit, default, at, reason, literal, level)
+
+
+def is_unused(component: Component, context: Context) -> bool:
+    """Whether the model only declares it. A branch that the parameters rule out still uses it."""
+    holder: Component | None = component
+    while holder:
+        if any(holder.name in layer.definition.mentions for layer in holder.owner.layers):
+            return False
+        holder = holder.owner.component if holder.owner.kind == "record" else None
+    return context.state(component).reads <= 0
