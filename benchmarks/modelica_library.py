@@ -113,7 +113,8 @@ def errors(times: Series, values: Series, known_times: Series, known: Series) ->
         near = known[firsts[at] : lasts[at]]
         low[at], high[at] = min(low[at], near.min()), max(high[at], near.max())
     scale = max(np.ptp(known), LEAST_SHARE_OF_SIZE * np.abs(known).max(), LEAST_SCALE)
-    return np.nan_to_num(np.maximum(np.maximum(low - values, values - high), 0) / scale, nan=np.inf, posinf=np.inf)
+    outside = np.abs(values - np.clip(values, low, high))
+    return np.where(np.isnan(outside), np.inf, outside / scale)
 
 
 def compare(model: CompiledModel, example: Example) -> Grade:
@@ -121,7 +122,7 @@ def compare(model: CompiledModel, example: Example) -> Grade:
     if known_times[0]:
         return Grade("not compared", f"it starts at {known_times[0]:g} s, and this script starts every model at 0")
     tick_s, ticks = choose_ticks(known_times[-1], example.interval or Fraction(known_times[-1]) / FEWEST_TICKS)
-    times = np.arange(ticks + 1) * tick_s
+    times = np.arange(ticks + 1, dtype=np.float64) * tick_s
     ours = simulate(model, tick_s, ticks, example.tolerance)
     constants = {name: it.default for name, it in model.variables.items() if it.role == "parameter"}
     for name, value in (constants | dict(model.structural)).items():
