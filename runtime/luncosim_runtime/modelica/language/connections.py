@@ -241,7 +241,7 @@ class Connections:
                     Scope(self._context, component.layer).check(differ, [message], self.places[end])
             elif not component.kind:
                 yield from (Pair(self.value(first), self.value(it), type_of(component), self.places[it]) for it in rest)
-        for component in (it for it in variables if it.kind == "flow"):
+        for component in (it for it in variables if it.kind == "flow" and _is_connector(it)):
             ends = (End(*it, True) for it in _elements(component, self._context).items)  # type: ignore[call-arg]
             yield from (Pair(self.value(it), 0, "Real", component.at) for it in ends if it not in self.sets)
 

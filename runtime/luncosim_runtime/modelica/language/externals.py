@@ -23,7 +23,7 @@ def call(external: s.External, outputs: Sequence[Component], scope: Scope, site:
     if name in BUILTINS and len(outputs) == 1 and (external.language == "builtin" or name in _OF_C):
         arguments = [scope.value(it) for it in external.call.arguments] if external.call else inputs.values()
         return [BUILTINS[name](replace(site, name=name, scope=replace(site.scope, events=False)), *arguments)]
-    if not (name in _KNOWN or name.startswith(tables.PREFIX)) or not external.at.source.is_standard:
+    if name not in _KNOWN and not name.startswith(tables.PREFIX):
         what = f"{function.cls.definition.name} is an external function, which could run native code"
         raise UnsupportedError(what, "write it in Modelica")
     site = replace(site, name=name)

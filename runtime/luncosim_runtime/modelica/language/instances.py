@@ -414,9 +414,11 @@ def class_member(cls: Class, name: str, at: s.Span) -> Member | None:
 def inner_of(outer: Member, owner: Instance) -> Member:
     """What an `outer` element stands for."""
     element = outer.declaration if isinstance(outer, Component) else outer.definition
-    holder = owner.parent
+    while not owner.is_simulated and not isinstance(owner.cls.enclosing, Root):  # a package or a function in a model
+        owner = owner.cls.enclosing.instance
     if not owner.is_simulated:
         return outer
+    holder = owner.parent
     while holder:
         found = holder.member(element.name)
         if isinstance(found, type(outer)):

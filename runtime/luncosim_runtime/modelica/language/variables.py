@@ -28,7 +28,7 @@ from luncosim_runtime.modelica.language.tensors import (
     scalar,
     type_name,
 )
-from luncosim_runtime.modelica.translate.refusals import invalid, unsupported
+from luncosim_runtime.modelica.translate.refusals import invalid
 from luncosim_runtime.modelica.translate.symbolic import column, key, substitute, symbols
 
 MAX_SCALARS = 20_000
@@ -397,8 +397,6 @@ def _local(component: Component, scope: Scope) -> Tensor:
         if given and component.binding:
             value = fitted(component, given, shape, component.binding.at)
         elif isinstance(kind, Class) and kind.definition.kind != "function":
-            if is_external(kind):
-                raise unsupported("this external object has no value", "give it one", component.at.location)
             fields = Fields({it.name: value_of(it, scope) for it in _prototype(component, scope).components})
             value = scalar(kind, fields).repeated(shape)
         else:

@@ -41,7 +41,10 @@ def branches(node: s.When, scope: Scope) -> Iterator[tuple[Branch, s.Body, Scope
             if value.type != "Boolean" or len(value.shape) > 1:
                 raise MistakeError(f"the condition of a `when` cannot be {value}", "use a Boolean, or a vector of them")
         levels = [symbolic(it) for it in value.items]
-        at_start = any_of(it for it in levels if key(it) not in context.samples and key(initial) in keys_in(it))
+        is_initial = _names_initial(condition)
+        at_start = any_of(
+            it for it in levels if is_initial and key(it) not in context.samples and key(initial) in keys_in(it)
+        )
         edge = any_of(_edge(it, context, condition.at) for it in levels)
         active = symbolic(choose(initial, both(at_start, negate(started)), both(edge, negate(fired))))
         can_miss = any(key(it) != key(initial) and key(it) not in context.samples for it in levels)
@@ -49,6 +52,14 @@ def branches(node: s.When, scope: Scope) -> Iterator[tuple[Branch, s.Body, Scope
         branch = Branch(active, level, held, started, condition.at, bool(value.shape), can_miss)
         yield branch, body, replace(scope.only_if(active), events=False, momentary=True)
         started, fired, held = either(started, at_start), either(fired, edge), either(held, level)
+
+
+def _names_initial(condition: s.Expression) -> bool:
+    if isinstance(condition, s.Array):
+        return any(map(_names_initial, condition.items))
+    if isinstance(condition, s.Binary) and condition.operator in ("and", "or"):
+        return _names_initial(condition.left) or _names_initial(condition.right)
+    return isinstance(condition, s.Call) and condition.function.dotted == "initial"
 
 
 def _edge(level: SX, context: Context, at: s.Span) -> Scalar:
