@@ -1,57 +1,19 @@
 """Tables as the translator's back end sees them: in flat models that are built by hand."""
 
-from pathlib import Path
-
-import msgspec
 import numpy as np
 import pytest
 from casadi import SX
 from pytest import approx
 from scipy.interpolate import Akima1DInterpolator, PchipInterpolator, RegularGridInterpolator, make_interp_spline
 
-from luncosim_core.diagnostics import FaultError, InputError, Location
-from luncosim_runtime.modelica import CompiledModel
-from luncosim_runtime.modelica.program import Declared, Named, Program
-from luncosim_runtime.modelica.translate.flat import Equation, Flat, Unknown
-from luncosim_runtime.modelica.translate.kernels import build_program
+from luncosim_core.diagnostics import FaultError, InputError
 from luncosim_runtime.modelica.translate.splines import AKIMA, CONSTANT, EXTEND, FORBID, HOLD, LINEAR, PERIODIC
 from luncosim_runtime.modelica.translate.symbolic import FALSE, TRUE
-from luncosim_runtime.modelica.translate.tables import Table, Table2D
+from luncosim_runtime.modelica.translate.tables import Table2D
 from modelica.bench import Bench
+from modelica.flats import AT, NAME, Model
 
-AT = Location("0", 1)
-NAME = Named("table", AT)
 SIZES = pytest.mark.parametrize("rows", [8, 200])  # written into the equations, and kept as data
-
-
-class Model:
-    def __init__(self):
-        self.flat = Flat("M", AT)
-
-    def input(self, name):
-        self.flat.inputs.append((Named(name, AT), symbol := SX.sym(name)))
-        self.flat.declared.append(Declared(name, "input", "", 0.0, AT))
-        return symbol
-
-    def variable(self, name, start=0.0, fixed=False):
-        self.flat.unknowns.append(Unknown(Named(name, AT), symbol := SX.sym(name), SX(start), fixed=fixed))
-        self.flat.outputs.append((Named(name, AT), symbol))
-        self.flat.declared.append(Declared(name, "output", "", None, AT))
-        return symbol
-
-    def state(self, name, start=0.0, fixed=True):
-        self.flat.derivative_of[len(self.flat.unknowns)] = len(self.flat.unknowns) + 1
-        return self.variable(name, start, fixed), self.variable(f"der({name})")
-
-    def equal(self, left, right):
-        self.flat.equations.append(Equation(left - right, AT))
-
-    def read(self, rows, x, smoothness=LINEAR, beyond=HOLD, guard=TRUE):
-        return Table(np.array(rows), smoothness, beyond, AT).value(self.flat, 2, x, NAME, True, guard)
-
-    def compiled(self):
-        program = msgspec.json.decode(msgspec.json.encode(build_program(self.flat)), type=Program)
-        return CompiledModel(program, [Path("M.mo")])
 
 
 def curve(rows, smoothness, beyond):
@@ -96,6 +58,9 @@ def test_two_dimensions_agree_with_scipy(shape):
     assert surface(*axes, z, LINEAR, PERIODIC, False)(wide) == approx(linear(low + (wide - low) % (high - low)))
     cells = tuple(np.searchsorted(axis, own, "right") - 1 for axis, own in zip(axes, inside.T, strict=True))
     assert surface(*axes, z, CONSTANT, HOLD)(wide) == approx(z[cells])
+    is_inside = (wide == inside).all(axis=1)
+    assert surface(*axes, z, CONSTANT, EXTEND)(wide) == approx(np.where(is_inside, z[cells], linear(wide)))
+    assert surface(*axes, z, CONSTANT, EXTEND)(inside) == approx(z[cells])
     # Akima's surface through a product of two curves is the product of his curves.
     f, g = (random.normal(size=size) for size in shape)
     product = Akima1DInterpolator(axes[0], f)(inside[:, 0]) * Akima1DInterpolator(axes[1], g)(inside[:, 1])

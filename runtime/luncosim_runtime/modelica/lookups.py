@@ -61,7 +61,7 @@ class Reader:
 
     def piece(self, point: Sequence[float], old: Sequence[float] = ()) -> list[float]:
         """For each axis its bounds and origin, then the weights. `old` is the piece that the point has left."""
-        places, piece = [], []
+        places, piece = list[int](), list[float]()
         for at, (axis, x) in enumerate(zip(self._axes, point, strict=True)):
             cell, low, high, origin = axis.find(x)
             if old and old[AXIS_SIZE * at] < old[AXIS_SIZE * at + 1]:

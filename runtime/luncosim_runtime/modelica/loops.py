@@ -51,6 +51,18 @@ def changed(new: Values, old: Values) -> list[int]:
 
 
 def _newton(kernel: Kernel, tears: Values) -> bool:
+    if isfinite(kernel.results["verdict"][0]):
+        return _iterate(kernel, tears, 1.0)
+    # Which way leads off a singular start depends on the sign that the tear happens to have.
+    start = tears.copy()
+    if _iterate(kernel, tears, 1.0):
+        return True
+    tears[:] = start
+    kernel.run()
+    return _iterate(kernel, tears, -1.0)
+
+
+def _iterate(kernel: Kernel, tears: Values, direction: float) -> bool:
     verdict, correction = kernel.results["verdict"], kernel.results["corrections"]
     size, misfit = verdict.tolist()
     if size <= _CONVERGED or misfit == 0:
@@ -59,7 +71,7 @@ def _newton(kernel: Kernel, tears: Values) -> bool:
         start, step = tears.copy(), correction.copy()
         if not isfinite(size):
             # A start value of zero often sits on a singularity, so try further and further off it.
-            tears += 1e-3 * 1.2**iteration * np.linspace(1, 2, len(tears))
+            tears += direction * 1e-3 * 1.2**iteration * np.linspace(1, 2, len(tears))
             kernel.run()
         else:
             for halving in range(_MAX_HALVINGS):

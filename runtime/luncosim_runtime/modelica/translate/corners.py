@@ -14,7 +14,6 @@ from msgspec import Struct
 from luncosim_runtime.modelica.program import CORNER_MONOTONIC, CORNER_REACH, SPLIT
 from luncosim_runtime.modelica.translate.symbolic import (
     FALSE,
-    both,
     column,
     dependencies,
     instructions,
@@ -37,7 +36,7 @@ _FOOT = -3.0  # where `exp` stops being small
 
 
 class Corner(Struct, frozen=True, eq=False):
-    """It lies where `phase` is zero or, if it repeats, any whole number."""
+    """It lies where `phase` is zero or, if it repeats, any whole number. The methods also take vectors of phases."""
 
     phase: SX
     repeats: bool
@@ -51,7 +50,7 @@ class Corner(Struct, frozen=True, eq=False):
         return ca.fabs(phase - ca.floor(phase + 0.5) if self.repeats else phase)
 
     def crossed(self, first: SX, last: SX, noise: SX) -> SX:
-        return both(ca.ne(self.side(first), self.side(last)), ca.fabs(last - first) > noise)
+        return ca.logic_and(ca.ne(self.side(first), self.side(last)), ca.fabs(last - first) > noise)
 
     def hidden(self, first: SX, inside: SX, last: SX, noise: SX) -> SX:
         """Whether it could have been crossed and crossed back, judged by how the phase bends."""

@@ -14,12 +14,13 @@ from luncosim_runtime.modelica.translate.linear import factorise, jacobian_rows,
 from luncosim_runtime.modelica.translate.solving import Solution
 from luncosim_runtime.modelica.translate.symbolic import (
     FALSE,
+    TRUE,
     Substitution,
     any_of,
-    both,
     column,
     dependencies,
     differs,
+    minus,
     scalars,
     substitute,
     substitute_each,
@@ -60,7 +61,7 @@ class Dynamics:
         self.flips = [differs(definitions[at], self.memory[at]) for at in self.watched]
         pairs = [(owner, pair) for owner, at in enumerate(self.watched) for pair in flat.discretes[at].margins]
         self.margin_owners = [owner for owner, _ in pairs]
-        self.margins = self.express([high - low for _, (high, low) in pairs])
+        self.margins = self.express([minus(high, low) for _, (high, low) in pairs])
         self._magnitudes = self.express([ca.fabs(low) for _, (_, low) in pairs])
         # What else must not be strided over: discrete values that have no indicator, and what a delay reads.
         unindicated = [definitions[at] for at in self.watched if not flat.discretes[at].margins]
@@ -76,6 +77,16 @@ class Dynamics:
         limits = [limit for limit, _ in flat.limits]
         delays = [slot for slots in self.delay_slots for slot in slots]
         return column([*known, *self.here.states, *tears, *memory, *limits, *delays])
+
+    @cached_property
+    def held(self) -> SX:
+        """The work vector between events."""
+        return self.work(self.here.tears, self.memory)
+
+    @cached_property
+    def system(self) -> ca.Function:
+        """From that to the rates and the residuals."""
+        return ca.Function("system", [self.held], [column([*self.rates, *self.residuals])], {"cse": True})
 
     def after_start(self, clock_time: SX) -> Substitution:
         """With initialisation over, and each delayed signal read from its slots."""
@@ -155,22 +166,20 @@ class Dynamics:
 
     def doubtful(self, inside: Point, end: Point, step: SX, noise: SX) -> SX:
         """Whether an indicator could have crossed zero and come back, judged by how it bends over the step."""
-        samples = (self.margins, self.at(inside, self.margins), self.at(end, self.margins))
+        if not self.margins:
+            return FALSE
+        first, middle, last = map(column, (self.margins, self.at(inside, self.margins), self.at(end, self.margins)))
+        change = last - first
+        bend = ca.fabs(middle - first - SPLIT * change) * (2 / (SPLIT * (1 - SPLIT)))
         # A signal of time can swing many times between samples. Its slopes show that.
-        slopes = scalars(ca.jacobian(column(self.margins), self.flat.time))
-        slopes_then = zip(self.at(inside, slopes), self.at(end, slopes), strict=True)
-        doubts = []
-        for first, middle, last, slope, later, size in zip(
-            *samples, slopes, slopes_then, self._magnitudes, strict=True
-        ):
-            change = last - first
-            bend = ca.fabs(middle - first - SPLIT * change) * (2 / (SPLIT * (1 - SPLIT)))
-            if ca.depends_on(slope, self.flat.time):
-                bend += step * total(ca.fabs(other - slope) for other in later)
-            near = 4 * ca.fmin(first, last) < bend
-            ratio = _CLEARING_RATIO - (last < 0) * (_CLEARING_RATIO - _CROSSING_RATIO)
-            doubts.append(both(both(near, ca.fabs(change) < ratio * bend), bend > noise + _ROUNDING * size))
-        return any_of(doubts)
+        slopes = scalars(ca.jacobian(first, self.flat.time))
+        timed = column(TRUE if used else FALSE for used in dependencies(slopes, [self.flat.time]))
+        early, late = (ca.fabs(column(self.at(point, slopes)) - column(slopes)) for point in (inside, end))
+        bend += timed * (step * (early + late))
+        near = 4 * ca.fmin(first, last) < bend
+        ratio = _CLEARING_RATIO - (last < 0) * (_CLEARING_RATIO - _CROSSING_RATIO)
+        is_bent = ca.logic_and(ca.fabs(change) < ratio * bend, bend > noise + _ROUNDING * column(self._magnitudes))
+        return any_of(scalars(ca.logic_and(near, is_bent)))
 
 
 def square_sum(terms: Sequence[SX]) -> SX:

@@ -42,6 +42,8 @@ from luncosim_runtime.modelica.translate.symbolic import (
 
 # The matrices are dense where states are coupled, so larger models take the sparse refined step instead.
 MAX_FUSED_UNKNOWNS = 40
+# It holds a dozen copies of the equations. Beyond this size those take long to compile, and save little.
+MAX_FUSED_OPERATIONS = 5000
 # The two parts err by a fifth of the difference when all is smooth, and by about a third across a kink.
 _ERROR_SHARE = 1 / 3
 # Taking that fifth off gains an order, which keeps errors of one sign from adding up, as they would along an orbit.
@@ -64,7 +66,8 @@ class Structure(Struct, frozen=True):
 def analyse(dynamics: Dynamics) -> Structure | None:
     here = dynamics.here
     unknowns, count = [*here.states, *here.tears], len(here.states)
-    if dynamics.flat.delays or len(unknowns) > MAX_FUSED_UNKNOWNS:
+    is_large = len(unknowns) > MAX_FUSED_UNKNOWNS or dynamics.system.n_instructions() > MAX_FUSED_OPERATIONS
+    if dynamics.flat.delays or is_large:
         return None
     needs = dependencies([*dynamics.rates, *dynamics.residuals], unknowns)
     for loop in dynamics.solution.loops:

@@ -12,6 +12,7 @@ thresholds      what changes sign where the inputs decide a relation or a corner
 
 import gc
 from collections.abc import Callable, Iterator, Sequence, Sized
+from functools import partial
 from itertools import accumulate
 
 import casadi as ca
@@ -55,6 +56,9 @@ from luncosim_runtime.modelica.translate.symbolic import (
     total,
 )
 
+# With this many results, of so few operations each, seeking their common parts takes long and finds little.
+_WIDE, _SHALLOW = 2000, 20
+
 
 def build_program(flat: Flat) -> Program:
     # It makes millions of objects and hardly any cycles, so the collector would only slow it.
@@ -79,7 +83,7 @@ def _build(flat: Flat) -> Program:
     # Tears and guesses are arguments of their own where Python iterates on them.
     iterated = dynamics.work(symbols("unused", len(dynamics.tears)), [item.pre for item in flat.discretes])
     guesses = column(dynamics.memory[at] for at in evaluation.guessed)
-    held = dynamics.work(dynamics.here.tears, dynamics.memory)
+    held = dynamics.held
     refined, stride = attempt(dynamics)
     within, interpolated = between(dynamics)
     functions = {
@@ -172,11 +176,11 @@ def _motions(dynamics: Dynamics) -> Iterator[Motion]:
 
 def _function(arguments: list[SX], results: Results) -> str:
     names = [f"argument{at}" for at in range(len(arguments))]
-    return str(
-        ca.Function(
-            "kernel", arguments, list(map(column, results.values())), names, list(results), {"cse": True}
-        ).serialize()
-    )
+    make = partial(ca.Function, "kernel", arguments, list(map(column, results.values())), names, list(results))
+    function = make()
+    if function.nnz_out() < _WIDE or function.n_instructions() > _SHALLOW * function.nnz_out():
+        function = make({"cse": True})
+    return str(function.serialize())
 
 
 def _parameters(flat: Flat) -> str:

@@ -111,7 +111,9 @@ def factorise(matrix: Rows, dominant: int = 0) -> Factors:
 
 
 def _is_smaller(left: SX, right: SX) -> SX:
-    return SX.binary(ca.OP_LT, SX.unary(ca.OP_FABS, left), SX.unary(ca.OP_FABS, right))
+    """In magnitude. A change of pivot leaves the solution smooth, so this uses nothing that counts as a corner."""
+    gap = minus(SX.binary(ca.OP_COPYSIGN, left, TRUE), SX.binary(ca.OP_COPYSIGN, right, TRUE))
+    return SX.binary(ca.OP_NE, SX.binary(ca.OP_COPYSIGN, TRUE, gap), TRUE)
 
 
 def _pick(condition: SX, then: dict[int, SX], otherwise: dict[int, SX]) -> dict[int, SX]:

@@ -18,18 +18,19 @@ from luncosim_runtime.modelica.program import (
     TIME,
     TOLERANCE,
 )
-from luncosim_runtime.modelica.translate.corners import jump_sides
+from luncosim_runtime.modelica.translate.corners import Corner, jump_sides
 from luncosim_runtime.modelica.translate.dynamics import Dynamics, Point
 from luncosim_runtime.modelica.translate.linear import Factors, factorise, jacobian_rows
 from luncosim_runtime.modelica.translate.symbolic import (
     FALSE,
+    TRUE,
     any_of,
-    both,
     column,
     finite_or_zero,
     plus,
     scalars,
     symbols,
+    times,
     total,
 )
 
@@ -91,20 +92,23 @@ def _corners(dynamics: Dynamics, inside: Point, end: Point) -> tuple[SX, SX, SX,
     start, unknowns = [*dynamics.here.states, *dynamics.here.tears], [*dynamics.states, *dynamics.tears]
     tolerance = dynamics.header[TOLERANCE]
     corners = dynamics.corners(dynamics.margins)
-    slopes = jacobian_rows([corner.phase for corner in corners], start)
-    hidden, crossed, afar = [], [], []
-    before: list[SX] = []
-    after: list[SX] = []
-    for (corner, first, middle, last), row in zip(dynamics.phases(corners, inside, end), slopes, strict=True):
-        blur = total(ca.fabs(slope) * (ca.fabs(start[at]) + unknowns[at].nominal) for at, slope in row.items())
+    sizes = scalars(ca.fabs(column(start)) + column(unknown.nominal for unknown in unknowns)) if corners else []
+    hidden, crossed, afar, before, after = (list[SX]() for _ in range(5))
+    for repeats in (False, True):
+        if not (phases := [corner.phase for corner in corners if corner.repeats == repeats]):
+            continue
+        first, middle, last = map(column, (phases, dynamics.at(inside, phases), dynamics.at(end, phases)))
+        kind, slopes = Corner(first, repeats, 0), jacobian_rows(phases, start)
+        blur = column(total(times(SX.unary(ca.OP_FABS, it), sizes[at]) for at, it in row.items()) for row in slopes)
         noise = tolerance * (NOISE_SHARE + finite_or_zero(blur))
-        hidden.append(corner.hidden(first, middle, last, noise))
-        least = dynamics.header[SLIDING] * _BLUR * noise + (tolerance * NOISE_SHARE if row else 0)
-        crossed.append(corner.crossed(first, last, least))
-        afar.append(both(crossed[-1], corner.distance(first) > _BLUR * noise))
-        side = corner.side(first)
+        floors = column(TRUE if row else FALSE for row in slopes) * (tolerance * NOISE_SHARE)
+        passed = kind.crossed(first, last, dynamics.header[SLIDING] * _BLUR * noise + floors)
+        hidden += scalars(kind.hidden(first, middle, last, noise))
+        crossed += scalars(passed)
+        afar += scalars(ca.logic_and(passed, kind.distance(first) > _BLUR * noise))
+        side = kind.side(first)
         for margins, phase in ((before, first), (after, last)):
-            margins += [phase - side, side + 1 - phase] if corner.repeats else [(2 * side + 1) * phase]
+            margins += scalars(ca.vertcat(phase - side, side + 1 - phase) if repeats else (2 * side + 1) * phase)
     return any_of(hidden), any_of(crossed), any_of(afar), before, after
 
 
@@ -123,7 +127,7 @@ def _factors(dynamics: Dynamics, system: Sequence[SX]) -> Factors:
 
 def _judgement(dynamics: Dynamics, held: SX) -> ca.Function:
     """From the work vector, and the unknowns within a step and at its end: what the step did to events and corners."""
-    count, step, flat = len(dynamics.states), dynamics.header[STEP], dynamics.flat
+    count, step = len(dynamics.states), dynamics.header[STEP]
     middle, last = (symbols("value", count + len(dynamics.tears)) for _ in range(2))
     inside = Point(dynamics.here.time + SPLIT * step, middle[:count], middle[count:])
     end = Point(dynamics.header[END_TIME], last[:count], last[count:])
@@ -132,7 +136,6 @@ def _judgement(dynamics: Dynamics, held: SX) -> ca.Function:
     flips = dynamics.at(end, dynamics.flips)
     results = (
         [doubtful + hidden, total(flips), crossed, afar],
-        [*dynamics.memory, *dynamics.at(end, dynamics.express([variable for _, variable in flat.limits]))],
         flips,
         [*dynamics.margins, *corners_before],
         [*dynamics.at(end, dynamics.margins), *corners_after],
@@ -142,10 +145,10 @@ def _judgement(dynamics: Dynamics, held: SX) -> ca.Function:
 
 def attempt(dynamics: Dynamics) -> tuple[ca.Function, ca.Function]:
     """One step of any length, for the caller to accept or not: as the refiner takes it, and as the tracer does."""
-    here, flat, held = dynamics.here, dynamics.flat, dynamics.work(dynamics.here.tears, dynamics.memory)
+    here, flat, held = dynamics.here, dynamics.flat, dynamics.held
     unknowns, equations = [*here.states, *here.tears], [*dynamics.rates, *dynamics.residuals]
     count, size = len(here.states), len(unknowns)
-    system = ca.Function("system", [held], [column(equations)], {"cse": True})
+    system = dynamics.system
     kind = SX if system.n_instructions() <= MAX_WRITTEN_OUT else ca.MX
     work = kind.sym("work", held.numel())
     first = HEADER_SIZE + len(flat.inputs) + len(flat.parameters)
@@ -154,8 +157,7 @@ def attempt(dynamics: Dynamics) -> tuple[ca.Function, ca.Function]:
 
     def routine(expressions: Sequence[SX]) -> Callable[[Vector], Vector]:
         """Their values for a work vector."""
-        function = ca.Function("part", [held], [column(expressions)], {"cse": True})
-        return function if expressions else lambda _: nothing
+        return ca.Function("part", [held], [column(expressions)], {"cse": True}) if expressions else lambda _: nothing
 
     def moved(share: float, values: Vector) -> Vector:
         return ca.vertcat(end_time if share == 1 else time + share * step, known, values, rest)
@@ -194,7 +196,8 @@ def attempt(dynamics: Dynamics) -> tuple[ca.Function, ca.Function]:
         end = end + correction
         unconverged = ca.vertsplit(scaled(correction, end), [0, count, size])[1]
     errors = ca.vertcat(scaled(stages[-1], end), unconverged)
-    verdict, memory, flips, margins_before, margins = _judgement(dynamics, held)(work, inside, end)
+    memory = routine([*dynamics.memory, *dynamics.express([value for _, value in flat.limits])])(moved(1, end))
+    verdict, flips, margins_before, margins = _judgement(dynamics, held)(work, inside, end)
     now, *later = map(sides, points)
     jumped = ca.sum1(ca.vertcat(kind(0), *(ca.ne(now, then) for then in later))) > 0
     sources, lags = (routine(dynamics.express(it)) for it in ([delay.source for delay in flat.delays], flat.lags))

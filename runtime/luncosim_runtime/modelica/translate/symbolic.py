@@ -24,11 +24,11 @@ minus: _Binary = partial(SX.binary, ca.OP_SUB)
 times: _Binary = partial(SX.binary, ca.OP_MUL)
 over: _Binary = partial(SX.binary, ca.OP_DIV)
 _if_else_zero: _Binary = partial(SX.binary, ca.OP_IF_ELSE_ZERO)
-_NONE = SX(0, 1)
+_NONE, _INFINITY = SX(0, 1), SX(ca.inf)
 
 
 def column(items: Iterable[SX]) -> SX:
-    return _dense(ca.vcat([_NONE, *items]))
+    return _dense(ca.vcat(parts)) if len(parts := [_NONE, *items]) > 1 else SX(0, 1)
 
 
 def _dense(vector: SX) -> SX:
@@ -96,13 +96,13 @@ def choose(condition: SX, then: SX, otherwise: SX) -> SX:
 def both(left: SX, right: SX) -> SX:
     if left.is_constant():
         return FALSE if left.is_zero() else right
-    return both(right, left) if right.is_constant() else ca.logic_and(left, right)
+    return both(right, left) if right.is_constant() else SX.binary(ca.OP_AND, left, right)
 
 
 def either(left: SX, right: SX) -> SX:
     if left.is_constant():
         return right if left.is_zero() else TRUE
-    return either(right, left) if right.is_constant() else ca.logic_or(left, right)
+    return either(right, left) if right.is_constant() else SX.binary(ca.OP_OR, left, right)
 
 
 def any_of(conditions: Iterable[SX]) -> SX:
@@ -123,7 +123,8 @@ def finite_or_zero(value: SX) -> SX:
 
 def differs(left: SX, right: SX) -> SX:
     """Inequality under which NaN equals NaN: an unused branch may compute one for ever."""
-    return both(ca.ne(left, right), either(left <= ca.inf, right <= ca.inf))
+    numbers = SX.binary(ca.OP_LE, left, _INFINITY), SX.binary(ca.OP_LE, right, _INFINITY)
+    return both(SX.binary(ca.OP_NE, left, right), either(*numbers))
 
 
 def tape(expressions: SX, unknowns: SX = _NONE) -> ca.Function:

@@ -17,7 +17,17 @@ from luncosim_runtime.modelica.lookups import Reader
 from luncosim_runtime.modelica.program import AXIS_SIZE, Cells, Named
 from luncosim_runtime.modelica.translate.flat import Check, Flat, Reading
 from luncosim_runtime.modelica.translate.refusals import invalid
-from luncosim_runtime.modelica.translate.splines import AKIMA, CONSTANT, FORBID, LINEAR, PERIODIC, curve, surface
+from luncosim_runtime.modelica.translate.splines import (
+    AKIMA,
+    CONSTANT,
+    EXTEND,
+    FORBID,
+    HOLD,
+    LINEAR,
+    PERIODIC,
+    curve,
+    surface,
+)
 from luncosim_runtime.modelica.translate.symbolic import any_of, both, either, key, keys_in, scalars, symbols
 
 MAX_INLINE_WEIGHTS = 100
@@ -62,10 +72,15 @@ class Table2D:
             if (np.diff(knots) <= 0).any():
                 raise invalid(f"a table's first {line} does not increase", "sort it, and repeat no value", at)
         if smoothness == AKIMA and min(heights.shape) == 1:
-            line = max(first, second, key=len)
-            own = curve(line, heights.ravel(), AKIMA if len(line) > 2 else LINEAR, extrapolation)
+            longer = max(first, second, key=len)
+            own = curve(longer, heights.ravel(), AKIMA if len(longer) > 2 else LINEAR, extrapolation)
             weights = np.stack([own, own], axis=1)[..., None]
-            weights = weights if line is first else weights.transpose(1, 0, 3, 2)
+            weights = weights if longer is first else weights.transpose(1, 0, 3, 2)
+        elif smoothness == CONSTANT and extrapolation == EXTEND and min(heights.shape) > 1:
+            # Beyond the knots it is bilinear. The last knots are not beyond, so each gets a cell of its own.
+            weights = np.pad(surface(first, second, heights, LINEAR, EXTEND), [(0, 1), (0, 1), (0, 0), (0, 0)], "edge")
+            weights[1:-1, 1:-1] = surface(first, second, heights, CONSTANT, HOLD)[1:, 1:]
+            first, second = (np.append(knots, np.nextafter(knots[-1], inf)) for knots in (first, second))
         else:
             weights = surface(first, second, heights, smoothness, extrapolation)
         self._grid = _Grid([first, second], weights, extrapolation, smoothness == CONSTANT or extrapolation == PERIODIC)
@@ -113,7 +128,7 @@ class _Grid:
         return self._held(flat, point, name, may_chatter=self._cells.jumps and not timed)
 
     def _inline(self, point: Sequence[SX]) -> SX:
-        inside, wrapped, piece = SX(1), [], []
+        inside, wrapped, piece = SX(1), list[SX](), list[SX]()
         for x, knots in zip(point, self._knots, strict=True):
             edges = knots.copy()
             if self._extrapolation == PERIODIC and (span := knots[-1] - knots[0]):
