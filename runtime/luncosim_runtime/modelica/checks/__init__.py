@@ -1,0 +1,40 @@
+"""What is judged of a model besides its equations: units, temperatures and idle values. It runs after translation."""
+
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from luncosim_core.diagnostics import Diagnostic, InputError
+from luncosim_runtime.modelica.checks.formulas import formulas
+from luncosim_runtime.modelica.checks.statements import Statements
+from luncosim_runtime.modelica.checks.units import disagreements
+from luncosim_runtime.modelica.checks.usage import absolute_zeros, unused
+from luncosim_runtime.modelica.differences import Formula, kinds
+from luncosim_runtime.modelica.language.flatten import Model
+from luncosim_runtime.modelica.language.tensors import MistakeError
+from luncosim_runtime.modelica.language.variables import UndefinedStringError
+from luncosim_runtime.modelica.program import Program
+
+
+def with_findings(program: Program, model: Model) -> Program:
+    idle = unused(model, program)  # first, since the rest reads variables too
+    found, temperatures = _units(model)
+    return replace(program, unused=idle, unit_errors=found, temperatures=temperatures)
+
+
+def unit_errors_of_refused(model: Model) -> tuple[Diagnostic, ...]:
+    """Empty if its parts cannot even be listed."""
+    with suppress(InputError, MistakeError, UndefinedStringError, RecursionError):
+        return _units(model)[0]
+    return ()
+
+
+def _units(model: Model) -> tuple[tuple[Diagnostic, ...], dict[str, Formula]]:
+    stated = Statements(model)
+    temperatures = formulas(stated.variables, stated.of_model)
+    differences = {name for name, kind in kinds(temperatures).items() if kind == "difference"}
+    own = (it for it in (*stated.of_model, *stated.of_functions) if not it.at.source.is_standard)
+    # A loop, or a class with several instances, repeats its mistake.
+    found = {it.location: it for it in disagreements(own, differences)}
+    zeros = dict.fromkeys(absolute_zeros(stated.variables, model.context.flat, differences))
+    return (*found.values(), *zeros), temperatures

@@ -1,0 +1,110 @@
+"""Expressions whose names are resolved, with only as much form as units and temperatures depend on."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from luncosim_runtime.modelica.language.instances import Instance
+from luncosim_runtime.modelica.language.syntax import Span
+
+# The result has the unit of this argument.
+KEEPS_UNIT = dict.fromkeys(("pre", "previous", "noEvent", "delay", "fill", "transpose", "vector", "homotopy"), 0)
+KEEPS_UNIT |= {"smooth": 1, "abs": 0, "sum": 0}
+CHOOSES = ("min", "max")
+
+
+class Term(Struct, frozen=True, eq=False):
+    pass
+
+
+class Variable(Term, frozen=True):
+    """An array of numbers is one variable."""
+
+    name: str
+    unit: str
+    home: Literal["model", "package", "function"]
+    causality: str = ""
+    is_real: bool = True
+    is_constant: bool = False
+    is_level: bool | None = None  # as an annotation says
+    value: float | None = None  # of a constant or a parameter that is bound to a number
+
+
+class Number(Term, frozen=True):
+    value: float
+
+
+class Sum(Term, frozen=True):
+    summands: Sequence[tuple[Term, bool]]  # each with whether it is taken away. None is a Sum
+
+
+class Operation(Term, frozen=True):
+    """An operator or a built-in function. With no name, nothing is known of its result."""
+
+    name: str
+    operands: Sequence[Term] = ()
+
+
+class Choice(Term, frozen=True):
+    """The branches of an `if`, or with no conditions the elements of an array."""
+
+    options: Sequence[Term]
+    conditions: Sequence[Term] = ()
+
+
+class Call(Term, frozen=True):
+    function: str
+    arguments: Sequence[tuple[Term, Term]]  # each after the input that takes it
+    results: Sequence[Term]
+
+
+class Record(Term, frozen=True):
+    """Or a connector, or any other component with parts."""
+
+    instance: Instance
+
+
+class Statement(Struct, frozen=True, eq=False):
+    """`left = right`. A condition has only a `right`."""
+
+    left: Term
+    right: Term
+    at: Span
+    kind: Literal["equation", "binding", "connection", "flow", "start", "bound", "condition"] = "equation"
+
+
+UNKNOWN, TIME = Operation(""), Operation("time")
+
+
+def signed(term: Term, negated: bool) -> Sequence[tuple[Term, bool]]:
+    """Its summands."""
+    return [(it, sign != negated) for it, sign in term.summands] if isinstance(term, Sum) else [(term, negated)]
+
+
+def number_of(term: Term) -> float | None:
+    """The value of a number, or of a fraction of numbers."""
+    match term:
+        case Number(value):
+            return value
+        case Sum([(only, negated)]) if (number := number_of(only)) is not None:
+            return -number if negated else number
+        case Operation("/", [left, right]) if (below := number_of(right)) and (above := number_of(left)) is not None:
+            return above / below
+    return None
+
+
+def operations(*terms: Term) -> Iterator[Operation]:
+    """All that are in them, at any depth."""
+    pending = list(terms)
+    while pending:
+        match pending.pop():
+            case Operation(_, operands) as found:
+                yield found
+                pending += operands
+            case Sum(summands):
+                pending += (it for it, _ in summands)
+            case Choice(options, conditions):
+                pending += (*options, *conditions)
+            case Call(_, arguments):
+                pending += (it for _, it in arguments)
