@@ -60,6 +60,46 @@ def test_an_equation_is_quoted_with_its_brackets():
     assert [it.message.split("`")[1] for it in compile_texts(text)["M"].unit_errors] == equations
 
 
+PARTS = """model Parts
+  package P constant Real reach(unit = "km") = 2; end P;
+  function half input Real x(unit = "m"); output Real y(unit = "m"); algorithm y := x / 2; end half;
+  function careless input Real x(unit = "km"); output Real y(unit = "m"); algorithm
+    y := x; // wrong
+  end careless;
+  record Near Real x(unit = "m"); end Near;
+  record Far Real x(unit = "km"); end Far;
+  model Cell parameter String scale = "m"; Real x(unit = scale); end Cell;
+  Cell cells[3](scale = {"m", "m", "km"}), absent if false;
+  Near near;
+  Far far(x = P.reach);
+  Real m[6](each unit = "m"), km(unit = "km"), mixed[2] = 2 * {m[1], km};
+equation
+  m[1] = half(near.x);
+  m[2] = half(far.x); // wrong
+  m[3] = half(x = far.x); // wrong
+  km = half(near.x); // wrong
+  m[4] = careless(far.x);
+  m[5] = P.reach; // wrong
+  m[6] = max({near.x, far.x}); // wrong
+  near.x = cells[2].x;
+  for i in 1:2 loop cells[i].x = time; end for;
+  cells[end].x = far.x;
+end Parts;
+"""
+
+
+def test_functions_constants_and_arrays_of_components_are_checked():
+    model = compile_texts(PARTS)["Parts"]
+    assert not isinstance(model, Exception), model
+    wrong = [at for at, line in enumerate(PARTS.splitlines(), 1) if line.endswith("// wrong")]
+    assert sorted(it.line for it in model.unit_errors) == wrong
+
+
+def test_a_refused_model_still_has_its_units_judged():
+    refusal = compile_texts('model M Real y(unit = "m"), far(unit = "km"); equation y = far; end M;')["M"]
+    assert [it.code for it in refusal.diagnostics] == ["modelica-unbalanced", "equation-units"]
+
+
 RIG = """model Rig
   connector In = input Real;
   connector Out = output Real;

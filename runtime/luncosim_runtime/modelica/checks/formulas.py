@@ -8,9 +8,9 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from luncosim_core.units import UnitError, has_levels, parse_unit
-from luncosim_runtime.modelica.differences import Formula, constant
 from luncosim_runtime.modelica.checks import terms as t
 from luncosim_runtime.modelica.checks.terms import Statement, Term, Variable, number_of
+from luncosim_runtime.modelica.differences import Formula, constant
 
 _FAHRENHEIT_ICE = 32
 _LEAST_START = 20  # kelvins; a state that begins lower may well be a rise
@@ -93,7 +93,7 @@ class _Reader:
     def system(self, stated: Sequence[Statement]) -> Iterator[tuple[str, Formula]]:
         """An equation defines the variable that nothing else does, on whichever side that stands."""
         starts = {self._name(it.left): it.right for it in stated if it.kind == "start"}
-        stated = [it for it in stated if it.kind in ("equation", "binding", "connection")]
+        stated = [it for it in stated if it.kind in ("equation", "binding", "connection") and not it.is_ruled_out]
         rates = [self._differentiated(it) for it in stated]
         direct = [list(self._definitions(*it)) for it in zip(stated, rates, strict=True)]
         pairs = [(self._name(it.left), self._name(it.right)) for it in stated]

@@ -74,15 +74,14 @@ class Statements:
     def _branches(
         self, branches: Sequence[tuple[s.Expression, s.Body]], otherwise: s.Body, scope: Scope
     ) -> Iterator[Statement]:
-        """Those that the parameters do not rule out."""
-        for condition, body in branches:
-            yield Statement(t.UNKNOWN, self._resolver.term(condition, scope), condition.at, "condition")
-            holds = known(condition, scope)
-            if holds is None or any(holds.items):
-                yield from self._body(body, scope)
-                if holds is not None:
-                    return
-        yield from self._body(otherwise, scope)
+        is_decided = False
+        for condition, body in (*branches, (None, otherwise)):
+            if condition:
+                yield Statement(t.UNKNOWN, self._resolver.term(condition, scope), condition.at, "condition")
+            holds = known(condition, scope) if condition and not is_decided else None
+            is_ruled_out = is_decided or (holds is not None and not any(holds.items))
+            yield from (replace(it, is_ruled_out=True) if is_ruled_out else it for it in self._body(body, scope))
+            is_decided |= holds is not None and not is_ruled_out
 
     def _by_parts(self, whole: Statement) -> Iterator[Statement]:
         """One for each field of two records, and for each element of an array that is written out."""

@@ -72,6 +72,7 @@ class Statement(Struct, frozen=True, eq=False):
     right: Term
     at: Span
     kind: Literal["equation", "binding", "connection", "flow", "start", "bound", "condition"] = "equation"
+    is_ruled_out: bool = False  # by the parameters. Its units must still agree, but it defines nothing
 
 
 UNKNOWN, TIME = Operation(""), Operation("time")

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import InputError, Location, error
+from luncosim_runtime.modelica.checks import unit_errors_of_refused, with_findings
 from luncosim_runtime.modelica.compiler import Outcome
 from luncosim_runtime.modelica.language import syntax
 from luncosim_runtime.modelica.language.flatten import flatten, instantiate
@@ -19,11 +20,12 @@ def _read_data(name: str, at: syntax.Span) -> bytes:
 
 def compile_bundle(class_name: str, modification: str, texts: Sequence[str], classes: Mapping[str, int]) -> Outcome:
     library = Library(texts, classes)
+    model = None
     try:
         model = instantiate(library, class_name, modification, _read_data)
-        program = build_program(flatten(model))
+        program = with_findings(build_program(flatten(model)), model)
     except InputError as problem:
-        return list(problem.diagnostics)
+        return [*problem.diagnostics, *(unit_errors_of_refused(model) if model else ())]
     except Exception as problem:
         import traceback
 
