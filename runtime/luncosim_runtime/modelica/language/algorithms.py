@@ -24,7 +24,7 @@ from luncosim_runtime.modelica.language.tensors import (
     select,
     stack,
 )
-from luncosim_runtime.modelica.language.variables import FIXED, settled_item, value_of
+from luncosim_runtime.modelica.language.variables import FIXED, settled, settled_item, value_of
 
 MAX_VARYING_PASSES = 64  # of a loop whose end is not known until the model runs
 MAX_PASSES = 1_000_000
@@ -145,7 +145,10 @@ class Algorithm:
                 break
             scope = replace(path.scope, indices={**start.scope.indices, **index})
             path = _Path(replace(scope, events=False) if isinstance(node, s.While) else scope, path.condition)
-            if is_false(condition := settled_item(goes_on(path.scope), scope.context)):
+            condition = settled_item(asked := goes_on(path.scope), scope.context)
+            if condition is not asked:  # parameters decide the loop, so it can be run on numbers
+                path.frame.update({name: settled(it, scope.context) or it for name, it in path.frame.items() if name.primitive})
+            if is_false(condition):
                 break
             if not is_true(condition):
                 ended.append(path.only_if(negate(condition)))

@@ -28,6 +28,7 @@ from luncosim_runtime.modelica.language.tensors import (
     concatenate,
     elementwise,
     scalar,
+    stack,
 )
 from luncosim_runtime.modelica.language.variables import settled, whole_number
 
@@ -229,6 +230,7 @@ BUILTINS: dict[str, Callable[..., Tensor]] = {
     **dict.fromkeys(("min", "max"), _extreme),
     **dict.fromkeys(("sum", "product"), _folded),
     **dict.fromkeys(("scalar", "vector", "matrix"), _reshaped),
+    "array": lambda site, *items: stack(items, (len(items),)),
     "fill": _fill,
     "zeros": lambda site, *sizes: _fill(site, scalar("Integer", 0), *sizes),
     "ones": lambda site, *sizes: _fill(site, scalar("Integer", 1), *sizes),

@@ -51,6 +51,7 @@ class Context:
     owners: dict[int, tuple[Component, int]] = field(default_factory=dict)  # by symbol, with the element
     continuous: set[int] = field(default_factory=set)  # the symbols that may change between events
     rates: dict[int, SX] = field(default_factory=dict)  # by the symbol that each is the derivative of
+    varying: dict[int, SX] = field(default_factory=dict)  # some expressions that depend on more than parameters
     samples: set[int] = field(default_factory=set)  # the expressions that are true for one pass only
     switches: dict[tuple[str | float, ...], SX] = field(default_factory=dict)
     bindings: dict[tuple[s.Expression, Layer], Tensor] = field(default_factory=dict)

@@ -186,6 +186,11 @@ def _smooth(site: Site, p: s.Expression, expr: s.Expression) -> Tensor:
     return replace(site.scope, events=False).value(expr)
 
 
+def _instance_name(site: Site) -> Tensor:
+    model = site.scope.context.flat.name.rpartition(".")[2]
+    return scalar("String", f"{model}.{site.scope.layer.instance.path}"[:-1])
+
+
 def _refused(remedy: str) -> Callable[..., Tensor]:
     def refuse(site: Site, *_: s.Expression, **__: s.Expression) -> Tensor:
         raise UnsupportedError(f"`{site.name}()` is not supported", remedy)
@@ -208,9 +213,7 @@ OPERATORS: dict[str, Callable[..., Tensor]] = {
     "size": _size,
     "noEvent": lambda site, expr: replace(site.scope, events=False).value(expr),
     "smooth": _smooth,
-    "getInstanceName": lambda site: scalar(
-        "String", f"{site.scope.context.flat.name}.{site.scope.layer.instance.path}"[:-1]
-    ),
+    "getInstanceName": _instance_name,
     "terminal": _refused("judge the end of a run in the scene"),
     "spatialDistribution": _refused("use `delay`, or a row of volumes"),
     **dict.fromkeys((*_CLOCKED, *_SUBCLOCKS, *_STATE_MACHINES), _refused("use `when sample(...)` and `pre`")),

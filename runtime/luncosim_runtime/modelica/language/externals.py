@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-import numpy as np
 from msgspec.structs import replace
 
+from luncosim_runtime.modelica.language import noise, tables
 from luncosim_runtime.modelica.language import syntax as s
-from luncosim_runtime.modelica.language import tables
 from luncosim_runtime.modelica.language.assertions import fail
 from luncosim_runtime.modelica.language.builtins import BUILTINS, Site
 from luncosim_runtime.modelica.language.context import Scope
@@ -28,7 +27,7 @@ def call(external: s.External, outputs: Sequence[Component], scope: Scope, site:
         raise UnsupportedError(what, "write it in Modelica")
     site = replace(site, name=name)
     found = _KNOWN[name](site, *inputs.values()) if name in _KNOWN else tables.call(site, inputs)
-    shapes = (np.shape(it) if isinstance(it, list) else () for it in found)
+    shapes = ((len(it),) if isinstance(it, list) else () for it in found)
     return [
         Tensor(type_of(out), shape, it if shape else [it])
         for out, it, shape in zip(outputs, found, shapes, strict=False)
@@ -59,6 +58,9 @@ def _print(site: Site, text: Tensor, file: Tensor) -> Sequence[Item]:
 
 _OF_C = ("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "exp", "log", "log10", "sqrt")
 _KNOWN: dict[str, Callable[..., Sequence[Item]]] = {
+    **noise.GENERATORS,
+    "ModelicaRandom_setInternalState_xorshift1024star": lambda *_: (),  # only `impureRandom` reads it, and is refused
+    "ModelicaStrings_hashString": _of_constants(noise.hashed),
     "ModelicaError": _error,
     "ModelicaInternal_print": _print,
     "ModelicaInternal_fullPathName": _of_constants(str),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from inspect import signature
-from math import isnan
+from math import isnan, prod
 
 from msgspec.structs import replace
 
@@ -82,18 +82,17 @@ def _builtin(node: s.Call, site: Site) -> Sequence[Tensor]:
     if arguments and isinstance(arguments[0].type, Class) and name in ("String", "sum"):
         overloads = Overloads(call, site)
         return [overloads.total(arguments[0]) if name == "sum" else overloads.apply("String", arguments, named)]
-    if name in ("sum", "product") and isinstance(it := node.arguments[0], s.Comprehension) and it.is_reduction:
-        return [_reduced(site, arguments[0], 1)]
+    if node.arguments and isinstance(it := node.arguments[0], s.Comprehension) and it.is_reduction:
+        site.need(name in ("sum", "product", "min", "max", "array"), "no `for`; put it in braces")
+        return [arguments[0] if name == "array" else _reduced(site, arguments[0])]
     return [BUILTINS[name](site, *arguments, **named)]
 
 
-def _reduced(site: Site, terms: Tensor, depth: int) -> Tensor:
+def _reduced(site: Site, terms: Tensor) -> Tensor:
     """`sum(v[i] for i in ...)` may add arrays."""
-    size = len(terms.items) // max(1, len(terms.rows(depth)))
-    if len(terms.shape) == depth:
-        return BUILTINS[site.name](site, terms)
-    columns = (Tensor(terms.type, (len(terms.items) // size,), terms.items[at::size]) for at in range(size))
-    return stack([BUILTINS[site.name](site, it) for it in columns], terms.shape[depth:])
+    size = prod(terms.shape[1:])
+    columns = (Tensor(terms.type, terms.shape[:1], terms.items[at::size]) for at in range(size))
+    return stack([BUILTINS[site.name](site, it) for it in columns], terms.shape[1:])
 
 
 def _call_class(cls: Class, arguments: Sequence[Tensor], named: Named, site: Site) -> Sequence[Tensor]:

@@ -32,6 +32,7 @@ from luncosim_runtime.modelica.translate.refusals import invalid
 from luncosim_runtime.modelica.translate.symbolic import column, key, substitute, symbols
 
 MAX_SCALARS = 20_000
+_SHORT_SEARCH = 200
 FIXED = ("constant", "parameter")
 
 
@@ -205,6 +206,8 @@ def settled(value: Tensor, context: Context) -> Tensor | None:
         return replace(value, items=known) if list(map(len, known)) == list(map(len, records)) else None
     if not (open_items := [it for it in value.items if type(it) is SX]):
         return value
+    if _is_plainly_varying(open_items[0], context):
+        return None
     used = ca.symvar(column(open_items))
     owners = [context.owners.get(key(it)) for it in used]
     if not all(it and it[0].variability in FIXED for it in owners):
@@ -216,6 +219,21 @@ def settled(value: Tensor, context: Context) -> Tensor | None:
         values.append(SX(float(constants.items[at])))
     numbers = iter(ca.evalf(column(substitute(open_items, used, values))).nonzeros())
     return value.map(lambda it: next(numbers) if type(it) is SX else it)
+
+
+def _is_plainly_varying(item: SX, context: Context) -> bool:
+    """A short search that remembers what it finds. A long function would else search all its work at each `if`."""
+    pending: list[tuple[SX, ...]] = [(item,)]
+    for _ in range(_SHORT_SEARCH):
+        if not pending:
+            break
+        *_, node = path = pending.pop()
+        owner = context.owners.get(identity := key(node))
+        if identity in context.varying or (node.is_symbolic() and not (owner and owner[0].variability in FIXED)):
+            context.varying.update((key(it), it) for it in path)
+            return True
+        pending += [(*path, node.dep(at)) for at in range(node.n_dep())]
+    return False
 
 
 def settled_item(item: Scalar, context: Context) -> Scalar:
