@@ -2,6 +2,7 @@
 
 python benchmarks/modelica_compile.py [--states N] [--rows N] [--library FOLDER] [CASE ...]
 
+The chain of connected components has a third as many states, and nine variables for each.
 The table and the small model need the standard library, so they run only with the folder that holds `Modelica`.
 """
 
@@ -77,7 +78,7 @@ def main() -> None:
     cases: dict[str, tuple[str, tuple[Path, ...]]] = {
         "rod": (rod(options.states, ""), ()),
         "radiating": (rod(options.states, " - 1e-10 * T[i] ^ 4"), ()),
-        "chain": (chain(options.states), ()),
+        "chain": (chain(options.states // 3), ()),
     }
     if options.library:
         cases["table"] = table(options.rows), (options.library,)

@@ -7,6 +7,9 @@ from pytest import approx
 from scipy.interpolate import Akima1DInterpolator, PchipInterpolator, RegularGridInterpolator, make_interp_spline
 
 from luncosim_core.diagnostics import FaultError, InputError
+from luncosim_runtime.modelica import ModelInstance
+from luncosim_runtime.modelica.machine import Machine
+from luncosim_runtime.modelica.sweeps import Swept
 from luncosim_runtime.modelica.translate.splines import AKIMA, CONSTANT, EXTEND, FORBID, HOLD, LINEAR, PERIODIC
 from luncosim_runtime.modelica.translate.symbolic import FALSE, TRUE
 from luncosim_runtime.modelica.translate.tables import Table2D
@@ -159,3 +162,21 @@ def test_forbidden_extrapolation_counts_only_under_its_guard(rows):
 def test_unsound_data_is_refused(rows, message):
     with pytest.raises(InputError, match=message):
         curve(rows, LINEAR, HOLD)
+
+
+def test_an_input_that_sweeps_over_a_spike_is_shown_the_spike():
+    model = Model()
+    model.equal(model.variable("y"), model.read([[at, at == 77] for at in range(200)], model.input("u")))
+    machine = Machine(ModelInstance("/M", model.compiled(), {}, {}))
+    machine.inputs[:] = origin = np.array([70.5])
+    machine.initialise()
+    swept = Swept(machine, [0], slice(0, len(machine.state)), {0: 0})
+    assert swept.given(0.0, origin, machine.state.copy(), origin, np.array([90.5])) == approx([77])
+
+
+def test_one_table_feeds_the_next_from_the_start():
+    model, x = Model(), np.arange(200.0)
+    inner = model.read(np.column_stack([x, x[::-1]]), model.flat.time + 10.5)
+    model.equal(model.variable("y"), model.read(np.column_stack([x, x**2]), inner))
+    bench = Bench(model.compiled())
+    assert [bench.run(until)["y"] for until in (0, 2)] == approx(np.interp([188.5, 186.5], x, x**2))
