@@ -11,8 +11,8 @@ from pxr import Sdf
 from luncosim_core.diagnostics import Location
 from luncosim_core.folders import cache_path, read_cache, write_cache
 from luncosim_runtime.fmi.archive import unpack
+from luncosim_runtime.fmi.gathering import gather
 from luncosim_runtime.modelica.model import ModelSource
-from luncosim_runtime.modelica.sources import Finder
 from twins import MANIFEST, command, write_twin
 
 USD = "#usda 1.0\n"
@@ -146,8 +146,8 @@ def test_a_model_reaches_no_package_outside_its_twin(tmp_path):
     twin = write_twin(tmp_path / "twin", "", {"M.mo": "within Above.twin; model M Real x = Above.a + Linked.b; end M;"})
     (twin / "Linked").mkdir()
     (twin / "Linked/package.mo").symlink_to(tmp_path / "Linked.mo")
-    assert Finder().bundle(ModelSource(twin / "M.mo", (twin,))).paths == (twin / "M.mo",)
-    assert len(Finder().bundle(ModelSource(twin / "M.mo", (twin, tmp_path))).paths) == 3  # as with --library
+    assert gather(ModelSource(twin / "M.mo", (twin,))).paths == (twin / "M.mo",)
+    assert len(gather(ModelSource(twin / "M.mo", (twin, tmp_path))).paths) == 3  # as with --library
 
 
 @pytest.mark.parametrize("damage", [lambda it: it[:-1], lambda it: it.replace(b"1.62", b"1.63"), lambda it: b""])

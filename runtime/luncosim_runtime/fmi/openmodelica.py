@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
@@ -22,14 +23,16 @@ from luncosim_runtime.fmi.child import Child, LostError
 from luncosim_runtime.fmi.description import Fmu, load_fmu
 from luncosim_runtime.fmi.protocol import Kind
 from luncosim_runtime.modelica.model import ModelSource
-from luncosim_runtime.modelica.sources import Bundle, Finder, code_of
+from luncosim_runtime.modelica.sources import code_of
+
+if TYPE_CHECKING:
+    from luncosim_runtime.fmi.gathering import Bundle
 
 MAX_BUILD_SECONDS = 1800
 _VERSION_SECONDS = 60
 _LONGEST_MESSAGE = 800
 _FLAT = "extra/flat.mo"  # added to the archive, so that a cache entry is one file
 _CLASS_NAME = re.compile(r"\w+(\.\w+)*")
-_WITHIN = re.compile(r"\s*within\b([\w.\s]*);")
 # How OMPython lists omc's messages: "00: [kind:level:id] [file:readonly:line:column:line:column] text".
 _MESSAGE = re.compile(r"^\d+: \[\w+:(\w+):\d+\] \[([^\n]*?):\w+:(\d+):(\d+):\d+:\d+\] ", re.MULTILINE)
 _INPUT = re.compile(r"^ *input (?:enumeration\(.*?\)|\S+) ([^\s(;]+)(\(.*?\))?(?: = (.*))? *;$", re.MULTILINE)
@@ -47,7 +50,9 @@ def build_fmu(source: ModelSource, at: Location, progress: Callable[[str], None]
         message = "omc is not on PATH; install OpenModelica, or remove lunco:program:compiler"
         raise InputError(error("missing-omc", message, at))
     program = str(Path(found).absolute())
-    bundle = Finder().bundle(source)
+    from luncosim_runtime.fmi.gathering import gather  # the parser is slow to import
+
+    bundle = gather(source)
     if not _CLASS_NAME.fullmatch(bundle.class_name):  # it becomes part of a command
         raise InputError(error("modelica-class", f"{bundle.class_name} is not a class name; name a model", at))
     archive = cache_folder("openmodelica") / f"{_key(bundle, _version(program, at))}.fmu"
@@ -67,7 +72,7 @@ def _is_whole(archive: Path) -> bool:
     return False
 
 
-def _unsafe_calls(fmu: Fmu, flat: str, bundle: Bundle, at: Location) -> Iterator[Diagnostic]:
+def _unsafe_calls(fmu: Fmu, flat: str, bundle: "Bundle", at: Location) -> Iterator[Diagnostic]:
     """What omc builds without complaint and then gets wrong."""
     reasons = {"terminate": "crashes an FMU that OpenModelica builds; make the condition an output, and act on that"}
     if any(item.role == "input" for item in fmu.variables.values()):
@@ -115,7 +120,7 @@ def _version(program: str, at: Location) -> str:
     return done.stdout.decode(errors="replace")
 
 
-def _key(bundle: Bundle, version: str) -> str:
+def _key(bundle: "Bundle", version: str) -> str:
     parts = [version, os.uname().machine, Path(omc.__file__).read_bytes(), bundle.class_name, bundle.texts]
     digest = hashlib.sha256(msgspec.json.encode(parts))
     for file in _resources(bundle):
@@ -124,20 +129,16 @@ def _key(bundle: Bundle, version: str) -> str:
     return digest.hexdigest()
 
 
-def _resources(bundle: Bundle) -> Iterator[Path]:
+def _resources(bundle: "Bundle") -> Iterator[Path]:
     """Where Modelica keeps the C code, libraries and data that a model can build in."""
     if any(re.search(r"\b(external|loadResource)\b", code_of(text)) for text in bundle.texts):
         for folder in dict.fromkeys(path.parent / "Resources" for path in bundle.paths if path.is_absolute()):
             yield from (file for file in sorted(folder.rglob("*")) if file.is_file() and os.access(file, os.R_OK))
 
 
-def _depth(text: str) -> int:
-    within = _WITHIN.match(code_of(text))
-    return len(re.findall(r"\w+", within[1])) if within else 0
-
-
-def _build(program: str, bundle: Bundle, archive: Path, at: Location) -> None:
-    sources = sorted(zip(map(str, bundle.paths), bundle.texts, strict=True), key=lambda source: _depth(source[1]))
+def _build(program: str, bundle: "Bundle", archive: Path, at: Location) -> None:
+    order = sorted(range(len(bundle.paths)), key=bundle.depths.__getitem__)
+    sources = [(str(bundle.paths[at]), bundle.texts[at]) for at in order]
     child = Child(omc.__name__)
     try:
         child.send(Kind.LOAD, msgspec.json.encode(omc.Job(program, bundle.class_name, tuple(sources))))
@@ -158,7 +159,7 @@ def _build(program: str, bundle: Bundle, archive: Path, at: Location) -> None:
         child.close()
 
 
-def _errors(text: str, bundle: Bundle, at: Location) -> list[Diagnostic]:
+def _errors(text: str, bundle: "Bundle", at: Location) -> list[Diagnostic]:
     parts = _MESSAGE.split(text)[1:]
     files = {str(path) for path in bundle.paths}
     found = [

@@ -1,6 +1,7 @@
 """Modelica models as participants.
 
-    sources, compiler    which files a model uses; the cache; the compiling process
+    sources, data_files  where a model's classes and data are stored
+    caching, compiler    the cache; the compiling process
     translate/           inside that process: rumoca's DAE -> a Program of CasADi functions
     program, model       what is cached, and what the scene loader sees of it
     outline              what a class declares, for writing networks

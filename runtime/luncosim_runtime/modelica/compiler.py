@@ -1,34 +1,38 @@
 """From sources to compiled models: out of the cache, or through one compiling process."""
 
-import hashlib
 import os
+import pickle
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import casadi as ca
 import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, error
-from luncosim_core.folders import read_cache, write_cache
+from luncosim_runtime.modelica.caching import Kept, keep, key_of, recall
 from luncosim_runtime.modelica.model import CompiledModel, ModelSource, relocate
 from luncosim_runtime.modelica.program import Program
-from luncosim_runtime.modelica.sources import MAX_COMPILE_BYTES, Bundle, Finder
+from luncosim_runtime.modelica.sources import MAX_COMPILE_BYTES, Finder, Reading, stored_name
 from luncosim_runtime.modelica.translate.refusals import OR_OPENMODELICA
 from luncosim_runtime.scene.recent import Recent
 
 MAX_COMPILE_SECONDS = 300
-CACHE = "modelica"
+_PRODUCT = "program"
 _KEPT = 32  # models that stay in memory
 _MODELS = Recent[CompiledModel](_KEPT)
 
-# A class, its modification, the texts of its bundle, and the text that each class is in.
-Job = tuple[str, str, tuple[str, ...], tuple[tuple[str, int], ...]]
-Outcome = Program | list[Diagnostic]
+Job = tuple[ModelSource, Mapping[Path, str]]  # with the texts of its own files
+
+
+class Outcome(Struct, frozen=True):
+    result: Program | list[Diagnostic]
+    others: tuple[bytes, ...] = ()  # the paths of the files after the first, as they are numbered, and then of the data
+    reading: Reading | None = None
 
 
 def compile_models(
@@ -37,63 +41,50 @@ def compile_models(
     """Compile each source, or say what is wrong with it. `progress` hears of each model that is not in the cache."""
     finder = finder or Finder()
     results: dict[ModelSource, CompiledModel | InputError] = {}
-    bundles: dict[ModelSource, Bundle] = {}
+    misses: dict[ModelSource, list[ModelSource]] = {}
     for source in dict.fromkeys(sources):
         try:
-            bundles[source] = finder.bundle(source)
+            if kept := cached(source, finder):
+                paths = [*kept.search.paths, *kept.search.data_paths]
+                results[source] = _model(_decoded(kept.content), source, paths, finder)
+            else:  # generated texts that are alike are compiled once
+                is_nameless = source.text is not None and source.class_name
+                misses.setdefault(replace(source, file=Path()) if is_nameless else source, []).append(source)
         except InputError as problem:
             results[source] = problem
-    outcomes = {job: _cached(job) for job in map(_job, bundles.values())}
-    misses = [job for job, outcome in outcomes.items() if outcome is None]
-    while misses:
-        for outcome in _compile(tuple(misses), progress):
-            job = misses.pop(0)
-            outcomes[job] = outcome
-            if isinstance(outcome, Program):
-                write_cache(CACHE, _key(job), msgspec.json.encode(outcome))
-    for source, bundle in bundles.items():
-        results[source] = _result(outcomes[_job(bundle)] or [], bundle)
+    waiting = list(misses.values())
+    while waiting:
+        for outcome in _compile([(first, finder.own(first)) for first, *_ in waiting], progress):
+            alike, result = waiting.pop(0), outcome.result
+            if outcome.reading:
+                keep(key_of(_PRODUCT, alike[0], finder.own(alike[0])), outcome.reading, msgspec.json.encode(result))
+            for source in alike:
+                paths = [source.file, *(Path(os.fsdecode(it)) for it in outcome.others)]
+                if isinstance(result, Program):
+                    results[source] = _model(result, source, paths, finder)
+                else:
+                    results[source] = InputError(
+                        *(error(i.code, i.message, relocate(i.location, paths)) for i in result)
+                    )
     return {source: results[source] for source in sources}
 
 
-def cache_key(bundle: Bundle) -> str:
-    """The name of its entry among the CACHE kind."""
-    return _key(_job(bundle))
+def cached(source: ModelSource, finder: Finder) -> Kept | None:
+    return next(recall(_PRODUCT, source, finder), None)
 
 
-def _job(bundle: Bundle) -> Job:
-    return bundle.class_name, bundle.modification, bundle.texts, bundle.classes
-
-
-def _result(outcome: Outcome, bundle: Bundle) -> CompiledModel | InputError:
-    if isinstance(outcome, Program):
-        # A model holds its program, so no other program can take that id.
-        return _MODELS.get((id(outcome), bundle.paths), lambda: CompiledModel(outcome, bundle.paths))
-    located = (error(item.code, item.message, relocate(item.location, bundle.paths)) for item in outcome)
-    return InputError(*located, *bundle.unreadable)
-
-
-@cache
-def _translator_digest() -> bytes:
-    """Changes with this package's code."""
-    files = sorted(Path(__file__).parent.rglob("*.py"))
-    return hashlib.sha256(b"".join([ca.__version__.encode(), *map(Path.read_bytes, files)])).digest()
+def _model(program: Program, source: ModelSource, paths: Sequence[Path], finder: Finder) -> CompiledModel:
+    if source.modification:  # it was worked out from the model as it is written, so that model's files count too
+        paths = [*paths, *finder.unmodified.get(replace(source, modification=""), ())]
+    else:
+        finder.unmodified[source] = paths
+    # A model holds its program, so no other program can take that id.
+    return _MODELS.get((id(program), *paths), lambda: CompiledModel(program, paths))
 
 
 @lru_cache(maxsize=_KEPT)
-def _key(job: Job) -> str:
-    return hashlib.sha256(_translator_digest() + msgspec.json.encode(job)).hexdigest()
-
-
-def _cached(job: Job) -> Outcome | None:
-    return _decoded(read_cache(CACHE, _key(job)) or b"")
-
-
-@lru_cache(maxsize=_KEPT)
-def _decoded(content: bytes) -> Program | None:
-    with suppress(msgspec.DecodeError, UnicodeDecodeError):
-        return msgspec.json.decode(content, type=Program)
-    return None
+def _decoded(content: bytes) -> Program:
+    return msgspec.json.decode(content, type=Program)
 
 
 def _compile(jobs: Sequence[Job], progress: Callable[[str], None]) -> Iterator[Outcome]:
@@ -102,8 +93,8 @@ def _compile(jobs: Sequence[Job], progress: Callable[[str], None]) -> Iterator[O
     command = [sys.executable, "-P", "-m", "luncosim_runtime.modelica.translate"]
     environment = {name: value for name, value in os.environ.items() if name != "MODELICAPATH"}
     with TemporaryDirectory() as folder:
-        request = Path(folder, "jobs.json")
-        request.write_bytes(msgspec.json.encode(jobs))
+        request = Path(folder, "jobs")
+        request.write_bytes(pickle.dumps(jobs))
         with subprocess.Popen(
             [*command, request],
             stdin=subprocess.DEVNULL,
@@ -113,7 +104,8 @@ def _compile(jobs: Sequence[Job], progress: Callable[[str], None]) -> Iterator[O
         ) as process:
             assert process.stdout is not None
             try:
-                for number, (class_name, *_) in enumerate(jobs, 1):
+                for number, (source, _) in enumerate(jobs, 1):
+                    class_name = source.class_name or stored_name(source.file)
                     progress(f"compiling {class_name}" + f" ({number} of {len(jobs)})" * (len(jobs) > 1))
                     line = process.stdout.readline()
                     if not line.endswith(b"\n"):
@@ -122,7 +114,7 @@ def _compile(jobs: Sequence[Job], progress: Callable[[str], None]) -> Iterator[O
                             f"or {MAX_COMPILE_BYTES // 2**30} GiB "
                             f"(exit status {process.wait()}); simplify the model{OR_OPENMODELICA}"
                         )
-                        yield [error("modelica-compiler", message, Location("0", 1))]
+                        yield Outcome([error("modelica-compiler", message, Location("0", 1))])
                         return
                     yield msgspec.json.decode(line, type=Outcome)
             finally:

@@ -18,6 +18,8 @@ class ModelSource(Struct, frozen=True):
     text: str | None = None  # generated source; `file` then only names it
     modification: str = ""  # from `CompiledModel.modification`
     uses: tuple[Path, ...] = ()  # files whose classes `text` instantiates
+    twin: Path | None = None  # its root, if that is not the file's folder. Data may lie there, or in the roots
+    base: Path = Path("/")  # where an absolute path starts, which differs among a record's restored files
 
 
 class Variable(Struct, frozen=True):
@@ -47,7 +49,7 @@ class CompiledModel:
     def __init__(self, program: Program, paths: Sequence[Path]) -> None:
         self.program = program
         self.name = program.name
-        self.files = tuple(path for index, path in enumerate(paths) if index not in program.unused_files)
+        self.files = tuple(dict.fromkeys(paths))  # its sources and its data
         self._paths = paths
         self._functions: dict[str, ca.Function] = {}
         self.location = self.locate(program.at)

@@ -144,7 +144,6 @@ class Program(Struct, frozen=True):
     fusion: Fusion | None
     functions: dict[str, str]
     lookups: tuple[Lookup, ...] = ()
-    unused_files: tuple[int, ...] = ()
     latches: dict[str, tuple[Latch, ...]] = {}  # by the outputs that follow from them alone
     missed_starts: tuple[Latch, ...] = ()  # each at a `when` whose condition may hold from the start
     unit_errors: tuple[Diagnostic, ...] = ()  # they count only in a Twin's own files

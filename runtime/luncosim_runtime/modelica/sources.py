@@ -1,19 +1,21 @@
-"""Which class a source means, and which files it can reach.
+"""Where a model's classes are stored, and whether a search for them would still end as an earlier one did.
 
-A file takes part only if its name is spelt in a file that already does. That keeps unrelated files out of both the
-compiler and the cache key, and needs no parser.
+Nothing here parses, so a model that is in the cache costs only the reading of its files.
 """
 
+import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error
-from luncosim_core.text import line_at, read_source
+from luncosim_core.diagnostics import InputError
+from luncosim_core.text import read_source
+from luncosim_runtime.modelica.data_files import find_data, read_data
 from luncosim_runtime.modelica.model import ModelSource
 from luncosim_runtime.scene.twin import MANIFEST
 
@@ -23,115 +25,65 @@ MISSING_STANDARD_LIBRARY = (
     "get the Modelica Standard Library with `luncosim-tui assets --fetch Modelica-4.1.0` (or -4.0.0, or -3.2.3), "
     "or with a plain --fetch if the Twin's Assets.toml lists it"
 )
-_BRACKET = re.compile(r"[(\[{]|([)\]}])")
-_PROSE = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
-_NAME = re.compile(r"[A-Za-z_]\w*")
-_WITHIN = re.compile(r"\s*within\s+([\w.\s]*);")
-_CLASS = re.compile(r"\b(model|block|class|package|record|function|connector|type)\s+(\w+)\s*(=?)")
-_RUNNABLE = ("model", "block", "class")
+PACKAGE = "package.mo"
+_PROSE = re.compile(r"""("[^"\\]*(?:\\.[^"\\]*)*"|//[^\n]*|/\*.*?(?:\*/|\Z))|'(?:[^'\\\n]|\\.)*'""", re.DOTALL)
+
+Qualified = tuple[str, ...]
 
 
-class Bundle(Struct, frozen=True):
-    """All that one compilation reads. The model's own file is first."""
+class Heading(Struct, frozen=True):
+    """What a file defines."""
 
-    class_name: str
-    modification: str
-    paths: tuple[Path, ...]
-    texts: tuple[str, ...]
-    classes: tuple[tuple[str, int], ...]  # the full name of each class that has a file, and that file
-    unreadable: tuple[Diagnostic, ...]  # worth reporting only if the model then fails to compile
+    within: Qualified
+    names: tuple[str, ...]
+
+
+class Lookup(Struct, frozen=True):
+    name: Qualified
+    digest: str  # of the file that holds the class; empty if none does
+    passed: tuple[str, ...]  # the digests of those that came first, and hold another class
+
+
+class Data(Struct, frozen=True):
+    name: str  # as the model gives it
+    named_in: int  # among the model's files
+    digest: str
+
+
+class Reading(Struct, frozen=True):
+    """All that a compilation asked of the disk, and what it got. It holds no path, so it is true of a copy too."""
+
+    headings: tuple[Heading, ...]  # of the source's own files
+    lookups: tuple[Lookup, ...]
+    words: tuple[str, ...]  # those in the files that it read: no other name can have been looked for in a package
+    members: tuple[tuple[Qualified, tuple[str, ...]], ...]  # of each package that it opened, the words that had a file
+    data: tuple[Data, ...]
+
+
+class Candidate(NamedTuple):
+    file: Path
+    is_guess: bool = False  # it may rightly hold another class
 
 
 def code_of(text: str) -> str:
     """The text with strings and comments blanked, and all else where it was."""
-    return _PROSE.sub(lambda match: "\n".join(" " * len(line) for line in match[0].split("\n")), text)
+    return _PROSE.sub(lambda it: "\n".join(" " * len(line) for line in it[0].split("\n")) if it[1] else it[0], text)
 
 
-def is_standard(text: str) -> bool:
-    """Whether the file is part of the Modelica Standard Library."""
-    return bool(re.match(r"\s*within\s+Modelica(?:Services)?\b", code_of(text)))
-
-
-class _Scanned(Struct, frozen=True):
-    text: str
-    code: str
-    names: frozenset[str]
-    within: tuple[str, ...]
-
-
-@lru_cache(maxsize=512)
-def _scan(text: str) -> _Scanned:
-    code = code_of(text)
-    within = _WITHIN.match(code)
-    return _Scanned(text, code, frozenset(_NAME.findall(code)), tuple(_NAME.findall(within[1])) if within else ())
-
-
-def _read(path: Path) -> _Scanned:
-    scanned, depth = _scan(read_source(path)), 0
-    for bracket in _BRACKET.finditer(scanned.code):
-        depth += -1 if bracket[1] else 1
-        if depth > MAX_NESTING:
-            at = Location(str(path), line_at(scanned.code, bracket.start()))
-            raise InputError(error("too-large", f"brackets nest over {MAX_NESTING} deep; name some parts", at))
-    return scanned
-
-
-def _top_classes(code: str) -> Iterator[tuple[str, str]]:
-    position = 0
-    while found := _CLASS.search(code, position):
-        kind, name, short = found.groups()
-        yield name, kind
-        end = re.compile(";" if short else rf"\bend\s+{name}\s*;").search(code, found.end())
-        position = end.end() if end else len(code)
-
-
-def _choose_class(source: ModelSource, main: _Scanned) -> str:
-    tops = dict(_top_classes(main.code))
-    runnable = [found[2] for found in _CLASS.finditer(main.code) if found[1] in _RUNNABLE]
-    at = Location(str(source.file), 1)
-    if source.class_name:
-        parts = tuple(source.class_name.split("."))
-        parts = parts[len(main.within) :] if parts[: len(main.within)] == main.within else parts
-        if len(parts) == 1 and parts[0] not in tops and len(tops) == 1:
-            parts = (*tops, *parts)
-        if not parts or parts[0] not in tops or parts[-1] not in runnable:
-            hint = advice(source.class_name, runnable, "name a model that it defines")
-            raise InputError(error("modelica-class", f"the file has no model {source.class_name}; {hint}", at))
-        return ".".join((*main.within, *parts))
-    candidates = [name for name, kind in tops.items() if kind in _RUNNABLE]
-    if source.file.stem in candidates:
-        candidates = [source.file.stem]
-    if len(candidates) == 1:
-        return ".".join((*main.within, *candidates))
-    if not runnable:
-        raise InputError(error("modelica-no-model", "the file defines no model; use a file with a model or block", at))
-    message = f"the file does not say which model to run; name one of {', '.join(runnable[:8])} as the subIdentifier"
-    raise InputError(error("modelica-class", message, at))
-
-
-def _declared(scanned: _Scanned) -> list[tuple[str, ...]]:
-    return [(*scanned.within, name) for name, _ in _top_classes(scanned.code)]
-
-
-def _own_classes(files: dict[Path, _Scanned]) -> set[tuple[str, ...]]:
-    owners: dict[tuple[str, ...], Path] = {}
-    for path, scanned in files.items():
-        for qualified in _declared(scanned):
-            if (first := owners.setdefault(qualified, path)) != path:
-                message = f"{first} also defines {'.'.join(qualified)}; rename one of them, or put it in a package"
-                raise InputError(error("modelica-class", message, Location(str(path), 1)))
-    return set(owners)
+def digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def _is_within(path: Path, folder: Path) -> bool:
     return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
 
 
-def _leads_out(file: Path, roots: Iterable[Path]) -> bool:
-    return os.path.islink(file) and not any(_is_within(file, root) for root in (file.parent, *roots))  # noqa: PTH114
+def _is_package(file: Path, roots: Iterable[Path]) -> bool:
+    leads_out = os.path.islink(file) and not any(_is_within(file, root) for root in (file.parent, *roots))  # noqa: PTH114
+    return os.path.isfile(file) and not leads_out  # noqa: PTH113 (Path.is_file raises if forbidden)
 
 
-def _entries(folder: Path) -> dict[str, Path]:
+def _entries(folder: Path, roots: tuple[Path, ...]) -> dict[str, Path]:
     """Each class stored in the folder -> its file. A link that leads out of the folder is not followed."""
     found: dict[str, Path] = {}
     try:
@@ -139,74 +91,111 @@ def _entries(folder: Path) -> dict[str, Path]:
     except OSError:
         return found
     for entry in listing:
-        if entry.is_symlink() and not _is_within(Path(entry), folder):
+        if entry.is_symlink() and not (_is_within(Path(entry), folder) and os.path.exists(entry)):  # noqa: PTH110
             continue
-        if entry.name.endswith(".mo") and entry.name != "package.mo":
+        if entry.name.endswith(".mo") and entry.name != PACKAGE and entry.is_file():
             found.setdefault(entry.name.removesuffix(".mo"), folder / entry.name)
-        elif entry.is_dir():
-            # A library's folder may carry its version: "Modelica 4.0.0".
-            found.setdefault(entry.name.partition(" ")[0], folder / entry.name / "package.mo")
+        elif entry.is_dir() and _is_package(file := folder / entry.name / PACKAGE, roots):
+            found.setdefault(stored_name(file), file)
     return found
 
 
+def stored_name(file: Path) -> str:
+    """The class that a file is named for. A library's folder may carry its version: "Modelica 4.0.0"."""
+    return file.parent.name.partition(" ")[0] if file.name == PACKAGE else file.stem
+
+
 class Finder:
-    """Gathers bundles, reading each file and folder once."""
+    """Reads each file and folder once."""
 
     def __init__(self) -> None:
-        self._entries = cache(_entries)
-        self._read = cache(_read)
-        self.bundle = lru_cache(maxsize=512)(self._bundle)
+        self.entries = cache(_entries)
+        self.text = cache(read_source)
+        self.digest = cache(lambda file: digest_of(self.text(file).encode()))
+        self.data_digest = cache(lambda file: digest_of(read_data(file)))
+        self.unmodified: dict[ModelSource, Sequence[Path]] = {}  # the files of each source that has no modification
 
-    def _bundle(self, source: ModelSource) -> Bundle:
-        main = self._read(source.file) if source.text is None else _scan(source.text)
-        class_name = _choose_class(source, main)
-        files = {source.file: main}
-        for path in source.uses:
-            if all(self._read(path).text != known.text for known in files.values()):
-                files[path] = self._read(path)
-        own = _own_classes(files)
-        names = {name for scanned in files.values() for name in scanned.names}
-        unreadable: list[Diagnostic] = []
-        waiting = self._top_level(source, files)
-        for file, scanned in files.items():
-            waiting += [((*outer, name), path) for outer in _declared(scanned) for name, path in self._members(file)]
-        while wanted := [entry for entry in waiting if entry[0][-1] in names]:
-            waiting = [entry for entry in waiting if entry[0][-1] not in names]
-            for qualified, path in wanted:
-                if qualified in own or not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises if forbidden)
-                    continue
-                if path.name == "package.mo" and _leads_out(path, source.roots):
-                    continue
-                try:
-                    scanned = self._read(path)
-                except InputError as problem:
-                    unreadable += problem.diagnostics
-                    continue
-                if scanned.within == qualified[:-1] and qualified[-1] in dict(_top_classes(scanned.code)):
-                    own.add(qualified)
-                    files[path] = scanned
-                    names |= scanned.names
-                    waiting += [((*qualified, name), member) for name, member in self._members(path)]
-        texts = tuple(file.text for file in files.values())
-        declared = [(".".join(name), at) for at, file in enumerate(files.values()) for name in _declared(file)]
-        classes = tuple(dict(reversed(declared)).items())
-        return Bundle(class_name, source.modification, tuple(files), texts, classes, tuple(unreadable))
+    def own(self, source: ModelSource) -> dict[Path, str]:
+        """The texts that the source itself names, the model's first."""
+        texts = {source.file: self.text(source.file) if source.text is None else source.text}
+        for file in source.uses:
+            if self.text(file) not in texts.values():
+                texts[file] = self.text(file)
+        return texts
 
-    def _members(self, file: Path) -> list[tuple[str, Path]]:
-        return list(self._entries(file.parent).items()) if file.name == "package.mo" else []
 
-    def _top_level(self, source: ModelSource, files: dict[Path, _Scanned]) -> list[tuple[tuple[str, ...], Path]]:
-        """Top-level classes in order of precedence: each file's own package or its neighbours, then the roots."""
-        found: list[tuple[str, Path]] = []
-        for file, scanned in files.items():
+class Search:
+    """One source's view of the disk."""
+
+    def __init__(self, source: ModelSource, finder: Finder, own: Iterable[Path], headings: Sequence[Heading]) -> None:
+        self.source, self.finder = source, finder
+        self.paths = list(own)  # a location names a file by its place here
+        self.data_paths: list[Path] = []
+        self.homes: dict[Qualified, Path] = {}  # the file of each class that has been found
+        self._own = list(zip(self.paths, headings, strict=True))[source.text is not None :]
+        for file, heading in self._own:
+            self.homes |= {(*heading.within, name): file for name in heading.names}
+
+    def stored_in(self, package: Qualified) -> dict[str, Path]:
+        home = self.homes.get(package)
+        return self.finder.entries(home.parent, self.source.roots) if home and home.name == PACKAGE else {}
+
+    def candidates(self, name: Qualified) -> Iterator[Candidate]:
+        """In order of precedence."""
+        if len(name) == 1:
+            yield from (candidate for stored, candidate in self.top_level(name[0]) if stored == name[0])
+        elif file := self.stored_in(name[:-1]).get(name[-1]):
+            yield Candidate(file)
+
+    def top_level(self, only: str = "") -> Iterator[tuple[str, Candidate]]:
+        """Each own file's package or its neighbours, then the roots. With `only`, others may be left out."""
+        roots = self.source.roots
+        for file, heading in self._own:
             folders = file.absolute().parents
-            depth = len(scanned.within) + (file.name == "package.mo")
-            if scanned.within and depth <= len(folders):
+            depth = len(heading.within) + (file.name == PACKAGE)
+            if not depth:
+                yield from self._loose(file.parent, only)
+            elif heading.within and depth <= len(folders) and only in ("", heading.within[0]):
                 # A Twin inside a package reaches it only if that is one of the roots.
-                if not any(os.path.lexists(folder / MANIFEST) for folder in folders[: depth - 1]):
-                    found.append((scanned.within[0], folders[depth - 1] / "package.mo"))
-            elif not depth and (source.text is None or file != source.file):
-                found += self._entries(file.parent).items()
-        for root in source.roots:
-            found += [(root.name.partition(" ")[0], root / "package.mo"), *self._entries(root).items()]
-        return [((name,), path) for name, path in found]
+                leaves_twin = any(os.path.lexists(folder / MANIFEST) for folder in folders[: depth - 1])
+                if not leaves_twin and _is_package(top := folders[depth - 1] / PACKAGE, roots):
+                    yield heading.within[0], Candidate(top, is_guess=True)
+        for root in roots:
+            if only in ("", name := root.name.partition(" ")[0]) and _is_package(root / PACKAGE, roots):
+                yield name, Candidate(root / PACKAGE, is_guess=True)
+            yield from self._loose(root, only)
+
+    def _loose(self, folder: Path, only: str) -> Iterator[tuple[str, Candidate]]:
+        entries = self.finder.entries(folder, self.source.roots)
+        for name in entries.keys() & {only} if only else entries:
+            yield name, Candidate(entries[name], is_guess=os.path.lexists(folder / PACKAGE))
+
+    def accept(self, name: Qualified, file: Path) -> None:
+        self.homes[name] = file
+        self.paths.append(file)
+
+    def data_file(self, name: str, named_in: int) -> Path:
+        """Raises InputError, with no location."""
+        beside = [file for file, _ in self._own] + self.paths[named_in:][: bool(named_in)]
+        packages = {name[0]: file for name, file in self.homes.items() if len(name) == 1}
+        files = find_data(name, self.source, beside, packages, self.finder.data_digest)
+        self.data_paths += files
+        return files[0]
+
+    def repeats(self, reading: Reading) -> bool:
+        """Whether each question has the same answer now. If so, this search has found the same files."""
+        digest, words = self.finder.digest, set(reading.words)
+        try:
+            for lookup in reading.lookups:
+                files = (it.file for it in self.candidates(lookup.name))
+                file = next((it for it in files if digest(it) not in lookup.passed), None)
+                if (digest(file) if file else "") != lookup.digest:
+                    return False
+                if file:
+                    self.accept(lookup.name, file)
+            # A member that has gone matters only if it was looked up.
+            return all(words.intersection(self.stored_in(name)) <= set(had) for name, had in reading.members) and all(
+                self.finder.data_digest(self.data_file(it.name, it.named_in)) == it.digest for it in reading.data
+            )
+        except InputError:
+            return False

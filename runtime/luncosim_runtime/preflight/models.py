@@ -10,13 +10,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, InputError, error
-from luncosim_core.text import read_source
 from luncosim_runtime import fmi
 from luncosim_runtime.fmi import Fmu
 from luncosim_runtime.modelica import CompiledModel, ModelSource, compile_models
 from luncosim_runtime.modelica.outline import outline
 from luncosim_runtime.modelica.program import NO_START
-from luncosim_runtime.modelica.sources import Finder, is_standard
+from luncosim_runtime.modelica.sources import Finder
 from luncosim_runtime.preflight.interfaces import (
     Interface,
     lone_interface,
@@ -80,7 +79,7 @@ class Models:
         self._finder = finder
         self._assets = assets
         self._progress = progress
-        self._texts: dict[tuple[str, ...], str] = {}
+        self._texts: dict[tuple[str, ...], Generated] = {}
         programs = {program.path: program for program in mission.programs if program.language != "rhai"}
         self._roots = assets.modelica_roots() if programs else ()
         self._inputs: dict[str, dict[str, AuthoredPort]] = defaultdict(dict)
@@ -96,8 +95,11 @@ class Models:
     def _constants(self, path: str) -> dict[str, float]:
         return {name: port.value for name, port in self._inputs[path].items() if port.value is not None}
 
+    def _source(self, file: Path, class_name: str) -> ModelSource:
+        return ModelSource(file, self._roots, class_name, twin=self._assets.twin.root, base=self._assets.base)
+
     def _lone_job(self, program: Program) -> _Job:
-        source = ModelSource(program.file, self._roots, program.class_name)
+        source = self._source(program.file, program.class_name)
         return _Job(program, source, self._constants(program.path), self._period(program))
 
     def _network_job(self, network: Network, programs: Mapping[str, Program]) -> _Job | None:
@@ -106,7 +108,7 @@ class Models:
         for path in network.members:
             program = programs[path]
             try:
-                source = ModelSource(program.file, self._roots, program.class_name)
+                source = self._source(program.file, program.class_name)
                 members[path] = Member(program, outline(source, self._finder), self._inputs[path])
             except InputError as problem:
                 problems += problem.diagnostics
@@ -127,8 +129,9 @@ class Models:
             f"{made.instances[path]}:{name}": value for path in members for name, value in self._constants(path).items()
         }
         # Networks that differ only in their names, which are in the first and last lines, are compiled once.
-        text = self._texts.setdefault(tuple(line for line, _ in made.lines[1:-1]), made.text)
-        source = ModelSource(made.file, self._roots, text=text, uses=tuple(dict.fromkeys(p.file for p in parts)))
+        first = self._texts.setdefault(tuple(line for line, _ in made.lines[1:-1]), made)
+        uses = tuple(dict.fromkeys(part.file for part in parts))
+        source = replace(self._source(made.file, first.name), text=first.text, uses=uses)
         return _Job(whole, source, constants, self._shared_period(network, parts), made, members)
 
     def _compile(self, jobs: Sequence[_Job], trust: bool) -> list[Model]:
@@ -190,7 +193,12 @@ class Models:
         if not file.is_absolute() or not file.is_relative_to(root) or not file.is_file():
             return False
         libraries = (library for library in self._assets.libraries if library.is_relative_to(root))
-        return not any(map(file.is_relative_to, libraries)) and not is_standard(read_source(file))
+        return not any(map(file.is_relative_to, libraries)) and not self._is_standard(file)
+
+    def _is_standard(self, file: Path) -> bool:
+        from luncosim_runtime.modelica.language.library import parsed  # the parser is slow to import
+
+        return any(it.at.source.is_standard for it in parsed(0, self._finder.text(file))[0].definitions)
 
     def _out_of_bounds(self, job: _Job, fmu: Fmu) -> Iterator[Diagnostic]:
         spellings = usd_spellings(settable_parameters(fmu))

@@ -2,18 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 from luncosim_core.diagnostics import Diagnostic, error
 from luncosim_runtime.modelica import ModelSource
 from luncosim_runtime.modelica.outline import outline
-from luncosim_runtime.modelica.sources import Bundle, Finder, code_of
+from luncosim_runtime.modelica.sources import Finder
 from luncosim_runtime.preflight.interfaces import Interface
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.mission import Mission, is_cut_short
-
-_CONNECTOR = re.compile(r"\bconnector\s+(\w+)\b(\s*=[^;]*|.*?\bend\s+\1\s*);", re.DOTALL)
-_FLOW = re.compile(r"\bflow\b")
 
 
 def unconnected_pins(
@@ -33,26 +29,11 @@ def unconnected_pins(
         loose = {name for name in parts if (program.path, name) not in settled}
         if not loose or program.file.suffix != ".mo":
             continue
-        source = ModelSource(program.file, roots, program.class_name)
-        for name in sorted(loose & _pin_names(finder.bundle(source)) & outline(source, finder).declarations.keys()):
+        declared = outline(ModelSource(program.file, roots, program.class_name), finder).declarations
+        for name in sorted(name for name in loose if name in declared and declared[name].is_pin):
             where = "" if program.path in members else "put the prim in a network's collection:components and "
             message = (
                 f"{program.path}.connectors:{name} is not connected, so nothing flows through it; {where}connect it, "
                 f"or write `token connectors:{name}.connect = None` to leave it open"
             )
             yield error("unconnected-pin", message, mission.entities[program.path].origin.locate())
-
-
-@lru_cache(maxsize=256)
-def _pin_names(bundle: Bundle) -> frozenset[str]:
-    """The names that any of these classes gives to a connector with a flow."""
-    code = "\n".join(map(code_of, bundle.texts))
-    connectors = _CONNECTOR.findall(code)
-    kinds = {name for name, body in connectors if _FLOW.search(body)}
-    while heirs := {name for name, body in connectors if kinds.intersection(re.findall(r"\w+", body))} - kinds:
-        kinds |= heirs
-    replaced = 1
-    while replaced:
-        code, replaced = re.subn(r"\([^()]*\)|\[[^\[\]]*\]", " ", code)
-    declared = re.findall(rf"\b(?:{'|'.join(kinds)})\s+(\w[^;]*);", code) if kinds else []
-    return frozenset(name for names in declared for name in re.findall(r"(?:^|,)\s*(\w+)", names))

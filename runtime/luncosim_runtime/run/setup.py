@@ -120,7 +120,7 @@ class _RestoredAssets(NotedAssets):
     """An address leads where it led, since links and absolute paths mean nothing among the restored files."""
 
     def __init__(self, twin: Twin, facts: Facts, restored: Restored) -> None:
-        self._restored = restored
+        self._restored, self.base = restored, restored.path("/")
         *libraries, self._shipped = map(restored.path, facts.libraries)
         super().__init__(twin, libraries)
         self._led = {

@@ -27,6 +27,8 @@ def library_folders(folder: Path) -> list[Path]:
 
 
 class Assets:
+    base = Path("/")  # where an absolute path in a model starts
+
     def __init__(self, twin: Twin, libraries: Sequence[Path] = ()) -> None:
         for library in libraries:
             if not library.is_dir():

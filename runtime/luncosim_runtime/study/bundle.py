@@ -12,7 +12,8 @@ from msgspec.structs import replace
 from luncosim_core.diagnostics import InputError, Location, error, raise_errors
 from luncosim_core.folders import cache_path
 from luncosim_core.studies import Job, Trial, TrialResult
-from luncosim_runtime.modelica import compiler
+from luncosim_runtime.modelica import caching, compiler
+from luncosim_runtime.modelica.data_files import is_absolute
 from luncosim_runtime.modelica.model import CompiledModel
 from luncosim_runtime.modelica.sources import Finder
 from luncosim_runtime.run.setup import Setup
@@ -76,7 +77,7 @@ class Bundle:
         for key in self._model_keys(setup):
             if ("model", key) not in self._known:
                 with suppress(OSError):  # without a cache here, the workers compile
-                    self._add(Entry("model", key, cache_path(compiler.CACHE, key).read_bytes()))
+                    self._add(Entry("model", key, cache_path(caching.CACHE, key).read_bytes()))
         return None
 
     def _may_shape(self, name: str, value: str) -> bool:
@@ -97,10 +98,12 @@ class Bundle:
         finder = Finder()
         for model in (placed.model for placed in setup.assembly.models):
             if isinstance(model.compiled, CompiledModel):
-                modified = finder.bundle(model.source)
-                self._add_files(path for path in modified.paths if path.is_absolute())
                 self._structural.update(map(_last_word, model.compiled.structural))
-                yield from map(compiler.cache_key, (replace(modified, modification=""), modified))
+                for source in (replace(model.source, modification=""), model.source):
+                    if kept := compiler.cached(source, finder):
+                        for data in (it for it in kept.reading.data if is_absolute(it.name)):
+                            raise _absolute(data.name, kept.search.paths[data.named_in])
+                        yield from kept.entries
 
     def _add_files(self, files: Iterable[Path]) -> None:
         before, pending = len(self.entries), list(files)
@@ -186,11 +189,12 @@ def _last_word(name: str) -> str:
 
 
 def _absolute(address: str, written_in: Path) -> InputError:
-    if written_in.suffix == ".rhai":
+    if written_in.suffix in (".rhai", ".mo"):
         at = first_line_with(written_in, re.escape(address.removesuffix(".rhai")))
     else:
         at = Origin(str(written_in), f"@{address}").locate()
-    message = f"{address} is an absolute path, which leads nowhere on a worker; make it relative, or use twin://"
+    message = f"{address} is an absolute path, which leads nowhere on a worker; make it relative"
+    message += "" if written_in.suffix == ".mo" else ", or use twin://"
     return InputError(error("absolute-path", message, at))
 
 

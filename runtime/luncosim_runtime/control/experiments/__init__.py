@@ -43,7 +43,9 @@ def set_up_target(launch: Launch, progress: Progress = quietly, plans: Plans | N
     scenes = scenes_of(twin, launch)
 
     def compiled(modification: str) -> CompiledModel:
-        source = ModelSource(file, scenes.assets.modelica_roots(), class_name, modification=modification)
+        source = ModelSource(
+            file, scenes.assets.modelica_roots(), class_name, modification=modification, twin=twin.root
+        )
         if isinstance(model := compile_models([source], progress, scenes.finder)[source], InputError):
             raise model
         return model

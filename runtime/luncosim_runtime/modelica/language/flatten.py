@@ -53,7 +53,7 @@ class Model(Struct, frozen=True):
 def instantiate(
     library: Library, class_name: str, modification: str, read_data: Callable[[str, s.Span], bytes]
 ) -> Model:
-    main = library.file(0).definitions[0].at
+    main = library.own[0].definitions[0].at
     found = Root(library).find(class_name.partition(".")[0])
     for word in class_name.split(".")[1:]:
         found = found.static.member(word) if isinstance(found, Class) else None

@@ -394,7 +394,7 @@ class Root(Layer):
         self._classes: dict[str, Member] = dict(self.predefined)
 
     def find(self, name: str) -> Member | None:
-        if name not in self._classes and name in self.files.members(()):
+        if name not in self._classes and self.files.has((name,)):
             definition = self.files.definition((name,))
             self._classes[name] = made = Class(definition, self, name, mods.versions(definition, self, ())[1])
             made.stored_as = (name,)

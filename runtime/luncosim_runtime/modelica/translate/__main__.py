@@ -4,6 +4,7 @@ A large model takes seconds and gigabytes, and CasADi can crash, so compiling st
 """
 
 import os
+import pickle
 import resource
 import signal
 import sys
@@ -13,8 +14,8 @@ from pathlib import Path
 import msgspec
 
 from luncosim_runtime.modelica.compiler import MAX_COMPILE_SECONDS, Job
-from luncosim_runtime.modelica.sources import MAX_COMPILE_BYTES
-from luncosim_runtime.modelica.translate.frontend import compile_bundle
+from luncosim_runtime.modelica.sources import MAX_COMPILE_BYTES, Finder
+from luncosim_runtime.modelica.translate.frontend import compile_source
 
 
 def main(request: Path) -> None:
@@ -24,9 +25,11 @@ def main(request: Path) -> None:
         with suppress(ValueError):  # a lower limit is in force
             resource.setrlimit(resource.RLIMIT_DATA, (MAX_COMPILE_BYTES, MAX_COMPILE_BYTES))
         sys.setrecursionlimit(20_000)
-        for job in msgspec.json.decode(request.read_bytes(), type=list[Job]):
+        jobs: list[Job] = pickle.loads(request.read_bytes())
+        finder = Finder()
+        for source, own in jobs:
             signal.alarm(MAX_COMPILE_SECONDS)
-            outcome = compile_bundle(*job[:3], dict(job[3]))
+            outcome = compile_source(source, own, finder)
             replies.write(msgspec.json.encode(outcome) + b"\n")
             replies.flush()
 

@@ -1,28 +1,44 @@
-"""One bundle through the front end and the translation."""
+"""One source through the front end and the translation."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Mapping
+from pathlib import Path
 
 from msgspec.structs import replace
 
-from luncosim_core.diagnostics import InputError, Location, error
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, error
 from luncosim_runtime.modelica.checks import unit_errors_of_refused, with_findings
 from luncosim_runtime.modelica.compiler import Outcome
-from luncosim_runtime.modelica.language import syntax
 from luncosim_runtime.modelica.language.flatten import flatten, instantiate
 from luncosim_runtime.modelica.language.library import Library
+from luncosim_runtime.modelica.language.main_class import main_class
+from luncosim_runtime.modelica.language.versions import other_version
+from luncosim_runtime.modelica.model import ModelSource
+from luncosim_runtime.modelica.program import Program
+from luncosim_runtime.modelica.sources import Finder
 from luncosim_runtime.modelica.translate.kernels import build_program
-from luncosim_runtime.modelica.translate.refusals import OR_OPENMODELICA, unsupported
+from luncosim_runtime.modelica.translate.refusals import OR_OPENMODELICA
 
 
-def _read_data(name: str, at: syntax.Span) -> bytes:
-    raise unsupported("tables from files are not supported", "write the rows in the model", at.location)
+def compile_source(source: ModelSource, own: Mapping[Path, str], finder: Finder) -> Outcome:
+    library = Library(source, own, finder)
+    try:
+        class_name = main_class(library.open())
+    except InputError as problem:
+        return Outcome(list(problem.diagnostics), tuple(map(os.fsencode, library.paths[1:])))
+    result = _compile(library, class_name, source.modification)
+    others = tuple(map(os.fsencode, (*library.paths[1:], *library.search.data_paths)))
+    if isinstance(result, Program):
+        return Outcome(result, others, library.reading())
+    if version := other_version(library, class_name):
+        result[0] = replace(result[0], message=f"{result[0].message}. {version}")
+    return Outcome(result, others)
 
 
-def compile_bundle(class_name: str, modification: str, texts: Sequence[str], classes: Mapping[str, int]) -> Outcome:
-    library = Library(texts, classes)
+def _compile(library: Library, class_name: str, modification: str) -> Program | list[Diagnostic]:
     model = None
     try:
-        model = instantiate(library, class_name, modification, _read_data)
+        model = instantiate(library, class_name, modification, library.read_data)
         program = with_findings(build_program(flatten(model)), model)
     except InputError as problem:
         return [*problem.diagnostics, *(unit_errors_of_refused(model) if model else ())]
@@ -33,5 +49,4 @@ def compile_bundle(class_name: str, modification: str, texts: Sequence[str], cla
         remedy = f"report this, and simplify the model{OR_OPENMODELICA}"
         message = f"{class_name} could not be translated ({[(i.filename.split('/')[-1], i.lineno) for i in last]} {problem!r:.200}); {remedy}"
         return [error("modelica-compiler", message, Location("0", 1))]
-    unused_files = tuple(at for at in range(len(texts)) if at not in library.used)
-    return replace(program, unused_files=unused_files, experiment=model.experiment)
+    return replace(program, experiment=model.experiment)
