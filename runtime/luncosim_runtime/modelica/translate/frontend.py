@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, error
 from luncosim_runtime.modelica.checks import unit_errors_of_refused, with_findings
 from luncosim_runtime.modelica.compiler import Outcome
+from luncosim_runtime.modelica.language.causes import likely_causes
 from luncosim_runtime.modelica.language.flatten import flatten, instantiate
 from luncosim_runtime.modelica.language.library import Library
 from luncosim_runtime.modelica.language.main_class import main_class
-from luncosim_runtime.modelica.language.versions import other_version
 from luncosim_runtime.modelica.model import ModelSource
 from luncosim_runtime.modelica.program import Program
 from luncosim_runtime.modelica.sources import Finder
@@ -30,8 +30,9 @@ def compile_source(source: ModelSource, own: Mapping[Path, str], finder: Finder)
     others = tuple(map(os.fsencode, (*library.paths[1:], *library.search.data_paths)))
     if isinstance(result, Program):
         return Outcome(result, others, library.reading())
-    if version := other_version(library, class_name):
-        result[0] = replace(result[0], message=f"{result[0].message}. {version}")
+    result[0] = replace(
+        result[0], message=". ".join([result[0].message, *likely_causes(library, class_name, result[0])])
+    )
     return Outcome(result, others)
 
 

@@ -1,20 +1,40 @@
-"""A model that was written for another version of the standard library."""
+"""What may lie behind a failure: another version of the standard library, or a file that is not where it says."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from luncosim_core.diagnostics import InputError
+from luncosim_core.diagnostics import Diagnostic, InputError
 from luncosim_runtime.modelica.language import syntax as s
 from luncosim_runtime.modelica.language.library import Library
 from luncosim_runtime.modelica.language.main_class import models_in
 from luncosim_runtime.modelica.language.parser import annotated
+from luncosim_runtime.modelica.sources import PACKAGE
 
 _STANDARD = "Modelica"
 _FETCHED = {"3": "3.2.3", "4": "4.1.0"}
 
 
-def other_version(library: Library, class_name: str) -> str:
-    """A sentence, if the model asks for another major version of the standard library than it got."""
+def likely_causes(library: Library, class_name: str, problem: Diagnostic) -> list[str]:
+    """Sentences to add to the error."""
+    misplaced = _other_package(library) if problem.code == "modelica-name" else ""
+    return list(filter(None, (_other_version(library, class_name), misplaced)))
+
+
+def _other_package(library: Library) -> str:
+    file, within = library.paths[0].absolute(), library.own[0].within
+    around = (file.parent.parent if file.name == PACKAGE else file.parent) / PACKAGE
+    home = library.search.homes.get(within)
+    if not within or library.source.text is not None or (home and home.absolute() == around):
+        return ""
+    says = f"{file.name} says `within {'.'.join(within)};`"
+    if within not in library.defined:
+        return f"{says}, and no such package was found: correct that line, or add its folder to [modelica] paths"
+    return f"{says}, but is in another package's folder: correct that line" if os.path.lexists(around) else ""
+
+
+def _other_version(library: Library, class_name: str) -> str:
+    """If the model asks for another major version of the standard library than it got."""
     with suppress(InputError):  # an annotation that cannot be parsed
         standard = library.defined.get((_STANDARD,))
         found = _text(annotated(standard.annotations, "version")) if standard else ""
