@@ -1,4 +1,4 @@
-"""A class's outline, with no equation worked out. It needs no CasADi, so it runs in the process that asks."""
+"""A class's outline, with no equation worked out. It runs in the process that asks."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -57,8 +57,8 @@ def _declared(component: Component) -> Declaration:
 
 
 def _as_written(component: Component) -> Declaration:
-    role = "input" if "input" in component.prefixes else "other"
-    return Declaration(role, "Real", bool(component.declaration.dimensions), bool(component.binding))
+    is_array, has_default = bool(component.declaration.dimensions), bool(component.binding)
+    return Declaration("input" if "input" in component.prefixes else "other", "Real", is_array, has_default)
 
 
 def _has_flow(instance: Instance, depth: int) -> bool:

@@ -70,7 +70,8 @@ def _read_csv(text: io.StringIO, file_name: str, delimiter: str, header_lines: i
             [_number(it, place, "correct it" if rows else "check `nHeaderLines` and `delimiter`") for it in words]
         )
         if len(rows[-1]) != len(rows[0]):
-            raise TableFileError(f"{place}: this row has {len(rows[-1])} numbers, and the first has {len(rows[0])}")
+            what = f"this row has {len(rows[-1])} numbers, and the first has {len(rows[0])}"
+            raise TableFileError(f"{place}: {what}; fill every cell")
     if not rows:
         raise TableFileError(f"{file_name} has no rows; add some, or check `nHeaderLines`")
     return np.array(rows)
