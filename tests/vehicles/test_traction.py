@@ -94,3 +94,9 @@ def test_a_wheel_that_lands_after_a_case_has_ended_does_not_count_for_it(tmp_pat
     rows = {row.id: row for row in run(twin).requirements}
     assert_doubted(rows["Q"], "no wheel ever bore a load")
     assert_doubted(rows["R"], "")
+
+
+@pytest.mark.parametrize(("side", "why"), [("drive_left", "nothing takes /Rover.drive_right"), ("drive_right", "")])
+def test_a_rover_that_is_steered_needs_both_sides_wired(tmp_path, side, why):
+    rover = Rover().text(commands(throttle=0.5, steer=0.5)).replace("drive_right>", f"{side}>")
+    assert_doubted(ran(limited(tmp_path, rover)), why)

@@ -32,6 +32,7 @@ class Port(Struct, frozen=True):
     most: float = math.inf  # the largest size that it can take
     is_shifted: bool = False  # a wire added a temperature scale's offset to what it holds
     unexposed: str = ""  # why this input of a network's member cannot be written
+    holds_level: bool = False  # a temperature that is known to be no difference
 
 
 class PortTable:

@@ -34,6 +34,8 @@ class Conduct:
         self.answered: set[str] = set()  # the events of those on which a hook or an objective acted
         self.changed: dict[int, int] = {}  # the last tick at which a write left each port with another value
         self.taken_back: Counter[int] = Counter()  # on how many ticks each was changed and then changed back
+        self.setters: dict[int, str] = {}  # the script that last changed each port
+        self.rivals: dict[int, tuple[str, str]] = {}  # two scripts that changed it in one tick, in their order
         self.unreachable: list[str] = []  # the steps of tasks that can never run
         self.shortest_wait = math.inf  # in seconds, of those above zero
         self._lone: dict[int, tuple[int, Location]] = {}

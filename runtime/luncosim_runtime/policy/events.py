@@ -8,6 +8,7 @@ from luncosim_runtime.physics.engine import Touch
 from luncosim_runtime.policy.nodes import LEAF_KEYS
 from luncosim_runtime.policy.objectives import MISSION_EVENTS, OBJECTIVE_EVENTS
 from luncosim_runtime.policy.tasks import TASK_KINDS
+from luncosim_runtime.policy.uncalled import uncalled_places
 from luncosim_runtime.policy.usage import argument, calls_any, map_entries, walk
 from luncosim_runtime.policy.world import World
 from luncosim_runtime.rhai.syntax import nodes
@@ -28,13 +29,15 @@ _NAMING = {
 
 def _named(scripts: Sequence[rhai.Program]) -> Iterator[tuple[str, rhai.Value]]:
     """Each prefix and name that is raised. A name that is computed is not a string."""
-    timeline = calls_any(scripts, TIMELINES)
+    timeline, dead = calls_any(scripts, TIMELINES), uncalled_places(tuple(scripts))
     for script in scripts:
-        for call in script.calls:
+        for call in (it for it in script.calls if it.location not in dead):
             index, prefixes = _NAMING.get(call.name, (0, []))
             yield from ((prefix, argument(call, index)) for prefix in prefixes)
         if timeline:
-            yield from (("", entry.value) for entry in map_entries(script) if entry.key == "emit")
+            yield from (
+                ("", entry.value) for entry in map_entries(script) if entry.key == "emit" and entry.at not in dead
+            )
 
 
 def computes_names(scripts: Sequence[rhai.Program]) -> bool:
@@ -60,6 +63,15 @@ def script_events(scripts: Sequence[rhai.Program]) -> Iterator[str]:
         yield from TASK_EVENTS.values()
     if "mission" in hooks or calls_any(scripts, {"objective"}):
         yield from (*OBJECTIVE_EVENTS.values(), *MISSION_EVENTS.values())
+
+
+def emitted_values(scripts: Sequence[rhai.Program], name: str) -> Iterator[rhai.Value]:
+    """What they may give an event of that name. A value that is not written out is NOT_LITERAL."""
+    if name in script_events(scripts):
+        emits = [it for script in scripts for it in script.calls if it.name == "emit" and argument(it, 0) == name]
+        yield from (argument(it, 1) if it.arity + it.method > 1 else True for it in emits)
+        if computes_names(scripts) or not emits or sum(it == name for _, it in _named(scripts)) > len(emits):
+            yield rhai.NOT_LITERAL
 
 
 def awaited_events(script: rhai.Program) -> Iterator[tuple[str, rhai.Value, Location]]:

@@ -10,8 +10,7 @@ from luncosim_runtime.policy.foreign import DISPLAY_COMMANDS, REFUSED_COMMANDS
 from luncosim_runtime.policy.functions import REGISTRY
 from luncosim_runtime.policy.functions.refused import REFUSED
 from luncosim_runtime.policy.functions.registry import QUERIES
-from luncosim_runtime.policy.script import HOOKS
-from luncosim_runtime.policy.usage import argument, walk
+from luncosim_runtime.policy.usage import HOOKS, argument, walk
 from luncosim_runtime.rhai.syntax import nodes
 
 # LunCoSim's hooks that cannot change a run here, and why.

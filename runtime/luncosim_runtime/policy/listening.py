@@ -40,6 +40,70 @@ def event_fields(script: rhai.Program) -> Iterator[tuple[str, Location]]:
                     yield field, node.at
 
 
+def tested_values(script: rhai.Program) -> Iterator[tuple[str, rhai.Value, Location]]:
+    """Each event's name, with a literal that its value is compared with."""
+    for name, node, events in _about_one_event(script):
+        for subject, other in _comparisons(node, {}):
+            match subject:
+                case nodes.Chain(root=nodes.Name(name=root), steps=[nodes.Property(name="value")]) if root in events:
+                    yield from ((name, it, subject.at) for it in (other if isinstance(other, list) else [other]))
+
+
+def tested_sources(script: rhai.Program) -> Iterator[tuple[str, str, Location]]:
+    """Each event's name, with a path that its source is compared with."""
+    for name, node, events in _about_one_event(script):
+        match node:
+            case (
+                nodes.Call(name="from_entity", args=[nodes.Name(name=root), prim])
+                | nodes.Operation(
+                    first=nodes.Chain(root=nodes.Name(name=root), steps=[nodes.Property(name="source")])
+                    | nodes.Call(name="emitter", args=[nodes.Name(name=root)]),
+                    terms=[nodes.Term(operator="==" | "!=", operand=prim), *_],
+                )
+            ) if root in events:
+                given = prim.args[0] if isinstance(prim, nodes.Call) and prim.name == "find" and prim.args else prim
+                if isinstance(path := nodes.literal_value(given), str):
+                    yield name, path, node.at
+
+
+def _about_one_event(script: rhai.Program) -> Iterator[tuple[str, nodes.Node, frozenset[str]]]:
+    """Each node that only matters for events of one name, with that name and the variables for the event."""
+    for body, events, names in _listeners(script):
+        for subject, name, code in (it for node in body for it in _guarded(node)):
+            if isinstance(name, str) and _is_name(subject, events, names):
+                yield from ((name, node, events) for node in walk(*code))
+
+
+def _guarded(node: nodes.Node) -> Iterator[tuple[nodes.Node, rhai.Value, list[nodes.Node]]]:
+    """Each expression and value, with the code that only matters when they are equal."""
+    match node:
+        case nodes.If():
+            for condition, body in node.arms:
+                yield from ((*it, [condition, body]) for it in _joined(condition, "&&", "=="))
+        case nodes.Switch():
+            yield from ((node.subject, it.patterns[0], [it.body]) for it in node.cases if len(it.patterns) == 1)
+        case nodes.Block():
+            for index, statement in enumerate(node.statements, 1):
+                match statement:
+                    case nodes.If(arms=[(condition, nodes.Block(statements=[nodes.Jump(keyword="return")]))]):
+                        yield from (
+                            (*it, [condition, *node.statements[index:]]) for it in _joined(condition, "||", "!=")
+                        )
+
+
+def _joined(condition: nodes.Node, join: str, sign: str) -> Iterator[tuple[nodes.Node, rhai.Value]]:
+    """The sides of each comparison by that sign, among conditions that are joined in that way."""
+    if isinstance(condition, nodes.Operation):
+        terms = list(condition.terms)
+        while terms and terms[-1].operator == join:
+            yield from _joined(terms.pop().operand, join, sign)
+        if not terms:
+            yield from _joined(condition.first, join, sign)
+        elif [it.operator for it in terms] == [sign]:
+            left, right = condition.first, terms[0].operand
+            yield from ((left, nodes.literal_value(right)), (right, nodes.literal_value(left)))
+
+
 def _listeners(script: rhai.Program) -> Iterator[tuple[list[nodes.Node], frozenset[str], frozenset[str]]]:
     """The nodes of `on_event` and of the functions it hands on to, with the variables for the event and name."""
     functions = {(it.name, len(it.parameters)): it for it in script.definitions}

@@ -28,6 +28,11 @@ def is_untested(uses: Set[Use]) -> bool:
     return not (in_module or uses & {TESTED_FOR_NOTHING, TESTED_FOR_SIGN} or uses <= {DROPPED, KEPT, *_AWARE})
 
 
+def is_used(uses: Set[Use]) -> bool:
+    """For a result that looks like any other, so that no test could tell."""
+    return not uses <= {DROPPED, KEPT, Use("passed", "print")}
+
+
 def always(_uses: Set[Use]) -> bool:
     """For a result that cannot show the miss."""
     return True

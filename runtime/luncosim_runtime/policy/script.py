@@ -19,6 +19,7 @@ from luncosim_runtime.policy.objectives import Objectives
 from luncosim_runtime.policy.shortfalls import Omission, failed_step, held_up, omissions, steps_taken
 from luncosim_runtime.policy.structure import hollow, unreachable
 from luncosim_runtime.policy.tasks import Progress, Task, Trail
+from luncosim_runtime.policy.usage import HOOKS
 from luncosim_runtime.policy.world import World
 from luncosim_runtime.rhai import FnPtr, RhaiError, Value
 from luncosim_runtime.rhai.dispatch import ADVICE_OPERATIONS
@@ -26,7 +27,6 @@ from luncosim_runtime.rhai.uses import DROPPED, READ, uses_of_running_call
 from luncosim_runtime.scene.mission import Program
 
 # Each hook's arguments in the short signature. The long one adds `ctx`.
-HOOKS = {"on_start": 1, "task": 1, "mission": 1, "on_event": 2, "on_tick": 1, "on_stop": 1}
 EVENT_FIELDS = ("name", "source", "value", "severity", "timestamp", "sim_secs", "sim_tick")
 _OPERATIONS_PER_MISS = 20
 TaskState = Literal["none", "running", "complete", "failed"]

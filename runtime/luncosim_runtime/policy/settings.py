@@ -8,6 +8,7 @@ from typing import NamedTuple
 from luncosim_core.diagnostics import Location
 from luncosim_runtime import rhai
 from luncosim_runtime.policy.tasks import Task
+from luncosim_runtime.policy.uncalled import uncalled
 from luncosim_runtime.policy.usage import walk
 from luncosim_runtime.rhai.syntax import nodes
 
@@ -52,6 +53,22 @@ def settings_of_hooks(script: rhai.Program) -> list[tuple[nodes.Function, list[S
     """Of those that run whatever happens. Their closures may be steps of a task, which its trail accounts for."""
     hooks = (it for it in script.definitions if it.name in ("on_start", "on_tick"))
     return [(it, list(_within(script, it.body, closures=False))) for it in hooks]
+
+
+@lru_cache(maxsize=64)
+def settings_uncalled(scripts: tuple[rhai.Program, ...]) -> list[tuple[nodes.Function, list[Setting]]]:
+    """Of ports that only a function which nothing calls would set. A module may serve other scripts."""
+    main, dead = scripts[0], uncalled(scripts)
+    own = [it for it in dead if it in main.definitions]
+    code = [(it, part) for it in scripts for part in (it.body, *it.definitions) if own and part not in dead]
+    live = {(it.prim, it.port) for script, part in code for it in _within(script, part)}
+
+    def is_lost(setting: Setting) -> bool:
+        return not any(
+            port == setting.port and (prim == setting.prim or "" in (prim, setting.prim)) for prim, port in live
+        )
+
+    return [(function, list(filter(is_lost, _within(main, function.body)))) for function in own]
 
 
 @lru_cache(maxsize=64)

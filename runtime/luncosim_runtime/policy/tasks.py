@@ -134,6 +134,9 @@ def comes_from(name: str, source: str, prim: str) -> bool:
     return source == prim or (name.startswith(("enter:", "exit:")) and source.startswith(f"{prim}/"))
 
 
+_UNRUN = (Task, FnPtr)  # an action that gives one of these has not done it
+
+
 def _leaf(task: Task, actor: Actor, trail: Trail) -> Progress:
     """Acts every tick, if it has an action, until its test, its event or its time ends it."""
     world, clock = actor.world, actor.world.clock
@@ -141,7 +144,7 @@ def _leaf(task: Task, actor: Actor, trail: Trail) -> Progress:
     if task.test:
         holds, is_new = condition(task.test, actor), True
         while True:
-            if act and isinstance(result := act(), Task):
+            if act and isinstance(result := act(), _UNRUN):
                 raise _never_run(task, result)
             if holds():
                 return True
@@ -158,7 +161,7 @@ def _leaf(task: Task, actor: Actor, trail: Trail) -> Progress:
         conduct.missed[task.event] = _NEVER
     try:
         while True:
-            if act and isinstance(result := act(), Task):
+            if act and isinstance(result := act(), _UNRUN):
                 raise _never_run(task, result)
             if clock.tick >= end:
                 return True
@@ -173,7 +176,9 @@ def _leaf(task: Task, actor: Actor, trail: Trail) -> Progress:
             conduct.missed[task.event] = clock.tick
 
 
-def _never_run(task: Task, built: Task) -> RhaiError:
+def _never_run(task: Task, built: Task | FnPtr) -> RhaiError:
+    if isinstance(built, FnPtr):
+        return RhaiError(f"the action of {task.describe()} gave a function, which is not called; call it with ()")
     return RhaiError(f"the action of {task.describe()} gave a {built.kind} task, which is not run; put it in the tree")
 
 

@@ -10,6 +10,8 @@ from luncosim_core.diagnostics import Location
 from luncosim_runtime import rhai
 from luncosim_runtime.rhai.syntax import nodes
 
+HOOKS = {"on_start": 1, "task": 1, "mission": 1, "on_event": 2, "on_tick": 1, "on_stop": 1}
+
 
 class Entry(NamedTuple):
     """One key of a map as written. A value that is computed is NOT_LITERAL."""

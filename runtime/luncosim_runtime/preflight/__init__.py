@@ -29,7 +29,7 @@ from luncosim_runtime.preflight.models import Model, Models
 from luncosim_runtime.preflight.motors import with_motors_tied
 from luncosim_runtime.preflight.networks import Generated
 from luncosim_runtime.preflight.notes import mistaken_notes
-from luncosim_runtime.preflight.pins import unconnected_pins
+from luncosim_runtime.preflight.pins import shorted_parts, unconnected_pins
 from luncosim_runtime.preflight.ports import PortPlan
 from luncosim_runtime.preflight.scripts import Scripts, load_scripts, raisable_events
 from luncosim_runtime.preflight.settings import idle_settings, place_of
@@ -116,6 +116,7 @@ def preflight(
     models = Models(mission, assets, finder, launch.trust, progress, found)
     interfaces = [interface for model in models.all for interface in model.interfaces]
     found += unconnected_pins(mission, interfaces, assets, finder)
+    found += shorted_parts(mission, interfaces, assets, finder)
     found += mistaken_notes(mission, interfaces)
     mission = respelled(mission, interfaces)
     mission, tied = with_motors_tied(mission, models.all, found)

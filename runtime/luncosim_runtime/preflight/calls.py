@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from luncosim_core.diagnostics import Diagnostic, advice, error
 from luncosim_runtime import rhai
 from luncosim_runtime.policy.misses import is_compared, is_ignored
-from luncosim_runtime.policy.script import HOOKS
+from luncosim_runtime.policy.usage import HOOKS
 from luncosim_runtime.preflight.ports import PortPlan
 from luncosim_runtime.preflight.scripts import Scripts
 from luncosim_runtime.rhai.syntax import nodes

@@ -4,10 +4,9 @@ from collections.abc import Collection, Iterator, Sequence
 
 from luncosim_core.diagnostics import Diagnostic, Location, advice, error
 from luncosim_runtime import rhai
-from luncosim_runtime.policy.events import tested_zones
-from luncosim_runtime.policy.listening import tested_events
-from luncosim_runtime.policy.script import HOOKS
-from luncosim_runtime.policy.usage import argument, map_entries, walk
+from luncosim_runtime.policy.events import emitted_values, tested_zones
+from luncosim_runtime.policy.listening import tested_events, tested_values
+from luncosim_runtime.policy.usage import HOOKS, argument, map_entries, walk
 from luncosim_runtime.rhai.syntax import nodes
 
 # What other hosts call their hooks.
@@ -19,6 +18,7 @@ _MEANT = {
 }
 _SUBSCRIBING = ("subscribe", "subscribe_prefix")
 _SEVERITIES = ("Debug", "Info", "Warning", "Error", "Critical")
+_SORTS: dict[type, str] = {str: "text", bool: "true or false", int: "a number", float: "a number"}
 _SECONDS_AT = {"wait": 0, "act_for": 1}
 
 
@@ -48,6 +48,18 @@ def names_as_values(scripts: Collection[rhai.Program], raisable: Collection[str]
         for word, at in _tested_words(script, "value"):
             if word in raisable and word not in values:
                 yield error("unheard-event", f"{word} is an event's name, and none has it as its value; test .name", at)
+
+
+def unlike_values(parsed: Collection[Sequence[rhai.Program]], of_prims: Collection[str]) -> Iterator[Diagnostic]:
+    """`evt.value == "1"`, of an event whose value is a number. `of_prims` has the names that event prims raise."""
+    for name, tested, at in dict.fromkeys(
+        it for scripts in parsed for it in tested_values(scripts[0]) if type(it[1]) in _SORTS
+    ):
+        given = [it for scripts in parsed for it in emitted_values(scripts, name)] + [1.0] * (name in of_prims)
+        sorts = {_SORTS.get(type(it), "") for it in given}
+        if sorts and sorts.isdisjoint(("", _SORTS[type(tested)])):
+            message = f"the value of {name} is {min(sorts)}, never {_SORTS[type(tested)]}; compare it with {min(sorts)}"
+            yield error("unlike-types", message, at)
 
 
 def _uncalled_hooks(scripts: Sequence[rhai.Program], mains: Collection[rhai.Program]) -> Iterator[Diagnostic]:

@@ -6,9 +6,9 @@ from luncosim_core.diagnostics import Diagnostic, Location, advice, error
 from luncosim_runtime import rhai
 from luncosim_runtime.policy.events import TIMELINES
 from luncosim_runtime.policy.listening import event_fields
-from luncosim_runtime.policy.script import EVENT_FIELDS, HOOKS
+from luncosim_runtime.policy.script import EVENT_FIELDS
 from luncosim_runtime.policy.tasks import TASK_KINDS
-from luncosim_runtime.policy.usage import argument, walk
+from luncosim_runtime.policy.usage import HOOKS, argument, walk
 from luncosim_runtime.preflight.spelling import misspelt
 from luncosim_runtime.rhai.syntax import nodes
 from luncosim_runtime.rhai.uses import DROPPED, Use, comparisons, uses_at

@@ -1,6 +1,7 @@
-"""Finds the pins that nothing is connected to. Modelica would give each a flow of zero, and say nothing."""
+"""Finds the pins that nothing is connected to, and the parts that are shorted. Modelica would say nothing."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from luncosim_core.diagnostics import Diagnostic, error
@@ -37,3 +38,29 @@ def unconnected_pins(
                 f"or write `token connectors:{name}.connect = None` to leave it open"
             )
             yield error("unconnected-pin", message, mission.entities[program.path].origin.locate())
+
+
+def shorted_parts(
+    mission: Mission, interfaces: Sequence[Interface], assets: Assets, finder: Finder
+) -> Iterator[Diagnostic]:
+    """Those with two pins, which are joined directly or through other pins."""
+    programs = {it.program.path: it.program for it in interfaces if it.program.file.suffix == ".mo"}
+    for network in mission.networks:
+        joined = defaultdict(list)
+        for one, other in (it.ends for it in network.connections):
+            joined[one].append(other)
+            joined[other].append(one)
+        while joined:
+            node, names = [next(iter(joined))], defaultdict(set)
+            for path, name in node:
+                node += joined.pop((path, name), ())
+                names[path].add(name)
+            for program in (programs[path] for path, own in names.items() if len(own) == 2 and path in programs):
+                source = ModelSource(program.file, assets.modelica_roots(), program.class_name)
+                pins = {name for name, it in outline(source, finder).declarations.items() if it.is_pin}
+                if pins == names[program.path]:
+                    message = (
+                        f"{program.path} has its pins {' and '.join(sorted(pins))} joined to each other; "
+                        "connect one elsewhere, or for a short circuit put a small resistance between them"
+                    )
+                    yield error("shorted-part", message, mission.entities[program.path].origin.locate())

@@ -38,6 +38,7 @@ class Draft:
     is_level: bool = False  # its model says that it is no temperature difference
     is_unclear: bool = False  # it may be a temperature level or a difference
     is_shifted: bool = False  # a level that a wire moved to another scale, or that is made of one
+    holds_level: bool = False  # its model says so, or what it is made of
     is_local: bool = False
     unexposed: str = ""
     feeds_a_wire: bool = False
@@ -153,6 +154,7 @@ class PortPlan:
                 draft.most,
                 draft.is_shifted,
                 draft.unexposed,
+                draft.holds_level,
             )
             for draft in self.drafts
         ]

@@ -24,13 +24,13 @@ from luncosim_runtime.policy.events import (
 )
 from luncosim_runtime.policy.foreign import REFUSED_COMMANDS
 from luncosim_runtime.policy.lint import COMMANDS, call_problems, script_problems
-from luncosim_runtime.policy.listening import tested_events
+from luncosim_runtime.policy.listening import tested_events, tested_sources
 from luncosim_runtime.policy.modules import module_file
 from luncosim_runtime.policy.piloting import ROUTE_EVENTS, WAYPOINT_EVENT, vessel_at, vessels_of
 from luncosim_runtime.policy.steering import CONTROLS
 from luncosim_runtime.policy.tasks import comes_from
 from luncosim_runtime.policy.usage import argument, calls_any
-from luncosim_runtime.preflight.dead import absent_zones, dead_code, names_as_values
+from luncosim_runtime.preflight.dead import absent_zones, dead_code, names_as_values, unlike_values
 from luncosim_runtime.preflight.futile import futile_code
 from luncosim_runtime.preflight.spelling import misspelt
 from luncosim_runtime.scene.assets import AssetError, Assets
@@ -100,6 +100,7 @@ def load_scripts(mission: Mission, assets: Assets, found: list[Diagnostic]) -> S
         hopeless = list(_hopeless_waits(every, loaded, raisable))
         found += absent_zones(mains, raisable)  # a module may serve other scenes too
         found += names_as_values(every, raisable)
+        found += unlike_values(dict.fromkeys(parsed.values()), {event.name for event in mission.events})
         found += (problem for _, problem in hopeless)
         found += _misspelt_parameters(every, loaded, mission)
         return replace(loaded, unraisable=tuple((name, problem.location) for name, problem in hopeless))
@@ -112,6 +113,7 @@ def _hopeless_waits(
     """Only a warning, as an operator may raise any event, unless the name is a slip for another."""
     awaited = [(*wait, "waits for ever") for script in every for wait in awaited_events(script)]
     awaited += [(name, None, at, "never matches") for script in every for name, at in tested_events(script)]
+    awaited += [(*it, "never matches") for script in every for it in tested_sources(script) if it[0] in raisable]
     known = (*raisable, *_OF_FAULTS)
     for call in (call for script in every for call in script.calls if call.name == "subscribe_prefix"):
         if isinstance(start := argument(call, 0), str) and not any(name.startswith(start) for name in known):

@@ -39,6 +39,9 @@ def follow_differences(models: Sequence[Model], plan: PortPlan) -> None:
         kind = found.get(_key(draft))
         may_be_rise = kind in ("small", "derived") and is_temperature(draft.unit) and not _is_gauge(draft.unit)
         draft.is_unclear = kind == "unclear" or may_be_rise
+        is_known = draft.is_level or draft.driven or not draft.writable  # a script may write either kind
+        is_level = kind in ("level", "reference") and is_temperature(draft.unit) and not _is_gauge(draft.unit)
+        draft.holds_level = is_level and is_known
         draft.is_shifted = _key(draft) in shifted
         if found.get(_key(draft)) == "difference":
             draft.unit = as_difference(draft.unit)

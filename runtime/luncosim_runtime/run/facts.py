@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 
 from luncosim_core.diagnostics import place
@@ -11,7 +11,7 @@ from luncosim_runtime.cosim.clock import ticks_in
 from luncosim_runtime.cosim.headings import Course
 from luncosim_runtime.cosim.jumps import Jumps
 from luncosim_runtime.cosim.pulses import Reading
-from luncosim_runtime.cosim.wires import sum_at, sums_of
+from luncosim_runtime.cosim.wires import Sum, sum_at, sums_of
 from luncosim_runtime.environment.ports import ACQUIRED, LOOK_EVERY_S, LOST, environment_ports, placeholders
 from luncosim_runtime.modelica import CompiledModel
 from luncosim_runtime.modelica.program import Named
@@ -20,6 +20,7 @@ from luncosim_runtime.physics.vehicles.ports import vehicle_ports
 from luncosim_runtime.policy.events import is_touch, zone_events
 from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.preflight import Assembly, Placed
+from luncosim_runtime.preflight.influence import downstream
 from luncosim_runtime.run.observed import Observed
 from luncosim_runtime.run.resolution import Resolution
 from luncosim_runtime.run.touching import Touching
@@ -40,8 +41,9 @@ _BY_THE_CLOCK = {"seq", "par_all", "repeat", "forever", "once", "wait", "emit", 
 
 
 class AssemblyFacts(SceneFacts):
-    def __init__(self, assembly: Assembly) -> None:
-        self._assembly = assembly
+    def __init__(self, assembly: Assembly, faulted: Collection[int] = ()) -> None:
+        """`faulted` has the ports whose wires a fault may change."""
+        self._assembly, self._faulted = assembly, faulted
         self._tick_s = assembly.mission.tick_s
         self._sums = sums_of(assembly.wires)
         self._look = ticks_in_period(assembly.mission, LOOK_EVERY_S)
@@ -72,6 +74,23 @@ class AssemblyFacts(SceneFacts):
 
     def sources_of(self, slots: Iterable[int]) -> set[int]:
         return {source for slot in slots for source in sum_at(self._sums, slot).weights}
+
+    def made_of(self, slot: int) -> Sum:
+        return sum_at(self._forwards, slot)
+
+    @cached_property
+    def _forwards(self) -> dict[int, Sum]:
+        """A port that a script or a fault may change is more than its wire."""
+        wires = (it for it in self._assembly.wires if it.sink not in self._faulted)
+        return sums_of(it for it in wires if not self._is_commanded(it.sink))
+
+    def muted(self, slots: Iterable[int]) -> str:
+        assembly = self._assembly
+        prims = {assembly.ports[slot].info.prim for slot in slots}
+        for sink in (it.sink for it in assembly.wires if not (it.factor or self._is_commanded(it.sink))):
+            if not prims.isdisjoint({assembly.ports[sink].info.prim, *downstream(assembly, slots=[sink])}):
+                return f"the wire into {assembly.ports[sink].info.name} has a factor of 0"
+        return ""
 
     @cached_property
     def continuous(self) -> frozenset[int]:
@@ -251,6 +270,8 @@ class AssemblyFacts(SceneFacts):
             stillness=stills[0] if all(stills := [self._stillness(it) for it in sorted(sources)]) else "",
             is_contact=slot in self._of_bodies and self._name(slot) in _CONTACTS,
             is_shifted=self._assembly.ports[slot].is_shifted,
+            is_level=self._assembly.ports[slot].holds_level,
+            is_size=self._is_size(slot),
             valid=next((flag for flag in flags if flag is not None), None),
             placeholder=self._placeholder(sources),
             unwritten=all(map(self._is_unwritten, sources)),
@@ -302,6 +323,11 @@ class AssemblyFacts(SceneFacts):
 
     def _is_speed(self, slot: int) -> bool:
         return slot in self._of_bodies and self._name(slot) in _SPEEDS
+
+    def _is_size(self, slot: int) -> bool:
+        made = self.made_of(slot)
+        sizes = (by > 0 and self._is_speed(it) and self._name(it) == "speed" for it, by in made.weights.items())
+        return made.offset >= 0 and all(sizes)
 
     def _period(self, slot: int) -> int:
         return self._assembly.ports[slot].info.period

@@ -168,12 +168,13 @@ def set_up_cases(
     measures = (measure for case in (*plan.cases, *measured) if case.scene == scene for measure in case.measures)
     read = {name for it in measures for name in (*it.ports, *it.minus, it.window.gate) if name}
     assembly = preflight(mission, scenes.assets, scenes.finder, launch, progress, read)
-    facts, ports = AssemblyFacts(assembly), [port.info for port in assembly.ports]
+    bad_faults: list[Diagnostic] = []
+    failures = list(plan_failures(assembly, launch.faults, bad_faults))
+    faulted = {wire.sink for failure in failures for wire in failure.wires}
+    facts, ports = AssemblyFacts(assembly, faulted), [port.info for port in assembly.ports]
     monitors = Monitors(plan, measured, ports, mission.tick_s, assembly.raisable, facts)
     # Where the scene is broken, a measure's port may be missing for that reason alone.
     sound = all(diagnostic.severity != "error" for diagnostic in assembly.diagnostics)
-    bad_faults: list[Diagnostic] = []
-    failures = list(plan_failures(assembly, launch.faults, bad_faults))
     own = (dict(measured[0].set), dict(measured[0].variants)) if measured else ({}, {})
     return Setup(
         launch=launch,

@@ -12,7 +12,7 @@ from luncosim_runtime.cosim.traces import Curves
 from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.physics.vehicles.laws import PRESSED
 from luncosim_runtime.preflight import Assembly
-from luncosim_runtime.scene.vehicles import Vehicle
+from luncosim_runtime.scene.vehicles import SKID_OUTPUTS, Vehicle
 
 _MOST_SETTINGS = 8  # a control that takes more values than this is computed, and may saturate by design
 _FULL = 1 + 1e-6
@@ -37,6 +37,10 @@ class Traction:
         self._supplies = slots("in", motors, "supply")
         self._position = slots("out", own, *axes("position"))
         self._speeds = slots("out", own, "speed", "velocity_x", "velocity_z") if motors else []
+        self._steers = slots("in", own, "steer")
+        sides, wired = slots("out", own, *SKID_OUTPUTS), {wire.source for wire in assembly.wires}
+        is_scripted = not assembly.scripts.strings.isdisjoint(SKID_OUTPUTS)
+        self._lost_sides = [] if is_scripted or wired.isdisjoint(sides) else [it for it in sides if it not in wired]
         self._radius = min(it.radius for it in vehicle.wheels)
         self._start: Values | None = None
         self._since: dict[str, int] = {}  # the first tick of each thing that has happened
@@ -52,6 +56,8 @@ class Traction:
             self._start = rows[0, self._position]
         driven, braked = rows[:, self._throttles].any(axis=1), (rows[:, self._brakes] > PRESSED).any(axis=1)
         note("driven", driven)
+        if self._lost_sides:
+            note("steered", rows[:, self._steers].any(axis=1))
         note("braked", braked)
         note("released", driven & ~braked)
         note("loaded", rows[:, self._loads].any(axis=1))
@@ -65,6 +71,9 @@ class Traction:
 
     def doubt(self, read: Set[int], end: float) -> str:
         """For a check of those ports up to that tick. One that reads what held the vehicle back is a test of that."""
+        if self._by("steered", end):
+            name = self._ports[self._lost_sides[0]].info.name
+            return f"{self.path} was steered, but nothing takes {name}; wire that side's wheels to it"
         if not self._by("driven", end):
             return self._left_standing(read, end)
         if self._loads and not self._by("loaded", end):

@@ -7,7 +7,14 @@ from msgspec import Struct
 
 from luncosim_core.diagnostics import place
 from luncosim_runtime.policy.script import PolicyScript
-from luncosim_runtime.policy.settings import Setting, settings_after, settings_left_out, settings_of, settings_of_hooks
+from luncosim_runtime.policy.settings import (
+    Setting,
+    settings_after,
+    settings_left_out,
+    settings_of,
+    settings_of_hooks,
+    settings_uncalled,
+)
 from luncosim_runtime.policy.world import World
 from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.preflight.influence import downstream
@@ -43,6 +50,10 @@ def undriven(assembly: Assembly, world: World, scripts: Sequence[PolicyScript]) 
                 settings_of([node], parsed) if node.children else settings_left_out(node.kind, parsed)
             ):
                 yield Undriven(why, ports, frozenset() if node.children else ever, is_skipped=True)
+        for function, settings in settings_uncalled(parsed):
+            if ports := unchanged(settings):
+                why = f"nothing calls {function.name} ({place(function.at)})"
+                yield Undriven(why, ports, frozenset(), is_skipped=True)
         for time, at, settings in settings_after(script.parsed, world.clock.time):
             if ports := unchanged(settings):
                 yield Undriven(f"{place(at)} waits for {time:g} s", ports, lately)
@@ -51,6 +62,9 @@ def undriven(assembly: Assembly, world: World, scripts: Sequence[PolicyScript]) 
         yield Undriven(
             "a script took back a value in the tick that it set it, with no wait between", ports, frozenset()
         )
+    for slot, (first, second) in world.conduct.rivals.items():
+        if slot not in ever and world.conduct.taken_back[slot] >= now:
+            yield Undriven(f"{second} undid what {first} set on every tick", frozenset([slot]), frozenset())
     # A flag that a script only notes down says something by staying down. To set 0 is to shed a load.
     wired = {wire.source for wire in assembly.wires}
     exempt = {slot for slot, port in enumerate(assembly.ports) if port.owner == "prim" and slot not in wired}

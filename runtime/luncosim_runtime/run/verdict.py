@@ -8,8 +8,11 @@ from luncosim_core.diagnostics import Diagnostic, place
 from luncosim_core.launch import TestResult
 from luncosim_core.readings import Event, RequirementResult, Status
 from luncosim_runtime.policy.conduct import Conduct
+from luncosim_runtime.policy.uncalled import uncalled
+from luncosim_runtime.policy.usage import walk
 from luncosim_runtime.policy.verdicts import can_fail_by_hand
 from luncosim_runtime.preflight.scripts import Scripts
+from luncosim_runtime.rhai.syntax import nodes
 from luncosim_runtime.verification.plan import Plan
 from luncosim_runtime.verification.refuting import refutation
 from luncosim_runtime.verification.scripted import ScriptedCase
@@ -21,6 +24,7 @@ _KINDS = {
     "cosim-nonfinite-force": ("non-finite",),
 }
 _SETBACKS = ("TASK_FAILED", "OBJECTIVE_FAILED")
+_CHECKS = {"fail_fast", "t_true", "t_present", "t_range", "t_max", "t_rel", "t_bounded", "t_moved"}
 _SAID_FAIL = "its script said FAIL"
 
 
@@ -98,6 +102,10 @@ class AuthoredVerdict:
         yield from self.unanswered(channels)
         for failure, at in conduct.unreported.values():
             yield f"the check at {place(at)} failed, and no verdict was given it: {failure:.200}"
+        for parsed in dict.fromkeys(scripts.parsed.values()):
+            for function in (it for it in uncalled(parsed) if it in parsed[0].definitions):
+                if any(isinstance(it, nodes.Call) and it.name in _CHECKS for it in walk(function)):
+                    yield f"nothing calls {function.name} ({place(function.at)}), so its checks were never made"
         if not (said := self.said(channel)):
             return
         if other := self._other.get(said.name):

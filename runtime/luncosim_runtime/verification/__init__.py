@@ -8,7 +8,7 @@ facts, timeline                 what is known of a scene; its ports over time
 causes, blocks                  each event traced to its cause; the rows that a case reads
 probes, windows, edges          measures tied to ports; when windows open and close; what is read there
 takes, series                   rows -> a value for each row or window
-tautologies                     constraints that no values could break
+tautologies, bounds             constraints that no values could break
 spans, clauses, watch           values -> a verdict on one clause
 doubts                          what keeps a clause that held from being a pass
 verdicts, judging, monitors     clauses -> a status for each case and requirement

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -16,6 +17,7 @@ from luncosim_runtime.verification.measures import EventName, Measure, Window
 from luncosim_runtime.verification.plan import Case
 from luncosim_runtime.verification.probes import Ports, Probe, make_probe
 from luncosim_runtime.verification.series import Series, series_of
+from luncosim_runtime.verification.spans import is_comparison
 from luncosim_runtime.verification.tautologies import repeated_measure
 from luncosim_runtime.verification.verdicts import Verdict
 from luncosim_runtime.verification.watch import Watch
@@ -61,11 +63,14 @@ class Doubts:
         self._idle = {key: why for key, it in self._probes.items() if (why := ports.idleness(it, case.until))}
         self._throughout: dict[Watch, _Throughout] = {}
         self._unread: Sequence[Measure] = ()
+        self._readers = Counter[frozenset[str]]()  # how many clauses read each set of measures
 
     def follow(
         self, watches: Iterable[Watch], types: Mapping[str, list[FeatureType]], unread: Sequence[Measure]
     ) -> None:
         """Call this before the first block. `unread` has the measures that none of the watches reads."""
+        watches = list(watches)
+        self._readers.update(it.clause.measures for it in watches)
         self._throughout = {it: found for it in watches if (found := self._at_every_moment(it, types))}
         self._unread = unread
 
@@ -123,6 +128,8 @@ class Doubts:
             or self._ports.facts.untested(self._slots(probes), end, skipped=True)
             or ("" if self._awaited else self._unflown(probes, end))
             or self._at_rest(probes, end)
+            or self._muted(probes)
+            or self._out_of_order(watch, verdict)
             or self._hidden_violation(watch)
             or self._analogue_trigger(probes)
             or self._mistyped_term(watch)
@@ -203,6 +210,25 @@ class Doubts:
         slots = [column.slot for probe in probes for column in probe.columns]
         why = all(self._resting.get(slot) for slot in slots) and self._ports.facts.unfed(slots)
         return f"{why}; wire it, or give it a value" if why else ""
+
+    def _muted(self, probes: Sequence[Probe]) -> str:
+        slots = [column.slot for probe in probes if probe.measure.take != "first" for column in probe.columns]
+        why = slots and all(self._resting.get(slot) is not None for slot in slots) and self._ports.facts.muted(slots)
+        return f"nothing that it reads moved, and {why}; correct it, or give a value instead" if why else ""
+
+    def _out_of_order(self, watch: Watch, verdict: Verdict) -> str:
+        """A negative time from one event to another meets any deadline, unless a band allows for it."""
+        margin, clause = verdict.margin, watch.clause
+        is_early = margin and margin.observed < 0 < margin.limit and margin.relation in ("<", "<=")
+        if not is_early or self._readers[clause.measures] > 1:
+            return ""
+        for side in (side for term in clause.options if is_comparison(term) for side in term.operands):
+            ends = [self._probes[it.name].measure for it in side.operands if it.operator == "measure"]
+            if side.operator == "-" and [it.take for it in ends] == ["time_of", "time_of"]:
+                end, start = ends
+                fix = f"swap them, or if it may, compare {end.key} with {start.key} plus the limit"
+                return f"{end.event} came before {start.event}, so the time between is negative; {fix}"
+        return ""
 
     def _unraisable(self, raisable: Mapping[str, frozenset[str]], tick_s: float) -> dict[EventName, str]:
         named = {name: measure.at for measure in self._case.measures for name in measure.events}

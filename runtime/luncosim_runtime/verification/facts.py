@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
+from luncosim_runtime.cosim.wires import Sum
 from luncosim_runtime.verification.measures import EventName
 
 MOST_STAGES = 8  # that a cause is followed through
@@ -28,6 +29,8 @@ class PortFacts(Struct, frozen=True):
     stillness: str = ""  # why it cannot change, if the scene keeps it from that
     is_contact: bool = False
     is_shifted: bool = False  # a wire added a temperature scale's offset to what it holds
+    is_level: bool = False  # a temperature that is known to be no difference
+    is_size: bool = False  # it is never negative
     stage: Stage | None = None  # the model that computes it
 
 
@@ -80,6 +83,14 @@ class SceneFacts:
     def sources_of(self, slots: Iterable[int]) -> set[int]:
         """The ports that no wire writes, and that these are or are wired from."""
         return set(slots)
+
+    def made_of(self, slot: int) -> Sum:
+        """The port in terms of those that it only forwards."""
+        return Sum({slot: 1.0})
+
+    def muted(self, slots: Iterable[int]) -> str:
+        """A wire with a factor of 0 that leads to those ports, if there is one."""
+        return ""
 
     def lateness(self, name: str, source: str) -> float:
         """For an event that no prim raises, how long before its tick the cause may have come."""

@@ -13,6 +13,7 @@ from luncosim_core.readings import ClauseResult
 from luncosim_runtime.scene.recent import Recent
 from luncosim_runtime.verification.binding import Claim
 from luncosim_runtime.verification.blocks import Block, Blocks
+from luncosim_runtime.verification.bounds import unreachable_limits
 from luncosim_runtime.verification.causes import Causes
 from luncosim_runtime.verification.clauses import Clause, split
 from luncosim_runtime.verification.doubts import Doubts
@@ -57,6 +58,7 @@ class CaseJudge:
         self.diagnostics: list[Diagnostic] = []
         self.probes: dict[str, Probe] = {}
         self._types: dict[str, list[FeatureType]] = defaultdict(list)
+        self._resolve = ports.resolved
         sources = self._sources(ports, tick_s)
         self._evaluator = Evaluator(case.binding.world, sources)
         self._series = series_of(self.probes.values())
@@ -191,7 +193,7 @@ class CaseJudge:
             required.append(Verdict("inconclusive", f"only a default: {min(defaults)}; give it a measure"))
         binding = self.case.binding
         clauses = [part for part in required if isinstance(part, Clause)]
-        untested = untested_limits(binding, clauses)
+        untested = (*untested_limits(binding, clauses, self._resolve), *unreachable_limits(clauses, self.probes))
         required += (Verdict("inconclusive", doubt) for doubt in (*binding.doubts.get(requirement, ()), *untested))
         checks = [self._check(part, assumed) for part in required]
         if cannot_fail(clauses, [part for part in assumed if isinstance(part, Clause)]):

@@ -1,13 +1,14 @@
 """Measures that keep a requirement's limit from being put to the test."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from luncosim_core.diagnostics import NOWHERE
 from luncosim_runtime.verification.binding import Binding
 from luncosim_runtime.verification.clauses import Clause
-from luncosim_runtime.verification.measures import Measure
+from luncosim_runtime.verification.measures import WHOLE_RUN, Measure
 from luncosim_sysml import Term
 
 _UP, _DOWN = 1, -1
@@ -15,13 +16,43 @@ _BOUNDS = {"<": _UP, "<=": _UP, ">": _DOWN, ">=": _DOWN}  # the way in which the
 _BLIND = {"max": (_DOWN, "lower", "min"), "min": (_UP, "upper", "max")}
 
 
-def untested_limits(binding: Binding, clauses: Sequence[Clause]) -> Iterator[str]:
+def untested_limits(
+    binding: Binding, clauses: Sequence[Clause], resolve: Callable[[Measure], Measure]
+) -> Iterator[str]:
+    """`resolve` gives one name to the ports that only forward one another."""
     keys = {key for clause in clauses for key in clause.measures}
-    measures = {measure.key: measure for measure in binding.measures.values() if measure.key in keys}
+    measures = {measure.key: resolve(measure) for measure in binding.measures.values() if measure.key in keys}
     yield from _replaced(binding, [term for clause in clauses for term in clause.options if term.operator in _BOUNDS])
     yield from _half_bands(measures, [clause.options[0] for clause in clauses if len(clause.options) == 1])
     for term in (term for clause in clauses for term in clause.options):
         yield from _against_itself(term, measures)
+    for clause in clauses:
+        yield from _against_own_extreme(clause, measures)
+    for key, measure in measures.items():
+        if any(one == other for one, other in zip(measure.ports, measure.minus, strict=False)):
+            yield f"{key} takes a port from itself, or from one that only forwards it; check 'minus' ({measure.at})"
+        parts = list(zip_longest(measure.ports, measure.minus))
+        if len(set(parts)) < len(parts):
+            yield f"{key} has one port twice in its norm; check the list ({measure.at})"
+
+
+def _against_own_extreme(clause: Clause, measures: Mapping[str, Measure]) -> Iterator[str]:
+    """A value is never above its own maximum, and a flag that is up implies that its maximum is."""
+    pairs = [(premise, option) for premise in clause.premises for option in clause.options]
+    pairs += [(it.operands[0], it.operands[1]) for it in clause.options if it.operator == "<="]
+    pairs += [(it.operands[1], it.operands[0]) for it in clause.options if it.operator == ">="]
+    for low, high in ((measures[a.name], measures[b.name]) for a, b in pairs if a.operator == b.operator == "measure"):
+        if _is_never_above(low, high):
+            yield f"{low.key} and {high.key} read one port, and cannot disagree; measure another ({high.at})"
+
+
+def _is_never_above(low: Measure, high: Measure) -> bool:
+    if not low.ports or (low.ports, low.minus, low.norm) != (high.ports, high.minus, high.norm):
+        return False
+    if "integral" in (low.take, high.take):
+        return False
+    extremes = [it.window for it, take in ((low, "min"), (high, "max")) if it.take == take]
+    return WHOLE_RUN in extremes or (low.window == high.window and bool(extremes))
 
 
 def _against_itself(term: Term, measures: Mapping[str, Measure]) -> Iterator[str]:

@@ -3,17 +3,18 @@
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from luncosim_core.diagnostics import advice
 from luncosim_core.readings import PortInfo
 from luncosim_core.units import Unit, UnitError, conversion, has_levels, is_difference, parse_unit
 from luncosim_runtime.verification.blocks import Block, in_ticks
 from luncosim_runtime.verification.causes import Impacts, Occurrence
-from luncosim_runtime.verification.facts import Reliance, SceneFacts
+from luncosim_runtime.verification.facts import PortFacts, Reliance, SceneFacts
 from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Measure
 from luncosim_runtime.verification.timeline import Floats, Stretch
 from luncosim_runtime.verification.verdicts import Verdict
@@ -47,6 +48,19 @@ class Ports:
     def unit(self, slot: int) -> Unit | None:
         text = self._ports[slot].unit
         return parse_unit(text) if text else None
+
+    def resolved(self, measure: Measure) -> Measure:
+        """With the same text for any ports that always hold the same value, in whatever unit."""
+
+        def resolve(name: str) -> str:
+            with suppress(ModelError, UnitError):  # making its probe says why
+                slot = self.slot(name, measure)
+                made, unit = self.facts.made_of(slot), self.unit(slot) or ONE
+                terms = [f"{weight * unit.scale:.9g} * {source}" for source, weight in sorted(made.weights.items())]
+                return " + ".join([*terms, f"{round(made.offset * unit.scale + unit.offset, 9) + 0.0:.9g}"])
+            return name
+
+        return replace(measure, ports=tuple(map(resolve, measure.ports)), minus=tuple(map(resolve, measure.minus)))
 
     def idleness(self, probe: "Probe", until: float | None) -> str:
         """Why a port that it reads cannot change in a case of that length, if one cannot."""
@@ -135,6 +149,8 @@ class Probe(Struct, frozen=True, eq=False):
     bodies: frozenset[str] = frozenset()  # whose impacts jolt it
     valid: tuple[int, ...] = ()  # the flags without which it means nothing
     lag: float = 0.0  # for `first`, `min` and `max`: how many ticks its models may be behind what opens the window
+    least: float = -np.inf  # that it could ever give
+    is_level: bool = False  # of temperature
 
     @property
     def skips_leftover(self) -> bool:
@@ -204,9 +220,9 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
     if measure.difference is not None and not measure.minus and (measure.event or measure.take == "duration"):
         raise ModelError("unit-mismatch", f"{measure.key} is no temperature; remove 'difference'")
     if measure.take in ("duration", "time_of"):
-        return Probe(measure, Source(measure.key, parse_unit("s")), tick_s, gate)
+        return Probe(measure, Source(measure.key, parse_unit("s")), tick_s, gate, least=0.0)
     if measure.event:
-        return Probe(measure, Source(measure.key, ONE, is_flag=measure.take == "occurred"), tick_s, gate)
+        return Probe(measure, Source(measure.key, ONE, is_flag=measure.take == "occurred"), tick_s, gate, least=0.0)
     if measure.take in ("mean", "integral") and any(declared.sort == "boolean" for declared in types):
         raise ModelError("wrong-type", f"{measure.key} is a Boolean, which has no {measure.take}; take min or max")
     try:
@@ -222,6 +238,10 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
     if is_relative and not measure.minus and any(each.is_shifted for each in facts):
         message = f"{measure.key} is a difference, but a wire converted what {measure.ports[0]} holds as a level"
         raise ModelError("ambiguous-temperature", f"{message}; mark the wire's source as a difference, or use 'minus'")
+    if is_relative and not measure.minus and any(each.is_level for each in facts):
+        name = next(name for name, each in zip(measure.ports, facts, strict=True) if each.is_level)
+        fix = "take a reference from it with 'minus', or if it is a difference, mark the port as one"
+        raise ModelError("unit-mismatch", f"{measure.key} is a difference, but {name} is a temperature level; {fix}")
     # Two levels are each put in kelvins before one is taken from the other.
     is_level = bool(measure.minus) or not is_relative
     if measure.norm and not measure.minus and is_level and any(each and each.offset for each in units.values()):
@@ -244,7 +264,18 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
     may_lag = measure.take in ("first", "min", "max") and measure.window.repeats
     lag = _lag(measure, slots, gate, ports.facts) if may_lag else 0.0
     added, subtracted = tuple(columns[:count]), tuple(columns[count:])
-    return Probe(measure, source, tick_s, gate, added, subtracted, floor, continuous, jolt, bodies, valid, lag)
+    probe = Probe(measure, source, tick_s, gate, added, subtracted, floor, continuous, jolt, bodies, valid, lag)
+    return _with_least(probe, facts[0], types)
+
+
+def _with_least(probe: Probe, facts: PortFacts, types: Sequence[FeatureType]) -> Probe:
+    measure = probe.measure
+    is_plain = not (measure.minus or measure.take == "integral" or probe.source.difference)
+    if is_plain and (facts.is_level or any(declared.temperature == "absolute" for declared in types)):
+        return structs.replace(probe, least=0.0, is_level=True)
+    if measure.norm or (facts.is_size and not measure.minus):
+        return structs.replace(probe, least=0.0)
+    return structs.replace(probe, least=probe.floor) if is_plain and probe.floor > -1 else probe
 
 
 def _lag(measure: Measure, slots: Sequence[int], gate: Gate | None, facts: SceneFacts) -> float:

@@ -100,6 +100,10 @@ def set_(caller: Caller, target: Value, key: Value, value: Value) -> Value:
         conduct.begin_setting(slot, tick, place_of_running_call())
     if is_new and slot not in conduct.overwritten and caller.world.clock.time <= START_S:
         conduct.overwrite(slot, tick, place_of_running_call())
+    if is_new:
+        if slot in table.replaced and (earlier := conduct.setters.get(slot, caller.path)) != caller.path:
+            conduct.rivals[slot] = earlier, caller.path
+        conduct.setters[slot] = caller.path
     try:
         table.set(slot, written)
     except PortError as problem:

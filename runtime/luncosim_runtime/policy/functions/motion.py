@@ -4,7 +4,9 @@ import math
 
 from luncosim_runtime.policy.functions.registry import Caller, host, number, prim_of
 from luncosim_runtime.policy.geometry import FORWARD, RIGHT, UP, Numbers, as_vector, degrees_between, rotated, unit
+from luncosim_runtime.policy.misses import Rule, is_untested, is_used
 from luncosim_runtime.rhai import Value
+from luncosim_runtime.scene.mission import Entity
 
 
 @host
@@ -41,6 +43,7 @@ def world_right(caller: Caller, target: Value) -> list[float] | None:
 
 @host
 def tilt_deg(caller: Caller, target: Value) -> float:
+    _refuse_stand_in(caller, target)
     up = world_up(caller, target)
     return degrees_between(up, UP) if up else -1.0
 
@@ -58,15 +61,32 @@ def joint_lock_error_deg(caller: Caller, first: Value, first_axis: Value, second
     return degrees_between(a, b) if a and b else -1.0
 
 
+def _velocity(caller: Caller, target: Value, is_unnoticed: Rule) -> list[float] | None:
+    entity = prim_of(caller, target)
+    if entity and not entity.body:
+        caller.missed(lambda: _not_carried(entity), is_unnoticed)
+    return caller.world.poses.velocity(entity) if entity else None
+
+
+def _not_carried(entity: Entity) -> str:
+    return f"no body carries {entity.path}, so it never moves; name a rigid body, or a prim on one"
+
+
+def _refuse_stand_in(caller: Caller, target: Value) -> None:
+    """A ramp has a tilt. But a group of bodies stays behind when they move, and so does a script's own prim."""
+    entity = caller.world.entity(target)
+    if entity and not entity.body and (entity.path == caller.path or entity.path in caller.world.poses.groups):
+        caller.missed(lambda: _not_carried(entity), is_used)
+
+
 @host
 def velocity(caller: Caller, target: Value) -> list[float] | None:
-    entity = prim_of(caller, target)
-    return caller.world.poses.velocity(entity) if entity else None
+    return _velocity(caller, target, is_untested)
 
 
 @host
 def speed(caller: Caller, target: Value) -> float:
-    return math.hypot(*velocity(caller, target) or ())
+    return math.hypot(*_velocity(caller, target, is_used) or ())
 
 
 @host
@@ -77,5 +97,6 @@ def distance(caller: Caller, first: Value, second: Value) -> float:
 
 @host
 def arrived(caller: Caller, target: Value, point: Value, radius: Value) -> bool:
+    _refuse_stand_in(caller, target)
     here, goal, reach = world_pos(caller, target), as_vector(point), number(radius, "a radius")
     return math.dist(here, goal) <= reach if here and goal else False

@@ -1,0 +1,40 @@
+"""Limits that what is measured cannot break, whatever the mission does."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from luncosim_runtime.verification import spans
+from luncosim_runtime.verification.clauses import Clause
+from luncosim_runtime.verification.probes import Probe
+from luncosim_sysml import Term
+
+_CLEARLY = 1e-6  # below the least value, in SI
+
+
+def unreachable_limits(clauses: Sequence[Clause], probes: Mapping[str, Probe]) -> Iterator[str]:
+    """One may be the idle side of a band, or a floor of 0 beside a real limit. None is below absolute zero."""
+    measured = [it for it in clauses if it.measures and it.measures <= probes.keys()]
+    sure = {it: term for it in measured for term in it.options if _always_holds(term, probes, 0.0)}
+    limited = {key for it in measured if it not in sure for key in it.measures}
+    for term in sure.values():
+        probe = max((probes[key] for key in sorted(term.measures)), key=lambda it: it.least)
+        is_lost = _always_holds(term, probes, _CLEARLY) and (probe.is_level or not term.measures <= limited)
+        if is_lost or not limited:
+            key, at = probe.measure.key, probe.measure.at
+            if probe.is_level:
+                yield f"{key} cannot fall below absolute zero, so its limit always holds; check the limit's unit ({at})"
+            else:
+                yield f"a size cannot be negative, so the limit on {key} always holds; check its sign ({at})"
+
+
+def _always_holds(term: Term, probes: Mapping[str, Probe], below: float) -> bool:
+    if not (term.measures and spans.is_comparison(term)) or term.unbound:
+        return False
+    columns = {key: spans.Span(*np.array([1.0, probes[key].least - below, np.inf])) for key in term.measures}
+    with np.errstate(all="ignore"):
+        if below:  # the size that `abs` gives has no measure whose range could be widened
+            left, right = (spans.number(it, columns) for it in term.operands)
+            if left.low == right.high or left.high == right.low:
+                return False
+        return bool(spans.truth(term, columns).true)
