@@ -35,7 +35,7 @@ def still(tmp_path_factory):
         ('[tilt_deg(find("/Top")), tilt_deg(-1), distance(me, find("/Ball")), distance(me, -1)]', [90, -1, 4, -1]),
         ('[is_tipped(find("/Top"), 45), is_tipped(me, 45), arrived(me, [3, 1, 0], 3)]', [True, False, True]),
         ('joint_lock_error_deg(find("/Top"), [1, 0, 0], find("/Ball"), [1, 1, 0])', 45),
-        ('[world_pos(-1), velocity(me), speed(me), speed(find("/Ball"))]', [None, None, 0, 2]),
+        ('[world_pos(-1), velocity(me) == (), speed(-1), speed(find("/Ball"))]', [None, True, 0, 2]),
         ('get(find("/Top/Tip"), "Transform.translation")', [2, 0, 0]),
         ('["LinearVelocity.0.x", "Mass", "Battery.charge"].map(|key| get(find("/Ball"), key))', [2, 10, None]),
         ("[[9, 1, 0], [9, 1, 9], [99, 1, -1], [-9, 1, -1]].map(|p| steer_to(me, p))", [0, 1, -2.5 / 9802**0.5, -1]),

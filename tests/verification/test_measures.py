@@ -161,7 +161,8 @@ def test_assumptions(tmp_path, assume, measure, status):
     [
         ("s.x >= s.y - 2 [m]", "", "take: first", "pass"),
         ("s.x >= s.y - 1 [m]", "", "take: first", "fail"),
-        ("s.x <= s.y", "", "take: max", "pass"),
+        ("s.x <= s.y", "", "take: max", "inconclusive"),
+        ("s.x <= s.y + 1 [m]", "", "take: max", "pass"),
         ("s.x < s.y", "", "take: max", "fail"),
         ("s.x == s.y + 3 [m]", "take: last", "take: first, from: 0, to: 4", "pass"),
         ("abs(s.x - s.y) <= 4 [m]", "while: /A.on", "take: first, while: /A.on", "pass"),

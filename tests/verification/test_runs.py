@@ -143,7 +143,7 @@ def test_repeated_windows_agree_with_slicing_the_whole_run(every_form, ticks):
 
 
 def test_memory_stays_flat(tmp_path):
-    model = requirement("s.x <= s.y", "s.t <= 1 [h]")
+    model = requirement("s.x <= s.y + 1 [m]", "s.t <= 1 [h]")
     measures = "s.x: {port: /A.x}; s.y: {port: /A.x, take: max}; s.t: {take: duration, while: /A.on}"
     run = Run(write_twin(tmp_path, model, case_text(measures)), {"x m": range(1000), "on": [1] * 500 + [0] * 500})
     tracemalloc.start()

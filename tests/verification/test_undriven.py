@@ -22,6 +22,11 @@ def late(step):
     return f"seq([{BOOT}, wait(0.4), {BOOT}, wait(0.4), wait(5), {step}])"
 
 
+def with_load(script):
+    """A function that nothing calls is a doubt of its own."""
+    return f"{script}\n{LOAD}" if "load(" in script else script
+
+
 def check(result, reason):
     assert result.status == ("inconclusive" if reason else "pass"), result.reason
     assert reason in result.reason
@@ -61,7 +66,7 @@ def check(result, reason):
     ],
 )
 def test_steps_that_never_drove_the_load(tmp_path, tree, reason):
-    files = {**MODELS, "p.rhai": f"fn task(me) {{ {tree} }}\n{LOAD}"}
+    files = {**MODELS, "p.rhai": with_load(f"fn task(me) {{ {tree} }}")}
     check(ran(judged_twin(tmp_path, SCENE, files, "s.x < 10", "port: /W/K.y, take: max", 1)), reason)
 
 
@@ -99,7 +104,7 @@ HIGH = 'get(find("/W/K"), "y") > 30.0'
     ],
 )
 def test_scripts_that_changed_nothing(tmp_path, start, script, until, reason):
-    scene, files = SCENE.replace("u = 0", f"u = {start}"), {**MODELS, "p.rhai": f"{script}\n{LOAD}"}
+    scene, files = SCENE.replace("u = 0", f"u = {start}"), {**MODELS, "p.rhai": with_load(script)}
     check(ran(judged_twin(tmp_path, scene, files, "s.x < 10", "port: /W/K.y, take: max", until)), reason)
 
 

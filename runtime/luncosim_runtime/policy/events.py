@@ -27,9 +27,9 @@ _NAMING = {
 }
 
 
-def _named(scripts: Sequence[rhai.Program]) -> Iterator[tuple[str, rhai.Value]]:
+def _named(scripts: Sequence[rhai.Program], *, uncalled_too: bool = False) -> Iterator[tuple[str, rhai.Value]]:
     """Each prefix and name that is raised. A name that is computed is not a string."""
-    timeline, dead = calls_any(scripts, TIMELINES), uncalled_places(tuple(scripts))
+    timeline, dead = calls_any(scripts, TIMELINES), () if uncalled_too else uncalled_places(tuple(scripts))
     for script in scripts:
         for call in (it for it in script.calls if it.location not in dead):
             index, prefixes = _NAMING.get(call.name, (0, []))
@@ -44,7 +44,7 @@ def computes_names(scripts: Sequence[rhai.Program]) -> bool:
     return any(not isinstance(name, str) for _, name in _named(scripts))
 
 
-def script_events(scripts: Sequence[rhai.Program]) -> Iterator[str]:
+def script_events(scripts: Sequence[rhai.Program], *, uncalled_too: bool = False) -> Iterator[str]:
     """The names that a script and its modules can raise, as far as their text shows.
 
     A computed name is taken to be any text that the script passes to a function of its own. Taking all of its text
@@ -53,7 +53,9 @@ def script_events(scripts: Sequence[rhai.Program]) -> Iterator[str]:
     own = {name for script in scripts for name, _ in script.functions}
     passed = (call.literal_args for it in scripts for call in it.calls if call.name.rpartition("::")[2] in own)
     strings = [text for arguments in passed for text in arguments if isinstance(text, str)]
-    named = {(prefix, name if isinstance(name, str) else None) for prefix, name in _named(scripts)}
+    named = {
+        (prefix, name if isinstance(name, str) else None) for prefix, name in _named(scripts, uncalled_too=uncalled_too)
+    }
     for prefix, name in named:
         yield from (prefix + text for text in (strings if name is None else [name]))
     yield from (event for function, event in EXPECTATIONS.items() if calls_any(scripts, {function}))

@@ -29,7 +29,8 @@ from luncosim_runtime.policy.modules import module_file
 from luncosim_runtime.policy.piloting import ROUTE_EVENTS, WAYPOINT_EVENT, vessel_at, vessels_of
 from luncosim_runtime.policy.steering import CONTROLS
 from luncosim_runtime.policy.tasks import comes_from
-from luncosim_runtime.policy.usage import argument, calls_any
+from luncosim_runtime.policy.uncalled import uncalled_places
+from luncosim_runtime.policy.usage import argument, calls_any, walk
 from luncosim_runtime.preflight.dead import absent_zones, dead_code, names_as_values, unlike_values
 from luncosim_runtime.preflight.futile import futile_code
 from luncosim_runtime.preflight.spelling import misspelt
@@ -98,6 +99,10 @@ def load_scripts(mission: Mission, assets: Assets, found: list[Diagnostic]) -> S
     if not mission.unread and len(parsed) == sum(program.language == "rhai" for program in mission.programs):
         raisable = raisable_events(mission, loaded)
         hopeless = list(_hopeless_waits(every, loaded, raisable))
+        if hopeless and (dead := _uncalled_by_all(parsed.values())):  # there, what is not called may answer a wait
+            spare = _hopeless_waits(every, loaded, raisable_events(mission, loaded, uncalled_too=True))
+            hopeless = [it for it in hopeless if it[1].location not in dead]
+            hopeless += (it for it in spare if it[1].location in dead)
         found += absent_zones(mains, raisable)  # a module may serve other scenes too
         found += names_as_values(every, raisable)
         found += unlike_values(dict.fromkeys(parsed.values()), {event.name for event in mission.events})
@@ -105,6 +110,14 @@ def load_scripts(mission: Mission, assets: Assets, found: list[Diagnostic]) -> S
         found += _misspelt_parameters(every, loaded, mission)
         return replace(loaded, unraisable=tuple((name, problem.location) for name, problem in hopeless))
     return loaded
+
+
+def _uncalled_by_all(parsed: Iterable[tuple[rhai.Program, ...]]) -> set[Location]:
+    dead, live = set[Location](), set[Location]()
+    for scripts in set(parsed):
+        dead |= (own := uncalled_places(scripts))
+        live |= {it.at for script in scripts for it in walk(*script.definitions)} - own
+    return dead - live
 
 
 def _hopeless_waits(
@@ -162,12 +175,12 @@ def _written(scripts: Sequence[rhai.Program]) -> Iterator[str]:
     return chain(filter(None, keys), computed, CONTROLS if drives else ())
 
 
-def raisable_events(mission: Mission, scripts: Scripts) -> dict[str, frozenset[str]]:
+def raisable_events(mission: Mission, scripts: Scripts, *, uncalled_too: bool = False) -> dict[str, frozenset[str]]:
     """Each event's name, and the prims that it can come from."""
     sources = defaultdict(set)
     for event in mission.events:
         sources[event.name].add(event.source)
-    events = {parsed: set(script_events(parsed)) for parsed in set(scripts.parsed.values())}
+    events = {parsed: set(script_events(parsed, uncalled_too=uncalled_too)) for parsed in set(scripts.parsed.values())}
     for program, parsed in scripts.parsed.items():
         for name in events[parsed]:
             sources[name].add(program.owner)
