@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import InputError, Location
 from luncosim_runtime.modelica.language import syntax as s
+from luncosim_runtime.modelica.language.clocks.uses import Use
 from luncosim_runtime.modelica.language.instances import Component, Instance, Layer
 from luncosim_runtime.modelica.language.scalars import Scalar, both, is_false, subtract, symbolic
 from luncosim_runtime.modelica.language.tensors import Item, MistakeError, Shape, Tensor, Type, UnsupportedError
@@ -58,6 +59,7 @@ class Context:
     early_pres: dict[Component, s.Span] = field(default_factory=dict)  # uses of `pre` outside a `when`
     # The operators that ask about connections, by name. They are added once all are known.
     connection_queries: dict[str, Callable[[s.Call, "Scope"], Tensor]] = field(default_factory=dict)
+    clock_uses: list[Use] = field(default_factory=list)  # each after those in its arguments
     kept: list[Any] = field(default_factory=list)  # expressions whose keys are in use, which must not be freed
 
     def state(self, component: Component) -> State:
@@ -76,7 +78,7 @@ class Scope(Struct, frozen=True):
     events: bool = False  # whether relations and roundings raise events here
     guard: Scalar = 1  # when this is evaluated at all
     momentary: bool = False  # in a `when` or an initial section
-    indices: Mapping[str, Tensor] = {}  # noqa: RUF012 (msgspec copies it)
+    indices: Mapping[str, Tensor] = {}
     frame: Frame | None = None  # a call's variables, or those that an algorithm has assigned
     depth: int = 0  # of calls
     end: Tensor | None = None  # in a subscript

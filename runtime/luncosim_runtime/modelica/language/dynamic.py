@@ -119,10 +119,8 @@ def _change(site: Site, v: s.Expression) -> Tensor:
     return elementwise("Boolean", lambda new, old: compare(ne, new, old), site.scope.value(v), _pre(site, v))
 
 
-def _sample(site: Site, start: s.Expression, interval: s.Expression | None = None) -> Tensor:
+def _sample(site: Site, start: s.Expression, interval: s.Expression) -> Tensor:
     """True in the first pass of an event at which a sample is due. A counter of samples taken ends that."""
-    if interval is None:
-        raise UnsupportedError("the clocked `sample(u)` is not supported", "use `when sample(start, period)`")
     context, timing = _of_model(site), [site.scope.value(it) for it in (start, interval)]
     flat = context.flat
     site.need(site.numbers(*timing) and is_fixed([it.item for it in timing], context), "parameters")
@@ -144,7 +142,7 @@ def _sample(site: Site, start: s.Expression, interval: s.Expression | None = Non
     return scalar("Boolean", context.switches[identity])
 
 
-def _delay(site: Site, expr: s.Expression, delayTime: s.Expression, delayMax: s.Expression | None = None) -> Tensor:  # noqa: N803
+def _delay(site: Site, expr: s.Expression, delayTime: s.Expression, delayMax: s.Expression | None = None) -> Tensor:
     context, scope = _of_model(site), replace(site.scope, events=True)
     source, lag, longest = scope.value(expr), scope.value(delayTime), scope.value(delayMax or delayTime)
     site.numbers(source, lag, longest)
@@ -198,8 +196,6 @@ def _refused(remedy: str) -> Callable[..., Tensor]:
     return refuse
 
 
-_CLOCKED = ("Clock", "previous", "hold", "interval", "firstTick", "noClock")
-_SUBCLOCKS = ("subSample", "superSample", "shiftSample", "backSample")
 _STATE_MACHINES = ("transition", "initialState", "activeState", "ticksInState", "timeInState")
 
 OPERATORS: dict[str, Callable[..., Tensor]] = {
@@ -216,5 +212,5 @@ OPERATORS: dict[str, Callable[..., Tensor]] = {
     "getInstanceName": _instance_name,
     "terminal": _refused("judge the end of a run in the scene"),
     "spatialDistribution": _refused("use `delay`, or a row of volumes"),
-    **dict.fromkeys((*_CLOCKED, *_SUBCLOCKS, *_STATE_MACHINES), _refused("use `when sample(...)` and `pre`")),
+    **dict.fromkeys(_STATE_MACHINES, _refused("keep the state in a clocked variable")),
 }

@@ -11,6 +11,7 @@ from luncosim_core.diagnostics import InputError
 from luncosim_runtime.modelica.language import functions, loops, references, scalars, whens
 from luncosim_runtime.modelica.language import syntax as s
 from luncosim_runtime.modelica.language.algorithms import Algorithm, condition_of, paired
+from luncosim_runtime.modelica.language.clocks.operators import add_when, clock_of
 from luncosim_runtime.modelica.language.connections import is_wiring, named_elements
 from luncosim_runtime.modelica.language.context import Context, Frame, Pair, Scope, located, locating
 from luncosim_runtime.modelica.language.dynamic import pre_of
@@ -106,7 +107,7 @@ class Equations:
             case s.If():
                 return self._branch(node.branches, node.otherwise, scope)
             case s.When():
-                self._when(node, scope)
+                return self._when(node, scope)
             case s.Call(function=s.Name(dotted="reinit")):
                 self._reinit(node, scope)
             case s.Call() if not is_wiring(node):
@@ -154,10 +155,15 @@ class Equations:
             raise invalid(what, "give each the same number", test.at.location)
         return list(_switched(condition, then, other))
 
-    def _when(self, node: s.When, scope: Scope) -> None:
+    def _when(self, node: s.When, scope: Scope) -> list[Pair]:
+        """The equations of a clocked `when`. Any other gives definitions."""
         if scope.momentary or not scalars.is_true(scope.guard):
             what = "a `when` cannot be in another, in an initial section, or in an `if` that varies"
             raise MistakeError(what, "move the condition into the `when`")
+        if (clock := clock_of(node, scope)) is not None:
+            pairs = self._body(node.branches[0][1], replace(scope, guard=clock, events=False))
+            add_when(clock, [side for it in pairs for side in (it.left, it.right)], scope, node.at)
+            return pairs
         made: list[tuple[SX, dict[int, Pair]]] = []
         for branch, body, inside in whens.branches(node, scope):
             self.branches.append(branch)
@@ -173,6 +179,7 @@ class Equations:
                 definition = choose(active, assigned[symbol].right, definition)
                 self.assignments[symbol].append((active, symbolic(assigned[symbol].right)))
             self._define(replace(first, right=definition))
+        return []
 
     def _target(self, pair: Pair) -> int:
         owner = self._context.owners.get(key(pair.left)) if type(pair.left) is SX else None

@@ -7,6 +7,7 @@ from msgspec import Struct
 from luncosim_runtime.modelica.language import modifiers
 from luncosim_runtime.modelica.language import syntax as s
 from luncosim_runtime.modelica.language.buses import is_bus
+from luncosim_runtime.modelica.language.clocks.lowering import lower_clocks
 from luncosim_runtime.modelica.language.connections import Connections
 from luncosim_runtime.modelica.language.context import Context, Scope, locating
 from luncosim_runtime.modelica.language.equations import Equations
@@ -110,7 +111,7 @@ def flatten(model: Model) -> Flat:
             value_of(component, Scope(context, component.layer))
     with locating(model.top.cls.definition.at):
         equations.pairs += [*connections.balance(variables), *streams.equations()]
-        Lowering(variables, equations, context).run()
+        Lowering(lower_clocks(variables, equations, context), equations, context).run()
     return context.flat
 
 

@@ -13,8 +13,8 @@ from luncosim_runtime.modelica.language import syntax as s
 from luncosim_runtime.modelica.language.algorithms import Algorithm
 from luncosim_runtime.modelica.language.assertions import ACTIONS
 from luncosim_runtime.modelica.language.builtins import BUILTINS, Site
+from luncosim_runtime.modelica.language.clocks.operators import OPERATORS
 from luncosim_runtime.modelica.language.context import Frame, Scope
-from luncosim_runtime.modelica.language.dynamic import OPERATORS
 from luncosim_runtime.modelica.language.instances import Class, Component, Enumeration, Instance
 from luncosim_runtime.modelica.language.overloads import Overloads
 from luncosim_runtime.modelica.language.scalars import any_of, compare
@@ -46,7 +46,7 @@ def results(node: s.Call, scope: Scope) -> Sequence[Tensor]:
     given: Named = {}
     if isinstance(member, Component) and (member.owner.is_local and member.cls.definition.kind == "function"):
         member, given = value_of(member, scope).item
-    if not isinstance(member, Class):
+    if not isinstance(member, Class) or member is scope.layer.root.predefined["Clock"]:
         return _builtin(node, site)
     arguments = [scope.value(it) for it in node.arguments]
     named = {word: scope.value(it) for word, it in node.named.items()}

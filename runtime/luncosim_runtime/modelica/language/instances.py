@@ -19,6 +19,7 @@ _ATTRIBUTES = {
     "Real": (*_BOUNDED, "unit", "displayUnit", "nominal", "unbounded", "stateSelect"),
     "Boolean": _BOUNDED[:3],
     "String": _BOUNDED[:3],
+    "Clock": (),
 }
 VARIABILITIES = ("constant", "parameter", "discrete")
 _PREFIX_GROUPS = (VARIABILITIES, ("input", "output"), ("flow", "stream"), ("inner", "outer"))
@@ -218,7 +219,7 @@ class Instance:
             layer = self._expand(cls.enclosing.find_class(short.name), modifiers, is_protected, (*chain, cls))
         else:
             layer = Layer(definition, self, cls.enclosing)
-            if definition.literals is not None or any(definition is PREDEFINED[it] for it in PRIMITIVES):
+            if definition.literals is not None or any(definition is PREDEFINED[it] for it in (*PRIMITIVES, "Clock")):
                 self.primitive = definition.name if definition.literals is None else Enumeration(definition.literals)
                 self.attributes, layer.names = modifiers, set(_ATTRIBUTES.get(definition.name, _BOUNDED))
             else:
@@ -392,6 +393,8 @@ class Root(Layer):
         self.root, self.files = self, files
         self.predefined = {name: Class(it, self, name, ()) for name, it in PREDEFINED.items()}
         self._classes: dict[str, Member] = dict(self.predefined)
+        if "Clock" in files.members(()):  # it is no reserved word
+            del self._classes["Clock"]
 
     def find(self, name: str) -> Member | None:
         if name not in self._classes and self.files.has((name,)):

@@ -30,7 +30,7 @@ Qualified = tuple[str, ...]
 PRIMITIVES = ("Real", "Integer", "Boolean", "String")
 _PRELUDE = s.Source(
     0,
-    "".join(f"type {name} end {name};" for name in PRIMITIVES)
+    "".join(f"type {name} end {name};" for name in (*PRIMITIVES, "Clock"))
     + "type StateSelect = enumeration(never, avoid, default, prefer, always);"
     + "type AssertionLevel = enumeration(warning, error); class ExternalObject end ExternalObject;",
 )

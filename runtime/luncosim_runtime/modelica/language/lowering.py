@@ -83,7 +83,7 @@ class Lowering:
         yield from (part for it in flat.checks for part in (it.active, *it.message) if not isinstance(part, str))
         yield from (part for it in flat.reinits for part in it[1:3])
         yield from (part for it in flat.delays for part in (it.source, it.duration))
-        yield from (*flat.lags, *flat.next_samples)
+        yield from (*flat.lags, *flat.next_samples, *(value for _, value in flat.limits))
         yield from (part for it in flat.unknowns for part in (it.start, it.nominal))
 
     def _add_variable(self, component: Component, definitions: dict[int, Pair], used: set[int]) -> None:

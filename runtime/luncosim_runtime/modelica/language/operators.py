@@ -66,7 +66,8 @@ def binary(sign: str, left: Tensor, right: Tensor) -> Tensor:
 
 
 def compared(sign: str, left: Tensor, right: Tensor) -> Scalar:
-    common_type([left, right])
+    if common_type([left, right]) == "Clock":
+        raise MistakeError("clocks cannot be compared", "compare their `interval`s")
     if isinstance(left.item, Text) or isinstance(right.item, Text):
         raise UnsupportedError("this String changes during a run", "compare numbers")
     return scalars.compare(RELATIONS[sign], left.item, right.item)
