@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
-from luncosim_runtime.modelica.language import modifiers
+from luncosim_runtime.modelica.language import modifiers, rules
 from luncosim_runtime.modelica.language import syntax as s
 from luncosim_runtime.modelica.language.buses import is_bus
 from luncosim_runtime.modelica.language.clocks.lowering import lower_clocks
@@ -90,12 +90,20 @@ def _experiment(top: Instance, context: Context) -> Experiment:
 
 
 def flatten(model: Model) -> Flat:
-    context, instances = model.context, model.instances()
+    with rules.enforced(model.top.top.root, model.context):
+        instances = model.instances()
+    with rules.enforced(model.top.top.root, model.context):  # now for the functions that are called
+        return _flatten(model, instances)
+
+
+def _flatten(model: Model, instances: list[Instance]) -> Flat:
+    context = model.context
     context.has_buses = any(map(is_bus, instances))
     layers = [layer for instance in instances for layer in instance.layers]
     sections = [(it, Scope(context, layer, events=True)) for layer in layers for it in layer.definition.sections]
     wired = [(it.body, Scope(context, scope.layer, momentary=it.is_initial)) for it, scope in sections]
     connections = Connections(wired, context)
+    rules.check_connections(connections)
     streams, equations = Streams(connections, context), Equations(context)
     variables = model.variables()
     for section, scope in sections:

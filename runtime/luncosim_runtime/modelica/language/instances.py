@@ -171,6 +171,7 @@ class Instance:
         ):
             if self.is_protected(name):
                 raise invalid(f"{name} is protected", "remove this modifier", argument.at.location)
+        self.top.root.expanded.append(self)
         return self
 
     @property
@@ -191,6 +192,11 @@ class Instance:
         if name not in self._members and name in self._slots:
             self._members[name] = self._make(name, self._slots[name])
         return self._members.get(name)
+
+    def members_in_use(self) -> list[Member]:
+        """All those of a part of the model, and otherwise those that have been asked for."""
+        names = [name for name, it in self._slots.items() if self.is_simulated and not isinstance(it.element, tuple)]
+        return [it for it in map(self.member, names or list(self._members)) if it]
 
     def names(self) -> list[str]:
         return list(self._slots)
@@ -391,6 +397,9 @@ class Root(Layer):
 
     def __init__(self, files: Library) -> None:
         self.root, self.files = self, files
+        # What has been used, and not yet held to the language's rules.
+        self.expanded: list[Instance] = []
+        self.lookups: dict[tuple[Class, str], s.Span] = {}
         self.predefined = {name: Class(it, self, name, ()) for name, it in PREDEFINED.items()}
         self._classes: dict[str, Member] = dict(self.predefined)
         if "Clock" in files.members(()):  # it is no reserved word
@@ -409,6 +418,8 @@ class Root(Layer):
 
 def class_member(cls: Class, name: str, at: s.Span) -> Member | None:
     """`cls.name`"""
+    if not at.source.is_standard:
+        cls.enclosing.root.lookups.setdefault((cls, name), at)
     if (found := cls.static.member(name)) and cls.static.is_protected(name):
         raise invalid(f"{name} is protected in {cls.name}", "make it public", at.location)
     return found
