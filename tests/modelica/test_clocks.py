@@ -121,6 +121,10 @@ def test_a_sampled_loop_follows_its_difference_equation(models, tick_s, period):
     assert bench["n"] == 10 + sum(ratio**it > 0.5 for it in range(k + 1))
 
 
+def test_ticks_that_end_steps_need_no_refinement(models):
+    assert after(models, "Loop", 1, 0.05).refinements == 0
+
+
 def test_only_the_first_tick_is_first(models):
     assert [after(models, "Loop", it)["first"] for it in (0.05, 0.15)] == [1, 0]
 
@@ -205,6 +209,11 @@ def test_a_model_may_be_called_clock(models):
     assert after(models, "Clock", 0.5)["y"] == approx(0.5)
 
 
+def test_a_clock_cannot_be_an_input():
+    refused = compile_texts("model M input Clock c; Real y = sample(time, c); end M;")["M"]
+    assert "a scene cannot supply the clock c" in str(refused)
+
+
 def test_any_chain_of_conversions_ticks_where_fractions_say():
     random, chains = Random(16), []
     for _ in range(12):
@@ -238,6 +247,7 @@ REFUSED = {
     "y = hold(2 * a);": "takes a clocked variable",
     "y = a + subSample(superSample(y, 2), 2);": "depends on itself",
     "y + exp(y) = a;": "implicit and not linear",
+    "y = der(sample(time, Clock(1)));": "needs the derivative of",
     "der(y) = a;": "0 solver methods",
     'der(y) = sample(time, Clock(Clock(1), "External"));': "External of y is not supported",
     "y = a; initial equation y = 1;": "no initial equation",

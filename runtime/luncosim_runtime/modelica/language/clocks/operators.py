@@ -16,7 +16,7 @@ from luncosim_runtime.modelica.language.clocks import uses
 from luncosim_runtime.modelica.language.context import Context, Scope
 from luncosim_runtime.modelica.language.instances import Class
 from luncosim_runtime.modelica.language.scalars import Scalar, is_false, symbolic
-from luncosim_runtime.modelica.language.tensors import Fields, MistakeError, Tensor, scalar
+from luncosim_runtime.modelica.language.tensors import Fields, MistakeError, Tensor, UnsupportedError, scalar
 from luncosim_runtime.modelica.language.variables import FIXED, settled_item, whole_number
 from luncosim_runtime.modelica.translate.symbolic import key, substitute
 
@@ -31,6 +31,9 @@ def is_variable(item: Scalar, context: Context) -> bool:
 def settled_clock(item: SX, context: Context) -> SX:
     """Parameters may choose among clocks."""
     used = ca.symvar(item)
+    for component, _ in filter(None, map(context.owners.get, map(key, used))):
+        if component.primitive == "Clock" and context.state(component).is_port:
+            raise UnsupportedError(f"a scene cannot supply the clock {component.path}", "define it in the model")
     chosen = substitute([item], used, [symbolic(settled_item(it, context)) for it in used])[0]
     if not chosen.is_symbolic():
         raise MistakeError("the choice of this clock can change", "choose it with parameters")
@@ -205,8 +208,18 @@ def _about_clock(site: Site, u: s.Expression | None = None) -> Tensor:
     return scalar("Real" if site.name == "interval" else "Boolean", symbol)
 
 
+def _der(site: Site, expr: s.Expression) -> Tensor:
+    """The result of a clocked operator would otherwise count as a constant."""
+    made = site.scope.context.clock_uses
+    earlier, rate = len(made), dynamic.OPERATORS["der"](site, expr)
+    for use in (it for it in made[earlier:] if not isinstance(it, uses.Hold)):
+        raise UnsupportedError(f"this needs the derivative of `{use.name}`", "take a difference with `previous`")
+    return rate
+
+
 OPERATORS: dict[str, Callable[..., Tensor]] = {
     **dynamic.OPERATORS,
+    "der": _der,
     "Clock": _clock,
     "sample": _sample,
     "hold": _hold,

@@ -15,7 +15,7 @@ from luncosim_runtime.modelica.language.instances import Component
 from luncosim_runtime.modelica.language.scalars import Scalar, symbolic
 from luncosim_runtime.modelica.language.sets import Sets
 from luncosim_runtime.modelica.language.tensors import element_names
-from luncosim_runtime.modelica.language.variables import FIXED, is_port, symbols_of
+from luncosim_runtime.modelica.language.variables import FIXED, symbols_of
 from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.modelica.translate.refusals import invalid, unsupported
 from luncosim_runtime.modelica.translate.symbolic import key, keys_in
@@ -97,8 +97,6 @@ class Partitions:
     def _add_variable(self, component: Component) -> None:
         context, at = self._context, component.at.location
         state, own = context.state(component), symbols_of(component, context)
-        if component.primitive == "Clock" and is_port(component):
-            raise unsupported(f"a scene cannot supply the clock {component.path}", "define it in the model", at)
         for index, (name, symbol) in enumerate(zip(element_names(component.path, own.shape), own.items, strict=True)):
             if state.is_port:
                 self._free.add(key(symbol))
@@ -185,8 +183,10 @@ class Partitions:
             if self.find(*symbols_of(component, context).items):
                 what = f"{component.path} is clocked, and `pre` of a clocked variable is not supported"
                 raise unsupported(what, "use `previous`", span.location)
-        results = {key(it.symbol): it for it in self.uses if not isinstance(it, uses.Hold)}
-        for leaf in self._leaves(part for it in context.flat.readings for part in it.arguments):
-            if use := results.get(leaf):
-                what = f"a table cannot take `{use.name}` as its argument"
-                raise unsupported(what, "give this value a variable of its own", use.at.location)
+        # These are written out in the partition's equations, where a table's own record of its argument is not.
+        inline = {key(it.symbol): Named(it.name, it.at.location) for it in self.uses if not isinstance(it, uses.Hold)}
+        inline |= {symbol: it.name for symbol, it in self.switches.items() if self.find(it.symbol)}
+        for symbol in keys_in(*(part for it in context.flat.readings for part in it.arguments)):
+            if named := inline.get(symbol):
+                what = f"a table cannot take `{named.name}` in its argument"
+                raise unsupported(what, "give this value a variable of its own", named.at)

@@ -59,9 +59,13 @@ def values_at_tick(
         slope = weight * rate.unknown.symbol + (1 - weight) * rate.pre
         steps.append(Equation(unknown.symbol - (state.pre + ticks.interval * slope), unknown.name.at))
         (fixed if unknown.fixed else open_ones).append(Equation(unknown.symbol - unknown.start, unknown.name.at))
-    fixed += [Equation(it.symbol - it.start, it.name.at) for it in others if it.fixed]
+    # On a variable that `previous` reads, `fixed` speaks of the time before the first tick.
+    remembered = {key(it.joined[0]) for it in partition.uses if it.name == "previous"}
+    fixed += [
+        Equation(it.symbol - it.start, it.name.at) for it in others if it.fixed and key(it.symbol) not in remembered
+    ]
     later = _solved([*equations, *steps], unknowns)
-    first = _solved(_completed([*equations, *initial], [*fixed, *open_ones], unknowns), unknowns)
+    first = _solved(_completed([*equations, *initial, *fixed], open_ones, unknowns), unknowns)
     return [choose(ticks.is_first, *both) for both in zip(first, later, strict=True)]
 
 

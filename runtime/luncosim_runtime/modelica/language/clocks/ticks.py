@@ -54,6 +54,13 @@ class Clocks:
         self.flat.discretes.append(Discrete(name, symbol, before, definition, "variable", start, fixed=True))
         return symbol
 
+    @cached_property
+    def time_has_passed(self) -> SX:
+        """For a limit: true at the start and at the end of a step, and false in the passes of a later event."""
+        time, last = self.flat.time, SX.sym("limit")
+        self.flat.limits.append((last, time))
+        return either(time <= 0, time * (1 - _ROUNDING) > last + _SAME_INSTANT_S)
+
     def is_due(self, time: SX, is_start: SX) -> SX:
         """A tick waits for the inputs of the step that begins with it. With no inputs, the first need not wait."""
         due = either(self.flat.clock_time >= time, FALSE if self._has_inputs else is_start)
@@ -143,21 +150,11 @@ class Ticks:
     def interval(self) -> SX:
         return self._interval()
 
-    @cached_property
-    def _waiting(self) -> tuple[SX, SX]:
-        """Whether the instant of a tick has come while the tick waits for inputs: now, and in the pass before."""
-        reached = self._flat.time + _SAME_INSTANT_S >= self.time * (1 - _ROUNDING)
-        before = SX.sym("pre")
-        return self._clocks.keep(self._name, before, both(reached, ca.logic_not(self.active))), before
-
     def left_limit(self, expression: SX) -> SX:
         """Its value before any event at the instant of the tick, or as the pass that triggered the tick left it."""
         if key(expression) not in self._limits:
-            limit = SX.sym("limit")
-            self._flat.limits.append((limit, expression))
-            if self.due is not None:
-                (waits, waited), kept = self._waiting, SX.sym("pre")
-                limit = choose(waited, kept, limit)
-                self._clocks.keep(self._name, kept, choose(waits, limit, kept))
-            self._limits[key(expression)] = limit
+            limit = self._limits[key(expression)] = SX.sym("limit")
+            # A tick at the end of a step waits for the next step, and the other events of its instant do not.
+            value = expression if self.due is None else choose(self._clocks.time_has_passed, expression, limit)
+            self._flat.limits.append((limit, value))
         return self._limits[key(expression)]
