@@ -187,3 +187,22 @@ def test_a_part_is_not_joined_to_itself(tmp_path, capsys, to, is_short):
     meta = 'prepend apiSchemas = ["CollectionAPI:components"]'
     twin = write_twin(tmp_path, prim("N", "rel collection:components:includes = </N>", *members, meta=meta))
     assert [code for code, *_ in problems(capsys, twin)] == ["shorted-part"] * is_short
+
+
+@pytest.mark.parametrize(("hook", "why"), [("", "nothing calls watch"), ("fn on_tick(me) { watch(); }", "")])
+def test_a_scripts_pass_needs_its_checks_to_be_called(tmp_path, hook, why):
+    watch = 'fn watch() { if elapsed_seconds() > 1e9 { fail_fast("late", "T", "V"); } }'
+    start = 'fn on_start(me) { report_verdict([t_max(dt(), 1.0, "tick")], "T", "V"); }'
+    twin = rig(tmp_path, "s.x < 150 [W]", "port: /R.ramp", watch + start + hook)
+    (twin / "v.sysml").write_text("package Q { requirement <Q> q; verification def V { objective { verify q; } } }")
+    case = '\n[[verification.cases]]\nname = "Q::V"\nscene = "scene.usda"\nscript = "s0.rhai"\nverdict_channel = "V"\n'
+    (twin / "twin.toml").write_text((twin / "twin.toml").read_text() + case)
+    row = next(it for it in run(twin, 1).requirements if it.id == "Q")
+    assert (row.status, why in row.reason) == ("inconclusive" if why else "pass", True)
+
+
+def test_an_unmarked_difference_of_levels_is_one(tmp_path):
+    model = 'model D Real a(unit = "K", start = 310, fixed = true), b(unit = "K", start = 300, fixed = true);'
+    model += ' output Real d(unit = "K") = a - b; equation der(a) = 1; der(b) = -1; end D;'
+    kind = "attribute x : TemperatureDifferenceValue;"
+    says(judged_twin(tmp_path, program("D", "D.mo"), {"D.mo": model}, "s.x <= 20 [K]", "port: /D.d", 1, kind), "")
