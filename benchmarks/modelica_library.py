@@ -33,6 +33,7 @@ SHIFT = 2e-5  # of the run's length: how far apart in time two solvers may put a
 # A signal's scale is its range. These keep a constant's rounding, or the noise around a zero, from being the scale.
 LEAST_SHARE_OF_SIZE = 1e-3
 LEAST_SCALE = 1e-4
+WRAP, MOST_WRAPS = 0.9, 0.05  # of the scale, and of the rows
 TIGHTEST_TOLERANCE = 1e-12
 SETTING = re.compile(r'^(\w+) *= *"?([^"\n]*?)"? *(?://.*)?$', re.MULTILINE)
 
@@ -98,7 +99,7 @@ def choose_ticks(length_s: float, interval: Fraction) -> tuple[float, int]:
 
     The stride has no round factor: a round tick would meet a periodic signal at one phase, often its switching instant.
     """
-    rows = math.floor(length_s / interval * (1 + 1e-6))
+    rows = math.ceil(length_s / interval * (1 - 1e-6)) - 1  # not the last, which has only one side of an event
     stride = next(n for n in range(max(rows // FEWEST_TICKS, 1), 0, -1) if math.gcd(n, 30) == 1)
     return float(stride * interval), rows // stride
 
@@ -114,13 +115,16 @@ def errors(times: Series, values: Series, known_times: Series, known: Series) ->
         low[at], high[at] = min(low[at], near.min()), max(high[at], near.max())
     scale = max(np.ptp(known), LEAST_SHARE_OF_SIZE * np.abs(known).max(), LEAST_SCALE)
     outside = np.abs(values - np.clip(values, low, high))
+    # Where it jumps between two rows with no event, as an angle does when it wraps, rounding decides those rows.
+    wraps = np.flatnonzero((np.abs(np.diff(known)) > WRAP * scale) & (np.diff(known_times) > shift))
+    for row in wraps if len(wraps) < MOST_WRAPS * len(known) and len(np.unique(known)) > FEWEST_TICKS // 10 else ():
+        outside[(times > known_times[row] - shift) & (times < known_times[row + 1] + shift)] = 0
     return np.where(np.isnan(outside), np.inf, outside / scale)
 
 
 def compare(model: CompiledModel, example: Example) -> Grade:
     known_times, signals = read_reference(example.result)
-    if known_times[0]:
-        return Grade("not compared", f"it starts at {known_times[0]:g} s, and this script starts every model at 0")
+    known_times = known_times - known_times[0]  # a run counts from the StartTime
     tick_s, ticks = choose_ticks(known_times[-1], example.interval or Fraction(known_times[-1]) / FEWEST_TICKS)
     times = np.arange(ticks + 1, dtype=np.float64) * tick_s
     ours = simulate(model, tick_s, ticks, example.tolerance)

@@ -9,6 +9,7 @@ from luncosim_runtime.cosim.participant import Values
 
 _MAX_NEWTON_STEPS = 100
 _MAX_HALVINGS = 40
+_MAX_LEAPS = 3
 _MAX_GUESSES = 200
 # Squared sizes of a Newton step, as shares of the tolerance: converged, and as good as rounding allows.
 _CONVERGED, _STALLED = 1e-8, 1.0
@@ -67,6 +68,7 @@ def _iterate(kernel: Kernel, tears: Values, direction: float) -> bool:
     size, misfit = verdict.tolist()
     if size <= _CONVERGED or misfit == 0:
         return True  # left alone, so that an event located with these values still shows
+    leaps = 0
     for iteration in range(_MAX_NEWTON_STEPS):
         start, step = tears.copy(), correction.copy()
         if not isfinite(size):
@@ -82,8 +84,11 @@ def _iterate(kernel: Kernel, tears: Values, direction: float) -> bool:
                 if verdict[1] < misfit:
                     break
             else:
-                tears[:] = start
+                # The residual may have a false minimum at a corner, such as a limiter's. A whole step can pass it.
+                leaps += 1
+                tears[:] = start if size <= _STALLED or leaps > _MAX_LEAPS else start + step
                 kernel.run()
-                return bool(size <= _STALLED)
+                if size <= _STALLED or leaps > _MAX_LEAPS:
+                    return bool(size <= _STALLED)
         size, misfit = verdict.tolist()
     return False

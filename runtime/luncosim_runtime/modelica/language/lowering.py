@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import casadi as ca
 from casadi import SX
 
+from luncosim_runtime.modelica.language.zeros import without_zero_rates
 from luncosim_core.diagnostics import InputError, error
 from luncosim_runtime.modelica.language import parameters, ports, whens
 from luncosim_runtime.modelica.language.context import Context, Pair
@@ -42,6 +43,7 @@ class Lowering:
         if sum(len(symbols_of(it, context).items) for it in self._variables) > MAX_SCALARS:
             raise unsupported(f"{flat.name} has over {MAX_SCALARS} scalar variables", "split the model", flat.at)
         definitions, rest = self._definitions()
+        rest = without_zero_rates(rest, self._parameters, context)
         equations = [Equation(it.residual, it.at.location) for it in rest]
         flat.equations += equations
         flat.initial_equations += [Equation(it.residual, it.at.location) for it in self._equations.initial]

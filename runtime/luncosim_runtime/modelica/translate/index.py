@@ -10,7 +10,7 @@ from casadi import SX
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.modelica.translate.charts import MAX_CHART_VARIABLES, add_chart
-from luncosim_runtime.modelica.translate.flat import Check, Equation, Flat, Unknown
+from luncosim_runtime.modelica.translate.flat import Check, Discrete, Equation, Flat, Unknown
 from luncosim_runtime.modelica.translate.graphs import Matching, components
 from luncosim_runtime.modelica.translate.linear import Rows, factorise, jacobian_rows
 from luncosim_runtime.modelica.translate.refusals import unsupported
@@ -110,7 +110,7 @@ def _choose_states(flat: Flat, parent: dict[int, int]) -> None:
             variables = [integral[candidates[place]] for place in places]
             part = [{at: rows[row][place] for at, place in enumerate(places) if place in rows[row]} for row in block]
             add_chart(flat, variables, part, _dense(matrix, block, places), constraints[block[0]].at)
-        _watch_singularity(flat, constraints, rows, matrix, chosen, varying - charted)
+        _watch_singularity(flat, constraints, rows, chosen, [it - charted for it in changing])
         flat.dummies.update(key(flat.unknowns[integral[candidates[place]]].symbol) for place in chosen)
         demoted = [integral[candidates[place]] for place in sorted(charted.union(chosen))]
         for state in demoted:
@@ -176,7 +176,7 @@ def _independent_columns(matrix: Values, varying: Sequence[bool]) -> list[int]:
 
 
 def _watch_singularity(
-    flat: Flat, constraints: Sequence[Equation], rows: Rows, matrix: _Numbers, chosen: list[int], varying: set[int]
+    flat: Flat, constraints: Sequence[Equation], rows: Rows, chosen: list[int], changing: Sequence[set[int]]
 ) -> None:
     """Past a singular point the solution could go on along the wrong branch, so getting near one is a fault."""
     selected = set(chosen)
@@ -185,16 +185,23 @@ def _watch_singularity(
         matching.add(row)
     for block in components([[matching.equation_of[place] for place in row if place in selected] for row in rows]):
         places = [matching.unknown_of[row] for row in block]
-        if varying.isdisjoint(place for row in block for place in rows[row]):
+        if all(changing[row].isdisjoint(places) for row in block):
             continue
         square = [{at: rows[row][place] for at, place in enumerate(places) if place in rows[row]} for row in block]
-        volume = factorise(square).volume()
+        volume = scaled = factorise(square).volume()
         for row in block:
-            volume /= ca.sqrt(total(entry**2 for entry in rows[row].values()))
-        (volume,) = scalars(volume)
-        limit = SX(_SINGULAR_SHARE * abs(np.linalg.det(_dense(matrix, block, places))))
-        singular, at = SX.sym("singular"), constraints[block[0]].at
+            scaled = scaled / ca.sqrt(total(entry**2 for entry in rows[row].values()))
+        name = Named("the choice of states", constraints[block[0]].at)
+        # The determinant shrinks with the model's values, and the scaled one as other entries grow. Both do here.
+        share = ca.fmax(*(it / _at_first(flat, name, it) for it in scalars(ca.vertcat(volume, scaled))))
+        singular, limit = SX.sym("singular"), SX(_SINGULAR_SHARE)
         side = 1 - 2 * singular
-        flat.add_switch(Named("the choice of states", at), singular, volume < limit, (side * volume, side * limit))
+        flat.add_switch(name, singular, share < limit, (side * share, side * limit))
         message = "the chosen states no longer determine this constraint; use coordinates that do, such as an angle"
-        flat.checks.append(Check("error", singular, (message,), at))
+        flat.checks.append(Check("error", singular, (message,), name.at))
+
+
+def _at_first(flat: Flat, name: Named, value: SX) -> SX:
+    held, before = SX.sym("first"), SX.sym("pre")
+    flat.discretes.append(Discrete(name, held, before, ca.if_else(flat.initial, value, before), "variable", fixed=True))
+    return held

@@ -1,0 +1,71 @@
+"""Derivatives that a parameter of zero takes out of an equation, as `C = 0` does in `C * der(T) = Q`.
+
+Solving for one would divide by zero. So those parameters are written into the equations, and become structural.
+"""
+
+from collections.abc import Sequence
+
+import casadi as ca
+from casadi import SX
+from msgspec.structs import replace
+
+from luncosim_runtime.modelica.language.context import Context, Pair
+from luncosim_runtime.modelica.language.parameters import Stated
+from luncosim_runtime.modelica.language.scalars import symbolic
+from luncosim_runtime.modelica.language.variables import frozen
+from luncosim_runtime.modelica.translate.symbolic import FALSE, column, dependencies, key, keys_in, scalars, substitute
+
+_MOST_ROUNDS = 30
+
+
+def without_zero_rates(pairs: list[Pair], parameters: Sequence[Stated], context: Context) -> list[Pair]:
+    rates = list(context.rates.values())
+    if not rates or not (zeros := _zero_parameters(parameters, context)):
+        return pairs
+    residuals = [it.residual for it in pairs]
+    reduced, sources = _spread(residuals, zeros, context)
+    counts = zip(dependencies(residuals, rates), dependencies(reduced, rates), strict=True)
+    found = list(pairs)
+    for row in (at for at, (before, after) in enumerate(counts) if len(after) < len(before)):
+        causes, rows = dict[int, SX](), [row]
+        for cause in rows:
+            for symbol in (it for it in keys_in(residuals[cause]) if it in zeros and it not in causes):
+                causes[symbol] = zeros[symbol]
+                rows += [sources[symbol]] if symbol in sources else []
+        own = [it for at, it in causes.items() if sources.get(at) != row]
+        if all(at in sources or frozen(context.owners[at][0], context) for at in causes):
+            found[row] = replace(pairs[row], left=substitute([residuals[row]], own, [FALSE] * len(own))[0], right=0)
+    return found
+
+
+def _zero_parameters(parameters: Sequence[Stated], context: Context) -> dict[int, SX]:
+    known = [
+        (symbol, symbolic(value))
+        for it in parameters
+        if (own := context.state(it.component).symbols) and (it.component.binding or "start" in it.component.attributes)
+        for symbol, value, is_fixed in zip(own.items, it.values, it.fixed, strict=True)
+        if is_fixed
+    ]
+    symbols, values = column(it for it, _ in known), column(it for _, it in known)
+    for _ in range(_MOST_ROUNDS):
+        if not ca.depends_on(values, symbols):
+            break
+        values = ca.substitute(values, symbols, values)
+    return {key(symbol): symbol for (symbol, _), value in zip(known, scalars(values), strict=True) if value.is_zero()}
+
+
+def _spread(residuals: list[SX], zeros: dict[int, SX], context: Context) -> tuple[list[SX], dict[int, int]]:
+    """Adds the variables that are zero in turn. Returns what is left, and the equation that makes each of them zero."""
+    sources: dict[int, int] = {}
+    fresh = list(zeros.values())
+    for _ in range(_MOST_ROUNDS):
+        residuals, fresh = substitute(residuals, fresh, [FALSE] * len(fresh)), []
+        for row, residual in enumerate(residuals):
+            lone = residual.dep(0) if residual.is_op(ca.OP_NEG) else residual
+            is_plain = (at := key(lone)) in context.continuous and at in context.owners and at not in context.rates
+            if is_plain and at not in zeros:
+                zeros[at], sources[at] = lone, row
+                fresh.append(lone)
+        if not fresh:
+            break
+    return residuals, sources
