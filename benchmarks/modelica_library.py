@@ -31,7 +31,7 @@ AGREES_BELOW = 2e-3  # of a signal's scale
 FEWEST_TICKS = 250
 SHIFT = 2e-5  # of the run's length: how far apart in time two solvers may put an event
 # A signal's scale is its range. These keep a constant's rounding, or the noise around a zero, from being the scale.
-LEAST_SHARE_OF_SIZE = 1e-3
+LEAST_SHARE_OF_SIZE = 1e-2
 LEAST_SCALE = 1e-4
 WRAP, MOST_WRAPS = 0.9, 0.05  # of the scale, and of the rows
 TIGHTEST_TOLERANCE = 1e-12

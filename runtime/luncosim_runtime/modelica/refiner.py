@@ -33,6 +33,7 @@ SLIDING_STEPS, SLIDING_WINDOW_S = 500, 0.02
 _MAX_CLEAN_STEPS = 5  # between two crossings of a slide; an oscillation, however fast, has more
 _MAX_NEAR_STOPS = 8  # at corners that the step began on, after which a state is taken to slide along one
 _MAX_LAG_ROUNDS = 6
+_LEAP = 10  # in units of the resolution of events
 # Shorter steps are not searched for a pair of crossings.
 _SHORTEST_PULSE_S = 1e-8
 _SHORTEST_STEP_S = 1e-20
@@ -70,6 +71,7 @@ class Refiner:
         self._jump_times: deque[float] = deque(maxlen=SLIDING_STEPS)
         self._switched = self._from_afar = self._jumped = 0.0
         self._clean_steps = 0
+        self._last_leap = -inf
 
     @cached_property
     def _kernel(self) -> Kernel:
@@ -120,6 +122,8 @@ class Refiner:
                     self._settle(time, -inf)  # for assertions that raise no events
             elif not isfinite(error) and length < self._resolution:
                 time, step = self._cross_edge(time, end), self._period * 1e-3
+            elif length < self._resolution and self._leaps(time, end):
+                time, step = min(end, time + _LEAP * self._resolution), self._period * 1e-3
             elif (step := length * (factor if error > 1 else min(factor, 0.3))) < _SHORTEST_STEP_S:
                 raise self._too_fast(time)
         else:
@@ -237,12 +241,27 @@ class Refiner:
         machine, rates = self._machine, self._kernel.results["rates"]
         failure, before = self._too_fast(time), machine.memory.tobytes()
         if np.isfinite(rates).all():
-            target = min(end, time + 10 * self._resolution)
-            machine.state[: len(rates)] += 10 * self._resolution * rates
+            target = min(end, time + _LEAP * self._resolution)
+            machine.state[: len(rates)] += _LEAP * self._resolution * rates
             self._settle(target, -inf)
             if machine.memory.tobytes() != before:
                 return target
         raise failure
+
+    def _leaps(self, time: float, end: float) -> bool:
+        """A loop's solution may end, as a latch's does with no event. Whether another was found just beyond."""
+        machine, layout = self._machine, self._program.layout
+        if self._worst() not in self._program.tears or time - self._last_leap < CHATTER_WINDOW_S * min(1, self._period):
+            return False
+        self._last_leap, before = time, machine.work.copy()
+        rates = self._kernel.results["rates"]
+        machine.work[layout.states : layout.tears] += _LEAP * self._resolution * rates
+        try:
+            self._settle(min(end, time + _LEAP * self._resolution), -inf)
+        except FaultError:
+            machine.work[:] = before
+            return False
+        return True
 
     def _too_fast(self, time: float) -> FaultError:
         self._machine.check_inputs()

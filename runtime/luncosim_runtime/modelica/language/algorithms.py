@@ -147,7 +147,9 @@ class Algorithm:
             path = _Path(replace(scope, events=False) if isinstance(node, s.While) else scope, path.condition)
             condition = settled_item(asked := goes_on(path.scope), scope.context)
             if condition is not asked:  # parameters decide the loop, so it can be run on numbers
-                path.frame.update({name: settled(it, scope.context) or it for name, it in path.frame.items() if name.primitive})
+                path.frame.update(
+                    {name: settled(it, scope.context) or it for name, it in path.frame.items() if name.primitive}
+                )
             if is_false(condition):
                 break
             if not is_true(condition):

@@ -180,8 +180,9 @@ def _size(site: Site, array: s.Expression, axis: s.Expression | None = None) -> 
 
 
 def _smooth(site: Site, p: s.Expression, expr: s.Expression) -> Tensor:
-    site.size(site.scope.value(p))
-    return replace(site.scope, events=False).value(expr)
+    """A corner may be where a loop's solution jumps, so it keeps its event. A smoother change needs none."""
+    order = site.size(site.scope.value(p))
+    return replace(site.scope, events=site.scope.events and not order).value(expr)
 
 
 def _instance_name(site: Site) -> Tensor:

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from luncosim_runtime.modelica.language import noise, tables
+from luncosim_runtime.modelica.language import matrices, noise, tables
 from luncosim_runtime.modelica.language import syntax as s
 from luncosim_runtime.modelica.language.assertions import fail
 from luncosim_runtime.modelica.language.builtins import BUILTINS, Site
 from luncosim_runtime.modelica.language.context import Scope
 from luncosim_runtime.modelica.language.instances import Component
-from luncosim_runtime.modelica.language.tensors import Item, Tensor, UnsupportedError, parts_of
+from luncosim_runtime.modelica.language.tensors import Item, Tensor, Type, UnsupportedError, parts_of
 from luncosim_runtime.modelica.language.variables import type_of, value_of
 
 
@@ -22,16 +22,18 @@ def call(external: s.External, outputs: Sequence[Component], scope: Scope, site:
     if name in BUILTINS and len(outputs) == 1 and (external.language == "builtin" or name in _OF_C):
         arguments = [scope.value(it) for it in external.call.arguments] if external.call else inputs.values()
         return [BUILTINS[name](replace(site, name=name, scope=replace(site.scope, events=False)), *arguments)]
-    if name not in _KNOWN and not name.startswith(tables.PREFIX):
+    if not (name in _KNOWN and external.at.source.is_standard) and not name.startswith(tables.PREFIX):
         what = f"{function.cls.definition.name} is an external function, which could run native code"
         raise UnsupportedError(what, "write it in Modelica")
     site = replace(site, name=name)
     found = _KNOWN[name](site, *inputs.values()) if name in _KNOWN else tables.call(site, inputs)
-    shapes = ((len(it),) if isinstance(it, list) else () for it in found)
-    return [
-        Tensor(type_of(out), shape, it if shape else [it])
-        for out, it, shape in zip(outputs, found, shapes, strict=False)
-    ]
+    return [_as_value(item, type_of(output)) for output, item in zip(outputs, found, strict=False)]
+
+
+def _as_value(item: Item, kind: Type) -> Tensor:
+    if isinstance(item, Tensor):
+        return item
+    return Tensor(kind, (len(item),), item) if isinstance(item, list) else Tensor(kind, (), [item])
 
 
 def _of_constants(function: Callable[..., Item]) -> Callable[..., Sequence[Item]]:
@@ -58,6 +60,7 @@ def _print(site: Site, text: Tensor, file: Tensor) -> Sequence[Item]:
 
 _OF_C = ("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "exp", "log", "log10", "sqrt")
 _KNOWN: dict[str, Callable[..., Sequence[Item]]] = {
+    **matrices.ROUTINES,
     **noise.GENERATORS,
     "ModelicaRandom_setInternalState_xorshift1024star": lambda *_: (),  # only `impureRandom` reads it, and is refused
     "ModelicaStrings_hashString": _of_constants(noise.hashed),

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 import casadi as ca
 from casadi import SX
 
-from luncosim_runtime.modelica.language.zeros import without_zero_rates
 from luncosim_core.diagnostics import InputError, error
 from luncosim_runtime.modelica.language import parameters, ports, whens
 from luncosim_runtime.modelica.language.context import Context, Pair
@@ -16,15 +15,16 @@ from luncosim_runtime.modelica.language.instances import Component, Enumeration
 from luncosim_runtime.modelica.language.scalars import Scalar, symbolic
 from luncosim_runtime.modelica.language.tensors import element_names
 from luncosim_runtime.modelica.language.variables import FIXED, MAX_SCALARS, items_of, settled_item, symbols_of
+from luncosim_runtime.modelica.language.zeros import without_zero_terms
 from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.modelica.translate.aliases import share_starts
 from luncosim_runtime.modelica.translate.defaults import drop_supplied
-from luncosim_runtime.modelica.translate.flat import Discrete, Equation, Unknown
+from luncosim_runtime.modelica.translate.flat import PREFERRED, Discrete, Equation, Unknown
 from luncosim_runtime.modelica.translate.latches import add_latches
 from luncosim_runtime.modelica.translate.refusals import invalid, unsupported
 from luncosim_runtime.modelica.translate.symbolic import key, keys_in
 
-_STATE_PREFERENCE = (-16, -8, 0, 8, 16)  # by StateSelect
+_STATE_PREFERENCE = tuple(PREFERRED * it for it in range(-2, 3))  # by StateSelect
 _SMALLEST_SCALE = 1e-14  # a start value below this only keeps a state off zero
 _OF_A_TYPE = 1000  # the depth of a start value that only a variable's type gives
 
@@ -43,7 +43,7 @@ class Lowering:
         if sum(len(symbols_of(it, context).items) for it in self._variables) > MAX_SCALARS:
             raise unsupported(f"{flat.name} has over {MAX_SCALARS} scalar variables", "split the model", flat.at)
         definitions, rest = self._definitions()
-        rest = without_zero_rates(rest, self._parameters, context)
+        rest = without_zero_terms(rest, self._parameters, context)
         equations = [Equation(it.residual, it.at.location) for it in rest]
         flat.equations += equations
         flat.initial_equations += [Equation(it.residual, it.at.location) for it in self._equations.initial]

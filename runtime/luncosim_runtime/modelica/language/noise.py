@@ -84,7 +84,9 @@ def _star1024(state: Sequence[Scalar]) -> Sequence[Item]:
     following = choose(compare(ge, place, 15), 0, place + 1)
 
     def word_at(chosen: Scalar) -> Bits:
-        return _words([total(multiply(compare(eq, chosen, at), state[2 * at + half]) for at in range(16)) for half in (0, 1)])[0]
+        return _words(
+            [total(multiply(compare(eq, chosen, at), state[2 * at + half]) for at in range(16)) for half in (0, 1)]
+        )[0]
 
     word = _xor(_mixed(word_at(place), -30), _mixed(word_at(following), 31, -11))
     halves = _state(word)

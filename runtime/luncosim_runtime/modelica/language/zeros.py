@@ -1,4 +1,4 @@
-"""Derivatives that a parameter of zero takes out of an equation, as `C = 0` does in `C * der(T) = Q`.
+"""Unknowns that a parameter of zero takes out of an equation, as `C = 0` does in `C * der(T) = Q`.
 
 Solving for one would divide by zero. So those parameters are written into the equations, and become structural.
 """
@@ -13,20 +13,27 @@ from luncosim_runtime.modelica.language.context import Context, Pair
 from luncosim_runtime.modelica.language.parameters import Stated
 from luncosim_runtime.modelica.language.scalars import symbolic
 from luncosim_runtime.modelica.language.variables import frozen
+from luncosim_runtime.modelica.translate.graphs import Matching
 from luncosim_runtime.modelica.translate.symbolic import FALSE, column, dependencies, key, keys_in, scalars, substitute
 
 _MOST_ROUNDS = 30
 
 
-def without_zero_rates(pairs: list[Pair], parameters: Sequence[Stated], context: Context) -> list[Pair]:
-    rates = list(context.rates.values())
-    if not rates or not (zeros := _zero_parameters(parameters, context)):
+def without_zero_terms(pairs: list[Pair], parameters: Sequence[Stated], context: Context) -> list[Pair]:
+    if not (zeros := _zero_parameters(parameters, context)):
         return pairs
     residuals = [it.residual for it in pairs]
     reduced, sources = _spread(residuals, zeros, context)
-    counts = zip(dependencies(residuals, rates), dependencies(reduced, rates), strict=True)
+    unknowns = [
+        it for it in ca.symvar(column(residuals)) if key(it) in context.continuous and key(it) not in context.rates
+    ]
+    unknowns = [it for it in unknowns if key(it) != key(context.flat.time)]
+    whole, left = dependencies(residuals, unknowns), dependencies(reduced, unknowns)
+    places = {key(it): at for at, it in enumerate(unknowns)}
+    for symbol, row in sources.items():
+        left[row] = [places[symbol]]
     found = list(pairs)
-    for row in (at for at, (before, after) in enumerate(counts) if len(after) < len(before)):
+    for row in _needed(whole, left):
         causes, rows = dict[int, SX](), [row]
         for cause in rows:
             for symbol in (it for it in keys_in(residuals[cause]) if it in zeros and it not in causes):
@@ -35,6 +42,22 @@ def without_zero_rates(pairs: list[Pair], parameters: Sequence[Stated], context:
         own = [it for at, it in causes.items() if sources.get(at) != row]
         if all(at in sources or frozen(context.owners[at][0], context) for at in causes):
             found[row] = replace(pairs[row], left=substitute([residuals[row]], own, [FALSE] * len(own))[0], right=0)
+    return found
+
+
+def _needed(whole: list[list[int]], left: list[list[int]]) -> set[int]:
+    """The equations that would be solved for an unknown that has vanished from them."""
+    found: set[int] = set()
+    while any(len(left[row]) < len(whole[row]) for row in range(len(whole)) if row not in found):
+        edges = list(left)
+        matching = Matching(edges.__getitem__)
+        unmatched = [row for row in range(len(edges)) if not matching.add(row)]
+        edges[:] = [left[row] if row in found else it for row, it in enumerate(whole)]
+        for row in unmatched:
+            matching.add(row)
+        if not (fresh := {row for row, unknown in matching.unknown_of.items() if unknown not in left[row]}):
+            break
+        found |= fresh
     return found
 
 

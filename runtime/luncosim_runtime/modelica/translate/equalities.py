@@ -5,10 +5,8 @@ from collections.abc import Iterator
 import casadi as ca
 from casadi import SX
 
-from luncosim_runtime.modelica.translate.flat import Equation, Flat, Unknown
+from luncosim_runtime.modelica.translate.flat import PREFERRED, Equation, Flat, Unknown
 from luncosim_runtime.modelica.translate.symbolic import key, substitute
-
-_PREFERRED = 8  # as a state: `StateSelect.prefer`
 
 
 def equalities(flat: Flat) -> Iterator[tuple[int, int, int, bool]]:
@@ -44,7 +42,7 @@ def remove_equalities(flat: Flat) -> None:
 
     def yields(at: int, to: int) -> bool:
         own, other = unknowns[at], unknowns[to]
-        if at in dynamic or own.fixed or own.preference >= _PREFERRED or own.has_start > other.has_start:
+        if at in dynamic or own.fixed or own.preference >= PREFERRED or own.has_start > other.has_start:
             return False
         return to in flat.derivative_of or _is_scaled(own) <= _is_scaled(other)
 

@@ -10,6 +10,8 @@ from luncosim_core.diagnostics import Location
 from luncosim_runtime.modelica.program import ActionKind, Cells, Declared, Named
 from luncosim_runtime.modelica.translate.symbolic import FALSE
 
+PREFERRED = 8  # as a state: `StateSelect.prefer`
+
 
 @dataclass(frozen=True, eq=False)
 class Unknown:

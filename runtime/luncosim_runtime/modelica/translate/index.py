@@ -1,6 +1,7 @@
 """Index reduction: Pantelides' algorithm, then dummy derivatives, chosen at the start values or left to `charts`."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from math import hypot
 
 import casadi as ca
@@ -10,7 +11,7 @@ from casadi import SX
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.modelica.translate.charts import MAX_CHART_VARIABLES, add_chart
-from luncosim_runtime.modelica.translate.flat import Check, Discrete, Equation, Flat, Unknown
+from luncosim_runtime.modelica.translate.flat import PREFERRED, Check, Discrete, Equation, Flat, Unknown
 from luncosim_runtime.modelica.translate.graphs import Matching, components
 from luncosim_runtime.modelica.translate.linear import Rows, factorise, jacobian_rows
 from luncosim_runtime.modelica.translate.refusals import unsupported
@@ -97,10 +98,13 @@ def _choose_states(flat: Flat, parent: dict[int, int]) -> None:
         ]
         charted = {place for _, places in curved for place in places}
         weak = varying | charted
+        tiers = [0 if at in charted else max(0, preference(it)[1] // PREFERRED) for at, it in enumerate(candidates)]
         chosen = [
             places[at]
             for block, places in parts
-            for at in _independent_columns(_dense(matrix, block, places), [place in weak for place in places])
+            for at in _independent_columns(
+                _dense(matrix, block, places), [it in weak for it in places], [tiers[it] for it in places]
+            )
         ]
         if len(chosen) < len(rows):
             raise unsupported(
@@ -160,12 +164,12 @@ def _dense(matrix: _Numbers, block: Sequence[int], places: Sequence[int]) -> Val
     return part
 
 
-def _independent_columns(matrix: Values, varying: Sequence[bool]) -> list[int]:
-    """As many as there are rows, and the earlier the better."""
+def _independent_columns(matrix: Values, varying: Sequence[bool], tiers: Sequence[int]) -> list[int]:
+    """As many as there are rows, and the earlier the better. A higher tier, which is wanted as states, is a last resort."""
     rest = matrix.copy()
     chosen: list[int] = []
-    for threshold in _PIVOT_THRESHOLDS:
-        for place in range(matrix.shape[1]):
+    for tier, threshold in product(sorted(set(tiers)), _PIVOT_THRESHOLDS):
+        for place in (at for at in range(matrix.shape[1]) if tiers[at] <= tier):
             length = np.linalg.norm(rest[:, place])
             if len(chosen) < len(matrix) and length > max(_RANK_THRESHOLD, threshold * varying[place]):
                 direction = rest[:, place] / length

@@ -16,6 +16,7 @@ from luncosim_runtime.modelica.translate.symbolic import (
     Substitution,
     both,
     key,
+    keys_in,
     minus,
     substitute,
     substitute_each,
@@ -51,6 +52,7 @@ def initial_problem(flat: Flat) -> InitialProblem:
             required.append(Equation(item.symbol - item.pre, item.name.at))
         else:
             defined.append(replace(item, definition=definition))
+    conditions = _through_copies(conditions, defined)
     for delay in flat.delays:
         unknowns.append(Unknown(delay.name, delay.symbol))
         required.append(Equation(delay.symbol - delay.source, delay.name.at))
@@ -91,6 +93,15 @@ def initial_problem(flat: Flat) -> InitialProblem:
             message = ("this initial condition contradicts the others by ", equation.residual, "; remove one of them")
             flat.checks.append(Check("error", broken, message, equation.at, momentary=True))
     return InitialProblem(order_discretes(defined, solve(equations, unknowns, flat.aliases)), defined, at_start)
+
+
+def _through_copies(conditions: list[Equation], defined: Sequence[Discrete]) -> list[Equation]:
+    """A condition on a discrete variable that only copies another is one on that other, such as on its `pre`."""
+    copies = {key(it.symbol): it for it in defined if it.kind == "variable" and it.definition.is_symbolic()}
+    residuals = [it.residual for it in conditions]
+    while used := [copies.pop(it) for it in keys_in(*residuals) if it in copies]:
+        residuals = substitute(residuals, [it.symbol for it in used], [it.definition for it in used])
+    return [Equation(residual, it.at) for residual, it in zip(residuals, conditions, strict=True)]
 
 
 def _unaliased(flat: Flat) -> Substitution:
