@@ -9,9 +9,9 @@ from luncosim_runtime.modelica.language import references
 from luncosim_runtime.modelica.language import syntax as s
 from luncosim_runtime.modelica.language.context import Context, Scope, locating
 from luncosim_runtime.modelica.language.instances import Class, Component, Instance
-from luncosim_runtime.modelica.language.sets import Sets
 from luncosim_runtime.modelica.language.tensors import MistakeError, Shape, UnsupportedError
 from luncosim_runtime.modelica.language.variables import parts_in, shape_of
+from luncosim_runtime.modelica.translate.sets import Sets
 
 
 def is_bus(instance: Instance) -> bool:

@@ -15,7 +15,6 @@ from luncosim_runtime.modelica.language.builtins import Site
 from luncosim_runtime.modelica.language.context import Context, Pair, Part, Scope, locating
 from luncosim_runtime.modelica.language.instances import Class, Component
 from luncosim_runtime.modelica.language.scalars import Scalar
-from luncosim_runtime.modelica.language.sets import Sets
 from luncosim_runtime.modelica.language.spanning import Graph
 from luncosim_runtime.modelica.language.tensors import Item, MistakeError, Tensor, check_shapes, scalar, stack
 from luncosim_runtime.modelica.language.variables import (
@@ -27,6 +26,7 @@ from luncosim_runtime.modelica.language.variables import (
     value_of,
     whole_number,
 )
+from luncosim_runtime.modelica.translate.sets import Sets
 
 _GRAPH_CALLS = ("Connections.branch", "Connections.root", "Connections.potentialRoot")
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from luncosim_runtime.modelica.language import syntax as s
-from luncosim_runtime.modelica.language.sets import Sets
 from luncosim_runtime.modelica.translate.refusals import invalid
+from luncosim_runtime.modelica.translate.sets import Sets
 
 Edge = tuple[str, str]  # by the paths of its two ends
 _GROUND = ""  # joined to every root

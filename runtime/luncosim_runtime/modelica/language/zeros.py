@@ -33,7 +33,9 @@ def without_zero_terms(pairs: list[Pair], parameters: Sequence[Stated], context:
     for symbol, row in sources.items():
         left[row] = [places[symbol]]
     found = list(pairs)
-    for row in _needed(whole, left):
+    rates = {places[at] for at in map(key, context.rates.values()) if at in places}
+    lost_rates = {row for row, used in enumerate(whole) if not rates.intersection(used) <= set(left[row])}
+    for row in lost_rates | _needed(whole, left):
         causes, rows = dict[int, SX](), [row]
         for cause in rows:
             for symbol in (it for it in keys_in(residuals[cause]) if it in zeros and it not in causes):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import product
-from math import hypot
+from math import hypot, inf
 
 import casadi as ca
 import numpy as np
@@ -11,18 +11,22 @@ from casadi import SX
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.modelica.translate.charts import MAX_CHART_VARIABLES, add_chart
+from luncosim_runtime.modelica.translate.equalities import equalities
 from luncosim_runtime.modelica.translate.flat import PREFERRED, Check, Discrete, Equation, Flat, Unknown
 from luncosim_runtime.modelica.translate.graphs import Matching, components
 from luncosim_runtime.modelica.translate.linear import Rows, factorise, jacobian_rows
 from luncosim_runtime.modelica.translate.refusals import unsupported
+from luncosim_runtime.modelica.translate.sets import Sets
 from luncosim_runtime.modelica.translate.solving import Incidence, match_all
 from luncosim_runtime.modelica.translate.symbolic import column, key, keys_in, resolve, scalars, substitute, total
 
-# A column whose entries change is passed over while it is this weak and a stronger one remains.
-_PIVOT_THRESHOLDS = (0.1, 1e-4, 0.0)
+# A column whose entries change may pass zero. It is passed over while it is this weak and a better one remains.
+_PIVOT_THRESHOLDS = (inf, 0.1, 1e-4, 0.0)
 _RANK_THRESHOLD = 1e-11
 # A choice of states has failed once its constraints are this much closer to singular than at the start.
 _SINGULAR_SHARE = 0.02
+
+_PINNED = 3  # the tier of a state that `reinit` sets
 
 _Numbers = list[dict[int, float]]  # a sparse matrix, by row
 
@@ -78,6 +82,7 @@ def _choose_states(flat: Flat, parent: dict[int, int]) -> None:
         state = flat.unknowns[integral[rate]]
         return key(state.symbol) in reinitialised, state.preference, -rate
 
+    wishes = _wishes(flat)
     equations = sorted(parent.keys() - parent.values())
     candidates = [rate for rate in integral if rate not in flat.derivative_of]
     while equations:
@@ -98,7 +103,10 @@ def _choose_states(flat: Flat, parent: dict[int, int]) -> None:
         ]
         charted = {place for _, places in curved for place in places}
         weak = varying | charted
-        tiers = [0 if at in charted else max(0, preference(it)[1] // PREFERRED) for at, it in enumerate(candidates)]
+        tiers = [
+            0 if at in charted else _PINNED if at in pinned else wishes[integral[it]]
+            for at, it in enumerate(candidates)
+        ]
         chosen = [
             places[at]
             for block, places in parts
@@ -121,6 +129,19 @@ def _choose_states(flat: Flat, parent: dict[int, int]) -> None:
             del flat.derivative_of[state]
         equations = [parent[at] for at in equations if parent[at] in parent]
         candidates = [state for state in demoted if state in integral]
+
+
+def _wishes(flat: Flat) -> list[int]:
+    """By unknown: 1 if it or one that equals it is preferred as a state, and 2 if always."""
+    equal = Sets[int]()
+    for _, first, second, _ in equalities(flat):
+        equal.join(first, second)
+    wishes = [max(0, unknown.preference // PREFERRED) for unknown in flat.unknowns]
+    for group in equal.groups():
+        highest = max(wishes[at] for at in group)
+        for at in group:
+            wishes[at] = highest
+    return wishes
 
 
 def _uses(entry: SX, symbols: set[int]) -> bool:
@@ -171,7 +192,7 @@ def _independent_columns(matrix: Values, varying: Sequence[bool], tiers: Sequenc
     for tier, threshold in product(sorted(set(tiers)), _PIVOT_THRESHOLDS):
         for place in (at for at in range(matrix.shape[1]) if tiers[at] <= tier):
             length = np.linalg.norm(rest[:, place])
-            if len(chosen) < len(matrix) and length > max(_RANK_THRESHOLD, threshold * varying[place]):
+            if len(chosen) < len(matrix) and length > max(_RANK_THRESHOLD, threshold if varying[place] else 0):
                 direction = rest[:, place] / length
                 touched = np.flatnonzero(direction)
                 rest[touched] -= np.outer(direction[touched], direction[touched] @ rest[touched])

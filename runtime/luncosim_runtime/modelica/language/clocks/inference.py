@@ -13,9 +13,9 @@ from luncosim_runtime.modelica.language.clocks import uses
 from luncosim_runtime.modelica.language.clocks.partitions import Partition, Partitions
 from luncosim_runtime.modelica.language.context import Context
 from luncosim_runtime.modelica.language.scalars import plain
-from luncosim_runtime.modelica.language.sets import Sets
 from luncosim_runtime.modelica.language.variables import settled_item
 from luncosim_runtime.modelica.translate.refusals import invalid, unsupported
+from luncosim_runtime.modelica.translate.sets import Sets
 from luncosim_runtime.modelica.translate.symbolic import key
 
 Link = tuple[uses.Conversion, Partition, Partition]  # from the argument's to the result's

@@ -13,11 +13,11 @@ from luncosim_runtime.modelica.language.context import Context, Pair, locating
 from luncosim_runtime.modelica.language.equations import Equations
 from luncosim_runtime.modelica.language.instances import Component
 from luncosim_runtime.modelica.language.scalars import Scalar, symbolic
-from luncosim_runtime.modelica.language.sets import Sets
 from luncosim_runtime.modelica.language.tensors import element_names
 from luncosim_runtime.modelica.language.variables import FIXED, symbols_of
 from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.modelica.translate.refusals import invalid, unsupported
+from luncosim_runtime.modelica.translate.sets import Sets
 from luncosim_runtime.modelica.translate.symbolic import key, keys_in
 
 _HOLD = "read it through `hold`"
