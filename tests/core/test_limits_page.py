@@ -31,9 +31,12 @@ luncosim_runtime.scene.unpacking _MAX_GROWTH
 luncosim_runtime.modelica.sources MAX_NESTING
 luncosim_runtime.modelica.compiler MAX_COMPILE_SECONDS
 luncosim_runtime.modelica.sources MAX_COMPILE_BYTES
-luncosim_runtime.modelica.translate.dae MAX_SCALARS
-luncosim_runtime.modelica.translate.tensors MAX_ELEMENTS
-luncosim_runtime.modelica.translate.expressions MAX_CALL_DEPTH
+luncosim_runtime.modelica.language.variables MAX_SCALARS
+luncosim_runtime.modelica.language.instances MAX_DEPTH
+luncosim_runtime.modelica.language.algorithms MAX_PASSES
+luncosim_runtime.modelica.language.algorithms MAX_VARYING_PASSES
+luncosim_runtime.modelica.language.tensors MAX_ELEMENTS
+luncosim_runtime.modelica.language.functions MAX_CALL_DEPTH
 luncosim_runtime.modelica.translate.solving MAX_NONLINEAR_LOOP
 luncosim_runtime.modelica.refiner MAX_ATTEMPTS
 luncosim_runtime.modelica.machine MAX_EVENT_PASSES

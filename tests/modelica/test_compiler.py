@@ -105,12 +105,12 @@ def test_a_compiler_that_dies_fails_only_the_model_that_it_was_on(twin, monkeypa
     assert Bench(kept)["y"] == 7
 
 
-def test_compiling_is_silent_and_keeps_rumoca_out_of_the_caller(twin):
+def test_compiling_is_silent_and_keeps_the_front_end_out_of_the_caller(twin):
     script = (
         "import sys, pathlib; from luncosim_runtime.modelica import *;"
         "[model] = compile_models([ModelSource(pathlib.Path('Two.mo'), class_name='A')]).values();"
-        "print(model.name, 'rumoca' in sys.modules)"
+        "print(model.name, 'luncosim_runtime.modelica.language.flatten' in sys.modules)"
     )
-    (twin / "rumoca.py").write_text("raise SystemExit('a Twin must not be on the import path')")
-    reply = subprocess.run([sys.executable, "-c", script], cwd=twin, capture_output=True, text=True, check=True)
+    (twin / "casadi.py").write_text("raise SystemExit('a Twin must not be on the import path')")
+    reply = subprocess.run([sys.executable, "-P", "-c", script], cwd=twin, capture_output=True, text=True, check=True)
     assert (reply.stdout, reply.stderr) == ("A False\n", "")

@@ -68,8 +68,7 @@ def test_dependent_parameters_and_start_values_follow(models):
     [
         ({"sealed": 2}, "sealed cannot be set from the scene because it is final"),
         ({"n": 3}, "n cannot be set from the scene because it decides the model's structure"),
-        ({"period": 1}, "period cannot be set from the scene because it times a `sample`"),
-        ({"idle": 1}, "idle cannot be set from the scene because an input's default"),
+        ({"idle": 1}, "idle cannot be set from the scene because it decides"),
         ({"rat": 1}, "did you mean rate?"),
         ({"rate": -1}, "Tank.mo:3: /Rig/M0: rate is -1; give it a value from 0 to inf"),
         ({"rate": nan}, "finite"),

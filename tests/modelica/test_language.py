@@ -183,7 +183,7 @@ equation
 end Garbled;
 
 model Huge
-  Real x[30000] = zeros(30000);
+  Real x[300000] = zeros(300000);
 end Huge;
 """
 
@@ -320,7 +320,7 @@ def test_a_prescribed_motion_is_differentiated(models):
         ("Homeless", 3, "[modelica] paths"),
         ("Mistyped", 4, "dimension mismatch"),
         ("Garbled", 4, "unexpected `;`"),
-        ("Huge", 2, "over 20000"),
+        ("Huge", 2, "over 100000"),
     ],
 )
 def test_refusals_are_named_and_located(models, name, line, words):

@@ -15,6 +15,7 @@ PARTS = """
   model Open replaceable model Kind = Cell; Kind cell; end Open;
   model Store Real q; equation der(q) = 0; end Store;
   type Level = Real(start = 288);"""
+CONSTANTS = "package Q constant Real k = 1; end Q;"
 # Declarations, an expression, and its value.
 RIGHT = [
     ("Pack p(cell.c = 5, cell.x.start = 77);", "p.cell.c + p.cell.d + p.cell.x", 89),
@@ -33,17 +34,22 @@ RIGHT = [
     ("Store s; Real a(start = 40) = -s.q;", "s.q", -40),
     ("Cell k; Real a(start = 40) = k.x;", "k.x", 40),
     ("Cell k; Level a = k.x;", "k.x", 3),
+    (CONSTANTS + "package A = Q(k = 2); package B = A(k = 3);", "B.k", 3),
+    (CONSTANTS + "model U replaceable package P = Q; Real z = P.k; end U; U u(P(k = 3));", "u.z", 3),
+    ("Open o(redeclare model Kind = Big(d = 8));", "o.cell.d + o.cell.e", 17),
+    ("Held h(redeclare Big cell);", "h.cell.c + h.cell.d", 8),
+    ("parameter Real c = 50; model Wing = Cell(final d = c); Wing w;", "w.d", 50),
+    ("record R Real a = 1, b = 2 * a; end R; model U parameter R r(a = 5); end U; U u(r = R(a = 3));", "u.r.b", 6),
+    ("model G outer Real m[2]; end G; inner Real m[2] = {3, 4}; G g;", "g.m[2]", 4),
 ]
-CONSTANTS = "package Q constant Real k = 1; end Q;"
 REFUSED = [
-    CONSTANTS + "package A = Q(k = 2); package B = A(k = 3); Real y = B.k;",
-    CONSTANTS + "model U replaceable package P = Q; Real y = P.k; end U; U u(P(k = 3));",
     "Pack p(cell(cc = 5));",
     "Pack p(cell.cc = 5);",
     "Pack p(cell.x.strat = 5);",
-    "Open o(redeclare model Kind = Big(d = 8));",
-    "Held h(redeclare Big cell);",
-    "parameter Real c = 50; model Wing = Cell(final d = c); Wing w;",
+    "Pack p(cell.c = 5, cell(c = 6));",
+    "Pack p[2](cell.c = {5, 6, 7});",
+    "model Wing = Cell(final d = 1); Wing w(d = 2);",
+    "extends Pack(cel.c = 5);",
 ]
 
 
@@ -58,10 +64,10 @@ def test_modifiers_take_effect():
     assert found == [value for *_, value in RIGHT]
 
 
-def test_one_that_is_lost_or_names_nothing_is_refused():
+def test_one_that_cannot_take_effect_is_refused():
     for body, model in zip(REFUSED, compiled(REFUSED), strict=True):
         assert isinstance(model, InputError), body
-        assert model.diagnostics[0].line == (5 if "Held" in body else 9), (body, model)
+        assert model.diagnostics[0].line == 9, (body, model)
 
 
 def test_lines_stay_where_they_were():
@@ -70,17 +76,36 @@ def test_lines_stay_where_they_were():
 
 
 def test_every_spelling_gives_one_answer():
+    """Three values reach one cell, each by a way of its own, while decoys wait at the levels that it overrides."""
     draw = random.Random(1)
+    values = {("c",): 4, ("d",): 20, ("x", "start"): 300}
 
     def spelt(path, value):
         if len(path) == 1:
             return f"{path[0]} = {value}"
         return draw.choice(["{}.{}", "{}({})"]).format(path[0], spelt(path[1:], value))
 
-    bodies = []
-    for _ in range(6):
-        parts = [spelt(["pack", "cell", "d"], 20), "pack.cell.c = 4", f"pack.cell.{spelt(['x', 'start'], 300)}"]
-        draw.shuffle(parts)
-        bodies.append(f"model Bus Pack pack; end Bus; Bus b({', '.join(parts)});")
-    for model in compiled(f"{it} Real y = b.pack.cell.c + b.pack.cell.d + b.pack.cell.x;" for it in bodies):
-        assert Bench(model)["y"] == pytest.approx(324)
+    def body():
+        # Outermost first: the path from each place to the cell.
+        places = [("pack", "cell"), ("pack", "cell"), ("cell",), (), (), (), ()]
+        lists = [[] for _ in places]
+        for path, value in draw.sample(list(values.items()), 3):
+            winner = draw.randrange(len(places))
+            for at in range(winner, len(places)):
+                if at == winner or draw.random() < 0.4:
+                    lists[at].append(spelt((*places[at], *path), value if at == winner else -at))
+        top, extension, pack, own, constraint, short, base = (", ".join(it) for it in lists)
+        kind = draw.choice([f"model Kind = Sub({short});", f"model Kind extends Sub({short}); end Kind;"])
+        cell = f"replaceable Kind cell({own}) constrainedby Cell({constraint});"
+        if draw.random() < 0.5:
+            cell, redeclared = f"replaceable Cell cell(c = -9) constrainedby Cell({constraint});", f"Kind cell({own})"
+            cell = f"model Frame {cell} end Frame; model Holder extends Frame(redeclare {redeclared}); end Holder;"
+        else:
+            cell = f"model Holder {cell} end Holder;"
+        bus = f"model Bare Holder pack({pack}); end Bare; model Bus extends Bare({extension}); end Bus;"
+        return f"model Sub extends Cell({base}); end Sub; {kind} {cell} {bus} Bus b({top});"
+
+    bodies = [body() for _ in range(60)]
+    models = compiled(f"{it} Real y = b.pack.cell.c + b.pack.cell.d + b.pack.cell.x;" for it in bodies)
+    for text, model in zip(bodies, models, strict=True):
+        assert Bench(model)["y"] == pytest.approx(324), text

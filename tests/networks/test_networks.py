@@ -155,7 +155,7 @@ def test_a_mistake_points_at_the_line_that_makes_it(tmp_path, capsys, source, li
 def test_unlike_connectors_are_refused(tmp_path, capsys):
     wrong = on("port", "Source", "p")
     code, message, line = only_problem(capsys, rig(tmp_path, member("Box", "Thermal/ThermalMass", wrong)))
-    assert (code, line.strip()) == ("bad-network", wrong)
+    assert (code, line.strip()) == ("modelica", wrong)
     assert "T, Q against v, i" in message
 
 

@@ -2,7 +2,8 @@
 
     sources, data_files  where a model's classes and data are stored
     caching, compiler    the cache; the compiling process
-    translate/           inside that process: rumoca's DAE -> a Program of CasADi functions
+    language/, checks/   inside that process: the text -> a flat model; its units and temperatures
+    translate/           the flat model -> a Program of CasADi functions
     program, model       what is cached, and what the scene loader sees of it
     outline              what a class declares, for writing networks
     lanes                the fused step across many instances of one model

@@ -80,9 +80,7 @@ class CompiledModel:
 
     def modification(self, parameters: Mapping[str, float]) -> str:
         """What a source needs, to be compiled with the structural values among these. Empty if this model serves."""
-        wanted = {name: value for name, value in sorted(parameters.items()) if name in self.structural}
-        if all(value == self.structural[name] for name, value in wanted.items()):
-            return ""
+        wanted = {name: it for name, it in sorted(parameters.items()) if self.structural.get(name, it) != it}
         return ", ".join(f"{name} = {literal(self._structural[name].literal, value)}" for name, value in wanted.items())
 
     def locate(self, at: Location) -> Location:

@@ -89,7 +89,7 @@ def member_interfaces(
 
 
 def unlike_connectors(network: Network, interfaces: Sequence[Interface]) -> Iterator[Diagnostic]:
-    """rumoca joins whichever variables two connectors share, and says nothing of the rest or of their units."""
+    """The compiler joins connectors whose variables have the same names, whatever their units."""
     variables = {interface.program.path: interface.variables for interface in interfaces}
     for connection in network.connections:
         first, second = (
@@ -101,17 +101,8 @@ def unlike_connectors(network: Network, interfaces: Sequence[Interface]) -> Iter
             for path, connector in connection.ends
         )
         one, other = (f"{path}.connectors:{connector}" for path, connector in connection.ends)
-        if first.keys() != second.keys() or not first:
-            carried = (
-                ", ".join(name.lstrip(".") or "a signal" for name in end) or "nothing" for end in (first, second)
-            )
-            message = (
-                f"{one} and {other} are different kinds of connector ({' against '.join(carried)}); join like to like"
-            )
-            yield error("bad-network", message, connection.origin.locate())
-            continue
         for name, unit in first.items():
-            if not same_unit(unit, second[name]):
+            if not same_unit(unit, second.get(name, unit)):
                 message = f"{one}{name} is in {unit} and {other}{name} in {second[name]}; use one connector class"
                 yield error("unit-mismatch", message, connection.origin.locate())
 

@@ -32,6 +32,7 @@ from luncosim_runtime.scene.read.programs import START_TIME
 
 # LunCoSim allows 1e-9 s. A period typed as 0.0166667 is the same intent.
 _PERIOD_TOLERANCE = 3e-6
+_MOST_RECOMPILATIONS = 8
 _UNITS = "equation-units"
 
 
@@ -138,12 +139,15 @@ class Models:
         # What OpenModelica is to build comes here too, as far as it can, for its units.
         ours = [job for job in jobs if job.program.language != "fmu"]
         compiled = compile_models([job.source for job in ours], self._progress, self._finder)
-        # A parameter that shapes the equations takes effect only through another compilation.
-        for job in ours:
-            if job.program.language not in NATIVE and isinstance(model := compiled[job.source], CompiledModel):
-                job.source = replace(job.source, modification=model.modification(job.parameters(model)))
-        modified = [job.source for job in ours if job.source not in compiled]
-        compiled |= compile_models(modified, self._progress, self._finder)
+        # A parameter that shapes the equations takes effect only through another compilation, where others may.
+        for _ in range(_MOST_RECOMPILATIONS):
+            for job in ours:
+                if job.program.language not in NATIVE and isinstance(model := compiled[job.source], CompiledModel):
+                    both = job.source.modification, model.modification(job.parameters(model))
+                    job.source = replace(job.source, modification=", ".join(filter(None, both)))
+            if not (modified := [job.source for job in ours if job.source not in compiled]):
+                break
+            compiled |= compile_models(modified, self._progress, self._finder)
         models = []
         for job in jobs:
             result = self._load_native(job, trust) if job.program.language in NATIVE else compiled[job.source]

@@ -10,6 +10,7 @@ from luncosim_runtime.modelica.language.syntax import Span
 
 # The result has the unit of this argument.
 KEEPS_UNIT = dict.fromkeys(("pre", "previous", "noEvent", "delay", "fill", "transpose", "vector", "homotopy"), 0)
+KEEPS_UNIT |= dict.fromkeys(("hold", "noClock", "subSample", "superSample", "shiftSample", "backSample"), 0)
 KEEPS_UNIT |= {"smooth": 1, "abs": 0, "sum": 0}
 CHOOSES = ("min", "max")
 

@@ -1,7 +1,7 @@
 """Runs statements on symbolic values. Loops are unrolled, and both sides of a branch that varies are followed."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count
+from itertools import count, repeat
 from operator import ge, le
 
 from casadi import SX
@@ -27,7 +27,7 @@ from luncosim_runtime.modelica.language.tensors import (
 from luncosim_runtime.modelica.language.variables import FIXED, settled, settled_item, value_of
 
 MAX_VARYING_PASSES = 64  # of a loop whose end is not known until the model runs
-MAX_PASSES = 1_000_000
+MAX_PASSES = 100_000
 
 
 class _Path(Struct, frozen=True):
@@ -59,7 +59,6 @@ class Algorithm:
         """The scope's frame holds the variables that may be assigned. `results` are all the outputs of a call."""
         self._results, self._scope = results, scope
         self._left: dict[str, list[_Path]] = {"return": []} if scope.depth else {}
-        self._nesting = 0
         self.fired: list[tuple[whens.Branch, Frame]] = []  # each branch of a `when`, and what it assigns
 
     def run(self, body: s.Body) -> Frame:
@@ -70,7 +69,6 @@ class Algorithm:
 
     def _block(self, body: s.Body, path: _Path | None) -> _Path | None:
         """None if every way has left by `break` or `return`."""
-        self._nesting += 1
         for node in body:
             if path is None:
                 break
@@ -78,7 +76,6 @@ class Algorithm:
                 path = self._statement(node, path)
             except MistakeError as mistake:
                 raise located(mistake, node.at.location) from None
-        self._nesting -= 1
         return path
 
     def _statement(self, node: s.Node, path: _Path) -> _Path | None:
@@ -137,64 +134,31 @@ class Algorithm:
         outer, returns, varying = self._left.get("break"), len(self._left.get("return", ())), 0
         ended = self._left["break"] = []
         path: _Path | None = start
-        body = node.body
-        if isinstance(node, s.For) and node.indices[1:]:
-            body = (replace(node, indices=node.indices[1:]),)
-        for number, (goes_on, index) in enumerate(self._passes(node, start.scope)):
+        is_while = isinstance(node, s.While)
+        body = (replace(node, indices=node.indices[1:]),) if isinstance(node, s.For) and node.indices[1:] else node.body
+        for number, (inside, index) in enumerate(_passes(node, start.scope)):
             if path is None:
                 break
-            scope = replace(path.scope, indices={**start.scope.indices, **index})
-            path = _Path(replace(scope, events=False) if isinstance(node, s.While) else scope, path.condition)
-            condition = settled_item(asked := goes_on(path.scope), scope.context)
-            if condition is not asked:  # parameters decide the loop, so it can be run on numbers
-                path.frame.update(
-                    {name: settled(it, scope.context) or it for name, it in path.frame.items() if name.primitive}
-                )
-            if is_false(condition):
+            indices, events = {**start.scope.indices, **index}, start.scope.events and not is_while
+            path = _Path(replace(path.scope, indices=indices, events=events), path.condition)
+            if is_false(condition := _goes_on(node, path) if isinstance(node, s.While) else inside):
                 break
             if not is_true(condition):
                 ended.append(path.only_if(negate(condition)))
                 path = path.only_if(condition)
-            varying = (
-                varying + 1
-                if ended and type(path.condition) is SX and not isinstance(node, s.For)
-                else varying + (not is_true(condition))
-            )
+            varying += not is_true(condition) or (is_while and path.condition is not start.condition)
             if varying > MAX_VARYING_PASSES:
                 path.scope.check(1, [f"this loop needs over {MAX_VARYING_PASSES} passes; use a `for` loop"], node.at)
                 break
             if number > MAX_PASSES:
                 raise UnsupportedError(f"this loop makes over {MAX_PASSES} passes", "check that it ends")
             path = self._block(body, path)
-        if outer is None:
-            del self._left["break"]
-        else:
-            self._left["break"] = outer
+        del self._left["break"]
+        self._left |= {} if outer is None else {"break": outer}
         whole = self._merged([*ended, path], start)
         if whole and returns == len(self._left.get("return", ())):
             return _Path(replace(start.scope, frame=whole.frame), start.condition)
         return whole
-
-    def _passes(
-        self, node: s.For | s.While, scope: Scope
-    ) -> Iterator[tuple[Callable[[Scope], Scalar], dict[str, Tensor]]]:
-        """For each: whether it is made, and its index."""
-        if isinstance(node, s.While):
-            while True:
-                yield lambda now: condition_of(node.condition, now), {}
-        index = node.indices[0]
-        if isinstance(index.range, s.Range):
-            ends = [scope.value(it) for it in (index.range.first, index.range.last)]
-            if any(type(settled_item(it.item, scope.context)) is SX for it in ends):
-                step = scope.value(index.range.step) if index.range.step else scalar("Integer", 1)
-                if type(stride := settled_item(step.item, scope.context)) is SX:
-                    raise UnsupportedError("the step of this loop can change", "compute it from parameters")
-                for number in count():
-                    value = scalar(common_type([*ends, step]), scalars.add(ends[0].item, number * stride))
-                    inside = scalars.compare(le if stride > 0 else ge, value.item, ends[1].item)
-                    yield (lambda _, inside=inside: inside), {index.name: value}  # type: ignore[misc]
-        for value in loops.values_of(index, node.body, scope):
-            yield (lambda _: 1), {index.name: value}
 
     def _when(self, node: s.When, path: _Path) -> _Path:
         if path.scope.depth or path.scope.momentary or type(path.condition) is SX:
@@ -212,6 +176,32 @@ class Algorithm:
         for active, after_it in reversed(outcomes):
             frame = _selected(active, after_it, frame)
         return _Path(replace(path.scope, frame=frame), path.condition)
+
+
+def _passes(node: s.For | s.While, scope: Scope) -> Iterator[tuple[Scalar, dict[str, Tensor]]]:
+    """For each: whether its index is within the range, and that index."""
+    if isinstance(node, s.While):
+        yield from repeat((1, {}))
+        return
+    index = node.indices[0]
+    if isinstance(index.range, s.Range):
+        first, last = (scope.value(it) for it in (index.range.first, index.range.last))
+        if not (settled(first, scope.context) and settled(last, scope.context)):
+            step = settled(scope.value(index.range.step), scope.context) if index.range.step else scalar("Integer", 1)
+            if step is None:
+                raise UnsupportedError("the step of this loop can change", "compute it from parameters")
+            for number in count():
+                value = scalar(common_type([first, last, step]), scalars.add(first.item, number * step.item))
+                yield scalars.compare(le if step.item > 0 else ge, value.item, last.item), {index.name: value}
+    yield from ((1, {index.name: value}) for value in loops.values_of(index, node.body, scope))
+
+
+def _goes_on(node: s.While, path: _Path) -> Scalar:
+    context = path.scope.context
+    condition = settled_item(asked := condition_of(node.condition, path.scope), context)
+    if condition is not asked:  # parameters decide the loop, so it can be run on numbers
+        path.frame.update({name: settled(it, context) or it for name, it in path.frame.items() if name.primitive})
+    return condition
 
 
 def _selected(condition: Scalar, then: Frame, otherwise: Frame) -> Frame:

@@ -1,5 +1,7 @@
 """`assert` and `terminate`."""
 
+from collections.abc import Callable
+
 from casadi import SX
 from msgspec.structs import replace
 
@@ -59,4 +61,4 @@ def _terminate(site: Site, message: s.Expression) -> None:
     site.scope.check(1, _message(message, site.scope), site.at, "terminate")
 
 
-ACTIONS = {"assert": _assert, "terminate": _terminate}
+ACTIONS: dict[str, Callable[..., None]] = {"assert": _assert, "terminate": _terminate}

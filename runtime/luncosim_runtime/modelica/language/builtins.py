@@ -121,11 +121,12 @@ def _division(site: Site, x: Tensor, y: Tensor) -> Tensor:
     return elementwise(site.numbers(x, y), divided, x, y)
 
 
-def _extreme(site: Site, x: Tensor, y: Tensor | None = None) -> Tensor:
-    kind, pick = common_type([x, y or x]), scalars.smaller if site.name == "min" else scalars.larger
+def _extreme(site: Site, x: Tensor, *others: Tensor) -> Tensor:
+    """LunCoSim's models give it more than the two scalars that the language allows."""
+    kind, pick = common_type([x, *others]), scalars.smaller if site.name == "min" else scalars.larger
     site.need(kind != "String" and not isinstance(kind, Class), "numbers")
-    if y:
-        return elementwise(kind, pick, x, y)
+    if others:
+        return elementwise(kind, lambda *items: reduce(pick, items), x, *others)
     site.need(x.shape, "two scalars or one array")
     lowest, highest = (
         (0, 1) if kind == "Boolean" else (1, len(kind.literals)) if isinstance(kind, Enumeration) else (-inf, inf)

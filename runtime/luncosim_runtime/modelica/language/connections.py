@@ -157,7 +157,7 @@ class Connections:
                 continue
             if left.type != right.type or _sort(one[0]) != _sort(other[0]):
                 raise MistakeError(f"{_path(one)} and {_path(other)} are of different kinds", "join like to like")
-            ends = End(*one, insides[0]), End(*other, insides[1])  # type: ignore[call-arg]
+            ends = End(one[0], one[1], insides[0]), End(other[0], other[1], insides[1])
             self.sets.join(*ends)
             for end in ends:
                 self.places.setdefault(end, at)
@@ -173,7 +173,8 @@ class Connections:
             if _constraint(component):
                 self._optional.append((component, second[name], insides, scope, at))
             else:
-                self._join(*(_elements(it, self._context) for it in (component, second[name])), insides, scope, at)  # type: ignore[call-arg]
+                left, right = (_elements(it, self._context) for it in (component, second[name]))
+                self._join(left, right, insides, scope, at)
 
     def _members(self, part: Part) -> Iterator[Component]:
         is_bus = buses.is_bus(part.instance)
@@ -242,7 +243,7 @@ class Connections:
             elif not component.kind:
                 yield from (Pair(self.value(first), self.value(it), type_of(component), self.places[it]) for it in rest)
         for component in (it for it in variables if it.kind == "flow" and _is_connector(it)):
-            ends = (End(*it, True) for it in _elements(component, self._context).items)  # type: ignore[call-arg]
+            ends = (End(component, at, True) for _, at in _elements(component, self._context).items)
             yield from (Pair(self.value(it), 0, "Real", component.at) for it in ends if it not in self.sets)
 
 

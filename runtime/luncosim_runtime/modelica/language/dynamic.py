@@ -1,4 +1,4 @@
-"""The built-in operators that look at a variable rather than at its value: `der`, `pre`, `sample`, `size` and others."""
+"""The built-in operators that look at more than a value: `der`, `pre`, `sample`, `size` and others."""
 
 from collections.abc import Callable, Sequence
 from operator import ge, gt, le, lt, ne

@@ -25,6 +25,7 @@ from luncosim_runtime.modelica.language.variables import (
     bound,
     fitted,
     is_free,
+    is_port,
     is_present,
     parts_in,
     settled_item,
@@ -55,7 +56,7 @@ class Equations:
         scope = Scope(self._context, component.layer)
         own = value_of(component, scope)
         if not self._context.state(component).is_port:
-            value = fitted(component, bound(modifier, scope, events=True), own.shape, modifier.at)
+            value = fitted(component, bound(modifier, scope), own.shape, modifier.at)
             is_default = component.causality == "input" and modifier.origin is component.declaration.at
             self.pairs += [
                 Pair(*it, own.type, modifier.at, is_default) for it in zip(own.items, value.items, strict=True)
@@ -116,10 +117,10 @@ class Equations:
 
     def _note_supply(self, left: s.Expression, scope: Scope) -> None:
         """A component's input is not used by what supplies it."""
-        if isinstance(left, s.Name) and len(left.parts) > 1 and not scope.layer.instance.parent:
-            if isinstance(scope.layer.first(left), Component):
-                for component in references.components(left, scope)[0]:
-                    self._context.state(component).reads -= component.causality == "input"
+        is_dotted = isinstance(left, s.Name) and len(left.parts) > 1 and not scope.layer.instance.parent
+        if isinstance(left, s.Name) and is_dotted and isinstance(scope.layer.first(left), Component):
+            for component in references.components(left, scope)[0]:
+                self._context.state(component).reads -= component.causality == "input"
 
     def _define_string(self, node: s.Equality, scope: Scope) -> bool:
         for target, source in ((node.left, node.right), (node.right, node.left)):
@@ -197,7 +198,8 @@ class Equations:
         flat = self._context.flat
         if not scope.momentary or scalars.is_same(scope.guard, flat.initial) or len(node.arguments) != 2:
             raise MistakeError("`reinit` takes a state and a value, in a `when`", "put it in one")
-        for pair in _pairs(*map(scope.value, node.arguments), node.at):  # type: ignore[call-arg]
+        state, value = map(scope.value, node.arguments)
+        for pair in _pairs(state, value, node.at):
             if type(pair.left) is not SX or key(pair.left) not in self._context.continuous:
                 raise MistakeError("`reinit` sets a Real state", "assign the variable instead")
             flat.reinits.append((pair.left, symbolic(scope.guard), symbolic(pair.right), node.at.location))
@@ -205,15 +207,17 @@ class Equations:
     def _algorithm(self, section: s.Section, scope: Scope) -> None:
         """Each variable that it assigns begins as its `pre` if it is discrete, and otherwise as its start value."""
         context = self._context
-        targets = dict(self._assigned(section.body, scope, False))
-        sampled = {it for it, is_sampled in self._assigned(section.body, scope, False) if is_sampled}
+        assigned_where = list(self._assigned(section.body, scope, False))
+        targets = dict.fromkeys(it for it, _ in assigned_where)
+        discrete = {
+            it for it, in_when in assigned_where if in_when or it.variability == "discrete" or it.primitive != "Real"
+        }
         frame: Frame = {}
         for component in targets:
             is_open = component.variability == "parameter" and section.is_initial and is_free(component, context)
-            if (component.variability in FIXED and not is_open) or context.state(component).is_port:
+            if (component.variability in FIXED and not is_open) or is_port(component):
                 raise invalid(f"{component.path} cannot be assigned", "assign a variable", section.at.location)
-            is_discrete = component in sampled or component.variability == "discrete" or component.primitive != "Real"
-            if is_discrete and not section.is_initial and component.primitive != "String":
+            if component in discrete and not section.is_initial and component.primitive != "String":
                 frame[component] = pre_of(component, context)
             else:
                 blank = scalar(type_of(component), "" if component.primitive == "String" else 0)
@@ -233,7 +237,7 @@ class Equations:
             for pair in _pairs(own, final[component], section.at):
                 if section.is_initial:
                     self.initial.append(pair)
-                elif component in sampled or component.variability == "discrete" or component.primitive != "Real":
+                elif component in discrete:
                     self._define(pair)
                 else:
                     self.pairs.append(pair)
@@ -261,16 +265,10 @@ class Equations:
             ]
         for component in found:
             if component.primitive:
-                value_of(component, scope) if component.primitive != "String" else None
                 yield component
-            parts = parts_in(component, self._context)
-            found += [
-                it
-                for part in parts
-                for it in part.components
-                if it.variability not in FIXED or component.variability in FIXED
-                if is_present(it, self._context)
-            ]
+            for part in parts_in(component, self._context):
+                fields = (it for it in part.components if is_present(it, self._context))
+                found += [it for it in fields if it.variability not in FIXED or component.variability in FIXED]
 
 
 def _pairs(left: Tensor, right: Tensor, at: s.Span) -> Iterator[Pair]:

@@ -16,6 +16,7 @@ from luncosim_runtime.modelica.language.instances import Class, Component, Insta
 from luncosim_runtime.modelica.language.library import Library
 from luncosim_runtime.modelica.language.lowering import Lowering
 from luncosim_runtime.modelica.language.parser import annotated, parse_modification
+from luncosim_runtime.modelica.language.ports import add_outer_port
 from luncosim_runtime.modelica.language.streams import Streams
 from luncosim_runtime.modelica.language.variables import FIXED, is_present, parts_in, settled, value_of
 from luncosim_runtime.modelica.program import Experiment
@@ -40,15 +41,17 @@ class Model(Struct, frozen=True):
 
     def _walk(self, instance: Instance) -> Iterator[Instance | Component]:
         for component in instance.components:
-            if ("outer" in component.prefixes and "inner" not in component.prefixes) or not is_present(
-                component, self.context
-            ):
+            if _is_outer(component) or not is_present(component, self.context):
                 continue
             if component.primitive:
                 yield component
             for part in parts_in(component, self.context):
                 yield part
                 yield from self._walk(part)
+
+
+def _is_outer(component: Component) -> bool:
+    return "outer" in component.prefixes and "inner" not in component.prefixes
 
 
 def instantiate(
@@ -120,6 +123,8 @@ def _flatten(model: Model, instances: list[Instance]) -> Flat:
     with locating(model.top.cls.definition.at):
         equations.pairs += [*connections.balance(variables), *streams.equations()]
         Lowering(lower_clocks(variables, equations, context), equations, context).run()
+    for component in (it for each in instances for it in each.components if _is_outer(it)):
+        add_outer_port(component, context)
     return context.flat
 
 

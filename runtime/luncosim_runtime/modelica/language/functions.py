@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from inspect import signature
-from math import isnan, prod
+from math import prod
 
 from msgspec.structs import replace
 
@@ -30,12 +30,13 @@ from luncosim_runtime.modelica.language.tensors import (
     type_name,
 )
 from luncosim_runtime.modelica.language.unknown import unknown_name
-from luncosim_runtime.modelica.language.variables import is_external, stated_extent, type_of, value_of
+from luncosim_runtime.modelica.language.variables import UNASSIGNED, is_external, stated_extent, type_of, value_of
 from luncosim_runtime.modelica.translate.refusals import invalid
 
 MAX_CALL_DEPTH = 100
 Named = Mapping[str, Tensor]
 _QUERIES = ("cardinality", "inStream", "actualStream", "rooted", "Connections.rooted", "Connections.isRoot")
+_BUILT_IN: dict[str, Callable[..., Tensor | None]] = {**BUILTINS, **OPERATORS, **ACTIONS}
 _signature = cache(signature)
 
 
@@ -65,7 +66,7 @@ def _builtin(node: s.Call, site: Site) -> Sequence[Tensor]:
             raise MistakeError(f"`{name}` cannot be used here", "use it in an equation that has no `connect`")
         site.need(len(node.arguments) == 1 and isinstance(node.arguments[0], s.Name), "the name of one component")
         return [scope.context.connection_queries[name](node, scope)]
-    function: Callable[..., Tensor | None] | None = BUILTINS.get(name) or OPERATORS.get(name) or ACTIONS.get(name)  # type: ignore[assignment]
+    function = _BUILT_IN.get(name)
     if function is None:
         if name == "reinit":
             raise MistakeError("`reinit` cannot stand here", "put it in a `when` equation")
@@ -164,8 +165,6 @@ def _bound(function: Instance, arguments: Sequence[Tensor], named: Named) -> Fra
         frame[inputs[word]] = replace(value, type=wanted)
     for component in inputs.values():
         if component not in frame and not component.binding and (function.kind == "function" or component.primitive):
-            if function.kind == "record" and "start" in component.attributes:
-                continue
             raise MistakeError(f"{name} needs a value for {component.name}", "give it one")
     return frame
 
@@ -202,9 +201,6 @@ def _run(function: Instance, frame: Frame, site: Site) -> Sequence[Tensor]:
             )
             break
     for output in outputs:
-        if (
-            any(type(it) is float and isnan(it) and it is not None for it in frame[output].items)
-            and frame[output] is values[output.name]
-        ):
-            raise invalid(f"{name} never assigns {output.name}", "assign it", output.at.location)
+        if any(it is UNASSIGNED for it in frame[output].items):
+            raise invalid(f"{name} leaves {output.name} unassigned", "assign it", output.at.location)
     return [frame[it] for it in outputs]

@@ -1,4 +1,4 @@
-"""Classes with their inheritance and modifiers applied, and what a name means in them. Nothing is made until asked for."""
+"""Classes with their inheritance and modifiers applied, and what a name means in them. Each is made when needed."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -316,10 +316,8 @@ def _spelling(name: str, slot: _Slot) -> object:
     if isinstance(element, tuple):
         return element
     kind = (element.type.parts[-1].name, element.prefixes) if isinstance(element, s.Declaration) else None
-    texts = (
-        it.at.source.text[it.at.start : it.at.end]
-        for it in (element, *mods.inside(slot.modifiers, name, is_field=False))
-    )
+    spans = [element.at, *(it.at for it in mods.inside(slot.modifiers, name, is_field=False))]
+    texts = (at.source.text[at.start : at.end] for at in spans)
     return kind, {"".join(it.split()) for it in texts}
 
 
@@ -376,7 +374,8 @@ class Layer:
                 raise unknown_name(name, depth - 1, known)
             if not isinstance(found, Class):
                 raise invalid(f"{found.name} is a component, not a class", "name a class", name.at.location)
-            found, known = class_member(found, part.name, name.at), iter(found.static.top.names)
+            known = iter(found.static.top.names)
+            found = class_member(found, part.name, name.at)
         if found is None:
             raise unknown_name(name, len(name.parts) - 1, known)
         return found
@@ -408,7 +407,8 @@ class Root(Layer):
     def find(self, name: str) -> Member | None:
         if name not in self._classes and self.files.has((name,)):
             definition = self.files.definition((name,))
-            self._classes[name] = made = Class(definition, self, name, mods.versions(definition, self, ())[1])
+            around: Layer = self
+            self._classes[name] = made = Class(definition, self, name, mods.versions(definition, around, ())[1])
             made.stored_as = (name,)
         return self._classes.get(name)
 
@@ -435,9 +435,9 @@ def inner_of(outer: Member, owner: Instance) -> Member:
     holder = owner.parent
     while holder:
         found = holder.member(element.name)
-        if isinstance(found, type(outer)):
-            if "inner" in (found.prefixes if isinstance(found, Component) else found.definition.prefixes):
-                return found
+        prefixes = found.prefixes if isinstance(found, Component) else found.definition.prefixes if found else ()
+        if isinstance(found, type(outer)) and "inner" in prefixes:
+            return found
         holder = holder.parent
     what = f"the outer {element.name} of {owner.path.rstrip('.') or owner.cls.name} has no inner"
     where = owner

@@ -24,10 +24,6 @@ from luncosim_runtime.modelica.language.variables import members_of_type, settle
 _ROUNDING = 1e-12
 
 
-class VaryingRangeError(UnsupportedError):
-    pass
-
-
 def range_of(node: s.Range, scope: Scope) -> Tensor:
     ends = [scope.value(node.first), scope.value(node.last)]
     kind = common_type([*ends, *([step] if (step := scope.value(node.step) if node.step else None) else [])])
@@ -35,7 +31,7 @@ def range_of(node: s.Range, scope: Scope) -> Tensor:
         raise MistakeError(f"there is no range of {ends[0]}", "use numbers")
     first, last, stride = (settled_item(it.item, scope.context) for it in (*ends, step or scalar("Integer", 1)))
     if SX in map(type, (first, last, stride)):
-        raise VaryingRangeError("the length of this range can change", "compute its bounds from parameters")
+        raise UnsupportedError("the length of this range can change", "compute its bounds from parameters")
     if not stride or not isfinite(steps := (last - first) / stride):
         raise MistakeError("this range has no end", "give it finite bounds, and a step that is not 0")
     size = bounded_size(max(0, floor(steps + _ROUNDING) + 1))

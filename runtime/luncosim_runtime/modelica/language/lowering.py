@@ -72,9 +72,12 @@ class Lowering:
                 what, remedy = f"no equation decides the input {component.path}", "connect it, or give it a default"
             raise InputError(error("modelica-singular", f"{what}; {remedy}", component.at.location))
         context.continuous -= given.keys()
-        for symbol, pair in found.items():
-            if context.owners[symbol][0].primitive == "Real" and context.varies(pair.right):
-                what = f"{context.owners[symbol][0].path} is discrete, but this changes between events"
+        for symbol, pair in (given | found).items():
+            component = context.owners[symbol][0]
+            if component.primitive == "Integer" and pair.type == "Real":
+                raise invalid(f"{component.path} is Integer, and is given Real", "use `integer(...)`", pair.at.location)
+            if component.primitive == "Real" and symbol in found and context.varies(pair.right):
+                what = f"{component.path} is discrete, but this changes between events"
                 raise invalid(what, "assign it in a `when`", pair.at.location)
         return given | found, rest
 
@@ -96,36 +99,27 @@ class Lowering:
             return
         starts = self._starts(component)
         fixed = parameters.fixed_flags(component, False, context)
-        nominals, selects = (items_of(component, *it, context) for it in (("nominal", None), ("stateSelect", 3)))
+        nominals, selects = (
+            items_of(component, "nominal", None, context),
+            items_of(component, "stateSelect", 3, context),
+        )
         for index, (text, symbol) in enumerate(zip(element_names(component.path, own.shape), own.items, strict=True)):
-            name, start = Named(text, at), symbolic(starts[index])
+            name, start, is_fixed = Named(text, at), symbolic(starts[index]), bool(fixed[index])
             if pair := definitions.get(key(symbol)):
-                if (
-                    key(context.rates.get(key(symbol), symbol)) in used - {key(symbol)}
-                    if key(symbol) in context.rates
-                    else False
-                ):
-                    raise invalid(
-                        f"{text} is assigned in a `when`, and has a derivative", "use `reinit`", pair.at.location
-                    )
+                if key(symbol) in context.rates and key(context.rates[key(symbol)]) in used:
+                    what = f"{text} is assigned in a `when`, and has a derivative"
+                    raise invalid(what, "use `reinit`", pair.at.location)
                 pre = pre_of(component, context).items[index]
-                flat.discretes.append(
-                    Discrete(name, symbol, pre, symbolic(pair.right), "variable", start, bool(fixed[index]))
-                )
+                flat.discretes.append(Discrete(name, symbol, pre, symbolic(pair.right), "variable", start, is_fixed))
                 continue
             select = settled_item(selects[index], context)
-            preference = _STATE_PREFERENCE[int(select) - 1 if type(select) is not SX else 2]
-            self._add_unknown(
-                component,
-                Unknown(name, symbol, start, fixed=bool(fixed[index]), preference=preference),
-                nominals[index],
-                used,
-            )
+            preference = _STATE_PREFERENCE[int(select) - 1] if type(select) is not SX else 0
+            plain = Unknown(name, symbol, start, fixed=is_fixed, preference=preference)
+            self._add_unknown(component, plain, nominals[index], used)
             if state.pre and key(state.pre.items[index]) in used:
                 if early := context.early_pres.get(component):
-                    raise invalid(
-                        f"{text} is continuous, so its `pre` is only known in a `when`", "use it in one", early.location
-                    )
+                    what = f"{text} is continuous, so its `pre` is only known in a `when`"
+                    raise invalid(what, "use it in one", early.location)
                 flat.limits.append((state.pre.items[index], symbol))
 
     def _starts(self, component: Component) -> Sequence[Scalar]:

@@ -1,6 +1,6 @@
 """The LAPACK routines behind the standard library's `solve`, `inv`, `det` and `leastSquares`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from operator import eq, gt
 
 import numpy as np
@@ -89,4 +89,10 @@ def _least_squares(site: Site, *given: Tensor) -> Sequence[Item]:
     return Tensor("Real", padded.shape, padded.ravel().tolist()), 0, int(rank)
 
 
-ROUTINES = {"dgetrf": _factorise, "dgetrs": _substitute, "dgesv": _solve, "dgetri": _invert, "dgelsy": _least_squares}
+ROUTINES: dict[str, Callable[..., Sequence[Item]]] = {
+    "dgetrf": _factorise,
+    "dgetrs": _substitute,
+    "dgesv": _solve,
+    "dgetri": _invert,
+    "dgelsy": _least_squares,
+}

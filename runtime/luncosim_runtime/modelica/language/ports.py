@@ -12,7 +12,16 @@ from luncosim_runtime.modelica.language.parameters import STRUCTURAL, Defaults
 from luncosim_runtime.modelica.language.parser import is_annotated
 from luncosim_runtime.modelica.language.scalars import symbolic
 from luncosim_runtime.modelica.language.tensors import element_names
-from luncosim_runtime.modelica.language.variables import FIXED, bound, is_at_top, items_of, symbols_of
+from luncosim_runtime.modelica.language.variables import (
+    FIXED,
+    bound,
+    is_at_top,
+    is_present,
+    items_of,
+    real_component,
+    symbols_of,
+    value_of,
+)
 from luncosim_runtime.modelica.program import BOUND_SLACK, Declared, Named, Role
 from luncosim_runtime.modelica.translate.flat import Check
 from luncosim_runtime.modelica.translate.symbolic import either
@@ -70,6 +79,19 @@ def add_port(component: Component, context: Context) -> None:
             message = f"{'the input ' * is_input}{name.name} is ", value, "; keep it from ", low, " to ", high
             outside = either(value < low - under, value > high + over)
             flat.checks.append(Check("error", outside, message, at, bounded=name.name * is_input))
+
+
+def add_outer_port(outer: Component, context: Context) -> None:
+    """It shows the value of its inner."""
+    if outer.primitive in (None, "String") or outer.is_protected or not is_present(outer, context):
+        return
+    inner, at = real_component(outer), outer.at.location
+    value = value_of(inner, Scope(context, inner.layer))
+    for name, item, unit in zip(
+        element_names(outer.path, value.shape), value.items, units_of(inner, context), strict=True
+    ):
+        context.flat.outputs.append((Named(name, at), symbolic(item)))
+        context.flat.declared.append(Declared(name, "local", unit, None, at, is_level=is_level(inner, context)))
 
 
 def declared(component: Component, defaults: Defaults, context: Context) -> Iterator[Declared]:

@@ -6,9 +6,17 @@ from luncosim_runtime.modelica.language import subscripts
 from luncosim_runtime.modelica.language import syntax as s
 from luncosim_runtime.modelica.language.context import Part, Scope
 from luncosim_runtime.modelica.language.instances import Class, Component, Enumeration, Instance, Member, class_member
+from luncosim_runtime.modelica.language.scalars import is_true
 from luncosim_runtime.modelica.language.tensors import Item, MistakeError, Shape, Tensor, scalar, stack
 from luncosim_runtime.modelica.language.unknown import unknown_name
-from luncosim_runtime.modelica.language.variables import is_present, real_component, snapshot, type_of, value_of
+from luncosim_runtime.modelica.language.variables import (
+    UNASSIGNED,
+    is_present,
+    real_component,
+    snapshot,
+    type_of,
+    value_of,
+)
 
 
 class AbsentError(MistakeError):
@@ -22,6 +30,8 @@ def read(name: s.Name, scope: Scope) -> Tensor:
     member, position = head(name, scope)
     if isinstance(member, Component):
         value = _within(_value(member, scope), name, position, scope)
+        if not value.shape and value.items[0] is UNASSIGNED and is_true(scope.guard):
+            raise MistakeError(f"{name.at.text} is read before it is assigned", "give it a value first")
         return snapshot(value, scope) if scope.frame and not scope.depth else value
     if member is None:
         if name.dotted != "time" or first.subscripts:

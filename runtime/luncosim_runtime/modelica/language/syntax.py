@@ -179,7 +179,7 @@ class Leave(Node, frozen=True):
 
 
 class Modification(Struct, frozen=True, eq=False):
-    arguments: dict[str, list["Argument"]] = {}  # noqa: RUF012 (msgspec copies it)
+    arguments: dict[str, list["Argument"]] = {}
     binding: Expression | None = None
 
 

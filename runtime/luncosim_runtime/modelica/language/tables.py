@@ -34,7 +34,8 @@ def call(site: Site, inputs: dict[str, Tensor]) -> Sequence[Item]:
         return [_opened(site, inputs, kind)]
     handle: _Handle = next(iter(inputs.values())).item
     if action == "getValue":
-        return [_value(site, handle, *(it.item for it in list(inputs.values())[1:3]), is_timed="Time" in kind)]
+        first, second = (settled_item(it.item, site.scope.context) for it in list(inputs.values())[1:3])
+        return [_value(site, handle, first, second, is_timed="Time" in kind)]
     if action == "nextTimeEvent":  # a table's rows raise their own events
         return [inf]
     if action.startswith(("minimum", "maximum")):
@@ -69,7 +70,7 @@ def _value(site: Site, handle: _Handle, first: Scalar, x: Scalar, is_timed: bool
     flat, guard = scope.context.flat, scope.guard
     if isinstance(handle.table, Table2D):
         return plain(handle.table.value(flat, symbolic(first), symbolic(x), name, scope.events, symbolic(guard)))
-    column = handle.columns[int(settled_item(first, scope.context)) - 1]
+    column = handle.columns[int(first) - 1]
     started = switches.relation(">=", x, handle.start, scope, site.at) if is_timed else 1
     x, guard = symbolic(scalars.subtract(x, handle.shift)), symbolic(scalars.both(guard, started))
     return scalars.choose(started, plain(handle.table.value(flat, column, x, name, scope.events, guard)), 0)

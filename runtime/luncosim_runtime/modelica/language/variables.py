@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from math import nan, prod
+from math import prod
 
 import casadi as ca
 import numpy as np
@@ -31,7 +31,8 @@ from luncosim_runtime.modelica.language.tensors import (
 from luncosim_runtime.modelica.translate.refusals import invalid
 from luncosim_runtime.modelica.translate.symbolic import column, key, substitute, symbols
 
-MAX_SCALARS = 20_000
+MAX_SCALARS = 100_000
+UNASSIGNED = float("nan")  # known by its identity
 _SHORT_SEARCH = 200
 FIXED = ("constant", "parameter")
 
@@ -171,7 +172,7 @@ def is_free(component: Component, context: Context) -> bool:
 
 
 def frozen(component: Component, context: Context, only_constants: bool = False) -> Tensor | None:
-    """A parameter's value, which from now on cannot be set. With `only_constants`, only if nothing could set it anyway."""
+    """A parameter's value, which can then not be set. With `only_constants`, only if nothing could set it anyway."""
     state = context.state(component)
     if state.constants is None and not is_free(component, context):
         if only_constants and not ((component.is_final or component.is_protected) and component.binding):
@@ -252,15 +253,16 @@ def whole_number(value: Tensor, context: Context, what: str) -> int:
     return int(number)
 
 
-def bound(modifier: Modifier, scope: Scope, events: bool = False) -> Tensor:
+def bound(modifier: Modifier, scope: Scope) -> Tensor:
     """The value that a modifier gives."""
     context, expression = scope.context, modifier.modification.binding
     assert expression
     if scope.frame is not None and modifier.layer.instance.is_local:
         value = replace(scope, layer=modifier.layer, indices={}, end=None).value(expression)
-    elif (value := context.bindings.get((expression, modifier.layer))) is None:  # type: ignore[assignment]
-        value = Scope(context, modifier.layer, events).value(expression)
-        context.bindings[expression, modifier.layer] = value
+    else:
+        if (expression, modifier.layer) not in context.bindings:
+            context.bindings[expression, modifier.layer] = Scope(context, modifier.layer, events=True).value(expression)
+        value = context.bindings[expression, modifier.layer]
     with locating(modifier.at):
         for pick in modifier.picks:
             if isinstance(pick, str):
@@ -295,14 +297,14 @@ def attribute(component: Component, name: str, context: Context) -> Tensor | Non
     value, shape = bound(modifier, scope), shape_of(component, scope)
     outer = shape[: len(shape) - len(value.shape)]
     wanted = _ATTRIBUTE_TYPES.get(name, type_of(component))
-    if outer + value.shape != shape and prod(shape):
+    if outer + value.shape != shape and 0 not in shape:
         raise invalid(
             f"dimension mismatch: the {name} of {component.name} is {value}", "correct it", modifier.at.location
         )
     if value.items and not accepts(wanted, value.type):
         what = f"the {name} of {component.name} is {type_name(value.type)}, not {type_name(wanted)}"
         raise invalid(what, "correct it", modifier.at.location)
-    return Tensor(wanted, shape, value.repeated(outer).items if prod(shape) else [])
+    return Tensor(wanted, shape, [] if 0 in shape else value.repeated(outer).items)
 
 
 def items_of(component: Component, name: str, otherwise: object, context: Context) -> Sequence[Scalar]:
@@ -343,7 +345,7 @@ def extent_of(component: Component, axis: int, scope: Scope) -> int:
             stated = stated_extent(component, axis, outside)
             if stated is None:
                 given = component.binding or (component.attributes.get("start") if component.primitive else None)
-                shape = bound(given, outside, events=component.variability not in FIXED).shape if given else ()
+                shape = bound(given, outside).shape if given else ()
                 if len(shape) <= axis:
                     what = f"nothing gives {component.path} its size"
                     raise invalid(what, "give it a size, or an array as its value", component.at.location)
@@ -419,7 +421,7 @@ def _local(component: Component, scope: Scope) -> Tensor:
             value = scalar(kind, fields).repeated(shape)
         else:
             # The standard library counts on zeros in what it leaves unassigned.
-            blank = "" if kind == "String" else 0 if component.at.source.is_standard else nan
+            blank = "" if kind == "String" else 0 if component.at.source.is_standard else UNASSIGNED
             value = scalar(kind, blank).repeated(shape)
     scope.frame[component] = value
     return value

@@ -1,6 +1,6 @@
 """The compiling process: a file of jobs in, one line of JSON out for each.
 
-A large model takes seconds and gigabytes, and CasADi can crash, so compiling stays out of the process that runs the mission.
+A large model takes seconds and gigabytes, and CasADi can crash, so this is not the process that runs the mission.
 """
 
 import os

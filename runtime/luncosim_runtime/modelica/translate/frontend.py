@@ -44,10 +44,7 @@ def _compile(library: Library, class_name: str, modification: str) -> Program | 
     except InputError as problem:
         return [*problem.diagnostics, *(unit_errors_of_refused(model) if model else ())]
     except Exception as problem:
-        import traceback
-
-        last = traceback.extract_tb(problem.__traceback__)[-3:]
         remedy = f"report this, and simplify the model{OR_OPENMODELICA}"
-        message = f"{class_name} could not be translated ({[(i.filename.split('/')[-1], i.lineno) for i in last]} {problem!r:.200}); {remedy}"
-        return [error("modelica-compiler", message, Location("0", 1))]
+        message = f"{class_name} could not be translated ({problem!r:.200}); {remedy}"
+        return [error("modelica-compiler", message, model.context.flat.at if model else Location("0", 1))]
     return replace(program, experiment=model.experiment)

@@ -186,7 +186,7 @@ def _dense(matrix: _Numbers, block: Sequence[int], places: Sequence[int]) -> Val
 
 
 def _independent_columns(matrix: Values, varying: Sequence[bool], tiers: Sequence[int]) -> list[int]:
-    """As many as there are rows, and the earlier the better. A higher tier, which is wanted as states, is a last resort."""
+    """As many as there are rows, and the earlier the better. A higher tier is a last resort."""
     rest = matrix.copy()
     chosen: list[int] = []
     for tier, threshold in product(sorted(set(tiers)), _PIVOT_THRESHOLDS):

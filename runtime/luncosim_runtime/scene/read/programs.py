@@ -70,7 +70,7 @@ def read_program(prim: Prim) -> Program | None:
             _ASSET, f"is a {file.suffix} program, which is not supported; use .mo, .fmu, .rhai or .btxml", "unsupported"
         )
     language: Language = "rhai" if text is not None else _LANGUAGES[file.suffix]
-    if language == "modelica" and prim.choice(_COMPILER, "rumoca", ("rumoca", "openmodelica")) == "openmodelica":
+    if language == "modelica" and prim.choice(_COMPILER, "builtin", ("builtin", "openmodelica")) == "openmodelica":
         language = "openmodelica"
     is_model = language != "rhai"
     opinions = prim.usd.GetAttribute(_ASSET).GetPropertyStack() if is_model else []
