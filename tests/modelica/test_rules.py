@@ -48,7 +48,7 @@ MISTAKES = [
     ("already `output`", "connector Feed output Real w = 1; end Feed; <output|> Feed feed;"),
     ("is not a Real", "connector Gate Real w = 1; flow <Integer|Real> n; end Gate; Gate gate;"),
     ("stream variable and 0 flows", "connector Duct <|Real p = 1; flow Real m;> stream Real h = 1; end Duct; Duct d;"),
-    ("2 potentials for 1 flows", "connector Hose extends Tap(head = 1); <|output> Real w = 1; end Hose; Hose hose;"),
+    ("number 2 and 1", "connector Hose extends Tap(head = 1); <|output> Real w = 1; end Hose; Hose hose;"),
     ("passes only signals", "<block|model> Drain Tap tap(head = 0); end Drain; Drain drain;"),
     ("cannot be given a value", "expandable connector Bus <|parameter> Real w = 1; end Bus; Bus bus;"),
     ("both supply", "Gauge a, b; Dial d; equation connect(a.y, d.u); <connect(b.y, d.u);|>"),
@@ -72,6 +72,11 @@ MISTAKES = [
     ("as this subscript", "parameter Real ratio[Gear] = {9, 3}; Real z = ratio[<2|Gear.high>];"),
     ("as this subscript", "Real v[Gear]; equation for i in <1:2|Gear> loop v[i] = 1; end for;"),
     ("as this subscript", "parameter Real v[<2|Boolean>] = {9, 3}; Real z = v[true];"),
+    (
+        "cannot be reached through a component",
+        "operator record Mass Real kg; operator function '-' input Mass m; output Real y = -m.kg; end '-'; end Mass;"
+        "Mass m(kg = 1); Real z = <m|Mass>.'-'(m);",
+    ),
     ("has no derivative", "parameter <Integer|Real> n = 1; Real z = der(n);"),
     ("loop over the variable", "<|parameter> Real k[1] = {2}; Real z; equation for i in k loop z = i; end for;"),
 ]
@@ -79,6 +84,8 @@ MISTAKES = [
 TOLERATED = [
     "Real w = 2 if true; Real z = w;",
     "discrete Real w = 2;",
+    "function Form input Real u; output Real y; algorithm end Form;"
+    "function same extends Form; algorithm y := u; end same; Real z = same(time);",
     "model Cabin Real w = 1; record Seat Real m = 4; end Seat; end Cabin; Cabin.Seat seat;",
     "package Icon end Icon; extends Icon;",
     "Mast mast(redeclare Lamp spare(watts = 6));",

@@ -66,13 +66,16 @@ def _breaches(root: Root, context: Context) -> Breaches:
         for member in instance.members_in_use():
             if is_new("versions", *(it.redeclared for it in member.versions)):
                 yield from redeclarations.check(member)
-    for instance in (it for it in instances if it.is_simulated or it.kind == "function"):
+    running = [it for it in instances if it.is_simulated or it.kind == "function"]
+    for instance in running:
         holder = instance.component
         for component in instance.components:
             identity = component.declaration, holder and holder.declaration, *(it.at for it in component.modifiers)
             if _concerns_author(component) and is_present(component, context):
                 yield from prefixes.check(component) if is_new(*identity) else ()
                 yield from outers.check(component, context)  # each may have another inner
+    for instance in running:
+        holder = instance.component
         if instance.is_simulated and is_new("instance", holder and holder.declaration, *instance.definitions):
             yield from prefixes.partial(instance)
             yield from connectors.check(instance, context)

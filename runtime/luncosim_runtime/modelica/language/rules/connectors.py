@@ -24,7 +24,7 @@ def check(instance: Instance, context: Context) -> Breaches:
         what = f"{definition.name} has a stream variable and {flows} flows"
         yield Breach(what, "give it one flow to carry the stream", definition.at)
     if flows and flows != potentials and not (instance.component and instance.component.kind):
-        what = f"the connector {definition.name} has {potentials} potentials for {flows} flows"
+        what = f"the potentials and flows of the connector {definition.name} number {potentials} and {flows}"
         yield Breach(what, "give it as many of each, and declare its signals `input` or `output`", definition.at)
 
 

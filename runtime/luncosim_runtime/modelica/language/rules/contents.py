@@ -62,9 +62,10 @@ def _elements(definition: s.Definition, instance: Instance) -> Breaches:
 def _function(function: Instance) -> Breaches:
     name = function.cls.definition.name
     parts = [part for it in function.layers for part in (*it.definition.sections, it.definition.external) if part]
+    parts[1:] = [it for it in parts[1:] if isinstance(it, s.External) or it.body]
     if len(parts) > 1:
         what = f"{name} has {len(parts)} bodies, counting those that it inherits"
-        yield Breach(what, "keep one `algorithm` or `external`", parts[len(function.top.definition.sections) > 1].at)
+        yield Breach(what, "keep one `algorithm` or `external`", parts[parts[1] in function.top.definition.sections].at)
     for it in function.components:
         if it.is_protected and not it.prefixes.isdisjoint(("input", "output")):
             yield Breach(f"the {it.causality} {it.name} of {name} is protected", "make it public", it.at)

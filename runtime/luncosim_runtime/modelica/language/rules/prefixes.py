@@ -19,7 +19,7 @@ _FLOW_OPERATORS = ("'+'", "'-'", "'0'")
 def partial(instance: Instance) -> Breaches:
     if instance.has_prefix("partial"):
         name, at = instance.cls.definition.name, (instance.component or instance.cls.definition).at
-        yield Breach(f"{name} is partial, and cannot be simulated", "use a class that extends it", at)
+        yield Breach(f"{name} is partial, and cannot be used as it is", "use a class that extends it", at)
 
 
 def check(component: Component) -> Breaches:

@@ -96,7 +96,7 @@ def _fits(given: Class, wanted: Class, element: s.Element, is_stated: bool) -> B
     if has.primitive != needs.primitive and not is_open and (has.primitive or needs.primitive):
         why = f"it is {type_name(has.primitive or given)}"
     elif is_stated and len(has.dimensions) != len(needs.dimensions):
-        why = f"it has {len(has.dimensions)} dimensions, not {len(needs.dimensions)}"
+        why = f"its dimensions number {len(has.dimensions)}, not {len(needs.dimensions)}"
     elif missing:
         why = f"it has no {missing[0]}"
     else:

@@ -105,9 +105,12 @@ class _Text:
             it = self._variable(argument, indices)
             if it and it.primitive and (it.primitive != "Real" or it.variability == "discrete"):
                 yield Breach(f"{it.name} is discrete, and has no derivative", "use a continuous Real", node.at)
-        members = self._members(node.function, indices) if len(node.function.parts) > 2 else []
+        members = self._members(node.function, indices) if len(node.function.parts) > 1 else []
         if members and isinstance(members[0], Component):
             for holder, held in pairwise(members):
+                if isinstance(held, Class) and "operator" in held.definition.prefixes:
+                    what = f"the operator {held.definition.name} cannot be reached through a component"
+                    yield Breach(what, "name it through its record", node.at)
                 if isinstance(holder, Class) and isinstance(held, Component):
                     what = f"no function can be reached through {held.name}, a component of a class"
                     yield Breach(what, "name it through its class", node.at)
