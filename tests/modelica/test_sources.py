@@ -57,7 +57,7 @@ def test_a_model_in_the_cache_reads_only_the_files_that_it_uses(twin, monkeypatc
 @pytest.mark.parametrize(
     ("name", "matters"),
     [
-        *((name, True) for name in USED),
+        *((name, True) for name in sorted(USED)),
         ("Scale.mo", True),
         ("first/Scale.mo", True),
         ("first/Kit 2.0/package.mo", True),
