@@ -37,6 +37,9 @@ LIBRARY = {
     "      output Real y = Lib.c + 1;\n    end Deep;\n  end Inner;\nend Examples;\n",
     "Lib 1.0/Examples/One.mo": "within Lib.Examples;\nmodel One\n  output Real y = Lib.c * Other.two;\nend One;\n",
     "Other.mo": "package Other\n  constant Real two = 2;\nend Other;\n",
+    "Swap.mo": "package Swap\n  partial model Frame\n    replaceable model Law = Low;\n    output Real y = law.k;\n"
+    "    Law law;\n  end Frame;\n  model Low\n    constant Real k = 3;\n  end Low;\n  model High = Low(k = 9);\n"
+    "  model 'Case 1'\n    extends Frame(redeclare model Law = High);\n  end 'Case 1';\nend Swap;\n",
     "Pair.mo": "model A\n  output Real y = 1;\nend A;\nmodel B\n  output Real y = 2;\nend B;\n",
 }
 
@@ -137,6 +140,7 @@ def test_a_model_is_picked_from_a_file_or_a_package(capsys, words, y):
     ("words", "told"),
     [
         (["Pair.mo"], "pick one of A, B with --model"),
+        (["Swap.mo"], "pick one of Low, High, 'Case 1' with --model"),
         (["Lib.Examples"], "pick one of One, Inner.Deep with --model"),
         (["Lib.Examples.Onee"], "did you mean One?"),
         (["Libb.Examples.One"], "did you mean Lib?"),
@@ -145,6 +149,20 @@ def test_a_model_is_picked_from_a_file_or_a_package(capsys, words, y):
 )
 def test_a_choice_that_is_not_one_model_is_refused(capsys, words, told):
     assert told in refusal(capsys, "run", *words)
+
+
+def test_a_quoted_name_is_picked(capsys):
+    assert command(capsys, "run", "Swap.mo", "--model", "'Case 1'")[1]["ports"]["/Model.y"] == 9
+
+
+def test_a_value_that_makes_another_structural_takes_both(capsys):
+    Path("Nested.mo").write_text(
+        "model Nested parameter Boolean on = false; parameter Integer n = 1; output Real y = time * n;\n"
+        "  model Bank parameter Integer size; Real each_one[size] = 1:size; end Bank; Bank bank(size = n) if on;\n"
+        "end Nested;"
+    )
+    ports = command(capsys, "run", "Nested.mo", "--set", "on=true", "--set", "n=3")[1]["ports"]
+    assert (ports["/Model.y"], ports["/Model.bank.each_one[3]"]) == (3, 3)
 
 
 def test_a_model_in_a_twin_sees_its_paths_and_none_of_its_requirements(capsys, tmp_path):

@@ -34,7 +34,7 @@ def test_a_link_that_leads_elsewhere_makes_it_stale(bench):
 def test_a_new_modelica_file_matters_only_if_it_can_hide_a_class(bench):
     (bench.folder / "models").mkdir()
     base = bench.folder / "models" / "Base.mo"
-    base.write_text((bench.folder / "One.mo").read_text().replace("One", "Base"))
+    base.write_text((bench.folder / "One.mo").read_text().replace("One", "Base").replace("model ", "model /**/ "))
     (bench.folder / "One.mo").write_text("model One extends Base; end One;")
     bench.edit("twin.toml", "[usd]", '[modelica]\npaths = ["models"]\n[usd]')
     bench.verify()

@@ -6,6 +6,7 @@ import pytest
 
 from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.modelica.loops import NoSolutionError, solve_loops
+from luncosim_runtime.modelica.translate.index import _independent_columns
 
 
 def search(rule):
@@ -25,3 +26,10 @@ def test_the_search_backs_out_of_a_cycle():
 def test_a_contradiction_has_no_solution():
     with pytest.raises(NoSolutionError):
         search(lambda a, b: (1 - a, b))
+
+
+def test_weak_pivots_do_not_let_rounding_choose_a_dependent_column():
+    turn = np.linalg.qr(np.random.default_rng(1).normal(size=(3, 3)))[0]
+    # The third is a combination of the first two, which are all but parallel. Only the fourth completes them.
+    columns = turn @ np.array([[1, 1, 0, 0], [0, 1e-8, 1, 0], [0, 0, 0, 1]])
+    assert _independent_columns(columns, [False] * 4, [0] * 4) == [0, 1, 3]

@@ -79,7 +79,10 @@ class Sources:
     def _digest_class_files(self, used: tuple[str, ...]) -> str:
         """Of every file that is named for a class in use, wherever it could hide that class."""
         classes = {found.decode() for name in used for found in _CLASS.findall(self._content(name) or b"")}
-        beside = (file.parent for file in map(self._file, used) if file)
+        files = [file for file in map(self._file, used) if file]
+        # The pattern may miss a name, as behind a comment. A class that is looked up is named like its file.
+        classes |= {(it.parent.name if it.name == "package.mo" else it.stem).partition(" ")[0] for it in files}
+        beside = (file.parent for file in files)
         rivals = set()
         for folder in {*beside, *self._assets.modelica_roots()} if used else ():
             with suppress(OSError):

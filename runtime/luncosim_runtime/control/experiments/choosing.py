@@ -1,15 +1,18 @@
 """Which file and class an experiment's target names."""
 
 import os
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from luncosim_core.diagnostics import InputError, Location, advice, error
 from luncosim_core.launch import Launch
 from luncosim_core.text import read_source
-from luncosim_runtime.modelica.sources import MISSING_STANDARD_LIBRARY, code_of
+from luncosim_runtime.modelica.language.causes import version_used
+from luncosim_runtime.modelica.language.library import parsed
+from luncosim_runtime.modelica.language.main_class import models_in
+from luncosim_runtime.modelica.language.syntax import File
+from luncosim_runtime.modelica.sources import MISSING_STANDARD_LIBRARY, stored_name
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.downloads import STANDARD
 from luncosim_runtime.scene.experiments import PACKAGE, is_class_name
@@ -17,11 +20,7 @@ from luncosim_runtime.scene.standard_library import fetched_standard_library, ho
 from luncosim_runtime.scene.twin import twin_around, twin_folder
 
 _MOST_LISTED = 12
-_BOUNDARY = re.compile(
-    r"\b(partial\s+)?(model|block|class|package|record|function|connector|type)\s+(?:extends\s+)?(\w+)\s*(=?)"
-    r"|\bend\s+(\w+)\s*;"
-)
-_USES = re.compile(r'\bModelica\s*\(\s*version\s*=\s*"([\d.]+)')
+_NOT_RUN = ("partial", "replaceable", "redeclare")
 
 
 class Choice(NamedTuple):
@@ -53,7 +52,7 @@ def _top_file(folder: Path, name: str, libraries: Sequence[str]) -> Path:
     top = name.partition(".")[0]
     stored: dict[str, Path] = {}
     for root in (folder, *Assets(twin_around(folder / "any.mo"), list(map(Path, libraries))).modelica_roots()):
-        own = {_name_of(root / PACKAGE): root / PACKAGE} if (root / PACKAGE).is_file() else {}
+        own = {stored_name(root / PACKAGE): root / PACKAGE} if (root / PACKAGE).is_file() else {}
         stored = _stored_in(root) | own | stored
     if top not in stored:
         fix = MISSING_STANDARD_LIBRARY if top == STANDARD else advice(top, stored, "name its file or its folder")
@@ -61,16 +60,12 @@ def _top_file(folder: Path, name: str, libraries: Sequence[str]) -> Path:
     return stored[top]
 
 
-def _name_of(file: Path) -> str:
-    return file.parent.name.partition(" ")[0] if file.name == PACKAGE else file.stem
-
-
 def _stored_in(folder: Path) -> dict[str, Path]:
     """A link is not followed."""
     files = sorted([*folder.glob("*.mo"), *folder.glob(f"*/{PACKAGE}")])
     real = Path(os.path.realpath(folder))
     inside = (file for file in files if Path(os.path.realpath(file)).is_relative_to(real))
-    return {_name_of(file): file for file in inside if file != folder / PACKAGE}
+    return {stored_name(file): file for file in inside if file != folder / PACKAGE}
 
 
 def _packages_around(file: Path) -> list[Path]:
@@ -86,15 +81,18 @@ def _packages_around(file: Path) -> list[Path]:
 def _descend(file: Path, name: str) -> tuple[Path, str]:
     """The name may be full, or leave out any of the packages that the file is in or is."""
     parts = name.split(".") if name else []
-    around = [*(_name_of(folder / PACKAGE) for folder in _packages_around(file)), _name_of(file)]
+    around = [*(stored_name(folder / PACKAGE) for folder in _packages_around(file)), stored_name(file)]
     skipped = next((len(around) - at for at in range(len(around)) if parts[: len(around) - at] == around[at:]), 0)
     rest = parts[skipped:]
     while file.name == PACKAGE and rest and rest[0] in (stored := _stored_in(file.parent)):
         file = stored[rest.pop(0)]
     file = Path(os.path.realpath(file))
-    models = list(_models_in(code_of(read_source(file))))
+    tree = _tree(file)
+    if not tree.definitions:
+        return file, ""
+    models = [".".join(parts) for parts, it in models_in(tree.definitions) if it.prefixes.isdisjoint(_NOT_RUN)]
     members = list(_stored_in(file.parent)) if file.name == PACKAGE else []
-    wanted, own = ".".join(rest), _name_of(file)
+    wanted, own = ".".join(rest), stored_name(file)
     if rest:
         exact = [it for it in models if it in (wanted, f"{own}.{wanted}")]
         found = exact or [it for it in models if f".{it}".endswith(f".{wanted}") or name.endswith(f".{it}")]
@@ -119,24 +117,22 @@ def _descend(file: Path, name: str) -> tuple[Path, str]:
     raise InputError(error("modelica-class", message, Location(str(file), 1)))
 
 
-def _models_in(code: str) -> Iterator[str]:
-    """Each that could run, with the classes of the file that it is in."""
-    inside: list[str] = []
-    for partial, kind, name, short, ended in _BOUNDARY.findall(code):
-        if ended:
-            inside = inside[:-1] if inside[-1:] == [ended] else inside
-            continue
-        if kind in ("model", "block", "class") and not partial:
-            yield ".".join((*inside, name))
-        inside += [] if short else [name]
+def _tree(file: Path) -> File:
+    """Empty if it cannot be parsed. The compiler then says why."""
+    text = read_source(file)
+    try:
+        return parsed(0, text)[0]
+    except InputError:
+        return File((), ())
 
 
 def _libraries(file: Path, given: Sequence[str]) -> list[str]:
     """A library that is in no Twin sees those beside it. It gets the standard library that it `uses`."""
     packages = _packages_around(file) or ([file.parent] if file.name == PACKAGE else [])
     libraries = [*given, *([str(packages[0].parent)] if packages and not twin_folder(file.parent) else [])]
-    uses = _USES.search(read_source(packages[0] / PACKAGE if packages else file))
+    tops = _tree(packages[0] / PACKAGE if packages else file).definitions
+    uses = next(filter(None, map(version_used, (*tops, *(model for _, model in models_in(tops))))), "")
     if uses and not any(holds_standard_library(Path(library)) for library in libraries):
-        standard = fetched_standard_library(twin_around(file).root, uses[1])
+        standard = fetched_standard_library(twin_around(file).root, uses)
         libraries += [str(standard)] if standard else []
     return libraries

@@ -21,6 +21,13 @@ def likely_causes(library: Library, class_name: str, problem: Diagnostic) -> lis
     return list(filter(None, (_other_version(library, class_name), misplaced)))
 
 
+def version_used(user: s.Definition) -> str:
+    """Of the standard library, as its `uses` annotation says."""
+    with suppress(InputError):  # an annotation that cannot be parsed
+        return _text(_inside(annotated(user.annotations, "uses"), (_STANDARD, "version")))
+    return ""
+
+
 def _other_package(library: Library) -> str:
     file, within = library.paths[0].absolute(), library.own[0].within
     around = (file.parent.parent if file.name == PACKAGE else file.parent) / PACKAGE
@@ -39,8 +46,7 @@ def _other_version(library: Library, class_name: str) -> str:
         standard = library.defined.get((_STANDARD,))
         found = _text(annotated(standard.annotations, "version")) if standard else ""
         for user in _users(library, class_name) if found else ():
-            uses = annotated(user.annotations, "uses")
-            wanted = _text(_inside(uses, (_STANDARD, "version")))
+            wanted = version_used(user)
             if wanted and (major := wanted.partition(".")[0]) != found.partition(".")[0]:
                 remedy = "put that version in [modelica] paths"
                 if version := _FETCHED.get(major):

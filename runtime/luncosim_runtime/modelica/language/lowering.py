@@ -48,6 +48,9 @@ class Lowering:
         flat.equations += equations
         flat.initial_equations += [Equation(it.residual, it.at.location) for it in self._equations.initial]
         used = set(keys_in(*(symbolic(it.right) for it in definitions.values()), *self._expressions()))
+        # What `reinit` sets is a state. If only another variable has the derivative, index reduction exchanges them.
+        for state in (key(it[0]) for it in flat.reinits if key(it[0]) in context.continuous):
+            used.add(key(context.rates.setdefault(state, SX.sym("rate"))))
         for component in self._variables:
             ports.add_port(component, context)
             self._add_variable(component, definitions, used)

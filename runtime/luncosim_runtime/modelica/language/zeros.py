@@ -13,8 +13,8 @@ from luncosim_runtime.modelica.language.context import Context, Pair
 from luncosim_runtime.modelica.language.parameters import Stated
 from luncosim_runtime.modelica.language.scalars import symbolic
 from luncosim_runtime.modelica.language.variables import frozen
-from luncosim_runtime.modelica.translate.graphs import Matching
-from luncosim_runtime.modelica.translate.symbolic import FALSE, column, dependencies, key, keys_in, scalars, substitute
+from luncosim_runtime.modelica.translate.graphs import Matching, components
+from luncosim_runtime.modelica.translate.symbolic import FALSE, column, dependencies, key, keys_in, resolve, substitute
 
 _MOST_ROUNDS = 30
 
@@ -71,12 +71,11 @@ def _zero_parameters(parameters: Sequence[Stated], context: Context) -> dict[int
         for symbol, value, is_fixed in zip(own.items, it.values, it.fixed, strict=True)
         if is_fixed
     ]
-    symbols, values = column(it for it, _ in known), column(it for _, it in known)
-    for _ in range(_MOST_ROUNDS):
-        if not ca.depends_on(values, symbols):
-            break
-        values = ca.substitute(values, symbols, values)
-    return {key(symbol): symbol for (symbol, _), value in zip(known, scalars(values), strict=True) if value.is_zero()}
+    needs = dependencies([it for _, it in known], [it for it, _ in known])
+    # A cycle is left unresolved here, and refused when the parameters are sorted.
+    known = [known[first] for first, *rest in components(needs) if not rest and first not in needs[first]]
+    values = resolve([it for it, _ in known], [it for _, it in known])
+    return {key(symbol): symbol for (symbol, _), value in zip(known, values, strict=True) if value.is_zero()}
 
 
 def _spread(residuals: list[SX], zeros: dict[int, SX], context: Context) -> tuple[list[SX], dict[int, int]]:

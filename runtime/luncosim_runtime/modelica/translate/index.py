@@ -23,6 +23,7 @@ from luncosim_runtime.modelica.translate.symbolic import column, key, keys_in, r
 # A column whose entries change may pass zero. It is passed over while it is this weak and a better one remains.
 _PIVOT_THRESHOLDS = (inf, 0.1, 1e-4, 0.0)
 _RANK_THRESHOLD = 1e-11
+_WEAK_PIVOT = 1e-4
 # A choice of states has failed once its constraints are this much closer to singular than at the start.
 _SINGULAR_SHARE = 0.02
 
@@ -193,11 +194,18 @@ def _independent_columns(matrix: Values, varying: Sequence[bool], tiers: Sequenc
         for place in (at for at in range(matrix.shape[1]) if tiers[at] <= tier):
             length = np.linalg.norm(rest[:, place])
             if len(chosen) < len(matrix) and length > max(_RANK_THRESHOLD, threshold if varying[place] else 0):
+                if length < _WEAK_PIVOT and _is_nearly_singular(matrix[:, [*chosen, place]]):
+                    continue
                 direction = rest[:, place] / length
                 touched = np.flatnonzero(direction)
                 rest[touched] -= np.outer(direction[touched], direction[touched] @ rest[touched])
                 chosen.append(place)
     return chosen
+
+
+def _is_nearly_singular(columns: Values) -> bool:
+    """Weak pivots compound, until rounding alone looks like another."""
+    return bool(np.linalg.svd(columns / np.linalg.norm(columns, axis=0), compute_uv=False)[-1] < _RANK_THRESHOLD)
 
 
 def _watch_singularity(
