@@ -45,7 +45,7 @@ _COMMAND = "from luncosim_tui.cli import main; sys.exit(main())"
 _PYTHON = f"from luncosim_tui import client; client.run(sys.argv[1], until={_UNTIL_S})"
 _FIRST_TICK = """
 import time
-from luncosim_core.importing import importing
+from luncosim_core.lazy_imports import importing
 with importing():
     from luncosim_runtime.control.jobs import headless
 to_end = headless.to_end

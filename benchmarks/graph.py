@@ -10,7 +10,7 @@ from functools import partial
 from luncosim_core.readings import Description, NodeInfo, PortInfo, WireInfo
 from luncosim_tui.console.graph.pane import GraphPane
 from luncosim_tui.console.run.mirror import Mirror
-from luncosim_tui.console.run.wiring import Wiring
+from luncosim_tui.console.run.wiring import WireIndex
 from luncosim_tui.console.terminal.abilities import Abilities
 
 SIZE = (158, 44)
@@ -49,7 +49,7 @@ def _milliseconds(work: Callable[[], object]) -> float:
 def _measure(description: Description) -> tuple[float, float, float, float]:
     run = Mirror()
     pane = GraphPane(run, Abilities(), lambda _: None)
-    run.wiring = Wiring(description)
+    run.wiring = WireIndex(description)
     first = _milliseconds(partial(pane.body, *SIZE))
     whole = _milliseconds(partial(_press, pane, "escape" if "near" in pane.title() else "Z"))
     move = statistics.median(_milliseconds(partial(_press, pane, "down")) for _ in range(30))

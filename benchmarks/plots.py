@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from luncosim_core.readings import PortInfo
-from luncosim_runtime.control.readers.history import History
+from luncosim_runtime.control.readers.history import PortHistory
 from luncosim_runtime.record.chunks import pack
-from luncosim_runtime.record.series import Outline, SeriesRecord
+from luncosim_runtime.record.series import RecordOutline, SeriesRecord
 from luncosim_runtime.record.writer import RecordWriter
 from luncosim_tui.console.plot.window import FIRST_READING
 
@@ -28,7 +28,7 @@ def write_record(path: Path, chunk_ticks: int) -> None:
     writer.close()
 
 
-def plot(path: Path, outline: Outline, ticks: range) -> str:
+def plot(path: Path, outline: RecordOutline, ticks: range) -> str:
     began = time.process_time()
     with SeriesRecord(path) as record:
         outline.spans(record, SLOTS, ticks)
@@ -37,7 +37,7 @@ def plot(path: Path, outline: Outline, ticks: range) -> str:
 
 def trend_megabytes(moving: int) -> float:
     tracemalloc.start()
-    history, rows = History(10_000, 1), np.zeros((16, 10_000))
+    history, rows = PortHistory(10_000, 1), np.zeros((16, 10_000))
     for first in range(0, 512, 16):
         rows[:, :moving] = first
         history.feed(first, rows, [])
@@ -50,8 +50,8 @@ def main() -> None:
     for pace, chunk_ticks in (("at 1x", 12), ("unpaced", 288)):
         with TemporaryDirectory() as folder:
             write_record(path := Path(folder) / "long.lunrec", chunk_ticks)
-            outline = Outline()
-            part = plot(path, Outline(), range(0, FIRST_READING, 14_400))
+            outline = RecordOutline()
+            part = plot(path, RecordOutline(), range(0, FIRST_READING, 14_400))
             first = plot(path, outline, range(0, TICKS - 60, 14_400))
             again = plot(path, outline, range(0, TICKS, 14_400))
             zoomed = plot(path, outline, range(10**6, 10**6 + 150 * 8, 8))

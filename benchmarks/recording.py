@@ -14,7 +14,7 @@ from luncosim_core.launch import Launch
 from luncosim_runtime.control.handlers import from_outside
 from luncosim_runtime.control.jobs.headless import open_run
 from luncosim_runtime.control.session import Session
-from luncosim_runtime.record.restoring import PastRun
+from luncosim_runtime.record.restore_sources import PastRun
 from luncosim_runtime.run.recording import Recording
 from luncosim_runtime.run.setup import set_up
 

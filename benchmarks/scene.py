@@ -18,7 +18,7 @@ from luncosim_core.diagnostics import InputError
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.jobs.headless import open_run
 from luncosim_runtime.cosim.stopwatch import Stopwatch
-from luncosim_runtime.run.recorded import Run
+from luncosim_runtime.run.run import Run
 from luncosim_runtime.run.setup import set_up
 
 ROUNDS = 3

@@ -11,8 +11,8 @@ from time import process_time
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.jobs.cases import case_setups
 from luncosim_runtime.control.jobs.headless import open_run, to_end
-from luncosim_runtime.control.jobs.testing import to_case_end
-from luncosim_runtime.control.jobs.verifying import verify
+from luncosim_runtime.control.jobs.scene_tests import to_case_end
+from luncosim_runtime.control.jobs.verify import verify
 from luncosim_runtime.run.setup import quietly
 from luncosim_runtime.scene.twin import bundled_twin, find_twin
 from luncosim_runtime.verification import ScriptedCase, plan_of

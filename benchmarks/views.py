@@ -22,7 +22,7 @@ from luncosim_core.client import Client
 from luncosim_core.commands import Describe, Exit, GetCoverage, GetStatus, SetTimeTransport, StepPhysics
 from luncosim_core.launch import Launch
 from luncosim_core.registry import socket_path, start_run, wait_for_exit
-from luncosim_tui.console import Seat
+from luncosim_tui.console import ConsoleOptions
 from luncosim_tui.console.app import ConsoleApp
 from luncosim_tui.console.terminal.abilities import Abilities
 from luncosim_tui.console.terminal.frugal_app import REFRESH_S
@@ -71,7 +71,7 @@ async def cpu_ms(run_clock: int, *steps: Callable[[], Awaitable[None]]) -> float
 
 async def time_views(client: Client) -> None:
     milliseconds = partial(cpu_ms, cpu_clock_of(client.call(GetStatus()).run))
-    app = Stepped(client, Abilities(), Seat())
+    app = Stepped(client, Abilities(), ConsoleOptions())
     async with app.run_test(size=(160, 48)):
         print(f"  {'first screen':14}{await milliseconds(app.settle):7.1f}")
         for key in "3p":  # something to plot

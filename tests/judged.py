@@ -1,7 +1,7 @@
 """A Twin with one requirement on one measure."""
 
 from luncosim_core.launch import Launch
-from luncosim_runtime.control.jobs.verifying import verify
+from luncosim_runtime.control.jobs.verify import verify
 from twins import run, write_twin
 
 MODEL = """package P {{

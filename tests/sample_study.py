@@ -10,7 +10,7 @@ from luncosim_core.studies import (
     Finding,
     Influence,
     Move,
-    Probe,
+    SearchRun,
     Spread,
     StudyReport,
     Threshold,
@@ -63,7 +63,7 @@ RESERVE = Finding(
     *("L-2", "Drop::fuelLeft", 40, 39, 39 / 40, (0.871, 0.996), {"pass": 39, "error": 1}),
     *("kg", FUEL, 2, [Influence(LEGS, 1.0), Influence(MASS, 0.0)]),
 )
-PROBES = [Probe(41, 131.499999, "pass", 1e-7), Probe(42, 131.500001, "fail", -1e-7)]
+PROBES = [SearchRun(41, 131.499999, "pass", 1e-7), SearchRun(42, 131.500001, "fail", -1e-7)]
 REPORT = StudyReport(
     *("finished", "drop", "my studies/drop.study.yaml", "Drop::DropTest", 40, 40, [MASS, LEGS], [LANDING, RESERVE]),
     faults=[FailedRun(40, "fault", str(FAULT))],

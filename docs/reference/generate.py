@@ -18,7 +18,7 @@ from luncosim_core.commands import Command, Describe, reply_type
 from luncosim_runtime.control.handlers import TABLE
 from luncosim_tui import client
 from luncosim_tui.cli.arguments import parser_of
-from luncosim_tui.cli.helping import JOBS, examples_of
+from luncosim_tui.cli.help import JOBS, examples_of
 
 HERE = Path(__file__).parent
 LIBRARY = HERE.parents[1] / "scenarios" / "models" / "Lunar"

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from luncosim_tui.cli.helping import JOBS, PROGRAM, overview
+from luncosim_tui.cli.help import JOBS, PROGRAM, overview
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -5,7 +5,7 @@ import os
 import re
 from typing import Any, NoReturn
 
-from luncosim_tui.cli.helping import JOBS, PROGRAM, examples_of
+from luncosim_tui.cli.help import JOBS, PROGRAM, examples_of
 from luncosim_tui.cli.options import OPTIONS
 
 DEFAULT_COMMAND = "console"

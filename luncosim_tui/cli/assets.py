@@ -7,7 +7,7 @@ from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, 
 from luncosim_core.launch import Launch
 from luncosim_runtime.scene.assets import library_folders
 from luncosim_runtime.scene.downloads import LIST, Download, listed_downloads, standard_downloads
-from luncosim_runtime.scene.fetching import fetch
+from luncosim_runtime.scene.fetch import fetch
 from luncosim_runtime.scene.twin import find_twin, twin_folder
 from luncosim_tui.cli.output import Output, shortened
 

@@ -8,8 +8,8 @@ from importlib import import_module
 import msgspec
 
 from luncosim_core.diagnostics import InputError, Location, error, warning
-from luncosim_core.importing import importing
 from luncosim_core.launch import Launch, Outcome
+from luncosim_core.lazy_imports import importing
 from luncosim_tui.cli.output import Output
 
 _INTERRUPTED = 130
@@ -54,7 +54,7 @@ def _run(options: Namespace, output: Output) -> int:
 
 def _verify(options: Namespace, output: Output) -> int:
     with importing():
-        from luncosim_runtime.control.jobs.verifying import verify
+        from luncosim_runtime.control.jobs.verify import verify
 
     outcome = verify(launch_of(options), output.progress, jobs=options.jobs, again=options.again)
     output.outcome(outcome)
@@ -63,7 +63,7 @@ def _verify(options: Namespace, output: Output) -> int:
 
 def _check(options: Namespace, output: Output) -> int:
     with importing():
-        from luncosim_runtime.study.checking import check_with_studies
+        from luncosim_runtime.study.check import check_with_studies
 
     outcome = check_with_studies(options.targets or [""], launch_of(options), output.progress)
     output.outcome(outcome)
@@ -124,26 +124,26 @@ _COMMANDS: dict[str, Callable[[Namespace, Output], int]] = {
     "check": _check,
     "networks": _networks,
     "test": _in_module("scene_tests", "run_scene_tests"),
-    "study": _in_module("studying", "study"),
+    "study": _in_module("study", "study"),
     "coverage": _in_module("requirements", "show_coverage"),
     "sign": _in_module("requirements", "sign_off"),
     "requirements": _in_module("live", "browse"),
-    "report": _in_module("reporting", "write_report"),
-    "trace": _in_module("tracing", "show_trace"),
+    "report": _in_module("report", "write_report"),
+    "trace": _in_module("trace", "show_trace"),
     "sysml": _in_module("sysml_api", "exchange"),
     "assets": _in_module("assets", "list_or_fetch"),
     "mcp": _in_module("mcp_server", "serve_mcp"),
-    "replay": _in_module("replaying", "replay"),
-    "resume": _in_module("replaying", "resume"),
-    "diff": _in_module("comparing", "diff"),
-    "export": _in_module("records", "export"),
-    "runs": _in_module("listing", "runs"),
+    "replay": _in_module("replay", "replay"),
+    "resume": _in_module("replay", "resume"),
+    "diff": _in_module("diff", "diff"),
+    "export": _in_module("export", "export"),
+    "runs": _in_module("runs", "runs"),
     "rhai": _rhai,
-    "console": _in_module("starting", "console"),
+    "console": _in_module("console", "console"),
     "attach": _in_module("live", "attach"),
     "relay": _in_module("relay", "relay"),
-    "open": _in_module("opening", "open_record"),
-    "init": _in_module("founding", "init"),
+    "open": _in_module("open", "open_record"),
+    "init": _in_module("init", "init"),
     "completion": _in_module("completion", "print_script"),
     **dict.fromkeys(("serve", "call", "stop"), _live),
 }

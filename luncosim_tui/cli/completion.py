@@ -11,7 +11,7 @@ from argcomplete.lexers import split_line
 from argcomplete.shell_integration import shellcode
 
 from luncosim_tui.cli.arguments import DEFAULT_COMMAND, parser_of, whole_parser
-from luncosim_tui.cli.helping import JOBS, PROGRAM
+from luncosim_tui.cli.help import JOBS, PROGRAM
 
 if TYPE_CHECKING:
     from luncosim_core.launch import Launch

@@ -32,11 +32,11 @@ def browse(options: Namespace, launch: Launch, output: Output) -> int:
 
     prepare_terminal("use `luncosim-tui coverage` to list the requirements without one")
     find_model_twin(launch.target)
-    from luncosim_tui.console import Seat, open_console
+    from luncosim_tui.console import ConsoleOptions, open_console
 
     run, client = start_run(msgspec.structs.replace(launch, browsing=True))
     with closing(client):
-        if open_console(client, Seat(browsing=True, slow_link=options.slow_link)) == "lost":
+        if open_console(client, ConsoleOptions(browsing=True, slow_link=options.slow_link)) == "lost":
             return report_lost(run, output)
     from luncosim_runtime.verification import plan_of
 
@@ -110,12 +110,12 @@ def stop(options: Namespace, output: Output) -> int:
 
 
 def show_run(run: str, client: Client, options: Namespace, output: Output, *, rejoining: bool = False) -> int:
-    from luncosim_tui.console import Seat, open_console
+    from luncosim_tui.console import ConsoleOptions, open_console
 
     name, readonly = getattr(options, "operator", ""), getattr(options, "readonly", False)
     client.sit(name, readonly=readonly)
     operator = known_as(account_of(os.geteuid()), name)
-    seat = Seat(readonly=readonly, slow_link=options.slow_link, operator=operator, rejoining=rejoining)
+    seat = ConsoleOptions(readonly=readonly, slow_link=options.slow_link, operator=operator, rejoining=rejoining)
     with closing(client):
         ending = open_console(client, seat)
         if ending == "lost":

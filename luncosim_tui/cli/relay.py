@@ -14,7 +14,7 @@ import msgspec
 from luncosim_core.client import dial
 from luncosim_core.diagnostics import InputError, error
 from luncosim_core.launch import Launch
-from luncosim_core.packets import HEARTBEAT_S, Greeting, Kind, Opening, Packer, Unpacker
+from luncosim_core.packets import HEARTBEAT_S, Greeting, Opening, Packer, PacketKind, Unpacker
 from luncosim_core.registry import address_of, fate_of, find_run, is_listening
 from luncosim_core.shifts import account_of
 from luncosim_tui.cli.output import Output
@@ -52,15 +52,15 @@ class _Relay:
             run = opening.run if opening.again else find_run(opening.run)
             address = address_of(run)
         except InputError as problem:
-            self._write(Kind.ENDED, problem.diagnostics[0].message.encode())
+            self._write(PacketKind.ENDED, problem.diagnostics[0].message.encode())
             return
         with suppress(ConnectionError), dial(address, None) as connection:
             signal.alarm(_SILENCE_S)
-            self._write(Kind.GREETING, msgspec.msgpack.encode(Greeting(run, account_of(os.geteuid()))))
+            self._write(PacketKind.GREETING, msgspec.msgpack.encode(Greeting(run, account_of(os.geteuid()))))
             self._join(connection)
         time.sleep(_EXITING_S)
         if not is_listening(run):
-            self._write(Kind.ENDED, fate_of(run).encode(errors="replace"))
+            self._write(PacketKind.ENDED, fate_of(run).encode(errors="replace"))
 
     def _join(self, connection: socket.socket) -> None:
         while True:
@@ -68,20 +68,20 @@ class _Relay:
             if connection in readable:
                 if not (reply := connection.recv(2**18)):
                     return
-                self._write(Kind.DATA, reply)
+                self._write(PacketKind.DATA, reply)
             if sys.stdin in readable:
                 for _, request in self._read():
                     connection.sendall(request)
                 signal.alarm(_SILENCE_S)
             if time.monotonic() - self._spoke >= HEARTBEAT_S:
-                self._write(Kind.DATA)
+                self._write(PacketKind.DATA)
 
-    def _read(self) -> list[tuple[Kind, bytes]]:
+    def _read(self) -> list[tuple[PacketKind, bytes]]:
         if not (received := os.read(sys.stdin.fileno(), 65536)):
             raise ConnectionError("the console has gone")
         return self._unpacker.unpack(received)
 
-    def _write(self, kind: Kind, content: bytes = b"") -> None:
+    def _write(self, kind: PacketKind, content: bytes = b"") -> None:
         for packet in self._packer.pack(kind, content):
             sys.stdout.buffer.write(packet)
             sys.stdout.buffer.flush()

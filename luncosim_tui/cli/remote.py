@@ -16,9 +16,9 @@ def attach_remotely(options: Namespace, output: Output) -> int:
     remote = remote_at(options.run, options.remote_program or "luncosim-tui")
     link = _log_in(remote, options)
     try:
-        from luncosim_tui.console import Seat, open_console
+        from luncosim_tui.console import ConsoleOptions, open_console
 
-        seat = Seat(
+        seat = ConsoleOptions(
             readonly=options.readonly,
             slow_link=options.slow_link,
             operator=link.operator,

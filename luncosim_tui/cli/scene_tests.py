@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from luncosim_core.launch import Launch, SceneResult
-from luncosim_runtime.control.jobs.testing import scene_tests
+from luncosim_runtime.control.jobs.scene_tests import scene_tests
 from luncosim_tui.cli.output import Output
 from luncosim_tui.reports.junit import JunitCase, junit
 

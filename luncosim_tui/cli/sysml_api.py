@@ -12,14 +12,14 @@ from luncosim_core.diagnostics import InputError, Location, error, warning
 from luncosim_core.folders import write_whole
 from luncosim_core.launch import Launch
 from luncosim_core.text import MAX_SOURCE_BYTES
-from luncosim_runtime.control.jobs.assessing import assess, read_plan
+from luncosim_runtime.control.jobs.coverage import assess, read_plan
 from luncosim_runtime.scene.twin import Twin, find_model_twin
 from luncosim_runtime.verification import plan_of
-from luncosim_sysml.api.client import ApiError, Client
+from luncosim_sysml.api.client import ApiClient, ApiError
 from luncosim_sysml.api.graph import MalformedError, text
 from luncosim_sysml.api.reader import read_elements
 from luncosim_sysml.api.snapshot import Snapshot, encode, model_elements, read_snapshot
-from luncosim_sysml.api.verdicts import PACKAGE, Verdict, changes
+from luncosim_sysml.api.verdicts import PACKAGE, PushedVerdict, changes
 from luncosim_sysml.parser import PULLED_SUFFIX
 from luncosim_tui.cli.output import Output, shortened
 
@@ -27,14 +27,14 @@ from luncosim_tui.cli.output import Output, shortened
 def exchange(options: Namespace, launch: Launch, output: Output) -> int:
     if not 0 < options.timeout <= 86_400:
         return output.refuse([error("usage", "--timeout is out of range; give seconds, above 0 and at most 86400")])
-    with closing(Client(options.url, options.timeout, output.progress)) as client:
+    with closing(ApiClient(options.url, options.timeout, output.progress)) as client:
         try:
             return (_pull if options.action == "pull" else _push)(client, options, launch, output)
         except MalformedError as problem:
             raise ApiError(f"the server's answer does not follow the API: {problem}; check the URL") from None
 
 
-def _pull(client: Client, options: Namespace, launch: Launch, output: Output) -> int:
+def _pull(client: ApiClient, options: Namespace, launch: Launch, output: Output) -> int:
     twin = find_model_twin(launch.target)
     project = client.project(options.project)
     plan = plan_of(twin)
@@ -83,7 +83,7 @@ def _new_file(twin: Twin, name: str) -> Path:
     return file
 
 
-def _push(client: Client, options: Namespace, launch: Launch, output: Output) -> int:
+def _push(client: ApiClient, options: Namespace, launch: Launch, output: Output) -> int:
     twin, plan = read_plan(launch, whole=True)
     project = client.project(options.project)
     if not (kept := _kept(plan.files, project["@id"])):
@@ -124,8 +124,8 @@ def _push(client: Client, options: Namespace, launch: Launch, output: Output) ->
     return 0
 
 
-def _verdict(element: str, entry: Entry) -> Verdict:
+def _verdict(element: str, entry: Entry) -> PushedVerdict:
     row = entry.result
     cases = "signed inspection or test" if row.elsewhere else ", ".join(entry.cases)
     fingerprints = " ".join(found.fingerprint for found in entry.evidence if found.fingerprint)
-    return Verdict(element, row.id, "provisional" if row.provisional else row.status, cases, fingerprints)
+    return PushedVerdict(element, row.id, "provisional" if row.provisional else row.status, cases, fingerprints)

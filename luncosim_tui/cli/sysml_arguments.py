@@ -2,7 +2,7 @@
 
 import argparse
 
-from luncosim_tui.cli.helping import examples_of
+from luncosim_tui.cli.help import examples_of
 
 _BRANCH = "a branch's name or id (default: the project's own)"
 

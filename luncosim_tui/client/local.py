@@ -12,9 +12,9 @@ from luncosim_core.readings import RunStatus
 from luncosim_runtime.control.experiments import noted, set_up_target
 from luncosim_runtime.control.handlers import from_outside, from_script
 from luncosim_runtime.control.readers.log import Log
-from luncosim_runtime.control.readers.watching import Watcher
+from luncosim_runtime.control.readers.watcher import Watcher
 from luncosim_runtime.control.session import Session
-from luncosim_runtime.run.recorded import Run
+from luncosim_runtime.run.run import Run
 from luncosim_tui.client.handle import Handle
 from luncosim_tui.client.results import Results
 

@@ -6,7 +6,7 @@ terminal/      what the terminal can show, and the writing of changed cells
 widgets/       the framed pane and the virtual table
 graph/ ports/ events/ requirements/ mission/ alarms/ plot/ details/    a pane each
 bars/          the header, the scrubber, the banner and the footer
-commanding/    the `:` line
+command_line/  the `:` line
 picker/        the screen for choosing what to run
 study/         the screen for a study's results
 shell          what those two and the console's own application share
@@ -18,13 +18,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from luncosim_core.client import Link
+from luncosim_core.client import RunLink
 
 Outcome = Literal["detach", "stop", "lost"]
 
 
 @dataclass(frozen=True)
-class Seat:
+class ConsoleOptions:
     """How one operator sits at a run."""
 
     browsing: bool = False  # the link leads to a Twin's requirements alone
@@ -35,7 +35,7 @@ class Seat:
     trouble: Callable[[], str] = str  # why the link is not answering, if it knows
 
 
-def open_console(link: Link, seat: Seat) -> Outcome:
+def open_console(link: RunLink, seat: ConsoleOptions) -> Outcome:
     """Show the run until the user leaves. After "stop" the run has been told to exit."""
     # Commands that open no console must not pay for importing Textual.
     from luncosim_tui.console.app import ConsoleApp

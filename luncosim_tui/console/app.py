@@ -5,8 +5,8 @@ from functools import partial
 from textual import events
 from textual.geometry import Region
 
-from luncosim_core.client import Link
-from luncosim_tui.console import Outcome, Seat
+from luncosim_core.client import RunLink
+from luncosim_tui.console import ConsoleOptions, Outcome
 from luncosim_tui.console.bars.banner import banner_lines
 from luncosim_tui.console.bars.header import header_lines
 from luncosim_tui.console.bars.scrubber import scrubber_lines
@@ -20,7 +20,7 @@ from luncosim_tui.console.workspace import Workspace
 
 
 class ConsoleApp(Shell[Outcome]):
-    def __init__(self, link: Link, abilities: Abilities, seat: Seat) -> None:
+    def __init__(self, link: RunLink, abilities: Abilities, seat: ConsoleOptions) -> None:
         self._run = Mirror(seat)
         self._workspace = Workspace(self._run, abilities)
         super().__init__(abilities, self._workspace.panes)

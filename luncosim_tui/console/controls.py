@@ -10,9 +10,9 @@ from luncosim_core.commands import Command, Exit, RereadTwin
 from luncosim_core.starting import RestartScene
 from luncosim_tui.console import Outcome
 from luncosim_tui.console.bars.footer import footer_line
-from luncosim_tui.console.commanding.asking import question_for
-from luncosim_tui.console.commanding.prompt import Prompt
-from luncosim_tui.console.keys import Key, Offer, dispatch
+from luncosim_tui.console.command_line.prompt import Prompt
+from luncosim_tui.console.command_line.questions import question_for
+from luncosim_tui.console.keys import Key, KeyBinding, dispatch
 from luncosim_tui.console.run import transport
 from luncosim_tui.console.run.feed import Feed
 from luncosim_tui.console.run.mirror import Mirror
@@ -26,7 +26,7 @@ _QUESTION_LINES = 6
 
 class Controls:
     def __init__(
-        self, run: Mirror, feed: Feed, workspace: Workspace, finish: Callable[[Outcome, bool], None], redraw: Offer
+        self, run: Mirror, feed: Feed, workspace: Workspace, finish: Callable[[Outcome, bool], None], redraw: KeyBinding
     ) -> None:
         """`finish` closes the console. If told to, it first stops the run."""
         self._run, self._feed, self._workspace, self._finish, self._redraw = run, feed, workspace, finish, redraw
@@ -79,48 +79,51 @@ class Controls:
         elif self._mode == "filtering":
             self._workspace.active.edit_filter(key, typed)
 
-    def _offers(self) -> list[Offer]:
+    def _offers(self) -> list[KeyBinding]:
         if command := self._unconfirmed:
-            return [Offer(Key.YES, "send", lambda _: self._send(command)), Offer(Key.BACK, "cancel", self._cancel)]
+            return [
+                KeyBinding(Key.YES, "send", lambda _: self._send(command)),
+                KeyBinding(Key.BACK, "cancel", self._cancel),
+            ]
         if prompt := self._prompt:
-            ways_out = (Offer(key, "", self._cancel) for key in (Key.BACK, Key.LEAVE))
-            return [Offer(Key.OPEN, "", lambda _: self._submit(prompt)), *ways_out]
+            ways_out = (KeyBinding(key, "", self._cancel) for key in (Key.BACK, Key.LEAVE))
+            return [KeyBinding(Key.OPEN, "", lambda _: self._submit(prompt)), *ways_out]
         if self._mode == "filtering":
-            return [Offer(Key.OPEN, "keep", self._cancel), Offer(Key.BACK, "clear", self._drop_filter)]
+            return [KeyBinding(Key.OPEN, "keep", self._cancel), KeyBinding(Key.BACK, "clear", self._drop_filter)]
         if self._mode == "leaving":
             return [
-                Offer(Key.DETACH, "detach (it goes on)", lambda _: self._finish(self._ending(), False)),
-                Offer(Key.STOP, "stop the run", lambda _: self._send(Exit())),
-                Offer(Key.BACK, "stay", self._cancel),
+                KeyBinding(Key.DETACH, "detach (it goes on)", lambda _: self._finish(self._ending(), False)),
+                KeyBinding(Key.STOP, "stop the run", lambda _: self._send(Exit())),
+                KeyBinding(Key.BACK, "stay", self._cancel),
             ]
         offers = [
             *self._transport_offers(),
             *self._workspace.offers(),
             self._redraw,
-            Offer(Key.LEAVE, "leave", self.leave),
+            KeyBinding(Key.LEAVE, "leave", self.leave),
         ]
         if not self._workspace.shows_page:
-            offers.append(Offer(Key.FILTER, "filter", lambda _: setattr(self, "_mode", "filtering")))
+            offers.append(KeyBinding(Key.FILTER, "filter", lambda _: setattr(self, "_mode", "filtering")))
         if not self._run.browsing:
-            offers.append(Offer(Key.COMMAND, "command", lambda _: setattr(self._workspace, "typed", "")))
+            offers.append(KeyBinding(Key.COMMAND, "command", lambda _: setattr(self._workspace, "typed", "")))
         return offers
 
-    def _transport_offers(self) -> list[Offer]:
+    def _transport_offers(self) -> list[KeyBinding]:
         run, send = self._run, self._feed.send
         if run.contact != "live" or run.seat.readonly:
             return []
         if run.browsing:
-            return [Offer(Key.REREAD, "reread", lambda _: send(lambda _: RereadTwin()))]
+            return [KeyBinding(Key.REREAD, "reread", lambda _: send(lambda _: RereadTwin()))]
         if run.status.state in ("refused", "fault") and not run.is_record:
-            return [Offer(Key.REREAD, "reload", lambda _: self._consider(RestartScene()))]
+            return [KeyBinding(Key.REREAD, "reload", lambda _: self._consider(RestartScene()))]
         if not (label := _PAUSE_LABELS.get(run.status.state)):
             return []
         tick_s = run.wiring.description.tick_s
-        scrub = Offer(Key.SCRUB, "scrub", lambda press: send(partial(transport.scrub, press, tick_s)))
+        scrub = KeyBinding(Key.SCRUB, "scrub", lambda press: send(partial(transport.scrub, press, tick_s)))
         return [
-            Offer(Key.PAUSE, label, lambda _: send(transport.toggle_pause)),
-            Offer(Key.STEP, "step", lambda _: send(transport.step)),
-            Offer(Key.RATE, "rate", lambda press: send(partial(transport.change_rate, press, tick_s))),
+            KeyBinding(Key.PAUSE, label, lambda _: send(transport.toggle_pause)),
+            KeyBinding(Key.STEP, "step", lambda _: send(transport.step)),
+            KeyBinding(Key.RATE, "rate", lambda press: send(partial(transport.change_rate, press, tick_s))),
             *[scrub] * run.is_record,
         ]
 

@@ -91,7 +91,7 @@ class Key(Enum):
 
 
 @dataclass(frozen=True)
-class Offer:
+class KeyBinding:
     """A key that works now."""
 
     key: Key
@@ -99,7 +99,7 @@ class Offer:
     act: Callable[[str], object]  # is given the press, since one key may stand for several
 
 
-def dispatch(offers: Iterable[Offer], key: str, typed: str | None) -> bool:
+def dispatch(offers: Iterable[KeyBinding], key: str, typed: str | None) -> bool:
     """Whether one of the offers took the press."""
     for offer in offers:
         if meant := offer.key.recognise(typed if typed and typed != " " else key):

@@ -7,7 +7,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.geometry import Region, Size
 
-from luncosim_tui.console.keys import Key, Offer
+from luncosim_tui.console.keys import Key, KeyBinding
 from luncosim_tui.console.terminal.abilities import Abilities
 from luncosim_tui.console.terminal.frugal_app import FrugalApp, Result
 from luncosim_tui.console.text.lines import Line
@@ -24,7 +24,7 @@ class Shell(FrugalApp[Result]):
 
     def __init__(self, abilities: Abilities, panes: Sequence[Pane]) -> None:
         super().__init__(abilities)
-        self.redraw = Offer(Key.REDRAW, "", lambda _: self.rewrite_screen())
+        self.redraw = KeyBinding(Key.REDRAW, "", lambda _: self.rewrite_screen())
         self._header, self._panes, self._footer = LineWidget(abilities), panes, LineWidget(abilities)
         self._extent = SMALLEST
 

@@ -6,14 +6,14 @@ from msgspec.structs import astuple
 from textual.geometry import Region
 
 from luncosim_tui.console.alarms.pane import AlarmsPane
-from luncosim_tui.console.commanding.asking import reply_page
+from luncosim_tui.console.command_line.questions import reply_page
 from luncosim_tui.console.details.handover import handover, handover_page
 from luncosim_tui.console.details.notices import HELP_PAGE, problems_page, start_page
 from luncosim_tui.console.details.page import Jump, LogPlace, Plotted, PortsAt, Typed
 from luncosim_tui.console.details.pane import DetailPane
 from luncosim_tui.console.events.pane import EventsPane
 from luncosim_tui.console.graph.pane import GraphPane
-from luncosim_tui.console.keys import Key, Offer
+from luncosim_tui.console.keys import Key, KeyBinding
 from luncosim_tui.console.mission.pane import MissionPane
 from luncosim_tui.console.plot.pane import PlotPane
 from luncosim_tui.console.ports.pane import PortsPane
@@ -112,37 +112,37 @@ class Workspace:
             self._plot.begin_with(list(experiment.shown))
             self._show(self._plot)
 
-    def offers(self) -> list[Offer]:
+    def offers(self) -> list[KeyBinding]:
         details = self._details
         offers = self.active.offers() + self._way_back()
         if page := self.active.page():
-            offers.append(Offer(Key.OPEN, "open", lambda _: details.open(page())))
+            offers.append(KeyBinding(Key.OPEN, "open", lambda _: details.open(page())))
         for key, jump in self.active.jumps().items():
             label = jump.label if isinstance(jump, Typed) else ""
-            offers.append(Offer(key, label or key.name.lower().replace("_", " "), partial(self.jump, jump)))
+            offers.append(KeyBinding(key, label or key.name.lower().replace("_", " "), partial(self.jump, jump)))
         if details.current is not HELP_PAGE:
-            offers.append(Offer(Key.HELP, "help", lambda _: details.open(HELP_PAGE)))
+            offers.append(KeyBinding(Key.HELP, "help", lambda _: details.open(HELP_PAGE)))
         if self._has_mission:
             if not self._run.browsing:
-                offers.append(Offer(Key.VIEW, "views", self._pick_view))
+                offers.append(KeyBinding(Key.VIEW, "views", self._pick_view))
             if self._run.status.diagnostics and details.current is not self._problems:
-                offers.append(Offer(Key.PROBLEMS, "problems", lambda _: details.open(self._problems)))
+                offers.append(KeyBinding(Key.PROBLEMS, "problems", lambda _: details.open(self._problems)))
         if self._shows_broken_wires or not (self.shows_page or self._run.browsing):
-            offers.append(Offer(Key.FOCUS, "pane", self._move_focus))
+            offers.append(KeyBinding(Key.FOCUS, "pane", self._move_focus))
         return offers
 
-    def _way_back(self) -> list[Offer]:
+    def _way_back(self) -> list[KeyBinding]:
         if self._details.is_open:
-            return [Offer(Key.BACK, "back", lambda _: self._details.back())]
+            return [KeyBinding(Key.BACK, "back", lambda _: self._details.back())]
         if self.active.filter_text:
-            return [Offer(Key.BACK, "clear", lambda _: self.active.set_filter(""))]
+            return [KeyBinding(Key.BACK, "clear", lambda _: self.active.set_filter(""))]
         if self._run.moment is not None:
-            return [Offer(Key.BACK, "now", lambda _: setattr(self._run, "moment", None))]
+            return [KeyBinding(Key.BACK, "now", lambda _: setattr(self._run, "moment", None))]
         if self._run.browsing:
             return []
         if self._ports.node and (not self._zoomed or self.active is self._ports):
-            return [Offer(Key.BACK, "widen", lambda _: self._ports.narrow(""))]
-        return [Offer(Key.BACK, "back", lambda _: self._pick_view("1"))] if self._zoomed else []
+            return [KeyBinding(Key.BACK, "widen", lambda _: self._ports.narrow(""))]
+        return [KeyBinding(Key.BACK, "back", lambda _: self._pick_view("1"))] if self._zoomed else []
 
     def jump(self, jump: Jump, _: str = "") -> None:
         match jump:

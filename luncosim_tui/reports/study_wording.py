@@ -6,12 +6,12 @@ from collections.abc import Callable
 from luncosim_core.studies import (
     Breakdown,
     Finding,
+    GridPoint,
     Group,
     Influence,
     Move,
-    Point,
     Points,
-    Probe,
+    SearchRun,
     Spread,
     StudyReport,
     Threshold,
@@ -122,11 +122,11 @@ def passing(points: Points) -> str:
     return f"{points.passing} of {points.count} combinations pass every requirement in every run{undecided}"
 
 
-def worth_listing(points: Points) -> list[Point]:
+def worth_listing(points: Points) -> list[GridPoint]:
     return points.listed if points.passing < points.count else []
 
 
-def point_table(listed: list[Point]) -> list[tuple[str, ...]]:
+def point_table(listed: list[GridPoint]) -> list[tuple[str, ...]]:
     """With its heading."""
     names = list(dict.fromkeys(name for point in listed for name in point.inputs))
     rows = [(str(it.run), *(amount(it.inputs.get(name), digits=8) for name in names)) for it in listed]
@@ -145,7 +145,7 @@ def threshold(found: Threshold) -> str:
     return "; ".join(filter(None, [known and f"{found.requirement} {known}", found.note]))
 
 
-def probes(found: Threshold) -> list[tuple[Probe, str]]:
+def probes(found: Threshold) -> list[tuple[SearchRun, str]]:
     """Each run of the search, with its value."""
     digits = _digits_apart({probe.value for probe in found.probes})
     return [(probe, amount(probe.value, digits=digits)) for probe in found.probes]

@@ -21,7 +21,7 @@ class TaskNode(Struct, frozen=True, omit_defaults=True):
     until: float | None = None  # the mission time at which its wait ends
 
 
-class Goal(Struct, frozen=True):
+class ObjectiveBrief(Struct, frozen=True):
     id: str
     text: str
     state: str
@@ -32,7 +32,7 @@ class ScriptBrief(Struct, frozen=True, omit_defaults=True):
     path: str
     state: Literal["ready", "running", "complete", "failed", "paused", "stopped", "error"]
     nodes: list[TaskNode] = []  # depth first
-    objectives: list[Goal] = []
+    objectives: list[ObjectiveBrief] = []
     more_objectives: int = 0
     decisions: list[Decision] = []
     more_decisions: int = 0

@@ -34,7 +34,7 @@ class Response(msgspec.Struct, frozen=True):
     error_code: int = 0
 
 
-class Link(Protocol):
+class RunLink(Protocol):
     """What a front door needs from a run."""
 
     def call(self, command: Command[Reply]) -> Reply:

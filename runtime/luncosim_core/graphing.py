@@ -5,12 +5,12 @@ from msgspec import Struct
 from luncosim_core.commands import Command
 
 
-class Upsets(Struct, frozen=True):
+class OverridesAndFault(Struct, frozen=True):
     overridden: list[str]  # ports
     faulted: str  # a prim, or empty
 
 
-class GetUpsets(Command[Upsets], frozen=True):
+class GetUpsets(Command[OverridesAndFault], frozen=True):
     """The ports that an override holds, and the participant that faulted."""
 
     operators_only = True

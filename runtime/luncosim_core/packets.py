@@ -16,7 +16,7 @@ _HEADER = struct.Struct(">4sBHI")  # mark, kind, length, checksum
 _LONGEST = 4096 - _HEADER.size
 
 
-class Kind(IntEnum):
+class PacketKind(IntEnum):
     DATA = 0  # bytes of the run's socket; none at all is a heartbeat
     OPENING = 1
     GREETING = 2
@@ -40,7 +40,7 @@ class Packer:
         self._stream = zlib.compressobj(wbits=-zlib.MAX_WBITS)
         self._checksum = 0
 
-    def pack(self, kind: Kind, content: bytes = b"") -> list[bytes]:
+    def pack(self, kind: PacketKind, content: bytes = b"") -> list[bytes]:
         body = content and self._stream.compress(content) + self._stream.flush(zlib.Z_SYNC_FLUSH)
         packets = []
         for start in range(0, len(body) or 1, _LONGEST):
@@ -56,9 +56,9 @@ class Unpacker:
         self._checksum = 0
         self._held = bytearray()
 
-    def unpack(self, received: bytes) -> list[tuple[Kind, bytes]]:
+    def unpack(self, received: bytes) -> list[tuple[PacketKind, bytes]]:
         """Raises ConnectionError if a packet is damaged."""
-        held, found = self._held, list[tuple[Kind, bytes]]()
+        held, found = self._held, list[tuple[PacketKind, bytes]]()
         held += received
         while (start := held.find(_MARK)) >= 0:
             del held[:start]
@@ -72,6 +72,6 @@ class Unpacker:
             self._checksum = zlib.crc32(bytes([kind]) + part, self._checksum)
             if checksum != self._checksum:
                 raise ConnectionError("the data arrived damaged")
-            found.append((Kind(kind), self._stream.decompress(part)))
+            found.append((PacketKind(kind), self._stream.decompress(part)))
         del held[: 1 - len(_MARK)]
         return found

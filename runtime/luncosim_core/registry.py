@@ -12,13 +12,13 @@ from pathlib import Path
 
 import msgspec
 
-from luncosim_core.client import Client, Link, dial
+from luncosim_core.client import Client, RunLink, dial
 from luncosim_core.commands import CommandError, Exit, GetStatus, Ping
 from luncosim_core.diagnostics import InputError, advice, error
 from luncosim_core.folders import state_folder
 from luncosim_core.launch import Launch
 from luncosim_core.readings import RunStatus
-from luncosim_core.sharing import group_to_admit, remove_shared, shared_sockets
+from luncosim_core.shared_socket import group_to_admit, remove_shared, shared_sockets
 from luncosim_core.shifts import TakeControl
 
 _SERVER = "luncosim_runtime"
@@ -84,7 +84,7 @@ def start_run(launch: Launch) -> tuple[str, Client]:
         return run, client
 
 
-def wait_until_loaded(client: Link, progress: Callable[[str], None] = lambda _step: None) -> RunStatus:
+def wait_until_loaded(client: RunLink, progress: Callable[[str], None] = lambda _step: None) -> RunStatus:
     """Raises InputError with what preflight refused."""
     while (status := client.call(GetStatus())).state == "loading":
         progress(status.progress)
@@ -180,7 +180,7 @@ def end_run(client: Client, *, force: bool = False) -> None:
         wait_for_exit(client)
 
 
-def wait_for_exit(client: Link) -> None:
+def wait_for_exit(client: RunLink) -> None:
     """The connection ends once the record is closed."""
     with suppress(ConnectionError):
         while True:

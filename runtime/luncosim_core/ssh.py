@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from luncosim_core.client import LENGTH, Response
 from luncosim_core.diagnostics import InputError, error
-from luncosim_core.packets import HEARTBEAT_S, Greeting, Kind, Opening, Packer, Unpacker
+from luncosim_core.packets import HEARTBEAT_S, Greeting, Opening, Packer, PacketKind, Unpacker
 
 SILENCE_S = 10.0
 _LOGIN_S = 30.0
@@ -92,18 +92,18 @@ class Tunnel:
         return time.monotonic() - self._heard
 
     def greet(self, opening: Opening) -> Greeting:
-        self._send(Kind.OPENING, msgspec.msgpack.encode(opening))
+        self._send(PacketKind.OPENING, msgspec.msgpack.encode(opening))
         while not self._greeting:
             self._pump(None if self._tell else _LOGIN_S)
         self._tell = None
         return self._greeting
 
     def exchange(self, request: bytes) -> Response:
-        self._send(Kind.DATA, request)
+        self._send(PacketKind.DATA, request)
         received = self._received
         while len(received) < LENGTH.size or len(received) < LENGTH.size + LENGTH.unpack_from(received)[0]:
             if time.monotonic() - self._spoke >= HEARTBEAT_S:
-                self._send(Kind.DATA)
+                self._send(PacketKind.DATA)
             self._pump(SILENCE_S)
         self._received = bytearray()
         return msgspec.msgpack.decode(received[LENGTH.size :], type=Response)
@@ -118,7 +118,7 @@ class Tunnel:
         for pipe in (self._to, self._from, self._errors):
             pipe.close()
 
-    def _send(self, kind: Kind, content: bytes = b"") -> None:
+    def _send(self, kind: PacketKind, content: bytes = b"") -> None:
         self._unsent += b"".join(self._packer.pack(kind, content))
         self._spoke = time.monotonic()
 
@@ -155,9 +155,9 @@ class Tunnel:
             raise ConnectionError(self._why_it_closed())
         for kind, content in self._unpacker.unpack(received):
             self._heard = time.monotonic()
-            if kind == Kind.DATA:
+            if kind == PacketKind.DATA:
                 self._received += content
-            elif kind == Kind.GREETING:
+            elif kind == PacketKind.GREETING:
                 self._greeting, self._said = msgspec.msgpack.decode(content, type=Greeting), b""
             else:
                 self._ended = content.decode(errors="replace")

@@ -10,7 +10,7 @@ from luncosim_core.launch import Launch, WireFault
 from luncosim_core.readings import RequirementResult, Status
 
 
-class Job(Struct, frozen=True):
+class StudyJob(Struct, frozen=True):
     """What all of a study's runs share."""
 
     launch: Launch  # its target is the Twin's folder
@@ -96,7 +96,7 @@ class Finding(Struct, frozen=True):
     breakdowns: list[Breakdown] = []
 
 
-class Point(Struct, frozen=True):
+class GridPoint(Struct, frozen=True):
     """One combination of a study's grids and variants."""
 
     run: int  # its first
@@ -109,7 +109,7 @@ class Points(Struct, frozen=True):
     count: int
     passing: int
     undecided: int  # they have passed so far, and have runs to come
-    listed: list[Point]  # the first of those that pass
+    listed: list[GridPoint]  # the first of those that pass
 
 
 class FailedRun(Struct, frozen=True):
@@ -118,7 +118,7 @@ class FailedRun(Struct, frozen=True):
     reason: str
 
 
-class Probe(Struct, frozen=True):
+class SearchRun(Struct, frozen=True):
     """One run of a search."""
 
     run: int
@@ -136,7 +136,7 @@ class Threshold(Struct, frozen=True):
     passes_at: float | None
     fails_at: float | None
     note: str = ""  # why one of the two is missing, or why they are not the whole story
-    probes: list[Probe] = []  # by value
+    probes: list[SearchRun] = []  # by value
 
 
 class Move(Struct, frozen=True):

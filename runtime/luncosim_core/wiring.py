@@ -51,15 +51,15 @@ class PortListing(Struct, frozen=True, omit_defaults=True):
     entities: list[EntityPorts] | None = None
 
 
-class End(Struct, frozen=True):
+class WireEnd(Struct, frozen=True):
     port: str
     path: str
     api_id: int | None  # None if the prim is not on the stage
 
 
-class Binding(Struct, frozen=True):
-    source: End
-    sink: End
+class WireBinding(Struct, frozen=True):
+    source: WireEnd
+    sink: WireEnd
     factor: float
     offset: float
     state: WireState
@@ -67,12 +67,12 @@ class Binding(Struct, frozen=True):
     overridden: bool
 
 
-class Override(End, frozen=True):
+class Override(WireEnd, frozen=True):
     value: float
 
 
 class Bindings(Struct, frozen=True):
-    wires: list[Binding]
+    wires: list[WireBinding]
     overrides: list[Override]
 
 
@@ -118,7 +118,7 @@ class BrokenWire(Struct, frozen=True):
     port: str
     global_id: int
     path: str
-    source: End
+    source: WireEnd
     reason: str
 
 

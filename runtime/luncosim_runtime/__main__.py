@@ -3,6 +3,6 @@
 import os
 
 if __name__ == "__main__" and not os.fork():  # before anything starts a thread
-    from luncosim_runtime.control.doors.server import main
+    from luncosim_runtime.control.server.process import main
 
     main()

@@ -9,14 +9,14 @@ Each layer uses only those before it:
     quantities, terms, features  units, and expressions whose units agree
     evaluation, check            a constraint -> a term, which the runtime evaluates over a run
     skipping, damage             what unreadable text may have been, and which requirements it could affect
-    unbound, links, writing      what a constraint lacks; traces between elements; elements -> text
+    unbound, links, writer       what a constraint lacks; traces between elements; elements -> text
 """
 
 from luncosim_sysml.check import check_sysml
 from luncosim_sysml.elements import Element, ModelError, Reference
 from luncosim_sysml.evaluation import Evaluator
 from luncosim_sysml.features import FeatureType, Source, feature_type
-from luncosim_sysml.instances import Instance, World
+from luncosim_sysml.instances import CaseInstances, Instance
 from luncosim_sysml.model import Model, load_model
 from luncosim_sysml.parser import SUFFIXES, parse_file, parse_text
 from luncosim_sysml.requirements import Catalog, Expander, Requirement
@@ -24,6 +24,7 @@ from luncosim_sysml.terms import Term
 
 __all__ = [
     "SUFFIXES",
+    "CaseInstances",
     "Catalog",
     "Element",
     "Evaluator",
@@ -36,7 +37,6 @@ __all__ = [
     "Requirement",
     "Source",
     "Term",
-    "World",
     "check_sysml",
     "feature_type",
     "load_model",

@@ -6,8 +6,8 @@ from pathlib import Path
 from luncosim_core.diagnostics import Diagnostic, warning
 from luncosim_sysml.elements import Element, ModelError
 from luncosim_sysml.evaluation import Evaluator
-from luncosim_sysml.instances import World
-from luncosim_sysml.links import Links
+from luncosim_sysml.instances import CaseInstances
+from luncosim_sysml.links import TraceLinks
 from luncosim_sysml.model import Model, load_model
 from luncosim_sysml.requirements import Catalog, Expander
 from luncosim_sysml.slips import slips
@@ -26,10 +26,10 @@ def check_sysml(files: Sequence[Path]) -> list[Diagnostic]:
 
 
 def _problems(model: Model, catalog: Catalog) -> Iterator[ModelError]:
-    world = World(model)
+    world = CaseInstances(model)
     expander = Expander(world, catalog)
     evaluator = Evaluator(world, {})
-    yield from Links(model).dangling
+    yield from TraceLinks(model).dangling
     for element in catalog.counted:
         for requirement in expander.declared(element):
             yield from (part.problem for part in requirement.walk() if part.problem)

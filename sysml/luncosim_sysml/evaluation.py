@@ -23,7 +23,7 @@ from luncosim_sysml.elements import (
     Reference,
 )
 from luncosim_sysml.features import Source
-from luncosim_sysml.instances import Instance, Place, Value, World
+from luncosim_sysml.instances import CaseInstances, Instance, Place, Value
 from luncosim_sysml.requirements import parts_of, refuse_unknown_content
 from luncosim_sysml.rollups import refuse_mistyped_term
 from luncosim_sysml.terms import Term
@@ -39,7 +39,7 @@ _CALLABLE_KINDS = CALCULATION_KINDS | CONSTRAINT_KINDS
 class Evaluator:
     """Builds terms for one case, given the features that are measured, or why they cannot be."""
 
-    def __init__(self, world: World, sources: Mapping[Instance, Source | ModelError]) -> None:
+    def __init__(self, world: CaseInstances, sources: Mapping[Instance, Source | ModelError]) -> None:
         self._world = world
         self._model = world.model
         self._sources = sources

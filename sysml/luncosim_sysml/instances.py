@@ -77,7 +77,7 @@ class Value(Struct, frozen=True):
     is_dotted: bool = False  # given by `:>> a.b = ...`
 
 
-class World:
+class CaseInstances:
     """The instances of one case. Requirements that bind no subject of their own take the case's."""
 
     def __init__(self, model: Model, case: Element | None = None) -> None:

@@ -19,7 +19,7 @@ _DERIVED = frozenset({"derive", "DerivedRequirementMetadata", "derivedRequiremen
 _REFINEMENT = frozenset({"refinement", "Refinement"})
 
 
-class Link(Struct, frozen=True):
+class TraceLink(Struct, frozen=True):
     """The source satisfies, is derived from, or refines the target."""
 
     kind: LinkKind
@@ -29,10 +29,10 @@ class Link(Struct, frozen=True):
     source_name: str  # with the path to it, if it was reached through features
 
 
-class Links:
+class TraceLinks:
     def __init__(self, model: Model) -> None:
         self._model = model
-        self.found: list[Link] = []
+        self.found: list[TraceLink] = []
         self.dangling: list[ModelError] = []
         self.metadata: dict[Element, list[Element]] = defaultdict(list)  # by the element that it is about
         for element in model.elements:
@@ -58,7 +58,7 @@ class Links:
             self._derivation(element)
 
     def _add(self, kind: LinkKind, sources: list[Element], targets: list[Element], link: Element) -> None:
-        self.found += (Link(kind, one, other, link.at, one.qualified_name) for one in sources for other in targets)
+        self.found += (TraceLink(kind, one, other, link.at, one.qualified_name) for one in sources for other in targets)
 
     def _satisfaction(self, element: Element) -> None:
         assert element.owner
@@ -73,7 +73,7 @@ class Links:
             if element.targets and (steps := element.targets[0].steps)[1:]:
                 start = self._model.resolve_step(steps[0], element.owner, element.at)
                 name = f"{start.qualified_name}.{Reference(steps[1:])}"
-            self.found.append(Link(kind, source, target, element.at, name))
+            self.found.append(TraceLink(kind, source, target, element.at, name))
 
     def _derivation(self, connection: Element) -> None:
         own, *inherited = ([m for m in each.members if "end" in m.modifiers] for each in self._lineage(connection))

@@ -10,7 +10,7 @@ from msgspec import Struct
 from luncosim_core.diagnostics import Diagnostic, Location, advice
 from luncosim_sysml import library
 from luncosim_sysml.elements import REQUIREMENT_KINDS, Element, ModelError
-from luncosim_sysml.instances import Instance, World
+from luncosim_sysml.instances import CaseInstances, Instance
 from luncosim_sysml.model import Model
 
 MAX_NESTING = 32
@@ -33,7 +33,7 @@ class Requirement(Struct, frozen=True, eq=False):
             yield from child.walk()
 
 
-def parts_of(world: World, requirement: Instance) -> tuple[list[Instance], list[Instance]]:
+def parts_of(world: CaseInstances, requirement: Instance) -> tuple[list[Instance], list[Instance]]:
     """What a requirement assumes and what it requires. Nested requirements and framed concerns are required."""
     required = world.members(requirement, ("require", "assert", "frame", "requirement"))
     return world.members(requirement, ("assume",)), [part for part in required if "ref" not in part.element.modifiers]
@@ -123,7 +123,7 @@ def _declares_requirement(element: Element) -> bool:
 class Expander:
     """Turns requirements into trees for one case."""
 
-    def __init__(self, world: World, catalog: Catalog) -> None:
+    def __init__(self, world: CaseInstances, catalog: Catalog) -> None:
         self._world = world
         self._model = world.model
         self._catalog = catalog

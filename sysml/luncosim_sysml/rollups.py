@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Container, Iterable, Iterator
 
 from luncosim_sysml.elements import Expression, ModelError, Operation, Reference
-from luncosim_sysml.instances import Instance, Place, World
+from luncosim_sysml.instances import CaseInstances, Instance, Place
 
 
 def refuse_mistyped_term(
-    world: World, measured: Container[Instance], addends: Iterable[Expression], place: Place
+    world: CaseInstances, measured: Container[Instance], addends: Iterable[Expression], place: Place
 ) -> None:
     """Two of a kind may be added one by one, so long as no part beside them is left out."""
     counts = Counter(world.resolve(it, place) for it in _references(addends))

@@ -6,14 +6,14 @@ from msgspec.structs import replace
 
 from luncosim_sysml.elements import CONSTRAINT_KINDS, REQUIREMENT_KINDS
 from luncosim_sysml.evaluation import Evaluator
-from luncosim_sysml.instances import Instance, World
+from luncosim_sysml.instances import CaseInstances, Instance
 from luncosim_sysml.terms import Term
 
 
 class UnboundFinder(Evaluator):
     """Needs no ports: a measured feature stands for a value of any unit."""
 
-    def __init__(self, world: World, measured: Container[Instance] = ()) -> None:
+    def __init__(self, world: CaseInstances, measured: Container[Instance] = ()) -> None:
         super().__init__(world, {})
         self._measured = measured
         self._features: dict[str, Instance] = {}

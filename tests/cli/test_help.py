@@ -11,7 +11,7 @@ import pytest
 from luncosim_runtime.scene.twin import bundled_twin
 from luncosim_tui.cli import main
 from luncosim_tui.cli.arguments import UsageError, parse
-from luncosim_tui.cli.helping import JOBS
+from luncosim_tui.cli.help import JOBS
 from luncosim_tui.cli.options import OPTIONS
 
 

@@ -9,7 +9,7 @@ from unittest.mock import patch
 from textual.app import App
 
 from console.emulator import Emulator
-from luncosim_tui.console import Seat
+from luncosim_tui.console import ConsoleOptions
 from luncosim_tui.console.app import ConsoleApp
 from luncosim_tui.console.terminal.abilities import Abilities
 
@@ -81,7 +81,7 @@ async def console(run, size=SMALL, first_sight="Requirements", browsing=False, r
         terminal.write(update.render_segments(app.console))
 
     with patch.object(App, "_display", display), patch("luncosim_tui.console.terminal.frugal_app.REFRESH_S", 0.03):
-        async with ConsoleApp(run, Abilities(**abilities), seat or Seat(browsing, readonly)).run_test(
+        async with ConsoleApp(run, Abilities(**abilities), seat or ConsoleOptions(browsing, readonly)).run_test(
             size=size
         ) as pilot:
             operator = Operator(pilot, terminal, run)

@@ -15,7 +15,7 @@ from luncosim_tui.console.graph.neighbours import neighbour_lines
 from luncosim_tui.console.graph.pane import GraphPane
 from luncosim_tui.console.graph.viewport import reveal, window_lines
 from luncosim_tui.console.run.mirror import Mirror
-from luncosim_tui.console.run.wiring import Wiring
+from luncosim_tui.console.run.wiring import WireIndex
 from luncosim_tui.console.terminal.abilities import Abilities
 
 NODES = [f"/N{at}" for at in range(9)]
@@ -45,7 +45,7 @@ def mirror_of(edges, links=(), nodes=NODES, broken=()):
     members = sorted({node for link in links for node in link})
     network = NetworkInfo("/M/Net", members, [LinkInfo(f"{a}.p{at}", f"{b}.n") for at, (a, b) in enumerate(links)])
     run = Mirror()
-    run.wiring = Wiring(replace(describe(ports, wires, nodes), networks=[network]))
+    run.wiring = WireIndex(replace(describe(ports, wires, nodes), networks=[network]))
     return run
 
 
@@ -189,5 +189,5 @@ def test_any_keys_leave_a_selection_that_opens(edges, links, broken, presses):
 
 
 def test_nodes_with_one_name_are_told_apart():
-    wiring = Wiring(describe([], nodes=["/M/Left/Motor", "/M/Right/Motor", "/M/Battery"]))
+    wiring = WireIndex(describe([], nodes=["/M/Left/Motor", "/M/Right/Motor", "/M/Battery"]))
     assert [wiring.label(path) for path in wiring.kinds] == ["Left/Motor", "Right/Motor", "Battery"]

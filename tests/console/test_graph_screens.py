@@ -7,9 +7,9 @@ from console.console_pilot import LARGE, SCREENS, console
 from console.fake_run import FakeRun, describe, lander_rover
 from luncosim_core.alarms import Alarm, Limits, ListAlarms, ListLimits
 from luncosim_core.diagnostics import Location, error
-from luncosim_core.graphing import GetUpsets, Upsets
+from luncosim_core.graphing import GetUpsets, OverridesAndFault
 from luncosim_core.readings import LinkInfo, NetworkInfo, PortInfo, WireInfo
-from luncosim_tui.console.run.wiring import Wiring
+from luncosim_tui.console.run.wiring import WireIndex
 
 ROVER = "/Mission/Rover"
 GHOST = WireInfo("/Mission/Ghost.boo", "/Mission/Lander.mass", problem="there is no /Mission/Ghost")
@@ -29,7 +29,7 @@ class Troubled(FakeRun):
 
     def __init__(self, state="fault"):
         super().__init__(with_network(GHOST), state, overrides=1)
-        self.answers[GetUpsets] = Upsets([self.HELD], "/Mission/Lander/Guidance" * (state == "fault"))
+        self.answers[GetUpsets] = OverridesAndFault([self.HELD], "/Mission/Lander/Guidance" * (state == "fault"))
         self.answers[ListLimits] = {self.FULL: Limits(warning_high=100, critical_low=5, critical_high=900)}
         self.answers[ListAlarms] = [
             Alarm(self.FULL, "warning", "> 100 kg", 0, 180, active=True),
@@ -141,5 +141,5 @@ async def test_a_box_that_no_wire_leaves_shows_its_own_outputs():
 
 def test_folds_of_the_same_name_are_told_apart():
     nodes = [f"/M/{rover}/Power/{part}" for rover in ("East", "West") for part in ("Cell", "Bus")]
-    wiring = Wiring(describe([], nodes=nodes))
+    wiring = WireIndex(describe([], nodes=nodes))
     assert [wiring.label(path) for path in ("/M/East/Power", "/M/West")] == ["East/Power", "West"]

@@ -12,8 +12,8 @@ from luncosim_core.briefing import (
     Brief,
     BriefChecksum,
     Figure,
-    Goal,
     Ground,
+    ObjectiveBrief,
     ReadBrief,
     ReadScenery,
     Scenery,
@@ -30,7 +30,7 @@ from luncosim_runtime.run.scenery import MOST_TRIANGLES, scenery_of
 from luncosim_runtime.run.setup import set_up
 from luncosim_tui.console.mission import terrain
 from luncosim_tui.console.mission.shapes import placed
-from luncosim_tui.console.mission.window import Window, kept_on
+from luncosim_tui.console.mission.window import MapWindow, kept_on
 from physics import stages
 from twins import write_twin
 
@@ -59,7 +59,10 @@ POLICY = ScriptBrief(
         TaskNode(2, "wait_until(a.rhai:9)", "running", "condition a.rhai:9"),
         TaskNode(1, "once(a.rhai:12)", "pending"),
     ],
-    [Goal("land", "Land softly", "complete", ""), Goal("survey", "Survey [b]it", "active", "event surveyed")],
+    [
+        ObjectiveBrief("land", "Land softly", "complete", ""),
+        ObjectiveBrief("survey", "Survey [b]it", "active", "event surveyed"),
+    ],
 )
 ROUTE = Decision("route", "/M/Policy", "Which way round?", ("left", "right"), "left", 60)
 POSE = {"position_x": 0, "position_y": 0, "position_z": 0, "quat_w": 1, "quat_x": 0, "quat_y": 0, "quat_z": 0}
@@ -185,7 +188,7 @@ async def test_a_refusal_is_shown():
 
 
 def test_the_window_moves_only_when_a_body_nears_its_edge():
-    window, moves = Window("side", 80, 10, 1.0), 0
+    window, moves = MapWindow("side", 80, 10, 1.0), 0
     for step in range(1000):
         body = (step / 10, 0, 0)
         before, window = window, kept_on(window, [body], fits=False)
@@ -197,7 +200,7 @@ def test_the_window_moves_only_when_a_body_nears_its_edge():
 def test_a_fitted_window_does_not_swing_when_a_body_hovers():
     chance = random.Random(1)
     for height in (chance.uniform(1, 300) for _ in range(100)):
-        windows = [Window("side", 78, 9, 1.0).fitting([(0, height, 0), (0, 0, 0)])]
+        windows = [MapWindow("side", 78, 9, 1.0).fitting([(0, height, 0), (0, 0, 0)])]
         for _ in range(30):
             windows.append(kept_on(windows[-1], [(0, height * chance.uniform(0.97, 1.03), 0), (0, 0, 0)], fits=True))
         assert sum(a != b for a, b in pairwise(windows)) <= 3
@@ -206,7 +209,7 @@ def test_a_fitted_window_does_not_swing_when_a_body_hovers():
 def test_the_ground_is_cut_at_the_depth_of_the_body_and_shaded_by_height():
     assert terrain.height_at(terrain.section([SLOPE], "side", 10), 30) == approx(0.1 * 30 + 0.2 * 10)
     assert terrain.height_at(terrain.section([SLOPE], "end", 30), -10) == approx(0.1 * 30 + 0.2 * 10)
-    cells, heights = terrain.from_above([SLOPE], Window("above", 21, 11, 1.0))
+    cells, heights = terrain.from_above([SLOPE], MapWindow("above", 21, 11, 1.0))
     assert heights == approx((-3, 3))  # 10 m each way along both
     assert (len(cells), cells[0, 0], cells[20, 10]) == (21 * 11, terrain.SHADES[0], terrain.SHADES[-1])
 
@@ -234,7 +237,7 @@ def test_a_scene_gives_its_shapes_in_their_own_frames(tmp_path):
     assert found.waypoints == [Waypoint("Gate", 7, 1, 0), Waypoint("Stop", 9, None, 0)]
     cuts = terrain.section(found.ground, "side", 0)
     assert (terrain.height_at(cuts, 5), terrain.height_at(cuts, 5, below=4)) == (7, 0)
-    cells = terrain.from_the_side(cuts, Window("side", 1, 20, 0.5, (5, 0.5)))
+    cells = terrain.from_the_side(cuts, MapWindow("side", 1, 20, 0.5, (5, 0.5)))
     assert [row for row in range(3, 13) if (0, row) not in cells] == [3, 6, 7, 8, 9, 10]  # air, over and under the roof
 
 

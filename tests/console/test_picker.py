@@ -16,8 +16,8 @@ from luncosim_core.commands import CommandError, Describe, Watch
 from luncosim_core.launch import Launch
 from luncosim_core.readings import Description, Frame, RunStatus
 from luncosim_core.starting import ListRecords, ListVariants, RecentRecord, VariantSet
-from luncosim_tui.cli.starting import menu_for
-from luncosim_tui.console import Seat
+from luncosim_tui.cli.console import menu_for
+from luncosim_tui.console import ConsoleOptions
 from luncosim_tui.console.details.notices import HELP_PAGE, start_page
 from luncosim_tui.console.keys import Key
 from luncosim_tui.console.picker import Fly, Menu, Open, Rejoin
@@ -159,7 +159,7 @@ def lines_of(page):
 
 
 def test_progress_has_a_bar_where_it_has_a_count():
-    mirror = Mirror(Seat())
+    mirror = Mirror(ConsoleOptions())
     mirror.accept(Frame(RunStatus("", "", "loading", progress="compiling Motor (2 of 4)")))
     assert lines_of(start_page(mirror))[-2:] == ["compiling Motor (2 of 4)", "█" * 10 + "░" * 30]
 

@@ -13,7 +13,7 @@ from luncosim_core.commands import CommandError, GetStatus, SetTimeTransport
 from luncosim_core.directing import AddNote
 from luncosim_core.launch import Launch
 from luncosim_core.shifts import TakeControl
-from luncosim_tui.console import Seat
+from luncosim_tui.console import ConsoleOptions
 from luncosim_tui.console.keys import Key
 from luncosim_tui.console.widgets.lines import LineWidget
 from record.opened import opened, served, step_to, verdicts
@@ -120,7 +120,7 @@ class Hands:
 
 @asynccontextmanager
 async def hands_on(client):
-    async with console(client, size=LARGE, seat=Seat(operator=OPERATOR)) as operator:
+    async with console(client, size=LARGE, seat=ConsoleOptions(operator=OPERATOR)) as operator:
         yield Hands(operator)
 
 

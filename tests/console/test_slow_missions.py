@@ -11,7 +11,7 @@ from luncosim_core.readings import Event, LogLine, RunStatus
 from luncosim_runtime.control.readers.playback import read_contents
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.run.event_lines import line_of_event
-from luncosim_runtime.run.recorded import Run
+from luncosim_runtime.run.run import Run
 from luncosim_runtime.run.setup import set_up
 from luncosim_tui.console.run.transport import change_rate
 from twins import prim, write_twin

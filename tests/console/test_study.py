@@ -12,10 +12,10 @@ from textual.app import App
 from console.console_pilot import SCREENS, SMALL, TINY, Operator
 from console.emulator import Emulator
 from luncosim_core.diagnostics import InputError, error
-from luncosim_core.studies import Breakdown, Group, Point, Points
+from luncosim_core.studies import Breakdown, GridPoint, Group, Points
 from luncosim_tui.console.study.app import StudyApp
 from luncosim_tui.console.study.histogram import histogram
-from luncosim_tui.console.study.results import Results
+from luncosim_tui.console.study.results import StudyResults
 from luncosim_tui.console.terminal.abilities import Abilities
 from sample_study import FUEL, LANDING, REPORT, SPEED, row_of
 
@@ -28,7 +28,7 @@ async def study(latest=lambda: REPORT, rows=row_of, size=SMALL, first_sight="wor
         patch("luncosim_tui.console.study.results.REFRESH_S", 0.03),
         patch("luncosim_tui.console.terminal.frugal_app.REFRESH_S", 0.03),
     ):
-        async with StudyApp(Results(latest, rows), Abilities(**abilities)).run_test(size=size) as pilot:
+        async with StudyApp(StudyResults(latest, rows), Abilities(**abilities)).run_test(size=size) as pilot:
             operator = Operator(pilot, terminal, None)
             await operator.sees(first_sight)
             yield operator
@@ -83,7 +83,7 @@ async def test_the_search_and_the_timing_check_have_pages():
 async def test_variants_and_grid_points_are_told_apart():
     groups = [Group("stiff", 20, 20, (0.83, 1), 0.5), Group("soft", 20, 11, (0.34, 0.75), -0.75)]
     finding = replace(LANDING, breakdowns=[Breakdown("legs", groups)])
-    points = Points(2, 1, 0, [Point(1, {"legs": "stiff"})])
+    points = Points(2, 1, 0, [GridPoint(1, {"legs": "stiff"})])
     report = replace(REPORT, requirements=[finding], points=points, timing=None)
     async with study(lambda: report) as operator:
         await operator.sees("soft 11 of 20 55.0% 34.0-75.0% -0.75 m/s", "GRID 1 of 2 combinations")
@@ -131,7 +131,7 @@ async def test_a_study_that_cannot_be_read_ends_the_view_with_the_reason():
     def latest():
         raise InputError(error("damaged", "the results are damaged"))
 
-    results = Results(latest, row_of)
+    results = StudyResults(latest, row_of)
     await results.keep_fresh(pytest.fail, float)
     assert str(results.problem) == "the results are damaged"
 

@@ -15,8 +15,8 @@ from control.test_background import PATIENCE_S, background, eventually, reaches
 from luncosim_core.client import LENGTH, Client, Response, dial
 from luncosim_core.commands import CommandError, GetStatus, SetTimeTransport
 from luncosim_core.registry import api_access, errors_path, socket_path, token_path
-from luncosim_runtime.control.doors.web import MOST_CONNECTIONS, MOST_STREAMS
 from luncosim_runtime.control.handlers import TABLE
+from luncosim_runtime.control.server.http_api import MOST_CONNECTIONS, MOST_STREAMS
 from twins import command, prim, program, write_twin
 
 SCENE = prim("Valve", "double inputs:open = 1", "double outputs:size = 2") + program("Policy", "policy.rhai")

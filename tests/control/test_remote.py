@@ -22,7 +22,7 @@ from control.test_background import background, eventually, reaches
 from luncosim_core import remote, ssh
 from luncosim_core.commands import CommandError, Exit, GetStatus, SetTimeTransport, StepPhysics, Watch
 from luncosim_core.diagnostics import InputError
-from luncosim_core.packets import Kind, Packer, Unpacker
+from luncosim_core.packets import Packer, PacketKind, Unpacker
 from luncosim_core.registry import socket_path
 from luncosim_core.remote import RemoteLink
 from luncosim_core.ssh import remote_at
@@ -243,12 +243,14 @@ def test_an_address_becomes_separate_arguments():
 def test_packets_survive_noise_and_any_cutting(lengths, noise, piece):
     packer, unpacker = Packer(), Unpacker()
     messages = [random.Random(length).randbytes(length) for length in lengths]
-    stream = b"".join(noise.encode() + packet for message in messages for packet in packer.pack(Kind.DATA, message))
+    stream = b"".join(
+        noise.encode() + packet for message in messages for packet in packer.pack(PacketKind.DATA, message)
+    )
     found = [it for start in range(0, len(stream), piece) for _, it in unpacker.unpack(stream[start : start + piece])]
     assert b"".join(found) == b"".join(messages)
 
 
 def test_noise_inside_a_packet_is_noticed():
-    (packet,) = Packer().pack(Kind.DATA, b"a reply from the run")
+    (packet,) = Packer().pack(PacketKind.DATA, b"a reply from the run")
     with pytest.raises(ConnectionError, match="damaged"):
         Unpacker().unpack(packet[:-4] + b"news" + packet[-4:])

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from luncosim_core.client import Request
 from luncosim_core.launch import Launch
-from luncosim_runtime.control.doors.desk import OWNER, Desk
-from luncosim_runtime.control.doors.logbook import BURST_LINES, BURST_S
-from luncosim_runtime.control.doors.seats import CONTROL_KEPT_S, MOST_SEATS, SEAT_KEPT_S
 from luncosim_runtime.control.handlers import from_script
+from luncosim_runtime.control.server.command_log import BURST_LINES, BURST_S
+from luncosim_runtime.control.server.requests import OWNER, RequestHandler
+from luncosim_runtime.control.server.seats import CONTROL_KEPT_S, MOST_SEATS, SEAT_KEPT_S
 from luncosim_runtime.control.session import Session
-from luncosim_runtime.run.recorded import Run
+from luncosim_runtime.run.run import Run
 from luncosim_runtime.run.setup import set_up
 from twins import prim, program, write_twin
 
@@ -28,7 +28,7 @@ class Room:
         self.session.loaded = self.run
         self.run.start()
         self.now, self.timers = 0.0, []
-        self.desk = Desk(self.session, self.later)
+        self.desk = RequestHandler(self.session, self.later)
 
     def later(self, seconds, act):
         timer = SimpleNamespace(due=self.now + seconds, act=act)

@@ -7,7 +7,7 @@ from luncosim_core.commands import CommandError
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.handlers import from_outside, from_script
 from luncosim_runtime.control.session import Session
-from luncosim_runtime.run.recorded import Run
+from luncosim_runtime.run.run import Run
 from luncosim_runtime.run.setup import set_up
 from twins import MODELS, prim, program, ticking, wire, write_twin
 
@@ -35,7 +35,7 @@ def start(tmp_path):
     with ExitStack() as stack:
 
         def started(scene, files=None, **options):
-            ask = Operator(write_twin(tmp_path, scene, MODELS | (files or {})), **options)
+            ask = ConsoleOptions(write_twin(tmp_path, scene, MODELS | (files or {})), **options)
             stack.callback(ask.run.close)
             return ask
 
@@ -136,7 +136,7 @@ def test_a_script_can_query_the_wiring(start):
 
 
 def test_the_shipped_mission_s_loops_are_intended_and_reach_its_physics(request):
-    ask = Operator("lander-rover")
+    ask = ConsoleOptions("lander-rover")
     request.addfinalizer(ask.run.close)
     assert ask.run.diagnostics == []
     report = ask("GetBrokenConnections")

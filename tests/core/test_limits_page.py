@@ -23,10 +23,10 @@ luncosim_runtime.scene.read.extent MAX_SUBLAYERS
 luncosim_runtime.scene.behaviours MAX_DEPTH MAX_NODES
 luncosim_runtime.physics.spatial.meshes MOST_FACETS
 luncosim_core.units _MAX_LENGTH
-luncosim_runtime.scene.fetching MAX_DOWNLOAD_BYTES
-luncosim_runtime.scene.unpacking MAX_UNPACKED_BYTES
-luncosim_runtime.scene.unpacking MAX_MEMBERS MAX_DEPTH
-luncosim_runtime.scene.unpacking _MAX_GROWTH
+luncosim_runtime.scene.fetch MAX_DOWNLOAD_BYTES
+luncosim_runtime.scene.archives MAX_UNPACKED_BYTES
+luncosim_runtime.scene.archives MAX_MEMBERS MAX_DEPTH
+luncosim_runtime.scene.archives _MAX_GROWTH
 
 luncosim_runtime.modelica.sources MAX_NESTING
 luncosim_runtime.modelica.compiler MAX_COMPILE_SECONDS
@@ -57,7 +57,7 @@ luncosim_runtime.rhai.limits TICK_LIMITS.call_levels
 luncosim_runtime.rhai.limits TICK_LIMITS.string_bytes NO_LIMITS.string_bytes
 luncosim_runtime.rhai.limits TICK_LIMITS.array_items NO_LIMITS.array_items
 luncosim_runtime.policy.nodes MAX_DEPTH MAX_NODES
-luncosim_runtime.run.recorded MAX_TICKS
+luncosim_runtime.run.run MAX_TICKS
 
 luncosim_sysml.tokens MAX_TOKENS
 luncosim_sysml.tokens MAX_NESTING
@@ -74,7 +74,7 @@ luncosim_sysml.api.client MAX_BYTES
 luncosim_sysml.api.reader _MAX_DEPTH
 
 luncosim_runtime.record.reader MAX_CHUNK_BYTES
-luncosim_runtime.record.restoring MAX_PATH_DEPTH
+luncosim_runtime.record.restore_sources MAX_PATH_DEPTH
 luncosim_runtime.study.studyfile MAX_RUNS
 luncosim_runtime.study.bundle MAX_BYTES
 luncosim_runtime.study.bundle MAX_ENTRIES
@@ -82,13 +82,13 @@ luncosim_runtime.study.cluster MAX_LOSSES
 luncosim_runtime.study.cluster MAX_WAIT_SECONDS
 
 luncosim_core.client MAX_REQUEST_BYTES
-luncosim_runtime.control.doors.web MOST_STREAMS _MOST_SUBSCRIPTIONS
-luncosim_runtime.control.doors.web MOST_CONNECTIONS
-luncosim_runtime.control.doors.web _STALLED_S
-luncosim_runtime.control.doors.streaming _MOST_PREFIXES
-luncosim_runtime.control.doors.seats MOST_SEATS
-luncosim_runtime.control.doors.connections _MOST_WITH_GUESTS
-luncosim_runtime.control.doors.logbook BURST_LINES
+luncosim_runtime.control.server.http_api MOST_STREAMS _MOST_SUBSCRIPTIONS
+luncosim_runtime.control.server.http_api MOST_CONNECTIONS
+luncosim_runtime.control.server.http_api _STALLED_S
+luncosim_runtime.control.server.event_stream _MOST_PREFIXES
+luncosim_runtime.control.server.seats MOST_SEATS
+luncosim_runtime.control.server.connections _MOST_WITH_GUESTS
+luncosim_runtime.control.server.command_log BURST_LINES
 luncosim_core.commands MAX_RATE
 luncosim_core.plots MOST_PLOTTED MOST_COLUMNS
 luncosim_core.alarms LONGEST_SHELF_S

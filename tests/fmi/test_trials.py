@@ -5,7 +5,7 @@ import tempfile
 import psutil
 
 from luncosim_core.launch import Launch
-from luncosim_core.studies import Job, Trial
+from luncosim_core.studies import StudyJob, Trial
 from luncosim_runtime.study.bench import Bench
 from luncosim_runtime.verification import Monitors
 
@@ -16,7 +16,7 @@ FILES = {
 
 
 def test_a_trial_leaves_no_process_or_folder_even_if_it_breaks(kit, tmp_path_factory, monkeypatch):
-    bench = Bench(Job(Launch(str(kit.twin(2, kit.prim(), files=FILES)), trust=True), "P::V"))
+    bench = Bench(StudyJob(Launch(str(kit.twin(2, kit.prim(), files=FILES)), trust=True), "P::V"))
     scratch, children = tmp_path_factory.mktemp("scratch"), psutil.Process().children()
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
     assert bench.run(Trial(1)).status == "finished"

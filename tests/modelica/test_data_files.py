@@ -8,7 +8,7 @@ from scipy.io import savemat
 
 from luncosim_core.diagnostics import InputError
 from luncosim_core.launch import Launch
-from luncosim_core.studies import Job, Trial
+from luncosim_core.studies import StudyJob, Trial
 from luncosim_runtime.modelica import ModelSource, compile_models
 from luncosim_runtime.modelica.compiler import cached
 from luncosim_runtime.modelica.sources import Finder
@@ -148,11 +148,11 @@ def test_an_edit_to_the_data_makes_evidence_stale(tmp_path, capsys):
 
 def test_a_study_bundle_holds_the_data_and_a_model_that_its_workers_can_use(tmp_path, monkeypatch):
     twin = twin_with(tmp_path / "twin", "data.csv", VERIFIED)
-    bundle, worker = Bundle(Job(Launch(str(twin)), "P::Test"), []), Unpacked(tmp_path / "worker")
+    bundle, worker = Bundle(StudyJob(Launch(str(twin)), "P::Test"), []), Unpacked(tmp_path / "worker")
     assert bundle.cover(Trial(1)) is None
     worker.put(bundle.entries)
     (twin / "models/M.mo").write_text(model(twin / "data.csv"))
     with pytest.raises(InputError, match=r"M\.mo:2: .* is an absolute path"):
-        Bundle(Job(Launch(str(twin)), "P::Test"), []).cover(Trial(1))
+        Bundle(StudyJob(Launch(str(twin)), "P::Test"), []).cover(Trial(1))
     monkeypatch.setenv("XDG_CACHE_HOME", worker.environment(bundle.header)["XDG_CACHE_HOME"])
     assert cached(source_in(worker.path(str(twin))), Finder())

@@ -8,7 +8,7 @@ from functools import partial
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.handlers import from_outside, from_script
 from luncosim_runtime.control.session import Session
-from luncosim_runtime.run.recorded import Run
+from luncosim_runtime.run.run import Run
 from luncosim_runtime.run.setup import set_up
 from twins import write_twin
 

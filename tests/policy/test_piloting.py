@@ -12,7 +12,7 @@ from luncosim_core.commands import CommandError
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.handlers import from_outside, from_script
 from luncosim_runtime.control.session import Session
-from luncosim_runtime.run.recorded import Run
+from luncosim_runtime.run.run import Run
 from luncosim_runtime.run.setup import set_up
 from luncosim_runtime.scene.behaviours import TreeError
 from luncosim_runtime.scene.btxml import read_tree

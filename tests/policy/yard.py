@@ -9,7 +9,7 @@ from luncosim_core.launch import Launch
 from luncosim_runtime.control.handlers import from_outside, from_script
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.cosim import tape
-from luncosim_runtime.run.recorded import Run
+from luncosim_runtime.run.run import Run
 from luncosim_runtime.run.setup import set_up
 from physics.stages import SOLID, ball, ground, moving, prim, program, spinning, world
 from twins import MANIFEST, write_twin

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from luncosim_core.launch import Launch
-from luncosim_runtime.control.jobs.checking import check
+from luncosim_runtime.control.jobs.check import check
 from luncosim_runtime.record.reader import Record
 from luncosim_runtime.scene import origin
 from twins import HEADER, MODELS, command, event, over, prim, problems, program, run, wire, write_twin

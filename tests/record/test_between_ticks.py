@@ -7,10 +7,10 @@ import pytest
 
 from luncosim_core.alarms import Alarm
 from luncosim_core.launch import Launch
-from luncosim_runtime.control.jobs.assessing import assess, read_plan
+from luncosim_runtime.control.jobs.coverage import assess, read_plan
 from luncosim_runtime.control.readers.moments import Moments
 from luncosim_runtime.evidence.plots import plots_of
-from luncosim_runtime.record.series import Outline, SeriesRecord
+from luncosim_runtime.record.series import RecordOutline, SeriesRecord
 from luncosim_runtime.run.past_alarms import recorded_alarms
 from luncosim_tui.cli import main
 from twins import program, run, samples, ticking, write_twin
@@ -51,7 +51,7 @@ def test_the_alarm_the_plots_the_trend_and_the_export_show_the_peak_that_decided
         slots = record.slots_of("/Rig.load")
         assert recorded_alarms(record, 12) == []
         assert recorded_alarms(record, 13) == [Alarm("/Rig.load", "warning", "> 20 N", 1.3, PEAK, active=False)]
-        ((_, highs),) = Outline().spans(record, slots, range(31))
+        ((_, highs),) = RecordOutline().spans(record, slots, range(31))
         assert highs.tolist() == [1] * 13 + [PEAK] + [1] * 17
         (moments := Moments(record)).catch_up(record)
         assert max(moments.readings(record, 30, slots, 60)[slots[0]].history) == PEAK

@@ -12,12 +12,12 @@ import zstandard
 
 from luncosim_core.diagnostics import InputError
 from luncosim_core.readings import Event, PortInfo
-from luncosim_runtime.control.readers.history import History
+from luncosim_runtime.control.readers.history import PortHistory
 from luncosim_runtime.control.readers.moments import Moments
 from luncosim_runtime.cosim.traces import Curve
 from luncosim_runtime.record.curves import MOST_IN_A_TICK, pack_curves
 from luncosim_runtime.record.reader import Record
-from luncosim_runtime.record.series import Outline, SeriesRecord
+from luncosim_runtime.record.series import RecordOutline, SeriesRecord
 from luncosim_runtime.record.writer import RecordWriter
 from luncosim_tui.cli import main
 
@@ -129,7 +129,7 @@ def test_a_plot_spans_every_point(tmp_path, seed, stride):
     rows, curves, cuts = drawn(seed)
     ticks = range(0, TICKS, stride)
     with SeriesRecord(written(tmp_path / "a", rows, curves, cuts)) as record:
-        for slot, found in enumerate(Outline().spans(record, [0, 1, 2], ticks)):
+        for slot, found in enumerate(RecordOutline().spans(record, [0, 1, 2], ticks)):
             columns = [values_of(rows, curves, slot, range(tick, tick + stride)) for tick in ticks]
             assert found.T.tolist() == [[min(column), max(column)] for column in columns]
 
@@ -145,7 +145,7 @@ def test_a_trend_shows_the_furthest_peak_outside_two_samples_live_and_from_a_rec
             outside, peak = max((max(value - high, low - value), value) for value in values)
             trend.append(peak if outside > 0 else rows[tick, slot])
     assert any(expected[2])
-    history = History(3, stride)
+    history = PortHistory(3, stride)
     for block in blocks(rows, curves, cuts):
         history.feed(*block)
     assert history.recent([0, 1, 2], 256) == expected

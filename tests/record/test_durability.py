@@ -19,7 +19,7 @@ from luncosim_core.readings import LogLine, PortInfo
 from luncosim_runtime.control.jobs.headless import run_scene
 from luncosim_runtime.control.readers.log import Log
 from luncosim_runtime.record.reader import Record
-from luncosim_runtime.record.restoring import PastRun
+from luncosim_runtime.record.restore_sources import PastRun
 from luncosim_runtime.record.writer import RecordWriter
 from record.recording import counting_twin
 from twins import command, run

@@ -31,7 +31,7 @@ from luncosim_core.starting import RestartScene
 from luncosim_core.wiring import ListEntities
 from luncosim_runtime.control.readers.past_review import PastReview, results_without_model
 from luncosim_runtime.control.readers.playback import Playback, read_contents
-from luncosim_runtime.record.changes import Changes
+from luncosim_runtime.record.changes import LastChanges
 from luncosim_runtime.record.reader import Record
 from luncosim_runtime.record.writer import RecordWriter
 from luncosim_tui.client.local import LocalRun
@@ -166,7 +166,7 @@ def test_the_last_change_does_not_depend_on_where_chunks_were_cut(steps, cuts):
             writer.commit(wait=True)
         writer.close()
         with Record(writer.path) as record:
-            changes = Changes(3)
+            changes = LastChanges(3)
             changes.catch_up(record)
             for tick in range(len(rows)):
                 moves = {slot: [at for at in range(1, tick + 1) if steps[at][slot]] for slot in range(3)}

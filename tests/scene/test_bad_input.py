@@ -11,7 +11,7 @@ from pxr import Sdf
 from luncosim_core.diagnostics import Location
 from luncosim_core.folders import cache_path, read_cache, write_cache
 from luncosim_runtime.fmi.archive import unpack
-from luncosim_runtime.fmi.gathering import gather
+from luncosim_runtime.fmi.omc_files import gather
 from luncosim_runtime.modelica.model import ModelSource
 from twins import MANIFEST, command, write_twin
 

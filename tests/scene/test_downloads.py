@@ -12,7 +12,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from luncosim_runtime.scene import downloads, fetching, unpacking
+from luncosim_runtime.scene import archives, downloads
+from luncosim_runtime.scene import fetch as fetcher
 from luncosim_tui.cli import main
 from twins import command, prim, problems, program, run, write_twin
 
@@ -222,10 +223,10 @@ def test_a_link_in_the_cache_is_not_written_through(offer, tmp_path, capsys, lin
 @pytest.mark.parametrize(
     ("module", "limit", "headers"),
     [
-        (fetching, "MAX_DOWNLOAD_BYTES", {}),
-        (fetching, "MAX_DOWNLOAD_BYTES", {"Content-Length": None}),
-        (unpacking, "MAX_UNPACKED_BYTES", {}),
-        (unpacking, "MAX_MEMBERS", {}),
+        (fetcher, "MAX_DOWNLOAD_BYTES", {}),
+        (fetcher, "MAX_DOWNLOAD_BYTES", {"Content-Length": None}),
+        (archives, "MAX_UNPACKED_BYTES", {}),
+        (archives, "MAX_MEMBERS", {}),
     ],
 )
 def test_limits(offer, capsys, monkeypatch, module, limit, headers):

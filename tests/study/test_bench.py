@@ -14,7 +14,7 @@ import pytest
 from msgspec.structs import replace
 
 from luncosim_core.launch import Launch, Outcome
-from luncosim_core.studies import Job, Trial
+from luncosim_core.studies import StudyJob, Trial
 from luncosim_runtime.run.simulation import Simulation
 from luncosim_runtime.study.bench import Bench
 from luncosim_runtime.verification import Monitors
@@ -92,7 +92,7 @@ def bench_of(folder, planar="true", scripted=False):
     files = {"model.sysml": MODEL, "policy.rhai": SCRIPT, "Gain.mo": MODELS["Gain.mo"]}
     files |= {"steps.rhai": "fn scaled(x) { x * 1.5 }"}
     files |= {"twin.toml": MANIFEST + SCRIPTED} if scripted else {"fall.verify.yaml": CASE}
-    return Bench(Job(Launch(str(write_twin(folder, scene, files))), "P::Fall"))
+    return Bench(StudyJob(Launch(str(write_twin(folder, scene, files))), "P::Fall"))
 
 
 def drawn(chance, spread):

@@ -20,7 +20,7 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import InputError
 from luncosim_core.launch import Launch
-from luncosim_core.studies import Job, Trial
+from luncosim_core.studies import StudyJob, Trial
 from luncosim_runtime.study import bundle, cluster, cluster_link
 from luncosim_runtime.study.bench import Bench
 from luncosim_runtime.study.cluster import ClusterWorkers
@@ -82,7 +82,7 @@ def job(tmp_path_factory):
     (twin / "linked").symlink_to(twin / "real")
     (home / "library").mkdir()
     (home / "library/Inverse.mo").write_text(MODELS["Inverse.mo"])
-    return Job(Launch(str(twin), libraries=[str(home / "library")]), "Rig::Test")
+    return StudyJob(Launch(str(twin), libraries=[str(home / "library")]), "Rig::Test")
 
 
 @pytest.fixture(scope="module")
@@ -223,4 +223,4 @@ def test_unrelated_files_stay_and_the_size_is_limited(job, monkeypatch):
 def test_an_absolute_address_is_refused_at_its_line(job, tmp_path):
     twin = write_twin(tmp_path, SCENE.replace("linked/", f"{tmp_path}/real/"), FILES)
     with pytest.raises(InputError, match=r"scene\.usda:\d+: .* is an absolute path"):
-        bundle.Bundle(Job(Launch(str(twin)), job.case), []).cover(trial(1))
+        bundle.Bundle(StudyJob(Launch(str(twin)), job.case), []).cover(trial(1))

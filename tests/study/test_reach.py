@@ -9,7 +9,7 @@ import pytest
 
 from judged import judged_twin
 from luncosim_runtime.study.bench import Bench
-from luncosim_tui.cli import studying
+from luncosim_tui.cli import study as study_command
 from twins import MODELS, command, prim, program, ticking, wire
 
 SCENE = ticking(0.25) + prim(
@@ -29,7 +29,7 @@ def study(tmp_path, monkeypatch, capsys):
     def in_this_process(job, _count):
         return SimpleNamespace(run=partial(map, Bench(job).run), close=lambda: None)
 
-    monkeypatch.setattr(studying, "LocalWorkers", in_this_process)
+    monkeypatch.setattr(study_command, "LocalWorkers", in_this_process)
 
     def study(text, measured, tick="0"):
         files = {**MODELS, "p.rhai": f"fn on_tick(me) {{ {tick} }}", "a.study.yaml": f"case: Trial\n{text}"}

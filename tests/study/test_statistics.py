@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from luncosim_core.readings import RequirementResult
-from luncosim_core.studies import Probe
+from luncosim_core.studies import SearchRun
 from luncosim_runtime.study.draws import Normal, share_of, shuffled
 from luncosim_runtime.study.search import find_threshold
 from luncosim_runtime.study.statistics import influence, ranks, spread_of, swing, wilson
@@ -72,7 +72,7 @@ def test_noise_is_seldom_an_influence():
 
 def searched(tmp_path, passes):
     (file := tmp_path / "a.yaml").write_text("case: A\nsearch: {vary: /A.b, between: [0, 8], requirement: R}")
-    run = lambda values: [Probe(0, value, "pass" if passes(value) else "fail", None) for value in values]  # noqa: E731
+    run = lambda values: [SearchRun(0, value, "pass" if passes(value) else "fail", None) for value in values]  # noqa: E731
     return find_threshold(read_study_file(file).search, run, lambda probe: RequirementResult("R", "r", probe.status))
 
 

@@ -20,9 +20,10 @@ from luncosim_core.launch import Launch
 from luncosim_core.studies import TrialResult
 from luncosim_runtime.study.bench import Bench
 from luncosim_runtime.study.local import LocalWorkers
-from luncosim_runtime.study.preparing import prepare
-from luncosim_runtime.study.running import Running
-from luncosim_tui.cli import commands, main, studying
+from luncosim_runtime.study.preparation import prepare
+from luncosim_runtime.study.runner import StudyRunner
+from luncosim_tui.cli import commands, main
+from luncosim_tui.cli import study as study_command
 from luncosim_tui.cli.study_summary import summary
 from twins import HEADER, MANIFEST, MODELS, command, event, line_of, prim, problems, program, ticking, wire, write_twin
 
@@ -62,7 +63,7 @@ class Here:
 @pytest.fixture
 def write(tmp_path, monkeypatch):
     monkeypatch.chdir(write_twin(tmp_path / "a twin", SCENE, FILES))
-    monkeypatch.setattr(studying, "LocalWorkers", Here)
+    monkeypatch.setattr(study_command, "LocalWorkers", Here)
 
     def write(text):
         Path("a.study.yaml").write_text("case: P::Test\n" + dedent(text))
@@ -79,7 +80,7 @@ def judge_inverse_too():
 
 
 def finished(study, make_workers, **options):
-    with closing(Running(study, make_workers, **options)) as running:
+    with closing(StudyRunner(study, make_workers, **options)) as running:
         running.wait()
         return running.latest(), [(trial, replace(result, wall_s=0)) for trial, result in running.rows()]
 
@@ -160,7 +161,7 @@ def test_an_interrupt_leaves_no_process_and_keeps_the_results(write, tmp_path, m
     assert (process.returncode, len(workers), workers[0].is_running()) == (130, 1, False)
     assert "stopped" in text and "resumes" in errors and "Traceback" not in errors
     study = prepare(file, Launch())
-    with closing(Running(study, partial(Here, study.job))) as running:
+    with closing(StudyRunner(study, partial(Here, study.job))) as running:
         while not running.made:
             time.sleep(0.01)
         assert f"stopped, {running.latest().reused} of 100000" in text
@@ -208,7 +209,7 @@ def test_an_interrupt_outlives_a_library_that_swallows_it_as_it_loads(write, mon
     def import_module(_name):
         with suppress(KeyboardInterrupt):
             signal.raise_signal(signal.SIGINT)
-        return studying
+        return study_command
 
     monkeypatch.setattr(commands, "import_module", import_module)
     assert main(["study", str(write(""))]) == 130
@@ -286,7 +287,7 @@ def test_a_search_that_is_cut_short_shows_what_it_has(write):
             bench = Bench(job)
             self.run = lambda trials: (bench.run(it) for it in trials if it.number <= 7)
 
-    with closing(Running(study, partial(Tiring, study.job))) as running:
+    with closing(StudyRunner(study, partial(Tiring, study.job))) as running:
         with pytest.raises(InputError, match="run 8 gave no result"):
             running.wait()
         text = summary(running.latest())

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from luncosim_core.units import parse_unit
-from luncosim_sysml import Evaluator, Model, ModelError, Reference, World, check_sysml, library, parse_text
+from luncosim_sysml import CaseInstances, Evaluator, Model, ModelError, Reference, check_sysml, library, parse_text
 
 
 def model_of(*texts):
@@ -20,7 +20,7 @@ def resolve(model, name):
 def value_of(expression, declarations=""):
     """The value in SI that the expression folds to."""
     model = model_of(f"package P {{ import SI::*; {declarations} constraint c {{ ({expression}) != 0 }} }}")
-    world = World(model)
+    world = CaseInstances(model)
     return Evaluator(world, {}).condition(world.instance_of(resolve(model, "P::c"))).operands[0].value
 
 

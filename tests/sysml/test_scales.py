@@ -1,6 +1,6 @@
 import pytest
 
-from luncosim_sysml import Evaluator, Model, ModelError, World, parse_text
+from luncosim_sysml import CaseInstances, Evaluator, Model, ModelError, parse_text
 
 STEP = """attribute step : TemperatureDifferenceUnit {
     :>> unitConversion : ConversionByConvention { :>> referenceUnit = K; :>> conversionFactor = 1.25; } }"""
@@ -18,7 +18,7 @@ def kelvins(level, zero, kind="IntervalScale", unit="step"):
     text = f"import SI::*; import MeasurementReferences::*; {STEP} {OTHER} {scale} constraint c {{ {level} > 1 [K] }}"
     root, problems = parse_text(f"package P {{ {text} }}", "a.sysml")
     assert problems == []
-    world = World(Model([root]))
+    world = CaseInstances(Model([root]))
     return Evaluator(world, {}).condition(world.instance_of(root.members[0].members[-1])).operands[0].value
 
 

@@ -5,9 +5,9 @@ import pytest
 from luncosim_core.diagnostics import InputError
 from luncosim_runtime.scene.twin import find_model_twin
 from luncosim_runtime.verification import plan_of
-from luncosim_runtime.verification.describing import statements
 from luncosim_runtime.verification.gaps import gaps
 from luncosim_runtime.verification.scaffold import write_scaffold
+from luncosim_runtime.verification.statements import statements
 from verification.rig import HEADER, Run, case_text, requirement, write_twin
 
 TRACED = """private import RequirementDerivation::*;

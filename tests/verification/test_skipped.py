@@ -8,7 +8,7 @@ import pytest
 
 from luncosim_runtime.verification import Case, Monitors, load_plan
 from luncosim_runtime.verification.binding import Binding
-from luncosim_sysml import Expander, World, parse_text
+from luncosim_sysml import CaseInstances, Expander, parse_text
 from twins import command, program, write_twin
 
 MODEL = """package R {
@@ -180,7 +180,7 @@ def test_no_damage_turns_a_failure_into_a_pass(tmp_path):
         for name, text in files.items():
             (tmp_path / name).write_text(text)
         plan = load_plan(tmp_path, [tmp_path])
-        world, judged = World(plan.model), []
+        world, judged = CaseInstances(plan.model), []
         for element in plan.catalog.counted:
             binding = Binding(world, tuple(Expander(world, plan.catalog).declared(element)), {}, {})
             case = Case("", tmp_path, None, {}, {}, element.at, None, (), binding)

@@ -8,7 +8,7 @@ from rich.style import Style
 from luncosim_core.alarms import AcknowledgeAlarm, Alarm, ListAlarms, ListLimits, ShelveAlarm
 from luncosim_tui.console.details.page import Jump, Page, Plotted, PortsAt, Typed
 from luncosim_tui.console.details.wiring import port_page
-from luncosim_tui.console.keys import Key, Offer
+from luncosim_tui.console.keys import Key, KeyBinding
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.terminal.abilities import Abilities
 from luncosim_tui.console.text import palette
@@ -45,13 +45,13 @@ class AlarmsPane(Table):
             return "No port has limits; author one in USD, such as `double lunco:limit:warningHigh:PORT = 340`"
         return f"No alarms; {len(limits)} {'port has' if len(limits) == 1 else 'ports have'} limits"
 
-    def offers(self) -> list[Offer]:
+    def offers(self) -> list[KeyBinding]:
         offers, alarm = super().offers(), self._chosen
         if alarm and self.run.takes_commands:
             if self._unacknowledged or not alarm.acknowledged_by:
-                offers.append(Offer(Key.ACKNOWLEDGE, "ack", self._acknowledge))
+                offers.append(KeyBinding(Key.ACKNOWLEDGE, "ack", self._acknowledge))
             if alarm.shelved_by:
-                offers.append(Offer(Key.SHELVE, "unshelve", lambda _: self.run.send(ShelveAlarm(alarm.port, 0))))
+                offers.append(KeyBinding(Key.SHELVE, "unshelve", lambda _: self.run.send(ShelveAlarm(alarm.port, 0))))
         return offers
 
     def jumps(self) -> Mapping[Key, Jump]:

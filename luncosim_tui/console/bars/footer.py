@@ -2,7 +2,7 @@
 
 from rich.segment import Segment
 
-from luncosim_tui.console.keys import Key, Offer
+from luncosim_tui.console.keys import Key, KeyBinding
 from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.lines import Line, shorten
 
@@ -12,7 +12,7 @@ _GENERAL = (Key.FOCUS, Key.OPEN, Key.STEP, Key.RATE, Key.FILTER, Key.VIEW, Key.C
 _LAST = (Key.PROBLEMS, Key.SCRUB, Key.REREAD, Key.BACK, Key.LEAVE, Key.HELP)
 
 
-def footer_line(prompt: str, offers: list[Offer], width: int, *, for_one_pane: bool = False) -> Line:
+def footer_line(prompt: str, offers: list[KeyBinding], width: int, *, for_one_pane: bool = False) -> Line:
     labels = {offer.key: offer.label for offer in offers if offer.label}
     general = [key for key in _GENERAL if key is not Key.OPEN or labels.get(key) == "open"]  # else it is the pane's own
     own = [key for key in reversed(labels) if key not in (*general, *_LAST)]  # a pane offers its best keys first

@@ -8,7 +8,7 @@ from luncosim_core.commands import FindInLog
 from luncosim_core.readings import EventSeverity, LogLine
 from luncosim_core.searching import IsLogSearched
 from luncosim_tui.console.details.page import Jump, LogPlace, Page, PortsAt, field_rows
-from luncosim_tui.console.keys import Key, Offer
+from luncosim_tui.console.keys import Key, KeyBinding
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.run.wiring import prim_of
 from luncosim_tui.console.terminal.abilities import Abilities
@@ -43,8 +43,8 @@ class EventsPane(Table):
     def note(self) -> str:
         return f"searching {super().note()}".rstrip() if self._searching else super().note()
 
-    def offers(self) -> list[Offer]:
-        return [*super().offers(), Offer(Key.SEVERITY, "severity", self._next_severity)]
+    def offers(self) -> list[KeyBinding]:
+        return [*super().offers(), KeyBinding(Key.SEVERITY, "severity", self._next_severity)]
 
     def jumps(self) -> Mapping[Key, Jump]:
         line = self.run.log_line(self.cursor.row)

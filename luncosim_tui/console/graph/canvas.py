@@ -14,7 +14,7 @@ from luncosim_tui.console.graph.view import Strand
 from luncosim_tui.console.text.lines import width_of
 
 
-class Mark(Struct, frozen=True, gc=False):
+class Stroke(Struct, frozen=True, gc=False):
     """Some characters of a node or of an edge. A struct, since a large graph makes these by the hundred thousand."""
 
     x: int
@@ -33,7 +33,7 @@ class Channel:
         self.levels: dict[int, list[tuple[int, str, Strand]]] = defaultdict(list)  # by row: first cell, glyphs, edge
         self.uprights: list[tuple[range, int, str, Strand]] = []  # rows, cell, glyph, edge
 
-    def marks(self, y: int) -> Iterator[Mark]:
+    def marks(self, y: int) -> Iterator[Stroke]:
         glyphs, owners = [" "] * self.width, list[Strand | None]([None] * self.width)
         for cell, text, edge in self.levels.get(y, ()):
             glyphs[cell : cell + len(text)], owners[cell : cell + len(text)] = text, [edge] * len(text)
@@ -44,7 +44,7 @@ class Channel:
         for owner, cells in groupby(owners):
             end = at + len(list(cells))
             if owner:
-                yield Mark(self.x + at, "".join(glyphs[at:end]), edge=owner)
+                yield Stroke(self.x + at, "".join(glyphs[at:end]), edge=owner)
             at = end
 
 
@@ -55,13 +55,13 @@ class Drawing:
         self.boxes: dict[str, Region] = {}  # in reading order
         self.width = self.height = 0
         self.channels: list[tuple[range, Channel]] = []  # each with the rows that it spans
-        self._marks: dict[int, list[Mark]] = defaultdict(list)
-        self._shown: tuple[Region, dict[int, list[Mark]]] = Region(), {}
+        self._marks: dict[int, list[Stroke]] = defaultdict(list)
+        self._shown: tuple[Region, dict[int, list[Stroke]]] = Region(), {}
 
-    def add(self, y: int, mark: Mark) -> None:
+    def add(self, y: int, mark: Stroke) -> None:
         self._marks[y].append(mark)
 
-    def within(self, window: Region) -> dict[int, list[Mark]]:
+    def within(self, window: Region) -> dict[int, list[Stroke]]:
         """By row, from left to right. Some may reach beyond the window's sides."""
         before, kept = self._shown
         if before.column_span != window.column_span:
@@ -69,7 +69,7 @@ class Drawing:
         self._shown = window, {y: kept[y] if y in kept else self._row(y, window) for y in window.line_range}
         return self._shown[1]
 
-    def _row(self, y: int, window: Region) -> list[Mark]:
+    def _row(self, y: int, window: Region) -> list[Stroke]:
         left, right = window.column_span
         marks = [mark for mark in self._marks.get(y, ()) if mark.x < right and mark.x + width_of(mark.text) > left]
         for rows, channel in self.channels:
@@ -78,7 +78,7 @@ class Drawing:
         return _joined(sorted(marks, key=attrgetter("x")))
 
 
-def _joined(marks: list[Mark]) -> list[Mark]:
+def _joined(marks: list[Stroke]) -> list[Stroke]:
     """Fewer marks are quicker to paint."""
     row = marks[:1]
     for mark in marks[1:]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from textual.geometry import Offset, Region
 
-from luncosim_tui.console.graph.canvas import Channel, Drawing, Mark
+from luncosim_tui.console.graph.canvas import Channel, Drawing, Stroke
 from luncosim_tui.console.graph.health import MARKED_WIDTH
 from luncosim_tui.console.graph.layers import connected_groups
 from luncosim_tui.console.graph.placement import Item, place
@@ -23,7 +23,7 @@ _BROKEN = str.maketrans("─│▶◀", "╌╎✗✗")
 
 
 @dataclass(frozen=True)
-class Group:
+class NodeGroup:
     """Connected nodes, laid out in all but width."""
 
     columns: list[list[Item]]
@@ -42,7 +42,7 @@ class _Label(NamedTuple):
         return min(width_of(leaf_of(self.port)), longest_name) + 1 + MARKED_WIDTH + width_of(self.after)
 
 
-def lay_out(view: View) -> list[Group]:
+def lay_out(view: View) -> list[NodeGroup]:
     groups = []
     for nodes in connected_groups(view.boxes, (edge[:2] for edge in view.strands)):
         columns = place(nodes, {edge: len(view.strands[edge]) for node in nodes for edge in view.strands_on[node]})
@@ -50,11 +50,11 @@ def lay_out(view: View) -> list[Group]:
             {edge: (item.row_of(edge), other.row_of(edge)) for item in column for edge, other in item.right.items()}
             for column in columns
         ]
-        groups.append(Group(columns, list(map(route, ends))))
+        groups.append(NodeGroup(columns, list(map(route, ends))))
     return sorted(groups, key=lambda group: not group.columns[0][0].rows)
 
 
-def draw(view: View, groups: list[Group], width: int) -> Drawing:
+def draw(view: View, groups: list[NodeGroup], width: int) -> Drawing:
     """The groups side by side while they fit the width, then below one another."""
     drawing = Drawing()
     x = y = 0
@@ -69,7 +69,7 @@ def draw(view: View, groups: list[Group], width: int) -> Drawing:
     return drawing
 
 
-def _column_widths(view: View, group: Group, room: int) -> list[int]:
+def _column_widths(view: View, group: NodeGroup, room: int) -> list[int]:
     first = group.columns[0][0]
     if not first.rows:
         return [max(STATE_WIDTH, width_of(_title(view, first.node)) + 2)]
@@ -88,12 +88,12 @@ def _column_widths(view: View, group: Group, room: int) -> list[int]:
     return widths
 
 
-def _draw_group(drawing: Drawing, view: View, group: Group, widths: list[int], corner: Offset) -> None:
+def _draw_group(drawing: Drawing, view: View, group: NodeGroup, widths: list[int], corner: Offset) -> None:
     x, top = corner
     first = group.columns[0][0]
     if not first.rows:
-        drawing.add(top, Mark(x, f"[{_title(view, first.node)}]", first.node, role="title"))
-        drawing.add(top + 1, Mark(x, " " * widths[0], first.node, role="state"))
+        drawing.add(top, Stroke(x, f"[{_title(view, first.node)}]", first.node, role="title"))
+        drawing.add(top + 1, Stroke(x, " " * widths[0], first.node, role="state"))
         drawing.boxes[first.node] = Region(x, top, widths[0], 2)
         drawing.height = max(drawing.height, top + 2)
         return
@@ -103,7 +103,7 @@ def _draw_group(drawing: Drawing, view: View, group: Group, widths: list[int], c
                 _draw_box(drawing, view, item, Region(x, top + item.y, width, item.height))
             else:
                 edge = next(iter(item.rows))
-                drawing.add(top + item.y, Mark(x, _stroke(view, edge, "─") * width, edge=edge))
+                drawing.add(top + item.y, Stroke(x, _stroke(view, edge, "─") * width, edge=edge))
         drawn = _draw_channel(view, column, channel, Offset(x + width, top))
         rows = range(top, max(drawn.levels, default=top) + 1)  # a wire may wait on a row below every box
         drawing.channels.append((rows, drawn))
@@ -144,22 +144,22 @@ def _draw_box(drawing: Drawing, view: View, box: Item, area: Region) -> None:
     node, (x, top), inner, bottom = box.node, area.offset, area.width - 2, area.bottom - 1
     title = f" {_title(view, node)} "
     drawing.boxes[node] = area
-    drawing.add(top, Mark(x, "┌", node))
-    drawing.add(top, Mark(x + 1, title, node, role="title"))
-    drawing.add(top, Mark(x + 1 + width_of(title), "─" * (inner - width_of(title)) + "┐", node))
-    drawing.add(bottom, Mark(x, "└", node))
-    drawing.add(bottom, Mark(x + 1, "─" * inner, node, role="state"))
-    drawing.add(bottom, Mark(x + 1 + inner, "┘", node))
+    drawing.add(top, Stroke(x, "┌", node))
+    drawing.add(top, Stroke(x + 1, title, node, role="title"))
+    drawing.add(top, Stroke(x + 1 + width_of(title), "─" * (inner - width_of(title)) + "┐", node))
+    drawing.add(bottom, Stroke(x, "└", node))
+    drawing.add(bottom, Stroke(x + 1, "─" * inner, node, role="state"))
+    drawing.add(bottom, Stroke(x + 1 + inner, "┘", node))
     for side, at, joint in ((box.left, x, "┤"), (box.right, area.right - 1, "├")):
         joints = {box.rows[edge]: _stroke(view, edge, joint) for edge in side if edge.acausal or edge.leaves(node)}
         for row in range(1, box.height - 1):
-            drawing.add(top + row, Mark(at, joints.get(row, "│"), node))
+            drawing.add(top + row, Stroke(at, joints.get(row, "│"), node))
     for row, port, after, edge in _labels(view, box):
         y, value_x = top + row, x + 1 + inner - width_of(after) - MARKED_WIDTH
-        drawing.add(y, Mark(x + 1, fit(leaf_of(port), value_x - x - 2, "middle"), node, edge, "label"))
-        drawing.add(y, Mark(value_x, " " * MARKED_WIDTH, node, edge, "value", port))
+        drawing.add(y, Stroke(x + 1, fit(leaf_of(port), value_x - x - 2, "middle"), node, edge, "label"))
+        drawing.add(y, Stroke(value_x, " " * MARKED_WIDTH, node, edge, "value", port))
         if after:
-            drawing.add(y, Mark(value_x + MARKED_WIDTH, after, node, edge, "label"))
+            drawing.add(y, Stroke(value_x + MARKED_WIDTH, after, node, edge, "label"))
 
 
 def _channel_width(channel: dict[Strand, list[Jog]]) -> int:

@@ -2,13 +2,13 @@
 
 from luncosim_tui.console.graph.folds import Folds, is_fold
 from luncosim_tui.console.graph.view import Scope, ScopeKind, View
-from luncosim_tui.console.run.wiring import Tie, Wiring, prims_of
+from luncosim_tui.console.run.wiring import Tie, WireIndex, prims_of
 
 TANGLED_FROM = 80  # strands; a mission that folds no smaller starts on one node's neighbours
 
 
 class Explorer:
-    def __init__(self, wiring: Wiring, refused: bool = False) -> None:
+    def __init__(self, wiring: WireIndex, refused: bool = False) -> None:
         self.wiring, self.folds = wiring, Folds(wiring)
         self.scope = Scope()
         self.tie: Tie | None = None

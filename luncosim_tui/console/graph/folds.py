@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Set
 from itertools import accumulate
 
-from luncosim_tui.console.run.wiring import Wiring
+from luncosim_tui.console.run.wiring import WireIndex
 
 ENOUGH_BOXES = 10
 LEGIBLE_BOXES = 24
@@ -15,7 +15,7 @@ def is_fold(box: str) -> bool:
 
 
 class Folds:
-    def __init__(self, wiring: Wiring) -> None:
+    def __init__(self, wiring: WireIndex) -> None:
         # A member folds with its network, wherever its own prim is.
         above = {node: _subtrees(wiring.network_of.get(node, node)) for node in wiring.kinds}
         inside: dict[str, list[str]] = defaultdict(list)

@@ -6,7 +6,7 @@ from rich.segment import Segment
 from rich.style import Style
 
 from luncosim_core.alarms import ListAlarms, ListLimits
-from luncosim_core.graphing import GetUpsets, Upsets
+from luncosim_core.graphing import GetUpsets, OverridesAndFault
 from luncosim_core.readings import LinkInfo
 from luncosim_tui.console.graph.view import Strand, View
 from luncosim_tui.console.ports.condition import breach_word, freshness
@@ -37,7 +37,7 @@ class Health:
         is_upset = (
             status.overrides or status.state == "fault" or (status.recorded_time is not None and status.diagnostics)
         )
-        upsets = (run.answers.to(GetUpsets(), every=ASK_EVERY_S) if is_upset else None) or Upsets([], "")
+        upsets = (run.answers.to(GetUpsets(), every=ASK_EVERY_S) if is_upset else None) or OverridesAndFault([], "")
         self._held = {wire for port in upsets.overridden for wire in run.wiring.wires_into.get(port, ())}
         self.overridden: set[Strand | None] = {view.strand_of.get(wire) for wire in self._held} - {None}
         faulted = view.folds.members.get(f"{upsets.faulted}/", []) if upsets.faulted not in run.wiring.kinds else []

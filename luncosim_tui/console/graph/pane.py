@@ -11,14 +11,14 @@ from luncosim_tui.console.details.page import Page
 from luncosim_tui.console.details.wiring import fold_page, node_page, tie_page
 from luncosim_tui.console.graph.canvas import Drawing
 from luncosim_tui.console.graph.caption import box_caption, tie_caption
-from luncosim_tui.console.graph.drawing import Group, draw, lay_out
+from luncosim_tui.console.graph.drawing import NodeGroup, draw, lay_out
 from luncosim_tui.console.graph.explorer import Explorer
 from luncosim_tui.console.graph.folds import is_fold
 from luncosim_tui.console.graph.health import Health
 from luncosim_tui.console.graph.neighbours import neighbour_lines
 from luncosim_tui.console.graph.view import View
 from luncosim_tui.console.graph.viewport import beyond, reveal, window_lines
-from luncosim_tui.console.keys import Key, Offer
+from luncosim_tui.console.keys import Key, KeyBinding
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.terminal.abilities import Abilities
 from luncosim_tui.console.text import palette
@@ -43,7 +43,7 @@ class GraphPane(Pane):
         self._on_select = on_select
         self._explorer = Explorer(run.wiring)
         self._refused = False
-        self._drawings: WeakKeyDictionary[View, tuple[list[Group], int, Drawing]] = WeakKeyDictionary()
+        self._drawings: WeakKeyDictionary[View, tuple[list[NodeGroup], int, Drawing]] = WeakKeyDictionary()
         self._window = Region()
         self._width = 1
         self._found: list[str] = []  # the nodes that match the filter, folded away or not
@@ -65,29 +65,31 @@ class GraphPane(Pane):
         ties = explorer.wiring.broken_ties if explorer.scope.kind == "broken" else explorer.view.ties_on(explorer.box)
         return f"{arrows} wire {ties.index(explorer.tie) + 1}/{len(ties)}".strip()
 
-    def offers(self) -> list[Offer]:
+    def offers(self) -> list[KeyBinding]:
         explorer, kind = self._explorer, self._explorer.scope.kind
         if not self._stops():
             return []
-        offers = [Offer(Key.MOVE, "", self._move)]
+        offers = [KeyBinding(Key.MOVE, "", self._move)]
         if self._whole or explorer.tie:
-            offers.append(Offer(Key.SIDEWAYS, "", self._move_sideways))
+            offers.append(KeyBinding(Key.SIDEWAYS, "", self._move_sideways))
         if explorer.wiring.broken:
             label = "all" if kind == "broken" else "broken"
-            offers.append(Offer(Key.BROKEN, label, self._only_broken))
+            offers.append(KeyBinding(Key.BROKEN, label, self._only_broken))
         if explorer.view.strands_on[explorer.box]:
-            offers.append(Offer(Key.WIRE, "wire", lambda key: explorer.step_tie(1 if key == "e" else -1)))
+            offers.append(KeyBinding(Key.WIRE, "wire", lambda key: explorer.step_tie(1 if key == "e" else -1)))
         if explorer.can_fold:
-            offers.append(Offer(Key.GROUP, "unfold" if is_fold(explorer.box) else "fold", self._fold))
+            offers.append(KeyBinding(Key.GROUP, "unfold" if is_fold(explorer.box) else "fold", self._fold))
         offers += [
-            Offer(Key.NEAR, "near", lambda _: explorer.toggle_scope("near")),
-            Offer(Key.TRACE, "trace", lambda key: explorer.toggle_scope("upstream" if key == "u" else "downstream")),
-            Offer(Key.WHOLE_GRAPH, "list" if self._whole else "whole", self._swap),
+            KeyBinding(Key.NEAR, "near", lambda _: explorer.toggle_scope("near")),
+            KeyBinding(
+                Key.TRACE, "trace", lambda key: explorer.toggle_scope("upstream" if key == "u" else "downstream")
+            ),
+            KeyBinding(Key.WHOLE_GRAPH, "list" if self._whole else "whole", self._swap),
         ]
         if not self.filter_text and explorer.tie and kind != "broken":
-            offers.append(Offer(Key.BACK, "back", lambda _: explorer.select(explorer.box)))
+            offers.append(KeyBinding(Key.BACK, "back", lambda _: explorer.select(explorer.box)))
         elif not self.filter_text and kind != "all":
-            offers.append(Offer(Key.BACK, "back", lambda _: explorer.toggle_scope("all")))
+            offers.append(KeyBinding(Key.BACK, "back", lambda _: explorer.toggle_scope("all")))
         return offers
 
     def page(self) -> Callable[[], Page] | None:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from luncosim_core.readings import LinkInfo
 from luncosim_tui.console.graph.folds import Folds, is_fold
-from luncosim_tui.console.run.wiring import Tie, Wiring, prims_of
+from luncosim_tui.console.run.wiring import Tie, WireIndex, prims_of
 from luncosim_tui.console.text.lines import shorten
 
 ScopeKind = Literal["all", "near", "upstream", "downstream", "broken"]
@@ -34,7 +34,7 @@ class Strand(NamedTuple):
 
 
 class View:
-    def __init__(self, wiring: Wiring, folds: Folds, folded: Set[str], scope: Scope) -> None:
+    def __init__(self, wiring: WireIndex, folds: Folds, folded: Set[str], scope: Scope) -> None:
         self.wiring, self.folds, self.folded, self.scope = wiring, folds, folded, scope
         nodes, ties = _in_scope(wiring, scope.kind, set(folds.nodes_in(scope.anchor)))
         self.box_of = {node: folds.box_of(node, folded) for node in wiring.kinds if node in nodes}
@@ -82,7 +82,7 @@ class View:
         return "network" if box.removesuffix("/") in networks else "subsystem"
 
 
-def _in_scope(wiring: Wiring, kind: ScopeKind, anchors: set[str]) -> tuple[set[str], list[Tie]]:
+def _in_scope(wiring: WireIndex, kind: ScopeKind, anchors: set[str]) -> tuple[set[str], list[Tie]]:
     if kind == "all":
         return set(wiring.kinds), wiring.ties
     if kind == "broken":
@@ -95,7 +95,7 @@ def _in_scope(wiring: Wiring, kind: ScopeKind, anchors: set[str]) -> tuple[set[s
     return anchors.union(*map(prims_of, ties)), ties
 
 
-def _traced(wiring: Wiring, anchors: set[str], upstream: bool) -> set[Tie]:
+def _traced(wiring: WireIndex, anchors: set[str], upstream: bool) -> set[Tie]:
     """Influence runs both ways along a link."""
     reached, frontier, followed = set(anchors), list(anchors), set()
     while frontier:

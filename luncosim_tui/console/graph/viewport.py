@@ -8,7 +8,7 @@ from rich.style import Style
 from textual.geometry import Region
 from textual.strip import Strip
 
-from luncosim_tui.console.graph.canvas import Drawing, Mark
+from luncosim_tui.console.graph.canvas import Drawing, Stroke
 from luncosim_tui.console.graph.explorer import Explorer
 from luncosim_tui.console.graph.health import MARKED_WIDTH, Health
 from luncosim_tui.console.text import palette
@@ -40,7 +40,7 @@ def window_lines(
     view, selected = explorer.view, explorer.box
     picked = view.strand_of.get(explorer.tie) if explorer.tie else None
 
-    def line_style(mark: Mark) -> Style:
+    def line_style(mark: Stroke) -> Style:
         if mark.edge is None:
             return palette.KEY if mark.node == selected else palette.FAINT
         if mark.edge in view.broken or mark.edge in health.overridden:
@@ -49,7 +49,7 @@ def window_lines(
             style = palette.KEY if (mark.edge == picked if picked else selected in mark.edge[:2]) else palette.FAINT
         return style + palette.SELECTED if mark.edge == picked else style
 
-    def segments(mark: Mark) -> Line:
+    def segments(mark: Stroke) -> Line:
         # Part of a number would read as another number, so one that the edge cuts stays blank.
         if mark.role == "value" and window.x <= mark.x <= window.right - MARKED_WIDTH:
             text, style = health.value(view.lead(mark.edge)) if mark.edge else health.port_value(mark.port)

@@ -11,7 +11,7 @@ from rich.style import Style
 from luncosim_core.briefing import Figure, Point, Scenery, Waypoint
 from luncosim_tui.console.mission import terrain
 from luncosim_tui.console.mission.shapes import Turn, hull, placed, spans
-from luncosim_tui.console.mission.window import Flat, Window, seen
+from luncosim_tui.console.mission.window import Flat, MapWindow, seen
 from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.lines import Line, one_line, shorten, width_of
 
@@ -21,7 +21,7 @@ _LONGEST_LABEL = 16
 _TURN_STEPS = 32  # to a quaternion's unit, so that a body at rest does not flicker
 
 
-class Pose(NamedTuple):
+class MapPose(NamedTuple):
     position: Point
     turn: Turn
 
@@ -31,7 +31,7 @@ def name_of(path: str) -> str:
 
 
 class Chart:
-    def __init__(self, scenery: Scenery, window: Window, cuts: Sequence[Sequence[terrain.Segment]]) -> None:
+    def __init__(self, scenery: Scenery, window: MapWindow, cuts: Sequence[Sequence[terrain.Segment]]) -> None:
         self.window = window
         self.heights: Flat | None = None  # that the shades span
         self._bodies = scenery.bodies
@@ -52,7 +52,7 @@ class Chart:
         self._figures: dict[str, tuple[object, set[Cell]]] = {}
         self._drawn: tuple[object, list[Line]] = None, []
 
-    def lines(self, poses: Mapping[str, Pose], followed: str) -> list[Line]:
+    def lines(self, poses: Mapping[str, MapPose], followed: str) -> list[Line]:
         figures = [(body, self._figure(body, poses[body.path])) for body in self._bodies if body.path in poses]
         if (figures, followed) != self._drawn[0]:
             self._drawn = (figures, followed), self._draw(figures, followed)
@@ -104,11 +104,11 @@ class Chart:
         column, row = self.window.place((across, (terrain.height_at(cuts, across) or 0.0) if stands else up, depth))
         return set(filter(self._shows, [(math.floor(column), math.floor(row) - stands)]))
 
-    def _figure(self, body: Figure, pose: Pose) -> set[Cell]:
+    def _figure(self, body: Figure, pose: MapPose) -> set[Cell]:
         step = self.window.scale / 2
         x, y, z = (round(part / step) * step for part in pose.position)
         w, i, j, k = (round(part * _TURN_STEPS) / _TURN_STEPS for part in pose.turn)
-        rounded = Pose((x, y, z), (w, i, j, k))
+        rounded = MapPose((x, y, z), (w, i, j, k))
         if self._figures.get(body.path, (None,))[0] != rounded:
             parts = body.parts or [[(0.0, 0.0, 0.0)]]
             self._figures[body.path] = rounded, set().union(*(self._cells([*placed(it, *rounded)]) for it in parts))

@@ -6,10 +6,10 @@ from dataclasses import replace
 from rich.segment import Segment
 
 from luncosim_core.briefing import Point, Scenery
-from luncosim_tui.console.keys import Key, Offer
+from luncosim_tui.console.keys import Key, KeyBinding
 from luncosim_tui.console.mission import terrain
-from luncosim_tui.console.mission.chart import Chart, Pose, name_of
-from luncosim_tui.console.mission.window import Aspect, Window, kept_on, seen, zoomed
+from luncosim_tui.console.mission.chart import Chart, MapPose, name_of
+from luncosim_tui.console.mission.window import Aspect, MapWindow, kept_on, seen, zoomed
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.lines import Line, shorten, width_of
@@ -26,16 +26,16 @@ class Map:
         self._aspects: list[Aspect] = ["side", "above"] if scenery.planar else ["above", "side", "end"]
         self._followed = ""  # else it keeps every leading body and waypoint in sight
         self._scale: float | None = None  # the operator's
-        self._window: Window | None = None
+        self._window: MapWindow | None = None
         self._chart: Chart | None = None
         self._cut: tuple[Aspect, float] | None = None
         self._cuts: list[list[terrain.Segment]] = []
 
-    def offers(self) -> list[Offer]:
+    def offers(self) -> list[KeyBinding]:
         return [
-            Offer(Key.MAP, self._aspects[1], self._turn),
-            Offer(Key.FOLLOW, "follow", self._follow_next),
-            Offer(Key.ZOOM, "zoom", self._zoom),
+            KeyBinding(Key.MAP, self._aspects[1], self._turn),
+            KeyBinding(Key.FOLLOW, "follow", self._follow_next),
+            KeyBinding(Key.ZOOM, "zoom", self._zoom),
         ]
 
     def lines(self, run: Mirror, width: int, height: int) -> list[Line]:
@@ -61,15 +61,15 @@ class Map:
             self._scale = zoomed(self._scale or self._window.scale, -1 if press == "z" else 1)
             self._followed = self._followed or self.scenery.bodies[0].path
 
-    def _aim(self, poses: dict[str, Pose], columns: int, rows: int) -> Window:
+    def _aim(self, poses: dict[str, MapPose], columns: int, rows: int) -> MapWindow:
         aspect, window = self._aspects[0], self._window
         points = self._in_sight(poses, aspect)
-        wanted = Window(aspect, columns, rows, self._scale or (window.scale if window else 1.0), depth=points[0][2])
+        wanted = MapWindow(aspect, columns, rows, self._scale or (window.scale if window else 1.0), depth=points[0][2])
         if not window or replace(wanted, centre=window.centre, depth=window.depth) != window:
             return wanted.around(points) if self._scale else wanted.fitting(points)
         return kept_on(window, points, fits=not self._scale)
 
-    def _in_sight(self, poses: dict[str, Pose], aspect: Aspect) -> list[Point]:
+    def _in_sight(self, poses: dict[str, MapPose], aspect: Aspect) -> list[Point]:
         """The first is the body at which a side view cuts the ground."""
         leading = [body.path for body in self.scenery.bodies if body.leads]
         paths = [path for path in ([self._followed] if self._followed else leading) if path in poses] or [*poses]
@@ -107,10 +107,10 @@ class Map:
         return [Segment("─", palette.FAINT), Segment(text), Segment(rule, palette.FAINT)]
 
 
-def _pose(run: Mirror, body: str) -> Pose | None:
+def _pose(run: Mirror, body: str) -> MapPose | None:
     values = [run.value(f"{body}.{port}") for port in _POSE_PORTS]
     known = [value for value in values if value is not None and math.isfinite(value)]
     if len(known) < len(values):
         return None
     x, y, z, w, i, j, k = known
-    return Pose((x, y, z), (w, i, j, k))
+    return MapPose((x, y, z), (w, i, j, k))

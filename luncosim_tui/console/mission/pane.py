@@ -8,9 +8,9 @@ from rich.segment import Segment
 
 from luncosim_core.briefing import Brief, BriefChecksum, ReadBrief, ReadScenery
 from luncosim_tui.console.details.page import Jump, Typed
-from luncosim_tui.console.keys import Key, Offer
+from luncosim_tui.console.keys import Key, KeyBinding
 from luncosim_tui.console.mission.map import Map
-from luncosim_tui.console.mission.rows import Row, rows_of
+from luncosim_tui.console.mission.rows import MissionRow, rows_of
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.terminal.abilities import Abilities
 from luncosim_tui.console.text import palette
@@ -28,7 +28,7 @@ class MissionPane(Table):
     def __init__(self, run: Mirror, abilities: Abilities) -> None:
         super().__init__(run, abilities)
         self._brief: Brief | None = None
-        self._rows: list[Row] = []
+        self._rows: list[MissionRow] = []
         self._laid_out: tuple[Brief | None, int] = None, 0
         self._refusal = ""
         self._follows = True  # the cursor keeps to the question, fault or active node until it is moved
@@ -75,10 +75,10 @@ class MissionPane(Table):
     def empty_text(self) -> str:
         return self._refusal or ("The scene has no script" if self._brief else "")
 
-    def offers(self) -> list[Offer]:
+    def offers(self) -> list[KeyBinding]:
         offers = super().offers() + (self._map.offers() if self._map else [])
         if not self._follows:
-            offers.append(Offer(Key.BACK, "active node", lambda _: setattr(self, "_follows", True)))
+            offers.append(KeyBinding(Key.BACK, "active node", lambda _: setattr(self, "_follows", True)))
         return offers
 
     def jumps(self) -> Mapping[Key, Jump]:

@@ -9,7 +9,7 @@ from msgspec import structs
 from rich.segment import Segment
 from rich.style import Style
 
-from luncosim_core.briefing import Brief, Goal, ScriptBrief, TaskNode
+from luncosim_core.briefing import Brief, ObjectiveBrief, ScriptBrief, TaskNode
 from luncosim_core.readings import Decision
 from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.lines import Line, shorten, width_of, wrap
@@ -29,7 +29,7 @@ _CENTURY_S = 3.2e9
 
 
 @dataclass(frozen=True)
-class Row:
+class MissionRow:
     mark: str
     text: str
     style: Style = palette.PLAIN
@@ -48,14 +48,14 @@ class Row:
         return [Segment(f" {self.mark} ", self.style), Segment(text, self.style), Segment(note, palette.ACCENT)]
 
 
-def rows_of(brief: Brief, width: int) -> list[Row]:
+def rows_of(brief: Brief, width: int) -> list[MissionRow]:
     scripts = brief.scripts
     rows = [row for script in scripts for row in _questions(script, width)]
     rows += (row for script in scripts for row in _problems(script, width))
     for script in scripts:
         rows += (replace(row, script=script.path) for row in _script(script, width))
     if brief.more_scripts:
-        rows.append(Row("…", f"{brief.more_scripts} more scripts; / filters them by path", palette.WARNING))
+        rows.append(MissionRow("…", f"{brief.more_scripts} more scripts; / filters them by path", palette.WARNING))
     return rows
 
 
@@ -66,30 +66,30 @@ def _time_left(until: float | None, now: float) -> str:
     return "for ever" if left > _CENTURY_S else f"{left} s left" if left < 600 else f"{clock(left)} left"
 
 
-def _questions(script: ScriptBrief, width: int) -> Iterator[Row]:
+def _questions(script: ScriptBrief, width: int) -> Iterator[MissionRow]:
     for decision in script.decisions:
-        row = Row("   ", "", palette.WARNING, decision=decision, in_focus=True)
+        row = MissionRow("   ", "", palette.WARNING, decision=decision, in_focus=True)
         yield replace(row, mark="ASK", text=decision.name, waits=f"default {decision.default}", until=decision.deadline)
         for text in (decision.question, f"choices: {' | '.join(decision.choices)}"):
             yield from (replace(row, text=line, style=palette.PLAIN) for line in wrap(text, width - 6))
     if script.more_decisions:
-        yield Row("…", f"{script.more_decisions} more questions from {script.path}", palette.WARNING)
+        yield MissionRow("…", f"{script.more_decisions} more questions from {script.path}", palette.WARNING)
 
 
-def _problems(script: ScriptBrief, width: int) -> Iterator[Row]:
+def _problems(script: ScriptBrief, width: int) -> Iterator[MissionRow]:
     for at, problem in enumerate(script.problems):
         is_fault = script.state == "error" and not at
         text = str(structs.replace(problem, file=PurePath(problem.file).name))
         for continued, line in enumerate(wrap(text if is_fault else f"edit refused: {text}", width - 8)):
-            yield Row("     " if continued else "ERROR", line, palette.BAD, in_focus=is_fault)
+            yield MissionRow("     " if continued else "ERROR", line, palette.BAD, in_focus=is_fault)
 
 
-def _script(script: ScriptBrief, width: int) -> Iterator[Row]:
+def _script(script: ScriptBrief, width: int) -> Iterator[MissionRow]:
     note = "sampled: it changes too often to record" if script.thinned else ""
-    yield Row(script.state.upper(), script.path, _STYLES.get(script.state, palette.STRONG), note)
+    yield MissionRow(script.state.upper(), script.path, _STYLES.get(script.state, palette.STRONG), note)
     yield from map(_objective, script.objectives)
     if script.more_objectives:
-        yield Row(" …", f"{script.more_objectives} more objectives", palette.FAINT)
+        yield MissionRow(" …", f"{script.more_objectives} more objectives", palette.FAINT)
     nodes = script.nodes
     for at, node in enumerate(nodes):
         is_active = node.state == "running" and not _has_running_child(nodes, at)
@@ -105,14 +105,14 @@ def _has_running_child(nodes: list[TaskNode], at: int) -> bool:
     return False
 
 
-def _objective(goal: Goal) -> Row:
+def _objective(goal: ObjectiveBrief) -> MissionRow:
     style = palette.FAINT if goal.state == "pending" else _STYLES.get(goal.state, palette.STRONG)
-    return Row(f" {goal.state:<8}", goal.text, style, goal.waits and f"waits for {goal.waits}")
+    return MissionRow(f" {goal.state:<8}", goal.text, style, goal.waits and f"waits for {goal.waits}")
 
 
-def _node(node: TaskNode, is_active: bool, indent: str) -> Row:
+def _node(node: TaskNode, is_active: bool, indent: str) -> MissionRow:
     if not is_active:
         mark, style = _NODE_MARKS[node.state]
-        return Row(indent + mark, node.label, style, node.waits)
+        return MissionRow(indent + mark, node.label, style, node.waits)
     label = node.label.partition("(")[0] if node.waits else node.label  # the wait repeats its arguments
-    return Row(f"{indent}▶", label, palette.KEY, node.waits, node.until, in_focus=True)
+    return MissionRow(f"{indent}▶", label, palette.KEY, node.waits, node.until, in_focus=True)

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from luncosim_core.briefing import Ground, Point
 from luncosim_tui.console.mission.shapes import centres, spans
-from luncosim_tui.console.mission.window import Aspect, Flat, Window, seen
+from luncosim_tui.console.mission.window import Aspect, Flat, MapWindow, seen
 
 Cells = dict[tuple[int, int], str]  # by column and row
 Segment = tuple[Point, Point]
@@ -48,7 +48,7 @@ def height_at(cuts: Sequence[Sequence[Segment]], across: float, below: float = m
     return max((height for height in heights if height <= below), default=None)
 
 
-def from_the_side(cuts: Sequence[Sequence[Segment]], window: Window) -> Cells:
+def from_the_side(cuts: Sequence[Sequence[Segment]], window: MapWindow) -> Cells:
     """A closed shape is filled between its faces, and an open one downwards."""
     cells: Cells = {}
     for shape in cuts:
@@ -67,7 +67,7 @@ def from_the_side(cuts: Sequence[Sequence[Segment]], window: Window) -> Cells:
     return cells
 
 
-def from_above(ground: Sequence[Ground], window: Window) -> tuple[Cells, Flat | None]:
+def from_above(ground: Sequence[Ground], window: MapWindow) -> tuple[Cells, Flat | None]:
     """The shades, and the lowest and highest ground in the window."""
     heights: dict[tuple[int, int], float] = {}
     for shape in ground:

@@ -24,7 +24,7 @@ def seen(point: Point, aspect: Aspect) -> Point:
 
 
 @dataclass(frozen=True)
-class Window:
+class MapWindow:
     aspect: Aspect
     columns: int
     rows: int
@@ -42,11 +42,11 @@ class Window:
         column, row = self.place(point)
         return abs(column / self.columns - 0.5) <= 0.5 - _EDGE and abs(row / self.rows - 0.5) <= 0.5 - _EDGE
 
-    def around(self, points: Sequence[Point]) -> "Window":
+    def around(self, points: Sequence[Point]) -> "MapWindow":
         across, up, _ = ((min(axis) + max(axis)) / 2 for axis in zip(*points, strict=True))
         return replace(self, centre=(across, up))
 
-    def fitting(self, points: Sequence[Point]) -> "Window":
+    def fitting(self, points: Sequence[Point]) -> "MapWindow":
         centred = self.around(points)
         windows = (replace(centred, scale=scale) for scale in SCALES if scale >= _LEAST_FITTED)
         across, up, depth = zip(*points, strict=True)
@@ -54,7 +54,7 @@ class Window:
         return next((window for window in windows if all(map(window.holds, corners))), centred)
 
 
-def kept_on(window: Window, points: Sequence[Point], *, fits: bool) -> Window:
+def kept_on(window: MapWindow, points: Sequence[Point], *, fits: bool) -> MapWindow:
     """The same window, unless a point nears its edge or, if it fits them, they have drawn close together."""
     if fits:
         fitted = window.fitting(points)

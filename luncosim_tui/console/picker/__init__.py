@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from luncosim_core.client import Link
+from luncosim_core.client import RunLink
 from luncosim_core.readings import RunStatus
 
 
@@ -36,7 +36,7 @@ class Open:
 Choice = Fly | Rejoin | Open
 
 
-def pick(link: Link, menu: Menu, *, slow_link: bool) -> Choice | None:
+def pick(link: RunLink, menu: Menu, *, slow_link: bool) -> Choice | None:
     """The link leads to a process that browses the Twin, since variants need USD and records need NumPy."""
     from luncosim_tui.console.picker.app import PickerApp
     from luncosim_tui.console.terminal.abilities import detect_abilities

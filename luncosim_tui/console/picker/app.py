@@ -3,10 +3,10 @@
 from rich.segment import Segment
 from textual.geometry import Region
 
-from luncosim_core.client import Link
-from luncosim_tui.console import Seat
+from luncosim_core.client import RunLink
+from luncosim_tui.console import ConsoleOptions
 from luncosim_tui.console.bars.footer import footer_line
-from luncosim_tui.console.keys import Key, Offer, dispatch
+from luncosim_tui.console.keys import Key, KeyBinding, dispatch
 from luncosim_tui.console.picker import Choice, Menu
 from luncosim_tui.console.picker.pane import PickerPane
 from luncosim_tui.console.run.feed import Feed
@@ -19,8 +19,8 @@ from luncosim_tui.console.views import Tile
 
 
 class PickerApp(Shell[Choice]):
-    def __init__(self, link: Link, abilities: Abilities, menu: Menu) -> None:
-        twin = Mirror(Seat(browsing=True))
+    def __init__(self, link: RunLink, abilities: Abilities, menu: Menu) -> None:
+        twin = Mirror(ConsoleOptions(browsing=True))
         self._list = PickerPane(twin, abilities, menu)
         super().__init__(abilities, [self._list])
         self._menu = menu
@@ -45,15 +45,15 @@ class PickerApp(Shell[Choice]):
     def footer(self, width: int) -> list[Line]:
         return [footer_line(f"/{self._list.filter_text}_" if self._filtering else "", self._offers(), width)]
 
-    def _offers(self) -> list[Offer]:
+    def _offers(self) -> list[KeyBinding]:
         offers = [*self._list.offers(), self.redraw]
         if item := self._list.selected:
-            offers.append(Offer(Key.OPEN, item.verb or "fly", lambda _: self.exit(item.choice)))
+            offers.append(KeyBinding(Key.OPEN, item.verb or "fly", lambda _: self.exit(item.choice)))
         if self._filtering:
-            offers.append(Offer(Key.BACK, "clear", lambda _: self._filter(False)))
+            offers.append(KeyBinding(Key.BACK, "clear", lambda _: self._filter(False)))
         else:
-            offers.append(Offer(Key.FILTER, "filter", lambda _: self._filter(True)))
-        return [*offers, Offer(Key.LEAVE, "" if self._filtering else "leave", lambda _: self.exit())]
+            offers.append(KeyBinding(Key.FILTER, "filter", lambda _: self._filter(True)))
+        return [*offers, KeyBinding(Key.LEAVE, "" if self._filtering else "leave", lambda _: self.exit())]
 
     def _filter(self, filtering: bool) -> None:
         self._filtering = filtering

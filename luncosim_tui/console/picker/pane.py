@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from luncosim_core.starting import ListRecords, ListVariants, RecentRecord, VariantSet
-from luncosim_tui.console.keys import Key, Offer
+from luncosim_tui.console.keys import Key, KeyBinding
 from luncosim_tui.console.picker import Choice, Fly, Menu, Open, Rejoin
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.terminal.abilities import Abilities
@@ -63,9 +63,9 @@ class PickerPane(Table):
     def title(self) -> str:
         return "Start"
 
-    def offers(self) -> list[Offer]:
+    def offers(self) -> list[KeyBinding]:
         has_choices = self.selected and self.selected.variants
-        return [*super().offers(), *([Offer(Key.SIDEWAYS, "variant", self._cycle)] if has_choices else [])]
+        return [*super().offers(), *([KeyBinding(Key.SIDEWAYS, "variant", self._cycle)] if has_choices else [])]
 
     def set_filter(self, text: str) -> None:
         super().set_filter(text)

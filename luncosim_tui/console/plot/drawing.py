@@ -9,7 +9,7 @@ from rich.style import Style
 from luncosim_core.alarms import Limits
 from luncosim_core.plots import Mark, Span
 from luncosim_tui.console.plot.scale import GUTTER, Scale, gutter, round_range, round_step
-from luncosim_tui.console.plot.window import Window
+from luncosim_tui.console.plot.window import TimeWindow
 from luncosim_tui.console.ports.condition import breach_word
 from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.lines import Line
@@ -87,7 +87,7 @@ def mark_cell(mark: Mark) -> Cell:
 
 
 def time_axis(
-    window: Window, tick_s: float, marks: Sequence[Mark], cursor: int | None, start_s: float | None = None
+    window: TimeWindow, tick_s: float, marks: Sequence[Mark], cursor: int | None, start_s: float | None = None
 ) -> list[Line]:
     """The axis with its event marks, then the times. Given a model's StartTime, they are its own, in seconds."""
     is_clock, zero = start_s is None, start_s or 0.0

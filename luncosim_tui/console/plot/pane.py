@@ -7,11 +7,11 @@ from rich.segment import Segment
 
 from luncosim_core.plots import MOST_COLUMNS, MOST_PLOTTED
 from luncosim_tui.console.details.page import Jump, PortsAt
-from luncosim_tui.console.keys import Key, Offer
+from luncosim_tui.console.keys import Key, KeyBinding
 from luncosim_tui.console.plot.drawing import MOST_IN_A_LANE, lane_lines, pen, time_axis
 from luncosim_tui.console.plot.legend import events_line, port_line
 from luncosim_tui.console.plot.scale import GUTTER
-from luncosim_tui.console.plot.window import Picture, Window, allowed_stride, whole_run
+from luncosim_tui.console.plot.window import Picture, TimeWindow, allowed_stride, whole_run
 from luncosim_tui.console.ports.condition import limits_of
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.terminal.abilities import Abilities
@@ -32,7 +32,7 @@ class PlotPane(Pane):
         self._ports: list[str] = []
         self._selected = ""
         self._cursor: int | None = None  # a tick
-        self._zoom: Window | None = None
+        self._zoom: TimeWindow | None = None
         self._columns = 1
         self._wiring = run.wiring
         self._wanted: Picture | None = None
@@ -74,17 +74,17 @@ class PlotPane(Pane):
         )
         return ", ".join(filter(None, parts))
 
-    def offers(self) -> list[Offer]:
+    def offers(self) -> list[KeyBinding]:
         if not self._lanes():
             return []
         offers = [
-            Offer(Key.MOVE, "", self._move),
-            Offer(Key.CURSOR, "cursor", self._move_cursor),
-            Offer(Key.ZOOM, "zoom", self._change_zoom),
-            Offer(Key.REMOVE, "remove", lambda _: self.toggle(self._selected)),
+            KeyBinding(Key.MOVE, "", self._move),
+            KeyBinding(Key.CURSOR, "cursor", self._move_cursor),
+            KeyBinding(Key.ZOOM, "zoom", self._change_zoom),
+            KeyBinding(Key.REMOVE, "remove", lambda _: self.toggle(self._selected)),
         ]
         if (self._zoom or self._cursor is not None) and not self.filter_text and self.run.moment is None:
-            offers.append(Offer(Key.BACK, "back", lambda _: self._reset()))
+            offers.append(KeyBinding(Key.BACK, "back", lambda _: self._reset()))
         return offers
 
     def jumps(self) -> Mapping[Key, Jump]:
@@ -128,12 +128,12 @@ class PlotPane(Pane):
             ports[at : at + MOST_IN_A_LANE] for ports in by_unit.values() for at in range(0, len(ports), MOST_IN_A_LANE)
         ]
 
-    def _whole(self) -> Window:
+    def _whole(self) -> TimeWindow:
         until, last = self.run.wiring.description.until, self._last_tick
         end = last if self.run.status.recorded_time is not None else until and round(until / self._tick_s)
         return whole_run(last, int(end) if end else None, self._tick_s, self._columns)
 
-    def _window(self) -> Window:
+    def _window(self) -> TimeWindow:
         """A zoomed one moves by half its width when the cursor leaves it, or without a cursor, the present."""
         if not self._zoom:
             return self._whole()
@@ -201,7 +201,9 @@ class PlotPane(Pane):
     def _change_zoom(self, press: str) -> None:
         stride = self._window().stride
         stride = allowed_stride(stride // 2 if press == "z" else stride * 2)
-        self._zoom = Window(0, stride, self._columns).around(self._place()) if stride < self._whole().stride else None
+        self._zoom = (
+            TimeWindow(0, stride, self._columns).around(self._place()) if stride < self._whole().stride else None
+        )
 
     def _reset(self) -> None:
         self._cursor = self._zoom = None

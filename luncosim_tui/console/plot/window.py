@@ -11,7 +11,7 @@ _SETTLED_AT_ONCE = 4  # columns; each time, the query changes and is sent withou
 
 
 @dataclass(frozen=True)
-class Window:
+class TimeWindow:
     start: int
     stride: int  # ticks in a column
     columns: int
@@ -23,22 +23,22 @@ class Window:
     def column_of(self, tick: int) -> int | None:
         return (tick - self.start) // self.stride if self.start <= tick < self.stop else None
 
-    def around(self, tick: int) -> "Window":
-        return Window(max(0, tick // self.stride - self.columns // 2) * self.stride, self.stride, self.columns)
+    def around(self, tick: int) -> "TimeWindow":
+        return TimeWindow(max(0, tick // self.stride - self.columns // 2) * self.stride, self.stride, self.columns)
 
 
 def allowed_stride(least: float) -> int:
     return max(1, math.ceil(least)) if least <= GRAIN else math.ceil(least / GRAIN) * GRAIN
 
 
-def whole_run(last_tick: int, end_tick: int | None, tick_s: float, columns: int) -> Window:
+def whole_run(last_tick: int, end_tick: int | None, tick_s: float, columns: int) -> TimeWindow:
     """It doubles when the trace has filled it, and is otherwise still. It reaches no further than a known end."""
     ticks = max(columns, round(_FIRST_SPAN_S / tick_s))
     while ticks <= last_tick:
         ticks *= 2
     if end_tick is not None and last_tick <= end_tick:
         ticks = min(ticks, end_tick + 1)
-    return Window(0, allowed_stride(ticks / columns), columns)
+    return TimeWindow(0, allowed_stride(ticks / columns), columns)
 
 
 @dataclass
@@ -46,7 +46,7 @@ class Picture:
     """A column that the run has passed never changes, so only the others are asked for again."""
 
     ports: tuple[str, ...]
-    window: Window
+    window: TimeWindow
     spans: dict[str, list[Span | None]] = field(default_factory=dict)
     marks: list[Mark] = field(default_factory=list)
     revision: int = 0  # counts the replies

@@ -6,7 +6,7 @@ from rich.style import Style
 
 from luncosim_core.alarms import Limits, ListLimits
 from luncosim_tui.console.run.mirror import Mirror
-from luncosim_tui.console.run.wiring import Wiring
+from luncosim_tui.console.run.wiring import WireIndex
 from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.numbers import number
 
@@ -38,7 +38,7 @@ def freshness(run: Mirror, port: str) -> Freshness:
     return Freshness(_age_text(reading.age, is_running), "~", palette.FAINT)
 
 
-def _is_slow(wiring: Wiring, port: str) -> bool:
+def _is_slow(wiring: WireIndex, port: str) -> bool:
     pending, seen = [port], {port}
     for name in pending:
         sources = {wire.source for wire in wiring.wires_into.get(name, ()) if not wire.problem}

@@ -11,7 +11,7 @@ from luncosim_core.plots import ListWatchLists, Ranking, RankPorts, WatchList
 from luncosim_core.readings import PortInfo
 from luncosim_tui.console.details.page import Jump, Page
 from luncosim_tui.console.details.wiring import port_page
-from luncosim_tui.console.keys import Key, Offer
+from luncosim_tui.console.keys import Key, KeyBinding
 from luncosim_tui.console.ports.rows import port_columns, port_jumps, port_row
 from luncosim_tui.console.ports.watched import set_watched, watched_ports
 from luncosim_tui.console.run.mirror import Mirror
@@ -70,21 +70,21 @@ class PortsPane(Table):
             return f"You watch no port of this mission; {Key.WATCH.shown} adds one, {Key.LIST.shown} is the next list"
         return "No ports" if self._all or self._list else f"No declared ports; {Key.ALL_PORTS.shown} lists all"
 
-    def offers(self) -> list[Offer]:
+    def offers(self) -> list[KeyBinding]:
         offers = [
             *super().offers(),
-            Offer(Key.SORT, "sort", self._next_order),
-            Offer(Key.LIST, "list", self._next_list),
+            KeyBinding(Key.SORT, "sort", self._next_order),
+            KeyBinding(Key.LIST, "list", self._next_list),
         ]
         if not self._list:
-            offers.append(Offer(Key.ALL_PORTS, "declared" if self._all else "all", self._toggle_all))
+            offers.append(KeyBinding(Key.ALL_PORTS, "declared" if self._all else "all", self._toggle_all))
         elif not self.filter_text and self.run.moment is None:
-            offers.append(Offer(Key.BACK, "back", lambda _: self.narrow("")))
+            offers.append(KeyBinding(Key.BACK, "back", lambda _: self.narrow("")))
         if port := self._selected():
             is_watched = port.name in self._watched
             change = partial(set_watched, port.name, not is_watched)
             offers.append(
-                Offer(Key.WATCH, "unwatch" if is_watched else "watch", lambda _: self._update_watched(change))
+                KeyBinding(Key.WATCH, "unwatch" if is_watched else "watch", lambda _: self._update_watched(change))
             )
         return offers
 

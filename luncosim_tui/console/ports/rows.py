@@ -5,7 +5,7 @@ from luncosim_tui.console.details.page import Jump, Plotted, Typed
 from luncosim_tui.console.keys import Key
 from luncosim_tui.console.ports.condition import WORD_WIDTH, breach_word, freshness, limits_of, limits_text
 from luncosim_tui.console.run.mirror import Mirror
-from luncosim_tui.console.run.wiring import Wiring
+from luncosim_tui.console.run.wiring import WireIndex
 from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.columns import Cell, Column, share, table_row
 from luncosim_tui.console.text.lines import Line
@@ -76,7 +76,7 @@ def port_jumps(run: Mirror, plotted: str, overridden: str) -> dict[Key, Jump]:
     return jumps
 
 
-def _other_end(wiring: Wiring, port: str) -> Cell:
+def _other_end(wiring: WireIndex, port: str) -> Cell:
     ends = [f"◀ {wiring.port_label(wire.source)}" for wire in wiring.wires_into[port]]
     ends += [f"▶ {wiring.port_label(wire.sink)}" for wire in wiring.wires_from[port]]
     return f"{ends[0]} +{len(ends) - 1}" if len(ends) > 1 else "".join(ends)

@@ -11,7 +11,7 @@ from luncosim_core.readings import RequirementResult
 from luncosim_tui import result_wording
 from luncosim_tui.console.details.page import Jump, Page
 from luncosim_tui.console.details.source import source_page
-from luncosim_tui.console.keys import Key, Offer
+from luncosim_tui.console.keys import Key, KeyBinding
 from luncosim_tui.console.requirements.gaps import gaps_page
 from luncosim_tui.console.requirements.page import requirement_page
 from luncosim_tui.console.requirements.tree import Branch, branches
@@ -57,9 +57,9 @@ class RequirementsPane(Table):
     def page(self) -> Callable[[], Page] | None:
         return partial(requirement_page, self.run, self._rows[self.cursor.row].result) if self._rows else None
 
-    def offers(self) -> list[Offer]:
-        offers = [*super().offers(), Offer(Key.STATUS, "status", self._next_status)]
-        return [*offers, Offer(Key.FOLD, "fold", self._fold)] if self._is_nested else offers
+    def offers(self) -> list[KeyBinding]:
+        offers = [*super().offers(), KeyBinding(Key.STATUS, "status", self._next_status)]
+        return [*offers, KeyBinding(Key.FOLD, "fold", self._fold)] if self._is_nested else offers
 
     def jumps(self) -> dict[Key, Jump]:
         jumps: dict[Key, Jump] = {Key.GAPS: partial(gaps_page, self.run)}

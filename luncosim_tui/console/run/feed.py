@@ -10,7 +10,7 @@ from concurrent.futures import Future
 
 from msgspec.structs import replace
 
-from luncosim_core.client import Link
+from luncosim_core.client import RunLink
 from luncosim_core.commands import Command, CommandError, Describe, Exit, Reply, Watch
 from luncosim_core.readings import Frame, RunStatus
 from luncosim_tui.console.run.mirror import Mirror
@@ -24,7 +24,7 @@ Order = Callable[[RunStatus], Command[RunStatus]]
 
 
 class Feed:
-    def __init__(self, link: Link, run: Mirror, changed: Callable[[], None], refresh_s: Callable[[], float]) -> None:
+    def __init__(self, link: RunLink, run: Mirror, changed: Callable[[], None], refresh_s: Callable[[], float]) -> None:
         self._refresh_s = refresh_s
         self._link = link
         self._run = run

@@ -5,9 +5,9 @@ from typing import Any, Literal
 from luncosim_core.commands import Command, GetCoverage, Watch
 from luncosim_core.coverage import Coverage, Entry, Gap
 from luncosim_core.readings import Description, EventSeverity, Frame, LogLine, PortReading, RequirementResult, RunStatus
-from luncosim_tui.console import Seat
+from luncosim_tui.console import ConsoleOptions
 from luncosim_tui.console.run.answers import Answers
-from luncosim_tui.console.run.wiring import Wiring
+from luncosim_tui.console.run.wiring import WireIndex
 
 MAX_HISTORY = 256
 MAX_LOG_ROWS = 1000
@@ -16,7 +16,7 @@ MAX_LOG_ROWS = 1000
 class Mirror:
     """Panes paint from this. It notes what they read, so the next Watch asks for just what is on screen."""
 
-    def __init__(self, seat: Seat = Seat()) -> None:  # noqa: B008 - it is frozen
+    def __init__(self, seat: ConsoleOptions = ConsoleOptions()) -> None:  # noqa: B008 - it is frozen
         self.seat = seat
         self.browsing = seat.browsing  # there are only requirements, and no run
         self.answers = Answers()
@@ -25,7 +25,7 @@ class Mirror:
         self._indexed: Coverage | None = None
         self._entries: dict[tuple[str, str, int], Entry] = {}
         self.frame = Frame(RunStatus(run="", name="", state="loading"), requirements_revision=-1)
-        self.wiring = Wiring()
+        self.wiring = WireIndex()
         self.requirements: list[RequirementResult] = []
         self._others: list[RequirementResult] = []  # those of the Twin's other missions
         self.latest_event = ""
@@ -81,7 +81,7 @@ class Mirror:
         return self._gaps[2]
 
     def describe(self, description: Description) -> None:
-        self.wiring, self.latest_event, self.moment = Wiring(description), "", None
+        self.wiring, self.latest_event, self.moment = WireIndex(description), "", None
         self.answers.forget()
 
     def accept(self, frame: Frame) -> None:

@@ -27,7 +27,7 @@ def prims_of(tie: Tie) -> Edge:
     return prim_of(first), prim_of(second)
 
 
-class Wiring:
+class WireIndex:
     def __init__(self, description: Description = NOT_DESCRIBED) -> None:
         self.description = description
         self.ports = description.ports

@@ -4,16 +4,16 @@ from rich.segment import Segment
 from textual.geometry import Region
 
 from luncosim_core.studies import Finding
-from luncosim_tui.console import Seat
+from luncosim_tui.console import ConsoleOptions
 from luncosim_tui.console.bars.footer import footer_line
 from luncosim_tui.console.details.page import Page
 from luncosim_tui.console.details.pane import DetailPane
-from luncosim_tui.console.keys import Key, Offer, dispatch
+from luncosim_tui.console.keys import Key, KeyBinding, dispatch
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.shell import Shell
 from luncosim_tui.console.study import pages
 from luncosim_tui.console.study.header import header_line
-from luncosim_tui.console.study.results import Results
+from luncosim_tui.console.study.results import StudyResults
 from luncosim_tui.console.study.summary import Remark, SummaryPane
 from luncosim_tui.console.terminal.abilities import Abilities
 from luncosim_tui.console.text import palette
@@ -26,8 +26,8 @@ _NO_PAGE = pages.text_page("Study", "")
 
 
 class StudyApp(Shell[int]):
-    def __init__(self, results: Results, abilities: Abilities) -> None:
-        no_run = Mirror(Seat(browsing=True))
+    def __init__(self, results: StudyResults, abilities: Abilities) -> None:
+        no_run = Mirror(ConsoleOptions(browsing=True))
         self._list, self._page = SummaryPane(no_run, abilities), DetailPane(no_run, abilities, _NO_PAGE)
         super().__init__(abilities, [self._list, self._page])
         self._results = results
@@ -55,27 +55,30 @@ class StudyApp(Shell[int]):
         item = self._list.selected
         return int(self._digits) if self._digits else item.run if isinstance(item, Remark) else None
 
-    def _offers(self) -> list[Offer]:
+    def _offers(self) -> list[KeyBinding]:
         offers = [
-            Offer(Key.MOVE, "", self._move),
+            KeyBinding(Key.MOVE, "", self._move),
             self.redraw,
-            Offer(Key.LEAVE, "" if self._filtering else "leave", lambda _: self.exit()),
+            KeyBinding(Key.LEAVE, "" if self._filtering else "leave", lambda _: self.exit()),
         ]
         if self._page_alone or self._on_page or self._filtering or self._list.filter_text:
-            offers.append(Offer(Key.BACK, "back", self._back))
+            offers.append(KeyBinding(Key.BACK, "back", self._back))
         if self._filtering:
-            return [*offers, Offer(Key.OPEN, "done", self._toggle_filtering)]
-        offers.append(Offer(Key.HELP, "help", self._toggle_help))
+            return [*offers, KeyBinding(Key.OPEN, "done", self._toggle_filtering)]
+        offers.append(KeyBinding(Key.HELP, "help", self._toggle_help))
         if not self._page_alone:
-            offers += [Offer(Key.FOCUS, "pane", self._switch_pane), Offer(Key.FILTER, "filter", self._toggle_filtering)]
+            offers += [
+                KeyBinding(Key.FOCUS, "pane", self._switch_pane),
+                KeyBinding(Key.FILTER, "filter", self._toggle_filtering),
+            ]
         return offers if self._helping else offers + self._opening()
 
-    def _opening(self) -> list[Offer]:
+    def _opening(self) -> list[KeyBinding]:
         item, number = self._list.selected, self._run_shown
         if number is not None:
-            return [Offer(Key.OPEN, "reopen", lambda _: self.exit(number))] if self._has_run(number) else []
+            return [KeyBinding(Key.OPEN, "reopen", lambda _: self.exit(number))] if self._has_run(number) else []
         if isinstance(item, Finding) and (worst := item.worst_run) is not None:
-            return [Offer(Key.OPEN, "worst run", lambda _: self._show_run(str(worst), typing=False))]
+            return [KeyBinding(Key.OPEN, "worst run", lambda _: self._show_run(str(worst), typing=False))]
         return []
 
     def _has_run(self, number: int) -> bool:

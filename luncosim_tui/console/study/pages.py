@@ -7,7 +7,7 @@ from luncosim_tui.console.details.page import Page, Row, field_rows, fixed_row, 
 from luncosim_tui.console.keys import Key
 from luncosim_tui.console.requirements.verdict import evidence, status_word
 from luncosim_tui.console.study.histogram import histogram
-from luncosim_tui.console.study.results import Results
+from luncosim_tui.console.study.results import StudyResults
 from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.columns import Cell, Column, share, table_heading, table_row
 from luncosim_tui.console.text.lines import width_of
@@ -20,7 +20,7 @@ _MOST_MOVES = 50
 _EFFECTS = {1: "↑ raises", -1: "↓ lowers", 0: ""}
 
 
-def finding_page(finding: Finding, results: Results, height: int) -> Page:
+def finding_page(finding: Finding, results: StudyResults, height: int) -> Page:
     def rows(width: int) -> list[Row]:
         spread, unit = finding.margin, finding.unit
         worst = "" if finding.worst_run is None else f"; worst is run {finding.worst_run}"
@@ -75,7 +75,7 @@ def points_page(points: Points) -> Page:
     return text_page("Combinations", text.rstrip())
 
 
-def _influence_rows(finding: Finding, results: Results, width: int) -> list[Row]:
+def _influence_rows(finding: Finding, results: StudyResults, width: int) -> list[Row]:
     if not finding.influences:
         return text_rows(wording.NO_INFLUENCE, width)
     row = None if finding.worst_run is None else results.row(finding.worst_run)
@@ -102,7 +102,7 @@ def _influence_rows(finding: Finding, results: Results, width: int) -> list[Row]
     return [fixed_row(Segment(" "), *line) for line in lines]
 
 
-def run_page(number: int, results: Results, remark: str = "") -> Page:
+def run_page(number: int, results: StudyResults, remark: str = "") -> Page:
     def rows(width: int) -> list[Row]:
         if not (row := results.row(number)):
             return text_rows(f"Run {number} has no result." if results.lacks(number) else "Reading…", width)

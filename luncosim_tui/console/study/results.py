@@ -12,7 +12,7 @@ from luncosim_tui.console.study import Latest, RowOf
 REFRESH_S = 1.0
 
 
-class Results:
+class StudyResults:
     def __init__(self, latest: Latest, row_of: RowOf) -> None:
         self._latest, self._row_of = latest, row_of
         self.report: StudyReport | None = None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from rich.segment import Segment
 
 from luncosim_tui.console.details.page import Jump, Page
-from luncosim_tui.console.keys import Key, Offer
+from luncosim_tui.console.keys import Key, KeyBinding
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.terminal.abilities import Abilities
 from luncosim_tui.console.text import palette
@@ -31,7 +31,7 @@ class Pane(LineWidget):
         """For the right end of the title; asked for after the body."""
         return ""
 
-    def offers(self) -> list[Offer]:
+    def offers(self) -> list[KeyBinding]:
         return []
 
     def page(self) -> Callable[[], Page] | None:

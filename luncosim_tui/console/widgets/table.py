@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rich.segment import Segment
 
-from luncosim_tui.console.keys import Key, Offer
+from luncosim_tui.console.keys import Key, KeyBinding
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.terminal.abilities import Abilities
 from luncosim_tui.console.text import palette
@@ -52,8 +52,8 @@ class Table(Pane):
         super().set_filter(text)
         self.cursor = Cursor()
 
-    def offers(self) -> list[Offer]:
-        return [Offer(Key.MOVE, "", self.move)]
+    def offers(self) -> list[KeyBinding]:
+        return [KeyBinding(Key.MOVE, "", self.move)]
 
     def move(self, press: str) -> None:
         self.cursor.row = moved(self.cursor.row, press, self._count, self.rows_shown)

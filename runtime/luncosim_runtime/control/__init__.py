@@ -1,9 +1,9 @@
 """The ways into a run. All go through one table of commands.
 
 table                      how a command finds its handler
-session, loading, pacing   a run with its pace; how it is filled; how it keeps up
+session, loader, pacer     a run with its pace; how it is filled; how it keeps up
 handlers/                  one function for each command
 readers/                   what the handlers read of a run, a record or the requirements
-doors/                     the background process, with its sockets and HTTP
+server/                    the background process, with its sockets and HTTP
 jobs/                      what the command line does without a background process
 """

@@ -9,12 +9,12 @@ from luncosim_core.commands import RATES, CommandError
 from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.launch import Launch
 from luncosim_core.readings import RunState, RunStatus
-from luncosim_runtime.control.readers.errands import Errands
-from luncosim_runtime.control.readers.hindsight import Hindsight
+from luncosim_runtime.control.readers.background import BackgroundReads
+from luncosim_runtime.control.readers.past_ports import PastPorts
 from luncosim_runtime.control.readers.playback import Playback
 from luncosim_runtime.control.readers.review import Review
-from luncosim_runtime.control.readers.watching import Watcher
-from luncosim_runtime.run.recorded import Run
+from luncosim_runtime.control.readers.watcher import Watcher
+from luncosim_runtime.run.run import Run
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.scene.mission import Entity
 
@@ -52,8 +52,8 @@ class Session:
         self.restart: Restart | None = None  # while it loads
         self.restart_problems: Sequence[Diagnostic] = ()  # why the run in progress was not replaced
         self.earlier_events = 0  # of the runs that restarts have replaced
-        self.hindsight: Hindsight | None = None
-        self.errands = Errands()
+        self.hindsight: PastPorts | None = None
+        self.errands = BackgroundReads()
         self.load = 0
         self.changes = 0
         self.sender = ""  # of the command that is being handled

@@ -13,7 +13,7 @@ from luncosim_core.commands import Command, CommandError, SetPort
 from luncosim_core.diagnostics import advice
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.cosim.ports import PortError
-from luncosim_runtime.policy.probing import WouldChangeError
+from luncosim_runtime.policy.inspection import WouldChangeError
 
 Change = Callable[[], None]
 Vet = Callable[[Command[Any]], None]  # sees each command before its handler, and may raise CommandError

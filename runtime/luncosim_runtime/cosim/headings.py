@@ -17,7 +17,7 @@ from luncosim_runtime.cosim.participant import Values
 _STEADY = 0.25  # of a change: how far it may differ from the one before
 
 
-class Course(Struct, frozen=True):
+class InputCourse(Struct, frozen=True):
     """A wired input, or a port that scripts read. Periods are in ticks."""
 
     slot: int
@@ -32,7 +32,9 @@ Meeting = Callable[[Sequence[ca.SX], ca.SX, ca.SX, ca.SX], ca.SX]
 class Headings:
     """`origins` are where the last reading's stretch ended, and `targets` where this one's does."""
 
-    def __init__(self, courses: Sequence[Course], period: int, values: Values, meeting: Meeting, *more: Values) -> None:
+    def __init__(
+        self, courses: Sequence[InputCourse], period: int, values: Values, meeting: Meeting, *more: Values
+    ) -> None:
         self.slots = np.array([course.slot for course in courses], np.intp)
         self._tick = np.zeros(1)
         start = values[self.slots]
@@ -57,7 +59,7 @@ class Headings:
         return np.flatnonzero(self._meets).tolist() if self._any[0] else []
 
 
-def _follow(courses: Sequence[Course], period: int, tick: ca.SX, past: ca.SX, samples: ca.SX) -> list[ca.SX]:
+def _follow(courses: Sequence[InputCourse], period: int, tick: ca.SX, past: ca.SX, samples: ca.SX) -> list[ca.SX]:
     reached, last, change, slope = ca.vertsplit(past, len(courses))
     own = np.array([course.period for course in courses])
     shared = np.lcm(own, period)  # a slope is taken between readings that are equally fresh

@@ -35,7 +35,7 @@ def take_back(table: PortTable, shown: list[Shown]) -> None:
             table.cells[slot] = before
 
 
-class Reading(Struct, frozen=True):
+class PulseRoute(Struct, frozen=True):
     """An output on its way to a participant or to the scripts."""
 
     slot: int  # that is read
@@ -48,7 +48,7 @@ class Reading(Struct, frozen=True):
 class _Stretch:
     """The readings that share a period."""
 
-    def __init__(self, table: PortTable, readings: Sequence[Reading]) -> None:
+    def __init__(self, table: PortTable, readings: Sequence[PulseRoute]) -> None:
         self.period = readings[0].period
         self.readings = readings
         self.sources = np.array([reading.source for reading in readings], np.intp)
@@ -60,7 +60,7 @@ class _Stretch:
         self._averaged: set[str] = set()  # the readers that were given a mean in place of the last sample
         self.collided = False
         self.moved = False  # whether `low` and `high` hold anything
-        self.missed: list[tuple[Reading, float]] = []  # with how far each pulse lay from the sample
+        self.missed: list[tuple[PulseRoute, float]] = []  # with how far each pulse lay from the sample
 
     def widen(self, low: Values, high: Values) -> None:
         self.low, self.high = (np.fmin(self.low, low), np.fmax(self.high, high)) if self.moved else (low, high)
@@ -119,12 +119,12 @@ def _turn_of(path: Curve, start: float, end: float) -> _Turn | None:
     return _Turn(float(np.interp(0.5, made[row - 1 : row + 1], ticks[row - 1 : row + 1])), False)
 
 
-class Pulses:
+class MissedPulses:
     """A participant that steps before all the others. The wires undo what it writes."""
 
     period = 1
 
-    def __init__(self, table: PortTable, readings: Iterable[Reading]) -> None:
+    def __init__(self, table: PortTable, readings: Iterable[PulseRoute]) -> None:
         self._table = table
         by_period = defaultdict(list)
         for reading in readings:

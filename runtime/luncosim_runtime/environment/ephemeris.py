@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from luncosim_runtime.scene.mechanics import Matrix, Vector
 from luncosim_runtime.scene.surroundings import EARTH, J2000, MOON, SUN
-from luncosim_runtime.scene.vectors import ZERO, Frame, cross, into, minus, plus, scaled, turned, unit
+from luncosim_runtime.scene.vectors import ZERO, Transform, cross, into, minus, plus, scaled, turned, unit
 
 AU = 149_597_870_700.0
 DAY_S = 86_400.0
@@ -33,12 +33,12 @@ class Ephemeris:
     def __init__(self, epoch_jd: float) -> None:
         self.epoch_jd = epoch_jd
 
-    def frame(self, body: int, time: float) -> Frame:
+    def frame(self, body: int, time: float) -> Transform:
         """+X is the prime meridian on the equator, and +Z the north pole."""
         before, after, share = self._around(body, time)
         pole, node = _between(before.pole, after.pole, share), _between(before.node, after.node, share)
         meridian = turned(node, cross(pole, node), before.spin + share * ((after.spin - before.spin) % math.tau))
-        return Frame(_between(before.centre, after.centre, share), (meridian, cross(pole, meridian), pole))
+        return Transform(_between(before.centre, after.centre, share), (meridian, cross(pole, meridian), pole))
 
     def centre(self, body: int, time: float) -> Vector:
         if body == SUN:

@@ -12,7 +12,7 @@ from luncosim_runtime.environment.spots import Carrier
 from luncosim_runtime.scene.mechanics import Collider, Pose, Shape, Vector
 from luncosim_runtime.scene.mission import Mission
 from luncosim_runtime.scene.surroundings import Occluder
-from luncosim_runtime.scene.vectors import UP, Frame, dot, into, minus, plus, unit
+from luncosim_runtime.scene.vectors import UP, Transform, dot, into, minus, plus, unit
 
 _CLEARANCE = 1e-3  # so that what stands exactly on the ground is above it
 SKYWARD = 1e6  # a reach beyond any scene
@@ -72,7 +72,7 @@ def _rounded(vector: Vector, step: float) -> Vector:
     return x - math.remainder(x, step), y - math.remainder(y, step), z - math.remainder(z, step)
 
 
-def _inside(frame: Frame, shape: Shape) -> Shape:
+def _inside(frame: Transform, shape: Shape) -> Shape:
     x, y, z = (into(frame.axes, axis) for axis in shape.pose.axes)
     pose = Pose(frame.inside(shape.pose.position), (x, y, z))
     return replace(shape, pose=pose, points=tuple(map(frame.inside, shape.points)))

@@ -7,8 +7,8 @@ from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.environment.obstacles import Obstacles, ground, solid_colliders
 from luncosim_runtime.environment.ports import LOOK_EVERY_S
-from luncosim_runtime.environment.probes import Probe
-from luncosim_runtime.environment.radios import Links, Radios
+from luncosim_runtime.environment.probes import SkyProbe
+from luncosim_runtime.environment.radios import RadioLinks, Radios
 from luncosim_runtime.environment.sky import Sky
 from luncosim_runtime.environment.spots import Carrier, Spot
 from luncosim_runtime.environment.sunlight import Sunlight
@@ -30,14 +30,14 @@ class Environment:
         is_lit = bool(found.light or found.placements)
         shading = Obstacles(solid_colliders(mission) if is_lit and found.probes else (), carrier_of)
         self._probes = [
-            Probe(mission, table, slots, sky, self.spot_of(path), shading) for path in found.probes if is_lit
+            SkyProbe(mission, table, slots, sky, self.spot_of(path), shading) for path in found.probes if is_lit
         ]
         self._carried = [probe for probe in self._probes if probe.is_carried]
         cutting = []
         if len(found.radios) > 1 or len(found.wifi) > 1:
             cutting = [Obstacles(ground(mission), carrier_of), Obstacles(found.occluders, carrier_of, enclosing=True)]
         self.wifi = Radios(found.wifi, self.spot_of, sky, cutting)
-        self.links = Links(mission, table, slots, bus, Radios(found.radios, self.spot_of, sky, cutting))
+        self.links = RadioLinks(mission, table, slots, bus, Radios(found.radios, self.spot_of, sky, cutting))
         self._has_links = len(found.radios) > 1
         self._look_every = self._sweep_every = ticks_in_period(mission, LOOK_EVERY_S)
 

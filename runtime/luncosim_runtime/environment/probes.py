@@ -33,7 +33,7 @@ _MOUNTS = Struct("6d")  # they have consecutive slots, in the order of the port 
 _MEAN_SUN = disc_of(SUN, (AU, 0.0, 0.0)).radius
 
 
-class Probe:
+class SkyProbe:
     def __init__(
         self, mission: Mission, table: PortTable, slots: Slots, sky: Sky, spot: Spot, obstacles: Obstacles
     ) -> None:

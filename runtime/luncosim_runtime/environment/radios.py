@@ -102,7 +102,7 @@ def _accepts(end: _End, other: _End, length: float, elevation: float) -> bool:
     return length <= radio.reach and is_high_enough and (not radio.peers or other.radio.role in radio.peers)
 
 
-class Links:
+class RadioLinks:
     """The radios' ports and events."""
 
     def __init__(self, mission: Mission, table: PortTable, slots: Slots, bus: EventBus, radios: Radios) -> None:

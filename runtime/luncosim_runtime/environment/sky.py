@@ -8,7 +8,7 @@ from luncosim_runtime.cosim.clock import Clock
 from luncosim_runtime.environment.ephemeris import DAY_S, Ephemeris
 from luncosim_runtime.scene.mechanics import Matrix, Vector
 from luncosim_runtime.scene.surroundings import EARTH, J2000, MOON, RADII, SUN, Anchor, Libration, Orbit, Surroundings
-from luncosim_runtime.scene.vectors import WORLD, Frame, cross, dot, minus, out_of, plus, scaled, turned, unit
+from luncosim_runtime.scene.vectors import WORLD, Transform, cross, dot, minus, out_of, plus, scaled, turned, unit
 
 NAMES = {SUN: "Sun", EARTH: "Earth", MOON: "Moon"}
 _GM = {SUN: 1.32712440041e20, EARTH: 3.986004418e14, MOON: 4.902800066e12}
@@ -21,9 +21,9 @@ class Sky:
         self._clock = clock
         self._planes = {path: self._plane(its) for path, its in self._placements.items() if isinstance(its, Orbit)}
         self._tick = clock.tick
-        self._frames: dict[int | str, Frame] = {}
+        self._frames: dict[int | str, Transform] = {}
 
-    def frame(self, of: int | str) -> Frame:
+    def frame(self, of: int | str) -> Transform:
         """Of a body, or of a placed prim. What is not on the ground has the solar frame's axes."""
         if self._tick != self._clock.tick:
             self._tick, self._frames = self._clock.tick, {}
@@ -49,19 +49,21 @@ class Sky:
                 return body
         return None
 
-    def _find(self, of: int | str, time: float) -> Frame:
+    def _find(self, of: int | str, time: float) -> Transform:
         if isinstance(of, int):
             return WORLD if of == SUN else self._ephemeris.frame(of, time)
         match self._placements[of]:
             case Anchor() as anchor:
                 globe, (east, up, south) = self.frame(anchor.body), _ground_axes(anchor)
                 axes = out_of(globe.axes, east), out_of(globe.axes, up), out_of(globe.axes, south)
-                return Frame(plus(globe.origin, axes[1], RADII[anchor.body] + anchor.height), axes)
+                return Transform(plus(globe.origin, axes[1], RADII[anchor.body] + anchor.height), axes)
             case Orbit() as orbit:
                 since = (self._ephemeris.epoch_jd - orbit.epoch_jd) * DAY_S + time
-                return Frame(plus(self.centre(orbit.body), out_of(self._planes[of], _along(orbit, since))), WORLD.axes)
+                return Transform(
+                    plus(self.centre(orbit.body), out_of(self._planes[of], _along(orbit, since))), WORLD.axes
+                )
             case Libration() as point:
-                return Frame(self._libration(point, time), WORLD.axes)
+                return Transform(self._libration(point, time), WORLD.axes)
 
     def _plane(self, orbit: Orbit) -> Matrix:
         """Towards the periapsis, a quarter turn on, and the orbit's pole."""

@@ -8,7 +8,7 @@ from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.scene.mechanics import Matrix, Vector
 from luncosim_runtime.scene.mission import Mission
-from luncosim_runtime.scene.vectors import WORLD, ZERO, Frame, axes_of, into, minus
+from luncosim_runtime.scene.vectors import WORLD, ZERO, Transform, axes_of, into, minus
 
 
 class Carrier:
@@ -16,7 +16,7 @@ class Carrier:
 
     def __init__(self, mission: Mission, table: PortTable, slots: Slots, body: str) -> None:
         pose = mission.entities[body].pose
-        self.start = Frame(pose.position, pose.axes)
+        self.start = Transform(pose.position, pose.axes)
         self._cells = table.cells
         self._position = itemgetter(*(slots[body, "out", name] for name in axes("position")))
         self._attitude = itemgetter(*(slots[body, "out", name] for name in ("quat_w", *axes("quat"))))
@@ -28,8 +28,8 @@ class Carrier:
     def axes(self) -> Matrix:
         return axes_of(self._attitude(self._cells))
 
-    def frame(self) -> Frame:
-        return Frame(self.position(), self.axes())
+    def frame(self) -> Transform:
+        return Transform(self.position(), self.axes())
 
 
 class Spot:

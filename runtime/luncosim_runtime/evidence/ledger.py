@@ -10,7 +10,7 @@ from luncosim_core.coverage import Evidence
 from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.readings import PortInfo, RequirementResult
 from luncosim_runtime.evidence.sources import Sources
-from luncosim_runtime.evidence.store import Conditions, Finding, Store, Stored
+from luncosim_runtime.evidence.store import Conditions, Store, Stored, StoredFinding
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.verification import AnyCase, Case, Meaning, Plan, meanings_of
 from luncosim_runtime.verification.fingerprints import digest
@@ -21,7 +21,7 @@ from luncosim_sysml import Element
 
 class _Match(Struct, frozen=True):
     stored: Stored
-    finding: Finding
+    finding: StoredFinding
     changes: Sequence[str]
 
     @property
@@ -75,7 +75,7 @@ class Ledger:
             if (key := (stored.ports, stored.tick_s)) not in meanings:
                 meanings[key] = meanings_of(self._plan, case, *key)
             shared = [*self.sources.changed(stored.sources, stored.lookups), *["the case"] * (stored.setup != setup)]
-            by_name: dict[str, list[Finding]] = {}
+            by_name: dict[str, list[StoredFinding]] = {}
             for finding in stored.findings:
                 by_name.setdefault(finding.result.name, []).append(finding)
             for element, meaning in meanings[key].items():
@@ -117,7 +117,7 @@ def _rank(match: _Match) -> tuple[int, bool]:
     return PRECEDENCE.index(result.status), result.provisional
 
 
-def _own_changes(finding: Finding, meaning: Meaning) -> Iterator[str]:
+def _own_changes(finding: StoredFinding, meaning: Meaning) -> Iterator[str]:
     if finding.measures != meaning.measures:
         yield "its measure"
     elif finding.requirement != meaning.requirement:

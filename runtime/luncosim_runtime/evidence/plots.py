@@ -22,11 +22,11 @@ from luncosim_runtime.verification import Case, Plan, spans
 from luncosim_runtime.verification.blocks import Block
 from luncosim_runtime.verification.clauses import Margin, in_shown_unit, is_mirrored
 from luncosim_runtime.verification.facts import PortFacts, SceneFacts
-from luncosim_runtime.verification.judging import CaseJudge
+from luncosim_runtime.verification.judge import CaseJudge
 from luncosim_runtime.verification.measures import WHOLE_RUN
-from luncosim_runtime.verification.probes import Ports, Probe
+from luncosim_runtime.verification.probes import MeasureProbe, Ports
 from luncosim_runtime.verification.series import Series
-from luncosim_runtime.verification.watch import Watch
+from luncosim_runtime.verification.watch import ClauseWatch
 from luncosim_sysml import Requirement, Term
 
 # These are drawn as the value so far, because that, and no port, is what a limit is compared with.
@@ -102,7 +102,7 @@ class _RecordedFacts(SceneFacts):
 class _Track:
     """One measure in SI, as its lowest and highest value in each stretch of `stride` ticks."""
 
-    def __init__(self, probe: Probe, stride: int) -> None:
+    def __init__(self, probe: MeasureProbe, stride: int) -> None:
         self.probe = probe
         self._series = Series(probe.measure.window, [probe])
         self._stride = stride
@@ -207,7 +207,7 @@ class _CaseView:
         """Each measure that is compared, just as it is, with the result's limit."""
         parts = (each for requirement in self._requirements[result.name] for each in requirement.walk())
         for watch in (check.body for part in parts for check in self._judge.checks[part]):
-            if not isinstance(watch, Watch):
+            if not isinstance(watch, ClauseWatch):
                 continue
             clause = watch.clause
             for term in filter(spans.is_comparison, clause.options):
@@ -236,7 +236,7 @@ def _as_observed(term: Term, value: float) -> float:
     return _both_sides(term, value).observed
 
 
-def _own_unit(probe: Probe) -> tuple[str, Callable[[float], float]]:
+def _own_unit(probe: MeasureProbe) -> tuple[str, Callable[[float], float]]:
     unit = probe.source.unit
     offset = probe.columns[0].offset if probe.columns and not probe.minus else 0.0
     if offset and probe.measure.take == "integral":  # of kelvins, whatever scale the port has

@@ -22,7 +22,7 @@ from luncosim_runtime.verification.fingerprints import digest
 FORMAT_VERSION = 2
 
 
-class Finding(msgspec.Struct, frozen=True):
+class StoredFinding(msgspec.Struct, frozen=True):
     result: RequirementResult
     requirement: str  # its fingerprint
     measures: str  # theirs
@@ -66,7 +66,7 @@ class Stored(msgspec.Struct, frozen=True):
     sources: dict[str, str]
     tick_s: Annotated[float, msgspec.Meta(ge=1e-100)]
     ports: tuple[PortInfo, ...]  # those measured, since a term depends on their units
-    findings: list[Finding]
+    findings: list[StoredFinding]
     lookups: tuple[Lookup, ...] = ()
     layout: str = ""  # the fingerprint of the order of the case's requirements, by which clauses are numbered
 

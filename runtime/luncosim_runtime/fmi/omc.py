@@ -17,7 +17,7 @@ FMU_NAME = "model"
 TOLERANCE = 1e-8
 
 
-class Job(msgspec.Struct, frozen=True):
+class OmcJob(msgspec.Struct, frozen=True):
     omc: str
     class_name: str
     sources: tuple[tuple[str, str], ...]  # each file's name and text, a package before its members
@@ -35,7 +35,7 @@ def _start(omc: Path) -> Any:
     return OMCSessionLocal(omhome=home)
 
 
-def _build(session: Any, job: Job) -> str:
+def _build(session: Any, job: OmcJob) -> str:
     """Leave the FMU in the present folder, and return the flattened model."""
     ask, escape = session.sendExpression, session.escape_str
     # A library that only this user's omc has would escape the cache key and the record.
@@ -67,7 +67,7 @@ def main() -> None:
     parent = Parent()
     tempfile.tempdir = os.environ["TMPDIR"] = str(Path.cwd())
     for _, body in parent:
-        job = msgspec.json.decode(body, type=Job)
+        job = msgspec.json.decode(body, type=OmcJob)
         try:
             session = _start(Path(job.omc))
             parent.send(Kind.DONE, _build(session, job).encode())

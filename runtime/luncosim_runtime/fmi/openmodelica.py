@@ -26,7 +26,7 @@ from luncosim_runtime.modelica.model import ModelSource
 from luncosim_runtime.modelica.sources import code_of
 
 if TYPE_CHECKING:
-    from luncosim_runtime.fmi.gathering import Bundle
+    from luncosim_runtime.fmi.omc_files import OmcFiles
 
 MAX_BUILD_SECONDS = 1800
 _VERSION_SECONDS = 60
@@ -50,7 +50,7 @@ def build_fmu(source: ModelSource, at: Location, progress: Callable[[str], None]
         message = "omc is not on PATH; install OpenModelica, or remove lunco:program:compiler"
         raise InputError(error("missing-omc", message, at))
     program = str(Path(found).absolute())
-    from luncosim_runtime.fmi.gathering import gather  # the parser is slow to import
+    from luncosim_runtime.fmi.omc_files import gather  # the parser is slow to import
 
     bundle = gather(source)
     if not _CLASS_NAME.fullmatch(bundle.class_name):  # it becomes part of a command
@@ -72,7 +72,7 @@ def _is_whole(archive: Path) -> bool:
     return False
 
 
-def _unsafe_calls(fmu: Fmu, flat: str, bundle: "Bundle", at: Location) -> Iterator[Diagnostic]:
+def _unsafe_calls(fmu: Fmu, flat: str, bundle: "OmcFiles", at: Location) -> Iterator[Diagnostic]:
     """What omc builds without complaint and then gets wrong."""
     reasons = {"terminate": "crashes an FMU that OpenModelica builds; make the condition an output, and act on that"}
     if any(item.role == "input" for item in fmu.variables.values()):
@@ -120,7 +120,7 @@ def _version(program: str, at: Location) -> str:
     return done.stdout.decode(errors="replace")
 
 
-def _key(bundle: "Bundle", version: str) -> str:
+def _key(bundle: "OmcFiles", version: str) -> str:
     parts = [version, os.uname().machine, Path(omc.__file__).read_bytes(), bundle.class_name, bundle.texts]
     digest = hashlib.sha256(msgspec.json.encode(parts))
     for file in _resources(bundle):
@@ -129,19 +129,19 @@ def _key(bundle: "Bundle", version: str) -> str:
     return digest.hexdigest()
 
 
-def _resources(bundle: "Bundle") -> Iterator[Path]:
+def _resources(bundle: "OmcFiles") -> Iterator[Path]:
     """Where Modelica keeps the C code, libraries and data that a model can build in."""
     if any(re.search(r"\b(external|loadResource)\b", code_of(text)) for text in bundle.texts):
         for folder in dict.fromkeys(path.parent / "Resources" for path in bundle.paths if path.is_absolute()):
             yield from (file for file in sorted(folder.rglob("*")) if file.is_file() and os.access(file, os.R_OK))
 
 
-def _build(program: str, bundle: "Bundle", archive: Path, at: Location) -> None:
+def _build(program: str, bundle: "OmcFiles", archive: Path, at: Location) -> None:
     order = sorted(range(len(bundle.paths)), key=bundle.depths.__getitem__)
     sources = [(str(bundle.paths[at]), bundle.texts[at]) for at in order]
     child = Child(omc.__name__)
     try:
-        child.send(Kind.LOAD, msgspec.json.encode(omc.Job(program, bundle.class_name, tuple(sources))))
+        child.send(Kind.LOAD, msgspec.json.encode(omc.OmcJob(program, bundle.class_name, tuple(sources))))
         kind, body = child.receive(MAX_BUILD_SECONDS)
         built = child.folder / f"{omc.FMU_NAME}.fmu"
         if kind != Kind.DONE or not built.exists():
@@ -159,7 +159,7 @@ def _build(program: str, bundle: "Bundle", archive: Path, at: Location) -> None:
         child.close()
 
 
-def _errors(text: str, bundle: "Bundle", at: Location) -> list[Diagnostic]:
+def _errors(text: str, bundle: "OmcFiles", at: Location) -> list[Diagnostic]:
     parts = _MESSAGE.split(text)[1:]
     files = {str(path) for path in bundle.paths}
     found = [

@@ -12,7 +12,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from luncosim_core.diagnostics import FaultError, InputError, raise_errors
-from luncosim_runtime.cosim.headings import Course
+from luncosim_runtime.cosim.headings import InputCourse
 from luncosim_runtime.cosim.kernel import LIGHT, Kernel, Workload
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.traces import UNTRACED, Tracing
@@ -133,7 +133,7 @@ class ModelGroup:
         self._input_owners = np.array([at for at, own in enumerate(inputs) for _ in own], dtype=np.intp)
         self._initial_inputs: NDArray[np.int64] | None = None
         self._initial_faults: dict[int, FaultError] = {}
-        self._courses: tuple[Mapping[int, Course], Wiring] | None = None
+        self._courses: tuple[Mapping[int, InputCourse], Wiring] | None = None
 
     def _time(self, tick: int) -> float:
         return float(tick) * self._numerator / self._denominator
@@ -182,11 +182,11 @@ class ModelGroup:
         self._always = bool(self._watched) and self.period > 1
         self.publish()
 
-    def sweep(self, courses: Mapping[int, Course], wiring: Wiring) -> None:
+    def sweep(self, courses: Mapping[int, InputCourse], wiring: Wiring) -> None:
         """From its start, also show each model what lies between the samples of those inputs."""
         self._courses = courses, wiring
 
-    def _start_sweeps(self, courses: Mapping[int, Course], wiring: Wiring) -> Sweeps | None:
+    def _start_sweeps(self, courses: Mapping[int, InputCourse], wiring: Wiring) -> Sweeps | None:
         members = [it for it in self._members if THRESHOLDS in it.machine.program.functions]
         own = [(it.machine, it.input_slots, it.state) for it in members if courses.keys() & it.input_slots]
         moving = [courses[slot] for _, slots, _ in own for slot in slots if slot in courses]

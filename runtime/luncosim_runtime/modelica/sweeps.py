@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from luncosim_core.diagnostics import FaultError
-from luncosim_runtime.cosim.headings import Course, Headings
+from luncosim_runtime.cosim.headings import Headings, InputCourse
 from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.wires import Wiring
@@ -116,7 +116,7 @@ class Sweeps:
     def __init__(
         self,
         members: Sequence[tuple[Machine, list[int], slice]],
-        courses: Sequence[Course],
+        courses: Sequence[InputCourse],
         wiring: Wiring,
         period: int,
         tick_s: float,

@@ -7,6 +7,6 @@ decisions, objectives           questions to the operator; goals that are judged
 functions/, arguments, foreign  the host functions; checks on what they are given; commands that only LunCoSim has
 misses                          when a call that was refused, or found nothing, is a fault
 usage, lint, events             what a script's text shows: its calls, its mistakes, and the events that it can raise
-outline, probing                a script as a screen shows it; a look into one that changes nothing
+outline, inspection             a script as a screen shows it; a look into one that changes nothing
 piloting, autopilot, steering   who drives each vessel; routes; the controls that reach a point
 """

@@ -9,7 +9,7 @@ from luncosim_runtime.policy.geometry import Numbers
 from luncosim_runtime.policy.steering import STOPPED, Handling, Setting, course_to, setting_for
 from luncosim_runtime.policy.tasks import Actor, Progress, Task, Trail, tick
 from luncosim_runtime.rhai import FnPtr, Value
-from luncosim_runtime.scene.routes import Node
+from luncosim_runtime.scene.routes import RouteNode
 
 if TYPE_CHECKING:
     from luncosim_runtime.policy.world import World
@@ -23,13 +23,13 @@ _URGING_S = 5.0  # of stalling, after which it no longer eases off at all
 class Autopilot:
     """One pass through one route."""
 
-    def __init__(self, world: "World", vessel: str, tree: Node, handling: Handling) -> None:
+    def __init__(self, world: "World", vessel: str, tree: RouteNode, handling: Handling) -> None:
         self.world = world
         self.owner = vessel
         self.moved = self.is_testing = False
         self.tree = tree
         self.handling = handling
-        self.legs: list[Node] = []
+        self.legs: list[RouteNode] = []
         self.active_leg: int | None = None
         self.setting = STOPPED
         self.result: bool | None = None
@@ -45,15 +45,15 @@ class Autopilot:
     def callback(self, pointer: FnPtr) -> Callable[[], Value]:
         raise TypeError("a route calls no script")
 
-    def goal(self, node: Node) -> Numbers:
+    def goal(self, node: RouteNode) -> Numbers:
         if isinstance(node.target, str):
             return self.world.poses.place(self.world.entities[node.target]).position
         return cast(Numbers, node.target)
 
-    def distance_to(self, node: Node) -> float:
+    def distance_to(self, node: RouteNode) -> float:
         return math.dist(self.world.poses.place(self.world.entities[self.owner]).position, self.goal(node))
 
-    def _task(self, node: Node) -> Task:
+    def _task(self, node: RouteNode) -> Task:
         children = tuple(map(self._task, node.children))
         if node.kind not in _RUNNERS:
             return Task(node.kind, children, count=int(node.numbers["times"]) if node.numbers else None)
@@ -65,7 +65,7 @@ class Autopilot:
 class _Step(Task, frozen=True, kw_only=True):
     """A node that only a route has."""
 
-    node: Node
+    node: RouteNode
     leg: int
 
     def run(self, actor: Actor, trail: Trail | None = None) -> Progress:

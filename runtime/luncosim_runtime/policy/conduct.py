@@ -11,7 +11,7 @@ from luncosim_runtime.cosim.ports import PortTable
 START_S = 1.0  # a given value that is overwritten by then may have had no effect
 
 
-class Failure(Struct, frozen=True):
+class Shortfall(Struct, frozen=True):
     """Of a task, an objective or a route."""
 
     tick: int
@@ -30,7 +30,7 @@ class Conduct:
         self.parameters_missed: set[str] = set()
         self.heard: set[str] = set()  # the events that have ended a wait
         self.missed: dict[str, int] = {}  # those that came before anything waited: the last tick of the wait since
-        self.failures: dict[str, Failure] = {}  # the first of each, by what failed
+        self.failures: dict[str, Shortfall] = {}  # the first of each, by what failed
         self.answered: set[str] = set()  # the events of those on which a hook or an objective acted
         self.changed: dict[int, int] = {}  # the last tick at which a write left each port with another value
         self.taken_back: Counter[int] = Counter()  # on how many ticks each was changed and then changed back
@@ -42,7 +42,7 @@ class Conduct:
         self._last_set: dict[int, int] = {}
 
     def fail(self, what: str, tick: int, *events: str) -> None:
-        self.failures.setdefault(what, Failure(tick, events))
+        self.failures.setdefault(what, Shortfall(tick, events))
 
     def overwrite(self, slot: int, tick: int, at: Location) -> None:
         if slot not in self.read_at_start:

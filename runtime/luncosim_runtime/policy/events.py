@@ -27,7 +27,7 @@ _NAMING = {
 }
 
 
-def _named(scripts: Sequence[rhai.Program], *, uncalled_too: bool = False) -> Iterator[tuple[str, rhai.Value]]:
+def _named(scripts: Sequence[rhai.ParsedScript], *, uncalled_too: bool = False) -> Iterator[tuple[str, rhai.Value]]:
     """Each prefix and name that is raised. A name that is computed is not a string."""
     timeline, dead = calls_any(scripts, TIMELINES), () if uncalled_too else uncalled_places(tuple(scripts))
     for script in scripts:
@@ -40,11 +40,11 @@ def _named(scripts: Sequence[rhai.Program], *, uncalled_too: bool = False) -> It
             )
 
 
-def computes_names(scripts: Sequence[rhai.Program]) -> bool:
+def computes_names(scripts: Sequence[rhai.ParsedScript]) -> bool:
     return any(not isinstance(name, str) for _, name in _named(scripts))
 
 
-def script_events(scripts: Sequence[rhai.Program], *, uncalled_too: bool = False) -> Iterator[str]:
+def script_events(scripts: Sequence[rhai.ParsedScript], *, uncalled_too: bool = False) -> Iterator[str]:
     """The names that a script and its modules can raise, as far as their text shows.
 
     A computed name is taken to be any text that the script passes to a function of its own. Taking all of its text
@@ -67,7 +67,7 @@ def script_events(scripts: Sequence[rhai.Program], *, uncalled_too: bool = False
         yield from (*OBJECTIVE_EVENTS.values(), *MISSION_EVENTS.values())
 
 
-def emitted_values(scripts: Sequence[rhai.Program], name: str) -> Iterator[rhai.Value]:
+def emitted_values(scripts: Sequence[rhai.ParsedScript], name: str) -> Iterator[rhai.Value]:
     """What they may give an event of that name. A value that is not written out is NOT_LITERAL."""
     if name in script_events(scripts):
         emits = [it for script in scripts for it in script.calls if it.name == "emit" and argument(it, 0) == name]
@@ -76,7 +76,7 @@ def emitted_values(scripts: Sequence[rhai.Program], name: str) -> Iterator[rhai.
             yield rhai.NOT_LITERAL
 
 
-def awaited_events(script: rhai.Program) -> Iterator[tuple[str, rhai.Value, Location]]:
+def awaited_events(script: rhai.ParsedScript) -> Iterator[tuple[str, rhai.Value, Location]]:
     """Each name that a task, a timeline or an objective waits for, with its source, if the text gives them."""
     own = {name for name, _ in script.functions}
     for call in script.calls:
@@ -90,7 +90,7 @@ def awaited_events(script: rhai.Program) -> Iterator[tuple[str, rhai.Value, Loca
             yield entry.value, entry.beside.get("src"), entry.at
 
 
-def tested_zones(script: rhai.Program) -> Iterator[tuple[tuple[str, ...], Location]]:
+def tested_zones(script: rhai.ParsedScript) -> Iterator[tuple[tuple[str, ...], Location]]:
     """For each test that names a zone, the events that can meet it."""
     for call in script.calls:
         is_test = call.name in _ZONE_TESTS and (call.name, 2) not in script.functions

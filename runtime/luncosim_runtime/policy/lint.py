@@ -25,18 +25,18 @@ _NEARLY = 0.85  # one letter wrong in seven
 COMMANDS = command_types()
 
 
-def script_problems(script: rhai.Program) -> Iterator[Diagnostic]:
+def script_problems(script: rhai.ParsedScript) -> Iterator[Diagnostic]:
     yield from _idle_hooks(script)
     yield from call_problems(script)
 
 
-def call_problems(script: rhai.Program) -> Iterator[Diagnostic]:
+def call_problems(script: rhai.ParsedScript) -> Iterator[Diagnostic]:
     """Only warnings, as a call may be on a path that is never taken."""
     yield from _unknown_calls(script)
     yield from _refused_calls(script)
 
 
-def _idle_hooks(script: rhai.Program) -> Iterator[Diagnostic]:
+def _idle_hooks(script: rhai.ParsedScript) -> Iterator[Diagnostic]:
     used = {call.name for call in script.calls}
     used |= {name for call in script.calls if call.name == "Fn" for name in call.literal_args if type(name) is str}
     used |= {it.name for it in walk(script.body, *script.definitions) if isinstance(it, nodes.Name)} - HOOKS.keys()
@@ -59,7 +59,7 @@ def _idle_hooks(script: rhai.Program) -> Iterator[Diagnostic]:
             yield error("idle-hook", f"{name} is not a hook and nothing calls it; {fix}", at)
 
 
-def _refused_calls(script: rhai.Program) -> Iterator[Diagnostic]:
+def _refused_calls(script: rhai.ParsedScript) -> Iterator[Diagnostic]:
     said: dict[str, Diagnostic] = {}
     for call in script.calls:
         key = call.name, call.arity
@@ -76,7 +76,7 @@ def _refused_calls(script: rhai.Program) -> Iterator[Diagnostic]:
     yield from said.values()
 
 
-def _unknown_calls(script: rhai.Program) -> Iterator[Diagnostic]:
+def _unknown_calls(script: rhai.ParsedScript) -> Iterator[Diagnostic]:
     engine = rhai.Engine(REGISTRY, rhai.TICK_LIMITS, print)
     known = _KEYWORDS | {name for name, _ in script.functions}
     for call in script.calls:

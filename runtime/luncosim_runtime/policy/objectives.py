@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from graphlib import CycleError, TopologicalSorter
 
-from luncosim_core.briefing import Goal
+from luncosim_core.briefing import ObjectiveBrief
 from luncosim_core.diagnostics import advice
 from luncosim_runtime.cosim.clock import ticks_in
 from luncosim_runtime.policy.arguments import expect, known_keys, number, pointer
@@ -80,8 +80,8 @@ class Objectives:
             if (result := objective.judge(self._actor)) is not None:
                 self._close(objective, result)
 
-    def goals(self) -> list[Goal]:
-        return [Goal(item.id, item.text, item.state, self._waits(item)) for item in self._all.values()]
+    def goals(self) -> list[ObjectiveBrief]:
+        return [ObjectiveBrief(item.id, item.text, item.state, self._waits(item)) for item in self._all.values()]
 
     def unfinished(self) -> str:
         """An objective with no `on_complete` only watches."""

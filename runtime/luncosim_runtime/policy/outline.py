@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from luncosim_core.briefing import Goal, NodeState, ScriptBrief, TaskNode
+from luncosim_core.briefing import NodeState, ObjectiveBrief, ScriptBrief, TaskNode
 from luncosim_core.readings import Decision
 from luncosim_runtime.cosim.clock import Clock
 from luncosim_runtime.policy.script import PolicyScript
@@ -28,7 +28,7 @@ def brief_of(script: PolicyScript, most_rows: int) -> ScriptBrief:
         script.path,
         "error" if script.fault else "stopped" if script.stopped else "paused" if script.paused else task,
         outline.nodes,
-        [Goal(_cut(goal.id), _cut(goal.text), goal.state, _cut(goal.waits)) for goal in kept],
+        [ObjectiveBrief(_cut(goal.id), _cut(goal.text), goal.state, _cut(goal.waits)) for goal in kept],
         len(goals) - len(kept),
         [_cut_decision(decision) for decision in decisions[:_MOST_LISTED]],
         len(decisions[_MOST_LISTED:]),

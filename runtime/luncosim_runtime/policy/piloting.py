@@ -6,7 +6,7 @@ from luncosim_runtime.policy.autopilot import Autopilot
 from luncosim_runtime.policy.steering import CONTROLS, STOPPED, Handling, Setting, handling_of
 from luncosim_runtime.scene.mission import Mission
 from luncosim_runtime.scene.paths import is_within
-from luncosim_runtime.scene.routes import Node
+from luncosim_runtime.scene.routes import RouteNode
 
 if TYPE_CHECKING:
     from luncosim_runtime.policy.world import World
@@ -101,7 +101,7 @@ class Piloting:
         self._engaged[vessel] = self.controls(vessel), (throttle, 0.0, 0.0) if throttle else STOPPED
         self.hand_to(vessel, "autopilot")
 
-    def set_route(self, vessel: str, tree: Node | None) -> None:
+    def set_route(self, vessel: str, tree: RouteNode | None) -> None:
         self.autopilots.pop(vessel, None)
         if tree and not tree.is_empty:
             self.autopilots[vessel] = Autopilot(self._world, vessel, tree, self.handling(vessel))

@@ -24,7 +24,7 @@ from luncosim_runtime.policy.world import World
 from luncosim_runtime.rhai import FnPtr, RhaiError, Value
 from luncosim_runtime.rhai.dispatch import ADVICE_OPERATIONS
 from luncosim_runtime.rhai.uses import DROPPED, READ, uses_of_running_call
-from luncosim_runtime.scene.mission import Program
+from luncosim_runtime.scene.mission import ProgramPrim
 
 # Each hook's arguments in the short signature. The long one adds `ctx`.
 EVENT_FIELDS = ("name", "source", "value", "severity", "timestamp", "sim_secs", "sim_tick")
@@ -35,8 +35,8 @@ TaskState = Literal["none", "running", "complete", "failed"]
 class PolicyScript:
     def __init__(
         self,
-        program: Program,
-        parsed: rhai.Program,
+        program: ProgramPrim,
+        parsed: rhai.ParsedScript,
         world: World,
         parameters: Mapping[str, Value] = MappingProxyType({}),
     ) -> None:

@@ -23,7 +23,7 @@ class Setting(NamedTuple):
     value: float | None  # None if it is computed
 
 
-def settings_of(steps: Iterable[Task], scripts: Sequence[rhai.Program]) -> Iterator[Setting]:
+def settings_of(steps: Iterable[Task], scripts: Sequence[rhai.ParsedScript]) -> Iterator[Setting]:
     pending, actions = list(steps), set[str]()
     while pending:
         step = pending.pop()
@@ -32,7 +32,7 @@ def settings_of(steps: Iterable[Task], scripts: Sequence[rhai.Program]) -> Itera
     return (it for action in sorted(actions) for script in scripts for it in _settings(script, action))
 
 
-def settings_left_out(kind: str, scripts: Sequence[rhai.Program]) -> Iterator[Setting]:
+def settings_left_out(kind: str, scripts: Sequence[rhai.ParsedScript]) -> Iterator[Setting]:
     """Those that an empty list of that kind may have been meant to hold. One that is written `[]` is meant to be so."""
     calls = (it for script in scripts for it in walk(script.body, *script.definitions) if isinstance(it, nodes.Call))
     lists = (it.args[0] for it in calls if it.name == kind and it.args)
@@ -41,7 +41,7 @@ def settings_left_out(kind: str, scripts: Sequence[rhai.Program]) -> Iterator[Se
             yield from (it for name in _functions(script) for it in _settings(script, name))
 
 
-def settings_after(script: rhai.Program, end: float) -> Iterator[tuple[float, Location, list[Setting]]]:
+def settings_after(script: rhai.ParsedScript, end: float) -> Iterator[tuple[float, Location, list[Setting]]]:
     """Of each `if` that asks for `elapsed_seconds()` to reach a literal time beyond that one."""
     for time, at, body in _timed_arms(script):
         if time >= end:
@@ -49,14 +49,14 @@ def settings_after(script: rhai.Program, end: float) -> Iterator[tuple[float, Lo
 
 
 @lru_cache(maxsize=64)
-def settings_of_hooks(script: rhai.Program) -> list[tuple[nodes.Function, list[Setting]]]:
+def settings_of_hooks(script: rhai.ParsedScript) -> list[tuple[nodes.Function, list[Setting]]]:
     """Of those that run whatever happens. Their closures may be steps of a task, which its trail accounts for."""
     hooks = (it for it in script.definitions if it.name in ("on_start", "on_tick"))
     return [(it, list(_within(script, it.body, closures=False))) for it in hooks]
 
 
 @lru_cache(maxsize=64)
-def settings_uncalled(scripts: tuple[rhai.Program, ...]) -> list[tuple[nodes.Function, list[Setting]]]:
+def settings_uncalled(scripts: tuple[rhai.ParsedScript, ...]) -> list[tuple[nodes.Function, list[Setting]]]:
     """Of ports that only a function which nothing calls would set. A module may serve other scripts."""
     main, dead = scripts[0], uncalled(scripts)
     own = [it for it in dead if it in main.definitions]
@@ -72,7 +72,7 @@ def settings_uncalled(scripts: tuple[rhai.Program, ...]) -> list[tuple[nodes.Fun
 
 
 @lru_cache(maxsize=64)
-def _timed_arms(script: rhai.Program) -> list[tuple[float, Location, nodes.Node]]:
+def _timed_arms(script: rhai.ParsedScript) -> list[tuple[float, Location, nodes.Node]]:
     everything = list(walk(script.body, *script.definitions))
     fixed = _fixed(script)
 
@@ -94,11 +94,11 @@ def _timed_arms(script: rhai.Program) -> list[tuple[float, Location, nodes.Node]
 
 
 @lru_cache(maxsize=256)
-def _settings(script: rhai.Program, action: str) -> tuple[Setting, ...]:
+def _settings(script: rhai.ParsedScript, action: str) -> tuple[Setting, ...]:
     return tuple(it for function in _functions(script).get(action, ()) for it in _within(script, function.body))
 
 
-def _within(script: rhai.Program, code: nodes.Node, *, closures: bool = True) -> Iterator[Setting]:
+def _within(script: rhai.ParsedScript, code: nodes.Node, *, closures: bool = True) -> Iterator[Setting]:
     """Those in it and in the functions that it calls, which are given its literal arguments."""
     functions, fixed = _functions(script), _fixed(script)
     pending: list[tuple[nodes.Node, _Known]] = [(code, {})]
@@ -146,7 +146,7 @@ def _value(node: nodes.Node, known: _Known, fixed: Mapping[str, nodes.Node]) -> 
 
 
 @lru_cache(maxsize=64)
-def _fixed(script: rhai.Program) -> dict[str, nodes.Node]:
+def _fixed(script: rhai.ParsedScript) -> dict[str, nodes.Node]:
     """What each name stands for that is declared once and never assigned."""
     everything = list(walk(script.body, *script.definitions))
     uses = Counter(it.name for it in everything if isinstance(it, nodes.Declaration))
@@ -156,7 +156,7 @@ def _fixed(script: rhai.Program) -> dict[str, nodes.Node]:
 
 
 @lru_cache(maxsize=64)
-def _functions(script: rhai.Program) -> dict[str, list[nodes.Function | nodes.Closure]]:
+def _functions(script: rhai.ParsedScript) -> dict[str, list[nodes.Function | nodes.Closure]]:
     """By the name that a pointer to each has."""
     found: dict[str, list[nodes.Function | nodes.Closure]] = {}
     for node in walk(script.body, *script.definitions):

@@ -10,7 +10,7 @@ from luncosim_runtime.rhai.syntax import nodes
 
 
 @lru_cache(maxsize=64)
-def times_between_ticks(script: rhai.Program, tick_s: float) -> tuple[tuple[float, Location], ...]:
+def times_between_ticks(script: rhai.ParsedScript, tick_s: float) -> tuple[tuple[float, Location], ...]:
     """Those that `elapsed_seconds()` is asked to equal."""
     found = []
     for node in walk(script.body, *script.definitions):
@@ -23,7 +23,7 @@ def times_between_ticks(script: rhai.Program, tick_s: float) -> tuple[tuple[floa
 
 
 @lru_cache(maxsize=64)
-def hidden_hooks(script: rhai.Program) -> tuple[tuple[str, Location], ...]:
+def hidden_hooks(script: rhai.ParsedScript) -> tuple[tuple[str, Location], ...]:
     """`task` and `mission`, where `on_start` always sets what stands in their place and nothing else names them."""
     named = {it.name for it in walk(script.body, *script.definitions) if isinstance(it, nodes.Call | nodes.Name)}
     named.update(call.name for call in script.calls)

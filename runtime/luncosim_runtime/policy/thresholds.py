@@ -13,7 +13,7 @@ import casadi as ca
 import numpy as np
 
 from luncosim_runtime.cosim.clock import Clock
-from luncosim_runtime.cosim.headings import Course, Headings
+from luncosim_runtime.cosim.headings import Headings, InputCourse
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.cosim.pulses import Shown
 
@@ -21,7 +21,9 @@ _HAIR = 1e-12
 
 
 class Thresholds:
-    def __init__(self, numbers: Iterable[float], courses: Sequence[Course], table: PortTable, plain_s: float) -> None:
+    def __init__(
+        self, numbers: Iterable[float], courses: Sequence[InputCourse], table: PortTable, plain_s: float
+    ) -> None:
         """`plain_s` is the tick of the run that this one checks."""
         self._numbers = [-inf, *sorted({sign * number for number in numbers for sign in (1, -1)}), inf]
         self._courses, self._table, self._plain_s = courses, table, plain_s

@@ -11,7 +11,7 @@ from luncosim_runtime.rhai.syntax import nodes
 
 
 @lru_cache(maxsize=64)
-def uncalled(scripts: tuple[rhai.Program, ...]) -> tuple[nodes.Function, ...]:
+def uncalled(scripts: tuple[rhai.ParsedScript, ...]) -> tuple[nodes.Function, ...]:
     """A function goes by its name alone, and any text may name one. If a name is computed, all can be called."""
     for call in (call for script in scripts for call in script.calls):
         if call.name == "eval" or (call.name == "Fn" and not isinstance(argument(call, 0), str)):
@@ -26,7 +26,7 @@ def uncalled(scripts: tuple[rhai.Program, ...]) -> tuple[nodes.Function, ...]:
     return tuple(it for functions in left.values() for it in functions)
 
 
-def uncalled_places(scripts: tuple[rhai.Program, ...]) -> set[Location]:
+def uncalled_places(scripts: tuple[rhai.ParsedScript, ...]) -> set[Location]:
     """Of all that is written in those functions."""
     return {it.at for it in walk(*uncalled(scripts))}
 

@@ -13,7 +13,7 @@ from luncosim_runtime.rhai.syntax import nodes
 HOOKS = {"on_start": 1, "task": 1, "mission": 1, "on_event": 2, "on_tick": 1, "on_stop": 1}
 
 
-class Entry(NamedTuple):
+class MapEntry(NamedTuple):
     """One key of a map as written. A value that is computed is NOT_LITERAL."""
 
     key: str
@@ -28,16 +28,16 @@ def argument(call: rhai.CallSite, index: int) -> rhai.Value:
     return given[index] if index < len(given) else rhai.NOT_LITERAL
 
 
-def calls_any(scripts: Sequence[rhai.Program], names: Container[str]) -> bool:
+def calls_any(scripts: Sequence[rhai.ParsedScript], names: Container[str]) -> bool:
     return any(call.name in names for script in scripts for call in script.calls)
 
 
 @lru_cache(maxsize=64)
-def map_entries(script: rhai.Program) -> tuple[Entry, ...]:
+def map_entries(script: rhai.ParsedScript) -> tuple[MapEntry, ...]:
     found = []
     for written in (it for it in walk(script.body, *script.definitions) if isinstance(it, nodes.Map)):
         values = {key: nodes.literal_value(node) for key, node in written.entries.items()}
-        found += [Entry(key, values[key], values, node.at) for key, node in written.entries.items()]
+        found += [MapEntry(key, values[key], values, node.at) for key, node in written.entries.items()]
     return tuple(sorted(found, key=lambda entry: (entry.at.line, entry.at.column)))
 
 

@@ -9,7 +9,7 @@ from luncosim_runtime.rhai.syntax import nodes
 
 
 @lru_cache(maxsize=16)
-def can_fail_by_hand(scripts: tuple[rhai.Program, ...]) -> bool:
+def can_fail_by_hand(scripts: tuple[rhai.ParsedScript, ...]) -> bool:
     """Many scripts test with `if`, and collect only their failures."""
     if calls_any(scripts, {"fail_fast"}) or any("FAIL" in script.strings for script in scripts):
         return True

@@ -24,7 +24,7 @@ from luncosim_runtime.scene.mission import Entity
 Dispatch = Callable[[str, dict[str, Any], str], Any]
 
 
-class Tally:
+class HookUsage:
     """What one hook of one script has had of the host in this tick."""
 
     def __init__(self) -> None:
@@ -54,7 +54,7 @@ class World:
     shown: dict[str, dict[str, str]] = field(default_factory=dict, init=False)  # by script and display function
     checkpoints: dict[str, dict[str, list[Value]]] = field(default_factory=dict, init=False)  # by script and vessel
     conduct: Conduct = field(default_factory=Conduct, init=False)
-    _tallies: dict[tuple[str, str], Tally] = field(default_factory=dict, init=False)
+    _tallies: dict[tuple[str, str], HookUsage] = field(default_factory=dict, init=False)
     _tallied_at: int = field(default=-1, init=False)
 
     @cached_property
@@ -67,10 +67,10 @@ class World:
         is_over = ticks > 1 and not math.isclose(ticks * self.clock.tick_s, seconds, rel_tol=1e-6)
         return ticks - (self.is_finer and is_over)
 
-    def tally(self, script: str, hook: str) -> Tally:
+    def tally(self, script: str, hook: str) -> HookUsage:
         if self._tallied_at != self.clock.tick:
             self._tallied_at, self._tallies = self.clock.tick, {}
-        return self._tallies.get((script, hook)) or self._tallies.setdefault((script, hook), Tally())
+        return self._tallies.get((script, hook)) or self._tallies.setdefault((script, hook), HookUsage())
 
     @cached_property
     def by_id(self) -> Mapping[int, Entity]:

@@ -27,7 +27,7 @@ class Access:
         is_named = not self._written.isdisjoint((name, f"{direction}puts:{name}"))
         return is_named or ("set" in self._built and direction == "in")
 
-    def _add(self, script: rhai.Program) -> None:
+    def _add(self, script: rhai.ParsedScript) -> None:
         every = list(walk(script.body, *script.definitions))
         prims, keys = _prim_variables(every), set()
         for function, target, key in (it for node in every for it in _accesses(node)):

@@ -23,7 +23,7 @@ def lost_calls(mission: Mission, plan: PortPlan, scripts: Scripts) -> Iterator[D
             yield from _of_script(script, mission, plan)
 
 
-def _of_script(script: rhai.Program, mission: Mission, plan: PortPlan) -> Iterator[Diagnostic]:
+def _of_script(script: rhai.ParsedScript, mission: Mission, plan: PortPlan) -> Iterator[Diagnostic]:
     for call in script.calls:
         match call.name in ("get", "set") and arguments_at(script, call.location):
             case [nodes.Call(name="find", args=[nodes.Literal(value=str(prim))]), nodes.Literal(value=str(port)), *_]:
@@ -53,7 +53,7 @@ def _problem(function: str, prim: str, port: str, mission: Mission, plan: PortPl
     return ""
 
 
-def _may_be_guarded(script: rhai.Program, missing: str) -> bool:
+def _may_be_guarded(script: rhai.ParsedScript, missing: str) -> bool:
     """A script for several scenes may first ask whether this one has the prim or the port."""
     asking = (call for call in script.calls if missing in call.literal_args)
     return any(uses_at(script, call.location) & {TESTED_FOR_NOTHING, TESTED_FOR_SIGN} for call in asking)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from luncosim_core.diagnostics import Diagnostic, Location, advice, error
 from luncosim_runtime import rhai
 from luncosim_runtime.policy.events import emitted_values, tested_zones
-from luncosim_runtime.policy.listening import tested_events, tested_values
+from luncosim_runtime.policy.listeners import tested_events, tested_values
 from luncosim_runtime.policy.usage import HOOKS, argument, map_entries, walk
 from luncosim_runtime.rhai.syntax import nodes
 
@@ -22,7 +22,7 @@ _SORTS: dict[type, str] = {str: "text", bool: "true or false", int: "a number", 
 _SECONDS_AT = {"wait": 0, "act_for": 1}
 
 
-def dead_code(scripts: Sequence[rhai.Program], mains: Collection[rhai.Program]) -> Iterator[Diagnostic]:
+def dead_code(scripts: Sequence[rhai.ParsedScript], mains: Collection[rhai.ParsedScript]) -> Iterator[Diagnostic]:
     """Of a script, then its modules. `mains` are all the scripts that the scene runs."""
     yield from _uncalled_hooks(scripts, mains)
     yield from _hooks_as_values(scripts[0])
@@ -32,7 +32,7 @@ def dead_code(scripts: Sequence[rhai.Program], mains: Collection[rhai.Program]) 
         yield from _empty_steps(script)
 
 
-def absent_zones(scripts: Collection[rhai.Program], raisable: Collection[str]) -> Iterator[Diagnostic]:
+def absent_zones(scripts: Collection[rhai.ParsedScript], raisable: Collection[str]) -> Iterator[Diagnostic]:
     zones = {name.partition(":")[2] for name in raisable if name.startswith(("enter:", "exit:"))}
     for names, at in (it for script in scripts for it in tested_zones(script)):
         if not any(name in raisable for name in names):
@@ -41,7 +41,7 @@ def absent_zones(scripts: Collection[rhai.Program], raisable: Collection[str]) -
             yield error("unknown-zone", f"the scene has no zone {zone}, so this is never true; {fix}", at)
 
 
-def names_as_values(scripts: Collection[rhai.Program], raisable: Collection[str]) -> Iterator[Diagnostic]:
+def names_as_values(scripts: Collection[rhai.ParsedScript], raisable: Collection[str]) -> Iterator[Diagnostic]:
     """`evt.value == "landed"`, where `evt.name` is meant."""
     values = [argument(call, 1) for it in scripts for call in it.calls if call.name == "emit" and call.arity > 1]
     for script in () if any(it is rhai.NOT_LITERAL for it in values) else scripts:
@@ -50,7 +50,7 @@ def names_as_values(scripts: Collection[rhai.Program], raisable: Collection[str]
                 yield error("unheard-event", f"{word} is an event's name, and none has it as its value; test .name", at)
 
 
-def unlike_values(parsed: Collection[Sequence[rhai.Program]], of_prims: Collection[str]) -> Iterator[Diagnostic]:
+def unlike_values(parsed: Collection[Sequence[rhai.ParsedScript]], of_prims: Collection[str]) -> Iterator[Diagnostic]:
     """`evt.value == "1"`, of an event whose value is a number. `of_prims` has the names that event prims raise."""
     for name, tested, at in dict.fromkeys(
         it for scripts in parsed for it in tested_values(scripts[0]) if type(it[1]) in _SORTS
@@ -62,7 +62,7 @@ def unlike_values(parsed: Collection[Sequence[rhai.Program]], of_prims: Collecti
             yield error("unlike-types", message, at)
 
 
-def _uncalled_hooks(scripts: Sequence[rhai.Program], mains: Collection[rhai.Program]) -> Iterator[Diagnostic]:
+def _uncalled_hooks(scripts: Sequence[rhai.ParsedScript], mains: Collection[rhai.ParsedScript]) -> Iterator[Diagnostic]:
     main = scripts[0]
     calls = [call for script in scripts for call in script.calls]
     called = {(call.name.rpartition("::")[2], call.arity) for call in calls}
@@ -88,14 +88,14 @@ def _uncalled_hooks(scripts: Sequence[rhai.Program], mains: Collection[rhai.Prog
                 yield error("bad-hook", message, function.at)
 
 
-def _at_start(script: rhai.Program) -> list[nodes.Node]:
+def _at_start(script: rhai.ParsedScript) -> list[nodes.Node]:
     """The statements that are sure to run before any event is heard."""
     starts = [it.body for it in script.definitions if it.name == "on_start"]
     sure = (it for it in (script.body, *starts) if not any(isinstance(node, nodes.Jump) for node in walk(it)))
     return [statement for block in sure for statement in block.statements]
 
 
-def _hooks_as_values(script: rhai.Program) -> Iterator[Diagnostic]:
+def _hooks_as_values(script: rhai.ParsedScript) -> Iterator[Diagnostic]:
     every = list(walk(script.body, *script.definitions))
     used = {it.name for it in every if isinstance(it, nodes.Name | nodes.Call | nodes.Method)}
     for statement in script.body.statements:
@@ -106,7 +106,7 @@ def _hooks_as_values(script: rhai.Program) -> Iterator[Diagnostic]:
                     yield error("bad-hook", message, statement.at)
 
 
-def _unsubscribed(scripts: Sequence[rhai.Program]) -> Iterator[Diagnostic]:
+def _unsubscribed(scripts: Sequence[rhai.ParsedScript]) -> Iterator[Diagnostic]:
     main = scripts[0]
     if any(name in _SUBSCRIBING for script in scripts for name, _ in script.functions):
         return
@@ -130,13 +130,13 @@ def _unsubscribed(scripts: Sequence[rhai.Program]) -> Iterator[Diagnostic]:
             yield error("unheard-event", message, at)
 
 
-def _unknown_severities(script: rhai.Program) -> Iterator[Diagnostic]:
+def _unknown_severities(script: rhai.ParsedScript) -> Iterator[Diagnostic]:
     for word, at in _tested_words(script, "severity"):
         if word not in _SEVERITIES:
             yield error("unheard-event", f"no event has the severity {word}; use one of {', '.join(_SEVERITIES)}", at)
 
 
-def _tested_words(script: rhai.Program, field: str) -> Iterator[tuple[str, Location]]:
+def _tested_words(script: rhai.ParsedScript, field: str) -> Iterator[tuple[str, Location]]:
     """Each text that `on_event` compares that field of its event with."""
     for hook in (it for it in script.definitions if it.name == "on_event" and len(it.parameters) > 1):
         for node in walk(hook.body):
@@ -148,7 +148,7 @@ def _tested_words(script: rhai.Program, field: str) -> Iterator[tuple[str, Locat
                     yield word, node.at
 
 
-def _empty_steps(script: rhai.Program) -> Iterator[Diagnostic]:
+def _empty_steps(script: rhai.ParsedScript) -> Iterator[Diagnostic]:
     """Those that are computed are faults when they are built."""
     spans: list[tuple[str, rhai.Value, Location]] = []
     for call in (it for it in script.calls if not it.method and (it.name, it.arity) not in script.functions):

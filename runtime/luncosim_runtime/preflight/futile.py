@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from luncosim_core.diagnostics import Diagnostic, Location, advice, error
 from luncosim_runtime import rhai
 from luncosim_runtime.policy.events import TIMELINES
-from luncosim_runtime.policy.listening import event_fields
+from luncosim_runtime.policy.listeners import event_fields
 from luncosim_runtime.policy.script import EVENT_FIELDS
 from luncosim_runtime.policy.tasks import TASK_KINDS
 from luncosim_runtime.policy.usage import HOOKS, argument, walk
@@ -20,7 +20,7 @@ _ORDERS = ("<", "<=", ">", ">=")
 _SHORTEST = 4  # dx is no slip for dy
 
 
-def futile_code(scripts: Sequence[rhai.Program]) -> Iterator[Diagnostic]:
+def futile_code(scripts: Sequence[rhai.ParsedScript]) -> Iterator[Diagnostic]:
     """Of a script, then its modules."""
     for script in scripts:
         yield from _thrown_away(script, is_main=script is scripts[0])
@@ -33,7 +33,7 @@ def futile_code(scripts: Sequence[rhai.Program]) -> Iterator[Diagnostic]:
     yield from _near_verdicts(scripts)
 
 
-def _thrown_away(script: rhai.Program, *, is_main: bool) -> Iterator[Diagnostic]:
+def _thrown_away(script: rhai.ParsedScript, *, is_main: bool) -> Iterator[Diagnostic]:
     own = {name for name, _ in script.functions}
     pointed = script.strings | {it.name for it in walk(script.body, *script.definitions) if isinstance(it, nodes.Name)}
     callers: dict[str, list[Location]] = {}
@@ -77,7 +77,7 @@ def _is_port(node: nodes.Node) -> bool:
     return False
 
 
-def _unlike_ports(script: rhai.Program) -> Iterator[Diagnostic]:
+def _unlike_ports(script: rhai.ParsedScript) -> Iterator[Diagnostic]:
     for node in walk(script.body, *script.definitions) if ("get", 2) not in script.functions else ():
         for one, _, other in _compared(node):
             if _is_port(one) and (kind := nodes.written_type(other)) in (bool, str):
@@ -100,7 +100,7 @@ def _of_this(node: nodes.Node) -> str:
     return ""
 
 
-def _stray_properties(scripts: Sequence[rhai.Program]) -> Iterator[Diagnostic]:
+def _stray_properties(scripts: Sequence[rhai.ParsedScript]) -> Iterator[Diagnostic]:
     """Properties are known by name alone, as `this` may be any map. A string may name one too."""
     every = [node for script in scripts for node in walk(script.body, *script.definitions)]
     strings = {text for script in scripts for text in script.strings}
@@ -120,7 +120,7 @@ def _stray_properties(scripts: Sequence[rhai.Program]) -> Iterator[Diagnostic]:
             yield error("unknown-property", f"this.{name} is read and never set; did you mean {meant}?", node.at)
 
 
-def _near_verdicts(scripts: Sequence[rhai.Program]) -> Iterator[Diagnostic]:
+def _near_verdicts(scripts: Sequence[rhai.ParsedScript]) -> Iterator[Diagnostic]:
     calls = [call for script in scripts for call in script.calls]
     said = [(argument(call, 0), argument(call, 1), call.location) for call in calls if call.name == "emit"]
     channels = [argument(call, 2) for call in calls if call.name in ("report_verdict", "fail_fast")]

@@ -10,11 +10,11 @@ from luncosim_core.units import same_unit
 from luncosim_runtime.fmi import Fmu
 from luncosim_runtime.modelica import CompiledModel, Variable
 from luncosim_runtime.preflight.networks import Generated, Member
-from luncosim_runtime.scene.mission import AuthoredPort, Mission, Network, PortAddress, Program
+from luncosim_runtime.scene.mission import AuthoredPort, Mission, Network, PortAddress, ProgramPrim
 
 
 class Interface(Struct, frozen=True):
-    program: Program
+    program: ProgramPrim
     name: str
     variables: Mapping[str, Variable]
     fixed: Mapping[str, str]  # why each of these parameters cannot be set
@@ -40,7 +40,7 @@ def settable_parameters(compiled: CompiledModel | Fmu) -> frozenset[str]:
     return frozenset((*compiled.structural, *ordinary))
 
 
-def lone_interface(program: Program, compiled: CompiledModel | Fmu, period: int) -> Interface:
+def lone_interface(program: ProgramPrim, compiled: CompiledModel | Fmu, period: int) -> Interface:
     homes = {name: name for name, variable in compiled.variables.items() if variable.role != "parameter"}
     settable = settable_parameters(compiled)
     return Interface(program, compiled.name, compiled.variables, compiled.fixed, settable, period, homes)

@@ -27,7 +27,7 @@ from luncosim_runtime.preflight.interfaces import (
 from luncosim_runtime.preflight.networks import Generated, Member, generate
 from luncosim_runtime.preflight.settings import place_of
 from luncosim_runtime.scene.assets import Assets
-from luncosim_runtime.scene.mission import NATIVE, AuthoredPort, Mission, Network, Program
+from luncosim_runtime.scene.mission import NATIVE, AuthoredPort, Mission, Network, ProgramPrim
 from luncosim_runtime.scene.read.programs import START_TIME
 
 # LunCoSim allows 1e-9 s. A period typed as 0.0166667 is the same intent.
@@ -39,7 +39,7 @@ _UNITS = "equation-units"
 class Model(Struct, frozen=True):
     """What steps as one: a program, or a network of them."""
 
-    program: Program
+    program: ProgramPrim
     source: ModelSource
     compiled: CompiledModel | Fmu
     parameters: Mapping[str, float]
@@ -50,7 +50,7 @@ class Model(Struct, frozen=True):
 
 @dataclass
 class _Job:
-    program: Program
+    program: ProgramPrim
     source: ModelSource
     constants: Mapping[str, float]
     period: int
@@ -99,11 +99,11 @@ class Models:
     def _source(self, file: Path, class_name: str) -> ModelSource:
         return ModelSource(file, self._roots, class_name, twin=self._assets.twin.root, base=self._assets.base)
 
-    def _lone_job(self, program: Program) -> _Job:
+    def _lone_job(self, program: ProgramPrim) -> _Job:
         source = self._source(program.file, program.class_name)
         return _Job(program, source, self._constants(program.path), self._period(program))
 
-    def _network_job(self, network: Network, programs: Mapping[str, Program]) -> _Job | None:
+    def _network_job(self, network: Network, programs: Mapping[str, ProgramPrim]) -> _Job | None:
         problems: list[Diagnostic] = []
         members = {}
         for path in network.members:
@@ -227,7 +227,7 @@ class Models:
         except InputError as problem:
             return problem
 
-    def _shared_period(self, network: Network, parts: Sequence[Program]) -> int:
+    def _shared_period(self, network: Network, parts: Sequence[ProgramPrim]) -> int:
         """The root's period, if it has one, stands in for each member's default."""
         stated = network if network.period_s is not None else parts[0]
         period = self._period(stated)
@@ -239,7 +239,7 @@ class Models:
                 break
         return period
 
-    def _period(self, owner: Program | Network) -> int:
+    def _period(self, owner: ProgramPrim | Network) -> int:
         tick_s = self._tick_s
         if owner.period_s is None:
             return 1

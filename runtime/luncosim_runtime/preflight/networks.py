@@ -14,7 +14,7 @@ from msgspec import Struct
 from luncosim_core.diagnostics import Diagnostic, FaultError, Location, advice, error
 from luncosim_runtime.modelica.model import literal
 from luncosim_runtime.modelica.outline import Outline
-from luncosim_runtime.scene.mission import AuthoredPort, Network, PortAddress, Program
+from luncosim_runtime.scene.mission import AuthoredPort, Network, PortAddress, ProgramPrim
 from luncosim_runtime.scene.origin import Origin
 
 _RESERVED = frozenset(
@@ -27,7 +27,7 @@ _RESERVED = frozenset(
 
 
 class Member(Struct, frozen=True):
-    program: Program
+    program: ProgramPrim
     outline: Outline
     inputs: Mapping[str, AuthoredPort]
 

@@ -24,7 +24,7 @@ from luncosim_runtime.policy.events import (
 )
 from luncosim_runtime.policy.foreign import REFUSED_COMMANDS
 from luncosim_runtime.policy.lint import COMMANDS, call_problems, script_problems
-from luncosim_runtime.policy.listening import tested_events, tested_sources
+from luncosim_runtime.policy.listeners import tested_events, tested_sources
 from luncosim_runtime.policy.modules import module_file
 from luncosim_runtime.policy.piloting import ROUTE_EVENTS, WAYPOINT_EVENT, vessel_at, vessels_of
 from luncosim_runtime.policy.steering import CONTROLS
@@ -35,14 +35,14 @@ from luncosim_runtime.preflight.dead import absent_zones, dead_code, names_as_va
 from luncosim_runtime.preflight.futile import futile_code
 from luncosim_runtime.preflight.spelling import misspelt
 from luncosim_runtime.scene.assets import AssetError, Assets
-from luncosim_runtime.scene.mission import Mission, Program
+from luncosim_runtime.scene.mission import Mission, ProgramPrim
 
 _DRIVING = TIMELINES | {"drive", "brake", "nav_to", "run_plan", "engage_patrol"}
 _OF_FAULTS = {f"wire.{kind}" for kind in (*get_args(get_type_hints(WireFault)["kind"]), "mended")}  # a study adds them
 
 
 class Scripts(Struct, frozen=True):
-    parsed: Mapping[Program, tuple[rhai.Program, ...]]  # each script, then the modules that it names
+    parsed: Mapping[ProgramPrim, tuple[rhai.ParsedScript, ...]]  # each script, then the modules that it names
     files: frozenset[Path]  # of routes too
     strings: frozenset[str]  # a script can only reach a port whose name it spells somewhere
     written: frozenset[str]  # those of them that it may set
@@ -50,9 +50,9 @@ class Scripts(Struct, frozen=True):
 
 
 def load_scripts(mission: Mission, assets: Assets, found: list[Diagnostic]) -> Scripts:
-    by_file: dict[Path, rhai.Program] = {}
+    by_file: dict[Path, rhai.ParsedScript] = {}
 
-    def with_modules(script: rhai.Program, file: Path) -> Iterator[rhai.Program]:
+    def with_modules(script: rhai.ParsedScript, file: Path) -> Iterator[rhai.ParsedScript]:
         pending, seen = [(script, file)], {file}
         while pending:
             script, file = pending.pop()
@@ -67,7 +67,7 @@ def load_scripts(mission: Mission, assets: Assets, found: list[Diagnostic]) -> S
                     seen.add(module)
                     pending.append((from_file(module), module))
 
-    def from_file(file: Path) -> rhai.Program:
+    def from_file(file: Path) -> rhai.ParsedScript:
         if file not in by_file:
             by_file[file] = rhai.parse_file(read_source(file), str(file))
         return by_file[file]
@@ -112,7 +112,7 @@ def load_scripts(mission: Mission, assets: Assets, found: list[Diagnostic]) -> S
     return loaded
 
 
-def _uncalled_by_all(parsed: Iterable[tuple[rhai.Program, ...]]) -> set[Location]:
+def _uncalled_by_all(parsed: Iterable[tuple[rhai.ParsedScript, ...]]) -> set[Location]:
     dead, live = set[Location](), set[Location]()
     for scripts in set(parsed):
         dead |= (own := uncalled_places(scripts))
@@ -121,7 +121,7 @@ def _uncalled_by_all(parsed: Iterable[tuple[rhai.Program, ...]]) -> set[Location
 
 
 def _hopeless_waits(
-    every: Collection[rhai.Program], loaded: Scripts, raisable: Mapping[str, frozenset[str]]
+    every: Collection[rhai.ParsedScript], loaded: Scripts, raisable: Mapping[str, frozenset[str]]
 ) -> Iterator[tuple[str, Diagnostic]]:
     """Only a warning, as an operator may raise any event, unless the name is a slip for another."""
     awaited = [(*wait, "waits for ever") for script in every for wait in awaited_events(script)]
@@ -153,7 +153,7 @@ def _hopeless_waits(
             yield f"{name} from {source}", warning("unraisable-event", message, at)
 
 
-def _misspelt_parameters(every: Iterable[rhai.Program], loaded: Scripts, mission: Mission) -> Iterator[Diagnostic]:
+def _misspelt_parameters(every: Iterable[rhai.ParsedScript], loaded: Scripts, mission: Mission) -> Iterator[Diagnostic]:
     asked = [(argument(call, 1), call.location) for script in every for call in script.calls if call.name == "param"]
     authored = {name for entity in mission.entities.values() for name in entity.parameters}
     unnamed = authored - loaded.strings
@@ -163,7 +163,7 @@ def _misspelt_parameters(every: Iterable[rhai.Program], loaded: Scripts, mission
             yield error("unknown-parameter", message, at)
 
 
-def _written(scripts: Sequence[rhai.Program]) -> Iterator[str]:
+def _written(scripts: Sequence[rhai.ParsedScript]) -> Iterator[str]:
     keys = {
         call.literal_args[-2] if call.name == "set" and isinstance(call.literal_args[-2], str) else None
         for script in scripts
@@ -203,7 +203,7 @@ def _piloting_events(mission: Mission) -> Iterator[tuple[str, str]]:
         yield from ((WAYPOINT_EVENT, vessel_at(vessels, body.path)) for body in mission.mechanics.bodies)
 
 
-def _command_events(scripts: Iterable[rhai.Program]) -> Iterator[str]:
+def _command_events(scripts: Iterable[rhai.ParsedScript]) -> Iterator[str]:
     """Anyone may send a command that changes the run, or a name that is no command."""
     names = {name for name, kind in COMMANDS.items() if kind.changes_simulation}
     for script in scripts:

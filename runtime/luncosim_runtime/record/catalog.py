@@ -14,7 +14,7 @@ from luncosim_runtime.record.reader import Record, files_of
 _MOST_OPENED = 300
 
 
-class Entry(Struct, frozen=True):
+class RecordEntry(Struct, frozen=True):
     path: str
     status: str  # the record's own, or `running` or `unreadable`
     mission: str
@@ -23,7 +23,7 @@ class Entry(Struct, frozen=True):
     bytes: int
 
 
-def records_in(folder: Path) -> list[Entry]:
+def records_in(folder: Path) -> list[RecordEntry]:
     """Oldest first."""
     found = []
     for path in folder.glob("*.lunrec"):
@@ -32,13 +32,13 @@ def records_in(folder: Path) -> list[Entry]:
     return sorted(found, key=lambda entry: entry.written)
 
 
-def latest_of(folder: Path, twin: Path, most: int) -> list[Entry]:
+def latest_of(folder: Path, twin: Path, most: int) -> list[RecordEntry]:
     """One Twin's, newest first. Only the latest few hundred of all are opened."""
     written = {}
     for path in folder.glob("*.lunrec"):
         with suppress(FileNotFoundError):
             written[path] = path.stat().st_mtime
-    found: list[Entry] = []
+    found: list[RecordEntry] = []
     for path in nlargest(_MOST_OPENED, written, key=written.__getitem__):
         with suppress(InputError, FileNotFoundError):
             with Record(path) as record:
@@ -62,7 +62,7 @@ def discard(path: Path) -> None:
         file.unlink(missing_ok=True)
 
 
-def _entry(path: Path) -> Entry:
+def _entry(path: Path) -> RecordEntry:
     _, log, _ = files_of(path)
     parts = [path.stat()]
     with suppress(FileNotFoundError):
@@ -75,7 +75,7 @@ def _entry(path: Path) -> Entry:
     with suppress(PermissionError):
         status = "running" if status == "incomplete" and _is_open_elsewhere(path) else status
     written = datetime.fromtimestamp(max(part.st_mtime for part in parts), UTC)
-    return Entry(str(path), status, mission, time, written, sum(part.st_size for part in parts))
+    return RecordEntry(str(path), status, mission, time, written, sum(part.st_size for part in parts))
 
 
 def _is_open_elsewhere(path: Path) -> bool:

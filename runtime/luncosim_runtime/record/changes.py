@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from luncosim_runtime.record.reader import Record
 
 
-class Changes:
+class LastChanges:
     """Each call is given the same record, which may have grown."""
 
     def __init__(self, port_count: int) -> None:

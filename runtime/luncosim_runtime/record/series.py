@@ -74,7 +74,7 @@ def _extremes(lows: Values, highs: Values, stride: int) -> Values:
     return np.array([np.fmin.reduceat(lows, starts), np.fmax.reduceat(highs, starts)])
 
 
-class Outline:
+class RecordOutline:
     """What has been read of one record, which may still be growing. Only what is new is read again."""
 
     def __init__(self) -> None:

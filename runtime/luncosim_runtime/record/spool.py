@@ -15,7 +15,7 @@ T = TypeVar("T")
 _PAGE = 512  # items
 
 
-class Spool(Sequence[T]):
+class SpooledList(Sequence[T]):
     """Apart from the record, so that it stays whole when the record cannot be written."""
 
     def __init__(self, kind: type[T]) -> None:

@@ -10,7 +10,7 @@ from luncosim_runtime.rhai.engine import Engine, Script
 from luncosim_runtime.rhai.errors import LimitError, ParseError, RhaiError
 from luncosim_runtime.rhai.limits import NO_LIMITS, TICK_LIMITS, Limits
 from luncosim_runtime.rhai.syntax.nodes import NOT_LITERAL
-from luncosim_runtime.rhai.syntax.program import CallSite, Import, Program, parse, parse_file
+from luncosim_runtime.rhai.syntax.program import CallSite, Import, ParsedScript, parse, parse_file
 from luncosim_runtime.rhai.values import UNBOUND, Char, FnPtr, Range, Value, clone, type_name
 
 __all__ = [
@@ -26,7 +26,7 @@ __all__ = [
     "LimitError",
     "Limits",
     "ParseError",
-    "Program",
+    "ParsedScript",
     "Range",
     "RhaiError",
     "Script",

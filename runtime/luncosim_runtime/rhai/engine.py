@@ -8,8 +8,8 @@ from luncosim_runtime.rhai.dispatch import Host, ModuleResolver
 from luncosim_runtime.rhai.errors import SCRIPT_FAILURES, located
 from luncosim_runtime.rhai.library.general import ExitSignal
 from luncosim_runtime.rhai.limits import Limits, Meter
-from luncosim_runtime.rhai.syntax.program import Program
-from luncosim_runtime.rhai.unit import Unit
+from luncosim_runtime.rhai.syntax.program import ParsedScript
+from luncosim_runtime.rhai.unit import ScriptUnit
 from luncosim_runtime.rhai.values import UNBOUND, FnPtr, Function, Value, no_function, wrong_type
 
 _EVALUATED = Location("<expression>", 1)
@@ -38,9 +38,9 @@ class Engine:
         """Whether a host or standard function exists. A method's receiver counts as an argument."""
         return self._host.knows(name, arity)
 
-    def load(self, program: Program, constants: Mapping[str, Value] = MappingProxyType({})) -> "Script":
+    def load(self, program: ParsedScript, constants: Mapping[str, Value] = MappingProxyType({})) -> "Script":
         """Compile, without running anything. `constants` are visible in functions too."""
-        return Script(Unit(self._host, program, constants))
+        return Script(ScriptUnit(self._host, program, constants))
 
 
 class Script:
@@ -49,7 +49,7 @@ class Script:
     A call that a host function makes back into a script draws on the budget of the call that is running.
     """
 
-    def __init__(self, unit: Unit) -> None:
+    def __init__(self, unit: ScriptUnit) -> None:
         self._unit = unit
         self._meter = unit.meter
 

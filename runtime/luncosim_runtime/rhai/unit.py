@@ -8,13 +8,13 @@ from types import CodeType
 from msgspec import Struct, field
 
 from luncosim_core.diagnostics import Location, advice
-from luncosim_runtime.rhai.compiler import Assembly, Target, assemble, define, function_symbol, native_symbol
+from luncosim_runtime.rhai.compiler import FunctionGroup, Target, assemble, define, function_symbol, native_symbol
 from luncosim_runtime.rhai.dispatch import ADVICE_OPERATIONS, Dispatcher, Host
 from luncosim_runtime.rhai.errors import SITES, TOP_LEVEL, ParseError, RhaiError, TooLargeError
 from luncosim_runtime.rhai.limits import ITEMS_PER_OPERATION, Limits
 from luncosim_runtime.rhai.support import GLOBALS, Constant
 from luncosim_runtime.rhai.syntax import nodes
-from luncosim_runtime.rhai.syntax.program import Program, parse, parse_file
+from luncosim_runtime.rhai.syntax.program import ParsedScript, parse, parse_file
 from luncosim_runtime.rhai.uses import PROGRAM
 from luncosim_runtime.rhai.values import CONTAINERS, UNBOUND, Box, FnPtr, Function, Value, clone, wrong_type
 
@@ -58,13 +58,13 @@ class _Imports(Struct):
     """Shared by a script and all that it imports, so that each module runs once."""
 
     files: dict[tuple[str, str], str] = field(default_factory=dict)
-    units: dict[str, "Unit"] = field(default_factory=dict)
+    units: dict[str, "ScriptUnit"] = field(default_factory=dict)
     running: set[str] = field(default_factory=set)
 
 
-class Unit(Dispatcher):
+class ScriptUnit(Dispatcher):
     def __init__(
-        self, host: Host, program: Program, constants: Mapping[str, Value], imports: _Imports | None = None
+        self, host: Host, program: ParsedScript, constants: Mapping[str, Value], imports: _Imports | None = None
     ) -> None:
         super().__init__(host, program.definitions)
         program.check_depth(host.meter.limits)
@@ -94,14 +94,14 @@ class Unit(Dispatcher):
             if not node.private:
                 self.exported.functions[name, arity] = function
 
-    def _link(self, assembly: Assembly, code: CodeType, base: Mapping[str, Value]) -> dict[str, Value]:
+    def _link(self, assembly: FunctionGroup, code: CodeType, base: Mapping[str, Value]) -> dict[str, Value]:
         natives = {native_symbol(*key): self.native(*key) for key in assembly.natives}
         namespace = {**base, **natives, **assembly.objects, SITES: assembly.sites}
         exec(code, namespace)
         return namespace
 
     def _compile_in_scope(self, node: nodes.Function) -> Function:
-        assembly = Assembly(self.target)
+        assembly = FunctionGroup(self.target)
         define(assembly, _MAIN, node, in_scope=True)
         function: Function = self._link(assembly, assemble(assembly), self.namespace)[_MAIN]
         return function
@@ -190,7 +190,7 @@ class Unit(Dispatcher):
         if file not in imports.units:
             imports.running.add(file)
             try:
-                unit = Unit(self.host, parse_file(source, file), {}, imports)
+                unit = ScriptUnit(self.host, parse_file(source, file), {}, imports)
                 unit.main(UNBOUND)
             except RhaiError:
                 self.meter.fuel -= len(source) * _COMPILE_OPERATIONS_PER_CHARACTER  # a retry compiles it again
@@ -203,13 +203,13 @@ class Unit(Dispatcher):
 
 @lru_cache(maxsize=64)
 def _compiled(
-    program: Program, limits: Limits, hosted: frozenset[tuple[str, int]], visible_constants: bool, strict: bool
-) -> tuple[Assembly, CodeType]:
+    program: ParsedScript, limits: Limits, hosted: frozenset[tuple[str, int]], visible_constants: bool, strict: bool
+) -> tuple[FunctionGroup, CodeType]:
     """Nothing in it changes as a script runs, so any number of units may link it."""
     definitions = {(node.name, len(node.parameters), node.this_type): node for node in program.definitions}
     literals = _literal_constants(program) if visible_constants else {}
     constants = {name: value for name, value in literals.items() if type(value) not in CONTAINERS}
-    assembly = Assembly(Target(limits, frozenset(definitions), program.functions, hosted, constants, strict))
+    assembly = FunctionGroup(Target(limits, frozenset(definitions), program.functions, hosted, constants, strict))
     for key, node in definitions.items():
         define(assembly, function_symbol(*key), node)
     define(assembly, _MAIN, _top_level(program))
@@ -218,11 +218,11 @@ def _compiled(
     return assembly, code
 
 
-def _top_level(program: Program) -> nodes.Function:
+def _top_level(program: ParsedScript) -> nodes.Function:
     return nodes.Function(program.body.at, TOP_LEVEL, [], program.body)
 
 
-def _literal_constants(program: Program) -> dict[str, Value]:
+def _literal_constants(program: ParsedScript) -> dict[str, Value]:
     """Top-level constants whose one value is known before anything runs."""
     statements = [node.declaration if isinstance(node, nodes.Export) else node for node in program.body.statements]
     lets = [node for node in statements if isinstance(node, nodes.Let) and node.variable.constant]

@@ -16,7 +16,7 @@ from msgspec.structs import astuple
 from luncosim_core.diagnostics import Location
 from luncosim_runtime.rhai.errors import SITES
 from luncosim_runtime.rhai.syntax import nodes
-from luncosim_runtime.rhai.syntax.program import Program
+from luncosim_runtime.rhai.syntax.program import ParsedScript
 
 PROGRAM = "rhai_program"  # among the globals of compiled code
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in", "!in")
@@ -38,7 +38,7 @@ TESTED_FOR_NOTHING, TESTED_FOR_SIGN = Use("tested for ()"), Use("tested for -1")
 _Sink = Use | _Holder
 
 
-def uses_at(program: Program, at: Location) -> set[Use]:
+def uses_at(program: ParsedScript, at: Location) -> set[Use]:
     """Of the call that is written there. One that is not, such as a call in `eval`, counts as tested."""
     flows = _flows(program)
     if at not in flows.calls:
@@ -75,7 +75,7 @@ def place_of_running_call() -> Location:
 
 
 class _Flows:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: ParsedScript) -> None:
         self.calls: dict[Location, _Sink] = {}
         self.comparisons: dict[Location, _Sink] = {}
         self.arguments: dict[Location, Sequence[nodes.Node]] = {}
@@ -202,12 +202,12 @@ class _Flows:
 _flows = lru_cache(maxsize=64)(_Flows)
 
 
-def arguments_at(program: Program, at: Location) -> Sequence[nodes.Node]:
+def arguments_at(program: ParsedScript, at: Location) -> Sequence[nodes.Node]:
     """Of the call that is written there, with a method's receiver first."""
     return _flows(program).arguments.get(at, ())
 
 
-def comparisons(program: Program) -> Iterator[tuple[Location, Use]]:
+def comparisons(program: ParsedScript) -> Iterator[tuple[Location, Use]]:
     """Each whose result is not stored, with what becomes of it at once."""
     return ((at, sink) for at, sink in _flows(program).comparisons.items() if isinstance(sink, Use))
 

@@ -8,11 +8,11 @@ resolution   what even a finer run's steps leave open
 inputs       the files that the run reads, for its record and its evidence
 simulation   the assembly -> participants, scripts and the master
 verdict      what its scripts have said of it
-recorded     a simulation with its monitors, log and record
+run          a simulation with its monitors, log and record
 recording    what it leaves behind
 evidence     its results, kept
 
 alarms, latch, past_alarms   ports against their limits; one port's alarm; the alarms of a record
-describing, scenery          for screens and the record: what does not change; the shapes of the map
+description, scenery         for screens and the record: what does not change; the shapes of the map
 briefing, event_lines        how far the scripts have got; how an event reads in the log
 """

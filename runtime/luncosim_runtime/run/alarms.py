@@ -14,7 +14,7 @@ from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.traces import Curves
 from luncosim_runtime.record.curves import envelope
 from luncosim_runtime.record.writer import RecordWriter
-from luncosim_runtime.run.latch import Change, Latch
+from luncosim_runtime.run.latch import AlarmChange, AlarmLatch
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.simulation import Simulation
 
@@ -46,13 +46,15 @@ class Alarms:
         self._tape = simulation.master.tape
         self._log = log
         self._longest_block = 0
-        self._changes: list[Change] = []
+        self._changes: list[AlarmChange] = []
         self._standing: dict[str, str] = {}  # by port: its level, "acknowledged", or "" if it is not counted
         self._tally: Counter[str] = Counter()
-        self._shelves: dict[Latch, int] = {}  # the tick at which each ends
+        self._shelves: dict[AlarmLatch, int] = {}  # the tick at which each ends
         ports, by_slot = setup.assembly.ports, setup.assembly.limits
         self.limits = {ports[slot].info.name: limits for slot, limits in by_slot.items()}
-        self._columns = [Latch(ports[slot].info, it, self._clock, self._changes.append) for slot, it in by_slot.items()]
+        self._columns = [
+            AlarmLatch(ports[slot].info, it, self._clock, self._changes.append) for slot, it in by_slot.items()
+        ]
         self._latches = dict(zip(self.limits, self._columns, strict=True))
         self._slots = np.array(list(by_slot), np.intp)
         self._column_of = {slot: column for column, slot in enumerate(by_slot)}
@@ -164,7 +166,7 @@ class Alarms:
                 self._log(change.line)
         self._changes.clear()
 
-    def _count(self, change: Change) -> None:
+    def _count(self, change: AlarmChange) -> None:
         alarm, tally = change.alarm, self._tally
         standing = "" if not alarm or alarm.shelved_by else "acknowledged" if alarm.acknowledged_by else alarm.level
         tally[self._standing.get(change.port, "")] -= 1

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, Location, warning
 from luncosim_runtime.evidence.ledger import Ledger, layout_fingerprint
-from luncosim_runtime.evidence.store import FORMAT_VERSION, Finding, Lookup, Stored, conditions_of
+from luncosim_runtime.evidence.store import FORMAT_VERSION, Lookup, Stored, StoredFinding, conditions_of
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification import AnyCase, meanings_of
 from luncosim_runtime.verification.uncertainty import Judged
@@ -39,7 +39,7 @@ def keep_evidence(
             judged = rows[case.name][element.qualified_name, element.at.file, element.at.line]
             row = judged.result
             portable = replace(row, text="", file="", line=0, record="", reason=row.reason.replace(root, ""))
-            findings.append(Finding(portable, meaning.requirement, meaning.measures, judged.detail))
+            findings.append(StoredFinding(portable, meaning.requirement, meaning.measures, judged.detail))
         stored = Stored(
             format=FORMAT_VERSION,
             case=case.name,

@@ -8,9 +8,9 @@ from functools import cache, cached_property
 from luncosim_core.diagnostics import place
 from luncosim_runtime import rhai
 from luncosim_runtime.cosim.clock import ticks_in
-from luncosim_runtime.cosim.headings import Course
+from luncosim_runtime.cosim.headings import InputCourse
 from luncosim_runtime.cosim.jumps import Jumps
-from luncosim_runtime.cosim.pulses import Reading
+from luncosim_runtime.cosim.pulses import PulseRoute
 from luncosim_runtime.cosim.wires import Sum, sum_at, sums_of
 from luncosim_runtime.environment.ports import ACQUIRED, LOOK_EVERY_S, LOST, environment_ports, placeholders
 from luncosim_runtime.modelica import CompiledModel
@@ -27,7 +27,15 @@ from luncosim_runtime.run.touching import Touching
 from luncosim_runtime.run.undriven import untested
 from luncosim_runtime.scene.mission import ticks_in_period
 from luncosim_runtime.verification.causes import COLLISION
-from luncosim_runtime.verification.facts import MOST_STAGES, PortFacts, Reliance, SceneFacts, Setback, Stage, Trigger
+from luncosim_runtime.verification.facts import (
+    MOST_STAGES,
+    PortFacts,
+    Reliance,
+    SceneFacts,
+    Setback,
+    Trigger,
+    TriggerStage,
+)
 from luncosim_runtime.verification.measures import EventName
 
 _CONTACTS = ("contact", "contact_force")
@@ -221,7 +229,7 @@ class AssemblyFacts(SceneFacts):
         first = next(behind, None)
         return first if first and all(behind) else None
 
-    def readings(self) -> Iterator[Reading]:
+    def readings(self) -> Iterator[PulseRoute]:
         """Each way in which a reader could miss a pulse."""
         assembly = self._assembly
         steppers = (stepper for stepper in assembly.flow.steppers if stepper.path not in self._sampled)
@@ -232,31 +240,31 @@ class AssemblyFacts(SceneFacts):
                 # A body's place and speed are smooth, and its substep is finer too.
                 is_smooth = source in self._of_bodies and not self._name(source).startswith(_PULSING)
                 if (source in self.continuous and not is_smooth) or own < reader.period:
-                    yield Reading(slot, source, max(own, reader.period), reader.path)
+                    yield PulseRoute(slot, source, max(own, reader.period), reader.path)
                 if self._is_speed(source) and not reader.is_physics:
-                    yield Reading(slot, source, reader.period, reader.path, is_speed=True)
+                    yield PulseRoute(slot, source, reader.period, reader.path, is_speed=True)
         for slot in self._named:
             for source in self.sources_of([slot]) & self.continuous - self._of_bodies:
-                yield Reading(slot, source, self._period(source), "")
+                yield PulseRoute(slot, source, self._period(source), "")
             if self._is_speed(slot):
-                yield Reading(slot, slot, 1, "", is_speed=True)
+                yield PulseRoute(slot, slot, 1, "", is_speed=True)
 
-    def courses_of_models(self) -> dict[int, Course]:
+    def courses_of_models(self) -> dict[int, InputCourse]:
         steppers = (it for it in self._assembly.flow.steppers if it.path not in self._sampled)
         found = (self._course(slot) for stepper in steppers for slot in stepper.inputs if slot in self._sums)
         return {course.slot: course for course in found if course}
 
-    def courses_of_scripts(self) -> list[Course]:
+    def courses_of_scripts(self) -> list[InputCourse]:
         ports = self._assembly.ports
         read = (slot for slot in sorted(self._named) if not (ports[slot].writable and self._is_commanded(slot)))
         return [course for course in map(self._course, read) if course]
 
-    def _course(self, slot: int) -> Course | None:
+    def _course(self, slot: int) -> InputCourse | None:
         """None for a port that never moves, or that holds by design."""
         sources = [it for it in self.sources_of([slot]) if not self._is_constant(it)]
         if not sources or any(it in self._models and it not in self.continuous for it in sources):
             return None
-        return Course(slot, math.lcm(*map(self._period, sources)), self._smooth.issuperset(sources))
+        return InputCourse(slot, math.lcm(*map(self._period, sources)), self._smooth.issuperset(sources))
 
     def _port(self, slot: int) -> PortFacts:
         sources = self.sources_of([slot])
@@ -313,10 +321,10 @@ class AssemblyFacts(SceneFacts):
                 return "on a kinematic body that nothing moves; remove physics:kinematicEnabled"
         return ""
 
-    def _stage(self, placed: Placed) -> Stage:
+    def _stage(self, placed: Placed) -> TriggerStage:
         stepper = next(it for it in self._assembly.flow.steppers if it.path == placed.model.program.path)
         sources = (it for it in self.sources_of(stepper.inputs) if not self._is_constant(it))
-        return Stage(stepper.period, tuple(sorted(sources)))
+        return TriggerStage(stepper.period, tuple(sorted(sources)))
 
     def _name(self, slot: int) -> str:
         return self._assembly.ports[slot].info.name.partition(".")[2]
@@ -416,7 +424,7 @@ def _is_sampled(placed: Placed) -> bool:
     return model.network.network.sampled if model.network else model.program.sampled
 
 
-def _keeps_time(scripts: Sequence[rhai.Program], tick_s: float) -> bool:
+def _keeps_time(scripts: Sequence[rhai.ParsedScript], tick_s: float) -> bool:
     own = {name for script in scripts for name, _ in script.functions}
     calls = [call for script in scripts for call in script.calls if call.name not in own]
     waits = [argument(call, 0) for call in calls if call.name == "wait"]

@@ -11,7 +11,7 @@ from luncosim_runtime.cosim.clock import Clock
 from luncosim_runtime.evidence.sources import Sources, content_digest
 from luncosim_runtime.evidence.store import Lookup
 from luncosim_runtime.policy.modules import read_module
-from luncosim_runtime.record.restoring import ModuleEdit
+from luncosim_runtime.record.restore_sources import ModuleEdit
 from luncosim_runtime.record.writer import RecordWriter
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.scene.assets import Assets

@@ -12,17 +12,17 @@ from luncosim_runtime.cosim.clock import Clock, ticks_in
 _FIRST_CALM_S = 1.0
 
 
-class Change(Struct, frozen=True):
+class AlarmChange(Struct, frozen=True):
     tick: int
     port: str
     alarm: Alarm | None  # as it stands from that tick on
     line: LogLine | None
 
 
-class Latch:
+class AlarmLatch:
     """It is told of each stretch of ticks in one zone: 0 within limits, ±1 beyond a warning, ±2 beyond a critical."""
 
-    def __init__(self, port: PortInfo, limits: Limits, clock: Clock, report: Callable[[Change], None]) -> None:
+    def __init__(self, port: PortInfo, limits: Limits, clock: Clock, report: Callable[[AlarmChange], None]) -> None:
         self.port = port
         self.alarm: Alarm | None = None
         self._limits = limits
@@ -65,7 +65,7 @@ class Latch:
 
     def report_peak(self, unless_at: int | None = None) -> None:
         if self._unreported_peak is not None and self._unreported_peak != unless_at:
-            self._report(Change(self._unreported_peak, self.port.name, self.alarm, None))
+            self._report(AlarmChange(self._unreported_peak, self.port.name, self.alarm, None))
             self._unreported_peak = None
 
     def within(self, first: int, last: int) -> None:
@@ -115,4 +115,4 @@ class Latch:
         # The source gives the port's whole name, unless it is an operator.
         text = f"{word} {name if sender else name.rpartition('/')[2]} {detail}".rstrip()
         line = LogLine(self._clock.time_of(tick), "alarm", text, sender or name, severity)
-        self._report(Change(tick, name, self.alarm, line))
+        self._report(AlarmChange(tick, name, self.alarm, line))

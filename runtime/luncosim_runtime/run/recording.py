@@ -15,10 +15,10 @@ from luncosim_core.folders import state_folder
 from luncosim_core.readings import Event
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.traces import Curves
-from luncosim_runtime.record.spool import Spool
+from luncosim_runtime.record.spool import SpooledList
 from luncosim_runtime.record.writer import RecordWriter
 from luncosim_runtime.run.briefing import Briefing
-from luncosim_runtime.run.describing import describe
+from luncosim_runtime.run.description import describe
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.simulation import Simulation
 
@@ -29,7 +29,7 @@ class Recording:
     def __init__(self, setup: Setup, simulation: Simulation, warn: Callable[[Diagnostic], None]) -> None:
         self._warn = warn
         self._said_disk_is_low = False
-        self.events = Spool(Event)
+        self.events = SpooledList(Event)
         self.record = _open_record(setup, simulation)
         self.briefing = Briefing(setup, simulation, self.record)
         simulation.master.tape.consumers.append(self._feed)

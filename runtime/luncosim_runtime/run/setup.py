@@ -16,7 +16,7 @@ from luncosim_runtime.evidence.lookups import Address, NotedAssets
 from luncosim_runtime.evidence.store import Store
 from luncosim_runtime.preflight import Assembly, preflight
 from luncosim_runtime.preflight.failures import plan_failures
-from luncosim_runtime.record.restoring import Facts, Restored
+from luncosim_runtime.record.restore_sources import Restored, RunFacts
 from luncosim_runtime.run.copies import copied_cases
 from luncosim_runtime.run.facts import AssemblyFacts
 from luncosim_runtime.run.scenes import Scenes
@@ -85,7 +85,7 @@ def set_up(launch: Launch, progress: Progress = quietly, plans: Plans | None = N
     return set_up_cases(launch, twin, scene, plan, cases, progress)
 
 
-def set_up_restored(facts: Facts, restored: Restored, given: Launch, progress: Progress) -> Setup:
+def set_up_restored(facts: RunFacts, restored: Restored, given: Launch, progress: Progress) -> Setup:
     """As a record was launched. What reaches outside the run, and trust, come from `given` alone."""
     twin, scene, past = restored_twin(facts, restored), restored.path(facts.scene), facts.launch
     launch = replace(
@@ -107,7 +107,7 @@ def set_up_restored(facts: Facts, restored: Restored, given: Launch, progress: P
     return set_up_cases(launch, twin, scene, plan, cases, progress, Scenes(_RestoredAssets(twin, facts, restored)))
 
 
-def restored_twin(facts: Facts, restored: Restored) -> Twin:
+def restored_twin(facts: RunFacts, restored: Restored) -> Twin:
     scene = restored.path(facts.scene)
     twin = twin_around(scene) if scene in restored.files else None
     if twin is None or twin.root != restored.path(facts.twin):
@@ -119,7 +119,7 @@ def restored_twin(facts: Facts, restored: Restored) -> Twin:
 class _RestoredAssets(NotedAssets):
     """An address leads where it led, since links and absolute paths mean nothing among the restored files."""
 
-    def __init__(self, twin: Twin, facts: Facts, restored: Restored) -> None:
+    def __init__(self, twin: Twin, facts: RunFacts, restored: Restored) -> None:
         self._restored, self.base = restored, restored.path("/")
         *libraries, self._shipped = map(restored.path, facts.libraries)
         super().__init__(twin, libraries)

@@ -15,7 +15,7 @@ from luncosim_runtime.cosim.kernel import Workload
 from luncosim_runtime.cosim.master import Master
 from luncosim_runtime.cosim.participant import Participant
 from luncosim_runtime.cosim.ports import PortTable
-from luncosim_runtime.cosim.pulses import Pulses, Shown, take_back
+from luncosim_runtime.cosim.pulses import MissedPulses, Shown, take_back
 from luncosim_runtime.cosim.stopwatch import Stopwatch, Timed
 from luncosim_runtime.cosim.traces import Trace, Tracing
 from luncosim_runtime.environment.participant import environment_of
@@ -80,7 +80,7 @@ class Simulation:
         observed.conduct = self.world.conduct
         self._curves = CurveBuilder(table, watched, facts.continuous, clock.tick_s)
         readings = list(facts.readings()) if setup.launch.refinement > 1 else []
-        self._pulses = Pulses(table, readings) if readings else None
+        self._pulses = MissedPulses(table, readings) if readings else None
         self._jumps = facts.note_jumps() if setup.launch.refinement > 1 else None
         sources = facts.sources_of((*watched, *triggers)).union(it.source for it in readings if not it.is_speed)
         self._tracing = Tracing(facts.continuous.intersection(sources), self._keep_trace)

@@ -14,7 +14,7 @@ from luncosim_runtime.policy.verdicts import can_fail_by_hand
 from luncosim_runtime.preflight.scripts import Scripts
 from luncosim_runtime.rhai.syntax import nodes
 from luncosim_runtime.verification.plan import Plan
-from luncosim_runtime.verification.refuting import refutation
+from luncosim_runtime.verification.refutations import refutation
 from luncosim_runtime.verification.scripted import ScriptedCase
 from luncosim_runtime.verification.verdicts import Verdict, result
 

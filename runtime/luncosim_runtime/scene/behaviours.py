@@ -6,7 +6,7 @@ from typing import Any
 
 from luncosim_core.diagnostics import advice
 from luncosim_runtime.scene.mechanics import Vector
-from luncosim_runtime.scene.routes import Node
+from luncosim_runtime.scene.routes import RouteNode
 
 MAX_DEPTH = 64
 MAX_NODES = 20_000
@@ -66,7 +66,7 @@ class Builder:
         if self._nodes > MAX_NODES:
             raise TreeError(f"the tree has more than {MAX_NODES} nodes; split the route", "too-large")
 
-    def from_json(self, given: object, depth: int = 1) -> Node:
+    def from_json(self, given: object, depth: int = 1) -> RouteNode:
         self.count(depth)
         if not isinstance(given, dict) or not isinstance(kind := given.get("kind"), str):
             raise TreeError('a node is not an object with a kind; write {"kind": "drive_to", ...}')
@@ -76,15 +76,15 @@ class Builder:
             if (require := fields.get("require", "all")) not in ("all", "one"):
                 raise TreeError(f"parallel cannot require {require!s:.40}; use all or one")
             children = tuple(self.from_json(child, depth + 1) for child in _list(kind, "children", fields))
-            return Node("par_race" if require == "one" else _OF_LIST[kind], children)
+            return RouteNode("par_race" if require == "one" else _OF_LIST[kind], children)
         if kind in _OF_ONE:
             task, key = _OF_ONE[kind]
             only(kind, fields, ("child", key) if key else ("child",))
             numbers = {key: number(kind, key, fields.get(key), whole=key == "times")} if key else {}
-            return Node(task, (self.from_json(fields.get("child"), depth + 1),), numbers=numbers)
+            return RouteNode(task, (self.from_json(fields.get("child"), depth + 1),), numbers=numbers)
         return self.leaf(kind, fields, [*_OF_LIST, *_OF_ONE])
 
-    def leaf(self, kind: str, fields: Mapping[str, Any], others: Sequence[str]) -> Node:
+    def leaf(self, kind: str, fields: Mapping[str, Any], others: Sequence[str]) -> RouteNode:
         if kind not in LEAVES:
             known = [*others, *LEAVES]
             fix = advice(kind[:80], known, f"use one of {', '.join(known)}")
@@ -94,10 +94,10 @@ class Builder:
         numbers = {key: number(kind, key, fields.get(key, default)) for key, default in LEAVES[kind].items()}
         if kind == "patrol":
             legs = tuple(node for stop in _list(kind, "waypoints", fields) for node in self._stop(stop, numbers))
-            return Node("forever", (Node("seq", legs),)) if legs else Node("seq")
-        return Node(kind, target=self._target(kind, fields.get("target")) if place else None, numbers=numbers)
+            return RouteNode("forever", (RouteNode("seq", legs),)) if legs else RouteNode("seq")
+        return RouteNode(kind, target=self._target(kind, fields.get("target")) if place else None, numbers=numbers)
 
-    def _stop(self, given: object, numbers: Mapping[str, float]) -> list[Node]:
+    def _stop(self, given: object, numbers: Mapping[str, float]) -> list[RouteNode]:
         self.count(1)
         stop = given if isinstance(given, dict) else {"pos": given}
         only("a patrol's waypoint", stop, ("pos", "dwell", "on_arrival"))
@@ -105,8 +105,8 @@ class Builder:
             raise TreeError("on_arrival is not supported; act on waypoint.reached in a script", "unsupported")
         dwell = numbers["dwell"] if stop.get("dwell") is None else number("patrol", "dwell", stop["dwell"])
         driving = {key: numbers[key] for key in LEAVES["drive_to"]}
-        leg = Node("drive_to", target=self._target("patrol", stop.get("pos")), numbers=driving)
-        return [leg, Node("wait", numbers={"seconds": dwell})] if dwell else [leg]
+        leg = RouteNode("drive_to", target=self._target("patrol", stop.get("pos")), numbers=driving)
+        return [leg, RouteNode("wait", numbers={"seconds": dwell})] if dwell else [leg]
 
     def _target(self, kind: str, given: object) -> str | Vector:
         if isinstance(given, str) or type(given) is int:

@@ -9,7 +9,7 @@ from xml.parsers import expat
 
 from luncosim_core.diagnostics import advice
 from luncosim_runtime.scene.behaviours import MAX_DEPTH, MAX_NODES, Builder, Finder, TreeError, number, only
-from luncosim_runtime.scene.routes import Node
+from luncosim_runtime.scene.routes import RouteNode
 
 _OF_LIST = {
     "Sequence": "seq",
@@ -39,7 +39,7 @@ class _Element:
     children: list["_Element"] = field(default_factory=list)
 
 
-def read_tree(text: str, find: Finder) -> Node:
+def read_tree(text: str, find: Finder) -> RouteNode:
     """Raises TreeError."""
     root = _parse(text)
     with _at(root):
@@ -65,7 +65,7 @@ class _Trees:
         self._builder = builder
         self._open: list[str] = []
 
-    def named(self, name: str, depth: int) -> Node:
+    def named(self, name: str, depth: int) -> RouteNode:
         if name not in self._trees:
             raise TreeError(f"there is no tree {name:.80}; {advice(name[:80], self._trees, 'add it')}")
         if name in self._open:
@@ -76,7 +76,7 @@ class _Trees:
         self._open.pop()
         return node
 
-    def _children(self, element: _Element, tag: str, depth: int, wanted: int | None = None) -> tuple[Node, ...]:
+    def _children(self, element: _Element, tag: str, depth: int, wanted: int | None = None) -> tuple[RouteNode, ...]:
         if wanted not in (None, len(element.children)):
             fix = "give it one, such as a Sequence" if wanted else "remove them"
             raise TreeError(f"{tag} has {len(element.children)} children; {fix}")
@@ -86,39 +86,39 @@ class _Trees:
                 nodes.append(self._node(child, depth))
         return tuple(nodes)
 
-    def _node(self, element: _Element, depth: int) -> Node:
+    def _node(self, element: _Element, depth: int) -> RouteNode:
         self._builder.count(depth)
         given = {key: value for key, value in element.attributes.items() if key not in _LABELS}
         tag = given.pop("ID", element.tag) if element.tag in _EXPLICIT else element.tag
         fields = {key: _value(value) for key, value in given.items()}
 
-        def children(wanted: int | None, *keys: str) -> tuple[Node, ...]:
+        def children(wanted: int | None, *keys: str) -> tuple[RouteNode, ...]:
             only(tag, fields, keys)
             return self._children(element, tag, depth + 1, wanted)
 
         if tag in _OF_LIST:
-            return Node(_OF_LIST[tag], children(None))
+            return RouteNode(_OF_LIST[tag], children(None))
         if tag in _OF_ONE:
-            return Node(_OF_ONE[tag], children(1))
+            return RouteNode(_OF_ONE[tag], children(1))
         if tag in _CONSTANT:
-            return Node(_CONSTANT[tag], children(0))
+            return RouteNode(_CONSTANT[tag], children(0))
         if tag == "Parallel":
-            return Node(_parallel(fields, len(element.children)), children(None, "success_count", "failure_count"))
+            return RouteNode(_parallel(fields, len(element.children)), children(None, "success_count", "failure_count"))
         if tag == "SubTree":
             children(0, "ID")
             return self.named(given.get("ID", ""), depth + 1)
         if tag in _COUNTED:
             kind, key = _COUNTED[tag]
             times = fields.get(key, -1)
-            return Node(
+            return RouteNode(
                 kind, children(1, key), numbers={} if times == -1 else {"times": number(tag, key, times, whole=True)}
             )
         if tag in _TIMED:
             key = _TIMED[tag]
             inner, numbers = children(int(tag != "Sleep"), key), {"seconds": number(tag, key, fields.get(key)) / 1000}
             if tag == "Timeout":
-                return Node("timeout", inner, numbers=numbers)
-            return Node("seq", (Node("wait", numbers=numbers), *inner))
+                return RouteNode("timeout", inner, numbers=numbers)
+            return RouteNode("seq", (RouteNode("wait", numbers=numbers), *inner))
         leaf = self._builder.leaf(tag, fields, _STANDARD)
         children(0, *fields)
         return leaf

@@ -23,7 +23,7 @@ State = Literal["missing", "fetched", "outdated", "present"]
 _ARCHIVE = re.compile(r".*\.(zip|tar|tar\.(gz|bz2|xz)|tgz|tbz2?)", re.IGNORECASE)
 
 
-class Entry(msgspec.Struct, frozen=True):
+class AssetEntry(msgspec.Struct, frozen=True):
     """Other keys are other tools' own."""
 
     name: str
@@ -38,7 +38,7 @@ class Entry(msgspec.Struct, frozen=True):
 
 class Download(Struct, frozen=True):
     key: str
-    entry: Entry
+    entry: AssetEntry
     owner: Path  # the Twin or library that lists it
     file: Path
     is_built_in: bool = False  # no file lists it
@@ -113,7 +113,7 @@ def listed_downloads(owner: Path) -> list[Download]:
 def standard_downloads() -> list[Download]:
     """The Modelica Standard Library's releases, which no file has to list."""
     owner = shared_cache()
-    entries = (Entry(**_standard(version), version=version) for version in STANDARD_VERSIONS)
+    entries = (AssetEntry(**_standard(version), version=version) for version in STANDARD_VERSIONS)
     return [Download(f"{STANDARD}-{entry.version}", entry, owner, owner / LIST, is_built_in=True) for entry in entries]
 
 
@@ -126,7 +126,7 @@ def is_inside(relative: str) -> bool:
     return bool(path.parts) and not path.is_absolute() and ".." not in path.parts and "\0" not in relative
 
 
-def _entry(file: Path, key: str, table: object) -> Entry:
+def _entry(file: Path, key: str, table: object) -> AssetEntry:
     def refusal(message: str) -> InputError:
         return InputError(error("bad-assets", f"{key}: {message}", _locate(file, key)))
 
@@ -136,7 +136,7 @@ def _entry(file: Path, key: str, table: object) -> Entry:
             raise refusal(f"this names no release of the standard library; give a version of {versions}, or a url")
         table = _standard(str(table.get("version", ""))) | {"shared": "dest" not in table} | table
     try:
-        entry = msgspec.convert(table, Entry)
+        entry = msgspec.convert(table, AssetEntry)
         address = urlsplit(entry.url)
     except (msgspec.ValidationError, ValueError) as problem:
         reason = str(problem).replace("Object missing", "the table lacks the").replace("$.", "")

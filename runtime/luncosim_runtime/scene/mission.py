@@ -94,7 +94,7 @@ class Note(Struct, frozen=True):
     origin: Origin
 
 
-class Program(Struct, frozen=True):
+class ProgramPrim(Struct, frozen=True):
     path: str
     language: Language
     file: Path
@@ -146,7 +146,7 @@ class Mission(Struct, frozen=True):
     entities: Mapping[str, Entity]
     ports: tuple[AuthoredPort, ...]
     limits: tuple[AuthoredLimit, ...]
-    programs: tuple[Program, ...]
+    programs: tuple[ProgramPrim, ...]
     networks: tuple[Network, ...]
     events: tuple[EventPrim, ...]
     mechanics: Mechanics
@@ -175,7 +175,7 @@ def ticks_in_period(mission: Mission, seconds: float) -> int:
     return max(1, math.ceil(min(seconds / mission.refinement, mission.longest_period_s, 1e9) / mission.tick_s - 1e-9))
 
 
-Stepped = TypeVar("Stepped", Program, Network)
+Stepped = TypeVar("Stepped", ProgramPrim, Network)
 
 
 def refined(mission: Mission, parts: int, until: float | None) -> Mission:

@@ -10,15 +10,15 @@ from luncosim_runtime.scene.mechanics import Vector
 
 
 @dataclass(frozen=True)
-class Node:
+class RouteNode:
     """Of a behaviour tree. One with children has the kind of the task that runs it."""
 
     kind: str
-    children: tuple["Node", ...] = ()
+    children: tuple["RouteNode", ...] = ()
     target: str | Vector | None = None  # a prim's path, or a point
     numbers: Mapping[str, float] = field(default_factory=dict)
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator["RouteNode"]:
         yield self
         for child in self.children:
             yield from child.walk()
@@ -31,7 +31,7 @@ class Node:
 class Route(Struct, frozen=True):
     path: str  # of its program prim
     vessel: str
-    tree: Node
+    tree: RouteNode
 
 
 @dataclass(frozen=True)

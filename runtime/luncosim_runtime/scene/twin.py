@@ -45,7 +45,7 @@ class SysmlTable(_Table, frozen=True):
     paths: tuple[str, ...] = (".",)
 
 
-class Child(_Table, frozen=True):
+class ChildTwin(_Table, frozen=True):
     name: str
     path: str = ""
     url: str = ""
@@ -55,7 +55,7 @@ class JournalTable(_Table, frozen=True):
     persist: bool = False
 
 
-class ScriptedCase(_Table, frozen=True):
+class ScriptedCaseTable(_Table, frozen=True):
     name: str
     scene: str
     script: str = ""
@@ -63,7 +63,7 @@ class ScriptedCase(_Table, frozen=True):
 
 
 class VerificationTable(_Table, frozen=True):
-    cases: tuple[ScriptedCase, ...] = ()
+    cases: tuple[ScriptedCaseTable, ...] = ()
 
 
 class Manifest(_Table, frozen=True):
@@ -75,7 +75,7 @@ class Manifest(_Table, frozen=True):
     usd: UsdTable = UsdTable()
     modelica: ModelicaTable = ModelicaTable()
     sysml: SysmlTable = SysmlTable()
-    children: tuple[Child, ...] = ()
+    children: tuple[ChildTwin, ...] = ()
     journal: JournalTable = JournalTable()
     settings: dict[str, bool | int | float | str] = field(default_factory=dict)
     verification: VerificationTable = VerificationTable()

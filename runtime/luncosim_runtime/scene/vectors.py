@@ -78,7 +78,7 @@ def pointing(azimuth: float, elevation: float) -> Vector:
     return level * math.sin(azimuth), math.sin(elevation), level * math.cos(azimuth)
 
 
-class Frame(NamedTuple):
+class Transform(NamedTuple):
     origin: Vector
     axes: Matrix
 
@@ -89,4 +89,4 @@ class Frame(NamedTuple):
         return plus(self.origin, out_of(self.axes, point))
 
 
-WORLD = Frame(ZERO, ((1.0, 0.0, 0.0), UP, (0.0, 0.0, 1.0)))
+WORLD = Transform(ZERO, ((1.0, 0.0, 0.0), UP, (0.0, 0.0, 1.0)))

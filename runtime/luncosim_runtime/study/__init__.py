@@ -2,7 +2,7 @@
 
 draws, studyfile        a study's YAML, as plain data
 design, vectors         a run's number -> its trial
-preparing, checking     what is refused before any run, and the files that the runs read
+preparation, check      what is refused before any run, and the files that the runs read
 relevance               which of a Twin's requirement files cannot bear on the case
 bench, workers          a trial -> its result; what a study asks of whatever runs many
 local                   workers on this machine
@@ -13,5 +13,5 @@ store                   results on disk, so that a study resumes
 statistics, tally       results -> a finding for each requirement
 groups                  findings by variant and by grid point
 search, timing          where a verdict changes with a value, or with finer steps
-running                 all of these in order, on a thread
+runner                  all of these in order, on a thread
 """

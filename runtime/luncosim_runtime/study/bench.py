@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import InputError, Location, advice, error
 from luncosim_core.launch import Launch
-from luncosim_core.studies import Job, Trial, TrialResult
+from luncosim_core.studies import StudyJob, Trial, TrialResult
 from luncosim_runtime.control.jobs.cases import ending_of, run_unrecorded
-from luncosim_runtime.control.jobs.testing import with_dangling_wires_allowed
+from luncosim_runtime.control.jobs.scene_tests import with_dangling_wires_allowed
 from luncosim_runtime.run.scenes import Scenes
 from luncosim_runtime.run.setup import Progress, Setup, quietly, scenes_of, set_up_cases
 from luncosim_runtime.scene.twin import find_twin
@@ -16,7 +16,7 @@ from luncosim_runtime.verification import ScriptedCase, plan_of
 
 
 class Bench:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: StudyJob) -> None:
         self._job = job
         self.twin = find_twin(job.launch.target)
         self.plan = plan_of(self.twin)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import InputError, Location, error, raise_errors
 from luncosim_core.folders import cache_path
-from luncosim_core.studies import Job, Trial, TrialResult
+from luncosim_core.studies import StudyJob, Trial, TrialResult
 from luncosim_runtime.modelica import caching, compiler
 from luncosim_runtime.modelica.data_files import is_absolute
 from luncosim_runtime.modelica.model import CompiledModel
@@ -22,7 +22,7 @@ from luncosim_runtime.scene.downloads import CACHE, Download, listed_downloads, 
 from luncosim_runtime.scene.origin import Origin
 from luncosim_runtime.scene.twin import MANIFEST, first_line_with
 from luncosim_runtime.study.bench import Bench
-from luncosim_runtime.study.bundle_entries import Entry, Header
+from luncosim_runtime.study.bundle_entries import BundleEntry, Header
 
 MAX_BYTES = 256 * 2**20
 MAX_ENTRIES = 20_000
@@ -32,8 +32,8 @@ _IMPORT = re.compile(rb"\bimport\b")
 class Bundle:
     """`entries` only grows, so a worker needs just those that came after its last delivery."""
 
-    def __init__(self, job: Job, files: Iterable[Path | str]) -> None:
-        self.entries: list[Entry] = []
+    def __init__(self, job: StudyJob, files: Iterable[Path | str]) -> None:
+        self.entries: list[BundleEntry] = []
         self._known: set[tuple[str, str]] = set()
         self._bytes = 0
         self._covered: set[frozenset[tuple[str, str]]] = set()
@@ -46,11 +46,11 @@ class Bundle:
         launch = replace(
             job.launch, target=str(twin.root), libraries=list(map(str, assets.libraries)), out="", evidence=""
         )
-        self.header = Header(Job(launch, job.case), str(shared_cache()))
+        self.header = Header(StudyJob(launch, job.case), str(shared_cache()))
         children = [twin.inside(child.path) for child in twin.manifest.children if child.path]
         self._owners = [*self._roots, *children]
         for path in (*self._owners, *twin.modelica_paths(), *twin.sysml_paths(), *self._of_other_cases()):
-            self._add(Entry("folder" if path.is_dir() else "empty", os.path.realpath(path)))
+            self._add(BundleEntry("folder" if path.is_dir() else "empty", os.path.realpath(path)))
         manifests = [root / MANIFEST for root in self._roots if (root / MANIFEST).is_file()]
         self._add_files([*manifests, *bench.plan.files, *map(Path, files)])
 
@@ -77,7 +77,7 @@ class Bundle:
         for key in self._model_keys(setup):
             if ("model", key) not in self._known:
                 with suppress(OSError):  # without a cache here, the workers compile
-                    self._add(Entry("model", key, cache_path(caching.CACHE, key).read_bytes()))
+                    self._add(BundleEntry("model", key, cache_path(caching.CACHE, key).read_bytes()))
         return None
 
     def _may_shape(self, name: str, value: str) -> bool:
@@ -113,7 +113,7 @@ class Bundle:
             if ("file", str(file)) in self._known:
                 continue
             content = self._read(file)
-            self._add(Entry("file", str(file), content))
+            self._add(BundleEntry("file", str(file), content))
             # A module's name may be computed, so any script that can import brings all that it could.
             if not imports and file.suffix == ".rhai" and _IMPORT.search(content):
                 imports = True
@@ -132,7 +132,7 @@ class Bundle:
             present = {str(place) for path in paths for place in (path, *path.parents)}
             for name, target in links.items():
                 if target in present:
-                    self._add(Entry("link", name, target=target))
+                    self._add(BundleEntry("link", name, target=target))
 
     @cached_property
     def _downloads(self) -> list[Download]:
@@ -168,7 +168,7 @@ class Bundle:
             message = f"cannot read this for the workers ({problem.strerror}); restore it"
             raise InputError(error("missing-asset", message, Location(str(file)))) from None
 
-    def _add(self, entry: Entry) -> None:
+    def _add(self, entry: BundleEntry) -> None:
         if (entry.kind, entry.name) not in self._known:
             self._refuse_excess(len(entry.content), "" if entry.kind == "model" else entry.name)
             self._known.add((entry.kind, entry.name))

@@ -8,10 +8,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from luncosim_core.folders import cache_path, write_whole
-from luncosim_core.studies import Job
+from luncosim_core.studies import StudyJob
 
 
-class Entry(Struct, frozen=True):
+class BundleEntry(Struct, frozen=True):
     kind: Literal["file", "empty", "folder", "link", "model"]
     name: str  # an absolute path, or a model's key in the cache
     content: bytes = b""
@@ -19,7 +19,7 @@ class Entry(Struct, frozen=True):
 
 
 class Header(Struct, frozen=True):
-    job: Job
+    job: StudyJob
     shared_cache: str
 
 
@@ -28,7 +28,7 @@ class Unpacked:
         self.folder = folder
         self.sources = folder / "sources"
 
-    def put(self, entries: Iterable[Entry]) -> None:
+    def put(self, entries: Iterable[BundleEntry]) -> None:
         for entry in entries:
             if entry.kind == "model":
                 in_cache = cache_path("modelica", PurePosixPath(entry.name).name).parts[-3:]
@@ -49,7 +49,7 @@ class Unpacked:
             raise ValueError(f"{name!r} is not a plain absolute path")
         return self.sources.joinpath(*path.parts[1:])
 
-    def job(self, header: Header) -> Job:
+    def job(self, header: Header) -> StudyJob:
         launch = header.job.launch
         libraries = [str(self.path(library)) for library in launch.libraries]
         return replace(header.job, launch=replace(launch, target=str(self.path(launch.target)), libraries=libraries))

@@ -18,10 +18,10 @@ from msgspec import Struct
 
 from luncosim_core.build import build_identity
 from luncosim_core.diagnostics import InputError, error
-from luncosim_core.studies import Job, Trial, TrialResult
+from luncosim_core.studies import StudyJob, Trial, TrialResult
 from luncosim_runtime.study import cluster_worker
 from luncosim_runtime.study.bundle import Bundle
-from luncosim_runtime.study.cluster_link import Link
+from luncosim_runtime.study.cluster_link import SchedulerLink
 
 MAX_BATCH = 50
 MAX_LOSSES = 3  # of a trial's worker; for the last of them, it has the worker to itself
@@ -55,14 +55,14 @@ class ClusterWorkers:
     `close` may be called from another thread, and ends `run`.
     """
 
-    def __init__(self, job: Job, address: str, files: Iterable[Path | str]) -> None:
+    def __init__(self, job: StudyJob, address: str, files: Iterable[Path | str]) -> None:
         self._name = secrets.token_hex(16)
         self._workers: dict[str, _Worker] = {}
         self._again = deque[_Batch]()
         self._trial_s: float | None = None
         self._closed = False
         self._bundle = Bundle(job, files)
-        self._link = Link(address)
+        self._link = SchedulerLink(address)
 
     def run(self, trials: Iterable[Trial]) -> Iterator[TrialResult]:
         # What closing does to the workers must not pass for their loss.

@@ -18,7 +18,7 @@ _PARTING_SECONDS = 5
 _EXTRA = "pip install 'luncosim-tui[cluster]'"
 
 
-class Link:
+class SchedulerLink:
     def __init__(self, address: str) -> None:
         self._address = address
         if not find_spec("distributed"):

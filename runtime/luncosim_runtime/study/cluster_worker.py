@@ -19,7 +19,7 @@ from msgspec.structs import asdict, replace
 
 from luncosim_core.diagnostics import error
 from luncosim_core.studies import Trial, TrialResult
-from luncosim_runtime.study.bundle_entries import Entry, Header, Unpacked
+from luncosim_runtime.study.bundle_entries import BundleEntry, Header, Unpacked
 from luncosim_runtime.study.cluster_process import EndedError, Process
 
 MAX_IDLE_SECONDS = 300  # after which the client is taken to be gone
@@ -35,7 +35,7 @@ class Answer(msgspec.Struct, frozen=True):
 
 async def deliver(name: str, is_first: bool, parcel: bytes, dask_worker: Any) -> bool:
     """False if the earlier deliveries are gone."""
-    header, entries = msgspec.msgpack.decode(parcel, type=tuple[Header, list[Entry]])
+    header, entries = msgspec.msgpack.decode(parcel, type=tuple[Header, list[BundleEntry]])
     if is_first and name not in _studies:
         _studies[name] = _Study(name, header, dask_worker.local_directory)
     if study := _studies.get(name):
@@ -76,7 +76,7 @@ class _Study:
             with self._lock:
                 self._users, self._used = self._users - 1, monotonic()
 
-    def put(self, entries: list[Entry]) -> None:
+    def put(self, entries: list[BundleEntry]) -> None:
         self.unpacked.put(entries)
         self._edition += any(entry.kind != "model" for entry in entries)
 

@@ -13,7 +13,16 @@ from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, 
 from luncosim_core.launch import WireFault
 from luncosim_core.studies import Trial
 from luncosim_runtime.study.draws import Grid, Normal, Uniform, bits, share_of, shuffled
-from luncosim_runtime.study.studyfile import ATTRIBUTE, MAX_RUNS, VARIANT, Changes, Fault, Input, Search, StudyFile
+from luncosim_runtime.study.studyfile import (
+    ATTRIBUTE,
+    MAX_RUNS,
+    VARIANT,
+    Fault,
+    Input,
+    RunChanges,
+    StudyFile,
+    ThresholdSearch,
+)
 
 Inputs = dict[str, float | str]
 # An attribute, the text that the study sets it to, and the study's variant choices -> its parts.
@@ -136,7 +145,7 @@ class Design:
         return Trial(number, seed, values, variants, [_filled(fault, inputs) for fault in faults], inputs=inputs)
 
 
-def _check_search(search: Search, shared: Changes, until: float) -> None:
+def _check_search(search: ThresholdSearch, shared: RunChanges, until: float) -> None:
     name, (low, high) = search.vary.text(), search.between
     fields = {name: key for fault in shared.faults for name, key in fault.fields.items()}
     if name not in fields and not ATTRIBUTE.fullmatch(name):
@@ -159,7 +168,7 @@ def _filled(fault: Fault, inputs: Mapping[str, float | str]) -> WireFault:
     return replace(fault.fixed, **given)
 
 
-def _fault_inputs(changes: Changes, until: float) -> Iterator[Input]:
+def _fault_inputs(changes: RunChanges, until: float) -> Iterator[Input]:
     """A fault that came after the end would let a run pass for having survived it."""
     for fault in changes.faults:
         is_late = fault.fixed.at >= until

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from luncosim_core.studies import Breakdown, Group, Point, Points
+from luncosim_core.studies import Breakdown, GridPoint, Group, Points
 from luncosim_runtime.study.design import Design
 from luncosim_runtime.study.draws import Grid
 from luncosim_runtime.study.statistics import Floats, wilson
@@ -41,5 +41,5 @@ def points_of(design: Design, done: Flags, passed: Flags) -> Points:
     passing = (done & passed).reshape(-1, design.points).all(axis=0)
     failing = (done & ~passed).reshape(-1, design.points).any(axis=0)
     numbers = (np.flatnonzero(passing)[:_MOST_POINTS] + 1).tolist()
-    listed = [Point(number, design.point(number)) for number in numbers]
+    listed = [GridPoint(number, design.point(number)) for number in numbers]
     return Points(design.points, int(passing.sum()), int((~passing & ~failing).sum()), listed)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from luncosim_core.diagnostics import error
-from luncosim_core.studies import Job, Trial, TrialResult
+from luncosim_core.studies import StudyJob, Trial, TrialResult
 from luncosim_runtime.control.jobs.pool import Pool
 from luncosim_runtime.study.bench import Bench
 
@@ -12,11 +12,11 @@ _ATTEMPTS = 3
 
 
 class LocalWorkers(Pool[Trial, TrialResult]):
-    def __init__(self, job: Job, count: int = 0) -> None:
+    def __init__(self, job: StudyJob, count: int = 0) -> None:
         super().__init__(partial(_bench, job), _lost, count, _ATTEMPTS)
 
 
-def _bench(job: Job) -> Callable[[Trial], TrialResult]:
+def _bench(job: StudyJob) -> Callable[[Trial], TrialResult]:
     return Bench(job).run
 
 

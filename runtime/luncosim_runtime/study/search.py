@@ -5,22 +5,24 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise, takewhile
 
 from luncosim_core.readings import RequirementResult
-from luncosim_core.studies import Probe, Threshold
+from luncosim_core.studies import SearchRun, Threshold
 from luncosim_runtime.study.draws import Uniform
-from luncosim_runtime.study.studyfile import Search
+from luncosim_runtime.study.studyfile import ThresholdSearch
 
 _SCAN = 9  # values tried across the range first, since bisection alone would hide a second change
 _MOST_HALVINGS = 50
-Check = Callable[[Probe], RequirementResult]  # its result, once it has been repeated with finer steps
+Check = Callable[[SearchRun], RequirementResult]  # its result, once it has been repeated with finer steps
 
 
-def most_probes(search: Search) -> int:
+def most_probes(search: ThresholdSearch) -> int:
     step = search.between[1] / (_SCAN - 1) - search.between[0] / (_SCAN - 1)
     halvings = math.log2(max(step, search.tolerance)) - math.log2(search.tolerance)
     return _SCAN + min(_MOST_HALVINGS, math.ceil(halvings))
 
 
-def find_threshold(search: Search, run: Callable[[Sequence[float]], list[Probe]], check: Check) -> Threshold:
+def find_threshold(
+    search: ThresholdSearch, run: Callable[[Sequence[float]], list[SearchRun]], check: Check
+) -> Threshold:
     """`run` makes a run at each value."""
     line = Uniform(*search.between)
     probes = run([line.quantile(step / (_SCAN - 1)) for step in range(_SCAN)])
@@ -52,7 +54,7 @@ def find_threshold(search: Search, run: Callable[[Sequence[float]], list[Probe]]
     )
 
 
-def _doubt(good: Probe, bad: Probe, probes: Sequence[Probe], check: Check) -> Iterator[str]:
+def _doubt(good: SearchRun, bad: SearchRun, probes: Sequence[SearchRun], check: Check) -> Iterator[str]:
     """The last pass is the narrowest, so it may be the step's doing. If so, walk back to one that is not."""
     if (row := check(good)).status == "pass":
         return
@@ -65,7 +67,7 @@ def _doubt(good: Probe, bad: Probe, probes: Sequence[Probe], check: Check) -> It
     yield "finer steps bear out no pass near it"
 
 
-def unfinished(search: Search, probes: Iterable[Probe]) -> Threshold:
+def unfinished(search: ThresholdSearch, probes: Iterable[SearchRun]) -> Threshold:
     tried = sorted(probes, key=lambda it: it.value)
     changes = [f"{one.value:g} and {other.value:g}" for one, other in pairwise(tried) if _passes(one) != _passes(other)]
     note = f"it is unfinished after {len(tried)} of up to {most_probes(search)} runs"
@@ -73,5 +75,5 @@ def unfinished(search: Search, probes: Iterable[Probe]) -> Threshold:
     return Threshold(search.vary.text(), search.requirement.text(), None, None, note, tried)
 
 
-def _passes(probe: Probe) -> bool:
+def _passes(probe: SearchRun) -> bool:
     return probe.status == "pass"

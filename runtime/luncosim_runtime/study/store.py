@@ -15,7 +15,7 @@ from luncosim_core.build import build_identity
 from luncosim_core.diagnostics import InputError, Location, error
 from luncosim_core.folders import state_folder
 from luncosim_core.studies import TrialResult
-from luncosim_runtime.study.preparing import Study, files_under
+from luncosim_runtime.study.preparation import Study, files_under
 
 _VERSIONS_KEPT = 3  # of one study file, so that undoing an edit costs no runs
 _SAVE_EVERY_S = 0.2

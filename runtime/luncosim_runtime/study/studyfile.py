@@ -12,7 +12,7 @@ from msgspec import Struct, convert
 from luncosim_core.diagnostics import InputError, Location, advice
 from luncosim_core.launch import WireFault
 from luncosim_runtime.study.draws import Draw, Grid, Normal, Uniform
-from luncosim_runtime.verification.nodes import Node, read_yaml
+from luncosim_runtime.verification.nodes import YamlNode, read_yaml
 
 STUDY_SUFFIX = ".study.yaml"
 MAX_RUNS = 1_000_000
@@ -39,31 +39,31 @@ class Fault(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Changes:
+class RunChanges:
     """What a study, or one of its variants, does to each of its runs."""
 
     name: str = ""
-    settings: Mapping[str, Node] = field(default_factory=dict)  # of attributes and of variant sets
+    settings: Mapping[str, YamlNode] = field(default_factory=dict)  # of attributes and of variant sets
     faults: tuple[Fault, ...] = ()
 
 
-class Search(Struct, frozen=True):
-    vary: Node
+class ThresholdSearch(Struct, frozen=True):
+    vary: YamlNode
     between: tuple[float, float]
-    requirement: Node
+    requirement: YamlNode
     tolerance: float
 
 
 class StudyFile(Struct, frozen=True):
     path: Path
-    case: Node
-    runs: Node | None
+    case: YamlNode
+    runs: YamlNode | None
     seed: int
     is_latin: bool
     vary: tuple[Input, ...]
-    shared: Changes
-    variants: tuple[Changes, ...]
-    search: Search | None
+    shared: RunChanges
+    variants: tuple[RunChanges, ...]
+    search: ThresholdSearch | None
     timing: int  # how many of the runs to repeat, at most
 
     @property
@@ -86,7 +86,7 @@ def read_study_file(path: Path) -> StudyFile:
     vary = keys["vary"].mapping() if "vary" in keys else {}
     taken: set[str] = set()
     search = _search(keys["search"]) if "search" in keys else None
-    shared = Changes("", _settings(keys, "set"), _faults(keys, "", taken, search))
+    shared = RunChanges("", _settings(keys, "set"), _faults(keys, "", taken, search))
     variants = _variants(keys["variants"], taken) if "variants" in keys else ()
     for changes in (shared, *variants):
         for name, node in changes.settings.items():
@@ -106,11 +106,11 @@ def read_study_file(path: Path) -> StudyFile:
     )
 
 
-def _problem(node: Node, message: str) -> InputError:
+def _problem(node: YamlNode, message: str) -> InputError:
     return node.problem(message, "bad-study")
 
 
-def _count_grid_points(node: Node, counted: int) -> int:
+def _count_grid_points(node: YamlNode, counted: int) -> int:
     """Before any is made, since one line can ask for a million."""
     children = node.mapping().values() if node.is_mapping else node.items() if node.is_list else ()
     for child in children:
@@ -121,7 +121,7 @@ def _count_grid_points(node: Node, counted: int) -> int:
     return counted
 
 
-def _needing(node: Node, known: Collection[str], *needed: str) -> dict[str, Node]:
+def _needing(node: YamlNode, known: Collection[str], *needed: str) -> dict[str, YamlNode]:
     keys = node.mapping(known)
     for key in needed:
         if key not in keys:
@@ -129,31 +129,31 @@ def _needing(node: Node, known: Collection[str], *needed: str) -> dict[str, Node
     return keys
 
 
-def _one_of(node: Node, keys: Mapping[str, Node], kinds: Collection[str]) -> str:
+def _one_of(node: YamlNode, keys: Mapping[str, YamlNode], kinds: Collection[str]) -> str:
     given = [kind for kind in kinds if kind in keys]
     if len(given) != 1:
         raise _problem(node, f"{node.name} needs exactly one of {', '.join(kinds)}; give one")
     return given[0]
 
 
-def _pair(node: Node, form: str, read: Callable[[Node], float]) -> tuple[float, float]:
+def _pair(node: YamlNode, form: str, read: Callable[[YamlNode], float]) -> tuple[float, float]:
     items = node.items()
     if len(items) != 2:
         raise _problem(node, f"{node.name} needs two numbers; write {form}")
     return read(items[0]), read(items[1])
 
 
-def _varied(node: Node) -> Input:
+def _varied(node: YamlNode) -> Input:
     if VARIANT_SET.fullmatch(node.name):
         if not node.is_mapping or list(keys := node.mapping()) != ["grid"]:
             raise _problem(node, f"{node.name} is a variant set; write {{grid: [choice, ...]}}")
         return Input(node.name, _distinct(node, tuple(item.text() for item in keys["grid"].items())), node.at)
     if not (match := ATTRIBUTE.fullmatch(node.name)):
         raise _problem(node, f"{node.name} names nothing in a scene; write /Prim.attribute or /Prim:set")
-    return Input(node.name, _draw(node, Node.number, may_choose=match[2] is None), node.at)
+    return Input(node.name, _draw(node, YamlNode.number, may_choose=match[2] is None), node.at)
 
 
-def _draw(node: Node, read: Callable[[Node], float], *, may_choose: bool = False) -> Draw:
+def _draw(node: YamlNode, read: Callable[[YamlNode], float], *, may_choose: bool = False) -> Draw:
     if not node.is_mapping:
         forms = "{normal: [mean, deviation]}, {uniform: [low, high]} or {grid: [a, b]}"
         raise _problem(node, f"{node.name} does not say how it varies; write {forms}")
@@ -173,7 +173,7 @@ def _draw(node: Node, read: Callable[[Node], float], *, may_choose: bool = False
     return Uniform(low, high)
 
 
-def _normal(keys: Mapping[str, Node], read: Callable[[Node], float]) -> Normal:
+def _normal(keys: Mapping[str, YamlNode], read: Callable[[YamlNode], float]) -> Normal:
     node = keys["normal"]
     mean, deviation = _pair(node, "[mean, deviation]", read)
     low, high = read(keys["min"]) if "min" in keys else -math.inf, read(keys["max"]) if "max" in keys else math.inf
@@ -184,7 +184,7 @@ def _normal(keys: Mapping[str, Node], read: Callable[[Node], float]) -> Normal:
     return Normal(mean, deviation, low, high)
 
 
-def _grid(node: Node, read: Callable[[Node], float], may_choose: bool) -> Grid:
+def _grid(node: YamlNode, read: Callable[[YamlNode], float], may_choose: bool) -> Grid:
     if node.is_mapping:
         keys = _needing(node, ("from", "to", "count"), "from", "to", "count")
         # In decimal, so that the middle of 0.1 and 0.5 is 0.3, and a zero is exact.
@@ -200,13 +200,13 @@ def _grid(node: Node, read: Callable[[Node], float], may_choose: bool) -> Grid:
     return _distinct(node, numbers)
 
 
-def _distinct(node: Node, values: tuple[float, ...] | tuple[str, ...]) -> Grid:
+def _distinct(node: YamlNode, values: tuple[float, ...] | tuple[str, ...]) -> Grid:
     if len(set(values)) < len(values):
         raise _problem(node, "the grid has a value twice, which would count twice; remove one")
     return Grid(values)
 
 
-def _settings(keys: Mapping[str, Node], key: str) -> dict[str, Node]:
+def _settings(keys: Mapping[str, YamlNode], key: str) -> dict[str, YamlNode]:
     nodes = keys[key].mapping() if key in keys else {}
     for name, node in nodes.items():
         if not (VARIANT_SET.fullmatch(name) or ATTRIBUTE.fullmatch(name)):
@@ -214,25 +214,27 @@ def _settings(keys: Mapping[str, Node], key: str) -> dict[str, Node]:
     return nodes
 
 
-def _variants(node: Node, taken: set[str]) -> tuple[Changes, ...]:
+def _variants(node: YamlNode, taken: set[str]) -> tuple[RunChanges, ...]:
     if not node.is_list:
         raise _problem(node, "a study's variants are a list; start each with '- name:'")
-    found: dict[str, Changes] = {}
+    found: dict[str, RunChanges] = {}
     for item in node.items():
         keys = _needing(item, ("name", "set", "variants", "faults"), "name")
         name = keys["name"].text()
         if name in found:
             raise _problem(keys["name"], f"another variant is named {name}; rename one")
         settings = _settings(keys, "set") | _settings(keys, "variants")
-        found[name] = Changes(name, settings, _faults(keys, f"{name}: ", taken))
+        found[name] = RunChanges(name, settings, _faults(keys, f"{name}: ", taken))
     return tuple(found.values())
 
 
-def _faults(keys: Mapping[str, Node], prefix: str, taken: set[str], search: Search | None = None) -> tuple[Fault, ...]:
+def _faults(
+    keys: Mapping[str, YamlNode], prefix: str, taken: set[str], search: ThresholdSearch | None = None
+) -> tuple[Fault, ...]:
     return tuple(_fault(item, prefix, taken, search) for item in keys["faults"].items()) if "faults" in keys else ()
 
 
-def _fault(node: Node, prefix: str, taken: set[str], search: Search | None) -> Fault:
+def _fault(node: YamlNode, prefix: str, taken: set[str], search: ThresholdSearch | None) -> Fault:
     keys = node.mapping((*_KINDS, "name", "source", "value", "at", "on", "lasts"))
     kind = _one_of(node, keys, _KINDS)
     if kind == "cut" and "value" in keys:
@@ -241,7 +243,7 @@ def _fault(node: Node, prefix: str, taken: set[str], search: Search | None) -> F
     label = prefix + (keys["name"].text() if "name" in keys else f"{kind} {port}")
     fields: dict[str, object] = {key: keys[key].text() for key in ("source", "on") if key in keys}
     drawn, varied = {}, {}
-    for key, read in (("value", Node.number), ("at", Node.seconds), ("lasts", Node.seconds)):
+    for key, read in (("value", YamlNode.number), ("at", YamlNode.seconds), ("lasts", YamlNode.seconds)):
         name, is_drawn = f"{label} {key}", key in keys and keys[key].is_mapping
         between = search.between if search and search.vary.text() == name and (kind, key) != ("cut", "value") else None
         if is_drawn or between:
@@ -261,16 +263,16 @@ def _fault(node: Node, prefix: str, taken: set[str], search: Search | None) -> F
     return Fault(fixed, drawn, varied, node.at)
 
 
-def _search(node: Node) -> Search:
+def _search(node: YamlNode) -> ThresholdSearch:
     keys = _needing(node, ("vary", "between", "requirement", "tolerance"), "vary", "between", "requirement")
-    low, high = sorted(_pair(keys["between"], "[low, high]", Node.number))
+    low, high = sorted(_pair(keys["between"], "[low, high]", YamlNode.number))
     if low == high:
         raise _problem(keys["between"], "there is nothing between these; give two different numbers")
     tolerance = keys["tolerance"].number() if "tolerance" in keys else high / 10_000 - low / 10_000
     if tolerance <= 0:
         raise _problem(keys.get("tolerance", node), "the tolerance must be above zero; raise it")
-    return Search(keys["vary"], (low, high), keys["requirement"], tolerance)
+    return ThresholdSearch(keys["vary"], (low, high), keys["requirement"], tolerance)
 
 
-def _timing(node: Node) -> int:
+def _timing(node: YamlNode) -> int:
     return node.whole(0, MAX_RUNS) if node.text()[0].isdecimal() else MAX_RUNS * node.flag()

@@ -39,7 +39,7 @@ def counted(result: TrialResult, requirements: Sequence[RequirementResult]) -> T
     return replace(result, requirements=rows, details=[details.get((row.name, row.line), Detail()) for row in rows])
 
 
-class Column:
+class RequirementColumn:
     """One requirement in every run."""
 
     def __init__(self, requirement: RequirementResult, runs: int) -> None:
@@ -85,14 +85,14 @@ class Column:
         return finding, ranks(outcome), np.where(shown, margins, math.nan)
 
 
-class Tally:
+class StudyTally:
     """It holds a few numbers for each run. All else stays on disk."""
 
     def __init__(self, design: Design, requirements: Sequence[RequirementResult]) -> None:
         self._design = design
         self.done = np.zeros(design.runs, bool)
         self.spared = np.zeros(design.runs, bool)
-        self.columns = [Column(requirement, design.runs) for requirement in requirements]
+        self.columns = [RequirementColumn(requirement, design.runs) for requirement in requirements]
         self._inputs = {it.name: np.full(design.runs, math.nan) for it in design.inputs}
         self._grids = {it.name: it.draw for it in design.inputs if isinstance(it.draw, Grid)}
         self._places = {name: {it: at for at, it in enumerate(grid.values)} for name, grid in self._grids.items()}

@@ -11,17 +11,17 @@ takes, series                   rows -> a value for each row or window
 tautologies, bounds             constraints that no values could break
 spans, clauses, watch           values -> a verdict on one clause
 doubts                          what keeps a clause that held from being a pass
-verdicts, judging, monitors     clauses -> a status for each case and requirement
+verdicts, judge, monitors       clauses -> a status for each case and requirement
 fingerprints, meanings          digests of what is judged, for evidence
 uncertainty                     a result and that of a finer run -> one that does not depend on the step
 scripted, signoffs              verdicts from a script, and from people
-appending, refuting             adding a sign-off to its file; what the model says against one
-families, covering              cases -> a status for each requirement
-describing, gaps, scaffold      for people: what the model says, what is not verified, and a starter case file
+yaml_lists, refutations         adding a sign-off to its file; what the model says against one
+families, coverage              cases -> a status for each requirement
+statements, gaps, scaffold      for people: what the model says, what is not verified, and a starter case file
 spool                           rows that are kept for later
 """
 
-from luncosim_runtime.verification.covering import coverage, scene_coverage
+from luncosim_runtime.verification.coverage import coverage, scene_coverage
 from luncosim_runtime.verification.meanings import Meaning, meanings_of
 from luncosim_runtime.verification.monitors import Ending, Monitors
 from luncosim_runtime.verification.plan import AnyCase, Case, Plan, load_plan, plan_of

@@ -8,9 +8,19 @@ from contextlib import contextmanager, suppress
 from msgspec import Struct
 
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error
-from luncosim_runtime.verification.casefile import CaseFile, Name
+from luncosim_runtime.verification.casefile import CaseFile, ModelName
 from luncosim_runtime.verification.measures import Measure
-from luncosim_sysml import Catalog, Element, Expander, Instance, Model, ModelError, Reference, Requirement, World
+from luncosim_sysml import (
+    CaseInstances,
+    Catalog,
+    Element,
+    Expander,
+    Instance,
+    Model,
+    ModelError,
+    Reference,
+    Requirement,
+)
 from luncosim_sysml.elements import CONSTRAINT_KINDS
 
 _MEASURABLE_KINDS = ("attribute", "ref", "enum", "feature")
@@ -25,7 +35,7 @@ class Claim(Struct, frozen=True):
 
 
 class Binding(Struct, frozen=True):
-    world: World
+    world: CaseInstances
     requirements: tuple[Requirement, ...]  # those verified directly; their children are verified with them
     criteria: Mapping[Requirement, Instance]
     measures: Mapping[Instance, Measure]
@@ -38,7 +48,7 @@ class Binding(Struct, frozen=True):
 
 
 # Binds open subjects to the parts that satisfy their requirements. Returns those that the case's subject stands for.
-Adopt = Callable[[World, Sequence[Requirement]], Sequence[Instance]]
+Adopt = Callable[[CaseInstances, Sequence[Requirement]], Sequence[Instance]]
 
 
 def bind(file: CaseFile, model: Model, catalog: Catalog, adopt: Adopt) -> Binding:
@@ -62,7 +72,7 @@ class _Binder:
         self._model = model
         self._catalog = catalog
         self._problems: list[Diagnostic] = []
-        self._world = World(model)
+        self._world = CaseInstances(model)
         self._criteria: dict[Requirement, Instance] = {}
         self._by_general: dict[Element, list[Requirement]] = defaultdict(list)
         self._criteria_scopes: dict[Element, None] = {}
@@ -78,7 +88,7 @@ class _Binder:
         with suppress(ModelError):  # judging the requirement says why
             self._adopt_subject(roots)
         self._note_generals(roots)
-        criteria: list[tuple[Element, Name]] = []
+        criteria: list[tuple[Element, ModelName]] = []
         for requirement_id, name in self._file.criteria.items():
             with self._reporting(name.at):
                 element = self._catalog.find(requirement_id, name.at)
@@ -115,7 +125,7 @@ class _Binder:
         name = self._file.case
         roots: list[Requirement] = []
         with self._reporting(name.at):
-            self._world = World(self._model, self._case())
+            self._world = CaseInstances(self._model, self._case())
         self._expander = Expander(self._world, self._catalog)
         if self._world.case:
             with self._reporting(name.at):
@@ -136,7 +146,7 @@ class _Binder:
                 return None
             raise
 
-    def _find(self, name: Name, kinds: frozenset[str], what: str) -> Element:
+    def _find(self, name: ModelName, kinds: frozenset[str], what: str) -> Element:
         """The element with that qualified name, else the only one with that name or short name."""
         path = tuple(_split(name.text, "::"))
         try:
@@ -207,7 +217,7 @@ class _Binder:
     def _subject_name(self, subject: Instance) -> str:
         return next((e.label for e in self._model.redefinition_chain(subject.element) if e.label), "subject")
 
-    def _add_criterion(self, requirements: list[Requirement], name: Name) -> None:
+    def _add_criterion(self, requirements: list[Requirement], name: ModelName) -> None:
         constraint = self._find(name, CONSTRAINT_KINDS, "constraint")
         for requirement in requirements:
             own = (general for part in requirement.constraints for general in self._model.lineage(part.element))

@@ -6,13 +6,13 @@ import numpy as np
 
 from luncosim_runtime.verification import spans
 from luncosim_runtime.verification.clauses import Clause
-from luncosim_runtime.verification.probes import Probe
+from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_sysml import Term
 
 _CLEARLY = 1e-6  # below the least value, in SI
 
 
-def unreachable_limits(clauses: Sequence[Clause], probes: Mapping[str, Probe]) -> Iterator[str]:
+def unreachable_limits(clauses: Sequence[Clause], probes: Mapping[str, MeasureProbe]) -> Iterator[str]:
     """One may be the idle side of a band, or a floor of 0 beside a real limit. None is below absolute zero."""
     measured = [it for it in clauses if it.measures and it.measures <= probes.keys()]
     sure = {it: term for it in measured for term in it.options if _always_holds(term, probes, 0.0)}
@@ -28,7 +28,7 @@ def unreachable_limits(clauses: Sequence[Clause], probes: Mapping[str, Probe]) -
                 yield f"a size cannot be negative, so the limit on {key} always holds; check its sign ({at})"
 
 
-def _always_holds(term: Term, probes: Mapping[str, Probe], below: float) -> bool:
+def _always_holds(term: Term, probes: Mapping[str, MeasureProbe], below: float) -> bool:
     if not (term.measures and spans.is_comparison(term)) or term.unbound:
         return False
     columns = {key: spans.Span(*np.array([1.0, probes[key].least - below, np.inf])) for key in term.measures}

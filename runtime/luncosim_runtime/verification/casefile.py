@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice
 from luncosim_runtime.verification.measures import EventName, Measure, Take, Window
-from luncosim_runtime.verification.nodes import Node, read_yaml
+from luncosim_runtime.verification.nodes import YamlNode, read_yaml
 
 CASE_SUFFIX = ".verify.yaml"
 _CASE_KEYS = ("case", "verifies", "criteria", "complete_on", "scene", "until", "set", "variants", "measures")
@@ -19,7 +19,7 @@ _PORT_TAKES: tuple[Take, ...] = ("first", "last", "min", "max", "mean", "integra
 _MEASURE_KEYS = (*_PORT_KEYS, "from", "to", "while", *_EVENT_TAKES)
 
 
-class Name(Struct, frozen=True):
+class ModelName(Struct, frozen=True):
     """A name of something in the SysML model, and where the case file gives it."""
 
     text: str
@@ -27,13 +27,13 @@ class Name(Struct, frozen=True):
 
 
 class CaseFile(Struct, frozen=True):
-    case: Name
+    case: ModelName
     scene: Path
     until: float | None
     set: Mapping[str, str]
     variants: Mapping[str, str]
-    verifies: tuple[Name, ...]
-    criteria: Mapping[str, Name]  # by requirement id
+    verifies: tuple[ModelName, ...]
+    criteria: Mapping[str, ModelName]  # by requirement id
     complete_on: EventName | None
     measures: tuple[Measure, ...]
     ends_early: bool = False  # on purpose, before its scripts have finished
@@ -48,7 +48,7 @@ def read_case_file(path: Path, twin_root: Path) -> CaseFile:
         if needed not in keys:
             raise root.problem(f"the case has no '{needed}'; add that key")
 
-    def section(key: str) -> dict[str, Node]:
+    def section(key: str) -> dict[str, YamlNode]:
         return keys[key].mapping() if key in keys else {}
 
     measures: list[Measure] = []
@@ -76,11 +76,11 @@ def read_case_file(path: Path, twin_root: Path) -> CaseFile:
     )
 
 
-def _name(node: Node) -> Name:
-    return Name(node.text(), node.at)
+def _name(node: YamlNode) -> ModelName:
+    return ModelName(node.text(), node.at)
 
 
-def _scene(node: Node, twin_root: Path) -> Path:
+def _scene(node: YamlNode, twin_root: Path) -> Path:
     try:
         scene = (twin_root / node.text().replace("\\", "/").removeprefix("twin://")).resolve()
         if not scene.is_relative_to(twin_root.resolve()):
@@ -92,21 +92,21 @@ def _scene(node: Node, twin_root: Path) -> Path:
     raise node.problem(f"there is no scene {node.text()}; give its path from the Twin's folder", "missing-asset")
 
 
-def _overrides(nodes: Mapping[str, Node], pattern: str, form: str) -> dict[str, str]:
+def _overrides(nodes: Mapping[str, YamlNode], pattern: str, form: str) -> dict[str, str]:
     for key, node in nodes.items():
         if not re.fullmatch(pattern, key):
             raise node.problem(f"{key} names nothing in a scene; write it as {form}")
     return {key: node.setting() for key, node in nodes.items()}
 
 
-def _event(node: Node) -> EventName:
+def _event(node: YamlNode) -> EventName:
     name, marked, source = node.text().partition("@")
     if not name or (marked and not source.startswith("/")):
         raise node.problem(f"{node.text()} is not an event; write name or name@/Source/Prim")
     return EventName(name, source)
 
 
-def _measure(node: Node) -> Measure:
+def _measure(node: YamlNode) -> Measure:
     keys = node.mapping(_MEASURE_KEYS)
     window = _window(keys)
     if about := [take for take in _EVENT_TAKES if take in keys]:
@@ -136,7 +136,7 @@ def _measure(node: Node) -> Measure:
     return Measure(node.name, node.at, ports, minus, norm, True if minus else difference, take, window=window)
 
 
-def _take(node: Node) -> Take:
+def _take(node: YamlNode) -> Take:
     for take in _PORT_TAKES:
         if take == node.text():
             return take
@@ -144,8 +144,8 @@ def _take(node: Node) -> Take:
     raise node.problem(f"take cannot be {node.text()}; {hint}")
 
 
-def _window(keys: Mapping[str, Node]) -> Window:
-    def edge(node: Node) -> EventName | float:
+def _window(keys: Mapping[str, YamlNode]) -> Window:
+    def edge(node: YamlNode) -> EventName | float:
         return node.seconds() if node.is_time() else _event(node)
 
     start = edge(keys["from"]) if "from" in keys else 0.0

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from luncosim_core.readings import Event
 from luncosim_runtime.cosim.clock import SHARP
 from luncosim_runtime.cosim.traces import ACTIVE
-from luncosim_runtime.verification.facts import MOST_STAGES, SceneFacts, Stage, Trigger
+from luncosim_runtime.verification.facts import MOST_STAGES, SceneFacts, Trigger, TriggerStage
 from luncosim_runtime.verification.measures import EventName
 from luncosim_runtime.verification.timeline import Timeline, just_after, just_before
 
@@ -144,7 +144,9 @@ class Causes:
     def _may_hide(self, triggers: Sequence[Trigger]) -> bool:
         return any(it.wait or any(stage.inputs for stage in self._stages(it.sources)) for it in triggers)
 
-    def _behind(self, slot: int, low: float, high: float, timeline: Timeline, passed: tuple[Stage, ...]) -> _Cause:
+    def _behind(
+        self, slot: int, low: float, high: float, timeline: Timeline, passed: tuple[TriggerStage, ...]
+    ) -> _Cause:
         """The cause of a change of that output, between those times."""
         stage = self._facts.port(slot).stage
         if not stage or not stage.inputs or stage in passed or len(passed) == MOST_STAGES or not high:
@@ -159,7 +161,7 @@ class Causes:
         return _Cause(cause.before, cause.held, cause.is_traced, cause.is_hidden or not cause.is_traced)
 
     def _change(
-        self, slot: int, start: float, stop: float, timeline: Timeline, passed: tuple[Stage, ...]
+        self, slot: int, start: float, stop: float, timeline: Timeline, passed: tuple[TriggerStage, ...]
     ) -> _Cause | None:
         """The cause of what a reader found new in that output, between two of its readings."""
         period = stage.period if (stage := self._facts.port(slot).stage) else 1
@@ -174,7 +176,7 @@ class Causes:
         found = self._behind(slot, ticks[0], ticks[-1], timeline, passed)
         return _Cause(found.before, ticks[-1], False, found.is_hidden)
 
-    def _stages(self, slots: Iterable[int]) -> set[Stage]:
+    def _stages(self, slots: Iterable[int]) -> set[TriggerStage]:
         return {stage for slot in slots if (stage := self._facts.port(slot).stage)}
 
     def _upstream(self, slots: Sequence[int]) -> set[int]:

@@ -11,7 +11,7 @@ from luncosim_runtime.verification.binding import Binding, Claim
 from luncosim_runtime.verification.measures import Measure
 from luncosim_runtime.verification.parts import Satisfiers
 from luncosim_runtime.verification.subjects import counterpart, unheeded_values
-from luncosim_sysml import Catalog, Element, Evaluator, Expander, Instance, ModelError, Requirement, World
+from luncosim_sysml import CaseInstances, Catalog, Element, Evaluator, Expander, Instance, ModelError, Requirement
 from luncosim_sysml.elements import CONSTRAINT_KINDS
 from luncosim_sysml.unbound import UnboundFinder
 
@@ -180,7 +180,7 @@ class _Reviewer:
                     yield f"this leaves out what {usage.id} states; write 'verify {usage.title};' ({link.at})"
 
 
-def _may_be_meant_for(world: World, spare: Instance, limit: Instance) -> bool:
+def _may_be_meant_for(world: CaseInstances, spare: Instance, limit: Instance) -> bool:
     if SequenceMatcher(None, spare.element.title.casefold(), limit.element.title.casefold()).ratio() >= _ALIKE:
         return True
     if (value := world.value_of(limit)) and value.fixed:  # it cannot be redefined, so only its name is a sign

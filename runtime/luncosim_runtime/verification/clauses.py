@@ -109,7 +109,7 @@ class Worst(Struct, frozen=True):
     margin: Margin
 
 
-class Tally(Struct, frozen=True):
+class ClauseTally(Struct, frozen=True):
     """What the rows so far have shown. Adding two gives the same as judging their rows together."""
 
     held: bool = False
@@ -122,10 +122,10 @@ class Tally(Struct, frozen=True):
     applied: bool = False  # its conditions were true at a row that held
     exercised: int = 0  # for how long, in the unit of the rows' lengths
 
-    def __add__(self, later: Tally) -> Tally:
+    def __add__(self, later: ClauseTally) -> ClauseTally:
         violations = [tick for tick in (self.first_violation, later.first_violation) if tick is not None]
         worst = [found for found in (self.worst, later.worst) if found]
-        return Tally(
+        return ClauseTally(
             self.held or later.held,
             self.excused or later.excused,
             self.undecided or later.undecided,
@@ -145,7 +145,7 @@ def judge(
     ticks: Values,
     lengths: Values,
     sure: Values = np.True_,
-) -> Tally:
+) -> ClauseTally:
     """Judge a clause at each row, under the assumptions that are judged row by row with it.
 
     A row that is not `sure` may lie outside the window. It can keep the clause from passing, and nothing else.
@@ -165,7 +165,7 @@ def judge(
     first = float(ticks[violated].min()) if any_violated else None
     applied = reduce(np.logical_and, (spans.truth(term, columns).true for term in clause.conditions), held)
     found = bool(held.any()), bool((assumed.false & sure).any()), any_undecided, undefined, first, worst, blurred
-    return Tally(*found, bool(applied.any()), int(lengths[applied].sum()))
+    return ClauseTally(*found, bool(applied.any()), int(lengths[applied].sum()))
 
 
 def _worst(compared: list[tuple[Term, Comparison]], rows: Values, violated: bool, ticks: Values) -> Worst | None:

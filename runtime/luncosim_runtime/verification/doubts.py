@@ -15,12 +15,12 @@ from luncosim_runtime.verification.facts import Trigger
 from luncosim_runtime.verification.limits import two_sided
 from luncosim_runtime.verification.measures import EventName, Measure, Window
 from luncosim_runtime.verification.plan import Case
-from luncosim_runtime.verification.probes import Ports, Probe, make_probe
+from luncosim_runtime.verification.probes import MeasureProbe, Ports, make_probe
 from luncosim_runtime.verification.series import Series, series_of
 from luncosim_runtime.verification.spans import is_comparison
 from luncosim_runtime.verification.tautologies import repeated_measure
 from luncosim_runtime.verification.verdicts import Verdict
-from luncosim_runtime.verification.watch import Watch
+from luncosim_runtime.verification.watch import ClauseWatch
 from luncosim_sysml import (
     FeatureType,
 )
@@ -31,7 +31,7 @@ class _Throughout(Struct, frozen=True):
 
     keys: set[str]
     series: list[Series]
-    watch: Watch
+    watch: ClauseWatch
 
 
 class Doubts:
@@ -41,7 +41,7 @@ class Doubts:
         ports: Ports,
         tick_s: float,
         raisable: Mapping[str, frozenset[str]],
-        probes: Mapping[str, Probe],
+        probes: Mapping[str, MeasureProbe],
         series: Mapping[Window, Series],
     ) -> None:
         self._case, self._probes, self._series = case, probes, series
@@ -61,12 +61,12 @@ class Doubts:
         }
         self.events += self._unarmed.values()
         self._idle = {key: why for key, it in self._probes.items() if (why := ports.idleness(it, case.until))}
-        self._throughout: dict[Watch, _Throughout] = {}
+        self._throughout: dict[ClauseWatch, _Throughout] = {}
         self._unread: Sequence[Measure] = ()
         self._readers = Counter[frozenset[str]]()  # how many clauses read each set of measures
 
     def follow(
-        self, watches: Iterable[Watch], types: Mapping[str, list[FeatureType]], unread: Sequence[Measure]
+        self, watches: Iterable[ClauseWatch], types: Mapping[str, list[FeatureType]], unread: Sequence[Measure]
     ) -> None:
         """Call this before the first block. `unread` has the measures that none of the watches reads."""
         watches = list(watches)
@@ -99,7 +99,7 @@ class Doubts:
             verdict = replace(verdict, status="inconclusive", reason=f"never reached {self._awaited}, so not complete")
         return replace(verdict, own="inconclusive") if verdict.own == "pass" and self._awaited else verdict
 
-    def verdict(self, watch: Watch, complete: bool, end: float) -> Verdict:
+    def verdict(self, watch: ClauseWatch, complete: bool, end: float) -> Verdict:
         """`end` is the last tick that was fed."""
         for name in (name for probe in watch.probes for name in probe.measure.events if name in self._unraised):
             return Verdict("inconclusive", self._unraised[name])
@@ -115,7 +115,7 @@ class Doubts:
                 return Verdict("inconclusive", f"the case lasts 0 s; lengthen it, or give {key} 'take: first'")
         return verdict
 
-    def _doubt(self, watch: Watch, verdict: Verdict, end: float) -> str:
+    def _doubt(self, watch: ClauseWatch, verdict: Verdict, end: float) -> str:
         probes = watch.probes
         for name in (probe.measure.event for probe in probes if probe.measure.event):
             if name in self._unarmed:
@@ -136,7 +136,7 @@ class Doubts:
             or ("" if verdict.exercised else self._shared_trigger(probes))
         )
 
-    def _analogue_trigger(self, probes: Sequence[Probe]) -> str:
+    def _analogue_trigger(self, probes: Sequence[MeasureProbe]) -> str:
         fix = "trigger it from a condition that a model computes"
         for name in (name for probe in probes for name in probe.measure.events):
             for trigger in self._triggers(name):
@@ -146,13 +146,13 @@ class Doubts:
                     return f"{name} came at once, since {trigger.quantity} starts above 0.5; {fix}"
         return ""
 
-    def _mistyped_term(self, watch: Watch) -> str:
+    def _mistyped_term(self, watch: ClauseWatch) -> str:
         if self._unread and (key := repeated_measure(watch.clause.terms)):
             unread = self._unread[0]
             return f"it takes {key} twice, and nothing reads {unread.key} ({unread.at}); check the terms"
         return ""
 
-    def _shared_trigger(self, probes: Sequence[Probe]) -> str:
+    def _shared_trigger(self, probes: Sequence[MeasureProbe]) -> str:
         for measure in (probe.measure for probe in probes if probe.measure.take == "duration"):
             start, stop = measure.window.start, measure.window.stop
             if isinstance(start, EventName) and isinstance(stop, EventName):
@@ -161,7 +161,7 @@ class Doubts:
                     return f"{start} and {stop} have one trigger, so {measure.key} is 0; wire each to its own cause"
         return ""
 
-    def _at_every_moment(self, watch: Watch, types: Mapping[str, list[FeatureType]]) -> _Throughout | None:
+    def _at_every_moment(self, watch: ClauseWatch, types: Mapping[str, list[FeatureType]]) -> _Throughout | None:
         probes = {probe.measure.key: probe for probe in watch.probes}
         if not (keys := two_sided(watch.clause, {key: it.measure for key, it in probes.items()})):
             return None
@@ -169,16 +169,16 @@ class Doubts:
             measure = dataclasses.replace(probes[key].measure, take="")
             probes[key] = make_probe(measure, types[key], self._ports, probes[key].tick_s)
         series = series_of(probes.values())
-        return _Throughout(keys, list(series.values()), Watch(watch.clause, watch.guards, probes, series))
+        return _Throughout(keys, list(series.values()), ClauseWatch(watch.clause, watch.guards, probes, series))
 
-    def _hidden_violation(self, watch: Watch) -> str:
+    def _hidden_violation(self, watch: ClauseWatch) -> str:
         if not (again := self._throughout.get(watch)) or (verdict := again.watch.verdict(True)).status != "fail":
             return ""
         measure = self._probes[min(again.keys)].measure
         what = f"another value of {measure.key} breaks the constraint at {verdict.time:.6g} s"
         return f"'take: {measure.take}' hides that {what}; remove 'take' ({measure.at})"
 
-    def _unflown(self, probes: Sequence[Probe], end: float) -> str:
+    def _unflown(self, probes: Sequence[MeasureProbe], end: float) -> str:
         """Why the mission that these measured is not the one that the case set out to fly."""
         facts = self._ports.facts
         for setback in (it for it in facts.setbacks() if self._completed_at < it.tick <= end):
@@ -191,19 +191,19 @@ class Doubts:
         why = why or facts.untested(self._slots(probes), end)
         return why and f"{why}; if the case is meant to end so, add 'complete_on: until'"
 
-    def _slots(self, probes: Sequence[Probe]) -> list[int]:
+    def _slots(self, probes: Sequence[MeasureProbe]) -> list[int]:
         """The ports that these read, and the triggers of the events that they count or time."""
         counted = (it for probe in probes if probe.measure.event for it in self._triggers(probe.measure.event))
         return [*(slot for probe in probes for slot in probe.slots), *(it.slot for it in counted)]
 
-    def _invalid_model(self, probes: Sequence[Probe], end: float) -> str:
+    def _invalid_model(self, probes: Sequence[MeasureProbe], end: float) -> str:
         for probe in probes:
             last = min(end, self._series[probe.measure.window].last_read(probe))
             if why := self._ports.facts.invalid(probe.slots, probe.measure.events, last):
                 return why
         return ""
 
-    def _at_rest(self, probes: Sequence[Probe], end: float) -> str:
+    def _at_rest(self, probes: Sequence[MeasureProbe], end: float) -> str:
         """A total that stays at 0 is like a flag that stays down, and says something."""
         if not end or any(it.measure.take == "first" or not it.columns for it in probes):
             return ""
@@ -211,12 +211,12 @@ class Doubts:
         why = all(self._resting.get(slot) for slot in slots) and self._ports.facts.unfed(slots)
         return f"{why}; wire it, or give it a value" if why else ""
 
-    def _muted(self, probes: Sequence[Probe]) -> str:
+    def _muted(self, probes: Sequence[MeasureProbe]) -> str:
         slots = [column.slot for probe in probes if probe.measure.take != "first" for column in probe.columns]
         why = slots and all(self._resting.get(slot) is not None for slot in slots) and self._ports.facts.muted(slots)
         return f"nothing that it reads moved, and {why}; correct it, or give a value instead" if why else ""
 
-    def _out_of_order(self, watch: Watch, verdict: Verdict) -> str:
+    def _out_of_order(self, watch: ClauseWatch, verdict: Verdict) -> str:
         """A negative time from one event to another meets any deadline, unless a band allows for it."""
         margin, clause = verdict.margin, watch.clause
         is_early = margin and margin.observed < 0 < margin.limit and margin.relation in ("<", "<=")

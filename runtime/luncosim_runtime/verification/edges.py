@@ -7,17 +7,17 @@ import numpy as np
 from luncosim_runtime.cosim.clock import SHARP
 from luncosim_runtime.verification import takes
 from luncosim_runtime.verification.causes import Occurrence
-from luncosim_runtime.verification.probes import Probe
-from luncosim_runtime.verification.takes import Reading, Summary
+from luncosim_runtime.verification.probes import MeasureProbe
+from luncosim_runtime.verification.takes import Summary, Taken
 from luncosim_runtime.verification.timeline import Timeline
 
 
-def last_before(probe: Probe, found: Occurrence, timeline: Timeline) -> Reading:
+def last_before(probe: MeasureProbe, found: Occurrence, timeline: Timeline) -> Taken:
     """The value just before the cause, within all that it may have been when the cause came."""
     stretch = timeline.between(found.before, found.held)
     values = probe.samples(stretch)
     value = float(values[0])
-    reading = Reading(value, value, value, float(stretch.ticks[0]))
+    reading = Taken(value, value, value, float(stretch.ticks[0]))
     if not found.is_traced:
         reading = reading.widened(*values[:-1].tolist())
     if probe.continuous and found.held - found.before > SHARP:
@@ -30,18 +30,18 @@ def last_before(probe: Probe, found: Occurrence, timeline: Timeline) -> Reading:
     return _with_impacts(reading, probe, found, timeline)
 
 
-def first_from(probe: Probe, found: Occurrence, timeline: Timeline) -> Reading:
+def first_from(probe: MeasureProbe, found: Occurrence, timeline: Timeline) -> Taken:
     """The value when the cause first held. If that is an impact, either side of it may be meant."""
     stretch = timeline.between(found.before if probe.jolt else found.first, found.held)
     values = probe.samples(stretch)
     row = 0 if probe.jolt == "speed" else -1
     value = float(values[row])
-    reading = Reading(value, value, value, float(stretch.ticks[row]))
+    reading = Taken(value, value, value, float(stretch.ticks[row]))
     reading = reading.widened(*values.tolist()) if probe.jolt or not found.is_traced else reading
     return _with_impacts(reading, probe, found, timeline)
 
 
-def caught_up(reading: Reading, probe: Probe, tick: float, timeline: Timeline) -> Reading:
+def caught_up(reading: Taken, probe: MeasureProbe, tick: float, timeline: Timeline) -> Taken:
     """What opened the window reaches the port's models only later. If the port then jumps, that may be meant."""
     stretch = timeline.between(tick, tick + probe.lag)
     values = probe.samples(stretch)
@@ -49,20 +49,20 @@ def caught_up(reading: Reading, probe: Probe, tick: float, timeline: Timeline) -
     return reading.widened(*values[1:][jumps].tolist())
 
 
-def once_inputs_are_taken(probe: Probe, tick: float, timeline: Timeline) -> float | None:
+def once_inputs_are_taken(probe: MeasureProbe, tick: float, timeline: Timeline) -> float | None:
     """A model's sample is from before that tick's commands. None unless it jumps as it takes them."""
     stretch = timeline.between(tick, tick + SHARP)
     return float(probe.samples(stretch)[-2]) if tick and tick.is_integer() and len(stretch.ticks) > 2 else None
 
 
-def lead_start(probe: Probe, found: Occurrence) -> float:
+def lead_start(probe: MeasureProbe, found: Occurrence) -> float:
     """From when the rows before an event may belong to the window that it opens."""
     if not probe.continuous or found.is_sharp:
         return found.moment
     return min((found.before, *found.impacts_on(probe.bodies))) if probe.jolt == "load" else found.first
 
 
-def lead_in(probe: Probe, found: Occurrence, timeline: Timeline) -> Summary:
+def lead_in(probe: MeasureProbe, found: Occurrence, timeline: Timeline) -> Summary:
     """Of those rows."""
     start = lead_start(probe, found)
     if start >= found.moment:
@@ -75,7 +75,7 @@ def lead_in(probe: Probe, found: Occurrence, timeline: Timeline) -> Summary:
     return takes.extend(take, Summary(), values[rows], stretch.ticks[rows], terms)
 
 
-def _with_impacts(reading: Reading, probe: Probe, found: Occurrence, timeline: Timeline) -> Reading:
+def _with_impacts(reading: Taken, probe: MeasureProbe, found: Occurrence, timeline: Timeline) -> Taken:
     """The event may be a late report of any of them. The hardest is shown."""
     for tick in found.impacts_on(probe.bodies) if probe.jolt == "speed" else ():
         stretch = timeline.between(tick, tick + 1)

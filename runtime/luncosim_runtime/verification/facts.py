@@ -10,7 +10,7 @@ from luncosim_runtime.verification.measures import EventName
 MOST_STAGES = 8  # that a cause is followed through
 
 
-class Stage(Struct, frozen=True):
+class TriggerStage(Struct, frozen=True):
     """A model on the way to an event's trigger."""
 
     period: int
@@ -31,7 +31,7 @@ class PortFacts(Struct, frozen=True):
     is_shifted: bool = False  # a wire added a temperature scale's offset to what it holds
     is_level: bool = False  # a temperature that is known to be no difference
     is_size: bool = False  # it is never negative
-    stage: Stage | None = None  # the model that computes it
+    stage: TriggerStage | None = None  # the model that computes it
 
 
 class Trigger(Struct, frozen=True):
@@ -71,9 +71,9 @@ class SceneFacts:
     def port(self, slot: int) -> PortFacts:
         return PortFacts()
 
-    def stages_behind(self, slots: Iterable[int]) -> set[Stage]:
+    def stages_behind(self, slots: Iterable[int]) -> set[TriggerStage]:
         """The models that compute those outputs, and those that feed them."""
-        found: set[Stage] = set()
+        found: set[TriggerStage] = set()
         for _ in range(MOST_STAGES):
             stages = {stage for slot in slots if (stage := self.port(slot).stage)} - found
             found |= stages

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from luncosim_runtime.verification.binding import Binding
-from luncosim_sysml import Catalog, Element, Expander, Model, ModelError, Requirement, World
+from luncosim_sysml import CaseInstances, Catalog, Element, Expander, Model, ModelError, Requirement
 from luncosim_sysml.elements import REQUIREMENT_KINDS
 
 
@@ -14,7 +14,7 @@ class Families:
         self._model = model
         self._required: dict[Element, dict[Element, None]] = {}
         self._trees: dict[Element, list[Requirement]] = {}
-        world = World(model)
+        world = CaseInstances(model)
         for element in filter(self._may_have_children, catalog.counted):
             trees = Expander(world, catalog).declared(element)
             required = (each.credited for tree in trees for child in tree.children for each in child.walk())
@@ -57,7 +57,7 @@ class Families:
             return any(general.kind in REQUIREMENT_KINDS for part in parts for general in self._model.lineage(part))
         return True
 
-    def _holders_of(self, world: World, requirement: Requirement) -> set[Element]:
+    def _holders_of(self, world: CaseInstances, requirement: Requirement) -> set[Element]:
         holders: set[Element] = set()
         with suppress(ModelError):  # judging the requirement says why
             instance = requirement.instance

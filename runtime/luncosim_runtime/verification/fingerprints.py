@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from luncosim_sysml import Catalog, Element, Evaluator, Expander, Instance, Model, ModelError, Term, World
+from luncosim_sysml import CaseInstances, Catalog, Element, Evaluator, Expander, Instance, Model, ModelError, Term
 from luncosim_sysml.unbound import UnboundFinder
 
 
@@ -31,7 +31,7 @@ def statement_fingerprints(model: Model, catalog: Catalog, elements: Iterable[El
     """
     found = {}
     for element in elements:
-        world = World(model)  # in a shared one, a feature is named after the first requirement that reads it
+        world = CaseInstances(model)  # in a shared one, a feature is named after the first requirement that reads it
         expander, evaluator = Expander(world, catalog), Evaluator(world, {})
         parts: list[object] = [prose(catalog, element)]
         requirements = [each for root in expander.declared(element) for each in root.walk()]
@@ -51,7 +51,7 @@ def statement_fingerprints(model: Model, catalog: Catalog, elements: Iterable[El
 
 def has_unread_values(model: Model, catalog: Catalog, element: Element) -> bool:
     """Whether it, or a requirement nested in it, gives a value that none of their constraints reads."""
-    world = World(model)
+    world = CaseInstances(model)
     requirements = [each for root in Expander(world, catalog).declared(element) for each in root.walk()]
     finder = UnboundFinder(world, {})
     for constraint in (it for each in requirements for it in (*each.assumptions, *each.constraints)):
@@ -63,7 +63,7 @@ def has_unread_values(model: Model, catalog: Catalog, element: Element) -> bool:
     return True
 
 
-def _stated(world: World, requirement: Instance) -> list[str]:
+def _stated(world: CaseInstances, requirement: Instance) -> list[str]:
     found = []
     with suppress(ModelError):  # the first half has the problem
         found += [" ".join(general.doc.split()) for general in world.model.lineage(requirement.element) if general.doc]

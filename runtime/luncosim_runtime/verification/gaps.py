@@ -6,12 +6,12 @@ from contextlib import suppress
 
 from luncosim_core.coverage import Gap
 from luncosim_runtime.verification.binding import Binding
-from luncosim_runtime.verification.describing import counted_for, declared_trees
 from luncosim_runtime.verification.plan import Plan
-from luncosim_sysml import Element, Instance, ModelError, Requirement, World
+from luncosim_runtime.verification.statements import counted_for, declared_trees
+from luncosim_sysml import CaseInstances, Element, Instance, ModelError, Requirement
 from luncosim_sysml.check import duplicate_ids
 from luncosim_sysml.cycles import cycles
-from luncosim_sysml.links import Links
+from luncosim_sysml.links import TraceLinks
 from luncosim_sysml.unbound import UnboundFinder
 
 _Trees = Mapping[Element, Sequence[Requirement]]
@@ -19,7 +19,7 @@ _MAX_NAMED = 8  # elements of a cycle
 
 
 def gaps(plan: Plan) -> list[Gap]:
-    world, links = World(plan.model), Links(plan.model)
+    world, links = CaseInstances(plan.model), TraceLinks(plan.model)
     trees = declared_trees(world, plan.catalog)
     spoilt, told = {it.id for it in plan.catalog.spoilt}, {it.location for it in plan.skipped}
     lacking = [
@@ -67,7 +67,7 @@ def _without_case(plan: Plan) -> Iterator[Gap]:
             yield Gap("no-case", it.id, f"{message}; start one with --scaffold", it.at.file, it.at.line)
 
 
-def _without_satisfy(plan: Plan, links: Links, trees: _Trees) -> Iterator[Gap]:
+def _without_satisfy(plan: Plan, links: TraceLinks, trees: _Trees) -> Iterator[Gap]:
     targets = {link.target for link in links.found if link.kind == "satisfy"}
     named = {element for target in targets for element in counted_for(plan.catalog, target)}
     # What satisfies a requirement satisfies all that it requires.
@@ -76,7 +76,7 @@ def _without_satisfy(plan: Plan, links: Links, trees: _Trees) -> Iterator[Gap]:
         yield Gap("no-satisfy", it.id, f"nothing satisfies {it.id}; add 'satisfy ... by'", it.at.file, it.at.line)
 
 
-def _without_constraint(plan: Plan, world: World, trees: _Trees) -> Iterator[Gap]:
+def _without_constraint(plan: Plan, world: CaseInstances, trees: _Trees) -> Iterator[Gap]:
     """A requirement whose verdict could only be `inconclusive` or `error`, whatever is measured."""
     finder = UnboundFinder(world)
     decided = {requirement.credited for case in plan.cases for requirement in case.binding.criteria}
@@ -114,7 +114,7 @@ def _unbound(plan: Plan) -> Iterator[Gap]:
             yield Gap("unbound", element.id, message, case.location.file, case.location.line)
 
 
-def _cycles(plan: Plan, links: Links) -> Iterator[Gap]:
+def _cycles(plan: Plan, links: TraceLinks) -> Iterator[Gap]:
     graphs: dict[str, dict[Element, list[Element]]] = defaultdict(lambda: defaultdict(list))
     for element in plan.model.elements:
         for reference in element.specializes:

@@ -9,7 +9,7 @@ from luncosim_core.coverage import MeasureInfo
 from luncosim_core.diagnostics import NOWHERE
 from luncosim_core.readings import PortInfo
 from luncosim_runtime.verification.fingerprints import digest, prose, statement_fingerprints
-from luncosim_runtime.verification.judging import CaseJudge
+from luncosim_runtime.verification.judge import CaseJudge
 from luncosim_runtime.verification.measures import Measure
 from luncosim_runtime.verification.plan import AnyCase, Plan
 from luncosim_runtime.verification.probes import Ports

@@ -11,13 +11,13 @@ from luncosim_core.readings import Event, PortInfo, RequirementResult
 from luncosim_runtime.cosim.traces import NO_CURVES, Curves
 from luncosim_runtime.verification.clauses import Margin
 from luncosim_runtime.verification.facts import SceneFacts
-from luncosim_runtime.verification.judging import CaseJudge
+from luncosim_runtime.verification.judge import CaseJudge
 from luncosim_runtime.verification.measures import Measure
 from luncosim_runtime.verification.plan import Case, Plan
 from luncosim_runtime.verification.probes import Ports
 from luncosim_runtime.verification.timeline import Floats
 from luncosim_runtime.verification.verdicts import Verdict, result
-from luncosim_runtime.verification.watch import Watch
+from luncosim_runtime.verification.watch import ClauseWatch
 from luncosim_sysml import Element
 
 Ending = Literal["running", "finished", "stopped", "fault"]
@@ -93,7 +93,7 @@ class Monitors:
                     for index, check in enumerate(judge.checks[each]):
                         for place, part in enumerate((check.body, *check.guards)):
                             with np.errstate(all="ignore"):
-                                margin = part.verdict(True).margin if isinstance(part, Watch) else None
+                                margin = part.verdict(True).margin if isinstance(part, ClauseWatch) else None
                             if margin:
                                 margins[numbers[each], index, place] = margin
         return found

@@ -20,7 +20,7 @@ _NUMBER = re.compile(r"[-+]?(?:\d[\d_]*+\.?\d*+|\.\d+)(?:[eE][-+]?\d+)?")
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
-class Node:
+class YamlNode:
     """A part of a YAML file. Each reading raises InputError if the part has another shape."""
 
     def __init__(self, node: yaml.Node, at: Location, name: str) -> None:
@@ -48,18 +48,18 @@ class Node:
             raise self.problem(f"{self.name} needs a single value; give it one")
         return str(self._node.value)
 
-    def items(self) -> list["Node"]:
+    def items(self) -> list["YamlNode"]:
         """A list's items. A single value is a list of one."""
         if self.is_list and not self._node.value:
             raise self.problem(f"{self.name} is an empty list; fill or remove it")
         return [self._child(item, item, self.name) for item in self._node.value] if self.is_list else [self]
 
-    def mapping(self, known: Collection[str] | None = None) -> dict[str, "Node"]:
+    def mapping(self, known: Collection[str] | None = None) -> dict[str, "YamlNode"]:
         if self._node.value == "":
             return {}
         if not isinstance(self._node, yaml.MappingNode):
             raise self.problem(f"{self.name} needs keys and values; write it as 'key: value'")
-        found: dict[str, Node] = {}
+        found: dict[str, YamlNode] = {}
         for key_node, value in self._node.value:
             key = self._child(key_node, key_node, "a key").text()
             child = self._child(value, key_node, key)
@@ -104,11 +104,11 @@ class Node:
             raise self.problem(f"{self.name} cannot be {self.text()}; give a time from zero on, such as 10 or 2 min")
         return seconds
 
-    def _child(self, node: yaml.Node, marked: yaml.Node, name: str) -> "Node":
-        return Node(node, Location(self.at.file, marked.start_mark.line + 1), name)
+    def _child(self, node: yaml.Node, marked: yaml.Node, name: str) -> "YamlNode":
+        return YamlNode(node, Location(self.at.file, marked.start_mark.line + 1), name)
 
 
-def read_yaml(path: Path, name: str) -> Node:
+def read_yaml(path: Path, name: str) -> YamlNode:
     text = read_source(path, MAX_YAML_BYTES)
     try:
         _refuse_excess_and_tags(text, path)
@@ -125,7 +125,7 @@ def read_yaml(path: Path, name: str) -> Node:
         above = syntax_advice(text, line - 1, "correct it").replace("this line", "the line above")
         fix = syntax_advice(text, line, above)
         raise _syntax_error(f"this is not valid YAML ({reason}); {fix}", path, mark) from None
-    return Node(root or yaml.ScalarNode("", ""), Location(str(path), 1), name)
+    return YamlNode(root or yaml.ScalarNode("", ""), Location(str(path), 1), name)
 
 
 def _refuse_excess_and_tags(text: str, path: Path) -> None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from contextlib import suppress
 from functools import cached_property, reduce
 
-from luncosim_sysml import Element, Instance, Model, ModelError, World
+from luncosim_sysml import CaseInstances, Element, Instance, Model, ModelError
 from luncosim_sysml.elements import NAMESPACE_KINDS
 
 _PART_KINDS = frozenset({"part", "item", "port", "occurrence"})
@@ -15,7 +15,7 @@ class Occurrences:
     def __init__(self, model: Model) -> None:
         self._model = model
 
-    def of(self, world: World, part: Instance, within: tuple[Element, ...] = ()) -> list[Instance]:
+    def of(self, world: CaseInstances, part: Instance, within: tuple[Element, ...] = ()) -> list[Instance]:
         """The part in each usage of the definition that it lies in. With no usage, the part itself."""
         *inner, root = (each.element for each in part.ancestors())
         if root in within:  # a definition that holds itself
@@ -31,7 +31,7 @@ class Occurrences:
     @cached_property
     def _usages(self) -> dict[Element, list[Element]]:
         found: dict[Element, list[Element]] = defaultdict(list)
-        world = World(self._model)
+        world = CaseInstances(self._model)
         for usage in filter(_is_own_part, self._model.elements):
             with suppress(ModelError):  # the gaps say why
                 subsetted = (self._model.general(each, usage) for each in usage.specializes)
@@ -43,7 +43,7 @@ class Occurrences:
         return found
 
 
-def is_several(world: World, part: Instance) -> bool:
+def is_several(world: CaseInstances, part: Instance) -> bool:
     """Whether it, or a part around it, has a multiplicity above one."""
     try:
         for each in part.ancestors():

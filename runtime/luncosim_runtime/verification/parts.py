@@ -15,7 +15,7 @@ from luncosim_runtime.verification.casefile import CaseFile
 from luncosim_runtime.verification.measures import Measure
 from luncosim_runtime.verification.occurrences import Occurrences, is_several
 from luncosim_runtime.verification.scripted import ScriptedCase
-from luncosim_sysml import Catalog, Element, Instance, Model, ModelError, Requirement, World
+from luncosim_sysml import CaseInstances, Catalog, Element, Instance, Model, ModelError, Requirement
 from luncosim_sysml.elements import REQUIREMENT_KINDS
 from luncosim_sysml.instances import Place
 
@@ -76,14 +76,14 @@ class Satisfiers:
                 for general in link.specializes:
                     (self.denials if is_denial else self._narrowing)[model.general(general, link)].append(link)
 
-    def links(self, world: World, requirement: Element | None, parts: Sequence[Instance]) -> Iterator[Element]:
+    def links(self, world: CaseInstances, requirement: Element | None, parts: Sequence[Instance]) -> Iterator[Element]:
         """Each `satisfy` of the requirement, but those by a part that is known to be none of these."""
         named = [it for part in parts if (it := _part(world, part, {})).is_named]
         for link in (*self._links.get(requirement, ()), *self._narrowing.get(requirement, ())) if requirement else ():
             if _may_be_by(world, link, named):
                 yield link
 
-    def of(self, world: World, requirement: Element | None, subject: Instance | None = None) -> list[Instance]:
+    def of(self, world: CaseInstances, requirement: Element | None, subject: Instance | None = None) -> list[Instance]:
         """Those of the subject's type. One of another, such as a piece of it, only answers for the requirement."""
         found: dict[Instance, None] = {}
         for link in self._links.get(requirement, ()) if requirement else ():
@@ -93,12 +93,14 @@ class Satisfiers:
                     found[part] = None
         return list(found)
 
-    def each(self, world: World, requirement: Element | None, subject: Instance | None = None) -> list[Instance]:
+    def each(
+        self, world: CaseInstances, requirement: Element | None, subject: Instance | None = None
+    ) -> list[Instance]:
         """As `of`, but a `satisfy` within a definition gives a part for each usage of that."""
         parts = self.of(world, requirement, subject)
         return list(dict.fromkeys(each for part in parts for each in self.occurrences.of(world, part)))
 
-    def about(self, world: World, requirement: Element | None, subject: Instance) -> list[Instance]:
+    def about(self, world: CaseInstances, requirement: Element | None, subject: Instance) -> list[Instance]:
         """As `each`, or failing those, the parts that satisfy a narrower requirement."""
         found = self.each(world, requirement, subject)
         for link in self._narrowing.get(requirement, ()) if requirement and not found else ():
@@ -107,7 +109,7 @@ class Satisfiers:
                     found += self.occurrences.of(world, part)
         return list(dict.fromkeys(found))
 
-    def collections(self, world: World, requirement: Element, subject: Instance) -> Iterator[str]:
+    def collections(self, world: CaseInstances, requirement: Element, subject: Instance) -> Iterator[str]:
         """The chains after `by` that lead through a multiplicity, and so to no one part."""
         for link in self._links.get(requirement, ()):
             try:
@@ -118,17 +120,17 @@ class Satisfiers:
                     yield from [str(link.targets[0])] if _fits(world, last, subject) else []
 
 
-def _fits(world: World, part: Instance, subject: Instance) -> bool:
+def _fits(world: CaseInstances, part: Instance, subject: Instance) -> bool:
     return world.is_typed(subject) and world.conforms(part, subject)
 
 
-def _by(world: World, link: Element) -> Instance:
+def _by(world: CaseInstances, link: Element) -> Instance:
     assert link.owner
     part = world.instance_of(link.owner)
     return world.follow(world.resolve(link.targets[0], Place(link.owner, part))) if link.targets else part
 
 
-def _may_be_by(world: World, link: Element, parts: Sequence[_Part]) -> bool:
+def _may_be_by(world: CaseInstances, link: Element, parts: Sequence[_Part]) -> bool:
     with suppress(ModelError):  # the gaps say why
         by = _part(world, _by(world, link), {})
         return not (parts and by.is_named) or any(by.holds(part) or part.holds(by) for part in parts)
@@ -174,7 +176,7 @@ class Parts:
         """A `not satisfy` of the requirement, unless it speaks of another part than those that a pass is about."""
         if not (links := self.satisfiers.denials.get(requirement)):
             return None
-        world = World(self._model)
+        world = CaseInstances(self._model)
         satisfying = [_part(world, part, {}) for part in self.satisfiers.of(world, requirement)]
         about = self._subjects.get(requirement) or [part for part in satisfying if part.is_named]
         return next((link for link in links if _may_be_by(world, link, about)), None)
@@ -219,7 +221,7 @@ class Parts:
                             message = f"one verdict would stand for both {its_part} and {part}; give each a channel"
                             self.problems.append(error("two-parts", message, case.location))
 
-    def _given(self, world: World, requirement: Instance) -> dict[Instance, Instance]:
+    def _given(self, world: CaseInstances, requirement: Instance) -> dict[Instance, Instance]:
         """The one part that satisfies the requirement, or one around it, by the open subject that it stands for."""
         given: dict[Instance, Instance] = {}
         origin = world.origin(requirement)
@@ -344,7 +346,7 @@ def _specialises(model: Model, instance: Instance, general: Instance) -> bool:
     return instance.element is not general.element and general.element in model.lineage(instance.element)
 
 
-def _owner(world: World, feature: Instance) -> Instance | None:
+def _owner(world: CaseInstances, feature: Instance) -> Instance | None:
     """What the feature tells of. A requirement's own attribute tells of its subject."""
     if feature.is_of_part:
         return feature if feature.element.role == "subject" else feature.parent
@@ -352,7 +354,7 @@ def _owner(world: World, feature: Instance) -> Instance | None:
     return next(filter(None, (world.with_role(host, "subject") for host in hosts)), None)
 
 
-def _part(world: World, instance: Instance, given: dict[Instance, Instance]) -> _Part:
+def _part(world: CaseInstances, instance: Instance, given: dict[Instance, Instance]) -> _Part:
     instance = world.follow(instance)
     element = instance.element
     if element.role == "subject":

@@ -25,7 +25,7 @@ from luncosim_runtime.verification.signoffs import SIGNOFF_FILE, read_signoffs
 from luncosim_runtime.verification.skipped import as_skipped, spoil_named, spoilt, without_skipped
 from luncosim_runtime.verification.strays import misnamed, outside_paths
 from luncosim_runtime.verification.subjects import adopt_satisfiers
-from luncosim_sysml import SUFFIXES, Catalog, Element, Expander, Model, ModelError, World, load_model
+from luncosim_sysml import SUFFIXES, CaseInstances, Catalog, Element, Expander, Model, ModelError, load_model
 from luncosim_sysml.damage import Damage
 
 
@@ -284,7 +284,7 @@ def _cases_without_files(
         if not element.members and filed.intersection(generals):
             continue
         try:
-            world = World(model, element)
+            world = CaseInstances(model, element)
             verified = Expander(world, catalog).verified_by(world.instance_of(element))
         except ModelError as problem:
             diagnostics.append(_as_warning(problem))

@@ -62,7 +62,7 @@ class Ports:
 
         return replace(measure, ports=tuple(map(resolve, measure.ports)), minus=tuple(map(resolve, measure.minus)))
 
-    def idleness(self, probe: "Probe", until: float | None) -> str:
+    def idleness(self, probe: "MeasureProbe", until: float | None) -> str:
         """Why a port that it reads cannot change in a case of that length, if one cannot."""
         measure = probe.measure
         stills = [self.facts.port(self.slot(it, measure)).stillness for it in (*measure.ports, *measure.minus)]
@@ -81,7 +81,7 @@ class Ports:
                 return f"{name} is not sampled before the case ends; shorten its period, or lengthen the case"
         return ""
 
-    def unresolved(self, probes: Sequence["Probe"], end: float) -> str:
+    def unresolved(self, probes: Sequence["MeasureProbe"], end: float) -> str:
         """Why this run cannot bear out a check that reads those, up to that tick, if it cannot."""
         facts, slots, ends = self.facts, {slot for probe in probes for slot in probe.slots}, {end}
         has_script_edge = is_polled = False
@@ -96,7 +96,7 @@ class Ports:
                 is_polled |= facts.is_polled(name.name, name.source)
         return facts.unresolved(Reliance(slots, ends, has_script_edge, is_polled))
 
-    def glitch(self, probes: Sequence["Probe"], verdict: Verdict) -> str:
+    def glitch(self, probes: Sequence["MeasureProbe"], verdict: Verdict) -> str:
         """Why the peak that got past a limit may not be the design's, if one did."""
         if not verdict.margin or verdict.time is None:
             return ""
@@ -105,7 +105,7 @@ class Ports:
         slots = {slot for probe in peaked for slot in probe.slots}
         return self.facts.glitch(slots, verdict.time / peaked[0].tick_s) if peaked else ""
 
-    def unassigned(self, probes: Sequence["Probe"], end: float, time: float | None) -> str:
+    def unassigned(self, probes: Sequence["MeasureProbe"], end: float, time: float | None) -> str:
         """Why one of those read only a start value, if one did. By `time` the deciding values were all read."""
         for probe in probes:
             measure, stop = probe.measure, probe.measure.window.stop
@@ -136,7 +136,7 @@ class Gate(Struct, frozen=True):
     lateness: float
 
 
-class Probe(Struct, frozen=True, eq=False):
+class MeasureProbe(Struct, frozen=True, eq=False):
     measure: Measure
     source: Source
     tick_s: float
@@ -206,7 +206,7 @@ class Probe(Struct, frozen=True, eq=False):
         return np.diff(ticks) * (np.where(np.isnan(right), left, (left + right) / 2) if self.continuous else left)
 
 
-def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tick_s: float) -> Probe:
+def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tick_s: float) -> MeasureProbe:
     """Raises ModelError if a port is missing, or if the ports cannot be combined as the measure asks."""
     slots = [ports.slot(name, measure) for name in measure.ports + measure.minus]
     facts, gate = [ports.facts.port(slot) for slot in slots], None
@@ -220,9 +220,11 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
     if measure.difference is not None and not measure.minus and (measure.event or measure.take == "duration"):
         raise ModelError("unit-mismatch", f"{measure.key} is no temperature; remove 'difference'")
     if measure.take in ("duration", "time_of"):
-        return Probe(measure, Source(measure.key, parse_unit("s")), tick_s, gate, least=0.0)
+        return MeasureProbe(measure, Source(measure.key, parse_unit("s")), tick_s, gate, least=0.0)
     if measure.event:
-        return Probe(measure, Source(measure.key, ONE, is_flag=measure.take == "occurred"), tick_s, gate, least=0.0)
+        return MeasureProbe(
+            measure, Source(measure.key, ONE, is_flag=measure.take == "occurred"), tick_s, gate, least=0.0
+        )
     if measure.take in ("mean", "integral") and any(declared.sort == "boolean" for declared in types):
         raise ModelError("wrong-type", f"{measure.key} is a Boolean, which has no {measure.take}; take min or max")
     try:
@@ -264,11 +266,11 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
     may_lag = measure.take in ("first", "min", "max") and measure.window.repeats
     lag = _lag(measure, slots, gate, ports.facts) if may_lag else 0.0
     added, subtracted = tuple(columns[:count]), tuple(columns[count:])
-    probe = Probe(measure, source, tick_s, gate, added, subtracted, floor, continuous, jolt, bodies, valid, lag)
+    probe = MeasureProbe(measure, source, tick_s, gate, added, subtracted, floor, continuous, jolt, bodies, valid, lag)
     return _with_least(probe, facts[0], types)
 
 
-def _with_least(probe: Probe, facts: PortFacts, types: Sequence[FeatureType]) -> Probe:
+def _with_least(probe: MeasureProbe, facts: PortFacts, types: Sequence[FeatureType]) -> MeasureProbe:
     measure = probe.measure
     is_plain = not (measure.minus or measure.take == "integral" or probe.source.difference)
     if is_plain and (facts.is_level or any(declared.temperature == "absolute" for declared in types)):
@@ -286,7 +288,7 @@ def _lag(measure: Measure, slots: Sequence[int], gate: Gate | None, facts: Scene
     return float(sum(2 * stage.period for stage in later if stage.inputs))
 
 
-def impacts_on(probes: Iterable[Probe]) -> Impacts:
+def impacts_on(probes: Iterable[MeasureProbe]) -> Impacts:
     jolted = [probe for probe in probes if probe.jolt and probe.measure.events]
     return (
         "in rows" if any(it.jolt == "load" and not it.measure.take for it in jolted) else "in takes" if jolted else ""

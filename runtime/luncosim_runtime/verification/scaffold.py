@@ -15,7 +15,7 @@ from luncosim_core.diagnostics import NOWHERE, InputError, Location, error
 from luncosim_core.text import printable
 from luncosim_runtime.scene.twin import Twin
 from luncosim_runtime.verification.binding import Binding, bind
-from luncosim_runtime.verification.casefile import CASE_SUFFIX, CaseFile, Name
+from luncosim_runtime.verification.casefile import CASE_SUFFIX, CaseFile, ModelName
 from luncosim_runtime.verification.gaps import unbound_features
 from luncosim_runtime.verification.measures import Measure
 from luncosim_runtime.verification.plan import Plan
@@ -74,8 +74,8 @@ def _draft(plan: Plan, element: Element, name: str, scene: Path) -> CaseFile:
     filed = {case.name for case in plan.all_cases}
     cases = (case for usage in plan.catalog.usages(element) for case in plan.verifiers.get(usage, ()))
     waiting = next((case for case in cases if case not in filed), "")
-    verifies = () if waiting else (Name(name, NOWHERE),)
-    return CaseFile(Name(waiting or f"Check of {name}", NOWHERE), scene, None, {}, {}, verifies, {}, None, ())
+    verifies = () if waiting else (ModelName(name, NOWHERE),)
+    return CaseFile(ModelName(waiting or f"Check of {name}", NOWHERE), scene, None, {}, {}, verifies, {}, None, ())
 
 
 def _bind(plan: Plan, draft: CaseFile) -> Binding:

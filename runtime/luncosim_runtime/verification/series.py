@@ -21,8 +21,8 @@ from luncosim_runtime.verification.edges import (
     once_inputs_are_taken,
 )
 from luncosim_runtime.verification.measures import Window
-from luncosim_runtime.verification.probes import Probe
-from luncosim_runtime.verification.takes import Reading, Summary, WindowState
+from luncosim_runtime.verification.probes import MeasureProbe
+from luncosim_runtime.verification.takes import Summary, Taken, WindowState
 from luncosim_runtime.verification.timeline import Flags, Floats
 from luncosim_runtime.verification.windows import Edge, WindowClock
 
@@ -30,12 +30,12 @@ _EMPTY = Summary()
 _LED_INTO = ("min", "max", *takes.AREAS)
 
 
-class Row(Struct, frozen=True):
+class WindowRow(Struct, frozen=True):
     """One window: its rows, how long it lasted, and what each measure takes from it."""
 
     rows: range
     length: float
-    readings: Mapping[str, Reading]
+    readings: Mapping[str, Taken]
     doubts: Mapping[str, str]  # why a reading cannot count towards a pass
     is_sure: bool = True  # else a latched prim kept back the event that closes it
 
@@ -46,7 +46,7 @@ class _Opened(Struct, frozen=True):
     tick: float
     row: int
     edge: Edge
-    firsts: dict[str, Reading]
+    firsts: dict[str, Taken]
     leads: dict[str, Summary]
     summaries: dict[str, Summary] = field(default_factory=dict)
     timed: dict[str, Occurrence] = field(default_factory=dict)  # the event that each `time_of` first met
@@ -62,7 +62,7 @@ class _Reaction(Struct, frozen=True):
 
 
 class Series:
-    def __init__(self, window: Window, probes: Sequence[Probe]) -> None:
+    def __init__(self, window: Window, probes: Sequence[MeasureProbe]) -> None:
         self.window = window
         self._clock = WindowClock(window, probes[0].gate, probes[0].tick_s)
         self._signals = [probe for probe in probes if not probe.measure.take]
@@ -71,17 +71,19 @@ class Series:
         self._sampled = [probe for probe in probes if probe.measure.take != "duration"]
         self._held = [probe for probe in probes if probe.columns and not probe.continuous]
         self._opened: list[_Opened] = []
-        self._at_cause: dict[Occurrence, dict[int, Row]] = {}  # each open window, had it closed at this event's cause
+        self._at_cause: dict[
+            Occurrence, dict[int, WindowRow]
+        ] = {}  # each open window, had it closed at this event's cause
         self._reaction: _Reaction | None = None
         self._tick, self._rows_seen = 0.0, 0
         self._longest = 0.0  # of the windows that have closed
         self._last_opened = self._last_open = 0.0
         self._timed: dict[str, float] = {}  # when each `time_of` had its event in the latest window
         self._doubts: dict[str, str] = {}
-        self._unclosed: dict[bool, list[Row]] = {}
-        self.history: list[Row] | None = None  # every closed window, if a watch asks for them
+        self._unclosed: dict[bool, list[WindowRow]] = {}
+        self.history: list[WindowRow] | None = None  # every closed window, if a watch asks for them
         # What the latest block held.
-        self.closed: list[Row] = []
+        self.closed: list[WindowRow] = []
         self.inside: Flags = np.zeros(0, dtype=np.bool_)
         self.unsure: Flags = self.inside  # between an event's cause and the event, so inside or not
         self.signals: dict[str, Floats] = {}
@@ -110,7 +112,7 @@ class Series:
         if is_taking:
             self._take(block, edges, {probe: values for probe, values in samples.items() if probe.measure.take})
 
-    def last_read(self, probe: Probe) -> float:
+    def last_read(self, probe: MeasureProbe) -> float:
         """The last moment so far that could bear on its value."""
         if probe.measure.take == "first" or (self.is_spare and self.window.at_each_stop):  # which opens as it closes
             return float(self._last_opened) + probe.lag
@@ -122,7 +124,7 @@ class Series:
         """Whether what is open is only the time since the last of a repeating event. That can fail, and no more."""
         return self._clock.is_spare
 
-    def unclosed(self, complete: bool) -> list[Row]:
+    def unclosed(self, complete: bool) -> list[WindowRow]:
         """The windows that are open now."""
         if complete not in self._unclosed:
             is_nothing = self.is_spare and self.window.at_each_stop
@@ -158,7 +160,9 @@ class Series:
             unsure[rows] |= inside[rows]
         return unsure
 
-    def _follow_reactions(self, block: Block, edges: list[Edge], inside: Flags, samples: dict[Probe, Floats]) -> None:
+    def _follow_reactions(
+        self, block: Block, edges: list[Edge], inside: Flags, samples: dict[MeasureProbe, Floats]
+    ) -> None:
         def reaction(found: Occurrence, start: float) -> _Reaction:
             at_tick = block.timeline.between(found.event.tick, found.event.tick)
             values = {probe.measure.key: float(probe.samples(at_tick)[0]) for probe in self._held}
@@ -186,7 +190,7 @@ class Series:
         if self._reaction and self._reaction.tick < self._tick:
             self._reaction = None
 
-    def _take(self, block: Block, edges: list[Edge], samples: Mapping[Probe, Floats]) -> None:
+    def _take(self, block: Block, edges: list[Edge], samples: Mapping[MeasureProbe, Floats]) -> None:
         areas = {it: it.areas(block.ticks, values) for it, values in samples.items() if it.measure.take in takes.AREAS}
         done = 0
         for edge in edges:
@@ -208,7 +212,12 @@ class Series:
             self.history += self.closed
 
     def _absorb(
-        self, block: Block, samples: Mapping[Probe, Floats], areas: Mapping[Probe, Floats], start: int, stop: int
+        self,
+        block: Block,
+        samples: Mapping[MeasureProbe, Floats],
+        areas: Mapping[MeasureProbe, Floats],
+        start: int,
+        stop: int,
     ) -> None:
         if not self._opened or start >= stop:
             return
@@ -236,11 +245,11 @@ class Series:
             value = float(probe.samples(block.timeline.between(tick, tick))[0])
             if probe.skips_leftover and (taken := once_inputs_are_taken(probe, tick, block.timeline)) is not None:
                 value = taken
-            reading = opened.firsts.get(probe.measure.key, Reading(value, value, value, tick))
+            reading = opened.firsts.get(probe.measure.key, Taken(value, value, value, tick))
             opened.firsts[probe.measure.key] = caught_up(reading, probe, tick, block.timeline)
         return opened
 
-    def _close(self, block: Block, edge: Edge, tick: float, row: int) -> list[Row]:
+    def _close(self, block: Block, edge: Edge, tick: float, row: int) -> list[WindowRow]:
         found, closed = edge.occurrence, []
         at_cause = self._at_cause.get(found, {}) if found else {}
         reopened = self.window.at_each_stop and self._opened[0].edge.is_again
@@ -263,7 +272,7 @@ class Series:
                 still = (key for key in self._lasts if readings[key].value == 0)
                 lost |= dict.fromkeys(still, f"{self.window.stop} came as the run began; start further from it")
             closed.append(
-                Row(
+                WindowRow(
                     window.rows,
                     window.length,
                     readings,
@@ -276,7 +285,7 @@ class Series:
     def _unusable(self, key: str) -> str:
         return next(probe.unusable for probe in self._taken if probe.measure.key == key)
 
-    def _rows(self, stop: float, stop_row: int, state: WindowState) -> list[Row]:
+    def _rows(self, stop: float, stop_row: int, state: WindowState) -> list[WindowRow]:
         rows = []
         totals: dict[str, Summary] = {}
         timed: dict[str, Occurrence] = {}
@@ -294,12 +303,18 @@ class Series:
                     readings[key] = readings[key].widened(1.0 if probe.measure.take == "occurred" else math.inf)
                 if doubt := _doubt(probe, total, readings[key], state):
                     doubts[key] = doubt
-            rows.append(Row(range(opened.row, stop_row), stop - opened.tick, readings, doubts))
+            rows.append(WindowRow(range(opened.row, stop_row), stop - opened.tick, readings, doubts))
         return rows[::-1]
 
     def _reading(
-        self, probe: Probe, opened: _Opened, total: Summary, stop: float, state: WindowState, timed: Occurrence | None
-    ) -> Reading:
+        self,
+        probe: MeasureProbe,
+        opened: _Opened,
+        total: Summary,
+        stop: float,
+        state: WindowState,
+        timed: Occurrence | None,
+    ) -> Taken:
         key, take, tick_s = probe.measure.key, probe.measure.take, probe.tick_s
         reading = takes.read(probe, total, opened.tick, stop, state)
         if math.isnan(reading.value):
@@ -317,7 +332,7 @@ class Series:
         return opened.firsts.get(key, reading) if take == "first" else reading
 
 
-def _doubt(probe: Probe, summary: Summary, reading: Reading, state: WindowState) -> str:
+def _doubt(probe: MeasureProbe, summary: Summary, reading: Taken, state: WindowState) -> str:
     measure = probe.measure
     if measure.take == "duration":
         return "" if state == "closed" else f"still growing: {measure.key}"
@@ -328,8 +343,8 @@ def _doubt(probe: Probe, summary: Summary, reading: Reading, state: WindowState)
     return probe.unusable if summary.samples else f"empty window: {measure.key}"
 
 
-def series_of(probes: Iterable[Probe]) -> dict[Window, Series]:
-    by_window: dict[Window, list[Probe]] = defaultdict(list)
+def series_of(probes: Iterable[MeasureProbe]) -> dict[Window, Series]:
+    by_window: dict[Window, list[MeasureProbe]] = defaultdict(list)
     for probe in probes:
         by_window[probe.measure.window].append(probe)
     return {window: Series(window, each) for window, each in by_window.items()}

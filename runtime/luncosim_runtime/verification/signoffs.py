@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from luncosim_core.coverage import OUTGROWN, Signoff, Waived
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, warning
 from luncosim_core.readings import RequirementResult
-from luncosim_runtime.verification.appending import append_item
 from luncosim_runtime.verification.fingerprints import has_unread_values, statement_fingerprints
-from luncosim_runtime.verification.nodes import Node, read_yaml
+from luncosim_runtime.verification.nodes import YamlNode, read_yaml
 from luncosim_runtime.verification.verdicts import PRECEDENCE
 from luncosim_runtime.verification.waivers import WAIVER_KEYS, outgrown, read_waived, waiver_fields
+from luncosim_runtime.verification.yaml_lists import append_item
 from luncosim_sysml import Catalog, Element, Model, ModelError
 
 SIGNOFF_FILE = "signoffs.yaml"  # also as the end of a longer name
@@ -88,7 +88,7 @@ def lapsed_fail(signoffs: Sequence[Signoff]) -> Signoff | None:
     return next((it for it in signoffs if it.status == "fail" and it.lapsed and not it.superseded), None)
 
 
-def _entry(node: Node) -> tuple[str, _Entry]:
+def _entry(node: YamlNode) -> tuple[str, _Entry]:
     fields = node.mapping(_KEYS)
     for key in _REQUIRED:
         if key not in fields:
@@ -106,7 +106,7 @@ def _entry(node: Node) -> tuple[str, _Entry]:
     return text["requirement"], _Entry(signoff, text["fingerprint"], earliest, latest)
 
 
-def _when(node: Node) -> tuple[datetime, datetime]:
+def _when(node: YamlNode) -> tuple[datetime, datetime]:
     text = node.text()
     try:
         moment = datetime.fromisoformat(text)

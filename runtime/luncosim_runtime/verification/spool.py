@@ -12,7 +12,7 @@ _IN_MEMORY_BYTES = 2**20
 _CHUNK_ROWS = 2**15
 
 
-class Spool:
+class RowSpool:
     def __init__(self, width: int) -> None:
         self._width = width
         self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115 - it lives as long as the spool

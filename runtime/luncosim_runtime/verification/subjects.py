@@ -6,11 +6,11 @@ from contextlib import suppress
 
 from luncosim_runtime.verification.occurrences import is_several
 from luncosim_runtime.verification.parts import Satisfiers
-from luncosim_sysml import Catalog, Element, Expander, Instance, ModelError, Requirement, World
+from luncosim_sysml import CaseInstances, Catalog, Element, Expander, Instance, ModelError, Requirement
 
 
 def adopt_satisfiers(
-    catalog: Catalog, satisfiers: Satisfiers, world: World, roots: Sequence[Requirement]
+    catalog: Catalog, satisfiers: Satisfiers, world: CaseInstances, roots: Sequence[Requirement]
 ) -> list[Instance]:
     """Bind each open subject to the one part that satisfies its requirement.
 
@@ -39,7 +39,7 @@ def adopt_satisfiers(
     return list(by_open[world.subject]) if world.subject else []
 
 
-def _hosts(world: World, catalog: Catalog, roots: Sequence[Requirement]) -> Iterator[tuple[Instance, Element]]:
+def _hosts(world: CaseInstances, catalog: Catalog, roots: Sequence[Requirement]) -> Iterator[tuple[Instance, Element]]:
     """Each requirement that is judged or is around one, with the requirement that a `satisfy` would name."""
     expander = Expander(world, catalog)
     for root in roots:
@@ -50,7 +50,7 @@ def _hosts(world: World, catalog: Catalog, roots: Sequence[Requirement]) -> Iter
 
 
 def unheeded_values(
-    world: World, satisfiers: Satisfiers, requirement: Requirement, reads: Sequence[Instance]
+    world: CaseInstances, satisfiers: Satisfiers, requirement: Requirement, reads: Sequence[Instance]
 ) -> Iterator[str]:
     """Where a subject stays open, each satisfying part that has another value than one that was read."""
     subject = world.with_role(requirement.instance, "subject")
@@ -69,7 +69,7 @@ def unheeded_values(
                 break
 
 
-def counterpart(world: World, feature: Instance, one: Instance, other: Instance) -> Instance | None:
+def counterpart(world: CaseInstances, feature: Instance, one: Instance, other: Instance) -> Instance | None:
     """What is to `other` as the feature is to `one`."""
     path = list(feature.ancestors())
     found: Instance | None = other if one in path[1:] else None

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from luncosim_runtime.verification.measures import Take
-from luncosim_runtime.verification.probes import Probe
+from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_runtime.verification.timeline import Floats
 
 # `closed` by its `to`; `ended` with the case; or still `open`.
@@ -25,7 +25,7 @@ class Summary(NamedTuple):
     spoiled: bool = False  # a sample that matters could not be used
 
 
-class Reading(NamedTuple):
+class Taken(NamedTuple):
     """A window's value so far, and the bounds within which it must end."""
 
     value: float
@@ -33,7 +33,7 @@ class Reading(NamedTuple):
     high: float
     tick: float
 
-    def widened(self, *values: float) -> "Reading":
+    def widened(self, *values: float) -> "Taken":
         known = [value for value in values if not math.isnan(value)]
         return self._replace(low=min((self.low, *known)), high=max((self.high, *known)))
 
@@ -73,13 +73,13 @@ def join(take: Take, earlier: Summary, later: Summary) -> Summary:
     return Summary(samples, chosen.value, chosen.tick, spoiled=spoiled)
 
 
-def read(probe: Probe, summary: Summary, start: float, stop: float, state: WindowState) -> Reading:
+def read(probe: MeasureProbe, summary: Summary, start: float, stop: float, state: WindowState) -> Taken:
     """What the measure takes from a window. `stop` is when it closed, else the latest time."""
     take = probe.measure.take
     value = summary.value
     if take == "duration":
         value = (stop - start) * probe.tick_s
-        return Reading(value, value, value if state == "closed" else math.inf, stop)
+        return Taken(value, value, value if state == "closed" else math.inf, stop)
     if take == "integral":
         value *= probe.tick_s
     elif take == "occurred":
@@ -94,4 +94,4 @@ def read(probe: Probe, summary: Summary, start: float, stop: float, state: Windo
     if (state == "open" or summary.spoiled) and take not in ("first", "time_of"):
         low = value if take in ("max", "count_of", "occurred") else -math.inf
         high = value if take == "min" else 1.0 if take == "occurred" else math.inf
-    return Reading(value, low, high, summary.tick if summary.samples else stop)
+    return Taken(value, low, high, summary.tick if summary.samples else stop)

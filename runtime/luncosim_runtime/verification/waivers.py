@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from luncosim_core.coverage import Waived
 from luncosim_core.readings import ClauseResult, RequirementResult, Status
-from luncosim_runtime.verification.nodes import Node
+from luncosim_runtime.verification.nodes import YamlNode
 
 _RESULT_KEYS = ("result", "margin", "unit", "uncertainty")
 WAIVER_KEYS = (*_RESULT_KEYS, "clauses")
@@ -87,7 +87,7 @@ def _fields(waived: Waived | ClauseResult) -> dict[str, str]:
     return {key: text for key, text in zip(_RESULT_KEYS, texts, strict=True) if text}
 
 
-def read_waived(fields: Mapping[str, Node], *, is_waiver: bool) -> Waived | None:
+def read_waived(fields: Mapping[str, YamlNode], *, is_waiver: bool) -> Waived | None:
     given = [key for key in WAIVER_KEYS if key in fields]
     if not given:
         return None
@@ -97,14 +97,14 @@ def read_waived(fields: Mapping[str, Node], *, is_waiver: bool) -> Waived | None
     return replace(_read_result(fields), clauses=tuple(clauses))
 
 
-def _read_clause(node: Node) -> ClauseResult:
+def _read_clause(node: YamlNode) -> ClauseResult:
     fields = node.mapping(("case", "clause", *_RESULT_KEYS))
     case, clause = (fields[key].text() if key in fields else "" for key in ("case", "clause"))
     found = _read_result(fields)
     return ClauseResult(case, clause, found.status, found.margin, found.unit, found.uncertainty)
 
 
-def _read_result(fields: Mapping[str, Node]) -> Waived:
+def _read_result(fields: Mapping[str, YamlNode]) -> Waived:
     named = fields["result"].text() if "result" in fields else "fail"
     status = next((status for status in _BEYOND if status == named), None)
     if status is None:

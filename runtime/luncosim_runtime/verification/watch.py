@@ -15,13 +15,13 @@ from msgspec.structs import replace
 from numpy.typing import ArrayLike, NDArray
 
 from luncosim_runtime.verification.blocks import Block
-from luncosim_runtime.verification.clauses import Clause, Tally, judge
+from luncosim_runtime.verification.clauses import Clause, ClauseTally, judge
 from luncosim_runtime.verification.fingerprints import term_key
 from luncosim_runtime.verification.measures import WHOLE_RUN, Window
-from luncosim_runtime.verification.probes import Probe
-from luncosim_runtime.verification.series import Row, Series
+from luncosim_runtime.verification.probes import MeasureProbe
+from luncosim_runtime.verification.series import Series, WindowRow
 from luncosim_runtime.verification.spans import Span, Values, exact
-from luncosim_runtime.verification.spool import Spool
+from luncosim_runtime.verification.spool import RowSpool
 from luncosim_runtime.verification.timeline import Flags, Floats
 from luncosim_runtime.verification.verdicts import Verdict
 
@@ -31,9 +31,13 @@ _SUMS = ("integral", "count_of", "occurred")
 _PARTS = 2**20  # of a tick; lengths are whole numbers of these, so that their sum does not depend on the blocks
 
 
-class Watch:
+class ClauseWatch:
     def __init__(
-        self, clause: Clause, guards: tuple[Clause, ...], probes: Mapping[str, Probe], series: Mapping[Window, Series]
+        self,
+        clause: Clause,
+        guards: tuple[Clause, ...],
+        probes: Mapping[str, MeasureProbe],
+        series: Mapping[Window, Series],
     ) -> None:
         self.clause = clause
         self.guards = guards
@@ -43,11 +47,11 @@ class Watch:
         self._axes = list(dict.fromkeys(self._series[p.measure.key] for p in self.probes if p.measure.take))
         # A port with no window of its own is read whenever the others are.
         self._gating = [each for key in self._signals if (each := self._series[key]).window != WHOLE_RUN]
-        self._spool = Spool(len(self._signals) + 4) if self._signals and self._axes else None
+        self._spool = RowSpool(len(self._signals) + 4) if self._signals and self._axes else None
         self._is_streamed = len(self._axes) + bool(self._signals) < 2
         for axis in () if self._is_streamed else self._axes:
             axis.history = []
-        self._tally = Tally() if self.probes else judge(clause, guards, {}, np.full(1, np.nan), _parts([0]))
+        self._tally = ClauseTally() if self.probes else judge(clause, guards, {}, np.full(1, np.nan), _parts([0]))
         self._end = 0.0
 
     def key(self) -> object:
@@ -133,15 +137,15 @@ class Watch:
     def _windowed_key(self) -> str:
         return next((key for key, each in self._series.items() if each.window != WHOLE_RUN), "the constraint")
 
-    def _current_tally(self, complete: bool) -> Tally | None:
+    def _current_tally(self, complete: bool) -> ClauseTally | None:
         if self._is_streamed:
             unclosed = self._axes[0].unclosed(complete) if self._axes else []
-            found = self._judge_windows(unclosed, ()) if unclosed else Tally()
+            found = self._judge_windows(unclosed, ()) if unclosed else ClauseTally()
             is_idle = bool(unclosed) and self._axes[0].is_spare and found.first_violation is None
             return self._tally if is_idle else self._tally + found
         rows = [[*(axis.history or ()), *axis.unclosed(complete)] for axis in self._axes]
         if not all(rows):
-            return Tally()
+            return ClauseTally()
         if self._spool:
             return self._rescan(self._spool, rows)
         longest, *others = sorted(rows, key=len, reverse=True)
@@ -149,7 +153,7 @@ class Watch:
             return None
         return _of_combinations([self._judge_windows(longest, fixed) for fixed in product(*others)])
 
-    def _rescan(self, spool: Spool, rows: Sequence[Sequence[Row]]) -> Tally | None:
+    def _rescan(self, spool: RowSpool, rows: Sequence[Sequence[WindowRow]]) -> ClauseTally | None:
         # A value taken from a port's own window goes with that window's ticks only.
         paired = [index for index, axis in enumerate(self._axes) if axis in self._gating]
         count = math.prod(map(len, rows))
@@ -160,25 +164,25 @@ class Watch:
         for fixed in product(*rows):
             start = max((fixed[index].rows.start for index in paired), default=0)
             stop = min((fixed[index].rows.stop for index in paired), default=spool.length)
-            tally = Tally()
+            tally = ClauseTally()
             for chunk in spool.chunks(start, stop):
                 *signals, inside, sure, ticks, lengths = chunk.T
                 tally += self._judge_ticks(signals, inside > 0, sure > 0, ticks, lengths, self._scalars(fixed))
             tallies.append(tally)
-        return sum(tallies, Tally()) if len(paired) == len(rows) == 1 else _of_combinations(tallies)
+        return sum(tallies, ClauseTally()) if len(paired) == len(rows) == 1 else _of_combinations(tallies)
 
     def _judge_ticks(
         self, signals: list[Floats], inside: Flags, sure: Flags, ticks: Floats, lengths: Values, fixed: dict[str, Span]
-    ) -> Tally:
+    ) -> ClauseTally:
         if not inside.all():
             if not inside.any():
-                return Tally()
+                return ClauseTally()
             signals = [values[inside] for values in signals]
             sure, ticks, lengths = sure[inside], ticks[inside], lengths[inside]
         columns = dict(zip(self._signals, map(exact, signals), strict=True)) | fixed
         return judge(self.clause, self.guards, columns, ticks, lengths, sure)
 
-    def _judge_windows(self, rows: Sequence[Row], fixed: Sequence[Row]) -> Tally:
+    def _judge_windows(self, rows: Sequence[WindowRow], fixed: Sequence[WindowRow]) -> ClauseTally:
         columns = self._scalars(fixed)
         timed = self.clause.measures
         latest = max((row.readings[key].tick for row in fixed for key in timed if key in row.readings), default=np.nan)
@@ -191,7 +195,7 @@ class Watch:
         sure = np.array([row.is_sure for row in rows]) & all(row.is_sure for row in fixed)
         return judge(self.clause, self.guards, columns, ticks, _parts([row.length for row in rows]), sure)
 
-    def _scalars(self, rows: Sequence[Row]) -> dict[str, Span]:
+    def _scalars(self, rows: Sequence[WindowRow]) -> dict[str, Span]:
         readings = ((key, row.readings[key]) for row in rows for key in self._series if key in row.readings)
         return {key: Span(*map(np.float64, reading[:3])) for key, reading in readings}
 
@@ -200,9 +204,9 @@ def _parts(ticks: ArrayLike) -> NDArray[np.int64]:
     return np.rint(np.multiply(ticks, _PARTS)).astype(np.int64)
 
 
-def _of_combinations(tallies: Sequence[Tally]) -> Tally:
+def _of_combinations(tallies: Sequence[ClauseTally]) -> ClauseTally:
     """They judge the same times over again."""
-    return replace(sum(tallies, Tally()), exercised=max(tally.exercised for tally in tallies))
+    return replace(sum(tallies, ClauseTally()), exercised=max(tally.exercised for tally in tallies))
 
 
 def _is_affordable(combinations: int, rows_each: int) -> bool:

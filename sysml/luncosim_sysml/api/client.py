@@ -34,7 +34,7 @@ class Head(msgspec.Struct, frozen=True):
     branch: str = ""  # none on a server without branches
 
 
-class Client:
+class ApiClient:
     def __init__(self, url: str, timeout: float, progress: Callable[[str], None] = lambda _: None) -> None:
         self._base = _base_url(url)
         self._timeout = timeout

@@ -15,7 +15,7 @@ _VERDICT_KIND = ("VerificationCases", "VerdictKind")
 _STRING = ("ScalarValues", "String")
 
 
-class Verdict(Struct, frozen=True):
+class PushedVerdict(Struct, frozen=True):
     element: str  # the requirement's id on the server
     requirement: str
     status: str
@@ -27,13 +27,13 @@ class Verdict(Struct, frozen=True):
         return self.status if self.status in _KINDS else "inconclusive"
 
 
-class Changes(Struct, frozen=True):
+class CommitChanges(Struct, frozen=True):
     versions: list[Json]  # as a commit lists them
-    changed: list[Verdict]
+    changed: list[PushedVerdict]
     removed: int  # verdicts on requirements that are gone
 
 
-def changes(head: Snapshot, verdicts: Sequence[Verdict]) -> Changes:
+def changes(head: Snapshot, verdicts: Sequence[PushedVerdict]) -> CommitChanges:
     graph, writer = Graph(head.elements), _Writer(head.project)
     written = {verdict: writer.verdict(verdict) for verdict in verdicts}
     differing = {key for key, node in writer.nodes.items() if not _holds(graph.nodes.get(key), node)}
@@ -42,7 +42,7 @@ def changes(head: Snapshot, verdicts: Sequence[Verdict]) -> Changes:
     if differing:
         payloads |= {node["@id"]: node for node in _library_stubs() if node["@id"] not in graph.nodes}
     payloads |= dict.fromkeys(gone)
-    return Changes(
+    return CommitChanges(
         [{"@type": "DataVersion", "identity": _ref(key), "payload": node} for key, node in payloads.items()],
         [verdict for verdict, nodes in written.items() if any(node["@id"] in differing for node in nodes)],
         sum(graph.nodes[key]["@type"] == "MetadataUsage" for key in gone),
@@ -97,7 +97,7 @@ class _Writer:
             self._link(field, "FeatureTyping", "type", library_id(*(_STRING if name in _TEXTS else _VERDICT_KIND)))
             self._fields[name] = field["@id"]
 
-    def verdict(self, verdict: Verdict) -> list[Json]:
+    def verdict(self, verdict: PushedVerdict) -> list[Json]:
         """Add `@Verdict about requirement { verdict = VerdictKind::...; ... }`, and give its elements."""
         self._recent = []
         usage = self._member(

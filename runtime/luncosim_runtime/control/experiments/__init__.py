@@ -1,6 +1,6 @@
 """Runs a Modelica model with no scene of its own, as the values of a generated one (`scene/experiments.py`).
 
-choosing   which file and class a target names
+targets    which file and class a target names
 settings   the annotation and `--set`, as the scene's values
 """
 
@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, error
 from luncosim_core.launch import Launch
 from luncosim_core.readings import Description, ExperimentInfo
-from luncosim_runtime.control.experiments.choosing import choose_model
 from luncosim_runtime.control.experiments.settings import Settings
+from luncosim_runtime.control.experiments.targets import choose_model
 from luncosim_runtime.modelica import CompiledModel, ModelSource, compile_models
-from luncosim_runtime.run.describing import describe
-from luncosim_runtime.run.recorded import Run
+from luncosim_runtime.run.description import describe
+from luncosim_runtime.run.run import Run
 from luncosim_runtime.run.setup import Plans, Progress, Setup, quietly, scenes_of, set_up, set_up_cases
 from luncosim_runtime.scene.experiments import CLASS, PRIM, is_experiment
 from luncosim_runtime.scene.twin import twin_around

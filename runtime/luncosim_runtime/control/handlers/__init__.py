@@ -1,18 +1,18 @@
 """One function for each command. The table is taken from here, where it is full."""
 
 from luncosim_runtime.control.handlers import (  # noqa: F401 - they fill the table
-    alarming,
-    directing,
-    operating,
-    piloting,
-    plotting,
-    reviewing,
-    scripting,
+    alarms,
+    mission,
+    operations,
+    plots,
+    requirements,
+    scenes,
+    screens,
+    scripts,
     shifts,
-    showing,
-    starting,
     surroundings,
-    surveying,
+    transport,
+    vessels,
     wiring,
 )
 from luncosim_runtime.control.table import TABLE, from_outside, from_script

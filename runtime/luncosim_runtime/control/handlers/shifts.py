@@ -14,14 +14,14 @@ from luncosim_runtime.control.table import handles
 _NUMBERS = re.compile(r"true|false|[-+0-9e.,()\[\] ]+", re.IGNORECASE)
 
 
-class Caller(Struct, frozen=True):
+class Sender(Struct, frozen=True):
     name: str  # as the log gives it
     acts_for: str  # a client with no --as acts for its account, through whichever door it comes
     readonly: bool
     is_guest: bool  # of another account than the run's
 
 
-def vet(session: Session, caller: Caller, command: Command[Any]) -> None:
+def vet(session: Session, caller: Sender, command: Command[Any]) -> None:
     if not command.changes_run:
         return
     if caller.readonly:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from luncosim_core import wiring
-from luncosim_core.graphing import GetUpsets, Upsets
-from luncosim_runtime.control.readers.sampling import Sampling, finite
+from luncosim_core.graphing import GetUpsets, OverridesAndFault
+from luncosim_runtime.control.readers.snapshot import WiringSnapshot, finite
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.control.table import handles
 from luncosim_runtime.preflight.loops import all_loops, unintended_loops
-from luncosim_runtime.run.describing import describe
-from luncosim_runtime.run.recorded import Run
+from luncosim_runtime.run.description import describe
+from luncosim_runtime.run.run import Run
 from luncosim_runtime.scene.mission import Entity
 
 
@@ -32,7 +32,7 @@ def _list_entities(session: Session, command: wiring.ListEntities) -> wiring.Ent
 
 @handles
 def _list_ports(session: Session, command: wiring.ListPorts) -> wiring.PortListing:
-    now = Sampling(session.run)
+    now = WiringSnapshot(session.run)
     if command.api_id is not None:
         return wiring.PortListing(ports=now.rows(session.entity(command.api_id).path))
     entities = session.run.setup.assembly.mission.entities.values()
@@ -44,13 +44,13 @@ def _list_ports(session: Session, command: wiring.ListPorts) -> wiring.PortListi
 def _read_ports(session: Session, command: wiring.ReadPorts) -> wiring.EntityPorts:
     entity = session.entity(command.api_id)
     # LunCoSim capitalises directions in this reply alone.
-    rows = [replace(row, direction=row.direction.title()) for row in Sampling(session.run).rows(entity.path)]
+    rows = [replace(row, direction=row.direction.title()) for row in WiringSnapshot(session.run).rows(entity.path)]
     return wiring.EntityPorts(*_named(entity), rows)
 
 
 @handles
 def _binding_status(session: Session, command: wiring.BindingStatus) -> wiring.Bindings:
-    now, table = Sampling(session.run), session.run.simulation.table
+    now, table = WiringSnapshot(session.run), session.run.simulation.table
     only = None if command.api_id is None else session.entity(command.api_id).path
     held = ((port.info, table.cells[slot]) for slot, port in enumerate(table.ports) if table.is_overridden(slot))
     ends = ((now.end(info.name), value) for info, value in held if only in (None, info.prim))
@@ -61,20 +61,20 @@ def _binding_status(session: Session, command: wiring.BindingStatus) -> wiring.B
 
 
 @handles
-def _get_upsets(session: Session, command: GetUpsets) -> Upsets:
+def _get_upsets(session: Session, command: GetUpsets) -> OverridesAndFault:
     if playback := session.playback:
         held = [playback.description.ports[slot].name for slot in sorted(playback.overridden)]
         grave = playback.log.matching("", "critical") if playback.tick == playback.last_tick else []
-        return Upsets(held, next((line.source for line in reversed(grave) if line.kind == "fault"), ""))
+        return OverridesAndFault(held, next((line.source for line in reversed(grave) if line.kind == "fault"), ""))
     table = session.run.simulation.table
     held = [port.info.name for slot, port in enumerate(table.ports) if table.is_overridden(slot)]
-    return Upsets(held, session.run.faulted)
+    return OverridesAndFault(held, session.run.faulted)
 
 
 @handles
 def _causal_trace(session: Session, command: wiring.CausalTrace) -> wiring.Trace:
     slot = session.run.simulation.table.to_read(session.entity(command.api_id).path, command.name)
-    return Sampling(session.run).trace(slot, command.limit)
+    return WiringSnapshot(session.run).trace(slot, command.limit)
 
 
 @handles
@@ -98,7 +98,7 @@ def _cosim_status(session: Session, command: wiring.CosimStatus) -> wiring.Cosim
 
 
 def _cosim_entities(run: Run) -> Iterator[wiring.CosimEntity]:
-    assembly, now, clock, cells = run.setup.assembly, Sampling(run), run.clock, run.simulation.table.cells
+    assembly, now, clock, cells = run.setup.assembly, WiringSnapshot(run), run.clock, run.simulation.table.cells
     models = {each.program.path: each for placed in assembly.models for each in placed.model.interfaces}
     bodies = {body.path for body in assembly.mission.mechanics.bodies}
     for path, entity in assembly.mission.entities.items():
@@ -131,7 +131,7 @@ def _get_broken_connections(session: Session, command: wiring.GetBrokenConnectio
     mission, flow = run.setup.assembly.mission, run.setup.assembly.flow
     broken = [
         wiring.BrokenWire(wire.sink.port, mission.entities[wire.sink.path].id, wire.sink.path, wire.source, wire.reason)
-        for wire in Sampling(run).bindings()
+        for wire in WiringSnapshot(run).bindings()
         if wire.state == "unresolved"
     ]
     unintended = {member for loop in unintended_loops(flow, mission) for member in loop.members}

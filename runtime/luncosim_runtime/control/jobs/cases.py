@@ -14,8 +14,8 @@ from luncosim_core.diagnostics import Diagnostic, InputError, error, raise_error
 from luncosim_core.launch import Launch, Outcome
 from luncosim_runtime.control.jobs.headless import INTERRUPTED, open_run, to_end
 from luncosim_runtime.control.jobs.pool import Pool, cores
-from luncosim_runtime.control.jobs.testing import to_case_end, with_dangling_wires_allowed
-from luncosim_runtime.run.recorded import MAX_TICKS, Run
+from luncosim_runtime.control.jobs.scene_tests import to_case_end, with_dangling_wires_allowed
+from luncosim_runtime.run.run import MAX_TICKS, Run
 from luncosim_runtime.run.setup import Progress, Setup, quietly, set_up_cases
 from luncosim_runtime.scene.twin import Twin, find_twin
 from luncosim_runtime.verification import AnyCase, Case, Plan, ScriptedCase, plan_of
@@ -25,7 +25,7 @@ from luncosim_runtime.verification.uncertainty import Judged
 _WORTH_PROCESSES = 100_000
 
 
-class Task(Struct, frozen=True):
+class CaseTask(Struct, frozen=True):
     """One run, of the cases that share it."""
 
     names: tuple[str, ...]
@@ -33,7 +33,7 @@ class Task(Struct, frozen=True):
 
 
 class Done(Struct, frozen=True):
-    task: Task
+    task: CaseTask
     outcome: Outcome
     results: list[Judged] = []
 
@@ -54,7 +54,7 @@ def run_cases(
     setups = list(case_setups(launch, twin, plan, list(due), progress, found))
     raise_errors(dict.fromkeys(found))
     tasks = {
-        Task(tuple(case.name for case in setup.cases), refinement): setup
+        CaseTask(tuple(case.name for case in setup.cases), refinement): setup
         for setup in setups
         for refinement in ((1, FINER) if any(due[case] for case in setup.cases) else (FINER,))
     }
@@ -96,7 +96,7 @@ def case_setups(
 
 
 def _run_all(
-    launch: Launch, twin: Twin, plan: Plan, tasks: Mapping[Task, Setup], jobs: int
+    launch: Launch, twin: Twin, plan: Plan, tasks: Mapping[CaseTask, Setup], jobs: int
 ) -> Generator[Done, None, None]:
     """`tasks` gives the set-up of each one's plain run."""
     ticks = {
@@ -114,18 +114,18 @@ def _run_all(
         yield from pool.run(sorted(tasks, key=ticks.__getitem__, reverse=True))  # so that no long one is left to last
 
 
-def _lost(task: Task, how: str) -> Done:
+def _lost(task: CaseTask, how: str) -> Done:
     problem = error("lost", f"the process of {', '.join(task.names)} died ({how}); try `verify --jobs 1`")
     return Done(task, Outcome("fault", diagnostics=[problem]))
 
 
-def _runner(launch: Launch) -> Callable[[Task], Done]:
+def _runner(launch: Launch) -> Callable[[CaseTask], Done]:
     """In a process of its own, which finds the models already compiled."""
     twin = find_twin(launch.target)
     return partial(_set_up_and_run, launch, twin, plan_of(twin))
 
 
-def _set_up_and_run(launch: Launch, twin: Twin, plan: Plan, task: Task) -> Done:
+def _set_up_and_run(launch: Launch, twin: Twin, plan: Plan, task: CaseTask) -> Done:
     cases, found = [it for it in plan.all_cases if it.name in task.names], list[Diagnostic]()
     setups = list(case_setups(replace(launch, refinement=task.refinement), twin, plan, cases, quietly, found))
     if len(setups) == 1 and len(cases) == len(task.names):
@@ -137,7 +137,7 @@ def _set_up_and_run(launch: Launch, twin: Twin, plan: Plan, task: Task) -> Done:
     return Done(task, Outcome("fault", diagnostics=found or [changed]))
 
 
-def _run(task: Task, setup: Setup) -> Done:
+def _run(task: CaseTask, setup: Setup) -> Done:
     if task.refinement > 1:
         run = run_unrecorded(setup)
         judged = run.judged()

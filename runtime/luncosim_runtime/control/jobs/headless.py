@@ -15,7 +15,7 @@ from luncosim_core.launch import Launch, Outcome
 from luncosim_core.readings import Event, LogLine
 from luncosim_runtime.control.experiments import experiment_of, noted, set_up_target
 from luncosim_runtime.policy.world import Dispatch
-from luncosim_runtime.run.recorded import Run
+from luncosim_runtime.run.run import Run
 from luncosim_runtime.run.setup import Progress, Setup, quietly
 
 OnLine = Callable[[LogLine], None]

@@ -28,7 +28,7 @@ def peak_or_sample(before: Values, sample: Values, low: Values, high: Values) ->
     return np.where((over > 0) & ~(under > over), high, np.where(under > 0, low, sample))
 
 
-class History:
+class PortHistory:
     """Most ports never move, so a sample holds only those that have, in the order in which they first did."""
 
     def __init__(self, port_count: int, stride: int) -> None:

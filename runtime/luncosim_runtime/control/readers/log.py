@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import get_args
 
 from luncosim_core.readings import EventSeverity, LogLine
-from luncosim_runtime.record.spool import Spool
+from luncosim_runtime.record.spool import SpooledList
 
 _MOST_SEARCHES = 8
 _SLICE = 4096  # lines searched before the ticks and the other clients have their turn
@@ -16,7 +16,7 @@ _SEVERITIES = get_args(EventSeverity)
 _TIME = attrgetter("time")
 
 
-class _Timeline(Spool[LogLine]):
+class _Timeline(SpooledList[LogLine]):
     """In order of time, though an alarm's line comes only when its block of samples does."""
 
     def __init__(self, on_late: Callable[[int, LogLine], None] = lambda _at, _line: None) -> None:
@@ -57,7 +57,7 @@ class Log:
         self._searches: dict[tuple[str, EventSeverity], _Search] = {}  # the last asked for comes last
         self._next_slice: asyncio.Handle | None = None
 
-    def matching(self, text: str, severity: EventSeverity) -> Spool[LogLine]:
+    def matching(self, text: str, severity: EventSeverity) -> SpooledList[LogLine]:
         """On an event loop, those found so far: a long search goes on between the loop's other work."""
         if not text and severity == "debug":
             return self.lines

@@ -11,7 +11,7 @@ from luncosim_core.commands import CommandError, ReleasePort, SetPort, SetPorts,
 from luncosim_core.readings import Description, PortReading, WireInfo
 from luncosim_runtime.control.readers.history import peak_or_sample, ticks_a_sample
 from luncosim_runtime.cosim.participant import Values
-from luncosim_runtime.record.changes import Changes
+from luncosim_runtime.record.changes import LastChanges
 from luncosim_runtime.record.curves import envelope
 from luncosim_runtime.record.reader import Record
 
@@ -37,7 +37,7 @@ class Moments:
         described: Description | None = record.fact("description", Description, None)  # format 1 has none
         self._sampling = {node.path for node in (described.nodes if described else ()) if node.kind in _SAMPLING}
         self._stride = ticks_a_sample(record.tick_s, record.fact("until", float | None, None))
-        self._changes = Changes(len(record.ports))
+        self._changes = LastChanges(len(record.ports))
         self._trend: dict[int, Values] = {}  # by tick, the last used last
         self._last_row = -1, np.empty(0)
         self._switches: dict[int, list[int]] = defaultdict(list)  # the ticks at which overrides began and ended

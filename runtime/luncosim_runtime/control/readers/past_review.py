@@ -14,7 +14,7 @@ from luncosim_core.launch import Launch
 from luncosim_core.readings import RequirementResult
 from luncosim_runtime.control.readers.review import Key, Review, key_of
 from luncosim_runtime.record.reader import Record
-from luncosim_runtime.record.restoring import PastRun, Restored
+from luncosim_runtime.record.restore_sources import PastRun, Restored
 from luncosim_runtime.run.setup import restored_twin
 from luncosim_runtime.verification import plan_of, scene_coverage
 

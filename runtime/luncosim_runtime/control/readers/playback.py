@@ -30,7 +30,7 @@ class _Asking(Struct):
     decisions: list[Raw] = []
 
 
-class Contents(Struct, frozen=True):
+class RecordContents(Struct, frozen=True):
     """What takes time to read, so is read on a thread."""
 
     description: Description
@@ -40,7 +40,7 @@ class Contents(Struct, frozen=True):
     diagnostics: list[Diagnostic]
 
 
-def read_contents(path: Path, progress: Callable[[str], None]) -> Contents:
+def read_contents(path: Path, progress: Callable[[str], None]) -> RecordContents:
     """Raises InputError."""
     with Record(path) as record:
         at, last_tick = Location(str(path)), record.last_tick()
@@ -62,7 +62,7 @@ def read_contents(path: Path, progress: Callable[[str], None]) -> Contents:
         if moments.unplaced:
             message = "an override's port cannot be told from its entity id, so it is not marked; see the log"
             problems.append(warning("unplaced-override", message, at))
-        return Contents(_describe(record), log, moments, last_tick, problems)
+        return RecordContents(_describe(record), log, moments, last_tick, problems)
 
 
 def _time_of(line: LogLine) -> float:
@@ -83,7 +83,7 @@ def _describe(record: Record) -> Description:
 class Playback:
     """It opens at the end, where the verdicts hold and a fault is."""
 
-    def __init__(self, path: Path, contents: Contents) -> None:
+    def __init__(self, path: Path, contents: RecordContents) -> None:
         self.path = path
         self.record = Record(path)
         self.description, self.log = contents.description, contents.log

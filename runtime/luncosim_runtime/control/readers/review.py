@@ -11,8 +11,8 @@ from luncosim_core.diagnostics import InputError
 from luncosim_core.launch import Launch
 from luncosim_core.readings import PortInfo, RequirementResult
 from luncosim_core.text import read_source
-from luncosim_runtime.control.jobs.assessing import assess
-from luncosim_runtime.control.readers.errands import Errands
+from luncosim_runtime.control.jobs.coverage import assess
+from luncosim_runtime.control.readers.background import BackgroundReads
 from luncosim_runtime.evidence.plots import plots_of
 from luncosim_runtime.scene.twin import MANIFEST, Twin
 from luncosim_runtime.verification import Plan, meanings_of
@@ -32,7 +32,7 @@ class Review:
     """The plan must not be one that a run is judging with, since the errands use it on their own threads."""
 
     def __init__(self, launch: Launch, twin: Twin, plan: Plan) -> None:
-        self.errands = Errands()
+        self.errands = BackgroundReads()
         self.coverage = assess(launch, twin, plan)
         self.files = {str(file): file.resolve() for file in (*plan.files, twin.root / MANIFEST)}
         self.entries = {key_of(entry.result): entry for entry in self.coverage.entries}

@@ -8,11 +8,11 @@ register some kinds of node with them.
 """
 
 from luncosim_runtime.rhai.compiler import calls, chains, control, expressions
-from luncosim_runtime.rhai.compiler.frame import Assembly, Target, function_symbol, native_symbol
+from luncosim_runtime.rhai.compiler.frame import FunctionGroup, Target, function_symbol, native_symbol
 from luncosim_runtime.rhai.compiler.functions import assemble, define
 
 __all__ = [
-    "Assembly",
+    "FunctionGroup",
     "Target",
     "assemble",
     "calls",

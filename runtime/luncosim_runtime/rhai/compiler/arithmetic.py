@@ -4,7 +4,7 @@ import ast
 from types import NoneType
 
 from luncosim_runtime.rhai.compiler.emitter import Test
-from luncosim_runtime.rhai.compiler.frame import Frame, Kind, Operand
+from luncosim_runtime.rhai.compiler.frame import FunctionFrame, Kind, Operand
 from luncosim_runtime.rhai.values import Range
 
 # CPython compares integers fastest below this size. Larger results take the call, which checks the real 64-bit bounds.
@@ -13,7 +13,7 @@ _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _Options = list[tuple[Test, ast.expr]]
 
 
-def operate(frame: Frame, symbol: str, left: Operand, right: Operand, *, strict: bool = False) -> Operand:
+def operate(frame: FunctionFrame, symbol: str, left: Operand, right: Operand, *, strict: bool = False) -> Operand:
     """Both operands are held. `+=` may change the left one in place. A `strict` comparison refuses unlike types."""
     plain = "+" if symbol == "+=" else symbol
     if plain in _COMPARISONS:
@@ -25,11 +25,11 @@ def operate(frame: Frame, symbol: str, left: Operand, right: Operand, *, strict:
     return Operand(frame.choose(options, general), _result_kind(plain, left.kind, right.kind))
 
 
-def _both(frame: Frame, left: Operand, right: Operand, first: type, second: type | None = None) -> Test:
+def _both(frame: FunctionFrame, left: Operand, right: Operand, first: type, second: type | None = None) -> Test:
     return frame.every(frame.has_kind(left, first), frame.has_kind(right, second or first))
 
 
-def _comparison(frame: Frame, symbol: str, left: Operand, right: Operand, strict: bool) -> _Options:
+def _comparison(frame: FunctionFrame, symbol: str, left: Operand, right: Operand, strict: bool) -> _Options:
     direct = frame.compare(left.expr, symbol, right.expr)
     kinds = (left.kind, right.kind)
     if symbol in ("==", "!=") and (
@@ -53,7 +53,7 @@ def _sign(operand: Operand) -> int | None:
     return (number > 0) - (number < 0) if isinstance(number, int | float) else None
 
 
-def _integers(frame: Frame, symbol: str, left: Operand, right: Operand) -> _Options:
+def _integers(frame: FunctionFrame, symbol: str, left: Operand, right: Operand) -> _Options:
     both, sign, zero = _both(frame, left, right, int), _sign(right), frame.constant(0)
     if both is False:
         return []
@@ -78,7 +78,7 @@ def _integers(frame: Frame, symbol: str, left: Operand, right: Operand) -> _Opti
     return [(frame.every(both, *bounds), frame.load(slot))]
 
 
-def _floats(frame: Frame, symbol: str, left: Operand, right: Operand) -> _Options:
+def _floats(frame: FunctionFrame, symbol: str, left: Operand, right: Operand) -> _Options:
     if symbol not in ("+", "-", "*", "/"):
         return []
     test = _both(frame, left, right, int if left.kind is int else float, int if right.kind is int else float)

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable
 
-from luncosim_runtime.rhai.compiler.frame import Frame, Operand, Variable, function_symbol, operands, value_of
+from luncosim_runtime.rhai.compiler.frame import FunctionFrame, Operand, Variable, function_symbol, operands, value_of
 from luncosim_runtime.rhai.compiler.variables import (
     find_by_name,
     module,
@@ -31,7 +31,7 @@ _RESULT_KINDS: dict[tuple[str, int], type] = {
 
 
 @value_of.register
-def _call(node: nodes.Call, frame: Frame) -> Operand:
+def _call(node: nodes.Call, frame: FunctionFrame) -> Operand:
     name, arity = node.name, len(node.args)
     first = node.args[0] if node.args else None
     if isinstance(first, nodes.Name) and not node.modules:
@@ -54,20 +54,20 @@ def _call(node: nodes.Call, frame: Frame) -> Operand:
     return call_function(frame, name, args)
 
 
-def is_shared(frame: Frame, variable: Variable | None) -> Operand:
+def is_shared(frame: FunctionFrame, variable: Variable | None) -> Operand:
     if frame.facts.by_name:
         message = "is_shared is not supported beside eval, is_def_var or a `!` call; remove one of them"
         frame.body.append(ast.Raise(frame.call("RhaiError", frame.constant(message)), **frame.line))
     return frame.literal(variable is not None and variable.enclosed)
 
 
-def lent(frame: Frame, args: list[Operand]) -> list[ast.expr]:
+def lent(frame: FunctionFrame, args: list[Operand]) -> list[ast.expr]:
     """Arguments for script code, which may change a shared variable while it still reads them."""
     frame.note_call()
     return [(frame.owned(arg) if arg.owner and arg.owner.shared else arg).expr for arg in args]
 
 
-def call_function(frame: Frame, name: str, args: list[Operand]) -> Operand:
+def call_function(frame: FunctionFrame, name: str, args: list[Operand]) -> Operand:
     if (name, len(args), "") in frame.link.functions:
         return Operand(frame.call(function_symbol(name, len(args)), "UNBOUND", *lent(frame, args)))
     if name == "call" and args:
@@ -78,7 +78,7 @@ def call_function(frame: Frame, name: str, args: list[Operand]) -> Operand:
     return call_native(frame, name, args)
 
 
-def call_native(frame: Frame, name: str, args: list[Operand]) -> Operand:
+def call_native(frame: FunctionFrame, name: str, args: list[Operand]) -> Operand:
     key = (name, len(args))
     frame.note_call()
     general = frame.call(frame.native(*key), *(arg.expr for arg in args))
@@ -91,7 +91,7 @@ def call_native(frame: Frame, name: str, args: list[Operand]) -> Operand:
     return Operand(general, _RESULT_KINDS.get(key))
 
 
-def change(frame: Frame, name: str, args: list[Operand], write_back: Callable[[ast.expr], None]) -> Operand:
+def change(frame: FunctionFrame, name: str, args: list[Operand], write_back: Callable[[ast.expr], None]) -> Operand:
     """Call a function that changes its first argument. A string or integer comes back changed, to be written back."""
     slot = frame.temporary()
     result = Operand(frame.load(slot))
@@ -112,7 +112,7 @@ def change(frame: Frame, name: str, args: list[Operand], write_back: Callable[[a
     return result
 
 
-def _change_variable(frame: Frame, node: nodes.Call, first: nodes.Name) -> Operand:
+def _change_variable(frame: FunctionFrame, node: nodes.Call, first: nodes.Name) -> Operand:
     """`push(a, 1)` changes `a`, unless `a` is a constant: then it changes a copy."""
     rest = operands(frame, node.args[1:])
     variable = resolve(frame, first)

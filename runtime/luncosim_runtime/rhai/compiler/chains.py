@@ -10,7 +10,16 @@ from msgspec import Struct, field
 from luncosim_runtime.rhai.compiler.arithmetic import operate
 from luncosim_runtime.rhai.compiler.calls import call_native, change, is_shared, lent
 from luncosim_runtime.rhai.compiler.emitter import Test
-from luncosim_runtime.rhai.compiler.frame import Frame, Operand, Sink, Variable, deliver_to, operands, value, value_of
+from luncosim_runtime.rhai.compiler.frame import (
+    FunctionFrame,
+    Operand,
+    Sink,
+    Variable,
+    deliver_to,
+    operands,
+    value,
+    value_of,
+)
 from luncosim_runtime.rhai.compiler.variables import box_of, note_kind, note_mutation, read, resolve, write
 from luncosim_runtime.rhai.library.registry import CHANGING, OVERLOADS
 from luncosim_runtime.rhai.syntax import nodes
@@ -25,7 +34,7 @@ class _Place(Struct):
     keys: list[ast.expr] = field(default_factory=list)
 
 
-def _start(frame: Frame, root: nodes.Name | Operand) -> _Place:
+def _start(frame: FunctionFrame, root: nodes.Name | Operand) -> _Place:
     if isinstance(root, nodes.Name):
         variable = resolve(frame, root)
     else:
@@ -41,13 +50,13 @@ def _inputs(steps: Sequence[nodes.Step]) -> list[nodes.Node]:
 
 
 @contextmanager
-def _short_circuits(frame: Frame) -> Iterator[None]:
+def _short_circuits(frame: FunctionFrame) -> Iterator[None]:
     body = frame.body
     yield
     frame.body = body
 
 
-def _arrive(frame: Frame, place: _Place, step: nodes.Step) -> None:
+def _arrive(frame: FunctionFrame, place: _Place, step: nodes.Step) -> None:
     """After `?.`, the rest of the chain goes in a branch that a unit value skips."""
     frame.cost += 1
     frame.locate(step.at)
@@ -58,22 +67,22 @@ def _arrive(frame: Frame, place: _Place, step: nodes.Step) -> None:
         frame.body = rest
 
 
-def _key(frame: Frame, step: nodes.Step, inputs: Iterator[Operand]) -> Operand:
+def _key(frame: FunctionFrame, step: nodes.Step, inputs: Iterator[Operand]) -> Operand:
     return frame.literal(step.name) if isinstance(step, nodes.Property) else next(inputs)
 
 
-def _path_key(frame: Frame, step: nodes.Step, key: Operand) -> ast.expr:
+def _path_key(frame: FunctionFrame, step: nodes.Step, key: Operand) -> ast.expr:
     return frame.constant((step.name,)) if isinstance(step, nodes.Property) else key.expr
 
 
-def _is_slot(frame: Frame, container: Operand, key: Operand) -> Test:
+def _is_slot(frame: FunctionFrame, container: Operand, key: Operand) -> Test:
     """Whether Python's own subscript means the same as Rhai's, apart from the error."""
     if key.kind is str:
         return frame.has_kind(container, dict)
     return frame.every(frame.has_kind(container, list), frame.has_kind(key, int))
 
 
-def _bounds_checked(frame: Frame, statements: list[ast.stmt], container: Operand, key: Operand) -> None:
+def _bounds_checked(frame: FunctionFrame, statements: list[ast.stmt], container: Operand, key: Operand) -> None:
     if key.kind is str or _is_slot(frame, container, key) is False:
         frame.body += statements
         return
@@ -82,7 +91,7 @@ def _bounds_checked(frame: Frame, statements: list[ast.stmt], container: Operand
     frame.attempt(statements, "IndexError", explain)
 
 
-def _fetch(frame: Frame, container: Operand, step: nodes.Step, key: Operand) -> Operand:
+def _fetch(frame: FunctionFrame, container: Operand, step: nodes.Step, key: Operand) -> Operand:
     if key.kind is str:
         direct = frame.call(frame.attribute(container.expr, "get"), key.expr)
     else:
@@ -100,7 +109,7 @@ def _fetch(frame: Frame, container: Operand, step: nodes.Step, key: Operand) -> 
     return item
 
 
-def _walk(frame: Frame, place: _Place, steps: Sequence[nodes.Step], inputs: Iterator[Operand]) -> None:
+def _walk(frame: FunctionFrame, place: _Place, steps: Sequence[nodes.Step], inputs: Iterator[Operand]) -> None:
     for step in steps:
         _arrive(frame, place, step)
         key = _key(frame, step, inputs)
@@ -109,7 +118,7 @@ def _walk(frame: Frame, place: _Place, steps: Sequence[nodes.Step], inputs: Iter
 
 
 @value_of.register
-def _chain(node: nodes.Chain, frame: Frame) -> Operand:
+def _chain(node: nodes.Chain, frame: FunctionFrame) -> Operand:
     root = node.root if isinstance(node.root, nodes.Name) else frame.held(frame.owned(value(frame, node.root)))
     ends = [index for index, step in enumerate(node.steps, 1) if isinstance(step, nodes.Method)]
     ends = sorted({*ends, len(node.steps)})
@@ -125,7 +134,7 @@ def _chain(node: nodes.Chain, frame: Frame) -> Operand:
     return Operand(frame.load(optional), None, root.owner) if optional else root
 
 
-def _segment(frame: Frame, root: nodes.Name | Operand, steps: list[nodes.Step]) -> Operand:
+def _segment(frame: FunctionFrame, root: nodes.Name | Operand, steps: list[nodes.Step]) -> Operand:
     """Properties and indexes up to, and with, the next method call."""
     inputs = iter(operands(frame, _inputs(steps)))
     place, last = _start(frame, root), steps[-1]
@@ -137,13 +146,13 @@ def _segment(frame: Frame, root: nodes.Name | Operand, steps: list[nodes.Step]) 
     return place.current if isinstance(root, nodes.Name) else Operand(place.current.expr)
 
 
-def _write_back(frame: Frame, place: _Place, changed: ast.expr) -> None:
+def _write_back(frame: FunctionFrame, place: _Place, changed: ast.expr) -> None:
     if place.keys:
         changed = frame.call("store", read(frame, place.root).expr, frame.row(place.keys), changed)
     write(frame, place.root, changed)
 
 
-def _method(frame: Frame, place: _Place, name: str, args: list[Operand]) -> Operand:
+def _method(frame: FunctionFrame, place: _Place, name: str, args: list[Operand]) -> Operand:
     key, root, receiver = (name, len(args) + 1), place.root, place.current
     if key == ("is_shared", 1):
         return is_shared(frame, None if place.keys else root)
@@ -177,7 +186,7 @@ def _method(frame: Frame, place: _Place, name: str, args: list[Operand]) -> Oper
     return Operand(frame.load(result), returned.kind if indirect is False else None)
 
 
-def _invoke(frame: Frame, place: _Place, name: str, args: list[Operand], result: str) -> None:
+def _invoke(frame: FunctionFrame, place: _Place, name: str, args: list[Operand], result: str) -> None:
     """Leave the choice of function until it runs. Whatever is chosen may change or replace the receiver."""
     root = place.root
     frame.note_write(root)
@@ -197,7 +206,7 @@ def _invoke(frame: Frame, place: _Place, name: str, args: list[Operand], result:
 
 
 @deliver_to.register
-def _assign(node: nodes.Assign, frame: Frame, sink: Sink) -> None:
+def _assign(node: nodes.Assign, frame: FunctionFrame, sink: Sink) -> None:
     new = value(frame, node.value)
     if node.steps:
         new, *keys = operands(frame, [new if node.operator else frame.owned(new), *_inputs(node.steps)])
@@ -220,12 +229,14 @@ def _assign(node: nodes.Assign, frame: Frame, sink: Sink) -> None:
     frame.finish_unit(sink)
 
 
-def _combined(frame: Frame, node: nodes.Assign, old: Operand, new: Operand) -> Operand:
+def _combined(frame: FunctionFrame, node: nodes.Assign, old: Operand, new: Operand) -> Operand:
     result = operate(frame, "+=" if node.operator == "+" else node.operator, old, new)
     return Operand(result.expr, list) if node.operator == "+" and old.kind is list else result
 
 
-def _assign_within(frame: Frame, node: nodes.Assign, place: _Place, inputs: Iterator[Operand], new: Operand) -> None:
+def _assign_within(
+    frame: FunctionFrame, node: nodes.Assign, place: _Place, inputs: Iterator[Operand], new: Operand
+) -> None:
     note_mutation(frame, place.root)
     *path, last = node.steps
     _walk(frame, place, path, inputs)

@@ -9,7 +9,7 @@ from luncosim_runtime.rhai.compiler.calls import call_native
 from luncosim_runtime.rhai.compiler.frame import (
     DISCARD,
     RETURN,
-    Frame,
+    FunctionFrame,
     Operand,
     Sink,
     deliver,
@@ -28,7 +28,7 @@ _ARMS_PER_LADDER = 8
 _Arm = tuple[Callable[[], ast.expr], nodes.Node]
 
 
-def statements(frame: Frame, body: Sequence[nodes.Node], sink: Sink) -> None:
+def statements(frame: FunctionFrame, body: Sequence[nodes.Node], sink: Sink) -> None:
     for statement in body[:-1]:
         deliver(frame, statement, DISCARD)
     if body:
@@ -38,17 +38,17 @@ def statements(frame: Frame, body: Sequence[nodes.Node], sink: Sink) -> None:
 
 
 @deliver_to.register
-def _block(node: nodes.Block, frame: Frame, sink: Sink) -> None:
+def _block(node: nodes.Block, frame: FunctionFrame, sink: Sink) -> None:
     with block_scope(frame):
         statements(frame, node.statements, sink)
 
 
-def _at_top_level(frame: Frame) -> bool:
+def _at_top_level(frame: FunctionFrame) -> bool:
     return frame.publishes and len(frame.blocks) == 1
 
 
 @deliver_to.register
-def _let(node: nodes.Let, frame: Frame, sink: Sink) -> None:
+def _let(node: nodes.Let, frame: FunctionFrame, sink: Sink) -> None:
     initial = frame.owned(value(frame, node.value))
     variable = declare(frame, node.variable, None if initial.kind is type(None) else initial.kind)
     initialise(frame, variable, initial.expr)
@@ -57,13 +57,13 @@ def _let(node: nodes.Let, frame: Frame, sink: Sink) -> None:
     frame.finish_unit(sink)
 
 
-def _condition(frame: Frame, node: nodes.Node) -> ast.expr:
+def _condition(frame: FunctionFrame, node: nodes.Node) -> ast.expr:
     operand = value(frame, node)
     frame.locate(node.at)
     return truth(frame, operand)
 
 
-def _ladder(frame: Frame, arms: Sequence[_Arm], otherwise: Callable[[], None], sink: Sink) -> None:
+def _ladder(frame: FunctionFrame, arms: Sequence[_Arm], otherwise: Callable[[], None], sink: Sink) -> None:
     if not arms:
         otherwise()
         return
@@ -76,7 +76,7 @@ def _ladder(frame: Frame, arms: Sequence[_Arm], otherwise: Callable[[], None], s
     frame.branch(test, then, rest)
 
 
-def _first_match(frame: Frame, arms: Sequence[_Arm], otherwise: nodes.Node, sink: Sink) -> None:
+def _first_match(frame: FunctionFrame, arms: Sequence[_Arm], otherwise: nodes.Node, sink: Sink) -> None:
     """Run the first arm whose condition holds. A long list becomes a row of short ladders."""
     last_resort = partial(deliver, frame, otherwise, sink)
     if len(arms) <= _ARMS_PER_LADDER:
@@ -94,12 +94,12 @@ def _first_match(frame: Frame, arms: Sequence[_Arm], otherwise: nodes.Node, sink
 
 
 @deliver_to.register
-def _if(node: nodes.If, frame: Frame, sink: Sink) -> None:
+def _if(node: nodes.If, frame: FunctionFrame, sink: Sink) -> None:
     _first_match(frame, [(partial(_condition, frame, test), body) for test, body in node.arms], node.otherwise, sink)
 
 
 @deliver_to.register
-def _switch(node: nodes.Switch, frame: Frame, sink: Sink) -> None:
+def _switch(node: nodes.Switch, frame: FunctionFrame, sink: Sink) -> None:
     subject, key = frame.temporary(), frame.temporary()
     frame.assign(subject, value(frame, node.subject).expr)
     frame.assign(key, frame.call("switch_key", "meter", subject))
@@ -125,7 +125,7 @@ def _switch(node: nodes.Switch, frame: Frame, sink: Sink) -> None:
     _first_match(frame, [(partial(matches, case), case.body) for case in node.cases], node.otherwise, sink)
 
 
-def _loop_body(frame: Frame, node: nodes.While | nodes.For, sink: Sink) -> None:
+def _loop_body(frame: FunctionFrame, node: nodes.While | nodes.For, sink: Sink) -> None:
     frame.loop_sinks.append(sink)
     deliver(frame, node.body, DISCARD)
     frame.loop_sinks.pop()
@@ -133,7 +133,7 @@ def _loop_body(frame: Frame, node: nodes.While | nodes.For, sink: Sink) -> None:
 
 
 @deliver_to.register
-def _while(node: nodes.While, frame: Frame, sink: Sink) -> None:
+def _while(node: nodes.While, frame: FunctionFrame, sink: Sink) -> None:
     started = frame.temporary()
     with frame.aside() as ended:
         frame.finish_unit(sink)
@@ -154,7 +154,7 @@ def _while(node: nodes.While, frame: Frame, sink: Sink) -> None:
     frame.body.append(ast.While(test, frame.filled(body), ended, **frame.line))
 
 
-def _counting(frame: Frame, node: nodes.Node) -> Operand | None:
+def _counting(frame: FunctionFrame, node: nodes.Node) -> Operand | None:
     """A range that is written in the `for`, as Python's own. The kind is that of its items."""
     match node:
         case nodes.Operation(terms=[nodes.Term(operator=".." | "..=") as term]):
@@ -179,7 +179,7 @@ def _counting(frame: Frame, node: nodes.Node) -> Operand | None:
 
 
 @deliver_to.register
-def _for(node: nodes.For, frame: Frame, sink: Sink) -> None:
+def _for(node: nodes.For, frame: FunctionFrame, sink: Sink) -> None:
     counting = _counting(frame, node.source)
     source = frame.held(counting or value(frame, node.source))
     clock = frame.clock
@@ -208,7 +208,7 @@ def _for(node: nodes.For, frame: Frame, sink: Sink) -> None:
 
 
 @deliver_to.register
-def _jump(node: nodes.Jump, frame: Frame, _: Sink) -> None:
+def _jump(node: nodes.Jump, frame: FunctionFrame, _: Sink) -> None:
     result = node.value or nodes.Literal(node.at, None)
     if node.keyword == "continue":
         frame.body.append(ast.Continue(**frame.line))
@@ -226,7 +226,7 @@ def _jump(node: nodes.Jump, frame: Frame, _: Sink) -> None:
 
 
 @deliver_to.register
-def _try(node: nodes.Try, frame: Frame, sink: Sink) -> None:
+def _try(node: nodes.Try, frame: FunctionFrame, sink: Sink) -> None:
     error, raised = frame.temporary(), frame.temporary()
     frame.assign(error, frame.constant(None))
     with frame.aside() as body:
@@ -246,7 +246,7 @@ def _try(node: nodes.Try, frame: Frame, sink: Sink) -> None:
 
 
 @deliver_to.register
-def _import(node: nodes.Import, frame: Frame, sink: Sink) -> None:
+def _import(node: nodes.Import, frame: FunctionFrame, sink: Sink) -> None:
     path = value(frame, node.path)
     frame.locate(node.at)
     frame.note_call()
@@ -260,7 +260,7 @@ def _import(node: nodes.Import, frame: Frame, sink: Sink) -> None:
 
 
 @deliver_to.register
-def _export(node: nodes.Export, frame: Frame, sink: Sink) -> None:
+def _export(node: nodes.Export, frame: FunctionFrame, sink: Sink) -> None:
     if node.declaration:
         deliver(frame, node.declaration, DISCARD)
     # What is exported is the variable's last value, so the module keeps its box.

@@ -5,13 +5,13 @@ from types import NoneType
 
 from luncosim_runtime.rhai.compiler.arithmetic import operate
 from luncosim_runtime.rhai.compiler.calls import call_function
-from luncosim_runtime.rhai.compiler.frame import Frame, Operand, operands, truth, value, value_of
+from luncosim_runtime.rhai.compiler.frame import FunctionFrame, Operand, operands, truth, value, value_of
 from luncosim_runtime.rhai.compiler.variables import read, resolve, visible
 from luncosim_runtime.rhai.syntax import nodes
 
 
 @value_of.register
-def _literal(node: nodes.Literal, frame: Frame) -> Operand:
+def _literal(node: nodes.Literal, frame: FunctionFrame) -> Operand:
     literal = frame.literal(node.value)
     if type(node.value) is str and len(node.value) * 4 > frame.link.limits.string_bytes:
         return Operand(frame.call(frame.attribute("meter", "text"), literal.expr), str)
@@ -19,7 +19,7 @@ def _literal(node: nodes.Literal, frame: Frame) -> Operand:
 
 
 @value_of.register
-def _name(node: nodes.Name, frame: Frame) -> Operand:
+def _name(node: nodes.Name, frame: FunctionFrame) -> Operand:
     known = node.name in frame.link.constants and not node.modules and not frame.facts.by_name
     if known and visible(frame, node.name) is None:
         return frame.literal(frame.link.constants[node.name])
@@ -27,27 +27,27 @@ def _name(node: nodes.Name, frame: Frame) -> Operand:
 
 
 @value_of.register
-def _array(node: nodes.Array, frame: Frame) -> Operand:
+def _array(node: nodes.Array, frame: FunctionFrame) -> Operand:
     if len(node.items) > frame.link.limits.array_items:
         frame.run(frame.call(frame.attribute("meter", "allow_items"), frame.constant(len(node.items))))
     return Operand(frame.array(item.expr for item in operands(frame, node.items, frame.owned)), list)
 
 
 @value_of.register
-def _map(node: nodes.Map, frame: Frame) -> Operand:
+def _map(node: nodes.Map, frame: FunctionFrame) -> Operand:
     items = [item.expr for item in operands(frame, list(node.entries.values()), frame.owned)]
     return Operand(ast.Dict([frame.constant(key) for key in node.entries], items, **frame.line), dict)
 
 
 @value_of.register
-def _template(node: nodes.Template, frame: Frame) -> Operand:
+def _template(node: nodes.Template, frame: FunctionFrame) -> Operand:
     parts = operands(frame, node.parts)
     frame.locate(node.at)
     return Operand(frame.call("interpolate", "meter", *(part.expr for part in parts)), str)
 
 
 @value_of.register
-def _unary(node: nodes.Unary, frame: Frame) -> Operand:
+def _unary(node: nodes.Unary, frame: FunctionFrame) -> Operand:
     operand = value(frame, node.operand)
     frame.locate(node.at)
     if node.operator == "!":
@@ -61,7 +61,7 @@ def _unary(node: nodes.Unary, frame: Frame) -> Operand:
 
 
 @value_of.register
-def _operation(node: nodes.Operation, frame: Frame) -> Operand:
+def _operation(node: nodes.Operation, frame: FunctionFrame) -> Operand:
     left = value(frame, node.first)
     for term in node.terms:
         frame.cost += 1
@@ -89,7 +89,7 @@ def _picks_by_value(first: nodes.Node, term: nodes.Term) -> bool:
     return is_any and term.operator in ("==", "!=") and bool not in map(nodes.written_type, sides)
 
 
-def _logical(frame: Frame, left: Operand, term: nodes.Term) -> Operand:
+def _logical(frame: FunctionFrame, left: Operand, term: nodes.Term) -> Operand:
     first = truth(frame, left)
     slot = frame.temporary()
     with frame.aside() as statements:
@@ -104,7 +104,7 @@ def _logical(frame: Frame, left: Operand, term: nodes.Term) -> Operand:
     return Operand(frame.load(slot), bool)
 
 
-def _coalesce(frame: Frame, left: Operand, term: nodes.Term) -> Operand:
+def _coalesce(frame: FunctionFrame, left: Operand, term: nodes.Term) -> Operand:
     slot = frame.temporary()
     frame.finish(left, slot)
     with frame.aside() as fallback:

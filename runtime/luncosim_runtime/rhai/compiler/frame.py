@@ -45,7 +45,7 @@ class Target(Struct, frozen=True):
     strict: bool
 
 
-class Assembly(Struct):
+class FunctionGroup(Struct):
     """Functions that are compiled together, and what they need at link time."""
 
     target: Target
@@ -55,7 +55,7 @@ class Assembly(Struct):
     objects: dict[str, Value] = field(default_factory=dict)
 
 
-class Facts(Struct):
+class FunctionFacts(Struct):
     """What earlier passes over a function have learnt. A pass that learns more is thrown away."""
 
     by_name: bool = False  # variables are found by name as it runs, for `eval` and its kin
@@ -88,8 +88,10 @@ class Operand(Struct, frozen=True):
     owner: Variable | None = None  # None for a fresh value
 
 
-class Frame(Emitter):
-    def __init__(self, assembly: Assembly, facts: Facts, name: str, parent: "Frame | None" = None) -> None:
+class FunctionFrame(Emitter):
+    def __init__(
+        self, assembly: FunctionGroup, facts: FunctionFacts, name: str, parent: "FunctionFrame | None" = None
+    ) -> None:
         super().__init__()
         self.assembly = assembly
         self.link = assembly.target
@@ -205,25 +207,25 @@ class Frame(Emitter):
 
 
 @singledispatch
-def value_of(node: Node, frame: Frame) -> Operand:
+def value_of(node: Node, frame: FunctionFrame) -> Operand:
     slot = frame.temporary()
     deliver_to(node, frame, slot)
     return Operand(frame.load(slot))
 
 
 @singledispatch
-def deliver_to(node: Node, frame: Frame, sink: Sink) -> None:
+def deliver_to(node: Node, frame: FunctionFrame, sink: Sink) -> None:
     frame.finish(value_of(node, frame), sink)
 
 
-def value(frame: Frame, node: Node) -> Operand:
+def value(frame: FunctionFrame, node: Node) -> Operand:
     """Emit what must run before the node's value is ready, and return that value."""
     frame.cost += 1
     frame.locate(node.at)
     return value_of.dispatch(type(node))(node, frame)
 
 
-def deliver(frame: Frame, node: Node, sink: Sink) -> None:
+def deliver(frame: FunctionFrame, node: Node, sink: Sink) -> None:
     """Emit the node, and send its value to the sink."""
     frame.cost += 1
     frame.locate(node.at)
@@ -233,7 +235,7 @@ def deliver(frame: Frame, node: Node, sink: Sink) -> None:
 
 
 def operands(
-    frame: Frame, items: Sequence[Node | Operand], then: Callable[[Operand], Operand] | None = None
+    frame: FunctionFrame, items: Sequence[Node | Operand], then: Callable[[Operand], Operand] | None = None
 ) -> list[Operand]:
     """Evaluate left to right. A value is set aside only if a later item could change its variable."""
     evaluated = []
@@ -252,7 +254,7 @@ def operands(
     return results
 
 
-def truth(frame: Frame, operand: Operand) -> ast.expr:
+def truth(frame: FunctionFrame, operand: Operand) -> ast.expr:
     """The operand as a condition. Nothing but a boolean is one."""
     if operand.kind is bool:
         return operand.expr

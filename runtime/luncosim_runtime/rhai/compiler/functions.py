@@ -7,7 +7,15 @@ from types import CodeType
 from typing import Any
 
 from luncosim_runtime.rhai.compiler.control import statements
-from luncosim_runtime.rhai.compiler.frame import RETURN, Assembly, Facts, Frame, Operand, Variable, value_of
+from luncosim_runtime.rhai.compiler.frame import (
+    RETURN,
+    FunctionFacts,
+    FunctionFrame,
+    FunctionGroup,
+    Operand,
+    Variable,
+    value_of,
+)
 from luncosim_runtime.rhai.compiler.variables import declare, initialise
 from luncosim_runtime.rhai.errors import TOP_LEVEL, TooLargeError
 from luncosim_runtime.rhai.syntax import nodes
@@ -18,14 +26,14 @@ _PASSES_WITH_TYPES = 3
 _NEWER_FIELDS: dict[str, Any] = {"type_params": []} if sys.version_info >= (3, 12) else {}
 
 
-def define(assembly: Assembly, symbol: str, node: nodes.Function, in_scope: bool = False) -> None:
+def define(assembly: FunctionGroup, symbol: str, node: nodes.Function, in_scope: bool = False) -> None:
     """Add a function. One that runs `in_scope` takes the caller's variables as its first argument."""
-    facts, defined, passes = Facts(by_name=in_scope, stale=True), len(assembly.definitions), 0
+    facts, defined, passes = FunctionFacts(by_name=in_scope, stale=True), len(assembly.definitions), 0
     while facts.stale:
         passes += 1
         facts.stale, facts.infer = False, passes <= _PASSES_WITH_TYPES
         del assembly.definitions[defined:]
-        frame = Frame(assembly, facts, node.name)
+        frame = FunctionFrame(assembly, facts, node.name)
         frame.publishes = node.name == TOP_LEVEL and not in_scope
         frame.locate(node.at)
         if facts.by_name and not in_scope:
@@ -36,21 +44,21 @@ def define(assembly: Assembly, symbol: str, node: nodes.Function, in_scope: bool
             raise _too_complex(assembly) from None
 
 
-def assemble(assembly: Assembly) -> CodeType:
+def assemble(assembly: FunctionGroup) -> CodeType:
     try:
         return compile(ast.Module(assembly.definitions, []), "<rhai>", "exec")
     except RecursionError:
         raise _too_complex(assembly) from None
 
 
-def _too_complex(assembly: Assembly) -> TooLargeError:
+def _too_complex(assembly: FunctionGroup) -> TooLargeError:
     return TooLargeError("the code is nested too deeply to compile; move a part into a function", assembly.sites[-1][1])
 
 
 @value_of.register
-def _closure(node: nodes.Closure, frame: Frame) -> Operand:
+def _closure(node: nodes.Closure, frame: FunctionFrame) -> Operand:
     by_name = frame.facts.by_name
-    inner = Frame(frame.assembly, frame.facts, "a closure", None if by_name else frame)
+    inner = FunctionFrame(frame.assembly, frame.facts, "a closure", None if by_name else frame)
     inner.locate(node.at)
     symbol = f"closure {len(frame.assembly.sites)}"
     if by_name:
@@ -63,7 +71,11 @@ def _closure(node: nodes.Closure, frame: Frame) -> Operand:
 
 
 def _emit(
-    frame: Frame, symbol: str, parameters: list[nodes.Declaration], body: Sequence[nodes.Node], takes_scope: bool
+    frame: FunctionFrame,
+    symbol: str,
+    parameters: list[nodes.Declaration],
+    body: Sequence[nodes.Node],
+    takes_scope: bool,
 ) -> None:
     entry = frame.line
     variables = [declare(frame, parameter) for parameter in parameters]
@@ -89,6 +101,6 @@ def _emit(
     frame.assembly.definitions.append(ast.FunctionDef(symbol, signature, frame.body, [], **_NEWER_FIELDS, **entry))
 
 
-def _take_argument(frame: Frame, variable: Variable) -> None:
+def _take_argument(frame: FunctionFrame, variable: Variable) -> None:
     if variable.mutated or variable.boxed:
         initialise(frame, variable, frame.owned(Operand(frame.load(variable.slot), None, variable)).expr)

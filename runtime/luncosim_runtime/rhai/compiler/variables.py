@@ -8,23 +8,23 @@ import ast
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from luncosim_runtime.rhai.compiler.frame import Frame, Kind, Operand, Variable
+from luncosim_runtime.rhai.compiler.frame import FunctionFrame, Kind, Operand, Variable
 from luncosim_runtime.rhai.syntax.nodes import Declaration, Name
 
 
-def find_by_name(frame: Frame) -> None:
+def find_by_name(frame: FunctionFrame) -> None:
     if not frame.facts.by_name:
         frame.facts.by_name = frame.facts.stale = True
 
 
-def need_box(frame: Frame, variable: Variable) -> None:
+def need_box(frame: FunctionFrame, variable: Variable) -> None:
     if not variable.boxed and variable.declaration:
         frame.facts.captured.add(variable.declaration)
         frame.facts.stale = True
 
 
 @contextmanager
-def block_scope(frame: Frame) -> Iterator[None]:
+def block_scope(frame: FunctionFrame) -> Iterator[None]:
     outer = frame.scope
     frame.blocks.append({})
     if frame.facts.by_name:
@@ -35,7 +35,7 @@ def block_scope(frame: Frame) -> Iterator[None]:
     frame.scope = outer
 
 
-def declare(frame: Frame, declaration: Declaration, kind: Kind = None, name: str = "") -> Variable:
+def declare(frame: FunctionFrame, declaration: Declaration, kind: Kind = None, name: str = "") -> Variable:
     """Bring a variable into scope. `initialise` gives it its value."""
     facts = frame.facts
     frame.declared += 1
@@ -49,7 +49,7 @@ def declare(frame: Frame, declaration: Declaration, kind: Kind = None, name: str
     return variable
 
 
-def initialise(frame: Frame, variable: Variable, value: ast.expr) -> None:
+def initialise(frame: FunctionFrame, variable: Variable, value: ast.expr) -> None:
     if variable.boxed:
         value = _constant_box(frame, variable, value) if variable.constant else frame.array([value])
     frame.assign(variable.slot, value)
@@ -57,11 +57,11 @@ def initialise(frame: Frame, variable: Variable, value: ast.expr) -> None:
         frame.assign(frame.item(frame.scope, frame.constant(variable.name), store=True), variable.slot)
 
 
-def _constant_box(frame: Frame, variable: Variable, value: ast.expr) -> ast.expr:
+def _constant_box(frame: FunctionFrame, variable: Variable, value: ast.expr) -> ast.expr:
     return frame.call("Constant", frame.constant(variable.name), value)
 
 
-def visible(frame: Frame, name: str) -> Variable | None:
+def visible(frame: FunctionFrame, name: str) -> Variable | None:
     """The variable that the text shows this name to mean. One from outside a closure is captured."""
     for block in reversed(frame.blocks):
         if name in block:
@@ -75,7 +75,7 @@ def visible(frame: Frame, name: str) -> Variable | None:
     return frame.captures.setdefault(outer, inner)
 
 
-def resolve(frame: Frame, node: Name) -> Variable:
+def resolve(frame: FunctionFrame, node: Name) -> Variable:
     frame.locate(node.at)
     if node.name == "this":
         return frame.this
@@ -92,23 +92,23 @@ def resolve(frame: Frame, node: Name) -> Variable:
     return Variable(node.name, slot, boxed=True, shared=frame.facts.by_name, looked_up=True)
 
 
-def module(frame: Frame, node: Name) -> ast.expr:
+def module(frame: FunctionFrame, node: Name) -> ast.expr:
     """The module that qualifies a name. A module is a variable whose name ends in `::`."""
     found = read(frame, resolve(frame, Name(node.at, f"{node.modules[0]}::"))).expr
     return frame.call(frame.attribute(found, "inner"), frame.constant(node.modules[1:])) if node.modules[1:] else found
 
 
-def read(frame: Frame, variable: Variable) -> Operand:
+def read(frame: FunctionFrame, variable: Variable) -> Operand:
     expr = frame.item(variable.slot, frame.constant(0)) if variable.boxed else frame.load(variable.slot)
     return Operand(expr, variable.kind, variable)
 
 
-def write(frame: Frame, variable: Variable, value: ast.expr) -> None:
+def write(frame: FunctionFrame, variable: Variable, value: ast.expr) -> None:
     frame.note_write(variable)
     frame.assign(frame.item(variable.slot, frame.constant(0), store=True) if variable.boxed else variable.slot, value)
 
 
-def note_kind(frame: Frame, variable: Variable, kind: Kind) -> None:
+def note_kind(frame: FunctionFrame, variable: Variable, kind: Kind) -> None:
     """The variable takes a value of this kind."""
     if variable.declaration and variable.kind not in (None, kind):
         frame.facts.untyped.add(variable.declaration)
@@ -116,12 +116,12 @@ def note_kind(frame: Frame, variable: Variable, kind: Kind) -> None:
         variable.kind = None
 
 
-def note_mutation(frame: Frame, variable: Variable) -> None:
+def note_mutation(frame: FunctionFrame, variable: Variable) -> None:
     frame.note_write(variable)
     variable.mutated = True
 
 
-def box_of(frame: Frame, variable: Variable) -> ast.expr | None:
+def box_of(frame: FunctionFrame, variable: Variable) -> ast.expr | None:
     """A box through which the variable can be changed, or refuses to be. A plain local has none."""
     if variable.boxed:
         return frame.load(variable.slot)

@@ -31,7 +31,7 @@ class Import(NamedTuple):
     location: Location
 
 
-class Program(Struct, frozen=True, eq=False):
+class ParsedScript(Struct, frozen=True, eq=False):
     file: str
     body: nodes.Block
     definitions: tuple[nodes.Function, ...]
@@ -48,7 +48,7 @@ class Program(Struct, frozen=True, eq=False):
                 raise too_deep(limit, at)
 
 
-def parse(source: str, file: str, first_line: int = 1) -> Program:
+def parse(source: str, file: str, first_line: int = 1) -> ParsedScript:
     tokens = tokenize(source, file, first_line)
     parser = Parser(tokens)
     try:
@@ -57,7 +57,7 @@ def parse(source: str, file: str, first_line: int = 1) -> Program:
         raise TooLargeError("the code is nested too deeply; move a part into a function", parser.token.at) from None
     paths = [(nodes.literal_value(found.path), found.at) for found in parser.imports]
     calls = sorted(parser.calls, key=lambda call: (call.at.line, call.at.column))
-    return Program(
+    return ParsedScript(
         file=file,
         body=body,
         definitions=tuple(parser.functions.values()),

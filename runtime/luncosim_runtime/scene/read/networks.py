@@ -8,7 +8,7 @@ from pxr import Sdf, Usd, UsdShade
 
 from luncosim_core.diagnostics import advice, warning
 from luncosim_runtime.scene.allocators import Allocator
-from luncosim_runtime.scene.mission import AuthoredPort, Connection, Network, Program
+from luncosim_runtime.scene.mission import AuthoredPort, Connection, Network, ProgramPrim
 from luncosim_runtime.scene.origin import Origin
 from luncosim_runtime.scene.read.prims import Prim, Reading
 from luncosim_runtime.scene.read.programs import connections_of, read_period, read_sampled, read_tolerance, wire_origin
@@ -22,10 +22,10 @@ _MOTOR = "LunCoMotorAPI"
 
 
 class Networks:
-    def __init__(self, reading: Reading, programs: Sequence[Program]) -> None:
+    def __init__(self, reading: Reading, programs: Sequence[ProgramPrim]) -> None:
         self.allocators: list[Allocator] = []
         self._reading = reading
-        self._programs: Mapping[str, Program] = {program.path: program for program in programs}
+        self._programs: Mapping[str, ProgramPrim] = {program.path: program for program in programs}
         self._models_below: dict[Sdf.Path, list[str]] = defaultdict(list)  # by each ancestor, and by the model itself
         for path in (program.path for program in programs if program.language != "rhai"):
             for top in (Sdf.Path.absoluteRootPath, *Sdf.Path(path).GetPrefixes()):

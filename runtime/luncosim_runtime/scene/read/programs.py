@@ -9,7 +9,7 @@ from pxr import Sdf
 
 from luncosim_core.readings import Direction, EventSeverity
 from luncosim_runtime.scene.assets import AssetError
-from luncosim_runtime.scene.mission import NATIVE, AuthoredPort, EventPrim, Language, PortAddress, Program
+from luncosim_runtime.scene.mission import NATIVE, AuthoredPort, EventPrim, Language, PortAddress, ProgramPrim
 from luncosim_runtime.scene.origin import COMMAND_LINE, Origin
 from luncosim_runtime.scene.read.arcs import is_new_to_part
 from luncosim_runtime.scene.read.layers import DISPLAY_TYPES
@@ -60,7 +60,7 @@ def _read_source(prim: Prim) -> Source | None:
     return Source(file, text, origin, prim.parent.path if prim.parent and prim.type in ("Scope", "") else prim.path)
 
 
-def read_program(prim: Prim) -> Program | None:
+def read_program(prim: Prim) -> ProgramPrim | None:
     source = read_source_of(prim)
     if not source or source.is_tree:
         return None
@@ -76,7 +76,7 @@ def read_program(prim: Prim) -> Program | None:
     opinions = prim.usd.GetAttribute(_ASSET).GetPropertyStack() if is_model else []
     period_s, period_origin = read_period(prim) if is_model else (None, origin)
     has_start = language == "modelica" and prim.value(START_TIME) is not None
-    return Program(
+    return ProgramPrim(
         path=prim.path,
         language=language,
         file=file,

@@ -7,8 +7,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from luncosim_runtime.scene.mechanics import Joint, Mechanics
-from luncosim_runtime.scene.read.fitting import fitted
 from luncosim_runtime.scene.read.prims import Prim, Reading
+from luncosim_runtime.scene.read.wheel_mounts import fitted
 from luncosim_runtime.scene.read.wheels import attachments, read_motors, read_wheel
 from luncosim_runtime.scene.vehicles import SKID_OUTPUTS, MixTerm, Vehicle, Wheel
 

@@ -1,0 +1,92 @@
+"""The `report` command."""
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+
+from luncosim_core.coverage import CAVEAT, Coverage
+from luncosim_core.folders import write_whole
+from luncosim_core.launch import Launch
+from luncosim_core.text import printable_json
+from luncosim_core.versions import version
+from luncosim_runtime.control.jobs.coverage import assess, read_plan
+from luncosim_runtime.evidence.plots import plots_of
+from luncosim_runtime.evidence.store import Store
+from luncosim_runtime.scene.twin import SCENE_SUFFIXES
+from luncosim_runtime.verification import Plan
+from luncosim_tui.cli.output import Output, bad_out, shortened
+from luncosim_tui.reports.as_csv import csv_text
+from luncosim_tui.reports.as_html import html
+from luncosim_tui.reports.as_json import coverage_json
+from luncosim_tui.reports.as_junit import junit_text
+from luncosim_tui.reports.as_markdown import markdown
+from luncosim_tui.reports.wording import IMPRINT, headline
+
+_FORMATS = {".html": "html", ".htm": "html", ".csv": "csv", ".xml": "junit", ".json": "json"}
+_TEXT_SUFFIXES = ("", ".md", ".markdown", ".txt")
+_SOURCE_SUFFIXES = (*SCENE_SUFFIXES, ".sysml", ".kerml", ".mo", ".fmu", ".rhai", ".yaml", ".toml", ".lunrec")
+_IMPRINT_WITHIN = 4096  # bytes
+
+
+def write_report(options: Namespace, launch: Launch, output: Output) -> int:
+    twin, plan = read_plan(launch)
+    out = Path(options.out)
+    plain = "json" if options.json and not options.out else "markdown"
+    form = options.format or _FORMATS.get(out.suffix.lower(), plain)
+    if options.out:
+        _refuse_to_replace(out, [twin.root, Store(twin, launch.evidence).folder, *map(Path, launch.libraries)])
+        if not options.format and out.suffix.lower() not in (*_FORMATS, *_TEXT_SUFFIXES):
+            known = ", ".join((".md", *_FORMATS))
+            raise bad_out(out, f"no report is written as {out.suffix}, only as {known} or as --format says")
+    coverage = assess(launch, twin, plan)
+    text = _render(form, plan, coverage)
+    reply = {"status": "ok", "format": form, "note": CAVEAT, "diagnostics": coverage.diagnostics}
+    if options.out:
+        # Without a byte order mark, spreadsheets read UTF-8 as a local code page.
+        _write(out, text.encode("utf-8-sig" if form == "csv" else "utf-8"))
+        output.reply(reply | {"file": str(out.absolute())}, f"{headline(coverage)}\nwrote {shortened(str(out))}")
+    elif options.json:
+        output.reply(coverage_json(coverage) if form == "json" else reply | {"report": text}, "")
+    else:
+        sys.stdout.buffer.write(text.encode())  # UTF-8 in any locale, as the HTML and the XML declare
+    output.diagnostics(coverage.diagnostics)
+    return int(bool(plan.skipped))
+
+
+def _render(form: str, plan: Plan, coverage: Coverage) -> str:
+    if form == "html":
+        evidence = [found for entry in coverage.entries for found in entry.evidence]
+        written = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC, luncosim-tui {version('luncosim-tui')}"
+        return html(coverage, dict(zip(evidence, plots_of(plan, evidence), strict=True)), written)
+    if form == "json":
+        encoded = msgspec.json.encode({"generator": IMPRINT} | coverage_json(coverage))
+        return printable_json(msgspec.json.format(encoded).decode()) + "\n"
+    return {"markdown": markdown, "csv": csv_text, "junit": junit_text}[form](coverage)
+
+
+def _refuse_to_replace(out: Path, folders: Sequence[Path]) -> None:
+    """A Twin's sources include tables and notes, so there only an earlier report may be replaced."""
+    paths = (out.parent.resolve() / out.name, Path(os.path.realpath(out)))
+    if any(path.suffix.lower() in _SOURCE_SUFFIXES for path in paths):
+        raise bad_out(out, "this is named like a source or a record")
+    if not out.exists():
+        return
+    if not out.is_file():
+        raise bad_out(out, "this is not a file")
+    if any(path.is_relative_to(folder.resolve()) for path in paths for folder in folders):
+        with out.open("rb") as file:
+            start = file.read(_IMPRINT_WITHIN)
+        if start and IMPRINT.encode() not in start:
+            raise bad_out(out, "this belongs to the Twin, and is not an earlier report")
+
+
+def _write(out: Path, content: bytes) -> None:
+    try:
+        write_whole(Path(os.path.realpath(out)), content)
+    except OSError as problem:
+        raise bad_out(out, f"cannot write the report ({problem.strerror})") from None

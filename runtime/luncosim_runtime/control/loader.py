@@ -1,0 +1,187 @@
+"""Fills a session from a thread: with a run, a record or a Twin's requirements, and again on a restart."""
+
+import asyncio
+import threading
+import traceback
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from luncosim_core.diagnostics import Diagnostic, InputError, error, raise_errors
+from luncosim_core.launch import Launch
+from luncosim_core.readings import EventSeverity, LogLine
+from luncosim_core.registry import errors_path
+from luncosim_runtime.control.experiments import noted, set_up_target
+from luncosim_runtime.control.handlers import from_script
+from luncosim_runtime.control.jobs.coverage import read_plan
+from luncosim_runtime.control.jobs.replay import resume_live
+from luncosim_runtime.control.readers.log import Log
+from luncosim_runtime.control.readers.past_review import PastReview, results_without_model
+from luncosim_runtime.control.readers.playback import Playback, read_contents
+from luncosim_runtime.control.readers.review import Review
+from luncosim_runtime.control.readers.watcher import Watcher
+from luncosim_runtime.control.session import Restart, Session
+from luncosim_runtime.record.catalog import discard
+from luncosim_runtime.run.run import Run
+from luncosim_runtime.run.setup import Setup
+from luncosim_runtime.verification import plan_of
+
+Result = TypeVar("Result")
+
+
+class Loader:
+    """The slow parts run on threads, one at a time. Only the event loop changes the session."""
+
+    def __init__(self, session: Session, launch: Launch, wake: asyncio.Event) -> None:
+        self._session, self._launch, self._wake = session, launch, wake
+        self._progress = partial(setattr, session, "progress")
+        self._turn = asyncio.Lock()
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def begin_if_wanted(self) -> None:
+        if self._session.wants_loading:
+            self._session.wants_loading = False
+            self._tasks.add(task := asyncio.create_task(self._load()))
+            task.add_done_callback(self._tasks.discard)
+
+    async def _load(self) -> None:
+        session, launch = self._session, self._launch
+        async with self._turn:
+            restart = session.restart
+            try:
+                if launch.browsing:
+                    await self._browse()
+                elif launch.opens:
+                    await self._open(Path(launch.opens))
+                elif launch.resumes:
+                    await self._resume()
+                else:
+                    await self._fly(restart)
+            except Exception as problem:
+                self._refuse(self._diagnostics(problem), restart)
+        self._wake.set()
+
+    async def _browse(self) -> None:
+        self._progress("reading the requirements")
+        review = await _on_a_thread(lambda: Review(self._launch, *read_plan(self._launch)))
+        self._session.review, self._session.refusal = review, ()
+        self._session.review_revision += 1
+
+    async def _open(self, path: Path) -> None:
+        session = self._session
+        self._progress(f"opening {path.name}")
+        contents = await _on_a_thread(partial(read_contents, path, self._progress))
+        session.playback = playback = Playback(path, contents)
+        session.playing = False
+        await self._review(partial(PastReview, path))
+        review = session.review
+        playback.requirements = review.results if isinstance(review, PastReview) else results_without_model(path)
+
+    async def _resume(self) -> None:
+        session = self._session
+        run, watcher = await _on_a_thread(partial(resume_live, self._launch, session, Log()))
+        session.loaded, session.watcher, session.playing = run, watcher, False
+        await self._review(partial(_review_of, run.setup))
+
+    async def _fly(self, restart: Restart | None) -> None:
+        session, log = self._session, Log()
+        launch = _changed(self._launch, restart) if restart else self._launch
+        setup = await _on_a_thread(partial(set_up_target, launch, self._progress))
+        try:
+            raise_errors(setup.diagnostics)
+        except InputError:
+            session.refused_setup = None if session.loaded else setup
+            raise
+        self._progress("starting the models")
+        run = await _on_a_thread(partial(Run, setup, partial(from_script, session), log.lines.append))
+        self._start(noted(run), Watcher(run, log))
+        if restart:
+            session.restart, session.load = None, session.load + 1
+            changes = ", ".join(f"{name}={value}" for name, value in (restart.values | restart.variants).items())
+            _say(run, f"restarted with {changes}" if changes else "restarted", restart.sender)
+        await self._review(partial(_review_of, setup))
+
+    def _start(self, run: Run, watcher: Watcher) -> None:
+        """Scripts send commands as they start and stop, so each run is the session's own while it does that."""
+        session = self._session
+        old, before = session.loaded, (session.watcher, session.playing, session.rate, session.steps)
+        session.playing = (session.state != "paused" if old else session.playing) and run.last_tick != 0
+        session.loaded, session.watcher, session.steps = run, watcher, 0
+        run.start()
+        if not old:
+            return
+        after = session.watcher, session.playing, session.rate, session.steps
+        session.loaded = old
+        session.watcher, session.playing, session.rate, session.steps = before
+        if run.fault and not old.fault:
+            run.counts = False
+            run.close(with_events=False)
+            discard(run.record.path)
+            raise InputError(run.fault)
+        old.close(with_events=False)
+        session.earlier_events += len(old.events)
+        session.loaded, session.hindsight, session.review, session.review_problem = run, None, None, ""
+        session.watcher, session.playing, session.rate, session.steps = after
+
+    async def _review(self, read: Callable[[], Review]) -> None:
+        self._wake.set()  # the mission need not wait for this
+        try:
+            self._session.review = await _on_a_thread(read)
+        except Exception as problem:
+            self._session.review_problem = "; ".join(map(str, self._diagnostics(problem)))
+
+    def _refuse(self, problems: Sequence[Diagnostic], restart: Restart | None) -> None:
+        session = self._session
+        session.restart = None
+        if session.playback:
+            session.playback.diagnostics += problems
+        elif session.loaded and restart:
+            session.restart_problems = problems
+            first = next((item for item in problems if item.severity == "error"), problems[0])
+            _say(session.loaded, f"not restarted: {first}", restart.sender, "error")
+        else:
+            session.refusal, session.review = problems, None
+            session.review_revision += 1
+            session.load += bool(restart)
+
+    def _diagnostics(self, problem: Exception) -> Sequence[Diagnostic]:
+        if isinstance(problem, InputError):
+            return problem.diagnostics
+        traceback.print_exception(problem)
+        return [error("internal", f"loading failed ({problem!r}); see {errors_path(self._session.identity)}")]
+
+
+def _review_of(setup: Setup) -> Review:
+    return Review(setup.launch, setup.assets.twin, plan_of(setup.assets.twin))
+
+
+def _changed(launch: Launch, restart: Restart) -> Launch:
+    out = launch.out
+    if out and (first := Path(out)).is_file() and first.stat().st_size:  # a record never replaces anything
+        names = (first.with_stem(f"{first.stem}-{number}") for number in count(2))
+        out = str(next(name for name in names if not name.exists()))
+    return replace(launch, values=launch.values | restart.values, variants=launch.variants | restart.variants, out=out)
+
+
+def _say(run: Run, text: str, sender: str, severity: EventSeverity = "info") -> None:
+    run.log(LogLine(run.clock.time, "command", text, sender, severity))
+
+
+async def _on_a_thread(work: Callable[[], Result]) -> Result:
+    """Not asyncio's executor, whose threads are joined on exit: leaving must not wait for a compiler."""
+    result: Future[Result] = Future()
+    result.set_running_or_notify_cancel()
+
+    def do() -> None:
+        try:
+            result.set_result(work())
+        except Exception as problem:
+            result.set_exception(problem)
+
+    threading.Thread(target=do, daemon=True).start()
+    return await asyncio.wrap_future(result)

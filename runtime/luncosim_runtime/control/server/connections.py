@@ -1,0 +1,89 @@
+"""The clients on a run's sockets. They ask and it answers, so one that stalls or vanishes costs the run nothing."""
+
+import asyncio
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+
+import msgspec
+
+from luncosim_core.client import LENGTH, MAX_REQUEST_BYTES, Request, Response, pack
+from luncosim_core.commands import CommandError
+from luncosim_core.launch import Launch
+from luncosim_core.registry import socket_path
+from luncosim_core.shared_socket import listen_for_group, peer_uid, remove_shared
+from luncosim_core.shifts import account_of
+from luncosim_runtime.control.server.requests import OWNER, RequestHandler
+from luncosim_runtime.control.session import Session
+
+_MOST_WITH_GUESTS = 256  # so that another account cannot use up the process's file descriptors
+
+
+def _refusal(message: str) -> bytes:
+    """The last reply on a connection whose next bytes cannot be trusted to start a request."""
+    return pack(Response(error=message, error_code=CommandError.BAD_PARAMETERS))
+
+
+class SocketClients:
+    def __init__(self, session: Session, launch: Launch, wake: asyncio.Event) -> None:
+        self._session = session
+        self._group = launch.group
+        self._wake = wake
+        self._desk = RequestHandler(session, self._later, offers_control=not (launch.browsing or launch.opens))
+        self._clients: set[asyncio.StreamWriter] = set()
+        self._was_attached = False
+
+    @property
+    def all_have_left(self) -> bool:
+        return self._was_attached and not self._clients and not self._desk.seats
+
+    async def open(self, listener: socket.socket) -> None:
+        if self._group:
+            await asyncio.start_unix_server(self._admit, sock=listen_for_group(self._session.identity, self._group))
+        await asyncio.start_unix_server(self._answer, sock=listener)
+
+    def close(self) -> None:
+        socket_path(self._session.identity).unlink(missing_ok=True)
+        if self._group:
+            remove_shared(self._session.identity)
+
+    def respond(self, request: Request) -> Response:
+        """For the doors that only the owner can use."""
+        self._wake.set()
+        return self._desk.respond(request)
+
+    async def _admit(self, requests: asyncio.StreamReader, replies: asyncio.StreamWriter) -> None:
+        if len(self._clients) >= _MOST_WITH_GUESTS:
+            replies.close()
+        else:
+            await self._answer(requests, replies, account_of(peer_uid(replies.get_extra_info("socket"))))
+
+    async def _answer(
+        self, requests: asyncio.StreamReader, replies: asyncio.StreamWriter, account: str = OWNER
+    ) -> None:
+        self._clients.add(replies)
+        self._was_attached = True
+        with suppress(asyncio.IncompleteReadError, ConnectionError, asyncio.CancelledError):
+            while (length := LENGTH.unpack(await requests.readexactly(LENGTH.size))[0]) <= MAX_REQUEST_BYTES:
+                try:
+                    request = msgspec.msgpack.decode(await requests.readexactly(length), type=Request)
+                except (msgspec.DecodeError, ValueError, OverflowError, MemoryError, RecursionError) as problem:
+                    replies.write(_refusal(f"this is not a request in MessagePack ({problem})"))
+                    break
+                self._wake.set()
+                replies.write(pack(self._desk.respond(request, account, replies)))
+                await replies.drain()
+                await asyncio.sleep(0)  # requests that are already buffered must not keep the ticks waiting
+            else:
+                replies.write(_refusal(f"a request may hold at most {MAX_REQUEST_BYTES} bytes; send less"))
+        replies.close()
+        self._clients.remove(replies)
+        self._desk.seats.hang_up(replies)
+        self._wake.set()
+
+    def _later(self, seconds: float, act: Callable[[], None]) -> asyncio.TimerHandle:
+        def act_and_wake() -> None:
+            act()
+            self._wake.set()
+
+        return asyncio.get_running_loop().call_later(seconds, act_and_wake)

@@ -1,0 +1,178 @@
+"""Everything that happens to a study before its first run: checking it, and compiling its models."""
+
+import math
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error, raise_errors
+from luncosim_core.launch import Launch
+from luncosim_core.readings import RequirementResult
+from luncosim_core.studies import StudyJob, Trial
+from luncosim_runtime.run.reach import fault_reaches, value_reaches
+from luncosim_runtime.run.setup import Progress, Setup, quietly
+from luncosim_runtime.scene.assets import Assets
+from luncosim_runtime.scene.twin import MANIFEST, Twin, find_twin, twin_around
+from luncosim_runtime.study.bench import Bench
+from luncosim_runtime.study.design import Design
+from luncosim_runtime.study.relevance import unrelated_files
+from luncosim_runtime.study.studyfile import ATTRIBUTE, StudyFile, ThresholdSearch, read_study_file
+from luncosim_runtime.study.vectors import read_vector
+from luncosim_runtime.verification import AnyCase, Case, ScriptedCase, plan_of
+from luncosim_runtime.verification.verdicts import Verdict, result
+
+# A value that the scene refuses is a faulted run, so a study is refused only if none of these will do.
+_SHARES = (0.5137, 0.9871, 0.0129)
+_IDLE = "reaches nothing that the case judges"
+
+
+class Study(Struct, frozen=True):
+    design: Design
+    job: StudyJob
+    bench: Bench
+    assets: Assets
+    requirements: Sequence[RequirementResult]  # only which they are
+    files: tuple[Path, ...]  # all that the runs are known to read
+    unrelated: frozenset[Path]  # other missions' requirement files, which are read but cannot change a result
+    began_ns: int  # the wall clock before any of them was read
+    diagnostics: Sequence[Diagnostic]
+
+    @property
+    def file(self) -> StudyFile:
+        return self.design.file
+
+
+def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
+    """Raises InputError. A file that is in no Twin is for the one around this folder."""
+    began_ns = time.time_ns()
+    file = read_study_file(path.absolute())
+    twin = twin_around(path)
+    twin = twin if (twin.root / MANIFEST).is_file() else find_twin("")
+    progress("reading the requirements")
+    libraries = [Path(library).absolute() for library in given.libraries]
+    assets = Assets(twin, libraries)
+    launch = Launch(str(twin.root), libraries=list(map(str, libraries)), allow=given.allow, trust=given.trust)
+    job = StudyJob(launch, file.case.text())
+    bench = _bench(file, job, twin)
+    case, own = bench.case, bench.launch_of(Trial(0))
+    until = math.inf if isinstance(case, ScriptedCase) else own.until
+    if until is None:
+        raise file.case.problem(f"nothing says when {case.name} ends; add `until` to its file", "no-end")
+
+    def vector(target: str, text: str, variants: tuple[tuple[str, str], ...]) -> list[float]:
+        chosen = {**own.variants, **dict(variants)}
+        return read_vector(case.scene, assets, target, text or own.values.get(target, ""), chosen)
+
+    design = Design(file, until, vector)
+    unrelated = unrelated_files(bench.plan, case)
+    files = dict.fromkeys([twin.root / MANIFEST, *(file for file in bench.plan.files if file not in unrelated)])
+    found = dict.fromkeys(design.diagnostics)
+    requirements: list[RequirementResult] = []
+    varied = [(it.name, it.at) for it in file.vary]
+    varied += [(file.search.vary.text(), file.search.vary.at)] if file.search else []
+    idle = [(match[1], at) for name, at in varied if (match := ATTRIBUTE.fullmatch(name))]  # until a variant uses it
+    for examples in _examples(design):
+        setup = _first_sound(bench, file, examples, progress)
+        raise_errors(_idle_faults(setup, file, case))
+        idle = [(name, at) for name, at in idle if not (name in setup.launch.values and value_reaches(setup, name))]
+        files |= dict.fromkeys(setup.assembly.files)
+        found |= dict.fromkeys(setup.diagnostics)
+        requirements = requirements or setup.monitors.results("stopped")
+    if isinstance(case, ScriptedCase):
+        requirements = [result(bench.plan.catalog, it, Verdict("unverified"), case.name) for it in case.credited]
+    if not requirements:
+        raise file.case.problem(f"{case.name} verifies no requirement; give it one, or name another", "bad-study")
+    raise_errors(error("no-effect", f"{name} {_IDLE}; vary a value that does, or remove it", at) for name, at in idle)
+    if file.search:
+        searched(file.search, requirements)
+    return Study(design, job, bench, assets, requirements, tuple(files), unrelated, began_ns, list(found))
+
+
+def _idle_faults(setup: Setup, file: StudyFile, case: AnyCase) -> Iterator[Diagnostic]:
+    for failure in (it for it in setup.failures if not fault_reaches(setup, it)):
+        port, sink = failure.fault.port, setup.assembly.ports[failure.wires[0].sink].info.name
+        fix = "a measure or a script that reads its source sees no fault, so read it through a wire, and fail that"
+        message = f"the fault on {port} changes the wire into {sink}, which {_IDLE}; {fix}"
+        yield located(error("no-effect", message, Location(f"--fault {port}")), file, case)
+
+
+def files_under(root: Path, ending: str) -> Iterator[Path]:
+    """Hidden folders are left out."""
+    for folder, inner, names in os.walk(root):
+        inner[:] = sorted(name for name in inner if not name.startswith("."))
+        yield from (Path(folder, name) for name in sorted(names) if name.endswith(ending))
+
+
+def searched(search: ThresholdSearch, requirements: Sequence[RequirementResult]) -> int:
+    """The place of a search's requirement among the case's."""
+    name = search.requirement.text()
+    places = [place for place, row in enumerate(requirements) if name in (row.id, row.name)]
+    if len(places) == 1:
+        return places[0]
+    ids = [row.id for row in requirements]
+    hint = advice(name, ids, f"use one of {', '.join(ids)}")
+    message = f"{name} is not unique; give its qualified name" if places else f"the case does not verify {name}; {hint}"
+    raise search.requirement.problem(message, "bad-study")
+
+
+def _bench(file: StudyFile, job: StudyJob, twin: Twin) -> Bench:
+    plan = plan_of(twin)
+    raise_errors(plan.skipped)
+    raise_errors(plan.diagnostics)
+    names = [case.name for case in plan.all_cases]
+    if job.case not in names and (sharing := [name for name in names if name.startswith(f"{job.case} (")]):
+        raise file.case.problem(
+            f"{len(sharing)} files have the case {job.case}; write {' or '.join(sharing)}", "bad-study"
+        )
+    if job.case not in names:
+        hint = advice(job.case, names, f"use one of {', '.join(names)}" if names else "write a .verify.yaml for it")
+        raise file.case.problem(f"the Twin {twin.manifest.name} has no case {job.case}; {hint}", "bad-study")
+    return Bench(job)
+
+
+def _examples(design: Design) -> Iterator[list[Callable[[], Trial]]]:
+    for shape in design.shapes():
+        yield [partial(design.example, shape, share) for share in _SHARES]
+    if search := design.file.search:
+        low, high = search.between
+        yield [partial(design.probe, 0, low * (1 - share) + high * share) for share in _SHARES]
+
+
+def _first_sound(bench: Bench, file: StudyFile, examples: Iterable[Callable[[], Trial]], progress: Progress) -> Setup:
+    refusals = []
+    for example in examples:
+        try:
+            setup = bench.set_up(example(), progress)
+            raise_errors(setup.diagnostics)
+        except InputError as problem:
+            refusals.append(problem)
+        else:
+            return setup
+    raise InputError(*(located(item, file, bench.case) for item in refusals[0].diagnostics))
+
+
+def located(item: Diagnostic, file: StudyFile, case: AnyCase) -> Diagnostic:
+    """A study's changes are applied as options are, but it is the file that needs mending."""
+    if not item.file.startswith("--"):
+        return item
+    option, _, subject = item.file.partition(" ")
+    places: list[tuple[str, Location]] = [(fault.fixed.port, fault.at) for fault in file.faults]
+    if option != "--fault":
+        places = [(it.name, it.at) for it in file.vary]
+        places += [(name, node.at) for it in (file.shared, *file.variants) for name, node in it.settings.items()]
+        places += [(file.search.vary.text(), file.search.vary.at)] if file.search else []
+        places += [(name, case.location) for name in (*case.set, *case.variants)] if isinstance(case, Case) else []
+    meant = _port_name(subject or item.message.partition(" ")[0])
+    named = (at for name, at in places if _port_name(name.partition("[")[0]) == meant)
+    at = next(named, file.case.at)
+    message = f"{subject}: {item.message}" if subject and option != "--fault" else item.message
+    return replace(item, message=message, file=at.file, line=at.line)
+
+
+def _port_name(attribute: str) -> str:
+    return attribute.replace(".inputs:", ".").replace(".outputs:", ".")

@@ -1,0 +1,318 @@
+"""The requirements of one case, followed through a run."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from luncosim_core.diagnostics import Diagnostic, warning
+from luncosim_core.readings import ClauseResult
+from luncosim_runtime.scene.recent import Recent
+from luncosim_runtime.verification.binding import Claim
+from luncosim_runtime.verification.blocks import Block, Blocks
+from luncosim_runtime.verification.bounds import unreachable_limits
+from luncosim_runtime.verification.causes import Causes
+from luncosim_runtime.verification.clauses import Clause, split
+from luncosim_runtime.verification.doubts import Doubts
+from luncosim_runtime.verification.limits import untested_limits
+from luncosim_runtime.verification.measures import WHOLE_RUN, Measure, Window
+from luncosim_runtime.verification.plan import Case
+from luncosim_runtime.verification.probes import MeasureProbe, Ports, impacts_on, make_probe
+from luncosim_runtime.verification.series import series_of
+from luncosim_runtime.verification.tautologies import cannot_fail
+from luncosim_runtime.verification.verdicts import Verdict, combine, conjoin, error_verdict
+from luncosim_runtime.verification.watch import ClauseWatch
+from luncosim_sysml import (
+    Element,
+    Evaluator,
+    FeatureType,
+    Instance,
+    ModelError,
+    Requirement,
+    Source,
+    feature_type,
+)
+from luncosim_sysml.operations import roughly
+
+_NO_CRITERION = Verdict("inconclusive", "no criterion; add a constraint, or name one under 'criteria'")
+_PROSE_ASSUMPTION = Verdict("inconclusive", "no criterion for an assumption; state it as an expression")
+_CANNOT_FAIL = Verdict("inconclusive", "no value could break it; check its 'or', 'implies' and assumptions")
+_CLAUSES = Recent[dict[Instance, list[Clause] | Verdict | None]](8)  # the trials of a study share theirs
+
+
+class _Check(Struct, frozen=True):
+    """A clause that is required, or what is already known of it, with the assumptions that are judged on their own."""
+
+    body: ClauseWatch | Verdict
+    guards: tuple[ClauseWatch | Verdict, ...] = ()
+    fixed: str = ""  # the measure's key, if this only checks it against the value that the model fixes
+    claim: Claim | None = None
+
+
+class CaseJudge:
+    def __init__(self, case: Case, ports: Ports, tick_s: float, raisable: Mapping[str, frozenset[str]]) -> None:
+        self.case = case
+        self.diagnostics: list[Diagnostic] = []
+        self.probes: dict[str, MeasureProbe] = {}
+        self._types: dict[str, list[FeatureType]] = defaultdict(list)
+        self._resolve = ports.resolved
+        sources = self._sources(ports, tick_s)
+        self._evaluator = Evaluator(case.binding.world, sources)
+        self._series = series_of(self.probes.values())
+        slots = {slot for probe in self.probes.values() for slot in probe.slots}
+        self.doubts = Doubts(case, ports, tick_s, raisable, self.probes, self._series)
+        self.diagnostics[:0] = self.doubts.diagnostics
+        causes = Causes(self.doubts.events, ports.facts, tick_s, impacts_on(self.probes.values()))
+        ahead = max((max(probe.lag, probe.skips_leftover) for probe in self.probes.values()), default=0.0)
+        self.blocks = Blocks(slots, list(self._series), causes, case.until, ports.facts, tick_s, ahead)
+        self._clauses = _CLAUSES.get((case.binding.world, *sources.items()), dict)
+        self._watches: dict[tuple[Clause, tuple[Clause, ...]], ClauseWatch] = {}
+        self.checks = {each: self._checks_of(each) for root in case.binding.requirements for each in root.walk()}
+        self._add_agreements()
+        unread = self._unread_measures()
+        self.doubts.follow(self._watches.values(), self._types, unread)
+        for measure in unread:
+            message = f"no constraint that this case verifies reads {measure.key}; require one, or remove the measure"
+            self.diagnostics.append(warning("unread-measure", message, measure.at))
+
+    def feed(self, block: Block) -> None:
+        for series in self._series.values():
+            series.feed(block)
+        for watch in self._watches.values():
+            watch.feed(block)
+        self.doubts.feed(block)
+
+    def verdicts(self, complete: bool) -> dict[Element, Verdict]:
+        """A verdict for each counted requirement. Until the case is complete only a `fail` is final."""
+        watched = {watch: self.doubts.verdict(watch, complete, self.blocks.given) for watch in self._watches.values()}
+        found: dict[Requirement, Verdict] = {}
+        judged = {each: [_check_verdict(check, watched) for check in checks] for each, checks in self.checks.items()}
+        for requirement in reversed(self.checks):  # children before their parent
+            parts = list(judged[requirement])
+            own = conjoin(parts).status if parts and requirement.children else None
+            parts += (_from_child(child, found[child]) for child in requirement.children)
+            found[requirement] = replace(conjoin(parts), own=own)
+        credited: dict[Element, list[Requirement]] = defaultdict(list)
+        for requirement in self.checks:
+            if requirement.credited:
+                credited[requirement.credited].append(requirement)
+        verdicts = {}
+        for element, usages in credited.items():
+            unmet = self._unmet((judged[each] for usage in usages for each in usage.walk()), complete)
+            verdicts[element] = replace(
+                self.doubts.completed(combine(found[it] for it in usages), complete), unmet=unmet
+            )
+        return verdicts
+
+    def last_reads(self) -> dict[Measure, float]:
+        """For each measure that a constraint reads, the last tick that could bear on it."""
+        probes = (probe for watch in self._watches.values() for probe in watch.probes)
+        return {it.measure: self._series[it.measure.window].last_read(it) for it in probes}
+
+    def _unmet(self, parts: Iterable[Sequence[Verdict]], complete: bool) -> tuple[ClauseResult, ...]:
+        """`parts` has the verdicts of a requirement's clauses, and then those of each that it nests."""
+        found = []
+        for number, verdicts in enumerate(parts):
+            for index, verdict in enumerate(verdicts, 1):
+                if verdict.status == "fail" or (complete and verdict.status != "pass"):
+                    margin, unit = (it.margin, it.unit) if (it := verdict.margin) else (None, "")
+                    clause = f"{index} of part {number}" if number else str(index)
+                    found.append(ClauseResult(self.case.name, clause, verdict.status, margin, unit))
+        return tuple(found)
+
+    def checked(self) -> dict[Element, tuple[list[object], set[str] | None]]:
+        """What is judged of each counted requirement, as plain data, and which measures that reads, if known."""
+        found: dict[Element, tuple[list[object], set[str] | None]] = {}
+        for requirement in (each for each in self.checks if each.credited):
+            assert requirement.credited
+            described, keys = found.get(requirement.credited, ([], set()))
+            for each in requirement.walk():
+                described.append((len(each.children), len(each.assumptions), len(self.checks[each])))
+                described += ((at, check.claim.what) for at, check in enumerate(self.checks[each]) if check.claim)
+                for part in (part for check in self.checks[each] for part in (check.body, *check.guards)):
+                    if isinstance(part, ClauseWatch):
+                        described.append(part.key())
+                        keys = keys if keys is None else keys.union(probe.measure.key for probe in part.probes)
+                    else:
+                        described.append((part.status, re.sub(r" \([^()]*\)$", "", part.reason)))
+                        keys = None if part.status == "error" else keys
+            found[requirement.credited] = described, keys
+        return found
+
+    def _sources(self, ports: Ports, tick_s: float) -> dict[Instance, Source | ModelError]:
+        binding = self.case.binding
+        for instance, measure in binding.measures.items():
+            with suppress(ModelError):  # a constraint that uses the feature meets the same error
+                self._types[measure.key].append(feature_type(binding.world.model, instance.element))
+        sources: dict[str, Source | ModelError] = {}
+        for measure in self.case.measures:
+            try:
+                self.probes[measure.key] = probe = make_probe(measure, self._types[measure.key], ports, tick_s)
+                sources[measure.key] = probe.source
+            except ModelError as problem:
+                sources[measure.key] = problem.located(measure.at)
+                if problem.diagnostic.code == "missing-port":
+                    self.diagnostics.append(problem.diagnostic)
+        return {instance: sources[measure.key] for instance, measure in binding.measures.items()}
+
+    def _split(self, constraint: Instance) -> list[Clause] | Verdict | None:
+        """The constraint's clauses, the error that it gives, or None if it is only prose.
+
+        A measured feature's are those that hold it to the value that the model fixes.
+        """
+        if constraint not in self._clauses:
+            is_measured = constraint in self.case.binding.measures
+            try:
+                term = self._evaluator.agreement(constraint) if is_measured else self._evaluator.condition(constraint)
+                self._clauses[constraint] = split(term) if term else None
+            except ModelError as problem:
+                self._clauses[constraint] = error_verdict(problem.located(constraint.element.at))
+        return self._clauses[constraint]
+
+    def _parts(self, constraints: Iterable[Instance], prose: Verdict | None) -> list[Clause | Verdict]:
+        parts: list[Clause | Verdict] = []
+        for constraint in constraints:
+            found = self._split(constraint) or prose
+            parts += found if isinstance(found, list) else [found] if found else []
+        return parts
+
+    def _checks_of(self, requirement: Requirement) -> list[_Check]:
+        if requirement.problem:
+            return [_Check(error_verdict(requirement.problem))]
+        criterion = self.case.binding.criteria.get(requirement)
+        assumed = self._parts(requirement.assumptions, _PROSE_ASSUMPTION)
+        # A criterion stands for the requirement's prose.
+        required = self._parts(requirement.constraints, None if criterion else _NO_CRITERION)
+        required += self._parts([criterion] if criterion else [], _NO_CRITERION)
+        if not required and not requirement.children:
+            return [_Check(_NO_CRITERION)]
+        if defaults := self._unmeasured_defaults(requirement, required, assumed):
+            required.append(Verdict("inconclusive", f"only a default: {min(defaults)}; give it a measure"))
+        binding = self.case.binding
+        clauses = [part for part in required if isinstance(part, Clause)]
+        untested = (*untested_limits(binding, clauses, self._resolve), *unreachable_limits(clauses, self.probes))
+        required += (Verdict("inconclusive", doubt) for doubt in (*binding.doubts.get(requirement, ()), *untested))
+        checks = [self._check(part, assumed) for part in required]
+        if cannot_fail(clauses, [part for part in assumed if isinstance(part, Clause)]):
+            checks.append(_Check(_CANNOT_FAIL))
+        return checks + [
+            replace(self._check(part, assumed), claim=claim)
+            for claim in binding.claims.get(requirement, ())
+            for part in self._parts([claim.constraint], None if criterion or claim.is_required else _NO_CRITERION)
+        ]
+
+    def _unmeasured_defaults(
+        self, requirement: Requirement, required: Sequence[Clause | Verdict], assumed: Sequence[Clause | Verdict]
+    ) -> set[str]:
+        """A part's defaults, and those of the requirement's own that are no limit on anything about the system."""
+        terms = [term for part in (*required, *assumed) if isinstance(part, Clause) for term in part.terms]
+        of_parts = {name for term in terms for name in term.defaults & term.design}
+        own = {name for part in required if isinstance(part, Clause) for name in part.defaults}
+        if own:
+            nested = (each for child in requirement.children for each in child.walk())
+            parts = self._parts((constraint for each in nested for constraint in each.constraints), None)
+            terms += (term for part in parts if isinstance(part, Clause) for term in part.terms)
+        limits = {name for term in terms if term.measures or term.design or term.unbound for name in term.defaults}
+        return of_parts | (own - limits)
+
+    def _add_agreements(self) -> None:
+        """A measure on a fixed value bears on the requirements that read it, or on all if none does."""
+        for feature, measure in self.case.binding.measures.items():
+            for equal in self._parts([feature], None):
+                near = [equal] if isinstance(equal, Verdict) else split(roughly(*equal.options))
+                checks = [_Check(self._watch(part, ()), (self._watch(equal, ()),), measure.key) for part in near]
+                readers = [each for each in self.checks.values() if any(measure.key in _keys(it) for it in each)]
+                for each in readers or self.checks.values():
+                    each += checks
+
+    def _unread_measures(self) -> list[Measure]:
+        """One may be all that is left of a constraint that was lost. A check that is an error may read any."""
+        checks = [check for each in self.checks.values() for check in each]
+        if any(isinstance(check.body, Verdict) and check.body.status == "error" for check in checks):
+            return []
+        read = {key for check in checks for key in _keys(check)}
+        return [measure for measure in self.case.measures if measure.key not in read]
+
+    def _check(self, part: Clause | Verdict, assumed: Sequence[Clause | Verdict]) -> _Check:
+        joined = tuple(
+            a for a in assumed if isinstance(a, Clause) and isinstance(part, Clause) and self._joins(a, part)
+        )
+        apart = tuple(self._watch(assumption, ()) for assumption in assumed if assumption not in joined)
+        return _Check(self._watch(part, joined), apart)
+
+    def _watch(self, part: Clause | Verdict, guards: tuple[Clause, ...]) -> ClauseWatch | Verdict:
+        if isinstance(part, Verdict):
+            return part
+        if (part, guards) not in self._watches:
+            self._watches[part, guards] = ClauseWatch(part, guards, self.probes, self._series)
+        return self._watches[part, guards]
+
+    def _joins(self, assumption: Clause, clause: Clause) -> bool:
+        """Whether an assumption is judged at each of the clause's own ticks or windows, not over the whole case."""
+        ticks, windows = self._axes(assumption)
+        own_ticks, own_windows = self._axes(clause)
+        if ticks:
+            return bool(own_ticks) and ticks - {WHOLE_RUN} <= own_ticks
+        return any(window.repeats for window in windows & (own_windows | own_ticks))
+
+    def _axes(self, clause: Clause) -> tuple[set[Window], set[Window]]:
+        """The windows in which the clause reads ports at every tick, and those from which it takes values."""
+        measures = [self.probes[key].measure for key in clause.measures]
+        return {m.window for m in measures if not m.take}, {m.window for m in measures if m.take}
+
+
+def _keys(check: _Check) -> set[str]:
+    watches = (part for part in (check.body, *check.guards) if isinstance(part, ClauseWatch))
+    return {probe.measure.key for watch in watches for probe in watch.probes}
+
+
+def _check_verdict(check: _Check, watched: Mapping[ClauseWatch, Verdict]) -> Verdict:
+    body, *guards = (part if isinstance(part, Verdict) else watched[part] for part in (check.body, *check.guards))
+    if check.fixed:
+        return _agreed(check.fixed, body, *guards)
+    verdict = replace(_guarded(body, guards), analysis=not _keys(check))
+    return _claimed(check.claim, verdict) if check.claim else verdict
+
+
+def _claimed(claim: Claim, verdict: Verdict) -> Verdict:
+    """One that holds is no evidence for the requirement, and adds nothing to its row."""
+    at = claim.constraint.element.at
+    if verdict.status == "error" or (claim.is_required and verdict.status == "pass"):
+        return verdict
+    if verdict.status in ("pass", "vacuous"):
+        return Verdict("pass", is_lasting=verdict.is_lasting, analysis=verdict.analysis)
+    if verdict.status != "fail":
+        return Verdict(verdict.status, verdict.reason and f"{claim.what}: {verdict.reason} ({at})")
+    shown = f": {it.observed:.4g} {it.relation} {it.limit:.4g} {it.unit}".rstrip() if (it := verdict.margin) else ""
+    reason = f"{claim.what} is violated{shown} ({at})"
+    return replace(verdict, reason=reason) if claim.is_required else Verdict("inconclusive", reason)
+
+
+def _agreed(key: str, near: Verdict, equal: Verdict) -> Verdict:
+    """`near` decides, and `equal` has the two values. No margin is kept, since it would always be the tightest."""
+    if near.status != "fail":
+        return Verdict(near.status, near.reason, is_lasting=near.is_lasting)
+    if not (margin := equal.margin):
+        return Verdict("inconclusive", f"{key} is measured as the opposite of what the model fixes; make them agree")
+    found, fixed = f"{margin.observed:.7g} {margin.unit}".strip(), f"{margin.limit:.7g} {margin.unit}".strip()
+    return Verdict("inconclusive", f"{key} is measured as {found} but the model fixes {fixed}; make them agree")
+
+
+def _guarded(body: Verdict, guards: Sequence[Verdict]) -> Verdict:
+    if body.status == "error" and body.is_lasting:
+        return body
+    if broken := next((guard for guard in guards if guard.status == "error"), None):
+        return broken
+    if any(guard.status == "fail" for guard in guards):
+        return Verdict("vacuous", "assumption false")
+    if undecided := next((guard for guard in guards if guard.status != "pass"), None):
+        return replace(body, status="inconclusive", reason=undecided.reason)
+    return body
+
+
+def _from_child(child: Requirement, verdict: Verdict) -> Verdict:
+    name = child.credited.id if child.credited else child.instance.element.title
+    return replace(verdict, reason=f"{verdict.reason} (in {name})") if verdict.reason else verdict
