@@ -12,8 +12,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from luncosim_core.commands import Exit, GetStatus, Watch
+from luncosim_core.commands.playback import SeekTime
 from luncosim_core.launch import Launch
-from luncosim_core.playback import SeekTime
 from luncosim_core.readings import Event, PortInfo
 from luncosim_core.registry import start_run, wait_for_exit
 from luncosim_runtime.record.writer import RecordWriter

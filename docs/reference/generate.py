@@ -84,7 +84,7 @@ def _commands() -> Iterator[str]:
     yield "# Command reference"
     yield (
         "[The control surface](../control.md) says how to send these, and explains the [flags](../control.md#flags). "
-        "A field with no default is required. Under each name is its Python module, in `luncosim_core`."
+        "A field with no default is required. In Python, import them from `luncosim_core.commands`."
     )
     for heading, changes in ("Commands", True), ("Queries", False):
         yield f"## {heading}"
@@ -103,7 +103,7 @@ def _command(kind: type[Command[Any]]) -> tuple[str, ...]:
     }
     reply = _type(types.type_info(reply_type(kind)))
     return (
-        f"`{kind.__name__}`<br>({kind.__module__.rpartition('.')[2]})",
+        f"`{kind.__name__}`",
         " ".join(inspect.cleandoc(kind.__doc__ or "").split()),
         "<br>".join(fields),
         _code(reply * (reply != "null")),

@@ -7,9 +7,10 @@ from contextlib import closing, suppress
 
 import msgspec
 
-from luncosim_core.catalogue import parameter
 from luncosim_core.client import Client
 from luncosim_core.commands import CommandError, GetStatus
+from luncosim_core.commands.catalogue import parameter
+from luncosim_core.commands.shifts import account_of, known_as
 from luncosim_core.diagnostics import InputError, error
 from luncosim_core.launch import Launch
 from luncosim_core.registry import (
@@ -23,7 +24,6 @@ from luncosim_core.registry import (
     wait_for_exit,
     wait_until_loaded,
 )
-from luncosim_core.shifts import account_of, known_as
 from luncosim_tui.cli.output import Output
 
 

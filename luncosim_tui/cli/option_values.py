@@ -21,7 +21,7 @@ def seconds(text: str) -> float:
 
 
 def operator_name(text: str) -> str:
-    from luncosim_core.shifts import NAME_RULE, is_name
+    from luncosim_core.commands.shifts import NAME_RULE, is_name
 
     if text and not is_name(text.strip()):
         raise argparse.ArgumentTypeError(f"{text!r} cannot be a name; use {NAME_RULE}")

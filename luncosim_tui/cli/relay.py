@@ -12,11 +12,11 @@ from contextlib import suppress
 import msgspec
 
 from luncosim_core.client import dial
+from luncosim_core.commands.shifts import account_of
 from luncosim_core.diagnostics import InputError, error
 from luncosim_core.launch import Launch
 from luncosim_core.packets import HEARTBEAT_S, Greeting, Opening, Packer, PacketKind, Unpacker
 from luncosim_core.registry import address_of, fate_of, find_run, is_listening
-from luncosim_core.shifts import account_of
 from luncosim_tui.cli.output import Output
 
 # With no word from the console for this long, SIGALRM ends the process, even in a write that hangs. That tells the

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from rich.segment import Segment
 
 from luncosim_core.commands import Command, Exit, RereadTwin
-from luncosim_core.starting import RestartScene
+from luncosim_core.commands.scenes import RestartScene
 from luncosim_tui.console import Outcome
 from luncosim_tui.console.bars.footer import footer_line
 from luncosim_tui.console.command_line.prompt import Prompt

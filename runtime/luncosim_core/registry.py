@@ -14,12 +14,12 @@ import msgspec
 
 from luncosim_core.client import Client, RunLink, dial
 from luncosim_core.commands import CommandError, Exit, GetStatus, Ping
+from luncosim_core.commands.shifts import TakeControl
 from luncosim_core.diagnostics import InputError, advice, error
 from luncosim_core.folders import state_folder
 from luncosim_core.launch import Launch
 from luncosim_core.readings import RunStatus
 from luncosim_core.shared_socket import group_to_admit, remove_shared, shared_sockets
-from luncosim_core.shifts import TakeControl
 
 _SERVER = "luncosim_runtime"
 _POLL_S = 0.02

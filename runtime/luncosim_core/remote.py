@@ -12,9 +12,9 @@ from msgspec.structs import asdict, replace
 
 from luncosim_core.client import LENGTH, MAX_REQUEST_BYTES, Request, Response, data_of, new_seat, pack
 from luncosim_core.commands import Command, CommandError, GetStatus, Ping, Reply, RunRhai, reply_type
+from luncosim_core.commands.shifts import known_as
 from luncosim_core.packets import HEARTBEAT_S, Opening
 from luncosim_core.readings import RunStatus
-from luncosim_core.shifts import known_as
 from luncosim_core.ssh import Remote, RunEndedError, Tunnel
 
 FRESH_S = 10.0  # a command that has waited longer is not applied

@@ -1,13 +1,3 @@
-"""How far a search of the log has got."""
+"""A public name of `commands.log`."""
 
-from luncosim_core.commands import Command
-from luncosim_core.readings import EventSeverity
-
-
-class IsLogSearched(Command[bool | None], frozen=True):
-    """Whether a filter has been through the whole log. With `wait`, the reply is None until it has: ask again."""
-
-    operators_only = True
-    log_filter: str = ""
-    log_severity: EventSeverity = "debug"
-    wait: bool = False
+from luncosim_core.commands.log import *  # noqa: F403

@@ -16,8 +16,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from luncosim_core.commands.shifts import account_of
 from luncosim_core.diagnostics import InputError, error
-from luncosim_core.shifts import account_of
 
 _NAME = re.compile(r"luncosim-tui-([0-9a-f]{6})-[0-9a-f]{16}\.sock")
 _CREDENTIALS = struct.Struct("iII")  # pid, uid, gid

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from luncosim_core.alarms import Alarm, Limits
 from luncosim_core.commands import CommandError
+from luncosim_core.commands.alarms import Alarm, Limits
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.handlers import from_outside, from_script
 from luncosim_runtime.control.jobs.headless import run_scene

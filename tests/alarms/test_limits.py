@@ -2,7 +2,7 @@
 
 import pytest
 
-from luncosim_core.alarms import Limits
+from luncosim_core.commands.alarms import Limits
 from luncosim_core.launch import Launch
 from luncosim_runtime.run.setup import set_up
 from physics.stages import ball, world

@@ -5,10 +5,10 @@ from msgspec.structs import replace
 
 from console.console_pilot import SCREENS, TINY, console
 from console.fake_run import LOG, FakeRun
-from luncosim_core.alarms import AcknowledgeAlarm, Alarm, Limits, ListAlarms, ListLimits, ShelveAlarm
 from luncosim_core.commands import FindInLog
+from luncosim_core.commands.alarms import AcknowledgeAlarm, Alarm, Limits, ListAlarms, ListLimits, ShelveAlarm
+from luncosim_core.commands.log import IsLogSearched
 from luncosim_core.readings import LogLine
-from luncosim_core.searching import IsLogSearched
 from luncosim_runtime.control.readers.log import Log
 
 SOC, CURRENT, LEVEL = "/Mission/Rover/Battery.soc", "/Mission/Rover/FrontMotor.current", "/Mission/Lander/Tank.level"

@@ -6,11 +6,11 @@ from textual.events import Paste
 from console.console_pilot import SCREENS, TINY, console
 from console.fake_run import FakeRun, lander_rover
 from console.test_run_control import burst
-from luncosim_core import alarms, commands, directing
+from luncosim_core import commands
+from luncosim_core.commands.playback import SeekTime
+from luncosim_core.commands.scenes import RestartScene
 from luncosim_core.durations import duration
-from luncosim_core.playback import SeekTime
 from luncosim_core.readings import Decision, LogLine, RunStatus
-from luncosim_core.starting import RestartScene
 from luncosim_tui.console import ConsoleOptions
 from luncosim_tui.console.command_line.language import completions, meaning_of
 from luncosim_tui.console.command_line.verbs import VERBS
@@ -19,9 +19,9 @@ from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.text.numbers import clock
 
 ENGINE, SOC = "/Mission/Lander/Engine", "/Mission/Rover/Battery.soc"
-HANDOVER = directing.Handover(
+HANDOVER = commands.Handover(
     {f"{ENGINE}.throttle": 0.25},
-    [alarms.Alarm(SOC, "warning", "< 0.3", 12.0, 0.28, True, shelved_by="day", shelved_until=400.0)],
+    [commands.Alarm(SOC, "warning", "< 0.3", 12.0, 0.28, True, shelved_by="day", shelved_until=400.0)],
     [LogLine(20.0, "note", "Throttle is pinned until the valve test ends", "day")],
     [Decision("route", "/Mission/Policy", "Which way?", ("ridge", "crater"), "ridge", 90.0)],
 )
@@ -45,15 +45,15 @@ def mirror():
         ("override Engine.throttle 0.5", commands.SetPort(ENGINE, "throttle", 0.5)),
         (" override  force_y  1e3 N ", commands.SetPort("/Mission/Lander", "force_y", 1000)),
         (f"release {ENGINE}.throttle", commands.ReleasePort(ENGINE, "throttle")),
-        ("emit go 3", directing.EmitEvent("go", 3)),
-        ("emit go two words", directing.EmitEvent("go", "two words")),
-        ("until touchdown", directing.RunUntil(event="touchdown")),
-        ("until +1.5m", directing.RunUntil(time=190)),
-        ("until T+1:02:03.5", directing.RunUntil(time=3723.5)),
+        ("emit go 3", commands.EmitEvent("go", 3)),
+        ("emit go two words", commands.EmitEvent("go", "two words")),
+        ("until touchdown", commands.RunUntil(event="touchdown")),
+        ("until +1.5m", commands.RunUntil(time=190)),
+        ("until T+1:02:03.5", commands.RunUntil(time=3723.5)),
         ("restart /A.inputs:k = 2", RestartScene(values={"/A.inputs:k": "2"})),
         ("restart /A:tire=worn", RestartScene(variants={"/A:tire": "worn"})),
-        ("note it's [b]fine", directing.AddNote("it's [b]fine")),
-        ("shelve soc 2 h", alarms.ShelveAlarm(SOC, 7200)),
+        ("note it's [b]fine", commands.AddNote("it's [b]fine")),
+        ("shelve soc 2 h", commands.ShelveAlarm(SOC, 7200)),
         ("RunRhai code='1 + 2'", commands.RunRhai("1 + 2")),
         ("StepPhysics steps=3", commands.StepPhysics(3)),
     ],
@@ -119,7 +119,7 @@ async def test_any_other_key_declines_and_history_outlives_the_console():
         burst(operator, ":note quiet")
         await operator.press("enter")
         await operator.sees("Accepted: AddNote")
-    assert run.commands == [directing.AddNote("quiet")]
+    assert run.commands == [commands.AddNote("quiet")]
     async with console(run) as operator:
         await operator.press(":", "up")
         await operator.sees(":note quiet_")
@@ -143,7 +143,7 @@ async def test_pasted_text_is_never_keys_and_a_query_opens_its_reply():
 @pytest.mark.parametrize("screen", SCREENS)
 async def test_an_operator_who_attaches_is_told_what_the_shift_left(screen):
     run = FakeRun(state="paused", controller="day", overrides=1, decisions=1, what_if=True)
-    run.answers[directing.GetHandover] = HANDOVER
+    run.answers[commands.GetHandover] = HANDOVER
     async with console(
         run, first_sight="Shift summary", seat=ConsoleOptions(operator="night", rejoining=True), **SCREENS[screen]
     ) as operator:

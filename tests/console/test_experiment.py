@@ -3,7 +3,7 @@
 from cli.test_experiments import LATE
 from console.console_pilot import console
 from control.test_background import background, reaches
-from luncosim_core.starting import RestartScene
+from luncosim_core.commands.scenes import RestartScene
 
 
 async def test_it_opens_on_a_plot_in_the_models_own_time(tmp_path):

@@ -5,9 +5,9 @@ from msgspec.structs import replace
 
 from console.console_pilot import LARGE, SCREENS, console
 from console.fake_run import FakeRun, describe, lander_rover
-from luncosim_core.alarms import Alarm, Limits, ListAlarms, ListLimits
+from luncosim_core.commands.alarms import Alarm, Limits, ListAlarms, ListLimits
+from luncosim_core.commands.graph import GetUpsets, OverridesAndFault
 from luncosim_core.diagnostics import Location, error
-from luncosim_core.graphing import GetUpsets, OverridesAndFault
 from luncosim_core.readings import LinkInfo, NetworkInfo, PortInfo, WireInfo
 from luncosim_tui.console.run.wiring import WireIndex
 

@@ -8,7 +8,8 @@ from pytest import approx
 
 from console.console_pilot import SCREENS, TINY, console
 from console.fake_run import FakeRun, describe
-from luncosim_core.briefing import (
+from luncosim_core.commands import CommandError
+from luncosim_core.commands.mission import (
     Brief,
     BriefChecksum,
     Figure,
@@ -22,7 +23,6 @@ from luncosim_core.briefing import (
     Waypoint,
     Zone,
 )
-from luncosim_core.commands import CommandError
 from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.launch import Launch
 from luncosim_core.readings import Decision, PortInfo, PortReading

@@ -13,9 +13,9 @@ from textual.app import App
 from console.console_pilot import SCREENS, SMALL, Operator
 from console.emulator import Emulator
 from luncosim_core.commands import CommandError, Describe, Watch
+from luncosim_core.commands.scenes import ListRecords, ListVariants, RecentRecord, VariantSet
 from luncosim_core.launch import Launch
 from luncosim_core.readings import Description, Frame, RunStatus
-from luncosim_core.starting import ListRecords, ListVariants, RecentRecord, VariantSet
 from luncosim_tui.cli.console import menu_for
 from luncosim_tui.console import ConsoleOptions
 from luncosim_tui.console.details.notices import HELP_PAGE, start_page

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from console.console_pilot import SCREENS, TINY, console
 from console.fake_run import FakeRun, describe, many_ports
-from luncosim_core.alarms import Limits, ListLimits
-from luncosim_core.plots import ListWatchLists, Mark, PlotPorts, Ranking, RankPorts, Traces, WatchList
+from luncosim_core.commands.alarms import Limits, ListLimits
+from luncosim_core.commands.plots import ListWatchLists, Mark, PlotPorts, Ranking, RankPorts, Traces, WatchList
 from luncosim_core.readings import NodeInfo, PortInfo, PortReading, WireInfo
 from luncosim_tui.console.plot.drawing import lane_lines, time_axis
 from luncosim_tui.console.plot.window import Picture, whole_run

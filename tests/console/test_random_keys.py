@@ -10,9 +10,9 @@ from rich.cells import cell_len
 from console.console_pilot import LARGE, SMALL, TINY, console
 from evidence.conftest import LIFT
 from luncosim_core.commands import CommandError, GetStatus, SetTimeTransport
-from luncosim_core.directing import AddNote
+from luncosim_core.commands.operations import AddNote
+from luncosim_core.commands.shifts import TakeControl
 from luncosim_core.launch import Launch
-from luncosim_core.shifts import TakeControl
 from luncosim_tui.console import ConsoleOptions
 from luncosim_tui.console.keys import Key
 from luncosim_tui.console.widgets.lines import LineWidget

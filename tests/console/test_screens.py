@@ -4,9 +4,9 @@ import pytest
 
 from console.console_pilot import SCREENS, console
 from console.fake_run import FakeRun, lander_rover
+from luncosim_core.commands.scenes import RestartScene
 from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.readings import WireInfo
-from luncosim_core.starting import RestartScene
 
 pytestmark = pytest.mark.parametrize("screen", SCREENS)
 

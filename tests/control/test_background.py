@@ -28,9 +28,9 @@ from luncosim_core.commands import (
     StepPhysics,
     Watch,
 )
+from luncosim_core.commands.shifts import TakeControl
 from luncosim_core.launch import Launch
 from luncosim_core.registry import fate_of, is_listening, live_runs, socket_path, start_run
-from luncosim_core.shifts import TakeControl
 from luncosim_runtime.record.reader import Record
 from twins import command, run, write_twin
 

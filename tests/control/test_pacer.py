@@ -1,7 +1,7 @@
 import pytest
 
-from luncosim_core.catalogue import command_types
 from luncosim_core.commands import CommandError
+from luncosim_core.commands.catalogue import command_types
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.handlers import TABLE, from_outside
 from luncosim_runtime.control.jobs.headless import open_run

@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from luncosim_core.commands import CommandError
+from luncosim_core.commands.plots import Mark
 from luncosim_core.diagnostics import InputError
 from luncosim_core.launch import Launch
-from luncosim_core.plots import Mark
 from luncosim_core.readings import Event, PortInfo
 from luncosim_runtime.control.handlers import from_outside, from_script
 from luncosim_runtime.control.readers.history import PortHistory, ticks_a_sample

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from luncosim_core.commands import CommandError, Describe, GetPort, GetStatus, StepPhysics, Watch
+from luncosim_core.commands.scenes import RestartScene
 from luncosim_core.launch import Launch
 from luncosim_core.registry import api_access
-from luncosim_core.starting import RestartScene
 from luncosim_runtime.record.reader import Record
 from luncosim_tui.client.local import LocalRun
 from record.opened import served, status_when

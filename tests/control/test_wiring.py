@@ -35,7 +35,7 @@ def start(tmp_path):
     with ExitStack() as stack:
 
         def started(scene, files=None, **options):
-            ask = ConsoleOptions(write_twin(tmp_path, scene, MODELS | (files or {})), **options)
+            ask = Operator(write_twin(tmp_path, scene, MODELS | (files or {})), **options)
             stack.callback(ask.run.close)
             return ask
 
@@ -136,7 +136,7 @@ def test_a_script_can_query_the_wiring(start):
 
 
 def test_the_shipped_mission_s_loops_are_intended_and_reach_its_physics(request):
-    ask = ConsoleOptions("lander-rover")
+    ask = Operator("lander-rover")
     request.addfinalizer(ask.run.close)
     assert ask.run.diagnostics == []
     report = ask("GetBrokenConnections")

@@ -90,8 +90,8 @@ luncosim_runtime.control.server.seats MOST_SEATS
 luncosim_runtime.control.server.connections _MOST_WITH_GUESTS
 luncosim_runtime.control.server.command_log BURST_LINES
 luncosim_core.commands MAX_RATE
-luncosim_core.plots MOST_PLOTTED MOST_COLUMNS
-luncosim_core.alarms LONGEST_SHELF_S
+luncosim_core.commands.plots MOST_PLOTTED MOST_COLUMNS
+luncosim_core.commands.alarms LONGEST_SHELF_S
 """
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from luncosim_core.alarms import Alarm
+from luncosim_core.commands.alarms import Alarm
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.jobs.coverage import assess, read_plan
 from luncosim_runtime.control.readers.moments import Moments

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from luncosim_core.commands import Describe, ExplainRequirement, GetCoverage, ReadSource, Watch
-from luncosim_core.playback import SeekTime
+from luncosim_core.commands.playback import SeekTime
 from luncosim_runtime.record.reader import Record
 from luncosim_tui.cli import main
 from record.opened import eventually, opened, verdicts

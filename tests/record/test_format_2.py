@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from luncosim_core.alarms import ListAlarms
 from luncosim_core.commands import ExplainRequirement
-from luncosim_core.plots import PlotPorts
+from luncosim_core.commands.alarms import ListAlarms
+from luncosim_core.commands.plots import PlotPorts
 from luncosim_runtime.record.reader import Record
 from luncosim_tui.cli import main
 from record.opened import eventually, opened, verdicts

@@ -23,12 +23,12 @@ from luncosim_core.commands import (
     StepPhysics,
     Watch,
 )
+from luncosim_core.commands.playback import SeekTime
+from luncosim_core.commands.scenes import RestartScene
+from luncosim_core.commands.wiring import ListEntities
 from luncosim_core.diagnostics import InputError
 from luncosim_core.launch import Launch
-from luncosim_core.playback import SeekTime
 from luncosim_core.readings import PortInfo
-from luncosim_core.starting import RestartScene
-from luncosim_core.wiring import ListEntities
 from luncosim_runtime.control.readers.past_review import PastReview, results_without_model
 from luncosim_runtime.control.readers.playback import Playback, read_contents
 from luncosim_runtime.record.changes import LastChanges

@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 from judged import judged_twin, verified
-from luncosim_core.catalogue import command_types
+from luncosim_core.commands.catalogue import command_types
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.jobs.headless import open_run
 from luncosim_runtime.run.setup import set_up

@@ -5,7 +5,7 @@ from functools import partial
 
 from rich.style import Style
 
-from luncosim_core.alarms import AcknowledgeAlarm, Alarm, ListAlarms, ListLimits, ShelveAlarm
+from luncosim_core.commands.alarms import AcknowledgeAlarm, Alarm, ListAlarms, ListLimits, ShelveAlarm
 from luncosim_tui.console.details.page import Jump, Page, Plotted, PortsAt, Typed
 from luncosim_tui.console.details.wiring import port_page
 from luncosim_tui.console.keys import Key, KeyBinding

@@ -4,8 +4,8 @@ import shlex
 from inspect import cleandoc
 from typing import Any
 
-from luncosim_core.catalogue import command_types, parameter
 from luncosim_core.commands import Command
+from luncosim_core.commands.catalogue import command_types, parameter
 from luncosim_core.diagnostics import advice
 from luncosim_tui.console.command_line.verbs import VERBS, Meaning, checked
 from luncosim_tui.console.command_line.words import TypingError

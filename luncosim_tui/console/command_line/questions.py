@@ -7,8 +7,8 @@ import msgspec
 from rich.segment import Segment
 
 from luncosim_core.commands import Command
-from luncosim_core.shifts import TakeControl
-from luncosim_core.starting import RestartScene
+from luncosim_core.commands.scenes import RestartScene
+from luncosim_core.commands.shifts import TakeControl
 from luncosim_tui.console.details.page import Page, Row, fixed_row
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.text.lines import chop

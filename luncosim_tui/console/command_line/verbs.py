@@ -6,12 +6,12 @@ from typing import Any, cast
 
 import msgspec
 
-from luncosim_core import alarms, commands, directing, shifts
-from luncosim_core.catalogue import parameter
+from luncosim_core import commands
 from luncosim_core.commands import Command
+from luncosim_core.commands.catalogue import parameter
+from luncosim_core.commands.playback import SeekTime
+from luncosim_core.commands.scenes import RestartScene
 from luncosim_core.durations import duration
-from luncosim_core.playback import SeekTime
-from luncosim_core.starting import RestartScene
 from luncosim_tui.console.command_line.words import TypingError, finite_number, mission_time, port_named
 from luncosim_tui.console.details.handover import handover, handover_page
 from luncosim_tui.console.details.page import Page, Plotted, PortsAt
@@ -49,12 +49,12 @@ def _release(run: Mirror, port: str) -> Meaning:
 
 
 def _emit(_: Mirror, name: str, value: str = "true") -> Meaning:
-    return checked(directing.EmitEvent, name=name, value=parameter("EmitEvent", "value", value))
+    return checked(commands.EmitEvent, name=name, value=parameter("EmitEvent", "value", value))
 
 
 def _until(run: Mirror, goal: str) -> Meaning:
     time = mission_time(goal, run.status.time)
-    return checked(directing.RunUntil, time=time, event=goal if time is None else None)
+    return checked(commands.RunUntil, time=time, event=goal if time is None else None)
 
 
 def _restart(run: Mirror, change: str = "") -> Meaning:
@@ -68,7 +68,7 @@ def _restart(run: Mirror, change: str = "") -> Meaning:
 def _shelve(run: Mirror, port: str, span: str = "5m") -> Meaning:
     if (seconds := duration(span)) is None:
         raise TypingError(f"{span} is not a duration; write 90, 5m or 2h")
-    return checked(alarms.ShelveAlarm, port=port_named(run.wiring, port), seconds=seconds)
+    return checked(commands.ShelveAlarm, port=port_named(run.wiring, port), seconds=seconds)
 
 
 def _seek(run: Mirror, text: str) -> Meaning:
@@ -80,7 +80,7 @@ def _seek(run: Mirror, text: str) -> Meaning:
 def _take(_: Mirror, force: str = "") -> Meaning:
     if force not in ("", "force"):
         raise TypingError("write take, or take force")
-    return shifts.TakeControl(force=bool(force))
+    return commands.TakeControl(force=bool(force))
 
 
 def _ports(run: Mirror, _: list[str]) -> Iterable[str]:
@@ -97,15 +97,15 @@ def _settings(run: Mirror, _: list[str]) -> Iterable[str]:
 
 
 def _events(run: Mirror, _: list[str]) -> Iterable[str]:
-    return run.answers.to(directing.ListEventNames(), keep=True) or ()
+    return run.answers.to(commands.ListEventNames(), keep=True) or ()
 
 
 def _scripts(run: Mirror, _: list[str]) -> Iterable[str]:
     return (path for path, kind in run.wiring.kinds.items() if kind == "script")
 
 
-def _handover(run: Mirror) -> directing.Handover:
-    return handover(run) or directing.Handover({}, [], [], [])
+def _handover(run: Mirror) -> commands.Handover:
+    return handover(run) or commands.Handover({}, [], [], [])
 
 
 def _overridden(run: Mirror, _: list[str]) -> Iterable[str]:
@@ -136,7 +136,7 @@ VERBS = {
     ),
     "reload": Verb("[SCRIPT]", "read a script again", lambda _, path="": commands.ReloadScript(path), (_scripts,)),
     "restart": Verb("[/Prim.attribute=VALUE]", "start again from time zero", _restart, (_settings,)),
-    "note": Verb("TEXT", "write in the log", lambda _, text: checked(directing.AddNote, text=text)),
+    "note": Verb("TEXT", "write in the log", lambda _, text: checked(commands.AddNote, text=text)),
     "answer": Verb(
         "QUESTION CHOICE",
         "decide for a script",
@@ -146,7 +146,7 @@ VERBS = {
     "ack": Verb(
         "[PORT]",
         "acknowledge an alarm, or all",
-        lambda run, port="": alarms.AcknowledgeAlarm(port and port_named(run.wiring, port)),
+        lambda run, port="": commands.AcknowledgeAlarm(port and port_named(run.wiring, port)),
         (_alarmed,),
     ),
     "shelve": Verb("PORT [DURATION]", "silence an alarm; 0 brings it back", _shelve, (_alarmed,)),
@@ -156,6 +156,6 @@ VERBS = {
     "seek": Verb("TIME", "see an earlier time", _seek),
     "rhai": Verb("CODE", "evaluate in the script", lambda _, code: commands.RunRhai(code)),
     "take": Verb("[force]", "take control", _take),
-    "give": Verb("", "give up control", lambda _: shifts.GiveUpControl()),
+    "give": Verb("", "give up control", lambda _: commands.GiveUpControl()),
     "shift": Verb("", "what the next operator must know", lambda run: lambda: handover_page(run)),
 }

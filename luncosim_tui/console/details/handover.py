@@ -4,8 +4,8 @@ from functools import partial
 
 from rich.segment import Segment
 
-from luncosim_core.alarms import Alarm
-from luncosim_core.directing import GetHandover, Handover
+from luncosim_core.commands.alarms import Alarm
+from luncosim_core.commands.operations import GetHandover, Handover
 from luncosim_tui.console.details.page import Page, Row, field_rows, section, text_rows
 from luncosim_tui.console.details.wiring import port_page
 from luncosim_tui.console.run.mirror import Mirror

@@ -5,8 +5,8 @@ from functools import partial
 from typing import get_args
 
 from luncosim_core.commands import FindInLog
+from luncosim_core.commands.log import IsLogSearched
 from luncosim_core.readings import EventSeverity, LogLine
-from luncosim_core.searching import IsLogSearched
 from luncosim_tui.console.details.page import Jump, LogPlace, Page, PortsAt, field_rows
 from luncosim_tui.console.keys import Key, KeyBinding
 from luncosim_tui.console.run.mirror import Mirror

@@ -5,8 +5,8 @@ from collections import defaultdict
 from rich.segment import Segment
 from rich.style import Style
 
-from luncosim_core.alarms import ListAlarms, ListLimits
-from luncosim_core.graphing import GetUpsets, OverridesAndFault
+from luncosim_core.commands.alarms import ListAlarms, ListLimits
+from luncosim_core.commands.graph import GetUpsets, OverridesAndFault
 from luncosim_core.readings import LinkInfo
 from luncosim_tui.console.graph.view import Strand, View
 from luncosim_tui.console.ports.condition import breach_word, freshness

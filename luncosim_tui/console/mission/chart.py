@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rich.segment import Segment
 from rich.style import Style
 
-from luncosim_core.briefing import Figure, Point, Scenery, Waypoint
+from luncosim_core.commands.mission import Figure, Point, Scenery, Waypoint
 from luncosim_tui.console.mission import terrain
 from luncosim_tui.console.mission.shapes import Turn, hull, placed, spans
 from luncosim_tui.console.mission.window import Flat, MapWindow, seen

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rich.segment import Segment
 
-from luncosim_core.briefing import Point, Scenery
+from luncosim_core.commands.mission import Point, Scenery
 from luncosim_tui.console.keys import Key, KeyBinding
 from luncosim_tui.console.mission import terrain
 from luncosim_tui.console.mission.chart import Chart, MapPose, name_of

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from rich.segment import Segment
 
-from luncosim_core.briefing import Brief, BriefChecksum, ReadBrief, ReadScenery
+from luncosim_core.commands.mission import Brief, BriefChecksum, ReadBrief, ReadScenery
 from luncosim_tui.console.details.page import Jump, Typed
 from luncosim_tui.console.keys import Key, KeyBinding
 from luncosim_tui.console.mission.map import Map

@@ -9,7 +9,7 @@ from msgspec import structs
 from rich.segment import Segment
 from rich.style import Style
 
-from luncosim_core.briefing import Brief, ObjectiveBrief, ScriptBrief, TaskNode
+from luncosim_core.commands.mission import Brief, ObjectiveBrief, ScriptBrief, TaskNode
 from luncosim_core.readings import Decision
 from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.lines import Line, shorten, width_of, wrap

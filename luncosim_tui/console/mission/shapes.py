@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 
-from luncosim_core.briefing import Point
+from luncosim_core.commands.mission import Point
 from luncosim_tui.console.mission.window import Flat
 
 Turn = tuple[float, float, float, float]  # w, x, y, z

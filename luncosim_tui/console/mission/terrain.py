@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from luncosim_core.briefing import Ground, Point
+from luncosim_core.commands.mission import Ground, Point
 from luncosim_tui.console.mission.shapes import centres, spans
 from luncosim_tui.console.mission.window import Aspect, Flat, MapWindow, seen
 

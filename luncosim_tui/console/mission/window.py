@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from luncosim_core.briefing import Point
+from luncosim_core.commands.mission import Point
 
 Aspect = Literal["side", "above", "end"]
 Flat = tuple[float, float]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from luncosim_core.starting import ListRecords, ListVariants, RecentRecord, VariantSet
+from luncosim_core.commands.scenes import ListRecords, ListVariants, RecentRecord, VariantSet
 from luncosim_tui.console.keys import Key, KeyBinding
 from luncosim_tui.console.picker import Choice, Fly, Menu, Open, Rejoin
 from luncosim_tui.console.run.mirror import Mirror

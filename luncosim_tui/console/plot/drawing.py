@@ -6,8 +6,8 @@ from itertools import groupby
 from rich.segment import Segment
 from rich.style import Style
 
-from luncosim_core.alarms import Limits
-from luncosim_core.plots import Mark, Span
+from luncosim_core.commands.alarms import Limits
+from luncosim_core.commands.plots import Mark, Span
 from luncosim_tui.console.plot.scale import GUTTER, Scale, gutter, round_range, round_step
 from luncosim_tui.console.plot.window import TimeWindow
 from luncosim_tui.console.ports.condition import breach_word

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rich.segment import Segment
 
-from luncosim_core.plots import MOST_COLUMNS, MOST_PLOTTED
+from luncosim_core.commands.plots import MOST_COLUMNS, MOST_PLOTTED
 from luncosim_tui.console.details.page import Jump, PortsAt
 from luncosim_tui.console.keys import Key, KeyBinding
 from luncosim_tui.console.plot.drawing import MOST_IN_A_LANE, lane_lines, pen, time_axis

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-from luncosim_core.plots import GRAIN, Mark, PlotPorts, Span, Traces
+from luncosim_core.commands.plots import GRAIN, Mark, PlotPorts, Span, Traces
 
 _FIRST_SPAN_S = 30
 FIRST_READING = 100_000  # ticks

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rich.style import Style
 
-from luncosim_core.alarms import Limits, ListLimits
+from luncosim_core.commands.alarms import Limits, ListLimits
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.run.wiring import WireIndex
 from luncosim_tui.console.text import palette

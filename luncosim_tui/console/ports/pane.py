@@ -7,7 +7,7 @@ from typing import Literal
 
 from rich.segment import Segment
 
-from luncosim_core.plots import ListWatchLists, Ranking, RankPorts, WatchList
+from luncosim_core.commands.plots import ListWatchLists, Ranking, RankPorts, WatchList
 from luncosim_core.readings import PortInfo
 from luncosim_tui.console.details.page import Jump, Page
 from luncosim_tui.console.details.wiring import port_page

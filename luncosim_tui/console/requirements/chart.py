@@ -5,8 +5,8 @@ from bisect import bisect_right
 
 from rich.segment import Segment
 
+from luncosim_core.commands.plots import Span
 from luncosim_core.coverage import Plot
-from luncosim_core.plots import Span
 from luncosim_tui.console.plot.scale import GUTTER, Scale, gutter
 from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.lines import Line, fit, shorten, wrap

@@ -3,7 +3,7 @@
 import math
 
 from luncosim_core.commands import RATES, SetTimeTransport, StepPhysics
-from luncosim_core.playback import SeekTime
+from luncosim_core.commands.playback import SeekTime
 from luncosim_core.readings import RunStatus
 
 _FAST_ENOUGH = 1000.0

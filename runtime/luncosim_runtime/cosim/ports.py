@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 from msgspec import Struct
 
+from luncosim_core.commands.wiring import PortOwner
 from luncosim_core.diagnostics import Location, advice
 from luncosim_core.readings import Direction, PortInfo
-from luncosim_core.wiring import PortOwner
 from luncosim_runtime.cosim.wires import Wire, Wiring
 from luncosim_runtime.scene.origin import Origin
 

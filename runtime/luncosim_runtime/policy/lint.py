@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from luncosim_core.catalogue import command_types
+from luncosim_core.commands.catalogue import command_types
 from luncosim_core.diagnostics import Diagnostic, advice, error, warning
 from luncosim_runtime import rhai
 from luncosim_runtime.policy.foreign import DISPLAY_COMMANDS, REFUSED_COMMANDS

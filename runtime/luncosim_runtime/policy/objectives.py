@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from graphlib import CycleError, TopologicalSorter
 
-from luncosim_core.briefing import ObjectiveBrief
+from luncosim_core.commands.mission import ObjectiveBrief
 from luncosim_core.diagnostics import advice
 from luncosim_runtime.cosim.clock import ticks_in
 from luncosim_runtime.policy.arguments import expect, known_keys, number, pointer

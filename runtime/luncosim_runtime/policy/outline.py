@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from luncosim_core.briefing import NodeState, ObjectiveBrief, ScriptBrief, TaskNode
+from luncosim_core.commands.mission import NodeState, ObjectiveBrief, ScriptBrief, TaskNode
 from luncosim_core.readings import Decision
 from luncosim_runtime.cosim.clock import Clock
 from luncosim_runtime.policy.script import PolicyScript

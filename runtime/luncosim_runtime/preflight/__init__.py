@@ -7,8 +7,8 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from luncosim_core.alarms import Limits
 from luncosim_core.allowances import ALLOWABLE
+from luncosim_core.commands.alarms import Limits
 from luncosim_core.diagnostics import Diagnostic, FaultError, Location
 from luncosim_core.launch import Launch
 from luncosim_core.readings import Direction, WireInfo

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
-from luncosim_core.alarms import Limits
+from luncosim_core.commands.alarms import Limits
 from luncosim_core.diagnostics import Adviser, Diagnostic, error
 from luncosim_runtime.preflight.interfaces import usd_spellings
 from luncosim_runtime.preflight.ports import PortPlan

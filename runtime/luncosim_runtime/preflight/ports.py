@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
+from luncosim_core.commands.wiring import PortOwner
 from luncosim_core.diagnostics import Diagnostic, Location, advice, error, nearest
 from luncosim_core.readings import Direction, PortInfo
 from luncosim_core.units import as_difference, is_difference, level_of, same_unit
-from luncosim_core.wiring import PortOwner
 from luncosim_runtime.cosim.ports import Port
 from luncosim_runtime.environment.ports import environment_ports
 from luncosim_runtime.physics.allocation import allocation_ports

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 import zstandard
 
-from luncosim_core.plots import GRAIN, Mark
+from luncosim_core.commands.plots import GRAIN, Mark
 from luncosim_core.readings import EventSeverity
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.record.curves import envelope

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 from msgspec import Struct
 
-from luncosim_core.alarms import Alarm
+from luncosim_core.commands.alarms import Alarm
 from luncosim_core.readings import AlarmLevel, Event, LogLine
 from luncosim_runtime.cosim.clock import ticks_in
 from luncosim_runtime.cosim.participant import Values

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from luncosim_core.briefing import ScriptBrief
+from luncosim_core.commands.mission import ScriptBrief
 from luncosim_runtime.policy.outline import brief_of, rows_of
 from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.record.writer import RecordWriter

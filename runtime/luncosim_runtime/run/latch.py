@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from luncosim_core.alarms import Alarm, Limits
+from luncosim_core.commands.alarms import Alarm, Limits
 from luncosim_core.readings import AlarmLevel, EventSeverity, LogLine, PortInfo
 from luncosim_runtime.cosim.clock import Clock, ticks_in
 

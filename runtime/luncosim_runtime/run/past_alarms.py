@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec.structs import replace
 
-from luncosim_core.alarms import Alarm, Limits
+from luncosim_core.commands.alarms import Alarm, Limits
 from luncosim_runtime.record.curves import envelope
 from luncosim_runtime.record.reader import Record
 from luncosim_runtime.run.alarms import BLOCK_TOPIC, LIMITS_TOPIC, PORT_TOPIC, by_urgency

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 import numpy as np
 from numpy.typing import NDArray
 
-from luncosim_core.briefing import Figure, Ground, Point, Scenery, Waypoint, Zone
+from luncosim_core.commands.mission import Figure, Ground, Point, Scenery, Waypoint, Zone
 from luncosim_runtime.scene.mechanics import Body, Collider, Shape
 from luncosim_runtime.scene.mission import Mission
 

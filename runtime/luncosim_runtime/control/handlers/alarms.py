@@ -1,9 +1,9 @@
 """The handlers for limits and alarms, and for the search of the log that shows them."""
 
-from luncosim_core.alarms import AcknowledgeAlarm, Alarm, Limits, ListAlarms, ListLimits, ShelveAlarm
 from luncosim_core.commands import CommandError
+from luncosim_core.commands.alarms import AcknowledgeAlarm, Alarm, Limits, ListAlarms, ListLimits, ShelveAlarm
+from luncosim_core.commands.log import IsLogSearched
 from luncosim_core.diagnostics import advice
-from luncosim_core.searching import IsLogSearched
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.control.table import handles
 from luncosim_runtime.run.alarms import Alarms

@@ -6,9 +6,9 @@ from typing import TypeVar
 
 import msgspec
 
-from luncosim_core import briefing
-from luncosim_core.briefing import Brief, Scenery, ScriptBrief
+from luncosim_core import commands
 from luncosim_core.commands import CommandError
+from luncosim_core.commands.mission import Brief, Scenery, ScriptBrief
 from luncosim_core.diagnostics import InputError
 from luncosim_runtime.control.readers.playback import Playback
 from luncosim_runtime.control.session import Session
@@ -22,7 +22,7 @@ _ROWS_PER_REPLY = 2000
 
 
 @handles
-def _read_brief(session: Session, command: briefing.ReadBrief) -> Brief:
+def _read_brief(session: Session, command: commands.ReadBrief) -> Brief:
     wanted = command.containing.casefold()
     if session.playback:
         briefs = sorted(_recorded(session.playback, wanted), key=lambda it: not (it.decisions or it.problems))
@@ -33,12 +33,12 @@ def _read_brief(session: Session, command: briefing.ReadBrief) -> Brief:
 
 
 @handles
-def _brief_checksum(session: Session, command: briefing.BriefChecksum) -> int:
-    return _read_brief(session, briefing.ReadBrief(command.containing)).checksum
+def _brief_checksum(session: Session, command: commands.BriefChecksum) -> int:
+    return _read_brief(session, commands.ReadBrief(command.containing)).checksum
 
 
 @handles
-def _read_scenery(session: Session, command: briefing.ReadScenery) -> Scenery:
+def _read_scenery(session: Session, command: commands.ReadScenery) -> Scenery:
     return _from_start(session.playback, SCENERY, Scenery) if session.playback else session.run.briefing.scenery
 
 

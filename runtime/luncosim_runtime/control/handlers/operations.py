@@ -3,9 +3,9 @@
 import math
 from functools import partial
 
-from luncosim_core import directing
-from luncosim_core.alarms import ListAlarms
+from luncosim_core import commands
 from luncosim_core.commands import CommandError, ListDecisions
+from luncosim_core.commands.alarms import ListAlarms
 from luncosim_core.diagnostics import advice
 from luncosim_core.readings import LogLine
 from luncosim_runtime.control.handlers.alarms import list_alarms
@@ -17,7 +17,7 @@ from luncosim_runtime.run.run import Goal
 
 
 @handles
-def _emit_event(session: Session, command: directing.EmitEvent) -> Change:
+def _emit_event(session: Session, command: commands.EmitEvent) -> Change:
     if isinstance(command.value, float) and not math.isfinite(command.value):
         raise CommandError(f"an event's value cannot be {command.value}; give a finite number")
     bus = session.run.simulation.world.bus
@@ -25,7 +25,7 @@ def _emit_event(session: Session, command: directing.EmitEvent) -> Change:
 
 
 @handles
-def _run_until(session: Session, command: directing.RunUntil) -> None:
+def _run_until(session: Session, command: commands.RunUntil) -> None:
     run, event = session.movable_run, command.event
     if command.time is None and event is None:
         raise CommandError("RunUntil needs a time or an event")
@@ -38,7 +38,7 @@ def _run_until(session: Session, command: directing.RunUntil) -> None:
 
 
 @handles
-def _add_note(session: Session, command: directing.AddNote) -> None:
+def _add_note(session: Session, command: commands.AddNote) -> None:
     run = session.run
     run.flush()
     run.log(note := LogLine(run.clock.time, "note", command.text, session.sender))
@@ -47,14 +47,14 @@ def _add_note(session: Session, command: directing.AddNote) -> None:
 
 
 @handles
-def _list_event_names(session: Session, command: directing.ListEventNames) -> list[str]:
+def _list_event_names(session: Session, command: commands.ListEventNames) -> list[str]:
     return sorted(session.run.setup.assembly.raisable)
 
 
 @handles
-def _get_handover(session: Session, command: directing.GetHandover) -> directing.Handover:
+def _get_handover(session: Session, command: commands.GetHandover) -> commands.Handover:
     run = session.run
     table = run.simulation.table
     overrides = {table.ports[slot].info.name: table.cells[slot] for slot in table.overridden}
     alarms, decisions = list_alarms(session, ListAlarms()), list_decisions(session, ListDecisions())
-    return directing.Handover(overrides, alarms, list(run.notes), decisions)
+    return commands.Handover(overrides, alarms, list(run.notes), decisions)

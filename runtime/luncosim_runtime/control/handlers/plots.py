@@ -9,8 +9,8 @@ from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from luncosim_core.commands import Command, CommandError
+from luncosim_core.commands.plots import GRAIN, ListWatchLists, PlotPorts, Ranking, RankPorts, Traces, WatchList
 from luncosim_core.diagnostics import advice
-from luncosim_core.plots import GRAIN, ListWatchLists, PlotPorts, Ranking, RankPorts, Traces, WatchList
 from luncosim_core.readings import Frame
 from luncosim_runtime.control.readers.background import BackgroundReads
 from luncosim_runtime.control.session import Session

@@ -4,7 +4,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from luncosim_core import starting
+from luncosim_core import commands
 from luncosim_core.commands import CommandError
 from luncosim_core.diagnostics import InputError, error
 from luncosim_core.folders import state_folder
@@ -21,7 +21,7 @@ _MOST_RECENT = 10
 
 
 @handles
-def _restart_scene(session: Session, command: starting.RestartScene) -> None:
+def _restart_scene(session: Session, command: commands.RestartScene) -> None:
     if session.cannot_restart:
         raise CommandError(session.cannot_restart, CommandError.WRONG_STATE)
     if session.restart or session.state == "loading":
@@ -32,13 +32,13 @@ def _restart_scene(session: Session, command: starting.RestartScene) -> None:
 
 
 @handles
-def _list_variants(session: Session, command: starting.ListVariants) -> list[starting.VariantSet] | None:
+def _list_variants(session: Session, command: commands.ListVariants) -> list[commands.VariantSet] | None:
     launch = _choosing(session)
     return session.errands.poll(command, lambda: partial(_variant_sets, launch, command))
 
 
 @handles
-def _list_records(session: Session, command: starting.ListRecords) -> list[starting.RecentRecord] | None:
+def _list_records(session: Session, command: commands.ListRecords) -> list[commands.RecentRecord] | None:
     launch = _choosing(session)
     return session.errands.poll(command, lambda: partial(_recent_records, launch))
 
@@ -49,7 +49,7 @@ def _choosing(session: Session) -> Launch:
     return session.launch
 
 
-def _variant_sets(launch: Launch, command: starting.ListVariants) -> list[starting.VariantSet]:
+def _variant_sets(launch: Launch, command: commands.ListVariants) -> list[commands.VariantSet]:
     twin = find_twin(launch.target)
     if Path(command.scene) not in (Path(launch.target).resolve(), *twin.scenes()):
         raise InputError(error("bad-target", "the Twin does not offer this scene; see [usd] in its twin.toml"))
@@ -58,13 +58,13 @@ def _variant_sets(launch: Launch, command: starting.ListVariants) -> list[starti
             with suppress(InputError):  # another choice has taken this set away
                 choose_variants(layers.stage, {target: choice})
         return [
-            starting.VariantSet(f"{prim.GetPath()}:{name}", tuple(choices), found.GetVariantSelection())
+            commands.VariantSet(f"{prim.GetPath()}:{name}", tuple(choices), found.GetVariantSelection())
             for prim in layers.stage.Traverse()
             for name in prim.GetVariantSets().GetNames()
             if (choices := (found := prim.GetVariantSet(name)).GetVariantNames())
         ]
 
 
-def _recent_records(launch: Launch) -> list[starting.RecentRecord]:
+def _recent_records(launch: Launch) -> list[commands.RecentRecord]:
     entries = latest_of(state_folder("records"), find_twin(launch.target).root, _MOST_RECENT)
-    return [starting.RecentRecord(it.path, it.mission, it.status, it.sim_time, it.written) for it in entries]
+    return [commands.RecentRecord(it.path, it.mission, it.status, it.sim_time, it.written) for it in entries]

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from luncosim_core import commands
 from luncosim_core.commands import CommandError
+from luncosim_core.commands.playback import SeekTime
 from luncosim_core.diagnostics import InputError
-from luncosim_core.playback import SeekTime
 from luncosim_core.readings import Description, Frame, RunStatus
 from luncosim_runtime.control.experiments import described
 from luncosim_runtime.control.readers.moments import tick_at

@@ -6,8 +6,8 @@ from typing import Any
 from msgspec import Struct
 
 from luncosim_core.commands import Command, CommandError
-from luncosim_core.shifts import GiveUpControl, TakeControl
-from luncosim_core.starting import RestartScene
+from luncosim_core.commands.scenes import RestartScene
+from luncosim_core.commands.shifts import GiveUpControl, TakeControl
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.control.table import handles
 

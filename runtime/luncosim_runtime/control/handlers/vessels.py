@@ -8,7 +8,7 @@ import msgspec
 
 from luncosim_core import piloting as commands
 from luncosim_core.commands import Command, CommandError
-from luncosim_core.piloting import AutopilotState, Leg, Spec, Vessel
+from luncosim_core.commands.vessels import AutopilotState, Leg, Spec, Vessel
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.control.table import Change, handles, handles_for_scripts
 from luncosim_runtime.policy.piloting import Holder, Piloting

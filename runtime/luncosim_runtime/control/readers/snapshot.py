@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from functools import cached_property
 
+from luncosim_core.commands.wiring import Cause, PortRow, Trace, WireBinding, WireEnd, WireState
 from luncosim_core.readings import WireInfo
-from luncosim_core.wiring import Cause, PortRow, Trace, WireBinding, WireEnd, WireState
 from luncosim_runtime.run.run import Run
 
 

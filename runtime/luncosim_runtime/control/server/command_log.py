@@ -8,8 +8,8 @@ from functools import partial
 from typing import Any
 
 from luncosim_core.commands import Command, Exit, SetTimeTransport, StepPhysics
+from luncosim_core.commands.shifts import GiveUpControl, TakeControl
 from luncosim_core.readings import EventSeverity, LogLine
-from luncosim_core.shifts import GiveUpControl, TakeControl
 from luncosim_runtime.control.session import Session
 
 Later = Callable[[float, Callable[[], None]], TimerHandle]

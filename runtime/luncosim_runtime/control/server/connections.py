@@ -9,10 +9,10 @@ import msgspec
 
 from luncosim_core.client import LENGTH, MAX_REQUEST_BYTES, Request, Response, pack
 from luncosim_core.commands import CommandError
+from luncosim_core.commands.shifts import account_of
 from luncosim_core.launch import Launch
 from luncosim_core.registry import socket_path
 from luncosim_core.shared_socket import listen_for_group, peer_uid, remove_shared
-from luncosim_core.shifts import account_of
 from luncosim_runtime.control.server.requests import OWNER, RequestHandler
 from luncosim_runtime.control.session import Session
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from luncosim_core.client import Request, Response
 from luncosim_core.commands import Command, CommandError
+from luncosim_core.commands.shifts import NAME_RULE, account_of, is_name, known_as
 from luncosim_core.registry import errors_path
-from luncosim_core.shifts import NAME_RULE, account_of, is_name, known_as
 from luncosim_runtime.control.handlers import TABLE, from_outside
 from luncosim_runtime.control.handlers.shifts import Sender, vet
 from luncosim_runtime.control.server.command_log import CommandLog, Later, spelt

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from luncosim_core.catalogue import command_types
+from luncosim_core.commands.catalogue import command_types
 from luncosim_runtime.policy.arguments import known_keys
 from luncosim_runtime.policy.functions.commands import cmd, emit, possess
 from luncosim_runtime.policy.functions.driving import brake, nav_to

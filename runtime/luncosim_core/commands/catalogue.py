@@ -1,22 +1,17 @@
 """Every command's type by its name, for the front doors where people type them."""
 
-import pkgutil
 from contextlib import suppress
 from functools import cache
-from importlib import import_module
 from typing import Any, get_type_hints
 
 import msgspec
 
-import luncosim_core
-from luncosim_core.commands import Command
+from luncosim_core.commands.base import Command
 
 
 @cache
 def command_types() -> dict[str, type[Command[Any]]]:
-    for module in pkgutil.iter_modules(luncosim_core.__path__, "luncosim_core."):
-        import_module(module.name)
-    own = (kind for kind in Command.__subclasses__() if kind.__module__.startswith("luncosim_core."))
+    own = (kind for kind in Command.__subclasses__() if kind.__module__.startswith(f"{__package__}."))
     return dict(sorted((kind.__name__, kind) for kind in own))
 
 
