@@ -26,6 +26,8 @@ def instants(ticks: ArrayLike, tick_s: float) -> Values:
 
 
 class Clock:
+    SAVED = ("tick",)
+
     def __init__(self, tick_s: float) -> None:
         self.tick_s = tick_s
         self.tick = 0

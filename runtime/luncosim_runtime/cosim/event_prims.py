@@ -28,6 +28,8 @@ class _Rise(NamedTuple):
 
 
 class EventPrims:
+    SAVED = ("_sampled", "_high", "_qualifying", "_qualified", "_spent", "_means", "_coming")
+
     def __init__(
         self,
         prims: Sequence[EventPrim],

@@ -9,6 +9,8 @@ EventValue = bool | int | float | str | None
 
 
 class EventBus:
+    SAVED = ("names", "unsampled", "undelivered")
+
     def __init__(self, clock: Clock, listener: Callable[[Event], None]) -> None:
         self._clock = clock
         self._listener = listener

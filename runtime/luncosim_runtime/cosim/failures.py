@@ -20,8 +20,11 @@ class Failure(Struct, frozen=True, eq=False):
 
 
 class Failures:
+    SAVED = ("&_all", "_awaiting", "_starts", "_ends", "_failed", "_amounts", "began", "overwritten")
+
     def __init__(self, failures: Sequence[Failure], table: PortTable, clock: Clock, bus: EventBus) -> None:
         self._table, self._clock, self._bus = table, clock, bus
+        self._all = failures
         self._awaiting = [failure for failure in failures if failure.fault.on]
         self._starts = {it: ticks_in(it.fault.at, clock.tick_s) for it in failures if not it.fault.on}
         self._ends: dict[Failure, int] = {}

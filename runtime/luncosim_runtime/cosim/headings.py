@@ -32,6 +32,8 @@ Meeting = Callable[[Sequence[ca.SX], ca.SX, ca.SX, ca.SX], ca.SX]
 class Headings:
     """`origins` are where the last reading's stretch ended, and `targets` where this one's does."""
 
+    SAVED = ("_past",)
+
     def __init__(
         self, courses: Sequence[InputCourse], period: int, values: Values, meeting: Meeting, *more: Values
     ) -> None:

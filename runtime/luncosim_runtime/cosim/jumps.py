@@ -13,6 +13,8 @@ _SHARE = 0.25  # of an output's range so far; a smaller jump is no pulse's edge
 
 
 class Jumps:
+    SAVED = ("ticks", "first_given", "_ranges", "_given", "_before", "_values")
+
     def __init__(self, outputs: Container[int], driven: Container[int], commands: Sequence[int]) -> None:
         """`driven` has the outputs whose model has wired inputs. They jump as those are read, through no event."""
         self.ticks: dict[int, array[float]] = defaultdict(lambda: array("d"))  # by slot

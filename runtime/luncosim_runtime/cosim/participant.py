@@ -5,6 +5,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from luncosim_runtime.cosim.saving import Saved
+
 Values = NDArray[np.float64]
 
 
@@ -16,6 +18,13 @@ class Participant(Protocol):
     """
 
     period: int  # in ticks
+
+    @property
+    def SAVED(self) -> Saved:  # noqa: N802
+        """Its state, as `saving.py` explains. It is restored after `start`.
+
+        None if it cannot save. It is then stepped again from the start, with the ports as the run's samples have them.
+        """
 
     def initialise(self) -> None:
         """Write the outputs that the present inputs give at time zero. Values may be non-finite until they settle."""

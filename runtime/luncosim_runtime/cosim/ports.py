@@ -36,6 +36,8 @@ class Port(Struct, frozen=True):
 
 
 class PortTable:
+    SAVED = ("values", "wiring", "driven", "written", "just_written", "replaced", "_before_override")
+
     def __init__(
         self, ports: Sequence[Port], names: Mapping[tuple[str, Direction, str], int], wires: Sequence[Wire]
     ) -> None:

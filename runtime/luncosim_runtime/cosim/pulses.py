@@ -48,6 +48,8 @@ class PulseRoute(Struct, frozen=True):
 class _Stretch:
     """The readings that share a period."""
 
+    SAVED = ("start", "low", "high", "paths", "_averaged", "collided", "moved", "missed")
+
     def __init__(self, table: PortTable, readings: Sequence[PulseRoute]) -> None:
         self.period = readings[0].period
         self.readings = readings
@@ -122,6 +124,7 @@ def _turn_of(path: Curve, start: float, end: float) -> _Turn | None:
 class MissedPulses:
     """A participant that steps before all the others. The wires undo what it writes."""
 
+    SAVED = ("_stretches",)
     period = 1
 
     def __init__(self, table: PortTable, readings: Iterable[PulseRoute]) -> None:

@@ -20,6 +20,8 @@ class Stopwatch:
 
 
 class Timed:
+    SAVED = None  # the participant inside is what is saved
+
     def __init__(self, name: str, inner: Participant, stopwatch: Stopwatch) -> None:
         self.period = inner.period
         self.initialise, self.start, self.close = inner.initialise, inner.start, inner.close

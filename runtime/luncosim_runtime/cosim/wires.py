@@ -56,6 +56,8 @@ def readers_of(sums: Mapping[int, Sum], slots: Iterable[int]) -> dict[int, list[
 class Wiring:
     """Takes the wires in an order where every wire into a port comes before the wires out of it."""
 
+    SAVED = ("_into", "_held")
+
     propagate: Callable[[], None]  # a hold or a swap replaces it, so do not keep it
     sums: Mapping[int, Sum]  # of each sink that is not held; replaced in the same way
 
@@ -69,6 +71,9 @@ class Wiring:
         self._rank = {sink: rank for rank, sink in enumerate(self._into)}
         self._held: set[int] = set()
         self.before_change: Callable[[], None] = lambda: None
+        self._compile()
+
+    def restored(self) -> None:
         self._compile()
 
     def forward(self, slot: int) -> None:

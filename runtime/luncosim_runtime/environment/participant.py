@@ -17,6 +17,7 @@ from luncosim_runtime.scene.mission import Mission, ticks_in_period
 
 
 class Environment:
+    SAVED = ("_sunlight", "_light", "_probes", "links", "_sweep_every")
     period = 1
 
     def __init__(self, mission: Mission, table: PortTable, slots: Slots, clock: Clock, bus: EventBus) -> None:

@@ -34,6 +34,8 @@ _MEAN_SUN = disc_of(SUN, (AU, 0.0, 0.0)).radius
 
 
 class SkyProbe:
+    SAVED = ("_sun", "_earth", "_sun_share")
+
     def __init__(
         self, mission: Mission, table: PortTable, slots: Slots, sky: Sky, spot: Spot, obstacles: Obstacles
     ) -> None:

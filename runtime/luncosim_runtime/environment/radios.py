@@ -105,6 +105,8 @@ def _accepts(end: _End, other: _End, length: float, elevation: float) -> bool:
 class RadioLinks:
     """The radios' ports and events."""
 
+    SAVED = ("up", "_announced")
+
     def __init__(self, mission: Mission, table: PortTable, slots: Slots, bus: EventBus, radios: Radios) -> None:
         self.radios = radios
         self.up: dict[tuple[int, int], float] = {}  # the length of each link, by its ends

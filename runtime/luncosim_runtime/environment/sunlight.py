@@ -13,6 +13,8 @@ from luncosim_runtime.scene.vectors import bearing
 
 
 class Sunlight:
+    SAVED = ("_natural", "_once_overridden", "angles")
+
     def __init__(self, light: Light, surroundings: Surroundings, table: PortTable, slots: Slots, sky: Sky) -> None:
         self._table = table
         self._sky = sky

@@ -33,6 +33,8 @@ class FmuParticipant:
     `notices` gains an entry when the FMU warns or asks to terminate. After the latter it holds its outputs.
     """
 
+    SAVED = None  # an FMU's own saved state would be native data from a record
+
     def __init__(
         self,
         path: str,

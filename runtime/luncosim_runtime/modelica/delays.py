@@ -25,6 +25,8 @@ def fit(samples: Values, tolerance: float) -> tuple[Values, float]:
 class History:
     """One polynomial for each accepted step, in the time at which it will be read."""
 
+    SAVED: tuple[str, ...] = ("_starts", "_pieces", "_jumps")
+
     def __init__(self, duration: float, initial: float, tolerance: float) -> None:
         self.duration = duration
         self._tolerance = tolerance
@@ -73,6 +75,8 @@ class History:
 
 class VaryingHistory(History):
     """The past for a delay of varying length. Its jumps cannot be foreseen, so error control finds them."""
+
+    SAVED = (*History.SAVED, "_lags", "_time", "_length", "_present", "_loaded")
 
     def __init__(self, longest: float, initial: float, tolerance: float) -> None:
         super().__init__(longest, initial, tolerance)

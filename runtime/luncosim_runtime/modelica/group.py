@@ -36,6 +36,8 @@ _FUSED = Recent[ca.Function](16)
 
 @dataclass
 class _Member:
+    SAVED = ("machine", "watch", "refiner", "last_refined", "streak")
+
     machine: Machine
     input_slots: list[int]
     outputs: slice  # this and the next two are its share of the group's arrays
@@ -87,6 +89,11 @@ class ModelGroup:
     `notices` gains an entry when a model reaches a `terminate` or first breaks a warning-level `assert`.
     `terminated` is the first `terminate`; that model holds its outputs from then on. Both change at `publish`.
     """
+
+    SAVED = (
+        *("_members", "_state", "_outputs", "_table", "_unfused", "_sweeps", "_unpublished", "notices", "terminated"),
+        *("refinements",),
+    )
 
     def __init__(
         self,

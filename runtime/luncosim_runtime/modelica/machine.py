@@ -19,6 +19,8 @@ TOLERANCE_RANGE = (1e-12, 1e-2)
 
 
 class Machine:
+    SAVED = ("work", "outputs", "notices", "terminated")
+
     def __init__(self, instance: ModelInstance) -> None:
         self.instance = instance
         self.model = instance.model

@@ -51,6 +51,8 @@ def step_factor(error: float) -> float:
 class Refiner:
     """Made when the machine holds its initial values."""
 
+    SAVED = ("_step", "_resolution", "_switch_times", "_delays", "_jump_times", "_clean_steps", "_last_leap")
+
     def __init__(self, machine: Machine, period_s: float) -> None:
         self._machine = machine
         self._program = machine.program

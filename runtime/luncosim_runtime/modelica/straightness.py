@@ -23,6 +23,8 @@ MAX_ROWS = 16_384
 class Scale:
     """The range of some outputs in the periods that were looked into, and the rounding noise found in each."""
 
+    SAVED = ("low", "high", "noise")
+
     def __init__(self, initial: Sequence[float], tolerance: float) -> None:
         self.tolerance = tolerance
         self.low, self.high, self.noise = list(initial), list(initial), [0.0] * len(initial)

@@ -113,6 +113,8 @@ def _standing_out(effects: NDArray[np.float64]) -> Values:
 class Sweeps:
     """Those of one group. Made when its machines hold their initial values. The wires undo what it writes."""
 
+    SAVED = ("_headings",)
+
     def __init__(
         self,
         members: Sequence[tuple[Machine, list[int], slice]],

@@ -18,6 +18,8 @@ SAMPLE_COUNT = 4  # of the fused step, for each output: at the start, inside and
 class Watch:
     """The outputs of one instance that something watches. `columns` are their places among all its outputs."""
 
+    SAVED = ("_scale", "_limits")
+
     def __init__(self, machine: Machine, tracing: Tracing, period: int) -> None:
         slots = [machine.instance.slots[port.name] for port in machine.program.outputs]
         self.columns = [at for at, slot in enumerate(slots) if slot in tracing.slots]

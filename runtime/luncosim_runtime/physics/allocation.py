@@ -29,6 +29,7 @@ def allocation_ports(mission: Mission) -> Iterator[PhysicsPort]:
 class Allocation:
     """Like a model's outputs, the commands answer the demand of the tick before."""
 
+    SAVED = ("_clusters", "_thrusts")
     period = 1
 
     def __init__(self, mission: Mission, table: PortTable, slots: Slots) -> None:
@@ -57,6 +58,8 @@ class Allocation:
 
 
 class _Cluster:
+    SAVED = ("_solver",)
+
     def __init__(self, mission: Mission, allocator: Allocator, table: PortTable, slots: Slots) -> None:
         rows = _rows(mission, allocator)
         wrenches, self.limits = _thrusters(mission.mechanics, allocator)

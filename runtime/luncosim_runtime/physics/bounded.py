@@ -21,6 +21,8 @@ class BoundedLeastSquares:
     are an affine map of the target. Those maps are kept, so the usual solve is one small product.
     """
 
+    SAVED = ("_x", "_rests")
+
     def __init__(self, matrix: Values, limits: Sequence[float]) -> None:
         self._matrix = matrix
         self._limits = list(limits)

@@ -30,6 +30,7 @@ _RAY_PORTS = Struct("9d")  # they have consecutive slots, in the order of the po
 
 
 class Physics:
+    SAVED = None
     period = 1
 
     def __init__(
