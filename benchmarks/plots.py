@@ -23,7 +23,7 @@ def write_record(path: Path, chunk_ticks: int) -> None:
     rows[:, :MOVING] += np.arange(chunk_ticks)[:, None] * np.random.default_rng(0).random(MOVING) * 1e-9
     chunk, writer = pack(rows), RecordWriter(path, [PortInfo(f"/A.p{at}", "out") for at in range(PORTS)])
     for first in range(0, TICKS, chunk_ticks):
-        writer.add("chunks", first, chunk_ticks, chunk, None)
+        writer.add("chunks", first, chunk_ticks, chunk, None, None)
     writer.commit(wait=True)
     writer.close()
 
@@ -40,7 +40,7 @@ def trend_megabytes(moving: int) -> float:
     history, rows = PortHistory(10_000, 1), np.zeros((16, 10_000))
     for first in range(0, 512, 16):
         rows[:, :moving] = first
-        history.feed(first, rows, [])
+        history.feed(first + np.arange(16), rows, [])
     size = tracemalloc.get_traced_memory()[0] - rows.nbytes
     tracemalloc.stop()
     return size / 1e6

@@ -30,7 +30,7 @@ def write_record(path: Path, ticks: int, ports: int, events: int, chunk: int) ->
         rows = np.ones((chunk, ports))
         rows[:, :MOVING] = np.sin(np.arange(first, first + chunk)[:, None] / (100 + np.arange(MOVING)))
         count = events * (first + chunk) // ticks - events * first // ticks
-        writer.feed(first, rows, [Event(first, first / RATE, "mark", "/P0")] * count)
+        writer.feed(first + np.arange(len(rows)), rows, [Event(first, first / RATE, "mark", "/P0")] * count)
         writer.commit()
     writer.commit(wait=True)
     writer.close()

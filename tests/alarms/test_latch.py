@@ -50,9 +50,9 @@ class Bench:
         self.run.start()
         self.outcome = None
 
-    def _with_curve(self, consume, first, rows, events, _curves):
-        curve = during(self._curve, first, first + len(rows))
-        consume(first, rows, events, {self._slot: curve} if len(curve.ticks) else {})
+    def _with_curve(self, consume, ticks, rows, events, _curves):
+        curve = during(self._curve, ticks[0], ticks[-1] + 1)
+        consume(ticks, rows, events, {self._slot: curve} if len(curve.ticks) else {})
 
     def send(self, name, sender="day", **parameters):
         return from_outside(self.session, name, parameters, sender)

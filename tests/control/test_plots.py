@@ -134,7 +134,8 @@ def test_extremes_and_marks_are_those_of_the_samples_however_the_record_grew(tmp
     writer = RecordWriter(tmp_path_factory.mktemp("plot") / "a.lunrec", [PortInfo(f"/A.{n}", "out") for n in "abcd"])
     outline, stop = RecordOutline(), 0
     for turn, cut in enumerate(cuts):
-        writer.feed(stop, rows[stop : stop + cut], [each for each in events if stop <= each.tick < stop + cut])
+        ticks = np.arange(stop, min(len(rows), stop + cut))
+        writer.feed(ticks, rows[ticks], [each for each in events if stop <= each.tick < stop + cut])
         writer.commit(wait=True)
         stop += cut
         if not (ticks := range(skipped * stride, stop, stride)):
@@ -158,7 +159,7 @@ def test_history_is_every_nth_sample_though_it_keeps_only_ports_that_have_moved(
     rows = 5.0 + np.cumsum(generator.random((sum(cuts), 5)) < [0, 0.005, 0.02, 0.3, 1], axis=0)
     history, first = PortHistory(5, stride), 0
     for cut in cuts:
-        history.feed(first, rows[first : first + cut].copy(), [])
+        history.feed(ticks := np.arange(len(rows))[first : first + cut], rows[ticks], [])
         first += cut
     assert history.recent([4, 0, 1, 2, 3], 256) == rows[::stride][-256:, [4, 0, 1, 2, 3]].T.tolist()
     assert history.changed_at.tolist() == [int(np.argmax(column == column[-1])) for column in rows.T]

@@ -6,6 +6,7 @@ from contextlib import redirect_stdout
 from itertools import product
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from luncosim_core.launch import Launch
@@ -141,6 +142,6 @@ def test_the_record_is_judged_as_the_live_run_was():
         events = record.events()
         for first, rows in record.blocks():
             own = [event for event in events if first <= event.tick < first + len(rows)]
-            monitors.feed(first, rows, own, record.curves(first, first + len(rows)))
+            monitors.feed(first + np.arange(len(rows)), rows, own, record.curves(first, first + len(rows)))
         judged = [(row.id, row.status, row.margin, row.time) for row in monitors.results("finished")]
         assert judged == [(row.id, row.status, row.margin, row.time) for row in record.verdicts()]

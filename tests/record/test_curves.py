@@ -36,7 +36,7 @@ def points_of(it, start=0, stop=math.inf):
 def blocks(rows, curves, cuts):
     for start, stop in zip([0, *cuts], [*cuts, len(rows)], strict=True):
         inside = {slot: curve(*found) for slot, it in curves.items() if (found := points_of(it, start, stop))}
-        yield start, rows[start:stop], [], inside
+        yield np.arange(start, stop), rows[start:stop], [], inside
 
 
 def written(path, rows, curves, cuts=(), tick_s=0.1):
@@ -118,7 +118,7 @@ def test_damaged_curves_are_reported(tmp_path, packed):
 def test_an_event_keeps_every_field(tmp_path):
     events = [Event(3, 0.3, "hit", "/A", "warning", 1.0, 2.75, (1.5, 1.625)), Event(4, 0.4, "said", "/B")]
     with closing(RecordWriter(tmp_path / "a", PORTS)) as writer:
-        writer.feed(0, np.zeros((5, 3)), events)
+        writer.feed(np.arange(5), np.zeros((5, 3)), events)
         writer.commit(wait=True)
     with Record(tmp_path / "a") as record:
         assert record.events() == events

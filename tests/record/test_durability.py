@@ -94,7 +94,7 @@ def test_a_full_disk_refuses_the_command_that_it_cannot_hold(twin, tmp_path):
 
 def test_nothing_is_written_after_a_lost_batch(tmp_path):
     writer = RecordWriter(tmp_path / "a", [PortInfo("/P.p", "out")])
-    writer.feed(0, np.zeros((1, 1)), [])
+    writer.feed(np.arange(1), np.zeros((1, 1)), [])
     writer.commit(wait=True)
     writer._database.execute("PRAGMA max_page_count = 1")
     writer.add("sources", "big", bytes(100_000))

@@ -24,7 +24,7 @@ def written(path, status="finished"):
     with closing(RecordWriter(path, PORTS)) as writer:
         writer.note(name="drop", tick_s=0.1, status=status)
         for first in (0, 100):
-            writer.feed(first, ROWS[first : first + 100], [])
+            writer.feed(ticks := np.arange(len(ROWS))[first : first + 100], ROWS[ticks], [])
             writer.commit(wait=True)
     return path
 

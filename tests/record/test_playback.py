@@ -162,7 +162,7 @@ def test_the_last_change_does_not_depend_on_where_chunks_were_cut(steps, cuts):
     with TemporaryDirectory() as folder:
         writer = RecordWriter(Path(folder, "r.lunrec"), [PortInfo(f"/A.{name}", "in") for name in "abc"])
         for start, end in pairwise([0, *sorted(cut for cut in cuts if cut < len(rows)), len(rows)]):
-            writer.feed(start, rows[start:end], [])
+            writer.feed(np.arange(start, end), rows[start:end], [])
             writer.commit(wait=True)
         writer.close()
         with Record(writer.path) as record:

@@ -25,7 +25,8 @@ def written(path, bits, cuts=(), events=()):
     writer = RecordWriter(path, [PortInfo(f"/P.p{n}", "out") for n in range(bits.shape[1])])
     edges = sorted({0, len(bits), *(cut % len(bits) for cut in cuts)})
     for first, end in pairwise(edges):
-        writer.feed(first, bits[first:end].view(float), [item for item in events if first <= item.tick < end])
+        own = [item for item in events if first <= item.tick < end]
+        writer.feed(np.arange(first, end), bits[first:end].view(float), own)
         writer.commit()
     with closing(writer):
         return writer.digest()

@@ -47,7 +47,8 @@ class Run:
     def feed(self, count=None):
         stop = len(self.rows) if count is None else min(self.tick + count, len(self.rows))
         buffer = self.rows[self.tick : stop].copy()
-        self.monitors.feed(self.tick, buffer, [event for event in self.events if self.tick <= event.tick < stop])
+        events = [event for event in self.events if self.tick <= event.tick < stop]
+        self.monitors.feed(np.arange(self.tick, stop), buffer, events)
         buffer[:] = np.nan
         self.tick = stop
         return self

@@ -21,7 +21,7 @@ def test_the_drop_case_gives_each_status(tmp_path):
     rows = np.column_stack((np.full(601, 10), speed, np.clip(time - 2, 0, 5) * 16.2 / 2000, np.zeros(601)))
     ports = [PortInfo(name, "out", unit) for name, unit in PORTS.items()]
     monitors = Monitors(plan, plan.cases, ports, 1 / 60, {"touchdown": frozenset({"/Drop/Probe"})})
-    monitors.feed(0, rows, [Event(420, 7.0, "touchdown", "/Drop/Probe")])
+    monitors.feed(np.arange(len(rows)), rows, [Event(420, 7.0, "touchdown", "/Drop/Probe")])
 
     found = {row.id: row for row in coverage(plan, monitors.results("finished"))}
 

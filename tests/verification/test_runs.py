@@ -76,7 +76,7 @@ def test_a_missing_port_is_located_and_is_an_error(tmp_path):
 
 def test_a_skipped_tick_is_refused(tmp_path):
     with pytest.raises(ValueError, match="from 0 on"):
-        start(tmp_path, "s.x < 1 [m]").monitors.feed(1, np.zeros((1, 1)), [])
+        start(tmp_path, "s.x < 1 [m]").monitors.feed(np.array([1]), np.zeros((1, 1)), [])
 
 
 TAKES = ["", *(f"take: {take}," for take in ("first", "last", "min", "max", "mean"))]
@@ -149,7 +149,7 @@ def test_memory_stays_flat(tmp_path):
     tracemalloc.start()
     try:
         for block in range(600):
-            run.monitors.feed(block * 1000, run.rows, [])
+            run.monitors.feed(block * 1000 + np.arange(1000), run.rows, [])
         gc.collect()  # which also empties Python's stock of spare tuples
         held, _ = tracemalloc.get_traced_memory()
     finally:

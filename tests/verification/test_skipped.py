@@ -185,7 +185,7 @@ def test_no_damage_turns_a_failure_into_a_pass(tmp_path):
             binding = Binding(world, tuple(Expander(world, plan.catalog).declared(element)), {}, {})
             case = Case("", tmp_path, None, {}, {}, element.at, None, (), binding)
             monitors = Monitors(plan, [case], [], 1.0, {})
-            monitors.feed(0, np.zeros((2, 0)), [])
+            monitors.feed(np.arange(2), np.zeros((2, 0)), [])
             judged += monitors.results("finished")
         return plan, {row.id for row in judged if row.status not in ("fail", "error")}
 

@@ -8,6 +8,7 @@ import numpy as np
 from luncosim_runtime.cosim.clock import instants
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.ports import PortTable
+from luncosim_runtime.cosim.rows import Ticks
 from luncosim_runtime.cosim.traces import NO_CURVES, Curve, Curves, Trace, merged, values_at
 from luncosim_runtime.cosim.wires import Sum, readers_of, sum_at
 
@@ -34,13 +35,15 @@ class CurveBuilder:
         self._readers = readers_of(table.wiring.sums, self._watched)
         self._ahead: dict[int, Curve] = {}  # of the periods that have been stepped and have not ended
         self._before = table.values  # the last sample of the block before
+        self._tick_before = -1
 
-    def of_block(self, first_tick: int, rows: Values) -> Curves:
+    def of_block(self, ticks: Ticks, rows: Values) -> Curves:
         before, self._before = self._before, rows[-1].copy()
+        tick_before, self._tick_before = self._tick_before, int(ticks[-1])
         if not (self.traces or self._ahead):
             return NO_CURVES
         self._gather()
-        whole = np.arange(first_tick, first_tick + len(rows), dtype=np.float64)
+        whole = np.concatenate(((tick_before,), ticks), dtype=np.float64)
         sources = {slot: curve for slot in list(self._ahead) if len((curve := self._cut(slot, whole)).ticks)}
         curves = {}
         for slot in sorted({self._watched[at] for source in sources for at in self._readers[source]}):
@@ -68,16 +71,17 @@ class CurveBuilder:
             self._ahead[slot] = Curve(ticks[order], values[order])
 
     def _cut(self, slot: int, whole: Values) -> Curve:
-        """The points that belong to those ticks. The rest are kept, with the one that leads into them."""
+        """The points after the first of those ticks, up to the last. Later ones are kept, with the one before them."""
         curve = self._ahead.pop(slot)
-        start, stop = np.searchsorted(curve.ticks, (whole[0] - 1, whole[-1]), side="right").tolist()
+        start, stop = np.searchsorted(curve.ticks, (whole[0], whole[-1]), side="right").tolist()
         if stop < len(curve.ticks):
             self._ahead[slot] = Curve(curve.ticks[max(0, stop - 1) :], curve.values[max(0, stop - 1) :])
         ticks = curve.ticks[start:stop]
         if self._table.ports[slot].info.period == 1:
             between = ticks != np.rint(ticks)
             return Curve(ticks[between], curve.values[start:stop][between])
-        ticks = np.union1d(ticks, whole[(whole > curve.ticks[0]) & (whole < curve.ticks[-1])])
+        held = np.concatenate((whole[1:], whole[:-1][np.diff(whole) > 1] + 1))
+        ticks = np.union1d(ticks, held[(held > curve.ticks[0]) & (held < curve.ticks[-1])])
         return Curve(ticks, np.interp(ticks, curve.ticks, curve.values))
 
     def _wired(
@@ -88,11 +92,10 @@ class CurveBuilder:
             return None
         ticks = np.unique(np.concatenate(traced))
         values, expected = np.full(len(ticks), made.offset), np.full(len(rows), made.offset)
-        samples_at = np.concatenate(((whole[0] - 1,), whole))
         for source, weight in made.weights.items():
-            samples = Curve(samples_at, np.concatenate(((before[source],), rows[:, source])))
+            samples = Curve(whole, np.concatenate(((before[source],), rows[:, source])))
             values += weight * values_at(ticks, merged(samples, sources.get(source)), source in self._continuous)
             expected += weight * rows[:, source]
         # A script's `set` takes a wired input away from its wire for a tick.
-        follows = np.isclose(rows[:, slot], expected, rtol=1e-9)[(np.ceil(ticks) - whole[0]).astype(np.intp)]
+        follows = np.isclose(rows[:, slot], expected, rtol=1e-9)[np.searchsorted(whole[1:], ticks)]
         return Curve(ticks[follows], values[follows])

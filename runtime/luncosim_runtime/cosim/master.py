@@ -75,7 +75,7 @@ class Master:
             self._check_finite()
         self._event_prims.evaluate(self._bus)  # 3
         self._decide()  # 4
-        self.tape.sample()  # 5
+        self.tape.sample(self._clock.tick)  # 5
 
     def _settle(self) -> None:
         """Iterate the outputs to a fixed point, so that no input starts from a false zero."""

@@ -1,4 +1,4 @@
-"""Samples every port at every tick, and hands the samples on in blocks so that a tick pays for one copy."""
+"""Samples every port at each visited tick, and hands the samples on in blocks so that a tick pays for one copy."""
 
 from collections.abc import Callable, Sequence
 from time import monotonic
@@ -8,10 +8,11 @@ import numpy as np
 from luncosim_core.readings import Event
 from luncosim_runtime.cosim.curves import CurveBuilder
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.rows import Ticks
 from luncosim_runtime.cosim.traces import Curves
 
-# Takes the first tick, the rows (which are reused afterwards), and the events and curves of those ticks.
-Consumer = Callable[[int, Values, Sequence[Event], Curves], None]
+# Takes the ticks, their rows (which are reused afterwards), and the events and curves since the block before.
+Consumer = Callable[[Ticks, Values, Sequence[Event], Curves], None]
 
 _BLOCK_BYTES = 4 * 2**20
 _MOST_ROWS = 2048
@@ -26,25 +27,24 @@ class Tape:
         self._events = events
         self._most_rows = max(16, min(_MOST_ROWS, _BLOCK_BYTES // max(1, values.nbytes)))
         self._block = np.empty((self._most_rows, len(values)))
-        self._filled = 0
-        self._first_tick = 0
+        self._ticks: list[int] = []
         self._due = 0.0
 
-    def sample(self) -> None:
-        self._block[self._filled] = self._values
-        self._filled += 1
-        if self._filled == self._most_rows or monotonic() >= self._due:
+    def sample(self, tick: int) -> None:
+        ticks = self._ticks
+        self._block[filled := len(ticks)] = self._values
+        ticks.append(tick)
+        if filled + 1 == self._most_rows or monotonic() >= self._due:
             self.flush()
 
     def flush(self) -> None:
-        if not self._filled:
+        if not self._ticks:
             return
-        first, rows = self._first_tick, self._block[: self._filled]
-        self._first_tick += self._filled
-        self._filled, self._due = 0, monotonic() + MOST_HELD_S
+        last, ticks, rows = self._ticks[-1], np.array(self._ticks, np.int64), self._block[: len(self._ticks)]
+        self._ticks, self._due = [], monotonic() + MOST_HELD_S
         # After a fault, the tick that was never sampled may have events.
-        events = [event for event in self._events if event.tick < self._first_tick]
+        events = [event for event in self._events if event.tick <= last]
         del self._events[: len(events)]
-        curves = self._curves.of_block(first, rows)
+        curves = self._curves.of_block(ticks, rows)
         for consume in self.consumers:
-            consume(first, rows, events, curves)
+            consume(ticks, rows, events, curves)

@@ -37,6 +37,7 @@ class Curve(Struct, frozen=True):
     """The points of one port that its samples leave out, in strictly rising order. A jump is two points one bit apart.
 
     Each comes with the sample of tick `ceil(t)`. One on a whole tick is the true value of an output that is being held.
+    Inside a stride, a port is on straight lines through its points. A held one has a point at the stride's first tick.
     """
 
     ticks: Values
@@ -56,7 +57,8 @@ def merged(samples: Curve, curve: Curve | None) -> Curve:
 
 
 def values_at(ticks: Values, curve: Curve, continuous: bool) -> Values:
-    """On straight lines between the points, or holding each until the next."""
-    if continuous:
-        return np.interp(ticks, curve.ticks, curve.values)
-    return curve.values[np.maximum(np.searchsorted(curve.ticks, ticks, side="right") - 1, 0)]
+    """On straight lines between the points, or holding each until the next point or whole tick."""
+    if not continuous:
+        latest = curve.ticks[np.maximum(np.searchsorted(curve.ticks, ticks, side="right") - 1, 0)]
+        ticks = np.maximum(latest, np.floor(ticks))
+    return np.interp(ticks, curve.ticks, curve.values)

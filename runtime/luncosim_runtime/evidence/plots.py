@@ -76,7 +76,7 @@ def _from_record(record: Record, cases: dict[str, Case], items: Sequence[Evidenc
             for start, stop in view.cuts(first, seen):
                 inside = events[bisect_left(events, start, key=tick_of) : bisect_left(events, stop, key=tick_of)]
                 own = {slot: during(curve, start, stop) for slot, curve in curves.items()}
-                view.feed(view.blocks.feed(start, rows[start - first : stop - first], inside, own))
+                view.feed(view.blocks.feed(np.arange(start, stop), rows[start - first : stop - first], inside, own))
     for view in views.values():
         view.feed(view.blocks.rest(is_last_tick=True))
     # A record that has lost ticks may have lost the ones that matter.

@@ -1,9 +1,43 @@
 """Lossless packing of consecutive samples. Most ports hold still, and the rest change in their low bytes."""
 
+from typing import NamedTuple
+
 import numpy as np
 import zstandard
 
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.rows import Ticks
+
+
+class Chunk(NamedTuple):
+    """The rows of some ticks. If a stride leads into them, the last row of the chunk before is in front."""
+
+    first_tick: int
+    ticks: Ticks
+    rows: Values
+
+    @property
+    def stop(self) -> int:
+        return int(self.ticks[-1]) + 1
+
+    def own(self) -> tuple[Ticks, Values]:
+        """Without the row in front."""
+        skipped = int(self.ticks[0] < self.first_tick)
+        return self.ticks[skipped:], self.rows[skipped:]
+
+
+def pack_ticks(first_tick: int, ticks: Ticks) -> bytes:
+    """How far each is from the one before, and the first from `first_tick - 1`."""
+    steps = np.diff(ticks, prepend=first_tick - 1).astype("<i8")
+    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(steps.tobytes())
+
+
+def unpack_ticks(packed: bytes, covered: range) -> Ticks:
+    """Raises ValueError unless they rise to the end of those ticks, from the first of them or the one before."""
+    steps = np.frombuffer(zstandard.decompress(packed), "<i8")
+    if not (len(steps) and steps[0] in (0, 1) and (steps[1:] > 0).all() and sum(steps.tolist()) == len(covered)):
+        raise ValueError("a chunk's rows do not fit its ticks")
+    return covered.start - 1 + np.cumsum(steps)
 
 
 def pack(rows: Values) -> bytes:
@@ -18,9 +52,9 @@ def pack(rows: Values) -> bytes:
     return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(raw.data)
 
 
-def unpack(chunk: bytes, ticks: int, ports: int) -> Values:
+def unpack(chunk: bytes, count: int, ports: int) -> Values:
     raw = np.frombuffer(zstandard.decompress(chunk), np.uint8)
     first, varies, by_byte = np.split(raw, [8 * ports, 9 * ports])
-    rows = np.repeat(first.view("<f8")[None], ticks, axis=0)
-    rows[:, varies.view(bool)] = np.ascontiguousarray(by_byte.reshape(8, -1).T).view("<f8").reshape(-1, ticks).T
+    rows = np.repeat(first.view("<f8")[None], count, axis=0)
+    rows[:, varies.view(bool)] = np.ascontiguousarray(by_byte.reshape(8, -1).T).view("<f8").reshape(-1, count).T
     return rows

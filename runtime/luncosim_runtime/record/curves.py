@@ -7,7 +7,8 @@ import numpy as np
 import zstandard
 
 from luncosim_runtime.cosim.participant import Values
-from luncosim_runtime.cosim.traces import Curve, Curves
+from luncosim_runtime.cosim.rows import Ticks, rows_at
+from luncosim_runtime.cosim.traces import Curve, Curves, merged
 
 MOST_IN_A_TICK = 16  # points of one port
 
@@ -28,16 +29,23 @@ def during(curve: Curve, start: int, stop: int) -> Curve:
     return Curve(curve.ticks[first:after], curve.values[first:after])
 
 
-def envelope(curve: Curve, first_tick: int, samples: Values) -> tuple[Values, Values, Values]:
-    """For each sample's tick: the lowest and the highest value since the tick before, and the true value at it."""
-    curve = during(curve, first_tick, first_tick + len(samples))
-    ticks, true = np.ceil(curve.ticks), samples.copy()
-    rows, is_whole = ticks.astype(np.intp) - first_tick, ticks == curve.ticks
+def envelope(curve: Curve, ticks: Ticks, samples: Values) -> tuple[Values, Values, Values]:
+    """For each sample: the lowest and highest value since the one before, and its true value. No stride leads in."""
+    curve = during(curve, int(ticks[0]), int(ticks[-1]) + 1)
+    rows, true = np.searchsorted(ticks, curve.ticks), samples.copy()
+    is_whole = ticks[rows] == curve.ticks
     true[rows[is_whole]] = curve.values[is_whole]
     lows, highs = true.copy(), true.copy()
     np.fmin.at(lows, rows, curve.values)
     np.fmax.at(highs, rows, curve.values)
     return lows, highs, true
+
+
+def filled(wanted: Ticks, ticks: Ticks, rows: Values, curves: Curves) -> tuple[Values, Curves]:
+    """The samples and curves as if those ticks had been visited. `curves` is by column."""
+    true = rows_at(wanted, ticks, rows, curves) if curves else rows
+    whole = {at: merged(Curve(wanted.astype(np.float64), true[:, at]), curve) for at, curve in curves.items()}
+    return rows_at(wanted, ticks, rows), whole
 
 
 def pack_curves(curves: Curves) -> bytes:

@@ -16,17 +16,19 @@ from numpy.typing import NDArray
 from luncosim_core.diagnostics import InputError, Location, error
 from luncosim_core.readings import Event, ExperimentInfo, LogLine, PortInfo, RequirementResult
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.rows import Ticks, has_strides, rows_at
 from luncosim_runtime.cosim.traces import Curve, Curves
-from luncosim_runtime.record.chunks import unpack
+from luncosim_runtime.record.chunks import Chunk, unpack, unpack_ticks
 from luncosim_runtime.record.curves import during, joined, unpack_curves
 from luncosim_runtime.record.schema import APPLICATION_ID, EVENT_COLUMNS, FORMAT_VERSION, TABLES
 
 State = TypeVar("State")
-MAX_CHUNK_BYTES = 128 * 2**20  # unpacked; a run writes a few MiB, or 16 ticks if they are larger
+MAX_CHUNK_BYTES = 128 * 2**20  # unpacked; a run writes a few MiB, or 16 rows if they are larger
 _MAX_CURVE_BYTES = 2 * MAX_CHUNK_BYTES  # a run's are at most 32 times its samples
+_MOST_TICKS = 2**53  # which floats can count
 _Tick = Annotated[float, msgspec.Meta(gt=0, le=1e100)]
 _VIEWS = "SELECT name FROM sqlite_master WHERE type = 'view'"
-_CHUNKS = "SELECT first_tick, ticks, samples FROM chunks"
+_FILLED_BYTES = 4 * 2**20
 # The chunks that hold any tick from :start up to :stop.
 OVERLAPPING = """first_tick < :stop AND first_tick + ticks > :start
     AND first_tick >= coalesce((SELECT max(first_tick) FROM chunks WHERE first_tick <= :start), 0)"""
@@ -72,7 +74,8 @@ class Record:
         except InputError:
             self._database.close()
             raise
-        self._blocks: deque[tuple[int, Values]] = deque(maxlen=3)  # the last that were unpacked
+        self._select = f"SELECT first_tick, ticks, samples, {'visited' if self.format > 3 else 'NULL'} FROM chunks"
+        self._chunks: deque[Chunk] = deque(maxlen=3)  # the last that were unpacked
         self._last_curves: tuple[int, Curves] = -1, {}
 
     def __enter__(self) -> Self:
@@ -81,31 +84,45 @@ class Record:
     def __exit__(self, *_: object) -> None:
         self._database.close()
 
-    def blocks(self) -> Iterator[tuple[int, Values]]:
-        """Each chunk's first tick and rows."""
+    def chunks(self) -> Iterator[Chunk]:
+        """The rows of the ticks that the run visited."""
         with self._refusing_damage():
-            for first_tick, ticks, chunk in self._chunks_after(-1):
-                yield first_tick, unpack(chunk, ticks, len(self.ports))
+            for first_tick, ticks, packed in self._chunks_after(-1):
+                yield Chunk(first_tick, ticks, unpack(packed, len(ticks), len(self.ports)))
+
+    def blocks(self) -> Iterator[tuple[int, Values]]:
+        """A first tick, and a row for it and each tick after. Strides are filled in, a few megabytes at a time."""
+        most = max(1, _FILLED_BYTES // (8 * max(1, len(self.ports))))
+        for chunk in self.chunks():
+            if not has_strides(chunk.ticks):
+                yield chunk.first_tick, chunk.rows
+                continue
+            for start in range(chunk.first_tick, chunk.stop, most):
+                yield start, rows_at(np.arange(start, min(chunk.stop, start + most)), chunk.ticks, chunk.rows)
 
     def row(self, tick: int) -> Values:
         """Every port at one tick."""
-        first_tick, rows = self.block_at(tick)
-        row: Values = rows[tick - first_tick].copy()
+        chunk = self.chunk_at(tick)
+        row: Values = rows_at(np.array([tick]), chunk.ticks, chunk.rows)[0]
         return row
 
-    def block_at(self, tick: int) -> tuple[int, Values]:
-        """The first tick and the rows of the chunk that holds a tick."""
-        query = f"{_CHUNKS} WHERE first_tick <= ? ORDER BY first_tick DESC LIMIT 1"
+    def chunk_at(self, tick: int) -> Chunk:
+        query = f"{self._select} WHERE first_tick <= ? ORDER BY first_tick DESC LIMIT 1"
         with self._refusing_damage():
-            for block in self._blocks:
-                if 0 <= tick - block[0] < len(block[1]):
-                    return block
-            first_tick, ticks, chunk = self._database.execute(query, (tick,)).fetchone() or (0, 0, b"")
-            if tick >= first_tick + ticks:
+            for chunk in self._chunks:
+                if chunk.first_tick <= tick < chunk.stop:
+                    return chunk
+            row = self._database.execute(query, (tick,)).fetchone()
+            if not row or tick >= row[0] + row[1]:
                 raise ValueError(f"it lacks tick {tick}")
-            self._check_size(ticks, chunk)
-            self._blocks.append((first_tick, unpack(chunk, ticks, len(self.ports))))
-            return self._blocks[-1]
+            ticks = self._ticks_of(*row)
+            self._chunks.append(Chunk(row[0], ticks, unpack(row[2], len(ticks), len(self.ports))))
+            return self._chunks[-1]
+
+    def block_at(self, tick: int) -> tuple[int, Values]:
+        chunk = self.chunk_at(tick)
+        wanted = np.arange(max(chunk.first_tick, tick - 2048), min(chunk.stop, tick + 2048))
+        return int(wanted[0]), rows_at(wanted, chunk.ticks, chunk.rows)
 
     def curves(self, start: int, stop: int, slots: Iterable[int] | None = None) -> dict[int, Curve]:
         """What those ports, or all, did between the samples of `start - 1` and `stop - 1`. Only some have a curve."""
@@ -210,26 +227,30 @@ class Record:
             raise ValueError("two ports share a name, or one has no period")
         return ports
 
-    def _chunks_after(self, tick: int) -> Iterator[tuple[int, int, bytes]]:
+    def _chunks_after(self, tick: int) -> Iterator[tuple[int, Ticks, bytes]]:
         """A gap would pass for a shorter run, or shift every later sample."""
-        query = f"{_CHUNKS} WHERE first_tick > ? ORDER BY first_tick"
+        query = f"{self._select} WHERE first_tick > ? ORDER BY first_tick"
         due = 0 if tick < 0 else None
-        for first_tick, ticks, chunk in self._database.execute(query, (tick,)):
+        for first_tick, ticks, chunk, visited in self._database.execute(query, (tick,)):
             if due not in (None, first_tick):
                 raise ValueError(f"a chunk should start at tick {due}")
-            self._check_size(ticks, chunk)
-            yield first_tick, ticks, chunk
+            yield first_tick, self._ticks_of(first_tick, ticks, chunk, visited), chunk
             due = first_tick + ticks
         if due is not None and self.meta.get("status") == "finished" and due <= self.meta.get("ticks", -1):
             raise ValueError(f"it lacks tick {due}")
 
-    def _check_size(self, ticks: int, chunk: bytes) -> None:
-        """Before it is unpacked, since a few bytes can stand for gigabytes."""
+    def _ticks_of(self, first_tick: int, covered: int, chunk: bytes, visited: bytes | None) -> Ticks:
+        """Those of a chunk's rows. Sizes are checked first, since a few bytes can stand for gigabytes."""
         ports = max(1, len(self.ports))
-        if not 0 < ticks <= MAX_CHUNK_BYTES // (8 * ports):
-            raise ValueError(f"a chunk has {ticks} ticks, which is none or over {MAX_CHUNK_BYTES // 2**20} MiB")
-        if not 0 <= zstandard.frame_content_size(chunk) <= (9 + 8 * ticks) * ports:
+        count = covered if visited is None else zstandard.frame_content_size(visited) // 8
+        if not 0 < count <= MAX_CHUNK_BYTES // (8 * ports):
+            raise ValueError(f"a chunk has {count} rows, which is none or over {MAX_CHUNK_BYTES // 2**20} MiB")
+        if not 0 <= zstandard.frame_content_size(chunk) <= (9 + 8 * count) * ports:
             raise ValueError("a chunk holds more than its ticks")
+        if not 0 <= first_tick < first_tick + covered <= _MOST_TICKS:
+            raise ValueError("a chunk's ticks are out of range")
+        ticks = range(first_tick, first_tick + covered)
+        return np.arange(ticks.start, ticks.stop) if visited is None else unpack_ticks(visited, ticks)
 
     def _all(self, table: str) -> Iterator[Any]:
         return self._database.execute(f"SELECT * FROM {table} ORDER BY rowid")

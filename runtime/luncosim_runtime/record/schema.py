@@ -3,7 +3,7 @@
 import re
 
 APPLICATION_ID = 0x4C554E52  # "LUNR"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 EVENT_COLUMNS = 6  # the first fields of an Event; the column `more` has the rest, by name
 
 SCHEMA = f"""
@@ -16,7 +16,9 @@ CREATE TABLE ports (
     slot INTEGER PRIMARY KEY, name TEXT NOT NULL, direction TEXT NOT NULL, unit TEXT NOT NULL, frame TEXT NOT NULL,
     period INTEGER NOT NULL, declared INTEGER NOT NULL
 );
-CREATE TABLE chunks (first_tick INTEGER PRIMARY KEY, ticks INTEGER NOT NULL, samples BLOB NOT NULL, curves BLOB);
+CREATE TABLE chunks (
+    first_tick INTEGER PRIMARY KEY, ticks INTEGER NOT NULL, samples BLOB NOT NULL, curves BLOB, visited BLOB
+);
 CREATE TABLE events (
     tick INTEGER NOT NULL, time REAL NOT NULL, name TEXT NOT NULL, source TEXT NOT NULL, severity TEXT NOT NULL,
     json TEXT NOT NULL, more TEXT NOT NULL

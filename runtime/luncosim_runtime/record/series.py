@@ -12,6 +12,7 @@ import zstandard
 from luncosim_core.commands.plots import GRAIN, Mark
 from luncosim_core.readings import EventSeverity
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.rows import rows_at
 from luncosim_runtime.record.curves import envelope
 from luncosim_runtime.record.reader import OVERLAPPING, Record
 
@@ -23,16 +24,17 @@ _SEVERITIES: tuple[EventSeverity, ...] = get_args(EventSeverity)
 class SeriesRecord(Record):
     def envelopes(self, slots: Sequence[int], start: int, stop: int) -> Values:
         """For each slot, each tick's lowest value since the tick before, then its highest. NaN if it has no sample."""
-        query = f"SELECT first_tick, ticks, samples FROM chunks WHERE {OVERLAPPING}"
+        query = f"{self._select} WHERE {OVERLAPPING}"
         found = np.full((len(slots), 2, stop - start), np.nan)
         with self._refusing_damage():
-            for first, ticks, chunk in self._database.execute(query, {"start": start, "stop": stop}):
+            for first, ticks, chunk, visited in self._database.execute(query, {"start": start, "stop": stop}):
                 begin, end = max(first, start), min(first + ticks, stop)
-                self._check_size(ticks, chunk)
-                rows = _unpack_ports(chunk, ticks, len(self.ports), slots)[:, begin - first : end - first]
+                own_ticks = self._ticks_of(first, ticks, chunk, visited)
+                rows = _unpack_ports(chunk, len(own_ticks), len(self.ports), slots)
+                rows = rows_at(np.arange(begin, end), own_ticks, rows.T).T
                 curves = self.curves(begin, end, slots)
                 for slot, row, own in zip(slots, rows, found[:, :, begin - start : end - start], strict=True):
-                    own[:] = envelope(curves[slot], begin, row)[:2] if slot in curves else row
+                    own[:] = envelope(curves[slot], np.arange(begin, end), row)[:2] if slot in curves else row
         return found
 
     def events_after(self, row: int, most: int) -> list[tuple[int, int, int]]:

@@ -18,9 +18,10 @@ from msgspec.structs import astuple
 from luncosim_core.diagnostics import FaultError, InputError, Location, error
 from luncosim_core.readings import Event, PortInfo
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.rows import LeadIn, Ticks, has_strides
 from luncosim_runtime.cosim.tape import MOST_HELD_S
 from luncosim_runtime.cosim.traces import NO_CURVES, Curves
-from luncosim_runtime.record.chunks import pack
+from luncosim_runtime.record.chunks import pack, pack_ticks
 from luncosim_runtime.record.curves import joined, pack_curves
 from luncosim_runtime.record.schema import EVENT_COLUMNS, SCHEMA
 
@@ -41,15 +42,17 @@ class RecordWriter:
         self._thread = ThreadPoolExecutor(1, "record")
         self._waiting: deque[Future[None]] = deque()
         self._rows: dict[str, list[Row]] = defaultdict(list)
-        self._blocks: list[Values] = []
+        self._blocks: list[tuple[Ticks, Values]] = []
         self._curves: list[Curves] = []
-        self._first_tick = 0
+        self._lead_in = LeadIn()
         self._block_bytes = 0
         self._due = 0.0
         self._failure = ""
         self.free_bytes: int | None = None  # on its disk, after the last batch
         # Apart, so that the digest does not depend on where the chunks were cut.
         self._sample_hash, self._event_hash = hashlib.sha256(), hashlib.sha256()
+        self._stride_hash = hashlib.sha256()
+        self._has_strides = False
         for slot, port in enumerate(ports):
             self.add("ports", slot, *astuple(port))
 
@@ -63,10 +66,8 @@ class RecordWriter:
     def note(self, **facts: object) -> None:
         self._rows["meta"] += [(key, as_json(value)) for key, value in facts.items()]
 
-    def feed(self, first_tick: int, rows: Values, events: Sequence[Event], curves: Curves = NO_CURVES) -> None:
-        if not self._blocks:
-            self._first_tick = first_tick
-        self._blocks.append(rows.copy())
+    def feed(self, ticks: Ticks, rows: Values, events: Sequence[Event], curves: Curves = NO_CURVES) -> None:
+        self._blocks.append((ticks, rows.copy()))
         self._block_bytes += rows.nbytes
         if curves:
             self._curves.append(curves)
@@ -83,7 +84,7 @@ class RecordWriter:
 
     def commit(self, *, wait: bool = False) -> None:
         if self._blocks or self._rows:
-            batch = self._first_tick, self._blocks, self._curves, self._rows
+            batch = self._blocks, self._curves, self._rows
             self._waiting.append(self._thread.submit(self._write, *batch))
             self._blocks, self._curves, self._block_bytes, self._rows = [], [], 0, defaultdict(list)
             self._due = monotonic() + MOST_HELD_S / 2  # sooner than the tape, so that its next block is not held too
@@ -94,9 +95,10 @@ class RecordWriter:
             raise FaultError("record-failed", "the record", message, Location(str(self.path)))
 
     def digest(self) -> str:
-        """Of every sample and event so far."""
+        """Of every sample, event and stride so far."""
         self.commit(wait=True)
-        return hashlib.sha256(self._sample_hash.digest() + self._event_hash.digest()).hexdigest()[:16]
+        parts = self._sample_hash, self._event_hash, *[self._stride_hash] * self._has_strides
+        return hashlib.sha256(b"".join(it.digest() for it in parts)).hexdigest()[:16]
 
     def close(self) -> None:
         self._thread.shutdown()
@@ -104,16 +106,12 @@ class RecordWriter:
             self._database.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE;")
         self._database.close()
 
-    def _write(
-        self, first_tick: int, blocks: list[Values], curves: list[Curves], tables: Mapping[str, list[Row]]
-    ) -> None:
+    def _write(self, blocks: list[tuple[Ticks, Values]], curves: list[Curves], tables: Mapping[str, list[Row]]) -> None:
         if self._failure:
             return  # a later batch might fit, and would leave a hole in a record that looks whole
         if blocks:
-            samples = blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
-            self._sample_hash.update(samples.data)
-            between = pack_curves(points) if (points := joined(curves)) else None
-            tables = {**tables, "chunks": [(first_tick, len(samples), pack(samples), between)]}
+            ticks, samples = blocks[0] if len(blocks) == 1 else map(np.concatenate, zip(*blocks, strict=True))
+            tables = {**tables, "chunks": [self._chunk(ticks, samples, joined(curves))]}
         try:
             with self._database:
                 for table, rows in tables.items():
@@ -123,6 +121,16 @@ class RecordWriter:
         with suppress(OSError):
             usage = shutil.disk_usage(self.path.parent)
             self.free_bytes = usage.free if usage.total else None  # some file systems do not say
+
+    def _chunk(self, ticks: Ticks, samples: Values, curves: Curves) -> Row:
+        self._sample_hash.update(samples.data)
+        first_tick, ticks, samples = self._lead_in.joined(ticks, samples)
+        visited = None
+        if has_strides(ticks):
+            visited, self._has_strides = pack_ticks(first_tick, ticks), True
+            self._stride_hash.update(np.column_stack((ticks[:-1], ticks[1:]))[np.diff(ticks) > 1].astype("<i8").data)
+        between = pack_curves(curves) if curves else None
+        return first_tick, int(ticks[-1]) + 1 - first_tick, pack(samples), between, visited
 
 
 def _create(path: Path) -> sqlite3.Connection:

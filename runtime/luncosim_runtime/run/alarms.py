@@ -1,6 +1,5 @@
 """Watches the ports against their limits, at and between ticks, a block of samples at a time."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
@@ -11,6 +10,16 @@ from luncosim_core.commands.alarms import Alarm
 from luncosim_core.readings import AlarmLevel, Event, LogLine
 from luncosim_runtime.cosim.clock import ticks_in
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.rows import (
+    LeadIn,
+    Ticks,
+    crossings,
+    has_strides,
+    points_of,
+    rows_at,
+    ticks_around,
+    with_ticks,
+)
 from luncosim_runtime.cosim.traces import Curves
 from luncosim_runtime.record.curves import envelope
 from luncosim_runtime.record.writer import RecordWriter
@@ -22,7 +31,7 @@ from luncosim_runtime.run.simulation import Simulation
 LIMITS_TOPIC = "limits"
 TOTALS_TOPIC = "alarms"
 PORT_TOPIC = "alarm {}"  # a list of its one alarm, or of none
-BLOCK_TOPIC = "longest block"  # in ticks: a worst value is journalled once a block, so is at most this much behind
+BLOCK_TOPIC = "longest block"  # in rows: a worst value is journalled once a block, so is at most this much behind
 
 
 class Totals(Struct, frozen=True):
@@ -46,6 +55,7 @@ class Alarms:
         self._tape = simulation.master.tape
         self._log = log
         self._longest_block = 0
+        self._lead_in = LeadIn()
         self._changes: list[AlarmChange] = []
         self._standing: dict[str, str] = {}  # by port: its level, "acknowledged", or "" if it is not counted
         self._tally: Counter[str] = Counter()
@@ -91,16 +101,20 @@ class Alarms:
             latch.unshelve(tick, sender)
         self._publish()
 
-    def _feed(self, first_tick: int, rows: Values, _events: Sequence[Event], curves: Curves) -> None:
+    def _feed(self, ticks: Ticks, rows: Values, _events: Sequence[Event], curves: Curves) -> None:
+        first_tick, ticks, rows = self._lead_in.joined(ticks, rows[:, self._slots])
         if len(rows) > self._longest_block:
             self._longest_block = len(rows)
             self._record.journal(BLOCK_TOPIC, first_tick, len(rows))
-        series = self._readings(first_tick, rows, curves)
-        while series.size:
+        traced = {self._column_of[slot]: curve for slot, curve in curves.items() if slot in self._column_of}
+        if has_strides(ticks):
+            ticks, rows = self._across_strides(first_tick, ticks, rows, traced)
+        series = self._readings(ticks, rows, traced)
+        while len(ticks):
             # Cut where a shelf ends, so that what happens does not depend on where the blocks were cut.
-            ticks = int(min(series.shape[1], min(self._shelves.values(), default=math.inf) - first_tick + 1))
-            self._check(first_tick, series[:, :ticks])
-            first_tick, series = first_tick + ticks, series[:, ticks:]
+            count = int(np.searchsorted(ticks, min(self._shelves.values(), default=ticks[-1]), side="right"))
+            self._check(ticks[:count], series[:, :count])
+            first_tick, ticks, series = int(ticks[count - 1]) + 1, ticks[count:], series[:, count:]
             for latch, end in list(self._shelves.items()):
                 if not (latch.alarm and latch.alarm.shelved_by):  # it got worse
                     del self._shelves[latch]
@@ -109,16 +123,24 @@ class Alarms:
                     latch.unshelve(end)
         self._publish()
 
-    def _readings(self, first_tick: int, rows: Values, curves: Curves) -> Values:
+    def _across_strides(self, first_tick: int, ticks: Ticks, rows: Values, traced: Curves) -> tuple[Ticks, Values]:
+        """With a row on each side of every tick at which a port changes zone or a shelf ends."""
+        shelves = np.add.outer(list(self._shelves.values()), (0, 1))
+        wanted = with_ticks(ticks, first_tick, shelves, ticks_around(points_of(traced.values())))
+        bounds = self._bounds.transpose(0, 2, 1)
+        wanted = with_ticks(wanted, crossings(wanted, rows_at(wanted, ticks, rows, traced), bounds))
+        wanted = wanted[wanted >= first_tick]
+        return wanted, rows_at(wanted, ticks, rows, traced)
+
+    def _readings(self, ticks: Ticks, rows: Values, traced: Curves) -> Values:
         """By port and tick: any extreme since the tick before that is beyond a limit, and then the value at the tick.
 
         Only that last one can be within the limits, so a port returns only at a tick.
         """
-        samples = rows.T[self._slots]
-        traced = [(self._column_of[slot], curve) for slot, curve in curves.items() if slot in self._column_of]
+        samples = rows.T
         series = np.repeat(samples[:, :, np.newaxis], 3 if traced else 1, axis=2)
-        for column, curve in traced:
-            lows, highs, true = envelope(curve, first_tick, samples[column])
+        for column, curve in traced.items():
+            lows, highs, true = envelope(curve, ticks, samples[column])
             critical_low, warning_low, warning_high, critical_high = self._bounds[:, column, 0]
             floor, ceiling = np.fmax(critical_low, warning_low), np.fmin(warning_high, critical_high)
             low = np.where(lows < floor, lows, np.where(highs > ceiling, highs, true))
@@ -127,7 +149,7 @@ class Alarms:
             series[column] = np.where(true < floor, [high, low, true], [low, high, true]).T
         return series
 
-    def _check(self, first_tick: int, readings: Values) -> None:
+    def _check(self, ticks: Ticks, readings: Values) -> None:
         series, in_a_tick = readings.reshape(len(readings), -1), readings.shape[2]
         critical_low, warning_low, warning_high, critical_high = self._bounds
         zones = (series > warning_high).astype(np.int8) - (series < warning_low)
@@ -136,7 +158,7 @@ class Alarms:
         columns = np.flatnonzero(zones.any(axis=1) | self._waiting)
         if not columns.size:
             return
-        zones, length = zones[columns], series.shape[1]
+        zones, length, tick_at = zones[columns], series.shape[1], np.repeat(ticks, in_a_tick).tolist()
         # With the sign of its zone, so that the worst of each stretch is its greatest.
         signed = (series[columns] * np.sign(zones)).ravel()
         starts = np.flatnonzero(np.diff(zones, prepend=np.int8(3)))
@@ -145,15 +167,13 @@ class Alarms:
         for start, end, zone, peak in zip(starts.tolist(), ends, zones.ravel()[starts].tolist(), peaks, strict=True):
             column, sign = columns[start // length], 1 if zone > 0 else -1
             latch = self._columns[column]
-            first, last = first_tick + start % length // in_a_tick, first_tick + (end - 1) % length // in_a_tick
+            first, last = tick_at[start % length], tick_at[(end - 1) % length]
             if not zone:
                 latch.within(first, last)
             else:
                 latch.beyond(first, last, zone, sign * float(signed[start]))
                 if latch.is_worst(zone, sign * peak):
-                    latch.peak(
-                        first_tick + (start % length + int(signed[start:end].argmax())) // in_a_tick, sign * peak
-                    )
+                    latch.peak(tick_at[start % length + int(signed[start:end].argmax())], sign * peak)
             if not end % length:
                 latch.report_peak(unless_at=last)  # one that is still getting worse is in the samples
                 self._waiting[column] = latch.is_waiting

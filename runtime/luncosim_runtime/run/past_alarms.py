@@ -26,7 +26,9 @@ def recorded_alarms(record: Record, tick: int) -> list[Alarm]:
     samples = np.array([record.row(at)[slots] for at in range(first, tick + 1)])
     curves, found = record.curves(first, tick + 1, slots.tolist()), []
     for alarm, slot, series in zip(alarms, slots.tolist(), samples.T, strict=True):
-        lows, highs, true = envelope(curves[slot], first, series) if slot in curves else (series, series, series)
+        lows, highs, true = (
+            envelope(curves[slot], np.arange(first, tick + 1), series) if slot in curves else (series, series, series)
+        )
         # The journal has the worst of the tick that raised it.
         own, later = limits[alarm.port], max(0, round(alarm.raised / record.tick_s) + 1 - first)
         is_high = (breach := own.breach(alarm.worst)) and breach[1]

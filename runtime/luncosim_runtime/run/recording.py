@@ -14,6 +14,7 @@ from luncosim_core.diagnostics import Diagnostic, FaultError, Location, warning
 from luncosim_core.folders import state_folder
 from luncosim_core.readings import Event
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.rows import Ticks
 from luncosim_runtime.cosim.traces import Curves
 from luncosim_runtime.record.spool import SpooledList
 from luncosim_runtime.record.writer import RecordWriter
@@ -41,8 +42,8 @@ class Recording:
             message = f"the record's disk has {free / 1e6:.0f} MB left, and the run ends when it fills; free some space"
             self._warn(warning("low-disk", message, Location(str(self.record.path))))
 
-    def _feed(self, first_tick: int, rows: Values, events: Sequence[Event], curves: Curves) -> None:
-        self.record.feed(first_tick, rows, events, curves)
+    def _feed(self, ticks: Ticks, rows: Values, events: Sequence[Event], curves: Curves) -> None:
+        self.record.feed(ticks, rows, events, curves)
         self.watch_disk()
 
 

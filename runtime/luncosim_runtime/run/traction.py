@@ -1,13 +1,14 @@
 """Notes the vehicles that did not drive as they were told to. How such a one went shows nothing."""
 
 import math
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from luncosim_core.readings import Direction, Event
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.rows import LeadIn, Ticks, crossings, has_strides, rows_at, with_ticks
 from luncosim_runtime.cosim.traces import Curves
 from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.physics.vehicles.laws import PRESSED
@@ -46,14 +47,20 @@ class Traction:
         self._since: dict[str, int] = {}  # the first tick of each thing that has happened
         clamped = slots("in", own, "throttle", "steer") if vehicle.outputs else []
         self._settings: dict[int, dict[float, int]] = {slot: {} for slot in clamped}  # each value's first tick
+        self._lead_in = LeadIn()
+        self._read = [*self._throttles, *self._steers, *self._brakes, *self._loads, *self._torques, *self._position]
 
-    def feed(self, first_tick: int, rows: Values, _events: Sequence[Event], _curves: Curves) -> None:
+    def feed(self, ticks: Ticks, rows: Values, _events: Sequence[Event], _curves: Curves) -> None:
         def note(what: str, holds: NDArray[np.bool_] | np.bool_) -> None:
             if what not in self._since and holds.any():
-                self._since[what] = first_tick + int(holds.argmax())
+                self._since[what] = int(ticks[holds.argmax()])
 
         if self._start is None:
             self._start = rows[0, self._position]
+        _, ticks, rows = self._lead_in.joined(ticks, rows)
+        if has_strides(ticks):
+            wanted = with_ticks(ticks, *self._turning_ticks(ticks, rows, self._start))
+            ticks, rows = wanted, rows_at(wanted, ticks, rows)
         driven, braked = rows[:, self._throttles].any(axis=1), (rows[:, self._brakes] > PRESSED).any(axis=1)
         note("driven", driven)
         if self._lost_sides:
@@ -67,7 +74,17 @@ class Traction:
             if len(seen) <= _MOST_SETTINGS:
                 values, firsts = np.unique(rows[:, slot], return_index=True)
                 for index in np.argsort(firsts)[: _MOST_SETTINGS + 1]:
-                    seen.setdefault(float(values[index]), first_tick + int(firsts[index]))
+                    seen.setdefault(float(values[index]), int(ticks[firsts[index]]))
+
+    def _turning_ticks(self, ticks: Ticks, rows: Values, start: Values) -> Iterator[ArrayLike]:
+        """Those inside strides at which something may first hold."""
+        read = rows[:, self._read]
+        moves = (np.diff(ticks) > 1) & (read[1:] != read[:-1]).any(axis=1)
+        yield ticks[:-1][moves] + 1
+        yield crossings(ticks, rows[:, self._brakes], PRESSED)
+        yield crossings(ticks, rows[:, self._position] - start, [[[-self._radius]], [[self._radius]]])
+        for slot in (slot for slot, seen in self._settings.items() if len(seen) <= _MOST_SETTINGS):
+            yield np.add.outer(ticks[:-1][np.diff(rows[:, slot]) != 0][:_MOST_SETTINGS], range(_MOST_SETTINGS + 1))
 
     def doubt(self, read: Set[int], end: float) -> str:
         """For a check of those ports up to that tick. One that reads what held the vehicle back is a test of that."""

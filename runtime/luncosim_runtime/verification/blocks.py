@@ -4,7 +4,7 @@ An event is raised after its cause, so rows are held back until no later event c
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 
 import numpy as np
@@ -12,12 +12,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from luncosim_core.readings import Event
-from luncosim_runtime.cosim.clock import instants
+from luncosim_runtime.cosim.clock import SHARP, instants
+from luncosim_runtime.cosim.rows import Ticks
 from luncosim_runtime.cosim.traces import Curves
 from luncosim_runtime.verification.causes import Causes, Occurrence
 from luncosim_runtime.verification.facts import SceneFacts
 from luncosim_runtime.verification.measures import EventName, Window
-from luncosim_runtime.verification.timeline import Floats, Stretch, Timeline, just_after, just_before
+from luncosim_runtime.verification.strides import pieces
+from luncosim_runtime.verification.timeline import Flags, Floats, Stretch, Timeline, has_stride, just_after, just_before
 
 
 class Block(Struct, frozen=True):
@@ -52,8 +54,10 @@ class Blocks:
         facts: SceneFacts,
         tick_s: float,
         ahead: float,
+        is_plain: Callable[[Stretch], Flags],
     ) -> None:
-        """A measure may look `ahead` of a row."""
+        """A measure may look `ahead` of a row. `is_plain` says in which strides the measures need no more rows."""
+        self._is_plain = is_plain
         self._latest = -1.0  # the last tick that has come
         self._causes = causes
         self.slots = slots | self._causes.slots
@@ -76,19 +80,21 @@ class Blocks:
         return self.given >= self._end
 
     def feed(
-        self, first_tick: int, rows: Floats, events: Sequence[Event], curves: Curves, relapses: Sequence[Event] = ()
+        self, ticks: Ticks, rows: Floats, events: Sequence[Event], curves: Curves, relapses: Sequence[Event] = ()
     ) -> Iterator[Block]:
         if self.is_complete:
             return
-        self._latest = first_tick + len(rows) - 1.0
-        self._timeline.extend(first_tick, rows, curves)
+        self._latest = float(ticks[-1])
+        self._timeline.extend(ticks, rows, curves)
         for found in self._causes.occurrences(events, relapses, self._timeline):
             if found.moment <= self._end:
                 self._waiting.append(replace(found, moment=max(found.moment, just_after(self.given))))
         self._waiting.sort(key=attrgetter("moment"))
         # A slow model's event waits for the model's next sample, which may come after the case's end.
         is_over = self._latest >= self._end + self._patience
-        yield from self._up_to(self._end if is_over else min(self._latest - self._lag, self._before_end))
+        # A cut inside a stride would make the rounding of a sum depend on the blocks.
+        settled = self._timeline.last_row_by(min(self._latest - self._lag, self._before_end))
+        yield from self._up_to(self._end if is_over else settled)
 
     def rest(self, is_last_tick: bool) -> Iterator[Block]:
         """When the run stops. At its last tick, no event is left waiting for a sample."""
@@ -102,7 +108,11 @@ class Blocks:
             return
         if stop == self._end:
             self._waiting += self._causes.unfinished(stop, self._timeline)
-        stretch = self._timeline.between(self.given, stop, [*self._marks, *self._marks_of_events()])
+        marks = [*self._marks, *self._marks_of_events()]
+        stretch = self._timeline.marked(self.given, stop, marks, self._near_events())
+        if has_stride(stretch.ticks):
+            parts = pieces(stretch.ticks, lambda places: self._is_plain(self._timeline.at(places)))
+            stretch = self._timeline.at(np.unique(np.concatenate(list(parts))))
         if not self._rows and stop:  # nothing leads into tick 0 but itself
             columns = {slot: np.concatenate((column[:1], column)) for slot, column in stretch.columns.items()}
             stretch = Stretch(np.concatenate((stretch.ticks[:1], stretch.ticks)), columns)
@@ -118,3 +128,10 @@ class Blocks:
             if any(name.matches(found.event) for name in self._edge_names):
                 yield from (found.before, found.first, found.held)
                 yield from () if found.is_sharp else (just_after(found.before),)
+
+    def _near_events(self) -> Iterator[float]:
+        """The other times at which a stride must have rows on both sides."""
+        yield self._end
+        for found in self._waiting:
+            yield from (found.event.tick, *(tick for it in found.collisions for tick in (it.tick - 1, it.tick)))
+            yield from () if found.is_sharp else (found.before + SHARP, found.first + SHARP)

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,7 +21,7 @@ from luncosim_runtime.verification.doubts import Doubts
 from luncosim_runtime.verification.limits import untested_limits
 from luncosim_runtime.verification.measures import WHOLE_RUN, Measure, Window
 from luncosim_runtime.verification.plan import Case
-from luncosim_runtime.verification.probes import MeasureProbe, Ports, impacts_on, make_probe
+from luncosim_runtime.verification.probes import MeasureProbe, Ports, are_plain, impacts_on, make_probe
 from luncosim_runtime.verification.series import series_of
 from luncosim_runtime.verification.tautologies import cannot_fail
 from luncosim_runtime.verification.verdicts import Verdict, combine, conjoin, error_verdict
@@ -67,7 +68,8 @@ class CaseJudge:
         self.diagnostics[:0] = self.doubts.diagnostics
         causes = Causes(self.doubts.events, ports.facts, tick_s, impacts_on(self.probes.values()))
         ahead = max((max(probe.lag, probe.skips_leftover) for probe in self.probes.values()), default=0.0)
-        self.blocks = Blocks(slots, list(self._series), causes, case.until, ports.facts, tick_s, ahead)
+        is_plain = partial(are_plain, list(self.probes.values()))
+        self.blocks = Blocks(slots, list(self._series), causes, case.until, ports.facts, tick_s, ahead, is_plain)
         self._clauses = _CLAUSES.get((case.binding.world, *sources.items()), dict)
         self._watches: dict[tuple[Clause, tuple[Clause, ...]], ClauseWatch] = {}
         self.checks = {each: self._checks_of(each) for root in case.binding.requirements for each in root.walk()}

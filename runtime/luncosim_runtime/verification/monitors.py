@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.readings import Event, PortInfo, RequirementResult
+from luncosim_runtime.cosim.rows import Ticks
 from luncosim_runtime.cosim.traces import NO_CURVES, Curves
 from luncosim_runtime.verification.clauses import Margin
 from luncosim_runtime.verification.facts import SceneFacts
@@ -43,19 +44,20 @@ class Monitors:
         self.relapses: list[Event] = []  # add each event that a latched prim keeps back, before its tick is fed
         self._next_tick = 0
 
-    def feed(self, first_tick: int, rows: Floats, events: Sequence[Event], curves: Curves = NO_CURVES) -> None:
+    def feed(self, ticks: Ticks, rows: Floats, events: Sequence[Event], curves: Curves = NO_CURVES) -> None:
         """Take in the next ticks: a row of port values for each, and the events stamped in them. Keeps no buffer."""
-        ticks = range(self._next_tick, self._next_tick + len(rows))
-        if first_tick != ticks.start or any(event.tick not in ticks for event in events):
+        due = range(self._next_tick, int(ticks[-1]) + 1 if len(ticks) else self._next_tick)
+        is_next = not len(ticks) or (int(ticks[0]) in due and (due.start or not ticks[0]))
+        if not is_next or any(event.tick not in due for event in events):
             # A tick or an event that went unseen could hide a violation.
-            raise ValueError(f"monitors expected ticks from {ticks.start} on, with the events of those ticks only")
-        self._next_tick = ticks.stop
-        if ticks:
-            relapses = [event for event in self.relapses if event.tick < ticks.stop]
+            raise ValueError(f"monitors expected ticks from {due.start} on, with the events of those ticks only")
+        self._next_tick = due.stop
+        if due:
+            relapses = [event for event in self.relapses if event.tick < due.stop]
             del self.relapses[: len(relapses)]
             with np.errstate(all="ignore"):
                 for judge in self._judges:
-                    for block in judge.blocks.feed(first_tick, rows, events, curves, relapses):
+                    for block in judge.blocks.feed(ticks, rows, events, curves, relapses):
                         judge.feed(block)
 
     def results(self, ending: Ending) -> list[RequirementResult]:

@@ -12,11 +12,13 @@ from msgspec import Struct, structs
 from luncosim_core.diagnostics import advice
 from luncosim_core.readings import PortInfo
 from luncosim_core.units import Unit, UnitError, conversion, has_levels, is_difference, parse_unit
+from luncosim_runtime.cosim.traces import ACTIVE
 from luncosim_runtime.verification.blocks import Block, in_ticks
 from luncosim_runtime.verification.causes import Impacts, Occurrence
 from luncosim_runtime.verification.facts import PortFacts, Reliance, SceneFacts
 from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Measure
-from luncosim_runtime.verification.timeline import Floats, Stretch
+from luncosim_runtime.verification.strides import is_steady, is_straight, never_turns
+from luncosim_runtime.verification.timeline import Flags, Floats, Stretch
 from luncosim_runtime.verification.verdicts import Verdict
 from luncosim_sysml import FeatureType, ModelError, Source
 from luncosim_sysml.quantities import ONE, TEMPERATURE, multiply
@@ -203,7 +205,25 @@ class MeasureProbe(Struct, frozen=True, eq=False):
     def areas(self, ticks: Floats, values: Floats) -> Floats:
         """From each row to the next."""
         left, right = values[:-1], values[1:]
-        return np.diff(ticks) * (np.where(np.isnan(right), left, (left + right) / 2) if self.continuous else left)
+        lengths = np.diff(ticks)
+        if self.continuous:
+            return lengths * np.where(np.isnan(right), left, (left + right) / 2)
+        # Across a stride it climbs the straight line in steps of one tick.
+        return lengths * left + np.where((lengths > 1) & ~np.isnan(right), (right - left) * (lengths - 1) / 2, 0.0)
+
+
+def are_plain(probes: Iterable[MeasureProbe], stretch: Stretch) -> Flags:
+    """For each stride, whose rows are a column: no gate switches in it, and each probe is straight or unusable."""
+    plain = np.ones(stretch.ticks.shape[1], np.bool_)
+    for probe in probes:
+        if probe.gate:
+            plain &= is_steady(stretch.columns[probe.gate.slot] >= ACTIVE)
+        if probe.columns:
+            plain &= is_steady(np.isnan(values := probe.samples(stretch)))
+            if probe.measure.norm:
+                size = np.sum([np.abs(it.read(stretch)) for it in (*probe.columns, *probe.minus)], axis=0)
+                plain &= is_straight(stretch.ticks, values, size) & never_turns(values, size)
+    return plain
 
 
 def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tick_s: float) -> MeasureProbe:

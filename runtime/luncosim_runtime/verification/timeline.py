@@ -1,4 +1,7 @@
-"""Some ports over time: their samples and the points between, in one order. Times are in ticks."""
+"""Some ports over time: their samples and the points between, in one order. Times are in ticks.
+
+Two rows that are more than a tick apart are both on whole ticks, and every port is straight between them.
+"""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -7,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from luncosim_runtime.cosim.rows import Ticks, ticks_around
 from luncosim_runtime.cosim.traces import Curve, Curves, merged, values_at
 
 Floats = NDArray[np.float64]
@@ -16,6 +20,10 @@ Flags = NDArray[np.bool_]
 class Stretch(NamedTuple):
     ticks: Floats
     columns: Mapping[int, Floats]  # by slot
+
+
+def has_stride(ticks: Floats) -> bool:
+    return bool((ticks[1:] - ticks[:-1] > 1).any())
 
 
 def just_before(tick: float) -> float:
@@ -34,11 +42,13 @@ class Timeline:
         self._ticks: Floats = np.zeros(0)
         self._columns = dict.fromkeys(continuous, self._ticks)
 
-    def extend(self, first_tick: int, rows: Floats, curves: Curves) -> None:
-        whole = np.arange(first_tick, first_tick + len(rows), dtype=np.float64)
-        points = [curves[slot].ticks for slot in self._columns if slot in curves]
-        ticks = np.unique(np.concatenate((whole, *points))) if points else whole
+    def extend(self, visited: Ticks, rows: Floats, curves: Curves) -> None:
+        ticks = whole = visited.astype(np.float64)
         sampled = np.concatenate((self._ticks[-1:], whole))
+        if points := [curves[slot].ticks for slot in self._columns if slot in curves]:
+            if sampled[-1] - sampled[0] >= len(sampled):
+                points.append((around := ticks_around(np.concatenate(points)))[around > sampled[0]])
+            ticks = np.unique(np.concatenate((whole, *points)))
         for slot, column in self._columns.items():
             values = rows[:, slot]
             if points:
@@ -51,20 +61,33 @@ class Timeline:
             real = np.argmax(column[self._ticks <= 1] != 0)
             column[:real] = column[real]
 
-    def between(self, start: float, stop: float, marks: Iterable[float] = ()) -> Stretch:
-        """With a row at each end, even if they are one time, and at each mark. It stops at what is no longer kept."""
+    def between(self, start: float, stop: float) -> Stretch:
+        """With a row at each end, even if they are one time, and at the whole tick next to each."""
+        return self.marked(start, stop, (), (just_after(start), stop))
+
+    def marked(self, start: float, stop: float, marks: Iterable[float], near: Iterable[float] = ()) -> Stretch:
+        """With a row at each end and mark, and at the ticks around a mark or `near`. It starts at what is kept."""
         start = max(start, float(self._ticks[0]))
         stop = max(start, stop)
         first, last = int(np.searchsorted(self._ticks, start, side="right")), int(np.searchsorted(self._ticks, stop))
         last = max(first, last)
         ticks = np.concatenate(((start,), self._ticks[first:last], (stop,)))
-        extra = [mark for mark in marks if start < mark < stop]
-        near = slice(first - 1, last + 1)
-        if not extra and np.array_equal(ticks, self._ticks[near]):
-            return Stretch(ticks, {slot: column[near] for slot, column in self._columns.items()})
-        ticks = np.union1d(ticks, extra) if extra else ticks
-        curves = ((slot, Curve(self._ticks[near], column[near])) for slot, column in self._columns.items())
+        extra = [mark for mark in marks if start < mark <= stop]
+        kept = slice(first - 1, last + 1)
+        if has_stride(self._ticks[kept]):
+            extra += ticks_around([*extra, *near]).tolist()
+        extra = [mark for mark in extra if start < mark < stop]
+        if not extra and np.array_equal(ticks, self._ticks[kept]):
+            return Stretch(ticks, {slot: column[kept] for slot, column in self._columns.items()})
+        return self.at(np.union1d(ticks, extra) if extra else ticks, kept)
+
+    def at(self, ticks: Floats, kept: slice = slice(None)) -> Stretch:
+        curves = ((slot, Curve(self._ticks[kept], column[kept])) for slot, column in self._columns.items())
         return Stretch(ticks, {slot: values_at(ticks, curve, self._continuous[slot]) for slot, curve in curves})
+
+    def last_row_by(self, tick: float) -> float:
+        """That tick, or the start of the stride that it lies inside."""
+        return min(tick, float(self._ticks[max(0, int(np.searchsorted(self._ticks, tick, side="right")) - 1)]))
 
     def forget_before(self, tick: float) -> None:
         first = max(0, int(np.searchsorted(self._ticks, tick, side="right")) - 1)

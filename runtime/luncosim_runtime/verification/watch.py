@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from numpy.typing import ArrayLike, NDArray
 
 from luncosim_runtime.verification.blocks import Block
+from luncosim_runtime.verification.clause_strides import is_plain
 from luncosim_runtime.verification.clauses import Clause, ClauseTally, judge
 from luncosim_runtime.verification.fingerprints import term_key
 from luncosim_runtime.verification.measures import WHOLE_RUN, Window
@@ -22,6 +23,7 @@ from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_runtime.verification.series import Series, WindowRow
 from luncosim_runtime.verification.spans import Span, Values, exact
 from luncosim_runtime.verification.spool import RowSpool
+from luncosim_runtime.verification.strides import pieces
 from luncosim_runtime.verification.timeline import Flags, Floats
 from luncosim_runtime.verification.verdicts import Verdict
 
@@ -53,6 +55,7 @@ class ClauseWatch:
             axis.history = []
         self._tally = ClauseTally() if self.probes else judge(clause, guards, {}, np.full(1, np.nan), _parts([0]))
         self._end = 0.0
+        self._before = [math.nan] * len(self._signals)  # at the last row that was fed
 
     def key(self) -> object:
         """Equal for two watches that judge the same thing."""
@@ -72,7 +75,8 @@ class ClauseWatch:
             if self._spool:
                 self._spool.append(np.column_stack((*signals, inside, sure, ticks, lengths)))
             else:
-                self._tally += self._judge_ticks(signals, inside, sure, ticks, lengths, {})
+                self._tally += self._judge_rows(self._before, signals, inside, sure, ticks, lengths, {})
+                self._before = [float(values[-1]) for values in signals]
         elif self._is_streamed and self._axes and self._axes[0].closed:
             self._tally += self._judge_windows(self._axes[0].closed, ())
 
@@ -164,12 +168,43 @@ class ClauseWatch:
         for fixed in product(*rows):
             start = max((fixed[index].rows.start for index in paired), default=0)
             stop = min((fixed[index].rows.stop for index in paired), default=spool.length)
-            tally = ClauseTally()
+            tally, before = ClauseTally(), self._before
             for chunk in spool.chunks(start, stop):
                 *signals, inside, sure, ticks, lengths = chunk.T
-                tally += self._judge_ticks(signals, inside > 0, sure > 0, ticks, lengths, self._scalars(fixed))
+                tally += self._judge_rows(before, signals, inside > 0, sure > 0, ticks, lengths, self._scalars(fixed))
+                before = [float(values[-1]) for values in signals]
             tallies.append(tally)
         return sum(tallies, ClauseTally()) if len(paired) == len(rows) == 1 else _of_combinations(tallies)
+
+    def _judge_rows(
+        self,
+        before: Sequence[float],
+        signals: list[Floats],
+        inside: Flags,
+        sure: Flags,
+        ticks: Floats,
+        lengths: Values,
+        fixed: dict[str, Span],
+    ) -> ClauseTally:
+        """With the ticks inside their strides that matter. `before` has the signals at the row before the first."""
+        if not (inside & (lengths > _PARTS)).any():
+            return self._judge_ticks(signals, inside, sure, ticks, lengths, fixed)
+        known = np.concatenate((ticks[:1] - lengths[0] / _PARTS, ticks))
+        lines = [np.concatenate(((first,), values)) for first, values in zip(before, signals, strict=True)]
+
+        def plain(places: Floats) -> Flags:
+            values = (exact(np.interp(places, known, line)) for line in lines)
+            columns = dict(zip(self._signals, values, strict=True)) | fixed
+            is_judged = inside[np.searchsorted(ticks, places[-1])]
+            return np.asarray(~is_judged | is_plain(self.clause, self.guards, columns, self._signals))
+
+        tally = ClauseTally()
+        if lengths[0] <= _PARTS:  # its length is rounded, so it does not give the time of the row before
+            tally = self._judge_ticks([it[:1] for it in signals], inside[:1], sure[:1], ticks[:1], lengths[:1], fixed)
+        for part in pieces(known if lengths[0] > _PARTS else ticks, plain):
+            values, rows = [np.interp(part[1:], known, line) for line in lines], np.searchsorted(ticks, part[1:])
+            tally += self._judge_ticks(values, inside[rows], sure[rows], part[1:], np.diff(_parts(part)), fixed)
+        return tally
 
     def _judge_ticks(
         self, signals: list[Floats], inside: Flags, sure: Flags, ticks: Floats, lengths: Values, fixed: dict[str, Span]

@@ -136,7 +136,7 @@ class _Rerun:
         self._record, self._restored, self._progress = record, restored, progress
         if not record.facts.libraries:
             raise record.refusal("bad-record", "the record does not say where its sources were; repeat the run")
-        self.samples = sum(len(rows) for _, rows in record.blocks())
+        self.samples = max((chunk.stop for chunk in record.chunks()), default=0)
         setup = with_dangling_wires_allowed(set_up_restored(record.facts, restored, launch, progress))
         self.session = Session("", setup.name)
         self.session.loaded = self.run = noted(Run(setup, lambda *call: from_script(self.session, *call), on_line))

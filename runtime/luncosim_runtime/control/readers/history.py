@@ -7,8 +7,9 @@ import numpy as np
 
 from luncosim_core.readings import Event
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.rows import LeadIn, Ticks, has_strides, with_ticks
 from luncosim_runtime.cosim.traces import NO_CURVES, Curves
-from luncosim_runtime.record.curves import envelope
+from luncosim_runtime.record.curves import envelope, filled
 
 _SAMPLES = 256
 _FEWEST_IN_A_RUN = 60
@@ -34,6 +35,7 @@ class PortHistory:
     def __init__(self, port_count: int, stride: int) -> None:
         self.changed_at = np.zeros(port_count, np.int64)  # ticks
         self._stride = stride
+        self._lead_in = LeadIn()
         self._first = self._last = np.zeros(port_count)
         self._before = np.zeros(port_count)  # at the latest sample
         self._low, self._high = np.full((2, port_count), np.nan)  # since then
@@ -41,32 +43,40 @@ class PortHistory:
         self._places = np.full(port_count, port_count)  # in a sample; past its end for a port that has not moved
         self._samples: deque[Values] = deque(maxlen=_SAMPLES)
 
-    def feed(self, first_tick: int, rows: Values, _events: Sequence[Event], curves: Curves = NO_CURVES) -> None:
+    def feed(self, ticks: Ticks, rows: Values, _events: Sequence[Event], curves: Curves = NO_CURVES) -> None:
         if not self._samples:
             self._first = self._last = rows[0].copy()
             self._before = rows[0].copy()
+        first_tick, ticks, rows = self._lead_in.joined(ticks, rows)
         changes = np.vstack([rows[0] != self._last, rows[1:] != rows[:-1]])
         self._last = rows[-1].copy()
         moved = np.flatnonzero(changes.any(axis=0))
-        self.changed_at[moved] = first_tick + len(rows) - 1 - changes[::-1, moved].argmax(axis=0)
+        self.changed_at[moved] = ticks[len(rows) - 1 - changes[::-1, moved].argmax(axis=0)]
         if curves:
             moved = np.union1d(moved, list(curves))
         new = moved[self._places[moved] == len(self._places)]
         self._places[new] = len(self._movers) + np.arange(len(new))
         self._movers = np.concatenate([self._movers, new])
-        self._sample(first_tick, rows[:, self._movers], curves)
+        traced: Curves = {int(self._places[slot]): curve for slot, curve in curves.items()}
+        rows = rows[:, self._movers]
+        if has_strides(ticks):
+            # One more than is kept, since the stretch before the earliest may reach much further back.
+            due = range(-(-first_tick // self._stride) * self._stride, ticks[-1] + 1, self._stride)[-_SAMPLES - 1 :]
+            wanted = with_ticks(ticks, first_tick, np.add.outer(due, (0, 1)))[int(ticks[0] < first_tick) :]
+            ticks, (rows, traced) = wanted, filled(wanted, ticks, rows, traced)
+        self._sample(ticks, rows, traced)
 
-    def _sample(self, first_tick: int, rows: Values, curves: Curves) -> None:
-        movers, ends = self._movers, np.arange(-first_tick % self._stride, len(rows), self._stride)
+    def _sample(self, ticks: Ticks, rows: Values, traced: Curves) -> None:
+        movers, ends = self._movers, np.flatnonzero(ticks % self._stride == 0)
         # Each stretch ends with a sample, but for the last, which stays open and may be empty.
         starts = np.append(0, ends + 1)
         lows, highs = np.full((2, len(starts), len(movers)), np.nan)
-        filled = starts[starts < len(rows)]
-        lows[: len(filled)], highs[: len(filled)] = np.fmin.reduceat(rows, filled), np.fmax.reduceat(rows, filled)
-        for slot, curve in curves.items():
-            low, high, _ = envelope(curve, first_tick, rows[:, (place := self._places[slot])])
-            lows[: len(filled), place] = np.fmin.reduceat(low, filled)
-            highs[: len(filled), place] = np.fmax.reduceat(high, filled)
+        begun = starts[starts < len(rows)]
+        lows[: len(begun)], highs[: len(begun)] = np.fmin.reduceat(rows, begun), np.fmax.reduceat(rows, begun)
+        for place, curve in traced.items():
+            low, high, _ = envelope(curve, ticks, rows[:, place])
+            lows[: len(begun), place] = np.fmin.reduceat(low, begun)
+            highs[: len(begun), place] = np.fmax.reduceat(high, begun)
         lows[0], highs[0] = np.fmin(lows[0], self._low[movers]), np.fmax(highs[0], self._high[movers])
         samples = np.vstack([self._before[movers], rows[ends]])
         self._before[movers], self._low[movers], self._high[movers] = samples[-1], lows[-1], highs[-1]

@@ -132,7 +132,7 @@ def _peaks(record: Record, since: int, tick: int) -> Values:
         rows = rows[start - first : tick + 1 - first]
         lowest, highest = np.fmin.reduce(rows), np.fmax.reduce(rows)
         for slot, curve in record.curves(start, start + len(rows)).items():
-            lows, highs, _ = envelope(curve, start, rows[:, slot])
+            lows, highs, _ = envelope(curve, np.arange(start, start + len(rows)), rows[:, slot])
             lowest[slot], highest[slot] = np.fmin.reduce(lows), np.fmax.reduce(highs)
         low, high, start = np.fmin(low, lowest), np.fmax(high, highest), start + len(rows)
     return peak_or_sample(before, record.row(tick), low, high)
