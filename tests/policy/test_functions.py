@@ -7,7 +7,7 @@ from pytest import approx
 
 from luncosim_runtime.policy.functions import REGISTRY
 from luncosim_runtime.policy.functions.trees import as_task
-from luncosim_runtime.policy.tasks import tick
+from luncosim_runtime.policy.tasks import Trail, tick
 from luncosim_runtime.rhai import LimitError, RhaiError
 from policy.yard import yard
 
@@ -225,7 +225,7 @@ def test_no_values_make_a_function_raise_a_python_error(tmp_path):
                     accepted.append(arguments)
                     succeeded.add(name)
                     for task in result if name == "compile_timeline" else [result]:
-                        tick(as_task(task).run(scene.script))
+                        tick(as_task(task).run(scene.script, Trail()))
     assert len(succeeded) > 100
 
 

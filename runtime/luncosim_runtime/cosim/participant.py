@@ -20,7 +20,7 @@ class Participant(Protocol):
     period: int  # in ticks
 
     @property
-    def SAVED(self) -> Saved:  # noqa: N802
+    def SAVED(self) -> Saved:
         """Its state, as `saving.py` explains. It is restored after `start`.
 
         None if it cannot save. It is then stepped again from the start, with the ports as the run's samples have them.

@@ -8,7 +8,7 @@ A part is an object with `SAVED`: the names of the attributes that change as it 
 | To | Write |
 | Save something that is no attribute | A property with a setter, and list its name |
 | Refer to constants that the new run has too | `"&name"` of a collection of them, before whatever holds one |
-| Rebuild what follows from the state | A method `restored`. These run last, each after those of the parts that it holds |
+| Rebuild what follows from the state | A method `restored`. These run last, those of inner parts first |
 | Have restoring make the part itself | `SAVED_WHOLE = True`. Its `__init__` is not called |
 | Say that a participant cannot save | `SAVED = None` |
 
@@ -285,5 +285,7 @@ _READERS: dict[str, Callable[..., Any]] = {
     "frozenset": partial(_Restorer.frozen, kind=frozenset),
     "range": partial(_Restorer.frozen, kind=lambda ends: range(*ends)),
     "slice": partial(_Restorer.frozen, kind=lambda ends: slice(*ends)),
-    "partial": partial(_Restorer.frozen, kind=lambda parts: partial(*parts)),  # of a function among the constants
+    "partial": partial(
+        _Restorer.frozen, kind=lambda its: partial(its.pop(0), *its)
+    ),  # of a constant
 }

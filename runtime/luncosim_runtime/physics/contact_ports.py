@@ -13,6 +13,8 @@ Force = tuple[Collider, Collider, float]
 class ContactPorts:
     """The same pairs touch for many ticks, so which ports they add to is worked out only when they change."""
 
+    SAVED = ("_written",)
+
     def __init__(self, colliders: Sequence[Collider], slots: Slots, table: PortTable) -> None:
         self._cells = table.cells
         self._ports = {
@@ -26,6 +28,9 @@ class ContactPorts:
         self._written: list[int] = []
         self._sole: list[tuple[int, int]] = []  # a slot, with the one pair that gives its force
         self._shared: list[tuple[int, Callable[[Sequence[float]], Iterable[float]]]] = []
+
+    def restored(self) -> None:
+        self._pairs = [()]  # as no pairs are, so that they are grouped again
 
     def publish(self, forces: Sequence[Force]) -> None:
         *pairs, amounts = zip(*forces) if forces else [()]  # noqa: B905 - the keyword would double its cost

@@ -7,6 +7,7 @@ import casadi as ca
 from msgspec import Struct
 
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.saving import Saved
 from luncosim_runtime.physics.substeps import Pulses, SubstepLog
 from luncosim_runtime.scene.mechanics import Collider, Vector
 
@@ -48,6 +49,9 @@ class Engine(Protocol):
     state: Values  # in the engine's own layout
     touches: list[Touch]  # the caller empties this
     substeps: int  # of the last tick
+
+    @property
+    def SAVED(self) -> Saved: ...
 
     def motion(self, state: Expression) -> Motion: ...
 

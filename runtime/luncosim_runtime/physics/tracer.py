@@ -18,6 +18,8 @@ from luncosim_runtime.physics.watched import RAY_WIDTH, Watched
 class Tracer:
     """Its tables have a column for each of `Watched.slots`, and a row for the tick's start and each substep's end."""
 
+    SAVED = ("_screened",)
+
     def __init__(self, watched: Watched, engine: Engine, values: Values, clock: Clock, tracing: Tracing) -> None:
         self._watched, self._engine, self._values, self._clock = watched, engine, values, clock
         self._keep = tracing.keep

@@ -1,7 +1,7 @@
 """Runs a route as a task tree. Its times count only the ticks in which it drives."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, cast
 
 from luncosim_runtime.cosim.clock import ticks_in
@@ -23,21 +23,33 @@ _URGING_S = 5.0  # of stalling, after which it no longer eases off at all
 class Autopilot:
     """One pass through one route."""
 
+    SAVED = (
+        *("world", "owner", "tree", "handling", "active_leg", "setting", "result", "moved", "is_testing", "_trail"),
+        *("_has_begun",),
+    )
+    SAVED_WHOLE = True
+
     def __init__(self, world: "World", vessel: str, tree: RouteNode, handling: Handling) -> None:
         self.world = world
         self.owner = vessel
         self.moved = self.is_testing = False
         self.tree = tree
         self.handling = handling
-        self.legs: list[RouteNode] = []
         self.active_leg: int | None = None
         self.setting = STOPPED
         self.result: bool | None = None
-        self._progress = self._task(tree).run(self)
+        self._trail, self._has_begun = Trail(), False
+        self.restored()
+
+    def restored(self) -> None:
+        self.legs: list[RouteNode] = []
+        self._progress = self._task(self.tree).run(self, self._trail, self._has_begun)
+        if self._has_begun and self.result is None:
+            next(self._progress)
 
     def tick(self) -> Setting:
         """It brakes in any tick in which no node drives."""
-        self.setting, self.active_leg = STOPPED, None
+        self.setting, self.active_leg, self._has_begun = STOPPED, None, True
         if self.result is None and isinstance(result := tick(self._progress), bool):
             self.setting, self.active_leg, self.result = STOPPED, None, result
         return self.setting
@@ -68,14 +80,16 @@ class _Step(Task, frozen=True, kw_only=True):
     node: RouteNode
     leg: int
 
-    def run(self, actor: Actor, trail: Trail | None = None) -> Progress:
-        return _RUNNERS[self.kind](self, cast(Autopilot, actor))
+    def run(self, actor: Actor, trail: Trail, resumed: bool = False) -> Progress:
+        return _RUNNERS[self.kind](self, cast(Autopilot, actor), trail, resumed)
 
 
-def _drive(step: _Step, pilot: Autopilot) -> Progress:
+def _drive(step: _Step, pilot: Autopilot, trail: Trail, resumed: bool) -> Progress:
     poses, vessel = pilot.world.poses, pilot.world.entities[pilot.owner]
     speed, radius = step.node.numbers["speed"], step.node.numbers["radius"]
-    tick_s, urge, before = pilot.world.clock.tick_s, 0.0, math.inf
+    tick_s, (urge, before) = pilot.world.clock.tick_s, trail.memory or (0.0, math.inf)
+    if resumed:
+        yield step
     while True:
         course = course_to(poses.place(vessel), pilot.goal(step.node), pilot.handling)
         # Easing off on a climb could leave it short of the goal for ever.
@@ -86,39 +100,44 @@ def _drive(step: _Step, pilot: Autopilot) -> Progress:
             pilot.setting = min(throttle, 1.0), steer, brake
         elif step.kind == "drive_to":
             return True
-        pilot.active_leg = step.leg
+        pilot.active_leg, trail.memory = step.leg, (urge, before)
         yield step
 
 
-def _stay(step: _Step, pilot: Autopilot) -> Progress:
+def _stay(step: _Step, pilot: Autopilot, trail: Trail, resumed: bool) -> Progress:
     numbers = step.node.numbers
     setting = (numbers["throttle"], numbers["steer"], 0.0) if step.kind == "cruise" else STOPPED
+    if resumed:
+        yield step
     while True:
         pilot.setting = setting
         yield step
 
 
-def _ticks(step: _Step, pilot: Autopilot) -> range:
-    return range(ticks_in(step.node.numbers["seconds"], pilot.world.clock.tick_s))
+def _ticks(step: _Step, pilot: Autopilot, trail: Trail, resumed: bool) -> Iterator[None]:
+    """Those that are left, and first the last one again if it is resumed."""
+    for done in range(trail.rounds - resumed, ticks_in(step.node.numbers["seconds"], pilot.world.clock.tick_s)):
+        trail.rounds = done + 1
+        yield
 
 
-def _wait(step: _Step, pilot: Autopilot) -> Progress:
+def _wait(step: _Step, pilot: Autopilot, trail: Trail, resumed: bool) -> Progress:
     """It leaves the controls alone, so that it can time a branch beside it."""
-    for _ in _ticks(step, pilot):
+    for _ in _ticks(step, pilot, trail, resumed):
         yield step
     return True
 
 
-def _timeout(step: _Step, pilot: Autopilot) -> Progress:
-    progress = step.children[0].run(pilot)
-    for _ in _ticks(step, pilot):
+def _timeout(step: _Step, pilot: Autopilot, trail: Trail, resumed: bool) -> Progress:
+    progress = step.children[0].run(pilot, trail.steps.setdefault(0, Trail()), resumed)
+    for _ in _ticks(step, pilot, trail, resumed):
         if isinstance(result := tick(progress), bool):
             return result
         yield result
     return False
 
 
-def _at_once(step: _Step, pilot: Autopilot) -> Progress:
+def _at_once(step: _Step, pilot: Autopilot, trail: Trail, resumed: bool) -> Progress:
     yield from ()
     if step.kind == "brake":
         pilot.setting = STOPPED
@@ -127,7 +146,7 @@ def _at_once(step: _Step, pilot: Autopilot) -> Progress:
     return step.kind != "fail"
 
 
-_RUNNERS: dict[str, Callable[[_Step, Autopilot], Progress]] = {
+_RUNNERS: dict[str, Callable[[_Step, Autopilot, Trail, bool], Progress]] = {
     **dict.fromkeys(_LEGS, _drive),
     **dict.fromkeys(("cruise", "hold"), _stay),
     **dict.fromkeys(("arrived", "brake", "succeed", "fail"), _at_once),

@@ -19,6 +19,12 @@ class Shortfall(Struct, frozen=True):
 
 
 class Conduct:
+    SAVED = (
+        *("checkers", "unreported", "unchecked", "read_at_start", "overwritten", "parameters_read"),
+        *("parameters_missed", "heard", "missed", "failures", "answered", "changed", "taken_back", "setters"),
+        *("rivals", "unreachable", "shortest_wait", "_lone", "_last_set"),
+    )
+
     def __init__(self) -> None:
         self.checkers: set[str] = set()  # the scripts that have made a check
         # Failed checks that no verdict has been given, by script and label: what each saw, and where.

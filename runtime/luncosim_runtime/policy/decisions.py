@@ -13,6 +13,8 @@ from luncosim_runtime.rhai import RhaiError
 class Decisions:
     """One script's."""
 
+    SAVED = ("pending", "answers")
+
     pending: dict[str, Decision] = field(default_factory=dict)
     answers: dict[str, str] = field(default_factory=dict)
 
@@ -35,21 +37,13 @@ class Ask(Task, frozen=True):
     def awaited(self) -> str:
         return f"decision {self.name}"
 
-    def run(self, actor: Actor, trail: Trail | None = None) -> Progress:
+    def run(self, actor: Actor, trail: Trail, resumed: bool = False) -> Progress:
         asker, world = cast(Asker, actor), actor.world
         name, decisions, clock = self.name, asker.decisions, world.clock
-        if name in decisions.pending:
-            raise RhaiError(f"the question {name} is already being asked; give this one another name")
-        end = clock.tick + ticks_in(self.seconds, clock.tick_s)
-        if trail:
-            trail.until, actor.moved = end, True
-        decisions.answers.pop(name, None)
-        decisions.pending[name] = Decision(
-            name, asker.path, self.question, self.choices, self.default, clock.time_of(end)
-        )
-        world.bus.raise_event(f"asked:{name}", asker.owner, self.question, "warning")
-        world.say(f"{name}: {' or '.join(self.choices)}? {self.default} in {self.seconds:g} s", asker.path, "warning")
+        end = trail.until = trail.until or self._ask(asker)
         try:
+            if resumed:
+                yield self
             while name not in decisions.answers and clock.tick < end:
                 yield self
         finally:  # also when another branch wins, and this one is dropped
@@ -58,3 +52,17 @@ class Ask(Task, frozen=True):
             world.say(f"{name} was not answered, so it is {self.default}", asker.path, "info")
         world.bus.raise_event(f"answered:{name}", asker.owner, decisions.answers.setdefault(name, self.default))
         return True
+
+    def _ask(self, asker: Asker) -> int:
+        """Gives the tick at which its time is up."""
+        name, decisions, world = self.name, asker.decisions, asker.world
+        if name in decisions.pending:
+            raise RhaiError(f"the question {name} is already being asked; give this one another name")
+        end, asker.moved = world.clock.tick + ticks_in(self.seconds, world.clock.tick_s), True
+        decisions.answers.pop(name, None)
+        decisions.pending[name] = Decision(
+            name, asker.path, self.question, self.choices, self.default, world.clock.time_of(end)
+        )
+        world.bus.raise_event(f"asked:{name}", asker.owner, self.question, "warning")
+        world.say(f"{name}: {' or '.join(self.choices)}? {self.default} in {self.seconds:g} s", asker.path, "warning")
+        return end

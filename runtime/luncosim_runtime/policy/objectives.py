@@ -1,6 +1,5 @@
 """A mission's objectives: goals that are judged on every tick, beside the task."""
 
-from collections.abc import Callable
 from graphlib import CycleError, TopologicalSorter
 
 from luncosim_core.commands.mission import ObjectiveBrief
@@ -16,6 +15,9 @@ _KEYS = ("id", "text", "done", "fail", "dwell", "requires", "requires_event", "o
 
 
 class _Objective:
+    SAVED = ("id", "text", "requires", "awaited", "places", "dwell", "held", "state", "_actor", "_pointers")
+    SAVED_WHOLE = True
+
     def __init__(self, item: Value, actor: Actor) -> None:
         given = expect(item, dict, "an objective, such as objective(id, #{...})")
         spec = {key: value for key, value in given.items() if value is not None}
@@ -27,15 +29,17 @@ class _Objective:
         self.awaited = expect(spec.get("requires_event", ""), str, "an event name")
         if not (self.awaited or "done" in spec):
             raise RhaiError(f"nothing can complete objective {self.id}; give it done or requires_event")
-        self.done, self.fail = (condition(pointer(spec[k]), actor) if k in spec else None for k in ("done", "fail"))
-        self._test = pointer(spec["done"]) if "done" in spec else None
-        self.places = {k: where(pointer(spec[k])) for k in ("fail", "on_complete") if k in spec}
-        self.on_complete: Callable[[], Value] | None = None
-        if "on_complete" in spec:
-            self.on_complete = actor.callback(pointer(spec["on_complete"]))
+        self._actor, self._pointers = actor, {k: pointer(spec[k]) for k in ("done", "fail", "on_complete") if k in spec}
+        self.places = {key: where(it) for key, it in self._pointers.items()}
         self.dwell = ticks_in(number(spec.get("dwell", 0), "seconds of dwell"), actor.world.clock.tick_s)
         self.held = 0
         self.state = "pending"
+        self.restored()
+
+    def restored(self) -> None:
+        actor, given = self._actor, self._pointers
+        self.done, self.fail = (condition(given[key], actor) if key in given else None for key in ("done", "fail"))
+        self.on_complete = actor.callback(given["on_complete"]) if "on_complete" in given else None
 
     def judge(self, actor: Actor) -> bool | None:
         """Whether it succeeded, once that is known."""
@@ -50,11 +54,14 @@ class _Objective:
     def waits(self, tick_s: float) -> str:
         if self.awaited:
             return f"event {self.awaited}"
-        test = f"condition {where(self._test)}" if self._test else "time"
+        test = f"condition {self.places['done']}" if self.done else "time"
         return f"{test} for {self.dwell * tick_s:g} s" if self.dwell else test
 
 
 class Objectives:
+    SAVED = ("_actor", "_all", "_active", "_open", "_changed", "_failed")
+    SAVED_WHOLE = True
+
     def __init__(self, items: Value, actor: Actor) -> None:
         self._actor = actor
         self._all: dict[str, _Objective] = {}

@@ -30,6 +30,8 @@ def vessel_at(vessels: list[str], body: str) -> str:
 
 
 class Piloting:
+    SAVED = ("is_busy", "holders", "autopilots", "reached", "_last_reached", "_engaged")
+
     def __init__(self, mission: Mission, world: "World") -> None:
         self.is_busy = False  # whether `tick` has anything to do
         self.vessels = vessels_of(mission)

@@ -6,6 +6,8 @@ from pathlib import PurePath
 from types import MappingProxyType
 from typing import Literal
 
+from msgspec.structs import replace
+
 from luncosim_core.diagnostics import Diagnostic, FaultError, InputError, Location, error
 from luncosim_core.readings import Event
 from luncosim_runtime import rhai
@@ -33,6 +35,12 @@ TaskState = Literal["none", "running", "complete", "failed"]
 
 
 class PolicyScript:
+    SAVED = (
+        *("_script", "this", "_assigned_task", "_assigned_mission", "tree", "trail", "active", "task_state"),
+        *("objectives", "decisions", "subscriptions", "hook", "started", "paused", "stopped", "moved", "generation"),
+        *("refused_edit", "_warned"),
+    )
+
     def __init__(
         self,
         program: ProgramPrim,
@@ -77,6 +85,20 @@ class PolicyScript:
             raise InputError(problem.diagnostic()) from None
         self.hooks = {name: hook for name in HOOKS if (hook := self._find_hook(name))}
         self._on_event, self._on_tick = self.hooks.get("on_event"), self.hooks.get("on_tick")
+
+    def restored(self) -> None:
+        if self.tree and self.task_state == "running":
+            self._task = self.tree.run(self, self.trail, resumed=self.active is not None)
+            self.active = self.active and next(self._task)
+
+    def reloaded(self, source: str, parameters: Mapping[str, Value]) -> "PolicyScript":
+        """One with another text, to take over from it. Raises RhaiError or InputError."""
+        program = self.program if self.program.text is None else replace(self.program, text=source)
+        # Imports resolve beside it, so text that replaces an inline script is named in its layer's folder.
+        file = program.file if program.text is None else PurePath(program.file).with_name("<sent>")
+        new = PolicyScript(program, rhai.parse(source, str(file)), self.world, parameters)
+        new.observer = self.observer
+        return new
 
     def tick(self) -> None:
         if self.paused or self.stopped:
@@ -163,7 +185,7 @@ class PolicyScript:
             self.world.say(f"{problem.diagnostic()}. The old script goes on", self.path, "error")
             return False
         old._retire()
-        self.generation, self.observer = old.generation + 1, old.observer
+        self.generation = old.generation + 1
         return True
 
     def refuse_edit(self, problems: list[Diagnostic]) -> None:

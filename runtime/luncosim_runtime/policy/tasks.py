@@ -1,4 +1,8 @@
-"""Task trees. A script builds immutable nodes, and each runs as a generator that yields once a tick."""
+"""Task trees. A script builds immutable nodes, and each runs as a generator that yields once a tick.
+
+A generator cannot be saved, so its Trail holds all that it knows. Run with `resumed`, a node takes up its Trail and at
+once yields what it last yielded, with no effect. From then on it is the generator that was saved.
+"""
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +19,7 @@ if TYPE_CHECKING:
     from luncosim_runtime.policy.world import World
 
 _NEVER = 2**63
+_LATE = (1.0,)  # the memory of a wait whose event had come before it began
 
 # Yields the leaf that is still running, and returns whether the node succeeded.
 Progress = Generator["Task", None, bool]
@@ -33,10 +38,14 @@ class Actor(Protocol):
 class Trail:
     """How far one run of a node has got. A node may stand in many places, so it cannot hold this itself."""
 
+    SAVED = ("result", "steps", "rounds", "until", "memory")
+    SAVED_WHOLE = True
+
     result: bool | None = None
     steps: dict[int, "Trail"] = field(default_factory=dict)  # of the children that have started
     rounds: int = 0
     until: int | None = None  # the tick at which a wait ends
+    memory: tuple[float, ...] = field(default=(), compare=False)  # what else its kind of node must not forget
 
 
 class Task(Struct, frozen=True, dict=True):
@@ -52,8 +61,8 @@ class Task(Struct, frozen=True, dict=True):
     depth: int = 1
     size: int = 1
 
-    def run(self, actor: Actor, trail: Trail | None = None) -> Progress:
-        return _RUNNERS[self.kind](self, actor, trail or Trail())
+    def run(self, actor: Actor, trail: Trail, resumed: bool = False) -> Progress:
+        return _RUNNERS[self.kind](self, actor, trail, resumed)
 
     @cached_property
     def label(self) -> str:
@@ -137,12 +146,14 @@ def comes_from(name: str, source: str, prim: str) -> bool:
 _UNRUN = (Task, FnPtr)  # an action that gives one of these has not done it
 
 
-def _leaf(task: Task, actor: Actor, trail: Trail) -> Progress:
+def _leaf(task: Task, actor: Actor, trail: Trail, resumed: bool) -> Progress:
     """Acts every tick, if it has an action, until its test, its event or its time ends it."""
     world, clock = actor.world, actor.world.clock
     act = task.action and actor.callback(task.action)
     if task.test:
-        holds, is_new = condition(task.test, actor), True
+        holds, is_new = condition(task.test, actor), not resumed
+        if resumed:
+            yield task
         while True:
             if act and isinstance(result := act(), _UNRUN):
                 raise _never_run(task, result)
@@ -152,14 +163,16 @@ def _leaf(task: Task, actor: Actor, trail: Trail) -> Progress:
                 actor.moved, is_new = True, False
             yield task
     heard = _listener(task, world) if task.event else None
-    end = _NEVER if heard else clock.tick + world.ticks_to_wait(task.seconds)
+    end = _NEVER if heard else trail.until or clock.tick + world.ticks_to_wait(task.seconds)
     shown = task if act else _asleep(task, end)
-    is_new, conduct = True, world.conduct
+    is_new, conduct = not resumed, world.conduct
     if 0 < task.seconds < conduct.shortest_wait:
         conduct.shortest_wait = task.seconds
-    if is_late := task.event in world.bus.names and task.event not in conduct.heard:
-        conduct.missed[task.event] = _NEVER
+    if is_new and task.event in world.bus.names and task.event not in conduct.heard:
+        conduct.missed[task.event], trail.memory = _NEVER, _LATE
     try:
+        if resumed:
+            yield shown
         while True:
             if act and isinstance(result := act(), _UNRUN):
                 raise _never_run(task, result)
@@ -172,7 +185,7 @@ def _leaf(task: Task, actor: Actor, trail: Trail) -> Progress:
                 trail.until, actor.moved, is_new = None if heard else end, True, False
             yield shown
     finally:
-        if is_late:
+        if trail.memory == _LATE:
             conduct.missed[task.event] = clock.tick
 
 
@@ -182,18 +195,19 @@ def _never_run(task: Task, built: Task | FnPtr) -> RhaiError:
     return RhaiError(f"the action of {task.describe()} gave a {built.kind} task, which is not run; put it in the tree")
 
 
-def _check(task: Task, actor: Actor, trail: Trail) -> Progress:
+def _check(task: Task, actor: Actor, trail: Trail, resumed: bool) -> Progress:
     yield from ()
     return task.test is not None and condition(task.test, actor)()
 
 
-def _in_turn(task: Task, actor: Actor, trail: Trail) -> Progress:
+def _in_turn(task: Task, actor: Actor, trail: Trail, resumed: bool) -> Progress:
     goes_on = task.kind == "seq"
-    for index, child in enumerate(task.children):
-        step = trail.steps[index] = Trail()
-        step.result = yield from child.run(actor, step)
+    for index in range(max(trail.steps) if resumed else 0, len(task.children)):
+        step = trail.steps[index] = trail.steps[index] if resumed else Trail()
+        step.result = yield from task.children[index].run(actor, step, resumed)
         if step.result != goes_on:
             return not goes_on
+        resumed = False
     return goes_on
 
 
@@ -205,10 +219,13 @@ def tick(progress: Progress) -> Task | bool:
         return bool(finished.value)
 
 
-def _together(task: Task, actor: Actor, trail: Trail) -> Progress:
+def _together(task: Task, actor: Actor, trail: Trail, resumed: bool) -> Progress:
     decisive, world, clock = task.kind == "par_race", actor.world, actor.world.clock
-    trail.steps = {index: Trail() for index in range(len(task.children))}
-    steps = {task.children[index].run(actor, step): step for index, step in trail.steps.items()}
+    if not resumed:
+        trail.steps = {index: Trail() for index in range(len(task.children))}
+    steps = {
+        task.children[at].run(actor, step, resumed): step for at, step in trail.steps.items() if step.result is None
+    }
     running: dict[Progress, Task] = dict.fromkeys(steps, task)  # each with its last leaf
     awake: list[Progress] = []
     wake, shown = 0, task
@@ -238,7 +255,7 @@ def _together(task: Task, actor: Actor, trail: Trail) -> Progress:
     return not decisive
 
 
-def _reactive(task: Task, actor: Actor, trail: Trail) -> Progress:
+def _reactive(task: Task, actor: Actor, trail: Trail, resumed: bool) -> Progress:
     goes_on = task.kind == "reactive_seq"
     # A guard is tested on every tick, so it is called directly.
     children = [
@@ -248,6 +265,10 @@ def _reactive(task: Task, actor: Actor, trail: Trail) -> Progress:
     running: Progress | None = None
     running_at = -1
     passed = Trail(goes_on)
+    if resumed:
+        running_at = max(trail.steps)
+        running = task.children[running_at].run(actor, trail.steps[running_at], True)
+        yield _awake(next(running)) if running_at else next(running)
     while True:
         for index, child, guard in children:
             if guard:
@@ -281,32 +302,35 @@ def _reactive(task: Task, actor: Actor, trail: Trail) -> Progress:
             return goes_on
 
 
-def _again(task: Task, actor: Actor, trail: Trail) -> Progress:
+def _again(task: Task, actor: Actor, trail: Trail, resumed: bool) -> Progress:
     goes_on, clock = task.kind != "retry", actor.world.clock
-    rounds = 0
-    while task.count is None or rounds < task.count:
-        if rounds:
-            yield task  # at most one round a tick
-        before, began = trail.steps.get(0), clock.tick
-        step = trail.steps[0] = Trail()
-        trail.rounds = rounds + 1
-        step.result = yield from task.children[0].run(actor, step)
+    resumed = resumed and trail.steps[0].result is None  # else it was between two rounds
+    while resumed or task.count is None or trail.rounds < task.count:
+        if resumed:
+            before, began, step = None, -1, trail.steps[0]
+        else:
+            if trail.rounds:
+                yield task  # at most one round a tick
+            before, began = trail.steps.get(0), clock.tick
+            step = trail.steps[0] = Trail()
+            trail.rounds += 1
+        step.result = yield from task.children[0].run(actor, step, resumed)
         # Endless rounds that take no time mostly look the same.
         actor.moved |= task.count is not None or clock.tick != began or step != before
         if step.result != goes_on:
             return not goes_on
-        rounds += 1
+        resumed = False
     return goes_on
 
 
-def _decorated(task: Task, actor: Actor, trail: Trail) -> Progress:
-    step = trail.steps[0] = Trail()
-    result = step.result = yield from task.children[0].run(actor, step)
+def _decorated(task: Task, actor: Actor, trail: Trail, resumed: bool) -> Progress:
+    step = trail.steps[0] = trail.steps[0] if resumed else Trail()
+    result = step.result = yield from task.children[0].run(actor, step, resumed)
     return {"invert": not result, "force_ok": True, "force_fail": False}[task.kind]
 
 
 def _kinds(
-    names: Sequence[str], runner: Callable[[Task, Actor, Trail], Progress]
+    names: Sequence[str], runner: Callable[[Task, Actor, Trail, bool], Progress]
 ) -> dict[str, Callable[..., Progress]]:
     return dict.fromkeys(names, runner)
 

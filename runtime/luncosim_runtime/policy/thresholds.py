@@ -21,6 +21,8 @@ _HAIR = 1e-12
 
 
 class Thresholds:
+    SAVED = ("_clear", "_headings")
+
     def __init__(
         self, numbers: Iterable[float], courses: Sequence[InputCourse], table: PortTable, plain_s: float
     ) -> None:
@@ -30,11 +32,16 @@ class Thresholds:
         self._clear = np.zeros((2, len(courses)))  # for each course, the two numbers that it lies between
         self._headings: Headings | None = None
 
-    def show(self, tick: int) -> list[Shown]:
-        if not self._courses:
-            return []
-        if self._headings is None:
+    def start(self) -> None:
+        """The ports have settled."""
+        if self._courses:
             self._headings = Headings(self._courses, 1, self._table.values, _meeting, self._clear.reshape(-1))
+
+    def show(self, tick: int) -> list[Shown]:
+        if not tick:
+            self.start()
+        if not self._headings:
+            return []
         headings, cells, shown = self._headings, self._table.cells, []
         for row in headings.meeting_at(tick):
             slot, origin, target = self._courses[row].slot, float(headings.origins[row]), float(headings.targets[row])

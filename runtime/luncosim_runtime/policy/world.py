@@ -34,6 +34,8 @@ class HookUsage:
 
 @dataclass
 class World:
+    SAVED = ("clock", "table", "bus", "events", "settings", "shown", "checkpoints", "conduct", "piloting")
+
     entities: Mapping[str, Entity]
     table: PortTable
     clock: Clock

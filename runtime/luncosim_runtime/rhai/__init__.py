@@ -2,7 +2,7 @@
 
 `syntax` turns text into a tree, `compiler` turns the tree into Python code objects, and `unit` links those to
 the operators, the standard `library` and the host's functions. `engine` is the host's way in, and `uses`
-tells the host what a script does with a call's result.
+tells the host what a script does with a call's result. `saving` is a script's saved state.
 """
 
 from luncosim_runtime.rhai.display import to_debug, to_display, to_json

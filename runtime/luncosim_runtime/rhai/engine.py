@@ -8,6 +8,7 @@ from luncosim_runtime.rhai.dispatch import Host, ModuleResolver
 from luncosim_runtime.rhai.errors import SCRIPT_FAILURES, located
 from luncosim_runtime.rhai.library.general import ExitSignal
 from luncosim_runtime.rhai.limits import Limits, Meter
+from luncosim_runtime.rhai.saving import ScriptState
 from luncosim_runtime.rhai.syntax.program import ParsedScript
 from luncosim_runtime.rhai.unit import ScriptUnit
 from luncosim_runtime.rhai.values import UNBOUND, FnPtr, Function, Value, no_function, wrong_type
@@ -49,9 +50,12 @@ class Script:
     A call that a host function makes back into a script draws on the budget of the call that is running.
     """
 
+    SAVED = ("_state",)
+
     def __init__(self, unit: ScriptUnit) -> None:
         self._unit = unit
         self._meter = unit.meter
+        self._state = ScriptState(unit)
 
     def run(self) -> Value:
         """Run the top level."""

@@ -33,9 +33,20 @@ _CATCH_OPERATIONS = 20
 class Constant(list[Value]):
     """A box that refuses a new value."""
 
+    SAVED = ("name", "_content")
+    SAVED_WHOLE = True
+
     def __init__(self, name: str, value: Value) -> None:
         super().__init__([value])
         self.name = name
+
+    @property
+    def _content(self) -> Value:
+        return self[0]
+
+    @_content.setter
+    def _content(self, value: Value) -> None:
+        self.append(value)
 
     def refuse(self, *_: object) -> NoReturn:
         message = f"`{self.name}` is a constant; copy it into a `let` variable to change it"
@@ -65,7 +76,7 @@ def iterate(value: Value) -> Iterable[Value]:
     if type(value) is str:
         return map(Char, value)
     if type(value) is Steps:
-        return value.items()  # type: ignore[no-any-return]
+        return value.items()
     remedy = "loop over its keys() or values()" if type(value) is dict else "give an array, a range or a string"
     raise RhaiError(f"`for` cannot loop over {type_name(value)}; {remedy}", kind="ErrorFor")
 

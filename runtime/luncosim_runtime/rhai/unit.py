@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache, partial
-from types import CodeType
+from types import CodeType, FunctionType
 
 from msgspec import Struct, field
 
@@ -23,6 +23,7 @@ Scope = dict[str, Box]
 _MAIN = "main"
 _COMPILE_OPERATIONS = 1000
 _COMPILE_OPERATIONS_PER_CHARACTER = 50
+_MOST_SNIPPETS = 256  # while a script holds a closure from a later one, it cannot be saved
 _LINKED_METHODS = (
     *("call_in_scope", "call_pointer", "export", "get_property", "import_module"),
     *("inner_scope", "invoke", "look_up", "publish", "store"),
@@ -68,11 +69,12 @@ class ScriptUnit(Dispatcher):
     ) -> None:
         super().__init__(host, program.definitions)
         program.check_depth(host.meter.limits)
-        self.file = program.file
+        self.file, self.source = program.file, program.source
         self.imports = imports or _Imports()
         self.exported = Module(program.file)
         self.published = Module("")
         self.variants: dict[tuple[str, int], Function] = {}
+        self.snippets: dict[tuple[str, Location], Function] = {}  # those whose closures may outlive them
         literals = _literal_constants(program) if host.visible_constants else {}
         self.constants: Scope = {
             name: Constant(name, clone(value)) for name, value in {**constants, **literals}.items()
@@ -108,11 +110,22 @@ class ScriptUnit(Dispatcher):
 
     def compile_snippet(self, source: str, at: Location) -> Function:
         """Code to run among variables that exist already. It takes the scope and `this`."""
+        if (source, at) in self.snippets:
+            return self.snippets[source, at]
         program = parse(source, at.file, at.line)
         program.check_depth(self.meter.limits)
         if program.definitions:
             raise ParseError("a function cannot be defined here; define it in the script", program.definitions[0].at)
-        return self._compile_in_scope(_top_level(program))
+        snippet = self._compile_in_scope(_top_level(program))
+        if len(self.snippets) < _MOST_SNIPPETS and len(functions_beside(snippet)) > 1:
+            self.snippets[source, at] = snippet
+        return snippet
+
+    def variant(self, name: str, arity: int) -> Function:
+        """A function as it runs in its caller's scope."""
+        if (name, arity) not in self.variants:
+            self.variants[name, arity] = self._compile_in_scope(self.definitions[name, arity, ""])
+        return self.variants[name, arity]
 
     def inner_scope(self, scope: Scope) -> Scope:
         self.meter.spend(len(scope) // ITEMS_PER_OPERATION)
@@ -136,11 +149,9 @@ class ScriptUnit(Dispatcher):
         pointer, rest = (args[0], args[1:]) if name == "call" and args else (self.pointer(name), args)
         if type(pointer) is FnPtr:
             key = (pointer.name, len(pointer.curried) + len(rest))
-            if node := self.definitions.get((*key, "")):
-                if key not in self.variants:
-                    self.variants[key] = self._compile_in_scope(node)
+            if self.defines(*key):
                 pointer = FnPtr(
-                    pointer.name, {key[1]: partial(self.variants[key], self.inner_scope(scope))}, pointer.curried
+                    pointer.name, {key[1]: partial(self.variant(*key), self.inner_scope(scope))}, pointer.curried
                 )
         return self.call_pointer(pointer, UNBOUND, *rest)
 
@@ -216,6 +227,12 @@ def _compiled(
     code = assemble(assembly)
     assembly.definitions.clear()  # the trees are many times the size of their code
     return assembly, code
+
+
+def functions_beside(function: Function) -> list[Function]:
+    """All that were compiled with it, closures included."""
+    namespace = function.__globals__
+    return [it for it in namespace.values() if type(it) is FunctionType and it.__globals__ is namespace]
 
 
 def _top_level(program: ParsedScript) -> nodes.Function:

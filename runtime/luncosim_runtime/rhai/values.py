@@ -3,8 +3,8 @@
 Arrays, maps and BLOBs are the only values that change in place. Each has one owner, so storing one copies it.
 """
 
-from collections.abc import Callable, Mapping
-from typing import Any, Final, NoReturn, TypeAlias
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, ClassVar, Final, Literal, NoReturn, TypeAlias
 
 from msgspec import Struct, field
 
@@ -36,11 +36,29 @@ class Range(Struct, frozen=True):
         return self.end + self.inclusive
 
 
-class Steps(Struct, frozen=True):
+class Steps(Struct, frozen=True, eq=False):
     """What only a `for` loop can use: a stepped range, or the characters or bits of a value."""
 
-    rhai_type: str
-    items: Callable[[], Any]
+    rhai_type: ClassVar[str] = "range"
+    of: Literal["ints", "floats", "chars", "bits"]
+    arguments: tuple[Value, ...]
+
+    def items(self) -> Iterable[Value]:
+        return _STEPS[self.of](*self.arguments)
+
+
+def _floats(number: float, end: float, step: float) -> Iterator[float]:
+    while number < end if step > 0 else number > end:
+        yield number
+        number += step
+
+
+_STEPS: dict[str, Callable[..., Iterable[Value]]] = {
+    "ints": range,
+    "floats": _floats,
+    "chars": lambda text: map(Char, text),
+    "bits": lambda number, chosen: (bool(number >> bit & 1) for bit in range(INT_BITS)[chosen]),
+}
 
 
 class Timestamp(Struct, frozen=True, order=True):

@@ -9,14 +9,13 @@ from msgspec import Struct
 from luncosim_runtime.scene.mechanics import Vector
 
 
-@dataclass(frozen=True)
-class RouteNode:
+class RouteNode(Struct, frozen=True):
     """Of a behaviour tree. One with children has the kind of the task that runs it."""
 
     kind: str
     children: tuple["RouteNode", ...] = ()
     target: str | Vector | None = None  # a prim's path, or a point
-    numbers: Mapping[str, float] = field(default_factory=dict)
+    numbers: Mapping[str, float] = {}
 
     def walk(self) -> Iterator["RouteNode"]:
         yield self

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -19,7 +18,6 @@ from luncosim_runtime.control.table import Change, handles, only_reading
 from luncosim_runtime.policy.inspection import WouldChangeError, evaluate_aside, plain, shown
 from luncosim_runtime.policy.lint import script_problems
 from luncosim_runtime.policy.script import PolicyScript
-from luncosim_runtime.scene.mission import ProgramPrim
 
 
 @handles
@@ -65,11 +63,9 @@ def _reload_script(session: Session, command: commands.ReloadScript) -> Command[
 @handles
 def _run_scenario(session: Session, command: commands.RunScenario) -> Change:
     simulation, old = session.run.simulation, _script(session, command.target)
-    program = old.program if old.program.text is None else replace(old.program, text=command.source)
     try:
-        parsed = rhai.parse(command.source, _name_of_source(program))
-        _refuse_new_problems(parsed, old.parsed)
-        new = PolicyScript(program, parsed, simulation.world, _parameters(command.params))
+        new = old.reloaded(command.source, _parameters(command.params))
+        _refuse_new_problems(new.parsed, old.parsed)
     except (rhai.RhaiError, InputError) as problem:
         old.refuse_edit([problem.diagnostic()] if isinstance(problem, rhai.RhaiError) else list(problem.diagnostics))
         raise CommandError(f"{old.refused_edit[0]}. The old script goes on") from None
@@ -167,11 +163,6 @@ def _refuse_new_problems(new: rhai.ParsedScript, old: rhai.ParsedScript) -> None
         for problem in fresh
         if problem.severity == "error" or problem.code == "unknown-function"
     )
-
-
-def _name_of_source(program: ProgramPrim) -> str:
-    """Imports resolve beside it, so text that replaces an inline script is named in its layer's folder."""
-    return str(program.file if program.text is None else Path(program.file).with_name("<sent>"))
 
 
 def _parameters(given: dict[str, Any] | str) -> dict[str, Any]:

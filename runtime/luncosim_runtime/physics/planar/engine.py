@@ -33,6 +33,8 @@ _CONSTANTS = 6  # a body's centre of mass, then the four that bound its substeps
 
 
 class PlanarEngine:
+    SAVED = None  # Chipmunk's bits depend on its tree of boxes and its cached impulses, which it does not show
+
     def __init__(self, mechanics: Mechanics, tick_s: float, refinement: int = 1) -> None:
         self._mechanics = mechanics
         self._tick_s = tick_s

@@ -7,5 +7,6 @@ drives, contacts, treads  what each of the solver's rows aims at
 axes                      speed limits, and friction that follows a joint's load
 stepping, passing         one substep; how many a fast body needs
 breaking, rays            overloaded joints; rays against the solids
-state, engine             the state that outlasts a model; the Engine protocol
+state, native_state       the state that outlasts a model; what is saved of MuJoCo's own
+engine                    the Engine protocol
 """

@@ -29,6 +29,11 @@ _Key = tuple[int, int, bytes]  # the numbers of stops and of rows, and which geo
 
 
 class Contacts:
+    SAVED = (
+        *("forces", "_touching", "_welded", "_key", "_layout", "_sum", "_friction", "_nearest", "_pushed", "_first"),
+        *("_gathered", "reaching", "mending"),
+    )
+
     def __init__(self) -> None:
         self.touches: list[Touch] = []
         self.forces: list[tuple[Collider, Collider, float]] = []

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 
 class Delays:
+    SAVED = ("_past",)
+
     def __init__(self, delays_s: Sequence[float], tick_s: float) -> None:
         self._ticks = [delay_s / tick_s for delay_s in delays_s]
         self._past: deque[Sequence[float]] = deque(maxlen=math.ceil(max(self._ticks)) + 1)  # the newest first

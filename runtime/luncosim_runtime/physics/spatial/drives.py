@@ -26,6 +26,9 @@ _FINEST = 2000.0  # substeps a second. A spring that is stiffer still is stable,
 
 
 class Drives:
+    SAVED = ("&_IDLE_LAW", "_laws", "_steady", "_rest", "_pull", "_drag", "_speed", "_give", "_inertias", "_substep_s")
+    _IDLE_LAW = (_IDLE,)
+
     def __init__(self, model: Model, earlier: "Drives | None") -> None:
         self._model = model
         self.count = count = len(model.drives)

@@ -21,6 +21,7 @@ from luncosim_runtime.physics.spatial.delays import Delays
 from luncosim_runtime.physics.spatial.drives import Drives
 from luncosim_runtime.physics.spatial.masses import Masses
 from luncosim_runtime.physics.spatial.model import Model
+from luncosim_runtime.physics.spatial.native_state import NativeState
 from luncosim_runtime.physics.spatial.passing import Passing
 from luncosim_runtime.physics.spatial.rays import Rays
 from luncosim_runtime.physics.spatial.shapes import welded_overlaps
@@ -42,6 +43,12 @@ mujoco.set_mju_user_warning(lambda _text: None)
 
 
 class SpatialEngine:
+    SAVED = (
+        *("&_colliders", "_built_for", "_attached", "_servos", "_commands", "_delays", "_masses", "_steered"),
+        *("_last_drag", "substeps", "_usual_substeps", "_crushed_ticks", "_outdated", "_reweigh", "_native"),
+        *("_drives", "_treads", "_stepper", "_contacts"),
+    )
+
     def __init__(self, mechanics: Mechanics, tick_s: float, refinement: int = 1) -> None:
         self._mechanics, self._tick_s = mechanics, tick_s
         self._refinement = refinement
@@ -74,6 +81,24 @@ class SpatialEngine:
         self._forces: tuple[list[float], dict[int, float]] | None = None
         self.substeps = self._usual_substeps = self._crushed_ticks = 0
         self._build(None)
+
+    @property
+    def _colliders(self) -> Sequence[Collider]:
+        return self._mechanics.colliders
+
+    @property
+    def _built_for(self) -> tuple[set[int], dict[int, float]]:
+        """The joints that the model has, and those of them that are servos."""
+        return self._makeup
+
+    @_built_for.setter
+    def _built_for(self, makeup: tuple[set[int], dict[int, float]]) -> None:
+        if makeup != self._makeup:
+            self._attached, self._servos = set(makeup[0]), dict(makeup[1])
+            self._build(placing.taken(self._model, self._view))
+
+    def restored(self) -> None:
+        self._observe()
 
     def motion(self, state: Expression) -> Motion:
         return motion_of(self._mechanics, state)
@@ -241,8 +266,9 @@ class SpatialEngine:
         except ValueError as problem:
             message = f"MuJoCo cannot build this scene ({' '.join(str(problem).split())}); check its sizes"
             raise FaultError("engine-failed", "physics", message, self._mechanics.origin.locate()) from None
-        mj = model.mj
+        mj, self._makeup = model.mj, (set(self._attached), dict(self._servos))
         self._data, self._view = data, view = mujoco.MjData(mj), mujoco.MjData(mj)
+        self._native = NativeState(mj, data)
         self._drives: Drives = Drives(model, self._drives if snapshot else None)
         self._masses.fill(model)
         if snapshot:

@@ -16,6 +16,8 @@ _RETUNE_AFTER = 0.1  # of a change in a mass
 
 
 class Masses:
+    SAVED = ("rows", "_tuned_for")
+
     def __init__(self, mechanics: Mechanics) -> None:
         self._bodies = bodies = mechanics.bodies
         self._immovable = _IMMOVABLE * (1 + sum(body.mass for body in bodies if not body.kinematic))

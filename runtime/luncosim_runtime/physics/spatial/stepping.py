@@ -24,6 +24,8 @@ _STOP_ROW = int(mujoco.mjtConstraint.mjCNSTR_LIMIT_JOINT)
 
 
 class Stepper:
+    SAVED = ("substep_s", "_before")
+
     def __init__(
         self, model: Model, data: Any, drives: Drives, contacts: Contacts, treads: Treads | None, axes: Axes
     ) -> None:

@@ -11,6 +11,7 @@ import casadi as ca
 import numpy as np
 
 from luncosim_runtime.cosim.kernel import Kernel
+from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.physics.spatial.model import Model
 from luncosim_runtime.physics.vehicles.tyres import side_slip
 
@@ -19,6 +20,8 @@ _SIDEWALL = 0.5  # the sine of the steepest contact that counts as rolling
 
 
 class Treads:
+    SAVED = ("_felt",)
+
     def __init__(self, model: Model, data: Any) -> None:
         self._mj, self._data = mj, _ = model.mj, data
         self._count = count = len(model.treads)
@@ -44,6 +47,7 @@ class Treads:
         ]
         law = ca.Function("treads", [ca.vec(inputs)], [ca.vertcat(*slips)], ["inputs"], ["slips"])
         self._law = Kernel(law, self._inputs.ravel())
+        self._restored: tuple[Values, ...] = ()
         data.qvel[self._dofs] = 0
 
     def weigh(self) -> None:
@@ -52,8 +56,11 @@ class Treads:
         for body in self._bodies:
             mj.body_invweight0[mj.body_weldid == body] = mj.body_invweight0[mj.body_parentid[body]]
 
-    def tune(self, substep_s: float) -> None:
-        """From the last substep. A tread is rigid while something pushes on the wheel's side."""
+    @property
+    def _felt(self) -> tuple[Values, ...]:
+        """Of the last substep's contacts, by tread: the load on its face and on its side, and their whole push."""
+        if self._restored:  # MuJoCo's contacts are not saved
+            return self._restored
         data, contact = self._data, self._data.contact
         live = np.flatnonzero(contact.efc_address >= 0)
         treads, forces = self._of_geom[contact.geom[live]], data.efc_force[contact.efc_address[live], None]
@@ -62,15 +69,24 @@ class Treads:
         rolling, sideways = (
             np.bincount(treads.ravel(), (forces * share).ravel(), self._count + 1)[:-1] for share in (~on_side, on_side)
         )
+        pushes = np.tile((0.0, _RIGID, 0.0), (self._count + 1, 1))
+        np.add.at(pushes, treads, (forces * (-1, 1))[:, :, None] * contact.frame[live, None, :3])
+        return rolling, sideways, pushes[:-1]
+
+    @_felt.setter
+    def _felt(self, felt: tuple[Values, ...]) -> None:
+        self._restored = felt
+
+    def tune(self, substep_s: float) -> None:
+        """From the last substep. A tread is rigid while something pushes on the wheel's side."""
+        data, (rolling, sideways, pushes), self._restored = self._data, self._felt, ()
         loads = np.where(rolling > 0, rolling, np.inf)  # one in the air is ready to land
         self._inputs[:] = loads, data.qvel[self._hinges], data.qvel[self._dofs[0]]
         self._law.run()
         slips = self._law.results["slips"] * (sideways == 0)
         turns = np.minimum(slips, self._rolling_slips) / self._squared_arms  # so a wheel that stands still holds
         self._mj.tendon_invweight0[self._tendons] = np.maximum((slips, *turns), _RIGID) / substep_s
-        pushes = np.tile((0.0, _RIGID, 0.0), (self._count + 1, 1))
-        np.add.at(pushes, treads, (forces * (-1, 1))[:, :, None] * contact.frame[live, None, :3])
-        self._normals[:, 0] = pushes[:-1] / np.linalg.norm(pushes[:-1], axis=1, keepdims=True)
+        self._normals[:, 0] = pushes / np.linalg.norm(pushes, axis=1, keepdims=True)
 
     def put_back(self) -> None:
         self._data.qpos[self._places] = 0

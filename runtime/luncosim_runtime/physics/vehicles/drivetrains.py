@@ -20,6 +20,8 @@ _TURNING_GIVE = 4.0  # a push at the end of a rod moves it this many times more 
 
 
 class Drivetrains:
+    SAVED = ("_memory", "_rays", "_couplings")
+
     def __init__(self, symbols: Symbols, table: PortTable) -> None:
         self._engine = engine = symbols.engine
         self._symbols = symbols

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from msgspec import Struct
+
 from luncosim_core.commands.catalogue import command_types
 from luncosim_runtime.policy.arguments import known_keys
 from luncosim_runtime.policy.functions.commands import cmd, emit, possess
@@ -27,8 +29,29 @@ _STEPS = {
 _OPERATIONS_PER_STEP = 8
 
 
-def _calling(name: str, function: Callable[[], Value]) -> FnPtr:
-    return FnPtr(name, {1: lambda _this, _me: function()})
+_ACTIONS: dict[str, Callable[..., Value]] = {
+    "move_to": nav_to,
+    "move_to_entity": lambda caller, subject, goal, *rest: nav_to(caller, subject, world_pos(caller, goal), *rest),
+    "possess": possess,
+    "brake": brake,
+    "cmd": cmd,
+    "emit": emit,
+}
+
+
+class _Action(Struct, frozen=True, eq=False):
+    """A step's function. It is data, so that it can be saved."""
+
+    caller: Caller
+    kind: str
+    arguments: tuple[Value, ...]
+
+    def __call__(self, _this: Value, _me: Value) -> Value:
+        return _ACTIONS[self.kind](self.caller, *self.arguments)
+
+
+def _calling(caller: Caller, kind: str, *arguments: Value) -> FnPtr:
+    return FnPtr(kind, {1: _Action(caller, kind, arguments)})
 
 
 @host
@@ -48,33 +71,31 @@ def timeline_step(caller: Caller, given: Value) -> Task:
         if value is not True:
             raise RhaiError("a brake step cannot release the brake; write brake: true, or drive on")
         seconds = span(step.get("secs", 0))
-        return Task("act_for", action=_calling(kind, lambda: brake(caller, subject)), seconds=seconds)
+        return Task("act_for", action=_calling(caller, kind, subject), seconds=seconds)
     if kind in ("move_to", "move_to_entity"):
-        return Task("step", test=_calling(kind, _moving(caller, kind, step, subject)))
-    return Task("once", action=_calling(kind, _acting(caller, kind, step)))
+        return Task("step", test=_calling(caller, kind, subject, *_moving(caller, kind, step)))
+    return Task("once", action=_calling(caller, kind, *_acting(caller, kind, step)))
 
 
-def _moving(caller: Caller, kind: str, step: dict[str, Value], subject: str) -> Callable[[], bool]:
+def _moving(caller: Caller, kind: str, step: dict[str, Value]) -> tuple[Value, ...]:
     speed, radius = number(step.get("speed", 1), "a speed"), number(step.get("radius", 2), "a radius")
     if kind == "move_to_entity":
-        goal = prim_path(caller, step[kind])
-        return lambda: nav_to(caller, subject, world_pos(caller, goal), speed, radius)
+        return prim_path(caller, step[kind]), speed, radius
     if not as_vector(step[kind]):
         raise RhaiError("move_to is not three finite numbers; give [x, y, z]")
-    return lambda: nav_to(caller, subject, step[kind], speed, radius)
+    return step[kind], speed, radius
 
 
-def _acting(caller: Caller, kind: str, step: dict[str, Value]) -> Callable[[], Value]:
+def _acting(caller: Caller, kind: str, step: dict[str, Value]) -> tuple[Value, ...]:
     if kind == "possess":
-        vessel = prim_path(caller, step[kind])
-        return lambda: possess(caller, vessel)
+        return (prim_path(caller, step[kind]),)
     name = event_name(step[kind])
     if kind == "emit":
-        return lambda: emit(caller, name, step.get("value", True))
+        return name, step.get("value", True)
     parameters = expect(step.get("params", {}), dict, "a map of parameters")
     if "target" in getattr(command_types().get(name), "__struct_fields__", ()):
         parameters.setdefault("target", caller.owner)
-    return lambda: cmd(caller, name, parameters)
+    return name, parameters
 
 
 @host

@@ -116,14 +116,7 @@ standard("contains", "range int", quick=True)(lambda numbers, number: numbers.st
 def _stepped(start: Value, end: Value, step: Value) -> Steps:
     if not step:
         raise arithmetic_error("the step of a range is zero; give a step that moves")
-
-    def floats() -> Value:
-        number = start
-        while number < end if step > 0 else number > end:
-            yield number
-            number += step
-
-    return Steps("range", floats if type(step) is float else lambda: range(start, end, step))
+    return Steps("floats" if type(step) is float else "ints", (start, end, step))
 
 
 standard("range", "range int", quick=True)(lambda numbers, step: _stepped(numbers.start, numbers.stop, step))

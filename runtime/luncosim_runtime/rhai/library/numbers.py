@@ -140,5 +140,4 @@ standard("set_bits", "int range int", "int int int int", changes=True, quick=Tru
 
 @standard("bits", "int", "int int", "int range", "int int int", getter=True, quick=True)
 def _bits(number: int, start: int | Range = 0, count: int | None = None) -> Steps:
-    chosen = bit_span(start, count)
-    return Steps("range", lambda: (bool(number >> bit & 1) for bit in range(INT_BITS)[chosen]))
+    return Steps("bits", (number, bit_span(start, count)))

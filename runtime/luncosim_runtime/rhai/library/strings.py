@@ -47,8 +47,7 @@ standard("crop", *_PARTS, changes=True)(lambda *args: Changed(_part(*args)))
 
 @standard("chars", "string", *_PARTS, getter=True)
 def _chars(*args: Value) -> Steps:
-    part = _part(*args)
-    return Steps("range", lambda: map(Char, part))
+    return Steps("chars", (_part(*args),))
 
 
 @standard("index_of", "string text", "string text int")

@@ -33,6 +33,7 @@ class Import(NamedTuple):
 
 class ParsedScript(Struct, frozen=True, eq=False):
     file: str
+    source: str
     body: nodes.Block
     definitions: tuple[nodes.Function, ...]
     functions: frozenset[tuple[str, int]]
@@ -59,6 +60,7 @@ def parse(source: str, file: str, first_line: int = 1) -> ParsedScript:
     calls = sorted(parser.calls, key=lambda call: (call.at.line, call.at.column))
     return ParsedScript(
         file=file,
+        source=source,
         body=body,
         definitions=tuple(parser.functions.values()),
         functions=frozenset((name, arity) for name, arity, _ in parser.functions),
