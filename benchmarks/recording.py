@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.handlers import from_outside
 from luncosim_runtime.control.jobs.headless import open_run
+from luncosim_runtime.control.modes.live_run import LiveRun
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.record.restore_sources import PastRun
 from luncosim_runtime.run.recording import Recording
@@ -41,7 +42,8 @@ SCRIPT = 'fn on_tick(me) { let n = sim_tick(); set(me, "u", n); if n % 10 == 0 {
 def doomed(scene: Path, out: Path, seed: int) -> None:
     """Notes each tick and acknowledged command, until it is killed."""
     chance, session = random.Random(seed), Session("", "doomed")
-    session.loaded = run = open_run(set_up(Launch(str(scene), out=str(out))))
+    run = open_run(set_up(Launch(str(scene), out=str(out))))
+    session.show(LiveRun(run))
     commands, rate = 0, chance.choice([0, 0.2])
     with out.with_suffix(".txt").open("w", buffering=1) as notes:
         while True:

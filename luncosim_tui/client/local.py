@@ -11,6 +11,7 @@ from luncosim_core.launch import Launch, Outcome
 from luncosim_core.readings import RunStatus
 from luncosim_runtime.control.experiments import noted, set_up_target
 from luncosim_runtime.control.handlers import from_outside, from_script
+from luncosim_runtime.control.modes.live_run import LiveRun
 from luncosim_runtime.control.readers.log import Log
 from luncosim_runtime.control.readers.watcher import Watcher
 from luncosim_runtime.control.session import Session
@@ -23,12 +24,12 @@ class LocalRun(Handle):
     def __init__(self, launch: Launch) -> None:
         setup, log = set_up_target(launch), Log()
         self._session = session = Session("", setup.name)
-        session.loaded = self._run = noted(Run(setup, partial(from_script, session), log.lines.append))
-        session.watcher = Watcher(self._run, log)
-        session.review_problem = "a run in this process reads no stored evidence; use its results, or `start`"
+        self._run = noted(Run(setup, partial(from_script, session), log.lines.append))
+        session.show(LiveRun(self._run, Watcher(self._run, log)))
+        session.live.take_review("a run in this process reads no stored evidence; use its results, or `start`")
         self._outcome: Outcome | None = None
         self._run.start()
-        session.playing = False
+        session.live.transport.pause()
 
     def step(self, ticks: int = 1) -> RunStatus:
         return self.call(StepPhysics(ticks))
@@ -61,7 +62,7 @@ class LocalRun(Handle):
             raise CommandError("a run in this process does not play; use `step` or `finish`", CommandError.WRONG_STATE)
         reply = from_outside(session, type(command).__name__, msgspec.structs.asdict(command), "python")
         if isinstance(command, StepPhysics):
-            self._advance_to(self._run.clock.tick + session.steps)
+            self._advance_to(self._run.clock.tick + session.live.transport.steps)
             reply = session.status()
         if session.leaving:
             self.close()
@@ -74,7 +75,7 @@ class LocalRun(Handle):
             run.simulation.master.interrupted = False
             run.advance(tick - run.clock.tick)
         run.save()  # nothing else does while the caller is idle
-        self._session.playing, self._session.steps = False, 0
+        self._session.live.transport.set(playing=False)
 
 
 def _plays(command: object) -> bool:

@@ -15,6 +15,8 @@ from luncosim_core.commands.alarms import Alarm, Limits
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.handlers import from_outside, from_script
 from luncosim_runtime.control.jobs.headless import run_scene
+from luncosim_runtime.control.modes.live_run import LiveRun
+from luncosim_runtime.control.modes.open_record import OpenRecord
 from luncosim_runtime.control.readers.playback import Playback, read_contents
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.cosim import tape
@@ -39,9 +41,8 @@ class Bench:
             fn on_tick(me) {{ set(me, "temp", this.values[sim_tick() % {len(values)}]); }}"""
         write_twin(folder, ticking(0.1) + prim("Motor", port, *authored, program("S", "s.rhai")), {"s.rhai": script})
         self.session, self.log = Session("test", "test"), []
-        self.session.loaded = self.run = Run(
-            set_up(Launch(str(folder))), partial(from_script, self.session), self.log.append
-        )
+        self.run = Run(set_up(Launch(str(folder))), partial(from_script, self.session), self.log.append)
+        self.session.show(LiveRun(self.run))
         if between:
             self._curve = Curve(*np.array(sorted(between.items()), float).T)
             self._slot = [port.info.name for port in self.run.setup.assembly.ports].index(PORT)
@@ -210,11 +211,12 @@ def test_neither_the_blocks_nor_the_record_change_what_is_said_of_any_tick(bench
         assert any(alarm.active for alarm in seen[-1]) == (abs(between.get(tick, values[tick])) > 10)
     assert (by_block.at(len(values) - 1), by_block.said) == (seen[-1], by_tick.said)
     path, session = Path(by_block.close().record), Session("test", "test")
-    session.playback = Playback(path, read_contents(path, lambda _: None))
-    with session.playback.record:
+    playback = Playback(path, read_contents(path, lambda _: None))
+    session.show(OpenRecord(playback))
+    with playback.record:
         assert from_outside(session, "ListLimits", {}, "day") == {PORT: Limits(-10, 10, -20, 20)}
         for tick, alarms in enumerate(seen):
-            session.playback.seek(tick)
+            playback.seek(tick)
             assert from_outside(session, "ListAlarms", {}, "day") == alarms
 
 

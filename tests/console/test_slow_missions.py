@@ -8,6 +8,7 @@ from console.console_pilot import TINY, console
 from console.fake_run import FakeRun
 from luncosim_core.launch import Launch
 from luncosim_core.readings import Event, LogLine, RunStatus
+from luncosim_runtime.control.modes.live_run import LiveRun
 from luncosim_runtime.control.readers.playback import read_contents
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.run.event_lines import line_of_event
@@ -24,9 +25,10 @@ PATHS = {3: "/M/Lander/Antenna", 8: "/M/Rover/Antenna", 9: "/Ground"}
 def test_a_watched_run_starts_at_several_ticks_a_second(tmp_path, tick_s, attended, rate):
     twin = write_twin(tmp_path, prim("World", f"double lunco:physics:tick = {tick_s}", kind="PhysicsScene"))
     session = Session("", "")
-    session.loaded = run = Run(set_up(Launch(str(twin), attended=attended)), lambda *_: None, lambda _: None)
+    run = Run(set_up(Launch(str(twin), attended=attended)), lambda *_: None, lambda _: None)
+    session.show(LiveRun(run))
     assert session.status().rate == rate
-    session.rate = 2
+    session.mode.set_transport(None, 2)
     assert session.status().rate == 2
     run.close()
 

@@ -5,7 +5,7 @@ from luncosim_core.commands.catalogue import command_types
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.handlers import TABLE, from_outside
 from luncosim_runtime.control.jobs.headless import open_run
-from luncosim_runtime.control.pacer import Pacer
+from luncosim_runtime.control.modes.live_run import LiveRun
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.run.setup import set_up
 from twins import prim, program, write_twin
@@ -22,18 +22,18 @@ class Paced:
         write_twin(folder, SCENE, {"policy.rhai": POLICY})
         self.wall = 0.0
         self.session = Session("test", "test")
-        self.session.loaded = self.run = open_run(set_up(Launch(str(folder), until=100)))
-        self.pacer = Pacer(self.session, self.run, lambda: self.wall)
-        self.pacer.work()
+        self.run = open_run(set_up(Launch(str(folder), until=100)))
+        self.session.show(LiveRun(self.run, now=lambda: self.wall))
+        self.session.mode.work()
 
     def wait(self, seconds, wakes=20):
         for _ in range(wakes):
             self.wall += seconds / wakes
-            self.pacer.work()
+            self.session.mode.work()
 
     def send(self, name, /, **parameters):
         reply = from_outside(self.session, name, parameters, "test")
-        self.pacer.work()
+        self.session.mode.work()
         return reply
 
 
@@ -56,7 +56,7 @@ def test_a_pause_owes_no_time(paced):
     paced.wait(1)
     paced.send("SetTimeTransport", playing=False)
     paced.wait(30)
-    assert paced.pacer.work() is None
+    assert paced.session.mode.work() is None
     paced.send("SetTimeTransport", playing=True)
     paced.wait(1)
     assert paced.run.clock.tick == pytest.approx(120, abs=1)

@@ -16,6 +16,8 @@ from luncosim_core.diagnostics import InputError
 from luncosim_core.launch import Launch
 from luncosim_core.readings import Event, PortInfo
 from luncosim_runtime.control.handlers import from_outside, from_script
+from luncosim_runtime.control.modes.live_run import LiveRun
+from luncosim_runtime.control.modes.open_record import OpenRecord
 from luncosim_runtime.control.readers.history import PortHistory, ticks_a_sample
 from luncosim_runtime.control.readers.log import Log
 from luncosim_runtime.control.readers.playback import Playback, read_contents
@@ -51,8 +53,8 @@ def start(tmp_path):
         def started(target=None):
             session = Session("test", "test")
             target = target or write_twin(tmp_path, CHAIN, MODELS | {"twin.toml": LISTS})
-            session.loaded = run = Run(set_up(Launch(str(target))), partial(from_script, session), lambda line: None)
-            session.watcher = Watcher(run, Log())
+            run = Run(set_up(Launch(str(target))), partial(from_script, session), lambda line: None)
+            session.show(LiveRun(run, Watcher(run, Log())))
             stack.callback(run.close)
             run.start()
             return run, partial(answer, session), [port.info.name for port in run.setup.assembly.ports]
@@ -94,8 +96,9 @@ def test_a_plot_grows_with_the_run_and_is_the_same_from_its_record(start):
     with pytest.raises(CommandError, match="multiples of 16"):
         ask("PlotPorts", ports=["/Ramp.y"], stride=17)
     opened = Session("record", "record")
-    opened.playback = Playback(run.record.path, read_contents(run.record.path, lambda step: None))
-    with opened.playback.record:
+    playback = Playback(run.record.path, read_contents(run.record.path, lambda step: None))
+    opened.show(OpenRecord(playback))
+    with playback.record:
         assert answer(opened, "PlotPorts", **query) == live
         assert answer(opened, "ListWatchLists") == ask("ListWatchLists")
         assert answer(opened, "RankPorts", by="value") == ask("RankPorts", by="value")

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from luncosim_core.client import Request
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.handlers import from_script
+from luncosim_runtime.control.modes.live_run import LiveRun
 from luncosim_runtime.control.server.command_log import BURST_LINES, BURST_S
 from luncosim_runtime.control.server.requests import OWNER, RequestHandler
 from luncosim_runtime.control.server.seats import CONTROL_KEPT_S, MOST_SEATS, SEAT_KEPT_S
@@ -23,9 +24,9 @@ SCENE = prim("Tap", "double outputs:rate = 2") + program("Policy", "policy.rhai"
 
 class Room:
     def __init__(self, twin):
-        self.session, self.log = Session("test", "test"), []
+        self.session, self.log = Session("test", "test", cannot_restart=""), []
         self.run = Run(set_up(Launch(str(twin))), partial(from_script, self.session), self.log.append)
-        self.session.loaded = self.run
+        self.session.show(LiveRun(self.run))
         self.run.start()
         self.now, self.timers = 0.0, []
         self.desk = RequestHandler(self.session, self.later)
@@ -165,7 +166,7 @@ def test_seats_are_bounded(room):
 
 @pytest.mark.parametrize("text", ["../secret.rhai", "@a.fmu@", "print(1)", "('a', 'b')"])
 def test_a_guest_may_restart_with_numbers_but_not_with_text(room, text):
-    guest, room.session.cannot_restart = room.client("visitor"), ""
+    guest = room.client("visitor")
     assert "only the run's owner" in guest("RestartScene", values={"/Policy.info:sourceAsset": text}).error
     assert not guest("RestartScene", values={"/Tap.outputs:rate": "-1.5e3"}).error
 

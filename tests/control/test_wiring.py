@@ -6,6 +6,7 @@ import pytest
 from luncosim_core.commands import CommandError
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.handlers import from_outside, from_script
+from luncosim_runtime.control.modes.live_run import LiveRun
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.run.run import Run
 from luncosim_runtime.run.setup import set_up
@@ -23,7 +24,8 @@ class Operator:
     def __init__(self, target, **options):
         self.session = Session("test", "test")
         setup = set_up(Launch(str(target), **options))
-        self.session.loaded = self.run = Run(setup, partial(from_script, self.session), lambda line: None)
+        self.run = Run(setup, partial(from_script, self.session), lambda line: None)
+        self.session.show(LiveRun(self.run))
         self.run.start()
 
     def __call__(self, command, /, **parameters):

@@ -25,6 +25,7 @@ from environment.places import (
 )
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.handlers import from_outside, from_script
+from luncosim_runtime.control.modes.live_run import LiveRun
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.run.run import Run
 from luncosim_runtime.run.setup import set_up
@@ -120,7 +121,8 @@ def test_the_date_beats_the_light_until_an_angle_is_written(tmp_path):
 def test_the_sun_goes_back_to_the_sky_when_an_override_ends(tmp_path):
     folder = write_twin(tmp_path, "\n".join([site(26, 4), probe(), sun(5, 0)]))
     session = Session("test", "test")
-    session.loaded = run = Run(set_up(Launch(str(folder))), partial(from_script, session), id)
+    run = Run(set_up(Launch(str(folder))), partial(from_script, session), id)
+    session.show(LiveRun(run))
     run.start()
 
     def after(name, **parameters):

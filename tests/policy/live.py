@@ -7,6 +7,7 @@ from functools import partial
 
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.handlers import from_outside, from_script
+from luncosim_runtime.control.modes.live_run import LiveRun
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.run.run import Run
 from luncosim_runtime.run.setup import set_up
@@ -30,7 +31,8 @@ class Live:
         self.folder = write_twin(folder, SCENE, {"policy.rhai": script})
         self.session = Session("test", "test")
         setup = set_up(Launch(str(folder), attended=True))
-        self.session.loaded = self.run = Run(setup, partial(from_script, self.session), lambda line: None)
+        self.run = Run(setup, partial(from_script, self.session), lambda line: None)
+        self.session.show(LiveRun(self.run))
         self.run.start()
 
     def __enter__(self):

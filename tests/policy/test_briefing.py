@@ -8,6 +8,7 @@ import pytest
 
 from luncosim_core.commands import CommandError
 from luncosim_runtime.control.handlers import from_outside
+from luncosim_runtime.control.modes.open_record import OpenRecord
 from luncosim_runtime.control.readers.playback import Playback, read_contents
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.run.briefing import Briefing
@@ -39,13 +40,14 @@ def waits(live):
 def opened(path):
     """Gives a function that asks the record something at a tick."""
     session = Session("test", "test")
-    session.playback = Playback(path, read_contents(path, print))
+    playback = Playback(path, read_contents(path, print))
+    session.show(OpenRecord(playback))
 
     def ask(tick, query="ReadBrief"):
-        session.playback.seek(tick)
+        playback.seek(tick)
         return from_outside(session, query, {}, "day")
 
-    with session.playback.record:
+    with playback.record:
         yield ask
 
 

@@ -11,6 +11,7 @@ import pytest
 from luncosim_core.commands import CommandError
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.handlers import from_outside, from_script
+from luncosim_runtime.control.modes.live_run import LiveRun
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.run.run import Run
 from luncosim_runtime.run.setup import set_up
@@ -48,7 +49,8 @@ def twin(folder, route=ROUTE, script="", source=None, text=None):
 class Drive:
     def __init__(self, folder):
         self.session = Session("test", "test")
-        self.session.loaded = self.run = Run(set_up(Launch(str(folder))), partial(from_script, self.session), id)
+        self.run = Run(set_up(Launch(str(folder))), partial(from_script, self.session), id)
+        self.session.show(LiveRun(self.run))
         self.run.start()
 
     def send(self, name, /, **parameters):

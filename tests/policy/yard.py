@@ -7,6 +7,7 @@ from unittest.mock import patch
 
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.handlers import from_outside, from_script
+from luncosim_runtime.control.modes.live_run import LiveRun
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.cosim import tape
 from luncosim_runtime.run.run import Run
@@ -32,7 +33,8 @@ class Yard:
         write_twin(folder, SCENE, {"s.rhai": f"fn steers() {{ brake(0) }}\n{script}", "twin.toml": manifest})
         self.session, self.log = Session("test", "test"), []
         setup = set_up(Launch(str(folder), seed=seed))
-        self.session.loaded = self.run = Run(setup, partial(from_script, self.session), self.log.append)
+        self.run = Run(setup, partial(from_script, self.session), self.log.append)
+        self.session.show(LiveRun(self.run))
         self.run.start()
         (self.script,) = self.run.simulation.scripts
 

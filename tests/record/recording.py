@@ -9,6 +9,7 @@ from luncosim_core.commands import CommandError
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.handlers import from_outside
 from luncosim_runtime.control.jobs.headless import open_run
+from luncosim_runtime.control.modes.live_run import LiveRun
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.run.setup import set_up
 from twins import prim, program, write_twin
@@ -37,7 +38,8 @@ def slow(launch):
 
 def commanded(launch, most_bytes=0):
     session = Session("", "test")
-    session.loaded = run = open_run(set_up(launch))
+    run = open_run(set_up(launch))
+    session.show(LiveRun(run))
     if most_bytes:
         resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, most_bytes))
     for number in range(10**6):

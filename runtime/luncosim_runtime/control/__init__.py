@@ -1,7 +1,8 @@
 """The ways into a run. All go through one table of commands.
 
 table                      how a command finds its handler
-session, loader, pacer     a run with its pace; how it is filled; how it keeps up
+session, loader            what commands are sent to; how it is filled
+modes/                     what a session holds: a live run, an open record, or requirements with no run
 handlers/                  one function for each command
 readers/                   what the handlers read of a run, a record or the requirements
 server/                    the background process, with its sockets and HTTP

@@ -20,8 +20,12 @@ from luncosim_runtime.control.experiments import noted, set_up_target
 from luncosim_runtime.control.handlers import from_script
 from luncosim_runtime.control.jobs.coverage import read_plan
 from luncosim_runtime.control.jobs.replay import resume_live
+from luncosim_runtime.control.modes.live_run import LiveRun
+from luncosim_runtime.control.modes.mode import Refusal
+from luncosim_runtime.control.modes.open_record import OpenRecord
+from luncosim_runtime.control.modes.requirements_only import RequirementsOnly
 from luncosim_runtime.control.readers.log import Log
-from luncosim_runtime.control.readers.past_review import PastReview, results_without_model
+from luncosim_runtime.control.readers.past_review import PastReview
 from luncosim_runtime.control.readers.playback import Playback, read_contents
 from luncosim_runtime.control.readers.review import Review
 from luncosim_runtime.control.readers.watcher import Watcher
@@ -35,58 +39,51 @@ Result = TypeVar("Result")
 
 
 class Loader:
-    """The slow parts run on threads, one at a time. Only the event loop changes the session."""
+    """The slow parts run on threads, one at a time. Only the event loop changes the session's mode."""
 
     def __init__(self, session: Session, launch: Launch, wake: asyncio.Event) -> None:
         self._session, self._launch, self._wake = session, launch, wake
-        self._progress = partial(setattr, session, "progress")
+        self._progress = session.report_progress
         self._turn = asyncio.Lock()
         self._tasks: set[asyncio.Task[None]] = set()
 
     def begin_if_wanted(self) -> None:
-        if self._session.wants_loading:
-            self._session.wants_loading = False
+        if self._session.begin_loading():
             self._tasks.add(task := asyncio.create_task(self._load()))
             task.add_done_callback(self._tasks.discard)
 
     async def _load(self) -> None:
         session, launch = self._session, self._launch
         async with self._turn:
-            restart = session.restart
             try:
-                if launch.browsing:
-                    await self._browse()
+                if isinstance(session.mode, RequirementsOnly):
+                    await self._browse(session.mode)
                 elif launch.opens:
                     await self._open(Path(launch.opens))
                 elif launch.resumes:
                     await self._resume()
                 else:
-                    await self._fly(restart)
+                    await self._fly(session.restart)
             except Exception as problem:
-                self._refuse(self._diagnostics(problem), restart)
+                self._refuse(Refusal(self._diagnostics(problem)))
         self._wake.set()
 
-    async def _browse(self) -> None:
+    async def _browse(self, requirements: RequirementsOnly) -> None:
         self._progress("reading the requirements")
-        review = await _on_a_thread(lambda: Review(self._launch, *read_plan(self._launch)))
-        self._session.review, self._session.refusal = review, ()
-        self._session.review_revision += 1
+        requirements.take_review(await _on_a_thread(lambda: Review(self._launch, *read_plan(self._launch))))
 
     async def _open(self, path: Path) -> None:
         session = self._session
         self._progress(f"opening {path.name}")
         contents = await _on_a_thread(partial(read_contents, path, self._progress))
-        session.playback = playback = Playback(path, contents)
-        session.playing = False
-        await self._review(partial(PastReview, path))
-        review = session.review
-        playback.requirements = review.results if isinstance(review, PastReview) else results_without_model(path)
+        session.show(record := OpenRecord(Playback(path, contents), chosen_rate=session.mode.transport.chosen_rate))
+        record.take_review(await self._review(partial(PastReview, path)))
 
     async def _resume(self) -> None:
         session = self._session
         run, watcher = await _on_a_thread(partial(resume_live, self._launch, session, Log()))
-        session.loaded, session.watcher, session.playing = run, watcher, False
-        await self._review(partial(_review_of, run.setup))
+        session.show(live := LiveRun(run, watcher, playing=False, chosen_rate=session.mode.transport.chosen_rate))
+        live.take_review(await self._review(partial(_review_of, run.setup)))
 
     async def _fly(self, restart: Restart | None) -> None:
         session, log = self._session, Log()
@@ -94,60 +91,49 @@ class Loader:
         setup = await _on_a_thread(partial(set_up_target, launch, self._progress))
         try:
             raise_errors(setup.diagnostics)
-        except InputError:
-            session.refused_setup = None if session.loaded else setup
-            raise
+        except InputError as problem:
+            self._refuse(Refusal(problem.diagnostics, setup))
+            return
         self._progress("starting the models")
         run = await _on_a_thread(partial(Run, setup, partial(from_script, session), log.lines.append))
-        self._start(noted(run), Watcher(run, log))
+        live = self._started(noted(run), Watcher(run, log))
         if restart:
-            session.restart, session.load = None, session.load + 1
+            session.replace_run(live)
             changes = ", ".join(f"{name}={value}" for name, value in (restart.values | restart.variants).items())
             _say(run, f"restarted with {changes}" if changes else "restarted", restart.sender)
-        await self._review(partial(_review_of, setup))
+        else:
+            session.show(live)
+        live.take_review(await self._review(partial(_review_of, setup)))
 
-    def _start(self, run: Run, watcher: Watcher) -> None:
-        """Scripts send commands as they start and stop, so each run is the session's own while it does that."""
+    def _started(self, run: Run, watcher: Watcher) -> LiveRun:
+        """Raises InputError if it faults at once, and would replace a run that has not."""
         session = self._session
-        old, before = session.loaded, (session.watcher, session.playing, session.rate, session.steps)
-        session.playing = (session.state != "paused" if old else session.playing) and run.last_tick != 0
-        session.loaded, session.watcher, session.steps = run, watcher, 0
-        run.start()
-        if not old:
-            return
-        after = session.watcher, session.playing, session.rate, session.steps
-        session.loaded = old
-        session.watcher, session.playing, session.rate, session.steps = before
-        if run.fault and not old.fault:
-            run.counts = False
-            run.close(with_events=False)
-            discard(run.record.path)
-            raise InputError(run.fault)
-        old.close(with_events=False)
-        session.earlier_events += len(old.events)
-        session.loaded, session.hindsight, session.review, session.review_problem = run, None, None, ""
-        session.watcher, session.playing, session.rate, session.steps = after
+        old, transport = session.loaded, session.mode.transport
+        playing = (session.state != "paused" if old else transport.playing) and run.last_tick != 0
+        live = LiveRun(run, watcher, playing=playing, chosen_rate=transport.chosen_rate)
+        with session.lent_to(live):
+            run.start()
+            if run.fault and old and not old.fault:
+                run.counts = False
+                run.close(with_events=False)
+                discard(run.record.path)
+                raise InputError(run.fault)
+        return live
 
-    async def _review(self, read: Callable[[], Review]) -> None:
+    async def _review(self, read: Callable[[], Result]) -> Result | str:
+        """Or why there is none."""
         self._wake.set()  # the mission need not wait for this
         try:
-            self._session.review = await _on_a_thread(read)
+            return await _on_a_thread(read)
         except Exception as problem:
-            self._session.review_problem = "; ".join(map(str, self._diagnostics(problem)))
+            return "; ".join(map(str, self._diagnostics(problem)))
 
-    def _refuse(self, problems: Sequence[Diagnostic], restart: Restart | None) -> None:
-        session = self._session
-        session.restart = None
-        if session.playback:
-            session.playback.diagnostics += problems
-        elif session.loaded and restart:
-            session.restart_problems = problems
+    def _refuse(self, refusal: Refusal) -> None:
+        session, problems = self._session, refusal.problems
+        if session.loaded and session.restart:
             first = next((item for item in problems if item.severity == "error"), problems[0])
-            _say(session.loaded, f"not restarted: {first}", restart.sender, "error")
-        else:
-            session.refusal, session.review = problems, None
-            session.review_revision += 1
-            session.load += bool(restart)
+            _say(session.loaded, f"not restarted: {first}", session.restart.sender, "error")
+        session.refuse(refusal)
 
     def _diagnostics(self, problem: Exception) -> Sequence[Diagnostic]:
         if isinstance(problem, InputError):

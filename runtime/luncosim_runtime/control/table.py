@@ -29,12 +29,13 @@ def _allow(_: Command[Any]) -> None:
 
 
 def from_outside(session: Session, name: str, parameters: dict[str, Any], sender: str, vet: Vet = _allow) -> Any:
-    session.sender = sender
+    session.hear(sender)
     command, result = _handle(session, _recordable(_parse(name, parameters)), TABLE, vet)
-    session.changes += command.changes_run
+    if command.changes_run:
+        session.count_change()
     if not command.changes_simulation:
         return result
-    session.movable_run.queue(command, sender, result)
+    session.live.movable_run.queue(command, sender, result)
     return None
 
 

@@ -5,6 +5,7 @@ from luncosim_runtime.control.handlers import (  # noqa: F401 - they fill the ta
     mission,
     operations,
     plots,
+    ports,
     requirements,
     scenes,
     screens,

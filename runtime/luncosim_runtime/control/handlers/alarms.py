@@ -1,27 +1,21 @@
-"""The handlers for limits and alarms, and for the search of the log that shows them."""
+"""The handlers for limits and alarms."""
 
 from luncosim_core.commands import CommandError
 from luncosim_core.commands.alarms import AcknowledgeAlarm, Alarm, Limits, ListAlarms, ListLimits, ShelveAlarm
-from luncosim_core.commands.log import IsLogSearched
 from luncosim_core.diagnostics import advice
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.control.table import handles
 from luncosim_runtime.run.alarms import Alarms
-from luncosim_runtime.run.past_alarms import recorded_alarms, recorded_limits
 
 
 @handles
 def _list_limits(session: Session, command: ListLimits) -> dict[str, Limits]:
-    if session.playback:
-        return recorded_limits(session.playback.record)
-    return {} if session.refusal or session.browsing else session.run.alarms.limits
+    return session.mode.limits()
 
 
 @handles
-def list_alarms(session: Session, command: ListAlarms) -> list[Alarm]:
-    if session.playback:
-        return recorded_alarms(session.playback.record, session.playback.tick)
-    return [] if session.refusal or session.browsing else _up_to_date(session).listed()
+def _list_alarms(session: Session, command: ListAlarms) -> list[Alarm]:
+    return session.mode.alarms()
 
 
 @handles
@@ -39,13 +33,6 @@ def _shelve_alarm(session: Session, command: ShelveAlarm) -> None:
             f"{command.port} is not shelved; give the seconds to shelve it for", CommandError.WRONG_STATE
         )
     alarms.shelve(command.port, command.seconds, session.sender)
-
-
-@handles
-def _is_log_searched(session: Session, command: IsLogSearched) -> bool | None:
-    shown = session.playback or session.watcher
-    is_searched = not shown or shown.log.is_searched(command.log_filter, command.log_severity)
-    return None if command.wait and not is_searched else is_searched
 
 
 def _up_to_date(session: Session) -> Alarms:

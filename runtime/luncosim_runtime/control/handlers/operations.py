@@ -5,10 +5,8 @@ from functools import partial
 
 from luncosim_core import commands
 from luncosim_core.commands import CommandError, ListDecisions
-from luncosim_core.commands.alarms import ListAlarms
 from luncosim_core.diagnostics import advice
 from luncosim_core.readings import LogLine
-from luncosim_runtime.control.handlers.alarms import list_alarms
 from luncosim_runtime.control.handlers.scripts import list_decisions
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.control.table import Change, handles
@@ -26,7 +24,7 @@ def _emit_event(session: Session, command: commands.EmitEvent) -> Change:
 
 @handles
 def _run_until(session: Session, command: commands.RunUntil) -> None:
-    run, event = session.movable_run, command.event
+    run, event = session.live.movable_run, command.event
     if command.time is None and event is None:
         raise CommandError("RunUntil needs a time or an event")
     tick = None if command.time is None else ticks_in(command.time, run.clock.tick_s)
@@ -34,7 +32,7 @@ def _run_until(session: Session, command: commands.RunUntil) -> None:
         raise CommandError(f"the run is already at {run.clock.time:.10g} s; give a later time")
     if event is not None and event not in (known := run.setup.assembly.raisable):
         raise CommandError(f"nothing in the scene raises {event}; {advice(event, known, 'see ListEventNames')}")
-    run.goal, session.playing, session.steps = Goal(tick, event), True, 0
+    session.live.run_until(Goal(tick, event))
 
 
 @handles
@@ -56,5 +54,5 @@ def _get_handover(session: Session, command: commands.GetHandover) -> commands.H
     run = session.run
     table = run.simulation.table
     overrides = {table.ports[slot].info.name: table.cells[slot] for slot in table.overridden}
-    alarms, decisions = list_alarms(session, ListAlarms()), list_decisions(session, ListDecisions())
+    alarms, decisions = session.mode.alarms(), list_decisions(session, ListDecisions())
     return commands.Handover(overrides, alarms, list(run.notes), decisions)

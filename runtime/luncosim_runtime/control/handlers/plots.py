@@ -1,75 +1,40 @@
 """The handlers for plots, watch lists and the order of ports. Each answers for a run and for an open record."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
-from weakref import WeakKeyDictionary
 
-from luncosim_core.commands import Command, CommandError
+from luncosim_core.commands import CommandError
 from luncosim_core.commands.plots import GRAIN, ListWatchLists, PlotPorts, Ranking, RankPorts, Traces, WatchList
 from luncosim_core.diagnostics import advice
 from luncosim_core.readings import Frame
-from luncosim_runtime.control.readers.background import BackgroundReads
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.control.table import from_outside, handles
 from luncosim_runtime.record.series import RecordOutline, SeriesRecord
 from luncosim_runtime.scene.twin import MANIFEST, watched_globs
-
-Result = TypeVar("Result")
-_PATIENCE_S = 0.015  # most readings take less, and then the console need not ask twice
-
-
-@dataclass(frozen=True)
-class _Reader:
-    errands: BackgroundReads = field(default_factory=BackgroundReads)
-    outline: RecordOutline = field(default_factory=RecordOutline)
-
-
-_READERS: WeakKeyDictionary[object, _Reader] = WeakKeyDictionary()  # by run or playback, and gone with it
 
 
 @handles
 def _plot_ports(session: Session, command: PlotPorts) -> Traces | None:
     if command.stride > GRAIN and (command.stride % GRAIN or command.start % GRAIN):
         raise CommandError(f"a stride above {GRAIN}, and its start, must be multiples of {GRAIN}; round them")
-    return _read(session, command, partial(_traces, command))
+    return session.mode.read_series(command, partial(_traces, command))
 
 
 @handles
 def _list_watch_lists(session: Session, command: ListWatchLists) -> list[WatchList] | None:
-    return _read(session, command, lambda record, _: list(_watch_lists(record)))
+    return session.mode.read_series(command, lambda record, _: list(_watch_lists(record)))
 
 
 @handles
 def _rank_ports(session: Session, command: RankPorts) -> Ranking:
-    ports = session.playback.record.ports if session.playback else [it.info for it in session.run.setup.assembly.ports]
-    slots = [slot for slot, port in enumerate(ports) if port.declared or not command.only_declared]
+    slots = [slot for slot, port in enumerate(session.mode.ports()) if port.declared or not command.only_declared]
     # From a frame, so that the order is that of the numbers on screen.
     frame: Frame = from_outside(session, "Watch", {"slots": slots, "at": command.at}, session.sender)
     keys = {slot: getattr(reading, command.by) for slot, reading in frame.ports.items()}
     slots.sort(key=lambda slot: -math.inf if math.isnan(key := keys.get(slot, -math.inf)) else -key)
     return Ranking(slots, frame.status.time if command.at is None else command.at)
-
-
-def _read(
-    session: Session, command: Command[Result | None], work: Callable[[SeriesRecord, RecordOutline], Result]
-) -> Result | None:
-    reader = _READERS.setdefault(session.playback or session.run, _Reader())
-
-    def from_file(path: Path) -> Result:
-        with SeriesRecord(path) as record:
-            return work(record, reader.outline)
-
-    def prepare() -> Callable[[], Result]:
-        if session.playback:
-            return partial(from_file, session.playback.path)
-        session.run.save(wait=True)
-        return partial(from_file, session.run.record.path)
-
-    return reader.errands.poll(command, prepare, _PATIENCE_S)
 
 
 def _traces(command: PlotPorts, record: SeriesRecord, outline: RecordOutline) -> Traces:

@@ -9,7 +9,8 @@ from luncosim_core.commands import CommandError
 from luncosim_core.diagnostics import InputError, error
 from luncosim_core.folders import state_folder
 from luncosim_core.launch import Launch
-from luncosim_runtime.control.session import Restart, Session
+from luncosim_runtime.control.modes.requirements_only import RequirementsOnly
+from luncosim_runtime.control.session import Session
 from luncosim_runtime.control.table import handles
 from luncosim_runtime.record.catalog import latest_of
 from luncosim_runtime.scene.assets import Assets
@@ -22,31 +23,25 @@ _MOST_RECENT = 10
 
 @handles
 def _restart_scene(session: Session, command: commands.RestartScene) -> None:
-    if session.cannot_restart:
-        raise CommandError(session.cannot_restart, CommandError.WRONG_STATE)
-    if session.restart or session.state == "loading":
-        raise CommandError("the scene is still loading; try again", CommandError.WRONG_STATE)
-    session.restart = Restart(command.values, command.variants, session.sender)
-    session.refusal, session.refused_setup, session.restart_problems = (), None, ()
-    session.progress, session.wants_loading = "restarting", True
+    session.ask_for_restart(command.values, command.variants)
 
 
 @handles
 def _list_variants(session: Session, command: commands.ListVariants) -> list[commands.VariantSet] | None:
-    launch = _choosing(session)
-    return session.errands.poll(command, lambda: partial(_variant_sets, launch, command))
+    twin = _choosing(session)
+    return twin.reads.poll(command, lambda: partial(_variant_sets, twin.launch, command))
 
 
 @handles
 def _list_records(session: Session, command: commands.ListRecords) -> list[commands.RecentRecord] | None:
-    launch = _choosing(session)
-    return session.errands.poll(command, lambda: partial(_recent_records, launch))
+    twin = _choosing(session)
+    return twin.reads.poll(command, lambda: partial(_recent_records, twin.launch))
 
 
-def _choosing(session: Session) -> Launch:
-    if not (session.launch and session.browsing):
+def _choosing(session: Session) -> RequirementsOnly:
+    if not isinstance(session.mode, RequirementsOnly):
         raise CommandError("this is for choosing a scene, before anything runs", CommandError.WRONG_STATE)
-    return session.launch
+    return session.mode
 
 
 def _variant_sets(launch: Launch, command: commands.ListVariants) -> list[commands.VariantSet]:

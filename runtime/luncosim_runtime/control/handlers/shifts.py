@@ -41,12 +41,12 @@ def vet(session: Session, caller: Sender, command: Command[Any]) -> None:
 def _take_control(session: Session, command: TakeControl) -> None:
     if session.controller not in ("", session.sender) and not command.force:
         raise _held(session)
-    session.controller = session.sender
+    session.give_control(session.sender)
 
 
 @handles
 def _give_up_control(session: Session, command: GiveUpControl) -> None:
-    session.controller = ""
+    session.give_control("")
 
 
 def _held(session: Session) -> CommandError:

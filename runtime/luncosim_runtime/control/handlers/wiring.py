@@ -62,13 +62,7 @@ def _binding_status(session: Session, command: commands.BindingStatus) -> comman
 
 @handles
 def _get_upsets(session: Session, command: GetUpsets) -> OverridesAndFault:
-    if playback := session.playback:
-        held = [playback.description.ports[slot].name for slot in sorted(playback.overridden)]
-        grave = playback.log.matching("", "critical") if playback.tick == playback.last_tick else []
-        return OverridesAndFault(held, next((line.source for line in reversed(grave) if line.kind == "fault"), ""))
-    table = session.run.simulation.table
-    held = [port.info.name for slot, port in enumerate(table.ports) if table.is_overridden(slot)]
-    return OverridesAndFault(held, session.run.faulted)
+    return session.mode.overrides_and_fault()
 
 
 @handles
@@ -158,7 +152,8 @@ def _get_readiness(session: Session, command: commands.GetReadiness) -> commands
     fault = _fault(session.loaded) if session.loaded else None
     pending = [session.progress] if session.state == "loading" else []
     ready = session.loaded is not None and fault is None
-    return commands.Readiness(ready, fault is not None, fault, len(pending), pending, list(session.refusal))
+    problems = session.status().diagnostics if session.state == "refused" else []
+    return commands.Readiness(ready, fault is not None, fault, len(pending), pending, problems)
 
 
 def _fault(run: Run) -> commands.RuntimeFault | None:

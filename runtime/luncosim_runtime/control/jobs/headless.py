@@ -65,10 +65,11 @@ def open_run(setup: Setup, on_line: OnLine = unheard, *, recorded: bool = True) 
     def dispatch() -> Dispatch:
         # Late, since the handlers are slow to import and most scripts send no command.
         from luncosim_runtime.control.handlers import from_script
+        from luncosim_runtime.control.modes.live_run import LiveRun
         from luncosim_runtime.control.session import Session
 
         session = Session("", setup.name)
-        session.loaded = run
+        session.show(LiveRun(run))
         return partial(from_script, session)
 
     run = noted(Run(setup, lambda *call: dispatch()(*call), on_line, recorded=recorded))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from heapq import merge
 from pathlib import Path
 from typing import Literal
@@ -17,6 +16,7 @@ from luncosim_runtime.control.experiments import noted
 from luncosim_runtime.control.handlers import TABLE, from_outside, from_script
 from luncosim_runtime.control.jobs.headless import Ended, InOrder, OnLine, to_end, unheard
 from luncosim_runtime.control.jobs.scene_tests import with_dangling_wires_allowed
+from luncosim_runtime.control.modes.live_run import LiveRun
 from luncosim_runtime.control.readers.log import Log
 from luncosim_runtime.control.readers.watcher import Watcher
 from luncosim_runtime.control.session import Session
@@ -90,7 +90,7 @@ def resume(launch: Launch, on_line: OnLine = unheard, progress: Progress = quiet
 def resume_live(launch: Launch, session: Session, log: Log) -> tuple[Run, Watcher]:
     """The run where it stopped, for that session to take. The restored sources last as long as the run does."""
     with PastRun(Path(launch.resumes)) as record, _restoring(record, keep=True) as restored:
-        rerun = _Rerun(record, restored, launch, log.lines.append, partial(setattr, session, "progress"))
+        rerun = _Rerun(record, restored, launch, log.lines.append, session.report_progress)
         with rerun.discarding_on_failure():
             watcher = Watcher(rerun.run, log)
             rerun.confirm()
@@ -139,7 +139,8 @@ class _Rerun:
         self.samples = max((chunk.stop for chunk in record.chunks()), default=0)
         setup = with_dangling_wires_allowed(set_up_restored(record.facts, restored, launch, progress))
         self.session = Session("", setup.name)
-        self.session.loaded = self.run = noted(Run(setup, lambda *call: from_script(self.session, *call), on_line))
+        self.run = noted(Run(setup, lambda *call: from_script(self.session, *call), on_line))
+        self.session.show(LiveRun(self.run))
         self.run.counts = False  # the Twin may have changed since
 
     def catch_up(self) -> Divergence | None:

@@ -46,7 +46,7 @@ class PastReview(Review):
         self.files = {restored.recorded_name(name): file for name, file in self.files.items()}
         self.entries = {key_of(entry.result): entry for entry in self.coverage.entries}
 
-    def explain_recorded(self, key: Key) -> Explanation:
+    def explain_stored(self, key: Key) -> Explanation:
         found = [self.with_measures(each, self._ports, self._tick_s) for each in self._evidence.get(key, ())]
         explanation: Explanation = self._as_recorded(self.explain(found), Explanation)
         return explanation

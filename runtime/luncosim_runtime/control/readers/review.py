@@ -29,10 +29,10 @@ def key_of(result: RequirementResult) -> Key:
 
 
 class Review:
-    """The plan must not be one that a run is judging with, since the errands use it on their own threads."""
+    """The plan must not be one that a run is judging with, since `reads` uses it on other threads."""
 
     def __init__(self, launch: Launch, twin: Twin, plan: Plan) -> None:
-        self.errands = BackgroundReads()
+        self.reads = BackgroundReads()
         self.coverage = assess(launch, twin, plan)
         self.files = {str(file): file.resolve() for file in (*plan.files, twin.root / MANIFEST)}
         self.entries = {key_of(entry.result): entry for entry in self.coverage.entries}
@@ -49,6 +49,9 @@ class Review:
         except InputError as problem:
             return Explanation(list(evidence), [[] for _ in evidence], tick, str(problem.diagnostics[0]))
         return Explanation(list(evidence), plots, tick)
+
+    def explain_stored(self, key: Key) -> Explanation:
+        return self.explain(self.entries[key].evidence)
 
     def with_measures(self, evidence: Evidence, ports: Sequence[PortInfo], tick_s: float) -> Evidence:
         row = evidence.result

@@ -29,13 +29,13 @@ class SocketClients:
         self._session = session
         self._group = launch.group
         self._wake = wake
-        self._desk = RequestHandler(session, self._later, offers_control=not (launch.browsing or launch.opens))
+        self._requests = RequestHandler(session, self._later, offers_control=not (launch.browsing or launch.opens))
         self._clients: set[asyncio.StreamWriter] = set()
         self._was_attached = False
 
     @property
     def all_have_left(self) -> bool:
-        return self._was_attached and not self._clients and not self._desk.seats
+        return self._was_attached and not self._clients and not self._requests.seats
 
     async def open(self, listener: socket.socket) -> None:
         if self._group:
@@ -50,7 +50,7 @@ class SocketClients:
     def respond(self, request: Request) -> Response:
         """For the doors that only the owner can use."""
         self._wake.set()
-        return self._desk.respond(request)
+        return self._requests.respond(request)
 
     async def _admit(self, requests: asyncio.StreamReader, replies: asyncio.StreamWriter) -> None:
         if len(self._clients) >= _MOST_WITH_GUESTS:
@@ -71,14 +71,14 @@ class SocketClients:
                     replies.write(_refusal(f"this is not a request in MessagePack ({problem})"))
                     break
                 self._wake.set()
-                replies.write(pack(self._desk.respond(request, account, replies)))
+                replies.write(pack(self._requests.respond(request, account, replies)))
                 await replies.drain()
                 await asyncio.sleep(0)  # requests that are already buffered must not keep the ticks waiting
             else:
                 replies.write(_refusal(f"a request may hold at most {MAX_REQUEST_BYTES} bytes; send less"))
         replies.close()
         self._clients.remove(replies)
-        self._desk.seats.hang_up(replies)
+        self._requests.seats.hang_up(replies)
         self._wake.set()
 
     def _later(self, seconds: float, act: Callable[[], None]) -> asyncio.TimerHandle:

@@ -4,7 +4,6 @@ import asyncio
 import signal
 import socket
 import sys
-import time
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
@@ -14,21 +13,22 @@ from luncosim_core.diagnostics import InputError
 from luncosim_core.launch import Launch
 from luncosim_core.registry import errors_path
 from luncosim_runtime.control.loader import Loader
-from luncosim_runtime.control.pacer import Pacer
+from luncosim_runtime.control.modes.mode import Refusal
+from luncosim_runtime.control.modes.requirements_only import RequirementsOnly
 from luncosim_runtime.control.server.connections import SocketClients
 from luncosim_runtime.control.session import Session
-from luncosim_runtime.run.run import Run
 
 
 class Server:
     def __init__(self, identity: str, launch: Launch) -> None:
         self._launch = launch
-        self._session = Session(identity, Path(launch.opens or launch.target).stem, launch.browsing)
-        self._session.launch, self._session.cannot_restart = launch, _why_no_restart(launch)
+        name = Path(launch.opens or launch.target).stem
+        self._session = Session(identity, name, _why_no_restart(launch))
+        if launch.browsing:
+            self._session.show(RequirementsOnly(name, launch))
         self._wake = asyncio.Event()
         self._connections = SocketClients(self._session, launch, self._wake)
         self._loader = Loader(self._session, launch, self._wake)
-        self._paced: tuple[Run, Pacer] | None = None
 
     async def serve(self, listener: socket.socket) -> None:
         loop, session = asyncio.get_running_loop(), self._session
@@ -41,7 +41,7 @@ class Server:
             await self._connections.open(listener)
             while not session.leaving and not self._deserted():
                 self._loader.begin_if_wanted()
-                delay = self._work()
+                delay = session.mode.work()
                 self._wake.clear()
                 if delay == 0:
                     await asyncio.sleep(0)
@@ -54,31 +54,14 @@ class Server:
                 session.loaded.close(with_events=False)
             self._connections.close()
 
-    def _work(self) -> float | None:
-        """Move the run or the record on. Gives the seconds until more is due, or None if that takes a command."""
-        session = self._session
-        if playback := session.playback:
-            delay = playback.play(time.monotonic(), session.rate) if session.playing else None
-            if delay is None:
-                session.playing = False
-                playback.pause()
-            return delay
-        if not (run := session.loaded):
-            return None
-        if not self._paced or self._paced[0] is not run:
-            self._paced = run, Pacer(session, run, time.monotonic)
-        return self._paced[1].work()
-
     async def _open_http(self, port: int, doors: AsyncExitStack) -> None:
         from luncosim_runtime.control.server.http_api import WebServer  # aiohttp is slow to import
 
         try:
             door = WebServer(self._session, port, self._connections.respond)
         except InputError as problem:
-            self._session.refusal, self._session.wants_loading = problem.diagnostics, False
-            self._session.cannot_restart = (
-                "the HTTP port could not be had, and a restart does not try it again; start another run"
-            )
+            why = "the HTTP port could not be had, and a restart does not try it again; start another run"
+            self._session.refuse_for_good(Refusal(problem.diagnostics), why)
             return
         await door.open()
         doors.push_async_callback(door.close)
@@ -92,7 +75,7 @@ class Server:
         return (only_shows or over) and self._connections.all_have_left
 
     def _leave(self) -> None:
-        self._session.leaving = True
+        self._session.leave()
         self._wake.set()
 
 

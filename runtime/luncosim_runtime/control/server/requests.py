@@ -24,11 +24,11 @@ _FORGOTTEN = "the link was down for too long to tell whether it was applied; loo
 class RequestHandler:
     def __init__(self, session: Session, later: Later, *, offers_control: bool = True) -> None:
         self._session = session
-        self._logbook = CommandLog(session, later)
-        self.seats = Seats(session, self._logbook, later, offers_control=offers_control)
+        self._command_log = CommandLog(session, later)
+        self.seats = Seats(session, self._command_log, later, offers_control=offers_control)
 
     def respond(self, request: Request, account: str = OWNER, connection: Hashable = None) -> Response:
-        self._logbook.catch_up()
+        self._command_log.catch_up()
         try:
             caller = _caller(request, account)
             if request.seat:
@@ -80,9 +80,9 @@ class RequestHandler:
         kind = type(seen[-1]) if seen else TABLE[name][0]
         has_line = not refusal and (kind.changes_simulation or name in _WRITE_THEIR_OWN_LINE)
         if kind.changes_run and not has_line:
-            self._logbook.command(caller.name, name, spelt(seen[0]) if seen else name, refusal)
+            self._command_log.command(caller.name, name, spelt(seen[0]) if seen else name, refusal)
         if self._session.leaving:
-            self._logbook.end_bursts()
+            self._command_log.end_bursts()
 
 
 def _caller(request: Request, account: str) -> Sender:

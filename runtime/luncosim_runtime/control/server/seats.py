@@ -33,8 +33,8 @@ class Seat:
 
 
 class Seats:
-    def __init__(self, session: Session, logbook: CommandLog, later: Later, *, offers_control: bool) -> None:
-        self._session, self._logbook, self._later = session, logbook, later
+    def __init__(self, session: Session, command_log: CommandLog, later: Later, *, offers_control: bool) -> None:
+        self._session, self._command_log, self._later = session, command_log, later
         self._offers_control = offers_control
         self._seats: dict[tuple[str, str], Seat] = {}
         self._lease: TimerHandle | None = None
@@ -101,9 +101,9 @@ class Seats:
 
     def _change_control(self, holder: str, sender: str, why: str) -> None:
         self._end_lease()
-        self._session.controller = holder
-        self._session.changes += 1
-        self._logbook.say(sender, why)
+        self._session.give_control(holder)
+        self._session.count_change()
+        self._command_log.say(sender, why)
 
     def _end_lease(self) -> None:
         if self._lease:
