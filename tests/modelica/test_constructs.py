@@ -24,10 +24,12 @@ end Statements;
 package Soil
   constant Real grip = 2; constant Real sink = 3; constant Real drag = 5;
   package Deep constant Real rock = 7; constant Real grip = 1000; end Deep;
+  type Kind = enumeration(dust, sand, slab);
 end Soil;
 model Imports
   import Soil.grip; import S = Soil; import Soil.{sink}; import Soil.Deep.*;
-  Real y = grip * sink * S.drag * rock;
+  import Soil.Kind.sand; import Soil.Kind.*;
+  Real y = grip * sink * S.drag * rock; parameter S.Kind kind = sand; Integer rank = 10 * Integer(kind) + Integer(slab);
 end Imports;
 
 model Ranges
@@ -101,6 +103,12 @@ equation der(area) = time; when sample(0, 4) then stamp = time; end when;
   annotation(experiment(StartTime = 10));
 end Late;
 
+model Echo
+  parameter Real none = 0; Real x = if time > 0.5 then 2 else 1; Integer n = integer(delay(x, 0.1));
+  Real area(start = 0); Real now = delay(sin(time), 2 * none);
+equation der(area) = if delay(time * time, 0.2) > 0.25 then 1 else 0;
+end Echo;
+
 model Circular parameter Real r = 2 * sin(r); end Circular;
 
 model Mutual parameter Real a = b + 1; parameter Real b = a * a; end Mutual;
@@ -124,7 +132,8 @@ def test_a_loop_that_needs_too_many_passes_is_a_fault(models):
 
 
 def test_each_kind_of_import_and_a_named_one_comes_first(models):
-    assert Bench(models["Imports"])["y"] == 2 * 3 * 5 * 7
+    bench = Bench(models["Imports"])
+    assert (bench["y"], bench["rank"]) == (2 * 3 * 5 * 7, 23)
 
 
 def test_an_implicit_range_is_that_of_the_arrays(models):
@@ -178,6 +187,13 @@ def test_a_sample_period_is_set_without_compiling(models, given, count):
 def test_time_and_samples_count_from_the_start_time(models):
     bench = Bench(models["Late"], tick_s=0.5).run(3)
     assert [bench["now"], bench["area"], bench["stamp"]] == approx([13, (13**2 - 10**2) / 2, 12])
+
+
+def test_relations_on_delayed_signals_and_a_delay_of_no_length(models):
+    bench = Bench(models["Echo"], tick_s=0.11)
+    assert bench.run(0.55)["n"] == 1
+    assert [bench.run(1.1)["n"], bench["area"], bench["now"]] == approx([2, 0.4, sin(1.1)])
+    assert "none" in models["Echo"].structural
 
 
 @pytest.mark.parametrize(

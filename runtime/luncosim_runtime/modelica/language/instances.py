@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from luncosim_runtime.modelica.language import modifiers as mods
 from luncosim_runtime.modelica.language import syntax as s
@@ -352,9 +353,9 @@ class Layer:
     def _imported(self, name: str) -> Member | None:
         imports = self.definition.imports
         if named := [it for it in imports if it.alias == name]:
-            found = [self.root.find_member(it.name) for it in named]
+            found = [self.root.imported_member(it.name) for it in named]
         else:
-            packages = ((it, self.root.find_class(it.name).static) for it in imports if not it.alias)
+            packages = ((it, self.root.importable(it.name)) for it in imports if not it.alias)
             held = [(it, at.member(name)) for it, at in packages if not at.is_protected(name)]
             named, found = [it for it, member in held if member], [member for _, member in held if member]
         if len(set(found)) > 1:
@@ -401,6 +402,7 @@ class Root(Layer):
         self.lookups: dict[tuple[Class, str], s.Span] = {}
         self.predefined = {name: Class(it, self, name, ()) for name, it in PREDEFINED.items()}
         self._classes: dict[str, Member] = dict(self.predefined)
+        self._literals: dict[Class, Instance] = {}
         if "Clock" in files.members(()):  # it is no reserved word
             del self._classes["Clock"]
 
@@ -414,6 +416,30 @@ class Root(Layer):
 
     def visible(self) -> Iterator[str]:
         yield from (*self.predefined, *self.files.members(()))
+
+    def importable(self, name: s.Name) -> Instance:
+        """What `import name.*` sees. An enumeration gives its literals, as a package of constants."""
+        cls = self.find_class(name)
+        if not isinstance(kind := cls.static.primitive, Enumeration):
+            return cls.static
+        if cls not in self._literals:
+            constants = tuple(_constant_for(literal, replace(name, is_global=True)) for literal in kind.literals)
+            package = s.Definition(name.at, name=cls.name, prefixes=frozenset(), kind="package", elements=constants)
+            self._literals[cls] = Class(package, self, cls.name, ()).static
+        return self._literals[cls]
+
+    def imported_member(self, name: s.Name) -> Member:
+        around = replace(name, parts=name.parts[:-1])
+        is_literal = around.parts and isinstance(self.find_class(around).static.primitive, Enumeration)
+        return (self.importable(around).member(name.parts[-1].name) if is_literal else None) or self.find_member(name)
+
+
+def _constant_for(literal: str, kind: s.Name) -> s.Declaration:
+    value = s.Modification(binding=replace(kind, parts=(*kind.parts, s.Part(literal))))
+    prefixes = frozenset({"constant"})
+    return s.Declaration(
+        kind.at, name=literal, prefixes=prefixes, type=kind, dimensions=(), modification=value, condition=None
+    )
 
 
 def class_member(cls: Class, name: str, at: s.Span) -> Member | None:

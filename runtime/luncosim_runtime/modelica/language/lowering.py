@@ -15,7 +15,7 @@ from luncosim_runtime.modelica.language.instances import Component, Enumeration
 from luncosim_runtime.modelica.language.scalars import Scalar, symbolic
 from luncosim_runtime.modelica.language.tensors import element_names
 from luncosim_runtime.modelica.language.variables import FIXED, MAX_SCALARS, items_of, settled_item, symbols_of
-from luncosim_runtime.modelica.language.zeros import without_zero_terms
+from luncosim_runtime.modelica.language.zeros import drop_zero_delays, without_zero_terms
 from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.modelica.translate.aliases import share_starts
 from luncosim_runtime.modelica.translate.defaults import drop_supplied
@@ -44,6 +44,7 @@ class Lowering:
             raise unsupported(f"{flat.name} has over {MAX_SCALARS} scalar variables", "split the model", flat.at)
         definitions, rest = self._definitions()
         rest = without_zero_terms(rest, self._parameters, context)
+        drop_zero_delays(self._parameters, context)
         equations = [Equation(it.residual, it.at.location) for it in rest]
         flat.equations += equations
         flat.initial_equations += [Equation(it.residual, it.at.location) for it in self._equations.initial]

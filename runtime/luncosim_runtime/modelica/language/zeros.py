@@ -12,7 +12,8 @@ from msgspec.structs import replace
 from luncosim_runtime.modelica.language.context import Context, Pair
 from luncosim_runtime.modelica.language.parameters import Stated
 from luncosim_runtime.modelica.language.scalars import symbolic
-from luncosim_runtime.modelica.language.variables import frozen
+from luncosim_runtime.modelica.language.variables import frozen, settled_item
+from luncosim_runtime.modelica.translate.flat import Equation, Unknown
 from luncosim_runtime.modelica.translate.graphs import Matching, components
 from luncosim_runtime.modelica.translate.symbolic import FALSE, column, dependencies, key, keys_in, resolve, substitute
 
@@ -45,6 +46,20 @@ def without_zero_terms(pairs: list[Pair], parameters: Sequence[Stated], context:
         if all(at in sources or frozen(context.owners[at][0], context) for at in causes):
             found[row] = replace(pairs[row], left=substitute([residuals[row]], own, [FALSE] * len(own))[0], right=0)
     return found
+
+
+def drop_zero_delays(parameters: Sequence[Stated], context: Context) -> None:
+    """A delay of no length has no past to read. It becomes an equation, and its length becomes structural."""
+    flat = context.flat
+    zeros = list(_zero_parameters(parameters, context).values()) if flat.delays else []
+    lengths = substitute([it.duration for it in flat.delays], zeros, [FALSE] * len(zeros))
+    delays, flat.delays = flat.delays, []
+    for delay, length in zip(delays, lengths, strict=True):
+        if delay.lag is None and length.is_zero() and type(settled_item(delay.duration, context)) is not SX:
+            flat.unknowns.append(Unknown(delay.name, delay.symbol))
+            flat.equations.append(Equation(delay.symbol - delay.source, delay.name.at))
+        else:
+            flat.delays.append(delay)
 
 
 def _needed(whole: list[list[int]], left: list[list[int]]) -> set[int]:

@@ -91,10 +91,8 @@ class Dynamics:
     def after_start(self, clock_time: SX) -> Substitution:
         """With initialisation over, and each delayed signal read from its slots."""
         flat = self.flat
-        delayed = [
-            total(weight * ((flat.time - origin) / length) ** power for power, weight in enumerate(weights))
-            for origin, length, *weights in self.delay_slots
-        ]
+        # Horner's form has no square, whose turning point at the start of every step would pass for a corner.
+        delayed = [_horner(weights, (flat.time - origin) / length) for origin, length, *weights in self.delay_slots]
         old = [flat.initial, flat.clock_time, *(delay.symbol for delay in flat.delays)]
         return Substitution(old, [FALSE, clock_time, *delayed])
 
@@ -185,3 +183,7 @@ class Dynamics:
 def square_sum(terms: Sequence[SX]) -> SX:
     """Unlike a maximum, it keeps a NaN."""
     return total(times(term, term) for term in terms)
+
+
+def _horner(weights: Sequence[SX], x: SX) -> SX:
+    return weights[0] + x * _horner(weights[1:], x) if weights[1:] else weights[0]
