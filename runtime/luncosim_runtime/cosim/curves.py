@@ -25,6 +25,8 @@ def rising_ticks(traces: Sequence[Trace], tick_s: float) -> Values:
 
 
 class CurveBuilder:
+    SAVED = ("traces", "_ahead", "_before", "_tick_before")
+
     def __init__(self, table: PortTable, watched: Collection[int], continuous: Collection[int], tick_s: float) -> None:
         """`continuous` has the outputs that move between their samples."""
         self.traces: list[Trace] = []

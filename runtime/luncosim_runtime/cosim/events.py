@@ -13,7 +13,7 @@ class EventBus:
 
     def __init__(self, clock: Clock, listener: Callable[[Event], None]) -> None:
         self._clock = clock
-        self._listener = listener
+        self.listener = listener
         self.names: set[str] = set()  # of all that have been raised
         self.unsampled: list[Event] = []  # the tape empties this
         self.undelivered: list[Event] = []  # the scripts' pass takes these as it starts
@@ -25,4 +25,4 @@ class EventBus:
         self.names.add(event.name)
         self.unsampled.append(event)
         self.undelivered.append(event)
-        self._listener(event)
+        self.listener(event)

@@ -24,6 +24,8 @@ _RUNAWAY = 1e200
 class Master:
     """Between calls it rests after step 5, where the ports, events and samples all belong to one time."""
 
+    SAVED = ()  # it rests between ticks with nothing of its own
+
     def __init__(
         self,
         clock: Clock,
@@ -47,11 +49,16 @@ class Master:
         self._zeros = np.zeros(len(table.values))
 
     def start(self) -> None:
+        self.start_participants()
+        with np.errstate(all="ignore"):
+            self._observe()
+
+    def start_participants(self) -> None:
+        """In place of `start`, for a run that is about to be given saved state."""
         with np.errstate(all="ignore"):
             self._settle()
             for participant in self.participants:
                 participant.start()
-            self._observe()
 
     def advance(self, ticks: int) -> None:
         clock, wiring, observe = self._clock, self._table.wiring, self._observe

@@ -61,6 +61,8 @@ def crossings(ticks: Ticks, rows: Values, levels: ArrayLike) -> Values:
 class LeadIn:
     """Keeps the last row of each block, for the stride that may lead from it into the next."""
 
+    SAVED = ("tick", "row")
+
     def __init__(self) -> None:
         self.tick = -1
         self.row: Values = np.zeros(0)

@@ -285,7 +285,5 @@ _READERS: dict[str, Callable[..., Any]] = {
     "frozenset": partial(_Restorer.frozen, kind=frozenset),
     "range": partial(_Restorer.frozen, kind=lambda ends: range(*ends)),
     "slice": partial(_Restorer.frozen, kind=lambda ends: slice(*ends)),
-    "partial": partial(
-        _Restorer.frozen, kind=lambda its: partial(its.pop(0), *its)
-    ),  # of a constant
+    "partial": partial(_Restorer.frozen, kind=lambda its: partial(its.pop(0), *its)),  # of a constant
 }

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from struct import Struct
+from typing import Literal
 
 import numpy as np
 
@@ -27,10 +28,13 @@ _MASS_FLOORS = [-math.inf if name in axes("com") else 0.0 for name in MASS_PORTS
 _DIRECTIONS: tuple[Direction, ...] = ("in", "out")
 _RAY_ENDS = Struct("6d")
 _RAY_PORTS = Struct("9d")  # they have consecutive slots, in the order of the port table
+_SAVED = ("engine", "_drivetrains", "_applied_masses", "_applied_rows", "_masses_changed", "_contact_ports", "_tracer")
+
+# All that reaches the bodies and does not show in the samples. By tick: a joint detached, or a port was first written.
+Interventions = dict[int, list[tuple[Literal["detached", "driven"], int]]]
 
 
 class Physics:
-    SAVED = None
     period = 1
 
     def __init__(
@@ -45,6 +49,8 @@ class Physics:
         workload: Workload = LIGHT,
     ) -> None:
         self.engine = engine
+        self.SAVED = engine.SAVED and _SAVED
+        self.interventions: Interventions = {}
         self.mechanics = mechanics
         self._table = table
         self._clock = clock
@@ -91,6 +97,7 @@ class Physics:
         ]
         self._contact_ports = ContactPorts(mechanics.colliders, slots, table)
         self._driven_count = -1
+        self._undriven = {*self._servo_inputs, *(slot for _, slots in self._steered for slot in slots)}
         self._servos: list[tuple[int, int]] = []
         watched = watched_of(formulas, tracing.slots)
         self._tracer = Tracer(watched, engine, table.values, clock, tracing) if watched else None
@@ -116,6 +123,9 @@ class Physics:
         cells, driven = table.cells, table.driven
         if len(driven) != self._driven_count:  # a joint is free until something first writes its port
             self._driven_count = len(driven)
+            for slot in sorted(self._undriven & driven):
+                self._undriven.remove(slot)
+                self.interventions.setdefault(tick, []).append(("driven", slot))
             self._servos = [(joint, slot) for slot, joint in self._servo_inputs.items() if slot in driven]
         for joint, slot in self._servos:
             self.engine.servo(joint, cells[slot])
@@ -140,6 +150,14 @@ class Physics:
             for touch in engine.touches:
                 self._on_touch(touch)
             engine.touches.clear()
+
+    def detach(self, joint: int) -> None:
+        self.interventions.setdefault(self._clock.tick, []).append(("detached", joint))
+        self.engine.detach(joint)
+
+    def repeat(self, interventions: Interventions, tick: int) -> None:
+        for kind, number in interventions.get(tick, ()):
+            {"detached": self.detach, "driven": self._table.driven.add}[kind](number)
 
     def close(self) -> None:
         pass

@@ -48,6 +48,8 @@ def by_urgency(alarms: Iterable[Alarm]) -> list[Alarm]:
 
 
 class Alarms:
+    SAVED = ("_columns", "count", "worst", "_longest_block", "_standing", "_tally", "_shelves", "_waiting", "_lead_in")
+
     def __init__(self, setup: Setup, simulation: Simulation, log: Callable[[LogLine], None]) -> None:
         self.count = 0
         self.worst: AlarmLevel | None = None

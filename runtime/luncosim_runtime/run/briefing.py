@@ -22,11 +22,15 @@ _ROWS_PER_ENTRY = 20  # what an entry costs besides its rows
 
 @dataclass
 class _Account:
+    SAVED = ("last", "paid_until")
+
     last: ScriptBrief | None = None
     paid_until: int = 0  # a tick
 
 
 class Briefing:
+    SAVED = ("_accounts",)
+
     def __init__(self, setup: Setup, simulation: Simulation, record: RecordWriter) -> None:
         self._simulation = simulation
         self._record = record

@@ -74,6 +74,9 @@ class Inputs:
                 self._ran[file] = _UNKNOWN
         return name, text
 
+    def recorded_names(self) -> dict[str, str]:
+        return {}
+
     def fingerprints(self) -> tuple[dict[str, str], tuple[Lookup, ...]]:
         assets = self._setup.assets
         if not self._keeping:  # without a record, nothing has needed the files until now

@@ -22,6 +22,8 @@ class AlarmChange(Struct, frozen=True):
 class AlarmLatch:
     """It is told of each stretch of ticks in one zone: 0 within limits, ±1 beyond a warning, ±2 beyond a critical."""
 
+    SAVED = ("alarm", "_zone", "_logged", "_calm_s", "_last_beyond", "_unreported_peak")
+
     def __init__(self, port: PortInfo, limits: Limits, clock: Clock, report: Callable[[AlarmChange], None]) -> None:
         self.port = port
         self.alarm: Alarm | None = None

@@ -25,6 +25,8 @@ class CaseEnd(Struct, frozen=True):
 
 
 class Observed:
+    SAVED = ("ends", "broken", "tractions")
+
     def __init__(self, assembly: Assembly) -> None:
         self.conduct = Conduct()
         self.ends: dict[int, CaseEnd] = {}  # by the last tick of each case

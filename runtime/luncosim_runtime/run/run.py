@@ -14,6 +14,7 @@ from luncosim_core.commands import Command, CommandError
 from luncosim_core.diagnostics import Diagnostic, FaultError, error, raise_errors
 from luncosim_core.launch import Outcome
 from luncosim_core.readings import Event, EventSeverity, LogLine, RequirementResult
+from luncosim_runtime.cosim.catching_up import Samples
 from luncosim_runtime.cosim.clock import ticks_in
 from luncosim_runtime.policy.world import Dispatch
 from luncosim_runtime.record.spool import SpooledList
@@ -24,6 +25,7 @@ from luncosim_runtime.run.details import with_details
 from luncosim_runtime.run.event_lines import line_of_event
 from luncosim_runtime.run.evidence import Provenance, keep_evidence
 from luncosim_runtime.run.recording import Recording, now
+from luncosim_runtime.run.saved_state import restore_run, save_run
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.simulation import Simulation
 from luncosim_runtime.run.verdict import AuthoredVerdict, scripted_rows
@@ -111,6 +113,22 @@ class Run:
     def start(self) -> None:
         with self._catching_faults():
             self.simulation.master.start()
+
+    def saved_state(self) -> bytes:
+        """At a tick that was sampled, with no command waiting. Raises CannotSaveError."""
+        self.simulation.master.tape.flush()
+        return save_run(self.simulation, self._stateful, self.simulation.inputs.recorded_names())
+
+    def start_from(self, saved: bytes, samples: Samples) -> None:
+        """In place of `start`. `samples` are those that led there. Raises BadStateError."""
+        names = {recorded: name for name, recorded in self.simulation.inputs.recorded_names().items()}
+        restore_run(saved, samples, self.simulation, self._stateful, names)
+
+    @property
+    def _stateful(self) -> list[object]:
+        """Wire faults are last, so that a run with them can start from one without."""
+        recorded = (self.alarms, self.briefing, self.notes) if self._recording else ()
+        return [self.setup.monitors, self.authored, *recorded, *filter(None, [self.simulation.failures])]
 
     def advance(self, ticks: int) -> None:
         if self.fault or self.simulation.terminated:

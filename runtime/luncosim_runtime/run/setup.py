@@ -170,9 +170,7 @@ def set_up_cases(
     assembly = preflight(mission, scenes.assets, scenes.finder, launch, progress, read)
     bad_faults: list[Diagnostic] = []
     failures = list(plan_failures(assembly, launch.faults, bad_faults))
-    faulted = {wire.sink for failure in failures for wire in failure.wires}
-    facts, ports = AssemblyFacts(assembly, faulted), [port.info for port in assembly.ports]
-    monitors = Monitors(plan, measured, ports, mission.tick_s, assembly.raisable, facts)
+    facts, monitors = _watching(assembly, failures, plan, measured)
     # Where the scene is broken, a measure's port may be missing for that reason alone.
     sound = all(diagnostic.severity != "error" for diagnostic in assembly.diagnostics)
     own = (dict(measured[0].set), dict(measured[0].variants)) if measured else ({}, {})
@@ -199,6 +197,22 @@ def set_up_cases(
             *(copied_cases(plan, measured, assembly) if sound else ()),
         ),
     )
+
+
+def afresh(setup: Setup) -> Setup:
+    """For another run of the same thing, with nothing read again."""
+    measured = [case for case in setup.cases if isinstance(case, Case)]
+    facts, monitors = _watching(setup.assembly, setup.failures, setup.plan, measured)
+    return replace(setup, facts=facts, monitors=monitors)
+
+
+def _watching(
+    assembly: Assembly, failures: Sequence[Failure], plan: Plan, cases: Sequence[Case]
+) -> tuple[AssemblyFacts, Monitors]:
+    """The parts of a setup that a run changes."""
+    facts = AssemblyFacts(assembly, {wire.sink for failure in failures for wire in failure.wires})
+    ports = [port.info for port in assembly.ports]
+    return facts, Monitors(plan, cases, ports, assembly.mission.tick_s, assembly.raisable, facts)
 
 
 def _absent_scripts(cases: Sequence[AnyCase], assembly: Assembly) -> Iterator[Diagnostic]:

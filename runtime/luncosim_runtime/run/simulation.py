@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from luncosim_core.diagnostics import Diagnostic, FaultError, InputError, error, warning
 from luncosim_core.readings import Event, EventSeverity
+from luncosim_runtime.cosim.catching_up import Samples, step_alone
 from luncosim_runtime.cosim.clock import Clock, ticks_in
 from luncosim_runtime.cosim.curves import CurveBuilder
 from luncosim_runtime.cosim.event_prims import EventPrims
@@ -23,7 +25,7 @@ from luncosim_runtime.fmi import Fmu, FmuParticipant
 from luncosim_runtime.modelica import ModelGroup, ModelInstance
 from luncosim_runtime.physics.allocation import Allocation
 from luncosim_runtime.physics.choosing import engine_for
-from luncosim_runtime.physics.participant import Physics
+from luncosim_runtime.physics.participant import Interventions, Physics
 from luncosim_runtime.policy.events import raise_touch
 from luncosim_runtime.policy.piloting import Piloting
 from luncosim_runtime.policy.script import PolicyScript
@@ -38,6 +40,11 @@ from luncosim_runtime.verification.plan import Case
 
 
 class Simulation:
+    SAVED = (
+        *("world", "master", "_curves", "_event_prims", "_savable", "_jumps", "_thresholds", "_reloads", "scripts"),
+        *("_observed", "terminated", "warnings"),
+    )
+
     def __init__(
         self,
         setup: Setup,
@@ -112,6 +119,37 @@ class Simulation:
     def close(self) -> None:
         for participant in self._participants.values():
             participant.close()
+
+    @property
+    def _savable(self) -> list[Participant]:
+        return [it for it in self._participants.values() if it.SAVED is not None]
+
+    @property
+    def unsavable(self) -> list[Participant]:
+        return [it for it in self._participants.values() if it.SAVED is None]
+
+    @property
+    def _reloads(self) -> list[tuple[int, str, dict[str, Any]]]:
+        return [(at, it.parsed.source, it.parameters) for at, it in enumerate(self.scripts) if it.generation]
+
+    @_reloads.setter
+    def _reloads(self, reloads: list[tuple[int, str, dict[str, Any]]]) -> None:
+        for at, source, parameters in reloads:
+            self.scripts[at] = self.scripts[at].reloaded(source, parameters)
+
+    def catch_up(self, tick: int, samples: Samples, interventions: Interventions) -> None:
+        """Start unheard, and bring what cannot save to that tick. All else is then to be restored."""
+        bus, physics, unsavable = self.world.bus, self.physics, self.unsavable
+        listener, bus.listener = bus.listener, lambda _event: None
+        self.master.start_participants()
+        if self._thresholds:
+            self._thresholds.start()
+        if unsavable:
+            repeat = partial(physics.repeat, interventions) if physics in unsavable and physics else lambda _tick: None
+            step_alone(unsavable, samples, tick, self.clock, self.table.values, repeat)
+        for reporter in self.groups:
+            reporter.notices.clear()
+        bus.listener = listener
 
     def time_with(self, stopwatch: Stopwatch | None) -> None:
         self._stopwatch = stopwatch

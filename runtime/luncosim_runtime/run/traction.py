@@ -22,6 +22,8 @@ _FULL = 1 + 1e-6
 class Traction:
     """Of one vehicle with wheels."""
 
+    SAVED = ("_start", "_since", "_settings", "_lead_in")
+
     def __init__(self, assembly: Assembly, vehicle: Vehicle) -> None:
         def slots(direction: Direction, prims: Iterable[str], *names: str) -> list[int]:
             keys = [(prim, direction, name) for prim in prims for name in names]

@@ -49,6 +49,8 @@ def scripted_rows(plan: Plan, case: ScriptedCase, verdict: Verdict, pending: boo
 
 
 class AuthoredVerdict:
+    SAVED = ("expected_faults", "_expected_dangling", "_said", "_setbacks", "_other")
+
     def __init__(self, dangling: Mapping[Diagnostic, frozenset[str]]) -> None:
         self.expected_faults: set[str] = set()
         self._expected_dangling: set[str] = set()

@@ -45,6 +45,8 @@ def in_ticks(seconds: float, tick_s: float) -> float:
 
 
 class Blocks:
+    SAVED = ("_latest", "_causes", "_timeline", "_waiting", "given", "_rows")
+
     def __init__(
         self,
         slots: set[int],

@@ -56,6 +56,8 @@ class _Cause(Struct, frozen=True):
 
 
 class Causes:
+    SAVED = ("_recent",)
+
     def __init__(self, names: Sequence[EventName], facts: SceneFacts, tick_s: float, impacts: Impacts) -> None:
         self._names = names
         self._facts = facts

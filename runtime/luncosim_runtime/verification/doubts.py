@@ -35,6 +35,11 @@ class _Throughout(Struct, frozen=True):
 
 
 class Doubts:
+    SAVED = (
+        *("&events", "_unraised", "_awaited", "_completed_at", "first_completed_at", "_at_start", "_moved_at"),
+        *("_resting", "_unarmed", "_followers"),
+    )
+
     def __init__(
         self,
         case: Case,
@@ -73,6 +78,10 @@ class Doubts:
         self._readers.update(it.clause.measures for it in watches)
         self._throughout = {it: found for it in watches if (found := self._at_every_moment(it, types))}
         self._unread = unread
+
+    @property
+    def _followers(self) -> list[object]:
+        return [it for each in self._throughout.values() for it in (*each.series, each.watch)]
 
     def feed(self, block: Block) -> None:
         for event in (found.event for found in block.occurrences if found.kind == "raised"):

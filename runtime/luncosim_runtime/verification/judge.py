@@ -54,6 +54,8 @@ class _Check(Struct, frozen=True):
 
 
 class CaseJudge:
+    SAVED = ("blocks", "_followers", "doubts")
+
     def __init__(self, case: Case, ports: Ports, tick_s: float, raisable: Mapping[str, frozenset[str]]) -> None:
         self.case = case
         self.diagnostics: list[Diagnostic] = []
@@ -79,6 +81,10 @@ class CaseJudge:
         for measure in unread:
             message = f"no constraint that this case verifies reads {measure.key}; require one, or remove the measure"
             self.diagnostics.append(warning("unread-measure", message, measure.at))
+
+    @property
+    def _followers(self) -> list[object]:
+        return [*self._series.values(), *self._watches.values()]
 
     def feed(self, block: Block) -> None:
         for series in self._series.values():

@@ -25,6 +25,8 @@ Ending = Literal["running", "finished", "stopped", "fault"]
 
 
 class Monitors:
+    SAVED = ("_judges", "relapses", "_next_tick")
+
     def __init__(
         self,
         plan: Plan,

@@ -62,6 +62,11 @@ class _Reaction(Struct, frozen=True):
 
 
 class Series:
+    SAVED = (
+        *("_clock", "_opened", "_at_cause", "_reaction", "_tick", "_rows_seen", "_longest", "_last_opened"),
+        *("_last_open", "_timed", "_doubts", "history"),
+    )
+
     def __init__(self, window: Window, probes: Sequence[MeasureProbe]) -> None:
         self.window = window
         self._clock = WindowClock(window, probes[0].gate, probes[0].tick_s)

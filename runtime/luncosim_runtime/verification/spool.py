@@ -13,11 +13,22 @@ _CHUNK_ROWS = 2**15
 
 
 class RowSpool:
+    SAVED = ("_content",)
+
     def __init__(self, width: int) -> None:
         self._width = width
         self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115 - it lives as long as the spool
         weakref.finalize(self, self._file.close)
         self.length = 0
+
+    @property
+    def _content(self) -> bytes:
+        self._file.seek(0)
+        return self._file.read()
+
+    @_content.setter
+    def _content(self, content: bytes) -> None:
+        self.append(np.frombuffer(content).reshape(-1, self._width))
 
     def append(self, rows: Floats) -> None:
         self._file.seek(self.length * self._width * 8)

@@ -35,6 +35,8 @@ def just_after(tick: float) -> float:
 
 
 class Timeline:
+    SAVED = ("_blank", "_ticks", "_columns")
+
     def __init__(self, continuous: Mapping[int, bool], blank: Iterable[int] = ()) -> None:
         """For each slot, whether it moves between its points. The `blank` ones start as the first tick finds them."""
         self._blank = list(blank)

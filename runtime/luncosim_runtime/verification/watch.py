@@ -34,6 +34,8 @@ _PARTS = 2**20  # of a tick; lengths are whole numbers of these, so that their s
 
 
 class ClauseWatch:
+    SAVED = ("_spool", "_tally", "_end", "_before")
+
     def __init__(
         self,
         clause: Clause,

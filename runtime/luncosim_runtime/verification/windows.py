@@ -27,6 +27,8 @@ class Edge(NamedTuple):
 class WindowClock:
     """Turns times, events and a gate into edges."""
 
+    SAVED = ("_between", "_is_open", "is_spare", "missed")
+
     def __init__(self, window: Window, gate: Gate | None, tick_s: float) -> None:
         self._window = window
         self._gate = gate

@@ -59,4 +59,4 @@ def _detach_joint(session: Session, command: commands.DetachJoint) -> Change:
     path, physics = session.entity(command.target).path, session.run.simulation.physics
     if not physics or path not in physics.joints:
         raise CommandError(f"{path} is not a joint; name a joint prim")
-    return partial(physics.engine.detach, physics.joints[path])
+    return partial(physics.detach, physics.joints[path])

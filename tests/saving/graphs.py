@@ -1,0 +1,93 @@
+"""Walks the objects of two runs side by side, to find what saving has forgotten."""
+
+import sqlite3
+from array import array
+from collections import deque
+from functools import cached_property, partial
+from types import BuiltinFunctionType, FunctionType, GeneratorType, MethodType, ModuleType
+
+import numpy as np
+from msgspec import Struct
+
+# By class, what may differ between a run and its restored copy. Each is written before it is next read.
+SCRATCH = {
+    "Run": "wall_s _recording _checkpoints",
+    "Tape": "_block _due _alarm on_alarm consumers",
+    "Kernel": "arguments results _addresses _code run",
+    "Meter": "fuel",
+    "Evaluator": "_values",
+    "World": "_tallies _tallied_at",
+    "Sky": "_tick _frames",
+    "Series": "closed inside unsure signals _unclosed",
+    "Alarms": "_record",
+    "Briefing": "_record",
+    "Inputs": "_keeping _imported contents _ran _digests _lookups_kept _module_edits",  # they come from the record
+    "ScriptUnit": "natives getters namespace",
+    "EventPrims": "_flags",
+    "Headings": "_tick _tick_view origins targets _meets _any _next",
+    "ModelGroup": "_tick _doubted _next_view",
+    "Machine": "lags table_arguments",
+    "Refiner": "_switched _from_afar _jumped",
+    "Tracer": "_resolution _spent _state _screened_for _is_screened _screens _find_bend _find_jolt",
+    "BoundedLeastSquares": "_target",
+    "Physics": "_loads _driven_count _servos _undriven interventions",
+    "ContactPorts": "_pairs _sole _shared",
+    "Drivetrains": "_grounds _motors _stood_on loads",
+    "SubstepLog": "states",
+    "SpatialEngine": "_forces _logged _breaking",
+    "Contacts": "_layouts _lift _gaps pulses",
+    "Treads": "_normals _inputs _restored _turns",
+    "Stepper": "_lengths",
+    "Rays": "_geom _normal",
+}
+_NATIVE = ("casadi", "pymunk", "_cffi_backend", "pxr", "_struct", "operator", "tempfile", "threading", "_thread")
+_UNSEEN = (type, ModuleType, BuiltinFunctionType, GeneratorType, sqlite3.Connection)
+
+
+def differences(first, second):
+    """The path of each. The tasks' generators and Chipmunk's memory show only in how the runs go on."""
+    found, seen, due = [], {}, [("run", first, second)]
+    while due:
+        path, a, b = due.pop()
+        if a is b or (id(a), id(b)) in seen:
+            continue
+        seen[id(a), id(b)] = a, b
+        if type(a) is not type(b):
+            found.append(f"{path}: {type(a).__name__} and {type(b).__name__}")
+        elif isinstance(a, int | float | str | bytes | bytearray | np.generic | range | slice | array):
+            found += [f"{path}: {a!r:.60} and {b!r:.60}"] * (repr(a) != repr(b))
+        elif isinstance(a, np.ndarray | memoryview):
+            found += [path] * (a.shape != b.shape or a.tobytes() != b.tobytes())
+        elif (ours := _members(a)).keys() != (theirs := _members(b)).keys():
+            found.append(f"{path}: only one has {sorted(map(str, ours.keys() ^ theirs.keys()))[:5]}")
+        else:
+            due += ((f"{path}.{name}", ours[name], theirs[name]) for name in ours)
+    return found
+
+
+def _members(it):
+    kind = type(it)
+    if isinstance(it, _UNSEEN) or kind.__module__.startswith(_NATIVE):
+        return {}
+    if isinstance(it, dict):
+        return {f"{at}{side}": part for at, pair in enumerate(it.items()) for side, part in zip("kv", pair, strict=True)}
+    if isinstance(it, set | frozenset):
+        return dict.fromkeys(item if isinstance(item, int | str | tuple) else type(item) for item in it)
+    if isinstance(it, list | tuple | deque):
+        return dict(enumerate(it))
+    if kind is MethodType:
+        return {"self": it.__self__, "function": it.__func__}
+    if kind is partial:
+        return {"function": it.func, "arguments": it.args}
+    if kind is FunctionType:
+        return {"name": it.__qualname__, **{at: cell.cell_contents for at, cell in enumerate(it.__closure__ or ())}}
+    if kind.__name__ == "MjModel":
+        fields = {name: getattr(it, name) for name in dir(it) if not name.startswith("_")}
+        arrays = {name: field for name, field in fields.items() if isinstance(field, np.ndarray)}
+        return arrays | {"step": it.opt.timestep, "tolerance": it.opt.tolerance, "inertia": it.stat.meaninertia}
+    if kind.__name__ == "MjData":
+        return {name: getattr(it, name) for name in ("qpos", "qvel", "act", "qacc_warmstart", "qfrc_applied")}
+    names = it.__struct_fields__ if isinstance(it, Struct) else getattr(it, "__dict__", getattr(it, "__slots__", ()))
+    scratch = {name for base in kind.__mro__ for name in SCRATCH.get(base.__name__, "").split()}
+    lazy = {name for name in names if isinstance(getattr(kind, name, None), cached_property)}
+    return {name: getattr(it, name) for name in names if name not in scratch | lazy}
