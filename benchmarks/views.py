@@ -22,8 +22,8 @@ from luncosim_core.client import Client
 from luncosim_core.commands import Describe, Exit, GetCoverage, GetStatus, SetTimeTransport, StepPhysics
 from luncosim_core.launch import Launch
 from luncosim_core.registry import socket_path, start_run, wait_for_exit
-from luncosim_tui.console import ConsoleOptions
 from luncosim_tui.console.app import ConsoleApp
+from luncosim_tui.console.options import ConsoleOptions
 from luncosim_tui.console.terminal.abilities import Abilities
 from luncosim_tui.console.terminal.frugal_app import REFRESH_S
 

@@ -17,7 +17,8 @@ from luncosim_runtime.scene.twin import MANIFEST, Twin, find_scene, find_twin
 from luncosim_tui.cli.live import api_lines, attach, prepare_terminal, report_lost, show_run
 from luncosim_tui.cli.open import show_record
 from luncosim_tui.cli.output import Output
-from luncosim_tui.console.picker import Fly, Menu, Open, Rejoin, pick
+from luncosim_tui.console.picker import pick
+from luncosim_tui.console.picker.choices import Fly, Menu, Open, Rejoin
 
 
 def console(options: Namespace, launch: Launch, output: Output) -> int:

@@ -32,7 +32,8 @@ def browse(options: Namespace, launch: Launch, output: Output) -> int:
 
     prepare_terminal("use `luncosim-tui coverage` to list the requirements without one")
     find_model_twin(launch.target)
-    from luncosim_tui.console import ConsoleOptions, open_console
+    from luncosim_tui.console import open_console
+    from luncosim_tui.console.options import ConsoleOptions
 
     run, client = start_run(msgspec.structs.replace(launch, browsing=True))
     with closing(client):
@@ -110,7 +111,8 @@ def stop(options: Namespace, output: Output) -> int:
 
 
 def show_run(run: str, client: Client, options: Namespace, output: Output, *, rejoining: bool = False) -> int:
-    from luncosim_tui.console import ConsoleOptions, open_console
+    from luncosim_tui.console import open_console
+    from luncosim_tui.console.options import ConsoleOptions
 
     name, readonly = getattr(options, "operator", ""), getattr(options, "readonly", False)
     client.sit(name, readonly=readonly)

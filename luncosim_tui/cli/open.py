@@ -23,7 +23,8 @@ def show_record(path: Path, options: Namespace, output: Output) -> int:
         raise InputError(error("bad-record", message, Location(str(path))))
     run, client = start_run(Launch(opens=str(path.absolute())))
     socket_path(run).unlink(missing_ok=True)  # it is no run, and is for this client alone
-    from luncosim_tui.console import ConsoleOptions, open_console
+    from luncosim_tui.console import open_console
+    from luncosim_tui.console.options import ConsoleOptions
 
     with closing(client):
         if open_console(client, ConsoleOptions(slow_link=options.slow_link)) == "lost":

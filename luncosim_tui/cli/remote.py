@@ -16,7 +16,8 @@ def attach_remotely(options: Namespace, output: Output) -> int:
     remote = remote_at(options.run, options.remote_program or "luncosim-tui")
     link = _log_in(remote, options)
     try:
-        from luncosim_tui.console import ConsoleOptions, open_console
+        from luncosim_tui.console import open_console
+        from luncosim_tui.console.options import ConsoleOptions
 
         seat = ConsoleOptions(
             readonly=options.readonly,

@@ -14,7 +14,7 @@ from luncosim_core.folders import write_whole
 from luncosim_core.launch import Launch
 from luncosim_core.text import printable_json
 from luncosim_core.versions import version
-from luncosim_runtime.control.jobs.coverage import assess, read_plan
+from luncosim_runtime.control.readers.coverage import assess, read_plan
 from luncosim_runtime.evidence.plots import plots_of
 from luncosim_runtime.evidence.store import Store
 from luncosim_runtime.scene.twin import SCENE_SUFFIXES

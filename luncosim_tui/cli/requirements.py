@@ -8,8 +8,8 @@ from pathlib import Path
 from luncosim_core.coverage import Coverage
 from luncosim_core.diagnostics import Location, error
 from luncosim_core.launch import Launch, Outcome
-from luncosim_runtime.control.jobs.coverage import assess, read_plan
 from luncosim_runtime.control.jobs.waivers import result_to_waive
+from luncosim_runtime.control.readers.coverage import assess, read_plan
 from luncosim_runtime.verification.scaffold import write_scaffold
 from luncosim_runtime.verification.signoffs import SIGNOFF_FILE, sign, signable
 from luncosim_runtime.verification.waivers import spelt

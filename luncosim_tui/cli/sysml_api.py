@@ -12,7 +12,7 @@ from luncosim_core.diagnostics import InputError, Location, error, warning
 from luncosim_core.folders import write_whole
 from luncosim_core.launch import Launch
 from luncosim_core.text import MAX_SOURCE_BYTES
-from luncosim_runtime.control.jobs.coverage import assess, read_plan
+from luncosim_runtime.control.readers.coverage import assess, read_plan
 from luncosim_runtime.scene.twin import Twin, find_model_twin
 from luncosim_runtime.verification import plan_of
 from luncosim_sysml.api.client import ApiClient, ApiError

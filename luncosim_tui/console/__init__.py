@@ -1,4 +1,4 @@
-"""The full-screen console. It knows a run only through a `Link`.
+"""The full-screen console. It knows a run only through a `RunLink`.
 
 run/           what is known of the run, and the loop that keeps it fresh
 text/          lines, columns and numbers, measured in character cells
@@ -10,29 +10,13 @@ command_line/  the `:` line
 picker/        the screen for choosing what to run
 study/         the screen for a study's results
 shell          what those two and the console's own application share
+options        how a console is opened
 settings       the user's theme and keys
 keys, controls, views, workspace, app    what the keys do and where the panes go
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
-
 from luncosim_core.client import RunLink
-
-Outcome = Literal["detach", "stop", "lost"]
-
-
-@dataclass(frozen=True)
-class ConsoleOptions:
-    """How one operator sits at a run."""
-
-    browsing: bool = False  # the link leads to a Twin's requirements alone
-    readonly: bool = False
-    slow_link: bool = False
-    operator: str = ""  # as the run names this console's commands
-    rejoining: bool = False  # the run was there before, so the shift's summary is shown first
-    trouble: Callable[[], str] = str  # why the link is not answering, if it knows
+from luncosim_tui.console.options import ConsoleOptions, Outcome
 
 
 def open_console(link: RunLink, seat: ConsoleOptions) -> Outcome:

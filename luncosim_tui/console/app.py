@@ -6,11 +6,11 @@ from textual import events
 from textual.geometry import Region
 
 from luncosim_core.client import RunLink
-from luncosim_tui.console import ConsoleOptions, Outcome
 from luncosim_tui.console.bars.banner import banner_lines
 from luncosim_tui.console.bars.header import header_lines
 from luncosim_tui.console.bars.scrubber import scrubber_lines
 from luncosim_tui.console.controls import Controls
+from luncosim_tui.console.options import ConsoleOptions, Outcome
 from luncosim_tui.console.run.feed import Feed
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.shell import Shell

@@ -8,11 +8,11 @@ from rich.segment import Segment
 
 from luncosim_core.commands import Command, Exit, RereadTwin
 from luncosim_core.commands.scenes import RestartScene
-from luncosim_tui.console import Outcome
 from luncosim_tui.console.bars.footer import footer_line
 from luncosim_tui.console.command_line.prompt import Prompt
 from luncosim_tui.console.command_line.questions import question_for
 from luncosim_tui.console.keys import Key, KeyBinding, dispatch
+from luncosim_tui.console.options import Outcome
 from luncosim_tui.console.run import transport
 from luncosim_tui.console.run.feed import Feed
 from luncosim_tui.console.run.mirror import Mirror

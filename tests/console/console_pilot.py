@@ -9,8 +9,8 @@ from unittest.mock import patch
 from textual.app import App
 
 from console.emulator import Emulator
-from luncosim_tui.console import ConsoleOptions
 from luncosim_tui.console.app import ConsoleApp
+from luncosim_tui.console.options import ConsoleOptions
 from luncosim_tui.console.terminal.abilities import Abilities
 
 SMALL, LARGE, TINY = (80, 24), (160, 48), (60, 18)

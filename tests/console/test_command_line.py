@@ -11,10 +11,10 @@ from luncosim_core.commands.playback import SeekTime
 from luncosim_core.commands.scenes import RestartScene
 from luncosim_core.durations import duration
 from luncosim_core.readings import Decision, LogLine, RunStatus
-from luncosim_tui.console import ConsoleOptions
 from luncosim_tui.console.command_line.language import completions, meaning_of
 from luncosim_tui.console.command_line.verbs import VERBS
 from luncosim_tui.console.command_line.words import TypingError
+from luncosim_tui.console.options import ConsoleOptions
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.text.numbers import clock
 

@@ -17,11 +17,11 @@ from luncosim_core.commands.scenes import ListRecords, ListVariants, RecentRecor
 from luncosim_core.launch import Launch
 from luncosim_core.readings import Description, Frame, RunStatus
 from luncosim_tui.cli.console import menu_for
-from luncosim_tui.console import ConsoleOptions
 from luncosim_tui.console.details.notices import HELP_PAGE, start_page
 from luncosim_tui.console.keys import Key
-from luncosim_tui.console.picker import Fly, Menu, Open, Rejoin
+from luncosim_tui.console.options import ConsoleOptions
 from luncosim_tui.console.picker.app import PickerApp
+from luncosim_tui.console.picker.choices import Fly, Menu, Open, Rejoin
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.terminal.abilities import Abilities
 from record.opened import eventually, served

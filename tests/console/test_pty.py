@@ -23,9 +23,10 @@ MODES = re.compile(rb"\x1b\[\?\d+[hl]|\x1b\[6n")
 PROGRAM = """
 import sys
 from console.fake_run import FakeRun
-from luncosim_tui.console import Seat, open_console
+from luncosim_tui.console import open_console
+from luncosim_tui.console.options import ConsoleOptions
 assert "textual" not in sys.modules
-outcome = open_console(FakeRun(), Seat())
+outcome = open_console(FakeRun(), ConsoleOptions())
 print(outcome, sorted({"numpy", "pxr", "casadi", "pint", "pymunk", "luncosim_runtime"} & set(sys.modules)))
 """
 

@@ -13,8 +13,8 @@ from luncosim_core.commands import CommandError, GetStatus, SetTimeTransport
 from luncosim_core.commands.operations import AddNote
 from luncosim_core.commands.shifts import TakeControl
 from luncosim_core.launch import Launch
-from luncosim_tui.console import ConsoleOptions
 from luncosim_tui.console.keys import Key
+from luncosim_tui.console.options import ConsoleOptions
 from luncosim_tui.console.widgets.lines import LineWidget
 from record.opened import opened, served, step_to, verdicts
 from twins import MANIFEST, prim, write_twin

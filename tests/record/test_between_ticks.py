@@ -7,7 +7,7 @@ import pytest
 
 from luncosim_core.commands.alarms import Alarm
 from luncosim_core.launch import Launch
-from luncosim_runtime.control.jobs.coverage import assess, read_plan
+from luncosim_runtime.control.readers.coverage import assess, read_plan
 from luncosim_runtime.control.readers.moments import Moments
 from luncosim_runtime.evidence.plots import plots_of
 from luncosim_runtime.record.series import RecordOutline, SeriesRecord

@@ -1,7 +1,7 @@
 import pytest
 
 from luncosim_core.launch import Launch
-from luncosim_runtime.control.jobs.coverage import assess, read_plan
+from luncosim_runtime.control.readers.coverage import assess, read_plan
 from luncosim_runtime.evidence.plots import plots_of
 from twins import command, write_twin
 

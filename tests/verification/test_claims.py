@@ -4,7 +4,7 @@ import pytest
 
 from luncosim_core.diagnostics import InputError
 from luncosim_core.launch import Launch
-from luncosim_runtime.control.jobs.coverage import read_plan
+from luncosim_runtime.control.readers.coverage import read_plan
 from luncosim_runtime.verification import coverage, load_plan
 from luncosim_runtime.verification.signoffs import UNANSWERED, lapsed_fail, sign
 from luncosim_runtime.verification.strays import outside_paths

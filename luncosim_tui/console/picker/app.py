@@ -4,10 +4,10 @@ from rich.segment import Segment
 from textual.geometry import Region
 
 from luncosim_core.client import RunLink
-from luncosim_tui.console import ConsoleOptions
 from luncosim_tui.console.bars.footer import footer_line
 from luncosim_tui.console.keys import Key, KeyBinding, dispatch
-from luncosim_tui.console.picker import Choice, Menu
+from luncosim_tui.console.options import ConsoleOptions
+from luncosim_tui.console.picker.choices import Choice, Menu
 from luncosim_tui.console.picker.pane import PickerPane
 from luncosim_tui.console.run.feed import Feed
 from luncosim_tui.console.run.mirror import Mirror

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from luncosim_core.commands.scenes import ListRecords, ListVariants, RecentRecord, VariantSet
 from luncosim_tui.console.keys import Key, KeyBinding
-from luncosim_tui.console.picker import Choice, Fly, Menu, Open, Rejoin
+from luncosim_tui.console.picker.choices import Choice, Fly, Menu, Open, Rejoin
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.terminal.abilities import Abilities
 from luncosim_tui.console.text import palette

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from luncosim_core.commands import Command, GetCoverage, Watch
 from luncosim_core.coverage import Coverage, Entry, Gap
 from luncosim_core.readings import Description, EventSeverity, Frame, LogLine, PortReading, RequirementResult, RunStatus
-from luncosim_tui.console import ConsoleOptions
+from luncosim_tui.console.options import ConsoleOptions
 from luncosim_tui.console.run.answers import Answers
 from luncosim_tui.console.run.wiring import WireIndex
 

@@ -1,11 +1,6 @@
 """A study on screen: each requirement's pass rate and margin, what drives it, and the runs worth reopening."""
 
-from collections.abc import Callable
-
-from luncosim_core.studies import StudyReport, Trial, TrialResult
-
-Latest = Callable[[], StudyReport]
-RowOf = Callable[[int], tuple[Trial, TrialResult]]  # raises LookupError for a run that has not ended
+from luncosim_tui.console.study.source import Latest, RowOf
 
 
 def show_study(latest: Latest, row_of: RowOf, slow_link: bool) -> int | None:

@@ -4,11 +4,11 @@ from rich.segment import Segment
 from textual.geometry import Region
 
 from luncosim_core.studies import Finding
-from luncosim_tui.console import ConsoleOptions
 from luncosim_tui.console.bars.footer import footer_line
 from luncosim_tui.console.details.page import Page
 from luncosim_tui.console.details.pane import DetailPane
 from luncosim_tui.console.keys import Key, KeyBinding, dispatch
+from luncosim_tui.console.options import ConsoleOptions
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.shell import Shell
 from luncosim_tui.console.study import pages

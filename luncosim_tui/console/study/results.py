@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from luncosim_core.diagnostics import InputError
 from luncosim_core.studies import StudyReport, Trial, TrialResult
-from luncosim_tui.console.study import Latest, RowOf
+from luncosim_tui.console.study.source import Latest, RowOf
 
 REFRESH_S = 1.0
 

@@ -18,12 +18,12 @@ from luncosim_core.readings import EventSeverity, LogLine
 from luncosim_core.registry import errors_path
 from luncosim_runtime.control.experiments import noted, set_up_target
 from luncosim_runtime.control.handlers import from_script
-from luncosim_runtime.control.jobs.coverage import read_plan
 from luncosim_runtime.control.jobs.replay import resume_live
 from luncosim_runtime.control.modes.live_run import LiveRun
 from luncosim_runtime.control.modes.mode import Refusal
 from luncosim_runtime.control.modes.open_record import OpenRecord
 from luncosim_runtime.control.modes.requirements_only import RequirementsOnly
+from luncosim_runtime.control.readers.coverage import read_plan
 from luncosim_runtime.control.readers.log import Log
 from luncosim_runtime.control.readers.past_review import PastReview
 from luncosim_runtime.control.readers.playback import Playback, read_contents

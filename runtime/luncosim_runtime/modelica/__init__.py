@@ -5,7 +5,7 @@
     language/, checks/   inside that process: the text -> a flat model; its units and temperatures
     translate/           the flat model -> a Program of CasADi functions
     program, model       what is cached, and what the scene loader sees of it
-    outline              what a class declares, for writing networks
+    outline              what a class declares, for writing networks; declarations is its data
     lanes                the fused step across many instances of one model
     group                the participant: one fused step for all instances
     machine, refiner     one instance alone: its initial values and events; its refined steps

@@ -3,31 +3,16 @@
 It only guides how a network is written. The compiler then checks the result.
 """
 
-from collections.abc import Mapping
 from functools import lru_cache
-from typing import Literal
 
 import msgspec
-from msgspec import Struct
 
 from luncosim_runtime.modelica.caching import keep, key_of, recall
+from luncosim_runtime.modelica.declarations import Outline
 from luncosim_runtime.modelica.model import ModelSource
 from luncosim_runtime.modelica.sources import Finder
 
 _PRODUCT = "outline"
-
-
-class Declaration(Struct, frozen=True):
-    role: Literal["parameter", "input", "other"]
-    type: Literal["Real", "Integer", "Boolean"]
-    is_array: bool
-    has_default: bool
-    is_pin: bool = False  # a connector with a flow
-
-
-class Outline(Struct, frozen=True):
-    class_name: str
-    declarations: Mapping[str, Declaration]  # the public ones, inherited too
 
 
 @lru_cache(maxsize=256)

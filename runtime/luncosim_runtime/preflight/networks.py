@@ -12,8 +12,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from luncosim_core.diagnostics import Diagnostic, FaultError, Location, advice, error
+from luncosim_runtime.modelica.declarations import Outline
 from luncosim_runtime.modelica.model import literal
-from luncosim_runtime.modelica.outline import Outline
 from luncosim_runtime.scene.mission import AuthoredPort, Network, PortAddress, ProgramPrim
 from luncosim_runtime.scene.origin import Origin
 

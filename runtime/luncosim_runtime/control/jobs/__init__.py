@@ -1,7 +1,8 @@
 """What the command line does without a background process.
 
-headless, checking, testing     `run`; `check`; `test`
-verifying, assessing, tracing   `verify`; `coverage`; `trace`
-cases                           setting up and running cases, for `verify`, `check` and `trace`
-replaying                       `replay` and `resume`
+headless, check, scene_tests   `run`; `check`; `test`
+verify, trace, waivers         `verify`; `trace`; the result that `sign` waives
+cases                          setting up and running cases, for `verify`, `check` and `trace`
+pool, pool_worker              the processes that run them
+replay                         `replay` and `resume`
 """

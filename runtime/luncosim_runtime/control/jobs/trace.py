@@ -11,7 +11,7 @@ from luncosim_core.coverage import MeasureInfo, StepKind, TraceStep
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error, raise_errors
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.jobs.cases import case_setups
-from luncosim_runtime.control.jobs.coverage import read_plan
+from luncosim_runtime.control.readers.coverage import read_plan
 from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.preflight.influence import downstream, prims_using
 from luncosim_runtime.run.setup import Progress

@@ -10,7 +10,7 @@ from luncosim_core.diagnostics import Diagnostic, Location, error, raise_errors,
 from luncosim_core.launch import Launch, Outcome
 from luncosim_core.lazy_imports import importing
 from luncosim_core.readings import RequirementResult
-from luncosim_runtime.control.jobs.coverage import narrowed, open_ledger
+from luncosim_runtime.control.readers.coverage import narrowed, open_ledger
 from luncosim_runtime.evidence.ledger import Ledger
 from luncosim_runtime.evidence.store import conditions_of
 from luncosim_runtime.scene.twin import Twin, find_twin

@@ -6,8 +6,8 @@ from contextlib import suppress
 from luncosim_core.coverage import Waived
 from luncosim_core.diagnostics import InputError
 from luncosim_core.launch import Launch
-from luncosim_runtime.control.jobs.coverage import open_ledger
 from luncosim_runtime.control.jobs.verify import due_cases, run_due
+from luncosim_runtime.control.readers.coverage import open_ledger
 from luncosim_runtime.scene.twin import Twin
 from luncosim_runtime.verification import Plan
 from luncosim_runtime.verification.coverage import unwaived

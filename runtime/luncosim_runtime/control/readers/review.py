@@ -11,8 +11,8 @@ from luncosim_core.diagnostics import InputError
 from luncosim_core.launch import Launch
 from luncosim_core.readings import PortInfo, RequirementResult
 from luncosim_core.text import read_source
-from luncosim_runtime.control.jobs.coverage import assess
 from luncosim_runtime.control.readers.background import BackgroundReads
+from luncosim_runtime.control.readers.coverage import assess
 from luncosim_runtime.evidence.plots import plots_of
 from luncosim_runtime.scene.twin import MANIFEST, Twin
 from luncosim_runtime.verification import Plan, meanings_of

@@ -5,11 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from luncosim_core.diagnostics import InputError
+from luncosim_runtime.modelica.declarations import Declaration, Outline
 from luncosim_runtime.modelica.language.instances import Class, Component, Instance, Root
 from luncosim_runtime.modelica.language.library import Library, deep_recursion, located
 from luncosim_runtime.modelica.language.main_class import main_class
 from luncosim_runtime.modelica.model import ModelSource
-from luncosim_runtime.modelica.outline import Declaration, Outline
 from luncosim_runtime.modelica.sources import Finder, Reading
 
 _MOST_NESTED = 10  # connectors in connectors
