@@ -10,12 +10,13 @@ from msgspec import Struct
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice
 from luncosim_runtime.verification.measures import EventName, Measure, Take, Window
 from luncosim_runtime.verification.nodes import YamlNode, read_yaml
+from luncosim_runtime.verification.takes import TAKES
 
 CASE_SUFFIX = ".verify.yaml"
 _CASE_KEYS = ("case", "verifies", "criteria", "complete_on", "scene", "until", "set", "variants", "measures")
 _PORT_KEYS = ("port", "minus", "abs", "difference", "take")
-_EVENT_TAKES: tuple[Take, ...] = ("time_of", "count_of", "occurred")
-_PORT_TAKES: tuple[Take, ...] = ("first", "last", "min", "max", "mean", "integral", "duration")
+_EVENT_TAKES = tuple(take for take, rule in TAKES.items() if rule.reads == "event")
+_PORT_TAKES = tuple(take for take in TAKES if take not in _EVENT_TAKES)
 _MEASURE_KEYS = (*_PORT_KEYS, "from", "to", "while", *_EVENT_TAKES)
 
 

@@ -1,7 +1,9 @@
-"""Reduces a stretch of rows to what a measure takes from it, in constant memory. Times are in ticks."""
+"""What each kind of measure takes from a stretch of rows, in constant memory. Times are in ticks."""
 
 import math
-from typing import Literal, NamedTuple
+from collections.abc import Callable
+from operator import gt, lt
+from typing import Literal, NamedTuple, SupportsInt
 
 import numpy as np
 
@@ -11,10 +13,6 @@ from luncosim_runtime.verification.timeline import Floats
 
 # `closed` by its `to`; `ended` with the case; or still `open`.
 WindowState = Literal["closed", "ended", "open"]
-
-AREAS = ("mean", "integral")
-_SUMS = (*AREAS, "count_of", "occurred")
-_LOWEST = ("min", "time_of")
 
 
 class Summary(NamedTuple):
@@ -38,60 +36,123 @@ class Taken(NamedTuple):
         return self._replace(low=min((self.low, *known)), high=max((self.high, *known)))
 
 
-def extend(take: Take, summary: Summary, values: Floats, ticks: Floats, terms: Floats) -> Summary:
-    """`terms` are what a sum adds: the samples, or the area from each row to the next."""
-    count = len(values)
-    if take in _SUMS:
+class _Sum:
+    def extend(self, summary: Summary, values: Floats, ticks: Floats, terms: Floats) -> Summary:
         # One addition after another, so that the sum does not depend on where a block ends.
         total = float(np.add.accumulate(np.concatenate(((summary.value,), terms)))[-1])
         total = math.nan if np.isnan(values).any() else total
-        tick, last = (float(ticks[-1]), float(values[-1])) if count else (summary.tick, summary.last)
-        return Summary(summary.samples + count, total, tick, last, math.isnan(total))
-    if not count:
-        return summary
-    if take in ("first", "last"):
-        row = 0 if take == "first" else count - 1
-    else:
-        row = int(values.argmin() if take in _LOWEST else values.argmax())  # of the first NaN, if there is one
-    spoiled = math.isnan(values[row])
-    if spoiled and take in ("min", "max"):
-        values = np.nan_to_num(values, nan=math.inf if take == "min" else -math.inf)
-        row = int(values.argmin() if take == "min" else values.argmax())
-    return join(take, summary, Summary(count, float(values[row]), float(ticks[row]), spoiled=spoiled))
+        tick, last = (float(ticks[-1]), float(values[-1])) if len(values) else (summary.tick, summary.last)
+        return Summary(summary.samples + len(values), total, tick, last, math.isnan(total))
+
+    def join(self, earlier: Summary, later: Summary) -> Summary:
+        samples, spoiled = earlier.samples + later.samples, earlier.spoiled or later.spoiled
+        return Summary(samples, earlier.value + later.value, later.tick, later.last, spoiled)
+
+
+class _End(NamedTuple):
+    row: Literal[0, -1]
+
+    def extend(self, summary: Summary, values: Floats, ticks: Floats, terms: Floats) -> Summary:
+        if not len(values):
+            return summary
+        value = float(values[self.row])
+        return _join(self, summary, Summary(len(values), value, float(ticks[self.row]), spoiled=math.isnan(value)))
+
+    def join(self, earlier: Summary, later: Summary) -> Summary:
+        return (earlier, later)[self.row]._replace(samples=earlier.samples + later.samples)
+
+
+class _Extreme(NamedTuple):
+    find: Callable[[Floats], SupportsInt]  # the row, or that of the first NaN
+    beats: Callable[[float, float], bool]
+    for_nan: float | None  # what stands for a NaN, so that the other samples still bound the value
+
+    def extend(self, summary: Summary, values: Floats, ticks: Floats, terms: Floats) -> Summary:
+        if not len(values):
+            return summary
+        row = int(self.find(values))
+        spoiled = math.isnan(values[row])
+        if spoiled and self.for_nan is not None:
+            values = np.nan_to_num(values, nan=self.for_nan)
+            row = int(self.find(values))
+        return _join(self, summary, Summary(len(values), float(values[row]), float(ticks[row]), spoiled=spoiled))
+
+    def join(self, earlier: Summary, later: Summary) -> Summary:
+        chosen = later if self.beats(later.value, earlier.value) else earlier
+        spoiled = earlier.spoiled or later.spoiled
+        return Summary(earlier.samples + later.samples, chosen.value, chosen.tick, spoiled=spoiled)
+
+
+_Fold = _Sum | _End | _Extreme
+
+
+def _join(fold: _Fold, earlier: Summary, later: Summary) -> Summary:
+    if not (earlier.samples and later.samples):
+        return earlier if earlier.samples else later
+    return fold.join(earlier, later)
+
+
+def _chosen(summary: Summary, ticks: float, tick_s: float) -> float:
+    return summary.value if summary.samples else math.nan
+
+
+def _mean(summary: Summary, ticks: float, tick_s: float) -> float:
+    if not summary.samples:
+        return math.nan
+    return summary.value / ticks if ticks > 0 else summary.last
+
+
+def _settled(value: float) -> tuple[float, float]:
+    return value, value
+
+
+def _anywhere(value: float) -> tuple[float, float]:
+    return -math.inf, math.inf
+
+
+def _no_lower(value: float) -> tuple[float, float]:
+    return value, math.inf
+
+
+class TakeRule(NamedTuple):
+    reads: Literal["port", "event", "window"]
+    fold: _Fold
+    value: Callable[[Summary, float, float], float]  # also given the window's length, and that of a tick in seconds
+    bounds: Callable[[float], tuple[float, float]]  # of where that value may end, while more may come
+    is_area: bool = False  # its terms are the areas between rows
+
+
+TAKES: dict[Take, TakeRule] = {
+    "first": TakeRule("port", _End(0), _chosen, _settled),
+    "last": TakeRule("port", _End(-1), _chosen, _anywhere),
+    "min": TakeRule("port", _Extreme(np.ndarray.argmin, lt, math.inf), _chosen, lambda value: (-math.inf, value)),
+    "max": TakeRule("port", _Extreme(np.ndarray.argmax, gt, -math.inf), _chosen, _no_lower),
+    "mean": TakeRule("port", _Sum(), _mean, _anywhere, is_area=True),
+    "integral": TakeRule("port", _Sum(), lambda total, _, tick_s: total.value * tick_s, _anywhere, is_area=True),
+    "duration": TakeRule("window", _Sum(), lambda _, ticks, tick_s: ticks * tick_s, _no_lower),
+    "time_of": TakeRule("event", _Extreme(np.ndarray.argmin, lt, None), _chosen, _settled),
+    "count_of": TakeRule("event", _Sum(), lambda total, *_: total.value, _no_lower),
+    "occurred": TakeRule("event", _Sum(), lambda total, *_: min(total.value, 1.0), lambda value: (value, 1.0)),
+}
+AREAS = tuple(take for take, rule in TAKES.items() if rule.is_area)
+
+
+def extend(take: Take, summary: Summary, values: Floats, ticks: Floats, terms: Floats) -> Summary:
+    """`terms` are what a sum adds: the samples, or the area from each row to the next."""
+    return TAKES[take].fold.extend(summary, values, ticks, terms)
 
 
 def join(take: Take, earlier: Summary, later: Summary) -> Summary:
-    if not (earlier.samples and later.samples):
-        return earlier if earlier.samples else later
-    samples, spoiled = earlier.samples + later.samples, earlier.spoiled or later.spoiled
-    if take in _SUMS:
-        return Summary(samples, earlier.value + later.value, later.tick, later.last, spoiled)
-    if take in ("first", "last"):
-        return (earlier if take == "first" else later)._replace(samples=samples)
-    later_wins = later.value < earlier.value if take in _LOWEST else later.value > earlier.value
-    chosen = later if later_wins else earlier
-    return Summary(samples, chosen.value, chosen.tick, spoiled=spoiled)
+    return _join(TAKES[take].fold, earlier, later)
 
 
 def read(probe: MeasureProbe, summary: Summary, start: float, stop: float, state: WindowState) -> Taken:
     """What the measure takes from a window. `stop` is when it closed, else the latest time."""
-    take = probe.measure.take
-    value = summary.value
-    if take == "duration":
-        value = (stop - start) * probe.tick_s
-        return Taken(value, value, value if state == "closed" else math.inf, stop)
-    if take == "integral":
-        value *= probe.tick_s
-    elif take == "occurred":
-        value = min(value, 1.0)
-    elif take != "count_of" and not summary.samples:
-        value = math.nan
-    elif take == "mean":
-        value = value / (stop - start) if stop > start else summary.last
+    rule = TAKES[probe.measure.take]
+    value = rule.value(summary, stop - start, probe.tick_s)
+    if rule.reads == "window":  # whose length is not known unless it closed
+        return Taken(value, *(_settled if state == "closed" else rule.bounds)(value), stop)
     if not probe.floor <= value < math.inf:
         value = math.nan
-    low = high = value
-    if (state == "open" or summary.spoiled) and take not in ("first", "time_of"):
-        low = value if take in ("max", "count_of", "occurred") else -math.inf
-        high = value if take == "min" else 1.0 if take == "occurred" else math.inf
-    return Taken(value, low, high, summary.tick if summary.samples else stop)
+    bounds = rule.bounds if state == "open" or summary.spoiled else _settled
+    return Taken(value, *bounds(value), summary.tick if summary.samples else stop)
