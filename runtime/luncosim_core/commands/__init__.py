@@ -3,6 +3,7 @@
 base, schema, catalogue        what a command is; the table, as clients discover it; each type by its name
 transport, playback, scenes    a run's pace; moving about in a record; choosing a scene, and restarting
 ports, wiring, surroundings    reading and overriding ports; how they are wired; the sky and the radio links
+rays                           what a ray meets, and the height of the ground
 scripts, mission, vessels      running scripts; how far they have got, and the map; who drives
 operations, alarms, shifts     an operator's events, notes and goals; limits on ports; who holds control
 screens, graph, plots, log     what the console shows
@@ -21,6 +22,7 @@ from luncosim_core.commands.operations import *
 from luncosim_core.commands.playback import *
 from luncosim_core.commands.plots import *
 from luncosim_core.commands.ports import *
+from luncosim_core.commands.rays import *
 from luncosim_core.commands.requirements import *
 from luncosim_core.commands.scenes import *
 from luncosim_core.commands.schema import *

@@ -37,6 +37,8 @@ class Command(Struct, Generic[Reply], frozen=True, forbid_unknown_fields=True):
     hazard: ClassVar[str] = ""
     # A script may not send it: the reply follows the wall clock or files, or it would enter a running script.
     operators_only: ClassVar[bool] = False
+    # A script pays for it by the size of the scene, and its refusal is the script's fault, as with the ray functions.
+    casts_ray: ClassVar[bool] = False
     # LunCoSim's clients send these fields. They are accepted and dropped, since they have nothing to affect here.
     ignores: ClassVar[tuple[str, ...]] = ()
 

@@ -13,6 +13,7 @@ from luncosim_core.commands import Command, CommandError, SetPort
 from luncosim_core.diagnostics import advice
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.cosim.ports import PortError
+from luncosim_runtime.physics.engine import RayError
 from luncosim_runtime.policy.inspection import WouldChangeError
 
 Change = Callable[[], None]
@@ -102,6 +103,6 @@ def _handle(session: Session, command: Command[Any], table: Table, vet: Vet = _a
     vet(command)
     try:
         result = table[type(command).__name__][1](session, command)
-    except PortError as problem:
+    except (PortError, RayError) as problem:
         raise CommandError(str(problem)) from None
     return _handle(session, result, table, vet) if isinstance(result, Command) else (command, result)

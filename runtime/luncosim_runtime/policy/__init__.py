@@ -1,6 +1,6 @@
 """Rhai scripts as mission policy, and who drives each vessel.
 
-world, poses, geometry          what a script can reach; where each prim is; vectors as scripts hold them
+world, poses, rays              what a script can reach; where each prim is; what a free ray meets
 script, modules                 one script's hooks and task, tick by tick; its imports
 nodes, tasks                    a script's values -> task trees; running them
 decisions, objectives           questions to the operator; goals that are judged beside the task

@@ -23,6 +23,16 @@ def number(value: Value, what: str = "a number") -> float:
     return result
 
 
+def finite(value: Value) -> bool:
+    return type(value) in (int, float) and math.isfinite(value)
+
+
+def as_vector(value: Value, size: int = 3) -> list[float] | None:
+    if type(value) is list and len(value) == size and all(map(finite, value)):
+        return [float(part) for part in value]
+    return None
+
+
 def known_keys(given: Iterable[str], keys: Sequence[str], what: str) -> None:
     for key in given:
         if key not in keys:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, cast
 
 from luncosim_runtime.cosim.clock import ticks_in
-from luncosim_runtime.policy.geometry import Numbers
 from luncosim_runtime.policy.steering import STOPPED, Handling, Setting, course_to, setting_for
 from luncosim_runtime.policy.tasks import Actor, Progress, Task, Trail, tick
 from luncosim_runtime.rhai import FnPtr, Value
 from luncosim_runtime.scene.routes import RouteNode
+from luncosim_runtime.scene.vectors import Numbers
 
 if TYPE_CHECKING:
     from luncosim_runtime.policy.world import World

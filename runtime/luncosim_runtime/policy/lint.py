@@ -9,7 +9,6 @@ from luncosim_runtime import rhai
 from luncosim_runtime.policy.foreign import DISPLAY_COMMANDS, REFUSED_COMMANDS
 from luncosim_runtime.policy.functions import REGISTRY
 from luncosim_runtime.policy.functions.refused import REFUSED
-from luncosim_runtime.policy.functions.registry import QUERIES
 from luncosim_runtime.policy.usage import HOOKS, argument, walk
 from luncosim_runtime.rhai.syntax import nodes
 
@@ -70,7 +69,7 @@ def _refused_calls(script: rhai.ParsedScript) -> Iterator[Diagnostic]:
         if reason := REFUSED.get(key) or REFUSED_COMMANDS.get(sent or ""):
             message = f"reaching this is a fault: {reason}"
             said.setdefault(message, warning("unsupported-function", message, call.location))
-        elif sent is not None and not any(sent in known for known in (COMMANDS, QUERIES, DISPLAY_COMMANDS)):
+        elif sent is not None and sent not in COMMANDS and sent not in DISPLAY_COMMANDS:
             message = f"there is no command {sent}, so this is refused; {advice(sent, COMMANDS, 'remove it')}"
             said.setdefault(message, warning("unknown-command", message, call.location))
     yield from said.values()

@@ -8,15 +8,20 @@ from typing import NamedTuple
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.physics.rotations import quaternion_of
-from luncosim_runtime.policy.geometry import Numbers, composed, cross, inverse, minus, plus, rotated
 from luncosim_runtime.scene.mission import Entity
+from luncosim_runtime.scene.vectors import Numbers, composed, cross, inverse, minus, plus, rotated
 
-_POSITION, _TURN = axes("position"), (*axes("quat"), "quat_w")
+_POSITION, _TURN = axes("position"), ("quat_w", *axes("quat"))
 
 
 class Place(NamedTuple):
     position: Numbers
-    turn: Numbers
+    turn: Numbers  # w, x, y, z
+
+    @property
+    def rotation(self) -> list[float]:
+        """As scripts hold it: x, y, z, w."""
+        return [*self.turn[1:], self.turn[0]]
 
     def seen_from(self, other: "Place") -> "Place":
         back = inverse(other.turn)
@@ -24,8 +29,7 @@ class Place(NamedTuple):
 
 
 def _authored(entity: Entity) -> Place:
-    w, x, y, z = quaternion_of(entity.pose.axes)
-    return Place([float(part) for part in entity.pose.position], (x, y, z, w))
+    return Place([float(part) for part in entity.pose.position], quaternion_of(entity.pose.axes))
 
 
 class Poses:
@@ -61,9 +65,8 @@ class Poses:
             return velocity
         body = self.place(self._entities[entity.body])
         centre = plus(body.position, rotated(body.turn, self._outputs(entity.body, axes("com"))))
-        return plus(
-            velocity, cross(self._outputs(entity.body, axes("angvel")), minus(self.place(entity).position, centre))
-        )
+        arm = minus(self.place(entity).position, centre)
+        return [*plus(velocity, cross(self._outputs(entity.body, axes("angvel")), arm))]
 
     def spin(self, entity: Entity) -> list[float] | None:
         return self._outputs(entity.body, axes("angvel")) if entity.body else None

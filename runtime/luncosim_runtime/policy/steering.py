@@ -3,10 +3,9 @@
 import math
 from typing import NamedTuple
 
-from luncosim_runtime.policy.geometry import FORWARD, Numbers, rotated, unit
 from luncosim_runtime.policy.poses import Place
 from luncosim_runtime.scene.mechanics import Pose
-from luncosim_runtime.scene.vectors import cross, dot, minus
+from luncosim_runtime.scene.vectors import FORWARD, Numbers, cross, direction_of, dot, minus, rotated
 from luncosim_runtime.scene.vehicles import Vehicle
 
 CONTROLS = ("throttle", "steer", "brake")
@@ -22,7 +21,7 @@ class Handling(NamedTuple):
 
 
 def handling_of(vehicle: Vehicle, pose: Pose) -> Handling:
-    rolling = unit([sum(wheel.forward[axis] for wheel in vehicle.wheels) for axis in range(3)])
+    rolling = direction_of([sum(wheel.forward[axis] for wheel in vehicle.wheels) for axis in range(3)])
     if not rolling:
         return Handling()
     along = [dot(wheel.hub, rolling) for wheel in vehicle.wheels]
@@ -39,7 +38,7 @@ class Course(NamedTuple):
 
 def course_to(place: Place, goal: Numbers, handling: Handling) -> Course:
     forward = rotated(place.turn, handling.forward)
-    direction = unit(minus(goal, place.position)) or forward
+    direction = direction_of(minus(goal, place.position)) or forward
     ahead, left = dot(forward, direction), cross(forward, direction)[1]
     steer = min(max(-_STEERING_GAIN * left, -1.0), 1.0) if ahead >= 0 else -1.0 if left > 0 else 1.0
     return Course(math.dist(place.position, goal), ahead, steer + 0.0)

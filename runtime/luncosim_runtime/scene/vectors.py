@@ -1,4 +1,4 @@
-"""Arithmetic on single vectors, for which tuples are several times faster than arrays."""
+"""Arithmetic on single vectors and quaternions (w, x, y, z), for which tuples are several times faster than arrays."""
 
 import math
 from collections.abc import Sequence
@@ -7,8 +7,11 @@ from typing import NamedTuple
 from luncosim_runtime.scene.mechanics import Matrix, Vector
 
 Numbers = Sequence[float]
+Quaternion = tuple[float, float, float, float]
 ZERO: Vector = (0.0, 0.0, 0.0)
+RIGHT: Vector = (1.0, 0.0, 0.0)
 UP: Vector = (0.0, 1.0, 0.0)
+FORWARD: Vector = (0.0, 0.0, -1.0)
 
 
 def plus(a: Numbers, b: Numbers, times: float = 1.0) -> Vector:
@@ -19,7 +22,7 @@ def minus(a: Numbers, b: Numbers) -> Vector:
     return a[0] - b[0], a[1] - b[1], a[2] - b[2]
 
 
-def scaled(a: Vector, factor: float) -> Vector:
+def scaled(a: Numbers, factor: float) -> Vector:
     return a[0] * factor, a[1] * factor, a[2] * factor
 
 
@@ -31,9 +34,14 @@ def cross(a: Numbers, b: Numbers) -> Vector:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
-def unit(a: Vector) -> Vector:
+def unit(a: Numbers) -> Vector:
     length = math.hypot(*a)
     return (a[0] / length, a[1] / length, a[2] / length) if length else ZERO
+
+
+def direction_of(a: Numbers) -> Vector | None:
+    """As `unit`, for a vector that may have no direction."""
+    return unit(a) if 0 < math.hypot(*a) < math.inf else None
 
 
 def turned(first: Vector, second: Vector, angle: float) -> Vector:
@@ -56,6 +64,20 @@ def out_of(axes: Matrix, parts: Vector) -> Vector:
     (a, b, c), (d, e, f), (g, h, i) = axes
     x, y, z = parts
     return a * x + d * y + g * z, b * x + e * y + h * z, c * x + f * y + i * z
+
+
+def rotated(turn: Numbers, vector: Numbers) -> Vector:
+    axis = turn[1:]
+    return plus(vector, cross(axis, plus(cross(axis, vector), vector, turn[0])), 2.0)
+
+
+def composed(outer: Numbers, inner: Numbers) -> Quaternion:
+    a, b = outer[1:], inner[1:]
+    return outer[0] * inner[0] - dot(a, b), *plus(plus(cross(a, b), b, outer[0]), a, inner[0])
+
+
+def inverse(turn: Numbers) -> Quaternion:
+    return turn[0], -turn[1], -turn[2], -turn[3]
 
 
 def axes_of(quaternion: Numbers) -> Matrix:
@@ -89,4 +111,4 @@ class Transform(NamedTuple):
         return plus(self.origin, out_of(self.axes, point))
 
 
-WORLD = Transform(ZERO, ((1.0, 0.0, 0.0), UP, (0.0, 0.0, 1.0)))
+WORLD = Transform(ZERO, (RIGHT, UP, (0.0, 0.0, 1.0)))

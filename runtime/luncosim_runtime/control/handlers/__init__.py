@@ -6,6 +6,7 @@ from luncosim_runtime.control.handlers import (  # noqa: F401 - they fill the ta
     operations,
     plots,
     ports,
+    rays,
     requirements,
     scenes,
     screens,

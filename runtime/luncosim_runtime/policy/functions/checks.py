@@ -3,10 +3,10 @@
 import math
 from collections.abc import Callable
 
+from luncosim_runtime.policy.arguments import as_vector, finite
 from luncosim_runtime.policy.events import EXPECTATIONS
 from luncosim_runtime.policy.functions.commands import emit, notify_kind
 from luncosim_runtime.policy.functions.registry import REGISTRY, Caller, expect, host, meter, number, text
-from luncosim_runtime.policy.geometry import as_vector, finite
 from luncosim_runtime.rhai import Value
 from luncosim_runtime.rhai.uses import COMPARED, DROPPED, Use, place_of_running_call, uses_of_running_call
 

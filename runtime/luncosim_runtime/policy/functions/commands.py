@@ -3,10 +3,11 @@
 import msgspec
 
 from luncosim_core.commands import CommandError
+from luncosim_core.commands.catalogue import command_types
 from luncosim_core.readings import EventSeverity
 from luncosim_runtime.policy.foreign import DISPLAY_COMMANDS, REFUSED_COMMANDS
+from luncosim_runtime.policy.functions.rays import casting
 from luncosim_runtime.policy.functions.registry import (
-    QUERIES,
     REGISTRY,
     Caller,
     expect,
@@ -143,8 +144,9 @@ def _send(caller: Caller, name: str, parameters: dict[str, Value]) -> object:
     world = caller.world
     if name in REFUSED_COMMANDS:
         raise unsupported(REFUSED_COMMANDS[name])
-    if name in QUERIES:
-        return QUERIES[name](caller, parameters)
+    if (kind := command_types().get(name)) and kind.casts_ray:
+        with casting(caller):
+            return world.dispatch(name, parameters, caller.path)
     if name in DISPLAY_COMMANDS or name in _AUTHORITY or (name == "SetPorts" and _stands_in(caller, parameters)):
         world.bus.raise_event(f"cmd:{name}", caller.path, name, "debug")
     return None if name in DISPLAY_COMMANDS else world.dispatch(name, parameters, caller.path)

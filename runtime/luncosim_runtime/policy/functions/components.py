@@ -18,7 +18,7 @@ def component(caller: Caller, entity: Entity, key: str) -> Value:
     if name == "Transform":
         place = world.poses.place(entity)
         place = place.seen_from(world.poses.place(above)) if above else place
-        value = {"translation": list(place.position), "rotation": list(place.turn)}
+        value = {"translation": list(place.position), "rotation": place.rotation}
     elif name == "LinearVelocity":
         value = world.poses.velocity(entity) if is_body else None
     elif name == "AngularVelocity":

@@ -2,9 +2,9 @@
 
 import math
 
+from luncosim_runtime.policy.arguments import as_vector
 from luncosim_runtime.policy.functions.commands import command
 from luncosim_runtime.policy.functions.registry import Caller, expect, host, number, prim_of
-from luncosim_runtime.policy.geometry import as_vector
 from luncosim_runtime.policy.misses import Rule, always, is_ignored
 from luncosim_runtime.policy.steering import CONTROLS, STOPPED, course_to, setting_for
 from luncosim_runtime.rhai import RhaiError, Value

@@ -2,11 +2,12 @@
 
 import math
 
+from luncosim_runtime.policy.arguments import as_vector
 from luncosim_runtime.policy.functions.registry import Caller, host, number, prim_of
-from luncosim_runtime.policy.geometry import FORWARD, RIGHT, UP, Numbers, as_vector, degrees_between, rotated, unit
 from luncosim_runtime.policy.misses import Rule, is_untested, is_used
 from luncosim_runtime.rhai import Value
 from luncosim_runtime.scene.mission import Entity
+from luncosim_runtime.scene.vectors import FORWARD, RIGHT, UP, Numbers, angle_between, direction_of, rotated
 
 
 @host
@@ -18,12 +19,12 @@ def world_pos(caller: Caller, target: Value) -> list[float] | None:
 @host
 def world_rotation(caller: Caller, target: Value) -> list[float] | None:
     entity = prim_of(caller, target)
-    return list(caller.world.poses.place(entity).turn) if entity else None
+    return caller.world.poses.place(entity).rotation if entity else None
 
 
 def _in_world(caller: Caller, target: Value, axis: Numbers | None) -> list[float] | None:
-    turn = world_rotation(caller, target)
-    return rotated(turn, axis) if turn and axis else None
+    entity = prim_of(caller, target)
+    return [*rotated(caller.world.poses.place(entity).turn, axis)] if entity and axis else None
 
 
 @host
@@ -45,7 +46,7 @@ def world_right(caller: Caller, target: Value) -> list[float] | None:
 def tilt_deg(caller: Caller, target: Value) -> float:
     _refuse_stand_in(caller, target)
     up = world_up(caller, target)
-    return degrees_between(up, UP) if up else -1.0
+    return math.degrees(angle_between(up, UP)) if up else -1.0
 
 
 @host
@@ -56,9 +57,9 @@ def is_tipped(caller: Caller, target: Value, degrees: Value) -> bool:
 
 @host
 def joint_lock_error_deg(caller: Caller, first: Value, first_axis: Value, second: Value, second_axis: Value) -> float:
-    a = _in_world(caller, first, unit(as_vector(first_axis) or ()))
-    b = _in_world(caller, second, unit(as_vector(second_axis) or ()))
-    return degrees_between(a, b) if a and b else -1.0
+    a = _in_world(caller, first, direction_of(as_vector(first_axis) or ()))
+    b = _in_world(caller, second, direction_of(as_vector(second_axis) or ()))
+    return math.degrees(angle_between(a, b)) if a and b else -1.0
 
 
 def _velocity(caller: Caller, target: Value, is_unnoticed: Rule) -> list[float] | None:

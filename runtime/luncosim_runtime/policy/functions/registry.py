@@ -14,7 +14,6 @@ from luncosim_runtime.rhai.limits import Meter
 from luncosim_runtime.scene.mission import Entity
 
 __all__ = [
-    "QUERIES",
     "REGISTRY",
     "Caller",
     "bind",
@@ -29,8 +28,6 @@ __all__ = [
 
 Function = TypeVar("Function", bound=Callable[..., Value])
 REGISTRY: dict[tuple[str, int], Callable[..., Value]] = {}
-# The queries that only scripts have, by name. Each takes the Caller and a map of parameters.
-QUERIES: dict[str, Callable[..., Value]] = {}
 
 
 class Caller(Protocol):

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Callable, Iterator
 
-from luncosim_runtime.policy.arguments import pointer
+from luncosim_runtime.policy.arguments import as_vector, pointer
 from luncosim_runtime.policy.functions.components import component
 from luncosim_runtime.policy.functions.registry import Caller, expect, host, meter, number
-from luncosim_runtime.policy.geometry import Numbers, as_vector
 from luncosim_runtime.policy.steering import CONTROLS
 from luncosim_runtime.rhai import FnPtr, RhaiError, Value, clone
 from luncosim_runtime.scene.mission import Entity
 from luncosim_runtime.scene.paths import is_within
+from luncosim_runtime.scene.vectors import Numbers
 
 _OPERATIONS_PER_ITEM = 8
 

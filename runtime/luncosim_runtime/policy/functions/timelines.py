@@ -5,13 +5,12 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from luncosim_core.commands.catalogue import command_types
-from luncosim_runtime.policy.arguments import known_keys
+from luncosim_runtime.policy.arguments import as_vector, known_keys
 from luncosim_runtime.policy.functions.commands import cmd, emit, possess
 from luncosim_runtime.policy.functions.driving import brake, nav_to
 from luncosim_runtime.policy.functions.motion import world_pos
 from luncosim_runtime.policy.functions.registry import Caller, expect, host, meter, number
 from luncosim_runtime.policy.functions.trees import event_name, prim_path, span
-from luncosim_runtime.policy.geometry import as_vector
 from luncosim_runtime.policy.tasks import Task
 from luncosim_runtime.rhai import FnPtr, RhaiError, Value, clone
 

@@ -3,17 +3,27 @@
 import math
 from collections.abc import Callable
 
-from luncosim_runtime.policy import geometry
+from luncosim_runtime.policy.arguments import as_vector, finite
 from luncosim_runtime.policy.functions.registry import REGISTRY, Caller, host
-from luncosim_runtime.policy.geometry import Numbers, as_vector, finite
 from luncosim_runtime.rhai import RhaiError, Value
-from luncosim_runtime.scene.vectors import dot
+from luncosim_runtime.scene.vectors import (
+    Numbers,
+    angle_between,
+    cross,
+    direction_of,
+    dot,
+    minus,
+    plus,
+    rotated,
+    scaled,
+)
 
 
 def _on_vectors(operation: Callable[..., Value]) -> Callable[..., Value]:
     def call(_caller: Caller, *values: Value) -> Value:
         vectors = [as_vector(value) for value in values]
-        return None if None in vectors else operation(*vectors)
+        result = None if None in vectors else operation(*vectors)
+        return [*result] if type(result) is tuple else result
 
     return call
 
@@ -28,13 +38,13 @@ def _turn_to_the_right(a: Numbers, b: Numbers) -> float:
 
 
 REGISTRY |= {
-    ("vadd", 2): _on_vectors(geometry.plus),
-    ("vsub", 2): _on_vectors(geometry.minus),
-    ("vcross", 2): _on_vectors(geometry.cross),
+    ("vadd", 2): _on_vectors(plus),
+    ("vsub", 2): _on_vectors(minus),
+    ("vcross", 2): _on_vectors(cross),
     ("vdot", 2): _on_vectors(dot),
     ("vlen", 1): _on_vectors(lambda a: math.hypot(*a)),
-    ("vnorm", 1): _on_vectors(geometry.unit),
-    ("angle_deg", 2): _on_directions(geometry.degrees_between),
+    ("vnorm", 1): _on_vectors(direction_of),
+    ("angle_deg", 2): _on_directions(lambda a, b: math.degrees(angle_between(a, b))),
     ("yaw_delta_deg", 2): _on_directions(_turn_to_the_right),
 }
 
@@ -42,13 +52,16 @@ REGISTRY |= {
 @host
 def vscale(_caller: Caller, vector: Value, factor: Value) -> Value:
     parts = as_vector(vector)
-    return [part * factor for part in parts] if parts and finite(factor) else None
+    return [*scaled(parts, factor)] if parts and finite(factor) else None
 
 
 @host
 def qrot(_caller: Caller, quaternion: Value, vector: Value) -> Value:
-    turn, parts = geometry.unit(as_vector(quaternion, 4) or ()), as_vector(vector)
-    return geometry.rotated(turn, parts) if turn and parts else None
+    given, parts = as_vector(quaternion, 4) or (), as_vector(vector)
+    if not (parts and 0 < (length := math.hypot(*given)) < math.inf):
+        return None
+    x, y, z, w = (part / length for part in given)
+    return [*rotated((w, x, y, z), parts)]
 
 
 @host
