@@ -13,9 +13,11 @@ class Data(NamedTuple):
     rows: np.ndarray
     curves: dict
 
-    def blocks(self, generator, events=()):
-        """What a tape would hand on, cut at random."""
-        cuts = np.unique(generator.integers(1, len(self.ticks), generator.integers(0, 9)))
+    def blocks(self, generator, events=(), cuts=()):
+        """What a tape would hand on, cut at random and after each tick in `cuts`."""
+        cuts = np.union1d(
+            generator.integers(1, len(self.ticks), generator.integers(0, 9)), np.searchsorted(self.ticks, [*cuts]) + 1
+        )
         start = 0
         for ticks, rows in zip(np.split(self.ticks, cuts), np.split(self.rows, cuts), strict=True):
             stop = int(ticks[-1]) + 1

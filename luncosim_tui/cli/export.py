@@ -3,6 +3,7 @@
 import os
 import sys
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 
 from luncosim_core.diagnostics import InputError, Location, error, warning
@@ -18,7 +19,8 @@ def export(options: Namespace, _launch: Launch, output: Output) -> int:
     form = options.format or ("parquet" if options.out.lower().endswith((".parquet", ".pq")) else "csv")
     if not options.out and (options.json or form == "parquet"):
         raise InputError(error("bad-option", "only plain CSV goes to standard output; pass --out FILE"))
-    write, between = write_parquet if form == "parquet" else write_csv, options.between_ticks
+    between, every = options.between_ticks, options.every
+    write = partial(write_parquet if form == "parquet" else write_csv, between=between, every=every)
     with Record(path) as record:
         slots, problems = slots_matching(record, options.ports), []
         if record.meta.get("status") == "incomplete":
@@ -28,14 +30,14 @@ def export(options: Namespace, _launch: Launch, output: Output) -> int:
             _refuse_to_replace(out, path)
             try:
                 with writing_whole(out) as file:
-                    rows = write(record, slots, file, between=between)
+                    rows = write(record, slots, file)
             except OSError as problem:
                 raise bad_out(out, f"cannot write the export ({problem.strerror or problem})") from None
             reply = {"status": "ok", "format": form, "file": str(out), "rows": rows, "ports": len(slots)}
             text = f"wrote {rows} {'rows' if between else 'ticks'} of {len(slots)} ports to {shortened(str(out))}"
             output.reply(reply | {"diagnostics": problems}, text)
         else:
-            write(record, slots, sys.stdout.buffer, between=between)
+            write(record, slots, sys.stdout.buffer)
     output.diagnostics(problems)
     return 0
 

@@ -82,7 +82,11 @@ def _exporting(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", default="", metavar="FILE", help="write it here (default: CSV on standard output)")
     parser.add_argument("--format", choices=("csv", "parquet"), default="", help="(default: by the file's ending)")
     parser.add_argument("--port", dest="ports", action="append", default=[], metavar="GLOB", help="only these ports")
-    parser.add_argument("--between-ticks", action="store_true", help="add a row for each point between two ticks")
+    rows = parser.add_mutually_exclusive_group()
+    rows.add_argument(
+        "--every", type=seconds, metavar="TIME", help="a row at this interval (default: each visited tick)"
+    )
+    rows.add_argument("--between-ticks", action="store_true", help="add a row for each point between two ticks")
 
 
 def _listing(parser: argparse.ArgumentParser) -> None:

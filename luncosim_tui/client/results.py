@@ -1,5 +1,6 @@
 """A record as NumPy arrays."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -15,18 +16,26 @@ Array = NDArray[np.float64]
 
 
 class Samples(Mapping[str, Array]):
-    """Each port's value at every tick from 0, by its name. Only the ports that match a glob are held in memory."""
+    """Each port's value at each visited tick, by its name. Only the ports that match a glob are held in memory."""
 
-    def __init__(self, path: Path, ports: Sequence[str] = ("*",)) -> None:
-        self.record = path
+    def __init__(self, path: Path, ports: Sequence[str] = ("*",), every: float | None = None) -> None:
+        self.record, self._globs = path, ports
         with Record(path) as record:
             names = [port.name for port in record.ports]
             slots = _matching(record, [ports] if isinstance(ports, str) else ports)
-            rows = np.concatenate([np.empty((0, len(slots))), *(block[:, slots] for _, block in record.blocks())])
+            empty = np.empty(0, np.int64), np.empty((0, len(slots)))
+            ticks, rows = map(np.concatenate, zip(empty, *record.samples(slots, every), strict=True))
             self._columns = {names[slot]: rows[:, column] for column, slot in enumerate(slots)}
             self.units: dict[str, str] = {names[slot]: record.ports[slot].unit for slot in slots}
-            self.time: Array = np.arange(len(rows)) * record.meta["tick_s"]
+            self.ticks: NDArray[np.int64] = ticks
+            self.time: Array = ticks * record.meta["tick_s"]
             self.events: list[Event] = record.events()
+
+    def every(self, seconds: float) -> "Samples":
+        """The same ports at the tick nearest to each multiple of that time. 0 gives every tick."""
+        if not 0 <= seconds < math.inf:
+            raise ValueError(f"{seconds} is no interval; give seconds from 0")
+        return Samples(self.record, self._globs, seconds)
 
     def __getitem__(self, name: str) -> Array:
         if name not in self._columns:

@@ -144,7 +144,7 @@ def test_extremes_and_marks_are_those_of_the_samples_however_the_record_grew(tmp
         if not (ticks := range(skipped * stride, stop, stride)):
             continue
         slots = [3, 1] if turn % 2 else [0, 2, 3]
-        with SeriesRecord(writer.path) as record, patch("luncosim_runtime.record.series._TICKS_AT_ONCE", 32):
+        with SeriesRecord(writer.path) as record, patch("luncosim_runtime.record.series._ROWS_AT_ONCE", 32):
             spans, marks = outline.spans(record, slots, ticks), outline.marks(record, ticks)
         for slot, found in zip(slots, spans, strict=True):
             columns = [rows[:stop][tick : tick + stride, slot] for tick in ticks]

@@ -97,7 +97,7 @@ def test_nothing_is_written_after_a_lost_batch(tmp_path):
     writer.feed(np.arange(1), np.zeros((1, 1)), [])
     writer.commit(wait=True)
     writer._database.execute("PRAGMA max_page_count = 1")
-    writer.add("sources", "big", bytes(100_000))
+    writer.add_source(Path("big"), np.random.default_rng(0).bytes(100_000))
     for _ in range(2):
         with pytest.raises(FaultError, match="full"):
             writer.commit(wait=True)

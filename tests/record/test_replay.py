@@ -42,7 +42,11 @@ def alter(record, statement, *values):
 
 
 def edit_source(record, old, new):
-    alter(record, "UPDATE sources SET content = CAST(replace(CAST(content AS TEXT), ?, ?) AS BLOB)", old, new)
+    with Record(Path(record)) as opened:
+        sources = list(opened.source_files())
+    for path, content in sources:
+        edited = content.replace(old.encode(), new.encode())
+        alter(record, "UPDATE sources SET content = ?, packed = 0 WHERE path = ?", edited, path)
 
 
 def killed(twin, folder):
@@ -135,7 +139,7 @@ def test_bad_records_are_refused(twin, tmp_path, capsys):
     code, found = command(capsys, "replay", record)
     assert code == 2 and "Gain.mo is not in the record" in found["diagnostics"][0]["message"]
     assert found["diagnostics"][0]["file"] == str(twin / "scene.usda")
-    alter(record, "INSERT INTO sources VALUES (?, x'00')", f"{'/..' * 20}{tmp_path}/escaped")
+    alter(record, "INSERT INTO sources VALUES (?, x'00', 0)", f"{'/..' * 20}{tmp_path}/escaped")
     assert command(capsys, "replay", record)[1]["diagnostics"][0]["code"] == "bad-record"
     assert not (tmp_path / "escaped").exists()
 

@@ -39,10 +39,15 @@ class CurveBuilder:
         self._before = table.values  # the last sample of the block before
         self._tick_before = -1
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether no curve is waiting for a later sample."""
+        return not (self.traces or self._ahead)
+
     def of_block(self, ticks: Ticks, rows: Values) -> Curves:
         before, self._before = self._before, rows[-1].copy()
         tick_before, self._tick_before = self._tick_before, int(ticks[-1])
-        if not (self.traces or self._ahead):
+        if self.is_idle:
             return NO_CURVES
         self._gather()
         whole = np.concatenate(((tick_before,), ticks), dtype=np.float64)

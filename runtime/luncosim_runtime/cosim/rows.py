@@ -1,6 +1,7 @@
 """Rows of samples, each with its own tick. Across a stride, every port is on the straight line between two rows."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,6 +10,7 @@ from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.traces import NO_CURVES, Curve, Curves, merged
 
 Ticks = NDArray[np.int64]  # strictly rising
+_MOST_AT_ONCE = 1024
 
 
 def has_strides(ticks: Ticks) -> bool:
@@ -68,9 +70,22 @@ class LeadIn:
         self.row: Values = np.zeros(0)
 
     def joined(self, ticks: Ticks, rows: Values) -> tuple[int, Ticks, Values]:
-        """The first tick that a block covers, and the block. If a stride leads into it, the row before is in front."""
-        last, row = self.tick, self.row
-        self.tick, self.row = int(ticks[-1]), rows[-1].copy()
-        if ticks[0] == last + 1:
+        """The first tick that a block adds, and its rows from there. The row before a stride is in front of them."""
+        last, row = self.tick if self.tick >= 0 else int(ticks[0]) - 1, self.row
+        if ticks[0] <= last:  # a preview has shown these
+            ticks, rows = ticks[ticks > last], rows[ticks > last]
+        if len(ticks):
+            self.tick, self.row = int(ticks[-1]), rows[-1].copy()
+        if not len(ticks) or ticks[0] == last + 1:
             return last + 1, ticks, rows
         return last + 1, np.concatenate(((last,), ticks)), np.concatenate((row[np.newaxis], rows))
+
+
+def ticks_every(seconds: float, tick_s: float, start: int, stop: int) -> Iterator[Ticks]:
+    """Of the ticks from `start` up to `stop`, the nearest to each multiple of that time, a few at once."""
+    step = max(1.0, seconds / tick_s)
+    multiples = range(math.floor(start / step), math.ceil(stop / step) + 1)
+    for first in multiples[::_MOST_AT_ONCE]:
+        ticks = np.floor(np.arange(first, min(multiples.stop, first + _MOST_AT_ONCE)) * step + 0.5)
+        if len(ticks := ticks[(ticks >= start) & (ticks < stop)]):
+            yield ticks.astype(np.int64)

@@ -9,7 +9,7 @@ from luncosim_core.readings import Event
 from luncosim_runtime.cosim.curves import CurveBuilder
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.rows import Ticks
-from luncosim_runtime.cosim.traces import Curves
+from luncosim_runtime.cosim.traces import NO_CURVES, Curves
 
 # Takes the ticks, their rows (which are reused afterwards), and the events and curves since the block before.
 Consumer = Callable[[Ticks, Values, Sequence[Event], Curves], None]
@@ -23,6 +23,8 @@ class Tape:
     def __init__(self, values: Values, events: list[Event], curves: CurveBuilder) -> None:
         self._curves = curves
         self.consumers: list[Consumer] = []
+        self.previewers: list[Consumer] = []  # consumers that are also shown how far a stride has come
+        self.last_tick = -1  # that has been handed on
         self._values = values
         self._events = events
         self._most_rows = max(16, min(_MOST_ROWS, _BLOCK_BYTES // max(1, values.nbytes)))
@@ -41,10 +43,15 @@ class Tape:
         if not self._ticks:
             return
         last, ticks, rows = self._ticks[-1], np.array(self._ticks, np.int64), self._block[: len(self._ticks)]
-        self._ticks, self._due = [], monotonic() + MOST_HELD_S
+        self._ticks, self.last_tick, self._due = [], last, monotonic() + MOST_HELD_S
         # After a fault, the tick that was never sampled may have events.
         events = [event for event in self._events if event.tick <= last]
         del self._events[: len(events)]
         curves = self._curves.of_block(ticks, rows)
         for consume in self.consumers:
             consume(ticks, rows, events, curves)
+
+    def preview(self, tick: int) -> None:
+        """After a flush, if the clock rests inside a stride. The ports do not tell a held output's true value."""
+        for consume in self.previewers if tick > self.last_tick >= 0 and self._curves.is_idle else ():
+            consume(np.array([tick]), self._values[np.newaxis], (), NO_CURVES)

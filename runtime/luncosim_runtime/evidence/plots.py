@@ -16,7 +16,11 @@ from luncosim_core.coverage import Evidence, Plot
 from luncosim_core.diagnostics import InputError
 from luncosim_core.readings import Event, PortInfo, RequirementResult
 from luncosim_runtime.cosim.clock import ticks_in
-from luncosim_runtime.record.curves import during
+from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.rows import Ticks, has_strides, with_ticks
+from luncosim_runtime.cosim.traces import Curves
+from luncosim_runtime.record.chunks import Chunk
+from luncosim_runtime.record.curves import during, filled
 from luncosim_runtime.record.reader import Record
 from luncosim_runtime.verification import Case, Plan, spans
 from luncosim_runtime.verification.blocks import Block
@@ -67,16 +71,15 @@ def _from_record(record: Record, cases: dict[str, Case], items: Sequence[Evidenc
             views[item.result.case] = _CaseView(cases[item.result.case], ports, tick_s, item.observed_s, points)
         views[item.result.case].follow(item)
     seen = 0
-    for first, rows in record.blocks():
-        if first != seen:
-            break
-        seen += len(rows)
+    for chunk in record.chunks():
+        seen = chunk.stop
         for view in views.values():
-            curves = record.curves(first, seen, view.blocks.slots)
-            for start, stop in view.cuts(first, seen):
+            ticks, rows, curves = view.filled(chunk, record.curves(chunk.first_tick, seen, view.blocks.slots))
+            for start, stop in view.cuts(chunk.first_tick, seen):
                 inside = events[bisect_left(events, start, key=tick_of) : bisect_left(events, stop, key=tick_of)]
                 own = {slot: during(curve, start, stop) for slot, curve in curves.items()}
-                view.feed(view.blocks.feed(np.arange(start, stop), rows[start - first : stop - first], inside, own))
+                some = slice(*np.searchsorted(ticks, (start, stop)))
+                view.feed(view.blocks.feed(ticks[some], rows[some], inside, own))
     for view in views.values():
         view.feed(view.blocks.rest(is_last_tick=True))
     # A record that has lost ticks may have lost the ones that matter.
@@ -177,6 +180,14 @@ class _CaseView:
         for block in blocks:
             for track in self.tracks.values():
                 track.feed(block)
+
+    def filled(self, chunk: Chunk, curves: Curves) -> tuple[Ticks, Values, Curves]:
+        """With a row on each side of where a stretch ends, and of how far the measures have come by then."""
+        if not has_strides(chunk.ticks):
+            return chunk.ticks, chunk.rows, curves
+        lag, ends = self.blocks.lag, np.append(np.arange(0, self.ticks, self._stride), self.ticks)
+        ticks = with_ticks(chunk.ticks, chunk.first_tick, np.add.outer(ends, (-lag - 1, -lag, -1, 0)))
+        return ticks, *filled(ticks, chunk.ticks, chunk.rows, curves)
 
     def cuts(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
         """Those ticks, up to the case's end, in pieces that each lie within one stretch."""

@@ -35,11 +35,13 @@ class LastChanges:
         searching = list(found)
         while bounds := {slot: bound for slot in searching if (bound := self._latest_stir(slot, tick)) > 0}:
             tick, searching = max(bounds.values()), list(bounds)
-            first_tick, rows = record.block_at(tick)
-            before = record.row(max(0, first_tick - 1))
-            series = np.vstack([before[searching], rows[: tick - first_tick + 1, searching]])
+            chunk = record.chunk_at(tick)
+            first_tick, before = chunk.first_tick, record.row(max(0, chunk.first_tick - 1))
+            own_ticks, rows = chunk.own()
+            own_ticks = np.append(own_ticks[own_ticks < tick], tick)
+            series = np.vstack([before[searching], rows[: len(own_ticks) - 1, searching], record.row(tick)[searching]])
             moves = series[1:] != series[:-1]
-            moved, ticks = moves.any(axis=0).tolist(), (tick - moves[::-1].argmax(axis=0)).tolist()
+            moved, ticks = moves.any(axis=0).tolist(), own_ticks[::-1][moves[::-1].argmax(axis=0)].tolist()
             found |= {slot: at for slot, has, at in zip(searching, moved, ticks, strict=True) if has}
             tick, searching = first_tick - 1, [slot for slot, has in zip(searching, moved, strict=True) if not has]
         return found

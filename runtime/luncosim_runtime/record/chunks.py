@@ -1,12 +1,13 @@
 """Lossless packing of consecutive samples. Most ports hold still, and the rest change in their low bytes."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import zstandard
 
 from luncosim_runtime.cosim.participant import Values
-from luncosim_runtime.cosim.rows import Ticks
+from luncosim_runtime.cosim.rows import Ticks, rows_at
 
 
 class Chunk(NamedTuple):
@@ -25,6 +26,14 @@ class Chunk(NamedTuple):
         skipped = int(self.ticks[0] < self.first_tick)
         return self.ticks[skipped:], self.rows[skipped:]
 
+    def around(self, start: int, stop: int) -> tuple[int, int]:
+        """Its part of those ticks, widened to the rows on each side."""
+        first, last = np.searchsorted(self.ticks, (start + 1, min(stop, self.stop) - 1))
+        return max(self.first_tick, int(self.ticks[max(0, first - 1)])), int(self.ticks[last]) + 1
+
+    def at(self, wanted: Ticks) -> Values:
+        return rows_at(wanted, self.ticks, self.rows)
+
 
 def pack_ticks(first_tick: int, ticks: Ticks) -> bytes:
     """How far each is from the one before, and the first from `first_tick - 1`."""
@@ -37,7 +46,7 @@ def unpack_ticks(packed: bytes, covered: range) -> Ticks:
     steps = np.frombuffer(zstandard.decompress(packed), "<i8")
     if not (len(steps) and steps[0] in (0, 1) and (steps[1:] > 0).all() and sum(steps.tolist()) == len(covered)):
         raise ValueError("a chunk's rows do not fit its ticks")
-    return covered.start - 1 + np.cumsum(steps)
+    return np.add(np.cumsum(steps), covered.start - 1, dtype=np.int64)
 
 
 def pack(rows: Values) -> bytes:
@@ -50,6 +59,20 @@ def pack(rows: Values) -> bytes:
     # An assignment lets the tick's thread run meanwhile, and `tobytes` would not.
     raw[len(head) :].reshape(8, -1)[:] = by_port.view(np.uint8).reshape(-1, 8).T
     return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(raw.data)
+
+
+def unpack_ports(chunk: bytes, count: int, ports: int, slots: Sequence[int]) -> Values:
+    """Those columns of `unpack`, without the work for all the others."""
+    raw = zstandard.decompress(chunk)
+    first, by_byte = np.frombuffer(raw, "<f8", ports), np.frombuffer(raw, np.uint8, offset=9 * ports)
+    columns = np.empty((len(slots), count))
+    for at, slot in enumerate(slots):
+        if raw[8 * ports + slot]:
+            place = raw.count(1, 8 * ports, 8 * ports + slot)
+            columns[at] = np.frombuffer(by_byte.reshape(8, -1, count)[:, place].T.tobytes(), "<f8")
+        else:
+            columns[at] = first[slot]
+    return columns.T
 
 
 def unpack(chunk: bytes, count: int, ports: int) -> Values:

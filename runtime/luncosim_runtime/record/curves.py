@@ -2,15 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 import zstandard
+from numpy.typing import ArrayLike
 
 from luncosim_runtime.cosim.participant import Values
-from luncosim_runtime.cosim.rows import Ticks, rows_at
+from luncosim_runtime.cosim.rows import Ticks, has_strides, points_of, rows_at, ticks_around, with_ticks
 from luncosim_runtime.cosim.traces import Curve, Curves, merged
+from luncosim_runtime.record.chunks import Chunk
 
 MOST_IN_A_TICK = 16  # points of one port
+
+
+class Envelopes(NamedTuple):
+    """By row and column: the lowest and highest value within the row's tick, and the true value at it."""
+
+    ticks: Ticks
+    lows: Values
+    highs: Values
+    true: Values
 
 
 def joined(parts: Iterable[Curves]) -> dict[int, Curve]:
@@ -21,6 +33,10 @@ def joined(parts: Iterable[Curves]) -> dict[int, Curve]:
             if len(curve.ticks):
                 by_slot[slot].append((curve.ticks, curve.values))
     return {slot: Curve(*map(np.concatenate, zip(*own, strict=True))) for slot, own in sorted(by_slot.items())}
+
+
+def by_column(curves: Curves, slots: Iterable[int]) -> dict[int, Curve]:
+    return {at: curves[slot] for at, slot in enumerate(slots) if slot in curves}
 
 
 def during(curve: Curve, start: int, stop: int) -> Curve:
@@ -46,6 +62,22 @@ def filled(wanted: Ticks, ticks: Ticks, rows: Values, curves: Curves) -> tuple[V
     true = rows_at(wanted, ticks, rows, curves) if curves else rows
     whole = {at: merged(Curve(wanted.astype(np.float64), true[:, at]), curve) for at, curve in curves.items()}
     return rows_at(wanted, ticks, rows), whole
+
+
+def envelopes(chunk: Chunk, curves: Curves, start: int, stop: int, marks: ArrayLike = ()) -> Envelopes:
+    """Of a chunk's ticks from `start` up to `stop`, with a row at each end and mark."""
+    start, stop = max(start, chunk.first_tick), min(stop, chunk.stop)
+    near = slice(np.searchsorted(chunk.ticks, start, side="right") - 1, np.searchsorted(chunk.ticks, stop - 1) + 1)
+    ticks, rows = chunk.ticks[near], chunk.rows[near]
+    curves = {at: own for at, it in curves.items() if len((own := during(it, int(ticks[0]), int(ticks[-1]) + 1)).ticks)}
+    if has_strides(ticks):
+        wanted = with_ticks(ticks, start, stop - 1, marks, ticks_around(points_of(curves.values())))
+        wanted = wanted[(wanted >= start) & (wanted < stop)]
+        ticks, (rows, curves) = wanted, filled(wanted, ticks, rows, curves)
+    found = Envelopes(ticks, *(rows.copy() if curves else rows for _ in range(3)))
+    for at, curve in curves.items():
+        found.lows[:, at], found.highs[:, at], found.true[:, at] = envelope(curve, ticks, rows[:, at])
+    return found
 
 
 def pack_curves(curves: Curves) -> bytes:

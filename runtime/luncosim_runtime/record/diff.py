@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from luncosim_core.readings import Event
-from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.record.chunks import Chunk
 from luncosim_runtime.record.restore_sources import PastRun
 from luncosim_runtime.record.schema import EVENT_COLUMNS
 
@@ -100,29 +100,31 @@ def _in_samples(a: PastRun, b: PastRun, samples: int | None) -> Divergence | Non
     slots_b = {port.name: slot for slot, port in enumerate(b.ports)}
     shared = [(slot, port) for slot, port in enumerate(a.ports) if port.name in slots_b]
     columns = [slot for slot, _ in shared], [slots_b[port.name] for _, port in shared]
-    blocks_a, blocks_b = _columns(a, columns[0]), _columns(b, columns[1])
-    left, right, tick = next(blocks_a, None), next(blocks_b, None), 0
+    chunks_a, chunks_b = _columns(a, columns[0]), _columns(b, columns[1])
+    left, right, tick = next(chunks_a, None), next(chunks_b, None), 0
     while left is not None and right is not None:
-        count = min(len(left), len(right))
+        # At each tick that either visited. Between two of those both are straight.
+        stop, ticks = min(left.stop, right.stop), np.union1d(left.ticks, right.ticks)
+        ticks = ticks[(ticks >= tick) & (ticks < stop)]
+        ours, theirs = left.at(ticks), right.at(ticks)
         # By bits, as the digest is.
-        differs = left[:count].view(np.uint64) != right[:count].view(np.uint64)
-        if differs.any():
+        if (differs := ours.view(np.uint64) != theirs.view(np.uint64)).any():
             row = int(differs.any(axis=1).argmax())
             # An output makes a value; an input may only have been handed it.
             column = min(np.flatnonzero(differs[row]).tolist(), key=lambda at: shared[at][1].direction == "in")
-            values = float(left[row, column]), float(right[row, column])
-            return Divergence(tick + row, (tick + row) * a.facts.tick_s, "port", shared[column][1].name, *values)
-        tick += count
-        left = left[count:] if count < len(left) else next(blocks_a, None)
-        right = right[count:] if count < len(right) else next(blocks_b, None)
+            tick, values = int(ticks[row]), (float(ours[row, column]), float(theirs[row, column]))
+            return Divergence(tick, tick * a.facts.tick_s, "port", shared[column][1].name, *values)
+        tick = stop
+        left = left if stop < left.stop else next(chunks_a, None)
+        right = right if stop < right.stop else next(chunks_b, None)
     if left is right or (samples is not None and tick >= samples):
         return None
-    sides = (None if rows is None else "a sample" for rows in (left, right))
+    sides = (None if chunk is None else "a sample" for chunk in (left, right))
     return Divergence(tick, tick * a.facts.tick_s, "end", "of one run", *sides)
 
 
-def _columns(record: PastRun, slots: list[int]) -> Iterator[Values]:
-    return (np.take(rows, np.array(slots, dtype=np.intp), axis=1) for _, rows in record.blocks())
+def _columns(record: PastRun, slots: list[int]) -> Iterator[Chunk]:
+    return (it._replace(rows=np.take(it.rows, np.array(slots, dtype=np.intp), axis=1)) for it in record.chunks())
 
 
 def _events(a: PastRun, b: PastRun) -> list[Iterator[Event]]:

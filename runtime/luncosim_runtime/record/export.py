@@ -1,4 +1,4 @@
-"""A record's samples as a table, with a row for each tick and, if asked, for each point between two ticks."""
+"""A record's samples as a table: a row for each visited tick or each interval, and if asked for each point between."""
 
 import csv
 import io
@@ -12,6 +12,7 @@ from luncosim_core.diagnostics import InputError, advice, error
 from luncosim_core.text import printable
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.traces import Curve
+from luncosim_runtime.record.curves import by_column
 from luncosim_runtime.record.reader import Record
 
 SIGNATURES = b"time [s],tick", b"PAR1"  # how each format begins
@@ -39,7 +40,9 @@ def slots_matching(record: Record, globs: Sequence[str]) -> list[int]:
     return sorted(slots)
 
 
-def write_csv(record: Record, slots: list[int], file: BinaryIO, *, between: bool = False) -> int:
+def write_csv(
+    record: Record, slots: list[int], file: BinaryIO, *, between: bool = False, every: float | None = None
+) -> int:
     """Gives the number of rows."""
     ports, header, count = [record.ports[slot] for slot in slots], io.StringIO(), 0
     titles = (printable(f"{port.name} [{port.unit}]" if port.unit else port.name) for port in ports)
@@ -47,7 +50,7 @@ def write_csv(record: Record, slots: list[int], file: BinaryIO, *, between: bool
     csv.writer(header).writerow(["time [s]", "tick", *(text if text[:1] == "/" else f"'{text}" for text in titles)])
     file.write(header.getvalue().encode())
     start_s = _start_s(record)
-    for ticks, rows, blank in _parts(record, slots, between):
+    for ticks, rows, blank in _parts(record, slots, between, every):
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             some = slice(start, start + _ROWS_AT_ONCE)
             cells = rows[some].astype(object)
@@ -61,7 +64,9 @@ def write_csv(record: Record, slots: list[int], file: BinaryIO, *, between: bool
     return count
 
 
-def write_parquet(record: Record, slots: list[int], file: BinaryIO, *, between: bool = False) -> int:
+def write_parquet(
+    record: Record, slots: list[int], file: BinaryIO, *, between: bool = False, every: float | None = None
+) -> int:
     """Gives the number of rows."""
     try:
         import pyarrow as pa
@@ -77,7 +82,7 @@ def write_parquet(record: Record, slots: list[int], file: BinaryIO, *, between: 
     facts = {key: str(record.meta[key]) for key in ("name", "status", "digest") if record.meta.get(key)}
     schema, count = pa.schema(fields, facts), 0
     with pq.ParquetWriter(file, schema, compression="zstd", use_dictionary=False) as writer:
-        for ticks, rows, blank in _groups(_parts(record, slots, between)):
+        for ticks, rows, blank in _groups(_parts(record, slots, between, every)):
             columns = (pa.array(values, mask=mask) for values, mask in zip(rows.T, blank.T, strict=True))
             writer.write_table(pa.table([_start_s(record) + ticks * record.tick_s, ticks, *columns], schema=schema))
             count += len(rows)
@@ -89,26 +94,25 @@ def _start_s(record: Record) -> float:
     return record.experiment.start_s if record.experiment else 0.0
 
 
-def _parts(record: Record, slots: list[int], between: bool) -> Iterator[_Part]:
-    for first, rows in record.blocks():
-        ticks, rows = np.arange(first, first + len(rows)), rows[:, slots]
+def _parts(record: Record, slots: list[int], between: bool, every: float | None) -> Iterator[_Part]:
+    start = 0
+    for ticks, rows in record.samples(slots, every):
         if between:
-            curves = record.curves(first, first + len(rows), slots)
-            yield from _with_curves(ticks, rows, {at: curves[slot] for at, slot in enumerate(slots) if slot in curves})
+            curves, start = record.curves(start, stop := int(ticks[-1]) + 1, slots), stop
+            yield from _with_curves(ticks, rows, by_column(curves, slots))
         else:
             yield _Part(ticks, rows, np.zeros(rows.shape, bool))
 
 
-def _with_curves(whole: NDArray[np.int64], samples: Values, by_column: dict[int, Curve]) -> Iterator[_Part]:
+def _with_curves(whole: NDArray[np.int64], samples: Values, curves: dict[int, Curve]) -> Iterator[_Part]:
     """A point on a whole tick takes the place of the held sample."""
-    every = np.unique(np.concatenate([whole, *(curve.ticks for curve in by_column.values())], dtype=float))
+    every = np.unique(np.concatenate([whole, *(curve.ticks for curve in curves.values())], dtype=float))
     at_once = max(1, _CELLS_AT_ONCE // max(1, samples.shape[1]))
     for start in range(0, len(every), at_once):
         ticks = every[start : start + at_once]
-        later = np.ceil(ticks)
-        rows = samples[later.astype(np.intp) - whole[0]]
-        blank = np.repeat((ticks != later)[:, np.newaxis], rows.shape[1], axis=1)
-        for column, curve in by_column.items():
+        rows = samples[later := np.searchsorted(whole, ticks)]
+        blank = np.repeat((ticks != whole[later])[:, np.newaxis], rows.shape[1], axis=1)
+        for column, curve in curves.items():
             inside = slice(np.searchsorted(curve.ticks, ticks[0]), np.searchsorted(curve.ticks, ticks[-1], "right"))
             cells = np.searchsorted(ticks, curve.ticks[inside]), column
             rows[cells], blank[cells] = curve.values[inside], False

@@ -16,11 +16,17 @@ from numpy.typing import NDArray
 from luncosim_core.diagnostics import InputError, Location, error
 from luncosim_core.readings import Event, ExperimentInfo, LogLine, PortInfo, RequirementResult
 from luncosim_runtime.cosim.participant import Values
-from luncosim_runtime.cosim.rows import Ticks, has_strides, rows_at
+from luncosim_runtime.cosim.rows import Ticks, has_strides, ticks_every
 from luncosim_runtime.cosim.traces import Curve, Curves
 from luncosim_runtime.record.chunks import Chunk, unpack, unpack_ticks
-from luncosim_runtime.record.curves import during, joined, unpack_curves
-from luncosim_runtime.record.schema import APPLICATION_ID, EVENT_COLUMNS, FORMAT_VERSION, TABLES
+from luncosim_runtime.record.curves import Envelopes, by_column, during, envelopes, joined, unpack_curves
+from luncosim_runtime.record.schema import (
+    APPLICATION_ID,
+    EVENT_COLUMNS,
+    FORMAT_VERSION,
+    MOST_PACKED_SOURCE_BYTES,
+    TABLES,
+)
 
 State = TypeVar("State")
 MAX_CHUNK_BYTES = 128 * 2**20  # unpacked; a run writes a few MiB, or 16 rows if they are larger
@@ -90,6 +96,14 @@ class Record:
             for first_tick, ticks, packed in self._chunks_after(-1):
                 yield Chunk(first_tick, ticks, unpack(packed, len(ticks), len(self.ports)))
 
+    def samples(self, slots: Sequence[int], every: float | None = None) -> Iterator[tuple[Ticks, Values]]:
+        """Ticks and those ports' rows: the ticks that the run visited, or the nearest to each multiple of `every` s."""
+        for chunk in (it._replace(rows=it.rows[:, slots]) for it in self.chunks()):
+            if every is None:
+                yield chunk.own()
+            else:
+                yield from ((it, chunk.at(it)) for it in ticks_every(every, self.tick_s, chunk.first_tick, chunk.stop))
+
     def blocks(self) -> Iterator[tuple[int, Values]]:
         """A first tick, and a row for it and each tick after. Strides are filled in, a few megabytes at a time."""
         most = max(1, _FILLED_BYTES // (8 * max(1, len(self.ports))))
@@ -98,12 +112,11 @@ class Record:
                 yield chunk.first_tick, chunk.rows
                 continue
             for start in range(chunk.first_tick, chunk.stop, most):
-                yield start, rows_at(np.arange(start, min(chunk.stop, start + most)), chunk.ticks, chunk.rows)
+                yield start, chunk.at(np.arange(start, min(chunk.stop, start + most)))
 
     def row(self, tick: int) -> Values:
         """Every port at one tick."""
-        chunk = self.chunk_at(tick)
-        row: Values = rows_at(np.array([tick]), chunk.ticks, chunk.rows)[0]
+        row: Values = self.chunk_at(tick).at(np.array([tick]))[0]
         return row
 
     def chunk_at(self, tick: int) -> Chunk:
@@ -119,10 +132,15 @@ class Record:
             self._chunks.append(Chunk(row[0], ticks, unpack(row[2], len(ticks), len(self.ports))))
             return self._chunks[-1]
 
-    def block_at(self, tick: int) -> tuple[int, Values]:
-        chunk = self.chunk_at(tick)
-        wanted = np.arange(max(chunk.first_tick, tick - 2048), min(chunk.stop, tick + 2048))
-        return int(wanted[0]), rows_at(wanted, chunk.ticks, chunk.rows)
+    def envelopes(self, start: int, stop: int, slots: Sequence[int] | None = None) -> Iterator[Envelopes]:
+        """Of those ports, or all, over those ticks."""
+        while start < stop:
+            chunk = self.chunk_at(start)
+            curves = self.curves(*chunk.around(start, stop), slots)
+            if slots is not None:
+                chunk, curves = chunk._replace(rows=chunk.rows[:, slots]), by_column(curves, slots)
+            yield envelopes(chunk, curves, start, stop)
+            start = chunk.stop
 
     def curves(self, start: int, stop: int, slots: Iterable[int] | None = None) -> dict[int, Curve]:
         """What those ports, or all, did between the samples of `start - 1` and `stop - 1`. Only some have a curve."""
@@ -178,6 +196,17 @@ class Record:
         with self._refusing_damage():
             for row in self._all("log"):
                 yield msgspec.convert(dict(zip(LogLine.__struct_fields__, row, strict=True)), LogLine)
+
+    def source_files(self) -> Iterator[tuple[str, bytes]]:
+        room = MOST_PACKED_SOURCE_BYTES
+        with self._refusing_damage():
+            for row in self._all("sources"):
+                path, content, is_packed = msgspec.convert((*row, 0)[:3], tuple[str, bytes, int])  # older ones are not
+                if is_packed:
+                    if not 0 <= (size := zstandard.frame_content_size(content)) <= room:
+                        raise ValueError(f"its packed sources hold over {MOST_PACKED_SOURCE_BYTES // 2**20} MiB")
+                    content, room = zstandard.decompress(content), room - size
+                yield path, content
 
     def count_lines(self) -> int:
         """Of the log and the events together."""

@@ -70,10 +70,6 @@ class PastRun(Record):
         with self._refusing_damage():
             return msgspec.convert(self.meta, RunFacts)
 
-    def source_files(self) -> Iterator[tuple[str, bytes]]:
-        with self._refusing_damage():
-            yield from (msgspec.convert(row, tuple[str, bytes]) for row in self._all("sources"))
-
     def sent_commands(self) -> Iterator[SentCommand]:
         with self._refusing_damage():
             for tick, _, sender, name, text in self._all("commands"):

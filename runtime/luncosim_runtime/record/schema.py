@@ -5,13 +5,14 @@ import re
 APPLICATION_ID = 0x4C554E52  # "LUNR"
 FORMAT_VERSION = 4
 EVENT_COLUMNS = 6  # the first fields of an Event; the column `more` has the rest, by name
+MOST_PACKED_SOURCE_BYTES = 256 * 2**20  # unpacked, in all; further sources are kept as they are
 
 SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 CREATE TABLE meta (key TEXT PRIMARY KEY, json TEXT NOT NULL);
 INSERT INTO meta VALUES ('status', '"incomplete"');
-CREATE TABLE sources (path TEXT PRIMARY KEY, content BLOB NOT NULL);
+CREATE TABLE sources (path TEXT PRIMARY KEY, content BLOB NOT NULL, packed INTEGER NOT NULL);
 CREATE TABLE ports (
     slot INTEGER PRIMARY KEY, name TEXT NOT NULL, direction TEXT NOT NULL, unit TEXT NOT NULL, frame TEXT NOT NULL,
     period INTEGER NOT NULL, declared INTEGER NOT NULL

@@ -1,41 +1,35 @@
 """A few ports of a record, over a stretch of ticks, and their extremes over the whole of it."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import get_args
+from typing import NamedTuple, get_args
 
-import msgspec
 import numpy as np
-import zstandard
+from numpy.typing import NDArray
 
 from luncosim_core.commands.plots import GRAIN, Mark
 from luncosim_core.readings import EventSeverity
 from luncosim_runtime.cosim.participant import Values
-from luncosim_runtime.cosim.rows import rows_at
-from luncosim_runtime.record.curves import envelope
+from luncosim_runtime.cosim.rows import Ticks, has_strides
+from luncosim_runtime.record.chunks import Chunk, unpack_ports
+from luncosim_runtime.record.curves import Envelopes, by_column, envelopes
 from luncosim_runtime.record.reader import OVERLAPPING, Record
 
-_TICKS_AT_ONCE = GRAIN * 4096
+_ROWS_AT_ONCE = 2**16
 _MOST_KEPT = 32  # ports
 _SEVERITIES: tuple[EventSeverity, ...] = get_args(EventSeverity)
 
 
 class SeriesRecord(Record):
-    def envelopes(self, slots: Sequence[int], start: int, stop: int) -> Values:
-        """For each slot, each tick's lowest value since the tick before, then its highest. NaN if it has no sample."""
-        query = f"{self._select} WHERE {OVERLAPPING}"
-        found = np.full((len(slots), 2, stop - start), np.nan)
+    def few_envelopes(self, slots: Sequence[int], start: int, stop: int) -> Iterator[Envelopes]:
+        """As `envelopes`, but quicker for a few ports. Ticks that the record lacks are left out."""
+        query = f"{self._select} WHERE {OVERLAPPING} ORDER BY 1"
         with self._refusing_damage():
-            for first, ticks, chunk, visited in self._database.execute(query, {"start": start, "stop": stop}):
-                begin, end = max(first, start), min(first + ticks, stop)
-                own_ticks = self._ticks_of(first, ticks, chunk, visited)
-                rows = _unpack_ports(chunk, len(own_ticks), len(self.ports), slots)
-                rows = rows_at(np.arange(begin, end), own_ticks, rows.T).T
-                curves = self.curves(begin, end, slots)
-                for slot, row, own in zip(slots, rows, found[:, :, begin - start : end - start], strict=True):
-                    own[:] = envelope(curves[slot], np.arange(begin, end), row)[:2] if slot in curves else row
-        return found
+            for first, covered, packed, visited in self._database.execute(query, {"start": start, "stop": stop}):
+                ticks = self._ticks_of(first, covered, packed, visited)
+                chunk = Chunk(first, ticks, unpack_ports(packed, len(ticks), len(self.ports), slots))
+                yield envelopes(chunk, by_column(self.curves(first, first + covered, slots), slots), start, stop)
 
     def events_after(self, row: int, most: int) -> list[tuple[int, int, int]]:
         """The row, the tick and the rank of the severity of each that is not for debugging."""
@@ -51,46 +45,81 @@ class SeriesRecord(Record):
         return Mark(tick, name, severity, others)
 
     def source(self, path: str) -> bytes | None:
-        with self._refusing_damage():
-            found = self._database.execute("SELECT content FROM sources WHERE path = ?", (path,))
-            return next((msgspec.convert(content, bytes) for (content,) in found), None)
+        return next((content for name, content in self.source_files() if name == path), None)
 
 
-def _unpack_ports(chunk: bytes, ticks: int, ports: int, slots: Sequence[int]) -> Values:
-    """As `chunks.unpack`, but by port, and without the work for all the others."""
-    raw = zstandard.decompress(chunk)
-    first, by_byte = np.frombuffer(raw, "<f8", ports), np.frombuffer(raw, np.uint8, offset=9 * ports)
-    rows = np.empty((len(slots), ticks))
-    for at, slot in enumerate(slots):
-        if raw[8 * ports + slot]:
-            place = raw.count(1, 8 * ports, 8 * ports + slot)
-            rows[at] = np.frombuffer(by_byte.reshape(8, -1, ticks)[:, place].T.tobytes(), "<f8")
-        else:
-            rows[at] = first[slot]
-    return rows
+class _Shape(NamedTuple):
+    """A port's extremes in each grain of ticks that has a row, and its straight lines across the rest."""
+
+    ticks: Ticks
+    lows: Values
+    highs: Values
+    stride_ticks: Ticks  # the start and the end of each
+    stride_values: Values
+
+    def spans(self, columns: range) -> Values:
+        """The lows, then the highs. NaN for a column with no sample."""
+        found = np.full((2, len(columns)), np.nan)
+        edges = np.append(np.array(columns), columns.stop)
+        rows = np.searchsorted(self.ticks, edges)
+        if len(filled := np.flatnonzero(np.diff(rows))):
+            found[0, filled] = np.fmin.reduceat(self.lows[: rows[-1]], rows[filled])
+            found[1, filled] = np.fmax.reduceat(self.highs[: rows[-1]], rows[filled])
+        for ends in (edges[:-1], edges[1:] - 1) if len(self.stride_ticks) else ():
+            is_inside = np.searchsorted(self.stride_ticks, ends) % 2 == 1
+            values = np.where(is_inside, np.interp(ends, self.stride_ticks, self.stride_values), np.nan)
+            found = np.array([np.fmin(found[0], values), np.fmax(found[1], values)])
+        return found
 
 
-def _extremes(lows: Values, highs: Values, stride: int) -> Values:
-    """The lows, then the highs, of each `stride` values."""
-    starts = np.arange(0, len(lows), stride)
-    return np.array([np.fmin.reduceat(lows, starts), np.fmax.reduceat(highs, starts)])
+_NO_SHAPE = _Shape(np.zeros(0, np.int64), np.zeros(0), np.zeros(0), np.zeros(0, np.int64), np.zeros(0))
+
+
+def _joined(shapes: Sequence[_Shape]) -> _Shape:
+    return _Shape(*map(np.concatenate, zip(*shapes, strict=True)))
+
+
+def _shapes(record: SeriesRecord, slots: Sequence[int], start: int, stop: int, grain: int) -> list[_Shape]:
+    parts: list[list[_Shape]] = [[_NO_SHAPE] for _ in slots]
+    batch: list[Envelopes] = []
+    strides: list[NDArray[np.intp]] = []  # the row of the batch at which each starts
+    rows = 0
+
+    def reduce() -> None:
+        ticks, lows, highs, true = map(np.concatenate, zip(*batch, strict=True))
+        firsts = np.flatnonzero(np.diff(ticks // grain, prepend=-1))
+        lows, highs = np.fmin.reduceat(lows, firsts), np.fmax.reduceat(highs, firsts)
+        ends = np.add.outer(np.concatenate([np.zeros(0, np.intp), *strides]), (0, 1)).ravel()
+        for at, own in enumerate(parts):
+            own.append(_Shape(ticks[firsts], lows[:, at], highs[:, at], ticks[ends], true[ends, at]))
+        batch.clear()
+        strides.clear()
+
+    for part in record.few_envelopes(slots, start, stop):
+        if has_strides(part.ticks):
+            strides.append(rows + np.flatnonzero(np.diff(part.ticks) > 1))
+        batch.append(part)
+        if (rows := rows + len(part.ticks)) >= _ROWS_AT_ONCE:
+            reduce()
+            rows = 0
+    if batch:
+        reduce()
+    return [_joined(own) for own in parts]
 
 
 class RecordOutline:
     """What has been read of one record, which may still be growing. Only what is new is read again."""
 
     def __init__(self) -> None:
-        self._grains: dict[int, tuple[int, Values]] = {}  # by slot, the last used last: ticks read, and their extremes
+        self._shapes: dict[int, tuple[int, _Shape]] = {}  # by slot, the last used last, with how many ticks were read
         self._rows, self._ticks, self._severities = array("q"), array("q"), array("b")
 
     def spans(self, record: SeriesRecord, slots: Sequence[int], ticks: range) -> list[Values]:
         """For each slot, the extremes of each step of those ticks."""
         if ticks.step < GRAIN or ticks.start % GRAIN:
-            return [_extremes(low, high, ticks.step) for low, high in record.envelopes(slots, ticks.start, ticks.stop)]
+            return [shape.spans(ticks) for shape in _shapes(record, slots, ticks.start, ticks.stop, 1)]
         self._catch_up(record, slots, ticks.stop)
-        within = slice(ticks.start // GRAIN, -(-ticks.stop // GRAIN))
-        grains = (self._grains[slot][1][:, within] for slot in slots)
-        return [_extremes(lows, highs, ticks.step // GRAIN) for lows, highs in grains]
+        return [self._shapes[slot][1].spans(ticks) for slot in slots]
 
     def marks(self, record: SeriesRecord, ticks: range) -> list[Mark]:
         while batch := record.events_after(self._rows[-1] if self._rows else 0, 10_000):
@@ -106,15 +135,11 @@ class RecordOutline:
     def _catch_up(self, record: SeriesRecord, slots: Sequence[int], stop: int) -> None:
         behind: dict[int, list[int]] = {}
         for slot in dict.fromkeys(slots):
-            self._grains[slot] = read, _ = self._grains.pop(slot, (0, np.empty((2, 0))))
+            self._shapes[slot] = read, _ = self._shapes.pop(slot, (0, _NO_SHAPE))
             if read < stop:
-                behind.setdefault(read - read % GRAIN, []).append(slot)
+                behind.setdefault(read, []).append(slot)
         for start, group in behind.items():
-            parts = [[self._grains[slot][1][:, : start // GRAIN]] for slot in group]
-            for first in range(start, stop, _TICKS_AT_ONCE):
-                envelopes = record.envelopes(group, first, min(stop, first + _TICKS_AT_ONCE))
-                for part, (lows, highs) in zip(parts, envelopes, strict=True):
-                    part.append(_extremes(lows, highs, GRAIN))
-            self._grains |= {slot: (stop, np.hstack(part)) for slot, part in zip(group, parts, strict=True)}
-        for slot in list(self._grains)[:-_MOST_KEPT]:
-            del self._grains[slot]
+            for slot, more in zip(group, _shapes(record, group, start, stop, GRAIN), strict=True):
+                self._shapes[slot] = stop, _joined((self._shapes[slot][1], more))
+        for slot in list(self._shapes)[:-_MOST_KEPT]:
+            del self._shapes[slot]

@@ -13,6 +13,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+import zstandard
 from msgspec.structs import astuple
 
 from luncosim_core.diagnostics import FaultError, InputError, Location, error
@@ -23,7 +24,7 @@ from luncosim_runtime.cosim.tape import MOST_HELD_S
 from luncosim_runtime.cosim.traces import NO_CURVES, Curves
 from luncosim_runtime.record.chunks import pack, pack_ticks
 from luncosim_runtime.record.curves import joined, pack_curves
-from luncosim_runtime.record.schema import EVENT_COLUMNS, SCHEMA
+from luncosim_runtime.record.schema import EVENT_COLUMNS, MOST_PACKED_SOURCE_BYTES, SCHEMA
 
 Row = tuple[Any, ...]
 _MORE_OF_AN_EVENT = Event.__struct_fields__[EVENT_COLUMNS:]
@@ -48,6 +49,7 @@ class RecordWriter:
         self._block_bytes = 0
         self._due = 0.0
         self._failure = ""
+        self._source_room = MOST_PACKED_SOURCE_BYTES
         self.free_bytes: int | None = None  # on its disk, after the last batch
         # Apart, so that the digest does not depend on where the chunks were cut.
         self._sample_hash, self._event_hash = hashlib.sha256(), hashlib.sha256()
@@ -58,6 +60,11 @@ class RecordWriter:
 
     def add(self, table: str, *row: object) -> None:
         self._rows[table].append(row)
+
+    def add_source(self, path: Path, content: bytes) -> None:
+        is_packed = len(content) <= self._source_room
+        self._source_room -= len(content) * is_packed
+        self.add("sources", str(path), content, is_packed)
 
     def journal(self, topic: str, tick: int, state: object) -> None:
         """Something as it stands from this tick on."""
@@ -112,6 +119,10 @@ class RecordWriter:
         if blocks:
             ticks, samples = blocks[0] if len(blocks) == 1 else map(np.concatenate, zip(*blocks, strict=True))
             tables = {**tables, "chunks": [self._chunk(ticks, samples, joined(curves))]}
+        if "sources" in tables:
+            packer = zstandard.ZstdCompressor(write_checksum=True)
+            sources = [(path, packer.compress(it) if packs else it, packs) for path, it, packs in tables["sources"]]
+            tables = {**tables, "sources": sources}
         try:
             with self._database:
                 for table, rows in tables.items():

@@ -81,6 +81,7 @@ class Alarms:
         if self.limits:
             record.journal(LIMITS_TOPIC, 0, self.limits)
             self._tape.consumers.append(self._feed)
+            self._tape.previewers.append(self._feed)
 
     def listed(self) -> list[Alarm]:
         return by_urgency(latch.alarm for latch in self._columns if latch.alarm)
@@ -105,6 +106,8 @@ class Alarms:
 
     def _feed(self, ticks: Ticks, rows: Values, _events: Sequence[Event], curves: Curves) -> None:
         first_tick, ticks, rows = self._lead_in.joined(ticks, rows[:, self._slots])
+        if not len(rows):
+            return
         if len(rows) > self._longest_block:
             self._longest_block = len(rows)
             self._record.journal(BLOCK_TOPIC, first_tick, len(rows))

@@ -97,7 +97,7 @@ class Inputs:
             if content_digest(exact := file.read_bytes()) == content_digest(content):
                 content = exact
         if file not in self.contents:
-            record.add("sources", str(file), content)
+            record.add_source(file, content)
         elif self.contents[file] != content:
             self._module_edits.append(ModuleEdit(clock.tick, str(file), content))
             record.note(module_edits=self._module_edits)

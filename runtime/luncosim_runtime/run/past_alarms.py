@@ -4,7 +4,6 @@ import numpy as np
 from msgspec.structs import replace
 
 from luncosim_core.commands.alarms import Alarm, Limits
-from luncosim_runtime.record.curves import envelope
 from luncosim_runtime.record.reader import Record
 from luncosim_runtime.run.alarms import BLOCK_TOPIC, LIMITS_TOPIC, PORT_TOPIC, by_urgency
 
@@ -21,17 +20,22 @@ def recorded_alarms(record: Record, tick: int) -> list[Alarm]:
     if not alarms:
         return []
     slot_of = {port.name: slot for slot, port in enumerate(record.ports)}
-    slots = np.array([slot_of[alarm.port] for alarm in alarms])
-    first = max(0, tick - (record.journal(BLOCK_TOPIC, tick, int) or 0))
-    samples = np.array([record.row(at)[slots] for at in range(first, tick + 1)])
-    curves, found = record.curves(first, tick + 1, slots.tolist()), []
-    for alarm, slot, series in zip(alarms, slots.tolist(), samples.T, strict=True):
-        lows, highs, true = (
-            envelope(curves[slot], np.arange(first, tick + 1), series) if slot in curves else (series, series, series)
-        )
+    first, found = _rows_before(record, tick, record.journal(BLOCK_TOPIC, tick, int) or 0), []
+    parts = record.envelopes(first, tick + 1, [slot_of[alarm.port] for alarm in alarms])
+    ticks, lows, highs, true = map(np.concatenate, zip(*parts, strict=True))
+    for at, alarm in enumerate(alarms):
         # The journal has the worst of the tick that raised it.
-        own, later = limits[alarm.port], max(0, round(alarm.raised / record.tick_s) + 1 - first)
+        own, later = limits[alarm.port], ticks > round(alarm.raised / record.tick_s)
         is_high = (breach := own.breach(alarm.worst)) and breach[1]
-        worst = highs[later:].max(initial=alarm.worst) if is_high else lows[later:].min(initial=alarm.worst)
-        found.append(replace(alarm, worst=float(worst), active=own.breach(true[-1]) is not None))
+        worst = highs[later, at].max(initial=alarm.worst) if is_high else lows[later, at].min(initial=alarm.worst)
+        found.append(replace(alarm, worst=float(worst), active=own.breach(true[-1, at]) is not None))
     return by_urgency(found)
+
+
+def _rows_before(record: Record, tick: int, count: int) -> int:
+    """The tick that is that many rows earlier, or 0."""
+    while count > 0 and tick > 0:
+        ticks = record.chunk_at(tick - 1).ticks
+        earlier = ticks[ticks < tick][-count:]
+        tick, count = int(earlier[0]), count - len(earlier)
+    return tick

@@ -74,7 +74,7 @@ def _open_record(setup: Setup, simulation: Simulation) -> RecordWriter:
     )
     simulation.inputs.keep_in(record, clock)
     for file, content in simulation.inputs.contents.items():
-        record.add("sources", str(file), content)
+        record.add_source(file, content)
     with suppress(FaultError):  # the first sample meets it again
         record.commit()
     return record

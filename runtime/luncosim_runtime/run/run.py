@@ -172,6 +172,8 @@ class Run:
         """Show the monitors every sample so far."""
         with self._catching_faults():
             self.simulation.master.tape.flush()
+            if not self.fault:
+                self.simulation.master.tape.preview(self.clock.tick)
 
     def save(self, *, wait: bool = False) -> None:
         self.flush()

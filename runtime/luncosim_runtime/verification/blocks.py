@@ -71,7 +71,7 @@ class Blocks:
         self._edge_names = {edge for edge in edges if isinstance(edge, EventName)}
         stops = [in_ticks(window.stop, tick_s) for window in windows if isinstance(window.stop, float)]
         self._marks = [*(in_ticks(it, tick_s) for it in edges if isinstance(it, float)), *map(just_before, stops)]
-        self._lag = math.ceil(max(causes.reach, ahead, bool(blank)))
+        self.lag = math.ceil(max(causes.reach, ahead, bool(blank)))  # how far rows are held back
         self._patience = max(causes.patience, ahead)
         self._waiting: list[Occurrence] = []
         self.given = -math.inf  # the time of the last row given out
@@ -95,7 +95,7 @@ class Blocks:
         # A slow model's event waits for the model's next sample, which may come after the case's end.
         is_over = self._latest >= self._end + self._patience
         # A cut inside a stride would make the rounding of a sum depend on the blocks.
-        settled = self._timeline.last_row_by(min(self._latest - self._lag, self._before_end))
+        settled = self._timeline.last_row_by(min(self._latest - self.lag, self._before_end))
         yield from self._up_to(self._end if is_over else settled)
 
     def rest(self, is_last_tick: bool) -> Iterator[Block]:
@@ -122,7 +122,7 @@ class Blocks:
         inside, self._waiting = self._waiting[:count], self._waiting[count:]
         yield Block(self._rows, stretch, inside, self._waiting, self._timeline)
         self.given, self._rows = stop, self._rows + len(stretch.ticks) - 1
-        self._timeline.forget_before(stop - self._lag - self._causes.memory - 2)
+        self._timeline.forget_before(stop - self.lag - self._causes.memory - 2)
 
     def _marks_of_events(self) -> Iterator[float]:
         for found in self._waiting:

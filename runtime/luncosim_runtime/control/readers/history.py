@@ -48,6 +48,8 @@ class PortHistory:
             self._first = self._last = rows[0].copy()
             self._before = rows[0].copy()
         first_tick, ticks, rows = self._lead_in.joined(ticks, rows)
+        if not len(rows):
+            return
         changes = np.vstack([rows[0] != self._last, rows[1:] != rows[:-1]])
         self._last = rows[-1].copy()
         moved = np.flatnonzero(changes.any(axis=0))

@@ -12,7 +12,6 @@ from luncosim_core.readings import Description, PortReading, WireInfo
 from luncosim_runtime.control.readers.history import peak_or_sample, ticks_a_sample
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.record.changes import LastChanges
-from luncosim_runtime.record.curves import envelope
 from luncosim_runtime.record.reader import Record
 
 _SAMPLING = ("body", "joint", "actuator", "sensor", "model")
@@ -45,18 +44,24 @@ class Moments:
         self._prims: dict[Target, str] = {}
         self.unplaced = False  # an override's port could not be told
 
-    def readings(self, record: Record, tick: int, slots: Sequence[int], history: int) -> dict[int, PortReading]:
+    def readings(
+        self, record: Record, tick: int, slots: Sequence[int], history: int, ahead: Values | None = None
+    ) -> dict[int, PortReading]:
+        """`ahead` is the row of a tick that is past the record's last."""
         if not all(0 <= slot < len(self._ports) for slot in slots):
             raise CommandError(f"slots run from 0 to {len(self._ports) - 1}; take them from Describe")
         if not slots or tick < 0:
             return {}
-        trend = range(0, tick + 1, self._stride)[-history:] if history else ()
+        known = tick if ahead is None else record.last_tick()
+        trend = range(0, known + 1, self._stride)[-history:] if history else ()
         columns = list(slots)
         past = [self._trend_row(record, each)[columns].tolist() for each in trend]
-        now = self._row(record, tick)[columns].tolist()
+        row = self._row(record, known)
+        now = (row if ahead is None else ahead)[columns].tolist()
         held = self.overridden(tick)
         sampled = {slot: at for slot in slots if (at := self._sampled_at(slot, tick, held)) is not None}
-        since = sampled | self._changes.last(record, (slot for slot in slots if slot not in sampled), tick)
+        since = ({} if ahead is None else {slot: tick for slot in slots if ahead[slot] != row[slot]}) | sampled
+        since |= self._changes.last(record, [slot for slot in slots if slot not in since], known)
         ages = {slot: round((tick - at) * record.tick_s, 12) for slot, at in since.items()}
         return {
             slot: PortReading(now[at], [row[at] for row in past], ages[slot], slot in held)
@@ -127,14 +132,8 @@ def _peaks(record: Record, since: int, tick: int) -> Values:
     """What the live trends show for the stretch between those two samples."""
     before, start = record.row(since), min(since + 1, tick)
     low = high = np.full(len(before), np.nan)
-    while start <= tick:
-        first, rows = record.block_at(start)
-        rows = rows[start - first : tick + 1 - first]
-        lowest, highest = np.fmin.reduce(rows), np.fmax.reduce(rows)
-        for slot, curve in record.curves(start, start + len(rows)).items():
-            lows, highs, _ = envelope(curve, np.arange(start, start + len(rows)), rows[:, slot])
-            lowest[slot], highest[slot] = np.fmin.reduce(lows), np.fmax.reduce(highs)
-        low, high, start = np.fmin(low, lowest), np.fmax(high, highest), start + len(rows)
+    for part in record.envelopes(start, tick + 1):
+        low, high = np.fmin(low, np.fmin.reduce(part.lows)), np.fmax(high, np.fmax.reduce(part.highs))
     return peak_or_sample(before, record.row(tick), low, high)
 
 

@@ -24,6 +24,7 @@ class Watcher:
         self.log = log
         self._history = PortHistory(len(run.simulation.table.ports), ticks_a_sample(run.clock.tick_s, run.setup.until))
         run.simulation.master.tape.consumers.append(self._history.feed)
+        run.simulation.master.tape.previewers.append(self._history.feed)
         self._judged_at: tuple[int, str] | None = None
         self._requirements: list[RequirementResult] = []
         self._revision = 0
