@@ -6,6 +6,7 @@ run                      one run: a simulation with its monitors, record and log
 evidence                 results that outlive their runs, and whether they still count
 verification, record     samples -> verdicts; samples -> a file
 preflight                Mission -> diagnostics, and the slots and wires of the compiled tick
+kinds                    the table of kinds of participant: what each takes, and how it is loaded and built
 policy                   scripts as mission policy: hooks, tasks, host functions
 fmi, environment         FMUs as participants; gravity, the Sun, the Earth and radio links
 modelica, physics, rhai  the participants, and the script language

@@ -218,7 +218,7 @@ def test_a_finer_run_halves_the_substep(fly, monkeypatch, tick, stiffness):
             substeps.append(engine_for(mechanics, tick_s, parts))
             return substeps[-1]
 
-        monkeypatch.setattr("luncosim_runtime.run.simulation.engine_for", make)
+        monkeypatch.setattr("luncosim_runtime.kinds.physics.engine_for", make)
         fly(tick, *leg(0, gap=1, stiffness=stiffness), tick=tick / parts)
     assert substeps[0].substeps == substeps[1].substeps
 

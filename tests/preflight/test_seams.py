@@ -53,16 +53,16 @@ def test_every_problem_is_reported_in_one_pass(tmp_path, capsys):
         "bad-wire": wire("inputs:k", "/G0.outputs:y"),
     }
     scene = "".join(program(f"G{n}", "Gain.mo", "double inputs:u = 1", line) for n, line in enumerate(lines.values()))
-    scene += program("U", "./Gain.mo") + program("M", "none.mo") + program("P", "p.py") + program("S", "s.rhai")
+    scene += program("U", "./Gain.mo") + program("M", "none.mo") + program("P", "p.lua") + program("S", "s.rhai")
     scene += prim("L", wire("inputs:a", "/L.inputs:a"))
     expected = {(code, "scene.usda", line) for code, line in lines.items()} | {
         ("unconnected-input", "scene.usda", "uniform asset info:sourceAsset = @./Gain.mo@"),
         ("missing-asset", "scene.usda", "uniform asset info:sourceAsset = @none.mo@"),
-        ("unsupported", "scene.usda", "uniform asset info:sourceAsset = @p.py@"),
+        ("unsupported", "scene.usda", "uniform asset info:sourceAsset = @p.lua@"),
         ("wire-loop", "scene.usda", wire("inputs:a", "/L.inputs:a")),
         ("bad-hook", "s.rhai", "fn on_tick() {}"),
     }
-    twin = write_twin(tmp_path, scene, MODELS | {"p.py": "", "s.rhai": "\nfn on_tick() {}"})
+    twin = write_twin(tmp_path, scene, MODELS | {"p.lua": "", "s.rhai": "\nfn on_tick() {}"})
     assert sorted(problems(capsys, twin)) == sorted(expected)
 
 

@@ -5,6 +5,7 @@ import pytest
 from pxr import Gf, Sdf, Usd
 
 from luncosim_core.diagnostics import InputError
+from luncosim_runtime.kinds.table import kinds_for
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.read import Stage
 from luncosim_runtime.scene.twin import read_twin
@@ -73,7 +74,9 @@ HARMLESS = {
 def mission_of(folder, variants=None, libraries=()):
     """None if it is refused."""
     try:
-        mission = Stage(folder / "scene.usda", Assets(read_twin(folder), libraries), variants or {}, ()).read({})
+        mission = Stage(
+            folder / "scene.usda", Assets(read_twin(folder), libraries), variants or {}, (), kinds_for
+        ).read({})
     except InputError:
         return None
     return None if any(item.severity == "error" for item in mission.diagnostics) else mission

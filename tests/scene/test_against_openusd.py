@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from pxr import Gf, Usd, UsdGeom, UsdPhysics
 
+from luncosim_runtime.kinds.table import kinds_for
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.mechanics import Material
 from luncosim_runtime.scene.read import Stage
@@ -273,7 +274,7 @@ def test_random_scenes_agree_with_openusds_parser(tmp_path):
     assets, seen = Assets(twin_around(tmp_path / "0.usda")), Counter()
     for seed in range(SCENES):
         (file := tmp_path / f"{seed}.usda").write_text(Author(seed).scene())
-        mission, oracle = Stage(file, assets, {}, ()).read({}), Oracle(file)
+        mission, oracle = Stage(file, assets, {}, (), kinds_for).read({}), Oracle(file)
         try:
             # Anchors are drawn at random, so they start apart. The joint is read all the same.
             assert not [found for found in mission.diagnostics if found.code not in ("bad-joint", "overruled-mass")]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from luncosim_runtime.kinds.table import kinds_for
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.read import Stage
 from luncosim_runtime.scene.twin import read_twin
@@ -33,7 +34,7 @@ def test_mass_and_inertia_follow_the_layers_dialect(tmp_path, part, in_openusd, 
     twin = write_twin(tmp_path / "twin", 'def "B" (references = @lunco://part.usda@</B>)\n{\n}' + MOON)
     for files, expected in (({}, in_openusd), ({"models/LunCo/package.mo": ""}, in_luncosim)):
         library = write_twin(tmp_path / "library", "", {"part.usda": HEADER + part, **files})
-        mission = Stage(twin / "scene.usda", Assets(read_twin(twin), [library]), {}, ()).read({})
+        mission = Stage(twin / "scene.usda", Assets(read_twin(twin), [library]), {}, (), kinds_for).read({})
         (found,) = mission.mechanics.bodies
         assert not mission.diagnostics
         assert (found.mass, found.inertia[0][0]) == pytest.approx(expected)

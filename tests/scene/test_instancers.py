@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from pxr import Usd, UsdGeom
 
+from luncosim_runtime.kinds.table import kinds_for
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.read import Stage
 from luncosim_runtime.scene.twin import read_twin
@@ -18,7 +19,7 @@ def instancer(name, *lines, of="Rock", **place):
 
 def stage(folder, *prims, targets=()):
     write_twin(folder, world(*prims, planar=False))
-    return Stage(folder / "scene.usda", Assets(read_twin(folder)), {}, targets)
+    return Stage(folder / "scene.usda", Assets(read_twin(folder)), {}, targets, kinds_for)
 
 
 def colliders(opened, values=None):

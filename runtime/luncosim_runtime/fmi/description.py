@@ -18,7 +18,6 @@ from luncosim_core.text import MAX_SOURCE_BYTES
 from luncosim_runtime.fmi.archive import opened, refusal
 from luncosim_runtime.fmi.protocol import Interface, Signal
 from luncosim_runtime.fmi.units import unit_of, unit_texts
-from luncosim_runtime.modelica.differences import Formula
 from luncosim_runtime.modelica.model import Variable
 from luncosim_runtime.modelica.program import Role
 
@@ -41,10 +40,8 @@ class Fmu(Struct, frozen=True, eq=False):
     internal_step_s: float | None
     has_state_events: bool
     bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # an array goes by its own name
-    temperatures: Mapping[str, Formula] | None = None  # known only from Modelica source
     misses_events: bool = False  # it tests its conditions only where a step ends
     tolerance: float = 0.0  # the tightest that it can meet, where that is known
-    structural: Mapping[str, float | None] = field(default_factory=dict)
 
     def bounds_of(self, name: str) -> tuple[float, float]:
         return self.bounds.get(name) or self.bounds.get(name.rpartition("[")[0], (-math.inf, math.inf))

@@ -102,7 +102,7 @@ class FmuParticipant:
             raise self._fault
         self._inputs(are_settled=True)
         for caveat in _caveats(self._fmu, self._plan):
-            self.notices.append(Notice(False, self._path, printable(caveat), 0.0, self._fmu.location))
+            self.notices.append(Notice(False, self._path, printable(caveat), 0.0, self._fmu.location, False))
 
     def step(self, tick: int) -> None:
         if self._fault:
@@ -200,7 +200,9 @@ class FmuParticipant:
                 raise self._fail("fmu-error", report.message, report.variable)
             self._terminated |= kind == Kind.TERMINATE
             message = printable(f"FMU {self._fmu.name} {report.message}")
-            self.notices.append(Notice(kind == Kind.TERMINATE, self._path, message, report.time, self._fmu.location))
+            self.notices.append(
+                Notice(kind == Kind.TERMINATE, self._path, message, report.time, self._fmu.location, False)
+            )
 
     def _fail(self, kind: str, problem: str, variable: str = "") -> FaultError:
         assert self._child is not None

@@ -55,6 +55,7 @@ class CompiledModel:
         self.location = self.locate(program.at)
         self.unit_errors = [error(it.code, it.message, self.locate(it.location)) for it in program.unit_errors]
         self.temperatures = program.temperatures
+        self.motions = {it.name: motion for it, motion in zip(program.outputs, program.motions, strict=True)}
         self.variables: Mapping[str, Variable] = {
             item.name: Variable(
                 item.name,
@@ -109,3 +110,4 @@ class Notice(Struct, frozen=True):
     message: str
     time: float
     location: Location
+    is_assert: bool = True  # else a warning says nothing against the model's results

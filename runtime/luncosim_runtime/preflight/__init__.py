@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from luncosim_core.launch import Launch
 from luncosim_core.readings import Direction, WireInfo
 from luncosim_runtime.cosim.ports import Port
 from luncosim_runtime.cosim.wires import Wire
+from luncosim_runtime.kinds import Instance
 from luncosim_runtime.modelica.sources import Finder
 from luncosim_runtime.physics.buried import buried_assemblies
 from luncosim_runtime.physics.planar.plane import plane_problems
@@ -47,6 +49,11 @@ class Placed(Struct, frozen=True):
     parameters: Mapping[str, float]
     slots: Mapping[str, int]
     given_at: Mapping[str, Callable[[], Location]]  # where each parameter's value was authored
+
+    @property
+    def instance(self) -> Instance[Any]:
+        model = self.model
+        return Instance(model.program, model.definition, self.parameters, self.slots, model.period, self.given_at)
 
 
 class Assembly(Struct, frozen=True, dict=True):
@@ -99,8 +106,9 @@ class Assembly(Struct, frozen=True, dict=True):
 
     @property
     def files(self) -> list[Path]:
-        models = (file for placed in self.models for file in placed.model.compiled.files if file.is_absolute())
-        return sorted({*self.mission.layers, *models, *self.scripts.files})
+        models = (file for placed in self.models for file in placed.model.definition.files if file.is_absolute())
+        listed = (file for program in self.mission.programs for file in program.files)
+        return sorted({*self.mission.layers, *models, *listed, *self.scripts.files})
 
 
 def preflight(

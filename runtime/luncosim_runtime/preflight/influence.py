@@ -14,12 +14,16 @@ def prims_using(assembly: Assembly, file: Path) -> set[str]:
     """A layer can say anything of any prim."""
     if file in assembly.mission.layers:
         return set(assembly.mission.entities)
-    models = (placed.model for placed in assembly.models if file in placed.model.compiled.files)
-    scripts = assembly.mission.programs if file in assembly.scripts.files else ()
+    models = (
+        placed.model
+        for placed in assembly.models
+        if file in (*placed.model.definition.files, *placed.model.program.files)
+    )
+    scripts = assembly.mission.scripts if file in assembly.scripts.files else ()
     routes = assembly.mission.routes
     return {
         *(interface.program.path for model in models for interface in model.interfaces),
-        *(program.path for program in scripts if program.language == "rhai"),
+        *(program.path for program in scripts),
         *(routes.by_vessel if file in routes.files else ()),
     }
 

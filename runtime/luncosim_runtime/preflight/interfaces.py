@@ -1,14 +1,15 @@
 """A model as the scene sees it on one prim, whether it runs alone or in a network."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, error
 from luncosim_core.units import same_unit
-from luncosim_runtime.fmi import Fmu
-from luncosim_runtime.modelica import CompiledModel, Variable
+from luncosim_runtime.kinds import Definition, Variable
+from luncosim_runtime.kinds.parameters import settable_parameters, usd_spellings
 from luncosim_runtime.preflight.networks import Generated, Member
 from luncosim_runtime.scene.mission import AuthoredPort, Mission, Network, PortAddress, ProgramPrim
 
@@ -29,25 +30,14 @@ class Interface(Struct, frozen=True):
         return usd_spellings([*self.variables, *self.settable, *self.fixed])
 
 
-def usd_spellings(names: Iterable[str]) -> dict[str, str]:
-    """USD cannot write `m[1,2]` or `motor.w`, so it has `m_1_2` and `motor:w`. A variable of that very name wins."""
-    by_nearness = sorted(names, key=lambda name: "[" not in name)
-    return {name.replace("[", "_").replace(",", "_").replace("]", "").replace(".", ":"): name for name in by_nearness}
-
-
-def settable_parameters(compiled: CompiledModel | Fmu) -> frozenset[str]:
-    ordinary = (name for name, variable in compiled.variables.items() if variable.role == "parameter")
-    return frozenset((*compiled.structural, *ordinary))
-
-
-def lone_interface(program: ProgramPrim, compiled: CompiledModel | Fmu, period: int) -> Interface:
-    homes = {name: name for name, variable in compiled.variables.items() if variable.role != "parameter"}
-    settable = settable_parameters(compiled)
-    return Interface(program, compiled.name, compiled.variables, compiled.fixed, settable, period, homes)
+def lone_interface(program: ProgramPrim, definition: Definition[Any], period: int) -> Interface:
+    homes = {name: name for name, variable in definition.variables.items() if variable.role != "parameter"}
+    settable = settable_parameters(definition)
+    return Interface(program, definition.name, definition.variables, definition.fixed, settable, period, homes)
 
 
 def member_interfaces(
-    made: Generated, members: Mapping[str, Member], compiled: CompiledModel | Fmu, period: int
+    made: Generated, members: Mapping[str, Member], definition: Definition[Any], period: int
 ) -> list[Interface]:
     def by_instance(names: Iterable[str]) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {instance: [] for instance in made.instances.values()}
@@ -55,12 +45,14 @@ def member_interfaces(
             found.get(instance, []).append(name)
         return found
 
-    variables, fixed, settable = map(by_instance, (compiled.variables, compiled.fixed, settable_parameters(compiled)))
+    variables, fixed, settable = map(
+        by_instance, (definition.variables, definition.fixed, settable_parameters(definition))
+    )
     interfaces = []
     for path, instance in made.instances.items():
         own, homes = {}, {}
         for name in variables[instance]:
-            variable, address = compiled.variables[f"{instance}.{name}"], PortAddress(path, "in", name)
+            variable, address = definition.variables[f"{instance}.{name}"], PortAddress(path, "in", name)
             if address in made.exposed or address in made.solved:
                 own[name] = replace(variable, name=name, role="input", default=None)
                 if address in made.exposed:
@@ -77,7 +69,7 @@ def member_interfaces(
                 member.program,
                 member.outline.class_name,
                 own,
-                {name: compiled.fixed[f"{instance}.{name}"] for name in fixed[instance]},
+                {name: definition.fixed[f"{instance}.{name}"] for name in fixed[instance]},
                 frozenset((*settable[instance], *written_in)),
                 period,
                 homes,

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from luncosim_core.commands.alarms import Limits
 from luncosim_core.diagnostics import Adviser, Diagnostic, error
-from luncosim_runtime.preflight.interfaces import usd_spellings
+from luncosim_runtime.kinds.parameters import usd_spellings
 from luncosim_runtime.preflight.ports import PortPlan
 from luncosim_runtime.scene.mission import LIMIT_KEYS, AuthoredLimit, Mission
 from luncosim_runtime.scene.origin import strongest

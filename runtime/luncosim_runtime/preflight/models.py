@@ -1,65 +1,47 @@
-"""Compiles a Mission's models and networks, and gives each its parameters and period."""
+"""Loads a Mission's models and networks, and gives each its parameters and period."""
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, InputError, error
-from luncosim_runtime import fmi
-from luncosim_runtime.fmi import Fmu
-from luncosim_runtime.modelica import CompiledModel, ModelSource, compile_models
+from luncosim_runtime.kinds import Definition, Kind, Loader, Request
+from luncosim_runtime.kinds.modelica import source_of
+from luncosim_runtime.kinds.parameters import given_parameters, settable_parameters, usd_spellings
+from luncosim_runtime.kinds.table import kind_of
 from luncosim_runtime.modelica.outline import outline
-from luncosim_runtime.modelica.program import NO_START
 from luncosim_runtime.modelica.sources import Finder
-from luncosim_runtime.preflight.interfaces import (
-    Interface,
-    lone_interface,
-    member_interfaces,
-    settable_parameters,
-    unlike_connectors,
-    usd_spellings,
-)
+from luncosim_runtime.preflight.interfaces import Interface, lone_interface, member_interfaces, unlike_connectors
 from luncosim_runtime.preflight.networks import Generated, Member, generate
 from luncosim_runtime.preflight.settings import place_of
 from luncosim_runtime.scene.assets import Assets
-from luncosim_runtime.scene.mission import NATIVE, AuthoredPort, Mission, Network, ProgramPrim
-from luncosim_runtime.scene.read.programs import START_TIME
+from luncosim_runtime.scene.mission import AuthoredPort, Mission, Network, ProgramPrim
+from luncosim_runtime.scene.program_forms import START_TIME
 
 # LunCoSim allows 1e-9 s. A period typed as 0.0166667 is the same intent.
 _PERIOD_TOLERANCE = 3e-6
-_MOST_RECOMPILATIONS = 8
-_UNITS = "equation-units"
 
 
 class Model(Struct, frozen=True):
     """What steps as one: a program, or a network of them."""
 
     program: ProgramPrim
-    source: ModelSource
-    compiled: CompiledModel | Fmu
+    definition: Definition[Any]
     parameters: Mapping[str, float]
     period: int
     interfaces: Sequence[Interface]
     network: Generated | None
 
 
-@dataclass
-class _Job:
-    program: ProgramPrim
-    source: ModelSource
-    constants: Mapping[str, float]
+class _Job(Struct, frozen=True):
+    request: Request
     period: int
     network: Generated | None = None
-    members: Mapping[str, Member] | None = None
-
-    def parameters(self, compiled: CompiledModel | Fmu) -> dict[str, float]:
-        spellings = usd_spellings(settable_parameters(compiled))
-        return {spellings[name]: value for name, value in self.constants.items() if name in spellings}
+    members: Mapping[str, Member] = {}
 
 
 class Models:
@@ -79,29 +61,28 @@ class Models:
         self._found = found
         self._finder = finder
         self._assets = assets
-        self._progress = progress
         self._texts: dict[tuple[str, ...], Generated] = {}
-        programs = {program.path: program for program in mission.programs if program.language != "rhai"}
-        self._roots = assets.modelica_roots() if programs else ()
-        self._inputs: dict[str, dict[str, AuthoredPort]] = defaultdict(dict)
+        programs = {program.path: program for program in mission.models}
+        self._roots = assets.modelica_roots() if mission.networks else ()
+        self._ports: dict[str, list[AuthoredPort]] = defaultdict(list)
         for port in mission.ports:
-            if port.address.direction == "in":
-                self._inputs[port.address.prim][port.address.name] = port
+            self._ports[port.address.prim].append(port)
         jobs = [self._network_job(network, programs) for network in mission.networks]
         grouped = mission.unread.union(*(network.members for network in mission.networks))
         jobs += [self._lone_job(program) for path, program in programs.items() if path not in grouped]
-        in_stage_order = sorted(filter(None, jobs), key=lambda job: mission.entities[job.program.path].id)
-        self.all = self._compile(in_stage_order, trust)
+        in_stage_order = sorted(filter(None, jobs), key=lambda job: mission.entities[job.request.program.path].id)
+        self._jobs = {job.request.program.path: job for job in in_stage_order}
+        loaded = self._load(Loader(mission, assets, finder, progress, self._report), trust)
+        self.all = [self._model(job, loaded[path]) for path, job in self._jobs.items() if path in loaded]
+
+    def _inputs(self, path: str) -> dict[str, AuthoredPort]:
+        return {port.address.name: port for port in self._ports[path] if port.address.direction == "in"}
 
     def _constants(self, path: str) -> dict[str, float]:
-        return {name: port.value for name, port in self._inputs[path].items() if port.value is not None}
-
-    def _source(self, file: Path, class_name: str) -> ModelSource:
-        return ModelSource(file, self._roots, class_name, twin=self._assets.twin.root, base=self._assets.base)
+        return {name: port.value for name, port in self._inputs(path).items() if port.value is not None}
 
     def _lone_job(self, program: ProgramPrim) -> _Job:
-        source = self._source(program.file, program.class_name)
-        return _Job(program, source, self._constants(program.path), self._period(program))
+        return _Job(Request(program, self._ports[program.path], self._constants(program.path)), self._period(program))
 
     def _network_job(self, network: Network, programs: Mapping[str, ProgramPrim]) -> _Job | None:
         problems: list[Diagnostic] = []
@@ -109,8 +90,8 @@ class Models:
         for path in network.members:
             program = programs[path]
             try:
-                source = self._source(program.file, program.class_name)
-                members[path] = Member(program, outline(source, self._finder), self._inputs[path])
+                source = source_of(program, self._assets, self._roots)
+                members[path] = Member(program, outline(source, self._finder), self._inputs(path))
             except InputError as problem:
                 problems += problem.diagnostics
         if not problems:
@@ -120,7 +101,7 @@ class Models:
             return None
         parts = [member.program for member in members.values()]
         whole = replace(
-            max(parts, key=lambda part: part.language in NATIVE),  # one member that needs OpenModelica decides
+            max(parts, key=lambda part: bool(kind_of(part).needs_trust)),  # one member that needs OpenModelica decides
             path=network.path,
             tolerance=network.tolerance or min(part.tolerance for part in parts),
             origin=network.origin,
@@ -132,100 +113,55 @@ class Models:
         # Networks that differ only in their names, which are in the first and last lines, are compiled once.
         first = self._texts.setdefault(tuple(line for line, _ in made.lines[1:-1]), made)
         uses = tuple(dict.fromkeys(part.file for part in parts))
-        source = replace(self._source(made.file, first.name), text=first.text, uses=uses)
-        return _Job(whole, source, constants, self._shared_period(network, parts), made, members)
+        generated = replace(whole, file=made.file, class_name=first.name)
+        source = replace(source_of(generated, self._assets, self._roots), text=first.text, uses=uses)
+        for part in (part for part in parts if part.start_time_s):
+            message = f"{part.path} is in a network, whose time starts at 0; remove its {START_TIME}"
+            self._found.append(error("start-time", message, self._entities[part.path].origin.locate()))
+        return _Job(Request(whole, (), constants, source), self._shared_period(network, parts), made, members)
 
-    def _compile(self, jobs: Sequence[_Job], trust: bool) -> list[Model]:
-        # What OpenModelica is to build comes here too, as far as it can, for its units.
-        ours = [job for job in jobs if job.program.language != "fmu"]
-        compiled = compile_models([job.source for job in ours], self._progress, self._finder)
-        # A parameter that shapes the equations takes effect only through another compilation, where others may.
-        for _ in range(_MOST_RECOMPILATIONS):
-            for job in ours:
-                if job.program.language not in NATIVE and isinstance(model := compiled[job.source], CompiledModel):
-                    both = job.source.modification, model.modification(job.parameters(model))
-                    job.source = replace(job.source, modification=", ".join(filter(None, both)))
-            if not (modified := [job.source for job in ours if job.source not in compiled]):
-                break
-            compiled |= compile_models(modified, self._progress, self._finder)
-        models = []
-        for job in jobs:
-            result = self._load_native(job, trust) if job.program.language in NATIVE else compiled[job.source]
-            read = compiled.get(job.source) if job.program.language != "fmu" else None
-            self._found += [_in_scene(item, job.network) for item in self._unit_errors(read)]
-            if isinstance(result, InputError):
-                self._found += [_in_scene(it, job.network) for it in result.diagnostics if it.code != _UNITS]
-                continue
-            if isinstance(result, Fmu) and isinstance(read, CompiledModel):
-                result = replace(result, temperatures=read.temperatures)
-            self._found += self._unaccepted_starts(job, read)
-            if job.network and job.members:
-                interfaces = member_interfaces(job.network, job.members, result, job.period)
-                self._found += unlike_connectors(job.network.network, interfaces)
-            else:
-                interfaces = [lone_interface(job.program, result, job.period)]
-            parameters = job.parameters(result)
-            if not isinstance(result, CompiledModel):
-                self._found += self._out_of_bounds(job, result)
-            models.append(Model(job.program, job.source, result, parameters, job.period, interfaces, job.network))
-        return models
+    def _load(self, loader: Loader, trust: bool) -> dict[str, Definition[Any]]:
+        by_kind: dict[Kind, list[Request]] = defaultdict(list)
+        for job in self._jobs.values():
+            by_kind[kind_of(job.request.program)].append(job.request)
+        loaded = {}
+        for kind, requests in by_kind.items():
+            if kind.needs_trust and not trust:
+                self._found += (_untrusted(request.program, kind) for request in requests)
+                if not kind.loads_safely:
+                    continue
+            assert kind.load
+            for request, result in zip(requests, kind.load(requests, loader), strict=True):
+                if isinstance(result, InputError):
+                    self._report(request, result.diagnostics)
+                else:
+                    loaded[request.program.path] = result
+        return loaded
 
-    def _unaccepted_starts(self, job: _Job, read: CompiledModel | InputError | None) -> Iterator[Diagnostic]:
-        """A model's `time` starts at its StartTime, and the mission's at 0."""
-        for member in (job.members or {}).values():
-            if member.program.start_time_s:
-                message = f"{member.program.path} is in a network, whose time starts at 0; remove its {START_TIME}"
-                yield error("start-time", message, self._entities[member.program.path].origin.locate())
-        if job.members or not isinstance(read, CompiledModel):
-            return
-        program, start = job.program, read.program.experiment.start or 0.0
-        if math.isclose(program.start_time_s or 0.0, start, rel_tol=2e-7):  # as near as a `float` holds it
-            return
-        fix = f"write `double {START_TIME} = {start:.15g}` on the prim to accept that, or change the annotation"
-        if program.language in NATIVE:
-            fix = "OpenModelica's build starts at 0, so remove StartTime from the annotation"
-        message = f"{program.path} runs {read.name}, whose `time` is {start:.15g} s as the mission starts (StartTime); "
-        yield error("start-time", message + fix, self._entities[program.path].origin.locate())
+    def _report(self, request: Request, problems: Iterable[Diagnostic]) -> None:
+        self._found += (_in_scene(problem, self._jobs[request.program.path].network) for problem in problems)
 
-    def _unit_errors(self, read: CompiledModel | InputError | None) -> Iterator[Diagnostic]:
-        found = () if read is None else read.diagnostics if isinstance(read, InputError) else read.unit_errors
-        return (item for item in found if item.code in (_UNITS, NO_START) and self._is_own(Path(item.file)))
+    def _model(self, job: _Job, definition: Definition[Any]) -> Model:
+        program = job.request.program
+        if job.network:
+            interfaces = member_interfaces(job.network, job.members, definition, job.period)
+            self._found += unlike_connectors(job.network.network, interfaces)
+        else:
+            interfaces = [lone_interface(program, definition, job.period)]
+        if definition.bounds:
+            self._found += self._out_of_bounds(job, definition)
+        parameters = given_parameters(job.request.values, definition)
+        return Model(program, definition, parameters, job.period, interfaces, job.network)
 
-    def _is_own(self, file: Path) -> bool:
-        """Not a library's, which its user cannot mend, nor a network's, whose seams are checked as wires."""
-        root = self._assets.twin.root
-        if not file.is_absolute() or not file.is_relative_to(root) or not file.is_file():
-            return False
-        libraries = (library for library in self._assets.libraries if library.is_relative_to(root))
-        return not any(map(file.is_relative_to, libraries)) and not self._is_standard(file)
-
-    def _is_standard(self, file: Path) -> bool:
-        from luncosim_runtime.modelica.language.library import parsed  # the parser is slow to import
-
-        return any(it.at.source.is_standard for it in parsed(0, self._finder.text(file))[0].definitions)
-
-    def _out_of_bounds(self, job: _Job, fmu: Fmu) -> Iterator[Diagnostic]:
-        spellings = usd_spellings(settable_parameters(fmu))
+    def _out_of_bounds(self, job: _Job, definition: Definition[Any]) -> Iterator[Diagnostic]:
+        spellings = usd_spellings(settable_parameters(definition))
         prefixes = {path: f"{it}:" for path, it in job.network.instances.items()} if job.network else {}
-        for path, prefix in (prefixes or {job.program.path: ""}).items():
-            for spelling, port in self._inputs[path].items():
-                name = spellings.get(prefix + spelling, "")
-                low, high = fmu.bounds_of(name)
+        for path, prefix in (prefixes or {job.request.program.path: ""}).items():
+            for spelling, port in self._inputs(path).items():
+                low, high = definition.bounds.get(spellings.get(prefix + spelling, ""), (-math.inf, math.inf))
                 if port.value is not None and not low <= port.value <= high:
                     message = f"{port.address} is {port.value:.15g}; give it a value from {low:.15g} to {high:.15g}"
                     yield error("bad-parameter", message, place_of(port))
-
-    def _load_native(self, job: _Job, trust: bool) -> Fmu | InputError:
-        program, at = job.program, job.program.origin.locate()
-        what = "is an FMU" if program.language == "fmu" else "is built by OpenModelica"
-        untrusted = error("untrusted", f"{program.path} {what}, so it runs native code; pass --trust to allow that", at)
-        try:
-            if program.language == "fmu":  # its description alone is safe to read, so its wires are still checked
-                self._found += [] if trust else [untrusted]
-                return fmi.load_fmu(program.file, at)
-            return fmi.build_fmu(job.source, at, self._progress) if trust else InputError(untrusted)
-        except InputError as problem:
-            return problem
 
     def _shared_period(self, network: Network, parts: Sequence[ProgramPrim]) -> int:
         """The root's period, if it has one, stands in for each member's default."""
@@ -252,6 +188,12 @@ class Models:
             )
             self._found.append(error("bad-period", message, owner.period_origin.locate()))
         return ticks
+
+
+def _untrusted(program: ProgramPrim, kind: Kind) -> Diagnostic:
+    unchecked = "" if kind.loads_safely else " (until then its code, its ports and their wires are not checked)"
+    message = f"{program.path} {kind.needs_trust}; pass --trust to allow that{unchecked}"
+    return error("untrusted", message, program.origin.locate())
 
 
 def _in_scene(problem: Diagnostic, made: Generated | None) -> Diagnostic:

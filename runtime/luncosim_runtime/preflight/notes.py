@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from luncosim_core.diagnostics import Diagnostic, error, nearest
-from luncosim_runtime.preflight.interfaces import Interface, usd_spellings
+from luncosim_runtime.kinds.parameters import usd_spellings
+from luncosim_runtime.preflight.interfaces import Interface
 from luncosim_runtime.scene.mission import Mission, PortAddress
 
 _NEARLY = 0.85

@@ -10,11 +10,8 @@ from luncosim_core.diagnostics import Diagnostic, Location, advice, error, neare
 from luncosim_core.readings import Direction, PortInfo
 from luncosim_core.units import as_difference, is_difference, level_of, same_unit
 from luncosim_runtime.cosim.ports import Port
-from luncosim_runtime.environment.ports import environment_ports
-from luncosim_runtime.physics.allocation import allocation_ports
+from luncosim_runtime.kinds.table import kinds_in
 from luncosim_runtime.physics.planar.plane import lacking_inputs
-from luncosim_runtime.physics.ports import physics_ports
-from luncosim_runtime.physics.vehicles.ports import vehicle_ports
 from luncosim_runtime.preflight.interfaces import Interface
 from luncosim_runtime.preflight.networks import instance_name
 from luncosim_runtime.preflight.scripts import Scripts
@@ -82,11 +79,7 @@ class PortPlan:
         self._scripts = scripts
         self._wired_from = {source: port.wire_origin for port in mission.ports for source in port.sources}
         # What these prims offer is not known, and why has been reported.
-        self.unknown = mission.unread | {
-            program.path
-            for program in mission.programs
-            if program.language != "rhai" and program.path not in self._models
-        }
+        self.unknown = mission.unread | {program.path for program in mission.models if program.path not in self._models}
         self._add_physics(mission)
         for model in models:
             self._add_model(model)
@@ -175,13 +168,7 @@ class PortPlan:
 
     def _add_physics(self, mission: Mission) -> None:
         lacking = lacking_inputs(mission.mechanics) if mission.mechanics.planar else {}
-        of_bodies = physics_ports(mission.mechanics) if mission.mechanics.bodies else ()
-        for port in (
-            *of_bodies,
-            *vehicle_ports(mission.mechanics),
-            *allocation_ports(mission),
-            *environment_ports(mission),
-        ):
+        for port in (port for kind in kinds_in(mission.models) for port in kind.ports(mission)):
             prim, _, part = port.prim.partition(".")  # a part that has no prim shows its ports on its owner
             address = PortAddress(prim, port.direction, f"{part}_{port.name}" if part else port.name)
             draft = self._add(address, "physics", port.origin, port.initial, port.unit)

@@ -73,9 +73,7 @@ def load_scripts(mission: Mission, assets: Assets, found: list[Diagnostic]) -> S
         return by_file[file]
 
     parsed = {}
-    for program in mission.programs:
-        if program.language != "rhai":
-            continue
+    for program in mission.scripts:
         try:
             if program.text is None:
                 script = from_file(program.file)
@@ -96,7 +94,7 @@ def load_scripts(mission: Mission, assets: Assets, found: list[Diagnostic]) -> S
     loaded = Scripts(
         parsed, mission.routes.files.union(by_file), written.union(*(script.strings for script in every)), written
     )
-    if not mission.unread and len(parsed) == sum(program.language == "rhai" for program in mission.programs):
+    if not mission.unread and len(parsed) == len(mission.scripts):
         raisable = raisable_events(mission, loaded)
         hopeless = list(_hopeless_waits(every, loaded, raisable))
         if hopeless and (dead := _uncalled_by_all(parsed.values())):  # there, what is not called may answer a wait

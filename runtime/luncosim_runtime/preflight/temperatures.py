@@ -101,15 +101,15 @@ def _of_port(draft: Draft, plan: PortPlan) -> Formula:
 
 
 def _of_model(model: Model, plan: PortPlan) -> Iterator[tuple[str, Formula]]:
-    prefix, variables = f"{model.program.path}.", model.compiled.variables
+    prefix, variables = f"{model.program.path}.", model.definition.variables
     ports = {
         variable: plan.drafts[plan.model_slots[interface.program.path][name]]
         for interface in model.interfaces
         for variable, name in interface.homes.items()
     }
     inputs = {name: draft for name, draft in ports.items() if variables[name].role == "input"}
-    if (own := model.compiled.temperatures) is None:
-        # What an FMU makes of a difference cannot be seen.
+    if (own := model.definition.temperatures) is None:
+        # What such a program makes of a difference cannot be seen.
         fed = Formula("opaque", parts=tuple(_read(it) for it in inputs.values() if it.unit and has_levels(it.unit)))
         yield prefix, Formula("choice", parts=(_LEVEL, fed))
         yield from ((_key(ports[name]), Formula("variable", prefix)) for name in ports.keys() - inputs.keys())

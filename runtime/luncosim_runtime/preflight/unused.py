@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from luncosim_core.diagnostics import Diagnostic, error
-from luncosim_runtime.modelica import CompiledModel
 from luncosim_runtime.preflight.models import Model
 from luncosim_runtime.preflight.ports import PortPlan
 from luncosim_runtime.preflight.scripts import Scripts
@@ -18,13 +17,13 @@ def unused_values(
     """A model with no outputs is there to show its inputs."""
     scripted = {re.split(r"[.:/]", text)[-1] for text in scripts.strings}
     for model in models:
-        compiled = model.compiled
-        if not isinstance(compiled, CompiledModel) or not compiled.program.outputs:
+        unused, variables = model.definition.unused, model.definition.variables.values()
+        if not unused or all(it.role in ("input", "parameter") for it in variables):
             continue
         for interface in model.interfaces:
             path = interface.program.path
             prefix = f"{model.network.instances[path]}." if model.network else ""
-            for name in (it for it in interface.variables if prefix + it in compiled.program.unused):
+            for name in (it for it in interface.variables if prefix + it in unused):
                 draft = plan.by_address.get(PortAddress(path, "in", name))
                 if not (draft and draft.driven and (port := draft.authored)) or port.is_luncosims:
                     continue

@@ -11,7 +11,7 @@ def describe(setup: Setup) -> Description:
     kinds: dict[str, NodeKind] = {port.info.prim: "prim" for port in assembly.ports if port.info.declared}
     kinds |= {joint.path: "joint" for joint in mechanics.joints if joint.path in kinds}
     kinds |= {mount.path: "sensor" if mount.kind == "ray" else "actuator" for mount in mechanics.mounts}
-    kinds |= {program.path: "script" if program.language == "rhai" else "model" for program in mission.programs}
+    kinds |= {program.path: "script" if program.is_script else "model" for program in mission.programs}
     kinds |= {event.path: "event" for event in mission.events}
     kinds |= {body.path: "body" for body in mechanics.bodies}
     nodes = [NodeInfo(path, kinds[path]) for path in mission.entities if path in kinds]

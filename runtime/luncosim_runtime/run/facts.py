@@ -13,7 +13,6 @@ from luncosim_runtime.cosim.jumps import Jumps
 from luncosim_runtime.cosim.pulses import PulseRoute
 from luncosim_runtime.cosim.wires import Sum, sum_at, sums_of
 from luncosim_runtime.environment.ports import ACQUIRED, LOOK_EVERY_S, LOST, environment_ports, placeholders
-from luncosim_runtime.modelica import CompiledModel
 from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.physics.ports import axes, physics_ports
 from luncosim_runtime.physics.vehicles.ports import vehicle_ports
@@ -219,11 +218,8 @@ class AssemblyFacts(SceneFacts):
         if latches := self.observed.latches(slot):
             shown = tick - tick % self._period(slot) if _is_sampled(placed) else tick
             return next((latch for latch, time in latches if time > shown * self._tick_s), None)
-        compiled, stage = placed.model.compiled, self.port(slot).stage
-        if not (depth and stage and isinstance(compiled, CompiledModel)):
-            return None
-        motions = zip(compiled.program.outputs, compiled.program.motions, strict=True)
-        if not any(placed.slots[it.name] == slot and motion == "held" for it, motion in motions):
+        motions, stage = placed.model.definition.motions.items(), self.port(slot).stage
+        if not (depth and stage and any(placed.slots[name] == slot and it == "held" for name, it in motions)):
             return None
         behind = (self._idle_latch(source, tick, depth - 1) for source in stage.inputs)
         first = next(behind, None)
@@ -389,9 +385,8 @@ class AssemblyFacts(SceneFacts):
         """The outputs that cannot jump."""
         found = {slot for slot in self._of_bodies if self._name(slot).startswith(_PLACES)}
         for placed in self._assembly.models:
-            if isinstance(model := placed.model.compiled, CompiledModel):
-                pairs = zip(model.program.outputs, model.program.motions, strict=True)
-                found.update(placed.slots[it.name] for it, motion in pairs if motion == "continuous")
+            motions = placed.model.definition.motions.items()
+            found.update(placed.slots[name] for name, motion in motions if motion == "continuous")
         return frozenset(found)
 
     @cached_property

@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection
 
 from luncosim_runtime.cosim.failures import Failure
-from luncosim_runtime.modelica import CompiledModel
 from luncosim_runtime.policy.usage import calls_any
 from luncosim_runtime.preflight.influence import downstream
 from luncosim_runtime.run.setup import Setup
@@ -60,8 +59,7 @@ def _is_unused(setup: Setup, prim: str, name: str) -> bool:
     """A Modelica parameter or input that its model only declares, and that no wire, script or measure reads."""
     assembly, slot = setup.assembly, setup.assembly.slots_by_name.get(f"{prim}.inputs:{name}")
     models = (it.model for it in assembly.models if not it.model.network)
-    model = next((it.compiled for it in models if it.program.path == prim), None)
-    if not isinstance(model, CompiledModel) or name not in model.program.unused:
+    if not any(it.program.path == prim and name in it.definition.unused for it in models):
         return False
     measures = (it for case in setup.cases if not isinstance(case, ScriptedCase) for it in case.measures)
     readers = (*assembly.scripts.strings, *(port for it in measures for port in measure_info(it).ports))

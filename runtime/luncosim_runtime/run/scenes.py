@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from luncosim_runtime.evidence.lookups import NotedAssets
+from luncosim_runtime.kinds.table import kinds_for
 from luncosim_runtime.modelica.sources import Finder
 from luncosim_runtime.scene.mission import Mission
 from luncosim_runtime.scene.read import Stage
@@ -22,4 +23,4 @@ class Scenes:
 
     def read(self, scene: Path, values: Mapping[str, str], variants: Mapping[str, str]) -> Mission:
         key = scene, tuple(values), tuple(variants.items())
-        return self._stages.get(key, lambda: Stage(scene, self.assets, variants, values)).read(values)
+        return self._stages.get(key, lambda: Stage(scene, self.assets, variants, values, kinds_for)).read(values)

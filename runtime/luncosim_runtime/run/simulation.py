@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from luncosim_core.diagnostics import Diagnostic, FaultError, InputError, error, warning
+from luncosim_core.diagnostics import Diagnostic, warning
 from luncosim_core.readings import Event, EventSeverity
 from luncosim_runtime.cosim.catching_up import Samples, step_alone
 from luncosim_runtime.cosim.clock import Clock, ticks_in
@@ -20,13 +20,9 @@ from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.cosim.pulses import MissedPulses, Shown, take_back
 from luncosim_runtime.cosim.stopwatch import Stopwatch, Timed
 from luncosim_runtime.cosim.traces import Trace, Tracing
-from luncosim_runtime.environment.participant import environment_of
-from luncosim_runtime.fmi import Fmu, FmuParticipant
-from luncosim_runtime.modelica import ModelGroup, ModelInstance
-from luncosim_runtime.physics.allocation import Allocation
-from luncosim_runtime.physics.choosing import engine_for
-from luncosim_runtime.physics.participant import Interventions, Physics
-from luncosim_runtime.policy.events import raise_touch
+from luncosim_runtime.kinds.kind import Built, Host, Reporter
+from luncosim_runtime.kinds.table import kinds_in
+from luncosim_runtime.physics.participant import Interventions
 from luncosim_runtime.policy.piloting import Piloting
 from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.policy.thresholds import Thresholds
@@ -91,27 +87,18 @@ class Simulation:
         self._jumps = facts.note_jumps() if setup.launch.refinement > 1 else None
         sources = facts.sources_of((*watched, *triggers)).union(it.source for it in readings if not it.is_speed)
         self._tracing = Tracing(facts.continuous.intersection(sources), self._keep_trace)
-        groups = self._model_groups()
-        self.groups = list(groups.values())
-        self._thresholds = self._follow_courses() if setup.launch.refinement > 1 else None
-        latching = [group for group in self.groups if isinstance(group, ModelGroup)]
-        observed.latches = lambda slot: [latch for group in latching for latch in group.latches(slot)]
-        observed.missed_starts = lambda time: [it for group in latching for it in group.missed_starts(time)]
-        self.physics = self.world.physics = self._physics() if mission.mechanics.bodies else None
-        slots = assembly.physics_slots
-        self.world.environment = environment_of(mission, table, slots, clock, bus)
         self._piloting = self.world.piloting = Piloting(mission, self.world)
-        built_in: dict[str, Participant | None] = {
-            "the finer run's pulses": self._pulses,
-            "physics": self.physics,
-            "the environment": self.world.environment,
-            "thrust allocation": Allocation(mission, table, slots) if mission.allocators else None,
-        }
-        self._participants: dict[str, Participant] = {**{name: its for name, its in built_in.items() if its}, **groups}
+        built = self._build()
+        self._reporters = [it for each in built for it in each.reporters]
+        self._equations = equations = [it for each in built for it in each.equations]
+        self._thresholds = self._follow_courses() if setup.launch.refinement > 1 else None
+        observed.latches = lambda slot: [latch for it in equations for latch in it.latches(slot)]
+        observed.missed_starts = lambda time: [missed for it in equations for missed in it.missed_starts(time)]
+        self.physics = self.world.physics
+        self._participants: dict[str, Participant] = {"the finer run's pulses": self._pulses} if self._pulses else {}
+        self._participants |= {name: it for each in built for name, it in each.participants.items()}
         self._stopwatch: Stopwatch | None = None
-        self.scripts = [
-            PolicyScript(program, parsed[0], self.world) for program, parsed in assembly.scripts.parsed.items()
-        ]
+        self.scripts = [script for each in built for script in each.scripts]
         participants = list(self._participants.values())
         self.master = Master(clock, table, bus, self._event_prims, self._curves, participants, self._decide)
         self.master.tape.consumers += (it.feed for it in observed.tractions)
@@ -147,7 +134,7 @@ class Simulation:
         if unsavable:
             repeat = partial(physics.repeat, interventions) if physics in unsavable and physics else lambda _tick: None
             step_alone(unsavable, samples, tick, self.clock, self.table.values, repeat)
-        for reporter in self.groups:
+        for reporter in self._reporters:
             reporter.notices.clear()
         bus.listener = listener
 
@@ -164,9 +151,8 @@ class Simulation:
     def _follow_courses(self) -> Thresholds | None:
         facts, scripts = self._setup.facts, self._setup.assembly.scripts
         courses = facts.courses_of_models()
-        for group in self.groups:
-            if isinstance(group, ModelGroup):
-                group.sweep(courses, self.table.wiring)
+        for equations in self._equations:
+            equations.sweep(courses, self.table.wiring)
         if not (numbers := {it for each in scripts.parsed.values() for script in each for it in script.numbers}):
             return None
         thresholds = Thresholds(numbers, facts.courses_of_scripts(), self.table, self._setup.authored.tick_s)
@@ -182,9 +168,9 @@ class Simulation:
             self._jumps.follow(trace, self.table.values)
 
     def _decide(self) -> None:
-        for group in self.groups:
-            if group.notices:
-                self._report_notices(group)
+        for reporter in self._reporters:
+            if reporter.notices:
+                self._report_notices(reporter)
         if self.queued:
             for apply in self.queued:
                 apply()
@@ -219,8 +205,8 @@ class Simulation:
         pulses = self._pulses.show_to_scripts(tick, collided) if self._pulses else []
         return pulses + self._thresholds.show(tick) if self._thresholds else pulses
 
-    def _report_notices(self, group: ModelGroup | FmuParticipant) -> None:
-        for notice in group.notices:
+    def _report_notices(self, reporter: Reporter) -> None:
+        for notice in reporter.notices:
             kind = "terminate" if notice.terminates else "warning"
             text = f"{kind} at {round(notice.time, 6):.15g} s: {notice.message}"
             self.world.say(f"{notice.location}: {text}", notice.path, "warning")
@@ -229,52 +215,21 @@ class Simulation:
             )
             if notice.terminates:
                 self.terminated = self.master.interrupted = True
-            elif isinstance(group, ModelGroup):
+            elif notice.is_assert:
                 self._observed.broken.append(notice)
-        group.notices.clear()
+        reporter.notices.clear()
 
-    def _model_groups(self) -> dict[str, ModelGroup | FmuParticipant]:
-        """By what an operator is told of each. The models of one period step in one call, so they share a name."""
-        tick_s, values = self.clock.tick_s, self.table.values
-        by_period = defaultdict(list)
-        found: dict[str, ModelGroup | FmuParticipant] = {}
-        for placed in self._setup.assembly.models:
-            model, program = placed.model, placed.model.program
-            shared = placed.parameters, placed.slots, program.tolerance
-            if isinstance(model.compiled, Fmu):
-                timing = program.timeout_s, model.period, tick_s
-                found[program.path] = FmuParticipant(
-                    program.path, model.compiled, *shared, *timing, values, self._tracing, program.sampled
-                )
-            else:
-                by_period[model.period].append(ModelInstance(program.path, model.compiled, *shared, placed.given_at))
-        # FMUs go first, so that their processes work while the groups step.
-        for period, group in by_period.items():
-            name = group[0].path if len(group) == 1 else f"{len(group)} models at {period * tick_s:.3g} s"
-            found[name] = ModelGroup(group, period, tick_s, values, self._tracing, self._workload(period))
-        return found
+    def _build(self) -> list[Built]:
+        assembly = self._setup.assembly
+        mission, scripts = assembly.mission, assembly.scripts.parsed
+        host = Host(mission, self.world, self._tracing, assembly.physics_slots, scripts, self._workload)
+        instances = defaultdict(list)
+        for placed in assembly.models:
+            instances[placed.model.program.kind].append(placed.instance)
+        return [kind.build(instances[kind.name], host) for kind in kinds_in(mission.programs)]
 
     def _workload(self, period: int) -> Workload:
         """A run that is watched spends its time waiting. One with changed values may never be made again."""
         setup, launch = self._setup, self._setup.launch
         calls = 0 if launch.attended else ticks_in(setup.until or 0.0, self.clock.tick_s) // period
         return Workload(calls, repeats=not launch.case and not (launch.values and setup.what_if))
-
-    def _physics(self) -> Physics:
-        assembly = self._setup.assembly
-        mechanics = assembly.mission.mechanics
-        try:
-            engine = engine_for(mechanics, self.clock.tick_s, self._setup.launch.refinement)
-        except FaultError as fault:  # nothing has run yet, so the scene is refused
-            raise InputError(error(fault.kind, fault.message, fault.at)) from None
-        on_touch = partial(raise_touch, self.world)
-        return Physics(
-            mechanics,
-            engine,
-            self.table,
-            assembly.physics_slots,
-            self.clock,
-            on_touch,
-            self._tracing,
-            self._workload(1),
-        )

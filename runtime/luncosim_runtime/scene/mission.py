@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,6 +14,7 @@ from luncosim_core.readings import Direction, EventSeverity
 from luncosim_runtime.scene.allocators import Allocator
 from luncosim_runtime.scene.mechanics import Mechanics, Pose
 from luncosim_runtime.scene.origin import Origin
+from luncosim_runtime.scene.program_forms import Setting
 from luncosim_runtime.scene.routes import Routes
 from luncosim_runtime.scene.surroundings import Surroundings
 
@@ -22,8 +23,6 @@ _FINER_STEPS = 2000  # that a finer run aims to take at least
 _PROGRAM_STEPS = 24_000  # or its share of these, in a scene with few programs and no bodies
 _MOST_PARTS = 32
 _FINEST_FOR_BODIES_S = 1 / 120
-Language = Literal["modelica", "openmodelica", "fmu", "rhai"]
-NATIVE: tuple[Language, ...] = ("openmodelica", "fmu")  # these run machine code from the Twin
 # As USD spells them, lowest first, with the field of Limits that each sets.
 LIMIT_KEYS = {
     "criticalLow": "critical_low",
@@ -96,19 +95,22 @@ class Note(Struct, frozen=True):
 
 class ProgramPrim(Struct, frozen=True):
     path: str
-    language: Language
+    kind: str  # its name in the table of kinds
+    is_script: bool
     file: Path
     text: str | None  # inline source, which starts at `origin`
     class_name: str
     owner: str  # the prim that a script knows as `me`
     period_s: float | None
     tolerance: float
-    timeout_s: float  # of wall clock, for one call into native code
+    timeout_s: float  # of wall clock, for one call into the Twin's own code
     origin: Origin
     period_origin: Origin
     swap_origin: Origin | None  # where it replaces another source, which the prim's ports were written for
     sampled: bool = False  # its period is the design's own sample rate, which a finer run keeps
     start_time_s: float | None = None  # the model's StartTime, if the prim accepts it
+    files: tuple[Path, ...] = ()  # that it reads as it runs
+    settings: tuple[tuple[str, Setting], ...] = ()  # the attributes that only its kind has
 
 
 class Connection(Struct, frozen=True):
@@ -163,6 +165,15 @@ class Mission(Struct, frozen=True):
     longest_period_s: float = math.inf
     notes: tuple[Note, ...] = ()
     open_pins: frozenset[tuple[str, str]] = frozenset()  # each a prim and a connector that may stay unconnected
+
+    @property
+    def scripts(self) -> list[ProgramPrim]:
+        return [program for program in self.programs if program.is_script]
+
+    @property
+    def models(self) -> list[ProgramPrim]:
+        """The programs that have ports."""
+        return [program for program in self.programs if not program.is_script]
 
 
 def is_cut_short(diagnostics: Iterable[Diagnostic]) -> bool:

@@ -14,7 +14,6 @@ from luncosim_core.folders import cache_path
 from luncosim_core.studies import StudyJob, Trial, TrialResult
 from luncosim_runtime.modelica import caching, compiler
 from luncosim_runtime.modelica.data_files import is_absolute
-from luncosim_runtime.modelica.model import CompiledModel
 from luncosim_runtime.modelica.sources import Finder
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.scene.assets import Assets
@@ -96,14 +95,12 @@ class Bundle:
     def _model_keys(self, setup: Setup) -> Iterator[str]:
         """A model with structural values has two entries: as it is written, and as it is modified."""
         finder = Finder()
-        for model in (placed.model for placed in setup.assembly.models):
-            if isinstance(model.compiled, CompiledModel):
-                self._structural.update(map(_last_word, model.compiled.structural))
-                for source in (replace(model.source, modification=""), model.source):
-                    if kept := compiler.cached(source, finder):
-                        for data in (it for it in kept.reading.data if is_absolute(it.name)):
-                            raise _absolute(data.name, kept.search.paths[data.named_in])
-                        yield from kept.entries
+        for definition in (placed.model.definition for placed in setup.assembly.models):
+            self._structural.update(map(_last_word, definition.structural))
+            for kept in filter(None, (compiler.cached(source, finder) for source in definition.compiled)):
+                for data in (it for it in kept.reading.data if is_absolute(it.name)):
+                    raise _absolute(data.name, kept.search.paths[data.named_in])
+                yield from kept.entries
 
     def _add_files(self, files: Iterable[Path]) -> None:
         before, pending = len(self.entries), list(files)
@@ -199,11 +196,8 @@ def _absolute(address: str, written_in: Path) -> InputError:
 
 
 def _resources(setup: Setup) -> Iterator[Path]:
-    """The C code and data that OpenModelica may build in."""
-    for model in (placed.model for placed in setup.assembly.models):
-        if model.program.language == "openmodelica":
-            for folder in {file.parent / "Resources" for file in model.compiled.files if file.is_absolute()}:
-                for file in folder.rglob("*"):
-                    is_hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
-                    if file.is_file() and not is_hidden and file.resolve().is_relative_to(folder.resolve()):
-                        yield file
+    for folder in {folder for placed in setup.assembly.models for folder in placed.model.definition.folders}:
+        for file in folder.rglob("*"):
+            is_hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
+            if file.is_file() and not is_hidden and file.resolve().is_relative_to(folder.resolve()):
+                yield file

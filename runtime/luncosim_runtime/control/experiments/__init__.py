@@ -64,7 +64,7 @@ def _unset_inputs(setup: Setup) -> list[Diagnostic]:
     return [
         error(UNSET_INPUT, f"the input {it.name} has no value; pass --set {it.name}=VALUE", it.location)
         for placed in setup.assembly.models
-        for it in placed.model.compiled.variables.values()
+        for it in placed.model.definition.variables.values()
         if it.role == "input" and it.default is None and it.name not in given
     ]
 
@@ -74,8 +74,7 @@ def experiment_of(setup: Setup) -> ExperimentInfo | None:
     assembly = setup.assembly
     if assembly.mission.scene.suffix != ".mo" or not assembly.models:
         return None
-    model = assembly.models[0].model.compiled
-    assert isinstance(model, CompiledModel)
+    model: CompiledModel = assembly.models[0].model.definition.code
     computed = {name: it for name, it in model.variables.items() if it.role in ("output", "local")}
     outputs = [name for name, it in computed.items() if it.role == "output"]
     # Each part of a diagram has outputs, which are not the whole's.

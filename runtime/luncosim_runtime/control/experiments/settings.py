@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error, raise_errors, warning
 from luncosim_core.durations import LONGEST_S
 from luncosim_core.units import UnitError, conversion, is_difference, parse_unit
+from luncosim_runtime.kinds.parameters import usd_spellings
 from luncosim_runtime.modelica import CompiledModel
-from luncosim_runtime.preflight.interfaces import usd_spellings
 from luncosim_runtime.scene.experiments import PRIM, START, TICK, TOLERANCE
 from luncosim_runtime.scene.read.programs import DEFAULT_TOLERANCE
 

@@ -7,6 +7,7 @@ from luncosim_core.diagnostics import Diagnostic, InputError, error, raise_error
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.experiments import generated_scene
 from luncosim_runtime.scene.mission import DEFAULT_TICK_S, Entity, Mission, is_cut_short
+from luncosim_runtime.scene.program_forms import Forms
 from luncosim_runtime.scene.read.accounting import account_for_properties
 from luncosim_runtime.scene.read.edits import check_values_were_read, choose_variants, set_values
 from luncosim_runtime.scene.read.instancers import check_instancer, expand_instancers
@@ -34,9 +35,12 @@ _WHOLE_RATE_TOLERANCE = 3e-6
 class Stage:
     """A scene that stays open, to be read with one value after another for the same attributes."""
 
-    def __init__(self, scene: Path, assets: Assets, variants: Mapping[str, str], targets: Collection[str]) -> None:
+    def __init__(
+        self, scene: Path, assets: Assets, variants: Mapping[str, str], targets: Collection[str], forms: Forms
+    ) -> None:
         """Raises InputError if the stage cannot be opened."""
         self._scene = scene
+        self._forms = forms
         self._variants = variants
         self._lost: list[Diagnostic] | None = None
         self._memory = Memory(targets)
@@ -50,7 +54,7 @@ class Stage:
             added = set_values(layers.stage, values)
             if any(target.partition(".")[0] in layers.copied for target in values):
                 expand_instancers(layers)
-            return _read(self._scene, Reading(layers, self._memory), values, added, self._lost_opinions)
+            return _read(self._scene, Reading(layers, self._memory, self._forms), values, added, self._lost_opinions)
 
     def _lost_opinions(self, reading: Reading) -> list[Diagnostic]:
         """Every reading sets the same attributes, so one answer holds for all."""

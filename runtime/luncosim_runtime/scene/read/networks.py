@@ -27,7 +27,7 @@ class Networks:
         self._reading = reading
         self._programs: Mapping[str, ProgramPrim] = {program.path: program for program in programs}
         self._models_below: dict[Sdf.Path, list[str]] = defaultdict(list)  # by each ancestor, and by the model itself
-        for path in (program.path for program in programs if program.language != "rhai"):
+        for path in (program.path for program in programs if not program.is_script):
             for top in (Sdf.Path.absoluteRootPath, *Sdf.Path(path).GetPrefixes()):
                 self._models_below[top].append(path)
         self._roots: dict[str, str] = {}  # by member

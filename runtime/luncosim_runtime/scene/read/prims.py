@@ -14,6 +14,7 @@ from pxr import Gf, Sdf, Tf, Usd, UsdGeom, UsdPhysics, Vt
 from luncosim_core.diagnostics import Adviser, Diagnostic, InputError, error, raise_errors, warning
 from luncosim_runtime.scene.mechanics import Matrix, Pose, Vector
 from luncosim_runtime.scene.origin import Origin
+from luncosim_runtime.scene.program_forms import Forms
 from luncosim_runtime.scene.read.layers import Layers
 from luncosim_runtime.scene.read.memory import Memory
 from luncosim_runtime.scene.twin import MANIFEST
@@ -53,10 +54,11 @@ def pose_of(position: Array, axes: Array) -> Pose:
 class Reading:
     """One pass over a stage, which gathers problems so that all are reported together."""
 
-    def __init__(self, layers: Layers, memory: Memory) -> None:
+    def __init__(self, layers: Layers, memory: Memory, forms: Forms) -> None:
         stage = layers.stage
         self.layers = layers
         self.memory = memory
+        self.forms = forms
         memory.begin()
         self._onces: dict[object, Callable[..., Any]] = {}
         self.diagnostics: list[Diagnostic] = []

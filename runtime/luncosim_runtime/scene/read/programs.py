@@ -1,5 +1,6 @@
 """Reads programs, ports with their wires, and event prims."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -9,20 +10,19 @@ from pxr import Sdf
 
 from luncosim_core.readings import Direction, EventSeverity
 from luncosim_runtime.scene.assets import AssetError
-from luncosim_runtime.scene.mission import NATIVE, AuthoredPort, EventPrim, Language, PortAddress, ProgramPrim
+from luncosim_runtime.scene.mission import AuthoredPort, EventPrim, PortAddress, ProgramPrim
 from luncosim_runtime.scene.origin import COMMAND_LINE, Origin
+from luncosim_runtime.scene.program_forms import CLASS, FILES, START_TIME, TIMEOUT, TOLERANCE, ProgramForm, Setting
 from luncosim_runtime.scene.read.arcs import is_new_to_part
 from luncosim_runtime.scene.read.layers import DISPLAY_TYPES
 from luncosim_runtime.scene.read.prims import Prim
 
 DEFAULT_TOLERANCE = 1e-6
 DEFAULT_TIMEOUT_S = 30.0
-START_TIME = "lunco:program:startTime"
-_LANGUAGES: dict[str, Language] = {".mo": "modelica", ".fmu": "fmu", ".rhai": "rhai"}
 _NAMESPACES: dict[str, Direction] = {"inputs": "in", "outputs": "out"}
 _ASSET, _CODE, _PERIOD = "info:sourceAsset", "info:sourceCode", "lunco:program:communicationPeriod"
 _TREE = ".btxml"
-_COMPILER = "lunco:program:compiler"
+_INLINE = ".rhai"  # what source that is written in the scene is taken for
 
 
 class Source(NamedTuple):
@@ -42,7 +42,8 @@ def read_source_of(prim: Prim) -> Source | None:
 
 def _read_source(prim: Prim) -> Source | None:
     if "LunCoProgramAPI" not in prim.schemas:
-        if not DISPLAY_TYPES.fullmatch(prim.type) and Path(_address(prim)).suffix in (*_LANGUAGES, _TREE):
+        suffix = "" if DISPLAY_TYPES.fullmatch(prim.type) else Path(_address(prim)).suffix
+        if suffix and (suffix == _TREE or any(suffix in form.suffixes for form in _forms(prim, suffix))):
             raise prim.refusal(_ASSET, "would never run; apply LunCoProgramAPI to the prim")
         return None
     implied = "sourceCode" if prim.text(_CODE) else "id" if prim.text("info:id") else "sourceAsset"
@@ -65,33 +66,64 @@ def read_program(prim: Prim) -> ProgramPrim | None:
     if not source or source.is_tree:
         return None
     file, text, origin, owner = source
-    if text is None and file.suffix not in _LANGUAGES:
-        raise prim.refusal(
-            _ASSET, f"is a {file.suffix} program, which is not supported; use .mo, .fmu, .rhai or .btxml", "unsupported"
-        )
-    language: Language = "rhai" if text is not None else _LANGUAGES[file.suffix]
-    if language == "modelica" and prim.choice(_COMPILER, "builtin", ("builtin", "openmodelica")) == "openmodelica":
-        language = "openmodelica"
-    is_model = language != "rhai"
-    opinions = prim.usd.GetAttribute(_ASSET).GetPropertyStack() if is_model else []
-    period_s, period_origin = read_period(prim) if is_model else (None, origin)
-    has_start = language == "modelica" and prim.value(START_TIME) is not None
+    form = _form(prim, file.suffix) if text is None else next(it for it in prim.reading.forms(_INLINE) if it.is_script)
+    opinions = [] if form.is_script else prim.usd.GetAttribute(_ASSET).GetPropertyStack()
+    period_s, period_origin = (None, origin) if form.is_script else read_period(prim)
+    has_start = START_TIME in form.shared and prim.value(START_TIME) is not None
     return ProgramPrim(
         path=prim.path,
-        language=language,
+        kind=form.name,
+        is_script=form.is_script,
         file=file,
         text=text,
-        class_name=prim.text(f"{_ASSET}:subIdentifier") if is_model else "",
+        class_name=prim.text(CLASS) if CLASS in form.shared else "",
         owner=owner,
         period_s=period_s,
-        tolerance=(read_tolerance(prim) or DEFAULT_TOLERANCE) if is_model else 0.0,
-        timeout_s=prim.number("lunco:program:timeout", DEFAULT_TIMEOUT_S, least=1e-3) if language in NATIVE else 0.0,
+        tolerance=(read_tolerance(prim) or DEFAULT_TOLERANCE) if TOLERANCE in form.shared else 0.0,
+        timeout_s=prim.number(TIMEOUT, DEFAULT_TIMEOUT_S, least=1e-3) if TIMEOUT in form.shared else 0.0,
         origin=origin,
         period_origin=period_origin,
         swap_origin=origin if sum(spec.HasDefaultValue() for spec in opinions) > 1 else None,
         sampled=read_sampled(prim),
         start_time_s=prim.number(START_TIME, 0.0) if has_start else None,
+        files=_files(prim) if FILES in form.shared else (),
+        settings=tuple((name, _setting(prim, name, default)) for name, default in form.settings.items()),
     )
+
+
+def _forms(prim: Prim, suffix: str) -> Sequence[ProgramForm]:
+    try:
+        return prim.reading.forms(suffix)
+    except ValueError as problem:
+        raise prim.refusal(_ASSET, f"is a {suffix} program, and {problem}", "bad-kind") from None
+
+
+def _form(prim: Prim, suffix: str) -> ProgramForm:
+    forms = _forms(prim, suffix)
+    choices = {it.chosen_by: it for it in forms if it.chosen_by and (suffix in it.suffixes or not it.suffixes)}
+    for name in dict.fromkeys(name for name, _ in choices):
+        if prim.value(name) is not None:
+            return choices[name, prim.choice(name, "", [value for other, value in choices if other == name])]
+    if taking := [form for form in forms if suffix in form.suffixes]:
+        return taking[0]
+    known = ", ".join(sorted({it for form in forms for it in form.suffixes} | {_TREE}))
+    others = "".join(f', or set {name} = "{value}"' for name, value in choices)
+    what = f"is a {suffix} program, which is not supported" if suffix else "has no suffix to tell its kind by"
+    raise prim.refusal(_ASSET, f"{what}; use one of {known}{others}", "unsupported")
+
+
+def _setting(prim: Prim, name: str, default: Setting | tuple[str, ...]) -> Setting:
+    if isinstance(default, tuple):
+        return prim.choice(name, default[0], default)
+    if isinstance(default, str):
+        return prim.text(name, default)
+    return prim.flag(name, default) if isinstance(default, bool) else prim.number(name, default)
+
+
+def _files(prim: Prim) -> tuple[Path, ...]:
+    if not isinstance(listed := prim.value(FILES), Sdf.AssetPathArray | None):
+        raise prim.refusal(FILES, f"is no list of assets; write `asset[] {FILES} = [@table.csv@]`")
+    return tuple(_resolved(prim, FILES, item.authoredPath, prim.origin(FILES)) for item in listed or ())
 
 
 def read_period(prim: Prim) -> tuple[float | None, Origin]:
@@ -103,7 +135,7 @@ def read_sampled(prim: Prim) -> bool:
 
 
 def read_tolerance(prim: Prim) -> float | None:
-    return prim.number("lunco:program:tolerance", 0.0, least=1e-13) or None
+    return prim.number(TOLERANCE, 0.0, least=1e-13) or None
 
 
 def read_event(prim: Prim) -> EventPrim | None:
@@ -241,12 +273,14 @@ def _address(prim: Prim) -> str:
 
 
 def _source_file(prim: Prim, origin: Origin) -> Path:
-    layers = prim.reading.layers
     if not _address(prim):
-        raise prim.refusal(_ASSET, "is missing; name a .mo, .fmu or .rhai file", "missing-asset")
+        raise prim.refusal(_ASSET, "is missing; name the program's file", "missing-asset")
+    return _resolved(prim, _ASSET, _address(prim), origin)
+
+
+def _resolved(prim: Prim, name: str, address: str, origin: Origin) -> Path:
+    layers = prim.reading.layers
     try:
-        return layers.assets.resolve(
-            _address(prim), Path(layers.root.file if origin.file == COMMAND_LINE else origin.file)
-        )
+        return layers.assets.resolve(address, Path(layers.root.file if origin.file == COMMAND_LINE else origin.file))
     except AssetError as problem:
-        raise prim.refusal(_ASSET, f"cannot be read: {problem}", "missing-asset") from None
+        raise prim.refusal(name, f"cannot be read: {problem}", "missing-asset") from None

@@ -1,0 +1,48 @@
+"""The table of kinds. Their participants step in its order."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from luncosim_runtime.kinds.fmus import FMU, OPENMODELICA
+from luncosim_runtime.kinds.kind import Kind
+from luncosim_runtime.kinds.modelica import MODELICA
+from luncosim_runtime.kinds.physics import ALLOCATION, ENVIRONMENT, PHYSICS
+from luncosim_runtime.kinds.scripts import RHAI
+from luncosim_runtime.scene.mission import ProgramPrim
+
+ENTRY_POINTS = "luncosim_tui.kinds"  # each is named for the suffix that its kind takes, without the dot
+# Of two with one suffix, the first is the default.
+KINDS = (PHYSICS, ALLOCATION, ENVIRONMENT, FMU, MODELICA, OPENMODELICA, RHAI)
+_BY_NAME = {kind.name: kind for kind in KINDS}
+
+
+def kinds_for(suffix: str) -> Sequence[Kind]:
+    """Other packages are looked at only for a suffix that no row takes, so they cannot slow or change other scenes."""
+    return KINDS if any(suffix in kind.suffixes for kind in KINDS) else (*KINDS, *_added(suffix))
+
+
+def kind_of(program: ProgramPrim) -> Kind:
+    return _BY_NAME.get(program.kind) or _added(program.file.suffix)[0]
+
+
+def kinds_in(programs: Iterable[ProgramPrim]) -> Iterable[Kind]:
+    """Every row, and then the added kinds that those programs are of."""
+    return dict.fromkeys((*KINDS, *map(kind_of, programs)))
+
+
+@cache
+def _added(suffix: str) -> tuple[Kind, ...]:
+    from importlib.metadata import entry_points  # slow to import
+
+    points = list(entry_points(group=ENTRY_POINTS, name=suffix[1:]))
+    named = " and ".join(sorted(point.value for point in points))
+    if len(points) > 1:
+        raise ValueError(f"both {named} take {suffix} files; uninstall one")
+    try:
+        found = [point.load() for point in points]
+    except Exception as problem:  # another package's code
+        raise ValueError(f"{named} cannot be loaded ({problem!r}); mend or uninstall its package") from None
+    for kind in found:
+        if not isinstance(kind, Kind) or suffix not in kind.suffixes or not kind.load or kind.name in _BY_NAME:
+            raise ValueError(f"{named} must be a Kind with a new name, a `load` and the suffix {suffix}; mend it")
+    return tuple(found)
