@@ -1,7 +1,7 @@
 """FMI 2 and 3 co-simulation FMUs as participants.
 
     archive, description   the zip file and its cache; what the scene loader sees of an FMU
-    participant, child     the participant; the process that keeps native code out of this one
+    participant            the participant, which keeps the native code in a process of its own
     protocol               what the two processes say to each other
     host/                  inside that process: the FMI calls, through FMPy
     openmodelica, omc      Modelica source -> FMU; the process that talks to omc

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from luncosim_runtime.fmi.child import Parent
+from luncosim_runtime.cosim.child import Parent
 from luncosim_runtime.fmi.protocol import Kind
 
 FMU_NAME = "model"

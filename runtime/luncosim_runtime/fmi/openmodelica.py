@@ -17,9 +17,9 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, error, raise_errors
 from luncosim_core.text import line_at
+from luncosim_runtime.cosim.child import Child, LostError
 from luncosim_runtime.fmi import omc
 from luncosim_runtime.fmi.archive import cache_folder, opened
-from luncosim_runtime.fmi.child import Child, LostError
 from luncosim_runtime.fmi.description import Fmu, load_fmu
 from luncosim_runtime.fmi.protocol import Kind
 from luncosim_runtime.modelica.model import ModelSource

@@ -11,11 +11,11 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import FaultError, error, raise_errors
 from luncosim_core.text import printable
+from luncosim_runtime.cosim.child import Child, LostError
 from luncosim_runtime.cosim.clock import Clock
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.traces import UNTRACED, Trace, Tracing
 from luncosim_runtime.fmi.archive import unpack
-from luncosim_runtime.fmi.child import Child, LostError
 from luncosim_runtime.fmi.description import Fmu
 from luncosim_runtime.fmi.protocol import SPAN, Kind, Plan, Report, Signal, misfit
 from luncosim_runtime.modelica.model import Notice
@@ -186,10 +186,7 @@ class FmuParticipant:
             try:
                 kind, body = self._child.receive(timeout_s)
             except LostError as lost:
-                remedy = (
-                    "raise lunco:program:timeout if it needs longer" if lost.hung else "check its inputs and its code"
-                )
-                raise self._fail("fmu-timeout" if lost.hung else "fmu-crash", f"{lost} {when}; {remedy}") from None
+                raise self._fail("fmu-timeout" if lost.hung else "fmu-crash", f"{lost} {when}; {lost.remedy}") from None
             if kind == Kind.DONE:
                 return body
             if kind == Kind.ROWS:

@@ -1,7 +1,6 @@
 """What the runtime and an FMU's process say to each other.
 
-A frame is a kind, a length and a body. Each request is answered by any number of WARNING, TERMINATE and ROWS frames,
-and then by one DONE or FAILED.
+Each request is answered by any number of WARNING, TERMINATE and ROWS frames, and then by one DONE or FAILED.
 """
 
 import math
@@ -11,7 +10,6 @@ from enum import IntEnum
 import numpy as np
 from msgspec import Struct
 
-HEADER = struct.Struct("=BI")
 SPAN = struct.Struct("=dd")
 
 
@@ -25,10 +23,6 @@ class Kind(IntEnum):
     WARNING = 7
     TERMINATE = 8
     ROWS = 9  # for each moment that a step stopped at, the time and the watched outputs, as doubles
-
-
-def frame(kind: Kind, body: bytes = b"") -> bytes:
-    return HEADER.pack(kind, len(body)) + body
 
 
 class Report(Struct, frozen=True):

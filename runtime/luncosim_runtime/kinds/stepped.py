@@ -8,11 +8,10 @@ from typing import Any, Protocol
 import numpy as np
 
 from luncosim_core.diagnostics import FaultError
+from luncosim_runtime.cosim.child import TIMED_OUT
 from luncosim_runtime.cosim.saving import Saved
 from luncosim_runtime.cosim.traces import Trace
 from luncosim_runtime.kinds.kind import Definition, Host, Instance
-
-TIMED_OUT = "program-timeout"
 
 
 class Stepper(Protocol):

@@ -5,14 +5,16 @@ from functools import cache
 
 from luncosim_runtime.kinds.fmus import FMU, OPENMODELICA
 from luncosim_runtime.kinds.kind import Kind
+from luncosim_runtime.kinds.lockstep import LOCKSTEP
 from luncosim_runtime.kinds.modelica import MODELICA
 from luncosim_runtime.kinds.physics import ALLOCATION, ENVIRONMENT, PHYSICS
+from luncosim_runtime.kinds.python import PYTHON
 from luncosim_runtime.kinds.scripts import RHAI
 from luncosim_runtime.scene.mission import ProgramPrim
 
 ENTRY_POINTS = "luncosim_tui.kinds"  # each is named for the suffix that its kind takes, without the dot
 # Of two with one suffix, the first is the default.
-KINDS = (PHYSICS, ALLOCATION, ENVIRONMENT, FMU, MODELICA, OPENMODELICA, RHAI)
+KINDS = (PHYSICS, ALLOCATION, ENVIRONMENT, FMU, MODELICA, OPENMODELICA, PYTHON, LOCKSTEP, RHAI)
 _BY_NAME = {kind.name: kind for kind in KINDS}
 
 

@@ -6,7 +6,7 @@ from contextlib import redirect_stdout, suppress
 import msgspec
 import numpy as np
 
-from luncosim_runtime.fmi.child import Parent
+from luncosim_runtime.cosim.child import Parent
 from luncosim_runtime.fmi.protocol import SPAN, Kind, Plan, Report
 
 

@@ -68,8 +68,6 @@ class Instance(ABC):
         self.plan = plan
         self.time = 0.0
         version, library = plan.interface.version, Path(plan.folder, plan.interface.library)
-        # Loaded through a call that releases the GIL: code that hangs here must not stop the watch on the parent.
-        ctypes.CDLL(None).dlopen(os.fsencode(library), os.RTLD_NOW)
         try:
             self.slave = slave_class(
                 guid=plan.interface.token,

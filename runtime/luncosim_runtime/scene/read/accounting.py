@@ -33,7 +33,7 @@ _NEARLY = 0.82  # of difflib's ratio: one slip in a word of six letters
 _READ_SOMEWHERE = re.compile(
     r"""(xformOp|collection|drive|limit):.* | lunco:(param|factor|offset|limit):.*
       | info:(sourceAsset(:subIdentifier)?|sourceCode|implementationSource|id)
-      | lunco:program:(communicationPeriod|tolerance|sampled|timeout|compiler|files|protocol)
+      | lunco:program:(communicationPeriod|tolerance|sampled|timeout|compiler|files|protocol|isolated)
       | lunco:event:(name|severity|latched|qualificationTime)
       | lunco:(factor|port|feedback|triggerZone|waypoint|driveKernel|synthesizer|body|linkNode|occluder)
       | lunco:(physics:(tick|planar)|time:epochJd|anchor:(body|lat|lon|height))

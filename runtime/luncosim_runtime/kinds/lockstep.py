@@ -1,0 +1,159 @@
+"""A separate program that steps with the run, over lines of text on its standard streams. See `docs/programs.md`."""
+
+import math
+import re
+import time
+import zlib
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from typing import NoReturn
+
+from luncosim_core.diagnostics import FaultError, InputError, error
+from luncosim_core.text import printable
+from luncosim_runtime.cosim.child import LostError, Process, Scratch
+from luncosim_runtime.kinds.kind import Definition, Host, Instance, Kind, Loader, Request, build_each, load_each
+from luncosim_runtime.kinds.stepped import Stepped, names_of, parameters_of
+from luncosim_runtime.modelica.model import Variable
+from luncosim_runtime.modelica.program import Role
+from luncosim_runtime.scene.mission import ProgramPrim
+from luncosim_runtime.scene.program_forms import FILES, TIMEOUT
+
+MAX_LINE_BYTES = 2**20
+MAX_PORTS = 10_000
+_GREETING = "lockstep 1"
+_CLOSING_S = 2.0
+_SHOWN = 200  # characters of a line that is refused
+# A declaration's first word: its role, and how many numbers may follow its unit.
+_DECLARATIONS: dict[str, tuple[Role, tuple[int, ...]]] = {
+    "input": ("input", (0, 1)),
+    "parameter": ("parameter", (1,)),
+    "output": ("output", (0,)),
+    "discrete": ("output", (0,)),
+}
+_NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?|nan)", re.ASCII | re.IGNORECASE)
+
+Declarations = tuple[tuple[str, Variable], ...]  # each with its first word
+
+
+class _Connection:
+    """One launch of the program."""
+
+    def __init__(self, program: ProgramPrim, seed: int = 0) -> None:
+        self._program, self._at = program, program.origin.locate()
+        self._count = 0
+        try:
+            scratch = Scratch((program.file, *program.files), program.file.parent)
+            (file := scratch.working / program.file.name).chmod(0o700)  # a record or an archive keeps no modes
+            self._process = Process([str(file)], scratch, {"LUNCOSIM_SEED": str(seed)})
+        except OSError as problem:
+            fix = "build it for this machine, or begin it with a #! line that names an installed program"
+            message = printable(f"{program.file.name} cannot be started ({problem.strerror}); {fix}")
+            raise FaultError("program-crash", program.path, message, self._at) from None
+
+    def declarations(self) -> Declarations:
+        deadline, when = time.monotonic() + self._program.timeout_s, "while declaring its ports"
+        if (line := self._line(when)).split() != _GREETING.split():
+            self._refuse(line, f"its first line must be `{_GREETING}`")
+        found: dict[str, tuple[str, Variable]] = {}
+        while (line := self._line(when)) != "ready":
+            word, name, unit, *rest = words = [*line.split(), "", "", ""][: max(3, len(line.split()))]
+            role, counts = _DECLARATIONS.get(word, ("local", ()))
+            if not all(words) or len(rest) not in counts or not all(map(_NUMBER.fullmatch, rest)):
+                self._refuse(line, "declare `input NAME UNIT`, `output NAME UNIT` or `parameter NAME UNIT DEFAULT`")
+            if not name.isidentifier() or name in found or not all(math.isfinite(float(it)) for it in rest):
+                self._refuse(line, "give each port a name of its own, of letters, digits and _, and a finite default")
+            if len(found) == MAX_PORTS or time.monotonic() > deadline:
+                self._refuse(line, f"write `ready` within lunco:program:timeout, and after at most {MAX_PORTS:,} ports")
+            found[name] = word, Variable(name, role, unit, float(rest[0]) if rest else None, self._at)
+        return tuple(found.values())
+
+    def exchange(self, word: str, numbers: Sequence[float], wanted: int, when: str) -> list[float]:
+        count, self._count = self._count, self._count + 1
+        self._process.write(f"{' '.join((word, str(count), *map(repr, numbers)))}\n".encode())
+        words = (line := self._line(when)).split()
+        if words[:2] != ["done", str(count)] or len(words) != 2 + wanted or not all(map(_NUMBER.fullmatch, words[2:])):
+            self._refuse(line, f"answer `done {count}` and {wanted} numbers, and print all else to standard error")
+        return list(map(float, words[2:]))
+
+    def close(self) -> None:
+        self._process.finish(min(self._program.timeout_s, _CLOSING_S))
+
+    def _line(self, when: str) -> str:
+        program = self._program
+        try:
+            line = self._process.read(_end_of_line, program.timeout_s).decode(errors="replace").strip()
+        except LostError as lost:
+            raise self._process.fault(lost, program.file.name, when, program.path, self._at) from None
+        if line.split()[:1] == ["fault"]:
+            message = printable(f"{program.file.name} gave up: {line[6:1000]}; check its code and its inputs")
+            raise FaultError("program-fault", program.path, message, self._at)
+        return line
+
+    def _refuse(self, line: str, fix: str) -> NoReturn:
+        self._process.close()
+        message = f"{self._program.file.name} wrote {line[:_SHOWN]!r}{self._process.last_words()}; {fix}"
+        raise FaultError("program-protocol", self._program.path, printable(message), self._at)
+
+
+def _end_of_line(received: bytes) -> int:
+    if not (end := received.find(b"\n") + 1) and len(received) > MAX_LINE_BYTES:
+        raise LostError(f"wrote a line of over {MAX_LINE_BYTES >> 20} MiB")
+    return end
+
+
+class _Lockstep:
+    SAVED = None
+
+    def __init__(self, instance: Instance[Declarations], seed: int) -> None:
+        self._program, self._declared = instance.program, instance.definition.code
+        self._seed = zlib.crc32(f"{seed} {instance.program.path}".encode())
+        self._parameters: Mapping[str, float] = parameters_of(instance)
+        self._outputs = len(names_of(instance.definition, "output"))
+        self._connection: _Connection | None = None
+
+    def start(self, inputs: list[float]) -> Sequence[float]:
+        """Other inputs take another launch, so that the program need not know how to begin again."""
+        self.close()
+        self._connection = connection = _Connection(self._program, self._seed)
+        if connection.declarations() != self._declared:
+            message = f"{self._program.file.name} declared other ports than when it was loaded; always declare the same"
+            raise FaultError("program-protocol", self._program.path, message, self._program.origin.locate())
+        return connection.exchange("start", (*self._parameters.values(), *inputs), self._outputs, "while starting")
+
+    def step(self, time: float, dt: float, inputs: list[float]) -> Sequence[float]:
+        assert self._connection
+        return self._connection.exchange("step", (time, dt, *inputs), self._outputs, "in a step")
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+
+
+def _define(request: Request, _loader: Loader) -> Definition[Declarations]:
+    program = request.program
+    try:
+        with closing(_Connection(program)) as connection:
+            declared = connection.declarations()
+    except FaultError as fault:
+        raise InputError(error(fault.kind, fault.message, fault.at)) from None
+    return Definition(
+        program.file.name,
+        {variable.name: variable for _, variable in declared},
+        (program.file,),
+        declared,
+        motions={variable.name: "stepwise" for word, variable in declared if word == "discrete"},
+    )
+
+
+def _build(instance: Instance[Declarations], host: Host) -> Stepped:
+    return Stepped(_Lockstep(instance, host.world.seed), instance, host)
+
+
+LOCKSTEP = Kind(
+    name="lockstep",
+    chosen_by=("lunco:program:protocol", "lockstep"),
+    shared=frozenset({TIMEOUT, FILES}),
+    needs_trust="is a separate program, which runs with your rights",
+    load=load_each(_define),
+    build=build_each(_build),
+)

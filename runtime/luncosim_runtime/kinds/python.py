@@ -1,0 +1,96 @@
+"""A Twin's Python programs: classes, and LunCoSim's scripts."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from luncosim_core.diagnostics import FaultError, InputError, error
+from luncosim_runtime.kinds.kind import Definition, Host, Instance, Kind, Loader, Request, build_each, load_each
+from luncosim_runtime.kinds.stepped import Stepped
+from luncosim_runtime.modelica.model import Variable
+from luncosim_runtime.python.code import Code, Declared, Job
+from luncosim_runtime.scene.mission import ProgramPrim
+from luncosim_runtime.scene.program_forms import CLASS, FILES, TIMEOUT
+from luncosim_runtime.scene.recent import Recent
+
+if TYPE_CHECKING:
+    from luncosim_runtime.python.apart import Apart
+    from luncosim_runtime.python.within import Within
+
+ISOLATED = "lunco:program:isolated"
+_DESCRIBED = Recent[Sequence[Declared]](64)  # a study would otherwise load it twice for each run
+
+
+class _Loaded(Struct, frozen=True):
+    code: Code
+    runs_apart: bool
+    uses_numpy: bool
+
+
+def _stepper(program: ProgramPrim, loaded: _Loaded, job: Job, say: Callable[[str], None]) -> "Apart | Within":
+    from luncosim_runtime.python.apart import Apart  # late, as most scenes have no Python
+    from luncosim_runtime.python.within import Within
+
+    return Apart(job, say, program.files, program.origin.locate()) if loaded.runs_apart else Within(job, say)
+
+
+def _describe(program: ProgramPrim, loaded: _Loaded) -> Sequence[Declared]:
+    job = Job(loaded.code, program.path, program.timeout_s)
+    try:
+        with closing(_stepper(program, loaded, job, lambda _line: None)) as stepper:
+            return stepper.describe()
+    except FaultError as fault:
+        raise InputError(error(fault.kind, fault.message, fault.at)) from None
+
+
+def _define(request: Request, loader: Loader) -> Definition[_Loaded]:
+    from luncosim_runtime.python.gathering import gather, tree_of
+    from luncosim_runtime.python.scripts import is_script, script_ports
+
+    program = request.program
+    found = gather(program.file, loader.assets)
+    code, tree = Code("class", found.modules, program.class_name), tree_of(found.modules[0])
+    if not program.class_name and is_script(tree):
+        inputs = [port.address.name for port in request.ports if port.address.direction == "in"]
+        outputs = {
+            it.address.name: it.value for it in request.ports if it.address.direction == "out" and not it.sources
+        }
+        code = replace(code, form="script", ports=script_ports(tree, str(program.file), inputs, outputs))
+    loaded = _Loaded(code, bool(dict(program.settings)[ISOLATED]) or not found.is_plain, "numpy" in found.packages)
+    ports = _DESCRIBED.get((loaded, *map(_stamp, program.files)), partial(_describe, program, loaded))
+    return Definition(
+        program.class_name or program.file.name,
+        {it.name: Variable(it.name, it.role, it.unit, it.default, it.at) for it in ports},
+        tuple(Path(module.file) for module in found.modules if module.file),
+        loaded,
+        found.packages,
+        {it.name: "stepwise" for it in ports if it.discrete},
+    )
+
+
+def _stamp(file: Path) -> tuple[Path, int, int]:
+    status = file.stat()
+    return file, status.st_mtime_ns, status.st_size
+
+
+def _build(instance: Instance[_Loaded], host: Host) -> Stepped:
+    program, loaded, world = instance.program, instance.definition.code, host.world
+    job = Job(loaded.code, program.path, program.timeout_s, dict(instance.parameters), world.seed, loaded.uses_numpy)
+    stepper = _stepper(program, loaded, job, lambda line: world.say(line, program.path, "info"))
+    return Stepped(stepper, instance, host)
+
+
+PYTHON = Kind(
+    name="python",
+    suffixes=(".py",),
+    shared=frozenset({CLASS, TIMEOUT, FILES}),
+    settings={ISOLATED: False},
+    needs_trust="is a Python program, which runs with your rights",
+    load=load_each(_define),
+    build=build_each(_build),
+)

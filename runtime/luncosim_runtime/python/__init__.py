@@ -1,0 +1,11 @@
+"""A Twin's Python programs. `docs/programs.md` is the manual.
+
+gathering, plainness   the files that a program imports; whether it may share the run's process
+code, modules          the program as data; a private copy of its modules
+runner                 what classes and scripts share: the time limit, printing, and faults
+classes, scripts, forms  the two forms of program
+hidden                 whether anything has changed that the program did not declare as state
+watchdog               ends a call that takes too long
+within                 a plain program in the run's process
+apart, host            a program in a process of its own: this end, and that one
+"""

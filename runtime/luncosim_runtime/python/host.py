@@ -1,0 +1,43 @@
+"""The process of a program that runs apart. Nothing imports this."""
+
+import sys
+import zlib
+
+import msgspec
+
+from luncosim_core.diagnostics import FaultError
+from luncosim_runtime.cosim.child import Parent
+from luncosim_runtime.python.code import Ask, Job, Reply
+from luncosim_runtime.python.forms import RUNNERS
+from luncosim_runtime.python.watchdog import watch
+
+
+def main() -> None:
+    parent = Parent()
+    encode, decode = msgspec.msgpack.encode, msgspec.msgpack.decode
+    parent.send(Ask.LOAD, encode(Reply()))
+    for ask, body in parent:
+        reply = Reply()
+        try:
+            if ask == Ask.LOAD:
+                job = decode(body, type=Job)
+                watch(runner := RUNNERS[job.code.form](job))
+            elif ask == Ask.DESCRIBE:
+                reply.ports = list(runner.describe())
+            elif ask == Ask.START:
+                if job.seeds_numpy:
+                    import numpy as np
+
+                    np.random.seed(zlib.crc32(f"{job.seed} {job.path}".encode()))
+                reply.outputs = list(runner.start(decode(body)))
+            else:
+                reply.outputs = list(runner.guarded(runner.advance, *decode(body)))
+        except FaultError as fault:
+            reply.fault = fault.kind, fault.message, fault.at, fault.variable
+        reply.printed = runner.printed
+        parent.send(ask, encode(reply))
+        runner.printed.clear()
+
+
+sys.dont_write_bytecode = True
+main()

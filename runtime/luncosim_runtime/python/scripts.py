@@ -1,0 +1,134 @@
+"""A program in LunCoSim's form: a file that is run for each step, over the dicts `inputs` and `outputs`."""
+
+import ast
+from array import array
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from luncosim_core.diagnostics import InputError, Location, advice, error, nearest
+from luncosim_runtime.python.code import Declared
+from luncosim_runtime.python.modules import compiled
+from luncosim_runtime.python.runner import MistakeError, Runner, check_number, getter
+
+_NEARLY = 0.85
+
+
+class _Use(NamedTuple):
+    name: str | None  # None where the script works it out
+    line: int
+    is_needed: bool = False  # an input that it cannot do without, or an output that it sets
+    default: float | None = None
+
+
+def is_script(tree: ast.Module) -> bool:
+    nodes = list(ast.walk(tree))
+    declares = any(isinstance(it, ast.ImportFrom) and it.module == "luncosim_core.program" for it in nodes)
+    return not declares and any(isinstance(it, ast.Name) and it.id == "outputs" for it in nodes)
+
+
+def script_ports(
+    tree: ast.Module, file: str, inputs: Collection[str], outputs: Mapping[str, float | None]
+) -> tuple[Declared, ...]:
+    """Those that it names. Where it works names out, also those that its prim declares, which are the arguments."""
+    found: list[Declared] = []
+    read, written = _uses(tree, "inputs"), _uses(tree, "outputs")
+    for name in dict.fromkeys((*filter(None, read), *(inputs if None in read else ()))):
+        uses = read.get(name) or read[None]
+        defaults = {use.default for use in uses}
+        default = defaults.pop() if len(defaults) == 1 and None not in read else None
+        if name in inputs or default is not None or any(use.is_needed for use in uses):
+            found.append(Declared(name, "input", "", default, Location(file, uses[0].line)))
+    named = {name: uses for name, uses in written.items() if name and any(use.is_needed for use in uses)}
+    for name in dict.fromkeys((*named, *(outputs if None in written else ()))):
+        at = Location(file, (named.get(name) or written[None])[0].line)
+        # A value on the prim would hide a slip in one branch, so it counts only for a name with no near twin.
+        has_start = name in named and not nearest(name, named.keys() - outputs.keys() - {name}, _NEARLY)
+        found.append(Declared(name, "output", "", outputs.get(name) if has_start else None, at))
+    for at, port in enumerate(found):
+        if not port.name.replace(":", "_").isidentifier():
+            raise InputError(
+                error("python", f"{port.name!r} cannot be a port's name; use letters, digits and _", port.at)
+            )
+        if any(port.name == other.name for other in found[:at]):
+            raise InputError(error("python", f"{port.name} is both an input and an output; rename one", port.at))
+    return tuple(found)
+
+
+def _uses(tree: ast.Module, dictionary: str) -> dict[str | None, list[_Use]]:
+    found = defaultdict(list)
+    for use in sorted(_walk(tree, dictionary), key=lambda use: use.line):
+        found[use.name].append(use)
+    return dict(found)
+
+
+def _walk(tree: ast.Module, dictionary: str) -> Iterator[_Use]:
+    understood = set()
+    for node in ast.walk(tree):  # which comes to a node before its children
+        match node:
+            case ast.Subscript(ast.Name(name) as used, ast.Constant(str(key)), context) if name == dictionary:
+                understood.add(used)
+                yield _Use(key, used.lineno, isinstance(context, ast.Load if name == "inputs" else ast.Store))
+            case ast.Call(ast.Attribute(ast.Name(name) as used, "get"), [ast.Constant(str(key)), *rest]) if (
+                name == dictionary
+            ):
+                understood.add(used)
+                yield _Use(key, used.lineno, False, _number(rest[0]) if rest else None)
+            case ast.Compare(ast.Constant(str(key)), [ast.In() | ast.NotIn()], [ast.Name(name) as used]) if (
+                name == dictionary
+            ):
+                understood.add(used)
+                yield _Use(key, used.lineno)
+            case ast.Name(name) if name == dictionary and node not in understood:
+                yield _Use(None, node.lineno)
+
+
+def _number(node: ast.expr) -> float | None:
+    match node:
+        case ast.Constant(int(value) | float(value)) if abs(value) < 1e308:
+            return float(value)
+        case ast.UnaryOp(ast.USub(), ast.Constant(int(value) | float(value))) if abs(value) < 1e308:
+            return -float(value)
+    return None
+
+
+class ScriptRunner(Runner):
+    """Its variables start afresh for each step. `outputs` keeps what the step before left in it."""
+
+    def load(self) -> Sequence[Declared]:
+        ports = self.job.code.ports
+        self._code = compiled(self.main)
+        self._inputs = [port.name for port in ports if port.role == "input"]
+        self._shown = [port for port in ports if port.role == "output"]
+        self._get = getter([port.name for port in self._shown])
+        self._globals = self.modules.globals_of(self.main) | {"__name__": "__main__"}
+        self._outputs: dict[str, Any] = {it.name: it.default for it in self._shown if it.default is not None}
+        return ports
+
+    def begin(self, inputs: list[float]) -> Sequence[float]:
+        return self.advance(0.0, 0.0, inputs)
+
+    def advance(self, time: float, dt: float, inputs: list[float]) -> Sequence[float]:
+        names = self._globals | {"inputs": dict(zip(self._inputs, inputs, strict=True)), "outputs": self._outputs}
+        exec(self._code, names)
+        self._outputs = outputs = dict(names["outputs"])
+        try:
+            if len(outputs) == len(self._shown):
+                return array("d", self._get(outputs))
+        except (TypeError, KeyError, OverflowError):
+            pass
+        known = [port.name for port in self._shown]
+        for name in (str(name) for name in outputs if name not in known):
+            fix = advice(name, known, f"declare `float outputs:{name}` on the prim")
+            raise MistakeError(f"set the output {name}, which is no port; {fix}", Location(self.main.file, 1))
+        for port in self._shown:
+            if port.name not in outputs:
+                raise MistakeError(f"did not set its output {port.name}; set it in every step", port.at, port.name)
+            check_number(port, outputs[port.name])
+        return array("d", self._get(outputs))
+
+    def parts(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        return dict(self._outputs), {}
+
+    def put(self, state: Mapping[str, Any]) -> None:
+        self._outputs = {port.name: state[port.name] for port in self._shown}
