@@ -78,11 +78,21 @@ def _stamp(file: Path) -> tuple[Path, int, int]:
     return file, status.st_mtime_ns, status.st_size
 
 
+class _Printing(Stepped):
+    """What it printed while the ports settled is shown once, for the start that counts."""
+
+    _stepper: "Apart | Within"
+
+    def start(self) -> None:
+        self._stepper.say_printed()
+        super().start()
+
+
 def _build(instance: Instance[_Loaded], host: Host) -> Stepped:
     program, loaded, world = instance.program, instance.definition.code, host.world
     job = Job(loaded.code, program.path, program.timeout_s, dict(instance.parameters), world.seed, loaded.uses_numpy)
     stepper = _stepper(program, loaded, job, lambda line: world.say(line, program.path, "info"))
-    return Stepped(stepper, instance, host)
+    return _Printing(stepper, instance, host)
 
 
 PYTHON = Kind(

@@ -38,14 +38,13 @@ class Apart:
         try:
             return self._ask(Ask.STEP, (time, dt, inputs), "in a step").outputs
         finally:
-            self._say_printed()
+            self.say_printed()
 
     def close(self) -> None:
-        self._say_printed()
         if self._child:
             self._child.close()
 
-    def _say_printed(self) -> None:
+    def say_printed(self) -> None:
         for line in self._printed:
             self._say(line)
         self._printed.clear()

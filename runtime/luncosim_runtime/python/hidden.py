@@ -51,7 +51,7 @@ class _Walker(pickle.Pickler):
 
     def _is_own(self, value: Any) -> bool:
         if isinstance(value, FunctionType):
-            return value.__builtins__ is self._builtins
+            return value.__globals__.get("__builtins__") is self._builtins
         return str(getattr(value, "__name__" if isinstance(value, ModuleType) else "__module__", "")).startswith(
             self._prefix
         )

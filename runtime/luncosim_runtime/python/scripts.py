@@ -45,12 +45,12 @@ def script_ports(
         # A value on the prim would hide a slip in one branch, so it counts only for a name with no near twin.
         has_start = name in named and not nearest(name, named.keys() - outputs.keys() - {name}, _NEARLY)
         found.append(Declared(name, "output", "", outputs.get(name) if has_start else None, at))
-    for at, port in enumerate(found):
+    for count, port in enumerate(found):
         if not port.name.replace(":", "_").isidentifier():
             raise InputError(
                 error("python", f"{port.name!r} cannot be a port's name; use letters, digits and _", port.at)
             )
-        if any(port.name == other.name for other in found[:at]):
+        if any(port.name == other.name for other in found[:count]):
             raise InputError(error("python", f"{port.name} is both an input and an output; rename one", port.at))
     return tuple(found)
 
@@ -101,7 +101,7 @@ class ScriptRunner(Runner):
         self._inputs = [port.name for port in ports if port.role == "input"]
         self._shown = [port for port in ports if port.role == "output"]
         self._get = getter([port.name for port in self._shown])
-        self._globals = self.modules.globals_of(self.main) | {"__name__": "__main__"}
+        self._globals: dict[str, Any] = self.modules.globals_of(self.main) | {"__name__": "__main__"}
         self._outputs: dict[str, Any] = {it.name: it.default for it in self._shown if it.default is not None}
         return ports
 
@@ -109,7 +109,10 @@ class ScriptRunner(Runner):
         return self.advance(0.0, 0.0, inputs)
 
     def advance(self, time: float, dt: float, inputs: list[float]) -> Sequence[float]:
-        names = self._globals | {"inputs": dict(zip(self._inputs, inputs, strict=True)), "outputs": self._outputs}
+        names: dict[str, Any] = self._globals | {
+            "inputs": dict(zip(self._inputs, inputs, strict=True)),
+            "outputs": self._outputs,
+        }
         exec(self._code, names)
         self._outputs = outputs = dict(names["outputs"])
         try:

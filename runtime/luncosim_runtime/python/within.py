@@ -38,7 +38,7 @@ class Within:
             finally:
                 runner.call = None
                 if runner.printed:
-                    self._say_printed()
+                    self.say_printed()
         except KeyboardInterrupt:
             raise
         except BaseException as problem:
@@ -46,7 +46,6 @@ class Within:
 
     def close(self) -> None:
         unwatch(self._runner)
-        self._say_printed()
 
     @property
     def state(self) -> Any:
@@ -65,9 +64,8 @@ class Within:
     def state(self, saved: Any) -> None:
         self._runner.put(saved[0])
         self._runner.modules.random.setstate(saved[1])
-        self._runner.printed.clear()
 
-    def _say_printed(self) -> None:
+    def say_printed(self) -> None:
         for line in self._runner.printed:
             self._say(line)
         self._runner.printed.clear()

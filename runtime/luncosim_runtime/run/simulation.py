@@ -128,6 +128,7 @@ class Simulation:
         """Start unheard, and bring what cannot save to that tick. All else is then to be restored."""
         bus, physics, unsavable = self.world.bus, self.physics, self.unsavable
         listener, bus.listener = bus.listener, lambda _event: None
+        say, self.world.say = self.world.say, lambda *_: None
         self.master.start_participants()
         if self._thresholds:
             self._thresholds.start()
@@ -136,7 +137,7 @@ class Simulation:
             step_alone(unsavable, samples, tick, self.clock, self.table.values, repeat)
         for reporter in self._reporters:
             reporter.notices.clear()
-        bus.listener = listener
+        bus.listener, self.world.say = listener, say
 
     def time_with(self, stopwatch: Stopwatch | None) -> None:
         self._stopwatch = stopwatch
