@@ -24,14 +24,14 @@ bench: .venv/tools compiled
 	$(BIN)/python benchmarks/recording.py
 	$(BIN)/python benchmarks/streaming.py
 	$(BIN)/python benchmarks/study.py
-	$(BIN)/python benchmarks/verifying.py
+	$(BIN)/python benchmarks/verify.py
 	$(BIN)/python benchmarks/alarms.py
 	$(BIN)/python benchmarks/plots.py
-	$(BIN)/python benchmarks/seeking.py
+	$(BIN)/python benchmarks/seek.py
 	$(BIN)/python -m benchmarks.graph
 	$(BIN)/python benchmarks/console.py
 	$(BIN)/python benchmarks/field.py
-	$(BIN)/python benchmarks/helping.py
+	$(BIN)/python benchmarks/help.py
 	$(BIN)/python benchmarks/views.py
 	$(BIN)/python benchmarks/commands.py
 	$(if $(LUNCOSIM),$(BIN)/python benchmarks/scene.py $(LUNCOSIM)/scenes/luncosim/lander_ops.usda --library $(LUNCOSIM))

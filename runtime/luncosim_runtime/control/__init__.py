@@ -7,4 +7,5 @@ handlers/                  one function for each command
 readers/                   what the handlers read of a run, a record or the requirements
 server/                    the background process, with its sockets and HTTP
 jobs/                      what the command line does without a background process
+experiments/               a Modelica model with no scene of its own
 """

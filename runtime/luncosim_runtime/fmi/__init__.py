@@ -5,6 +5,7 @@
     protocol               what the two processes say to each other
     host/                  inside that process: the FMI calls, through FMPy
     openmodelica, omc      Modelica source -> FMU; the process that talks to omc
+    omc_files, units       the files that omc is given; the units of an FMU's variables
 
 `docs/fmus.md` is the manual.
 """

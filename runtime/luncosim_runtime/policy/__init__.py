@@ -7,6 +7,10 @@ decisions, objectives           questions to the operator; goals that are judged
 functions/, arguments, foreign  the host functions; checks on what they are given; commands that only LunCoSim has
 misses                          when a call that was refused, or found nothing, is a fault
 usage, lint, events             what a script's text shows: its calls, its mistakes, and the events that it can raise
+listeners, settings, structure  the events that it reads; the ports that it drives; how its tree can run
+slips, uncalled, verdicts       parts and functions that never run; a verdict that could not fail
+conduct, shortfalls             what scripts did that cannot have been meant; where a task fell short
+thresholds                      in a finer run, values just past a script's own numbers
 outline, inspection             a script as a screen shows it; a look into one that changes nothing
 piloting, autopilot, steering   who drives each vessel; routes; the controls that reach a point
 """

@@ -5,11 +5,19 @@ setup        a Launch -> the checked assembly, and the cases that the run judges
 facts        how each port moves and where each event comes from, for the monitors and for tracing
 observed     what the run has shown so far of its scripts, models and vehicles
 resolution   what even a finer run's steps leave open
+details      what a finer run is compared by
+withheld     why none of a run's requirements may pass
+reach        whether a fault or a changed value can reach what is judged
+copies       when one port may stand for two parts
+undriven     ports that a script never drove
+traction     vehicles that did not drive as told
+touching     which shapes could meet
 inputs       the files that the run reads, for its record and its evidence
 simulation   the assembly -> participants, scripts and the master
 verdict      what its scripts have said of it
 run          a simulation with its monitors, log and record
 recording    what it leaves behind
+saved_state  its state, to go on from
 evidence     its results, kept
 
 alarms, latch, past_alarms   ports against their limits; one port's alarm; the alarms of a record

@@ -3,18 +3,23 @@
 measures, nodes, casefile       a *.verify.yaml, as plain data
 binding, plan                   case files tied to the model, before any scene is loaded
 parts                           which part each measure is about
+subjects, occurrences           the values of a part that satisfies; each usage of a definition
+claims, skipped                 what a model says without requiring it; statements that cannot be read
 strays                          case and sign-off files that would not be read
 facts, timeline                 what is known of a scene; its ports over time
 causes, blocks                  each event traced to its cause; the rows that a case reads
 probes, windows, edges          measures tied to ports; when windows open and close; what is read there
 takes, series                   rows -> a value for each row or window
 tautologies, bounds             constraints that no values could break
+limits                          measures that keep a limit from being put to the test
 spans, clauses, watch           values -> a verdict on one clause
+strides, clause_strides         what measures and clauses need between rows that are far apart
 doubts                          what keeps a clause that held from being a pass
 verdicts, judge, monitors       clauses -> a status for each case and requirement
 fingerprints, meanings          digests of what is judged, for evidence
 uncertainty                     a result and that of a finer run -> one that does not depend on the step
 scripted, signoffs              verdicts from a script, and from people
+waivers                         whether a result is worse than the one that was waived
 yaml_lists, refutations         adding a sign-off to its file; what the model says against one
 families, coverage              cases -> a status for each requirement
 statements, gaps, scaffold      for people: what the model says, what is not verified, and a starter case file

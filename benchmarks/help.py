@@ -1,6 +1,6 @@
 """How long `--help` takes beside a bare interpreter's start, from a wheel installed in a new environment.
 
-python benchmarks/helping.py [--python PATH]
+python benchmarks/help.py [--python PATH]
 """
 
 import argparse
