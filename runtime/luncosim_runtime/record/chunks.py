@@ -1,13 +1,22 @@
-"""Lossless packing of consecutive samples. Most ports hold still, and the rest change in their low bytes."""
+"""Lossless packing of rows. Most ports hold still, and the bits of a smooth one have small differences."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import zstandard
+from numpy.typing import NDArray
 
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.rows import Ticks, rows_at
+
+# A port's form is 0 if it holds still, 1 for its bits as they are, and else 1 more than the order of their differences.
+_MOST_ORDER = 6
+_VALUES_AT_ONCE = 2**15
+_FEWEST_TRIED = 64  # rows; fewer take first differences
+_PLACES = 12  # at which each order is tried
+
+Bits = NDArray[np.int64]
 
 
 class Chunk(NamedTuple):
@@ -50,34 +59,71 @@ def unpack_ticks(packed: bytes, covered: range) -> Ticks:
 
 
 def pack(rows: Values) -> bytes:
-    bits = rows.astype("<f8", copy=False).view("<u8")
+    bits = rows.astype("<f8", copy=False).view("<i8")
     varies = (bits != bits[0]).any(axis=0)
-    by_port = np.ascontiguousarray(bits.T[varies])
-    head = np.frombuffer(bits[0].tobytes() + varies.tobytes(), np.uint8)
-    raw = np.empty(len(head) + by_port.nbytes, np.uint8)
+    slots, forms = np.flatnonzero(varies), np.zeros(len(varies), np.uint8)
+    forms[slots] = 1 + (orders := _best_orders(bits, slots))
+    head = np.frombuffer(bits[0].tobytes() + forms.tobytes(), np.uint8)
+    raw = np.empty(len(head) + 8 * len(slots) * len(bits), np.uint8)
     raw[: len(head)] = head
-    # An assignment lets the tick's thread run meanwhile, and `tobytes` would not.
-    raw[len(head) :].reshape(8, -1)[:] = by_port.view(np.uint8).reshape(-1, 8).T
+    planes = raw[len(head) :].reshape(8, len(slots), len(bits))
+    # A few ports at a time, which stay in the processor's cache.
+    most = max(1, _VALUES_AT_ONCE // len(bits))
+    for order in set(orders.tolist()):
+        alike = np.flatnonzero(orders == order)
+        for some in (alike[start : start + most] for start in range(0, len(alike), most)):
+            found = _differences(np.ascontiguousarray(bits.T[slots[some]]), order)
+            planes[:, some] = found.view(np.uint8).reshape(len(some), -1, 8).transpose(2, 0, 1)
     return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(raw.data)
 
 
-def unpack_ports(chunk: bytes, count: int, ports: int, slots: Sequence[int]) -> Values:
-    """Those columns of `unpack`, without the work for all the others."""
-    raw = zstandard.decompress(chunk)
-    first, by_byte = np.frombuffer(raw, "<f8", ports), np.frombuffer(raw, np.uint8, offset=9 * ports)
-    columns = np.empty((len(slots), count))
-    for at, slot in enumerate(slots):
-        if raw[8 * ports + slot]:
-            place = raw.count(1, 8 * ports, 8 * ports + slot)
-            columns[at] = np.frombuffer(by_byte.reshape(8, -1, count)[:, place].T.tobytes(), "<f8")
-        else:
-            columns[at] = first[slot]
-    return columns.T
-
-
-def unpack(chunk: bytes, count: int, ports: int) -> Values:
+def unpack(chunk: bytes, count: int, ports: int, slots: Sequence[int] | None = None) -> Values:
+    """The rows of those ports, or of all."""
     raw = np.frombuffer(zstandard.decompress(chunk), np.uint8)
-    first, varies, by_byte = np.split(raw, [8 * ports, 9 * ports])
-    rows = np.repeat(first.view("<f8")[None], count, axis=0)
-    rows[:, varies.view(bool)] = np.ascontiguousarray(by_byte.reshape(8, -1).T).view("<f8").reshape(-1, count).T
-    return rows
+    first, forms, by_byte = raw[: 8 * ports].view("<i8"), raw[8 * ports : 9 * ports], raw[9 * ports :]
+    planes = by_byte.reshape(8, np.count_nonzero(forms), count)
+    if slots is not None:
+        places, wanted = np.cumsum(forms > 0) - 1, np.array(slots, np.intp)
+        first, forms = first[wanted], forms[wanted]
+        planes = planes[:, places[wanted[forms > 0]]]
+    by_port = np.ascontiguousarray(planes.transpose(1, 2, 0)).view("<i8")[:, :, 0]
+    orders = forms[forms > 0] - 1
+    for order in set(orders.tolist()) - {0}:
+        if order > _MOST_ORDER:
+            raise ValueError("a chunk has a port of no known form")
+        by_port[orders == order] = _sums(by_port[orders == order], order, first[forms == order + 1])
+    rows = np.repeat(first[np.newaxis], count, axis=0)
+    rows[:, forms > 0] = by_port.T
+    return rows.view("<f8")
+
+
+def _best_orders(bits: Bits, slots: NDArray[np.intp]) -> NDArray[np.intp]:
+    """For each of those ports, the order of differences that leaves the fewest bits."""
+    if (count := len(bits)) < _FEWEST_TRIED:
+        return np.ones(len(slots), np.intp)
+    starts = np.linspace(0, count - _MOST_ORDER - 1, _PLACES).astype(np.intp)
+    tried, sizes = bits[np.add.outer(np.arange(_MOST_ORDER + 1), starts)][:, :, slots], []
+    for _ in range(_MOST_ORDER):
+        tried = tried[1:] - tried[:-1]
+        sizes.append(np.frexp(tried[0])[1].sum(axis=0))
+    return np.asarray(1 + np.argmin(sizes, axis=0))
+
+
+def _differences(bits: Bits, order: int) -> Bits:
+    """Taken that many times, overwriting `bits`. The sign goes in the lowest bit, so a small one has zeros above."""
+    ours, other = bits, np.empty_like(bits)
+    for _ in range(order):
+        np.subtract(ours[:, 1:], ours[:, :-1], out=other[:, 1:])
+        other[:, 0] = 0
+        ours, other = other, ours
+    np.right_shift(ours, 63, out=other)
+    ours <<= 1
+    ours ^= other
+    return ours
+
+
+def _sums(differences: Bits, order: int, first: Bits) -> Bits:
+    bits: Bits = (differences.view("<u8") >> 1).view("<i8") ^ -(differences & 1)
+    for _ in range(order):
+        np.cumsum(bits, axis=1, out=bits)
+    return bits + first[:, np.newaxis]

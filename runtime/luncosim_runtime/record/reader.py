@@ -165,7 +165,7 @@ class Record:
         with self._refusing_damage():
             for first_tick, _, chunk in self._chunks_after(after):
                 head = decompressor.stream_reader(chunk).read(9 * ports)
-                yield first_tick, np.frombuffer(head, "<u8", ports), np.frombuffer(head, bool, ports, 8 * ports)
+                yield first_tick, np.frombuffer(head, "<u8", ports), np.frombuffer(head, np.uint8, ports, 8 * ports) > 0
 
     def last_tick(self) -> int:
         """Of the last sample, or -1."""

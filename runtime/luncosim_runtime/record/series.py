@@ -12,7 +12,7 @@ from luncosim_core.commands.plots import GRAIN, Mark
 from luncosim_core.readings import EventSeverity
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.rows import Ticks, has_strides
-from luncosim_runtime.record.chunks import Chunk, unpack_ports
+from luncosim_runtime.record.chunks import Chunk, unpack
 from luncosim_runtime.record.curves import Envelopes, by_column, envelopes
 from luncosim_runtime.record.reader import OVERLAPPING, Record
 
@@ -28,7 +28,7 @@ class SeriesRecord(Record):
         with self._refusing_damage():
             for first, covered, packed, visited in self._database.execute(query, {"start": start, "stop": stop}):
                 ticks = self._ticks_of(first, covered, packed, visited)
-                chunk = Chunk(first, ticks, unpack_ports(packed, len(ticks), len(self.ports), slots))
+                chunk = Chunk(first, ticks, unpack(packed, len(ticks), len(self.ports), slots))
                 yield envelopes(chunk, by_column(self.curves(first, first + covered, slots), slots), start, stop)
 
     def events_after(self, row: int, most: int) -> list[tuple[int, int, int]]:
