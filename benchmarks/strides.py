@@ -52,7 +52,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ticks", type=int, default=80_000_000)
     ticks = parser.parse_args().ticks
-    with TemporaryDirectory() as folder, open(os.devnull, "wb") as nowhere:
+    with TemporaryDirectory() as folder, Path(os.devnull).open("wb") as nowhere:
         path = Path(folder, "long.lunrec")
         times = {"write": timed(lambda: write_record(path, ticks)), "open": timed(lambda: read_contents(path, str))}
         with Record(path) as record:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -13,6 +14,7 @@ from luncosim_core.diagnostics import InputError
 from luncosim_core.launch import Launch
 from luncosim_core.readings import Event, PortInfo
 from luncosim_runtime.control.jobs.headless import open_run
+from luncosim_runtime.record.chunks import pack, unpack
 from luncosim_runtime.record.reader import Record
 from luncosim_runtime.record.writer import RecordWriter
 from luncosim_runtime.run.setup import set_up
@@ -39,6 +41,27 @@ def test_every_bit_comes_back_and_the_digest_ignores_chunking(tmp_path_factory, 
     with Record(folder / "a") as record:
         assert np.array_equal(np.concatenate([rows for _, rows in record.blocks()]).view(np.uint64), bits)
         assert record.events() == events
+
+
+def test_a_chunk_is_packed_as_the_manual_says():
+    count, generator = 300, np.random.default_rng(0)
+    waves = 300 + np.sin(np.arange(count)[:, None] * [1e-9, 1e-5, 1e-4, 1e-3, 1e-2, 0.1])
+    noise = generator.integers(0, 2**64, (count, 2), np.uint64).view(float)
+    rows = np.column_stack((waves, np.full(count, -0.0), np.cos(np.arange(count) / 20), noise))
+    packed, ports = pack(rows), rows.shape[1]
+    raw = zstandard.decompress(packed)
+    forms = raw[8 * ports : 9 * ports]
+    words = iter(np.frombuffer(raw[9 * ports :], np.uint8).reshape(8, -1).T.copy().view("<u8").reshape(-1, count))
+    for first, form, column in zip(np.frombuffer(raw, "<u8", ports), forms, rows.T, strict=True):
+        bits = next(words) if form else np.zeros(count, np.uint64)
+        bits = (bits >> 1) ^ -(bits & 1)
+        for _ in range(form - 1):
+            bits = np.cumsum(bits)
+        assert (bits + first).tobytes() == column.tobytes()
+    assert len(set(forms)) > 5
+    assert unpack(packed, count, ports).tobytes() == rows.tobytes()
+    assert unpack(packed, count, ports, [7, 6, 2, 7]).tobytes() == rows[:, [7, 6, 2, 7]].tobytes()
+    assert len(pack(waves)) < waves.nbytes / 4
 
 
 def test_the_digest_covers_every_value_and_every_part_of_an_event(tmp_path):

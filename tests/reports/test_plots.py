@@ -2,7 +2,12 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+from luncosim_runtime.record.chunks import pack, pack_ticks
+from luncosim_runtime.record.curves import pack_curves
+from luncosim_runtime.record.reader import Record
 
 
 def test_a_plot_is_in_its_limits_unit(verified):
@@ -58,3 +63,21 @@ def test_a_lost_damaged_or_replaced_record_gives_no_plot(verified, damage):
         record.unlink()
     assert not any(verified.plots().values())
     assert "No plot" in verified.report("html")
+
+
+def test_strides_do_not_change_a_plot(verified):
+    expected, (_, (evidence, *_)) = verified.plots(points=7), verified.evidence()
+    with Record(Path(evidence.record)) as record:
+        rows = np.concatenate([rows for _, rows in record.blocks()])
+        curves = pack_curves(record.curves(0, len(rows)))
+    bends = np.flatnonzero((np.abs(np.diff(rows, 2, axis=0)) > 1e-9).any(axis=1)) + 1
+    ticks = np.union1d(bends, [0, 1, len(rows) - 1])
+    assert len(ticks) < len(rows) / 5
+    with closing(sqlite3.connect(evidence.record)) as database, database:
+        database.execute("DELETE FROM chunks")
+        chunk = len(rows), pack(rows[ticks]), curves, pack_ticks(0, ticks)
+        database.execute("INSERT INTO chunks VALUES (0, ?, ?, ?, ?)", chunk)
+    for name, plots in verified.plots(points=7).items():
+        for found, wanted in zip(plots, expected[name], strict=True):
+            assert (found.times, found.windows, found.marks) == (wanted.times, wanted.windows, wanted.marks)
+            assert found.lows + found.highs == pytest.approx(wanted.lows + wanted.highs)

@@ -1,6 +1,10 @@
+import numpy as np
 import pytest
 
 from judged import judged_twin, ran
+from luncosim_core.launch import Launch
+from luncosim_runtime.run.setup import set_up
+from luncosim_runtime.run.traction import Traction
 from physics.stages import ground
 from twins import over, program, run
 from vehicles.rovers import CORNERS, Rover, commands, scene
@@ -100,3 +104,20 @@ def test_a_wheel_that_lands_after_a_case_has_ended_does_not_count_for_it(tmp_pat
 def test_a_rover_that_is_steered_needs_both_sides_wired(tmp_path, side, why):
     rover = Rover().text(commands(throttle=0.5, steer=0.5)).replace("drive_right>", f"{side}>")
     assert_doubted(ran(limited(tmp_path, rover)), why)
+
+
+def test_a_vehicle_is_doubted_until_the_same_tick_inside_a_stride(tmp_path):
+    assembly = set_up(Launch(str(limited(tmp_path, Rover().text(commands(throttle=1)))))).assembly
+    vehicle = next(it for it in assembly.mission.mechanics.vehicles if it.wheels)
+    names = [port.info.name.removeprefix(vehicle.path) for port in assembly.ports]
+    ticks, rows = np.array([0, 1, 100, 200]), np.zeros((4, len(names)))
+    rows[2:], rows[:, [names.index(".inputs:brake")]] = 1, [[1], [1], [1], [0]]
+    every, doubts = np.arange(201), []
+    for own, values in ((ticks, rows), (every, np.column_stack([np.interp(every, ticks, it) for it in rows.T]))):
+        traction = Traction(assembly, vehicle)
+        traction.feed(own[:2], values[:2], [], {})
+        traction.feed(own[2:], values[2:], [], {})
+        doubts.append([traction.doubt(set(), end) for end in every])
+    assert doubts[0] == doubts[1]
+    assert "brake on" in doubts[0][2]
+    assert not doubts[0][199]
