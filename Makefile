@@ -29,6 +29,7 @@ bench: .venv/tools compiled
 	$(BIN)/python benchmarks/plots.py
 	$(BIN)/python benchmarks/seek.py
 	$(BIN)/python benchmarks/strides.py
+	$(BIN)/python benchmarks/going_back.py
 	$(BIN)/python -m benchmarks.graph
 	$(BIN)/python benchmarks/console.py
 	$(BIN)/python benchmarks/field.py

@@ -86,7 +86,7 @@ _GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
             "export night.lunrec --port '*.temperature' --out heat.csv",
         ),
         "replay": ("run a record again from its own sources, and compare", "replay night.lunrec"),
-        "resume": ("continue an interrupted run from its record", "resume night.lunrec --until 18d --out rest.lunrec"),
+        "resume": ("go on from a record's end, or from any moment of it", "resume night.lunrec --at 9d --until 18d"),
     },
     "connect other tools": {
         "call": (

@@ -73,9 +73,10 @@ def _two_records(parser: argparse.ArgumentParser) -> None:
 
 
 def _resuming(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--at", default="", metavar="TIME", help="go back to this time or event, as a what-if")
     parser.add_argument("--until", type=seconds, metavar="TIME", help=f"{_UNTIL} (default: as launched)")
     parser.add_argument("--out", default="", metavar="FILE", help="write the new record here")
-    parser.add_argument("--serve", action="store_true", help="continue as a live run, paused where it stopped")
+    parser.add_argument("--serve", action="store_true", help="continue as a live run, paused at that point")
 
 
 def _exporting(parser: argparse.ArgumentParser) -> None:

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 # By class, what may differ between a run and its restored copy. Each is written before it is next read.
 SCRATCH = {
-    "Run": "wall_s _recording _checkpoints",
+    "Run": "wall_s _recording checkpoints",
     "Tape": "_block _due _alarm on_alarm consumers",
     "Kernel": "arguments results _addresses _code run",
     "Meter": "fuel",
@@ -70,7 +70,7 @@ def _members(it):
     if isinstance(it, _UNSEEN) or kind.__module__.startswith(_NATIVE):
         return {}
     if isinstance(it, dict):
-        return {f"{at}{side}": part for at, pair in enumerate(it.items()) for side, part in zip("kv", pair, strict=True)}
+        return dict(enumerate(part for pair in it.items() for part in pair))
     if isinstance(it, set | frozenset):
         return dict.fromkeys(item if isinstance(item, int | str | tuple) else type(item) for item in it)
     if isinstance(it, list | tuple | deque):

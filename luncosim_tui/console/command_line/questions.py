@@ -7,7 +7,7 @@ import msgspec
 from rich.segment import Segment
 
 from luncosim_core.commands import Command
-from luncosim_core.commands.scenes import RestartScene
+from luncosim_core.commands.scenes import RestartScene, Rewind
 from luncosim_core.commands.shifts import TakeControl
 from luncosim_tui.console.details.page import Page, Row, fixed_row
 from luncosim_tui.console.run.mirror import Mirror
@@ -21,6 +21,8 @@ def question_for(run: Mirror, command: Command[Any]) -> str:
     status, reasons = run.status, [command.hazard]
     if isinstance(command, RestartScene) and status.state != "refused":
         reasons.append("This run ends, and its record is closed")
+    if isinstance(command, Rewind):
+        reasons.append("This record is closed, and the run goes on in a new one as a what-if")
     if isinstance(command, TakeControl) and command.force and status.controller not in ("", run.seat.operator):
         reasons.append(f"{status.controller} loses control")
     if command.changes_simulation and not status.what_if:

@@ -10,7 +10,7 @@ from luncosim_core import commands
 from luncosim_core.commands import Command
 from luncosim_core.commands.catalogue import parameter
 from luncosim_core.commands.playback import SeekTime
-from luncosim_core.commands.scenes import RestartScene
+from luncosim_core.commands.scenes import RestartScene, Rewind
 from luncosim_core.durations import duration
 from luncosim_tui.console.command_line.words import TypingError, finite_number, mission_time, port_named
 from luncosim_tui.console.details.handover import handover, handover_page
@@ -63,6 +63,11 @@ def _restart(run: Mirror, change: str = "") -> Meaning:
         raise TypingError("write /Prim.attribute=VALUE, or /Prim:set=choice")
     is_value = "." in name or run.wiring.description.experiment
     return checked(RestartScene, **({"values" if is_value else "variants": {name: value}} if change else {}))
+
+
+def _rewind(run: Mirror, moment: str) -> Meaning:
+    time = mission_time(moment, run.status.time)
+    return checked(Rewind, time=time, event=moment if time is None else None)
 
 
 def _shelve(run: Mirror, port: str, span: str = "5m") -> Meaning:
@@ -136,6 +141,7 @@ VERBS = {
     ),
     "reload": Verb("[SCRIPT]", "read a script again", lambda _, path="": commands.ReloadScript(path), (_scripts,)),
     "restart": Verb("[/Prim.attribute=VALUE]", "start again from time zero", _restart, (_settings,)),
+    "rewind": Verb("TIME-OR-EVENT", "go back, and branch from there", _rewind, (_events,)),
     "note": Verb("TEXT", "write in the log", lambda _, text: checked(commands.AddNote, text=text)),
     "answer": Verb(
         "QUESTION CHOICE",

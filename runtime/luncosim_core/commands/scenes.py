@@ -1,8 +1,9 @@
 """Choosing what to run, and starting it again."""
 
 from datetime import datetime
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from luncosim_core.commands.base import Command
 
@@ -33,6 +34,14 @@ class ListRecords(Command[list[RecentRecord] | None], frozen=True):
     """The Twin's latest records, newest first. Only where nothing runs. None means: ask again."""
 
     operators_only = True
+
+
+class Rewind(Command[None], frozen=True):
+    """Go back to a mission time, or to when an event first came, and pause. The run goes on in a new what-if record."""
+
+    changes_run = operators_only = True
+    time: Annotated[float, Meta(ge=0, le=1e12)] | None = None
+    event: str | None = None
 
 
 class RestartScene(Command[None], frozen=True):

@@ -6,7 +6,6 @@ import traceback
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,7 +17,7 @@ from luncosim_core.readings import EventSeverity, LogLine
 from luncosim_core.registry import errors_path
 from luncosim_runtime.control.experiments import noted, set_up_target
 from luncosim_runtime.control.handlers import from_script
-from luncosim_runtime.control.jobs.replay import resume_live
+from luncosim_runtime.control.jobs.resume import resume_live, rewind
 from luncosim_runtime.control.modes.live_run import LiveRun
 from luncosim_runtime.control.modes.mode import Refusal
 from luncosim_runtime.control.modes.open_record import OpenRecord
@@ -29,8 +28,8 @@ from luncosim_runtime.control.readers.past_review import PastReview
 from luncosim_runtime.control.readers.playback import Playback, read_contents
 from luncosim_runtime.control.readers.review import Review
 from luncosim_runtime.control.readers.watcher import Watcher
-from luncosim_runtime.control.session import Restart, Session
-from luncosim_runtime.record.catalog import discard
+from luncosim_runtime.control.session import Restart, Rewinding, Session
+from luncosim_runtime.record.catalog import discard, unused_name
 from luncosim_runtime.run.run import Run
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification import plan_of
@@ -60,6 +59,8 @@ class Loader:
                     await self._browse(session.mode)
                 elif launch.opens:
                     await self._open(Path(launch.opens))
+                elif isinstance(session.restart, Rewinding):
+                    await self._rewind(session.restart)
                 elif launch.resumes:
                     await self._resume()
                 else:
@@ -81,9 +82,13 @@ class Loader:
 
     async def _resume(self) -> None:
         session = self._session
-        run, watcher = await _on_a_thread(partial(resume_live, self._launch, session, Log()))
-        session.show(live := LiveRun(run, watcher, playing=False, chosen_rate=session.mode.transport.chosen_rate))
-        live.take_review(await self._review(partial(_review_of, run.setup)))
+        session.show(live := await _on_a_thread(partial(resume_live, self._launch, session)))
+        live.take_review(await self._review(partial(_review_of, live.run.setup)))
+
+    async def _rewind(self, asked: Rewinding) -> None:
+        session = self._session
+        session.replace_run(live := await _on_a_thread(partial(rewind, session, asked, self._launch.out)))
+        live.take_review(await self._review(partial(_review_of, live.run.setup)))
 
     async def _fly(self, restart: Restart | None) -> None:
         session, log = self._session, Log()
@@ -132,7 +137,8 @@ class Loader:
         session, problems = self._session, refusal.problems
         if session.loaded and session.restart:
             first = next((item for item in problems if item.severity == "error"), problems[0])
-            _say(session.loaded, f"not restarted: {first}", session.restart.sender, "error")
+            verb = "rewound" if isinstance(session.restart, Rewinding) else "restarted"
+            _say(session.loaded, f"not {verb}: {first}", session.restart.sender, "error")
         session.refuse(refusal)
 
     def _diagnostics(self, problem: Exception) -> Sequence[Diagnostic]:
@@ -147,10 +153,7 @@ def _review_of(setup: Setup) -> Review:
 
 
 def _changed(launch: Launch, restart: Restart) -> Launch:
-    out = launch.out
-    if out and (first := Path(out)).is_file() and first.stat().st_size:  # a record never replaces anything
-        names = (first.with_stem(f"{first.stem}-{number}") for number in count(2))
-        out = str(next(name for name in names if not name.exists()))
+    out = unused_name(launch.out)
     return replace(launch, values=launch.values | restart.values, variants=launch.variants | restart.variants, out=out)
 
 

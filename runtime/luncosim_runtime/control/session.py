@@ -23,12 +23,17 @@ class Restart(Struct, frozen=True):
     sender: str
 
 
+class Rewinding(Struct, frozen=True):
+    tick: int
+    sender: str
+
+
 class Session:
     def __init__(self, identity: str, name: str, cannot_restart: str = _IN_THIS_PROCESS) -> None:
         self.identity = identity
         self.mode: LiveRun | Runless = NoRun(name)
         self.progress = "starting"  # of loading
-        self.restart: Restart | None = None  # while it loads
+        self.restart: Restart | Rewinding | None = None  # while it loads
         self.earlier_events = 0  # of the runs that have been replaced
         self.sender = ""  # of the command that is being handled
         self.controller = ""
@@ -93,9 +98,18 @@ class Session:
     def ask_for_restart(self, values: dict[str, str], variants: dict[str, str]) -> None:
         if self._cannot_restart:
             raise CommandError(self._cannot_restart, CommandError.WRONG_STATE)
+        self._ask_for(Restart(values, variants, self.sender), "restarting")
+
+    def ask_for_rewind(self, tick: int) -> None:
+        """The run waits where it is, with all of it in its record."""
+        self._ask_for(Rewinding(tick, self.sender), "going back")
+        self.live.set_transport(playing=False, rate=None)
+        self.run.save(wait=True)
+
+    def _ask_for(self, restart: Restart | Rewinding, progress: str) -> None:
         if self.restart or self.state == "loading":
             raise CommandError("the scene is still loading; try again", CommandError.WRONG_STATE)
-        self.restart, self.progress = Restart(values, variants, self.sender), "restarting"
+        self.restart, self.progress = restart, progress
         self.mode.refuse(Refusal())
         self.ask_for_loading()
 

@@ -24,7 +24,7 @@ _RUNAWAY = 1e200
 class Master:
     """Between calls it rests after step 5, where the ports, events and samples all belong to one time."""
 
-    SAVED = ()  # it rests between ticks with nothing of its own
+    SAVED = ("tape",)
 
     def __init__(
         self,

@@ -1,6 +1,7 @@
 """Samples every port at each visited tick, and hands the samples on in blocks so that a tick pays for one copy."""
 
 from collections.abc import Callable, Sequence
+from math import inf
 from time import monotonic
 
 import numpy as np
@@ -20,6 +21,8 @@ MOST_HELD_S = 0.25  # however slow the ticks are, so that a kill loses little
 
 
 class Tape:
+    SAVED = ("last_tick",)
+
     def __init__(self, values: Values, events: list[Event], curves: CurveBuilder) -> None:
         self._curves = curves
         self.consumers: list[Consumer] = []
@@ -31,6 +34,13 @@ class Tape:
         self._block = np.empty((self._most_rows, len(values)))
         self._ticks: list[int] = []
         self._due = 0.0
+        self._alarm = inf
+        self.on_alarm: Callable[[], None] = lambda: None
+
+    def set_alarm(self, moment: float) -> float:
+        """Have `on_alarm` called after the first sample from that wall time on, and its flush. Gives the old time."""
+        old, self._alarm, self._due = self._alarm, moment, min(self._due, moment)
+        return old
 
     def sample(self, tick: int) -> None:
         ticks = self._ticks
@@ -38,12 +48,14 @@ class Tape:
         ticks.append(tick)
         if filled + 1 == self._most_rows or monotonic() >= self._due:
             self.flush()
+            if monotonic() >= self._alarm:
+                self.on_alarm()
 
     def flush(self) -> None:
         if not self._ticks:
             return
         last, ticks, rows = self._ticks[-1], np.array(self._ticks, np.int64), self._block[: len(self._ticks)]
-        self._ticks, self.last_tick, self._due = [], last, monotonic() + MOST_HELD_S
+        self._ticks, self.last_tick, self._due = [], last, min(monotonic() + MOST_HELD_S, self._alarm)
         # After a fault, the tick that was never sampled may have events.
         events = [event for event in self._events if event.tick <= last]
         del self._events[: len(events)]

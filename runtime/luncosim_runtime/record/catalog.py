@@ -4,6 +4,7 @@ import fcntl
 from contextlib import suppress
 from datetime import UTC, datetime
 from heapq import nlargest
+from itertools import count
 from pathlib import Path
 
 from msgspec import Struct
@@ -55,6 +56,14 @@ def remove(path: Path) -> bool:
         return False
     discard(path)
     return True
+
+
+def unused_name(out: str) -> str:
+    """For a process's next record. A record never replaces anything."""
+    if out and (first := Path(out)).is_file() and first.stat().st_size:
+        names = (first.with_stem(f"{first.stem}-{number}") for number in count(2))
+        return str(next(name for name in names if not name.exists()))
+    return out
 
 
 def discard(path: Path) -> None:

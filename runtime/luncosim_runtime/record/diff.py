@@ -90,18 +90,21 @@ def port_changes(a: PastRun, b: PastRun) -> list[Difference]:
     return _changes(*({port.name: f"{port.direction} {port.unit}".strip() for port in it.ports} for it in (a, b)))
 
 
-def first_divergence(a: PastRun, b: PastRun, samples: int | None = None) -> Divergence | None:
-    """With `samples`, only in that many ticks, and `a` may have more events after its last sample, from on_stop."""
-    found = filter(None, (_in_samples(a, b, samples), _in_events(a, b, samples)))
+def first_divergence(a: PastRun, b: PastRun, samples: int | None = None, after: int = -1) -> Divergence | None:
+    """With `samples`, only in that many ticks, and `a` may have more events after its last sample, from on_stop.
+
+    `after` is a tick at which both end a chunk, and up to which their samples are known to be the same.
+    """
+    found = filter(None, (_in_samples(a, b, samples, after), _in_events(a, b, samples)))
     return min(found, key=lambda divergence: divergence.tick, default=None)
 
 
-def _in_samples(a: PastRun, b: PastRun, samples: int | None) -> Divergence | None:
+def _in_samples(a: PastRun, b: PastRun, samples: int | None, after: int) -> Divergence | None:
     slots_b = {port.name: slot for slot, port in enumerate(b.ports)}
     shared = [(slot, port) for slot, port in enumerate(a.ports) if port.name in slots_b]
     columns = [slot for slot, _ in shared], [slots_b[port.name] for _, port in shared]
-    chunks_a, chunks_b = _columns(a, columns[0]), _columns(b, columns[1])
-    left, right, tick = next(chunks_a, None), next(chunks_b, None), 0
+    chunks_a, chunks_b = _columns(a, columns[0], after), _columns(b, columns[1], after)
+    left, right, tick = next(chunks_a, None), next(chunks_b, None), after + 1
     while left is not None and right is not None:
         # At each tick that either visited. Between two of those both are straight.
         stop, ticks = min(left.stop, right.stop), np.union1d(left.ticks, right.ticks)
@@ -123,8 +126,8 @@ def _in_samples(a: PastRun, b: PastRun, samples: int | None) -> Divergence | Non
     return Divergence(tick, tick * a.facts.tick_s, "end", "of one run", *sides)
 
 
-def _columns(record: PastRun, slots: list[int]) -> Iterator[Chunk]:
-    return (it._replace(rows=np.take(it.rows, np.array(slots, dtype=np.intp), axis=1)) for it in record.chunks())
+def _columns(record: PastRun, slots: list[int], after: int) -> Iterator[Chunk]:
+    return (it._replace(rows=np.take(it.rows, np.array(slots, dtype=np.intp), axis=1)) for it in record.chunks(after))
 
 
 def _events(a: PastRun, b: PastRun) -> list[Iterator[Event]]:

@@ -90,10 +90,10 @@ class Record:
     def __exit__(self, *_: object) -> None:
         self._database.close()
 
-    def chunks(self) -> Iterator[Chunk]:
-        """The rows of the ticks that the run visited."""
+    def chunks(self, after: int = -1) -> Iterator[Chunk]:
+        """The rows of the ticks that the run visited, in the chunks that start after a tick."""
         with self._refusing_damage():
-            for first_tick, ticks, packed in self._chunks_after(-1):
+            for first_tick, ticks, packed in self._chunks_after(after):
                 yield Chunk(first_tick, ticks, unpack(packed, len(ticks), len(self.ports)))
 
     def samples(self, slots: Sequence[int], every: float | None = None) -> Iterator[tuple[Ticks, Values]]:

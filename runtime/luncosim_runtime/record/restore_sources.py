@@ -1,6 +1,8 @@
 """Puts a record's sources back on disk. A record is untrusted, so every path in it is kept below one folder."""
 
+import sqlite3
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -9,11 +11,20 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from luncosim_core.build import build_identity
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, error
 from luncosim_core.launch import Launch
 from luncosim_runtime.record.reader import Record
+from luncosim_runtime.record.schema import FORMAT_VERSION
 
 MAX_PATH_DEPTH = 200
+_UP_TO = {
+    "chunks": "first_tick <= :tick",
+    "log": "rowid <= :lines",
+    "journal": "rowid <= :entries",
+    "commands": "tick <= :tick",
+    "checkpoints": "tick <= :tick",
+}
 
 
 class ModuleEdit(NamedTuple):
@@ -58,11 +69,21 @@ class SentCommand(NamedTuple):
     parameters: dict[str, Any]
 
 
+class Checkpoint(NamedTuple):
+    """A chunk ends at its tick."""
+
+    tick: int
+    lines: int  # that the log had by then
+    entries: int  # that the journal had
+    state: bytes
+
+
 class PastRun(Record):
     """A record with what went into its run. One that is still being written reads as it was at first."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
+        self.path = path
         self._database.execute("BEGIN")
 
     @cached_property
@@ -74,6 +95,25 @@ class PastRun(Record):
         with self._refusing_damage():
             for tick, _, sender, name, text in self._all("commands"):
                 yield msgspec.convert((tick, sender, name, msgspec.json.decode(text)), SentCommand)
+
+    @property
+    def is_of_this_build(self) -> bool:
+        return self.format == FORMAT_VERSION and self.facts.versions == build_identity()
+
+    def checkpoint_before(self, tick: int) -> Checkpoint | None:
+        """The latest. Only the build that saved one can read it, and one that is damaged is as good as none."""
+        query = "SELECT * FROM checkpoints WHERE tick < ? ORDER BY tick DESC LIMIT 1"
+        with suppress(sqlite3.Error, msgspec.ValidationError):
+            if self.is_of_this_build and (row := self._database.execute(query, (tick,)).fetchone()):
+                return msgspec.convert(row, Checkpoint)
+        return None
+
+    def rows_up_to(self, checkpoint: Checkpoint) -> Iterator[tuple[str, tuple[Any, ...]]]:
+        """With its table, each row that the run had added as it went, but for the events."""
+        with self._refusing_damage():
+            for table, condition in _UP_TO.items():
+                query = f"SELECT * FROM {table} WHERE {condition} ORDER BY rowid"
+                yield from ((table, row) for row in self._database.execute(query, checkpoint._asdict()))
 
     def refusal(self, code: str, message: str) -> InputError:
         return InputError(error(code, message, self._at))

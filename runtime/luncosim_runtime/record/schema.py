@@ -32,6 +32,9 @@ CREATE TABLE commands (
 );
 CREATE TABLE journal (topic TEXT NOT NULL, tick INTEGER NOT NULL, json TEXT NOT NULL);
 CREATE INDEX journal_order ON journal (topic, tick);
+CREATE TABLE checkpoints (
+    tick INTEGER PRIMARY KEY, lines INTEGER NOT NULL, entries INTEGER NOT NULL, state BLOB NOT NULL
+);
 CREATE TABLE verdicts (requirement TEXT NOT NULL, status TEXT NOT NULL, json TEXT NOT NULL);
 """
 TABLES = frozenset(re.findall(r"CREATE TABLE (\w+)", SCHEMA))

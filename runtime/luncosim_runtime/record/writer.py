@@ -1,9 +1,8 @@
 """Writes a record on its own thread, so that packing and the disk never hold up a tick."""
 
-import hashlib
 import shutil
 import sqlite3
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -22,13 +21,17 @@ from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.rows import LeadIn, Ticks, has_strides
 from luncosim_runtime.cosim.tape import MOST_HELD_S
 from luncosim_runtime.cosim.traces import NO_CURVES, Curves
-from luncosim_runtime.record.chunks import pack, pack_ticks
+from luncosim_runtime.record.chunks import Chunk, pack, pack_ticks
 from luncosim_runtime.record.curves import joined, pack_curves
+from luncosim_runtime.record.digest import Digest
+from luncosim_runtime.record.reader import Record
+from luncosim_runtime.record.restore_sources import Checkpoint, PastRun
 from luncosim_runtime.record.schema import EVENT_COLUMNS, MOST_PACKED_SOURCE_BYTES, SCHEMA
 
 Row = tuple[Any, ...]
 _MORE_OF_AN_EVENT = Event.__struct_fields__[EVENT_COLUMNS:]
 _CHUNK_BYTES = 2**20
+_COPIED_BYTES = 4 * 2**20
 _MOST_WAITING = 8  # batches; past that the run waits for the disk, so that memory stays flat
 
 
@@ -51,15 +54,40 @@ class RecordWriter:
         self._failure = ""
         self._source_room = MOST_PACKED_SOURCE_BYTES
         self.free_bytes: int | None = None  # on its disk, after the last batch
-        # Apart, so that the digest does not depend on where the chunks were cut.
-        self._sample_hash, self._event_hash = hashlib.sha256(), hashlib.sha256()
-        self._stride_hash = hashlib.sha256()
-        self._has_strides = False
+        self.sample_bytes = self.checkpoint_bytes = 0  # packed
+        self._counts: Counter[str] = Counter()  # of the rows added, by table
+        self._digest = Digest()
+        self._unhashed: Record | None = None  # itself, while it holds chunks that the digest has not reached
         for slot, port in enumerate(ports):
             self.add("ports", slot, *astuple(port))
 
     def add(self, table: str, *row: object) -> None:
         self._rows[table].append(row)
+        self._counts[table] += 1
+
+    def add_checkpoint(self, tick: int, state: bytes) -> None:
+        """The samples that it has been fed must end at that tick."""
+        self.add("checkpoints", *Checkpoint(tick, self._counts["log"], self._counts["journal"], state))
+        self.checkpoint_bytes += len(state)
+        self.commit()
+
+    def copy_past(self, parent: PastRun, checkpoint: Checkpoint) -> None:
+        """In place of being fed up to that tick. The events are left to `add_events`."""
+        self.commit(wait=True)
+        with suppress(sqlite3.Error), self._database:  # the next batch meets the same error
+            self._database.execute("DELETE FROM journal")
+        self._counts["journal"] = held = 0
+        for table, row in parent.rows_up_to(checkpoint):
+            self.add(table, *row)
+            size = sum(len(it) for it in row if type(it) in (bytes, str))
+            self.sample_bytes += size * (table == "chunks")
+            self.checkpoint_bytes += size * (table == "checkpoints")
+            if (held := held + size) >= _COPIED_BYTES:
+                held = 0
+                self.commit()
+        self._lead_in.joined(np.array([checkpoint.tick]), parent.row(checkpoint.tick)[np.newaxis])
+        self.commit()
+        self._waiting.append(self._thread.submit(self._begin_hashing))
 
     def add_source(self, path: Path, content: bytes) -> None:
         is_packed = len(content) <= self._source_room
@@ -85,7 +113,7 @@ class RecordWriter:
 
     def add_events(self, events: Sequence[Event]) -> None:
         for event in events:
-            self._event_hash.update(msgspec.msgpack.encode(event))
+            self._digest.add_event(event)
             more = {name: it for name in _MORE_OF_AN_EVENT if (it := getattr(event, name)) is not None}
             self.add("events", *astuple(event)[: EVENT_COLUMNS - 1], as_json(event.value), as_json(more))
 
@@ -103,11 +131,12 @@ class RecordWriter:
 
     def digest(self) -> str:
         """Of every sample, event and stride so far."""
+        self._waiting.append(self._thread.submit(self._finish_hashing))
         self.commit(wait=True)
-        parts = self._sample_hash, self._event_hash, *[self._stride_hash] * self._has_strides
-        return hashlib.sha256(b"".join(it.digest() for it in parts)).hexdigest()[:16]
+        return str(self._digest)
 
     def close(self) -> None:
+        self._thread.submit(self._stop_hashing)
         self._thread.shutdown()
         with suppress(sqlite3.Error):  # so that a reader leaves no files beside it; one that is reading prevents this
             self._database.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE;")
@@ -134,14 +163,43 @@ class RecordWriter:
             self.free_bytes = usage.free if usage.total else None  # some file systems do not say
 
     def _chunk(self, ticks: Ticks, samples: Values, curves: Curves) -> Row:
-        self._sample_hash.update(samples.data)
-        first_tick, ticks, samples = self._lead_in.joined(ticks, samples)
-        visited = None
-        if has_strides(ticks):
-            visited, self._has_strides = pack_ticks(first_tick, ticks), True
-            self._stride_hash.update(np.column_stack((ticks[:-1], ticks[1:]))[np.diff(ticks) > 1].astype("<i8").data)
-        between = pack_curves(curves) if curves else None
-        return first_tick, int(ticks[-1]) + 1 - first_tick, pack(samples), between, visited
+        chunk = Chunk(*self._lead_in.joined(ticks, samples))
+        if not self._unhashed:
+            self._digest.add_chunk(chunk)
+        visited = pack_ticks(chunk.first_tick, chunk.ticks) if has_strides(chunk.ticks) else None
+        packed, between = pack(chunk.rows), pack_curves(curves) if curves else None
+        self.sample_bytes += len(packed)
+        return chunk.first_tick, chunk.stop - chunk.first_tick, packed, between, visited
+
+    def _begin_hashing(self) -> None:
+        """A copied past is hashed a chunk at a time between the batches, so that going back does not wait for it."""
+        if not self._failure:
+            self._unhashed = Record(self.path)
+            self._keep_hashing()
+
+    def _keep_hashing(self) -> None:
+        if self._hash_next():
+            with suppress(RuntimeError):  # it is being closed
+                self._thread.submit(self._keep_hashing)
+
+    def _finish_hashing(self) -> None:
+        while self._hash_next():
+            pass
+
+    def _hash_next(self) -> bool:
+        if self._unhashed and not self._failure and self._digest.next_tick <= self._lead_in.tick:
+            try:
+                self._digest.add_chunk(self._unhashed.chunk_at(self._digest.next_tick))
+            except InputError:
+                self._failure = f"its parent is damaged at tick {self._digest.next_tick}"
+            return True
+        self._stop_hashing()
+        return False
+
+    def _stop_hashing(self) -> None:
+        if self._unhashed:
+            self._unhashed.__exit__()
+        self._unhashed = None
 
 
 def _create(path: Path) -> sqlite3.Connection:

@@ -53,11 +53,15 @@ def _floats(number: float, end: float, step: float) -> Iterator[float]:
         number += step
 
 
+def _bits(number: int, chosen: slice) -> Iterator[bool]:
+    return (bool(number >> bit & 1) for bit in range(INT_BITS)[chosen])
+
+
 _STEPS: dict[str, Callable[..., Iterable[Value]]] = {
     "ints": range,
     "floats": _floats,
     "chars": lambda text: map(Char, text),
-    "bits": lambda number, chosen: (bool(number >> bit & 1) for bit in range(INT_BITS)[chosen]),
+    "bits": _bits,
 }
 
 

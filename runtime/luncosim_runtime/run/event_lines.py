@@ -1,8 +1,9 @@
 """How an event reads in the log, live or from a record."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
+from luncosim_core.diagnostics import advice
 from luncosim_core.readings import Event, LogLine
 
 # Scripts are told who took part in these by entity ids: one, or both with a mark between them.
@@ -31,3 +32,13 @@ def _value_text(event: Event) -> str:
     if event.value in (True, 0, None) or event.severity == "debug":
         return ""
     return f"{event.value:.6g}" if isinstance(event.value, float) else str(event.value)
+
+
+def tick_of(name: str, events: Iterable[Event]) -> int | str:
+    """That of an event's first coming, or advice."""
+    known = set()
+    for event in events:
+        if event.name == name:
+            return event.tick
+        known.add(event.name)
+    return advice(name, sorted(known), "give a time, or an event that has come")

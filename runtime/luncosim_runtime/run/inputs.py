@@ -1,23 +1,27 @@
 """The files that one run reads, as they were when it read them."""
 
+import math
 import os
 import platform
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from time import time_ns
 
 from luncosim_runtime.cosim.clock import Clock
 from luncosim_runtime.evidence.sources import Sources, content_digest
 from luncosim_runtime.evidence.store import Lookup
-from luncosim_runtime.policy.modules import read_module
-from luncosim_runtime.record.restore_sources import ModuleEdit
+from luncosim_runtime.kinds.table import kinds_in
+from luncosim_runtime.policy.modules import module_file, read_module
+from luncosim_runtime.record.restore_sources import ModuleEdit, PastRun
 from luncosim_runtime.record.writer import RecordWriter
 from luncosim_runtime.run.setup import Setup
-from luncosim_runtime.scene.assets import Assets
+from luncosim_runtime.scene.assets import AssetError, Assets
 from luncosim_runtime.scene.twin import MANIFEST
 
 _UNKNOWN = b"\0"  # no file's digest will match this
+_INHERITED = ("scene", "twin", "libraries", "cases", "folders", "unread", "links", "lookups")
 
 
 class Inputs:
@@ -27,6 +31,25 @@ class Inputs:
         self._keeping: tuple[RecordWriter, Clock] | None = None
         self._lookups_kept: object = None
         self._module_edits: list[ModuleEdit] = []
+        self.contents: dict[Path, bytes] = {}
+        self._ran: dict[Path, bytes] = {}
+        # Where a record's files were put back. Every record keeps the names that they first had.
+        self._base = str(setup.assets.base).removesuffix("/")
+        self._past_lookups: dict[tuple[str, str], str | None] = {}
+        self._past_contents: dict[Path, bytes] = {}  # before any edit
+        self._past_until = -1.0
+
+    def inherit(self, record: RecordWriter, clock: Clock, parent: PastRun, tick: int) -> None:
+        """In place of `keep_in`. Up to that tick, each module reads as it did then."""
+        self._keeping, self._past_until = (record, clock), math.inf if self._base else tick
+        self._module_edits = [edit for edit in parent.facts.module_edits if edit.tick <= tick]
+        self._past_lookups = {(text, written_in): file for text, written_in, file in parent.facts.lookups}
+        for name, content in parent.source_files():
+            record.add_source(Path(name), content)
+            self._past_contents[Path(self._base + name)] = content
+        self.contents = self._past_contents | {Path(self._base + it.file): it.content for it in self._module_edits}
+        inherited = {key: value for key, value in parent.meta.items() if key in _INHERITED}
+        record.note(**inherited, module_edits=self._module_edits, processor=_processor())
 
     def keep_in(self, record: RecordWriter, clock: Clock) -> None:
         """Read the files, and note what a replay needs beside their contents, and from now on each module."""
@@ -53,6 +76,8 @@ class Inputs:
             processor=_processor(),
         )
         self._keep_lookups(record)
+        for file, content in self.contents.items():
+            record.add_source(file, content)
 
     def _read(self, others: Iterable[Path]) -> None:
         files = self._setup.assembly.files
@@ -62,6 +87,9 @@ class Inputs:
 
     def read_module(self, address: str, importer: str) -> tuple[str, str]:
         """A script may compute a module's name, so only the run knows all that it imports."""
+        if self._keeping and (tick := self._keeping[1].tick) <= self._past_until:
+            with suppress(AssetError, KeyError, UnicodeError):  # reading the file then gives the same refusal as it did
+                return self._as_it_was(module_file(self._setup.assets, address, Path(importer)), tick)
         name, text = read_module(self._setup.assets, address, importer)
         self._imported.add(file := Path(name))
         if not self._keeping:
@@ -74,8 +102,22 @@ class Inputs:
                 self._ran[file] = _UNKNOWN
         return name, text
 
+    def edited_programs(self) -> list[Path]:
+        """The files of trusted code that have changed since they were read. Another run would load them anew."""
+        kinds = {kind.name: kind for kind in kinds_in(self._setup.assembly.mission.programs)}
+        models = (placed.model for placed in self._setup.assembly.models)
+        files = {file for it in models if kinds[it.program.kind].needs_trust for file in it.definition.files}
+        return [it for it in sorted(files) if not it.is_file() or it.read_bytes() != self.contents.get(it)]
+
     def recorded_names(self) -> dict[str, str]:
-        return {}
+        return {str(file): self.as_recorded(str(file)) for file in self.contents} if self._base else {}
+
+    def as_recorded(self, text: str) -> str:
+        return text.replace(self._base, "")
+
+    def _as_it_was(self, file: Path, tick: int) -> tuple[str, str]:
+        edits = [it.content for it in self._module_edits if it.tick <= tick and self._base + it.file == str(file)]
+        return str(file), TextIOWrapper(BytesIO(edits[-1] if edits else self._past_contents[file]), "utf-8-sig").read()
 
     def fingerprints(self) -> tuple[dict[str, str], tuple[Lookup, ...]]:
         assets = self._setup.assets
@@ -104,9 +146,9 @@ class Inputs:
         self.contents[file] = content
 
     def _keep_lookups(self, record: RecordWriter) -> None:
-        lookups = [
-            (it.text, str(it.written_in), file and str(file)) for it, file in self._setup.assets.lookups().items()
-        ]
+        recorded, own = self.as_recorded, self._setup.assets.lookups().items()
+        led = {(it.text, recorded(str(it.written_in))): recorded(str(file)) if file else None for it, file in own}
+        lookups = [(*address, file) for address, file in (self._past_lookups | led).items()]
         if lookups != self._lookups_kept:
             self._lookups_kept = lookups
             record.note(lookups=lookups)

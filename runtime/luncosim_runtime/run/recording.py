@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from luncosim_core.build import build_identity
@@ -16,6 +17,7 @@ from luncosim_core.readings import Event
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.rows import Ticks
 from luncosim_runtime.cosim.traces import Curves
+from luncosim_runtime.record.restore_sources import PastRun
 from luncosim_runtime.record.spool import SpooledList
 from luncosim_runtime.record.writer import RecordWriter
 from luncosim_runtime.run.briefing import Briefing
@@ -26,12 +28,26 @@ from luncosim_runtime.run.simulation import Simulation
 _LOW_DISK_BYTES = 200_000_000
 
 
+class Parent(Struct, frozen=True):
+    """The record that a run repeats, up to a tick."""
+
+    record: PastRun
+    tick: int
+    is_branch: bool = False  # it drops what its parent did after that
+
+    @property
+    def is_what_if(self) -> bool:
+        return self.is_branch or self.record.fact("what_if", bool, False)
+
+
 class Recording:
-    def __init__(self, setup: Setup, simulation: Simulation, warn: Callable[[Diagnostic], None]) -> None:
+    def __init__(
+        self, setup: Setup, simulation: Simulation, warn: Callable[[Diagnostic], None], parent: Parent | None
+    ) -> None:
         self._warn = warn
         self._said_disk_is_low = False
         self.events = SpooledList(Event)
-        self.record = _open_record(setup, simulation)
+        self.record = _open_record(setup, simulation, parent)
         self.briefing = Briefing(setup, simulation, self.record)
         simulation.master.tape.consumers.append(self._feed)
 
@@ -51,7 +67,7 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
-def _open_record(setup: Setup, simulation: Simulation) -> RecordWriter:
+def _open_record(setup: Setup, simulation: Simulation, parent: Parent | None) -> RecordWriter:
     assembly, clock = setup.assembly, simulation.clock
     name = f"{setup.name}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}.lunrec"
     folder = setup.store.folder / "records" if setup.store.shared else state_folder("records")
@@ -72,9 +88,12 @@ def _open_record(setup: Setup, simulation: Simulation) -> RecordWriter:
         versions=build_identity(),
         machine=platform.machine(),
     )
-    simulation.inputs.keep_in(record, clock)
-    for file, content in simulation.inputs.contents.items():
-        record.add_source(file, content)
+    if parent:
+        named = {"record": str(parent.record.path), "digest": parent.record.facts.digest, "tick": parent.tick}
+        record.note(parent=named, what_if=setup.what_if or parent.is_what_if)
+        simulation.inputs.inherit(record, clock, parent.record, parent.tick)
+    else:
+        simulation.inputs.keep_in(record, clock)
     with suppress(FaultError):  # the first sample meets it again
         record.commit()
     return record

@@ -4,6 +4,9 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
+from heapq import merge
+from itertools import islice, takewhile
+from operator import attrgetter
 from time import perf_counter
 from typing import Any, Literal
 
@@ -16,15 +19,18 @@ from luncosim_core.launch import Outcome
 from luncosim_core.readings import Event, EventSeverity, LogLine, RequirementResult
 from luncosim_runtime.cosim.catching_up import Samples
 from luncosim_runtime.cosim.clock import ticks_in
+from luncosim_runtime.cosim.saving import BadStateError
 from luncosim_runtime.policy.world import Dispatch
+from luncosim_runtime.record.restore_sources import Checkpoint, PastRun
 from luncosim_runtime.record.spool import SpooledList
 from luncosim_runtime.record.writer import RecordWriter, as_json
 from luncosim_runtime.run.alarms import Alarms
 from luncosim_runtime.run.briefing import Briefing
+from luncosim_runtime.run.checkpoints import Checkpoints
 from luncosim_runtime.run.details import with_details
 from luncosim_runtime.run.event_lines import line_of_event
 from luncosim_runtime.run.evidence import Provenance, keep_evidence
-from luncosim_runtime.run.recording import Recording, now
+from luncosim_runtime.run.recording import Parent, Recording, now
 from luncosim_runtime.run.saved_state import restore_run, save_run
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.simulation import Simulation
@@ -46,7 +52,13 @@ class Goal(Struct, frozen=True):
 
 class Run:
     def __init__(
-        self, setup: Setup, dispatch: Dispatch, on_line: Callable[[LogLine], None], *, recorded: bool = True
+        self,
+        setup: Setup,
+        dispatch: Dispatch,
+        on_line: Callable[[LogLine], None],
+        *,
+        recorded: bool = True,
+        parent: Parent | None = None,
     ) -> None:
         """Raises InputError unless the setup is sound. A later fault is kept in `fault`, never raised.
 
@@ -72,9 +84,11 @@ class Run:
         self.last_tick = None if setup.until is None else ticks_in(setup.until, self.clock.tick_s)
         self.simulation.master.tape.consumers.append(setup.monitors.feed)
         self.alarms = Alarms(setup, self.simulation, self.log)
+        self.checkpoints = Checkpoints(self.simulation.master.tape, self.clock, self.saved_state)
         if recorded:
-            self._recording = Recording(setup, self.simulation, self._warn)
+            self._recording = Recording(setup, self.simulation, self._warn, parent)
             self.alarms.keep_in(self.record)
+            self.checkpoints.keep_in(self.record)
 
     @property
     def _kept(self) -> Recording:
@@ -124,6 +138,19 @@ class Run:
         names = {recorded: name for name, recorded in self.simulation.inputs.recorded_names().items()}
         restore_run(saved, samples, self.simulation, self._stateful, names)
 
+    def take_up(self, parent: PastRun, checkpoint: Checkpoint) -> None:
+        """In place of `start`. Its record and its log get the parent's, up to there. Raises BadStateError."""
+        self.start_from(checkpoint.state, (chunk.own() for chunk in parent.chunks()))
+        if self.clock.tick != checkpoint.tick:
+            raise BadStateError("it is another tick's")
+        self.record.copy_past(parent, checkpoint)
+        for event in takewhile(lambda it: it.tick <= checkpoint.tick, parent.each_event()):
+            self.record.add_events([event])
+            self.events.append(event)
+        of_events = filter(None, (line_of_event(event, self._path_of) for event in self.events))
+        for line in merge(of_events, islice(parent.each_log_line(), checkpoint.lines), key=attrgetter("time")):
+            self._on_line(line)
+
     @property
     def _stateful(self) -> list[object]:
         """Wire faults are last, so that a run with them can start from one without."""
@@ -134,7 +161,7 @@ class Run:
         if self.fault or self.simulation.terminated:
             return
         began = perf_counter()
-        with self._catching_faults():
+        with self._catching_faults(), self.checkpoints:
             self.simulation.master.advance(ticks)
         self.wall_s += perf_counter() - began
 
@@ -244,7 +271,7 @@ class Run:
         digest, results = None, cache(self.results)  # by ending, which a record that fails here changes
         with self._catching_faults():
             for row in results(self.final_ending):
-                self.record.add("verdicts", row.name, row.status, as_json(row))
+                self.record.add("verdicts", row.name, row.status, as_json(self._as_recorded(row)))
             digest = self.record.digest()
             self.record.note(
                 status=self.final_ending, ticks=self.clock.tick, digest=digest, diagnostics=self.diagnostics
@@ -268,10 +295,14 @@ class Run:
             verdict=str(said.value) if (said := self.authored.said()) else None,
             events=list(self.events) if with_events else [],
             ports=ports,
-            requirements=requirements,
+            requirements=list(map(self._as_recorded, requirements)),
             shown=False if is_unshown else None,
             diagnostics=self.diagnostics,
         )
+
+    def _as_recorded(self, row: RequirementResult) -> RequirementResult:
+        recorded = self.simulation.inputs.as_recorded
+        return replace(row, file=recorded(row.file), reason=recorded(row.reason))
 
     def keep_evidence(self, judged: Sequence[Judged], record: str = "", digest: str = "") -> None:
         troubled = bool(self.fault or ((said := self.authored.said()) and said.value == "FAIL"))

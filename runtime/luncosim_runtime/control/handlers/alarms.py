@@ -37,6 +37,7 @@ def _shelve_alarm(session: Session, command: ShelveAlarm) -> None:
 
 def _up_to_date(session: Session) -> Alarms:
     session.run.flush()
+    session.run.checkpoints.hasten()
     return session.run.alarms
 
 

@@ -41,6 +41,7 @@ def _add_note(session: Session, command: commands.AddNote) -> None:
     run.flush()
     run.log(note := LogLine(run.clock.time, "note", command.text, session.sender))
     run.notes.append(note)
+    run.checkpoints.hasten()
     run.save(wait=True)
 
 

@@ -12,7 +12,9 @@ from luncosim_core.launch import Launch
 from luncosim_runtime.control.modes.requirements_only import RequirementsOnly
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.control.table import handles
+from luncosim_runtime.cosim.clock import ticks_in
 from luncosim_runtime.record.catalog import latest_of
+from luncosim_runtime.run.event_lines import tick_of
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.read.edits import choose_variants
 from luncosim_runtime.scene.read.layers import Layers
@@ -24,6 +26,25 @@ _MOST_RECENT = 10
 @handles
 def _restart_scene(session: Session, command: commands.RestartScene) -> None:
     session.ask_for_restart(command.values, command.variants)
+
+
+@handles
+def _rewind(session: Session, command: commands.Rewind) -> None:
+    run = session.run
+    if command.time is not None and command.event is None:
+        tick: int | str = ticks_in(command.time, run.clock.tick_s)
+    elif command.event is not None and command.time is None:
+        tick = tick_of(command.event, run.events)
+    else:
+        raise CommandError("give either a time or an event")
+    if isinstance(tick, str):
+        raise CommandError(f"{command.event} has not come; {tick}")
+    if tick > run.clock.tick - bool(run.fault):  # the tick that faulted has no end
+        raise CommandError(f"the run is only at {run.clock.time:.10g} s; give an earlier time")
+    if edited := run.simulation.inputs.edited_programs():
+        message = f"{edited[0].name} has changed since the run began; restart, or use `resume --at` on the record"
+        raise CommandError(message, CommandError.WRONG_STATE)
+    session.ask_for_rewind(tick)
 
 
 @handles

@@ -9,7 +9,9 @@ from luncosim_core.readings import Event
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.rows import LeadIn, Ticks, has_strides, with_ticks
 from luncosim_runtime.cosim.traces import NO_CURVES, Curves
+from luncosim_runtime.record.changes import LastChanges
 from luncosim_runtime.record.curves import envelope, filled
+from luncosim_runtime.record.reader import Record
 
 _SAMPLES = 256
 _FEWEST_IN_A_RUN = 60
@@ -42,6 +44,17 @@ class PortHistory:
         self._movers = np.empty(0, np.intp)
         self._places = np.full(port_count, port_count)  # in a sample; past its end for a port that has not moved
         self._samples: deque[Values] = deque(maxlen=_SAMPLES)
+
+    def recall(self, record: Record) -> None:
+        """In place of being fed all that the record holds."""
+        if (last := record.last_tick()) < 0:
+            return
+        first = record.chunk_at(max(0, last - _SAMPLES * self._stride)).first_tick
+        for chunk in record.chunks(after=first - 1):
+            self.feed(chunk.ticks, chunk.rows, (), record.curves(chunk.first_tick, chunk.stop))
+        if first and (still := np.flatnonzero(self.changed_at == 0).tolist()):
+            (changes := LastChanges(len(self.changed_at))).catch_up(record)
+            self.changed_at[still] = list(changes.last(record, still, first).values())
 
     def feed(self, ticks: Ticks, rows: Values, _events: Sequence[Event], curves: Curves = NO_CURVES) -> None:
         if not self._samples:

@@ -12,6 +12,7 @@ from luncosim_core.readings import (
 from luncosim_runtime.control.readers.history import PortHistory, ticks_a_sample
 from luncosim_runtime.control.readers.log import Log
 from luncosim_runtime.control.readers.snapshot import WiringSnapshot
+from luncosim_runtime.record.reader import Record
 from luncosim_runtime.run.run import Run
 
 _REST_FACTOR = 100  # so that judging many requirements for the screen takes a hundredth of a playing run's time
@@ -29,6 +30,10 @@ class Watcher:
         self._requirements: list[RequirementResult] = []
         self._revision = 0
         self._rests_until = 0.0
+
+    def recall(self, record: Record) -> None:
+        """The past of a run that began without it."""
+        self._history.recall(record)
 
     def frame(self, watch: Watch, status: RunStatus) -> Frame:
         cells = self._run.simulation.table.cells

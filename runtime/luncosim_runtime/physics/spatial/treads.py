@@ -11,7 +11,6 @@ import casadi as ca
 import numpy as np
 
 from luncosim_runtime.cosim.kernel import Kernel
-from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.physics.spatial.model import Model
 from luncosim_runtime.physics.vehicles.tyres import side_slip
 
@@ -47,7 +46,7 @@ class Treads:
         ]
         law = ca.Function("treads", [ca.vec(inputs)], [ca.vertcat(*slips)], ["inputs"], ["slips"])
         self._law = Kernel(law, self._inputs.ravel())
-        self._restored: tuple[Values, ...] = ()
+        self._restored: tuple[Any, ...] = ()
         data.qvel[self._dofs] = 0
 
     def weigh(self) -> None:
@@ -57,7 +56,7 @@ class Treads:
             mj.body_invweight0[mj.body_weldid == body] = mj.body_invweight0[mj.body_parentid[body]]
 
     @property
-    def _felt(self) -> tuple[Values, ...]:
+    def _felt(self) -> tuple[Any, ...]:
         """Of the last substep's contacts, by tread: the load on its face and on its side, and their whole push."""
         if self._restored:  # MuJoCo's contacts are not saved
             return self._restored
@@ -74,7 +73,7 @@ class Treads:
         return rolling, sideways, pushes[:-1]
 
     @_felt.setter
-    def _felt(self, felt: tuple[Values, ...]) -> None:
+    def _felt(self, felt: tuple[Any, ...]) -> None:
         self._restored = felt
 
     def tune(self, substep_s: float) -> None:
