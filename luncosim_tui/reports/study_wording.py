@@ -99,6 +99,8 @@ def steadiness(finding: Finding) -> str:
     if not spread or not spread.count == finding.passes == finding.runs:
         return ""
     width = spread.most - spread.least
+    if not width and finding.runs > 1:
+        return "The margin is the same in every run."
     is_steady = 0 < width < _BARELY * spread.least
     return f"The margin barely moves: by {amount(width, finding.unit, 2)} in all." * is_steady
 

@@ -10,7 +10,7 @@ import pytest
 from judged import judged_twin
 from luncosim_runtime.study.bench import Bench
 from luncosim_tui.cli import study as study_command
-from twins import MODELS, command, prim, program, ticking, wire
+from twins import MODELS, command, event, prim, program, ticking, wire
 
 SCENE = ticking(0.25) + prim(
     "W",
@@ -21,6 +21,7 @@ SCENE = ticking(0.25) + prim(
     kind="Xform",
 )
 BIAS = "faults: [{biased: /W/Source.y, value: 1, at: 0.25}]"
+WAIT = "if this.task == () {{ this.task = wait_for({}); }}"
 SET = 'set(find("/W/Apart"), "u", {})'
 
 
@@ -91,3 +92,10 @@ def test_a_parameter_that_no_equation_uses_reaches_nothing(study, monkeypatch):
     )
     code, said = study("vary: {/W/Sink.inputs:spare: {grid: [1, 2]}}", "Sink")
     assert (code, "never uses it" in said) == (2, True)
+
+
+@pytest.mark.parametrize(("tick", "code"), [("", 2), (WAIT.format('"high"'), 0), (WAIT.format('"hi" + "gh"'), 0)])
+def test_an_event_leads_to_a_script_only_if_that_may_hear_it(study, monkeypatch, tick, code):
+    high = event("high", "/W/Source.outputs:y")
+    monkeypatch.setitem(globals(), "SCENE", SCENE + high)
+    assert study("vary: {/W/Source.inputs:k: {grid: [1, 2]}}", "Apart", tick + SET.format(2.0))[0] == code

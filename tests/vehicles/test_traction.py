@@ -121,3 +121,11 @@ def test_a_vehicle_is_doubted_until_the_same_tick_inside_a_stride(tmp_path):
     assert doubts[0] == doubts[1]
     assert "brake on" in doubts[0][2]
     assert not doubts[0][199]
+
+
+@pytest.mark.parametrize(
+    ("length", "window", "why"), [(4, "", "never touched again"), (4, ", to: 0.5 s", ""), (400, "", "")]
+)
+def test_a_rover_that_drives_off_the_edge_shows_nothing_from_then_on(tmp_path, length, window, why):
+    text = scene(False, ground().replace("(400,", f"({length},"), Rover().text(commands(throttle=1)))
+    assert_doubted(ran(judged_twin(tmp_path, text, {}, "s.x <= 99 [m/s]", SPEED + window, 5)), why)

@@ -15,7 +15,13 @@ end Rig;"""
 EVENTS = event("a", "/R.outputs:a") + event("b", "/R.outputs:b")
 KILOWATTS = 'double outputs:kw (customData = {string unit = "kW"})'
 RISE = 'double outputs:rise (customData = {string unit = "delta_K"})'
-FORWARD = prim("F", wire("outputs:p", "/R.outputs:ramp"), KILOWATTS, wire("outputs:kw", "/R.outputs:ramp"))
+FORWARD = prim(
+    "F",
+    wire("outputs:a", "/R.outputs:a"),
+    wire("outputs:p", "/R.outputs:ramp"),
+    KILOWATTS,
+    wire("outputs:kw", "/R.outputs:ramp"),
+)
 BALL = prim("Ball", "float physics:mass = 1", kind="Sphere", meta='prepend apiSchemas = ["PhysicsRigidBodyAPI"]')
 ON, OFF = 'set(find("/R"), "on", 1.0)', 'set(find("/R"), "on", 0.0)'
 
@@ -54,8 +60,8 @@ def test_a_level_is_no_difference(tmp_path, kind, measure, why):
         ("s.x <= 50 [W]", "port: /R.ramp, minus: /R.ramp", "from itself"),
         ("s.x <= 50 [W]", "port: /R.ramp, minus: /F.kw", "from itself"),
         ("s.x <= 50 [W]", "port: /R.ramp, minus: /R.p", ""),
-        ("s.x <= 50 [W]", "port: [/R.ramp, /F.p]", "twice in its norm"),
-        ("s.x <= 50 [W]", "port: [/R.ramp, /R.p]", ""),
+        ("s.x <= 50", "port: [/R.a, /F.a]", "twice in its norm"),
+        ("s.x <= 50", "port: [/R.a, /R.b]", ""),
         ("s.x <= s.y", {"x": "port: /R.ramp", "y": "port: /F.p"}, "against itself"),
         ("s.x <= s.y", {"x": "port: /R.ramp", "y": "port: /F.p, take: max"}, "cannot disagree"),
         ("s.x <= s.y", {"x": "port: /R.ramp", "y": "port: /F.p, take: last, to: 1"}, ""),

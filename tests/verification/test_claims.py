@@ -201,3 +201,18 @@ def test_a_measure_that_nothing_reads_is_named(tmp_path):
     plan = write_twin(tmp_path, r(), case_text(f"{X}; s.y: {{port: /A.x}}"))
     (found,) = Run(plan, {"x m": [3]}).monitors.diagnostics
     assert (found.code, found.line) == ("unread-measure", 6)
+
+
+@pytest.mark.parametrize(
+    ("objective", "status"),
+    [
+        ("verify requirement r : L;", "inconclusive"),
+        ("verify requirement check : L;", "inconclusive"),
+        ("verify requirement r : L { :>> cap = 8 [m]; }", "inconclusive"),
+        ("verify requirement check : L { :>> cap = 8 [m]; }", "pass"),
+        ("verify requirement check :> r;", "pass"),
+    ],
+)
+def test_a_new_usage_in_an_objective_does_not_stand_for_one_with_a_limit(tmp_path, objective, status):
+    found = rows(tmp_path, LIMIT + "requirement <R> r : L { :>> cap = 7 [m]; }" + case(objective))
+    assert [it.status for it in found if it.id != "R"] == [status]

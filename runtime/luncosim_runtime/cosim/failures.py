@@ -9,6 +9,7 @@ from luncosim_core.launch import WireFault
 from luncosim_core.readings import Event
 from luncosim_runtime.cosim.clock import Clock, ticks_in
 from luncosim_runtime.cosim.events import EventBus
+from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.cosim.wires import Wire
 
@@ -28,6 +29,7 @@ class Failures:
         self._awaiting = [failure for failure in failures if failure.fault.on]
         self._starts = {it: ticks_in(it.fault.at, clock.tick_s) for it in failures if not it.fault.on}
         self._ends: dict[Failure, int] = {}
+        self._before_scripts = table.values.copy()  # of this tick
         self._failed: dict[Wire, Wire] = {}  # what stands in for each
         # Those that last, in the order in which they began, with what each adds to a wire or holds it at.
         self._amounts: dict[Failure, dict[Wire, float]] = {}
@@ -39,29 +41,45 @@ class Failures:
         return not (self._awaiting or self._starts)
 
     def tick(self, events: Iterable[Event]) -> None:
-        tick, tick_s = self._clock.tick, self._clock.tick_s
+        tick = self._clock.tick
         written = self._table.just_written
         for failure in self._amounts:
             self.overwritten[failure] = self.overwritten.get(failure, written) & written
         written.clear()
-        for event in events:
-            for failure in [it for it in self._awaiting if it.fault.on == event.name]:
-                self._awaiting.remove(failure)
-                self._starts[failure] = tick + ticks_in(failure.fault.at, tick_s)
+        self._hear(events)
         if self._ends:
             for failure in [it for it, due in self._ends.items() if due <= tick]:
                 self._mend(failure)
         if self._starts:
             for failure in [it for it, due in self._starts.items() if due <= tick]:
-                self._fail(failure)
+                self._fail(failure, self._table.values)
+        if self._awaiting:
+            self._before_scripts[:] = self._table.values
 
-    def _fail(self, failure: Failure) -> None:
+    def after_scripts(self) -> None:
+        """A failure on an event of theirs begins in this tick, just as one at this time does."""
+        table = self._table
+        self._hear(self._bus.undelivered)
+        for failure in [it for it, due in self._starts.items() if due <= self._clock.tick]:
+            kept = {it.sink: table.cells[it.sink] for it in failure.wires if it.sink in table.just_written}
+            self._fail(failure, self._before_scripts)
+            for slot, value in kept.items():  # a script's write beats the wire for its tick
+                table.cells[slot] = value
+                table.wiring.forward(slot)
+
+    def _hear(self, events: Iterable[Event]) -> None:
+        for event in events:
+            for failure in [it for it in self._awaiting if it.fault.on == event.name]:
+                self._awaiting.remove(failure)
+                self._starts[failure] = self._clock.tick + ticks_in(failure.fault.at, self._clock.tick_s)
+
+    def _fail(self, failure: Failure, values: Values) -> None:
         fault = failure.fault
         del self._starts[failure]
         self.began[failure] = self._clock.tick
         if fault.lasts is not None:
             self._ends[failure] = self._clock.tick + max(1, ticks_in(fault.lasts, self._clock.tick_s))
-        self._amounts[failure] = {wire: self._amount(failure, wire) for wire in failure.wires}
+        self._amounts[failure] = {wire: self._amount(failure, wire, values) for wire in failure.wires}
         self._restack(failure.wires)
         self._bus.raise_event(f"wire.{fault.kind}", fault.port.partition(".")[0], fault.port, "warning")
 
@@ -82,12 +100,12 @@ class Failures:
             self._table.wiring.swap(self._failed.get(wire, wire), stand_in)
             self._failed[wire] = stand_in
 
-    def _amount(self, failure: Failure, wire: Wire) -> float:
+    def _amount(self, failure: Failure, wire: Wire, values: Values) -> float:
         fault, now = failure.fault, self._failed.get(wire, wire)
         if fault.kind == "cut":
             return 0.0
         if fault.value is None:
-            return self._table.cells[wire.source] * now.factor + now.offset
+            return float(values[wire.source]) * now.factor + now.offset
         # A sink sums its wires, so they share a value that is given for the sink.
         amount = fault.value * wire.factor if failure.at_source else fault.value / len(failure.wires)
         return amount if fault.kind == "biased" else amount + wire.offset * failure.at_source

@@ -22,7 +22,7 @@ class Conduct:
     SAVED = (
         *("checkers", "unreported", "unchecked", "read_at_start", "overwritten", "parameters_read"),
         *("parameters_missed", "heard", "missed", "failures", "answered", "changed", "taken_back", "setters"),
-        *("rivals", "unreachable", "shortest_wait", "_lone", "_last_set"),
+        *("rivals", "unreachable", "shortest_wait", "_lone", "_last_set", "set_at_start"),
     )
 
     def __init__(self) -> None:
@@ -31,6 +31,7 @@ class Conduct:
         self.unreported: dict[tuple[str, str], tuple[str, Location]] = {}
         self.unchecked: dict[str, tuple[str, Location]] = {}  # by channel: the script that passed with no check
         self.read_at_start: set[int] = set()
+        self.set_at_start: set[int] = set()  # on tick 0
         self.overwritten: dict[int, tuple[int, Location]] = {}  # at the start, before a script read them: when, where
         self.parameters_read: set[tuple[str, str]] = set()  # each a prim and a name
         self.parameters_missed: set[str] = set()

@@ -1,19 +1,22 @@
-"""Which ports a scene's scripts may read or set. Where their text does not show it, any."""
+"""The ports that a scene's scripts may read or set, and the events they may hear. Where that is unclear, any."""
 
 from collections import Counter
 from collections.abc import Iterator
 
 from luncosim_runtime import rhai
-from luncosim_runtime.policy.usage import walk
+from luncosim_runtime.policy.usage import argument, map_entries, walk
 from luncosim_runtime.preflight.scripts import Scripts
 from luncosim_runtime.rhai.syntax import nodes
 
 _LISTINGS = ("ListPorts", "ReadPorts", "CosimStatus", "CausalTrace")  # their replies hold ports that nobody named
+_WAITS = {"wait_for": 0, "wait_for_from": 0, "act_until_event": 1}  # with the place of the event's name
+_WAIT_KEYS = ("event", "wait_event", "requires_event")
 
 
 class Access:
     def __init__(self, scripts: Scripts) -> None:
-        self._written = scripts.written
+        self._written, self._strings = scripts.written, scripts.strings
+        self._hears_any = any(_hears_any(script) for parsed in scripts.parsed.values() for script in parsed)
         self._read: set[tuple[str, str]] = set()  # each a prim, or none for any, and a name
         self._built: set[str] = {"get"} if scripts.strings.intersection(_LISTINGS) else set()
         for script in {script for parsed in scripts.parsed.values() for script in parsed}:
@@ -22,6 +25,9 @@ class Access:
     def may_read(self, prim: str, direction: str, name: str) -> bool:
         spellings = ((its, key) for its in (prim, "") for key in (name, f"{direction}puts:{name}"))
         return "get" in self._built or not self._read.isdisjoint(spellings)
+
+    def may_hear(self, event: str) -> bool:
+        return self._hears_any or event in self._strings
 
     def may_set(self, direction: str, name: str) -> bool:
         is_named = not self._written.isdisjoint((name, f"{direction}puts:{name}"))
@@ -40,6 +46,18 @@ class Access:
                 self._read.add((prim, str(key.value)))
         # Any other text may be the name of a port in a command.
         self._read.update(("", str(it.value)) for it in every if isinstance(it, nodes.Literal) and it not in keys)
+
+
+def _hears_any(script: rhai.ParsedScript) -> bool:
+    """Whether it has a hook for events, waits for one whose name it computes, or may ask for the log."""
+    names = [argument(call, _WAITS[call.name]) for call in script.calls if call.name in _WAITS]
+    names += (entry.value for entry in map_entries(script) if entry.key in _WAIT_KEYS)
+    asked = (argument(call, 0) for call in script.calls if call.name in ("cmd", "query"))
+    return (
+        any(name == "on_event" for name, _ in script.functions)
+        or not all(isinstance(name, str) for name in names)
+        or any(verb not in ("SetPort", "SetPorts") for verb in asked)
+    )
 
 
 def _accesses(node: nodes.Node) -> Iterator[tuple[str, nodes.Node, nodes.Node]]:

@@ -68,7 +68,7 @@ def _leads(assembly: Assembly) -> dict[int | str, set[int | str]]:
         _join(leads, network.path, network.members)
     _join(leads, _MECHANICS, {prim for prim, _, _ in assembly.physics_slots})
     for event in assembly.mission.events:
-        leads[event.path] |= programs
+        leads[event.path] |= programs if access.may_hear(event.name) else set()
     for program in scripts.parsed:
         # A script raises events as its owner, hears every other script's, and can watch and part bodies.
         _join(leads, program.path, [_MECHANICS, *programs] if assembly.physics_slots else programs)

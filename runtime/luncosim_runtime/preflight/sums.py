@@ -56,17 +56,18 @@ def _adding_ports(plan: PortPlan, flow: Flow) -> set[int]:
     adding: set[int] = set()
     for slot in reversed(flow.sources):
         if unit := plan.drafts[slot].unit:
-            adds = _adds(unit)
+            is_adding = adds(unit)
         else:
-            adds = all(_adds(_unit_behind(plan.drafts[source])) for source in flow.sources[slot])
-            adds |= slot in sinks and adding.issuperset(sinks[slot])
-        if adds:
+            is_adding = all(adds(_unit_behind(plan.drafts[source])) for source in flow.sources[slot])
+            is_adding |= slot in sinks and adding.issuperset(sinks[slot])
+        if is_adding:
             adding.add(slot)
     return adding
 
 
 @cache
-def _adds(unit: str) -> bool:
+def adds(unit: str) -> bool:
+    """Whether it is the unit of a flow or a load."""
     kinds = (*_ADDING, *(kind for kind, spelling in _SPELT.items() if re.search(spelling, unit)))
     try:
         return unit in kinds or any(parse_unit(unit).dimension == parse_unit(kind).dimension for kind in kinds)

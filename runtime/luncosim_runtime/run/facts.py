@@ -23,7 +23,8 @@ from luncosim_runtime.preflight.influence import downstream
 from luncosim_runtime.run.observed import Observed
 from luncosim_runtime.run.resolution import Resolution
 from luncosim_runtime.run.touching import Touching
-from luncosim_runtime.run.undriven import untested
+from luncosim_runtime.run.undriven import cut_short, untested
+from luncosim_runtime.run.unwired import lost_loads
 from luncosim_runtime.scene.mission import ticks_in_period
 from luncosim_runtime.verification.causes import COLLISION
 from luncosim_runtime.verification.facts import (
@@ -187,8 +188,32 @@ class AssemblyFacts(SceneFacts):
             prims.update(it.path for it in assembly.mission.events if name.names(it.name, it.source))
         return self.observed.broken_assert(prims, tick) or self.observed.missed_start(prims, tick)
 
-    def unfed(self, slots: Iterable[int]) -> str:
+    def fallen(self, slots: Iterable[int], tick: float, end: float) -> str:
+        sources = self.sources_of(slots)
+        bodies = {prim for slot in sources for prim in self._mechanisms.get(slot, ())}
+        found = (it.fall(sources, tick, end) for it in self.observed.tractions if it.path in bodies)
+        return next(filter(None, found), "")
+
+    def cut_short(self, slots: Sequence[int], end: float) -> str:
+        return next(filter(None, (cut_short(self._assembly, it, slots) for it in self.observed.at(end).pending)), "")
+
+    def unloaded(self, slots: Iterable[int]) -> str:
+        assembly, sources = self._assembly, self.sources_of(slots)
+        behind = sources.union(*(stage.inputs for stage in self.stages_behind(sources)))
+        prims = {assembly.ports[slot].info.prim for slot in behind if slot in self._models}
+        for pair in self._lost_loads if prims else ():
+            sink, source = (assembly.ports[slot].info for slot in pair)
+            if sink.prim in prims:
+                return f"nothing writes {sink.name}, though the scene computes {source.name}"
+        return ""
+
+    @cached_property
+    def _lost_loads(self) -> list[tuple[int, int]]:
+        return list(lost_loads(self._assembly, self._is_commanded))
+
+    def unfed(self, slots: Iterable[int], end: float) -> str:
         sources = sorted(self.sources_of(slots))
+        written = self.observed.at(end).written if self.observed.ends else range(len(self._assembly.ports))
         if not sources or not all(it in self._models and it in self._smooth for it in sources):
             return ""
         ports, steppers = self._assembly.ports, {it.path: it for it in self._assembly.flow.steppers}
@@ -198,9 +223,9 @@ class AssemblyFacts(SceneFacts):
                 fresh = self.sources_of(steppers[placed.model.program.path].inputs) - seen
                 seen |= fresh
                 pending += sorted(fresh)
-            elif not self._is_constant(slot):
+            elif not (self._is_constant(slot) or (ports[slot].writable and slot not in written)):
                 return ""
-            elif self._is_unwritten(slot) and not ports[slot].initial:
+            elif ports[slot].writable and not (ports[slot].driven or ports[slot].initial):
                 idle.append(ports[slot].info.name)
         return f"{ports[sources[0]].info.name} never moved, and nothing writes {idle[0]}" if idle else ""
 
@@ -279,8 +304,12 @@ class AssemblyFacts(SceneFacts):
             valid=next((flag for flag in flags if flag is not None), None),
             placeholder=self._placeholder(sources),
             unwritten=all(map(self._is_unwritten, sources)),
+            has_default=self._assembly.ports[slot].initial != 0 and self._is_model_input(slot),
             stage=self._stage(self._models[slot]) if slot in self._models else None,
         )
+
+    def _is_model_input(self, slot: int) -> bool:
+        return any(slot in it.inputs for it in self._assembly.flow.steppers if not it.is_physics)
 
     def _placeholder(self, sources: Iterable[int]) -> str:
         return next((self._placeholders[it] for it in sorted(sources) if it in self._placeholders), "")

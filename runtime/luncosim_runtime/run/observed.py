@@ -22,6 +22,7 @@ class CaseEnd(Struct, frozen=True):
     written: frozenset[int]  # the ports that scripts and operators had written
     unfinished: str  # what kept a script from some of its steps
     undriven: tuple[Undriven, ...] = ()
+    pending: tuple[Undriven, ...] = ()  # what steps that were still to come would have changed
 
 
 class Observed:

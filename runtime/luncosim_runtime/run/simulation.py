@@ -30,7 +30,7 @@ from luncosim_runtime.policy.world import Dispatch, World
 from luncosim_runtime.run.inputs import Inputs
 from luncosim_runtime.run.observed import CaseEnd
 from luncosim_runtime.run.setup import Setup
-from luncosim_runtime.run.undriven import undriven
+from luncosim_runtime.run.undriven import pending, undriven
 from luncosim_runtime.verification.causes import COLLISION
 from luncosim_runtime.verification.plan import Case
 
@@ -192,12 +192,17 @@ class Simulation:
             take_back(self.table, shown)
         if self._piloting.is_busy:
             self._piloting.tick()
+        if self.failures:
+            self.failures.after_scripts()
         if self.table.replaced:
             world.conduct.note_writes(self.table, self.clock.tick)
+        if not self.clock.tick:
+            world.conduct.set_at_start.update(self.table.written)
         if self.clock.tick in self._last_ticks:
             unfinished = next(filter(None, map(PolicyScript.unfinished, self.scripts)), "")
             idle = tuple(undriven(self._setup.assembly, world, self.scripts))
-            self._observed.ends[self.clock.tick] = CaseEnd(frozenset(self.table.written), unfinished, idle)
+            later = tuple(pending(self._setup.assembly, world, self.scripts))
+            self._observed.ends[self.clock.tick] = CaseEnd(frozenset(self.table.written), unfinished, idle, later)
         if self._jumps:
             self._jumps.sample(self.clock.tick, self.table.values)
 

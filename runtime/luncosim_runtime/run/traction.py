@@ -1,6 +1,7 @@
 """Notes the vehicles that did not drive as they were told to. How such a one went shows nothing."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence, Set
 
 import numpy as np
@@ -16,13 +17,14 @@ from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.scene.vehicles import SKID_OUTPUTS, Vehicle
 
 _MOST_SETTINGS = 8  # a control that takes more values than this is computed, and may saturate by design
+_FALL = 2  # wheel radii below where it last stood, at which a vehicle is falling
 _FULL = 1 + 1e-6
 
 
 class Traction:
     """Of one vehicle with wheels."""
 
-    SAVED = ("_start", "_since", "_settings", "_lead_in")
+    SAVED = ("_start", "_since", "_settings", "_lead_in", "_stood_at", "_falls")
 
     def __init__(self, assembly: Assembly, vehicle: Vehicle) -> None:
         def slots(direction: Direction, prims: Iterable[str], *names: str) -> list[int]:
@@ -36,6 +38,10 @@ class Traction:
         self._brakes = slots("in", own, "brake")
         self._shown_brakes = slots("out", own, "brake")
         self._loads = slots("out", wheels, "load")
+        self._supports = self._loads + slots("out", wheels, "contact")
+        self._tick_s = assembly.mission.tick_s
+        self._stood_at = -math.inf  # its height when a wheel last touched anything
+        self._falls: list[float] = []  # the ticks at which each began and ended, in turn
         self._torques = slots("out", motors, "torque")
         self._supplies = slots("in", motors, "supply")
         self._position = slots("out", own, *axes("position"))
@@ -72,6 +78,7 @@ class Traction:
         note("loaded", rows[:, self._loads].any(axis=1))
         note("powered", rows[:, self._torques].any(axis=1))
         note("moved", (np.abs(rows[:, self._position] - self._start) > self._radius).any(axis=1))
+        self._follow_falls(ticks, rows)
         for slot, seen in self._settings.items():
             if len(seen) <= _MOST_SETTINGS:
                 values, firsts = np.unique(rows[:, slot], return_index=True)
@@ -87,6 +94,22 @@ class Traction:
         yield crossings(ticks, rows[:, self._position] - start, [[[-self._radius]], [[self._radius]]])
         for slot in (slot for slot, seen in self._settings.items() if len(seen) <= _MOST_SETTINGS):
             yield np.add.outer(ticks[:-1][np.diff(rows[:, slot]) != 0][:_MOST_SETTINGS], range(_MOST_SETTINGS + 1))
+
+    def _follow_falls(self, ticks: Ticks, rows: Values) -> None:
+        heights, stands = rows[:, self._position[1]], rows[:, self._supports].any(axis=1)
+        last = np.maximum.accumulate(np.where(stands, np.arange(len(rows)), -1))
+        stood_at = np.where(last < 0, self._stood_at, heights[last])
+        turns = np.diff(heights < stood_at - _FALL * self._radius, prepend=bool(len(self._falls) % 2))
+        self._falls += ticks[turns].tolist()
+        self._stood_at = float(stood_at[-1])
+
+    def fall(self, read: Set[int], tick: float, end: float) -> str:
+        """For a check whose last reading is at that tick. One that reads the wheels' touch is a test of that."""
+        count = bisect_right(self._falls, end)
+        if not count % 2 or self._falls[count - 1] > tick or not read.isdisjoint(self._supports):
+            return ""
+        time = self._falls[count - 1] * self._tick_s
+        return f"{self.path} was falling at {time:.4g} s, and its wheels never touched again; widen the ground"
 
     def doubt(self, read: Set[int], end: float) -> str:
         """For a check of those ports up to that tick. One that reads what held the vehicle back is a test of that."""

@@ -1,7 +1,7 @@
 """Ports that a script was written to drive and never did, so that what they lead to was not put to the test."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -30,15 +30,10 @@ class Undriven(Struct, frozen=True):
 def undriven(assembly: Assembly, world: World, scripts: Sequence[PolicyScript]) -> Iterator[Undriven]:
     changed, cells, now = world.conduct.changed, world.table.cells, world.clock.tick
     ever, lately = frozenset(changed), frozenset(slot for slot, tick in changed.items() if tick > now / 2)
-    idle = defaultdict(list)
-    for (prim, direction, name), slot in assembly.names.items():
-        if assembly.ports[slot].writable and slot not in changed:
-            for spelling in (name, f"{direction}puts:{name}"):
-                idle[spelling].append((prim, slot))
+    would_change = _changes(assembly, world)
 
     def unchanged(settings: Iterable[Setting]) -> frozenset[int]:
-        named = ((it, prim, slot) for it in set(settings) for prim, slot in idle.get(it.port, ()))
-        return frozenset(slot for it, prim, slot in named if it.prim in ("", prim) and it.value != cells[slot])
+        return would_change(settings) - ever
 
     for script in scripts:
         parsed = assembly.scripts.parsed.get(script.program, (script.parsed,))
@@ -74,6 +69,38 @@ def undriven(assembly: Assembly, world: World, scripts: Sequence[PolicyScript]) 
         computed = unchanged(it for it in settings if it.value is None) - kept_on
         if ports := (unchanged(it for it in settings if it.value) | computed) - exempt:
             yield Undriven(f"{who} set no new value", ports, ever)
+    # To switch off what nothing had switched on, or given a value, puts nothing to the test.
+    for slot in sorted(world.table.written - ever - exempt - world.conduct.set_at_start):
+        if not (cells[slot] or assembly.ports[slot].driven) and assembly.ports[slot].owner != "physics":
+            yield Undriven("a script only switched off what was never on", frozenset([slot]), ever)
+
+
+def pending(assembly: Assembly, world: World, scripts: Sequence[PolicyScript]) -> Iterator[Undriven]:
+    """The ports that a longer case would have changed, whether or not they had been driven before."""
+    would_change = _changes(assembly, world)
+    for script in scripts:
+        parsed = assembly.scripts.parsed.get(script.program, (script.parsed,))
+        for why, steps, is_dropped in script.omissions():
+            if not is_dropped and (ports := would_change(settings_of(steps, parsed))):
+                yield Undriven(why, ports, frozenset())
+        for time, at, settings in settings_after(script.parsed, world.clock.time):
+            if ports := would_change(settings):
+                yield Undriven(f"{place(at)} waits for {time:g} s", ports, frozenset())
+
+
+def _changes(assembly: Assembly, world: World) -> Callable[[Iterable[Setting]], frozenset[int]]:
+    """From settings to the ports that they would give another value than they have now."""
+    cells, writable = world.table.cells, defaultdict(list)
+    for (prim, direction, name), slot in assembly.names.items():
+        if assembly.ports[slot].writable:
+            for spelling in (name, f"{direction}puts:{name}"):
+                writable[spelling].append((prim, slot))
+
+    def changed(settings: Iterable[Setting]) -> frozenset[int]:
+        named = ((it, prim, slot) for it in set(settings) for prim, slot in writable.get(it.port, ()))
+        return frozenset(slot for it, prim, slot in named if it.prim in ("", prim) and it.value != cells[slot])
+
+    return changed
 
 
 def _settings_in_force(assembly: Assembly, script: PolicyScript) -> Iterator[tuple[str, list[Setting]]]:
@@ -85,6 +112,17 @@ def _settings_in_force(assembly: Assembly, script: PolicyScript) -> Iterator[tup
 
 
 def untested(assembly: Assembly, found: Undriven, measured: Iterable[int]) -> str:
+    port = _leading_port(assembly, found, measured)
+    return port and f"{found.why}, so it never changed {port}"
+
+
+def cut_short(assembly: Assembly, found: Undriven, measured: Iterable[int]) -> str:
+    port = _leading_port(assembly, found, measured)
+    return port and f"{found.why}, with {port} yet to change"
+
+
+def _leading_port(assembly: Assembly, found: Undriven, measured: Iterable[int]) -> str:
+    """One of its ports that leads to those, unless an excuse does too."""
     prims = {assembly.ports[slot].info.prim for slot in measured}
 
     def reach(slots: Iterable[int]) -> bool:
@@ -92,5 +130,4 @@ def untested(assembly: Assembly, found: Undriven, measured: Iterable[int]) -> st
 
     if not reach(found.ports) or reach(found.excuses):
         return ""
-    port = next(assembly.ports[slot].info.name for slot in sorted(found.ports) if reach([slot]))
-    return f"{found.why}, so it never changed {port}"
+    return next(assembly.ports[slot].info.name for slot in sorted(found.ports) if reach([slot]))

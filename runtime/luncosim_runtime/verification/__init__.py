@@ -14,7 +14,7 @@ tautologies, bounds             constraints that no values could break
 limits                          measures that keep a limit from being put to the test
 spans, clauses, watch           values -> a verdict on one clause
 strides, clause_strides         what measures and clauses need between rows that are far apart
-doubts                          what keeps a clause that held from being a pass
+doubts, courses                 what keeps a clause that held from being a pass
 verdicts, judge, monitors       clauses -> a status for each case and requirement
 fingerprints, meanings          digests of what is judged, for evidence
 uncertainty                     a result and that of a finer run -> one that does not depend on the step

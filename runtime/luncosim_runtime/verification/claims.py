@@ -171,13 +171,24 @@ class _Reviewer:
                     )
 
     def _passed_over(self, requirement: Requirement) -> Iterator[str]:
-        """`verify requirement : Def;` takes none of the limits that the definition's usages state."""
-        link, definition = requirement.instance.element, requirement.credited
-        if link.role == "verify" and definition and definition.is_definition and not states_something(link):
-            verified = self._binding.credited()
-            for usage in self._catalog.usages(definition):
-                if usage not in verified and states_something(usage):
-                    yield f"this leaves out what {usage.id} states; write 'verify {usage.title};' ({link.at})"
+        """`verify requirement r : Def;` is a new usage, named or not, with none of the limits that the others state."""
+        link, credited = requirement.instance.element, requirement.credited
+        if not credited or not (link.role == "verify" or (link.owner and link.owner.role == "objective")):
+            return
+        is_new = credited is link
+        definitions = self._catalog.definitions(link) if is_new else [credited] * credited.is_definition
+        taken = {*self._binding.credited(), *self._model.lineage(link)}
+        for usage in (it for each in definitions for it in self._catalog.usages(each) if it not in taken):
+            is_namesake = is_new and not {link.name, link.short_name}.isdisjoint(
+                filter(None, (usage.name, usage.short_name))
+            )
+            is_lost = not states_something(link) and any(map(states_something, self._usages_behind(usage)))
+            if usage.role != "verify" and (is_lost or is_namesake):
+                yield f"this leaves out what {usage.id} states; write 'verify {usage.title};' ({link.at})"
+
+    def _usages_behind(self, usage: Element) -> list[Element]:
+        """Itself, and the usages that it subsets or redefines."""
+        return [it for it in self._model.lineage(usage) if not it.is_definition]
 
 
 def _may_be_meant_for(world: CaseInstances, spare: Instance, limit: Instance) -> bool:

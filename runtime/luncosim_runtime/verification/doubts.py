@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, warning
 from luncosim_runtime.verification.blocks import Block
+from luncosim_runtime.verification.courses import GateLevels, Trend
 from luncosim_runtime.verification.facts import Trigger
 from luncosim_runtime.verification.limits import two_sided
 from luncosim_runtime.verification.measures import EventName, Measure, Window
@@ -32,6 +33,10 @@ class _Throughout(Struct, frozen=True):
     keys: set[str]
     series: list[Series]
     watch: ClauseWatch
+
+
+def _runs_to_the_end(measure: Measure) -> bool:
+    return measure.take not in ("first", "duration") and measure.window.stop is None
 
 
 class Doubts:
@@ -67,6 +72,8 @@ class Doubts:
         self.events += self._unarmed.values()
         self._idle = {key: why for key, it in self._probes.items() if (why := ports.idleness(it, case.until))}
         self._throughout: dict[ClauseWatch, _Throughout] = {}
+        self._gates = {it.gate.slot: GateLevels(it.gate.slot) for it in probes.values() if it.gate}
+        self._trends = {key: Trend(it) for key, it in probes.items() if it.columns and _runs_to_the_end(it.measure)}
         self._unread: Sequence[Measure] = ()
         self._readers = Counter[frozenset[str]]()  # how many clauses read each set of measures
 
@@ -81,7 +88,8 @@ class Doubts:
 
     @property
     def _followers(self) -> list[object]:
-        return [it for each in self._throughout.values() for it in (*each.series, each.watch)]
+        again = (it for each in self._throughout.values() for it in (*each.series, each.watch))
+        return [*again, *self._gates.values(), *self._trends.values()]
 
     def feed(self, block: Block) -> None:
         for event in (found.event for found in block.occurrences if found.kind == "raised"):
@@ -98,6 +106,10 @@ class Doubts:
                 self._moved_at = max(self._moved_at, float(block.ticks[rows[-1] + 1]))
             if len(rows) or self._resting.setdefault(slot, float(column[-1])) != column[-1]:
                 self._resting[slot] = None
+        for gate in self._gates.values():
+            gate.feed(block)
+        for trend in self._trends.values():
+            trend.feed(block)
         for each in self._throughout.values():
             for series in each.series:
                 series.feed(block)
@@ -138,6 +150,9 @@ class Doubts:
             or ("" if self._awaited else self._unflown(probes, end))
             or self._at_rest(probes, end)
             or self._muted(probes)
+            or self._unloaded(probes, end)
+            or self._cut_short(probes, verdict, end)
+            or self._analogue_gate(probes)
             or self._out_of_order(watch, verdict)
             or self._hidden_violation(watch)
             or self._analogue_trigger(probes)
@@ -154,6 +169,28 @@ class Doubts:
                 if trigger.quantity and name in self._at_start:
                     return f"{name} came at once, since {trigger.quantity} starts above 0.5; {fix}"
         return ""
+
+    def _analogue_gate(self, probes: Sequence[MeasureProbe]) -> str:
+        for probe in (it for it in probes if it.gate and self._gates[it.gate.slot].is_quantity):
+            what = (
+                f"{probe.measure.window.gate} is a quantity, and 'while' leaves out all the time that it is below 0.5"
+            )
+            return f"{what}; use a flag that a model computes, or state the condition with 'implies'"
+        return ""
+
+    def _cut_short(self, probes: Sequence[MeasureProbe], verdict: Verdict, end: float) -> str:
+        for probe in () if self._case.ends_early else probes:
+            trend = self._trends.get(probe.measure.key)
+            is_closing_in = trend and trend.is_closing_in(verdict, end, len(probes) == 1)
+            if is_closing_in and (why := self._ports.facts.cut_short(sorted(probe.slots), end)):
+                fix = "lengthen the case, or add 'complete_on: until'"
+                return f"the margin was still shrinking when the case ended, and {why}; {fix}"
+        return ""
+
+    def _unloaded(self, probes: Sequence[MeasureProbe], end: float) -> str:
+        slots = self._slots([it for it in probes if it.measure.take != "first" or it.measure.window.start])
+        why = self._ports.facts.unloaded(slots) if end else ""
+        return why and f"{why}; wire it, or give it the value 0"
 
     def _mistyped_term(self, watch: ClauseWatch) -> str:
         if self._unread and (key := repeated_measure(watch.clause.terms)):
@@ -208,7 +245,8 @@ class Doubts:
     def _invalid_model(self, probes: Sequence[MeasureProbe], end: float) -> str:
         for probe in probes:
             last = min(end, self._series[probe.measure.window].last_read(probe))
-            if why := self._ports.facts.invalid(probe.slots, probe.measure.events, last):
+            facts = self._ports.facts
+            if why := facts.invalid(probe.slots, probe.measure.events, last) or facts.fallen(probe.slots, last, end):
                 return why
         return ""
 
@@ -217,7 +255,7 @@ class Doubts:
         if not end or any(it.measure.take == "first" or not it.columns for it in probes):
             return ""
         slots = [column.slot for probe in probes for column in probe.columns]
-        why = all(self._resting.get(slot) for slot in slots) and self._ports.facts.unfed(slots)
+        why = all(self._resting.get(slot) for slot in slots) and self._ports.facts.unfed(slots, end)
         return f"{why}; wire it, or give it a value" if why else ""
 
     def _muted(self, probes: Sequence[MeasureProbe]) -> str:

@@ -23,6 +23,7 @@ class PortFacts(Struct, frozen=True):
     bodies: frozenset[str] = frozenset()  # the mechanism that it belongs to, or that a model computes it from
     valid: int | None = None  # the flag without which it means nothing
     unwritten: bool = False  # nothing gives it a value
+    has_default: bool = False  # it is a model's input, for which the model has a value other than 0
     placeholder: str = ""  # why it rests on a port that the scene cannot compute
     first_sample: int = 0  # until then it holds a sampled program's start value
     starts_blank: bool = False  # it tells of the tick before, so at tick 0 it holds a zero that means nothing
@@ -119,7 +120,19 @@ class SceneFacts:
         """The warning-level assert that a model behind those ports or events had broken by then."""
         return ""
 
-    def unfed(self, slots: Iterable[int]) -> str:
+    def fallen(self, slots: Iterable[int], tick: float, end: float) -> str:
+        """The vehicle behind those ports that had begun to fall by that tick, and had not landed by the end."""
+        return ""
+
+    def cut_short(self, slots: Sequence[int], end: float) -> str:
+        """What a script had still to do to those ports when the case ended."""
+        return ""
+
+    def unloaded(self, slots: Iterable[int]) -> str:
+        """The input behind those ports that lacks its wire, though the scene computes a load that it could take."""
+        return ""
+
+    def unfed(self, slots: Iterable[int], end: float) -> str:
         """Of ports that never moved: the idle input behind them, if they are states that only constants lead to."""
         return ""
 

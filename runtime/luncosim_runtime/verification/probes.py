@@ -1,5 +1,6 @@
 """A measure tied to a scene's ports: its unit, and its values in SI over some rows."""
 
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -28,6 +29,7 @@ Jolt = Literal["", "speed", "load"]
 
 _ROUNDING = 1e-9  # kg or m/s below zero that a solver may leave in a value that is truly zero
 _JOLTS: dict[str, Jolt] = {"m/s": "speed", "rad/s": "speed", "N": "load", "N.m": "load", "m/s2": "load"}
+_SCALARS = ("W", "kg", "kg/s", "m2", "m3", "m3/s", "mol", "mol/s", "A.s", "s", "Pa", "Ohm")
 
 _HAIR = 1e-3  # of a tick
 
@@ -70,8 +72,11 @@ class Ports:
         stills = [self.facts.port(self.slot(it, measure)).stillness for it in (*measure.ports, *measure.minus)]
         if stills and all(stills):
             return f"{measure.ports[0]} cannot change {stills[0]}"
+        measured = {name.partition(".")[0] for name in measure.ports}
         for name in (*measure.ports, *measure.minus, *filter(None, [measure.window.gate])):
             facts = self.facts.port(self.slot(name, measure))
+            if facts.has_default and name in measure.minus and name.partition(".")[0] in measured:
+                continue  # the reference that the measured model itself runs with
             if facts.placeholder:
                 return facts.placeholder
             if facts.unwritten:
@@ -272,6 +277,9 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
     if len(measure.ports) > 1 and not is_relative and unit and unit.dimension == TEMPERATURE:
         message = f"{measure.key} takes the norm of temperature levels; measure each, or add 'difference: true'"
         raise ModelError("ambiguous-temperature", message)
+    if len(measure.ports) > 1 and unit and _are_no_components(measure.ports, unit):
+        message = f"{measure.key} takes the norm of values in {unit.text}, which are no components of one vector"
+        raise ModelError("unit-mismatch", f"{message}; measure each, and add them in the constraint")
     columns = [_Column(slot, (u := units[slot] or ONE).scale, u.offset if is_level else 0.0) for slot in slots]
     if measure.take == "integral":
         unit = multiply(unit or ONE, parse_unit("s"))
@@ -327,6 +335,18 @@ def _stated_difference(measure: Measure, units: Iterable[Unit | None]) -> bool |
     if not all(marked):
         raise ModelError("unit-mismatch", f"{measure.key} mixes levels and differences; combine them in a model")
     return True
+
+
+def _are_no_components(names: Sequence[str], unit: Unit) -> bool:
+    """A current or a voltage can have two axes in one machine. One force of several parts has a name for each."""
+
+    def is_of(*kinds: str) -> bool:
+        return any(unit.dimension == parse_unit(kind).dimension for kind in kinds)
+
+    prims, _, ports = map(set, zip(*(name.partition(".") for name in names), strict=True))
+    is_energy = is_of("J") and bool(re.search("J|W|joule|watt", unit.text))  # a torque has its dimension
+    is_apart = len(prims) > 1 and (is_of("A", "V") or (is_of("N", "N.m") and len(ports) == 1))
+    return is_of(*_SCALARS) or is_energy or is_apart or bool(re.search("bit|byte|bps", unit.text))
 
 
 def _jolt(unit: Unit | None) -> Jolt:

@@ -1,0 +1,72 @@
+"""How a measure's ports went over a whole case, where that bears on whether its window was the one meant."""
+
+import math
+
+import numpy as np
+
+from luncosim_runtime.cosim.traces import ACTIVE
+from luncosim_runtime.verification.blocks import Block
+from luncosim_runtime.verification.probes import MeasureProbe
+from luncosim_runtime.verification.verdicts import Verdict
+
+_OFF = 0.05  # of a gate's peak: what it may read on average while it is down
+_SETTLED = 0.01  # of a value's range: what its last rate may come to over the length of the case
+
+
+class GateLevels:
+    """Tells a port that is on or off from a quantity that only happens to pass 0.5."""
+
+    SAVED = ("_peak", "_up", "_down", "_left_out")
+
+    def __init__(self, slot: int) -> None:
+        self._slot = slot
+        self._peak = self._up = self._down = 0.0
+        self._left_out = 0.0  # its integral while it was down
+
+    def feed(self, block: Block) -> None:
+        column, lengths = block.stretch.columns[self._slot], np.diff(block.ticks)
+        is_down = column[:-1] < ACTIVE
+        self._peak = max(self._peak, float(column.max()))
+        self._up += float(lengths[~is_down].sum())
+        self._down += float(lengths[is_down].sum())
+        self._left_out += float((np.maximum(column[:-1], 0.0) * lengths)[is_down].sum())
+
+    @property
+    def is_quantity(self) -> bool:
+        return self._left_out > _OFF * self._peak * min(self._up, self._down)
+
+
+class Trend:
+    """Which way a measure was going when the case ended. Times are in ticks."""
+
+    SAVED = ("_least", "_most", "_last", "_changed_at", "_step", "_change")
+
+    def __init__(self, probe: MeasureProbe) -> None:
+        self._probe = probe
+        self._least, self._most, self._last = math.inf, -math.inf, 0.0
+        self._changed_at, self._step, self._change = 0.0, 0.0, 0.0  # the last change, and the time since the one before
+
+    def feed(self, block: Block) -> None:
+        values = self._probe.samples(block.stretch)
+        self._least = float(np.fmin.reduce(values, initial=self._least))
+        self._most = float(np.fmax.reduce(values, initial=self._most))
+        self._last = float(values[-1])
+        for row in np.flatnonzero(np.abs(np.diff(values)) > 0)[-2:] + 1:
+            tick = float(block.ticks[row])
+            self._changed_at, self._step = tick, tick - self._changed_at
+            self._change = float(values[row] - values[row - 1])
+
+    def is_closing_in(self, verdict: Verdict, end: float, is_alone: bool) -> bool:
+        """Whether it gave its worst value last, and had not settled. With other measures, either way may be worse."""
+        if not verdict.margin or verdict.time is None:
+            return False
+        take, worst_at = self._probe.measure.take, verdict.time / self._probe.tick_s
+        if take == "integral":
+            rate = self._last
+        elif end - self._changed_at > self._step or (take != "mean" and worst_at < self._changed_at - 1):
+            return False
+        else:
+            rate = self._change * (abs(self._change) * end > _SETTLED * (self._most - self._least) * self._step)
+        return bool(rate) and (
+            not (take and is_alone) or (rate > 0) == (verdict.margin.observed < verdict.margin.limit)
+        )
