@@ -2,6 +2,7 @@
 
 import hashlib
 import sys
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,6 +19,20 @@ def build_identity() -> dict[str, str]:
     """Two checkouts may carry one version number, so the code counts too."""
     own = {TOOL: f"{version(TOOL)} (build {_code_digest()})", "python": "{}.{}".format(*sys.version_info)}
     return own | {name: version(name) for name in _ENGINES}
+
+
+@cache
+def package_digest(name: str) -> str:
+    """Of an installed package's Python files, which hold its version too. Empty if it is absent. Nothing is imported."""
+    if not (spec := find_spec(name) if name.isidentifier() else None):
+        return ""
+    folders = map(Path, spec.submodule_search_locations or ())
+    files = {file for folder in folders for file in folder.rglob("*.py")}
+    digest = hashlib.sha256()
+    for file in sorted(files | {Path(spec.origin)} if spec.has_location and spec.origin else files, key=str):
+        with suppress(OSError):  # as in a zip archive
+            digest.update(file.read_bytes())
+    return digest.hexdigest()[:16]
 
 
 def _code_digest() -> str:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from luncosim_core.build import TOOL, build_identity
+from luncosim_core.build import TOOL, build_identity, package_digest
 from luncosim_runtime.evidence.lookups import Address
 from luncosim_runtime.evidence.store import Lookup
 from luncosim_runtime.scene.assets import AssetError, Assets
@@ -15,6 +15,7 @@ from luncosim_runtime.scene.twin import MANIFEST
 from luncosim_runtime.verification.fingerprints import digest
 
 _LIBRARY = "lunco://"
+_PACKAGE = "the installed package "
 _CLASS_FILES = "the set of Modelica files"
 _CLASS = re.compile(rb"\b(?:model|block|class|package|record|function|connector|type)\s+(?=(\w+))")
 
@@ -40,9 +41,10 @@ class Sources:
         root = self._assets.twin.root
         return file.relative_to(root).as_posix() if file.is_relative_to(root) else str(file)
 
-    def digests(self, contents: Iterable[tuple[Path, bytes]]) -> dict[str, str]:
+    def digests(self, contents: Iterable[tuple[Path, bytes]], packages: Iterable[str]) -> dict[str, str]:
         files = {self.name(file): content_digest(content) for file, content in contents}
-        others = {name: self._now(name) for name in (MANIFEST, TOOL)}
+        installed = (_PACKAGE + name for name in sorted(packages) if name not in build_identity())
+        others = {name: self._now(name) for name in (MANIFEST, TOOL, *installed)}
         return files | others | {_CLASS_FILES: self._class_files(_modelica(files))}
 
     def lookups(self, found: Mapping[Address, Path | None]) -> tuple[Lookup, ...]:
@@ -96,6 +98,8 @@ class Sources:
         twin = self._assets.twin
         if name == TOOL:
             return digest(sorted(build_identity().items()))
+        if name.startswith(_PACKAGE):
+            return package_digest(name.removeprefix(_PACKAGE))
         if name == MANIFEST:  # only what a run reads of it
             return digest(twin.manifest.name, twin.manifest.modelica, twin.manifest.children, twin.manifest.settings)
         content = self._content(name)

@@ -87,6 +87,7 @@ def load_fmu(file: Path, at: Location, *, units_by_name: bool = False) -> Fmu:
             early_return=offer.mightReturnEarlyFromDoStep and offer.canHandleVariableCommunicationStepSize,
             once_per_process=offer.canBeInstantiatedOnlyOncePerProcess,
             log_categories=tuple(name for name in _PROBLEM_LOGS if name in declared),
+            serialises=offer.canGetAndSetFMUstate and offer.canSerializeFMUstate,
         )
     name = described.modelName or file.stem
     has_state_events = bool(described.numberOfEventIndicators)

@@ -99,7 +99,8 @@ def _amended(fmu: Fmu, flat: str) -> Fmu:
         if name in variables and (binding or not re.search(r"\bstart = ", attributes)):
             variables[name] = replace(variables[name], default=_number(binding))
     signals = tuple(signal for signal in fmu.signals if signal.names[0] in variables)
-    return replace(fmu, variables=variables, signals=signals, misses_events=fmu.has_state_events)
+    interface = replace(fmu.interface, serialises=False)  # nothing shows that its state holds the solver's
+    return replace(fmu, variables=variables, signals=signals, interface=interface, misses_events=fmu.has_state_events)
 
 
 def _number(binding: str) -> float | None:

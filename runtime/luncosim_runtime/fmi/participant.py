@@ -14,6 +14,7 @@ from luncosim_core.text import printable
 from luncosim_runtime.cosim.child import Child, LostError
 from luncosim_runtime.cosim.clock import Clock
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.saving import CannotSaveError, Saved
 from luncosim_runtime.cosim.traces import UNTRACED, Trace, Tracing
 from luncosim_runtime.fmi.archive import unpack
 from luncosim_runtime.fmi.description import Fmu
@@ -32,8 +33,6 @@ class FmuParticipant:
 
     `notices` gains an entry when the FMU warns or asks to terminate. After the latter it holds its outputs.
     """
-
-    SAVED = None  # an FMU's own saved state would be native data from a record
 
     def __init__(
         self,
@@ -76,6 +75,37 @@ class FmuParticipant:
         self._outputs = np.zeros(len(self._output_slots))
         self._fault: FaultError | None = None
         self._stepping = self._terminated = False
+        self._ahead: list[tuple[int, bytes]] = []  # the answer to a step, which saving had to take out of the way
+        self._lost: LostError | None = None  # how the process went meanwhile
+        self._saves = True
+
+    @property
+    def SAVED(self) -> Saved:
+        own = ("_state", "_ahead", "_outputs", "_tick", "_rows", "_stepping", "_terminated", "notices")
+        return own if self._fmu.interface.serialises else None
+
+    @property
+    def _state(self) -> bytes:
+        """What goes wrong here is no fault of the run's, until the FMU next has to answer."""
+        assert self._child is not None
+        try:
+            while self._stepping and not (self._ahead and self._ahead[-1][0] in (Kind.DONE, Kind.FAILED)):
+                self._ahead.append(self._receive(self._timeout_s))
+            if self._saves and not (self._fault or self._lost) and all(it[0] != Kind.FAILED for it in self._ahead):
+                self._child.send(Kind.SAVE)
+                kind, body = self._child.receive(self._timeout_s)
+                if kind == Kind.DONE:
+                    return body
+        except LostError as lost:
+            self._lost = lost
+        self._saves = False
+        raise CannotSaveError(f"FMU {self._fmu.name} did not give its state")
+
+    @_state.setter
+    def _state(self, state: bytes) -> None:
+        assert self._child is not None
+        self._child.send(Kind.RESTORE, state)
+        self._collect("while restoring its state", self._timeout_s)
 
     def initialise(self) -> None:
         """FMI initialises an instance once, so other inputs take a new instance."""
@@ -111,7 +141,8 @@ class FmuParticipant:
         if not self._terminated:
             assert self._child is not None
             span = SPAN.pack(self._time_of(tick), self._time_of(tick + self.period))
-            self._child.send(Kind.STEP, span + self._inputs(are_settled=True).tobytes())
+            if not self._lost:
+                self._child.send(Kind.STEP, span + self._inputs(are_settled=True).tobytes())
             self._stepping = True
 
     def publish(self) -> None:
@@ -184,7 +215,7 @@ class FmuParticipant:
         assert self._child is not None
         while True:
             try:
-                kind, body = self._child.receive(timeout_s)
+                kind, body = self._ahead.pop(0) if self._ahead else self._receive(timeout_s)
             except LostError as lost:
                 raise self._fail("fmu-timeout" if lost.hung else "fmu-crash", f"{lost} {when}; {lost.remedy}") from None
             if kind == Kind.DONE:
@@ -200,6 +231,12 @@ class FmuParticipant:
             self.notices.append(
                 Notice(kind == Kind.TERMINATE, self._path, message, report.time, self._fmu.location, False)
             )
+
+    def _receive(self, timeout_s: float) -> tuple[int, bytes]:
+        assert self._child is not None
+        if self._lost:
+            raise self._lost
+        return self._child.receive(timeout_s)
 
     def _fail(self, kind: str, problem: str, variable: str = "") -> FaultError:
         assert self._child is not None

@@ -23,6 +23,8 @@ class Kind(IntEnum):
     WARNING = 7
     TERMINATE = 8
     ROWS = 9  # for each moment that a step stopped at, the time and the watched outputs, as doubles
+    SAVE = 10  # DONE then carries a SavedInstance
+    RESTORE = 11  # a SavedInstance
 
 
 class Report(Struct, frozen=True):
@@ -53,6 +55,7 @@ class Interface(Struct, frozen=True):
     early_return: bool
     once_per_process: bool
     log_categories: tuple[str, ...]
+    serialises: bool
 
 
 class Plan(Struct, frozen=True):
@@ -66,6 +69,16 @@ class Plan(Struct, frozen=True):
     outputs: tuple[Signal, ...]
     watched: tuple[int, ...]  # places among the outputs' elements
     substeps: int = 1  # into which a period is split
+
+
+class SavedInstance(Struct, frozen=True, array_like=True):
+    state: bytes  # the FMU's own
+    parameters: list[float]  # which its state holds too
+    held: list[bytes]
+    time: float
+    next_event: float
+    warned: list[str]
+    terminated: bool
 
 
 def number_type(version: int, fmi_type: str) -> str:

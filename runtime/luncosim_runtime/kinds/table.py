@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
+from typing import TYPE_CHECKING
 
 from luncosim_runtime.kinds.fmus import FMU, OPENMODELICA
 from luncosim_runtime.kinds.kind import Kind
@@ -11,6 +12,9 @@ from luncosim_runtime.kinds.physics import ALLOCATION, ENVIRONMENT, PHYSICS
 from luncosim_runtime.kinds.python import PYTHON
 from luncosim_runtime.kinds.scripts import RHAI
 from luncosim_runtime.scene.mission import ProgramPrim
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
 
 ENTRY_POINTS = "luncosim_tui.kinds"  # each is named for the suffix that its kind takes, without the dot
 # Of two with one suffix, the first is the default.
@@ -32,11 +36,21 @@ def kinds_in(programs: Iterable[ProgramPrim]) -> Iterable[Kind]:
     return dict.fromkeys((*KINDS, *map(kind_of, programs)))
 
 
+def added_package(program: ProgramPrim) -> str:
+    """The package that brought its kind, if that is none of ours."""
+    return "" if program.kind in _BY_NAME else _points(program.file.suffix)[0].module.partition(".")[0]
+
+
 @cache
-def _added(suffix: str) -> tuple[Kind, ...]:
+def _points(suffix: str) -> "Sequence[EntryPoint]":
     from importlib.metadata import entry_points  # slow to import
 
-    points = list(entry_points(group=ENTRY_POINTS, name=suffix[1:]))
+    return list(entry_points(group=ENTRY_POINTS, name=suffix[1:]))
+
+
+@cache
+def _added(suffix: str) -> tuple[Kind, ...]:
+    points = _points(suffix)
     named = " and ".join(sorted(point.value for point in points))
     if len(points) > 1:
         raise ValueError(f"both {named} take {suffix} files; uninstall one")

@@ -83,7 +83,7 @@ class Inputs:
         files = self._setup.assembly.files
         self.contents = {file: file.read_bytes() for file in (*others, *files) if file.is_file()}
         self._ran = {file: self._if_unedited(file, self.contents) for file in files}
-        self._digests = Sources(_plain(self._setup)).digests(self._ran.items())
+        self._digests = Sources(_plain(self._setup)).digests(self._ran.items(), self._setup.assembly.packages)
 
     def read_module(self, address: str, importer: str) -> tuple[str, str]:
         """A script may compute a module's name, so only the run knows all that it imports."""

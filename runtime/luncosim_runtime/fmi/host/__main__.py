@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from luncosim_runtime.cosim.child import Parent
-from luncosim_runtime.fmi.protocol import SPAN, Kind, Plan, Report
+from luncosim_runtime.fmi.protocol import SPAN, Kind, Plan, Report, SavedInstance
 
 
 def main() -> None:
@@ -33,6 +33,13 @@ def main() -> None:
                     if instance:
                         instance.close()
                 parent.send(Kind.CLOSE)
+            elif kind == Kind.SAVE:
+                assert instance is not None
+                parent.send(Kind.DONE, msgspec.msgpack.encode(instance.save()))
+            elif kind == Kind.RESTORE:
+                assert instance is not None
+                instance.restore(msgspec.msgpack.decode(body, type=SavedInstance))
+                parent.send(Kind.DONE)
             else:
                 assert instance is not None
                 if kind == Kind.STEP:

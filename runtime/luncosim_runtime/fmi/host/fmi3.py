@@ -20,7 +20,6 @@ class Fmi3(Instance):
         super().__init__(plan, fmi3.FMU3Slave)
         self._event_mode = plan.interface.event_mode
         self._event, self._stop, self._early, self._reached = c_bool(), c_bool(), c_bool(), c_double()
-        self._next_event = math.inf
         self._answers = [byref(item) for item in (self._event, self._stop, self._early, self._reached)]
 
     def instantiate(self) -> None:
@@ -62,8 +61,8 @@ class Fmi3(Instance):
         while end - self.time > slack:
             before = self.time
             target = end if end - before < longest + slack else before + longest
-            if interface.variable_step and before + slack < self._next_event < target - slack:
-                target = self._next_event
+            if interface.variable_step and before + slack < self.next_event < target - slack:
+                target = self.next_event
             self._event.value = self._stop.value = self._early.value = False
             self._reached.value = target
             status = self.attempt("fmi3DoStep", before, self.step_size(before, target), True, *self._answers)
@@ -89,7 +88,7 @@ class Fmi3(Instance):
                 raise FailedError(
                     f"returned early at {self.time:.9g} s though not allowed to; report this to its maker"
                 )
-            if before + slack < self._next_event <= self.time + slack:
+            if before + slack < self.next_event <= self.time + slack:
                 self._event.value = True  # a time event is the importer's to notice
             if self._event or end - self.time > slack:
                 self.mark()
@@ -112,7 +111,7 @@ class Fmi3(Instance):
                 self.terminate()
                 return False
             if not again:
-                self._next_event = next_event.value if is_timed else math.inf
+                self.next_event = next_event.value if is_timed else math.inf
                 self.mark()
                 self.call("fmi3EnterStepMode")
                 return True

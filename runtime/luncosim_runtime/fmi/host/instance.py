@@ -1,6 +1,7 @@
 """What FMI 2 and 3 share: statuses, logging, the order of initialisation, and moving values in and out."""
 
 import ctypes
+import math
 import os
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -13,7 +14,7 @@ import numpy as np
 from fmpy.fmi1 import FMICallException
 from numpy.typing import NDArray
 
-from luncosim_runtime.fmi.protocol import Kind, Plan, Report, Signal, misfit, number_type
+from luncosim_runtime.fmi.protocol import Kind, Plan, Report, SavedInstance, Signal, misfit, number_type
 
 OK, WARNING, DISCARD, ERROR, FATAL, PENDING = range(6)
 _STATUS_NAMES = {DISCARD: "discard", ERROR: "error", FATAL: "fatal", PENDING: "pending"}
@@ -66,7 +67,7 @@ def _batches(version: int, signals: Iterable[Signal]) -> list[Batch]:
 class Instance(ABC):
     def __init__(self, plan: Plan, slave_class: Any) -> None:
         self.plan = plan
-        self.time = 0.0
+        self.time, self.next_event = 0.0, math.inf
         version, library = plan.interface.version, Path(plan.folder, plan.interface.library)
         try:
             self.slave = slave_class(
@@ -83,6 +84,7 @@ class Instance(ABC):
         self._parameters, self._inputs, self._outputs = (
             _batches(version, signals) for signals in (plan.parameters, plan.inputs, plan.outputs)
         )
+        self._given = [value for signal in plan.parameters for value in signal.start or ()]
         self._results = np.zeros(sum(len(signal.names) for signal in plan.outputs))
         self._notices: list[tuple[Kind, Report]] = []
         self.rows: list[list[float]] = []  # of the present step
@@ -126,9 +128,8 @@ class Instance(ABC):
         if names := [name.encode() for name in self.plan.interface.log_categories]:
             # Some FMUs keep even their errors to themselves until asked. One that declines can still run.
             self.attempt(f"{self._prefix}SetDebugLogging", True, len(names), (ctypes.c_char_p * len(names))(*names))
-        given = np.array([value for signal in self.plan.parameters for value in signal.start or ()])
         for batch in self._parameters:
-            self.set(batch, given)
+            self.set(batch, np.array(self._given))
         self.enter_initialisation()
         for batch in self._inputs:
             self.set(batch, inputs)
@@ -140,6 +141,32 @@ class Instance(ABC):
             self.call(batch.getter, *batch.arguments)
             self._results[batch.places] = batch.buffer != 0 if batch.type == "Boolean" else batch.buffer
         return self._results.tobytes()
+
+    def save(self) -> SavedInstance:
+        try:
+            handle = self.slave.getFMUState()
+            state = self.slave.serializeFMUState(handle)
+            self.slave.freeFMUState(handle)
+        except FMICallException as failure:
+            raise FailedError(f"could not save its state ({failure}); report this to its maker") from None
+        held = [batch.held for batch in self._inputs]
+        return SavedInstance(
+            state, self._given, held, self.time, self.next_event, sorted(self._warned), self._terminated
+        )
+
+    def restore(self, saved: SavedInstance) -> None:
+        if saved.parameters != self._given:
+            raise FailedError("keeps its parameters in its saved state; leave them as they were")
+        try:
+            handle = self.slave.deserializeFMUState(saved.state)
+            self.slave.setFMUState(handle)
+            self.slave.freeFMUState(handle)
+        except FMICallException as failure:
+            raise FailedError(f"could not restore its state ({failure}); report this to its maker") from None
+        for batch, held in zip(self._inputs, saved.held, strict=True):
+            batch.held = held
+        self.time, self.next_event = saved.time, saved.next_event
+        self._warned, self._terminated = set(saved.warned), saved.terminated
 
     def mark(self) -> None:
         """Keep the watched outputs as they are now. FMI does not allow that between setting an input and a step."""
