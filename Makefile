@@ -19,6 +19,7 @@ lint: .venv/tools
 bench: .venv/tools compiled
 	$(BIN)/python benchmarks/tick.py
 	$(BIN)/python benchmarks/copies.py
+	$(BIN)/python benchmarks/programs.py
 	$(BIN)/python -m benchmarks.ring
 	$(BIN)/python benchmarks/sysml_load.py
 	$(BIN)/python benchmarks/recording.py

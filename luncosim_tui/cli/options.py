@@ -26,7 +26,7 @@ def _runnable(parser: argparse.ArgumentParser) -> None:
 
 
 def _trusting(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--trust", action="store_true", help="let the Twin run native code: FMUs and OpenModelica")
+    parser.add_argument("--trust", action="store_true", help="let the Twin run its own code: Python, programs, FMUs")
 
 
 def _api(parser: argparse.ArgumentParser) -> None:

@@ -23,7 +23,7 @@ def build_identity() -> dict[str, str]:
 
 @cache
 def package_digest(name: str) -> str:
-    """Of an installed package's Python files, which hold its version too. Empty if it is absent. Nothing is imported."""
+    """Of a package's Python files, which hold its version too. Empty if it is absent. It is not imported."""
     if not (spec := find_spec(name) if name.isidentifier() else None):
         return ""
     folders = map(Path, spec.submodule_search_locations or ())

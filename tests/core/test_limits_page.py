@@ -45,6 +45,8 @@ luncosim_runtime.fmi.archive MAX_ENTRIES
 luncosim_runtime.fmi.description MAX_ELEMENTS
 luncosim_runtime.fmi.host.fmi3 _MOST_ROUNDS
 luncosim_runtime.fmi.openmodelica MAX_BUILD_SECONDS
+luncosim_runtime.kinds.lockstep MAX_LINE_BYTES
+luncosim_runtime.kinds.lockstep MAX_PORTS
 luncosim_runtime.physics.engine MOST_SUBSTEP_RATE
 luncosim_runtime.physics.spatial.engine _MOST_SPEED
 

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -265,3 +266,22 @@ int fmi3DoStep(Probe *p, double start, double size, bool no_rollback, bool *even
 }
 
 #endif
+
+/* Its state is all of it but its process and the importer's callbacks. */
+#if FMI == 2
+#define NAMED(second, third) second
+#else
+#define NAMED(second, third) third
+#endif
+#define STATE_SIZE offsetof(Probe, environment)
+
+int NAMED(fmi2GetFMUstate, fmi3GetFMUState)(Probe *p, void **state) { *state = memcpy(malloc(STATE_SIZE), p, STATE_SIZE); return OK; }
+int NAMED(fmi2SetFMUstate, fmi3SetFMUState)(Probe *p, void *state) { memcpy(p, state, STATE_SIZE); p->v[PID] = getpid(); return OK; }
+int NAMED(fmi2FreeFMUstate, fmi3FreeFMUState)(Probe *p, void **state) { free(*state); *state = NULL; return OK; }
+int NAMED(fmi2SerializedFMUstateSize, fmi3SerializedFMUStateSize)(Probe *p, void *state, size_t *size) { *size = STATE_SIZE; return OK; }
+int NAMED(fmi2SerializeFMUstate, fmi3SerializeFMUState)(Probe *p, void *state, char *bytes, size_t size) { memcpy(bytes, state, size); return OK; }
+int NAMED(fmi2DeSerializeFMUstate, fmi3DeserializeFMUState)(Probe *p, const char *bytes, size_t size, void **state) {
+    REQUIRE(p, size == STATE_SIZE);
+    *state = memcpy(malloc(size), bytes, size);
+    return OK;
+}

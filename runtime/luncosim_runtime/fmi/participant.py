@@ -81,8 +81,16 @@ class FmuParticipant:
 
     @property
     def SAVED(self) -> Saved:
-        own = ("_state", "_ahead", "_outputs", "_tick", "_rows", "_stepping", "_terminated", "notices")
+        own = ("_state", "_ahead", "_shown", "_tick", "_rows", "_stepping", "_terminated", "notices")
         return own if self._fmu.interface.serialises else None
+
+    @property
+    def _shown(self) -> bytes:
+        return self._outputs.tobytes()
+
+    @_shown.setter
+    def _shown(self, outputs: bytes) -> None:
+        self._outputs = np.frombuffer(outputs)
 
     @property
     def _state(self) -> bytes:

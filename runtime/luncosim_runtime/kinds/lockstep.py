@@ -111,7 +111,7 @@ class _Lockstep:
         self._outputs = len(names_of(instance.definition, "output"))
         self._connection: _Connection | None = None
 
-    def start(self, inputs: list[float]) -> Sequence[float]:
+    def start(self, inputs: Sequence[float]) -> Sequence[float]:
         """Other inputs take another launch, so that the program need not know how to begin again."""
         self.close()
         self._connection = connection = _Connection(self._program, self._seed)
@@ -120,7 +120,7 @@ class _Lockstep:
             raise FaultError("program-protocol", self._program.path, message, self._program.origin.locate())
         return connection.exchange("start", (*self._parameters.values(), *inputs), self._outputs, "while starting")
 
-    def step(self, time: float, dt: float, inputs: list[float]) -> Sequence[float]:
+    def step(self, time: float, dt: float, inputs: Sequence[float]) -> Sequence[float]:
         assert self._connection
         return self._connection.exchange("step", (time, dt, *inputs), self._outputs, "in a step")
 

@@ -1,14 +1,18 @@
 """A participant made of plain functions from inputs to outputs."""
 
 import math
+import struct
 from array import array
 from collections.abc import Sequence
+from fractions import Fraction
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
 
 from luncosim_core.diagnostics import FaultError
 from luncosim_runtime.cosim.child import TIMED_OUT
+from luncosim_runtime.cosim.getters import getter
 from luncosim_runtime.cosim.saving import Saved
 from luncosim_runtime.cosim.traces import Trace
 from luncosim_runtime.kinds.kind import Definition, Host, Instance
@@ -21,11 +25,11 @@ class Stepper(Protocol):
     def SAVED(self) -> Saved:
         """The names of the attributes that change as it runs. None if it cannot save; it is then stepped again."""
 
-    def start(self, inputs: list[float], /) -> Sequence[float]:
+    def start(self, inputs: Sequence[float], /) -> Sequence[float]:
         """Begin afresh, and give the outputs at time zero. It is called again for other inputs while ports settle."""
 
-    def step(self, time: float, dt: float, inputs: list[float], /) -> Sequence[float]:
-        """Advance from `time` by `dt` seconds with the inputs held, and give the outputs at the end."""
+    def step(self, time: float, dt: float, inputs: Sequence[float], /) -> Sequence[float]:
+        """Advance from `time` by `dt` seconds with the inputs held, and give the outputs at the end, in a new list."""
 
     def close(self) -> None: ...
 
@@ -46,11 +50,18 @@ class Stepped:
         definition, world = instance.definition, host.world
         self.period = instance.period
         self._stepper, self._advance = stepper, stepper.step
-        self._cells, self._tick_s = world.table.cells, world.clock.tick_s
-        self._dt = instance.period * self._tick_s
+        # As a ratio, so that three ticks of 0.1 s read 0.3. Rounding each time would cost a fifth of a step.
+        self._seconds, self._ticks = map(
+            float, Fraction(world.clock.tick_s).limit_denominator(10**9).as_integer_ratio()
+        )
+        self._dt = instance.period * self._seconds / self._ticks
+        self._cells = world.table.cells
         outputs = names_of(definition, "output", "local")
-        self._input_slots = [instance.slots[name] for name in names_of(definition, "input")]
+        self._read = getter([instance.slots[name] for name in names_of(definition, "input")])
         self._output_slots = [instance.slots[name] for name in outputs]
+        first = next(iter(self._output_slots), 0)
+        assert self._output_slots == list(range(first, first + len(outputs)))
+        self._write = partial(struct.Struct(f"{len(outputs)}d").pack_into, self._cells, first * self._cells.itemsize)
         self._outputs: Sequence[float] = [0.0] * len(outputs)
         self._started_with: bytes | None = None
         self._fault: FaultError | None = None
@@ -65,7 +76,7 @@ class Stepped:
         return None if self._stepper.SAVED is None else ("_stepper", "_outputs")
 
     def initialise(self) -> None:
-        inputs = [self._cells[slot] for slot in self._input_slots]
+        inputs = self._read(self._cells)
         bits = array("d", inputs).tobytes()
         if bits != self._started_with and all(map(math.isfinite, inputs)):  # the master reports the others
             self._started_with, self._fault = bits, None
@@ -83,16 +94,13 @@ class Stepped:
             raise self._fault
 
     def step(self, tick: int) -> None:
-        cells, before = self._cells, self._outputs
-        time = round(tick * self._tick_s, 12)
-        self._outputs = self._advance(time, self._dt, [cells[slot] for slot in self._input_slots])
+        before = self._outputs
+        self._outputs = self._advance(tick * self._seconds / self._ticks, self._dt, self._read(self._cells))
         if self._is_traced:
             self._trace(tick, before)
 
     def publish(self) -> None:
-        cells = self._cells
-        for slot, value in zip(self._output_slots, self._outputs, strict=True):
-            cells[slot] = value
+        self._write(*self._outputs)
 
     def close(self) -> None:
         self._stepper.close()

@@ -29,12 +29,12 @@ class Apart:
         self._launch()
         return self._ask(Ask.DESCRIBE, None, "while loading").ports
 
-    def start(self, inputs: list[float]) -> Sequence[float]:
+    def start(self, inputs: Sequence[float]) -> Sequence[float]:
         self._launch()
         self._printed.clear()
         return self._ask(Ask.START, inputs, "while starting").outputs
 
-    def step(self, time: float, dt: float, inputs: list[float]) -> Sequence[float]:
+    def step(self, time: float, dt: float, inputs: Sequence[float]) -> Sequence[float]:
         try:
             return self._ask(Ask.STEP, (time, dt, inputs), "in a step").outputs
         finally:

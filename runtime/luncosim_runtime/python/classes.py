@@ -10,8 +10,9 @@ from typing import Any, NoReturn
 
 from luncosim_core.diagnostics import Location, advice
 from luncosim_core.program import Declaration
+from luncosim_runtime.cosim.getters import getter
 from luncosim_runtime.python.code import Declared
-from luncosim_runtime.python.runner import MistakeError, Runner, check_number, getter
+from luncosim_runtime.python.runner import MistakeError, Runner, check_number
 
 
 class UnsetOutput:
@@ -35,6 +36,7 @@ class ClassRunner(Runner):
         self._ports = [port for name, it in self._declared.items() if (port := _port(name, it))]
         self._shown = [port for port in self._ports if port.role in ("output", "local")]
         self._inputs = self._names("input")
+        self._places = list(enumerate(self._inputs))
         self._blank = dict.fromkeys(self._names("output"), _UNSET)
         self._get = getter([port.name for port in self._shown])
         self._check_method("step", "self", "time", "dt")
@@ -42,7 +44,7 @@ class ClassRunner(Runner):
             self._check_method("start", "self")
         return self._ports
 
-    def begin(self, inputs: list[float]) -> Sequence[float]:
+    def begin(self, inputs: Sequence[float]) -> Sequence[float]:
         # Python finds an attribute sooner where the class has only None for it.
         made: Any = type(self.name, (self._class,), dict.fromkeys(self._declared) | {"__module__": self._module})
         self.subject = self._object = made.__new__(made)
@@ -59,10 +61,10 @@ class ClassRunner(Runner):
         self._count = len(values)
         return self._outputs("start") if start else self.advance(0.0, 0.0, inputs)
 
-    def advance(self, time: float, dt: float, inputs: list[float]) -> Sequence[float]:
+    def advance(self, time: float, dt: float, inputs: Sequence[float]) -> Sequence[float]:
         values = self._values
         values |= self._blank
-        for at, name in enumerate(self._inputs):
+        for at, name in self._places:
             values[name] = inputs[at]
         self._dt = dt
         self._step(time, dt)

@@ -4,8 +4,7 @@ import builtins
 import reprlib
 from abc import ABC, abstractmethod
 from array import array
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from operator import itemgetter
+from collections.abc import Callable, Mapping, Sequence
 from threading import get_ident
 from traceback import walk_tb
 from typing import Any, TypeVar
@@ -28,12 +27,6 @@ class MistakeError(Exception):
     def __init__(self, message: str, at: Location, variable: str = "") -> None:
         super().__init__(message)
         self.at, self.variable = at, variable
-
-
-def getter(names: Sequence[str]) -> Callable[[Mapping[str, Any]], Iterable[Any]]:
-    if len(names) == 1:
-        return lambda values, name=names[0]: (values[name],)  # type: ignore[misc]
-    return itemgetter(*names) if names else lambda _values: ()
 
 
 def check_number(port: Declared, value: Any) -> None:
@@ -60,10 +53,10 @@ class Runner(ABC):
     def load(self) -> Sequence[Declared]: ...
 
     @abstractmethod
-    def begin(self, inputs: list[float]) -> Sequence[float]: ...
+    def begin(self, inputs: Sequence[float]) -> Sequence[float]: ...
 
     @abstractmethod
-    def advance(self, time: float, dt: float, inputs: list[float]) -> Sequence[float]: ...
+    def advance(self, time: float, dt: float, inputs: Sequence[float]) -> Sequence[float]: ...
 
     @abstractmethod
     def parts(self) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -75,7 +68,7 @@ class Runner(ABC):
     def describe(self) -> Sequence[Declared]:
         return self.guarded(self.load)
 
-    def start(self, inputs: list[float]) -> Sequence[float]:
+    def start(self, inputs: Sequence[float]) -> Sequence[float]:
         self.printed.clear()
         self.modules = Modules(self.job, self._print)
         self.guarded(self.load)

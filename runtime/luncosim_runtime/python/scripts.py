@@ -7,9 +7,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from luncosim_core.diagnostics import InputError, Location, advice, error, nearest
+from luncosim_runtime.cosim.getters import getter
 from luncosim_runtime.python.code import Declared
 from luncosim_runtime.python.modules import compiled
-from luncosim_runtime.python.runner import MistakeError, Runner, check_number, getter
+from luncosim_runtime.python.runner import MistakeError, Runner, check_number
 
 _NEARLY = 0.85
 
@@ -105,10 +106,10 @@ class ScriptRunner(Runner):
         self._outputs: dict[str, Any] = {it.name: it.default for it in self._shown if it.default is not None}
         return ports
 
-    def begin(self, inputs: list[float]) -> Sequence[float]:
+    def begin(self, inputs: Sequence[float]) -> Sequence[float]:
         return self.advance(0.0, 0.0, inputs)
 
-    def advance(self, time: float, dt: float, inputs: list[float]) -> Sequence[float]:
+    def advance(self, time: float, dt: float, inputs: Sequence[float]) -> Sequence[float]:
         names: dict[str, Any] = self._globals | {
             "inputs": dict(zip(self._inputs, inputs, strict=True)),
             "outputs": self._outputs,

@@ -23,13 +23,13 @@ class Within:
     def describe(self) -> Sequence[Declared]:
         return self._runner.describe()
 
-    def start(self, inputs: list[float]) -> Sequence[float]:
+    def start(self, inputs: Sequence[float]) -> Sequence[float]:
         outputs, self._rest = self._runner.start(inputs), None
         with suppress(CannotSaveError):
             self._rest = digest_of_rest(self._runner)
         return outputs
 
-    def step(self, time: float, dt: float, inputs: list[float]) -> Sequence[float]:
+    def step(self, time: float, dt: float, inputs: Sequence[float]) -> Sequence[float]:
         runner = self._runner
         try:  # as `guarded` does, without the cost of another call
             try:

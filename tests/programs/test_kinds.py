@@ -1,0 +1,80 @@
+"""The manual's kind, in one new file, found through its entry point."""
+
+import math
+import sys
+
+import pytest
+
+from luncosim_core.build import package_digest
+from luncosim_runtime.kinds import table
+from programs.benches import CASE, bench, branches, example
+from twins import command, problems, program, run, wire
+
+UNIT = 'token lunco:lag:unit = "J"'
+
+
+def forget():
+    sys.modules.pop("lag_kind", None)
+    for cached in table._added, table._points, package_digest:
+        cached.cache_clear()
+
+
+@pytest.fixture
+def installed(tmp_path, monkeypatch):
+    """As pip leaves it."""
+    (info := tmp_path / "site" / "lag_kind-1.dist-info").mkdir(parents=True)
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: lag-kind\nVersion: 1\n")
+    heading, entry = example("kinds.md", "toml").replace('"', "").splitlines()
+    (info / "entry_points.txt").write_text(f"{heading.replace('project.entry-points.', '')}\n{entry}\n")
+    (file := info.parent / "lag_kind.py").write_text(example("kinds.md", "python"))
+    monkeypatch.syspath_prepend(info.parent)
+    monkeypatch.setenv("PYTHONPATH", str(info.parent))
+    forget()
+    yield file
+    forget()
+
+
+def test_it_steps_with_wires_and_periods_and_replays(installed, tmp_path, capsys):
+    slow = program("Q", "v.lag", wire("inputs:u", "/P.inputs:u"), "double lunco:program:communicationPeriod = 0.4")
+    outcome = run(bench(tmp_path / "twin", "2", "double inputs:u = 3", name="v.lag", others=slow), 1)
+    assert outcome.ports["/P.y"] == pytest.approx(3 * (1 - math.exp(-1 / 2)))
+    assert outcome.ports["/Q.y"] == pytest.approx(3 * (1 - math.exp(-0.8 / 2)))
+    assert command(capsys, "replay", outcome.record)[0] == 0
+
+
+def test_it_saves_its_state(installed, tmp_path):
+    whole, branch, replayed = branches(bench(tmp_path / "twin", "2", "double inputs:u = 3", name="v.lag"))
+    assert (branch, replayed) == (whole, 0)
+
+
+def test_its_files_units_and_attributes_are_checked(installed, tmp_path, capsys):
+    mismatch, slip = wire("inputs:u", "/P.outputs:y"), 'token lunco:lag:units = "J"'
+    others = program("Q", "v.lag", mismatch, 'token lunco:lag:unit = "m"') + program("R", "bad.lag")
+    others += program("S", "v.lag", "double inputs:u = 1", slip)
+    twin = bench(
+        tmp_path / "twin", "2", "double inputs:u = 3", UNIT, name="v.lag", others=others, files={"bad.lag": "x"}
+    )
+    assert sorted(problems(capsys, twin)) == [
+        ("lag", "bad.lag", "x"),
+        ("unit-mismatch", "scene.usda", mismatch),
+        ("unknown-attribute", "scene.usda", slip),
+    ]
+
+
+def test_its_code_is_part_of_the_evidence(installed, tmp_path, capsys):
+    files = CASE | {"v.verify.yaml": CASE["v.verify.yaml"].replace("P.energy", "P.y")}
+    twin = bench(tmp_path / "twin", "2", "double inputs:u = 3", UNIT, name="v.lag", files=files)
+    assert command(capsys, "verify", twin)[0] == 0
+    installed.write_text(installed.read_text() + "# Another release.\n")
+    forget()
+    (row,) = command(capsys, "coverage", twin)[1]["requirements"]
+    assert row["status"] == "stale" and "the installed package lag_kind changed" in row["reason"]
+
+
+@pytest.mark.parametrize("source", ["1 / 0", "KIND = 3"])
+def test_a_broken_one_is_refused_only_where_it_is_used(installed, tmp_path, capsys, source):
+    installed.write_text(source)
+    assert problems(capsys, bench(tmp_path / "other", "", name="s.rhai")) == []
+    assert problems(capsys, bench(tmp_path / "twin", "2", name="v.lag")) == [
+        ("bad-kind", "scene.usda", "uniform asset info:sourceAsset = @v.lag@")
+    ]
