@@ -24,7 +24,7 @@ def build_identity() -> dict[str, str]:
 @cache
 def package_digest(name: str) -> str:
     """Of a package's Python files, which hold its version too. Empty if it is absent. It is not imported."""
-    if not (spec := find_spec(name) if name.isidentifier() else None):
+    if not (spec := find_spec(name) if name.isidentifier() and name != "__main__" else None):
         return ""
     folders = map(Path, spec.submodule_search_locations or ())
     files = {file for folder in folders for file in folder.rglob("*.py")}

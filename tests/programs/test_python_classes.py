@@ -85,6 +85,7 @@ def test_a_mistake_is_refused_at_its_line(tmp_path, capsys, source, line, refusa
         ("self.yy = 1", "python", "def step(self, time, dt):", "did you mean y?"),
         ("del self.y", "python", "def step(self, time, dt):", "did not set self.y"),
         ("self.y = '3'", "python", "y = Output()", "set y to '3'"),
+        ("import numpy; self.y = numpy.emath.sqrt(-1)", "python", "y = Output()", "one real number"),
         ("self.y = None", "python", "y = Output()", "set y to None"),
         ("self.y = float('nan')", "non-finite", "y = Output()", "is not a finite number"),
         ("raise SystemExit(4)", "python", "if time > 0.25: raise SystemExit(4)", "called exit(4)"),
@@ -125,7 +126,10 @@ def test_printing_goes_to_the_log_as_text(tmp_path, capfd, before):
     twin = bench(tmp_path, class_with("self.y = 1", "print('at', time, '\\x1b[2J')", before=before))
     code, report = command(capfd, "run", twin, "--until", "0.2", "--trust")
     with Record(tmp_path / report["record"]) as record:
-        assert (code, [line.text for line in record.each_log_line()]) == (0, [rf"at {it} \x1b[2J" for it in (0.0, 0.0, 0.1)])
+        assert (code, [line.text for line in record.each_log_line()]) == (
+            0,
+            [rf"at {it} \x1b[2J" for it in (0.0, 0.0, 0.1)],
+        )
 
 
 @EITHER_PLACE

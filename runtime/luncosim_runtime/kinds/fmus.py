@@ -74,6 +74,7 @@ OPENMODELICA = Kind(
     name="openmodelica",
     suffixes=(".mo",),
     chosen_by=(COMPILER, "openmodelica"),
+    has_connectors=True,
     shared=frozenset({CLASS, TOLERANCE, TIMEOUT}),
     needs_trust="is built by OpenModelica, so it runs native code",
     load=load_each(_through_openmodelica),

@@ -118,6 +118,7 @@ MODELICA = Kind(
     name="modelica",
     suffixes=(".mo",),
     chosen_by=(COMPILER, "builtin"),
+    has_connectors=True,
     shared=frozenset({CLASS, TOLERANCE, START_TIME}),
     load=_load,
     build=_build,

@@ -28,7 +28,7 @@ def unconnected_pins(
             re.split(r"[.\[]", name)[0] for name in interface.variables if "." in name and not name.endswith(".applied")
         }
         loose = {name for name in parts if (program.path, name) not in settled}
-        if not loose or program.file.suffix != ".mo":
+        if not loose or not program.has_connectors:
             continue
         declared = outline(ModelSource(program.file, roots, program.class_name), finder).declarations
         for name in sorted(name for name in loose if name in declared and declared[name].is_pin):
@@ -44,7 +44,7 @@ def shorted_parts(
     mission: Mission, interfaces: Sequence[Interface], assets: Assets, finder: Finder
 ) -> Iterator[Diagnostic]:
     """Those with two pins, which are joined directly or through other pins."""
-    programs = {it.program.path: it.program for it in interfaces if it.program.file.suffix == ".mo"}
+    programs = {it.program.path: it.program for it in interfaces if it.program.has_connectors}
     for network in mission.networks:
         joined = defaultdict(list)
         for one, other in (it.ends for it in network.connections):

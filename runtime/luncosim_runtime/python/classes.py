@@ -12,7 +12,7 @@ from luncosim_core.diagnostics import Location, advice
 from luncosim_core.program import Declaration
 from luncosim_runtime.cosim.getters import getter
 from luncosim_runtime.python.code import Declared
-from luncosim_runtime.python.runner import MistakeError, Runner, check_number
+from luncosim_runtime.python.runner import MistakeError, Runner, as_doubles, check_number
 
 
 class UnsetOutput:
@@ -70,7 +70,7 @@ class ClassRunner(Runner):
         self._step(time, dt)
         try:
             if len(values) == self._count:
-                return array("d", self._get(values))
+                return as_doubles(self._get(values))
         except (TypeError, KeyError, OverflowError):
             pass
         return self._outputs("step")

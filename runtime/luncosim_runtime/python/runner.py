@@ -29,9 +29,15 @@ class MistakeError(Exception):
         self.at, self.variable = at, variable
 
 
+def as_doubles(values: Sequence[Any]) -> Sequence[float]:
+    if isinstance(sum(values), complex):  # NumPy's would only lose their imaginary part
+        raise TypeError
+    return array("d", values)
+
+
 def check_number(port: Declared, value: Any) -> None:
     try:
-        array("d", [value])
+        as_doubles([value])
     except (TypeError, OverflowError):
         message = f"set {port.name} to {reprlib.repr(value)}; a port takes one real number"
         raise MistakeError(message, port.at, port.name) from None

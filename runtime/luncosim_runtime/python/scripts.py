@@ -10,7 +10,7 @@ from luncosim_core.diagnostics import InputError, Location, advice, error, neare
 from luncosim_runtime.cosim.getters import getter
 from luncosim_runtime.python.code import Declared
 from luncosim_runtime.python.modules import compiled
-from luncosim_runtime.python.runner import MistakeError, Runner, check_number
+from luncosim_runtime.python.runner import MistakeError, Runner, as_doubles, check_number
 
 _NEARLY = 0.85
 
@@ -118,7 +118,7 @@ class ScriptRunner(Runner):
         self._outputs = outputs = dict(names["outputs"])
         try:
             if len(outputs) == len(self._shown):
-                return array("d", self._get(outputs))
+                return as_doubles(self._get(outputs))
         except (TypeError, KeyError, OverflowError):
             pass
         known = [port.name for port in self._shown]

@@ -109,6 +109,7 @@ class ProgramPrim(Struct, frozen=True):
     swap_origin: Origin | None  # where it replaces another source, which the prim's ports were written for
     sampled: bool = False  # its period is the design's own sample rate, which a finer run keeps
     start_time_s: float | None = None  # the model's StartTime, if the prim accepts it
+    has_connectors: bool = False
     files: tuple[Path, ...] = ()  # that it reads as it runs
     settings: tuple[tuple[str, Setting], ...] = ()  # the attributes that only its kind has
 

@@ -15,6 +15,7 @@ class ProgramForm(Struct, frozen=True, eq=False, kw_only=True):
     # An attribute and its value, which choose it among those with one suffix. Without suffixes, they choose it alone.
     chosen_by: tuple[str, str] | None = None
     is_script: bool = False  # it has no ports and no period, and may be written in the scene
+    has_connectors: bool = False  # its source is Modelica, so it can join a network
     shared: frozenset[str] = frozenset()  # those that it reads of CLASS, TOLERANCE, TIMEOUT, START_TIME and FILES
     # Attributes of its own, with their defaults. A tuple lists a token's choices, with the default first.
     settings: Mapping[str, Setting | tuple[str, ...]] = {}

@@ -118,7 +118,7 @@ class Networks:
         if self._is_actuator(member):
             message = f"mixes the actuator {member.path} with other prims; give the actuators a collection of their own"
             raise root.refusal(_INCLUDES, message, "bad-network")
-        if not program or program.file.suffix != ".mo":
+        if not program or not program.has_connectors:
             raise root.refusal(_INCLUDES, f"names {member.path}, which runs no .mo file; remove it", "bad-network")
 
     def _connections(self, member: Prim, root: Prim) -> list[Connection]:

@@ -86,6 +86,7 @@ def read_program(prim: Prim) -> ProgramPrim | None:
         swap_origin=origin if sum(spec.HasDefaultValue() for spec in opinions) > 1 else None,
         sampled=read_sampled(prim),
         start_time_s=prim.number(START_TIME, 0.0) if has_start else None,
+        has_connectors=form.has_connectors,
         files=_files(prim) if FILES in form.shared else (),
         settings=tuple((name, _setting(prim, name, default)) for name, default in form.settings.items()),
     )
