@@ -17,7 +17,7 @@ from luncosim_runtime.record import reader, writer
 from luncosim_runtime.record.diff import first_divergence
 from luncosim_runtime.record.reader import Record
 from luncosim_runtime.record.restore_sources import PastRun
-from luncosim_runtime.record.series import RecordOutline, SeriesRecord
+from luncosim_runtime.record.series import Ahead, RecordOutline, SeriesRecord
 from luncosim_runtime.record.writer import RecordWriter
 from luncosim_tui import client
 from luncosim_tui.cli import main
@@ -167,3 +167,16 @@ def test_sources_are_packed_up_to_a_size_that_a_reader_checks(tmp_path, monkeypa
         monkeypatch.setattr(reader, "MOST_PACKED_SOURCE_BYTES", 1_999_999)
         with pytest.raises(InputError, match="packed sources hold over"):
             list(record.source_files())
+
+
+def test_a_live_plot_and_a_seek_reach_a_clock_that_rests_inside_a_stride(tmp_path):
+    written(path := tmp_path / "a", Data(np.array([0, 39]), np.array([[0.0, 7, 0], [39, 7, 0]]), {}))
+    outline, ahead = RecordOutline(), Ahead(69, np.array([9.0, 7, 0]))
+    with SeriesRecord(path, ahead) as record:
+        assert outline.spans(record, [0], range(0, record.reach(), 32))[0].tolist() == [[0, 15, 9], [31, 39, 14]]
+        (moments := Moments(record)).catch_up(record)
+        found = moments.readings(record, ahead.tick, [0, 1], 0, ahead.row)
+        assert [(it.value, it.age) for it in found.values()] == [(9, 0), (7, 6.9)]
+    written(path := tmp_path / "b", Data(np.array([0, 39, 69]), np.array([[0.0, 7, 0], [39, 7, 0], [69, 7, 0]]), {}))
+    with SeriesRecord(path, ahead) as record:  # nothing of the guess was kept
+        assert outline.spans(record, [0], range(0, record.reach(), 32))[0].tolist() == [[0, 32, 64], [31, 63, 69]]

@@ -83,17 +83,18 @@ def unpack(chunk: bytes, count: int, ports: int, slots: Sequence[int] | None = N
     first, forms, by_byte = raw[: 8 * ports].view("<i8"), raw[8 * ports : 9 * ports], raw[9 * ports :]
     planes = by_byte.reshape(8, np.count_nonzero(forms), count)
     if slots is not None:
-        places, wanted = np.cumsum(forms > 0) - 1, np.array(slots, np.intp)
-        first, forms = first[wanted], forms[wanted]
-        planes = planes[:, places[wanted[forms > 0]]]
-    by_port = np.ascontiguousarray(planes.transpose(1, 2, 0)).view("<i8")[:, :, 0]
-    orders = forms[forms > 0] - 1
-    for order in set(orders.tolist()) - {0}:
-        if order > _MOST_ORDER:
+        wanted = np.array(slots, np.intp)
+        places, first, forms = forms.nonzero()[0].searchsorted(wanted), first[wanted], forms[wanted]
+        planes = planes.take(places[forms > 0], axis=1)
+    varying = forms.nonzero()[0]
+    by_port, kinds = np.ascontiguousarray(planes.transpose(1, 2, 0)).view("<i8")[:, :, 0], forms[varying]
+    for form in (found := set(kinds.tolist())) - {1}:
+        if form > 1 + _MOST_ORDER:
             raise ValueError("a chunk has a port of no known form")
-        by_port[orders == order] = _sums(by_port[orders == order], order, first[forms == order + 1])
-    rows = np.repeat(first[np.newaxis], count, axis=0)
-    rows[:, forms > 0] = by_port.T
+        alike = kinds == form if len(found) > 1 else slice(None)
+        by_port[alike] = _sums(by_port[alike], form - 1, first[varying[alike]])
+    rows = first[np.newaxis].repeat(count, axis=0)
+    rows[:, varying] = by_port.T
     return rows.view("<f8")
 
 
@@ -125,5 +126,5 @@ def _differences(bits: Bits, order: int) -> Bits:
 def _sums(differences: Bits, order: int, first: Bits) -> Bits:
     bits: Bits = (differences.view("<u8") >> 1).view("<i8") ^ -(differences & 1)
     for _ in range(order):
-        np.cumsum(bits, axis=1, out=bits)
+        np.add.accumulate(bits, axis=1, out=bits)
     return bits + first[:, np.newaxis]

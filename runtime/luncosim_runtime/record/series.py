@@ -3,33 +3,60 @@
 from array import array
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple, get_args
 
 import numpy as np
-from numpy.typing import NDArray
 
 from luncosim_core.commands.plots import GRAIN, Mark
 from luncosim_core.readings import EventSeverity
 from luncosim_runtime.cosim.participant import Values
-from luncosim_runtime.cosim.rows import Ticks, has_strides
+from luncosim_runtime.cosim.rows import Ticks
 from luncosim_runtime.record.chunks import Chunk, unpack
 from luncosim_runtime.record.curves import Envelopes, by_column, envelopes
 from luncosim_runtime.record.reader import OVERLAPPING, Record
 
-_ROWS_AT_ONCE = 2**16
+_ROWS_AT_ONCE = 4096
 _MOST_KEPT = 32  # ports
 _SEVERITIES: tuple[EventSeverity, ...] = get_args(EventSeverity)
 
 
+class Ahead(NamedTuple):
+    """Where a live run's clock is, and its ports there. Inside a stride, that is past its record's last row."""
+
+    tick: int
+    row: Values
+
+
 class SeriesRecord(Record):
+    def __init__(self, path: Path, ahead: Ahead | None = None) -> None:
+        super().__init__(path)
+        self._database.execute("BEGIN")  # so that it does not grow during a reading
+        self.ahead = ahead if ahead and 0 <= self.last_tick() < ahead.tick else None
+
+    def reach(self) -> int:
+        """How many ticks can be plotted."""
+        return 1 + (self.ahead.tick if self.ahead else self.last_tick())
+
     def few_envelopes(self, slots: Sequence[int], start: int, stop: int) -> Iterator[Envelopes]:
         """As `envelopes`, but quicker for a few ports. Ticks that the record lacks are left out."""
-        query = f"{self._select} WHERE {OVERLAPPING} ORDER BY 1"
+        for chunk in self._joined_chunks(slots, start, stop):
+            yield envelopes(chunk, by_column(self.curves(chunk.first_tick, chunk.stop, slots), slots), start, stop)
+
+    def _joined_chunks(self, slots: Sequence[int], start: int, stop: int) -> Iterator[Chunk]:
+        """A live run's chunks have only a few rows each."""
+        query, due, rows = f"{self._select} WHERE {OVERLAPPING} ORDER BY 1", 0, 0
+        batch: list[Chunk] = []
         with self._refusing_damage():
             for first, covered, packed, visited in self._database.execute(query, {"start": start, "stop": stop}):
+                if batch and (first != due or rows >= _ROWS_AT_ONCE):
+                    yield _as_one(batch)
+                    batch, rows = [], 0
                 ticks = self._ticks_of(first, covered, packed, visited)
-                chunk = Chunk(first, ticks, unpack(packed, len(ticks), len(self.ports), slots))
-                yield envelopes(chunk, by_column(self.curves(first, first + covered, slots), slots), start, stop)
+                batch.append(Chunk(first, ticks, unpack(packed, len(ticks), len(self.ports), slots)))
+                due, rows = first + covered, rows + len(ticks)
+        if batch:
+            yield _as_one(batch)
 
     def events_after(self, row: int, most: int) -> list[tuple[int, int, int]]:
         """The row, the tick and the rank of the severity of each that is not for debugging."""
@@ -46,6 +73,12 @@ class SeriesRecord(Record):
 
     def source(self, path: str) -> bytes | None:
         return next((content for name, content in self.source_files() if name == path), None)
+
+
+def _as_one(chunks: Sequence[Chunk]) -> Chunk:
+    first, *later = chunks
+    parts = (first.ticks, first.rows), *(chunk.own() for chunk in later)
+    return Chunk(first.first_tick, *map(np.concatenate, zip(*parts, strict=True)))
 
 
 class _Shape(NamedTuple):
@@ -81,29 +114,12 @@ def _joined(shapes: Sequence[_Shape]) -> _Shape:
 
 def _shapes(record: SeriesRecord, slots: Sequence[int], start: int, stop: int, grain: int) -> list[_Shape]:
     parts: list[list[_Shape]] = [[_NO_SHAPE] for _ in slots]
-    batch: list[Envelopes] = []
-    strides: list[NDArray[np.intp]] = []  # the row of the batch at which each starts
-    rows = 0
-
-    def reduce() -> None:
-        ticks, lows, highs, true = map(np.concatenate, zip(*batch, strict=True))
+    for ticks, lows, highs, true in record.few_envelopes(slots, start, stop):
         firsts = np.flatnonzero(np.diff(ticks // grain, prepend=-1))
         lows, highs = np.fmin.reduceat(lows, firsts), np.fmax.reduceat(highs, firsts)
-        ends = np.add.outer(np.concatenate([np.zeros(0, np.intp), *strides]), (0, 1)).ravel()
+        ends = np.add.outer(np.flatnonzero(np.diff(ticks) > 1), (0, 1)).ravel()
         for at, own in enumerate(parts):
             own.append(_Shape(ticks[firsts], lows[:, at], highs[:, at], ticks[ends], true[ends, at]))
-        batch.clear()
-        strides.clear()
-
-    for part in record.few_envelopes(slots, start, stop):
-        if has_strides(part.ticks):
-            strides.append(rows + np.flatnonzero(np.diff(part.ticks) > 1))
-        batch.append(part)
-        if (rows := rows + len(part.ticks)) >= _ROWS_AT_ONCE:
-            reduce()
-            rows = 0
-    if batch:
-        reduce()
     return [_joined(own) for own in parts]
 
 
@@ -116,10 +132,17 @@ class RecordOutline:
 
     def spans(self, record: SeriesRecord, slots: Sequence[int], ticks: range) -> list[Values]:
         """For each slot, the extremes of each step of those ticks."""
+        last = record.last_tick()
         if ticks.step < GRAIN or ticks.start % GRAIN:
-            return [shape.spans(ticks) for shape in _shapes(record, slots, ticks.start, ticks.stop, 1)]
-        self._catch_up(record, slots, ticks.stop)
-        return [self._shapes[slot][1].spans(ticks) for slot in slots]
+            shapes = _shapes(record, slots, ticks.start, ticks.stop, 1)
+        else:
+            self._catch_up(record, slots, min(ticks.stop, last + 1))
+            shapes = [self._shapes[slot][1] for slot in slots]
+        if record.ahead:
+            ends, rows = np.array([last, record.ahead.tick]), np.array([record.row(last), record.ahead.row])
+            tails = (_NO_SHAPE._replace(stride_ticks=ends, stride_values=rows[:, slot]) for slot in slots)
+            shapes = list(map(_joined, zip(shapes, tails, strict=True)))
+        return [shape.spans(ticks) for shape in shapes]
 
     def marks(self, record: SeriesRecord, ticks: range) -> list[Mark]:
         while batch := record.events_after(self._rows[-1] if self._rows else 0, 10_000):

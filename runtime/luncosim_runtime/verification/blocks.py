@@ -64,14 +64,14 @@ class Blocks:
         self._causes = causes
         self.slots = slots | self._causes.slots
         blank = [slot for slot in slots - causes.slots if facts.port(slot).starts_blank]
-        self._timeline = Timeline({slot: facts.port(slot).continuous for slot in sorted(self.slots)}, blank)
+        self.lag = math.ceil(max(causes.reach, ahead, bool(blank)))  # how far rows are held back
+        self._timeline = Timeline({slot: facts.port(slot).continuous for slot in sorted(self.slots)}, blank, self.lag)
         self._end = math.inf if until is None else in_ticks(until, tick_s)
         self._before_end = float(np.ceil(self._end)) - 1
         edges = [edge for window in windows for edge in (window.start, window.stop)]
         self._edge_names = {edge for edge in edges if isinstance(edge, EventName)}
         stops = [in_ticks(window.stop, tick_s) for window in windows if isinstance(window.stop, float)]
         self._marks = [*(in_ticks(it, tick_s) for it in edges if isinstance(it, float)), *map(just_before, stops)]
-        self.lag = math.ceil(max(causes.reach, ahead, bool(blank)))  # how far rows are held back
         self._patience = max(causes.patience, ahead)
         self._waiting: list[Occurrence] = []
         self.given = -math.inf  # the time of the last row given out

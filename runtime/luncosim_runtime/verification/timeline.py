@@ -37,8 +37,12 @@ def just_after(tick: float) -> float:
 class Timeline:
     SAVED = ("_blank", "_ticks", "_columns")
 
-    def __init__(self, continuous: Mapping[int, bool], blank: Iterable[int] = ()) -> None:
-        """For each slot, whether it moves between its points. The `blank` ones start as the first tick finds them."""
+    def __init__(self, continuous: Mapping[int, bool], blank: Iterable[int] = (), lag: int = 0) -> None:
+        """For each slot, whether it moves between its points. The `blank` ones start as the first tick finds them.
+
+        A stride gets a row `lag` ticks before its end, so that a reader who stays that far behind can come so far.
+        """
+        self._lag = lag
         self._blank = list(blank)
         self._continuous = continuous
         self._ticks: Floats = np.zeros(0)
@@ -47,9 +51,11 @@ class Timeline:
     def extend(self, visited: Ticks, rows: Floats, curves: Curves) -> None:
         ticks = whole = visited.astype(np.float64)
         sampled = np.concatenate((self._ticks[-1:], whole))
-        if points := [curves[slot].ticks for slot in self._columns if slot in curves]:
-            if sampled[-1] - sampled[0] >= len(sampled):
-                points.append((around := ticks_around(np.concatenate(points)))[around > sampled[0]])
+        points = [curves[slot].ticks for slot in self._columns if slot in curves]
+        if sampled[-1] - sampled[0] >= len(sampled):
+            around = ticks_around(np.concatenate((np.zeros(0), *points)))
+            points += around[around > sampled[0]], sampled[1:][np.diff(sampled) > self._lag] - self._lag
+        if points:
             ticks = np.unique(np.concatenate((whole, *points)))
         for slot, column in self._columns.items():
             values = rows[:, slot]

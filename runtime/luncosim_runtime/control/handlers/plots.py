@@ -43,7 +43,7 @@ def _traces(command: PlotPorts, record: SeriesRecord, outline: RecordOutline) ->
         if port not in slots:
             raise CommandError(f"there is no port {port}; {advice(port, slots, 'take its name from Describe')}")
     count = record.last_tick() + 1
-    ticks = range(command.start, min(count, command.start + command.stride * command.columns), command.stride)
+    ticks = range(command.start, min(record.reach(), command.start + command.stride * command.columns), command.stride)
     if not ticks:
         return Traces([[] for _ in command.ports], [], count)
     spans = [

@@ -111,4 +111,5 @@ class Rerun:
         run = self.run
         while run.clock.tick < tick and not (run.fault or run.simulation.terminated):
             self._progress(f"replaying tick {run.clock.tick} of {self._parent.tick}")
-            run.advance(min(tick - run.clock.tick, _TICKS_PER_REPORT))
+            # A share of the way so far, since strides may cover millions of ticks.
+            run.advance(min(tick - run.clock.tick, max(_TICKS_PER_REPORT, run.clock.tick // 100)))

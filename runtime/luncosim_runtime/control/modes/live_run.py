@@ -23,6 +23,7 @@ from luncosim_runtime.control.readers.review import Key, Review, key_of
 from luncosim_runtime.control.readers.series import SeriesReader, SeriesWork
 from luncosim_runtime.control.readers.watcher import Watcher
 from luncosim_runtime.policy.outline import brief_of
+from luncosim_runtime.record.series import Ahead
 from luncosim_runtime.run.run import Goal, Run
 
 _REVISIONS_A_LOAD = 2**32  # so that no revision from before a restart passes for a current one
@@ -175,9 +176,9 @@ class LiveRun:
         self._refused_restart = refusal
 
 
-def _saved(run: Run) -> Path:
+def _saved(run: Run) -> tuple[Path, Ahead | None]:
     run.save(wait=True)
-    return run.record.path
+    return run.record.path, None if run.fault else Ahead(run.clock.tick, run.simulation.table.values.copy())
 
 
 def _default_rate(run: Run) -> float:

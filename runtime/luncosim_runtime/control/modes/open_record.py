@@ -26,7 +26,7 @@ class OpenRecord:
         self._playback, self._record, self.log = playback, playback.record, playback.log
         rate = watchable_rate(self._record.tick_s)
         self.transport = Transport(playing=False, default_rate=rate, chosen_rate=chosen_rate)
-        self._series = SeriesReader(lambda: playback.path)
+        self._series = SeriesReader(lambda: (playback.path, None))
         self._review: PastReview | str | None = None
 
     @property
