@@ -8,14 +8,14 @@ from numpy.typing import ArrayLike
 from luncosim_runtime.cosim.participant import Values
 
 SHARP = 1e-6  # times in ticks that are nearer than this are one instant
+NEVER = 2**62
 _SLACK = 1e-9
 _NANOSECOND = 1e-9
-_NEVER = 2.0**62
 
 
 def ticks_in(seconds: float, tick_s: float) -> int:
     """The first tick count that covers the time."""
-    return math.ceil(min(max(seconds / tick_s - _SLACK, 0), _NEVER))
+    return math.ceil(min(max(seconds / tick_s - _SLACK, 0), NEVER))
 
 
 def instants(ticks: ArrayLike, tick_s: float) -> Values:

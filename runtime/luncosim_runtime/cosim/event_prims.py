@@ -9,11 +9,13 @@ import casadi as ca
 import numpy as np
 
 from luncosim_core.readings import Event
-from luncosim_runtime.cosim.clock import SHARP, Clock, instants
+from luncosim_runtime.cosim.clock import NEVER, SHARP, Clock, instants
 from luncosim_runtime.cosim.curves import rising_ticks
 from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.kernel import Kernel
+from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.ports import PortTable
+from luncosim_runtime.cosim.strider import Stride, Strider
 from luncosim_runtime.cosim.traces import ACTIVE, Trace
 from luncosim_runtime.cosim.wires import readers_of, sum_at
 from luncosim_runtime.scene.mission import EventPrim
@@ -27,7 +29,7 @@ class _Rise(NamedTuple):
     value: float
 
 
-class EventPrims:
+class EventPrims(Strider):
     SAVED = ("_sampled", "_high", "_qualifying", "_qualified", "_spent", "_means", "_coming")
 
     def __init__(
@@ -42,7 +44,7 @@ class EventPrims:
         """`on_relapse` gets each event that a latched prim keeps back."""
         self._on_relapse = on_relapse
         self._prims = prims
-        self._triggers = triggers
+        self._triggers, self._trigger_slots = triggers, np.array(triggers, np.intp)
         self._table = table
         self._clock = clock
         self._last_tick = last_tick
@@ -89,6 +91,14 @@ class EventPrims:
             self._note_samples()
         if self._qualifying or self._qualified:
             self._raise_due(bus)
+
+    def reach(self, tick: int) -> int:
+        rises = (*self._qualifying.values(), *self._qualified)
+        return tick if self._means else min((math.ceil(it.moment - SHARP) - 1 for it in rises), default=NEVER)
+
+    def allows(self, stride: Stride, low: Values, high: Values) -> bool:
+        triggers = self._trigger_slots
+        return not ((low[triggers] < ACTIVE) & (high[triggers] >= ACTIVE)).any()
 
     def _note_samples(self) -> None:
         changed, self._sampled = self._flags != np.frombuffer(self._sampled), self._flags.tobytes()

@@ -7,10 +7,11 @@ from msgspec.structs import replace
 
 from luncosim_core.launch import WireFault
 from luncosim_core.readings import Event
-from luncosim_runtime.cosim.clock import Clock, ticks_in
+from luncosim_runtime.cosim.clock import NEVER, Clock, ticks_in
 from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.ports import PortTable
+from luncosim_runtime.cosim.strider import Strider
 from luncosim_runtime.cosim.wires import Wire
 
 
@@ -20,7 +21,7 @@ class Failure(Struct, frozen=True, eq=False):
     at_source: bool  # its value is in the unit of the wires' source, and not of their sink
 
 
-class Failures:
+class Failures(Strider):
     SAVED = ("&_all", "_awaiting", "_starts", "_ends", "_failed", "_amounts", "began", "overwritten")
 
     def __init__(self, failures: Sequence[Failure], table: PortTable, clock: Clock, bus: EventBus) -> None:
@@ -55,6 +56,9 @@ class Failures:
                 self._fail(failure, self._table.values)
         if self._awaiting:
             self._before_scripts[:] = self._table.values
+
+    def reach(self, tick: int) -> int:
+        return min((*self._starts.values(), *self._ends.values()), default=NEVER) - 1
 
     def after_scripts(self) -> None:
         """A failure on an event of theirs begins in this tick, just as one at this time does."""

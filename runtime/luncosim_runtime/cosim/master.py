@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from luncosim_core.diagnostics import FaultError
-from luncosim_runtime.cosim.clock import Clock
+from luncosim_runtime.cosim.clock import NEVER, Clock
 from luncosim_runtime.cosim.curves import CurveBuilder
 from luncosim_runtime.cosim.event_prims import EventPrims
 from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.participant import Participant
 from luncosim_runtime.cosim.ports import PortTable
+from luncosim_runtime.cosim.strides import Strides
 from luncosim_runtime.cosim.tape import Tape
 from luncosim_runtime.scene.origin import locate
 
@@ -22,9 +23,9 @@ _RUNAWAY = 1e200
 
 
 class Master:
-    """Between calls it rests after step 5, where the ports, events and samples all belong to one time."""
+    """Between calls it rests after step 5, where the ports, events and samples belong to one time, or in a stride."""
 
-    SAVED = ("tape",)
+    SAVED = ("tape", "strides")
 
     def __init__(
         self,
@@ -35,6 +36,7 @@ class Master:
         curves: CurveBuilder,
         participants: Sequence[Participant],
         decide: Callable[[], None],
+        strides: Strides,
     ) -> None:
         self.tape = Tape(table.values, bus.unsampled, curves)
         table.wiring.before_change = self.tape.flush  # a block's curves follow one set of wires
@@ -45,6 +47,7 @@ class Master:
         self._event_prims = event_prims
         self.participants = participants
         self._decide = decide
+        self.strides = strides
         self._may_be_infinite = np.array([port.may_be_infinite for port in table.ports], bool)
         self._zeros = np.zeros(len(table.values))
 
@@ -60,22 +63,48 @@ class Master:
             for participant in self.participants:
                 participant.start()
 
-    def advance(self, ticks: int) -> None:
-        clock, wiring, observe = self._clock, self._table.wiring, self._observe
-        calls = [(participant.period, participant.step, participant.publish) for participant in self.participants]
+    def advance(self, ticks: int, latest: int = NEVER) -> None:
+        """A stride may be left under way, unless it would end after `latest`."""
+        clock, strides = self._clock, self.strides
+        last = clock.tick + ticks
         with np.errstate(all="ignore"):
-            for tick in range(clock.tick, clock.tick + ticks):
-                for period, step, _ in calls:  # 6
-                    if not tick % period:
-                        step(tick)
-                clock.tick = tick = tick + 1
-                for period, _, publish in calls:  # 1
-                    if not tick % period:
-                        publish()
-                wiring.propagate()  # 2
-                observe()
+            while clock.tick < last:
+                if not strides.under_way and clock.tick >= strides.next_try:
+                    strides.begin(latest)
+                if not strides.under_way:
+                    self._visit(min(last, strides.next_try))
+                elif strides.follow(last):
+                    self.tape.sample(clock.tick)
                 if self.interrupted:
                     return
+
+    def cut_stride(self) -> None:
+        """Come to the present tick again by strides that end there, so that the next tick can take a command."""
+        if self.strides.under_way:
+            now = self._clock.tick
+            self.strides.drop()
+            while self._clock.tick < now:
+                self.advance(now - self._clock.tick, now)
+
+    def finish_stride(self) -> None:
+        if stride := self.strides.under_way:
+            self.advance(stride.end - self._clock.tick)
+
+    def _visit(self, last: int) -> None:
+        clock, wiring, observe = self._clock, self._table.wiring, self._observe
+        calls = [(participant.period, participant.step, participant.publish) for participant in self.participants]
+        for tick in range(clock.tick, last):
+            for period, step, _ in calls:  # 6
+                if not tick % period:
+                    step(tick)
+            clock.tick = tick = tick + 1
+            for period, _, publish in calls:  # 1
+                if not tick % period:
+                    publish()
+            wiring.propagate()  # 2
+            observe()
+            if self.interrupted:
+                return
 
     def _observe(self) -> None:
         if self._table.values.dot(self._zeros):  # NaN if any value is not finite

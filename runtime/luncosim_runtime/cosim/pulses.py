@@ -19,8 +19,10 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from luncosim_runtime.cosim.clock import NEVER
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.ports import PortTable
+from luncosim_runtime.cosim.strider import Strider
 from luncosim_runtime.cosim.traces import Curve, Trace
 
 _STEEP = 0.25  # of a change: how far its path strays from a straight line
@@ -121,7 +123,7 @@ def _turn_of(path: Curve, start: float, end: float) -> _Turn | None:
     return _Turn(float(np.interp(0.5, made[row - 1 : row + 1], ticks[row - 1 : row + 1])), False)
 
 
-class MissedPulses:
+class MissedPulses(Strider):
     """A participant that steps before all the others. The wires undo what it writes."""
 
     SAVED = ("_stretches",)
@@ -162,6 +164,12 @@ class MissedPulses:
 
     def step(self, tick: int) -> None:
         self._show(to_scripts=False)
+
+    def strider(self) -> Strider:
+        return self
+
+    def reach(self, tick: int) -> int:
+        return tick if any(it.missed for it in self._stretches if it.period == 1) else NEVER
 
     def _show(self, *, to_scripts: bool) -> list[Shown]:
         cells, sums, shown = self._table.cells, self._table.wiring.sums, []

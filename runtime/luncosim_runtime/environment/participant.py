@@ -1,10 +1,12 @@
 """Publishes the environment's ports, after the bodies have published theirs."""
 
+import math
 from functools import partial
 
-from luncosim_runtime.cosim.clock import Clock
+from luncosim_runtime.cosim.clock import Clock, ticks_in
 from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.ports import PortTable
+from luncosim_runtime.cosim.strider import Stride, Strider
 from luncosim_runtime.environment.obstacles import Obstacles, ground, solid_colliders
 from luncosim_runtime.environment.ports import LOOK_EVERY_S
 from luncosim_runtime.environment.probes import SkyProbe
@@ -15,8 +17,10 @@ from luncosim_runtime.environment.sunlight import Sunlight
 from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.scene.mission import Mission, ticks_in_period
 
+_MOST_TURN = math.radians(0.1)  # of anything in the sky during a stride, in which a shadow or a link may come and go
 
-class Environment:
+
+class Environment(Strider):
     SAVED = ("_sunlight", "_light", "_probes", "links", "_sweep_every")
     period = 1
 
@@ -41,6 +45,10 @@ class Environment:
         self.links = RadioLinks(mission, table, slots, bus, Radios(found.radios, self.spot_of, sky, cutting))
         self._has_links = len(found.radios) > 1
         self._look_every = self._sweep_every = ticks_in_period(mission, LOOK_EVERY_S)
+        self._longest_stride = ticks_in(_MOST_TURN / sky.fastest_turn() / mission.refinement, clock.tick_s)
+        self.inputs = self._sunlight.inputs if self._sunlight else []
+        self._driven = table.driven
+        self._before: list[tuple[object, dict[str, object]]] = []
 
     def sweep_every(self, seconds: float) -> None:
         self._sweep_every = ticks_in_period(self._mission, seconds)
@@ -61,6 +69,31 @@ class Environment:
         if self._has_links and not tick % self._sweep_every:
             self.links.sweep()
             self.links.announce()
+
+    def strider(self) -> Strider:
+        return self
+
+    def reach(self, tick: int) -> int:
+        return tick + self._longest_stride
+
+    def depart(self, stride: Stride) -> bool:
+        """It follows from the time and from where the bodies are, so only the end is looked at."""
+        self._before = [(it, dict(vars(it))) for it in (self, self.links, self._sunlight, *self._probes) if it]
+        up = self.links.up
+        self._update_probes(looks=True)
+        if self._has_links:
+            self.links.sweep()
+        return up.keys() == self.links.up.keys()
+
+    def arrive(self, stride: Stride) -> bool:
+        if not self._driven.isdisjoint(self.inputs):
+            self._update_probes(looks=True)
+        return True
+
+    def end(self, is_taken: bool) -> None:
+        for part, attributes in () if is_taken else self._before:
+            vars(part).update(attributes)
+        self._before = []
 
     def close(self) -> None:
         pass

@@ -12,6 +12,7 @@ from luncosim_runtime.scene.vectors import WORLD, Transform, cross, dot, minus, 
 
 NAMES = {SUN: "Sun", EARTH: "Earth", MOON: "Moon"}
 _GM = {SUN: 1.32712440041e20, EARTH: 3.986004418e14, MOON: 4.902800066e12}
+_LUNAR_DAYS = 27.3
 
 
 class Sky:
@@ -30,6 +31,17 @@ class Sky:
         if of not in self._frames:
             self._frames[of] = self._find(of, self._tick * self._clock.tick_s)
         return self._frames[of]
+
+    def fastest_turn(self) -> float:
+        """In rad/s: of the ground under an anchor, or of an orbit at its periapsis."""
+        rates = [math.tau / (_LUNAR_DAYS * DAY_S)]
+        for its in self._placements.values():
+            if isinstance(its, Orbit):
+                e = its.eccentricity
+                rates.append(math.sqrt(_GM[its.body] * (1 + e) / (its.semi_major_axis * (1 - e)) ** 3))
+            elif isinstance(its, Anchor) and its.body == EARTH:
+                rates.append(math.tau / DAY_S)
+        return max(rates)
 
     def centre(self, body: int) -> Vector:
         return self.frame(body).origin

@@ -19,7 +19,7 @@ class Sunlight:
         self._table = table
         self._sky = sky
         self._site = surroundings.site if surroundings.epoch_jd else ""
-        self._inputs, self._outputs = (
+        self.inputs, self._outputs = (
             [slots[light.path, "in", name] for name in LIGHT_PORTS],
             [slots[light.path, "out", name] for name in LIGHT_PORTS],
         )
@@ -35,16 +35,16 @@ class Sunlight:
     def publish(self) -> None:
         cells, (azimuth, elevation) = self._table.cells, self._natural
         is_natural = True
-        if not self._table.driven.isdisjoint(self._inputs):
-            if self._is_written(self._inputs[0]):
-                azimuth, is_natural = cells[self._inputs[0]], False
-            if self._is_written(self._inputs[1]):
-                elevation, is_natural = cells[self._inputs[1]], False
+        if not self._table.driven.isdisjoint(self.inputs):
+            if self._is_written(self.inputs[0]):
+                azimuth, is_natural = cells[self.inputs[0]], False
+            if self._is_written(self.inputs[1]):
+                elevation, is_natural = cells[self.inputs[1]], False
             if abs(elevation) > MOST_ELEVATION:
-                raise self._out_of_range(self._inputs[1], MOST_ELEVATION)
+                raise self._out_of_range(self.inputs[1], MOST_ELEVATION)
             # An azimuth may wind on past a full turn, but not leap there.
             if abs(azimuth) > MOST_AZIMUTH and abs(azimuth - cells[self._outputs[0]]) > math.tau:
-                raise self._out_of_range(self._inputs[0], MOST_AZIMUTH)
+                raise self._out_of_range(self.inputs[0], MOST_AZIMUTH)
         self.angles = None if is_natural and self._site else (azimuth, elevation)
         cells[self._outputs[0]], cells[self._outputs[1]] = azimuth, elevation
 

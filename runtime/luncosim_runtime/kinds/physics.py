@@ -32,7 +32,15 @@ def _physics(_instances: Sequence[Instance[None]], host: Host) -> Built:
         raise InputError(error(fault.kind, fault.message, fault.at)) from None
     on_touch = partial(raise_touch, world)
     world.physics = Physics(
-        mechanics, engine, world.table, host.slots, world.clock, on_touch, host.tracing, host.workload(1)
+        mechanics,
+        engine,
+        world.table,
+        host.slots,
+        world.clock,
+        on_touch,
+        host.tracing,
+        host.workload(1),
+        not host.mission.every_tick,
     )
     return Built({"physics": world.physics})
 

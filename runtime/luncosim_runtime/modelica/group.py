@@ -1,7 +1,6 @@
 """All the model instances that share a period, as one participant."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from itertools import accumulate, chain, pairwise
@@ -15,13 +14,16 @@ from luncosim_core.diagnostics import FaultError, InputError, raise_errors
 from luncosim_runtime.cosim.headings import InputCourse
 from luncosim_runtime.cosim.kernel import LIGHT, Kernel, Workload
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.strider import Strider
 from luncosim_runtime.cosim.traces import UNTRACED, Tracing
 from luncosim_runtime.cosim.wires import Wiring
 from luncosim_runtime.modelica.lanes import across
+from luncosim_runtime.modelica.long_steps import LongSteps
 from luncosim_runtime.modelica.machine import Machine
+from luncosim_runtime.modelica.member import Member
 from luncosim_runtime.modelica.model import ModelInstance, Notice
 from luncosim_runtime.modelica.program import NOISE_SHARE, SAMPLE_SLACK, Named
-from luncosim_runtime.modelica.propagators import propagator_table, table_size
+from luncosim_runtime.modelica.propagators import table_size
 from luncosim_runtime.modelica.refiner import Refiner, Stretch
 from luncosim_runtime.modelica.straightness import LIMIT_COUNT
 from luncosim_runtime.modelica.sweeps import THRESHOLDS, Sweeps
@@ -32,33 +34,6 @@ _MAX_REFREEZE_WAIT = 16
 _CROWD = 12  # instances of one model, from which stepping them side by side is faster
 _SAMPLES = 3  # their place among a step's results
 _FUSED = Recent[ca.Function](16)
-
-
-@dataclass
-class _Member:
-    SAVED = ("machine", "watch", "refiner", "last_refined", "streak")
-
-    machine: Machine
-    input_slots: list[int]
-    outputs: slice  # this and the next two are its share of the group's arrays
-    state: slice
-    table: slice
-    watch: Watch | None = None
-    refiner: Refiner | None = None
-    jacobian: Kernel | None = None
-    last_refined: int = -(2**62)
-    streak: int = 0  # how many periods in a row it has been refined
-
-    def makeup(self) -> Hashable:
-        machine = self.machine
-        given = machine.model, machine.parameters.tobytes(), machine.instance.tolerance
-        return *given, tuple(self.samples), *self.input_slots
-
-    @property
-    def samples(self) -> list[int]:
-        """Which of the fused step's samples its watch reads."""
-        columns = self.watch.columns if self.watch else []
-        return [SAMPLE_COUNT * column + at for column in columns for at in range(SAMPLE_COUNT)]
 
 
 class _Symbols(Struct, frozen=True):
@@ -121,12 +96,13 @@ class ModelGroup:
         states = _shares([len(machine.state) for machine in machines])
         tables = _shares([table_size(item.fusion) + len(item.actions) if item.fusion else 0 for item in programs])
         inputs = [[item.instance.slots[port.name] for port in item.program.inputs] for item in machines]
-        self._members = [_Member(*parts) for parts in zip(machines, inputs, outputs, states, tables, strict=True)]
-        slots = [item.instance.slots[port.name] for item in machines for port in item.program.outputs]
+        written = [[item.instance.slots[port.name] for port in item.program.outputs] for item in machines]
+        self._members = [Member(*it) for it in zip(machines, inputs, written, outputs, states, tables, strict=True)]
+        slots = list(chain.from_iterable(written))
         self._output_slots = np.array(slots, dtype=np.intp)
         self._outputs = np.zeros(len(slots))
         self._state = np.zeros(states[-1].stop if states else 0)
-        self._watched: list[tuple[int, _Member, Watch]] = []
+        self._watched: list[tuple[int, Member, Watch]] = []
         for at, member in enumerate(self._members):
             if not tracing.slots.isdisjoint(slots[member.outputs]):
                 member.watch = Watch(member.machine, tracing, period)
@@ -172,7 +148,7 @@ class ModelGroup:
             self._state[member.state] = machine.state
             if machine.program.fusion:
                 member.jacobian = Kernel(machine.model.function("jacobian"), machine.work)
-                self._freeze(member)
+                member.freeze(self._table, self._period_s)
             self._collect_notices(at, 0)
         tick, limits = np.zeros(1), np.zeros(LIMIT_COUNT * len(self._watched_slots))
         for (*_, watch), share in zip(self._watched, self._firsts, strict=True):
@@ -231,6 +207,13 @@ class ModelGroup:
             self.notices += self._unpublished
             self.terminated = next((notice for notice in self.notices if notice.terminates), None)
             self._unpublished.clear()
+
+    def strider(self) -> Strider | None:
+        """A `delay` keeps a history, which a dropped stride could not take back."""
+        if self.period > 1 or any(member.machine.program.delays for member in self._members):
+            return None
+        arrays = self._values, self._state, self._table
+        return LongSteps(self._members, *arrays, self._time, self._makeup(), self._workload)
 
     def latches(self, slot: int) -> list[tuple[Named, float]]:
         """Those that an output follows from alone, each with the time at which it was first assigned, or infinity."""
@@ -390,8 +373,7 @@ class ModelGroup:
         end = self._time(tick + self.period)
         if not machine.terminated:
             self.refinements[machine.instance.path] += 1
-            machine.inputs[:] = self._values[member.input_slots]
-            machine.state[:] = self._state[member.state]
+            member.load(self._values, self._state)
             known = len(machine.notices)
             member.refiner.advance(self._time(tick), end, taken if member.watch else None)
             self._collect_notices(at, known)
@@ -399,20 +381,13 @@ class ModelGroup:
             member.last_refined = tick
             # If a fresh Jacobian did not help twice, it is not the Jacobian that is wrong.
             if member.jacobian and (member.streak <= 2 or member.streak % _MAX_REFREEZE_WAIT == 0):
-                self._freeze(member)
+                member.freeze(self._table, self._period_s)
         self._fused.results["state"][member.state] = machine.state
         self._outputs[member.outputs] = machine.outputs
         if member.watch and taken:
             member.watch.curve(tick, taken, end, machine.outputs)
         elif member.watch:
             member.watch.hold(tick, machine.outputs)
-
-    def _freeze(self, member: _Member) -> None:
-        fusion = member.machine.program.fusion
-        assert fusion is not None and member.jacobian is not None
-        member.jacobian.run()
-        table = propagator_table(fusion, member.jacobian.results["jacobian"].tobytes(), self._period_s)
-        self._table[member.table][: len(table)] = table
 
     def _collect_notices(self, at: int, known: int) -> None:
         member = self._members[at]

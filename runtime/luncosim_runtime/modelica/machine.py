@@ -107,6 +107,22 @@ class Machine:
         )
         raise self.fault("chattering", message, restless)
 
+    @property
+    def has_samples(self) -> bool:
+        return len(self._event.results["next_samples"]) > 0
+
+    def next_sample(self, time: float) -> float:
+        self.work[TIME], self.work[CLOCK_TIME] = time, -inf
+        self._event.arguments[2][:] = self.memory[self._guessed]
+        self._event.run()
+        return float(self._event.results["next_samples"].min())
+
+    def mode(self, work: Values) -> bytes:
+        """What only an event changes in a work vector: the memory, and each table's piece."""
+        layout = self.program.layout
+        pieces = (work[layout.limits + it.start : layout.limits + it.stop] for it in self.program.lookups)
+        return np.concatenate((work[layout.memory : layout.limits], *pieces)).tobytes()
+
     def _check_pieces(self) -> None:
         results = self._event.results
         if results["strays"].any() and np.isfinite(self.table_arguments).all():

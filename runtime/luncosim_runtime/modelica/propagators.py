@@ -40,6 +40,14 @@ def propagator_table(fusion: Fusion, jacobian: bytes, step: float) -> Values:
     return np.concatenate([[max(1.0, stiffness), hidden], matrices[:, fusion.rows, fusion.columns].ravel()])
 
 
+def frozen_jacobian(fusion: Fusion, table: Values) -> bytes:
+    """The one that a table was made from."""
+    matrix = np.zeros((max(fusion.rows, default=-1) + 1,) * 2)
+    if matrix.size:
+        matrix[fusion.rows, fusion.columns] = table[2 : 2 + len(fusion.rows)]
+    return matrix.tobytes()
+
+
 def _weights(matrix: Values, steps: Values) -> Values:
     """For each step k: (k/2) phi1(kA/2), k phi1(kA), and the weights of the midpoint and end remainders.
 

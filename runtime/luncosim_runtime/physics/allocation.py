@@ -6,6 +6,7 @@ from math import isfinite
 import numpy as np
 
 from luncosim_runtime.cosim.ports import PortTable
+from luncosim_runtime.cosim.strider import Stride, Strider
 from luncosim_runtime.physics.bounded import BoundedLeastSquares
 from luncosim_runtime.physics.planar.plane import across_plane, in_plane
 from luncosim_runtime.physics.ports import PhysicsPort, axes
@@ -26,7 +27,7 @@ def allocation_ports(mission: Mission) -> Iterator[PhysicsPort]:
             yield PhysicsPort(allocator.path, "out", name, "1", "", 0.0, allocator.origin)
 
 
-class Allocation:
+class Allocation(Strider):
     """Like a model's outputs, the commands answer the demand of the tick before."""
 
     SAVED = ("_clusters", "_thrusts")
@@ -39,6 +40,7 @@ class Allocation:
         self._outputs = np.array(outputs, np.intp)
         self._limits = np.array([limit for cluster in self._clusters for limit in cluster.limits])
         self._thrusts: list[float] = []
+        self.inputs = [slot for cluster in self._clusters for slot in cluster.inputs]
 
     def initialise(self) -> None:
         self.step(0)
@@ -53,6 +55,13 @@ class Allocation:
     def publish(self) -> None:
         self._values[self._outputs] = np.divide(self._thrusts, self._limits)
 
+    def strider(self) -> Strider:
+        return self
+
+    def arrive(self, stride: Stride) -> bool:
+        self.initialise()
+        return True
+
     def close(self) -> None:
         """Nothing lives outside this process."""
 
@@ -64,11 +73,11 @@ class _Cluster:
         rows = _rows(mission, allocator)
         wrenches, self.limits = _thrusters(mission.mechanics, allocator)
         self._solver = BoundedLeastSquares(np.transpose(wrenches)[rows], self.limits)
-        self._inputs = [slots[allocator.path, "in", _DEMANDS[row]] for row in rows]
+        self.inputs = [slots[allocator.path, "in", _DEMANDS[row]] for row in rows]
         self._cells = table.cells
 
     def thrusts(self) -> list[float]:
-        demand = [self._cells[slot] for slot in self._inputs]
+        demand = [self._cells[slot] for slot in self.inputs]
         # A demand may be undefined until the ports settle. If it stays so, the master faults on it.
         return self._solver.solve(demand) if isfinite(sum(demand)) else [0.0] * len(self.limits)
 

@@ -9,14 +9,17 @@ import numpy as np
 
 from luncosim_core.diagnostics import FaultError
 from luncosim_core.readings import Direction
-from luncosim_runtime.cosim.clock import Clock
+from luncosim_runtime.cosim.clock import NEVER, Clock
 from luncosim_runtime.cosim.kernel import LIGHT, Kernel, Workload
+from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.ports import PortTable
+from luncosim_runtime.cosim.strider import Stride, Strider
 from luncosim_runtime.cosim.traces import UNTRACED, Tracing
 from luncosim_runtime.physics.contact_ports import ContactPorts
 from luncosim_runtime.physics.engine import Engine, Touch
 from luncosim_runtime.physics.formulas import MASS_PORTS, formulas_for
 from luncosim_runtime.physics.ports import axes
+from luncosim_runtime.physics.sleep import Sleep
 from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.physics.tracer import Tracer
 from luncosim_runtime.physics.vehicles.drivetrains import Drivetrains
@@ -28,13 +31,16 @@ _MASS_FLOORS = [-math.inf if name in axes("com") else 0.0 for name in MASS_PORTS
 _DIRECTIONS: tuple[Direction, ...] = ("in", "out")
 _RAY_ENDS = Struct("6d")
 _RAY_PORTS = Struct("9d")  # they have consecutive slots, in the order of the port table
-_SAVED = ("engine", "_drivetrains", "_applied_masses", "_applied_rows", "_masses_changed", "_contact_ports", "_tracer")
+_SAVED = (
+    *("engine", "_drivetrains", "_applied_masses", "_applied_rows", "_masses_changed", "_contact_ports", "_tracer"),
+    *("_sleep",),
+)
 
 # All that reaches the bodies and does not show in the samples. By tick: a joint detached, or a port was first written.
 Interventions = dict[int, list[tuple[Literal["detached", "driven"], int]]]
 
 
-class Physics:
+class Physics(Strider):
     period = 1
 
     def __init__(
@@ -47,6 +53,7 @@ class Physics:
         on_touch: Callable[[Touch], None],
         tracing: Tracing = UNTRACED,
         workload: Workload = LIGHT,
+        may_sleep: bool = False,
     ) -> None:
         self.engine = engine
         self.SAVED = engine.SAVED and _SAVED
@@ -101,6 +108,11 @@ class Physics:
         self._servos: list[tuple[int, int]] = []
         watched = watched_of(formulas, tracing.slots)
         self._tracer = Tracer(watched, engine, table.values, clock, tracing) if watched else None
+        self.inputs = [slot for (_, direction, _), slot in slots.items() if direction == "in"]
+        self._followed = [*self._servo_inputs, *(slot for _, own in self._steered for slot in own)]
+        self._settings = np.array([*self._mass_inputs, *self._commands, *self._followed], np.intp)
+        self._sleep = Sleep(mechanics, slots, table, clock.tick_s, self._asked)
+        self._look_every = self._sleep.look_every if may_sleep else NEVER
 
     def initialise(self) -> None:
         self._table.values[list(self._fixed)] = list(self._fixed.values())
@@ -114,6 +126,13 @@ class Physics:
             self._tracer.start()
 
     def step(self, tick: int) -> None:
+        sleep = self._sleep
+        if sleep.is_asleep and not sleep.is_undisturbed():
+            sleep.wake()
+        elif not (tick % self._look_every or sleep.is_asleep):
+            sleep.look()
+        if sleep.is_asleep:
+            return
         if self._drivetrains:
             self._drivetrains.act()
         self._acting.run()
@@ -138,6 +157,9 @@ class Physics:
 
     def publish(self) -> None:
         self._sense()
+        if self._sleep.is_asleep:
+            self._sleep.still()
+            return
         cells, engine = self._table.cells, self.engine
         for joint, displacement, slot in self._struts:
             cells[slot] = engine.joint_force(joint, cells[displacement])
@@ -153,14 +175,35 @@ class Physics:
 
     def detach(self, joint: int) -> None:
         self.interventions.setdefault(self._clock.tick, []).append(("detached", joint))
+        self._sleep.wake()
         self.engine.detach(joint)
 
     def repeat(self, interventions: Interventions, tick: int) -> None:
         for kind, number in interventions.get(tick, ()):
             {"detached": self.detach, "driven": self._table.driven.add}[kind](number)
 
+    def strider(self) -> Strider:
+        return self
+
+    def reach(self, tick: int) -> int:
+        return NEVER if self._sleep.is_asleep and self._sleep.is_undisturbed() else tick
+
+    def allows(self, stride: Stride, low: Values, high: Values) -> bool:
+        return self._sleep.is_undisturbed()
+
+    def arrive(self, stride: Stride) -> bool:
+        self.publish()
+        return True
+
     def close(self) -> None:
         pass
+
+    def _asked(self) -> Values:
+        """All that the ports ask of the engine. A servo or a kinematic body begins to follow when first written."""
+        of_vehicles = self._drivetrains.asked() if self._drivetrains else ()
+        self._acting.run()
+        is_driven = [slot in self._table.driven for slot in self._followed]
+        return np.concatenate((self._loads, self._table.values[self._settings], is_driven, *of_vehicles))
 
     def _sense(self) -> None:
         self._sensing.run()

@@ -1,5 +1,6 @@
 """A mission's objectives: goals that are judged on every tick, beside the task."""
 
+from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
 from luncosim_core.commands.mission import ObjectiveBrief
@@ -7,6 +8,7 @@ from luncosim_core.diagnostics import advice
 from luncosim_runtime.cosim.clock import ticks_in
 from luncosim_runtime.policy.arguments import expect, known_keys, number, pointer
 from luncosim_runtime.policy.tasks import Actor, condition, where
+from luncosim_runtime.policy.waits import BUSY, Wait
 from luncosim_runtime.rhai import RhaiError, Value
 
 OBJECTIVE_EVENTS = {True: "OBJECTIVE_COMPLETE", False: "OBJECTIVE_FAILED"}
@@ -51,7 +53,14 @@ class _Objective:
         self.held = self.held + 1 if not self.awaited and (not self.done or self.done()) else 0
         return True if self.held > max(self.dwell, 0) else None
 
-    def waits(self, tick_s: float) -> str:
+    def waits(self) -> Iterator[Wait]:
+        """A dwell is counted tick by tick."""
+        if self.fail:
+            yield Wait(test=self._pointers["fail"])
+        if not self.awaited:
+            yield Wait(test=self._pointers["done"]) if self.done and not self.held else BUSY
+
+    def describe_wait(self, tick_s: float) -> str:
         if self.awaited:
             return f"event {self.awaited}"
         test = f"condition {self.places['done']}" if self.done else "time"
@@ -87,8 +96,13 @@ class Objectives:
             if (result := objective.judge(self._actor)) is not None:
                 self._close(objective, result)
 
+    def waits(self) -> Iterator[Wait]:
+        yield from [BUSY] if self._changed else (wait for it in self._active for wait in it.waits())
+
     def goals(self) -> list[ObjectiveBrief]:
-        return [ObjectiveBrief(item.id, item.text, item.state, self._waits(item)) for item in self._all.values()]
+        return [
+            ObjectiveBrief(item.id, item.text, item.state, self._describe_wait(item)) for item in self._all.values()
+        ]
 
     def unfinished(self) -> str:
         """An objective with no `on_complete` only watches."""
@@ -97,9 +111,9 @@ class Objectives:
                 return f"objective {item.id} is not complete, so its action ({item.places['on_complete']}) never ran"
         return ""
 
-    def _waits(self, objective: _Objective) -> str:
+    def _describe_wait(self, objective: _Objective) -> str:
         if objective.state == "active":
-            return objective.waits(self._actor.world.clock.tick_s)
+            return objective.describe_wait(self._actor.world.clock.tick_s)
         unmet = [name for name in objective.requires if self._all[name].state != "complete"]
         return f"objective {', '.join(unmet)}" if unmet else ""
 

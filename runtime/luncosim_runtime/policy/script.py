@@ -1,6 +1,6 @@
 """One script's life: its top level, its hooks in either of LunCoSim's signatures, its task and its objectives."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import PurePath
 from types import MappingProxyType
@@ -22,6 +22,7 @@ from luncosim_runtime.policy.shortfalls import Omission, failed_step, held_up, o
 from luncosim_runtime.policy.structure import hollow, unreachable
 from luncosim_runtime.policy.tasks import Progress, Task, Trail
 from luncosim_runtime.policy.usage import HOOKS
+from luncosim_runtime.policy.waits import BUSY, Wait, waits_of
 from luncosim_runtime.policy.world import World
 from luncosim_runtime.rhai import FnPtr, RhaiError, Value
 from luncosim_runtime.rhai.dispatch import ADVICE_OPERATIONS
@@ -152,6 +153,20 @@ class PolicyScript:
         except RhaiError as problem:
             raise self._fault(problem) from None
         self._retire()
+
+    def waits(self) -> Iterator[Wait]:
+        if self.paused or self.stopped:
+            return
+        assigned = (self.this.get("task"), self._assigned_task), (self.this.get("mission"), self._assigned_mission)
+        if self._on_tick or not self.started or any(now is not then for now, then in assigned):
+            yield BUSY
+        if self.tree and self._task:
+            yield from waits_of(self.tree, self.trail)
+        if self.objectives:
+            yield from self.objectives.waits()
+
+    def constants(self) -> list[Value]:
+        return self._script.constants()
 
     def unfinished(self) -> str:
         """What keeps it, as things stand, from doing all that it was written to do."""

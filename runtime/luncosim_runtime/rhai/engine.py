@@ -61,6 +61,10 @@ class Script:
         """Run the top level."""
         return self._enter(self._unit.main, UNBOUND, ())
 
+    def constants(self) -> list[Value]:
+        """What its top level has left for its functions to see."""
+        return list(self._unit.published.variables.values())
+
     def has(self, name: str, arity: int) -> bool:
         return self._unit.defines(name, arity)
 

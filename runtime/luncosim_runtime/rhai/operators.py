@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable
 from luncosim_runtime.rhai.display import shown
 from luncosim_runtime.rhai.errors import RhaiError, arithmetic_error
 from luncosim_runtime.rhai.limits import CHARACTERS_PER_OPERATION, Meter
+from luncosim_runtime.rhai.spans import ARITHMETIC, Span, order
 from luncosim_runtime.rhai.values import (
     CONTAINERS,
     INT_BITS,
@@ -29,6 +30,7 @@ Operator = Callable[[Meter, Value, Value], Value]
 
 NUMBERS = frozenset({int, float})
 TEXTS = frozenset({str, Char})
+_QUANTITIES = NUMBERS | {Span}
 _EPSILON = sys.float_info.epsilon
 
 
@@ -42,7 +44,14 @@ def add(meter: Meter, left: Value, right: Value) -> Value:
         return add_in_place(meter, clone(left, meter), right)
     if first is Timestamp and second in NUMBERS:
         return Timestamp(left.seconds + right)
-    raise no_function("+", (left, right))
+    return _of_spans("+", left, right)
+
+
+def _of_spans(symbol: str, left: Value, right: Value) -> Value:
+    """The last thing that an operator tries."""
+    if Span in (type(left), type(right)) and symbol in ARITHMETIC:
+        return ARITHMETIC[symbol](left, right)
+    raise no_function(symbol, (left, right))
 
 
 def _appended_text(meter: Meter, value: Value) -> str:
@@ -80,7 +89,7 @@ def subtract(meter: Meter, left: Value, right: Value) -> Value:
         return left.seconds - right.seconds
     if first is Timestamp and second in NUMBERS:
         return Timestamp(left.seconds - right)
-    raise no_function("-", (left, right))
+    return _of_spans("-", left, right)
 
 
 def _numeric(symbol: str, integers: Callable[[int, int], int], floats: Callable[[float, float], float]) -> Operator:
@@ -89,7 +98,7 @@ def _numeric(symbol: str, integers: Callable[[int, int], int], floats: Callable[
             return checked(integers(left, right))
         if type(left) in NUMBERS and type(right) in NUMBERS:
             return floats(float(left), float(right))
-        raise no_function(symbol, (left, right))
+        return _of_spans(symbol, left, right)
 
     return apply
 
@@ -151,6 +160,8 @@ def equal(meter: Meter, left: Value, right: Value) -> bool:
     if first is not second or first is float:
         if first in NUMBERS and second in NUMBERS:
             return _float_order(float(left), float(right)) == 0
+        if first is Span or second is Span:
+            return not order(left, right)
         return first in TEXTS and second in TEXTS and text_of(left) == text_of(right)
     if first is int or first is bool or left is None or first in (Char, Range, Timestamp):
         return bool(left == right)
@@ -160,7 +171,7 @@ def equal(meter: Meter, left: Value, right: Value) -> bool:
     if first is FnPtr:
         raise no_function("==", (left, right), "compare their names")
     if first not in CONTAINERS:
-        return left is right
+        return not order(left, right) if first is Span else left is right
     if len(left) != len(right):
         return False
     meter.spend(len(left))
@@ -187,7 +198,7 @@ def _strict_equality(symbol: str) -> Operator:
         if first is not second:
             if left is None or right is None:
                 return not wanted
-            if not ((first in NUMBERS and second in NUMBERS) or (first in TEXTS and second in TEXTS)):
+            if not ((first in _QUANTITIES and second in _QUANTITIES) or (first in TEXTS and second in TEXTS)):
                 raise _unlike(symbol, left, right)
         elif first is float:
             return (_float_order(left, right) == 0) is wanted
@@ -208,6 +219,8 @@ def _ordering(symbol: str, holds: Callable[[Value, Value], bool], *, strict: boo
             return holds(_float_order(float(left), float(right)), 0)
         if first in TEXTS and second in TEXTS:
             return holds(meter.text(text_of(left)), text_of(right))
+        if first is Span or second is Span:
+            return holds(order(left, right), 0)
         if first is not second or left is None:
             if strict:
                 raise _unlike(symbol, left, right)
@@ -220,7 +233,7 @@ def _ordering(symbol: str, holds: Callable[[Value, Value], bool], *, strict: boo
 
 
 def negate(value: Value) -> Value:
-    if type(value) not in NUMBERS:
+    if type(value) not in _QUANTITIES:
         raise no_function("-", (value,))
     return checked(-value) if type(value) is int else -value
 

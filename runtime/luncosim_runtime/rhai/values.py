@@ -10,6 +10,7 @@ from msgspec import Struct, field
 
 from luncosim_runtime.rhai.errors import RhaiError, arithmetic_error
 from luncosim_runtime.rhai.limits import CHARACTERS_PER_OPERATION, ITEMS_PER_OPERATION, Meter
+from luncosim_runtime.rhai.spans import Span, UndecidedError
 
 Value: TypeAlias = Any
 # One value in a list, so that a closure, or a function's `this`, can replace it. UNBOUND stands in for no `this`.
@@ -82,7 +83,7 @@ class FnPtr(Struct, eq=False):
         return self.name.startswith("anon$")
 
 
-SIZED = CONTAINERS | {str, FnPtr}
+SIZED = CONTAINERS | {str, FnPtr, Span}
 
 
 class Changed(Struct):
@@ -179,6 +180,8 @@ def weigh(value: Value, meter: Meter) -> None:
     elif kind is FnPtr:
         if value.curried:
             weigh(list(value.curried), meter)
+    elif kind is Span:  # a host function is about to be given it, and would take it for no number
+        raise UndecidedError
     elif kind in CONTAINERS:
         meter.spend(1 + len(value))
         for item in (*value, *value.values()) if kind is dict else value:

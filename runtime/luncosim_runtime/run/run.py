@@ -179,6 +179,8 @@ class Run:
         """Take a state-changing command from outside. It is on disk before it is acknowledged."""
         name, parameters = type(command).__name__, as_json(command)
         line = LogLine(self.clock.time, "command", f"{command!s:.200}", sender)
+        with self._catching_faults():
+            self.simulation.master.cut_stride()
         self.flush()
         self.record.add("commands", self.clock.tick + 1, now(), sender, name, parameters)
         self.record.add("log", *astuple(line))
@@ -264,6 +266,7 @@ class Run:
     def close(self, *, with_events: bool = True) -> Outcome:
         """The events take memory in proportion to the run, so leave them out where nothing reads them."""
         table = self.simulation.table
+        self.simulation.master.finish_stride()
         ports = {port.info.name: value for port, value in zip(table.ports, table.values.tolist(), strict=True)}
         self.stop_scripts()
         self.record.add_events(self.simulation.world.bus.unsampled)

@@ -19,6 +19,8 @@ from luncosim_runtime.cosim.participant import Participant
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.cosim.pulses import MissedPulses, Shown, take_back
 from luncosim_runtime.cosim.stopwatch import Stopwatch, Timed
+from luncosim_runtime.cosim.strider import Periodic, Strider, Striding
+from luncosim_runtime.cosim.strides import Strides
 from luncosim_runtime.cosim.traces import Trace, Tracing
 from luncosim_runtime.kinds.kind import Built, Host, Reporter
 from luncosim_runtime.kinds.table import kinds_in
@@ -27,6 +29,7 @@ from luncosim_runtime.policy.piloting import Piloting
 from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.policy.thresholds import Thresholds
 from luncosim_runtime.policy.world import Dispatch, World
+from luncosim_runtime.run.agenda import Agenda
 from luncosim_runtime.run.inputs import Inputs
 from luncosim_runtime.run.observed import CaseEnd
 from luncosim_runtime.run.setup import Setup
@@ -100,7 +103,8 @@ class Simulation:
         self._stopwatch: Stopwatch | None = None
         self.scripts = [script for each in built for script in each.scripts]
         participants = list(self._participants.values())
-        self.master = Master(clock, table, bus, self._event_prims, self._curves, participants, self._decide)
+        strides = Strides(clock, table, self._striders(), (*watched, *triggers), setup.launch.refinement)
+        self.master = Master(clock, table, bus, self._event_prims, self._curves, participants, self._decide, strides)
         self.master.tape.consumers += (it.feed for it in observed.tractions)
 
     def close(self) -> None:
@@ -148,6 +152,18 @@ class Simulation:
         at = next(at for at, script in enumerate(self.scripts) if script.path == new.path)
         if new.take_over(self.scripts[at]):
             self.scripts[at] = new
+
+    def _striders(self) -> list[Strider]:
+        """None if something is due in every tick."""
+        mission = self._setup.assembly.mission
+        stepped = (*mission.programs, *mission.networks)
+        periods = (mission.tick_s if it.sampled and it.period_s is None else it.period_s for it in stepped)
+        if mission.every_tick or any(it and round(it / mission.tick_s) == 1 for it in periods):
+            return []
+        own = [(isinstance(it, Striding) and it.strider()) or Periodic(it.period) for it in self._participants.values()]
+        ends = [tick for tick in self._last_ticks if tick is not None]
+        agenda = Agenda(self.world, self.scripts, ends, self.queued)
+        return [*own, self._event_prims, *filter(None, [self.failures]), agenda]
 
     def _follow_courses(self) -> Thresholds | None:
         facts, scripts = self._setup.facts, self._setup.assembly.scripts

@@ -165,6 +165,7 @@ class Mission(Struct, frozen=True):
     refinement: int = 1
     longest_period_s: float = math.inf
     notes: tuple[Note, ...] = ()
+    every_tick: bool = False  # no body sleeps, and no tick is passed over
     open_pins: frozenset[tuple[str, str]] = frozenset()  # each a prim and a connector that may stay unconnected
 
     @property

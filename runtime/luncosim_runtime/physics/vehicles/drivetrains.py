@@ -6,6 +6,7 @@ from struct import Struct
 import numpy as np
 
 from luncosim_runtime.cosim.kernel import Kernel
+from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.physics.symbols import Symbols
 from luncosim_runtime.physics.vehicles.formulas import GROUND_WIDTH, MEMORY_WIDTH, VehicleFormulas
@@ -71,6 +72,15 @@ class Drivetrains:
                 engine.motor(hinge, *command)
             for kingpin, angle in zip(self._kingpins, results["angles"].tolist(), strict=True):
                 engine.servo(kingpin, angle)
+
+    def asked(self) -> list[Values]:
+        """What `act` would do on the same ground."""
+        self._driving.run()
+        if self._stood_on:
+            self._press_on_bodies()
+        results = self._driving.results
+        spins = results["memory"][::MEMORY_WIDTH]
+        return [spins, results["motors"], results["angles"], self._table.values[list(self._couplings)]]
 
     def _find_grounds(self) -> None:
         probe, grounds = self._engine.probe, self._grounds.data

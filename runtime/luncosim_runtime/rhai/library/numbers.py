@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable
 
+from luncosim_runtime.rhai import spans
 from luncosim_runtime.rhai.display import to_debug
 from luncosim_runtime.rhai.errors import arithmetic_error
 from luncosim_runtime.rhai.indexing import bit_span, get_bits, set_bits
@@ -87,6 +88,10 @@ standard("min", "int int", "string string", "char char")(min)
 standard("max", "int int", "string string", "char char")(max)
 standard("min", "number number", quick=True)(lambda one, other: float(one if one <= other else other))
 standard("max", "number number", quick=True)(lambda one, other: float(one if one >= other else other))
+for _name, _of_span in spans.FUNCTIONS.items():
+    standard(_name, "span", quick=True)(_of_span)
+for _name in ("min", "max"):
+    standard(_name, "span any", "any span", quick=True)(spans.ARITHMETIC[_name])
 standard("to_hex", "int", quick=True)(lambda number: f"{number % 2**INT_BITS:x}")
 standard("to_octal", "int", quick=True)(lambda number: f"{number % 2**INT_BITS:o}")
 standard("to_binary", "int", quick=True)(lambda number: f"{number % 2**INT_BITS:b}")

@@ -11,6 +11,7 @@ from typing import Protocol, TypeVar
 from msgspec import Struct
 
 from luncosim_runtime.rhai.limits import CHARACTERS_PER_OPERATION, ITEMS_PER_OPERATION, Meter
+from luncosim_runtime.rhai.spans import Span
 from luncosim_runtime.rhai.values import (
     CONTAINERS,
     Box,
@@ -30,6 +31,7 @@ _KINDS: dict[str, tuple[type, ...]] = {
     "int": (int,),
     "float": (float,),
     "number": (int, float),
+    "span": (Span,),
     "bool": (bool,),
     "string": (str,),
     "char": (Char,),

@@ -79,6 +79,7 @@ def _read(
     reading.each_once(prims, refuse_unsupported)
     reading.each_once(prims, check_collections)
     tick_s = next(iter(reading.each(physics_scene(reading), _tick)), DEFAULT_TICK_S)
+    every_tick = any(reading.each(physics_scene(reading), _visits_every_tick))
     mechanics = with_robots(reading, read_mechanics(reading))
     surroundings, routes = read_surroundings(reading), read_routes(reading)
     programs = reading.each_once(prims, read_program)
@@ -122,6 +123,7 @@ def _read(
         added=added,
         diagnostics=tuple(dict.fromkeys((*composition, *reading.diagnostics, *lost, *unread_values))),
         notes=tuple(notes),
+        every_tick=every_tick,
         open_pins=frozenset(pin for of_prim in pins for pin in of_prim),
     )
 
@@ -131,6 +133,10 @@ def _tick(scene: Prim) -> float:
     rate = round(1 / tick_s)
     is_typed = not scene.reading.layers.is_generated
     return 1 / rate if is_typed and abs(rate * tick_s - 1) < _WHOLE_RATE_TOLERANCE else tick_s
+
+
+def _visits_every_tick(scene: Prim) -> bool:
+    return scene.flag("lunco:physics:everyTick", False)
 
 
 def _entity(prim: Prim) -> Entity:

@@ -1,0 +1,30 @@
+"""The run's own part in a stride: no event, command, wire fault, script's step or case's end may fall inside one."""
+
+from collections.abc import Collection, Sequence, Sized
+
+from luncosim_runtime.cosim.clock import NEVER
+from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.strider import Stride, Strider
+from luncosim_runtime.policy.foresight import Foresight
+from luncosim_runtime.policy.script import PolicyScript
+from luncosim_runtime.policy.waits import Wait
+from luncosim_runtime.policy.world import World
+
+
+class Agenda(Strider):
+    def __init__(self, world: World, scripts: Sequence[PolicyScript], ends: Collection[int], commands: Sized) -> None:
+        self._world, self._scripts, self._ends, self._commands = world, scripts, ends, commands
+        self._foresight = Foresight(world)
+        self._waits: list[tuple[PolicyScript, Wait]] = []
+
+    def reach(self, tick: int) -> int:
+        world = self._world
+        if world.events or world.bus.undelivered or world.piloting.is_busy or self._commands:
+            return tick
+        self._waits = [(script, wait) for script in self._scripts for wait in script.waits()]
+        return min([NEVER, *(it.until for _, it in self._waits), *(it for it in self._ends if it > tick)]) - 1
+
+    def allows(self, stride: Stride, low: Values, high: Values) -> bool:
+        foresight = self._foresight
+        foresight.look_at(stride, low, high)
+        return all(foresight.always_gives(script, it.test, it.result) for script, it in self._waits if it.test)
