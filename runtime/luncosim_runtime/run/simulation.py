@@ -34,6 +34,7 @@ from luncosim_runtime.run.inputs import Inputs
 from luncosim_runtime.run.observed import CaseEnd
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.undriven import pending, undriven
+from luncosim_runtime.scene.mission import Network, ProgramPrim
 from luncosim_runtime.verification.causes import COLLISION
 from luncosim_runtime.verification.plan import Case
 
@@ -156,7 +157,7 @@ class Simulation:
     def _striders(self) -> list[Strider]:
         """None if something is due in every tick."""
         mission = self._setup.assembly.mission
-        stepped = (*mission.programs, *mission.networks)
+        stepped: list[ProgramPrim | Network] = [*mission.programs, *mission.networks]
         periods = (mission.tick_s if it.sampled and it.period_s is None else it.period_s for it in stepped)
         if mission.every_tick or any(it and round(it / mission.tick_s) == 1 for it in periods):
             return []
