@@ -84,7 +84,7 @@ def test_until_takes_units():
 @pytest.mark.parametrize(
     ("line", "offered"),
     [
-        ("l", {"lander-rover", "lander-rover-3d", "lunar-night", "lab/"}),
+        ("l", {"lander-night", "lander-rover", "lander-rover-3d", "lunar-night", "lab/"}),
         ("ver", {"verify"}),
         ("run --un", {"--until"}),
         ("run --until 3 lu", {"lunar-night"}),

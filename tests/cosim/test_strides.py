@@ -73,7 +73,7 @@ def test_a_lag_behind_a_wave_follows_its_closed_form_in_few_rows(tmp_path, tau):
     exact = (np.sin(rate * time) - lead * np.cos(rate * time) + lead * np.exp(-time / tau)) / (1 + lead**2)
     assert np.abs(ports["/Lag.y"] - exact)[1:].max() < 5e-4
     assert ports["/Lag.area"][-1] == pytest.approx(-tau * exact[-1], abs=1e-6 * 2e6)
-    assert len(time) < 40_000
+    assert len(time) < 50_000
 
 
 def test_a_model_too_large_to_fuse_takes_strides_too(tmp_path):

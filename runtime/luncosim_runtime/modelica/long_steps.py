@@ -23,8 +23,8 @@ from luncosim_runtime.modelica.tracer import Tracer
 from luncosim_runtime.modelica.watching import SAMPLE_COUNT
 from luncosim_runtime.scene.recent import Recent
 
-# Of an output's scale. A mode that answers the step of its input within a half bends by about the error of that step.
-_BEND = 2.5e-4
+_TOLERANCE = 2.5e-4  # of an output's scale
+_ROUNDING, _TINY = 1e-16, 1e-100
 _TICKS_A_CALL = 256  # in a run that is mostly strides
 _FUNCTIONS = Recent[ca.Function](16)
 
@@ -47,7 +47,7 @@ class LongSteps(Strider):
         self._time_of, self._makeup = time_of, makeup
         self._workload = Workload(workload.calls // _TICKS_A_CALL, workload.repeats)
         self._slots = np.array([slot for member in members for slot in member.output_slots], np.intp)
-        self._times, self._earlier, self._most_bends = np.zeros(4), values.copy(), np.zeros(len(self._slots))
+        self._times, self._earlier, self._most_errors = np.zeros(4), values.copy(), np.zeros(len(self._slots))
         self._from, self._long_table = state.copy(), table.copy()
         self._tables = Recent[Values](32)
         self._frozen = b""
@@ -56,7 +56,7 @@ class LongSteps(Strider):
 
     @cached_property
     def _kernel(self) -> Kernel:
-        arrays = self._times, self._values, self._earlier, self._from, self._long_table, self._most_bends
+        arrays = self._times, self._values, self._earlier, self._from, self._long_table, self._most_errors
         function = _FUNCTIONS.get(self._makeup, lambda: _half(self._members, arrays))
         return Kernel(function, *arrays, workload=self._workload)
 
@@ -69,7 +69,7 @@ class LongSteps(Strider):
 
     def depart(self, stride: Stride) -> bool:
         self._from[:], self._earlier[:] = self._state, stride.before
-        np.multiply(stride.scales[self._slots], _BEND / stride.fineness, out=self._most_bends)
+        np.multiply(stride.scales[self._slots], _TOLERANCE / stride.fineness, out=self._most_errors)
         if not self._step(stride, stride.start):
             return False
         self._from[:] = self._kernel.results["state"]
@@ -127,9 +127,9 @@ class LongSteps(Strider):
             self._fallbacks[at] = _Fallback(member.machine)
         member.load(self._values, self._from)
         fallback, slots = self._fallbacks[at], member.output_slots
-        bends = fallback.step(start, end, stride.before[slots], stride.scales[slots])
+        errors = fallback.step(start, end, stride.before[slots], stride.scales[slots])
         results["state"][member.state], results["outputs"][member.outputs] = fallback.copy.state, fallback.copy.outputs
-        return bool(np.all(bends <= self._most_bends[member.outputs]))
+        return bool(np.all(errors <= self._most_errors[member.outputs]))
 
 
 class _Fallback:
@@ -141,7 +141,7 @@ class _Fallback:
         self._tracer = Tracer(self.copy, range(len(machine.outputs)), self._scale)
 
     def step(self, start: float, end: float, outputs: Values, scales: Values) -> Values | float:
-        """How far each output strays from a straight line. Infinite if anything happens."""
+        """The error of each output. Infinite if anything happens."""
         real, copy, scale, taken = self._real, self.copy, self._scale, list[Stretch]()
         copy.work[:], copy.notices, copy.terminated = real.work, dict(real.notices), False
         scale.low, scale.high, scale.noise = outputs.tolist(), (outputs + scales).tolist(), [0.0] * len(outputs)
@@ -153,12 +153,26 @@ class _Fallback:
             times, rows = map(np.array, self._tracer.follow(taken, copy.outputs.tolist(), end))
         except FaultError:  # an ordinary tick meets it again, at its own time
             return inf
-        line = rows[0] + np.outer((times - start) / (end - start), rows[-1] - rows[0])
-        return np.asarray(np.where(rows == rows[0], 0.0, np.abs(rows - line)).max(axis=0, initial=0.0), np.float64)
+        first, last = rows[0], rows[-1]
+        inside = np.array([np.interp(start + SPLIT * (end - start), times, column) for column in rows.T])
+        beyond = np.fmax(rows.max(axis=0) - np.maximum(first, last), np.minimum(first, last) - rows.min(axis=0))
+        errors = _error(*map(ca.DM, (first, inside, last))).full().ravel()
+        return np.asarray(np.nan_to_num(np.fmax(errors, beyond)), np.float64)
+
+
+def _error(first: ca.SX | ca.DM, inside: ca.SX | ca.DM, last: ca.SX | ca.DM) -> ca.SX | ca.DM:
+    """What an output is off by for having been given a step in place of a ramp, from its samples in one half.
+
+    That is about its bend, unless it settled early. It then lacks only its lag, which what was left at SPLIT tells.
+    """
+    change = ca.fabs(last - first)
+    time_constants = ca.log((change + _TINY) / (ca.fabs(last - inside) + _ROUNDING * change + _TINY))
+    lag = SPLIT / 2 * change / ca.fmax(time_constants, _ROUNDING)
+    return ca.fmin(ca.fabs(inside - first - SPLIT * (last - first)), lag + (time_constants <= 0) / _TINY)
 
 
 def _half(members: Sequence[Member], arrays: Sequence[Values]) -> ca.Function:
-    """`verdict` says whether an event or a bend stops the stride, and whether any member needs the refined step."""
+    """`verdict` says whether an event or an error stops the stride, and whether any member needs the refined step."""
     arguments = [ca.SX.sym("argument", len(array)) for array in arrays]
     times, values, earlier = arguments[0], arguments[1].nonzeros(), arguments[2].nonzeros()
     shares = ([it.state for it in members], [it.table for it in members], [it.outputs for it in members])
@@ -166,7 +180,7 @@ def _half(members: Sequence[Member], arrays: Sequence[Values]) -> ca.Function:
         ca.vertsplit(whole, [0, *(it.stop for it in each)]) for whole, each in zip(arguments[3:], shares, strict=True)
     )
     states, outputs, doubts, stops = [], [], [], []
-    for member, state, table, most_bends in zip(members, *own, strict=True):
+    for member, state, table, most_errors in zip(members, *own, strict=True):
         machine, layout = member.machine, member.machine.program.layout
         accuracy = machine.instance.tolerance, NOISE_SHARE * machine.instance.tolerance, 0
         work, work_before = (
@@ -186,8 +200,7 @@ def _half(members: Sequence[Member], arrays: Sequence[Values]) -> ca.Function:
             first, inside, last, is_rough = (samples[at::SAMPLE_COUNT, :] for at in range(SAMPLE_COUNT))
             doubt = ca.mmax(ca.vertcat(doubt, is_rough))
             memory = slice(layout.memory - layout.states, layout.limits - layout.states)
-            bends = ca.fabs(inside - first - SPLIT * (last - first))
-            found = ca.vertcat(ca.ne(after[memory, :], state[memory, :]), bends > most_bends)
+            found = ca.vertcat(ca.ne(after[memory, :], state[memory, :]), _error(first, inside, last) > most_errors)
             stops.append(ca.logic_and(ca.logic_not(doubt), ca.sum1(found)))
         states.append(after)
         outputs.append(shown)
