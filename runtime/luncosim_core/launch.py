@@ -41,6 +41,7 @@ class Launch(Struct, frozen=True):
     group: str = ""  # whose accounts may attach too
     attended: bool = False
     browsing: bool = False  # only the requirements are read: no scene is opened and nothing runs
+    earlier_ends: list[float] = []  # of the runs that this one goes on from, whose strides stopped there
     model: str = ""  # the class to run, of a Modelica file or package
 
 

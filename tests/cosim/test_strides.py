@@ -10,7 +10,7 @@ from luncosim_core.launch import Launch, WireFault
 from luncosim_runtime.control.jobs.headless import open_run
 from luncosim_runtime.record.reader import Record
 from luncosim_runtime.run.setup import set_up
-from twins import MODELS, event, prim, program, run, wire, write_twin
+from twins import MODELS, command, event, prim, program, run, wire, write_twin
 
 EVERY_TICK = {"/Clock.lunco:physics:everyTick": "true"}
 CLOCK = prim("Clock", "double lunco:physics:tick = 1", "bool lunco:physics:everyTick = false", kind="PhysicsScene")
@@ -180,3 +180,13 @@ def test_the_bits_do_not_depend_on_the_pace_and_a_command_is_taken_at_once(tmp_p
         )
         digests.add(outcome.digest)
     assert len(digests) == 1
+
+
+def test_a_record_with_strides_replays_and_goes_on_to_any_end(tmp_path, capsys):
+    scene = CLOCK + RAMP + fed("Lag", "Lag.mo", "Ramp", "double inputs:tau = 5000")
+    outcome = run(write_twin(tmp_path, scene, FILES), END)
+    assert command(capsys, "resume", outcome.record, "--at", 41_234)[1]["digest"] == outcome.digest
+    for options in [("--until", 70_000), ("--at", 41_234, "--until", 41_234), ("--at", 41_234, "--until", 41_250)]:
+        code, resumed = command(capsys, "resume", outcome.record, *options)
+        assert (code, resumed["ports"]["/Lag.y"]) == (0, pytest.approx(options[-1] - 5000, rel=1e-4))
+        assert command(capsys, "replay", resumed["record"])[0] == 0

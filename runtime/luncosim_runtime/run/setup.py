@@ -101,6 +101,7 @@ def set_up_restored(facts: RunFacts, restored: Restored, given: Launch, progress
         faults=past.faults,
         refinement=past.refinement,
         attended=past.attended,
+        earlier_ends=sorted({*past.earlier_ends, *filter(None, [facts.until])}),
     )
     plan = plan_of(twin)
     cases = [case for case in plan.all_cases if case.name in facts.cases]

@@ -163,6 +163,7 @@ class Simulation:
             return []
         own = [(isinstance(it, Striding) and it.strider()) or Periodic(it.period) for it in self._participants.values()]
         ends = [tick for tick in self._last_ticks if tick is not None]
+        ends += (ticks_in(end, mission.tick_s) for end in self._setup.launch.earlier_ends)
         agenda = Agenda(self.world, self.scripts, ends, self.queued)
         return [*own, self._event_prims, *filter(None, [self.failures]), agenda]
 

@@ -97,6 +97,9 @@ class Rerun:
         with PastRun(run.record.path) as again:
             # Either may rest inside a stride, which it has not recorded yet.
             last = min(record.last_tick(), again.last_tick() if self._has_arrived() else self._parent.tick)
+            if last >= 0:  # an earlier end cuts the last stride short
+                ticks = record.chunk_at(last).ticks
+                last = int(ticks[ticks <= last][-1])
             ports = (Divergence(0, 0.0, "port", it.name, it.a, it.b) for it in port_changes(record, again))
             found = [*ports, refused, first_divergence(record, again, None if whole else last + 1, self._restored_at)]
         first = min(filter(None, found), key=lambda divergence: divergence.tick, default=None)
