@@ -4,19 +4,19 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 from msgspec import Struct
 
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice
-from luncosim_runtime.verification.measures import EventName, Measure, Take, Window
+from luncosim_runtime.verification.measures import EventName, EventTake, Measure, PortTake, Take, Window
 from luncosim_runtime.verification.nodes import YamlNode, read_yaml
-from luncosim_runtime.verification.takes import TAKES
 
 CASE_SUFFIX = ".verify.yaml"
 _CASE_KEYS = ("case", "verifies", "criteria", "complete_on", "scene", "until", "set", "variants", "measures")
 _PORT_KEYS = ("port", "minus", "abs", "difference", "take")
-_EVENT_TAKES = tuple(take for take, rule in TAKES.items() if rule.reads == "event")
-_PORT_TAKES = tuple(take for take in TAKES if take not in _EVENT_TAKES)
+_EVENT_TAKES: tuple[Take, ...] = get_args(EventTake)
+_PORT_TAKES: tuple[Take, ...] = get_args(PortTake)
 _MEASURE_KEYS = (*_PORT_KEYS, "from", "to", "while", *_EVENT_TAKES)
 
 

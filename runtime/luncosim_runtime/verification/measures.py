@@ -6,8 +6,10 @@ from typing import Literal
 from luncosim_core.diagnostics import Location
 from luncosim_core.readings import Event
 
-# Empty means every tick. The last three are about an event rather than a port.
-Take = Literal["", "first", "last", "min", "max", "mean", "integral", "duration", "time_of", "count_of", "occurred"]
+# Each has a row in `takes.TAKES`, which reading a case file must not wait to import.
+PortTake = Literal["first", "last", "min", "max", "mean", "integral", "duration"]
+EventTake = Literal["time_of", "count_of", "occurred"]
+Take = Literal["", PortTake, EventTake]  # empty means every tick
 
 
 @dataclass(frozen=True)

@@ -115,24 +115,24 @@ def _no_lower(value: float) -> tuple[float, float]:
 
 
 class TakeRule(NamedTuple):
-    reads: Literal["port", "event", "window"]
     fold: _Fold
     value: Callable[[Summary, float, float], float]  # also given the window's length, and that of a tick in seconds
     bounds: Callable[[float], tuple[float, float]]  # of where that value may end, while more may come
     is_area: bool = False  # its terms are the areas between rows
+    is_length: bool = False  # of the window, so it reads no sample and is known only once that has closed
 
 
 TAKES: dict[Take, TakeRule] = {
-    "first": TakeRule("port", _End(0), _chosen, _settled),
-    "last": TakeRule("port", _End(-1), _chosen, _anywhere),
-    "min": TakeRule("port", _Extreme(np.ndarray.argmin, lt, math.inf), _chosen, lambda value: (-math.inf, value)),
-    "max": TakeRule("port", _Extreme(np.ndarray.argmax, gt, -math.inf), _chosen, _no_lower),
-    "mean": TakeRule("port", _Sum(), _mean, _anywhere, is_area=True),
-    "integral": TakeRule("port", _Sum(), lambda total, _, tick_s: total.value * tick_s, _anywhere, is_area=True),
-    "duration": TakeRule("window", _Sum(), lambda _, ticks, tick_s: ticks * tick_s, _no_lower),
-    "time_of": TakeRule("event", _Extreme(np.ndarray.argmin, lt, None), _chosen, _settled),
-    "count_of": TakeRule("event", _Sum(), lambda total, *_: total.value, _no_lower),
-    "occurred": TakeRule("event", _Sum(), lambda total, *_: min(total.value, 1.0), lambda value: (value, 1.0)),
+    "first": TakeRule(_End(0), _chosen, _settled),
+    "last": TakeRule(_End(-1), _chosen, _anywhere),
+    "min": TakeRule(_Extreme(np.ndarray.argmin, lt, math.inf), _chosen, lambda value: (-math.inf, value)),
+    "max": TakeRule(_Extreme(np.ndarray.argmax, gt, -math.inf), _chosen, _no_lower),
+    "mean": TakeRule(_Sum(), _mean, _anywhere, is_area=True),
+    "integral": TakeRule(_Sum(), lambda total, _, tick_s: total.value * tick_s, _anywhere, is_area=True),
+    "duration": TakeRule(_Sum(), lambda _, ticks, tick_s: ticks * tick_s, _no_lower, is_length=True),
+    "time_of": TakeRule(_Extreme(np.ndarray.argmin, lt, None), _chosen, _settled),
+    "count_of": TakeRule(_Sum(), lambda total, *_: total.value, _no_lower),
+    "occurred": TakeRule(_Sum(), lambda total, *_: min(total.value, 1.0), lambda value: (value, 1.0)),
 }
 AREAS = tuple(take for take, rule in TAKES.items() if rule.is_area)
 
@@ -150,7 +150,7 @@ def read(probe: MeasureProbe, summary: Summary, start: float, stop: float, state
     """What the measure takes from a window. `stop` is when it closed, else the latest time."""
     rule = TAKES[probe.measure.take]
     value = rule.value(summary, stop - start, probe.tick_s)
-    if rule.reads == "window":  # whose length is not known unless it closed
+    if rule.is_length:
         return Taken(value, *(_settled if state == "closed" else rule.bounds)(value), stop)
     if not probe.floor <= value < math.inf:
         value = math.nan
