@@ -9,8 +9,9 @@ from luncosim_runtime.cosim.clock import instants
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.cosim.rows import Ticks
+from luncosim_runtime.cosim.sums import Sum
 from luncosim_runtime.cosim.traces import NO_CURVES, Curve, Curves, Trace, merged, values_at
-from luncosim_runtime.cosim.wires import Sum, readers_of, sum_at
+from luncosim_runtime.cosim.wires import readers_of, sum_at
 
 _ROOM_BITS = 2**10  # between a period's start and its first point, for the points that share that time
 

@@ -9,19 +9,13 @@ from msgspec import Struct
 
 from luncosim_runtime.cosim.kernel import Kernel, scatter
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.sums import Sum
 
 
 class Wire(Struct, frozen=True):
     source: int
     sink: int
     factor: float = 1.0
-    offset: float = 0.0
-
-
-class Sum(Struct, frozen=True):
-    """A port as an offset plus weighted ports that no wire writes."""
-
-    weights: Mapping[int, float]
     offset: float = 0.0
 
 

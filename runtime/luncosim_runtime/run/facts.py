@@ -11,7 +11,8 @@ from luncosim_runtime.cosim.clock import ticks_in
 from luncosim_runtime.cosim.headings import InputCourse
 from luncosim_runtime.cosim.jumps import Jumps
 from luncosim_runtime.cosim.pulses import PulseRoute
-from luncosim_runtime.cosim.wires import Sum, sum_at, sums_of
+from luncosim_runtime.cosim.sums import Sum
+from luncosim_runtime.cosim.wires import sum_at, sums_of
 from luncosim_runtime.environment.ports import ACQUIRED, LOOK_EVERY_S, LOST, environment_ports, placeholders
 from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.physics.ports import axes, physics_ports

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
-from luncosim_runtime.cosim.wires import Sum
+from luncosim_runtime.cosim.sums import Sum
 from luncosim_runtime.verification.measures import EventName
 
 MOST_STAGES = 8  # that a cause is followed through
