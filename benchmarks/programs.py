@@ -1,11 +1,12 @@
 """What a step of a Python class costs beyond its own code, and the same for the other ways to run a program.
 
-A scene with the program is stepped beside a scene with none, and the class's `step` is timed alone. The best
+A scene with the program takes turns with a scene with none, and the class's `step` is timed alone. The best
 round of each is reported, since noise only ever adds time.
 """
 
 import tempfile
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from time import perf_counter
 
@@ -52,7 +53,8 @@ SCENES = {
 }
 
 
-def tick_us(prim: str, source: str) -> float:
+@contextmanager
+def started(prim: str, source: str) -> Iterator[Run]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "twin.toml").write_text('name = "b"\nversion = "1"\n[usd]\ndefault_scene = "s.usda"\n')
@@ -61,9 +63,8 @@ def tick_us(prim: str, source: str) -> float:
         run = Run(set_up(Launch(name, trust=True)), lambda *_: None, print, recorded=False)
         with closing(run.simulation):
             run.start()
-            best = min(timed(run.advance, TICKS) for _ in range(ROUNDS))
+            yield run
         assert not run.fault
-    return best / TICKS * 1e6
 
 
 def timed(work, *arguments) -> float:
@@ -85,7 +86,10 @@ def own_us() -> float:
 
 
 def main() -> None:
-    ticks, own = {name: tick_us(*scene) for name, scene in SCENES.items()}, own_us()
+    with ExitStack() as stack:
+        runs = {name: stack.enter_context(started(*scene)) for name, scene in SCENES.items()}
+        rounds = [{name: timed(run.advance, TICKS) for name, run in runs.items()} for _ in range(ROUNDS)]
+    ticks, own = {name: min(each[name] for each in rounds) / TICKS * 1e6 for name in runs}, own_us()
     empty = ticks.pop("none")
     print(f"a tick with no program        {empty:6.2f} us\nthe class's own code          {own:6.2f} us")
     for name, tick in ticks.items():

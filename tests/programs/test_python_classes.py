@@ -242,3 +242,10 @@ def test_a_branch_goes_on_as_the_run_does(tmp_path, place, stepped_again):
 def test_state_that_is_not_declared_is_never_left_behind(tmp_path, old, new):
     with pytest.raises(CannotSaveError):
         branches(bench(tmp_path, FILTER.replace(old, new)))
+
+
+@pytest.mark.parametrize("change", ["self.n += 1", "self.gains.k += 1"])
+def test_a_record_is_resumed_to_the_same_bits_whatever_was_declared(tmp_path, capsys, change):
+    whole = run(bench(tmp_path, FILTER.replace("self.n += 1", change)), 500, trust=True)
+    code, branch = command(capsys, "resume", whole.record, "--at", "480", "--trust")
+    assert (code, branch["digest"]) == (0, whole.digest)
