@@ -13,7 +13,7 @@ from luncosim_runtime.cosim.clock import NEVER, Clock
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.cosim.strider import Stride, Strider
-from luncosim_runtime.cosim.wires import Sum
+from luncosim_runtime.cosim.sums import Sum
 
 _FIRST_TICK = 2**14  # a shorter run would not repay building the long steps
 _SHORTEST = 16  # ticks, which cost about as much as one try
