@@ -55,7 +55,8 @@ def unpack_ticks(packed: bytes, covered: range) -> Ticks:
     steps = np.frombuffer(zstandard.decompress(packed), "<i8")
     if not (len(steps) and steps[0] in (0, 1) and (steps[1:] > 0).all() and sum(steps.tolist()) == len(covered)):
         raise ValueError("a chunk's rows do not fit its ticks")
-    return np.add(np.cumsum(steps), covered.start - 1, dtype=np.int64)
+    ticks: Ticks = covered.start - 1 + np.cumsum(steps)
+    return ticks
 
 
 def pack(rows: Values) -> bytes:
