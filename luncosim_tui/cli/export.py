@@ -34,7 +34,7 @@ def export(options: Namespace, _launch: Launch, output: Output) -> int:
             except OSError as problem:
                 raise bad_out(out, f"cannot write the export ({problem.strerror or problem})") from None
             reply = {"status": "ok", "format": form, "file": str(out), "rows": rows, "ports": len(slots)}
-            text = f"wrote {rows} {'rows' if between else 'ticks'} of {len(slots)} ports to {shortened(str(out))}"
+            text = f"wrote {rows} rows of {len(slots)} ports to {shortened(str(out))}"
             output.reply(reply | {"diagnostics": problems}, text)
         else:
             write(record, slots, sys.stdout.buffer)

@@ -53,11 +53,13 @@ def write_csv(
     for ticks, rows, blank in _parts(record, slots, between, every):
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             some = slice(start, start + _ROWS_AT_ONCE)
-            cells = rows[some].astype(object)
+            # Most values repeat, and writing one out is the slow part.
+            bits, places = np.unique(rows[some].view(np.int64), return_inverse=True)
+            cells = np.array([*map(str, bits.view(np.float64).tolist())], object)[places.reshape(rows[some].shape)]
             cells[blank[some]] = ""
             numbered = zip(ticks[some].tolist(), cells.tolist(), strict=True)
             lines = (
-                ",".join(map(str, (start_s + tick * record.tick_s, tick, *row))) + "\r\n" for tick, row in numbered
+                ",".join((str(start_s + tick * record.tick_s), str(tick), *row)) + "\r\n" for tick, row in numbered
             )
             file.write("".join(lines).encode())
         count += len(rows)
