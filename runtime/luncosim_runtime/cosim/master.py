@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from luncosim_core.diagnostics import FaultError
-from luncosim_runtime.cosim.clock import NEVER, Clock
+from luncosim_runtime.cosim.clock import Clock
 from luncosim_runtime.cosim.curves import CurveBuilder
 from luncosim_runtime.cosim.event_prims import EventPrims
 from luncosim_runtime.cosim.events import EventBus
@@ -63,14 +63,14 @@ class Master:
             for participant in self.participants:
                 participant.start()
 
-    def advance(self, ticks: int, latest: int = NEVER) -> None:
-        """A stride may be left under way, unless it would end after `latest`."""
+    def advance(self, ticks: int) -> None:
+        """A stride may be left under way."""
         clock, strides = self._clock, self.strides
         last = clock.tick + ticks
         with np.errstate(all="ignore"):
             while clock.tick < last:
                 if not strides.under_way and clock.tick >= strides.next_try:
-                    strides.begin(latest)
+                    strides.begin()
                 if not strides.under_way:
                     self._visit(min(last, strides.next_try))
                 elif strides.follow(last):
@@ -83,8 +83,10 @@ class Master:
         if self.strides.under_way:
             now = self._clock.tick
             self.strides.drop()
+            stops, self.strides.stops = self.strides.stops, {now + 1}
             while self._clock.tick < now:
-                self.advance(now - self._clock.tick, now)
+                self.advance(now - self._clock.tick)
+            self.strides.stops = stops
 
     def finish_stride(self) -> None:
         if stride := self.strides.under_way:

@@ -44,6 +44,7 @@ class Strides:
         self._most_bends = np.full(len(table.values), _BEND_SHOWN / fineness**2)
         read = (slot for it in striders for slot in it.inputs)
         self._most_bends[[*watched, *read]] = _BEND / fineness**2
+        self.stops: set[int] = set()  # ticks that must be sampled, and that leave the strides before them as they are
         self._first_tick = _FIRST_TICK * fineness
         self.next_try = _LONGEST_WAIT if striders else NEVER  # until then the master visits each tick
         self.under_way: Stride | None = None
@@ -57,8 +58,8 @@ class Strides:
         self._has_jumped = False  # something was due since the last try
         self._wired: tuple[Mapping[int, Sum], NDArray[np.intp]] | None = None
 
-    def begin(self, latest: int = NEVER) -> None:
-        """Have a stride under way that ends by that tick, or else move `next_try` on."""
+    def begin(self) -> None:
+        """Have a stride under way, or else move `next_try` on."""
         tick, before = self._clock.tick, self._table.values.copy()
         finite, span = np.where(np.isfinite(before), before, 0.0), tick - self._past_tick
         slope = (finite - self._past) / max(1, span)
@@ -73,7 +74,7 @@ class Strides:
             wait = 2  # for a slope with no jump in it
         elif reach - tick < _SHORTEST:
             wait, self._has_jumped = max(reach - tick, 0) + 2, True
-        elif self._find(before, slope, span, min(reach, latest)):
+        elif self._find(before, slope, span, reach):
             return
         else:
             wait, self._length = _SHORTEST, _SHORTEST
@@ -85,11 +86,14 @@ class Strides:
         scales = np.minimum(extent, np.maximum(size, _SHARE_OF_RANGE * extent))
         scales = np.maximum(scales, _SHARE_OF_SIZE * size + _LEAST_SCALE)
         while (ticks := self._next_length(tick, reach)) >= _SHORTEST:
-            if self._try(Stride(tick, ticks, before, scales, self._fineness), slope, span):
+            if not self._try(Stride(tick, ticks, before, scales, self._fineness), slope, span):
+                self._length, self._barrier, self._debt = _power_below(ticks), tick + ticks, self._debt + _SHORTEST
+            elif stops := [stop for stop in self.stops if tick < stop <= tick + ticks]:
+                self.drop()
+                reach = min(stops) - 1
+            else:
                 self._debt = max(self._debt - ticks + _SHORTEST, -_MOST_CREDIT)
                 return True
-            self._length, self._barrier = _power_below(ticks), tick + ticks
-            self._debt += _SHORTEST
         return False
 
     def follow(self, tick: int) -> bool:

@@ -108,7 +108,7 @@ def _in_samples(a: PastRun, b: PastRun, samples: int | None, after: int) -> Dive
     while left is not None and right is not None:
         # At each tick that either visited. Between two of those both are straight.
         stop, ticks = min(left.stop, right.stop), np.union1d(left.ticks, right.ticks)
-        ticks = ticks[(ticks >= tick) & (ticks < stop)]
+        ticks = ticks[(ticks >= tick) & (ticks < (stop if samples is None else min(stop, samples)))]
         ours, theirs = left.at(ticks), right.at(ticks)
         # By bits, as the digest is.
         if (differs := ours.view(np.uint64) != theirs.view(np.uint64)).any():

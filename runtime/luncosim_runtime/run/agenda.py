@@ -1,6 +1,6 @@
-"""The run's own part in a stride: no event, command, wire fault, script's step or case's end may fall inside one."""
+"""The run's own part in a stride: no event, command, route or step of a script may fall inside one."""
 
-from collections.abc import Collection, Sequence, Sized
+from collections.abc import Sequence, Sized
 
 from luncosim_runtime.cosim.clock import NEVER
 from luncosim_runtime.cosim.participant import Values
@@ -12,8 +12,8 @@ from luncosim_runtime.policy.world import World
 
 
 class Agenda(Strider):
-    def __init__(self, world: World, scripts: Sequence[PolicyScript], ends: Collection[int], commands: Sized) -> None:
-        self._world, self._scripts, self._ends, self._commands = world, scripts, ends, commands
+    def __init__(self, world: World, scripts: Sequence[PolicyScript], commands: Sized) -> None:
+        self._world, self._scripts, self._commands = world, scripts, commands
         self._foresight = Foresight(world)
         self._waits: list[tuple[PolicyScript, Wait]] = []
 
@@ -22,7 +22,7 @@ class Agenda(Strider):
         if world.events or world.bus.undelivered or world.piloting.is_busy or self._commands:
             return tick
         self._waits = [(script, wait) for script in self._scripts for wait in script.waits()]
-        return min([NEVER, *(it.until for _, it in self._waits), *(it for it in self._ends if it > tick)]) - 1
+        return min((it.until for _, it in self._waits), default=NEVER) - 1
 
     def allows(self, stride: Stride, low: Values, high: Values) -> bool:
         foresight = self._foresight

@@ -105,6 +105,8 @@ class Simulation:
         self.scripts = [script for each in built for script in each.scripts]
         participants = list(self._participants.values())
         strides = Strides(clock, table, self._striders(), (*watched, *triggers), setup.launch.refinement)
+        earlier_ends = (ticks_in(end, clock.tick_s) for end in setup.launch.earlier_ends)
+        strides.stops.update(filter(None, self._last_ticks), earlier_ends)
         self.master = Master(clock, table, bus, self._event_prims, self._curves, participants, self._decide, strides)
         self.master.tape.consumers += (it.feed for it in observed.tractions)
 
@@ -162,10 +164,7 @@ class Simulation:
         if mission.every_tick or any(it and round(it / mission.tick_s) == 1 for it in periods):
             return []
         own = [(isinstance(it, Striding) and it.strider()) or Periodic(it.period) for it in self._participants.values()]
-        ends = [tick for tick in self._last_ticks if tick is not None]
-        ends += (ticks_in(end, mission.tick_s) for end in self._setup.launch.earlier_ends)
-        agenda = Agenda(self.world, self.scripts, ends, self.queued)
-        return [*own, self._event_prims, *filter(None, [self.failures]), agenda]
+        return [*own, self._event_prims, *filter(None, [self.failures]), Agenda(self.world, self.scripts, self.queued)]
 
     def _follow_courses(self) -> Thresholds | None:
         facts, scripts = self._setup.facts, self._setup.assembly.scripts
