@@ -7,7 +7,8 @@
     program, model       what is cached, and what the scene loader sees of it
     outline              what a class declares, for writing networks; declarations is its data
     lanes                the fused step across many instances of one model
-    group                the participant: one fused step for all instances
+    group, member        the participant: one fused step for all instances; one of those
+    long_steps           that step over half of a stride
     machine, refiner     one instance alone: its initial values and events; its refined steps
     watching, tracer     what watched outputs do within a period; straightness says when that matters
     sweeps               in a finer run, what lies between the samples of an input

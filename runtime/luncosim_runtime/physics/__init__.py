@@ -4,7 +4,7 @@ ports                the ports that bodies, colliders, joints, actuators and ray
 symbols, rotations   the ports and any engine's state, as symbols; their vector and quaternion algebra
 formulas             those ports, and the loads on the bodies, as expressions of any engine's state
 contact_ports        the ports that say what touches, and how hard
-participant          runs an engine and those formulas each tick
+participant, sleep   runs an engine and those formulas each tick; when the bodies need no stepping
 engine, choosing     what an engine must do; which one a scene gets
 allocation, bounded  a second participant, which shares a force and a torque among thrusters; its solver
 vehicles/            wheels, motors and drive mixing, on any engine

@@ -3,6 +3,7 @@
 world, poses, rays              what a script can reach; where each prim is; what a free ray meets
 script, modules                 one script's hooks and task, tick by tick; its imports
 nodes, tasks                    a script's values -> task trees; running them
+waits, foresight                what a task waits for; a condition tried on all the values of a stride
 decisions, objectives           questions to the operator; goals that are judged beside the task
 functions/, arguments, foreign  the host functions; checks on what they are given; commands that only LunCoSim has
 misses                          when a call that was refused, or found nothing, is a fault

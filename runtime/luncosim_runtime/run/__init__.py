@@ -14,6 +14,7 @@ traction     vehicles that did not drive as told
 touching     which shapes could meet
 inputs       the files that the run reads, for its record and its evidence
 simulation   the assembly -> participants, scripts and the master
+agenda       what the scripts and commands allow of a stride
 verdict      what its scripts have said of it
 run          a simulation with its monitors, log and record
 recording    what it leaves behind
