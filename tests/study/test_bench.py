@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from luncosim_core.launch import Launch, Outcome
 from luncosim_core.studies import StudyJob, Trial
+from luncosim_runtime.kinds import physics
 from luncosim_runtime.run.simulation import Simulation
 from luncosim_runtime.study.bench import Bench
 from luncosim_runtime.verification import Monitors
@@ -165,8 +166,8 @@ def test_an_unexpected_exception_is_one_trials_fault(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("planar", ["true", "false"])
 def test_trials_leave_no_files_and_few_engines(tmp_path, monkeypatch, planar):
-    bench, engines, build = bench_of(tmp_path, planar), weakref.WeakSet(), Simulation._physics
-    monkeypatch.setattr(Simulation, "_physics", lambda self: engines.add((made := build(self)).engine) or made)
+    bench, engines, build = bench_of(tmp_path, planar), weakref.WeakSet(), physics.engine_for
+    monkeypatch.setattr(physics, "engine_for", lambda *given: engines.add(made := build(*given)) or made)
     state = Path(os.environ["XDG_STATE_HOME"])
     files = {*state.rglob("*"), *tmp_path.rglob("*")}
     gc.disable()
