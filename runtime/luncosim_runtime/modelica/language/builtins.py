@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable
 from functools import partial, reduce
 from math import inf
+from operator import gt
 from typing import Any
 
 import casadi as ca
@@ -114,6 +115,9 @@ def _division(site: Site, x: Tensor, y: Tensor) -> Tensor:
 
     def divided(left: Scalar, right: Scalar) -> Scalar:
         site.scope.check(scalars.is_false(right), [f"{site.name} divides by zero"], site.at)
+        if site.numbers(x, y) == "Integer":
+            message = ["this Integer is ", left, ", and only those up to 2^53 are exact; use smaller factors"]
+            site.scope.check(scalars.compare(gt, scalars.larger(left, -left), 2**53), message, site.at)
         ratio = scalars.divide(left, right)
         whole = floor(ratio) if site.name == "mod" else _truncate(floor, ratio)
         return whole if site.name == "div" else scalars.subtract(left, scalars.multiply(whole, right))

@@ -17,11 +17,11 @@ from luncosim_runtime.modelica.language.tensors import element_names
 from luncosim_runtime.modelica.language.variables import FIXED, MAX_SCALARS, items_of, settled_item, symbols_of
 from luncosim_runtime.modelica.language.zeros import drop_zero_delays, without_zero_terms
 from luncosim_runtime.modelica.program import Named
-from luncosim_runtime.modelica.translate.aliases import share_starts
 from luncosim_runtime.modelica.translate.defaults import drop_supplied
 from luncosim_runtime.modelica.translate.flat import PREFERRED, Discrete, Equation, Unknown
 from luncosim_runtime.modelica.translate.latches import add_latches
 from luncosim_runtime.modelica.translate.refusals import invalid, unsupported
+from luncosim_runtime.modelica.translate.starts import derive_scales, derive_starts, share_starts
 from luncosim_runtime.modelica.translate.symbolic import key, keys_in
 
 _STATE_PREFERENCE = tuple(PREFERRED * it for it in range(-2, 3))  # by StateSelect
@@ -37,6 +37,8 @@ class Lowering:
         self._parameters = [parameters.stated(it, context) for it in numbers if it.variability in FIXED]
         self._variables = [it for it in numbers if it.variability not in FIXED]
         self._start_depths: dict[str, int] = {}
+        self._own: set[str] = set()  # the unknowns that are not the standard library's
+        self._scaled: set[str] = set()
 
     def run(self) -> None:
         flat, context = self._flat, self._context
@@ -60,7 +62,9 @@ class Lowering:
         self._check_balance(rest, definitions)
         self._add_parameters()
         self._watch_whens()
-        share_starts(flat, self._start_depths.__getitem__)
+        share_starts(flat, self._start_depths)
+        derive_starts(flat, self._own, {name for name, depth in self._start_depths.items() if depth < _OF_A_TYPE})
+        derive_scales(flat, self._own - self._scaled)
 
     def _definitions(self) -> tuple[dict[int, Pair], list[Pair]]:
         context, given = self._context, self._equations.definitions
@@ -109,6 +113,9 @@ class Lowering:
         )
         for index, (text, symbol) in enumerate(zip(element_names(component.path, own.shape), own.items, strict=True)):
             name, start, is_fixed = Named(text, at), symbolic(starts[index]), bool(fixed[index])
+            if given := component.attributes.get("start"):
+                is_own = any(it.origin is given.origin for it in component.modifiers)
+                self._start_depths[text] = given.layer.instance.depth if is_own else _OF_A_TYPE
             if pair := definitions.get(key(symbol)):
                 if key(symbol) in context.rates and key(context.rates[key(symbol)]) in used:
                     what = f"{text} is assigned in a `when`, and has a derivative"
@@ -142,9 +149,10 @@ class Lowering:
         while rates and key(rates[-1]) not in used:
             rates.pop()
         given = component.attributes.get("start")
-        if given:
-            is_own = any(it.origin is given.origin for it in component.modifiers)
-            self._start_depths[name.name] = given.layer.instance.depth if is_own else _OF_A_TYPE
+        if not component.at.source.is_standard:
+            self._own.add(name.name)
+        if nominal is not None:
+            self._scaled.add(name.name)
         scale = SX(1) if nominal is None else ca.fabs(symbolic(nominal))
         size = ca.fabs(plain.start)
         # A state that starts far below 1 would otherwise get no error control.

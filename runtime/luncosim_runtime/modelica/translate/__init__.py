@@ -2,7 +2,7 @@
 
 __main__, frontend, refusals    the process, one source through it, and how one is refused
 flat                            the model as scalar equations, discrete definitions and actions
-aliases, equalities, defaults   shared start values; unknowns that are equal; inputs with a default and an equation
+starts, equalities, defaults    shared start values; unknowns that are equal; inputs with a default and an equation
 tables, splines, table_files    tables, their pieces, and the files that they come from
 latches, spans                  values that wait for a `when`; conditions that cannot become true again
 graphs, sets, index, solving    matching, index reduction, sorting and tearing

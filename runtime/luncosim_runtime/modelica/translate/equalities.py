@@ -1,6 +1,6 @@
 """Removes the equations that only make two unknowns equal or opposite, which are most of what `connect` gives."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import casadi as ca
 from casadi import SX
@@ -9,9 +9,9 @@ from luncosim_runtime.modelica.translate.flat import PREFERRED, Equation, Flat, 
 from luncosim_runtime.modelica.translate.symbolic import key, substitute
 
 
-def equalities(flat: Flat) -> Iterator[tuple[int, int, int, bool]]:
-    """Each such equation and its two unknowns, by position, and whether they are opposite."""
-    position = {key(unknown.symbol): at for at, unknown in enumerate(flat.unknowns)}
+def equalities(flat: Flat, more: Mapping[int, int] = {}) -> Iterator[tuple[int, int, int, bool]]:
+    """Each such equation and its two unknowns, by position, and whether they are opposite. `more` adds symbols."""
+    position = {key(unknown.symbol): at for at, unknown in enumerate(flat.unknowns)} | dict(more)
     for row, equation in enumerate(flat.equations):
         residual = equation.residual.dep(0) if equation.residual.op() == ca.OP_NEG else equation.residual
         if (operation := residual.op()) not in (ca.OP_ADD, ca.OP_SUB):

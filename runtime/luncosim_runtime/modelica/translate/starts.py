@@ -1,0 +1,135 @@
+"""Start values that pass from one variable to another, so that none that the author wrote is lost."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Container, Iterator, Mapping
+from dataclasses import replace
+
+import casadi as ca
+from casadi import SX
+from msgspec import structs
+
+from luncosim_runtime.modelica.translate.equalities import equalities
+from luncosim_runtime.modelica.translate.flat import Discrete, Flat, Unknown
+from luncosim_runtime.modelica.translate.symbolic import (
+    AFFINE,
+    FALSE,
+    degrees,
+    dependencies,
+    finite_or_zero,
+    key,
+    keys_in,
+    substitute,
+)
+
+_Relation = Callable[[SX], SX]  # each is its own inverse
+_COPIES: dict[int, _Relation] = {ca.OP_PARAMETER: lambda it: it, ca.OP_NEG: lambda it: -it, ca.OP_NOT: ca.logic_not}
+# A state whose unit is this small beside a variable that it decides would get no error control.
+_SMALL_SCALES = (1e-14, 1e-3)
+
+
+def share_starts(flat: Flat, depths: Mapping[str, int]) -> None:
+    """Variables that are equal, or opposite, share the start value that is written nearest to the top of the model."""
+    items: list[Unknown | Discrete] = [*flat.unknowns, *flat.discretes]
+    partners: dict[int, list[tuple[int, _Relation]]] = defaultdict(list)
+    for first, second, relation in _links(flat):
+        partners[first].append((second, relation))
+        partners[second].append((first, relation))
+    given = {at: depths[name] for at in partners if (name := items[at].name.name) in depths}
+    # No initial equation holds a discrete copy to its fixed start, so that start comes first.
+    given |= {at: -1 for at in given if at >= len(flat.unknowns) and items[at].fixed}
+    seen: set[int] = set()
+    for first in sorted(given, key=given.__getitem__):
+        waiting = [(first, items[first].start)]
+        while waiting:
+            at, start = waiting.pop()
+            if at in seen:
+                continue
+            seen.add(at)
+            waiting += [(other, relation(start)) for other, relation in partners[at]]
+            if (item := items[at]).fixed or (at in given and given[at] <= given[first]):
+                continue
+            if isinstance(item, Unknown):
+                flat.unknowns[at] = replace(item, start=start, has_start=True)
+            else:
+                flat.discretes[at - len(flat.unknowns)] = structs.replace(item, start=start)
+
+
+def _links(flat: Flat) -> Iterator[tuple[int, int, _Relation]]:
+    """By position among the unknowns and then the discretes."""
+    variables = {at: it for at, it in enumerate(flat.discretes, len(flat.unknowns)) if it.kind == "variable"}
+    position = {key(it.symbol): at for at, it in variables.items()}
+    for _, first, second, is_opposite in equalities(flat, position):
+        yield first, second, _COPIES[ca.OP_NEG if is_opposite else ca.OP_PARAMETER]
+    for at, item in variables.items():
+        if relation := _COPIES.get(item.definition.op()):
+            source = key(item.definition if item.definition.is_symbolic() else item.definition.dep(0))
+            if source in position:
+                yield at, position[source], relation
+
+
+def derive_starts(flat: Flat, own: Container[str], written: Container[str]) -> None:
+    """A state with no start value takes the one that others imply, as `U` does from `T` in `U = C * T`.
+
+    Only the `own` states do. The values that were `written` on a variable come before those of its type.
+    """
+    unknowns = flat.unknowns
+    wanted = [at for at in flat.derivative_of if unknowns[at].name.name in own]
+    if not (wanted := [at for at in wanted if not (unknowns[at].has_start or unknowns[at].fixed)]):
+        return
+    steps = _Steps(flat)
+    for is_late in (False, True):
+        steps.spread(
+            {at: it.start for at, it in enumerate(unknowns) if it.has_start and (is_late or it.name.name in written)}
+        )
+    for at in filter(steps.known.__contains__, wanted):
+        unknowns[at] = replace(unknowns[at], start=steps.known[at])
+
+
+def derive_scales(flat: Flat, unscaled: Container[str]) -> None:
+    """A state takes the scale of a variable that it alone decides, if that is far finer: 1e-9 in `v = q / 1e-9`."""
+    unknowns = flat.unknowns
+    if not (wanted := {at for at in flat.derivative_of if unknowns[at].name.name in unscaled}):
+        return
+    steps, (least, most) = _Steps(flat), _SMALL_SCALES
+    for residual, used in steps.rows:
+        for at in wanted.intersection(used) if len(used) == 2 else ():
+            state, other = unknowns[at], unknowns[sum(used) - at]
+            slopes = [ca.jacobian(residual, it.symbol) for it in (state, other)]
+            scale = ca.fabs(other.nominal * slopes[1] / slopes[0])
+            if steps.parameters.issuperset(keys_in(scale)) and not (scale.is_constant() and float(scale) >= most):
+                is_fine = ca.logic_and(scale > least, scale < most)
+                unknowns[at] = replace(state, nominal=ca.if_else(is_fine, ca.fmin(scale, state.nominal), state.nominal))
+
+
+class _Steps:
+    """The equations that hold no derivative, nothing discrete and no time."""
+
+    def __init__(self, flat: Flat) -> None:
+        self._symbols = [it.symbol for it in flat.unknowns]
+        self.parameters = {key(it.symbol) for it in flat.parameters if not it.free}
+        rates = set(flat.derivative_of.values())
+        plain = {key(it) for at, it in enumerate(self._symbols) if at not in rates}
+        plain |= self.parameters | {key(it) for _, it in flat.inputs}
+        residuals = [it.residual for it in flat.equations]
+        rows = zip(residuals, dependencies(residuals, self._symbols), strict=True)
+        self.rows = [(it, used) for it, used in rows if rates.isdisjoint(used) and plain.issuperset(keys_in(it))]
+        self.known: dict[int, SX] = {}
+
+    def spread(self, given: dict[int, SX]) -> None:
+        """Solves each equation that has one unknown left, if it is linear in that one."""
+        self.known = known = given | self.known
+        users: dict[int, list[int]] = defaultdict(list)
+        for row, (_, used) in enumerate(self.rows):
+            for at in used:
+                users[at].append(row)
+        waiting = deque(row for at in known for row in users[at])
+        while waiting:
+            residual, used = self.rows[waiting.popleft()]
+            if len(left := [at for at in used if at not in known]) != 1:
+                continue
+            others, symbol = [at for at in used if at in known], self._symbols[left[0]]
+            (residual,) = substitute([residual], [self._symbols[at] for at in others], [known[at] for at in others])
+            if degrees([residual], [symbol]) == [AFFINE]:
+                (rest,) = substitute([residual], [symbol], [FALSE])
+                known[left[0]] = finite_or_zero(-rest / ca.jacobian(residual, symbol))
+                waiting += users[left[0]]

@@ -1,0 +1,72 @@
+"""Start values and scales that reach a state through other variables."""
+
+from math import exp
+
+import pytest
+from pytest import approx
+
+from luncosim_core.diagnostics import FaultError
+from modelica.bench import Bench
+
+SOURCES = """
+model Stored
+  parameter Real C = 1000; parameter Real T0 = 300; Real T(start = T0); Real U;
+  Real soc(start = 0.9); Real spent; Real depth;
+  Real mass(start = 2); Real speed(start = 3); Real momentum;
+  type Level = Real(start = 50); Level gauge; Real height(start = 4); Real volume;
+equation
+  U = C * (T - 273.15); der(U) = 100;
+  spent = 1 - soc; depth = 100 * spent; der(depth) = 10;
+  momentum = mass * speed; der(momentum) = 0; der(mass) = 1;
+  gauge = 2 * volume; volume = 3 * height; der(volume) = 3;
+end Stored;
+
+model Guesses
+  parameter Real gain = 0; Real x, y, z(start = 5), w;
+  Real square(start = 9) = x ^ 2; Real muted(start = 1) = gain * y; Real twice(start = 1) = 2 * z;
+  Real decided(start = 7) = 2 * w;
+initial equation w = 1;
+equation der(x) = 1; der(y) = 1; der(z) = 1; der(w) = 1;
+end Guesses;
+
+model Copies
+  model Latch Boolean y(start = false); equation when time > 5 then y = false; end when; end Latch;
+  Latch latch; Boolean held(start = true, fixed = true) = latch.y;
+  Boolean off(start = false) = not relay; Boolean relay; Integer k(start = 3) = j; Integer j;
+  Real r(start = 4) = -s; Real s;
+equation when time > 5 then relay = false; j = 0; s = 0; end when;
+end Copies;
+
+model Charge
+  parameter Real C = 1e-9; Real q(start = 0, fixed = true); Real v = q / C;
+equation der(q) = 50 * C * (1 - v * v);
+end Charge;
+
+model Huge input Integer u = 1; Integer n = mod(u * 1103515245, 2147483647); end Huge;
+"""
+
+
+@pytest.mark.parametrize("start", [300, 320])
+def test_a_state_with_no_start_takes_what_other_starts_imply(models, start):
+    bench = Bench(models["Stored"], parameters={"T0": start}).run(1)
+    assert [bench[it] for it in ("T", "soc", "speed", "height")] == approx([start + 0.1, 0.8, 2, 5])
+
+
+def test_a_start_that_cannot_decide_a_state_stays_a_guess(models):
+    bench = Bench(models["Guesses"])
+    assert [bench[it] for it in "xyzw"] == [0, 0, 5, 1]
+
+
+def test_a_discrete_variable_shares_the_start_of_its_copy(models):
+    bench = Bench(models["Copies"]).run(1)
+    assert [bench[it] for it in ("held", "off", "k", "r")] == [1, 0, 3, 4]
+
+
+def test_a_tiny_state_takes_the_scale_of_what_it_decides(models):
+    assert Bench(models["Charge"], tick_s=0.05).step()["v"] == approx((exp(5) - 1) / (exp(5) + 1), rel=1e-5)
+
+
+def test_a_remainder_is_exact_or_a_fault(models):
+    assert Bench(models["Huge"]).step(u=8_000_000)["n"] == 8_000_000 * 1103515245 % 2147483647
+    with pytest.raises(FaultError, match="exact"):
+        Bench(models["Huge"]).step(u=1103527590)
