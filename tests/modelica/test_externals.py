@@ -15,6 +15,7 @@ LIBRARY = """package Modelica
     external "C" ModelicaRandom_xorshift64star(old, new, x); end draw;
   function solve input Real A[:, :]; input Real b[:]; output Real x[size(b, 1)]; output Integer info;
     external "FORTRAN 77" dgesv(A, x, info); end solve;
+  block Open input Real a; Boolean slips = a > 0; Boolean holds = a <= 0; end Open;
 end Modelica;
 """
 MODELS = {
@@ -23,6 +24,9 @@ MODELS = {
     equation when sample(0, 1) then (x, state) = Modelica.draw(pre(state)); end when; end Noisy;""",
     "Solved": """model Solved
       input Real u = 1; Real x[3] = Modelica.solve([u, 2, 1; 3, 1, 0; 1, u, 5], {1, 2, 3}); end Solved;""",
+    "Rounded": """model Rounded
+      Real x(start = 0, fixed = true); Modelica.Open open(a = (x + 10) - (x / 3 + 10) - 2 * x / 3 + max(0, x - 1));
+    equation der(x) = 1; end Rounded;""",
     "Forged": """model Forged
       function solve input Real A[:, :]; input Real b[:]; output Real x[size(b, 1)]; external dgesv(A, x); end solve;
       Real x[1] = solve([2], {1}); end Forged;""",
@@ -53,6 +57,12 @@ def test_a_matrix_that_varies_is_solved_with_pivots(models, u):
     assert [bench[f"x[{at}]"] for at in (1, 2, 3)] == approx(
         np.linalg.solve([[u, 2, 1], [3, 1, 0], [1, u, 5]], [1, 2, 3])
     )
+
+
+def test_rounding_does_not_switch_a_relation_of_the_standard_library(models):
+    bench = Bench(models["Rounded"], tick_s=0.03)
+    assert {(bench.step()["open.slips"], bench["open.holds"]) for _ in range(33)} == {(0, 1)}
+    assert (bench.step()["open.slips"], bench["open.holds"]) == (1, 0)
 
 
 def test_only_the_standard_librarys_own_functions_are_known_by_name(models):
