@@ -20,6 +20,14 @@ class WireFault(Struct, frozen=True, omit_defaults=True):
     lasts: float | None = None  # seconds
 
 
+class Departure(Struct, frozen=True):
+    """How one of a study's runs leaves the course that they all share."""
+
+    at: float  # seconds
+    seed: int  # of the scripts, from then on
+    values: dict[str, str] = {}  # /Prim.inputs:name -> value
+
+
 class Launch(Struct, frozen=True):
     target: str = ""  # a scene, a Twin folder, a shipped mission's name or a Modelica model
     until: float | None = None
@@ -31,6 +39,7 @@ class Launch(Struct, frozen=True):
     case: str = ""  # judge this case alone, as a run of a study does
     seed: int = 0
     faults: list[WireFault] = []
+    departure: Departure | None = None
     refinement: int = 1  # the tick and every period that is not sampled are divided by this
     out: str = ""  # the record's path
     evidence: str = ""  # a shared folder for results and their records

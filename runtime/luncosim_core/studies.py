@@ -10,11 +10,20 @@ from luncosim_core.launch import Launch, WireFault
 from luncosim_core.readings import RequirementResult, Status
 
 
+class StudyStart(Struct, frozen=True):
+    """The moment from which the runs differ, and what they are all given until then."""
+
+    at: float  # seconds
+    seed: int
+    values: dict[str, str]
+
+
 class StudyJob(Struct, frozen=True):
     """What all of a study's runs share."""
 
     launch: Launch  # its target is the Twin's folder
     case: str
+    start: StudyStart | None = None
 
 
 class Trial(Struct, frozen=True, omit_defaults=True):

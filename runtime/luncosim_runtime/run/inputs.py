@@ -102,11 +102,15 @@ class Inputs:
                 self._ran[file] = _UNKNOWN
         return name, text
 
-    def edited_programs(self) -> list[Path]:
-        """The files of trusted code that have changed since they were read. Another run would load them anew."""
+    def trusted_programs(self) -> dict[str, tuple[Path, ...]]:
+        """The files of each."""
         kinds = {kind.name: kind for kind in kinds_in(self._setup.assembly.mission.programs)}
         models = (placed.model for placed in self._setup.assembly.models)
-        files = {file for it in models if kinds[it.program.kind].needs_trust for file in it.definition.files}
+        return {it.program.path: it.definition.files for it in models if kinds[it.program.kind].needs_trust}
+
+    def edited_programs(self) -> list[Path]:
+        """The files of trusted code that have changed since they were read. Another run would load them anew."""
+        files = {file for own in self.trusted_programs().values() for file in own}
         return [it for it in sorted(files) if not it.is_file() or it.read_bytes() != self.contents.get(it)]
 
     def recorded_names(self) -> dict[str, str]:

@@ -19,6 +19,8 @@ from luncosim_core.launch import Outcome
 from luncosim_core.readings import Event, EventSeverity, LogLine, RequirementResult
 from luncosim_runtime.cosim.catching_up import Samples
 from luncosim_runtime.cosim.clock import ticks_in
+from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.rows import Ticks
 from luncosim_runtime.cosim.saving import BadStateError
 from luncosim_runtime.policy.world import Dispatch
 from luncosim_runtime.record.restore_sources import Checkpoint, PastRun
@@ -140,7 +142,7 @@ class Run:
 
     def take_up(self, parent: PastRun, checkpoint: Checkpoint) -> None:
         """In place of `start`. Its record and its log get the parent's, up to there. Raises BadStateError."""
-        self.start_from(checkpoint.state, (chunk.own() for chunk in parent.chunks()))
+        self.start_from(checkpoint.state, partial(_samples_of, parent))
         if self.clock.tick != checkpoint.tick:
             raise BadStateError("it is another tick's")
         self.record.copy_past(parent, checkpoint)
@@ -153,9 +155,10 @@ class Run:
 
     @property
     def _stateful(self) -> list[object]:
-        """Wire faults are last, so that a run with them can start from one without."""
+        """The runs of a study share one state from before they depart, and each has wire faults of its own."""
+        is_shared = self.setup.launch.departure and not self._recording
         recorded = (self.alarms, self.briefing, self.notes) if self._recording else ()
-        return [self.setup.monitors, self.authored, *recorded, *filter(None, [self.simulation.failures])]
+        return [self.setup.monitors, self.authored, *recorded, None if is_shared else self.simulation.failures]
 
     def advance(self, ticks: int) -> None:
         if self.fault or self.simulation.terminated:
@@ -377,3 +380,8 @@ class Run:
         if self._recording:
             self.record.add("log", *astuple(line))
         self._on_line(line)
+
+
+def _samples_of(record: PastRun, tick: int) -> Iterator[tuple[Ticks, Values]]:
+    """A stride's chunk has the row before it in front."""
+    return ((it.ticks, it.rows) for it in record.chunks(after=record.chunk_at(tick).first_tick - 1))

@@ -1,7 +1,7 @@
 """Everything that happens to a Launch before anything runs."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from luncosim_runtime.preflight import Assembly, preflight
 from luncosim_runtime.preflight.failures import plan_failures
 from luncosim_runtime.record.restore_sources import Restored, RunFacts
 from luncosim_runtime.run.copies import copied_cases
+from luncosim_runtime.run.departure import later_inputs, too_late
 from luncosim_runtime.run.facts import AssemblyFacts
 from luncosim_runtime.run.scenes import Scenes
 from luncosim_runtime.scene.assets import AssetError
@@ -35,6 +36,7 @@ class Setup(Struct, frozen=True):
     authored: Mission  # with the tick and the periods that a finer run divides
     assembly: Assembly
     failures: Sequence[Failure]
+    later_inputs: Mapping[int, float]  # by slot, at the launch's departure
     plan: Plan
     cases: Sequence[AnyCase]
     facts: AssemblyFacts
@@ -99,6 +101,7 @@ def set_up_restored(facts: RunFacts, restored: Restored, given: Launch, progress
         case=past.case,
         seed=past.seed,
         faults=past.faults,
+        departure=past.departure,
         refinement=past.refinement,
         attended=past.attended,
         earlier_ends=sorted({*past.earlier_ends, *filter(None, [facts.until])}),
@@ -163,14 +166,24 @@ def set_up_cases(
     scenes = scenes or scenes_of(twin, launch)
     progress(f"composing {scene.name}")
     until = plan.longest_until(scene) if launch.until is None else launch.until
-    authored = scenes.read(scene, launch.values, launch.variants)
-    # A script's verdict may come at any time.
-    mission = refined(authored, launch.refinement, until if len(measured) == len(cases) else None)
     measures = (measure for case in (*plan.cases, *measured) if case.scene == scene for measure in case.measures)
     read = {name for it in measures for name in (*it.ports, *it.minus, it.window.gate) if name}
-    assembly = preflight(mission, scenes.assets, scenes.finder, launch, progress, read)
-    bad_faults: list[Diagnostic] = []
-    failures = list(plan_failures(assembly, launch.faults, bad_faults))
+
+    def assembled(values: dict[str, str]) -> tuple[Mission, Assembly]:
+        authored = scenes.read(scene, values, launch.variants)
+        # A script's verdict may come at any time.
+        mission = refined(authored, launch.refinement, until if len(measured) == len(cases) else None)
+        return authored, preflight(mission, scenes.assets, scenes.finder, launch, progress, read)
+
+    departure = launch.departure
+    later = assembled(launch.values | departure.values)[1] if departure and departure.values else None
+    authored, assembly = assembled(launch.values)
+    bad_changes: list[Diagnostic] = []
+    if departure and later:
+        bad_changes += [it for it in later.diagnostics if it.severity == "error"] or too_late(
+            departure, assembly, later
+        )
+    failures = list(plan_failures(assembly, launch.faults, bad_changes))
     facts, monitors = _watching(assembly, failures, plan, measured)
     # Where the scene is broken, a measure's port may be missing for that reason alone.
     sound = all(diagnostic.severity != "error" for diagnostic in assembly.diagnostics)
@@ -181,6 +194,7 @@ def set_up_cases(
         authored=authored,
         assembly=assembly,
         failures=failures,
+        later_inputs=later_inputs(departure, assembly, later) if departure and later else {},
         plan=plan,
         cases=cases,
         facts=facts,
@@ -189,12 +203,12 @@ def set_up_cases(
         began_ns=began_ns,
         until=until,
         what_if=(launch.values, launch.variants) != own
-        or bool(launch.faults or launch.case or launch.allow)
+        or bool(launch.faults or departure or launch.case or launch.allow)
         or launch.refinement != 1,
         diagnostics=(
             *assembly.diagnostics,
             *plan.diagnostics,
-            *([*monitors.diagnostics, *bad_faults, *_absent_scripts(cases, assembly)] if sound else ()),
+            *([*monitors.diagnostics, *bad_changes, *_absent_scripts(cases, assembly)] if sound else ()),
             *(copied_cases(plan, measured, assembly) if sound else ()),
         ),
     )

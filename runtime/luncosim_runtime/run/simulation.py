@@ -83,6 +83,8 @@ class Simulation:
         watched, facts = {*setup.monitors.slots, *assembly.limits}, setup.facts
         ends = (case.until for case in setup.cases if isinstance(case, Case))
         self._last_ticks = {last_tick, *(ticks_in(end, clock.tick_s) for end in ends if end is not None)}
+        departure = setup.launch.departure
+        self._departs = ticks_in(departure.at, clock.tick_s) if departure else -1
         self._observed = observed = facts.observed
         observed.conduct = self.world.conduct
         self._curves = CurveBuilder(table, watched, facts.continuous, clock.tick_s)
@@ -141,7 +143,7 @@ class Simulation:
             self._thresholds.start()
         if unsavable:
             repeat = partial(physics.repeat, interventions) if physics in unsavable and physics else lambda _tick: None
-            step_alone(unsavable, samples, tick, self.clock, self.table.values, repeat)
+            step_alone(unsavable, samples, [(0, tick)], self.clock, self.table.values, repeat)
         for reporter in self._reporters:
             reporter.notices.clear()
         bus.listener, self.world.say = listener, say
@@ -189,6 +191,8 @@ class Simulation:
         for reporter in self._reporters:
             if reporter.notices:
                 self._report_notices(reporter)
+        if self.clock.tick == self._departs:
+            self._depart()
         if self.queued:
             for apply in self.queued:
                 apply()
@@ -222,6 +226,12 @@ class Simulation:
             self._observed.ends[self.clock.tick] = CaseEnd(frozenset(self.table.written), unfinished, idle, later)
         if self._jumps:
             self._jumps.sample(self.clock.tick, self.table.values)
+
+    def _depart(self) -> None:
+        assert self._setup.launch.departure
+        self.world.seed = self._setup.launch.departure.seed
+        for slot, value in self._setup.later_inputs.items():
+            self.table.set(slot, value)
 
     def _show_to_scripts(self) -> list[Shown]:
         tick, collided = self.clock.tick, any(event.name == COLLISION for event in self.world.events)

@@ -4,14 +4,16 @@ import gc
 
 from msgspec.structs import replace
 
-from luncosim_core.diagnostics import InputError, Location, advice, error
-from luncosim_core.launch import Launch
+from luncosim_core.diagnostics import InputError, Location, advice, error, raise_errors
+from luncosim_core.launch import Departure, Launch
 from luncosim_core.studies import StudyJob, Trial, TrialResult
 from luncosim_runtime.control.jobs.cases import ending_of, run_unrecorded
 from luncosim_runtime.control.jobs.scene_tests import with_dangling_wires_allowed
+from luncosim_runtime.run.run import Run
 from luncosim_runtime.run.scenes import Scenes
-from luncosim_runtime.run.setup import Progress, Setup, quietly, scenes_of, set_up_cases
+from luncosim_runtime.run.setup import Progress, Setup, afresh, quietly, scenes_of, set_up_cases
 from luncosim_runtime.scene.twin import find_twin
+from luncosim_runtime.study.shared_start import SharedStart
 from luncosim_runtime.verification import ScriptedCase, plan_of
 
 
@@ -27,9 +29,14 @@ class Bench:
         self.case = cases[job.case]
         self._scenes = scenes_of(self.twin, job.launch)
         self._is_warm = False
+        self._starts: dict[str, SharedStart] = {}
 
     def launch_of(self, trial: Trial) -> Launch:
-        case = self.case
+        case, departure = self.case, None
+        if start := self._job.start:
+            later = {name: value for name, value in trial.values.items() if start.values.get(name) != value}
+            departure = Departure(start.at, trial.seed, later)
+            trial = replace(trial, seed=start.seed, values=start.values)
         launch = replace(
             self._job.launch,
             target=str(case.scene),
@@ -38,6 +45,7 @@ class Bench:
             variants=trial.variants,
             seed=trial.seed,
             faults=trial.faults,
+            departure=departure,
             refinement=trial.refinement,
         )
         if isinstance(case, ScriptedCase):
@@ -77,8 +85,19 @@ class Bench:
         setup = set_up_cases(launch, self.twin, self.case.scene, self.plan, [self.case], progress, scenes)
         return with_dangling_wires_allowed(setup) if isinstance(self.case, ScriptedCase) else setup
 
+    def _shared_start(self, setup: Setup) -> SharedStart:
+        """One for each set of wires that will fail, since those are watched differently from the start."""
+        key = repr(sorted(wire.sink for failure in setup.failures for wire in failure.wires))
+        if key not in self._starts:
+            self._starts[key] = SharedStart(afresh(setup))
+        return self._starts[key]
+
     def _run(self, trial: Trial) -> TrialResult:
-        run = run_unrecorded(self._set_up(self.launch_of(trial), quietly, self._scenes))
+        setup = self._set_up(self.launch_of(trial), quietly, self._scenes)
+        raise_errors(setup.diagnostics)
+        # In a finer run an event may come sooner, and set off a fault before the departure.
+        is_shared = self._job.start and trial.refinement == 1
+        run = run_unrecorded(setup, self._shared_start(setup).start if is_shared else Run.start)
         judged, failures, ending = run.judged(), run.simulation.failures, ending_of(run)
         return TrialResult(
             trial.number,

@@ -45,7 +45,7 @@ class Bundle:
         launch = replace(
             job.launch, target=str(twin.root), libraries=list(map(str, assets.libraries)), out="", evidence=""
         )
-        self.header = Header(StudyJob(launch, job.case), str(shared_cache()))
+        self.header = Header(replace(job, launch=launch), str(shared_cache()))
         children = [twin.inside(child.path) for child in twin.manifest.children if child.path]
         self._owners = [*self._roots, *children]
         for path in (*self._owners, *twin.modelica_paths(), *twin.sysml_paths(), *self._of_other_cases()):

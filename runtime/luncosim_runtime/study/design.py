@@ -33,12 +33,12 @@ _DEFAULT_RUNS = 100
 class Design:
     """The counted runs come first, then a number for the finer repeat of each, then the search's."""
 
-    def __init__(self, file: StudyFile, until: float, read_vector: VectorReader) -> None:
+    def __init__(self, file: StudyFile, until: float, read_vector: VectorReader, start: float = 0.0) -> None:
         self.file = file
         self._read_vector = cache(read_vector)
         self._variants = {changes.name: changes for changes in file.variants}
-        self._shared = [*file.vary, *_fault_inputs(file.shared, until)]
-        self._own = {changes.name: list(_fault_inputs(changes, until)) for changes in file.variants}
+        self._shared = [*file.vary, *_fault_inputs(file.shared, start, until)]
+        self._own = {changes.name: list(_fault_inputs(changes, start, until)) for changes in file.variants}
         chooser = [Input(VARIANT, Grid(tuple(self._variants)), file.case.at)] if file.variants else []
         self.inputs = [*chooser, *self._shared, *(it for own in self._own.values() for it in own)]
         self._points = {name: _points([*self._shared, *own]) for name, own in (self._own or {"": []}).items()}
@@ -48,7 +48,7 @@ class Design:
         self.is_sample = self.runs > self.points or self._draws()
         self.timing_runs = min(file.timing, self.runs)
         if file.search:
-            _check_search(file.search, file.shared, until)
+            _check_search(file.search, file.shared, start, until)
         self.numbered = 2 * self.runs  # the runs that their numbers alone decide
 
     def trial(self, number: int) -> Trial:
@@ -75,6 +75,10 @@ class Design:
         assert self.file.search
         middles: Inputs = {it.name: it.draw.quantile(0.5) for it in self._shared[len(self.file.vary) :]}
         return self._built(number, self.file.seed, middles | {self.file.search.vary.text(): value})
+
+    def shared_run(self) -> Trial:
+        """With only what every run is given, and no fault."""
+        return replace(self._built(0, self.file.seed, {}), faults=[])
 
     def shapes(self) -> Iterator[Inputs]:
         """Each combination of the inputs that are not numbers. Those may bring in other files and models."""
@@ -145,7 +149,7 @@ class Design:
         return Trial(number, seed, values, variants, [_filled(fault, inputs) for fault in faults], inputs=inputs)
 
 
-def _check_search(search: ThresholdSearch, shared: RunChanges, until: float) -> None:
+def _check_search(search: ThresholdSearch, shared: RunChanges, start: float, until: float) -> None:
     name, (low, high) = search.vary.text(), search.between
     fields = {name: key for fault in shared.faults for name, key in fault.fields.items()}
     if name not in fields and not ATTRIBUTE.fullmatch(name):
@@ -153,6 +157,8 @@ def _check_search(search: ThresholdSearch, shared: RunChanges, until: float) -> 
         raise search.vary.problem(f"{name} is not a number to search over; {hint}", "bad-study")
     if (low < 0 and fields.get(name) in ("at", "lasts")) or (high >= until and fields.get(name) == "at"):
         raise search.vary.problem(f"the case lasts from 0 to {until:g} s; search within that", "bad-fault")
+    if any(fault.fields.get(name) == "at" and not fault.fixed.on and low < start for fault in shared.faults):
+        raise search.vary.problem(f"the runs start at {start:g} s; search from there on", "too-late")
 
 
 def _points(inputs: list[Input]) -> int:
@@ -168,20 +174,30 @@ def _filled(fault: Fault, inputs: Mapping[str, float | str]) -> WireFault:
     return replace(fault.fixed, **given)
 
 
-def _fault_inputs(changes: RunChanges, until: float) -> Iterator[Input]:
-    """A fault that came after the end would let a run pass for having survived it."""
+def _fault_inputs(changes: RunChanges, start: float, until: float) -> Iterator[Input]:
+    """A fault that came after the end would let a run pass for having survived it. So would one too early."""
     for fault in changes.faults:
-        is_late = fault.fixed.at >= until
+        first = 0.0 if fault.fixed.on else start
+        is_late, is_early = fault.fixed.at >= until, fault.fixed.at < first
         for key, it in fault.drawn.items():
             draw = it.draw
             if isinstance(draw, Normal) and key != "value":
-                draw = replace(draw, low=max(draw.low, 0.0), high=min(draw.high, until) if key == "at" else draw.high)
+                low, high = (first, until) if key == "at" else (0.0, math.inf)
+                draw = replace(draw, low=max(draw.low, low), high=min(draw.high, high))
             if key == "at":
+                is_early = bool(first) and (draw.mean if isinstance(draw, Normal) else _least(draw)) < first
                 is_late = max(draw.mean, draw.low) >= until if isinstance(draw, Normal) else _can_reach(draw, until)
             yield replace(it, draw=draw)
         if is_late:
             message = f"the case ends at {until:g} s, so this fault could come too late to act; make it earlier"
             raise InputError(error("bad-fault", message, fault.at))
+        if is_early:
+            message = f"the runs start at {start:g} s, and this fault could come before that; give it a later `at`"
+            raise InputError(error("too-late", message, fault.at))
+
+
+def _least(draw: Grid | Uniform) -> float:
+    return min(map(float, draw.values)) if isinstance(draw, Grid) else draw.low
 
 
 def _can_reach(draw: Grid | Uniform, until: float) -> bool:

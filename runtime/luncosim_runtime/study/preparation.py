@@ -4,6 +4,7 @@ import math
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from msgspec.structs import replace
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error, raise_errors
 from luncosim_core.launch import Launch
 from luncosim_core.readings import RequirementResult
-from luncosim_core.studies import StudyJob, Trial
+from luncosim_core.studies import StudyJob, StudyStart, Trial
 from luncosim_runtime.run.reach import fault_reaches, value_reaches
 from luncosim_runtime.run.setup import Progress, Setup, quietly
 from luncosim_runtime.scene.assets import Assets
@@ -21,6 +22,7 @@ from luncosim_runtime.scene.twin import MANIFEST, Twin, find_twin, twin_around
 from luncosim_runtime.study.bench import Bench
 from luncosim_runtime.study.design import Design
 from luncosim_runtime.study.relevance import unrelated_files
+from luncosim_runtime.study.shared_start import find_moment
 from luncosim_runtime.study.studyfile import ATTRIBUTE, StudyFile, ThresholdSearch, read_study_file
 from luncosim_runtime.study.vectors import read_vector
 from luncosim_runtime.verification import AnyCase, Case, ScriptedCase, plan_of
@@ -90,6 +92,18 @@ def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
     raise_errors(error("no-effect", f"{name} {_IDLE}; vary a value that does, or remove it", at) for name, at in idle)
     if file.search:
         searched(file.search, requirements)
+    if file.start:
+        progress("running to the moment from which the runs start")
+        shared, late = design.shared_run(), list[Diagnostic]()
+        at = find_moment(file.start, file, _first_sound(bench, file, [lambda: shared], progress), late)
+        raise_errors(late)
+        found |= dict.fromkeys(late)
+        design = Design(file, until, vector, at)
+        bench = Bench(job := replace(job, start=StudyStart(at, shared.seed, shared.values)))
+        for example in (it for examples in _examples(design) for it in examples):
+            with suppress(InputError):  # a value that the scene refuses is a faulted run
+                late += (it for it in bench.set_up(example(), progress).diagnostics if it.code == "too-late")
+        raise_errors(dict.fromkeys(located(it, file, case) for it in late))
     return Study(design, job, bench, assets, requirements, tuple(files), unrelated, began_ns, list(found))
 
 

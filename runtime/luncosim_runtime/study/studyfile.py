@@ -19,7 +19,7 @@ MAX_RUNS = 1_000_000
 VARIANT = "variant"  # the name of the input that picks from `variants`
 ATTRIBUTE = re.compile(r"(/[^.]+\.[^\[\]]+)(?:\[(\d{1,6})\])?")
 VARIANT_SET = re.compile(r"/[^.:]+:[^.]+")
-_KEYS = ("case", "runs", "seed", "sampling", "vary", "set", "variants", "faults", "search", "timing")
+_KEYS = ("case", "from", "runs", "seed", "sampling", "vary", "set", "variants", "faults", "search", "timing")
 _SAMPLINGS = ("random", "latin-hypercube")
 _KINDS = ("stuck", "biased", "cut")
 _FURTHEST_BOUND = 5  # deviations; beyond it, too little of a normal is left to draw from
@@ -57,6 +57,7 @@ class ThresholdSearch(Struct, frozen=True):
 class StudyFile(Struct, frozen=True):
     path: Path
     case: YamlNode
+    start: YamlNode | None  # the time or event from which the runs differ
     runs: YamlNode | None
     seed: int
     is_latin: bool
@@ -95,6 +96,7 @@ def read_study_file(path: Path) -> StudyFile:
     return StudyFile(
         path=path,
         case=keys["case"],
+        start=keys.get("from"),
         runs=keys.get("runs"),
         seed=keys["seed"].whole(0, 2**53 - 1) if "seed" in keys else 0,
         is_latin=sampling == "latin-hypercube",

@@ -157,14 +157,14 @@ def _run(task: CaseTask, setup: Setup) -> Done:
     return Done(task, CaseRun(**summary, cases=task.names), run.judged())
 
 
-def run_unrecorded(setup: Setup) -> Run:
+def run_unrecorded(setup: Setup, start: Callable[[Run], None] = Run.start) -> Run:
     """To the end of its cases."""
-    run, first = open_run(setup, recorded=False), setup.cases[0]
+    run, first = open_run(setup, recorded=False, start=start), setup.cases[0]
     with closing(run.simulation):
         if isinstance(first, ScriptedCase):
             to_case_end(run, first)
         else:
-            run.advance(run.last_tick or 0)
+            run.advance((run.last_tick or 0) - run.clock.tick)
         run.stop_scripts()
     return run
 

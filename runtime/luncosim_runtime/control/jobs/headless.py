@@ -58,8 +58,10 @@ def unheard(_line: LogLine) -> None:
     pass
 
 
-def open_run(setup: Setup, on_line: OnLine = unheard, *, recorded: bool = True) -> Run:
-    """At tick 0."""
+def open_run(
+    setup: Setup, on_line: OnLine = unheard, *, recorded: bool = True, start: Callable[[Run], None] = Run.start
+) -> Run:
+    """At tick 0, or wherever `start` leaves it."""
 
     @cache
     def dispatch() -> Dispatch:
@@ -74,7 +76,7 @@ def open_run(setup: Setup, on_line: OnLine = unheard, *, recorded: bool = True) 
 
     run = noted(Run(setup, lambda *call: dispatch()(*call), on_line, recorded=recorded))
     try:
-        run.start()
+        start(run)
     except Exception:
         run.simulation.close()
         raise
