@@ -11,17 +11,18 @@ from msgspec import Struct
 
 # By class, what may differ between a run and its restored copy. Each is written before it is next read.
 SCRATCH = {
-    "Run": "wall_s _recording checkpoints",
-    "Tape": "_block _due _alarm on_alarm consumers",
+    "Run": "wall_s _recording checkpoints counts what_if _on_line",
+    "Tape": "_block _due _alarm on_alarm consumers previewers",
     "Kernel": "arguments results _addresses _code run",
     "Meter": "fuel",
+    "Host": "resolve_module",
     "Evaluator": "_values",
-    "World": "_tallies _tallied_at",
+    "World": "_tallies _tallied_at dispatch read_module",
     "Sky": "_tick _frames",
     "Series": "closed inside unsure signals _unclosed",
     "Alarms": "_record",
     "Briefing": "_record",
-    "Inputs": "_keeping _imported contents _ran _digests _lookups_kept _module_edits",  # they come from the record
+    "Simulation": "inputs",  # which come from the record
     "ScriptUnit": "natives getters namespace",
     "EventPrims": "_flags",
     "Headings": "_tick _tick_view origins targets _meets _any _next",
@@ -46,9 +47,9 @@ _UNSEEN = (type, ModuleType, BuiltinFunctionType, GeneratorType, sqlite3.Connect
 
 def differences(first, second):
     """The path of each. The tasks' generators and Chipmunk's memory show only in how the runs go on."""
-    found, seen, due = [], {}, [("run", first, second)]
+    found, seen, due = [], {}, deque([("run", first, second)])
     while due:
-        path, a, b = due.pop()
+        path, a, b = due.popleft()
         if a is b or (id(a), id(b)) in seen:
             continue
         seen[id(a), id(b)] = a, b

@@ -87,7 +87,7 @@ class RecordWriter:
                 self.commit()
         self._lead_in.joined(np.array([checkpoint.tick]), parent.row(checkpoint.tick)[np.newaxis])
         self.commit()
-        self._waiting.append(self._thread.submit(self._begin_hashing))
+        self._thread.submit(self._begin_hashing).result()
 
     def add_source(self, path: Path, content: bytes) -> None:
         is_packed = len(content) <= self._source_room
@@ -136,7 +136,8 @@ class RecordWriter:
         return str(self._digest)
 
     def close(self) -> None:
-        self._thread.submit(self._stop_hashing)
+        if self._unhashed:
+            self._thread.submit(self._stop_hashing).result()
         self._thread.shutdown()
         with suppress(sqlite3.Error):  # so that a reader leaves no files beside it; one that is reading prevents this
             self._database.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE;")
@@ -175,12 +176,11 @@ class RecordWriter:
         """A copied past is hashed a chunk at a time between the batches, so that going back does not wait for it."""
         if not self._failure:
             self._unhashed = Record(self.path)
-            self._keep_hashing()
+            self._thread.submit(self._keep_hashing)
 
     def _keep_hashing(self) -> None:
         if self._hash_next():
-            with suppress(RuntimeError):  # it is being closed
-                self._thread.submit(self._keep_hashing)
+            self._thread.submit(self._keep_hashing)
 
     def _finish_hashing(self) -> None:
         while self._hash_next():
