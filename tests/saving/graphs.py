@@ -9,7 +9,7 @@ from types import BuiltinFunctionType, FunctionType, GeneratorType, MethodType, 
 import numpy as np
 from msgspec import Struct
 
-# By class, what may differ between a run and its restored copy. Each is written before it is next read.
+# By class, what may differ between a run and its restored copy. Each is a cache, or is written before it is read.
 SCRATCH = {
     "Run": "wall_s _recording checkpoints counts what_if _on_line",
     "Tape": "_block _due _alarm on_alarm consumers previewers",
@@ -31,7 +31,9 @@ SCRATCH = {
     "Refiner": "_switched _from_afar _jumped",
     "Tracer": "_resolution _spent _state _screened_for _is_screened _screens _find_bend _find_jolt",
     "BoundedLeastSquares": "_target",
-    "Physics": "_loads _driven_count _servos _undriven interventions",
+    "Watched": "_screens",
+    "MissedPulses": "_columns",
+    "Physics": "_rays _loads _driven_count _servos _undriven interventions",
     "ContactPorts": "_pairs _sole _shared",
     "Drivetrains": "_grounds _motors _stood_on loads",
     "SubstepLog": "states",

@@ -1,6 +1,8 @@
 """Restores a run at some ticks, and holds each copy against the run itself."""
 
 from contextlib import ExitStack
+from math import inf
+from unittest.mock import patch
 
 from msgspec.structs import replace
 
@@ -14,6 +16,9 @@ from luncosim_tui.client.local import LocalRun
 from saving.graphs import differences
 
 
+# Blocks and checkpoints then end where the test says, and not by the wall clock.
+@patch("luncosim_runtime.cosim.tape.MOST_HELD_S", inf)
+@patch("luncosim_runtime.run.checkpoints.EVERY_S", inf)
 def assert_restores(launch, ticks, commands=(), last=None):
     """Each copy runs on until the next is made, and the last to the end. A command is a tick, a name and a map."""
     with LocalRun(launch) as live, ExitStack() as stack:

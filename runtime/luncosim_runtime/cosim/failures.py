@@ -22,7 +22,7 @@ class Failure(Struct, frozen=True, eq=False):
 
 
 class Failures(Strider):
-    SAVED = ("&_all", "_awaiting", "_starts", "_ends", "_failed", "_amounts", "began", "overwritten")
+    SAVED = ("&_all", "_awaiting", "_starts", "_ends", "_failed", "_amounts", "began", "overwritten", "_before_scripts")
 
     def __init__(self, failures: Sequence[Failure], table: PortTable, clock: Clock, bus: EventBus) -> None:
         self._table, self._clock, self._bus = table, clock, bus

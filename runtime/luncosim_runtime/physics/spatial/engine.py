@@ -46,7 +46,7 @@ class SpatialEngine:
     SAVED = (
         *("&_colliders", "_built_for", "_attached", "_servos", "_commands", "_delays", "_masses", "_steered"),
         *("_last_drag", "substeps", "_usual_substeps", "_crushed_ticks", "_outdated", "_reweigh", "_native"),
-        *("_drives", "_treads", "_stepper", "_contacts"),
+        *("_drives", "_treads", "_stepper", "_contacts", "state"),
     )
 
     def __init__(self, mechanics: Mechanics, tick_s: float, refinement: int = 1) -> None:
