@@ -15,6 +15,9 @@ SCRATCH = {
     "Tape": "_block _due _alarm on_alarm consumers previewers",
     "Kernel": "arguments results _addresses _code run",
     "Meter": "fuel",
+    "Strides": "_change _after _wired",
+    "LongSteps": "_times _earlier _most_errors _from _long_table _tables _frozen _fallbacks",
+    "Agenda": "_foresight _waits",
     "Host": "resolve_module",
     "Evaluator": "_values",
     "World": "_tallies _tallied_at dispatch read_module",
@@ -90,7 +93,8 @@ def _members(it):
         return arrays | {"step": it.opt.timestep, "tolerance": it.opt.tolerance, "inertia": it.stat.meaninertia}
     if kind.__name__ == "MjData":
         return {name: getattr(it, name) for name in ("qpos", "qvel", "act", "qacc_warmstart", "qfrc_applied")}
-    names = it.__struct_fields__ if isinstance(it, Struct) else getattr(it, "__dict__", getattr(it, "__slots__", ()))
+    slots = kind.__struct_fields__ if isinstance(it, Struct) else getattr(kind, "__slots__", ())
+    names = vars(it) if kind.__dictoffset__ and not slots else slots
     scratch = {name for base in kind.__mro__ for name in SCRATCH.get(base.__name__, "").split()}
     lazy = {name for name in names if isinstance(getattr(kind, name, None), cached_property)}
     return {name: getattr(it, name) for name in names if name not in scratch | lazy}

@@ -30,7 +30,9 @@ def assert_restores(launch, ticks, commands=(), last=None):
                     from_outside(session, name, parameters, "day")
                 continue
             run.checkpoints.hasten()
-            _advance(tick, run, copy)
+            _advance(run.clock.tick + 1, run, copy)
+            if stride := run.simulation.master.strides.under_way:
+                _advance(stride.end, run, copy)
             if copy:
                 _assert_same(run, copy, "that has run on")
             copy = _restored(run, stack)

@@ -1,4 +1,4 @@
-"""Each shipped mission, restored at five random moments. benchmarks/going_back.py does so over each one's whole length."""
+"""Each shipped mission, restored at five random moments. benchmarks/going_back.py covers their whole length."""
 
 import random
 
@@ -11,7 +11,8 @@ from saving.restoring import assert_restores
 TICKS = {
     "lander-rover": 4200,
     "lander-rover-3d": 4200,
-    "lunar-night": 3000,
+    "lander-night": 150_000,
+    "lunar-night": 20_000,
     "payload-windows": 1500,
     "shared-charger": 600,
 }

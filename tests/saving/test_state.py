@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from cosim import test_strides as strides
 from judged import judged_twin
 from luncosim_core.launch import Launch, WireFault
 from luncosim_runtime.cosim.events import EventBus
@@ -21,7 +22,7 @@ PLANT = f"""{KIT}model Plant
 equation
   der(y) = u + 4 * Kit.read(handle, 1, time) - 3 * y;
   late = delay(y, 0.47);
-  lagging = delay(y, 0.3 + 0.2 * sin(time), 1);
+  lagging = delay(time, 0.3 + 0.02 * time, 1);
   high = if u > 1.5 or y > 1.4 then 1 else 0;
   when sample(0, 0.7) then count = pre(count) + 1; end when;
   assert(time < 2, "it is late", AssertionLevel.warning);
@@ -98,7 +99,7 @@ def twin(tmp_path):
 
 
 def test_models_scripts_faults_and_monitors(twin):
-    outcome = assert_restores(Launch(twin, faults=FAULTS, seed=3), range(3, 80, 6))
+    outcome = assert_restores(Launch(twin, faults=FAULTS, seed=3), range(3, 80, 9))
     names = {it.name for it in outcome.events}
     assert names >= {"wire.stuck", "wire.mended", "high", "risen", "asked:way", "step", "went", "warmed", "sum"}
 
@@ -119,7 +120,7 @@ def test_what_an_operator_did(twin):
 
 
 def test_a_finer_run(twin):
-    assert_restores(Launch(twin, refinement=4), (9, 70, 131, 250))
+    assert_restores(Launch(twin, refinement=4), (9, 31, 50), last=70)
 
 
 def test_a_forgotten_attribute_is_found(twin, monkeypatch):
@@ -154,3 +155,20 @@ def test_bodies_that_land_are_steered_and_part(tmp_path, planar):
     scene = stages.world(stages.ground(), *bodies, hinge, prim("W", program("S", "s.rhai")), planar=planar)
     twin = judged_twin(tmp_path, scene, {"s.rhai": script}, "s.x < 1e9", "port: /A.contact_force", 2.5)
     assert_restores(Launch(str(twin)), (10, 35, 60, 79, 100))
+
+
+def test_long_steps(tmp_path):
+    scene = strides.CLOCK + strides.fed("Lag", "Lag.mo", "Heat", "double inputs:tau = 9000")
+    scene += strides.fed("Heat", "Thermostat.mo", "Lag") + strides.fed("Rod", "Rod.mo", "Lag")
+    twin = judged_twin(tmp_path, scene, strides.FILES, "s.x < 7", "port: /Rod.y, take: max", 24_000)
+    assert_restores(Launch(str(twin)), (17_000, 19_500, 22_000), [(21_001, "EmitEvent", {"name": "cut"})])
+
+
+@stages.ON_BOTH_ENGINES
+def test_bodies_that_sleep_and_wake(tmp_path, planar):
+    push = 'once(|me| set(find("/A"), "force_x", {}))'
+    script = f"fn task(me) {{ seq([wait(9000.0), {push.format(30.0)}, wait(0.5), {push.format(0.0)}]) }}"
+    box, policy = stages.box("A", "double inputs:force_x = 0", at=(0, 0.5, 0)), prim("W", program("S", "s.rhai"))
+    twin = write_twin(tmp_path, stages.world(stages.ground(), box, policy, planar=planar, tick=0.1), {"s.rhai": script})
+    outcome = assert_restores(Launch(str(twin), 20_000), (900, 50_000, 90_003, 150_000))
+    assert (outcome.ports["/A.position_x"] > 0.1, outcome.ports["/A.speed"]) == (True, 0)

@@ -24,9 +24,12 @@ class Failure(Struct, frozen=True, eq=False):
 class Failures(Strider):
     SAVED = ("&_all", "_awaiting", "_starts", "_ends", "_failed", "_amounts", "began", "overwritten", "_before_scripts")
 
-    def __init__(self, failures: Sequence[Failure], table: PortTable, clock: Clock, bus: EventBus) -> None:
+    def __init__(
+        self, failures: Sequence[Failure], table: PortTable, clock: Clock, bus: EventBus, stop: int = 0
+    ) -> None:
+        """No stride passes the tick `stop`, so a later failure need not shape the strides before it."""
         self._table, self._clock, self._bus = table, clock, bus
-        self._all = failures
+        self._all, self._stop = failures, stop
         self._awaiting = [failure for failure in failures if failure.fault.on]
         self._starts = {it: ticks_in(it.fault.at, clock.tick_s) for it in failures if not it.fault.on}
         self._ends: dict[Failure, int] = {}
@@ -58,7 +61,8 @@ class Failures(Strider):
             self._before_scripts[:] = self._table.values
 
     def reach(self, tick: int) -> int:
-        return min((*self._starts.values(), *self._ends.values()), default=NEVER) - 1
+        due = min((*self._starts.values(), *self._ends.values()), default=NEVER)
+        return NEVER if tick < self._stop <= due else due - 1
 
     def after_scripts(self) -> None:
         """A failure on an event of theirs begins in this tick, just as one at this time does."""

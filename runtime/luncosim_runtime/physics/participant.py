@@ -36,8 +36,19 @@ _SAVED = (
     *("_sleep",),
 )
 
-# All that reaches the bodies and does not show in the samples. By tick: a joint detached, or a port was first written.
-Interventions = dict[int, list[tuple[Literal["detached", "driven"], int]]]
+# By tick, what the samples do not show: a joint detached, a port was first written, or the bodies slept or woke.
+Interventions = dict[int, list[tuple[Literal["detached", "driven", "slept", "woke"], int]]]
+
+
+def awake_spans(interventions: Interventions, last: int) -> list[tuple[int, int]]:
+    """The ticks that bring the engine to that one. Each span after a sleep begins a tick before the waking."""
+    spans, first = [], 0
+    for tick, kinds in ((tick, {kind for kind, _ in done}) for tick, done in sorted(interventions.items())):
+        first = tick - 1 if first == NEVER else first
+        if "slept" in kinds:
+            spans.append((first, tick))
+            first = NEVER
+    return [*spans, (min(first, last - 1), last)]
 
 
 class Physics(Strider):
@@ -129,8 +140,11 @@ class Physics(Strider):
         sleep = self._sleep
         if sleep.is_asleep and not sleep.is_undisturbed():
             sleep.wake()
+            self.interventions.setdefault(tick, []).append(("woke", 0))
         elif not (tick % self._look_every or sleep.is_asleep):
             sleep.look()
+            if sleep.is_asleep:
+                self.interventions.setdefault(tick, []).append(("slept", 0))
         if sleep.is_asleep:
             return
         if self._drivetrains:
@@ -179,8 +193,12 @@ class Physics(Strider):
         self.engine.detach(joint)
 
     def repeat(self, interventions: Interventions, tick: int) -> None:
+        """Sleeping and waking come again by themselves."""
         for kind, number in interventions.get(tick, ()):
-            {"detached": self.detach, "driven": self._table.driven.add}[kind](number)
+            if kind == "detached":
+                self.detach(number)
+            elif kind == "driven":
+                self._table.driven.add(number)
 
     def strider(self) -> Strider:
         return self

@@ -12,24 +12,21 @@ _FIX = "move it to the study's `set`, or remove `from`"
 
 def later_inputs(departure: Departure, before: Assembly, after: Assembly) -> dict[int, float]:
     """By slot. `after` is the scene with the departure's values, so that they mean what they do after --set."""
-    slots = (_slot(before, target) for target in departure.values)
-    return {slot: after.ports[slot].initial for slot in slots if slot is not None and before.names == after.names}
+    pairs = ((_slot(before, target), _slot(after, target)) for target in departure.values)
+    return {slot: after.ports[its].initial for slot, its in pairs if slot is not None and its is not None}
 
 
-def too_late(departure: Departure, before: Assembly, after: Assembly) -> Iterator[Diagnostic]:
+def too_late(departure: Departure, before: Assembly, inputs: Mapping[int, float]) -> Iterator[Diagnostic]:
     """The values that could not take effect then."""
     wired, table = {wire.sink for wire in before.wires}, PortTable(before.ports, before.names, ())
-    is_rebuilt = before.names != after.names or _parameters(before) != _parameters(after)
     for target in departure.values:
         if (slot := _slot(before, target)) is None or not before.ports[slot].writable:
             why = "it is no input, so it is fixed when the run is built"
         elif slot in wired:
             why = "a wire writes it"
-        elif is_rebuilt:
-            why = "it, or a value that varies with it, sets a parameter, which is fixed when the run is built"
         else:
             try:
-                table.check(slot, after.ports[slot].initial)
+                table.check(slot, inputs[slot])
                 continue
             except PortError as problem:
                 why = str(problem)
@@ -41,7 +38,3 @@ def too_late(departure: Departure, before: Assembly, after: Assembly) -> Iterato
 def _slot(assembly: Assembly, target: str) -> int | None:
     prim, _, name = target.partition(".inputs:")
     return assembly.names.get((prim, "in", name))
-
-
-def _parameters(assembly: Assembly) -> list[Mapping[str, float]]:
-    return [placed.instance.parameters for placed in assembly.models]

@@ -8,6 +8,7 @@ import zstandard
 from luncosim_core.diagnostics import FaultError
 from luncosim_runtime.cosim.catching_up import Samples
 from luncosim_runtime.cosim.saving import BadStateError, CannotSaveError, restore, save
+from luncosim_runtime.cosim.strider import Striding
 from luncosim_runtime.physics.participant import Interventions
 from luncosim_runtime.run.simulation import Simulation
 
@@ -24,6 +25,8 @@ def save_run(simulation: Simulation, parts: Sequence[object], renamed: Mapping[s
     """Of a simulation whose tape has been flushed, and the parts that follow it. Raises CannotSaveError."""
     if simulation.unsavable and simulation.world.is_finer:
         raise CannotSaveError("a finer run shows its participants more than its samples hold")
+    if any(isinstance(it, Striding) and it is not simulation.physics for it in simulation.unsavable):
+        raise CannotSaveError("a participant that takes strides cannot be stepped through the samples")
     interventions = simulation.physics.interventions if simulation.physics else {}
     state = msgspec.msgpack.encode(_State(simulation.clock.tick, interventions, save([simulation, *parts], renamed)))
     if len(state) > MOST_STATE_BYTES:

@@ -179,10 +179,10 @@ def set_up_cases(
     later = assembled(launch.values | departure.values)[1] if departure and departure.values else None
     authored, assembly = assembled(launch.values)
     bad_changes: list[Diagnostic] = []
+    inputs = later_inputs(departure, assembly, later) if departure and later else {}
     if departure and later:
-        bad_changes += [it for it in later.diagnostics if it.severity == "error"] or too_late(
-            departure, assembly, later
-        )
+        refusals = [it for it in later.diagnostics if it.severity == "error"]
+        bad_changes += refusals or too_late(departure, assembly, inputs)
     failures = list(plan_failures(assembly, launch.faults, bad_changes))
     facts, monitors = _watching(assembly, failures, plan, measured)
     # Where the scene is broken, a measure's port may be missing for that reason alone.
@@ -194,7 +194,7 @@ def set_up_cases(
         authored=authored,
         assembly=assembly,
         failures=failures,
-        later_inputs=later_inputs(departure, assembly, later) if departure and later else {},
+        later_inputs=inputs,
         plan=plan,
         cases=cases,
         facts=facts,

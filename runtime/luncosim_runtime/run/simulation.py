@@ -24,7 +24,7 @@ from luncosim_runtime.cosim.strides import Strides
 from luncosim_runtime.cosim.traces import Trace, Tracing
 from luncosim_runtime.kinds.kind import Built, Host, Reporter
 from luncosim_runtime.kinds.table import kinds_in
-from luncosim_runtime.physics.participant import Interventions
+from luncosim_runtime.physics.participant import Interventions, awake_spans
 from luncosim_runtime.policy.piloting import Piloting
 from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.policy.thresholds import Thresholds
@@ -74,7 +74,9 @@ class Simulation:
             settings=dict(setup.assets.twin.manifest.settings),
             is_finer=setup.launch.refinement > 1,
         )
-        self.failures = Failures(setup.failures, table, clock, bus) if setup.failures else None
+        departure = setup.launch.departure
+        self._departs = ticks_in(departure.at, clock.tick_s) if departure else -1
+        self.failures = Failures(setup.failures, table, clock, bus, self._departs - 1) if setup.failures else None
         triggers = [assembly.names[event.path, "in", "trigger"] for event in mission.events]
         last_tick = None if setup.until is None else ticks_in(setup.until, clock.tick_s)
         self._event_prims = EventPrims(
@@ -83,8 +85,6 @@ class Simulation:
         watched, facts = {*setup.monitors.slots, *assembly.limits}, setup.facts
         ends = (case.until for case in setup.cases if isinstance(case, Case))
         self._last_ticks = {last_tick, *(ticks_in(end, clock.tick_s) for end in ends if end is not None)}
-        departure = setup.launch.departure
-        self._departs = ticks_in(departure.at, clock.tick_s) if departure else -1
         self._observed = observed = facts.observed
         observed.conduct = self.world.conduct
         self._curves = CurveBuilder(table, watched, facts.continuous, clock.tick_s)
@@ -109,6 +109,8 @@ class Simulation:
         strides = Strides(clock, table, self._striders(), (*watched, *triggers), setup.launch.refinement)
         earlier_ends = (ticks_in(end, clock.tick_s) for end in setup.launch.earlier_ends)
         strides.stops.update(filter(None, self._last_ticks), earlier_ends)
+        if departure:  # the runs of a study share the state of the tick before it
+            strides.stops |= {self._departs - 1, self._departs}
         self.master = Master(clock, table, bus, self._event_prims, self._curves, participants, self._decide, strides)
         self.master.tape.consumers += (it.feed for it in observed.tractions)
 
@@ -143,7 +145,8 @@ class Simulation:
             self._thresholds.start()
         if unsavable:
             repeat = partial(physics.repeat, interventions) if physics in unsavable and physics else lambda _tick: None
-            step_alone(unsavable, samples, [(0, tick)], self.clock, self.table.values, repeat)
+            spans = awake_spans(interventions, tick) if unsavable == [physics] else [(0, tick)]
+            step_alone(unsavable, samples, spans, self.clock, self.table.values, repeat)
         for reporter in self._reporters:
             reporter.notices.clear()
         bus.listener, self.world.say = listener, say

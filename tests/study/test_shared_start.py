@@ -1,0 +1,95 @@
+"""A study whose runs start from one moment."""
+
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from judged import judged_twin
+from luncosim_core.launch import Launch
+from luncosim_runtime.control.jobs.cases import run_unrecorded
+from luncosim_runtime.run.run import Run
+from luncosim_runtime.study.bench import Bench
+from luncosim_runtime.study.preparation import prepare
+from luncosim_tui.cli import study as study_command
+from physics import stages
+from twins import MODELS, command, prim, program, samples, wire
+
+SCENE = stages.world(stages.ball("Ball"), tick=0.25) + prim(
+    "W",
+    program("Source", "Gain.mo", "double inputs:u = 1", "double outputs:y"),
+    program("Sink", "Gain.mo", wire("inputs:u", "/W/Source.outputs:y"), "double outputs:y"),
+    program("Noise", "Gain.mo", "double inputs:u = 0", "double outputs:y"),
+    program("Policy", "p.rhai"),
+    kind="Xform",
+)
+POLICY = """
+    fn on_tick(me) { set(find("/W/Noise"), "u", rand()); }
+    fn task(me) { seq([wait(1), once(|me| emit("early")), wait(1), once(|me| emit("go"))]) }
+"""
+MEASURES = {
+    "x": "port: /W/Sink.y, take: mean",
+    "noise": "port: /W/Noise.y, take: mean",
+}
+
+
+@pytest.fixture
+def study(tmp_path, monkeypatch):
+    def in_this_process(job, _count):
+        return SimpleNamespace(run=partial(map, Bench(job).run), close=lambda: None)
+
+    def study(text):
+        files = {**MODELS, "p.rhai": POLICY, "a.study.yaml": f"case: Trial\n{text}"}
+        constraint, attributes = "s.x + s.noise < 99", "attribute x; attribute noise;"
+        monkeypatch.chdir(judged_twin(tmp_path, SCENE, files, constraint, MEASURES, 4, attributes))
+        return Path("a.study.yaml")
+
+    monkeypatch.setattr(study_command, "LocalWorkers", in_this_process)
+    return study
+
+
+def test_each_run_is_what_it_would_be_from_the_start(study, capsys, monkeypatch):
+    text = "from: go\nruns: 3\nvary: {/W/Source.inputs:u: {uniform: [2, 3]}}\n"
+    file = study(text + "faults: [{biased: /W/Sink.u, value: 1, on: go, at: {uniform: [0, 1]}}]")
+    prepared, restored, start_from = prepare(file, Launch()), [], Run.start_from
+    monkeypatch.setattr(Run, "start_from", lambda it, *rest: (start_from(it, *rest), restored.append(it.clock.time)))
+    trials = [prepared.design.trial(number) for number in (1, 2, 3)]
+    results = [prepared.bench.run(trial).requirements[0] for trial in trials]
+    assert restored == [1.75] * 3
+    assert results == [run_unrecorded(prepared.bench.set_up(trial)).judged()[0].result for trial in trials]
+    assert len({it.margin for it in results}) == 3
+    code, repeated = command(capsys, "study", file, "--run", 2)
+    assert (code, results[1].margin) == (0, repeated["requirements"][0]["margin"])
+    assert command(capsys, "replay", repeated["record"])[0] == 0
+
+
+def test_an_input_and_the_seed_change_at_the_moment(study, capsys):
+    file = study("from: 2 s\nruns: 4\nvary: {/W/Source.inputs:u: {grid: [5, 7]}}")
+    first, second = (samples_of(command(capsys, "study", file, "--run", number)[1]) for number in (1, 2))
+    assert first["/W/Source.u"].tolist() == [1] * 8 + [5] * 9
+    assert (first["/W/Noise.u"] == second["/W/Noise.u"]).tolist() == [True] * 8 + [False] * 9
+
+
+def samples_of(outcome):
+    return samples(SimpleNamespace(record=outcome["record"]))
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("from: 2\nvary: {/W/Sink.inputs:k: {grid: [1, 2]}}", "/W/Sink.inputs:k: it cannot change at 2 s"),
+        ("from: 2\nvary: {/Ball.physics:mass: {grid: [1, 2]}}", "/Ball.physics:mass: it cannot change"),
+        ("from: 2\nvariants: [{name: a, set: {/W/Sink.inputs:b: 3}}]", "/W/Sink.inputs:b: it cannot change"),
+        ("from: 2\nvary: {/W/Noise.inputs:u: {grid: [1, 2]}}", "a script has written /W/Noise.inputs:u"),
+        ("from: 2\nfaults: [{cut: /W/Sink.u}]", "could come before that"),
+        ("from: 2\nfaults: [{cut: /W/Sink.u, at: {uniform: [1, 3]}}]", "could come before that"),
+        ("from: 2\nfaults: [{cut: /W/Sink.u, on: early}]", "early has come before"),
+        ("runs: 2\nfrom: 4", "only between 0 and 4 s"),
+        ("runs: 2\nfrom: goo", "goo does not come"),
+    ],
+)
+def test_what_cannot_take_effect_is_refused_at_its_line(study, capsys, text, words):
+    code, report = command(capsys, "study", study(text))
+    (problem,) = (it for it in report["diagnostics"] if it["severity"] == "error")
+    assert (code, problem["line"], words in problem["message"]) == (2, 3, True), problem
