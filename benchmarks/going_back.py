@@ -10,10 +10,11 @@ import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
-from time import perf_counter, process_time
+from time import perf_counter, thread_time
 
 from msgspec.structs import replace
 
+from luncosim_core.commands import GetStatus
 from luncosim_core.commands.scenes import Rewind
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.jobs.resume import resume
@@ -32,14 +33,15 @@ def shown_by(path: str | None) -> object:
 def measure(mission: str, folder: Path) -> None:
     with client.load(mission, out=str(folder / "live.lunrec")) as live:
         began = perf_counter()
-        whole = live.step(live._run.last_tick or 0)
+        live._advance_to(live._run.last_tick or 0)
+        whole = live.call(GetStatus())
         run_s, chance = perf_counter() - began, random.Random(mission)
         moments = sorted((chance.uniform(0, whole.time) for _ in range(MOMENTS)), reverse=True)
         times = []
         for moment in (whole.time, *moments):  # the end is the dearest
-            began, used = perf_counter(), process_time()
+            began, used = perf_counter(), thread_time()
             live.call(Rewind(time=moment))
-            times.append((perf_counter() - began, process_time() - used))
+            times.append((perf_counter() - began, thread_time() - used))
     for number, moment in enumerate(moments):
         branch = resume(Launch(resumes=whole.record, at=repr(moment), out=str(folder / f"from-{number}.lunrec")))
         if shown_by(branch.outcome.record) != shown_by(whole.record):
@@ -50,7 +52,7 @@ def measure(mission: str, folder: Path) -> None:
     slowest, busiest = map(max, zip(*times, strict=True))
     print(
         f"{mission}: {MOMENTS} branches the same; the run {run_s:.2f} s; going back at most {slowest:.2f} s "
-        f"({busiest:.2f} s of processor); {count} checkpoints, {share:.1%} of the record"
+        f"({busiest:.2f} s on its own thread); {count} checkpoints, {share:.1%} of the record"
     )
 
 

@@ -27,7 +27,6 @@ from luncosim_runtime.cosim.clock import ticks_in
 from luncosim_runtime.cosim.saving import BadStateError
 from luncosim_runtime.record.catalog import discard, unused_name
 from luncosim_runtime.record.diff import environment_changes
-from luncosim_runtime.record.reader import Record
 from luncosim_runtime.record.restore_sources import Checkpoint, PastRun
 from luncosim_runtime.run.event_lines import tick_of
 from luncosim_runtime.run.recording import Parent
@@ -95,8 +94,7 @@ def _live(parent: Parent, setup: Setup, session: Session, sender: str) -> LiveRu
     if run.ending == "finished":  # or its process would leave as soon as no one is attached
         run.last_tick = None
     watcher = Watcher(run, log)
-    with Record(run.record.path) as record:
-        watcher.recall(record)
+    watcher.recall()
     return LiveRun(run, watcher, playing=False, chosen_rate=session.mode.transport.chosen_rate)
 
 

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from luncosim_runtime.record.curves import envelope, filled
 from luncosim_runtime.record.reader import Record
 
 _SAMPLES = 256
+_UNKNOWN = -1
 _FEWEST_IN_A_RUN = 60
 _LONG_TICKS_A_SAMPLE = 60
 
@@ -36,6 +38,7 @@ class PortHistory:
 
     def __init__(self, port_count: int, stride: int) -> None:
         self.changed_at = np.zeros(port_count, np.int64)  # ticks
+        self._unread: tuple[Path, int, LastChanges] | None = None  # a record, and the first tick that was recalled
         self._stride = stride
         self._lead_in = LeadIn()
         self._first = self._last = np.zeros(port_count)
@@ -45,16 +48,26 @@ class PortHistory:
         self._places = np.full(port_count, port_count)  # in a sample; past its end for a port that has not moved
         self._samples: deque[Values] = deque(maxlen=_SAMPLES)
 
-    def recall(self, record: Record) -> None:
-        """In place of being fed all that the record holds."""
-        if (last := record.last_tick()) < 0:
-            return
-        first = record.chunk_at(max(0, last - _SAMPLES * self._stride)).first_tick
-        for chunk in record.chunks(after=first - 1):
-            self.feed(chunk.ticks, chunk.rows, (), record.curves(chunk.first_tick, chunk.stop))
-        if first and (still := np.flatnonzero(self.changed_at == 0).tolist()):
-            (changes := LastChanges(len(self.changed_at))).catch_up(record)
-            self.changed_at[still] = list(changes.last(record, still, first).values())
+    def recall(self, path: Path) -> None:
+        """In place of being fed all that a record holds."""
+        with Record(path) as record:
+            if (last := record.last_tick()) < 0:
+                return
+            first = record.chunk_at(max(0, last - _SAMPLES * self._stride)).first_tick
+            self.changed_at[:] = _UNKNOWN
+            for chunk in record.chunks(after=first - 1):
+                self.feed(chunk.ticks, chunk.rows, (), record.curves(chunk.first_tick, chunk.stop))
+        self._unread = path, first, LastChanges(len(self.changed_at))
+
+    def last_changes(self, slots: Sequence[int]) -> list[int]:
+        """Their ticks. What lies before the recalled samples is looked up only for the ports that are asked about."""
+        if self._unread and (unknown := [slot for slot in slots if self.changed_at[slot] == _UNKNOWN]):
+            path, first, changes = self._unread
+            with Record(path) as record:
+                changes.catch_up(record)
+                for slot, tick in changes.last(record, unknown, first).items():
+                    self.changed_at[slot] = tick
+        return [int(self.changed_at[slot]) for slot in slots]
 
     def feed(self, ticks: Ticks, rows: Values, _events: Sequence[Event], curves: Curves = NO_CURVES) -> None:
         if not self._samples:

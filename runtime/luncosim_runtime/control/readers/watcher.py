@@ -12,7 +12,6 @@ from luncosim_core.readings import (
 from luncosim_runtime.control.readers.history import PortHistory, ticks_a_sample
 from luncosim_runtime.control.readers.log import Log
 from luncosim_runtime.control.readers.snapshot import WiringSnapshot
-from luncosim_runtime.record.reader import Record
 from luncosim_runtime.run.run import Run
 
 _REST_FACTOR = 100  # so that judging many requirements for the screen takes a hundredth of a playing run's time
@@ -31,9 +30,9 @@ class Watcher:
         self._revision = 0
         self._rests_until = 0.0
 
-    def recall(self, record: Record) -> None:
-        """The past of a run that began without it."""
-        self._history.recall(record)
+    def recall(self) -> None:
+        """What the run recorded before it was watched."""
+        self._history.recall(self._run.record.path)
 
     def frame(self, watch: Watch, status: RunStatus) -> Frame:
         cells = self._run.simulation.table.cells
@@ -56,9 +55,10 @@ class Watcher:
     def _readings(self, watch: Watch) -> dict[int, PortReading]:
         table, clock, now = self._run.simulation.table, self._run.clock, WiringSnapshot(self._run)
         readings = {}
-        for slot, past in zip(watch.slots, self._history.recent(watch.slots, watch.history), strict=True):
+        pasts, changes = self._history.recent(watch.slots, watch.history), self._history.last_changes(watch.slots)
+        for slot, past, changed_at in zip(watch.slots, pasts, changes, strict=True):
             if (age := now.age(slot)) is None:
-                age = clock.time_of(clock.tick - int(self._history.changed_at[slot]))
+                age = clock.time_of(clock.tick - changed_at)
             readings[slot] = PortReading(table.cells[slot], past, age, table.is_overridden(slot))
         return readings
 
