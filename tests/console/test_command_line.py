@@ -8,7 +8,7 @@ from console.fake_run import FakeRun, lander_rover
 from console.test_run_control import burst
 from luncosim_core import commands
 from luncosim_core.commands.playback import SeekTime
-from luncosim_core.commands.scenes import RestartScene
+from luncosim_core.commands.scenes import RestartScene, Rewind
 from luncosim_core.durations import duration
 from luncosim_core.readings import Decision, LogLine, RunStatus
 from luncosim_tui.console.command_line.language import completions, meaning_of
@@ -52,6 +52,8 @@ def mirror():
         ("until T+1:02:03.5", commands.RunUntil(time=3723.5)),
         ("restart /A.inputs:k = 2", RestartScene(values={"/A.inputs:k": "2"})),
         ("restart /A:tire=worn", RestartScene(variants={"/A:tire": "worn"})),
+        ("rewind -1m", Rewind(time=40)),
+        ("rewind touchdown", Rewind(event="touchdown")),
         ("note it's [b]fine", commands.AddNote("it's [b]fine")),
         ("shelve soc 2 h", commands.ShelveAlarm(SOC, 7200)),
         ("RunRhai code='1 + 2'", commands.RunRhai("1 + 2")),

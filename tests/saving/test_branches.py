@@ -11,6 +11,7 @@ from judged import judged_twin
 from luncosim_core.commands import AddNote, CommandError, GetStatus, ReloadScript, SetPort, StepPhysics, Watch
 from luncosim_core.commands.scenes import Rewind
 from luncosim_core.launch import Launch
+from luncosim_runtime.control.readers.playback import read_contents
 from luncosim_runtime.record.restore_sources import PastRun
 from luncosim_runtime.run import checkpoints
 from luncosim_runtime.run.run import Run
@@ -78,6 +79,8 @@ def test_a_branch_drops_what_came_later_and_is_whole(parent, taken_up, capsys, t
         assert record.meta["parent"] == {"record": parent.record, "digest": parent.digest, "tick": 15}
         assert (record.facts.twin, record.row(3)[record.slots_of("/Ramp.y")]) == (str(tmp_path / "twin"), 3)
         assert [line.text[:8] for line in record.each_log_line()] == ["half way", "went bac"]
+    assert client.read(branch["record"])["/Ramp.y"].tolist() == list(range(31))
+    assert read_contents(Path(branch["record"]), str).last_tick == 30
     assert command(capsys, "replay", branch["record"])[1]["digest"] == branch["digest"]
     again = command(capsys, "resume", branch["record"], "--at", "half")[1]
     assert (again["digest"], taken_up) == (branch["digest"], [14, 9])

@@ -19,6 +19,8 @@ verdict      what its scripts have said of it
 run          a simulation with its monitors, log and record
 recording    what it leaves behind
 saved_state  its state, to go on from
+checkpoints  when that is saved in its record
+departure    what changes at the moment from which a study's runs differ
 evidence     its results, kept
 
 alarms, latch, past_alarms   ports against their limits; one port's alarm; the alarms of a record
