@@ -3,7 +3,7 @@
 from cli.test_experiments import LATE
 from console.console_pilot import console
 from control.test_background import background, reaches
-from luncosim_core.commands.scenes import RestartScene
+from luncosim_core.commands.scenes import RestartScene, Rewind
 
 
 async def test_it_opens_on_a_plot_in_the_models_own_time(tmp_path):
@@ -17,5 +17,7 @@ async def test_it_opens_on_a_plot_in_the_models_own_time(tmp_path):
             await operator.sees("Plot at time = 11 s")
             client.call(RestartScene(values={"experiment.StopTime": "20"}))
             await operator.sees("Model.x 20")
+            client.call(Rewind(time=4))
+            await operator.sees("T+00:04.0", "Model.x 8", without=["Model.x 20"])
             await operator.press("3")
             await operator.sees("All ports")

@@ -21,6 +21,7 @@ SCENE = stages.world(stages.ball("Ball"), tick=0.25) + prim(
     program("Source", "Gain.mo", "double inputs:u = 1", "double outputs:y"),
     program("Sink", "Gain.mo", wire("inputs:u", "/W/Source.outputs:y"), "double outputs:y"),
     program("Noise", "Gain.mo", "double inputs:u = 0", "double outputs:y"),
+    program("Seeded", "Seeded.mo", "double inputs:u = 0", "double outputs:y"),
     program("Policy", "p.rhai"),
     kind="Xform",
 )
@@ -28,7 +29,9 @@ POLICY = """
     fn on_tick(me) { set(find("/W/Noise"), "u", rand()); }
     fn task(me) { seq([wait(1), once(|me| emit("early")), wait(1), once(|me| emit("go"))]) }
 """
+SEEDED = "model Seeded input Real u; output Real y; initial equation y = u; equation der(y) = -y; end Seeded;"
 MEASURES = {
+    "seeded": "port: /W/Seeded.y, take: mean",
     "x": "port: /W/Sink.y, take: mean",
     "noise": "port: /W/Noise.y, take: mean",
 }
@@ -40,8 +43,8 @@ def study(tmp_path, monkeypatch):
         return SimpleNamespace(run=partial(map, Bench(job).run), close=lambda: None)
 
     def study(text):
-        files = {**MODELS, "p.rhai": POLICY, "a.study.yaml": f"case: Trial\n{text}"}
-        constraint, attributes = "s.x + s.noise < 99", "attribute x; attribute noise;"
+        files = {**MODELS, "Seeded.mo": SEEDED, "p.rhai": POLICY, "a.study.yaml": f"case: Trial\n{text}"}
+        constraint, attributes = "s.x + s.noise + s.seeded < 99", "attribute x; attribute seeded; attribute noise;"
         monkeypatch.chdir(judged_twin(tmp_path, SCENE, files, constraint, MEASURES, 4, attributes))
         return Path("a.study.yaml")
 
@@ -82,6 +85,7 @@ def samples_of(outcome):
         ("from: 2\nvary: {/Ball.physics:mass: {grid: [1, 2]}}", "/Ball.physics:mass: it cannot change"),
         ("from: 2\nvariants: [{name: a, set: {/W/Sink.inputs:b: 3}}]", "/W/Sink.inputs:b: it cannot change"),
         ("from: 2\nvary: {/W/Noise.inputs:u: {grid: [1, 2]}}", "a script has written /W/Noise.inputs:u"),
+        ("from: 2\nvary: {/W/Seeded.inputs:u: {grid: [1, 2]}}", "only initial equations"),
         ("from: 2\nfaults: [{cut: /W/Sink.u}]", "could come before that"),
         ("from: 2\nfaults: [{cut: /W/Sink.u, at: {uniform: [1, 3]}}]", "could come before that"),
         ("from: 2\nfaults: [{cut: /W/Sink.u, on: early}]", "early has come before"),

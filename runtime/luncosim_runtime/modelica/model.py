@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from luncosim_core.diagnostics import Location, error
 from luncosim_core.units import as_difference
-from luncosim_runtime.modelica.program import Program, Role
+from luncosim_runtime.modelica.program import HEADER_SIZE, Program, Role
 
 
 class ModelSource(Struct, frozen=True):
@@ -83,6 +83,12 @@ class CompiledModel:
         """What a source needs, to be compiled with the structural values among these. Empty if this model serves."""
         wanted = {name: it for name, it in sorted(parameters.items()) if self.structural.get(name, it) != it}
         return ", ".join(f"{name} = {literal(self._structural[name].literal, value)}" for name, value in wanted.items())
+
+    def reads_as_it_runs(self, name: str) -> bool:
+        """Whether an input bears on anything once the initial equations are solved."""
+        at = HEADER_SIZE + [it.name for it in self.program.inputs].index(name)
+        functions = map(self.function, ("event", "attempt"))
+        return any(it.which_depends(it.name_in(0), it.name_out(), 1, False)[at] for it in functions)
 
     def locate(self, at: Location) -> Location:
         return relocate(at, self._paths)

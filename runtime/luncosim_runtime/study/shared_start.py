@@ -11,6 +11,9 @@ from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.rows import Ticks
 from luncosim_runtime.cosim.saving import CannotSaveError
 from luncosim_runtime.cosim.traces import Curves
+from luncosim_runtime.cosim.wires import sums_of
+from luncosim_runtime.modelica import CompiledModel
+from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.record.chunks import pack, unpack
 from luncosim_runtime.run.run import MAX_TICKS, Goal, Run
 from luncosim_runtime.run.setup import Setup
@@ -98,8 +101,23 @@ def _too_late(file: StudyFile, run: Run, raised: set[str]) -> Iterator[Diagnosti
         if VARIANT_SET.fullmatch(name):
             message = f"{name} is chosen when the run is built; move it to the study's `set`, or remove `from`"
             yield error("too-late", message, at)
-        elif assembly.names.get((prim, "in", port)) in run.simulation.table.written:
+        elif (slot := assembly.names.get((prim, "in", port))) in run.simulation.table.written:
             yield error("too-late", f"a script has written {name} before the runs start; {fix}", at)
+        elif slot is not None and _is_only_initial(assembly, slot):
+            yield error("too-late", f"only initial equations read {name}; remove it, or remove `from`", at)
     for path in run.simulation.inputs.trusted_programs():
         message = f"{path} has its seed before the runs start, so any numbers that it draws are the same in all"
         yield warning("shared-seed", message, (file.start or file.case).at)
+
+
+def _is_only_initial(assembly: Assembly, slot: int) -> bool:
+    """Whether it leads to inputs of Modelica models alone, and none of those is read after time zero."""
+    fed = {slot, *(sink for sink, made in sums_of(assembly.wires).items() if slot in made.weights)}
+    readers = [
+        (it.definition.code, name)
+        for it in (placed.instance for placed in assembly.models)
+        for name, own in it.slots.items()
+        if own in fed
+    ]
+    is_read = any(not isinstance(code, CompiledModel) or code.reads_as_it_runs(name) for code, name in readers)
+    return bool(readers) and not is_read and fed.isdisjoint(assembly.physics_slots.values())
