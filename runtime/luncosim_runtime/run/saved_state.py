@@ -25,7 +25,7 @@ def save_run(simulation: Simulation, parts: Sequence[object], renamed: Mapping[s
     """Of a simulation whose tape has been flushed, and the parts that follow it. Raises CannotSaveError."""
     if simulation.unsavable and simulation.world.is_finer:
         raise CannotSaveError("a finer run shows its participants more than its samples hold")
-    if any(isinstance(it, Striding) and it is not simulation.physics for it in simulation.unsavable):
+    if any(it is not simulation.physics and isinstance(it, Striding) for it in simulation.unsavable):
         raise CannotSaveError("a participant that takes strides cannot be stepped through the samples")
     interventions = simulation.physics.interventions if simulation.physics else {}
     state = msgspec.msgpack.encode(_State(simulation.clock.tick, interventions, save([simulation, *parts], renamed)))
