@@ -118,7 +118,7 @@ end Rig;
 @pytest.mark.parametrize("compiler", ["", 'uniform token lunco:program:compiler = "openmodelica"'])
 def test_bindings_modifiers_and_connections_are_refused_at_their_lines(tmp_path, capsys, compiler):
     twin = write_twin(tmp_path, program("M", "Rig.mo", compiler), {"Rig.mo": RIG})
-    assert sorted(line for code, _, line in problems(capsys, twin) if code == "equation-units") == [
+    assert sorted(line for code, _, line in problems(capsys, twin, "--trust") if code == "equation-units") == [
         "Source source(top = rated);",
         "connect(source.y, sink.u);",
         'parameter Real limit(unit = "N") = rated;',
