@@ -42,6 +42,8 @@ model Charge
 equation der(q) = 50 * C * (1 - v * v);
 end Charge;
 
+model Radiator Real T; equation 100 = 5.67e-8 * 0.8 * T ^ 4; end Radiator;
+
 model Huge input Integer u = 1; Integer n = mod(u * 1103515245, 2147483647); end Huge;
 """
 
@@ -64,6 +66,10 @@ def test_a_discrete_variable_shares_the_start_of_its_copy(models):
 
 def test_a_tiny_state_takes_the_scale_of_what_it_decides(models):
     assert Bench(models["Charge"], tick_s=0.05).step()["v"] == approx((exp(5) - 1) / (exp(5) + 1), rel=1e-5)
+
+
+def test_a_fourth_power_is_solved_with_no_start_value(models):
+    assert Bench(models["Radiator"])["T"] == approx((100 / 5.67e-8 / 0.8) ** 0.25)
 
 
 def test_a_remainder_is_exact_or_a_fault(models):

@@ -8,7 +8,7 @@ from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.participant import Values
 
 _MAX_NEWTON_STEPS = 100
-_MAX_HALVINGS = 40
+_MAX_HALVINGS = 64  # just off zero, the step for a fourth power is some 2^50 times too long
 _MAX_LEAPS = 3
 _MAX_GUESSES = 200
 # Squared sizes of a Newton step, as shares of the tolerance: converged, and as good as rounding allows.
