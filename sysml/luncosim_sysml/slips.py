@@ -94,7 +94,7 @@ def _lost_keywords(model: Model) -> Iterator[Skip]:
         for keyword in _KEYWORDS
         if it.name.startswith(keyword) and (name := it.name.removeprefix(keyword)) in judged
     }
-    used = set(_used(model, {it.name for it in meant})) if meant else set()
+    used = set(features_read(model, {it.name for it in meant})) if meant else set()
     for element, name in meant.items():
         if element not in used and (owner := element.owner):
             keyword = element.name.removesuffix(name) or ("verify" if owner.role == "objective" else "require")
@@ -108,7 +108,7 @@ def _is_bare(it: Element) -> bool:
     return it.kind == "ref" and not is_said and it.owner is not None and it.owner.kind in _JUDGED | CASE_KINDS
 
 
-def _used(model: Model, names: set[str]) -> Iterator[Element]:
+def features_read(model: Model, names: set[str]) -> Iterator[Element]:
     """The features of those names that something reads. One that is required instead hides what was meant."""
     for element in model.elements:
         for reference in references_in(element):

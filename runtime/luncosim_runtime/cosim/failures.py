@@ -22,7 +22,7 @@ class Failure(Struct, frozen=True, eq=False):
 
 
 class Failures(Strider):
-    SAVED = ("&_all", "_awaiting", "_starts", "_ends", "_failed", "_amounts", "began", "overwritten", "_before_scripts")
+    SAVED = ("&_all", "_awaiting", "_starts", "ends", "_failed", "_amounts", "began", "overwritten", "_before_scripts")
 
     def __init__(
         self, failures: Sequence[Failure], table: PortTable, clock: Clock, bus: EventBus, stop: int = 0
@@ -32,7 +32,7 @@ class Failures(Strider):
         self._all, self._stop = failures, stop
         self._awaiting = [failure for failure in failures if failure.fault.on]
         self._starts = {it: ticks_in(it.fault.at, clock.tick_s) for it in failures if not it.fault.on}
-        self._ends: dict[Failure, int] = {}
+        self.ends: dict[Failure, int] = {}  # of those that last now, and for a set time
         self._before_scripts = table.values.copy()  # of this tick
         self._failed: dict[Wire, Wire] = {}  # what stands in for each
         # Those that last, in the order in which they began, with what each adds to a wire or holds it at.
@@ -51,8 +51,8 @@ class Failures(Strider):
             self.overwritten[failure] = self.overwritten.get(failure, written) & written
         written.clear()
         self._hear(events)
-        if self._ends:
-            for failure in [it for it, due in self._ends.items() if due <= tick]:
+        if self.ends:
+            for failure in [it for it, due in self.ends.items() if due <= tick]:
                 self._mend(failure)
         if self._starts:
             for failure in [it for it, due in self._starts.items() if due <= tick]:
@@ -61,7 +61,7 @@ class Failures(Strider):
             self._before_scripts[:] = self._table.values
 
     def reach(self, tick: int) -> int:
-        due = min((*self._starts.values(), *self._ends.values()), default=NEVER)
+        due = min((*self._starts.values(), *self.ends.values()), default=NEVER)
         return NEVER if tick < self._stop <= due else due - 1
 
     def after_scripts(self) -> None:
@@ -86,13 +86,13 @@ class Failures(Strider):
         del self._starts[failure]
         self.began[failure] = self._clock.tick
         if fault.lasts is not None:
-            self._ends[failure] = self._clock.tick + max(1, ticks_in(fault.lasts, self._clock.tick_s))
+            self.ends[failure] = self._clock.tick + max(1, ticks_in(fault.lasts, self._clock.tick_s))
         self._amounts[failure] = {wire: self._amount(failure, wire, values) for wire in failure.wires}
         self._restack(failure.wires)
         self._bus.raise_event(f"wire.{fault.kind}", fault.port.partition(".")[0], fault.port, "warning")
 
     def _mend(self, failure: Failure) -> None:
-        del self._ends[failure], self._amounts[failure]
+        del self.ends[failure], self._amounts[failure]
         self._restack(failure.wires)
         self._bus.raise_event("wire.mended", failure.fault.port.partition(".")[0], failure.fault.port)
 

@@ -12,7 +12,7 @@ from luncosim_runtime.physics.choosing import engine_for
 from luncosim_runtime.physics.participant import Physics
 from luncosim_runtime.physics.ports import PhysicsPort, physics_ports
 from luncosim_runtime.physics.vehicles.ports import vehicle_ports
-from luncosim_runtime.policy.events import raise_touch
+from luncosim_runtime.policy.events import raise_break, raise_touch
 from luncosim_runtime.scene.mission import Mission
 
 
@@ -38,6 +38,7 @@ def _physics(_instances: Sequence[Instance[None]], host: Host) -> Built:
         host.slots,
         world.clock,
         on_touch,
+        partial(raise_break, world),
         host.tracing,
         host.workload(1),
         not host.mission.every_tick,

@@ -48,6 +48,7 @@ class RayError(Exception):
 class Engine(Protocol):
     state: Values  # in the engine's own layout
     touches: list[Touch]  # the caller empties this
+    broken: list[int]  # the joints that their loads have broken; the caller empties this too
     substeps: int  # of the last tick
 
     @property

@@ -62,6 +62,7 @@ class Physics(Strider):
         slots: Slots,
         clock: Clock,
         on_touch: Callable[[Touch], None],
+        on_break: Callable[[str], None],
         tracing: Tracing = UNTRACED,
         workload: Workload = LIGHT,
         may_sleep: bool = False,
@@ -72,7 +73,7 @@ class Physics(Strider):
         self.mechanics = mechanics
         self._table = table
         self._clock = clock
-        self._on_touch = on_touch
+        self._on_touch, self._on_break = on_touch, on_break
         formulas = formulas_for(mechanics, engine, slots, len(table.values), clock.tick_s)
         self._drivetrains = Drivetrains(formulas, table) if mechanics.vehicles else None
         of_wheels = self._drivetrains.loads if self._drivetrains else np.zeros(0)
@@ -186,6 +187,8 @@ class Physics(Strider):
             for touch in engine.touches:
                 self._on_touch(touch)
             engine.touches.clear()
+        while engine.broken:
+            self._on_break(self.mechanics.joints[engine.broken.pop(0)].path)
 
     def detach(self, joint: int) -> None:
         self.interventions.setdefault(self._clock.tick, []).append(("detached", joint))

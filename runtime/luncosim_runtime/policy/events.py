@@ -15,6 +15,7 @@ from luncosim_runtime.rhai.syntax import nodes
 from luncosim_runtime.scene.mechanics import Collider
 
 TASK_EVENTS = {True: "TASK_COMPLETE", False: "TASK_FAILED"}
+JOINT_BROKEN = "joint.broken"
 EXPECTATIONS = {"expect_fault": "EXPECT_FAULT", "expect_runtime_fault": "EXPECT_RUNTIME_FAULT"}
 TIMELINES = frozenset({"compile_timeline", "timeline_step"})
 _ZONE_TESTS = ("entered_zone", "exited_zone")
@@ -129,3 +130,8 @@ def raise_touch(world: World, touch: Touch) -> None:
             world.piloting.entered(first.path, second.body)
     else:
         world.bus.raise_event(name, collision_source(first), f"{one}:{other}", "debug")
+
+
+def raise_break(world: World, joint: str) -> None:
+    world.conduct.fail(f"{joint} broke", world.clock.tick, JOINT_BROKEN)
+    world.bus.raise_event(JOINT_BROKEN, joint, joint, "warning")

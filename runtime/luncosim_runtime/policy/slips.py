@@ -1,12 +1,29 @@
 """Parts of a script that its text shows can never run, though they look as if they will."""
 
 import math
+import operator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
+from itertools import pairwise
+from typing import Any
 
 from luncosim_core.diagnostics import Location
 from luncosim_runtime import rhai
 from luncosim_runtime.policy.usage import walk
 from luncosim_runtime.rhai.syntax import nodes
+
+_TESTS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+_READINGS = ("elapsed_seconds", "sim_tick", "get", "find", "abs")  # they give the same twice running
+_MOST_TESTS = 64  # of one value in one condition
 
 
 @lru_cache(maxsize=64)
@@ -38,3 +55,137 @@ def hidden_hooks(script: rhai.ParsedScript) -> tuple[tuple[str, Location], ...]:
                 case _ if any(isinstance(it, nodes.Jump) for it in walk(statement)):
                     break
     return tuple(found)
+
+
+@lru_cache(maxsize=64)
+def foregone_conditions(script: rhai.ParsedScript) -> tuple[tuple[str, Location], ...]:
+    """Each `&&` that can "never" hold and each `||` that must "always", by how it compares one value with literals."""
+    every = list(walk(script.body, *script.definitions))
+    constants, found = _constants(every), []
+    for node in every:
+        if not isinstance(node, nodes.Operation) or (joint := node.terms[-1].operator) not in ("&&", "||"):
+            continue
+        tests = defaultdict(list)
+        for part in _joined(node, joint):
+            for subject, test, limit in _tests(part, constants):
+                tests[subject, isinstance(limit, str)].append((_TESTS[test], limit))
+        if any(1 < len(each) <= _MOST_TESTS and _is_foregone(each, joint) for each in tests.values()):
+            found.append(("never" if joint == "&&" else "always", node.at))
+    return tuple(found)
+
+
+def _constants(every: list[nodes.Node]) -> dict[str, rhai.Value]:
+    """The names that are declared once, with a literal, and never changed."""
+    uses = defaultdict[str, int](int)
+    for node in every:
+        if isinstance(named := node.target if isinstance(node, nodes.Assign) else node, nodes.Declaration | nodes.Name):
+            uses[named.name] += not isinstance(node, nodes.Name)
+    lets = (it for it in every if isinstance(it, nodes.Let) and uses[it.variable.name] == 1)
+    return {it.variable.name: _literal(it.value, {}) for it in lets}
+
+
+def _literal(node: nodes.Node, constants: Mapping[str, rhai.Value]) -> rhai.Value:
+    if isinstance(node, nodes.Name) and node.modules in ((), ("global",)):
+        return constants.get(node.name, rhai.NOT_LITERAL)
+    return nodes.literal_value(node)
+
+
+def _joined(node: nodes.Node, joint: str) -> Iterator[nodes.Node]:
+    pending = [node]
+    while pending:
+        if isinstance(it := pending.pop(), nodes.Operation) and it.terms[-1].operator == joint:
+            terms = list(it.terms)
+            while terms and terms[-1].operator == joint:
+                pending.append(terms.pop().operand)
+            pending.append(nodes.Operation(it.at, it.first, terms) if terms else it.first)
+        else:
+            yield it
+
+
+def _tests(node: nodes.Node, constants: Mapping[str, rhai.Value]) -> Iterator[tuple[str, str, float | str]]:
+    """What it compares with a number or a text, how, and with which."""
+    match node:
+        case nodes.Operation(first=left, terms=[nodes.Term(operator=test, operand=right)]) if test in _TESTS:
+            for one, how, other in ((left, test, right), (right, _MIRRORED[test], left)):
+                limit = _literal(other, constants)
+                is_known = type(limit) in (int, float) or (type(limit) is str and test in ("==", "!="))
+                if is_known and _literal(one, constants) is rhai.NOT_LITERAL and (subject := _spelling(one)):
+                    yield subject, how, limit
+
+
+def _spelling(node: nodes.Node) -> str:
+    """Empty for what may give another value when it is read again."""
+    match node:
+        case nodes.Name():
+            return "::".join((*node.modules, node.name))
+        case nodes.Literal():
+            return repr(node.value)
+        case nodes.Chain() if root := _spelling(node.root):
+            names = [it.name for it in node.steps if isinstance(it, nodes.Property)]
+            return ".".join((root, *names)) if len(names) == len(node.steps) else ""
+        case nodes.Call(modules=()) if node.name in _READINGS and all(given := list(map(_spelling, node.args))):
+            return f"{node.name}({','.join(given)})"
+    return ""
+
+
+def _is_foregone(tests: list[tuple[Callable[[Any, Any], bool], Any]], joint: str) -> bool:
+    limits = sorted({limit for _, limit in tests})
+    if isinstance(limits[0], str):
+        trials = [*limits, None]
+    else:
+        trials = [-math.inf, *limits, *((low + high) / 2 for low, high in pairwise(limits)), math.inf]
+    if joint == "&&":
+        return not any(all(test(it, limit) for test, limit in tests) for it in trials)
+    # `x < 0 || x >= 0` asks whether x is a number.
+    return len(limits) > 1 and all(any(test(it, limit) for test, limit in tests) for it in trials)
+
+
+@lru_cache(maxsize=64)
+def lost_updates(script: rhai.ParsedScript) -> tuple[tuple[str, Location], ...]:
+    """Each `let` that nothing reads, with the outer variable or the property of `this` that it was meant to change."""
+    if any(call.name == "eval" for call in script.calls):
+        return ()
+    found, kept = [], _of_this(nodes.Chain, *script.definitions)
+    for scope in (script.body, *script.definitions):
+        blocks = [it for it in walk(scope) if isinstance(it, nodes.Block)]
+        unread = {let: block for block in blocks if block is not script.body for let in _unread_lets(block)}
+        stale = kept - _of_this(nodes.Assign, scope) if unread else set()
+        for let, own in unread.items():
+            name = let.variable.name
+            if any(_is_declared_around(block, let) for block in blocks if block is not own):
+                found.append((name, let.at))
+            elif name in stale and _spelling(let.value) != f"this.{name}":
+                found.append((f"this.{name}", let.at))
+    return tuple(found)
+
+
+def _of_this(kind: type[nodes.Chain | nodes.Assign], *roots: nodes.Node) -> set[str]:
+    """The properties of `this` that are read, or that are assigned."""
+    found = set()
+    for node in walk(*roots):
+        match node:
+            case (
+                nodes.Chain(root=nodes.Name(name="this"), steps=[nodes.Property(name=name), *_])
+                | nodes.Assign(target=nodes.Name(name="this"), steps=[nodes.Property(name=name), *_])
+            ) if isinstance(node, kind):
+                found.add(name)
+    return found
+
+
+def _unread_lets(block: nodes.Block) -> Iterator[nodes.Let]:
+    later: set[str] = set()
+    for statement in reversed(block.statements):
+        if isinstance(statement, nodes.Let) and (name := statement.variable.name) not in later and name[0] != "_":
+            yield statement
+        for node in walk(statement):
+            if isinstance(node, nodes.Call) and node.in_caller_scope:
+                return
+            if isinstance(node, nodes.Name | nodes.Call):
+                later.add(node.name)
+
+
+def _is_declared_around(block: nodes.Block, let: nodes.Let) -> bool:
+    for index, it in enumerate(block.statements):
+        if isinstance(it, nodes.Let) and it.variable.name == let.variable.name:
+            return any(node is let for node in walk(*block.statements[index + 1 :]))
+    return False

@@ -1,5 +1,6 @@
 """Parses a Mission's scripts and their modules, and works out which events can be raised."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
@@ -15,6 +16,7 @@ from luncosim_core.text import read_source
 from luncosim_runtime import rhai
 from luncosim_runtime.environment.ports import environment_events
 from luncosim_runtime.policy.events import (
+    JOINT_BROKEN,
     TIMELINES,
     awaited_events,
     collision_source,
@@ -188,6 +190,8 @@ def raisable_events(mission: Mission, scripts: Scripts, *, uncalled_too: bool = 
     for collider in mission.mechanics.colliders if mission.mechanics.bodies else ():
         for name in zone_events(collider.zone):
             sources[name].add(collision_source(collider))
+    for joint in (it for it in mission.mechanics.joints if min(it.strength) < math.inf):
+        sources[JOINT_BROKEN].add(joint.path)
     for name, source in chain(environment_events(mission), _piloting_events(mission)):
         sources[name].add(source)
     return {name: frozenset(paths) for name, paths in sources.items()}

@@ -11,6 +11,7 @@ reach        whether a fault or a changed value can reach what is judged
 copies       when one port may stand for two parts
 undriven     ports that a script never drove
 traction     vehicles that did not drive as told
+wheel_tracks the zones that raycast wheels roll through
 touching     which shapes could meet
 inputs       the files that the run reads, for its record and its evidence
 simulation   the assembly -> participants, scripts and the master

@@ -17,7 +17,7 @@ from luncosim_runtime.environment.ports import ACQUIRED, LOOK_EVERY_S, LOST, env
 from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.physics.ports import axes, physics_ports
 from luncosim_runtime.physics.vehicles.ports import vehicle_ports
-from luncosim_runtime.policy.events import is_touch, zone_events
+from luncosim_runtime.policy.events import JOINT_BROKEN, is_touch, zone_events
 from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.preflight import Assembly, Placed
 from luncosim_runtime.preflight.influence import downstream
@@ -26,6 +26,7 @@ from luncosim_runtime.run.resolution import Resolution
 from luncosim_runtime.run.touching import Touching
 from luncosim_runtime.run.undriven import cut_short, untested
 from luncosim_runtime.run.unwired import lost_loads
+from luncosim_runtime.scene.mechanics import Collider
 from luncosim_runtime.scene.mission import ticks_in_period
 from luncosim_runtime.verification.causes import COLLISION
 from luncosim_runtime.verification.facts import (
@@ -112,11 +113,12 @@ class AssemblyFacts(SceneFacts):
     def lateness(self, name: str, source: str) -> float:
         if name in (ACQUIRED, LOST):
             return self._look
-        return float(is_touch(name) or self.is_polled(name, source))
+        return float(is_touch(name) or name == JOINT_BROKEN or self.is_polled(name, source))
 
     def why_silent(self, name: str, source: str) -> str:
         if is_touch(name):
-            return self._touching.why_no_touch(source, of_zone=name not in zone_events(""))
+            why = self._touching.why_no_touch(source, of_zone=name not in zone_events(""))
+            return why or self._touching.why_buried(self._zones(EventName(name, source)))
         own = {key[1]: each for key, each in self.triggers.items() if key[0] == name and source in ("", key[1])}
         sources = sorted({slot for each in own.values() for trigger in each for slot in trigger.sources})
         is_alone = source or own.keys() >= self._assembly.raisable.get(name, frozenset())
@@ -124,13 +126,41 @@ class AssemblyFacts(SceneFacts):
             return f"nothing writes {self._assembly.ports[sources[0]].info.name}"
         return self._placeholder(sources) if is_alone else ""
 
+    def _zones(self, name: EventName) -> list[Collider]:
+        zones = (it for it in self._assembly.mission.mechanics.colliders if it.zone)
+        return [it for it in zones if any(name.names(each, it.path) for each in zone_events(it.zone))]
+
+    def _moving(self, name: EventName) -> set[str]:
+        """The bodies that could raise a zone's or a collision's event."""
+        bodies = {it.path for it in self._assembly.mission.mechanics.bodies} if is_touch(name.name) else set()
+        return bodies & {name.source} or bodies
+
+    def movers(self, name: EventName) -> list[int]:
+        return [self._assembly.physics_slots[body, "out", "speed"] for body in sorted(self._moving(name))]
+
+    def untouched(self, name: EventName, end: float) -> str:
+        crossed = self.observed.tracks.crossed
+        for zone in (it.path for it in self._zones(name) if it.path in crossed and name.name.startswith("enter:")):
+            if (tick := crossed[zone][0]) <= end:
+                what = f"{crossed[zone][1]} rolled into {zone} at {tick * self._tick_s:.4g} s"
+                return f"{what}, and a raycast wheel raises no event; make the zone tall enough to meet the hull"
+        bodies, vehicles = self._moving(name), {it.path: it for it in self._assembly.mission.mechanics.vehicles}
+        for traction in (it for it in self.observed.tractions if it.path in bodies):
+            # One vehicle may well stay parked while something else moves.
+            read = set(self.movers(name)) if bodies <= vehicles[traction.path].bodies else set()
+            if why := traction.doubt(read, end) or traction.fall(read, end, end):
+                return why
+        return ""
+
     def follows(self, name: str) -> str:
         return ACQUIRED if name == LOST else ""
 
     def is_polled(self, name: str, source: str) -> bool:
         raisers = {source} if source else self._assembly.raisable.get(name, frozenset())
         raisers = {prim for prim in raisers if (name, prim) not in self.triggers} - self._timed
-        return bool(raisers) and not (is_touch(name) or name in (ACQUIRED, LOST) or name.startswith(("cmd:", "wire.")))
+        return bool(raisers) and not (
+            is_touch(name) or name in (ACQUIRED, LOST, JOINT_BROKEN) or name.startswith(("cmd:", "wire."))
+        )
 
     def note_jumps(self) -> Jumps:
         """Feed what this returns, and `unresolved` will answer from it."""
@@ -172,7 +202,7 @@ class AssemblyFacts(SceneFacts):
         conduct = self.observed.conduct
         handled = self.heard & (conduct.answered | conduct.heard)
         unheard = ((what, it) for what, it in conduct.failures.items() if handled.isdisjoint(it.events))
-        return (Setback(it.tick, what, it.events) for what, it in unheard)
+        return (Setback(it.tick, what, it.events, JOINT_BROKEN in it.events) for what, it in unheard)
 
     def unfinished(self, end: float) -> str:
         return self.observed.at(end).unfinished

@@ -14,6 +14,7 @@ from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.preflight.influence import downstream
 from luncosim_runtime.run.traction import Traction
 from luncosim_runtime.run.undriven import Undriven
+from luncosim_runtime.run.wheel_tracks import WheelTracks
 
 
 class CaseEnd(Struct, frozen=True):
@@ -22,11 +23,11 @@ class CaseEnd(Struct, frozen=True):
     written: frozenset[int]  # the ports that scripts and operators had written
     unfinished: str  # what kept a script from some of its steps
     undriven: tuple[Undriven, ...] = ()
-    pending: tuple[Undriven, ...] = ()  # what steps that were still to come would have changed
+    pending: tuple[Undriven, ...] = ()  # what steps that were still to come, and faults that had time to go, change
 
 
 class Observed:
-    SAVED = ("ends", "broken", "tractions")
+    SAVED = ("ends", "broken", "tractions", "tracks")
 
     def __init__(self, assembly: Assembly) -> None:
         self.conduct = Conduct()
@@ -35,6 +36,7 @@ class Observed:
         self.missed_starts: Callable[[float], Sequence[tuple[str, Named]]] = lambda _time: ()
         self.broken: list[Notice] = []  # the warning-level asserts
         self.tractions = [Traction(assembly, it) for it in assembly.mission.mechanics.vehicles if it.wheels]
+        self.tracks = WheelTracks(assembly)
         self._tick_s = assembly.mission.tick_s
         self._downstream = cache(lambda prim: downstream(assembly, prims=[prim]))
 

@@ -33,7 +33,7 @@ from luncosim_runtime.run.agenda import Agenda
 from luncosim_runtime.run.inputs import Inputs
 from luncosim_runtime.run.observed import CaseEnd
 from luncosim_runtime.run.setup import Setup
-from luncosim_runtime.run.undriven import pending, undriven
+from luncosim_runtime.run.undriven import pending, undriven, unspent
 from luncosim_runtime.scene.mission import Network, ProgramPrim
 from luncosim_runtime.verification.causes import COLLISION
 from luncosim_runtime.verification.plan import Case
@@ -112,7 +112,7 @@ class Simulation:
         if departure:  # the runs of a study share the state of the tick before it
             strides.stops |= {self._departs - 1, self._departs}
         self.master = Master(clock, table, bus, self._event_prims, self._curves, participants, self._decide, strides)
-        self.master.tape.consumers += (it.feed for it in observed.tractions)
+        self.master.tape.consumers += (it.feed for it in (*observed.tractions, observed.tracks))
 
     def close(self) -> None:
         for participant in self._participants.values():
@@ -225,7 +225,7 @@ class Simulation:
         if self.clock.tick in self._last_ticks:
             unfinished = next(filter(None, map(PolicyScript.unfinished, self.scripts)), "")
             idle = tuple(undriven(self._setup.assembly, world, self.scripts))
-            later = tuple(pending(self._setup.assembly, world, self.scripts))
+            later = (*pending(self._setup.assembly, world, self.scripts), *unspent(self.failures, self.clock.tick_s))
             self._observed.ends[self.clock.tick] = CaseEnd(frozenset(self.table.written), unfinished, idle, later)
         if self._jumps:
             self._jumps.sample(self.clock.tick, self.table.values)

@@ -1,8 +1,15 @@
 """Which shapes of a scene could meet another. "It never touched" shows nothing of one that could not."""
 
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import product
 
-from luncosim_runtime.scene.mechanics import Collider, Mechanics
+import numpy as np
+
+from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.scene.mechanics import Collider, Mechanics, Shape
+
+_BURIED = 0.005  # metres
 
 
 class Touching:
@@ -25,6 +32,31 @@ class Touching:
         can_collide = any(self._can_meet(it, other) for it in self._solids if it.body for other in self._solids)
         return "" if of_zone or can_collide else "no body has anything to collide with"
 
+    def why_buried(self, zones: Sequence[Collider]) -> str:
+        """The ground that keeps every body from those zones, if there is one."""
+        covers = [self._cover(_corners(it.shape)) if it.shape.kind != "plane" else "" for it in zones]
+        return f"{zones[0].path} lies wholly under {covers[0]}; move it up" if covers and all(covers) else ""
+
+    def _cover(self, corners: Values) -> str:
+        """Under a slab with edges there may be a lower floor, and a zone that is wider catches what falls off."""
+        filtered = {path for pair in self._mechanics.filtered for side in pair for path in side}
+        bodies = self._mechanics.bodies
+        grounds = [it for it in self._solids if not it.body and it.path not in filtered]
+        if not bodies or len(self._dynamic) < len(bodies):  # a kinematic body passes through the ground
+            return ""
+        starts, top = np.array([it.pose.position for it in bodies]), corners[:, 1].max() + _BURIED
+        for plane in (it for it in grounds if it.shape.kind == "plane"):
+            normal, level = np.array(plane.shape.pose.axes[2]), plane.shape.pose.position
+            if ((corners - level) @ normal).max() < -_BURIED and ((starts - level) @ normal).min() >= 0:
+                return plane.path
+        if starts[:, 1].min() < top or any(_lowest_ground(it.shape) < top for it in grounds):
+            return ""
+        for slab in (it for it in grounds if it.shape.kind in ("box", "mesh", "hull")):
+            own, flat = _corners(slab.shape)[:, ::2], corners[:, ::2]
+            if (own.min(axis=0) <= flat.min(axis=0)).all() and (own.max(axis=0) >= flat.max(axis=0)).all():
+                return slab.path
+        return ""
+
     def _can_meet(self, one: Collider, other: Collider) -> bool:
         sides = ((a, b) for pair in self._mechanics.filtered for a, b in (pair, pair[::-1]))
         return (
@@ -38,3 +70,19 @@ class Touching:
         """The free bodies that pass through everything. A link may well have no shape of its own."""
         joined = {body for joint in self._mechanics.joints for body in joint.bodies}
         return sorted(self._dynamic - joined - {it.body for it in self._solids})
+
+
+def _corners(shape: Shape) -> Values:
+    """Of itself, or of the box around it."""
+    if shape.points:
+        return np.array(shape.points)
+    half = np.add(shape.half_size, (0.0, 0.0, shape.half_size[0] * (shape.kind == "capsule")))
+    return np.asarray(np.array(list(product((-1, 1), repeat=3))) * half @ shape.pose.axes + shape.pose.position)
+
+
+def _lowest_ground(shape: Shape) -> float:
+    """The least height at which something could stand on it."""
+    if shape.kind == "plane":
+        return shape.pose.position[1] if shape.pose.axes[2][1] > 1 - 1e-9 else -np.inf
+    heights = np.sort(_corners(shape)[:, 1])
+    return float(heights[4 if shape.kind == "box" else 0])

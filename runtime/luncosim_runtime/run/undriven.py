@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from msgspec import Struct
 
 from luncosim_core.diagnostics import place
+from luncosim_runtime.cosim.failures import Failures
 from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.policy.settings import (
     Setting,
@@ -109,6 +110,13 @@ def _settings_in_force(assembly: Assembly, script: PolicyScript) -> Iterator[tup
         yield f"{hook.name} ({place(hook.at)})", settings
     name, steps = script.steps_taken()
     yield name, list(settings_of(steps, assembly.scripts.parsed.get(script.program, (script.parsed,))))
+
+
+def unspent(failures: Failures | None, tick_s: float) -> Iterator[Undriven]:
+    """The faults that have not yet lasted as long as they were to."""
+    for failure, tick in failures.ends.items() if failures else ():
+        why = f"the fault on {failure.fault.port} was to last until {tick * tick_s:.6g} s"
+        yield Undriven(why, frozenset(wire.sink for wire in failure.wires), frozenset())
 
 
 def untested(assembly: Assembly, found: Undriven, measured: Iterable[int]) -> str:

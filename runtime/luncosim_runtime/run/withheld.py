@@ -6,7 +6,7 @@ from luncosim_core.diagnostics import place
 from luncosim_core.readings import Event, RequirementResult
 from luncosim_runtime.cosim.failures import Failures
 from luncosim_runtime.policy.conduct import Conduct
-from luncosim_runtime.policy.slips import hidden_hooks, times_between_ticks
+from luncosim_runtime.policy.slips import foregone_conditions, hidden_hooks, lost_updates, times_between_ticks
 from luncosim_runtime.preflight.spelling import misspelt
 from luncosim_runtime.run.reach import fault_reaches, last_felt
 from luncosim_runtime.run.setup import Setup
@@ -42,6 +42,12 @@ def unmeant(setup: Setup, conduct: Conduct, tick: int, *, operated: bool) -> Ite
             yield f"{place(at)} waits for the time to equal {time:g} s, and no tick falls then; compare with >="
         for name, at in hidden_hooks(script):
             yield f"{place(at)} sets this.{name}, so fn {name} never runs; remove one"
+    for script in dict.fromkeys(it for scripts in assembly.scripts.parsed.values() for it in scripts):
+        for when, at in foregone_conditions(script):
+            yield f"{place(at)} has a condition that {when} holds; check its limits, and its && or ||"
+        for name, at in lost_updates(script):
+            fix = f"write '{name} = ...', or start the new name with _"
+            yield f"{place(at)} declares a variable that nothing reads, and leaves {name} as it was; {fix}"
 
 
 def unmeasured(setup: Setup, row: RequirementResult, late: Sequence[Event]) -> Iterator[str]:

@@ -12,6 +12,7 @@ probes, windows, edges          measures tied to ports; when windows open and cl
 takes, series                   rows -> a value for each row or window
 tautologies, bounds             constraints that no values could break
 limits                          measures that keep a limit from being put to the test
+copied, wording                 clauses and measures that look copied; limits that the text contradicts
 spans, clauses, watch           values -> a verdict on one clause
 strides, clause_strides         what measures and clauses need between rows that are far apart
 doubts, courses                 what keeps a clause that held from being a pass

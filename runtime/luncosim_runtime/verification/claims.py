@@ -1,5 +1,6 @@
 """What a model says around a requirement without requiring it. Each is judged with it, so that none is dropped."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from difflib import SequenceMatcher
@@ -13,10 +14,15 @@ from luncosim_runtime.verification.parts import Satisfiers
 from luncosim_runtime.verification.subjects import counterpart, unheeded_values
 from luncosim_sysml import CaseInstances, Catalog, Element, Evaluator, Expander, Instance, ModelError, Requirement
 from luncosim_sysml.elements import CONSTRAINT_KINDS
+from luncosim_sysml.slips import features_read
 from luncosim_sysml.unbound import UnboundFinder
 
 VALUE_KINDS = ("attribute", "ref")
 _ALIKE = 0.7  # of two names, one of which may be the other misspelt
+_LIMIT_WORDS = {
+    *("min", "max", "minimum", "maximum", "limit", "floor", "ceiling", "lower", "upper", "least", "most"),
+    *("threshold", "bound", "required", "allowed", "allowable", "budget", "deadline", "tolerance"),
+}
 
 
 def with_claims(binding: Binding, catalog: Catalog, satisfiers: Satisfiers) -> Binding:
@@ -49,6 +55,7 @@ class _Reviewer:
             try:
                 claims[requirement] = found = list(self._claims(requirement))
                 doubts[requirement] = [*self._unread_limits(requirement, found), *self._passed_over(requirement)]
+                doubts[requirement] += self._idle_limits(requirement, found)
                 doubts[requirement] += unheeded_values(
                     self._world, self._satisfiers, requirement, self._reads[requirement]
                 )
@@ -170,6 +177,22 @@ class _Reviewer:
                         f"write ':>> {name} = ...' where it is inherited ({element.at})"
                     )
 
+    def _idle_limits(self, requirement: Requirement, claims: Sequence[Claim]) -> Iterator[str]:
+        """Numbers of its own that nothing in the model reads, and that are named or sized like limits."""
+        own = self._members([requirement.instance, *requirement.constraints], VALUE_KINDS)
+        spares = [it for it in own if it.element.value and it.element not in self._used and it not in self._measures]
+        if not spares or not any(it in self._measures for it in self._reads[requirement]):
+            return
+        used = self._generals(self._read_by(claim.constraint for claim in claims))
+        used.update(features_read(self._model, {it.element.label for it in spares}))
+        units = {_dimension(self._world, it) for it in self._limits(self._reads[requirement])} - {None, ()}
+        for spare in (it for it in spares if it.element not in used):
+            element, dimension = spare.element, _dimension(self._world, spare)
+            words = {it.lower() for it in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", element.title)}
+            if dimension is not None and (words & _LIMIT_WORDS or dimension in units):
+                fix = "require it, or if it is only a note, move it to the doc or to metadata"
+                yield f"no constraint reads its limit {element.title}; {fix} ({element.at})"
+
     def _passed_over(self, requirement: Requirement) -> Iterator[str]:
         """`verify requirement r : Def;` is a new usage, named or not, with none of the limits that the others state."""
         link, credited = requirement.instance.element, requirement.credited
@@ -189,6 +212,14 @@ class _Reviewer:
     def _usages_behind(self, usage: Element) -> list[Element]:
         """Itself, and the usages that it subsets or redefines."""
         return [it for it in self._model.lineage(usage) if not it.is_definition]
+
+
+def _dimension(world: CaseInstances, feature: Instance) -> object:
+    """None unless the model gives it a number."""
+    with suppress(ModelError):
+        if (term := Evaluator(world, {}).value(feature)) and (term.operator, term.sort) == ("constant", "number"):
+            return term.unit.dimension
+    return None
 
 
 def _may_be_meant_for(world: CaseInstances, spare: Instance, limit: Instance) -> bool:

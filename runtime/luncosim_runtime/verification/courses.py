@@ -6,11 +6,16 @@ import numpy as np
 
 from luncosim_runtime.cosim.traces import ACTIVE
 from luncosim_runtime.verification.blocks import Block
+from luncosim_runtime.verification.limits import Bound
 from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_runtime.verification.verdicts import Verdict
 
 _OFF = 0.05  # of a gate's peak: what it may read on average while it is down
 _SETTLED = 0.01  # of a value's range: what its last rate may come to over the length of the case
+_NOTHING = 1e-3  # of a value's peak
+_LONG = 0.05  # of the case
+# A ceiling asks for a stop if it is below this share of the peak, and for a speed also below this many m/s or rad/s.
+_STOP_SHARE, _STOP_SPEED = 0.25, 0.5
 
 
 class GateLevels:
@@ -39,22 +44,43 @@ class GateLevels:
 class Trend:
     """Which way a measure was going when the case ended. Times are in ticks."""
 
-    SAVED = ("_least", "_most", "_last", "_changed_at", "_step", "_change")
+    SAVED = ("_least", "_most", "_last", "_changed_at", "_step", "_change", "_first", "_active_at")
 
     def __init__(self, probe: MeasureProbe) -> None:
         self._probe = probe
         self._least, self._most, self._last = math.inf, -math.inf, 0.0
         self._changed_at, self._step, self._change = 0.0, 0.0, 0.0  # the last change, and the time since the one before
+        self._first, self._active_at = math.nan, 0.0  # the last time at which it was more than nothing
 
     def feed(self, block: Block) -> None:
-        values = self._probe.samples(block.stretch)
+        values, peak = self._probe.samples(block.stretch), max(self._most, -self._least)
         self._least = float(np.fmin.reduce(values, initial=self._least))
         self._most = float(np.fmax.reduce(values, initial=self._most))
         self._last = float(values[-1])
+        self._first = float(values[0]) if math.isnan(self._first) else self._first
+        peaks = np.fmax(np.fmax.accumulate(np.abs(values)), peak)
+        for row in np.flatnonzero(np.abs(values) > _NOTHING * peaks)[-1:]:
+            self._active_at = float(block.ticks[row])
         for row in np.flatnonzero(np.abs(np.diff(values)) > 0)[-2:] + 1:
             tick = float(block.ticks[row])
             self._changed_at, self._step = tick, tick - self._changed_at
             self._change = float(values[row] - values[row - 1])
+
+    def is_long_over(self, bound: Bound, end: float) -> bool:
+        """Whether it broke a limit on its size that asks for no stop, and then lay at 0. Draining is sound."""
+        limit, is_speed = abs(bound.limit), self._probe.jolt == "speed"
+        peak = self._most if bound.is_ceiling and bound.side.operator == "measure" else max(self._most, -self._least)
+        peak = peak if bound.is_ceiling else -self._least
+        if peak <= limit or (bound.limit > 0) != bound.is_ceiling or end - self._active_at <= _LONG * end:
+            return False
+        if is_speed:
+            return limit >= min(_STOP_SHARE * peak, _STOP_SPEED)
+        return limit >= _STOP_SHARE * peak and not self._last and abs(self._first) <= limit
+
+    def is_reversed(self, bound: Bound) -> bool:
+        """Whether it is a load that only ever acted against its ceiling's sign, and by more than that ceiling."""
+        is_negative = self._most <= _NOTHING * -self._least
+        return self._probe.jolt == "load" and bound.is_ceiling and is_negative and 0 < bound.limit < -self._least
 
     def is_closing_in(self, verdict: Verdict, end: float, is_alone: bool) -> bool:
         """Whether it gave its worst value last, and had not settled. With other measures, either way may be worse."""

@@ -11,15 +11,15 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, warning
 from luncosim_runtime.verification.blocks import Block
+from luncosim_runtime.verification.clauses import Clause
 from luncosim_runtime.verification.courses import GateLevels, Trend
 from luncosim_runtime.verification.facts import Trigger
-from luncosim_runtime.verification.limits import two_sided
-from luncosim_runtime.verification.measures import EventName, Measure, Window
+from luncosim_runtime.verification.limits import at_their_best, bound_of, breaking_ways, two_sided
+from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Measure, Take, Window
 from luncosim_runtime.verification.plan import Case
 from luncosim_runtime.verification.probes import MeasureProbe, Ports, make_probe
 from luncosim_runtime.verification.series import Series, series_of
 from luncosim_runtime.verification.spans import is_comparison
-from luncosim_runtime.verification.tautologies import repeated_measure
 from luncosim_runtime.verification.verdicts import Verdict
 from luncosim_runtime.verification.watch import ClauseWatch
 from luncosim_sysml import (
@@ -27,8 +27,8 @@ from luncosim_sysml import (
 )
 
 
-class _Throughout(Struct, frozen=True):
-    """A clause judged again, with every value of the ports whose greatest or least alone could hide a violation."""
+class _Retaken(Struct, frozen=True):
+    """A clause judged again, with other values of the ports whose greatest or least alone could hide a violation."""
 
     keys: set[str]
     series: list[Series]
@@ -42,7 +42,7 @@ def _runs_to_the_end(measure: Measure) -> bool:
 class Doubts:
     SAVED = (
         *("&events", "_unraised", "_awaited", "_completed_at", "first_completed_at", "_at_start", "_moved_at"),
-        *("_resting", "_unarmed", "_followers"),
+        *("_resting", "_unarmed", "_came", "_followers"),
     )
 
     def __init__(
@@ -62,6 +62,7 @@ class Doubts:
         self._completed_at = -1  # the last tick of that event
         self.first_completed_at = math.inf
         self._at_start: set[EventName] = set()  # the measures' events that came at tick 0
+        self._came: set[EventName] = set()  # those that came at all
         self._moved_at = 0.0  # when a measured port last changed
         self._resting: dict[int, float | None] = {}  # the one value of each measured port, until it moves
         self.events = [*(name for it in case.measures for name in it.events), *filter(None, [case.complete_on])]
@@ -71,24 +72,37 @@ class Doubts:
         }
         self.events += self._unarmed.values()
         self._idle = {key: why for key, it in self._probes.items() if (why := ports.idleness(it, case.until))}
-        self._throughout: dict[ClauseWatch, _Throughout] = {}
+        self._throughout: dict[ClauseWatch, _Retaken] = {}
+        self._at_first: dict[ClauseWatch, _Retaken] = {}  # of those that ask for a value to be reached
         self._gates = {it.gate.slot: GateLevels(it.gate.slot) for it in probes.values() if it.gate}
         self._trends = {key: Trend(it) for key, it in probes.items() if it.columns and _runs_to_the_end(it.measure)}
-        self._unread: Sequence[Measure] = ()
+        self._copies: Mapping[Clause, str] = {}
         self._readers = Counter[frozenset[str]]()  # how many clauses read each set of measures
 
     def follow(
-        self, watches: Iterable[ClauseWatch], types: Mapping[str, list[FeatureType]], unread: Sequence[Measure]
+        self, watches: Iterable[ClauseWatch], types: Mapping[str, list[FeatureType]], copies: Mapping[Clause, str]
     ) -> None:
-        """Call this before the first block. `unread` has the measures that none of the watches reads."""
+        """Call this before the first block. `copies` has the clauses that look copied by mistake, and why."""
         watches = list(watches)
         self._readers.update(it.clause.measures for it in watches)
-        self._throughout = {it: found for it in watches if (found := self._at_every_moment(it, types))}
-        self._unread = unread
+        self._copies = copies
+        ways = {(key, way) for it in watches for key in it.clause.measures for way in breaking_ways(it.clause, key)}
+        banded = {key for key, way in ways if (key, -way) in ways}  # then the extreme itself is what is asked about
+        for watch in watches:
+            measures = {it.measure.key: it.measure for it in watch.probes}
+            if keys := two_sided(watch.clause, measures):
+                self._throughout[watch] = self._retaken(watch, keys, "", types)
+            elif keys := at_their_best(watch.clause, measures) - banded:
+                self._throughout[watch] = self._retaken(watch, keys, "", types)
+                self._at_first[watch] = self._retaken(watch, keys, "first", types)
+
+    @property
+    def _all_retaken(self) -> list[_Retaken]:
+        return [*self._throughout.values(), *self._at_first.values()]
 
     @property
     def _followers(self) -> list[object]:
-        again = (it for each in self._throughout.values() for it in (*each.series, each.watch))
+        again = (it for each in self._all_retaken for it in (*each.series, each.watch))
         return [*again, *self._gates.values(), *self._trends.values()]
 
     def feed(self, block: Block) -> None:
@@ -98,6 +112,7 @@ class Doubts:
             if self._case.complete_on and self._case.complete_on.matches(event):
                 self._awaited, self._completed_at = None, event.tick
                 self.first_completed_at = min(self.first_completed_at, event.tick)
+            self._came.update(name for name in self.events if name.matches(event))
             if not event.tick:
                 self._at_start.update(name for it in self._case.measures for name in it.events if name.matches(event))
         for slot in (it.slot for probe in self._probes.values() for it in probe.columns):
@@ -110,7 +125,7 @@ class Doubts:
             gate.feed(block)
         for trend in self._trends.values():
             trend.feed(block)
-        for each in self._throughout.values():
+        for each in self._all_retaken:
             for series in each.series:
                 series.feed(block)
             each.watch.feed(block)
@@ -145,6 +160,7 @@ class Doubts:
         return (
             self._ports.unresolved(probes, end)
             or self._ports.unassigned(probes, end, verdict.time if is_read_then else None)
+            or self._untouched(probes, end)
             or self._invalid_model(probes, end)
             or self._ports.facts.untested(self._slots(probes), end, skipped=True)
             or ("" if self._awaited else self._unflown(probes, end))
@@ -156,7 +172,8 @@ class Doubts:
             or self._out_of_order(watch, verdict)
             or self._hidden_violation(watch)
             or self._analogue_trigger(probes)
-            or self._mistyped_term(watch)
+            or self._copies.get(watch.clause, "")
+            or self._misread(watch, end)
             or ("" if verdict.exercised else self._shared_trigger(probes))
         )
 
@@ -192,10 +209,27 @@ class Doubts:
         why = self._ports.facts.unloaded(slots) if end else ""
         return why and f"{why}; wire it, or give it the value 0"
 
-    def _mistyped_term(self, watch: ClauseWatch) -> str:
-        if self._unread and (key := repeated_measure(watch.clause.terms)):
-            unread = self._unread[0]
-            return f"it takes {key} twice, and nothing reads {unread.key} ({unread.at}); check the terms"
+    def _absent_events(self, probes: Sequence[MeasureProbe]) -> list[EventName]:
+        return [name for probe in probes if (name := probe.measure.event) and name not in self._came]
+
+    def _untouched(self, probes: Sequence[MeasureProbe], end: float) -> str:
+        return next(filter(None, (self._ports.facts.untouched(it, end) for it in self._absent_events(probes))), "")
+
+    def _misread(self, watch: ClauseWatch, end: float) -> str:
+        """A lone limit on one port, whose course shows that the wrong moment or the wrong sign was read."""
+        if not (bound := bound_of(watch.clause)) or watch.probes[1:] or watch.clause.premises:
+            return ""
+        measure, side = watch.probes[0].measure, bound.side
+        trend, is_plain = self._trends.get(measure.key), side.operator == "measure"
+        if not trend or not (is_plain or (side.operator == "abs" and side.operands[0].operator == "measure")):
+            return ""
+        if measure.take == "last" and measure.window == WHOLE_RUN and trend.is_long_over(bound, end):
+            fix = "give it a 'to': the event that is meant, or the time of the case's end"
+            return f"{measure.key} broke its limit, and is read only long after it fell to 0; {fix} ({measure.at})"
+        is_alone = self._readers[watch.clause.measures] == 1
+        if is_plain and is_alone and measure.take in ("", "max") and trend.is_reversed(bound):
+            fix = f"add 'abs: true', or if only one direction counts, limit max({measure.key}, 0 [unit])"
+            return f"{measure.key} was never positive, and its size broke the limit; {fix} ({measure.at})"
         return ""
 
     def _shared_trigger(self, probes: Sequence[MeasureProbe]) -> str:
@@ -207,27 +241,36 @@ class Doubts:
                     return f"{start} and {stop} have one trigger, so {measure.key} is 0; wire each to its own cause"
         return ""
 
-    def _at_every_moment(self, watch: ClauseWatch, types: Mapping[str, list[FeatureType]]) -> _Throughout | None:
+    def _retaken(
+        self, watch: ClauseWatch, keys: set[str], take: Take, types: Mapping[str, list[FeatureType]]
+    ) -> _Retaken:
         probes = {probe.measure.key: probe for probe in watch.probes}
-        if not (keys := two_sided(watch.clause, {key: it.measure for key, it in probes.items()})):
-            return None
         for key in keys:
-            measure = dataclasses.replace(probes[key].measure, take="")
+            measure = dataclasses.replace(probes[key].measure, take=take)
             probes[key] = make_probe(measure, types[key], self._ports, probes[key].tick_s)
         series = series_of(probes.values())
-        return _Throughout(keys, list(series.values()), ClauseWatch(watch.clause, watch.guards, probes, series))
+        return _Retaken(keys, list(series.values()), ClauseWatch(watch.clause, watch.guards, probes, series))
 
     def _hidden_violation(self, watch: ClauseWatch) -> str:
         if not (again := self._throughout.get(watch)) or (verdict := again.watch.verdict(True)).status != "fail":
             return ""
         measure = self._probes[min(again.keys)].measure
         what = f"another value of {measure.key} breaks the constraint at {verdict.time:.6g} s"
-        return f"'take: {measure.take}' hides that {what}; remove 'take' ({measure.at})"
+        if not (at_first := self._at_first.get(watch)):
+            return f"'take: {measure.take}' hides that {what}; remove 'take' ({measure.at})"
+        if at_first.watch.verdict(True).status != "pass":
+            return ""
+        other = "min" if measure.take == "max" else "max"
+        fix = f"take the {other}; or if the start is meant, the first; or if a later time is, add 'from'"
+        return f"'take: {measure.take}' is met by the start value alone, and {what}; {fix} ({measure.at})"
 
     def _unflown(self, probes: Sequence[MeasureProbe], end: float) -> str:
         """Why the mission that these measured is not the one that the case set out to fly."""
         facts = self._ports.facts
-        for setback in (it for it in facts.setbacks() if self._completed_at < it.tick <= end):
+        named = {it.name for it in self.events}
+        for setback in (it for it in facts.setbacks() if it.tick <= end):
+            if named.issuperset(setback.events) if setback.is_damage else setback.tick <= self._completed_at:
+                continue
             time, event = setback.tick * probes[0].tick_s, setback.events[0]
             return f"{setback.what} at {time:.6g} s; if the case expects that, add 'complete_on: {event}'"
         # A case may cover part of a mission, and a contingency may never come. Then things still move.
@@ -238,9 +281,10 @@ class Doubts:
         return why and f"{why}; if the case is meant to end so, add 'complete_on: until'"
 
     def _slots(self, probes: Sequence[MeasureProbe]) -> list[int]:
-        """The ports that these read, and the triggers of the events that they count or time."""
+        """The ports that these read, and what could have raised the events that they count or time."""
         counted = (it for probe in probes if probe.measure.event for it in self._triggers(probe.measure.event))
-        return [*(slot for probe in probes for slot in probe.slots), *(it.slot for it in counted)]
+        moving = (slot for name in self._absent_events(probes) for slot in self._ports.facts.movers(name))
+        return [*(slot for probe in probes for slot in probe.slots), *(it.slot for it in counted), *moving]
 
     def _invalid_model(self, probes: Sequence[MeasureProbe], end: float) -> str:
         for probe in probes:

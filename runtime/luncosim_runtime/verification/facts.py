@@ -59,6 +59,7 @@ class Setback(Struct, frozen=True):
     tick: int
     what: str
     events: tuple[str, ...]  # that announce it
+    is_damage: bool = False  # no later event shows that the case expected it
 
 
 class SceneFacts:
@@ -142,6 +143,14 @@ class SceneFacts:
 
     def why_silent(self, name: str, source: str) -> str:
         """What keeps an event that the scene has from coming, or from coming whenever it should."""
+        return ""
+
+    def movers(self, name: EventName) -> list[int]:
+        """For a zone's or a collision's event, the speed of each body that could raise it."""
+        return []
+
+    def untouched(self, name: EventName, end: float) -> str:
+        """Why it shows nothing that a zone's or a collision's event had not come by that tick."""
         return ""
 
     def follows(self, name: str) -> str:

@@ -17,6 +17,7 @@ from luncosim_runtime.verification.blocks import Block, Blocks
 from luncosim_runtime.verification.bounds import unreachable_limits
 from luncosim_runtime.verification.causes import Causes
 from luncosim_runtime.verification.clauses import Clause, split
+from luncosim_runtime.verification.copied import copies
 from luncosim_runtime.verification.doubts import Doubts
 from luncosim_runtime.verification.limits import untested_limits
 from luncosim_runtime.verification.measures import WHOLE_RUN, Measure, Window
@@ -26,6 +27,7 @@ from luncosim_runtime.verification.series import series_of
 from luncosim_runtime.verification.tautologies import cannot_fail
 from luncosim_runtime.verification.verdicts import Verdict, combine, conjoin, error_verdict
 from luncosim_runtime.verification.watch import ClauseWatch
+from luncosim_runtime.verification.wording import contradicted_limits
 from luncosim_sysml import (
     Element,
     Evaluator,
@@ -77,7 +79,10 @@ class CaseJudge:
         self.checks = {each: self._checks_of(each) for root in case.binding.requirements for each in root.walk()}
         self._add_agreements()
         unread = self._unread_measures()
-        self.doubts.follow(self._watches.values(), self._types, unread)
+        open_checks = (each for each in self.checks.values() if not any(map(_is_doubt, each)))  # those say why already
+        own = (it.body for each in open_checks for it in each if not (it.fixed or it.claim))
+        required = [it.clause for it in own if isinstance(it, ClauseWatch)]
+        self.doubts.follow(self._watches.values(), self._types, copies(case.binding, required, self.probes, unread))
         for measure in unread:
             message = f"no constraint that this case verifies reads {measure.key}; require one, or remove the measure"
             self.diagnostics.append(warning("unread-measure", message, measure.at))
@@ -202,6 +207,7 @@ class CaseJudge:
         binding = self.case.binding
         clauses = [part for part in required if isinstance(part, Clause)]
         untested = (*untested_limits(binding, clauses, self._resolve), *unreachable_limits(clauses, self.probes))
+        untested += tuple(self._contradictions(requirement, clauses))
         required += (Verdict("inconclusive", doubt) for doubt in (*binding.doubts.get(requirement, ()), *untested))
         checks = [self._check(part, assumed) for part in required]
         if cannot_fail(clauses, [part for part in assumed if isinstance(part, Clause)]):
@@ -211,6 +217,16 @@ class CaseJudge:
             for claim in binding.claims.get(requirement, ())
             for part in self._parts([claim.constraint], None if criterion or claim.is_required else _NO_CRITERION)
         ]
+
+    def _contradictions(self, requirement: Requirement, clauses: Sequence[Clause]) -> Iterable[str]:
+        """Its text may also speak of what it assumes and what it nests."""
+        lineage = self.case.binding.world.model.lineage(requirement.instance.element)
+        texts = [next((it.doc for it in lineage if it.doc), ""), *(it.element.doc for it in requirement.constraints)]
+        if not any(texts):
+            return ()
+        around = (it for each in requirement.walk() for it in (*each.assumptions, *each.constraints))
+        others = [it for it in self._parts(around, None) if isinstance(it, Clause)]
+        return contradicted_limits("; ".join(texts), clauses, others)
 
     def _unmeasured_defaults(
         self, requirement: Requirement, required: Sequence[Clause | Verdict], assumed: Sequence[Clause | Verdict]
@@ -270,6 +286,10 @@ class CaseJudge:
         """The windows in which the clause reads ports at every tick, and those from which it takes values."""
         measures = [self.probes[key].measure for key in clause.measures]
         return {m.window for m in measures if not m.take}, {m.window for m in measures if m.take}
+
+
+def _is_doubt(check: _Check) -> bool:
+    return isinstance(check.body, Verdict) and check.body.status == "inconclusive"
 
 
 def _keys(check: _Check) -> set[str]:

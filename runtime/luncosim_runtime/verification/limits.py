@@ -5,15 +5,36 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
+from msgspec import Struct
+
 from luncosim_core.diagnostics import NOWHERE
+from luncosim_runtime.verification import spans
 from luncosim_runtime.verification.binding import Binding
-from luncosim_runtime.verification.clauses import Clause
+from luncosim_runtime.verification.clauses import Clause, is_mirrored
 from luncosim_runtime.verification.measures import WHOLE_RUN, Measure
 from luncosim_sysml import Term
 
 _UP, _DOWN = 1, -1
 _BOUNDS = {"<": _UP, "<=": _UP, ">": _DOWN, ">=": _DOWN}  # the way in which the left side breaks it
 _BLIND = {"max": (_DOWN, "lower", "min"), "min": (_UP, "upper", "max")}
+
+
+class Bound(Struct, frozen=True):
+    side: Term  # what is measured
+    limit: float  # in SI
+    is_ceiling: bool
+
+
+def bound_of(clause: Clause) -> Bound | None:
+    """None unless all that it asks is for something measured to stay on one side of a number."""
+    term = clause.options[0]
+    if clause.options[1:] or term.operator not in _BOUNDS or term.unbound:
+        return None
+    sign = -1 if is_mirrored(term) else 1
+    side, limit = term.operands[::sign]
+    if limit.measures:
+        return None
+    return Bound(side, float(spans.number(limit, {}).value), _BOUNDS[term.operator] * sign == _UP)
 
 
 def untested_limits(
@@ -101,8 +122,19 @@ def _half_bands(measures: Mapping[str, Measure], required: Sequence[Term]) -> It
 
 def two_sided(clause: Clause, measures: Mapping[str, Measure]) -> set[str]:
     """The greatest and least values that could break it by rising or by falling, as they could a square's bound."""
-    ways = {found for term in clause.options for found in _turns(term, _DOWN)}
-    return {key for key, way in ways if (key, -way) in ways and measures[key].take in _BLIND}
+    return {key for key, it in measures.items() if it.take in _BLIND and len(breaking_ways(clause, key)) == 2}
+
+
+def at_their_best(clause: Clause, measures: Mapping[str, Measure]) -> set[str]:
+    """The greatest values that only have a floor, and the least that only have a ceiling."""
+    compared = {key for term in clause.options if term.operator in _BOUNDS for key in term.measures}
+    extremes = ((key, _BLIND[it.take][0]) for key, it in measures.items() if it.take in _BLIND and key in compared)
+    return {key for key, way in extremes if breaking_ways(clause, key) == {way}}
+
+
+def breaking_ways(clause: Clause, key: str) -> set[int]:
+    """How that measure might move to break it."""
+    return {way for term in clause.options for name, way in _turns(term, _DOWN) if name == key}
 
 
 def _turns(term: Term, way: int) -> set[tuple[str, int]]:

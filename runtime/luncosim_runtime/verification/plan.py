@@ -21,7 +21,7 @@ from luncosim_runtime.verification.families import Families
 from luncosim_runtime.verification.measures import EventName, Measure
 from luncosim_runtime.verification.parts import Parts, Satisfiers
 from luncosim_runtime.verification.scripted import ScriptedCase
-from luncosim_runtime.verification.signoffs import SIGNOFF_FILE, read_signoffs
+from luncosim_runtime.verification.signoffs import SIGNOFF_FILE, UNANSWERED, read_signoffs
 from luncosim_runtime.verification.skipped import as_skipped, spoil_named, spoilt, without_skipped
 from luncosim_runtime.verification.strays import misnamed, outside_paths
 from luncosim_runtime.verification.subjects import adopt_satisfiers
@@ -155,6 +155,10 @@ def load_plan(twin_root: Path, paths: Sequence[Path], scripted: Sequence[Scripte
     for name, binding in bindings:
         for requirement in binding.credited():
             verifiers[requirement].append(name)
+    if lost := next((it for it in catalog.counted if it not in verifiers), None):
+        for name, at in _named_twice([file for file, _ in bound], model):
+            message = f"{name} is verified twice here, and no case verifies {lost.id}; correct this, or remove it"
+            diagnostics.append(warning(UNANSWERED, message, at))
     tied = tuple(_tie(scripted, dict(unfiled), catalog, diagnostics)) if not unreadable else ()
     parts = Parts(bound, [(case, dict(unfiled)[case.name]) for case in tied], model, catalog, satisfiers)
     if skipped:
@@ -166,6 +170,17 @@ def load_plan(twin_root: Path, paths: Sequence[Path], scripted: Sequence[Scripte
     return Plan(
         files, cases, problems, catalog, dict(verifiers), model, tied, signoffs, parts, named, damage, tuple(skipped)
     )
+
+
+def _named_twice(files: Sequence[CaseFile], model: Model) -> Iterator[tuple[str, Location]]:
+    """The requirements that one objective, or one case file, lists again with nothing added."""
+    lists = [[(it.text, it.at) for it in file.verifies] for file in files]
+    for objective in (it for it in model.elements if it.role == "objective"):
+        links = (it for it in objective.members if it.role == "verify" and it.references and not it.members)
+        lists.append([(str(it.references[0]), it.at) for it in links])
+    for names in lists:
+        firsts: dict[str, int] = {}
+        yield from (it for index, it in enumerate(names) if firsts.setdefault(it[0], index) != index)
 
 
 def _each_once(problems: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:

@@ -58,6 +58,7 @@ class PlanarEngine:
         by_path[""] = space.static_body
         self._contacts = Contacts(mechanics, space, by_path)
         self.touches = self._contacts.touches
+        self.broken: list[int] = []
         refuse_buried_bodies(mechanics, overlaps(mechanics, space, self._contacts.colliders))
         self._joints = [
             PlanarJoint(joint, (by_path[joint.bodies[0]], by_path[joint.bodies[1]]), space)

@@ -66,6 +66,7 @@ class SpatialEngine:
         self._masses = Masses(mechanics)
         self._contacts = Contacts()
         self.touches = self._contacts.touches
+        self.broken: list[int] = []
         # A free joint's velocity: linear in the world's frame, then angular in the body's.
         self._steered = {
             index: np.array([*body.velocity, *body.angular_velocity])
@@ -180,6 +181,7 @@ class SpatialEngine:
             self._forces, address = None, self._model.mj.jnt_qposadr[self._single_axes[joint][0]]
             self._breaking[joint] = self._logged + 1, self.joint_force(joint, self._data.qpos[address]) / overload
         self.detach(joint)
+        self.broken.append(joint)
         self._contacts.leave()
         self._rebuild()
         # This tick keeps its substeps, and the next takes those that the new model needs.

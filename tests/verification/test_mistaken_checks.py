@@ -1,0 +1,117 @@
+"""Checks that hold because of a slip in how they were written, each beside its sound twin."""
+
+import pytest
+
+from verification.rig import case_text, judge, requirement, write_twin
+
+PORTS = {"x m": [1, 3, 1, 1], "y m": [9, 9, 9, 9], "k K": [290] * 4, "r 1": [0.2] * 4, "pulse m": [0, 4, 0, 0]}
+PORTS |= {"falling m": [4, 2, 0, 0], "a rad": [0.1] * 4, "cool K": [280] * 4}
+X, Y = "s.x: {port: /A.x, take: max}", "s.y: {port: /A.y, take: max}"
+
+
+def says(folder, model, measures, why):
+    row = judge(folder, model, measures, PORTS)["R"]
+    assert row.status == ("inconclusive" if why else "pass"), row.reason
+    assert why in row.reason
+
+
+def with_body(constraint, body):
+    return requirement(constraint).replace("subject", f"{body} subject")
+
+
+@pytest.mark.parametrize(
+    ("text", "constraint", "why"),
+    [
+        ("at least 10 %.", "s.ratio >= 0.1 ['%']", "says 10 %"),
+        ("at least 10 percent", "s.ratio >= 0.01", "says 10 percent"),
+        ("at least 10%", "s.ratio >= 0.1", ""),
+        ("above 25 degC.", "s.temp >= 25 [K]", "says 25 degC"),
+        ("above 25 °C", "s.temp >= 25 [K]", "says 25 °C"),
+        ("above 10 degrees Celsius", "s.temp >= 10 ['°C_abs']", ""),
+        ("within 50 cm", "s.x <= 50 [m]", "says 50 cm"),
+        ("within 0.5 m", "5 [m] >= s.x", "says 0.5 m"),
+        ("within 5 ft", "s.x <= 5 [m]", "says 5 ft"),
+        ("within 5,000 mm", "s.x <= 5 [m]", ""),
+        ("within 5 m of a 50 m pad", "s.x <= 5 [m]", ""),
+        ("from 0.5 to 5 m", "s.x >= 0.5 [m] and s.x <= 5 [m]", ""),
+        ("for 5 s, 5 in a row", "s.x <= 5 [m]", ""),
+        ("at most 5 m below", "s.x >= -5 [m]", ""),
+        ("within 15 degrees", "s.tilt <= 15 [rad]", "says 15 degrees"),
+    ],
+)
+def test_a_limit_agrees_with_its_text(tmp_path, text, constraint, why):
+    name, port = next(it for it in (("ratio", "r"), ("temp", "k"), ("tilt", "a"), ("x", "x")) if it[0] in constraint)
+    says(tmp_path, with_body(constraint, f"doc /* {text} */"), f"s.{name}: {{port: /A.{port}}}", why)
+
+
+@pytest.mark.parametrize(
+    ("body", "why"),
+    [
+        ("attribute minX = 2 [m];", "reads its limit minX"),
+        ("attribute MASS_LIMIT = 2 [kg];", "reads its limit MASS_LIMIT"),
+        ("attribute clearance = 2 [m];", "reads its limit clearance"),
+        ("attribute priority = 2;", ""),
+        ('attribute limitSource = "test";', ""),
+        ("attribute minX = 0.5 [m]; require constraint { s.x >= minX }", ""),
+    ],
+)
+def test_a_limit_is_read(tmp_path, body, why):
+    says(tmp_path, with_body("s.x <= top", f"attribute top = 5 [m]; {body}"), "s.x: {port: /A.x}", why)
+
+
+def test_another_requirement_may_read_a_limit(tmp_path):
+    other = "requirement q { subject s : Rover; require constraint { s.y >= r.minY } }"
+    says(tmp_path, with_body("s.x <= 5 [m]", "attribute minY = 2 [m];") + other, X, "")
+
+
+@pytest.mark.parametrize(
+    ("constraints", "measures", "why"),
+    [
+        (["s.x <= 5 [m] and s.x <= 5 [m]"], f"{X};{Y}", "nothing reads s.y"),
+        (["s.x <= 5 [m] or s.x <= 5 [m]"], f"{X};{Y}", "nothing reads s.y"),
+        (["s.x <= 5 [m]", "s.x < 6 [m]"], f"{X};{Y}", "nothing reads s.y"),
+        (["s.x <= 5 [m]", "s.x < 6 [m]"], X, ""),
+        (["s.x <= 5 [m]", "s.x < 6 [m]"], f"{X}; s.temp: {{port: /A.k}}", ""),
+        (["s.x <= 5 [m]", "s.y <= 6 [m]"], f"{X}; s.y: {{port: /A.x, take: max}}", "the same measure"),
+        (["s.x <= 5 [m]", "s.y >= 2 [m]"], f"{X}; s.y: {{port: /A.x, take: max}}", "the same measure"),
+        (["s.x <= 5 [m]", "s.y <= 6 [m]"], "s.x: {port: /A.x}; s.y: {port: /A.x}", "the same measure"),
+        (["s.x <= 5 [m]", "s.y >= 1 [m]"], "s.x: {port: /A.x}; s.y: {port: /A.x}", ""),
+        (["s.x <= 5 [m]", "s.y <= 6 [m]"], f"{X}; s.y: {{port: /A.x, take: mean}}", ""),
+    ],
+)
+def test_a_copy_was_changed(tmp_path, constraints, measures, why):
+    says(tmp_path, requirement(*constraints), measures, why)
+
+
+@pytest.mark.parametrize(
+    ("constraint", "measure", "why"),
+    [
+        ("s.x <= 2 [m]", "x, take: min", "start value alone"),
+        ("s.x >= 2 [m]", "falling, take: max", "start value alone"),
+        ("s.x >= 2 [m]", "x, take: max, from: 1", "start value alone"),
+        ("s.x >= 2 [m]", "x, take: max", ""),
+        ("s.x <= 1 [m]", "falling, take: min", ""),
+        ("s.x <= 4 [m]", "x, take: min", ""),
+        ("s.x <= 2 [m]", "x, take: first", ""),
+        ("s.x <= 2 [m]", "pulse, take: last", "long after it fell to 0"),
+        ("s.x <= 2 [m]", "pulse, take: last, to: 3", ""),
+        ("s.x <= 0.1 [m]", "pulse, take: last", ""),
+        ("s.x <= 5 [m]", "pulse, take: last", ""),
+        ("s.x <= 2 [m]", "falling, take: last", ""),
+    ],
+)
+def test_the_moment_that_is_read_could_have_failed(tmp_path, constraint, measure, why):
+    says(tmp_path, requirement(constraint), f"s.x: {{port: /A.{measure}}}", why)
+
+
+@pytest.mark.parametrize(("second", "warnings"), [("r", 1), ("q", 0)])
+def test_a_requirement_that_is_listed_twice_may_stand_for_another(tmp_path, second, warnings):
+    model = requirement("s.x <= 5 [m]") + "requirement q { subject s : Rover; require constraint { s.x <= 2 [m] } }"
+    model += f"verification def T {{ subject s : Rover; objective {{ verify r; verify {second}; }} }}"
+    plan = write_twin(tmp_path, model, case_text(X, head="case: T"))
+    assert [it.code for it in plan.diagnostics] == ["unanswered"] * warnings
+
+
+def test_a_rise_is_the_same_in_celsius_and_in_kelvins(tmp_path):
+    model = with_body("s.rise <= 25 [K]", "doc /* It shall warm by at most 25 °C. */")
+    says(tmp_path, model, "s.rise: {port: /A.k, minus: /A.cool}", "")
