@@ -7,7 +7,7 @@ from luncosim_core.launch import WireFault
 from luncosim_runtime import rhai
 from luncosim_runtime.policy.slips import foregone_conditions, lost_updates
 from physics.stages import BODY, ground, prim
-from twins import program, run, wire
+from twins import command, program, run, wire, write_twin
 from vehicles.rovers import Rover, commands, scene
 
 
@@ -111,3 +111,12 @@ def test_such_a_script_keeps_a_run_from_passing(tmp_path, body, why):
     files = {"T.mo": "model T output Real x = time; end T;", "p.rhai": f"fn on_tick(me) {{ {body} }}"}
     text = program("A", "T.mo") + program("P", "p.rhai")
     says(ran(judged_twin(tmp_path, text, files, "s.x <= 2", "port: /A.x", 0.1)), why)
+
+
+@pytest.mark.parametrize(("choice", "refusals"), [("eol", 1), ("bol", 0), ("worn", 0)])
+def test_a_chosen_variant_changes_something(tmp_path, capsys, choice, refusals):
+    blocks = '"bol" {\n}\n"eol" {\n}\n"worn" {\ndouble inputs:u = 1\n}'
+    head = 'variants = { string life = "bol" }\nprepend variantSets = "life"'
+    twin = write_twin(tmp_path, f'def Scope "A" (\n{head}\n)\n{{\nvariantSet "life" = {{\n{blocks}\n}}\n}}')
+    code, report = command(capsys, "check", twin, "--variant", f"/A:life={choice}")
+    assert (code, str(report).count("as empty as")) == (2 * refusals, refusals), report

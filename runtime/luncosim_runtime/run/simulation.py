@@ -112,7 +112,7 @@ class Simulation:
         if departure:  # the runs of a study share the state of the tick before it
             strides.stops |= {self._departs - 1, self._departs}
         self.master = Master(clock, table, bus, self._event_prims, self._curves, participants, self._decide, strides)
-        self.master.tape.consumers += (it.feed for it in (*observed.tractions, observed.tracks))
+        self.master.tape.consumers += [*(it.feed for it in observed.tractions), observed.tracks.feed]
 
     def close(self) -> None:
         for participant in self._participants.values():

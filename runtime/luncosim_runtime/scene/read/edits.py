@@ -34,13 +34,26 @@ def choose_variants(stage: Any, variants: Mapping[str, str]) -> None:
     for target, choice in variants.items():
         option = f"--variant {target}"
         path, _, name = target.partition(":")
-        sets = _prim(stage, path, option).GetVariantSets()
+        prim = _prim(stage, path, option)
+        sets = prim.GetVariantSets()
         if name not in sets.GetNames():
             fix = advice(name, sets.GetNames(), f"it has {', '.join(sets.GetNames()) or 'none'}")
             raise _refusal(option, f"{path} has no variant set {name!r}; {fix}")
         choices = sets.GetVariantSet(name).GetVariantNames()
         if choice not in choices:
             raise _refusal(option, f"there is no choice {choice!r}; use one of {', '.join(choices)}")
+        stack = [it for it in prim.GetPrimStack() if it.layer != stage.GetSessionLayer()]
+        usual = next((it.variantSelections[name] for it in stack if name in it.variantSelections), choice)
+        if usual != choice and _is_empty(stack, name, choice) and _is_empty(stack, name, usual):
+            raise _refusal(option, f"{choice!r} is as empty as the scene's own {usual!r}; fill it, or choose that one")
+
+
+def _is_empty(stack: list[Any], name: str, choice: str) -> bool:
+    sets = (it.variantSets[name].variants for it in stack if name in it.variantSets)
+    blocks = [it[choice].primSpec for it in sets if choice in it]
+    parts = (part for it in blocks for part in (it.nameChildren, it.properties, it.variantSets))
+    said = {key for it in blocks for key in it.ListInfoKeys()} - {"specifier"}
+    return bool(blocks) and not (said or any(map(len, parts)))
 
 
 def set_values(stage: Any, values: Mapping[str, str]) -> list[str]:
