@@ -28,6 +28,7 @@ class Strider:
     """
 
     inputs: Sequence[int] = ()  # the slots that it reads
+    staleness = 0  # in ticks: how long its outputs may go without being worked out, between strides
 
     def reach(self, tick: int) -> int:
         """The last tick at which a stride from this one may end."""

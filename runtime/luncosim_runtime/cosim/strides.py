@@ -45,6 +45,7 @@ class Strides:
         read = (slot for it in striders for slot in it.inputs)
         self._most_bends[[*watched, *read]] = _BEND / fineness**2
         self.stops: set[int] = set()  # ticks that must be sampled, and that leave the strides before them as they are
+        self._staleness = max((it.staleness for it in striders), default=0)
         self._first_tick = _FIRST_TICK * fineness
         self.next_try = _LONGEST_WAIT if striders else NEVER  # until then the master visits each tick
         self.under_way: Stride | None = None
@@ -53,7 +54,7 @@ class Strides:
         self._low, self._high = np.full(len(table.values), np.inf), np.full(len(table.values), -np.inf)
         self._past, self._past_tick = np.zeros(len(table.values)), 0  # the ports at the last try
         self._length = _SHORTEST
-        self._barrier = 0  # a stride to this tick was dropped, so the next ones close in on what lies before it
+        self._barrier = 0  # a stride to this tick was dropped, so none grows until it is passed
         self._debt = -_MOST_CREDIT  # what tries have cost beyond what they saved, in ticks
         self._has_jumped = False  # something was due since the last try
         self._wired: tuple[Mapping[int, Sum], NDArray[np.intp]] | None = None
@@ -85,7 +86,7 @@ class Strides:
         tick, size, extent = self._clock.tick, np.abs(self._past), self._high - self._low
         scales = np.minimum(extent, np.maximum(size, _SHARE_OF_RANGE * extent))
         scales = np.maximum(scales, _SHARE_OF_SIZE * size + _LEAST_SCALE)
-        while (ticks := self._next_length(tick, reach)) >= _SHORTEST:
+        while (ticks := min(self._length, (reach - tick) & ~1)) >= _SHORTEST:
             if not self._try(Stride(tick, ticks, before, scales, self._fineness), slope, span):
                 self._length, self._barrier, self._debt = _power_below(ticks), tick + ticks, self._debt + _SHORTEST
             elif stops := [stop for stop in self.stops if tick < stop <= tick + ticks]:
@@ -127,10 +128,6 @@ class Strides:
                 break
         return reach
 
-    def _next_length(self, tick: int, reach: int) -> int:
-        ticks = min(self._length, _power_below(self._barrier - tick)) if self._barrier > tick else self._length
-        return min(ticks, (reach - tick) & ~1)
-
     def _try(self, stride: Stride, slope: Values, span: int) -> bool:
         self.under_way, self._clock.tick = stride, stride.end
         if self._is_sound(stride, slope, span):
@@ -150,7 +147,9 @@ class Strides:
         change = self._change
         # How far the parabola through the last three samples lies from the stride's line.
         bends = np.abs(change - slope * ticks) * (ticks / (4 * (ticks + span)))
-        bent = float((bends / (stride.scales * self._most_bends)).max(initial=0))
+        # Ordinary ticks make a staircase of a stale output, so a line is no worse if it lies within a step of that.
+        stairs = np.abs(change) * (self._staleness / ticks / 2)
+        bent = float(((bends - stairs) / (stride.scales * self._most_bends)).max(initial=0))
         moved = float((np.abs(change[inputs]) / most_moves).max(initial=0))
         if not (bent <= 1 and moved <= 1):
             return False
@@ -158,7 +157,7 @@ class Strides:
         low, high = np.minimum(*ends) - room, np.maximum(*ends) + room
         if not all(it.allows(stride, low, high) for it in self._striders):
             return False
-        if max(bent**0.5, moved) < _DOUBLING and ticks == self._length:
+        if max(bent**0.5, moved) < _DOUBLING and ticks == self._length and stride.end >= self._barrier:
             self._length = min(2 * ticks, _LONGEST)
         return True
 

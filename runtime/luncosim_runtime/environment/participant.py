@@ -47,6 +47,7 @@ class Environment(Strider):
         self._look_every = self._sweep_every = ticks_in_period(mission, LOOK_EVERY_S)
         self._longest_stride = ticks_in(_MOST_TURN / sky.fastest_turn() / mission.refinement, clock.tick_s)
         self.inputs = self._sunlight.inputs if self._sunlight else []
+        self.staleness = self._look_every - 1
         self._driven = table.driven
         self._before: list[tuple[object, dict[str, object]]] = []
 
