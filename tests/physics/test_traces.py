@@ -47,10 +47,10 @@ def trace(fly, monkeypatch):
                 assert int(found.ticks[-1]) not in kept[wanted[slot]]
                 kept[wanted[slot]][int(found.ticks[-1])] = found.ticks, column
 
-        def build(self, mechanics, engine, table, slots, clock, on_touch, *_, **__):
+        def build(self, mechanics, engine, table, slots, clock, on_touch, on_break, *_, **__):
             outputs = {slot: f"{path[1:]}.{name}" for (path, way, name), slot in slots.items() if way == "out"}
             wanted.update({slot: name for slot, name in outputs.items() if names is None or name in names})
-            original(self, mechanics, engine, table, slots, clock, on_touch, Tracing(frozenset(wanted), keep))
+            original(self, mechanics, engine, table, slots, clock, on_touch, on_break, Tracing(frozenset(wanted), keep))
 
         monkeypatch.setattr(Physics, "__init__", build)
         got, curves = fly(until, *prims, tick=tick, **options), {}
