@@ -28,6 +28,8 @@ FILES = MODELS | {
         equation der(pulse) = exp(-((time - 41000) / 3) ^ 2); der(band) = max(0, 2 - abs(u - 52000));
         when sample(30000.5, 7000) then samples = pre(samples) + u; end when;
         flash = exp(-((time - 47000) / 2) ^ 2); end Hidden;""",
+    "Sum.mo": """model Sum input Real u; output Real y(start = 100, fixed = true, nominal = 1e-3);
+        equation der(y) = (if time < 32000 then -u else u) / 3000; end Sum;""",
     "Rod.mo": """model Rod input Real u; Real x[41](each start = 0, each fixed = true); output Real y = x[41];
         equation der(x[1]) = (u - x[1]) / 20000;
         for i in 2:41 loop der(x[i]) = (x[i - 1] - x[i]) / 40; end for; end Rod;""",
@@ -107,6 +109,11 @@ def test_a_tight_loop_drifts_at_its_true_rate(tmp_path):
     first = fed("First", "Lag.mo", "Second", "double inputs:push = 1e-3", "bool lunco:feedback = true")
     long, short = both(tmp_path, first + fed("Second", "Lag.mo", "First"))
     assert long.ports["/First.y"] == pytest.approx(short.ports["/First.y"], rel=1e-4)
+
+
+def test_a_loop_that_dies_away_grows_again_to_the_same_size(tmp_path):
+    long, short = both(tmp_path, fed("Sum", "Sum.mo", "Sum", "bool lunco:feedback = true"))
+    assert long.ports["/Sum.y"] == pytest.approx(short.ports["/Sum.y"], rel=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,7 @@ _BEND_SHOWN = 1e-3  # where that line is only for plots
 # The scale is the port's range, but follows its size down to a share of that, and is at least a share of its size.
 _SHARE_OF_RANGE, _SHARE_OF_SIZE = 1e-2, 1e-3
 _LEAST_SCALE = 1e-7  # so that rounding around a zero is no motion
+_LEAST_LEFT = 1e-3  # of an input's scale
 _CLOSING = 0.25  # of an input's largest miss, which shows that a loop of wires forgets its guess
 _DOUBLING = 0.4  # of what is allowed, below which a stride of twice the length should pass
 
@@ -34,7 +35,18 @@ _DOUBLING = 0.4  # of what is allowed, below which a stride of twice the length 
 class Strides:
     """What it does depends only on the run so far, and never on how many ticks it is asked for."""
 
-    SAVED = ("next_try", "_low", "_high", "_past", "_past_tick", "_length", "_barrier", "_debt", "_has_jumped")
+    SAVED = (
+        "next_try",
+        "_low",
+        "_high",
+        "_past",
+        "_past_tick",
+        "_length",
+        "_barrier",
+        "_debt",
+        "_has_jumped",
+        "any_taken",
+    )
 
     def __init__(
         self, clock: Clock, table: PortTable, striders: Sequence[Strider], watched: Iterable[int], fineness: int
@@ -49,6 +61,7 @@ class Strides:
         self._first_tick = _FIRST_TICK * fineness
         self.next_try = _LONGEST_WAIT if striders else NEVER  # until then the master visits each tick
         self.under_way: Stride | None = None
+        self.any_taken = False
         self._change = np.zeros(0)  # of each port, in that one
         self._after = np.zeros(0)
         self._low, self._high = np.full(len(table.values), np.inf), np.full(len(table.values), -np.inf)
@@ -105,7 +118,7 @@ class Strides:
         if tick < stride.end:
             values[:] = stride.before + self._change * ((tick - stride.start) / stride.ticks)
             return False
-        values[:] = self._after
+        values[:], self.any_taken = self._after, True
         self._end(is_taken=True)
         return True
 
@@ -149,7 +162,10 @@ class Strides:
         bends = np.abs(change - slope * ticks) * (ticks / (4 * (ticks + span)))
         # Ordinary ticks make a staircase of a stale output, so a line is no worse if it lies within a step of that.
         stairs = np.abs(change) * (self._staleness / ticks / 2)
-        bent = float(((bends - stairs) / (stride.scales * self._most_bends)).max(initial=0))
+        # An input that dies away may grow again, so its errors count against what is left of it.
+        scales, left = stride.scales.copy(), np.abs(stride.before[inputs]) + np.abs(change[inputs]) / _MOVE
+        scales[inputs] = np.clip(left, _LEAST_LEFT * scales[inputs] + _LEAST_SCALE, scales[inputs])
+        bent = float(((bends - stairs) / (scales * self._most_bends)).max(initial=0))
         moved = float((np.abs(change[inputs]) / most_moves).max(initial=0))
         if not (bent <= 1 and moved <= 1):
             return False

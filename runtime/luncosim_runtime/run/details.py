@@ -12,7 +12,7 @@ from luncosim_runtime.verification import meanings_of
 from luncosim_runtime.verification.uncertainty import Judged
 
 
-def with_details(setup: Setup, rows: Sequence[RequirementResult]) -> list[Judged]:
+def with_details(setup: Setup, rows: Sequence[RequirementResult], has_strides: bool) -> list[Judged]:
     """`rows` are the run's results."""
     clauses = {
         (case, element.qualified_name, element.at.line): {
@@ -23,6 +23,8 @@ def with_details(setup: Setup, rows: Sequence[RequirementResult]) -> list[Judged
         for (case, element), margins in setup.monitors.margins().items()
     }
     steps = _steps(setup) if setup.launch.refinement > 1 else {}
+    if has_strides:
+        steps = {key: f"{step}, or set lunco:physics:everyTick = true" for key, step in steps.items()}
     mission = setup.assembly.mission
     ratio = FINER if mission.mechanics.bodies else max(FINER, round(setup.authored.tick_s / mission.tick_s))
     keyed = (((row.case, row.name, row.line), row) for row in rows)

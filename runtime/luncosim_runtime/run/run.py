@@ -249,7 +249,10 @@ class Run:
 
     def judged(self) -> list[Judged]:
         """The results of a run that has ended."""
-        return with_details(self.setup, self.results(self.final_ending))
+        return self._detailed(self.results(self.final_ending))
+
+    def _detailed(self, rows: Sequence[RequirementResult]) -> list[Judged]:
+        return with_details(self.setup, rows, self.simulation.master.strides.any_taken)
 
     def last_tick_of(self, case: ScriptedCase) -> int:
         """The end of the scene's other cases, if the script has spoken by then. Else the limit of a test."""
@@ -286,7 +289,7 @@ class Run:
         self.record.close()
         self.simulation.close()
         if digest and self.counts and not self.what_if:
-            self.keep_evidence(with_details(self.setup, results(self.final_ending)), str(self.record.path), digest)
+            self.keep_evidence(self._detailed(results(self.final_ending)), str(self.record.path), digest)
         requirements, settled = self._covering(results(self.final_ending)), {case.name for case in self._observed()}
         is_unshown = any(row.case in settled and row.status in ("inconclusive", "vacuous") for row in requirements)
         return Outcome(

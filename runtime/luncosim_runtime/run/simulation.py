@@ -106,7 +106,8 @@ class Simulation:
         self._stopwatch: Stopwatch | None = None
         self.scripts = [script for each in built for script in each.scripts]
         participants = list(self._participants.values())
-        strides = Strides(clock, table, self._striders(), (*watched, *triggers), setup.launch.refinement)
+        fineness = round(setup.authored.tick_s / mission.tick_s)
+        strides = Strides(clock, table, self._striders(), (*watched, *triggers), fineness)
         earlier_ends = (ticks_in(end, clock.tick_s) for end in setup.launch.earlier_ends)
         strides.stops.update(filter(None, self._last_ticks), earlier_ends)
         if departure:  # the runs of a study share the state of the tick before it
