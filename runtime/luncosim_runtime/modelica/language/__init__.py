@@ -14,5 +14,6 @@ externals, tables, noise, matrices   the standard library's external functions
 switches, whens, clocks/             events, and clocked equations
 connections, buses, spanning, streams  `connect`
 equations, discretes, zeros          the scalar equations, and what each decides
+semilinear                           what `semiLinear` decides when nothing flows
 parameters, ports, lowering, flatten the flat model
 """

@@ -193,7 +193,10 @@ def _outer_product(site: Site, a: Tensor, b: Tensor) -> Tensor:
 
 def _semi_linear(site: Site, x: Tensor, above: Tensor, below: Tensor) -> Tensor:
     def line(value: Scalar, first: Scalar, second: Scalar) -> Scalar:
-        return scalars.multiply(value, scalars.choose(compare(operator.ge, value, 0), first, second))
+        result = scalars.multiply(value, scalars.choose(compare(operator.ge, value, 0), first, second))
+        if type(result) is SX and not result.is_symbolic():
+            site.scope.context.semilinears.append([result, *map(scalars.symbolic, (value, first, second))])
+        return result
 
     site.numbers(x, above, below)
     return elementwise("Real", line, x, above, below)

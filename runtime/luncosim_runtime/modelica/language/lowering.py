@@ -13,6 +13,7 @@ from luncosim_runtime.modelica.language.dynamic import is_fixed, pre_of
 from luncosim_runtime.modelica.language.equations import Equations
 from luncosim_runtime.modelica.language.instances import Component, Enumeration
 from luncosim_runtime.modelica.language.scalars import Scalar, symbolic
+from luncosim_runtime.modelica.language.semilinear import decided_at_rest
 from luncosim_runtime.modelica.language.tensors import element_names
 from luncosim_runtime.modelica.language.variables import FIXED, MAX_SCALARS, items_of, settled_item, symbols_of
 from luncosim_runtime.modelica.language.zeros import drop_zero_delays, without_zero_terms
@@ -45,7 +46,7 @@ class Lowering:
         if sum(len(symbols_of(it, context).items) for it in self._variables) > MAX_SCALARS:
             raise unsupported(f"{flat.name} has over {MAX_SCALARS} scalar variables", "split the model", flat.at)
         definitions, rest = self._definitions()
-        rest = without_zero_terms(rest, self._parameters, context)
+        rest = without_zero_terms(decided_at_rest(rest, context), self._parameters, context)
         drop_zero_delays(self._parameters, context)
         equations = [Equation(it.residual, it.at.location) for it in rest]
         flat.equations += equations

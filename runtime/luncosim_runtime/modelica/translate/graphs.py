@@ -18,6 +18,11 @@ class Matching:
     def pair(self, equation: int, unknown: int) -> None:
         self.equation_of[unknown], self.unknown_of[equation] = equation, unknown
 
+    def release(self, unknown: int) -> int:
+        """Returns the equation that had it, which must be added again."""
+        del self.unknown_of[equation := self.equation_of.pop(unknown)]
+        return equation
+
     def add(self, equation: int) -> bool:
         self.visited = {}
         queue = deque([equation])

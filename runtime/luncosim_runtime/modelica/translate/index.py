@@ -1,6 +1,6 @@
 """Index reduction: Pantelides' algorithm, then dummy derivatives, chosen at the start values or left to `charts`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from math import hypot, inf
 
@@ -13,7 +13,7 @@ from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.modelica.translate.charts import MAX_CHART_VARIABLES, add_chart
 from luncosim_runtime.modelica.translate.equalities import equalities
 from luncosim_runtime.modelica.translate.flat import PREFERRED, Check, Discrete, Equation, Flat, Unknown
-from luncosim_runtime.modelica.translate.graphs import Matching, components
+from luncosim_runtime.modelica.translate.graphs import Matching, components, reachable
 from luncosim_runtime.modelica.translate.linear import Rows, factorise, jacobian_rows
 from luncosim_runtime.modelica.translate.refusals import unsupported
 from luncosim_runtime.modelica.translate.sets import Sets
@@ -43,7 +43,8 @@ def reduce_index(flat: Flat) -> None:
 
     matching = Matching(lambda equation: [at for at in incidence(equation) if at not in flat.derivative_of])
     parent: dict[int, int] = {}
-    for equation in range(len(flat.equations)):
+
+    def match(equation: int) -> None:
         while not matching.add(equation):
             owners = {unknown: matching.equation_of[unknown] for unknown in matching.visited}
             for unknown in owners:
@@ -54,8 +55,41 @@ def reduce_index(flat: Flat) -> None:
             for offset, unknown in enumerate(owners, len(flat.equations) - len(owners) - 1):
                 matching.pair(offset, flat.derivative_of[unknown])
             equation = len(flat.equations) - 1
+
+    for equation in range(len(flat.equations)):
+        match(equation)
+    for wanted in _preferred_near_reinits(flat, incidence, matching, parent.values()):
+        if wanted not in flat.derivative_of:
+            _add_derivative(flat, wanted)
+            match(matching.release(wanted))
     if parent:
         _choose_states(flat, parent)
+
+
+def _preferred_near_reinits(
+    flat: Flat, incidence: Incidence, matching: Matching, constraints: Iterable[int]
+) -> list[int]:
+    """Preferred states with no derivative yet, where the choice shows: a `reinit` leaves the other states alone."""
+    wanted = [at for at, it in enumerate(flat.unknowns) if it.preference >= PREFERRED and at not in flat.derivative_of]
+    if not (flat.reinits and wanted):
+        return []
+    needs = [
+        [] if at in flat.derivative_of else incidence(matching.equation_of[at]) for at in range(len(flat.unknowns))
+    ]
+    steady = {key(flat.time), *(key(it.symbol) for it in flat.unknowns), *(key(it.symbol) for it in flat.parameters)}
+    tied = Sets[int]()
+    for first, *rest in map(incidence, constraints):
+        for other in rest:
+            tied.join(first, other)
+    for at in wanted:
+        sources = reachable(needs, [at])
+        residuals = (flat.equations[matching.equation_of[it]].residual for it in sources - flat.derivative_of.keys())
+        # What an input or an event can move at once is no state.
+        for state in sources & flat.derivative_of.keys() if steady.issuperset(keys_in(*residuals)) else ():
+            tied.join(at, state)
+    reinitialised = {key(state) for state, *_ in flat.reinits}
+    near = (it for it in tied.groups() if any(key(flat.unknowns[at].symbol) in reinitialised for at in it))
+    return sorted(set[int]().union(*near).intersection(wanted))
 
 
 def _add_derivative(flat: Flat, position: int) -> None:
