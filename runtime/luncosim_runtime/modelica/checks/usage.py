@@ -12,7 +12,7 @@ from luncosim_runtime.modelica.translate.flat import Flat
 
 
 def unused(model: Model, program: Program) -> frozenset[str]:
-    """An array or a record is used if any of it is."""
+    """An array is used if any of it is."""
     given = (it for it in model.variables() if it.variability in FIXED or it.causality == "input")
     idle = {it.path for it in given if is_unused(it, model.context)}
     return frozenset(it.name for it in program.declared if not it.fixed_because and _whole(it.name) in idle)

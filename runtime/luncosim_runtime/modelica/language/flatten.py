@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
+from luncosim_core.diagnostics import advice
 from luncosim_runtime.modelica.language import modifiers, rules
 from luncosim_runtime.modelica.language import syntax as s
 from luncosim_runtime.modelica.language.buses import is_bus
@@ -23,6 +24,9 @@ from luncosim_runtime.modelica.program import Experiment
 from luncosim_runtime.modelica.translate.flat import Flat
 from luncosim_runtime.modelica.translate.refusals import invalid
 from luncosim_runtime.modelica.translate.symbolic import key
+
+_SETTINGS = ("StartTime", "StopTime", "Interval", "Tolerance")
+_SOLVER_SETTINGS = ("Algorithm", "NumberOfIntervals")  # what older tools wrote with no `__Vendor_` before it
 
 
 class Model(Struct, frozen=True):
@@ -79,6 +83,14 @@ def instantiate(
 def _experiment(top: Instance, context: Context) -> Experiment:
     """Each setting is the model's own, or else that of a model that it extends."""
     stated = [it for each in top.definitions if (it := annotated(each.annotations, "experiment"))]
+    for name, (argument, *_) in (entry for it in stated for entry in it.arguments.items()):
+        if (
+            name not in (*_SETTINGS, *_SOLVER_SETTINGS)
+            and not name.startswith("__")
+            and not argument.at.source.is_standard
+        ):
+            remedy = advice(name, _SETTINGS, f"use {', '.join(_SETTINGS)}")
+            raise invalid(f"an experiment has no setting {name}", remedy, argument.at.location)
 
     def setting(name: str) -> float | None:
         given = (argument.modification.binding for it in stated for argument in it.arguments.get(name, ()))
@@ -89,7 +101,7 @@ def _experiment(top: Instance, context: Context) -> Experiment:
             raise invalid(f"the experiment's {name} is not a number", "give it in seconds", expression.at.location)
         return float(value.item)
 
-    return Experiment(*map(setting, ("StartTime", "StopTime", "Interval", "Tolerance")))
+    return Experiment(*map(setting, _SETTINGS))
 
 
 def flatten(model: Model) -> Flat:

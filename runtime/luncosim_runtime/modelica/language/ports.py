@@ -110,9 +110,11 @@ def declared(component: Component, defaults: Defaults, context: Context) -> Iter
 
 def is_unused(component: Component, context: Context) -> bool:
     """Whether the model only declares it. A branch that the parameters rule out still uses it."""
-    holder: Component | None = component
-    while holder:
-        if any(holder.name in layer.definition.mentions for layer in holder.owner.layers):
-            return False
-        holder = holder.owner.component if holder.owner.kind == "record" else None
-    return context.state(component).reads <= 0
+    users = [component.owner]
+    while users[-1].kind == "record" and users[-1].component:
+        users.append(users[-1].component.owner)
+    # A record that is given as a whole works out none of its own bindings.
+    if component.binding and any(isinstance(it, str) for it in component.binding.picks):
+        users = [it for it in users if it.kind != "record"]
+    is_named = any(component.name in layer.definition.mentions for it in users for layer in it.layers)
+    return not is_named and context.state(component).reads <= 0

@@ -4,7 +4,7 @@ __main__, frontend, refusals    the process, one source through it, and how one 
 flat                            the model as scalar equations, discrete definitions and actions
 starts, equalities, defaults    shared start values; unknowns that are equal; inputs with a default and an equation
 tables, splines, table_files    tables, their pieces, and the files that they come from
-latches, spans                  values that wait for a `when`; conditions that cannot become true again
+latches, spans                  values that wait for a `when`; conditions that cannot become true
 graphs, sets, index, solving    matching, index reduction, sorting and tearing
 initial                         the initial problem
 charts, corners, kinks          states that change during a run; corners that raise no event

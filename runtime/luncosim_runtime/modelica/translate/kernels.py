@@ -40,6 +40,7 @@ from luncosim_runtime.modelica.translate.linear import factorise, jacobian_rows,
 from luncosim_runtime.modelica.translate.refusals import unsupported
 from luncosim_runtime.modelica.translate.rosenbrock import Results, attempt, between
 from luncosim_runtime.modelica.translate.solving import Pass, order_discretes, solve
+from luncosim_runtime.modelica.translate.spans import refuse_exact_hits
 from luncosim_runtime.modelica.translate.symbolic import (
     FALSE,
     TRUE,
@@ -76,6 +77,7 @@ def _build(flat: Flat) -> Program:
     reduce_index(flat)
     unknowns = [item for at, item in enumerate(flat.unknowns) if at not in flat.derivative_of]
     solution = solve(flat.equations, unknowns, flat.aliases)
+    refuse_exact_hits(flat, solution)
     problem = initial_problem(flat)
     dynamics = Dynamics(flat, solution)
     evaluation = order_discretes(flat.discretes, solution)
