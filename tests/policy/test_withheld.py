@@ -3,7 +3,7 @@
 import pytest
 
 from judged import judged_twin, ran
-from luncosim_runtime.preflight.spelling import misspelt
+from luncosim_core.spelling import misspelt
 from twins import MANIFEST, MODELS, prim, problems, program, run, ticking, wire, write_twin
 
 SET = 'set(find("/W/K"), "u", 2.0)'

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from luncosim_core.diagnostics import Diagnostic, Location, advice, error
+from luncosim_core.spelling import misspelt
 from luncosim_runtime import rhai
 from luncosim_runtime.policy.events import TIMELINES
 from luncosim_runtime.policy.listeners import event_fields
 from luncosim_runtime.policy.script import EVENT_FIELDS
 from luncosim_runtime.policy.tasks import TASK_KINDS
 from luncosim_runtime.policy.usage import HOOKS, argument, walk
-from luncosim_runtime.preflight.spelling import misspelt
 from luncosim_runtime.rhai.syntax import nodes
 from luncosim_runtime.rhai.uses import DROPPED, Use, comparisons, uses_at
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error, warning
 from luncosim_core.launch import WireFault
+from luncosim_core.spelling import misspelt
 from luncosim_core.text import read_source
 from luncosim_runtime import rhai
 from luncosim_runtime.environment.ports import environment_events
@@ -35,7 +36,6 @@ from luncosim_runtime.policy.uncalled import uncalled_places
 from luncosim_runtime.policy.usage import argument, calls_any, walk
 from luncosim_runtime.preflight.dead import absent_zones, dead_code, names_as_values, unlike_values
 from luncosim_runtime.preflight.futile import futile_code
-from luncosim_runtime.preflight.spelling import misspelt
 from luncosim_runtime.scene.assets import AssetError, Assets
 from luncosim_runtime.scene.mission import Mission, ProgramPrim
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from luncosim_core.diagnostics import place
 from luncosim_core.readings import Event, RequirementResult
+from luncosim_core.spelling import misspelt
 from luncosim_runtime.cosim.failures import Failures
 from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.policy.slips import foregone_conditions, hidden_hooks, lost_updates, times_between_ticks
-from luncosim_runtime.preflight.spelling import misspelt
 from luncosim_runtime.run.reach import fault_reaches, last_felt
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.scene.origin import COMMAND_LINE
