@@ -89,3 +89,9 @@ def test_an_omc_that_dies_is_reported_with_its_last_words(tmp_path, monkeypatch)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
     with pytest.raises(InputError, match=r"exited with status 9 while building Plant \(last messages: out of memory"):
         run_scene(Launch(str(twin(tmp_path)), 1, trust=True))
+
+
+def test_units_are_checked_without_trust(tmp_path, capsys):
+    model = 'model Plant\n  input Real u(unit = "m") = 1;\n  output Real y(unit = "s");\nequation\n  y = u;\nend Plant;'
+    found = problems(capsys, twin(tmp_path, files={"Plant.mo": model}))
+    assert sorted(code for code, *_ in found) == ["equation-units", "untrusted"]

@@ -66,7 +66,7 @@ def branches(twin, before=7, after=9, **options):
         )
         first.start()
         first.advance(before)
-        second.start_from(first.saved_state(), samples)
+        second.start_from(first.saved_state(), lambda _tick: samples)
         for each in first, second:
             each.advance(after)
             assert not each.fault

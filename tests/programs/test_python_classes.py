@@ -111,7 +111,7 @@ def test_a_program_that_goes_wrong_is_a_located_fault(tmp_path, later, code, lin
 @pytest.mark.parametrize(
     ("lines", "words"),
     [
-        (["y = 1"], "did not set self.y"),
+        (["pass"], "did not set self.y"),
         (["if time < 0.25: self.y = 1"], "did not set self.y"),
         (["self.y += 1"], "declare what must last as a State"),
         (["self.y = 1 / dt"], "start(self)"),
@@ -241,11 +241,11 @@ def test_a_branch_goes_on_as_the_run_does(tmp_path, place, stepped_again):
 )
 def test_state_that_is_not_declared_is_never_left_behind(tmp_path, old, new):
     with pytest.raises(CannotSaveError):
-        branches(bench(tmp_path, FILTER.replace(old, new)))
+        branches(bench(tmp_path, FILTER.replace(old, f"{old}; {new}" if "self.n" in old else new)))
 
 
-@pytest.mark.parametrize("change", ["self.n += 1", "self.gains.k += 1"])
+@pytest.mark.parametrize("change", ["pass", "self.gains.k += 1"])
 def test_a_record_is_resumed_to_the_same_bits_whatever_was_declared(tmp_path, capsys, change):
-    whole = run(bench(tmp_path, FILTER.replace("self.n += 1", change)), 500, trust=True)
+    whole = run(bench(tmp_path, FILTER.replace("self.n += 1", f"self.n += 1; {change}")), 500, trust=True)
     code, branch = command(capsys, "resume", whole.record, "--at", "480", "--trust")
     assert (code, branch["digest"]) == (0, whole.digest)

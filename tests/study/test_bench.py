@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from luncosim_core.folders import state_folder
 from luncosim_core.launch import Launch, Outcome
 from luncosim_core.studies import StudyJob, Trial
 from luncosim_runtime.kinds import physics
@@ -169,6 +170,7 @@ def test_trials_leave_no_files_and_few_engines(tmp_path, monkeypatch, planar):
     bench, engines, build = bench_of(tmp_path, planar), weakref.WeakSet(), physics.engine_for
     monkeypatch.setattr(physics, "engine_for", lambda *given: engines.add(made := build(*given)) or made)
     state = Path(os.environ["XDG_STATE_HOME"])
+    state_folder("evidence")  # whichever run comes first makes it, empty
     files = {*state.rglob("*"), *tmp_path.rglob("*")}
     gc.disable()
     try:

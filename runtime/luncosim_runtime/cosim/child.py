@@ -96,7 +96,7 @@ class Process:
         self._poll.register(self._replies, select.POLLIN)
         self._poll.register(self._prints, select.POLLIN)
         self._unsent = self._received = self._printed = b""
-        self.alive = True
+        self.pid, self.alive = process.pid, True
 
     def write(self, message: bytes) -> None:
         """Never waits. What the pipe has no room for goes during `read`."""

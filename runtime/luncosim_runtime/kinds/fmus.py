@@ -40,6 +40,13 @@ def _through_openmodelica(request: Request, loader: Loader) -> "Definition[Fmu]"
     )
 
 
+def _check_units(requests: Sequence[Request], loader: Loader) -> None:
+    sources = sources_of(requests, loader)
+    compiled = compile_models(sources, loader.progress, loader.finder)
+    for request, source in zip(requests, sources, strict=True):
+        loader.report(request, unit_errors(compiled[source], loader))
+
+
 def _build(instances: "Sequence[Instance[Fmu]]", host: Host) -> Built:
     world = host.world
     made = {
@@ -78,5 +85,6 @@ OPENMODELICA = Kind(
     shared=frozenset({CLASS, TOLERANCE, TIMEOUT}),
     needs_trust="is built by OpenModelica, so it runs native code",
     load=load_each(_through_openmodelica),
+    check=_check_units,
     build=_build,
 )

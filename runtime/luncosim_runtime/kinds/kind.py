@@ -117,6 +117,7 @@ class Kind(ProgramForm, frozen=True, eq=False, kw_only=True):
     ports: Callable[[Mission], Iterable[PhysicsPort]] = lambda _mission: ()  # that it puts on prims with no program
     needs_trust: str = ""  # why, as in "is an FMU, so it runs native code"
     loads_safely: bool = False  # its `load` runs nothing of the Twin's, so its ports are checked even without trust
+    check: Callable[[Sequence[Request], Loader], None] | None = None  # in place of `load`, when there is no trust
 
 
 def load_each(define: Callable[[Request, Loader], Definition[Any]]) -> Load:

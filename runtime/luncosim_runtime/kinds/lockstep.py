@@ -11,6 +11,7 @@ from typing import NoReturn
 from luncosim_core.diagnostics import FaultError, InputError, error
 from luncosim_core.text import printable
 from luncosim_runtime.cosim.child import LostError, Process, Scratch
+from luncosim_runtime.cosim.listing import Listing, listing_of
 from luncosim_runtime.kinds.kind import Definition, Host, Instance, Kind, Loader, Request, build_each, load_each
 from luncosim_runtime.kinds.stepped import Stepped, names_of, parameters_of
 from luncosim_runtime.modelica.model import Variable
@@ -21,6 +22,7 @@ from luncosim_runtime.scene.program_forms import FILES, TIMEOUT
 MAX_LINE_BYTES = 2**20
 MAX_PORTS = 10_000
 _GREETING = "lockstep 1"
+_UNLISTED = "program-files"
 _CLOSING_S = 2.0
 _SHOWN = 200  # characters of a line that is refused
 # A declaration's first word: its role, and how many numbers may follow its unit.
@@ -33,12 +35,14 @@ _DECLARATIONS: dict[str, tuple[Role, tuple[int, ...]]] = {
 _NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?|nan)", re.ASCII | re.IGNORECASE)
 
 Declarations = tuple[tuple[str, Variable], ...]  # each with its first word
+_Loaded = tuple[Declarations, Listing]
 
 
 class _Connection:
     """One launch of the program."""
 
-    def __init__(self, program: ProgramPrim, seed: int = 0) -> None:
+    def __init__(self, program: ProgramPrim, listing: Listing, seed: int = 0) -> None:
+        self._listing = listing
         self._program, self._at = program, program.origin.locate()
         self._count = 0
         try:
@@ -65,6 +69,7 @@ class _Connection:
             if len(found) == MAX_PORTS or time.monotonic() > deadline:
                 self._refuse(line, f"write `ready` within lunco:program:timeout, and after at most {MAX_PORTS:,} ports")
             found[name] = word, Variable(name, role, unit, float(rest[0]) if rest else None, self._at)
+        self._check_libraries()
         return tuple(found.values())
 
     def exchange(self, word: str, numbers: Sequence[float], wanted: int, when: str) -> list[float]:
@@ -73,10 +78,16 @@ class _Connection:
         words = (line := self._line(when)).split()
         if words[:2] != ["done", str(count)] or len(words) != 2 + wanted or not all(map(_NUMBER.fullmatch, words[2:])):
             self._refuse(line, f"answer `done {count}` and {wanted} numbers, and print all else to standard error")
+        if count.bit_count() <= 1:  # ever more seldom, as it costs several steps
+            self._check_libraries()
         return list(map(float, words[2:]))
 
     def close(self) -> None:
         self._process.finish(min(self._program.timeout_s, _CLOSING_S))
+
+    def _check_libraries(self) -> None:
+        if file := self._listing.mapped_by(self._process.pid):
+            raise FaultError(_UNLISTED, self._program.path, self._listing.complaint("loads", file), self._at)
 
     def _line(self, when: str) -> str:
         program = self._program
@@ -104,8 +115,8 @@ def _end_of_line(received: bytes) -> int:
 class _Lockstep:
     SAVED = None
 
-    def __init__(self, instance: Instance[Declarations], seed: int) -> None:
-        self._program, self._declared = instance.program, instance.definition.code
+    def __init__(self, instance: Instance[_Loaded], seed: int) -> None:
+        self._program, (self._declared, self._listing) = instance.program, instance.definition.code
         self._seed = zlib.crc32(f"{seed} {instance.program.path}".encode())
         self._parameters: Mapping[str, float] = parameters_of(instance)
         self._outputs = len(names_of(instance.definition, "output"))
@@ -114,7 +125,7 @@ class _Lockstep:
     def start(self, inputs: Sequence[float]) -> Sequence[float]:
         """Other inputs take another launch, so that the program need not know how to begin again."""
         self.close()
-        self._connection = connection = _Connection(self._program, self._seed)
+        self._connection = connection = _Connection(self._program, self._listing, self._seed)
         if connection.declarations() != self._declared:
             message = f"{self._program.file.name} declared other ports than when it was loaded; always declare the same"
             raise FaultError("program-protocol", self._program.path, message, self._program.origin.locate())
@@ -129,10 +140,13 @@ class _Lockstep:
             self._connection.close()
 
 
-def _define(request: Request, _loader: Loader) -> Definition[Declarations]:
+def _define(request: Request, loader: Loader) -> Definition[_Loaded]:
     program = request.program
+    listing = listing_of(program.file, program.files, (loader.assets.twin.root, *loader.assets.libraries))
     try:
-        with closing(_Connection(program)) as connection:
+        with closing(_Connection(program, listing)) as connection:
+            if file := listing.named():
+                raise InputError(error(_UNLISTED, listing.complaint("names", file), program.origin.locate()))
             declared = connection.declarations()
     except FaultError as fault:
         raise InputError(error(fault.kind, fault.message, fault.at)) from None
@@ -140,12 +154,12 @@ def _define(request: Request, _loader: Loader) -> Definition[Declarations]:
         program.file.name,
         {variable.name: variable for _, variable in declared},
         (program.file,),
-        declared,
+        (declared, listing),
         motions={variable.name: "stepwise" for word, variable in declared if word == "discrete"},
     )
 
 
-def _build(instance: Instance[Declarations], host: Host) -> Stepped:
+def _build(instance: Instance[_Loaded], host: Host) -> Stepped:
     return Stepped(_Lockstep(instance, host.world.seed), instance, host)
 
 

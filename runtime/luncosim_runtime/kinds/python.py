@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import FaultError, InputError, error
+from luncosim_runtime.cosim.listing import Listing, listing_of
 from luncosim_runtime.kinds.kind import Definition, Host, Instance, Kind, Loader, Request, build_each, load_each
 from luncosim_runtime.kinds.stepped import Stepped
 from luncosim_runtime.modelica.model import Variable
@@ -30,12 +31,14 @@ class _Loaded(Struct, frozen=True):
     code: Code
     runs_apart: bool
     uses_numpy: bool
+    listing: Listing
 
 
 def _stepper(program: ProgramPrim, loaded: _Loaded, job: Job, say: Callable[[str], None]) -> "Apart | Within":
     from luncosim_runtime.python.apart import Apart  # late, as most scenes have no Python
     from luncosim_runtime.python.within import Within
 
+    job = replace(job, listing=loaded.listing)
     return Apart(job, say, program.files, program.origin.locate()) if loaded.runs_apart else Within(job, say)
 
 
@@ -49,8 +52,10 @@ def _describe(program: ProgramPrim, loaded: _Loaded) -> Sequence[Declared]:
 
 
 def _define(request: Request, loader: Loader) -> Definition[_Loaded]:
-    from luncosim_runtime.python.gathering import gather, tree_of
+    from luncosim_runtime.python.gathering import gather
+    from luncosim_runtime.python.modules import tree_of
     from luncosim_runtime.python.scripts import is_script, script_ports
+    from luncosim_runtime.python.slips import slips_in
 
     program = request.program
     found = gather(program.file, loader.assets)
@@ -61,15 +66,21 @@ def _define(request: Request, loader: Loader) -> Definition[_Loaded]:
             it.address.name: it.value for it in request.ports if it.address.direction == "out" and not it.sources
         }
         code = replace(code, form="script", ports=script_ports(tree, str(program.file), inputs, outputs))
-    loaded = _Loaded(code, bool(dict(program.settings)[ISOLATED]) or not found.is_plain, "numpy" in found.packages)
+    if slips := [slip for module in found.modules for slip in slips_in(module)]:
+        raise InputError(*slips)
+    files = tuple(Path(module.file) for module in found.modules if module.file)
+    listing = listing_of(program.file, (*files, *program.files), (loader.assets.twin.root, *loader.assets.libraries))
+    runs_apart = bool(dict(program.settings)[ISOLATED]) or not found.is_plain
+    loaded = _Loaded(code, runs_apart, "numpy" in found.packages, listing)
     ports = _DESCRIBED.get((loaded, *map(_stamp, program.files)), partial(_describe, program, loaded))
     return Definition(
         program.class_name or program.file.name,
         {it.name: Variable(it.name, it.role, it.unit, it.default, it.at) for it in ports},
-        tuple(Path(module.file) for module in found.modules if module.file),
+        files,
         loaded,
         found.packages,
         {it.name: "stepwise" for it in ports if it.discrete},
+        unused=frozenset(it.name for it in ports if it.is_unused),
     )
 
 

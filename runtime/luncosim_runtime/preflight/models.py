@@ -128,6 +128,8 @@ class Models:
         for kind, requests in by_kind.items():
             if kind.needs_trust and not trust:
                 self._found += (_untrusted(request.program, kind) for request in requests)
+                if kind.check:
+                    kind.check(requests, loader)
                 if not kind.loads_safely:
                     continue
             assert kind.load
@@ -192,6 +194,7 @@ class Models:
 
 def _untrusted(program: ProgramPrim, kind: Kind) -> Diagnostic:
     unchecked = "" if kind.loads_safely else " (until then its code, its ports and their wires are not checked)"
+    unchecked = " (until then its ports and their wires are not checked)" if kind.check else unchecked
     message = f"{program.path} {kind.needs_trust}; pass --trust to allow that{unchecked}"
     return error("untrusted", message, program.origin.locate())
 

@@ -1,4 +1,4 @@
-"""Finds each value or wire that goes to a Modelica parameter or input that its model only declares."""
+"""Finds each value or wire that goes to a parameter or input that its program only declares."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -33,6 +33,6 @@ def unused_values(
                     at, what = interface.variables[name].location, "wire" if port.sources else "value"
                     message = (
                         f"{port.address} has no effect, as {interface.name} declares it at {at} and never uses it; "
-                        f"use it in an equation or a start value, or remove this {what}"
+                        f"use it there, or remove this {what}"
                     )
                     yield error("idle-input", message, port.wire_origin.locate() if port.sources else place_of(port))

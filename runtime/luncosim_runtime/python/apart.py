@@ -12,6 +12,7 @@ from luncosim_runtime.cosim.child import Child, LostError, Scratch
 from luncosim_runtime.python.code import Ask, Declared, Job, Reply
 
 _STARTUP_S = 60.0  # for Python to load, which is not the program's time
+_EARLY = 8  # replies after each of which its libraries are looked at; then ever more seldom
 _GRACE_S = 1.0  # for its own watchdog, which can name the line
 
 
@@ -23,6 +24,7 @@ class Apart:
         self._main = Path(job.code.modules[0].file)
         self._child: Child | None = None
         self._printed: list[str] = []
+        self._replies = 0
         self._decode = msgspec.msgpack.Decoder(Reply).decode
 
     def describe(self) -> Sequence[Declared]:
@@ -76,4 +78,8 @@ class Apart:
         if reply.fault:
             kind, message, at, variable = reply.fault
             raise FaultError(kind, self._job.path, message, at, variable)
+        self._replies += 1
+        is_due = self._replies < _EARLY or self._replies.bit_count() == 1
+        if is_due and (file := self._job.listing.mapped_by(self._child.pid)):
+            raise FaultError("python", self._job.path, self._job.listing.complaint("loads", file), self._at)
         return reply

@@ -1,5 +1,6 @@
 """A program that is a class, with declared ports, parameters and state."""
 
+import ast
 import math
 from array import array
 from collections.abc import Callable, Mapping, Sequence
@@ -8,10 +9,15 @@ from inspect import signature
 from numbers import Real
 from typing import Any, NoReturn
 
+from msgspec.structs import replace
+
 from luncosim_core.diagnostics import Location, advice
 from luncosim_core.program import Declaration
 from luncosim_runtime.cosim.getters import getter
 from luncosim_runtime.python.code import Declared
+from luncosim_runtime.python.liveness import is_load
+from luncosim_runtime.python.members import Members
+from luncosim_runtime.python.modules import tree_of
 from luncosim_runtime.python.runner import MistakeError, Runner, as_doubles, check_number
 
 
@@ -44,20 +50,29 @@ class ClassRunner(Runner):
             self._check_method("start", "self")
         return self._ports
 
+    def review(self, ports: Sequence[Declared]) -> Sequence[Declared]:
+        members = Members(
+            self._class, self._declared, {self.modules.prefix + it.name: it for it in self.job.code.modules}
+        )
+        for mistake in members.mistakes():
+            raise mistake
+        return [replace(it, is_unused=members.is_unused(it.name)) for it in ports]
+
     def begin(self, inputs: Sequence[float]) -> Sequence[float]:
         # Python finds an attribute sooner where the class has only None for it.
         made: Any = type(self.name, (self._class,), dict.fromkeys(self._declared) | {"__module__": self._module})
         self.subject = self._object = made.__new__(made)
         self._values = values = vars(self._object)
         values |= {name: deepcopy(it.value) for name, it in self._declared.items()} | self._blank
-        values |= {
-            it.name: self.job.parameters.get(it.name, it.default) for it in self._ports if it.role == "parameter"
-        }
+        given = {it.name: self.job.parameters.get(it.name, it.default) for it in self._ports if it.role == "parameter"}
+        values |= given
         values.update(zip(self._inputs, inputs, strict=True))
         self._object.__init__()
         self._step: Callable[[float, float], object] = self._object.step
         if start := getattr(self._object, "start", None):
             start()
+        for name in (name for name, value in given.items() if values.get(name) is not value):
+            self._check_change(name, given[name])
         self._count = len(values)
         return self._outputs("start") if start else self.advance(0.0, 0.0, inputs)
 
@@ -107,6 +122,14 @@ class ClassRunner(Runner):
                 raise MistakeError(f"did not set self.{port.name} in {method}; set each output there", at, port.name)
             check_number(port, values[port.name])
         return array("d", self._get(values))
+
+    def _check_change(self, name: str, given: float | None) -> None:
+        """`review` has judged each assignment that spells the name. This finds those by `setattr` and the like."""
+        nodes = (node for module in self.job.code.modules for node in ast.walk(tree_of(module)))
+        is_spelt = any(isinstance(it, ast.Attribute) and it.attr == name and not is_load(it) for it in nodes)
+        if not is_spelt and not (isinstance(now := self._values.get(name), Real) and now == given):
+            at = Location(self._declared[name].file, self._declared[name].line)
+            raise MistakeError(f"changed its parameter {name} as it started; leave it as the scene gave it", at)
 
     def _place_of(self, method: str) -> Location:
         code = getattr(getattr(self._class, method), "__code__", None)

@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from luncosim_core.diagnostics import Location
+from luncosim_runtime.cosim.listing import Listing
 
 
 class Module(Struct, frozen=True):
@@ -23,6 +24,7 @@ class Declared(Struct, frozen=True):
     default: float | None
     at: Location
     discrete: bool = False
+    is_unused: bool = False  # an input or a parameter whose value reaches nothing
 
 
 class Code(Struct, frozen=True):
@@ -40,6 +42,7 @@ class Job(Struct, frozen=True):
     seed: int = 0
     seeds_numpy: bool = False
     folder: str = ""  # below which the files that it may read lie at their own paths
+    listing: Listing = Listing()
 
 
 class Ask(IntEnum):

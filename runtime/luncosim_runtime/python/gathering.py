@@ -2,7 +2,6 @@
 
 import ast
 import sys
-import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -14,7 +13,7 @@ from msgspec import Struct
 from luncosim_core.diagnostics import InputError, Location, error
 from luncosim_core.text import MAX_SOURCE_BYTES
 from luncosim_runtime.python.code import Module
-from luncosim_runtime.python.modules import package_of
+from luncosim_runtime.python.modules import package_of, tree_of
 from luncosim_runtime.python.plainness import is_plain
 from luncosim_runtime.scene.assets import AssetError, Assets
 
@@ -40,19 +39,6 @@ def gather(file: Path, assets: Assets) -> Gathered:
     others = {name.partition(".")[0] for name in wanted} - tops - sys.stdlib_module_names - {"luncosim_core"}
     modules[1:] = sorted(modules[1:], key=lambda module: module.name)
     return Gathered(tuple(modules), tuple(sorted(others)), all(_is_plain(module, tops) for module in modules))
-
-
-@lru_cache(64)
-def tree_of(module: Module) -> ast.Module:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(module.source, module.file)
-    except SyntaxError as problem:
-        at = Location(module.file, problem.lineno or 1, problem.offset or 0)
-        raise InputError(error("python", f"{problem.msg}; mend the Python here", at)) from None
-    except (ValueError, RecursionError, MemoryError) as problem:
-        message = f"Python cannot read this ({problem}); mend or simplify it"
-        raise InputError(error("python", message, Location(module.file, 1))) from None
 
 
 @lru_cache(64)

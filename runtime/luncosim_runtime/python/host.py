@@ -9,6 +9,7 @@ from luncosim_core.diagnostics import FaultError
 from luncosim_runtime.cosim.child import Parent
 from luncosim_runtime.python.code import Ask, Job, Reply
 from luncosim_runtime.python.forms import RUNNERS
+from luncosim_runtime.python.reading import Reading
 from luncosim_runtime.python.watchdog import watch
 
 
@@ -22,6 +23,7 @@ def main() -> None:
             if ask == Ask.LOAD:
                 job = decode(body, type=Job)
                 watch(runner := RUNNERS[job.code.form](job))
+                (reading := Reading(job)).install()
             elif ask == Ask.DESCRIBE:
                 reply.ports = list(runner.describe())
             elif ask == Ask.START:
@@ -34,6 +36,8 @@ def main() -> None:
                 reply.outputs = list(runner.guarded(runner.advance, *decode(body)))
         except FaultError as fault:
             reply.fault = fault.kind, fault.message, fault.at, fault.variable
+        if cause := reading.fault:
+            reply.fault = cause.kind, cause.message, cause.at, cause.variable
         reply.printed = runner.printed
         parent.send(ask, encode(reply))
         runner.printed.clear()

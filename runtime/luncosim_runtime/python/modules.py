@@ -1,5 +1,6 @@
 """A private copy of a program's modules, so that no two instances or runs share any state of theirs."""
 
+import ast
 import builtins
 import random
 import sys
@@ -10,11 +11,25 @@ from importlib.util import resolve_name
 from types import CodeType, ModuleType
 from typing import Any
 
+from luncosim_core.diagnostics import InputError, Location, error
 from luncosim_runtime.python.code import Job, Module
 
 
 def package_of(module: Module) -> str:
     return module.name if module.is_package else module.name.rpartition(".")[0]
+
+
+@lru_cache(64)
+def tree_of(module: Module) -> ast.Module:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(module.source, module.file)
+    except SyntaxError as problem:
+        at = Location(module.file, problem.lineno or 1, problem.offset or 0)
+        raise InputError(error("python", f"{problem.msg}; mend the Python here", at)) from None
+    except (ValueError, RecursionError, MemoryError) as problem:
+        message = f"Python cannot read this ({problem}); mend or simplify it"
+        raise InputError(error("python", message, Location(module.file, 1))) from None
 
 
 @lru_cache(64)

@@ -72,7 +72,11 @@ class Runner(ABC):
     def put(self, state: Mapping[str, Any]) -> None: ...
 
     def describe(self) -> Sequence[Declared]:
-        return self.guarded(self.load)
+        return self.guarded(self.review, self.guarded(self.load))
+
+    def review(self, ports: Sequence[Declared]) -> Sequence[Declared]:
+        """What can be told only once it is loaded, and need not be told again for each start."""
+        return ports
 
     def start(self, inputs: Sequence[float]) -> Sequence[float]:
         self.printed.clear()

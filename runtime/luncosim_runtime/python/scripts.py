@@ -7,12 +7,15 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from luncosim_core.diagnostics import InputError, Location, advice, error, nearest
+from luncosim_core.spelling import misspelt
 from luncosim_runtime.cosim.getters import getter
 from luncosim_runtime.python.code import Declared
+from luncosim_runtime.python.liveness import idle_nodes
 from luncosim_runtime.python.modules import compiled
 from luncosim_runtime.python.runner import MistakeError, Runner, as_doubles, check_number
 
 _NEARLY = 0.85
+_SHORTEST = 3  # shorter names differ by one letter on purpose
 
 
 class _Use(NamedTuple):
@@ -20,6 +23,10 @@ class _Use(NamedTuple):
     line: int
     is_needed: bool = False  # an input that it cannot do without, or an output that it sets
     default: float | None = None
+    is_idle: bool = False  # what it reads goes only to variables that nothing uses
+    is_store: bool = False
+    constant: float | None = None  # all that it ever stores
+    looks: bool = True  # at what the dict holds
 
 
 def is_script(tree: ast.Module) -> bool:
@@ -38,8 +45,9 @@ def script_ports(
         uses = read.get(name) or read[None]
         defaults = {use.default for use in uses}
         default = defaults.pop() if len(defaults) == 1 and None not in read else None
+        at, is_idle = Location(file, uses[0].line), None not in read and all(use.is_idle for use in uses)
         if name in inputs or default is not None or any(use.is_needed for use in uses):
-            found.append(Declared(name, "input", "", default, Location(file, uses[0].line)))
+            found.append(Declared(name, "input", "", default, at, is_unused=is_idle))
     named = {name: uses for name, uses in written.items() if name and any(use.is_needed for use in uses)}
     for name in dict.fromkeys((*named, *(outputs if None in written else ()))):
         at = Location(file, (named.get(name) or written[None])[0].line)
@@ -53,7 +61,40 @@ def script_ports(
             )
         if any(port.name == other.name for other in found[:count]):
             raise InputError(error("python", f"{port.name} is both an input and an output; rename one", port.at))
+    for line, message in (*_stray_inputs(read, inputs), *_stray_outputs(tree, written, found, outputs)):
+        raise InputError(error("python", message, Location(file, line)))
     return tuple(found)
+
+
+def _stray_inputs(read: Mapping[str | None, list[_Use]], given: Collection[str]) -> Iterator[tuple[int, str]]:
+    for name, uses in read.items():
+        if name and not any(use.looks for use in uses if use.line == uses[0].line):
+            yield uses[0].line, f"this assigns over the input {name}, so the scene's value is lost; use a variable"
+        # With one letter for another, as in xpos and ypos, both are usually meant.
+        alike = (it for it in given if it in read and name and (len(it) != len(name) or sorted(it) == sorted(name)))
+        if name and name not in given and len(name) > _SHORTEST and (meant := misspelt(name, alike)):
+            yield uses[0].line, f"nothing gives the input {name}; did you mean {meant}? If not, declare it on the prim"
+
+
+def _stray_outputs(
+    tree: ast.Module, written: Mapping[str | None, list[_Use]], ports: Sequence[Declared], declared: Collection[str]
+) -> Iterator[tuple[int, str]]:
+    known = [port.name for port in ports if port.role == "output"]
+    stuck = []  # those that it looks back at, though they never leave their first value
+    for name, uses in written.items():
+        if name and name not in known:
+            yield uses[0].line, f"nothing sets outputs[{name!r}]; {advice(name, known, 'set it, or read another')}"
+        stored = {use.constant for use in uses if use.is_store}
+        if name and len(stored) <= 1 and None not in stored and any(use.looks for use in uses):
+            stuck.append(name)
+    for node in ast.walk(tree):
+        match node:
+            case ast.Assign([ast.Name(name)], ast.BinOp()) | ast.AugAssign(ast.Name(name)) if name in stuck:
+                yield node.lineno, f"this sets only a variable, so {name} keeps its first value; set outputs[{name!r}]"
+    for name in (it for it in known if it not in declared and it not in stuck and len(it) >= _SHORTEST):
+        if meant := misspelt(name, stuck):
+            fix = f"did you mean {meant}? If not, declare outputs:{name} on the prim"
+            yield written[name][0].line, f"this sets {name}, while {meant} keeps its first value; {fix}"
 
 
 def _uses(tree: ast.Module, dictionary: str) -> dict[str | None, list[_Use]]:
@@ -64,17 +105,25 @@ def _uses(tree: ast.Module, dictionary: str) -> dict[str | None, list[_Use]]:
 
 
 def _walk(tree: ast.Module, dictionary: str) -> Iterator[_Use]:
-    understood = set()
+    understood, idle = set(), idle_nodes(tree)
+    stored = {target: it.value for it in ast.walk(tree) if isinstance(it, ast.Assign) for target in it.targets}
     for node in ast.walk(tree):  # which comes to a node before its children
         match node:
             case ast.Subscript(ast.Name(name) as used, ast.Constant(str(key)), context) if name == dictionary:
                 understood.add(used)
-                yield _Use(key, used.lineno, isinstance(context, ast.Load if name == "inputs" else ast.Store))
+                is_store, constant = isinstance(context, ast.Store), _number(stored[node]) if node in stored else None
+                is_needed = isinstance(context, ast.Load if name == "inputs" else ast.Store)
+                yield _Use(key, used.lineno, is_needed, None, node in idle, is_store, constant, node not in stored)
+            case ast.Call(ast.Attribute(ast.Name("outputs") as used, "setdefault"), [ast.Constant(str(key)), _]) if (
+                dictionary == "outputs"
+            ):
+                understood.add(used)
+                yield _Use(key, used.lineno, True)
             case ast.Call(ast.Attribute(ast.Name(name) as used, "get"), [ast.Constant(str(key)), *rest]) if (
                 name == dictionary
             ):
                 understood.add(used)
-                yield _Use(key, used.lineno, False, _number(rest[0]) if rest else None)
+                yield _Use(key, used.lineno, False, _number(rest[0]) if rest else None, node in idle)
             case ast.Compare(ast.Constant(str(key)), [ast.In() | ast.NotIn()], [ast.Name(name) as used]) if (
                 name == dictionary
             ):

@@ -56,7 +56,7 @@ def last_felt(setup: Setup, failure: Failure, name: str) -> float:
 
 
 def _is_unused(setup: Setup, prim: str, name: str) -> bool:
-    """A Modelica parameter or input that its model only declares, and that no wire, script or measure reads."""
+    """A parameter or input that its program only declares, and that no wire, script or measure reads."""
     assembly, slot = setup.assembly, setup.assembly.slots_by_name.get(f"{prim}.inputs:{name}")
     models = (it.model for it in assembly.models if not it.model.network)
     if not any(it.program.path == prim and name in it.definition.unused for it in models):

@@ -185,7 +185,8 @@ def located(item: Diagnostic, file: StudyFile, case: AnyCase) -> Diagnostic:
     named = (at for name, at in places if _port_name(name.partition("[")[0]) == meant)
     at = next(named, file.case.at)
     message = f"{subject}: {item.message}" if subject and option != "--fault" else item.message
-    return replace(item, message=message, file=at.file, line=at.line)
+    code = "no-effect" if item.code == "idle-input" else item.code
+    return replace(item, code=code, message=message, file=at.file, line=at.line)
 
 
 def _port_name(attribute: str) -> str:

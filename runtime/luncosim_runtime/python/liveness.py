@@ -1,0 +1,99 @@
+"""Which of a program's variables and attributes can reach anything. It errs towards saying that they can."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from typing import TypeVar
+
+Key = TypeVar("Key", bound=Hashable)
+Assignment = ast.Assign | ast.AugAssign | ast.AnnAssign
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+# With one of these, code may read a name that it does not spell.
+_REFLECTIVE = frozenset(
+    {"__dict__", "__getattribute__", "attrgetter", "eval", "exec", "format_map", "getattr", "globals", "locals"}
+    | {"methodcaller", "setattr", "vars"}
+)
+_NOWHERE = ast.Name("no variable", ast.Store())
+_PURE = frozenset({"abs", "bool", "float", "int", "max", "min", "round"})
+
+
+def spelt(node: ast.AST) -> str:
+    """The last word of a name or an attribute."""
+    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
+
+
+def is_reflective(nodes: Iterable[ast.AST]) -> bool:
+    return any(spelt(node) in _REFLECTIVE for node in nodes)
+
+
+def is_load(node: ast.AST) -> bool:
+    return isinstance(getattr(node, "ctx", None), ast.Load)
+
+
+def targets_of(statement: Assignment) -> list[ast.expr]:
+    """With tuples taken apart."""
+    found: list[ast.expr] = list(statement.targets) if isinstance(statement, ast.Assign) else [statement.target]
+    for target in found:
+        found += target.elts if isinstance(target, ast.Tuple | ast.List) else []
+    return [it for it in found if statement.value and not isinstance(it, ast.Tuple | ast.List)]
+
+
+def reads(code: ast.AST) -> Iterator[tuple[ast.AST, list[ast.expr]]]:
+    """Each node, with the targets that are all it can reach. There are none if it may do more than feed them."""
+    feeds: dict[ast.AST, list[ast.expr]] = {}
+    replaced = set(_replaced(code))
+    for node in ast.walk(code):
+        if isinstance(node, Assignment) and node.value and all(map(_is_pure, ast.walk(node.value))):
+            feeds |= dict.fromkeys(ast.walk(node.value), [_NOWHERE] if node in replaced else targets_of(node))
+        yield node, feeds.get(node, [])
+
+
+def reached(edges: Mapping[Key, Iterable[Key]], starts: Iterable[Key]) -> set[Key]:
+    queue = list(found := set(starts))
+    for key in queue:
+        queue += (new := set(edges.get(key, ())) - found)
+        found |= new
+    return found
+
+
+def idle_nodes(script: ast.Module) -> set[ast.AST]:
+    """Those of a script that only feed variables which nothing reads."""
+    if is_reflective(ast.walk(script)):
+        return set()
+    in_classes = {it for node in ast.walk(script) if isinstance(node, ast.ClassDef) for it in ast.walk(node)}
+    fed = {node: _names([] if node in in_classes else targets) for node, targets in reads(script)}
+    edges = defaultdict(set)
+    for node, names in fed.items():
+        if isinstance(node, ast.Name) and is_load(node):
+            for name in names:
+                edges[name].add(node.id)
+    live = reached(edges, ("", "outputs"))
+    return {node for node, names in fed.items() if live.isdisjoint(names)}
+
+
+def _replaced(code: ast.AST) -> Iterator[ast.stmt]:
+    """Its own statements that set a variable, which a later one sets again before anything could read it."""
+    inner = (it for it in ast.walk(code) if isinstance(it, Function | ast.Lambda | ast.GeneratorExp) and it is not code)
+    captured = {spelt(node) for it in inner for node in ast.walk(it)}
+    waiting: dict[str, ast.stmt] = {}
+    for statement in getattr(code, "body", ()):
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Name) and is_load(node):
+                waiting.pop(node.id, None)
+        match statement:
+            case ast.Assign([ast.Name(name)]) if name not in captured:
+                yield from [waiting[name]] if name in waiting else []
+                waiting[name] = statement
+
+
+def _names(targets: list[ast.expr]) -> list[str]:
+    return [it.id if isinstance(it, ast.Name) else "" for it in targets] or [""]
+
+
+def _is_pure(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(ast.Attribute(ast.Name("math")) | ast.Attribute(ast.Name("inputs"), "get")):
+            return True
+        case ast.Call(function):
+            return isinstance(function, ast.Name) and function.id in _PURE
+    return not isinstance(node, ast.NamedExpr | ast.Yield | ast.YieldFrom | ast.Await)

@@ -1,0 +1,75 @@
+"""Code that Python accepts and then ignores: a second definition, a stray hook, a result that goes nowhere."""
+
+import ast
+from collections.abc import Iterator
+from functools import lru_cache
+
+from luncosim_core.diagnostics import Diagnostic, Location, error
+from luncosim_runtime.python.code import Module
+from luncosim_runtime.python.liveness import Assignment, Function, is_load, spelt, targets_of
+from luncosim_runtime.python.modules import tree_of
+
+PLAIN_DECORATORS = frozenset({"abstractmethod", "cached_property", "classmethod", "property", "staticmethod"})
+_DECLARATIONS = frozenset({"Input", "Output", "Parameter", "State"})
+
+
+@lru_cache(64)
+def slips_in(module: Module) -> tuple[Diagnostic, ...]:
+    found = sorted(_slips(tree_of(module)))
+    return tuple(error("python", message, Location(module.file, line)) for line, message in found)
+
+
+def _slips(tree: ast.Module) -> Iterator[tuple[int, str]]:
+    nodes = list(ast.walk(tree))
+    named = {it.id for it in nodes if isinstance(it, ast.Name)}
+    members = {it for node in nodes if isinstance(node, ast.ClassDef) for it in _unnested(node)}
+    probes = {it for node in nodes if isinstance(node, ast.Try | ast.With) for it in node.body}  # to see if they raise
+    for node in nodes:
+        match node:
+            case ast.Module(body) | ast.ClassDef(body=body):
+                yield from _defined_twice(body)
+            case ast.FunctionDef("start" | "__init__" as name, ast.arguments(args=[ast.arg("self"), *_])):
+                if node not in members and name not in named and not node.decorator_list:
+                    yield node.lineno, f"{name} is not a method of a class, so nothing calls it; indent it as one"
+            case ast.Assign(_, value) if _begins_with_plus(value) and value.col_offset <= _end_of_equals(node):
+                yield node.lineno, "`=+` sets and does not add; write += or ="
+            case ast.Expr(ast.Compare() | ast.BinOp() | ast.Attribute(ast.Name("self")) as value):
+                if node not in probes and not any(isinstance(it, ast.Call) for it in ast.walk(value)):
+                    yield node.lineno, "nothing takes this value; assign it with =, or call it with ()"
+
+
+def _end_of_equals(statement: ast.Assign) -> int:
+    """As in `x =+ y`. With a space between them, the plus is a sign."""
+    return (statement.targets[-1].end_col_offset or 0) + len(" =")
+
+
+def _begins_with_plus(value: ast.expr) -> bool:
+    while isinstance(value, ast.BinOp):
+        value = value.left
+    return isinstance(value, ast.UnaryOp) and isinstance(value.op, ast.UAdd)
+
+
+def _unnested(node: ast.AST) -> Iterator[ast.AST]:
+    for child in ast.iter_child_nodes(node):
+        yield child
+        yield from _unnested(child) if isinstance(child, ast.If | ast.Try) else ()
+
+
+def _defined_twice(body: list[ast.stmt]) -> Iterator[tuple[int, str]]:
+    waiting: dict[str, int] = {}  # defined, and not yet used
+    for statement in body:
+        for part in statement.decorator_list if isinstance(statement, Function) else [statement]:
+            for node in filter(is_load, ast.walk(part)):
+                if isinstance(node, ast.Name):
+                    waiting.pop(spelt(node), None)
+        names, counts = [], False
+        if isinstance(statement, Function | ast.ClassDef):
+            names, counts = [statement.name], PLAIN_DECORATORS.issuperset(map(spelt, statement.decorator_list))
+        elif isinstance(statement, Assignment):
+            names = [it.id for it in targets_of(statement) if isinstance(it, ast.Name)]
+            counts = isinstance(statement.value, ast.Call) and spelt(statement.value.func) in _DECLARATIONS
+        for name in names:
+            if first := waiting.pop(name, 0):
+                yield statement.lineno, f"this replaces the {name} of line {first}; remove or rename one"
+            if counts and name != "_":
+                waiting[name] = statement.lineno

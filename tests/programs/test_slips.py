@@ -1,0 +1,186 @@
+"""Mistakes in a program that would leave a plausible number, and the sound code that looks most like each."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from programs.benches import CASE, IMPORTS, LOCKSTEP, bench, example, fault_of
+from twins import command, problems, run
+
+GIVEN = "double inputs:power = 150"
+USE = "self.energy += self.power * dt"
+FIXED = "self.energy += 100 * dt"
+
+
+def heater(step=USE, more="", before="", head="class H:"):
+    declared = "    power = Parameter(100, 'W')\n    u = Input(default=1)\n    energy = State(0.0, 'J')\n"
+    methods = "".join(f"    {line}\n" for line in more.split("\n"))
+    body = "".join(f"        {line}\n" for line in step.split("\n"))
+    return f"{IMPORTS}{before}\n{head}\n{declared}{methods}    def step(self, time, dt):\n{body}"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        heater(FIXED),
+        heater(f"watts = self.power * 2\n{FIXED}"),
+        heater(FIXED, "def __init__(self): self.gain = max(self.power, 0)"),
+        heater(FIXED, "def watts(self): return self.power"),
+        heater("self.energy += np.power(10, 2) * dt", before="import numpy as np"),
+        heater("self.energy += self.table.power * dt", "table = Table()", "class Table: power = 1"),
+        heater(FIXED, before=f"class B:\n    def step(self, time, dt): {USE}", head="class H(B):") + "del B",
+        'power = inputs["power"]\npower = 100\noutputs["energy"] = power',
+        'power = inputs.get("power", 1)\nwatts = 2 * power\noutputs["energy"] = 100',
+    ],
+)
+def test_a_value_that_the_code_never_uses_is_refused(tmp_path, capsys, source):
+    assert problems(capsys, bench(tmp_path, source, GIVEN), "--trust") == [("idle-input", "scene.usda", GIVEN)]
+
+
+def test_a_study_of_an_unread_parameter_has_no_effect(tmp_path, capsys):
+    study = {"s.study.yaml": "case: P::V\nvary:\n  /P.inputs:power: {grid: [20, 100]}\n"}
+    twin = bench(tmp_path, heater(FIXED), files=CASE | study)
+    code, report = command(capsys, "study", twin / "s.study.yaml", "--trust")
+    assert (code, [it["code"] for it in report["diagnostics"]]) == (2, ["no-effect"])
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        heater(more="def __init__(self): self.power = 100  # here"),
+        heater(more="def __init__(self, power=100): self.power = power  # here"),
+        heater(more="def start(self): self.reset()\ndef reset(self): self.energy, self.power = 0, 100  # here"),
+        heater("self.u = 2  # here\nself.energy += self.u * self.power"),
+        heater(more="def step(self, time, dt): pass").replace("dt):\n", "dt):  # here\n"),
+        heater(more="energy = 5  # here"),
+        heater(before="def f(): return 1\ndef f(): return 2  # here"),
+        heater(more="def strat(self): self.energy = 5  # here"),
+        heater(more="def setup(self): self.energy = 5  # here"),
+        heater(more="def _init_(self): self.energy = 5  # here"),
+        heater(more="def __int__(self): self.energy = 5  # here"),
+        heater(more="async def start(self): self.energy = 5  # here"),
+        heater(
+            f"{USE} * self.share()",
+            "def shaer(self): return 2  # here",
+            "class B:\n def share(self): return 1",
+            "class H(B):",
+        ),
+        heater() + "def start(self): self.energy = 5  # here",
+        heater(more="def start(self): self.enrgy = 5  # here"),
+        heater("self.enrgy += self.power * dt", "def start(self): self.enrgy = 0  # here"),
+        heater("self.Energy = self.energy + self.power * dt  # here"),
+        heater(f"{USE} * self.gain", "def __init__(self): self.gain = 1\ndef start(self): self.gian = 2  # here"),
+        heater("energy = self.energy + self.power * dt  # here"),
+        heater(f"{USE}\nif time > 1: energy = 0  # here"),
+        heater("energy = self.energy + self.power  # here\nprint(energy)"),
+        heater("self_energy = self.energy + self.power  # here"),
+        heater("self.energy =+ self.power * dt  # here"),
+        heater("pass", f"def account(self, dt): {USE}").replace("'J')", "'J')  # here"),
+        'energy = outputs.setdefault("energy", 0)\nenergy += inputs["power"]  # here',
+        heater("self.energy + self.power * dt  # here"),
+        heater(f"{USE}\nself.leak  # here", "def leak(self): self.energy -= 1"),
+        'outputs["energy"] = outputs.get("enrgy", 0) + inputs["power"]  # here',
+        'outputs["energy"] = inputs["power"]\nif "enrgy" in outputs: outputs["energy"] = 0  # here',
+        'outputs.setdefault("energy", 0)\noutputs["enrgy"] = outputs["energy"] + inputs["power"]  # here',
+        'if "energy" not in outputs: outputs["energy"] = 0\noutputs["enrgy"] = inputs["power"]  # here',
+        'outputs["a"] = inputs["power"]\noutputs["b"] = inputs.get("powr", 1)  # here',
+        'inputs["power"] = 1  # here\noutputs["a"] = inputs["power"]',
+    ],
+)
+def test_a_slip_is_refused_at_its_line(tmp_path, capsys, source):
+    ((code, file, line),) = problems(capsys, bench(tmp_path, source, GIVEN), "--trust")
+    assert (code, file) == ("python", "p.py") and line.endswith("# here")
+
+
+def test_a_parameter_that_is_set_by_a_computed_name_is_a_fault(tmp_path):
+    twin = bench(tmp_path, heater(more="def __init__(self): vars(self).update(power=1)"), GIVEN)
+    assert "changed its parameter power" in fault_of(twin)[2]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        heater("self.energy += self.watts * dt", "def __init__(self): self.watts = self.power"),
+        heater("self.energy += self.watts * dt", "@property\ndef watts(self): return self.power"),
+        heater("self.w = self.power * dt", "w = property(None, add)", "def add(it, joules): it.energy += joules"),
+        heater("self.w = self.power * dt", "@property\ndef w(self): pass\n@w.setter\ndef w(self, j): self.energy += j"),
+        heater("watts = self.power\nwatts = +watts\nself.energy = +self.energy + watts * dt"),
+        heater("add(self, dt)", before="def add(it, dt): it.energy += it.power * dt"),
+        heater("self.energy += getattr(self, 'pow' + 'er') * dt"),
+        heater("super().step(time, dt)", before=f"class B:\n def step(self, time, dt): {USE}", head="class H(B):")
+        + "del B",
+        heater("self.modes[0](dt)", f"def __init__(self): self.modes = [self.heat]\ndef heat(self, dt): {USE}"),
+        heater("self.MODES[0](self, dt)", f"def heat(self, dt): {USE}\nMODES = [heat]"),
+        heater("self.energy += self.law() * dt", "def __init__(self): self.law = lambda: self.power"),
+        heater("box = self.box\nbox[0] = self.power\nself.energy += self.box[0] * dt", "box = State([0])"),
+        heater(more="def __init__(self):\n    watts = int(self.power)\n    self.power = watts"),
+        heater(more="def __init__(self):\n    if self.power < 0: self.power = 0"),
+        heater(f"if time > 9: self.u = 0\n{USE} * self.u"),
+        heater("energy = self.energy + self.power * dt\nself.energy = energy"),
+        heater("self._energy += self.power * dt\nself.energy = self._energy", "def __init__(self): self._energy = 0"),
+        heater(more="def stop(self): pass\ndef reset(self): self.energy = 0\ndef start(self): self.note = 1"),
+        'outputs.setdefault("energy", -15)\npower = inputs["power"]\noutputs["energy"] += power / 10',
+        'outputs["xmin"] = 0\noutputs["ymin"] = 1\ndef f(): return p\np = inputs["power"]\noutputs["energy"] = f()',
+    ],
+)
+def test_sound_code_runs(tmp_path, source):
+    assert run(bench(tmp_path, source, GIVEN), 1, trust=True).ports["/P.energy"] == pytest.approx(150)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "import configparser; configparser.ConfigParser().read('data/' + 'gain.py')",
+        "import os; os.path.exists('data/gain.py')",
+        "from pathlib import Path; list(Path(__file__).parent.glob('*/*.py'))",
+        "import os; os.path.isdir('data') and os.listdir('data')",
+        "import sys, importlib.util as it; sys.path.append('data'); it.find_spec('gain')",
+        "import sys; sys.path.insert(0, 'TWIN/data'); import gain",
+    ],
+)
+def test_python_that_looks_for_an_unlisted_file_is_refused(tmp_path, capsys, line):
+    line, files = line.replace("TWIN", str(tmp_path)), {"data/gain.py": "", "data/other": ""}
+    listed = "asset[] lunco:program:files = [@data/other@]"
+    assert problems(capsys, bench(tmp_path, heater(before=line), listed, files=files), "--trust") == [
+        ("python", "p.py", line)
+    ]
+
+
+def test_python_may_use_what_is_listed_or_its_own(tmp_path, capsys):
+    lines = f"import glob, os, sys; sys.path.insert(0, '{tmp_path}/lib'); import gain", "open('log', 'w').close()"
+    before = "\n".join((*lines, "open('log').read(); glob.glob('*.csv'); os.path.exists('none')"))
+    files = CASE | {"lib/gain.py": "", "log": "old"}
+    twin = bench(tmp_path, heater(before=before), "asset[] lunco:program:files = [@lib/gain.py@]", files=files)
+    assert command(capsys, "verify", twin, "--trust")[0] == 0
+    (twin / "lib/gain.py").write_text("k = 2")
+    assert command(capsys, "coverage", twin)[1]["requirements"][0]["status"] == "stale"
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="no C compiler")
+@pytest.mark.parametrize(
+    ("code", "file"),
+    [
+        ('fopen("low limit.txt", "r");', "low limit.txt"),
+        ('char name[99]; sprintf(name, "data/t%d.csv", on); fopen(name, "r");', "data/t0.csv"),
+        ("int low(void); low();", "lib/liblow.so"),
+    ],
+)
+def test_a_separate_program_must_list_what_it_uses(tmp_path, capsys, code, file):
+    source = example("programs.md", "c").replace("dt = 0;", f"dt = 0; {code}")
+    files = {"heater.c": source, "lib/low.c": "int low(void) { return 1; }", file: ""}
+    lines = LOCKSTEP, "double inputs:temperature = 270"
+    for listed, expected in ("", ["program-files"]), (f"asset[] lunco:program:files = [@{file}@]", []):
+        twin = bench(tmp_path, "", *lines, listed, name="heater", files=files)
+        linked = ["-Llib", "-llow", f"-Wl,-rpath,{twin}/lib"] * file.endswith(".so")
+        if linked:
+            subprocess.run(["cc", "-shared", "-o", file, "lib/low.c"], cwd=twin, check=True)
+        subprocess.run(["cc", "-g", "-o", "heater", "heater.c", *linked], cwd=twin, check=True)
+        assert [it[0] for it in problems(capsys, twin, "--trust")] == expected
+
+
+@pytest.mark.parametrize(("line", "codes"), [("[ -f gains ] && . gains", ["program-files"]), ("# see ./gains", [])])
+def test_a_shell_script_must_list_what_it_names(tmp_path, capsys, line, codes):
+    source = f"#!/bin/sh\n{line}\nprintf 'lockstep 1\\noutput y 1\\nready\\n'\nread word && echo done 0 0\n"
+    twin = bench(tmp_path, source, LOCKSTEP, name="p", files={"gains": ""})
+    assert [it[0] for it in problems(capsys, twin, "--trust")] == codes
