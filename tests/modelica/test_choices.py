@@ -1,4 +1,6 @@
-"""What the equations leave open: the states that a `reinit` keeps, and the slopes of `semiLinear` at rest."""
+"""What the equations leave open: which variables are the states, and the slopes of `semiLinear` at rest."""
+
+from math import exp, sin
 
 import pytest
 from pytest import approx
@@ -16,6 +18,17 @@ equation
   der(first) = 1; der(second) = 1; der(third) = 1; der(loose) = 1;
   when time > 0.5 then reinit(first, 0); end when;
 end Train;
+
+model Rotor
+  Real phi(start = 0, fixed = true), s, gamma, a, b(start = 1, fixed = true), force;
+equation
+  der(phi) = 1; gamma = 2 * phi; s = sin(gamma); a = (2 + s) * b; der(a) = force; der(b) = -b;
+end Rotor;
+
+model Tied
+  Real one, other, started(start = 1, fixed = true, stateSelect = StateSelect.never) = other, force;
+equation one = 2 * other; der(one) = force; der(other) = -force;
+end Tied;
 
 model Pipes
   connector Port Real h, p; flow Real m, H; end Port;
@@ -48,3 +61,11 @@ def test_semilinear_decides_its_slopes_with_and_without_flow(models, u, mixed, b
     assert [bench[it] for it in ("sink.p.h", "between", "shut.p.h")] == approx([mixed, between, 5])
     assert bench["sink.p.H"] == approx(4 * u * mixed)
     assert bench["one.h"] in ({10} if u > 0 else {80} if u < 0 else {10, 40})
+
+
+def test_an_angle_is_the_state_rather_than_its_sine(models):
+    assert Bench(models["Rotor"]).run(2)["a"] == approx((2 + sin(4)) * exp(-2), rel=1e-4)
+
+
+def test_of_two_like_variables_the_one_that_is_started_is_the_state(models):
+    assert [it.name for it in models["Tied"].program.states] == ["other"]

@@ -44,6 +44,8 @@ end Charge;
 
 model Radiator Real T; equation 100 = 5.67e-8 * 0.8 * T ^ 4; end Radiator;
 
+model Valley Real x(start = 1), y(start = 1); equation 1e8 * (y - x ^ 2) = 0; 2 * x + 1e-6 * y = 2001; end Valley;
+
 model Huge input Integer u = 1; Integer n = mod(u * 1103515245, 2147483647); end Huge;
 """
 
@@ -76,3 +78,7 @@ def test_a_remainder_is_exact_or_a_fault(models):
     assert Bench(models["Huge"]).step(u=8_000_000)["n"] == 8_000_000 * 1103515245 % 2147483647
     with pytest.raises(FaultError, match="exact"):
         Bench(models["Huge"]).step(u=1103527590)
+
+
+def test_the_start_is_found_when_one_residual_dwarfs_another(models):
+    assert Bench(models["Valley"])["x"] == approx(1000)

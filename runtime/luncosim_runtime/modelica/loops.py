@@ -22,15 +22,19 @@ class NoSolutionError(Exception):
         self.position = position
 
 
-def solve_loops(kernel: Kernel) -> None:
-    """Iterate the second argument (tears) and the third (guesses) until the results agree with them."""
+def solve_loops(kernel: Kernel, from_afar: bool = False) -> None:
+    """Iterate the second argument (tears) and the third (guesses) until the results agree with them.
+
+    `from_afar` says that the tears are only start values, so there is no branch of solutions to stay on.
+    """
     tears, guesses = kernel.arguments[1:3]
     better = kernel.results["guesses"]
     tried: set[bytes] = set()
     untried: list[Values] = []
     for _ in range(_MAX_GUESSES):
         kernel.run()
-        solved = not len(tears) or _newton(kernel, tears)
+        first = tears.copy() if from_afar else None
+        solved = not len(tears) or _newton(kernel, tears) or (first is not None and _undamped(kernel, tears, first))
         if not (wrong := changed(better, guesses)):
             if solved:
                 return
@@ -61,6 +65,22 @@ def _newton(kernel: Kernel, tears: Values) -> bool:
     tears[:] = start
     kernel.run()
     return _iterate(kernel, tears, -1.0)
+
+
+def _undamped(kernel: Kernel, tears: Values, start: Values) -> bool:
+    """Far from the solution, a residual in large units can keep all damped steps short. A failure changes nothing."""
+    before = tears.copy()
+    tears[:] = start
+    for _ in range(_MAX_NEWTON_STEPS):
+        kernel.run()
+        if (size := kernel.results["verdict"][0]) <= _CONVERGED:
+            return True
+        if not isfinite(size):
+            break
+        tears += kernel.results["corrections"]
+    tears[:] = before
+    kernel.run()
+    return False
 
 
 def _iterate(kernel: Kernel, tears: Values, direction: float) -> bool:

@@ -132,7 +132,7 @@ class Machine:
 
     def _solve(self, kernel: Kernel, tears: tuple[Named, ...], guessed: tuple[int, ...], what: str) -> None:
         try:
-            solve_loops(kernel)
+            solve_loops(kernel, from_afar=kernel is not self._event)
         except NoSolutionError as failure:
             self.check_inputs()
             if failure.discrete:

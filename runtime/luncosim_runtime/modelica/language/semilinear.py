@@ -107,7 +107,8 @@ def decided_at_rest(pairs: list[Pair], context: Context) -> list[Pair]:
 
 def _terms(residual: SX, calls: Mapping[int, object]) -> list[tuple[int, SX]]:
     """With their signs. Empty unless it is a sum of variables and calls."""
-    found, pending = [], [(1, residual)]
+    found: list[tuple[int, SX]] = []
+    pending = [(1, residual)]
     for _ in range(_MOST_STEPS):
         if not pending:
             return found

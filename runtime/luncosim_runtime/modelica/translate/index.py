@@ -113,11 +113,15 @@ def _choose_states(flat: Flat, parent: dict[int, int]) -> None:
     integral = {rate: state for state, rate in flat.derivative_of.items()}
     reinitialised = {key(state) for state, *_ in flat.reinits}
 
-    def preference(rate: int) -> tuple[bool, int, int]:
-        state = flat.unknowns[integral[rate]]
-        return key(state.symbol) in reinitialised, state.preference, -rate
+    # 1 if it is preferred as a state, and 2 if always.
+    wishes = _shared(flat, [max(0, unknown.preference // PREFERRED) for unknown in flat.unknowns])
+    # What the author starts freely is likely to move freely.
+    fixed = _shared(flat, [unknown.fixed for unknown in flat.unknowns])
 
-    wishes = _wishes(flat)
+    def preference(rate: int) -> tuple[bool, int, int, int]:
+        state = flat.unknowns[integral[rate]]
+        return key(state.symbol) in reinitialised, state.preference, fixed[integral[rate]], -rate
+
     equations = sorted(parent.keys() - parent.values())
     candidates = [rate for rate in integral if rate not in flat.derivative_of]
     while equations:
@@ -137,7 +141,15 @@ def _choose_states(flat: Flat, parent: dict[int, int]) -> None:
             and pinned.isdisjoint(places)
         ]
         charted = {place for _, places in curved for place in places}
-        weak = varying | charted
+        # In `s = sin(angle)` the angle always decides `s`, and `s` does not always decide the angle.
+        results = {
+            place
+            for row, moved in zip(rows, changing, strict=True)
+            if len(row) - 1 == len(moved) > 0
+            for place in row.keys() - moved
+            if not flat.unknowns[integral[candidates[place]]].differentiated
+        }
+        weak = (varying - results) | charted
         tiers = [
             0 if at in charted else _PINNED if at in pinned else wishes[integral[it]]
             for at, it in enumerate(candidates)
@@ -166,17 +178,17 @@ def _choose_states(flat: Flat, parent: dict[int, int]) -> None:
         candidates = [state for state in demoted if state in integral]
 
 
-def _wishes(flat: Flat) -> list[int]:
-    """By unknown: 1 if it or one that equals it is preferred as a state, and 2 if always."""
+def _shared(flat: Flat, ranks: Sequence[int]) -> list[int]:
+    """By unknown: the highest rank among it and those that equal it."""
     equal = Sets[int]()
     for _, first, second, _ in equalities(flat):
         equal.join(first, second)
-    wishes = [max(0, unknown.preference // PREFERRED) for unknown in flat.unknowns]
+    shared = list(ranks)
     for group in equal.groups():
-        highest = max(wishes[at] for at in group)
+        highest = max(ranks[at] for at in group)
         for at in group:
-            wishes[at] = highest
-    return wishes
+            shared[at] = highest
+    return shared
 
 
 def _uses(entry: SX, symbols: set[int]) -> bool:
