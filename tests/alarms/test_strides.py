@@ -9,7 +9,7 @@ from alarms.test_latch import PORT, Bench
 from luncosim_runtime.cosim.traces import Curve
 from luncosim_runtime.record.reader import Record
 from luncosim_runtime.run.past_alarms import recorded_alarms
-from sparse import Data, drawn
+from sparse_rows import Data, drawn
 
 LIMITS = {"criticalLow": -7, "warningLow": -4, "warningHigh": 4, "criticalHigh": 7}
 

@@ -215,6 +215,7 @@ def test_no_values_make_a_function_raise_a_python_error(tmp_path):
     with yard(tmp_path) as scene:
         values = scene(VALUES)
         for (name, arity), function in sorted(REGISTRY.items()):
+            scene.run.simulation.world.bus.unsampled.clear()  # these were raised outside any tick
             scene.run.advance(1)
             accepted = [chance.choices(values, k=arity)]
             for _ in range(len(values) * 10 if arity else 1):

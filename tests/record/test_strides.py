@@ -21,7 +21,7 @@ from luncosim_runtime.record.series import Ahead, RecordOutline, SeriesRecord
 from luncosim_runtime.record.writer import RecordWriter
 from luncosim_tui import client
 from luncosim_tui.cli import main
-from sparse import Data, drawn
+from sparse_rows import Data, drawn
 
 PORTS = [PortInfo(f"/A.{name}", "out") for name in ("x", "y", "slow")]
 SLOTS = [0, 1, 2]

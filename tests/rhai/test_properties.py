@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from luncosim_runtime.rhai import TICK_LIMITS, Engine, LimitError, ParseError, RhaiError, parse, to_debug
 from luncosim_runtime.rhai.library.registry import OVERLOADS
+from luncosim_runtime.rhai.spans import Span
 
 LIMITS = replace(TICK_LIMITS, operations=5000)
 
@@ -74,7 +75,7 @@ SAMPLES = {
 @given(st.randoms(use_true_random=True))
 def test_no_standard_function_raises_a_python_error(random):
     for (name, _), overloads in OVERLOADS.items():
-        kinds = random.choice(overloads).kinds
+        kinds = random.choice([it for it in overloads if (Span,) not in it.kinds]).kinds  # no script can write one
         names = [random.choice([kind.__name__ for kind in choices] or list(SAMPLES)) for choices in kinds]
         args = ", ".join(random.choice(SAMPLES[name]) for name in names)
         assert outcome(f"{name}({args})")[1] is not ParseError

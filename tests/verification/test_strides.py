@@ -6,7 +6,7 @@ import pytest
 from luncosim_core.readings import Event, PortInfo
 from luncosim_runtime.verification import Monitors
 from luncosim_runtime.verification.facts import PortFacts, SceneFacts
-from sparse import drawn
+from sparse_rows import drawn
 from verification.rig import case_text, write_twin
 
 PORTS = [PortInfo(f"/A.{name}", "out") for name in ("x", "y", "on", "slow")]

@@ -23,6 +23,8 @@ def twin_of(folder, script, measure="port: /W/K.y"):
 def test_a_run_with_no_record_answers_each_command_as_one_with_a_record_does(tmp_path):
     sent = []
     for name, kind in command_types().items():
+        if kind.casts_ray:  # a fault where there are no bodies
+            continue
         fields = (it.name for it in msgspec.structs.fields(kind) if it.required)
         given = ", ".join(f"{it}: {msgspec.json.encode(GIVEN.get(it, '/W/K')).decode()}" for it in fields)
         sent.append(f'print(cmd("{name}", #{{{given}}}));')

@@ -1,6 +1,6 @@
 """Newton's method and the iteration of discrete guesses, on kernels."""
 
-from math import isfinite, isnan
+from math import inf, isfinite, isnan
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from luncosim_runtime.cosim.participant import Values
 _MAX_NEWTON_STEPS = 100
 _MAX_HALVINGS = 64  # just off zero, the step for a fourth power is some 2^50 times too long
 _MAX_LEAPS = 3
+_FURTHEST = 100  # times the size of what was leapt from. Beyond lie the roots of guards, as in `P / max(v, 0.001)`
 _MAX_GUESSES = 200
 # Squared sizes of a Newton step, as shares of the tolerance: converged, and as good as rounding allows.
 _CONVERGED, _STALLED = 1e-8, 1.0
@@ -88,9 +89,11 @@ def _iterate(kernel: Kernel, tears: Values, direction: float) -> bool:
     size, misfit = verdict.tolist()
     if size <= _CONVERGED or misfit == 0:
         return True  # left alone, so that an event located with these values still shows
-    leaps = 0
+    leaps, furthest = 0, inf
     for iteration in range(_MAX_NEWTON_STEPS):
         start, step = tears.copy(), correction.copy()
+        if size <= _STALLED and np.abs(start).max() > furthest:
+            return False
         if not isfinite(size):
             # A start value of zero often sits on a singularity, so try further and further off it.
             tears += direction * 1e-3 * 1.2**iteration * np.linspace(1, 2, len(tears))
@@ -105,7 +108,7 @@ def _iterate(kernel: Kernel, tears: Values, direction: float) -> bool:
                     break
             else:
                 # The residual may have a false minimum at a corner, such as a limiter's. A whole step can pass it.
-                leaps += 1
+                leaps, furthest = leaps + 1, min(furthest, _FURTHEST * (np.abs(start).max() + 1))
                 tears[:] = start if size <= _STALLED or leaps > _MAX_LEAPS else start + step
                 kernel.run()
                 if size <= _STALLED or leaps > _MAX_LEAPS:

@@ -143,7 +143,7 @@ class LiveRun:
 
     def explainer(self, review: Review, key: Key) -> Callable[[], Explanation]:
         run = self.run
-        record = _saved(run)  # the plots need every tick that the results have seen
+        record, _ = _saved(run)  # the plots need every tick that the results have seen
         clock, ports = run.clock, self.ports()
         ends = {case.name: run.setup.plan.end_of(case) for case in run.setup.plan.cases}
         found = [
