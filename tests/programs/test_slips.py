@@ -24,6 +24,9 @@ def heater(step=USE, more="", before="", head="class H:"):
     "source",
     [
         heater(FIXED),
+        heater(f"print(f'{{self.power}} W')\n{FIXED}"),
+        heater(f"watts = np.clip(self.power, 0, 1)\n{FIXED}", before="import numpy as np"),
+        heater(f"log(self)\n{FIXED}", before="import os\ndef log(it): pass"),
         heater(f"watts = self.power * 2\n{FIXED}"),
         heater(FIXED, "def __init__(self): self.gain = max(self.power, 0)"),
         heater(FIXED, "def watts(self): return self.power"),
@@ -57,6 +60,9 @@ def test_a_study_of_an_unread_parameter_has_no_effect(tmp_path, capsys):
         heater(before="def f(): return 1\ndef f(): return 2  # here"),
         heater(more="def strat(self): self.energy = 5  # here"),
         heater(more="def setup(self): self.energy = 5  # here"),
+        heater(more="def __post_init__(self): self.energy = 5  # here"),
+        heater(more="def start(self): H.energy = 5  # here"),
+        heater(f"return\n{USE}  # here"),
         heater(more="def _init_(self): self.energy = 5  # here"),
         heater(more="def __int__(self): self.energy = 5  # here"),
         heater(more="async def start(self): self.energy = 5  # here"),
@@ -133,6 +139,7 @@ def test_sound_code_runs(tmp_path, source):
     [
         "import configparser; configparser.ConfigParser().read('data/' + 'gain.py')",
         "import os; os.path.exists('data/gain.py')",
+        "import os; os.path.isdir('more') and os.access('more/gain', os.R_OK)",
         "from pathlib import Path; list(Path(__file__).parent.glob('*/*.py'))",
         "import os; os.path.isdir('data') and os.listdir('data')",
         "import sys, importlib.util as it; sys.path.append('data'); it.find_spec('gain')",
@@ -140,7 +147,7 @@ def test_sound_code_runs(tmp_path, source):
     ],
 )
 def test_python_that_looks_for_an_unlisted_file_is_refused(tmp_path, capsys, line):
-    line, files = line.replace("TWIN", str(tmp_path)), {"data/gain.py": "", "data/other": ""}
+    line, files = line.replace("TWIN", str(tmp_path)), {"data/gain.py": "", "data/other": "", "more/gain": ""}
     listed = "asset[] lunco:program:files = [@data/other@]"
     assert problems(capsys, bench(tmp_path, heater(before=line), listed, files=files), "--trust") == [
         ("python", "p.py", line)

@@ -94,6 +94,8 @@ def _is_pure(node: ast.AST) -> bool:
     match node:
         case ast.Call(ast.Attribute(ast.Name("math")) | ast.Attribute(ast.Name("inputs"), "get")):
             return True
+        case ast.Call(ast.Attribute(ast.Name("np" | "numpy")), _, []):  # a keyword may be `out`
+            return True
         case ast.Call(function):
             return isinstance(function, ast.Name) and function.id in _PURE
     return not isinstance(node, ast.NamedExpr | ast.Yield | ast.YieldFrom | ast.Await)

@@ -1,8 +1,10 @@
 """Reads a class's methods for what they do with its declarations: what is never read, overwritten or misspelt."""
 
 import ast
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import is_dataclass
 from inspect import isasyncgenfunction, iscoroutinefunction, isgeneratorfunction
 from typing import NamedTuple
 
@@ -21,12 +23,13 @@ from luncosim_runtime.python.liveness import (
     targets_of,
 )
 from luncosim_runtime.python.modules import tree_of
-from luncosim_runtime.python.plainness import is_plain
 from luncosim_runtime.python.runner import MistakeError
 from luncosim_runtime.python.slips import PLAIN_DECORATORS
 
 _HOOKS = ("__init__", "start", "step")
 _FOR_START = frozenset({"begin", "initialise", "initialize", "on_init", "on_start", "set_up", "setup", "startup"})
+# Modules that read no attribute of an object that they are handed.
+_BLIND = (sys.stdlib_module_names | {"luncosim_core", "numpy"}) - {"importlib", "inspect", "pickle", "runpy", "string"}
 _SHORTEST = 3  # shorter names differ by one letter on purpose
 _BRANCHES = ast.If | ast.While | ast.For | ast.Match | ast.Try
 
@@ -76,7 +79,7 @@ class Members:
         self._set = _attributes_set(running)
         if self._lends & self._live or self._has_other_code():
             own = {it.name.partition(".")[0] for it in modules.values()}
-            is_open = is_reflective(nodes) or not all(is_plain(tree, own) for tree in trees)
+            is_open = is_reflective(nodes) or not _imported(nodes) <= own | _BLIND
             self._set = set(declared) if is_open else _attributes_set(nodes)
             is_open |= "format" in self._spelt
             every = [it for it in (*self._edges, *declared, *map(spelt, nodes)) if isinstance(it, str)]
@@ -95,6 +98,7 @@ class Members:
             if isinstance(statement, Assignment)
             for target in targets_of(statement)
         ]
+        yield from self._set_on_class()
         setters = defaultdict(set)
         for method, _, key in stores:
             setters[key].add(method)
@@ -131,12 +135,15 @@ class Members:
         if any(spelt(it) == "setter" for it in method.code.decorator_list):
             self._edges["__init__"].add(method)
         shared = _shares_variables(method)
+        prints = (it for it in ast.walk(method.code) if isinstance(it, ast.Call) and spelt(it.func) == "print")
+        printed = {node for it in prints if not it.keywords for part in it.args for node in _shown(part)}
         for node, targets in reads(method.code):
             found: list[_Key] = []
             match node:
                 case ast.Attribute(ast.Name(method.me) as me, attribute):
                     understood.add(me)
-                    found = [attribute] * is_load(node)
+                    is_parameter = attribute in self._declared and self._declared[attribute].role == "parameter"
+                    found = [attribute] * (is_load(node) and not (is_parameter and node in printed))
                     if attribute in ("__dict__", "__getattribute__", "__setattr__"):
                         self._lends.add(method)
                 case ast.Attribute(_, attribute):  # such as super().step
@@ -187,6 +194,14 @@ class Members:
         starts = {method.key(it) for source in sources if source for it in ast.walk(source)} - {method}
         return name not in reached(edges, starts)
 
+    def _set_on_class(self) -> Iterator[MistakeError]:
+        classes = {"type(self)", "self.__class__", *(it.__name__ for it in self._class.__mro__)}
+        for method in self._methods:
+            for it in (it for it in ast.walk(method.code) if isinstance(it, ast.Attribute) and not is_load(it)):
+                if it.attr in self._declared and ast.unparse(it.value) in classes:
+                    message = f"sets {it.attr} on the class, where no port sees it; write self.{it.attr}"
+                    yield MistakeError(message, Location(method.file, it.lineno))
+
     def _stray_methods(self) -> Iterator[MistakeError]:
         for method in self._methods:
             name, at = method.code.name, method.at(method.code)
@@ -198,12 +213,25 @@ class Members:
                 called = {*_HOOKS, *(it.code.name for it in self._methods if it in self._live)}
                 meant = _slip(name, called - vars(method.owner).keys())
                 is_start = name in _FOR_START and not hasattr(self._class, "start")
+                is_start |= name == "__post_init__" and not is_dataclass(self._class)
                 if meant or is_start:
                     yield MistakeError(f"has a method {name} that nothing calls; did you mean {meant or 'start'}?", at)
 
 
+def _imported(nodes: Sequence[ast.AST]) -> set[str]:
+    names = [alias.name for it in nodes if isinstance(it, ast.Import) for alias in it.names]
+    names += (it.module for it in nodes if isinstance(it, ast.ImportFrom) and it.module and not it.level)
+    return {name.partition(".")[0] for name in names}
+
+
 def _attributes_set(nodes: Iterable[ast.AST]) -> set[str]:
     return {it.attr for it in nodes if isinstance(it, ast.Attribute) and not is_load(it)}
+
+
+def _shown(argument: ast.expr) -> Iterable[ast.AST]:
+    """What goes only into the text of a `print`."""
+    nodes = list(ast.walk(argument))
+    return () if any(isinstance(it, ast.Call | ast.NamedExpr) for it in nodes) else nodes
 
 
 def _shares_variables(method: _Method) -> bool:

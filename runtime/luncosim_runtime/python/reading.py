@@ -26,27 +26,20 @@ class Reading:
         self._is_busy = False
         self._events: dict[str, Callable[..., None]] = {
             "open": self._opened,
-            "os.stat": self._sought,
+            "os.stat": self._tested,
             "os.listdir": self._listed,
             "os.scandir": self._listed,
             "glob.glob": lambda pattern, _deep: self._matched(os.fsdecode(pattern)),
             "pathlib.Path.glob": lambda folder, pattern: self._matched(f"{folder}/{pattern}"),
             "pathlib.Path.rglob": lambda folder, pattern: self._matched(f"{folder}/**/{pattern}"),
+            "os.rmdir": lambda name, _in: self._written.add(_resolved(name)),
             "ctypes.dlopen": self._used,
             "sqlite3.connect": self._used,
             "subprocess.Popen": lambda _program, words, *_: self._used(*words),
         }
 
     def install(self) -> None:
-        stat = os.stat
-
-        def audited(path: Any, **options: Any) -> os.stat_result:  # Python does not audit it, and `exists` calls it
-            self._audit("os.stat", (path,))
-            return stat(path, **options)
-
-        for supported in os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks:
-            supported.add(audited)
-        os.stat = audited
+        os.stat, os.access = self._audited(os.stat), self._audited(os.access)  # `exists` and its like call these
         sys.addaudithook(self._audit)
         sys.meta_path.append(self)
 
@@ -55,6 +48,15 @@ class Reading:
         for folder in path or sys.path:
             for ending in ".py", "/__init__.py":
                 self._audit("os.stat", (f"{folder or '.'}/{name.rpartition('.')[2]}{ending}",))
+
+    def _audited(self, plain: Any) -> Any:
+        def audited(path: Any, *others: Any, **options: Any) -> Any:
+            self._audit("os.stat", (path,))
+            return plain(path, *others, **options)
+
+        for able in os.supports_dir_fd, os.supports_effective_ids, os.supports_fd, os.supports_follow_symlinks:
+            able.update([audited] * (plain in able))
+        return audited
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in self._events and not self._is_busy and not self.fault:
@@ -76,6 +78,18 @@ class Reading:
     def _used(self, *names: Any) -> None:
         for file in map(_resolved, names):
             self._sought(file) if file.is_relative_to(self._copy) else self._note(file)
+
+    def _tested(self, name: Any) -> None:
+        """A folder of the Twin is there, so that the program goes on to the files that it wants in it."""
+        self._sought(name)
+        file = _resolved(name)
+        is_copy = file.is_relative_to(self._copy) and file not in self._written
+        if (
+            is_copy
+            and any(map(self._original(file).is_relative_to, self._job.listing.roots))
+            and self._original(file).is_dir()
+        ):
+            file.mkdir(parents=True, exist_ok=True)
 
     def _sought(self, name: Any) -> None:
         if (file := _resolved(name)).is_relative_to(self._copy) and not file.exists() and file not in self._written:

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 
 from luncosim_core.diagnostics import Diagnostic, Location, error
 from luncosim_runtime.python.code import Module
@@ -25,6 +26,9 @@ def _slips(tree: ast.Module) -> Iterator[tuple[int, str]]:
     members = {it for node in nodes if isinstance(node, ast.ClassDef) for it in _unnested(node)}
     probes = {it for node in nodes if isinstance(node, ast.Try | ast.With) for it in node.body}  # to see if they raise
     for node in nodes:
+        for before, after in pairwise(node.body if isinstance(node, Function) else ()):
+            if isinstance(before, ast.Return) and isinstance(after, Assignment):
+                yield after.lineno, "this never runs, as it follows a return; move or remove one"
         match node:
             case ast.Module(body) | ast.ClassDef(body=body):
                 yield from _defined_twice(body)
