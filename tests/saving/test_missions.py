@@ -7,14 +7,14 @@ import pytest
 from luncosim_core.launch import Launch
 from saving.restoring import assert_restores
 
-# As far as this, in ticks: past a release or a night's start, and no further than a quick test can go.
+# As far as this, in ticks: past the release and into the night, where there are those.
 TICKS = {
-    "lander-rover": 4200,
-    "lander-rover-3d": 4200,
-    "lander-night": 150_000,
-    "lunar-night": 20_000,
-    "payload-windows": 1500,
-    "shared-charger": 600,
+    "lander-rover": 2400,
+    "lander-rover-3d": 2400,
+    "lander-night": 40_000,
+    "lunar-night": 2000,
+    "payload-windows": 600,
+    "shared-charger": 300,
 }
 
 

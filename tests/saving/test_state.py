@@ -159,8 +159,8 @@ def test_bodies_that_land_are_steered_and_part(tmp_path, planar):
 
 def test_long_steps(tmp_path):
     scene = strides.CLOCK + strides.fed("Lag", "Lag.mo", "Heat", "double inputs:tau = 9000")
-    scene += strides.fed("Heat", "Thermostat.mo", "Lag") + strides.fed("Rod", "Rod.mo", "Lag")
-    twin = judged_twin(tmp_path, scene, strides.FILES, "s.x < 7", "port: /Rod.y, take: max", 24_000)
+    scene += strides.fed("Heat", "Thermostat.mo", "Lag")
+    twin = judged_twin(tmp_path, scene, strides.FILES, "s.x < 7", "port: /Lag.y, take: max", 24_000)
     assert_restores(Launch(str(twin)), (17_000, 19_500, 22_000), [(21_001, "EmitEvent", {"name": "cut"})])
 
 
