@@ -87,7 +87,11 @@ class RecordWriter:
                 self.commit()
         self._lead_in.joined(np.array([checkpoint.tick]), parent.row(checkpoint.tick)[np.newaxis])
         self.commit()
-        self._thread.submit(self._begin_hashing).result()
+        self._thread.submit(self._fall_behind).result()
+
+    def hash_past(self) -> None:
+        """Begin on the digest of what was copied, a chunk at a time between the batches."""
+        self._thread.submit(self._keep_hashing)
 
     def add_source(self, path: Path, content: bytes) -> None:
         is_packed = len(content) <= self._source_room
@@ -172,11 +176,9 @@ class RecordWriter:
         self.sample_bytes += len(packed)
         return chunk.first_tick, chunk.stop - chunk.first_tick, packed, between, visited
 
-    def _begin_hashing(self) -> None:
-        """A copied past is hashed a chunk at a time between the batches, so that going back does not wait for it."""
+    def _fall_behind(self) -> None:
         if not self._failure:
             self._unhashed = Record(self.path)
-            self._thread.submit(self._keep_hashing)
 
     def _keep_hashing(self) -> None:
         if self._hash_next():

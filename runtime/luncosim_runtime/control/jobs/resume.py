@@ -126,6 +126,7 @@ def _confirmed(
             raise BadStateError(str(problem)) from problem
         raise
     run.what_if |= parent.is_what_if
+    run.record.hash_past()
     if parent.is_branch:
         run.log(LogLine(run.clock.time, "command", f"went back to here from {parent.record.path.name}", sender))
     return rerun, log
