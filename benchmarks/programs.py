@@ -44,6 +44,8 @@ printf 'lockstep 1\ninput wanted 1 1\ninput measured 1 0\noutput command 1\noutp
 while read word count rest; do echo done $count 1 2; done
 """
 PRIM = 'def Scope "P" (prepend apiSchemas = ["LunCoProgramAPI"])\n{{\nuniform asset info:sourceAsset = @{}@\n{}\n}}\n'
+# Or the scene with no program would take strides.
+CLOCK = 'def PhysicsScene "C"\n{\nbool lunco:physics:everyTick = true\n}\n'
 SCENES = {
     "none": ("", ""),
     "a class": (PRIM.format("p.py", ""), CLASS),
@@ -58,7 +60,7 @@ def started(prim: str, source: str) -> Iterator[Run]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "twin.toml").write_text('name = "b"\nversion = "1"\n[usd]\ndefault_scene = "s.usda"\n')
-        (folder / "s.usda").write_text(f'#usda 1.0\ndef Scope "S"\n{{\ndouble outputs:x = 1\n}}\n{prim}')
+        (folder / "s.usda").write_text(f'#usda 1.0\ndef Scope "S"\n{{\ndouble outputs:x = 1\n}}\n{CLOCK}{prim}')
         (folder / "p.py").write_text(source)
         run = Run(set_up(Launch(name, trust=True)), lambda *_: None, print, recorded=False)
         with closing(run.simulation):
