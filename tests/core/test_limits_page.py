@@ -76,6 +76,7 @@ luncosim_sysml.api.client MAX_BYTES
 luncosim_sysml.api.reader _MAX_DEPTH
 
 luncosim_runtime.record.reader MAX_CHUNK_BYTES
+luncosim_runtime.run.saved_state MOST_STATE_BYTES
 luncosim_runtime.record.restore_sources MAX_PATH_DEPTH
 luncosim_runtime.study.studyfile MAX_RUNS
 luncosim_runtime.study.bundle MAX_BYTES

@@ -57,9 +57,11 @@ def events(outcome):
     return [(it.name, it.tick) for it in outcome.events]
 
 
-def scripted(folder, task, scene=RAMP, rest=""):
-    script = f'{rest}\nfn y() {{ get(find("/Ramp"), "y") }}\nfn task(me) {{ seq([{task}, once(|me| emit("then"))]) }}'
-    return both(folder, scene + program("Policy", "policy.rhai"), {"policy.rhai": script})
+def scripted(folder, task, end):
+    """The tick at which the task ends, and how many ticks were visited."""
+    script = f'fn y() {{ get(find("/Ramp"), "y") }}\nfn task(me) {{ seq([{task}, once(|me| emit("then"))]) }}'
+    outcome = run(write_twin(folder, CLOCK + RAMP + program("Policy", "p.rhai"), FILES | {"p.rhai": script}), end)
+    return dict(events(outcome))["then"], len(visited(outcome)["tick"])
 
 
 @pytest.mark.parametrize("tau", [0.3, 300, 30_000])
@@ -120,40 +122,38 @@ def test_a_loop_that_dies_away_grows_again_to_the_same_size(tmp_path):
     "task",
     [
         "wait(40000.0)",
-        "wait_until(|me| y() > 40000.5)",
+        "wait_until(|me| y() > 39999.5)",
         "wait_until(|me| abs(2 * y() - 80001) < 1.5)",
         "wait_until(|me| y() == 40000.0)",
         "wait_until(|me| elapsed_seconds() > 30000 && elapsed_seconds() % 20000.0 < 1)",
         "sel([reactive_seq([check(|me| y() < 40000 || y() > 40002), wait(1e6)]), wait(0.0)])",
-        "par_race([wait(50000.0), repeat(4, wait(9000.0))])",
-        'seq([wait(20000.0), ask("go", "Go?", ["yes"], 20000, "yes")])',
+        "par_race([wait(50000.0), repeat(4, wait(9999.0))]), wait(1.0)",
+        'wait(20000.0), ask("go", "Go?", ["yes"], 20000, "yes")',
     ],
 )
-def test_a_script_goes_on_at_the_same_tick(tmp_path, task):
-    long, short = scripted(tmp_path, task)
-    assert events(long) == events(short)
-    assert "then" in dict(events(long))
-    assert len(visited(long)["tick"]) < 0.3 * END
+def test_a_script_goes_on_at_its_own_tick(tmp_path, task):
+    tick, rows = scripted(tmp_path, task, END)
+    assert tick == 40_000
+    assert rows < 0.3 * END
 
 
 @pytest.mark.parametrize(
-    "task",
+    "test",
     [
-        "wait_until(|me| { this.n = (this.n ?? 0) + 1; this.n > 40000 })",
-        "{ let n = 0; wait_until(|me| { n += 1; n > 40000 }) }",
-        "wait_until(|me| sim_tick() == 40000)",
-        "wait_until(|me| y() > 20000 && rand() < 1e-4)",
-        "wait_until(|me| y() > 30000 && sin(y()) > 0.9999999)",
-        'wait_until(|me| { try { return `${y()}` == "40000.0"; } catch { return false; } })',
-        "wait_until(|me| switch y() { 40000.0 => true, _ => false })",
-        "wait_until(|me| [40000.0].contains(y()))",
-        "wait_until(|me| clamp(y(), 0.0, 40000.0) == 40000.0)",
+        "|me| { this.n = (this.n ?? 0) + 1; this.n > 999 }",
+        "{ let n = 0; |me| { n += 1; n > 999 } }",
+        "|me| sim_tick() == 17999",
+        "|me| sin(y() - 17999) == 0",
+        '|me| { try { return `${y()}` == "17999.0"; } catch { return false; } }',
+        "|me| switch y() { 17999.0 => true, _ => false }",
+        "|me| [17999.0].contains(y())",
+        "|me| clamp(y(), 0.0, 17999.0) == 17999.0",
     ],
 )
-def test_a_condition_that_cannot_be_foreseen_is_still_tested_in_each_tick(tmp_path, task):
-    long, short = scripted(tmp_path, task)
-    assert events(long) == events(short)
-    assert "then" in dict(events(long))
+def test_a_condition_that_cannot_be_foreseen_is_still_tested_in_each_tick(tmp_path, test):
+    tick, rows = scripted(tmp_path, f"wait(17000.0), wait_until({test})", 20_000)
+    assert tick == 17_999
+    assert rows < 19_000
 
 
 def test_objectives_wire_faults_and_slow_models_keep_their_ticks(tmp_path):

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.preflight.access import Access
+from luncosim_runtime.scene.recent import Recent
 
 _MECHANICS = "mechanics"  # bodies can touch, so they all move one another
+_LEADS = Recent[tuple[Assembly, dict[int | str, set[int | str]]]](1)  # with its assembly, so that the id stays its own
 
 
 def prims_using(assembly: Assembly, file: Path) -> set[str]:
@@ -32,12 +34,12 @@ def downstream(
     assembly: Assembly, *, slots: Iterable[int] = (), prims: Iterable[str] = (), overwritten: Collection[int] = ()
 ) -> set[str]:
     """The prims whose ports or events may change. Only a script sees what comes to a port that scripts overwrite."""
-    leads = _leads(assembly)
+    leads = defaultdict(set, _LEADS.get(id(assembly), lambda: (assembly, _leads(assembly)))[1])
     programs = {program.path for program in assembly.scripts.parsed}
     for slot in overwritten:
         for path in programs:
-            leads[path] |= leads[slot]
-        leads[slot] &= programs
+            leads[path] = leads[path] | leads[slot]
+        leads[slot] = leads[slot] & programs
     pending: list[int | str] = [*slots, *prims]
     reached = set(pending)
     while pending:
