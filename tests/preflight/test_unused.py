@@ -68,3 +68,19 @@ def test_a_refused_value_of_a_case_is_placed_at_its_own_line(tmp_path, capsys):
     }
     found = problems(capsys, write_twin(tmp_path, program("M", "M.mo"), files))
     assert [(code, line) for code, _, line in found] == [("idle-input", "/M.inputs:k: 2")]
+
+
+@pytest.mark.parametrize(
+    ("initial", "expected"),
+    [
+        ("T = air;", ["idle-input"]),
+        ("T = first;", []),
+        ("", []),
+        ("if true then T = air; else T = first; end if;", []),
+        ("T ^ 4 + T = air;", []),  # it is the guess
+    ],
+)
+def test_a_start_that_is_overruled_is_no_use(tmp_path, capsys, initial, expected):
+    model = f"""model M parameter Real first = 1, air = 2; output Real T(start = first);
+      initial equation {initial} equation der(T) = air - T; end M;"""
+    assert codes(capsys, tmp_path, program("M", "M.mo", "float inputs:first = 3"), model) == expected

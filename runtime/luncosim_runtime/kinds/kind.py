@@ -58,7 +58,8 @@ class Definition(Struct, Generic[Code], frozen=True, eq=False):
     fixed: Mapping[str, str] = {}  # for each name that cannot be set, a message that says why and what to do
     structural: Mapping[str, float | None] = {}  # parameters outside `variables`, which take effect as it is loaded
     temperatures: Mapping[str, Formula] | None = None
-    unused: frozenset[str] = frozenset()  # the parameters and inputs that it only declares
+    unused: frozenset[str] = frozenset()  # the parameters and inputs that can have no effect
+    gates: Mapping[str, tuple[str, ...]] = {}  # for each input, those that keep it from any effect while they are 0
     # For a cluster's workers: what they are sent from the compiler's cache, and folders that they are sent whole.
     compiled: tuple[ModelSource, ...] = ()
     folders: tuple[Path, ...] = ()

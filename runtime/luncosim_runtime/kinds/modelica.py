@@ -65,6 +65,7 @@ def _define(model: CompiledModel, source: ModelSource) -> Definition[CompiledMod
         structural=model.structural,
         temperatures=model.temperatures,
         unused=model.program.unused,
+        gates=model.program.gates,
         compiled=(replace(source, modification=""), source),
     )
 

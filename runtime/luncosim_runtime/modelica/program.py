@@ -148,5 +148,6 @@ class Program(Struct, frozen=True):
     missed_starts: tuple[Latch, ...] = ()  # each at a `when` whose condition may hold from the start
     unit_errors: tuple[Diagnostic, ...] = ()  # they count only in a Twin's own files
     temperatures: dict[str, Formula] = {}
-    unused: frozenset[str] = frozenset()  # the parameters and inputs that it only declares
+    unused: frozenset[str] = frozenset()  # the parameters and inputs that can have no effect
+    gates: dict[str, tuple[str, ...]] = {}  # for each input, those that keep it from having any effect while they are 0
     experiment: Experiment = Experiment()

@@ -33,6 +33,6 @@ def unused_values(
                     at, what = interface.variables[name].location, "wire" if port.sources else "value"
                     message = (
                         f"{port.address} has no effect, as {interface.name} declares it at {at} and never uses it; "
-                        f"use it there, or remove this {what}"
+                        f"use it there (not in a start that an initial equation overrules), or remove this {what}"
                     )
                     yield error("idle-input", message, port.wire_origin.locate() if port.sources else place_of(port))

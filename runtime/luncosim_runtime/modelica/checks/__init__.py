@@ -8,7 +8,7 @@ from luncosim_core.diagnostics import Diagnostic, InputError
 from luncosim_runtime.modelica.checks.formulas import formulas
 from luncosim_runtime.modelica.checks.statements import Statements
 from luncosim_runtime.modelica.checks.units import disagreements
-from luncosim_runtime.modelica.checks.usage import absolute_zeros, unused
+from luncosim_runtime.modelica.checks.usage import absolute_zeros, gates, unused
 from luncosim_runtime.modelica.differences import Formula, kinds
 from luncosim_runtime.modelica.language.flatten import Model
 from luncosim_runtime.modelica.language.tensors import MistakeError
@@ -19,7 +19,7 @@ from luncosim_runtime.modelica.program import Program
 def with_findings(program: Program, model: Model) -> Program:
     idle = unused(model, program)  # first, since the rest reads variables too
     found, temperatures = _units(model)
-    return replace(program, unused=idle, unit_errors=found, temperatures=temperatures)
+    return replace(program, unused=idle, gates=gates(model.context.flat), unit_errors=found, temperatures=temperatures)
 
 
 def unit_errors_of_refused(model: Model) -> tuple[Diagnostic, ...]:

@@ -1,21 +1,79 @@
-"""Which parameters and inputs a model only declares, and which temperatures it leaves to begin at 0 K."""
+"""Which parameters and inputs of a model can have no effect, and which temperatures it leaves to begin at 0 K."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
+
+import casadi as ca
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from luncosim_core.diagnostics import Diagnostic, error
 from luncosim_runtime.modelica.checks.terms import Variable
+from luncosim_runtime.modelica.language import syntax
 from luncosim_runtime.modelica.language.flatten import Model
 from luncosim_runtime.modelica.language.ports import is_unused
 from luncosim_runtime.modelica.language.variables import FIXED
 from luncosim_runtime.modelica.program import NO_START, Program
 from luncosim_runtime.modelica.translate.flat import Flat
+from luncosim_runtime.modelica.translate.symbolic import FALSE, dependencies, key, keys_in, substitute
+
+_MOST_ROWS = 64  # that use an input, if its gates are to be sought
 
 
 def unused(model: Model, program: Program) -> frozenset[str]:
     """An array is used if any of it is."""
     given = (it for it in model.variables() if it.variability in FIXED or it.causality == "input")
-    idle = {it.path for it in given if is_unused(it, model.context)}
+    idle = {it.path for it in given if is_unused(it, model.context)} | set(_overruled(model))
     return frozenset(it.name for it in program.declared if not it.fixed_because and _whole(it.name) in idle)
+
+
+def _overruled(model: Model) -> Iterator[str]:
+    """The parameters that only lead to start values which initial equations overrule."""
+    flat = model.context.flat
+    if not (idle_reads := Counter(it for start in flat.overruled for it in keys_in(start))):
+        return
+    components = {it.path: it for it in model.variables()}
+    live = set(keys_in(*(it.residual for it in (*flat.equations, *flat.initial_equations))))
+    for parameter in reversed(flat.parameters):
+        component, own = components.get(parameter.name.name), key(parameter.symbol)
+        if component and own not in live and 0 < model.context.state(component).reads <= idle_reads[own]:
+            sections = [layer.definition.sections for layer in component.owner.layers]
+            if not _names(sections, component.name):  # not even in a branch that the parameters rule out
+                idle_reads.update(keys_in(parameter.value))
+                yield component.path
+
+
+def _names(code: object, word: str) -> bool:
+    if isinstance(code, syntax.Part) and code.name == word:
+        return True
+    if isinstance(code, Struct) and type(code).__module__ == syntax.__name__:
+        code = astuple(code)
+    return isinstance(code, list | tuple) and any(_names(it, word) for it in code)
+
+
+def gates(flat: Flat) -> dict[str, tuple[str, ...]]:
+    """For each input, the others that keep it from having any effect while they are 0, as `on` does in `on * power`."""
+    if not flat.inputs[1:]:
+        return {}
+    inputs, switches = [it for _, it in flat.inputs], [it for it in flat.discretes if it.kind == "switch"]
+    rows = [it.residual for it in (*flat.equations, *flat.initial_equations)]
+    rows += (*(it.definition for it in flat.discretes), *(it.source for it in flat.delays))
+    rows += (*(it for _, it in flat.aliases), *(value for _, _, value, _ in flat.reinits))
+    rows += (it.start for it in flat.unknowns if it.has_start)
+    users = defaultdict(list)
+    for row, used in zip(rows, dependencies(rows, inputs), strict=True):
+        for at in used:
+            users[at].append(row)
+    definitions, places = {key(it.symbol): it for it in switches}, {key(it): at for at, it in enumerate(inputs)}
+    found = {}
+    for at, own in ((at, own) for at, own in users.items() if len(own) <= _MOST_ROWS):
+        held = [definitions[it] for it in keys_in(*own) if it in definitions]
+        own = substitute(own, [it.symbol for it in held], [it.definition for it in held]) if held else own
+        others = sorted({places[it] for it in keys_in(own[0]) if it in places} - {at})[:_MOST_ROWS]
+        shut = (it for it in others if not ca.depends_on(ca.vcat(substitute(own, [inputs[it]], [FALSE])), inputs[at]))
+        if names := tuple(flat.inputs[it][0].name for it in shut):
+            found[flat.inputs[at][0].name] = names
+    return found
 
 
 def absolute_zeros(variables: Mapping[str, Variable], flat: Flat, differences: Collection[str]) -> Iterator[Diagnostic]:

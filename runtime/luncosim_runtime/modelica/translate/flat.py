@@ -112,6 +112,7 @@ class Flat:
     aliases: list[tuple[SX, SX]] = field(default_factory=list)  # unknowns that were removed, and what each equals
     readings: list[Reading] = field(default_factory=list)
     unstarted: list[Named] = field(default_factory=list)  # the states that begin at 0 for want of any value
+    overruled: list[SX] = field(default_factory=list)  # the states' start values that are not even guesses
 
     @property
     def lags(self) -> list[SX]:

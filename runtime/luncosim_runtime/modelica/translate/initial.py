@@ -92,7 +92,12 @@ def initial_problem(flat: Flat) -> InitialProblem:
             broken = both(flat.initial, ca.logic_not(ca.fabs(equation.residual) <= _REDUNDANCY_TOLERANCE))
             message = ("this initial condition contradicts the others by ", equation.residual, "; remove one of them")
             flat.checks.append(Check("error", broken, message, equation.at, momentary=True))
-    return InitialProblem(order_discretes(defined, solve(equations, unknowns, flat.aliases)), defined, at_start)
+    solution, taken = solve(equations, unknowns, flat.aliases), set(equations)
+    guessed = {key(it.symbol) for it in solution.tears}
+    for at, equation in zip(places, candidates[len(required) + len(conditions) :], strict=True):
+        if at < len(authored) and equation not in taken and key(authored[at].symbol) not in guessed:
+            flat.overruled += [authored[at].start] if flat.initial_equations else []
+    return InitialProblem(order_discretes(defined, solution), defined, at_start)
 
 
 def _through_copies(conditions: list[Equation], defined: Sequence[Discrete]) -> list[Equation]:
