@@ -40,6 +40,8 @@ def assert_judged(result, reason):
         (f'wait_until(|me| t_max(3 - sim_tick(), 0, "b") == ""), once(|me| {PASS})', ""),
         (f'once(|me| {{ {PASS}; fail_fast("hot", "t", "v") }})', "FAIL on v"),
         (f'once(|me| {{ emit("V", false); {PASS} }})', "neither PASS nor FAIL"),
+        ('once(|me| report_verdict([t_max(0.01, dt(), "a")], "t", "V"))', "a fixed number as its value"),
+        ('once(|me| report_verdict([t_range(0.0, -dt(), dt(), "a")], "t", "V"))', ""),
         (f"once(|me| {PASS}), check(|me| false)", "TASK_FAILED"),
     ],
 )
@@ -126,3 +128,41 @@ def test_a_wait_for_an_event_that_has_gone_by_withholds_passes(tmp_path, waits, 
 def test_an_unknown_hook_is_refused(tmp_path, capsys, beside):
     found = problems(capsys, measured(tmp_path, f"fn on_update(me) {{ {SET}; }} {beside}"))
     assert [code for code, *_ in found] == ["idle-hook"]
+
+
+@pytest.mark.parametrize(
+    ("law", "on", "power", "reason"),
+    [
+        ("on * power", 0, "4.0", "as /W/K.on was 0 until then"),
+        ("if on > 0.5 then power else 0", 0, "4.0", "before it has had any effect"),
+        ("on * power", 1, "4.0", ""),
+        ("on + power", 0, "4.0", ""),
+        ("on * power", 0, 'get(k, "power") / 2.0', ""),
+    ],
+)
+def test_a_given_value_has_no_effect_while_its_load_is_off(tmp_path, law, on, power, reason):
+    step = f'once(|me| {{ let k = find("/W/K"); set(k, "power", {power}); set(k, "on", 1.0) }})'
+    files = {
+        "K.mo": f"model K input Real on = {on}, power = 1; output Real y; equation y = {law}; end K;",
+        "p.rhai": f"fn task(me) {{ seq([wait(2), {step}]) }}",
+    }
+    parts = ticking(0.5) + prim("W", program("K", "K.mo"), program("P", "p.rhai"), kind="Xform")
+    twin = judged_twin(tmp_path, parts, files, "s.x < 9", "port: /W/K.y, take: max", 4)
+    assert_judged(run(twin, values={"/W/K.inputs:power": "5"}).requirements[0], reason)
+
+
+CLEAR = 'set(find("/W/K"), "u", 0.0);'
+
+
+@pytest.mark.parametrize(
+    ("tick", "step", "reason"),
+    [
+        (CLEAR, f"once(|me| {SET})", "on_tick undoes that"),
+        (CLEAR, f"act_for(|me| {SET}, 0.3)", ""),
+        (f"if elapsed_seconds() > 0.35 {{ {CLEAR} }}", f"once(|me| {SET})", ""),
+        (f'this.seen = get(find("/W/K"), "u"); {CLEAR}', f"once(|me| {SET})", ""),
+    ],
+)
+def test_on_tick_must_leave_what_a_task_sets(tmp_path, tick, step, reason):
+    script = f"fn on_tick(me) {{ {tick} }} fn task(me) {{ seq([wait(0.3), {step}]) }}"
+    assert_judged(ran(measured(tmp_path, script)), reason)

@@ -119,3 +119,12 @@ def test_a_sum_with_no_unit_is_judged_by_the_port_that_it_reaches(refusals, name
     meta = 'prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]'
     ball = prim("Ball", wire(f"inputs:{name}", "/B.inputs:u"), kind="Sphere", meta=meta)
     assert refusals(plane + summed(["", ""]) + ball) == expected
+
+
+@pytest.mark.parametrize(("second", "expected"), [("v0", ["summed-sources"]), ("v1", [])])
+def test_one_force_pushes_a_body_in_one_frame(refusals, second, expected):
+    plane = prim("World", "uniform bool lunco:physics:planar = true", kind="PhysicsScene")
+    meta = 'prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]'
+    wires = wire("inputs:force_y", "/A.outputs:v0"), wire("inputs:force_local_y", f"/A.outputs:{second}")
+    forces = prim("A", port("outputs:v0 = 1", "N"), port("outputs:v1 = 1", "N"))
+    assert refusals(plane + forces + prim("Ball", *wires, kind="Sphere", meta=meta)) == expected

@@ -101,7 +101,7 @@ def test_an_untested_limit_is_no_pass(tmp_path, model, measures, reason):
 @pytest.mark.parametrize(
     ("model", "measures"),
     [
-        (r("constraint a { s.x < 1 [m] } require constraint { a or s.x < 6 [m] }"), X),
+        (r("constraint a { s.x < 1 [m] } require constraint { a or s.x > 2 [m] }"), X),
         (r() + "part a : Rover { assert constraint { y < x } } satisfy r by a;", X),
         (r() + "part a : Rover; part b : Rover; satisfy r by a; not satisfy r by b;", X),
         (LIMIT + 'requirement <R> r : L { attribute priority = 1; attribute why = "so"; attribute m1 = 2 [kg]; }', X),

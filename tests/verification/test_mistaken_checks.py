@@ -6,6 +6,7 @@ from verification.rig import case_text, judge, requirement, write_twin
 
 PORTS = {"x m": [1, 3, 1, 1], "y m": [9, 9, 9, 9], "k K": [290] * 4, "r 1": [0.2] * 4, "pulse m": [0, 4, 0, 0]}
 PORTS |= {"falling m": [4, 2, 0, 0], "a rad": [0.1] * 4, "cool K": [280] * 4}
+PORTS |= {"away m": [0, -3, -7, -7], "nearing m": [-9, -4, -1, 0], "sent W": [-7] * 4}
 X, Y = "s.x: {port: /A.x, take: max}", "s.y: {port: /A.y, take: max}"
 
 
@@ -37,6 +38,20 @@ def with_body(constraint, body):
         ("for 5 s, 5 in a row", "s.x <= 5 [m]", ""),
         ("at most 5 m below", "s.x >= -5 [m]", ""),
         ("within 15 degrees", "s.tilt <= 15 [rad]", "says 15 degrees"),
+        ("It shall stay at or below 280 K.", "s.temp >= 280 [K]", "asks for at most 280 K"),
+        ("It shall stay at or below 280 K.", "s.temp <= 330 [K]", "asks for at most 280 K"),
+        ("It shall not exceed 280 K.", "s.temp >= 250 [K]", "asks for at most 280 K"),
+        ("It shall never fall below 2 m.", "s.x >= 0.5 [m]", "asks for at least 2 m"),
+        ("It shall stay below 40 °C.", "s.temp <= 300 [K]", ""),
+        ("It shall stay below 280 K, or 330 K in this test.", "s.temp <= 330 [K]", ""),
+        ("It shall withstand at least 300 K.", "s.temp <= 300 [K]", ""),
+        ("It shall rise at most 5 K.", "s.temp <= 295 [K]", ""),
+        ("It shall stay at least 6 m short of the wall.", "s.x <= 4 [m]", ""),
+        ("If it is sunlit, it shall be below 280 K.", "s.temp <= 330 [K]", ""),
+        ("It shall drive at least 100 m.", "s.x <= 4 [m]", ""),
+        ("within ±12 K of 300 K", "300 [K] - s.temp <= 12 [K]", "one side only"),
+        ("within +/- 12 K of 300 K", "abs(s.temp - 300 [K]) <= 12 [K]", ""),
+        ("within ±12 K of 300 K", "300 [K] - s.temp <= 12 [K] and s.temp <= 312 [K]", ""),
     ],
 )
 def test_a_limit_agrees_with_its_text(tmp_path, text, constraint, why):
@@ -115,3 +130,42 @@ def test_a_requirement_that_is_listed_twice_may_stand_for_another(tmp_path, seco
 def test_a_rise_is_the_same_in_celsius_and_in_kelvins(tmp_path):
     model = with_body("s.rise <= 25 [K]", "doc /* It shall warm by at most 25 °C. */")
     says(tmp_path, model, "s.rise: {port: /A.k, minus: /A.cool}", "")
+
+
+@pytest.mark.parametrize(
+    ("constraint", "measure", "why"),
+    [
+        ("s.x <= 5 [m]", "s.x: {port: /A.away, take: max}", "never positive"),
+        ("power <= 5 [W]", "R.power: {port: /A.sent}", "never positive"),
+        ("max(s.x, 0 [m]) <= 5 [m]", "s.x: {port: /A.away, take: max}", ""),
+        ("s.x <= 8 [m]", "s.x: {port: /A.away, take: max}", ""),
+        ("s.x <= 5 [m]", "s.x: {port: /A.nearing, take: max}", ""),
+        ("abs(level) - 320 [K] <= 5 [K]", "R.level: {port: /A.k}", "abs changes nothing"),
+        ("s.x <= 2 [m] or s.x <= 5 [m]", X, "the tighter never counts"),
+        ("s.x <= max(2 [m], 5 [m])", X, ""),
+        ("s.x <= 2 [m] or (s.x >= 2.5 [m] and s.x <= 5 [m])", X, ""),
+    ],
+)
+def test_each_part_of_a_limit_counts(tmp_path, constraint, measure, why):
+    body = "attribute power : PowerValue; attribute level : CelsiusTemperatureValue;"
+    says(tmp_path, with_body(constraint, body), measure, why)
+
+
+@pytest.mark.parametrize(
+    ("name", "take", "why"), [("peakX", "mean", "named as an extreme"), ("peakX", "max", ""), ("maxMeanX", "mean", "")]
+)
+def test_a_peak_is_no_mean(tmp_path, name, take, why):
+    model = with_body(f"{name} <= 5 [m]", f"attribute {name} : LengthValue;")
+    says(tmp_path, model, f"R.{name}: {{port: /A.x, take: {take}}}", why)
+
+
+@pytest.mark.parametrize(
+    ("body", "more", "warnings"), [("", "", 1), ("", "until: 2\n", 0), ("attribute load = 2;", "", 0)]
+)
+def test_a_copied_case_was_changed(tmp_path, body, more, warnings):
+    model = requirement("s.x <= 5 [m]")
+    for name, own in (("Cold", ""), ("Hot", body)):
+        model += f"verification def {name} {{ subject s : Rover; {own} objective {{ verify r; }} }}"
+    (tmp_path / "b.verify.yaml").write_text(more + case_text(X, head="case: Hot"))
+    plan = write_twin(tmp_path, model, case_text(X, head="case: Cold"))
+    assert [it.code for it in plan.diagnostics] == ["unanswered"] * warnings

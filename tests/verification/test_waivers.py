@@ -92,3 +92,22 @@ def test_a_waiver_for_one_case_hides_no_other(tmp_path, capsys, has_clauses):
         file.write_text(re.sub(r"(?s)  clauses:.*(?=  fingerprint)", "", file.read_text()))
     assert verify(capsys, tmp_path)[:2] == (0, "waived")
     assert verify(capsys, design(tmp_path, 11))[:2] == (1, "fail")
+
+
+@pytest.mark.parametrize(
+    ("kind", "method", "status"),
+    [
+        ("test", "", "inconclusive"),
+        ("test", "Shaker test", "pass"),
+        ("inspect", "", "pass"),
+        ("analyze", "analysis", "pass"),
+    ],
+)
+def test_a_sign_off_is_by_the_method_that_is_asked_for(tmp_path, capsys, kind, method, status):
+    asked = f"@VerificationMethod {{ kind = VerificationMethodKind::{kind}; }}"
+    model = f"package V {{ private import VerificationCases::*; requirement <V> v {{ doc /* Firm. */ {asked} }} }}"
+    (design(tmp_path, 1) / "v.sysml").write_text(model)
+    command(
+        capsys, "sign", "V", tmp_path, "--status", "pass", "--method", method, "--reason", "seen", "--by", "quality"
+    )
+    assert command(capsys, "coverage", tmp_path)[1]["requirements"][1]["status"] == status

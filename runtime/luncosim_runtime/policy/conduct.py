@@ -22,7 +22,7 @@ class Conduct:
     SAVED = (
         *("checkers", "unreported", "unchecked", "read_at_start", "overwritten", "parameters_read"),
         *("parameters_missed", "heard", "missed", "failures", "answered", "changed", "taken_back", "setters"),
-        *("rivals", "unreachable", "shortest_wait", "_lone", "_last_set", "set_at_start"),
+        *("rivals", "unreachable", "shortest_wait", "_lone", "_last_set", "set_at_start", "first_changed"),
     )
 
     def __init__(self) -> None:
@@ -32,7 +32,7 @@ class Conduct:
         self.unchecked: dict[str, tuple[str, Location]] = {}  # by channel: the script that passed with no check
         self.read_at_start: set[int] = set()
         self.set_at_start: set[int] = set()  # on tick 0
-        self.overwritten: dict[int, tuple[int, Location]] = {}  # at the start, before a script read them: when, where
+        self.overwritten: dict[int, tuple[int, Location]] = {}  # first, unless a script read them at the start
         self.parameters_read: set[tuple[str, str]] = set()  # each a prim and a name
         self.parameters_missed: set[str] = set()
         self.heard: set[str] = set()  # the events that have ended a wait
@@ -40,12 +40,13 @@ class Conduct:
         self.failures: dict[str, Shortfall] = {}  # the first of each, by what failed
         self.answered: set[str] = set()  # the events of those on which a hook or an objective acted
         self.changed: dict[int, int] = {}  # the last tick at which a write left each port with another value
+        self.first_changed: dict[int, int] = {}
         self.taken_back: Counter[int] = Counter()  # on how many ticks each was changed and then changed back
         self.setters: dict[int, str] = {}  # the script that last changed each port
         self.rivals: dict[int, tuple[str, str]] = {}  # two scripts that changed it in one tick, in their order
         self.unreachable: list[str] = []  # the steps of tasks that can never run
         self.shortest_wait = math.inf  # in seconds, of those above zero
-        self._lone: dict[int, tuple[int, Location]] = {}
+        self._lone: dict[int, tuple[int, Location, bool]] = {}
         self._last_set: dict[int, int] = {}
 
     def fail(self, what: str, tick: int, *events: str) -> None:
@@ -62,18 +63,19 @@ class Conduct:
                 self.taken_back[slot] += 1
             elif tick or table.cells[slot]:
                 self.changed[slot] = tick
+                self.first_changed.setdefault(slot, tick)
         table.replaced.clear()
 
     def keeps_setting(self, slot: int, tick: int) -> bool:
-        """Note a write to a wired port, and say whether it follows one on this tick or the last."""
+        """Note a write that may be undone, and say whether it follows one on this tick or the last."""
         last, self._last_set[slot] = self._last_set.get(slot, -2), tick
         if last == tick - 1 and slot in self._lone and self._lone[slot][0] == last:
             del self._lone[slot]
         return last >= tick - 1
 
-    def begin_setting(self, slot: int, tick: int, at: Location) -> None:
-        self._lone.setdefault(slot, (tick, at))
+    def begin_setting(self, slot: int, tick: int, at: Location, *, is_wired: bool) -> None:
+        self._lone.setdefault(slot, (tick, at, is_wired))
 
-    def undone(self, tick: int) -> dict[int, Location]:
-        """The wired ports that were set for one tick alone."""
-        return {slot: at for slot, (then, at) in self._lone.items() if then < tick}
+    def undone(self, tick: int) -> list[tuple[int, Location, bool]]:
+        """The ports that a task, or if they are wired any hook, set for one tick alone."""
+        return [(slot, at, is_wired) for slot, (then, at, is_wired) in self._lone.items() if then < tick]

@@ -14,6 +14,7 @@ from luncosim_runtime.rhai.syntax import nodes
 
 _DRIVING = {"drive", "nav_to", "run_plan", "patrol", "engage_patrol", "EngageAutopilot", "SetAutopilotBehavior"}
 _MOST_CALLS = 1000  # that are followed from one step
+_CONDITIONAL = (nodes.Closure, nodes.If, nodes.Switch, nodes.While, nodes.For, nodes.Try, nodes.Operation)
 _Known = Mapping[str, rhai.Value]
 
 
@@ -53,6 +54,13 @@ def settings_of_hooks(script: rhai.ParsedScript) -> list[tuple[nodes.Function, l
     """Of those that run whatever happens. Their closures may be steps of a task, which its trail accounts for."""
     hooks = (it for it in script.definitions if it.name in ("on_start", "on_tick"))
     return [(it, list(_within(script, it.body, closures=False))) for it in hooks]
+
+
+@lru_cache(maxsize=64)
+def settings_of_every_tick(script: rhai.ParsedScript) -> list[Setting]:
+    """Those of a literal that `on_tick` makes whatever happens."""
+    hooks = (it for it in script.definitions if it.name == "on_tick")
+    return [it for hook in hooks for it in _within(script, hook.body, surely=True) if it.value is not None]
 
 
 @lru_cache(maxsize=64)
@@ -98,14 +106,16 @@ def _settings(script: rhai.ParsedScript, action: str) -> tuple[Setting, ...]:
     return tuple(it for function in _functions(script).get(action, ()) for it in _within(script, function.body))
 
 
-def _within(script: rhai.ParsedScript, code: nodes.Node, *, closures: bool = True) -> Iterator[Setting]:
+def _within(
+    script: rhai.ParsedScript, code: nodes.Node, *, closures: bool = True, surely: bool = False
+) -> Iterator[Setting]:
     """Those in it and in the functions that it calls, which are given its literal arguments."""
     functions, fixed = _functions(script), _fixed(script)
     pending: list[tuple[nodes.Node, _Known]] = [(code, {})]
     seen: set[tuple[nodes.Node, str]] = set()
     while pending and len(seen) < _MOST_CALLS:
         body, known = pending.pop()
-        inside = walk(body, skip=() if closures else (nodes.Closure,))
+        inside = _sure_to_run(body) if surely else walk(body, skip=() if closures else (nodes.Closure,))
         for call in (it for it in inside if isinstance(it, nodes.Call | nodes.Method)):
             values = [_value(it, known, fixed) for it in call.args]
             for function in functions.get(call.name, ()):
@@ -115,6 +125,13 @@ def _within(script: rhai.ParsedScript, code: nodes.Node, *, closures: bool = Tru
                     pending.append((function.body, dict(zip(names, values, strict=True))))
             if call.name not in functions:
                 yield from _of_call(call, [rhai.NOT_LITERAL] * isinstance(call, nodes.Method) + values)
+
+
+def _sure_to_run(body: nodes.Node) -> Iterator[nodes.Node]:
+    for statement in body.statements if isinstance(body, nodes.Block) else [body]:
+        yield from walk(statement, skip=_CONDITIONAL)
+        if any(isinstance(it, nodes.Jump) for it in walk(statement)):
+            return
 
 
 def _of_call(call: nodes.Call | nodes.Method, values: list[rhai.Value]) -> Iterator[Setting]:

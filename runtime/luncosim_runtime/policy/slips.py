@@ -23,6 +23,7 @@ _TESTS: dict[str, Callable[[Any, Any], bool]] = {
 }
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _READINGS = ("elapsed_seconds", "sim_tick", "get", "find", "abs")  # they give the same twice running
+_LIMITED = {"t_max": 3, "t_moved": 3, "t_range": 4}  # the checks of a value against limits, with their arities
 _MOST_TESTS = 64  # of one value in one condition
 
 
@@ -72,6 +73,22 @@ def foregone_conditions(script: rhai.ParsedScript) -> tuple[tuple[str, Location]
         if any(1 < len(each) <= _MOST_TESTS and _is_foregone(each, joint) for each in tests.values()):
             found.append(("never" if joint == "&&" else "always", node.at))
     return tuple(found)
+
+
+@lru_cache(maxsize=64)
+def swapped_checks(script: rhai.ParsedScript) -> tuple[tuple[str, Location], ...]:
+    """Each check of a fixed number against one limit that varies. A number may well lie between two that do."""
+    every = list(walk(script.body, *script.definitions))
+    constants, found = _constants(every), []
+    for call in (it for it in every if isinstance(it, nodes.Call) and _LIMITED.get(it.name) == len(it.args)):
+        is_fixed, *limits = (_is_fixed(it, constants) for it in call.args[:-1])
+        if is_fixed and limits.count(False) == 1 and (call.name, len(call.args)) not in script.functions:
+            found.append((call.name, call.at))
+    return tuple(found)
+
+
+def _is_fixed(node: nodes.Node, constants: Mapping[str, rhai.Value]) -> bool:
+    return type(_literal(node, constants)) in (int, float)
 
 
 def _constants(every: list[nodes.Node]) -> dict[str, rhai.Value]:

@@ -37,7 +37,7 @@ from luncosim_runtime.preflight.ports import PortPlan
 from luncosim_runtime.preflight.scripts import Scripts, load_scripts, raisable_events
 from luncosim_runtime.preflight.settings import idle_settings, place_of
 from luncosim_runtime.preflight.strays import stray_inputs
-from luncosim_runtime.preflight.sums import wrong_sums
+from luncosim_runtime.preflight.sums import doubled_forces, wrong_sums
 from luncosim_runtime.preflight.temperatures import follow_differences
 from luncosim_runtime.preflight.unused import unused_values
 from luncosim_runtime.preflight.wires import plan_wires
@@ -151,6 +151,7 @@ def preflight(
     found += lost_calls(mission, plan, scripts)
     flow = Flow(mission.mechanics, tied, plan, wires)
     found += wrong_sums(plan, flow)
+    found += doubled_forces(plan, flow)
     found += cautions(mission, plan, flow)
     wires_into = {wire.sink: wire for wire in wires}
     allowed = set(launch.allow).intersection(ALLOWABLE)

@@ -8,6 +8,8 @@ from math import isclose
 
 from luncosim_core.diagnostics import Diagnostic, error
 from luncosim_core.units import UnitError, parse_unit, same_unit
+from luncosim_runtime.cosim.wires import sums_of
+from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.preflight.flow import Flow
 from luncosim_runtime.preflight.ports import Draft, PortPlan
 from luncosim_runtime.preflight.scaling import only_signs
@@ -16,6 +18,7 @@ from luncosim_runtime.scene.origin import locate
 _ADDING = ("N", "W", "W/m2", "A", "kg", "kg.m2", "kg/s", "m3/s", "mol/s")
 # An energy has a torque's dimension and a frequency a data rate's, so these two are also known by their spelling.
 _SPELT = {"N.m": r"N|lbf|newton", "bit/s": r"bit|byte|bps|B"}
+_WORLD, _LOCAL = axes("force"), axes("force_local")
 
 
 def wrong_sums(plan: PortPlan, flow: Flow) -> Iterator[Diagnostic]:
@@ -42,6 +45,21 @@ def wrong_sums(plan: PortPlan, flow: Flow) -> Iterator[Diagnostic]:
                 f"keep one source, {'or' if known else 'give them a unit, or'} combine them in a model"
             )
             yield error("summed-sources", message, at)
+
+
+def doubled_forces(plan: PortPlan, flow: Flow) -> Iterator[Diagnostic]:
+    """A body adds the forces in its own frame to those in the world's."""
+    sums, slots = sums_of(flow.wires), plan.physics_slots
+    for (prim, _, name), local in slots.items():
+        if name in _LOCAL and local in sums and (port := plan.drafts[local].authored):
+            for world in (slot for axis in _WORLD if (slot := slots.get((prim, "in", axis), -1)) in sums):
+                for source, weight in sums[local].weights.items():
+                    if weight and sums[world].weights.get(source) == weight:
+                        message = (
+                            f"{plan.drafts[source].address} pushes {prim} twice, through {name} and "
+                            f"{plan.drafts[world].address.name}; keep one wire, or give each force a source of its own"
+                        )
+                        yield error("summed-sources", message, locate(port.wire_origin))
 
 
 def _unit_behind(draft: Draft) -> str:

@@ -8,6 +8,7 @@ from luncosim_core.diagnostics import Diagnostic, place
 from luncosim_core.launch import TestResult
 from luncosim_core.readings import Event, RequirementResult, Status
 from luncosim_runtime.policy.conduct import Conduct
+from luncosim_runtime.policy.slips import swapped_checks
 from luncosim_runtime.policy.uncalled import uncalled
 from luncosim_runtime.policy.usage import walk
 from luncosim_runtime.policy.verdicts import can_fail_by_hand
@@ -108,6 +109,9 @@ class AuthoredVerdict:
             for function in (it for it in uncalled(parsed) if it in parsed[0].definitions):
                 if any(isinstance(it, nodes.Call) and it.name in _CHECKS for it in walk(function)):
                     yield f"nothing calls {function.name} ({place(function.at)}), so its checks were never made"
+            for name, at in (it for script in parsed for it in swapped_checks(script)):
+                fix = "put the value first, or if that is meant, write the comparison in t_true"
+                yield f"{name} at {place(at)} has a fixed number as its value, and a limit that varies; {fix}"
         if not (said := self.said(channel)):
             return
         if other := self._other.get(said.name):

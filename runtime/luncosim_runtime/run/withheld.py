@@ -6,8 +6,12 @@ from luncosim_core.diagnostics import place
 from luncosim_core.readings import Event, RequirementResult
 from luncosim_core.spelling import misspelt
 from luncosim_runtime.cosim.failures import Failures
-from luncosim_runtime.policy.conduct import Conduct
+from luncosim_runtime.cosim.wires import sum_at, sums_of
+from luncosim_runtime.policy.conduct import START_S, Conduct
+from luncosim_runtime.policy.settings import Setting, settings_of_every_tick
 from luncosim_runtime.policy.slips import foregone_conditions, hidden_hooks, lost_updates, times_between_ticks
+from luncosim_runtime.preflight import Assembly
+from luncosim_runtime.preflight.access import Access
 from luncosim_runtime.run.reach import fault_reaches, last_felt
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.scene.origin import COMMAND_LINE
@@ -25,17 +29,9 @@ def unmeant(setup: Setup, conduct: Conduct, tick: int, *, operated: bool) -> Ite
         yield f"a task still waits for {name}, which came before it began to wait; wait for it sooner"
     if setup.launch.refinement > 1 and conduct.shortest_wait < assembly.mission.tick_s / 2:
         yield f"a wait of {conduct.shortest_wait:g} s lasts a whole tick"
-    for port in assembly.mission.ports if conduct.overwritten else ():
-        slot = assembly.names.get((port.address.prim, port.address.direction, port.address.name), -1)
-        if port.origin.file == COMMAND_LINE and slot in conduct.overwritten:
-            then, at = conduct.overwritten[slot]
-            if then <= tick * _AT_ONCE:
-                when = f"after only {then * assembly.mission.tick_s:.6g} s" if then else "before anything has used it"
-                yield f"{place(at)} overwrites the value given for {port.address} {when}"
+    yield from _overwritten(assembly, conduct, tick)
     yield from conduct.unreachable
-    for slot, at in conduct.undone(tick).items():
-        name = assembly.ports[slot].info.name
-        yield f"{place(at)} sets {name} once, and its wire undoes that a tick later; set it on every tick"
+    yield from _undone(assembly, conduct, tick)
     yield from _unread_parameters(setup, conduct)
     for script in (scripts[0] for scripts in assembly.scripts.parsed.values()):
         for time, at in times_between_ticks(script, setup.authored.tick_s):
@@ -48,6 +44,60 @@ def unmeant(setup: Setup, conduct: Conduct, tick: int, *, operated: bool) -> Ite
         for name, at in lost_updates(script):
             fix = f"write '{name} = ...', or start the new name with _"
             yield f"{place(at)} declares a variable that nothing reads, and leaves {name} as it was; {fix}"
+
+
+def _overwritten(assembly: Assembly, conduct: Conduct, tick: int) -> Iterator[str]:
+    for port in assembly.mission.ports if conduct.overwritten else ():
+        slot = assembly.names.get(address := (port.address.prim, port.address.direction, port.address.name), -1)
+        if port.origin.file == COMMAND_LINE and slot in conduct.overwritten:
+            then, at = conduct.overwritten[slot]
+            what, time = f"{place(at)} overwrites the value given for {port.address}", then * assembly.mission.tick_s
+            if then <= tick * _AT_ONCE and time <= START_S:
+                yield f"{what} after only {time:.6g} s" if then else f"{what} before anything has used it"
+            elif (gate := _shut_gate(assembly, conduct, slot, then)) and not Access(assembly.scripts).may_read(
+                *address
+            ):
+                fix = "remove one, or give the script a lunco:param and set that"
+                yield f"{what} before it has had any effect, as {gate} was 0 until then; {fix}"
+
+
+def _shut_gate(assembly: Assembly, conduct: Conduct, slot: int, tick: int) -> str:
+    """An input that was 0 up to that tick, and so kept the port's model from using it."""
+    sums = sums_of(assembly.wires)
+
+    def was_zero(source: int) -> bool:
+        port = assembly.ports[source]
+        return port.writable and not port.initial and conduct.first_changed.get(source, tick) >= tick
+
+    for placed in () if any(wire.source == slot for wire in assembly.wires) else assembly.models:
+        gates = (
+            it for name, each in placed.model.definition.gates.items() if placed.slots.get(name) == slot for it in each
+        )
+        for gate in (placed.slots[it] for it in gates if it in placed.slots):
+            if not (made := sum_at(sums, gate)).offset and all(map(was_zero, made.weights)):
+                return assembly.ports[gate].info.name
+    return ""
+
+
+def _undone(assembly: Assembly, conduct: Conduct, tick: int) -> Iterator[str]:
+    """A port that a script reads may be a message, which `on_tick` clears once it has seen it."""
+    resets = [it for scripts in assembly.scripts.parsed.values() for it in settings_of_every_tick(scripts[0])]
+    for slot, at, is_wired in conduct.undone(tick):
+        what = f"{place(at)} sets {assembly.ports[slot].info.name} once"
+        if is_wired:
+            yield f"{what}, and its wire undoes that a tick later; set it on every tick"
+        elif any(_is_reset(assembly, slot, it) for it in resets):
+            fix = "set it in one place, or if a pulse is meant, end it in the task"
+            yield f"{what}, and on_tick undoes that a tick later; {fix}"
+
+
+def _is_reset(assembly: Assembly, slot: int, reset: Setting) -> bool:
+    named = [
+        (prim, way, name)
+        for (prim, way, name), each in assembly.names.items()
+        if reset.port in (name, f"{way}puts:{name}") and reset.prim in ("", prim) and assembly.ports[each].writable
+    ]
+    return {assembly.names[it] for it in named} == {slot} and not Access(assembly.scripts).may_read(*named[0])
 
 
 def unmeasured(setup: Setup, row: RequirementResult, late: Sequence[Event]) -> Iterator[str]:

@@ -28,6 +28,17 @@ def unreachable_limits(clauses: Sequence[Clause], probes: Mapping[str, MeasurePr
                 yield f"a size cannot be negative, so the limit on {key} always holds; check its sign ({at})"
 
 
+def idle_sizes(clauses: Sequence[Clause], probes: Mapping[str, MeasureProbe]) -> Iterator[str]:
+    """`abs` of a temperature level changes nothing, so its bracket was meant to close later."""
+    pending = [term for clause in clauses for term in clause.terms]
+    while pending:
+        pending += (term := pending.pop()).operands
+        inner = term.operands[0] if term.operator == "abs" else None
+        if inner and inner.operator == "measure" and inner.name in probes and probes[inner.name].is_level:
+            fix = f"take it of a difference, as in abs({inner.name} - 300 [K]), or remove it"
+            yield f"{inner.name} is an absolute temperature, so abs changes nothing; {fix}"
+
+
 def _always_holds(term: Term, probes: Mapping[str, MeasureProbe], below: float) -> bool:
     if not (term.measures and spans.is_comparison(term)) or term.unbound:
         return False

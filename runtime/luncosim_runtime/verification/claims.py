@@ -35,6 +35,10 @@ def states_something(element: Element) -> bool:
     return any(each.value or each.result or each.role == "require" for member in members for each in member.walk())
 
 
+def words_of(name: str) -> set[str]:
+    return {it.lower() for it in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
+
+
 class _Reviewer:
     def __init__(self, binding: Binding, catalog: Catalog, satisfiers: Satisfiers) -> None:
         self._binding, self._catalog, self._satisfiers = binding, catalog, satisfiers
@@ -188,8 +192,7 @@ class _Reviewer:
         units = {_dimension(self._world, it) for it in self._limits(self._reads[requirement])} - {None, ()}
         for spare in (it for it in spares if it.element not in used):
             element, dimension = spare.element, _dimension(self._world, spare)
-            words = {it.lower() for it in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", element.title)}
-            if dimension is not None and (words & _LIMIT_WORDS or dimension in units):
+            if dimension is not None and (words_of(element.title) & _LIMIT_WORDS or dimension in units):
                 fix = "require it, or if it is only a note, move it to the doc or to metadata"
                 yield f"no constraint reads its limit {element.title}; {fix} ({element.at})"
 

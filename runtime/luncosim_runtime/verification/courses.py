@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from luncosim_core.units import is_logarithmic, parse_unit
 from luncosim_runtime.cosim.traces import ACTIVE
 from luncosim_runtime.verification.blocks import Block
 from luncosim_runtime.verification.limits import Bound
@@ -16,6 +17,7 @@ _NOTHING = 1e-3  # of a value's peak
 _LONG = 0.05  # of the case
 # A ceiling asks for a stop if it is below this share of the peak, and for a speed also below this many m/s or rad/s.
 _STOP_SHARE, _STOP_SPEED = 0.25, 0.5
+_FLOWS = ("W", "A", "kg/s", "m3/s", "m/s", "rad/s", "N", "N.m")  # whose sign is only a direction
 
 
 class GateLevels:
@@ -78,9 +80,17 @@ class Trend:
         return limit >= _STOP_SHARE * peak and not self._last and abs(self._first) <= limit
 
     def is_reversed(self, bound: Bound) -> bool:
-        """Whether it is a load that only ever acted against its ceiling's sign, and by more than that ceiling."""
-        is_negative = self._most <= _NOTHING * -self._least
-        return self._probe.jolt == "load" and bound.is_ceiling and is_negative and 0 < bound.limit < -self._least
+        """Whether it only ever went against its ceiling's sign, and by more than that ceiling.
+
+        A place or an error that begins far below 0 is sound: its ceiling limits an overshoot.
+        """
+        if not (bound.is_ceiling and self._most <= _NOTHING * -self._least and 0 < bound.limit < -self._least):
+            return False
+        probe, unit = self._probe, self._probe.source.unit
+        if unit and is_logarithmic(unit.text):
+            return False
+        is_flow = unit and not probe.measure.minus and any(parse_unit(it).dimension == unit.dimension for it in _FLOWS)
+        return probe.jolt == "load" or self._first >= -bound.limit or bool(is_flow)
 
     def is_closing_in(self, verdict: Verdict, end: float, is_alone: bool) -> bool:
         """Whether it gave its worst value last, and had not settled. With other measures, either way may be worse."""

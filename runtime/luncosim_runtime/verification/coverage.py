@@ -11,6 +11,7 @@ from luncosim_core.readings import ClauseResult, RequirementResult
 from luncosim_runtime.verification.plan import Plan
 from luncosim_runtime.verification.refutations import refutation
 from luncosim_runtime.verification.signoffs import signed, waived
+from luncosim_runtime.verification.statements import own_methods
 from luncosim_runtime.verification.verdicts import PRECEDENCE, Verdict, result
 from luncosim_runtime.verification.waivers import unmet_of
 from luncosim_sysml import Element
@@ -108,7 +109,7 @@ def _signed(plan: Plan, element: Element, row: RequirementResult) -> Requirement
     if element in plan.catalog.spoilt:
         return result(plan.catalog, element, _NO_CASE, row.case)  # which gives the error
     if element in plan.signoffs:
-        row = signed(row, plan.signoffs[element], element in plan.verifiers)
+        row = signed(row, plan.signoffs[element], element in plan.verifiers, own_methods(plan)[element])
         if row.elsewhere and (refuted := refutation(plan, element)):
             return replace(refuted, reason=f"the model refutes it, whatever was signed: {refuted.reason}")
     if row.status == "pass" and (denial := plan.parts.denial(element)):

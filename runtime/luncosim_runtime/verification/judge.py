@@ -14,7 +14,7 @@ from luncosim_core.readings import ClauseResult
 from luncosim_runtime.scene.recent import Recent
 from luncosim_runtime.verification.binding import Claim
 from luncosim_runtime.verification.blocks import Block, Blocks
-from luncosim_runtime.verification.bounds import unreachable_limits
+from luncosim_runtime.verification.bounds import idle_sizes, unreachable_limits
 from luncosim_runtime.verification.causes import Causes
 from luncosim_runtime.verification.clauses import Clause, split
 from luncosim_runtime.verification.copied import copies
@@ -207,7 +207,7 @@ class CaseJudge:
         binding = self.case.binding
         clauses = [part for part in required if isinstance(part, Clause)]
         untested = (*untested_limits(binding, clauses, self._resolve), *unreachable_limits(clauses, self.probes))
-        untested += tuple(self._contradictions(requirement, clauses))
+        untested += (*idle_sizes(clauses, self.probes), *self._contradictions(requirement, clauses))
         required += (Verdict("inconclusive", doubt) for doubt in (*binding.doubts.get(requirement, ()), *untested))
         checks = [self._check(part, assumed) for part in required]
         if cannot_fail(clauses, [part for part in assumed if isinstance(part, Clause)]):

@@ -10,13 +10,17 @@ from msgspec import Struct
 from luncosim_core.diagnostics import NOWHERE
 from luncosim_runtime.verification import spans
 from luncosim_runtime.verification.binding import Binding
+from luncosim_runtime.verification.claims import words_of
 from luncosim_runtime.verification.clauses import Clause, is_mirrored
+from luncosim_runtime.verification.fingerprints import term_key
 from luncosim_runtime.verification.measures import WHOLE_RUN, Measure
 from luncosim_sysml import Term
 
 _UP, _DOWN = 1, -1
 _BOUNDS = {"<": _UP, "<=": _UP, ">": _DOWN, ">=": _DOWN}  # the way in which the left side breaks it
 _BLIND = {"max": (_DOWN, "lower", "min"), "min": (_UP, "upper", "max")}
+_EXTREMES = {"peak", "max", "maximum", "minimum", "highest", "lowest"}
+_MEANS = {"mean", "average", "averaged", "avg", "per"}
 
 
 class Bound(Struct, frozen=True):
@@ -27,8 +31,11 @@ class Bound(Struct, frozen=True):
 
 def bound_of(clause: Clause) -> Bound | None:
     """None unless all that it asks is for something measured to stay on one side of a number."""
-    term = clause.options[0]
-    if clause.options[1:] or term.operator not in _BOUNDS or term.unbound:
+    return None if clause.options[1:] else _bound(clause.options[0])
+
+
+def _bound(term: Term) -> Bound | None:
+    if term.operator not in _BOUNDS or term.unbound:
         return None
     sign = -1 if is_mirrored(term) else 1
     side, limit = term.operands[::sign]
@@ -45,6 +52,7 @@ def untested_limits(
     measures = {measure.key: resolve(measure) for measure in binding.measures.values() if measure.key in keys}
     yield from _replaced(binding, [term for clause in clauses for term in clause.options if term.operator in _BOUNDS])
     yield from _half_bands(measures, [clause.options[0] for clause in clauses if len(clause.options) == 1])
+    yield from _dead_options(clauses)
     for term in (term for clause in clauses for term in clause.options):
         yield from _against_itself(term, measures)
     for clause in clauses:
@@ -55,6 +63,26 @@ def untested_limits(
         parts = list(zip_longest(measure.ports, measure.minus))
         if len(set(parts)) < len(parts):
             yield f"{key} has one port twice in its norm; check the list ({measure.at})"
+        words = words_of(key.rpartition(".")[2])
+        if measure.take == "mean" and measure.window == WHOLE_RUN and words & _EXTREMES and not words & _MEANS:
+            fix = "take the max or the min, or if a mean is meant, put 'mean' in its name"
+            yield f"{key} is named as an extreme, and measured as the mean of the whole case; {fix} ({measure.at})"
+
+
+def _dead_options(clauses: Sequence[Clause]) -> Iterator[str]:
+    """A limit that is only ever an alternative to a looser one. In `a and x < 1 or x < 2 and b`, none is."""
+    is_dead: dict[Term, bool] = {}
+    for clause in clauses:
+        bounds = {term: it for term in clause.options if term.measures and (it := _bound(term))}
+        rivals = defaultdict(list)
+        for term, it in bounds.items():
+            rivals[repr(term_key(it.side)), it.is_ceiling].append((term, it.limit if it.is_ceiling else -it.limit))
+        for group in rivals.values():
+            loosest = max(room for _, room in group)
+            is_dead |= {term: is_dead.get(term, True) and room < loosest for term, room in group}
+    for term in (term for term, it in is_dead.items() if it):
+        fix = "write 'and', or keep one; if the looser is meant, compare with the max or the min of the two"
+        yield f"'or' joins two limits on one side of {min(term.measures)}, so the tighter never counts; {fix}"
 
 
 def _against_own_extreme(clause: Clause, measures: Mapping[str, Measure]) -> Iterator[str]:

@@ -5,6 +5,7 @@ import dataclasses
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -12,11 +13,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from luncosim_core.coverage import Signoff
-from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error, warning
+from luncosim_core.diagnostics import NOWHERE, Diagnostic, InputError, Location, advice, error, warning
 from luncosim_runtime.scene.twin import MANIFEST, Twin
 from luncosim_runtime.verification.binding import Adopt, Binding, bind
 from luncosim_runtime.verification.casefile import CASE_SUFFIX, CaseFile, read_case_file
-from luncosim_runtime.verification.claims import with_claims
+from luncosim_runtime.verification.claims import states_something, with_claims
 from luncosim_runtime.verification.families import Families
 from luncosim_runtime.verification.measures import EventName, Measure
 from luncosim_runtime.verification.parts import Parts, Satisfiers
@@ -159,6 +160,9 @@ def load_plan(twin_root: Path, paths: Sequence[Path], scripted: Sequence[Scripte
         for name, at in _named_twice([file for file, _ in bound], model):
             message = f"{name} is verified twice here, and no case verifies {lost.id}; correct this, or remove it"
             diagnostics.append(warning(UNANSWERED, message, at))
+    for copied, first in _copied_cases(bound):
+        what = f"this case runs and checks the same as {first.case.text} ({first.case.at}), so it shows nothing more"
+        diagnostics.append(warning(UNANSWERED, f"{what}; give it its own 'set' or scene, or keep one", copied.case.at))
     tied = tuple(_tie(scripted, dict(unfiled), catalog, diagnostics)) if not unreadable else ()
     parts = Parts(bound, [(case, dict(unfiled)[case.name]) for case in tied], model, catalog, satisfiers)
     if skipped:
@@ -181,6 +185,25 @@ def _named_twice(files: Sequence[CaseFile], model: Model) -> Iterator[tuple[str,
     for names in lists:
         firsts: dict[str, int] = {}
         yield from (it for index, it in enumerate(names) if firsts.setdefault(it[0], index) != index)
+
+
+def _copied_cases(bound: Sequence[tuple[CaseFile, Binding]]) -> Iterator[tuple[CaseFile, CaseFile]]:
+    """Each with the one that it repeats. A SysML case may differ by its subject, or by a value or a constraint."""
+    firsts: dict[object, CaseFile] = {}
+    for file, binding in bound:
+        world = binding.world
+        own = world.case.element if world.case else None
+        measures = frozenset(dataclasses.replace(it, at=NOWHERE) for it in file.measures)
+        run = file.scene, file.until, frozenset(file.set.items()), frozenset(file.variants.items()), file.complete_on
+        criteria = frozenset((key, name.text) for key, name in file.criteria.items())
+        stated: object = own
+        with suppress(ModelError):  # judging it says why
+            if own and not any(map(states_something, world.model.lineage(own))):
+                part = world.follow(world.subject).element if world.subject else None
+                stated = tuple(map(str, part.types)) if part and part.role == "subject" and not part.members else part
+        key = run, file.ends_early, measures, criteria, frozenset(binding.credited()), stated
+        if (first := firsts.setdefault(key, file)) is not file:
+            yield file, first
 
 
 def _each_once(problems: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:

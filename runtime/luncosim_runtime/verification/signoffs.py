@@ -26,6 +26,7 @@ _KEYS = ("requirement", "status", "method", "reason", "by", "date", *WAIVER_KEYS
 _REQUIRED = ("requirement", "status", "reason", "by", "fingerprint")
 _ANY_TIME = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 _WITHOUT_VALUES = "without its attribute values"
+_STEMS = {"analyze": "analy"}  # the other methods' names are part of their nouns
 _FURTHEST_EAST = timedelta(hours=14)  # where it is already tomorrow
 
 
@@ -143,8 +144,13 @@ def _in_force(entries: Sequence[_Entry], fingerprint: str) -> list[Signoff]:
     return [replace(each, superseded=index not in stand and not is_void[index]) for index, each in enumerate(signoffs)]
 
 
-def signed(row: RequirementResult, signoffs: Sequence[Signoff], has_cases: bool) -> RequirementResult:
-    """With the results from elsewhere. A pass never stands in for a case, or hides what one showed."""
+def signed(
+    row: RequirementResult, signoffs: Sequence[Signoff], has_cases: bool, methods: Sequence[str]
+) -> RequirementResult:
+    """With the results from elsewhere. A pass never stands in for a case, or hides what one showed.
+
+    `methods` are those that the requirement asks for.
+    """
     results = [signoff for signoff in signoffs if signoff.status != "waived" and not signoff.superseded]
     unjudged = RequirementResult(row.id, row.name, "unverified", row.text, file=row.file, line=row.line)
     for signoff in results:
@@ -155,6 +161,10 @@ def signed(row: RequirementResult, signoffs: Sequence[Signoff], has_cases: bool)
             reason = f"changed since {signoff.by}'s {signoff.method}"
             return replace(row, status="stale", reason=reason, provisional=False)
     for signoff in results[-1:] if not has_cases else ():
+        used = " ".join(it.method for it in results).casefold()
+        for method in (it for it in methods if _STEMS.get(it, it.casefold()) not in used):
+            fix = f"sign it with --method {method}, or change its @VerificationMethod"
+            return replace(row, status="inconclusive", reason=f"it asks for {method}, not only {signoff.method}; {fix}")
         return replace(row, status="pass", reason=_credit(signoff), elsewhere=True)
     return row
 

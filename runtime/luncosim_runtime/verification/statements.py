@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 
 from luncosim_core.coverage import Relation, Statement
 from luncosim_runtime.verification.plan import Plan
@@ -40,6 +41,16 @@ def statements(plan: Plan) -> dict[Element, Statement]:
             tuple(relations.get(element, ())),
         )
     return found
+
+
+@lru_cache(maxsize=4)  # a console asks again at each refresh
+def own_methods(plan: Plan) -> dict[Element, tuple[str, ...]]:
+    """Those that each signed requirement states for itself."""
+    metadata = TraceLinks(plan.model).metadata
+    return {
+        element: tuple(_methods([each for general in _lineage(plan, element) for each in metadata.get(general, ())]))
+        for element in plan.signoffs
+    }
 
 
 def declared_trees(world: CaseInstances, catalog: Catalog) -> dict[Element, list[Requirement]]:

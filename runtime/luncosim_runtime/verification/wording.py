@@ -8,7 +8,9 @@ from contextlib import suppress
 from luncosim_core.units import Unit, UnitError, conversion, is_logarithmic, parse_unit
 from luncosim_runtime.verification import spans
 from luncosim_runtime.verification.clauses import Clause, in_shown_unit, is_mirrored
+from luncosim_runtime.verification.limits import bound_of, breaking_ways
 from luncosim_sysml import Term
+from luncosim_sysml.quantities import TEMPERATURE
 
 _QUANTITY = re.compile(
     r"(?<![\w.,/^-])(?P<number>-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:[eE][-+]?\d{1,2})?)(?![\d,]\d)[\s-]?"
@@ -17,11 +19,27 @@ _QUANTITY = re.compile(
 _SCALE = re.compile(r"(?:°\s?|deg(?:rees?)?\s)?([CF])(?:elsius|ahrenheit)?")
 _WORDS = {"a", "are", "as", "at", "in"}  # that are also units
 _ROUNDED = 0.01
+# A demand that ends where its figure begins. Any other form of words is left alone.
+_DEMAND = re.compile(
+    r"\b(?:shall|must)(?P<verb>(?: [a-z]+){0,8}?) (?:"
+    r"(?P<ceiling>at most|at or below|(?:less|lower) than(?: or equal to)?"
+    r"|(?:stay|remain|be|fall|drop) (?:below|under))"
+    r"|at least|at or above|(?:more|greater|higher) than(?: or equal to)?|(?:stay|remain|be|rise) above|exceed) $"
+)
+_NEGATION = re.compile(r"\b(?:not|never|no|neither)\b")
+# With one of these, the figure may be a condition, what is to be borne, or a share.
+_HEDGE = re.compile(
+    r"\b(?:if|when|whenever|while|where|unless|until|after|before|once|only|without|with|for|at|in|on|by|from|that|which"
+    r"|and|or|each|every|withstand|survive|tolerate|endure|operate|work|function|support|handle|accept|able|rated)\b"
+)
+_RELATIVE = re.compile(r"\s*(?:above|below|over|under|of|from|per|off|away|apart|short|beyond|clear|more|less|\w+er)\b")
+_NEAR = 2.0  # a limit that is further from the text's figure than this factor may be on something else
 
 
 def contradicted_limits(text: str, clauses: Sequence[Clause], others: Sequence[Clause]) -> Iterator[str]:
     """Where the text has a limit's digits as another quantity. One of `others` may account for that number."""
-    written = [it for it in _QUANTITY.finditer(text.replace("\N{MINUS SIGN}", "-")) if math.isfinite(_number(it))]
+    text = " ".join(text.replace("\N{MINUS SIGN}", "-").replace("+/-", "±").replace("+-", "±").split())
+    written = [it for it in _QUANTITY.finditer(text) if math.isfinite(_number(it))]
     for term, limit in _limits(clauses) if written else ():
         alike = [it for it in written if _digits(_number(it)) == _digits(limit)]
         wrong = [it for it in alike if _agrees(it, term, limit) is False]
@@ -29,6 +47,67 @@ def contradicted_limits(text: str, clauses: Sequence[Clause], others: Sequence[C
         if wrong and not any(_agrees(it, term, limit) for it in written):
             shown = f"{limit:.12g} {_sides(term)[1].unit.text}".strip()
             yield f"its text says {wrong[0][0]}, but its limit is {shown}; correct one, or state the limit in the text"
+    every = list(dict.fromkeys((*clauses, *others)))
+    for figure in written if any(it.measures for it in clauses) else ():
+        if text[: figure.start()].rstrip().endswith("±"):
+            yield from _half_tolerance(figure, every)
+        elif (is_ceiling := _demand(figure)) is not None:
+            yield from _unmet_demand(figure, is_ceiling, written, every)
+
+
+def _demand(figure: re.Match[str]) -> bool | None:
+    """Whether the text plainly makes it a ceiling or a floor. None if it does neither."""
+    before = re.split(r"[.;:] ", figure.string[max(figure.start() - 300, 0) : figure.start()].lower())[-1]
+    if not (found := _DEMAND.search(before)) or _RELATIVE.match(figure.string, figure.end()):
+        return None
+    if _HEDGE.search(lead := before[: found.end("verb")]) or len(negations := _NEGATION.findall(lead)) > 1:
+        return None
+    return bool(found["ceiling"]) != bool(negations)
+
+
+def _unmet_demand(
+    figure: re.Match[str], is_ceiling: bool, written: Sequence[re.Match[str]], clauses: Sequence[Clause]
+) -> Iterator[str]:
+    """Where all that is checked of its kind is one measure, and no limit on that is as tight as the text's."""
+    if not (stated := _unit(figure["unit"] or "")) or is_logarithmic(stated.text):
+        return
+    alike = [it for it in clauses if any(_has_kind(term, stated) for term in it.terms)]
+    bounds = [bound for it in alike if not it.premises and (bound := bound_of(it)) and bound.side.operator == "measure"]
+    limits = list(_limits(alike))
+    if not (len(bounds) == len(alike) == len(limits)) or len({it.side.name for it in bounds}) != 1:
+        return
+    is_temperature = stated.dimension == TEMPERATURE
+    if bounds[0].side.temperature == "difference" or any(_agrees(figure, *it) is None for it in limits):
+        return
+    asked = _number(figure) * stated.scale + stated.offset
+    if asked <= 0 or any(it.limit <= 0 for it in bounds):
+        return  # words may carry the sign
+    for bound, limit in zip(bounds, limits, strict=True):
+        is_same_way = bound.is_ceiling == is_ceiling
+        if is_same_way and (_agrees(figure, *limit) or (bound.limit < asked) == is_ceiling):
+            return
+        if (is_temperature or not is_same_way) and not 1 / _NEAR <= bound.limit / asked <= _NEAR:
+            return
+    if not all(any(_agrees(it, *limit) for it in written if it is not figure) for limit in limits):
+        what = f"its text asks for {'at most' if is_ceiling else 'at least'} {figure[0]}"
+        fix = "correct one, or state the constraint's own limit in the text too"
+        yield f"{what}, and no limit on {bounds[0].side.name} does; {fix}"
+
+
+def _has_kind(term: Term, unit: Unit) -> bool:
+    is_alike = term.sort == "number" and bool(term.measures) and term.unit.dimension == unit.dimension
+    return is_alike or any(_has_kind(it, unit) for it in term.operands)
+
+
+def _half_tolerance(figure: re.Match[str], clauses: Sequence[Clause]) -> Iterator[str]:
+    """A difference from a fixed value that is limited on one side alone."""
+    for term, limit in _limits(clauses):
+        if (side := _sides(term)[0]).operator == "-" and len(side.measures) == 1 and _agrees(figure, term, limit):
+            (key,) = side.measures
+            is_alone = not any(it is not term and _agrees(figure, it, other) for it, other in _limits(clauses))
+            if is_alone and len({way for it in clauses for way in breaking_ways(it, key)}) == 1:
+                fix = "take abs of the difference, or if one side is meant, remove the ±"
+                yield f"its text says ±{figure[0]}, but {key} is limited on one side only; {fix}"
 
 
 def _number(written: re.Match[str]) -> float:

@@ -96,9 +96,10 @@ def set_(caller: Caller, target: Value, key: Value, value: Value) -> Value:
         return False
     written = float(value) if type(value) is bool else number(value, f"a number for {port}")
     conduct, tick, is_new = caller.world.conduct, caller.world.clock.tick, written != table.cells[slot]
-    if slot in table.wiring.sums and not conduct.keeps_setting(slot, tick) and is_new:
-        conduct.begin_setting(slot, tick, place_of_running_call())
-    if is_new and slot not in conduct.overwritten and caller.world.clock.time <= START_S:
+    is_wired = slot in table.wiring.sums
+    if (is_wired or caller.hook == "task") and not conduct.keeps_setting(slot, tick) and is_new:
+        conduct.begin_setting(slot, tick, place_of_running_call(), is_wired=is_wired)
+    if is_new and slot not in conduct.overwritten and slot not in conduct.read_at_start:
         conduct.overwrite(slot, tick, place_of_running_call())
     if is_new:
         if slot in table.replaced and (earlier := conduct.setters.get(slot, caller.path)) != caller.path:
