@@ -22,12 +22,16 @@ equation
 end Stored;
 
 model Guesses
-  parameter Real gain = 0; Real x, y, z(start = 5), w;
+  parameter Real gain = 0; Real x(start = 0), y, z(start = 5), w;
   Real square(start = 9) = x ^ 2; Real muted(start = 1) = gain * y; Real twice(start = 1) = 2 * z;
   Real decided(start = 7) = 2 * w;
 initial equation w = 1;
 equation der(x) = 1; der(y) = 1; der(z) = 1; der(w) = 1;
 end Guesses;
+
+model Lost Real h(start = 2), V; equation h = sqrt(V / 3); der(V) = 1; end Lost;
+
+model Kept Real h(start = 2, fixed = true), V; equation h = sqrt(V / 3); der(V) = 1; end Kept;
 
 model Copies
   model Latch Boolean y(start = false); equation when time > 5 then y = false; end when; end Latch;
@@ -59,6 +63,15 @@ def test_a_state_with_no_start_takes_what_other_starts_imply(models, start):
 def test_a_start_that_cannot_decide_a_state_stays_a_guess(models):
     bench = Bench(models["Guesses"])
     assert [bench[it] for it in "xyzw"] == [0, 0, 5, 1]
+
+
+def test_a_start_that_is_lost_to_a_state_with_none_is_a_fault(models):
+    with pytest.raises(FaultError, match="h would begin at 0, not at 2, since V has no start value"):
+        Bench(models["Lost"])
+
+
+def test_a_root_is_solved_from_zero_where_its_slope_is_infinite(models):
+    assert Bench(models["Kept"])["V"] == approx(12)
 
 
 def test_a_discrete_variable_shares_the_start_of_its_copy(models):

@@ -14,6 +14,7 @@ _FURTHEST = 100  # times the size of what was leapt from. Beyond lie the roots o
 _MAX_GUESSES = 200
 # Squared sizes of a Newton step, as shares of the tolerance: converged, and as good as rounding allows.
 _CONVERGED, _STALLED = 1e-8, 1.0
+_UNSOLVED = 1e-6  # a residual that is more than rounding
 
 
 class NoSolutionError(Exception):
@@ -34,8 +35,7 @@ def solve_loops(kernel: Kernel, from_afar: bool = False) -> None:
     untried: list[Values] = []
     for _ in range(_MAX_GUESSES):
         kernel.run()
-        first = tears.copy() if from_afar else None
-        solved = not len(tears) or _newton(kernel, tears) or (first is not None and _undamped(kernel, tears, first))
+        solved = not len(tears) or (_from_start_values if from_afar else _newton)(kernel, tears)
         if not (wrong := changed(better, guesses)):
             if solved:
                 return
@@ -66,6 +66,20 @@ def _newton(kernel: Kernel, tears: Values) -> bool:
     tears[:] = start
     kernel.run()
     return _iterate(kernel, tears, -1.0)
+
+
+def _from_start_values(kernel: Kernel, tears: Values) -> bool:
+    """Where a slope is infinite, as a root's is at zero, the step is zero although nothing is solved."""
+    for direction in (1.0, -1.0, 0.0):
+        start = tears.copy()
+        if not (_newton(kernel, tears) or _undamped(kernel, tears, start)):
+            return False
+        stuck = (kernel.results["corrections"] == 0) & (np.abs(kernel.results["residuals"]) > _UNSOLVED)
+        if not stuck.any():
+            return True
+        tears[stuck] += direction * 1e-3
+        kernel.run()
+    return False
 
 
 def _undamped(kernel: Kernel, tears: Values, start: Values) -> bool:

@@ -40,6 +40,7 @@ class Lowering:
         self._start_depths: dict[str, int] = {}
         self._own: set[str] = set()  # the unknowns that are not the standard library's
         self._scaled: set[str] = set()
+        self._in_connectors: set[str] = set()  # their start values are typical ones, like those of a type
 
     def run(self) -> None:
         flat, context = self._flat, self._context
@@ -64,7 +65,10 @@ class Lowering:
         self._add_parameters()
         self._watch_whens()
         share_starts(flat, self._start_depths)
-        derive_starts(flat, self._own, {name for name, depth in self._start_depths.items() if depth < _OF_A_TYPE})
+        written = {name for name, depth in self._start_depths.items() if depth < _OF_A_TYPE}
+        derive_starts(flat, self._own, written)
+        own_written = (written & self._own) - self._in_connectors
+        flat.written_starts += [it for it in flat.unknowns if it.name.name in own_written and not it.fixed]
         derive_scales(flat, self._own - self._scaled)
 
     def _definitions(self) -> tuple[dict[int, Pair], list[Pair]]:
@@ -152,6 +156,8 @@ class Lowering:
         given = component.attributes.get("start")
         if not component.at.source.is_standard:
             self._own.add(name.name)
+        if component.owner.kind == "connector":
+            self._in_connectors.add(name.name)
         if nominal is not None:
             self._scaled.add(name.name)
         scale = SX(1) if nominal is None else ca.fabs(symbolic(nominal))

@@ -113,6 +113,7 @@ class Flat:
     readings: list[Reading] = field(default_factory=list)
     unstarted: list[Named] = field(default_factory=list)  # the states that begin at 0 for want of any value
     overruled: list[SX] = field(default_factory=list)  # the states' start values that are not even guesses
+    written_starts: list[Unknown] = field(default_factory=list)  # the own unknowns with a start that is not fixed
 
     @property
     def lags(self) -> list[SX]:

@@ -41,6 +41,7 @@ from luncosim_runtime.modelica.translate.refusals import unsupported
 from luncosim_runtime.modelica.translate.rosenbrock import Results, attempt, between
 from luncosim_runtime.modelica.translate.solving import Pass, order_discretes, solve
 from luncosim_runtime.modelica.translate.spans import refuse_exact_hits
+from luncosim_runtime.modelica.translate.starts import check_lost_starts
 from luncosim_runtime.modelica.translate.symbolic import (
     FALSE,
     TRUE,
@@ -79,6 +80,7 @@ def _build(flat: Flat) -> Program:
     solution = solve(flat.equations, unknowns, flat.aliases)
     refuse_exact_hits(flat, solution)
     problem = initial_problem(flat)
+    check_lost_starts(flat, solution)
     dynamics = Dynamics(flat, solution)
     evaluation = order_discretes(flat.discretes, solution)
     event = _event(dynamics, evaluation)

@@ -9,10 +9,12 @@ from casadi import SX
 from msgspec import structs
 
 from luncosim_runtime.modelica.translate.equalities import equalities
-from luncosim_runtime.modelica.translate.flat import Discrete, Flat, Unknown
+from luncosim_runtime.modelica.translate.flat import Check, Discrete, Flat, Unknown
+from luncosim_runtime.modelica.translate.solving import Solution
 from luncosim_runtime.modelica.translate.symbolic import (
     AFFINE,
     FALSE,
+    both,
     degrees,
     dependencies,
     finite_or_zero,
@@ -25,6 +27,7 @@ _Relation = Callable[[SX], SX]  # each is its own inverse
 _COPIES: dict[int, _Relation] = {ca.OP_PARAMETER: lambda it: it, ca.OP_NEG: lambda it: -it, ca.OP_NOT: ca.logic_not}
 # A state whose unit is this small beside a variable that it decides would get no error control.
 _SMALL_SCALES = (1e-14, 1e-3)
+_KEPT_START = 1e-6  # as a share of the value
 
 
 def share_starts(flat: Flat, depths: Mapping[str, int]) -> None:
@@ -83,6 +86,26 @@ def derive_starts(flat: Flat, own: Container[str], written: Container[str]) -> N
         )
     for at in filter(steps.known.__contains__, wanted):
         unknowns[at] = replace(unknowns[at], start=steps.known[at])
+
+
+def check_lost_starts(flat: Flat, solution: Solution) -> None:
+    """A start value must not be lost to a state that begins at 0 for want of one. In a loop, it is only a guess."""
+    unstarted = {it.name for it in flat.unstarted}
+    states = (flat.unknowns[at] for at in flat.derivative_of)
+    blank = {key(it.symbol): it for it in states if it.name.name in unstarted and not it.fixed and it.start.is_zero()}
+    if not blank:
+        return
+    tears = {key(it.symbol) for it in solution.tears}
+    written = [it for it in flat.written_starts if not it.start.is_zero()]
+    for item, value in zip(written, solution.express([it.symbol for it in written]), strict=True):
+        used = keys_in(value)
+        if tears.isdisjoint(used) and (state := next((blank[it] for it in used if it in blank), None)):
+            name, cause = item.name.name, state.name.name
+            is_lost = ca.fabs(item.symbol - item.start) > _KEPT_START * ca.fabs(item.start)
+            why = f", since {cause} has no start value; write `fixed = true` on {name}, or give {cause} a start value"
+            message = f"{name} would begin at ", item.symbol, ", not at ", item.start, why
+            active = both(flat.initial, both(ca.ne(item.start, 0), is_lost))
+            flat.checks.append(Check("error", active, message, item.name.at, momentary=True))
 
 
 def derive_scales(flat: Flat, unscaled: Container[str]) -> None:
