@@ -14,5 +14,5 @@ equation
   // Braking returns nothing to the battery.
   power = winding_heat + max(0, torque_constant * winding_current * gear_ratio * axle_speed);
   // Its torque falls with the voltage, so on a dead bus it draws nothing.
-  p.i = power / max(p.v, 0.001);
+  p.i = power * p.v / max(p.v ^ 2, 1e-6);
 end GearedMotor;
