@@ -189,3 +189,9 @@ def test_a_model_in_a_twin_sees_its_paths_and_none_of_its_requirements(capsys, t
 def test_a_scene_must_accept_its_models_start_time(capsys, tmp_path, model, line, is_refused):
     twin = write_twin(tmp_path / "twin", program("P", f"{model}.mo", line), {"Late.mo": LATE, "Decay.mo": DECAY})
     assert problems(capsys, twin) == [("start-time", "scene.usda", 'def Scope "P" (')] * is_refused
+
+
+def test_a_sample_that_is_due_at_the_stop_time_is_taken(tmp_path, capsys):
+    counter = "output Integer n(start = 0, fixed = true); equation when sample(1, 1) then n = pre(n) + 1; end when;"
+    (tmp_path / "M.mo").write_text(f"model M {counter} annotation(experiment(StopTime = 10)); end M;")
+    assert command(capsys, "run", tmp_path / "M.mo")[1]["ports"]["/Model.n"] == 10

@@ -103,10 +103,10 @@ def _is_own(file: Path, loader: Loader) -> bool:
 def _build(instances: Sequence[Instance[CompiledModel]], host: Host) -> Built:
     """The models of one period step in one call, so they share a name."""
     tick_s, values = host.world.clock.tick_s, host.world.table.values
-    by_period = defaultdict(list)
+    by_period, is_alone = defaultdict(list), host.mission.scene.suffix == ".mo"
     for it in instances:
         path, tolerance = it.program.path, it.program.tolerance
-        model = ModelInstance(path, it.definition.code, it.parameters, it.slots, tolerance, it.given_at)
+        model = ModelInstance(path, it.definition.code, it.parameters, it.slots, tolerance, it.given_at, is_alone)
         by_period[it.period].append(model)
     groups = {}
     for period, group in by_period.items():

@@ -111,6 +111,7 @@ class ModelGroup:
         self._watched_slots = [slot for *_, watch in self._watched for slot in watch.slots]
         self._table = np.zeros(tables[-1].stop if tables else 0)
         self._unfused = {at for at, program in enumerate(programs) if program.fusion is None}
+        self._unfused |= {at for at, it in enumerate(machines) if it.instance.is_alone and it.has_samples}
         self._unpublished: list[Notice] = []
         self._input_slots = np.array([slot for own in inputs for slot in own], dtype=np.intp)
         self._input_owners = np.array([at for at, own in enumerate(inputs) for _ in own], dtype=np.intp)

@@ -106,6 +106,7 @@ class ModelInstance(Struct, frozen=True):
     slots: Mapping[str, int]  # each input, output and local -> its index in the port array
     tolerance: float = 1e-6
     given_at: Mapping[str, Callable[[], Location]] = {}  # looked up only to refuse a parameter
+    is_alone: bool = False  # no input can change, so a sample at a period's end need not wait for the next
 
 
 class Notice(Struct, frozen=True):

@@ -132,7 +132,7 @@ class Refiner:
             raise self._too_fast(time)
         self._step = step
         if not machine.terminated:
-            self._settle(end, -inf)
+            self._settle(end, end + slack if machine.instance.is_alone else -inf)
 
     def _settle(self, time: float, clock_time: float) -> float:
         machine = self._machine
