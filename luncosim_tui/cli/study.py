@@ -177,6 +177,8 @@ def _exit_code(report: StudyReport, fail_under: float | None, *, asked_for_timin
         return 1
     if report.search and not any(probe.status == "pass" for probe in report.search.probes):
         return 1
+    if any(it.code == "no-effect" for it in report.diagnostics):
+        return 1
     if fail_under is None:
         return int(any(it.passes < it.runs for it in report.requirements))
     return int(any(100 * it.passes < fail_under * it.runs - 1e-6 for it in report.requirements))

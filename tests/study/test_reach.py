@@ -98,4 +98,5 @@ def test_a_parameter_that_no_equation_uses_reaches_nothing(study, monkeypatch):
 def test_an_event_leads_to_a_script_only_if_that_may_hear_it(study, monkeypatch, tick, code):
     high = event("high", "/W/Source.outputs:y")
     monkeypatch.setitem(globals(), "SCENE", SCENE + high)
-    assert study("vary: {/W/Source.inputs:k: {grid: [1, 2]}}", "Apart", tick + SET.format(2.0))[0] == code
+    found, said = study("vary: {/W/Source.inputs:k: {grid: [1, 2]}}", "Apart", tick + SET.format(2.0))
+    assert (found, "changed no margin" in said) == (code or 1, not code)  # one that may hear it is run, to no effect

@@ -139,7 +139,13 @@ class StudyRunner:
             remaining_s=self.remaining_s,
             search=self._threshold or (unfinished(search, self._probed.values()) if search else None),
             timing=self._timing.moves() if design.timing_runs or self._timing.repeated else None,
-            diagnostics=[*study.diagnostics, *self._spared_runs(), *self._doubted_runs(), *self._why_stopped()],
+            diagnostics=[
+                *study.diagnostics,
+                *self._spared_runs(),
+                *self._doubted_runs(),
+                *self._idle_inputs(),
+                *self._why_stopped(),
+            ],
             reused=self._reused,
             timing_runs=len(self._timing.repeated),
             points=tally.points(),
@@ -161,6 +167,11 @@ class StudyRunner:
         for (run, reason), names in alike.items():
             message = f"run {run} is the first that is inconclusive for {', '.join(names)}: {reason}"
             yield warning("inconclusive-run", message, Location(str(self._study.file.path)))
+
+    def _idle_inputs(self) -> Iterator[Diagnostic]:
+        for it in self._tally.idle_inputs():
+            message = f"{it.name} changed no margin in any run, so the study shows nothing; check that it is used"
+            yield error("no-effect", message, it.at)
 
     def _why_stopped(self) -> Sequence[Diagnostic]:
         if isinstance(self._problem, InputError):

@@ -14,6 +14,7 @@ from luncosim_runtime.study.design import Design
 from luncosim_runtime.study.draws import Grid
 from luncosim_runtime.study.groups import Flags, breakdown, points_of
 from luncosim_runtime.study.statistics import Floats, influence, ranks, spread_of, swing, wilson
+from luncosim_runtime.study.studyfile import Input
 from luncosim_runtime.verification.verdicts import PRECEDENCE
 
 _NOISE = 0.01  # how often a requirement may be given an influence that is only chance
@@ -57,6 +58,11 @@ class RequirementColumn:
     @property
     def passed(self) -> Flags:
         return np.equal(self._statuses, _PASS)
+
+    @property
+    def is_flat(self) -> bool:
+        """Every run has a margin, and the same one."""
+        return bool((self._margins == self._margins[0]).all())
 
     def finding(self, done: NDArray[np.intp], *, is_sample: bool) -> tuple[Finding, Floats, Floats]:
         """With each run's place from the worst to the best, and its margin in the finding's unit or NaN."""
@@ -117,6 +123,12 @@ class StudyTally:
 
     def faults(self) -> list[FailedRun]:
         return [self._faults[index] for index in sorted(self._faults)]
+
+    def idle_inputs(self) -> list[Input]:
+        """All that are under `vary` and took several values, if no margin differs between any two runs."""
+        if not (self.done.all() and all(column.is_flat for column in self.columns)):
+            return []
+        return [it for it in self._design.file.vary if np.ptp(self._inputs[it.name]) > 0]
 
     def points(self) -> Points | None:
         design = self._design
