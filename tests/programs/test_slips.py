@@ -1,11 +1,12 @@
 """Mistakes in a program that would leave a plausible number, and the sound code that looks most like each."""
 
+import os
 import shutil
 import subprocess
 
 import pytest
 
-from programs.benches import CASE, IMPORTS, LOCKSTEP, bench, example, fault_of
+from programs.benches import CASE, IMPORTS, LOCKSTEP, bench, branches, example, fault_of
 from twins import command, problems, run
 
 GIVEN = "double inputs:power = 150"
@@ -28,6 +29,7 @@ def heater(step=USE, more="", before="", head="class H:"):
         heater(f"watts = np.clip(self.power, 0, 1)\n{FIXED}", before="import numpy as np"),
         heater(f"log(self)\n{FIXED}", before="import os\ndef log(it): pass"),
         heater(f"watts = self.power * 2\n{FIXED}"),
+        heater("self.energy += draw(dt, self.power)", before="def draw(dt, watts): return 100 * dt"),
         heater(FIXED, "def __init__(self): self.gain = max(self.power, 0)"),
         heater(FIXED, "def watts(self): return self.power"),
         heater("self.energy += np.power(10, 2) * dt", before="import numpy as np"),
@@ -113,6 +115,7 @@ def test_a_parameter_that_is_set_by_a_computed_name_is_a_fault(tmp_path):
         heater("self.w = self.power * dt", "@property\ndef w(self): pass\n@w.setter\ndef w(self, j): self.energy += j"),
         heater("watts = self.power\nwatts = +watts\nself.energy = +self.energy + watts * dt"),
         heater("add(self, dt)", before="def add(it, dt): it.energy += it.power * dt"),
+        heater("self.energy += draw(self.u, watts=self.power) * dt", before="def draw(_, watts): return watts"),
         heater("self.energy += getattr(self, 'pow' + 'er') * dt"),
         heater("super().step(time, dt)", before=f"class B:\n def step(self, time, dt): {USE}", head="class H(B):")
         + "del B",
@@ -191,3 +194,100 @@ def test_a_shell_script_must_list_what_it_names(tmp_path, capsys, line, codes):
     source = f"#!/bin/sh\n{line}\nprintf 'lockstep 1\\noutput y 1\\nready\\n'\nread word && echo done 0 0\n"
     twin = bench(tmp_path, source, LOCKSTEP, name="p", files={"gains": ""})
     assert [it[0] for it in problems(capsys, twin, "--trust")] == codes
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        heater(before="from dataclasses import dataclass", head="@dataclass\nclass H:")
+        .replace("power =", "power: float =")
+        .replace("energy =", "energy: float ="),
+        heater(
+            "self.energy += self.watts * dt",
+            "@cached_property\ndef watts(self): return self.power",
+            "from functools import cached_property",
+        ),
+        'outputs.update(energy=outputs.get("energy", -15) + inputs["power"] / 10, on=1)',
+        'outputs.update({"energy": outputs.get("energy", -15) + inputs["power"] / 10})',
+    ],
+)
+def test_everyday_python_runs_and_is_saved(tmp_path, source):
+    first, second, stepped_again = branches(bench(tmp_path, source, GIVEN), 4, 6)
+    assert (first, first["/P.energy"], stepped_again) == (second, pytest.approx(150), 0)
+
+
+@pytest.mark.parametrize(
+    ("line", "more", "is_refused"),
+    [("pass", "", True), ("super().step(time, dt)", "", False), ("pass", "energy = None", False)],
+)
+def test_an_override_must_not_lose_an_inherited_state(tmp_path, capsys, line, more, is_refused):
+    source = f"import base\nclass Hot(base.H):\n    {more}\n    def step(self, time, dt): {line}"
+    found = problems(capsys, bench(tmp_path, source, files={"base.py": heater()}), "--trust")
+    assert found == [("python", "p.py", f"def step(self, time, dt): {line}")] * is_refused
+
+
+@pytest.mark.parametrize(("name", "codes"), [("watts", []), ("power", ["no-effect"])])
+def test_a_study_that_moves_no_margin_shows_nothing(tmp_path, capsys, name, codes):
+    study = {"s.study.yaml": "case: P::V\ntiming: 0\nvary:\n  /P.inputs:power: {grid: [20, 100]}\n"}
+    source = heater(f"Box.{name} = self.power\nself.energy += Box.watts * dt", before="class Box: watts = 1")
+    code, report = command(capsys, "study", bench(tmp_path, source, files=CASE | study) / "s.study.yaml", "--trust")
+    assert (code, [it["code"] for it in report["diagnostics"]]) == (len(codes), codes)
+
+
+def _shell(line):
+    ports = "printf 'lockstep 1\\noutput energy J\\nready\\n'"
+    return f"#!/bin/sh\n{line}\n{ports}\nwhile read word n rest; do echo done $n $n; done\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "fix"),
+    [
+        ("import os; os.path.exists('data/k.txt')", "write ../data/k.txt"),
+        ("import configparser; configparser.ConfigParser().read('fsw/k.ini')", "write k.ini"),
+        ("import glob; glob.glob('data/*.txt')", "write ../data/k.txt"),
+        ("import os; os.path.exists('top.txt')", "write ../top.txt, and list it"),
+        ("import os; os.path.exists('data/k.txt') or open('../data/k.txt')", None),
+        ("cat data/k.txt >&2", "write ../data/k.txt"),
+        ("import os; os.path.isdir('data')", "write ../data"),
+        ("cat top.txt >&2", "write ../top.txt, and list it"),
+        ("cat data/k.txt >&2 || cat ../data/k.txt >&2", None),
+        ("cd ..; cat data/k.txt >&2", None),
+    ],
+)
+def test_a_file_must_be_named_from_the_programs_folder(tmp_path, capsys, line, fix):
+    listed = "asset[] lunco:program:files = [@data/k.txt@, @fsw/k.ini@]"
+    files = dict.fromkeys(("data/k.txt", "fsw/k.ini", "top.txt"), "")
+    if line.startswith("import"):
+        twin = bench(tmp_path, heater(before=line), listed, name="fsw/p.py", files=files)
+    else:
+        twin = bench(tmp_path, _shell(line), LOCKSTEP, listed, name="fsw/p", files=files)
+    found = command(capsys, "check", twin, "--trust")[1]["diagnostics"]
+    assert [it["message"].rpartition("; ")[2] for it in found] == [fix] * bool(fix)
+
+
+@pytest.mark.parametrize("is_python", [True, False])
+def test_evidence_lapses_when_a_file_that_was_sought_appears(tmp_path, capsys, is_python):
+    if is_python:
+        step = f"if time > 1: os.path.exists('k.txt'), os.path.isdir('cal'), glob.glob('t*.csv')\n{USE}"
+        twin = bench(tmp_path, heater(step, before="import glob, os"), name="fsw/p.py", files=CASE)
+    else:
+        source = _shell("ls k.txt cal/a t%d.csv >&2")
+        twin = bench(tmp_path, source, LOCKSTEP, "bool lunco:program:sampled = true", name="fsw/p", files=CASE)
+    assert command(capsys, "verify", twin, "--trust")[0] == 0
+    for name in "fsw/k.txt", "k.txt", "fsw/cal/a", "fsw/t1.csv", "fsw/other.txt":
+        (twin / name).parent.mkdir(exist_ok=True)
+        (twin / name).write_text("1")
+        status = command(capsys, "coverage", twin)[1]["requirements"][0]["status"]
+        assert status == ("pass" if "other" in name else "stale"), name
+        (twin / name).unlink()
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="no C compiler")
+def test_a_program_that_is_older_than_its_source_is_warned_of(tmp_path, capsys):
+    files = {"heater.c": example("programs.md", "c")}
+    twin = bench(tmp_path, "", LOCKSTEP, "double inputs:temperature = 270", name="heater", files=files)
+    subprocess.run(["cc", "-o", "heater", "heater.c"], cwd=twin, check=True)
+    for codes in [], ["program-outdated"]:
+        code, report = command(capsys, "check", twin, "--trust")
+        assert (code, [it["code"] for it in report["diagnostics"]]) == (0, codes)
+        os.utime(twin / "heater", (0, 0))

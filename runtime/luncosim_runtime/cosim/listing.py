@@ -1,5 +1,6 @@
 """The files of a Twin that a program in its own process may use, and the signs that it wants another."""
 
+import glob
 import os
 import re
 import sys
@@ -14,10 +15,14 @@ from luncosim_core.text import printable
 
 # A compiler leaves the names of its sources in what it builds.
 _BUILT_FROM = re.compile(r"\.(a|ad[bs]|c|cc|cpp|cxx|d|dwo|f|f90|go|h|hh|hpp|inc|md|mod|o|rs|s|zig)", re.IGNORECASE)
+_SOURCE = re.compile(r"\.(ad[bs]|c|cc|cpp|cxx|f|f90|go|h|hh|hpp|rs|s|zig)", re.IGNORECASE)
+_TOGETHER_S = 1.0  # a checkout writes its files in any order
 _INSTALLED = sys.prefix, sys.base_prefix, *filter(None, sys.path)  # before a program adds to them
 _WORD = re.compile(rb"[\w./%+\x80-\xff-]{2,255}")
 _FORMAT = re.compile(r"%\d*l*[disu]")
 _COMMENT = re.compile(rb"(?m)(^|\s)#(?!!).*")
+_GOES_UP = re.compile(rb"\b(cd |chdir\().{0,200}(\.\.|parent)")
+_UP = re.compile(rb"\0\.\.(/\.\.)*/?\0")
 
 
 class Listing(Struct, frozen=True):
@@ -25,12 +30,32 @@ class Listing(Struct, frozen=True):
     roots: tuple[str, ...] = ()  # the Twin and its libraries
     files: frozenset[str] = frozenset()  # that evidence is tied to
 
-    def lacks(self, file: Path) -> bool:
-        """An installation may lie inside the Twin, as a virtual environment does."""
-        if not any(map(file.is_relative_to, self.roots)) or str(file) in self.files or "site-packages" in file.parts:
+    def covers(self, path: Path) -> bool:
+        """A file there would have to be listed. An installation may lie inside the Twin, and is no part of it."""
+        if not any(map(path.is_relative_to, self.roots)) or "site-packages" in path.parts:
             return False
-        installed = (it for it in _INSTALLED if not Path(self.program).is_relative_to(it))
-        return not any(map(file.is_relative_to, installed)) and os.path.isfile(file)  # noqa: PTH113 - never raises
+        return not any(path.is_relative_to(it) for it in _INSTALLED if not Path(self.program).is_relative_to(it))
+
+    def holds(self, file: Path) -> bool:
+        return self.covers(file) and os.path.isfile(file)  # noqa: PTH113 - never raises
+
+    def lacks(self, file: Path) -> bool:
+        return str(file) not in self.files and self.holds(file)
+
+    def lacks_match(self, pattern: str) -> bool:
+        """The pattern is from the program's folder."""
+        folder = Path(self.program).parent
+        found = glob.iglob(os.path.normpath(Path(glob.escape(str(folder)), pattern)), recursive=True)  # noqa: PTH207
+        return any(self.lacks(Path(os.path.realpath(it))) for it in found)
+
+    def folders_above(self) -> list[Path]:
+        """Its author may take any of them for the one that it runs in."""
+        return [it for it in Path(self.program).parents[1:] if any(map(it.is_relative_to, self.roots))]
+
+    def misdirection(self, name: str, file: Path) -> str:
+        program = Path(self.program)
+        fix = f"write {os.path.relpath(file, program.parent)}" + ", and list it" * self.lacks(file)
+        return printable(f"{program.name} runs in its own folder, where there is no {name}; {fix}")
 
     def complaint(self, verb: str, file: Path) -> str:
         name = os.path.relpath(file, Path(self.program).parent)
@@ -45,22 +70,53 @@ class Listing(Struct, frozen=True):
             return next(filter(self.lacks, map(Path, sorted(files))), None)
         return None
 
-    def named(self) -> Path | None:
-        """One whose name is in the program's own bytes."""
+    def named(self) -> Iterator[Path]:
+        """Those whose names are in the program's own bytes."""
+        return (file for _, file in self._named_from(Path(self.program).parent))
+
+    def misnamed(self) -> Iterator[tuple[str, Path]]:
+        """Each such name that leads to a file only from a folder above, with that file."""
+        program = Path(self.program)
+        right = dict(self._named_from(program.parent))
+        for folder in self.folders_above():
+            for name, file in self._named_from(folder):
+                is_found = name in right or file in right.values() or file == program
+                if not (is_found or name.startswith(("/", "%s/")) or (_climbs(program, file) and not self.lacks(file))):
+                    yield name, file
+
+    def newer_source(self) -> Path | None:
+        """One that is listed, or that is named as the program is, and was saved after the program was built."""
+        program = Path(self.program)
+        with program.open("rb") as content:
+            if content.read(2) == b"#!":
+                return None
+        files = {*map(Path, self.files), *program.parent.glob(f"{glob.escape(program.stem)}.*")}
+        sources = (it for it in sorted(files) if _SOURCE.fullmatch(it.suffix) and it.is_file())
+        return next((it for it in sources if it.stat().st_mtime > program.stat().st_mtime + _TOGETHER_S), None)
+
+    def _named_from(self, folder: Path) -> Iterator[tuple[str, Path]]:
         program = Path(self.program)
         status = program.stat()
-        beside = frozenset(os.listdir(program.parent))  # noqa: PTH208
+        beside = frozenset(os.listdir(folder))  # noqa: PTH208
         is_script, names = _names_in(program, (status.st_mtime_ns, status.st_size), beside)
         for name in names:
-            for file in _meant(program.parent, name, is_script, self.roots):
+            for file in _meant(folder, name, is_script, self.roots):
                 is_built = _BUILT_FROM.fullmatch(file.suffix) or (not file.suffix and os.access(file, os.X_OK))
-                if (is_script or not is_built) and self.lacks(file):
-                    return file
-        return None
+                if (is_script or not is_built) and self.holds(file):
+                    yield name, file
 
 
 def listing_of(program: Path, files: Iterable[Path], roots: Iterable[Path]) -> Listing:
     return Listing(str(program), tuple(map(str, roots)), frozenset(map(str, (program, *files))))
+
+
+def _climbs(program: Path, file: Path) -> bool:
+    """It spells the way up to the file, or changes to a folder above."""
+    content, way = program.read_bytes(), os.fsencode(os.path.relpath(file, program.parent))
+    if content.startswith(b"#!"):
+        content = _COMMENT.sub(b"", content)
+    moves = _GOES_UP.search(content) or (b"\0chdir\0" in content and _UP.search(content))
+    return bool(moves) or (way.startswith(b"../") and way in content)
 
 
 @lru_cache(16)

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.twin import Twin
 
+PATTERN = "glob://"  # before what a program looked for as it ran, which no file but its listed ones matched
+
 
 class Address(NamedTuple):
     text: str

@@ -8,7 +8,8 @@ from functools import cache
 from pathlib import Path
 
 from luncosim_core.build import TOOL, build_identity, package_digest
-from luncosim_runtime.evidence.lookups import Address
+from luncosim_runtime.cosim.listing import Listing, listing_of
+from luncosim_runtime.evidence.lookups import PATTERN, Address
 from luncosim_runtime.evidence.store import Lookup
 from luncosim_runtime.scene.assets import AssetError, Assets
 from luncosim_runtime.scene.twin import MANIFEST
@@ -16,6 +17,7 @@ from luncosim_runtime.verification.fingerprints import digest
 
 _LIBRARY = "lunco://"
 _PACKAGE = "the installed package "
+_NAMED = "the set of files named in "
 _CLASS_FILES = "the set of Modelica files"
 _CLASS = re.compile(rb"\b(?:model|block|class|package|record|function|connector|type)\s+(?=(\w+))")
 
@@ -41,10 +43,13 @@ class Sources:
         root = self._assets.twin.root
         return file.relative_to(root).as_posix() if file.is_relative_to(root) else str(file)
 
-    def digests(self, contents: Iterable[tuple[Path, bytes]], packages: Iterable[str]) -> dict[str, str]:
+    def digests(
+        self, contents: Iterable[tuple[Path, bytes]], packages: Iterable[str], searched: Iterable[Path] = ()
+    ) -> dict[str, str]:
         files = {self.name(file): content_digest(content) for file, content in contents}
         installed = (_PACKAGE + name for name in sorted(packages) if name not in build_identity())
-        others = {name: self._now(name) for name in (MANIFEST, TOOL, *installed)}
+        named = (_NAMED + self.name(program) for program in searched)
+        others = {name: self._now(name) for name in (MANIFEST, TOOL, *installed, *named)}
         return files | others | {_CLASS_FILES: self._class_files(_modelica(files))}
 
     def lookups(self, found: Mapping[Address, Path | None]) -> tuple[Lookup, ...]:
@@ -58,13 +63,19 @@ class Sources:
         """The files that differ. If none does, what would now make a run read other files."""
         if edited := [name for name, was in digests.items() if name != _CLASS_FILES and self._now(name) != was]:
             return edited
-        moved = [f"what {it.address} leads to" for it in lookups if self._leads_to(it) != it.found]
+        moved = [f"what {it.address.removeprefix(PATTERN)} leads to" for it in lookups if self._has_moved(it, digests)]
         return moved + [_CLASS_FILES] * (digests.get(_CLASS_FILES) != self._class_files(_modelica(digests)))
 
-    def _leads_to(self, lookup: Lookup) -> str:
+    def _listing(self, program: Path, listed: Iterable[Path] = ()) -> Listing:
+        return listing_of(program, listed, (self._assets.twin.root, *self._assets.libraries))
+
+    def _has_moved(self, lookup: Lookup, used: Iterable[str]) -> bool:
         written_in = self._file(lookup.written_in)
+        if written_in and lookup.address.startswith(PATTERN):
+            listing = self._listing(written_in, filter(None, map(self._file, used)))
+            return listing.lacks_match(lookup.address.removeprefix(PATTERN))
         file = written_in and self._file(lookup.address, written_in)
-        return self.name(file) if file else ""
+        return (self.name(file) if file else "") != lookup.found
 
     def _find(self, address: str, written_in: Path | None = None) -> Path | None:
         try:
@@ -100,6 +111,10 @@ class Sources:
             return digest(sorted(build_identity().items()))
         if name.startswith(_PACKAGE):
             return package_digest(name.removeprefix(_PACKAGE))
+        if name.startswith(_NAMED) and (program := self._file(name.removeprefix(_NAMED))):
+            listing = self._listing(program)
+            files = {*listing.named(), *(file for _, file in listing.misnamed())}
+            return digest(sorted(ascii(self.name(file)) for file in files))
         if name == MANIFEST:  # only what a run reads of it
             return digest(twin.manifest.name, twin.manifest.modelica, twin.manifest.children, twin.manifest.settings)
         content = self._content(name)

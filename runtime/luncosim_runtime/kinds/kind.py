@@ -60,6 +60,7 @@ class Definition(Struct, Generic[Code], frozen=True, eq=False):
     temperatures: Mapping[str, Formula] | None = None
     unused: frozenset[str] = frozenset()  # the parameters and inputs that can have no effect
     gates: Mapping[str, tuple[str, ...]] = {}  # for each input, those that keep it from any effect while they are 0
+    searched: tuple[Path, ...] = ()  # programs whose evidence lapses if a file appears under a name that they hold
     # For a cluster's workers: what they are sent from the compiler's cache, and folders that they are sent whole.
     compiled: tuple[ModelSource, ...] = ()
     folders: tuple[Path, ...] = ()
@@ -85,6 +86,7 @@ class Host(Struct, frozen=True):
     slots: Mapping[tuple[str, Direction, str], int]  # of what the kinds' `ports` gave
     scripts: Mapping[ProgramPrim, Sequence[rhai.ParsedScript]]
     workload: Callable[[int], Workload]  # of a kernel with that period
+    sought: Callable[[Path, str], None]  # a program looked for a glob pattern, from its folder, and found no more
 
 
 class Reporter(Protocol):

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from typing import NoReturn
 
-from luncosim_core.diagnostics import FaultError, InputError, error
+from luncosim_core.diagnostics import FaultError, InputError, error, warning
 from luncosim_core.text import printable
 from luncosim_runtime.cosim.child import LostError, Process, Scratch
 from luncosim_runtime.cosim.listing import Listing, listing_of
@@ -145,17 +145,23 @@ def _define(request: Request, loader: Loader) -> Definition[_Loaded]:
     listing = listing_of(program.file, program.files, (loader.assets.twin.root, *loader.assets.libraries))
     try:
         with closing(_Connection(program, listing)) as connection:
-            if file := listing.named():
+            for file in filter(listing.lacks, listing.named()):
                 raise InputError(error(_UNLISTED, listing.complaint("names", file), program.origin.locate()))
+            for name, file in listing.misnamed():
+                raise InputError(error(_UNLISTED, listing.misdirection(name, file), program.origin.locate()))
             declared = connection.declarations()
     except FaultError as fault:
         raise InputError(error(fault.kind, fault.message, fault.at)) from None
+    if source := listing.newer_source():
+        message = printable(f"{program.file.name} is older than {source.name}; build it again")
+        loader.report(request, [warning("program-outdated", message, program.origin.locate())])
     return Definition(
         program.file.name,
         {variable.name: variable for _, variable in declared},
         (program.file,),
         (declared, listing),
         motions={variable.name: "stepwise" for word, variable in declared if word == "discrete"},
+        searched=(program.file,),
     )
 
 

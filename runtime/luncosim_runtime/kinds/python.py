@@ -34,18 +34,20 @@ class _Loaded(Struct, frozen=True):
     listing: Listing
 
 
-def _stepper(program: ProgramPrim, loaded: _Loaded, job: Job, say: Callable[[str], None]) -> "Apart | Within":
+def _stepper(
+    program: ProgramPrim, loaded: _Loaded, job: Job, say: Callable[[str], None], sought: Callable[[str], None]
+) -> "Apart | Within":
     from luncosim_runtime.python.apart import Apart  # late, as most scenes have no Python
     from luncosim_runtime.python.within import Within
 
     job = replace(job, listing=loaded.listing)
-    return Apart(job, say, program.files, program.origin.locate()) if loaded.runs_apart else Within(job, say)
+    return Apart(job, say, sought, program.files, program.origin.locate()) if loaded.runs_apart else Within(job, say)
 
 
 def _describe(program: ProgramPrim, loaded: _Loaded) -> Sequence[Declared]:
     job = Job(loaded.code, program.path, program.timeout_s)
     try:
-        with closing(_stepper(program, loaded, job, lambda _line: None)) as stepper:
+        with closing(_stepper(program, loaded, job, lambda _line: None, lambda _pattern: None)) as stepper:
             return stepper.describe()
     except FaultError as fault:
         raise InputError(error(fault.kind, fault.message, fault.at)) from None
@@ -102,7 +104,8 @@ class _Printing(Stepped):
 def _build(instance: Instance[_Loaded], host: Host) -> Stepped:
     program, loaded, world = instance.program, instance.definition.code, host.world
     job = Job(loaded.code, program.path, program.timeout_s, dict(instance.parameters), world.seed, loaded.uses_numpy)
-    stepper = _stepper(program, loaded, job, lambda line: world.say(line, program.path, "info"))
+    sought = partial(host.sought, program.file)
+    stepper = _stepper(program, loaded, job, lambda line: world.say(line, program.path, "info"), sought)
     return _Printing(stepper, instance, host)
 
 

@@ -19,7 +19,10 @@ _GRACE_S = 1.0  # for its own watchdog, which can name the line
 class Apart:
     SAVED = None  # what it has done to the system, and inside other packages, cannot be seen
 
-    def __init__(self, job: Job, say: Callable[[str], None], files: Sequence[Path], at: Location) -> None:
+    def __init__(
+        self, job: Job, say: Callable[[str], None], sought: Callable[[str], None], files: Sequence[Path], at: Location
+    ) -> None:
+        self._sought = sought
         self._job, self._say, self._files, self._at = job, say, files, at
         self._main = Path(job.code.modules[0].file)
         self._child: Child | None = None
@@ -75,6 +78,8 @@ class Apart:
         except LostError as lost:
             raise self._child.fault(lost, self._main.name, when, self._job.path, self._at) from None
         self._printed += reply.printed
+        for pattern in reply.sought:
+            self._sought(pattern)
         if reply.fault:
             kind, message, at, variable = reply.fault
             raise FaultError(kind, self._job.path, message, at, variable)

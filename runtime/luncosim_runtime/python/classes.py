@@ -5,6 +5,7 @@ import math
 from array import array
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
+from functools import cached_property
 from inspect import signature
 from numbers import Real
 from typing import Any, NoReturn
@@ -39,6 +40,7 @@ class ClassRunner(Runner):
         self.name = chosen.__name__
         members = {name: it for base in reversed(chosen.__mro__) for name, it in vars(base).items()}
         self._declared = {name: it for name, it in members.items() if isinstance(it, Declaration)}
+        self._cached = {name for name, it in members.items() if isinstance(it, cached_property)}
         self._ports = [port for name, it in self._declared.items() if (port := _port(name, it))]
         self._shown = [port for port in self._ports if port.role in ("output", "local")]
         self._inputs = self._names("input")
@@ -67,13 +69,21 @@ class ClassRunner(Runner):
         given = {it.name: self.job.parameters.get(it.name, it.default) for it in self._ports if it.role == "parameter"}
         values |= given
         values.update(zip(self._inputs, inputs, strict=True))
+
+        def keep_values(it: Any, name: str, value: object) -> None:
+            """A dataclass takes each declaration for that field's default."""
+            if not (isinstance(value, Declaration) and name in self._declared):
+                super(made, it).__setattr__(name, value)
+
+        made.__setattr__ = keep_values
         self._object.__init__()
+        del made.__setattr__
         self._step: Callable[[float, float], object] = self._object.step
         if start := getattr(self._object, "start", None):
             start()
         for name in (name for name, value in given.items() if values.get(name) is not value):
             self._check_change(name, given[name])
-        self._count = len(values)
+        self._count, self._known = len(values), {*values, *self._cached}
         return self._outputs("start") if start else self.advance(0.0, 0.0, inputs)
 
     def advance(self, time: float, dt: float, inputs: Sequence[float]) -> Sequence[float]:
@@ -114,9 +124,10 @@ class ClassRunner(Runner):
 
     def _outputs(self, method: str) -> Sequence[float]:
         values, at = self._values, self._place_of(method)
-        for name in list(values)[self._count :]:
+        for name in (it for it in values if it not in self._known):
             fix = advice(name, self._declared, "declare it as an Output or a State, or use a local variable")
             raise MistakeError(f"set self.{name}, which it does not declare; {fix}", at)
+        self._count = len(values)
         for port in self._shown:
             if values.get(port.name, _UNSET) is _UNSET:
                 raise MistakeError(f"did not set self.{port.name} in {method}; set each output there", at, port.name)

@@ -59,3 +59,4 @@ class Reply(Struct, array_like=True):
     printed: list[str] = []
     ports: list[Declared] = []
     fault: tuple[str, str, Location, str] | None = None  # its kind, message, place and variable
+    sought: list[str] = []  # glob patterns, from its folder, by which it would find more if the Twin had more

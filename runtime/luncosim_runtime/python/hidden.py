@@ -4,6 +4,7 @@ import hashlib
 import io
 import pickle
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import combinations, product
 from types import CellType, CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
@@ -72,6 +73,8 @@ def _held_by(value: Any) -> Iterator[object]:
             yield value.__func__
         case property():
             yield value.fget, value.fset
+        case cached_property():
+            yield value.func
         case MappingProxyType():
             yield dict(value)
 

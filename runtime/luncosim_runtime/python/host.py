@@ -36,6 +36,7 @@ def main() -> None:
                 reply.outputs = list(runner.guarded(runner.advance, *decode(body)))
         except FaultError as fault:
             reply.fault = fault.kind, fault.message, fault.at, fault.variable
+        reply.sought = reading.conclude()
         if cause := reading.fault:
             reply.fault = cause.kind, cause.message, cause.at, cause.variable
         reply.printed = runner.printed

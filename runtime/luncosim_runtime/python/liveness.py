@@ -1,8 +1,8 @@
 """Which of a program's variables and attributes can reach anything. It errs towards saying that they can."""
 
 import ast
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 Key = TypeVar("Key", bound=Hashable)
@@ -69,6 +69,25 @@ def idle_nodes(script: ast.Module) -> set[ast.AST]:
                 edges[name].add(node.id)
     live = reached(edges, ("", "outputs"))
     return {node for node, names in fed.items() if live.isdisjoint(names)}
+
+
+def dropped_arguments(trees: Sequence[ast.Module]) -> set[ast.AST]:
+    """Those of calls to a module's function that never reads them, where its name can mean nothing else."""
+    nodes = [node for tree in trees for node in ast.walk(tree)]
+    bound = Counter(it.name for it in nodes if isinstance(it, Function | ast.ClassDef))
+    bound.update(spelt(it) for it in nodes if not is_load(it))
+    bound.update(it.arg for it in nodes if isinstance(it, ast.arg))
+    bound.update(it.asname or it.name for it in nodes if isinstance(it, ast.alias))
+    plain = (it for tree in trees for it in tree.body if isinstance(it, ast.FunctionDef) and not it.decorator_list)
+    functions = {it.name: it for it in plain if bound[it.name] == 1 and not is_reflective(ast.walk(it))}
+    found: set[ast.AST] = set()
+    for call in (it for it in nodes if isinstance(it, ast.Call) and isinstance(it.func, ast.Name)):
+        if (function := functions.get(spelt(call.func))) and not any(isinstance(it, ast.Starred) for it in call.args):
+            names = [it.arg for it in (*function.args.posonlyargs, *function.args.args)]
+            unread = {*names, *(it.arg for it in function.args.kwonlyargs)} - set(map(spelt, ast.walk(function)))
+            given = [*zip(names, call.args, strict=False), *((it.arg, it.value) for it in call.keywords)]
+            found |= {value for name, value in given if name in unread}
+    return found
 
 
 def _replaced(code: ast.AST) -> Iterator[ast.stmt]:

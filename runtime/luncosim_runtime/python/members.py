@@ -15,6 +15,7 @@ from luncosim_runtime.python.code import Module
 from luncosim_runtime.python.liveness import (
     Assignment,
     Function,
+    dropped_arguments,
     is_load,
     is_reflective,
     reached,
@@ -68,6 +69,7 @@ class Members:
         self._spelt = {spelt(it) for it in nodes if is_load(it)}
         self._spelt |= {it.value for it in nodes if isinstance(it, ast.Constant) and isinstance(it.value, str)}
         self._methods = [it for base in chosen.__mro__ for it in _methods_of(base, modules.get(base.__module__))]
+        self._dropped = dropped_arguments(trees)
         self._edges: dict[_Key, set[_Key]] = defaultdict(set)
         self._lends: set[_Method] = set()  # those that hand the instance to other code
         for method in self._methods:
@@ -127,6 +129,17 @@ class Members:
         for name in (it for it in unset if it in vars(self._class)):  # a subclass may do without one of its base's
             at = Location(self._declared[name].file, self._declared[name].line)
             yield MistakeError(f"never sets its State {name} in code that runs; set it, or make it a Parameter", at)
+        yield from self._lost_by_overriding(unset)
+
+    def _lost_by_overriding(self, unset: Sequence[str]) -> Iterator[MistakeError]:
+        running = {it.code.name: it for it in reversed(self._methods) if it in self._live}
+        for hidden in (it for it in self._methods if it not in self._live and it.code.name in running):
+            called = (it for it in reached(self._edges, [hidden]) if isinstance(it, _Method))
+            for name in sorted(_attributes_set(node for it in called for node in ast.walk(it.code)) & set(unset)):
+                method = running[hidden.code.name]
+                fix = f"call super().{method.code.name}, or write `{name} = None` in the class to do without it"
+                message = f"replaces the {method.code.name} that sets its State {name}; {fix}"
+                yield MistakeError(message, method.at(method.code))
 
     def _read(self, method: _Method) -> None:
         name, understood = method.code.name, set()
@@ -143,7 +156,10 @@ class Members:
                 case ast.Attribute(ast.Name(method.me) as me, attribute):
                     understood.add(me)
                     is_parameter = attribute in self._declared and self._declared[attribute].role == "parameter"
-                    found = [attribute] * (is_load(node) and not (is_parameter and node in printed))
+                    is_idle = (is_parameter and node in printed) or (
+                        attribute in self._declared and node in self._dropped
+                    )
+                    found = [attribute] * (is_load(node) and not is_idle)
                     if attribute in ("__dict__", "__getattribute__", "__setattr__"):
                         self._lends.add(method)
                 case ast.Attribute(_, attribute):  # such as super().step

@@ -2,6 +2,7 @@
 
 By a relative path it would find nothing and might go on with a fallback. By an absolute one it would read what no
 evidence is tied to. It is noted rather than raised, since the program could catch that.
+What it looks for in vain is noted too, since a file that appears there later would change the result.
 """
 
 import glob
@@ -23,6 +24,11 @@ class Reading:
         self.fault: FaultError | None = None
         self._job, self._copy = job, Path(job.folder).resolve()
         self._written: set[Path] = set()
+        self._folder = Path(job.listing.program).parent
+        self._found: set[Path] = set()
+        self._astray: dict[tuple[Path, Path], FaultError] = {}  # by where it looked, and the file that it meant
+        self._patterns: set[str] = set()
+        self._fresh: list[str] = []
         self._is_busy = False
         self._events: dict[str, Callable[..., None]] = {
             "open": self._opened,
@@ -42,6 +48,15 @@ class Reading:
         os.stat, os.access = self._audited(os.stat), self._audited(os.access)  # `exists` and its like call these
         sys.addaudithook(self._audit)
         sys.meta_path.append(self)
+
+    def conclude(self) -> list[str]:
+        """After each call of the program, which may try several paths to one file. Gives what it newly sought."""
+        for (tried, meant), fault in self._astray.items():
+            if meant not in self._found and tried not in self._written and not os.path.lexists(tried):
+                self.fault = self.fault or fault
+        self._astray.clear()
+        fresh, self._fresh = self._fresh, []
+        return fresh
 
     def find_spec(self, name: str, path: Sequence[str] | None, _target: object = None) -> None:
         """As the last finder, it is asked for each module that was not found."""
@@ -77,23 +92,44 @@ class Reading:
 
     def _used(self, *names: Any) -> None:
         for file in map(_resolved, names):
-            self._sought(file) if file.is_relative_to(self._copy) else self._note(file)
+            self._sought(file)
+            if not file.is_relative_to(self._copy):
+                self._note(file)
 
     def _tested(self, name: Any) -> None:
         """A folder of the Twin is there, so that the program goes on to the files that it wants in it."""
         self._sought(name)
         file = _resolved(name)
         is_copy = file.is_relative_to(self._copy) and file not in self._written
-        if (
-            is_copy
-            and any(map(self._original(file).is_relative_to, self._job.listing.roots))
-            and self._original(file).is_dir()
-        ):
+        listing, original = self._job.listing, self._original(file)
+        if is_copy and any(map(original.is_relative_to, listing.roots)) and original.is_dir():
             file.mkdir(parents=True, exist_ok=True)
 
     def _sought(self, name: Any) -> None:
-        if (file := _resolved(name)).is_relative_to(self._copy) and not file.exists() and file not in self._written:
-            self._note(self._original(file))
+        original, listing = self._original(file := _resolved(name)), self._job.listing
+        if file in self._written or not listing.covers(original):
+            return
+        if file.exists():
+            self._found |= {original, original.parent}
+            return
+        self._note(original)
+        if not original.exists():
+            relative = os.path.relpath(original, self._folder)
+            others = [_resolved(it / relative) for it in listing.folders_above() if file != original]
+            for place in original, *others:
+                self._watch(glob.escape(str(place)))
+            self._watch(f"{glob.escape(str(original))}/**")
+            # A folder counts only if it holds listed files: many a program makes an `out` of its own.
+            folders = {Path(it).parent for it in listing.files} - {self._folder}
+            for meant in (it for it in others if it in folders or listing.holds(it)):
+                self._astray.setdefault((file, meant), self._fault(listing.misdirection(relative, meant)))
+
+    def _watch(self, pattern: str) -> None:
+        """One that an unlisted file matches already is a fault, or else that file is of no account."""
+        relative = os.path.relpath(pattern, glob.escape(str(self._folder)))
+        if relative not in self._patterns and relative.isprintable():
+            self._patterns.add(relative)
+            self._fresh += [relative] * (not self._job.listing.lacks_match(relative))
 
     def _listed(self, name: Any) -> None:
         """Its own folder holds the rest of the Twin too, so what it wants there is not known."""
@@ -107,19 +143,30 @@ class Reading:
 
     def _matched(self, pattern: str) -> None:
         if (wanted := Path.cwd() / pattern).is_relative_to(self._copy):
-            for found in glob.iglob(str(self._original(wanted)), recursive=True):  # noqa: PTH207
+            original = self._original(wanted)
+            for found in (matches := glob.glob(str(original), recursive=True)):  # noqa: PTH207
                 self._sought(f"{self._copy}{found}")
+            if self._job.listing.covers(original):
+                self._watch(str(original))
+            relative = os.path.relpath(original, self._folder)
+            is_in_vain = not matches and not glob.glob(str(wanted), recursive=True)  # noqa: PTH207
+            for folder in self._job.listing.folders_above() if is_in_vain else ():
+                for found in glob.iglob(relative, root_dir=folder, recursive=True):  # noqa: PTH207
+                    self._sought(f"{self._copy}{self._folder / found}")
 
     def _original(self, file: Path) -> Path:
         return "/" / file.relative_to(self._copy) if file.is_relative_to(self._copy) else file
 
     def _note(self, file: Path) -> None:
-        job = self._job
-        if not self.fault and file not in self._written and job.listing.lacks(file):
-            own = {module.file for module in job.code.modules}
-            places = (Location(frame.f_code.co_filename, line) for frame, line in walk_stack(sys._getframe()))
-            at = next((it for it in places if it.file in own), Location(job.code.modules[0].file, 1))
-            self.fault = FaultError("python", job.path, job.listing.complaint("looks for", file), at)
+        if not self.fault and file not in self._written and self._job.listing.lacks(file):
+            self.fault = self._fault(self._job.listing.complaint("looks for", file))
+
+    def _fault(self, message: str) -> FaultError:
+        modules = self._job.code.modules
+        own = {module.file for module in modules}
+        places = (Location(frame.f_code.co_filename, line) for frame, line in walk_stack(sys._getframe()))
+        at = next((it for it in places if it.file in own), Location(modules[0].file, 1))
+        return FaultError("python", self._job.path, message, at)
 
 
 def _is_globbing() -> bool:

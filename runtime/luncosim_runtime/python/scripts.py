@@ -119,6 +119,10 @@ def _walk(tree: ast.Module, dictionary: str) -> Iterator[_Use]:
             ):
                 understood.add(used)
                 yield _Use(key, used.lineno, True)
+            case ast.Call(ast.Attribute(ast.Name("outputs") as used, "update")) if dictionary == "outputs":
+                understood.add(used)
+                for given, value in _updates(node):
+                    yield _Use(given, value.lineno, True, is_store=True, constant=_number(value), looks=False)
             case ast.Call(ast.Attribute(ast.Name(name) as used, "get"), [ast.Constant(str(key)), *rest]) if (
                 name == dictionary
             ):
@@ -131,6 +135,17 @@ def _walk(tree: ast.Module, dictionary: str) -> Iterator[_Use]:
                 yield _Use(key, used.lineno)
             case ast.Name(name) if name == dictionary and node not in understood:
                 yield _Use(None, node.lineno)
+
+
+def _updates(call: ast.Call) -> Iterator[tuple[str | None, ast.expr]]:
+    """The name is None where it is worked out."""
+    for argument in call.args:
+        pairs = (
+            zip(argument.keys, argument.values, strict=True) if isinstance(argument, ast.Dict) else [(None, argument)]
+        )
+        for key, value in pairs:
+            yield key.value if isinstance(key, ast.Constant) and isinstance(key.value, str) else None, value
+    yield from ((it.arg, it.value) for it in call.keywords)
 
 
 def _number(node: ast.expr) -> float | None:

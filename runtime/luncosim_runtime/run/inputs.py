@@ -10,6 +10,7 @@ from pathlib import Path
 from time import time_ns
 
 from luncosim_runtime.cosim.clock import Clock
+from luncosim_runtime.evidence.lookups import PATTERN, Address
 from luncosim_runtime.evidence.sources import Sources, content_digest
 from luncosim_runtime.evidence.store import Lookup
 from luncosim_runtime.kinds.table import kinds_in
@@ -28,6 +29,7 @@ class Inputs:
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self._imported: set[Path] = set()
+        self._sought: dict[Address, Path | None] = {}
         self._keeping: tuple[RecordWriter, Clock] | None = None
         self._lookups_kept: object = None
         self._module_edits: list[ModuleEdit] = []
@@ -83,7 +85,11 @@ class Inputs:
         files = self._setup.assembly.files
         self.contents = {file: file.read_bytes() for file in (*others, *files) if file.is_file()}
         self._ran = {file: self._if_unedited(file, self.contents) for file in files}
-        self._digests = Sources(_plain(self._setup)).digests(self._ran.items(), self._setup.assembly.packages)
+        searched = (file for it in self._setup.assembly.models for file in it.model.definition.searched)
+        self._digests = Sources(_plain(self._setup)).digests(self._ran.items(), self._setup.assembly.packages, searched)
+
+    def note_sought(self, program: Path, pattern: str) -> None:
+        self._sought[Address(PATTERN + pattern, program)] = None
 
     def read_module(self, address: str, importer: str) -> tuple[str, str]:
         """A script may compute a module's name, so only the run knows all that it imports."""
@@ -134,7 +140,7 @@ class Inputs:
         modules = {
             sources.name(file): content_digest(content) for file, content in self._ran.items() if file in self._imported
         }
-        return self._digests | modules, sources.lookups(used)
+        return self._digests | modules, sources.lookups(used | self._sought)
 
     def _keep_module(self, file: Path, text: str, record: RecordWriter, clock: Clock) -> None:
         self._keep_lookups(record)

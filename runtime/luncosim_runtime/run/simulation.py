@@ -259,7 +259,8 @@ class Simulation:
     def _build(self) -> list[Built]:
         assembly = self._setup.assembly
         mission, scripts = assembly.mission, assembly.scripts.parsed
-        host = Host(mission, self.world, self._tracing, assembly.physics_slots, scripts, self._workload)
+        slots, sought = assembly.physics_slots, self.inputs.note_sought
+        host = Host(mission, self.world, self._tracing, slots, scripts, self._workload, sought)
         instances = defaultdict(list)
         for placed in assembly.models:
             instances[placed.model.program.kind].append(placed.instance)
