@@ -97,3 +97,11 @@ def test_what_cannot_take_effect_is_refused_at_its_line(study, capsys, text, wor
     code, report = command(capsys, "study", study(text))
     (problem,) = (it for it in report["diagnostics"] if it["severity"] == "error")
     assert (code, problem["line"], words in problem["message"]) == (2, 3, True), problem
+
+
+@pytest.mark.parametrize(("moment", "codes"), [("early", []), ("3", ["no-effect"])])
+def test_runs_that_share_all_their_draws_show_nothing(study, capsys, moment, codes):
+    file = study(f"from: {moment}\nruns: 3\n")
+    Path("p.rhai").write_text(POLICY.replace("{ set(", "{ if elapsed_seconds() > 2 { return; } set("))
+    code, report = command(capsys, "study", file)
+    assert (code, [it["code"] for it in report["diagnostics"] if it["severity"] == "error"]) == (len(codes), codes)

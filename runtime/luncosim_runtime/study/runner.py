@@ -172,6 +172,11 @@ class StudyRunner:
         for it in self._tally.idle_inputs():
             message = f"{it.name} changed no margin in any run, so the study shows nothing; check that it is used"
             yield error("no-effect", message, it.at)
+        file = self._study.file
+        only_seeds = len(self._tally.done) > 1 and not (file.vary or file.faults or file.variants)
+        if file.start and only_seeds and self._tally.is_flat:
+            message = "no random draw after this moment changed a margin, so the runs are all one; start them earlier"
+            yield error("no-effect", message, file.start.at)
 
     def _why_stopped(self) -> Sequence[Diagnostic]:
         if isinstance(self._problem, InputError):

@@ -124,11 +124,14 @@ class StudyTally:
     def faults(self) -> list[FailedRun]:
         return [self._faults[index] for index in sorted(self._faults)]
 
+    @property
+    def is_flat(self) -> bool:
+        """Whether all runs are done, and no margin differs between any two."""
+        return bool(self.done.all() and all(column.is_flat for column in self.columns))
+
     def idle_inputs(self) -> list[Input]:
-        """All that are under `vary` and took several values, if no margin differs between any two runs."""
-        if not (self.done.all() and all(column.is_flat for column in self.columns)):
-            return []
-        return [it for it in self._design.file.vary if np.ptp(self._inputs[it.name]) > 0]
+        """All that are under `vary` and took several values, if that moved no margin."""
+        return [it for it in self._design.file.vary if self.is_flat and np.ptp(self._inputs[it.name]) > 0]
 
     def points(self) -> Points | None:
         design = self._design
