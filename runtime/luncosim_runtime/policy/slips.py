@@ -3,7 +3,7 @@
 import math
 import operator
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any
@@ -85,6 +85,44 @@ def swapped_checks(script: rhai.ParsedScript) -> tuple[tuple[str, Location], ...
         if is_fixed and limits.count(False) == 1 and (call.name, len(call.args)) not in script.functions:
             found.append((call.name, call.at))
     return tuple(found)
+
+
+@lru_cache(maxsize=64)
+def zero_quotients(script: rhai.ParsedScript) -> tuple[tuple[str, Location], ...]:
+    """Each division of fixed integers that comes to 0. One that counts rounds is told of by its loop."""
+    every = list(walk(script.body, *script.definitions))
+    constants, found = _constants(every), []
+    counts = [it.args[:1] for it in every if isinstance(it, nodes.Call) and it.name in ("repeat", "retry")]
+    counted = set(
+        walk(*(it for each in counts for it in each), *(it.source for it in every if isinstance(it, nodes.For)))
+    )
+    for node in (it for it in every if isinstance(it, nodes.Operation) and it.terms[0].operator == "/"):
+        above, below = _literal(node.first, constants), _literal(node.terms[0].operand, constants)
+        if type(above) is int is type(below) and 0 < abs(above) < abs(below) and node not in counted:
+            found.append((f"{above} / {below}", node.at))
+    return tuple(found)
+
+
+def frozen_checks(scripts: Sequence[rhai.ParsedScript]) -> Iterator[tuple[str, Location]]:
+    """Each property of `this` that is checked against fixed limits, and is only ever set to one number."""
+    every = [node for script in scripts for node in walk(script.body, *script.definitions)]
+    constants, values = _constants(every), defaultdict[str, set[object]](set)
+    for node in every:
+        match node:
+            case nodes.Assign(target=nodes.Name(name="this"), steps=[] | [nodes.Index(), *_]) | nodes.Call(name="eval"):
+                return
+            case nodes.Chain(root=nodes.Name(name="this"), steps=[nodes.Method(name="set" | "mixin"), *_]):
+                return
+            case nodes.Assign(steps=[*_, nodes.Property(name=name)]):
+                is_fixed = not node.operator and _is_fixed(node.value, constants)
+                values[name].add(_literal(node.value, constants) if is_fixed else None)
+            case nodes.Chain(steps=[nodes.Property(name=name), nodes.Method(), *_]):
+                values[name].add(None)
+    for call in (it for it in every if isinstance(it, nodes.Call) and _LIMITED.get(it.name) == len(it.args)):
+        root, _, name = _spelling(call.args[0]).partition(".")
+        is_frozen = root == "this" and len(values[name]) == 1 and None not in values[name]
+        if is_frozen and all(_is_fixed(it, constants) for it in call.args[1:-1]):
+            yield f"this.{name}", call.at
 
 
 def _is_fixed(node: nodes.Node, constants: Mapping[str, rhai.Value]) -> bool:

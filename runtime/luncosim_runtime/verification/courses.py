@@ -1,14 +1,19 @@
 """How a measure's ports went over a whole case, where that bears on whether its window was the one meant."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
 from luncosim_core.units import is_logarithmic, parse_unit
+from luncosim_runtime.cosim.clock import SHARP
 from luncosim_runtime.cosim.traces import ACTIVE
+from luncosim_runtime.verification import spans
 from luncosim_runtime.verification.blocks import Block
+from luncosim_runtime.verification.clauses import Clause
 from luncosim_runtime.verification.limits import Bound
 from luncosim_runtime.verification.probes import MeasureProbe
+from luncosim_runtime.verification.series import Series
 from luncosim_runtime.verification.verdicts import Verdict
 
 _OFF = 0.05  # of a gate's peak: what it may read on average while it is down
@@ -17,6 +22,7 @@ _NOTHING = 1e-3  # of a value's peak
 _LONG = 0.05  # of the case
 # A ceiling asks for a stop if it is below this share of the peak, and for a speed also below this many m/s or rad/s.
 _STOP_SHARE, _STOP_SPEED = 0.25, 0.5
+_DRIFTING = 0.25  # of the case: for how long a flag may move between off and on
 _FLOWS = ("W", "A", "kg/s", "m3/s", "m/s", "rad/s", "N", "N.m")  # whose sign is only a direction
 
 
@@ -41,6 +47,67 @@ class GateLevels:
     @property
     def is_quantity(self) -> bool:
         return self._left_out > _OFF * self._peak * min(self._up, self._down)
+
+
+class FlagLevels:
+    """Tells what a Boolean may stand for from a fraction that drifts between 0 and 1."""
+
+    SAVED = ("_drifting",)
+
+    def __init__(self, probe: MeasureProbe) -> None:
+        self._probe, self._drifting = probe, 0.0
+
+    def feed(self, block: Block) -> None:
+        values = self._probe.samples(block.stretch)
+        is_between = (values > _OFF) & (values < 1 - _OFF)
+        self._drifting += float(np.diff(block.ticks)[is_between[1:] & is_between[:-1] & (np.diff(values) != 0)].sum())
+
+    def is_fraction(self, end: float) -> bool:
+        return self._drifting > _DRIFTING * end
+
+
+class Crossing:
+    """Finds where the sides of a `!=` pass each other between two rows. A jump passes through no value."""
+
+    SAVED = ("_gaps", "tick")
+
+    def __init__(self, clause: Clause, guards: tuple[Clause, ...], series: Mapping[str, Series]) -> None:
+        self._clause, self._guards, self._series = clause, guards, series
+        self._gaps = [math.nan]  # at the last row
+        self.tick = math.inf
+
+    def feed(self, block: Block) -> None:
+        columns = {key: spans.exact(it.signals[key]) for key, it in self._series.items()}
+        _, decides, compared = self._clause.evaluate(columns)
+        counts = decides.true
+        for guard in self._guards:
+            counts = counts & guard.evaluate(columns)[0].true
+        for term, comparison in compared:
+            counts = counts if term.operator == "!=" else counts & comparison.truth.false
+        sides = next(it for term, it in compared if term.operator == "!=")
+        gaps = np.concatenate((self._gaps, np.where(counts, sides.left - sides.right, np.nan)))
+        is_whole = (gaps[:-1] % 1 == 0) & (gaps[1:] % 1 == 0)
+        for row in np.flatnonzero((gaps[:-1] * gaps[1:] < 0) & (np.diff(block.ticks) > 2 * SHARP) & ~is_whole)[:1]:
+            share = gaps[row] / (gaps[row] - gaps[row + 1])
+            self.tick = min(self.tick, float(block.ticks[row] + share * (block.ticks[row + 1] - block.ticks[row])))
+        self._gaps = [float(gaps[-1])]
+
+
+class Total:
+    """The sum of what a measure takes from each of its windows."""
+
+    SAVED = ("_closed",)
+
+    def __init__(self, key: str, series: Series) -> None:
+        self._key, self._series, self._closed = key, series, 0.0
+
+    def feed(self, block: Block) -> None:
+        for row in self._series.closed:
+            self._closed += row.readings[self._key].value
+
+    @property
+    def value(self) -> float:
+        return self._closed + sum(row.readings[self._key].value for row in self._series.unclosed(True))
 
 
 class Trend:
@@ -78,6 +145,10 @@ class Trend:
         if is_speed:
             return limit >= min(_STOP_SHARE * peak, _STOP_SPEED)
         return limit >= _STOP_SHARE * peak and not self._last and abs(self._first) <= limit
+
+    def is_never_negative(self, bound: Bound) -> bool:
+        """Whether it only ever went against the sign of a floor below 0, and by more than that floor."""
+        return not bound.is_ceiling and self._least >= -_NOTHING * self._most and 0 < -bound.limit < self._most
 
     def is_reversed(self, bound: Bound) -> bool:
         """Whether it only ever went against its ceiling's sign, and by more than that ceiling.

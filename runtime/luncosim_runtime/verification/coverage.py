@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from luncosim_core.readings import ClauseResult, RequirementResult
+from luncosim_runtime.verification.overlaps import measured_against
 from luncosim_runtime.verification.plan import Plan
 from luncosim_runtime.verification.refutations import refutation
 from luncosim_runtime.verification.signoffs import signed, waived
@@ -38,7 +39,8 @@ def unwaived(plan: Plan, results: Iterable[RequirementResult]) -> dict[Element, 
     for element in plan.catalog.counted:
         rows = by_place.get((element.qualified_name, element.at.file, element.at.line), [])
         by_case[element] = [*rows, *_not_run(plan, element, rows, filed)]
-        alone[element] = _signed(plan, element, _across(plan, element, rows, by_case[element][len(rows) :]))
+        alone[element] = _across(plan, element, rows, by_case[element][len(rows) :])
+    alone = {element: _signed(plan, element, row, by_case) for element, row in alone.items()}
     whole = {it: _of_one_scene(plan, it, _rolled_up(plan, it, alone, by_case)) for it in alone}
     return {it: replace(row, unmet=tuple(_unmet(plan, it, alone, by_case))) for it, row in whole.items()}
 
@@ -104,7 +106,7 @@ def _across(
     )
 
 
-def _signed(plan: Plan, element: Element, row: RequirementResult) -> RequirementResult:
+def _signed(plan: Plan, element: Element, row: RequirementResult, by_case: _Rows) -> RequirementResult:
     """With what people have said of it, in sign-offs and in the model."""
     if element in plan.catalog.spoilt:
         return result(plan.catalog, element, _NO_CASE, row.case)  # which gives the error
@@ -112,6 +114,8 @@ def _signed(plan: Plan, element: Element, row: RequirementResult) -> Requirement
         row = signed(row, plan.signoffs[element], element in plan.verifiers, own_methods(plan)[element])
         if row.elsewhere and (refuted := refutation(plan, element)):
             return replace(refuted, reason=f"the model refutes it, whatever was signed: {refuted.reason}")
+        if row.elsewhere and (why := measured_against(plan, element, by_case)):
+            return replace(row, status="inconclusive", reason=why, elsewhere=False)
     if row.status == "pass" and (denial := plan.parts.denial(element)):
         reason = f"the model says 'not satisfy'; remove that if it no longer holds ({denial.at})"
         return replace(row, status="inconclusive", reason=reason, provisional=False, elsewhere=False, uncertainty=None)
@@ -131,7 +135,7 @@ def _rolled_up(
     for child in (child for child in plan.families.required_by(parent) if child in alone):
         rows = [row for row in by_case[child] if plan.families.bears_on(parent, child, row.case)]
         worst = min(rows, key=_rank, default=None) or result(plan.catalog, child, _NO_CASE, "")
-        worst = _signed(plan, child, worst)
+        worst = _signed(plan, child, worst, by_case)
         # Without rows, the child was judged along with another usage of it, and the parent's own cases count that.
         if rows or old.elsewhere or worst.status != "unverified":
             found.append(replace(worst, provisional=any(map(_is_provisional, rows))))

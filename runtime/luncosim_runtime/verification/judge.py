@@ -19,11 +19,12 @@ from luncosim_runtime.verification.causes import Causes
 from luncosim_runtime.verification.clauses import Clause, split
 from luncosim_runtime.verification.copied import copies
 from luncosim_runtime.verification.doubts import Doubts
-from luncosim_runtime.verification.limits import untested_limits
+from luncosim_runtime.verification.limits import bound_of, untested_limits
 from luncosim_runtime.verification.measures import WHOLE_RUN, Measure, Window
 from luncosim_runtime.verification.plan import Case
-from luncosim_runtime.verification.probes import MeasureProbe, Ports, are_plain, impacts_on, make_probe
+from luncosim_runtime.verification.probes import SPEED, MeasureProbe, Ports, are_plain, impacts_on, make_probe
 from luncosim_runtime.verification.series import series_of
+from luncosim_runtime.verification.suspicions import Asked, asked_of, inverted_counts
 from luncosim_runtime.verification.tautologies import cannot_fail
 from luncosim_runtime.verification.verdicts import Verdict, combine, conjoin, error_verdict
 from luncosim_runtime.verification.watch import ClauseWatch
@@ -39,6 +40,7 @@ from luncosim_sysml import (
     feature_type,
 )
 from luncosim_sysml.operations import roughly
+from luncosim_sysml.quantities import ONE
 
 _NO_CRITERION = Verdict("inconclusive", "no criterion; add a constraint, or name one under 'criteria'")
 _PROSE_ASSUMPTION = Verdict("inconclusive", "no criterion for an assumption; state it as an expression")
@@ -66,6 +68,11 @@ class CaseJudge:
         self._resolve = ports.resolved
         sources = self._sources(ports, tick_s)
         self._evaluator = Evaluator(case.binding.world, sources)
+        self._clauses = _CLAUSES.get((case.binding.world, *sources.items()), dict)
+        signed = self._signed_speeds()
+        for key in signed:
+            self._types[key] = [replace(it, quantity="velocity") for it in self._types[key]]
+            self.probes[key] = make_probe(self.probes[key].measure, self._types[key], ports, tick_s)
         self._series = series_of(self.probes.values())
         slots = {slot for probe in self.probes.values() for slot in probe.slots}
         self.doubts = Doubts(case, ports, tick_s, raisable, self.probes, self._series)
@@ -74,7 +81,6 @@ class CaseJudge:
         ahead = max((max(probe.lag, probe.skips_leftover) for probe in self.probes.values()), default=0.0)
         is_plain = partial(are_plain, list(self.probes.values()))
         self.blocks = Blocks(slots, list(self._series), causes, case.until, ports.facts, tick_s, ahead, is_plain)
-        self._clauses = _CLAUSES.get((case.binding.world, *sources.items()), dict)
         self._watches: dict[tuple[Clause, tuple[Clause, ...]], ClauseWatch] = {}
         self.checks = {each: self._checks_of(each) for root in case.binding.requirements for each in root.walk()}
         self._add_agreements()
@@ -82,7 +88,9 @@ class CaseJudge:
         open_checks = (each for each in self.checks.values() if not any(map(_is_doubt, each)))  # those say why already
         own = (it.body for each in open_checks for it in each if not (it.fixed or it.claim))
         required = [it.clause for it in own if isinstance(it, ClauseWatch)]
-        self.doubts.follow(self._watches.values(), self._types, copies(case.binding, required, self.probes, unread))
+        copied = copies(case.binding, required, self.probes, unread)
+        asked = dict(it for each in self.checks for it in self._asked_of(each, unread))
+        self.doubts.follow(self._watches.values(), self._types, copied, asked, signed)
         for measure in unread:
             message = f"no constraint that this case verifies reads {measure.key}; require one, or remove the measure"
             self.diagnostics.append(warning("unread-measure", message, measure.at))
@@ -218,15 +226,43 @@ class CaseJudge:
             for part in self._parts([claim.constraint], None if criterion or claim.is_required else _NO_CRITERION)
         ]
 
-    def _contradictions(self, requirement: Requirement, clauses: Sequence[Clause]) -> Iterable[str]:
-        """Its text may also speak of what it assumes and what it nests."""
+    def _clauses_of(self, constraints: Iterable[Instance]) -> list[Clause]:
+        return [it for it in self._parts(constraints, None) if isinstance(it, Clause)]
+
+    def _required(self, requirement: Requirement) -> list[Clause]:
+        criterion = self.case.binding.criteria.get(requirement)
+        return [] if requirement.problem else self._clauses_of([*requirement.constraints, *filter(None, [criterion])])
+
+    def _signed_speeds(self) -> set[str]:
+        """Those to which each requirement that reads them gives a floor below 0."""
+        speeds = {k for k, it in self.probes.items() if it.floor > -1 and (it.source.unit or ONE).dimension == SPEED}
+        signed, unsigned = set[str](), set[str]()
+        for requirement in (it for root in self.case.binding.requirements for it in root.walk() if speeds):
+            clauses = self._required(requirement)
+            floors = (it for it in map(bound_of, clauses) if it and it.limit < 0 and not it.is_ceiling)
+            signed |= (own := {it.side.name for it in floors if it.side.operator == "measure"})
+            unsigned |= {key for it in clauses for key in it.measures} - own
+        return speeds & signed - unsigned
+
+    def _text(self, requirement: Requirement) -> str:
         lineage = self.case.binding.world.model.lineage(requirement.instance.element)
         texts = [next((it.doc for it in lineage if it.doc), ""), *(it.element.doc for it in requirement.constraints)]
-        if not any(texts):
+        return "; ".join(filter(None, texts))
+
+    def _asked_of(self, requirement: Requirement, unread: Sequence[Measure]) -> Iterable[tuple[Clause, Asked]]:
+        if not (clauses := self._required(requirement)):
+            return ()
+        return asked_of(
+            self._text(requirement), clauses, self._clauses_of(requirement.assumptions), self.probes, unread
+        )
+
+    def _contradictions(self, requirement: Requirement, clauses: Sequence[Clause]) -> Iterable[str]:
+        """Its text may also speak of what it assumes and what it nests."""
+        if not (text := self._text(requirement)):
             return ()
         around = (it for each in requirement.walk() for it in (*each.assumptions, *each.constraints))
-        others = [it for it in self._parts(around, None) if isinstance(it, Clause)]
-        return contradicted_limits("; ".join(texts), clauses, others)
+        others = self._clauses_of(around)
+        return *contradicted_limits(text, clauses, others), *inverted_counts(text, clauses, self.probes)
 
     def _unmeasured_defaults(
         self, requirement: Requirement, required: Sequence[Clause | Verdict], assumed: Sequence[Clause | Verdict]

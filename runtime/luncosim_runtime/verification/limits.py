@@ -20,7 +20,7 @@ _UP, _DOWN = 1, -1
 _BOUNDS = {"<": _UP, "<=": _UP, ">": _DOWN, ">=": _DOWN}  # the way in which the left side breaks it
 _BLIND = {"max": (_DOWN, "lower", "min"), "min": (_UP, "upper", "max")}
 _EXTREMES = {"peak", "max", "maximum", "minimum", "highest", "lowest"}
-_MEANS = {"mean", "average", "averaged", "avg", "per"}
+MEANS = {"mean", "average", "averaged", "avg", "per"}
 
 
 class Bound(Struct, frozen=True):
@@ -64,7 +64,7 @@ def untested_limits(
         if len(set(parts)) < len(parts):
             yield f"{key} has one port twice in its norm; check the list ({measure.at})"
         words = words_of(key.rpartition(".")[2])
-        if measure.take == "mean" and measure.window == WHOLE_RUN and words & _EXTREMES and not words & _MEANS:
+        if measure.take == "mean" and measure.window == WHOLE_RUN and words & _EXTREMES and not words & MEANS:
             fix = "take the max or the min, or if a mean is meant, put 'mean' in its name"
             yield f"{key} is named as an extreme, and measured as the mean of the whole case; {fix} ({measure.at})"
 

@@ -181,6 +181,14 @@ class Parts:
         about = self._subjects.get(requirement) or [part for part in satisfying if part.is_named]
         return next((link for link in links if _may_be_by(world, link, about)), None)
 
+    def feature_of(self, world: CaseInstances, requirement: Requirement, feature: Instance) -> object:
+        """Equal for one feature of one named part, in any case. None if the part is not known."""
+        owner = _owner(world, feature)
+        if not (owner and world.is_typed(world.follow(owner))):
+            return None
+        part = _part(world, owner, self._given(world, requirement.instance))
+        return (part, self._model.redefinition_chain(feature.element)[-1]) if part.is_named else None
+
     def _uses(self, file: CaseFile, binding: Binding) -> Iterator[_Use]:
         world = binding.world
         for root in binding.requirements:

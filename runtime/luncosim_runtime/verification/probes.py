@@ -31,6 +31,7 @@ _ROUNDING = 1e-9  # kg or m/s below zero that a solver may leave in a value that
 _JOLTS: dict[str, Jolt] = {"m/s": "speed", "rad/s": "speed", "N": "load", "N.m": "load", "m/s2": "load"}
 _SCALARS = ("W", "kg", "kg/s", "m2", "m3", "m3/s", "mol", "mol/s", "A.s", "s", "Pa", "Ohm")
 
+SPEED = parse_unit("m/s").dimension
 _HAIR = 1e-3  # of a tick
 
 

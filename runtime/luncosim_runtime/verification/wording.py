@@ -9,6 +9,7 @@ from luncosim_core.units import Unit, UnitError, conversion, is_logarithmic, par
 from luncosim_runtime.verification import spans
 from luncosim_runtime.verification.clauses import Clause, in_shown_unit, is_mirrored
 from luncosim_runtime.verification.limits import bound_of, breaking_ways
+from luncosim_runtime.verification.numerals import with_digits
 from luncosim_sysml import Term
 from luncosim_sysml.quantities import TEMPERATURE
 
@@ -26,6 +27,7 @@ _DEMAND = re.compile(
     r"|(?:stay|remain|be|fall|drop) (?:below|under))"
     r"|at least|at or above|(?:more|greater|higher) than(?: or equal to)?|(?:stay|remain|be|rise) above|exceed) $"
 )
+_JOINED = re.compile(r"(?P<subject>.*?)\b(?:shall|must)\b(?:(?!\b(?:if|when|while)\b).)* and (?=.*\b(?:shall|must)\b)")
 _NEGATION = re.compile(r"\b(?:not|never|no|neither)\b")
 # With one of these, the figure may be a condition, what is to be borne, or a share.
 _HEDGE = re.compile(
@@ -36,28 +38,34 @@ _RELATIVE = re.compile(r"\s*(?:above|below|over|under|of|from|per|off|away|apart
 _NEAR = 2.0  # a limit that is further from the text's figure than this factor may be on something else
 
 
+def figures_in(text: str) -> list[re.Match[str]]:
+    text = " ".join(text.replace("\N{MINUS SIGN}", "-").replace("+/-", "±").replace("+-", "±").split())
+    return [it for it in _QUANTITY.finditer(with_digits(text)) if math.isfinite(number_of(it))]
+
+
 def contradicted_limits(text: str, clauses: Sequence[Clause], others: Sequence[Clause]) -> Iterator[str]:
     """Where the text has a limit's digits as another quantity. One of `others` may account for that number."""
-    text = " ".join(text.replace("\N{MINUS SIGN}", "-").replace("+/-", "±").replace("+-", "±").split())
-    written = [it for it in _QUANTITY.finditer(text) if math.isfinite(_number(it))]
-    for term, limit in _limits(clauses) if written else ():
-        alike = [it for it in written if _digits(_number(it)) == _digits(limit)]
-        wrong = [it for it in alike if _agrees(it, term, limit) is False]
-        wrong = [it for it in wrong if not any(_agrees(it, *other) for other in _limits((*clauses, *others)))]
-        if wrong and not any(_agrees(it, term, limit) for it in written):
+    written = figures_in(text)
+    for term, limit in limits_in(clauses) if written else ():
+        alike = [it for it in written if _digits(number_of(it)) == _digits(limit)]
+        wrong = [it for it in alike if agrees(it, term, limit) is False]
+        wrong = [it for it in wrong if not any(agrees(it, *other) for other in limits_in((*clauses, *others)))]
+        if wrong and not any(agrees(it, term, limit) for it in written):
             shown = f"{limit:.12g} {_sides(term)[1].unit.text}".strip()
             yield f"its text says {wrong[0][0]}, but its limit is {shown}; correct one, or state the limit in the text"
     every = list(dict.fromkeys((*clauses, *others)))
     for figure in written if any(it.measures for it in clauses) else ():
-        if text[: figure.start()].rstrip().endswith("±"):
+        if figure.string[: figure.start()].rstrip().endswith("±"):
             yield from _half_tolerance(figure, every)
-        elif (is_ceiling := _demand(figure)) is not None:
+        elif (is_ceiling := demand_of(figure)) is not None:
             yield from _unmet_demand(figure, is_ceiling, written, every)
 
 
-def _demand(figure: re.Match[str]) -> bool | None:
+def demand_of(figure: re.Match[str]) -> bool | None:
     """Whether the text plainly makes it a ceiling or a floor. None if it does neither."""
     before = re.split(r"[.;:] ", figure.string[max(figure.start() - 300, 0) : figure.start()].lower())[-1]
+    if (joined := _JOINED.match(before)) and not _HEDGE.search(joined["subject"]):
+        before = before[joined.end() :]
     if not (found := _DEMAND.search(before)) or _RELATIVE.match(figure.string, figure.end()):
         return None
     if _HEDGE.search(lead := before[: found.end("verb")]) or len(negations := _NEGATION.findall(lead)) > 1:
@@ -69,48 +77,48 @@ def _unmet_demand(
     figure: re.Match[str], is_ceiling: bool, written: Sequence[re.Match[str]], clauses: Sequence[Clause]
 ) -> Iterator[str]:
     """Where all that is checked of its kind is one measure, and no limit on that is as tight as the text's."""
-    if not (stated := _unit(figure["unit"] or "")) or is_logarithmic(stated.text):
+    if not (stated := unit_of(figure["unit"] or "")) or is_logarithmic(stated.text):
         return
-    alike = [it for it in clauses if any(_has_kind(term, stated) for term in it.terms)]
+    alike = [it for it in clauses if any(has_kind(term, stated) for term in it.terms)]
     bounds = [bound for it in alike if not it.premises and (bound := bound_of(it)) and bound.side.operator == "measure"]
-    limits = list(_limits(alike))
+    limits = list(limits_in(alike))
     if not (len(bounds) == len(alike) == len(limits)) or len({it.side.name for it in bounds}) != 1:
         return
     is_temperature = stated.dimension == TEMPERATURE
-    if bounds[0].side.temperature == "difference" or any(_agrees(figure, *it) is None for it in limits):
+    if bounds[0].side.temperature == "difference" or any(agrees(figure, *it) is None for it in limits):
         return
-    asked = _number(figure) * stated.scale + stated.offset
+    asked = number_of(figure) * stated.scale + stated.offset
     if asked <= 0 or any(it.limit <= 0 for it in bounds):
         return  # words may carry the sign
     for bound, limit in zip(bounds, limits, strict=True):
         is_same_way = bound.is_ceiling == is_ceiling
-        if is_same_way and (_agrees(figure, *limit) or (bound.limit < asked) == is_ceiling):
+        if is_same_way and (agrees(figure, *limit) or (bound.limit < asked) == is_ceiling):
             return
         if (is_temperature or not is_same_way) and not 1 / _NEAR <= bound.limit / asked <= _NEAR:
             return
-    if not all(any(_agrees(it, *limit) for it in written if it is not figure) for limit in limits):
+    if not all(any(agrees(it, *limit) for it in written if it is not figure) for limit in limits):
         what = f"its text asks for {'at most' if is_ceiling else 'at least'} {figure[0]}"
         fix = "correct one, or state the constraint's own limit in the text too"
         yield f"{what}, and no limit on {bounds[0].side.name} does; {fix}"
 
 
-def _has_kind(term: Term, unit: Unit) -> bool:
+def has_kind(term: Term, unit: Unit) -> bool:
     is_alike = term.sort == "number" and bool(term.measures) and term.unit.dimension == unit.dimension
-    return is_alike or any(_has_kind(it, unit) for it in term.operands)
+    return is_alike or any(has_kind(it, unit) for it in term.operands)
 
 
 def _half_tolerance(figure: re.Match[str], clauses: Sequence[Clause]) -> Iterator[str]:
     """A difference from a fixed value that is limited on one side alone."""
-    for term, limit in _limits(clauses):
-        if (side := _sides(term)[0]).operator == "-" and len(side.measures) == 1 and _agrees(figure, term, limit):
+    for term, limit in limits_in(clauses):
+        if (side := _sides(term)[0]).operator == "-" and len(side.measures) == 1 and agrees(figure, term, limit):
             (key,) = side.measures
-            is_alone = not any(it is not term and _agrees(figure, it, other) for it, other in _limits(clauses))
+            is_alone = not any(it is not term and agrees(figure, it, other) for it, other in limits_in(clauses))
             if is_alone and len({way for it in clauses for way in breaking_ways(it, key)}) == 1:
                 fix = "take abs of the difference, or if one side is meant, remove the ±"
                 yield f"its text says ±{figure[0]}, but {key} is limited on one side only; {fix}"
 
 
-def _number(written: re.Match[str]) -> float:
+def number_of(written: re.Match[str]) -> float:
     return float(written["number"].replace(",", ""))
 
 
@@ -122,7 +130,7 @@ def _sides(term: Term) -> Sequence[Term]:
     return term.operands[:: -1 if is_mirrored(term) else 1]
 
 
-def _limits(clauses: Sequence[Clause]) -> Iterator[tuple[Term, float]]:
+def limits_in(clauses: Sequence[Clause]) -> Iterator[tuple[Term, float]]:
     """Each comparison of a measure with a number, and that number in its own unit."""
     for term in (term for clause in clauses for term in clause.terms if spans.is_comparison(term)):
         if term.measures and not (term.unbound or (side := _sides(term)[1]).measures) and side.sort == "number":
@@ -131,14 +139,14 @@ def _limits(clauses: Sequence[Clause]) -> Iterator[tuple[Term, float]]:
                 yield term, limit
 
 
-def _agrees(written: re.Match[str], term: Term, limit: float) -> bool | None:
+def agrees(written: re.Match[str], term: Term, limit: float) -> bool | None:
     """None if they are not of one kind."""
-    number, unit, text = _number(written), _sides(term)[1].unit, written["unit"] or ""
+    number, unit, text = number_of(written), _sides(term)[1].unit, written["unit"] or ""
     if text == unit.text and number == limit:
         return True
     if not unit.text and limit.is_integer():  # a count, or a port that holds a percentage as a plain number
         return number == limit or None
-    if not (stated := _unit(text)):
+    if not (stated := unit_of(text)):
         return number == limit or None
     with suppress(UnitError):
         if bool(stated.rotation) == bool(unit.rotation) and not is_logarithmic(unit.text):
@@ -157,7 +165,7 @@ def _readings(term: Term) -> tuple[bool, ...]:
     return (False,) if "absolute" in kinds or _sides(term)[0].operator == "measure" else (True, False)
 
 
-def _unit(text: str) -> Unit | None:
+def unit_of(text: str) -> Unit | None:
     if scale := _SCALE.fullmatch(text):
         text = f"deg{scale[1]}"
     text = "%" if re.fullmatch(r"per\s?cent", text) else "deg" if text == "°" else text

@@ -1,0 +1,210 @@
+"""What a requirement's text or names ask for, and its constraint leaves out. Each counts only if the run breaks it."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec import Struct
+
+from luncosim_core.units import is_logarithmic, parse_unit
+from luncosim_runtime.verification.claims import words_of
+from luncosim_runtime.verification.clauses import Clause
+from luncosim_runtime.verification.limits import MEANS, Bound, bound_of
+from luncosim_runtime.verification.measures import WHOLE_RUN, Measure
+from luncosim_runtime.verification.probes import MeasureProbe
+from luncosim_runtime.verification.wording import agrees, demand_of, figures_in, has_kind, limits_in, number_of, unit_of
+from luncosim_sysml import Term
+from luncosim_sysml.quantities import TEMPERATURE
+
+_SECOND = parse_unit("s")
+_EXTREMES = {True: {"peak", "max", "maximum", "highest"}, False: {"min", "minimum", "lowest"}}  # by `is_ceiling`
+_MOMENTS = {"final", "last", "end", "ends", "initial", "first", "start", "starts", "launch", "landing", "touchdown"}
+_MOMENTS |= {"steady", "settled", "settles", "after", "finish"}
+_MEANS = MEANS | {"duty", "fraction", "share", "rms"}
+_SAID = {"mean": ("mean", _MEANS), "first": ("initial", _MOMENTS), "last": ("final", _MOMENTS)}
+_ALWAYS = re.compile(r"\b(?:never|always|instantaneous|throughout|at (?:all times|any time|no time))\b", re.IGNORECASE)
+_CONDITION = re.compile(r"\b(?:if|when|whenever|while|unless|until|after|once|except|either|or)\b", re.IGNORECASE)
+_COMPARING_OR = re.compile(r"\bor (?:equal|below|above|less|more)\b")
+_EACH = re.compile(r"\b(?:per|each|every|any|single|one|(?:during|in|of|for|over) an?)\b", re.IGNORECASE)
+_BAND = re.compile(r"\b(?:shall|must) (?:\w+ ){1,3}(?:between|from) $")
+_FORBIDDEN = re.compile(r"\b(?:shall|must) (?:never|not) (?:be (?:raised|triggered)|occur|happen|fire|trip)\.?;?$")
+IMPACTS = {"landing", "landed", "touchdown", "impact"}
+_TOTALS = {"total", "cumulative", "accumulated"}
+
+
+class Suspicion(Struct, frozen=True):
+    """If that clause fails, the one that was written is no pass."""
+
+    clause: Clause
+    what: str
+    fix: str
+    throughout: frozenset[str] = frozenset()  # the measures to read at every moment, whatever their `take`
+
+
+class Asked(Struct, frozen=True):
+    """Of one required clause."""
+
+    suspicions: tuple[Suspicion, ...] = ()
+    lasting: tuple[float, str] = (0.0, "")  # for how many seconds it must hold, and the words for that
+    is_total: bool = False  # its limit is on the sum of all its windows
+    is_of_impact: bool = False
+
+
+def asked_of(
+    text: str,
+    clauses: Sequence[Clause],
+    assumed: Sequence[Clause],
+    probes: Mapping[str, MeasureProbe],
+    unread: Sequence[Measure],
+) -> Iterator[tuple[Clause, Asked]]:
+    """`unread` are the case's measures that no constraint reads."""
+    figures, words = figures_in(text), words_of(text)
+    is_plain = not _CONDITION.search(_COMPARING_OR.sub("", text))
+    demands = [(it, way) for it in figures if is_plain and (way := demand_of(it)) is not None]
+    measured = [it for it in clauses if it.measures and not it.unbound]
+    lone = [it for it in measured if not it.options[1:]]
+    unmet = [(it, way) for it, way in demands if not any(_states(it, way, each.options[0]) for each in lone)]
+    shared = [*_only_assumed(unmet, assumed), *_left_out(unmet, [*clauses, *assumed], words, probes, unread)]
+    is_only = len({key for it in measured for key in it.measures}) == 1
+    lasting = _lasting(figures, [*clauses, *assumed]) if is_plain else (0.0, "")
+    for clause in measured:
+        found, shared = [*shared, *_only_an_option(unmet, clause)], []
+        if not (bound := bound_of(clause)):
+            yield clause, Asked(tuple(found), lasting)
+            continue
+        found += _other_side(figures, clause, bound, measured)
+        if bound.side.operator != "measure":
+            yield clause, Asked(tuple(found), lasting)
+            continue
+        measure, own = probes[bound.side.name].measure, text if is_only else _part_about(clause, figures)
+        name = words_of(measure.key.rpartition(".")[2])
+        found += _mistaken_take(clause, bound, measure, name, own)
+        is_total = bool((name | words_of(own)) & _TOTALS) and not (_EACH.search(text) or name & {"per", "each"})
+        is_of_impact = bool(name & IMPACTS or re.search(r"\btouch(?:es)? ?down at\b", own))
+        is_of_impact &= not name & {"post", "after"}
+        yield clause, Asked(tuple(found), lasting, is_total, is_of_impact)
+
+
+def inverted_counts(text: str, clauses: Sequence[Clause], probes: Mapping[str, MeasureProbe]) -> Iterator[str]:
+    """The text forbids an event, and all that is required is that it comes."""
+    if len(clauses) != 1 or len(clauses[0].measures) != 1 or not _FORBIDDEN.search(text.strip(" ;")):
+        return
+    (clause,), (key,) = clauses, clauses[0].measures
+    measure, bound = probes[key].measure, bound_of(clause)
+    is_floor = bound and bound.side.operator == "measure" and not bound.is_ceiling
+    is_wanted = {"count_of": is_floor, "occurred": [it.operator for it in clause.terms] == ["measure"]}
+    is_named = measure.event and words_of(measure.event.name) <= words_of(text)
+    if is_named and is_wanted.get(measure.take) and len(re.findall(r"\b(?:shall|must)\b", text)) == 1:
+        yield f"its text forbids {measure.event}, and its constraint asks for it; correct one"
+
+
+def _states(figure: re.Match[str], is_ceiling: bool, term: Term) -> bool:
+    bound = bound_of(clause := Clause((), (term,)))
+    return bool(bound and bound.is_ceiling == is_ceiling and _has_limit(clause, figure))
+
+
+def _has_limit(clause: Clause, figure: re.Match[str]) -> bool:
+    return any(agrees(figure, *it) for it in limits_in([Clause((), clause.options)]))
+
+
+def _limit(side: Term, is_ceiling: bool, value: float, premises: tuple[Term, ...] = ()) -> Clause:
+    operands = side, Term("constant", "number", value=value, unit=side.unit)
+    return Clause(premises, (Term("<=" if is_ceiling else ">=", "boolean", operands, measures=side.measures),))
+
+
+def _only_assumed(demands: Sequence[tuple[re.Match[str], bool]], assumed: Sequence[Clause]) -> Iterator[Suspicion]:
+    for figure, is_ceiling in demands:
+        for clause in (it for it in assumed if it.measures and _states(figure, is_ceiling, it.options[0])):
+            fix = "write 'require', or if it is a condition, begin the text with 'While'"
+            yield Suspicion(clause, f"its text's limit of {figure[0]} is only assumed", fix)
+
+
+def _only_an_option(demands: Sequence[tuple[re.Match[str], bool]], clause: Clause) -> Iterator[Suspicion]:
+    stated = [(term, it) for term in clause.options for it, way in demands if _states(it, way, term)]
+    for term, figure in stated if len({term for term, _ in stated}) > 1 else ():
+        what = f"its text's limit of {figure[0]} is only one side of an 'or'"
+        yield Suspicion(Clause(clause.premises, (term,)), what, "write 'and', or say 'or' in the text too")
+
+
+def _left_out(
+    demands: Sequence[tuple[re.Match[str], bool]],
+    clauses: Sequence[Clause],
+    words: set[str],
+    probes: Mapping[str, MeasureProbe],
+    unread: Sequence[Measure],
+) -> Iterator[Suspicion]:
+    """A limit on a quantity that no clause reads, though the case measures one that the text names."""
+    for figure, is_ceiling in demands:
+        unit = unit_of(figure["unit"] or "")
+        if not unit or is_logarithmic(unit.text) or any(has_kind(t, unit) for it in clauses for t in it.terms):
+            continue
+        for probe in (probes[it.key] for it in unread if it.key in probes):
+            key, own = probe.measure.key, probe.source.unit
+            is_named = all(any(word.startswith(it) for word in words) for it in words_of(key.rpartition(".")[2]))
+            if is_named and own and own.dimension == unit.dimension:
+                side = Term("measure", "number", name=key, unit=own, measures=frozenset([key]))
+                value = number_of(figure) * unit.scale + (0.0 if probe.source.difference else unit.offset)
+                what = f"no constraint holds {key} to its text's limit of {figure[0]}"
+                yield Suspicion(_limit(side, is_ceiling, value), what, "require that, or remove the measure")
+
+
+def _other_side(
+    figures: Sequence[re.Match[str]], clause: Clause, bound: Bound, clauses: Sequence[Clause]
+) -> Iterator[Suspicion]:
+    """Of a band or a tolerance that the text gives, where this is the only limit on its measures."""
+    side, way = bound.side, not bound.is_ceiling
+    if any(it is not clause and it.measures & clause.measures for it in clauses):
+        return
+    for figure, following in zip(figures, (*figures[1:], None), strict=False):
+        text = figure.string
+        before, after = text[max(figure.start() - 80, 0) : figure.start()], text[figure.end() : figure.end() + 4]
+        is_tolerance = before.endswith("within ") and after == " of " and side.operator == "-"
+        is_tolerance &= len(side.measures) == 1 and (bound.limit > 0) == bound.is_ceiling
+        if is_tolerance and side.unit.dimension != _SECOND.dimension and _has_limit(clause, figure):
+            fix = "take abs of the difference, or if one side is meant, say 'above' or 'below' for 'within'"
+            what = f"the other side of its text's 'within {figure[0]}' is unchecked"
+            yield Suspicion(_limit(side, way, -bound.limit, clause.premises), what, fix)
+        if not (following and _BAND.search(before) and (unit := unit_of(following["unit"] or ""))):
+            continue
+        is_bare = figure["unit"] in ("and", "to")
+        joint = text[figure.end("number") if is_bare else figure.end() : following.start()]
+        first = unit if is_bare else unit_of(figure["unit"] or "")
+        if joint not in (" and ", " to ") or not first or is_logarithmic(unit.text):
+            continue
+        is_level = unit.dimension == TEMPERATURE and side.temperature != "difference"
+        ends = ((figure, first), (following, unit))
+        low, high = sorted(number_of(it) * its.scale + its.offset * is_level for it, its in ends)
+        own, other = (high, low) if bound.is_ceiling else (low, high)
+        if first.dimension == unit.dimension == side.unit.dimension and math.isclose(own, bound.limit, rel_tol=1e-3):
+            what = f"the {'upper' if way else 'lower'} end of its text's band is unchecked"
+            yield Suspicion(_limit(side, way, other, clause.premises), what, "require it, or take it out of the text")
+
+
+def _part_about(clause: Clause, figures: Sequence[re.Match[str]]) -> str:
+    """The part of the text that has its limit."""
+    for figure in (it for it in figures if _has_limit(clause, it)):
+        before, after = figure.string[: figure.start()], figure.string[figure.start() :]
+        return re.split(r"[.;,] | and ", before)[-1] + re.split(r"[.;,] | and ", after)[0]
+    return ""
+
+
+def _mistaken_take(clause: Clause, bound: Bound, measure: Measure, name: set[str], text: str) -> Iterator[Suspicion]:
+    if measure.take not in _SAID:
+        return
+    word, words = _SAID[measure.take]
+    always = _ALWAYS.search(text) if measure.take == "mean" or measure.window == WHOLE_RUN else None
+    is_extreme = name & _EXTREMES[bound.is_ceiling]
+    if not (name & words) and (is_extreme or (always and not words_of(text) & words)):
+        why = f"its text says '{always[0]}'" if always and not is_extreme else f"{measure.key} is named as an extreme"
+        fix = f"remove 'take', or if it is meant, put '{word}' in the attribute's name ({measure.at})"
+        yield Suspicion(clause, f"{why}, but 'take: {measure.take}' hides other values", fix, frozenset([measure.key]))
+
+
+def _lasting(figures: Sequence[re.Match[str]], clauses: Sequence[Clause]) -> tuple[float, str]:
+    """A time for which it must hold, and that no clause accounts for."""
+    for figure in () if any(has_kind(term, _SECOND) for it in clauses for term in it.terms) else figures:
+        unit, before = unit_of(figure["unit"] or ""), figure.string[max(figure.start() - 300, 0) : figure.start()]
+        is_asked = re.search(r"\b(?:shall|must) (?:stay|remain|keep|maintain|hold)\b.* for (?:at least )?$", before)
+        if is_asked and unit and unit.dimension == _SECOND.dimension:
+            return number_of(figure) * unit.scale, figure[0]
+    return 0.0, ""

@@ -1,0 +1,72 @@
+"""Values that are read as something that they are not, each beside its sound twin."""
+
+import pytest
+
+from judged import judged_twin, ran
+from luncosim_runtime import rhai
+from luncosim_runtime.policy.slips import frozen_checks, zero_quotients
+from twins import event, prim, program
+
+RIG = """model Rig
+  output Real fall(unit = "1") = 1 - 0.4 * time, jump(unit = "1") = if time > 0.51 then 0.9 else 0;
+end Rig;"""
+BODY = 'prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]'
+HIGH = "double3 xformOp:translate = (0, 1, 0)", 'uniform token[] xformOpOrder = ["xformOp:translate"]'
+GROUND = prim("G", 'uniform token axis = "Y"', kind="Plane", meta='prepend apiSchemas = ["PhysicsCollisionAPI"]')
+DROP = GROUND + prim("B", "double radius = 0.5", *HIGH, kind="Sphere", meta=BODY)
+
+
+def says(twin, why):
+    row = ran(twin)
+    assert row.status == ("inconclusive" if why else "pass"), row.reason
+    assert why in row.reason
+
+
+@pytest.mark.parametrize(
+    ("kind", "constraint", "port", "why"),
+    [
+        ("Real", "s.x != 0.7777", "fall", "pass each other"),
+        ("Real", "s.x != 0.5", "fall", ""),
+        ("Real", "s.x != 0.5", "jump", ""),
+        ("Boolean", "s.x", "fall, take: last", "is a fraction"),
+        ("Boolean", "s.x", "jump, take: last", ""),
+    ],
+)
+def test_a_quantity_takes_the_values_between(tmp_path, kind, constraint, port, why):
+    scene, files = program("R", "Rig.mo"), {"Rig.mo": RIG}
+    says(judged_twin(tmp_path, scene, files, constraint, f"port: /R.{port}", 1, f"attribute x : {kind};"), why)
+
+
+@pytest.mark.parametrize(
+    ("window", "why"),
+    [
+        ("take: last, from: touchdown", "only at rest"),
+        ("take: mean, from: touchdown", "only at rest"),
+        ("take: last, from: touchdown, to: 2", ""),
+    ],
+)
+def test_a_landing_speed_is_not_read_at_rest(tmp_path, window, why):
+    scene, measures = DROP + event("touchdown", "/B.outputs:contact"), {"landingSpeed": f"port: /B.speed, {window}"}
+    attribute = "attribute landingSpeed : SpeedValue;"
+    says(judged_twin(tmp_path, scene, {}, "s.landingSpeed <= 0.6 [m/s]", measures, 2, attribute), why)
+
+
+@pytest.mark.parametrize(
+    ("body", "found"),
+    [
+        ("f(90 / 100)", ["90 / 100"]),
+        ("let share = 90; f(share / 100 * 4.0)", ["90 / 100"]),
+        ("f(90.0 / 100); f(x * 90 / 100); f(120 / 60); f(0 / 4)", []),
+    ],
+)
+def test_integers_that_divide_to_nothing(body, found):
+    assert [it for it, _ in zero_quotients(rhai.parse(f"fn g(x) {{ {body} }}", "a"))] == found
+
+
+@pytest.mark.parametrize(
+    ("update", "found"),
+    [("", ["this.peak"]), ("this.peak = x;", []), ("this.peak += 1.0;", []), ("this.peak = 1.0;", [])],
+)
+def test_a_checked_value_must_be_updated(update, found):
+    script = rhai.parse(f'fn f() {{ this.peak = 0.0; }} fn g(x) {{ {update} t_max(this.peak, 6.0, "peak") }}', "a")
+    assert [it for it, _ in frozen_checks([script])] == found
