@@ -283,11 +283,11 @@ def test_evidence_lapses_when_a_file_that_was_sought_appears(tmp_path, capsys, i
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="no C compiler")
-def test_a_program_that_is_older_than_its_source_is_warned_of(tmp_path, capsys):
+def test_a_program_that_is_older_than_its_source_is_refused(tmp_path, capsys):
     files = {"heater.c": example("programs.md", "c")}
     twin = bench(tmp_path, "", LOCKSTEP, "double inputs:temperature = 270", name="heater", files=files)
     subprocess.run(["cc", "-o", "heater", "heater.c"], cwd=twin, check=True)
     for codes in [], ["program-outdated"]:
         code, report = command(capsys, "check", twin, "--trust")
-        assert (code, [it["code"] for it in report["diagnostics"]]) == (0, codes)
+        assert (code, [it["code"] for it in report["diagnostics"]]) == (2 * len(codes), codes)
         os.utime(twin / "heater", (0, 0))

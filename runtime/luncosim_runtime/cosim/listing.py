@@ -84,15 +84,20 @@ class Listing(Struct, frozen=True):
                 if not (is_found or name.startswith(("/", "%s/")) or (_climbs(program, file) and not self.lacks(file))):
                     yield name, file
 
-    def newer_source(self) -> Path | None:
-        """One that is listed, or that is named as the program is, and was saved after the program was built."""
+    def sources(self) -> list[Path]:
+        """What the program was built from: the source files that are listed, or are named as it is."""
         program = Path(self.program)
         with program.open("rb") as content:
             if content.read(2) == b"#!":
-                return None
+                return []
         files = {*map(Path, self.files), *program.parent.glob(f"{glob.escape(program.stem)}.*")}
-        sources = (it for it in sorted(files) if _SOURCE.fullmatch(it.suffix) and it.is_file())
-        return next((it for it in sources if it.stat().st_mtime > program.stat().st_mtime + _TOGETHER_S), None)
+        return [it for it in sorted(files) if _SOURCE.fullmatch(it.suffix) and it.is_file()]
+
+    def newer_source(self) -> Path | None:
+        """The one that was saved last, if that was after the program was built."""
+        built = Path(self.program).stat().st_mtime + _TOGETHER_S
+        times = {it: time for it in self.sources() if (time := it.stat().st_mtime) > built}
+        return max(times, key=times.__getitem__, default=None)
 
     def _named_from(self, folder: Path) -> Iterator[tuple[str, Path]]:
         program = Path(self.program)

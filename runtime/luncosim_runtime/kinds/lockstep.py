@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from typing import NoReturn
 
-from luncosim_core.diagnostics import FaultError, InputError, error, warning
+from luncosim_core.diagnostics import FaultError, InputError, error
 from luncosim_core.text import printable
 from luncosim_runtime.cosim.child import LostError, Process, Scratch
 from luncosim_runtime.cosim.listing import Listing, listing_of
@@ -16,6 +16,7 @@ from luncosim_runtime.kinds.kind import Definition, Host, Instance, Kind, Loader
 from luncosim_runtime.kinds.stepped import Stepped, names_of, parameters_of
 from luncosim_runtime.modelica.model import Variable
 from luncosim_runtime.modelica.program import Role
+from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.mission import ProgramPrim
 from luncosim_runtime.scene.program_forms import FILES, TIMEOUT
 
@@ -152,13 +153,14 @@ def _define(request: Request, loader: Loader) -> Definition[_Loaded]:
             declared = connection.declarations()
     except FaultError as fault:
         raise InputError(error(fault.kind, fault.message, fault.at)) from None
-    if source := listing.newer_source():
+    is_copy = loader.assets.base != Assets.base  # a record's or a worker's, whose times are not its own
+    if not is_copy and (source := listing.newer_source()):
         message = printable(f"{program.file.name} is older than {source.name}; build it again")
-        loader.report(request, [warning("program-outdated", message, program.origin.locate())])
+        raise InputError(error("program-outdated", message, program.origin.locate()))
     return Definition(
         program.file.name,
         {variable.name: variable for _, variable in declared},
-        (program.file,),
+        (program.file, *listing.sources()),
         (declared, listing),
         motions={variable.name: "stepwise" for word, variable in declared if word == "discrete"},
         searched=(program.file,),
