@@ -1,10 +1,13 @@
 """Values that are read as something that they are not, each beside its sound twin."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from judged import judged_twin, ran
 from luncosim_runtime import rhai
 from luncosim_runtime.policy.slips import frozen_checks, zero_quotients
+from luncosim_runtime.run.verdict import loosened_limits
 from twins import event, prim, program
 
 RIG = """model Rig
@@ -70,3 +73,9 @@ def test_integers_that_divide_to_nothing(body, found):
 def test_a_checked_value_must_be_updated(update, found):
     script = rhai.parse(f'fn f() {{ this.peak = 0.0; }} fn g(x) {{ {update} t_max(this.peak, 6.0, "peak") }}', "a")
     assert [it for it, _ in frozen_checks([script])] == found
+
+
+@pytest.mark.parametrize(("limit", "count"), [("600.0", 1), ("60.0", 0), ("60000.0", 0), ("10.0 * 60", 0)])
+def test_a_scripts_limit_has_no_extra_zero(limit, count):
+    scripts = SimpleNamespace(parsed={"a": [rhai.parse(f'fn f(x) {{ t_max(x, {limit}, "peak") }}', "a")]})
+    assert len(list(loosened_limits("The power shall not exceed 60 W.", scripts))) == count

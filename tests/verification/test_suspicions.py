@@ -43,6 +43,7 @@ def says(folder, text, model, measures, why, **case):
         ("The total shall not exceed 10 J.", "s.used <= 10 [J]", USED, ""),
         ("The total of each pass shall not exceed 8 J.", "s.used <= 8 [J]", USED, ""),
         ("It shall stay below 4 m for two hours.", "s.x <= 4 [m]", X, "for 2 hours"),
+        ("It shall keep 1 m of cable, enough to reel for two minutes.", "s.x >= 1 [m]", X, ""),
         ("It shall stay below 4 m for 4 s.", "s.x <= 4 [m]", X, ""),
         ("It shall stay within fifty cm.", "s.x <= 50 [m]", X, "says 50 cm"),
         ("The hot alarm shall never be raised.", "s.n >= 1", "s.n: {count_of: hot}", "forbids hot"),

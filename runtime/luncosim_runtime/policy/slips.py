@@ -125,6 +125,15 @@ def frozen_checks(scripts: Sequence[rhai.ParsedScript]) -> Iterator[tuple[str, L
             yield f"this.{name}", call.at
 
 
+@lru_cache(maxsize=64)
+def fixed_ceilings(script: rhai.ParsedScript) -> tuple[tuple[float, Location], ...]:
+    """The limit of each `t_max` that has a fixed one."""
+    every = list(walk(script.body, *script.definitions))
+    constants = _constants(every)
+    limits = (it.args[1] for it in every if isinstance(it, nodes.Call) and (it.name, len(it.args)) == ("t_max", 3))
+    return tuple((_literal(it, constants), it.at) for it in limits if _is_fixed(it, constants))
+
+
 def _is_fixed(node: nodes.Node, constants: Mapping[str, rhai.Value]) -> bool:
     return type(_literal(node, constants)) in (int, float)
 

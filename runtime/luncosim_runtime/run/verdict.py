@@ -1,5 +1,6 @@
 """What a run's scripts have said of it, by LunCoSim's rules for scene tests."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping
 
 from msgspec.structs import replace
@@ -8,7 +9,7 @@ from luncosim_core.diagnostics import Diagnostic, place
 from luncosim_core.launch import TestResult
 from luncosim_core.readings import Event, RequirementResult, Status
 from luncosim_runtime.policy.conduct import Conduct
-from luncosim_runtime.policy.slips import frozen_checks, swapped_checks
+from luncosim_runtime.policy.slips import fixed_ceilings, frozen_checks, swapped_checks
 from luncosim_runtime.policy.uncalled import uncalled
 from luncosim_runtime.policy.usage import walk
 from luncosim_runtime.policy.verdicts import can_fail_by_hand
@@ -18,6 +19,7 @@ from luncosim_runtime.verification.plan import Plan
 from luncosim_runtime.verification.refutations import refutation
 from luncosim_runtime.verification.scripted import ScriptedCase
 from luncosim_runtime.verification.verdicts import Verdict, result
+from luncosim_runtime.verification.wording import demand_of, figures_in, number_of
 
 # LunCoSim's kinds of fault, and the codes here that each covers.
 _KINDS = {
@@ -47,6 +49,19 @@ def scripted_rows(plan: Plan, case: ScriptedCase, verdict: Verdict, pending: boo
             yield replace(refuted, case=case.name, reason=f"the model refutes its script's PASS: {refuted.reason}")
         else:
             yield replace(row, reason="on its script's word; the constraint was not evaluated")
+
+
+def loosened_limits(text: str, scripts: Scripts) -> Iterator[str]:
+    """A ceiling of the text that is checked with one 0 too many. Any other factor may only convert its unit."""
+    ceilings = [it for parsed in scripts.parsed.values() for script in parsed for it in fixed_ceilings(script)]
+    figures = figures_in(text) if ceilings else []
+    for figure in (it for it in figures if demand_of(it)):
+        asked = number_of(figure)
+        if not any(math.isclose(limit, asked * 1000.0**power) for limit, _ in ceilings for power in (-1, 0, 1)):
+            for limit, at in ceilings:
+                if math.isclose(limit, 10 * asked) and limit not in map(number_of, figures):
+                    fix = f"correct one, or if it is meant, write 10.0 * {asked:g}"
+                    yield f"its text says {figure[0]}, but t_max at {place(at)} allows {limit:g}; {fix}"
 
 
 class AuthoredVerdict:

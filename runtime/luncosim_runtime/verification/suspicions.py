@@ -27,6 +27,11 @@ _CONDITION = re.compile(r"\b(?:if|when|whenever|while|unless|until|after|once|ex
 _COMPARING_OR = re.compile(r"\bor (?:equal|below|above|less|more)\b")
 _EACH = re.compile(r"\b(?:per|each|every|any|single|one|(?:during|in|of|for|over) an?)\b", re.IGNORECASE)
 _BAND = re.compile(r"\b(?:shall|must) (?:\w+ ){1,3}(?:between|from) $")
+# In "keep 40 kg, enough to hover for 2 minutes", the time belongs to a reason.
+_LASTING = re.compile(
+    r"\b(?:shall|must) (?:stay|remain|keep|maintain|hold)\b"
+    r"(?:(?![,;.] |\(|\b(?:enough|sufficient|reserve|so|that|which|able|to [a-z])).)* for (?:at least )?$"
+)
 _FORBIDDEN = re.compile(r"\b(?:shall|must) (?:never|not) (?:be (?:raised|triggered)|occur|happen|fire|trip)\.?;?$")
 IMPACTS = {"landing", "landed", "touchdown", "impact"}
 _TOTALS = {"total", "cumulative", "accumulated"}
@@ -204,7 +209,6 @@ def _lasting(figures: Sequence[re.Match[str]], clauses: Sequence[Clause]) -> tup
     """A time for which it must hold, and that no clause accounts for."""
     for figure in () if any(has_kind(term, _SECOND) for it in clauses for term in it.terms) else figures:
         unit, before = unit_of(figure["unit"] or ""), figure.string[max(figure.start() - 300, 0) : figure.start()]
-        is_asked = re.search(r"\b(?:shall|must) (?:stay|remain|keep|maintain|hold)\b.* for (?:at least )?$", before)
-        if is_asked and unit and unit.dimension == _SECOND.dimension:
+        if _LASTING.search(before) and unit and unit.dimension == _SECOND.dimension:
             return number_of(figure) * unit.scale, figure[0]
     return 0.0, ""
