@@ -33,6 +33,31 @@ model Lost Real h(start = 2), V; equation h = sqrt(V / 3); der(V) = 1; end Lost;
 
 model Kept Real h(start = 2, fixed = true), V; equation h = sqrt(V / 3); der(V) = 1; end Kept;
 
+model Tied
+  parameter Real a0 = 400, b0 = 200; Real a(start = a0), b(start = b0); Real q(start = 7);
+equation der(a) = q; 3 * der(b) = -q; a = 2 * b;
+end Tied;
+
+model TiedFixed Real a(start = 5), b(start = 1, fixed = true); equation der(a) + der(b) = 0; a = 2 * b; end TiedFixed;
+
+model TiedInitial
+  Real a(start = 5), b(start = 6);
+initial equation a + b = 3;
+equation der(a) + der(b) = 0; a = 2 * b;
+end TiedInitial;
+
+model Nested
+  model Part Real x(start = 300), rate = der(x); end Part;
+  Part part; Real y(start = 400);
+equation y = part.x; der(y) + part.rate = 0;
+end Nested;
+
+model Sprung
+  model Spring Real stretch(start = 0, stateSelect = StateSelect.prefer), rate = der(stretch); end Spring;
+  Spring spring; Real s(start = 1);
+equation spring.stretch = s - 0.1; der(s) + spring.rate = 0;
+end Sprung;
+
 model Copies
   model Latch Boolean y(start = false); equation when time > 5 then y = false; end when; end Latch;
   Latch latch; Boolean held(start = true, fixed = true) = latch.y;
@@ -49,6 +74,8 @@ end Charge;
 model Radiator Real T; equation 100 = 5.67e-8 * 0.8 * T ^ 4; end Radiator;
 
 model Valley Real x(start = 1), y(start = 1); equation 1e8 * (y - x ^ 2) = 0; 2 * x + 1e-6 * y = 2001; end Valley;
+
+model Third parameter Integer n = 4; Integer h; equation h = n / 3; end Third;
 
 model Huge input Integer u = 1; Integer n = mod(u * 1103515245, 2147483647); end Huge;
 """
@@ -68,6 +95,23 @@ def test_a_start_that_cannot_decide_a_state_stays_a_guess(models):
 def test_a_start_that_is_lost_to_a_state_with_none_is_a_fault(models):
     with pytest.raises(FaultError, match="h would begin at 0, not at 2, since V has no start value"):
         Bench(models["Lost"])
+
+
+def test_start_values_of_tied_states_must_agree(models):
+    assert Bench(models["Tied"])["a"] == 400
+    with pytest.raises(FaultError, match=r"(?=.*a = 400)(?=.*b = 300).*conflict"):
+        Bench(models["Tied"], parameters={"b0": 300})
+    with pytest.raises(FaultError, match="x = 300 and y = 400 conflict"):
+        Bench(models["Nested"])
+
+
+@pytest.mark.parametrize("name", ["TiedFixed", "TiedInitial"])
+def test_an_initial_condition_overrules_tied_start_values(models, name):
+    assert Bench(models[name])["a"] == approx(2)
+
+
+def test_a_start_near_the_top_beats_the_zero_of_a_preferred_state(models):
+    assert Bench(models["Sprung"])["s"] == approx(1)
 
 
 def test_a_root_is_solved_from_zero_where_its_slope_is_infinite(models):
@@ -95,3 +139,7 @@ def test_a_remainder_is_exact_or_a_fault(models):
 
 def test_the_start_is_found_when_one_residual_dwarfs_another(models):
     assert Bench(models["Valley"])["x"] == approx(1000)
+
+
+def test_a_real_given_to_an_integer_is_named_as_that(models):
+    assert "h is Integer, and is given Real" in str(models["Third"])

@@ -1,6 +1,7 @@
 """Sorts a model's variables and equations into the parts of a flat model."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import casadi as ca
 from casadi import SX
@@ -28,6 +29,10 @@ from luncosim_runtime.modelica.translate.symbolic import key, keys_in
 _STATE_PREFERENCE = tuple(PREFERRED * it for it in range(-2, 3))  # by StateSelect
 _SMALLEST_SCALE = 1e-14  # a start value below this only keeps a state off zero
 _OF_A_TYPE = 1000  # the depth of a start value that only a variable's type gives
+
+
+def _given_real(component: Component, pair: Pair) -> InputError:
+    return invalid(f"{component.path} is Integer, and is given Real", "use `integer(...)`", pair.at.location)
 
 
 class Lowering:
@@ -80,6 +85,9 @@ class Lowering:
         found, rest = solve_discretes(self._equations.pairs, undefined, reals)
         for symbol in undefined.keys() - found.keys():
             component = context.owners[symbol][0]
+            mistyped = (it for it in rest if it.type == "Real" and type(it.left) is SX and key(it.left) == symbol)
+            for pair in mistyped if component.primitive == "Integer" else ():
+                raise _given_real(component, pair)
             what, remedy = f"no equation decides {component.path}", "add one"
             if component.causality == "input":
                 what, remedy = f"no equation decides the input {component.path}", "connect it, or give it a default"
@@ -88,7 +96,7 @@ class Lowering:
         for symbol, pair in (given | found).items():
             component = context.owners[symbol][0]
             if component.primitive == "Integer" and pair.type == "Real":
-                raise invalid(f"{component.path} is Integer, and is given Real", "use `integer(...)`", pair.at.location)
+                raise _given_real(component, pair)
             if component.primitive == "Real" and symbol in found and context.varies(pair.right):
                 what = f"{component.path} is discrete, but this changes between events"
                 raise invalid(what, "assign it in a `when`", pair.at.location)
@@ -165,9 +173,12 @@ class Lowering:
         # A state that starts far below 1 would otherwise get no error control.
         own_scale = ca.if_else(size > _SMALLEST_SCALE, ca.fmin(size, 1), 1) if rates and nominal is None else scale
         rank = plain.preference + 4 * bool(rates) + bool(given) + 2 * plain.fixed
-        flat.unknowns.append(
-            Unknown(name, plain.symbol, plain.start, own_scale, plain.fixed, bool(given), rank, bool(rates))
-        )
+        item = Unknown(name, plain.symbol, plain.start, own_scale, plain.fixed, bool(given), rank, bool(rates))
+        if given and not given.at.source.is_standard and (depth := self._start_depths[name.name]) < _OF_A_TYPE:
+            is_typical = name.name in self._in_connectors and given.layer.instance is component.owner
+            at = given.at.location if rates or plain.preference >= PREFERRED else None
+            item = item if is_typical else replace(item, start_depth=depth, start_at=at)
+        flat.unknowns.append(item)
         for rate in rates:
             flat.derivative_of[len(flat.unknowns) - 1] = len(flat.unknowns)
             name = Named(f"der({name.name})", name.at)

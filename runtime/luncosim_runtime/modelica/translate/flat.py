@@ -1,6 +1,7 @@
 """A model as scalar equations over CasADi symbols."""
 
 from dataclasses import dataclass, field
+from math import inf
 from typing import Literal
 
 from casadi import SX
@@ -25,6 +26,8 @@ class Unknown:
     has_start: bool = False
     preference: int = 0  # how much it should be a state
     differentiated: bool = False  # in the source
+    start_depth: float = inf  # how far from the top its start value is written, if in the user's files
+    start_at: Location | None = None  # where the user wrote a start value on it, if it is meant as a state
 
 
 class Parameter(Struct, frozen=True, eq=False):

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from luncosim_runtime.modelica.translate.flat import Check, Discrete, Equation, Flat, Unknown
 from luncosim_runtime.modelica.translate.graphs import Matching
 from luncosim_runtime.modelica.translate.solving import Incidence, Pass, order_discretes, solve
+from luncosim_runtime.modelica.translate.starts import check_rival_starts
 from luncosim_runtime.modelica.translate.symbolic import (
     FALSE,
     TRUE,
@@ -35,7 +36,7 @@ class InitialProblem(Struct, frozen=True):
 
 
 def initial_problem(flat: Flat) -> InitialProblem:
-    """Also adds a check to the model for each initial condition that others have already decided."""
+    """Also adds a check to the model for each initial condition or start value that others have already decided."""
     held = [item for item in flat.discretes if item.kind != "variable"]
     old = [flat.initial, *(item.pre for item in held), *(limit for limit, _ in flat.limits)]
     new = [TRUE, *(item.symbol for item in held), *(variable for _, variable in flat.limits)]
@@ -70,7 +71,9 @@ def initial_problem(flat: Flat) -> InitialProblem:
     states = [flat.unknowns[at] for at in flat.derivative_of]
     # A start value that the author gave to a differentiated variable counts even if it is not a state any more.
     authored = [unknown for unknown in flat.unknowns if unknown.has_start and unknown.differentiated]
-    authored.sort(key=lambda unknown: key(unknown.symbol) in flat.dummies)
+    authored += [unknown for unknown in flat.unknowns if unknown.start_at and not unknown.differentiated]
+    # The user's come before the standard library's, and those nearer the top first.
+    authored.sort(key=lambda it: (not it.start_at, it.start_depth, key(it.symbol) in flat.dummies))
     open_ones = (*authored, *states, *unknowns[len(flat.unknowns) :])
     # What is fixed has its start value among the conditions already.
     places = [at for at, unknown in enumerate(open_ones) if not unknown.fixed]
@@ -82,19 +85,33 @@ def initial_problem(flat: Flat) -> InitialProblem:
     candidates = [Equation(residual, equation.at) for residual, equation in zip(residuals, candidates, strict=True)]
     matching = Matching(Incidence(candidates, unknowns))
     equations = []
+    first = len(required) + len(conditions)
+    stated = {
+        at: it for at, place in enumerate(places, first) if place < len(authored) and (it := authored[place]).start_at
+    }
     for at, equation in enumerate(candidates):
         if (len(matching.equation_of) < len(unknowns) and matching.add(at)) or at < len(required):
             equations.append(equation)
-            place = places[index] if (index := at - len(required) - len(conditions)) >= 0 else -1
+            place = places[index] if (index := at - first) >= 0 else -1
             if len(authored) <= place < len(authored) + len(states) and not open_ones[place].has_start:
                 flat.unstarted.append(open_ones[place].name)
-        elif at < len(required) + len(conditions):
+        elif at < first:
             broken = both(flat.initial, ca.logic_not(ca.fabs(equation.residual) <= _REDUNDANCY_TOLERANCE))
             message = ("this initial condition contradicts the others by ", equation.residual, "; remove one of them")
             flat.checks.append(Check("error", broken, message, equation.at, momentary=True))
     solution, taken = solve(equations, unknowns, flat.aliases), set(equations)
     guessed = {key(it.symbol) for it in solution.tears}
-    for at, equation in zip(places, candidates[len(required) + len(conditions) :], strict=True):
+    lost = {at: it for at, it in stated.items() if candidates[at] not in taken}
+    compared = set()
+    for (at, loser), value in zip(lost.items(), solution.express([it.symbol for it in lost.values()]), strict=True):
+        matching.add(at)  # this fails again, and finds the equations that decide it
+        deciding = sorted(matching.equation_of[it] for it in matching.visited)
+        is_guess = not guessed.isdisjoint(keys_in(value)) or any(len(required) <= it < first for it in deciding)
+        if not is_guess and (rivals := [stated[it] for it in deciding if it in stated]):
+            check_rival_starts(flat, loser, rivals)
+            compared.add(candidates[at])
+    taken |= compared
+    for at, equation in zip(places, candidates[first:], strict=True):
         if at < len(authored) and equation not in taken and key(authored[at].symbol) not in guessed:
             flat.overruled += [authored[at].start] if flat.initial_equations else []
     return InitialProblem(order_discretes(defined, solution), defined, at_start)

@@ -1,8 +1,9 @@
 """Start values that pass from one variable to another, so that none that the author wrote is lost."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import replace
+from math import inf
 
 import casadi as ca
 from casadi import SX
@@ -28,6 +29,8 @@ _COPIES: dict[int, _Relation] = {ca.OP_PARAMETER: lambda it: it, ca.OP_NEG: lamb
 # A state whose unit is this small beside a variable that it decides would get no error control.
 _SMALL_SCALES = (1e-14, 1e-3)
 _KEPT_START = 1e-6  # as a share of the value
+_NAMED_RIVALS = 4
+_ROUNDING = 1e-9  # as a share of the nominal value
 
 
 def share_starts(flat: Flat, depths: Mapping[str, int]) -> None:
@@ -42,7 +45,9 @@ def share_starts(flat: Flat, depths: Mapping[str, int]) -> None:
     given |= {at: -1 for at in given if at >= len(flat.unknowns) and items[at].fixed}
     seen: set[int] = set()
     for first in sorted(given, key=given.__getitem__):
-        waiting = [(first, items[first].start)]
+        source = items[first]
+        waiting = [(first, source.start)]
+        depth, is_state = (source.start_depth, bool(source.start_at)) if isinstance(source, Unknown) else (inf, False)
         while waiting:
             at, start = waiting.pop()
             if at in seen:
@@ -52,7 +57,8 @@ def share_starts(flat: Flat, depths: Mapping[str, int]) -> None:
             if (item := items[at]).fixed or (at in given and given[at] <= given[first]):
                 continue
             if isinstance(item, Unknown):
-                flat.unknowns[at] = replace(item, start=start, has_start=True)
+                if not (is_state and item.start_at):  # two that the user gave to states must agree
+                    flat.unknowns[at] = replace(item, start=start, has_start=True, start_depth=depth)
             else:
                 flat.discretes[at - len(flat.unknowns)] = structs.replace(item, start=start)
 
@@ -106,6 +112,24 @@ def check_lost_starts(flat: Flat, solution: Solution) -> None:
             message = f"{name} would begin at ", item.symbol, ", not at ", item.start, why
             active = both(flat.initial, both(ca.ne(item.start, 0), is_lost))
             flat.checks.append(Check("error", active, message, item.name.at, momentary=True))
+
+
+def check_rival_starts(flat: Flat, item: Unknown, rivals: Sequence[Unknown]) -> None:
+    """The user's start value of `item` must agree with those that decide it. A component's plain 0 gives way."""
+    if item.start.is_zero() and all(it.start_depth < item.start_depth for it in rivals):
+        return
+    name, causes = item.name.name, [part for it in rivals[:_NAMED_RIVALS] for part in (" and ", *_described(it))]
+    message = (
+        *("the start values ", *_described(item), *causes, f" conflict, since {name} would begin at ", item.symbol),
+        "; make them agree, remove one, or write `fixed = true` on the one that holds",
+    )
+    is_lost = ca.fabs(item.symbol - item.start) > _KEPT_START * ca.fabs(item.start) + _ROUNDING * item.nominal
+    at = item.start_at or item.name.at
+    flat.checks.append(Check("error", both(flat.initial, is_lost), message, at, momentary=True))
+
+
+def _described(item: Unknown) -> tuple[str, SX]:
+    return f"{item.name.name} = ", item.start
 
 
 def derive_scales(flat: Flat, unscaled: Container[str]) -> None:
