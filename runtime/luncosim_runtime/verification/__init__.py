@@ -15,7 +15,8 @@ limits                          measures that keep a limit from being put to the
 copied, wording                 clauses and measures that look copied; limits that the text contradicts
 spans, clauses, watch           values -> a verdict on one clause
 strides, clause_strides         what measures and clauses need between rows that are far apart
-doubts, courses                 what keeps a clause that held from being a pass
+doubts                          what keeps a clause that held from being a pass
+misreadings, courses            the ways in which a check reads a run wrongly; what it follows to tell
 verdicts, judge, monitors       clauses -> a status for each case and requirement
 fingerprints, meanings          digests of what is judged, for evidence
 uncertainty                     a result and that of a finer run -> one that does not depend on the step

@@ -90,7 +90,7 @@ class CaseJudge:
         required = [it.clause for it in own if isinstance(it, ClauseWatch)]
         copied = copies(case.binding, required, self.probes, unread)
         asked = dict(it for each in self.checks for it in self._asked_of(each, unread))
-        self.doubts.follow(self._watches.values(), self._types, copied, asked, signed)
+        self.doubts.misreadings.follow(self._watches.values(), self._types, copied, asked, signed)
         for measure in unread:
             message = f"no constraint that this case verifies reads {measure.key}; require one, or remove the measure"
             self.diagnostics.append(warning("unread-measure", message, measure.at))

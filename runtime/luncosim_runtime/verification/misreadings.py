@@ -1,0 +1,281 @@
+"""Finds a clause that held only because it, or its measure, reads the run in a way that cannot be meant."""
+
+import dataclasses
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence, Set
+
+from msgspec import Struct
+
+from luncosim_runtime.verification.blocks import Block
+from luncosim_runtime.verification.claims import words_of
+from luncosim_runtime.verification.clauses import Clause
+from luncosim_runtime.verification.courses import Crossing, FlagLevels, GateLevels, Total, Trend
+from luncosim_runtime.verification.limits import Bound, at_their_best, bound_of, breaking_ways, two_sided
+from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Measure, Take, Window
+from luncosim_runtime.verification.plan import Case
+from luncosim_runtime.verification.probes import SPEED, MeasureProbe, Ports, make_probe
+from luncosim_runtime.verification.series import Series, series_of
+from luncosim_runtime.verification.spans import is_comparison
+from luncosim_runtime.verification.suspicions import IMPACTS, Asked, Suspicion
+from luncosim_runtime.verification.verdicts import Verdict
+from luncosim_runtime.verification.watch import ClauseWatch
+from luncosim_sysml import (
+    FeatureType,
+)
+
+
+class _Retaken(Struct, frozen=True):
+    """A clause judged again, with other values of the ports whose greatest or least alone could hide a violation."""
+
+    keys: Set[str]
+    series: list[Series]
+    watch: ClauseWatch
+
+
+def _runs_to_the_end(measure: Measure) -> bool:
+    return measure.take not in ("first", "duration") and measure.window.stop is None
+
+
+def _is_speed(probe: MeasureProbe) -> bool:
+    return bool(probe.source.unit and probe.source.unit.dimension == SPEED)
+
+
+class Misreadings:
+    SAVED = ("_followers",)
+
+    def __init__(
+        self, case: Case, ports: Ports, probes: Mapping[str, MeasureProbe], series: Mapping[Window, Series]
+    ) -> None:
+        self._case, self._ports, self._probes, self._series = case, ports, probes, series
+        self._throughout: dict[ClauseWatch, _Retaken] = {}
+        self._at_first: dict[ClauseWatch, _Retaken] = {}  # of those that ask for a value to be reached
+        self._gates = {it.gate.slot: GateLevels(it.gate.slot) for it in probes.values() if it.gate}
+        followed = (it for it in probes.values() if it.columns and (_runs_to_the_end(it.measure) or _is_speed(it)))
+        self._trends = {it.measure.key: Trend(it) for it in followed}
+        self._flags: dict[str, FlagLevels] = {}
+        self._crossings: dict[ClauseWatch, Crossing] = {}
+        self._totals: dict[ClauseWatch, Total] = {}
+        self._suspected: dict[ClauseWatch, list[tuple[Suspicion, _Retaken]]] = {}
+        self._asked: Mapping[Clause, Asked] = {}
+        self._signed: Set[str] = frozenset()
+        self._copies: Mapping[Clause, str] = {}
+        self._readers = Counter[frozenset[str]]()  # how many clauses read each set of measures
+
+    def follow(
+        self,
+        watches: Iterable[ClauseWatch],
+        types: Mapping[str, list[FeatureType]],
+        copies: Mapping[Clause, str],
+        asked: Mapping[Clause, Asked],
+        signed: Set[str],
+    ) -> None:
+        """Call this before the first block. `copies` has the clauses that look copied by mistake, and why.
+
+        `signed` has the speeds whose limits show that their sign is meant.
+        """
+        watches = list(watches)
+        self._readers.update(it.clause.measures for it in watches)
+        self._copies, self._asked, self._signed = copies, asked, signed
+        flags = (it for key, it in self._probes.items() if any(each.sort == "boolean" for each in types[key]))
+        self._flags = {it.measure.key: FlagLevels(it) for it in flags if it.columns and it.continuous}
+        ways = {(key, way) for it in watches for key in it.clause.measures for way in breaking_ways(it.clause, key)}
+        banded = {key for key, way in ways if (key, -way) in ways}  # then the extreme itself is what is asked about
+        for watch in watches:
+            self._follow_asked(watch, types)
+            is_unequal = any(it.operator == "!=" and it.measures for it in watch.clause.options)
+            is_smooth = all(self._probes[key].continuous for it in watch.clause.options for key in it.measures)
+            if is_unequal and is_smooth and not any(it.measure.take for it in watch.probes):
+                series = {it.measure.key: self._series[it.measure.window] for it in watch.probes}
+                self._crossings[watch] = Crossing(watch.clause, watch.guards, series)
+            measures = {it.measure.key: it.measure for it in watch.probes}
+            if keys := two_sided(watch.clause, measures):
+                self._throughout[watch] = self._retaken(watch.clause, watch.guards, keys, "", types)
+            elif keys := at_their_best(watch.clause, measures) - banded:
+                self._throughout[watch] = self._retaken(watch.clause, watch.guards, keys, "", types)
+                self._at_first[watch] = self._retaken(watch.clause, watch.guards, keys, "first", types)
+
+    def feed(self, block: Block) -> None:
+        for course in self._courses:
+            course.feed(block)
+        for each in self._all_retaken:
+            for series in each.series:
+                series.feed(block)
+            each.watch.feed(block)
+
+    def doubt(self, watch: ClauseWatch, verdict: Verdict, end: float) -> str:
+        probes = watch.probes
+        return (
+            self._cut_short(probes, verdict, end)
+            or self._analogue_gate(probes)
+            or self._out_of_order(watch, verdict)
+            or self._hidden_violation(watch)
+            or self._copies.get(watch.clause, "")
+            or self._misread(watch, verdict, end)
+            or self._analogue_flag(probes, end)
+            or self._crossed(watch)
+            or self._suspicion(watch)
+            or self._over_in_total(watch)
+            or self._too_short(watch, end)
+        )
+
+    def _follow_asked(self, watch: ClauseWatch, types: Mapping[str, list[FeatureType]]) -> None:
+        asked = self._asked.get(watch.clause, Asked())
+        for it in asked.suspicions:
+            guards = tuple(guard for guard in watch.guards if guard is not it.clause)
+            again = self._retaken(it.clause, guards, it.throughout, "", types)
+            self._suspected.setdefault(watch, []).append((it, again))
+        if asked.is_total and len(watch.probes) == 1:
+            measure = watch.probes[0].measure
+            if measure.window.gate and measure.take in ("integral", "duration", "count_of"):
+                self._totals[watch] = Total(measure.key, self._series[measure.window])
+
+    @property
+    def _all_retaken(self) -> list[_Retaken]:
+        suspected = (again for each in self._suspected.values() for _, again in each)
+        return [*self._throughout.values(), *self._at_first.values(), *suspected]
+
+    @property
+    def _courses(self) -> list[GateLevels | Trend | FlagLevels | Crossing | Total]:
+        levels: list[GateLevels | FlagLevels] = [*self._gates.values(), *self._flags.values()]
+        return [*levels, *self._trends.values(), *self._crossings.values(), *self._totals.values()]
+
+    @property
+    def _followers(self) -> list[object]:
+        again = (it for each in self._all_retaken for it in (*each.series, each.watch))
+        return [*again, *self._courses]
+
+    def _analogue_gate(self, probes: Sequence[MeasureProbe]) -> str:
+        for probe in (it for it in probes if it.gate and self._gates[it.gate.slot].is_quantity):
+            what = (
+                f"{probe.measure.window.gate} is a quantity, and 'while' leaves out all the time that it is below 0.5"
+            )
+            return f"{what}; use a flag that a model computes, or state the condition with 'implies'"
+        return ""
+
+    def _analogue_flag(self, probes: Sequence[MeasureProbe], end: float) -> str:
+        for measure in (it.measure for it in probes):
+            if measure.key in self._flags and self._flags[measure.key].is_fraction(end):
+                what = f"{measure.key} is a Boolean, and {measure.ports[0]} is a fraction that counts as true from 0.5"
+                return f"{what}; make it a Real, and compare it with the level that is meant ({measure.at})"
+        return ""
+
+    def _crossed(self, watch: ClauseWatch) -> str:
+        if not (crossing := self._crossings.get(watch)) or math.isinf(crossing.tick):
+            return ""
+        what = f"the two sides of '!=' pass each other at {crossing.tick * watch.probes[0].tick_s:.4g} s"
+        return f"{what}; write '>' or '<', or if the value only jumps, both with 'or'"
+
+    def _suspicion(self, watch: ClauseWatch) -> str:
+        for suspicion, again in self._suspected.get(watch, ()):
+            verdict = again.watch.verdict(True)
+            # A port that notes an extreme down may hold anything before it has done so.
+            is_start = not verdict.time and any(self._probes[key].measure.take == "last" for key in again.keys)
+            if verdict.status == "fail" and not (is_start and not watch.probes[0].continuous):
+                when = "" if verdict.time is None else f" at {verdict.time:.6g} s"
+                return f"{suspicion.what}, and the run breaks the limit{when}; {suspicion.fix}"
+        return ""
+
+    def _over_in_total(self, watch: ClauseWatch) -> str:
+        total, bound = self._totals.get(watch), bound_of(watch.clause)
+        if not (total and bound and bound.is_ceiling and total.value > bound.limit + 1e-9 * abs(bound.limit)):
+            return ""
+        measure = watch.probes[0].measure
+        what = f"{measure.key} is a total, but each 'while' window is judged alone, and their sum breaks the limit"
+        return f"{what}; take an integral with no 'while', or if one window is meant, say 'each' in the text"
+
+    def _too_short(self, watch: ClauseWatch, end: float) -> str:
+        seconds, words = self._asked.get(watch.clause, Asked()).lasting
+        tick_s, is_open = watch.probes[0].tick_s, any(_runs_to_the_end(it.measure) for it in watch.probes)
+        if self._case.ends_early or not is_open or (end + 1) * tick_s >= seconds:
+            return ""
+        fix = "lengthen the case, or if that shows it, add 'complete_on: until'"
+        return f"its text says for {words}, and the case lasts {end * tick_s:.6g} s; {fix}"
+
+    def _cut_short(self, probes: Sequence[MeasureProbe], verdict: Verdict, end: float) -> str:
+        for probe in () if self._case.ends_early else probes:
+            trend = self._trends.get(probe.measure.key)
+            is_closing_in = (
+                trend and _runs_to_the_end(probe.measure) and trend.is_closing_in(verdict, end, len(probes) == 1)
+            )
+            if is_closing_in and (why := self._ports.facts.cut_short(sorted(probe.slots), end)):
+                fix = "lengthen the case, or add 'complete_on: until'"
+                return f"the margin was still shrinking when the case ended, and {why}; {fix}"
+        return ""
+
+    def _misread(self, watch: ClauseWatch, verdict: Verdict, end: float) -> str:
+        """A lone limit on one port, whose course shows that the wrong moment or the wrong sign was read."""
+        if not (bound := bound_of(watch.clause)) or watch.probes[1:] or watch.clause.premises:
+            return ""
+        measure, side = watch.probes[0].measure, bound.side
+        trend, is_plain = self._trends.get(measure.key), side.operator == "measure"
+        if not trend or not (is_plain or (side.operator == "abs" and side.operands[0].operator == "measure")):
+            return ""
+        if measure.take == "last" and measure.window == WHOLE_RUN and trend.is_long_over(bound, end):
+            fix = "give it a 'to': the event that is meant, or the time of the case's end"
+            return f"{measure.key} broke its limit, and is read only long after it fell to 0; {fix} ({measure.at})"
+        if self._is_read_at_rest(watch, verdict, trend, bound, end):
+            fix = "take the last, 'to' the impact's event; or if rest is meant, give 'to' as a time"
+            return f"{measure.key} broke its limit, and is read only at rest, long after; {fix} ({measure.at})"
+        is_alone = self._readers[watch.clause.measures] == 1
+        if is_alone and measure.key in self._signed and trend.is_never_negative(bound):
+            return f"{measure.key} was never negative, and its size broke the limit; check the limit's sign"
+        is_alone = is_alone and _runs_to_the_end(measure)
+        if is_plain and is_alone and measure.take in ("", "max") and trend.is_reversed(bound):
+            fix = f"add 'abs: true', or if only one direction counts, limit max({measure.key}, 0 [unit])"
+            return f"{measure.key} was never positive, and its size broke the limit; {fix} ({measure.at})"
+        return ""
+
+    def _is_read_at_rest(self, watch: ClauseWatch, verdict: Verdict, trend: Trend, bound: Bound, end: float) -> bool:
+        """Whether the speed of an impact is read in a window that lies wholly after it, or ends so."""
+        probe, window = watch.probes[0], watch.probes[0].measure.window
+        if probe.jolt != "speed" or isinstance(window.stop, float) or verdict.time is None:
+            return False
+        if not self._asked.get(watch.clause, Asked()).is_of_impact:
+            return False
+        if probe.measure.take in ("first", "last"):
+            return trend.is_long_over(bound, verdict.time / probe.tick_s)
+        is_after = isinstance(window.start, EventName) and bool(words_of(window.start.name) & IMPACTS)
+        return is_after and trend.is_long_over(bound, end)
+
+    def _retaken(
+        self,
+        clause: Clause,
+        guards: tuple[Clause, ...],
+        keys: Set[str],
+        take: Take,
+        types: Mapping[str, list[FeatureType]],
+    ) -> _Retaken:
+        probes = {key: self._probes[key] for it in (clause, *guards) for key in sorted(it.measures)}
+        for key in keys:
+            measure = dataclasses.replace(probes[key].measure, take=take)
+            probes[key] = make_probe(measure, types[key], self._ports, probes[key].tick_s)
+        series = series_of(probes.values())
+        return _Retaken(keys, list(series.values()), ClauseWatch(clause, guards, probes, series))
+
+    def _hidden_violation(self, watch: ClauseWatch) -> str:
+        if not (again := self._throughout.get(watch)) or (verdict := again.watch.verdict(True)).status != "fail":
+            return ""
+        measure = self._probes[min(again.keys)].measure
+        what = f"another value of {measure.key} breaks the constraint at {verdict.time:.6g} s"
+        if not (at_first := self._at_first.get(watch)):
+            return f"'take: {measure.take}' hides that {what}; remove 'take' ({measure.at})"
+        if at_first.watch.verdict(True).status != "pass":
+            return ""
+        other = "min" if measure.take == "max" else "max"
+        fix = f"take the {other}; or if the start is meant, the first; or if a later time is, add 'from'"
+        return f"'take: {measure.take}' is met by the start value alone, and {what}; {fix} ({measure.at})"
+
+    def _out_of_order(self, watch: ClauseWatch, verdict: Verdict) -> str:
+        """A negative time from one event to another meets any deadline, unless a band allows for it."""
+        margin, clause = verdict.margin, watch.clause
+        is_early = margin and margin.observed < 0 < margin.limit and margin.relation in ("<", "<=")
+        if not is_early or self._readers[clause.measures] > 1:
+            return ""
+        for side in (side for term in clause.options if is_comparison(term) for side in term.operands):
+            ends = [self._probes[it.name].measure for it in side.operands if it.operator == "measure"]
+            if side.operator == "-" and [it.take for it in ends] == ["time_of", "time_of"]:
+                end, start = ends
+                fix = f"swap them, or if it may, compare {end.key} with {start.key} plus the limit"
+                return f"{end.event} came before {start.event}, so the time between is negative; {fix}"
+        return ""
