@@ -14,6 +14,7 @@ from twins import command, problems, program, run, samples, wire
 
 HEATER, COLD = example("programs.md", "python"), "double inputs:temperature = 270"
 EITHER_PLACE = pytest.mark.parametrize("place", ["", ISOLATED], ids=["within", "apart"])
+THREAD = "import threading; (it := threading.Thread(target=lambda: 1 / 0)).start(); it.join()"
 QUICK = "double lunco:program:timeout = 0.3"
 
 
@@ -99,6 +100,7 @@ def test_a_mistake_is_refused_at_its_line(tmp_path, capsys, source, line, refusa
         ("import time as t; t.sleep(99)", "program-timeout", "uniform asset info:sourceAsset = @p.py@", "0.3 s"),
         ("import os; os._exit(3)", "program-crash", "uniform asset info:sourceAsset = @p.py@", "with status 3"),
         ("import ctypes; ctypes.string_at(0)", "program-crash", "uniform asset info:sourceAsset = @p.py@", "crashed"),
+        (THREAD, "python", f"if time > 0.25: {THREAD}", "ZeroDivisionError"),
         ("open('scene.usda')", "python", "if time > 0.25: open('scene.usda')", "lunco:program:files"),
     ],
 )

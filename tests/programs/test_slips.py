@@ -283,11 +283,12 @@ def test_evidence_lapses_when_a_file_that_was_sought_appears(tmp_path, capsys, i
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="no C compiler")
-def test_a_program_that_is_older_than_its_source_is_refused(tmp_path, capsys):
-    files = {"heater.c": example("programs.md", "c")}
+@pytest.mark.parametrize(("source", "edited"), [("heater.c", "heater.c"), ("src/heater.c", "include/limits_of.h")])
+def test_a_program_that_is_older_than_its_source_is_refused(tmp_path, capsys, source, edited):
+    files = {source: '#include "limits_of.h"\n' + example("programs.md", "c"), "include/limits_of.h": ""}
     twin = bench(tmp_path, "", LOCKSTEP, "double inputs:temperature = 270", name="heater", files=files)
-    subprocess.run(["cc", "-o", "heater", "heater.c"], cwd=twin, check=True)
+    subprocess.run(["cc", "-Iinclude", "-o", "heater", source], cwd=twin, check=True)
     for codes in [], ["program-outdated"]:
         code, report = command(capsys, "check", twin, "--trust")
         assert (code, [it["code"] for it in report["diagnostics"]]) == (2 * len(codes), codes)
-        os.utime(twin / "heater", (0, 0))
+        os.utime(twin / edited, ((twin / "heater").stat().st_mtime + 5,) * 2)

@@ -1,6 +1,7 @@
 """The process of a program that runs apart. Nothing imports this."""
 
 import sys
+import threading
 import zlib
 
 import msgspec
@@ -16,6 +17,8 @@ from luncosim_runtime.python.watchdog import watch
 def main() -> None:
     parent = Parent()
     encode, decode = msgspec.msgpack.encode, msgspec.msgpack.decode
+    in_threads: list[BaseException] = []
+    threading.excepthook = lambda it: in_threads.extend([it.exc_value] if isinstance(it.exc_value, Exception) else [])
     parent.send(Ask.LOAD, encode(Reply()))
     for ask, body in parent:
         reply = Reply()
@@ -34,6 +37,8 @@ def main() -> None:
                 reply.outputs = list(runner.start(decode(body)))
             else:
                 reply.outputs = list(runner.guarded(runner.advance, *decode(body)))
+            if in_threads:
+                raise runner.fault(in_threads[0])
         except FaultError as fault:
             reply.fault = fault.kind, fault.message, fault.at, fault.variable
         reply.sought = reading.conclude()
