@@ -21,6 +21,11 @@ equation
   gauge = 2 * volume; volume = 3 * height; der(volume) = 3;
 end Stored;
 
+model Outranked
+  parameter Real T0 = 300; Real T(start = T0); Real U(start = 3000);
+equation U = 10 * T; der(U) = 5;
+end Outranked;
+
 model Guesses
   parameter Real gain = 0; Real x(start = 0), y, z(start = 5), w;
   Real square(start = 9) = x ^ 2; Real muted(start = 1) = gain * y; Real twice(start = 1) = 2 * z;
@@ -95,6 +100,12 @@ def test_a_start_that_cannot_decide_a_state_stays_a_guess(models):
 def test_a_start_that_is_lost_to_a_state_with_none_is_a_fault(models):
     with pytest.raises(FaultError, match="h would begin at 0, not at 2, since V has no start value"):
         Bench(models["Lost"])
+
+
+def test_a_start_that_a_parameter_gives_is_not_lost_to_a_states_own(models):
+    assert Bench(models["Outranked"])["T"] == 300
+    with pytest.raises(FaultError, match="T would begin at 300, not at 350, since the start of U decides it"):
+        Bench(models["Outranked"], parameters={"T0": 350})
 
 
 def test_start_values_of_tied_states_must_agree(models):

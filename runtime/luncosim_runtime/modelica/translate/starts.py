@@ -95,20 +95,27 @@ def derive_starts(flat: Flat, own: Container[str], written: Container[str]) -> N
 
 
 def check_lost_starts(flat: Flat, solution: Solution) -> None:
-    """A start value must not be lost to a state that begins at 0 for want of one. In a loop, it is only a guess."""
+    """A start value must not be lost to a state that begins at 0 for want of one. In a loop, it is only a guess.
+
+    One that a parameter gives is more than a guess, so it must not be lost to another start that is not fixed either.
+    """
     unstarted = {it.name for it in flat.unstarted}
-    states = (flat.unknowns[at] for at in flat.derivative_of)
-    blank = {key(it.symbol): it for it in states if it.name.name in unstarted and not it.fixed and it.start.is_zero()}
-    if not blank:
-        return
+    loose = {key(it.symbol): it for at in flat.derivative_of if not (it := flat.unknowns[at]).fixed}
+    blank = {at: it for at, it in loose.items() if it.name.name in unstarted and it.start.is_zero()}
     tears = {key(it.symbol) for it in solution.tears}
-    written = [it for it in flat.written_starts if not it.start.is_zero()]
+    parameters = {key(it.symbol) for it in flat.parameters}
+    written = [it for it in flat.written_starts if not it.start.is_zero() and (blank or not it.start.is_constant())]
     for item, value in zip(written, solution.express([it.symbol for it in written]), strict=True):
         used = keys_in(value)
-        if tears.isdisjoint(used) and (state := next((blank[it] for it in used if it in blank), None)):
-            name, cause = item.name.name, state.name.name
+        is_meant = not (item.start.is_constant() or flat.initial_equations or key(item.symbol) in loose)
+        is_meant &= all(it in loose or it in parameters for it in used)
+        causes = [blank[it] for it in used if it in blank] or [loose[it] for it in used if is_meant and it in loose]
+        if tears.isdisjoint(used) and causes:
+            name, cause = item.name.name, causes[0].name.name
             is_lost = ca.fabs(item.symbol - item.start) > _KEPT_START * ca.fabs(item.start)
             why = f", since {cause} has no start value; write `fixed = true` on {name}, or give {cause} a start value"
+            if key(causes[0].symbol) not in blank:
+                why = f", since the start of {cause} decides it; write `fixed = true` on the one that holds"
             message = f"{name} would begin at ", item.symbol, ", not at ", item.start, why
             active = both(flat.initial, both(ca.ne(item.start, 0), is_lost))
             flat.checks.append(Check("error", active, message, item.name.at, momentary=True))
