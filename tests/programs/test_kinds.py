@@ -71,6 +71,18 @@ def test_its_code_is_part_of_the_evidence(installed, tmp_path, capsys):
     assert row["status"] == "stale" and "the installed package lag_kind changed" in row["reason"]
 
 
+def test_so_is_a_module_that_was_installed_with_it(installed, tmp_path, capsys):
+    (law := installed.with_name("lag_law.py")).write_text("GAIN = 1\n")
+    (installed.parent / "lag_kind-1.dist-info" / "RECORD").write_text("lag_kind.py,,\nlag_law.py,,\n")
+    files = CASE | {"v.verify.yaml": CASE["v.verify.yaml"].replace("P.energy", "P.y")}
+    twin = bench(tmp_path / "twin", "2", "double inputs:u = 3", UNIT, name="v.lag", files=files)
+    assert command(capsys, "verify", twin)[0] == 0
+    law.write_text("GAIN = 2\n")
+    forget()
+    (row,) = command(capsys, "coverage", twin)[1]["requirements"]
+    assert row["status"] == "stale" and "the installed package lag_law changed" in row["reason"]
+
+
 @pytest.mark.parametrize("source", ["1 / 0", "KIND = 3"])
 def test_a_broken_one_is_refused_only_where_it_is_used(installed, tmp_path, capsys, source):
     installed.write_text(source)

@@ -36,9 +36,14 @@ def kinds_in(programs: Iterable[ProgramPrim]) -> Iterable[Kind]:
     return dict.fromkeys((*KINDS, *map(kind_of, programs)))
 
 
-def added_package(program: ProgramPrim) -> str:
-    """The package that brought its kind, if that is none of ours."""
-    return "" if program.kind in _BY_NAME else _points(program.file.suffix)[0].module.partition(".")[0]
+def added_packages(program: ProgramPrim) -> frozenset[str]:
+    """The top-level modules and packages that were installed with its kind, if that is none of ours."""
+    if program.kind in _BY_NAME:
+        return frozenset()
+    point = _points(program.file.suffix)[0]
+    files = point.dist.files if point.dist else None
+    names = {file.parts[0].removesuffix(".py") for file in files or () if file.suffix == ".py"}
+    return frozenset(filter(str.isidentifier, {point.module.partition(".")[0], *names}))
 
 
 @cache

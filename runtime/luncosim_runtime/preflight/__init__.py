@@ -16,7 +16,7 @@ from luncosim_core.readings import Direction, WireInfo
 from luncosim_runtime.cosim.ports import Port
 from luncosim_runtime.cosim.wires import Wire
 from luncosim_runtime.kinds import Instance
-from luncosim_runtime.kinds.table import added_package
+from luncosim_runtime.kinds.table import added_packages
 from luncosim_runtime.modelica.sources import Finder
 from luncosim_runtime.physics.buried import buried_assemblies
 from luncosim_runtime.physics.planar.plane import plane_problems
@@ -109,7 +109,7 @@ class Assembly(Struct, frozen=True, dict=True):
     def packages(self) -> set[str]:
         """The installed ones, beyond this tool's own, whose code the run depends on."""
         models = [placed.model for placed in self.models]
-        return {name for it in models for name in (*it.definition.packages, added_package(it.program)) if name}
+        return {name for it in models for name in (*it.definition.packages, *added_packages(it.program)) if name}
 
     @property
     def files(self) -> list[Path]:

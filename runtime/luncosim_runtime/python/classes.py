@@ -148,10 +148,14 @@ class ClassRunner(Runner):
 
     def _check_method(self, name: str, *arguments: str) -> None:
         try:
-            signature(getattr(self._class, name)).bind(*arguments)
+            bound = signature(getattr(self._class, name)).bind(*arguments).arguments
         except TypeError:
             message = f"cannot be called as {name}({', '.join(arguments)}); give it those arguments"
             raise MistakeError(message, self._place_of(name)) from None
+        for called, given in bound.items():
+            if called in arguments and called != given:
+                message = f"would be given {given} as its {called}; write {name}({', '.join(arguments)})"
+                raise MistakeError(message, self._place_of(name))
 
     def _choose(self, names: Mapping[str, object]) -> Any:
         stepping = {name: it for name, it in names.items() if isinstance(it, type) and hasattr(it, "step")}

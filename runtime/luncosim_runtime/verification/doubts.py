@@ -65,7 +65,7 @@ class Doubts:
                 self._at_start.update(name for it in self._case.measures for name in it.events if name.matches(event))
         for slot in (it.slot for probe in self._probes.values() for it in probe.columns):
             column = block.stretch.columns[slot]
-            if len(rows := np.flatnonzero(column != column[-1])):
+            if len(rows := np.flatnonzero(column[:-1] != column[-1])):  # a NaN differs even from itself
                 self._moved_at = max(self._moved_at, float(block.ticks[rows[-1] + 1]))
             if len(rows) or self._resting.setdefault(slot, float(column[-1])) != column[-1]:
                 self._resting[slot] = None
