@@ -195,3 +195,11 @@ def test_a_sample_that_is_due_at_the_stop_time_is_taken(tmp_path, capsys):
     counter = "output Integer n(start = 0, fixed = true); equation when sample(1, 1) then n = pre(n) + 1; end when;"
     (tmp_path / "M.mo").write_text(f"model M {counter} annotation(experiment(StopTime = 10)); end M;")
     assert command(capsys, "run", tmp_path / "M.mo")[1]["ports"]["/Model.n"] == 10
+
+
+def test_no_offset_is_added_to_what_may_be_a_difference(tmp_path, capsys):
+    levels = 'parameter Real T0(unit="K") = 290, dT(unit="K") = 2; output Real y(unit="K");'
+    (model := tmp_path / "Band.mo").write_text(f"model Band {levels} equation y = T0 + dT; end Band;")
+    assert "write 5 for a difference, or 278.15 for a level" in refusal(capsys, "run", model, "--set", "dT=5 degC")
+    ports = command(capsys, "run", model, "--set", "T0=20 degC", "--set", "dT=5 K")[1]["ports"]
+    assert [value for name, value in ports.items() if name.endswith("y")] == [pytest.approx(298.15)]

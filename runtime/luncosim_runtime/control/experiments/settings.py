@@ -11,6 +11,7 @@ from luncosim_core.durations import LONGEST_S
 from luncosim_core.units import UnitError, conversion, is_difference, parse_unit
 from luncosim_runtime.kinds.parameters import usd_spellings
 from luncosim_runtime.modelica import CompiledModel
+from luncosim_runtime.modelica.differences import constant
 from luncosim_runtime.scene.experiments import PRIM, START, TICK, TOLERANCE
 from luncosim_runtime.scene.read.programs import DEFAULT_TOLERANCE
 
@@ -53,7 +54,7 @@ class Settings:
             try:
                 if name not in spelt and name not in _OWN_UNITS:
                     raise _refusal(name, self._why_not(name, [*spelt, *_OWN_UNITS]))
-                numbers[name] = _number(name, text, _OWN_UNITS.get(name) or _unit(model, name))
+                numbers[name] = _number(name, text, _OWN_UNITS.get(name) or _unit(model, name), _is_small(model, name))
             except InputError as problem:
                 problems += problem.diagnostics
         raise_errors(problems)
@@ -121,7 +122,13 @@ def _unit(model: CompiledModel, name: str) -> str:
     return next((it.unit for it in model.program.declared if it.name == name), "")
 
 
-def _number(name: str, text: str, unit: str) -> float:
+def _is_small(model: CompiledModel, name: str) -> bool:
+    """As a temperature, it is as likely to be a difference as a level."""
+    found = model.variables.get(name)
+    return bool(found and not found.is_level and found.default is not None and constant(found.default).form == "small")
+
+
+def _number(name: str, text: str, unit: str, is_small: bool = False) -> float:
     """In the variable's own unit."""
     if text.lower() in _BOOLEANS:
         return _BOOLEANS[text.lower()]
@@ -136,6 +143,9 @@ def _number(name: str, text: str, unit: str) -> float:
         factor, offset = conversion(source, parse_unit(unit), difference=is_difference(unit) or is_difference(written))
     except UnitError as problem:
         raise _refusal(name, f"{problem}; give a plain number" + f", which is in {unit}" * bool(unit)) from None
+    if offset and is_small and not parse_unit(unit).offset:
+        fix = f"write {number * factor:g} for a difference, or {number * factor + offset:g} for a level"
+        raise _refusal(name, f"by its default, {name} may be a temperature difference; {fix}")
     return number * factor + offset
 
 
