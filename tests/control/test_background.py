@@ -219,7 +219,8 @@ def test_the_bare_command_starts_its_own_runtime_and_loads_no_engine(tank):
 
 
 def test_closing_the_terminal_leaves_the_run_going_and_frees_control(tank):
-    program = "import os, sys; from luncosim_tui.cli import main; os.login_tty(0); main(['--as', 'day'])"
+    program = "import os, signal; signal.signal(signal.SIGHUP, signal.SIG_DFL); "  # nohup's choice is inherited
+    program += "from luncosim_tui.cli import main; os.login_tty(0); main(['--as', 'day'])"
     ours, theirs = pty.openpty()
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "80", "LINES": "24"}
     screen, terminal = b"", dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
