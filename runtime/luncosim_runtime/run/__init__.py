@@ -2,7 +2,10 @@
 
 scenes       a Twin's scenes, read again only where a value changes
 setup        a Launch -> the checked assembly, and the cases that the run judges
-facts        how each port moves and where each event comes from, for the monitors and for tracing
+port_graph   where each port comes from, and whether it moves between samples
+facts        answers to the monitors' questions about the scene
+port_facts   the same, of one port
+between_samples  what each model and script could miss
 observed     what the run has shown so far of its scripts, models and vehicles
 resolution   what even a finer run's steps leave open
 details      what a finer run is compared by

@@ -30,6 +30,7 @@ from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.policy.thresholds import Thresholds
 from luncosim_runtime.policy.world import Dispatch, World
 from luncosim_runtime.run.agenda import Agenda
+from luncosim_runtime.run.between_samples import courses_of_models, courses_of_scripts, pulse_routes
 from luncosim_runtime.run.inputs import Inputs
 from luncosim_runtime.run.observed import CaseEnd
 from luncosim_runtime.run.setup import Setup
@@ -87,12 +88,12 @@ class Simulation:
         self._last_ticks = {last_tick, *(ticks_in(end, clock.tick_s) for end in ends if end is not None)}
         self._observed = observed = facts.observed
         observed.conduct = self.world.conduct
-        self._curves = CurveBuilder(table, watched, facts.continuous, clock.tick_s)
-        readings = list(facts.readings()) if setup.launch.refinement > 1 else []
+        self._curves = CurveBuilder(table, watched, facts.graph.continuous, clock.tick_s)
+        readings = list(pulse_routes(facts.graph)) if setup.launch.refinement > 1 else []
         self._pulses = MissedPulses(table, readings) if readings else None
         self._jumps = facts.note_jumps() if setup.launch.refinement > 1 else None
         sources = facts.sources_of((*watched, *triggers)).union(it.source for it in readings if not it.is_speed)
-        self._tracing = Tracing(facts.continuous.intersection(sources), self._keep_trace)
+        self._tracing = Tracing(facts.graph.continuous.intersection(sources), self._keep_trace)
         self._piloting = self.world.piloting = Piloting(mission, self.world)
         built = self._build()
         self._reporters = [it for each in built for it in each.reporters]
@@ -174,12 +175,12 @@ class Simulation:
 
     def _follow_courses(self) -> Thresholds | None:
         facts, scripts = self._setup.facts, self._setup.assembly.scripts
-        courses = facts.courses_of_models()
+        courses = courses_of_models(facts.graph)
         for equations in self._equations:
             equations.sweep(courses, self.table.wiring)
         if not (numbers := {it for each in scripts.parsed.values() for script in each for it in script.numbers}):
             return None
-        thresholds = Thresholds(numbers, facts.courses_of_scripts(), self.table, self._setup.authored.tick_s)
+        thresholds = Thresholds(numbers, courses_of_scripts(facts.graph), self.table, self._setup.authored.tick_s)
         self.world.time_shown = thresholds.time
         return thresholds
 

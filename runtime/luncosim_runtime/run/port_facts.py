@@ -1,0 +1,91 @@
+"""What a monitor needs to know of a port, to tell whether its samples show anything."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from luncosim_runtime.environment.ports import placeholders
+from luncosim_runtime.physics.ports import axes
+from luncosim_runtime.preflight import Placed
+from luncosim_runtime.run.port_graph import CONTACTS, PULSING, PortGraph
+from luncosim_runtime.verification.facts import (
+    PortFacts,
+    TriggerStage,
+)
+
+_OUT_OF_PLANE = {"position_z", "velocity_z", "acceleration_z", "yaw", "pitch", "angvel_x", "angvel_y"}
+_OF_A_HIT = {"ray_distance", *axes("ray_hit_position"), *axes("ray_hit_normal")}
+
+
+class PortDescriber:
+    def __init__(self, graph: PortGraph) -> None:
+        self._graph, self._assembly = graph, graph.assembly
+
+    def of(self, slot: int) -> PortFacts:
+        graph = self._graph
+        sources = graph.sources_of([slot])
+        flags = (self._hit_flag(source) for source in sources)
+        return PortFacts(
+            continuous=not graph.continuous.isdisjoint(sources),
+            lateness=0.0 if graph.of_environment.isdisjoint(sources) else graph.look,
+            bodies=frozenset().union(*(graph.mechanisms.get(source, ()) for source in sources)),
+            first_sample=max((graph.period(it) for it in sources - graph.continuous if it in graph.models), default=0),
+            starts_blank=any(it in graph.of_bodies and graph.name(it).startswith(PULSING) for it in sources),
+            stillness=stills[0] if all(stills := [self._stillness(it) for it in sorted(sources)]) else "",
+            is_contact=slot in graph.of_bodies and graph.name(slot) in CONTACTS,
+            is_shifted=self._assembly.ports[slot].is_shifted,
+            is_level=self._assembly.ports[slot].holds_level,
+            is_size=graph.is_size(slot),
+            valid=next((flag for flag in flags if flag is not None), None),
+            placeholder=self.placeholder(sources),
+            unwritten=all(map(graph.is_unwritten, sources)),
+            has_default=self._assembly.ports[slot].initial != 0 and self._is_model_input(slot),
+            stage=self._stage(graph.models[slot]) if slot in graph.models else None,
+        )
+
+    def _is_model_input(self, slot: int) -> bool:
+        return any(slot in it.inputs for it in self._assembly.flow.steppers if not it.is_physics)
+
+    def placeholder(self, sources: Iterable[int]) -> str:
+        return next((self._placeholders[it] for it in sorted(sources) if it in self._placeholders), "")
+
+    @cached_property
+    def _placeholders(self) -> dict[int, str]:
+        """Why each port that the scene cannot compute means nothing, and so each output of a model behind one."""
+        slots = self._assembly.physics_slots
+        found = {
+            slots[prim, "out", name]: f"{prim}.{name} is a placeholder, since {why}"
+            for prim, name, why in placeholders(self._assembly.mission)
+        }
+        models, pending = [it for it in self._assembly.flow.steppers if not it.is_physics], list(found)
+        readers = defaultdict(list)
+        for stepper in models if found else ():
+            for source in self._graph.sources_of(stepper.inputs):
+                readers[source].append(stepper)
+        for source in pending:
+            for slot in (slot for stepper in readers[source] for slot in stepper.outputs if slot not in found):
+                found[slot] = found[source]
+                pending.append(slot)
+        return found
+
+    def _stillness(self, slot: int) -> str:
+        if slot not in self._graph.of_bodies:
+            return ""
+        mechanics, prim = self._assembly.mission.mechanics, self._assembly.ports[slot].info.prim
+        if mechanics.planar and self._graph.name(slot) in _OUT_OF_PLANE:
+            return "in a planar scene; measure X, Y or roll, or make the scene 3D"
+        body = next((it for it in mechanics.bodies if it.kinematic and it.path == prim), None)
+        if body and self._graph.is_speed(slot) and not any((*body.velocity, *body.angular_velocity)):
+            places = (self._assembly.physics_slots[prim, "in", name] for name in axes("position"))
+            if not any(self._assembly.ports[it].driven or self._graph.is_commanded(it) for it in places):
+                return "on a kinematic body that nothing moves; remove physics:kinematicEnabled"
+        return ""
+
+    def _stage(self, placed: Placed) -> TriggerStage:
+        stepper = next(it for it in self._assembly.flow.steppers if it.path == placed.model.program.path)
+        sources = (it for it in self._graph.sources_of(stepper.inputs) if not self._graph.is_constant(it))
+        return TriggerStage(stepper.period, tuple(sorted(sources)))
+
+    def _hit_flag(self, slot: int) -> int | None:
+        prim, _, name = self._assembly.ports[slot].info.name.partition(".")
+        return self._assembly.physics_slots.get((prim, "out", "ray_hit_valid")) if name in _OF_A_HIT else None

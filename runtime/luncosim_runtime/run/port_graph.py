@@ -1,0 +1,127 @@
+"""Where each port of an assembly comes from, what writes it, and whether it moves between samples."""
+
+from collections.abc import Collection, Iterable
+from functools import cached_property
+
+from luncosim_runtime.cosim.sums import Sum
+from luncosim_runtime.cosim.wires import sum_at, sums_of
+from luncosim_runtime.environment.ports import LOOK_EVERY_S, environment_ports
+from luncosim_runtime.physics.ports import axes, physics_ports
+from luncosim_runtime.physics.vehicles.ports import vehicle_ports
+from luncosim_runtime.preflight import Assembly, Placed
+from luncosim_runtime.run.touching import Touching
+from luncosim_runtime.scene.mission import ticks_in_period
+
+CONTACTS = ("contact", "contact_force")
+PULSING = ("contact", "force", "acceleration")
+_PLACES = ("position", "angle", "displacement")
+_SPEEDS = ("speed", *axes("velocity"))
+
+
+class PortGraph:
+    def __init__(self, assembly: Assembly, faulted: Collection[int]) -> None:
+        """`faulted` has the ports whose wires a fault may change."""
+        self.assembly, self._faulted = assembly, faulted
+        self.sums = sums_of(assembly.wires)
+        self.look = ticks_in_period(assembly.mission, LOOK_EVERY_S)
+        self.touching = Touching(assembly.mission.mechanics)
+
+    def sources_of(self, slots: Iterable[int]) -> set[int]:
+        return {source for slot in slots for source in sum_at(self.sums, slot).weights}
+
+    def made_of(self, slot: int) -> Sum:
+        return sum_at(self._forwards, slot)
+
+    @cached_property
+    def _forwards(self) -> dict[int, Sum]:
+        """A port that a script or a fault may change is more than its wire."""
+        wires = (it for it in self.assembly.wires if it.sink not in self._faulted)
+        return sums_of(it for it in wires if not self.is_commanded(it.sink))
+
+    @cached_property
+    def continuous(self) -> frozenset[int]:
+        """The outputs that move between their samples. Those of a sampled program hold, by design."""
+        return self.of_bodies.union(slot for slot, placed in self.models.items() if not is_sampled(placed))
+
+    def name(self, slot: int) -> str:
+        return self.assembly.ports[slot].info.name.partition(".")[2]
+
+    def is_speed(self, slot: int) -> bool:
+        return slot in self.of_bodies and self.name(slot) in _SPEEDS
+
+    def is_size(self, slot: int) -> bool:
+        made = self.made_of(slot)
+        sizes = (by > 0 and self.is_speed(it) and self.name(it) == "speed" for it, by in made.weights.items())
+        return made.offset >= 0 and all(sizes)
+
+    def period(self, slot: int) -> int:
+        return self.assembly.ports[slot].info.period
+
+    def is_constant(self, slot: int) -> bool:
+        port = self.assembly.ports[slot]
+        return port.owner == "parameter" or (port.writable and not self.is_commanded(slot))
+
+    def is_commanded(self, slot: int) -> bool:
+        assembly = self.assembly
+        prim, _, name = assembly.ports[slot].info.name.partition(".")
+        controls = (it.controls for it in assembly.mission.mechanics.vehicles if it.path == prim)
+        name = name.rpartition(":")[2]
+        is_named = not {name, f"inputs:{name}", f"outputs:{name}"}.isdisjoint(assembly.scripts.written)
+        return is_named or (bool(assembly.mission.routes.by_vessel) and any(name in each for each in controls))
+
+    def is_unwritten(self, slot: int) -> bool:
+        port = self.assembly.ports[slot]
+        if slot in self.of_bodies and self.name(slot) in CONTACTS:
+            return not self.touching.can_touch(port.info.prim)
+        has_value = port.driven or (port.owner == "physics" and port.initial != 0)
+        return port.writable and not has_value and not self.is_commanded(slot)
+
+    @cached_property
+    def named(self) -> set[int]:
+        """The ports that a script may read."""
+        return {slot for (_, _, name), slot in self.assembly.names.items() if name in self.assembly.scripts.strings}
+
+    @cached_property
+    def sampled(self) -> set[str]:
+        return {placed.model.program.path for placed in self.assembly.models if is_sampled(placed)}
+
+    @cached_property
+    def models(self) -> dict[int, Placed]:
+        """By the slot of each output."""
+        ports, models = self.assembly.ports, self.assembly.models
+        return {slot: it for it in models for slot in it.slots.values() if ports[slot].info.direction == "out"}
+
+    @cached_property
+    def of_bodies(self) -> frozenset[int]:
+        mechanics, slots = self.assembly.mission.mechanics, self.assembly.physics_slots
+        ports = (*physics_ports(mechanics), *vehicle_ports(mechanics)) if mechanics.bodies else ()
+        return frozenset(slots[port.prim, "out", port.name] for port in ports if port.direction == "out")
+
+    @cached_property
+    def smooth(self) -> frozenset[int]:
+        """The outputs that cannot jump."""
+        found = {slot for slot in self.of_bodies if self.name(slot).startswith(_PLACES)}
+        for placed in self.assembly.models:
+            motions = placed.model.definition.motions.items()
+            found.update(placed.slots[name] for name, motion in motions if motion == "continuous")
+        return frozenset(found)
+
+    @cached_property
+    def of_environment(self) -> frozenset[int]:
+        slots = self.assembly.physics_slots
+        return frozenset(slots[it.prim, it.direction, it.name] for it in environment_ports(self.assembly.mission))
+
+    @cached_property
+    def mechanisms(self) -> dict[int, frozenset[str]]:
+        """The prims behind each output of a body, and of a model that reads one."""
+        flow = self.assembly.flow
+        found = {slot: flow.producer[slot].prims for slot in self.of_bodies if slot in flow.producer}
+        for stepper in (it for it in flow.steppers if not it.is_physics):
+            if prims := frozenset[str]().union(*(found.get(slot, ()) for slot in self.sources_of(stepper.inputs))):
+                found |= dict.fromkeys(stepper.outputs, prims)
+        return found
+
+
+def is_sampled(placed: Placed) -> bool:
+    model = placed.model
+    return model.network.network.sampled if model.network else model.program.sampled
