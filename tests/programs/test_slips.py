@@ -12,6 +12,8 @@ from twins import command, problems, run
 GIVEN = "double inputs:power = 150"
 USE = "self.energy += self.power * dt"
 FIXED = "self.energy += 100 * dt"
+LAW = "class Law:\n def __init__(self, power): self.power = power\n def of(self, x): return %s"
+RECORD = "from dataclasses import dataclass\n@dataclass\nclass Law:\n a: float\n b: float"
 
 
 def heater(step=USE, more="", before="", head="class H:"):
@@ -37,10 +39,29 @@ def heater(step=USE, more="", before="", head="class H:"):
         heater(FIXED, before=f"class B:\n    def step(self, time, dt): {USE}", head="class H(B):") + "del B",
         'power = inputs["power"]\npower = 100\noutputs["energy"] = power',
         'power = inputs.get("power", 1)\nwatts = 2 * power\noutputs["energy"] = 100',
+        'def f(): return g()\ndef g(): return inputs["power"]\noutputs["energy"] = 100',
+        'class A:\n def f(self): return inputs["power"]\na = A()\noutputs["energy"] = 100',
+        'class A: pass\na = A()\na.power = inputs["power"]\noutputs["energy"] = 100',
+        'a = {"p": inputs["power"], "k": 1}\na["q"] = inputs["power"]\noutputs["energy"] = a["k"]',
+        heater(f"def watts(): return self.power\n{FIXED}"),
+        heater(
+            f"log(self)\n{FIXED}", "def w(self): return self.power", "def log(it): pass\ndef f(it): return it.power"
+        ),
+        heater(f"Box.power = self.power\n{FIXED}", before="class Box: pass"),
+        heater(f"self.seen.append(self.power)\n{FIXED}", "def __init__(self): self.seen = []"),
+        heater("self.energy += self.law.of(self.power)", "def start(self): self.law = Law(self.power)", LAW % "100"),
+        heater("self.energy += Law(self.power, 1).b", before=RECORD),
     ],
 )
 def test_a_value_that_the_code_never_uses_is_refused(tmp_path, capsys, source):
     assert problems(capsys, bench(tmp_path, source, GIVEN), "--trust") == [("idle-input", "scene.usda", GIVEN)]
+
+
+@pytest.mark.parametrize(("law", "codes"), [("gain", []), ("100", ["idle-input"])])
+def test_a_value_is_followed_into_another_module(tmp_path, capsys, law, codes):
+    source = heater("law.gain = self.power\nself.energy += law.watts() * dt", before="import law")
+    twin = bench(tmp_path, source, GIVEN, files={"law.py": f"gain = 1\ndef watts(): return {law}"})
+    assert [it[0] for it in problems(capsys, twin, "--trust")] == codes
 
 
 def test_a_study_of_an_unread_parameter_has_no_effect(tmp_path, capsys):
@@ -131,6 +152,13 @@ def test_a_parameter_that_is_set_by_a_computed_name_is_a_fault(tmp_path):
         heater(more="def stop(self): pass\ndef reset(self): self.energy = 0\ndef start(self): self.note = 1"),
         'outputs.setdefault("energy", -15)\npower = inputs["power"]\noutputs["energy"] += power / 10',
         'outputs["xmin"] = 0\noutputs["ymin"] = 1\ndef f(): return p\np = inputs["power"]\noutputs["energy"] = f()',
+        'a = {}\nb = a\na["p"] = inputs["power"]\noutputs["energy"] = b["p"]',
+        'a = {"p": inputs["power"]}\noutputs["energy"] = sum(a.values())',
+        'import numpy as np\na = np.zeros(1)\nb = a\nb += inputs["power"]\noutputs["energy"] = a[0]',
+        'def put(p): outputs["energy"] = p\nlaws = {"a": put}\nlaws["a"](inputs["power"])',
+        heater("self.energy += self.law.of(dt)", "def start(self): self.law = Law(self.power)", LAW % "self.power * x"),
+        heater("self.energy += max(self.power, 0) * dt", "def max(self): pass"),
+        heater("self.energy += Law(1, self.power).b * dt", before=RECORD),
     ],
 )
 def test_sound_code_runs(tmp_path, source):
@@ -226,10 +254,10 @@ def test_an_override_must_not_lose_an_inherited_state(tmp_path, capsys, line, mo
     assert found == [("python", "p.py", f"def step(self, time, dt): {line}")] * is_refused
 
 
-@pytest.mark.parametrize(("name", "codes"), [("watts", []), ("power", ["no-effect"])])
-def test_a_study_that_moves_no_margin_shows_nothing(tmp_path, capsys, name, codes):
+@pytest.mark.parametrize(("gain", "codes"), [(1, []), (0, ["no-effect"])])
+def test_a_study_that_moves_no_margin_shows_nothing(tmp_path, capsys, gain, codes):
     study = {"s.study.yaml": "case: P::V\ntiming: 0\nvary:\n  /P.inputs:power: {grid: [20, 100]}\n"}
-    source = heater(f"Box.{name} = self.power\nself.energy += Box.watts * dt", before="class Box: watts = 1")
+    source = heater(f"{USE} * {gain} + dt")
     code, report = command(capsys, "study", bench(tmp_path, source, files=CASE | study) / "s.study.yaml", "--trust")
     assert (code, [it["code"] for it in report["diagnostics"]]) == (len(codes), codes)
 

@@ -4,7 +4,8 @@ gathering, plainness   the files that a program imports; whether it may share th
 code, modules          the program as data; a private copy of its modules
 runner                 what classes and scripts share: the time limit, printing, and faults
 classes, scripts, forms  the two forms of program
-slips, members, liveness  code that Python would ignore; a class's use of its declarations; what reaches anything
+slips, members         code that Python would ignore; a class's use of its declarations
+liveness, flow         what one statement feeds; which values end nowhere in the whole program
 reading                whether it looks for a file that is not listed
 hidden                 whether anything has changed that the program did not declare as state
 watchdog               ends a call that takes too long

@@ -1,7 +1,6 @@
 """Which of a program's variables and attributes can reach anything. It errs towards saying that they can."""
 
 import ast
-from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
@@ -41,10 +40,10 @@ def targets_of(statement: Assignment) -> list[ast.expr]:
 def reads(code: ast.AST) -> Iterator[tuple[ast.AST, list[ast.expr]]]:
     """Each node, with the targets that are all it can reach. There are none if it may do more than feed them."""
     feeds: dict[ast.AST, list[ast.expr]] = {}
-    replaced = set(_replaced(code))
+    lost = set(replaced(code))
     for node in ast.walk(code):
-        if isinstance(node, Assignment) and node.value and all(map(_is_pure, ast.walk(node.value))):
-            feeds |= dict.fromkeys(ast.walk(node.value), [_NOWHERE] if node in replaced else targets_of(node))
+        if isinstance(node, Assignment) and node.value and all(map(is_pure, ast.walk(node.value))):
+            feeds |= dict.fromkeys(ast.walk(node.value), [_NOWHERE] if node in lost else targets_of(node))
         yield node, feeds.get(node, [])
 
 
@@ -56,41 +55,13 @@ def reached(edges: Mapping[Key, Iterable[Key]], starts: Iterable[Key]) -> set[Ke
     return found
 
 
-def idle_nodes(script: ast.Module) -> set[ast.AST]:
-    """Those of a script that only feed variables which nothing reads."""
-    if is_reflective(ast.walk(script)):
-        return set()
-    in_classes = {it for node in ast.walk(script) if isinstance(node, ast.ClassDef) for it in ast.walk(node)}
-    fed = {node: _names([] if node in in_classes else targets) for node, targets in reads(script)}
-    edges = defaultdict(set)
-    for node, names in fed.items():
-        if isinstance(node, ast.Name) and is_load(node):
-            for name in names:
-                edges[name].add(node.id)
-    live = reached(edges, ("", "outputs"))
-    return {node for node, names in fed.items() if live.isdisjoint(names)}
+def imported(nodes: Sequence[ast.AST]) -> set[str]:
+    names = [alias.name for it in nodes if isinstance(it, ast.Import) for alias in it.names]
+    names += (it.module for it in nodes if isinstance(it, ast.ImportFrom) and it.module and not it.level)
+    return {name.partition(".")[0] for name in names}
 
 
-def dropped_arguments(trees: Sequence[ast.Module]) -> set[ast.AST]:
-    """Those of calls to a module's function that never reads them, where its name can mean nothing else."""
-    nodes = [node for tree in trees for node in ast.walk(tree)]
-    bound = Counter(it.name for it in nodes if isinstance(it, Function | ast.ClassDef))
-    bound.update(spelt(it) for it in nodes if not is_load(it))
-    bound.update(it.arg for it in nodes if isinstance(it, ast.arg))
-    bound.update(it.asname or it.name for it in nodes if isinstance(it, ast.alias))
-    plain = (it for tree in trees for it in tree.body if isinstance(it, ast.FunctionDef) and not it.decorator_list)
-    functions = {it.name: it for it in plain if bound[it.name] == 1 and not is_reflective(ast.walk(it))}
-    found: set[ast.AST] = set()
-    for call in (it for it in nodes if isinstance(it, ast.Call) and isinstance(it.func, ast.Name)):
-        if (function := functions.get(spelt(call.func))) and not any(isinstance(it, ast.Starred) for it in call.args):
-            names = [it.arg for it in (*function.args.posonlyargs, *function.args.args)]
-            unread = {*names, *(it.arg for it in function.args.kwonlyargs)} - set(map(spelt, ast.walk(function)))
-            given = [*zip(names, call.args, strict=False), *((it.arg, it.value) for it in call.keywords)]
-            found |= {value for name, value in given if name in unread}
-    return found
-
-
-def _replaced(code: ast.AST) -> Iterator[ast.stmt]:
+def replaced(code: ast.AST) -> Iterator[ast.stmt]:
     """Its own statements that set a variable, which a later one sets again before anything could read it."""
     inner = (it for it in ast.walk(code) if isinstance(it, Function | ast.Lambda | ast.GeneratorExp) and it is not code)
     captured = {spelt(node) for it in inner for node in ast.walk(it)}
@@ -105,11 +76,7 @@ def _replaced(code: ast.AST) -> Iterator[ast.stmt]:
                 waiting[name] = statement
 
 
-def _names(targets: list[ast.expr]) -> list[str]:
-    return [it.id if isinstance(it, ast.Name) else "" for it in targets] or [""]
-
-
-def _is_pure(node: ast.AST) -> bool:
+def is_pure(node: ast.AST) -> bool:
     match node:
         case ast.Call(ast.Attribute(ast.Name("math")) | ast.Attribute(ast.Name("inputs"), "get")):
             return True

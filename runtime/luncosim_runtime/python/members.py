@@ -12,10 +12,11 @@ from luncosim_core.diagnostics import Location
 from luncosim_core.program import Declaration
 from luncosim_core.spelling import misspelt
 from luncosim_runtime.python.code import Module
+from luncosim_runtime.python.flow import idle_nodes
 from luncosim_runtime.python.liveness import (
     Assignment,
     Function,
-    dropped_arguments,
+    imported,
     is_load,
     is_reflective,
     reached,
@@ -69,7 +70,9 @@ class Members:
         self._spelt = {spelt(it) for it in nodes if is_load(it)}
         self._spelt |= {it.value for it in nodes if isinstance(it, ast.Constant) and isinstance(it.value, str)}
         self._methods = [it for base in chosen.__mro__ for it in _methods_of(base, modules.get(base.__module__))]
-        self._dropped = dropped_arguments(trees)
+        own = {it.name.partition(".")[0] for it in modules.values()}
+        keys = {node: it.key(node) for it in self._methods for node in ast.walk(it.code)}
+        self._idle = idle_nodes(trees, own, {node for node, key in keys.items() if key in declared})
         self._edges: dict[_Key, set[_Key]] = defaultdict(set)
         self._lends: set[_Method] = set()  # those that hand the instance to other code
         for method in self._methods:
@@ -80,12 +83,13 @@ class Members:
         running = (node for it in self._methods if it in self._live for node in ast.walk(it.code))
         self._set = _attributes_set(running)
         if self._lends & self._live or self._has_other_code():
-            own = {it.name.partition(".")[0] for it in modules.values()}
-            is_open = is_reflective(nodes) or not _imported(nodes) <= own | _BLIND
+            is_open = is_reflective(nodes) or not imported(nodes) <= own | _BLIND
             self._set = set(declared) if is_open else _attributes_set(nodes)
             is_open |= "format" in self._spelt
             every = [it for it in (*self._edges, *declared, *map(spelt, nodes)) if isinstance(it, str)]
-            self._live = reached(self._edges, (*starts, *(every if is_open else self._spelt)))
+            read = {spelt(it) for it in nodes if isinstance(it, ast.Attribute) and is_load(it) and it not in self._idle}
+            used = (it for it in self._spelt if it in read or it not in declared)
+            self._live = reached(self._edges, (*starts, *(every if is_open else used)))
 
     def is_unused(self, name: str) -> bool:
         return name not in self._live
@@ -156,9 +160,7 @@ class Members:
                 case ast.Attribute(ast.Name(method.me) as me, attribute):
                     understood.add(me)
                     is_parameter = attribute in self._declared and self._declared[attribute].role == "parameter"
-                    is_idle = (is_parameter and node in printed) or (
-                        attribute in self._declared and node in self._dropped
-                    )
+                    is_idle = (is_parameter and node in printed) or (attribute in self._declared and node in self._idle)
                     found = [attribute] * (is_load(node) and not is_idle)
                     if attribute in ("__dict__", "__getattribute__", "__setattr__"):
                         self._lends.add(method)
@@ -232,12 +234,6 @@ class Members:
                 is_start |= name == "__post_init__" and not is_dataclass(self._class)
                 if meant or is_start:
                     yield MistakeError(f"has a method {name} that nothing calls; did you mean {meant or 'start'}?", at)
-
-
-def _imported(nodes: Sequence[ast.AST]) -> set[str]:
-    names = [alias.name for it in nodes if isinstance(it, ast.Import) for alias in it.names]
-    names += (it.module for it in nodes if isinstance(it, ast.ImportFrom) and it.module and not it.level)
-    return {name.partition(".")[0] for name in names}
 
 
 def _attributes_set(nodes: Iterable[ast.AST]) -> set[str]:

@@ -10,7 +10,7 @@ from luncosim_core.diagnostics import InputError, Location, advice, error, neare
 from luncosim_core.spelling import misspelt
 from luncosim_runtime.cosim.getters import getter
 from luncosim_runtime.python.code import Declared
-from luncosim_runtime.python.liveness import idle_nodes
+from luncosim_runtime.python.flow import idle_nodes
 from luncosim_runtime.python.modules import compiled
 from luncosim_runtime.python.runner import MistakeError, Runner, as_doubles, check_number
 
@@ -45,7 +45,7 @@ def script_ports(
         uses = read.get(name) or read[None]
         defaults = {use.default for use in uses}
         default = defaults.pop() if len(defaults) == 1 and None not in read else None
-        at, is_idle = Location(file, uses[0].line), None not in read and all(use.is_idle for use in uses)
+        at, is_idle = Location(file, uses[0].line), all(use.is_idle for use in (*uses, *read.get(None, ())))
         if name in inputs or default is not None or any(use.is_needed for use in uses):
             found.append(Declared(name, "input", "", default, at, is_unused=is_idle))
     named = {name: uses for name, uses in written.items() if name and any(use.is_needed for use in uses)}
@@ -105,7 +105,7 @@ def _uses(tree: ast.Module, dictionary: str) -> dict[str | None, list[_Use]]:
 
 
 def _walk(tree: ast.Module, dictionary: str) -> Iterator[_Use]:
-    understood, idle = set(), idle_nodes(tree)
+    understood, idle = set(), idle_nodes([tree])
     stored = {target: it.value for it in ast.walk(tree) if isinstance(it, ast.Assign) for target in it.targets}
     for node in ast.walk(tree):  # which comes to a node before its children
         match node:
@@ -132,9 +132,9 @@ def _walk(tree: ast.Module, dictionary: str) -> Iterator[_Use]:
                 name == dictionary
             ):
                 understood.add(used)
-                yield _Use(key, used.lineno)
+                yield _Use(key, used.lineno, is_idle=node in idle)
             case ast.Name(name) if name == dictionary and node not in understood:
-                yield _Use(None, node.lineno)
+                yield _Use(None, node.lineno, is_idle=node in idle)
 
 
 def _updates(call: ast.Call) -> Iterator[tuple[str | None, ast.expr]]:
