@@ -320,3 +320,25 @@ def test_a_program_that_is_older_than_its_source_is_refused(tmp_path, capsys, so
         code, report = command(capsys, "check", twin, "--trust")
         assert (code, [it["code"] for it in report["diagnostics"]]) == (2 * len(codes), codes)
         os.utime(twin / edited, ((twin / "heater").stat().st_mtime + 5,) * 2)
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="no C compiler")
+@pytest.mark.parametrize(("main", "flags"), [("heater.c", []), ("heater.c", ["-s"]), ("main.c", ["-s", "-O2"])])
+def test_so_is_one_that_is_older_than_a_source_that_it_links(tmp_path, capsys, main, flags):
+    linked = {
+        main: "double law(void);\n" + example("programs.md", "c").replace("dt = 0;", "dt = law();"),
+        "lib/law.c": "extern double gain;\ndouble\nlaw(void)\n{\n    return gain;\n}\n",
+        "lib/gains.c": "#include <cfg/gain.h>\ndouble gain = GAIN;\n",
+        "inc/cfg/gain.h": "#define GAIN 0\n",
+    }
+    apart = {"lib/spare.c": "static int law;\nint spare(void) { return 0; }", "tool/law.c": "int main(void) {}"}
+    apart |= {"other/gain.h": "", "unused.c": "int unused(void) { return 1; }"}
+    twin = bench(tmp_path, "", LOCKSTEP, "double inputs:temperature = 270", name="heater", files=linked | apart)
+    subprocess.run(
+        ["cc", *flags, "-Iinc", "-o", "heater", *(it for it in linked if it[-1] == "c")], cwd=twin, check=True
+    )
+    built = (twin / "heater").stat().st_mtime
+    for name in linked | apart:
+        os.utime(twin / name, (built + 5,) * 2)
+        assert [it[0] for it in problems(capsys, twin, "--trust")] == ["program-outdated"] * (name in linked), name
+        os.utime(twin / name, (built,) * 2)

@@ -12,11 +12,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from luncosim_core.text import printable
+from luncosim_runtime.cosim.built_from import built_from
 
 # A compiler leaves the names of its sources in what it builds.
 _BUILT_FROM = re.compile(r"\.(a|ad[bs]|c|cc|cpp|cxx|d|dwo|f|f90|go|h|hh|hpp|inc|md|mod|o|rs|s|zig)", re.IGNORECASE)
-_SOURCE = re.compile(r"\.(ad[bs]|c|cc|cpp|cxx|f|f90|go|h|hh|hpp|rs|s|zig)", re.IGNORECASE)
-_INCLUDE = re.compile(rb'(?m)^[ \t]*#[ \t]*include[ \t]*"([\w./ -]*\w)"')
 _TOGETHER_S = 1.0  # a checkout writes its files in any order
 _INSTALLED = sys.prefix, sys.base_prefix, *filter(None, sys.path)  # before a program adds to them
 _WORD = re.compile(rb"[\w./%+\x80-\xff-]{2,255}")
@@ -86,23 +85,12 @@ class Listing(Struct, frozen=True):
                     yield name, file
 
     def sources(self) -> list[Path]:
-        """What the program was built from: the source files that are listed or named as it is, and their headers."""
-        program = Path(self.program)
+        """What the program was built from."""
+        program, listed = Path(self.program), set(map(Path, self.files))
         with program.open("rb") as content:
             if content.read(2) == b"#!":
                 return []
-        name = f"{glob.escape(program.stem)}.*"
-        found = self._sources_among({*map(Path, self.files), *program.parent.glob(name)})
-        found = found or self._sources_among(Path(self.roots[0]).rglob(name))
-        for source in found:  # which grows
-            for included in map(os.fsdecode, _INCLUDE.findall(source.read_bytes())):
-                beside = self._sources_among([Path(os.path.normpath(source.parent / included))])
-                anywhere = beside or self._sources_among(Path(self.roots[0]).rglob(glob.escape(Path(included).name)))
-                found += (it for it in anywhere if it not in found)
-        return found
-
-    def _sources_among(self, files: Iterable[Path]) -> list[Path]:
-        return [it for it in sorted(files) if _SOURCE.fullmatch(it.suffix) and self.holds(it)]
+        return built_from(program, listed, Path(self.roots[0]), self.holds)
 
     def newer_source(self) -> Path | None:
         """The one that was saved last, if that was after the program was built."""

@@ -1,0 +1,70 @@
+"""Finds the source files that a compiled program was built from."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+
+_SOURCE = re.compile(r"\.(ad[bs]|c|cc|cpp|cxx|f|f90|go|h|hh|hpp|rs|s|zig)", re.IGNORECASE)
+_INCLUDE = re.compile(rb'(?m)^[ \t]*#[ \t]*include[ \t]*["<]([\w./ -]*\w)[">]')
+# In C or C++, a function or a variable that other files can link to.
+_DEFINED = re.compile(
+    rb"(?m)^(?!static\b|typedef\b|return\b)(?=\w)[\w \t*&:<>\"]{0,200}?\b(\w+)"
+    rb"(?:\s*\([^;{}]{0,2000}\)[\w\s]{0,40}\{|(?:\[\w*\])*[ \t]*=)"
+)
+_WORD = re.compile(rb"\w+")
+_COMMENT = re.compile(rb"(?s)//[^\n]*|/\*.*?(?:\*/|\Z)")
+
+
+def _files_under(root: Path) -> Iterator[Path]:
+    for folder, inner, names in os.walk(root):
+        inner[:] = (it for it in inner if not it.startswith("."))
+        yield from (Path(folder, it) for it in names if _SOURCE.fullmatch(it[it.rfind(".") :]))
+
+
+def built_from(program: Path, listed: Collection[Path], root: Path, holds: Callable[[Path], bool]) -> list[Path]:
+    """The listed sources, its namesakes, those that it names or must link to, and their headers."""
+    near = {*listed, *program.parent.iterdir(), *_files_under(root)}
+    sources = sorted(it for it in near if _SOURCE.fullmatch(it.suffix) and holds(it))
+    content = program.read_bytes()
+    found = [it for it in sources if it in listed or (it.stem == program.stem and it.parent == program.parent)]
+    found = found or [it for it in sources if it.stem == program.stem]
+    # A compiler leaves each file's name in the symbol table, where a name may also serve as the end of a longer one.
+    spelt = [it for it in sources if os.fsencode(it.name) + b"\0" in content]
+    named = [it for it in spelt if re.search(rb"[\0/]%b\0" % re.escape(os.fsencode(it.name)), content)]
+    for name in sorted({it.name for it in named} - {it.name for it in found}):
+        found += _nearest([it for it in named if it.name == name], [program, *found])
+    is_stripped = b"\0.symtab\0" not in content or not named
+    found = found or _with_main(it for it in sources if it.parent == program.parent)
+    others = {it: _defined(it) for it in (sources if is_stripped else spelt) if it not in found}
+    defined = {name for it in found for name in _defined(it)}
+    for source in found:  # which grows
+        for included in map(os.fsdecode, _INCLUDE.findall(source.read_bytes())):
+            beside = Path(os.path.normpath(source.parent / included))
+            tail = included.rpartition("./")[2].lstrip("/")
+            headers = [beside] if holds(beside) else _nearest([it for it in sources if it.match(tail)], [source])
+            found += (it for it in headers if it not in found)
+        for name in sorted(set(_WORD.findall(_code(source))) & set().union(*others.values()) - defined):
+            linked = [it for it, names in others.items() if name in names and b"main" not in names]
+            found += (it for it in _nearest(linked, [source]) if it not in found)
+    return found
+
+
+def _code(source: Path) -> bytes:
+    return _COMMENT.sub(b" ", source.read_bytes())
+
+
+def _defined(source: Path) -> set[bytes]:
+    return set() if source.suffix.startswith(".h") else set(_DEFINED.findall(_code(source)))
+
+
+def _with_main(sources: Iterable[Path]) -> list[Path]:
+    """The only one, or none."""
+    found = [it for it in sources if b"main" in _defined(it)]
+    return found if len(found) == 1 else []
+
+
+def _nearest(files: Sequence[Path], known: Sequence[Path]) -> list[Path]:
+    """Those that share the most folders with a known file."""
+    shared = {it: max(len(Path(os.path.commonpath([it, other])).parts) for other in known) for it in files}
+    return [it for it in files if shared[it] == max(shared.values())]
