@@ -45,7 +45,7 @@ class Output:
     def log_line(self, line: LogLine) -> None:
         if line.severity == "debug" or line.kind == "fault":
             return
-        text = f"{line.time:9.2f} s  {line.text}  ({line.source})"
+        text = f"{line.time:9.2f} s  {line.text}" + f"  ({line.source})" * bool(line.source)
         if not self._as_json:
             self.say(text)
         elif line.kind == "print":

@@ -16,6 +16,7 @@ from luncosim_runtime.record.restore_sources import PastRun
 from luncosim_runtime.run import checkpoints
 from luncosim_runtime.run.run import Run
 from luncosim_tui import client
+from luncosim_tui.cli import main
 from record.opened import served, status_when
 from record.test_replay import alter
 from twins import MODELS, command, program, ticking, wire
@@ -84,6 +85,11 @@ def test_a_branch_drops_what_came_later_and_is_whole(parent, taken_up, capsys, t
     assert command(capsys, "replay", branch["record"])[1]["digest"] == branch["digest"]
     again = command(capsys, "resume", branch["record"], "--at", "half")[1]
     assert (again["digest"], taken_up) == (branch["digest"], [14, 9])
+
+
+def test_going_back_is_told_with_no_empty_source(parent, capsys):
+    assert main(["resume", parent.record, "--at", "15"]) == 0
+    assert f"went back to here from {Path(parent.record).name}\n" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("at", [0, 21, 22, 30])
