@@ -7,7 +7,7 @@ import pytest
 
 from luncosim_core.build import package_digest
 from luncosim_runtime.kinds import table
-from programs.benches import CASE, bench, branches, example
+from programs.benches import CASE, bench, branches, example, fault_of
 from twins import command, problems, program, run, wire
 
 UNIT = 'token lunco:lag:unit = "J"'
@@ -15,7 +15,7 @@ UNIT = 'token lunco:lag:unit = "J"'
 
 def forget():
     sys.modules.pop("lag_kind", None)
-    for cached in table._added, table._points, package_digest:
+    for cached in table._added, table._points, table._modules, package_digest:
         cached.cache_clear()
 
 
@@ -90,3 +90,50 @@ def test_a_broken_one_is_refused_only_where_it_is_used(installed, tmp_path, caps
     assert problems(capsys, bench(tmp_path / "twin", "2", name="v.lag")) == [
         ("bad-kind", "scene.usda", "uniform asset info:sourceAsset = @v.lag@")
     ]
+
+
+def _spoil(file, after, line):
+    file.write_text(file.read_text().replace(f"{after}\n", f"{after}\n{line}\n", 1))
+
+
+@pytest.mark.parametrize(
+    ("after", "line"),
+    [("def define(request, loader):", "    {}[1]"), ("def __init__(self, seconds):", "        raise SystemExit(3)")],
+)
+def test_what_it_raises_before_the_run_is_a_refusal_at_its_line(installed, tmp_path, capsys, after, line):
+    _spoil(installed, after, line)
+    twin = bench(tmp_path / "twin", "2", "double inputs:u = 3", name="v.lag")
+    assert problems(capsys, twin) == [("kind", "lag_kind.py", line.strip())]
+    code, report = command(capsys, "run", twin, "--until", 1)
+    assert code == 2 and "/P: the package lag-kind raised" in report["diagnostics"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("after", "line"),
+    [
+        ("def start(self, inputs):", "        1 / (inputs[0] - 3)"),
+        ("def step(self, time, dt, inputs):", "        assert time < 0.5"),
+        ('SAVED = ("y",)', "    SAVED, z = ('z',), property(lambda self: 1 / 0)"),
+    ],
+)
+def test_what_it_raises_in_the_run_is_a_fault_at_its_line(installed, tmp_path, monkeypatch, after, line):
+    monkeypatch.setattr("luncosim_runtime.run.checkpoints.EVERY_S", 0)
+    _spoil(installed, after, line)
+    code, text, message = fault_of(bench(tmp_path / "twin", "2", "double inputs:u = 3", name="v.lag"), 60)
+    assert (code, text) == ("kind", line.strip()) and "fault in /P " in message and "lag-kind" in message
+
+
+def test_unsettled_inputs_and_closing_cost_no_result(installed, tmp_path, caplog):
+    _spoil(installed, "def start(self, inputs):", "        self.y = 3 / inputs[0]")
+    _spoil(installed, "def close(self):", "        1 / 0")
+    source = program("Q", "v.lag", "double inputs:u = 3")
+    outcome = run(bench(tmp_path / "twin", "2", wire("inputs:u", "/Q.outputs:y"), name="v.lag", others=source), 0.1)
+    assert outcome.ports["/P.y"] == pytest.approx(1 + 2 * math.exp(-0.05)) and "while closing" in caplog.text
+
+
+def test_its_list_of_files_is_read_once(installed, tmp_path, capsys, monkeypatch):
+    reads = []
+    monkeypatch.setattr(type(table._points(".lag")[0].dist), "files", property(lambda it: reads.append(it.name)))
+    others = "".join(program(name, "v.lag", "double inputs:u = 1") for name in "QRS")
+    run(bench(tmp_path / "twin", "2", "double inputs:u = 3", name="v.lag", others=others), 0.1)
+    assert reads.count("lag-kind") == 1

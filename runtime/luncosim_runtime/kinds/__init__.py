@@ -2,6 +2,7 @@
 
 kind       what a row of the table says, and what it is given to load and to build with
 table      the rows, and those that other packages add
+guarded    locates what another package's kind raises
 stepped    a participant made of plain `start` and `step` functions
 the rest   one file for each kind, or for a few that belong together
 """

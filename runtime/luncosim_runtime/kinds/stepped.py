@@ -79,7 +79,7 @@ class Stepped:
         inputs = self._read(self._cells)
         bits = array("d", inputs).tobytes()
         if bits != self._started_with and all(map(math.isfinite, inputs)):  # the master reports the others
-            self._started_with, self._fault = bits, None
+            self._started_with = self._fault = None
             try:
                 self._outputs = self._stepper.start(inputs)
             except FaultError as fault:
@@ -87,6 +87,7 @@ class Stepped:
                 if fault.kind == TIMED_OUT:
                     raise
                 self._fault = fault
+            self._started_with = bits
         self.publish()
 
     def start(self) -> None:

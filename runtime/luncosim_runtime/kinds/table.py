@@ -1,10 +1,12 @@
 """The table of kinds. Their participants step in its order."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
 from luncosim_runtime.kinds.fmus import FMU, OPENMODELICA
+from luncosim_runtime.kinds.guarded import Package, guarded
 from luncosim_runtime.kinds.kind import Kind
 from luncosim_runtime.kinds.lockstep import LOCKSTEP
 from luncosim_runtime.kinds.modelica import MODELICA
@@ -38,9 +40,12 @@ def kinds_in(programs: Iterable[ProgramPrim]) -> Iterable[Kind]:
 
 def added_packages(program: ProgramPrim) -> frozenset[str]:
     """The top-level modules and packages that were installed with its kind, if that is none of ours."""
-    if program.kind in _BY_NAME:
-        return frozenset()
-    point = _points(program.file.suffix)[0]
+    return frozenset() if program.kind in _BY_NAME else _modules(program.file.suffix)
+
+
+@cache
+def _modules(suffix: str) -> frozenset[str]:
+    point = _points(suffix)[0]
     files = point.dist.files if point.dist else None
     names = {file.parts[0].removesuffix(".py") for file in files or () if file.suffix == ".py"}
     return frozenset(filter(str.isidentifier, {point.module.partition(".")[0], *names}))
@@ -66,4 +71,10 @@ def _added(suffix: str) -> tuple[Kind, ...]:
     for kind in found:
         if not isinstance(kind, Kind) or suffix not in kind.suffixes or not kind.load or kind.name in _BY_NAME:
             raise ValueError(f"{named} must be a Kind with a new name, a `load` and the suffix {suffix}; mend it")
-    return tuple(found)
+    return tuple(guarded(kind, _package(suffix)) for kind in found)
+
+
+def _package(suffix: str) -> Package:
+    point = _points(suffix)[0]
+    name = point.dist.name if point.dist else point.module
+    return Package(name, _modules(suffix), sys.modules[point.module].__file__ or point.module)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 
-from luncosim_core.diagnostics import Diagnostic, advice, error, warning
+from luncosim_core.diagnostics import Diagnostic, FaultError, advice, error, warning
 from luncosim_core.readings import Event
 from luncosim_runtime.control.jobs.headless import open_run
 from luncosim_runtime.cosim.clock import ticks_in
@@ -30,7 +30,7 @@ class SharedStart:
         self._ports = len(setup.assembly.ports)
         self._state = b""
         run = open_run(setup, recorded=False, start=self._start_keeping_samples)
-        with closing(run.simulation), suppress(CannotSaveError):
+        with closing(run.simulation), suppress(CannotSaveError, FaultError):
             run.advance(ticks_in(setup.launch.departure.at, run.clock.tick_s) - 1)
             run.flush()
             if not (run.fault or run.simulation.terminated):

@@ -1,0 +1,129 @@
+"""Makes whatever another package's kind raises a refusal or a fault, at that package's own line."""
+
+import logging
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from traceback import walk_tb
+from typing import Any, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from luncosim_core.diagnostics import FaultError, InputError, Location, error
+from luncosim_core.text import printable
+from luncosim_runtime.cosim.participant import Participant
+from luncosim_runtime.cosim.saving import CannotSaveError, Saved, save
+from luncosim_runtime.cosim.strider import Striding
+from luncosim_runtime.kinds.kind import Built, Definition, Host, Instance, Kind, Loader, Request
+
+Result = TypeVar("Result")
+_CODE = "kind"
+_LONGEST = 2000  # characters of an exception's text
+
+
+class Package(Struct, frozen=True):
+    name: str
+    modules: Collection[str]  # top-level
+    file: str  # that defines the kind
+
+    def call(self, path: str, when: str, work: Callable[..., Result], *arguments: object) -> Result:
+        try:
+            return work(*arguments)
+        except (FaultError, InputError):
+            raise
+        except (Exception, SystemExit) as problem:
+            at = Location(self.file, 1)
+            for frame, line in walk_tb(problem.__traceback__):
+                if frame.f_globals.get("__name__", "").partition(".")[0] in self.modules:
+                    at = Location(frame.f_code.co_filename, line)
+            what = f"{type(problem).__name__} {when}: {str(problem)[:_LONGEST]}"
+            message = printable(f"the package {self.name} raised {what}; check the program's file, or mend the package")
+            raise FaultError(_CODE, path, message, at) from None
+
+    def refusing(self, path: str, when: str, work: Callable[..., Result], *arguments: object) -> Result:
+        try:
+            return self.call(path, when, work, *arguments)
+        except FaultError as fault:
+            raise InputError(error(fault.kind, f"{fault.participant}: {fault.message}", fault.at)) from None
+
+
+def guarded(kind: Kind, package: Package) -> Kind:
+    def load_all(requests: Sequence[Request], loader: Loader) -> Sequence[Definition[Any] | InputError]:
+        assert kind.load
+        found = list(kind.load(requests, loader))
+        if len(found) != len(requests) or not all(isinstance(it, Definition | InputError) for it in found):
+            raise TypeError("`load` must give a Definition or an InputError for each program")
+        return found
+
+    def load(requests: Sequence[Request], loader: Loader) -> Sequence[Definition[Any] | InputError]:
+        try:
+            return package.refusing(_paths(requests), "while loading", load_all, requests, loader)
+        except InputError as problem:  # one at a time, to tell which it was
+            return [problem] if len(requests) == 1 else [load([it], loader)[0] for it in requests]
+
+    def check(requests: Sequence[Request], loader: Loader) -> None:
+        if kind.check:
+            package.refusing(_paths(requests), "while checking", kind.check, requests, loader)
+
+    def build_all(instances: Sequence[Instance[Any]], host: Host) -> Built:
+        built = kind.build(instances, host)
+        parts = {name: _Guarded(it, name, package) for name, it in built.participants.items()}
+        return replace(built, participants=parts)
+
+    return replace(
+        kind,
+        load=load,
+        check=check,
+        build=lambda instances, host: package.refusing(_paths(instances), "while building", build_all, instances, host),
+        ports=lambda mission: package.refusing(kind.name, "while listing ports", lambda: list(kind.ports(mission))),
+    )
+
+
+def _paths(programs: Sequence[Request | Instance[Any]]) -> str:
+    return " or ".join(it.program.path for it in programs)
+
+
+class _Guarded:
+    def __init__(self, inner: Participant, path: str, package: Package) -> None:
+        self.period = inner.period
+        self.SAVED: Saved = None if inner.SAVED is None else ("_state",)
+        self._inner, self._path, self._package = inner, path, package
+        self._fault: FaultError | None = None
+        if isinstance(inner, Striding):
+            self.strider = inner.strider
+
+    @property
+    def _state(self) -> Participant:
+        """It is saved alone first, since nothing tells whose an exception is once the whole run is being saved."""
+        self._package.call(self._path, "while saving", self._try_saving)
+        return self._inner
+
+    def _try_saving(self) -> None:
+        with suppress(CannotSaveError):
+            save(self._inner)
+
+    def initialise(self) -> None:
+        self._fault = None
+        try:
+            self._package.call(self._path, "while starting", self._inner.initialise)
+        except FaultError as fault:
+            if fault.kind != _CODE:
+                raise
+            self._fault = fault  # inputs that have not settled may be to blame
+
+    def start(self) -> None:
+        if self._fault:
+            raise self._fault
+        self._package.call(self._path, "while starting", self._inner.start)
+
+    def step(self, tick: int) -> None:
+        self._package.call(self._path, "in a step", self._inner.step, tick)
+
+    def publish(self) -> None:
+        self._package.call(self._path, "while its outputs were written", self._inner.publish)
+
+    def close(self) -> None:
+        try:
+            self._package.call(self._path, "while closing", self._inner.close)
+        except FaultError as fault:  # the record is closed by now, and no result depends on this
+            logging.getLogger(__name__).warning("%s", fault)
