@@ -46,8 +46,12 @@ def test_a_name_that_does_not_match_is_refused(tmp_path, capsys, source, line, c
 @pytest.mark.parametrize(
     ("source", "line", "words"),
     [
-        ('if 0: outputs["watts"] = 1', WATTS, "did not set its output watts"),
-        ('if 0: outputs["watts"] = 1\nelse: outputs["wats"] = 1', f"{WATTS} = 0", "did not set its output watts"),
+        ('if inputs.get("on", 0): outputs["watts"] = 1', WATTS, "did not set its output watts"),
+        (
+            'if inputs.get("on", 0): outputs["watts"] = 1\nelse: outputs["wats"] = 1',
+            f"{WATTS} = 0",
+            "did not set its output watts",
+        ),
         ("outputs.update(dict(wats=1))", f"{WATTS} = 0", "did you mean watts?"),
         ('outputs["watts"] = [1]', WATTS, "set watts to [1]"),
         ('outputs["watts"] = nothing', WATTS, "NameError"),

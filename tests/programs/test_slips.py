@@ -43,6 +43,8 @@ def heater(step=USE, more="", before="", head="class H:"):
         'class A:\n def f(self): return inputs["power"]\na = A()\noutputs["energy"] = 100',
         'class A: pass\na = A()\na.power = inputs["power"]\noutputs["energy"] = 100',
         'a = {"p": inputs["power"], "k": 1}\na["q"] = inputs["power"]\noutputs["energy"] = a["k"]',
+        'outputs["energy"] = inputs["power"]\noutputs["energy"] = 100',
+        heater(f"if False: {USE}\n{FIXED}"),
         heater(f"def watts(): return self.power\n{FIXED}"),
         heater(
             f"log(self)\n{FIXED}", "def w(self): return self.power", "def log(it): pass\ndef f(it): return it.power"
@@ -62,6 +64,17 @@ def test_a_value_is_followed_into_another_module(tmp_path, capsys, law, codes):
     source = heater("law.gain = self.power\nself.energy += law.watts() * dt", before="import law")
     twin = bench(tmp_path, source, GIVEN, files={"law.py": f"gain = 1\ndef watts(): return {law}"})
     assert [it[0] for it in problems(capsys, twin, "--trust")] == codes
+
+
+def test_a_script_that_never_calls_its_function_is_refused(tmp_path, capsys):
+    twin = bench(tmp_path, 'def main():\n    outputs["energy"] = 5', "double outputs:energy = 0")
+    assert problems(capsys, twin, "--trust") == [("python", "p.py", 'outputs["energy"] = 5')]
+
+
+@pytest.mark.parametrize(("value", "is_refused"), [(0, False), (0.1, False), (500, True)])
+def test_a_value_on_the_prim_is_not_taken_for_a_states_start(tmp_path, capsys, value, is_refused):
+    twin = bench(tmp_path, heater().replace("0.0", "0.1"), line := f"float outputs:energy = {value}")
+    assert problems(capsys, twin, "--trust") == [("python", "scene.usda", line)] * is_refused
 
 
 def test_a_study_of_an_unread_parameter_has_no_effect(tmp_path, capsys):
@@ -152,6 +165,8 @@ def test_a_parameter_that_is_set_by_a_computed_name_is_a_fault(tmp_path):
         heater(more="def stop(self): pass\ndef reset(self): self.energy = 0\ndef start(self): self.note = 1"),
         'outputs.setdefault("energy", -15)\npower = inputs["power"]\noutputs["energy"] += power / 10',
         'outputs["xmin"] = 0\noutputs["ymin"] = 1\ndef f(): return p\np = inputs["power"]\noutputs["energy"] = f()',
+        'outputs["energy"] = inputs["power"] / 2\noutputs["energy"] = 2 * outputs["energy"]',
+        'outputs["energy"] = inputs["power"]\noutputs["other"] = 1',
         'a = {}\nb = a\na["p"] = inputs["power"]\noutputs["energy"] = b["p"]',
         'a = {"p": inputs["power"]}\noutputs["energy"] = sum(a.values())',
         'import numpy as np\na = np.zeros(1)\nb = a\nb += inputs["power"]\noutputs["energy"] = a[0]',

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
+from math import isclose
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -75,6 +76,7 @@ def _define(request: Request, loader: Loader) -> Definition[_Loaded]:
     runs_apart = bool(dict(program.settings)[ISOLATED]) or not found.is_plain
     loaded = _Loaded(code, runs_apart, "numpy" in found.packages, listing)
     ports = _DESCRIBED.get((loaded, *map(_stamp, program.files)), partial(_describe, program, loaded))
+    _check_starts(request, ports)
     return Definition(
         program.class_name or program.file.name,
         {it.name: Variable(it.name, it.role, it.unit, it.default, it.at) for it in ports},
@@ -84,6 +86,15 @@ def _define(request: Request, loader: Loader) -> Definition[_Loaded]:
         {it.name: "stepwise" for it in ports if it.discrete},
         unused=frozenset(it.name for it in ports if it.is_unused),
     )
+
+
+def _check_starts(request: Request, ports: Sequence[Declared]) -> None:
+    """A 0 is only how scenes declare an output."""
+    starts = {it.name: it.start for it in ports if it.start is not None}
+    for port in (it for it in request.ports if it.address.direction == "out" and it.value and not it.sources):
+        if port.value and not isclose(starts.get(name := port.address.name, port.value), port.value, rel_tol=1e-6):
+            message = f"this value does not start the State {name}; remove it, and set that from a Parameter in start"
+            raise InputError(error("python", message, port.origin.locate()))
 
 
 def _stamp(file: Path) -> tuple[Path, int, int]:

@@ -176,7 +176,9 @@ def _port(name: str, declared: Declaration) -> Declared | None:
     if not isinstance(declared.unit, str):
         raise MistakeError(f'gives {name} the unit {declared.unit!r}; write a unit as text, such as "m/s"', at)
     if role == "state":
-        return Declared(name, "local", declared.unit, None, at, declared.discrete) if isinstance(value, Real) else None
+        if not isinstance(value, Real):
+            return None
+        return Declared(name, "local", declared.unit, None, at, declared.discrete, start=float(value))
     if value is None and role != "parameter":
         return Declared(name, role, declared.unit, None, at, declared.discrete)
     if not isinstance(value, Real) or math.isnan(value):

@@ -25,6 +25,7 @@ class Declared(Struct, frozen=True):
     at: Location
     discrete: bool = False
     is_unused: bool = False  # an input or a parameter whose value reaches nothing
+    start: float | None = None  # a State's, as it is declared
 
 
 class Code(Struct, frozen=True):

@@ -66,6 +66,7 @@ class _Flow:
         self._members = {it: owner for owner in self._classes for it in owner.body}
         self._replaced = {it for node in nodes if isinstance(node, ast.Module) for it in replaced(node)}
         self._sinks: dict[ast.AST, _Sinks] = {}
+        self._unreached: set[ast.AST] = set()
         self._quiet: set[ast.AST] = set()  # containers that are only filled here, or of which one entry is read
         self._scopes: tuple[Function, ...] = ()  # around the node that is being visited
         values = {it.targets[0]: it.value for it in nodes if isinstance(it, ast.Assign) and len(it.targets) == 1}
@@ -92,9 +93,12 @@ class _Flow:
         for node, scopes, outer in queue:  # which grows
             self._scopes, sinks = scopes, self._sinks.get(node, outer)
             self.needs[node] = [it for scope in self._scopes for it in self._callers(scope)]
-            self.needs[node] += [] if sinks is None else [sinks]
+            self.needs[node] += [[]] if node in self._unreached else [] if sinks is None else [sinks]
             self.read[node] = self._reads(node)
             self._feed(node)
+            if isinstance(node, ast.If | ast.While) and isinstance(node.test, ast.Constant):
+                for statement in node.orelse if node.test.value else node.body:
+                    self._unreached.update(ast.walk(statement))
             inner = (*self._scopes, node) if isinstance(node, Function) else self._scopes
             children = ast.iter_child_nodes(node)
             queue += ((it, inner if isinstance(it, ast.stmt) else self._scopes, sinks) for it in children)
@@ -138,8 +142,10 @@ class _Flow:
         if isinstance(node, Assignment) and node.value and node not in self._members:
             targets = targets_of(node)
             each = [self._stored(it) for it in targets]
-            if None not in each and not (isinstance(node, ast.AugAssign) and self._is_alias(node.target)):
-                sinks = [] if node in self._replaced else [name for it in each for name in it or ()]
+            if node in self._replaced:
+                self._give(node.value, [])
+            elif None not in each and not (isinstance(node, ast.AugAssign) and self._is_alias(node.target)):
+                sinks = [name for it in each for name in it or ()]
                 self._give(node.value, sinks)
                 if isinstance(node.value, ast.Dict) and len(sinks) == 2 and spelt(targets[0]):
                     for key, value in zip(node.value.keys, node.value.values, strict=True):

@@ -1,6 +1,7 @@
 """Which of a program's variables and attributes can reach anything. It errs towards saying that they can."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
@@ -62,18 +63,24 @@ def imported(nodes: Sequence[ast.AST]) -> set[str]:
 
 
 def replaced(code: ast.AST) -> Iterator[ast.stmt]:
-    """Its own statements that set a variable, which a later one sets again before anything could read it."""
+    """Its own statements that set a variable or an output, which a later one sets again before anything reads it."""
     inner = (it for it in ast.walk(code) if isinstance(it, Function | ast.Lambda | ast.GeneratorExp) and it is not code)
     captured = {spelt(node) for it in inner for node in ast.walk(it)}
-    waiting: dict[str, ast.stmt] = {}
+    waiting: dict[str, dict[str, ast.stmt]] = defaultdict(dict)
     for statement in getattr(code, "body", ()):
-        for node in ast.walk(statement):
-            if isinstance(node, ast.Name) and is_load(node):
-                waiting.pop(node.id, None)
+        name = entry = ""
+        filled: ast.AST | None = None
         match statement:
-            case ast.Assign([ast.Name(name)]) if name not in captured:
-                yield from [waiting[name]] if name in waiting else []
-                waiting[name] = statement
+            case ast.Assign([ast.Name(variable)]):
+                name = variable
+            case ast.Assign([ast.Subscript(ast.Name("outputs") as base, ast.Constant(str(key)))]):
+                name, entry, filled = "outputs", repr(key), base
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Name) and is_load(node) and node is not filled:
+                waiting.pop(node.id, None)
+        if name and name not in captured:
+            yield from [waiting[name][entry]] if entry in waiting[name] else []
+            waiting[name][entry] = statement
 
 
 def is_pure(node: ast.AST) -> bool:

@@ -23,7 +23,7 @@ class _Use(NamedTuple):
     line: int
     is_needed: bool = False  # an input that it cannot do without, or an output that it sets
     default: float | None = None
-    is_idle: bool = False  # what it reads goes only to variables that nothing uses
+    is_idle: bool = False  # it never runs, or what it reads reaches nothing
     is_store: bool = False
     constant: float | None = None  # all that it ever stores
     looks: bool = True  # at what the dict holds
@@ -84,6 +84,9 @@ def _stray_outputs(
     for name, uses in written.items():
         if name and name not in known:
             yield uses[0].line, f"nothing sets outputs[{name!r}]; {advice(name, known, 'set it, or read another')}"
+        setters = [use for use in uses if use.is_needed]
+        if name and setters and None not in written and all(use.is_idle for use in setters):
+            yield setters[0].line, f"this never runs, so nothing sets {name}; call its function, or remove it"
         stored = {use.constant for use in uses if use.is_store}
         if name and len(stored) <= 1 and None not in stored and any(use.looks for use in uses):
             stuck.append(name)
@@ -118,11 +121,11 @@ def _walk(tree: ast.Module, dictionary: str) -> Iterator[_Use]:
                 dictionary == "outputs"
             ):
                 understood.add(used)
-                yield _Use(key, used.lineno, True)
+                yield _Use(key, used.lineno, True, is_idle=node in idle)
             case ast.Call(ast.Attribute(ast.Name("outputs") as used, "update")) if dictionary == "outputs":
                 understood.add(used)
                 for given, value in _updates(node):
-                    yield _Use(given, value.lineno, True, is_store=True, constant=_number(value), looks=False)
+                    yield _Use(given, value.lineno, True, None, node in idle, True, _number(value), looks=False)
             case ast.Call(ast.Attribute(ast.Name(name) as used, "get"), [ast.Constant(str(key)), *rest]) if (
                 name == dictionary
             ):
