@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -30,23 +31,24 @@ def built_from(program: Path, listed: Collection[Path], root: Path, holds: Calla
     found = [it for it in sources if it in listed or (it.stem == program.stem and it.parent == program.parent)]
     found = found or [it for it in sources if it.stem == program.stem]
     # A compiler leaves each file's name in the symbol table, where a name may also serve as the end of a longer one.
-    spelt = [it for it in sources if os.fsencode(it.name) + b"\0" in content]
-    named = [it for it in spelt if re.search(rb"[\0/]%b\0" % re.escape(os.fsencode(it.name)), content)]
+    strings = {it.rpartition(b"/")[2] for it in content.split(b"\0") if b"." in it[-4:]}
+    endings = b"\0".join((*strings, b""))
+    spelt = [it for it in sources if os.fsencode(it.name) + b"\0" in endings]
+    named = [it for it in spelt if os.fsencode(it.name) in strings]
     for name in sorted({it.name for it in named} - {it.name for it in found}):
         found += _nearest([it for it in named if it.name == name], [program, *found])
     is_stripped = b"\0.symtab\0" not in content or not named
     found = found or _with_main(it for it in sources if it.parent == program.parent)
-    others = {it: _defined(it) for it in (sources if is_stripped else spelt) if it not in found}
-    defined = {name for it in found for name in _defined(it)}
+    definers = _definers(it for it in (sources if is_stripped else spelt) if it not in found)
+    wanted = definers.keys() - {name for it in found for name in _defined(it)} if definers else set()
     for source in found:  # which grows
         for included in map(os.fsdecode, _INCLUDE.findall(source.read_bytes())):
             beside = Path(os.path.normpath(source.parent / included))
             tail = included.rpartition("./")[2].lstrip("/")
             headers = [beside] if holds(beside) else _nearest([it for it in sources if it.match(tail)], [source])
             found += (it for it in headers if it not in found)
-        for name in sorted(set(_WORD.findall(_code(source))) & set().union(*others.values()) - defined):
-            linked = [it for it, names in others.items() if name in names and b"main" not in names]
-            found += (it for it in _nearest(linked, [source]) if it not in found)
+        for symbol in sorted(wanted.intersection(_WORD.findall(_code(source)))):
+            found += (it for it in _nearest(definers[symbol], [source]) if it not in found)
     return found
 
 
@@ -58,6 +60,16 @@ def _defined(source: Path) -> set[bytes]:
     return set() if source.suffix.startswith(".h") else set(_DEFINED.findall(_code(source)))
 
 
+def _definers(sources: Iterable[Path]) -> dict[bytes, list[Path]]:
+    """By name. A file with a `main` of its own is another program's."""
+    found = defaultdict(list)
+    for source in sources:
+        names = _defined(source)
+        for name in () if b"main" in names else names:
+            found[name].append(source)
+    return found
+
+
 def _with_main(sources: Iterable[Path]) -> list[Path]:
     """The only one, or none."""
     found = [it for it in sources if b"main" in _defined(it)]
@@ -66,5 +78,7 @@ def _with_main(sources: Iterable[Path]) -> list[Path]:
 
 def _nearest(files: Sequence[Path], known: Sequence[Path]) -> list[Path]:
     """Those that share the most folders with a known file."""
+    if len(files) < 2:
+        return list(files)
     shared = {it: max(len(Path(os.path.commonpath([it, other])).parts) for other in known) for it in files}
     return [it for it in files if shared[it] == max(shared.values())]
