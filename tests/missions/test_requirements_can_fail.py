@@ -3,7 +3,6 @@
 import json
 import shutil
 from contextlib import redirect_stdout
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -52,11 +51,16 @@ TRAVERSE_3D = {
 }
 # The others fail by the end of the landing.
 FAILS_BY_S = {"L-3": 5, "L3-3": 5, "R-1": 150, "R-2": 1, "R3-2": 1, "R-3": 75}
-POLICY = {
-    ("L-6", "L3-6"): ('wait_for("touchdown"),', 'wait_for("touchdown"), wait(0.5),'),
-    ("R-4", "R3-4"): ("force_fail(park(", "force_fail(dawdle("),
+SLOWER = {
+    'wait_for("touchdown"),': 'wait_for("touchdown"), wait(0.5),',
+    "force_fail(park(": "force_fail(dawdle(",
 }
-BY_POLICY = {requirement for pair in POLICY for requirement in pair}
+BY_POLICY = {
+    "L-6": ("lander-rover", "LanderRover::Landing", "nominal", 40),
+    "R-4": ("lander-rover", "LanderRover::WeakBattery", "weak-battery", 80),
+    "L3-6": ("lander-rover-3d", "LanderRover3D::Landing", "nominal", 40),
+    "R3-4": ("lander-rover-3d", "LanderRover3D::WeakBattery", "weak-battery", 65),
+}
 
 
 def landers_in(folder):
@@ -124,16 +128,17 @@ def test_a_slow_hot_rover_out_of_range_fails_its_traverse():
     assert outcome.ports[f"{ROVER}/Store.sent"] == 0
 
 
-def test_a_slower_sequence_fails_both_missions(tmp_path):
+@pytest.mark.parametrize("requirement", BY_POLICY)
+def test_a_slower_sequence_fails_it_alone(tmp_path, requirement):
+    mission, case, variant, until = BY_POLICY[requirement]
     policy = landers_in(tmp_path) / "scenarios/policies/sequence.rhai"
     dawdle = "fn dawdle(me, halt, announcement) { seq([wait(4), park(me, halt, announcement)]) }"
-    for edit in POLICY.values():
+    for edit in SLOWER.items():
         policy.write_text(policy.read_text().replace(*edit))
     policy.write_text(policy.read_text() + dawdle)
-    for slowest in product(("requirements", "requirements/spatial"), ("traverse", "steep-route")):
-        tmp_path.joinpath(*slowest).with_suffix(".verify.yaml").unlink()
-    _, report = verify(tmp_path)
-    assert {row["id"] for row in report["requirements"] if row["status"] == "fail"} == BY_POLICY
+    scenarios = tmp_path / "scenarios"
+    options = {"case": case, "variants": {"/Mission:scenario": variant}, "libraries": [str(scenarios)]}
+    assert with_status(run(scenarios / f"{mission}.usda", until, **options), "fail") == {requirement}
 
 
 def test_the_record_is_judged_as_the_live_run_was():

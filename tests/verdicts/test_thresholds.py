@@ -5,7 +5,7 @@ import pytest
 from judged import judged_twin, verified
 from twins import prim, program, ticking, wire
 
-UNTIL = 20_000  # long enough that the finer run only halves the tick of 1 s
+UNTIL = 4500  # long enough that the finer run only halves the tick of 1 s
 RAMP = "model Ramp\n  output Real y = time;\nend Ramp;"
 GAIN = "model Gain\n  input Real u;\n  output Real y = u;\nend Gain;"
 STEP = "model Step\n  output Real y = if time > 10.1 then 5 else 0;\nend Step;"
@@ -30,8 +30,8 @@ def scripted(condition):
     return scene, {"Ramp.mo": RAMP, "s.rhai": script}
 
 
-def status(folder, twin, constraint, measure="port: /B.y, take: max"):
-    return verified(judged_twin(folder, *twin, constraint, measure, UNTIL)).status
+def status(folder, twin, constraint, measure="port: /B.y, take: max", until=UNTIL):
+    return verified(judged_twin(folder, *twin, constraint, measure, until)).status
 
 
 BANDS = {
@@ -55,7 +55,8 @@ def test_a_band_between_two_finer_samples_keeps_a_limit_from_passing(tmp_path, b
     "way", [{"source": "/G.outputs:y"}, {"lines": ["double lunco:program:communicationPeriod = 6"]}]
 )
 def test_so_does_one_of_a_value_that_is_passed_on_or_sampled_slowly(tmp_path, way):
-    assert status(tmp_path, reading(BANDS["relations"], **way), "s.x <= 50") == "inconclusive"
+    until = 20_000  # so that the finer run's period is still several ticks
+    assert status(tmp_path, reading(BANDS["relations"], **way), "s.x <= 50", until=until) == "inconclusive"
 
 
 def test_a_value_that_jumps_over_a_band_was_never_in_it(tmp_path):
