@@ -73,13 +73,10 @@ class Bench:
 
     def _collect(self) -> None:
         """A trial leaves cycles that hold its engine, whose size the collector cannot see."""
-        if self._is_warm:
-            gc.collect()
-            return
-        gc.unfreeze()
         gc.collect()
-        gc.freeze()  # the libraries and the caches, so that later collections have little to search
-        self._is_warm = True
+        if not self._is_warm:
+            gc.freeze()  # the libraries and the caches, so that later collections have little to search
+            self._is_warm = True
 
     def _set_up(self, launch: Launch, progress: Progress, scenes: Scenes | None) -> Setup:
         setup = set_up_cases(launch, self.twin, self.case.scene, self.plan, [self.case], progress, scenes)
