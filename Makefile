@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALLER ?= $(BIN)/pip install --disable-pip-version-check
 
 .PHONY: run test lint bench pins wheelhouse compiled
 
@@ -7,7 +8,7 @@ run: .venv/product compiled
 	$(BIN)/luncosim-tui $(TARGET)
 
 test: .venv/tools compiled
-	$(BIN)/pytest --quiet --numprocesses auto
+	$(BIN)/pytest --quiet --numprocesses auto --dist loadfile --no-loadscope-reorder
 
 lint: .venv/tools
 	$(BIN)/ruff check .
@@ -63,9 +64,9 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/product: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable .
+	$(INSTALLER) --quiet --constraint constraints.txt --editable .
 	@touch $@
 
 .venv/tools: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	$(INSTALLER) --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@ .venv/product
