@@ -100,7 +100,7 @@ def _compile(jobs: Sequence[Job], progress: Callable[[str], None]) -> Iterator[O
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=environment,
+            env=environment | {"OPENBLAS_NUM_THREADS": "1"},  # its idle threads would spin as it starts
         ) as process:
             assert process.stdout is not None
             try:
