@@ -9,7 +9,7 @@ from twins import problems, program, write_twin
 UNITS = {
     "kelvin": "K", "other": "K", "celsius": "degC", "warm": "degC", "force": "N", "flux": "kg/s", "speed": "m/s",
     "power": "W", "angle": "deg", "turn": "rad", "length": "m", "far": "km", "area": "m2", "ratio": "1", "hours": "h",
-    "g": "W/K", "rate": "rad/s",
+    "g": "W/K", "rate": "rad/s", "mass": "kg", "pace": "km/h", "bore": "mm", "pitch": "Hz", "spin": "rpm",
 }  # fmt: skip
 # The unit of y, and an equation for it.
 WRONG = [
@@ -22,6 +22,9 @@ WRONG = [
     ("deg", "y = atan2(length, length)"), ("m", "y = 2 * (length + far)"), ("m", "y = far + 5"), ("h", "y = time"),
     ("rpm", "y = rate"), ("Hz", "y = rate"), ("m", "when time > 1 then y = far; end when"),
     ("1", "y = if time > hours then 1 else 0"), ("m", 'y = 1; assert(length < far, "near")'),
+    ("J", "y = mass * pace^2 / 2"), ("m2", "y = pi * bore^2"), ("m", "y = 0.9 * far"), ("m", "y = 1000 * bore"),
+    ("J", "y = 0.5 * mass * speed^2 + 0.5 * mass * pace^2"), ("m", "y = length - 2 * bore"), ("kW", "y = -0.9 * power"),
+    ("m/s", "y = sqrt(2 * bore * force / mass)"), ("rad", "y = angle / 2"), ("m", "y = max(0, 2 * far)"),
 ]  # fmt: skip
 SOUND = [
     ("degC", "y = kelvin - 273.15"), ("K", "y = celsius + 273.15"), ("degC", "y = celsius + rise"),
@@ -32,6 +35,13 @@ SOUND = [
     ("m", "y = max(0, length)"), ("m", "y = length * sin(turn + rate * time)"), ("m", "y = time"),
     ("1", "y = sin(angle * 3.14159 / 180)"), ("m/s", "y = length * rate"), ("dBW", "y = 10 * log10(power)"),
     ("m", "y = if ratio > 0 then length else 0"), ("degC", "der(y) = power / g / time"),
+    ("m/s", "y = pace / 3.6"), ("N", "y = 9.81 * mass"), ("m", "y = 0.9 * length"), ("m/s", "y = 10 * pace / 3.6"),
+    ("J", "y = mass * (pace / 3.6)^2 / 2"), ("J", "y = 0.0386 * mass * pace^2"), ("m2", "y = pi * (bore / 2000)^2"),
+    ("kW", "y = 5e-5 * power"), ("1", "y = 0.1 * angle"), ("s", "y = 1 / pitch"), ("rad/s", "y = 2 * pi * pitch"),
+    ("Hz", "y = rate / (2 * pi)"), ("Hz", "y = spin / 60"), ("s", "y = 60 / spin"), ("%", "y = 100 * ratio"),
+    ("%", "y = 2 * 3"), ("deg", "y = 1 / 2"), ("N", "y = 3 * length + 5 * bore"), ("degF", "y = 1.8 * celsius + 32"),
+    ("m", "y = 0 * far"), ("m", "y = 2 * free * far"), ("Hz", "y = 0.2 * speed / length"),
+    ("%", "y = 100 * (1 - ratio)"), ("deg", "y = 5 * sin(turn)"), ("%", "y = 50 + 5 * sin(turn)"),
     ("m", "if time > 1 then if time > 2 then y = length; else y = 2 * length; end if; else length = 2 * (y); end if"),
 ]  # fmt: skip
 
@@ -41,6 +51,7 @@ def test_each_wrong_equation_is_named_and_no_sound_one():
     lines = [
         "model M",
         *(f'  parameter Real {name}(unit = "{unit}") = 1;' for name, unit in UNITS.items()),
+        "  constant Real pi = 3.14159;",
         '  parameter Real free = 1, rise(unit = "K") = 1 annotation(absoluteValue = false);',
         *(f'  Real y{at}(unit = "{unit}");' for at, (unit, _) in enumerate(cases)),
         "equation",

@@ -1,12 +1,15 @@
 """Finds the equations whose declared units disagree.
 
 A number may carry any unit, and so may a variable that declares none. So a product with either in it fits anything, and
-a sum is judged by the rest of its terms.
+a sum is judged by the rest of its terms. But a product that is already the right quantity without its numbers must have
+the right scale, or a number that converts it.
 """
 
 import math
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import islice, product
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,7 +17,9 @@ from msgspec.structs import replace
 from luncosim_core.diagnostics import Diagnostic, error
 from luncosim_core.units import Dimension, Unit, UnitError, conversion, is_logarithmic, parse_unit
 from luncosim_runtime.modelica.checks import terms as t
+from luncosim_runtime.modelica.checks.factors import missing_factor
 
+_MOST_PRODUCTS = 64
 _POWERS = {"*": 1, "/": -1}
 _RELATIONS = ("<", "<=", ">", ">=", "==", "<>")
 _OF_PURE_NUMBERS = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "asin", "acos", "atan")
@@ -27,6 +32,11 @@ class _Measure(Struct, frozen=True):
     # How many levels it adds up, on each scale's zero. None if a term that could hold a zero is not known.
     levels: tuple[tuple[float, int], ...] | None = ()
     is_time: bool = False  # `time` alone, which people use as a ramp of any quantity
+
+
+class _Product(Struct, frozen=True):
+    measure: _Measure  # without the numbers
+    numbers: tuple[float, ...] = ()
 
 
 class _DisagreementError(Exception):
@@ -49,6 +59,7 @@ def disagreements(stated: Iterable[t.Statement], differences: Collection[str]) -
 class _Units:
     def __init__(self, differences: Collection[str]) -> None:
         self._differences = differences
+        self._measures: dict[t.Term, _Measure | None] = {}  # or nested sums would be read again at each depth
 
     def equate(self, left: t.Term, right: t.Term) -> None:
         if isinstance(right, t.Choice):
@@ -57,15 +68,63 @@ class _Units:
             for option in right.options:
                 self.equate(left, option)
         else:
-            _sum([self.of(left), _negated(self.of(right))], is_closed=True)
+            self._added([(left, False), (right, True)], is_closed=True)
+
+    def _added(self, summands: Sequence[tuple[t.Term, bool]], is_closed: bool) -> _Measure | None:
+        found = [_negated(self.of(it)) if sign else self.of(it) for it, sign in summands]
+        if (whole := _sum(found, is_closed)) and not whole.is_time:
+            for (term, _), measure in zip(summands, found, strict=True):
+                for part in () if measure else self._products(term):
+                    _check_numbers(part, whole.unit)
+        return whole
+
+    def _products(self, term: t.Term) -> list[_Product]:
+        """Those that it multiplies out to, less any with a factor of unknown unit."""
+        if (number := _plain_number(term)) is not None:
+            return [_Product(_Measure(_PURE), (number,))]
+        match term:
+            case t.Operation(name, [left, right]) if name in _POWERS:
+                pairs = islice(product(self._products(left), self._products(right)), _MOST_PRODUCTS)
+                return [
+                    _Product(measure, (*one.numbers, *_raised(other.numbers, _POWERS[name])))
+                    for one, other in pairs
+                    if (measure := _product(one.measure, other.measure, _POWERS[name]))
+                ]
+            case t.Operation("^", [base, exponent]) if (power := t.number_of(exponent)) is not None:
+                return self._powers(base, power)
+            case t.Operation("sqrt", [base]):
+                return self._powers(base, 0.5)
+        if measure := self.of(term):
+            return [_Product(measure)]
+        match term:
+            case t.Sum(summands):
+                parts: Sequence[t.Term] = [it for it, _ in summands]
+            case t.Choice(parts, [_, *_]) | t.Operation("abs" | "min" | "max", parts):
+                pass
+            case _:
+                return []
+        # A number that is added has the unit of the rest.
+        return [it for part in parts if _plain_number(part) is None for it in self._products(part)]
+
+    def _powers(self, base: t.Term, power: float) -> list[_Product]:
+        return [
+            _Product(measure, _raised(it.numbers, power))
+            for it in self._products(base)
+            if (measure := _power(replace(it.measure, levels=()), power))
+        ]
 
     def of(self, term: t.Term) -> _Measure | None:
         """None if it may have any unit."""
+        if term not in self._measures:
+            self._measures[term] = self._measure(term)
+        return self._measures[term]
+
+    def _measure(self, term: t.Term) -> _Measure | None:
         match term:
             case t.Variable():
                 return self._variable(term)
             case t.Sum(summands):
-                return _sum([_negated(self.of(it)) if sign else self.of(it) for it, sign in summands], is_closed=False)
+                return self._added(summands, is_closed=False)
             case t.Choice(options, conditions):
                 for condition in conditions:
                     self.of(condition)
@@ -175,6 +234,27 @@ def _check_alike(first: Unit, second: Unit) -> None:
             f"{first.text} and {second.text} differ in scale (1 {second.text} is {factor:.6g} {first.text}); "
             "write that factor, or use one unit"
         )
+
+
+def _check_numbers(found: _Product, wanted: Unit) -> None:
+    # With no unit left to convert, the numbers are the value.
+    unit = replace(found.measure.unit, text=re.sub(r"^(1\.)+|[./]1\b", "", found.measure.unit.text))
+    if re.search(r"[^\d.^/()e+-]", unit.text) and (factor := missing_factor(unit, found.numbers, wanted)):
+        raise _DisagreementError(
+            f"{wanted.text} and {unit.text} differ in scale (1 {unit.text} is {factor:.6g} {wanted.text}), "
+            "and no number in the term converts them; write that factor, or use one unit"
+        )
+
+
+def _plain_number(term: t.Term) -> float | None:
+    is_pi = isinstance(term, t.Variable) and term.is_constant and term.name.rpartition(".")[2].lower() == "pi"
+    return math.pi if is_pi else term.value if isinstance(term, t.Number) else None
+
+
+def _raised(numbers: Iterable[float], power: float) -> tuple[float, ...]:
+    with suppress(ArithmeticError):
+        return tuple(abs(float(it)) ** power for it in numbers)
+    return (math.inf,)
 
 
 def _product(first: _Measure | None, second: _Measure | None, power: int) -> _Measure | None:
