@@ -13,7 +13,7 @@ from scipy.integrate import solve_ivp
 from scipy.linalg import expm
 from scipy.optimize import brentq
 
-from modelica.bench import TICK, Bench
+from modelica.bench import TICK, Bench, compile_texts
 
 SOURCES = """
 model Lag
@@ -199,3 +199,18 @@ def test_an_exponential_diode(models):
 
     expected = solve_ivp(rates, (0, 0.3), [0], rtol=1e-9, atol=1e-10, max_step=1e-3).y[0, -1]
     assert Bench(models["Rectifier"]).run(0.3)["v"] == approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("tick_s", [0.1, 1.0])
+def test_a_tiny_state_that_starts_at_zero_is_as_accurate_as_any(tick_s):
+    models = compile_texts("""
+model Written output Real z(start = 0, fixed = true); equation der(z) = 1e-8 * sin(50 * time)^2; end Written;
+
+model Given parameter Real k = 1; output Real z; equation der(z) = k * sin(50 * time)^2; end Given;
+
+model Driven output Real z; Real a; equation der(a) = 1; der(z) = 1e-8 * sin(50 * a)^2; end Driven;
+""")
+    exact = 1 - np.sin(200) / 200
+    for name, size in (("Written", 1e-8), ("Driven", 1e-8), ("Given", 1e-11), ("Given", 1)):
+        bench = Bench(models[name], parameters={"k": size} if name == "Given" else {}, tick_s=tick_s).run(2)
+        assert bench["z"] / size == pytest.approx(exact, rel=2e-5), name

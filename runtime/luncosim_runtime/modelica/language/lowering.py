@@ -74,7 +74,8 @@ class Lowering:
         derive_starts(flat, self._own, written)
         own_written = (written & self._own) - self._in_connectors
         flat.written_starts += [it for it in flat.unknowns if it.name.name in own_written and not it.fixed]
-        derive_scales(flat, self._own - self._scaled)
+        flat.unscaled |= self._own - self._scaled
+        derive_scales(flat)
 
     def _definitions(self) -> tuple[dict[int, Pair], list[Pair]]:
         context, given = self._context, self._equations.definitions

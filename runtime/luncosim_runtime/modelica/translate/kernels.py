@@ -39,6 +39,7 @@ from luncosim_runtime.modelica.translate.latches import latches_behind, missed_s
 from luncosim_runtime.modelica.translate.linear import factorise, jacobian_rows, newton_step
 from luncosim_runtime.modelica.translate.refusals import unsupported
 from luncosim_runtime.modelica.translate.rosenbrock import Results, attempt, between
+from luncosim_runtime.modelica.translate.sizes import size_small_states
 from luncosim_runtime.modelica.translate.solving import Pass, order_discretes, solve
 from luncosim_runtime.modelica.translate.spans import refuse_exact_hits
 from luncosim_runtime.modelica.translate.starts import check_lost_starts
@@ -82,6 +83,7 @@ def _build(flat: Flat) -> Program:
     problem = initial_problem(flat)
     check_lost_starts(flat, solution)
     dynamics = Dynamics(flat, solution)
+    size_small_states(dynamics)
     evaluation = order_discretes(flat.discretes, solution)
     event = _event(dynamics, evaluation)
     # Tears and guesses are arguments of their own where Python iterates on them.
