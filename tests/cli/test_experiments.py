@@ -203,3 +203,10 @@ def test_no_offset_is_added_to_what_may_be_a_difference(tmp_path, capsys):
     assert "write 5 for a difference, or 278.15 for a level" in refusal(capsys, "run", model, "--set", "dT=5 degC")
     ports = command(capsys, "run", model, "--set", "T0=20 degC", "--set", "dT=5 K")[1]["ports"]
     assert [value for name, value in ports.items() if name.endswith("y")] == [pytest.approx(298.15)]
+
+
+def test_nor_to_a_structural_parameter(tmp_path, capsys):
+    parts = 'parameter Real band(unit="K") = 2; Real x[integer(band)] = fill(1, integer(band)); output Real y = sum(x);'
+    (model := tmp_path / "Band.mo").write_text(f"model Band {parts} end Band;")
+    assert "write 5 for a difference" in refusal(capsys, "run", model, "--set", "band=5 degC")
+    assert command(capsys, "run", model, "--set", "band=5 K")[1]["ports"]["/Model.y"] == 5

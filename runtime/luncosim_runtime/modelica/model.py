@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from luncosim_core.diagnostics import Location, error
 from luncosim_core.units import as_difference
-from luncosim_runtime.modelica.program import HEADER_SIZE, Program, Role
+from luncosim_runtime.modelica.program import HEADER_SIZE, Declared, Program, Role
 
 
 class ModelSource(Struct, frozen=True):
@@ -57,16 +57,7 @@ class CompiledModel:
         self.temperatures = program.temperatures
         self.motions = {it.name: motion for it, motion in zip(program.outputs, program.motions, strict=True)}
         self.variables: Mapping[str, Variable] = {
-            item.name: Variable(
-                item.name,
-                item.role,
-                as_difference(item.unit) if item.is_level is False else item.unit,
-                item.default,
-                self.locate(item.at),
-                bool(item.is_level),
-            )
-            for item in program.declared
-            if not item.fixed_because
+            item.name: self._variable(item) for item in program.declared if not item.fixed_because
         }
         self._structural = {item.name: item for item in program.declared if item.fixed_because and item.literal}
         # Parameters outside `variables` that take effect through `modification`, with their compiled values.
@@ -78,6 +69,14 @@ class CompiledModel:
             for item in program.declared
             if item.fixed_because
         }
+
+    def _variable(self, item: Declared) -> Variable:
+        unit = as_difference(item.unit) if item.is_level is False else item.unit
+        return Variable(item.name, item.role, unit, item.default, self.locate(item.at), bool(item.is_level))
+
+    def variable(self, name: str) -> Variable:
+        """One of `variables` or of `structural`."""
+        return self.variables.get(name) or self._variable(self._structural[name])
 
     def modification(self, parameters: Mapping[str, float]) -> str:
         """What a source needs, to be compiled with the structural values among these. Empty if this model serves."""

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from luncosim_core.units import as_difference, has_levels, is_difference, parse_unit
 from luncosim_runtime.modelica.differences import Formula, Kind, constant, kinds
+from luncosim_runtime.modelica.model import Variable
 from luncosim_runtime.preflight.models import Model
 from luncosim_runtime.preflight.ports import Draft, PortPlan
 from luncosim_runtime.scene.mission import PortAddress
@@ -37,14 +38,25 @@ def follow_differences(models: Sequence[Model], plan: PortPlan) -> None:
     shifted = _behind(formulas, [_key(draft) for draft in plan.drafts if _is_shifted(draft, plan)], found)
     for draft in plan.drafts:
         kind = found.get(_key(draft))
-        may_be_rise = kind in ("small", "derived") and is_temperature(draft.unit) and not _is_gauge(draft.unit)
-        draft.is_unclear = kind == "unclear" or may_be_rise
+        draft.is_unclear = _is_unclear(kind, draft.unit)
         is_known = draft.is_level or draft.driven or not draft.writable  # a script may write either kind
         is_level = kind in ("level", "reference") and is_temperature(draft.unit) and not _is_gauge(draft.unit)
         draft.holds_level = is_level and is_known
         draft.is_shifted = _key(draft) in shifted
         if found.get(_key(draft)) == "difference":
             draft.unit = as_difference(draft.unit)
+
+
+def may_be_difference(variable: Variable) -> bool:
+    """By its default alone, for a value that is typed in its place. 20 °C is a level, though 20 K may not be."""
+    if variable.is_level or variable.default is None or _zero(variable.unit):
+        return False
+    return _is_unclear(constant(variable.default).form, variable.unit)
+
+
+def _is_unclear(kind: str | None, unit: str) -> bool:
+    may_be_rise = kind in ("small", "derived") and bool(unit) and has_levels(unit) and not _is_gauge(unit)
+    return kind == "unclear" or may_be_rise
 
 
 @cache

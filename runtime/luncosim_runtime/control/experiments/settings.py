@@ -11,7 +11,7 @@ from luncosim_core.durations import LONGEST_S
 from luncosim_core.units import UnitError, conversion, is_difference, parse_unit
 from luncosim_runtime.kinds.parameters import usd_spellings
 from luncosim_runtime.modelica import CompiledModel
-from luncosim_runtime.modelica.differences import constant
+from luncosim_runtime.preflight.temperatures import may_be_difference
 from luncosim_runtime.scene.experiments import PRIM, START, TICK, TOLERANCE
 from luncosim_runtime.scene.read.programs import DEFAULT_TOLERANCE
 
@@ -34,7 +34,7 @@ class Settings:
         # The console and the records know a variable as a port of the prim.
         texts = {re.sub(rf"\s|^{PRIM}\.(inputs:)?", "", name): text for name, text in typed.items()}
         model = compiled("")
-        shaping = {name: _number(name, texts[name], _unit(model, name)) for name in texts if name in model.structural}
+        shaping = {name: _number(model, name, texts[name]) for name in texts if name in model.structural}
         if modification := model.modification(shaping):  # it may have other variables then
             model = compiled(modification)
         self._model = model
@@ -54,7 +54,7 @@ class Settings:
             try:
                 if name not in spelt and name not in _OWN_UNITS:
                     raise _refusal(name, self._why_not(name, [*spelt, *_OWN_UNITS]))
-                numbers[name] = _number(name, text, _OWN_UNITS.get(name) or _unit(model, name), _is_small(model, name))
+                numbers[name] = _number(model, name, text)
             except InputError as problem:
                 problems += problem.diagnostics
         raise_errors(problems)
@@ -116,19 +116,7 @@ def _tick(length: float, interval: float | None) -> float:
     return max(_SHORTEST_TICK_S, length / max(1, min(wanted, math.floor(length / _SHORTEST_TICK_S + 1e-6))))
 
 
-def _unit(model: CompiledModel, name: str) -> str:
-    if name in model.variables:
-        return model.variables[name].unit
-    return next((it.unit for it in model.program.declared if it.name == name), "")
-
-
-def _is_small(model: CompiledModel, name: str) -> bool:
-    """As a temperature, it is as likely to be a difference as a level."""
-    found = model.variables.get(name)
-    return bool(found and not found.is_level and found.default is not None and constant(found.default).form == "small")
-
-
-def _number(name: str, text: str, unit: str, is_small: bool = False) -> float:
+def _number(model: CompiledModel, name: str, text: str) -> float:
     """In the variable's own unit."""
     if text.lower() in _BOOLEANS:
         return _BOOLEANS[text.lower()]
@@ -136,6 +124,8 @@ def _number(name: str, text: str, unit: str, is_small: bool = False) -> float:
         raise _refusal(name, f"{text!r} is not a finite number; write it as 2.5, '2.5 km' or true")
     if not (written := found[2]):
         return number
+    variable = None if name in _OWN_UNITS else model.variable(name)
+    unit = variable.unit if variable else _OWN_UNITS[name]
     try:
         source = parse_unit(written)
         if not unit:
@@ -143,7 +133,7 @@ def _number(name: str, text: str, unit: str, is_small: bool = False) -> float:
         factor, offset = conversion(source, parse_unit(unit), difference=is_difference(unit) or is_difference(written))
     except UnitError as problem:
         raise _refusal(name, f"{problem}; give a plain number" + f", which is in {unit}" * bool(unit)) from None
-    if offset and is_small and not parse_unit(unit).offset:
+    if offset and variable and may_be_difference(variable):
         fix = f"write {number * factor:g} for a difference, or {number * factor + offset:g} for a level"
         raise _refusal(name, f"by its default, {name} may be a temperature difference; {fix}")
     return number * factor + offset
