@@ -2,7 +2,9 @@
 
 import pytest
 
-from modelica.bench import Bench
+from luncosim_core.diagnostics import InputError
+from luncosim_runtime.modelica import ModelSource, compile_models
+from modelica.bench import Bench, compile_texts
 
 SOURCES = """
 model Exact Real x(start = 0), n; equation der(x) = 1 + x;
@@ -54,3 +56,28 @@ def test_a_vendors_experiment_settings_are_passed_over(models):
 
 def test_a_field_that_nothing_reads_is_unused(models):
     assert models["Records"].program.unused == {"copied.d.m", "copied.d.c", "copied.d.spare", "own.d.spare"}
+
+
+@pytest.mark.parametrize("entry", ["Experiment(StopTime = 9)", "experimnet(StopTime = 9)", "StopTime = 9"])
+def test_a_misspelt_experiment_is_refused_at_its_line(entry):
+    text = f"model M Real y = time;\nannotation(experimentSetupOutput, __Tool_experiment(a = 1),\n{entry}); end M;"
+    (problem,) = compile_texts(text)["M"].diagnostics
+    assert (problem.line, problem.message.split()[0]) == (3, entry.replace("(", " ").split()[0])
+
+
+def test_a_library_part_does_not_run_on_its_stand_in_value(tmp_path):
+    (tmp_path / "Modelica.mo").write_text("""package Modelica
+      model Part
+        parameter Real R(start = 1), idle(start = 1), rare(start = 1) annotation(Dialog(enable = false));
+        Real v = R * rare;
+      end Part;
+      model Example Part part; end Example;
+    end Modelica;""")
+    text = "model M\nModelica.Part bare;\nModelica.Part given(R = 2), guessed(R(start = 3)); Modelica.Example e; end M;"
+    (tmp_path / "M.mo").write_text(text)
+    (model,) = compile_models([ModelSource(tmp_path / "M.mo")]).values()
+    with pytest.raises(InputError, match=r"bare\.R has no value") as refused:
+        Bench(model)
+    assert [it.line for it in refused.value.diagnostics] == [2]
+    bench = Bench(model, parameters={"bare.R": 5})
+    assert [bench[f"{it}.v"] for it in ("bare", "given", "guessed", "e.part")] == [5, 2, 3, 1]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
-from luncosim_core.diagnostics import advice
+from luncosim_core.diagnostics import advice, nearest
 from luncosim_runtime.modelica.language import modifiers, rules
 from luncosim_runtime.modelica.language import syntax as s
 from luncosim_runtime.modelica.language.buses import is_bus
@@ -16,7 +16,7 @@ from luncosim_runtime.modelica.language.expressions import evaluate
 from luncosim_runtime.modelica.language.instances import Class, Component, Instance, Root
 from luncosim_runtime.modelica.language.library import Library
 from luncosim_runtime.modelica.language.lowering import Lowering
-from luncosim_runtime.modelica.language.parser import annotated, parse_modification
+from luncosim_runtime.modelica.language.parser import annotated, entry_names, parse_modification
 from luncosim_runtime.modelica.language.ports import add_outer_port
 from luncosim_runtime.modelica.language.streams import Streams
 from luncosim_runtime.modelica.language.variables import FIXED, is_present, parts_in, settled, value_of
@@ -26,6 +26,8 @@ from luncosim_runtime.modelica.translate.refusals import invalid
 from luncosim_runtime.modelica.translate.symbolic import key
 
 _SETTINGS = ("StartTime", "StopTime", "Interval", "Tolerance")
+_SETTING_WORDS = {it.lower() for it in _SETTINGS}
+_NEARLY = 0.82  # takes in a slip of a letter or two, but not `experimentSetupOutput`
 _SOLVER_SETTINGS = ("Algorithm", "NumberOfIntervals")  # what older tools wrote with no `__Vendor_` before it
 
 
@@ -82,6 +84,12 @@ def instantiate(
 
 def _experiment(top: Instance, context: Context) -> Experiment:
     """Each setting is the model's own, or else that of a model that it extends."""
+    for entry in (it for each in top.definitions for it in entry_names(each.annotations)):
+        word = entry.text
+        is_near = word.lower() in _SETTING_WORDS or nearest(word.lower(), ["experiment"], _NEARLY)
+        if is_near and word != "experiment" and not word.startswith("__") and not entry.source.is_standard:
+            remedy = "write it as `annotation(experiment(StopTime = 10))`"
+            raise invalid(f"{word} is no annotation", remedy, entry.location)
     stated = [it for each in top.definitions if (it := annotated(each.annotations, "experiment"))]
     for name, (argument, *_) in (entry for it in stated for entry in it.arguments.items()):
         if (

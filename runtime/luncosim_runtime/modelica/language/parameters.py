@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from luncosim_runtime.modelica.language.context import Context, Scope
 from luncosim_runtime.modelica.language.dynamic import is_fixed
 from luncosim_runtime.modelica.language.instances import Component, Enumeration
+from luncosim_runtime.modelica.language.parser import annotated
 from luncosim_runtime.modelica.language.scalars import Scalar, symbolic
 from luncosim_runtime.modelica.language.tensors import element_names
 from luncosim_runtime.modelica.language.variables import attribute, default_of, items_of, settled, shape_of, value_of
@@ -69,14 +70,26 @@ def scalars_of(given: Stated, context: Context, used: Container[int]) -> Iterato
     names, at = element_names(component.path, state.symbols.shape), component.at.location
     values = state.constants.items if state.constants else given.values
     has_start, is_bound = "start" in component.attributes, bool(component.binding)
+    awaiting = None if state.constants else _part_awaiting(component)
     for name, symbol, value, *rest in zip(
         names, state.symbols.items, values, given.lowest, given.highest, given.fixed, strict=True
     ):
         if not state.constants or key(symbol) in used:
+            part = awaiting if key(symbol) in used and rest[2] else None
+            named = Named(name, part.at.location if part else at)
             bounds = (SX(-inf), SX(inf)) if state.constants else (symbolic(rest[0]), symbolic(rest[1]))
             yield Parameter(
-                Named(name, at), symbol, symbolic(value), bounds, is_whole, not rest[2], is_bound, has_start
+                named, symbol, symbolic(value), bounds, is_whole, not rest[2], is_bound, has_start and not part
             )
+
+
+def _part_awaiting(parameter: Component) -> Component | None:
+    """The user's part of the standard library, if it gives this parameter only a start value to stand in for one."""
+    part, start = parameter.owner.component, parameter.attributes.get("start")
+    if parameter.binding or not (part and start and start.at.source.is_standard) or part.at.source.is_standard:
+        return None
+    dialog = annotated(parameter.declaration.annotations, "Dialog")
+    return None if dialog and "enable" in dialog.arguments else part  # it matters only in some uses
 
 
 def _check_bounds(given: Stated, context: Context) -> None:

@@ -28,10 +28,18 @@ def annotated(annotations: Iterable[s.Span], name: str) -> s.Modification | None
     """What the first annotation that has this entry says in it."""
     for span in annotations:
         if name in span.source.text[span.start : span.end]:
-            parser = _Parser(replace(span, start=span.start + len("annotation")))
-            if found := parser.entry(name):
-                return found
+            parser = _inside(span)
+            if any(it.text == name for it in parser.entries()):
+                return parser.modification()
     return None
+
+
+def entry_names(annotations: Iterable[s.Span]) -> Iterator[s.Span]:
+    return (name for span in annotations for name in _inside(span).entries())
+
+
+def _inside(annotation: s.Span) -> "_Parser":
+    return _Parser(replace(annotation, start=annotation.start + len("annotation")))
 
 
 def is_annotated(annotations: Iterable[s.Span], name: str) -> bool | None:
@@ -53,16 +61,17 @@ class _Parser(BodyParser):
         self.source.is_standard = any((*within, it.name)[0] in STANDARD_PACKAGES for it in definitions)
         return s.File(within, tuple(definitions))
 
-    def entry(self, name: str) -> s.Modification | None:
-        """In an annotation. The other entries are passed over, as tools put all sorts of things in them."""
+    def entries(self) -> Iterator[s.Span]:
+        """The names in an annotation. What follows each is passed over, as tools put all sorts of things there."""
         depth = 0
         while self.kind != "eof":
             opens = self.kind in ("(", ",")
             depth += (self.kind in ("(", "{", "[")) - (self.kind in (")", "}", "]"))
             self.take()
-            if opens and depth == 1 and self.kind == "name" and self.take() == name:
-                return self.modification()
-        return None
+            if opens and depth == 1 and self.kind == "name":
+                start = self.start
+                self.take()
+                yield self.since(start)
 
     def _prefixes(self, words: Iterable[str]) -> frozenset[str]:
         return frozenset(word for word in words if self.accept(word))
