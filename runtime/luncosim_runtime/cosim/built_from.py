@@ -6,6 +6,10 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
+BUILD_FILES = "CMakeLists.txt", "GNUmakefile", "Makefile", "makefile"
+# What builds the sources beside it without naming them.
+_BUILDS_ANY = re.compile(rb"[%*]\.[co]|\bC(PP|XX)?FLAGS\b|aux_source_directory")
+_REMARK = re.compile(rb"#.*")
 _SOURCE = re.compile(r"\.(ad[bs]|c|cc|cpp|cxx|f|f90|go|h|hh|hpp|rs|s|zig)", re.IGNORECASE)
 _INCLUDE = re.compile(rb'(?m)^[ \t]*#[ \t]*include[ \t]*["<]([\w./ -]*\w)[">]')
 # In C or C++, a function or a variable that other files can link to.
@@ -24,7 +28,7 @@ def _files_under(root: Path) -> Iterator[Path]:
 
 
 def built_from(program: Path, listed: Collection[Path], root: Path, holds: Callable[[Path], bool]) -> list[Path]:
-    """The listed sources, its namesakes, those that it names or must link to, and their headers."""
+    """The listed sources, its namesakes, those that it names or must link to, their headers and build files."""
     near = {*listed, *program.parent.iterdir(), *_files_under(root)}
     sources = sorted(it for it in near if _SOURCE.fullmatch(it.suffix) and holds(it))
     content = program.read_bytes()
@@ -49,7 +53,27 @@ def built_from(program: Path, listed: Collection[Path], root: Path, holds: Calla
             found += (it for it in headers if it not in found)
         for symbol in sorted(wanted.intersection(_WORD.findall(_code(source)))):
             found += (it for it in _nearest(definers[symbol], [source]) if it not in found)
-    return found
+    return [*found, *_build_files(program, found, holds)]
+
+
+def _build_files(program: Path, sources: Sequence[Path], holds: Callable[[Path], bool]) -> Iterator[Path]:
+    """Those beside or above its sources that build them. A Twin may have a Makefile for other work."""
+    beside = {it.parent for it in sources}
+    names = b"|".join(re.escape(os.fsencode(it)) for it in {f"{program.stem}.o", *(it.name for it in sources)})
+    target = re.escape(os.fsencode(program.name))
+    builds = re.compile(
+        rb"(?m)\b(%b)\b|(^|/)%b[ \t]*:|(-o|add_executable\s*\()\s*(\S*/)?%b\s" % (names, target, target)
+    )
+    for folder in sorted({folder for it in sources for folder in it.parents}):
+        for file in filter(holds, (folder / it for it in BUILD_FILES)):
+            text = _REMARK.sub(b"", file.read_bytes())
+            is_above_cmake = file.name == "CMakeLists.txt" and any(
+                os.fsencode(f"add_subdirectory({it.relative_to(folder).parts[0]}") in text
+                for it in sources
+                if it.is_relative_to(folder)
+            )
+            if builds.search(text) or is_above_cmake or (folder in beside and _BUILDS_ANY.search(text)):
+                yield file
 
 
 def _code(source: Path) -> bytes:

@@ -10,8 +10,10 @@ from typing import NoReturn
 
 from luncosim_core.diagnostics import FaultError, InputError, error
 from luncosim_core.text import printable
+from luncosim_runtime.cosim.built_from import BUILD_FILES
 from luncosim_runtime.cosim.child import LostError, Process, Scratch
 from luncosim_runtime.cosim.listing import Listing, listing_of
+from luncosim_runtime.kinds.declared import check_units, valued_outputs
 from luncosim_runtime.kinds.kind import Definition, Host, Instance, Kind, Loader, Request, build_each, load_each
 from luncosim_runtime.kinds.stepped import Stepped, names_of, parameters_of
 from luncosim_runtime.modelica.model import Variable
@@ -155,8 +157,15 @@ def _define(request: Request, loader: Loader) -> Definition[_Loaded]:
         raise InputError(error(fault.kind, fault.message, fault.at)) from None
     is_copy = loader.assets.base != Assets.base  # a record's or a worker's, whose times are not its own
     if not is_copy and (source := listing.newer_source()):
-        message = printable(f"{program.file.name} is older than {source.name}; build it again")
+        fix = "build it again" + " from clean, as with `make -B`" * (source.name in BUILD_FILES)
+        message = printable(f"{program.file.name} is older than {source.name}; {fix}")
         raise InputError(error("program-outdated", message, program.origin.locate()))
+    check_units(request, (variable for _, variable in declared))
+    outputs = {variable.name for _, variable in declared if variable.role == "output"}
+    for port in (it for it in valued_outputs(request) if it.address.name in outputs):
+        fix = "remove it, and declare a parameter for the program to start from"
+        message = printable(f"{program.file.name} is never sent this value of its output {port.address.name}; {fix}")
+        raise InputError(error("idle-input", message, port.origin.locate()))
     return Definition(
         program.file.name,
         {variable.name: variable for _, variable in declared},

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import FaultError, InputError, error
 from luncosim_runtime.cosim.listing import Listing, listing_of
+from luncosim_runtime.kinds.declared import check_units, valued_outputs
 from luncosim_runtime.kinds.kind import Definition, Host, Instance, Kind, Loader, Request, build_each, load_each
 from luncosim_runtime.kinds.stepped import Stepped
 from luncosim_runtime.modelica.model import Variable
@@ -77,9 +78,11 @@ def _define(request: Request, loader: Loader) -> Definition[_Loaded]:
     loaded = _Loaded(code, runs_apart, "numpy" in found.packages, listing)
     ports = _DESCRIBED.get((loaded, *map(_stamp, program.files)), partial(_describe, program, loaded))
     _check_starts(request, ports)
+    variables = {it.name: Variable(it.name, it.role, it.unit, it.default, it.at) for it in ports}
+    check_units(request, variables.values())
     return Definition(
         program.class_name or program.file.name,
-        {it.name: Variable(it.name, it.role, it.unit, it.default, it.at) for it in ports},
+        variables,
         files,
         loaded,
         found.packages,
@@ -89,9 +92,8 @@ def _define(request: Request, loader: Loader) -> Definition[_Loaded]:
 
 
 def _check_starts(request: Request, ports: Sequence[Declared]) -> None:
-    """A 0 is only how scenes declare an output."""
     starts = {it.name: it.start for it in ports if it.start is not None}
-    for port in (it for it in request.ports if it.address.direction == "out" and it.value and not it.sources):
+    for port in valued_outputs(request):
         if port.value and not isclose(starts.get(name := port.address.name, port.value), port.value, rel_tol=1e-6):
             message = f"this value does not start the State {name}; remove it, and set that from a Parameter in start"
             raise InputError(error("python", message, port.origin.locate()))

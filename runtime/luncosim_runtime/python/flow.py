@@ -24,10 +24,13 @@ _Sinks = list[str] | None
 _ROOTS = "outputs", ".start", ".step"
 # Modules that use no attribute or method of an object unless they are told its name, and the words that do.
 _BLIND = frozenset({"__future__", "bisect", "cmath", "collections", "copy", "dataclasses", "enum", "functools", "math"})
-_BLIND |= {"abc", "heapq", "luncosim_core", "numpy", "os", "random", "time", "types", "typing"}
+_BLIND |= {"abc", "heapq", "logging", "luncosim_core", "numpy", "os", "random", "time", "types", "typing"}
 _SEEING = frozenset({"asdict", "astuple", "flat", "__setattr__", "format", "imag", "real", "repr"})
 _CONTAINERS = frozenset({"defaultdict", "deque", "dict", "list", "set", "zeros"})
 _FILLERS = frozenset({"add", "append", "appendleft", "extend", "insert", "update"})
+_LEVELS = frozenset({"critical", "debug", "error", "exception", "info", "log", "warning"})
+_WORDING = frozenset({"format", "repr", "str"})
+_STREAMS = "sys.stderr", "sys.stdout"
 
 
 def idle_nodes(
@@ -151,6 +154,10 @@ class _Flow:
                     for key, value in zip(node.value.keys, node.value.values, strict=True):
                         self._give(value, _entry(sinks[0], key))
         match node:
+            case ast.Expr(ast.Call() as call) if self._is_log(call):
+                for value in call.args:
+                    if all(is_pure(it) or self._is_wording(it) for it in ast.walk(value)):
+                        self._sinks[value] = []
             case ast.Expr(ast.Call(ast.Attribute(base, method)) as call) if method in _FILLERS and self._is_own(base):
                 self._quiet.add(base)
                 for value in (*call.args, *(it.value for it in call.keywords)):
@@ -158,6 +165,21 @@ class _Flow:
             case ast.Call() if not any(isinstance(it, ast.Starred) for it in node.args):
                 for value, name in self._arguments(node):
                     self._give(value, _entry(name))
+
+    def _is_log(self, call: ast.Call) -> bool:
+        match call.func:
+            case ast.Name("print") if not self._bound["print"]:
+                return all(ast.unparse(it.value) in _STREAMS for it in call.keywords if it.arg in ("file", None))
+            case ast.Attribute(base, method) if method in _LEVELS:
+                made = (isinstance(it, ast.Call) and spelt(it.func) == "getLogger" for it in self._values_of(base))
+                return spelt(base) == "logging" or all(made)
+        return isinstance(call.func, ast.Attribute) and ast.unparse(call.func) in (f"{it}.write" for it in _STREAMS)
+
+    def _values_of(self, node: ast.expr) -> list[ast.AST]:
+        return self._bound[spelt(node)] or [node]
+
+    def _is_wording(self, node: ast.AST) -> bool:
+        return isinstance(node, ast.Call) and spelt(node.func) in _WORDING and not self._bound[spelt(node.func)]
 
     def _give(self, value: ast.expr, sinks: list[str]) -> None:
         if all(map(is_pure, ast.walk(value))):

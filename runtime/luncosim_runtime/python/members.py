@@ -152,15 +152,12 @@ class Members:
         if any(spelt(it) == "setter" for it in method.code.decorator_list):
             self._edges["__init__"].add(method)
         shared = _shares_variables(method)
-        prints = (it for it in ast.walk(method.code) if isinstance(it, ast.Call) and spelt(it.func) == "print")
-        printed = {node for it in prints if not it.keywords for part in it.args for node in _shown(part)}
         for node, targets in reads(method.code):
             found: list[_Key] = []
             match node:
                 case ast.Attribute(ast.Name(method.me) as me, attribute):
                     understood.add(me)
-                    is_parameter = attribute in self._declared and self._declared[attribute].role == "parameter"
-                    is_idle = (is_parameter and node in printed) or (attribute in self._declared and node in self._idle)
+                    is_idle = attribute in self._declared and node in self._idle
                     found = [attribute] * (is_load(node) and not is_idle)
                     if attribute in ("__dict__", "__getattribute__", "__setattr__"):
                         self._lends.add(method)
@@ -238,12 +235,6 @@ class Members:
 
 def _attributes_set(nodes: Iterable[ast.AST]) -> set[str]:
     return {it.attr for it in nodes if isinstance(it, ast.Attribute) and not is_load(it)}
-
-
-def _shown(argument: ast.expr) -> Iterable[ast.AST]:
-    """What goes only into the text of a `print`."""
-    nodes = list(ast.walk(argument))
-    return () if any(isinstance(it, ast.Call | ast.NamedExpr) for it in nodes) else nodes
 
 
 def _shares_variables(method: _Method) -> bool:

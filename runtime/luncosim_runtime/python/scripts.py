@@ -10,6 +10,7 @@ from luncosim_core.diagnostics import InputError, Location, advice, error, neare
 from luncosim_core.spelling import misspelt
 from luncosim_runtime.cosim.getters import getter
 from luncosim_runtime.python.code import Declared
+from luncosim_runtime.python.fleeting import lost_state, own_outputs
 from luncosim_runtime.python.flow import idle_nodes
 from luncosim_runtime.python.modules import compiled
 from luncosim_runtime.python.runner import MistakeError, Runner, as_doubles, check_number
@@ -32,7 +33,9 @@ class _Use(NamedTuple):
 def is_script(tree: ast.Module) -> bool:
     nodes = list(ast.walk(tree))
     declares = any(isinstance(it, ast.ImportFrom) and it.module == "luncosim_core.program" for it in nodes)
-    return not declares and any(isinstance(it, ast.Name) and it.id == "outputs" for it in nodes)
+    names = {it.id for it in nodes if isinstance(it, ast.Name)}
+    only_logs = "inputs" in names and names & {"logging", "print"} and ast.ClassDef not in map(type, nodes)
+    return not declares and bool("outputs" in names or only_logs)
 
 
 def script_ports(
@@ -61,9 +64,25 @@ def script_ports(
             )
         if any(port.name == other.name for other in found[:count]):
             raise InputError(error("python", f"{port.name} is both an input and an output; rename one", port.at))
-    for line, message in (*_stray_inputs(read, inputs), *_stray_outputs(tree, written, found, outputs)):
+    lost = *lost_state(tree), *_hidden_outputs(tree, written, {*named, *outputs})
+    for line, message in (*lost, *_stray_inputs(read, inputs), *_stray_outputs(tree, written, found, outputs)):
         raise InputError(error("python", message, Location(file, line)))
     return tuple(found)
+
+
+def _hidden_outputs(
+    tree: ast.Module, written: Mapping[str | None, list[_Use]], ports: Collection[str]
+) -> Iterator[tuple[int, str]]:
+    """A function's own `outputs` is sound if it is read, and the script's is then given each port that it holds."""
+    own = list(own_outputs(tree))
+    lines = {line for function, _, _ in own for line in range(function.lineno, (function.end_lineno or 0) + 1)}
+    setters = {name: [use for use in uses if use.is_needed or not name] for name, uses in written.items()}
+    passed = {name for name, uses in setters.items() if any(use.line not in lines for use in uses)}
+    for function, statement, is_read in own:
+        words = (it.arg if isinstance(it, ast.keyword) else getattr(it, "value", None) for it in ast.walk(function))
+        if not is_read or (None not in passed and any(it in ports and it not in passed for it in words)):
+            fix = "set its keys without making a new dict, or write `global outputs`"
+            yield statement.lineno, f"this outputs belongs to {function.name}, so no port gets its values; {fix}"
 
 
 def _stray_inputs(read: Mapping[str | None, list[_Use]], given: Collection[str]) -> Iterator[tuple[int, str]]:
@@ -135,7 +154,7 @@ def _walk(tree: ast.Module, dictionary: str) -> Iterator[_Use]:
                 name == dictionary
             ):
                 understood.add(used)
-                yield _Use(key, used.lineno, is_idle=node in idle)
+                yield _Use(key, used.lineno, is_idle=name == "inputs" or node in idle)  # whatever its value
             case ast.Name(name) if name == dictionary and node not in understood:
                 yield _Use(None, node.lineno, is_idle=node in idle)
 
