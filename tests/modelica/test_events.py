@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from luncosim_core.diagnostics import FaultError
-from modelica.bench import TICK, Bench
+from luncosim_runtime.modelica import ModelSource, compile_models
+from modelica.bench import TICK, Bench, compile_texts
 
 SOURCES = """
 model Ball
@@ -300,3 +301,28 @@ def test_a_loop_with_no_solution_is_a_fault(models):
     assert bench.step(u=24)["v"] == approx(6)
     fault = fault_of(bench, 1, u=26)
     assert (fault.kind, fault.variable, fault.at.line) == ("solver", "v", 3)
+
+
+def test_a_ball_may_come_to_rest_on_a_second_bound_but_not_on_a_ceiling():
+    def ball(second):
+        text = f"""model Drop output Real h(start = 1, fixed = true), v; Boolean down(start = false, fixed = true);
+          equation der(h) = v; der(v) = if down then 0 else -9.81;
+          when {{h < 0, {second}}} then down = {second}; reinit(v, if down then 0 else -0.5 * pre(v)); end when;
+        end Drop;"""
+        return Bench(compile_texts(text)["Drop"])
+
+    rested = ball("h < -0.002").run(2)
+    assert (rested["h"], rested["v"]) == (approx(-0.002, abs=1e-9), 0)
+    assert fault_of(ball("h > 5"), 2).kind == "chattering"
+
+
+def test_a_library_diode_may_turn_exactly_on_a_tick(tmp_path):
+    (tmp_path / "Modelica.mo").write_text("""package Modelica model Valve
+      Real v, i, s; Boolean shut; equation shut = s < 0; v = if shut then s else 0; i = if shut then 0 else s;
+    end Valve; end Modelica;""")
+    circuit = "equation -10 * sin(2 * 3.141592653589793 * time) = d.v + 1e-3 * d.i;"
+    (tmp_path / "M.mo").write_text(f"model M Modelica.Valve d; {circuit} end M;")
+    (model,) = compile_models([ModelSource(tmp_path / "M.mo")]).values()
+    bench = Bench(model, tick_s=0.125)
+    for tick in range(1, 17):
+        assert bench.step()["d.i"] == approx(max(0, -1e4 * sin(pi * tick / 4)), abs=1e-4)

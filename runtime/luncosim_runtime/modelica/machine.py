@@ -1,7 +1,7 @@
 """One instance at one instant: its parameters, its initial values and its events."""
 
 from functools import cached_property
-from math import inf, isfinite, nan
+from math import inf, isfinite, nan, ulp
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.modelica.lookups import Pieces
 from luncosim_runtime.modelica.loops import NoSolutionError, changed, solve_loops
 from luncosim_runtime.modelica.model import ModelInstance, Notice
-from luncosim_runtime.modelica.program import CLOCK_TIME, HEADER_SIZE, TIME, TOLERANCE, Named
+from luncosim_runtime.modelica.program import CLOCK_TIME, EVENT_RESOLUTION_S, HEADER_SIZE, TIME, TOLERANCE, Named
 
 MAX_EVENT_PASSES = 100
 TOLERANCE_RANGE = (1e-12, 1e-2)
@@ -88,8 +88,7 @@ class Machine:
         size = layout.limits - layout.states
         for _ in range(MAX_EVENT_PASSES):
             if program.guessed or program.tears:
-                event.arguments[2][:] = self.memory[self._guessed]
-                self._solve(event, program.tears, program.guessed, "the equations")
+                self._solve_event(time)
             else:
                 event.run()
             old, new = self.state[:size], result[:size]
@@ -129,6 +128,20 @@ class Machine:
             about = self.program.memory[self.program.lookups[int(results["strays"].argmax())].switch]
             message = f"no row of the table in `{about.name}` agrees with its own result; break the loop with a state"
             raise self.fault("solver", message, about)
+
+    def _solve_event(self, time: float) -> None:
+        """At the very instant when a diode turns, rounding can rule out both its modes. Just after it, one holds."""
+        program, (tears, guesses) = self.program, self._event.arguments[1:3]
+        before = tears.copy()
+        guesses[:] = self.memory[self._guessed]
+        try:
+            self._solve(self._event, program.tears, program.guessed, "the equations")
+        except FaultError:
+            if not program.guessed:
+                raise
+            self.work[TIME] = time + max(EVENT_RESOLUTION_S, 8 * ulp(time))
+            tears[:], guesses[:] = before, self.memory[self._guessed]
+            self._solve(self._event, program.tears, program.guessed, "the equations")
 
     def _solve(self, kernel: Kernel, tears: tuple[Named, ...], guessed: tuple[int, ...], what: str) -> None:
         try:

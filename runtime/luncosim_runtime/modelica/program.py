@@ -29,6 +29,7 @@ HEADER_SIZE = 7
 DELAY_SIZE = 2 + len(DELAY_NODES)
 # For each axis, a table's present piece has two bounds and the origin of its polynomial. The weights follow.
 AXIS_SIZE = 3
+EVENT_RESOLUTION_S = 1e-11
 # A sample within this share of a step from a communication point is taken at that point.
 SAMPLE_SLACK = 1e-7
 # An indicator that bends by less than this share of the tolerance is taken to be straight.
@@ -143,6 +144,7 @@ class Program(Struct, frozen=True):
     repeating_corners: frozenset[int]
     fusion: Fusion | None
     functions: dict[str, str]
+    backed_up: tuple[int, ...] = ()  # the memory of relations that may switch ever faster, until a second bound acts
     lookups: tuple[Lookup, ...] = ()
     latches: dict[str, tuple[Latch, ...]] = {}  # by the outputs that follow from them alone
     missed_starts: tuple[Latch, ...] = ()  # each at a `when` whose condition may hold from the start

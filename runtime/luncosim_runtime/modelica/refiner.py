@@ -15,6 +15,7 @@ from luncosim_runtime.modelica.program import (
     DELAY_NODES,
     DELAY_SIZE,
     END_TIME,
+    EVENT_RESOLUTION_S,
     INDICATOR_NOISE,
     NOISE_SHARE,
     SAMPLE_SLACK,
@@ -25,7 +26,6 @@ from luncosim_runtime.modelica.program import (
 )
 
 MAX_ATTEMPTS = 200_000  # for a period, or for each second of a longer one
-EVENT_RESOLUTION_S = 1e-11
 # A relation that switches this often in this time chatters. So does a ball whose bounces shrink to nothing.
 CHATTER_SWITCHES, CHATTER_WINDOW_S = 5, 2e-6
 # So does a state that slides along a jump with no event, as it does under `sign(v)` friction at rest.
@@ -70,6 +70,7 @@ class Refiner:
             self._delays.append((history, row))
         # Going through many rows of a table in a short time is no chatter.
         self._passing = {item.switch for item in self._program.lookups if not item.may_chatter}
+        self._passing.update(self._program.backed_up)
         self._jump_times: deque[float] = deque(maxlen=SLIDING_STEPS)
         self._switched = self._from_afar = self._jumped = 0.0
         self._clean_steps = 0

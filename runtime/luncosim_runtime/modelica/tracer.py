@@ -15,13 +15,14 @@ from luncosim_runtime.modelica.program import (
     CORNER_MONOTONIC,
     CORNER_REACH,
     END_TIME,
+    EVENT_RESOLUTION_S,
     NOISE_SHARE,
     SAMPLE_SLACK,
     SPLIT,
     STEP,
     TIME,
 )
-from luncosim_runtime.modelica.refiner import EVENT_RESOLUTION_S, Stretch, step_factor
+from luncosim_runtime.modelica.refiner import Stretch, step_factor
 from luncosim_runtime.modelica.straightness import Scale
 
 MAX_POINTS = 2_000_000  # that are worked out for one period

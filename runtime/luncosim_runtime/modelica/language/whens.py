@@ -1,5 +1,6 @@
 """When the branches of a `when` are active, and those that miss the start."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 
 import casadi as ca
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 
 from luncosim_runtime.modelica.language import syntax as s
 from luncosim_runtime.modelica.language.context import Context, Scope, locating
+from luncosim_runtime.modelica.language.operators import RELATIONS
 from luncosim_runtime.modelica.language.scalars import Scalar, any_of, both, choose, either, negate, symbolic
 from luncosim_runtime.modelica.language.switches import named
 from luncosim_runtime.modelica.language.tensors import MistakeError
@@ -41,6 +43,7 @@ def branches(node: s.When, scope: Scope) -> Iterator[tuple[Branch, s.Body, Scope
             if value.type != "Boolean" or len(value.shape) > 1:
                 raise MistakeError(f"the condition of a `when` cannot be {value}", "use a Boolean, or a vector of them")
         levels = [symbolic(it) for it in value.items]
+        context.flat.backed_up.update(_backed_up(levels, context))
         is_initial = _names_initial(condition)
         at_start = any_of(
             it for it in levels if is_initial and key(it) not in context.samples and key(initial) in keys_in(it)
@@ -52,6 +55,18 @@ def branches(node: s.When, scope: Scope) -> Iterator[tuple[Branch, s.Body, Scope
         branch = Branch(active, level, held, started, condition.at, bool(value.shape), can_miss)
         yield branch, body, replace(scope.only_if(active), events=False, momentary=True)
         started, fired, held = either(started, at_start), either(fired, edge), either(held, level)
+
+
+def _backed_up(levels: Sequence[SX], context: Context) -> Iterator[int]:
+    """The relations that a later one repeats with another bound, as in `when {h < 0, h < -eps}`."""
+    if levels[1:]:
+        places = {key(it): at for at, it in enumerate(levels)}
+        alike = defaultdict(list)
+        for identity, held in context.switches.items():
+            if identity[0] in RELATIONS and key(held) in places:
+                alike[identity[:2]].append(key(held))
+        for relations in alike.values():
+            yield from sorted(relations, key=places.__getitem__)[:-1]
 
 
 def _names_initial(condition: s.Expression) -> bool:

@@ -100,6 +100,7 @@ class Flat:
     parameters: list[Parameter] = field(default_factory=list)  # each after those that it uses
     unknowns: list[Unknown] = field(default_factory=list)
     unscaled: set[str] = field(default_factory=set)  # the unknowns of the user's own that have no `nominal`
+    backed_up: set[int] = field(default_factory=set)  # relations whose `when` has a second bound, for when they fail
     derivative_of: dict[int, int] = field(default_factory=dict)  # by position in `unknowns`
     dummies: set[int] = field(default_factory=set)  # the symbols that constraints are best solved for, at the start
     equations: list[Equation] = field(default_factory=list)

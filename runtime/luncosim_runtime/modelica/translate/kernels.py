@@ -141,6 +141,7 @@ def _build(flat: Flat) -> Program:
         repeating_corners=frozenset(at for at, corner in enumerate(dynamics.output_corners) if corner.repeats),
         fusion=structure.fusion if structure else None,
         functions=functions,
+        backed_up=tuple(at for at, item in enumerate(flat.discretes) if key(item.symbol) in flat.backed_up),
         lookups=tuple(_lookups(flat)),
         missed_starts=missed_starts(flat),
         latches=latches_behind(flat, dynamics.outputs),
