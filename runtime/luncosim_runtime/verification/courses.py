@@ -1,7 +1,7 @@
 """How a measure's ports went over a whole case, where that bears on whether its window was the one meant."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from luncosim_runtime.verification.blocks import Block
 from luncosim_runtime.verification.clauses import Clause
 from luncosim_runtime.verification.limits import Bound
 from luncosim_runtime.verification.probes import MeasureProbe
-from luncosim_runtime.verification.series import Series
+from luncosim_runtime.verification.series import Series, WindowRow
 from luncosim_runtime.verification.verdicts import Verdict
 
 _OFF = 0.05  # of a gate's peak: what it may read on average while it is down
@@ -94,7 +94,7 @@ class Crossing:
 
 
 class Total:
-    """The sum of what a measure takes from each of its windows."""
+    """The sum of what a measure takes from each of its windows. Those that overlap close together, and count once."""
 
     SAVED = ("_closed",)
 
@@ -102,12 +102,15 @@ class Total:
         self._key, self._series, self._closed = key, series, 0.0
 
     def feed(self, block: Block) -> None:
-        for row in self._series.closed:
-            self._closed += row.readings[self._key].value
+        self._closed = sum(self._widest(self._series.closed), self._closed)
 
     @property
     def value(self) -> float:
-        return self._closed + sum(row.readings[self._key].value for row in self._series.unclosed(True))
+        return self._closed + sum(self._widest(self._series.unclosed(True)))
+
+    def _widest(self, rows: Iterable[WindowRow]) -> list[float]:
+        by_end = {row.rows.stop: row for row in sorted(rows, key=lambda row: row.length)}
+        return [by_end[end].readings[self._key].value for end in sorted(by_end)]
 
 
 class Trend:

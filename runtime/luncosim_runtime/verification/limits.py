@@ -44,6 +44,11 @@ def _bound(term: Term) -> Bound | None:
     return Bound(side, float(spans.number(limit, {}).value), _BOUNDS[term.operator] * sign == _UP)
 
 
+def limit_on(side: Term, is_ceiling: bool, value: float, premises: tuple[Term, ...] = ()) -> Clause:
+    operands = side, Term("constant", "number", value=value, unit=side.unit)
+    return Clause(premises, (Term("<=" if is_ceiling else ">=", "boolean", operands, measures=side.measures),))
+
+
 def untested_limits(
     binding: Binding, clauses: Sequence[Clause], resolve: Callable[[Measure], Measure]
 ) -> Iterator[str]:
@@ -154,10 +159,17 @@ def two_sided(clause: Clause, measures: Mapping[str, Measure]) -> set[str]:
 
 
 def at_their_best(clause: Clause, measures: Mapping[str, Measure]) -> set[str]:
-    """The greatest values that only have a floor, and the least that only have a ceiling."""
-    compared = {key for term in clause.options if term.operator in _BOUNDS for key in term.measures}
-    extremes = ((key, _BLIND[it.take][0]) for key, it in measures.items() if it.take in _BLIND and key in compared)
-    return {key for key, way in extremes if breaking_ways(clause, key) == {way}}
+    """The greatest values that only have a floor, the least that only have a ceiling, and those that one value meets.
+
+    A flag that must be true has a floor, and one that must be false a ceiling.
+    """
+    equal = {key for it in clause.options if _is_equality(it) for key in it.measures}
+    extremes = ((key, _BLIND[it.take][0]) for key, it in measures.items() if it.take in _BLIND)
+    return {key for key, way in extremes if key in equal or breaking_ways(clause, key) == {way}}
+
+
+def _is_equality(term: Term) -> bool:
+    return term.operator in ("==", "!=") and [it.operator for it in term.operands if it.measures] == ["measure"]
 
 
 def breaking_ways(clause: Clause, key: str) -> set[int]:

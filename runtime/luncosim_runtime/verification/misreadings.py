@@ -15,9 +15,10 @@ from luncosim_runtime.verification.limits import Bound, at_their_best, bound_of,
 from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Measure, Take, Window
 from luncosim_runtime.verification.plan import Case
 from luncosim_runtime.verification.probes import SPEED, MeasureProbe, Ports, make_probe
+from luncosim_runtime.verification.rereadings import Suspicion
 from luncosim_runtime.verification.series import Series, series_of
 from luncosim_runtime.verification.spans import is_comparison
-from luncosim_runtime.verification.suspicions import IMPACTS, Asked, Suspicion
+from luncosim_runtime.verification.suspicions import IMPACTS, Asked
 from luncosim_runtime.verification.verdicts import Verdict
 from luncosim_runtime.verification.watch import ClauseWatch
 from luncosim_sysml import (
@@ -26,7 +27,7 @@ from luncosim_sysml import (
 
 
 class _Retaken(Struct, frozen=True):
-    """A clause judged again, with other values of the ports whose greatest or least alone could hide a violation."""
+    """A clause judged again, with some of its measures read in another way."""
 
     keys: Set[str]
     series: list[Series]
@@ -90,10 +91,10 @@ class Misreadings:
                 self._crossings[watch] = Crossing(watch.clause, watch.guards, series)
             measures = {it.measure.key: it.measure for it in watch.probes}
             if keys := two_sided(watch.clause, measures):
-                self._throughout[watch] = self._retaken(watch.clause, watch.guards, keys, "", types)
+                self._throughout[watch] = self._retaken(watch.clause, watch.guards, self._taking(keys, ""), types)
             elif keys := at_their_best(watch.clause, measures) - banded:
-                self._throughout[watch] = self._retaken(watch.clause, watch.guards, keys, "", types)
-                self._at_first[watch] = self._retaken(watch.clause, watch.guards, keys, "first", types)
+                self._throughout[watch] = self._retaken(watch.clause, watch.guards, self._taking(keys, ""), types)
+                self._at_first[watch] = self._retaken(watch.clause, watch.guards, self._taking(keys, "first"), types)
 
     def feed(self, block: Block) -> None:
         for course in self._courses:
@@ -123,11 +124,11 @@ class Misreadings:
         asked = self._asked.get(watch.clause, Asked())
         for it in asked.suspicions:
             guards = tuple(guard for guard in watch.guards if guard is not it.clause)
-            again = self._retaken(it.clause, guards, it.throughout, "", types)
+            again = self._retaken(it.clause, guards, it.measures, types)
             self._suspected.setdefault(watch, []).append((it, again))
         if asked.is_total and len(watch.probes) == 1:
             measure = watch.probes[0].measure
-            if measure.window.gate and measure.take in ("integral", "duration", "count_of"):
+            if measure.window.repeats and measure.take in ("integral", "duration", "count_of"):
                 self._totals[watch] = Total(measure.key, self._series[measure.window])
 
     @property
@@ -181,8 +182,8 @@ class Misreadings:
         if not (total and bound and bound.is_ceiling and total.value > bound.limit + 1e-9 * abs(bound.limit)):
             return ""
         measure = watch.probes[0].measure
-        what = f"{measure.key} is a total, but each 'while' window is judged alone, and their sum breaks the limit"
-        return f"{what}; take an integral with no 'while', or if one window is meant, say 'each' in the text"
+        what = f"{measure.key} is a total, but each window is judged alone, and their sum breaks the limit"
+        return f"{what}; take a flag's or a rate's integral with no window, or if one window is meant, say 'each' in the text"
 
     def _too_short(self, watch: ClauseWatch, end: float) -> str:
         seconds, words = self._asked.get(watch.clause, Asked()).lasting
@@ -238,20 +239,21 @@ class Misreadings:
         is_after = isinstance(window.start, EventName) and bool(words_of(window.start.name) & IMPACTS)
         return is_after and trend.is_long_over(bound, end)
 
+    def _taking(self, keys: Set[str], take: Take) -> list[Measure]:
+        return [dataclasses.replace(self._probes[key].measure, take=take) for key in sorted(keys)]
+
     def _retaken(
         self,
         clause: Clause,
         guards: tuple[Clause, ...],
-        keys: Set[str],
-        take: Take,
+        measures: Sequence[Measure],
         types: Mapping[str, list[FeatureType]],
     ) -> _Retaken:
         probes = {key: self._probes[key] for it in (clause, *guards) for key in sorted(it.measures)}
-        for key in keys:
-            measure = dataclasses.replace(probes[key].measure, take=take)
-            probes[key] = make_probe(measure, types[key], self._ports, probes[key].tick_s)
+        for it in measures:
+            probes[it.key] = make_probe(it, types[it.key], self._ports, probes[it.key].tick_s)
         series = series_of(probes.values())
-        return _Retaken(keys, list(series.values()), ClauseWatch(clause, guards, probes, series))
+        return _Retaken({it.key for it in measures}, list(series.values()), ClauseWatch(clause, guards, probes, series))
 
     def _hidden_violation(self, watch: ClauseWatch) -> str:
         if not (again := self._throughout.get(watch)) or (verdict := again.watch.verdict(True)).status != "fail":

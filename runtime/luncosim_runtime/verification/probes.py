@@ -252,7 +252,8 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
             measure, Source(measure.key, ONE, is_flag=measure.take == "occurred"), tick_s, gate, least=0.0
         )
     if measure.take in ("mean", "integral") and any(declared.sort == "boolean" for declared in types):
-        raise ModelError("wrong-type", f"{measure.key} is a Boolean, which has no {measure.take}; take min or max")
+        fix = "remove 'take' to judge every moment, or make it a Real"
+        raise ModelError("wrong-type", f"{measure.key} is a Boolean, which has no {measure.take}; {fix}")
     try:
         units = dict(zip(slots, map(ports.unit, slots), strict=True))
         unit = _common_unit(units)

@@ -9,20 +9,15 @@ from msgspec import Struct
 from luncosim_core.units import is_logarithmic, parse_unit
 from luncosim_runtime.verification.claims import words_of
 from luncosim_runtime.verification.clauses import Clause
-from luncosim_runtime.verification.limits import MEANS, Bound, bound_of
-from luncosim_runtime.verification.measures import WHOLE_RUN, Measure
+from luncosim_runtime.verification.limits import Bound, bound_of, limit_on
+from luncosim_runtime.verification.measures import Measure
 from luncosim_runtime.verification.probes import MeasureProbe
+from luncosim_runtime.verification.rereadings import Suspicion, name_of, rereadings
 from luncosim_runtime.verification.wording import agrees, demand_of, figures_in, has_kind, limits_in, number_of, unit_of
 from luncosim_sysml import Term
 from luncosim_sysml.quantities import TEMPERATURE
 
 _SECOND = parse_unit("s")
-_EXTREMES = {True: {"peak", "max", "maximum", "highest"}, False: {"min", "minimum", "lowest"}}  # by `is_ceiling`
-_MOMENTS = {"final", "last", "end", "ends", "initial", "first", "start", "starts", "launch", "landing", "touchdown"}
-_MOMENTS |= {"steady", "settled", "settles", "after", "finish"}
-_MEANS = MEANS | {"duty", "fraction", "share", "rms"}
-_SAID = {"mean": ("mean", _MEANS), "first": ("initial", _MOMENTS), "last": ("final", _MOMENTS)}
-_ALWAYS = re.compile(r"\b(?:never|always|instantaneous|throughout|at (?:all times|any time|no time))\b", re.IGNORECASE)
 _CONDITION = re.compile(r"\b(?:if|when|whenever|while|unless|until|after|once|except|either|or)\b", re.IGNORECASE)
 _COMPARING_OR = re.compile(r"\bor (?:equal|below|above|less|more)\b")
 _EACH = re.compile(r"\b(?:per|each|every|any|single|one|(?:during|in|of|for|over) an?)\b", re.IGNORECASE)
@@ -34,16 +29,8 @@ _LASTING = re.compile(
 )
 _FORBIDDEN = re.compile(r"\b(?:shall|must) (?:never|not) (?:be (?:raised|triggered)|occur|happen|fire|trip)\.?;?$")
 IMPACTS = {"landing", "landed", "touchdown", "impact"}
-_TOTALS = {"total", "cumulative", "accumulated"}
-
-
-class Suspicion(Struct, frozen=True):
-    """If that clause fails, the one that was written is no pass."""
-
-    clause: Clause
-    what: str
-    fix: str
-    throughout: frozenset[str] = frozenset()  # the measures to read at every moment, whatever their `take`
+_TOTALS = {"total", "cumulative", "accumulated", "altogether"}
+_IN_ALL = re.compile(r"\b(?:over|in|during|for) the (?:whole |entire )?(?:mission|run|case)\b", re.IGNORECASE)
 
 
 class Asked(Struct, frozen=True):
@@ -74,6 +61,9 @@ def asked_of(
     lasting = _lasting(figures, [*clauses, *assumed]) if is_plain else (0.0, "")
     for clause in measured:
         found, shared = [*shared, *_only_an_option(unmet, clause)], []
+        own = text if is_only else _part_about(clause, text, figures)
+        measures = {key: probes[key].measure for key in sorted(clause.measures)}
+        found += rereadings(clause, measures, own, text, bool(assumed or clause.premises))
         if not (bound := bound_of(clause)):
             yield clause, Asked(tuple(found), lasting)
             continue
@@ -81,10 +71,10 @@ def asked_of(
         if bound.side.operator != "measure":
             yield clause, Asked(tuple(found), lasting)
             continue
-        measure, own = probes[bound.side.name].measure, text if is_only else _part_about(clause, figures)
-        name = words_of(measure.key.rpartition(".")[2])
-        found += _mistaken_take(clause, bound, measure, name, own)
-        is_total = bool((name | words_of(own)) & _TOTALS) and not (_EACH.search(text) or name & {"per", "each"})
+        name = name_of(measures[bound.side.name])
+        is_amount = measures[bound.side.name].take != "duration"  # "no outage in the mission" limits each one
+        is_total = bool((name | words_of(own)) & _TOTALS or (_IN_ALL.search(own) and is_amount))
+        is_total &= not (_EACH.search(text) or name & {"per", "each"})
         is_of_impact = bool(name & IMPACTS or re.search(r"\btouch(?:es)? ?down at\b", own))
         is_of_impact &= not name & {"post", "after"}
         yield clause, Asked(tuple(found), lasting, is_total, is_of_impact)
@@ -110,11 +100,6 @@ def _states(figure: re.Match[str], is_ceiling: bool, term: Term) -> bool:
 
 def _has_limit(clause: Clause, figure: re.Match[str]) -> bool:
     return any(agrees(figure, *it) for it in limits_in([Clause((), clause.options)]))
-
-
-def _limit(side: Term, is_ceiling: bool, value: float, premises: tuple[Term, ...] = ()) -> Clause:
-    operands = side, Term("constant", "number", value=value, unit=side.unit)
-    return Clause(premises, (Term("<=" if is_ceiling else ">=", "boolean", operands, measures=side.measures),))
 
 
 def _only_assumed(demands: Sequence[tuple[re.Match[str], bool]], assumed: Sequence[Clause]) -> Iterator[Suspicion]:
@@ -145,12 +130,12 @@ def _left_out(
             continue
         for probe in (probes[it.key] for it in unread if it.key in probes):
             key, own = probe.measure.key, probe.source.unit
-            is_named = all(any(word.startswith(it) for word in words) for it in words_of(key.rpartition(".")[2]))
+            is_named = all(any(word.startswith(it) for word in words) for it in name_of(probe.measure))
             if is_named and own and own.dimension == unit.dimension:
                 side = Term("measure", "number", name=key, unit=own, measures=frozenset([key]))
                 value = number_of(figure) * unit.scale + (0.0 if probe.source.difference else unit.offset)
                 what = f"no constraint holds {key} to its text's limit of {figure[0]}"
-                yield Suspicion(_limit(side, is_ceiling, value), what, "require that, or remove the measure")
+                yield Suspicion(limit_on(side, is_ceiling, value), what, "require that, or remove the measure")
 
 
 def _other_side(
@@ -168,7 +153,7 @@ def _other_side(
         if is_tolerance and side.unit.dimension != _SECOND.dimension and _has_limit(clause, figure):
             fix = "take abs of the difference, or if one side is meant, say 'above' or 'below' for 'within'"
             what = f"the other side of its text's 'within {figure[0]}' is unchecked"
-            yield Suspicion(_limit(side, way, -bound.limit, clause.premises), what, fix)
+            yield Suspicion(limit_on(side, way, -bound.limit, clause.premises), what, fix)
         if not (following and _BAND.search(before) and (unit := unit_of(following["unit"] or ""))):
             continue
         is_bare = figure["unit"] in ("and", "to")
@@ -182,27 +167,16 @@ def _other_side(
         own, other = (high, low) if bound.is_ceiling else (low, high)
         if first.dimension == unit.dimension == side.unit.dimension and math.isclose(own, bound.limit, rel_tol=1e-3):
             what = f"the {'upper' if way else 'lower'} end of its text's band is unchecked"
-            yield Suspicion(_limit(side, way, other, clause.premises), what, "require it, or take it out of the text")
+            yield Suspicion(limit_on(side, way, other, clause.premises), what, "require it, or take it out of the text")
 
 
-def _part_about(clause: Clause, figures: Sequence[re.Match[str]]) -> str:
-    """The part of the text that has its limit."""
+def _part_about(clause: Clause, text: str, figures: Sequence[re.Match[str]]) -> str:
+    """The part of the text that has its limit. For a flag, the parts that have no number."""
     for figure in (it for it in figures if _has_limit(clause, it)):
         before, after = figure.string[: figure.start()], figure.string[figure.start() :]
         return re.split(r"[.;,] | and ", before)[-1] + re.split(r"[.;,] | and ", after)[0]
-    return ""
-
-
-def _mistaken_take(clause: Clause, bound: Bound, measure: Measure, name: set[str], text: str) -> Iterator[Suspicion]:
-    if measure.take not in _SAID:
-        return
-    word, words = _SAID[measure.take]
-    always = _ALWAYS.search(text) if measure.take == "mean" or measure.window == WHOLE_RUN else None
-    is_extreme = name & _EXTREMES[bound.is_ceiling]
-    if not (name & words) and (is_extreme or (always and not words_of(text) & words)):
-        why = f"its text says '{always[0]}'" if always and not is_extreme else f"{measure.key} is named as an extreme"
-        fix = f"remove 'take', or if it is meant, put '{word}' in the attribute's name ({measure.at})"
-        yield Suspicion(clause, f"{why}, but 'take: {measure.take}' hides other values", fix, frozenset([measure.key]))
+    parts = () if bound_of(clause) else re.split(r"[.;] | and ", text)
+    return "; ".join(it for it in parts if not figures_in(it))
 
 
 def _lasting(figures: Sequence[re.Match[str]], clauses: Sequence[Clause]) -> tuple[float, str]:
