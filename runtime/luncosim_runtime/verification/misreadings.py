@@ -171,7 +171,8 @@ class Misreadings:
         for suspicion, again in self._suspected.get(watch, ()):
             verdict = again.watch.verdict(True)
             # A port that notes an extreme down may hold anything before it has done so.
-            is_start = not verdict.time and any(self._probes[key].measure.take == "last" for key in again.keys)
+            spread = (self._probes[it.key].measure for it in suspicion.measures if not it.take)
+            is_start = not verdict.time and any(it.take == "last" for it in spread)
             if verdict.status == "fail" and not (is_start and not watch.probes[0].continuous):
                 when = "" if verdict.time is None else f" at {verdict.time:.6g} s"
                 return f"{suspicion.what}, and the run breaks the limit{when}; {suspicion.fix}"
@@ -183,7 +184,7 @@ class Misreadings:
             return ""
         measure = watch.probes[0].measure
         what = f"{measure.key} is a total, but each window is judged alone, and their sum breaks the limit"
-        return f"{what}; take a flag's or a rate's integral with no window, or if one window is meant, say 'each' in the text"
+        return f"{what}; take an integral over the whole case, or if one window is meant, say 'each' in the text"
 
     def _too_short(self, watch: ClauseWatch, end: float) -> str:
         seconds, words = self._asked.get(watch.clause, Asked()).lasting

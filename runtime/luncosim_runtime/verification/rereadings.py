@@ -25,8 +25,10 @@ _SAID = {
     "min": ("lowest", _REACHED | _LOW | {"closest", "nearest"}),
 }
 _ALWAYS = re.compile(r"\b(?:never|always|instantaneous|throughout|at (?:all times|any time|no time))\b", re.IGNORECASE)
+# "Shall not be less than" may be said of a goal, such as the data to send.
 _HOLDS = re.compile(
-    r"\b(?:whenever|(?:shall|must) (?:stay|remain|not (?:exceed|fall|drop|rise|go|become|be)))\b", re.IGNORECASE
+    r"\b(?:whenever|(?:shall|must) (?:stay|remain|not (?:exceed|fall|drop|rise|go|become|be(?! less| fewer))))\b",
+    re.IGNORECASE,
 )
 _OF_THE_RUN = re.compile(r"\b(?:(?:in|during|of|over) )?the (?:whole |entire )?(?:mission|run|case)\b", re.IGNORECASE)
 _PHASES = {"if", "when", "whenever", "while", "unless", "until", "after", "once", "except", "during", "before", "since"}
