@@ -38,6 +38,8 @@ def of(name, port, keys):
         ("Prose.", "s.n == 1", of("n", "gap", "take: max"), "start value alone"),
         ("It shall enter its mode.", "s.n == 1", of("n", "blip", "take: max"), ""),
         ("It shall not exceed 2 m.", UNDER, of("x", "falling", "take: min"), "'take: min' hides"),
+        ("Once out, it shall never reach 2 m.", UNDER, of("x", "falling", "take: min"), "'take: min' hides"),
+        ("It shall not be less than 2 m.", OVER, of("x", "bump", "take: max"), ""),
         ("It shall reach 2 m or less.", UNDER, of("x", "falling", "take: min"), ""),
         ("It shall not fall below 2 m.", OVER, of("x", "bump", "take: max"), "'take: max' hides"),
         ("Its peak shall not fall below 2 m.", OVER, of("x", "bump", "take: max"), ""),

@@ -27,9 +27,10 @@ _SAID = {
 _ALWAYS = re.compile(r"\b(?:never|always|instantaneous|throughout|at (?:all times|any time|no time))\b", re.IGNORECASE)
 # "Shall not be less than" may be said of a goal, such as the data to send.
 _HOLDS = re.compile(
-    r"\b(?:whenever|(?:shall|must) (?:stay|remain|not (?:exceed|fall|drop|rise|go|become|be(?! less| fewer))))\b",
+    r"\b(?:whenever|(?:shall|must) (?:stay|remain|not (?:exceed|reach|fall|drop|rise|go|become|be(?! less| fewer))))\b",
     re.IGNORECASE,
 )
+_NO_GOAL = re.compile(r"\b(?:(?:never|not) (?:reach|attain)|(?<!least )once)\b", re.IGNORECASE)
 _OF_THE_RUN = re.compile(r"\b(?:(?:in|during|of|over) )?the (?:whole |entire )?(?:mission|run|case)\b", re.IGNORECASE)
 _PHASES = {"if", "when", "whenever", "while", "unless", "until", "after", "once", "except", "during", "before", "since"}
 _PHASES |= {"in", "on", "at", "from", "to", "for", "between", "following", "past", "under", "with", "throughout"}
@@ -88,7 +89,7 @@ def _why_every_moment(clause: Clause, measure: Measure, own: str, text: str) -> 
         return ""  # its window names the moment
     # "Shall not exceed" yields to a moment that is named anywhere in the text; "never" only to one beside it.
     for pattern, scope in ((_ALWAYS, own), (_HOLDS, text)):
-        if (said := pattern.search(own)) and not words_of(scope) & meant:
+        if (said := pattern.search(own)) and not words_of(_NO_GOAL.sub("", scope)) & meant:
             return f"its text says '{said[0]}'"
     return ""
 
