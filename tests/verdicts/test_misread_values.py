@@ -6,7 +6,7 @@ import pytest
 
 from judged import judged_twin, ran
 from luncosim_runtime import rhai
-from luncosim_runtime.policy.slips import frozen_checks, zero_quotients
+from luncosim_runtime.policy.slips import cut_quotients, frozen_checks
 from luncosim_runtime.run.verdict import loosened_limits
 from twins import event, prim, program
 
@@ -63,7 +63,7 @@ def test_a_landing_speed_is_not_read_at_rest(tmp_path, window, why):
     ],
 )
 def test_integers_that_divide_to_nothing(body, found):
-    assert [it for it, _ in zero_quotients(rhai.parse(f"fn g(x) {{ {body} }}", "a"))] == found
+    assert [it for it, *_ in cut_quotients(rhai.parse(f"fn g(x) {{ {body} }}", "a"))] == found
 
 
 @pytest.mark.parametrize(

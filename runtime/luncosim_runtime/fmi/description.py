@@ -177,7 +177,9 @@ def _variables(
         for index, name in enumerate(names):
             if name in variables:
                 raise ValueError(f"two variables are named {name}")
-            variables[name] = Variable(name, role, unit, start[index] if start else None, at)
+            variables[name] = Variable(
+                name, role, unit, start[index] if start else None, at, is_boolean=fmi_type == "Boolean"
+            )
     return tuple(signals), variables, fixed
 
 

@@ -29,6 +29,7 @@ class Variable(Struct, frozen=True):
     default: float | None
     location: Location
     is_level: bool = False  # stated to be a temperature level, so no difference may feed it
+    is_boolean: bool = False
 
 
 def relocate(at: Location, paths: Sequence[Path]) -> Location:
@@ -72,7 +73,9 @@ class CompiledModel:
 
     def _variable(self, item: Declared) -> Variable:
         unit = as_difference(item.unit) if item.is_level is False else item.unit
-        return Variable(item.name, item.role, unit, item.default, self.locate(item.at), bool(item.is_level))
+        return Variable(
+            item.name, item.role, unit, item.default, self.locate(item.at), bool(item.is_level), item.is_boolean
+        )
 
     def variable(self, name: str) -> Variable:
         """One of `variables` or of `structural`."""

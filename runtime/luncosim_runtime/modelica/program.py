@@ -54,6 +54,7 @@ class Declared(Struct, frozen=True):
     fixed_because: str = ""
     literal: str = ""  # "real", "integer" or "boolean", if a modification can set it
     is_level: bool | None = None  # what a temperature's `absoluteValue` says
+    is_boolean: bool = False
 
 
 class Action(Struct, frozen=True):

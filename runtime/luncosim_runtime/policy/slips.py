@@ -10,6 +10,7 @@ from typing import Any
 
 from luncosim_core.diagnostics import Location
 from luncosim_runtime import rhai
+from luncosim_runtime.policy.port_values import port_values
 from luncosim_runtime.policy.usage import walk
 from luncosim_runtime.rhai.syntax import nodes
 
@@ -88,8 +89,11 @@ def swapped_checks(script: rhai.ParsedScript) -> tuple[tuple[str, Location], ...
 
 
 @lru_cache(maxsize=64)
-def zero_quotients(script: rhai.ParsedScript) -> tuple[tuple[str, Location], ...]:
-    """Each division of fixed integers that comes to 0. One that counts rounds is told of by its loop."""
+def cut_quotients(script: rhai.ParsedScript) -> tuple[tuple[str, int, Location], ...]:
+    """Each division of fixed integers that comes to 0, or that drops a remainder from a port's value, with its result.
+
+    One that counts rounds is told of by its loop.
+    """
     every = list(walk(script.body, *script.definitions))
     constants, found = _constants(every), []
     counts = [it.args[:1] for it in every if isinstance(it, nodes.Call) and it.name in ("repeat", "retry")]
@@ -98,9 +102,10 @@ def zero_quotients(script: rhai.ParsedScript) -> tuple[tuple[str, Location], ...
     )
     for node in (it for it in every if isinstance(it, nodes.Operation) and it.terms[0].operator == "/"):
         above, below = _literal(node.first, constants), _literal(node.terms[0].operand, constants)
-        if type(above) is int is type(below) and 0 < abs(above) < abs(below) and node not in counted:
-            found.append((f"{above} / {below}", node.at))
-    return tuple(found)
+        if type(above) is int is type(below) and below and above % below and node not in counted:
+            found.append((f"{above} / {below}", int(above / below), node))
+    of_ports = port_values(script) if found else ()
+    return tuple((text, result, node.at) for text, result, node in found if not result or node in of_ports)
 
 
 def frozen_checks(scripts: Sequence[rhai.ParsedScript]) -> Iterator[tuple[str, Location]]:

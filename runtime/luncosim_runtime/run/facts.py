@@ -56,7 +56,7 @@ class AssemblyFacts(SceneFacts):
             if (slot := assembly.names.get((event.path, "in", "trigger"))) is not None:
                 sources, wait = tuple(self.sources_of([slot])), event.qualification_s / self._tick_s
                 triggers[event.name, event.source].append(
-                    Trigger(slot, sources, wait, event.latched, *self._quantity(slot))
+                    Trigger(slot, sources, wait, event.latched, *self._quantity(slot), self._flag_gain(slot))
                 )
 
     def _quantity(self, trigger: int) -> tuple[str, str]:
@@ -69,6 +69,13 @@ class AssemblyFacts(SceneFacts):
         if info.unit not in ("", "1", "N"):
             return info.name, info.unit
         return info.name if source in self.graph.smooth and info.unit != "N" else "", ""
+
+    def _flag_gain(self, trigger: int) -> float:
+        made = sum_at(self.graph.sums, trigger)
+        if made.offset or len(made.weights) != 1:
+            return 0.0
+        ((source, gain),) = made.weights.items()
+        return gain if self._assembly.ports[source].info.unit in ("", "1") and source not in self.graph.smooth else 0.0
 
     def sources_of(self, slots: Iterable[int]) -> set[int]:
         return self.graph.sources_of(slots)
@@ -217,7 +224,8 @@ class AssemblyFacts(SceneFacts):
         for pair in self._lost_loads if prims else ():
             sink, source = (assembly.ports[slot].info for slot in pair)
             if sink.prim in prims:
-                return f"nothing writes {sink.name}, though the scene computes {source.name}"
+                fix = f"wire it, or give it the value {assembly.ports[pair[0]].initial:g}"
+                return f"nothing writes {sink.name}, though the scene computes {source.name}; {fix}"
         return ""
 
     @cached_property

@@ -36,6 +36,7 @@ class PortDescriber:
             is_shifted=self._assembly.ports[slot].is_shifted,
             is_level=self._assembly.ports[slot].holds_level,
             is_size=graph.is_size(slot),
+            is_boolean=graph.is_boolean(slot),
             valid=next((flag for flag in flags if flag is not None), None),
             placeholder=self.placeholder(sources),
             unwritten=all(map(graph.is_unwritten, sources)),

@@ -54,6 +54,16 @@ class PortGraph:
         sizes = (by > 0 and self.is_speed(it) and self.name(it) == "speed" for it, by in made.weights.items())
         return made.offset >= 0 and all(sizes)
 
+    def is_boolean(self, slot: int) -> bool:
+        made = self.made_of(slot)
+        if made.offset or list(made.weights.values()) != [1.0]:
+            return False
+        (source,) = made.weights
+        if not (placed := self.models.get(source)):
+            return source in self.of_bodies and self.name(source) in ("contact", "ray_hit_valid")
+        variables = placed.model.definition.variables.items()
+        return any(it.is_boolean and placed.slots.get(name) == source for name, it in variables)
+
     def period(self, slot: int) -> int:
         return self.assembly.ports[slot].info.period
 

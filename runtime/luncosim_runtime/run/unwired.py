@@ -6,13 +6,15 @@ from itertools import islice
 
 from luncosim_core.units import UnitError, parse_unit
 from luncosim_runtime.preflight import Assembly
+from luncosim_runtime.preflight.influence import downstream
 from luncosim_runtime.preflight.sums import adds
 
 
 def lost_loads(assembly: Assembly, is_commanded: Callable[[int], bool]) -> Iterator[tuple[int, int]]:
-    """Each input that is 0 for want of a value, with an output of another model that it may have been meant to take.
+    """Each input that keeps its default, with an output of another model that it may have been meant to take.
 
-    A model that has a load of that kind may have no use for a second.
+    A model that has a load of that kind may have no use for a second. A default other than 0 may be the rating
+    of a load that the model gives, and then what follows from that load is not what it lacks.
     """
     ports = assembly.ports
     outputs = [slot for it in assembly.models for slot in it.slots.values() if ports[slot].info.direction == "out"]
@@ -21,10 +23,13 @@ def lost_loads(assembly: Assembly, is_commanded: Callable[[int], bool]) -> Itera
         unused, own = placed.model.definition.unused, set(placed.slots.values())
         for name, slot in placed.slots.items():
             port = ports[slot]
-            if not port.writable or slot in fed or port.initial or name in unused or not adds(port.info.unit):
+            if not port.writable or slot in fed or name in unused or not adds(port.info.unit):
                 continue
             if not any(it in fed and _are_alike(assembly, it, slot) for it in own):
-                alike = (it for it in outputs if it not in own and _are_alike(assembly, it, slot))
+                given = [it for it in own if port.initial and _are_alike(assembly, it, slot) and not ports[it].writable]
+                after = downstream(assembly, slots=given) if given else ()
+                others = (it for it in outputs if it not in own and ports[it].info.prim not in after)
+                alike = (it for it in others if _are_alike(assembly, it, slot))
                 yield from ((slot, it) for it in islice(alike, 1))
 
 

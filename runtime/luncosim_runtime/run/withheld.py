@@ -10,11 +10,11 @@ from luncosim_runtime.cosim.wires import sum_at, sums_of
 from luncosim_runtime.policy.conduct import START_S, Conduct
 from luncosim_runtime.policy.settings import Setting, settings_of_every_tick
 from luncosim_runtime.policy.slips import (
+    cut_quotients,
     foregone_conditions,
     hidden_hooks,
     lost_updates,
     times_between_ticks,
-    zero_quotients,
 )
 from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.preflight.access import Access
@@ -47,8 +47,8 @@ def unmeant(setup: Setup, conduct: Conduct, tick: int, *, operated: bool) -> Ite
     for script in dict.fromkeys(it for scripts in assembly.scripts.parsed.values() for it in scripts):
         for when, at in foregone_conditions(script):
             yield f"{place(at)} has a condition that {when} holds; check its limits, and its && or ||"
-        for quotient, at in zero_quotients(script):
-            yield f"{place(at)} divides integers, so {quotient} is 0; give one a decimal point, or write 0"
+        for quotient, result, at in cut_quotients(script):
+            yield f"{place(at)} divides integers, so {quotient} is {result}; add a decimal point, or write {result}"
         for name, at in lost_updates(script):
             fix = f"write '{name} = ...', or start the new name with _"
             yield f"{place(at)} declares a variable that nothing reads, and leaves {name} as it was; {fix}"

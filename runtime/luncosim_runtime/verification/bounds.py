@@ -18,14 +18,28 @@ def unreachable_limits(clauses: Sequence[Clause], probes: Mapping[str, MeasurePr
     sure = {it: term for it in measured for term in it.options if _always_holds(term, probes, 0.0)}
     limited = {key for it in measured if it not in sure for key in it.measures}
     for term in sure.values():
+        if not _always_holds(term, probes, 0.0, is_capped=False):
+            if not term.measures <= limited:
+                yield _above_range(min((probes[key] for key in sorted(term.measures)), key=lambda it: it.most))
+            continue
         probe = max((probes[key] for key in sorted(term.measures)), key=lambda it: it.least)
-        is_lost = _always_holds(term, probes, _CLEARLY) and (probe.is_level or not term.measures <= limited)
+        is_lost = _always_holds(term, probes, _CLEARLY, is_capped=False) and (
+            probe.is_level or not term.measures <= limited
+        )
         if is_lost or not limited:
             key, at = probe.measure.key, probe.measure.at
             if probe.is_level:
                 yield f"{key} cannot fall below absolute zero, so its limit always holds; check the limit's unit ({at})"
             else:
                 yield f"a size cannot be negative, so the limit on {key} always holds; check its sign ({at})"
+
+
+def _above_range(probe: MeasureProbe) -> str:
+    key, at = probe.measure.key, probe.measure.at
+    if probe.measure.take == "duration":
+        return f"{key} cannot outlast its window of {probe.most:.6g} s, so its limit always holds; move 'to' ({at})"
+    fix = "use 'count_of', or require 0" if probe.measure.event else "check the limit"
+    return f"{key} is never above {probe.most:g}, so its limit always holds; {fix} ({at})"
 
 
 def idle_sizes(clauses: Sequence[Clause], probes: Mapping[str, MeasureProbe]) -> Iterator[str]:
@@ -39,10 +53,11 @@ def idle_sizes(clauses: Sequence[Clause], probes: Mapping[str, MeasureProbe]) ->
             yield f"{inner.name} is an absolute temperature, so abs changes nothing; {fix}"
 
 
-def _always_holds(term: Term, probes: Mapping[str, MeasureProbe], below: float) -> bool:
+def _always_holds(term: Term, probes: Mapping[str, MeasureProbe], below: float, *, is_capped: bool = True) -> bool:
     if not (term.measures and spans.is_comparison(term)) or term.unbound:
         return False
-    columns = {key: spans.Span(*np.array([1.0, probes[key].least - below, np.inf])) for key in term.measures}
+    ranges = {key: (probes[key].least - below, probes[key].most if is_capped else np.inf) for key in term.measures}
+    columns = {key: spans.Span(*np.array([1.0, *ends])) for key, ends in ranges.items()}
     with np.errstate(all="ignore"):
         if below:  # the size that `abs` gives has no measure whose range could be widened
             left, right = (spans.number(it, columns) for it in term.operands)

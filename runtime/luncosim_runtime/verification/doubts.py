@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, warning
+from luncosim_runtime.cosim.traces import ACTIVE
 from luncosim_runtime.verification.blocks import Block
 from luncosim_runtime.verification.facts import Trigger
 from luncosim_runtime.verification.measures import EventName, Window
@@ -17,11 +18,13 @@ from luncosim_runtime.verification.series import Series
 from luncosim_runtime.verification.verdicts import Verdict
 from luncosim_runtime.verification.watch import ClauseWatch
 
+_MOST_LEVELS = 8  # a trigger that takes more values is a quantity, and may well stay below its threshold
+
 
 class Doubts:
     SAVED = (
         *("&events", "_unraised", "_awaited", "_completed_at", "first_completed_at", "_at_start", "_moved_at"),
-        *("_resting", "_unarmed", "_came", "misreadings"),
+        *("_resting", "_unarmed", "_came", "_levels", "misreadings"),
     )
 
     def __init__(
@@ -50,6 +53,8 @@ class Doubts:
             it: EventName(first, it.source) for it in self.events if (first := ports.facts.follows(it.name))
         }
         self.events += self._unarmed.values()
+        flags = (it for each in case.measures if each.event for it in self._triggers(each.event) if it.gain)
+        self._levels: dict[int, set[float]] = {it.sources[0]: set() for it in flags}  # the values that each took
         self._idle = {key: why for key, it in self._probes.items() if (why := ports.idleness(it, case.until))}
         self.misreadings = Misreadings(case, ports, probes, series)
 
@@ -69,6 +74,9 @@ class Doubts:
                 self._moved_at = max(self._moved_at, float(block.ticks[rows[-1] + 1]))
             if len(rows) or self._resting.setdefault(slot, float(column[-1])) != column[-1]:
                 self._resting[slot] = None
+        for slot, levels in self._levels.items():
+            if len(levels) <= _MOST_LEVELS:
+                levels.update(np.unique(block.stretch.columns[slot])[: _MOST_LEVELS + 1].tolist())
         self.misreadings.feed(block)
 
     def completed(self, verdict: Verdict, complete: bool) -> Verdict:
@@ -110,6 +118,7 @@ class Doubts:
             or self._unloaded(probes, end)
             or self.misreadings.doubt(watch, verdict, end)
             or self._analogue_trigger(probes)
+            or self._weak_trigger(probes)
             or ("" if verdict.exercised else self._shared_trigger(probes))
         )
 
@@ -123,10 +132,18 @@ class Doubts:
                     return f"{name} came at once, since {trigger.quantity} starts above 0.5; {fix}"
         return ""
 
+    def _weak_trigger(self, probes: Sequence[MeasureProbe]) -> str:
+        for name in self._absent_events(probes):
+            for trigger in (it for it in self._triggers(name) if it.gain):
+                levels = [it * trigger.gain for it in self._levels[trigger.sources[0]]]
+                if 1 < len(levels) <= _MOST_LEVELS and 0 < max(levels) < ACTIVE:
+                    fix = "make it 1 when its condition holds, and 0 otherwise"
+                    return f"the trigger of {name} switched to {max(levels):.6g}, and the event needs {ACTIVE}; {fix}"
+        return ""
+
     def _unloaded(self, probes: Sequence[MeasureProbe], end: float) -> str:
         slots = self._slots([it for it in probes if it.measure.take != "first" or it.measure.window.start])
-        why = self._ports.facts.unloaded(slots) if end else ""
-        return why and f"{why}; wire it, or give it the value 0"
+        return self._ports.facts.unloaded(slots) if end else ""
 
     def _absent_events(self, probes: Sequence[MeasureProbe]) -> list[EventName]:
         return [name for probe in probes if (name := probe.measure.event) and name not in self._came]

@@ -32,6 +32,7 @@ class PortFacts(Struct, frozen=True):
     is_shifted: bool = False  # a wire added a temperature scale's offset to what it holds
     is_level: bool = False  # a temperature that is known to be no difference
     is_size: bool = False  # it is never negative
+    is_boolean: bool = False  # it is only ever 0 or 1
     stage: TriggerStage | None = None  # the model that computes it
 
 
@@ -42,6 +43,7 @@ class Trigger(Struct, frozen=True):
     latched: bool
     quantity: str = ""  # the port that it is wired to unscaled, if that is a quantity rather than a condition
     unit: str = ""  # of that port, if it has a dimension
+    gain: float = 0.0  # of the wire from its one source, if that has no unit and may jump, as a flag does
 
 
 class Reliance(Struct, frozen=True):

@@ -23,7 +23,9 @@ from luncosim_runtime.verification.limits import bound_of, untested_limits
 from luncosim_runtime.verification.measures import WHOLE_RUN, Measure, Window
 from luncosim_runtime.verification.plan import Case
 from luncosim_runtime.verification.probes import SPEED, MeasureProbe, Ports, are_plain, impacts_on, make_probe
+from luncosim_runtime.verification.rereadings import Suspicion
 from luncosim_runtime.verification.series import series_of
+from luncosim_runtime.verification.short_totals import short_totals
 from luncosim_runtime.verification.suspicions import Asked, asked_of, inverted_counts
 from luncosim_runtime.verification.tautologies import cannot_fail
 from luncosim_runtime.verification.verdicts import Verdict, combine, conjoin, error_verdict
@@ -46,6 +48,7 @@ _NO_CRITERION = Verdict("inconclusive", "no criterion; add a constraint, or name
 _PROSE_ASSUMPTION = Verdict("inconclusive", "no criterion for an assumption; state it as an expression")
 _CANNOT_FAIL = Verdict("inconclusive", "no value could break it; check its 'or', 'implies' and assumptions")
 _CLAUSES = Recent[dict[Instance, list[Clause] | Verdict | None]](8)  # the trials of a study share theirs
+_TOTALS = Recent[dict[Instance, list[Suspicion]]](8)
 
 
 class _Check(Struct, frozen=True):
@@ -69,6 +72,8 @@ class CaseJudge:
         sources = self._sources(ports, tick_s)
         self._evaluator = Evaluator(case.binding.world, sources)
         self._clauses = _CLAUSES.get((case.binding.world, *sources.items()), dict)
+        self._totals = _TOTALS.get((case.binding.world, *sources.items()), dict)
+        self._make_whole = partial(short_totals, case.binding.world, sources)
         signed = self._signed_speeds()
         for key in signed:
             self._types[key] = [replace(it, quantity="velocity") for it in self._types[key]]
@@ -216,6 +221,10 @@ class CaseJudge:
         clauses = [part for part in required if isinstance(part, Clause)]
         untested = (*untested_limits(binding, clauses, self._resolve), *unreachable_limits(clauses, self.probes))
         untested += (*idle_sizes(clauses, self.probes), *self._contradictions(requirement, clauses))
+        fixed = (it for it in self._short_totals(requirement) if not it.clause.measures)
+        untested += tuple(
+            f"{it.what}, which would break the limit; {it.fix}" for it in fixed if it.clause.evaluate({})[0].false
+        )
         required += (Verdict("inconclusive", doubt) for doubt in (*binding.doubts.get(requirement, ()), *untested))
         checks = [self._check(part, assumed) for part in required]
         if cannot_fail(clauses, [part for part in assumed if isinstance(part, Clause)]):
@@ -225,6 +234,11 @@ class CaseJudge:
             for claim in binding.claims.get(requirement, ())
             for part in self._parts([claim.constraint], None if criterion or claim.is_required else _NO_CRITERION)
         ]
+
+    def _short_totals(self, requirement: Requirement) -> list[Suspicion]:
+        constraints = [*requirement.constraints, *filter(None, [self.case.binding.criteria.get(requirement)])]
+        self._totals.update((it, self._make_whole(it)) for it in constraints if it not in self._totals)
+        return [found for it in constraints for found in self._totals[it]]
 
     def _clauses_of(self, constraints: Iterable[Instance]) -> list[Clause]:
         return [it for it in self._parts(constraints, None) if isinstance(it, Clause)]
@@ -252,9 +266,10 @@ class CaseJudge:
     def _asked_of(self, requirement: Requirement, unread: Sequence[Measure]) -> Iterable[tuple[Clause, Asked]]:
         if not (clauses := self._required(requirement)):
             return ()
-        return asked_of(
-            self._text(requirement), clauses, self._clauses_of(requirement.assumptions), self.probes, unread
-        )
+        assumed = self._clauses_of(requirement.assumptions)
+        totals = tuple(it for it in self._short_totals(requirement) if it.clause.measures)
+        asked = asked_of(self._text(requirement), clauses, assumed, self.probes, unread)
+        return ((clause, replace(it, suspicions=it.suspicions + totals)) for clause, it in asked)
 
     def _contradictions(self, requirement: Requirement, clauses: Sequence[Clause]) -> Iterable[str]:
         """Its text may also speak of what it assumes and what it nests."""

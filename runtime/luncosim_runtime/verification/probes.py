@@ -158,6 +158,7 @@ class MeasureProbe(Struct, frozen=True, eq=False):
     valid: tuple[int, ...] = ()  # the flags without which it means nothing
     lag: float = 0.0  # for `first`, `min` and `max`: how many ticks its models may be behind what opens the window
     least: float = -np.inf  # that it could ever give
+    most: float = np.inf
     is_level: bool = False  # of temperature
 
     @property
@@ -246,11 +247,12 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
     if measure.difference is not None and not measure.minus and (measure.event or measure.take == "duration"):
         raise ModelError("unit-mismatch", f"{measure.key} is no temperature; remove 'difference'")
     if measure.take in ("duration", "time_of"):
-        return MeasureProbe(measure, Source(measure.key, parse_unit("s")), tick_s, gate, least=0.0)
-    if measure.event:
         return MeasureProbe(
-            measure, Source(measure.key, ONE, is_flag=measure.take == "occurred"), tick_s, gate, least=0.0
+            measure, Source(measure.key, parse_unit("s")), tick_s, gate, least=0.0, most=_longest(measure)
         )
+    if measure.event:
+        source = Source(measure.key, ONE, is_flag=measure.take == "occurred")
+        return MeasureProbe(measure, source, tick_s, gate, least=0.0, most=1.0 if source.is_flag else np.inf)
     if measure.take in ("mean", "integral") and any(declared.sort == "boolean" for declared in types):
         fix = "remove 'take' to judge every moment, or make it a Real"
         raise ModelError("wrong-type", f"{measure.key} is a Boolean, which has no {measure.take}; {fix}")
@@ -297,12 +299,22 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
     lag = _lag(measure, slots, gate, ports.facts) if may_lag else 0.0
     added, subtracted = tuple(columns[:count]), tuple(columns[count:])
     probe = MeasureProbe(measure, source, tick_s, gate, added, subtracted, floor, continuous, jolt, bodies, valid, lag)
-    return _with_least(probe, facts[0], types)
+    return _with_range(probe, facts[0], types)
 
 
-def _with_least(probe: MeasureProbe, facts: PortFacts, types: Sequence[FeatureType]) -> MeasureProbe:
+def _longest(measure: Measure) -> float:
+    """Only a time cuts a duration off. One that is still open at the case's end makes no pass, so it has no bound."""
+    start, stop = measure.window.start, measure.window.stop
+    if measure.take != "duration" or not isinstance(stop, float):
+        return np.inf
+    return stop - (start if isinstance(start, float) else 0.0)
+
+
+def _with_range(probe: MeasureProbe, facts: PortFacts, types: Sequence[FeatureType]) -> MeasureProbe:
     measure = probe.measure
     is_plain = not (measure.minus or measure.take == "integral" or probe.source.difference)
+    if is_plain and facts.is_boolean and len(measure.ports) == 1:
+        return structs.replace(probe, least=0.0, most=probe.columns[0].scale)
     if is_plain and (facts.is_level or any(declared.temperature == "absolute" for declared in types)):
         return structs.replace(probe, least=0.0, is_level=True)
     if measure.norm or (facts.is_size and not measure.minus):
