@@ -15,7 +15,7 @@ from luncosim_core.coverage import OUTGROWN
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, error, grouped
 from luncosim_core.launch import Outcome
 from luncosim_core.readings import Event, LogLine, RequirementResult
-from luncosim_core.text import printable, printable_json
+from luncosim_core.text import comparison, printable, printable_json
 from luncosim_tui import result_wording
 
 _EVENTS_AT_ONCE = 512
@@ -150,7 +150,7 @@ def _finding(row: RequirementResult) -> str:
     unit = f" {row.unit}" * bool(row.unit)
     is_qualified = bool(row.reason) and (row.status == "pass" or OUTGROWN in row.reason)
     parts = [
-        f"{row.observed:.4g} {row.relation} {row.limit:.4g}{unit}",
+        comparison(row.observed, row.relation, row.limit) + unit,
         ""
         if row.margin is None
         else f"margin {result_wording.margin(row, 4)}{unit * (row.uncertainty is not None or row.analysis)}",

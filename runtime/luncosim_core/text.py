@@ -51,3 +51,9 @@ def printable(text: str) -> str:
 def printable_json(text: str) -> str:
     """The same JSON value. An encoder leaves eight-bit controls and direction marks raw."""
     return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def comparison(observed: float, relation: str, limit: float) -> str:
+    """With 4 digits, or as many more as keep two different numbers apart."""
+    digits = next((it for it in range(4, 18) if f"{observed:.{it}g}" != f"{limit:.{it}g}"), 4)
+    return f"{observed:.{digits}g} {relation} {limit:.{digits}g}"

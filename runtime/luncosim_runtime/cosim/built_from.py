@@ -51,7 +51,7 @@ def built_from(program: Path, listed: Collection[Path], root: Path, holds: Calla
             tail = included.rpartition("./")[2].lstrip("/")
             headers = [beside] if holds(beside) else _nearest([it for it in sources if it.match(tail)], [source])
             found += (it for it in headers if it not in found)
-        for symbol in sorted(wanted.intersection(_WORD.findall(_code(source)))):
+        for symbol in sorted(wanted.intersection(_WORD.findall(code_of(source)))):
             found += (it for it in _nearest(definers[symbol], [source]) if it not in found)
     return [*found, *_build_files(program, found, holds)]
 
@@ -76,12 +76,12 @@ def _build_files(program: Path, sources: Sequence[Path], holds: Callable[[Path],
                 yield file
 
 
-def _code(source: Path) -> bytes:
+def code_of(source: Path) -> bytes:
     return _COMMENT.sub(b" ", source.read_bytes())
 
 
 def _defined(source: Path) -> set[bytes]:
-    return set() if source.suffix.startswith(".h") else set(_DEFINED.findall(_code(source)))
+    return set() if source.suffix.startswith(".h") else set(_DEFINED.findall(code_of(source)))
 
 
 def _definers(sources: Iterable[Path]) -> dict[bytes, list[Path]]:

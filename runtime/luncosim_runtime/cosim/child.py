@@ -123,13 +123,16 @@ class Process:
         message = printable(f"{name} {lost} {when}{self.last_words()}; {lost.remedy}")
         return FaultError(TIMED_OUT if lost.hung else "program-crash", path, message, at)
 
-    def finish(self, timeout_s: float) -> None:
-        """End its input, and give it that long to leave by itself."""
+    def finish(self, timeout_s: float) -> LostError | None:
+        """End its input, and give it that long to leave by itself. Gives how it left, if that was with an error."""
         if self.alive:
             self._unsent = b""
             self._streams[0].close()
-            with suppress(LostError):
+            try:
                 self.read(lambda _received: 0, timeout_s)
+            except LostError as lost:
+                return None if lost.hung or self._process.returncode in (0, -signal.SIGKILL) else lost
+        return None
 
     def last_words(self) -> str:
         """The last lines that it printed or logged, as a clause for a message."""

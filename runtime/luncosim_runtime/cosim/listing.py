@@ -84,6 +84,22 @@ class Listing(Struct, frozen=True):
                 if not (is_found or name.startswith(("/", "%s/")) or (_climbs(program, file) and not self.lacks(file))):
                     yield name, file
 
+    def in_other_case(self, file: Path) -> list[Path]:
+        """The listed files that it would be on a disk that ignores case."""
+        alike = (it for it in sorted(self.files) if it.casefold() == str(file).casefold())
+        return [Path(it) for it in alike if it not in (str(file), self.program)]
+
+    def miscased(self) -> Iterator[tuple[str, Path]]:
+        """Each name in the program that differs only in case from a listed file which it never names."""
+        program = Path(self.program)
+        content = program.read_bytes()
+        content = _COMMENT.sub(b"", content) if content.startswith(b"#!") else content
+        for name in sorted(os.fsdecode(it) for it in set(_WORD.findall(content)) if b"." in it):
+            file = Path(os.path.normpath(program.parent / name))
+            for meant in self.in_other_case(file):
+                if os.fsencode(os.path.relpath(meant, program.parent)) not in content and not file.exists():
+                    yield name, meant
+
     def sources(self) -> list[Path]:
         """What the program was built from."""
         program, listed = Path(self.program), set(map(Path, self.files))

@@ -1,5 +1,6 @@
 """A separate program that steps with the run, over lines of text on its standard streams. See `docs/programs.md`."""
 
+import logging
 import math
 import re
 import time
@@ -10,6 +11,7 @@ from typing import NoReturn
 
 from luncosim_core.diagnostics import FaultError, InputError, error
 from luncosim_core.text import printable
+from luncosim_runtime.cosim.builds import edited_since_built
 from luncosim_runtime.cosim.built_from import BUILD_FILES
 from luncosim_runtime.cosim.child import LostError, Process, Scratch
 from luncosim_runtime.cosim.listing import Listing, listing_of
@@ -86,7 +88,10 @@ class _Connection:
         return list(map(float, words[2:]))
 
     def close(self) -> None:
-        self._process.finish(min(self._program.timeout_s, _CLOSING_S))
+        lost = self._process.finish(min(self._program.timeout_s, _CLOSING_S))
+        if lost and self._count > 1:  # no fault, as many a program takes the end of its input for an error
+            what = f"{self._program.file.name} {lost} after its last step{self._process.last_words()}"
+            logging.getLogger(__name__).warning("%s: %s; check that its results stand", self._at, printable(what))
 
     def _check_libraries(self) -> None:
         if file := self._listing.mapped_by(self._process.pid):
@@ -150,7 +155,7 @@ def _define(request: Request, loader: Loader) -> Definition[_Loaded]:
         with closing(_Connection(program, listing)) as connection:
             for file in filter(listing.lacks, listing.named()):
                 raise InputError(error(_UNLISTED, listing.complaint("names", file), program.origin.locate()))
-            for name, file in listing.misnamed():
+            for name, file in (*listing.misnamed(), *listing.miscased()):
                 raise InputError(error(_UNLISTED, listing.misdirection(name, file), program.origin.locate()))
             declared = connection.declarations()
     except FaultError as fault:
@@ -159,6 +164,10 @@ def _define(request: Request, loader: Loader) -> Definition[_Loaded]:
     if not is_copy and (source := listing.newer_source()):
         fix = "build it again" + " from clean, as with `make -B`" * (source.name in BUILD_FILES)
         message = printable(f"{program.file.name} is older than {source.name}; {fix}")
+        raise InputError(error("program-outdated", message, program.origin.locate()))
+    sources = listing.sources()
+    if not is_copy and (source := edited_since_built(program.file, sources)):
+        message = printable(f"{program.file.name} is the same as before {source.name} was edited; build it again")
         raise InputError(error("program-outdated", message, program.origin.locate()))
     check_units(request, (variable for _, variable in declared))
     outputs = {variable.name for _, variable in declared if variable.role == "output"}
@@ -169,7 +178,7 @@ def _define(request: Request, loader: Loader) -> Definition[_Loaded]:
     return Definition(
         program.file.name,
         {variable.name: variable for _, variable in declared},
-        (program.file, *listing.sources()),
+        (program.file, *sources),
         (declared, listing),
         motions={variable.name: "stepwise" for word, variable in declared if word == "discrete"},
         searched=(program.file,),

@@ -92,7 +92,8 @@ class ClassRunner(Runner):
         for at, name in self._places:
             values[name] = inputs[at]
         self._dt = dt
-        self._step(time, dt)
+        if (returned := self._step(time, dt)) is not None:
+            self._check_returned(returned)
         try:
             if len(values) == self._count:
                 return as_doubles(self._get(values))
@@ -133,6 +134,15 @@ class ClassRunner(Runner):
                 raise MistakeError(f"did not set self.{port.name} in {method}; set each output there", at, port.name)
             check_number(port, values[port.name])
         return array("d", self._get(values))
+
+    def _check_returned(self, returned: object) -> None:
+        """It may return what its ports hold, as for a test of its own."""
+        for port in self._shown if isinstance(returned, Mapping) else ():
+            assert isinstance(returned, Mapping)
+            given, held = returned.get(port.name), self._values.get(port.name)
+            if isinstance(given, Real) and isinstance(held, Real) and abs(float(given) - float(held)) > 0:
+                message = f"returns a value for {port.name}, which no port gets; set self.{port.name} to it"
+                raise MistakeError(message, self._place_of("step"), port.name)
 
     def _check_change(self, name: str, given: float | None) -> None:
         """`review` has judged each assignment that spells the name. This finds those by `setattr` and the like."""

@@ -36,7 +36,7 @@ def main() -> None:
                     np.random.seed(zlib.crc32(f"{job.seed} {job.path}".encode()))
                 reply.outputs = list(runner.start(decode(body)))
             else:
-                reply.outputs = list(runner.guarded(runner.advance, *decode(body)))
+                reply.outputs = list(runner.guarded(runner.step, *decode(body)))
             if in_threads:
                 raise runner.fault(in_threads[0])
         except FaultError as fault:

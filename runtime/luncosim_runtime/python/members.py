@@ -8,7 +8,7 @@ from dataclasses import is_dataclass
 from inspect import isasyncgenfunction, iscoroutinefunction, isgeneratorfunction
 from typing import NamedTuple
 
-from luncosim_core.diagnostics import Location
+from luncosim_core.diagnostics import Location, advice
 from luncosim_core.program import Declaration
 from luncosim_core.spelling import misspelt
 from luncosim_runtime.python.code import Module
@@ -24,6 +24,7 @@ from luncosim_runtime.python.liveness import (
     spelt,
     targets_of,
 )
+from luncosim_runtime.python.losses import hushed_reads, restarted_sums, stored_over
 from luncosim_runtime.python.modules import tree_of
 from luncosim_runtime.python.runner import MistakeError
 from luncosim_runtime.python.slips import PLAIN_DECORATORS
@@ -75,6 +76,8 @@ class Members:
         self._idle = idle_nodes(trees, own, {node for node, key in keys.items() if key in declared})
         self._edges: dict[_Key, set[_Key]] = defaultdict(set)
         self._lends: set[_Method] = set()  # those that hand the instance to other code
+        self._nodes = nodes
+        self._stored_over = set(self._find_stored_over())
         for method in self._methods:
             self._read(method)
         starts = [name for name in dir(chosen) if name in _HOOKS or name.startswith("__")]
@@ -134,6 +137,37 @@ class Members:
             at = Location(self._declared[name].file, self._declared[name].line)
             yield MistakeError(f"never sets its State {name} in code that runs; set it, or make it a Parameter", at)
         yield from self._lost_by_overriding(unset)
+        if not self._lends and not self._has_other_code() and not is_reflective(self._nodes):
+            yield from self._restarted_sums()
+            yield from self._hushed_reads()
+
+    def _find_stored_over(self) -> Iterator[ast.expr]:
+        hooks = [
+            next((it for it in self._methods if it.code.name == name), None)
+            for name in _HOOKS
+            if getattr(self._class, name, None) is not getattr(object, name, None)
+        ]
+        known = [it.code for it in hooks if it and it.me == "self"]
+        called = {it.key(node) for it in self._methods for node in ast.walk(it.code) if is_load(node)}
+        if len(known) == len(hooks) and called.isdisjoint(_HOOKS) and not self._has_other_code():
+            yield from stored_over(known, self._declared, {it.code.name for it in self._methods})
+
+    def _restarted_sums(self) -> Iterator[MistakeError]:
+        read = {it.attr for it in self._nodes if isinstance(it, ast.Attribute) and is_load(it)}
+        unread = [name for name, it in self._declared.items() if it.role == "state" and name not in read]
+        for method in [it for it in self._methods if it.code.name == "step"][:1]:
+            for statement, name in restarted_sums(method.code, unread):
+                fix = "add to it with +=, or make it an Output if one step's share is meant"
+                yield MistakeError(f"begins its State {name} afresh in each step; {fix}", method.at(statement))
+
+    def _hushed_reads(self) -> Iterator[MistakeError]:
+        known = {*dir(self._class), *_attributes_set(self._nodes)}
+        for method in (it for it in self._methods if it in self._live):
+            for node in hushed_reads(method.code):
+                if isinstance(name := method.key(node), str) and name not in known and not name.startswith("__"):
+                    fix = advice(name, known, "set it, or catch AttributeError if it may be missing")
+                    message = f"reads self.{name}, which nothing sets, and its `except` hides that; {fix}"
+                    yield MistakeError(message, Location(method.file, node.lineno))
 
     def _lost_by_overriding(self, unset: Sequence[str]) -> Iterator[MistakeError]:
         running = {it.code.name: it for it in reversed(self._methods) if it in self._live}
@@ -170,6 +204,8 @@ class Members:
                     self._lends.add(method)
                 case ast.Name(variable, ast.Load()):
                     found = [(method, variable)]
+            if targets and self._stored_over.issuperset(targets):
+                continue
             keys = [method.key(it) for it in targets if not shared]
             for key in keys or [method]:
                 # A property's setter may do anything with its value, and a method that nothing calls does nothing.

@@ -119,6 +119,8 @@ class Reading:
             for place in original, *others:
                 self._watch(glob.escape(str(place)))
             self._watch(f"{glob.escape(str(original))}/**")
+            for meant in listing.in_other_case(original):
+                self._astray.setdefault((file, meant), self._fault(listing.misdirection(relative, meant)))
             # A folder counts only if it holds listed files: many a program makes an `out` of its own.
             folders = {Path(it).parent for it in listing.files} - {self._folder}
             for meant in (it for it in others if it in folders or listing.holds(it)):

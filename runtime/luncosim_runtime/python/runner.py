@@ -5,6 +5,7 @@ import reprlib
 from abc import ABC, abstractmethod
 from array import array
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from threading import get_ident
 from traceback import walk_tb
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ from luncosim_core.diagnostics import FaultError, Location
 from luncosim_core.text import printable
 from luncosim_runtime.cosim.child import TIMED_OUT
 from luncosim_runtime.python.code import Declared, Job
+from luncosim_runtime.python.invalid import noticing_nan
 from luncosim_runtime.python.modules import Modules
 from luncosim_runtime.python.watchdog import TimedOut
 
@@ -54,6 +56,7 @@ class Runner(ABC):
         self.printed: list[str] = []  # for its owner to take
         self.modules = Modules(job, self._print)
         self.subject: object = None  # the object whose attributes `parts` gives, if there is one
+        self.step: Callable[..., Sequence[float]] = self._watched(self.advance)
 
     @abstractmethod
     def load(self) -> Sequence[Declared]: ...
@@ -82,7 +85,7 @@ class Runner(ABC):
         self.printed.clear()
         self.modules = Modules(self.job, self._print)
         self.guarded(self.load)
-        return self.guarded(self.begin, inputs)
+        return self.guarded(self._watched(self.begin), inputs)
 
     def guarded(self, work: Callable[..., Result], *arguments: object) -> Result:
         try:
@@ -122,6 +125,10 @@ class Runner(ABC):
         else:
             what = f"raised {': '.join(filter(None, (type(problem).__name__, text)))}; {self.hint(problem)}"
         return FaultError(kind, self.job.path, printable(f"{self.name} {what}"), Location(file, line or 1))
+
+    def _watched(self, work: Callable[..., Sequence[float]]) -> Callable[..., Sequence[float]]:
+        fault = partial(MistakeError, "made a NaN in NumPy; keep the argument in range, or test with np.isnan")
+        return noticing_nan(work, self.job.code.modules, fault) if self.job.seeds_numpy else work
 
     def _print(self, *values: object, sep: str | None = " ", file: Any = None, **others: Any) -> None:
         if file is not None:

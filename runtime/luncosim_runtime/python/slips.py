@@ -1,13 +1,15 @@
 """Code that Python accepts and then ignores: a second definition, a stray hook, a result that goes nowhere."""
 
 import ast
+import builtins
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 
-from luncosim_core.diagnostics import Diagnostic, Location, error
+from luncosim_core.diagnostics import Diagnostic, Location, advice, error
 from luncosim_runtime.python.code import Module
-from luncosim_runtime.python.liveness import Assignment, Function, is_load, spelt, targets_of
+from luncosim_runtime.python.liveness import Assignment, Function, is_load, is_reflective, spelt, targets_of
+from luncosim_runtime.python.losses import hushed_reads
 from luncosim_runtime.python.modules import tree_of
 
 PLAIN_DECORATORS = frozenset({"abstractmethod", "cached_property", "classmethod", "property", "staticmethod"})
@@ -25,6 +27,7 @@ def _slips(tree: ast.Module) -> Iterator[tuple[int, str]]:
     named = {it.id for it in nodes if isinstance(it, ast.Name)}
     members = {it for node in nodes if isinstance(node, ast.ClassDef) for it in _unnested(node)}
     probes = {it for node in nodes if isinstance(node, ast.Try | ast.With) for it in node.body}  # to see if they raise
+    yield from _hushed_names(tree, nodes)
     for node in nodes:
         for before, after in pairwise(node.body if isinstance(node, Function) else ()):
             if isinstance(before, ast.Return) and isinstance(after, Assignment):
@@ -40,6 +43,17 @@ def _slips(tree: ast.Module) -> Iterator[tuple[int, str]]:
             case ast.Expr(ast.Compare() | ast.BinOp() | ast.Attribute(ast.Name("self")) as value):
                 if node not in probes and not any(isinstance(it, ast.Call) for it in ast.walk(value)):
                     yield node.lineno, "nothing takes this value; assign it with =, or call it with ()"
+
+
+def _hushed_names(tree: ast.Module, nodes: list[ast.AST]) -> Iterator[tuple[int, str]]:
+    known = {"inputs", "outputs", "__file__", *vars(builtins)}
+    known |= {spelt(it) for it in nodes if not is_load(it)}
+    for field in "name", "asname", "arg", "rest":  # of definitions, imports, arguments and patterns
+        known |= {name.partition(".")[0] for it in nodes if (name := getattr(it, field, None)) and type(name) is str}
+    for node in () if "*" in known or is_reflective(nodes) else hushed_reads(tree):
+        if isinstance(node, ast.Name) and node.id not in known:
+            fix = advice(node.id, known, "define it, or catch NameError if it may be missing")
+            yield node.lineno, f"nothing defines {node.id}, and the `except` hides that; {fix}"
 
 
 def _end_of_equals(statement: ast.Assign) -> int:

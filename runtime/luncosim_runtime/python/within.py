@@ -34,7 +34,7 @@ class Within:
         try:  # as `guarded` does, without the cost of another call
             try:
                 runner.call = [get_ident()]
-                return runner.advance(time, dt, inputs)
+                return runner.step(time, dt, inputs)
             finally:
                 runner.call = None
                 if runner.printed:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, warning
 from luncosim_core.readings import ClauseResult
+from luncosim_core.text import comparison
 from luncosim_runtime.scene.recent import Recent
 from luncosim_runtime.verification.binding import Claim
 from luncosim_runtime.verification.blocks import Block, Blocks
@@ -365,7 +366,7 @@ def _claimed(claim: Claim, verdict: Verdict) -> Verdict:
         return Verdict("pass", is_lasting=verdict.is_lasting, analysis=verdict.analysis)
     if verdict.status != "fail":
         return Verdict(verdict.status, verdict.reason and f"{claim.what}: {verdict.reason} ({at})")
-    shown = f": {it.observed:.4g} {it.relation} {it.limit:.4g} {it.unit}".rstrip() if (it := verdict.margin) else ""
+    shown = f": {comparison(it.observed, it.relation, it.limit)} {it.unit}".rstrip() if (it := verdict.margin) else ""
     reason = f"{claim.what} is violated{shown} ({at})"
     return replace(verdict, reason=reason) if claim.is_required else Verdict("inconclusive", reason)
 

@@ -1,0 +1,68 @@
+"""Values that a class loses as it runs: stored over, begun again in each step, or given up to an `except`."""
+
+import ast
+from collections.abc import Collection, Iterator, Sequence
+
+from luncosim_runtime.python.liveness import Function, is_load, is_pure, spelt
+
+
+def _own(node: ast.AST) -> str:
+    return node.attr if isinstance(node, ast.Attribute) and ast.unparse(node.value) == "self" else ""
+
+
+def stored_over(hooks: Sequence[Function], ports: Collection[str], coded: Collection[str]) -> Iterator[ast.expr]:
+    """Targets that the hooks, run in this order, set again before anything can read them.
+
+    The `coded` attributes, such as properties, may read any other.
+    """
+    waiting: dict[str, ast.expr] = {}
+    for hook in hooks:
+        if hook.name == "step":  # the ports have shown their values at time 0
+            waiting = {name: it for name, it in waiting.items() if name not in ports}
+        for statement in hook.body:
+            nodes = list(ast.walk(statement))
+            bases = {it.value for it in nodes if _own(it)}
+            for node in nodes:
+                is_lent = spelt(node) == "self" and node not in bases
+                if is_lent or _own(node) in coded or isinstance(node, ast.Return) or not is_pure(node):
+                    waiting.clear()
+                elif isinstance(node, ast.AugAssign) or is_load(node):
+                    waiting.pop(spelt(node.target if isinstance(node, ast.AugAssign) else node), None)
+            match statement:
+                case ast.Assign([target]) if (name := _own(target)) and name not in coded:
+                    yield from [waiting[name]] if name in waiting else []
+                    waiting[name] = target
+
+
+def restarted_sums(step: Function, unread: Collection[str]) -> Iterator[tuple[ast.stmt, str]]:
+    """Where a state that nothing reads begins afresh, only to end as one step's share of a sum."""
+    dt = step.args.args[-1].arg if step.args.args else ""
+    for name in unread:
+        stores = [
+            it
+            for it in ast.walk(step)
+            if isinstance(it, ast.Assign | ast.AugAssign) and name in map(_own, ast.iter_child_nodes(it))
+        ]
+        first = min(stores, key=lambda it: it.lineno, default=None)
+        if isinstance(first, ast.Assign) and first in step.body:
+            yield from [(first, name)] * any(_has_factor(it.value, dt) for it in stores)
+
+
+def _has_factor(node: ast.expr, name: str) -> bool:
+    match node:
+        case ast.BinOp(left, ast.Mult(), right):
+            return any(ast.unparse(it) == name or _has_factor(it, name) for it in (left, right))
+        case ast.BinOp(left, ast.Div()):
+            return _has_factor(left, name)
+    return False
+
+
+def hushed_reads(code: ast.AST) -> Iterator[ast.Name | ast.Attribute]:
+    """What is read to set an attribute or an entry, in a `try` that goes on after any exception."""
+    for node in (it for it in ast.walk(code) if isinstance(it, ast.Try)):
+        is_broad = all(not it.type or spelt(it.type) in ("Exception", "BaseException") for it in node.handlers)
+        if node.handlers and is_broad and not any(isinstance(it, ast.Raise) for it in ast.walk(node.handlers[0])):
+            inner = [it for statement in node.body for it in ast.walk(statement)]
+            sets = any(isinstance(it, ast.Attribute | ast.Subscript) and not is_load(it) for it in inner)
+            if sets and not any(isinstance(it, ast.Try) for it in inner):
+                yield from (it for it in inner if isinstance(it, ast.Name | ast.Attribute) and is_load(it))
