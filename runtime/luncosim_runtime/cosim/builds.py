@@ -9,7 +9,7 @@ from pathlib import Path
 from luncosim_core.folders import state_folder, write_whole
 from luncosim_runtime.cosim.built_from import BUILD_FILES, code_of
 
-_REBUILT_S = 1.0  # a copy writes its files closer together
+_REBUILT_S = 0.01  # a compiler takes longer, and a copy mostly less
 
 
 def edited_since_built(program: Path, sources: Sequence[Path]) -> Path | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from luncosim_core.build import TOOL, build_identity, package_digest
 from luncosim_runtime.cosim.listing import Listing, listing_of
+from luncosim_runtime.cosim.variables import VARIABLE, address_of, name_in
 from luncosim_runtime.evidence.lookups import PATTERN, Address
 from luncosim_runtime.evidence.store import Lookup
 from luncosim_runtime.scene.assets import AssetError, Assets
@@ -26,6 +27,12 @@ def content_digest(content: bytes) -> str:
     # Git may have given a text file a Windows checkout's line ends. No text has a null.
     text = content if b"\0" in content else content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
     return hashlib.sha256(text).hexdigest()[:16]
+
+
+def _worded(address: str) -> str:
+    if address.startswith(VARIABLE):
+        return f"the environment variable {name_in(address)}"
+    return f"what {address.removeprefix(PATTERN)} leads to"
 
 
 class Sources:
@@ -63,13 +70,15 @@ class Sources:
         """The files that differ. If none does, what would now make a run read other files."""
         if edited := [name for name, was in digests.items() if name != _CLASS_FILES and self._now(name) != was]:
             return edited
-        moved = [f"what {it.address.removeprefix(PATTERN)} leads to" for it in lookups if self._has_moved(it, digests)]
+        moved = [_worded(it.address) for it in lookups if self._has_moved(it, digests)]
         return moved + [_CLASS_FILES] * (digests.get(_CLASS_FILES) != self._class_files(_modelica(digests)))
 
     def _listing(self, program: Path, listed: Iterable[Path] = ()) -> Listing:
         return listing_of(program, listed, (self._assets.twin.root, *self._assets.libraries))
 
     def _has_moved(self, lookup: Lookup, used: Iterable[str]) -> bool:
+        if lookup.address.startswith(VARIABLE):
+            return address_of(name_in(lookup.address)) != lookup.address
         written_in = self._file(lookup.written_in)
         if written_in and lookup.address.startswith(PATTERN):
             listing = self._listing(written_in, filter(None, map(self._file, used)))

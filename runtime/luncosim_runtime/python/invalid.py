@@ -6,8 +6,6 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
-import numpy as np
-
 from luncosim_core.diagnostics import Location
 from luncosim_runtime.python.code import Module
 from luncosim_runtime.python.liveness import is_load, spelt
@@ -32,6 +30,8 @@ def noticing_nan(
     """The fault is raised afterwards, since the program could catch it."""
     if any(map(_expects_nan, modules)):
         return work
+    import numpy as np  # late, as most programs with a process of their own do without it
+
     own, places = {it.file for it in modules}, list[Location]()
 
     def note(_kind: str, _flags: int) -> None:

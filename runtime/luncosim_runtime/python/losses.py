@@ -21,7 +21,7 @@ def stored_over(hooks: Sequence[Function], ports: Collection[str], coded: Collec
             waiting = {name: it for name, it in waiting.items() if name not in ports}
         for statement in hook.body:
             nodes = list(ast.walk(statement))
-            bases = {it.value for it in nodes if _own(it)}
+            bases = {it.value for it in nodes if isinstance(it, ast.Attribute) and _own(it)}
             for node in nodes:
                 is_lent = spelt(node) == "self" and node not in bases
                 if is_lent or _own(node) in coded or isinstance(node, ast.Return) or not is_pure(node):

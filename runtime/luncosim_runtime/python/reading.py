@@ -7,6 +7,7 @@ What it looks for in vain is noted too, since a file that appears there later wo
 
 import glob
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -16,6 +17,7 @@ from traceback import walk_stack
 from typing import Any
 
 from luncosim_core.diagnostics import FaultError, Location
+from luncosim_runtime.cosim.variables import address_of
 from luncosim_runtime.python.code import Job
 
 
@@ -46,6 +48,7 @@ class Reading:
 
     def install(self) -> None:
         os.stat, os.access = self._audited(os.stat), self._audited(os.access)  # `exists` and its like call these
+        self._watch_environment()
         sys.addaudithook(self._audit)
         sys.meta_path.append(self)
 
@@ -63,6 +66,19 @@ class Reading:
         for folder in path or sys.path:
             for ending in ".py", "/__init__.py":
                 self._audit("os.stat", (f"{folder or '.'}/{name.rpartition('.')[2]}{ending}",))
+
+    def _watch_environment(self) -> None:
+        """Only for names that the program spells: libraries read many, and a copy reads them all."""
+        words = {it for module in self._job.code.modules for it in re.findall(rb"[\"'](\w+)(?=[\"'])", module.source)}
+        unread = {name: address_of(name) for name in map(os.fsdecode, words)}
+        plain = type(os.environ).__getitem__
+
+        def read(environment: Any, name: Any) -> Any:
+            if name in unread:
+                self._fresh.append(unread.pop(name))
+            return plain(environment, name)
+
+        type(os.environ).__getitem__ = read  # type: ignore[method-assign]
 
     def _audited(self, plain: Any) -> Any:
         def audited(path: Any, *others: Any, **options: Any) -> Any:

@@ -10,6 +10,7 @@ from pathlib import Path
 from time import time_ns
 
 from luncosim_runtime.cosim.clock import Clock
+from luncosim_runtime.cosim.variables import VARIABLE
 from luncosim_runtime.evidence.lookups import PATTERN, Address
 from luncosim_runtime.evidence.sources import Sources, content_digest
 from luncosim_runtime.evidence.store import Lookup
@@ -89,7 +90,7 @@ class Inputs:
         self._digests = Sources(_plain(self._setup)).digests(self._ran.items(), self._setup.assembly.packages, searched)
 
     def note_sought(self, program: Path, pattern: str) -> None:
-        self._sought[Address(PATTERN + pattern, program)] = None
+        self._sought[Address(pattern if pattern.startswith(VARIABLE) else PATTERN + pattern, program)] = None
 
     def read_module(self, address: str, importer: str) -> tuple[str, str]:
         """A script may compute a module's name, so only the run knows all that it imports."""
