@@ -16,7 +16,8 @@ from luncosim_runtime.scene.mechanics import Mechanics, Pose
 from luncosim_runtime.scene.origin import Origin
 from luncosim_runtime.scene.program_forms import Setting
 from luncosim_runtime.scene.routes import Routes
-from luncosim_runtime.scene.surroundings import Surroundings
+from luncosim_runtime.scene.surroundings import MOON, Anchor, Surroundings
+from luncosim_runtime.terrain.globe import SiteFrame
 
 DEFAULT_TICK_S = 1 / 60
 _FINER_STEPS = 2000  # that a finer run aims to take at least
@@ -176,6 +177,14 @@ class Mission(Struct, frozen=True):
     def models(self) -> list[ProgramPrim]:
         """The programs that have ports."""
         return [program for program in self.programs if not program.is_script]
+
+    def site_frame(self) -> SiteFrame | None:
+        """None unless the scene stands on the Moon."""
+        site = self.surroundings.site
+        anchor = self.surroundings.placements.get(site)
+        if not isinstance(anchor, Anchor) or anchor.body != MOON:
+            return None
+        return SiteFrame(anchor.latitude, anchor.longitude, anchor.height, self.entities[site].pose.position)
 
 
 def is_cut_short(diagnostics: Iterable[Diagnostic]) -> bool:

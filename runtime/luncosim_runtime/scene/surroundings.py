@@ -2,13 +2,18 @@
 
 import math
 from collections.abc import Mapping
+from pathlib import Path
 
 from msgspec import Struct, field
 
 from luncosim_runtime.scene.mechanics import Shape
+from luncosim_runtime.scene.origin import Origin
+from luncosim_runtime.terrain.elevation_model import elevation_model
+from luncosim_runtime.terrain.globe import MOON_RADIUS
+from luncosim_runtime.terrain.ground import Ground
 
 SUN, MOON, EARTH = 10, 301, 399
-RADII = {SUN: 695_700_000.0, MOON: 1_737_400.0, EARTH: 6_371_008.8}
+RADII = {SUN: 695_700_000.0, MOON: MOON_RADIUS, EARTH: 6_371_008.8}
 J2000 = 2_451_545.0
 # The largest size of each of the Sun light's angles, with room for a rounded pi. More than that means degrees.
 MOST_AZIMUTH, MOST_ELEVATION = math.tau + 1e-3, math.pi / 2 + 1e-3
@@ -64,6 +69,13 @@ class Occluder(Struct, frozen=True):
     shape: Shape
 
 
+class DemLayer(Struct, frozen=True):
+    path: str
+    file: Path
+    files: tuple[Path, ...]  # with the image that a label points to
+    origin: Origin
+
+
 class Surroundings(Struct, frozen=True):
     site: str = ""  # the prim whose anchor places the scene itself
     placements: Mapping[str, Placement] = field(default_factory=dict)  # by prim, the site among them
@@ -75,6 +87,10 @@ class Surroundings(Struct, frozen=True):
     wifi: tuple[Radio, ...] = ()
     occluders: tuple[Occluder, ...] = ()
     terrain: frozenset[str] = frozenset()  # prims that say they are ground
+    elevation: tuple[DemLayer, ...] = ()  # if there are any, the site is on the Moon
+
+    def ground(self) -> Ground:
+        return Ground(elevation_model(layer.file) for layer in self.elevation)
 
     def place_of(self, path: str) -> str:
         """The nearest placed prim at or above this one, or else the site."""

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,8 +13,9 @@ from numpy.typing import NDArray
 from pxr import Gf, Sdf, Tf, Usd, UsdGeom, UsdPhysics, Vt
 
 from luncosim_core.diagnostics import Adviser, Diagnostic, InputError, error, raise_errors, warning
+from luncosim_runtime.scene.assets import AssetError
 from luncosim_runtime.scene.mechanics import Matrix, Pose, Vector
-from luncosim_runtime.scene.origin import Origin
+from luncosim_runtime.scene.origin import COMMAND_LINE, Origin
 from luncosim_runtime.scene.program_forms import Forms
 from luncosim_runtime.scene.read.layers import Layers
 from luncosim_runtime.scene.read.memory import Memory
@@ -237,6 +239,15 @@ class Prim:
         if value not in choices:
             raise self.refusal(name, f"cannot be {value!r}; use one of {', '.join(choices)}")
         return choices[choices.index(value)]
+
+    def resolve(self, name: str, address: str, origin: Origin) -> Path:
+        layers = self.reading.layers
+        try:
+            return layers.assets.resolve(
+                address, Path(layers.root.file if origin.file == COMMAND_LINE else origin.file)
+            )
+        except AssetError as problem:
+            raise self.refusal(name, f"cannot be read: {problem}", "missing-asset") from None
 
     def vector(self, name: str, default: Vector = (0.0, 0.0, 0.0)) -> Array:
         value = self.value(name)

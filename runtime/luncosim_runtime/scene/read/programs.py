@@ -9,9 +9,8 @@ from msgspec.structs import replace
 from pxr import Sdf
 
 from luncosim_core.readings import Direction, EventSeverity
-from luncosim_runtime.scene.assets import AssetError
 from luncosim_runtime.scene.mission import AuthoredPort, EventPrim, PortAddress, ProgramPrim
-from luncosim_runtime.scene.origin import COMMAND_LINE, Origin
+from luncosim_runtime.scene.origin import Origin
 from luncosim_runtime.scene.program_forms import CLASS, FILES, START_TIME, TIMEOUT, TOLERANCE, ProgramForm, Setting
 from luncosim_runtime.scene.read.arcs import is_new_to_part
 from luncosim_runtime.scene.read.layers import DISPLAY_TYPES
@@ -124,7 +123,7 @@ def _setting(prim: Prim, name: str, default: Setting | tuple[str, ...]) -> Setti
 def _files(prim: Prim) -> tuple[Path, ...]:
     if not isinstance(listed := prim.value(FILES), Sdf.AssetPathArray | None):
         raise prim.refusal(FILES, f"is no list of assets; write `asset[] {FILES} = [@table.csv@]`")
-    return tuple(_resolved(prim, FILES, item.authoredPath, prim.origin(FILES)) for item in listed or ())
+    return tuple(prim.resolve(FILES, item.authoredPath, prim.origin(FILES)) for item in listed or ())
 
 
 def read_period(prim: Prim) -> tuple[float | None, Origin]:
@@ -276,12 +275,4 @@ def _address(prim: Prim) -> str:
 def _source_file(prim: Prim, origin: Origin) -> Path:
     if not _address(prim):
         raise prim.refusal(_ASSET, "is missing; name the program's file", "missing-asset")
-    return _resolved(prim, _ASSET, _address(prim), origin)
-
-
-def _resolved(prim: Prim, name: str, address: str, origin: Origin) -> Path:
-    layers = prim.reading.layers
-    try:
-        return layers.assets.resolve(address, Path(layers.root.file if origin.file == COMMAND_LINE else origin.file))
-    except AssetError as problem:
-        raise prim.refusal(name, f"cannot be read: {problem}", "missing-asset") from None
+    return prim.resolve(_ASSET, _address(prim), origin)

@@ -14,6 +14,7 @@ from luncosim_runtime.scene.mechanics import Shape
 from luncosim_runtime.scene.mission import is_cut_short
 from luncosim_runtime.scene.read.prims import Prim, Reading, as_vector, pose_of
 from luncosim_runtime.scene.read.shapes import GEOMETRY_TYPES, read_shape
+from luncosim_runtime.scene.read.terrain import with_terrain
 from luncosim_runtime.scene.surroundings import (
     EARTH,
     J2000,
@@ -55,6 +56,7 @@ def read_surroundings(reading: Reading) -> Surroundings:
         occluders=tuple(reading.each(prims, _occluder)),
         terrain=frozenset(prim.path for prim in prims if "LunCoTerrainAPI" in prim.schemas),
     )
+    found = with_terrain(reading, found)
     _check_peers(reading, radios)
     if placements:
         _check_places(reading, found)

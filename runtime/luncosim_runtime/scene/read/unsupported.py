@@ -73,8 +73,8 @@ def refuse_unsupported(prim: Prim) -> None:
             raise prim.refusal("", f"applies {schema}, which is not supported; {fix}", "unsupported", origin)
     for name in sorted(prim.authored & {"lunco:layer", "lunco:assetMode"}):
         kind = prim.text(name)
-        if kind not in ("", "shader", "scene", "mesh") and prim.flag("lunco:layer:enabled", True):
-            message = f"is {kind!r}: ground that is built from layers is not supported; {_TERRAIN}"
+        if kind not in ("", "shader", "scene", "mesh", "layered", "dem") and prim.flag("lunco:layer:enabled", True):
+            message = f"is {kind!r}: of the layers that shape the ground, only `dem` is supported; {_TERRAIN}"
             raise prim.refusal(name, message, "unsupported")
     if "lunco:synthesizer" in prim.authored and prim.text("lunco:synthesizer") not in _SYNTHESIZERS:
         raise prim.refusal(
