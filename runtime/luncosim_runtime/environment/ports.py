@@ -40,7 +40,7 @@ def environment_ports(mission: Mission) -> Iterator[PhysicsPort]:
 def placeholders(mission: Mission) -> Iterator[tuple[str, str, str]]:
     """The prim and the name of each probe's port that this scene cannot compute, and why."""
     found = mission.surroundings
-    site = "author lunco:anchor:lat, lunco:anchor:lon and lunco:time:epochJd"
+    site = "author lunco:anchor:lat, lunco:anchor:lon and lunco:time:epoch"
     for path in filter(mission.entities.__contains__, found.probes):
         if not found.place_of(path):
             yield from ((path, name, f"the scene has no site; {site}") for name in axes("earth_mount"))

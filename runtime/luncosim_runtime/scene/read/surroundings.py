@@ -9,9 +9,11 @@ from functools import partial
 import numpy as np
 from msgspec.structs import replace
 
+from luncosim_core.dates import EXAMPLE
 from luncosim_core.diagnostics import Diagnostic, advice, error, warning
 from luncosim_runtime.scene.mechanics import Shape
 from luncosim_runtime.scene.mission import is_cut_short
+from luncosim_runtime.scene.read.epochs import EPOCH, ORBIT_EPOCH, date_of, read_epoch
 from luncosim_runtime.scene.read.prims import Prim, Reading, as_vector, pose_of
 from luncosim_runtime.scene.read.shapes import GEOMETRY_TYPES, read_shape
 from luncosim_runtime.scene.read.terrain import with_terrain
@@ -33,9 +35,7 @@ from luncosim_runtime.scene.surroundings import (
     Surroundings,
 )
 
-_EPOCH = "lunco:time:epochJd"
 _ORBIT_SIZE = "lunco:orbit:semiMajorAxisM"
-_DATES = (2_341_972.5, 2_524_593.5)  # the years 1700 and 2200
 _FLOAT_DIGITS = 6  # so many survive in a `float`
 _DEFAULT_INTENSITY = 50_000.0  # UsdLux's, for a DistantLight
 # LunCoSim's classes talk to all others, but for this one.
@@ -49,7 +49,7 @@ def read_surroundings(reading: Reading) -> Surroundings:
     found = Surroundings(
         site=_site(reading, placements, {radio.path for radio in radios}),
         placements=placements,
-        epoch_jd=_epoch(reading),
+        epoch_jd=read_epoch(reading),
         probes=tuple(prim.path for prim in prims if "LunCoEnvironmentProbeAPI" in prim.schemas),
         radios=radios,
         wifi=wifi,
@@ -97,7 +97,7 @@ def _orbit(prim: Prim) -> Orbit:
         _angle(prim, f"lunco:orbit:{name}Deg", 0, most)
         for name, most in (("inclination", 180), ("raan", 360), ("argPeriapsis", 360), ("meanAnomaly", 360))
     )
-    return Orbit(body, axis, eccentricity, inclination, node, periapsis, anomaly, _date(prim, "lunco:orbit:epochJd"))
+    return Orbit(body, axis, eccentricity, inclination, node, periapsis, anomaly, date_of(prim, ORBIT_EPOCH) or J2000)
 
 
 def _libration(prim: Prim) -> Libration:
@@ -117,19 +117,6 @@ def _site(reading: Reading, placements: dict[str, Placement], radios: set[str]) 
     return next((path for path, anchor in anchors.items() if anchor.body == MOON and path not in radios), "")
 
 
-def _epoch(reading: Reading) -> float | None:
-    dates: list[float] = []
-
-    def read(prim: Prim) -> None:
-        if prim.number(_EPOCH, 0):  # LunCoSim writes 0 for none
-            dates.append(_date(prim, _EPOCH))
-            if dates[-1] != dates[0]:
-                raise prim.refusal(_EPOCH, f"is {dates[-1]}, but the scene's date is already {dates[0]}; keep one")
-
-    reading.each(reading.prims, read)
-    return next(iter(dates), None)
-
-
 def _check_undated(reading: Reading, found: Surroundings) -> None:
     """Radios that all stand on the Moon see one another alike on any date."""
     stands_still = all(isinstance(its, Anchor) and its.body == MOON for its in found.placements.values())
@@ -142,9 +129,9 @@ def _check_undated(reading: Reading, found: Surroundings) -> None:
     first = reading.by_path[found.site or next(iter(found.placements))]
     message, at = f"{first.path} has a place but the scene has no date", first.origin().locate()
     if all(prim.is_luncosims() for prim in watchers):
-        problem = warning("no-date", f"{message}, so the sky is that of 1 January 2000; author {_EPOCH}", at)
+        problem = warning("no-date", f"{message}, so the sky is that of 1 January 2000; author {EPOCH}", at)
     else:
-        problem = error("no-date", f"{message}, so its sky is unknown; author {_EPOCH}, such as {J2000}", at)
+        problem = error("no-date", f"{message}, so its sky is unknown; author {EPOCH}, such as {EXAMPLE}", at)
     reading.diagnostics.append(problem)
 
 
@@ -188,8 +175,8 @@ def _check_placed_radio(found: Surroundings, prim: Prim) -> None:
 def _undated_orbits(reading: Reading, found: Surroundings) -> Iterator[Diagnostic]:
     name = "lunco:orbit:meanAnomalyDeg"
     for prim in (reading.by_path[path] for path in found.placements if found.epoch_jd not in (None, J2000)):
-        if prim.opinion(name) and not prim.opinion("lunco:orbit:epochJd") and not prim.is_luncosims(name):
-            message = f"{prim.path}.{name} is for 1 January 2000, not time zero; author lunco:orbit:epochJd"
+        if prim.opinion(name) and not prim.names_in(ORBIT_EPOCH) and not prim.is_luncosims(name):
+            message = f"{prim.path}.{name} is for 1 January 2000, not time zero; author {ORBIT_EPOCH}"
             yield warning("no-date", message, prim.origin(name).locate())
 
 
@@ -284,15 +271,6 @@ def _body(prim: Prim, name: str) -> int:
         message = f"is {body:g}, which is not supported; use {MOON} for the Moon or {EARTH} for the Earth"
         raise prim.refusal(name, message, "unsupported")
     return int(body)
-
-
-def _date(prim: Prim, name: str) -> float:
-    date = prim.number(name, J2000)
-    if (kind := _type_of(prim, name)) in ("float", "half"):
-        raise prim.refusal(name, f"is a {kind}, which rounds a date by hours; make it a double")
-    if not _DATES[0] <= date <= _DATES[1]:
-        raise prim.refusal(name, f"is {date}; give a Julian date from the years 1700 to 2200, such as {J2000}")
-    return date
 
 
 def _angle(prim: Prim, name: str, default: float, most: float) -> float:
