@@ -115,7 +115,7 @@ class Assembly(Struct, frozen=True, dict=True):
     def files(self) -> list[Path]:
         models = (file for placed in self.models for file in placed.model.definition.files if file.is_absolute())
         listed = (file for program in self.mission.programs for file in program.files)
-        return sorted({*self.mission.layers, *models, *listed, *self.scripts.files})
+        return sorted({*self.mission.layers, *self.mission.data_files, *models, *listed, *self.scripts.files})
 
 
 def preflight(

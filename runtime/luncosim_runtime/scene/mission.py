@@ -178,6 +178,13 @@ class Mission(Struct, frozen=True):
         """The programs that have ports."""
         return [program for program in self.programs if not program.is_script]
 
+    @property
+    def data_files(self) -> list[Path]:
+        """The one list of the data that the scene names. Evidence, records, studies and clusters all go by it."""
+        return [
+            *(file for layer in self.surroundings.elevation for file in layer.files),
+        ]
+
     def site_frame(self) -> SiteFrame | None:
         """None unless the scene stands on the Moon."""
         site = self.surroundings.site
