@@ -40,7 +40,7 @@ SCRATCH = {
     "ContactPorts": "_pairs _sole _shared",
     "Drivetrains": "_grounds _motors _stood_on loads",
     "SubstepLog": "states",
-    "SpatialEngine": "_forces _logged _breaking",
+    "SpatialEngine": "_forces _logged _breaking time _weights",
     "Contacts": "_layouts _lift _gaps pulses",
     "Treads": "_normals _inputs _restored _turns",
     "Stepper": "_lengths",

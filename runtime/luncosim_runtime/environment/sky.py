@@ -7,11 +7,21 @@ from functools import lru_cache
 from luncosim_runtime.cosim.clock import Clock
 from luncosim_runtime.environment.ephemeris import DAY_S, Ephemeris
 from luncosim_runtime.scene.mechanics import Matrix, Vector
-from luncosim_runtime.scene.surroundings import EARTH, J2000, MOON, RADII, SUN, Anchor, Libration, Orbit, Surroundings
+from luncosim_runtime.scene.surroundings import (
+    EARTH,
+    GM,
+    J2000,
+    MOON,
+    RADII,
+    SUN,
+    Anchor,
+    Libration,
+    Orbit,
+    Surroundings,
+)
 from luncosim_runtime.scene.vectors import WORLD, Transform, cross, dot, minus, out_of, plus, scaled, turned, unit
 
 NAMES = {SUN: "Sun", EARTH: "Earth", MOON: "Moon"}
-_GM = {SUN: 1.32712440041e20, EARTH: 3.986004418e14, MOON: 4.902800066e12}
 _LUNAR_DAYS = 27.3
 
 
@@ -38,7 +48,7 @@ class Sky:
         for its in self._placements.values():
             if isinstance(its, Orbit):
                 e = its.eccentricity
-                rates.append(math.sqrt(_GM[its.body] * (1 + e) / (its.semi_major_axis * (1 - e)) ** 3))
+                rates.append(math.sqrt(GM[its.body] * (1 + e) / (its.semi_major_axis * (1 - e)) ** 3))
             elif isinstance(its, Anchor) and its.body == EARTH:
                 rates.append(math.tau / DAY_S)
         return max(rates)
@@ -106,7 +116,7 @@ def _ground_axes(anchor: Anchor) -> Matrix:
 def _along(orbit: Orbit, seconds: float) -> Vector:
     """In the orbit's own plane."""
     e = orbit.eccentricity
-    mean = (orbit.mean_anomaly + seconds * math.sqrt(_GM[orbit.body] / orbit.semi_major_axis**3)) % math.tau
+    mean = (orbit.mean_anomaly + seconds * math.sqrt(GM[orbit.body] / orbit.semi_major_axis**3)) % math.tau
     eccentric = math.pi  # from here Newton's method closes in on Kepler's equation for every ellipse
     while abs(miss := eccentric - e * math.sin(eccentric) - mean) > 1e-13:
         eccentric -= miss / (1 - e * math.cos(eccentric))
@@ -116,7 +126,7 @@ def _along(orbit: Orbit, seconds: float) -> Vector:
 @lru_cache(maxsize=256)
 def _balance(point: Libration) -> float:
     """Where the two pulls just hold a turn with the pair, along their line: 0 at the primary, 1 at the secondary."""
-    share = _GM[point.secondary] / (_GM[point.primary] + _GM[point.secondary])
+    share = GM[point.secondary] / (GM[point.primary] + GM[point.secondary])
     low, high = {"L1": (0.0, 1.0), "L2": (1.0, 2.0), "L3": (-2.0, 0.0)}[point.point]
     for _ in range(50):
         at = (low + high) / 2

@@ -50,6 +50,7 @@ class Engine(Protocol):
     touches: list[Touch]  # the caller empties this
     broken: list[int]  # the joints that their loads have broken; the caller empties this too
     substeps: int  # of the last tick
+    time: float  # at the start of the tick; the caller sets this
 
     @property
     def SAVED(self) -> Saved: ...

@@ -168,6 +168,7 @@ class Physics(Strider):
         for body, slots in self._steered:
             if not driven.isdisjoint(slots):
                 self.engine.move_to(body, [cells[slot] for slot in slots])
+        self.engine.time = tick * self._clock.tick_s
         self.engine.advance(self._loads)
 
     def publish(self) -> None:

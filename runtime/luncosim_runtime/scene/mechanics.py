@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
+from luncosim_runtime.scene.central import Central
 from luncosim_runtime.scene.origin import Origin
 
 if TYPE_CHECKING:
@@ -230,7 +231,7 @@ class Mount(Struct, frozen=True):
 
 class Mechanics(Struct, frozen=True):
     planar: bool
-    gravity: Vector
+    gravity: Vector  # at the site, if it is central
     bodies: tuple[Body, ...]
     colliders: tuple[Collider, ...]
     joints: tuple[Joint, ...]
@@ -243,6 +244,7 @@ class Mechanics(Struct, frozen=True):
     actuators: tuple[Actuator, ...] = ()
     speed_caps: tuple[SpeedCap, ...] = ()
     soft_rules: SoftRules = SoftRules()
+    central: Central | None = None
 
     def soft_laws(self) -> Iterator[Softness]:
         yield from (collider.surface.softness for collider in self.colliders if collider.surface)

@@ -14,6 +14,7 @@ from luncosim_runtime.terrain.ground import Ground
 
 SUN, MOON, EARTH = 10, 301, 399
 RADII = {SUN: 695_700_000.0, MOON: MOON_RADIUS, EARTH: 6_371_008.8}
+GM = {SUN: 1.32712440041e20, EARTH: 3.986004418e14, MOON: 4.902800066e12}
 J2000 = 2_451_545.0
 # The largest size of each of the Sun light's angles, with room for a rounded pi. More than that means degrees.
 MOST_AZIMUTH, MOST_ELEVATION = math.tau + 1e-3, math.pi / 2 + 1e-3

@@ -34,6 +34,7 @@ _CONSTANTS = 6  # a body's centre of mass, then the four that bound its substeps
 
 class PlanarEngine:
     SAVED = None  # Chipmunk's bits depend on its tree of boxes and its cached impulses, which it does not show
+    time = 0.0
 
     def __init__(self, mechanics: Mechanics, tick_s: float, refinement: int = 1) -> None:
         self._mechanics = mechanics

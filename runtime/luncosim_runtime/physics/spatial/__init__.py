@@ -6,6 +6,7 @@ model, masses, placing    the compiled model; its masses; poses and velocities -
 drives, contacts, treads  what each of the solver's rows aims at
 axes                      speed limits, and friction that follows a joint's load
 stepping, passing         one substep; how many a fast body needs
+weights                   central gravity, as wrenches
 breaking, rays            overloaded joints; rays against the solids
 state, native_state       the state that outlasts a model; what is saved of MuJoCo's own
 engine                    the Engine protocol

@@ -29,6 +29,7 @@ from luncosim_runtime.physics.spatial.soft import refuse_buried, soft_substep_ra
 from luncosim_runtime.physics.spatial.state import FIELDS, drag, motion_of, new_state
 from luncosim_runtime.physics.spatial.stepping import Stepper
 from luncosim_runtime.physics.spatial.treads import Treads
+from luncosim_runtime.physics.spatial.weights import LONGEST_LEG_S, Weights
 from luncosim_runtime.physics.substeps import FEW_SUBSTEPS, Pulses, SubstepLog
 from luncosim_runtime.scene.mechanics import Collider, Mechanics, Vector
 
@@ -75,6 +76,10 @@ class SpatialEngine:
         }
         damping = max(max(body.linear_damping, body.angular_damping) for body in bodies)
         self._legs = max(1, math.ceil(min(damping / _DECAY_A_LEG, 2 * MOST_SUBSTEP_RATE) * self._whole_s - 1e-9))
+        self.time, self._weights = 0.0, None
+        if mechanics.central:
+            self._legs = max(self._legs, math.ceil(self._whole_s / LONGEST_LEG_S - 1e-9))
+            self._weights = Weights(mechanics, mechanics.central, tick_s / self._legs, self.state, self._masses.rows)
         self._drag = (
             Kernel(drag(mechanics, len(self.state)), self.state, self._masses.rows.ravel()) if damping else None
         )
@@ -141,8 +146,10 @@ class SpatialEngine:
         self._logged = 0
         if (log := self._log) and self.substeps > len(log.states):
             log.states = np.zeros((max(self.substeps, FEW_SUBSTEPS), len(self.state)))
-        for _ in range(self._legs):
+        for leg in range(self._legs):
             applied, left = wrenches + self._dragging() if self._drag else wrenches, self.substeps // self._legs
+            if self._weights:
+                applied = self._weights.added_to(applied, self.time + leg * self._tick_s / self._legs)
             while left := left - self._run(applied, left):
                 self._break_joint()
                 self._prepare(speeds, to_stride)

@@ -36,7 +36,7 @@ _READ_SOMEWHERE = re.compile(
       | lunco:program:(communicationPeriod|tolerance|sampled|timeout|compiler|files|protocol|isolated)
       | lunco:event:(name|severity|latched|qualificationTime)
       | lunco:(factor|port|feedback|triggerZone|waypoint|driveKernel|synthesizer|body|linkNode|occluder)
-      | lunco:(physics:(tick|planar)|time:epoch(Jd)?|anchor:(body|lat|lon|height))
+      | lunco:(physics:(tick|planar|gravity(Field|Degree)?|thirdBodies)|time:epoch(Jd)?|anchor:(body|lat|lon|height))
       | lunco:(link:(class|peers|maxRangeM|minElevationDeg)|libration:(primary|secondary|point))
       | lunco:(wifiNode|wifi:maxRangeM|solarTracked)
       | lunco:orbit:(body|semiMajorAxisM|eccentricity|(inclination|raan|argPeriapsis|meanAnomaly)Deg|epoch(Jd)?)
