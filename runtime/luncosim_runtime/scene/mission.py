@@ -181,7 +181,9 @@ class Mission(Struct, frozen=True):
     @property
     def data_files(self) -> list[Path]:
         """The one list of the data that the scene names. Evidence, records, studies and clusters all go by it."""
+        central = self.mechanics.central
         return [
+            *([central.harmonics.file] if central and central.harmonics else []),
             *(file for layer in self.surroundings.elevation for file in layer.files),
         ]
 
