@@ -3,4 +3,6 @@
 globe            the scene's frame on the round Moon
 elevation_model  one raster, read a block at a time
 ground           the rasters of a scene, fine ones over coarse ones
+skyline          the horizon from a point, or from each cell of a grid
+skyline_loops    its inner loops; `charts` lays out their data, and `compiled` makes them machine code
 """

@@ -53,6 +53,14 @@ class ElevationModel:
         a, b, c, d, e, f = self._to_pixels[:6]
         return d * x + e * y + f - 0.5, a * x + b * y + c - 0.5
 
+    def places(self, rows: Array, columns: Array) -> tuple[Array, Array]:
+        """The latitudes and longitudes of pixels."""
+        from rasterio.warp import transform
+
+        x, y = self.transform * (np.ravel(columns) + 0.5, np.ravel(rows) + 0.5)
+        east, north = (np.radians(it).reshape(np.shape(rows)) for it in transform(self.crs, _PLACES, x, y))
+        return north, east
+
     def covers(self, rows: Array, columns: Array) -> NDArray[np.bool_]:
         return (rows >= -0.5) & (rows <= self.rows - 0.5) & (columns >= -0.5) & (columns <= self.columns - 0.5)
 

@@ -1,0 +1,78 @@
+"""A ground's elevation models, laid out for the loops of `skyline_loops`.
+
+Those cannot call the projection library. So each model has a table of its pixels at knots on a simple map: longitude
+and latitude, or a stereographic one, whichever fits better. That is exact for cylindrical and polar products.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from luncosim_runtime.terrain import skyline_loops as loops
+from luncosim_runtime.terrain.elevation_model import ElevationModel
+from luncosim_runtime.terrain.globe import Array, angles_of, level_axes, outward
+from luncosim_runtime.terrain.skyline_loops import BLOCK, KNOTS
+
+_KEPT_BLOCKS = 1024  # memory is taken only as they are read
+_POLAR = math.radians(60)
+_INSET = 1e-3  # of a pixel, so that no knot is on the seam of a global model
+
+
+class Charts:
+    def __init__(self, models: Sequence[ElevationModel], ceiling: float) -> None:
+        self._models = models
+        head = np.zeros(loops.FIRST_MODEL + loops.ROW * len(models))
+        head[loops.MODELS_END], head[loops.CEILING] = len(head), ceiling
+        parts, self._rows = [head], head[loops.FIRST_MODEL :].reshape(-1, loops.ROW)
+        for row, model in zip(self._rows, models, strict=True):
+            _, row[: loops.ROWS], knots = min((_chart(model, it) for it in (False, True)), key=lambda it: it[0])
+            bands, stacks, at = -(-model.rows // BLOCK), -(-model.columns // BLOCK), sum(map(len, parts))
+            row[loops.ROWS :] = model.rows, model.columns, model.spacing, stacks, at, at + knots.size
+            parts += [knots.ravel(), np.full(bands * stacks, -1.0)]
+        self._cells = np.concatenate(parts)
+        self._blocks = np.empty((_KEPT_BLOCKS, BLOCK + 1, BLOCK + 1), np.float32)
+        self._places: list[int] = []
+        self.addresses = self._cells.ctypes.data, self._blocks.ctypes.data
+
+    def read_wanted(self) -> bool:
+        """Reads the block that a loop stopped for. False if there is none."""
+        if not (place := int(self._cells[loops.WANTED])):
+            return False
+        self._cells[loops.WANTED] = 0
+        if len(self._places) == _KEPT_BLOCKS:
+            self._cells[self._places], self._places = -1, []
+        index = int(np.searchsorted(self._rows[:, loops.BLOCKS_AT], place, "right")) - 1
+        band, stack = divmod(place - int(self._rows[index, loops.BLOCKS_AT]), int(self._rows[index, loops.STACKS]))
+        block = self._models[index].read(band * BLOCK, stack * BLOCK, BLOCK + 1, BLOCK + 1)
+        self._blocks[len(self._places)] = np.pad(block, [(0, BLOCK + 1 - size) for size in block.shape], "edge")
+        self._cells[place] = len(self._places) * (BLOCK + 1) ** 2
+        self._places.append(place)
+        return True
+
+
+def _chart(model: ElevationModel, is_cylinder: bool) -> tuple[float, list[float], Array]:
+    """How many pixels it is off between knots, the start of the model's row, and the knots."""
+    spread = (np.linspace(_INSET - 0.5, size - 0.5 - _INSET, 17) for size in (model.rows, model.columns))
+    north, east = model.places(*np.meshgrid(*spread))
+    latitude, longitude = north[8, 8], east[8, 8]
+    pole = math.copysign(math.pi / 2, latitude) if abs(latitude) > _POLAR else latitude
+    level, up, south = level_axes(0.0 if is_cylinder else pole, longitude)
+    axes = np.array([level, -south, up])
+    with np.errstate(all="ignore"):
+        a, b, c = axes @ outward(north, east).reshape(-1, 3).T
+        x, y = (np.arctan2(a, c), np.arctan2(b, np.hypot(a, c))) if is_cylinder else (a / (1 + c), b / (1 + c))
+        (x0, x1), (y0, y1) = ((np.nanmin(it), np.nanmax(it)) for it in (x, y))
+
+        def pixels(shares: Array) -> Array:
+            x, y = np.meshgrid(x0 + shares * (x1 - x0), y0 + shares * (y1 - y0))
+            parts = (2 * x, 2 * y, 1 - x * x - y * y)
+            if is_cylinder:
+                parts = (np.sin(x) * np.cos(y), np.sin(y), np.cos(x) * np.cos(y))
+            return np.stack(model.pixels(*angles_of(np.stack(parts, -1) @ axes)), -1)
+
+        knots = pixels(np.linspace(0, 1, KNOTS))
+        between = sum(knots[i:-1:4, j:-1:4] for i in (0, 1) for j in (0, 1)) / 4
+        misfit = np.nan_to_num(np.abs(between - pixels((np.arange(0, KNOTS - 1, 4) + 0.5) / (KNOTS - 1))), nan=1e9)
+    start = [*axes.ravel(), is_cylinder, x0, y0, (KNOTS - 1) / (x1 - x0), (KNOTS - 1) / (y1 - y0)]
+    return float(np.minimum(misfit, 1e9).mean()), start, knots

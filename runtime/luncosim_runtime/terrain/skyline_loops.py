@@ -1,0 +1,171 @@
+"""The inner loops of skylines, in the part of Python that `compiled` takes. A slope is the tangent of an elevation."""
+
+from math import atan2, floor, inf, nan, sqrt
+
+from luncosim_runtime.terrain.compiled import Doubles, Singles
+from luncosim_runtime.terrain.globe import MOON_RADIUS
+
+HIGHEST = 10_800.0  # no ground on the Moon is higher
+BLOCK, KNOTS = 256, 65
+# `charts` starts with these cells, and goes on with one row for each model, the finest first.
+MODELS_END, WANTED, SPACING_HERE, CEILING, FIRST_MODEL = range(5)
+# A row has three axes, and then these. The last two say where its knots and its blocks' places are in `charts`.
+IS_CYLINDER, X0, Y0, X_SCALE, Y_SCALE, ROWS, COLUMNS, SPACING, STACKS, KNOTS_AT, BLOCKS_AT, ROW = range(9, 21)
+# A ray has the eye's vertical and a level direction, and then these. The last three are results.
+EYE_HEIGHT, REACH, LEAST, KNOWN, POSSIBLE, GAP, RAY = range(6, 13)
+
+# Ground with no data may rise from the last known point like a crater's wall, and on from there like a massif.
+_WALL_SLOPE, _WALL_HEIGHT, _MASSIF_SLOPE = 0.7, 4500.0, 0.1
+_FIRST_STEP, _GROWTH = 0.05, 0.2
+_FAR_STEP = 1 / 192  # of the distance, once that is more than half a pixel
+_FINER = 8  # around the highest sample
+_EDGE = 0.500001
+
+
+def _mix(a: float, b: float, c: float, d: float, across: float, down: float) -> float:
+    upper = a + across * (b - a)
+    return upper + down * (c + across * (d - c) - upper)
+
+
+def _model_height(charts: Doubles, blocks: Singles, at: float, px: float, py: float, pz: float) -> float:
+    a = charts[at] * px + charts[at + 1] * py + charts[at + 2] * pz
+    b = charts[at + 3] * px + charts[at + 4] * py + charts[at + 5] * pz
+    c = charts[at + 6] * px + charts[at + 7] * py + charts[at + 8] * pz
+    if charts[at + IS_CYLINDER] > 0:
+        x, y = atan2(a, c), atan2(b, sqrt(a * a + c * c))
+    else:
+        x, y = a / (1 + c), b / (1 + c)
+    x, y = (x - charts[at + X0]) * charts[at + X_SCALE], (y - charts[at + Y0]) * charts[at + Y_SCALE]
+    if x > -1 and x < KNOTS and y > -1 and y < KNOTS:
+        i, j = min(max(floor(x), 0), KNOTS - 2), min(max(floor(y), 0), KNOTS - 2)
+        k = charts[at + KNOTS_AT] + 2 * (j * KNOTS + i)
+        m = k + 2 * KNOTS
+        row = _mix(charts[k], charts[k + 2], charts[m], charts[m + 2], x - i, y - j)
+        column = _mix(charts[k + 1], charts[k + 3], charts[m + 1], charts[m + 3], x - i, y - j)
+        last_row, last_column = charts[at + ROWS] - 1, charts[at + COLUMNS] - 1
+        if row >= -_EDGE and row <= last_row + _EDGE and column >= -_EDGE and column <= last_column + _EDGE:
+            row, column = min(max(row, 0), last_row), min(max(column, 0), last_column)
+            top, left, band, stack = floor(row), floor(column), floor(row / BLOCK), floor(column / BLOCK)
+            place = charts[at + BLOCKS_AT] + band * charts[at + STACKS] + stack
+            if charts[place] < 0:
+                charts[WANTED] = place
+                return nan
+            k = charts[place] + (top - band * BLOCK) * (BLOCK + 1) + (left - stack * BLOCK)
+            m = k + BLOCK + 1
+            return _mix(blocks[k], blocks[k + 1], blocks[m], blocks[m + 1], column - left, row - top)
+    return nan
+
+
+def height_at(charts: Doubles, blocks: Singles, x: float, y: float, z: float) -> float:
+    """Under a unit vector. NaN if it is unknown, or if a block is WANTED first."""
+    at: float = FIRST_MODEL
+    while at < charts[MODELS_END] and charts[WANTED] == 0:
+        height = _model_height(charts, blocks, at, x, y, z)
+        if height == height:
+            charts[SPACING_HERE] = charts[at + SPACING]
+            return height
+        at += ROW
+    return nan
+
+
+def _height_along(charts: Doubles, blocks: Singles, rays: Doubles, at: float, distance: float) -> float:
+    """A distance is twice the radius times the tangent of half the arc, which spares a sine and a cosine."""
+    half = distance * (0.5 / MOON_RADIUS)
+    scale = 1 / (1 + half * half)
+    up, out = (1 - half * half) * scale, 2 * half * scale
+    x, y = up * rays[at] + out * rays[at + 3], up * rays[at + 1] + out * rays[at + 4]
+    return height_at(charts, blocks, x, y, up * rays[at + 2] + out * rays[at + 5])
+
+
+def _slope(eye: float, height: float, distance: float) -> float:
+    half = distance * (0.5 / MOON_RADIUS)
+    return (height - eye - half * half * (2 * MOON_RADIUS + height + eye)) / (2 * half * (MOON_RADIUS + height))
+
+
+def _march(charts: Doubles, blocks: Singles, rays: Doubles, at: float) -> float:
+    eye, reach, least = rays[at + EYE_HEIGHT], rays[at + REACH], rays[at + LEAST]
+    known, possible, gap, peak, peak_step = -inf, -inf, 0.0, 0.0, 0.0
+    last, last_height, lost, spacing = 0.0, eye, 0.0, inf
+    distance, step = _FIRST_STEP, _FIRST_STEP
+    while distance < reach and _slope(eye, max(eye, HIGHEST), distance) > max(known, least):
+        height = _height_along(charts, blocks, rays, at, distance)
+        if height == height:
+            last, last_height, spacing = distance, height, charts[SPACING_HERE]
+            slope = _slope(eye, height, distance)
+            if slope > known:
+                known, peak, peak_step = slope, distance, step
+        elif charts[WANTED] > 0:
+            return 0
+        else:
+            if lost <= last:
+                lost = distance
+            rise = min(_WALL_SLOPE * (distance - last), _WALL_HEIGHT + _MASSIF_SLOPE * (distance - last))
+            slope = _slope(eye, min(last_height + rise, charts[CEILING]), distance)
+            if slope > possible:
+                possible, gap = slope, lost
+        step = min(_FIRST_STEP + _GROWTH * distance, max(spacing / 2, distance * _FAR_STEP))
+        distance += step
+    distance = max(peak - peak_step, _FIRST_STEP)
+    while distance < min(peak + peak_step, reach):
+        known = max(known, _slope(eye, _height_along(charts, blocks, rays, at, distance), distance))
+        distance += peak_step / _FINER
+    rays[at + KNOWN], rays[at + POSSIBLE], rays[at + GAP] = known, max(known, possible), gap
+    return 0
+
+
+def march(charts: Doubles, blocks: Singles, rays: Doubles, first: float, count: float) -> float:
+    """Fills in the rays' results. Gives the first that is not done, since a block is WANTED, or else the count."""
+    while first < count:
+        first += _march(charts, blocks, rays, first * RAY)
+        if charts[WANTED] > 0:
+            return first
+        first += 1
+    return count
+
+
+def sweep(
+    heights: Doubles,
+    slopes: Doubles,
+    hull: Doubles,
+    rows: float,
+    columns: float,
+    drift: float,
+    step: float,
+    bend: float,
+) -> float:
+    """Adds each cell's horizon to `slopes`, looking towards column 0 and `drift` rows up for each column, 0 to 1.
+
+    Parallel lines cross the grid a row apart. Each keeps the convex hull of the ground behind it, on which the horizon
+    lies, and shares its answer between the two cells that it passes. `bend` is the ground's curvature.
+    """
+    line = -floor(drift * (columns - 1)) - 1.0
+    while line < rows:
+        size, column = 0.0, 0.0
+        if line < -1:
+            column = floor((-1 - line) / drift)
+        while column < columns and line + drift * column < rows:
+            row = line + drift * column
+            top, x = floor(row), column * step
+            upper, lower = (
+                heights[max(top, 0) * columns + column],
+                heights[min(max(top + 1, 0), rows - 1) * columns + column],
+            )
+            if row > top:
+                upper += (row - top) * (lower - upper)
+            y, slope = upper - bend * x * x / 2, 0.0
+            if row > -1 and y == y:
+                while size > 2 and (hull[size - 3] - y) * (x - hull[size - 2]) >= (hull[size - 1] - y) * (
+                    x - hull[size - 4]
+                ):
+                    size -= 2
+                if size > 0:
+                    slope = (hull[size - 1] - y) / (x - hull[size - 2]) - bend * x
+                hull[size], hull[size + 1] = x, y
+                size += 2
+            if top >= 0:
+                slopes[top * columns + column] += (1 - (row - top)) * slope
+            if top >= -1 and top + 1 < rows:
+                slopes[(top + 1) * columns + column] += (row - top) * slope
+            column += 1
+        line += 1
+    return 0
