@@ -41,6 +41,7 @@ class Piloting:
         self._handling = {
             its.path: handling_of(its, mission.entities[its.path].pose) for its in mission.mechanics.vehicles
         }
+        self.traverses = mission.routes.traverses
         self._world = world
         self._waypoints = mission.routes.waypoints
         self._last_reached: dict[str, str] = {}

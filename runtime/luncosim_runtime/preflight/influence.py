@@ -23,6 +23,8 @@ def prims_using(assembly: Assembly, file: Path) -> set[str]:
     )
     scripts = assembly.mission.scripts if file in assembly.scripts.files else ()
     routes = assembly.mission.routes
+    if any(traverse.file == file for traverse in routes.traverses.values()):
+        return set(assembly.mission.entities)  # any script or vehicle may follow it
     return {
         *(interface.program.path for model in models for interface in model.interfaces),
         *(program.path for program in scripts),

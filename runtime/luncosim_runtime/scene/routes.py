@@ -33,8 +33,25 @@ class Route(Struct, frozen=True):
     tree: RouteNode
 
 
+class Station(Struct, frozen=True):
+    name: str  # empty for a mere corner of the way
+    latitude: float  # in radians
+    longitude: float
+    position: Vector  # on the ground, in the scene
+    parameters: Mapping[str, float | str | bool]  # a number that had a unit is in SI
+
+
+class Traverse(Struct, frozen=True):
+    """A route by latitude and longitude."""
+
+    path: str
+    stations: tuple[Station, ...]  # at least one
+    file: Path | None
+
+
 @dataclass(frozen=True)
 class Routes:
     waypoints: Mapping[str, str] = field(default_factory=dict)  # each marker, by the path of a zone of its own
     by_vessel: Mapping[str, Route] = field(default_factory=dict)
     files: frozenset[Path] = frozenset()
+    traverses: Mapping[str, Traverse] = field(default_factory=dict)  # by prim

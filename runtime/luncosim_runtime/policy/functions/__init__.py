@@ -17,6 +17,7 @@ from luncosim_runtime.policy.functions import (  # noqa: F401 - they fill the re
     rays,
     refused,
     selection,
+    stations,
     timelines,
     trees,
     vectors,

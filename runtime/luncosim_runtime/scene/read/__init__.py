@@ -25,7 +25,7 @@ from luncosim_runtime.scene.read.prims import Prim, Reading
 from luncosim_runtime.scene.read.programs import read_event, read_ports, read_program
 from luncosim_runtime.scene.read.robots import with_robots
 from luncosim_runtime.scene.read.routes import read_routes
-from luncosim_runtime.scene.read.surroundings import read_surroundings
+from luncosim_runtime.scene.read.surroundings import read_places, read_surroundings
 from luncosim_runtime.scene.read.unsupported import refuse_idle, refuse_unsupported
 from luncosim_runtime.scene.read.variants import check_selections, refuse_unselected
 
@@ -73,6 +73,7 @@ def _read(
 ) -> Mission:
     layers = reading.layers
     prims = reading.prims
+    places, footing = read_places(reading)
     reading.each_once(prims, check_selections)
     reading.each_once(prims, refuse_unselected)
     reading.each_once(prims, refuse_missing_class)
@@ -82,7 +83,7 @@ def _read(
     tick_s = next(iter(reading.each(physics_scene(reading), _tick)), DEFAULT_TICK_S)
     every_tick = any(reading.each(physics_scene(reading), _visits_every_tick))
     mechanics = with_robots(reading, read_mechanics(reading))
-    surroundings, routes = read_surroundings(reading), read_routes(reading)
+    surroundings, routes = read_surroundings(reading, places), read_routes(reading, footing)
     mechanics = with_central_gravity(reading, mechanics, surroundings)
     programs = reading.each_once(prims, read_program)
     networks = Networks(reading, programs)

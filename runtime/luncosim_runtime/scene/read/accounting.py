@@ -38,6 +38,7 @@ _READ_SOMEWHERE = re.compile(
       | lunco:(factor|port|feedback|triggerZone|waypoint|driveKernel|synthesizer|body|linkNode|occluder)
       | lunco:(physics:(tick|planar|gravity(Field|Degree)?|thirdBodies)|time:epoch(Jd)?|anchor:(body|lat|lon|height))
       | lunco:(link:(class|peers|maxRangeM|minElevationDeg)|libration:(primary|secondary|point))
+      | lunco:route:(source|latLon|names|param:.*) | lunco:anchor:inScene
       | lunco:(wifiNode|wifi:maxRangeM|solarTracked)
       | lunco:orbit:(body|semiMajorAxisM|eccentricity|(inclination|raan|argPeriapsis|meanAnomaly)Deg|epoch(Jd)?)
       | lunco:(forceActuator:(direction|maxForce|commandOutput)|torqueActuator:(axis|maxTorque))
@@ -65,6 +66,7 @@ _REMEDIES = {
     r"physics:((rigidBody|kinematic)Enabled|(angularV|v)elocity)": "put it on a prim with PhysicsRigidBodyAPI",
     r"physics:gravity.*|lunco:physics:.*": "put it on the PhysicsScene",
     r"physxVehicleSuspension:.*|lunco:suspension:.*": "put it on a raycast wheel, as a hinged one has no spring",
+    r"lunco:route:(names|param:.*)": "put it beside lunco:route:latLon",
     r"lunco:link:.*": "put it on the prim that has lunco:linkNode = true",
     r"lunco:(factor|offset):.*": "put it on the port that has the .connect",
 }

@@ -147,6 +147,7 @@ class Prim:
         self.parent = reading.by_path.get(self.path.rpartition("/")[0])
         self.asked: set[str] = set()
         self._is_moved: bool = self.path in reading.memory.moved or bool(self.parent and self.parent._is_moved)
+        self._place: tuple[Prim, Array, Array] | None = None  # the prim that is placed, where, and the axes there
         enabled = "physics:rigidBodyEnabled"
         self.body: str = self.parent.body if self.parent else ""
         if "PhysicsRigidBodyAPI" in self.schemas:
@@ -190,8 +191,7 @@ class Prim:
         return any(spec and self.reading.layers.is_luncosims(spec.layer) for spec in specs)
 
     def shapes_below(self) -> list["Prim"]:
-        inside = Usd.PrimRange(self.usd, Usd.TraverseInstanceProxies())
-        return [self.reading.by_path[str(it.GetPath())] for it in inside if it != self.usd and it.IsA(UsdGeom.Gprim)]
+        return [prim for prim in self.subtree()[1:] if prim.is_shape]
 
     def refusal(self, name: str, message: str, code: str = "bad-value", origin: Origin | None = None) -> InputError:
         subject = f"{self.path}.{name}" if name else self.path
@@ -335,7 +335,11 @@ class Prim:
 
     @cached_property
     def _transform(self) -> tuple[Array, Array]:
-        matrix = np.array(self.reading.transforms.GetLocalToWorldTransform(self.usd))
+        transforms = self.reading.transforms
+        if self._place:
+            matrix = np.array(transforms.ComputeRelativeTransform(self.usd, self._place[0].usd.GetParent())[0])
+        else:
+            matrix = np.array(transforms.GetLocalToWorldTransform(self.usd))
         if not np.isfinite(matrix).all():
             raise self.refusal("xformOpOrder", "gives a transform that is not finite; fix its operations")
         if np.abs(matrix[:, 3] - (0, 0, 0, 1)).max() > 1e-5:
@@ -344,7 +348,27 @@ class Prim:
             name = next((it for it in self._operations if it.startswith("xformOp:transform")), "xformOpOrder")
             raise self.refusal(name, "has a last column other than (0, 0, 0, 1); put the translation in the last row")
         world = matrix[:, :3] @ self.reading.turn * self.reading.metres
+        if self._place:
+            world = world @ self._place[2]
+            world[3] += self._place[1]
         return world[3], world[:3]
+
+    def subtree(self) -> list["Prim"]:
+        """Itself, and then all that is below it."""
+        return [
+            self.reading.by_path[str(it.GetPath())] for it in Usd.PrimRange(self.usd, Usd.TraverseInstanceProxies())
+        ]
+
+    def place(self, frame: tuple[Array, Array] | None) -> None:
+        """A position and axes, which take the place of its parent's transform. None leaves it where it is.
+
+        Either way, where it is depends on values other than its own, so no answer about that is remembered.
+        """
+        for prim in self.subtree():
+            prim._is_moved = True
+            if frame:
+                prim._place = self, *frame
+                vars(prim).pop("_transform", None)
 
     def pose(self) -> Pose:
         """Its axes are renamed with the stage's, so an upright prim is unrotated whichever axis is up."""

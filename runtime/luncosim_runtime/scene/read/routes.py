@@ -1,4 +1,4 @@
-"""Reads waypoints, and routes from behaviour trees."""
+"""Reads waypoints, routes from behaviour trees, and routes by latitude and longitude."""
 
 from functools import partial
 from pathlib import Path
@@ -7,12 +7,14 @@ from luncosim_core.diagnostics import InputError, Location, error
 from luncosim_core.text import read_source
 from luncosim_runtime.scene.behaviours import TreeError
 from luncosim_runtime.scene.btxml import read_tree
+from luncosim_runtime.scene.footing import Footing
 from luncosim_runtime.scene.read.prims import Prim, Reading
 from luncosim_runtime.scene.read.programs import read_source_of
+from luncosim_runtime.scene.read.traverses import read_traverse
 from luncosim_runtime.scene.routes import Route, Routes
 
 
-def read_routes(reading: Reading) -> Routes:
+def read_routes(reading: Reading, footing: Footing | None) -> Routes:
     by_vessel: dict[str, Route] = {}
     files: set[Path] = set()
 
@@ -39,7 +41,9 @@ def read_routes(reading: Reading) -> Routes:
                 )
 
     reading.each(reading.prims, read_route)
-    return Routes(dict(reading.each(reading.prims, _waypoint)), by_vessel, frozenset(files))
+    traverses = {it.path: it for it in reading.each(reading.prims, partial(read_traverse, footing))}
+    files.update(it.file for it in traverses.values() if it.file)
+    return Routes(dict(reading.each(reading.prims, _waypoint)), by_vessel, frozenset(files), traverses)
 
 
 def _waypoint(prim: Prim) -> tuple[str, str] | None:

@@ -11,9 +11,11 @@ from msgspec.structs import replace
 
 from luncosim_core.dates import EXAMPLE
 from luncosim_core.diagnostics import Diagnostic, advice, error, warning
+from luncosim_runtime.scene.footing import Footing
 from luncosim_runtime.scene.mechanics import Shape
 from luncosim_runtime.scene.mission import is_cut_short
 from luncosim_runtime.scene.read.epochs import EPOCH, ORBIT_EPOCH, date_of, read_epoch
+from luncosim_runtime.scene.read.placing import is_solid, place_in_scene, read_footing
 from luncosim_runtime.scene.read.prims import Prim, Reading, as_vector, pose_of
 from luncosim_runtime.scene.read.shapes import GEOMETRY_TYPES, read_shape
 from luncosim_runtime.scene.read.terrain import with_terrain
@@ -42,13 +44,20 @@ _DEFAULT_INTENSITY = 50_000.0  # UsdLux's, for a DistantLight
 _DEFAULT_PEERS = {"rover": "earth relay"}
 
 
-def read_surroundings(reading: Reading) -> Surroundings:
-    prims = reading.prims
-    placements = dict(reading.each(prims, _placement))
+def read_places(reading: Reading) -> tuple[Surroundings, Footing | None]:
+    """The site and its terrain. It comes before all that reads a transform, since it moves prims to their places."""
+    placements = dict(reading.each(reading.prims, _placement))
+    radios = {path for path in placements if reading.each([reading.by_path[path]], _is_radio) == [True]}
+    found = with_terrain(reading, Surroundings(site=_site(reading, placements, radios), placements=placements))
+    footing = read_footing(reading, found)
+    return place_in_scene(reading, found, footing), footing
+
+
+def read_surroundings(reading: Reading, places: Surroundings) -> Surroundings:
+    prims, placements = reading.prims, places.placements
     radios, wifi = tuple(reading.each(prims, _radio)), tuple(reading.each(prims, _wifi))
-    found = Surroundings(
-        site=_site(reading, placements, {radio.path for radio in radios}),
-        placements=placements,
+    found = replace(
+        places,
         epoch_jd=read_epoch(reading),
         probes=tuple(prim.path for prim in prims if "LunCoEnvironmentProbeAPI" in prim.schemas),
         radios=radios,
@@ -56,7 +65,6 @@ def read_surroundings(reading: Reading) -> Surroundings:
         occluders=tuple(reading.each(prims, _occluder)),
         terrain=frozenset(prim.path for prim in prims if "LunCoTerrainAPI" in prim.schemas),
     )
-    found = with_terrain(reading, found)
     _check_peers(reading, radios)
     if placements:
         _check_places(reading, found)
@@ -79,6 +87,8 @@ def _placement(prim: Prim) -> tuple[str, Placement] | None:
 
 def _anchor(prim: Prim) -> Anchor:
     body = _body(prim, "lunco:anchor:body")
+    if abs(north := prim.number("lunco:anchor:lat", 0)) > 90 >= abs(prim.number("lunco:anchor:lon", 360)):
+        raise prim.refusal("lunco:anchor:lat", f"is {north:g}, beyond ±90; it may be swapped with the longitude")
     latitude, longitude = _angle(prim, "lunco:anchor:lat", 0, 90), _angle(prim, "lunco:anchor:lon", 0, 360)
     lacking = [name for name in ("lat", "lon") if prim.value(f"lunco:anchor:{name}") is None]
     if lacking == ["lat"] or (lacking == ["lon"] and abs(latitude) < math.pi / 2):
@@ -138,8 +148,7 @@ def _check_undated(reading: Reading, found: Surroundings) -> None:
 def _check_places(reading: Reading, found: Surroundings) -> None:
     def stays_in_the_scene(prim: Prim) -> None:
         place = found.place_of(prim.path)
-        is_solid = "PhysicsCollisionAPI" in prim.schemas and prim.flag("physics:collisionEnabled", True)
-        if place != found.site and (prim.body == prim.path or is_solid):
+        if place != found.site and (prim.body == prim.path or is_solid(prim)):
             message = f"is a body or a collider in {place}, which is placed away from the scene; switch its physics off"
             raise prim.refusal("", message, "unsupported")
 
@@ -211,8 +220,12 @@ def _light(prim: Prim) -> Light:
     return Light(prim.path, math.atan2(x, z), math.atan2(y, math.hypot(x, z)))
 
 
+def _is_radio(prim: Prim) -> bool:
+    return prim.flag("lunco:linkNode", False)
+
+
 def _radio(prim: Prim) -> Radio | None:
-    if not prim.flag("lunco:linkNode", False):
+    if not _is_radio(prim):
         return None
     prim.require_still()
     role = prim.text("lunco:link:class")

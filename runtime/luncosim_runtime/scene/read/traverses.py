@@ -1,0 +1,76 @@
+"""Reads routes that are given by latitude and longitude, in a file or on the prim."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from luncosim_core.diagnostics import InputError, error
+from luncosim_runtime.scene.footing import Footing, PlaceError
+from luncosim_runtime.scene.read.prims import Prim, as_vector
+from luncosim_runtime.scene.route_files.geojson import read_geojson
+from luncosim_runtime.scene.route_files.places import Place
+from luncosim_runtime.scene.route_files.sheet import read_sheet
+from luncosim_runtime.scene.routes import Station, Traverse
+
+_SOURCE, _LAT_LON, _NAMES, _PARAM = (f"lunco:route:{name}" for name in ("source", "latLon", "names", "param:"))
+_READERS = {".geojson": read_geojson, ".json": read_geojson, ".csv": read_sheet, ".tsv": read_sheet}
+
+
+def read_traverse(footing: Footing | None, prim: Prim) -> Traverse | None:
+    if not prim.names_in("lunco:route:"):
+        return None
+    given = [name for name in (_SOURCE, _LAT_LON) if prim.value(name) is not None]
+    if not given:
+        return None
+    if len(given) > 1:
+        raise prim.refusal(_LAT_LON, f"is a second route, after {_SOURCE}; keep one")
+    if not footing:
+        message = "needs a site on the Moon; author lunco:anchor:lat and lunco:anchor:lon on the default prim"
+        raise prim.refusal(given[0], message)
+    file = _file(prim) if given == [_SOURCE] else None
+    places = _READERS[file.suffix.lower()](file) if file else _written(prim)
+    if not places:
+        raise prim.refusal(given[0], "has no stations; give at least one", "bad-route")
+    try:
+        points = footing.on_ground([it.latitude for it in places], [it.longitude for it in places])
+    except PlaceError as problem:
+        place = places[problem.index]
+        subject = f"the station {place.name!r:.60}" if place.name else f"point {problem.index + 1}"
+        order = " (GeoJSON puts the longitude first)" * ("swapped" in str(problem) and "json" in str(file).lower()[-4:])
+        raise InputError(error(problem.code, f"{subject} of {prim.path} {problem}{order}", place.locate())) from None
+    stations = (
+        Station(it.name, math.radians(it.latitude), math.radians(it.longitude), as_vector(point), it.parameters)
+        for it, point in zip(places, points, strict=True)
+    )
+    return Traverse(prim.path, tuple(stations), file)
+
+
+def _file(prim: Prim) -> Path:
+    if not (address := getattr(prim.value(_SOURCE), "authoredPath", "")):
+        raise prim.refusal(_SOURCE, f"names no file; write `asset {_SOURCE} = @route.geojson@`", "missing-asset")
+    file = prim.resolve(_SOURCE, address, prim.origin(_SOURCE))
+    if file.suffix.lower() not in _READERS:
+        raise prim.refusal(_SOURCE, f"cannot be {file.name}; export the route as .geojson or .csv", "unsupported")
+    return file
+
+
+def _written(prim: Prim) -> list[Place]:
+    pairs = np.array(prim.value(_LAT_LON))
+    if pairs.dtype != np.float64 or pairs.shape[1:] != (2,):
+        raise prim.refusal(_LAT_LON, f"is no list of places; write `double2[] {_LAT_LON} = [(-89.45, -137.2)]`")
+
+    def column(name: str, kinds: str, wanted: str) -> list[float | str]:
+        values = np.array(prim.value(name))
+        is_sound = values.dtype.kind in kinds and (values.dtype.kind == "U" or np.isfinite(values).all())
+        if values.shape != (len(pairs),) or not is_sound:
+            raise prim.refusal(name, f"does not fit the route; give a {wanted} with {len(pairs)} values")
+        return [str(it) if isinstance(it, str) else float(str(it)) for it in values]
+
+    names = column(_NAMES, "U", "string[]") if prim.value(_NAMES) is not None else [""] * len(pairs)
+    columns = {key: column(_PARAM + key, "fiuU", "double[]") for key in prim.names_in(_PARAM)}
+    locate = prim.origin(_LAT_LON).locate
+    return [
+        Place(north, east, locate, str(names[index]), {key: values[index] for key, values in columns.items()})
+        for index, (north, east) in enumerate(pairs.tolist())
+    ]
