@@ -44,8 +44,8 @@ def is_date(written: object) -> bool:
     return isinstance(written, date) or (isinstance(written, str) and bool(_LIKE_A_DATE.match(written)))
 
 
-def instant_of(written: str | date) -> float:
-    """Of an ISO 8601 date, which is in UTC unless it has an offset."""
+def instant_of(written: str | date, behind_tt: float | None = None) -> float:
+    """Of an ISO 8601 date, which is in UTC unless it has an offset, or on a clock that keeps that far behind TT."""
     text = written.isoformat() if isinstance(written, date) else written.strip()
     if not (parts := _DATE.fullmatch(text)):
         raise DateError(f"{text!r:.60} is not a date in ISO 8601; write it in UTC, such as {EXAMPLE}")
@@ -57,9 +57,11 @@ def instant_of(written: str | date) -> float:
         raise DateError(f"{text} is not in the calendar; write the year, then the month, then the day")
     offset = timedelta(hours=hours, minutes=minutes) * (1 if parts["sign"] == "+" else -1)
     start = (day + timedelta(hours=hour, minutes=minute) - offset - _NOON) // _MS
-    longest = 61 if start + 60_000 in _LEAPS_UTC_MS else 60
+    longest = 61 if behind_tt is None and start + 60_000 in _LEAPS_UTC_MS else 60
     if (hour > 23 and (hour, minute, second) != (24, 0, 0)) or minute > 59 or second >= longest or hours > 14:
         raise DateError(f"{text} has no such time of day; write it in UTC, such as {EXAMPLE}")
+    if behind_tt is not None:
+        return start / 1000 + second + behind_tt
     return (start + _TT_AHEAD_MS + 1000 * bisect_right(_LEAPS_UTC_MS, start)) / 1000 + second
 
 

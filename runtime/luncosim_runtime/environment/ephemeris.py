@@ -22,6 +22,10 @@ _SOLAR_AXES: Matrix = (
 )
 
 
+def from_icrf(vector: Vector) -> Vector:
+    return into(_SOLAR_AXES, vector)
+
+
 class _Globe(NamedTuple):
     centre: Vector
     pole: Vector

@@ -75,7 +75,7 @@ class Environment(Strider):
         return self
 
     def reach(self, tick: int) -> int:
-        return tick + self._longest_stride
+        return int(min(tick + self._longest_stride, self.sky.known_until / self._clock.tick_s))
 
     def depart(self, stride: Stride) -> bool:
         """It follows from the time and from where the bodies are, so only the end is looked at."""

@@ -4,8 +4,11 @@ import math
 from collections.abc import Mapping
 from functools import lru_cache
 
+from luncosim_core import dates
+from luncosim_core.diagnostics import FaultError
 from luncosim_runtime.cosim.clock import Clock
-from luncosim_runtime.environment.ephemeris import DAY_S, Ephemeris
+from luncosim_runtime.environment.ephemeris import DAY_S, Ephemeris, from_icrf
+from luncosim_runtime.oem.message import read_message
 from luncosim_runtime.scene.mechanics import Matrix, Vector
 from luncosim_runtime.scene.surroundings import (
     EARTH,
@@ -18,6 +21,7 @@ from luncosim_runtime.scene.surroundings import (
     Libration,
     Orbit,
     Surroundings,
+    Trajectory,
 )
 from luncosim_runtime.scene.vectors import WORLD, Transform, cross, dot, minus, out_of, plus, scaled, turned, unit
 
@@ -31,6 +35,12 @@ class Sky:
         self._placements = surroundings.placements
         self._clock = clock
         self._planes = {path: self._plane(its) for path, its in self._placements.items() if isinstance(its, Orbit)}
+        self._start = dates.instant_at(self._ephemeris.epoch_jd)
+        self._messages = {
+            path: read_message(its.file) for path, its in self._placements.items() if isinstance(its, Trajectory)
+        }
+        self._ends = {path: message.seconds_from(self._start) for path, message in self._messages.items()}
+        self.known_until = min(self._ends.values(), default=math.inf)  # when the first ephemeris file runs out
         self._tick = clock.tick
         self._frames: dict[int | str, Transform] = {}
 
@@ -51,6 +61,7 @@ class Sky:
                 rates.append(math.sqrt(GM[its.body] * (1 + e) / (its.semi_major_axis * (1 - e)) ** 3))
             elif isinstance(its, Anchor) and its.body == EARTH:
                 rates.append(math.tau / DAY_S)
+        rates += (it.fastest_turn() for each in self._messages.values() for it in each.stretch_from(self._start))
         return max(rates)
 
     def centre(self, body: int) -> Vector:
@@ -86,6 +97,17 @@ class Sky:
                 )
             case Libration() as point:
                 return Transform(self._libration(point, time), WORLD.axes)
+            case Trajectory() as trajectory:
+                return Transform(self._follow(of, trajectory, time), WORLD.axes)
+
+    def _follow(self, path: str, trajectory: Trajectory, time: float) -> Vector:
+        if time > self._ends[path]:
+            end = dates.shown(self._messages[path].stretch_from(self._start)[-1].stop)
+            message = f"{trajectory.file.name} has no states just after {end}; end the run by then, or extend the file"
+            raise FaultError("outside-ephemeris", path, message, trajectory.origin.locate())
+        segment = self._messages[path].segment_at(self._start + time)
+        globe, position = self.frame(segment.body), segment.position(self._start + time)
+        return globe.outside(position) if segment.is_fixed else plus(globe.origin, from_icrf(position))
 
     def _plane(self, orbit: Orbit) -> Matrix:
         """Towards the periapsis, a quarter turn on, and the orbit's pole."""

@@ -16,7 +16,7 @@ from luncosim_runtime.scene.mechanics import Mechanics, Pose
 from luncosim_runtime.scene.origin import Origin
 from luncosim_runtime.scene.program_forms import Setting
 from luncosim_runtime.scene.routes import Routes
-from luncosim_runtime.scene.surroundings import MOON, Anchor, Surroundings
+from luncosim_runtime.scene.surroundings import MOON, Anchor, Surroundings, Trajectory
 from luncosim_runtime.terrain.globe import SiteFrame
 
 DEFAULT_TICK_S = 1 / 60
@@ -185,6 +185,7 @@ class Mission(Struct, frozen=True):
         return [
             *([central.harmonics.file] if central and central.harmonics else []),
             *(file for layer in self.surroundings.elevation for file in layer.files),
+            *(its.file for its in self.surroundings.placements.values() if isinstance(its, Trajectory)),
         ]
 
     def site_frame(self) -> SiteFrame | None:

@@ -48,7 +48,15 @@ class Libration(Struct, frozen=True):
     point: str
 
 
-Placement = Anchor | Orbit | Libration
+class Trajectory(Struct, frozen=True):
+    """An orbit from a CCSDS OEM file."""
+
+    file: Path
+    body: int  # the first segment's centre
+    origin: Origin
+
+
+Placement = Anchor | Orbit | Libration | Trajectory
 
 
 class Light(Struct, frozen=True):
@@ -100,4 +108,4 @@ class Surroundings(Struct, frozen=True):
         return path or self.site
 
     def has_horizon(self, path: str) -> bool:
-        return not isinstance(self.placements.get(self.place_of(path)), Orbit | Libration)
+        return not isinstance(self.placements.get(self.place_of(path)), Orbit | Libration | Trajectory)

@@ -40,7 +40,7 @@ _READ_SOMEWHERE = re.compile(
       | lunco:(link:(class|peers|maxRangeM|minElevationDeg)|libration:(primary|secondary|point))
       | lunco:route:(source|latLon|names|param:.*) | lunco:anchor:inScene
       | lunco:(wifiNode|wifi:maxRangeM|solarTracked)
-      | lunco:orbit:(body|semiMajorAxisM|eccentricity|(inclination|raan|argPeriapsis|meanAnomaly)Deg|epoch(Jd)?)
+      | lunco:orbit:(source|body|semiMajorAxisM|eccentricity|(inclination|raan|argPeriapsis|meanAnomaly)Deg|epoch(Jd)?)
       | lunco:(forceActuator:(direction|maxForce|commandOutput)|torqueActuator:(axis|maxTorque))
       | lunco:(raycast:(axis|maxDistance|offset)|jointDamping:(linear|angular))
       | lunco:prismaticSuspension:(restPosition|stiffness|damping|yieldForce|maxForce)

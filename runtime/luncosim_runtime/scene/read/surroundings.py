@@ -19,6 +19,7 @@ from luncosim_runtime.scene.read.placing import is_solid, place_in_scene, read_f
 from luncosim_runtime.scene.read.prims import Prim, Reading, as_vector, pose_of
 from luncosim_runtime.scene.read.shapes import GEOMETRY_TYPES, read_shape
 from luncosim_runtime.scene.read.terrain import with_terrain
+from luncosim_runtime.scene.read.trajectories import SOURCE, check_trajectory, read_trajectory
 from luncosim_runtime.scene.surroundings import (
     EARTH,
     J2000,
@@ -35,6 +36,7 @@ from luncosim_runtime.scene.surroundings import (
     Placement,
     Radio,
     Surroundings,
+    Trajectory,
 )
 
 _ORBIT_SIZE = "lunco:orbit:semiMajorAxisM"
@@ -68,6 +70,7 @@ def read_surroundings(reading: Reading, places: Surroundings) -> Surroundings:
     _check_peers(reading, radios)
     if placements:
         _check_places(reading, found)
+        reading.each([reading.by_path[path] for path in placements], partial(check_trajectory, found))
         reading.each([reading.by_path[radio.path] for radio in radios], partial(_check_placed_radio, found))
         reading.diagnostics += _undated_orbits(reading, found)
         reading.diagnostics += _unplaced_relays(reading, found)
@@ -97,7 +100,9 @@ def _anchor(prim: Prim) -> Anchor:
     return Anchor(body, latitude, longitude, _between(prim, "lunco:anchor:height", 0, -1e5, 1e9))
 
 
-def _orbit(prim: Prim) -> Orbit:
+def _orbit(prim: Prim) -> Orbit | Trajectory:
+    if prim.value(SOURCE) is not None:
+        return read_trajectory(prim)
     body, size = _body(prim, "lunco:orbit:body"), _ORBIT_SIZE
     axis, eccentricity = _between(prim, size, 0, 0, 1e10), _between(prim, "lunco:orbit:eccentricity", 0, 0, 0.9999)
     if (lowest := axis * (1 - eccentricity)) < RADII[body]:
@@ -183,7 +188,8 @@ def _check_placed_radio(found: Surroundings, prim: Prim) -> None:
 
 def _undated_orbits(reading: Reading, found: Surroundings) -> Iterator[Diagnostic]:
     name = "lunco:orbit:meanAnomalyDeg"
-    for prim in (reading.by_path[path] for path in found.placements if found.epoch_jd not in (None, J2000)):
+    ellipses = [reading.by_path[path] for path, its in found.placements.items() if isinstance(its, Orbit)]
+    for prim in ellipses if found.epoch_jd not in (None, J2000) else ():
         if prim.opinion(name) and not prim.names_in(ORBIT_EPOCH) and not prim.is_luncosims(name):
             message = f"{prim.path}.{name} is for 1 January 2000, not time zero; author {ORBIT_EPOCH}"
             yield warning("no-date", message, prim.origin(name).locate())
