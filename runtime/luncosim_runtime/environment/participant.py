@@ -7,6 +7,7 @@ from luncosim_runtime.cosim.clock import Clock, ticks_in
 from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.cosim.strider import Stride, Strider
+from luncosim_runtime.environment.gravity import Gravimeters
 from luncosim_runtime.environment.obstacles import Obstacles, ground, solid_colliders
 from luncosim_runtime.environment.ports import LOOK_EVERY_S
 from luncosim_runtime.environment.probes import SkyProbe
@@ -38,6 +39,8 @@ class Environment(Strider):
             SkyProbe(mission, table, slots, sky, self.spot_of(path), shading) for path in found.probes if is_lit
         ]
         self._carried = [probe for probe in self._probes if probe.is_carried]
+        central, at_site = mission.mechanics.central, [it for it in found.probes if found.place_of(it) == found.site]
+        self._gravimeters = Gravimeters(mission, central, at_site, table, slots, clock) if central and at_site else None
         cutting = []
         if len(found.radios) > 1 or len(found.wifi) > 1:
             cutting = [Obstacles(ground(mission), carrier_of), Obstacles(found.occluders, carrier_of, enclosing=True)]
@@ -100,6 +103,8 @@ class Environment(Strider):
         pass
 
     def _update_probes(self, looks: bool) -> None:
+        if self._gravimeters:
+            self._gravimeters.publish()
         before = self._light
         if self._sunlight:
             if looks:

@@ -7,6 +7,7 @@ contact_ports        the ports that say what touches, and how hard
 participant, sleep   runs an engine and those formulas each tick; when the bodies need no stepping
 engine, choosing     what an engine must do; which one a scene gets
 gravity, harmonics   what a free body feels near the round, turning Moon; a gravity field's part in that
+whereabouts          bodies' places on the round Moon; the fault of one that leaves the region where the scene holds
 allocation, bounded  a second participant, which shares a force and a torque among thrusters; its solver
 vehicles/            wheels, motors and drive mixing, on any engine
 planar/, spatial/    the pymunk engine; the MuJoCo engine

@@ -6,6 +6,7 @@ from typing import Literal, Protocol, runtime_checkable
 
 import casadi as ca
 from msgspec import Struct
+from msgspec.structs import replace
 
 from luncosim_runtime.cosim.kernel import scatter
 from luncosim_runtime.physics.engine import Engine, Expression
@@ -19,6 +20,7 @@ from luncosim_runtime.physics.rotations import (
     yaw_pitch_roll,
 )
 from luncosim_runtime.physics.symbols import Slots, Symbols
+from luncosim_runtime.physics.whereabouts import place_blocks, strays
 from luncosim_runtime.scene.mechanics import Mechanics, Mount
 from luncosim_runtime.scene.recent import Recent
 
@@ -33,7 +35,7 @@ class Regular(Protocol):
 
 
 class Sensing(Struct, frozen=True):
-    function: ca.Function  # from the ports, the state and whether a tick has passed: the outputs, and the rays' ends
+    function: ca.Function  # from the ports, the state and whether a tick has passed: the outputs, rays' ends and strays
     stretches: list[slice]  # of those outputs
     fixed: dict[int, float]  # by slot, the outputs that the engine cannot move
 
@@ -109,6 +111,7 @@ class Formulas(Symbols):
             (["quat_w", *axes("quat")], self.attitude),
             (["yaw", "pitch", "roll"], yaw_pitch_roll(self.attitude)),
             (axes("angvel"), motion.spin[:count, :]),
+            *(place_blocks(self, self.mechanics.central) if self.mechanics.central else ()),
         ]
         blocks = [(self.paths, names, block) for names, block in of_bodies] + self._joint_blocks()
         slots = [self.slots[path, "out", name] for paths, names, _ in blocks for name in names for path in paths]
@@ -120,7 +123,7 @@ class Formulas(Symbols):
         moving = sorted(outputs.keys() - fixed.keys(), key=lambda slot: (slot not in early, slot))
         # Adding zero clears a negative zero. CasADi would drop a literal one.
         ports = scatter(moving, ca.vertcat(*(outputs[slot] for slot in moving)) + (stepped - ca.fabs(stepped)))
-        results = ports.results | {"rays": self.ray_ends(rays)}
+        results = ports.results | {"rays": self.ray_ends(rays), "strays": strays(self)}
         return Sensing(self.function("sensing", [stepped], results), ports.stretches, fixed)
 
     def ray_ends(self, rays: Sequence[Mount]) -> Expression:
@@ -175,9 +178,11 @@ def formulas_for(mechanics: Mechanics, engine: Engine, slots: Slots, port_count:
     if mechanics.vehicles:  # their drivetrains build on these symbols, with this very engine
         return make()
     layout = (
-        [(body.path, body.pose) for body in mechanics.bodies],
+        [(body.path, body.pose, body.kinematic) for body in mechanics.bodies],
         [(it.path, it.kind, it.bodies, it.frames, [each.axis for each in it.freedoms]) for it in mechanics.joints],
         mechanics.mounts,
+        mechanics.flat,
+        mechanics.central and replace(mechanics.central, harmonics=None),
     )
     motion = engine.layout if isinstance(engine, Regular) else _motion_as_text(mechanics, engine)
     # As text, in which 0.0 differs from -0.0.

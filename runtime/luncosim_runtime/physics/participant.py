@@ -24,6 +24,7 @@ from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.physics.tracer import Tracer
 from luncosim_runtime.physics.vehicles.drivetrains import Drivetrains
 from luncosim_runtime.physics.watched import watched_of
+from luncosim_runtime.physics.whereabouts import stray_fault
 from luncosim_runtime.scene.mechanics import Body, Mechanics
 
 _SERVO_PORTS = {"revolute": "angle", "prismatic": "displacement"}
@@ -85,7 +86,7 @@ class Physics(Strider):
         sensing = formulas.sensing
         self._sensing = Kernel(sensing.function, table.values, engine.state, self._stepped, workload=workload)
         self._sensing.write_into(table.values, sensing.stretches)
-        self._fixed = sensing.fixed
+        self._fixed, self._strays = sensing.fixed, self._sensing.results["strays"].data
         self._mass_inputs, self._mass_outputs = (
             np.array([slots[body.path, direction, name] for body in mechanics.bodies for name in MASS_PORTS], np.intp)
             for direction in _DIRECTIONS
@@ -176,6 +177,8 @@ class Physics(Strider):
         if self._sleep.is_asleep:
             self._sleep.still()
             return
+        if self._strays[0] > 0:
+            raise stray_fault(self.mechanics, self.mechanics.bodies[int(np.argmax(self._strays[1:]))])
         cells, engine = self._table.cells, self.engine
         for joint, displacement, slot in self._struts:
             cells[slot] = engine.joint_force(joint, cells[displacement])

@@ -38,6 +38,11 @@ _BODY_STATE: list[_Family] = [
     (["yaw", "pitch", "roll"], "rad", ""),
     (axes("angvel"), "rad/s", "world"),
 ]
+_ON_THE_MOON: list[_Family] = [
+    (["altitude"], "m", ""),
+    (["latitude", "longitude"], "rad", ""),
+    (["vertical_speed", "horizontal_speed"], "m/s", ""),
+]
 _LOADS: list[_Family] = [
     (axes("force"), "N", "world"),
     (axes("torque"), "N.m", "world"),
@@ -71,6 +76,8 @@ _OUTPUTS: dict[str, list[_Family]] = {
 def physics_ports(mechanics: Mechanics) -> Iterator[PhysicsPort]:
     for body in mechanics.bodies:
         yield from _body_ports(body)
+        if mechanics.central:
+            yield from _ports(body.path, body.origin, "out", _ON_THE_MOON)
     bodies = {body.path for body in mechanics.bodies}
     for collider in mechanics.colliders:
         if collider.path not in bodies:

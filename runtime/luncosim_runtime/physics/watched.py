@@ -20,6 +20,8 @@ RAY_WIDTH = len(_RAY_PORTS)
 _TOLERANCE = 1e-4
 _RATE_TOLERANCE = 1e-3
 _RATES = {*axes("velocity"), *axes("angvel"), *axes("acceleration"), "velocity", "speed", "spin", "axle_speed"}
+_RATES |= {"vertical_speed", "horizontal_speed"}
+_ANGLES = ("yaw", "pitch", "roll", "longitude")
 
 
 class Watched:
@@ -68,7 +70,7 @@ class Watched:
             if not touching.keys().isdisjoint(its)
         }
         self.flags = [column[flag] for flag, _ in touching.values()]
-        self.angles = [column[slot] for slot in moving if self._names[slot][1] in ("yaw", "pitch", "roll")]
+        self.angles = [column[slot] for slot in moving if self._names[slot][1] in _ANGLES]
         self.tolerances = np.array(
             [_RATE_TOLERANCE if self._names[it][1] in _RATES else _TOLERANCE for it in self.slots]
         )

@@ -23,6 +23,7 @@ class Central(Struct, frozen=True):
     longitude: float
     height: float
     at: tuple[float, float, float]  # where the site is in the scene
+    floor: float  # the altitude below which a body has gone into the Moon
     epoch_jd: float
     third_bodies: bool  # the Earth and the Sun pull too
     harmonics: Harmonics | None

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import Struct
 
 from luncosim_runtime.scene.central import Central
+from luncosim_runtime.scene.flat import Flat
 from luncosim_runtime.scene.origin import Origin
 
 if TYPE_CHECKING:
@@ -245,6 +246,7 @@ class Mechanics(Struct, frozen=True):
     speed_caps: tuple[SpeedCap, ...] = ()
     soft_rules: SoftRules = SoftRules()
     central: Central | None = None
+    flat: Flat | None = None  # if gravity is uniform, and the Moon's
 
     def soft_laws(self) -> Iterator[Softness]:
         yield from (collider.surface.softness for collider in self.colliders if collider.surface)

@@ -10,7 +10,7 @@ from luncosim_runtime.scene.mission import DEFAULT_TICK_S, Entity, Mission, is_c
 from luncosim_runtime.scene.program_forms import Forms
 from luncosim_runtime.scene.read.accounting import account_for_properties
 from luncosim_runtime.scene.read.edits import check_values_were_read, choose_variants, set_values
-from luncosim_runtime.scene.read.gravity import with_central_gravity
+from luncosim_runtime.scene.read.gravity import with_gravity
 from luncosim_runtime.scene.read.instancers import check_instancer, expand_instancers
 from luncosim_runtime.scene.read.layers import Layers
 from luncosim_runtime.scene.read.limits import read_limits
@@ -84,7 +84,7 @@ def _read(
     every_tick = any(reading.each(physics_scene(reading), _visits_every_tick))
     mechanics = with_robots(reading, read_mechanics(reading))
     surroundings, routes = read_surroundings(reading, places), read_routes(reading, footing)
-    mechanics = with_central_gravity(reading, mechanics, surroundings)
+    mechanics = with_gravity(reading, mechanics, surroundings)
     programs = reading.each_once(prims, read_program)
     networks = Networks(reading, programs)
     programs = [program for program in programs if program.path not in networks.left_out]

@@ -27,7 +27,7 @@ def carried_along(reading: Reading, bodies: Sequence[Body], joints: Sequence[Joi
 
 
 def _moving_with(carrier: Body, body: Body) -> Body:
-    swing = np.cross(carrier.angular_velocity, _centre(body) - _centre(carrier))
+    swing = np.cross(carrier.angular_velocity, centre_of(body) - centre_of(carrier))
     return replace(
         body,
         velocity=as_vector(swing + carrier.velocity),
@@ -37,6 +37,6 @@ def _moving_with(carrier: Body, body: Body) -> Body:
     )
 
 
-def _centre(body: Body) -> Array:
+def centre_of(body: Body) -> Array:
     centre: Array = np.array(body.centre_of_mass) @ np.array(body.pose.axes) + body.pose.position
     return centre

@@ -1,0 +1,56 @@
+"""Where bodies are on the round Moon, and the faults of one that leaves the region in which the scene holds."""
+
+from collections.abc import Sequence
+
+import casadi as ca
+
+from luncosim_core.diagnostics import FaultError
+from luncosim_runtime.physics.engine import Expression
+from luncosim_runtime.physics.rotations import constants, dot, scaled
+from luncosim_runtime.physics.symbols import Symbols
+from luncosim_runtime.scene.central import Central
+from luncosim_runtime.scene.flat import FARTHEST, HIGHEST, too_far
+from luncosim_runtime.scene.mechanics import Body, Mechanics
+from luncosim_runtime.terrain.globe import MOON_RADIUS
+
+
+def place_blocks(symbols: Symbols, central: Central) -> list[tuple[Sequence[str], Expression]]:
+    """Names of ports, and a column for each."""
+    frame, count = central.frame(), len(symbols.paths)
+    away = symbols.motion.position[:count, :] - constants([frame.centre.tolist()] * count)
+    distance, velocity = ca.sqrt(dot(away, away)), symbols.motion.velocity[:count, :]
+    x, y, z = ca.horzsplit(away @ ca.DM(frame.axes))
+    climb = dot(velocity, away) / distance
+    level = velocity - scaled(away, climb / distance)
+    return [
+        (["altitude"], distance - MOON_RADIUS),
+        (["latitude", "longitude"], ca.horzcat(ca.atan2(z, ca.hypot(x, y)), ca.atan2(y, x))),
+        (["vertical_speed", "horizontal_speed"], ca.horzcat(climb, ca.sqrt(dot(level, level)))),
+    ]
+
+
+def strays(symbols: Symbols) -> Expression:
+    """The greatest, and then one for each body: above 0 if it has left the region."""
+    mechanics, found = symbols.mechanics, []
+    for row, body in enumerate(mechanics.bodies):
+        centre, beyond = symbols.centre[row, :].T, ca.SX(0)
+        if (central := mechanics.central) and not body.kinematic:
+            beyond = MOON_RADIUS + central.floor - ca.norm_2(centre - central.frame().centre)
+        elif (flat := mechanics.flat) and not body.kinematic:
+            away = centre - ca.DM(flat.at)
+            height = ca.dot(away, ca.DM(flat.up))
+            across = ca.sumsqr(away) - height**2
+            beyond = ca.fmax(across - FARTHEST**2, (ca.fabs(height) if flat.is_site else height) - HIGHEST)
+        found.append(beyond)
+    return ca.vertcat(ca.mmax(ca.vertcat(*found)), *found)
+
+
+def stray_fault(mechanics: Mechanics, body: Body) -> FaultError:
+    if mechanics.flat:
+        return FaultError("too-far", body.path, f"it is now {too_far(mechanics.flat)}", body.origin.locate())
+    assert mechanics.central
+    message = (
+        f"it has gone into the Moon, below {mechanics.central.floor:.0f} m of altitude, and met no ground; "
+        "give it a collider and the scene terrain there, or keep it higher"
+    )
+    return FaultError("below-ground", body.path, message, body.origin.locate())
