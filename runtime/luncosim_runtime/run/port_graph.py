@@ -14,8 +14,9 @@ from luncosim_runtime.scene.mission import ticks_in_period
 
 CONTACTS = ("contact", "contact_force")
 PULSING = ("contact", "force", "acceleration")
-_PLACES = ("position", "angle", "displacement")
-_SPEEDS = ("speed", *axes("velocity"))
+_PLACES = ("position", "angle", "displacement", "altitude", "latitude")
+_SIZES = ("speed", "horizontal_speed")
+_SPEEDS = ("speed", "vertical_speed", "horizontal_speed", *axes("velocity"))
 
 
 class PortGraph:
@@ -51,7 +52,7 @@ class PortGraph:
 
     def is_size(self, slot: int) -> bool:
         made = self.made_of(slot)
-        sizes = (by > 0 and self.is_speed(it) and self.name(it) == "speed" for it, by in made.weights.items())
+        sizes = (by > 0 and self.is_speed(it) and self.name(it) in _SIZES for it, by in made.weights.items())
         return made.offset >= 0 and all(sizes)
 
     def is_boolean(self, slot: int) -> bool:
