@@ -54,7 +54,9 @@ class Obstacles:
 
 
 def solid_colliders(mission: Mission) -> list[Collider]:
-    return [collider for collider in mission.mechanics.colliders if not collider.zone]
+    return [
+        collider for collider in mission.mechanics.colliders if not collider.zone and collider.shape.kind != "terrain"
+    ]
 
 
 def ground(mission: Mission) -> list[Collider]:

@@ -14,6 +14,7 @@ from luncosim_runtime.physics.ports import PhysicsPort, physics_ports
 from luncosim_runtime.physics.vehicles.ports import vehicle_ports
 from luncosim_runtime.policy.events import raise_break, raise_touch
 from luncosim_runtime.scene.mission import Mission
+from luncosim_runtime.terrain.surface import Surface
 
 
 def _ports(mission: Mission) -> Iterator[PhysicsPort]:
@@ -24,10 +25,12 @@ def _ports(mission: Mission) -> Iterator[PhysicsPort]:
 
 def _physics(_instances: Sequence[Instance[None]], host: Host) -> Built:
     mechanics, world = host.mission.mechanics, host.world
+    if host.mission.surroundings.elevation and (frame := host.mission.site_frame()):
+        world.surface = Surface(host.mission.surroundings.ground(), frame)
     if not mechanics.bodies:
         return Built()
     try:
-        engine = engine_for(mechanics, world.clock.tick_s, host.mission.refinement)
+        engine = engine_for(mechanics, world.clock.tick_s, host.mission.refinement, world.surface)
     except FaultError as fault:  # nothing has run yet, so the scene is refused
         raise InputError(error(fault.kind, fault.message, fault.at)) from None
     on_touch = partial(raise_touch, world)

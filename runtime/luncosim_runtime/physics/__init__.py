@@ -9,6 +9,7 @@ engine, choosing     what an engine must do; which one a scene gets
 gravity, harmonics   what a free body feels near the round, turning Moon; a gravity field's part in that
 whereabouts          bodies' places on the round Moon; the fault of one that leaves the region where the scene holds
 allocation, bounded  a second participant, which shares a force and a torque among thrusters; its solver
+terrain              rays against the terrain, and the bodies that it cannot carry
 vehicles/            wheels, motors and drive mixing, on any engine
 planar/, spatial/    the pymunk engine; the MuJoCo engine
 """

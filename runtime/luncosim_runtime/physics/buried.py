@@ -36,6 +36,14 @@ def refuse_buried_bodies(mechanics: Mechanics, overlaps: Iterable[tuple[Collider
                 raise InputError(error("bad-value", message, inner.origin.locate()))
 
 
+def least_heights(mechanics: Mechanics, shapes: Iterable[Collider]) -> Iterator[tuple[Collider, float]]:
+    """How far above the ground the middle of each must start. Shapes of bodies that are held are left out."""
+    free, loose = free_bodies(mechanics), _loose_assemblies(mechanics)
+    for it in shapes:
+        if it.body in free or it.body in loose:
+            yield it, (1 - DEEP) * _half_thickness(it.shape) * (it.body in free) - _LEAST_DEPTH
+
+
 def buried_assemblies(mechanics: Mechanics) -> Iterator[Diagnostic]:
     """Only a warning, as many robots have their origin above their feet, and climb out of ground that is put there."""
     assemblies = _loose_assemblies(mechanics)

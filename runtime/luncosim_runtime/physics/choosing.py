@@ -1,15 +1,20 @@
 """Which engine a scene runs on. Only that one is imported."""
 
 from luncosim_runtime.physics.engine import Engine
+from luncosim_runtime.physics.terrain import Terrain
 from luncosim_runtime.scene.mechanics import Mechanics
+from luncosim_runtime.terrain.surface import Surface
 
 
-def engine_for(mechanics: Mechanics, tick_s: float, refinement: int = 1) -> Engine:
+def engine_for(mechanics: Mechanics, tick_s: float, refinement: int = 1, surface: Surface | None = None) -> Engine:
     """`refinement` is what the tick has been divided by. The substep is divided by the same."""
+    terrain = Terrain(mechanics, surface) if surface else None
+    if terrain:
+        terrain.refuse_buried()
     if mechanics.planar:
         from luncosim_runtime.physics.planar.engine import PlanarEngine
 
-        return PlanarEngine(mechanics, tick_s, refinement)
+        return PlanarEngine(mechanics, tick_s, refinement, terrain)
     from luncosim_runtime.physics.spatial.engine import SpatialEngine
 
-    return SpatialEngine(mechanics, tick_s, refinement)
+    return SpatialEngine(mechanics, tick_s, refinement, terrain)

@@ -19,6 +19,7 @@ from luncosim_runtime.policy.poses import Poses
 from luncosim_runtime.rhai import TICK_LIMITS, Value
 from luncosim_runtime.rhai.limits import Meter
 from luncosim_runtime.scene.mission import Entity
+from luncosim_runtime.terrain.surface import Surface
 
 # Takes a command's name, its parameters and the sender. Raises CommandError.
 Dispatch = Callable[[str, dict[str, Any], str], Any]
@@ -46,6 +47,7 @@ class World:
     attended: bool
     seed: int
     physics: Physics | None = None
+    surface: Surface | None = None  # of the terrain
     environment: Environment | None = None
     piloting: Piloting = field(default=cast(Piloting, None))  # it needs the world, so the run sets it next
     events: list[Event] = field(default_factory=list)  # those that this tick's scripts see

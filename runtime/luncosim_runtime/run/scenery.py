@@ -28,7 +28,7 @@ def scenery_of(mission: Mission) -> Scenery:
     mechanics = mission.mechanics
     carried: dict[str, list[Collider]] = defaultdict(list)
     for collider in mechanics.colliders:
-        if not collider.zone:
+        if not collider.zone and collider.shape.kind != "terrain":
             carried[collider.body].append(collider)
     paths = {body.path for body in mechanics.bodies}
     leading = {path for path in paths if paths.isdisjoint(map(str, PurePosixPath(path).parents))}

@@ -84,5 +84,7 @@ def _lowest_ground(shape: Shape) -> float:
     """The least height at which something could stand on it."""
     if shape.kind == "plane":
         return shape.pose.position[1] if shape.pose.axes[2][1] > 1 - 1e-9 else -np.inf
+    if shape.kind == "terrain":
+        return -np.inf
     heights = np.sort(_corners(shape)[:, 1])
     return float(heights[4 if shape.kind == "box" else 0])

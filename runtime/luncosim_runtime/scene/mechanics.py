@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 Vector = tuple[float, float, float]
 Matrix = tuple[Vector, Vector, Vector]
-ShapeKind = Literal["box", "sphere", "ellipsoid", "cylinder", "capsule", "cone", "plane", "hull", "mesh"]
+ShapeKind = Literal["box", "sphere", "ellipsoid", "cylinder", "capsule", "cone", "plane", "hull", "mesh", "terrain"]
 JointKind = Literal["fixed", "revolute", "prismatic", "spherical", "distance", "general"]
 Mixing = Literal["average", "min", "multiply", "max"]
 MIXINGS: tuple[Mixing, ...] = ("average", "min", "multiply", "max")  # of two, the later wins

@@ -52,6 +52,8 @@ class Ground:
     def under(self, frame: SiteFrame, x: ArrayLike, z: ArrayLike) -> Array:
         """The scene's y of the ground at those x and z. NaN where it is unknown."""
         points = np.stack(np.broadcast_arrays(x, 0.0, z), -1).astype(float)
+        aside = np.square(points - frame.centre)[..., ::2].sum(axis=-1)
+        points[..., 1] = frame.centre[1] + np.sqrt(np.maximum(frame.centre[1] ** 2 - aside, 0))  # on the site's sphere
         for _ in range(_MOST_ROUNDS):  # away from the site, the scene's y leans from the vertical
             latitude, longitude, height = frame.to_places(points)
             rise = (self.heights(latitude, longitude) - height) / frame.up(points)[..., 1]

@@ -1,7 +1,7 @@
 """Which shapes may touch, and which do."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from luncosim_runtime.physics.planar.shapes import depth_range, flatten
 from luncosim_runtime.physics.substeps import APART, EVEN, Pulses, SubstepLog
 from luncosim_runtime.scene.mechanics import Collider, Mechanics
 
+TERRAIN = 1  # the only category of its slabs
 _STEADY = 0.02  # a force that changes by less than this share in a tick is read in the last substep alone
 # The solver passes a heavy body's impulse through a light one a little in each iteration. With too few, the light
 # one is driven into the ground and throws the heavy one back. A steady load needs few, as it starts from the last.
@@ -70,7 +71,27 @@ class Contacts:
                 self.colliders[shape] = collider
                 space.add(shape)
         space.on_collision(begin=self._begin, separate=self._separate)
-        dress(space, self.colliders)
+        # The terrain's slabs are dressed as this one, which is in no space.
+        self._ground = {
+            pymunk.Segment(None, (0, 0), (1, 0), 0): it for it in mechanics.colliders if it.shape.kind == "terrain"
+        }
+        dress(space, self.colliders | self._ground)
+
+    def add_ground(self, slabs: Sequence[pymunk.Shape]) -> None:
+        ((like, collider),) = self._ground.items()
+        for slab in slabs:
+            slab.collision_type, slab.friction, slab.elasticity = (
+                like.collision_type,
+                like.friction,
+                like.elasticity,
+            )
+            slab.filter, self.colliders[slab] = pymunk.ShapeFilter(categories=TERRAIN), collider
+        self.space.add(*slabs)
+
+    def remove_ground(self, slabs: Sequence[pymunk.Shape]) -> None:
+        self.space.remove(*slabs)
+        for slab in slabs:
+            del self.colliders[slab]
 
     def watch(self, log: SubstepLog) -> None:
         self._log = log

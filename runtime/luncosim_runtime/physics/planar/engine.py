@@ -21,9 +21,11 @@ from luncosim_runtime.physics.planar.drives import Drag
 from luncosim_runtime.physics.planar.joints import PlanarJoint, burdens
 from luncosim_runtime.physics.planar.overlaps import overlaps
 from luncosim_runtime.physics.planar.rays import caster, probe
+from luncosim_runtime.physics.planar.section import Section
 from luncosim_runtime.physics.planar.stops import Stops
 from luncosim_runtime.physics.planar.sweep import Sweep
 from luncosim_runtime.physics.substeps import FEW_SUBSTEPS, Pulses, SubstepLog
+from luncosim_runtime.physics.terrain import Terrain
 from luncosim_runtime.scene.mechanics import Body, Collider, Drive, Mechanics, Vector
 
 COLLISION_SLOP = 0.002
@@ -36,7 +38,10 @@ class PlanarEngine:
     SAVED = None  # Chipmunk's bits depend on its tree of boxes and its cached impulses, which it does not show
     time = 0.0
 
-    def __init__(self, mechanics: Mechanics, tick_s: float, refinement: int = 1) -> None:
+    def __init__(
+        self, mechanics: Mechanics, tick_s: float, refinement: int = 1, terrain: Terrain | None = None
+    ) -> None:
+        self._terrain = terrain
         self._mechanics = mechanics
         self._tick_s = tick_s
         self._refinement = refinement
@@ -60,6 +65,7 @@ class PlanarEngine:
         self._contacts = Contacts(mechanics, space, by_path)
         self.touches = self._contacts.touches
         self.broken: list[int] = []
+        self._section = Section(terrain, self._contacts, by_path, tick_s) if terrain else None
         refuse_buried_bodies(mechanics, overlaps(mechanics, space, self._contacts.colliders))
         self._joints = [
             PlanarJoint(joint, (by_path[joint.bodies[0]], by_path[joint.bodies[1]]), space)
@@ -143,6 +149,8 @@ class PlanarEngine:
             self._bind_loads(loads)
         if self._mistuned:
             self._tune()
+        if self._section:
+            self._section.follow(self._load_cells[-2])
         substeps = self._least_substeps
         if self._load_cells[-1] > substeps:
             substeps = self._swept_substeps()
@@ -204,12 +212,14 @@ class PlanarEngine:
         return self._joints[joint].impulse(displacement) / self._substep_s
 
     def cast(self, mount: int, start: Sequence[float], end: Sequence[float]) -> tuple[float, Vector] | None:
-        return self._rays[mount](start, end)
+        found = self._rays[mount](start, end)
+        return self._terrain.cast(mount, start, end, found) if self._terrain else found
 
     def probe(
         self, start: Sequence[float], direction: Sequence[float], reach: float, sees: Callable[[Collider], bool]
     ) -> Hit | None:
-        return probe(self._contacts, start, direction, reach, sees)
+        found = probe(self._contacts, start, direction, reach, sees)
+        return self._terrain.probe(start, direction, reach, sees, found) if self._terrain else found
 
     def set_mass(self, body: int, mass: float, inertia: Sequence[float], centre: Sequence[float]) -> None:
         described, made = self._mechanics.bodies[body], self._bodies[body]

@@ -6,17 +6,17 @@ from collections.abc import Callable, Sequence
 import pymunk
 
 from luncosim_runtime.physics.engine import Hit, RayError
-from luncosim_runtime.physics.planar.contacts import Contacts
+from luncosim_runtime.physics.planar.contacts import TERRAIN, Contacts
 from luncosim_runtime.physics.planar.native import Cast, ray_caster
 from luncosim_runtime.physics.planar.plane import in_plane
 from luncosim_runtime.scene.mechanics import Collider, Mount, Vector
 
 _FARTHEST = 1e100
-_EVERYTHING = pymunk.ShapeFilter()
+_SOLIDS = pymunk.ShapeFilter(mask=pymunk.ShapeFilter.ALL_MASKS() ^ TERRAIN)  # which has rays of its own
 
 
 def caster(mount: Mount, space: pymunk.Space, contacts: Contacts) -> Cast:
-    sight = pymunk.ShapeFilter(group=contacts.groups.get(mount.body, 0))
+    sight = pymunk.ShapeFilter(group=contacts.groups.get(mount.body, 0), mask=_SOLIDS.mask)
     in_depth = {path for path, (near, far) in contacts.depths.items() if near <= mount.position[2] <= far}
     solid = {shape for shape, its in contacts.colliders.items() if its.path in in_depth and not its.zone}
 
@@ -36,7 +36,7 @@ def probe(
     origin, direction, first = pymunk.Vec2d(start[0], start[1]), pymunk.Vec2d(way[0], way[1]), None
     far_x, far_y = origin + direction * min(reach, _FARTHEST)
     swept = pymunk.BB(min(origin.x, far_x), min(origin.y, far_y), max(origin.x, far_x), max(origin.y, far_y))
-    for shape in sorted(contacts.space.bb_query(swept, _EVERYTHING), key=contacts.order.__getitem__):
+    for shape in sorted(contacts.space.bb_query(swept, _SOLIDS), key=contacts.order.__getitem__):
         collider = contacts.colliders[shape]
         nearest, deepest = contacts.depths[collider.path]
         if collider.zone or not nearest <= start[2] <= deepest or not sees(collider):

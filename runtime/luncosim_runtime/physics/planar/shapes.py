@@ -21,7 +21,7 @@ _KEPT = 64  # shapes
 
 @lru_cache(maxsize=_KEPT)
 def depth_range(shape: Shape) -> tuple[float, float]:
-    if shape.kind == "plane":
+    if shape.kind in ("plane", "terrain"):
         return -math.inf, math.inf
     points, rounding = _outline(shape)
     return float(points[:, 2].min()) - rounding, float(points[:, 2].max()) + rounding
@@ -29,6 +29,8 @@ def depth_range(shape: Shape) -> tuple[float, float]:
 
 def flatten(shape: Shape, body: pymunk.Body) -> list[pymunk.Shape]:
     centre, axis = np.array(shape.pose.position[:2]) - body.position, np.array(shape.pose.axes[2])
+    if shape.kind == "terrain":  # its slabs come and go
+        return []
     if shape.kind == "mesh":
         return _section(shape, body)
     if shape.pieces:

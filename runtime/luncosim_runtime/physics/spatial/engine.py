@@ -19,6 +19,7 @@ from luncosim_runtime.physics.spatial.breaking import Breakage
 from luncosim_runtime.physics.spatial.contacts import Contacts
 from luncosim_runtime.physics.spatial.delays import Delays
 from luncosim_runtime.physics.spatial.drives import Drives
+from luncosim_runtime.physics.spatial.footing import Footing
 from luncosim_runtime.physics.spatial.masses import Masses
 from luncosim_runtime.physics.spatial.model import Model
 from luncosim_runtime.physics.spatial.native_state import NativeState
@@ -31,6 +32,7 @@ from luncosim_runtime.physics.spatial.stepping import Stepper
 from luncosim_runtime.physics.spatial.treads import Treads
 from luncosim_runtime.physics.spatial.weights import LONGEST_LEG_S, Weights
 from luncosim_runtime.physics.substeps import FEW_SUBSTEPS, Pulses, SubstepLog
+from luncosim_runtime.physics.terrain import Terrain
 from luncosim_runtime.scene.mechanics import Collider, Mechanics, Vector
 
 _TURN_A_SUBSTEP = 0.25  # radians
@@ -47,10 +49,13 @@ class SpatialEngine:
     SAVED = (
         *("&_colliders", "_built_for", "_attached", "_servos", "_commands", "_delays", "_masses", "_steered"),
         *("_last_drag", "substeps", "_usual_substeps", "_crushed_ticks", "_outdated", "_reweigh", "_native"),
-        *("_drives", "_treads", "_stepper", "_contacts", "state"),
+        *("_drives", "_treads", "_stepper", "_contacts", "_footing", "state"),
     )
 
-    def __init__(self, mechanics: Mechanics, tick_s: float, refinement: int = 1) -> None:
+    def __init__(
+        self, mechanics: Mechanics, tick_s: float, refinement: int = 1, terrain: Terrain | None = None
+    ) -> None:
+        self._terrain = terrain
         self._mechanics, self._tick_s = mechanics, tick_s
         self._refinement = refinement
         self._whole_s = tick_s * refinement  # a divided tick has as many substeps as a whole one
@@ -137,8 +142,9 @@ class SpatialEngine:
             raise self._fault(f"a body would pass {_MOST_SPEED:g} m/s")
         if not to_spin <= self._usual_substeps:
             self._divide(2 * to_spin)
-        if to_pass > self._usual_substeps or self.substeps > self._usual_substeps:
-            self._pass(speeds)
+        to_follow = self._footing.begin_tick(self._view, speeds, self._tick_s) if self._footing else 0.0
+        if max(to_pass, to_follow, self.substeps) > self._usual_substeps:
+            self._pass(speeds, to_follow)
         if self._delays:
             self._delays.add(self._commands)
         self._prepare(speeds, to_stride)
@@ -164,6 +170,7 @@ class SpatialEngine:
     def _prepare(self, speeds: Values, to_stride: float) -> None:
         if to_stride > self.substeps or self._contacts.reaching:
             self._reach(speeds)
+        self._stepper.follow_ground = self._footing.follow_substep if self._footing and self._footing.is_fast else None
         if self._commands:
             self._drives.actuate(self._commands, self._data.qfrc_applied)
         for body, velocity in self._steered.items():
@@ -218,12 +225,14 @@ class SpatialEngine:
         return self._contacts.pulses
 
     def cast(self, mount: int, start: Sequence[float], end: Sequence[float]) -> tuple[float, Vector] | None:
-        return self._rays.cast(mount, start, end)
+        found = self._rays.cast(mount, start, end)
+        return self._terrain.cast(mount, start, end, found) if self._terrain else found
 
     def probe(
         self, start: Sequence[float], direction: Sequence[float], reach: float, sees: Callable[[Collider], bool]
     ) -> Hit | None:
-        return self._rays.probe(start, direction, reach, sees)
+        found = self._rays.probe(start, direction, reach, sees)
+        return self._terrain.probe(start, direction, reach, sees, found) if self._terrain else found
 
     def set_mass(self, body: int, mass: float, inertia: Sequence[float], centre: Sequence[float]) -> None:
         self._reweigh |= self._masses.change(self._model, body, (mass, *inertia, *centre))
@@ -271,7 +280,7 @@ class SpatialEngine:
 
     def _build(self, snapshot: placing.Snapshot | None) -> None:
         try:
-            self._model = model = Model(self._mechanics, self._attached, self._servos)
+            self._model = model = Model(self._mechanics, self._attached, self._servos, self._terrain)
         except ValueError as problem:
             message = f"MuJoCo cannot build this scene ({' '.join(str(problem).split())}); check its sizes"
             raise FaultError("engine-failed", "physics", message, self._mechanics.origin.locate()) from None
@@ -310,6 +319,10 @@ class SpatialEngine:
         self._outdated = False
         self._weigh()
         self._observe()
+        strides = self._passing.sizes * _SIZES_A_SUBSTEP
+        self._footing = (
+            Footing(model, self._terrain, self._owners, strides, view) if self._terrain and model.feelers else None
+        )
         self._is_soft = np.array([bool(collider.surface) for collider in model.colliders], bool)
         self._margins = mj.geom_margin.copy()
         self._contacts.follow(model, data, welded_overlaps(mj, view))
@@ -335,7 +348,7 @@ class SpatialEngine:
     def _at_least(self, substeps: float) -> int:
         return max(self._usual_substeps, self._legs * math.ceil(substeps / self._legs - 1e-9))
 
-    def _pass(self, speeds: Values) -> None:
+    def _pass(self, speeds: Values, to_follow: float) -> None:
         """For this tick only. Over a longer step, a contact that is found ahead may be one that never comes."""
         tick_s, most = self._tick_s, MOST_SUBSTEP_RATE * self._whole_s
         least = self._usual_substeps * _SIZES_A_SUBSTEP / self._refinement
@@ -345,7 +358,9 @@ class SpatialEngine:
             body = self._mechanics.bodies[index]
             message = "it is too fast for its size, and could pass through a shape near it; enlarge or slow it"
             raise FaultError("too-fast", body.path, message, body.origin.locate())
-        if (substeps := self._at_least(min(sizes / _SIZES_A_SUBSTEP, most))) != self.substeps:
+        if (
+            substeps := self._at_least(min(max(sizes / _SIZES_A_SUBSTEP, to_follow * self._refinement), most))
+        ) != self.substeps:
             self.substeps = substeps
             self._stepper.divide(tick_s / substeps)
 
@@ -362,6 +377,8 @@ class SpatialEngine:
         margins = np.append(np.where(travel > self._passing.strides, travel, 0.0), 0.0)[self._owners]
         margins[self._is_soft] = 0
         mj.geom_margin[:] = self._margins + margins
+        if self._footing:
+            self._footing.reach(margins)
         mj.body_margin[:] = 0
         np.maximum.at(mj.body_margin, mj.geom_bodyid, mj.geom_margin)
         self._contacts.reaching = bool(margins.any())

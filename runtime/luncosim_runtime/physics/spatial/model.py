@@ -14,8 +14,10 @@ from msgspec import Struct
 
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.physics.rotations import quaternion_of
+from luncosim_runtime.physics.spatial.feelers import add_feelers
 from luncosim_runtime.physics.spatial.shapes import add_colliders
 from luncosim_runtime.physics.spatial.tree import Link, chain_of, ends_of, is_ball, links_of
+from luncosim_runtime.physics.terrain import Terrain
 from luncosim_runtime.scene.mechanics import Freedom, Joint, Mechanics, Softness
 from luncosim_runtime.scene.vehicles import PhysicalWheel, Tyre
 
@@ -44,7 +46,9 @@ def origins_of(mechanics: Mechanics) -> Values:
 
 
 class Model:
-    def __init__(self, mechanics: Mechanics, attached: Collection[int], driven: Collection[int]) -> None:
+    def __init__(
+        self, mechanics: Mechanics, attached: Collection[int], driven: Collection[int], terrain: Terrain | None = None
+    ) -> None:
         """`driven` holds the joints that may get a servo or a motor."""
         self.mechanics = mechanics
         self.origins = origins_of(mechanics)
@@ -72,6 +76,9 @@ class Model:
         for row, tread in self._add_treads():
             holders[row] = tread
         geoms = add_colliders(spec, mechanics, attached, holders, self.origins)
+        self.feelers = list(add_feelers(spec, mechanics, terrain, holders, self.origins)) if terrain else []
+        for feeler in self.feelers:
+            geoms += [(feeler.geom, feeler.collider), (feeler.plane, feeler.ground)]
         spec.memory = _BYTES_FOR_A_GEOM * (100 + min(len(geoms), 2000) + len(made))
         self.mj = spec.compile()
         self.colliders = [collider for _, collider in sorted(geoms, key=lambda pair: pair[0].id)]

@@ -15,7 +15,7 @@ from luncosim_runtime.physics.spatial.meshes import HeightField, facets, height_
 from luncosim_runtime.scene.mechanics import Collider, Mechanics, Shape
 
 SEEN, UNSEEN = 0, 1  # the geom groups, for rays
-_FIRM = (0.999, 0.999, 0.001, 0.5, 2)  # with a higher impedance, the solver stalls on friction
+FIRM = (0.999, 0.999, 0.001, 0.5, 2)  # with a higher impedance, the solver stalls on friction
 _DYNAMIC, _KINEMATIC, _STATIC, _ZONE = 1, 2, 4, 8
 _MEETS = {_DYNAMIC: _DYNAMIC | _KINEMATIC | _STATIC | _ZONE, _KINEMATIC: _ZONE, _STATIC: 0, _ZONE: 0}
 _SOFT, _SECOND = 1 << 4, 1 << 8  # each moves those four bits to a place of their own
@@ -78,7 +78,7 @@ def _skins(collider: Collider, kind: int, has_soft: bool) -> Iterator[dict[str, 
             "margin": surface.margin,
         }
         return
-    yield {"contype": kind, "conaffinity": meets, "group": group, "solimp": _FIRM}
+    yield {"contype": kind, "conaffinity": meets, "group": group, "solimp": FIRM}
     if has_soft:
         yield {"contype": kind * _SECOND, "conaffinity": meets * _SOFT, "group": UNSEEN, "friction": (sliding, 0, 0)}
 
@@ -111,21 +111,25 @@ def _forms(spec: Any, shape: Shape, name: str) -> Iterator[dict[str, Any]]:
             yield {"type": _GEOM.mjGEOM_CAPSULE, "size": (x, z, 0), **placed}
         case "plane":
             yield {"type": _GEOM.mjGEOM_PLANE, "size": (0, 0, 1), **placed}
+        case "terrain":  # it has feelers
+            return
         case "cone":
             turns = np.arange(_CONE_SIDES) * math.tau / _CONE_SIDES
             points = np.array([(0, 0, z), *((x * math.cos(turn), x * math.sin(turn), -z) for turn in turns)])
-            yield _hull(spec, points @ shape.pose.axes + shape.pose.position, name)
+            yield hull_form(spec, points @ shape.pose.axes + shape.pose.position, name)
         case "mesh" if field := height_field(shape):
             yield _field(spec, field, name)
         case "mesh" if not is_convex(shape):
-            yield from (_hull(spec, points, f"{name} {number}") for number, points in enumerate(facets(shape)))
+            yield from (hull_form(spec, points, f"{name} {number}") for number, points in enumerate(facets(shape)))
         case "hull" if shape.pieces:
-            yield from (_hull(spec, np.array(piece), f"{name} {number}") for number, piece in enumerate(shape.pieces))
+            yield from (
+                hull_form(spec, np.array(piece), f"{name} {number}") for number, piece in enumerate(shape.pieces)
+            )
         case _:
-            yield _hull(spec, np.array(shape.points), name)
+            yield hull_form(spec, np.array(shape.points), name)
 
 
-def _hull(spec: Any, points: Values, name: str) -> dict[str, Any]:
+def hull_form(spec: Any, points: Values, name: str) -> dict[str, Any]:
     middle = points.mean(axis=0)  # MuJoCo keeps vertices in single precision
     spec.add_mesh(name=name, uservert=(points - middle).ravel(), inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL)
     return {"type": _GEOM.mjGEOM_MESH, "meshname": name, "pos": middle}

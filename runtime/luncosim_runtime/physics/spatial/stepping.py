@@ -41,6 +41,7 @@ class Stepper:
         self._lengths = data.ten_length[: drives.count]
         self.substep_s = 0.0
         self.before_substep: Callable[[], None] | None = None
+        self.follow_ground: Callable[[Any], None] | None = None
         self.after_substep: Callable[[], None] | None = None
         self.is_overloaded: Callable[[], bool] | None = None
 
@@ -66,6 +67,8 @@ class Stepper:
         for done in range(substeps):
             if self.before_substep:
                 self.before_substep()
+            if self.follow_ground:
+                self.follow_ground(data)
             now = velocity.copy()
             place = data.qpos.copy() if self.is_overloaded else None
             velocity += (now - self._before) * 0.5

@@ -14,6 +14,7 @@ from luncosim_runtime.scene.read.carried import carried_along
 from luncosim_runtime.scene.read.joints import read_gear, read_joint
 from luncosim_runtime.scene.read.prims import Array, Prim, Reading, as_vector
 from luncosim_runtime.scene.read.teleports import Teleports
+from luncosim_runtime.scene.read.terrain_collider import terrain_colliders
 
 MOON_GRAVITY = (0.0, -1.62, 0.0)  # LunCoSim's, where there is no PhysicsScene
 EARTH_GRAVITY = 9.81  # where its magnitude is not given, as in OpenUSD
@@ -31,12 +32,14 @@ def read_mechanics(reading: Reading) -> Mechanics:
     planar, gravity = next(iter(reading.each(scene, _read_scene)), (False, MOON_GRAVITY))
     solids = read_solids(reading)
     colliders = [collider for solid in solids for collider in solid.colliders]
+    terrain = terrain_colliders(reading, {collider.path for collider in colliders})
     on_body = defaultdict(list)
     for solid in solids:
         on_body[solid.body].append(solid)
     body_prims = [prim for prim in prims if prim.body == prim.path]
     body_of = reading.once(read_body)
     bodies = reading.each(body_prims, lambda prim: body_of(prim, *on_body[prim.path]))
+    colliders += terrain if bodies else []
     if not scene:
         gravity = _unstated_gravity(reading, bodies)
     by_path = {body.path: body for body in bodies}

@@ -20,10 +20,13 @@ def with_terrain(reading: Reading, found: Surroundings) -> Surroundings:
     return stood[0] if stood else replace(found, elevation=())
 
 
+def is_dem_layer(prim: Prim) -> bool:
+    is_dem = "lunco:layer" in prim.authored and prim.text("lunco:layer") == "dem"
+    return is_dem and prim.flag("lunco:layer:enabled", True)
+
+
 def _dem_layer(prim: Prim) -> DemLayer | None:
-    if "lunco:layer" not in prim.authored or prim.text("lunco:layer") != "dem":
-        return None
-    if not prim.flag("lunco:layer:enabled", True):
+    if not is_dem_layer(prim):
         return None
     if not (address := getattr(prim.value(_SOURCE), "authoredPath", "")):
         raise prim.refusal(_SOURCE, f"names no elevation model; write `asset {_SOURCE} = @dem.tif@`", "missing-asset")

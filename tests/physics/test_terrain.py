@@ -1,0 +1,130 @@
+"""Bodies, wheels and rays on elevation models."""
+
+import math
+from itertools import count
+
+import numpy as np
+import pytest
+
+from luncosim_core.diagnostics import InputError
+from physics.stages import BODY, ON_BOTH_ENGINES, SOLID, G, ball, box, material, moving, prim, ray, world
+from physics.tiles import R, on_datum, site, write_tile
+from twins import HEADER, run, samples, write_twin
+
+ROOTED = HEADER.replace("(\n", '(\n    defaultPrim = "W"\n')
+
+
+def bound(name):
+    return f"rel material:binding:physics = </W/{name}>"
+
+
+@pytest.fixture
+def on_tile(tmp_path, planar):
+    numbers = count()
+
+    def write(height, *prims, tile=None, terrain=(), files=None, **scene):
+        text = prim("Xform", "W", site(lines=terrain), world(*prims, planar=planar, **scene))
+        folder = write_twin(tmp_path / str(next(numbers)), text, files, ROOTED)
+        write_tile(folder / "dem.tif", height, **tile or {})
+        return folder
+
+    return write
+
+
+def ports(folder, until):
+    outcome = run(folder, until)
+    assert outcome.status == "finished", outcome.diagnostics
+    return {name.removeprefix("/W/"): its for name, its in samples(outcome).items()} | {"events": outcome.events}
+
+
+def place(found, body):
+    return [found[f"{body}.position_{axis}"] for axis in "xyz"]
+
+
+def flat(east, south):
+    return 0 * east
+
+
+@ON_BOTH_ENGINES
+@pytest.mark.parametrize(("friction", "spacing"), [(0.2, 1), (0.2, 400), (0.5, 1)])
+def test_a_block_on_a_slope_slides_or_holds_by_its_friction(on_tile, friction, spacing):
+    angle = math.radians(20)
+    block = box("Box", bound("M"), at=(0.5 * math.sin(angle), 0.5 * math.cos(angle), 0), turn=-20)
+    prims = material("M", friction, friction), block
+    folder = on_tile(lambda east, _: -east * math.tan(angle), *prims, tile={"spacing": spacing}, terrain=[bound("M")])
+    found = ports(folder, 12)  # it crosses from one patch to the next
+    gain = max(G * (math.sin(angle) - friction * math.cos(angle)), 0)
+    assert found["Box.speed"][30:] == pytest.approx(gain * found["time"][30:], abs=0.01)
+    assert found["Terrain.contact_force"][30:] == pytest.approx(10 * G * math.cos(angle), rel=0.02)
+    assert len([it for it in found["events"] if "COLLISION" in it.name.upper()]) == 1
+
+
+@ON_BOTH_ENGINES
+@pytest.mark.parametrize("distance", [50e3, 300e3])
+def test_a_dropped_box_rests_at_the_height_of_the_model_far_from_the_site(on_tile, distance):
+    angle = distance / R
+    at = (R + 125) * math.sin(angle), (R + 125) * math.cos(angle) - R, 0
+    tile = {"spacing": 400, "east": distance, "size": 20}
+    down = f"vector3f physics:gravityDirection = {-math.sin(angle), -math.cos(angle), 0}"
+    prims = ball("Ball", at=at), box("Box", at=(at[0] + 3, at[1], 0), turn=-math.degrees(angle))
+    found = ports(on_tile(lambda east, _: 123 + 0 * east, *prims, tile=tile, scene=[down]), 4)
+    for body in ("Ball", "Box"):
+        assert on_datum(*place(found, body))[2][-1] == pytest.approx(123.5, abs=0.003)
+
+
+def waves(east, south):
+    return 0.3 * np.sin(east / 3) + 0.2 * np.cos(south / 4)
+
+
+@ON_BOTH_ENGINES
+def test_a_ball_rolls_over_rough_ground_and_gains_no_energy(on_tile):
+    prims = material("M"), ball("Ball", bound("M"), moving(1.5), radius=0.3, at=(0, 0.502, 0))
+    found = ports(on_tile(waves, *prims, terrain=[bound("M")]), 30)
+    east, south, height = on_datum(*place(found, "Ball"))
+    assert east[-1] > 40
+    assert height - waves(east, south) == pytest.approx(0.3, abs=0.012)
+    energy = found["Ball.speed"] ** 2 / 2 + G * found["Ball.position_y"]
+    assert 0.9 * energy[0] < energy.min() <= energy.max() < 1.005 * energy[0]
+
+
+@ON_BOTH_ENGINES
+def test_a_fast_body_from_past_the_edge_does_not_pass_through(on_tile):
+    found = ports(
+        on_tile(flat, ball("Ball", moving(1000, -1000), at=(-2000, 2000, 0)), tile={"spacing": 10, "size": 300}), 2.5
+    )
+    assert 0.2 < on_datum(*place(found, "Ball"))[2].min() < 0.6
+
+
+@ON_BOTH_ENGINES
+@pytest.mark.parametrize("kind", ["terrain-hole", "terrain-edge"])
+def test_a_body_that_comes_to_unknown_ground_faults(on_tile, kind):
+    def height(east, south):
+        return np.where((kind == "terrain-hole") & (abs(east - 11) < 1), np.nan, 0)
+
+    prims = material("M"), ball("Ball", bound("M"), moving(5), at=(0, 0.5, 0))
+    outcome = run(on_tile(height, *prims, tile={"size": 40}, terrain=[bound("M")]), 10)
+    (problem,) = outcome.diagnostics
+    assert (problem.code, "/W/Ball" in problem.message, "longitude 0.000" in problem.message) == (kind, True, True)
+    assert samples(outcome)["/W/Ball.position_x"][-1] == pytest.approx(9 if kind == "terrain-hole" else 19.5, abs=1)
+
+
+@ON_BOTH_ENGINES
+def test_a_body_under_the_ground_is_refused_with_the_height_there(on_tile):
+    with pytest.raises(InputError, match=r"ground at x = 30 m, z = 0 m is at y = 3\.000 m"):
+        run(on_tile(lambda east, _: east / 10, ball("Ball", at=(30, 0, 0))), 1)
+
+
+@ON_BOTH_ENGINES
+def test_an_altimeter_sees_the_ground_from_far_up(on_tile):
+    probe = ball("Ball", ray("double lunco:raycast:maxDistance = 1e5"), at=(30, 15000, 0))
+    found = ports(on_tile(lambda east, _: east / 10, probe), 0.2)
+    assert found["Ball.position_y"] - found["Ball/Ray.ray_distance"] == pytest.approx(3 - 30**2 / 2 / R, abs=1e-3)
+
+
+@pytest.mark.parametrize("planar", [False])
+@pytest.mark.parametrize(
+    ("kind", "turn"), [("Cylinder", None), ("Cylinder", (90, 0, 0)), ("Capsule", None), ("Cone", (-90, 0, 0))]
+)
+def test_each_shape_rests_on_the_ground(on_tile, kind, turn):
+    shape = prim(kind, "It", "double radius = 1", "double height = 2", api=[BODY, SOLID], at=(0, 1.1, 0), turn=turn)
+    assert ports(on_tile(flat, shape), 1.5)["It.position_y"][-1] == pytest.approx(1, abs=0.002)
