@@ -9,6 +9,7 @@ from luncosim_core.diagnostics import FaultError
 from luncosim_runtime.cosim.clock import Clock
 from luncosim_runtime.environment.ephemeris import DAY_S, Ephemeris, from_icrf
 from luncosim_runtime.oem.message import read_message
+from luncosim_runtime.scene.kepler import along, equinox_of, plane_of
 from luncosim_runtime.scene.mechanics import Matrix, Vector
 from luncosim_runtime.scene.surroundings import (
     EARTH,
@@ -23,7 +24,7 @@ from luncosim_runtime.scene.surroundings import (
     Surroundings,
     Trajectory,
 )
-from luncosim_runtime.scene.vectors import WORLD, Transform, cross, dot, minus, out_of, plus, scaled, turned, unit
+from luncosim_runtime.scene.vectors import WORLD, Transform, cross, dot, minus, out_of, plus, turned
 
 NAMES = {SUN: "Sun", EARTH: "Earth", MOON: "Moon"}
 _LUNAR_DAYS = 27.3
@@ -77,8 +78,8 @@ class Sky:
         square = dot(span, span)
         for body, radius in radii.items():
             to_centre = minus(self.centre(body), start)
-            along = dot(to_centre, span)
-            if 0 < along < square and math.hypot(*plus(to_centre, span, -along / square)) < radius:
+            ahead = dot(to_centre, span)
+            if 0 < ahead < square and math.hypot(*plus(to_centre, span, -ahead / square)) < radius:
                 return body
         return None
 
@@ -93,7 +94,7 @@ class Sky:
             case Orbit() as orbit:
                 since = (self._ephemeris.epoch_jd - orbit.epoch_jd) * DAY_S + time
                 return Transform(
-                    plus(self.centre(orbit.body), out_of(self._planes[of], _along(orbit, since))), WORLD.axes
+                    plus(self.centre(orbit.body), out_of(self._planes[of], along(orbit, since))), WORLD.axes
                 )
             case Libration() as point:
                 return Transform(self._libration(point, time), WORLD.axes)
@@ -110,13 +111,8 @@ class Sky:
         return globe.outside(position) if segment.is_fixed else plus(globe.origin, from_icrf(position))
 
     def _plane(self, orbit: Orbit) -> Matrix:
-        """Towards the periapsis, a quarter turn on, and the orbit's pole."""
         pole = self._ephemeris.frame(orbit.body, 0.0).axes[2]
-        equinox = unit(plus(WORLD.axes[0], pole, -pole[0]))
-        node = turned(equinox, cross(pole, equinox), orbit.node)
-        highest = turned(cross(pole, node), pole, orbit.inclination)
-        periapsis, normal = turned(node, highest, orbit.periapsis), cross(node, highest)
-        return periapsis, cross(normal, periapsis), normal
+        return plane_of(orbit, pole, equinox_of(pole))
 
     def _libration(self, point: Libration, time: float) -> Vector:
         primary = self.centre(point.primary)
@@ -133,16 +129,6 @@ def _ground_axes(anchor: Anchor) -> Matrix:
     east = -outward[1], outward[0], 0.0
     up = turned(outward, (0.0, 0.0, 1.0), anchor.latitude)
     return east, up, cross(east, up)
-
-
-def _along(orbit: Orbit, seconds: float) -> Vector:
-    """In the orbit's own plane."""
-    e = orbit.eccentricity
-    mean = (orbit.mean_anomaly + seconds * math.sqrt(GM[orbit.body] / orbit.semi_major_axis**3)) % math.tau
-    eccentric = math.pi  # from here Newton's method closes in on Kepler's equation for every ellipse
-    while abs(miss := eccentric - e * math.sin(eccentric) - mean) > 1e-13:
-        eccentric -= miss / (1 - e * math.cos(eccentric))
-    return scaled((math.cos(eccentric) - e, math.sqrt(1 - e * e) * math.sin(eccentric), 0.0), orbit.semi_major_axis)
 
 
 @lru_cache(maxsize=256)

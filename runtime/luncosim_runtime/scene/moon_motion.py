@@ -5,8 +5,9 @@ import math
 import numpy as np
 from msgspec import Struct
 
-from luncosim_runtime.environment.ephemeris import Ephemeris
+from luncosim_runtime.environment.ephemeris import Ephemeris, from_icrf
 from luncosim_runtime.scene.surroundings import EARTH, MOON
+from luncosim_runtime.scene.vectors import WORLD
 from luncosim_runtime.terrain.globe import Array
 
 _SPAN_S = 600.0  # to each side of the time, over which the spin is measured
@@ -17,6 +18,12 @@ class MoonMotion(Struct, frozen=True):
     spin: Array
     to_earth: Array
     to_sun: Array
+
+    @property
+    def from_icrf(self) -> Array:
+        """Takes a vector from the ICRF's axes to the Moon's."""
+        turn: Array = self.axes @ np.array([from_icrf(axis) for axis in WORLD.axes]).T
+        return turn
 
 
 def moon_motion(epoch_jd: float, time: float) -> MoonMotion:

@@ -12,6 +12,7 @@ from luncosim_runtime.scene.read.accounting import account_for_properties
 from luncosim_runtime.scene.read.edits import check_values_were_read, choose_variants, set_values
 from luncosim_runtime.scene.read.gravity import with_gravity
 from luncosim_runtime.scene.read.instancers import check_instancer, expand_instancers
+from luncosim_runtime.scene.read.launches import place_in_orbit, set_going
 from luncosim_runtime.scene.read.layers import Layers
 from luncosim_runtime.scene.read.limits import read_limits
 from luncosim_runtime.scene.read.materials import refuse_unbound
@@ -74,6 +75,7 @@ def _read(
     layers = reading.layers
     prims = reading.prims
     places, footing = read_places(reading)
+    launched = place_in_orbit(reading, footing.frame if footing else None)
     reading.each_once(prims, check_selections)
     reading.each_once(prims, refuse_unselected)
     reading.each_once(prims, refuse_missing_class)
@@ -84,7 +86,7 @@ def _read(
     every_tick = any(reading.each(physics_scene(reading), _visits_every_tick))
     mechanics = with_robots(reading, read_mechanics(reading))
     surroundings, routes = read_surroundings(reading, places), read_routes(reading, footing)
-    mechanics = with_gravity(reading, mechanics, surroundings)
+    mechanics = with_gravity(reading, set_going(mechanics, launched), surroundings)
     programs = reading.each_once(prims, read_program)
     networks = Networks(reading, programs)
     programs = [program for program in programs if program.path not in networks.left_out]

@@ -41,6 +41,7 @@ _READ_SOMEWHERE = re.compile(
       | lunco:route:(source|latLon|names|param:.*) | lunco:anchor:inScene
       | lunco:(wifiNode|wifi:maxRangeM|solarTracked)
       | lunco:orbit:(source|body|semiMajorAxisM|eccentricity|(inclination|raan|argPeriapsis|meanAnomaly)Deg|epoch(Jd)?)
+      | lunco:orbit:(nodeLongitudeDeg|positionM|velocityMps)
       | lunco:(forceActuator:(direction|maxForce|commandOutput)|torqueActuator:(axis|maxTorque))
       | lunco:(raycast:(axis|maxDistance|offset)|jointDamping:(linear|angular))
       | lunco:prismaticSuspension:(restPosition|stiffness|damping|yieldForce|maxForce)

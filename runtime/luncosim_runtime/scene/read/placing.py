@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from luncosim_runtime.scene.footing import Footing, PlaceError
-from luncosim_runtime.scene.read.prims import Prim, Reading
+from luncosim_runtime.scene.read.prims import Array, Prim, Reading
 from luncosim_runtime.scene.surroundings import MOON, Anchor, Surroundings
 from luncosim_runtime.terrain.globe import SiteFrame
 
@@ -70,12 +70,6 @@ def _watches_the_sky(prim: Prim) -> bool:
 
 
 def _stand(prim: Prim, anchor: Anchor, footing: Footing) -> None:
-    if parent := prim.parent:
-        if parent.body:
-            raise prim.refusal(_LATITUDE, f"places a prim that {parent.body} carries; put it on that body instead")
-        scales = np.linalg.norm(parent.transform[1], axis=1) / prim.reading.metres
-        if not np.allclose(scales, 1, atol=1e-4):
-            raise prim.refusal(_LATITUDE, f"would drop the scale of {parent.path}; put that scale on this prim")
     north, east = math.degrees(anchor.latitude), math.degrees(anchor.longitude)
     try:
         if prim.value(_HEIGHT) is None:
@@ -85,7 +79,18 @@ def _stand(prim: Prim, anchor: Anchor, footing: Footing) -> None:
             _check_height(prim, anchor, footing)
     except PlaceError as problem:
         raise prim.refusal(_LATITUDE, f"gives a place that {problem}", problem.code) from None
-    prim.place((position, footing.axes_at(north, east)))
+    place_at(prim, _LATITUDE, position, footing.axes_at(north, east))
+
+
+def place_at(prim: Prim, name: str, position: Array, axes: Array) -> None:
+    """As that attribute asks."""
+    if parent := prim.parent:
+        if parent.body:
+            raise prim.refusal(name, f"places a prim that {parent.body} carries; put it on that body instead")
+        scales = np.linalg.norm(parent.transform[1], axis=1) / prim.reading.metres
+        if not np.allclose(scales, 1, atol=1e-4):
+            raise prim.refusal(name, f"would drop the scale of {parent.path}; put that scale on this prim")
+    prim.place((position, axes))
 
 
 def _check_height(prim: Prim, anchor: Anchor, footing: Footing) -> None:

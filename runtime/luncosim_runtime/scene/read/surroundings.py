@@ -39,7 +39,7 @@ from luncosim_runtime.scene.surroundings import (
     Trajectory,
 )
 
-_ORBIT_SIZE = "lunco:orbit:semiMajorAxisM"
+ORBIT_SIZE = "lunco:orbit:semiMajorAxisM"
 _FLOAT_DIGITS = 6  # so many survive in a `float`
 _DEFAULT_INTENSITY = 50_000.0  # UsdLux's, for a DistantLight
 # LunCoSim's classes talk to all others, but for this one.
@@ -85,7 +85,7 @@ def _placement(prim: Prim) -> tuple[str, Placement] | None:
     kinds = [kind for kind in readers if prim.names_in(f"lunco:{kind}:")]
     if len(kinds) > 1:
         raise prim.refusal("", f"has both lunco:{kinds[0]} and lunco:{kinds[1]} attributes; keep one kind")
-    return (prim.path, readers[kinds[0]](prim)) if kinds else None
+    return (prim.path, readers[kinds[0]](prim)) if kinds and not is_launched(prim) else None
 
 
 def _anchor(prim: Prim) -> Anchor:
@@ -103,16 +103,30 @@ def _anchor(prim: Prim) -> Anchor:
 def _orbit(prim: Prim) -> Orbit | Trajectory:
     if prim.value(SOURCE) is not None:
         return read_trajectory(prim)
-    body, size = _body(prim, "lunco:orbit:body"), _ORBIT_SIZE
-    axis, eccentricity = _between(prim, size, 0, 0, 1e10), _between(prim, "lunco:orbit:eccentricity", 0, 0, 0.9999)
-    if (lowest := axis * (1 - eccentricity)) < RADII[body]:
+    orbit = read_elements(prim, "lunco:orbit:raanDeg")
+    if (lowest := orbit.semi_major_axis * (1 - orbit.eccentricity)) < RADII[orbit.body]:
         message = f"brings the orbit to {lowest:g} m from the body's centre, which is below ground; measure from there"
-        raise prim.refusal(size, message)
-    inclination, node, periapsis, anomaly = (
-        _angle(prim, f"lunco:orbit:{name}Deg", 0, most)
-        for name, most in (("inclination", 180), ("raan", 360), ("argPeriapsis", 360), ("meanAnomaly", 360))
+        raise prim.refusal(ORBIT_SIZE, message)
+    return orbit
+
+
+def read_elements(prim: Prim, node: str) -> Orbit:
+    """`node` names the attribute that places the ascending node."""
+    return Orbit(
+        _body(prim, "lunco:orbit:body"),
+        _between(prim, ORBIT_SIZE, 0, 0, 1e10),
+        _between(prim, "lunco:orbit:eccentricity", 0, 0, 0.9999),
+        _angle(prim, "lunco:orbit:inclinationDeg", 0, 180),
+        _angle(prim, node, 0, 360),
+        _angle(prim, "lunco:orbit:argPeriapsisDeg", 0, 360),
+        _angle(prim, "lunco:orbit:meanAnomalyDeg", 0, 360),
+        date_of(prim, ORBIT_EPOCH) or J2000,
     )
-    return Orbit(body, axis, eccentricity, inclination, node, periapsis, anomaly, date_of(prim, ORBIT_EPOCH) or J2000)
+
+
+def is_launched(prim: Prim) -> bool:
+    """It has an orbit and holds rigid bodies, so the orbit only starts them and physics moves them."""
+    return bool(prim.names_in("lunco:orbit:")) and any(it.body == it.path for it in prim.subtree())
 
 
 def _libration(prim: Prim) -> Libration:
@@ -300,13 +314,13 @@ def _between(prim: Prim, name: str, default: float, least: float, most: float) -
     value = prim.number(name, default, least)
     if value > most:
         raise prim.refusal(name, f"is {value:g}; give at most {most:g}")
-    kind = _type_of(prim, name)
+    kind = type_of(prim, name)
     # A `float` moves a place by centimetres. But an orbit's size sets its period, so that error grows with each turn.
-    is_rounded = name == _ORBIT_SIZE and float(f"{value:.{_FLOAT_DIGITS}g}") != value
+    is_rounded = name == ORBIT_SIZE and float(f"{value:.{_FLOAT_DIGITS}g}") != value
     if kind == "half" or (kind == "float" and is_rounded):
         raise prim.refusal(name, f"is a {kind}, which has too few digits for {value!r}; make it a double")
     return value
 
 
-def _type_of(prim: Prim, name: str) -> str:
+def type_of(prim: Prim, name: str) -> str:
     return str(spec.typeName) if (spec := prim.opinion(name)) else ""
