@@ -204,7 +204,7 @@ UNIFORM = world(planar=False)
         ((site(), moon(WITH_FIELD[0])), "needs a degree", "gravityField"),
         ((site(), moon(WITH_FIELD[1])), "needs a field file", "gravityDegree"),
         ((site(), moon(WITH_FIELD[0], WITH_FIELD[1] + "0")), "ends at degree 2", "gravityDegree"),
-        ((site(), UNIFORM, ball("B", LOW)), '"central"', "lunco:orbit"),
+        ((site(), UNIFORM, ball("B", LOW)), '"central"', '"B"'),
         ((site(), moon(), ball("B", orbit(semiMajorAxisM=1837.4))), "below ground", "semiMajorAxisM"),
         ((site(), moon(), ball("B", orbit(inclinationDeg=4))), "no size", '"B"'),
         ((site(), moon(), ball("B", LOW, orbit(body=399))), "only the Moon", "orbit:body"),

@@ -56,10 +56,9 @@ def set_going(mechanics: Mechanics, gains: Mapping[str, Array]) -> Mechanics:
 
 
 def _check(prim: Prim, epoch_jd: float | None) -> None:
-    first = f"lunco:orbit:{prim.names_in('lunco:orbit:')[0]}"
     if not any(scene.text(GRAVITY) == "central" for scene in physics_scene(prim.reading)):
-        message = f'starts a body in orbit, which needs uniform token {GRAVITY} = "central" on the PhysicsScene'
-        raise prim.refusal(first, f"{message}; add that, or switch the body's physics off", "unsupported")
+        message = f'starts a rigid body in orbit, which needs uniform token {GRAVITY} = "central" on the PhysicsScene'
+        raise prim.refusal("", f"{message}; add that, or switch the body's physics off", "unsupported")
     if prim.number("lunco:orbit:body", MOON) != MOON:
         raise prim.refusal("lunco:orbit:body", f"must be {MOON} on a rigid body, which can orbit only the Moon")
     if (date := date_of(prim, ORBIT_EPOCH)) and epoch_jd and abs(date - epoch_jd) * DAY_S > _SAME_TIME_S:
