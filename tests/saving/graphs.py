@@ -21,6 +21,7 @@ SCRATCH = {
     "Host": "resolve_module",
     "Evaluator": "_values",
     "World": "_tallies _tallied_at dispatch read_module",
+    "Skyline": "_ray _ray_address",
     "Sky": "_tick _frames",
     "Series": "closed inside unsure signals _unclosed",
     "Alarms": "_record",

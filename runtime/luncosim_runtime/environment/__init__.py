@@ -3,6 +3,7 @@
 ephemeris, sky     where the Sun, the Earth and the Moon are; where what is placed on or around them is
 spots              where a prim is, in the scene and in the sky
 solids, obstacles  whether a ray meets a shape; the shapes that cast shadows and cut links
+landscape          what the terrain hides from a point
 discs              how much of the Sun or the Earth shows
 sunlight, probes   where the light points; what each probe sees
 radios             which radios see each other

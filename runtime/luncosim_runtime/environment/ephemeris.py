@@ -56,7 +56,7 @@ class Ephemeris:
 
     def _around(self, body: int, time: float) -> tuple[_Globe, _Globe, float]:
         step, share = divmod(time / _STEP_S, 1)
-        return _exactly(self.epoch_jd, step)[body], _exactly(self.epoch_jd, step + 1)[body], share
+        return _exactly(self.epoch_jd, step)[body], _exactly(self.epoch_jd, step + bool(share))[body], share
 
 
 def _between(first: Vector, second: Vector, share: float) -> Vector:

@@ -16,6 +16,7 @@ from luncosim_runtime.scene.vectors import UP, Transform, dot, into, minus, plus
 
 _CLEARANCE = 1e-3  # so that what stands exactly on the ground is above it
 SKYWARD = 1e6  # a reach beyond any scene
+STATIC = frozenset([""])  # in place of a body
 _START_STEP = 1e-4
 _WAY_STEP = 4e-5  # a 230th of the Sun's width
 _REMEMBERED = 256
@@ -34,12 +35,15 @@ class Obstacles:
             carrier = carrier_of(body)
             self._moving.append((body, carrier, Solids([_inside(carrier.start, its) for its in carried], enclosing)))
 
+    def __bool__(self) -> bool:
+        return bool(self._still or self._moving)
+
     def stop(self, start: Vector, way: Vector, reach: float, but: frozenset[str] = frozenset()) -> bool:
         """Whether any lies along a ray, leaving out those of some bodies."""
         start = plus(start, UP, _CLEARANCE)
         if reach >= SKYWARD:  # rounded, so that a slow sky asks the same question many times
             start, way, reach = _rounded(start, _START_STEP), unit(_rounded(way, _WAY_STEP)), SKYWARD
-        if self._still and self._still(start, way, reach):
+        if self._still and "" not in but and self._still(start, way, reach):
             return True
         for body, carrier, solids in self._moving:
             if body in but:

@@ -3,11 +3,13 @@
 import math
 from functools import partial
 
+from luncosim_core.diagnostics import FaultError
 from luncosim_runtime.cosim.clock import Clock, ticks_in
 from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.cosim.strider import Stride, Strider
 from luncosim_runtime.environment.gravity import Gravimeters
+from luncosim_runtime.environment.landscape import landscape_of
 from luncosim_runtime.environment.obstacles import Obstacles, ground, solid_colliders
 from luncosim_runtime.environment.ports import LOOK_EVERY_S
 from luncosim_runtime.environment.probes import SkyProbe
@@ -29,14 +31,17 @@ class Environment(Strider):
         found = mission.surroundings
         self._clock, self._mission = clock, mission
         self.sky = sky = Sky(found, clock)
-        self.spot_of = partial(Spot, mission, table, slots, sky)
         carrier_of = partial(Carrier, mission, table, slots)
+        self.spot_of = partial(Spot, mission, carrier_of, sky)
         self._sunlight = Sunlight(found.light, found, table, slots, sky) if found.light else None
         self._light: tuple[float, float] | None = None
         is_lit = bool(found.light or found.placements)
         shading = Obstacles(solid_colliders(mission) if is_lit and found.probes else (), carrier_of)
+        landscape = landscape_of(found) if found.probes or found.radios or found.wifi else None
         self._probes = [
-            SkyProbe(mission, table, slots, sky, self.spot_of(path), shading) for path in found.probes if is_lit
+            SkyProbe(mission, table, slots, sky, self.spot_of(path), shading, landscape)
+            for path in found.probes
+            if is_lit
         ]
         self._carried = [probe for probe in self._probes if probe.is_carried]
         central, at_site = mission.mechanics.central, [it for it in found.probes if found.place_of(it) == found.site]
@@ -44,8 +49,9 @@ class Environment(Strider):
         cutting = []
         if len(found.radios) > 1 or len(found.wifi) > 1:
             cutting = [Obstacles(ground(mission), carrier_of), Obstacles(found.occluders, carrier_of, enclosing=True)]
-        self.wifi = Radios(found.wifi, self.spot_of, sky, cutting)
-        self.links = RadioLinks(mission, table, slots, bus, Radios(found.radios, self.spot_of, sky, cutting))
+        radios = partial(Radios, spot_of=self.spot_of, sky=sky, obstacles=cutting, landscape=landscape)
+        self.wifi = radios(found.wifi, is_round=mission.is_round)
+        self.links = RadioLinks(mission, table, slots, bus, radios(found.radios, is_round=mission.is_round))
         self._has_links = len(found.radios) > 1
         self._look_every = self._sweep_every = ticks_in_period(mission, LOOK_EVERY_S)
         self._longest_stride = ticks_in(_MOST_TURN / sky.fastest_turn() / mission.refinement, clock.tick_s)
@@ -84,9 +90,12 @@ class Environment(Strider):
         """It follows from the time and from where the bodies are, so only the end is looked at."""
         self._before = [(it, dict(vars(it))) for it in (self, self.links, self._sunlight, *self._probes) if it]
         up = self.links.up
-        self._update_probes(looks=True)
-        if self._has_links:
-            self.links.sweep()
+        try:
+            self._update_probes(looks=True)
+            if self._has_links:
+                self.links.sweep()
+        except FaultError:  # shorter steps find when it arises
+            return False
         return up.keys() == self.links.up.keys()
 
     def arrive(self, stride: Stride) -> bool:

@@ -6,7 +6,8 @@ from struct import Struct
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.environment.discs import Disc, clear_part, disc_of, share_above, uneclipsed
 from luncosim_runtime.environment.ephemeris import AU
-from luncosim_runtime.environment.obstacles import SKYWARD, Obstacles
+from luncosim_runtime.environment.landscape import Eye, Landscape
+from luncosim_runtime.environment.obstacles import SKYWARD, STATIC, Obstacles
 from luncosim_runtime.environment.sky import Sky
 from luncosim_runtime.environment.spots import Spot
 from luncosim_runtime.physics.symbols import Slots
@@ -22,11 +23,13 @@ from luncosim_runtime.scene.vectors import (
     cross,
     into,
     minus,
+    out_of,
     pointing,
     scaled,
     turned,
     unit,
 )
+from luncosim_runtime.terrain.ground import NoGroundError
 
 _SOLAR_CONSTANT = 1361.0  # W/m2 at 1 au
 _MOUNTS = Struct("6d")  # they have consecutive slots, in the order of the port table
@@ -37,14 +40,22 @@ class SkyProbe:
     SAVED = ("_sun", "_earth", "_sun_share")
 
     def __init__(
-        self, mission: Mission, table: PortTable, slots: Slots, sky: Sky, spot: Spot, obstacles: Obstacles
+        self,
+        mission: Mission,
+        table: PortTable,
+        slots: Slots,
+        sky: Sky,
+        spot: Spot,
+        obstacles: Obstacles,
+        landscape: Landscape | None,
     ) -> None:
         path = spot.path
         self._spot = spot
         self.is_carried = spot.carrier is not None
         self._sky = sky
         self._cells = table.cells
-        self._obstacles = obstacles
+        self._obstacles, self._landscape = obstacles, landscape
+        self._is_round = mission.is_round
         self._has_weight = any(mission.mechanics.gravity)
         self._mounts = slots[path, "out", "sun_mount_x"] * table.cells.itemsize
         self._slots = {name: slots[path, "out", name] for name in table.readable(path) if (path, "out", name) in slots}
@@ -59,27 +70,31 @@ class SkyProbe:
         spot, sky = self._spot, self._sky
         position = spot.position()
         covers: list[Disc] = []
-        up, horizon = UP, 0.0 if self._has_weight else -math.inf
+        up = UP
+        horizon: float | Eye = 0.0 if self._has_weight else -math.inf
+        is_aloft = spot.is_aloft(position)
+        ignored = self._own | STATIC if is_aloft and self._is_round else self._own
         if spot.placement:
             axes, eye = sky.frame(spot.place).axes, spot.in_sky(position)
             discs = {body: disc_of(body, into(axes, minus(sky.centre(body), eye))) for body in RADII}
             below = max((MOON, EARTH), key=lambda body: discs[body].radius)
             up, horizon, covers = scaled(discs[below].way, -1.0), -math.inf, list(discs.values())
-            if isinstance(spot.placement, Anchor):  # the ground is level with the anchor, however high that is
+            if isinstance(spot.placement, Anchor) and not is_aloft:  # with no terrain, the ground is level with it
                 radius = RADII[below] + spot.placement.height
-                horizon = -math.acos(radius / max(radius, math.dist(eye, sky.centre(below))))
+                level = -math.acos(radius / max(radius, math.dist(eye, sky.centre(below))))
+                horizon = spot.eye(self._landscape, position) or level
                 covers.remove(discs[below])
             earth = discs[EARTH]
-            share = 1.0 if below == EARTH else self._share(position, earth, up, horizon)
+            share = 1.0 if below == EARTH else self._share(position, earth, "the Earth", up, horizon, ignored)
             self._earth = earth.way
             self._show("earth", earth.way, up, share * uneclipsed(earth, covers))
         if light and spot.is_in_scene:
-            sun, distance, covers = Disc(pointing(*light), _MEAN_SUN, AU), AU, []
+            sun, distance, covers = Disc(pointing(*light), _MEAN_SUN, AU), AU, [discs[MOON]] if is_aloft else []
         elif spot.placement:
             sun, distance = discs[SUN], math.dist(sky.centre(SUN), eye)
         else:
             return
-        share = self._share(position, sun, up, horizon) * uneclipsed(sun, covers)
+        share = self._share(position, sun, "the Sun", up, horizon, ignored) * uneclipsed(sun, covers)
         self._sun, self._sun_share = sun.way, share
         self._show("sun", sun.way, up, share)
         self._cells[self._slots["sun_irradiance"]] = share * _SOLAR_CONSTANT * (AU / distance) ** 2
@@ -104,18 +119,26 @@ class SkyProbe:
         cells[slots[f"{name}_elevation"]] = math.pi / 2 - angle_between(way, up)
         cells[slots[f"{name}_visible"]] = share
 
-    def _share(self, position: Vector, disc: Disc, up: Vector, horizon: float) -> float:
+    def _share(
+        self, position: Vector, disc: Disc, name: str, up: Vector, horizon: float | Eye, ignored: frozenset[str]
+    ) -> float:
         """How much of a disc shows. An edge that crosses it is taken to be level."""
+        if isinstance(horizon, Eye):
+            assert self._landscape and self._spot.on_moon
+            try:
+                horizon = self._landscape.horizon(horizon, out_of(self._spot.on_moon.axes, disc.way), disc.radius, name)
+            except NoGroundError as problem:
+                raise self._spot.fault(problem) from None
         elevation = math.pi / 2 - angle_between(disc.way, up)
         low, high = max(-1.0, (horizon - elevation) / disc.radius), 1.0
         if low >= high:
             return 0.0
-        if self._spot.is_in_scene:
+        if self._spot.is_in_scene and self._obstacles:
             upward = unit(cross(cross(disc.way, up), disc.way))
 
             def is_hidden(height: float) -> bool:
                 way = turned(disc.way, upward, height * disc.radius)
-                return self._obstacles.stop(position, way, SKYWARD, self._own)
+                return self._obstacles.stop(position, way, SKYWARD, ignored)
 
             low, high = clear_part(low, high, is_hidden)
         return share_above(low) - share_above(high)

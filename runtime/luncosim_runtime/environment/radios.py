@@ -8,16 +8,19 @@ from typing import NamedTuple
 
 from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.ports import PortTable
-from luncosim_runtime.environment.obstacles import Obstacles
+from luncosim_runtime.environment.landscape import Eye, Landscape
+from luncosim_runtime.environment.obstacles import STATIC, Obstacles
 from luncosim_runtime.environment.ports import ACQUIRED, LOST, link_port, link_source
 from luncosim_runtime.environment.sky import Sky
 from luncosim_runtime.environment.spots import Spot
 from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.scene.mechanics import Vector
 from luncosim_runtime.scene.mission import Mission
-from luncosim_runtime.scene.surroundings import RADII, Anchor, Radio
+from luncosim_runtime.scene.surroundings import MOON, RADII, Anchor, Radio
 from luncosim_runtime.scene.vectors import ZERO, angle_between, bearing, into, minus, scaled, unit
+from luncosim_runtime.terrain.ground import NoGroundError
 
+_DEEPEST_GROUND = 20_000.0  # below the highest
 _GRAZE = 1e-3  # metres by which a line may cut a globe, since an end may be exactly on it
 
 
@@ -35,43 +38,59 @@ class _End(NamedTuple):
     spot: Spot
     position: Vector
     in_sky: Vector
+    is_aloft: bool
+    eye: Eye | None
 
 
 class Radios:
     def __init__(
-        self, radios: Sequence[Radio], spot_of: Callable[[str], Spot], sky: Sky, obstacles: Sequence[Obstacles]
+        self,
+        radios: Sequence[Radio],
+        spot_of: Callable[[str], Spot],
+        sky: Sky,
+        obstacles: Sequence[Obstacles],
+        landscape: Landscape | None,
+        *,
+        is_round: bool,
     ) -> None:
         self.radios = radios
         self._spots = [spot_of(radio.path) for radio in radios]
         self._sky = sky
-        self._obstacles = obstacles
+        self._obstacles, self._landscape, self._is_round = obstacles, landscape, is_round
 
     def paths(self) -> Iterator[Path]:
-        has_far_ends = len({spot.place for spot in self._spots}) > 1
+        has_far_ends = self._is_round or len({spot.place for spot in self._spots}) > 1
         ends = []
         for radio, spot in zip(self.radios, self._spots, strict=True):
             position = spot.position()
-            ends.append(_End(radio, spot, position, spot.in_sky(position) if has_far_ends and spot.place else ZERO))
+            in_sky = spot.in_sky(position) if has_far_ends and spot.place else ZERO
+            is_aloft = has_far_ends and spot.is_aloft(position)
+            ends.append(_End(radio, spot, position, in_sky, is_aloft, spot.eye(self._landscape, position)))
         for (first, a), (second, b) in combinations(enumerate(ends), 2):
+            is_flat = a.spot.place == b.spot.place and not (self._is_round and a.spot.on_moon)
             if a.spot.place == b.spot.place:
                 span = minus(b.position, a.position)
                 ways = span, scaled(span, -1.0)
-                elevations = bearing(ways[0])[1], bearing(ways[1])[1]
             elif a.spot.place and b.spot.place:
                 span = minus(b.in_sky, a.in_sky)
                 ways = (
                     into(self._sky.frame(a.spot.place).axes, span),
                     into(self._sky.frame(b.spot.place).axes, scaled(span, -1.0)),
                 )
-                elevations = self._elevation(a, ways[0]), self._elevation(b, ways[1])
             else:
                 continue
+            if is_flat:
+                elevations = bearing(ways[0])[1], bearing(ways[1])[1]
+            else:
+                elevations = self._elevation(a, ways[0]), self._elevation(b, ways[1])
             length = math.hypot(*span)
+            near = (a, ways[0]) if a.spot.is_in_scene and not (a.is_aloft and b.spot.is_in_scene) else (b, ways[1])
             is_up = (
                 _accepts(a, b, length, elevations[0])
                 and _accepts(b, a, length, elevations[1])
-                and not (a.spot.place != b.spot.place and self._is_behind_a_globe(a, b))
-                and not self._is_obstructed(*((a, ways[0]) if a.spot.is_in_scene else (b, ways[1])), length)
+                and (is_flat or not self._is_behind_a_globe(a, b))
+                and not self._is_obstructed(*near, length)
+                and not self._is_behind_terrain(a, b)
             )
             yield Path((first, second), is_up, length, elevations)
 
@@ -86,14 +105,26 @@ class Radios:
         """A globe is no higher than an end that stands on it, and is level with the scene's anchor."""
         floors: dict[int, list[float]] = {body: [] for body in RADII}
         for end in ends:
-            if isinstance(anchor := end.spot.placement, Anchor):
+            if isinstance(anchor := end.spot.placement, Anchor) and not end.is_aloft:
                 level = RADII[anchor.body] + (anchor.height if end.spot.is_in_scene else 0.0)
                 floors[anchor.body].append(min(level, math.dist(end.in_sky, self._sky.centre(anchor.body))) - _GRAZE)
         radii = {body: min(levels, default=RADII[body]) for body, levels in floors.items()}
+        if any(end.eye for end in ends):  # the terrain decides, and none of it is lower than this
+            radii[MOON] -= _DEEPEST_GROUND
         return self._sky.hidden_by(ends[0].in_sky, ends[1].in_sky, radii) is not None
 
+    def _is_behind_terrain(self, a: _End, b: _End) -> bool:
+        if not (self._landscape and (a.eye or b.eye)):
+            return False
+        try:
+            return self._landscape.parts(*(end.eye or self._sky.frame(MOON).inside(end.in_sky) for end in (a, b)))
+        except NoGroundError as problem:
+            raise (a if a.eye else b).spot.fault(problem) from None
+
     def _is_obstructed(self, end: _End, way: Vector, length: float) -> bool:
-        return end.spot.is_in_scene and any(its.stop(end.position, unit(way), length) for its in self._obstacles)
+        """What is fixed in the scene, such as an endless plane, does not follow the Moon's curve up to an orbit."""
+        but = STATIC if end.is_aloft and self._is_round else frozenset()
+        return end.spot.is_in_scene and any(its.stop(end.position, unit(way), length, but) for its in self._obstacles)
 
 
 def _accepts(end: _End, other: _End, length: float, elevation: float) -> bool:

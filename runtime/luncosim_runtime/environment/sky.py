@@ -123,6 +123,12 @@ class Sky:
         return plus(primary, line, _balance(point))
 
 
+def ground_frame(anchor: Anchor) -> Transform:
+    """In its body's own frame."""
+    axes = _ground_axes(anchor)
+    return Transform(scaled(axes[1], RADII[anchor.body] + anchor.height), axes)
+
+
 @lru_cache(maxsize=256)
 def _ground_axes(anchor: Anchor) -> Matrix:
     outward = math.cos(anchor.longitude), math.sin(anchor.longitude), 0.0

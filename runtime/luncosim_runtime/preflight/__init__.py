@@ -15,6 +15,7 @@ from luncosim_core.launch import Launch
 from luncosim_core.readings import Direction, WireInfo
 from luncosim_runtime.cosim.ports import Port
 from luncosim_runtime.cosim.wires import Wire
+from luncosim_runtime.environment.landscape import check_footing
 from luncosim_runtime.kinds import Instance
 from luncosim_runtime.kinds.table import added_packages
 from luncosim_runtime.modelica.sources import Finder
@@ -127,7 +128,7 @@ def preflight(
     measured: Collection[str],
 ) -> Assembly:
     """Every problem is reported in one pass. `measured` names the ports that the scene's cases read."""
-    found = [*mission.diagnostics, *_engine_problems(mission)]
+    found = [*mission.diagnostics, *_engine_problems(mission), *check_footing(mission)]
     models = Models(mission, assets, finder, launch.trust, progress, found)
     interfaces = [interface for model in models.all for interface in model.interfaces]
     found += unconnected_pins(mission, interfaces, assets, finder)

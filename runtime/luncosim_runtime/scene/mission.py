@@ -188,6 +188,11 @@ class Mission(Struct, frozen=True):
             *(its.file for its in self.surroundings.placements.values() if isinstance(its, Trajectory)),
         ]
 
+    @property
+    def is_round(self) -> bool:
+        """Whether the ground curves away within the scene. If not, it is the site's plane."""
+        return bool(self.surroundings.elevation or self.mechanics.central)
+
     def site_frame(self) -> SiteFrame | None:
         """None unless the scene stands on the Moon."""
         site = self.surroundings.site

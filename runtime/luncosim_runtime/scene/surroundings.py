@@ -83,6 +83,7 @@ class DemLayer(Struct, frozen=True):
     file: Path
     files: tuple[Path, ...]  # with the image that a label points to
     origin: Origin
+    plain: float | None = None  # the height of level ground past the edge of all layers, as far as skylines go
 
 
 class Surroundings(Struct, frozen=True):

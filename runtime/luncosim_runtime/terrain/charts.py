@@ -20,10 +20,10 @@ _INSET = 1e-3  # of a pixel, so that no knot is on the seam of a global model
 
 
 class Charts:
-    def __init__(self, models: Sequence[ElevationModel], ceiling: float) -> None:
+    def __init__(self, models: Sequence[ElevationModel], plain: float | None) -> None:
         self._models = models
         head = np.zeros(loops.FIRST_MODEL + loops.ROW * len(models))
-        head[loops.MODELS_END], head[loops.CEILING] = len(head), ceiling
+        head[loops.MODELS_END], head[loops.PLAIN] = len(head), math.nan if plain is None else plain
         parts, self._rows = [head], head[loops.FIRST_MODEL :].reshape(-1, loops.ROW)
         for row, model in zip(self._rows, models, strict=True):
             _, row[: loops.ROWS], knots = min((_chart(model, it) for it in (False, True)), key=lambda it: it[0])

@@ -16,7 +16,6 @@ from luncosim_runtime.terrain.charts import Charts
 from luncosim_runtime.terrain.compiled import Compiled
 from luncosim_runtime.terrain.globe import MOON_RADIUS, Array, angles_of, level_axes
 from luncosim_runtime.terrain.ground import Ground, NoGroundError
-from luncosim_runtime.terrain.skyline_loops import HIGHEST
 
 FARTHEST = 600e3  # the highest ground has set by there, even for an eye that is as high
 _STEEPEST = math.radians(89)
@@ -31,9 +30,9 @@ class Horizon(NamedTuple):
 class Skyline:
     """Each answer is worked out afresh, so none depends on what was asked before."""
 
-    def __init__(self, ground: Ground, ceiling: float = HIGHEST) -> None:
-        """Where there is no data, the ground is no higher than the ceiling."""
-        self.ground, self._charts = ground, _charts(tuple(ground.models), ceiling)
+    def __init__(self, ground: Ground, plain: float | None = None) -> None:
+        """`plain` is the height of level ground past the data's edge, if that is known."""
+        self.ground, self._charts = ground, _charts(tuple(ground.models), plain)
         self._height_at, self._march = (_loops().functions[name] for name in ("height_at", "march"))
         self._ray = np.zeros(loops.RAY)
         self._ray_address = self._ray.ctypes.data
@@ -48,14 +47,14 @@ class Skyline:
         self, up: Sequence[float], level: Sequence[float], height: float, least: float, reach: float = FARTHEST
     ) -> Horizon:
         """From a height above the datum, in a level direction. Ground below the elevation `least` may be left out."""
-        self._ray[: loops.KNOWN] = *up, *level, height, reach, math.tan(min(max(least, -_STEEPEST), _STEEPEST))
+        self._ray[: loops.KNOWN] = *up, *level, height, 0.0, reach, math.tan(min(max(least, -_STEEPEST), _STEEPEST))
         self._fill(self._ray_address, 1)
-        known, possible, gap = self._ray[loops.KNOWN :].tolist()
+        known, possible, gap = self._ray[loops.KNOWN : loops.PEAK].tolist()
         return Horizon(math.atan(known), math.atan(possible), gap)
 
     def along_each(self, ups: Array, levels: Array, heights: ArrayLike, least: ArrayLike) -> tuple[Array, Array]:
         """The known and the possible elevations of `along`, for arrays that broadcast."""
-        rays = np.empty((*np.broadcast_shapes(ups.shape, levels.shape)[:-1], loops.RAY))
+        rays = np.zeros((*np.broadcast_shapes(ups.shape, levels.shape)[:-1], loops.RAY))
         rays[..., :3], rays[..., 3:6], rays[..., loops.EYE_HEIGHT] = ups, levels, heights
         rays[..., loops.REACH], rays[..., loops.LEAST] = FARTHEST, np.tan(np.clip(least, -_STEEPEST, _STEEPEST))
         self._fill(rays.ctypes.data, rays.size // loops.RAY)

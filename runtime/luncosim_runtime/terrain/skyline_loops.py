@@ -8,17 +8,18 @@ from luncosim_runtime.terrain.globe import MOON_RADIUS
 HIGHEST = 10_800.0  # no ground on the Moon is higher
 BLOCK, KNOTS = 256, 65
 # `charts` starts with these cells, and goes on with one row for each model, the finest first.
-MODELS_END, WANTED, SPACING_HERE, CEILING, FIRST_MODEL = range(5)
+MODELS_END, WANTED, SPACING_HERE, PLAIN, FIRST_MODEL = range(5)
 # A row has three axes, and then these. The last two say where its knots and its blocks' places are in `charts`.
 IS_CYLINDER, X0, Y0, X_SCALE, Y_SCALE, ROWS, COLUMNS, SPACING, STACKS, KNOTS_AT, BLOCKS_AT, ROW = range(9, 21)
-# A ray has the eye's vertical and a level direction, and then these. The last three are results.
-EYE_HEIGHT, REACH, LEAST, KNOWN, POSSIBLE, GAP, RAY = range(6, 13)
+# A ray has the eye's vertical and a level direction, and then these. Those from KNOWN on are results.
+EYE_HEIGHT, NEAREST, REACH, LEAST, KNOWN, POSSIBLE, GAP, PEAK, RAY = range(6, 15)
 
 # Ground with no data may rise from the last known point like a crater's wall, and on from there like a massif.
 _WALL_SLOPE, _WALL_HEIGHT, _MASSIF_SLOPE = 0.7, 4500.0, 0.1
 _FIRST_STEP, _GROWTH = 0.05, 0.2
 _FAR_STEP = 1 / 192  # of the distance, once that is more than half a pixel
 _FINER = 8  # around the highest sample
+_PLAIN_SPACING = 100.0
 _EDGE = 0.500001
 
 
@@ -28,6 +29,7 @@ def _mix(a: float, b: float, c: float, d: float, across: float, down: float) -> 
 
 
 def _model_height(charts: Doubles, blocks: Singles, at: float, px: float, py: float, pz: float) -> float:
+    """NaN in a hole, and infinite past the edge."""
     a = charts[at] * px + charts[at + 1] * py + charts[at + 2] * pz
     b = charts[at + 3] * px + charts[at + 4] * py + charts[at + 5] * pz
     c = charts[at + 6] * px + charts[at + 7] * py + charts[at + 8] * pz
@@ -53,19 +55,23 @@ def _model_height(charts: Doubles, blocks: Singles, at: float, px: float, py: fl
             k = charts[place] + (top - band * BLOCK) * (BLOCK + 1) + (left - stack * BLOCK)
             m = k + BLOCK + 1
             return _mix(blocks[k], blocks[k + 1], blocks[m], blocks[m + 1], column - left, row - top)
-    return nan
+    return inf
 
 
 def height_at(charts: Doubles, blocks: Singles, x: float, y: float, z: float) -> float:
     """Under a unit vector. NaN if it is unknown, or if a block is WANTED first."""
     at: float = FIRST_MODEL
+    otherwise: float = charts[PLAIN]
     while at < charts[MODELS_END] and charts[WANTED] == 0:
         height = _model_height(charts, blocks, at, x, y, z)
-        if height == height:
+        if height < inf:
             charts[SPACING_HERE] = charts[at + SPACING]
             return height
+        if height != height:
+            otherwise = nan
         at += ROW
-    return nan
+    charts[SPACING_HERE] = _PLAIN_SPACING
+    return otherwise
 
 
 def _height_along(charts: Doubles, blocks: Singles, rays: Doubles, at: float, distance: float) -> float:
@@ -92,7 +98,7 @@ def _march(charts: Doubles, blocks: Singles, rays: Doubles, at: float) -> float:
         if height == height:
             last, last_height, spacing = distance, height, charts[SPACING_HERE]
             slope = _slope(eye, height, distance)
-            if slope > known:
+            if slope > known and distance >= rays[at + NEAREST]:
                 known, peak, peak_step = slope, distance, step
         elif charts[WANTED] > 0:
             return 0
@@ -100,7 +106,7 @@ def _march(charts: Doubles, blocks: Singles, rays: Doubles, at: float) -> float:
             if lost <= last:
                 lost = distance
             rise = min(_WALL_SLOPE * (distance - last), _WALL_HEIGHT + _MASSIF_SLOPE * (distance - last))
-            slope = _slope(eye, min(last_height + rise, charts[CEILING]), distance)
+            slope = _slope(eye, min(last_height + rise, HIGHEST), distance)
             if slope > possible:
                 possible, gap = slope, lost
         step = min(_FIRST_STEP + _GROWTH * distance, max(spacing / 2, distance * _FAR_STEP))
@@ -110,6 +116,7 @@ def _march(charts: Doubles, blocks: Singles, rays: Doubles, at: float) -> float:
         known = max(known, _slope(eye, _height_along(charts, blocks, rays, at, distance), distance))
         distance += peak_step / _FINER
     rays[at + KNOWN], rays[at + POSSIBLE], rays[at + GAP] = known, max(known, possible), gap
+    rays[at + PEAK] = peak
     return 0
 
 

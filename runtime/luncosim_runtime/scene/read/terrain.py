@@ -6,8 +6,10 @@ from luncosim_runtime.scene.read.prims import Prim, Reading
 from luncosim_runtime.scene.surroundings import MOON, Anchor, DemLayer, Surroundings
 from luncosim_runtime.terrain.elevation_model import RasterError, elevation_model
 from luncosim_runtime.terrain.ground import NoGroundError
+from luncosim_runtime.terrain.skyline_loops import HIGHEST
 
 _SOURCE = "lunco:layer:demSource"
+_PLAIN = "lunco:layer:plainHeightM"
 _HEIGHT = "lunco:anchor:height"
 
 
@@ -32,9 +34,17 @@ def _dem_layer(prim: Prim) -> DemLayer | None:
         raise prim.refusal(_SOURCE, f"names no elevation model; write `asset {_SOURCE} = @dem.tif@`", "missing-asset")
     file = prim.resolve(_SOURCE, address, prim.origin(_SOURCE))
     try:
-        return DemLayer(prim.path, file, elevation_model(file).files, prim.origin(_SOURCE))
+        return DemLayer(prim.path, file, elevation_model(file).files, prim.origin(_SOURCE), _plain(prim))
     except RasterError as problem:
         raise prim.refusal(_SOURCE, f"cannot be used: {problem}") from None
+
+
+def _plain(prim: Prim) -> float | None:
+    if prim.value(_PLAIN) is None:
+        return None
+    if abs(height := prim.number(_PLAIN, 0)) > HIGHEST:
+        raise prim.refusal(_PLAIN, f"is {height:g}, which no ground on the Moon is; give metres above the datum")
+    return height
 
 
 def _stand(site: Prim, found: Surroundings) -> Surroundings:

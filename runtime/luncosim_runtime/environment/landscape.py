@@ -1,0 +1,139 @@
+"""What the Moon's ground hides from a point. Probes, radios and `windows` all ask here.
+
+Points and directions are in the Moon's own frame.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from luncosim_core.diagnostics import Diagnostic, error
+from luncosim_runtime.environment.discs import share_above
+from luncosim_runtime.scene.mechanics import Vector
+from luncosim_runtime.scene.mission import Mission
+from luncosim_runtime.scene.surroundings import Surroundings
+from luncosim_runtime.scene.vectors import WORLD, angle_between, direction_of, dot, minus, plus, scaled, unit
+from luncosim_runtime.terrain.globe import MOON_RADIUS
+from luncosim_runtime.terrain.ground import NoGroundError
+from luncosim_runtime.terrain.skyline import FARTHEST, Horizon, Skyline
+from luncosim_runtime.terrain.skyline_loops import HIGHEST
+
+MOST_DOUBT = 0.01  # of a disc, which ground with no data may be able to hide
+_DEEPEST = 0.5  # a point this far under the ground is taken to be on it, since wheels sink and surveys differ
+_LOWEST = 0.01  # above the ground
+_AIRBORNE = 1000.0
+
+
+class Eye(NamedTuple):
+    up: Vector
+    height: float  # above the datum
+    floor: float | None  # the height of the smooth Moon that it sees where there is no data; None if it needs data
+
+    @property
+    def point(self) -> Vector:
+        return scaled(self.up, MOON_RADIUS + self.height)
+
+
+def is_aloft(distance: float) -> bool:
+    """From the Moon's centre. Above all mountains, the Moon is a sphere at the datum."""
+    return distance > MOON_RADIUS + HIGHEST
+
+
+def dip(height: float, floor: float) -> float:
+    """The elevation of a smooth Moon's horizon."""
+    return -math.acos((MOON_RADIUS + floor) / (MOON_RADIUS + max(height, floor)))
+
+
+class Landscape:
+    def __init__(self, surroundings: Surroundings) -> None:
+        plains = (layer.plain for layer in surroundings.elevation if layer.plain is not None)
+        self.skyline = Skyline(surroundings.ground(), max(plains, default=None))
+
+    def eye(self, point: Vector, floor: float, *, may_be_away: bool) -> Eye:
+        """One that flies, or is a far station, may be away from the data. Raises NoGroundError."""
+        up, height = unit(point), math.hypot(*point) - MOON_RADIUS
+        ground = self.skyline.height_under(up)
+        if math.isnan(ground):
+            if not may_be_away:
+                raise self.skyline.why_unknown(up, up, 0.0)
+            return Eye(up, height, floor)
+        if height < ground - _DEEPEST:
+            remedy = "lift it, or place it by lunco:anchor:lat and lon with no height"
+            raise NoGroundError("under-ground", f"it is {ground - height:.1f} m under the ground; {remedy}")
+        return Eye(up, max(height, ground + _LOWEST), floor if height > ground + _AIRBORNE else None)
+
+    def horizon(self, eye: Eye, way: Vector, radius: float, name: str) -> float:
+        """Its elevation under a disc, unless it is well below that. Raises NoGroundError if the data cannot tell."""
+        elevation = math.pi / 2 - angle_between(way, eye.up)
+        known, possible, gap = self._towards(eye, way, elevation - radius, FARTHEST)
+        if possible > known:
+            most, least = (share_above((it - elevation) / radius) for it in (known, possible))
+            if most - least > MOST_DOUBT:
+                raise self._doubt(eye, way, gap, f"{name}, at {math.degrees(elevation):.1f} degrees,")
+        return known
+
+    def parts(self, first: Eye | Vector, second: Eye | Vector) -> bool:
+        """Whether ground lies between them. A plain point is aloft. Raises NoGroundError if the data cannot tell."""
+        doubt = None
+        for eye, other in ((first, second), (second, first)):
+            if not isinstance(eye, Eye):
+                continue
+            target = other.point if isinstance(other, Eye) else other
+            way = minus(target, eye.point)
+            elevation, arc = math.pi / 2 - angle_between(way, eye.up), angle_between(eye.up, target)
+            # Samples are closest near an eye, so each of two takes its own half.
+            reach = min(FARTHEST, 2 * MOON_RADIUS * math.tan(arc / (3.9 if isinstance(other, Eye) else 2)))
+            known, possible, gap = self._towards(eye, way, elevation, reach)
+            if known > elevation:
+                return True
+            if possible > elevation:
+                doubt = self._doubt(eye, way, gap, "the line to the other radio")
+        if doubt:
+            raise doubt
+        return False
+
+    def _towards(self, eye: Eye, way: Vector, least: float, reach: float) -> Horizon:
+        found = self.skyline.along(eye.up, _level(eye, way), eye.height, least, reach)
+        if eye.floor is None:
+            return found
+        smooth = dip(eye.height, eye.floor)
+        is_met = found.gap > 0 and (reach > -smooth * MOON_RADIUS or least < _drop(eye, reach))
+        known = max(found.known, smooth) if is_met else found.known
+        return Horizon(known, known, 0.0)
+
+    def _doubt(self, eye: Eye, way: Vector, gap: float, subject: str) -> NoGroundError:
+        why = self.skyline.why_unknown(eye.up, _level(eye, way), gap)
+        plain = ", or say that a plain lies beyond with lunco:layer:plainHeightM" * (why.kind == "terrain-edge")
+        return NoGroundError(
+            why.kind,
+            f"cannot tell whether {subject} clears the ground: {gap / 1000:.3g} km that way, {why}; "
+            f"add a wider, coarser dem layer{plain}",
+        )
+
+
+def landscape_of(surroundings: Surroundings) -> Landscape | None:
+    return Landscape(surroundings) if surroundings.elevation else None
+
+
+def check_footing(mission: Mission) -> Iterator[Diagnostic]:
+    """A probe or a radio that stands still in the scene must be over the terrain."""
+    found = mission.surroundings
+    paths = dict.fromkeys((*found.probes, *(radio.path for radio in (*found.radios, *found.wifi))))
+    if not (found.elevation and found.site in mission.entities and (frame := mission.site_frame())):
+        return
+    for entity in (mission.entities[path] for path in paths if path in mission.entities):
+        x, y, z = ((entity.pose.position - frame.centre) @ frame.axes).tolist()
+        if not entity.body and found.place_of(entity.path) == found.site and not is_aloft(math.hypot(x, y, z)):
+            try:
+                Landscape(found).eye((x, y, z), 0.0, may_be_away=False)
+            except NoGroundError as problem:
+                yield error(problem.kind, f"{entity.path}: {problem}", entity.origin.locate())
+
+
+def _level(eye: Eye, way: Vector) -> Vector:
+    return direction_of(plus(way, eye.up, -dot(way, eye.up))) or WORLD.axes[0]
+
+
+def _drop(eye: Eye, reach: float) -> float:
+    """The elevation of the smooth Moon at a distance."""
+    return math.atan2((eye.floor or 0.0) - eye.height - reach * reach / (2 * MOON_RADIUS), reach)
