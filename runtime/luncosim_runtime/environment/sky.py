@@ -24,7 +24,7 @@ from luncosim_runtime.scene.surroundings import (
     Surroundings,
     Trajectory,
 )
-from luncosim_runtime.scene.vectors import WORLD, Transform, cross, dot, minus, out_of, plus, turned
+from luncosim_runtime.scene.vectors import WORLD, Transform, cross, dot, minus, out_of, plus, scaled, turned
 
 NAMES = {SUN: "Sun", EARTH: "Earth", MOON: "Moon"}
 _LUNAR_DAYS = 27.3
