@@ -8,6 +8,7 @@ verification, record     samples -> verdicts; samples -> a file
 preflight                Mission -> diagnostics, and the slots and wires of the compiled tick
 kinds                    the table of kinds of participant: what each takes, and how it is loaded and built
 policy                   scripts as mission policy: hooks, tasks, host functions
+traverse                 vehicles that follow the terrain with no rigid-body steps
 fmi, python, environment FMUs; a Twin's Python programs; gravity, the Sun, the Earth and radio links
 modelica, physics, rhai  the participants, and the script language
 cosim                    the clock, ports, wires, events and the tick

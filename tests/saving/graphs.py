@@ -39,6 +39,7 @@ SCRATCH = {
     "MissedPulses": "_columns",
     "Gravimeters": "_heavens _now",
     "Physics": "_strays _rays _loads _driven_count _servos _undriven interventions",
+    "Following": "_pieces _planned _halfway _arrival",
     "ContactPorts": "_pairs _sole _shared",
     "Drivetrains": "_grounds _motors _stood_on loads",
     "SubstepLog": "states",

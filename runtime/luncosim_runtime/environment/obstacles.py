@@ -58,9 +58,8 @@ class Obstacles:
 
 
 def solid_colliders(mission: Mission) -> list[Collider]:
-    return [
-        collider for collider in mission.mechanics.colliders if not collider.zone and collider.shape.kind != "terrain"
-    ]
+    carried = (shape for follower in mission.mechanics.followers for shape in follower.shapes)
+    return [it for it in (*mission.mechanics.colliders, *carried) if not it.zone and it.shape.kind != "terrain"]
 
 
 def ground(mission: Mission) -> list[Collider]:

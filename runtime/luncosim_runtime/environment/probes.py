@@ -59,7 +59,7 @@ class SkyProbe:
         self._has_weight = any(mission.mechanics.gravity)
         self._mounts = slots[path, "out", "sun_mount_x"] * table.cells.itemsize
         self._slots = {name: slots[path, "out", name] for name in table.readable(path) if (path, "out", name) in slots}
-        bodies = [body.path for body in mission.mechanics.bodies]
+        bodies = mission.mechanics.carriers
         vehicle = min((body for body in bodies if is_within(path, body)), key=len, default=path)
         self._own = frozenset(body for body in bodies if is_within(body, vehicle))
         self._sun = self._earth = ZERO

@@ -46,7 +46,7 @@ class Solids:
         for place, index in enumerate(near):
             if index >= count:
                 return self._meets_triangle([patch - count for patch in near[place:]], start, way, reach)
-            enter, leave = _span(self._smooth[index], start, way)
+            enter, leave = span_in(self._smooth[index], start, way)
             if enter < min(leave, reach) and (leave if self._enclosing else enter) > 0:
                 return True
         return False
@@ -78,7 +78,7 @@ def _top(shape: Shape) -> float:
     return shape.pose.position[1] + x * across + y * along + (z + x * (shape.kind == "capsule")) * upright
 
 
-def _span(shape: Shape, start: Vector, way: Vector) -> _Span:
+def span_in(shape: Shape, start: Vector, way: Vector) -> _Span:
     start, way = into(shape.pose.axes, minus(start, shape.pose.position)), into(shape.pose.axes, way)
     radius, _, half = shape.half_size
     if shape.kind == "box":

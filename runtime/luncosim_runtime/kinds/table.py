@@ -6,6 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from luncosim_runtime.kinds.fmus import FMU, OPENMODELICA
+from luncosim_runtime.kinds.followers import FOLLOWER
 from luncosim_runtime.kinds.guarded import Package, guarded
 from luncosim_runtime.kinds.kind import Kind
 from luncosim_runtime.kinds.lockstep import LOCKSTEP
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 ENTRY_POINTS = "luncosim_tui.kinds"  # each is named for the suffix that its kind takes, without the dot
 # Of two with one suffix, the first is the default.
-KINDS = (PHYSICS, ALLOCATION, ENVIRONMENT, FMU, MODELICA, OPENMODELICA, PYTHON, LOCKSTEP, RHAI)
+KINDS = (PHYSICS, FOLLOWER, ALLOCATION, ENVIRONMENT, FMU, MODELICA, OPENMODELICA, PYTHON, LOCKSTEP, RHAI)
 _BY_NAME = {kind.name: kind for kind in KINDS}
 
 

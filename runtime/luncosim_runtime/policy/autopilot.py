@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, cast
 
 from luncosim_runtime.cosim.clock import ticks_in
+from luncosim_runtime.policy.navigation import drop_goal, head_for
 from luncosim_runtime.policy.steering import STOPPED, Handling, Setting, course_to, setting_for
 from luncosim_runtime.policy.tasks import Actor, Progress, Task, Trail, tick
 from luncosim_runtime.rhai import FnPtr, Value
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from luncosim_runtime.policy.world import World
 
 _LEGS = ("drive_to", "follow")
+_PLAIN = ("drive_to", "seq", "sel", "repeat", "forever", "wait", "brake")  # none runs beside a leg
 _ON_COURSE = 0.7  # a cosine
 _STALLED_SPEED = 0.05
 _URGING_S = 5.0  # of stalling, after which it no longer eases off at all
@@ -43,6 +45,10 @@ class Autopilot:
 
     def restored(self) -> None:
         self.legs: list[RouteNode] = []
+        self._is_plain = all(
+            node.kind in _PLAIN and not (isinstance(node.target, str) and self.world.entities[node.target].body)
+            for node in self.tree.walk()
+        )
         self._progress = self._task(self.tree).run(self, self._trail, self._has_begun)
         if self._has_begun and self.result is None:
             next(self._progress)
@@ -50,9 +56,17 @@ class Autopilot:
     def tick(self) -> Setting:
         """It brakes in any tick in which no node drives."""
         self.setting, self.active_leg, self._has_begun = STOPPED, None, True
+        drop_goal(self.world, self.owner)
         if self.result is None and isinstance(result := tick(self._progress), bool):
             self.setting, self.active_leg, self.result = STOPPED, None, result
         return self.setting
+
+    def can_wait(self) -> bool:
+        """Whether it would do the same in each tick, until its follower arrives or is stopped."""
+        if self.result is not None:
+            return True
+        follower = self.world.following(self.owner)
+        return bool(follower and follower.goal and self.active_leg is not None and self._is_plain)
 
     def callback(self, pointer: FnPtr) -> Callable[[], Value]:
         raise TypeError("a route calls no script")
@@ -91,6 +105,14 @@ def _drive(step: _Step, pilot: Autopilot, trail: Trail, resumed: bool) -> Progre
     if resumed:
         yield step
     while True:
+        if pilot.world.following(pilot.owner):
+            status, pilot.setting = head_for(pilot.world, pilot.owner, pilot.goal(step.node), min(speed, 1.0), radius)
+            if status != "bound" and step.kind == "drive_to":
+                pilot.setting = STOPPED
+                return status == "arrived"
+            pilot.active_leg = step.leg
+            yield step
+            continue
         course = course_to(poses.place(vessel), pilot.goal(step.node), pilot.handling)
         # Easing off on a climb could leave it short of the goal for ever.
         is_stalled = course.ahead > _ON_COURSE and before - course.away < _STALLED_SPEED * tick_s

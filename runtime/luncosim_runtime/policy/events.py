@@ -13,6 +13,7 @@ from luncosim_runtime.policy.usage import argument, calls_any, map_entries, walk
 from luncosim_runtime.policy.world import World
 from luncosim_runtime.rhai.syntax import nodes
 from luncosim_runtime.scene.mechanics import Collider
+from luncosim_runtime.traverse.ports import BLOCKED, RESUMED
 
 TASK_EVENTS = {True: "TASK_COMPLETE", False: "TASK_FAILED"}
 JOINT_BROKEN = "joint.broken"
@@ -124,12 +125,23 @@ def raise_touch(world: World, touch: Touch) -> None:
     first, second = sorted((touch.first, touch.second), key=lambda collider: (not collider.zone, not collider.body))
     name = zone_events(first.zone)[not touch.began]
     one, other = (world.entities[collision_source(collider)].id for collider in (first, second))
-    if first.zone:
-        world.bus.raise_event(name, first.path, other)
-        if touch.began and second.body:
-            world.piloting.entered(first.path, second.body)
-    else:
+    if not first.zone:
         world.bus.raise_event(name, collision_source(first), f"{one}:{other}", "debug")
+    elif second.body not in world.followers:  # which senses zones itself, on its wheels too
+        raise_crossing(world, collision_source(second), first, touch.began)
+
+
+def raise_crossing(world: World, prim: str, zone: Collider, enters: bool) -> None:
+    entity = world.entities[prim]
+    world.bus.raise_event(zone_events(zone.zone)[not enters], zone.path, entity.id)
+    if enters and entity.body:
+        world.piloting.entered(zone.path, prim)
+
+
+def raise_blockage(world: World, vehicle: str, reason: str) -> None:
+    if reason:
+        world.conduct.fail(f"{vehicle} stopped, as {reason}", world.clock.tick, BLOCKED)
+    world.bus.raise_event(BLOCKED if reason else RESUMED, vehicle, reason or None, "warning" if reason else "info")
 
 
 def raise_break(world: World, joint: str) -> None:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Literal
 
 from luncosim_runtime.policy.autopilot import Autopilot
+from luncosim_runtime.policy.navigation import drop_goal
 from luncosim_runtime.policy.steering import CONTROLS, STOPPED, Handling, Setting, handling_of
 from luncosim_runtime.scene.mission import Mission
 from luncosim_runtime.scene.paths import is_within
@@ -21,7 +22,7 @@ def vessels_of(mission: Mission) -> list[str]:
     """The prims that the scene shows can be driven or flown."""
     free = {(port.address.prim, port.address.name) for port in mission.ports if not port.sources}
     steered = (prim for prim, _ in free if all((prim, name) in free for name in CONTROLS))
-    return sorted({*(vehicle.path for vehicle in mission.mechanics.vehicles), *mission.routes.by_vessel, *steered})
+    return sorted({*mission.mechanics.driven, *mission.routes.by_vessel, *steered})
 
 
 def vessel_at(vessels: list[str], body: str) -> str:
@@ -63,6 +64,13 @@ class Piloting:
             else:
                 self._write(slots, setting)
 
+    def can_wait(self) -> bool:
+        """Whether `tick` would change nothing in a stride."""
+        return all(
+            self._world.following(vessel) and (vessel not in self.autopilots or self.autopilots[vessel].can_wait())
+            for vessel in self._engaged
+        )
+
     def handling(self, vessel: str) -> Handling:
         return self._handling.get(vessel) or Handling()
 
@@ -89,6 +97,7 @@ class Piloting:
         """An autopilot brakes as it lets go, so that nothing drives on with its last throttle."""
         if holder != "autopilot" and vessel in self._engaged:
             self._write(self._engaged.pop(vessel)[0], STOPPED)
+            drop_goal(self._world, vessel)
         self.holders.pop(vessel, None)
         if holder:
             self.holders[vessel] = holder
@@ -102,6 +111,7 @@ class Piloting:
         if (pilot := self.autopilots.get(vessel)) and pilot.result is not None:
             self.set_route(vessel, pilot.tree)
         self._engaged[vessel] = self.controls(vessel), (throttle, 0.0, 0.0) if throttle else STOPPED
+        drop_goal(self._world, vessel)
         self.hand_to(vessel, "autopilot")
 
     def set_route(self, vessel: str, tree: RouteNode | None) -> None:
@@ -112,6 +122,7 @@ class Piloting:
             self._engaged[vessel] = self._engaged[vessel][0], STOPPED
 
     def stop(self, vessel: str) -> None:
+        drop_goal(self._world, vessel)
         if all(f"inputs:{name}" in self._world.table.readable(vessel) for name in CONTROLS):
             self._write(self.controls(vessel), STOPPED)
 

@@ -7,12 +7,21 @@ from typing import NamedTuple
 
 from luncosim_core.diagnostics import Location
 from luncosim_runtime import rhai
-from luncosim_runtime.policy.tasks import Task
+from luncosim_runtime.policy.tasks import DRIVING_TASKS, Task
 from luncosim_runtime.policy.uncalled import uncalled
 from luncosim_runtime.policy.usage import walk
 from luncosim_runtime.rhai.syntax import nodes
 
-_DRIVING = {"drive", "nav_to", "run_plan", "patrol", "engage_patrol", "EngageAutopilot", "SetAutopilotBehavior"}
+_DRIVING = {
+    "drive",
+    *DRIVING_TASKS,
+    "nav_to",
+    "run_plan",
+    "patrol",
+    "engage_patrol",
+    "EngageAutopilot",
+    "SetAutopilotBehavior",
+}
 _MOST_CALLS = 1000  # that are followed from one step
 _CONDITIONAL = (nodes.Closure, nodes.If, nodes.Switch, nodes.While, nodes.For, nodes.Try, nodes.Operation)
 _Known = Mapping[str, rhai.Value]
@@ -103,6 +112,8 @@ def _timed_arms(script: rhai.ParsedScript) -> list[tuple[float, Location, nodes.
 
 @lru_cache(maxsize=256)
 def _settings(script: rhai.ParsedScript, action: str) -> tuple[Setting, ...]:
+    if action == "drive_to":
+        return (Setting("", "throttle", None),)
     return tuple(it for function in _functions(script).get(action, ()) for it in _within(script, function.body))
 
 

@@ -41,7 +41,7 @@ def _can_fail(task: Task) -> bool:
         return all(map(_can_fail, task.children))
     if task.kind == "retry" and not task.count:
         return True
-    return task.kind in ("check", "invert", "force_fail") or (
+    return task.kind in ("check", "drive_to", "invert", "force_fail") or (
         task.kind != "force_ok" and any(map(_can_fail, task.children))
     )
 

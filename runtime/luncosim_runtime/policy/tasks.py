@@ -344,4 +344,5 @@ _RUNNERS = (
     | _kinds(("repeat", "forever", "retry"), _again)
     | _kinds(("invert", "force_ok", "force_fail"), _decorated)
 )
-TASK_KINDS = frozenset({*_RUNNERS, "wait_for_from"})
+DRIVING_TASKS = frozenset({"drive_to", "drive_route", "drive_between"})
+TASK_KINDS = frozenset({*_RUNNERS, "wait_for_from", *DRIVING_TASKS})

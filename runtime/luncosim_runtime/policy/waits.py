@@ -25,6 +25,9 @@ def waits_of(task: Task, trail: Trail) -> Iterator[Wait]:
 
 
 def _of_leaf(task: Task, trail: Trail) -> Iterator[Wait]:
+    if task.kind == "drive_to":  # its follower ends the strides
+        yield Wait() if trail.until else BUSY
+        return
     is_waiting = not task.action and (task.test or task.event or trail.until)
     yield Wait(trail.until or NEVER, task.test) if is_waiting else BUSY
 

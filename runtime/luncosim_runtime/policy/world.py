@@ -20,6 +20,7 @@ from luncosim_runtime.rhai import TICK_LIMITS, Value
 from luncosim_runtime.rhai.limits import Meter
 from luncosim_runtime.scene.mission import Entity
 from luncosim_runtime.terrain.surface import Surface
+from luncosim_runtime.traverse.follower import Following
 
 # Takes a command's name, its parameters and the sender. Raises CommandError.
 Dispatch = Callable[[str, dict[str, Any], str], Any]
@@ -49,6 +50,7 @@ class World:
     physics: Physics | None = None
     surface: Surface | None = None  # of the terrain
     environment: Environment | None = None
+    followers: dict[str, Following] = field(default_factory=dict)
     piloting: Piloting = field(default=cast(Piloting, None))  # it needs the world, so the run sets it next
     events: list[Event] = field(default_factory=list)  # those that this tick's scripts see
     settings: Mapping[str, Value] = field(default_factory=dict)  # the Twin's
@@ -64,6 +66,11 @@ class World:
     @cached_property
     def poses(self) -> Poses:
         return Poses(self.entities, self.table)
+
+    def following(self, path: str) -> Following | None:
+        """None for a vehicle that is on its wheels."""
+        follower = self.followers.get(path)
+        return follower if follower and follower.is_following else None
 
     def ticks_to_wait(self, seconds: float) -> int:
         """A finer run rounds down, so that the two runs cannot agree on a wait that is too long."""

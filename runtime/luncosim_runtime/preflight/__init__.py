@@ -44,6 +44,7 @@ from luncosim_runtime.preflight.unused import unused_values
 from luncosim_runtime.preflight.wires import plan_wires
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.mission import Mission, PortAddress
+from luncosim_runtime.traverse.survey import follower_problems
 
 
 class Placed(Struct, frozen=True):
@@ -201,6 +202,7 @@ def _placed(model: Model, plan: PortPlan, wires_into: Mapping[int, Wire]) -> Pla
 
 def _engine_problems(mission: Mission) -> Iterator[Diagnostic]:
     mechanics = mission.mechanics
+    yield from follower_problems(mission)
     if mechanics.planar:
         yield from plane_problems(mechanics)
     elif mechanics.bodies:

@@ -31,15 +31,16 @@ from luncosim_runtime.policy.listeners import tested_events, tested_sources
 from luncosim_runtime.policy.modules import module_file
 from luncosim_runtime.policy.piloting import ROUTE_EVENTS, WAYPOINT_EVENT, vessel_at, vessels_of
 from luncosim_runtime.policy.steering import CONTROLS
-from luncosim_runtime.policy.tasks import comes_from
+from luncosim_runtime.policy.tasks import DRIVING_TASKS, comes_from
 from luncosim_runtime.policy.uncalled import uncalled_places
 from luncosim_runtime.policy.usage import argument, calls_any, walk
 from luncosim_runtime.preflight.dead import absent_zones, dead_code, names_as_values, unlike_values
 from luncosim_runtime.preflight.futile import futile_code
 from luncosim_runtime.scene.assets import AssetError, Assets
 from luncosim_runtime.scene.mission import Mission, ProgramPrim
+from luncosim_runtime.traverse.ports import BLOCKED, RESUMED
 
-_DRIVING = TIMELINES | {"drive", "brake", "nav_to", "run_plan", "engage_patrol"}
+_DRIVING = TIMELINES | {"drive", "brake", "nav_to", "run_plan", "engage_patrol"} | DRIVING_TASKS
 _OF_FAULTS = {f"wire.{kind}" for kind in (*get_args(get_type_hints(WireFault)["kind"]), "mended")}  # a study adds them
 
 
@@ -187,7 +188,7 @@ def raisable_events(mission: Mission, scripts: Scripts, *, uncalled_too: bool = 
     senders = {"", *(program.path for program in scripts.parsed)}  # an operator has no prim
     for name in _command_events({script for parsed in events for script in parsed}):
         sources[name] |= senders
-    for collider in mission.mechanics.colliders if mission.mechanics.bodies else ():
+    for collider in mission.mechanics.colliders if mission.mechanics.carriers else ():
         for name in zone_events(collider.zone):
             sources[name].add(collision_source(collider))
     for joint in (it for it in mission.mechanics.joints if min(it.strength) < math.inf):
@@ -202,7 +203,8 @@ def _piloting_events(mission: Mission) -> Iterator[tuple[str, str]]:
     vessels = vessels_of(mission)
     yield from ((name, vessel) for name in ROUTE_EVENTS.values() for vessel in vessels)
     if mission.routes.waypoints:
-        yield from ((WAYPOINT_EVENT, vessel_at(vessels, body.path)) for body in mission.mechanics.bodies)
+        yield from ((WAYPOINT_EVENT, vessel_at(vessels, path)) for path in mission.mechanics.carriers)
+    yield from ((name, it.path) for it in mission.mechanics.followers for name in (BLOCKED, RESUMED))
 
 
 def _command_events(scripts: Iterable[rhai.ParsedScript]) -> Iterator[str]:

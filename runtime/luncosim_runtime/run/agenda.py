@@ -19,7 +19,7 @@ class Agenda(Strider):
 
     def reach(self, tick: int) -> int:
         world = self._world
-        if world.events or world.bus.undelivered or world.piloting.is_busy or self._commands:
+        if world.events or world.bus.undelivered or not world.piloting.can_wait() or self._commands:
             return tick
         self._waits = [(script, wait) for script in self._scripts for wait in script.waits()]
         return min((it.until for _, it in self._waits), default=NEVER) - 1

@@ -13,7 +13,7 @@ def describe(setup: Setup) -> Description:
     kinds |= {mount.path: "sensor" if mount.kind == "ray" else "actuator" for mount in mechanics.mounts}
     kinds |= {program.path: "script" if program.is_script else "model" for program in mission.programs}
     kinds |= {event.path: "event" for event in mission.events}
-    kinds |= {body.path: "body" for body in mechanics.bodies}
+    kinds |= dict.fromkeys(mechanics.carriers, "body")
     nodes = [NodeInfo(path, kinds[path]) for path in mission.entities if path in kinds]
     ports = [port.info for port in assembly.ports]
     faults = [diagnostic.message for diagnostic in assembly.diagnostics if diagnostic.code == "missing-port"]

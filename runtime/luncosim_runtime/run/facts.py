@@ -116,7 +116,7 @@ class AssemblyFacts(SceneFacts):
 
     def _moving(self, name: EventName) -> set[str]:
         """The bodies that could raise a zone's or a collision's event."""
-        bodies = {it.path for it in self._assembly.mission.mechanics.bodies} if is_touch(name.name) else set()
+        bodies = set(self._assembly.mission.mechanics.carriers) if is_touch(name.name) else set()
         return bodies & {name.source} or bodies
 
     def movers(self, name: EventName) -> list[int]:
@@ -128,10 +128,13 @@ class AssemblyFacts(SceneFacts):
             if (tick := crossed[zone][0]) <= end:
                 what = f"{crossed[zone][1]} rolled into {zone} at {tick * self._tick_s:.4g} s"
                 return f"{what}, and a raycast wheel raises no event; make the zone tall enough to meet the hull"
-        bodies, vehicles = self._moving(name), {it.path: it for it in self._assembly.mission.mechanics.vehicles}
+        mechanics = self._assembly.mission.mechanics
+        bodies, owned = self._moving(name), {it.path: it.bodies for it in mechanics.vehicles if it.wheels}
+        for path in (it.path for it in mechanics.followers if name.name in zone_events("") and it.path in bodies):
+            return f"{path} is a route follower, which passes through solids; mark them with trigger zones"
         for traction in (it for it in self.observed.tractions if it.path in bodies):
             # One vehicle may well stay parked while something else moves.
-            read = set(self.movers(name)) if bodies <= vehicles[traction.path].bodies else set()
+            read = set(self.movers(name)) if bodies <= owned.get(traction.path, {traction.path}) else set()
             if why := traction.doubt(read, end) or traction.fall(read, end, end):
                 return why
         return ""
@@ -277,7 +280,7 @@ class AssemblyFacts(SceneFacts):
         assembly, owners = self._assembly, defaultdict(list)
         for program, scripts in assembly.scripts.parsed.items():
             owners[program.owner].append(_keeps_time(scripts, self._tick_s))
-        driven = {vehicle.path for vehicle in assembly.mission.mechanics.vehicles}
+        driven = assembly.mission.mechanics.driven
         return {owner for owner, keeps in owners.items() if all(keeps) and owner not in driven}
 
 

@@ -12,6 +12,7 @@ from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.preflight.influence import downstream
+from luncosim_runtime.run.headway import Headway
 from luncosim_runtime.run.traction import Traction
 from luncosim_runtime.run.undriven import Undriven
 from luncosim_runtime.run.wheel_tracks import WheelTracks
@@ -35,7 +36,9 @@ class Observed:
         self.latches: Callable[[int], Sequence[tuple[Named, float]]] = lambda _slot: ()
         self.missed_starts: Callable[[float], Sequence[tuple[str, Named]]] = lambda _time: ()
         self.broken: list[Notice] = []  # the warning-level asserts
-        self.tractions = [Traction(assembly, it) for it in assembly.mission.mechanics.vehicles if it.wheels]
+        mechanics = assembly.mission.mechanics
+        self.tractions: list[Traction | Headway] = [Traction(assembly, it) for it in mechanics.vehicles if it.wheels]
+        self.tractions += [Headway(assembly, it) for it in mechanics.followers]
         self.tracks = WheelTracks(assembly)
         self._tick_s = assembly.mission.tick_s
         self._downstream = cache(lambda prim: downstream(assembly, prims=[prim]))

@@ -7,10 +7,11 @@ from luncosim_runtime.cosim.sums import Sum
 from luncosim_runtime.cosim.wires import sum_at, sums_of
 from luncosim_runtime.environment.ports import LOOK_EVERY_S, environment_ports
 from luncosim_runtime.physics.ports import axes, physics_ports
-from luncosim_runtime.physics.vehicles.ports import vehicle_ports
+from luncosim_runtime.physics.vehicles.ports import COMMANDS, vehicle_ports
 from luncosim_runtime.preflight import Assembly, Placed
 from luncosim_runtime.run.touching import Touching
 from luncosim_runtime.scene.mission import ticks_in_period
+from luncosim_runtime.traverse.ports import follower_ports
 
 CONTACTS = ("contact", "contact_force")
 PULSING = ("contact", "force", "acceleration")
@@ -75,7 +76,9 @@ class PortGraph:
     def is_commanded(self, slot: int) -> bool:
         assembly = self.assembly
         prim, _, name = assembly.ports[slot].info.name.partition(".")
-        controls = (it.controls for it in assembly.mission.mechanics.vehicles if it.path == prim)
+        mechanics = assembly.mission.mechanics
+        controls = [it.controls for it in mechanics.vehicles if it.path == prim]
+        controls += [COMMANDS for it in mechanics.followers if it.path == prim]
         name = name.rpartition(":")[2]
         is_named = not {name, f"inputs:{name}", f"outputs:{name}"}.isdisjoint(assembly.scripts.written)
         return is_named or (bool(assembly.mission.routes.by_vessel) and any(name in each for each in controls))
@@ -106,6 +109,7 @@ class PortGraph:
     def of_bodies(self) -> frozenset[int]:
         mechanics, slots = self.assembly.mission.mechanics, self.assembly.physics_slots
         ports = (*physics_ports(mechanics), *vehicle_ports(mechanics)) if mechanics.bodies else ()
+        ports += tuple(follower_ports(self.assembly.mission))
         return frozenset(slots[port.prim, "out", port.name] for port in ports if port.direction == "out")
 
     @cached_property

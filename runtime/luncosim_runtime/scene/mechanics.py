@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from luncosim_runtime.scene.central import Central
 from luncosim_runtime.scene.flat import Flat
+from luncosim_runtime.scene.followers import Follower
 from luncosim_runtime.scene.origin import Origin
 
 if TYPE_CHECKING:
@@ -245,8 +246,19 @@ class Mechanics(Struct, frozen=True):
     actuators: tuple[Actuator, ...] = ()
     speed_caps: tuple[SpeedCap, ...] = ()
     soft_rules: SoftRules = SoftRules()
+    followers: tuple[Follower, ...] = ()
     central: Central | None = None
     flat: Flat | None = None  # if gravity is uniform, and the Moon's
+
+    @property
+    def carriers(self) -> list[str]:
+        """All that moves and has a pose in its ports."""
+        return [*(it.path for it in self.bodies), *(it.path for it in self.followers if it.rating)]
+
+    @property
+    def driven(self) -> set[str]:
+        """The vehicles and the route followers."""
+        return {it.path for it in self.vehicles} | {it.path for it in self.followers}
 
     def soft_laws(self) -> Iterator[Softness]:
         yield from (collider.surface.softness for collider in self.colliders if collider.surface)

@@ -19,6 +19,7 @@ from luncosim_runtime.policy.functions import (  # noqa: F401 - they fill the re
     selection,
     stations,
     timelines,
+    traverses,
     trees,
     vectors,
 )

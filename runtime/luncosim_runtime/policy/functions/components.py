@@ -14,6 +14,7 @@ def component(caller: Caller, entity: Entity, key: str) -> Value:
     name, *fields = key.split(".", 3)
     above = world.entities.get(entity.path.rpartition("/")[0])
     is_body = entity.body == entity.path
+    has_mass = is_body and "mass" in world.table.readable(entity.path)
     value: Value = None
     if name == "Transform":
         place = world.poses.place(entity)
@@ -24,7 +25,7 @@ def component(caller: Caller, entity: Entity, key: str) -> Value:
     elif name == "AngularVelocity":
         value = world.poses.spin(entity) if is_body else None
     elif name == "Mass":
-        value = world.table.cells[world.table.to_read(entity.path, "mass")] if is_body else None
+        value = world.table.cells[world.table.to_read(entity.path, "mass")] if has_mass else None
     elif name in _OF_VEHICLES:
         value = _of_vehicle(caller, entity.path, name)
         if type(value) is dict and fields and fields[0] not in value:

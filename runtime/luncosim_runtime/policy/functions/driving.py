@@ -6,8 +6,10 @@ from luncosim_runtime.policy.arguments import as_vector
 from luncosim_runtime.policy.functions.commands import command
 from luncosim_runtime.policy.functions.registry import Caller, expect, host, number, prim_of
 from luncosim_runtime.policy.misses import Rule, always, is_ignored
-from luncosim_runtime.policy.steering import CONTROLS, STOPPED, course_to, setting_for
+from luncosim_runtime.policy.navigation import Status, drop_goal, head_for
+from luncosim_runtime.policy.steering import CONTROLS, STOPPED, course_to
 from luncosim_runtime.rhai import RhaiError, Value
+from luncosim_runtime.scene.vectors import Numbers
 
 _OWNERS = {"Operator": 0, "AiAgent": 1}
 
@@ -17,14 +19,26 @@ def _control(caller: Caller, target: Value, *values: float, is_unnoticed: Rule =
     return command(caller, "SetPorts", {"target": target, "writes": writes}, is_unnoticed)
 
 
+def _by_hand(caller: Caller, target: Value, *values: float) -> Value:
+    if entity := caller.world.entity(target):
+        drop_goal(caller.world, entity.path)
+    return _control(caller, target, *values)
+
+
+def navigate(caller: Caller, vessel: str, point: Numbers, speed: float, radius: float) -> Status:
+    status, setting = head_for(caller.world, vessel, point, speed, radius)
+    _control(caller, vessel, *setting, is_unnoticed=always)
+    return status
+
+
 @host
 def drive(caller: Caller, target: Value, throttle: Value, steer: Value) -> Value:
-    return _control(caller, target, number(throttle, "a throttle"), number(steer, "a number to steer by"), 0.0)
+    return _by_hand(caller, target, number(throttle, "a throttle"), number(steer, "a number to steer by"), 0.0)
 
 
 @host
 def brake(caller: Caller, target: Value) -> Value:
-    return _control(caller, target, *STOPPED)
+    return _by_hand(caller, target, *STOPPED)
 
 
 @host
@@ -38,18 +52,11 @@ def steer_to(caller: Caller, target: Value, point: Value) -> float | None:
 
 @host
 def nav_to(caller: Caller, target: Value, point: Value, speed: Value, radius: Value) -> bool:
-    cruise, reach, world = number(speed, "a speed"), number(radius, "a radius"), caller.world
+    cruise, reach = number(speed, "a speed"), number(radius, "a radius")
     entity, goal = prim_of(caller, target), as_vector(point)
     if not (entity and goal):
         raise RhaiError("nav_to's prim or its point is missing; give an id and [x, y, z]")
-    handling = world.piloting.handling(entity.path)
-    course = course_to(world.poses.place(entity), goal, handling)
-    if course.away <= reach:
-        _control(caller, target, *STOPPED, is_unnoticed=always)
-        return True
-    throttle, steer, _ = setting_for(course, cruise, reach, handling)
-    _control(caller, target, throttle, steer, 0.0, is_unnoticed=always)
-    return False
+    return navigate(caller, entity.path, goal, cruise, reach) == "arrived"
 
 
 @host

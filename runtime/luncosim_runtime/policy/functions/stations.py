@@ -41,6 +41,11 @@ def route_points(caller: Caller, route: Value) -> Value:
 @host
 def route_station(caller: Caller, route: Value, which: Value) -> Value:
     traverse = traverse_of(caller, route)
+    index = station_index(traverse, which)
+    return clone(_as_map(traverse.stations[index], index), meter(caller))
+
+
+def station_index(traverse: Traverse, which: Value) -> int:
     if type(which) is str:
         names = [station.name for station in traverse.stations]
         if names.count(which) > 1:
@@ -51,4 +56,4 @@ def route_station(caller: Caller, route: Value, which: Value) -> Value:
         which = names.index(which)
     if not 0 <= (index := expect(which, int, "a station's name or index")) < len(traverse.stations):
         raise RhaiError(f"{traverse.path} has no station {index}; give 0 to {len(traverse.stations) - 1}")
-    return clone(_as_map(traverse.stations[index], index), meter(caller))
+    return int(index)

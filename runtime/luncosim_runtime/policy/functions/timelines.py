@@ -10,6 +10,7 @@ from luncosim_runtime.policy.functions.commands import cmd, emit, possess
 from luncosim_runtime.policy.functions.driving import brake, nav_to
 from luncosim_runtime.policy.functions.motion import world_pos
 from luncosim_runtime.policy.functions.registry import Caller, expect, host, meter, number
+from luncosim_runtime.policy.functions.traverses import drive_to
 from luncosim_runtime.policy.functions.trees import event_name, prim_path, span
 from luncosim_runtime.policy.tasks import Task
 from luncosim_runtime.rhai import FnPtr, RhaiError, Value, clone
@@ -71,6 +72,8 @@ def timeline_step(caller: Caller, given: Value) -> Task:
             raise RhaiError("a brake step cannot release the brake; write brake: true, or drive on")
         seconds = span(step.get("secs", 0))
         return Task("act_for", action=_calling(caller, kind, subject), seconds=seconds)
+    if kind in ("move_to", "move_to_entity") and subject in caller.world.followers:
+        return drive_to(caller, subject, *_moving(caller, kind, step))
     if kind in ("move_to", "move_to_entity"):
         return Task("step", test=_calling(caller, kind, subject, *_moving(caller, kind, step)))
     return Task("once", action=_calling(caller, kind, *_acting(caller, kind, step)))

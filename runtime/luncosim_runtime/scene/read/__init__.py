@@ -10,6 +10,7 @@ from luncosim_runtime.scene.mission import DEFAULT_TICK_S, Entity, Mission, is_c
 from luncosim_runtime.scene.program_forms import Forms
 from luncosim_runtime.scene.read.accounting import account_for_properties
 from luncosim_runtime.scene.read.edits import check_values_were_read, choose_variants, set_values
+from luncosim_runtime.scene.read.followers import with_followers
 from luncosim_runtime.scene.read.gravity import with_gravity
 from luncosim_runtime.scene.read.instancers import check_instancer, expand_instancers
 from luncosim_runtime.scene.read.launches import place_in_orbit, set_going
@@ -84,7 +85,7 @@ def _read(
     reading.each_once(prims, check_collections)
     tick_s = next(iter(reading.each(physics_scene(reading), _tick)), DEFAULT_TICK_S)
     every_tick = any(reading.each(physics_scene(reading), _visits_every_tick))
-    mechanics = with_robots(reading, read_mechanics(reading))
+    mechanics = with_followers(reading, with_robots(reading, read_mechanics(reading)))
     surroundings, routes = read_surroundings(reading, places), read_routes(reading, footing)
     mechanics = with_gravity(reading, set_going(mechanics, launched), surroundings)
     programs = reading.each_once(prims, read_program)
@@ -103,7 +104,7 @@ def _read(
     notes = account_for_properties(reading, is_cut_short(reading.diagnostics))
     if not prims:
         reading.diagnostics.append(warning("empty-stage", "the stage defines no prims", layers.root.locate()))
-    if mechanics.bodies and not layers.stage.HasAuthoredMetadata("metersPerUnit"):
+    if mechanics.carriers and not layers.stage.HasAuthoredMetadata("metersPerUnit"):
         message = "the scene has no metersPerUnit, so USD would read centimetres; write metersPerUnit = 1, or 0.01"
         reading.diagnostics.append(error("unstated-units", message, layers.root.locate()))
     is_whole = not is_cut_short(reading.diagnostics)

@@ -47,6 +47,7 @@ _READ_SOMEWHERE = re.compile(
       | lunco:prismaticSuspension:(restPosition|stiffness|damping|yieldForce|maxForce)
       | lunco:(wheel:(steerAxis|driveDamping)|tire:minValidatedSpeed|suspension:restLength)
       | lunco:motor:(stallTorque|noLoadSpeed|continuousTorque|rotorInertia|drivenWheel|driveInstance)
+      | lunco:follower:(topSpeed|turnRateDeg|maxSlopeDeg|wheelbase|track|clearance|slip)
       | lunco:gearbox:(ratio|efficiency|backlash|maxOutputTorque)
       | physics:((rigidBody|kinematic|collision|joint)Enabled|velocity|angularVelocity|gravity(Direction|Magnitude)
                 |startsAsleep|mass|density|centerOfMass|diagonalInertia|principalAxes|approximation|(static|dynamic)Friction
@@ -68,6 +69,7 @@ _REMEDIES = {
     r"physics:gravity.*|lunco:physics:.*": "put it on the PhysicsScene",
     r"physxVehicleSuspension:.*|lunco:suspension:.*": "put it on a raycast wheel, as a hinged one has no spring",
     r"lunco:route:(names|param:.*)": "put it beside lunco:route:latLon",
+    r"lunco:follower:.*": "put it on a prim with LunCoRouteFollowerAPI",
     r"lunco:link:.*": "put it on the prim that has lunco:linkNode = true",
     r"lunco:(factor|offset):.*": "put it on the port that has the .connect",
 }

@@ -6,6 +6,7 @@ import numpy as np
 from pxr import Usd
 
 from luncosim_runtime.scene.mechanics import Drive, Freedom, Gear, Joint, JointKind, Pose, servo_drive
+from luncosim_runtime.scene.read.followers import refuse_physics_on_follower
 from luncosim_runtime.scene.read.prims import Prim, pose_of
 
 JOINT_KINDS: dict[str, JointKind] = {
@@ -155,6 +156,8 @@ def _refuse_unsupported(prim: Prim, kind: JointKind) -> None:
 def _end(prim: Prim, side: int) -> tuple[str, Pose]:
     reading = prim.reading
     target = prim.target(f"physics:body{side}")
+    if target:
+        refuse_physics_on_follower(target, prim)
     position, axes = target.transform if target else (np.zeros(3), reading.turn * reading.metres)
     unit_axes = np.array(pose_of(position, axes).axes)
     anchor = position + prim.vector(f"physics:localPos{side}") @ axes

@@ -11,6 +11,7 @@ from luncosim_core.diagnostics import error, warning
 from luncosim_runtime.scene.mechanics import Body, Collider, Mechanics, Mount, Vector
 from luncosim_runtime.scene.read.bodies import read_body, read_solids
 from luncosim_runtime.scene.read.carried import carried_along
+from luncosim_runtime.scene.read.followers import refuse_physics_on_follower
 from luncosim_runtime.scene.read.joints import read_gear, read_joint
 from luncosim_runtime.scene.read.prims import Array, Prim, Reading, as_vector
 from luncosim_runtime.scene.read.teleports import Teleports
@@ -36,7 +37,7 @@ def read_mechanics(reading: Reading) -> Mechanics:
     on_body = defaultdict(list)
     for solid in solids:
         on_body[solid.body].append(solid)
-    body_prims = [prim for prim in prims if prim.body == prim.path]
+    body_prims = [prim for prim in prims if prim.is_rigid_body]
     body_of = reading.once(read_body)
     bodies = reading.each(body_prims, lambda prim: body_of(prim, *on_body[prim.path]))
     colliders += terrain if bodies else []
@@ -143,6 +144,7 @@ def _mount(
 ) -> Mount:
     reading = prim.reading
     prim.require_still()
+    refuse_physics_on_follower(prim, prim)
     if not direction.any():
         raise prim.refusal(aim, "is zero or missing; give a direction")
     greatest = prim.number(limit, default_limit) * (reading.metres if kind == "ray" and limit in prim.authored else 1)

@@ -14,6 +14,7 @@ from pxr import Gf, Sdf, Tf, Usd, UsdGeom, UsdPhysics, Vt
 
 from luncosim_core.diagnostics import Adviser, Diagnostic, InputError, error, raise_errors, warning
 from luncosim_runtime.scene.assets import AssetError
+from luncosim_runtime.scene.followers import FOLLOWER_SCHEMA
 from luncosim_runtime.scene.mechanics import Matrix, Pose, Vector
 from luncosim_runtime.scene.origin import COMMAND_LINE, Origin
 from luncosim_runtime.scene.program_forms import Forms
@@ -156,6 +157,13 @@ class Prim:
                 self.body = self.path
             elif self.is_luncosims(enabled):  # there, its shapes stand still and do not join the body above
                 self.body = ""
+        elif FOLLOWER_SCHEMA in self.schemas:
+            self.body = self.path
+
+    @property
+    def is_rigid_body(self) -> bool:
+        """A route follower also carries the prims below it, but is none."""
+        return self.body == self.path and "PhysicsRigidBodyAPI" in self.schemas
 
     @property
     def is_shape(self) -> bool:

@@ -19,7 +19,7 @@ _SIMULATED_SCHEMAS = (
     | _names("PhysxVehicle", "Context AckermannSteering TankDifferential Wheel WheelAttachment Suspension Tire", "API")
     | _names("LunCo", "Program Terrain TriggerZone Waypoint ControlBinding DomainSynthesis", "API")
     | _names("LunCo", "ForceActuator TorqueActuator Raycast JointDamping PrismaticSuspension", "API")
-    | _names("LunCo", "Wheel Tire Suspension Motor Gearbox DriveKernel DriveMixTerm", "API")
+    | _names("LunCo", "Wheel Tire Suspension Motor Gearbox DriveKernel DriveMixTerm RouteFollower", "API")
     | _names("LunCo", "EnvironmentProbe Anchor Epoch CelestialBody Link Wifi Solar Occluder Orbit Libration", "API")
     # These only hold attributes, which are judged one by one.
     | _names("Physx", "RigidBody Material Scene Collision Joint Articulation", "API")

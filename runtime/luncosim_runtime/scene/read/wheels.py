@@ -7,6 +7,7 @@ import numpy as np
 from pxr import Gf
 
 from luncosim_runtime.scene.mechanics import Joint
+from luncosim_runtime.scene.read.followers import refuse_physics_on_follower
 from luncosim_runtime.scene.read.prims import Array, Prim, Reading, as_vector
 from luncosim_runtime.scene.read.programs import connections_of
 from luncosim_runtime.scene.vehicles import Motor, PhysicalWheel, RaycastWheel, Steering, Suspension, Tyre, Wheel
@@ -101,6 +102,7 @@ def read_wheel(prim: Prim, attachment: Prim, vehicle: Prim, joints: Sequence[Joi
         return PhysicalWheel(**shared, carrier=hinge.bodies[0], hinge=hinge.path, tyre=law)
     if not (prim.parent and prim.parent.body):
         raise prim.refusal("", "is a wheel that no body carries; put it under a prim with PhysicsRigidBodyAPI")
+    refuse_physics_on_follower(prim.parent, prim)
     suspension = _suspension(_part(attachment, "suspension"), radius)
     return RaycastWheel(**shared, carrier=prim.parent.body, tyre=_tyre(tyre), suspension=suspension)
 
