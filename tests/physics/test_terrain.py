@@ -1,15 +1,29 @@
 """Bodies, wheels and rays on elevation models."""
 
+import json
 import math
+import re
 from itertools import count
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from luncosim_core.diagnostics import InputError
-from physics.stages import BODY, ON_BOTH_ENGINES, SOLID, G, ball, box, material, moving, prim, ray, world
+from luncosim_core.launch import Launch
+from luncosim_runtime.control.jobs.headless import open_run, run_scene
+from luncosim_runtime.run.setup import set_up
+from luncosim_runtime.terrain.elevation_model import elevation_model
+from luncosim_runtime.terrain.globe import SiteFrame
+from luncosim_runtime.terrain.ground import Ground
+from luncosim_runtime.terrain.rays import meet_ground
+from luncosim_runtime.terrain.surface import Surface
+from physics.stages import BODY, ON_BOTH_ENGINES, SOLID, G, ball, box, material, moving, prim, program, ray, world
 from physics.tiles import R, on_datum, site, write_tile
+from saving.restoring import assert_restores
 from twins import HEADER, run, samples, write_twin
+from vehicles.rovers import Rover, commands, scene
 
 ROOTED = HEADER.replace("(\n", '(\n    defaultPrim = "W"\n')
 
@@ -128,3 +142,71 @@ def test_an_altimeter_sees_the_ground_from_far_up(on_tile):
 def test_each_shape_rests_on_the_ground(on_tile, kind, turn):
     shape = prim(kind, "It", "double radius = 1", "double height = 2", api=[BODY, SOLID], at=(0, 1.1, 0), turn=turn)
     assert ports(on_tile(flat, shape), 1.5)["It.position_y"][-1] == pytest.approx(1, abs=0.002)
+
+
+@ON_BOTH_ENGINES
+@pytest.mark.parametrize("has_body", [False, True])
+def test_scripts_see_the_terrain(on_tile, has_body):
+    script = """fn task(me) { once(|me| {
+        let hit = raycast([-90.0, 2.0, 0.0], [1.0, 0.0, 0.0], 5000.0);
+        let seen = [terrain_height(30.0, 0.0), ground_height(-50.0, 0.0), hit.distance, hit.normal[0]];
+        let unseen = terrain_height(500.0, 0.0) == () && !raycast([0.0, 1.0, 0.0], [-1.0, 0.0, 0.0], 1e9).hit;
+        print(`seen ${seen} ${unseen} ${hit.entity == find("/W/Terrain")}`);
+    }) }"""
+    prims = program("P", "p.rhai"), ball("Ball", at=(80, 20, 0)) * has_body
+    lines = []
+    run_scene(Launch(str(on_tile(lambda east, _: east / 10, *prims, files={"p.rhai": script})), 0.1), lines.append)
+    ((seen, rest),) = re.findall(r"seen (\[.*?\]) (\w+ \w+)", str(lines))
+    assert (json.loads(seen), rest) == (pytest.approx([3, -5, 110, -0.1 / math.hypot(1, 0.1)], abs=0.002), "true true")
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.tuples(*[st.floats(-60, 60)] * 4), st.floats(1, 40), st.sampled_from([0.5, 7, 400]))
+def test_a_ray_stops_where_it_first_meets_the_heights_of_the_model(tmp_path_factory, ends, up, spacing):
+    file = tmp_path_factory.getbasetemp() / f"rough-{spacing}.tif"
+    if not file.exists():
+        write_tile(file, lambda *_: np.random.default_rng(1).uniform(-1, 0, (300, 300)) * min(spacing, 9), spacing, 300)
+    surface = Surface(Ground([elevation_model(file)]), SiteFrame(0, 0, 0))
+    start, end = np.array([ends[0], up, ends[1]]), np.array([ends[2], -10, ends[3]])
+    way = (end - start) / math.dist(start, end)
+    distance, _ = meet_ground(surface, start.tolist(), way.tolist(), 1e4)
+    points = start + np.linspace(0, distance, 500)[:, None] * way
+    gaps = surface.far_gaps(points)
+    assert surface.gaps(points) == pytest.approx(gaps, abs=1e-3)
+    assert abs(gaps[-1]) < 1e-3
+    assert gaps.min() > -spacing / 4  # it may graze a crest between two looks
+
+
+@ON_BOTH_ENGINES
+@pytest.mark.parametrize("physical", [False, True], ids=["raycast", "physical"])
+def test_a_rover_climbs_as_it_does_on_a_flat_ground_under_leaning_gravity(on_tile, tmp_path, planar, physical):
+    rover, angle = Rover(physical), 0.1
+    level = write_twin(tmp_path / "level", scene(planar, rover.ground(), rover.text(commands(throttle=1)), slope=angle))
+    tilted = prim(
+        "Xform", "Tilt", rover.text(commands(throttle=1)).replace("</", "</W/Tilt/"), turn=math.degrees(angle)
+    )
+    soil = material("M", rover.friction, rover.friction)
+    found = ports(on_tile(lambda east, _: east * math.tan(angle), tilted, soil, terrain=[bound("M")]), 6)
+    expected = samples(run(level, 6))["/Rover.speed"]
+    assert expected[-1] > 1
+    assert found["Tilt/Rover.speed"] == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize("planar", [False])
+def test_saved_state_goes_on_with_the_same_bits(on_tile):
+    rover = Rover(physical=True).text(commands(throttle=1), height=0.7).replace("</", "</W/")
+    folder = on_tile(waves, rover, ball("Ball", moving(5, -40), at=(0, 60, 9)))
+    assert_restores(Launch(str(folder), 2.5), [20, 80, 120])
+
+
+@ON_BOTH_ENGINES
+def test_a_box_sleeps_on_rough_ground(on_tile):
+    live = open_run(set_up(Launch(str(on_tile(waves, box("Box", at=(4.2, 1.1, 0.3)))), 1e6)), recorded=False)
+    live.advance(1900)
+    assert "slept" in str(live.simulation.world.physics.interventions)
+
+
+@ON_BOTH_ENGINES
+def test_a_filtered_body_passes_through(on_tile):
+    found = ports(on_tile(flat, ball("Ball", "rel physics:filteredPairs = </W/Terrain>", at=(0, 0.5, 0))), 2)
+    assert found["Ball.position_y"][-1] == pytest.approx(0.5 - G * 2)

@@ -11,6 +11,7 @@ from luncosim_runtime.physics.allocation import Allocation, allocation_ports
 from luncosim_runtime.physics.choosing import engine_for
 from luncosim_runtime.physics.participant import Physics
 from luncosim_runtime.physics.ports import PhysicsPort, physics_ports
+from luncosim_runtime.physics.terrain import Terrain
 from luncosim_runtime.physics.vehicles.ports import vehicle_ports
 from luncosim_runtime.policy.events import raise_break, raise_touch
 from luncosim_runtime.scene.mission import Mission
@@ -26,11 +27,11 @@ def _ports(mission: Mission) -> Iterator[PhysicsPort]:
 def _physics(_instances: Sequence[Instance[None]], host: Host) -> Built:
     mechanics, world = host.mission.mechanics, host.world
     if host.mission.surroundings.elevation and (frame := host.mission.site_frame()):
-        world.surface = Surface(host.mission.surroundings.ground(), frame)
+        world.terrain = Terrain(mechanics, Surface(host.mission.surroundings.ground(), frame))
     if not mechanics.bodies:
         return Built()
     try:
-        engine = engine_for(mechanics, world.clock.tick_s, host.mission.refinement, world.surface)
+        engine = engine_for(mechanics, world.clock.tick_s, host.mission.refinement, world.terrain)
     except FaultError as fault:  # nothing has run yet, so the scene is refused
         raise InputError(error(fault.kind, fault.message, fault.at)) from None
     on_touch = partial(raise_touch, world)

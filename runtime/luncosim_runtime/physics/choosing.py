@@ -3,12 +3,10 @@
 from luncosim_runtime.physics.engine import Engine
 from luncosim_runtime.physics.terrain import Terrain
 from luncosim_runtime.scene.mechanics import Mechanics
-from luncosim_runtime.terrain.surface import Surface
 
 
-def engine_for(mechanics: Mechanics, tick_s: float, refinement: int = 1, surface: Surface | None = None) -> Engine:
+def engine_for(mechanics: Mechanics, tick_s: float, refinement: int = 1, terrain: Terrain | None = None) -> Engine:
     """`refinement` is what the tick has been divided by. The substep is divided by the same."""
-    terrain = Terrain(mechanics, surface) if surface else None
     if terrain:
         terrain.refuse_buried()
     if mechanics.planar:

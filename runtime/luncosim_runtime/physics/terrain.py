@@ -21,6 +21,7 @@ class Terrain:
         collider = next(it for it in mechanics.colliders if it.shape.kind == "terrain")
         self.collider, self.surface, self._mechanics = collider, surface, mechanics
         self._bodies = {body.path: body for body in mechanics.bodies}
+        self.is_alone = all(it is collider or it.zone for it in mechanics.colliders)  # no other solid stops a ray
         sides = [(one, other) for pair in mechanics.filtered for one, other in (pair, pair[::-1])]
         passing = {path for one, other in sides if collider.path in one for path in other}
         # The shapes that it stops.

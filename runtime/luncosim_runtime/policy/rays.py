@@ -14,11 +14,13 @@ _SKY = 1e9  # above any scene, and still exact to a micrometre
 
 
 def first_hit(world: World, start: Numbers, way: Numbers, reach: float, sees: Callable[[Collider], bool]) -> Hit | None:
-    if not world.physics:
-        raise RayError("a ray needs a physics engine, and a scene has one only if it has a body; add a rigid body")
     if not all(map(math.isfinite, (*start, reach))):
         raise RayError("a ray's start and length must be finite; give each as a number")
-    return world.physics.engine.probe(start, way, reach, sees)
+    if world.physics:
+        return world.physics.engine.probe(start, way, reach, sees)
+    if world.terrain and world.terrain.is_alone:
+        return world.terrain.probe(start, way, reach, sees, None)
+    raise RayError("a ray needs a physics engine, and a scene has one only if it has a body; add a rigid body")
 
 
 def cast(world: World, start: Numbers, direction: Numbers, reach: float) -> RayHit:

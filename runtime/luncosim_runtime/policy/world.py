@@ -13,13 +13,13 @@ from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.environment.participant import Environment
 from luncosim_runtime.physics.participant import Physics
+from luncosim_runtime.physics.terrain import Terrain
 from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.policy.piloting import Piloting
 from luncosim_runtime.policy.poses import Poses
 from luncosim_runtime.rhai import TICK_LIMITS, Value
 from luncosim_runtime.rhai.limits import Meter
 from luncosim_runtime.scene.mission import Entity
-from luncosim_runtime.terrain.surface import Surface
 from luncosim_runtime.traverse.follower import Following
 
 # Takes a command's name, its parameters and the sender. Raises CommandError.
@@ -48,7 +48,7 @@ class World:
     attended: bool
     seed: int
     physics: Physics | None = None
-    surface: Surface | None = None  # of the terrain
+    terrain: Terrain | None = None
     environment: Environment | None = None
     followers: dict[str, Following] = field(default_factory=dict)
     piloting: Piloting = field(default=cast(Piloting, None))  # it needs the world, so the run sets it next

@@ -33,14 +33,13 @@ def read_mechanics(reading: Reading) -> Mechanics:
     planar, gravity = next(iter(reading.each(scene, _read_scene)), (False, MOON_GRAVITY))
     solids = read_solids(reading)
     colliders = [collider for solid in solids for collider in solid.colliders]
-    terrain = terrain_colliders(reading, {collider.path for collider in colliders})
+    colliders += terrain_colliders(reading, {collider.path for collider in colliders})
     on_body = defaultdict(list)
     for solid in solids:
         on_body[solid.body].append(solid)
     body_prims = [prim for prim in prims if prim.is_rigid_body]
     body_of = reading.once(read_body)
     bodies = reading.each(body_prims, lambda prim: body_of(prim, *on_body[prim.path]))
-    colliders += terrain if bodies else []
     if not scene:
         gravity = _unstated_gravity(reading, bodies)
     by_path = {body.path: body for body in bodies}
