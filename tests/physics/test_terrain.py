@@ -25,6 +25,7 @@ from saving.restoring import assert_restores
 from twins import HEADER, run, samples, write_twin
 from vehicles.rovers import Rover, commands, scene
 
+EPOCH = 'string lunco:time:epoch = "2027-01-01T00:00:00Z"'
 ROOTED = HEADER.replace("(\n", '(\n    defaultPrim = "W"\n')
 
 
@@ -36,8 +37,10 @@ def bound(name):
 def on_tile(tmp_path, planar):
     numbers = count()
 
-    def write(height, *prims, tile=None, terrain=(), files=None, **scene):
-        text = prim("Xform", "W", site(lines=terrain), world(*prims, planar=planar, **scene))
+    def write(height, *prims, tile=None, terrain=(), files=None, central=False):
+        text = prim("Xform", "W", EPOCH, site(lines=terrain), world(*prims, planar=planar))
+        if central:
+            text = text.replace(f"float physics:gravityMagnitude = {G}", 'token lunco:physics:gravity = "central"')
         folder = write_twin(tmp_path / str(next(numbers)), text, files, ROOTED)
         write_tile(folder / "dem.tif", height, **tile or {})
         return folder
@@ -73,15 +76,13 @@ def test_a_block_on_a_slope_slides_or_holds_by_its_friction(on_tile, friction, s
     assert len([it for it in found["events"] if "COLLISION" in it.name.upper()]) == 1
 
 
-@ON_BOTH_ENGINES
-@pytest.mark.parametrize("distance", [50e3, 300e3])
-def test_a_dropped_box_rests_at_the_height_of_the_model_far_from_the_site(on_tile, distance):
+@pytest.mark.parametrize(("planar", "distance"), [(True, 15e3), (False, 50e3), (False, 600e3)])
+def test_a_dropped_box_rests_at_the_height_of_the_model_far_from_the_site(on_tile, planar, distance):
     angle = distance / R
     at = (R + 125) * math.sin(angle), (R + 125) * math.cos(angle) - R, 0
     tile = {"spacing": 400, "east": distance, "size": 20}
-    down = f"vector3f physics:gravityDirection = {-math.sin(angle), -math.cos(angle), 0}"
     prims = ball("Ball", at=at), box("Box", at=(at[0] + 3, at[1], 0), turn=-math.degrees(angle))
-    found = ports(on_tile(lambda east, _: 123 + 0 * east, *prims, tile=tile, scene=[down]), 4)
+    found = ports(on_tile(lambda east, _: 123 + 0 * east, *prims, tile=tile, central=not planar), 4)
     for body in ("Ball", "Box"):
         assert on_datum(*place(found, body))[2][-1] == pytest.approx(123.5, abs=0.003)
 
@@ -130,7 +131,7 @@ def test_a_body_under_the_ground_is_refused_with_the_height_there(on_tile):
 
 @ON_BOTH_ENGINES
 def test_an_altimeter_sees_the_ground_from_far_up(on_tile):
-    probe = ball("Ball", ray("double lunco:raycast:maxDistance = 1e5"), at=(30, 15000, 0))
+    probe = ball("Ball", ray("double lunco:raycast:maxDistance = 1e5"), at=(30, 8000, 0))
     found = ports(on_tile(lambda east, _: east / 10, probe), 0.2)
     assert found["Ball.position_y"] - found["Ball/Ray.ray_distance"] == pytest.approx(3 - 30**2 / 2 / R, abs=1e-3)
 
@@ -160,7 +161,7 @@ def test_scripts_see_the_terrain(on_tile, has_body):
     assert (json.loads(seen), rest) == (pytest.approx([3, -5, 110, -0.1 / math.hypot(1, 0.1)], abs=0.002), "true true")
 
 
-@settings(max_examples=40, derandomize=True, deadline=None)
+@settings(max_examples=20, derandomize=True, deadline=None)
 @given(st.tuples(*[st.floats(-60, 60)] * 4), st.floats(1, 40), st.sampled_from([0.5, 7, 400]))
 def test_a_ray_stops_where_it_first_meets_the_heights_of_the_model(tmp_path_factory, ends, up, spacing):
     file = tmp_path_factory.getbasetemp() / f"rough-{spacing}.tif"

@@ -46,7 +46,9 @@ SCRATCH = {
     "SpatialEngine": "_forces _logged _breaking time _weights",
     "Contacts": "_layouts _lift _gaps pulses",
     "Treads": "_normals _inputs _restored _turns",
-    "Stepper": "_lengths",
+    "Surface": "_keys _pool _to_lattice _firsts _widths _corners",
+    "Footing": "is_fast",
+    "Stepper": "_lengths follow_ground",
     "Rays": "_geom _normal",
 }
 _NATIVE = ("casadi", "pymunk", "_cffi_backend", "pxr", "_struct", "operator", "tempfile", "threading", "_thread")
