@@ -1,0 +1,211 @@
+"""Prims and routes by latitude and longitude, against the sphere's closed forms."""
+
+import json
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+import rasterio
+
+from environment.places import MOON_RADIUS, answer, probe, radio, sampled, site
+from luncosim_runtime.record.reader import Record
+from physics.stages import SOLID, ball, ground, prim, program, world
+from twins import command, line_of, run, write_twin
+
+METRE = math.degrees(1 / MOON_RADIUS)
+DEM = prim("Scope", "Dem", 'token lunco:layer = "dem"', "asset lunco:layer:demSource = @dem.tif@")
+HERE = 'world_pos(find("{}"))'.format
+
+
+def at(lat, lon):
+    return f"double lunco:anchor:lat = {lat}\ndouble lunco:anchor:lon = {lon}"
+
+
+def route(file):
+    return prim("Scope", "Route", f"asset lunco:route:source = @{file}@")
+
+
+def seen_from_equator(lat, lon, height=0, site_height=0):
+    """From a site at 0 N, 20 E."""
+    north, east, radius = math.radians(lat), math.radians(lon - 20), MOON_RADIUS + height
+    level = radius * math.cos(north)
+    return [level * math.sin(east), level * math.cos(east) - MOON_RADIUS - site_height, -radius * math.sin(north)]
+
+
+def write_ramp(folder):
+    """A degree each way round 0 N, 20 E, where it is 100 m high. It rises 50 m to the degree eastwards."""
+    heights = np.tile(100 + 50 * (np.arange(20) * 0.1 - 0.95), (20, 1))
+    place = {"crs": "IAU_2015:30100", "transform": rasterio.Affine(0.1, 0, 19, 0, -0.1, 1)}
+    with rasterio.open(folder / "dem.tif", "w", "GTiff", 20, 20, 1, dtype="float64", **place) as file:
+        file.write(heights, 1)
+    return prim("Xform", "Site", at(0, 20), 'string lunco:time:epoch = "2027-03-04"'), DEM
+
+
+def stations(folder, name, text, *prims):
+    (folder / name).write_bytes(text.encode())
+    return answer(folder, 'route_stations("/Route")', *(prims or [site(0, 20)]), route(name))
+
+
+def refusal(folder, capsys, *prims, files=None):
+    code, report = command(capsys, "check", write_twin(folder, "\n".join(prims), files))
+    (problem,) = (item for item in report["diagnostics"] if item["severity"] == "error")
+    assert code == 2
+    return problem["message"], line_of(problem)
+
+
+def feature(kind, coordinates, **properties):
+    return {"type": "Feature", "properties": properties, "geometry": {"type": kind, "coordinates": coordinates}}
+
+
+def collection(*features, **more):
+    rows = ",\n".join(map(json.dumps, features))
+    return json.dumps({"type": "FeatureCollection", **more})[:-1] + f', "features": [\n{rows}\n]}}'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,lat,lon,dwell [min],note\nSüd 1,-0.25,20.5,1.5,drill\n",
+        "\ufeffsep=;\r\nLongitude (°E);Station;Latitude (°);dwell (s);note\r\n20,5;Süd 1;-0,25;90;drill\r\n;;;;\r\n",
+        "# from the planners\nName\tLat_deg_S\tLong (deg W)\tdwell [h]\tnote\nSüd 1\t0.25\t-20.5\t0.025\tdrill",
+        'name, latitude, longitude, dwell, note\nSüd 1, 0.25° S, 20.5E, 9e1, "drill"\n',
+        f"name,lat [rad],lon [rad],dwell,note\nSüd 1,{math.radians(-0.25)},{math.radians(20.5)},90,drill\n",
+    ],
+)
+def test_a_sheet_reads_alike_however_it_was_saved(tmp_path, text):
+    (station,) = stations(tmp_path, "my route.csv", text)
+    assert (station["name"], station["params"]) == ("Süd 1", {"dwell": pytest.approx(90), "note": "drill"})
+    assert station["pos"] == pytest.approx(seen_from_equator(-0.25, 20.5), abs=1e-6)
+
+
+def test_points_take_their_turn_along_the_lines(tmp_path):
+    text = collection(
+        feature("Point", [20.2, 0.05], name="Drill", **{"dwell (h)": 2}),
+        feature("MultiLineString", [[[20, 0], [20.1, 0, 7]], [[20.1, 0], [20.2, 0], [20.2, 0.1]]], name="A", speed=1),
+        feature("Point", [20.1, 0], Name="Corner", depth=None),
+    )
+    found = stations(tmp_path, "r.geojson", text)
+    assert [it["name"] for it in found] == ["", "Corner", "", "Drill", ""]
+    assert [it["lon"] for it in found] == pytest.approx([20, 20.1, 20.2, 20.2, 20.2])
+    assert found[3]["params"] == {"speed": 1, "dwell": 7200}
+
+
+def test_a_projected_route_is_transformed(tmp_path):
+    crs = {"type": "name", "properties": {"name": "urn:ogc:def:crs:IAU_2015::30135"}}
+    text = collection(feature("LineString", [[0, 3000], [3000, 0]]), crs=crs)
+    first, second = stations(tmp_path, "r.geojson", text, site(-90, 0))
+    latitude = math.degrees(2 * math.atan(3000 / (2 * MOON_RADIUS))) - 90
+    assert [first["lat"], first["lon"], second["lat"], second["lon"]] == pytest.approx([latitude, 0, latitude, 90])
+
+
+def test_a_route_on_the_prim_stands_on_the_terrain(tmp_path):
+    lines = "double2[] lunco:route:latLon = [(0, 20), (0.5, 20.4)]", 'string[] lunco:route:names = ["A", "B"]'
+    written = prim("Scope", "Route", *lines, "float[] lunco:route:param:depth = [0, 0.1]")
+    asked = '[route_station("/Route", "B"), route_points(find("/Route"))]'
+    station, points = answer(tmp_path, asked, *write_ramp(tmp_path), written)
+    assert (station["index"], station["params"], station["pos"]) == (1, {"depth": 0.1}, points[1])
+    assert np.array(points) == pytest.approx(np.array([[0, 0, 0], seen_from_equator(0.5, 20.4, 120, 100)]), abs=1e-4)
+
+
+START, EARTHS = feature("Point", [20, 0]), {"type": "name", "properties": {"name": "EPSG:3031"}}
+LINE = feature("LineString", [[20, 0], [20.1, 0]])
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "line", "words"),
+    [
+        ("csv", "lat,lon\n0,20\n20.1,0.1\n", 3, "swapped"),
+        ("csv", "lat,lon\n0,0.349\n", 2, "radians"),
+        ("csv", "lat,lon\n0,-20\n", 2, "wrong sign"),
+        ("csv", "name,lat,lon\nA,0,20\n\nFar,0,22\n", 4, "'Far' of /Route is off the terrain"),
+        ("csv", "x,y\n0,20\n", 1, "no heading is lat"),
+        ("csv", "lat [km],lon\n0,20\n", 1, "no unit of a latitude"),
+        ("csv", "lat,lon\n0,5,20,5\n", 2, "4 cells under 2 headings"),
+        ("csv", "lat,lon,dwell\n0,20,5\n0,20,1O\n", 3, "'1O'"),
+        ("csv", "lat;lon;mass\n0,5;20;1.000\n", 2, "thousands"),
+        ("csv", "lat,lon,dwell [fortnite]\n0,20,1\n", 1, "not a known unit"),
+        ("csv", 'lat,lon\n0,"20\n', 2, "quotes"),
+        ("geojson", collection(START, feature("Point", [0.1, 20.1])), 3, "longitude first"),
+        ("geojson", collection(START, feature("Point", [5000, 12000])), 3, "no place"),
+        ("geojson", collection(START, feature("Point", ["20", "0"])), 3, "wrong coordinates"),
+        ("geojson", collection(START, feature("Polygon", [])), 3, "Polygon"),
+        ("geojson", collection(LINE, feature("Point", [20, 100 * METRE])), 3, "100 m from the line"),
+        ("geojson", collection(LINE, LINE), 3, "head to tail"),
+        ("geojson", collection(START, crs=EARTHS), 1, "not one of the Moon's"),
+        ("geojson", collection(START, crs={"type": "link", "properties": {"href": "a.wkt"}}), 1, "not one of the"),
+        ("geojson", '{\n"type": }', 2, "not JSON"),
+    ],
+)
+def test_a_wrong_route_is_refused_at_its_line(tmp_path, capsys, kind, text, line, words):
+    message, written = refusal(tmp_path, capsys, *write_ramp(tmp_path), route(f"r.{kind}"), files={f"r.{kind}": text})
+    assert words in message
+    assert written == text.split("\n")[line - 1]
+
+
+def test_a_record_keeps_the_route_file(tmp_path):
+    write_twin(tmp_path, "\n".join([site(0, 20), route("r.csv")]), {"r.csv": "lat,lon\n0,20\n"})
+    with Record(Path(run(tmp_path, 0).record)) as record:
+        assert "r.csv" in str(record.meta)
+
+
+def test_a_station_that_is_not_there_is_a_fault(tmp_path):
+    files = {"r.csv": "name,lat,lon\nHaven,0,20\n", "s.rhai": 'fn on_start(me) { route_station("/Route", "Heaven"); }'}
+    outcome = run(write_twin(tmp_path, "\n".join([site(0, 20), route("r.csv"), program("S", "s.rhai")]), files), 0)
+    assert "did you mean Haven" in str(outcome).replace("'", "").replace("\\", "")
+
+
+def test_a_body_stands_upright_with_its_own_transform_as_an_offset(tmp_path):
+    rock = ball("Rock", at(0, 20.5), prim("Xform", "Top", at=(0, 3, 0)), at=(0, 2, 0))
+    group = prim("Xform", "Group", rock, at=(7, 8, 9), turn=(0, 30, 0))
+    asked = f"[{HERE('/Group/Rock')}, {HERE('/Group/Rock/Top')}]"
+    found = answer(tmp_path, asked, *write_ramp(tmp_path), world(group, planar=False))
+    expected = [seen_from_equator(0, 20.5, height, 100) for height in (127, 130)]
+    assert np.array(found) == pytest.approx(np.array(expected), abs=1e-4)
+
+
+def test_without_terrain_a_place_is_at_the_level_of_the_site(tmp_path):
+    marker = prim("Xform", "Marker", at(0.1, 20.1))
+    x, y, z = seen_from_equator(0.1, 20.1, 900, 900)
+    assert answer(tmp_path, HERE("/Marker"), site(0, 20, height=900), marker) == pytest.approx([x, y, z])
+    on_the_plane = answer(tmp_path, HERE("/Marker"), site(0, 20, height=900), marker, ground())
+    assert on_the_plane == pytest.approx([x, 0, z])
+
+
+def test_a_radio_by_itself_stays_on_the_datum_unless_it_is_asked_in(tmp_path):
+    def distance(*lines):
+        ports = sampled(tmp_path, site(0, 20, height=900), radio("A", "a"), radio("B", "b", at(0, 20), *lines))
+        return ports["/A.link_b_range_m"][0]
+
+    assert distance() == pytest.approx(900, abs=1e-3)
+    assert distance("bool lunco:anchor:inScene = true") == pytest.approx(0, abs=1e-3)
+
+
+def test_a_probe_in_the_scene_sees_the_sky_of_its_own_place(tmp_path):
+    inside = probe(at(10, 37), "bool lunco:anchor:inScene = true", name="In")
+    ports = sampled(tmp_path, site(0, 20, jd=2461400.5), inside, probe(at(10, 37), name="Away"))
+    for name in ("earth_mount_x", "earth_mount_y", "earth_mount_z"):
+        assert ports[f"/In.{name}"][0] == pytest.approx(ports[f"/Away.{name}"][0], abs=1e-6)
+
+
+def test_two_radios_in_the_scene_each_have_their_own_level(tmp_path):
+    far = radio("B", "b", at(0, 37), "bool lunco:anchor:inScene = true")
+    ports = sampled(tmp_path, site(0, 20), radio("A", "a"), far)
+    assert [ports["/A.link_b_elevation_deg"][0], ports["/B.link_a_elevation_deg"][0]] == pytest.approx([-8.5, -8.5])
+    assert not ports["/A.link_b_connected"][0]
+
+
+@pytest.mark.parametrize(
+    ("placed", "words"),
+    [
+        (probe(at(20.1, 0.1)), "swapped"),
+        (prim("Cube", "Rock", at(0, 22), api=[SOLID]), "off the terrain"),
+        (probe(at(0, 20), "double lunco:anchor:height = 2"), "98 m under the ground"),
+        (prim("Xform", "Big", probe(at(0, 20)), scale=(2, 2, 2)), "scale of /Big"),
+        (world(ball("Rover", probe(at(0, 20))), planar=False), "/Rover carries"),
+    ],
+)
+def test_a_wrong_place_is_refused(tmp_path, capsys, placed, words):
+    message, line = refusal(tmp_path, capsys, *write_ramp(tmp_path), placed)
+    assert words in message
+    assert "lunco:anchor:" in line
