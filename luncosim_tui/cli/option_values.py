@@ -20,6 +20,16 @@ def seconds(text: str) -> float:
     return length
 
 
+def moment(text: str) -> float | str:
+    """A date stays text until the scene's own is known."""
+    from luncosim_core import dates
+
+    try:
+        return dates.iso(dates.instant_of(text)) if dates.is_date(text) else seconds(text)
+    except dates.DateError as problem:
+        raise argparse.ArgumentTypeError(str(problem)) from None
+
+
 def operator_name(text: str) -> str:
     from luncosim_core.commands.shifts import NAME_RULE, is_name
 

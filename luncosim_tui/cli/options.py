@@ -4,11 +4,11 @@ import argparse
 from collections.abc import Callable
 
 from luncosim_core.allowances import ALLOWABLE
-from luncosim_tui.cli.option_values import assignment, filled, operator_name, percentage, seconds, whole
+from luncosim_tui.cli.option_values import assignment, filled, moment, operator_name, percentage, seconds, whole
 from luncosim_tui.cli.sysml_arguments import add_sysml_commands
 
 _TARGET = "a scene, a Twin folder or a shipped mission (default: the Twin in this folder or above it)"
-_UNTIL = "end at this mission time, such as 90, 2h or 18d"
+_UNTIL = "end at this time or UTC date, such as 90, 18d or 2027-03-04T11:20"
 
 
 def _target(parser: argparse.ArgumentParser) -> None:
@@ -73,8 +73,8 @@ def _two_records(parser: argparse.ArgumentParser) -> None:
 
 
 def _resuming(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--at", default="", metavar="TIME", help="go back to this time or event, as a what-if")
-    parser.add_argument("--until", type=seconds, metavar="TIME", help=f"{_UNTIL} (default: as launched)")
+    parser.add_argument("--at", default="", metavar="TIME", help="go back to this time, date or event, as a what-if")
+    parser.add_argument("--until", type=moment, metavar="TIME", help=f"{_UNTIL} (default: as launched)")
     parser.add_argument("--out", default="", metavar="FILE", help="write the new record here")
     parser.add_argument("--serve", action="store_true", help="continue as a live run, paused at that point")
 
@@ -130,7 +130,7 @@ def _loading(parser: argparse.ArgumentParser) -> None:
 
 
 def _running(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--until", type=seconds, metavar="TIME", help=f"{_UNTIL} (default: the cases')")
+    parser.add_argument("--until", type=moment, metavar="TIME", help=f"{_UNTIL} (default: the cases')")
     parser.add_argument("--out", default="", metavar="FILE", help="write the record here")
     _seeding(parser)
     _evidence(parser)

@@ -10,6 +10,7 @@ from typing import TextIO
 
 import msgspec
 
+from luncosim_core import dates
 from luncosim_core.case_runs import CaseRun
 from luncosim_core.coverage import OUTGROWN
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, error, grouped
@@ -154,10 +155,14 @@ def _finding(row: RequirementResult) -> str:
         ""
         if row.margin is None
         else f"margin {result_wording.margin(row, 4)}{unit * (row.uncertainty is not None or row.analysis)}",
-        "" if row.time is None else f"at {row.time:.2f} s",
+        "" if row.time is None else f"at {row.time:.2f} s{_on(row.date)}",
         *notes,
     ]
     return ", ".join(filter(None, parts)) + f"; {row.reason}" * (not is_decided or is_qualified)
+
+
+def _on(date: str | None) -> str:
+    return f" ({dates.shown(date)})" if date else ""
 
 
 def _shows_unicode(stream: TextIO) -> bool:
@@ -178,9 +183,8 @@ def _summary(outcome: Outcome) -> str:
     name = f"{', '.join(outcome.cases)} on {outcome.name}" if isinstance(outcome, CaseRun) else outcome.name
     start = outcome.experiment.start_s if outcome.experiment else 0.0
     since = f" from its StartTime of {seconds(start)} s" * bool(start)
-    ending = (
-        f"{name}: {outcome.status} at {seconds(outcome.sim_time)} s{since}{verdict}{speed}, digest {outcome.digest}"
-    )
+    at = f"{seconds(outcome.sim_time)} s{_on(outcome.date)}"
+    ending = f"{name}: {outcome.status} at {at}{since}{verdict}{speed}, digest {outcome.digest}"
     return f"{ending}\nrecord: {outcome.record}"
 
 

@@ -67,7 +67,7 @@ def _details(finding: Finding) -> str:
     if steady := wording.steadiness(finding):
         return f"{wording.label(finding)}\n  {steady}"
     rows = [
-        (it.input, f"{it.strength:.2f}", wording.swing(it, finding), _DIRECTIONS[it.direction])
+        (it.input, f"{it.strength:.2f}", wording.swing(it, finding), wording.direction(it, _DIRECTIONS))
         for it in finding.influences[:_INFLUENCES]
     ]
     parts = [_filled_table([("depends on", "influence", "moves the margin by", ""), *rows])] if rows else []

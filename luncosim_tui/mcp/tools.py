@@ -40,7 +40,11 @@ class LoadScene(Struct, forbid_unknown_fields=True):
     """Start a run and speak to it from now on. It replaces the run that load_scene last started."""
 
     path: Annotated[str, Meta(description="A scene, a Twin folder or a shipped mission, such as lander-rover")]
-    until: Annotated[float, Meta(ge=0, le=1e12, description="The mission time to end at, in seconds")] | None = None
+    until: (
+        Annotated[float, Meta(ge=0, le=1e12, description="The mission time to end at, in seconds")]
+        | Annotated[str, Meta(description="The date to end at, in ISO 8601")]
+        | None
+    ) = None
     values: Annotated[dict[str, str], Meta(description="/Prim.attribute to its new value")] = {}
     variants: Annotated[dict[str, str], Meta(description="/Prim:set to its choice")] = {}
     seed: Annotated[int, Meta(ge=0, lt=10**18)] = 0

@@ -15,7 +15,7 @@ _COLUMNS = (
     *("row", "id", "name", "text", "status", "own_status", "basis", "reason", "method", "cases"),
     *("observed", "relation", "limit", "margin", "unit", "time_s", "watched_s"),
     *("record", "recorded", "digest", "fingerprint", "by", "parent", "assumptions", "constraints", "relations"),
-    *("count", "source", "uncertainty", "provisional", "exercised_s", "date"),
+    *("count", "source", "uncertainty", "provisional", "exercised_s", "date", "time_utc"),
 )
 _SIGNOFF_COLUMNS = "row", "id", "status", "method", "by", "date", "reason", "source"
 
@@ -68,6 +68,7 @@ def _judged(result: RequirementResult, found: Evidence | None) -> _Row:
     keys = ("id", "name", "status", "reason", "observed", "relation", "limit", "margin", "unit", "uncertainty")
     row: _Row = {key: getattr(result, key) for key in keys} | {"own_status": result.own, "time_s": result.time}
     row |= {"provisional": "yes" * result_wording.is_provisional(result), "exercised_s": result.exercised}
+    row["time_utc"] = result.date
     row["fingerprint"] = found.fingerprint if found else ""
     if found and not found.result.analysis:
         row |= {key: getattr(found, key) for key in ("record", "recorded", "digest")}

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from luncosim_core.dates import axis_marks
 from luncosim_tui.reports.markup import Markup, tag
 
 WIDTH, HEIGHT = 520, 190
@@ -31,6 +32,12 @@ def axis_around(low: float, high: float, start: float, end: float, room: float =
     """With some room at both ends. None if the values are too large to draw."""
     pad = max((high - low) * room, abs(high) * 1e-5) if high - low > 1e-200 else abs(high) * 0.1 + 1e-3
     return Axis(low - pad, high + pad, start, end) if math.isfinite(high - low + 2 * pad) else None
+
+
+def date_labels(x: Axis, zero: float = 0.0) -> Iterator[tuple[float, str]]:
+    """For an axis of the seconds since that instant."""
+    marks = axis_marks(zero + x.low, zero + x.high, (x.high - x.low) / 6)
+    return ((x.at(instant - zero), label) for instant, label in marks)
 
 
 def grid(y: Axis, labels: Iterable[tuple[float, str]]) -> Iterator[Markup]:

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from luncosim_core.dates import instant_of, is_epoch
 from luncosim_core.readings import RequirementResult
 from luncosim_core.studies import Finding, Spread, Trial, TrialResult
-from luncosim_tui.reports.axes import BOTTOM, LEFT, RIGHT, TOP, Axis, axis_around, captioned, grid
+from luncosim_tui.reports.axes import BOTTOM, LEFT, RIGHT, TOP, Axis, axis_around, captioned, date_labels, grid
 from luncosim_tui.reports.markup import Markup, tag
 from luncosim_tui.reports.study_wording import amount, driver
 
@@ -121,7 +122,8 @@ class _Cloud:
     def figure(self) -> Markup:
         room = _LETTERS // len(self.choices)
         names = ((self.x.at(slot), _shortened(amount(choice), room)) for choice, slot in self.choices.items())
-        parts = [*grid(self.y, names if self.is_choice else _labels(self.x)), *map(self._mark, self.marks.values())]
+        labels = names if self.is_choice else date_labels(self.x) if is_epoch(self.input) else _labels(self.x)
+        parts = [*grid(self.y, labels), *map(self._mark, self.marks.values())]
         if self.y.low <= 0 <= self.y.high:
             parts.append(tag("line", class_="limit", x1=LEFT, x2=RIGHT, y1=self.y.at(0), y2=self.y.at(0)))
         return captioned("Margin" + f" ({self.unit})" * bool(self.unit) + f" against {self.input}", parts)
@@ -147,7 +149,9 @@ def _points(findings: Sequence[Finding], clouds: dict[int, _Cloud], rows: Rows) 
                 and each.margin is not None
                 and each.unit == cloud.unit
             ):
-                yield cloud, _Point(trial.number, trial.inputs[cloud.input], each.margin, each.status == "pass")
+                given = trial.inputs[cloud.input]
+                value = instant_of(given) if isinstance(given, str) and is_epoch(cloud.input) else given
+                yield cloud, _Point(trial.number, value, each.margin, each.status == "pass")
 
 
 def _with_zero(low: float, high: float) -> tuple[float, float]:

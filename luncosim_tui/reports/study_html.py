@@ -130,7 +130,7 @@ def _influences(finding: Finding, worst: Trial | None) -> Markup:
         it.input: (
             joined(gauge(0, it.strength), f"{it.strength:.2f}"),
             wording.swing(it, finding),
-            wording.DIRECTIONS[it.direction],
+            wording.direction(it, wording.DIRECTIONS),
         )
         for it in finding.influences
     }

@@ -1,8 +1,10 @@
 """The words and numbers that a study's reports and its console view share."""
 
 import math
+import re
 from collections.abc import Callable
 
+from luncosim_core import dates
 from luncosim_core.studies import (
     Breakdown,
     Finding,
@@ -19,6 +21,7 @@ from luncosim_core.studies import (
 
 NO_INTERVAL = "The runs are no random sample, so the pass rate is a count and has no interval."
 NO_INFLUENCE = "No input shows an influence in these runs."
+_DRAWN_DATE = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z")
 _BARELY = 0.01  # of the least margin
 DIRECTIONS = {1: "more raises the margin", -1: "more lowers the margin", 0: ""}
 
@@ -41,7 +44,7 @@ def interval(finding: Finding | Group) -> str:
 
 def amount(value: float | str | None, unit: str = "", digits: int = 4) -> str:
     if value is None or isinstance(value, str):
-        return value or ""
+        return dates.shown(value) if value and _DRAWN_DATE.fullmatch(value) else value or ""
     text = f"{value:.0f}" if 10**digits <= abs(value) < 1e6 else f"{value + 0.0:.{digits}g}"
     return f"{text} {unit}".rstrip()
 
@@ -107,6 +110,11 @@ def steadiness(finding: Finding) -> str:
 
 def swing(influence: Influence, finding: Finding) -> str:
     return amount(influence.swing, finding.unit, 3)
+
+
+def direction(influence: Influence, phrases: dict[int, str]) -> str:
+    phrase = phrases[influence.direction]
+    return phrase.replace("more", "later").replace("less", "earlier") if dates.is_epoch(influence.input) else phrase
 
 
 def group_cells(group: Group, unit: str) -> tuple[str, str, str, str, str]:

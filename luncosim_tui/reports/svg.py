@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from luncosim_core import dates
 from luncosim_core.coverage import Plot
-from luncosim_tui.reports.axes import BOTTOM, LEFT, RIGHT, TOP, WIDTH, Axis, axis_around, captioned, grid
+from luncosim_tui.reports.axes import BOTTOM, LEFT, RIGHT, TOP, WIDTH, Axis, axis_around, captioned, date_labels, grid
 from luncosim_tui.reports.markup import Markup, tag
 
 _LETTER = 6  # about as wide as one is drawn
@@ -17,9 +18,13 @@ def figure(plot: Plot) -> Markup:
     if not (y := axis_around(min(values), max(values), BOTTOM, TOP)):
         return tag("p", f"{caption}: too large to draw")
     x = Axis(0.0, max([plot.times[-1], *(time for time, _ in plot.marks)]) or 1.0, LEFT, RIGHT)
+    labels: Iterator[tuple[float, str]] = ((x.at(time), f"{time:.8g} s") for time in x.ticks())
+    if plot.epoch_jd is not None:
+        zero = dates.instant_at(plot.epoch_jd)
+        labels, caption = date_labels(x, zero), f"{caption}, from {dates.shown(zero)}"
     parts = [
         *_windows(plot, x),
-        *grid(y, ((x.at(time), f"{time:.8g} s") for time in x.ticks())),
+        *grid(y, labels),
         *_marks(plot, x),
         _signal(plot, x, y),
         *_limit(plot, y),
@@ -60,7 +65,8 @@ def _marks(plot: Plot, x: Axis) -> Iterator[Markup]:
         width = _LETTER * len(name)
         left = max(0.0, min(x.at(time) - width / 2, WIDTH - width))
         free = (row for row in _MARK_ROWS[::-1] if all(left > b or left + width < a for a, b in taken[row]))
-        line = tag("title", f"{name} at {time:.6g} s")
+        date = dates.date_at(plot.epoch_jd, time)
+        line = tag("title", f"{name} at {dates.shown(date) if date else f'{time:.6g} s'}")
         yield tag("line", line, class_="mark", x1=x.at(time), x2=x.at(time), y1=TOP - 3, y2=BOTTOM)
         if row := next(free, None):
             taken[row].append((left, left + width))

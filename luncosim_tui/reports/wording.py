@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import PurePath
 
+from luncosim_core import dates
 from luncosim_core.coverage import Coverage, Entry, Evidence, Gap, Signoff
 from luncosim_core.diagnostics import Location
 from luncosim_core.readings import RequirementResult, Status
@@ -94,11 +95,15 @@ def seconds(value: float | None) -> str:
     return "" if value is None else f"{round(value, 3):.12g} s"
 
 
+def moment(result: RequirementResult) -> str:
+    return seconds(result.time) + (f" ({dates.shown(result.date)})" if result.date else "")
+
+
 def finding(result: RequirementResult) -> str:
     observed, limit, margin = figures(result)
     unit = f" {result.unit}" * bool(result.unit)
     numbers = [f"observed {observed}{unit}", f"limit {limit}{unit}", f"margin {margin}{unit}"] if observed else []
-    at = [f"at {seconds(result.time)}"] * (result.time is not None)
+    at = [f"at {moment(result)}"] * (result.time is not None)
     return "; ".join(filter(None, [result.reason, ", ".join(numbers + at)]))
 
 
@@ -108,7 +113,7 @@ def matrix_cells(entry: Entry) -> tuple[str, ...]:
     watched = (
         seconds(found.observed_s) if found and found.result.status != "stale" and not found.result.analysis else ""
     )
-    times = seconds(result.time), watched, result_wording.exercised(result)
+    times = moment(result), watched, result_wording.exercised(result)
     return result_wording.methods(entry), ", ".join(entry.cases), *figures(result), result.unit, *times
 
 

@@ -119,6 +119,7 @@ class Plot(Struct, frozen=True):
     relation: str = ""
     windows: list[tuple[float, float]] = []  # when the measure was looking
     marks: list[tuple[float, str]] = []  # events, and the deciding moment
+    epoch_jd: float | None = None
 
 
 class TraceStep(Struct, frozen=True):

@@ -7,11 +7,16 @@ A scene's epoch is a Julian date in TT, and mission time is the seconds since th
 import calendar
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
 from datetime import date, datetime, timedelta
+from itertools import count
+
+from luncosim_core.durations import clock_step
 
 J2000 = 2_451_545.0
 DAY_S = 86_400.0
 YEARS = (1700, 2200)  # that the ephemeris is good for
+JULIAN_DATES = (2_341_972.5, 2_524_593.5)  # of those
 EXAMPLE = "2027-03-04T11:20:00Z"
 
 _NOON = datetime(2000, 1, 1, 12)
@@ -44,6 +49,11 @@ def is_date(written: object) -> bool:
     return isinstance(written, date) or (isinstance(written, str) and bool(_LIKE_A_DATE.match(written)))
 
 
+def is_epoch(attribute: str) -> bool:
+    """Whether an attribute of this name holds a date."""
+    return attribute.endswith((":time:epoch", ":orbit:epoch"))
+
+
 def instant_of(written: str | date, behind_tt: float | None = None) -> float:
     """Of an ISO 8601 date, which is in UTC unless it has an offset, or on a clock that keeps that far behind TT."""
     text = written.isoformat() if isinstance(written, date) else written.strip()
@@ -62,7 +72,7 @@ def instant_of(written: str | date, behind_tt: float | None = None) -> float:
         raise DateError(f"{text} has no such time of day; write it in UTC, such as {EXAMPLE}")
     if behind_tt is not None:
         return start / 1000 + second + behind_tt
-    return (start + _TT_AHEAD_MS + 1000 * bisect_right(_LEAPS_UTC_MS, start)) / 1000 + second
+    return _instant(start) + second
 
 
 def julian_of(instant: float) -> float:
@@ -101,9 +111,34 @@ def iso_ms(instant: float) -> str:
     return f"{text[:17]}60{text[19:]}Z" if is_leaping else f"{text}Z"
 
 
-def shown(instant: float) -> str:
-    """For people: `2027-03-04 11:20 UTC`, with seconds if there are any."""
-    return f"{iso(instant).replace('T', ' ').removesuffix('Z').removesuffix(':00')} UTC"
+def shown(moment: float | str) -> str:
+    """For people: `2027-03-04 11:20 UTC`, with seconds if there are any. It takes an instant, or what `iso` gave."""
+    text = moment if isinstance(moment, str) else iso(moment)
+    return f"{text.replace('T', ' ').removesuffix('Z').removesuffix(':00')} UTC"
+
+
+def date_at(epoch_jd: float | None, time: float | None) -> str | None:
+    """Of a mission time, for files. None unless there are both."""
+    return None if epoch_jd is None or time is None else iso(instant_at(epoch_jd, time))
+
+
+def axis_marks(start: float, stop: float, least_s: float) -> Iterator[tuple[float, str]]:
+    """Round instants between two, that far apart at least. Midnight is labelled with its day, the rest with times."""
+    step_ms = round(1000 * clock_step(max(least_s, 1e-3)))
+    first_ms = (datetime.fromisoformat(iso_ms(start)[:10]) - _NOON) // _MS  # that day's midnight
+    skipped = max(0, int((start - _instant(first_ms) - 1) * 1000 // step_ms))
+    for utc_ms in count(first_ms + skipped * step_ms, step_ms):
+        if (instant := _instant(utc_ms)) > stop + 1e-4:
+            return
+        if instant >= start - 1e-4:
+            day, time = iso_ms(instant).removesuffix("Z").split("T")
+            letters = 5 if step_ms >= 60_000 else 8 if step_ms >= 1000 else 12 if step_ms < 100 else 10
+            yield instant, day if time == "00:00:00.000" else time[:letters]
+
+
+def _instant(utc_ms: int) -> float:
+    """Of the calendar's milliseconds since J2000, in which every day is as long."""
+    return (utc_ms + _TT_AHEAD_MS + 1000 * bisect_right(_LEAPS_UTC_MS, utc_ms)) / 1000
 
 
 def _day(year: int, parts: re.Match[str]) -> datetime | None:

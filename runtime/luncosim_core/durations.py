@@ -1,5 +1,6 @@
 """Lengths of time as people write them: after `--until`, on the console's `:` line and in YAML."""
 
+import math
 import re
 
 LONGEST_S = 1e12
@@ -13,6 +14,7 @@ _SPELLINGS = {
     604800: ("week", "weeks"),
 }
 _SECONDS_IN = {unit: seconds for seconds, units in _SPELLINGS.items() for unit in units}
+_CLOCK_STEPS_S = (15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600, 43200, 86400)
 _AMOUNT = re.compile(r"(\+?(?:\d++(?:_\d++)*+\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?)\s*+(\w*+)")
 _CLOCK = re.compile(r"(?:(\d++)d\s*+)?(?:(\d++):)?(\d++):(\d++\.?\d*+)")
 
@@ -30,3 +32,12 @@ def duration(text: str, *, m_is_minutes: bool = True) -> float | None:
     else:
         return None
     return seconds if seconds <= LONGEST_S else None
+
+
+def clock_step(least_s: float) -> float:
+    """The least step, of that or more, that reads well on a clock or a calendar."""
+    unit = 86400 if least_s > 86400 else 1.0
+    if 10 < least_s <= 86400:
+        return next(step for step in _CLOCK_STEPS_S if least_s <= step)
+    power = unit * 10.0 ** math.floor(math.log10(least_s / unit))
+    return next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor >= least_s)

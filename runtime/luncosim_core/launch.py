@@ -4,7 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from luncosim_core.diagnostics import Diagnostic
+from luncosim_core.dates import DateError, time_of
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, error
 from luncosim_core.readings import Event, ExperimentInfo, RequirementResult
 
 
@@ -30,7 +31,7 @@ class Departure(Struct, frozen=True):
 
 class Launch(Struct, frozen=True):
     target: str = ""  # a scene, a Twin folder, a shipped mission's name or a Modelica model
-    until: float | None = None
+    until: float | str | None = None  # seconds, or a date
     values: dict[str, str] = {}  # /Prim.attribute -> value
     variants: dict[str, str] = {}  # /Prim:set -> choice
     libraries: list[str] = []
@@ -45,13 +46,21 @@ class Launch(Struct, frozen=True):
     evidence: str = ""  # a shared folder for results and their records
     api: int | None = None  # the loopback port to serve HTTP on; 0 picks one
     resumes: str = ""  # a record to go on from
-    at: str = ""  # its time or event to branch from; by default, its end
+    at: str = ""  # its time, date or event to branch from; by default, its end
     opens: str = ""  # a record to show, with nothing running
     group: str = ""  # whose accounts may attach too
     attended: bool = False
     browsing: bool = False  # only the requirements are read: no scene is opened and nothing runs
     earlier_ends: list[float] = []  # of the runs that this one goes on from, whose strides stopped there
     model: str = ""  # the class to run, of a Modelica file or package
+
+
+def seconds_of(given: float | str | None, epoch_jd: float | None, option: str = "--until") -> float | None:
+    """The mission time of an option that may be a date."""
+    try:
+        return time_of(given, epoch_jd) if isinstance(given, str) else given
+    except DateError as problem:
+        raise InputError(error("bad-option", str(problem), Location(option))) from None
 
 
 class Outcome(Struct, frozen=True, omit_defaults=True):
@@ -76,6 +85,8 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     runs: "list[Outcome] | None" = None
     diagnostics: list[Diagnostic] | None = None
     experiment: ExperimentInfo | None = None
+    epoch: str | None = None  # the date of time zero, in UTC
+    date: str | None = None  # of `sim_time`
 
 
 TestResult = Literal["PASS", "FAIL", "NO-VERDICT"]

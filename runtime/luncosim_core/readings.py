@@ -107,6 +107,7 @@ class RequirementResult(Struct, frozen=True, omit_defaults=True):
     margin: float | None = None
     unit: str = ""
     time: float | None = None  # of the worst value or first violation
+    date: str | None = None  # of that time, in UTC, if the scene has an epoch
     uncertainty: float | None = None  # how far the margin moved under finer steps, in its unit
     provisional: bool = False  # a pass that no finer run has confirmed yet, so not coverage
     exercised: float | None = None  # for how many seconds a pass's conditions held, so that it could have failed
@@ -142,6 +143,7 @@ class Description(Struct, frozen=True):
     wires: list[WireInfo]
     networks: list[NetworkInfo] = []
     experiment: ExperimentInfo | None = None
+    epoch_jd: float | None = None  # the Julian date of time zero, in TT
 
 
 class RunStatus(Struct, frozen=True):

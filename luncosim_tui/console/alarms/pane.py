@@ -12,9 +12,10 @@ from luncosim_tui.console.keys import Key, KeyBinding
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.terminal.abilities import Abilities
 from luncosim_tui.console.text import palette
+from luncosim_tui.console.text.calendar import Calendar
 from luncosim_tui.console.text.columns import Cell, Column, share, table_row
 from luncosim_tui.console.text.lines import Line, width_of
-from luncosim_tui.console.text.numbers import VALUE_WIDTH, clock, short_number
+from luncosim_tui.console.text.numbers import VALUE_WIDTH, short_number
 from luncosim_tui.console.widgets.table import Table
 
 _EVERY_S = 0.25
@@ -80,30 +81,32 @@ class AlarmsPane(Table):
             Column("limit", min(max(limit, 5), width // 4)),
             Column("value", VALUE_WIDTH, right=True),
             Column("worst", VALUE_WIDTH, right=True, shown_from=70),
-            Column("raised", len(clock(self.run.status.time)), right=True),
+            Column("raised", len(self.run.calendar.brief(self.run.status.time)), right=True),
         )
 
     def row(self, index: int, columns: tuple[Column, ...]) -> Line:
         alarm = self._alarms[index]
         cells: dict[str, Cell] = {
             "level": (_LEVEL_WORDS[alarm.level], _style(alarm)),
-            "state": (_state(alarm), _style(alarm)),
+            "state": (_state(alarm, self.run.calendar), _style(alarm)),
             "port": self.run.wiring.port_label(alarm.port),
             "limit": alarm.text,
             "value": short_number(self.run.value(alarm.port)),
             "worst": short_number(alarm.worst),
-            "raised": (clock(alarm.raised), palette.FAINT),
+            "raised": (self.run.calendar.brief(alarm.raised), palette.FAINT),
         }
         return table_row(columns, cells)
 
     def _list(self, alarms: list[Alarm]) -> None:
         chosen, label = self._chosen, self.run.wiring.port_label
-        self._alarms = shown = [it for it in alarms if self.matches(f"{it.port} {it.level} {_state(it)}")]
+        self._alarms = shown = [
+            it for it in alarms if self.matches(f"{it.port} {it.level} {_state(it, self.run.calendar)}")
+        ]
         self._unacknowledged = sum(not (it.acknowledged_by or it.shelved_by) for it in shown)
         self._widths = (
             max((width_of(label(it.port)) for it in shown), default=0),
             max((width_of(it.text) for it in shown), default=0),
-            max((width_of(_state(it)) for it in shown), default=0),
+            max((width_of(_state(it, self.run.calendar)) for it in shown), default=0),
         )
         # The cursor keeps to its alarm, or one that arrives would take the key that was meant for another.
         kept = (row for row, it in enumerate(shown) if chosen and it.port == chosen.port)
@@ -118,9 +121,9 @@ class AlarmsPane(Table):
                 self.run.send(AcknowledgeAlarm(alarm.port))
 
 
-def _state(alarm: Alarm) -> str:
+def _state(alarm: Alarm, calendar: Calendar) -> str:
     if alarm.shelved_until is not None:
-        return f"shelved to {clock(alarm.shelved_until)} {alarm.shelved_by}"
+        return f"shelved to {calendar.brief(alarm.shelved_until)} {alarm.shelved_by}"
     if alarm.acknowledged_by:
         return f"acked {alarm.acknowledged_by}"
     return "ACTIVE" if alarm.active else "LATCHED"

@@ -8,6 +8,7 @@ from luncosim_core.commands import LAGGING_BELOW
 from luncosim_tui.console.requirements.verdict import PASS, SIGNED, UNCONFIRMED, is_settled_as, status_word
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.text import palette
+from luncosim_tui.console.text.calendar import day_of
 from luncosim_tui.console.text.lines import Line, fit, shorten
 from luncosim_tui.console.text.numbers import clock, number
 from luncosim_tui.result_wording import is_provisional
@@ -28,13 +29,18 @@ def header_lines(run: Mirror, width: int) -> list[Line]:
         room = width - Segment.get_line_length(state + achieved + time + flags + totals) - 2
         if room >= 3 * SHORTEST_NAME:
             break
-    if room < SHORTEST_NAME:
+    # Beside a date there is seldom room for the event, so the name has it.
+    least = min(len(run.status.name), 2 * SHORTEST_NAME) if run.calendar.epoch_jd else SHORTEST_NAME
+    if room < least and run.calendar.epoch_jd and not run.wiring.broken:
+        room += Segment.get_line_length(totals[:-2])
+        totals = totals[-2:]  # sound wires go without saying
+    if room < least:
         room += Segment.get_line_length(flags)
         second, flags = flags, []
     if room < 0:
         room += Segment.get_line_length(achieved)
         second, achieved = achieved + second, []
-    name = Segment(" " + shorten(run.status.name, max(room // 2, min(room, SHORTEST_NAME))), palette.STRONG)
+    name = Segment(" " + shorten(run.status.name, max(room // 2, min(room, least))), palette.STRONG)
     room -= name.cell_length - 1
     event = fit(gap.text + run.latest_event if room >= SHORTEST_NAME else "", max(0, room), "middle")
     return [[name, *state, *achieved, *time, Segment(event, palette.ACCENT), *flags, *totals], *[second] * bool(second)]
@@ -60,8 +66,16 @@ def _state(run: Mirror) -> tuple[Line, Line, Line]:
     return (
         [Segment(f"{word.text} {number(status.rate)}x", word.style)],
         achieved,
-        [Segment(f"T+{clock(status.time)}{tick}")],
+        _time(run, tick),
     )
+
+
+def _time(run: Mirror, tick: str) -> Line:
+    calendar, time, described = run.calendar, run.status.time, run.wiring.description
+    if calendar.counts_days:
+        day = day_of(time, run.status.recorded_time or described.until)
+        return [Segment(calendar.minute(time)), Segment(day + tick * (described.tick_s < 60))]
+    return [*([Segment(calendar.minute(time))] if calendar.epoch_jd else []), Segment(f"T+{clock(time)}{tick}")]
 
 
 def _lags(run: Mirror) -> bool:
@@ -78,7 +92,7 @@ def _flags(run: Mirror) -> Line:
     flags = (
         (_lags(run) and slowest, f"slowest: {shorten(slowest, 24)}", palette.WARNING),
         (status.progress and status.state != "loading", shorten(status.progress, 32), palette.ACCENT),
-        (run.moment is not None, f"PORTS AT {clock(run.moment or 0)}", palette.WARNING),
+        (run.moment is not None, f"PORTS AT {run.calendar.brief(run.moment or 0)}", palette.WARNING),
         (seat.readonly, "READ-ONLY", palette.ACCENT),
         (is_anothers, f"ctl {shorten(status.controller, 16)}", palette.ACCENT),
         (status.what_if, "WHAT-IF", palette.WARNING),

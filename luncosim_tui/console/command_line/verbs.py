@@ -53,7 +53,7 @@ def _emit(_: Mirror, name: str, value: str = "true") -> Meaning:
 
 
 def _until(run: Mirror, goal: str) -> Meaning:
-    time = mission_time(goal, run.status.time)
+    time = mission_time(goal, run.status.time, run.calendar.epoch_jd)
     return checked(commands.RunUntil, time=time, event=goal if time is None else None)
 
 
@@ -66,7 +66,7 @@ def _restart(run: Mirror, change: str = "") -> Meaning:
 
 
 def _rewind(run: Mirror, moment: str) -> Meaning:
-    time = mission_time(moment, run.status.time)
+    time = mission_time(moment, run.status.time, run.calendar.epoch_jd)
     return checked(Rewind, time=time, event=moment if time is None else None)
 
 
@@ -77,8 +77,8 @@ def _shelve(run: Mirror, port: str, span: str = "5m") -> Meaning:
 
 
 def _seek(run: Mirror, text: str) -> Meaning:
-    if (time := mission_time(text, run.status.time)) is None:
-        raise TypingError(f"{text} is not a time; write 90, 01:30, +10 or -5m")
+    if (time := mission_time(text, run.status.time, run.calendar.epoch_jd)) is None:
+        raise TypingError(f"{text} is not a time; write 90, 01:30, +10, -5m or a date")
     return PortsAt(min(time, run.status.time)) if run.status.recorded_time is None else checked(SeekTime, time=time)
 
 

@@ -2,6 +2,7 @@
 
 import math
 
+from luncosim_core.dates import DateError, is_date, time_of
 from luncosim_core.diagnostics import advice
 from luncosim_core.durations import duration
 from luncosim_tui.console.run.wiring import WireIndex
@@ -35,8 +36,13 @@ def finite_number(text: str) -> float:
     return value
 
 
-def mission_time(text: str, now: float) -> float | None:
-    """With a sign it counts from now."""
+def mission_time(text: str, now: float, epoch_jd: float | None) -> float | None:
+    """With a sign it counts from now. It may be a date."""
+    if is_date(text):
+        try:
+            return time_of(text, epoch_jd)
+        except DateError as problem:
+            raise TypingError(str(problem)) from None
     sign = {"+": 1, "-": -1}.get(text[:1], 0)
     seconds = duration(text[abs(sign) :].removeprefix("T+"))
     return seconds if seconds is None or not sign else max(0.0, now + sign * seconds)

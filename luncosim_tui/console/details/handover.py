@@ -11,7 +11,7 @@ from luncosim_tui.console.details.wiring import port_page
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.lines import shorten
-from luncosim_tui.console.text.numbers import clock, quantity
+from luncosim_tui.console.text.numbers import quantity
 
 
 def handover(run: Mirror) -> Handover | None:
@@ -27,7 +27,7 @@ def handover_page(run: Mirror) -> Page:
         if not (state := handover(run)):
             return text_rows(run.answers.refusal_of(GetHandover()), width, palette.FAINT)
         asked = (
-            f"{it.name}: {it.question} ({' / '.join(it.choices)}; {it.default} at {clock(it.deadline)})"
+            f"{it.name}: {it.question} ({' / '.join(it.choices)}; {it.default} at {run.calendar.brief(it.deadline)})"
             for it in state.decisions
         )
         held = state.overrides.items()
@@ -36,14 +36,16 @@ def handover_page(run: Mirror) -> Page:
             "Overrides": [
                 port_row(port, f"= {quantity(value, run.wiring.unit(port), 9)}", width) for port, value in held
             ],
-            "Alarms": [port_row(it.port, _alarm_text(it), width) for it in state.alarms if it.shelved_until is None],
+            "Alarms": [
+                port_row(it.port, _alarm_text(run, it), width) for it in state.alarms if it.shelved_until is None
+            ],
             "Shelved alarms": [
-                port_row(it.port, _alarm_text(it), width) for it in state.alarms if it.shelved_until is not None
+                port_row(it.port, _alarm_text(run, it), width) for it in state.alarms if it.shelved_until is not None
             ],
             "Notes, newest first": [
                 row
                 for note in reversed(state.notes)
-                for row in text_rows(f"{clock(note.time)} {note.source}: {note.text}", width)
+                for row in text_rows(f"{run.calendar.brief(note.time)} {note.source}: {note.text}", width)
             ],
         }
         seat = {
@@ -56,9 +58,9 @@ def handover_page(run: Mirror) -> Page:
     return Page("Shift summary", rows, start=lambda: 0)
 
 
-def _alarm_text(alarm: Alarm) -> str:
+def _alarm_text(run: Mirror, alarm: Alarm) -> str:
     text = f"{alarm.level} {alarm.text}"
     if alarm.shelved_until is not None:
-        return f"{text}, shelved by {alarm.shelved_by} until {clock(alarm.shelved_until)}"
+        return f"{text}, shelved by {alarm.shelved_by} until {run.calendar.brief(alarm.shelved_until)}"
     seen = f"acknowledged by {alarm.acknowledged_by}" if alarm.acknowledged_by else "not acknowledged"
-    return f"{text} since {clock(alarm.raised)}, {seen}"
+    return f"{text} since {run.calendar.brief(alarm.raised)}, {seen}"

@@ -13,9 +13,10 @@ from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.run.wiring import prim_of
 from luncosim_tui.console.terminal.abilities import Abilities
 from luncosim_tui.console.text import palette
+from luncosim_tui.console.text.calendar import Calendar
 from luncosim_tui.console.text.columns import Cell, Column, share, table_row
 from luncosim_tui.console.text.lines import Cut, Line, width_of
-from luncosim_tui.console.text.numbers import clock, quantity
+from luncosim_tui.console.text.numbers import quantity
 from luncosim_tui.console.widgets.table import Table
 
 _SEVERITY_WORDS: dict[EventSeverity, str] = {"warning": "WARN ", "error": "ERROR ", "critical": "CRIT "}
@@ -63,7 +64,7 @@ class EventsPane(Table):
 
     def page(self) -> Callable[[], Page] | None:
         line = self.run.log_line(self.cursor.row)
-        return partial(_line_page, line) if line else None
+        return partial(_line_page, line, self.run.calendar) if line else None
 
     def body(self, width: int, height: int) -> list[Line]:
         lines = super().body(width, height)
@@ -79,9 +80,10 @@ class EventsPane(Table):
                 self.cursor.row, self._following, self._sought = position, False, None
         if self._following:
             self.cursor.row = length - 1
+        calendar = self.run.calendar
         return length, share(
             width,
-            Column("time", len(clock(self.run.status.time)), right=True),
+            Column("time", len((calendar.whole if width >= 70 else calendar.brief)(self.run.status.time)), right=True),
             Column("kind", 7, shown_from=70),
             Column("what", 8, width),
             Column("source", min(width // 4, 40), shown_from=34, cut="middle"),
@@ -98,8 +100,9 @@ class EventsPane(Table):
         text, style = mark + line.text, _SEVERITY_STYLES.get(line.severity, plain)
         if line.source in mark:
             source = ""
+        time = self.run.calendar.whole(line.time)
         cells: dict[str, Cell] = {
-            "time": (clock(line.time), palette.FAINT),
+            "time": (time if len(time) <= columns[0].width else self.run.calendar.brief(line.time), palette.FAINT),
             "kind": (line.kind, palette.FAINT),
             "what": (text, style),
             "source": (source, palette.FAINT),
@@ -135,6 +138,6 @@ def _mark(line: LogLine) -> str:
     return marks.get(line.kind, severity)
 
 
-def _line_page(line: LogLine) -> Page:
+def _line_page(line: LogLine, calendar: Calendar) -> Page:
     fields = {"Time": quantity(line.time, "s", 9), "Source": line.source, "Severity": line.severity, "Text": line.text}
-    return Page(f"{line.kind.capitalize()} at {clock(line.time)}", partial(field_rows, fields))
+    return Page(f"{line.kind.capitalize()} at {calendar.whole(line.time)}", partial(field_rows, fields))

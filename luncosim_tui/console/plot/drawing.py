@@ -1,6 +1,6 @@
 """Traces and their time axis, in character cells."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from rich.segment import Segment
@@ -8,6 +8,8 @@ from rich.style import Style
 
 from luncosim_core.commands.alarms import Limits
 from luncosim_core.commands.plots import Mark, Span
+from luncosim_core.dates import axis_marks, instant_at
+from luncosim_core.durations import clock_step
 from luncosim_tui.console.plot.scale import GUTTER, Scale, gutter, round_range, round_step
 from luncosim_tui.console.plot.window import TimeWindow
 from luncosim_tui.console.ports.condition import breach_word
@@ -18,7 +20,6 @@ from luncosim_tui.console.text.numbers import clock, number, short_number
 Cell = tuple[str, Style | None]
 _BLANK: Cell = (" ", None)
 _LABEL_COLUMNS = 12
-_CLOCK_STEPS_S = (15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600, 43200, 86400)
 MOST_IN_A_LANE = 4
 
 
@@ -86,20 +87,35 @@ def mark_cell(mark: Mark) -> Cell:
     return "▲", palette.WARNING if mark.severity == "warning" else palette.PLAIN
 
 
+def _time_labels(
+    start: float, stop: float, least: float, start_s: float | None, epoch_jd: float | None
+) -> Iterator[tuple[float, str]]:
+    """Round mission times, that far apart at least."""
+    if epoch_jd is not None:
+        zero = instant_at(epoch_jd)
+        yield from ((instant - zero, label) for instant, label in axis_marks(zero + start, zero + stop, least))
+        return
+    is_clock, zero = start_s is None, start_s or 0.0
+    step = clock_step(least) if is_clock else round_step(least)
+    for count in range(int((zero + start) / step), int((zero + stop) / step) + 1):
+        time = count * step
+        yield time - zero, clock(time).removesuffix(".0") if step >= 0.1 and is_clock else f"{number(time, 9)} s"
+
+
 def time_axis(
-    window: TimeWindow, tick_s: float, marks: Sequence[Mark], cursor: int | None, start_s: float | None = None
+    window: TimeWindow,
+    tick_s: float,
+    marks: Sequence[Mark],
+    cursor: int | None,
+    start_s: float | None = None,
+    epoch_jd: float | None = None,
 ) -> list[Line]:
     """The axis with its event marks, then the times. Given a model's StartTime, they are its own, in seconds."""
-    is_clock, zero = start_s is None, start_s or 0.0
     axis: list[Cell] = [("─", palette.FAINT)] * window.columns
     least = _LABEL_COLUMNS * window.stride * tick_s
-    step = next((it for it in _CLOCK_STEPS_S if least <= it), None) if least > 10 and is_clock else round_step(least)
-    step = step or 86400 * round_step(least / 86400)
     times = ""
-    for count in range(int((zero + window.start * tick_s) / step), int((zero + window.stop * tick_s) / step) + 1):
-        time = count * step
-        label = clock(time).removesuffix(".0") if step >= 0.1 and is_clock else f"{number(time, 9)} s"
-        column = window.column_of(round((time - zero) / tick_s))
+    for time, label in _time_labels(window.start * tick_s, window.stop * tick_s, least, start_s, epoch_jd):
+        column = window.column_of(round(time / tick_s))
         if column is not None and len(times) <= column <= window.columns - len(label):
             axis[column] = "┬", palette.FAINT
             times = f"{times:<{column}}{label} "

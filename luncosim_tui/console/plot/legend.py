@@ -8,8 +8,9 @@ from luncosim_tui.console.plot.window import Picture
 from luncosim_tui.console.ports.condition import breach_word, freshness, limits_of, limits_text
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.text import palette
+from luncosim_tui.console.text.calendar import Calendar
 from luncosim_tui.console.text.lines import Line, one_line, shorten
-from luncosim_tui.console.text.numbers import VALUE_WIDTH, clock, number, quantity, short_number
+from luncosim_tui.console.text.numbers import VALUE_WIDTH, number, quantity, short_number
 
 
 def port_line(run: Mirror, picture: Picture, port: str, pen: Cell, cursor: int | None, is_selected: bool) -> Line:
@@ -43,14 +44,16 @@ def _extremes(run: Mirror, picture: Picture, port: str, column: int) -> Line:
     return [Segment(f" {one_line(text)}"), Segment(f" {word}", style)]
 
 
-def events_line(picture: Picture, tick_s: float, cursor: int | None) -> Line:
+def events_line(picture: Picture, tick_s: float, cursor: int | None, calendar: Calendar) -> Line:
     """The latest first, from the cursor back."""
     window = picture.window
     line: Line = []
     before = window.stop if cursor is None else window.start + (cursor + 1) * window.stride
     for mark in [mark for mark in reversed(picture.marks) if mark.tick < before][: window.columns // 10]:
         glyph, style = mark_cell(mark)
-        text = f" {clock(mark.tick * tick_s)} {shorten(mark.name, 40)}" + f" +{mark.others}" * bool(mark.others)
+        text = f" {calendar.brief(mark.tick * tick_s)} {shorten(mark.name, 40)}" + f" +{mark.others}" * bool(
+            mark.others
+        )
         is_at_cursor = window.column_of(mark.tick) == cursor
         entry = [Segment(f" {glyph}", style), Segment(f"{text} ", palette.STRONG if is_at_cursor else palette.FAINT)]
         if line and Segment.get_line_length([*line, *entry]) > window.columns:

@@ -17,7 +17,7 @@ from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.terminal.abilities import Abilities
 from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.lines import Line, wrap
-from luncosim_tui.console.text.numbers import clock, number, quantity
+from luncosim_tui.console.text.numbers import number, quantity
 from luncosim_tui.console.widgets.pane import Pane
 
 _EVERY_S = 1.0
@@ -61,7 +61,7 @@ class PlotPane(Pane):
             return "Plot" + f" ({left_out} more in the ports, 3)" * (left_out > 0)
         if experiment:
             return f"Plot at time = {number(experiment.start_s + self._cursor * self._tick_s, 9)} s #{self._cursor}"
-        return f"Plot at {clock(self._cursor * self._tick_s)} #{self._cursor}"
+        return f"Plot at {self.run.calendar.whole(self._cursor * self._tick_s)} #{self._cursor}"
 
     def note(self) -> str:
         if not (shown := self._shown):
@@ -179,8 +179,9 @@ class PlotPane(Pane):
                 lines.append(port_line(run, picture, port, glyph, cursor, port == self._selected))
             lines += field
         experiment = run.wiring.description.experiment
-        axis = time_axis(window, self._tick_s, picture.marks, line_at, experiment.start_s if experiment else None)
-        return [*lines, *axis, events_line(picture, self._tick_s, cursor)]
+        start_s = experiment.start_s if experiment else None
+        axis = time_axis(window, self._tick_s, picture.marks, line_at, start_s, self.run.calendar.epoch_jd)
+        return [*lines, *axis, events_line(picture, self._tick_s, cursor, self.run.calendar)]
 
     def _move(self, press: str) -> None:
         ports = [port for lane in self._lanes() for port in lane]

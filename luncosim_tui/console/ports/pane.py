@@ -20,7 +20,6 @@ from luncosim_tui.console.terminal.abilities import Abilities
 from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.columns import Column
 from luncosim_tui.console.text.lines import Line, shorten, width_of
-from luncosim_tui.console.text.numbers import clock
 from luncosim_tui.console.widgets.table import Cursor, Table
 
 Order = Literal["", "name", "value", "age"]
@@ -54,7 +53,7 @@ class PortsPane(Table):
     def title(self) -> str:
         parts = ["All ports" if self._all and not self._list else "Ports"]
         if self.run.moment is not None:
-            parts.append(f"AT {clock(self.run.moment)}")
+            parts.append(f"AT {self.run.calendar.brief(self.run.moment)}")
         if self._list:
             parts.append(f"in {shipped.name}" if (shipped := self._shipped_list()) else "you watch")
         else:
@@ -62,7 +61,7 @@ class PortsPane(Table):
         if self._order:
             parts.append(f"by {self._order}")
         if self._ranking and self._rank_interval() > _RANK_EVERY_S:
-            parts.append(f"as of {clock(self._ranking.time)}")
+            parts.append(f"as of {self.run.calendar.brief(self._ranking.time)}")
         return " ".join(filter(None, parts))
 
     def empty_text(self) -> str:

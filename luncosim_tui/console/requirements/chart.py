@@ -9,6 +9,7 @@ from luncosim_core.commands.plots import Span
 from luncosim_core.coverage import Plot
 from luncosim_tui.console.plot.scale import GUTTER, Scale, gutter
 from luncosim_tui.console.text import palette
+from luncosim_tui.console.text.calendar import Calendar
 from luncosim_tui.console.text.lines import Line, fit, shorten, wrap
 from luncosim_tui.console.text.numbers import quantity, short_number
 
@@ -49,10 +50,14 @@ def chart(plot: Plot, width: int, height: int, has_failed: bool) -> list[Line]:
     is_breached = any(segment.style == palette.BAD for line in field for segment in line)
     marked = {column_of(time) for time, _ in plot.marks if time <= end}
     axis = "".join("▲" if at in marked else "─" for at in range(columns))
-    since = "0 s"
-    times = since + fit(quantity(end, "s"), max(0, columns - len(since)), right=True)
+    calendar = Calendar(plot.epoch_jd, end)
+    since, last = (calendar.whole(time) if plot.epoch_jd else quantity(time, "s") for time in (0, end))
+    times = since + fit(last, max(0, columns - len(since)), right=True)
     lines += [[Segment(f"{'└':>{GUTTER}}{axis}", palette.FAINT)], [Segment(" " * GUTTER + times, palette.FAINT)]]
-    marks = [f"▲ {quantity(time, 's')} {name}" for time, name in plot.marks[:_MOST_MARKS_NAMED]]
+    marks = [
+        f"▲ {calendar.brief(time) if plot.epoch_jd else quantity(time, 's')} {name}"
+        for time, name in plot.marks[:_MOST_MARKS_NAMED]
+    ]
     notes = [
         *["x beyond the limit"] * is_breached,
         *["· not measured"] * (not all(watched)),

@@ -5,6 +5,7 @@ from functools import lru_cache, partial
 
 from msgspec.structs import replace
 
+from luncosim_core import dates
 from luncosim_core.commands import ExplainRequirement, Explanation
 from luncosim_core.coverage import CAVEAT, Entry, Evidence, MeasureInfo
 from luncosim_core.readings import RequirementResult
@@ -98,6 +99,7 @@ class _View:
 
     def _fields(self, result: RequirementResult, entry: Entry) -> dict[str, str]:
         statement, own = entry.statement, own_word(result, self._run.may_change)[0]
+        date = f", {dates.shown(result.date)}" if result.date else ""
         return {
             "Text": result.text,
             "Assumes": "\n".join(statement.assumptions),
@@ -106,7 +108,7 @@ class _View:
             "Own": f"{own}, without its nested requirements" if own else "",
             "Observed": comparison(result, 6),
             "Margin": margin(result, 6),
-            "Time": "" if result.time is None else f"T+{clock(result.time)}",
+            "Time": "" if result.time is None else f"T+{clock(result.time)}{date}",
             "Exercised": f"for {time}" if (time := result_wording.exercised(result)) else "",
             "Case": result.case or "none",
             "Method": result_wording.methods(replace(entry, result=result, evidence=())),

@@ -30,7 +30,6 @@ from luncosim_tui.console.terminal.abilities import Abilities
 from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.columns import Cell, Column, share, table_row
 from luncosim_tui.console.text.lines import Line, shorten, width_of
-from luncosim_tui.console.text.numbers import clock
 from luncosim_tui.console.widgets.table import HEADING_FROM, Cursor, Table
 
 _ALL, _NOT_PASSED = "", f"not {PASS}"
@@ -84,7 +83,7 @@ class RequirementsPane(Table):
             Column("name", 4, self._name_width),
             Column("evidence", min(13, width // 3), 40),
             Column("margin", max(12, self._margin_width), shown_from=70, right=True),
-            Column("time", len(clock(self.run.status.time)), shown_from=76, right=True),
+            Column("time", len(self.run.calendar.brief(self.run.status.time)), shown_from=76, right=True),
             *[Column("exercised", 9, shown_from=100, right=True)] * self._has_exercised,
             Column("text", 20, width, shown_from=110),
         )
@@ -92,7 +91,7 @@ class RequirementsPane(Table):
     def row(self, index: int, columns: tuple[Column, ...]) -> Line:
         result = self._rows[index].result
         room = {column.title: column.width for column in columns}
-        time = "" if result.time is None else clock(result.time)
+        time = "" if result.time is None else self.run.calendar.brief(result.time)
         cells: dict[str, Cell] = {
             "status": marked_word(result),
             "own": own_word(result, self.run.may_change),

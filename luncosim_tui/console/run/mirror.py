@@ -8,6 +8,7 @@ from luncosim_core.readings import Description, EventSeverity, Frame, LogLine, P
 from luncosim_tui.console.options import ConsoleOptions
 from luncosim_tui.console.run.answers import Answers
 from luncosim_tui.console.run.wiring import WireIndex
+from luncosim_tui.console.text.calendar import Calendar
 
 MAX_HISTORY = 256
 MAX_LOG_ROWS = 1000
@@ -39,6 +40,11 @@ class Mirror:
     @property
     def status(self) -> RunStatus:
         return self.frame.status
+
+    @property
+    def calendar(self) -> Calendar:
+        described = self.wiring.description
+        return Calendar(described.epoch_jd, max(described.until or 0.0, self.status.recorded_time or self.status.time))
 
     @property
     def may_change(self) -> bool:

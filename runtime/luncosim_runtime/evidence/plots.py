@@ -83,7 +83,8 @@ def _from_record(record: Record, cases: dict[str, Case], items: Sequence[Evidenc
     for view in views.values():
         view.feed(view.blocks.rest(is_last_tick=True))
     # A record that has lost ticks may have lost the ones that matter.
-    return [view.plots(item) if seen >= (view := views[item.result.case]).ticks else [] for item in items]
+    drawn = (view.plots(item) if seen >= (view := views[item.result.case]).ticks else [] for item in items)
+    return [[replace(plot, epoch_jd=record.epoch_jd) for plot in plots] for plots in drawn]
 
 
 class _RecordedFacts(SceneFacts):

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from luncosim_core.dates import instant_at, iso_ms
 from luncosim_core.diagnostics import InputError, advice, error
 from luncosim_core.text import printable
 from luncosim_runtime.cosim.participant import Values
@@ -47,7 +48,9 @@ def write_csv(
     ports, header, count = [record.ports[slot] for slot in slots], io.StringIO(), 0
     titles = (printable(f"{port.name} [{port.unit}]" if port.unit else port.name) for port in ports)
     # A port's name starts with a slash. Anything else might be a formula to a spreadsheet.
-    csv.writer(header).writerow(["time [s]", "tick", *(text if text[:1] == "/" else f"'{text}" for text in titles)])
+    texts = (text if text[:1] == "/" else f"'{text}" for text in titles)
+    epoch_jd = record.epoch_jd
+    csv.writer(header).writerow(["time [s]", "tick", *texts, *["date [UTC]"] * (epoch_jd is not None)])
     file.write(header.getvalue().encode())
     start_s = _start_s(record)
     for ticks, rows, blank in _parts(record, slots, between, every):
@@ -57,6 +60,8 @@ def write_csv(
             bits, places = np.unique(rows[some].view(np.int64), return_inverse=True)
             cells = np.array([*map(str, bits.view(np.float64).tolist())], object)[places.reshape(rows[some].shape)]
             cells[blank[some]] = ""
+            if epoch_jd is not None:
+                cells = np.column_stack([cells, np.array(_dates(epoch_jd, ticks[some] * record.tick_s), object)])
             numbered = zip(ticks[some].tolist(), cells.tolist(), strict=True)
             lines = (
                 ",".join((str(start_s + tick * record.tick_s), str(tick), *row)) + "\r\n" for tick, row in numbered
@@ -81,14 +86,23 @@ def write_parquet(
     fields = [pa.field("time", pa.float64(), metadata={"unit": "s"}), pa.field("tick", tick_type)]
     for port in (record.ports[slot] for slot in slots):
         fields.append(pa.field(port.name, pa.float64(), metadata={"unit": port.unit, "frame": port.frame}))
+    if (epoch_jd := record.epoch_jd) is not None:
+        fields.append(pa.field("date", pa.timestamp("ms", "UTC")))
     facts = {key: str(record.meta[key]) for key in ("name", "status", "digest") if record.meta.get(key)}
     schema, count = pa.schema(fields, facts), 0
     with pq.ParquetWriter(file, schema, compression="zstd", use_dictionary=False) as writer:
         for ticks, rows, blank in _groups(_parts(record, slots, between, every)):
-            columns = (pa.array(values, mask=mask) for values, mask in zip(rows.T, blank.T, strict=True))
+            columns = [pa.array(values, mask=mask) for values, mask in zip(rows.T, blank.T, strict=True)]
+            if epoch_jd is not None:  # a timestamp has no leap second, so it repeats the second before
+                texts = [text.replace(":60.", ":59.") for text in _dates(epoch_jd, ticks * record.tick_s)]
+                columns.append(pa.array(texts).cast(fields[-1].type))
             writer.write_table(pa.table([_start_s(record) + ticks * record.tick_s, ticks, *columns], schema=schema))
             count += len(rows)
     return count
+
+
+def _dates(epoch_jd: float, times: Values) -> list[str]:
+    return [iso_ms(instant) for instant in (instant_at(epoch_jd) + times).tolist()]
 
 
 def _start_s(record: Record) -> float:

@@ -13,6 +13,7 @@ import numpy as np
 import zstandard
 from numpy.typing import NDArray
 
+from luncosim_core.dates import JULIAN_DATES
 from luncosim_core.diagnostics import InputError, Location, error
 from luncosim_core.readings import Event, ExperimentInfo, LogLine, PortInfo, RequirementResult
 from luncosim_runtime.cosim.participant import Values
@@ -176,6 +177,11 @@ class Record:
     def last_time(self) -> float:
         """The mission time of the last sample."""
         return max(0, self.last_tick()) * self.tick_s
+
+    @property
+    def epoch_jd(self) -> float | None:
+        within = Annotated[float, msgspec.Meta(ge=JULIAN_DATES[0], le=JULIAN_DATES[1] + 1)]
+        return self.fact("epoch_jd", within | None, None)
 
     def fact(self, key: str, kind: Any, default: State) -> State:
         """A value of `meta`, as that type."""

@@ -18,8 +18,9 @@ def describe(setup: Setup) -> Description:
     ports = [port.info for port in assembly.ports]
     faults = [diagnostic.message for diagnostic in assembly.diagnostics if diagnostic.code == "missing-port"]
     networks = [_network(network, faults) for network in mission.networks]
+    scene, wires = str(mission.scene), list(assembly.wire_infos)
     return Description(
-        setup.name, str(mission.scene), mission.tick_s, setup.until, nodes, ports, list(assembly.wire_infos), networks
+        setup.name, scene, mission.tick_s, setup.until, nodes, ports, wires, networks, epoch_jd=setup.epoch_jd
     )
 
 

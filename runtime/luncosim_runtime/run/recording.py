@@ -80,6 +80,7 @@ def _open_record(setup: Setup, simulation: Simulation, parent: Parent | None) ->
         launch=setup.launch,
         tick_s=clock.tick_s,
         until=setup.until,
+        epoch_jd=setup.epoch_jd,
         what_if=setup.what_if,
         wires=assembly.wire_infos,
         entities={path: entity.id for path, entity in assembly.mission.entities.items()},

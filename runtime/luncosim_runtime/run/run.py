@@ -14,6 +14,7 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from luncosim_core.commands import Command, CommandError
+from luncosim_core.dates import date_at
 from luncosim_core.diagnostics import Diagnostic, FaultError, error, raise_errors
 from luncosim_core.launch import Outcome
 from luncosim_core.readings import Event, EventSeverity, LogLine, RequirementResult
@@ -229,6 +230,7 @@ class Run:
     def _of_this_run(self, row: RequirementResult) -> RequirementResult:
         if row.status == "pass" and (doubt := next(self._doubts(row), None)):
             row = replace(row, status="inconclusive", reason=doubt, exercised=None)
+        row = replace(row, date=date_at(self.setup.epoch_jd, row.time))
         return replace(row, record=str(self.record.path) if self._recording else "", provisional=row.status == "pass")
 
     def _doubts(self, row: RequirementResult) -> Iterator[str]:
@@ -297,6 +299,8 @@ class Run:
             status=self.final_ending,
             name=self.setup.name,
             sim_time=self.clock.time,
+            epoch=date_at(self.setup.epoch_jd, 0.0),
+            date=date_at(self.setup.epoch_jd, self.clock.time),
             ticks=self.clock.tick,
             wall_s=self.wall_s,
             digest=digest,

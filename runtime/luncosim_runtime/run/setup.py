@@ -8,8 +8,8 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from luncosim_core.diagnostics import Diagnostic, InputError, Location, error
-from luncosim_core.launch import Launch
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, error, raise_errors
+from luncosim_core.launch import Launch, seconds_of
 from luncosim_core.readings import PortInfo
 from luncosim_runtime.cosim.failures import Failure
 from luncosim_runtime.evidence.lookups import Address, NotedAssets
@@ -26,6 +26,7 @@ from luncosim_runtime.scene.mission import Mission, refined
 from luncosim_runtime.scene.twin import Twin, find_scene, twin_around
 from luncosim_runtime.verification import AnyCase, Case, Monitors, Plan, ScriptedCase, plan_of
 from luncosim_runtime.verification.meanings import measure_info
+from luncosim_runtime.verification.plan import dated, redated
 
 Progress = Callable[[str], None]
 
@@ -50,6 +51,10 @@ class Setup(Struct, frozen=True):
     @property
     def name(self) -> str:
         return self.assembly.mission.scene.stem
+
+    @property
+    def epoch_jd(self) -> float | None:
+        return self.authored.surroundings.epoch_jd
 
     def measured_ports(self, case: AnyCase) -> tuple[PortInfo, ...]:
         """Those of the prims that the case measures."""
@@ -162,22 +167,27 @@ def set_up_cases(
     scenes: Scenes | None = None,
 ) -> Setup:
     began_ns = time.time_ns()
-    measured = [case for case in cases if isinstance(case, Case)]
     scenes = scenes or scenes_of(twin, launch)
     progress(f"composing {scene.name}")
-    until = plan.longest_until(scene) if launch.until is None else launch.until
+    authored = scenes.read(scene, launch.values, launch.variants)
+    epoch_jd = authored.surroundings.epoch_jd
+    if epoch_jd is None and (isinstance(launch.until, str) or dated(cases)):
+        raise_errors(authored.diagnostics)  # they may be why it has no date
+    plan, cases = redated(plan, twin, cases, epoch_jd)
+    measured = [case for case in cases if isinstance(case, Case)]
+    until = plan.longest_until(scene) if launch.until is None else seconds_of(launch.until, epoch_jd)
     measures = (measure for case in (*plan.cases, *measured) if case.scene == scene for measure in case.measures)
     read = {name for it in measures for name in (*it.ports, *it.minus, it.window.gate) if name}
 
-    def assembled(values: dict[str, str]) -> tuple[Mission, Assembly]:
-        authored = scenes.read(scene, values, launch.variants)
+    def assembled(authored: Mission) -> Assembly:
         # A script's verdict may come at any time.
         mission = refined(authored, launch.refinement, until if len(measured) == len(cases) else None)
-        return authored, preflight(mission, scenes.assets, scenes.finder, launch, progress, read)
+        return preflight(mission, scenes.assets, scenes.finder, launch, progress, read)
 
     departure = launch.departure
-    later = assembled(launch.values | departure.values)[1] if departure and departure.values else None
-    authored, assembly = assembled(launch.values)
+    changes = departure.values if departure else {}
+    later = assembled(scenes.read(scene, launch.values | changes, launch.variants)) if changes else None
+    assembly = assembled(authored)
     bad_changes: list[Diagnostic] = []
     inputs = later_inputs(departure, assembly, later) if departure and later else {}
     if departure and later:

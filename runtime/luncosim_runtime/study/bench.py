@@ -51,7 +51,8 @@ class Bench:
         if isinstance(case, ScriptedCase):
             return launch
         values, variants = {**case.set, **trial.values}, {**case.variants, **trial.variants}
-        return replace(launch, until=self.plan.end_of(case), values=values, variants=variants)
+        until = (case.dating and case.dating.until) or self.plan.end_of(case)
+        return replace(launch, until=until, values=values, variants=variants)
 
     def set_up(self, trial: Trial, progress: Progress = quietly, out: str = "") -> Setup:
         """Compiles whatever is not in the cache. Its problems are in its diagnostics, or raised as InputError."""

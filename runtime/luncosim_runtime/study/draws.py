@@ -6,6 +6,8 @@ from statistics import NormalDist
 
 from msgspec import Struct
 
+from luncosim_core.dates import instant_of, iso
+
 _STANDARD = NormalDist()
 _ROUNDS = 8
 
@@ -13,9 +15,11 @@ _ROUNDS = 8
 class Uniform(Struct, frozen=True):
     low: float
     high: float
+    is_of_dates: bool = False  # between two instants
 
-    def quantile(self, share: float) -> float:
-        return self.low * (1 - share) + self.high * share
+    def quantile(self, share: float) -> float | str:
+        value = self.low * (1 - share) + self.high * share
+        return iso(self.low + round(value - self.low)) if self.is_of_dates else value
 
 
 class Normal(Struct, frozen=True):
@@ -35,16 +39,22 @@ class Normal(Struct, frozen=True):
 
 class Grid(Struct, frozen=True):
     values: tuple[float, ...] | tuple[str, ...]
+    is_of_dates: bool = False
 
     @property
     def is_choice(self) -> bool:
-        return isinstance(self.values[0], str)
+        return isinstance(self.values[0], str) and not self.is_of_dates
 
     def quantile(self, share: float) -> float | str:
         return self.values[int(share * len(self.values))]
 
 
 Draw = Uniform | Normal | Grid
+
+
+def magnitude(value: float | str) -> float:
+    """Of a number or a date."""
+    return instant_of(value) if isinstance(value, str) else value
 
 
 def bits(*key: object) -> int:

@@ -62,7 +62,7 @@ def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
     job = StudyJob(launch, file.case.text())
     bench = _bench(file, job, twin)
     case, own = bench.case, bench.launch_of(Trial(0))
-    until = math.inf if isinstance(case, ScriptedCase) else own.until
+    until = math.inf if isinstance(case, ScriptedCase) else bench.plan.end_of(case)
     if until is None:
         raise file.case.problem(f"nothing says when {case.name} ends; add `until` to its file", "no-end")
 

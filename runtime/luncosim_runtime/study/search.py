@@ -25,7 +25,7 @@ def find_threshold(
 ) -> Threshold:
     """`run` makes a run at each value."""
     line = Uniform(*search.between)
-    probes = run([line.quantile(step / (_SCAN - 1)) for step in range(_SCAN)])
+    probes = run([float(line.quantile(step / (_SCAN - 1))) for step in range(_SCAN)])
     changes = [(one, other) for one, other in pairwise(probes) if _passes(one) != _passes(other)]
     name, requirement = search.vary.text(), search.requirement.text()
     if not changes:

@@ -68,7 +68,7 @@ def find_moment(node: YamlNode, file: StudyFile, setup: Setup, found: list[Diagn
 
     with closing(run.simulation):
         run.simulation.master.tape.consumers.append(note)
-        tick = ticks_in(node.seconds(), clock.tick_s) if node.is_time() else last
+        tick = ticks_in(node.moment(lambda: setup.epoch_jd), clock.tick_s) if node.is_time() else last
         run.goal = None if node.is_time() else Goal(None, node.text())
         run.start()
         if not run.simulation.master.interrupted:

@@ -8,7 +8,9 @@ from decimal import Decimal
 from pathlib import Path
 
 from msgspec import Struct, convert
+from msgspec.structs import replace
 
+from luncosim_core.dates import is_epoch, iso
 from luncosim_core.diagnostics import InputError, Location, advice
 from luncosim_core.launch import WireFault
 from luncosim_runtime.study.draws import Draw, Grid, Normal, Uniform
@@ -22,6 +24,7 @@ VARIANT_SET = re.compile(r"/[^.:]+:[^.]+")
 _KEYS = ("case", "from", "runs", "seed", "sampling", "vary", "set", "variants", "faults", "search", "timing")
 _SAMPLINGS = ("random", "latin-hypercube")
 _KINDS = ("stuck", "biased", "cut")
+_DATE_RANGE = "{from: 2027-03-01, to: 2027-03-29, step: 2 d}"
 _FURTHEST_BOUND = 5  # deviations; beyond it, too little of a normal is left to draw from
 
 
@@ -152,7 +155,27 @@ def _varied(node: YamlNode) -> Input:
         return Input(node.name, _distinct(node, tuple(item.text() for item in keys["grid"].items())), node.at)
     if not (match := ATTRIBUTE.fullmatch(node.name)):
         raise _problem(node, f"{node.name} names nothing in a scene; write /Prim.attribute or /Prim:set")
+    if is_epoch(node.name):
+        return Input(node.name, _dates(node), node.at)
     return Input(node.name, _draw(node, YamlNode.number, may_choose=match[2] is None), node.at)
+
+
+def _dates(node: YamlNode) -> Draw:
+    keys = node.mapping(("uniform", "grid")) if node.is_mapping else {}
+    spaced = keys.get("grid")
+    if spaced and spaced.is_mapping and "step" in spaced.mapping():
+        ends = _needing(spaced, ("from", "to", "step"), "from", "to")
+        first, last, step = ends["from"].instant(), ends["to"].instant(), ends["step"].seconds()
+        if step < 1 or not 0 <= (steps := (last - first) / step + 1e-9) < MAX_RUNS:
+            raise _problem(spaced, f"the grid must go forward, by 1 s or more, in under {MAX_RUNS} steps; mend it")
+        instants = tuple(first + step * count for count in range(int(steps) + 1))
+    elif not keys:
+        raise _problem(node, f"{node.name} does not say how it varies; write {{grid: {_DATE_RANGE}}}")
+    elif isinstance(draw := _draw(node, YamlNode.instant), Grid):
+        instants = tuple(map(float, draw.values))
+    else:
+        return replace(draw, is_of_dates=True)
+    return replace(_distinct(node, tuple(map(iso, instants))), is_of_dates=True)
 
 
 def _draw(node: YamlNode, read: Callable[[YamlNode], float], *, may_choose: bool = False) -> Draw:
@@ -169,7 +192,7 @@ def _draw(node: YamlNode, read: Callable[[YamlNode], float], *, may_choose: bool
         return _grid(keys[kind], read, may_choose)
     low, high = _pair(keys[kind], "[low, high]", read)
     if low > high:
-        raise _problem(keys[kind], f"{low:g} is above {high:g}; write [low, high]")
+        raise _problem(keys[kind], f"{' is above '.join(it.text() for it in keys[kind].items())}; write [low, high]")
     if math.isinf(high - low):
         raise _problem(keys[kind], "this range is too wide to compute with; narrow it")
     return Uniform(low, high)

@@ -11,7 +11,7 @@ from luncosim_core.case_runs import Detail
 from luncosim_core.readings import RequirementResult
 from luncosim_core.studies import FailedRun, Finding, Influence, Points, Trial, TrialResult
 from luncosim_runtime.study.design import Design
-from luncosim_runtime.study.draws import Grid
+from luncosim_runtime.study.draws import Grid, magnitude
 from luncosim_runtime.study.groups import Flags, breakdown, points_of
 from luncosim_runtime.study.statistics import Floats, influence, ranks, spread_of, swing, wilson
 from luncosim_runtime.study.studyfile import Input
@@ -117,7 +117,7 @@ class StudyTally:
             column.add(index, row)
         self.spared[index] = result.spared
         for name, value in trial.inputs.items():
-            self._inputs[name][index] = self._places[name][value] if name in self._places else value
+            self._inputs[name][index] = self._places[name][value] if name in self._places else magnitude(value)
         if result.status in ("fault", "refused"):
             self._faults[index] = FailedRun(trial.number, result.status, str(result.problem))
 
@@ -167,4 +167,6 @@ class StudyTally:
     def _in_order(self, name: str, kept: Floats) -> Floats:
         """A grid's values are kept as their places in it, and its numbers may be listed in any order."""
         grid = self._grids.get(name)
-        return np.array(grid.values, np.float64)[kept.astype(np.intp)] if grid and not grid.is_choice else kept
+        if not grid or grid.is_choice:
+            return kept
+        return np.array([*map(magnitude, grid.values)], np.float64)[kept.astype(np.intp)]

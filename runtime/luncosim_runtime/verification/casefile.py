@@ -1,12 +1,13 @@
 """Reads one `*.verify.yaml`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import get_args
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice
 from luncosim_runtime.verification.measures import EventName, EventTake, Measure, PortTake, Take, Window
@@ -27,6 +28,17 @@ class ModelName(Struct, frozen=True):
     at: Location
 
 
+class Dating(Struct, frozen=True):
+    """Of a case that gives some of its times as dates."""
+
+    epoch_jd: float | None  # from which those times count
+    until: str  # empty unless it is one of them
+
+
+# Gives the epoch of a scene, with these values and variants.
+EpochReader = Callable[[Path, Mapping[str, str], Mapping[str, str]], float | None]
+
+
 class CaseFile(Struct, frozen=True):
     case: ModelName
     scene: Path
@@ -39,9 +51,10 @@ class CaseFile(Struct, frozen=True):
     measures: tuple[Measure, ...]
     ends_early: bool = False  # on purpose, before its scripts have finished
     override_lines: Mapping[str, int] = {}  # of each key of `set` and `variants`
+    dating: Dating | None = None
 
 
-def read_case_file(path: Path, twin_root: Path) -> CaseFile:
+def read_case_file(path: Path, twin_root: Path, read_epoch: EpochReader) -> CaseFile:
     """Raises InputError, with a diagnostic for each measure that is wrong."""
     root = read_yaml(path, "a case")
     keys = root.mapping(_CASE_KEYS)
@@ -52,28 +65,47 @@ def read_case_file(path: Path, twin_root: Path) -> CaseFile:
     def section(key: str) -> dict[str, YamlNode]:
         return keys[key].mapping() if key in keys else {}
 
+    def run() -> tuple[Path, dict[str, str], dict[str, str]]:
+        scene = _scene(keys["scene"], twin_root)
+        values = _overrides(section("set"), r"/[^.]+\..+", "/Prim.attribute")
+        return scene, values, _overrides(section("variants"), r"/[^:]+:.+", "/Prim:set")
+
+    @cache
+    def epoch() -> float | None:
+        try:
+            return read_epoch(*run())
+        except InputError as problem:  # an option's problem is this file's
+            at = {"file": root.at.file, "line": keys.get("set", root).at.line}
+            raise InputError(
+                *(structs.replace(it, **at) if it.file[:2] == "--" else it for it in problem.diagnostics)
+            ) from None
+
     measures: list[Measure] = []
     problems: list[Diagnostic] = []
     for node in section("measures").values():
         try:
-            measures.append(_measure(node))
+            measures.append(_measure(node, epoch))
         except InputError as problem:
             problems += problem.diagnostics
     if problems:
         raise InputError(*problems)
     awaited = _event(keys["complete_on"]) if "complete_on" in keys else None
+    until = keys["until"].moment(epoch) if "until" in keys else None
+    last_date = keys["until"].text() if "until" in keys and keys["until"].is_date() else ""
+    scene, values, variants = run()
     return CaseFile(
         case=_name(keys["case"]),
-        scene=_scene(keys["scene"], twin_root),
-        until=keys["until"].seconds() if "until" in keys else None,
-        set=_overrides(section("set"), r"/[^.]+\..+", "/Prim.attribute"),
-        variants=_overrides(section("variants"), r"/[^:]+:.+", "/Prim:set"),
+        scene=scene,
+        until=until,
+        set=values,
+        variants=variants,
         verifies=tuple(map(_name, keys["verifies"].items())) if "verifies" in keys else (),
         criteria={key: _name(node) for key, node in section("criteria").items()},
         complete_on=None if awaited == EventName("until") else awaited,
         measures=tuple(measures),
         ends_early=awaited is not None,
         override_lines={key: node.at.line for key, node in (section("set") | section("variants")).items()},
+        dating=Dating(epoch(), last_date) if epoch.cache_info().currsize else None,
     )
 
 
@@ -107,9 +139,9 @@ def _event(node: YamlNode) -> EventName:
     return EventName(name, source)
 
 
-def _measure(node: YamlNode) -> Measure:
+def _measure(node: YamlNode, epoch: Callable[[], float | None]) -> Measure:
     keys = node.mapping(_MEASURE_KEYS)
-    window = _window(keys)
+    window = _window(keys, epoch)
     if about := [take for take in _EVENT_TAKES if take in keys]:
         if clash := next((key for key in (*about[1:], *_PORT_KEYS) if key in keys), None):
             raise keys[clash].problem(f"{clash} does not go with {about[0]}; remove one")
@@ -145,9 +177,9 @@ def _take(node: YamlNode) -> Take:
     raise node.problem(f"take cannot be {node.text()}; {hint}")
 
 
-def _window(keys: Mapping[str, YamlNode]) -> Window:
+def _window(keys: Mapping[str, YamlNode], epoch: Callable[[], float | None]) -> Window:
     def edge(node: YamlNode) -> EventName | float:
-        return node.seconds() if node.is_time() else _event(node)
+        return node.moment(epoch) if node.is_time() else _event(node)
 
     start = edge(keys["from"]) if "from" in keys else 0.0
     stop = edge(keys["to"]) if "to" in keys else None

@@ -2,12 +2,13 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
 import yaml
 
+from luncosim_core import dates
 from luncosim_core.diagnostics import InputError, Location, advice, error
 from luncosim_core.durations import duration
 from luncosim_core.text import line_at, read_source, syntax_advice
@@ -95,11 +96,31 @@ class YamlNode:
 
     def is_time(self) -> bool:
         """Whether it is meant as one, as `-3` and `5 kg` are, and not as a name."""
+        if self.is_date():
+            return True
         first_word = self.text().strip().partition(" ")[0]
         return bool(_NUMBER.fullmatch(first_word)) or duration(self.text().removeprefix("-")) is not None
 
+    def is_date(self) -> bool:
+        return not (self.is_list or self.is_mapping) and dates.is_date(self._node.value)
+
+    def instant(self) -> float:
+        try:
+            return dates.instant_of(self.text())
+        except dates.DateError as problem:
+            raise self.problem(f"{self.name}: {problem}") from None
+
+    def moment(self, epoch: Callable[[], float | None]) -> float:
+        """The mission time of a time or a date. Only a date asks for the scene's epoch."""
+        try:
+            return dates.time_of(self.text(), epoch()) if self.is_date() else self.seconds()
+        except dates.DateError as problem:
+            raise self.problem(f"{self.name}: {problem}") from None
+
     def seconds(self) -> float:
         """`10`, `1e3`, `10 s`, `2 min` or `01:30`."""
+        if self.is_date():
+            raise self.problem(f"{self.name} cannot be a date; give a length of time, such as 10 or 2 min")
         if (seconds := duration(self.text(), m_is_minutes=False)) is None:
             raise self.problem(f"{self.name} cannot be {self.text()}; give a time from zero on, such as 10 or 2 min")
         return seconds
@@ -146,7 +167,7 @@ def _refuse_excess_and_tags(text: str, path: Path) -> None:
             count += sizes.get(event.anchor, 1)
         else:
             count += isinstance(event, yaml.ScalarEvent)
-        if getattr(event, "tag", None):
+        if getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:timestamp"):
             raise _syntax_error("tags are not read; remove this one", path, event.start_mark)
         if len(opened) > MAX_NESTING:
             raise _syntax_error(f"this nests over {MAX_NESTING} deep; flatten it", path, event.start_mark)

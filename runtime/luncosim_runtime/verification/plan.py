@@ -13,10 +13,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from luncosim_core.coverage import Signoff
-from luncosim_core.diagnostics import NOWHERE, Diagnostic, InputError, Location, advice, error, warning
+from luncosim_core.diagnostics import NOWHERE, Diagnostic, InputError, Location, advice, error, raise_errors, warning
 from luncosim_runtime.scene.twin import MANIFEST, Twin
 from luncosim_runtime.verification.binding import Adopt, Binding, bind
-from luncosim_runtime.verification.casefile import CASE_SUFFIX, CaseFile, read_case_file
+from luncosim_runtime.verification.casefile import CASE_SUFFIX, CaseFile, Dating, read_case_file
 from luncosim_runtime.verification.claims import states_something, with_claims
 from luncosim_runtime.verification.families import Families
 from luncosim_runtime.verification.measures import EventName, Measure
@@ -43,6 +43,7 @@ class Case:
     binding: Binding = field(repr=False)
     ends_early: bool = False
     override_lines: Mapping[str, int] = field(default_factory=dict, repr=False)
+    dating: Dating | None = None
 
     def identity(self, plan: "Plan", _name_of: Callable[[Path], str]) -> object:
         """What decides the run, besides its scene."""
@@ -85,7 +86,8 @@ class Plan:
         return self.longest_until(case.scene) if case.until is None else case.until
 
 
-def plan_of(twin: Twin) -> Plan:
+def plan_of(twin: Twin, epochs: Mapping[str, float | None] | None = None) -> Plan:
+    """`epochs` overrules the scene's for some case files."""
     scripted = [
         ScriptedCase(
             case.name,
@@ -97,10 +99,42 @@ def plan_of(twin: Twin) -> Plan:
         for case in twin.manifest.verification.cases
     ]
     paths = twin.sysml_paths()
-    plan = load_plan(twin.root, paths, scripted)
+    plan = load_plan(twin.root, paths, scripted, partial(_epoch, twin, epochs or {}))
     if (twin.root / MANIFEST).exists():
         plan = dataclasses.replace(plan, diagnostics=(*plan.diagnostics, *outside_paths(twin.root, paths, plan.model)))
     return _of_mission(plan, twin.mission) if twin.mission else plan
+
+
+def dated(cases: Sequence[AnyCase]) -> list[tuple[Case, Dating]]:
+    return [(case, case.dating) for case in cases if isinstance(case, Case) and case.dating]
+
+
+def redated(plan: Plan, twin: Twin, cases: Sequence[AnyCase], epoch_jd: float | None) -> tuple[Plan, Sequence[AnyCase]]:
+    """For a run that starts on another date than its cases' own. Their dates stay, so their times move."""
+    moved = {case.location.file: epoch_jd for case, dating in dated(cases) if dating.epoch_jd != epoch_jd}
+    if not moved:
+        return plan, cases
+    plan = plan_of(twin, moved)
+    raise_errors(it for it in plan.diagnostics if it.file in moved)
+    by_name = {case.name: case for case in plan.all_cases}
+    return plan, [by_name.get(case.name, case) for case in cases]
+
+
+def _epoch(
+    twin: Twin,
+    overruled: Mapping[str, float | None],
+    case_file: Path,
+    scene: Path,
+    values: Mapping[str, str],
+    variants: Mapping[str, str],
+) -> float | None:
+    if str(case_file) in overruled:
+        return overruled[str(case_file)]
+    from luncosim_runtime.scene.assets import Assets
+    from luncosim_runtime.scene.read import Stage  # only a case with a date loads USD
+
+    dates = {target: value for target, value in values.items() if ".lunco:time:" in target}
+    return Stage(scene, Assets(twin, []), variants, dates, lambda _suffix: ()).epoch(dates)
 
 
 def _of_mission(plan: Plan, scene: Path) -> Plan:
@@ -123,7 +157,12 @@ def _of_mission(plan: Plan, scene: Path) -> Plan:
     )
 
 
-def load_plan(twin_root: Path, paths: Sequence[Path], scripted: Sequence[ScriptedCase] = ()) -> Plan:
+def load_plan(
+    twin_root: Path,
+    paths: Sequence[Path],
+    scripted: Sequence[ScriptedCase] = (),
+    read_epoch: Callable[..., float | None] = lambda *_: None,
+) -> Plan:
     """Read the SysML and case files in those folders or files. Problems go into `Plan.diagnostics`."""
     diagnostics: list[Diagnostic] = []
     found = (file for path in paths for file in _discover(twin_root / path, twin_root.resolve(), diagnostics))
@@ -142,7 +181,7 @@ def load_plan(twin_root: Path, paths: Sequence[Path], scripted: Sequence[Scripte
     bound: list[tuple[CaseFile, Binding]] = []
     for path in (file for file in files if file.name.endswith(CASE_SUFFIX)):
         try:
-            file = read_case_file(path, twin_root)
+            file = read_case_file(path, twin_root, partial(read_epoch, path))
             if not unreadable and (fit := _fitted(file, model, catalog, adopt, damage, diagnostics)):
                 bound.append((fit[0], with_claims(fit[1], catalog, satisfiers)))
         except InputError as problem:
@@ -298,6 +337,7 @@ def _cases(bound: Sequence[tuple[CaseFile, Binding]], twin_root: Path) -> tuple[
             binding,
             f.ends_early,
             f.override_lines,
+            f.dating,
         )
         for f, binding in bound
     )

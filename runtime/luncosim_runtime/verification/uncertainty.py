@@ -77,8 +77,8 @@ def checked(plain: Judged, finer: Judged) -> RequirementResult:
     reason = f"its margin of {margin} moves by {moved} with finer steps; {shorten}"
     if shift.doubles:
         reason = f"its value doubles when the step is halved, so it is the step's and not the design's; {shorten}"
-    time = row.time if shift.plain.margin == row.margin else None
-    return replace(doubt, **asdict(shift.plain), uncertainty=shift.moved, time=time, reason=reason)
+    time, date = (row.time, row.date) if shift.plain.margin == row.margin else (None, None)
+    return replace(doubt, **asdict(shift.plain), uncertainty=shift.moved, time=time, date=date, reason=reason)
 
 
 def _unmet(row: RequirementResult, finer: RequirementResult, found: Mapping[str, Shift]) -> tuple[ClauseResult, ...]:

@@ -7,7 +7,7 @@ settings   the annotation and `--set`, as the scene's values
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, error
-from luncosim_core.launch import Launch
+from luncosim_core.launch import Launch, seconds_of
 from luncosim_core.readings import Description, ExperimentInfo
 from luncosim_runtime.control.experiments.settings import Settings
 from luncosim_runtime.control.experiments.targets import choose_model
@@ -50,7 +50,7 @@ def set_up_target(launch: Launch, progress: Progress = quietly, plans: Plans | N
             raise model
         return model
 
-    settings = Settings(launch.values, launch.until, compiled)
+    settings = Settings(launch.values, seconds_of(launch.until, None), compiled)
     scene = replace(launch, values={CLASS: class_name} | settings.values, until=settings.length_s)
     setup = set_up_cases(scene, twin, file, load_plan(twin.root, [], []), [], progress, scenes)
     told = [settings.as_typed(item) for item in setup.diagnostics if item.code != UNSET_INPUT]

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from luncosim_core.dates import is_date
 from luncosim_core.diagnostics import InputError
 from luncosim_core.durations import duration
-from luncosim_core.launch import Launch
+from luncosim_core.launch import Launch, seconds_of
 from luncosim_core.readings import LogLine
 from luncosim_runtime.control.jobs.headless import Ended, InOrder, OnLine, to_end, unheard
 from luncosim_runtime.control.jobs.rerun import (
@@ -37,7 +38,8 @@ from luncosim_runtime.run.setup import Progress, Setup, afresh, quietly
 def resume(launch: Launch, on_line: OnLine = unheard, progress: Progress = quietly) -> Ended:
     """Of the launch, only `resumes`, `at`, `until`, `out` and `trust` count. The rest is the record's."""
     with PastRun(Path(launch.resumes)) as record, restoring(record) as restored, InOrder(on_line) as lines:
-        parent, until = _parent(record, launch), record.facts.until if launch.until is None else launch.until
+        parent = _parent(record, launch)
+        until = record.facts.until if launch.until is None else seconds_of(launch.until, record.epoch_jd)
         if until is None or ticks_in(until, record.tick_s) < parent.tick + (not parent.is_branch):
             raise record.refusal("no-end", "the record leaves nothing to run; pass a later --until TIME, or --serve")
         rerun, log = _go_back(parent, set_up_again(record, restored, launch, progress), "", progress)
@@ -73,7 +75,9 @@ def _parent(record: PastRun, launch: Launch) -> Parent:
             message = "the run ended in a fault; fix that and start another, or go back with --at TIME"
             raise record.refusal("cannot-resume", message)
         tick: int | str = last
-    elif (seconds := duration(launch.at)) is None:
+    elif (
+        seconds := seconds_of(launch.at, record.epoch_jd, "--at") if is_date(launch.at) else duration(launch.at)
+    ) is None:
         tick = tick_of(launch.at, record.each_event())
     else:
         tick = ticks_in(seconds, tick_s)
@@ -82,7 +86,7 @@ def _parent(record: PastRun, launch: Launch) -> Parent:
     if tick > last:
         message = f"--at {launch.at} is after the record's last sample, at {record.last_time():.10g} s; go back further"
         raise record.refusal("bad-option", message)
-    if launch.until is not None and ticks_in(launch.until, tick_s) < tick:
+    if (until := seconds_of(launch.until, record.epoch_jd)) is not None and ticks_in(until, tick_s) < tick:
         message = f"--until is before {tick * tick_s:.10g} s, where this would go on from; go back with --at TIME"
         raise record.refusal("no-end", message)
     return Parent(record, tick, is_branch=bool(launch.at))

@@ -17,6 +17,7 @@ from luncosim_runtime.record.reader import Record
 from luncosim_runtime.record.restore_sources import PastRun, Restored
 from luncosim_runtime.run.setup import restored_twin
 from luncosim_runtime.verification import plan_of, scene_coverage
+from luncosim_runtime.verification.plan import redated
 
 
 class PastReview(Review):
@@ -30,6 +31,8 @@ class PastReview(Review):
             restored.fill()
             twin = restored_twin(record.facts, restored)
             plan = plan_of(twin)
+            ran = [case for case in plan.cases if case.name in record.facts.cases]
+            plan, _ = redated(plan, twin, ran, record.epoch_jd)
             raise_errors(map(restored.as_recorded, plan.diagnostics))
             super().__init__(Launch(), twin, plan)
             rows = [replace(row, file=str(restored.path(row.file)), record=str(path)) for row in record.verdicts()]

@@ -10,6 +10,7 @@ from luncosim_runtime.scene.mission import DEFAULT_TICK_S, Entity, Mission, is_c
 from luncosim_runtime.scene.program_forms import Forms
 from luncosim_runtime.scene.read.accounting import account_for_properties
 from luncosim_runtime.scene.read.edits import check_values_were_read, choose_variants, set_values
+from luncosim_runtime.scene.read.epochs import read_epoch
 from luncosim_runtime.scene.read.followers import with_followers
 from luncosim_runtime.scene.read.gravity import with_gravity
 from luncosim_runtime.scene.read.instancers import check_instancer, expand_instancers
@@ -58,6 +59,15 @@ class Stage:
             if any(target.partition(".")[0] in layers.copied for target in values):
                 expand_instancers(layers)
             return _read(self._scene, Reading(layers, self._memory, self._forms), values, added, self._lost_opinions)
+
+    def epoch(self, values: Mapping[str, str]) -> float | None:
+        """Only that. Raises InputError."""
+        with self._layers as layers:
+            set_values(layers.stage, values)
+            reading = Reading(layers, self._memory, self._forms)
+            epoch_jd = read_epoch(reading)
+            raise_errors(reading.diagnostics)
+            return epoch_jd
 
     def _lost_opinions(self, reading: Reading) -> list[Diagnostic]:
         """Every reading sets the same attributes, so one answer holds for all."""

@@ -8,6 +8,7 @@ from typing import Any
 
 from pxr import Sdf, Tf, Usd
 
+from luncosim_core.dates import is_date, is_epoch
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error
 from luncosim_runtime.scene.read.prims import Prim, Reading
 
@@ -72,6 +73,8 @@ def set_values(stage: Any, values: Mapping[str, str]) -> list[str]:
             attribute = prim.GetAttribute(name)
         if attribute and attribute.GetConnections():
             raise _refusal(option, "this port is wired, so a value would have no effect; set its source")
+        if name.endswith(":epochJd") and is_date(text):
+            raise _refusal(option, f"this takes a Julian date; for a date in UTC, set {target.removesuffix('Jd')}")
         try:
             if not attribute:
                 attribute = prim.CreateAttribute(name, _type_of(name, text))
@@ -125,6 +128,8 @@ def _type_of(name: str, text: str) -> Any:
         return Sdf.ValueTypeNames.Bool
     if name.startswith(("inputs:", "outputs:", "lunco:param:")):
         return Sdf.ValueTypeNames.Double
+    if is_epoch(name):
+        return Sdf.ValueTypeNames.String
     if text.isidentifier():
         return Sdf.ValueTypeNames.Token
     return Sdf.ValueTypeNames.Double3 if "," in text else Sdf.ValueTypeNames.Double

@@ -1,10 +1,10 @@
 """Reads the date of a scene, or of an orbit."""
 
 from luncosim_core import dates
+from luncosim_runtime.scene.origin import COMMAND_LINE
 from luncosim_runtime.scene.read.prims import Prim, Reading
 
 EPOCH, ORBIT_EPOCH = "lunco:time:epoch", "lunco:orbit:epoch"  # each has a twin that ends in Jd
-_JULIAN_DATES = (2_341_972.5, 2_524_593.5)  # the years 1700 and 2200
 _AGREE_S = 1.0  # a Julian date with five decimals is this near
 
 
@@ -21,13 +21,21 @@ def read_epoch(reading: Reading) -> float | None:
             raise prim.refusal(name, message)
         found.append((prim, date))
 
-    reading.each(reading.prims, read)
+    dated = [prim for prim in reading.prims if prim.names_in(EPOCH)]
+    for prim in dated:
+        prim.ask(EPOCH)
+        prim.ask(f"{EPOCH}Jd")
+    reading.each([prim for prim in dated if _set_names(prim, EPOCH)] or dated, read)
     return next((date for prim, date in found if prim.text(EPOCH)), found[0][1] if found else None)
 
 
 def date_of(prim: Prim, name: str) -> float | None:
     """A Julian date in TT, from the attribute that holds a date in UTC or from its twin."""
-    julian, written = _julian(prim, f"{name}Jd"), prim.value(name)
+    prim.ask(name)
+    prim.ask(twin := f"{name}Jd")
+    heeded = _set_names(prim, name) or [name, twin]
+    julian = _julian(prim, twin) if twin in heeded else None
+    written = prim.value(name) if name in heeded else None
     if written is None:
         return julian
     if not isinstance(written, str):
@@ -42,14 +50,20 @@ def date_of(prim: Prim, name: str) -> float | None:
     return date
 
 
+def _set_names(prim: Prim, name: str) -> list[str]:
+    """A date that --set gives replaces the scene's, in whichever form and on whichever prim that is."""
+    return [it for it in (name, f"{name}Jd") if it in prim.authored and prim.origin(it).file == COMMAND_LINE]
+
+
 def _julian(prim: Prim, name: str) -> float | None:
     if dates.is_date(prim.value(name)):
         raise prim.refusal(name, f"takes a Julian date; put a date in UTC in {name.removesuffix('Jd')}")
-    if not (date := prim.number(name, 0)):  # LunCoSim writes 0 for none
+    date = prim.number(name, 0)
+    if prim.value(name) is None or (not date and name.startswith(EPOCH)):  # LunCoSim writes 0 for none
         return None
     if (kind := str(prim.opinion(name).typeName)) in ("float", "half"):
         raise prim.refusal(name, f"is a {kind}, which rounds a date by hours; make it a double")
-    if not _JULIAN_DATES[0] <= date <= _JULIAN_DATES[1]:
+    if not dates.JULIAN_DATES[0] <= date <= dates.JULIAN_DATES[1]:
         raise prim.refusal(name, f"is {date}; give a Julian date from the years 1700 to 2200, such as {dates.J2000}")
     return date
 
