@@ -51,8 +51,8 @@ def chart(plot: Plot, width: int, height: int, has_failed: bool) -> list[Line]:
     marked = {column_of(time) for time, _ in plot.marks if time <= end}
     axis = "".join("▲" if at in marked else "─" for at in range(columns))
     calendar = Calendar(plot.epoch_jd, end)
-    since, last = (calendar.whole(time) if plot.epoch_jd else quantity(time, "s") for time in (0, end))
-    times = since + fit(last, max(0, columns - len(since)), right=True)
+    since, ending = (calendar.whole(time) if plot.epoch_jd else quantity(time, "s") for time in (0, end))
+    times = since + fit(ending, max(0, columns - len(since)), right=True)
     lines += [[Segment(f"{'└':>{GUTTER}}{axis}", palette.FAINT)], [Segment(" " * GUTTER + times, palette.FAINT)]]
     marks = [
         f"▲ {calendar.brief(time) if plot.epoch_jd else quantity(time, 's')} {name}"
