@@ -1,6 +1,7 @@
 """Dates in scenes, options, cases, studies and exports. The model's output is the mission time."""
 
 import pytest
+
 from twins import MANIFEST, MODELS, command, line_of, prim, program, ticking, write_twin
 
 EPOCH = 'string lunco:time:epoch = "2027-03-04T11:20Z"'

@@ -14,6 +14,7 @@ from luncosim_runtime.environment.ports import ACQUIRED, LOST, link_port, link_s
 from luncosim_runtime.environment.sky import Sky
 from luncosim_runtime.environment.spots import Spot
 from luncosim_runtime.physics.symbols import Slots
+from luncosim_runtime.scene.footing import NEAR_M
 from luncosim_runtime.scene.mechanics import Vector
 from luncosim_runtime.scene.mission import Mission
 from luncosim_runtime.scene.surroundings import MOON, RADII, Anchor, Radio
@@ -59,15 +60,20 @@ class Radios:
         self._obstacles, self._landscape, self._is_round = obstacles, landscape, is_round
 
     def paths(self) -> Iterator[Path]:
-        has_far_ends = self._is_round or len({spot.place for spot in self._spots}) > 1
+        positions = [spot.position() for spot in self._spots]
+        # Even a scene with flat ground is flat only near its site.
+        on_curve = [
+            spot.on_moon and (self._is_round or math.hypot(*spot.from_anchor(position)[::2]) > NEAR_M)
+            for spot, position in zip(self._spots, positions, strict=True)
+        ]
+        has_far_ends = self._is_round or any(on_curve) or len({spot.place for spot in self._spots}) > 1
         ends = []
-        for radio, spot in zip(self.radios, self._spots, strict=True):
-            position = spot.position()
+        for radio, spot, position in zip(self.radios, self._spots, positions, strict=True):
             in_sky = spot.in_sky(position) if has_far_ends and spot.place else ZERO
             is_aloft = has_far_ends and spot.is_aloft(position)
             ends.append(_End(radio, spot, position, in_sky, is_aloft, spot.eye(self._landscape, position)))
         for (first, a), (second, b) in combinations(enumerate(ends), 2):
-            is_flat = a.spot.place == b.spot.place and not (self._is_round and a.spot.on_moon)
+            is_flat = a.spot.place == b.spot.place and not (on_curve[first] or on_curve[second])
             if a.spot.place == b.spot.place:
                 span = minus(b.position, a.position)
                 ways = span, scaled(span, -1.0)
