@@ -57,7 +57,7 @@ class ElevationModel:
         """The latitudes and longitudes of pixels."""
         from rasterio.warp import transform
 
-        x, y = self.transform * (np.ravel(columns) + 0.5, np.ravel(rows) + 0.5)
+        x, y = self.transform @ (np.ravel(columns) + 0.5, np.ravel(rows) + 0.5)
         east, north = (np.radians(it).reshape(np.shape(rows)) for it in transform(self.crs, _PLACES, x, y))
         return north, east
 
