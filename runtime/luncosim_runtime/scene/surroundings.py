@@ -8,7 +8,7 @@ from msgspec import Struct, field
 
 from luncosim_runtime.scene.mechanics import Shape
 from luncosim_runtime.scene.origin import Origin
-from luncosim_runtime.terrain.elevation_model import elevation_model
+from luncosim_runtime.terrain.elevation_model import elevation_models
 from luncosim_runtime.terrain.globe import MOON_RADIUS
 from luncosim_runtime.terrain.ground import Ground
 
@@ -84,6 +84,7 @@ class DemLayer(Struct, frozen=True):
     files: tuple[Path, ...]  # with the image that a label points to
     origin: Origin
     plain: float | None = None  # the height of level ground past the edge of all layers, as far as skylines go
+    window: float = 0.0  # the side of the square around the site that is used; 0 is all of it
 
 
 class Surroundings(Struct, frozen=True):
@@ -100,7 +101,11 @@ class Surroundings(Struct, frozen=True):
     elevation: tuple[DemLayer, ...] = ()  # if there are any, the site is on the Moon
 
     def ground(self) -> Ground:
-        return Ground(elevation_model(layer.file) for layer in self.elevation)
+        site = self.placements.get(self.site)
+        if not isinstance(site, Anchor):
+            return Ground(())
+        models = ((model, layer.window) for layer in self.elevation for model in elevation_models(layer.file))
+        return Ground(model.around(site.latitude, site.longitude, window) for model, window in models)
 
     def place_of(self, path: str) -> str:
         """The nearest placed prim at or above this one, or else the site."""

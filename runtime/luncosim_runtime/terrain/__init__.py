@@ -1,6 +1,10 @@
 """The Moon's ground, from the team's own elevation models. Angles are in radians, and heights are above the datum.
 
 globe            the scene's frame on the round Moon
+projections      places to a raster's x and y, and back
+raster           what a file or a recipe gives
+raster_files     GeoTIFF and PDS3, with pds_labels
+recipes          generated terrain
 elevation_model  one raster, read a block at a time
 ground           the rasters of a scene, fine ones over coarse ones
 surface, rays    the ground in small patches, as bodies meet it; where a ray meets it

@@ -6,11 +6,14 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from luncosim_runtime.terrain.elevation_model import ElevationModel
+from luncosim_runtime.terrain.elevation_model import BLOCK, ElevationModel
 from luncosim_runtime.terrain.globe import Array, SiteFrame
 
 _CLOSE = 1e-6  # in metres
 _MOST_ROUNDS = 30
+_ALIKE = 1.2  # as a ratio of spacings
+_APRON = 4  # in the coarser model's pixels
+_AT_ONCE = 2**18  # places, which bounds the memory that a call takes
 
 
 class NoGroundError(Exception):
@@ -24,14 +27,63 @@ class NoGroundError(Exception):
 class Ground:
     def __init__(self, models: Iterable[ElevationModel]) -> None:
         self.models: Sequence[ElevationModel] = sorted(models, key=lambda model: model.spacing)
+        self._tiers: list[list[ElevationModel]] = []  # tiles that are alike lie side by side
+        for model in self.models:
+            if not self._tiers or model.spacing > _ALIKE * self._tiers[-1][0].spacing:
+                self._tiers.append([])
+            self._tiers[-1].append(model)
 
     def heights(self, latitude: ArrayLike, longitude: ArrayLike) -> Array:
         """NaN where no model has one."""
+        if isinstance(latitude, float) and isinstance(longitude, float):
+            return np.array(self.height(latitude, longitude))
         north, east = np.broadcast_arrays(latitude, longitude)
-        found = np.full(north.shape, np.nan)
-        for model in self.models:
-            if (lacking := np.isnan(found)).any():
-                found[lacking] = model.sample(*model.pixels(north[lacking], east[lacking]))
+        shape, north, east = north.shape, north.ravel(), east.ravel()
+        found = np.empty(len(north))
+        for part in (slice(at, at + _AT_ONCE) for at in range(0, len(north), _AT_ONCE)):
+            found[part] = self._from_tier(0, north[part], east[part])
+        return found.reshape(shape)
+
+    def height(self, latitude: float, longitude: float) -> float:
+        """As `heights`, and quick for one place."""
+        for index, tier in enumerate(self._tiers):
+            pixels = [(model, *model.pixels(latitude, longitude)) for model in tier]
+            for model, row, column in pixels:
+                if not math.isnan(height := model.sample_one(row, column)):
+                    return height
+            if any(model.covers(row, column, self._apron(index)) for model, row, column in pixels):
+                return float(self._from_tier(index, np.array([latitude]), np.array([longitude]))[0])
+        return math.nan
+
+    def _apron(self, index: int) -> float:
+        """In a tier's own pixels, how far from its rim the next is bent to meet it."""
+        if index + 1 == len(self._tiers):
+            return 0.0
+        return min(BLOCK, _APRON * self._tiers[index + 1][0].spacing / self._tiers[index][0].spacing)
+
+    def _from_tier(self, index: int, north: Array, east: Array) -> Array:
+        """A fine model stays as it is up to its rim. What the coarse ones lack there fades away outside it."""
+        found, lacking, apron = np.full(len(north), np.nan), np.arange(len(north)), self._apron(index)
+        beside = []
+        for model in self._tiers[index] if self._tiers else ():
+            rows, columns = model.pixels(north[lacking], east[lacking])
+            found[lacking] = heights = model.sample(rows, columns)
+            if not (unknown := np.isnan(heights)).any():
+                return found
+            near = unknown & model.covers(rows, columns, apron)
+            beside.append((model, lacking[near], rows[near], columns[near]))
+            lacking = lacking[unknown]
+        if not apron:
+            return found
+        weights, gaps = np.zeros((2, len(north)))
+        for model, at, rows, columns in (it for it in beside if len(it[1])):
+            rim = model.nearest_known(rows, columns)
+            weight = 1 - np.hypot(rim[0] - rows, rim[1] - columns) / apron
+            nearer = weight > weights[at]
+            rim, at = (rim[0][nearer], rim[1][nearer]), at[nearer]
+            weights[at] = weight[nearer]
+            gaps[at] = np.nan_to_num(model.sample(*rim) - self._from_tier(index + 1, *model.places(*rim)))
+        found[lacking] = self._from_tier(index + 1, north[lacking], east[lacking]) + (weights * gaps)[lacking]
         return found
 
     def known_heights(self, latitude: ArrayLike, longitude: ArrayLike) -> Array:

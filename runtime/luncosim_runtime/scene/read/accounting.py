@@ -39,6 +39,7 @@ _READ_SOMEWHERE = re.compile(
       | lunco:(physics:(tick|planar|gravity(Field|Degree)?|thirdBodies)|time:epoch(Jd)?|anchor:(body|lat|lon|height))
       | lunco:(link:(class|peers|maxRangeM|minElevationDeg)|libration:(primary|secondary|point))
       | lunco:route:(source|latLon|names|param:.*) | lunco:anchor:inScene
+      | lunco:layer:(demSource|windowM|plainHeightM|enabled)
       | lunco:(wifiNode|wifi:maxRangeM|solarTracked)
       | lunco:orbit:(source|body|semiMajorAxisM|eccentricity|(inclination|raan|argPeriapsis|meanAnomaly)Deg|epoch(Jd)?)
       | lunco:orbit:(nodeLongitudeDeg|positionM|velocityMps)
@@ -70,6 +71,7 @@ _REMEDIES = {
     r"physxVehicleSuspension:.*|lunco:suspension:.*": "put it on a raycast wheel, as a hinged one has no spring",
     r"lunco:route:(names|param:.*)": "put it beside lunco:route:latLon",
     r"lunco:follower:.*": "put it on a prim with LunCoRouteFollowerAPI",
+    r"lunco:layer:.*": 'put it on a prim that has lunco:layer = "dem"',
     r"lunco:link:.*": "put it on the prim that has lunco:linkNode = true",
     r"lunco:(factor|offset):.*": "put it on the port that has the .connect",
 }

@@ -50,7 +50,8 @@ _ANYWHERE = _any_of(
       | lunco:(camera\w*|activeCamera|avatar|path|dome|env|light|shadow|surface|lathe|billboard|marker|suspensionVisual
               |ui|interaction|spawnable|spawnLift|catalogId|description|scenario|landingLocation|tutorial|track
               |nextScene|notHeadlessTestable|mission|trajectory|spacecraft|net|telemetry|mount
-              |asset\w*|placeholder|terrain|layer|body|solarTracked)(:.*)?
+              |asset\w*|placeholder|terrain|body|solarTracked)(:.*)?
+      | lunco:layer:(lodViz|colliderRing|targetRes)
       | lunco:factor
       # Ratings and indices that no law uses.
       | lunco:(program:realtimeSafe|motor:(continuousTorque|driveInstance)|tire:minValidatedSpeed)
@@ -168,6 +169,11 @@ def _is_of_deleted_schema(prim: Prim, name: str) -> bool:
     return any(kind.lower().startswith(namespace) and (not own or f":{own}:" in name) for kind, _, own in deleted)
 
 
+def _is_of_other_layer(prim: Prim, name: str) -> bool:
+    is_other = prim.text("lunco:layer") not in ("", "dem") and name != "lunco:layer:demSource"
+    return is_other or not prim.flag("lunco:layer:enabled", True)
+
+
 def _is_on_scene(prim: Prim, _: str) -> bool:
     """Such a value is read wherever something is soft or delayed."""
     return prim.type == "PhysicsScene"
@@ -214,6 +220,8 @@ _WHERE: tuple[tuple[re.Pattern[str], _Condition], ...] = tuple(
             lambda prim, _: prim.type == "Material" and "physics:dynamicFriction" not in prim.asked,
         ),
         (r"(mjc|newton):(torsional|rolling)[fF]riction", _is_zero),
+        # Of a layer that only draws, is switched off, or is refused as a whole.
+        (r"lunco:layer:.*", _is_of_other_layer),
         # What has nothing to act on.
         (
             r"physxScene:invertCollisionGroupFilter",

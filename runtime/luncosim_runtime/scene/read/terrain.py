@@ -1,21 +1,35 @@
 """Reads the `dem` layers, and stands the site on them."""
 
+import math
+from functools import partial
+from pathlib import Path
+
+import numpy as np
 from msgspec.structs import replace
 
+from luncosim_core.diagnostics import FaultError
+from luncosim_runtime.scene.origin import Origin
 from luncosim_runtime.scene.read.prims import Prim, Reading
 from luncosim_runtime.scene.surroundings import MOON, Anchor, DemLayer, Surroundings
-from luncosim_runtime.terrain.elevation_model import RasterError, elevation_model
+from luncosim_runtime.scene.twin import MANIFEST
+from luncosim_runtime.terrain.elevation_model import elevation_models
 from luncosim_runtime.terrain.ground import NoGroundError
+from luncosim_runtime.terrain.raster import RasterError
+from luncosim_runtime.terrain.raster_files import images_of
 from luncosim_runtime.terrain.skyline_loops import HIGHEST
 
 _SOURCE = "lunco:layer:demSource"
-_PLAIN = "lunco:layer:plainHeightM"
 _HEIGHT = "lunco:anchor:height"
+_PLAIN = "lunco:layer:plainHeightM"
+_IN_FOLDER = "materials/textures/heightmap.tif"
+_MOST_BELOW, _MOST_ABOVE = 0.5, 10.0  # in metres, from the ground to an origin with a height of its own
 
 
 def with_terrain(reading: Reading, found: Surroundings) -> Surroundings:
-    layers = tuple(reading.each(reading.prims, _dem_layer))
-    if not layers:
+    prims = reading.each(reading.prims, lambda prim: prim if is_dem_layer(prim) else None)
+    reading.each(reading.prims, _require_dem)
+    layers = tuple(reading.each(prims, partial(_dem_layer, reading.by_path.get(found.site))))
+    if not layers or len(layers) < len(prims):
         return found
     found = replace(found, elevation=layers)
     stood = reading.each([reading.by_path[found.site or layers[0].path]], lambda prim: _stand(prim, found))
@@ -23,20 +37,39 @@ def with_terrain(reading: Reading, found: Surroundings) -> Surroundings:
 
 
 def is_dem_layer(prim: Prim) -> bool:
-    is_dem = "lunco:layer" in prim.authored and prim.text("lunco:layer") == "dem"
-    return is_dem and prim.flag("lunco:layer:enabled", True)
+    return (
+        "lunco:layer" in prim.authored and prim.text("lunco:layer") == "dem" and prim.flag("lunco:layer:enabled", True)
+    )
 
 
-def _dem_layer(prim: Prim) -> DemLayer | None:
-    if not is_dem_layer(prim):
-        return None
-    if not (address := getattr(prim.value(_SOURCE), "authoredPath", "")):
+def _require_dem(prim: Prim) -> None:
+    """A layer that is switched off counts, since its author chose to do without it."""
+    if "lunco:assetMode" in prim.authored and prim.text("lunco:assetMode") == "layered":
+        inside = (it for it in prim.reading.prims if f"{it.path}/".startswith(f"{prim.path}/"))
+        if not any("lunco:layer" in it.authored and it.text("lunco:layer") == "dem" for it in inside):
+            message = "is 'layered', but no layer gives the ground; add a child with lunco:layer = \"dem\""
+            raise prim.refusal("lunco:assetMode", f"{message} and {_SOURCE}", "missing-prim")
+
+
+def _dem_layer(site: Prim | None, prim: Prim) -> DemLayer:
+    source, window = prim.value(_SOURCE), prim.number("lunco:layer:windowM", 0, least=0)
+    if not (address := source if isinstance(source, str) else getattr(source, "authoredPath", "")):
         raise prim.refusal(_SOURCE, f"names no elevation model; write `asset {_SOURCE} = @dem.tif@`", "missing-asset")
-    file = prim.resolve(_SOURCE, address, prim.origin(_SOURCE))
+    _require_unmoved(site, prim)
+    origin = prim.origin(_SOURCE)
+    if Path(address).suffix:
+        file = prim.resolve(_SOURCE, address, origin)
+    else:
+        root = Origin(str(prim.reading.layers.assets.twin.root / MANIFEST))
+        file = prim.resolve(_SOURCE, f"{address.rstrip('/')}/{_IN_FOLDER}", root)
     try:
-        return DemLayer(prim.path, file, elevation_model(file).files, prim.origin(_SOURCE), _plain(prim))
-    except RasterError as problem:
+        names = images_of(file)
+        images = [prim.resolve(_SOURCE, name, Origin(str(file))) for name in names]  # before anything reads them
+        elevation_models(file)
+    except (RasterError, OSError) as problem:
         raise prim.refusal(_SOURCE, f"cannot be used: {problem}") from None
+    files = dict.fromkeys([file, *images, *(file.parent / name for name in names)])  # an image may be a link
+    return DemLayer(prim.path, file, tuple(files), origin, plain=_plain(prim), window=window)
 
 
 def _plain(prim: Prim) -> float | None:
@@ -47,15 +80,36 @@ def _plain(prim: Prim) -> float | None:
     return height
 
 
+def _require_unmoved(site: Prim | None, layer: Prim) -> None:
+    if layer.body:
+        raise layer.refusal("", f"is ground, but {layer.body} carries it; move it out of that body")
+    prim: Prim | None = layer
+    while prim and prim is not site:
+        prim.require_still()
+        _ = prim.transform
+        if not np.allclose(prim.reading.transforms.GetLocalTransformation(prim.usd)[0], np.eye(4), rtol=0):
+            message = f"moves {layer.path}, but an elevation model says itself where it lies; remove the transform"
+            raise prim.refusal("xformOpOrder", message)
+        prim = prim.parent
+
+
 def _stand(site: Prim, found: Surroundings) -> Surroundings:
     """With no height of its own, the site's origin lies on the ground."""
-    anchor = found.placements.get(found.site)
+    anchor, first = found.placements.get(found.site), elevation_models(found.elevation[0].file)[0]
+    north, east = map(math.degrees, first.middle)
+    middle = f"the middle of {first.file.name} is at latitude {north:.5f}, longitude {east:.5f}"
     if not isinstance(anchor, Anchor) or anchor.body != MOON:
-        raise site.refusal("", "needs a site on the Moon; author lunco:anchor:lat and lunco:anchor:lon")
-    if site.value(_HEIGHT) is not None:
-        return found
+        fix = "author lunco:anchor:lat and lunco:anchor:lon on the default prim"
+        raise site.refusal("", f"needs a site on the Moon for its terrain; {fix} ({middle})")
     try:
         height = float(found.ground().known_heights(anchor.latitude, anchor.longitude))
     except NoGroundError as problem:
-        raise site.refusal("lunco:anchor:lat", f"cannot stand on the ground: {problem}", problem.kind) from None
-    return replace(found, placements={**found.placements, found.site: replace(anchor, height=height)})
+        raise site.refusal("lunco:anchor:lat", f"is not on the terrain: {problem}; {middle}", problem.kind) from None
+    except FaultError as problem:
+        raise site.refusal("lunco:anchor:lat", f"is not on the terrain: {problem.message}", problem.kind) from None
+    if site.value(_HEIGHT) is None:
+        return replace(found, placements={**found.placements, found.site: replace(anchor, height=height)})
+    if not -_MOST_BELOW <= (gap := anchor.height - height) <= _MOST_ABOVE:
+        where = f"{abs(gap):.1f} m {'above' if gap > 0 else 'under'} the ground, which is at {height:.1f} m"
+        raise site.refusal(_HEIGHT, f"puts the origin {where}; remove it, and raise a prim by its own translation")
+    return found

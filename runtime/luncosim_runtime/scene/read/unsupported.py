@@ -31,6 +31,7 @@ _SIMULATED_SCHEMAS = (
     | _names("Newton", "Collision MeshCollision SDFCollision Mass", "API")
     | {"MaterialBindingAPI", "CollectionAPI", "PhysicsJointStateAPI"}
 )
+_GROUND_KINDS = {"lunco:layer": ("", "shader", "dem"), "lunco:assetMode": ("", "scene", "mesh", "layered")}
 _TERRAIN = "export the ground as a Mesh with PhysicsCollisionAPI"
 _REFUSED = {
     "LunCoTerrainEditAPI": _TERRAIN,
@@ -71,10 +72,10 @@ def refuse_unsupported(prim: Prim) -> None:
             author = next(spec for spec in prim.usd.GetPrimStack() if schema in str(spec.GetInfo("apiSchemas")))
             origin = prim.reading.layers.origin(author)
             raise prim.refusal("", f"applies {schema}, which is not supported; {fix}", "unsupported", origin)
-    for name in sorted(prim.authored & {"lunco:layer", "lunco:assetMode"}):
+    for name in sorted(prim.authored & _GROUND_KINDS.keys()):
         kind = prim.text(name)
-        if kind not in ("", "shader", "scene", "mesh", "layered", "dem") and prim.flag("lunco:layer:enabled", True):
-            message = f"is {kind!r}: of the layers that shape the ground, only `dem` is supported; {_TERRAIN}"
+        if kind not in _GROUND_KINDS[name] and prim.flag("lunco:layer:enabled", True):
+            message = f"is {kind!r}: ground comes only from `dem` layers in a `layered` prim; {_TERRAIN}"
             raise prim.refusal(name, message, "unsupported")
     if "lunco:synthesizer" in prim.authored and prim.text("lunco:synthesizer") not in _SYNTHESIZERS:
         raise prim.refusal(
