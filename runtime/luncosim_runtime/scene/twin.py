@@ -11,7 +11,7 @@ from msgspec import Meta, Struct, field
 
 from luncosim_core.diagnostics import InputError, Location, advice, error
 from luncosim_core.text import read_source
-from luncosim_core.tomlfile import read_toml
+from luncosim_core.tomlfile import convert_toml, read_toml
 
 MANIFEST = "twin.toml"
 SCENE_SUFFIXES = (".usda", ".usd", ".usdc", ".usdz")
@@ -158,21 +158,8 @@ def read_own_toml(file: Path, root: Path) -> dict[str, Any]:
 
 def read_twin(root: Path) -> Twin:
     file = _real(root) / MANIFEST
-    try:
-        return Twin(file.parent, msgspec.convert(read_own_toml(file, root), Manifest))
-    except msgspec.ValidationError as problem:
-        message = (
-            str(problem)
-            .replace("Object missing", "the table lacks the")
-            .replace("Object ", "the table ")
-            .replace("$.", "")
-        )
-        unknown = re.search(r"unknown field `(.*?)`", message)
-        key = unknown[1] if unknown else re.findall(r"[^\W\d]\w*", message)[-1]
-        keys = [name for table in _Table.__subclasses__() for name in table.__struct_fields__ if name != key]
-        fix = advice(key, keys, "remove it") if unknown else "add it" if "lacks" in message else "correct it"
-        at = first_line_with(file, rf"(^|[\[{{,.])\s*[\"']?{re.escape(key)}[\"']?\s*[=\].]")
-        raise InputError(error("bad-twin", f"{message}; {fix}", at)) from None
+    keys = [name for table in _Table.__subclasses__() for name in table.__struct_fields__]
+    return Twin(file.parent, convert_toml(file, read_own_toml(file, root), Manifest, keys, "bad-twin"))
 
 
 def watched_globs(manifest: bytes) -> dict[str, list[tuple[str, int]]]:

@@ -31,6 +31,7 @@ class ElevationModel:
         self._inverse = tuple(it / (a * e - b * d) for it in (e, -b, -d, a))
         self._bounds = -0.5, self.rows - 0.5, -0.5, self.columns - 0.5
         self._block, self._rim = lru_cache(_KEPT_BLOCKS)(self._read_block), lru_cache(_KEPT_BLOCKS)(self._find_rim)
+        self.around = lru_cache(16)(self._around)  # the same object, so that what others work out from it is kept
         self._turn = math.inf if b or d else self._projection.turn / abs(a)  # in columns
         self._wraps = abs(self._turn - self.columns) < 0.1
         self._poles = [row for row in (0, self.rows - 1) if self._wraps and self._is_polar(row)]
@@ -39,7 +40,7 @@ class ElevationModel:
         if not 0 < self.spacing < math.inf:
             raise RasterError(f"{self.file.name} has its middle off the Moon; check its projection")
 
-    def around(self, latitude: float, longitude: float, window: float) -> "ElevationModel":
+    def _around(self, latitude: float, longitude: float, window: float) -> "ElevationModel":
         """As a site uses it: with the spacing there, and no more than a square of that side, if it is above 0."""
         view, (row, column) = copy(self), self.pixels(latitude, longitude)
         if self.covers(row, column):

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
-from luncosim_core.tomlfile import read_toml
+from luncosim_core.tomlfile import convert_toml, read_toml
 from luncosim_runtime.terrain.globe import MOON_RADIUS, Array
 from luncosim_runtime.terrain.raster import Raster
 
@@ -77,7 +77,8 @@ class Recipe(_Table, frozen=True):
 
 def generated_rasters(file: Path) -> Iterator[Raster]:
     """One for each tile. All are centred on the recipe's place, with north up."""
-    recipe = read_toml(file, Recipe, "bad-terrain")
+    keys = [name for table in (Recipe, Tile, Hills, Craters, Crater) for name in table.__struct_fields__]
+    recipe = convert_toml(file, read_toml(file), Recipe, keys, "bad-terrain")
     terms = {"proj": "stere", "lat_0": recipe.latitude, "lon_0": recipe.longitude, "R": MOON_RADIUS}
     for tile in recipe.tile:
         half, step = math.ceil(tile.size / tile.spacing / 2), tile.spacing
