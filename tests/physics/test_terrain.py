@@ -14,7 +14,7 @@ from luncosim_core.diagnostics import InputError
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.jobs.headless import open_run, run_scene
 from luncosim_runtime.run.setup import set_up
-from luncosim_runtime.terrain.elevation_model import elevation_model
+from luncosim_runtime.terrain.elevation_model import elevation_models
 from luncosim_runtime.terrain.globe import SiteFrame
 from luncosim_runtime.terrain.ground import Ground
 from luncosim_runtime.terrain.rays import meet_ground
@@ -167,7 +167,7 @@ def test_a_ray_stops_where_it_first_meets_the_heights_of_the_model(tmp_path_fact
     file = tmp_path_factory.getbasetemp() / f"rough-{spacing}.tif"
     if not file.exists():
         write_tile(file, lambda *_: np.random.default_rng(1).uniform(-1, 0, (300, 300)) * min(spacing, 9), spacing, 300)
-    surface = Surface(Ground([elevation_model(file)]), SiteFrame(0, 0, 0))
+    surface = Surface(Ground(elevation_models(file)), SiteFrame(0, 0, 0))
     start, end = np.array([ends[0], up, ends[1]]), np.array([ends[2], -10, ends[3]])
     way = (end - start) / math.dist(start, end)
     distance, _ = meet_ground(surface, start.tolist(), way.tolist(), 1e4)

@@ -131,9 +131,11 @@ class ElevationModel:
         """The heights of a window, as far as it lies in the raster."""
         window = range(top, min(top + rows, self.rows)), range(left, min(left + columns, self.columns))
         try:
-            return self._raster.heights(*window).astype(np.float32)
+            heights = self._raster.heights(*window).astype(np.float32)
         except RasterError as problem:
             raise FaultError("terrain-damaged", "the terrain", str(problem), Location(str(self.file))) from None
+        heights[~self.covers(np.array(window[0], float)[:, None], np.array(window[1], float), 1.0)] = np.nan
+        return heights
 
     def _read_block(self, band: int, stack: int) -> NDArray[np.float32]:
         """With one more row and column, so that each cell's corners are in one block."""

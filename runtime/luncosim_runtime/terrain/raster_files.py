@@ -136,7 +136,7 @@ def _projection(file: Path, source: Any) -> tuple[dict[str, Any], float]:
         raise RasterError(f"{file.name} is in the principal-axis frame, 875 m from maps; use a mean-Earth product")
     if "proj" not in (terms := source.crs.to_dict()):
         raise RasterError(f"{file.name} has a projection that PROJ cannot compute; warp it to another")
-    x, y = source.transform * (source.width / 2, source.height / 2)
+    x, y = np.reshape(source.transform[:6], (2, 3)) @ (source.width / 2, source.height / 2, 1)
     if terms["proj"] == "eqc" and file.name == "heightmap.tif" and math.hypot(x, y) < 1e-3 and not terms.get("lat_0"):
         # LunCoSim's crops are in local metres from their middle, whose latitude they give as the standard parallel.
         terms = {"proj": "stere", "lat_0": terms.get("lat_ts", 0), "lon_0": terms.get("lon_0", 0), "R": radius}
