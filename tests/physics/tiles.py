@@ -16,6 +16,7 @@ def write_tile(file, height, spacing=1.0, size=200, east=0.0):
     crs = f"+proj=eqc +R={R} +units=m"
     with rasterio.open(file, "w", "GTiff", size, size, 1, crs, place, "float32", nodata=-32768) as raster:
         raster.write(np.nan_to_num(heights, nan=-32768).astype("float32"), 1)
+        raster.units = ["m"]
     return file
 
 

@@ -104,6 +104,8 @@ def _stand(site: Prim, found: Surroundings) -> Surroundings:
     try:
         height = float(found.ground().known_heights(anchor.latitude, anchor.longitude))
     except NoGroundError as problem:
+        if site.value(_HEIGHT) is not None:  # the terrain may lie downrange of the site
+            return found
         raise site.refusal("lunco:anchor:lat", f"is not on the terrain: {problem}; {middle}", problem.kind) from None
     except FaultError as problem:
         raise site.refusal("lunco:anchor:lat", f"is not on the terrain: {problem.message}", problem.kind) from None
