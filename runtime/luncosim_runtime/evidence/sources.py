@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from luncosim_core.build import TOOL, build_identity, package_digest
+from luncosim_core.large_files import LARGE_BYTES, content_or_reference, reference
 from luncosim_runtime.cosim.listing import Listing, listing_of
 from luncosim_runtime.cosim.variables import VARIABLE, address_of, name_in
 from luncosim_runtime.evidence.lookups import PATTERN, Address
@@ -24,6 +25,8 @@ _CLASS = re.compile(rb"\b(?:model|block|class|package|record|function|connector|
 
 
 def content_digest(content: bytes) -> str:
+    if len(content) > LARGE_BYTES:
+        content = reference(len(content), hashlib.sha256(content).hexdigest())
     # Git may have given a text file a Windows checkout's line ends. No text has a null.
     text = content if b"\0" in content else content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
     return hashlib.sha256(text).hexdigest()[:16]
@@ -95,7 +98,7 @@ class Sources:
     def _content(self, name: str) -> bytes | None:
         with suppress(OSError):
             if file := self._file(name):
-                return file.read_bytes()
+                return content_or_reference(file)
         return None
 
     def _digest_class_files(self, used: tuple[str, ...]) -> str:

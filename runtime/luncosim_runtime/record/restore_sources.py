@@ -1,5 +1,6 @@
 """Puts a record's sources back on disk. A record is untrusted, so every path in it is kept below one folder."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,6 +14,7 @@ from msgspec.structs import replace
 
 from luncosim_core.build import build_identity
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, error
+from luncosim_core.large_files import file_digest
 from luncosim_core.launch import Launch
 from luncosim_runtime.record.reader import Record
 from luncosim_runtime.record.schema import FORMAT_VERSION
@@ -56,6 +58,7 @@ class RunFacts(msgspec.Struct, frozen=True):
     unread: list[str] = []  # files that only had to exist
     links: dict[str, str] = {}
     module_edits: list[ModuleEdit] = []
+    large_files: dict[str, tuple[int, str]] = {}  # the size and SHA-256 of each that the record only refers to
 
     def __post_init__(self) -> None:
         if not 1 <= self.launch.refinement < 2**63:
@@ -144,6 +147,28 @@ class Restored:
                     link.symlink_to(self.path(target))
         except OSError as problem:
             raise self._unwritable(problem) from None
+
+    def link_large_files(self) -> None:
+        """For a run. Each is sought where it was, beside the record, and from this folder as from the Twin's root."""
+        facts = self._record.facts
+        for name, (size, digest) in facts.large_files.items():
+            link, was = self.path(name), Path(name)
+            in_twin = was.relative_to(facts.twin) if was.is_relative_to(facts.twin) else was
+            present = [it for it in (was, self._record.path.parent / was.name, in_twin) if os.path.isfile(it)]  # noqa: PTH113
+            try:
+                same = next((it for it in present if it.stat().st_size == size and file_digest(it) == digest), None)
+                if same:
+                    link.unlink(missing_ok=True)
+                    link.symlink_to(same.resolve())
+                    continue
+            except OSError as problem:
+                raise self._unwritable(problem) from None
+            state = "has changed" if present else "is missing"
+            message = (
+                f"the record refers to {name} by its digest, and that file {state}; "
+                f"put the one of {size:,} bytes with SHA-256 {digest} there, or beside the record"
+            )
+            raise self._record.refusal("changed-data" if present else "missing-asset", message)
 
     def put(self, name: str, content: bytes) -> None:
         self.files.add(self._write(name, content))

@@ -9,6 +9,7 @@ from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from time import time_ns
 
+from luncosim_core.large_files import LARGE_BYTES, file_digest, reference
 from luncosim_runtime.cosim.clock import Clock
 from luncosim_runtime.cosim.variables import VARIABLE
 from luncosim_runtime.evidence.lookups import PATTERN, Address
@@ -23,7 +24,7 @@ from luncosim_runtime.scene.assets import AssetError, Assets
 from luncosim_runtime.scene.twin import MANIFEST
 
 _UNKNOWN = b"\0"  # no file's digest will match this
-_INHERITED = ("scene", "twin", "libraries", "cases", "folders", "unread", "links", "lookups")
+_INHERITED = ("scene", "twin", "libraries", "cases", "folders", "unread", "links", "lookups", "large_files")
 
 
 class Inputs:
@@ -76,6 +77,7 @@ class Inputs:
             folders=sorted(filter(os.path.isdir, needed)),
             unread=sorted(filter(os.path.isfile, needed - set(map(str, self.contents)))),
             links={path: target for path, target in real.items() if path != target},
+            large_files={str(file): known for file, known in self._large.items()},
             processor=_processor(),
         )
         self._keep_lookups(record)
@@ -84,7 +86,13 @@ class Inputs:
 
     def _read(self, others: Iterable[Path]) -> None:
         files = self._setup.assembly.files
-        self.contents = {file: file.read_bytes() for file in (*others, *files) if file.is_file()}
+        sizes = {file: file.stat().st_size for file in self._setup.assembly.mission.data_files if file.is_file()}
+        self._large = {file: (size, file_digest(file)) for file, size in sizes.items() if size > LARGE_BYTES}
+        self.contents = {
+            file: reference(*self._large[file]) if file in self._large else file.read_bytes()
+            for file in (*others, *files)
+            if file.is_file()
+        }
         self._ran = {file: self._if_unedited(file, self.contents) for file in files}
         searched = (file for it in self._setup.assembly.models for file in it.model.definition.searched)
         self._digests = Sources(_plain(self._setup)).digests(self._ran.items(), self._setup.assembly.packages, searched)

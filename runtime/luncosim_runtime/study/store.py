@@ -14,6 +14,7 @@ import msgspec
 from luncosim_core.build import build_identity
 from luncosim_core.diagnostics import InputError, Location, error
 from luncosim_core.folders import state_folder
+from luncosim_core.large_files import file_digest
 from luncosim_core.studies import TrialResult
 from luncosim_runtime.study.preparation import Study, files_under
 
@@ -123,8 +124,7 @@ def _stamp(file: Path) -> tuple[int, int] | None:
 
 def _content(file: Path) -> bytes:
     try:
-        with file.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").digest()
+        return bytes.fromhex(file_digest(file))
     except OSError:
         return b""
 

@@ -162,7 +162,7 @@ def _metres(file: Path, unit: str, offset: float, values: Array, width: float) -
         raise RasterError(f"{file.name} is in {unit!r}, which is no unit of height; give heights in m or km")
     if abs(offset - MOON_RADIUS / 1000) < 1:
         return 1000.0
-    is_rough = len(np.unique(values)) > len(values) / 2 > 0 and width > _NOT_FLAT
+    is_rough = len(np.unique(values)) > 50 and width > _NOT_FLAT
     if is_rough and any((np.abs(values - middle) < 11).all() for middle in (0, MOON_RADIUS / 1000)):
         message = (
             f"has values from {values.min():g} to {values.max():g} across {width / 1000:.0f} km, which look like km"

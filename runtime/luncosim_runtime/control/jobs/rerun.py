@@ -31,6 +31,7 @@ def restoring(record: PastRun, *, keep: bool = False) -> Iterator[Restored]:
     restored = Restored(record)
     try:
         restored.fill()
+        restored.link_large_files()
         yield restored
     except InputError as problem:
         keep = False
