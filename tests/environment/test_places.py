@@ -9,7 +9,10 @@ import pytest
 import rasterio
 
 from environment.places import MOON_RADIUS, answer, probe, radio, sampled, site
+from luncosim_core.launch import Launch
 from luncosim_runtime.record.reader import Record
+from luncosim_runtime.run.setup import scenes_of
+from luncosim_runtime.scene.twin import find_scene
 from physics.stages import SOLID, ball, ground, prim, program, world
 from twins import command, line_of, run, write_twin
 
@@ -209,3 +212,19 @@ def test_a_wrong_place_is_refused(tmp_path, capsys, placed, words):
     message, line = refusal(tmp_path, capsys, *write_ramp(tmp_path), placed)
     assert words in message
     assert "lunco:anchor:" in line
+
+
+def test_a_stage_in_centimetres_with_z_up_places_a_prim_alike(tmp_path):
+    header = '#usda 1.0\n(\n    upAxis = "Z"\n    metersPerUnit = 0.01\n)\n'
+    scene = "\n".join([site(0, 20), prim("Xform", "Mast", at(1, 21), at=(0, 0, 300)), program("S", "s.rhai")])
+    script = f'fn on_start(me) {{ emit("at", to_json(#{{at: {HERE("/Mast")}}})); }}'
+    (event,) = run(write_twin(tmp_path, scene, {"s.rhai": script}, header), 0).events
+    assert json.loads(event.value)["at"] == pytest.approx(seen_from_equator(1, 21, 3), abs=1e-6)
+
+
+def test_a_placed_prim_follows_the_site_from_one_reading_to_the_next(tmp_path):
+    write_twin(tmp_path, "\n".join([site(0, 20.5), prim("Xform", "Mast", at(0.1, 20.1))]))
+    twin, scene = find_scene(str(tmp_path))
+    scenes = scenes_of(twin, Launch())
+    *_, last = (scenes.read(scene, {"/Site.lunco:anchor:lon": lon}, {}) for lon in ("20.3", "20"))
+    assert last.entities["/Mast"].pose.position == pytest.approx(seen_from_equator(0.1, 20.1))
