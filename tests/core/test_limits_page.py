@@ -22,6 +22,7 @@ luncosim_runtime.scene.read.extent MAX_PRIM_SPECS
 luncosim_runtime.scene.read.extent MAX_SUBLAYERS
 luncosim_runtime.scene.behaviours MAX_DEPTH MAX_NODES
 luncosim_runtime.physics.spatial.meshes MOST_FACETS
+luncosim_runtime.scene.route_files.places MOST_PLACES
 luncosim_core.units _MAX_LENGTH
 luncosim_runtime.scene.fetch MAX_DOWNLOAD_BYTES
 luncosim_runtime.scene.archives MAX_UNPACKED_BYTES
