@@ -2,7 +2,6 @@
 
 import json
 import math
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +9,6 @@ import rasterio
 
 from environment.places import MOON_RADIUS, answer, probe, radio, sampled, site
 from luncosim_core.launch import Launch
-from luncosim_runtime.record.reader import Record
 from luncosim_runtime.run.setup import scenes_of
 from luncosim_runtime.scene.twin import find_scene
 from physics.stages import SOLID, ball, ground, prim, program, world
@@ -146,10 +144,11 @@ def test_a_wrong_route_is_refused_at_its_line(tmp_path, capsys, kind, text, line
     assert written == text.split("\n")[line - 1]
 
 
-def test_a_record_keeps_the_route_file(tmp_path):
+def test_a_record_keeps_the_route_file(tmp_path, capsys):
     write_twin(tmp_path, "\n".join([site(0, 20), route("r.csv")]), {"r.csv": "lat,lon\n0,20\n"})
-    with Record(Path(run(tmp_path, 0).record)) as record:
-        assert "r.csv" in str(record.meta)
+    record = run(tmp_path, 0).record
+    (tmp_path / "r.csv").unlink()
+    assert command(capsys, "replay", record)[0] == 0
 
 
 def test_a_station_that_is_not_there_is_a_fault(tmp_path):
@@ -228,3 +227,11 @@ def test_a_placed_prim_follows_the_site_from_one_reading_to_the_next(tmp_path):
     scenes = scenes_of(twin, Launch())
     *_, last = (scenes.read(scene, {"/Site.lunco:anchor:lon": lon}, {}) for lon in ("20.3", "20"))
     assert last.entities["/Mast"].pose.position == pytest.approx(seen_from_equator(0.1, 20.1))
+
+
+def test_a_way_that_comes_back_meets_each_point_in_its_turn(tmp_path):
+    out = [[20 + metres * 10 * METRE, 0] for metres in range(300)]
+    points = [feature("Point", out[at], name=name) for at, name in ((10, "A"), (290, "B"), (10, "C"))]
+    (tmp_path / "r.geojson").write_text(collection(feature("LineString", out + out[-2::-1]), *points))
+    asked = '["A", "B", "C"].map(|name| route_station("/Route", name).index)'
+    assert answer(tmp_path, asked, site(0, 20), route("r.geojson")) == [10, 290, 588]

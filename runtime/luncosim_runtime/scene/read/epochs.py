@@ -21,7 +21,7 @@ def read_epoch(reading: Reading) -> float | None:
             raise prim.refusal(name, message)
         found.append((prim, date))
 
-    dated = [prim for prim in reading.prims if prim.names_in(EPOCH)]
+    dated = [prim for prim in reading.prims if prim.names_in("lunco:time:")]
     for prim in dated:
         prim.ask(EPOCH)
         prim.ask(f"{EPOCH}Jd")

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from luncosim_core.diagnostics import InputError, Location, error
 from luncosim_core.text import line_at, read_source
@@ -18,6 +19,7 @@ from luncosim_runtime.terrain.globe import MOON_RADIUS, Array, outward
 
 _NEAR_M = 50.0  # the farthest that a point may be from the way, or a line's start from the last one's end
 _SAME_M = 0.5
+_STRETCH = 128  # legs
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _TOKENS = {"number": re.compile(rf"{_STRING}|(-?\d[-+.\deE]*+)"), "object": re.compile(rf"{_STRING}|(\{{)|(\}})")}
 _PLAIN_DEGREES = re.compile(r".*CRS:?84|.*EPSG:[\d.:]*4326", re.IGNORECASE)  # what tools write for any degrees
@@ -193,18 +195,30 @@ def _with_points(way: list[Place], points: list[Place]) -> list[Place]:
     corners = _on_datum([*way, way[-1]])
     starts, legs = corners[:-1], np.diff(corners, axis=0)
     squares = np.maximum((legs**2).sum(axis=1), 1e-12)
+    # A ball round each stretch of legs, so that a point is compared only with those near it.
+    firsts = np.arange(0, len(way), _STRETCH)
+    reaches = np.add.reduceat(np.sqrt(squares), firsts) + _NEAR_M + _SAME_M
+
+    def nearest(at: Array, among: NDArray[np.intp]) -> tuple[Array, Array]:
+        """How far along the way each of those legs comes nearest, and how near."""
+        shares = np.clip(((at - starts[among]) * legs[among]).sum(axis=1) / squares[among], 0, 1)
+        found = starts[among] + shares[:, None] * legs[among]
+        found *= MOON_RADIUS / np.linalg.norm(found, axis=1, keepdims=True)
+        return among + shares, np.linalg.norm(found - at, axis=1)
+
     # Each by how far along the way it is, in legs.
     ordered = {(float(index), -1): place for index, place in enumerate(way)}
     last = -1.0
     for number, point in enumerate(points):
         (at,) = _on_datum([point])
-        shares = np.clip(((at - starts) * legs).sum(axis=1) / squares, 0, 1)
-        nearest = starts + shares[:, None] * legs
-        misses = np.linalg.norm(nearest * MOON_RADIUS / np.linalg.norm(nearest, axis=1, keepdims=True) - at, axis=1)
-        if misses.min() > _NEAR_M:
+        near = firsts[np.linalg.norm(starts[firsts] - at, axis=1) <= reaches]
+        among = np.add.outer(near, np.arange(_STRETCH)).ravel()
+        passes, misses = nearest(at, among[among < len(way)])
+        if misses.min(initial=np.inf) > _NEAR_M:
+            _, misses = nearest(at, np.arange(len(way)))
             message = f"this point is {misses.min():.0f} m from the line; draw the line through it, or remove it"
             raise InputError(error("bad-route", message, point.locate()))
-        passes = (np.arange(len(way)) + shares)[misses <= misses.min() + _SAME_M]
+        passes = passes[misses <= misses.min() + _SAME_M]
         corner_misses = np.linalg.norm(corners[np.rint(passes).astype(int)] - at, axis=1)
         passes = np.where(corner_misses <= _SAME_M, np.rint(passes), passes)
         last = float(next(iter(passes[passes > last]), passes[0]))
