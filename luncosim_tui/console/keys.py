@@ -27,7 +27,12 @@ class Key(Enum):
     LIST = ("L", "Ports: the next watch list", "L", "ports")
     PLOT = ("p", "Ports, alarms: add to the plot, or take off it", "p", "ports alarms")
     OVERRIDE = ("o", "Ports: override an input, or release it", "o", "ports")
-    CURSOR = ("left/right", "Plot: move the cursor; also h l, and H L for longer steps", "left right h l H L", "plot")
+    CURSOR = (
+        "left/right",
+        "Plot, map: move along; also h l, and H L for longer steps",
+        "left right h l H L",
+        "plot mission",
+    )
     ZOOM = ("z/Z", "Plot, map: zoom in or out", "z Z", "plot mission")
     REMOVE = ("x", "Plot: take this port off", "x", "plot")
     SEVERITY = ("v", "Events: the least severity shown", "v", "events")

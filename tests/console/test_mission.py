@@ -25,12 +25,12 @@ from luncosim_core.commands.mission import (
 )
 from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.launch import Launch
+from luncosim_core.map_window import MapWindow, kept_on
 from luncosim_core.readings import Decision, PortInfo, PortReading
 from luncosim_runtime.run.scenery import MOST_TRIANGLES, scenery_of
 from luncosim_runtime.run.setup import set_up
 from luncosim_tui.console.mission import terrain
 from luncosim_tui.console.mission.shapes import placed
-from luncosim_tui.console.mission.window import MapWindow, kept_on
 from physics import stages
 from twins import write_twin
 
@@ -256,3 +256,15 @@ def test_a_large_mesh_is_cut_down_and_keeps_its_shape(tmp_path):
         assert [terrain.height_at(cuts, x) for x in range(-48, 49)] == approx(
             [height(x, z) for x in range(-48, 49)], abs=0.05
         )
+
+
+async def test_enter_shows_the_map_alone_where_up_and_down_move_it():
+    async with console(Mission(POLICY)) as operator:
+        await operator.press("6")
+        await operator.sees("wait(30)", "enter map")
+        await operator.press("enter")
+        await operator.sees("Rover", without=["wait(30)"])
+        await operator.press("pageup")
+        await operator.sees("panned", without=["Rover"])
+        await operator.press("f", "escape")
+        await operator.sees("on all", "Rover", "wait(30)")

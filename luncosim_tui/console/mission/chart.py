@@ -1,22 +1,25 @@
-"""Draws the map: the ground, zones and waypoints once for each window, and the bodies over them."""
+"""Draws the map: the ground, routes, zones and waypoints once for each window, and tracks and bodies over them."""
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from rich.segment import Segment
 from rich.style import Style
 
+from luncosim_core.commands.map import Relief, Stroke
 from luncosim_core.commands.mission import Figure, Point, Scenery, Waypoint
+from luncosim_core.map_window import Flat, MapWindow, seen
 from luncosim_tui.console.mission import terrain
-from luncosim_tui.console.mission.shapes import Turn, hull, placed, spans
-from luncosim_tui.console.mission.window import Flat, MapWindow, seen
+from luncosim_tui.console.mission.relief import Painter
+from luncosim_tui.console.mission.shapes import ARROWS, Cell, Marks, Turn, eighth, hull, placed, spans, stroke
 from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.lines import Line, one_line, shorten, width_of
 
-Cell = tuple[int, int]  # a column and a row
-Marks = dict[Cell, tuple[str, Style]]
+_ROUTE, _BOLD_ROUTE = "─╱│╲", "━╱┃╲"
+_STEPS = ((1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1))  # the way of each arrow
+_LEVEL_ENOUGH = 0.3  # of a forward axis, seen from above
 _LONGEST_LABEL = 16
 _TURN_STEPS = 32  # to a quaternion's unit, so that a body at rest does not flicker
 
@@ -31,15 +34,27 @@ def name_of(path: str) -> str:
 
 
 class Chart:
-    def __init__(self, scenery: Scenery, window: MapWindow, cuts: Sequence[Sequence[terrain.Segment]]) -> None:
-        self.window = window
+    def __init__(
+        self,
+        scenery: Scenery,
+        window: MapWindow,
+        cuts: Sequence[Sequence[terrain.Segment]],
+        relief: Relief | None,
+        painter: Painter,
+    ) -> None:
+        self.window, self.relief, self._painter = window, relief, painter
         self.heights: Flat | None = None  # that the shades span
         self._bodies = scenery.bodies
         if window.aspect == "above":
             ground, self.heights = terrain.from_above(scenery.ground, window)
         else:
             ground = terrain.from_the_side(cuts, window)
-        self._still: Marks = {cell: (glyph, palette.FAINT) for cell, glyph in ground.items()}
+        self._ground = painter.ground(relief, window) if relief else {}
+        self._ground |= {cell: (glyph, palette.FAINT) for cell, glyph in ground.items()}
+        for route in scenery.routes if window.aspect == "above" else ():
+            self._route([window.place(seen(point, window.aspect)) for point in route.points])
+        self._still: Marks = {}
+        self._tracked: tuple[Sequence[Stroke], Marks] = [], {}
         self._names: list[tuple[str, set[Cell], Style]] = []
         self._taken: set[Cell] = set()  # no label covers these
         for zone in scenery.zones:
@@ -52,16 +67,25 @@ class Chart:
         self._figures: dict[str, tuple[object, set[Cell]]] = {}
         self._drawn: tuple[object, list[Line]] = None, []
 
-    def lines(self, poses: Mapping[str, MapPose], followed: str) -> list[Line]:
+    def lines(self, poses: Mapping[str, MapPose], followed: str, track: Sequence[Stroke]) -> list[Line]:
+        if track != self._tracked[0]:
+            self._tracked = track, self._track(track)
         figures = [(body, self._figure(body, poses[body.path])) for body in self._bodies if body.path in poses]
-        if (figures, followed) != self._drawn[0]:
-            self._drawn = (figures, followed), self._draw(figures, followed)
+        headings = [self._heading(body, poses[body.path], cells) for body, cells in figures if body.leads]
+        moving = self._tracked[1], *headings
+        if (figures, followed, moving) != self._drawn[0]:
+            self._drawn = (figures, followed, moving), self._draw(figures, followed, headings)
         return self._drawn[1]
 
-    def _draw(self, figures: Sequence[tuple[Figure, set[Cell]]], followed: str) -> list[Line]:
-        marks, taken, names = dict(self._still), set(self._taken), []
+    def _draw(
+        self, figures: Sequence[tuple[Figure, set[Cell]]], followed: str, headings: Sequence[Marks]
+    ) -> list[Line]:
+        marks, taken, names = self._ground | self._tracked[1] | self._still, set(self._taken), []
+        for arrow in headings:
+            marks |= arrow
+            taken |= set(arrow)
         for body, cells in sorted(figures, key=lambda figure: (figure[0].path == followed, figure[0].leads)):
-            style = palette.KEY if body.path == followed else palette.STRONG
+            style = palette.KEY if body.path == followed else self._painter.body(self.relief)
             marks |= dict.fromkeys(cells, ("█" if body.leads or body.path == followed else "●", style))
             taken |= cells
             if body.leads or body.path == followed:
@@ -74,6 +98,31 @@ class Chart:
             [Segment("".join(glyph for glyph, _ in run), style) for style, run in groupby(row, lambda mark: mark[1])]
             for row in rows
         ]
+
+    def _route(self, points: Sequence[Flat]) -> None:
+        glyphs = _BOLD_ROUTE if self.relief and self._painter.in_colour else _ROUTE
+        for start, end in pairwise(points):
+            glyph = glyphs[eighth(end[0] - start[0], start[1] - end[1]) % len(glyphs)]
+            for cell in stroke(start, end, self.window.columns, self.window.rows):
+                self._ground[cell] = glyph, self._painter.pen(self.relief, cell, "route", palette.ACCENT)
+
+    def _track(self, strokes: Sequence[Stroke]) -> Marks:
+        size = self.window.columns, self.window.rows
+        cells = {cell for a, b, c, d in strokes for cell in stroke((a + 0.5, b + 0.5), (c + 0.5, d + 0.5), *size)}
+        return {cell: ("•", self._painter.pen(self.relief, cell, "track", palette.WARNING)) for cell in cells}
+
+    def _heading(self, body: Figure, pose: MapPose, cells: set[Cell]) -> Marks:
+        """An arrow in the first free cell ahead."""
+        if not (body.forward and cells and self.window.aspect == "above"):
+            return {}
+        across, up, _ = seen(next(placed([body.forward], (0.0, 0.0, 0.0), pose.turn)), "above")
+        if math.hypot(across, up) < _LEVEL_ENOUGH:
+            return {}
+        way = eighth(across, up)
+        x, y = ((min(axis) + max(axis)) // 2 for axis in zip(*cells, strict=True))
+        while (x, y) in cells:
+            x, y = x + _STEPS[way][0], y + _STEPS[way][1]
+        return {(x, y): (ARROWS[way], palette.KEY)}
 
     def _label(self, marks: Marks, taken: set[Cell], name: str, cells: set[Cell], style: Style) -> None:
         """Above its cells or beside them, in the first place that is free."""

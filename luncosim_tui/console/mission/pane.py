@@ -13,6 +13,7 @@ from luncosim_tui.console.mission.map import Map
 from luncosim_tui.console.mission.rows import MissionRow, rows_of
 from luncosim_tui.console.run.mirror import Mirror
 from luncosim_tui.console.terminal.abilities import Abilities
+from luncosim_tui.console.terminal.frugal_app import FrugalApp
 from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.columns import Column
 from luncosim_tui.console.text.lines import Line, pad, shorten
@@ -33,6 +34,7 @@ class MissionPane(Table):
         self._refusal = ""
         self._follows = True  # the cursor keeps to the question, fault or active node until it is moved
         self._map: Map | None = None
+        self._map_alone = False
 
     def title(self) -> str:
         scripts = self._brief.scripts if self._brief else []
@@ -44,6 +46,8 @@ class MissionPane(Table):
 
     def note(self) -> str:
         """Names the script whose own row has scrolled away."""
+        if self._hides_scripts:
+            return ""
         above, top = (
             self._rows[at].script if 0 <= at < len(self._rows) else "" for at in (self.cursor.top - 1, self.cursor.top)
         )
@@ -53,11 +57,13 @@ class MissionPane(Table):
         self._refresh()
         if not self._map:
             return super().body(width, height)
+        if self._hides_scripts:
+            return self._map.lines(self.run, width, height)
         if width >= _SIDE_BY_SIDE_FROM:
             left = width * 2 // 5
             pairs = zip_longest(super().body(left, height), self._map.lines(self.run, width - left - 1, height))
             return [[*pad(row or [], left), Segment("│", palette.FAINT), *(drawn or [])] for row, drawn in pairs]
-        upper = height // 2 if self._brief and self._brief.scripts else 1
+        upper = height // (3 if self._map.is_round else 2) if self._brief and self._brief.scripts else 1
         rows = super().body(width, upper)[:upper]
         return [*rows, *([] for _ in range(upper - len(rows))), *self._map.lines(self.run, width, height - upper)]
 
@@ -77,13 +83,17 @@ class MissionPane(Table):
 
     def offers(self) -> list[KeyBinding]:
         offers = super().offers() + (self._map.offers() if self._map else [])
-        if not self._follows:
+        if self._map_alone:
+            offers.append(KeyBinding(Key.BACK, "scripts", lambda _: setattr(self, "_map_alone", False)))
+        elif self._map and not (self._hides_scripts or self.jumps()):
+            offers.append(KeyBinding(Key.OPEN, "map", lambda _: setattr(self, "_map_alone", True)))
+        if not (self._follows or self._map_alone):
             offers.append(KeyBinding(Key.BACK, "active node", lambda _: setattr(self, "_follows", True)))
         return offers
 
     def jumps(self) -> Mapping[Key, Jump]:
         decision = self._rows[self.cursor.row].decision if self.cursor.row < len(self._rows) else None
-        if not (decision and self.run.takes_commands):
+        if self._hides_scripts or not (decision and self.run.takes_commands):
             return {}
         askers = {row.decision.script for row in self._rows if row.decision and row.decision.name == decision.name}
         if len(askers) == 1 and decision.name.split() == [decision.name]:
@@ -93,8 +103,20 @@ class MissionPane(Table):
         return {Key.OPEN: Typed(f"AnswerDecision {fields} choice=", "answer")}
 
     def move(self, press: str) -> None:
-        self._follows = False
-        super().move(press)
+        if self._map and self._hides_scripts:
+            self._map.pan(press)
+        else:
+            self._follows = False
+            super().move(press)
+
+    @property
+    def _hides_scripts(self) -> bool:
+        has_none = bool(self._brief and not (self._brief.scripts or self.filter_text))
+        return bool(self._map and (self._map_alone or (has_none and self._map.is_round)))
+
+    def _note_picture(self) -> None:
+        if isinstance(self.app, FrugalApp):
+            self.app.note_picture()
 
     def _follow(self) -> None:
         cursor = self.cursor
@@ -114,4 +136,4 @@ class MissionPane(Table):
         self._refusal = refusal[:1].upper() + refusal[1:]
         scenery = answers.to(ReadScenery(), keep=True)
         if scenery and not (self._map and self._map.scenery is scenery):
-            self._map = Map(scenery) if scenery.bodies else None
+            self._map = Map(scenery, self._abilities, self._note_picture) if scenery.bodies else None

@@ -3,10 +3,33 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 
+from rich.style import Style
+
 from luncosim_core.commands.mission import Point
-from luncosim_tui.console.mission.window import Flat
+from luncosim_core.map_window import Flat
 
 Turn = tuple[float, float, float, float]  # w, x, y, z
+Cell = tuple[int, int]  # a column and a row
+Marks = dict[Cell, tuple[str, Style]]
+ARROWS = "→↗↑↖←↙↓↘"
+
+
+def eighth(across: float, up: float) -> int:
+    """The nearest of eight directions, anticlockwise from the right."""
+    return round(math.atan2(up, across) / (math.pi / 4)) % 8
+
+
+def stroke(start: Flat, end: Flat, columns: int, rows: int) -> Iterator[Cell]:
+    """The cells of a straight line, as far as they are in the window."""
+    (x, y), (across, down) = start, (end[0] - start[0], end[1] - start[1])
+    if abs(down) > abs(across):
+        yield from ((column, row) for row, column in stroke(start[::-1], end[::-1], rows, columns))
+        return
+    low, high = sorted((x, end[0]))
+    for column in range(max(0, math.floor(low)), min(columns, math.floor(high) + 1)):
+        row = math.floor(y + (min(max(column + 0.5, low), high) - x) * down / (across or 1.0))
+        if 0 <= row < rows:
+            yield column, row
 
 
 def placed(points: Iterable[Point], position: Point, turn: Turn) -> Iterator[Point]:

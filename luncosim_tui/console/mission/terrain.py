@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from luncosim_core.commands.mission import Ground, Point
+from luncosim_core.map_window import Aspect, Flat, MapWindow, seen
 from luncosim_tui.console.mission.shapes import centres, spans
-from luncosim_tui.console.mission.window import Aspect, Flat, MapWindow, seen
 
 Cells = dict[tuple[int, int], str]  # by column and row
 Segment = tuple[Point, Point]
 
 SHADES = ".:-=+%"  # from low to high
 _SURFACE = "▁▂▃▄▅▆▇"
-_SOLID = "░"
+SOLID = "░"
 _LEVEL = 1e-3  # m
 
 
@@ -48,6 +48,10 @@ def height_at(cuts: Sequence[Sequence[Segment]], across: float, below: float = m
     return max((height for height in heights if height <= below), default=None)
 
 
+def surface_glyph(top: float) -> str:
+    return _SURFACE[min(int((1 - top % 1) * len(_SURFACE)), len(_SURFACE) - 1)]
+
+
 def from_the_side(cuts: Sequence[Sequence[Segment]], window: MapWindow) -> Cells:
     """A closed shape is filled between its faces, and an open one downwards."""
     cells: Cells = {}
@@ -61,9 +65,9 @@ def from_the_side(cuts: Sequence[Sequence[Segment]], window: MapWindow) -> Cells
             rows.sort()
             for top, bottom in zip_longest(rows[::2], rows[1::2], fillvalue=window.rows):
                 surface = math.floor(top)
-                if 0 <= surface < window.rows and cells.get((column, surface)) != _SOLID:
-                    cells[column, surface] = _SURFACE[min(int((surface + 1 - top) * len(_SURFACE)), len(_SURFACE) - 1)]
-                cells.update(((column, row), _SOLID) for row in centres(surface + 1, bottom, window.rows))
+                if 0 <= surface < window.rows and cells.get((column, surface)) != SOLID:
+                    cells[column, surface] = surface_glyph(top)
+                cells.update(((column, row), SOLID) for row in centres(surface + 1, bottom, window.rows))
     return cells
 
 

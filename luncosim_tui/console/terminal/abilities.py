@@ -25,6 +25,7 @@ _STAND_INS = str.maketrans(
             ("╒╓╕╖╘╙╛╜╞╟╡╢╤╥╧╨╪╫", "+" * 18),
             ("┄┈╌┅┉╍┆┊╎┇┋╏╴╶╵╷", "......::::::--||"),
             ("▶◀▲▼►◄▸◂▾▴→←↑↓", "><^v><><v^><^v"),
+            ("↗↘↖↙", ">><<"),
             ("…↺°µ·•●○◆◇■□", "~@ou.**o#o#o"),
             ("✓✗×±≥≤–—", "+xx~><--"),
             ("▁▂▃▄▅▆▇█▀░▒▓", '__.--^^#".:#'),
@@ -56,7 +57,7 @@ class Abilities:
         return Segment(text, style and _adapt_style(style, self))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2048)  # the map has a style for each pair of its 32 shades
 def _adapt_style(style: Style, abilities: Abilities) -> Style:
     colour, background = (
         it.downgrade(abilities.colour_system) if it and abilities.colour else None

@@ -172,13 +172,13 @@ def _cells(segments: Iterable[Segment]) -> Row:
     return cells
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2048)
 def _shows_on_blanks(look: str) -> bool:
     """Underline, reverse or a background. Part of a long colour code may pass for one, which only costs bytes."""
     return any(code == "7" or code.startswith(("4", "10")) for code in look.split(";"))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2048)
 def _sgr(style: Style | None) -> str:
     if style is None:
         return ""

@@ -72,6 +72,11 @@ class FrugalApp(App[Result]):
         self._answers_key, self._key_at = True, time.monotonic()
         self._pace.note_key(self._key_at)
 
+    def note_picture(self) -> None:
+        """What is painted next goes as fast as the link allows, like a new layout, unless the last is still going."""
+        if not (self._terminal_abilities.slow_link or self._cells.is_urgent):
+            self._laid_out_at = time.monotonic()
+
     def rewrite_screen(self) -> None:
         self._cells.forget()
         self.screen.refresh()

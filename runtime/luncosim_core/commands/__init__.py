@@ -6,7 +6,7 @@ ports, wiring, surroundings    reading and overriding ports; how they are wired;
 rays                           what a ray meets, and the height of the ground
 scripts, mission, vessels      running scripts; how far they have got, and the map; who drives
 operations, alarms, shifts     an operator's events, notes and goals; limits on ports; who holds control
-screens, graph, plots, log     what the console shows
+screens, graph, plots, log, map  what the console shows
 requirements                   the requirements, with their evidence and sources
 
 `control/handlers/` in the runtime answers them.
@@ -17,6 +17,7 @@ from luncosim_core.commands.alarms import *
 from luncosim_core.commands.base import *
 from luncosim_core.commands.graph import *
 from luncosim_core.commands.log import *
+from luncosim_core.commands.map import *
 from luncosim_core.commands.mission import *
 from luncosim_core.commands.operations import *
 from luncosim_core.commands.playback import *

@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from luncosim_core.commands.base import Command
 from luncosim_core.diagnostics import Diagnostic
+from luncosim_core.map_window import Point as Point
 from luncosim_core.readings import Decision
 
-Point = tuple[float, float, float]  # in metres, with +Y up
 # A `dropped` node was cut short, a `skipped` one is not going to run, and `hidden` stands for nodes that are left out.
 NodeState = Literal["pending", "running", "complete", "failed", "dropped", "skipped", "hidden"]
 
@@ -52,6 +52,7 @@ class Figure(Struct, frozen=True):
     path: str
     parts: list[list[Point]]
     leads: bool  # no other body is above it in the stage
+    forward: Point | None = None
 
 
 class Ground(Struct, frozen=True):
@@ -73,6 +74,29 @@ class Waypoint(Struct, frozen=True):
     z: float
 
 
+class RouteLine(Struct, frozen=True):
+    path: str
+    points: list[Point]
+
+
+class TerrainLayer(Struct, frozen=True):
+    file: str
+    window: float
+    plain: float | None
+
+
+class Site(Struct, frozen=True):
+    """Where the scene stands on the Moon. Angles are in radians."""
+
+    latitude: float
+    longitude: float
+    height: float
+    at: Point
+    epoch_jd: float | None
+    terrain: list[TerrainLayer]
+    is_round: bool  # its ground is the Moon's, and not only its colliders
+
+
 class Scenery(Struct, frozen=True):
     planar: bool
     bodies: list[Figure]
@@ -80,6 +104,9 @@ class Scenery(Struct, frozen=True):
     zones: list[Zone]
     waypoints: list[Waypoint]
     left_out: int = 0  # bodies, shapes, zones and waypoints
+    routes: list[RouteLine] = []
+    site: Site | None = None
+    light: str = ""  # the Sun light's prim
 
 
 class ReadBrief(Command[Brief], frozen=True):

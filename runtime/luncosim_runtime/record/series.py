@@ -14,6 +14,7 @@ from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.rows import Ticks
 from luncosim_runtime.record.chunks import Chunk, unpack
 from luncosim_runtime.record.curves import Envelopes, by_column, envelopes
+from luncosim_runtime.record.paths import ThinnedPath
 from luncosim_runtime.record.reader import OVERLAPPING, Record
 
 _ROWS_AT_ONCE = 4096
@@ -40,10 +41,10 @@ class SeriesRecord(Record):
 
     def few_envelopes(self, slots: Sequence[int], start: int, stop: int) -> Iterator[Envelopes]:
         """As `envelopes`, but quicker for a few ports. Ticks that the record lacks are left out."""
-        for chunk in self._joined_chunks(slots, start, stop):
+        for chunk in self.few_chunks(slots, start, stop):
             yield envelopes(chunk, by_column(self.curves(chunk.first_tick, chunk.stop, slots), slots), start, stop)
 
-    def _joined_chunks(self, slots: Sequence[int], start: int, stop: int) -> Iterator[Chunk]:
+    def few_chunks(self, slots: Sequence[int], start: int, stop: int) -> Iterator[Chunk]:
         """A live run's chunks have only a few rows each."""
         query, due, rows = f"{self._select} WHERE {OVERLAPPING} ORDER BY 1", 0, 0
         batch: list[Chunk] = []
@@ -129,6 +130,18 @@ class RecordOutline:
     def __init__(self) -> None:
         self._shapes: dict[int, tuple[int, _Shape]] = {}  # by slot, the last used last, with how many ticks were read
         self._rows, self._ticks, self._severities = array("q"), array("q"), array("b")
+        self._paths: dict[tuple[int, ...], ThinnedPath] = {}
+
+    def path(self, record: SeriesRecord, slots: Sequence[int], tick: int) -> Values:
+        """The points that three ports have passed through, up to a tick."""
+        path, last = self._paths.setdefault(tuple(slots), ThinnedPath()), min(tick, record.last_tick())
+        for chunk in record.few_chunks(slots, path.read, last + 1) if path.read <= last else ():
+            path.extend(chunk.ticks, chunk.rows)
+        if last < 0:
+            return path.before(0)
+        end = record.ahead.row if record.ahead and tick >= record.ahead.tick else record.row(last)
+        points = np.vstack([path.before(last), end[list(slots)]])
+        return points if np.isfinite(points[-1]).all() else points[:-1]
 
     def spans(self, record: SeriesRecord, slots: Sequence[int], ticks: range) -> list[Values]:
         """For each slot, the extremes of each step of those ticks."""

@@ -35,7 +35,7 @@ class Briefing:
         self._simulation = simulation
         self._record = record
         self._accounts = {script.path: _Account() for script in simulation.scripts}
-        self.scenery = scenery_of(setup.assembly.mission)
+        self.scenery = scenery_of(setup.assembly.mission, simulation.inputs.as_recorded)
         record.journal(SCENERY, 0, self.scenery)
         record.journal(SCRIPTS, 0, list(self._accounts))
         for script in simulation.scripts:

@@ -1,22 +1,28 @@
 """A mission's shapes, cut down to what a map of character cells can show."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from pathlib import PurePosixPath
 
 import numpy as np
 from numpy.typing import NDArray
 
-from luncosim_core.commands.mission import Figure, Ground, Point, Scenery, Waypoint, Zone
+from luncosim_core.commands.mission import Figure, Ground, Point, RouteLine, Scenery, Site, TerrainLayer, Waypoint, Zone
+from luncosim_runtime.policy.steering import handling_of
+from luncosim_runtime.scene.followers import Follower
 from luncosim_runtime.scene.mechanics import Body, Collider, Shape
 from luncosim_runtime.scene.mission import Mission
+from luncosim_runtime.scene.routes import Traverse
+from luncosim_runtime.scene.surroundings import MOON, Anchor
+from luncosim_runtime.scene.vectors import FORWARD
 
 Points = NDArray[np.float64]
 Triangles = NDArray[np.int64]
 
 MOST_BODIES, MOST_PARTS, MOST_GROUND, MOST_MARKS = 40, 6, 100, 100
 MOST_TRIANGLES = 4000
+MOST_ROUTES, MOST_CORNERS = 10, 1000
 WAYPOINT_ZONE = "waypoint"  # the name of the zone in LunCoSim's route marker
 _PLANE_REACH = 1e6
 _SIDES = 8
@@ -24,27 +30,69 @@ _SIDES = 8
 _DIRECTIONS = np.array([way for way in product((-1.0, 0.0, 1.0), repeat=3) if any(way)]) + np.array([0.01, 0.02, 0.03])
 
 
-def scenery_of(mission: Mission) -> Scenery:
+def scenery_of(mission: Mission, as_recorded: Callable[[str], str] = str) -> Scenery:
     mechanics = mission.mechanics
     carried: dict[str, list[Collider]] = defaultdict(list)
     for collider in mechanics.colliders:
         if not collider.zone and collider.shape.kind != "terrain":
             carried[collider.body].append(collider)
-    paths = {body.path for body in mechanics.bodies}
+    followers = [follower for follower in mechanics.followers if follower.rating]  # the others are bodies
+    carried |= {follower.path: [it for it in follower.shapes if not it.zone] for follower in followers}
+    movers: list[Body | Follower] = [*followers, *mechanics.bodies]
+    paths = {body.path for body in movers}
     leading = {path for path in paths if paths.isdisjoint(map(str, PurePosixPath(path).parents))}
-    bodies = sorted(mechanics.bodies, key=lambda body: body.path not in leading)
+    bodies = sorted(movers, key=lambda body: body.path not in leading)
     zones = [collider for collider in mechanics.colliders if collider.zone]
     waypoints = list(_waypoints(mission, zones))
-    limits = (bodies, MOST_BODIES), (carried[""], MOST_GROUND), (zones, MOST_MARKS), (waypoints, MOST_MARKS)
+    routes = list(mission.routes.traverses.values())
+    limits = (
+        (bodies, MOST_BODIES),
+        (carried[""], MOST_GROUND),
+        (zones, MOST_MARKS),
+        (waypoints, MOST_MARKS),
+        (routes, MOST_ROUTES),
+    )
     return Scenery(
         mechanics.planar,
-        [_figure(body, carried[body.path], body.path in leading) for body in bodies[:MOST_BODIES]],
+        [
+            _figure(body, carried[body.path], body.path in leading, _forward(mission, body))
+            for body in bodies[:MOST_BODIES]
+        ],
         _ground(_largest(carried[""], MOST_GROUND)),
         [Zone(zone.zone, _listed(_corners(_surface(zone.shape)[0]))) for zone in zones[:MOST_MARKS]],
         waypoints[:MOST_MARKS],
         sum(max(0, len(items) - most) for items, most in limits)
         + sum(len(carried[body.path][MOST_PARTS:]) for body in bodies[:MOST_BODIES]),
+        routes=[_line(route) for route in routes[:MOST_ROUTES]],
+        site=_site(mission, as_recorded),
+        light=light.path if (light := mission.surroundings.light) else "",
     )
+
+
+def _line(route: Traverse) -> RouteLine:
+    points = np.array([station.position for station in route.stations])
+    kept = np.linspace(0, len(points) - 1, min(len(points), MOST_CORNERS)).round().astype(int)
+    return RouteLine(route.path, _listed(points[kept]))
+
+
+def _site(mission: Mission, as_recorded: Callable[[str], str]) -> Site | None:
+    found = mission.surroundings
+    anchor = found.placements.get(found.site)
+    if not isinstance(anchor, Anchor) or anchor.body != MOON:
+        return None
+    at = mission.entities[found.site].pose.position
+    layers = [TerrainLayer(as_recorded(str(it.file)), it.window, it.plain) for it in found.elevation]
+    is_round = bool(layers or mission.mechanics.central)
+    return Site(anchor.latitude, anchor.longitude, anchor.height, at, found.epoch_jd, layers, is_round)
+
+
+def _forward(mission: Mission, body: Body | Follower) -> Point | None:
+    """Where its wheels take it. Any other body faces along -Z, which in a plane is no heading."""
+    for vehicle in mission.mechanics.vehicles:
+        if vehicle.path == body.path and vehicle.wheels:
+            x, y, z = map(float, handling_of(vehicle, body.pose).forward)
+            return x, y, z
+    return None if mission.mechanics.planar else FORWARD
 
 
 def _waypoints(mission: Mission, zones: Sequence[Collider]) -> Iterator[Waypoint]:
@@ -52,6 +100,8 @@ def _waypoints(mission: Mission, zones: Sequence[Collider]) -> Iterator[Waypoint
         if zone.zone == WAYPOINT_ZONE:
             path = PurePosixPath(zone.path)
             yield Waypoint(path.parent.name or path.name, *zone.shape.pose.position)
+    for route in mission.routes.traverses.values():
+        yield from (Waypoint(station.name, *station.position) for station in route.stations if station.name)
     for entity in mission.entities.values():
         if entity.type == "Scope" and not entity.body and "x" in (place := entity.parameters):
             yield Waypoint(PurePosixPath(entity.path).name, place["x"], place.get("y"), place.get("z", 0.0))
@@ -67,10 +117,10 @@ def _largest(colliders: Sequence[Collider], count: int) -> list[Shape]:
     return shapes if len(shapes) <= count else sorted(shapes, key=size, reverse=True)[:count]
 
 
-def _figure(body: Body, colliders: Sequence[Collider], leads: bool) -> Figure:
+def _figure(body: Body | Follower, colliders: Sequence[Collider], leads: bool, forward: Point | None) -> Figure:
     to_body = np.array(body.pose.axes).T
     parts = [(_surface(shape)[0] - body.pose.position) @ to_body for shape in _largest(colliders, MOST_PARTS)]
-    return Figure(body.path, [_listed(_corners(part)) for part in parts], leads)
+    return Figure(body.path, [_listed(_corners(part)) for part in parts], leads, forward)
 
 
 def _ground(shapes: Sequence[Shape]) -> list[Ground]:

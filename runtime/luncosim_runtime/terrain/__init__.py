@@ -10,4 +10,5 @@ ground           the rasters of a scene, fine ones over coarse ones
 surface, rays    the ground in small patches, as bodies meet it; where a ray meets it
 skyline          the horizon from a point, or from each cell of a grid
 skyline_loops    its inner loops; `charts` lays out their data, and `compiled` makes them machine code
+relief           the ground in a window of the map
 """

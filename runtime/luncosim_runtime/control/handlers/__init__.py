@@ -2,6 +2,7 @@
 
 from luncosim_runtime.control.handlers import (  # noqa: F401 - they fill the table
     alarms,
+    map,
     mission,
     operations,
     plots,

@@ -19,6 +19,7 @@ from luncosim_runtime.control.modes.pacer import Pacer
 from luncosim_runtime.control.modes.transport import Transport, watchable_rate
 from luncosim_runtime.control.readers.log import Log
 from luncosim_runtime.control.readers.past_ports import PastPorts
+from luncosim_runtime.control.readers.reliefs import Reliefs
 from luncosim_runtime.control.readers.review import Key, Review, key_of
 from luncosim_runtime.control.readers.series import SeriesReader, SeriesWork
 from luncosim_runtime.control.readers.watcher import Watcher
@@ -47,6 +48,7 @@ class LiveRun:
         self._pacer = Pacer(run, self.transport, now)
         self._past = PastPorts(run)
         self._series = SeriesReader(partial(_saved, run))
+        self._reliefs = Reliefs(self.scenery().site, run.setup.assembly.mission.surroundings.ground)
         self._review: Review | str | None = None
         self._refused_restart = Refusal()
 
@@ -131,6 +133,9 @@ class LiveRun:
 
     def scenery(self) -> Scenery:
         return self.run.briefing.scenery
+
+    def reliefs(self) -> Reliefs:
+        return self._reliefs
 
     def take_review(self, review: Review | str) -> None:
         """Or why there is none."""

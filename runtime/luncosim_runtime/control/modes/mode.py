@@ -13,6 +13,7 @@ from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.readings import Description, Frame, PortInfo, RunState, RunStatus
 from luncosim_runtime.control.modes.transport import Transport
 from luncosim_runtime.control.readers.log import Log
+from luncosim_runtime.control.readers.reliefs import Reliefs
 from luncosim_runtime.control.readers.review import Key, Review
 from luncosim_runtime.control.readers.series import SeriesWork
 from luncosim_runtime.run.setup import Setup
@@ -60,6 +61,8 @@ class Mode(Protocol):
         """Of the scripts whose path has this folded text, and how many. Those that need an operator come first."""
 
     def scenery(self) -> Scenery: ...
+
+    def reliefs(self) -> Reliefs: ...
 
     def review(self) -> Review | None:
         """None until the requirements have been read."""

@@ -12,6 +12,7 @@ from luncosim_runtime.control.experiments import described
 from luncosim_runtime.control.modes.mode import Refusal, Result
 from luncosim_runtime.control.modes.transport import Transport
 from luncosim_runtime.control.readers.log import Log
+from luncosim_runtime.control.readers.reliefs import Reliefs
 from luncosim_runtime.control.readers.review import Key, Review
 from luncosim_runtime.control.readers.series import SeriesWork
 
@@ -62,6 +63,9 @@ class NoRun:
         raise self.why_no_run()
 
     def scenery(self) -> Scenery:
+        raise self.why_no_run()
+
+    def reliefs(self) -> Reliefs:
         raise self.why_no_run()
 
     def review(self) -> Review | None:

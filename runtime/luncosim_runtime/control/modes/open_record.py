@@ -15,6 +15,7 @@ from luncosim_runtime.control.modes.transport import Transport, watchable_rate
 from luncosim_runtime.control.readers.moments import tick_at
 from luncosim_runtime.control.readers.past_review import PastReview, results_without_model
 from luncosim_runtime.control.readers.playback import Playback
+from luncosim_runtime.control.readers.reliefs import RecordedTerrain, Reliefs
 from luncosim_runtime.control.readers.review import Key, Review
 from luncosim_runtime.control.readers.series import SeriesReader, SeriesWork
 from luncosim_runtime.run.briefing import SCENERY, SCRIPTS
@@ -27,6 +28,8 @@ class OpenRecord:
         rate = watchable_rate(self._record.tick_s)
         self.transport = Transport(playing=False, default_rate=rate, chosen_rate=chosen_rate)
         self._series = SeriesReader(lambda: (playback.path, None))
+        self._scenery: Scenery | None = None
+        self._reliefs: Reliefs | None = None
         self._review: PastReview | str | None = None
 
     @property
@@ -74,7 +77,13 @@ class OpenRecord:
         return sorted(briefs, key=lambda it: not (it.decisions or it.problems)), len(briefs)
 
     def scenery(self) -> Scenery:
-        return self._from_start(SCENERY, Scenery)
+        self._scenery = self._scenery or self._from_start(SCENERY, Scenery)
+        return self._scenery
+
+    def reliefs(self) -> Reliefs:
+        site = self.scenery().site
+        self._reliefs = self._reliefs or Reliefs(site, RecordedTerrain(self._playback.path, site).ground)
+        return self._reliefs
 
     def take_review(self, review: PastReview | str) -> None:
         """Or why there is none."""
