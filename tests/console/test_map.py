@@ -261,7 +261,7 @@ async def test_without_its_terrain_a_record_says_so_and_draws_the_rest(record, t
     with closing(Served(copy)) as served:
         async with console(served) as operator:
             await operator.press("6")
-            await operator.sees("No terrain: dem.tif", "Hopper", "Haven", "•••", without=["~~"])
+            await operator.sees("No terrain: dem.tif is missing", "Hopper", "Haven", "•••", without=["~~"])
 
 
 def test_a_route_follower_is_drawn_and_leaves_a_track_across_strides(tmp_path):
@@ -274,3 +274,16 @@ def test_a_route_follower_is_drawn_and_leaves_a_track_across_strides(tmp_path):
         track = ask(session, ReadTrack(("/Rover",), MapWindow("above", 41, 21, 100.0)))
         assert ask(session, ReadBearings("/Rover")).heading == approx(270, abs=1)
     assert {cell for it in track.strokes for cell in stroke(it[:2], it[2:], 41, 21)} == {(x, 10) for x in range(15, 21)}
+
+
+def test_a_file_that_a_record_only_refers_to_is_shown_while_it_is_the_same(tmp_path):
+    query = ReadRelief(MapWindow("above", 41, 1, 100.0))
+    with patch("luncosim_runtime.run.inputs.LARGE_BYTES", 100_000):
+        path = tmp_path / run(twin(tmp_path, MORNING), 1).record
+    with opened(path, 0) as session:
+        assert ask(session, query).heights[1] > PEAK / 2
+    with (tmp_path / "dem.tif").open("ab") as file:
+        file.write(b"\0")
+    with opened(path, 0) as session:
+        relief = ask(session, query)
+    assert (relief.samples, relief.problem.partition(";")[0]) == ([], "dem.tif has changed")

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -148,10 +148,12 @@ class Restored:
         except OSError as problem:
             raise self._unwritable(problem) from None
 
-    def link_large_files(self) -> None:
+    def link_large_files(self, only: Container[str] | None = None) -> None:
         """For a run. Each is sought where it was, beside the record, and from this folder as from the Twin's root."""
         facts = self._record.facts
         for name, (size, digest) in facts.large_files.items():
+            if only is not None and name not in only:
+                continue
             link, was = self.path(name), Path(name)
             in_twin = was.relative_to(facts.twin) if was.is_relative_to(facts.twin) else was
             present = [it for it in (was, self._record.path.parent / was.name, in_twin) if os.path.isfile(it)]  # noqa: PTH113

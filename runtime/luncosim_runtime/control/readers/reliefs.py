@@ -88,16 +88,28 @@ class RecordedTerrain:
     def ground(self) -> Ground:
         if not (site := self._site):
             return Ground(())
+        models: list[ElevationModel] = []
         with PastRun(self._record) as record:
             restored = Restored(record)
             weakref.finalize(self, restored.remove)
             restored.fill()
-        models: list[ElevationModel] = []
+            images = (name for name in record.facts.large_files if name.lower().endswith(".img"))  # of PDS labels
+            for name in (*images, *(layer.file for layer in site.terrain)):
+                _bring(restored, Path(name))
         for layer in site.terrain:
-            if not (file := restored.path(layer.file)).is_file():
-                raise RasterError(f"{file.name} is not in the record, nor where the run found it")
-            models += (model.around(site.latitude, site.longitude, layer.window) for model in elevation_models(file))
+            whole = elevation_models(restored.path(layer.file))
+            models += (model.around(site.latitude, site.longitude, layer.window) for model in whole)
         return Ground(models)
+
+
+def _bring(restored: Restored, recorded: Path) -> None:
+    state = "is missing"
+    try:
+        restored.link_large_files([str(recorded)])
+    except InputError as problem:
+        state = "has changed" if problem.diagnostics[0].code == "changed-data" else state
+    if not restored.path(str(recorded)).is_file():
+        raise RasterError(f"{recorded.name} {state}; put the run's beside the record, and open that again")
 
 
 def _rounded(sun: Vector | None) -> Vector | None:
