@@ -15,6 +15,7 @@ import msgspec
 from msgspec import inspect as types
 
 from luncosim_core.commands import Command, Describe, reply_type
+from luncosim_core.readings import PortInfo
 from luncosim_runtime.control.handlers import TABLE
 from luncosim_tui import client
 from luncosim_tui.cli.arguments import parser_of
@@ -153,8 +154,10 @@ def _ports() -> Iterator[str]:
         "kind. Models have their own: see [the library](library.md). Where an input shares an output's name, its full "
         "name is `/Prim.inputs:NAME`."
     )
-    with tempfile.TemporaryDirectory() as folder, client.load(HERE / "parts.usda", until=0, out=f"{folder}/r") as run:
-        described = run.call(Describe()).ports
+    described: list[PortInfo] = []
+    for scene in (HERE / "parts.usda", HERE / "orbiter.usda"):
+        with tempfile.TemporaryDirectory() as folder, client.load(scene, until=0, out=f"{folder}/r") as run:
+            described += run.call(Describe()).ports
     prims = defaultdict(list)
     for port in described:
         name = port.name.partition(".")[2].removeprefix("inputs:")

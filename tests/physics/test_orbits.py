@@ -265,3 +265,18 @@ def test_uniform_gravity_is_refused_where_it_is_wrong_by_1_percent(problem, plan
 )
 def test_uniform_gravity_stands_near_the_site_and_off_the_moon(fly, prims):
     assert fly(0.1, *prims)["time"][-1] == pytest.approx(0.1)
+
+
+TERRAIN = prim("Xform", "Terrain", 'token lunco:layer = "dem"', "asset lunco:layer:demSource = @plateau.toml@")
+PLATEAU = {"plateau.toml": "latitude = -90\nlongitude = 0\nheight = -2000\ntile = [{size = 4000, spacing = 50}]"}
+
+
+def test_the_ground_altitude_is_known_only_over_the_terrain(fly):
+    ports = fly(3, site(), moon(), TERRAIN, ball("B", moving(900), at=(0, 500, 0)), files=PLATEAU)
+    assert list(ports["B.ground_altitude_valid"]) == [1, 1, 1, 0]
+    assert ports["B.ground_altitude"] == pytest.approx([*ports["B.altitude"][:3] + 2000, 0])
+
+
+def test_a_body_with_no_collider_does_not_sail_through_the_terrain(problem):
+    ghost = prim("Xform", "B", "float physics:mass = 5", api=[BODY], at=(0, 5, 0))
+    assert problem(site(), moon(), TERRAIN, ghost, until=5, files=PLATEAU)[0] == "below-ground"

@@ -12,6 +12,7 @@ TICKS = {
     "lander-rover": 2400,
     "lander-rover-3d": 2400,
     "lander-night": 40_000,
+    "descent-from-orbit": 300,
     "lunar-night": 2000,
     "payload-windows": 600,
     "shared-charger": 300,

@@ -46,6 +46,7 @@ def _physics(_instances: Sequence[Instance[None]], host: Host) -> Built:
         host.tracing,
         host.workload(1),
         not host.mission.every_tick,
+        host.mission.surroundings.ground() if host.mission.surroundings.elevation else None,
     )
     return Built({"physics": world.physics})
 

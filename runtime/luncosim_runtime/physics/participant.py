@@ -24,8 +24,9 @@ from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.physics.tracer import Tracer
 from luncosim_runtime.physics.vehicles.drivetrains import Drivetrains
 from luncosim_runtime.physics.watched import watched_of
-from luncosim_runtime.physics.whereabouts import stray_fault
+from luncosim_runtime.physics.whereabouts import GroundAltitudes, stray_fault
 from luncosim_runtime.scene.mechanics import Body, Mechanics
+from luncosim_runtime.terrain.ground import Ground
 
 _SERVO_PORTS = {"revolute": "angle", "prismatic": "displacement"}
 _MASS_FLOORS = [-math.inf if name in axes("com") else 0.0 for name in MASS_PORTS]
@@ -67,6 +68,7 @@ class Physics(Strider):
         tracing: Tracing = UNTRACED,
         workload: Workload = LIGHT,
         may_sleep: bool = False,
+        ground: Ground | None = None,
     ) -> None:
         self.engine = engine
         self.SAVED = engine.SAVED and _SAVED
@@ -87,6 +89,7 @@ class Physics(Strider):
         self._sensing = Kernel(sensing.function, table.values, engine.state, self._stepped, workload=workload)
         self._sensing.write_into(table.values, sensing.stretches)
         self._fixed, self._strays = sensing.fixed, self._sensing.results["strays"].data
+        self._altitudes = GroundAltitudes(mechanics, ground, table, slots) if ground and mechanics.central else None
         self._mass_inputs, self._mass_outputs = (
             np.array([slots[body.path, direction, name] for body in mechanics.bodies for name in MASS_PORTS], np.intp)
             for direction in _DIRECTIONS
@@ -232,6 +235,8 @@ class Physics(Strider):
 
     def _sense(self) -> None:
         self._sensing.run()
+        if self._altitudes:
+            self._altitudes.publish()
         if self._drivetrains:
             self._drivetrains.publish()
         for mount, reach, ends, offset in self._rays:

@@ -43,6 +43,7 @@ _ON_THE_MOON: list[_Family] = [
     (["latitude", "longitude"], "rad", ""),
     (["vertical_speed", "horizontal_speed"], "m/s", ""),
 ]
+_OVER_TERRAIN: list[_Family] = [(["ground_altitude"], "m", ""), (["ground_altitude_valid"], "1", "")]
 _LOADS: list[_Family] = [
     (axes("force"), "N", "world"),
     (axes("torque"), "N.m", "world"),
@@ -74,10 +75,11 @@ _OUTPUTS: dict[str, list[_Family]] = {
 
 
 def physics_ports(mechanics: Mechanics) -> Iterator[PhysicsPort]:
+    has_terrain = any(collider.shape.kind == "terrain" for collider in mechanics.colliders)
     for body in mechanics.bodies:
         yield from _body_ports(body)
         if mechanics.central:
-            yield from _ports(body.path, body.origin, "out", _ON_THE_MOON)
+            yield from _ports(body.path, body.origin, "out", _ON_THE_MOON + _OVER_TERRAIN * has_terrain)
     bodies = {body.path for body in mechanics.bodies}
     for collider in mechanics.colliders:
         if collider.path not in bodies:

@@ -1,17 +1,23 @@
 """Where bodies are on the round Moon, and the faults of one that leaves the region in which the scene holds."""
 
+import math
 from collections.abc import Sequence
 
 import casadi as ca
 
 from luncosim_core.diagnostics import FaultError
+from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.physics.engine import Expression
 from luncosim_runtime.physics.rotations import constants, dot, scaled
-from luncosim_runtime.physics.symbols import Symbols
+from luncosim_runtime.physics.symbols import Slots, Symbols
 from luncosim_runtime.scene.central import Central
 from luncosim_runtime.scene.flat import FARTHEST, HIGHEST, too_far
 from luncosim_runtime.scene.mechanics import Body, Mechanics
 from luncosim_runtime.terrain.globe import MOON_RADIUS
+from luncosim_runtime.terrain.ground import Ground
+
+_ROUNDING = 0.01  # metres
+_OVER_GROUND = ("latitude", "longitude", "altitude", "ground_altitude", "ground_altitude_valid")
 
 
 def place_blocks(symbols: Symbols, central: Central) -> list[tuple[Sequence[str], Expression]]:
@@ -27,6 +33,24 @@ def place_blocks(symbols: Symbols, central: Central) -> list[tuple[Sequence[str]
         (["latitude", "longitude"], ca.horzcat(ca.atan2(z, ca.hypot(x, y)), ca.atan2(y, x))),
         (["vertical_speed", "horizontal_speed"], ca.horzcat(climb, ca.sqrt(dot(level, level)))),
     ]
+
+
+class GroundAltitudes:
+    """Where the ground is unknown a body's is 0 and not valid, as for a ray that missed."""
+
+    def __init__(self, mechanics: Mechanics, ground: Ground, table: PortTable, slots: Slots) -> None:
+        self._height, self._cells, self._bodies = ground.height, table.cells, mechanics.bodies
+        self._slots = [[slots[body.path, "out", name] for name in _OVER_GROUND] for body in mechanics.bodies]
+        self._is_unborne = not any(collider.body for collider in mechanics.colliders)
+
+    def publish(self) -> None:
+        cells = self._cells
+        for body, (latitude, longitude, altitude, above, valid) in zip(self._bodies, self._slots, strict=True):
+            gap = cells[altitude] - self._height(cells[latitude], cells[longitude])
+            cells[above], cells[valid] = (0.0, 0.0) if math.isnan(gap) else (gap, 1.0)
+            if gap < -_ROUNDING and self._is_unborne and not body.kinematic:
+                message = "it has gone into the terrain, since it has no collider; give it one, or keep it higher"
+                raise FaultError("below-ground", body.path, message, body.origin.locate())
 
 
 def strays(symbols: Symbols) -> Expression:

@@ -89,4 +89,5 @@ class PortDescriber:
 
     def _hit_flag(self, slot: int) -> int | None:
         prim, _, name = self._assembly.ports[slot].info.name.partition(".")
-        return self._assembly.physics_slots.get((prim, "out", "ray_hit_valid")) if name in _OF_A_HIT else None
+        flag = "ray_hit_valid" if name in _OF_A_HIT else "ground_altitude_valid" if name == "ground_altitude" else ""
+        return self._assembly.physics_slots.get((prim, "out", flag))

@@ -16,6 +16,7 @@ from luncosim_runtime.traverse.ports import follower_ports
 CONTACTS = ("contact", "contact_force")
 PULSING = ("contact", "force", "acceleration")
 _PLACES = ("position", "angle", "displacement", "altitude", "latitude")
+_FLAGS = ("contact", "ray_hit_valid", "ground_altitude_valid")
 _SIZES = ("speed", "horizontal_speed")
 _SPEEDS = ("speed", "vertical_speed", "horizontal_speed", *axes("velocity"))
 
@@ -62,7 +63,7 @@ class PortGraph:
             return False
         (source,) = made.weights
         if not (placed := self.models.get(source)):
-            return source in self.of_bodies and self.name(source) in ("contact", "ray_hit_valid")
+            return source in self.of_bodies and self.name(source) in _FLAGS
         variables = placed.model.definition.variables.items()
         return any(it.is_boolean and placed.slots.get(name) == source for name, it in variables)
 

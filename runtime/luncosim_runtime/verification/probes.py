@@ -173,6 +173,8 @@ class MeasureProbe(Struct, frozen=True, eq=False):
     @property
     def unusable(self) -> str:
         """Why a sample could not be used."""
+        if self.valid and any("ground_altitude" in port for port in self.measure.ports):
+            return f"off the terrain: {self.measure.key}; extend it, or measure 'while' ground_altitude_valid"
         if self.valid:
             return f"the ray missed: {self.measure.key}; lengthen it, or measure 'while' its ray_hit_valid"
         if self.floor > -1:

@@ -108,7 +108,8 @@ def _advance(run: Run, channel: str, last_tick: Callable[[], int]) -> None:
 def _bounds(mechanics: Mechanics) -> Values | None:
     """The corners of the static geometry's box, padded as LunCoSim pads it."""
     shapes = [collider.shape for collider in mechanics.colliders if not collider.body and not collider.zone]
-    if not shapes or not mechanics.bodies or any(shape.kind in ("plane", "terrain") for shape in shapes):
+    is_endless = mechanics.central or any(shape.kind in ("plane", "terrain") for shape in shapes)
+    if not shapes or not mechanics.bodies or is_endless:
         return None
     points = [point for shape in shapes for point in shape.points]
     for shape in shapes:
