@@ -211,3 +211,26 @@ def test_a_box_sleeps_on_rough_ground(on_tile):
 def test_a_filtered_body_passes_through(on_tile):
     found = ports(on_tile(flat, ball("Ball", "rel physics:filteredPairs = </W/Terrain>", at=(0, 0.5, 0))), 2)
     assert found["Ball.position_y"][-1] == pytest.approx(0.5 - G * 2)
+
+
+@pytest.mark.parametrize("planar", [False])
+def test_a_raycast_wheel_over_a_hole_faults(on_tile):
+    def height(east, south):  # under the left wheels, and clear of the hull
+        return np.where((abs(east - 4) < 0.2) & (abs(south + 0.9) < 0.1), np.nan, 0)
+
+    rover = Rover().text(commands(throttle=1)).replace("</", "</W/")
+    (problem,) = run(on_tile(height, rover, tile={"spacing": 0.1}), 8).diagnostics
+    assert (problem.code, "/W/Rover" in problem.message) == ("terrain-hole", True)
+
+
+@ON_BOTH_ENGINES
+@pytest.mark.parametrize(("slope", "middle"), [(0.2, 0.1 + 0.2 * 2), (-0.2, 0.1)], ids=["valley", "ridge"])
+def test_a_plank_bridges_a_valley_and_lies_on_a_ridge(on_tile, slope, middle):
+    plank = box("Plank", at=(0, middle + 0.02, 0), scale=(4, 0.2, 1))
+    found = ports(on_tile(lambda east, _: slope * abs(east), plank, tile={"size": 41}), 1)
+    assert found["Plank.position_y"][-1] == pytest.approx(middle, abs=0.004)
+
+
+def test_terrain_that_is_told_not_to_collide_is_refused(on_tile):
+    with pytest.raises(InputError, match="collisionEnabled is not supported on terrain"):
+        run(on_tile(flat, ball("Ball", at=(0, 1, 0)), terrain=["bool physics:collisionEnabled = false"]), 1)

@@ -1,7 +1,7 @@
 """What the physics participant asks of an engine. Bodies, joints and mounts go by their place in the Mechanics."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol, TypeAlias
+from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 import casadi as ca
 from msgspec import Struct
@@ -10,6 +10,9 @@ from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.saving import Saved
 from luncosim_runtime.physics.substeps import Pulses, SubstepLog
 from luncosim_runtime.scene.mechanics import Collider, Vector
+
+if TYPE_CHECKING:
+    from luncosim_runtime.physics.terrain import Terrain
 
 Expression: TypeAlias = ca.SX
 
@@ -49,6 +52,7 @@ class Engine(Protocol):
     state: Values  # in the engine's own layout
     touches: list[Touch]  # the caller empties this
     broken: list[int]  # the joints that their loads have broken; the caller empties this too
+    terrain: "Terrain | None"
     substeps: int  # of the last tick
     time: float  # at the start of the tick; the caller sets this
 

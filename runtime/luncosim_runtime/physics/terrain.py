@@ -51,7 +51,13 @@ class Terrain:
         except NoGroundError as problem:
             raise _lost(self._bodies[body], point, problem) from None
 
-    def cast(self, mount: int, start: Sequence[float], end: Sequence[float], other: Cast) -> Cast:
+    def check_wheel(self, body: str, start: Sequence[float], way: Sequence[float], reach: float) -> None:
+        """Of a raycast wheel that has found no ground. Raises FaultError if that is for lack of data."""
+        end = [near + reach * along for near, along in zip(start, way, strict=True)]
+        if not self.surface.headroom(*end) and math.isnan(self.surface.gap(*start) + self.surface.gap(*end)):
+            self.clearance(body, end)
+
+    def cast(self, start: Sequence[float], end: Sequence[float], other: Cast) -> Cast:
         """`other` is what the ray meets besides."""
         if self._mechanics.planar:
             start, end = (start[0], start[1], 0.0), (end[0], end[1], 0.0)
@@ -61,9 +67,6 @@ class Terrain:
         way = [(far - near) / reach for near, far in zip(start, end, strict=True)]
         if met := meet_ground(self.surface, start, way, reach * other[0] if other else reach):
             return met[0] / reach, self._facing(met[1])
-        body = self._mechanics.mounts[mount].body
-        if body and not other and math.isnan(self.surface.gap(*start)):
-            self.clearance(body, start)  # a raycast wheel may be all that carries it
         return other
 
     def probe(
@@ -90,6 +93,6 @@ class Terrain:
 def _lost(body: Body, point: Sequence[float], problem: NoGroundError) -> FaultError:
     message = (
         f"it is near the ground at x = {point[0]:.1f} m, z = {point[2]:.1f} m, but {problem}; "
-        "keep it clear of there, or add a dem layer that covers the place"
+        f"keep {body.path} clear of there, or add a dem layer that covers the place"
     )
     return FaultError(problem.kind, body.path, message, body.origin.locate())

@@ -26,6 +26,8 @@ def meet_ground(
     passing = math.hypot(away[0] + lowest * way_x, away[1] + lowest * way_y, away[2] + lowest * way_z)
     outer, inner = (math.sqrt(max((MOON_RADIUS + it) ** 2 - passing**2, 0)) for it in (_RELIEF, -_RELIEF))
     near, far = max(0.0, lowest - outer), min(reach, lowest - inner if inner else lowest + outer)
+    if not near:
+        near = surface.headroom(x, y, z)
     if not near < far:
         return None
     # The most that it moves over the ground for each metre, and so the length that crosses half a pixel.

@@ -12,11 +12,12 @@ import numpy as np
 from msgspec import Struct
 
 from luncosim_runtime.terrain.globe import MOON_RADIUS, Array, SiteFrame, angles_of, level_axes
-from luncosim_runtime.terrain.ground import Ground, NoGroundError
+from luncosim_runtime.terrain.ground import Ground
 
 NEAR = 2.0  # metres. A body that is this close to where the ground would be needs to know it
 STEEPEST = 3.0  # rise over run, of the ground between two places that have been looked at
 _COARSEST_CELL, _CELLS_A_SIDE, _KEPT_PATCHES = 2.0, 16, 256
+_SKY_CUBE = 128.0  # metres
 _AROUND = np.array([(math.cos(turn), math.sin(turn)) for turn in np.arange(16) * math.tau / 16])
 
 
@@ -35,6 +36,7 @@ class Surface:
         self.centre = frame.centre.tolist()
         self._patch = lru_cache(_KEPT_PATCHES)(self._new_patch)
         self.narrowest = min(min(it.rows, it.columns) * it.spacing for it in ground.models)
+        self._headroom = lru_cache(_KEPT_PATCHES)(self._cube_headroom)
         self._keys = b""
 
     def far_gaps(self, points: Array) -> Array:
@@ -74,25 +76,36 @@ class Surface:
         lower = height(row + 1, column) * (1 - across) + height(row + 1, column + 1) * across
         return float(radius - MOON_RADIUS - upper - down * (lower - upper))
 
-    def clearance(self, point: Sequence[float] | Array) -> float:
+    def headroom(self, x: float, y: float, z: float) -> float:
+        """A distance within which there is no ground. It is 0 unless the point is high up, and makes no patch."""
+        return self._headroom(x // _SKY_CUBE, y // _SKY_CUBE, z // _SKY_CUBE)
+
+    def clearance(self, point: Sequence[float]) -> float:
         """Of a point over unknown ground: its height above the nearest that is known. Raises NoGroundError if low."""
+        above, lacking = self._above_nearest(point)
+        if above <= NEAR:
+            raise self.ground.why_unknown(*lacking)
+        return above
+
+    def _above_nearest(self, point: Sequence[float] | Array) -> tuple[float, tuple[float, float]]:
+        """With the nearest place that lacks a height. A patch lacks whole cells, so that may be beside the point."""
         latitude, longitude, height = map(float, self.frame.to_places(point))
         east, up, south = level_axes(latitude, longitude)
         to_site = self.frame.axes[1] - up
         ways = np.vstack([_AROUND @ (east, south), to_site / max(np.linalg.norm(to_site), 1e-12)])
         reaches = np.append(0.0, self.side / _CELLS_A_SIDE / MOON_RADIUS * 2.0 ** np.arange(-3, 23))
-        places = angles_of(up + reaches[:, None, None] * ways)
-        rings = self.ground.heights(*places)
+        latitudes, longitudes = angles_of(up + reaches[:, None, None] * ways)
+        rings = self.ground.heights(latitudes, longitudes)
         at_site = self.ground.heights(*angles_of(self.frame.axes[1]))
         level = next((np.nanmax(ring) for ring in (*rings, at_site) if not np.isnan(ring).all()), 0.0)
-        if height - level > NEAR:
-            return float(height - level)
-        raise self._why_unknown(places[0].ravel(), places[1].ravel(), rings.ravel())
+        nearest = np.isnan(rings).argmax()
+        return float(height - level), (float(latitudes.flat[nearest]), float(longitudes.flat[nearest]))
 
-    def _why_unknown(self, latitudes: Array, longitudes: Array, heights: Array) -> NoGroundError:
-        """A patch lacks a whole cell where a corner is lacking, so the point itself may have a height."""
-        nearest = int(np.isnan(heights).argmax())
-        return self.ground.why_unknown(float(latitudes[nearest]), float(longitudes[nearest]))
+    def _cube_headroom(self, *key: float) -> float:
+        middle = np.add(key, 0.5) * _SKY_CUBE
+        if math.isnan(above := float(self.far_gaps(middle))):
+            above, _ = self._above_nearest(middle)
+        return max(above / (1 + STEEPEST) - _SKY_CUBE, 0.0)
 
     def _gather(self, keys: Array) -> None:
         numbers: dict[tuple[float, ...], int] = {}

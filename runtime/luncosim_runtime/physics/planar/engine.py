@@ -41,7 +41,7 @@ class PlanarEngine:
     def __init__(
         self, mechanics: Mechanics, tick_s: float, refinement: int = 1, terrain: Terrain | None = None
     ) -> None:
-        self._terrain = terrain
+        self.terrain = terrain
         self._mechanics = mechanics
         self._tick_s = tick_s
         self._refinement = refinement
@@ -213,13 +213,13 @@ class PlanarEngine:
 
     def cast(self, mount: int, start: Sequence[float], end: Sequence[float]) -> tuple[float, Vector] | None:
         found = self._rays[mount](start, end)
-        return self._terrain.cast(mount, start, end, found) if self._terrain else found
+        return self.terrain.cast(start, end, found) if self.terrain else found
 
     def probe(
         self, start: Sequence[float], direction: Sequence[float], reach: float, sees: Callable[[Collider], bool]
     ) -> Hit | None:
         found = probe(self._contacts, start, direction, reach, sees)
-        return self._terrain.probe(start, direction, reach, sees, found) if self._terrain else found
+        return self.terrain.probe(start, direction, reach, sees, found) if self.terrain else found
 
     def set_mass(self, body: int, mass: float, inertia: Sequence[float], centre: Sequence[float]) -> None:
         described, made = self._mechanics.bodies[body], self._bodies[body]

@@ -55,7 +55,7 @@ class SpatialEngine:
     def __init__(
         self, mechanics: Mechanics, tick_s: float, refinement: int = 1, terrain: Terrain | None = None
     ) -> None:
-        self._terrain = terrain
+        self.terrain = terrain
         self._mechanics, self._tick_s = mechanics, tick_s
         self._refinement = refinement
         self._whole_s = tick_s * refinement  # a divided tick has as many substeps as a whole one
@@ -226,13 +226,13 @@ class SpatialEngine:
 
     def cast(self, mount: int, start: Sequence[float], end: Sequence[float]) -> tuple[float, Vector] | None:
         found = self._rays.cast(mount, start, end)
-        return self._terrain.cast(mount, start, end, found) if self._terrain else found
+        return self.terrain.cast(start, end, found) if self.terrain else found
 
     def probe(
         self, start: Sequence[float], direction: Sequence[float], reach: float, sees: Callable[[Collider], bool]
     ) -> Hit | None:
         found = self._rays.probe(start, direction, reach, sees)
-        return self._terrain.probe(start, direction, reach, sees, found) if self._terrain else found
+        return self.terrain.probe(start, direction, reach, sees, found) if self.terrain else found
 
     def set_mass(self, body: int, mass: float, inertia: Sequence[float], centre: Sequence[float]) -> None:
         self._reweigh |= self._masses.change(self._model, body, (mass, *inertia, *centre))
@@ -280,7 +280,7 @@ class SpatialEngine:
 
     def _build(self, snapshot: placing.Snapshot | None) -> None:
         try:
-            self._model = model = Model(self._mechanics, self._attached, self._servos, self._terrain)
+            self._model = model = Model(self._mechanics, self._attached, self._servos, self.terrain)
         except ValueError as problem:
             message = f"MuJoCo cannot build this scene ({' '.join(str(problem).split())}); check its sizes"
             raise FaultError("engine-failed", "physics", message, self._mechanics.origin.locate()) from None
@@ -321,7 +321,7 @@ class SpatialEngine:
         self._observe()
         strides = self._passing.sizes * _SIZES_A_SUBSTEP
         self._footing = (
-            Footing(model, self._terrain, self._owners, strides, view) if self._terrain and model.feelers else None
+            Footing(model, self.terrain, self._owners, strides, view) if self.terrain and model.feelers else None
         )
         self._is_soft = np.array([bool(collider.surface) for collider in model.colliders], bool)
         self._margins = mj.geom_margin.copy()

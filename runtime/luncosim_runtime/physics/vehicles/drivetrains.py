@@ -42,6 +42,7 @@ class Drivetrains:
         self._struts = [
             (wheel.suspension.reach, sights[formulas.owners[wheel.path].path]) for wheel in formulas.raycast
         ]
+        self._carriers = [wheel.carrier for wheel in formulas.raycast]
         self._stood_on: list[tuple[int, int]] = []  # wheels, and the bodies under them
         joints = {joint.path: index for index, joint in enumerate(symbols.mechanics.joints)}
         self._hinges = [joints[wheel.hinge] for wheel in formulas.physical]
@@ -90,6 +91,8 @@ class Drivetrains:
             if hit := probe(start, way, reach, sees):
                 motion = self._stand_on(index, hit.collider.body, hit.point) if hit.collider.body else (0, 0, 0, 0)
                 ground = reach - hit.distance, *hit.normal, *motion
+            elif terrain := self._engine.terrain:
+                terrain.check_wheel(self._carriers[index], start, way, reach)
             _GROUND.pack_into(grounds, index * _GROUND.size, *ground)
 
     def _stand_on(self, wheel: int, path: str, point: Vector) -> tuple[float, ...]:

@@ -5,6 +5,7 @@ from luncosim_runtime.scene.read.materials import bound_material, read_material,
 from luncosim_runtime.scene.read.prims import Prim, Reading
 from luncosim_runtime.scene.read.terrain import is_dem_layer
 
+_ENABLED = "physics:collisionEnabled"
 _SHAPE = Shape("terrain", Pose((0.0, 0.0, 0.0), ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))))
 
 
@@ -28,4 +29,8 @@ def _collider(first: Prim, layers: list[Prim], taken: set[str]) -> Collider:
     while owner and ("LunCoTerrainAPI" not in owner.schemas or owner.path in taken):
         owner = owner.parent
     named = owner or first
+    for prim in (named, *layers):
+        if not prim.flag(_ENABLED, True):
+            message = f"is not supported on terrain; name {named.path} in a body's physics:filteredPairs"
+            raise prim.refusal(_ENABLED, message, "unsupported")
     return Collider(named.path, "", _SHAPE, materials[0], 0.0, "", named.origin())
