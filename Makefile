@@ -19,6 +19,7 @@ lint: .venv/tools
 # LUNCOSIM=its/assets and RHAI='runner script...' add the figures whose inputs the project does not ship.
 bench: .venv/tools compiled
 	$(BIN)/python benchmarks/tick.py
+	$(BIN)/python benchmarks/touch.py
 	$(BIN)/python benchmarks/night.py
 	$(BIN)/python benchmarks/copies.py
 	$(BIN)/python benchmarks/programs.py
