@@ -10,6 +10,8 @@ from twins import problems
 
 RAMP = 500 + np.tile(np.arange(-10.0, 11), (21, 1))
 A = source("a.tif")
+NORTH = "double lunco:anchor:lat = 0.001"
+SCALED = "double3 xformOp:scale = (1, 2, 1)", 'uniform token[] xformOpOrder = ["xformOp:scale"]'
 MOVED = "double3 xformOp:translate = (0, 5, 0)", 'uniform token[] xformOpOrder = ["xformOp:translate"]'
 
 
@@ -37,6 +39,8 @@ def test_luncosims_folder_is_in_local_metres_around_its_standard_parallel(tmp_pa
         ((DEM, A), {"terrain": [source("b.tif")]}, "unknown-attribute", source("b.tif")),
         ((DEM, A), {"terrain": MOVED}, "bad-value", MOVED[1]),
         ((DEM, A), {"terrain": ['token lunco:layer = "craters"']}, "unsupported", 'token lunco:layer = "craters"'),
+        ((DEM, A), {"terrain": (NORTH, SITE[1])}, "bad-value", NORTH),
+        ((DEM, A), {"site": (*SITE, *SCALED)}, "bad-value", SCALED[1]),
         ((A,), {}, "missing-prim", 'string lunco:assetMode = "layered"'),
         ((DEM,), {}, "missing-asset", 'def Scope "Ground"'),
         ((DEM, source("site")), {}, "missing-asset", source("site")),

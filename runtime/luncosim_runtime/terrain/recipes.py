@@ -161,7 +161,7 @@ def _noise(seed: int, level: int, x: Array, y: Array) -> Array:
     lattice = _random(seed, level, np.arange(rows[0], rows[-1] + 4), np.arange(columns[0], columns[-1] + 4)) - 0.5
     lines = sum(lattice[:, columns - columns[0] + at] * weight for at, weight in enumerate(across))
     found = sum(np.take(lines, rows - rows[0] + at, 0) * weight[:, None] for at, weight in enumerate(up))
-    return np.asarray(found) * 2.2  # so that its slope has a root mean square of 1/2 for each knot
+    return np.array(found * 2.2, float)  # so that its slope has a root mean square of 1/2 for each knot
 
 
 def _knots(places: Array) -> tuple[NDArray[np.int64], Array]:

@@ -84,12 +84,19 @@ def _require_unmoved(site: Prim | None, layer: Prim) -> None:
     if layer.body:
         raise layer.refusal("", f"is ground, but {layer.body} carries it; move it out of that body")
     prim: Prim | None = layer
-    while prim and prim is not site:
-        prim.require_still()
-        _ = prim.transform
-        if not np.allclose(prim.reading.transforms.GetLocalTransformation(prim.usd)[0], np.eye(4), rtol=0):
-            message = f"moves {layer.path}, but an elevation model says itself where it lies; remove the transform"
-            raise prim.refusal("xformOpOrder", message)
+    moves, rows = f"moves {layer.path}, but an elevation model says itself where it lies", 4
+    layer.require_still()
+    _ = layer.transform
+    while prim:
+        if prim is site:
+            rows = 3  # the site may be shifted, and takes the ground with it
+        if not np.allclose(
+            np.array(prim.reading.transforms.GetLocalTransformation(prim.usd)[0])[:rows], np.eye(4)[:rows]
+        ):
+            raise prim.refusal("xformOpOrder", f"{moves}; remove the transform")
+        for name in ("lunco:anchor:lat", "lunco:anchor:lon"):
+            if site and rows == 4 and prim.value(name) not in (None, site.value(name)):
+                raise prim.refusal(name, f"{moves}; remove it")
         prim = prim.parent
 
 
