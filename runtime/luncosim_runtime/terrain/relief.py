@@ -88,7 +88,7 @@ class _Plan:
         across = np.array([window.at(column + 0.5, 0)[0] for column in range(window.columns)])
         up = np.array([window.at(0, (half + 0.5) / 2)[1] for half in range(2 * window.rows)])
         self._surface = surface = _Surface(skyline, frame, across, -up[:, None])
-        padded = np.pad(surface.heights, 1, "edge")
+        padded = np.pad(surface.heights, 1, "reflect", reflect_type="odd")
         rises = padded[1:-1, 2:] - padded[1:-1, :-2], padded[2:, 1:-1] - padded[:-2, 1:-1]
         self._slopes = np.nan_to_num(rises) / (2 * window.scale)  # along X and Z
 

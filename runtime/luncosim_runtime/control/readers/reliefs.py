@@ -103,12 +103,12 @@ class RecordedTerrain:
 
 
 def _bring(restored: Restored, recorded: Path) -> None:
-    state = "is missing"
     try:
         restored.link_large_files([str(recorded)])
+        state = "" if restored.path(str(recorded)).is_file() else "is missing"
     except InputError as problem:
-        state = "has changed" if problem.diagnostics[0].code == "changed-data" else state
-    if not restored.path(str(recorded)).is_file():
+        state = "has changed" if problem.diagnostics[0].code == "changed-data" else "is missing"
+    if state:
         raise RasterError(f"{recorded.name} {state}; put the run's beside the record, and open that again")
 
 
