@@ -15,6 +15,7 @@ from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.ports import PortTable
+from luncosim_runtime.cosim.routines import RequireSame, Routine
 from luncosim_runtime.cosim.strider import Stride, Strider
 from luncosim_runtime.cosim.traces import ACTIVE, Trace
 from luncosim_runtime.cosim.wires import readers_of, sum_at
@@ -95,6 +96,9 @@ class EventPrims(Strider):
     def reach(self, tick: int) -> int:
         rises = (*self._qualifying.values(), *self._qualified)
         return tick if self._means else min((math.ceil(it.moment - SHARP) - 1 for it in rises), default=NEVER)
+
+    def routine(self, tick: int) -> Routine:
+        return Routine(publish=(self._comparing, RequireSame(self._flags)), until=self.reach(tick))
 
     def allows(self, stride: Stride, low: Values, high: Values) -> bool:
         triggers = self._trigger_slots

@@ -44,24 +44,34 @@ class Kernel:
             self._buffer.set_arg(index, argument.data)
         for index, result in enumerate(self.results.values()):
             self._buffer.set_res(index, result.data)
+        self._function, self._targets = function, list(self.results.values())
         self._addresses: NDArray[np.uintp] | None = None
         if workload.repays_compiling(function):
-            self._compile(function, workload)
+            self.compile(keep=workload.repeats)
 
     def write_into(self, values: Values, stretches: Sequence[slice]) -> None:
         """From now on its first results go straight to these stretches of an argument, and not to `results`."""
         for index, stretch in enumerate(stretches):
+            self._targets[index] = values[stretch]
             self._buffer.set_res(index, values[stretch].data)
             if self._addresses is not None:
                 self._addresses[len(self.arguments) + index] = values[stretch].ctypes.data
 
-    def _compile(self, function: ca.Function, workload: Workload) -> None:
+    def compile(self, keep: bool) -> bool:
+        """Whether it is machine code now. With `keep`, that goes in the cache."""
         from luncosim_runtime.cosim.machine_code import machine_code
 
-        self._code = machine_code(function, keep=workload.repeats)
-        if self._code:
-            self._addresses = np.array([it.ctypes.data for it in (*self.arguments, *self.results.values())], np.uintp)
-            self.run = partial(self._code.call, c_void_p(self._addresses.ctypes.data))
+        if self._addresses is None and self._function.is_a("SXFunction"):
+            self._code = machine_code(self._function, keep=keep)
+            if self._code:
+                self._addresses = np.array([it.ctypes.data for it in (*self.arguments, *self._targets)], np.uintp)
+                self.run = partial(self._code.call, c_void_p(self._addresses.ctypes.data))
+        return self._addresses is not None
+
+    def addresses(self) -> tuple[int, int]:
+        """Of its machine code, and of that code's argument."""
+        assert self._addresses is not None and self._code
+        return self._code.address, self._addresses.ctypes.data
 
 
 class Scatter(Struct, frozen=True):

@@ -71,7 +71,8 @@ class MachineCode:
     def __init__(self, object_code: bytes) -> None:
         builder = llvm.JITLibraryBuilder().add_object_img(object_code).add_current_process().export_symbol("kernel")
         self._library = builder.link(_linker(), f"kernel{next(_LIBRARY_NUMBERS)}")  # the code lives as long as this
-        self.call: Callable[[ctypes.c_void_p], None] = _SIGNATURE(self._library["kernel"])
+        self.address: int = self._library["kernel"]
+        self.call: Callable[[ctypes.c_void_p], None] = _SIGNATURE(self.address)
 
 
 _LOADED = Recent[MachineCode | None](32)
@@ -88,12 +89,17 @@ def machine_code(function: ca.Function, *, keep: bool) -> MachineCode | None:
                 text = "\n".join(_assembly(function))
             except KeyError:
                 return None
-            code = _target().emit_object(llvm.parse_assembly(text))
+            code = assembled(text)
             if keep:
                 write_cache(_CACHE, name, code)
         return MachineCode(code)
 
     return _LOADED.get(name, load)
+
+
+def assembled(text: str) -> bytes:
+    code: bytes = _target().emit_object(llvm.parse_assembly(text))
+    return code
 
 
 def _assembly(function: ca.Function) -> Iterator[str]:

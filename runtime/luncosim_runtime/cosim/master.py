@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from luncosim_core.diagnostics import FaultError
+from luncosim_runtime.cosim.bursts import Bursts
 from luncosim_runtime.cosim.clock import Clock
 from luncosim_runtime.cosim.curves import CurveBuilder
 from luncosim_runtime.cosim.event_prims import EventPrims
@@ -48,6 +49,7 @@ class Master:
         self.participants = participants
         self._decide = decide
         self.strides = strides
+        self.bursts: Bursts | None = None
         self._may_be_infinite = np.array([port.may_be_infinite for port in table.ports], bool)
         self._zeros = np.zeros(len(table.values))
 
@@ -72,7 +74,11 @@ class Master:
                 if not strides.under_way and clock.tick >= strides.next_try:
                     strides.begin()
                 if not strides.under_way:
-                    self._visit(min(last, strides.next_try))
+                    end = min(last, strides.next_try)
+                    if self.bursts:
+                        ticks = self.bursts.run(self.participants, end)
+                        end = clock.tick if self.interrupted else min(end, clock.tick + ticks)
+                    self._visit(end)
                 elif strides.follow(last):
                     self.tape.sample(clock.tick)
                 if self.interrupted:

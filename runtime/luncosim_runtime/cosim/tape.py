@@ -47,9 +47,21 @@ class Tape:
         self._block[filled := len(ticks)] = self._values
         ticks.append(tick)
         if filled + 1 == self._most_rows or monotonic() >= self._due:
-            self.flush()
-            if monotonic() >= self._alarm:
-                self.on_alarm()
+            self._hand_on()
+
+    def room(self) -> Values:
+        """The rows that the next samples go into, for whoever fills them and then calls `take`."""
+        return self._block[len(self._ticks) :]
+
+    def take(self, first: int, count: int) -> None:
+        self._ticks += range(first, first + count)
+        if count and (len(self._ticks) == self._most_rows or monotonic() >= self._due):
+            self._hand_on()
+
+    def _hand_on(self) -> None:
+        self.flush()
+        if monotonic() >= self._alarm:
+            self.on_alarm()
 
     def flush(self) -> None:
         if not self._ticks:

@@ -113,9 +113,9 @@ class Wiring:
         sinks = tuple(sorted(sums))
         terms = tuple((at, *term) for at, sink in enumerate(sinks) for term in sums[sink].weights.items())
         function, stretches = _weighted_sums(len(self._values), sinks, terms, tuple(sums[it].offset for it in sinks))
-        self._kernel = Kernel(function, self._values)
-        self._kernel.write_into(self._values, stretches)
-        self.propagate = self._kernel.run
+        self.kernel = Kernel(function, self._values)
+        self.kernel.write_into(self._values, stretches)
+        self.propagate = self.kernel.run
 
 
 @lru_cache(maxsize=4)

@@ -6,6 +6,7 @@ solids, obstacles  whether a ray meets a shape; the shapes that cast shadows and
 landscape          what the terrain hides from a point
 discs              how much of the Sun or the Earth shows
 sunlight, probes   where the light points; what each probe sees
+orbiting           what a probe on a body in orbit gives to a pointing law, and its sky as a kernel
 radios             which radios see each other
 ports, participant the ports and events on offer; their place in the tick
 """

@@ -8,7 +8,8 @@ import numpy as np
 from luncosim_runtime.cosim.clock import Clock
 from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.ports import PortTable
-from luncosim_runtime.physics.gravity import Heavens, acceleration
+from luncosim_runtime.cosim.routines import Copy, Stamp
+from luncosim_runtime.physics.gravity import HeavensLine, acceleration
 from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.physics.rotations import rotated
 from luncosim_runtime.physics.symbols import Slots
@@ -27,8 +28,10 @@ class Gravimeters:
     def __init__(
         self, mission: Mission, central: Central, probes: Sequence[str], table: PortTable, slots: Slots, clock: Clock
     ) -> None:
-        self._heavens, self._clock, self._values = Heavens(central), clock, table.values
-        values, heavens, half_s = ca.SX.sym("values", len(table.values)), ca.SX.sym("heavens", 9), clock.tick_s / 2
+        self.heavens, self._clock, self._values = HeavensLine(central), clock, table.values
+        values, half_s = ca.SX.sym("values", len(table.values)), clock.tick_s / 2
+        line, tick = ca.SX.sym("line", HeavensLine.SIZE), ca.SX.sym("tick")
+        heavens = HeavensLine.at(line, ca.fmax(0, tick - 0.5) * clock.tick_s)
 
         def read(body: str, *names: str) -> ca.SX:
             return values[[slots[body, "out", name] for name in names]]
@@ -45,13 +48,17 @@ class Gravimeters:
                 place -= (velocity + gain / 2) * half_s * read(body, "acceleration_valid")
             pull = acceleration(central, place, velocity, heavens)
             pulls += [ca.norm_2(pull), pull]
-        self._now = np.zeros(9)
-        function = ca.Function("gravimeters", [values, heavens], [ca.vertcat(*pulls)], ["values", "heavens"], ["pulls"])
-        self._kernel = Kernel(function, table.values, self._now)
+        self._tick = np.zeros(1)
+        function = ca.Function(
+            "gravimeters", [values, line, tick], [ca.vertcat(*pulls)], ["values", "line", "tick"], ["pulls"]
+        )
+        self._kernel = Kernel(function, table.values, self.heavens.line, self._tick)
         names = "gravity_accel", *axes("gravity")
         self._slots = np.array([slots[probe, "out", name] for probe in probes for name in names], np.intp)
+        self.actions = Stamp(self._tick), self._kernel, Copy(self._kernel.results["pulls"], table.values, self._slots)
 
     def publish(self) -> None:
-        self._now[:] = self._heavens.at(max(0.0, self._clock.tick - 0.5) * self._clock.tick_s)
+        self.heavens.move_to(self._clock.tick, self._clock.tick_s)
+        self._tick[0] = self._clock.tick
         self._kernel.run()
         self._values[self._slots] = self._kernel.results["pulls"]

@@ -4,13 +4,15 @@ import math
 from functools import partial
 
 from luncosim_core.diagnostics import FaultError
-from luncosim_runtime.cosim.clock import Clock, ticks_in
+from luncosim_runtime.cosim.clock import NEVER, Clock, ticks_in
 from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.ports import PortTable
-from luncosim_runtime.cosim.strider import Stride, Strider
+from luncosim_runtime.cosim.routines import Routine
+from luncosim_runtime.cosim.strider import Periodic, Stride, Strider
 from luncosim_runtime.environment.gravity import Gravimeters
 from luncosim_runtime.environment.landscape import landscape_of
 from luncosim_runtime.environment.obstacles import Obstacles, ground, solid_colliders
+from luncosim_runtime.environment.orbiting import Orbiting
 from luncosim_runtime.environment.ports import LOOK_EVERY_S
 from luncosim_runtime.environment.probes import SkyProbe
 from luncosim_runtime.environment.radios import RadioLinks, Radios
@@ -24,7 +26,7 @@ _MOST_TURN = math.radians(0.1)  # of anything in the sky during a stride, in whi
 
 
 class Environment(Strider):
-    SAVED = ("_sunlight", "_light", "_probes", "links", "_sweep_every")
+    SAVED = ("_sunlight", "_light", "_probes", "links", "_sweep_every", "_was_open")
     period = 1
 
     def __init__(self, mission: Mission, table: PortTable, slots: Slots, clock: Clock, bus: EventBus) -> None:
@@ -46,6 +48,12 @@ class Environment(Strider):
         self._carried = [probe for probe in self._probes if probe.is_carried]
         central, at_site = mission.mechanics.central, [it for it in found.probes if found.place_of(it) == found.site]
         self._gravimeters = Gravimeters(mission, central, at_site, table, slots, clock) if central and at_site else None
+        spots = [spot for spot in map(self.spot_of, at_site) if spot.carrier]
+        self._orbiting = Orbiting(central, spots, table, slots, clock.tick_s) if central and spots else None
+        # Then only the Moon and the Earth can hide the sky from high up.
+        shapes = {it.body for it in solid_colliders(mission) if it.body}
+        is_alone = len(spots) == len(self._probes) and all(shapes <= probe.own for probe in self._probes)
+        self._may_be_open, self._was_open = is_alone and not self._sunlight, False
         cutting = []
         if len(found.radios) > 1 or len(found.wifi) > 1:
             cutting = [Obstacles(ground(mission), carrier_of), Obstacles(found.occluders, carrier_of, enclosing=True)]
@@ -79,6 +87,17 @@ class Environment(Strider):
         if self._has_links and not tick % self._sweep_every:
             self.links.sweep()
             self.links.announce()
+
+    def routine(self, tick: int) -> Routine | None:
+        until = Periodic(self._sweep_every).reach(tick) if self._has_links else NEVER
+        if not (self._probes or self._sunlight):
+            return Routine(until=until)
+        if not (self._was_open and self._orbiting and self._gravimeters):
+            return None
+        for part in (self._gravimeters, self._orbiting):
+            part.heavens.move_to(tick + 1, self._clock.tick_s)
+        until = min(until, self._orbiting.heavens.last_tick(self._clock.tick_s))
+        return Routine(publish=(*self._gravimeters.actions, *self._orbiting.actions), until=until)
 
     def strider(self) -> Strider:
         return self
@@ -114,6 +133,11 @@ class Environment(Strider):
     def _update_probes(self, looks: bool) -> None:
         if self._gravimeters:
             self._gravimeters.publish()
+        if self._orbiting:
+            looks |= self._was_open
+            self._was_open = self._orbiting.publish(self._clock.tick, self._may_be_open)
+            if self._was_open:
+                return
         before = self._light
         if self._sunlight:
             if looks:

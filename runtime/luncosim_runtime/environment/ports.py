@@ -11,6 +11,7 @@ from luncosim_runtime.scene.surroundings import MOST_ELEVATION
 LIGHT_PORTS = ("sun_azimuth", "sun_elevation")
 LOOK_EVERY_S = 0.25  # the sky, shadows and links are worked out this often
 ACQUIRED, LOST = "link.aos", "link.los"
+_GUIDES = {"zenith": "1", "sunward": "1", "orbit_rate": "rad/s", "rate": "rad/s"}
 _SIGHTING = {"azimuth": "rad", "elevation": "rad", "visible": "1"}
 
 
@@ -81,5 +82,7 @@ def _probe_ports(mission: Mission, path: str) -> Iterator[PhysicsPort]:
         units |= {f"sun_{name}": unit for name, unit in _SIGHTING.items()} | {"sun_irradiance": "W/m2"}
     if is_placed:
         units |= {f"earth_{name}": unit for name, unit in _SIGHTING.items()}
+    if mission.mechanics.central and mission.entities[path].body:
+        units |= {name: unit for family, unit in _GUIDES.items() for name in axes(f"{family}_mount")}
     for name, unit in units.items():
         yield PhysicsPort(path, "out", name, unit, "", 0.0, origin)

@@ -31,7 +31,7 @@ from luncosim_runtime.scene.vectors import (
 )
 from luncosim_runtime.terrain.ground import NoGroundError
 
-_SOLAR_CONSTANT = 1361.0  # W/m2 at 1 au
+SOLAR_CONSTANT = 1361.0  # W/m2 at 1 au
 _MOUNTS = Struct("6d")  # they have consecutive slots, in the order of the port table
 _MEAN_SUN = disc_of(SUN, (AU, 0.0, 0.0)).radius
 
@@ -61,7 +61,7 @@ class SkyProbe:
         self._slots = {name: slots[path, "out", name] for name in table.readable(path) if (path, "out", name) in slots}
         bodies = mission.mechanics.carriers
         vehicle = min((body for body in bodies if is_within(path, body)), key=len, default=path)
-        self._own = frozenset(body for body in bodies if is_within(body, vehicle))
+        self.own = frozenset(body for body in bodies if is_within(body, vehicle))
         self._sun = self._earth = ZERO
         self._sun_share = 0.0
 
@@ -73,7 +73,7 @@ class SkyProbe:
         up = UP
         horizon: float | Eye = 0.0 if self._has_weight else -math.inf
         is_aloft = spot.is_aloft(position)
-        ignored = self._own | STATIC if is_aloft and self._is_round else self._own
+        ignored = self.own | STATIC if is_aloft and self._is_round else self.own
         if spot.placement:
             axes, eye = sky.frame(spot.place).axes, spot.in_sky(position)
             discs = {body: disc_of(body, into(axes, minus(sky.centre(body), eye))) for body in RADII}
@@ -97,7 +97,7 @@ class SkyProbe:
         share = self._share(position, sun, "the Sun", up, horizon, ignored) * uneclipsed(sun, covers)
         self._sun, self._sun_share = sun.way, share
         self._show("sun", sun.way, up, share)
-        self._cells[self._slots["sun_irradiance"]] = share * _SOLAR_CONSTANT * (AU / distance) ** 2
+        self._cells[self._slots["sun_irradiance"]] = share * SOLAR_CONSTANT * (AU / distance) ** 2
 
     def follow(self, light: tuple[float, float] | None) -> None:
         """Between looks, only the light's direction changes."""

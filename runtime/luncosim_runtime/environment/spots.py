@@ -42,7 +42,7 @@ class Spot:
     def __init__(self, mission: Mission, carrier_of: Callable[[str], Carrier] | None, sky: Sky, path: str) -> None:
         """With no carriers, it stays where it starts."""
         entity, surroundings = mission.entities[path], mission.surroundings
-        self.path = path
+        self.path, self.body = path, entity.body
         self.place = surroundings.place_of(path)  # empty if it is nowhere in the sky
         self.placement = surroundings.placements.get(self.place)
         self.is_in_scene = self.place == surroundings.site
@@ -50,7 +50,7 @@ class Spot:
         start = self.carrier.start if self.carrier else WORLD
         x, y, z = entity.pose.axes
         self.axes = into(start.axes, x), into(start.axes, y), into(start.axes, z)  # in its carrier's frame
-        self._offset = start.inside(entity.pose.position)
+        self.offset = start.inside(entity.pose.position)
         self._anchored_at = mission.entities[self.place].pose.position if self.place else ZERO
         self._sky, self._origin = sky, entity.origin
         anchor = self.placement if isinstance(self.placement, Anchor) and self.placement.body == MOON else None
@@ -58,7 +58,7 @@ class Spot:
         self._floor = min(anchor.height, 0.0) if anchor else 0.0
 
     def position(self) -> Vector:
-        return self.carrier.frame().outside(self._offset) if self.carrier else self._offset
+        return self.carrier.frame().outside(self.offset) if self.carrier else self.offset
 
     def from_anchor(self, position: Vector) -> Vector:
         return minus(position, self._anchored_at)

@@ -14,6 +14,7 @@ from luncosim_core.diagnostics import FaultError, InputError, raise_errors
 from luncosim_runtime.cosim.headings import InputCourse
 from luncosim_runtime.cosim.kernel import LIGHT, Kernel, Workload
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.routines import Copy, Require, Routine, Stamp
 from luncosim_runtime.cosim.strider import Strider
 from luncosim_runtime.cosim.traces import UNTRACED, Tracing
 from luncosim_runtime.cosim.wires import Wiring
@@ -208,6 +209,14 @@ class ModelGroup:
             self.notices += self._unpublished
             self.terminated = next((notice for notice in self.notices if notice.terminates), None)
             self._unpublished.clear()
+
+    def routine(self, tick: int) -> Routine | None:
+        if self._sweeps or self._unfused or self._unpublished:
+            return None
+        fused = self._fused
+        step = Stamp(fused.arguments[0]), fused, Require(fused.results["doubted"])
+        publish = Copy(self._outputs, self._values, self._output_slots)
+        return Routine((*step, Copy(fused.results["state"], self._state)), [publish], [self._state, self._outputs])
 
     def strider(self) -> Strider | None:
         """A `delay` keeps a history, which a dropped stride could not take back."""

@@ -3,6 +3,7 @@
 ports                the ports that bodies, colliders, joints, actuators and rays offer
 symbols, rotations   the ports and any engine's state, as symbols; their vector and quaternion algebra
 formulas             those ports, and the loads on the bodies, as expressions of any engine's state
+rotors               the gyroscopic torque of reaction wheels
 contact_ports        the ports that say what touches, and how hard
 participant, sleep   runs an engine and those formulas each tick; when the bodies need no stepping
 engine, choosing     what an engine must do; which one a scene gets

@@ -14,5 +14,6 @@ def engine_for(mechanics: Mechanics, tick_s: float, refinement: int = 1, terrain
 
         return PlanarEngine(mechanics, tick_s, refinement, terrain)
     from luncosim_runtime.physics.spatial.engine import SpatialEngine
+    from luncosim_runtime.physics.spatial.flying import FlyingEngine, can_fly
 
-    return SpatialEngine(mechanics, tick_s, refinement, terrain)
+    return (FlyingEngine if can_fly(mechanics) else SpatialEngine)(mechanics, tick_s, refinement, terrain)

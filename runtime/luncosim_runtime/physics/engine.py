@@ -7,6 +7,7 @@ import casadi as ca
 from msgspec import Struct
 
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.routines import Routine
 from luncosim_runtime.cosim.saving import Saved
 from luncosim_runtime.physics.substeps import Pulses, SubstepLog
 from luncosim_runtime.scene.mechanics import Collider, Vector
@@ -46,6 +47,16 @@ class Hit(Struct, frozen=True):
 
 class RayError(Exception):
     """The engine cannot cast such a ray."""
+
+
+class Flier:
+    """An engine that moves free bodies by kernels alone while they are far from everything."""
+
+    is_flying = False
+
+    def routine(self, loads: Values, tick: int) -> Routine | None:
+        """What `advance` does in such a tick."""
+        raise NotImplementedError
 
 
 class Engine(Protocol):

@@ -19,6 +19,7 @@ from luncosim_runtime.physics.rotations import (
     scaled,
     yaw_pitch_roll,
 )
+from luncosim_runtime.physics.rotors import gyroscopic
 from luncosim_runtime.physics.symbols import Slots, Symbols
 from luncosim_runtime.physics.whereabouts import place_blocks, strays
 from luncosim_runtime.scene.mechanics import Mechanics, Mount
@@ -91,6 +92,8 @@ class Formulas(Symbols):
                 )
                 force[row, :] += rotated(half_step[row, :], push) * effort
                 torque[row, :] += rotated(half_step[row, :], twist) * effort
+        if any(mount.has_rotor for mount in self.mechanics.mounts):
+            torque += gyroscopic(self, half_step, torque)
         return of_wheels, force, torque
 
     @cached_property

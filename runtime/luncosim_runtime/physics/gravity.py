@@ -21,16 +21,42 @@ class Heavens:
 
     def __init__(self, central: Central) -> None:
         self._epoch_jd, self._axes = central.epoch_jd, central.frame().axes
-        self._knot = lru_cache(4)(self._exactly)
+        self.knot = lru_cache(4)(self._exactly)
 
     def at(self, time: float) -> Values:
         knot, share = divmod(time / KNOT_S, 1)
-        before = self._knot(knot)
-        return before + share * (self._knot(knot + 1) - before)
+        before = self.knot(knot)
+        return before + share * (self.knot(knot + 1) - before)
 
     def _exactly(self, knot: float) -> Values:
         moon = moon_motion(self._epoch_jd, knot * KNOT_S)
         return (np.array([moon.spin, moon.to_earth, moon.to_sun]) @ self._axes.T).ravel()
+
+
+class HeavensLine:
+    """`Heavens` for a kernel: `line` holds a knot's time, the values there and their rates."""
+
+    SIZE = 19
+
+    def __init__(self, central: Central) -> None:
+        self._heavens, self._knot = Heavens(central), -1.0
+        self.line = np.zeros(self.SIZE)
+
+    def move_to(self, tick: float, tick_s: float) -> None:
+        if (knot := tick * tick_s // KNOT_S) != self._knot:
+            self._knot, (first, last) = knot, (self._heavens.knot(it) for it in (knot, knot + 1))
+            self.line[0], self.line[1:10], self.line[10:] = knot * KNOT_S, first, (last - first) / KNOT_S
+
+    def last_tick(self, tick_s: float) -> int:
+        """That has the same line."""
+        tick = int((self._knot + 1) * KNOT_S / tick_s) + 1
+        while tick * tick_s // KNOT_S > self._knot:
+            tick -= 1
+        return tick
+
+    @staticmethod
+    def at(line: Expression, time: Expression) -> Expression:
+        return line[1:10] + (time - line[0]) * line[10:]
 
 
 def acceleration(central: Central, position: Expression, velocity: Expression, heavens: Expression) -> Expression:

@@ -13,10 +13,11 @@ from luncosim_runtime.cosim.clock import NEVER, Clock
 from luncosim_runtime.cosim.kernel import LIGHT, Kernel, Workload
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.ports import PortTable
+from luncosim_runtime.cosim.routines import Action, RequireSame, Routine
 from luncosim_runtime.cosim.strider import Stride, Strider
 from luncosim_runtime.cosim.traces import UNTRACED, Tracing
 from luncosim_runtime.physics.contact_ports import ContactPorts
-from luncosim_runtime.physics.engine import Engine, Touch
+from luncosim_runtime.physics.engine import Engine, Flier, Touch
 from luncosim_runtime.physics.formulas import MASS_PORTS, formulas_for
 from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.physics.sleep import Sleep
@@ -146,7 +147,7 @@ class Physics(Strider):
         if sleep.is_asleep and not sleep.is_undisturbed():
             sleep.wake()
             self.interventions.setdefault(tick, []).append(("woke", 0))
-        elif not (tick % self._look_every or sleep.is_asleep):
+        elif not (tick % self._look_every or sleep.is_asleep or self._is_flying()):
             sleep.look()
             if sleep.is_asleep:
                 self.interventions.setdefault(tick, []).append(("slept", 0))
@@ -197,6 +198,20 @@ class Physics(Strider):
         while engine.broken:
             self._on_break(self.mechanics.joints[engine.broken.pop(0)].path)
 
+    def routine(self, tick: int) -> Routine | None:
+        """Only of bodies in free flight, which are never at rest and touch nothing."""
+        values, engine = self._table.values, self.engine
+        if not isinstance(engine, Flier) or self._rays or self._sleep.is_asleep:
+            return None
+        flight = engine.routine(self._loads, tick)
+        if not flight or values[self._mass_inputs].tobytes() != self._applied_masses:
+            return None
+        step: list[Action] = [RequireSame(values, self._mass_inputs), self._acting, *flight.step]
+        traced = self._tracer.routine() if self._tracer else Routine()
+        if traced is None:
+            return None
+        return Routine(step, (self._sensing, *traced.publish), (*flight.state, *traced.state), flight.until)
+
     def detach(self, joint: int) -> None:
         self.interventions.setdefault(self._clock.tick, []).append(("detached", joint))
         self._sleep.wake()
@@ -225,6 +240,9 @@ class Physics(Strider):
 
     def close(self) -> None:
         pass
+
+    def _is_flying(self) -> bool:
+        return isinstance(self.engine, Flier) and self.engine.is_flying
 
     def _asked(self) -> Values:
         """All that the ports ask of the engine. A servo or a kinematic body begins to follow when first written."""

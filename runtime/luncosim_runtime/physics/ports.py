@@ -89,6 +89,8 @@ def physics_ports(mechanics: Mechanics) -> Iterator[PhysicsPort]:
     for part in parts:
         yield from _ports(part.path, part.origin, "out", _OUTPUTS.get(part.kind, []))
         yield from _ports(part.path, part.origin, "in", _INPUTS.get(part.kind, []))
+    for mount in (mount for mount in mechanics.mounts if mount.has_rotor):
+        yield from _ports(mount.path, mount.origin, "in", [(["momentum"], "N.m.s", "")])
     for actuator in mechanics.actuators:
         yield from _ports(actuator.path, actuator.origin, "in", [(["ctrl"], actuator.unit, "")])
 

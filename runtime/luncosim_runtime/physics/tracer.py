@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from luncosim_runtime.cosim.clock import Clock
 from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.routines import Require, Routine
 from luncosim_runtime.cosim.traces import Trace, Tracing
 from luncosim_runtime.physics.engine import Engine
 from luncosim_runtime.physics.substeps import APART, EVEN, FEW_SUBSTEPS, SubstepLog
@@ -58,6 +59,12 @@ class Tracer:
             self.start()
         self._log.uneven = False
         self._trace(self._table())
+
+    def routine(self) -> Routine | None:
+        """For ticks of one substep, which can hold no jolt."""
+        if self._screened_for != 1 or not self._is_screened:
+            return None
+        return Routine(publish=(self._screens[0], Require(self._screened, 1.0)), state=[self._screened])
 
     def _choose_screen(self) -> None:
         self._screened_for = substeps = self._engine.substeps

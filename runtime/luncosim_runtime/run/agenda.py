@@ -24,6 +24,11 @@ class Agenda(Strider):
         self._waits = [(script, wait) for script in self._scripts for wait in script.waits()]
         return min((it.until for _, it in self._waits), default=NEVER) - 1
 
+    def idle_until(self, tick: int) -> int:
+        """As `reach`, for ticks in which no condition can be tested."""
+        reach = self.reach(tick)
+        return tick if any(wait.test for _, wait in self._waits) else reach
+
     def allows(self, stride: Stride, low: Values, high: Values) -> bool:
         foresight = self._foresight
         foresight.look_at(stride, low, high)

@@ -7,6 +7,7 @@ from typing import Any
 
 from luncosim_core.diagnostics import Diagnostic, warning
 from luncosim_core.readings import Event, EventSeverity
+from luncosim_runtime.cosim.bursts import WORTH_BURSTS, Bursts
 from luncosim_runtime.cosim.catching_up import Samples, step_alone
 from luncosim_runtime.cosim.clock import Clock, ticks_in
 from luncosim_runtime.cosim.curves import CurveBuilder
@@ -18,6 +19,7 @@ from luncosim_runtime.cosim.master import Master
 from luncosim_runtime.cosim.participant import Participant
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.cosim.pulses import MissedPulses, Shown, take_back
+from luncosim_runtime.cosim.routines import Routine
 from luncosim_runtime.cosim.stopwatch import Stopwatch, Timed
 from luncosim_runtime.cosim.strider import Periodic, Strider, Striding
 from luncosim_runtime.cosim.strides import Strides
@@ -114,6 +116,9 @@ class Simulation:
         if departure:  # the runs of a study share the state of the tick before it
             strides.stops |= {self._departs - 1, self._departs}
         self.master = Master(clock, table, bus, self._event_prims, self._curves, participants, self._decide, strides)
+        if mission.mechanics.central and setup.launch.refinement == 1 and self._workload(1).calls >= WORTH_BURSTS:
+            agenda = Agenda(self.world, self.scripts, self.queued)
+            self.master.bursts = Bursts(clock, table, self.master.tape, partial(self._routine, agenda))
         self.master.tape.consumers += [*(it.feed for it in observed.tractions), observed.tracks.feed]
 
     def close(self) -> None:
@@ -231,6 +236,15 @@ class Simulation:
             self._observed.ends[self.clock.tick] = CaseEnd(frozenset(self.table.written), unfinished, idle, later)
         if self._jumps:
             self._jumps.sample(self.clock.tick, self.table.values)
+
+    def _routine(self, agenda: Agenda, tick: int) -> Routine | None:
+        """Of the event prims, for as long as `_decide` would do nothing."""
+        if self.table.replaced or any(reporter.notices for reporter in self._reporters):
+            return None
+        routine = self._event_prims.routine(tick)
+        due = (at - 1 for at in (*self._last_ticks, self._departs) if at and at > tick)
+        failing = [self.failures.reach(tick)] if self.failures else []
+        return routine._replace(until=min(routine.until, agenda.idle_until(tick), *due, *failing))
 
     def _depart(self) -> None:
         assert self._setup.launch.departure

@@ -229,6 +229,7 @@ class Mount(Struct, frozen=True):
     limit: float  # the greatest force, torque or distance
     origin: Origin
     motor: SiteMotor | None = None  # of a site
+    has_rotor: bool = False  # a torque actuator that is told the momentum which it stores
 
 
 class Mechanics(Struct, frozen=True):

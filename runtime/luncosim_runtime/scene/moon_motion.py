@@ -1,6 +1,7 @@
 """How the Moon is turned at a time, how it turns, and where the Earth and the Sun are from it."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from msgspec import Struct
@@ -26,6 +27,7 @@ class MoonMotion(Struct, frozen=True):
         return turn
 
 
+@lru_cache(8)
 def moon_motion(epoch_jd: float, time: float) -> MoonMotion:
     ephemeris = Ephemeris(epoch_jd)
     before, now, after = (ephemeris.frame(MOON, time + shift) for shift in (-_SPAN_S, 0.0, _SPAN_S))

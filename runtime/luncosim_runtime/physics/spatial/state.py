@@ -22,7 +22,7 @@ def new_state(mechanics: Mechanics) -> tuple[Values, list[Values], Values]:
     return state, [field.reshape(rows, -1) for field in fields], angles
 
 
-def _fields(mechanics: Mechanics, state: Expression) -> list[Expression]:
+def fields_of(mechanics: Mechanics, state: Expression) -> list[Expression]:
     rows, start, fields = len(mechanics.bodies) + 1, 0, []
     for width in FIELDS.values():
         fields.append(ca.reshape(state[start : start + rows * width], width, rows).T)
@@ -31,11 +31,11 @@ def _fields(mechanics: Mechanics, state: Expression) -> list[Expression]:
 
 
 def centres_of(mechanics: Mechanics, state: Expression) -> Expression:
-    return _fields(mechanics, state)[list(FIELDS).index("xipos")]
+    return fields_of(mechanics, state)[list(FIELDS).index("xipos")]
 
 
 def motion_of(mechanics: Mechanics, state: Expression) -> Motion:
-    place, turn, twist, centre, pivot = _fields(mechanics, state)
+    place, turn, twist, centre, pivot = fields_of(mechanics, state)
     to_prim = np.array([*(body.pose.position for body in mechanics.bodies), (0, 0, 0)]) - origins_of(mechanics)
     spin = twist[:, :3]
     position = place + rotated(turn, constants(to_prim.tolist()))

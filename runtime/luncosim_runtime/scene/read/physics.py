@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import numpy as np
+from msgspec.structs import replace
 from pxr import UsdPhysics
 
 from luncosim_core.diagnostics import error, warning
@@ -124,7 +125,8 @@ def _torque_actuator(prim: Prim) -> Mount | None:
     if "LunCoTorqueActuatorAPI" not in prim.schemas:
         return None
     name = "lunco:torqueActuator:axis"
-    return _mount(prim, "torque", name, prim.vector(name), "lunco:torqueActuator:maxTorque", 0.0)
+    mount = _mount(prim, "torque", name, prim.vector(name), "lunco:torqueActuator:maxTorque", 0.0)
+    return mount and replace(mount, has_rotor="inputs:momentum" in prim.authored)
 
 
 def _ray(prim: Prim) -> Mount | None:
