@@ -10,8 +10,8 @@ FLAWS = {
     f"{LANDER}/Guidance.inputs:touchdown_speed": "2",
     "/Mission/Plan/LowGate.lunco:param:speed": "15",
     "/Mission/Plan/LowGate.lunco:param:height": "-8",  # so it meets the ground early, and still moving
-    f"{LANDER}/Tank.inputs:loaded": "405",
-    f"{LANDER}/Engine.inputs:max_thrust": "2850",
+    f"{LANDER}/Tank.inputs:loaded": "385",
+    f"{LANDER}/Engine.inputs:max_thrust": "2750",
     "/Mission/Plan/HighGate.lunco:param:height": "600",
     "/Mission/Relay.lunco:orbit:meanAnomalyDeg": "200",
 }

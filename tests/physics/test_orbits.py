@@ -280,3 +280,9 @@ def test_the_ground_altitude_is_known_only_over_the_terrain(fly):
 def test_a_body_with_no_collider_does_not_sail_through_the_terrain(problem):
     ghost = prim("Xform", "B", "float physics:mass = 5", api=[BODY], at=(0, 5, 0))
     assert problem(site(), moon(), TERRAIN, ghost, until=5, files=PLATEAU)[0] == "below-ground"
+
+
+def test_the_ground_altitude_keeps_up_through_a_long_free_flight(fly):
+    files = {"plateau.toml": PLATEAU["plateau.toml"].replace("4000, spacing = 50", "40000, spacing = 500")}
+    ports = fly(100, site(), moon(tick=0.005), TERRAIN, ball("B", at=(0, 30_000, 0)), files=files)
+    assert np.abs(ports["B.ground_altitude"] - ports["B.altitude"] - 2000).max() < 1e-6

@@ -40,7 +40,7 @@ SCRATCH = {
     "HeavensLine": "_heavens _knot line",
     "Orbiting": "_tick _guides _sights _low actions",
     "Flight": "tick span",
-    "FlyingEngine": "_forces _logged _breaking time _weights _wrenches _near _steps _view",
+    "FlyingEngine": "_gaps _forces _logged _breaking time _weights _wrenches _near _steps _view",
     "Gravimeters": "_tick actions",
     "Physics": "_strays _rays _loads _driven_count _servos _undriven interventions",
     "Following": "_pieces _planned _halfway _arrival",

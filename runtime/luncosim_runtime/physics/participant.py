@@ -201,7 +201,7 @@ class Physics(Strider):
     def routine(self, tick: int) -> Routine | None:
         """Only of bodies in free flight, which are never at rest and touch nothing."""
         values, engine = self._table.values, self.engine
-        if not isinstance(engine, Flier) or self._rays or self._sleep.is_asleep:
+        if not isinstance(engine, Flier) or self._rays or self._altitudes or self._sleep.is_asleep:
             return None
         flight = engine.routine(self._loads, tick)
         if not flight or values[self._mass_inputs].tobytes() != self._applied_masses:

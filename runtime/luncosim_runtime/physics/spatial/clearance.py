@@ -19,13 +19,16 @@ _TURN_A_STEP = 0.05  # radians
 
 
 def clearance(mechanics: Mechanics, central: Central, tick_s: float, whole_s: float, state_size: int) -> ca.Function:
-    """`near` is above 0 if something is within reach. `steps` is how many the fastest spin needs in `whole_s`."""
+    """`near` is above 0 if something is within reach. `steps` is how many the fastest spin needs in `whole_s`.
+
+    `gaps` gives, for each body, a distance within which it is known to have no terrain.
+    """
     bodies, origins = mechanics.bodies, origins_of(mechanics)
     state, masses = ca.SX.sym("state", state_size), ca.SX.sym("masses", 7, len(bodies))
-    wrenches = ca.SX.sym("wrenches", 6, len(bodies))
+    wrenches, gaps = ca.SX.sym("wrenches", 6, len(bodies)), ca.SX.sym("gaps", len(bodies))
     motion, places = motion_of(mechanics, state), fields_of(mechanics, state)[0]
     still = [it.shape for it in mechanics.colliders if not it.body]
-    balls = [(central.frame().centre, MOON_RADIUS + max(central.height, _HIGHEST_GROUND))]
+    moon, highest, balls = central.frame().centre, MOON_RADIUS + max(central.height, _HIGHEST_GROUND), []
     if finite := [shape for shape in still if shape.kind != "plane"]:
         middle = np.mean([shape.pose.position for shape in finite], axis=0)
         balls.append((middle, max(_reach(shape, middle) for shape in finite)))
@@ -37,6 +40,7 @@ def clearance(mechanics: Mechanics, central: Central, tick_s: float, whole_s: fl
         room = radius + 2 * ca.norm_2(row[4:] - ca.DM(body.centre_of_mass)) + pull * tick_s**2 + _SPARE
         rooms.append(room)
         room += ca.norm_2(velocity) * tick_s
+        overlaps.append(room - ca.fmax(gaps[at], ca.norm_2(place - moon) - highest))
         overlaps += (room + size - ca.norm_2(place - centre) for centre, size in balls)
         planes = (shape.pose for shape in still if shape.kind == "plane")
         overlaps += (room - ca.dot(place - ca.DM(pose.position), ca.DM(pose.axes[2])) for pose in planes)
@@ -45,8 +49,8 @@ def clearance(mechanics: Mechanics, central: Central, tick_s: float, whole_s: fl
         closing = ca.norm_2(motion.velocity[one, :] - motion.velocity[other, :]) * tick_s
         overlaps.append(rooms[one] + rooms[other] + closing - ca.norm_2(places[one, :] - places[other, :]))
     results = [ca.mmax(ca.vertcat(*overlaps)), ca.mmax(ca.vertcat(*turns)) * (whole_s / _TURN_A_STEP)]
-    arguments = [state, ca.vec(masses), ca.vec(wrenches)]
-    return ca.Function("clearance", arguments, results, ["state", "masses", "wrenches"], ["near", "steps"])
+    arguments = [state, ca.vec(masses), ca.vec(wrenches), gaps]
+    return ca.Function("clearance", arguments, results, ["state", "masses", "wrenches", "gaps"], ["near", "steps"])
 
 
 def _reach(shape: Shape, middle: np.typing.ArrayLike) -> float:

@@ -18,6 +18,7 @@ from luncosim_runtime.physics.substeps import FEW_SUBSTEPS
 from luncosim_runtime.physics.terrain import Terrain
 from luncosim_runtime.scene.mechanics import Collider, Mechanics, Vector
 from luncosim_runtime.scene.vectors import axes_of
+from luncosim_runtime.terrain.surface import STEEPEST, Surface
 
 _LONGEST_STEP_S = 2.0
 _MOST_BODIES = 16  # each pair is tested
@@ -42,13 +43,16 @@ class FlyingEngine(SpatialEngine, Flier):
         self._wrenches, masses = np.zeros(6 * len(mechanics.bodies)), self._masses.rows.ravel()
         self._wrench_slots = range(len(self._wrenches))
         function = clearance(mechanics, mechanics.central, tick_s, self._whole_s, len(self.state))
-        self._clearance = Kernel(function, self.state, masses, self._wrenches)
+        self._gaps = np.zeros(len(mechanics.bodies))
+        self._clearance = Kernel(function, self.state, masses, self._wrenches, self._gaps)
         self._near, self._steps = self._clearance.results.values()
         self._flight = Flight(mechanics, mechanics.central, tick_s, self.state, masses, self._wrenches)
         self._fewest_steps = math.ceil(self._whole_s / _LONGEST_STEP_S - 1e-9)
 
     def advance(self, loads: Values) -> None:
         self._wrenches[:] = loads[: len(self._wrenches)]
+        if self.terrain and not self._contacts.forces:
+            self._look_down(self.terrain.surface)
         self._clearance.run()
         if self._near[0] <= 0 and self._steps[0] <= MOST_SUBSTEP_RATE * self._whole_s and not self._contacts.forces:
             self.is_flying = True
@@ -80,6 +84,13 @@ class FlyingEngine(SpatialEngine, Flier):
     ) -> Hit | None:
         self._show()
         return super().probe(start, direction, reach, sees)
+
+    def _look_down(self, surface: Surface) -> None:
+        """Where the ground is unknown, it may be as high as any."""
+        for body, place in enumerate(self._fields[0][:-1]):
+            latitude, longitude, height = map(float, surface.frame.to_places(place))
+            gap = height - surface.ground.height(latitude, longitude)
+            self._gaps[body] = 0.0 if math.isnan(gap) else gap / (1 + STEEPEST)
 
     def _fly(self, steps: int) -> None:
         flight, log, tick = self._flight, self._log, round(self.time / self._tick_s)
