@@ -160,7 +160,7 @@ class Map:
         yield "panned" if self._is_panned else f"on {name_of(self._followed) or 'all'}"
         if scenery.left_out:
             yield f"{scenery.left_out} not drawn"
-        if relief and relief.heights and not relief.problem:
+        if relief and relief.heights and not relief.problem and scenery.site and scenery.site.terrain:
             yield captions.height_range(relief.heights)
 
 
