@@ -1,7 +1,7 @@
 """A run that has loaded: playing or paused at some rate, until it ends."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from time import monotonic
 
@@ -48,7 +48,6 @@ class LiveRun:
         self._pacer = Pacer(run, self.transport, now)
         self._past = PastPorts(run)
         self._series = SeriesReader(partial(_saved, run))
-        self._reliefs = Reliefs(self.scenery().site, run.setup.assembly.mission.surroundings.ground)
         self._review: Review | str | None = None
         self._refused_restart = Refusal()
 
@@ -130,6 +129,11 @@ class LiveRun:
         scripts = [script for script in self.run.simulation.scripts if containing in script.path.casefold()]
         scripts.sort(key=lambda it: not (it.decisions.pending or it.fault or it.refused_edit))
         return (brief_of(script, _ROWS_PER_SCRIPT) for script in scripts), len(scripts)
+
+    @cached_property
+    def _reliefs(self) -> Reliefs:
+        """Only when asked for, since a trial has no scenery."""
+        return Reliefs(self.scenery().site, self.run.setup.assembly.mission.surroundings.ground)
 
     def scenery(self) -> Scenery:
         return self.run.briefing.scenery
