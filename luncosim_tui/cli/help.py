@@ -12,6 +12,14 @@ _GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
             "check models/Engine.mo descent.rhai",
         ),
         "test": ("run scenes to their scripts' own verdicts", "test my-twin --junit results.xml"),
+        "windows": (
+            "list when the Sun, the Earth and radios are in view, or map it",
+            "windows my-twin --until 60d",
+            "windows my-twin --lat -89.45 --lon 222.69 --height 10 --csv",
+            "windows my-twin --at /Mission/Route --speed 0.01",
+            "windows my-twin --maps maps --width 4km",
+            "windows night.lunrec  # as the run saw them",
+        ),
         "rhai": ("run a plain Rhai script", "rhai sums.rhai"),
         "networks": ("print the Modelica that a scene's networks become", "networks lander-rover"),
         "assets": (

@@ -30,6 +30,16 @@ def moment(text: str) -> float | str:
         raise argparse.ArgumentTypeError(str(problem)) from None
 
 
+def metres(text: str) -> float:
+    try:
+        length = float(text.removesuffix("km").removesuffix("m")) * (1000 if text.endswith("km") else 1)
+    except ValueError:
+        length = math.nan
+    if not 0 <= length < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a length from 0; write it as 2, 400m or 4km")
+    return length
+
+
 def operator_name(text: str) -> str:
     from luncosim_core.commands.shifts import NAME_RULE, is_name
 

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable
 
 from luncosim_core.allowances import ALLOWABLE
-from luncosim_tui.cli.option_values import assignment, filled, moment, operator_name, percentage, seconds, whole
+from luncosim_tui.cli.option_values import assignment, filled, metres, moment, operator_name, percentage, seconds, whole
 from luncosim_tui.cli.sysml_arguments import add_sysml_commands
 
 _TARGET = "a scene, a Twin folder or a shipped mission (default: the Twin in this folder or above it)"
@@ -88,6 +88,26 @@ def _exporting(parser: argparse.ArgumentParser) -> None:
         "--every", type=seconds, metavar="TIME", help="a row at this interval (default: each visited tick)"
     )
     rows.add_argument("--between-ticks", action="store_true", help="add a row for each point between two ticks")
+
+
+def _sighting(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("target", nargs="?", default="", metavar="TARGET", help=f"a record, or {_TARGET}")
+    for option, name, kind, form, job in (
+        ("--at", "at", filled, "PRIM", "a prim or a route (default: each probe and radio on the Moon, or the site)"),
+        ("--lat", "lat", float, "DEGREES", "a place's latitude, north"),
+        ("--lon", "lon", float, "DEGREES", "its longitude, east"),
+        ("--height", "height", metres, "METRES", "above the ground, for a place, a route or a map (default: 2)"),
+        ("--speed", "speed", float, "M/S", "drive the route (default: stand at each of its stations)"),
+        ("--radio", "radio", filled, "PRIM", "carry this radio, with its mask and reach (default: one with neither)"),
+        ("--from", "start", filled, "TIME", "start at this time or UTC date (default: the scene's date)"),
+        ("--until", "until", filled, "TIME", "end at this time or UTC date (default: after 30 days)"),
+        ("--disc", "disc", float, "SHARE", "how much of the Sun or the Earth must show (default: 0.5)"),
+    ):
+        parser.add_argument(option, dest=name, type=kind, metavar=form, help=job)
+    parser.add_argument("--csv", action="store_true", help="print a row for each window")
+    parser.add_argument("--maps", type=filled, metavar="DIR", help="write GeoTIFFs of sunlight, Earth view and slope")
+    parser.add_argument("--width", type=metres, default=0.0, metavar="METRES", help="of the maps (default: 200 pixels)")
+    parser.add_argument("--pixel", type=metres, default=0.0, metavar="METRES", help="(default: the terrain's own)")
 
 
 def _listing(parser: argparse.ArgumentParser) -> None:
@@ -243,6 +263,7 @@ OPTIONS: dict[str, tuple[Callable[[argparse.ArgumentParser], None], ...]] = {
     "test": (_testing, _edits, _loading, _seeding, _json),
     "rhai": (_script, _libraries),
     "networks": (_target, _edits, _loading, _json),
+    "windows": (_sighting, _edits, _libraries, _json),
     "assets": (_fetching, _json),
     "serve": (*_A_RUN, _api, _group, _json),
     "attach": (_attaching, _operator, _screen),

@@ -197,5 +197,5 @@ def shortened(file: str) -> str:
     return file.removeprefix(os.getcwd() + os.sep)  # noqa: PTH109
 
 
-def bad_out(out: Path, why: str) -> InputError:
-    return InputError(error("bad-option", f"{why}; give --out another name", Location(str(out))))
+def bad_out(out: Path, why: str, option: str = "--out") -> InputError:
+    return InputError(error("bad-option", f"{why}; give {option} another name", Location(str(out))))

@@ -4,6 +4,7 @@ study                    many runs of one case, and what they show
 control                  the command table, and the ways in: headless, and a background process on a socket
 run                      one run: a simulation with its monitors, record and log
 evidence                 results that outlive their runs, and whether they still count
+windows                  when the Sun, the Earth and other radios are in view, ahead or in a record
 verification, record     samples -> verdicts; samples -> a file
 preflight                Mission -> diagnostics, and the slots and wires of the compiled tick
 kinds                    the table of kinds of participant: what each takes, and how it is loaded and built

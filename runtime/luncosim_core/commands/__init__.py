@@ -3,6 +3,7 @@
 base, schema, catalogue        what a command is; the table, as clients discover it; each type by its name
 transport, playback, scenes    a run's pace; moving about in a record; choosing a scene, and restarting
 ports, wiring, surroundings    reading and overriding ports; how they are wired; the sky and the radio links
+windows                        when the Sun, the Earth and other radios are in view
 rays                           what a ray meets, and the height of the ground
 scripts, mission, vessels      running scripts; how far they have got, and the map; who drives
 operations, alarms, shifts     an operator's events, notes and goals; limits on ports; who holds control
@@ -33,4 +34,5 @@ from luncosim_core.commands.shifts import *
 from luncosim_core.commands.surroundings import *
 from luncosim_core.commands.transport import *
 from luncosim_core.commands.vessels import *
+from luncosim_core.commands.windows import *
 from luncosim_core.commands.wiring import *

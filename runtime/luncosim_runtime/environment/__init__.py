@@ -1,6 +1,7 @@
 """Gravity, the Sun, the Earth and radio links, as one participant. It reads only ports, so it needs no engine.
 
 ephemeris, sky     where the Sun, the Earth and the Moon are; where what is placed on or around them is
+almanac            the same ephemeris, for many times at once
 spots              where a prim is, in the scene and in the sky
 solids, obstacles  whether a ray meets a shape; the shapes that cast shadows and cut links
 landscape          what the terrain hides from a point

@@ -40,6 +40,15 @@ def share_above(height: float) -> float:
     return (math.acos(height) - height * math.sqrt(1 - height * height)) / math.pi
 
 
+def height_for(share: float) -> float:
+    """Of the chord with that share of a unit disc above it."""
+    low, high = -1.0, 1.0
+    while high - low > 1e-9:
+        middle = (low + high) / 2
+        low, high = (middle, high) if share_above(middle) >= share else (low, middle)
+    return low
+
+
 def uneclipsed(disc: Disc, others: Iterable[Disc]) -> float:
     """The share of a disc that the nearer ones leave."""
     return math.prod(_uncovered(disc, other) for other in others if other.distance < disc.distance)

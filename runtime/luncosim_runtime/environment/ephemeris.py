@@ -13,7 +13,7 @@ from luncosim_runtime.scene.vectors import ZERO, Transform, cross, into, minus, 
 
 AU = 149_597_870_700.0
 DAY_S = 86_400.0
-_STEP_S = 600.0  # between exact positions; the chord strays 120 m from the Moon's path
+STEP_S = 600.0  # between exact positions; the chord strays 120 m from the Moon's path
 _TILT = math.radians(23.4392794)  # of the ecliptic at J2000
 _SOLAR_AXES: Matrix = (
     (1.0, 0.0, 0.0),
@@ -26,7 +26,7 @@ def from_icrf(vector: Vector) -> Vector:
     return into(_SOLAR_AXES, vector)
 
 
-class _Globe(NamedTuple):
+class Globe(NamedTuple):
     centre: Vector
     pole: Vector
     node: Vector  # on the equator
@@ -51,12 +51,12 @@ class Ephemeris:
         return _between(before.centre, after.centre, share)
 
     def orbit_pole(self, body: int, around: int, time: float) -> Vector:
-        now, later = (minus(self.centre(body, at), self.centre(around, at)) for at in (time, time + _STEP_S))
+        now, later = (minus(self.centre(body, at), self.centre(around, at)) for at in (time, time + STEP_S))
         return unit(cross(now, later))
 
-    def _around(self, body: int, time: float) -> tuple[_Globe, _Globe, float]:
-        step, share = divmod(time / _STEP_S, 1)
-        return _exactly(self.epoch_jd, step)[body], _exactly(self.epoch_jd, step + bool(share))[body], share
+    def _around(self, body: int, time: float) -> tuple[Globe, Globe, float]:
+        step, share = divmod(time / STEP_S, 1)
+        return exactly(self.epoch_jd, step)[body], exactly(self.epoch_jd, step + bool(share))[body], share
 
 
 def _between(first: Vector, second: Vector, share: float) -> Vector:
@@ -65,13 +65,13 @@ def _between(first: Vector, second: Vector, share: float) -> Vector:
 
 
 @lru_cache(8)
-def _exactly(epoch_jd: float, step: float) -> dict[int, _Globe]:
+def exactly(epoch_jd: float, step: float) -> dict[int, Globe]:
     import astronomy  # a scene with no place does not load it
 
     def solar(vector: astronomy.Vector) -> Vector:
         return into(_SOLAR_AXES, (vector.x, vector.y, vector.z))
 
-    time = astronomy.Time.FromTerrestrialTime(epoch_jd - J2000 + step * _STEP_S / DAY_S)
+    time = astronomy.Time.FromTerrestrialTime(epoch_jd - J2000 + step * STEP_S / DAY_S)
     earth = scaled(solar(astronomy.HelioVector(astronomy.Body.Earth, time)), AU)
     of_date = astronomy.Rotation_EQD_EQJ(time)
     equinox, pole = (
@@ -82,6 +82,6 @@ def _exactly(epoch_jd: float, step: float) -> dict[int, _Globe]:
     ascension = math.radians(15 * axis.ra)
     node = into(_SOLAR_AXES, (-math.sin(ascension), math.cos(ascension), 0.0))
     return {
-        EARTH: _Globe(earth, pole, equinox, math.radians(15 * astronomy.SiderealTime(time))),
-        MOON: _Globe(moon, solar(axis.north), node, math.radians(axis.spin % 360)),
+        EARTH: Globe(earth, pole, equinox, math.radians(15 * astronomy.SiderealTime(time))),
+        MOON: Globe(moon, solar(axis.north), node, math.radians(axis.spin % 360)),
     }

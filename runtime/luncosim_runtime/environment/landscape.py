@@ -21,6 +21,7 @@ from luncosim_runtime.terrain.skyline_loops import HIGHEST
 MOST_DOUBT = 0.01  # of a disc, which ground with no data may be able to hide
 _DEEPEST = 0.5  # a point this far under the ground is taken to be on it, since wheels sink and surveys differ
 _LOWEST = 0.01  # above the ground
+_WIDE = math.radians(45)
 _AIRBORNE = 1000.0
 
 
@@ -71,6 +72,12 @@ class Landscape:
             if most - least > MOST_DOUBT:
                 raise self._doubt(eye, way, gap, f"{name}, at {math.degrees(elevation):.1f} degrees,")
         return known
+
+    def clearance(self, eye: Eye, target: Vector) -> float:
+        """The angle by which something far off is above the known horizon, or less."""
+        way = minus(target, eye.point)
+        elevation = math.pi / 2 - angle_between(way, eye.up)
+        return elevation - max(self._towards(eye, way, elevation - _WIDE, FARTHEST).known, elevation - _WIDE)
 
     def parts(self, first: Eye | Vector, second: Eye | Vector) -> bool:
         """Whether ground lies between them. A plain point is aloft. Raises NoGroundError if the data cannot tell."""

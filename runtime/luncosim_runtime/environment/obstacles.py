@@ -57,6 +57,11 @@ class Obstacles:
         return False
 
 
+def static(parts: Iterable[Collider | Occluder], enclosing: bool = False) -> Obstacles:
+    """Those that no body carries, which need no run."""
+    return Obstacles((part for part in parts if not part.body), dict[str, Carrier]().__getitem__, enclosing)
+
+
 def solid_colliders(mission: Mission) -> list[Collider]:
     carried = (shape for follower in mission.mechanics.followers for shape in follower.shapes)
     return [it for it in (*mission.mechanics.colliders, *carried) if not it.zone and it.shape.kind != "terrain"]

@@ -3,11 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
 from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.ports import PortTable
+from luncosim_runtime.environment.discs import disc_of
 from luncosim_runtime.environment.landscape import Eye, Landscape
 from luncosim_runtime.environment.obstacles import STATIC, Obstacles
 from luncosim_runtime.environment.ports import ACQUIRED, LOST, link_port, link_source
@@ -22,6 +24,7 @@ from luncosim_runtime.scene.vectors import ZERO, angle_between, bearing, into, m
 from luncosim_runtime.terrain.ground import NoGroundError
 
 _DEEPEST_GROUND = 20_000.0  # below the highest
+_SLIGHT, _UNSEEN = math.radians(0.01), math.radians(3)  # margins: the least, and one that is not worked out
 _GRAZE = 1e-3  # metres by which a line may cut a globe, since an end may be exactly on it
 
 
@@ -39,6 +42,7 @@ class _End(NamedTuple):
     spot: Spot
     position: Vector
     in_sky: Vector
+    is_on_curve: bool
     is_aloft: bool
     eye: Eye | None
 
@@ -60,6 +64,37 @@ class Radios:
         self._obstacles, self._landscape, self._is_round = obstacles, landscape, is_round
 
     def paths(self) -> Iterator[Path]:
+        return self._paths(self._ends())
+
+    def margin(self) -> float:
+        """For two radios: about how far the line must turn before the link changes. It is positive if that is up."""
+        a, b = ends = self._ends()
+        (path,) = self._paths(ends)
+        angles = []
+        for end, other, elevation in zip((a, b), (b, a), path.elevations, strict=True):
+            angles.append((end.radio.reach - path.length) / max(path.length, _GRAZE) / 2)
+            if isinstance(anchor := end.spot.placement, Anchor):
+                angles.append(elevation - end.radio.least_elevation)
+                if end.eye and self._landscape and not other.eye:
+                    angles.append(self._landscape.clearance(end.eye, self._sky.frame(MOON).inside(other.in_sky)))
+                elif not (end.eye or end.is_aloft) and end.spot.place != other.spot.place:
+                    angles.append(elevation if anchor.body != MOON or not other.spot.on_moon else _UNSEEN)
+        if (a.eye and b.eye) or not all(isinstance(end.spot.placement, Anchor) for end in ends):
+            angles.append(self._limb_angle(a, b))
+        least = min(angles)
+        return max(least, _SLIGHT) if path.is_up else min(least, -_SLIGHT)
+
+    def _limb_angle(self, a: _End, b: _End) -> float:
+        """How far the line is clear of each globe that neither end stands on."""
+        stood_on = {end.spot.placement.body for end in (a, b) if isinstance(end.spot.placement, Anchor)}
+        angles = [_UNSEEN if a.eye and b.eye else math.pi]
+        for body in RADII.keys() - stood_on:
+            near, far = sorted((a.in_sky, b.in_sky), key=partial(math.dist, self._sky.centre(body)))
+            disc = disc_of(body, minus(self._sky.centre(body), near))
+            angles.append(angle_between(disc.way, minus(far, near)) - disc.radius)
+        return min(angles)
+
+    def _ends(self) -> list[_End]:
         positions = [spot.position() for spot in self._spots]
         # Even a scene with flat ground is flat only near its site.
         on_curve = [
@@ -68,12 +103,17 @@ class Radios:
         ]
         has_far_ends = self._is_round or any(on_curve) or len({spot.place for spot in self._spots}) > 1
         ends = []
-        for radio, spot, position in zip(self.radios, self._spots, positions, strict=True):
+        for radio, spot, position, is_curved in zip(self.radios, self._spots, positions, on_curve, strict=True):
             in_sky = spot.in_sky(position) if has_far_ends and spot.place else ZERO
             is_aloft = has_far_ends and spot.is_aloft(position)
-            ends.append(_End(radio, spot, position, in_sky, is_aloft, spot.eye(self._landscape, position)))
+            ends.append(
+                _End(radio, spot, position, in_sky, bool(is_curved), is_aloft, spot.eye(self._landscape, position))
+            )
+        return ends
+
+    def _paths(self, ends: list[_End]) -> Iterator[Path]:
         for (first, a), (second, b) in combinations(enumerate(ends), 2):
-            is_flat = a.spot.place == b.spot.place and not (on_curve[first] or on_curve[second])
+            is_flat = a.spot.place == b.spot.place and not (a.is_on_curve or b.is_on_curve)
             if a.spot.place == b.spot.place:
                 span = minus(b.position, a.position)
                 ways = span, scaled(span, -1.0)

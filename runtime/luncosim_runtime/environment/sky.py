@@ -1,7 +1,7 @@
 """Where anchors, orbits and libration points are now, in the solar frame."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 
 from luncosim_core import dates
@@ -31,8 +31,8 @@ _LUNAR_DAYS = 27.3
 
 
 class Sky:
-    def __init__(self, surroundings: Surroundings, clock: Clock) -> None:
-        self._ephemeris = Ephemeris(surroundings.epoch_jd or J2000)
+    def __init__(self, surroundings: Surroundings, clock: Clock, ephemeris: Ephemeris | None = None) -> None:
+        self._ephemeris = ephemeris or Ephemeris(surroundings.epoch_jd or J2000)
         self._placements = surroundings.placements
         self._clock = clock
         self._planes = {path: self._plane(its) for path, its in self._placements.items() if isinstance(its, Orbit)}
@@ -53,16 +53,18 @@ class Sky:
             self._frames[of] = self._find(of, self._tick * self._clock.tick_s)
         return self._frames[of]
 
-    def fastest_turn(self) -> float:
+    def fastest_turn(self, places: Collection[str] | None = None) -> float:
         """In rad/s: of the ground under an anchor, or of an orbit at its periapsis."""
         rates = [math.tau / (_LUNAR_DAYS * DAY_S)]
-        for its in self._placements.values():
+        places = self._placements if places is None else places
+        for its in map(self._placements.get, places):
             if isinstance(its, Orbit):
                 e = its.eccentricity
                 rates.append(math.sqrt(GM[its.body] * (1 + e) / (its.semi_major_axis * (1 - e)) ** 3))
             elif isinstance(its, Anchor) and its.body == EARTH:
                 rates.append(math.tau / DAY_S)
-        rates += (it.fastest_turn() for each in self._messages.values() for it in each.stretch_from(self._start))
+        messages = (message for path, message in self._messages.items() if path in places)
+        rates += (it.fastest_turn() for each in messages for it in each.stretch_from(self._start))
         return max(rates)
 
     def centre(self, body: int) -> Vector:

@@ -4,7 +4,7 @@ Points and directions are in the body's own frame. An azimuth is clockwise from 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -43,22 +43,37 @@ class Skyline:
             pass
         return height
 
+    def heights_under(self, ups: Array) -> Array:
+        points = np.zeros((*ups.shape[:-1], 4))
+        points[..., :3] = ups
+        self._fill(_loops().functions["heights_at"], points.ctypes.data, points.size // 4)
+        return points[..., 3].copy()
+
     def along(
         self, up: Sequence[float], level: Sequence[float], height: float, least: float, reach: float = FARTHEST
     ) -> Horizon:
         """From a height above the datum, in a level direction. Ground below the elevation `least` may be left out."""
         self._ray[: loops.KNOWN] = *up, *level, height, 0.0, reach, math.tan(min(max(least, -_STEEPEST), _STEEPEST))
-        self._fill(self._ray_address, 1)
+        self._fill(self._march, self._ray_address, 1)
         known, possible, gap = self._ray[loops.KNOWN : loops.PEAK].tolist()
         return Horizon(math.atan(known), math.atan(possible), gap)
 
     def along_each(self, ups: Array, levels: Array, heights: ArrayLike, least: ArrayLike) -> tuple[Array, Array]:
         """The known and the possible elevations of `along`, for arrays that broadcast."""
-        rays = np.zeros((*np.broadcast_shapes(ups.shape, levels.shape)[:-1], loops.RAY))
-        rays[..., :3], rays[..., 3:6], rays[..., loops.EYE_HEIGHT] = ups, levels, heights
-        rays[..., loops.REACH], rays[..., loops.LEAST] = FARTHEST, np.tan(np.clip(least, -_STEEPEST, _STEEPEST))
-        self._fill(rays.ctypes.data, rays.size // loops.RAY)
+        rays = self._cast(ups, levels, heights, least, 0.0)
         return np.arctan(rays[..., loops.KNOWN]), np.arctan(rays[..., loops.POSSIBLE])
+
+    def far_slopes(
+        self, ups: Array, levels: Array, heights: Array, least: float, nearest: float
+    ) -> list[tuple[Array, Array]]:
+        """The slope to the highest known ground past a distance, and how far that is. Then the same of the possible."""
+        rays = self._cast(ups, levels, heights, least, nearest)
+        known, possible, _, peak, feared = np.moveaxis(rays[..., loops.KNOWN :], -1, 0)
+        pairs = (known, peak), (possible, np.where(possible > known, feared, peak))
+        lowest = math.tan(max(least, -_STEEPEST))
+        return [
+            (np.maximum(it, lowest), np.where(it > lowest, np.maximum(far, nearest), FARTHEST)) for it, far in pairs
+        ]
 
     def around(self, latitude: float, longitude: float, height: float, azimuths: ArrayLike) -> Array:
         """The elevations of the known horizon, from a height above the datum."""
@@ -71,15 +86,26 @@ class Skyline:
         place = math.cos(arc) * np.array(up) + math.sin(arc) * np.array(level)
         return self.ground.why_unknown(*map(float, angles_of(place)))
 
-    def _fill(self, address: int, count: int) -> None:
+    def _cast(self, ups: Array, levels: Array, heights: ArrayLike, least: ArrayLike, nearest: float) -> Array:
+        rays = np.zeros((*np.broadcast_shapes(ups.shape, levels.shape)[:-1], loops.RAY))
+        rays[..., :3], rays[..., 3:6], rays[..., loops.EYE_HEIGHT] = ups, levels, heights
+        rays[..., loops.NEAREST], rays[..., loops.REACH] = nearest, FARTHEST
+        rays[..., loops.LEAST] = np.tan(np.clip(least, -_STEEPEST, _STEEPEST))
+        self._fill(self._march, rays.ctypes.data, rays.size // loops.RAY)
+        return rays
+
+    def _fill(self, loop: Callable[..., float], address: int, count: int) -> None:
         done = 0.0
-        while (done := self._march(*self._charts.addresses, address, done, count)) < count:
+        while (done := loop(*self._charts.addresses, address, done, count)) < count:
             self._charts.read_wanted()
 
 
-def horizon_map(heights: ArrayLike, spacing: tuple[float, float], azimuth: float, radius: float = MOON_RADIUS) -> Array:
+def horizon_map(
+    heights: ArrayLike, spacing: tuple[float, float], azimuth: float, radius: float = MOON_RADIUS, lift: float = 0.0
+) -> Array:
     """The elevation of the horizon from each cell of a grid of heights above the datum, as far as the grid goes.
 
+    `lift` is the eye's height above the cell.
     The spacing is that of the rows and of the columns. The azimuth is clockwise from the way to row 0, so the way to
     the last column is a quarter turn. A cell with nothing beyond it has a level horizon, and one with no height NaN.
     """
@@ -91,7 +117,7 @@ def horizon_map(heights: ArrayLike, spacing: tuple[float, float], azimuth: float
     slopes, hull = np.zeros(turned.shape), np.empty(2 * turned.shape[1])
     slow, fast = sorted((abs(down), abs(across)))
     addresses = (it.ctypes.data for it in (turned, slopes, hull))
-    _loops().functions["sweep"](*addresses, *turned.shape, slow / fast, 1 / fast, 1 / radius)
+    _loops().functions["sweep"](*addresses, *turned.shape, slow / fast, 1 / fast, 1 / radius, lift)
     slopes[np.isnan(turned)] = np.nan
     found: Array = np.arctan(slopes, out=slopes).transpose(order)[flips]
     return found

@@ -11,8 +11,9 @@ BLOCK, KNOTS = 256, 65
 MODELS_END, WANTED, SPACING_HERE, PLAIN, FIRST_MODEL = range(5)
 # A row has three axes, and then these. The last two say where its knots and its blocks' places are in `charts`.
 IS_CYLINDER, X0, Y0, X_SCALE, Y_SCALE, ROWS, COLUMNS, SPACING, STACKS, KNOTS_AT, BLOCKS_AT, ROW = range(9, 21)
-# A ray has the eye's vertical and a level direction, and then these. Those from KNOWN on are results.
-EYE_HEIGHT, NEAREST, REACH, LEAST, KNOWN, POSSIBLE, GAP, PEAK, RAY = range(6, 15)
+# A ray has the eye's vertical and a level direction, and then these. Those from KNOWN on are results:
+# two slopes, the distance at which the data stops, and the distances of the ground that gives each slope.
+EYE_HEIGHT, NEAREST, REACH, LEAST, KNOWN, POSSIBLE, GAP, PEAK, FEARED, RAY = range(6, 16)
 
 # Ground with no data may rise from the last known point like a crater's wall, and on from there like a massif.
 _WALL_SLOPE, _WALL_HEIGHT, _MASSIF_SLOPE = 0.7, 4500.0, 0.1
@@ -74,6 +75,18 @@ def height_at(charts: Doubles, blocks: Singles, x: float, y: float, z: float) ->
     return otherwise
 
 
+def heights_at(charts: Doubles, blocks: Singles, points: Doubles, first: float, count: float) -> float:
+    """Puts the height after each unit vector. Gives what `march` does."""
+    while first < count:
+        points[4 * first + 3] = height_at(
+            charts, blocks, points[4 * first], points[4 * first + 1], points[4 * first + 2]
+        )
+        if charts[WANTED] > 0:
+            return first
+        first += 1
+    return count
+
+
 def _height_along(charts: Doubles, blocks: Singles, rays: Doubles, at: float, distance: float) -> float:
     """A distance is twice the radius times the tangent of half the arc, which spares a sine and a cosine."""
     half = distance * (0.5 / MOON_RADIUS)
@@ -91,7 +104,7 @@ def _slope(eye: float, height: float, distance: float) -> float:
 def _march(charts: Doubles, blocks: Singles, rays: Doubles, at: float) -> float:
     eye, reach, least = rays[at + EYE_HEIGHT], rays[at + REACH], rays[at + LEAST]
     known, possible, gap, peak, peak_step = -inf, -inf, 0.0, 0.0, 0.0
-    last, last_height, lost, spacing = 0.0, eye, 0.0, inf
+    last, last_height, lost, feared, spacing = 0.0, eye, 0.0, 0.0, inf
     distance, step = _FIRST_STEP, _FIRST_STEP
     while distance < reach and _slope(eye, max(eye, HIGHEST), distance) > max(known, least):
         height = _height_along(charts, blocks, rays, at, distance)
@@ -108,7 +121,7 @@ def _march(charts: Doubles, blocks: Singles, rays: Doubles, at: float) -> float:
             rise = min(_WALL_SLOPE * (distance - last), _WALL_HEIGHT + _MASSIF_SLOPE * (distance - last))
             slope = _slope(eye, min(last_height + rise, HIGHEST), distance)
             if slope > possible:
-                possible, gap = slope, lost
+                possible, gap, feared = slope, lost, distance
         step = min(_FIRST_STEP + _GROWTH * distance, max(spacing / 2, distance * _FAR_STEP))
         distance += step
     distance = max(peak - peak_step, _FIRST_STEP)
@@ -116,7 +129,7 @@ def _march(charts: Doubles, blocks: Singles, rays: Doubles, at: float) -> float:
         known = max(known, _slope(eye, _height_along(charts, blocks, rays, at, distance), distance))
         distance += peak_step / _FINER
     rays[at + KNOWN], rays[at + POSSIBLE], rays[at + GAP] = known, max(known, possible), gap
-    rays[at + PEAK] = peak
+    rays[at + PEAK], rays[at + FEARED] = peak, feared
     return 0
 
 
@@ -130,6 +143,15 @@ def march(charts: Doubles, blocks: Singles, rays: Doubles, first: float, count: 
     return count
 
 
+def _tangent(hull: Doubles, size: float, x: float, y: float) -> float:
+    """The steepest slope from a point to the hull."""
+    slope: float = (hull[size - 1] - y) / (x - hull[size - 2])
+    while size > 2 and hull[size - 3] - y > slope * (x - hull[size - 4]):
+        size -= 2
+        slope = (hull[size - 1] - y) / (x - hull[size - 2])
+    return slope
+
+
 def sweep(
     heights: Doubles,
     slopes: Doubles,
@@ -139,11 +161,13 @@ def sweep(
     drift: float,
     step: float,
     bend: float,
+    lift: float,
 ) -> float:
     """Adds each cell's horizon to `slopes`, looking towards column 0 and `drift` rows up for each column, 0 to 1.
 
     Parallel lines cross the grid a row apart. Each keeps the convex hull of the ground behind it, on which the horizon
-    lies, and shares its answer between the two cells that it passes. `bend` is the ground's curvature.
+    lies, and shares its answer between the two cells that it passes. `bend` is the ground's curvature,
+    and `lift` the eye's height above it.
     """
     line = -floor(drift * (columns - 1)) - 1.0
     while line < rows:
@@ -166,7 +190,7 @@ def sweep(
                 ):
                     size -= 2
                 if size > 0:
-                    slope = (hull[size - 1] - y) / (x - hull[size - 2]) - bend * x
+                    slope = _tangent(hull, size, x, y + lift) - bend * x
                 hull[size], hull[size + 1] = x, y
                 size += 2
             if top >= 0:

@@ -16,6 +16,7 @@ from luncosim_runtime.control.handlers import (  # noqa: F401 - they fill the ta
     surroundings,
     transport,
     vessels,
+    windows,
     wiring,
 )
 from luncosim_runtime.control.table import TABLE, from_outside, from_script

@@ -1,0 +1,61 @@
+"""When a viewpoint has a link to each class of radio. The radios decide; a margin says how soon to ask again."""
+
+import math
+from collections import defaultdict
+from functools import partial
+
+import numpy as np
+from msgspec.structs import replace
+
+from luncosim_core.commands import CommandError
+from luncosim_core.diagnostics import advice
+from luncosim_runtime.environment.obstacles import ground, static
+from luncosim_runtime.environment.radios import Radios
+from luncosim_runtime.environment.spots import Spot
+from luncosim_runtime.scene.surroundings import Radio
+from luncosim_runtime.terrain.globe import Array
+from luncosim_runtime.windows.spans import Pair, positive_spans
+from luncosim_runtime.windows.viewpoints import Outlook, Viewpoint, Walker
+
+_COARSENESS = 8
+_NEAR_SHAPES = math.radians(0.5)  # a shape gives no margin
+
+
+def link_spans(outlook: Outlook, view: Viewpoint, like: str) -> dict[str, list[Pair]]:
+    """By class. Radios on bodies are left out as peers, since only a run knows where they go."""
+    mission, spans = outlook.mission, defaultdict[str, list[Pair]](list)
+    radios = {radio.path: radio for radio in mission.surroundings.radios}
+    if like and like not in radios:
+        raise CommandError(f"{like} is no radio; {advice(like, radios, 'name a prim with lunco:linkNode')}")
+    own = radios.get(like or ("" if isinstance(view.spot, Walker) else view.spot.path))
+    if not (own or isinstance(view.spot, Walker)):
+        return {}
+    shapes = [static(ground(mission)), static(mission.surroundings.occluders, enclosing=True)]
+    for peer in radios.values():
+        if peer is own or not peer.role or mission.entities[peer.path].body:
+            continue
+        if own and not (_talks(own, peer) and _talks(peer, own)):
+            continue
+        ends = (
+            [own, peer]
+            if own
+            else [Radio("", "", frozenset(), math.inf, -math.pi / 2), replace(peer, peers=frozenset())]
+        )
+        spots = {ends[0].path: view.spot, peer.path: outlook.spot(peer.path)}
+        pair = Radios(ends, spots.__getitem__, outlook.sky, shapes, outlook.landscape, is_round=mission.is_round)
+        turn = _turn(outlook, list(spots.values()))
+        margin = partial(_margins, outlook, pair, _NEAR_SHAPES if any(shapes) else math.pi)
+        spans[peer.role] += positive_spans(margin, view.first_times(outlook.period, turn, _COARSENESS), view.rate(turn))
+    return spans
+
+
+def _margins(outlook: Outlook, pair: Radios, most: float, times: Array) -> Array:
+    return np.clip([pair.margin() for _ in outlook.at(times)], -most, most)
+
+
+def _talks(radio: Radio, other: Radio) -> bool:
+    return not radio.peers or other.role in radio.peers
+
+
+def _turn(outlook: Outlook, spots: list[Spot]) -> float:
+    return outlook.sky.fastest_turn([spot.place for spot in spots])
