@@ -93,17 +93,17 @@ def _exporting(parser: argparse.ArgumentParser) -> None:
 def _sighting(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("target", nargs="?", default="", metavar="TARGET", help=f"a record, or {_TARGET}")
     for option, name, kind, form, job in (
-        ("--at", "at", filled, "PRIM", "a prim or a route (default: each probe and radio on the Moon, or the site)"),
+        ("--at", "place", filled, "PRIM", "a prim or a route (default: each probe and radio on the Moon, or the site)"),
         ("--lat", "lat", float, "DEGREES", "a place's latitude, north"),
         ("--lon", "lon", float, "DEGREES", "its longitude, east"),
         ("--height", "height", metres, "METRES", "above the ground, for a place, a route or a map (default: 2)"),
         ("--speed", "speed", float, "M/S", "drive the route (default: stand at each of its stations)"),
         ("--radio", "radio", filled, "PRIM", "carry this radio, with its mask and reach (default: one with neither)"),
         ("--from", "start", filled, "TIME", "start at this time or UTC date (default: the scene's date)"),
-        ("--until", "until", filled, "TIME", "end at this time or UTC date (default: after 30 days)"),
+        ("--until", "end", filled, "TIME", "end at this time or UTC date (default: after 30 days)"),
         ("--disc", "disc", float, "SHARE", "how much of the Sun or the Earth must show (default: 0.5)"),
     ):
-        parser.add_argument(option, dest=name, type=kind, metavar=form, help=job)
+        parser.add_argument(option, dest=name, type=kind, default=argparse.SUPPRESS, metavar=form, help=job)
     parser.add_argument("--csv", action="store_true", help="print a row for each window")
     parser.add_argument("--maps", type=filled, metavar="DIR", help="write GeoTIFFs of sunlight, Earth view and slope")
     parser.add_argument("--width", type=metres, default=0.0, metavar="METRES", help="of the maps (default: 200 pixels)")

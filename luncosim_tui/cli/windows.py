@@ -25,11 +25,13 @@ from luncosim_tui.cli.output import Output, bad_out, shortened
 from luncosim_tui.reports.as_csv import inert
 
 _COLUMNS = "place", "kind", "start", "end", "start [s]", "end [s]", "length [s]"
+_RENAMED = {"place": "at", "end": "until"}  # a Launch has other meanings for these
 _MAPS = {"sun": "sunlight.tif", "earth": "earth.tif", "slope": "slope.tif"}
 
 
 def windows(options: Namespace, launch: Launch, output: Output) -> int:
-    given = {name: value for name in Windows.__struct_fields__ if (value := getattr(options, name, None)) is not None}
+    typed = {_RENAMED.get(name, name): value for name, value in vars(options).items()}
+    given = {name: typed[name] for name in Windows.__struct_fields__ if name in typed}
     is_record = launch.target.lower().endswith(".lunrec")
     if options.csv and (options.json or options.maps):
         raise InputError(error("bad-option", "--csv goes with neither --json nor --maps; drop one"))

@@ -7,13 +7,15 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from luncosim_core.diagnostics import Diagnostic, error
 from luncosim_runtime.environment.discs import share_above
 from luncosim_runtime.scene.mechanics import Vector
 from luncosim_runtime.scene.mission import Mission
 from luncosim_runtime.scene.surroundings import Surroundings
 from luncosim_runtime.scene.vectors import WORLD, angle_between, direction_of, dot, minus, plus, scaled, unit
-from luncosim_runtime.terrain.globe import MOON_RADIUS
+from luncosim_runtime.terrain.globe import MOON_RADIUS, angles_of
 from luncosim_runtime.terrain.ground import NoGroundError
 from luncosim_runtime.terrain.skyline import FARTHEST, Horizon, Skyline
 from luncosim_runtime.terrain.skyline_loops import HIGHEST
@@ -58,6 +60,8 @@ class Landscape:
             if not may_be_away:
                 raise self.skyline.why_unknown(up, up, 0.0)
             return Eye(up, height, floor)
+        if height < ground - _DEEPEST:  # at a model's rim, the skyline's heights are a little off the ground's own
+            height += ground - self.skyline.ground.height(*map(float, angles_of(np.array(up))))
         if height < ground - _DEEPEST:
             remedy = "lift it, or place it by lunco:anchor:lat and lon with no height"
             raise NoGroundError("under-ground", f"it is {ground - height:.1f} m under the ground; {remedy}")

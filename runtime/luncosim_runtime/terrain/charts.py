@@ -8,28 +8,38 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from luncosim_runtime.terrain import skyline_loops as loops
 from luncosim_runtime.terrain.elevation_model import ElevationModel
 from luncosim_runtime.terrain.globe import Array, angles_of, level_axes, outward
+from luncosim_runtime.terrain.ground import Ground
 from luncosim_runtime.terrain.skyline_loops import BLOCK, KNOTS
 
 _KEPT_BLOCKS = 1024  # memory is taken only as they are read
+_OUTWARD = np.array([-1.0, 1.0, -1.0, 1.0])  # of a model's bounds
+_SEAM = 0.25  # of a pixel, by which a global model's rounded scale may fall short
 _POLAR = math.radians(60)
 _INSET = 1e-3  # of a pixel, so that no knot is on the seam of a global model
 
 
 class Charts:
+    """Rows and columns start a margin early, so that a model's blocks hold the apron where the next meets it."""
+
     def __init__(self, models: Sequence[ElevationModel], plain: float | None) -> None:
-        self._models = models
+        self._ground = Ground(models)
+        self._aprons = [0.0 if model.wraps else self._ground.apron_of(model) for model in self._ground.models]
         head = np.zeros(loops.FIRST_MODEL + loops.ROW * len(models))
         head[loops.MODELS_END], head[loops.PLAIN] = len(head), math.nan if plain is None else plain
         parts, self._rows = [head], head[loops.FIRST_MODEL :].reshape(-1, loops.ROW)
-        for row, model in zip(self._rows, models, strict=True):
-            _, row[: loops.ROWS], knots = min((_chart(model, it) for it in (False, True)), key=lambda it: it[0])
-            bands, stacks, at = -(-model.rows // BLOCK), -(-model.columns // BLOCK), sum(map(len, parts))
-            row[loops.ROWS :] = model.rows, model.columns, model.spacing, stacks, at, at + knots.size
-            parts += [knots.ravel(), np.full(bands * stacks, -1.0)]
+        for row, model, apron in zip(self._rows, self._ground.models, self._aprons, strict=True):
+            bounds, margin = model.bounds + apron * _OUTWARD, _margin(apron)
+            _, row[: loops.TOP], knots = min((_chart(model, bounds, it) for it in (False, True)), key=lambda it: it[0])
+            row[loops.TOP : loops.SPACING] = bounds + margin + (_SEAM if model.wraps else _INSET) * _OUTWARD
+            bands, stacks = ((size + 2 * margin) // BLOCK + 1 for size in (model.rows, model.columns))
+            at = sum(map(len, parts))
+            row[loops.SPACING :] = model.spacing, stacks, at, at + knots.size
+            parts += [knots.ravel() + margin, np.full(bands * stacks, -1.0)]
         self._cells = np.concatenate(parts)
         self._blocks = np.empty((_KEPT_BLOCKS, BLOCK + 1, BLOCK + 1), np.float32)
         self._places: list[int] = []
@@ -44,16 +54,35 @@ class Charts:
             self._cells[self._places], self._places = -1, []
         index = int(np.searchsorted(self._rows[:, loops.BLOCKS_AT], place, "right")) - 1
         band, stack = divmod(place - int(self._rows[index, loops.BLOCKS_AT]), int(self._rows[index, loops.STACKS]))
-        block = self._models[index].read(band * BLOCK, stack * BLOCK, BLOCK + 1, BLOCK + 1)
-        self._blocks[len(self._places)] = np.pad(block, [(0, BLOCK + 1 - size) for size in block.shape], "edge")
+        self._blocks[len(self._places)] = self._block(self._ground.models[index], self._aprons[index], band, stack)
         self._cells[place] = len(self._places) * (BLOCK + 1) ** 2
         self._places.append(place)
         return True
 
+    def _block(self, model: ElevationModel, apron: float, band: int, stack: int) -> NDArray[np.float32]:
+        rows, columns = (at * BLOCK - _margin(apron) + np.arange(BLOCK + 1) for at in (band, stack))
+        down, across = np.clip(rows, 0, model.rows - 1), np.clip(columns, 0, model.columns - 1)
+        window = model.read(int(down[0]), int(across[0]), int(np.ptp(down)) + 1, int(np.ptp(across)) + 1)
+        block = window[down - down[0]][:, across - across[0]]
+        is_outside = (rows != down)[:, None] | (columns != across)
+        if model.wraps:  # the line to the pixel outside passes through the height at the pole or the seam
+            i, j = np.nonzero(is_outside)
+            edge = np.clip(rows[i], -0.5, model.rows - 0.5), np.clip(columns[j], -0.5, model.columns - 0.5)
+            block[i, j] = 2 * model.sample(*edge) - block[i, j]
+        elif apron:
+            i, j = np.nonzero((is_outside | np.isnan(block)) & model.covers(rows[:, None], columns, apron + 1))
+            heights = self._ground.heights(*model.places(rows[i], columns[j]))
+            block[i, j] = np.where(np.isnan(heights) & model.covers(rows[i], columns[j], 0.5), block[i, j], heights)
+        return block
 
-def _chart(model: ElevationModel, is_cylinder: bool) -> tuple[float, list[float], Array]:
+
+def _margin(apron: float) -> int:
+    return math.ceil(apron) + 1
+
+
+def _chart(model: ElevationModel, bounds: Array, is_cylinder: bool) -> tuple[float, list[float], Array]:
     """How many pixels it is off between knots, the start of the model's row, and the knots."""
-    spread = (np.linspace(_INSET - 0.5, size - 0.5 - _INSET, 17) for size in (model.rows, model.columns))
+    spread = (np.linspace(first, last, 17) for first, last in (bounds - _INSET * _OUTWARD).reshape(2, 2))
     north, east = model.places(*np.meshgrid(*spread))
     latitude, longitude = north[8, 8], east[8, 8]
     pole = math.copysign(math.pi / 2, latitude) if abs(latitude) > _POLAR else latitude

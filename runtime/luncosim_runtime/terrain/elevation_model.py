@@ -29,12 +29,12 @@ class ElevationModel:
         self._projection = projection_of(raster.terms, raster.radius)
         a, b, _, d, e, _ = raster.transform
         self._inverse = tuple(it / (a * e - b * d) for it in (e, -b, -d, a))
-        self._bounds = -0.5, self.rows - 0.5, -0.5, self.columns - 0.5
+        self.bounds = -0.5, self.rows - 0.5, -0.5, self.columns - 0.5
         self._block, self._rim = lru_cache(_KEPT_BLOCKS)(self._read_block), lru_cache(_KEPT_BLOCKS)(self._find_rim)
         self.around = lru_cache(16)(self._around)  # the same object, so that what others work out from it is kept
         self._turn = math.inf if b or d else self._projection.turn / abs(a)  # in columns
-        self._wraps = abs(self._turn - self.columns) < 0.1
-        self._poles = [row for row in (0, self.rows - 1) if self._wraps and self._is_polar(row)]
+        self.wraps = abs(self._turn - self.columns) < 0.1
+        self._poles = [row for row in (0, self.rows - 1) if self.wraps and self._is_polar(row)]
         self.middle = tuple(map(float, self.places((self.rows - 1) / 2, (self.columns - 1) / 2)))
         self.spacing = self.spacing_at(*self.middle)  # in metres
         if not 0 < self.spacing < math.inf:
@@ -47,8 +47,8 @@ class ElevationModel:
             view.spacing = self.spacing_at(latitude, longitude)
         if window:
             down, across = window / 2 * self._pixels_per_metre(latitude, longitude)
-            top, bottom, left, right = self._bounds
-            view._bounds = (
+            top, bottom, left, right = self.bounds
+            view.bounds = (
                 *(max(top, row - down), min(bottom, row + down)),
                 *(max(left, column - across), min(right, column + across)),
             )
@@ -66,7 +66,7 @@ class ElevationModel:
         if self._turn < math.inf:
             first = (self.columns - 1 - self._turn) / 2
             columns = first + (columns - first) % self._turn
-        if self._wraps:  # a label rounds its scale, which leaves a sliver at the seam and the poles
+        if self.wraps:  # a label rounds its scale, which leaves a sliver at the seam and the poles
             columns = np.minimum(np.maximum(columns, -0.5), self.columns - 0.5)
             rows = np.maximum(rows, -0.5) if 0 in self._poles else rows
             rows = np.minimum(rows, self.rows - 0.5) if self.rows - 1 in self._poles else rows
@@ -78,7 +78,7 @@ class ElevationModel:
         return self._projection.inverse(a * across + b * down + c, d * across + e * down + f)
 
     def covers(self, rows: Array, columns: Array, margin: float = 0.0) -> NDArray[np.bool_]:
-        top, bottom, left, right = self._bounds
+        top, bottom, left, right = self.bounds
         in_rows = (rows >= top - margin) & (rows <= bottom + margin)
         return in_rows & (columns >= left - margin) & (columns <= right + margin)
 
@@ -87,7 +87,7 @@ class ElevationModel:
         found, inside = np.full(np.shape(rows), np.nan), self.covers(rows, columns)
         rows, columns = np.asarray(rows)[inside], np.asarray(columns)[inside]
         within = np.clip(rows, 0, self.rows - 1)
-        columns = columns % self.columns % self.columns if self._wraps else np.clip(columns, 0, self.columns - 1)
+        columns = columns % self.columns % self.columns if self.wraps else np.clip(columns, 0, self.columns - 1)
         top, left = within.astype(int), columns.astype(int)
         down, across = within - top, columns - left
         cells, corners = top % BLOCK * (BLOCK + 1) + left % BLOCK, np.empty((4, len(top)))
@@ -116,7 +116,7 @@ class ElevationModel:
 
     def nearest_known(self, rows: Array, columns: Array) -> tuple[Array, Array]:
         """For points that have no height, the nearest that do. NaN if there is none within a block."""
-        top, bottom, left, right = self._bounds
+        top, bottom, left, right = self.bounds
         rows, columns = np.clip(rows, top, bottom), np.clip(columns, left, right)
         holes = np.flatnonzero(np.isnan(self.sample(rows, columns)))
         for band, stack, group in _by_block(rows[holes].astype(int), columns[holes].astype(int)):
@@ -140,7 +140,7 @@ class ElevationModel:
     def _read_block(self, band: int, stack: int) -> NDArray[np.float32]:
         """With one more row and column, so that each cell's corners are in one block."""
         block = self.read(band * BLOCK, stack * BLOCK, BLOCK + 1, BLOCK + 1)
-        if self._wraps and block.shape[1] <= BLOCK:
+        if self.wraps and block.shape[1] <= BLOCK:
             block = np.hstack([block, self.read(band * BLOCK, 0, BLOCK + 1, 1)])
         return np.pad(block, [(0, BLOCK + 1 - size) for size in block.shape], "edge")
 

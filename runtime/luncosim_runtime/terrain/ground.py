@@ -55,6 +55,9 @@ class Ground:
                 return float(self._from_tier(index, np.array([latitude]), np.array([longitude]))[0])
         return math.nan
 
+    def apron_of(self, model: ElevationModel) -> float:
+        return next(self._apron(index) for index, tier in enumerate(self._tiers) if model in tier)
+
     def _apron(self, index: int) -> float:
         """In a tier's own pixels, how far from its rim the next is bent to meet it."""
         if index + 1 == len(self._tiers):

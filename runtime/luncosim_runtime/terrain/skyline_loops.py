@@ -9,8 +9,10 @@ HIGHEST = 10_800.0  # no ground on the Moon is higher
 BLOCK, KNOTS = 256, 65
 # `charts` starts with these cells, and goes on with one row for each model, the finest first.
 MODELS_END, WANTED, SPACING_HERE, PLAIN, FIRST_MODEL = range(5)
-# A row has three axes, and then these. The last two say where its knots and its blocks' places are in `charts`.
-IS_CYLINDER, X0, Y0, X_SCALE, Y_SCALE, ROWS, COLUMNS, SPACING, STACKS, KNOTS_AT, BLOCKS_AT, ROW = range(9, 21)
+# A row has three axes, and then these. The four after the scales bound its pixels. The last two say
+# where its knots and its blocks' places are in `charts`.
+IS_CYLINDER, X0, Y0, X_SCALE, Y_SCALE, TOP, BOTTOM, LEFT, RIGHT = range(9, 18)
+SPACING, STACKS, KNOTS_AT, BLOCKS_AT, ROW = range(18, 23)
 # A ray has the eye's vertical and a level direction, and then these. Those from KNOWN on are results:
 # two slopes, the distance at which the data stops, and the distances of the ground that gives each slope.
 EYE_HEIGHT, NEAREST, REACH, LEAST, KNOWN, POSSIBLE, GAP, PEAK, FEARED, RAY = range(6, 16)
@@ -19,9 +21,9 @@ EYE_HEIGHT, NEAREST, REACH, LEAST, KNOWN, POSSIBLE, GAP, PEAK, FEARED, RAY = ran
 _WALL_SLOPE, _WALL_HEIGHT, _MASSIF_SLOPE = 0.7, 4500.0, 0.1
 _FIRST_STEP, _GROWTH = 0.05, 0.2
 _FAR_STEP = 1 / 192  # of the distance, once that is more than half a pixel
+_LONGEST_NEAR_STEP = 500.0
 _FINER = 8  # around the highest sample
 _PLAIN_SPACING = 100.0
-_EDGE = 0.500001
 
 
 def _mix(a: float, b: float, c: float, d: float, across: float, down: float) -> float:
@@ -45,9 +47,8 @@ def _model_height(charts: Doubles, blocks: Singles, at: float, px: float, py: fl
         m = k + 2 * KNOTS
         row = _mix(charts[k], charts[k + 2], charts[m], charts[m + 2], x - i, y - j)
         column = _mix(charts[k + 1], charts[k + 3], charts[m + 1], charts[m + 3], x - i, y - j)
-        last_row, last_column = charts[at + ROWS] - 1, charts[at + COLUMNS] - 1
-        if row >= -_EDGE and row <= last_row + _EDGE and column >= -_EDGE and column <= last_column + _EDGE:
-            row, column = min(max(row, 0), last_row), min(max(column, 0), last_column)
+        down, across = (row - charts[at + TOP]) * (charts[at + BOTTOM] - row), charts[at + RIGHT] - column
+        if down >= 0 and across * (column - charts[at + LEFT]) >= 0:
             top, left, band, stack = floor(row), floor(column), floor(row / BLOCK), floor(column / BLOCK)
             place = charts[at + BLOCKS_AT] + band * charts[at + STACKS] + stack
             if charts[place] < 0:
@@ -122,7 +123,7 @@ def _march(charts: Doubles, blocks: Singles, rays: Doubles, at: float) -> float:
             slope = _slope(eye, min(last_height + rise, HIGHEST), distance)
             if slope > possible:
                 possible, gap, feared = slope, lost, distance
-        step = min(_FIRST_STEP + _GROWTH * distance, max(spacing / 2, distance * _FAR_STEP))
+        step = min(_FIRST_STEP + _GROWTH * distance, max(min(spacing / 2, _LONGEST_NEAR_STEP), distance * _FAR_STEP))
         distance += step
     distance = max(peak - peak_step, _FIRST_STEP)
     while distance < min(peak + peak_step, reach):

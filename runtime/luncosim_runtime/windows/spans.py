@@ -14,6 +14,7 @@ from luncosim_runtime.terrain.globe import Array
 Pair = tuple[float, float]
 _SHARP_S = 0.5  # an edge is held between two samples this close
 _BRIEFEST_S = 30.0  # a window or a gap that is shorter may be missed
+_TT_FRACTION = 0.184  # of an instant at a whole second of UTC
 _MOST_SAMPLES = 2_000_000
 
 
@@ -25,7 +26,10 @@ class Period(NamedTuple):
     def span(self, start: float, end: float) -> Span:
         if self.epoch_jd is None:
             return Span(start, end, "", "")
-        first, last = (dates.iso(dates.instant_at(self.epoch_jd, round(time))) for time in (start, end))
+        first, last = (
+            dates.iso(round(dates.instant_at(self.epoch_jd, time) - _TT_FRACTION) + _TT_FRACTION)
+            for time in (start, end)
+        )
         return Span(start, end, first, last)
 
     def listed(self, place: str, kind: str, pairs: Iterable[Pair]) -> WindowList:

@@ -1,0 +1,152 @@
+"""The `windows` command, against closed forms and against the probes and radios of a run."""
+
+import csv
+import io
+import json
+import math
+
+import numpy as np
+import pytest
+import rasterio
+
+from environment.places import DAY, anchor, date, orbit, probe, radio
+from environment.test_skylines import flat, rise, world, write
+from luncosim_runtime.environment.almanac import Almanac
+from luncosim_runtime.environment.ephemeris import Ephemeris
+from luncosim_runtime.scene.surroundings import EARTH, GM, MOON
+from luncosim_tui.cli import main
+from physics.stages import prim
+from physics.tiles import R, site, write_tile
+from twins import run, ticking
+
+MAST = probe(at=(0, 2, 0))
+ROUTE = prim(
+    "Xform",
+    "Route",
+    "double2[] lunco:route:latLon = [(0, -1), (0, 0)]",
+    'string[] lunco:route:names = ["West", "Home"]',
+)
+
+
+@pytest.fixture
+def ask(capfd):
+    def windows(target, *words, code=0):
+        assert main(["windows", str(target), *map(str, words), "--json"]) == code
+        return json.loads(capfd.readouterr().out)
+
+    return windows
+
+
+def twin(folder, *prims):
+    world(folder)
+    return write(folder, site(), date(), *prims)
+
+
+def edges(report, kind):
+    found = next(it for it in report["lists"] if it["kind"] == kind)
+    return [time for it in found["windows"] for time in (it["start_s"], it["end_s"])]
+
+
+def test_the_almanac_is_the_ephemeris():
+    almanac, exact = Almanac(2461395.5, 0, 40 * DAY), Ephemeris(2461395.5)
+    for time in np.arange(0, 40 * DAY, 600 * 211.0):
+        moon = exact.frame(MOON, time)
+        assert almanac.from_moon(np.array([time]))[1][0] == pytest.approx(
+            moon.inside(exact.centre(EARTH, time)), abs=20
+        )
+        assert almanac.frame(EARTH, time).axes[0] == pytest.approx(exact.frame(EARTH, time).axes[0], abs=1e-6)
+
+
+def test_a_ridge_delays_the_dawn_by_its_elevation(tmp_path, ask):
+    ridged = edges(ask(twin(tmp_path, MAST), "--from", "20d", "--until", "40d"), "sun")
+    world(tmp_path, flat)
+    level = edges(ask(tmp_path, "--from", "20d", "--until", "40d"), "sun")
+    delay = (rise(2, 1000, 19_000) + math.acos(R / (R + 2))) / math.tau * 29.53 * DAY
+    assert ridged[0] - level[0] == pytest.approx(delay, rel=0.01)
+
+
+def test_a_run_sees_the_dawn_and_the_relay_in_the_second_that_was_foreseen(tmp_path, ask):
+    radios = radio("A", "a", at=(0, 2, 0)), radio("Relay", "relay", orbit(R + 300e3))
+    dawn = edges(ask(twin(tmp_path, MAST), "--from", "20d", "--until", "40d"), "sun")[0]
+    write(tmp_path, site(), date(2461395.5 + (dawn - 1800) / DAY), MAST, *radios, ticking(2))
+    record = run(tmp_path, 9000).record
+    ahead, seen = (
+        [
+            edges(ask(it, "--at", at, "--until", 9000), kind)
+            for at, kind in (("/W/Probe", "sun"), ("/W/A", "link:relay"))
+        ]
+        for it in (tmp_path, record)
+    )
+    assert ahead[0] == pytest.approx([1800, 9000], abs=1)
+    assert seen[0] == pytest.approx(ahead[0], abs=1)
+    assert ahead[1] and seen[1] == pytest.approx(ahead[1], abs=2.5)
+
+
+def test_each_pass_over_the_pole_lasts_for_the_arc_above_the_mask(tmp_path, ask):
+    size, mask = R + 100e3, math.radians(10)
+    radios = (
+        radio("A", "a", "double lunco:link:minElevationDeg = 10"),
+        radio("B", "relay", orbit(size, inclinationDeg=90)),
+    )
+    write(tmp_path, anchor(-90, 0), date(), *radios)
+    (found,) = (it for it in ask(tmp_path, "--until", "1d")["lists"] if it["kind"] == "link:relay")
+    rate = math.sqrt(GM[MOON] / size**3)
+    length = 2 * (math.acos(R * math.cos(mask) / size) - mask) / rate
+    assert [it["end_s"] - it["start_s"] for it in found["windows"]] == pytest.approx([length] * 12, abs=1)
+    assert found["longest_gap"]["end_s"] - found["longest_gap"]["start_s"] == pytest.approx(
+        math.tau / rate - length, abs=1
+    )
+
+
+def test_the_total_eclipse_of_march_2026_is_a_gap(tmp_path, ask):
+    write(tmp_path, anchor(0, 0), 'string lunco:time:epoch = "2026-03-03"')
+    gap = ask(tmp_path, "--until", "2026-03-04")["lists"][0]["longest_gap"]
+    assert (gap["start_s"] + gap["end_s"]) / 2 == pytest.approx(11 * 3600 + 34 * 60, abs=300)  # its published middle
+
+
+def test_a_route_has_each_station_s_windows_or_the_driver_s(tmp_path, ask, capfd):
+    period = "--at", "/W/Route", "--from", "20d", "--until", "40d"
+    stations = ask(twin(tmp_path, ROUTE), *period)["lists"]
+    assert [it["place"] for it in stations[::2]] == ["/W/Route West, 2 m up", "/W/Route Home, 2 m up"]
+    west, home = (it["windows"][0]["start_s"] for it in stations[::2])
+    assert edges(ask(tmp_path, *period, "--speed", 1e-6), "sun")[0] == pytest.approx(west, abs=2)
+    assert edges(ask(tmp_path, *period, "--speed", 10), "sun")[0] == pytest.approx(home, abs=2)
+    assert main(["windows", str(tmp_path), *period, "--csv"]) == 0
+    assert float(next(csv.DictReader(io.StringIO(capfd.readouterr().out)))["start [s]"]) == west
+
+
+def test_a_map_agrees_with_the_windows_of_its_pixel_and_spares_other_files(tmp_path, ask):
+    period, folder = ("--from", "26d", "--until", "29d"), tmp_path / "maps"
+    ask(twin(tmp_path), *period, "--maps", folder, "--pixel", 100, "--width", "2.1km")
+    share = ask(tmp_path, *period)["lists"][0]["share"]
+    with rasterio.open(folder / "sunlight.tif") as file:
+        assert 0.05 < share < 0.95
+        assert file.read(1)[file.index(0, 0)] == pytest.approx(share, abs=0.01)
+    (folder / "slope.tif").write_text("mine")
+    assert "not an earlier map" in ask(tmp_path, "--maps", folder, code=2)["diagnostics"][0]["message"]
+
+
+def test_a_small_tile_gives_a_slope_but_no_dawn(tmp_path, ask):
+    twin(tmp_path)
+    write_tile(tmp_path / "dem.tif", lambda east, south: 0.1 * east, 20)
+    assert ask(tmp_path, code=2)["diagnostics"][0]["code"] == "terrain-edge"
+    ask(tmp_path, "--maps", tmp_path, "--width", 200, "--from", "26d", "--until", "29d")
+    with rasterio.open(tmp_path / "slope.tif") as slope, rasterio.open(tmp_path / "sunlight.tif") as sunlight:
+        assert slope.read(1) == pytest.approx(math.degrees(math.atan(0.1)), abs=1e-3)
+        assert np.isnan(sunlight.read(1)).all()
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["--lat", 1], "both a latitude and a longitude"),
+        (["--lat", 222, "--lon", -89], "--lat"),
+        (["--at", "/W/Prob"], "/W/Probe"),
+        (["--speed", 1], "needs a route"),
+        (["--until", "2001-01-01"], "before the scene starts"),
+        (["--from", "2d", "--until", "1d"], "not after its start"),
+        (["--at", "/W/Probe", "--height", 3], "a height of its own"),
+    ],
+)
+def test_mistakes_are_named(tmp_path, ask, words, said):
+    assert said in ask(twin(tmp_path, MAST), *words, code=2)["diagnostics"][0]["message"]
