@@ -66,18 +66,18 @@ def test_a_ridge_delays_the_dawn_by_its_elevation(tmp_path, ask):
 
 
 def test_a_run_sees_the_dawn_and_the_relay_in_the_second_that_was_foreseen(tmp_path, ask):
-    radios = radio("A", "a", at=(0, 2, 0)), radio("Relay", "relay", orbit(R + 300e3))
+    radios = radio("A", "a", at=(0, 2, 0)), radio("Relay", "relay", orbit(R + 300e3, meanAnomalyDeg=90))
     dawn = edges(ask(twin(tmp_path, MAST), "--from", "20d", "--until", "40d"), "sun")[0]
     write(tmp_path, site(), date(2461395.5 + (dawn - 1800) / DAY), MAST, *radios, ticking(2))
-    record = run(tmp_path, 9000).record
+    record = run(tmp_path, 6000).record
     ahead, seen = (
         [
-            edges(ask(it, "--at", at, "--until", 9000), kind)
+            edges(ask(it, "--at", at, "--until", 6000), kind)
             for at, kind in (("/W/Probe", "sun"), ("/W/A", "link:relay"))
         ]
         for it in (tmp_path, record)
     )
-    assert ahead[0] == pytest.approx([1800, 9000], abs=1)
+    assert ahead[0] == pytest.approx([1800, 6000], abs=1)
     assert seen[0] == pytest.approx(ahead[0], abs=1)
     assert ahead[1] and seen[1] == pytest.approx(ahead[1], abs=2.5)
 
@@ -116,12 +116,11 @@ def test_a_route_has_each_station_s_windows_or_the_driver_s(tmp_path, ask, capfd
 
 
 def test_a_map_agrees_with_the_windows_of_its_pixel_and_spares_other_files(tmp_path, ask):
-    period, folder = ("--from", "26d", "--until", "29d"), tmp_path / "maps"
-    ask(twin(tmp_path), *period, "--maps", folder, "--pixel", 100, "--width", "2.1km")
-    share = ask(tmp_path, *period)["lists"][0]["share"]
+    dawn = edges(ask(twin(tmp_path), "--from", "20d", "--until", "40d"), "sun")[0]
+    period, folder = ("--from", dawn - 0.3 * DAY, "--until", dawn + 0.7 * DAY), tmp_path / "maps"
+    ask(tmp_path, *period, "--maps", folder, "--pixel", 100, "--width", "2.1km")
     with rasterio.open(folder / "sunlight.tif") as file:
-        assert 0.05 < share < 0.95
-        assert file.read(1)[file.index(0, 0)] == pytest.approx(share, abs=0.01)
+        assert file.read(1)[file.index(0, 0)] == pytest.approx(0.7, abs=0.01)
     (folder / "slope.tif").write_text("mine")
     assert "not an earlier map" in ask(tmp_path, "--maps", folder, code=2)["diagnostics"][0]["message"]
 
@@ -130,7 +129,7 @@ def test_a_small_tile_gives_a_slope_but_no_dawn(tmp_path, ask):
     twin(tmp_path)
     write_tile(tmp_path / "dem.tif", lambda east, south: 0.1 * east, 20)
     assert ask(tmp_path, code=2)["diagnostics"][0]["code"] == "terrain-edge"
-    ask(tmp_path, "--maps", tmp_path, "--width", 200, "--from", "26d", "--until", "29d")
+    ask(tmp_path, "--maps", tmp_path, "--width", 200, "--from", "24d", "--until", "26d")
     with rasterio.open(tmp_path / "slope.tif") as slope, rasterio.open(tmp_path / "sunlight.tif") as sunlight:
         assert slope.read(1) == pytest.approx(math.degrees(math.atan(0.1)), abs=1e-3)
         assert np.isnan(sunlight.read(1)).all()

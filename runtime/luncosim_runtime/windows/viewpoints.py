@@ -29,7 +29,7 @@ _STEP = math.radians(3)  # that the view may turn between two first samples
 _RUGGED = 1.5  # a skyline may rise as the sky passes over it, so a margin changes faster than the sky turns
 _MOON_TURN = math.tau / (27.3 * 86_400)
 _BUMP = 0.3  # by which the horizon may change as an eye crosses a pixel
-_COARSEST = 10.0
+_COARSEST = 50.0
 
 
 class Outlook:
