@@ -115,6 +115,19 @@ def by_grass(program: str, folder: Path, heights: Array, spacing: float) -> Call
     return find
 
 
+def along_the_line(heights: Array, spacing: float, azimuth: int, radius: float, row: int, column: int) -> float:
+    """By brute force. Across the grid no line meets the pixels' middles, and each program has its own way with that."""
+    way = np.array([-math.cos(math.radians(azimuth)), math.sin(math.radians(azimuth))]).round(12)
+    steps = np.arange(1, SIZE) / np.abs(way).max()
+    points = np.array([[row], [column]]) + np.outer(way, steps)
+    is_inside = ((points >= 0) & (points <= SIZE - 1)).all(axis=0)
+    (top, left), distances = np.minimum(points[:, is_inside].astype(int), SIZE - 2), steps[is_inside] * spacing
+    down, across = points[:, is_inside] - (top, left)
+    upper, lower = (heights[it, left] * (1 - across) + heights[it, left + 1] * across for it in (top, top + 1))
+    rises = upper + down * (lower - upper) - heights[row, column] - distances**2 / (2 * radius)
+    return math.atan(np.max(rises / distances, initial=0))
+
+
 def compare(name: str, find: Callable[[int], tuple[float, Array]], heights: Array, spacing: float) -> None:
     radius = GRASS_RADIUS if name == "GRASS" else math.inf
     horizon_map(heights[:2, :2], (spacing, spacing), 0)
@@ -126,6 +139,10 @@ def compare(name: str, find: Callable[[int], tuple[float, Array]], heights: Arra
         median, most = np.nanpercentile(apart, [50, 95])
         print(f"{name}, azimuth {azimuth}: {other:.3f} s, ours {own:.3f} s, a share of {own / other:.3f}; ", end="")
         print(f"degrees apart: median {median:.4f}, 95th percentile {most:.4f}")
+        cells = np.random.default_rng(0).integers(0, SIZE, (2, 2000))
+        exact = np.array([along_the_line(heights, spacing, azimuth, radius, *cell) for cell in cells.T])
+        errors = (np.degrees(np.nanmean(np.abs(np.maximum(it[*cells], 0) - exact))) for it in (theirs, ours))
+        print("  mean degrees from each cell's own line: theirs {:.3f}, ours {:.3f}".format(*errors))
 
 
 def commands(folder: Path, dem: Path) -> None:

@@ -60,10 +60,10 @@ class Charts:
         return True
 
     def _block(self, model: ElevationModel, apron: float, band: int, stack: int) -> NDArray[np.float32]:
-        rows, columns = (at * BLOCK - _margin(apron) + np.arange(BLOCK + 1) for at in (band, stack))
+        rows, columns = (at * BLOCK - _margin(apron) + np.arange(BLOCK + 1, dtype=float) for at in (band, stack))
         down, across = np.clip(rows, 0, model.rows - 1), np.clip(columns, 0, model.columns - 1)
         window = model.read(int(down[0]), int(across[0]), int(np.ptp(down)) + 1, int(np.ptp(across)) + 1)
-        block = window[down - down[0]][:, across - across[0]]
+        block: NDArray[np.float32] = window[(down - down[0]).astype(int)][:, (across - across[0]).astype(int)]
         is_outside = (rows != down)[:, None] | (columns != across)
         if model.wraps:  # the line to the pixel outside passes through the height at the pole or the seam
             i, j = np.nonzero(is_outside)
