@@ -12,7 +12,7 @@ from luncosim_core.launch import Launch
 from luncosim_runtime.cosim.machine_loop import MachineLoop
 from luncosim_runtime.scene.vectors import axes_of
 from physics.stages import ball, box, ground, moving, prim
-from physics.test_orbits import PROBE, SPIN, moon, site
+from physics.test_orbits import FIELD, PROBE, SPIN, WITH_FIELD, moon, site
 from saving.restoring import assert_restores
 from twins import run, samples, write_twin
 
@@ -134,7 +134,8 @@ def taken(monkeypatch):
 
 
 def test_bursts_change_no_bit_and_no_event(tmp_path, monkeypatch, taken):
-    folder = orbiter(tmp_path, more=WATCHED, files={"task.rhai": TASK})
+    lumpy = "bool lunco:physics:thirdBodies = false", "\n".join(WITH_FIELD)
+    folder = orbiter(tmp_path, lumpy, more=WATCHED, files={"task.rhai": TASK, "moon.gfc": FIELD})
     fast = run(folder, 5000)
     assert sum(taken) > 4800 and {"dawn", "west", "seen"} <= {event.name for event in fast.events}
     monkeypatch.setattr("luncosim_runtime.run.simulation.WORTH_BURSTS", 10**9)

@@ -46,6 +46,7 @@ class Kernel:
             self._buffer.set_res(index, result.data)
         self._function, self._targets = function, list(self.results.values())
         self._addresses: NDArray[np.uintp] | None = None
+        self._may_compile = function.is_a("SXFunction")
         if workload.repays_compiling(function):
             self.compile(keep=workload.repeats)
 
@@ -61,7 +62,8 @@ class Kernel:
         """Whether it is machine code now. With `keep`, that goes in the cache."""
         from luncosim_runtime.cosim.machine_code import machine_code
 
-        if self._addresses is None and self._function.is_a("SXFunction"):
+        if self._may_compile:
+            self._may_compile = False
             self._code = machine_code(self._function, keep=keep)
             if self._code:
                 self._addresses = np.array([it.ctypes.data for it in (*self.arguments, *self._targets)], np.uintp)

@@ -107,13 +107,29 @@ def _assembly(function: ca.Function) -> Iterator[str]:
     for name, operands in _DECLARED.items():
         # `nobuiltin` keeps LLVM from putting its own version in the C library's place.
         yield f"declare double @{name}({', '.join(['double'] * operands)}){' nobuiltin' * (name in _LIBM)}"
-    yield "define void @kernel(ptr %table) nounwind {"
+    yield from _definition(function, "kernel")
+
+
+def _definition(function: ca.Function, name: str) -> Iterator[str]:
+    """It may call one other function, of one dense argument and one dense result."""
+    callees = function.find_functions(0)
+    is_simple = (
+        len(callees) == 1 and callees[0].is_a("SXFunction") and (callees[0].n_in(), callees[0].n_out()) == (1, 1)
+    )
+    if is_simple:
+        yield from _definition(callees[0], f"{name}.callee")
+    yield f"define {'' if name == 'kernel' else 'internal '}void @{name}(ptr %table) nounwind {{"
     inputs = function.n_in()
     for at in range(inputs + function.n_out()):
         yield f"%t{at} = getelementptr ptr, ptr %table, i64 {at}\n%array{at} = load ptr, ptr %t{at}"
     held: dict[int, str] = {}  # what each of CasADi's registers holds
     for at in range(function.n_instructions()):
         operation, result = function.instruction_id(at), f"%v{at}"
+        if operation == ca.OP_CALL and is_simple:
+            sources, targets = function.instruction_input(at), function.instruction_output(at)
+            yield from _calling(f"{name}.callee", [held[source] for source in sources], len(targets), result)
+            held |= {target: f"{result}.{place}" for place, target in enumerate(targets)}
+            continue
         sources, (target, *item) = function.instruction_input(at), function.instruction_output(at)
         if operation == ca.OP_OUTPUT:
             yield f"{result} = getelementptr double, ptr %array{inputs + target}, i64 {item[0]}"
@@ -128,6 +144,17 @@ def _assembly(function: ca.Function) -> Iterator[str]:
             yield _OPERATIONS[operation].format(*map(held.__getitem__, sources), r=result)
         held[target] = result
     yield "ret void\n}"
+
+
+def _calling(name: str, operands: list[str], results: int, r: str) -> Iterator[str]:
+    yield f"{r}.in = alloca double, i64 {len(operands)}\n{r}.out = alloca double, i64 {results}"
+    yield f"{r}.table = alloca ptr, i64 2\n{r}.second = getelementptr ptr, ptr {r}.table, i64 1"
+    yield f"store ptr {r}.in, ptr {r}.table\nstore ptr {r}.out, ptr {r}.second"
+    for at, operand in enumerate(operands):
+        yield f"{r}.i{at} = getelementptr double, ptr {r}.in, i64 {at}\nstore double {operand}, ptr {r}.i{at}"
+    yield f"call void @{name}(ptr {r}.table)"
+    for at in range(results):
+        yield f"{r}.o{at} = getelementptr double, ptr {r}.out, i64 {at}\n{r}.{at} = load double, ptr {r}.o{at}"
 
 
 @cache
