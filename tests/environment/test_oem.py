@@ -163,6 +163,12 @@ def test_a_scene_that_does_not_fit_the_file_is_refused(tmp_path, capsys, change,
     assert [it[:2] for it in problems(capsys, twin(tmp_path, HEADER + segment(), **change))] == [(code, "scene.usda")]
 
 
+def test_a_misspelt_source_is_named(tmp_path, capsys):
+    scene = twin(tmp_path, HEADER + segment()) / "scene.usda"
+    scene.write_text(scene.read_text().replace("orbit:source", "orbit:sorce"))
+    assert {line for *_, line in problems(capsys, tmp_path)} == {"asset lunco:orbit:sorce = @relay.oem@"}
+
+
 def test_strides_follow_the_file_and_stop_at_a_gap(tmp_path):
     folder = twin(tmp_path, HEADER + segment(range(0, 601, 300)) + segment(range(603, 2000, 300)), tick=0.02)
     outcome = run(folder, 900)

@@ -103,6 +103,9 @@ def _anchor(prim: Prim) -> Anchor:
 def _orbit(prim: Prim) -> Orbit | Trajectory:
     if prim.value(SOURCE) is not None:
         return read_trajectory(prim)
+    for name in get_close_matches("source", prim.names_in("lunco:orbit:"), 1, 0.7):
+        if name != "source":
+            raise prim.refusal(f"lunco:orbit:{name}", f"is not an attribute of an orbit; did you mean {SOURCE}?")
     orbit = read_elements(prim, "lunco:orbit:raanDeg")
     if (lowest := orbit.semi_major_axis * (1 - orbit.eccentricity)) < RADII[orbit.body]:
         message = f"brings the orbit to {lowest:g} m from the body's centre, which is below ground; measure from there"
