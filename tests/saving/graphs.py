@@ -43,6 +43,7 @@ SCRATCH = {
     "FlyingEngine": "_gaps _forces _logged _breaking time _weights _wrenches _near _steps _view",
     "Gravimeters": "_tick actions",
     "Physics": "_strays _rays _loads _driven_count _servos _undriven interventions",
+    "Surveyor": "_surface",
     "Following": "_pieces _planned _halfway _arrival",
     "ContactPorts": "_pairs _sole _shared",
     "Drivetrains": "_grounds _motors _stood_on loads",

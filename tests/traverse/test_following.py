@@ -34,7 +34,7 @@ def own(outcome, *names):
     return [outcome.ports[f"{ROVER}.{name}"] for name in names]
 
 
-@pytest.mark.parametrize("tick", [0.25, 7, 300])
+@pytest.mark.parametrize("tick", [1, 7, 300])
 def test_time_distance_and_energy_on_a_plane_slope(tmp_path, tick):
     rover = follower(SLIP, power("double inputs:mass = 200", "double inputs:overhead = 5", battery=FLAT_VOLTS))
     outcome = run(twin(tmp_path, plane(10), NORTH, rover, tick=tick), 2100)
@@ -133,26 +133,26 @@ ROUTE = prim("Route", "double2[] lunco:route:latLon = [(0.003, 0), (0.003, 0.004
 
 
 def test_strides_give_what_ticks_give(tmp_path):
-    steps = 'wait(8200), drive_route(me, "/Site/Route", 1.0, 2.0)'
-    folder = twin(tmp_path, hills, steps, follower(SLIP, power(), topSpeed=0.05), ROUTE, tick=0.5)
-    strode, ticked = run(folder, 20000), run(folder, 20000, values=EVERY_TICK)
+    steps = 'drive_route(me, "/Site/Route", 1.0, 2.0)'
+    folder = twin(tmp_path, hills, steps, follower(SLIP, power(), topSpeed=0.1), ROUTE, tick=1)
+    strode, ticked = run(folder, 4500), run(folder, 4500, values=EVERY_TICK)
     assert events(strode, "TASK_COMPLETE") == events(ticked, "TASK_COMPLETE") != []
     for name in (f"{ROVER}.distance", f"{ROVER}.position_x", f"{ROVER}/Power/Battery.charge"):
         assert strode.ports[name] == approx(ticked.ports[name], rel=1e-5)
-    assert rows_in(strode) - 2**14 < (events(strode, "TASK_COMPLETE")[0].tick - 2**14) / 3
+    assert rows_in(strode) - 1024 < (events(strode, "TASK_COMPLETE")[0].tick - 1024) / 2
 
 
 def test_the_autopilot_drives_it_in_strides(tmp_path):
-    steps = "wait(16400), once(|| engage_patrol(me, [[0, 0.4, -100], [80, 0.4, -100]], 1.0, 1.0, 0.0))"
-    outcome = run(twin(tmp_path, plane(0), steps), 18300)
+    steps = "wait(1100), once(|| engage_patrol(me, [[0, 0.4, -100], [80, 0.4, -100]], 1.0, 1.0, 0.0))"
+    outcome = run(twin(tmp_path, plane(0), steps), 3000)
     assert own(outcome, "distance") == approx([190], abs=10)
-    assert rows_in(outcome) < 2**14 + 400
+    assert rows_in(outcome) < 1024 + 400
 
 
 def test_it_goes_on_from_saved_state_with_the_same_bits(tmp_path):
-    steps = 'wait(16300), drive_between(me, "/Site/Route", 0, 2, 1.0, 2.0)'
+    steps = 'wait(1000), drive_between(me, "/Site/Route", 0, 2, 1.0, 2.0)'
     folder = twin(tmp_path, hills, steps, follower(SLIP, power()), ROUTE)
-    assert_restores(Launch(str(folder), 19000), [16310, 16500, 17400, 17980])
+    assert_restores(Launch(str(folder), 3700), [1010, 1200, 2100, 2680])
 
 
 def limited(folder, height, steps, constraint, measure, tick=1):

@@ -103,3 +103,11 @@ class ClearPatrol(Command[None], frozen=True):
 
     changes_simulation = True
     vessel: Target
+
+
+class HandOver(Command[None], frozen=True):
+    """Hand a vehicle with wheels over to its route follower, or back to its wheels."""
+
+    changes_simulation = True
+    vessel: Target
+    to: Literal["follower", "wheels"]

@@ -1,6 +1,6 @@
 """What the physics participant asks of an engine. Bodies, joints and mounts go by their place in the Mechanics."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 import casadi as ca
@@ -57,6 +57,16 @@ class Flier:
     def routine(self, loads: Values, tick: int) -> Routine | None:
         """What `advance` does in such a tick."""
         raise NotImplementedError
+
+
+class Relocating(Protocol):
+    """An engine in space, where a vehicle can be handed over to a route follower."""
+
+    def attached(self) -> Collection[int]:
+        """The joints that still hold."""
+
+    def relocate(self, bodies: Sequence[int], turn: Sequence[float], shift: Sequence[float]) -> None:
+        """Turn them about the world's origin by a quaternion, then shift them, and leave them at rest."""
 
 
 class Engine(Protocol):

@@ -1,9 +1,9 @@
 """Runs an engine as a participant: ports in, one tick, ports out."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from struct import Struct
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from luncosim_runtime.cosim.routines import Action, RequireSame, Routine
 from luncosim_runtime.cosim.strider import Stride, Strider
 from luncosim_runtime.cosim.traces import UNTRACED, Tracing
 from luncosim_runtime.physics.contact_ports import ContactPorts
-from luncosim_runtime.physics.engine import Engine, Flier, Touch
+from luncosim_runtime.physics.engine import Engine, Flier, Relocating, Touch
 from luncosim_runtime.physics.formulas import MASS_PORTS, formulas_for
 from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.physics.sleep import Sleep
@@ -36,7 +36,10 @@ _RAY_ENDS = Struct("6d")
 _RAY_PORTS = Struct("9d")  # they have consecutive slots, in the order of the port table
 _SAVED = (
     *("engine", "_drivetrains", "_applied_masses", "_applied_rows", "_masses_changed", "_contact_ports", "_tracer"),
-    *("_sleep",),
+    *(
+        "is_held",
+        "_sleep",
+    ),
 )
 
 # By tick, what the samples do not show: a joint detached, a port was first written, or the bodies slept or woke.
@@ -75,6 +78,7 @@ class Physics(Strider):
         self.SAVED = engine.SAVED and _SAVED
         self.interventions: Interventions = {}
         self.mechanics = mechanics
+        self.is_held = False  # while a vehicle is handed over to its follower
         self._table = table
         self._clock = clock
         self._on_touch, self._on_break = on_touch, on_break
@@ -143,6 +147,8 @@ class Physics(Strider):
             self._tracer.start()
 
     def step(self, tick: int) -> None:
+        if self.is_held:
+            return
         sleep = self._sleep
         if sleep.is_asleep and not sleep.is_undisturbed():
             sleep.wake()
@@ -177,6 +183,10 @@ class Physics(Strider):
         self.engine.advance(self._loads)
 
     def publish(self) -> None:
+        if self.is_held:
+            assert self._drivetrains
+            self._drivetrains.publish()
+            return
         self._sense()
         if self._sleep.is_asleep:
             self._sleep.still()
@@ -217,6 +227,21 @@ class Physics(Strider):
         self._sleep.wake()
         self.engine.detach(joint)
 
+    def hold(self) -> None:
+        self.is_held = True
+
+    def let_go(self, bodies: Collection[str], turn: Sequence[float], shift: Sequence[float]) -> None:
+        """Those bodies have been carried elsewhere."""
+        assert self._drivetrains
+        rows = [row for row, body in enumerate(self.mechanics.bodies) if body.path in bodies]
+        cast(Relocating, self.engine).relocate(rows, turn, shift)
+        self._drivetrains.stop_wheels(bodies)
+        self.is_held = False
+        self._sleep.wake()
+        self._sense()
+        if self._tracer:
+            self._tracer.start()
+
     def repeat(self, interventions: Interventions, tick: int) -> None:
         """Sleeping and waking come again by themselves."""
         for kind, number in interventions.get(tick, ()):
@@ -229,10 +254,10 @@ class Physics(Strider):
         return self
 
     def reach(self, tick: int) -> int:
-        return NEVER if self._sleep.is_asleep and self._sleep.is_undisturbed() else tick
+        return NEVER if self.is_held or (self._sleep.is_asleep and self._sleep.is_undisturbed()) else tick
 
     def allows(self, stride: Stride, low: Values, high: Values) -> bool:
-        return self._sleep.is_undisturbed()
+        return self.is_held or self._sleep.is_undisturbed()
 
     def arrive(self, stride: Stride) -> bool:
         self.publish()

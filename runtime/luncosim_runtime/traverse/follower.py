@@ -27,6 +27,7 @@ from luncosim_runtime.traverse.zones import Zones
 
 _MOST_MOVES = 100_000  # in one tick
 _ECHO = 3  # ticks in which a jump passes through the models, and a stride would only be tried in vain
+_DRIFT = 1e-5  # of a port, in one tick
 _Piece = tuple[Move, float]  # with the seconds that it lasted
 
 
@@ -64,7 +65,7 @@ class Following(Strider):
         self.goal: Goal | None = None
         self.blockage = ""  # why it cannot do as it is told
         self.inside: set[str] = set()  # zones
-        self._last_row: list[float] = []
+        self._last_row = [0.0] * len(self._outputs)
         self._jumped_at = 0
         self._pieces: list[_Piece] = []
         self._planned: tuple[State, Order, Move] | None = None
@@ -113,16 +114,14 @@ class Following(Strider):
     def publish(self) -> None:
         pieces, before = self._pieces, self._last_row
         self._show(pieces, self.state)
-        if len(pieces) > 1 or self._row(pieces[0][0], pieces[0][0].start) != before:
+        if len(pieces) > 1 or _is_jump(before, self._row(pieces[0][0], pieces[0][0].start)):
             self._jumped_at = self._clock.tick
             if self._traced:
                 self._trace(pieces)
         for move, seconds in pieces:
             for zone, enters in self._crossings(move, seconds):
                 self.cross(zone, enters)
-        if (blockage := _blockage(pieces[-1][0])) != self.blockage:
-            self.blockage = blockage
-            self._on_block(self.path, blockage)
+        self._block(_blockage(pieces[-1][0]))
 
     def close(self) -> None:
         pass
@@ -139,7 +138,7 @@ class Following(Strider):
         if tick <= self._jumped_at + _ECHO:
             return tick
         move = self._move(self.state, self._order())
-        if _blockage(move) != self.blockage or self._row(move, move.start) != self._last_row:
+        if _blockage(move) != self.blockage or _is_jump(self._last_row, self._row(move, move.start)):
             return tick
         seconds = move.seconds
         if move.pace.speed:
@@ -165,6 +164,11 @@ class Following(Strider):
     def end(self, is_taken: bool) -> None:
         if is_taken:
             self.state, self._last_row = self._arrival, self._table.values[self._outputs].tolist()
+
+    def _block(self, blockage: str) -> None:
+        if blockage != self.blockage:
+            self.blockage = blockage
+            self._on_block(self.path, blockage)
 
     def _half(self, state: State, stride: Stride) -> _Piece | None:
         """None if anything would happen in it."""
@@ -236,6 +240,11 @@ class Following(Strider):
 
     def _fault(self, kind: str, message: str) -> FaultError:
         return FaultError(kind, self.path, message, self.follower.origin.locate())
+
+
+def _is_jump(before: list[float], after: list[float]) -> bool:
+    """A supply that sags changes the speed a little in every tick."""
+    return before != after and any(abs(a - b) > _DRIFT * (abs(a) + _DRIFT) for a, b in zip(before, after, strict=True))
 
 
 def _blockage(move: Move) -> str:

@@ -7,7 +7,7 @@ from luncosim_runtime.scene.followers import Follower
 from luncosim_runtime.scene.mechanics import Vector
 from luncosim_runtime.scene.vectors import ZERO, cross, dot, minus, plus, scaled, turned, unit
 from luncosim_runtime.traverse.gaits import Gait, Pace
-from luncosim_runtime.traverse.survey import Barrier, Stand, Survey, Surveyor, level
+from luncosim_runtime.traverse.survey import FIRST_STEPS, LATER_STEPS, Barrier, Stand, Survey, Surveyor, level
 
 _PLUMB = 1e-3  # in metres: this near to right under or over a goal, it can come no nearer
 _ALIGNED = 1e-7  # in radians
@@ -53,6 +53,7 @@ class Move(NamedTuple):
     climb: float = 0.0
     last: State | None = None  # where it ends, if that is the end of a stretch
     barrier: Barrier | None = None
+    throttle: float = 0.0  # as far as the supply allows
 
     def after(self, seconds: float) -> State:
         start = self.start
@@ -115,7 +116,8 @@ class Planner:
     def _roll(self, state: State, course: Course, throttle: float, reach: float) -> Move:
         stand = state.stand
         if state.course != course or state.ahead == ((), None):
-            ahead = self._surveyor.ahead(stand, state.clearance, course.sense, course.curvature, reach)
+            steps = LATER_STEPS if state.course == course else FIRST_STEPS
+            ahead = self._surveyor.ahead(stand, state.clearance, course.sense, course.curvature, reach, steps)
             state = state._replace(course=course, ahead=ahead, way=None)
         stretches, barrier = state.ahead
         if not stretches:
@@ -135,7 +137,7 @@ class Planner:
         velocity, turn_rate = scaled(way, pace.speed), turn / seconds if seconds else 0.0
         if course.goal and (arrival := _entry(stand.position, way, course.goal) / pace.speed) < seconds:
             seconds, last = arrival, None
-        return Move(state, seconds, velocity, turn_rate, pace, climb, last)
+        return Move(state, seconds, velocity, turn_rate, pace, climb, last, None, throttle)
 
 
 def _entry(start: Vector, way: Vector, goal: Goal) -> float:

@@ -12,9 +12,10 @@ from luncosim_runtime.scene.mechanics import Vector
 from luncosim_runtime.scene.mission import Mission
 from luncosim_runtime.scene.vectors import dot, minus, plus, unit
 from luncosim_runtime.terrain.globe import Array
+from luncosim_runtime.terrain.surface import Surface
 
 _EVEN = math.radians(1.0)  # how far the ground's normal may stray within a stretch
-_STEPS = 128  # that are surveyed at once
+FIRST_STEPS, LATER_STEPS = 8, 128  # that are surveyed at once. A script may change the course in every tick
 _TURN_A_STEP = math.radians(0.5)
 _CORNERS = np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)]) / 2  # ahead and to the right
 
@@ -49,7 +50,7 @@ class Surveyor:
         frame = mission.site_frame()
         assert frame
         self._frame, self._ground = frame, mission.surroundings.ground()
-        self._follower = follower
+        self._follower, self._surface = follower, Surface(self._ground, frame)
         self.step = min(follower.wheelbase, self._ground.models[0].spacing) / 2 / mission.refinement
         self._even = math.cos(_EVEN / mission.refinement)
         self._turn_a_step = _TURN_A_STEP / mission.refinement
@@ -63,10 +64,10 @@ class Surveyor:
         """Plumb above or below that point."""
         return self._stands(point, heading, np.zeros(1), 0.0, clearance)[0][0]
 
-    def ahead(self, start: Stand, clearance: float, sense: float, curvature: float, reach: float) -> Survey:
+    def ahead(self, start: Stand, clearance: float, sense: float, curvature: float, reach: float, steps: int) -> Survey:
         """`sense` is -1 in reverse. The heading turns right by `curvature` for each metre forward."""
         step = min(self.step, self._turn_a_step / abs(curvature)) if curvature else self.step
-        reach = min(reach, step * _STEPS)
+        reach = min(reach, step * steps)
         runs = np.linspace(0, sense * reach, math.ceil(reach / step) + 1)
         stands, heights = self._stands(start.position, start.heading, runs, curvature, clearance)
         barrier, most = stands[-1] if isinstance(stands[-1], Barrier) else None, self._follower.max_slope
@@ -103,8 +104,11 @@ class Surveyor:
         rights /= np.linalg.norm(rights, axis=1, keepdims=True)
         headings = np.cross(ups, rights)
         corners = middles[:, None] + (_CORNERS * size) @ np.stack([headings, rights], axis=1)
-        latitudes, longitudes, _ = frame.to_places(corners)
-        under = self._ground.heights(latitudes, longitudes)
+        latitudes, longitudes, under = frame.to_places(corners)
+        if len(runs) <= FIRST_STEPS + 2:  # from patches, which spare the projection when it asks here again
+            under -= self._surface.gaps(corners.reshape(-1, 3)).reshape(under.shape)
+        if len(runs) > FIRST_STEPS + 2 or np.isnan(under).any():
+            under = self._ground.heights(latitudes, longitudes)
         grades, heights = under @ _CORNERS / size, under.mean(axis=1)
         secants = np.sqrt(1 + (grades**2).sum(axis=1))
         normals = (ups - grades[:, :1] * headings - grades[:, 1:] * rights) / secants[:, None]

@@ -59,4 +59,6 @@ def _detach_joint(session: Session, command: commands.DetachJoint) -> Change:
     path, physics = session.entity(command.target).path, session.run.simulation.physics
     if not physics or path not in physics.joints:
         raise CommandError(f"{path} is not a joint; name a joint prim")
+    if physics.is_held:
+        raise CommandError("no body moves while a vehicle follows the terrain; hand it back", CommandError.WRONG_STATE)
     return partial(physics.detach, physics.joints[path])

@@ -8,12 +8,13 @@ import msgspec
 
 from luncosim_core import piloting as commands
 from luncosim_core.commands import Command, CommandError
-from luncosim_core.commands.vessels import AutopilotState, Leg, Spec, Vessel
+from luncosim_core.commands.vessels import AutopilotState, HandOver, Leg, Spec, Vessel
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.control.table import Change, handles, handles_for_scripts
 from luncosim_runtime.policy.piloting import Holder, Piloting
 from luncosim_runtime.scene.behaviours import Builder, TreeError
 from luncosim_runtime.scene.routes import RouteNode
+from luncosim_runtime.traverse.handover import Handover
 
 Handler = Callable[[Session, Any, Holder], Change]
 
@@ -123,6 +124,20 @@ def _set_behaviour(session: Session, command: commands.SetAutopilotBehavior) -> 
 @handles
 def _clear_patrol(session: Session, command: commands.ClearPatrol) -> Change:
     return partial(session.run.simulation.world.piloting.set_route, session.entity(command.vessel).path, None)
+
+
+@handles
+def _hand_over(session: Session, command: HandOver) -> Change:
+    path = session.entity(command.vessel).path
+    vehicle = session.run.simulation.world.followers.get(path)
+    if not isinstance(vehicle, Handover):
+        fix = "name one that has wheels" if vehicle else "give a vehicle with wheels LunCoRouteFollowerAPI"
+        raise CommandError(f"{path} cannot be handed over; {fix}")
+    if command.to == "wheels":
+        return vehicle.hand_back
+    if not vehicle.is_following and (why := vehicle.why_not()):
+        raise CommandError(f"{path} cannot be handed over: {why}", CommandError.WRONG_STATE)
+    return vehicle.hand_over
 
 
 def _tree(session: Session, spec: Spec) -> RouteNode:

@@ -34,6 +34,7 @@ from luncosim_runtime.physics.spatial.weights import LONGEST_LEG_S, Weights
 from luncosim_runtime.physics.substeps import FEW_SUBSTEPS, Pulses, SubstepLog
 from luncosim_runtime.physics.terrain import Terrain
 from luncosim_runtime.scene.mechanics import Collider, Mechanics, Vector
+from luncosim_runtime.scene.vectors import axes_of
 
 _TURN_A_SUBSTEP = 0.25  # radians
 _DECAY_A_LEG = 0.05  # a body's damping is worked out afresh before it takes this share of a velocity
@@ -260,6 +261,16 @@ class SpatialEngine:
         self._outdated |= joint in self._attached
         self._attached.discard(joint)
 
+    def attached(self) -> set[int]:
+        return self._attached
+
+    def relocate(self, bodies: Sequence[int], turn: Sequence[float], shift: Sequence[float]) -> None:
+        snapshot, rows, matrix = placing.taken(self._model, self._view), list(bodies), np.array(axes_of(turn))
+        snapshot.places[rows] = snapshot.places[rows] @ matrix + shift
+        snapshot.turns[rows] = snapshot.turns[rows] @ matrix
+        snapshot.velocities[rows] = snapshot.spins[rows] = 0.0
+        self._rebuild(snapshot)
+
     def _actuate_late(self, delays: Delays) -> None:
         self._drives.actuate(delays.during(self._logged, self.substeps), self._data.qfrc_applied)
 
@@ -272,9 +283,9 @@ class SpatialEngine:
                 self._forces = None
                 log.after_substep()
 
-    def _rebuild(self) -> None:
+    def _rebuild(self, snapshot: placing.Snapshot | None = None) -> None:
         self._observe()  # a centre of mass may have moved
-        self._build(placing.taken(self._model, self._view))
+        self._build(snapshot or placing.taken(self._model, self._view))
         for joint, target in self._servos.items():
             self.servo(joint, target)
 

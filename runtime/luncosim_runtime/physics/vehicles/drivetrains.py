@@ -1,6 +1,6 @@
 """Runs the vehicles' formulas around each step of the engine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from struct import Struct
 
 import numpy as np
@@ -29,6 +29,7 @@ class Drivetrains:
         self._table = table
         formulas = VehicleFormulas(symbols)
         self._memory = np.zeros(MEMORY_WIDTH * len(formulas.raycast))
+        self._carriers = [wheel.carrier for wheel in formulas.raycast]
         self._grounds = np.zeros(GROUND_WIDTH * len(formulas.raycast))
         reporting, reported = formulas.reporting()
         self._reporting = Kernel(reporting, table.values, engine.state, self._memory)
@@ -73,6 +74,11 @@ class Drivetrains:
                 engine.motor(hinge, *command)
             for kingpin, angle in zip(self._kingpins, results["angles"].tolist(), strict=True):
                 engine.servo(kingpin, angle)
+
+    def stop_wheels(self, carriers: Collection[str]) -> None:
+        for index, carrier in enumerate(self._carriers):
+            if carrier in carriers:
+                self._memory[index * MEMORY_WIDTH : (index + 1) * MEMORY_WIDTH] = 0.0
 
     def asked(self) -> list[Values]:
         """What `act` would do on the same ground."""

@@ -5,6 +5,7 @@ from typing import cast
 
 from luncosim_runtime.cosim.clock import NEVER
 from luncosim_runtime.policy.arguments import as_vector
+from luncosim_runtime.policy.functions.commands import cmd
 from luncosim_runtime.policy.functions.driving import brake, navigate
 from luncosim_runtime.policy.functions.registry import Caller, expect, host, meter, number
 from luncosim_runtime.policy.functions.stations import station_index, traverse_of
@@ -86,6 +87,11 @@ def drive_between(
     start, end = station_index(traverse, first), station_index(traverse, last)
     stations = traverse.stations[start + 1 : end + 1] if start < end else traverse.stations[end:start][::-1]
     return _along(caller, target, stations or [traverse.stations[end]], speed, radius)
+
+
+@host
+def hand_over(caller: Caller, target: Value, to: Value) -> Value:
+    return cmd(caller, "HandOver", {"vessel": target, "to": to})
 
 
 def _along(caller: Caller, target: Value, stations: Sequence[Station], speed: Value, radius: Value) -> Task:
