@@ -133,9 +133,9 @@ ROUTE = prim("Route", "double2[] lunco:route:latLon = [(0.003, 0), (0.003, 0.004
 
 
 def test_strides_give_what_ticks_give(tmp_path):
-    steps = 'drive_route(me, "/Site/Route", 1.0, 2.0)'
-    folder = twin(tmp_path, hills, steps, follower(SLIP, power(), topSpeed=0.1), ROUTE, tick=1)
-    strode, ticked = run(folder, 4500), run(folder, 4500, values=EVERY_TICK)
+    steps = 'drive_between(me, "/Site/Route", 1, 0, 1.0, 2.0)'
+    folder = twin(tmp_path, hills, steps, follower(SLIP, power(), topSpeed=0.025), ROUTE, tick=1)
+    strode, ticked = run(folder, 6000), run(folder, 6000, values=EVERY_TICK)
     assert events(strode, "TASK_COMPLETE") == events(ticked, "TASK_COMPLETE") != []
     for name in (f"{ROVER}.distance", f"{ROVER}.position_x", f"{ROVER}/Power/Battery.charge"):
         assert strode.ports[name] == approx(ticked.ports[name], rel=1e-5)
