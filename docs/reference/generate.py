@@ -155,7 +155,7 @@ def _ports() -> Iterator[str]:
         "name is `/Prim.inputs:NAME`."
     )
     described: list[PortInfo] = []
-    for scene in (HERE / "parts.usda", HERE / "orbiter.usda"):
+    for scene in (HERE / "parts.usda", HERE / "orbiter.usda", HERE / "follower.usda"):
         with tempfile.TemporaryDirectory() as folder, client.load(scene, until=0, out=f"{folder}/r") as run:
             described += run.call(Describe()).ports
     prims = defaultdict(list)

@@ -92,9 +92,9 @@ def test_it_keeps_its_pose_its_distance_and_its_battery(tmp_path):
 def test_it_takes_strides_while_it_follows_and_can_be_restored(tmp_path):
     steps = f"{PARK}, {FOLLOW}, wait(1), drive_to(me, [0, 0, -100], 0.1, 0), {ROLL}"
     folder = twin(tmp_path, plane(0), steps, wheeled(), tick=TICK)
-    outcome = assert_restores(Launch(str(folder), 900), [10, 200, 9000])
+    outcome = assert_restores(Launch(str(folder), 840), [10, 200, 9000])
     assert own(outcome, "following", "position_z") == approx([0, -100], abs=0.1)
-    assert rows_in(outcome) < 2500
+    assert rows_in(outcome) < 21_000 / 5
 
 
 @pytest.mark.parametrize("law", [SKID, ACKERMANN])

@@ -49,16 +49,27 @@ class Strides:
     )
 
     def __init__(
-        self, clock: Clock, table: PortTable, striders: Sequence[Strider], watched: Iterable[int], fineness: int
+        self,
+        clock: Clock,
+        table: PortTable,
+        striders: Sequence[Strider],
+        watched: Iterable[int],
+        fineness: int,
+        *,
+        is_eager: bool = False,
     ) -> None:
-        """With no striders, every tick is visited. Monitors, alarms and event prims read the `watched` ports."""
+        """With no striders, every tick is visited. Monitors, alarms and event prims read the `watched` ports.
+
+        An eager run is one of days with many small jumps. It begins early, and never waits long for another try.
+        """
         self._clock, self._table, self._striders, self._fineness = clock, table, striders, fineness
         self._most_bends = np.full(len(table.values), _BEND_SHOWN / fineness**2)
         read = (slot for it in striders for slot in it.inputs)
         self._most_bends[[*watched, *read]] = _BEND / fineness**2
         self.stops: set[int] = set()  # ticks that must be sampled, and that leave the strides before them as they are
         self._staleness = max((it.staleness for it in striders), default=0)
-        self._first_tick = _FIRST_TICK * fineness
+        self._first_tick = _LONGEST_WAIT if is_eager else _FIRST_TICK * fineness
+        self._most_debt = _SHORTEST if is_eager else _LONGEST_WAIT
         self.next_try = _LONGEST_WAIT if striders else NEVER  # until then the master visits each tick
         self.under_way: Stride | None = None
         self.any_taken = False
@@ -92,7 +103,7 @@ class Strides:
             return
         else:
             wait, self._length = _SHORTEST, _SHORTEST
-        self._debt = min(self._debt + _SHORTEST // 2, _LONGEST_WAIT)
+        self._debt = min(self._debt + _SHORTEST // 2, self._most_debt)
         self.next_try = tick + max(wait, self._debt)
 
     def _find(self, before: Values, slope: Values, span: int, reach: int) -> bool:

@@ -110,7 +110,8 @@ class Simulation:
         self.scripts = [script for each in built for script in each.scripts]
         participants = list(self._participants.values())
         fineness = round(setup.authored.tick_s / mission.tick_s)
-        strides = Strides(clock, table, self._striders(), (*watched, *triggers), fineness)
+        is_eager = bool(mission.mechanics.followers)
+        strides = Strides(clock, table, self._striders(), (*watched, *triggers), fineness, is_eager=is_eager)
         earlier_ends = (ticks_in(end, clock.tick_s) for end in setup.launch.earlier_ends)
         strides.stops.update(filter(None, self._last_ticks), earlier_ends)
         if departure:  # the runs of a study share the state of the tick before it

@@ -81,6 +81,9 @@ class Following(Strider):
     def _output_slots(self) -> list[int]:
         return [self._slots[self.path, "out", name] for name in (*GROUND, *MOTION)]
 
+    def setting(self) -> tuple[float, ...]:
+        return tuple(self._table.cells[slot] for slot in self._controls)
+
     def is_at(self, goal: Goal) -> bool:
         return self._planner.is_at(self.state.stand.position, goal)
 

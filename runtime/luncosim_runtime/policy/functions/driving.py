@@ -27,7 +27,8 @@ def _by_hand(caller: Caller, target: Value, *values: float) -> Value:
 
 def navigate(caller: Caller, vessel: str, point: Numbers, speed: float, radius: float) -> Status:
     status, setting = head_for(caller.world, vessel, point, speed, radius)
-    _control(caller, vessel, *setting, is_unnoticed=always)
+    if status != "bound" or setting != caller.world.followers[vessel].setting():
+        _control(caller, vessel, *setting, is_unnoticed=always)
     return status
 
 
