@@ -13,9 +13,7 @@ def main() -> None:
     for tick in (0.1, 1, 10, 60):
         seconds, size, outcome = run(str(TWIN), "--until", "240h", "--set", f"/Moon.lunco:physics:tick={tick}")
         distance, charge = (outcome["ports"][f"/Site/Rover{name}"] for name in (".distance", "/Power/Battery.charge"))
-        print(
-            f"Tick {tick:g} s: {outcome['status']}, {seconds:.1f} s, {size:.1f} MB, {distance:.2f} m, charge {charge:.5f}"
-        )
+        print(f"Tick {tick:g} s: {seconds:.1f} s, {size:.1f} MB, {distance:.2f} m, charge {charge:.5f}")
 
 
 if __name__ == "__main__":

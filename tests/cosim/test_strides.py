@@ -197,3 +197,11 @@ def test_a_record_with_strides_replays_and_goes_on_to_any_end(tmp_path, capsys):
         code, resumed = command(capsys, "resume", outcome.record, *options)
         assert (code, resumed["ports"]["/Lag.y"]) == (0, pytest.approx(options[-1] - 5000, rel=1e-4))
         assert command(capsys, "replay", resumed["record"])[0] == 0
+
+
+def test_each_run_of_a_process_strides_with_its_own_parameters(tmp_path):
+    twin = write_twin(
+        tmp_path, CLOCK + program("Lag", "Lag.mo", "double inputs:u = 0", "double inputs:tau = 1e30"), FILES
+    )
+    for push in (1, 2, 3):
+        assert run(twin, END, values={"/Lag.inputs:push": str(push)}).ports["/Lag.y"] == pytest.approx(push * END)

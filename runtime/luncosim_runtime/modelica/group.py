@@ -223,7 +223,7 @@ class ModelGroup:
         if self.period > 1 or any(member.machine.program.delays for member in self._members):
             return None
         arrays = self._values, self._state, self._table
-        return LongSteps(self._members, *arrays, self._time, self._makeup(), self._workload)
+        return LongSteps(self._members, *arrays, self._time, self._makeup, self._workload)
 
     def latches(self, slot: int) -> list[tuple[Named, float]]:
         """Those that an output follows from alone, each with the time at which it was first assigned, or infinity."""

@@ -39,7 +39,7 @@ class LongSteps(Strider):
         state: Values,
         table: Values,
         time_of: Callable[[int], float],
-        makeup: Hashable,
+        makeup: Callable[[], Hashable],  # which holds the parameters only once the run has started
         workload: Workload,
     ) -> None:
         self.inputs = [slot for member in members for slot in member.input_slots]
@@ -57,7 +57,7 @@ class LongSteps(Strider):
     @cached_property
     def _kernel(self) -> Kernel:
         arrays = self._times, self._values, self._earlier, self._from, self._long_table, self._most_errors
-        function = _FUNCTIONS.get(self._makeup, lambda: _half(self._members, arrays))
+        function = _FUNCTIONS.get(self._makeup(), lambda: _half(self._members, arrays))
         return Kernel(function, *arrays, workload=self._workload)
 
     def reach(self, tick: int) -> int:
