@@ -11,7 +11,7 @@ from luncosim_runtime.physics.harmonics import principal_axes, uneven_pull
 from luncosim_runtime.scene.central import Harmonics
 from luncosim_runtime.terrain.globe import angles_of
 from physics.stages import BODY, SOLID, ball, box, ground, joint, moving, prim, world
-from twins import run, samples, write_twin
+from twins import MANIFEST, run, samples, write_twin
 
 GM, RADIUS, SPIN = 4.902800066e12, 1_737_400.0, 2.66170e-6
 CENTRAL = 'uniform token lunco:physics:gravity = "central"'
@@ -42,6 +42,7 @@ def orbit(**elements):
     return "\n".join(f"{kinds.get(type(it), 'double')} lunco:orbit:{name} = {it!r}" for name, it in elements.items())
 
 
+HELD = "float physxRigidBody:maxLinearVelocity = 1e5"  # so that MuJoCo steps it, as it does jointed bodies
 LOW = orbit(semiMajorAxisM=RADIUS + 100e3, inclinationDeg=60)
 
 
@@ -74,11 +75,11 @@ def vectors(ports, name):
     return np.stack([ports[f"{name}_{axis}"] for axis in "xyz"], -1)
 
 
-@pytest.mark.parametrize("tick", [1, 20])
-def test_an_ellipse_follows_keplers_equation_while_the_moon_turns_under_it(fly, tick):
+@pytest.mark.parametrize(("tick", "held"), [(1, ""), (20, ""), (20, HELD)])
+def test_an_ellipse_follows_keplers_equation_while_the_moon_turns_under_it(fly, tick, held):
     a, e, tilt, node, periapsis = 2.2e6, 0.18, *np.radians([50, 30, 10])
     elements = orbit(semiMajorAxisM=a, eccentricity=e, inclinationDeg=50, nodeLongitudeDeg=30, argPeriapsisDeg=10)
-    ports = fly(400, site(20), moon(ALONE, tick=tick), ball("B", elements))
+    ports = fly(400, site(20), moon(ALONE, tick=tick), ball("B", elements, held))
     anomaly = mean = math.sqrt(GM / a**3) * ports["time"]
     for _ in range(40):
         anomaly = mean + e * np.sin(anomaly)
@@ -111,13 +112,15 @@ def test_a_jointed_craft_starts_level_and_whole_and_feels_no_weight(fly):
     assert np.abs(vectors(ports, "Craft.acceleration") - vectors(ports, "Craft/Probe.gravity"))[1:].max() < 1e-5
 
 
-def test_a_spinning_ball_keeps_its_axis_among_the_stars(fly):
-    ports = fly(60, site(), moon(), ball("B", "vector3f physics:angularVelocity = (10, 0, 0)", at=(0, 1e5, 0)))
+@pytest.mark.parametrize("held", ["", HELD])
+def test_a_spinning_ball_keeps_its_axis_among_the_stars(fly, held):
+    ports = fly(60, site(), moon(), ball("B", held, "vector3f physics:angularVelocity = (10, 0, 0)", at=(0, 1e5, 0)))
     assert ports["B.angvel_z"][-1] / ports["B.angvel_x"][-1] == pytest.approx(-SPIN * 60, rel=2e-3)
 
 
-def test_the_gravity_gradient_turns_a_leaning_rod_upright(fly):
-    rod = ball("B", "float3 physics:diagonalInertia = (10, 1, 10)", at=(0, 1e5, 0), turn=30)
+@pytest.mark.parametrize("held", ["", HELD])
+def test_the_gravity_gradient_turns_a_leaning_rod_upright(fly, held):
+    rod = ball("B", held, "float3 physics:diagonalInertia = (10, 1, 10)", at=(0, 1e5, 0), turn=30)
     ports = fly(10, site(), moon(), rod)
     gain = -1.5 * GM / (RADIUS + 1e5) ** 3 * math.sin(math.radians(60)) * 9 / 10
     assert ports["B.angvel_z"][-1] == pytest.approx(10 * gain, rel=1e-3)
@@ -286,3 +289,16 @@ def test_the_ground_altitude_keeps_up_through_a_long_free_flight(fly):
     files = {"plateau.toml": PLATEAU["plateau.toml"].replace("4000, spacing = 50", "40000, spacing = 500")}
     ports = fly(100, site(), moon(tick=0.005), TERRAIN, ball("B", at=(0, 30_000, 0)), files=files)
     assert np.abs(ports["B.ground_altitude"] - ports["B.altitude"] - 2000).max() < 1e-6
+
+
+def test_a_clearance_over_unknown_ground_is_no_pass(tmp_path):
+    model = """package P {
+        part def Craft { attribute height : ISQ::LengthValue; }
+        requirement low { subject craft : Craft; require constraint { craft.height <= 600 [SI::m] } }
+        verification def Flight { subject craft : Craft; objective { verify low; } }
+    }"""
+    case = "case: P::Flight\nscene: scene.usda\nuntil: 3\nmeasures:\n  craft.height: {port: /B.ground_altitude}"
+    files = PLATEAU | {"r/p.sysml": model, "r/p.verify.yaml": case, "twin.toml": MANIFEST + '[sysml]\npaths = ["r"]'}
+    scene = "\n".join([site(), moon(), TERRAIN, ball("B", moving(900), at=(0, 500, 0))])
+    (row,) = run(write_twin(tmp_path, scene, files)).requirements
+    assert (row.status, "off the terrain" in row.reason) == ("inconclusive", True)
