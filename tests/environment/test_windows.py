@@ -12,7 +12,7 @@ import rasterio
 from environment.places import DAY, anchor, date, orbit, probe, radio
 from environment.test_skylines import flat, rise, world, write
 from luncosim_runtime.environment.almanac import Almanac
-from luncosim_runtime.environment.ephemeris import Ephemeris
+from luncosim_runtime.scene.ephemeris import Ephemeris
 from luncosim_runtime.scene.surroundings import EARTH, GM, MOON
 from luncosim_tui.cli import main
 from physics.stages import prim

@@ -1,7 +1,8 @@
 """Gravity, the Sun, the Earth and radio links, as one participant. It reads only ports, so it needs no engine.
 
-ephemeris, sky     where the Sun, the Earth and the Moon are; where what is placed on or around them is
-almanac            the same ephemeris, for many times at once
+sky                where the Sun, the Earth, the Moon and what is placed on or around them are now
+gravity            what probes feel under central gravity
+almanac            the ephemeris, for many times at once
 spots              where a prim is, in the scene and in the sky
 solids, obstacles  whether a ray meets a shape; the shapes that cast shadows and cut links
 landscape          what the terrain hides from a point

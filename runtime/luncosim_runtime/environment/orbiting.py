@@ -9,7 +9,6 @@ import numpy as np
 from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.cosim.routines import Action, Copy, Require, Stamp
-from luncosim_runtime.environment.ephemeris import AU
 from luncosim_runtime.environment.probes import SOLAR_CONSTANT
 from luncosim_runtime.environment.spots import Spot
 from luncosim_runtime.physics.engine import Expression
@@ -18,6 +17,7 @@ from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.physics.rotations import rotated
 from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.scene.central import Central
+from luncosim_runtime.scene.ephemeris import AU
 from luncosim_runtime.scene.surroundings import EARTH, MOON, RADII, SUN
 
 _OPEN_ABOVE = 20_000.0  # of altitude, where no mountain is in the way and no collider of the site's counts

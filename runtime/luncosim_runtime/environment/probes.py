@@ -5,12 +5,12 @@ from struct import Struct
 
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.environment.discs import Disc, clear_part, disc_of, share_above, uneclipsed
-from luncosim_runtime.environment.ephemeris import AU
 from luncosim_runtime.environment.landscape import Eye, Landscape
 from luncosim_runtime.environment.obstacles import SKYWARD, STATIC, Obstacles
 from luncosim_runtime.environment.sky import Sky
 from luncosim_runtime.environment.spots import Spot
 from luncosim_runtime.physics.symbols import Slots
+from luncosim_runtime.scene.ephemeris import AU
 from luncosim_runtime.scene.mechanics import Vector
 from luncosim_runtime.scene.mission import Mission
 from luncosim_runtime.scene.paths import is_within

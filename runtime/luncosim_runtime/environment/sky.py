@@ -7,8 +7,8 @@ from functools import lru_cache
 from luncosim_core import dates
 from luncosim_core.diagnostics import FaultError
 from luncosim_runtime.cosim.clock import Clock
-from luncosim_runtime.environment.ephemeris import DAY_S, Ephemeris, from_icrf
 from luncosim_runtime.oem.message import read_message
+from luncosim_runtime.scene.ephemeris import DAY_S, Ephemeris, from_icrf
 from luncosim_runtime.scene.kepler import along, equinox_of, plane_of
 from luncosim_runtime.scene.mechanics import Matrix, Vector
 from luncosim_runtime.scene.surroundings import (

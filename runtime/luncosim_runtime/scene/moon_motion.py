@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from msgspec import Struct
 
-from luncosim_runtime.environment.ephemeris import Ephemeris, from_icrf
+from luncosim_runtime.scene.ephemeris import Ephemeris, from_icrf
 from luncosim_runtime.scene.surroundings import EARTH, MOON
 from luncosim_runtime.scene.vectors import WORLD
 from luncosim_runtime.terrain.globe import Array

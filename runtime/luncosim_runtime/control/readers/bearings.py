@@ -4,7 +4,7 @@ import math
 
 from luncosim_core.commands.map import Bearings
 from luncosim_core.commands.mission import Site
-from luncosim_runtime.environment.ephemeris import Ephemeris
+from luncosim_runtime.scene.ephemeris import Ephemeris
 from luncosim_runtime.scene.mechanics import Vector
 from luncosim_runtime.scene.surroundings import J2000, MOON
 from luncosim_runtime.scene.vectors import ZERO, Numbers, bearing, minus, unit
