@@ -11,7 +11,7 @@ from luncosim_core.versions import version
 
 TOOL = "luncosim-tui"
 _PACKAGES = ("luncosim_core", "luncosim_runtime", "luncosim_sysml")  # the console's code bears on no result
-_ENGINES = ("astronomy-engine", "casadi", "llvmlite", "mujoco-core", "numpy", "pint", "pymunk", "usd-core")
+_ENGINES = ("astronomy-engine", "casadi", "llvmlite", "mujoco-core", "numpy", "pint", "pymunk", "rasterio", "usd-core")
 
 
 @cache
