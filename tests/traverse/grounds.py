@@ -41,6 +41,7 @@ def hills(east, north):
 
 
 def power(*drive, battery=("double inputs:capacity = 20",)):
+    drive = drive or ["double inputs:mass = 100"]
     wires = (wire(f"inputs:{it}", f"/Site/Rover.outputs:{it}") for it in ("driving", "wheel_speed", "climb"))
     return (
         wire("inputs:supply", "/Site/Rover/Power/Drive.outputs:supply")

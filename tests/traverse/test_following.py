@@ -210,3 +210,15 @@ def test_refusals(tmp_path, capsys, prims, code, line):
 
 def test_it_needs_terrain(tmp_path, capsys):
     assert [code for code, *_ in problems(capsys, write_twin(tmp_path, follower(script=False)))] == ["unsupported"]
+
+
+def test_a_drive_that_was_cut_short_passes_no_slope_limit(tmp_path):
+    steps, measure = "once(|| drive(me, 1, 0))", f"port: {ROVER}.slope, take: max"
+    result = ran(limited(tmp_path, lambda _, north: np.maximum(north - 40, 0), steps, "s.x <= 0.4 [rad]", measure, 60))
+    assert result.status == "inconclusive"
+    assert "the slope ahead" in result.reason
+
+
+def test_a_timeline_drives_it(tmp_path):
+    steps = "seq(compile_timeline([#{move_to: [0, 0.4, -10], radius: 1.0}]))"
+    assert own(run(twin(tmp_path, plane(0), steps, tick=30), 120), "position_z") == approx([-9], abs=1e-3)

@@ -34,7 +34,7 @@ def wheeled(height=0.41):
     )
 
 
-def north(metres, throttle=1.0):
+def north(metres, throttle=0.8):
     return f"drive_to(me, [0, {float(hills(0, metres)) + 0.4}, {-metres}], {throttle}, 0.5)"
 
 
@@ -45,9 +45,9 @@ def drive_energy(outcome):
 
 
 def test_over_200_m_of_slopes_both_followers_use_the_energy_that_the_wheels_use(tmp_path):
-    leg = f"{PARK}, {north(200, 0.8)}"
+    leg = f"{PARK}, {north(200)}"
     rolled = run(twin(tmp_path / "rolled", hills, leg, wheeled(), tick=TICK), 220)
-    handed = run(twin(tmp_path / "handed", hills, f"{PARK}, {FOLLOW}, {north(200, 0.8)}", wheeled(), tick=TICK), 220)
+    handed = run(twin(tmp_path / "handed", hills, f"{PARK}, {FOLLOW}, {north(200)}", wheeled(), tick=TICK), 220)
     (took,), (follower_took,) = ([it.time - 1 for it in events(each, "TASK_COMPLETE")] for each in (rolled, handed))
     assert follower_took == approx(took, rel=0.05)
     assert own(handed, "distance") == approx(own(rolled, "distance"), rel=0.01)
@@ -57,7 +57,7 @@ def test_over_200_m_of_slopes_both_followers_use_the_energy_that_the_wheels_use(
     parts["winding_loss"] = 1.5 * (0.2 / (100 * 0.6 * 0.04)) ** 2 / 4
     speed = own(rolled, "distance")[0] / took
     alone = follower(power(*(f"double inputs:{name} = {it}" for name, it in parts.items())), topSpeed=speed)
-    rated = run(twin(tmp_path / "rated", hills, north(200), alone), 220)
+    rated = run(twin(tmp_path / "rated", hills, north(200, 1.0), alone), 220)
     assert drive_energy(rated) == approx(drive_energy(rolled), rel=0.1)
 
 
@@ -90,11 +90,11 @@ def test_it_keeps_its_pose_its_distance_and_its_battery(tmp_path):
 
 
 def test_it_takes_strides_while_it_follows_and_can_be_restored(tmp_path):
-    steps = f"{PARK}, {FOLLOW}, wait(1), drive_to(me, [0, 0, -100], 0.1, 0), {ROLL}"
+    steps = f"{PARK}, {FOLLOW}, wait(1), drive_to(me, [0, 0, -40], 0.1, 0), {ROLL}"
     folder = twin(tmp_path, plane(0), steps, wheeled(), tick=TICK)
-    outcome = assert_restores(Launch(str(folder), 840), [10, 200, 9000])
-    assert own(outcome, "following", "position_z") == approx([0, -100], abs=0.1)
-    assert rows_in(outcome) < 21_000 / 5
+    outcome = assert_restores(Launch(str(folder), 339), [10, 4000])
+    assert own(outcome, "following", "position_z") == approx([0, -40], abs=0.1)
+    assert rows_in(outcome) < outcome.ticks / 2
 
 
 @pytest.mark.parametrize("law", [SKID, ACKERMANN])

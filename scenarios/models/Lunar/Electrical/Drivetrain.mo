@@ -1,6 +1,6 @@
 within Lunar.Electrical;
 model Drivetrain "What a route follower's motors draw to roll and to climb. A low bus cuts it off until the bus recovers"
-  parameter Real mass(unit = "kg", min = 0) = 100 "Of the whole vehicle";
+  parameter Real mass(unit = "kg", min = 0) "Of the whole vehicle. It must be given";
   parameter Real gravity(unit = "m/s2", min = 0) = 1.62;
   parameter Real rolling_resistance(unit = "1", min = 0, max = 1) = 0.15 "As a share of the load on the ground";
   parameter Real drag(unit = "N.s/m", min = 0) = 0 "Of all its bearings, as the treads feel it";
