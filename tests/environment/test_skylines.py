@@ -7,6 +7,7 @@ import pytest
 
 from environment.places import date, probe, radio
 from luncosim_core.diagnostics import InputError
+from luncosim_runtime.scene.surroundings import GM, MOON
 from luncosim_runtime.terrain.elevation_model import elevation_models
 from luncosim_runtime.terrain.globe import outward
 from luncosim_runtime.terrain.ground import Ground
@@ -148,3 +149,24 @@ def test_the_curve_and_the_ridge_cut_links(tmp_path, away, mast, is_up):
 def test_a_probe_in_flight_sees_the_limb_of_the_datum(tmp_path, above, share):
     scene = "double lunco:anchor:lat = 0\ndouble lunco:anchor:lon = 0\ndouble lunco:anchor:height = 5000"
     assert lit(tmp_path, above - math.degrees(math.acos(R / (R + 100e3))), (0, 95e3, 0), scene) == share
+
+
+def test_an_orbiter_has_its_night_and_its_passes_by_the_round_moon(tmp_path):
+    world(tmp_path, flat)
+    size = R + 100e3
+    speed = math.sqrt(GM[MOON] / size)
+    clock = prim(
+        "PhysicsScene", "Moon", 'uniform token lunco:physics:gravity = "central"', "double lunco:physics:tick = 20"
+    )
+    craft = prim(
+        "Xform", "Craft", "float physics:mass = 500", "float3 physics:diagonalInertia = (9, 9, 9)",
+        f"vector3f physics:velocity = ({speed - size * 2.6617e-6}, 0, 0)",
+        probe(), radio("Radio", "relay"), api=["PhysicsRigidBodyAPI", "PhysicsMassAPI"], at=(0, 100e3, 0),
+    )  # fmt: skip
+    scene = site().replace(
+        "uniform token lunco:layer =", "double lunco:layer:plainHeightM = 0\nuniform token lunco:layer ="
+    )
+    write(tmp_path, scene, date(), clock, craft, radio("Base", "base", at=(0, 0.1, 0)))
+    ports = samples(run(tmp_path, math.tau * size / speed))
+    assert 1 - np.mean(ports["/W/Craft/Probe.sun_visible"]) == pytest.approx(math.asin(R / size) / math.pi, abs=0.005)
+    assert np.mean(ports["/W/Base.link_relay_connected"]) == pytest.approx(math.acos(R / size) / math.pi, abs=0.005)

@@ -38,7 +38,7 @@ class Charts:
             row[loops.TOP : loops.SPACING] = bounds + margin + (_SEAM if model.wraps else _INSET) * _OUTWARD
             bands, stacks = ((size + 2 * margin) // BLOCK + 1 for size in (model.rows, model.columns))
             at = sum(map(len, parts))
-            row[loops.SPACING :] = model.spacing, stacks, at, at + knots.size
+            row[loops.SPACING :] = model.spacing, stacks, at, at + knots.size, _least_cosine(row)
             parts += [knots.ravel() + margin, np.full(bands * stacks, -1.0)]
         self._cells = np.concatenate(parts)
         self._blocks = np.empty((_KEPT_BLOCKS, BLOCK + 1, BLOCK + 1), np.float32)
@@ -74,6 +74,17 @@ class Charts:
             heights = self._ground.heights(*model.places(rows[i], columns[j]))
             block[i, j] = np.where(np.isnan(heights) & model.covers(rows[i], columns[j], 0.5), block[i, j], heights)
         return block
+
+
+def _least_cosine(row: Array) -> float:
+    """From the chart's third axis to its corners, a knot further out. Most of a ray is far from a fine tile."""
+    x, y = (
+        np.abs(row[start] + np.array([-1, KNOTS]) / row[scale]).max()
+        for start, scale in ((loops.X0, loops.X_SCALE), (loops.Y0, loops.Y_SCALE))
+    )
+    if row[loops.IS_CYLINDER]:
+        return math.cos(x) * math.cos(y) if max(x, y) < math.pi / 2 else -math.inf
+    return float(2 / (1 + x * x + y * y) - 1)
 
 
 def _margin(apron: float) -> int:

@@ -9,10 +9,10 @@ HIGHEST = 10_800.0  # no ground on the Moon is higher
 BLOCK, KNOTS = 256, 65
 # `charts` starts with these cells, and goes on with one row for each model, the finest first.
 MODELS_END, WANTED, SPACING_HERE, PLAIN, FIRST_MODEL = range(5)
-# A row has three axes, and then these. The four after the scales bound its pixels. The last two say
+# A row has three axes, and then these. The four after the scales bound its pixels. KNOTS_AT and BLOCKS_AT say
 # where its knots and its blocks' places are in `charts`.
 IS_CYLINDER, X0, Y0, X_SCALE, Y_SCALE, TOP, BOTTOM, LEFT, RIGHT = range(9, 18)
-SPACING, STACKS, KNOTS_AT, BLOCKS_AT, ROW = range(18, 23)
+SPACING, STACKS, KNOTS_AT, BLOCKS_AT, WIDEST, ROW = range(18, 24)  # WIDEST is the least cosine from the third axis
 # A ray has the eye's vertical and a level direction, and then these. Those from KNOWN on are results:
 # two slopes, the distance at which the data stops, and the distances of the ground that gives each slope.
 EYE_HEIGHT, NEAREST, REACH, LEAST, KNOWN, POSSIBLE, GAP, PEAK, FEARED, RAY = range(6, 16)
@@ -33,9 +33,11 @@ def _mix(a: float, b: float, c: float, d: float, across: float, down: float) -> 
 
 def _model_height(charts: Doubles, blocks: Singles, at: float, px: float, py: float, pz: float) -> float:
     """NaN in a hole, and infinite past the edge."""
+    c = charts[at + 6] * px + charts[at + 7] * py + charts[at + 8] * pz
+    if c < charts[at + WIDEST]:
+        return inf
     a = charts[at] * px + charts[at + 1] * py + charts[at + 2] * pz
     b = charts[at + 3] * px + charts[at + 4] * py + charts[at + 5] * pz
-    c = charts[at + 6] * px + charts[at + 7] * py + charts[at + 8] * pz
     if charts[at + IS_CYLINDER] > 0:
         x, y = atan2(a, c), atan2(b, sqrt(a * a + c * c))
     else:
