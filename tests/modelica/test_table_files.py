@@ -16,6 +16,13 @@ def saved(variables, **options):
     return buffer.getvalue()
 
 
+def test_a_row_of_numbers_is_not_dropped_as_a_header():
+    with pytest.raises(TableFileError, match=r"t\.csv:1: this row of numbers would be dropped"):
+        read_table(b"0,10\r\n1,20\r\n", "t.csv", "x", ",", 1)
+    for heading in (b"t,2030", b"1"):
+        assert read_table(heading + b"\n1,20\n", "t.csv", "x", ",", 1).tolist() == [[1, 20]]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_text_as_people_save_it(encoding, newline):

@@ -10,6 +10,7 @@ UNITS = {
     "kelvin": "K", "other": "K", "celsius": "degC", "warm": "degC", "force": "N", "flux": "kg/s", "speed": "m/s",
     "power": "W", "angle": "deg", "turn": "rad", "length": "m", "far": "km", "area": "m2", "ratio": "1", "hours": "h",
     "g": "W/K", "rate": "rad/s", "mass": "kg", "pace": "km/h", "bore": "mm", "pitch": "Hz", "spin": "rpm",
+    "torque": "N.m", "lag": "ms", "days": "d", "charge": "mA.h", "current": "A", "thrust": "kN", "store": "W.h",
 }  # fmt: skip
 # The unit of y, and an equation for it.
 WRONG = [
@@ -25,6 +26,13 @@ WRONG = [
     ("J", "y = mass * pace^2 / 2"), ("m2", "y = pi * bore^2"), ("m", "y = 0.9 * far"), ("m", "y = 1000 * bore"),
     ("J", "y = 0.5 * mass * speed^2 + 0.5 * mass * pace^2"), ("m", "y = length - 2 * bore"), ("kW", "y = -0.9 * power"),
     ("m/s", "y = sqrt(2 * bore * force / mass)"), ("rad", "y = angle / 2"), ("m", "y = max(0, 2 * far)"),
+    ("m", "y = delay(length * sin(turn + rate * time), lag)"), ("m", "when sample(0, lag) then y = length; end when"),
+    ("m", "when sample(hours, 1) then y = length; end when"), ("K", "y = celsius - 273.15"),
+    ("degC", "y = kelvin + 273.15"), ("W", "y = free * (celsius - 273.15)^4"), ("rad/s", "y = spin / 60"),
+    ("W", "y = torque * spin / 60"), ("kW.h", "der(y) = 0.9 * power / 3600"), ("m", "der(y) = pace / 3600"),
+    ("s", "y = days * 3600"), ("1", "der(y) = -current / (charge * 3600)"), ("kW", "y = eta * power"),
+    ("kW", "y = eta * eta * power"), ("m/s", "der(y) = pushed"), ("", "der(y) = -power / store"),
+    ("kN", "y = mass * 9.81"), ("kg/s", "y = thrust / (time * 9.80665)"),
 ]  # fmt: skip
 SOUND = [
     ("degC", "y = kelvin - 273.15"), ("K", "y = celsius + 273.15"), ("degC", "y = celsius + rise"),
@@ -42,6 +50,13 @@ SOUND = [
     ("%", "y = 2 * 3"), ("deg", "y = 1 / 2"), ("N", "y = 3 * length + 5 * bore"), ("degF", "y = 1.8 * celsius + 32"),
     ("m", "y = 0 * far"), ("m", "y = 2 * free * far"), ("Hz", "y = 0.2 * speed / length"),
     ("%", "y = 100 * (1 - ratio)"), ("deg", "y = 5 * sin(turn)"), ("%", "y = 50 + 5 * sin(turn)"),
+    ("m", "y = delay(length * sin(turn + rate * time), lag / 1000)"), ("rad/s", "y = spin * 6.28 / 60"),
+    ("m", "when sample(0, lag / 1000) then y = length; end when"), ("W", "y = torque * spin * pi / 30"),
+    ("m/s", "y = pi * length * spin / 60"), ("kW.h", "der(y) = 0.9 * power / 3600 / 1000"),
+    ("s", "y = days * 24 * 3600"),
+    ("1", "der(y) = -current / (charge * 3.6)"), ("kW", "y = eta * power / 1000"), ("kW", "y = milli * power"),
+    ("m/s", "der(y) = 1000 * pushed"), ("", "der(y) = -power / store / 36"), ("", "der(y) = angle / time"),
+    ("kN", "y = mass * 9.81 / 1000"), ("rad", "y = angle * pi / 360"), ("rad", "y = eta * angle"),
     ("m", "if time > 1 then if time > 2 then y = length; else y = 2 * length; end if; else length = 2 * (y); end if"),
 ]  # fmt: skip
 
@@ -52,7 +67,8 @@ def test_each_wrong_equation_is_named_and_no_sound_one():
         "model M",
         *(f'  parameter Real {name}(unit = "{unit}") = 1;' for name, unit in UNITS.items()),
         "  constant Real pi = 3.14159;",
-        '  parameter Real free = 1, rise(unit = "K") = 1 annotation(absoluteValue = false);',
+        "  input Real free; Real pushed = thrust / mass; parameter Real eta = 0.9, milli = 1e-3;",
+        '  parameter Real rise(unit = "K") = 1 annotation(absoluteValue = false);',
         *(f'  Real y{at}(unit = "{unit}");' for at, (unit, _) in enumerate(cases)),
         "equation",
     ]
@@ -62,6 +78,13 @@ def test_each_wrong_equation_is_named_and_no_sound_one():
     model = compile_texts("\n".join([*lines, *equations, "end M;"]))["M"]
     assert not isinstance(model, Exception), model
     assert sorted(cases[it.line - len(lines) - 1] for it in model.unit_errors) == sorted(WRONG)
+
+
+def test_a_near_miss_of_a_unit_is_named_and_a_label_is_not():
+    units = ["KN", "Whr", "KW", "kWhr/Kg", "ticks", "kN", "DN", "mAh"]
+    lines = "".join(f'Real x{at}(unit = "{unit}") = 1;\n' for at, unit in enumerate(units))
+    found = compile_texts(f"model M {lines} end M;")["M"].unit_errors
+    assert [(it.line, it.message.split()[-1]) for it in found] == [(1, "kN?"), (2, "Wh?"), (3, "kW?"), (4, "kWh/kg?")]
 
 
 def test_an_equation_is_quoted_with_its_brackets():

@@ -15,6 +15,7 @@ ActionKind = Literal["error", "warning", "terminate"]
 # What can change an output: only events; those and the inputs; only the passing of time; any of these.
 Motion = Literal["stepwise", "held", "continuous", "mixed"]
 
+NO_EFFECT = "modelica-no-effect"  # the code for what is written, and then dropped because of a default
 NO_START = "no-start"  # the code for a temperature that would begin at 0 K
 BOUND_SLACK = 1e-4  # by which rounding and a solver's error may take a value past its `min` or `max`
 # Where a step is split to estimate its error. Irrational, so that no periodic signal looks flat at every node.

@@ -4,7 +4,9 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from luncosim_core.diagnostics import Diagnostic, InputError
+from luncosim_core.diagnostics import Diagnostic, InputError, error
+from luncosim_core.unit_slips import unit_slip
+from luncosim_runtime.modelica.checks.dropped import dropped
 from luncosim_runtime.modelica.checks.formulas import formulas
 from luncosim_runtime.modelica.checks.statements import Statements
 from luncosim_runtime.modelica.checks.units import disagreements
@@ -18,23 +20,28 @@ from luncosim_runtime.modelica.program import Program
 
 def with_findings(program: Program, model: Model) -> Program:
     idle = unused(model, program)  # first, since the rest reads variables too
-    found, temperatures = _units(model)
+    unread = {it for it in model.variables() if not model.context.state(it).reads}
+    stated = Statements(model)
+    found, temperatures = _units(model, stated)
+    found += tuple(dict.fromkeys(dropped(model, stated.of_model, unread)))
     return replace(program, unused=idle, gates=gates(model.context.flat), unit_errors=found, temperatures=temperatures)
 
 
 def unit_errors_of_refused(model: Model) -> tuple[Diagnostic, ...]:
     """Empty if its parts cannot even be listed."""
     with suppress(InputError, MistakeError, UndefinedStringError, RecursionError):
-        return _units(model)[0]
+        return _units(model, Statements(model))[0]
     return ()
 
 
-def _units(model: Model) -> tuple[tuple[Diagnostic, ...], dict[str, Formula]]:
-    stated = Statements(model)
+def _units(model: Model, stated: Statements) -> tuple[tuple[Diagnostic, ...], dict[str, Formula]]:
     temperatures = formulas(stated.variables, stated.of_model)
     differences = {name for name, kind in kinds(temperatures).items() if kind == "difference"}
-    own = (it for it in (*stated.of_model, *stated.of_functions) if not it.at.source.is_standard)
+    own = [it for it in (*stated.of_model, *stated.of_functions) if not it.at.source.is_standard]
     # A loop, or a class with several instances, repeats its mistake.
     found = {it.location: it for it in disagreements(own, differences)}
+    for at, variable in stated.units.items():
+        if not at.source.is_standard and (message := unit_slip(variable.name, variable.unit)):
+            found[at.location] = error("equation-units", message, at.location)
     zeros = dict.fromkeys(absolute_zeros(stated.variables, model.context.flat, differences))
     return (*found.values(), *zeros), temperatures

@@ -2,13 +2,39 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from luncosim_core.units import Unit, UnitError, conversion
 
 _COEFFICIENT = math.log(3)  # how far a conversion may be off, when one number holds it and a coefficient too
 _MOST_NUMBERS = 10
 _ANGLE, _CYCLE = re.compile(r"rad|deg(?![CFR])|°(?![CFR])|arc|rev|rpm|sr"), re.compile(r"Hz|rev|rpm")
+_TURN, _PER_RADIAN = re.compile(r"rev|rpm"), re.compile(r"rad|N[.*]?m\b")  # a torque is work for each radian
+_CONVERSIONS = tuple(map(math.log, (3.6, 24, 60, 180, 1e3, 1440, 3600, 86400, 1e6, 3.6e6, 1e9)))
+_ROUNDED = 0.02  # as in 6.28 or 57
+_SMALL = math.log(10)  # a number up to this is a coefficient, with no conversion folded into it
+_GRAVITIES = (9.81, 1.62, 3.71)  # of the Earth, the Moon and Mars
+_PER_SECOND = Unit("1/s", (("time", -1.0),))
+
+
+def without_gravity(unit: Unit, numbers: Sequence[float], wanted: Unit) -> tuple[Unit, Sequence[float]]:
+    """A well-known gravity is in m/s2, if that makes the product the right quantity."""
+    have, want = dict(unit.dimension), dict(wanted.dimension)
+    lack = {it: size for it in {*have, *want} if (size := want.get(it, 0) - have.get(it, 0))}
+    if (power := lack.get("length")) and lack == {"length": power, "time": -2 * power} and abs(power) <= 1:
+        for at, number in enumerate(numbers):
+            if any(math.isclose(number, it**power, rel_tol=4e-3) for it in _GRAVITIES):
+                text = f"{unit.text}{'.' if power > 0 else '/'}(m/s2)" + f"^{abs(power):g}" * (abs(power) != 1)
+                return Unit(text, wanted.dimension, unit.scale), (*numbers[:at], *numbers[at + 1 :])
+    return unit, numbers
+
+
+def unconverted_rate(unit: Unit, numbers: Sequence[float]) -> float | None:
+    """The factor that a rate for each hour, minute or day lacks. Its state may count degrees, or thousandths."""
+    if _ANGLE.search(unit.text) or not all(it and abs(math.log(abs(it))) < _SMALL for it in numbers):
+        return None
+    factor = missing_factor(unit, numbers, _PER_SECOND)
+    return factor if factor and abs(math.remainder(math.log10(factor), 1)) > 1e-6 else None
 
 
 def missing_factor(unit: Unit, numbers: Sequence[float], wanted: Unit) -> float | None:
@@ -22,7 +48,9 @@ def missing_factor(unit: Unit, numbers: Sequence[float], wanted: Unit) -> float 
     except UnitError:  # the numbers carry a unit
         return None
     # A formula may count turns or radians.
-    turns = (0, 1, -1) if _CYCLE.search(f"{unit.text} {wanted.text}") else (0,)
+    both = f"{unit.text} {wanted.text}"
+    is_open = _CYCLE.search(both) and not (_TURN.search(both) and _PER_RADIAN.search(both))
+    turns = (0, 1, -1) if is_open else (0,)
     needs = [math.log(factor) + turn * math.log(math.tau) for turn in turns]
     sizes = [math.log(abs(it)) for it in numbers]
     return None if any(_may_convert(sizes, need) for need in needs) else factor
@@ -33,5 +61,15 @@ def _may_convert(sizes: Sequence[float], need: float) -> bool:
     chosen: list[float] = []
     for size in sizes:
         chosen += [size, *(it + size for it in chosen)]
+    if abs(need) < 1e-6:
+        return True
+    others = list(_coefficients(sizes))
+    if len(others) < len(sizes) and all(abs(it) < _SMALL for it in others):  # it is written out, so it must be right
+        return any(abs(it - need) < _ROUNDED for it in chosen)
     whole = sum(sizes)
-    return abs(need) < 1e-6 or abs(whole - need) < abs(whole) or any(abs(it - need) < _COEFFICIENT for it in chosen)
+    return abs(whole - need) < abs(whole) or any(abs(it - need) < _COEFFICIENT for it in chosen)
+
+
+def _coefficients(sizes: Iterable[float]) -> Iterable[float]:
+    """Those that are not the plain numbers of conversions, such as 60 and 1000."""
+    return (size for size in sizes if not any(math.isclose(abs(size), it) for it in _CONVERSIONS))

@@ -52,6 +52,7 @@ class Resolver:
         self._context = context
         self._terms: dict[Component, t.Term] = {}
         self._bindings: dict[object, t.Term] = {}
+        self.units: dict[s.Span, t.Variable] = {}  # by where each is written
         self.functions: dict[s.Definition, Instance] = {}  # those that have been called
 
     def term(self, expression: s.Expression | None, scope: Scope) -> t.Term:
@@ -139,7 +140,11 @@ class Resolver:
             if nodes and not any(isinstance(it, s.Name) for it in nodes):
                 number = t.number_of(self.given_by(binding))
         is_real = component.primitive == "Real"
-        return t.Variable(component.path, unit, home, component.causality, is_real, is_constant, is_level, number)
+        traits = is_real, is_constant, is_level, number, bool(component.dimensions)
+        variable = t.Variable(component.path, unit, home, component.causality, *traits)
+        if unit:
+            self.units.setdefault(component.attributes["unit"].at, variable)
+        return variable
 
     def _name(self, name: s.Name, scope: Scope) -> t.Term:
         if name.parts[0].name in scope.indices and not name.is_global:
@@ -176,7 +181,7 @@ class Resolver:
         given = [self.term(it, scope) for it in call.arguments]
         named = {name: self.term(it, scope) for name, it in call.named.items()}
         function = references.callee(call.function, scope)
-        if function is None:
+        if function is None or function is scope.layer.root.predefined["Clock"]:
             return t.Operation(call.function.dotted, [*given, *named.values()])
         if not isinstance(function, Class) or function.definition.kind != "function" or call.is_partial:
             return t.Operation("", [*given, *named.values()])

@@ -22,6 +22,7 @@ class Statements:
         self.variables = {it.name: it for it in members if isinstance(it, t.Variable)}
         self.of_model = list(self._of(components, instances))
         self.of_functions: list[Statement] = []
+        self.units = self._resolver.units
         called, done = self._resolver.functions, 0
         while bodies := list(called.values())[done:]:  # reading one may call others
             done = len(called)
@@ -34,7 +35,8 @@ class Statements:
                 yield from self._declared(component, variable)
         for layer in (it for instance in instances for it in instance.layers):
             for section in layer.definition.sections:
-                yield from self._body(section.body, Scope(self._context, layer))
+                found = self._body(section.body, Scope(self._context, layer))
+                yield from (replace(it, is_initial=True) for it in found) if section.is_initial else found
 
     def _declared(self, component: Component, variable: t.Variable) -> Iterator[Statement]:
         attributes = {name: component.attributes.get(name) for name in ("start", "min", "max")}

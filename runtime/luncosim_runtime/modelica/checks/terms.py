@@ -30,6 +30,7 @@ class Variable(Term, frozen=True):
     is_constant: bool = False
     is_level: bool | None = None  # as an annotation says
     value: float | None = None  # of a constant or a parameter that is bound to a number
+    is_array: bool = False
 
 
 class Number(Term, frozen=True):
@@ -74,6 +75,7 @@ class Statement(Struct, frozen=True, eq=False):
     at: Span
     kind: Literal["equation", "binding", "connection", "flow", "start", "bound", "condition"] = "equation"
     is_ruled_out: bool = False  # by the parameters. Its units must still agree, but it defines nothing
+    is_initial: bool = False
 
 
 UNKNOWN, TIME = Operation(""), Operation("time")

@@ -2,7 +2,8 @@
 
 A number may carry any unit, and so may a variable that declares none. So a product with either in it fits anything, and
 a sum is judged by the rest of its terms. But a product that is already the right quantity without its numbers must have
-the right scale, or a number that converts it.
+the right scale, or a number that converts it. There a parameter with no unit counts as its number, and a variable with
+none as the expression that defines it.
 """
 
 import math
@@ -15,51 +16,63 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, error
-from luncosim_core.units import Dimension, Unit, UnitError, conversion, is_logarithmic, parse_unit
+from luncosim_core.units import Unit, UnitError, is_logarithmic, parse_unit
 from luncosim_runtime.modelica.checks import terms as t
-from luncosim_runtime.modelica.checks.factors import missing_factor
+from luncosim_runtime.modelica.checks.factors import missing_factor, unconverted_rate, without_gravity
+from luncosim_runtime.modelica.checks.measures import (
+    DisagreementError,
+    Measure,
+    negative,
+    one_of,
+    power_of,
+    product_of,
+    sum_of,
+)
 
 _MOST_PRODUCTS = 64
+_MOST_LINKS = 12  # in a chain of variables with no unit
 _POWERS = {"*": 1, "/": -1}
 _RELATIONS = ("<", "<=", ">", ">=", "==", "<>")
 _OF_PURE_NUMBERS = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "asin", "acos", "atan")
 
 
-class _Measure(Struct, frozen=True):
-    """The unit of an expression."""
-
-    unit: Unit
-    # How many levels it adds up, on each scale's zero. None if a term that could hold a zero is not known.
-    levels: tuple[tuple[float, int], ...] | None = ()
-    is_time: bool = False  # `time` alone, which people use as a ramp of any quantity
-
-
 class _Product(Struct, frozen=True):
-    measure: _Measure  # without the numbers
+    measure: Measure  # without the numbers
     numbers: tuple[float, ...] = ()
-
-
-class _DisagreementError(Exception):
-    pass
+    gains: tuple[float, ...] = ()  # the values of parameters with no unit
 
 
 _PURE, _SECOND = Unit("1", ()), Unit("s", (("time", 1.0),))
+_SECONDS = t.Variable("", "s", "function")
 
 
-def disagreements(stated: Iterable[t.Statement], differences: Collection[str]) -> Iterator[Diagnostic]:
-    units = _Units(differences)
+def disagreements(stated: Sequence[t.Statement], differences: Collection[str]) -> Iterator[Diagnostic]:
+    units = _Units(differences, _definitions(stated))
     for statement in stated:
         try:
             units.equate(statement.left, statement.right)
-        except _DisagreementError as problem:
+        except DisagreementError as problem:
             place = "this connection" if statement.kind in ("connection", "flow") else f"`{statement.at.text}`"
             yield error("equation-units", f"in {place}, {problem}", statement.at.location)
 
 
+def _definitions(stated: Iterable[t.Statement]) -> dict[t.Term, t.Term]:
+    """Of the scalars with no unit that stand alone on the left of just one equation."""
+    found: dict[t.Term, t.Term] = {}
+    for it in stated:
+        is_lasting = it.kind in ("equation", "binding") and not (it.is_ruled_out or it.is_initial)
+        match it.left:
+            case t.Variable(unit="", home="model", is_array=False, value=None) if is_lasting:
+                found[it.left] = t.UNKNOWN if it.left in found else it.right
+    return found
+
+
 class _Units:
-    def __init__(self, differences: Collection[str]) -> None:
-        self._differences = differences
-        self._measures: dict[t.Term, _Measure | None] = {}  # or nested sums would be read again at each depth
+    def __init__(self, differences: Collection[str], definitions: dict[t.Term, t.Term]) -> None:
+        self._differences, self._definitions = differences, definitions
+        self._inferred: dict[t.Term, list[_Product]] = {}
+        self._links = 0
+        self._measures: dict[t.Term, Measure | None] = {}  # or nested sums would be read again at each depth
 
     def equate(self, left: t.Term, right: t.Term) -> None:
         if isinstance(right, t.Choice):
@@ -69,10 +82,29 @@ class _Units:
                 self.equate(left, option)
         else:
             self._added([(left, False), (right, True)], is_closed=True)
+            match left:
+                case t.Operation("der", [t.Variable(unit="")]):
+                    for part in self._products(right):
+                        _check_rate(part)
 
-    def _added(self, summands: Sequence[tuple[t.Term, bool]], is_closed: bool) -> _Measure | None:
-        found = [_negated(self.of(it)) if sign else self.of(it) for it, sign in summands]
-        if (whole := _sum(found, is_closed)) and not whole.is_time:
+    def _check_offset(self, summands: Sequence[tuple[t.Term, bool]]) -> None:
+        """The offset between two scales of temperature must not be added where it should be taken away."""
+        numbers, need = [], 0.0
+        for term, negated in (it for summand in summands for it in t.signed(*summand)):
+            sign = -1 if negated else 1
+            if (number := _gain(term) or t.number_of(term)) is not None:
+                numbers.append(sign * number)
+            elif (measure := self.of(term)) and measure.levels is not None:
+                need += sign * sum(zero * count for zero, count in measure.levels) / measure.unit.scale
+            else:
+                return
+        if abs(need) > 1 and math.isclose(sum(numbers), -need, rel_tol=1e-3):
+            raise DisagreementError(f"the offset {abs(need):.6g} has the wrong sign; K is degC + 273.15")
+
+    def _added(self, summands: Sequence[tuple[t.Term, bool]], is_closed: bool) -> Measure | None:
+        found = [negative(self.of(it)) if sign else self.of(it) for it, sign in summands]
+        self._check_offset(summands)
+        if (whole := sum_of(found, is_closed)) and not whole.is_time:
             for (term, _), measure in zip(summands, found, strict=True):
                 for part in () if measure else self._products(term):
                     _check_numbers(part, whole.unit)
@@ -81,14 +113,22 @@ class _Units:
     def _products(self, term: t.Term) -> list[_Product]:
         """Those that it multiplies out to, less any with a factor of unknown unit."""
         if (number := _plain_number(term)) is not None:
-            return [_Product(_Measure(_PURE), (number,))]
+            return [_Product(Measure(_PURE), (number,))]
+        if (gain := _gain(term)) is not None:
+            return [_Product(Measure(_PURE), gains=(gain,))]
+        if term in self._definitions:
+            return self._through(term)
         match term:
             case t.Operation(name, [left, right]) if name in _POWERS:
                 pairs = islice(product(self._products(left), self._products(right)), _MOST_PRODUCTS)
                 return [
-                    _Product(measure, (*one.numbers, *_raised(other.numbers, _POWERS[name])))
+                    _Product(
+                        measure,
+                        (*one.numbers, *_raised(other.numbers, _POWERS[name])),
+                        (*one.gains, *_raised(other.gains, _POWERS[name])),
+                    )
                     for one, other in pairs
-                    if (measure := _product(one.measure, other.measure, _POWERS[name]))
+                    if (measure := product_of(one.measure, other.measure, _POWERS[name]))
                 ]
             case t.Operation("^", [base, exponent]) if (power := t.number_of(exponent)) is not None:
                 return self._powers(base, power)
@@ -104,22 +144,37 @@ class _Units:
             case _:
                 return []
         # A number that is added has the unit of the rest.
-        return [it for part in parts if _plain_number(part) is None for it in self._products(part)]
+        return [
+            it for part in parts if _plain_number(part) is None and _gain(part) is None for it in self._products(part)
+        ]
+
+    def _through(self, variable: t.Term) -> list[_Product]:
+        if variable not in self._inferred and self._links < _MOST_LINKS:
+            self._inferred[variable] = []  # for a loop
+            self._links += 1
+            with suppress(DisagreementError):  # its own equation reports that
+                found = self._products(self._definitions[variable])[:_MOST_PRODUCTS]
+                # In a pure number such as `angle / 10`, the number may well have the unit of the rest.
+                self._inferred[variable] = [
+                    it for it in found if it.measure.unit.dimension or not (it.numbers or it.gains)
+                ]
+            self._links -= 1
+        return self._inferred.get(variable, [])
 
     def _powers(self, base: t.Term, power: float) -> list[_Product]:
         return [
-            _Product(measure, _raised(it.numbers, power))
+            _Product(measure, _raised(it.numbers, power), _raised(it.gains, power))
             for it in self._products(base)
-            if (measure := _power(replace(it.measure, levels=()), power))
+            if (measure := power_of(replace(it.measure, levels=()), power))
         ]
 
-    def of(self, term: t.Term) -> _Measure | None:
+    def of(self, term: t.Term) -> Measure | None:
         """None if it may have any unit."""
         if term not in self._measures:
             self._measures[term] = self._measure(term)
         return self._measures[term]
 
-    def _measure(self, term: t.Term) -> _Measure | None:
+    def _measure(self, term: t.Term) -> Measure | None:
         match term:
             case t.Variable():
                 return self._variable(term)
@@ -130,120 +185,107 @@ class _Units:
                     self.of(condition)
                 found = list(map(self.of, options))
                 if conditions:
-                    return _one_of(found)
-                with suppress(_DisagreementError):  # an array may hold several quantities, as a state vector does
-                    return _one_of(found)
+                    return one_of(found)
+                with suppress(DisagreementError):  # an array may hold several quantities, as a state vector does
+                    return one_of(found)
             case t.Call(function, arguments, results):
                 for taker, argument in arguments:
                     try:
                         self.equate(taker, argument)
-                    except _DisagreementError as problem:
-                        raise _DisagreementError(f"for an argument of {function}, {problem}") from None
+                    except DisagreementError as problem:
+                        raise DisagreementError(f"for an argument of {function}, {problem}") from None
                 return self.of(results[0]) if results else None
             case t.Operation() if term is t.TIME:
-                return _Measure(_SECOND, is_time=True)
+                return Measure(_SECOND, is_time=True)
             case t.Operation(name, [left, right]) if name in _RELATIONS:
                 self.equate(left, right)
             case t.Operation(name, [left, right]) if name in _POWERS:
-                return _product(self.of(left), self.of(right), _POWERS[name])
+                return product_of(self.of(left), self.of(right), _POWERS[name])
             case t.Operation("^", [left, right]):
                 base, _, power = self.of(left), self.of(right), t.number_of(right)
-                return _power(base, power) if base and power is not None else None
+                return power_of(base, power) if base and power is not None else None
             case t.Operation("min" | "max" | "sum", [t.Choice(options, [])]):
-                return _one_of(list(map(self.of, options)))
+                return one_of(list(map(self.of, options)))
             case t.Operation(name, operands):
+                for duration in _durations(term):
+                    try:
+                        self.equate(_SECONDS, duration)
+                    except DisagreementError as problem:
+                        raise DisagreementError(f"{name} takes seconds, but {problem}") from None
                 return self._builtin(name, list(map(self.of, operands)))
         return None
 
-    def _variable(self, variable: t.Variable) -> _Measure | None:
+    def _variable(self, variable: t.Variable) -> Measure | None:
         with suppress(UnitError):
             if variable.unit and not is_logarithmic(variable.unit):
                 unit = parse_unit(variable.unit)
                 if variable.is_level is False or variable.name in self._differences:
-                    return _Measure(unit)
+                    return Measure(unit)
                 # Only the model's own variables are traced, to tell levels from differences.
                 is_known = variable.is_level or variable.home == "model"
-                return _Measure(unit, ((round(unit.offset, 6), 1),) if is_known else None)
+                return Measure(unit, ((round(unit.offset, 6), 1),) if is_known else None)
         return None
 
-    def _builtin(self, function: str, terms: Sequence[_Measure | None]) -> _Measure | None:
+    def _builtin(self, function: str, terms: Sequence[Measure | None]) -> Measure | None:
         if function in t.CHOOSES:
-            return _one_of(terms)
+            return one_of(terms)
         if function in ("mod", "rem", "atan2"):
-            both = _one_of(terms)
-            return both if function != "atan2" else _Measure(replace(_PURE, text="rad")) if all(terms) else None
+            both = one_of(terms)
+            return both if function != "atan2" else Measure(replace(_PURE, text="rad")) if all(terms) else None
         kept = t.KEEPS_UNIT.get(function, 0)
         if not (first := terms[kept] if kept < len(terms) else None):
             return None
         if function in t.KEEPS_UNIT:
             return first
         if function == "der":
-            return _product(replace(first, levels=()), _Measure(_SECOND), -1)
+            return product_of(replace(first, levels=()), Measure(_SECOND), -1)
         if function == "sqrt":
-            return _power(first, 0.5)
+            return power_of(first, 0.5)
         if function in _OF_PURE_NUMBERS and not first.is_time:
             if first.unit.dimension or not math.isclose(first.unit.scale, 1):
                 wanted = "radians" if function in ("sin", "cos", "tan") else "a pure number"
-                raise _DisagreementError(f"{function} takes {wanted}, not {first.unit.text}; convert it")
-            return _Measure(replace(_PURE, text="rad") if function.startswith("a") else _PURE)
+                raise DisagreementError(f"{function} takes {wanted}, not {first.unit.text}; convert it")
+            return Measure(replace(_PURE, text="rad") if function.startswith("a") else _PURE)
         return None
 
 
-def _negated(term: _Measure | None) -> _Measure | None:
-    return replace(term, levels=tuple((zero, -count) for zero, count in term.levels)) if term and term.levels else term
-
-
-def _one_of(terms: Sequence[_Measure | None]) -> _Measure | None:
-    known = [term for term in terms if term]
-    for other in known[1:]:
-        _sum([known[0], _negated(other)], is_closed=True)
-    return min(known, key=lambda term: term.is_time, default=None)
-
-
-def _sum(terms: Sequence[_Measure | None], is_closed: bool) -> _Measure | None:
-    """`is_closed` if it is the two sides of an equation or a relation."""
-    known = sorted((term for term in terms if term), key=lambda term: term.is_time)
-    if not known:
-        return None
-    for other in known[1:]:
-        if not other.is_time or other.unit.dimension == known[0].unit.dimension:
-            _check_alike(known[0].unit, other.unit)
-    if len(known) < len(terms) or any(term.levels is None for term in known):
-        return replace(known[0], levels=None)
-    counts: dict[float, int] = {}
-    for zero, count in (level for term in known for level in term.levels or ()):
-        counts[zero] = counts.get(zero, 0) + count
-    # Levels that cancel leave a difference, and then what is on another scale may be one too.
-    if len(counts) > 1 and all(counts.values()) and (is_closed or not sum(counts.values())):
-        names = " and ".join(dict.fromkeys(term.unit.text for term in known))
-        raise _DisagreementError(
-            f"{names} start from different zeros; add the offset between them, "
-            "or mark each difference with annotation(absoluteValue = false)"
-        )
-    return replace(known[0], levels=tuple(counts.items()))
-
-
-def _check_alike(first: Unit, second: Unit) -> None:
-    try:
-        factor, _ = conversion(second, first)
-    except UnitError:
-        message = f"{first.text} and {second.text} are different quantities; correct the equation, or a unit"
-        raise _DisagreementError(message) from None
-    if not math.isclose(factor, 1, rel_tol=1e-6):
-        raise _DisagreementError(
-            f"{first.text} and {second.text} differ in scale (1 {second.text} is {factor:.6g} {first.text}); "
-            "write that factor, or use one unit"
-        )
+def _durations(call: t.Operation) -> Sequence[t.Term]:
+    """Those of its arguments that are times."""
+    match call:
+        case t.Operation("delay", [_, *times]) | t.Operation("Clock", [_] as times):
+            return times
+        case t.Operation("sample", [_, t.Variable(is_real=True) | t.Number() | t.Sum() | t.Operation("*" | "/")]):
+            return call.operands  # and not a signal with its clock
+    return ()
 
 
 def _check_numbers(found: _Product, wanted: Unit) -> None:
+    unit, numbers = without_gravity(_tidy(found), (*found.numbers, *found.gains), wanted)
+    gains = [it for it in found.gains if it in numbers]
+    # A controller's gain may be for each degree or percent. Several parameters may have units that cancel.
+    if gains and (not wanted.dimension or (gains[1:] and not all(1 / 2 <= abs(it) <= 2 for it in gains))):
+        return
     # With no unit left to convert, the numbers are the value.
-    unit = replace(found.measure.unit, text=re.sub(r"^(1\.)+|[./]1\b", "", found.measure.unit.text))
-    if re.search(r"[^\d.^/()e+-]", unit.text) and (factor := missing_factor(unit, found.numbers, wanted)):
-        raise _DisagreementError(
+    if re.search(r"[^\d.^/()e+-]", unit.text) and (factor := missing_factor(unit, numbers, wanted)):
+        raise DisagreementError(
             f"{wanted.text} and {unit.text} differ in scale (1 {unit.text} is {factor:.6g} {wanted.text}), "
             "and no number in the term converts them; write that factor, or use one unit"
         )
+
+
+def _check_rate(found: _Product) -> None:
+    if factor := unconverted_rate(unit := _tidy(found), (*found.numbers, *found.gains)):
+        raise DisagreementError(
+            f"a derivative is for each second, but 1 {unit.text} is {factor:.6g} 1/s; write that factor"
+        )
+
+
+def _tidy(found: _Product) -> Unit:
+    return replace(found.measure.unit, text=re.sub(r"^(1\.)+|[./]1\b", "", found.measure.unit.text))
+
+
+def _gain(term: t.Term) -> float | None:
+    return term.value if isinstance(term, t.Variable) and not term.unit else None
 
 
 def _plain_number(term: t.Term) -> float | None:
@@ -255,39 +297,3 @@ def _raised(numbers: Iterable[float], power: float) -> tuple[float, ...]:
     with suppress(ArithmeticError):
         return tuple(abs(float(it)) ** power for it in numbers)
     return (math.inf,)
-
-
-def _product(first: _Measure | None, second: _Measure | None, power: int) -> _Measure | None:
-    if not (first and second):
-        return None
-    one, other = first.unit, second.unit
-    text = f"{one.text}{'.' if power > 0 else '/'}{_grouped(other)}"
-    dimension = _dimension([*one.dimension, *((name, power * size) for name, size in other.dimension)])
-    unit = Unit(text, dimension, one.scale * other.scale**power)
-    # A gain leaves a temperature on its scale.
-    scaled = first if not other.dimension else second if not one.dimension and power > 0 else None
-    return _Measure(unit, scaled.levels if scaled else ())
-
-
-def _power(term: _Measure, power: float) -> _Measure | None:
-    unit = term.unit
-    if power == 4 and any(zero and count for zero, count in term.levels or ()):
-        raise _DisagreementError(f"a fourth power needs an absolute temperature, not {unit.text}; convert it to K")
-    with suppress(OverflowError):
-        if scale := unit.scale**power:
-            dimension = _dimension((name, size * power) for name, size in unit.dimension)
-            return _Measure(Unit(f"{_grouped(unit)}^{power:g}", dimension, scale))
-    return None
-
-
-def _grouped(unit: Unit) -> str:
-    return unit.text if unit.text.isalnum() else f"({unit.text})"
-
-
-def _dimension(powers: Iterable[tuple[str, float]]) -> Dimension:
-    total: dict[str, float] = {}
-    for name, size in powers:
-        total[name] = total.get(name, 0.0) + size
-    # Thirds must add up to a whole.
-    whole = {name: float(round(size)) if abs(size - round(size)) < 1e-6 else size for name, size in total.items()}
-    return tuple(sorted((name, size) for name, size in whole.items() if size))

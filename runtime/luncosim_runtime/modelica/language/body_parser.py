@@ -7,12 +7,17 @@ _ENDS = {"end", "else", "elseif", "elsewhen", "equation", "algorithm", "public",
 
 
 class BodyParser(ExpressionParser):
-    def comment(self) -> tuple[s.Span, ...]:
+    def comment(self, of_class: bool = False) -> tuple[s.Span, ...]:
         """Passes a description. Returns the annotation after it, if there is one."""
         while self.accept("string") and self.accept("+"):
             pass
         start = self.start
-        return (self.since(start),) if self.accept("annotation") else ()
+        if not self.accept("annotation"):
+            return ()
+        found = self.since(start)
+        if not of_class and "experiment" in self.source.text[found.start : found.end]:
+            self.source.stray_experiments.append(found)
+        return (found,)
 
     def opens_section(self) -> bool:
         return (self.peek() if self.kind == "initial" else self.kind) in ("equation", "algorithm")

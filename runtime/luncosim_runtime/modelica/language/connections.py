@@ -122,7 +122,10 @@ class Connections:
         for node, scope in wiring:
             with locating(node.at), suppress(references.AbsentError):
                 if isinstance(node, s.Connect):
-                    self._connect(node, scope)
+                    try:
+                        self._connect(node, scope)
+                    except references.AbsentError:
+                        context.idle_connects.append((node, scope))
                 elif isinstance(node, s.Call):
                     self._add_to_graph(node, scope)
         self._close_graph()

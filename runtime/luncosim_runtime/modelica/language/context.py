@@ -61,6 +61,7 @@ class Context:
     connection_queries: dict[str, Callable[[s.Call, "Scope"], Tensor]] = field(default_factory=dict)
     clock_uses: list[Use] = field(default_factory=list)  # each after those in its arguments
     semilinears: list[list[SX]] = field(default_factory=list)  # each call's result, and its three arguments
+    idle_connects: list[tuple[s.Connect, "Scope"]] = field(default_factory=list)  # an end of each is not there
     kept: list[Any] = field(default_factory=list)  # expressions whose keys are in use, which must not be freed
 
     def state(self, component: Component) -> State:

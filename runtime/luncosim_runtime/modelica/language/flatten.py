@@ -84,6 +84,11 @@ def instantiate(
 
 def _experiment(top: Instance, context: Context) -> Experiment:
     """Each setting is the model's own, or else that of a model that it extends."""
+    for whole in (it.at for it in top.definitions if not it.at.source.is_standard):
+        strays = (it for it in whole.source.stray_experiments if whole.start <= it.start < whole.end)
+        for entry in (it for it in entry_names(strays) if it.text == "experiment"):
+            what = "this `experiment` belongs to a declaration or an equation, and not to the model"
+            raise invalid(what, "put a `;` before `annotation`, and move it to the model's end", entry.location)
     for entry in (it for each in top.definitions for it in entry_names(each.annotations)):
         word = entry.text
         is_near = word.lower() in _SETTING_WORDS or nearest(word.lower(), ["experiment"], _NEARLY)

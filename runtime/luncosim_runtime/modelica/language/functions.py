@@ -3,8 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from inspect import signature
-from math import prod
+from math import isnan, prod
 
+from casadi import OP_ADD, OP_IF_ELSE_ZERO, SX
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import advice
@@ -17,9 +18,10 @@ from luncosim_runtime.modelica.language.clocks.operators import OPERATORS
 from luncosim_runtime.modelica.language.context import Frame, Scope
 from luncosim_runtime.modelica.language.instances import Class, Component, Enumeration, Instance
 from luncosim_runtime.modelica.language.overloads import Overloads
-from luncosim_runtime.modelica.language.scalars import any_of, compare
+from luncosim_runtime.modelica.language.scalars import any_of, compare, either, negate
 from luncosim_runtime.modelica.language.tensors import (
     Fields,
+    Item,
     MistakeError,
     Tensor,
     Type,
@@ -32,6 +34,7 @@ from luncosim_runtime.modelica.language.tensors import (
 from luncosim_runtime.modelica.language.unknown import unknown_name
 from luncosim_runtime.modelica.language.variables import UNASSIGNED, is_external, stated_extent, type_of, value_of
 from luncosim_runtime.modelica.translate.refusals import invalid
+from luncosim_runtime.modelica.translate.symbolic import key
 
 MAX_CALL_DEPTH = 100
 Named = Mapping[str, Tensor]
@@ -203,4 +206,25 @@ def _run(function: Instance, frame: Frame, site: Site) -> Sequence[Tensor]:
     for output in outputs:
         if any(it is UNASSIGNED for it in frame[output].items):
             raise invalid(f"{name} leaves {output.name} unassigned", "assign it", output.at.location)
+    # A caller need not use the later outputs.
+    for output in (it for it in outputs[:1] if not it.at.source.is_standard):
+        for item in filter(_may_be_unassigned, frame[output].items):
+            message = f"{name} gives no number for {output.name}, which it assigns only in some cases; add an `else`"
+            outer.check(negate(either(item < 1, item > 0)), [message], output.at)
     return [frame[it] for it in outputs]
+
+
+def _may_be_unassigned(item: Item) -> bool:
+    """CasADi writes a choice as the sum of two terms, each of which is 0 unless its condition holds."""
+    pending, seen = [item] if type(item) is SX else [], set()
+    while pending:
+        if key(node := pending.pop()) in seen:
+            continue
+        seen.add(key(node))
+        if node.is_constant() and isnan(float(node)):
+            return True
+        if node.is_op(OP_IF_ELSE_ZERO):
+            pending.append(node.dep(1))
+        elif node.is_op(OP_ADD):
+            pending += (it for it in (node.dep(0), node.dep(1)) if it.is_op(OP_IF_ELSE_ZERO))
+    return False

@@ -112,7 +112,9 @@ class _Parser(BodyParser):
             self.call(name)
         modification = self.modification(with_binding=False)
         base = s.Base(self.since(start), name, modification, dimensions)
-        return replace(head, at=self.since(head.at.start), prefixes=prefixes, short=base, annotations=self.comment())
+        return replace(
+            head, at=self.since(head.at.start), prefixes=prefixes, short=base, annotations=self.comment(of_class=True)
+        )
 
     def _composition(self, head: s.Definition) -> s.Definition:
         while self.accept("string") and self.accept("+"):
@@ -132,7 +134,7 @@ class _Parser(BodyParser):
                 sections.append(s.Section(self.since(start), self.body(is_algorithm), is_algorithm, is_initial))
                 continue
             if self.kind == "annotation":
-                annotations += self.comment()
+                annotations += self.comment(of_class=True)
                 self.expect(";")
                 if sections and sections[-1].at.start > max((it.at.start for it in elements), default=0):
                     last = sections[-1]  # older files have one amid their equations

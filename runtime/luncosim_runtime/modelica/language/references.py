@@ -22,6 +22,10 @@ from luncosim_runtime.modelica.language.variables import (
 class AbsentError(MistakeError):
     """The name leads through a conditional component that is not there."""
 
+    def __init__(self, component: Component) -> None:
+        super().__init__(f"{component.path} is not there, since its condition is false", "use it only in `connect`")
+        self.component = component
+
 
 def read(name: s.Name, scope: Scope) -> Tensor:
     first = name.parts[0]
@@ -78,7 +82,7 @@ def _value(component: Component, scope: Scope) -> Tensor:
 def present(component: Component, scope: Scope) -> Component:
     real = real_component(component)
     if not (is_present(component, scope.context) and is_present(real, scope.context)):
-        raise AbsentError(f"{component.path} is not there, since its condition is false", "use it only in `connect`")
+        raise AbsentError(component)
     return real
 
 

@@ -14,6 +14,7 @@ class Source:
 
     def __init__(self, index: int, text: str, is_standard: bool = False) -> None:
         self.index, self.text, self.is_standard = index, text, is_standard
+        self.stray_experiments: list[Span] = []  # annotations that have the word, and are not a class's own
 
     @cached_property
     def _line_starts(self) -> list[int]:

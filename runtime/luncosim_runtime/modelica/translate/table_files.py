@@ -15,6 +15,7 @@ from luncosim_runtime.cosim.participant import Values
 
 MAX_MATRIX_BYTES = 2**28
 _HEADING = re.compile(r"(?:double|float)\s+([^\s,()]+)\s*\(\s*(\d{1,12})\s*,\s*(\d{1,12})\s*\)")
+_NUMERAL = re.compile(r'[\s"]*[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?[\s"]*')
 _MAT4_TYPES = dict(enumerate(("f8", "f4", "i4", "i2", "u2", "u1")))
 _MAT5_TYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8", 12: "i8", 13: "u8"}
 _MAT5_HEADER, _MATRIX, _COMPRESSED, _COMPLEX_FLAG = 128, 14, 15, 0x800
@@ -58,7 +59,10 @@ def _read_csv(text: io.StringIO, file_name: str, delimiter: str, header_lines: i
     if len(delimiter) != 1 or delimiter in '"\r\n':
         raise TableFileError(f"{file_name}: {delimiter!r} cannot separate columns; set `delimiter` to one character")
     rows: list[list[float]] = []
+    heading: list[str] = []
     for number, line in enumerate(text, 1):
+        if number == header_lines:
+            heading = line.strip().rstrip(delimiter).split(delimiter)
         if number <= header_lines or not line.replace(delimiter, "").strip():
             continue
         place = f"{file_name}:{number}"
@@ -74,6 +78,9 @@ def _read_csv(text: io.StringIO, file_name: str, delimiter: str, header_lines: i
             raise TableFileError(f"{place}: {what}; fill every cell")
     if not rows:
         raise TableFileError(f"{file_name} has no rows; add some, or check `nHeaderLines`")
+    if len(heading) == len(rows[0]) and all(map(_NUMERAL.fullmatch, heading)):
+        what = f"{file_name}:{header_lines}: this row of numbers would be dropped as a header"
+        raise TableFileError(f"{what}; lower `nHeaderLines`, or name the columns in words")
     return np.array(rows)
 
 

@@ -1,0 +1,106 @@
+"""The units of expressions, and how they add and multiply."""
+
+import math
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from luncosim_core.units import Dimension, Unit, UnitError, conversion
+
+
+class Measure(Struct, frozen=True):
+    """The unit of an expression."""
+
+    unit: Unit
+    # How many levels it adds up, on each scale's zero. None if a term that could hold a zero is not known.
+    levels: tuple[tuple[float, int], ...] | None = ()
+    is_time: bool = False  # `time` alone, which people use as a ramp of any quantity
+
+
+class DisagreementError(Exception):
+    pass
+
+
+def negative(term: Measure | None) -> Measure | None:
+    return replace(term, levels=tuple((zero, -count) for zero, count in term.levels)) if term and term.levels else term
+
+
+def one_of(terms: Sequence[Measure | None]) -> Measure | None:
+    known = [term for term in terms if term]
+    for other in known[1:]:
+        sum_of([known[0], negative(other)], is_closed=True)
+    return min(known, key=lambda term: term.is_time, default=None)
+
+
+def sum_of(terms: Sequence[Measure | None], is_closed: bool) -> Measure | None:
+    """`is_closed` if it is the two sides of an equation or a relation."""
+    known = sorted((term for term in terms if term), key=lambda term: term.is_time)
+    if not known:
+        return None
+    for other in known[1:]:
+        if not other.is_time or other.unit.dimension == known[0].unit.dimension:
+            _check_alike(known[0].unit, other.unit)
+    if len(known) < len(terms) or any(term.levels is None for term in known):
+        return replace(known[0], levels=None)
+    counts: dict[float, int] = {}
+    for zero, count in (level for term in known for level in term.levels or ()):
+        counts[zero] = counts.get(zero, 0) + count
+    # Levels that cancel leave a difference, and then what is on another scale may be one too.
+    if len(counts) > 1 and all(counts.values()) and (is_closed or not sum(counts.values())):
+        names = " and ".join(dict.fromkeys(term.unit.text for term in known))
+        raise DisagreementError(
+            f"{names} start from different zeros; add the offset between them, "
+            "or mark each difference with annotation(absoluteValue = false)"
+        )
+    return replace(known[0], levels=tuple(counts.items()))
+
+
+def _check_alike(first: Unit, second: Unit) -> None:
+    try:
+        factor, _ = conversion(second, first)
+    except UnitError:
+        message = f"{first.text} and {second.text} are different quantities; correct the equation, or a unit"
+        raise DisagreementError(message) from None
+    if not math.isclose(factor, 1, rel_tol=1e-6):
+        raise DisagreementError(
+            f"{first.text} and {second.text} differ in scale (1 {second.text} is {factor:.6g} {first.text}); "
+            "write that factor, or use one unit"
+        )
+
+
+def product_of(first: Measure | None, second: Measure | None, power: int) -> Measure | None:
+    if not (first and second):
+        return None
+    one, other = first.unit, second.unit
+    text = f"{one.text}{'.' if power > 0 else '/'}{_grouped(other)}"
+    dimension = _dimension([*one.dimension, *((name, power * size) for name, size in other.dimension)])
+    unit = Unit(text, dimension, one.scale * other.scale**power)
+    # A gain leaves a temperature on its scale.
+    scaled = first if not other.dimension else second if not one.dimension and power > 0 else None
+    return Measure(unit, scaled.levels if scaled else ())
+
+
+def power_of(term: Measure, power: float) -> Measure | None:
+    unit = term.unit
+    if power == 4 and any(zero and count for zero, count in term.levels or ()):
+        raise DisagreementError(f"a fourth power needs an absolute temperature, not {unit.text}; convert it to K")
+    with suppress(OverflowError):
+        if scale := unit.scale**power:
+            dimension = _dimension((name, size * power) for name, size in unit.dimension)
+            return Measure(Unit(f"{_grouped(unit)}^{power:g}", dimension, scale))
+    return None
+
+
+def _grouped(unit: Unit) -> str:
+    return unit.text if unit.text.isalnum() else f"({unit.text})"
+
+
+def _dimension(powers: Iterable[tuple[str, float]]) -> Dimension:
+    total: dict[str, float] = {}
+    for name, size in powers:
+        total[name] = total.get(name, 0.0) + size
+    # Thirds must add up to a whole.
+    whole = {name: float(round(size)) if abs(size - round(size)) < 1e-6 else size for name, size in total.items()}
+    return tuple(sorted((name, size) for name, size in whole.items() if size))
