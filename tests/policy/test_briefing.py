@@ -1,6 +1,7 @@
 import random
 import sqlite3
 from contextlib import closing, contextmanager
+from pathlib import Path
 from unittest.mock import patch
 
 import msgspec
@@ -14,6 +15,7 @@ from luncosim_runtime.control.session import Session
 from luncosim_runtime.run.briefing import Briefing
 from policy import live as living
 from policy.live import SCENE, Live
+from traverse.grounds import follower, plane, twin
 from twins import prim, program, run, write_twin
 
 ASK = 'ask("route", "Which way?", ["left", "right"], 2, "left")'
@@ -226,3 +228,11 @@ def test_a_format_1_record_says_that_it_has_no_such_state(tmp_path):
         for query in ("ReadBrief", "BriefChecksum", "ReadScenery"):
             with pytest.raises(CommandError, match="format 1, which holds no script state"):
                 ask(0, query)
+
+
+def test_a_drive_names_its_corner_and_has_no_countdown(tmp_path):
+    route = prim("Route", "double2[] lunco:route:latLon = [(0, 0), (0.001, 0), (0.002, 0)]")
+    steps = 'drive_between(me, "/Site/Route", 0, 1, 1.0, 0.0), drive_to(me, route_station("/Site/Route", 2), 1.0, 0.0)'
+    with opened(Path(run(twin(tmp_path, plane(0), steps, follower(), route), 10).record)) as ask:
+        drives = [(it.label, it.waits, it.until) for it in ask(5).scripts[0].nodes if "drive_to" in it.label]
+    assert drives == [("drive_to(corner 1)", "arrival at corner 1", None), ("drive_to(corner 2)", "", None)]

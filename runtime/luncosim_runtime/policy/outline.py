@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from luncosim_core.commands.mission import NodeState, ObjectiveBrief, ScriptBrief, TaskNode
 from luncosim_core.readings import Decision
-from luncosim_runtime.cosim.clock import Clock
+from luncosim_runtime.cosim.clock import NEVER, Clock
 from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.policy.tasks import Task, Trail
 
@@ -57,7 +57,8 @@ class _Outline:
         waits, until = "", None
         if trail and state == "running":
             waits = _cut(task.awaited()) if task.count is None else f"round {trail.rounds} of {task.count}"
-            until = None if trail.until is None else self._clock.time_of(trail.until)
+            if trail.until is not None and (trail.until != NEVER or task.seconds):  # a drive sleeps until it arrives
+                until = self._clock.time_of(trail.until)
         self.nodes.append(TaskNode(depth, _cut(task.label), state, waits, until))
         steps = trail.steps if trail else {}
         if self._is_whole:

@@ -65,7 +65,8 @@ def leg(vessel: str, goal: str | Vector, speed: Value, radius: Value, name: str 
 def drive_to(caller: Caller, target: Value, goal: Value, speed: Value, radius: Value) -> Task:
     name = ""
     if type(goal) is dict:  # a station
-        name, goal = str(goal.get("name", "")), expect(goal.get("pos"), list, "a station, which has a pos")
+        name = _station_name(goal.get("name", ""), goal.get("index"))
+        goal = expect(goal.get("pos"), list, "a station, which has a pos")
     if type(goal) is not list:
         return leg(prim_path(caller, target), prim_path(caller, goal), speed, radius)
     if not (point := as_vector(goal)):
@@ -75,7 +76,8 @@ def drive_to(caller: Caller, target: Value, goal: Value, speed: Value, radius: V
 
 @host
 def drive_route(caller: Caller, target: Value, route: Value, speed: Value, radius: Value) -> Task:
-    return _along(caller, target, traverse_of(caller, route).stations, speed, radius)
+    stations = traverse_of(caller, route).stations
+    return _along(caller, target, stations, range(len(stations)), speed, radius)
 
 
 @host
@@ -85,8 +87,8 @@ def drive_between(
     """Through the stations after the first, up to the last, in either direction."""
     traverse = traverse_of(caller, route)
     start, end = station_index(traverse, first), station_index(traverse, last)
-    stations = traverse.stations[start + 1 : end + 1] if start < end else traverse.stations[end:start][::-1]
-    return _along(caller, target, stations or [traverse.stations[end]], speed, radius)
+    indices = range(start + 1, end + 1) if start < end else range(end, start)[::-1]
+    return _along(caller, target, traverse.stations, indices or [end], speed, radius)
 
 
 @host
@@ -94,8 +96,13 @@ def hand_over(caller: Caller, target: Value, to: Value) -> Value:
     return cmd(caller, "HandOver", {"vessel": target, "to": to})
 
 
-def _along(caller: Caller, target: Value, stations: Sequence[Station], speed: Value, radius: Value) -> Task:
+def _along(
+    caller: Caller, target: Value, stations: Sequence[Station], indices: Sequence[int], speed: Value, radius: Value
+) -> Task:
     vessel = prim_path(caller, target)
-    return parent_node(
-        "seq", [leg(vessel, it.position, speed, radius, it.name) for it in stations], None, meter(caller)
-    )
+    legs = [leg(vessel, stations[at].position, speed, radius, _station_name(stations[at].name, at)) for at in indices]
+    return parent_node("seq", legs, None, meter(caller))
+
+
+def _station_name(name: Value, index: Value) -> str:
+    return str(name or ("" if index is None else f"corner {index}"))
