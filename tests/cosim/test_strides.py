@@ -205,3 +205,19 @@ def test_each_run_of_a_process_strides_with_its_own_parameters(tmp_path):
     )
     for push in (1, 2, 3):
         assert run(twin, END, values={"/Lag.inputs:push": str(push)}).ports["/Lag.y"] == pytest.approx(push * END)
+
+
+def test_a_station_on_the_earth_sets_at_the_same_tick_in_long_strides(tmp_path):
+    anchor = "double lunco:anchor:lat = {}\ndouble lunco:anchor:lon = {}".format
+    radio = 'bool lunco:linkNode = true\nstring lunco:link:class = "earth"'
+    madrid = prim("Madrid", radio, anchor(40.4, -4.2), "int lunco:anchor:body = 399", kind="Xform")
+    date = 'string lunco:time:epoch = "2027-12-05T20:00:00Z"'
+    write_twin(
+        tmp_path,
+        CLOCK + prim("Site", anchor(0, 0), date, prim("Mast", "bool lunco:linkNode = true", kind="Xform"), madrid),
+    )
+    long, short = (run(tmp_path, 28_000, values=values) for values in ({}, EVERY_TICK))
+    assert [(it.name, it.tick) for it in long.events] == [(it.name, it.tick) for it in short.events]
+    assert long.events[-1].name == "link.los"
+    with Record(Path(long.record)) as record:
+        assert max(np.diff(ticks).max(initial=0) for ticks, _ in record.samples([0])) > 120

@@ -21,6 +21,7 @@ from luncosim_runtime.environment.spots import Carrier, Spot
 from luncosim_runtime.environment.sunlight import Sunlight
 from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.scene.mission import Mission, ticks_in_period
+from luncosim_runtime.scene.surroundings import EARTH, Anchor, Surroundings
 
 _MOST_TURN = math.radians(0.1)  # of anything in the sky during a stride, in which a shadow or a link may come and go
 
@@ -62,7 +63,7 @@ class Environment(Strider):
         self.links = RadioLinks(mission, table, slots, bus, radios(found.radios, is_round=mission.is_round))
         self._has_links = len(found.radios) > 1
         self._look_every = self._sweep_every = ticks_in_period(mission, LOOK_EVERY_S)
-        self._longest_stride = ticks_in(_MOST_TURN / sky.fastest_turn() / mission.refinement, clock.tick_s)
+        self._longest_stride = ticks_in(_MOST_TURN / sky.fastest_turn(_swift(found)) / mission.refinement, clock.tick_s)
         self.inputs = self._sunlight.inputs if self._sunlight else []
         self.staleness = self._look_every - 1
         self._driven = table.driven
@@ -149,6 +150,15 @@ class Environment(Strider):
             (probe.look if looks else probe.follow)(self._light)
         for probe in changed or self._carried:
             probe.publish()
+
+
+def _swift(found: Surroundings) -> list[str]:
+    """All but far stations on the Earth. Their horizon is smooth, so a pass that a stride can hold only grazes it."""
+    return [
+        path
+        for path, its in found.placements.items()
+        if path == found.site or not (isinstance(its, Anchor) and its.body == EARTH)
+    ]
 
 
 def environment_of(mission: Mission, table: PortTable, slots: Slots, clock: Clock, bus: EventBus) -> Environment | None:
