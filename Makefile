@@ -21,6 +21,7 @@ bench: .venv/tools compiled
 	$(BIN)/python benchmarks/tick.py
 	$(BIN)/python benchmarks/touch.py
 	$(BIN)/python benchmarks/night.py
+	$(BIN)/python benchmarks/polar_traverse.py
 	$(if $(BASILISK),$(BIN)/python benchmarks/orbiter.py $(BASILISK))
 	$(BIN)/python benchmarks/copies.py
 	$(BIN)/python benchmarks/programs.py

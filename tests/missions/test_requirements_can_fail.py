@@ -67,7 +67,9 @@ def landers_in(folder):
     """The bundled Twin without the other missions' requirements, which have tests of their own."""
     root = bundled_twin().root
     shutil.copy(root / "twin.toml", folder)
-    others = shutil.ignore_patterns("*-night", "descent-from-orbit", "payload-windows", "shared-charger")
+    others = shutil.ignore_patterns(
+        "*-night", "descent-from-orbit", "payload-windows", "polar-traverse", "shared-charger"
+    )
     for part in ("scenarios", "requirements"):
         shutil.copytree(root / part, folder / part, ignore=others)
     return folder

@@ -15,6 +15,7 @@ TICKS = {
     "descent-from-orbit": 300,
     "lunar-night": 2000,
     "payload-windows": 600,
+    "polar-traverse": 700,
     "shared-charger": 300,
 }
 
