@@ -66,6 +66,8 @@ def _define(model: CompiledModel, source: ModelSource) -> Definition[CompiledMod
         temperatures=model.temperatures,
         unused=model.program.unused,
         gates=model.program.gates,
+        states=tuple(it.name for it in model.program.states),
+        clamps=model.program.clamps,
         compiled=(replace(source, modification=""), source),
     )
 

@@ -75,6 +75,14 @@ class Latch(Struct, frozen=True):
     memory: int  # holds when it was first assigned, or -1
 
 
+class Clamp(Struct, frozen=True):
+    """An output that is a state, held between two numbers."""
+
+    state: str
+    low: float | None
+    high: float | None
+
+
 class Cells(Struct, frozen=True):
     """A table as polynomials. The bytes are arrays of floats."""
 
@@ -154,4 +162,5 @@ class Program(Struct, frozen=True):
     temperatures: dict[str, Formula] = {}
     unused: frozenset[str] = frozenset()  # the parameters and inputs that can have no effect
     gates: dict[str, tuple[str, ...]] = {}  # for each input, those that keep it from having any effect while they are 0
+    clamps: dict[str, Clamp] = {}
     experiment: Experiment = Experiment()

@@ -23,6 +23,7 @@ class Conduct:
         *("checkers", "unreported", "unchecked", "read_at_start", "overwritten", "parameters_read"),
         *("parameters_missed", "heard", "missed", "failures", "answered", "changed", "taken_back", "setters"),
         *("rivals", "unreachable", "shortest_wait", "_lone", "_last_set", "set_at_start", "first_changed"),
+        "worst_checked",
     )
 
     def __init__(self) -> None:
@@ -30,6 +31,8 @@ class Conduct:
         # Failed checks that no verdict has been given, by script and label: what each saw, and where.
         self.unreported: dict[tuple[str, str], tuple[str, Location]] = {}
         self.unchecked: dict[str, tuple[str, Location]] = {}  # by channel: the script that passed with no check
+        # By a check's limit and whether that is a ceiling: the worst value that was set against it, and where.
+        self.worst_checked: dict[tuple[float, bool], tuple[float, Location]] = {}
         self.read_at_start: set[int] = set()
         self.set_at_start: set[int] = set()  # on tick 0
         self.overwritten: dict[int, tuple[int, Location]] = {}  # first, unless a script read them at the start

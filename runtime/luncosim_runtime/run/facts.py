@@ -220,6 +220,18 @@ class AssemblyFacts(SceneFacts):
     def cut_short(self, slots: Sequence[int], end: float) -> str:
         return next(filter(None, (cut_short(self._assembly, it, slots) for it in self.observed.at(end).pending)), "")
 
+    def clamp(self, slot: int, is_ceiling: bool) -> tuple[str, float] | None:
+        made = self.made_of(slot)
+        for source, weight in made.weights.items() if len(made.weights) == 1 else ():
+            if placed := self.graph.models.get(source):
+                for it in (
+                    it for name, it in placed.model.definition.clamps.items() if placed.slots.get(name) == source
+                ):
+                    level = it.high if is_ceiling == (weight > 0) else it.low
+                    if level is not None:
+                        return f"{placed.model.program.path}.{it.state}", level * weight + made.offset
+        return None
+
     def unloaded(self, slots: Iterable[int]) -> str:
         assembly, sources = self._assembly, self.sources_of(slots)
         behind = sources.union(*(stage.inputs for stage in self.stages_behind(sources)))

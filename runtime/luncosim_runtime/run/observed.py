@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 
 from msgspec import Struct
 
@@ -12,6 +13,7 @@ from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.preflight.influence import downstream
+from luncosim_runtime.run.excursions import Excursions
 from luncosim_runtime.run.headway import Headway
 from luncosim_runtime.run.traction import Traction
 from luncosim_runtime.run.undriven import Undriven
@@ -28,7 +30,7 @@ class CaseEnd(Struct, frozen=True):
 
 
 class Observed:
-    SAVED = ("ends", "broken", "tractions", "tracks")
+    SAVED = ("ends", "broken", "tractions", "tracks", "excursions")
 
     def __init__(self, assembly: Assembly) -> None:
         self.conduct = Conduct()
@@ -40,6 +42,7 @@ class Observed:
         self.tractions: list[Traction | Headway] = [Traction(assembly, it) for it in mechanics.vehicles if it.wheels]
         self.tractions += [Headway(assembly, it) for it in mechanics.followers]
         self.tracks = WheelTracks(assembly)
+        self.excursions = Excursions(assembly)
         self._tick_s = assembly.mission.tick_s
         self._downstream = cache(lambda prim: downstream(assembly, prims=[prim]))
 
@@ -48,8 +51,9 @@ class Observed:
         return self.ends[min(self.ends, key=lambda it: abs(it - tick))] if self.ends else CaseEnd(frozenset(), "")
 
     def broken_assert(self, prims: Collection[str], tick: float) -> str:
-        """The first warning that a model had given by that tick, of those that lead to one of the prims."""
-        return self._first_behind(prims, self._broken_asserts(tick * self._tick_s))
+        """The first warning or impossible state of a model by that tick, of those that lead to one of the prims."""
+        time = tick * self._tick_s
+        return self._first_behind(prims, chain(self._broken_asserts(time), self.excursions.out_of_range(time)))
 
     def missed_start(self, prims: Collection[str], tick: float) -> str:
         return self._first_behind(prims, self._missed_starts(tick * self._tick_s))

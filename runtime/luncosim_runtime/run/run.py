@@ -37,7 +37,7 @@ from luncosim_runtime.run.recording import Parent, Recording, now
 from luncosim_runtime.run.saved_state import restore_run, save_run
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.simulation import Simulation
-from luncosim_runtime.run.verdict import AuthoredVerdict, loosened_limits, scripted_rows
+from luncosim_runtime.run.verdict import AuthoredVerdict, loosened_limits, outdated_limits, scripted_rows
 from luncosim_runtime.run.withheld import unfelt, unmeant, unmeasured
 from luncosim_runtime.verification import AnyCase, Ending, ScriptedCase, scene_coverage
 from luncosim_runtime.verification.uncertainty import Judged
@@ -244,7 +244,9 @@ class Run:
         else:
             yield from self.authored.doubts(channels[name], channels.values(), conduct, setup.assembly.scripts)
             yield from loosened_limits(row.text, setup.assembly.scripts)
+            yield from outdated_limits(row.text, setup.assembly, conduct)
             programs, said = setup.assembly.scripts.parsed, self.authored.said(channels[name])
+            yield from setup.facts.observed.excursions.missed_by_checks(conduct, said.tick if said else 0)
             if said and (why := setup.facts.observed.broken_assert([it.path for it in programs], said.tick)):
                 yield why
             for it in setup.facts.setbacks():

@@ -121,6 +121,7 @@ class Simulation:
             agenda = Agenda(self.world, self.scripts, self.queued)
             self.master.bursts = Bursts(clock, table, self.master.tape, partial(self._routine, agenda))
         self.master.tape.consumers += [*(it.feed for it in observed.tractions), observed.tracks.feed]
+        self.master.tape.consumers.append(observed.excursions.feed)
 
     def close(self) -> None:
         for participant in self._participants.values():

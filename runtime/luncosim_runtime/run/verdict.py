@@ -13,13 +13,14 @@ from luncosim_runtime.policy.slips import fixed_ceilings, frozen_checks, swapped
 from luncosim_runtime.policy.uncalled import uncalled
 from luncosim_runtime.policy.usage import walk
 from luncosim_runtime.policy.verdicts import can_fail_by_hand
+from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.preflight.scripts import Scripts
 from luncosim_runtime.rhai.syntax import nodes
 from luncosim_runtime.verification.plan import Plan
 from luncosim_runtime.verification.refutations import refutation
 from luncosim_runtime.verification.scripted import ScriptedCase
 from luncosim_runtime.verification.verdicts import Verdict, result
-from luncosim_runtime.verification.wording import demand_of, figures_in, number_of
+from luncosim_runtime.verification.wording import demand_of, figures_in, number_of, unit_of
 
 # LunCoSim's kinds of fault, and the codes here that each covers.
 _KINDS = {
@@ -28,6 +29,7 @@ _KINDS = {
 }
 _SETBACKS = ("TASK_FAILED", "OBJECTIVE_FAILED")
 _CHECKS = {"fail_fast", "t_true", "t_present", "t_range", "t_max", "t_rel", "t_bounded", "t_moved"}
+_NEAR = 1.5  # a check whose limit is further from the text's than this factor may be of something else
 _SAID_FAIL = "its script said FAIL"
 
 
@@ -62,6 +64,30 @@ def loosened_limits(text: str, scripts: Scripts) -> Iterator[str]:
                 if math.isclose(limit, 10 * asked) and limit not in map(number_of, figures):
                     fix = f"correct one, or if it is meant, write 10.0 * {asked:g}"
                     yield f"its text says {figure[0]}, but t_max at {place(at)} allows {limit:g}; {fix}"
+
+
+def outdated_limits(text: str, assembly: Assembly, conduct: Conduct) -> Iterator[str]:
+    """A limit of the text that no script has, where a check with a looser one passed a value that breaks it.
+
+    The numbers are compared in the unit of each port of that kind which a script names.
+    """
+    scripts, figures = assembly.scripts, figures_in(text) if conduct.worst_checked else []
+    numbers = {abs(it) for parsed in scripts.parsed.values() for script in parsed for it in script.numbers}
+    numbers.update(abs(limit) for limit, _ in conduct.worst_checked)
+    for figure in figures:
+        if (is_ceiling := demand_of(figure)) is None or not (stated := unit_of(figure["unit"] or "")):
+            continue
+        named = {it.info.unit for it in assembly.ports if it.info.name.partition(".")[2] in scripts.strings}
+        units = [unit for it in sorted(named) if (unit := unit_of(it)) and unit.dimension == stated.dimension]
+        levels = [(number_of(figure) * stated.scale + stated.offset - it.offset) / it.scale for it in units]
+        if any(math.isclose(abs(level), it, rel_tol=1e-3) for level in (*levels, number_of(figure)) for it in numbers):
+            continue
+        for (limit, is_upper), (value, at) in conduct.worst_checked.items():
+            near = (it for it in levels if it and 1 / _NEAR <= limit / it <= _NEAR)
+            is_broken = is_upper == is_ceiling and any(value > it if is_ceiling else value < it for it in near)
+            if is_broken and limit not in map(number_of, figures):
+                what = f"its text says {figure[0]}, but the check at {place(at)} allows {limit:g}, and read {value:.6g}"
+                yield f"{what}; give a check the text's limit"
 
 
 class AuthoredVerdict:

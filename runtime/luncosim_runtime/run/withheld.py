@@ -37,6 +37,7 @@ def unmeant(setup: Setup, conduct: Conduct, tick: int, *, operated: bool) -> Ite
         yield f"a wait of {conduct.shortest_wait:g} s lasts a whole tick"
     yield from _overwritten(assembly, conduct, tick)
     yield from conduct.unreachable
+    yield from setup.facts.observed.excursions.missed_by_tasks()
     yield from _undone(assembly, conduct, tick)
     yield from _unread_parameters(setup, conduct)
     for script in (scripts[0] for scripts in assembly.scripts.parsed.values()):

@@ -131,6 +131,10 @@ class SceneFacts:
         """What a script had still to do to those ports when the case ended."""
         return ""
 
+    def clamp(self, slot: int, is_ceiling: bool) -> tuple[str, float] | None:
+        """The state that a port shows, and the value of the port at which its model cuts that off, if it does."""
+        return None
+
     def unloaded(self, slots: Iterable[int]) -> str:
         """The input behind those ports that lacks its wire, though the scene computes a load that it could take."""
         return ""

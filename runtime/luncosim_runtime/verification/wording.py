@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 
 from luncosim_core.units import Unit, UnitError, conversion, is_logarithmic, parse_unit
 from luncosim_runtime.verification import spans
@@ -35,6 +36,7 @@ _HEDGE = re.compile(
     r"|and|or|each|every|withstand|survive|tolerate|endure|operate|work|function|support|handle|accept|able|rated)\b"
 )
 _RELATIVE = re.compile(r"\s*(?:above|below|over|under|of|from|per|off|away|apart|short|beyond|clear|more|less|\w+er)\b")
+_MARGIN = re.compile(r" (?:(?P<below>below|under)|above|over) (?:(?:its|the|their|a) (?:[a-z]+ ){0,3})?")
 _NEAR = 2.0  # a limit that is further from the text's figure than this factor may be on something else
 
 
@@ -54,11 +56,25 @@ def contradicted_limits(text: str, clauses: Sequence[Clause], others: Sequence[C
             shown = f"{limit:.12g} {_sides(term)[1].unit.text}".strip()
             yield f"its text says {wrong[0][0]}, but its limit is {shown}; correct one, or state the limit in the text"
     every = list(dict.fromkeys((*clauses, *others)))
+    yield from _reversed_margins(written, clauses)
     for figure in written if any(it.measures for it in clauses) else ():
         if figure.string[: figure.start()].rstrip().endswith("±"):
             yield from _half_tolerance(figure, every)
         elif (is_ceiling := demand_of(figure)) is not None:
             yield from _unmet_demand(figure, is_ceiling, written, every)
+
+
+def _reversed_margins(written: Sequence[re.Match[str]], clauses: Sequence[Clause]) -> Iterator[str]:
+    """Where "at least 5 K below 295 K" has become a ceiling of 300 K."""
+    for gap, level in pairwise(written):
+        side = _MARGIN.fullmatch(gap.string, gap.end(), level.start())
+        if not (side and gap["unit"] == level["unit"] and gap.string[: gap.start()].endswith("at least ")):
+            continue
+        step = number_of(gap) * (-1 if side["below"] else 1)
+        limits = [limit for term, limit in limits_in(clauses) if _sides(term)[1].unit.text == (level["unit"] or "")]
+        if step and len(limits) == 1 and math.isclose(limits[0], number_of(level) - step):
+            what = f"its text says {gap.string[gap.start() : level.end()]}, but its limit is {limits[0]:g}"
+            yield f"{what}; {'subtract' if side['below'] else 'add'} the margin"
 
 
 def demand_of(figure: re.Match[str]) -> bool | None:

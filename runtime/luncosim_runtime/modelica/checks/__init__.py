@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, InputError, error
 from luncosim_core.unit_slips import unit_slip
+from luncosim_runtime.modelica.checks.clamps import clamps
 from luncosim_runtime.modelica.checks.dropped import dropped
 from luncosim_runtime.modelica.checks.formulas import formulas
 from luncosim_runtime.modelica.checks.statements import Statements
@@ -24,6 +25,7 @@ def with_findings(program: Program, model: Model) -> Program:
     stated = Statements(model)
     found, temperatures = _units(model, stated)
     found += tuple(dict.fromkeys(dropped(model, stated.of_model, unread)))
+    program = replace(program, clamps=clamps(model.context.flat))
     return replace(program, unused=idle, gates=gates(model.context.flat), unit_errors=found, temperatures=temperatures)
 
 

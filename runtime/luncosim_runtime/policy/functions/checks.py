@@ -13,6 +13,7 @@ from luncosim_runtime.rhai.uses import COMPARED, DROPPED, Use, place_of_running_
 _NOISE = 0.001  # two values this small agree only because nothing happened
 _LOOKED_AT = {COMPARED, *(Use("passed", name) for name in ("len", "is_empty", "contains"))}
 _MOST_UNREPORTED = 1000
+_MOST_LIMITS = 1000
 
 
 def _outcome(caller: Caller, holds: bool, what: Value, seen: Value, wanted: str) -> str:
@@ -32,6 +33,14 @@ def _outcome(caller: Caller, holds: bool, what: Value, seen: Value, wanted: str)
     return failure
 
 
+def _note(caller: Caller, value: float, limit: float, *, is_ceiling: bool) -> None:
+    worst, key = caller.world.conduct.worst_checked, (float(limit), is_ceiling)
+    if key in worst:
+        worst[key] = (max if is_ceiling else min)(worst[key][0], float(value)), worst[key][1]
+    elif len(worst) < _MOST_LIMITS:
+        worst[key] = float(value), place_of_running_call()
+
+
 @host
 def t_true(caller: Caller, condition: Value, what: Value) -> str:
     return _outcome(caller, condition is True, what, condition, "true")
@@ -45,12 +54,17 @@ def t_present(caller: Caller, value: Value, what: Value) -> str:
 @host
 def t_range(caller: Caller, value: Value, low: Value, high: Value, what: Value) -> str:
     holds = all(map(finite, (value, low, high))) and low <= value <= high
+    if holds:
+        _note(caller, value, low, is_ceiling=False)
+        _note(caller, value, high, is_ceiling=True)
     return _outcome(caller, holds, what, value, f"from {text(caller, low)} to {text(caller, high)}")
 
 
 @host
 def t_max(caller: Caller, value: Value, limit: Value, what: Value) -> str:
     holds = finite(value) and finite(limit) and abs(value) <= limit
+    if holds:
+        _note(caller, abs(value), limit, is_ceiling=True)
     return _outcome(caller, holds, what, value, f"within {text(caller, limit)} of 0")
 
 

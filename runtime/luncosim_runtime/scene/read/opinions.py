@@ -47,8 +47,12 @@ def _unmatched_overs(reading: Reading) -> Iterator[Diagnostic]:
         top = next(path for path in usd.GetPath().GetPrefixes() if str(path) not in reading.by_path)
         if top not in told:
             told.add(top)
-            fix = reading.advise(str(top), reading.by_path, "write `def` to make it, or remove it")
-            at = layers.origin(layers.stage.GetPrimAtPath(top).GetPrimStack()[0]).locate()
+            fix, spec = "write `def` to make it, or remove it", layers.stage.GetPrimAtPath(top).GetPrimStack()[0]
+            # Paths are alike for their parents alone, so what could stand as a new prim must be alike in its name.
+            names = [prim.path.rpartition("/")[2].lower() for prim in reading.prims]
+            if not (spec.typeName or spec.HasInfo("apiSchemas")) or get_close_matches(top.name.lower(), names, 1):
+                fix = reading.advise(str(top), reading.by_path, fix)
+            at = layers.origin(spec).locate()
             yield error("missing-prim", f"{top} is an `over` that matches no prim, so {name} is lost; {fix}", at)
 
 
