@@ -33,7 +33,7 @@ class Reading(NamedTuple):
 def stale_readings(script: rhai.ParsedScript) -> tuple[Reading, ...]:
     shared = _lets(script.body)
     scopes = {it: {**shared, **_lets(it)} for it in script.definitions}
-    trackers = {name: it for hook, lets in scopes.items() for name, *it in _trackers(script, hook, lets)}
+    trackers = {it[0]: it[1:] for hook, lets in scopes.items() for it in _trackers(script, hook, lets)}
     found: list[Reading] = []
     for function, lets in scopes.items():
         for node in walk(function):
