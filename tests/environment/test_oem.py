@@ -10,22 +10,25 @@ from pytest import approx
 
 from environment.places import MOON_RADIUS, anchor, radio
 from luncosim_core import dates
+from luncosim_core.diagnostics import InputError
 from luncosim_runtime.oem.message import read_message
+from luncosim_runtime.scene.moon_motion import moon_motion
 from twins import command, prim, problems, run, samples, ticking, write_twin
 
 START = datetime(2027, 3, 4, 11)
 RADIUS = 3_000_000.0
-RATE = math.sqrt(4.9028e12 / RADIUS**3)
+FREE_RATE = math.sqrt(4.9028e12 / RADIUS**3)
+RATE = 1.03 * FREE_RATE  # under thrust, since no free orbit is a circle in the turning frame
 LRO = Path(__file__).resolve().parents[3] / "shared/data/LRO_2022001_Moon_ICRF_4h.csv"
 HEADER = "CCSDS_OEM_VERS = 2.0\nCOMMENT Made for a test\nCREATION_DATE = 2027-01-01T00:00:00\nORIGINATOR = TEST\n"
 COVARIANCE = "COVARIANCE_START\nEPOCH = 2027-03-04T11:00:00\nCOV_REF_FRAME = RTN\n1e-4\n2e-4 3e-4\nCOVARIANCE_STOP\n"
 TAGS = ("EPOCH", "X", "Y", "Z", "X_DOT", "Y_DOT", "Z_DOT")
 
 
-def circle(time):
+def circle(time, rate=RATE):
     """Over the poles, from the north pole at time zero."""
-    c, s = math.cos(RATE * time), math.sin(RATE * time)
-    return RADIUS * np.array([s, 0, c, RATE * c, 0, -RATE * s])
+    c, s = math.cos(rate * time), math.sin(rate * time)
+    return RADIUS * np.array([s, 0, c, rate * c, 0, -rate * s])
 
 
 def described(times=range(-600, 7201, 300), state=circle, ahead=0.0, form="%Y-%m-%dT%H:%M:%S.%f", **changes):
@@ -183,3 +186,46 @@ def test_the_record_keeps_the_file(tmp_path, capsys):
     record = run(twin(tmp_path, HEADER + segment()), 100).record
     (tmp_path / "relay.oem").write_text(HEADER + segment(ahead=5))
     assert command(capsys, "replay", record)[0] == 0
+
+
+def free(time):
+    return 3 * circle(time, FREE_RATE / 27**0.5)
+
+
+def free_as_the_moon_turns(time):
+    spin, state = np.array([0, 0, 2.6617e-6]), free(time)
+    c, s = math.cos(spin[2] * time), math.sin(spin[2] * time)
+    turn = np.array([[c, s, 0], [-s, c, 0], [0, 0, 1]])
+    return np.r_[turn @ state[:3], turn @ (state[3:] - np.cross(spin, state[:3]))]
+
+
+@pytest.mark.parametrize(
+    ("state", "right", "wrong", "words"),
+    [
+        (free, "ICRF", {"REF_FRAME": "ICRF", "CENTER_NAME": "EARTH"}, "CENTER_NAME is EARTH"),
+        (free, "ICRF", {"REF_FRAME": "MOON_ME"}, "REF_FRAME is MOON_ME"),
+        (free_as_the_moon_turns, "MOON_ME", {"REF_FRAME": "ICRF"}, "REF_FRAME is ICRF"),
+    ],
+)
+def test_states_that_fall_freely_around_something_else_are_refused(tmp_path, state, right, wrong, words):
+    (tmp_path / "right.oem").write_text(HEADER + segment(state=state, REF_FRAME=right))
+    (tmp_path / "wrong.oem").write_text(HEADER + segment(state=state, **wrong))
+    assert read_message(tmp_path / "right.oem").segments[0].body == 301
+    with pytest.raises(InputError, match=words):
+        read_message(tmp_path / "wrong.oem")
+
+
+def test_a_lunar_orbit_that_is_measured_from_the_earth_must_say_so(tmp_path, capsys):
+    def from_earth(time):
+        moons = [moon_motion(2461468.9591, time + shift) for shift in (-30, 0, 30)]
+        before, now, after = (-it.from_icrf.T @ it.to_earth for it in moons)
+        return free(time) + np.r_[now, (after - before) / 60]
+
+    for centre, expected in (("EARTH", []), ("MOON", ["bad-ephemeris"])):
+        text = HEADER + segment(range(0, 1800, 300), from_earth, REF_FRAME="ICRF", CENTER_NAME=centre)
+        assert [it[0] for it in problems(capsys, twin(tmp_path / centre, text))] == expected
+
+
+def test_a_rigid_body_is_told_that_it_cannot_follow_a_file(tmp_path, capsys):
+    body = 'def Cube "B" (apiSchemas = ["PhysicsRigidBodyAPI"]) {\nasset lunco:orbit:source = @relay.oem@\n}'
+    assert "cannot follow" in command(capsys, "check", write_twin(tmp_path, body))[1]["diagnostics"][0]["message"]

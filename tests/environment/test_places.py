@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import rasterio
 
-from environment.places import MOON_RADIUS, answer, probe, radio, sampled, site
+from environment.places import MOON_RADIUS, anchor, answer, probe, radio, sampled, site
 from luncosim_core.launch import Launch
 from luncosim_runtime.run.setup import scenes_of
 from luncosim_runtime.scene.twin import find_scene
@@ -235,3 +235,30 @@ def test_a_way_that_comes_back_meets_each_point_in_its_turn(tmp_path):
     (tmp_path / "r.geojson").write_text(collection(feature("LineString", out + out[-2::-1]), *points))
     asked = '["A", "B", "C"].map(|name| route_station("/Route", name).index)'
     assert answer(tmp_path, asked, site(0, 20), route("r.geojson")) == [10, 290, 588]
+
+
+@pytest.mark.parametrize("headings", ["lat,N/S,lon,E/W", "lat,lat_hem,lon,Hemisphere"])
+def test_a_column_gives_the_hemisphere(tmp_path, headings):
+    found = stations(tmp_path, "r.csv", f"name,{headings}\nA,0.2,S,0.1,west\nB,0.1,N,-0.2,W\n", site(0, 0))
+    assert [it[key] for it in found for key in ("lat", "lon")] == pytest.approx([-0.2, -0.1, 0.1, -0.2])
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("lat,NS,lon\n0.1,N,20\n-0.1,N,20\n", "hemisphere 'N'"),
+        ("lat,NS,lon\n0.1,N,20\n0.1,,20\n", "hemisphere ''"),
+        ("lat,side,lon\n0.1,S,20\n0.2,S,20\n", "head it N/S"),
+        ("Seq,lat,lon\n1,0,20\n3,0.2,20\n2,0.1,20\n", "Seq is 2 after 3"),
+    ],
+)
+def test_a_column_that_contradicts_the_route_is_refused(tmp_path, capsys, text, words):
+    assert words in refusal(tmp_path, capsys, site(0, 20), route("r.csv"), files={"r.csv": text})[0]
+
+
+def test_a_far_stations_mast_counts_with_no_terrain(tmp_path):
+    masts = ("a", 0, 10), ("b", 1000, 110)
+    radios = [radio(name, name, anchor(0, math.degrees(east / MOON_RADIUS)), at=(0, up, 0)) for name, east, up in masts]
+    ports = sampled(tmp_path, site(0, 0), *radios)
+    assert ports["/a.link_b_connected"][0] == 1
+    assert ports["/a.link_b_range_m"][0] == pytest.approx(math.hypot(1000 * (1 + 60 / MOON_RADIUS), 100), abs=1e-3)

@@ -148,15 +148,6 @@ def test_what_is_no_lunar_elevation_model_is_refused_in_silence(tmp_path, capfd,
     assert capfd.readouterr() == ("", "")
 
 
-def test_a_sidecar_changes_nothing(tmp_path):
-    file = tiff(tmp_path / "a.tif", FLAT)
-    band = '<PAMRasterBand band="1"><Scale>2</Scale></PAMRasterBand>'
-    (tmp_path / "a.tif.aux.xml").write_text(f"<PAMDataset>{band}</PAMDataset>")
-    with rasterio.open(file) as plain:
-        assert plain.scales == (2,)
-    assert ground(file).height(0.0, 0.0) == 250
-
-
 def plane(size, spacing, lift, east=0):
     return np.tile(lift + 0.1 * (east + spacing * (np.arange(size) - (size - 1) / 2)), (size, 1))
 

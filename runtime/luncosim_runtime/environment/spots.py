@@ -52,6 +52,8 @@ class Spot:
         self.axes = into(start.axes, x), into(start.axes, y), into(start.axes, z)  # in its carrier's frame
         self.offset = start.inside(entity.pose.position)
         self._anchored_at = mission.entities[self.place].pose.position if self.place else ZERO
+        if isinstance(self.placement, Anchor):
+            self._anchored_at = minus(self._anchored_at, self.placement.offset)
         self._sky, self._origin = sky, entity.origin
         anchor = self.placement if isinstance(self.placement, Anchor) and self.placement.body == MOON else None
         self.on_moon = ground_frame(anchor) if anchor else None  # its place's frame, in the Moon's own

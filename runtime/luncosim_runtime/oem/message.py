@@ -12,6 +12,7 @@ import numpy as np
 
 from luncosim_core import dates
 from luncosim_core.diagnostics import InputError, advice
+from luncosim_runtime.oem.free_fall import other_reading
 from luncosim_runtime.oem.segment import USUAL_RULE, Rule, Segment
 from luncosim_runtime.oem.syntax import VERSION, Block, read_blocks, refusal
 
@@ -170,4 +171,8 @@ def _segment(keywords: _Keywords) -> Segment:
             " state; export states more often, with velocities that match them, and begin a segment at each burn"
         )
         raise refusal(file, rows[at][1], message, "sparse-ephemeris")
+    if other := other_reading(segment):
+        name = "REF_FRAME" if centre.title() in other else "CENTER_NAME"
+        message = f"is {keywords.text(name)}, but the states are those of an orbit around {other}; correct it"
+        raise keywords.refusal(name, message)
     return segment

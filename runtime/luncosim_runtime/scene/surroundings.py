@@ -27,6 +27,7 @@ class Anchor(Struct, frozen=True):
     latitude: float
     longitude: float
     height: float
+    offset: tuple[float, float, float] = (0.0, 0.0, 0.0)  # its own translation, if it is away from the scene
 
 
 class Orbit(Struct, frozen=True):

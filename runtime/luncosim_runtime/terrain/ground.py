@@ -13,6 +13,7 @@ _CLOSE = 1e-6  # in metres
 _MOST_ROUNDS = 30
 _ALIKE = 1.2  # as a ratio of spacings
 _APRON = 4  # in the coarser model's pixels
+_SURVEY_ERROR, _UNSEEN_SLOPE = 200.0, 0.5  # in metres, and across a coarse pixel
 _AT_ONCE = 2**18  # places, which bounds the memory that a call takes
 
 
@@ -22,6 +23,16 @@ class NoGroundError(Exception):
     def __init__(self, kind: str, message: str) -> None:
         super().__init__(message)
         self.kind = kind  # the fault's name
+
+
+def disagreement(fine: ElevationModel, coarse: ElevationModel) -> float:
+    """How far apart they typically lie, or 0 if the coarse one's pixels can explain that."""
+    rows, columns = np.meshgrid(*(np.linspace(0, size - 1, 7)[1::2] for size in (fine.rows, fine.columns)))
+    under = coarse.sample(*coarse.pixels(*fine.places(rows, columns)))
+    gaps = fine.sample(rows, columns) - under
+    gaps = gaps[~np.isnan(gaps)]
+    is_explained = not len(gaps) or np.median(np.abs(gaps)) <= _SURVEY_ERROR + _UNSEEN_SLOPE * coarse.spacing
+    return 0.0 if is_explained else float(np.median(np.abs(gaps)))
 
 
 class Ground:

@@ -14,8 +14,11 @@ from typing import Any
 import numpy as np
 
 from luncosim_runtime.terrain.globe import MOON_RADIUS, Array
-from luncosim_runtime.terrain.pds_labels import read_label
+from luncosim_runtime.terrain.pds_labels import read_label, require_as_labelled
+from luncosim_runtime.terrain.plausible import SAY_UNIT, require_lunar, require_not_km
+from luncosim_runtime.terrain.projections import projection_of
 from luncosim_runtime.terrain.raster import Raster, RasterError
+from luncosim_runtime.terrain.side_notes import noted_units, sidecar_of
 
 # Naming the driver keeps out formats that can lead to other files or to the network.
 DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".lbl": "PDS", ".img": "PDS"}
@@ -34,11 +37,10 @@ _METRES = {
     r"mm|millimet(er|re)s?": 0.001,
     r"ft|foot|feet": 0.3048,
 }
-_MOST_HEIGHT = 20_000.0  # the Moon's are from -9.2 to 10.8 km
+_MOST_HEIGHT = 20_000.0  # a value beyond this marks a hole
 _SENTINELS = (-32768, -32767, -9999, 32767, 65535)
-_NOT_FLAT = 50_000.0  # over so many metres, real ground has more relief than the Moon has in km
+_PROBED_WHOLE, _PROBE = 2**20, 32  # in pixels
 _ONE_AT_A_TIME = threading.RLock()  # an open file is for one thread
-_SAY_UNIT = "state its unit, as with `gdal_edit -units km` or `-units m`"
 
 
 def images_of(file: Path) -> tuple[str, ...]:
@@ -48,8 +50,7 @@ def images_of(file: Path) -> tuple[str, ...]:
 
 def open_raster(file: Path) -> Raster:
     status = file.stat()
-    is_label = DRIVERS[file.suffix.lower()] == "PDS"
-    unit = read_label(file).unit if is_label else ""
+    label = read_label(file) if DRIVERS[file.suffix.lower()] == "PDS" else None
 
     @lru_cache(1)
     def opened(_process: int) -> Any:
@@ -64,6 +65,8 @@ def open_raster(file: Path) -> Raster:
         with _reading(file):
             window = (rows.start, rows.stop), (columns.start, columns.stop)
             raw: Array = opened(os.getpid()).read(1, window=window, masked=True, out_dtype="float64").filled(np.nan)
+            if not label and (raw == 0).any():
+                _mark_unwritten(opened(os.getpid()), rows, columns, raw)
         return raw
 
     with _reading(file):
@@ -71,27 +74,38 @@ def open_raster(file: Path) -> Raster:
         _require_heights(file, source)
         terms, radius = _projection(file, source)
         scale, offset = source.scales[0], source.offsets[0]
-        unit = unit or source.units[0] or ""
-        width = math.hypot(source.transform.a, source.transform.d) * source.width
-    width *= math.radians(radius) if terms["proj"] == "longlat" else 1
+        units = {"the raster itself": (label and label.unit) or source.units[0], **noted_units(file, source)}
+        spacing = math.hypot(source.transform.b, source.transform.e)
+        spacing *= math.radians(radius) if terms["proj"] == "longlat" else source.crs.linear_units_factor[1]
+        has_fill = source.nodata is not None and math.isfinite(source.nodata)
     # Where the values are scaled, only the ends of their range cannot be heights.
     sentinels = _SENTINELS if abs(scale) >= 1 else (-32768, 32767, 65535)
-    probed = np.concatenate([numbers(*window).ravel() for window in _probes(source.height, source.width)])
-    probed = probed[(np.abs(probed) < 1e30) & ~np.isin(probed, sentinels)]
-    metres = _metres(file, unit, offset, probed * scale + offset, width)
+    raws = [numbers(*window) for window in _probes(source.height, source.width)]
+    windows = [np.where((np.abs(it) < 1e30) & ~np.isin(it, sentinels), it, np.nan) for it in raws]
+    probed = np.concatenate([it[~np.isnan(it)] for it in windows])
+    if label:
+        require_as_labelled(file, label, source, projection_of(terms, radius), probed)
+    if not (metres := _metres(file, units, offset)):
+        require_not_km(file, [it * scale + offset for it in windows], spacing, spacing * source.width)
+        metres = 1.0
     scale, offset = scale * metres, offset * metres
     typical = float(np.median(probed)) * scale + offset if len(probed) else offset
     offset += (0 if typical > MOON_RADIUS / 2 else radius) - MOON_RADIUS  # the values may be radii
     if len(probed) and (np.abs(probed * scale + offset) > _MOST_HEIGHT).all():
-        raise RasterError(f"{file.name} has values near {typical:g} m, which no ground on the Moon has; {_SAY_UNIT}")
+        raise RasterError(f"{file.name} has values near {typical:g} m, which no ground on the Moon has; {SAY_UNIT}")
 
-    def heights(rows: range, columns: range) -> Array:
-        raw = numbers(rows, columns)
+    def in_metres(raw: Array) -> Array:
         with np.errstate(all="ignore"):
             found: Array = raw * scale + offset
         found[~(np.abs(found) <= _MOST_HEIGHT) | np.isin(raw, sentinels)] = np.nan
+        require_lunar(file, found, has_fill or bool((np.isnan(found) & ~np.isnan(raw)).any()), spacing)
         return found
 
+    def heights(rows: range, columns: range) -> Array:
+        return in_metres(numbers(rows, columns))
+
+    for raw in raws:
+        in_metres(raw)
     return Raster(file, source.height, source.width, terms, radius, source.transform[:6], heights)
 
 
@@ -99,6 +113,8 @@ def open_raster(file: Path) -> Raster:
 def _reading(file: Path) -> Iterator[None]:
     import rasterio  # a scene with no such file does not load it
 
+    if data := rasterio.env.PROJDataFinder().search_wheel():
+        os.environ.setdefault("PROJ_DATA", data)  # the GeoTIFF reader's own PROJ looks only there, and complains aloud
     try:
         with _ONE_AT_A_TIME, rasterio.Env(**_SETTINGS), warnings.catch_warnings():
             warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
@@ -145,27 +161,38 @@ def _projection(file: Path, source: Any) -> tuple[dict[str, Any], float]:
     return terms, radius
 
 
+def _mark_unwritten(source: Any, rows: range, columns: range, raw: Array) -> None:
+    """GDAL reads a block that a sparse file leaves out as zeros."""
+    down, across = source.block_shapes[0]
+    for band in range(rows.start // down, (rows.stop - 1) // down + 1):
+        for stack in range(columns.start // across, (columns.stop - 1) // across + 1):
+            top, left = band * down - rows.start, stack * across - columns.start
+            part = raw[max(top, 0) : top + down, max(left, 0) : left + across]
+            if not part.any() and not source.get_tag_item(f"BLOCK_OFFSET_{stack}_{band}", "TIFF", bidx=1):
+                part[:] = np.nan
+
+
 def _probes(rows: int, columns: int) -> Iterator[tuple[range, range]]:
-    """The corners, the sides and the middle. A file that is cut short lacks the last."""
-    down, across = min(8, rows), min(8, columns)
-    for top in (0, (rows - down) // 2, rows - down):
-        for left in (0, (columns - across) // 2, columns - across):
+    """All of a small file, or else windows from corner to corner. A file that is cut short lacks the last."""
+    if rows * columns <= _PROBED_WHOLE:
+        yield range(rows), range(columns)
+        return
+    down, across = min(_PROBE, rows), min(_PROBE, columns)
+    for top in ((rows - down) * it // 4 for it in range(5)):
+        for left in ((columns - across) * it // 4 for it in range(5)):
             yield range(top, top + down), range(left, left + across)
 
 
-def _metres(file: Path, unit: str, offset: float, values: Array, width: float) -> float:
-    """In one of the file's units."""
-    if unit:
-        for names, metres in _METRES.items():
-            if re.fullmatch(names, unit.strip(), re.IGNORECASE):
-                return metres
-        raise RasterError(f"{file.name} is in {unit!r}, which is no unit of height; give heights in m or km")
-    if abs(offset - MOON_RADIUS / 1000) < 1:
-        return 1000.0
-    is_rough = len(np.unique(values)) > 50 and width > _NOT_FLAT
-    if is_rough and any((np.abs(values - middle) < 11).all() for middle in (0, MOON_RADIUS / 1000)):
-        message = (
-            f"has values from {values.min():g} to {values.max():g} across {width / 1000:.0f} km, which look like km"
-        )
-        raise RasterError(f"{file.name} {message}; {_SAY_UNIT}")
-    return 1.0
+def _metres(file: Path, units: dict[str, str], offset: float) -> float | None:
+    """In one of the file's units, which are given by where they are stated. None if nothing tells."""
+    found = {}
+    for where, unit in ((where, unit.strip()) for where, unit in units.items() if unit):
+        found[where] = next((it for names, it in _METRES.items() if re.fullmatch(names, unit, re.IGNORECASE)), None)
+        if not found[where]:
+            raise RasterError(f"{file.name} is in {unit!r:.40}, which is no unit of height; give heights in m or km")
+    # A record does not hold the file beside it, so that one may only agree.
+    inside = (metres for where, metres in found.items() if where != sidecar_of(file).name)
+    own = next(inside, 1000.0 if abs(offset - MOON_RADIUS / 1000) < 1 else None)
+    for where in (where for where, metres in found.items() if metres != (own or 1)):
+        raise RasterError(f"{file.name} is in {units[where]} by {where}, but not by the raster itself; {SAY_UNIT}")
+    return own

@@ -23,6 +23,7 @@ _FIRST_STEP, _GROWTH = 0.05, 0.2
 _FAR_STEP = 1 / 192  # of the distance, once that is more than half a pixel
 _LONGEST_NEAR_STEP = 500.0
 _FINER = 8  # around the highest sample
+_FINEST = 1024  # around a crest
 _PLAIN_SPACING = 100.0
 
 
@@ -104,16 +105,39 @@ def _slope(eye: float, height: float, distance: float) -> float:
     return (height - eye - half * half * (2 * MOON_RADIUS + height + eye)) / (2 * half * (MOON_RADIUS + height))
 
 
+def _crest(charts: Doubles, blocks: Singles, rays: Doubles, at: float, distance: float, step: float) -> float:
+    """The highest slope within a step of a sample that is above those on each side."""
+    eye = rays[at + EYE_HEIGHT]
+    best = _slope(eye, _height_along(charts, blocks, rays, at, distance), distance)
+    finest = step / _FINEST
+    while step > finest:
+        step = step / 2
+        tried, last = distance - step, distance + 2 * step
+        while tried < last:
+            if tried >= max(rays[at + NEAREST], _FIRST_STEP) and tried < rays[at + REACH]:
+                slope = _slope(eye, _height_along(charts, blocks, rays, at, tried), tried)
+                if slope > best:
+                    best, distance = slope, tried
+            tried += 2 * step
+    return best
+
+
 def _march(charts: Doubles, blocks: Singles, rays: Doubles, at: float) -> float:
     eye, reach, least = rays[at + EYE_HEIGHT], rays[at + REACH], rays[at + LEAST]
     known, possible, gap, peak, peak_step = -inf, -inf, 0.0, 0.0, 0.0
     last, last_height, lost, feared, spacing = 0.0, eye, 0.0, 0.0, inf
-    distance, step = _FIRST_STEP, _FIRST_STEP
+    distance, step, before, earlier = _FIRST_STEP, _FIRST_STEP, -inf, inf
     while distance < reach and _slope(eye, max(eye, HIGHEST), distance) > max(known, least):
         height = _height_along(charts, blocks, rays, at, distance)
         if height == height:
-            last, last_height, spacing = distance, height, charts[SPACING_HERE]
-            slope = _slope(eye, height, distance)
+            slope, spacing = _slope(eye, height, distance), charts[SPACING_HERE]
+            # Between samples, a crest may stand as far above the highest as that does above its neighbours.
+            most = 2 * before - min(earlier, slope)
+            if before >= max(earlier, slope) and most > max(known, least) and last >= rays[at + NEAREST]:
+                crest = _crest(charts, blocks, rays, at, last, step)
+                if crest > known:
+                    known, peak, peak_step = crest, last, step
+            last, last_height, earlier, before = distance, height, before, slope
             if slope > known and distance >= rays[at + NEAREST]:
                 known, peak, peak_step = slope, distance, step
         elif charts[WANTED] > 0:
@@ -127,6 +151,8 @@ def _march(charts: Doubles, blocks: Singles, rays: Doubles, at: float) -> float:
                 possible, gap, feared = slope, lost, distance
         step = min(_FIRST_STEP + _GROWTH * distance, max(min(spacing / 2, _LONGEST_NEAR_STEP), distance * _FAR_STEP))
         distance += step
+    if last + step >= reach and last >= rays[at + NEAREST] and before >= earlier:  # no sample lies beyond it
+        known = max(known, _crest(charts, blocks, rays, at, last, step))
     distance = max(peak - peak_step, _FIRST_STEP)
     while distance < min(peak + peak_step, reach):
         known = max(known, _slope(eye, _height_along(charts, blocks, rays, at, distance), distance))

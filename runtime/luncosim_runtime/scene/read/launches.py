@@ -15,6 +15,7 @@ from luncosim_runtime.scene.read.physics import physics_scene
 from luncosim_runtime.scene.read.placing import place_at
 from luncosim_runtime.scene.read.prims import Array, Prim, Reading, as_vector
 from luncosim_runtime.scene.read.surroundings import ORBIT_SIZE, is_launched, read_elements, type_of
+from luncosim_runtime.scene.read.trajectories import SOURCE
 from luncosim_runtime.scene.surroundings import MOON
 from luncosim_runtime.scene.vectors import out_of
 from luncosim_runtime.terrain.globe import MOON_RADIUS, SiteFrame
@@ -56,6 +57,9 @@ def set_going(mechanics: Mechanics, gains: Mapping[str, Array]) -> Mechanics:
 
 
 def _check(prim: Prim, epoch_jd: float | None) -> None:
+    if prim.value(SOURCE) is not None:
+        remedy = f"switch its physics off, or start it with {_POSITION} and {_VELOCITY}"
+        raise prim.refusal(SOURCE, f"is an OEM, which a rigid body cannot follow; {remedy}", "unsupported")
     if not any(scene.text(GRAVITY) == "central" for scene in physics_scene(prim.reading)):
         message = f'starts a rigid body in orbit, which needs uniform token {GRAVITY} = "central" on the PhysicsScene'
         raise prim.refusal("", f"{message}; add that, or switch the body's physics off", "unsupported")

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from luncosim_runtime.scene.footing import Footing, PlaceError
-from luncosim_runtime.scene.read.prims import Array, Prim, Reading
+from luncosim_runtime.scene.read.prims import Array, Prim, Reading, as_vector
 from luncosim_runtime.scene.surroundings import MOON, Anchor, Surroundings
 from luncosim_runtime.terrain.globe import SiteFrame
 
@@ -43,6 +43,9 @@ def place_in_scene(reading: Reading, found: Surroundings, footing: Footing | Non
                 _stand(prim, anchor, footing)
         elif prim.flag(_IN_SCENE, False):
             raise prim.refusal(_IN_SCENE, "needs this prim and the site to be on the Moon, and it in no other place")
+        if isinstance(anchor, Anchor) and prim.path in placements and not prim.is_luncosims("xformOpOrder"):
+            offset = prim.transform[0] - (prim.parent.transform[0] if prim.parent else 0)
+            placements[prim.path] = replace(anchor, offset=as_vector(offset))
 
     reading.each([reading.by_path[path] for path in placements if path != found.site], place)
     return replace(found, placements=placements)

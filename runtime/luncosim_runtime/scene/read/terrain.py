@@ -1,6 +1,7 @@
 """Reads the `dem` layers, and stands the site on them."""
 
 import math
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from luncosim_runtime.scene.read.prims import Prim, Reading
 from luncosim_runtime.scene.surroundings import MOON, Anchor, DemLayer, Surroundings
 from luncosim_runtime.scene.twin import MANIFEST
 from luncosim_runtime.terrain.elevation_model import elevation_models
-from luncosim_runtime.terrain.ground import NoGroundError
+from luncosim_runtime.terrain.ground import NoGroundError, disagreement
 from luncosim_runtime.terrain.raster import RasterError
 from luncosim_runtime.terrain.raster_files import images_of
 from luncosim_runtime.terrain.skyline_loops import HIGHEST
@@ -32,6 +33,7 @@ def with_terrain(reading: Reading, found: Surroundings) -> Surroundings:
     if not layers or len(layers) < len(prims):
         return found
     found = replace(found, elevation=layers)
+    reading.each(prims, partial(_require_agreement, layers))
     stood = reading.each([reading.by_path[found.site or layers[0].path]], lambda prim: _stand(prim, found))
     return stood[0] if stood else replace(found, elevation=())
 
@@ -70,6 +72,16 @@ def _dem_layer(site: Prim | None, prim: Prim) -> DemLayer:
         raise prim.refusal(_SOURCE, f"cannot be used: {problem}") from None
     files = dict.fromkeys([file, *images, *(file.parent / name for name in names)])  # an image may be a link
     return DemLayer(prim.path, file, tuple(files), origin, plain=_plain(prim), window=window)
+
+
+def _require_agreement(layers: tuple[DemLayer, ...], prim: Prim) -> None:
+    file = next(layer.file for layer in layers if layer.path == prim.path)
+    fine = elevation_models(file)[0]
+    for coarse in (it for layer in layers if layer.file != file for it in elevation_models(layer.file)):
+        with suppress(FaultError):  # a damaged part is a fault only where the run needs it
+            if coarse.spacing >= fine.spacing and (gap := disagreement(fine, coarse)):
+                found = f"lies {gap:.0f} m off {coarse.file.name}, whose pixels are {coarse.spacing:.0f} m"
+                raise prim.refusal(_SOURCE, f"{found}; check the scale, unit and datum of each")
 
 
 def _plain(prim: Prim) -> float | None:

@@ -1,12 +1,18 @@
 """Reads a prim that follows an ephemeris file."""
 
+import numpy as np
+
 from luncosim_core import dates
 from luncosim_runtime.oem.message import read_message
+from luncosim_runtime.oem.segment import Segment
+from luncosim_runtime.oem.syntax import refusal
+from luncosim_runtime.scene.moon_motion import moon_motion
 from luncosim_runtime.scene.read.epochs import EPOCH
 from luncosim_runtime.scene.read.prims import Prim
-from luncosim_runtime.scene.surroundings import Surroundings, Trajectory
+from luncosim_runtime.scene.surroundings import MOON, Surroundings, Trajectory
 
 SOURCE = "lunco:orbit:source"
+_WITH_THE_MOON = 70e6  # in metres
 
 
 def read_trajectory(prim: Prim) -> Trajectory:
@@ -34,3 +40,17 @@ def check_trajectory(found: Surroundings, prim: Prim) -> None:
         gap = " with a gap" * (first < start < message.segments[-1].stop)
         problem = f"covers {span}{gap}, but the scene starts at {dates.shown(start)}; change {EPOCH} or the file"
         raise prim.refusal(SOURCE, problem, "outside-ephemeris")
+    if all(_is_about_the_earth(it, found.epoch_jd) for it in message.segments):
+        problem = "CENTER_NAME is MOON, but the states follow the Moon's own way around the Earth; make it EARTH"
+        raise refusal(trajectory.file, message.segments[0].line, problem)
+
+
+def _is_about_the_earth(segment: Segment, epoch_jd: float) -> bool:
+    """Said to be about the Moon, it would stay as far behind the Moon as the Earth is before it."""
+    if segment.body != MOON or segment.is_fixed:
+        return False
+    for time in (segment.start, segment.stop):
+        moon = moon_motion(epoch_jd, time - dates.instant_at(epoch_jd))
+        if np.linalg.norm(moon.from_icrf @ segment.position(time) + moon.to_earth) > _WITH_THE_MOON:
+            return False
+    return True

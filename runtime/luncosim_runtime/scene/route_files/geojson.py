@@ -14,7 +14,15 @@ from numpy.typing import NDArray
 
 from luncosim_core.diagnostics import InputError, Location, error
 from luncosim_core.text import line_at, read_source
-from luncosim_runtime.scene.route_files.places import MOST_PLACES, NAME_KEYS, Place, in_si, name_and_unit, refusal
+from luncosim_runtime.scene.route_files.places import (
+    MOST_PLACES,
+    NAME_KEYS,
+    Place,
+    in_order,
+    in_si,
+    name_and_unit,
+    refusal,
+)
 from luncosim_runtime.terrain.globe import MOON_RADIUS, Array, outward
 
 _NEAR_M = 50.0  # the farthest that a point may be from the way, or a line's start from the last one's end
@@ -49,7 +57,7 @@ def read_geojson(file: Path) -> list[Place]:
         *lines, points = (list(islice(in_degrees, len(part))) for part in (*lines, points))
     if any(abs(it.latitude) > 90 or abs(it.longitude) > 360 for part in (*lines, points) for it in part):
         return [place for part in (*lines, points) for place in part]  # standing them on the ground says what is wrong
-    return _with_points(_joined(lines), points) if any(lines) else points
+    return _with_points(_joined(lines), points) if any(lines) else in_order(points)
 
 
 class _Document:

@@ -12,6 +12,7 @@ from luncosim_core.units import UnitError, parse_unit
 
 MOST_PLACES = 200_000
 NAME_KEYS = ("name", "station", "waypoint", "label", "title")  # the first that a file has names its stations
+_ORDER = re.compile(r"(visit|stop|route)?[ _]?(order|seq|sequence)[ _.]*(no\.?|num|number|id)?", re.IGNORECASE)
 _TITLE = re.compile(r"(.*?)\s?[\[(]([^\[\]()]*)[\])]")
 
 
@@ -25,6 +26,19 @@ class Place(Struct, frozen=True):
 
 def refusal(message: str, file: Path, line: int, code: str = "bad-route") -> InputError:
     return InputError(error(code, message, Location(str(file), line)))
+
+
+def in_order(places: list[Place]) -> list[Place]:
+    """A route runs as its file does, so a numbering that says otherwise is refused."""
+    last: dict[str, float] = {}
+    for place in places:
+        for key, value in place.parameters.items():
+            if isinstance(value, float) and _ORDER.fullmatch(key):
+                if value < last.get(key, value):
+                    message = f"{key} is {value:g} after {last[key]:g}, but a route runs as its file does; sort it"
+                    raise InputError(error("bad-route", message, place.locate()))
+                last[key] = value
+    return places
 
 
 def name_and_unit(title: str) -> tuple[str, str]:

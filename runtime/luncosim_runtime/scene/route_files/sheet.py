@@ -10,7 +10,15 @@ from pathlib import Path
 
 from luncosim_core.diagnostics import Location
 from luncosim_core.text import read_source
-from luncosim_runtime.scene.route_files.places import MOST_PLACES, NAME_KEYS, Place, in_si, name_and_unit, refusal
+from luncosim_runtime.scene.route_files.places import (
+    MOST_PLACES,
+    NAME_KEYS,
+    Place,
+    in_order,
+    in_si,
+    name_and_unit,
+    refusal,
+)
 
 Row = tuple[int, list[str]]  # with its line
 
@@ -19,6 +27,8 @@ _SIDES = {"latitude": {"": 1, "n": 1, "s": -1}, "longitude": {"": 1, "e": 1, "w"
 _ANGLE_UNIT = re.compile(r"(?:decimal)?(?:(rad|radians?)|degrees?|deg|dd|°)?(n|north|s|south|e|east|w|west)?")
 _ANGLE = re.compile(r"([^°\sNSEW]++(?:E[-+]?\d++)?)\s*+°?\s*+([NSEW]?)", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?(?:\d++[.,]?\d*+|[.,]\d++)(?:[eE][-+]?\d++)?", re.ASCII)
+_SIDE_NAMES = {"latitude": ("n", "north", "s", "south"), "longitude": ("e", "east", "w", "west")}
+_SIDE_TITLE = re.compile(r"ns|sn|ew|we|northsouth|eastwest|.*hemi.*|hem|(lat|lon).*(hem|dir|direction|ref|side|ns|ew)")
 _FLAGS = {"true": True, "false": False}
 
 
@@ -37,22 +47,27 @@ def read_sheet(file: Path) -> list[Place]:
             cells += [""] * (len(titles) - len(cells))
         line, angles = heading_line, "".join(cells[north] + cells[east] for _, cells in rows)
         mark = "," if "," in angles else "." if "." in angles else ""
+        sides = {kind: _side_column(names, rows, kind, at) for kind, at in zip(_ANGLES, (north, east), strict=True)}
         readers: dict[int, Callable[[str], float | str | bool]] = {}
         for column, title in enumerate(titles):
-            if column not in (north, east, named_by) and (filled := [it[column] for _, it in rows if it[column]]):
+            if column not in (north, east, named_by, *sides.values()) and (
+                filled := [it[column] for _, it in rows if it[column]]
+            ):
                 if not names[column] or names.count(names[column]) > 1:
                     raise ValueError(f"column {column + 1} has no heading of its own; give it one")
                 readers[column] = _reader(title, filled, mark)
         places = []
         for line, cells in rows:
-            latitude = _angle(cells[north], "latitude", north_unit, mark)
-            longitude = _angle(cells[east], "longitude", east_unit, mark)
+            latitude, longitude = (
+                _on_side(cells, sides[kind], kind, _angle(cells[at], kind, unit, mark))
+                for kind, at, unit in (("latitude", north, north_unit), ("longitude", east, east_unit))
+            )
             parameters = {names[column]: read(cells[column]) for column, read in readers.items() if cells[column]}
             name = "" if named_by is None else cells[named_by]
             places.append(Place(latitude, longitude, partial(Location, str(file), line), name, parameters))
     except ValueError as problem:
         raise refusal(str(problem), file, line) from None
-    return places
+    return in_order(places)
 
 
 def _rows(file: Path) -> Iterator[Row]:
@@ -88,6 +103,31 @@ def _angle_column(titles: list[str], kind: str) -> tuple[int, tuple[float, str]]
     if matches:
         raise ValueError(f"the heading {titles[min(matches)]!r:.60} has no unit of a {kind}; use deg or rad")
     raise ValueError(f"no heading is {kind[:3]} or {kind}, among {', '.join(titles):.120}; add a row like name,lat,lon")
+
+
+def _side_column(names: list[str], rows: list[Row], kind: str, angles: int) -> int | None:
+    """The column that gives the hemisphere, if there is one."""
+    found = []
+    for column, name in enumerate(names):
+        is_side = [cells[column].lower() in _SIDE_NAMES[kind] for _, cells in rows if cells[column]]
+        if any(is_side) and _SIDE_TITLE.fullmatch(re.sub(r"[\W_]", "", name.lower()[:60])):
+            found.append(column)
+        elif any(is_side) and all(is_side) and column == angles + 1 and name.lower() not in NAME_KEYS:
+            title = "/".join(_SIDE_NAMES[kind][::2]).upper()
+            raise ValueError(f"{name!r:.60} may be the {kind}'s hemisphere; head it {title}, or move it elsewhere")
+    if len(found) > 1:
+        raise ValueError(f"{len(found)} columns hold the {kind}'s hemisphere; keep one")
+    return next(iter(found), None)
+
+
+def _on_side(cells: list[str], column: int | None, kind: str, angle: float) -> float:
+    if column is None:
+        return angle
+    side = cells[column].lower()
+    if side not in _SIDE_NAMES[kind] or angle < 0 < _SIDES[kind][side[0]]:
+        choices = " or ".join(_SIDE_NAMES[kind][::2]).upper()
+        raise ValueError(f"the {kind} is {angle:g} in the hemisphere {cells[column]!r:.40}; give {choices}, unsigned")
+    return math.copysign(angle, _SIDES[kind][side[0]])
 
 
 def _angle(cell: str, kind: str, unit: tuple[float, str], mark: str) -> float:

@@ -1,0 +1,133 @@
+"""Files that can be read, but whose numbers would be wrong."""
+
+import math
+
+import numpy as np
+import pytest
+import rasterio
+
+from luncosim_runtime.terrain.globe import outward
+from luncosim_runtime.terrain.raster import RasterError
+from luncosim_runtime.terrain.skyline import Skyline
+from terrain.rasters import DEM, GLOBE, R, ground, pds, source, standing, tiff
+from twins import prim, problems
+
+SLOPE = 1200 + np.tile(np.arange(-16.0, 17), (33, 1))
+RANGE = "  UNIT", "  MINIMUM = 0\n  MAXIMUM = 7.75\n  UNIT"
+BOUNDS = "  MAP_SCALE", "  WESTERNMOST_LONGITUDE = 0 <deg>\n  MAXIMUM_LATITUDE = 90 <deg>\n  MAP_SCALE"
+
+
+def labelled(folder, image=GLOBE, *changes):
+    label = pds(folder)
+    for change in (RANGE, BOUNDS, *changes):
+        label.write_text(label.read_text().replace(*change))
+    (folder / "G.IMG").write_bytes(image.tobytes())
+    return label
+
+
+def tagged(file, **tags):
+    with rasterio.open(file, "r+") as raster:
+        raster.update_tags(1, **tags)
+    return file
+
+
+def beside(file, text):
+    file.with_name("a.tif.aux.xml").write_text(
+        f'<PAMDataset><PAMRasterBand band="1">{text}</PAMRasterBand></PAMDataset>'
+    )
+    return file
+
+
+def linked(file):
+    file.with_name("a.tif.aux.xml").symlink_to("elsewhere")
+    return file
+
+
+def smeared():
+    values = SLOPE.copy()
+    values[3:8, 3:8], values[4:7, 4:7] = -2000, -9999
+    return values
+
+
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (lambda at: labelled(at, np.tile(GLOBE, (2, 2))), "10368 bytes, but G.LBL describes 2592"),
+        (lambda at: labelled(at, GLOBE - 2), "MINIMUM and MAXIMUM"),
+        (lambda at: labelled(at, GLOBE, ("= 180", "= 0")), "WESTERNMOST_LONGITUDE = 0"),
+        (lambda at: labelled(at, GLOBE, ("= 8.5", "= -8.5")), "MAXIMUM_LATITUDE = 90"),
+        (lambda at: tiff(at / "a.tif", SLOPE / 1000), "look like km"),
+        (lambda at: tiff(at / "a.tif", (SLOPE + R) / 1000, dtype="float64"), "look like km"),
+        (lambda at: tagged(tiff(at / "a.tif", SLOPE), scale_factor=0.5), "Scale 0.5 in its tag scale_factor"),
+        (lambda at: tagged(tiff(at / "a.tif", SLOPE), add_offset=9), "Offset 9"),
+        (lambda at: tagged(tiff(at / "a.tif", SLOPE, units="m"), units="ft"), "ft by its tag units"),
+        (lambda at: beside(tiff(at / "a.tif", SLOPE), "<Scale>0.5</Scale>"), "Scale 0.5 in a.tif.aux.xml"),
+        (lambda at: beside(tiff(at / "a.tif", SLOPE), "<UnitType>ft</UnitType>"), "ft by a.tif.aux.xml"),
+        (lambda at: linked(tiff(at / "a.tif", SLOPE)), "is a link"),
+        (lambda at: tiff(at / "a.tif", SLOPE * 10), "no ground on the Moon"),
+        (lambda at: tiff(at / "a.tif", smeared(), nodata=-9999), "beside a hole"),
+    ],
+)
+def test_a_file_that_contradicts_itself_or_the_moon_is_refused(tmp_path, make, words):
+    with pytest.raises(RasterError, match=words):
+        ground(make(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("make", "height"),
+    [
+        (labelled, 1750 + 8.5 * 250),
+        (lambda at: tagged(tiff(at / "a.tif", SLOPE / 1000), units="km"), 1200),
+        (lambda at: tagged(tiff(at / "a.tif", SLOPE, scales=0.5), scale_factor=0.5), 600),
+        (lambda at: beside(tiff(at / "a.tif", SLOPE), '<Scale>1</Scale><MDI key="STATISTICS_MEAN">9</MDI>'), 1200),
+        (lambda at: tiff(at / "a.tif", SLOPE / 1000, units="m"), 1.2),
+        (lambda at: tiff(at / "a.tif", (SLOPE - 1200) / 1000), 0),
+        (lambda at: tiff(at / "a.tif", SLOPE + 537.4), 1737.4),
+    ],
+)
+def test_a_file_that_agrees_with_itself_is_read(tmp_path, make, height):
+    assert ground(make(tmp_path)).height(0.0, 0.0) == pytest.approx(height, abs=0.01)
+
+
+def test_a_block_that_was_never_written_is_a_hole(tmp_path):
+    with rasterio.open(tiff(tmp_path / "a.tif", SLOPE)) as whole:
+        profile = whole.profile | {"tiled": True, "blockxsize": 16, "blockysize": 16, "sparse_ok": True}
+    with rasterio.open(tmp_path / "b.tif", "w", **profile) as sparse:
+        sparse.write(np.eye(16, dtype="f4") * 2, 1, window=((0, 16), (0, 16)))
+    heights = ground(tmp_path / "b.tif").heights(100 / R, np.array([-100, -50, 100]) / R)
+    assert heights == pytest.approx([2, 0, math.nan], abs=1e-6, nan_ok=True)
+
+
+@pytest.mark.parametrize(("lift", "codes"), [(150, []), (1200, ["bad-value"])])
+def test_layers_may_differ_by_what_the_coarse_pixels_explain(tmp_path, capsys, lift, codes):
+    tiff(tmp_path / "fine.tif", SLOPE + lift)
+    tiff(tmp_path / "coarse.tif", SLOPE, 400)
+    twin = standing(tmp_path, DEM, source("fine.tif"), terrain=[prim("Wide", DEM, source("coarse.tif"))])
+    assert [it[0] for it in problems(capsys, twin)] == codes
+
+
+def rise(eye, heights, distances):
+    arcs = distances / R
+    return np.arctan2((R + heights) * np.cos(arcs) - R - eye, (R + heights) * np.sin(arcs))
+
+
+@pytest.mark.parametrize("west", [0.0, 3.3, 7.1])
+@pytest.mark.parametrize("reach", [503, 900])
+def test_the_horizon_is_the_very_crest_of_the_highest_ridge(tmp_path, west, reach):
+    values = np.zeros((5, 101))
+    values[:, 60], values[:, 75] = 11.9, 30  # 200 and 500 m east, and nearly in line
+    sky = Skyline(ground(tiff(tmp_path / "a.tif", values, 20)))
+    level = math.sin(west / R), math.cos(west / R), 0
+    found = sky.along(outward(0.0, -west / R), level, 0.01, -1, reach + west).known
+    assert found == pytest.approx(rise(0.01, 30, 500 + west), abs=0.02 / 500)
+
+
+@pytest.mark.parametrize("lift", [-60, 60])
+def test_the_skyline_sees_the_coarse_ground_as_it_is_bent_to_a_fine_tile(tmp_path, lift):
+    both = ground(tiff(tmp_path / "a.tif", np.full((33, 33), lift)), tiff(tmp_path / "b.tif", np.zeros((33, 33)), 200))
+    distances = np.arange(0.5, 2000, 0.25)
+    for east in (-1100, -500, -170, 0, 160):
+        eye, level = both.height(0.0, east / R) + 2, (-math.sin(east / R), math.cos(east / R), 0)
+        expected = rise(eye, both.heights(0.0, (east + distances) / R), distances).max()
+        found = Skyline(both).along(outward(0.0, east / R), level, eye, -1, 2000).known
+        assert found == pytest.approx(expected, abs=1e-3)
