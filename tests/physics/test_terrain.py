@@ -68,7 +68,8 @@ def test_a_block_on_a_slope_slides_or_holds_by_its_friction(on_tile, friction, s
     angle = math.radians(20)
     block = box("Box", bound("M"), at=(0.5 * math.sin(angle), 0.5 * math.cos(angle), 0), turn=-20)
     prims = material("M", friction, friction), block
-    folder = on_tile(lambda east, _: -east * math.tan(angle), *prims, tile={"spacing": spacing}, terrain=[bound("M")])
+    tile = {"spacing": spacing, "size": 200 if spacing == 1 else 100}  # within the Moon's own heights
+    folder = on_tile(lambda east, _: -east * math.tan(angle), *prims, tile=tile, terrain=[bound("M")])
     found = ports(folder, 12)  # it crosses from one patch to the next
     gain = max(G * (math.sin(angle) - friction * math.cos(angle)), 0)
     assert found["Box.speed"][30:] == pytest.approx(gain * found["time"][30:], abs=0.01)
