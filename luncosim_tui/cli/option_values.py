@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import re
 
 
 def assignment(text: str) -> tuple[str, str]:
@@ -38,6 +39,16 @@ def metres(text: str) -> float:
     if not 0 <= length < math.inf:
         raise argparse.ArgumentTypeError(f"{text!r} is not a length from 0; write it as 2, 400m or 4km")
     return length
+
+
+def speed(text: str) -> float:
+    from luncosim_core.units import UnitError, conversion, parse_unit
+
+    number, unit = re.split(r"(?=[a-df-z]|$)", text, maxsplit=1)
+    try:
+        return float(number) * (conversion(parse_unit(unit.strip()), parse_unit("m/s"))[0] if unit else 1)
+    except (ValueError, UnitError):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a speed; write it as 0.01, 1cm/s or 36m/h") from None
 
 
 def operator_name(text: str) -> str:

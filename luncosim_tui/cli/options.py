@@ -4,7 +4,17 @@ import argparse
 from collections.abc import Callable
 
 from luncosim_core.allowances import ALLOWABLE
-from luncosim_tui.cli.option_values import assignment, filled, metres, moment, operator_name, percentage, seconds, whole
+from luncosim_tui.cli.option_values import (
+    assignment,
+    filled,
+    metres,
+    moment,
+    operator_name,
+    percentage,
+    seconds,
+    speed,
+    whole,
+)
 from luncosim_tui.cli.sysml_arguments import add_sysml_commands
 
 _TARGET = "a scene, a Twin folder or a shipped mission (default: the Twin in this folder or above it)"
@@ -97,7 +107,13 @@ def _sighting(parser: argparse.ArgumentParser) -> None:
         ("--lat", "lat", float, "DEGREES", "a place's latitude, north"),
         ("--lon", "lon", float, "DEGREES", "its longitude, east"),
         ("--height", "height", metres, "METRES", "above the ground, for a place, a route or a map (default: 2)"),
-        ("--speed", "speed", float, "M/S", "drive the route (default: stand at each of its stations)"),
+        (
+            "--speed",
+            "speed",
+            speed,
+            "SPEED",
+            "drive the route, as 0.01 or 36m/h (default: stand at each station)",
+        ),
         ("--radio", "radio", filled, "PRIM", "carry this radio, with its mask and reach (default: one with neither)"),
         ("--from", "start", filled, "TIME", "start at this time or UTC date (default: the scene's date)"),
         ("--until", "end", filled, "TIME", "end at this time or UTC date (default: after 30 days)"),

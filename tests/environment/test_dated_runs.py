@@ -92,3 +92,12 @@ def test_a_wrong_date_is_refused_at_its_line(tmp_path, capsys, lines, words, lin
 def test_until_takes_no_date_without_an_epoch(tmp_path, capsys):
     problem = only_error(capsys, "run", twin(tmp_path, case=""), "--until", "2027-03-04")
     assert "the scene has none" in problem["message"]
+
+
+def test_a_study_of_dates_names_a_bare_step_and_runs_of_unequal_length(tmp_path, capsys):
+    study = twin(tmp_path, EPOCH) / "s.study.yaml"
+    grid = "{grid: {from: 2027-03-04T11:00, to: 2027-03-04T11:10, step: 600}}"
+    study.write_text(f"case: Early\ntiming: 0\nvary:\n  /Site.lunco:time:epoch: {grid}\n")
+    assert "needs a unit" in only_error(capsys, "study", study)["message"]
+    study.write_text(study.read_text().replace("600", "600 s"))
+    assert "unequal-runs" in [it["code"] for it in command(capsys, "study", study, "--jobs", "1")[1]["diagnostics"]]

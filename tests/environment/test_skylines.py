@@ -47,7 +47,9 @@ def write(folder, *lines):
 def sun(elevation):
     """In the east."""
     angles = {"azimuth": EAST, "elevation": math.radians(elevation)}
-    return prim("DistantLight", "Sun", *(f"double inputs:sun_{name} = {it}" for name, it in angles.items()))
+    knob = prim("Scope", "Knob", *(f"double outputs:{name} = {it}" for name, it in angles.items()))
+    wires = (f"double inputs:sun_{name}.connect = </W/Knob.outputs:{name}>" for name in angles)
+    return knob + "\n" + prim("DistantLight", "Sun", *wires)
 
 
 def outcome(folder, *prims, scene=None):

@@ -10,7 +10,7 @@ import pytest
 import rasterio
 
 from environment.places import DAY, anchor, date, orbit, probe, radio
-from environment.test_skylines import flat, rise, world, write
+from environment.test_skylines import flat, rise, sun, world, write
 from luncosim_runtime.environment.almanac import Almanac
 from luncosim_runtime.scene.ephemeris import Ephemeris
 from luncosim_runtime.scene.surroundings import EARTH, GM, MOON
@@ -38,6 +38,7 @@ def ask(capfd):
 
 
 def twin(folder, *prims):
+    folder.mkdir(exist_ok=True)
     world(folder)
     return write(folder, site(), date(), *prims)
 
@@ -149,3 +150,39 @@ def test_a_small_tile_gives_a_slope_but_no_dawn(tmp_path, ask):
 )
 def test_mistakes_are_named(tmp_path, ask, words, said):
     assert said in ask(twin(tmp_path, MAST), *words, code=2)["diagnostics"][0]["message"]
+
+
+def test_a_dwell_delays_the_drive_and_a_speed_takes_a_unit(tmp_path, ask):
+    post = radio("Post", "lander", "double lunco:link:maxRangeM = 500", at=(0, 2, 0))
+    waiting = ROUTE.replace("string[]", "double[] lunco:route:param:dwell = [7200, 0]\nstring[]")
+    arrivals = [
+        edges(
+            ask(twin(tmp_path / name, route, post), "--at", "/W/Route", "--speed", speed, "--until", "1d"),
+            "link:lander",
+        )
+        for name, route, speed in (("a", ROUTE, "1"), ("b", waiting, "3.6 km/h"))
+    ]
+    assert arrivals[0][0] == pytest.approx(math.radians(1) * R - 500, abs=2)
+    assert arrivals[1][0] - arrivals[0][0] == pytest.approx(7200, abs=1)
+
+
+def test_a_ground_station_cannot_be_carried(tmp_path, ask):
+    target = twin(tmp_path, radio("Madrid", "earth", anchor(40, -4, body=EARTH)))
+    assert "not on the Moon" in str(ask(target, "--lat", 0, "--lon", 0, "--radio", "/W/Madrid", code=2))
+
+
+def test_a_light_does_not_silently_overrule_the_date(tmp_path, ask):
+    fixed = prim("DistantLight", "Sun", "float inputs:sun_elevation = 0.1")
+    assert "fixes the Sun" in str(ask(twin(tmp_path / "fixed", fixed), code=2))
+    assert "a wire sets the Sun" in str(ask(twin(tmp_path / "wired", sun(5)), code=2))
+
+
+def test_a_ridge_outside_the_window_still_delays_the_dawn(tmp_path, ask):
+    world(tmp_path)
+    source = "asset lunco:layer:demSource"
+    assert source in site()
+    cropped = site().replace(
+        source, f"double lunco:layer:windowM = 8000\ndouble lunco:layer:plainHeightM = 0\n{source}"
+    )
+    whole = edges(ask(write(tmp_path, site(), date(), MAST)), "sun")
+    assert edges(ask(write(tmp_path, cropped, date(), MAST)), "sun") == pytest.approx(whole, abs=1)

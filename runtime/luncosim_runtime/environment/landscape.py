@@ -23,7 +23,7 @@ from luncosim_runtime.terrain.skyline_loops import HIGHEST
 MOST_DOUBT = 0.01  # of a disc, which ground with no data may be able to hide
 _DEEPEST = 0.5  # a point this far under the ground is taken to be on it, since wheels sink and surveys differ
 _LOWEST = 0.01  # above the ground
-_WIDE = math.radians(45)
+_WIDE, _NARROW = math.radians(45), math.radians(1)
 _AIRBORNE = 1000.0
 
 
@@ -50,7 +50,7 @@ def dip(height: float, floor: float) -> float:
 class Landscape:
     def __init__(self, surroundings: Surroundings) -> None:
         plains = (layer.plain for layer in surroundings.elevation if layer.plain is not None)
-        self.skyline = Skyline(surroundings.ground(), max(plains, default=None))
+        self.skyline = Skyline(surroundings.ground(is_whole=True), max(plains, default=None))
 
     def eye(self, point: Vector, floor: float, *, may_be_away: bool) -> Eye:
         """One that flies, or is a far station, may be away from the data. Raises NoGroundError."""
@@ -83,17 +83,18 @@ class Landscape:
         elevation = math.pi / 2 - angle_between(way, eye.up)
         return elevation - max(self._towards(eye, way, elevation - _WIDE, FARTHEST).known, elevation - _WIDE)
 
+    def headroom(self, eye: Eye, other: Eye | Vector) -> float:
+        """The angle by which the line to another is above the known ground that `parts` looks at, or less."""
+        way, elevation, reach = _sight(eye, other)
+        return elevation - max(self._towards(eye, way, elevation - _NARROW, reach).known, elevation - _NARROW)
+
     def parts(self, first: Eye | Vector, second: Eye | Vector) -> bool:
         """Whether ground lies between them. A plain point is aloft. Raises NoGroundError if the data cannot tell."""
         doubt = None
         for eye, other in ((first, second), (second, first)):
             if not isinstance(eye, Eye):
                 continue
-            target = other.point if isinstance(other, Eye) else other
-            way = minus(target, eye.point)
-            elevation, arc = math.pi / 2 - angle_between(way, eye.up), angle_between(eye.up, target)
-            # Samples are closest near an eye, so each of two takes its own half.
-            reach = min(FARTHEST, 2 * MOON_RADIUS * math.tan(arc / (3.9 if isinstance(other, Eye) else 2)))
+            way, elevation, reach = _sight(eye, other)
             known, possible, gap = self._towards(eye, way, elevation, reach)
             if known > elevation:
                 return True
@@ -139,6 +140,15 @@ def check_footing(mission: Mission) -> Iterator[Diagnostic]:
                 Landscape(found).eye((x, y, z), 0.0, may_be_away=False)
             except NoGroundError as problem:
                 yield error(problem.kind, f"{entity.path}: {problem}", entity.origin.locate())
+
+
+def _sight(eye: Eye, other: Eye | Vector) -> tuple[Vector, float, float]:
+    """The way to it, its elevation, and how far to look."""
+    target = other.point if isinstance(other, Eye) else other
+    way, arc = minus(target, eye.point), angle_between(eye.up, target)
+    # Samples are closest near an eye, so each of two takes its own half.
+    reach = min(FARTHEST, 2 * MOON_RADIUS * math.tan(arc / (3.9 if isinstance(other, Eye) else 2)))
+    return way, math.pi / 2 - angle_between(way, eye.up), reach
 
 
 def _level(eye: Eye, way: Vector) -> Vector:

@@ -9,10 +9,11 @@ from msgspec.structs import replace
 
 from luncosim_runtime.environment.solids import Solids
 from luncosim_runtime.environment.spots import Carrier
+from luncosim_runtime.environment.sweeps import Line, Sweep
 from luncosim_runtime.scene.mechanics import Collider, Pose, Shape, Vector
 from luncosim_runtime.scene.mission import Mission
 from luncosim_runtime.scene.surroundings import Occluder
-from luncosim_runtime.scene.vectors import UP, Transform, dot, into, minus, plus, unit
+from luncosim_runtime.scene.vectors import UP, WORLD, Transform, dot, into, minus, plus, unit
 
 _CLEARANCE = 1e-3  # so that what stands exactly on the ground is above it
 SKYWARD = 1e6  # a reach beyond any scene
@@ -29,7 +30,8 @@ class Obstacles:
         shapes = defaultdict(list)
         for part in parts:
             shapes[part.body].append(part.shape)
-        self._still = lru_cache(_REMEMBERED)(Solids(shapes.pop(""), enclosing).stops) if "" in shapes else None
+        self._fixed = Solids(shapes.pop(""), enclosing) if "" in shapes else None
+        self._still = lru_cache(_REMEMBERED)(self._fixed.stops) if self._fixed else None
         self._moving = []
         for body, carried in shapes.items():
             carrier = carrier_of(body)
@@ -55,6 +57,20 @@ class Obstacles:
                 if solids.stops(frame.inside(start), into(frame.axes, way), reach):
                     return True
         return False
+
+    def always_stop(
+        self, sweep: Sweep, before: Line, now: Line, turn: float, but: frozenset[str] = frozenset()
+    ) -> bool | None:
+        """As `stop`, all through a stride in which the line also turns by up to that angle. None if it may change."""
+        sets = [(self._fixed, WORLD, WORLD)] if self._fixed and "" not in but else []
+        sets += [(its, sweep.frames[body], carrier.frame()) for body, carrier, its in self._moving if body not in but]
+        answers = set()
+        for solids, old, new in sets:
+            start, end = (new.inside(plus(it, UP, _CLEARANCE)) for it in now)
+            near, far = (math.dist(old.inside(a), new.inside(b)) for a, b in zip(before, now, strict=True))
+            if reach := math.dist(start, end):
+                answers.add(solids.always_stops(start, unit(minus(end, start)), reach, near, far + turn * reach))
+        return True if True in answers else None if None in answers else False
 
 
 def static(parts: Iterable[Collider | Occluder], enclosing: bool = False) -> Obstacles:

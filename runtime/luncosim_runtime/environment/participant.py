@@ -19,6 +19,7 @@ from luncosim_runtime.environment.radios import RadioLinks, Radios
 from luncosim_runtime.environment.sky import Sky
 from luncosim_runtime.environment.spots import Carrier, Spot
 from luncosim_runtime.environment.sunlight import Sunlight
+from luncosim_runtime.environment.sweeps import Sweep
 from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.scene.mission import Mission, ticks_in_period
 from luncosim_runtime.scene.surroundings import EARTH, Anchor, Surroundings
@@ -66,7 +67,11 @@ class Environment(Strider):
         self._longest_stride = ticks_in(_MOST_TURN / sky.fastest_turn(_swift(found)) / mission.refinement, clock.tick_s)
         self.inputs = self._sunlight.inputs if self._sunlight else []
         self.staleness = self._look_every - 1
-        self._driven = table.driven
+        self._driven, self._values = table.driven, table.values
+        watchers = (*found.probes, *(radio.path for radio in found.radios))
+        bodies = {it.body for it in solid_colliders(mission)} | {it.body for it in found.occluders}
+        bodies |= {mission.entities[path].body for path in watchers}
+        self._carriers = {it: carrier_of(it) for it in bodies if it} if mission.mechanics.followers else {}
         self._before: list[tuple[object, dict[str, object]]] = []
 
     def sweep_every(self, seconds: float) -> None:
@@ -107,7 +112,7 @@ class Environment(Strider):
         return int(min(tick + self._longest_stride, self.sky.known_until / self._clock.tick_s))
 
     def depart(self, stride: Stride) -> bool:
-        """It follows from the time and from where the bodies are, so only the end is looked at."""
+        """It follows from the time and the bodies, so the end is looked at, and the way there is bounded."""
         self._before = [(it, dict(vars(it))) for it in (self, self.links, self._sunlight, *self._probes) if it]
         up = self.links.up
         try:
@@ -116,7 +121,17 @@ class Environment(Strider):
                 self.links.sweep()
         except FaultError:  # shorter steps find when it arises
             return False
-        return up.keys() == self.links.up.keys()
+        return up.keys() == self.links.up.keys() and self._is_steady(stride)
+
+    def _is_steady(self, stride: Stride) -> bool:
+        now = self._values.copy()
+        self._values[:] = stride.before
+        frames = {body: carrier.frame() for body, carrier in self._carriers.items()}
+        self._values[:] = now
+        if all(carrier.frame() == frames[body] for body, carrier in self._carriers.items()):
+            return True
+        sweep = Sweep(frames, stride.ticks * self._clock.tick_s)
+        return all(probe.is_steady(sweep) for probe in self._probes) and self.links.radios.is_steady(sweep)
 
     def arrive(self, stride: Stride) -> bool:
         if not self._driven.isdisjoint(self.inputs):

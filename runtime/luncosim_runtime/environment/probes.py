@@ -7,8 +7,9 @@ from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.environment.discs import Disc, clear_part, disc_of, share_above, uneclipsed
 from luncosim_runtime.environment.landscape import Eye, Landscape
 from luncosim_runtime.environment.obstacles import SKYWARD, STATIC, Obstacles
-from luncosim_runtime.environment.sky import Sky
+from luncosim_runtime.environment.sky import MOON_TURN, Sky
 from luncosim_runtime.environment.spots import Spot
+from luncosim_runtime.environment.sweeps import Line, Sweep, keeps_its_side
 from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.scene.ephemeris import AU
 from luncosim_runtime.scene.mechanics import Vector
@@ -24,6 +25,7 @@ from luncosim_runtime.scene.vectors import (
     into,
     minus,
     out_of,
+    plus,
     pointing,
     scaled,
     turned,
@@ -33,6 +35,7 @@ from luncosim_runtime.terrain.ground import NoGroundError
 
 SOLAR_CONSTANT = 1361.0  # W/m2 at 1 au
 _MOUNTS = Struct("6d")  # they have consecutive slots, in the order of the port table
+_HEIGHTS = 9  # at which a disc that a shape partly hides is held steady
 _MEAN_SUN = disc_of(SUN, (AU, 0.0, 0.0)).radius
 
 
@@ -64,11 +67,13 @@ class SkyProbe:
         self.own = frozenset(body for body in bodies if is_within(body, vehicle))
         self._sun = self._earth = ZERO
         self._sun_share = 0.0
+        self._seen: list[tuple[Disc, Vector, float | Eye, float, frozenset[str]]] = []  # in the last look
 
     def look(self, light: tuple[float, float] | None) -> None:
         """Find the Sun and the Earth, and what hides them. The light's angles, if given, stand in for the Sun's."""
         spot, sky = self._spot, self._sky
         position = spot.position()
+        self._seen = []
         covers: list[Disc] = []
         up = UP
         horizon: float | Eye = 0.0 if self._has_weight else -math.inf
@@ -99,6 +104,33 @@ class SkyProbe:
         self._show("sun", sun.way, up, share)
         self._cells[self._slots["sun_irradiance"]] = share * SOLAR_CONSTANT * (AU / distance) ** 2
 
+    def is_steady(self, sweep: Sweep) -> bool:
+        """Whether no shadow came and went on the way to the last look."""
+        spot, landscape = self._spot, self._landscape
+        origin, position = sweep.origin(spot), spot.position()
+        for disc, up, eye, low, ignored in self._seen:
+            if isinstance(eye, Eye) and origin != position:
+                assert landscape and spot.on_moon
+                if not (eyes := sweep.eyes(landscape, [(spot, eye)])):
+                    return False
+                target = plus(eye.point, out_of(spot.on_moon.axes, disc.way), disc.distance)
+                if not keeps_its_side([landscape.headroom(it, target) for it in eyes[0]], disc.radius):
+                    return False
+            if low >= 1 or not (spot.is_in_scene and self._obstacles):
+                continue
+            upward = unit(cross(cross(disc.way, up), disc.way))
+            for count in (2, _HEIGHTS):
+                answers = set()
+                for step in range(count):
+                    way = turned(disc.way, upward, (low + (1 - low) * step / (count - 1)) * disc.radius)
+                    before, now = (Line(it, plus(it, way, SKYWARD)) for it in (origin, position))
+                    answers.add(self._obstacles.always_stop(sweep, before, now, MOON_TURN * sweep.seconds, ignored))
+                if None in answers:
+                    return False
+                if len(answers) == 1:
+                    break
+        return True
+
     def follow(self, light: tuple[float, float] | None) -> None:
         """Between looks, only the light's direction changes."""
         if light and self._spot.is_in_scene:
@@ -123,6 +155,7 @@ class SkyProbe:
         self, position: Vector, disc: Disc, name: str, up: Vector, horizon: float | Eye, ignored: frozenset[str]
     ) -> float:
         """How much of a disc shows. An edge that crosses it is taken to be level."""
+        eye = horizon
         if isinstance(horizon, Eye):
             assert self._landscape and self._spot.on_moon
             try:
@@ -131,6 +164,7 @@ class SkyProbe:
                 raise self._spot.fault(problem) from None
         elevation = math.pi / 2 - angle_between(disc.way, up)
         low, high = max(-1.0, (horizon - elevation) / disc.radius), 1.0
+        self._seen.append((disc, up, eye, low, ignored))
         if low >= high:
             return 0.0
         if self._spot.is_in_scene and self._obstacles:

@@ -11,16 +11,17 @@ from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.environment.discs import disc_of
 from luncosim_runtime.environment.landscape import Eye, Landscape
-from luncosim_runtime.environment.obstacles import STATIC, Obstacles
+from luncosim_runtime.environment.obstacles import SKYWARD, STATIC, Obstacles
 from luncosim_runtime.environment.ports import ACQUIRED, LOST, link_port, link_source
-from luncosim_runtime.environment.sky import Sky
+from luncosim_runtime.environment.sky import MOON_TURN, Sky
 from luncosim_runtime.environment.spots import Spot
+from luncosim_runtime.environment.sweeps import Line, Sweep, keeps_its_side
 from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.scene.footing import NEAR_M
 from luncosim_runtime.scene.mechanics import Vector
 from luncosim_runtime.scene.mission import Mission
 from luncosim_runtime.scene.surroundings import MOON, RADII, Anchor, Radio
-from luncosim_runtime.scene.vectors import ZERO, angle_between, bearing, into, minus, scaled, unit
+from luncosim_runtime.scene.vectors import ZERO, angle_between, bearing, into, minus, plus, scaled, unit
 from luncosim_runtime.terrain.ground import NoGroundError
 
 _DEEPEST_GROUND = 20_000.0  # below the highest
@@ -62,9 +63,68 @@ class Radios:
         self._spots = [spot_of(radio.path) for radio in radios]
         self._sky = sky
         self._obstacles, self._landscape, self._is_round = obstacles, landscape, is_round
+        self._swept: tuple[list[_End], list[Path]] = [], []
 
     def paths(self) -> Iterator[Path]:
-        return self._paths(self._ends())
+        ends = self._ends()
+        self._swept = ends, list(self._paths(ends))
+        return iter(self._swept[1])
+
+    def is_steady(self, sweep: Sweep) -> bool:
+        """Whether no link came and went on the way to the last `paths`."""
+        ends, paths = self._swept
+        return all(self._is_steady(sweep, ends[it.ends[0]], ends[it.ends[1]], it) for it in paths)
+
+    def _is_steady(self, sweep: Sweep, a: _End, b: _End, path: Path) -> bool:
+        """It is if one thing cuts it all the way, or if nothing may."""
+        if not (talks(a.radio, b.radio) and talks(b.radio, a.radio)):
+            return True
+        cuts = set()
+        for cut in self._cuts(sweep, a, b, path):
+            if cut:
+                return True
+            cuts.add(cut)
+        return None not in cuts
+
+    def _cuts(self, sweep: Sweep, a: _End, b: _End, path: Path) -> Iterator[bool | None]:
+        """Whether each thing that can cut a link does so all through a stride. None if that may change."""
+        if moved := sum(math.dist(sweep.origin(end.spot), end.position) for end in (a, b)):
+            swing = moved / max(path.length - moved, _GRAZE) + moved / RADII[MOON]
+            for end, elevation in zip((a, b), path.elevations, strict=True):
+                yield None if abs(path.length - end.radio.reach) < moved else path.length > end.radio.reach
+                if _has_mask(end) and (least := end.radio.least_elevation) > -math.pi / 2:
+                    yield None if abs(elevation - least) < swing else elevation < least
+        near, far = (a, b) if a.spot.is_in_scene else (b, a)
+        if near.spot.is_in_scene and any(self._obstacles):
+            lines = self._lines(sweep, near, far, path.length)
+            but = STATIC if near.is_aloft and far.is_aloft and self._is_round else frozenset()
+            yield from (its.always_stop(sweep, *lines, but) for its in self._obstacles)
+        if moved and self._landscape and (a.eye or b.eye):
+            if not (ways := sweep.eyes(self._landscape, [(end.spot, end.eye) for end in (a, b) if end.eye])):
+                yield None
+                return
+            if len(ways) == 1:
+                target = self._sky.frame(MOON).inside((b if a.eye else a).in_sky)
+                rooms = [self._landscape.headroom(eye, target) for eye in ways[0]]
+            else:
+                headroom = self._landscape.headroom
+                rooms = [min(headroom(x, y), headroom(y, x)) for x, y in zip(*ways, strict=True)]
+            yield rooms[1] < 0 if keeps_its_side(rooms) else None
+
+    def _lines(self, sweep: Sweep, near: _End, far: _End, length: float) -> tuple[Line, Line, float]:
+        """In the scene, at the start and the end of a stride, and how far the sky may have turned it besides."""
+        origin = sweep.origin(near.spot)
+        if far.spot.is_in_scene:
+            return Line(origin, sweep.origin(far.spot)), Line(near.position, far.position), 0.0
+        way = into(self._sky.frame(near.spot.place).axes, unit(minus(far.in_sky, near.in_sky)))
+        end = plus(near.position, way, min(length, SKYWARD))
+        arm = math.dist(far.in_sky, self._sky.centre(getattr(far.spot.placement, "body", MOON)))
+        rate = 0.0 if far.spot.on_moon else MOON_TURN + 2 * self._sky.fastest_turn([far.spot.place]) * arm / length
+        return (
+            Line(origin, end),
+            Line(near.position, end),
+            rate * sweep.seconds + math.dist(origin, near.position) / length,
+        )
 
     def margin(self) -> float:
         """For two radios: about how far the line must turn before the link changes. It is positive if that is up."""
@@ -174,9 +234,16 @@ class Radios:
 
 
 def _accepts(end: _End, other: _End, length: float, elevation: float) -> bool:
-    radio, placement = end.radio, end.spot.placement
-    is_high_enough = elevation >= radio.least_elevation or not (placement is None or isinstance(placement, Anchor))
-    return length <= radio.reach and is_high_enough and (not radio.peers or other.radio.role in radio.peers)
+    is_high_enough = elevation >= end.radio.least_elevation or not _has_mask(end)
+    return length <= end.radio.reach and is_high_enough and talks(end.radio, other.radio)
+
+
+def _has_mask(end: _End) -> bool:
+    return end.spot.placement is None or isinstance(end.spot.placement, Anchor)
+
+
+def talks(radio: Radio, other: Radio) -> bool:
+    return not radio.peers or other.role in radio.peers
 
 
 class RadioLinks:

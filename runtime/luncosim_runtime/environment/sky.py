@@ -27,7 +27,7 @@ from luncosim_runtime.scene.surroundings import (
 from luncosim_runtime.scene.vectors import WORLD, Transform, cross, dot, minus, out_of, plus, scaled, turned
 
 NAMES = {SUN: "Sun", EARTH: "Earth", MOON: "Moon"}
-_LUNAR_DAYS = 27.3
+MOON_TURN = math.tau / (27.3 * DAY_S)
 
 
 class Sky:
@@ -55,7 +55,7 @@ class Sky:
 
     def fastest_turn(self, places: Collection[str] | None = None) -> float:
         """In rad/s: of the ground under an anchor, or of an orbit at its periapsis."""
-        rates = [math.tau / (_LUNAR_DAYS * DAY_S)]
+        rates = [MOON_TURN]
         places = self._placements if places is None else places
         for its in map(self._placements.get, places):
             if isinstance(its, Orbit):

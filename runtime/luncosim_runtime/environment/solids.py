@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.scene.mechanics import Shape, Vector
@@ -31,6 +32,7 @@ class Solids:
             [_bound(shape) for shape in self._smooth], np.linalg.norm(corners - middles[:, None], axis=2).max(axis=1)
         )
         self._top = max([float(corners[..., 1].max(initial=-math.inf)), *map(_top, self._smooth)])
+        self._radii, self._patches = radii, patches
         self._squares = (radii + 1e-3) ** 2
         self._to_triangles = _triangle_frames(patches).transpose(3, 2, 0, 1).copy()  # so that a ray reads whole rows
         self.radius = float((np.linalg.norm(self._centres, axis=1) + radii).max(initial=0))  # about the origin
@@ -51,6 +53,41 @@ class Solids:
                 return True
         return False
 
+    def always_stops(self, start: Vector, way: Vector, reach: float, near: float, far: float) -> bool | None:
+        """Of all rays whose start and end lie within those distances of this one's. None if they may differ.
+
+        A plane is left out, since ends that go straight cannot cross it and come back.
+        """
+        offsets = self._centres - start
+        along = np.clip(offsets.dot(way), 0.0, reach)
+        apart = np.linalg.norm(offsets - along[:, None] * way, axis=1) - self._radii
+        # Only the part of a ray that is beside a shape can meet it.
+        half = self._radii + near + abs(far - near) * np.minimum(1, 2 * (along + self._radii + near) / reach)
+        shares = np.clip((along + half if far > near else along - half) / reach, 0, 1)
+        slacks = near + (far - near) * shares if far - near < reach / 2 else np.full(len(along), far)
+        answers: set[bool | None] = set()
+        for index in np.flatnonzero((apart <= slacks) & np.isfinite(self._radii)).tolist():
+            slack, patch = float(slacks[index]), index - len(self._smooth)
+            if patch < 0:
+                answers.add(self._always_meets(self._smooth[index], start, way, reach, slack))
+            elif _grazes(self._patches[patch], start, way, reach, slack):
+                answers.add(None)
+            else:
+                answers.add(self._meets_triangle([patch], start, way, reach))
+        return True if True in answers else None if None in answers else False
+
+    def _always_meets(self, shape: Shape, start: Vector, way: Vector, reach: float, slack: float) -> bool | None:
+        first, last = span_in(grown, start, way) if (grown := _grown(shape, slack)) else _MISS
+        if not (first < min(last, reach) and last > 0):
+            return False
+        enter, leave = span_in(shrunk, start, way) if (shrunk := _grown(shape, -slack)) else _MISS
+        if enter < min(leave, reach) and leave > 0:
+            if self._enclosing or first > 0:
+                return True
+            if enter < 0:
+                return False
+        return None
+
     def _meets_triangle(self, patches: list[int], start: Vector, way: Vector, reach: float) -> bool:
         rays = np.array([(*start, 1.0), (*way, 0.0)])
         seen = rays.dot(self._to_triangles.take(patches, axis=2).reshape(4, -1))
@@ -59,6 +96,35 @@ class Solids:
             distance = -height / climb
             u, v = u + distance * along_u, v + distance * along_v
             return bool(((np.minimum(u, v) > -_SEAM) & (u + v < 1 + _SEAM) & (distance > 0) & (distance < reach)).any())
+
+
+def _grown(shape: Shape, by: float) -> Shape | None:
+    x, y, z = shape.half_size
+    size = x + by, y + by, z + by * (shape.kind != "capsule")
+    is_left = min(size if shape.kind == "box" else size[::2] if shape.kind == "cylinder" else size[:1]) > 0
+    return replace(shape, half_size=size) if is_left else None
+
+
+def _grazes(triangles: Values, start: Vector, way: Vector, reach: float, slack: float) -> bool:
+    """Whether a ray may be that near to an edge, or one of its ends to a face."""
+    corners = triangles - start
+    sides = np.roll(corners, 1, axis=1) - corners
+    normals = np.cross(sides[:, 0], sides[:, 1])
+    for seen in (corners, corners - np.multiply(way, reach)):
+        is_beside = ((seen.min(axis=1) <= slack) & (seen.max(axis=1) >= -slack)).all(axis=1)
+        if (is_beside & (np.abs((seen[:, 0] * normals).sum(axis=1)) <= slack * np.linalg.norm(normals, axis=1))).any():
+            return True
+    ahead, gain = corners @ way, sides @ way
+    across, drift = corners - ahead[..., None] * way, sides - gain[..., None] * way
+    # The part of each edge that is within the slack of the endless line.
+    square = np.maximum((drift * drift).sum(axis=2), 1e-30)
+    middle = -(across * drift).sum(axis=2) / square
+    spare = slack * slack - np.square(across + middle[..., None] * drift).sum(axis=2)
+    half = np.sqrt(np.maximum(spare, 0) / square)
+    first, last = np.maximum(middle - half, 0), np.minimum(middle + half, 1)
+    ends = ahead + first * gain, ahead + last * gain
+    is_abreast = (np.maximum(*ends) >= -slack) & (np.minimum(*ends) <= reach + slack)
+    return bool(((spare >= 0) & (first <= last) & is_abreast).any())
 
 
 def _bound(shape: Shape) -> float:

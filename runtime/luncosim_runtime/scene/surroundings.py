@@ -10,7 +10,7 @@ from luncosim_runtime.scene.mechanics import Shape
 from luncosim_runtime.scene.origin import Origin
 from luncosim_runtime.terrain.elevation_model import elevation_models
 from luncosim_runtime.terrain.globe import MOON_RADIUS
-from luncosim_runtime.terrain.ground import Ground
+from luncosim_runtime.terrain.ground import ALIKE, Ground
 
 SUN, MOON, EARTH = 10, 301, 399
 RADII = {SUN: 695_700_000.0, MOON: MOON_RADIUS, EARTH: 6_371_008.8}
@@ -64,6 +64,7 @@ class Light(Struct, frozen=True):
     path: str
     azimuth: float  # from +Z towards +X
     elevation: float
+    is_wired: bool = False  # one of its angles
 
 
 class Radio(Struct, frozen=True):
@@ -101,11 +102,15 @@ class Surroundings(Struct, frozen=True):
     terrain: frozenset[str] = frozenset()  # prims that say they are ground
     elevation: tuple[DemLayer, ...] = ()  # if there are any, the site is on the Moon
 
-    def ground(self) -> Ground:
+    def ground(self, *, is_whole: bool = False) -> Ground:
+        """A skyline needs it whole, since a ridge outside a layer's window still casts its shadow."""
         site = self.placements.get(self.site)
         if not isinstance(site, Anchor):
             return Ground(())
-        models = ((model, layer.window) for layer in self.elevation for model in elevation_models(layer.file))
+        models = [(model, layer.window) for layer in self.elevation for model in elevation_models(layer.file)]
+        if is_whole:  # past a finer one's window, bodies stand on the coarser
+            coarsest = max((model.spacing for model, _ in models), default=0) / ALIKE
+            models = [(model, window * (model.spacing < coarsest)) for model, window in models]
         return Ground(model.around(site.latitude, site.longitude, window) for model, window in models)
 
     def place_of(self, path: str) -> str:

@@ -166,6 +166,8 @@ def _dates(node: YamlNode) -> Draw:
     if spaced and spaced.is_mapping and "step" in spaced.mapping():
         ends = _needing(spaced, ("from", "to", "step"), "from", "to")
         first, last, step = ends["from"].instant(), ends["to"].instant(), ends["step"].seconds()
+        if ends["step"].text().strip()[-1].isdigit() and ":" not in ends["step"].text():
+            raise _problem(ends["step"], f"a step between dates needs a unit; write {step:g} d or {step:g} s")
         if step < 1 or not 0 <= (steps := (last - first) / step + 1e-9) < MAX_RUNS:
             raise _problem(spaced, f"the grid must go forward, by 1 s or more, in under {MAX_RUNS} steps; mend it")
         instants = tuple(first + step * count for count in range(int(steps) + 1))

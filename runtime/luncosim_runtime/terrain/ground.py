@@ -11,7 +11,7 @@ from luncosim_runtime.terrain.globe import Array, SiteFrame
 
 _CLOSE = 1e-6  # in metres
 _MOST_ROUNDS = 30
-_ALIKE = 1.2  # as a ratio of spacings
+ALIKE = 1.2  # as a ratio of spacings
 _APRON = 4  # in the coarser model's pixels
 _SURVEY_ERROR, _UNSEEN_SLOPE = 200.0, 0.5  # in metres, and across a coarse pixel
 _AT_ONCE = 2**18  # places, which bounds the memory that a call takes
@@ -40,7 +40,7 @@ class Ground:
         self.models: Sequence[ElevationModel] = sorted(models, key=lambda model: model.spacing)
         self._tiers: list[list[ElevationModel]] = []  # tiles that are alike lie side by side
         for model in self.models:
-            if not self._tiers or model.spacing > _ALIKE * self._tiers[-1][0].spacing:
+            if not self._tiers or model.spacing > ALIKE * self._tiers[-1][0].spacing:
                 self._tiers.append([])
             self._tiers[-1].append(model)
 

@@ -20,6 +20,9 @@ def outlook_of(mission: Mission, command: Windows, most_days: float = _MOST_DAYS
     if epoch_jd is None or not mission.site_frame():
         remedy = "author lunco:anchor:lat, lunco:anchor:lon and lunco:time:epoch on the default prim"
         raise CommandError(f"windows need a site on the Moon and a date; {remedy}", CommandError.WRONG_STATE)
+    if (light := mission.surroundings.light) and light.is_wired:
+        message = f"a wire sets the Sun of {light.path}, so only a run knows it; ask for the windows of a record"
+        raise CommandError(message, CommandError.WRONG_STATE)
     period = period_of(command, epoch_jd, _USUAL_DAYS * dates.DAY_S)
     if period.end - period.start > most_days * dates.DAY_S:
         raise CommandError(f"the period is over {most_days:g} days long; ask for a part of it")

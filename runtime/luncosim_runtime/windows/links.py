@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from luncosim_core.commands import CommandError
 from luncosim_core.diagnostics import advice
 from luncosim_runtime.environment.obstacles import ground, static
-from luncosim_runtime.environment.radios import Radios
+from luncosim_runtime.environment.radios import Radios, talks
 from luncosim_runtime.environment.spots import Spot
 from luncosim_runtime.scene.surroundings import Radio
 from luncosim_runtime.terrain.globe import Array
@@ -27,6 +27,8 @@ def link_spans(outlook: Outlook, view: Viewpoint, like: str) -> dict[str, list[P
     radios = {radio.path: radio for radio in mission.surroundings.radios}
     if like and like not in radios:
         raise CommandError(f"{like} is no radio; {advice(like, radios, 'name a prim with lunco:linkNode')}")
+    if like and not outlook.spot(like).on_moon:
+        raise CommandError(f"{like} is not on the Moon; name the radio that is carried, and its peers are listed")
     own = radios.get(like or ("" if isinstance(view.spot, Walker) else view.spot.path))
     if not (own or isinstance(view.spot, Walker)):
         return {}
@@ -34,7 +36,7 @@ def link_spans(outlook: Outlook, view: Viewpoint, like: str) -> dict[str, list[P
     for peer in radios.values():
         if peer is own or not peer.role or mission.entities[peer.path].body:
             continue
-        if own and not (_talks(own, peer) and _talks(peer, own)):
+        if own and not (talks(own, peer) and talks(peer, own)):
             continue
         ends = (
             [own, peer]
@@ -51,10 +53,6 @@ def link_spans(outlook: Outlook, view: Viewpoint, like: str) -> dict[str, list[P
 
 def _margins(outlook: Outlook, pair: Radios, most: float, times: Array) -> Array:
     return np.clip([pair.margin() for _ in outlook.at(times)], -most, most)
-
-
-def _talks(radio: Radio, other: Radio) -> bool:
-    return not radio.peers or other.role in radio.peers
 
 
 def _turn(outlook: Outlook, spots: list[Spot]) -> float:

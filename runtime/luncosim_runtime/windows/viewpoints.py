@@ -13,11 +13,11 @@ from luncosim_core.diagnostics import advice
 from luncosim_runtime.cosim.clock import Clock
 from luncosim_runtime.environment.almanac import Almanac
 from luncosim_runtime.environment.landscape import landscape_of
-from luncosim_runtime.environment.sky import Sky
+from luncosim_runtime.environment.sky import MOON_TURN, Sky
 from luncosim_runtime.environment.spots import Spot
 from luncosim_runtime.scene.mechanics import Vector
 from luncosim_runtime.scene.mission import Mission
-from luncosim_runtime.scene.routes import Traverse
+from luncosim_runtime.scene.routes import Station, Traverse
 from luncosim_runtime.scene.surroundings import EARTH, Anchor
 from luncosim_runtime.scene.vectors import angle_between, minus, plus, scaled, unit
 from luncosim_runtime.terrain.globe import MOON_RADIUS, Array, outward
@@ -27,7 +27,6 @@ USUAL_HEIGHT = 2.0
 _TICK_S = 1e-3
 _STEP = math.radians(3)  # that the view may turn between two first samples
 _RUGGED = 1.5  # a skyline may rise as the sky passes over it, so a margin changes faster than the sky turns
-_MOON_TURN = math.tau / (27.3 * 86_400)
 _BUMP = 0.3  # by which the horizon may change as an eye crosses a pixel
 _COARSEST = 50.0
 
@@ -76,7 +75,7 @@ class Viewpoint(NamedTuple):
 
     def rate(self, turn: float) -> Callable[[Array], Array]:
         """The fastest that a margin changes, if the sky turns so fast or with the Moon."""
-        return lambda times: _RUGGED * max(turn, _MOON_TURN) + self.bumps * (times < self.drives_until)
+        return lambda times: _RUGGED * max(turn, MOON_TURN) + self.bumps * (times < self.drives_until)
 
     def first_times(self, period: Period, turn: float, coarseness: float = 1.0) -> Array:
         cuts = np.unique(np.clip([period.start, self.drives_until, period.end], period.start, period.end))
@@ -127,9 +126,10 @@ def is_on_earth(spot: Spot) -> bool:
 
 
 def _driving(outlook: Outlook, route: Traverse, speed: float, height: float) -> Viewpoint:
-    """It sets off as the period starts, and stays at the last station."""
-    ups = [unit(outward(it.latitude, it.longitude).tolist()) for it in route.stations]
+    """It sets off as the period starts, waits out each `dwell`, and stays at the last station."""
+    ups = [unit(outward(it.latitude, it.longitude).tolist()) for it in route.stations for _ in range(2)]
     legs = [MOON_RADIUS * angle_between(*pair) / speed for pair in pairwise(ups)]
+    legs[::2] = (_dwell(route, it) for it in route.stations)
     arrivals, numbers = outlook.period.start + np.cumsum([0.0, *legs]), np.arange(len(ups), dtype=float)
 
     def up_at(time: float) -> Vector:
@@ -139,7 +139,14 @@ def _driving(outlook: Outlook, route: Traverse, speed: float, height: float) -> 
 
     spacing = min(outlook.landscape.skyline.ground.models[0].spacing, _COARSEST) if outlook.landscape else _COARSEST
     name = f"{route.path} at {speed:g} m/s, {height:g} m up"
-    return Viewpoint(name, Walker(outlook, route.path, up_at, height), arrivals[-1], _BUMP * speed / spacing)
+    return Viewpoint(name, Walker(outlook, route.path, up_at, height), arrivals[-2], _BUMP * speed / spacing)
+
+
+def _dwell(route: Traverse, station: Station) -> float:
+    dwell = station.parameters.get("dwell", 0.0)
+    if isinstance(dwell, str | bool) or dwell < 0:
+        raise CommandError(f"{route.path} has a dwell of {dwell!r:.40}; give a number from 0, as under `dwell [h]`")
+    return dwell
 
 
 def _routes(mission: Mission) -> str:

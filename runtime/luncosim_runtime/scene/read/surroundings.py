@@ -76,7 +76,7 @@ def read_surroundings(reading: Reading, places: Surroundings) -> Surroundings:
         reading.diagnostics += _unplaced_relays(reading, found)
     if placements and found.epoch_jd is None and not is_cut_short(reading.diagnostics):
         _check_undated(reading, found)
-    light = _sun(reading, is_seen=bool(found.probes or found.site))
+    light = _sun(reading, is_seen=bool(found.probes or found.site), is_dated=bool(found.site and found.epoch_jd))
     return replace(found, light=light, is_dark=not light and any(prim.type == "DistantLight" for prim in prims))
 
 
@@ -221,17 +221,20 @@ def _unplaced_relays(reading: Reading, found: Surroundings) -> Iterator[Diagnost
             yield warning("no-place", message, prim.origin().locate())
 
 
-def _sun(reading: Reading, is_seen: bool) -> Light | None:
+def _sun(reading: Reading, is_seen: bool, is_dated: bool) -> Light | None:
     """The brightest distant light, if the scene has a use for it."""
     lights = [prim for prim in reading.prims if prim.type == "DistantLight"]
     if not is_seen and not any(light.names_in("inputs:sun_") or light.names_in("outputs:sun_") for light in lights):
         return None
     rated = reading.each(lights, lambda light: (light.number("inputs:intensity", _DEFAULT_INTENSITY), light))
     intensity, brightest = max(rated, key=lambda pair: pair[0], default=(0.0, None))
-    return next(iter(reading.each([brightest], _light)), None) if brightest and intensity > 0 else None
+    return (
+        next(iter(reading.each([brightest], partial(_light, is_dated))), None) if brightest and intensity > 0 else None
+    )
 
 
-def _light(prim: Prim) -> Light:
+def _light(is_dated: bool, prim: Prim) -> Light:
+    is_wired = False
     prim.require_still()
     if prim.body:
         raise prim.refusal("", f"is the Sun, but {prim.body} carries it; move it out of that body", "unsupported")
@@ -239,8 +242,13 @@ def _light(prim: Prim) -> Light:
         if abs(angle := prim.number(name, 0)) > most:
             message = f"is {angle:g}, which is beyond ±{most:.2f} rad; for {angle:g}° write {math.radians(angle):.4g}"
             raise prim.refusal(name, message)
+        if name in prim.authored and prim.usd.GetAttribute(name).GetConnections():
+            is_wired = True
+        elif is_dated and prim.value(name) is not None:
+            message = "fixes the Sun, which the site and the date also place; remove it, or wire it to overrule them"
+            raise prim.refusal(name, message)
     x, y, z = prim.transform[1][2]
-    return Light(prim.path, math.atan2(x, z), math.atan2(y, math.hypot(x, z)))
+    return Light(prim.path, math.atan2(x, z), math.atan2(y, math.hypot(x, z)), is_wired)
 
 
 def _is_radio(prim: Prim) -> bool:
