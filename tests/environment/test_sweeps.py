@@ -34,15 +34,18 @@ def test_a_sure_answer_holds_for_every_ray_of_the_sweep(kind, enclosing):
 
 @pytest.mark.parametrize(("seed", "cause"), list(enumerate(["occluder", "collider", "relief", "reach"])))
 def test_a_brief_change_comes_at_the_same_ticks_as_with_every_tick(tmp_path, cause, seed):
-    north = np.random.default_rng(seed).uniform(130, 170)
+    north = np.random.default_rng(seed).uniform(160, 180)
     peak = 2 * round(north / 2)
-    write_ground(tmp_path, lambda x, y: 8.0 * (x == 40) * (y == peak) * (cause == "relief"))
+    write_ground(tmp_path, lambda x, y: 2.4 * (x == 40) * (y == peak) * (cause == "relief"))
     lander = radio("Lander", "lander", at=(80, 2, -north))
     things = {
-        "occluder": [lander, prim("Sphere", "Rock", "bool lunco:occluder = true", at=(20, 2, -north))],
-        "collider": [prim("Cube", "Roof", "double size = 2", api=["PhysicsCollisionAPI"], at=(0, 3.1, -north))],
+        "occluder": [
+            lander,
+            prim("Sphere", "Rock", "bool lunco:occluder = true", "double radius = 0.1", at=(20, 2, -north)),
+        ],
+        "collider": [prim("Cube", "Roof", "double size = 0.4", api=["PhysicsCollisionAPI"], at=(0, 2.25, -north))],
         "relief": [lander],
-        "reach": [radio("Lander", "lander", "double lunco:link:maxRangeM = 5.2", at=(5, 2, -north))],
+        "reach": [radio("Lander", "lander", "double lunco:link:maxRangeM = 5.01", at=(5, 2, -north))],
     }[cause]
     carried = probe(at=(0, 1.6, 0)) if cause == "collider" else radio("Radio", "driver", at=(0, 1.6, 0))
     scene = site(follower(carried), *things)

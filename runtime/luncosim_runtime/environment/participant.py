@@ -14,8 +14,8 @@ from luncosim_runtime.environment.landscape import landscape_of
 from luncosim_runtime.environment.obstacles import Obstacles, ground, solid_colliders
 from luncosim_runtime.environment.orbiting import Orbiting
 from luncosim_runtime.environment.ports import LOOK_EVERY_S
-from luncosim_runtime.environment.probes import SkyProbe
-from luncosim_runtime.environment.radios import RadioLinks, Radios
+from luncosim_runtime.environment.probes import Seen, SkyProbe
+from luncosim_runtime.environment.radios import Path, RadioLinks, Radios
 from luncosim_runtime.environment.sky import Sky
 from luncosim_runtime.environment.spots import Carrier, Spot
 from luncosim_runtime.environment.sunlight import Sunlight
@@ -116,14 +116,13 @@ class Environment(Strider):
         self._before = [(it, dict(vars(it))) for it in (self, self.links, self._sunlight, *self._probes) if it]
         up = self.links.up
         try:
-            self._update_probes(looks=True)
-            if self._has_links:
-                self.links.sweep()
+            seen = self._update_probes(looks=True)
+            paths = self.links.sweep() if self._has_links else []
         except FaultError:  # shorter steps find when it arises
             return False
-        return up.keys() == self.links.up.keys() and self._is_steady(stride)
+        return up.keys() == self.links.up.keys() and self._is_steady(stride, seen, paths)
 
-    def _is_steady(self, stride: Stride) -> bool:
+    def _is_steady(self, stride: Stride, seen: dict[SkyProbe, list[Seen]], paths: list[Path]) -> bool:
         now = self._values.copy()
         self._values[:] = stride.before
         frames = {body: carrier.frame() for body, carrier in self._carriers.items()}
@@ -131,7 +130,7 @@ class Environment(Strider):
         if all(carrier.frame() == frames[body] for body, carrier in self._carriers.items()):
             return True
         sweep = Sweep(frames, stride.ticks * self._clock.tick_s)
-        return all(probe.is_steady(sweep) for probe in self._probes) and self.links.radios.is_steady(sweep)
+        return all(it.is_steady(sweep, seen[it]) for it in seen) and self.links.radios.is_steady(sweep, paths)
 
     def arrive(self, stride: Stride) -> bool:
         if not self._driven.isdisjoint(self.inputs):
@@ -146,14 +145,14 @@ class Environment(Strider):
     def close(self) -> None:
         pass
 
-    def _update_probes(self, looks: bool) -> None:
+    def _update_probes(self, looks: bool) -> dict[SkyProbe, list[Seen]]:
         if self._gravimeters:
             self._gravimeters.publish()
         if self._orbiting:
             looks |= self._was_open
             self._was_open = self._orbiting.publish(self._clock.tick, self._may_be_open)
             if self._was_open:
-                return
+                return {}
         before = self._light
         if self._sunlight:
             if looks:
@@ -161,10 +160,12 @@ class Environment(Strider):
             self._sunlight.publish()
             self._light = self._sunlight.angles
         changed = self._probes if looks or self._light != before else ()
-        for probe in changed:
-            (probe.look if looks else probe.follow)(self._light)
+        seen = {probe: probe.look(self._light) for probe in changed} if looks else {}
+        for probe in () if looks else changed:
+            probe.follow(self._light)
         for probe in changed or self._carried:
             probe.publish()
+        return seen
 
 
 def _swift(found: Surroundings) -> list[str]:

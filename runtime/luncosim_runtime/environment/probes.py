@@ -37,6 +37,8 @@ SOLAR_CONSTANT = 1361.0  # W/m2 at 1 au
 _MOUNTS = Struct("6d")  # they have consecutive slots, in the order of the port table
 _HEIGHTS = 9  # at which a disc that a shape partly hides is held steady
 _MEAN_SUN = disc_of(SUN, (AU, 0.0, 0.0)).radius
+# A disc, the vertical, the horizon or an eye, the height at which that cuts the disc, and the bodies left out.
+Seen = tuple[Disc, Vector, float | Eye, float, frozenset[str]]
 
 
 class SkyProbe:
@@ -67,13 +69,12 @@ class SkyProbe:
         self.own = frozenset(body for body in bodies if is_within(body, vehicle))
         self._sun = self._earth = ZERO
         self._sun_share = 0.0
-        self._seen: list[tuple[Disc, Vector, float | Eye, float, frozenset[str]]] = []  # in the last look
 
-    def look(self, light: tuple[float, float] | None) -> None:
+    def look(self, light: tuple[float, float] | None) -> list[Seen]:
         """Find the Sun and the Earth, and what hides them. The light's angles, if given, stand in for the Sun's."""
         spot, sky = self._spot, self._sky
         position = spot.position()
-        self._seen = []
+        seen: list[Seen] = []
         covers: list[Disc] = []
         up = UP
         horizon: float | Eye = 0.0 if self._has_weight else -math.inf
@@ -90,7 +91,7 @@ class SkyProbe:
                 horizon = spot.eye(self._landscape, position) or level
                 covers.remove(discs[below])
             earth = discs[EARTH]
-            share = 1.0 if below == EARTH else self._share(position, earth, "the Earth", up, horizon, ignored)
+            share = 1.0 if below == EARTH else self._share(position, earth, "the Earth", up, horizon, ignored, seen)
             self._earth = earth.way
             self._show("earth", earth.way, up, share * uneclipsed(earth, covers))
         if light and spot.is_in_scene:
@@ -98,17 +99,18 @@ class SkyProbe:
         elif spot.placement:
             sun, distance = discs[SUN], math.dist(sky.centre(SUN), eye)
         else:
-            return
-        share = self._share(position, sun, "the Sun", up, horizon, ignored) * uneclipsed(sun, covers)
+            return seen
+        share = self._share(position, sun, "the Sun", up, horizon, ignored, seen) * uneclipsed(sun, covers)
         self._sun, self._sun_share = sun.way, share
         self._show("sun", sun.way, up, share)
         self._cells[self._slots["sun_irradiance"]] = share * SOLAR_CONSTANT * (AU / distance) ** 2
+        return seen
 
-    def is_steady(self, sweep: Sweep) -> bool:
-        """Whether no shadow came and went on the way to the last look."""
+    def is_steady(self, sweep: Sweep, seen: list[Seen]) -> bool:
+        """Whether no shadow came and went on the way to that look."""
         spot, landscape = self._spot, self._landscape
         origin, position = sweep.origin(spot), spot.position()
-        for disc, up, eye, low, ignored in self._seen:
+        for disc, up, eye, low, ignored in seen:
             if isinstance(eye, Eye) and origin != position:
                 assert landscape and spot.on_moon
                 if not (eyes := sweep.eyes(landscape, [(spot, eye)])):
@@ -152,7 +154,14 @@ class SkyProbe:
         cells[slots[f"{name}_visible"]] = share
 
     def _share(
-        self, position: Vector, disc: Disc, name: str, up: Vector, horizon: float | Eye, ignored: frozenset[str]
+        self,
+        position: Vector,
+        disc: Disc,
+        name: str,
+        up: Vector,
+        horizon: float | Eye,
+        ignored: frozenset[str],
+        seen: list[Seen],
     ) -> float:
         """How much of a disc shows. An edge that crosses it is taken to be level."""
         eye = horizon
@@ -164,7 +173,7 @@ class SkyProbe:
                 raise self._spot.fault(problem) from None
         elevation = math.pi / 2 - angle_between(disc.way, up)
         low, high = max(-1.0, (horizon - elevation) / disc.radius), 1.0
-        self._seen.append((disc, up, eye, low, ignored))
+        seen.append((disc, up, eye, low, ignored))
         if low >= high:
             return 0.0
         if self._spot.is_in_scene and self._obstacles:

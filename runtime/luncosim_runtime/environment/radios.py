@@ -63,16 +63,13 @@ class Radios:
         self._spots = [spot_of(radio.path) for radio in radios]
         self._sky = sky
         self._obstacles, self._landscape, self._is_round = obstacles, landscape, is_round
-        self._swept: tuple[list[_End], list[Path]] = [], []
 
     def paths(self) -> Iterator[Path]:
-        ends = self._ends()
-        self._swept = ends, list(self._paths(ends))
-        return iter(self._swept[1])
+        return self._paths(self._ends())
 
-    def is_steady(self, sweep: Sweep) -> bool:
-        """Whether no link came and went on the way to the last `paths`."""
-        ends, paths = self._swept
+    def is_steady(self, sweep: Sweep, paths: Sequence[Path]) -> bool:
+        """Whether no link came and went on the way to these paths."""
+        ends = self._ends() if paths else []
         return all(self._is_steady(sweep, ends[it.ends[0]], ends[it.ends[1]], it) for it in paths)
 
     def _is_steady(self, sweep: Sweep, a: _End, b: _End, path: Path) -> bool:
@@ -270,10 +267,10 @@ class RadioLinks:
             for radio in radios.radios
         ]
 
-    def sweep(self) -> None:
+    def sweep(self) -> list[Path]:
         radios, self.up = self.radios.radios, {}
         choices = defaultdict(list)
-        for (first, second), is_up, length, elevations in self.radios.paths():
+        for (first, second), is_up, length, elevations in (paths := list(self.radios.paths())):
             if is_up:
                 self.up[first, second] = length
             choices[self._slots[first][radios[second].role]].append((not is_up, length, elevations[0]))
@@ -283,6 +280,7 @@ class RadioLinks:
             for slot, value in zip(slots, (float(not is_down), length, math.degrees(elevation)), strict=True):
                 if slot is not None:
                     self._cells[slot] = value
+        return paths
 
     def announce(self) -> None:
         for ends in sorted(self.up.keys() ^ self._announced):
