@@ -129,12 +129,12 @@ def test_what_it_carries_tilts_with_it(tmp_path):
     assert ports[f"{ROVER}.yaw"] == approx(-math.pi / 2, abs=1e-3)
 
 
-ROUTE = prim("Route", "double2[] lunco:route:latLon = [(0.003, 0), (0.003, 0.004), (-0.002, 0.001)]")
+ROUTE = prim("Route", "double2[] lunco:route:latLon = [(0.001, 0), (0.003, 0.004), (-0.002, 0.001)]")
 
 
 def test_strides_give_what_ticks_give(tmp_path):
-    steps = 'drive_between(me, "/Site/Route", 1, 0, 1.0, 2.0)'
-    folder = twin(tmp_path, hills, steps, follower(SLIP, power(), topSpeed=0.025), ROUTE, tick=1)
+    steps = "drive_to(me, [0, 0, -91], 1.0, 2.0)"
+    folder = twin(tmp_path, hills, steps, follower(SLIP, power(), topSpeed=0.025), tick=1)
     strode, ticked = run(folder, 6000), run(folder, 6000, values=EVERY_TICK)
     assert events(strode, "TASK_COMPLETE") == events(ticked, "TASK_COMPLETE") != []
     for name in (f"{ROVER}.distance", f"{ROVER}.position_x", f"{ROVER}/Power/Battery.charge"):
@@ -197,6 +197,11 @@ FAR = "double3 xformOp:translate = (900, 0, 0)", 'uniform token[] xformOpOrder =
         ([follower(topSpeed=None)], "bad-value", '"Rover"'),
         ([follower(topspeed=1)], "unknown-attribute", "topspeed"),
         ([follower("double2[] lunco:follower:slip = [(0, 5), (15, 40)]")], "bad-value", ":slip"),
+        ([follower("double2[] lunco:follower:slip = [(0, 0.05), (0.26, 0.4)]")], "bad-value", ":slip"),
+        ([follower(turnRateDeg=0.087)], "bad-value", "turnRateDeg"),
+        ([follower(power().replace("outputs:wheel_speed", "outputs:speed"))], "bad-wire", "inputs:wheel_speed"),
+        ([follower(power().replace("outputs:climb", "outputs:slope"))], "bad-wire", "inputs:climb"),
+        ([follower(power("double inputs:mass = 9", "double inputs:gravity = 9.81"))], "bad-value", "inputs:gravity"),
         ([follower(*FAR)], "terrain-edge", '"Rover"'),
         ([follower(prim("Arm", kind="Cube", meta=BODY))], "bad-value", '"Rover"'),
         ([follower(prim("Eye", kind="Xform", meta='prepend apiSchemas = ["LunCoRaycastAPI"]'))], "unsupported", "Eye"),

@@ -23,7 +23,7 @@ class Conduct:
         *("checkers", "unreported", "unchecked", "read_at_start", "overwritten", "parameters_read"),
         *("parameters_missed", "heard", "missed", "failures", "answered", "changed", "taken_back", "setters"),
         *("rivals", "unreachable", "shortest_wait", "_lone", "_last_set", "set_at_start", "first_changed"),
-        "worst_checked",
+        *("worst_checked", "unreached", "under_way"),
     )
 
     def __init__(self) -> None:
@@ -49,6 +49,8 @@ class Conduct:
         self.rivals: dict[int, tuple[str, str]] = {}  # two scripts that changed it in one tick, in their order
         self.unreachable: list[str] = []  # the steps of tasks that can never run
         self.shortest_wait = math.inf  # in seconds, of those above zero
+        self.unreached: set[tuple[str, str]] = set()  # each vehicle and goal of a drive that has begun
+        self.under_way: set[str] = set()  # the ways that a vehicle has set out on, and not finished
         self._lone: dict[int, tuple[int, Location, bool]] = {}
         self._last_set: dict[int, int] = {}
 

@@ -1,5 +1,6 @@
 """Where a task fell short of what it was written to do, read from its trail."""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -32,6 +33,27 @@ def held_up(task: Task, trail: Trail) -> str:
         if _is_open_ended(leaf) or not _has_acted(task, trail):
             return f"is still in {leaf.describe()}"
     return ""
+
+
+def unended(task: Task, trail: Trail, tick: float = math.inf) -> Iterator[tuple[Task, float]]:
+    """The leaves that still run, and those that a bare `wait` cut short, with its tick. None in an endless loop."""
+    if not task.children and trail.result is None:
+        yield task, tick
+    started = [] if task.kind == "forever" else list(_started(task, trail))
+    if task.kind == "par_race" and trail.result:
+        winners = [(child, step) for _, child, step in started if step.result]
+        if all(_is_timer(child) for child, _ in winners):
+            tick = min(tick, *(_last_wait(step) for _, step in winners))
+        else:
+            started = [it for it in started if it[2].result is not None]
+    elif trail.result is not None:
+        started = [it for it in started if it[2].result is not None]
+    for _, child, step in started:
+        yield from unended(child, step, tick)
+
+
+def _last_wait(timer: Trail) -> int:
+    return max([timer.until or 0, *map(_last_wait, timer.steps.values())])
 
 
 def omissions(task: Task, trail: Trail, *, is_aside: bool = False, lost: str = "") -> Iterator[Omission]:

@@ -25,6 +25,8 @@ from luncosim_runtime.physics.spatial.checks import space_problems
 from luncosim_runtime.preflight.absolute_zero import below_absolute_zero
 from luncosim_runtime.preflight.calls import lost_calls
 from luncosim_runtime.preflight.cautions import cautions
+from luncosim_runtime.preflight.columns import unread_columns
+from luncosim_runtime.preflight.drivetrains import with_drivetrains_tied
 from luncosim_runtime.preflight.flow import Flow
 from luncosim_runtime.preflight.inert import refuse_inert_inputs
 from luncosim_runtime.preflight.interfaces import respelled
@@ -137,6 +139,7 @@ def preflight(
     found += mistaken_notes(mission, interfaces)
     mission = respelled(mission, interfaces)
     mission, tied = with_motors_tied(mission, models.all, found)
+    mission, tied = with_drivetrains_tied(mission, tied, found)
     scripts = load_scripts(mission, assets, found)
     plan = PortPlan(mission, interfaces, scripts, found)
     for network in models.networks:
@@ -150,6 +153,7 @@ def preflight(
     found += stray_inputs(mission, interfaces, plan, scripts, measured)
     found += unused_values(models.all, plan, scripts, limits, measured)
     found += below_absolute_zero(interfaces, plan)
+    found += unread_columns(mission, scripts)
     found += lost_calls(mission, plan, scripts)
     flow = Flow(mission.mechanics, tied, plan, wires)
     found += wrong_sums(plan, flow)

@@ -10,6 +10,7 @@ from luncosim_core.diagnostics import Diagnostic, error, warning
 from luncosim_runtime.preflight.interfaces import Interface
 from luncosim_runtime.preflight.models import Model
 from luncosim_runtime.scene.mission import AuthoredPort, Mission, PortAddress
+from luncosim_runtime.scene.origin import Origin
 from luncosim_runtime.scene.vehicles import Motor, Wheel
 
 _RATIO, _SUPPLY = "gear_ratio", "supply"
@@ -37,20 +38,20 @@ def with_motors_tied(
         if motor.needs_bus and motor.path not in programs:
             message = f"{motor.path} gives no torque, as it is on no bus; connect it in a network"
             found.append(warning("not-simulated", message, motor.origin.locate()))
-            ports[supply] = _port(motor, supply, 0.0)
+            ports[supply] = given_port(motor.origin, supply, 0.0)
         paths = dict.fromkeys((motor.path, *readers[PortAddress(motor.path, "out", "torque")]))
         for at, interface in (homes[path] for path in paths if path in homes):
             variable = interface.variables.get(_SUPPLY)
             if variable and variable.role in ("output", "local"):  # a member's outputs are local to its network
                 ports.setdefault(
-                    supply, _port(motor, supply, None, PortAddress(interface.program.path, "out", _SUPPLY))
+                    supply, given_port(motor.origin, supply, None, PortAddress(interface.program.path, "out", _SUPPLY))
                 )
             if _RATIO in interface.settable:
                 ratio = PortAddress(interface.program.path, "in", _RATIO)
                 found += _disagreement(motor, ports.get(ratio))
                 if ratio not in ports or ports[ratio].value is None:
-                    ports[ratio] = _port(motor, ratio, motor.ratio)
-                    tied[at] = _with_ratio(tied[at], interface, motor.ratio)
+                    ports[ratio] = given_port(motor.origin, ratio, motor.ratio)
+                    tied[at] = with_parameter(tied[at], interface, _RATIO, motor.ratio)
     return replace(mission, ports=tuple(ports.values())), tied
 
 
@@ -64,7 +65,7 @@ def _miswired(
         torque, speed = (ports.get(PortAddress(path, "in", name)) for name in (_TORQUE, _SPEED))
         if not (torque and speed and _RATIO in interface.settable):
             continue
-        sources = [_sole_source(port, ports) for port in (torque, speed)]
+        sources = [sole_source(port, ports) for port in (torque, speed)]
         near = (path, *(it.prim for it in (*filter(None, sources), *torque.sources, *speed.sources)))
         if not (part := next((parts[prim] for prim in near if prim in parts), None)):
             continue
@@ -78,7 +79,7 @@ def _miswired(
                 yield error("bad-wire", f"{port.address} is not that of the motor {motor.path}; {fix}", at.locate())
 
 
-def _sole_source(port: AuthoredPort, ports: Mapping[PortAddress, AuthoredPort]) -> PortAddress | None:
+def sole_source(port: AuthoredPort, ports: Mapping[PortAddress, AuthoredPort]) -> PortAddress | None:
     """The port whose value it takes unchanged, through any that pass it on."""
     for _ in ports:  # a loop is reported with the wires
         if len(port.sources) != 1 or port.scaling not in (None, (1, 0)):
@@ -90,14 +91,13 @@ def _sole_source(port: AuthoredPort, ports: Mapping[PortAddress, AuthoredPort]) 
     return None
 
 
-def _port(motor: Motor, address: PortAddress, value: float | None, *sources: PortAddress) -> AuthoredPort:
-    at = motor.origin
+def given_port(at: Origin, address: PortAddress, value: float | None, *sources: PortAddress) -> AuthoredPort:
     return AuthoredPort(address, value, sources, None, "", "", at, at, at, at)
 
 
-def _with_ratio(model: Model, interface: Interface, ratio: float) -> Model:
-    name = f"{model.network.instances[interface.program.path]}.{_RATIO}" if model.network else _RATIO
-    return replace(model, parameters={**model.parameters, name: ratio})
+def with_parameter(model: Model, interface: Interface, name: str, value: float) -> Model:
+    name = f"{model.network.instances[interface.program.path]}.{name}" if model.network else name
+    return replace(model, parameters={**model.parameters, name: value})
 
 
 def _disagreement(motor: Motor, port: AuthoredPort | None) -> list[Diagnostic]:

@@ -12,6 +12,7 @@ details      what a finer run is compared by
 withheld     why none of a run's requirements may pass
 reach        whether a fault or a changed value can reach what is judged
 copies       when one port may stand for two parts
+unarrived    drives that had not reached their goals
 undriven     ports that a script never drove
 traction     vehicles that did not drive as told
 wheel_tracks the zones that raycast wheels roll through

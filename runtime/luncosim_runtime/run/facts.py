@@ -37,6 +37,7 @@ from luncosim_runtime.verification.measures import EventName
 
 # A script that calls only these acts by the clock alone.
 _BY_THE_CLOCK = {"seq", "par_all", "repeat", "forever", "once", "wait", "emit", "set", "find", "print"}
+_MEETS_NOTHING = "is a route follower, which passes through solids; mark them with trigger zones"
 
 
 class AssemblyFacts(SceneFacts):
@@ -101,6 +102,9 @@ class AssemblyFacts(SceneFacts):
 
     def why_silent(self, name: str, source: str) -> str:
         if is_touch(name):
+            followers = self._assembly.mission.mechanics.followers
+            if name in zone_events("") and followers and not self._assembly.mission.mechanics.bodies:
+                return f"{followers[0].path} {_MEETS_NOTHING}"
             why = self.graph.touching.why_no_touch(source, of_zone=name not in zone_events(""))
             return why or self.graph.touching.why_buried(self._zones(EventName(name, source)))
         own = {key[1]: each for key, each in self.triggers.items() if key[0] == name and source in ("", key[1])}
@@ -131,7 +135,7 @@ class AssemblyFacts(SceneFacts):
         mechanics = self._assembly.mission.mechanics
         bodies, owned = self._moving(name), {it.path: it.bodies for it in mechanics.vehicles if it.wheels}
         for path in (it.path for it in mechanics.followers if name.name in zone_events("") and it.path in bodies):
-            return f"{path} is a route follower, which passes through solids; mark them with trigger zones"
+            return f"{path} {_MEETS_NOTHING}"
         for traction in (it for it in self.observed.tractions if it.path in bodies):
             # One vehicle may well stay parked while something else moves.
             read = set(self.movers(name)) if bodies <= owned.get(traction.path, {traction.path}) else set()
@@ -198,6 +202,17 @@ class AssemblyFacts(SceneFacts):
 
     def unfinished(self, end: float) -> str:
         return self.observed.at(end).unfinished
+
+    def unarrived(self, slots: Sequence[int], end: float) -> str:
+        prims = {self._assembly.ports[slot].info.prim for slot in slots}
+        for it in self.observed.at(end).unarrived:
+            throttle = self._assembly.names.get((it.vessel, "in", "throttle"))
+            if throttle is None or not prims.isdisjoint({it.vessel, *downstream(self._assembly, slots=[throttle])}):
+                return it.why
+        return ""
+
+    def timed_out(self, tick: float, end: float) -> str:
+        return next((it.why for it in self.observed.at(end).unarrived if it.timed_out_at <= tick), "")
 
     def untested(self, slots: Sequence[int], end: float, *, skipped: bool = False) -> str:
         found = (it for it in self.observed.at(end).undriven if it.is_skipped == skipped)

@@ -16,6 +16,7 @@ from luncosim_runtime.preflight.influence import downstream
 from luncosim_runtime.run.excursions import Excursions
 from luncosim_runtime.run.headway import Headway
 from luncosim_runtime.run.traction import Traction
+from luncosim_runtime.run.unarrived import Unarrived
 from luncosim_runtime.run.undriven import Undriven
 from luncosim_runtime.run.wheel_tracks import WheelTracks
 
@@ -27,6 +28,7 @@ class CaseEnd(Struct, frozen=True):
     unfinished: str  # what kept a script from some of its steps
     undriven: tuple[Undriven, ...] = ()
     pending: tuple[Undriven, ...] = ()  # what steps that were still to come, and faults that had time to go, change
+    unarrived: tuple[Unarrived, ...] = ()
 
 
 class Observed:

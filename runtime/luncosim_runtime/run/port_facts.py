@@ -8,6 +8,7 @@ from luncosim_runtime.environment.ports import placeholders
 from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.preflight import Placed
 from luncosim_runtime.run.port_graph import CONTACTS, PULSING, PortGraph
+from luncosim_runtime.traverse.ports import ON_WHEELS, held_ports
 from luncosim_runtime.verification.facts import (
     PortFacts,
     TriggerStage,
@@ -24,7 +25,8 @@ class PortDescriber:
     def of(self, slot: int) -> PortFacts:
         graph = self._graph
         sources = graph.sources_of([slot])
-        flags = (self._hit_flag(source) for source in sources)
+        holds = [flag for flag, held in self._held.items() if not held.isdisjoint(sources)]
+        flags = [*map(self._hit_flag, sources), *holds]
         return PortFacts(
             continuous=not graph.continuous.isdisjoint(sources),
             lateness=0.0 if graph.of_environment.isdisjoint(sources) else graph.look,
@@ -37,7 +39,8 @@ class PortDescriber:
             is_level=self._assembly.ports[slot].holds_level,
             is_size=graph.is_size(slot),
             is_boolean=graph.is_boolean(slot),
-            valid=next((flag for flag in flags if flag is not None), None),
+            valid=tuple(flag for flag in flags if flag is not None),
+            held_by=self._assembly.ports[holds[0]].info.prim if holds else "",
             placeholder=self.placeholder(sources),
             unwritten=all(map(graph.is_unwritten, sources)),
             has_default=self._assembly.ports[slot].initial != 0 and self._is_model_input(slot),
@@ -58,6 +61,18 @@ class PortDescriber:
             slots[prim, "out", name]: f"{prim}.{name} is a placeholder, since {why}"
             for prim, name, why in placeholders(self._assembly.mission)
         }
+        return self._with_models_behind(found)
+
+    @cached_property
+    def _held(self) -> dict[int, set[int]]:
+        """The ports that mean nothing while a vehicle is handed over, by the flag that says it is not."""
+        mission, slots, found = self._assembly.mission, self._assembly.physics_slots, {}
+        for path in (it.path for it in mission.mechanics.followers if not it.rating):
+            own = {slots[it.prim, "out", it.name]: path for it in held_ports(mission, path)}
+            found[slots[path, "out", ON_WHEELS]] = set(self._with_models_behind(own))
+        return found
+
+    def _with_models_behind(self, found: dict[int, str]) -> dict[int, str]:
         models, pending = [it for it in self._assembly.flow.steppers if not it.is_physics], list(found)
         readers = defaultdict(list)
         for stepper in models if found else ():

@@ -36,6 +36,7 @@ from luncosim_runtime.run.between_samples import courses_of_models, courses_of_s
 from luncosim_runtime.run.inputs import Inputs
 from luncosim_runtime.run.observed import CaseEnd
 from luncosim_runtime.run.setup import Setup
+from luncosim_runtime.run.unarrived import unarrived
 from luncosim_runtime.run.undriven import pending, undriven, unspent
 from luncosim_runtime.scene.mission import Network, ProgramPrim
 from luncosim_runtime.verification.causes import COLLISION
@@ -235,7 +236,8 @@ class Simulation:
             unfinished = next(filter(None, map(PolicyScript.unfinished, self.scripts)), "")
             idle = tuple(undriven(self._setup.assembly, world, self.scripts))
             later = (*pending(self._setup.assembly, world, self.scripts), *unspent(self.failures, self.clock.tick_s))
-            self._observed.ends[self.clock.tick] = CaseEnd(frozenset(self.table.written), unfinished, idle, later)
+            written, drives = frozenset(self.table.written), tuple(unarrived(world, self.scripts))
+            self._observed.ends[self.clock.tick] = CaseEnd(written, unfinished, idle, later, drives)
         if self._jumps:
             self._jumps.sample(self.clock.tick, self.table.values)
 

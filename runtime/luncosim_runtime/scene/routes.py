@@ -33,6 +33,9 @@ class Route(Struct, frozen=True):
     tree: RouteNode
 
 
+DWELL = "dwell"  # the parameter that has the seconds for which a drive stays at a station
+
+
 class Station(Struct, frozen=True):
     name: str  # empty for a mere corner of the way
     latitude: float  # in radians

@@ -31,7 +31,7 @@ from luncosim_runtime.scene.vectors import (
 from luncosim_runtime.traverse.follower import Following, attitude, motion_row
 from luncosim_runtime.traverse.gaits import Gait
 from luncosim_runtime.traverse.motion import Move, State
-from luncosim_runtime.traverse.ports import GROUND, MOTION
+from luncosim_runtime.traverse.ports import GROUND, MOTION, ON_WHEELS
 from luncosim_runtime.traverse.survey import Barrier, Stand, level
 from luncosim_runtime.traverse.wheels import WheeledGait
 
@@ -153,6 +153,7 @@ class Handover(Following):
     def _switch(self, *, is_following: bool) -> None:
         self.is_following, self.goal, self._jumped_at = is_following, None, self._clock.tick
         self._table.cells[self._slots[self.path, "out", "following"]] = float(is_following)
+        self._table.cells[self._slots[self.path, "out", ON_WHEELS]] = float(not is_following)
         self._block("")
 
     def initialise(self) -> None:

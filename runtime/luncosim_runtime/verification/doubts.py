@@ -170,10 +170,13 @@ class Doubts:
             time, event = setback.tick * probes[0].tick_s, setback.events[0]
             return f"{setback.what} at {time:.6g} s; if the case expects that, add 'complete_on: {event}'"
         # A case may cover part of a mission, and a contingency may never come. Then things still move.
-        if self._case.ends_early or all(probe.measure.ends_itself for probe in probes):
+        if self._case.ends_early and not self._case.complete_on:
             return ""
-        why = "" if self._moved_at > end / 2 else facts.unfinished(end)
-        why = why or facts.untested(self._slots(probes), end)
+        why = facts.timed_out(max(self._series[it.measure.window].last_read(it) for it in probes), end)
+        if not (why or self._case.ends_early or all(probe.measure.ends_itself for probe in probes)):
+            why = facts.unarrived(self._slots(probes), end)
+            why = why or ("" if self._moved_at > end / 2 else facts.unfinished(end))
+            why = why or facts.untested(self._slots(probes), end)
         return why and f"{why}; if the case is meant to end so, add 'complete_on: until'"
 
     def _slots(self, probes: Sequence[MeasureProbe]) -> list[int]:

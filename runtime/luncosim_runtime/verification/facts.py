@@ -21,7 +21,8 @@ class PortFacts(Struct, frozen=True):
     continuous: bool = False  # it moves between its samples; else it holds each
     lateness: float = 0.0  # how late a held port may show a change
     bodies: frozenset[str] = frozenset()  # the mechanism that it belongs to, or that a model computes it from
-    valid: int | None = None  # the flag without which it means nothing
+    valid: tuple[int, ...] = ()  # the flags without which it means nothing
+    held_by: str = ""  # the vehicle whose handover makes it a placeholder
     unwritten: bool = False  # nothing gives it a value
     has_default: bool = False  # it is a model's input, for which the model has a value other than 0
     placeholder: str = ""  # why it rests on a port that the scene cannot compute
@@ -110,6 +111,14 @@ class SceneFacts:
 
     def setbacks(self) -> Iterator[Setback]:
         return iter(())
+
+    def unarrived(self, slots: Sequence[int], end: float) -> str:
+        """The drive behind those ports that had not reached its goal, in a case that ends then."""
+        return ""
+
+    def timed_out(self, tick: float, end: float) -> str:
+        """The drive that had timed out by that tick, and whose goal was never reached."""
+        return ""
 
     def unfinished(self, end: float) -> str:
         """What kept a script from some of its steps, in a case that ends then."""

@@ -157,6 +157,7 @@ class MeasureProbe(Struct, frozen=True, eq=False):
     bodies: frozenset[str] = frozenset()  # whose impacts jolt it
     valid: tuple[int, ...] = ()  # the flags without which it means nothing
     lag: float = 0.0  # for `first`, `min` and `max`: how many ticks its models may be behind what opens the window
+    held_by: str = ""  # the vehicle whose handover makes it a placeholder
     least: float = -np.inf  # that it could ever give
     most: float = np.inf
     is_level: bool = False  # of temperature
@@ -173,6 +174,9 @@ class MeasureProbe(Struct, frozen=True, eq=False):
     @property
     def unusable(self) -> str:
         """Why a sample could not be used."""
+        if self.held_by:
+            what = f"{self.measure.key} is only a placeholder while {self.held_by} is handed over"
+            return f"{what}; keep it on its wheels, or measure 'while: {self.held_by}.on_wheels'"
         if self.valid and any("ground_altitude" in port for port in self.measure.ports):
             return f"off the terrain: {self.measure.key}; extend it, or measure 'while' ground_altitude_valid"
         if self.valid:
@@ -296,11 +300,14 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
     continuous = any(each.continuous for each in facts)
     bodies = frozenset[str]().union(*(each.bodies for each in facts))
     jolt = _jolt(units[slots[0]]) if bodies else ""
-    valid = tuple({each.valid for each in facts if each.valid is not None})
+    valid = tuple({flag for each in facts for flag in each.valid})
     may_lag = measure.take in ("first", "min", "max") and measure.window.repeats
     lag = _lag(measure, slots, gate, ports.facts) if may_lag else 0.0
     added, subtracted = tuple(columns[:count]), tuple(columns[count:])
-    probe = MeasureProbe(measure, source, tick_s, gate, added, subtracted, floor, continuous, jolt, bodies, valid, lag)
+    held_by = max(each.held_by for each in facts)
+    probe = MeasureProbe(
+        measure, source, tick_s, gate, added, subtracted, floor, continuous, jolt, bodies, valid, lag, held_by
+    )
     return _with_range(probe, facts[0], types)
 
 

@@ -1,7 +1,11 @@
 """Tasks that drive somewhere. While a route follower does one, the run can take strides."""
 
+import math
 from collections.abc import Sequence
-from typing import cast
+from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING, cast
+
+from msgspec.structs import asdict, replace
 
 from luncosim_runtime.cosim.clock import NEVER
 from luncosim_runtime.policy.arguments import as_vector
@@ -14,7 +18,13 @@ from luncosim_runtime.policy.nodes import parent_node
 from luncosim_runtime.policy.tasks import Actor, Progress, Task, Trail
 from luncosim_runtime.rhai import FnPtr, RhaiError, Value
 from luncosim_runtime.scene.mechanics import Vector
-from luncosim_runtime.scene.routes import Station
+from luncosim_runtime.scene.routes import DWELL, Station, Traverse
+from luncosim_runtime.scene.vectors import Numbers
+
+if TYPE_CHECKING:
+    from luncosim_runtime.policy.world import World
+
+_NEAR_M = 50.0  # the farthest beyond the radius that a vehicle may be from the station where its way begins
 
 
 class DriveTo(Task, frozen=True, kw_only=True):
@@ -23,6 +33,14 @@ class DriveTo(Task, frozen=True, kw_only=True):
     speed: float
     radius: float
     name: str  # of the goal
+    onward: float = 0.0  # the metres of its way that come after it
+    way: str = ""  # on the last leg of one, or a SetOut
+
+    def point(self, world: "World") -> Numbers:
+        return world.poses.place(world.entities[self.goal]).position if isinstance(self.goal, str) else self.goal
+
+    def away(self, world: "World") -> float:
+        return math.dist(world.poses.place(world.entities[self.vessel]).position, self.point(world))
 
     def describe(self) -> str:
         return f"drive_to({self.name})"
@@ -37,15 +55,34 @@ class DriveTo(Task, frozen=True, kw_only=True):
             yield self
         else:
             actor.moved = True
+            world.conduct.unreached.add((self.vessel, self.name))
         while True:
-            point = world.poses.place(entity).position if entity else cast(Vector, self.goal)
-            status = navigate(caller, self.vessel, point, self.speed, self.radius)
+            status = navigate(caller, self.vessel, self.point(world), self.speed, self.radius)
             if status == "cut off":
                 brake(caller, self.vessel)
-            if status in ("arrived", "cut off"):
-                return status == "arrived"
+                return False
+            if status == "arrived":
+                world.conduct.unreached.discard((self.vessel, self.name))
+                world.conduct.under_way.discard(self.way)
+                return True
             trail.until = NEVER if status == "bound" and not (entity and entity.body) else None
             yield self
+
+
+class SetOut(DriveTo, frozen=True, kw_only=True):
+    """To the first station of a way, from near it. A way that was cut short is taken up again without this."""
+
+    def run(self, actor: Actor, trail: Trail, resumed: bool = False) -> Progress:
+        world = actor.world
+        if not resumed:
+            if self.way in world.conduct.under_way:
+                return True
+            if (away := self.away(world)) > self.radius + _NEAR_M:
+                what = f"{self.vessel} is {away:.0f} m from {self.name}, where its drive begins"
+                raise RhaiError(f"{what}; start it there, check the stations' order, or drive_to that station first")
+        if has_arrived := (yield from super().run(actor, trail, resumed)):
+            world.conduct.under_way.add(self.way)
+        return has_arrived
 
 
 def leg(vessel: str, goal: str | Vector, speed: Value, radius: Value, name: str = "") -> DriveTo:
@@ -76,19 +113,19 @@ def drive_to(caller: Caller, target: Value, goal: Value, speed: Value, radius: V
 
 @host
 def drive_route(caller: Caller, target: Value, route: Value, speed: Value, radius: Value) -> Task:
-    stations = traverse_of(caller, route).stations
-    return _along(caller, target, stations, range(len(stations)), speed, radius)
+    traverse = traverse_of(caller, route)
+    return _along(caller, target, traverse, range(len(traverse.stations)), speed, radius, dwells_first=True)
 
 
 @host
 def drive_between(
     caller: Caller, target: Value, route: Value, first: Value, last: Value, speed: Value, radius: Value
 ) -> Task:
-    """Through the stations after the first, up to the last, in either direction."""
+    """In either direction. The dwell at the first is left to the drive that came there."""
     traverse = traverse_of(caller, route)
     start, end = station_index(traverse, first), station_index(traverse, last)
-    indices = range(start + 1, end + 1) if start < end else range(end, start)[::-1]
-    return _along(caller, target, traverse.stations, indices or [end], speed, radius)
+    indices = range(start, end + 1) if start < end else range(end, start + 1)[::-1]
+    return _along(caller, target, traverse, indices, speed, radius, dwells_first=False)
 
 
 @host
@@ -97,11 +134,34 @@ def hand_over(caller: Caller, target: Value, to: Value) -> Value:
 
 
 def _along(
-    caller: Caller, target: Value, stations: Sequence[Station], indices: Sequence[int], speed: Value, radius: Value
+    caller: Caller,
+    target: Value,
+    route: Traverse,
+    indices: Sequence[int],
+    speed: Value,
+    radius: Value,
+    *,
+    dwells_first: bool,
 ) -> Task:
-    vessel = prim_path(caller, target)
-    legs = [leg(vessel, stations[at].position, speed, radius, _station_name(stations[at].name, at)) for at in indices]
-    return parent_node("seq", legs, None, meter(caller))
+    vessel, stations = prim_path(caller, target), [route.stations[at] for at in indices]
+    way = f"{vessel} {route.path} {indices[0]} {indices[-1]}"
+    gaps = [math.dist(a.position, b.position) for a, b in pairwise(stations)]
+    onward = [*accumulate(reversed(gaps), initial=0.0)][::-1]
+    steps: list[Task] = []
+    for turn, (index, station) in enumerate(zip(indices, stations, strict=True)):
+        step = leg(vessel, station.position, speed, radius, _station_name(station.name, index))
+        step = replace(step, onward=onward[turn], way=way if turn in (0, len(gaps)) else "")
+        steps.append(SetOut(**asdict(step)) if gaps and not turn else step)
+        if (turn or dwells_first) and (seconds := _dwell(station, step.name)):
+            steps.append(Task("wait", seconds=seconds))
+    return parent_node("seq", steps, None, meter(caller))
+
+
+def _dwell(station: Station, name: str) -> float:
+    seconds = next((value for key, value in station.parameters.items() if key.lower() == DWELL), 0.0)
+    if type(seconds) is not float or seconds < 0:
+        raise RhaiError(f"the dwell at {name:.60} is {seconds!r:.40}; give seconds, from 0")
+    return seconds
 
 
 def _station_name(name: Value, index: Value) -> str:

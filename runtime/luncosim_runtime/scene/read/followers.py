@@ -15,6 +15,7 @@ _OWN = "lunco:follower:"
 _SLIP = f"{_OWN}slip"
 _OF_WHEELS = ("topSpeed", "wheelbase", "track", "clearance", "slip")
 _LEAST_SIZE = 0.05  # in metres. The ground is surveyed at steps of half the wheelbase
+_SLOW_TURN = math.radians(1)
 
 
 def with_followers(reading: Reading, mechanics: Mechanics) -> Mechanics:
@@ -54,6 +55,10 @@ def _follower(mechanics: Mechanics, prim: Prim) -> Follower:
             raise prim.refusal("", f"is a route follower, which cannot carry the rigid body {inner}; move that out")
         size, rating = (_length(prim, "wheelbase"), _length(prim, "track")), _rating(prim)
         shapes = [it for it in mechanics.colliders if it.body == prim.path]
+    by_treads = 2 * rating.top_speed / size[1] if rating else math.inf
+    if turn_rate < min(_SLOW_TURN, by_treads / 10):
+        what = f"is {math.degrees(turn_rate):g}, so a quarter turn takes {math.pi / 2 / turn_rate:.0f} s"
+        raise prim.refusal(f"{_OWN}turnRateDeg", f"{what}; give degrees a second, not radians")
     return Follower(
         prim.path, prim.pose(), *size, turn_rate, math.radians(max_slope), rating, tuple(shapes), prim.origin()
     )
@@ -85,6 +90,8 @@ def _slips(prim: Prim) -> tuple[tuple[float, float], ...]:
     climbs, slips = np.array(given).astype(str).astype(float).T
     if not ((np.diff(climbs) > 0).all() and (np.abs(climbs) < 90).all()):
         raise prim.refusal(_SLIP, "must list its climbs in rising order, in degrees between -90 and 90")
+    if 0 < (steepest := np.abs(climbs).max()) < 2:
+        raise prim.refusal(_SLIP, f"has no climb steeper than {steepest:g} degrees; give degrees, not radians")
     if not (np.abs(slips) < 1).all():
         raise prim.refusal(_SLIP, "must have each slip between -1 and 1; give a share, not a percentage")
     return tuple(zip(np.radians(climbs).tolist(), slips.tolist(), strict=True))

@@ -1,0 +1,122 @@
+"""Drives that are not the ones that their authors meant, each beside one that is."""
+
+import pytest
+from pytest import approx
+
+from judged import judged_twin, ran
+from traverse.grounds import follower, plane, power, site, task, twin, write_ground
+from traverse.test_following import NORTH, ROVER, events, own
+from traverse.test_handover import FOLLOW, PARK, ROLL, TICK, wheeled
+from twins import prim, run, write_twin
+
+STEP = 0.002 * 30_323.35  # metres between the stations
+ROUTE = prim("Route", "asset lunco:route:source = @route.csv@")
+ARRIVED = 'once(|| emit("arrived"))'
+
+
+def routed(folder, steps, column="note", values="abc"):
+    rows = "".join(f"{name},{0.002 * at},0,{values[at]}\n" for at, name in enumerate("ABC"))
+    return twin(
+        folder, plane(0), steps, follower(topSpeed=1), ROUTE, files={"route.csv": f"name,lat,lon,{column}\n{rows}"}
+    )
+
+
+def between(first, last):
+    return f'drive_between(me, "/Site/Route", "{first}", "{last}", 1.0, 0.0)'
+
+
+WHOLE = 'drive_route(me, "/Site/Route", 1.0, 0.0)'
+
+
+@pytest.mark.parametrize("steps", [between("C", "A"), f"{NORTH}, {WHOLE}", f"{WHOLE}, {WHOLE}"])
+def test_a_drive_that_begins_far_from_its_first_station_is_a_fault(tmp_path, steps):
+    outcome = run(routed(tmp_path, steps), 300)
+    assert any("where its drive begins" in it.message for it in outcome.diagnostics if it.severity == "error")
+
+
+def test_one_that_was_cut_short_is_taken_up_from_where_it_is(tmp_path):
+    outcome = run(routed(tmp_path, f"par_race([{WHOLE}, wait(55)]), {WHOLE}"), 300)
+    assert own(outcome, "distance") == approx([2 * STEP], rel=1e-3)
+
+
+@pytest.mark.parametrize(("steps", "stay"), [(WHOLE, 420), (f"{between('A', 'B')}, {between('B', 'C')}", 360)])
+def test_it_dwells_once_at_each_station(tmp_path, steps, stay):
+    outcome = run(routed(tmp_path, steps, "dwell [min]", "124"), 600)
+    assert events(outcome, "TASK_COMPLETE")[0].time == approx(2 * STEP + stay, abs=2)
+    assert not outcome.diagnostics
+
+
+@pytest.mark.parametrize(
+    ("column", "steps", "is_unread"),
+    [
+        ("stay [s]", WHOLE, True),
+        ("dwell [s]", 'drive_to(me, route_station("/Site/Route", 1), 1.0, 0.0)', True),
+        ("stay [s]", 'wait(route_station("/Site/Route", 1).params.stay)', False),
+    ],
+)
+def test_a_column_that_no_script_reads_is_named(tmp_path, column, steps, is_unread):
+    outcome = run(routed(tmp_path, steps, column, "124"), 5)
+    assert [it.code for it in outcome.diagnostics] == ["unread-column"] * is_unread
+
+
+def test_a_drivetrain_takes_the_gravity_of_the_scene(tmp_path):
+    write_ground(tmp_path, plane(0))
+    outcome = run(write_twin(tmp_path, site(follower(power())).replace("1.62", "3.7"), task(NORTH)), 5)
+    assert outcome.ports[f"{ROVER}/Power/Drive.pull"] == approx(100 * 3.7 * 0.15, rel=1e-3)
+
+
+def judged(folder, steps, constraint, measure, until="1200 s", prims=None, tick=10):
+    write_ground(folder, plane(0))
+    scene = site(*(prims or [follower()]), tick=tick)
+    return ran(judged_twin(folder, scene, task(steps), constraint, measure, until))
+
+
+RACE = f"par_race([{NORTH}, wait(400)]), once(|| brake(me))"
+
+
+@pytest.mark.parametrize(
+    ("steps", "reason"),
+    [
+        (f"{RACE}, {ARRIVED}", "timed out at 400 s: it had 60 m to go"),
+        (f"{RACE}, wait(50), {NORTH}, {ARRIVED}", ""),
+        (f"wait(20), {ARRIVED}, {RACE}", ""),
+    ],
+)
+def test_a_drive_that_timed_out_passes_no_later_time(tmp_path, steps, reason):
+    result = judged(tmp_path, steps, "s.x <= 1150 [s]", "time_of: arrived")
+    assert result.status == ("inconclusive" if reason else "pass")
+    assert reason in result.reason
+
+
+def test_a_case_that_ends_during_a_drive_says_how_far_it_had_to_go(tmp_path):
+    route = prim("Route", "double2[] lunco:route:latLon = [(0, 0), (0.002, 0), (0.004, 0)]")
+    result = judged(
+        tmp_path, WHOLE, "s.x <= 0.2 [rad]", f"port: {ROVER}.slope, take: max", "300 s", [follower(), route]
+    )
+    assert result.status == "inconclusive"
+    assert "had not arrived at corner 1: it had 30.6 m to go, and 61 m of the route beyond" in result.reason
+
+
+def test_a_follower_passes_no_check_that_it_never_collides(tmp_path):
+    place = "double3 xformOp:translate = (0, 0, -20)", 'uniform token[] xformOpOrder = ["xformOp:translate"]'
+    rock = prim("Rock", *place, kind="Cube", meta='prepend apiSchemas = ["PhysicsCollisionAPI"]')
+    result = judged(tmp_path, NORTH, "s.x == 0", "count_of: COLLISION_START", prims=[follower(), rock])
+    assert result.status == "inconclusive"
+    assert "route follower" in result.reason
+
+
+@pytest.mark.parametrize(
+    ("port", "limit", "more", "status"),
+    [
+        (".acceleration_z", "50 [m/s**2]", "", "inconclusive"),
+        ("/FrontLeft/Wheel.load", "5000 [N]", "", "inconclusive"),
+        (".acceleration_z", "50 [m/s**2]", f", while: {ROVER}.on_wheels", "pass"),
+        (".speed", "5 [m/s]", "", "pass"),
+    ],
+)
+def test_a_placeholder_passes_no_limit_while_it_is_handed_over(tmp_path, port, limit, more, status):
+    steps = f"{PARK}, {FOLLOW}, drive_to(me, [0, 0.4, -2], 0.8, 0.5), {ROLL}"
+    measure = f"port: {ROVER}{port}, take: max{more}"
+    result = judged(tmp_path, steps, f"s.x <= {limit}", measure, "4 s", [wheeled()], TICK)
+    assert result.status == status, result.reason
+    assert ("placeholder" in result.reason) == (status != "pass")
