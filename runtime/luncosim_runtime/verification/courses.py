@@ -149,6 +149,10 @@ class Trend:
             return limit >= min(_STOP_SHARE * peak, _STOP_SPEED)
         return limit >= _STOP_SHARE * peak and not self._last and abs(self._first) <= limit
 
+    @property
+    def is_still(self) -> bool:
+        return math.isclose(self._least, self._most, rel_tol=_NOTHING, abs_tol=1e-9)
+
     def is_never_negative(self, bound: Bound) -> bool:
         """Whether it only ever went against the sign of a floor below 0, and by more than that floor."""
         return not bound.is_ceiling and self._least >= -_NOTHING * self._most and 0 < -bound.limit < self._most

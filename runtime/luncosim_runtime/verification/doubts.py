@@ -14,6 +14,7 @@ from luncosim_runtime.verification.measures import EventName, Window
 from luncosim_runtime.verification.misreadings import Misreadings
 from luncosim_runtime.verification.plan import Case
 from luncosim_runtime.verification.probes import MeasureProbe, Ports
+from luncosim_runtime.verification.rereadings import are_on_and_off
 from luncosim_runtime.verification.series import Series
 from luncosim_runtime.verification.verdicts import Verdict
 from luncosim_runtime.verification.watch import ClauseWatch
@@ -158,6 +159,10 @@ class Doubts:
                 opening, closing = ({it.sources for it in self._triggers(name)} for name in (start, stop))
                 if opening and opening == closing:
                     return f"{start} and {stop} have one trigger, so {measure.key} is 0; wire each to its own cause"
+                raisers = {it for name in (start, stop) for it in self._raisers(name)}
+                if len(raisers) == 1 and not (opening or closing) and are_on_and_off(start, stop):
+                    fix = "emit each when what it names happens"
+                    return f"{min(raisers)} raises {start} and {stop} at one instant, so {measure.key} is 0; {fix}"
         return ""
 
     def _unflown(self, probes: Sequence[MeasureProbe], end: float) -> str:
@@ -222,8 +227,10 @@ class Doubts:
         reasons = {name: f"{name} could not come: {why}" for name, why in silent.items() if why}
         return reasons | {name: f"nothing raises {name}" for name in found}
 
+    def _raisers(self, name: EventName) -> list[str]:
+        return [name.source] if name.source else sorted(self._raisable.get(name.name, ()))
+
     def _triggers(self, name: EventName) -> list[Trigger]:
         """None unless only event prims raise it."""
-        sources = [name.source] if name.source else sorted(self._raisable.get(name.name, ()))
-        found = [self._ports.facts.triggers.get((name.name, source), []) for source in sources]
+        found = [self._ports.facts.triggers.get((name.name, source), []) for source in self._raisers(name)]
         return [trigger for each in found for trigger in each] if all(found) else []

@@ -70,6 +70,7 @@ class CaseJudge:
         self.probes: dict[str, MeasureProbe] = {}
         self._types: dict[str, list[FeatureType]] = defaultdict(list)
         self._resolve = ports.resolved
+        self._ask = partial(asked_of, events=raisable, can_move=ports.can_move)
         sources = self._sources(ports, tick_s)
         self._evaluator = Evaluator(case.binding.world, sources)
         self._clauses = _CLAUSES.get((case.binding.world, *sources.items()), dict)
@@ -80,13 +81,8 @@ class CaseJudge:
             self._types[key] = [replace(it, quantity="velocity") for it in self._types[key]]
             self.probes[key] = make_probe(self.probes[key].measure, self._types[key], ports, tick_s)
         self._series = series_of(self.probes.values())
-        slots = {slot for probe in self.probes.values() for slot in probe.slots}
         self.doubts = Doubts(case, ports, tick_s, raisable, self.probes, self._series)
         self.diagnostics[:0] = self.doubts.diagnostics
-        causes = Causes(self.doubts.events, ports.facts, tick_s, impacts_on(self.probes.values()))
-        ahead = max((max(probe.lag, probe.skips_leftover) for probe in self.probes.values()), default=0.0)
-        is_plain = partial(are_plain, list(self.probes.values()))
-        self.blocks = Blocks(slots, list(self._series), causes, case.until, ports.facts, tick_s, ahead, is_plain)
         self._watches: dict[tuple[Clause, tuple[Clause, ...]], ClauseWatch] = {}
         self.checks = {each: self._checks_of(each) for root in case.binding.requirements for each in root.walk()}
         self._add_agreements()
@@ -97,6 +93,14 @@ class CaseJudge:
         copied = copies(case.binding, required, self.probes, unread)
         asked = dict(it for each in self.checks for it in self._asked_of(each, unread))
         self.doubts.misreadings.follow(self._watches.values(), self._types, copied, asked, signed)
+        again = self.doubts.misreadings.probes
+        slots = {slot for probe in (*self.probes.values(), *again) for slot in probe.slots}
+        events = list(dict.fromkeys((*self.doubts.events, *(name for it in again for name in it.measure.events))))
+        windows = list(dict.fromkeys((*self._series, *(it.measure.window for it in again))))
+        causes = Causes(events, ports.facts, tick_s, impacts_on(self.probes.values()))
+        ahead = max((max(probe.lag, probe.skips_leftover) for probe in self.probes.values()), default=0.0)
+        is_plain = partial(are_plain, list(self.probes.values()))
+        self.blocks = Blocks(slots, windows, causes, case.until, ports.facts, tick_s, ahead, is_plain)
         for measure in unread:
             message = f"no constraint that this case verifies reads {measure.key}; require one, or remove the measure"
             self.diagnostics.append(warning("unread-measure", message, measure.at))
@@ -269,7 +273,7 @@ class CaseJudge:
             return ()
         assumed = self._clauses_of(requirement.assumptions)
         totals = tuple(it for it in self._short_totals(requirement) if it.clause.measures)
-        asked = asked_of(self._text(requirement), clauses, assumed, self.probes, unread)
+        asked = self._ask(self._text(requirement), clauses, assumed, self.probes, unread)
         return ((clause, replace(it, suspicions=it.suspicions + totals)) for clause, it in asked)
 
     def _contradictions(self, requirement: Requirement, clauses: Sequence[Clause]) -> Iterable[str]:

@@ -15,14 +15,15 @@ from luncosim_runtime.verification.limits import Bound, at_their_best, bound_of,
 from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Measure, Take, Window
 from luncosim_runtime.verification.plan import Case
 from luncosim_runtime.verification.probes import SPEED, MeasureProbe, Ports, make_probe
-from luncosim_runtime.verification.rereadings import Suspicion
+from luncosim_runtime.verification.rereadings import IMPACTS, Suspicion
 from luncosim_runtime.verification.series import Series, series_of
 from luncosim_runtime.verification.spans import is_comparison
-from luncosim_runtime.verification.suspicions import IMPACTS, Asked
+from luncosim_runtime.verification.suspicions import Asked
 from luncosim_runtime.verification.verdicts import Verdict
 from luncosim_runtime.verification.watch import ClauseWatch
 from luncosim_sysml import (
     FeatureType,
+    ModelError,
 )
 
 
@@ -83,7 +84,7 @@ class Misreadings:
         ways = {(key, way) for it in watches for key in it.clause.measures for way in breaking_ways(it.clause, key)}
         banded = {key for key, way in ways if (key, -way) in ways}  # then the extreme itself is what is asked about
         for watch in watches:
-            self._follow_asked(watch, types)
+            self._follow_asked(watch, types, banded)
             is_unequal = any(it.operator == "!=" and it.measures for it in watch.clause.options)
             is_smooth = all(self._probes[key].continuous for it in watch.clause.options for key in it.measures)
             if is_unequal and is_smooth and not any(it.measure.take for it in watch.probes):
@@ -95,6 +96,11 @@ class Misreadings:
             elif keys := at_their_best(watch.clause, measures) - banded:
                 self._throughout[watch] = self._retaken(watch.clause, watch.guards, self._taking(keys, ""), types)
                 self._at_first[watch] = self._retaken(watch.clause, watch.guards, self._taking(keys, "first"), types)
+
+    @property
+    def probes(self) -> list[MeasureProbe]:
+        """Those of the other readings."""
+        return [probe for each in self._all_retaken for probe in each.watch.probes]
 
     def feed(self, block: Block) -> None:
         for course in self._courses:
@@ -121,11 +127,16 @@ class Misreadings:
             or self._too_short(watch, end)
         )
 
-    def _follow_asked(self, watch: ClauseWatch, types: Mapping[str, list[FeatureType]]) -> None:
+    def _follow_asked(self, watch: ClauseWatch, types: Mapping[str, list[FeatureType]], banded: Set[str]) -> None:
         asked = self._asked.get(watch.clause, Asked())
-        for it in asked.suspicions:
+        for it in (it for it in asked.suspicions if not (it.if_one_sided and it.clause.measures & banded)):
             guards = tuple(guard for guard in watch.guards if guard is not it.clause)
-            again = self._retaken(it.clause, guards, it.measures, types)
+            try:
+                again = self._retaken(it.clause, guards, it.measures, types)
+            except ModelError:  # no such reading, as when ports that are named like axes are of different kinds
+                continue
+            if it.if_still:
+                self._trends.setdefault(watch.probes[0].measure.key, Trend(watch.probes[0]))
             self._suspected.setdefault(watch, []).append((it, again))
         if asked.is_total and len(watch.probes) == 1:
             measure = watch.probes[0].measure
@@ -188,6 +199,8 @@ class Misreadings:
 
     def _suspicion(self, watch: ClauseWatch) -> str:
         for suspicion, again in self._suspected.get(watch, ()):
+            if suspicion.if_still and not self._trends[watch.probes[0].measure.key].is_still:
+                continue
             verdict = again.watch.verdict(True)
             # A port that notes an extreme down may hold anything before it has done so.
             spread = (self._probes[it.key].measure for it in suspicion.measures if not it.take)
@@ -269,9 +282,13 @@ class Misreadings:
         measures: Sequence[Measure],
         types: Mapping[str, list[FeatureType]],
     ) -> _Retaken:
-        probes = {key: self._probes[key] for it in (clause, *guards) for key in sorted(it.measures)}
+        keys = (key for it in (clause, *guards) for key in sorted(it.measures))
+        probes = {key: self._probes[key] for key in keys if key in self._probes}
+        own = next(iter(probes.values()), None)  # a measure that is read beside it has its type
         for it in measures:
-            probes[it.key] = make_probe(it, types[it.key], self._ports, probes[it.key].tick_s)
+            like = probes.get(it.key, own)
+            assert like
+            probes[it.key] = make_probe(it, types[like.measure.key], self._ports, like.tick_s)
         series = series_of(probes.values())
         return _Retaken({it.key for it in measures}, list(series.values()), ClauseWatch(clause, guards, probes, series))
 

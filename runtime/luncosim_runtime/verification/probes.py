@@ -54,6 +54,9 @@ class Ports:
         text = self._ports[slot].unit
         return parse_unit(text) if text else None
 
+    def can_move(self, name: str) -> bool:
+        return name in self._slots and not self.facts.port(self._slots[name]).stillness
+
     def resolved(self, measure: Measure) -> Measure:
         """With the same text for any ports that always hold the same value, in whatever unit."""
 

@@ -34,7 +34,19 @@ _NO_GOAL = re.compile(r"\b(?:(?:never|not) (?:reach|attain)|(?<!least )once)\b",
 _OF_THE_RUN = re.compile(r"\b(?:(?:in|during|of|over) )?the (?:whole |entire )?(?:mission|run|case)\b", re.IGNORECASE)
 _PHASES = {"if", "when", "whenever", "while", "unless", "until", "after", "once", "except", "during", "before", "since"}
 _PHASES |= {"in", "on", "at", "from", "to", "for", "between", "following", "past", "under", "with", "throughout"}
-_DURING = re.compile(r"\b(?:while|after|once) ([^,.;]*?)(?:[,.;]| shall| must|$)", re.IGNORECASE)
+_PHASES |= {"night", "day", "daytime", "eclipse", "cruise", "descent", "ascent", "flight", "idle", "standby", "phase"}
+_COMPARING = re.compile(r"\b(?:at (?:most|least|or)|(?:up|equal) to|(?:be|stay|remain) under)\b", re.IGNORECASE)
+_ONSETS = {"on", "start", "started", "begin", "began", "begun"}
+_FINISHES = {"end", "ended", "done", "complete", "stop", "stopped"}
+_BEFORE = {"to", "until", "before", "for"}
+IMPACTS = {"landing", "landed", "touchdown", "impact"}
+_BLOWS = {"load", "loads", "shock", "force", "acceleration", "deceleration"}
+# Of a quantity with a unit. A share, as in "at most 40 % of the time", is a mean.
+_CEILING = re.compile(
+    r"\b(?:no more than|not more than|at most|(?<!no )(?<!not )less than)(?= [\d.,]+ ?(?!per|of )[A-Za-z])"
+)
+_SPREAD = {"over", "across", "sustained", "overall"}
+_DURING = re.compile(r"\b(while|after|once|during|when) ([^,.;]*?)(?:[,.;]| shall| must|$)", re.IGNORECASE)
 _SWITCHED = re.compile(r"\b(?:while|when|whenever) [^,.;]*?(?:is|are) (?:on|off|active|running)\b", re.IGNORECASE)
 _AT_AN_END = re.compile(r"\bat (?:the|its) (start|end)\b", re.IGNORECASE)
 
@@ -45,11 +57,18 @@ class Suspicion(Struct, frozen=True):
     clause: Clause
     what: str
     fix: str
-    measures: tuple[Measure, ...] = ()  # to read in place of those with the same keys
+    measures: tuple[Measure, ...] = ()  # to read in place of those with the same keys, or beside them
+    if_still: bool = False  # it counts only if what was measured never moved
+    if_one_sided: bool = False  # it counts only if no clause of the case limits the measure the other way
 
 
 def name_of(measure: Measure) -> set[str]:
     return words_of(measure.key.rpartition(".")[2])
+
+
+def are_on_and_off(start: EventName, stop: EventName) -> bool:
+    """Whether they are named as the ends of something that lasts. A response to an event may be instant."""
+    return bool(words_of(start.name) & _ONSETS and words_of(stop.name) & {*_FINISHES, "off"})
 
 
 def rereadings(
@@ -91,6 +110,8 @@ def _why_every_moment(clause: Clause, measure: Measure, own: str, text: str) -> 
     for pattern, scope in ((_ALWAYS, own), (_HOLDS, text)):
         if (said := pattern.search(own)) and not words_of(_NO_GOAL.sub("", scope)) & meant:
             return f"its text says '{said[0]}'"
+    if measure.take == "mean" and (said := _CEILING.search(own)) and not words_of(text) & (meant | _SPREAD):
+        return f"its text says '{said[0]}'"
     return ""
 
 
@@ -110,23 +131,40 @@ def _in_another_window(clause: Clause, measure: Measure, text: str, is_condition
     if measure.take == "mean" and window == WHOLE_RUN and not is_conditional and (said := _SWITCHED.search(text)):
         what = f"its text says '{said[0]}', but {key} is the mean of the whole case"
         yield Suspicion(clause, what, f"add 'while', or 'from' and 'to' ({measure.at})", (replace(measure, take=""),))
-    if window == WHOLE_RUN or window.gate or measure.take not in ("", "min", "max"):
+    if window == WHOLE_RUN or window.gate or measure.take not in ("", "min", "max", "mean"):
         return
     if at_their_best(clause, {key: measure}):
         return
-    if isinstance(window.stop, EventName) and not window.start:
-        for said in _DURING.finditer(text):
-            words = words_of(said[1])
-            if words_of(window.stop.name) <= words and not words & {"to", "until", "before", "for", "not"}:
-                what = f"its text asks about the time after {window.stop}, but {key} is read only before it"
-                after = replace(measure, window=Window(window.stop))
-                yield Suspicion(clause, what, f"write 'from' for 'to' ({measure.at})", (after,))
-    rest = _ALWAYS.sub("", _OF_THE_RUN.sub("", text))
-    is_unqualified = not (words_of(rest) | name_of(measure)) & (_PHASES | _MOMENTS)
-    if not measure.events and is_unqualified and (said := _ALWAYS.search(text)):
-        what = f"its text says '{said[0]}', but {key} is read in only a part of the case"
+    if isinstance(window.stop, EventName) and not window.start and _asks_past(window.stop, measure, text):
+        what = f"its text asks about the time after {window.stop}, but {key} is read only before it"
+        after = replace(measure, window=Window(window.stop))
+        yield Suspicion(clause, what, f"write 'from' for 'to' ({measure.at})", (after,))
+    words = words_of(_COMPARING.sub("", _ALWAYS.sub("", _OF_THE_RUN.sub("", text)))) | name_of(measure)
+    is_named = any(_has_stems(words, words_of(it.name) - _ONSETS - _FINISHES) for it in measure.events)
+    if (words & {"shall", "must"} or _ALWAYS.search(text)) and not (is_named or words & (_PHASES | _MOMENTS)):
+        what = f"its text names no phase, but {key} is read in only a part of the case"
         fix = f"remove 'from' and 'to', or if that part is meant, say 'after' or 'during' in the text ({measure.at})"
         yield Suspicion(clause, what, fix, (replace(measure, window=WHOLE_RUN),))
+
+
+def _asks_past(event: EventName, measure: Measure, text: str) -> bool:
+    """Whether the text is about what that event begins."""
+    named = words_of(event.name)
+    for said in _DURING.finditer(text):
+        words = words_of(said[2])
+        is_begun = named & _ONSETS and "off" not in words and _has_stems(words, named - _ONSETS)
+        if (is_begun or (named <= words and said[1].lower() not in ("during", "when"))) and not words & {
+            *_BEFORE,
+            "not",
+        }:
+            return True
+    words = words_of(text) | name_of(measure)
+    return bool(named & IMPACTS and words & IMPACTS and words & _BLOWS and not words & _BEFORE)
+
+
+def _has_stems(words: set[str], stems: set[str]) -> bool:
+    """As "driving" has "drive"."""
+    return bool(stems) and all(any(word.startswith(it.removesuffix("e")) for word in words) for it in stems)
 
 
 def _at_every_repeat(clause: Clause, measures: Mapping[str, Measure], text: str) -> Iterator[Suspicion]:

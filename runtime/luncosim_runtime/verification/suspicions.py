@@ -2,17 +2,19 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
 from luncosim_core.units import is_logarithmic, parse_unit
 from luncosim_runtime.verification.claims import words_of
 from luncosim_runtime.verification.clauses import Clause
+from luncosim_runtime.verification.directions import directions
+from luncosim_runtime.verification.figures import misplaced_figures
 from luncosim_runtime.verification.limits import Bound, bound_of, limit_on
 from luncosim_runtime.verification.measures import Measure
 from luncosim_runtime.verification.probes import MeasureProbe
-from luncosim_runtime.verification.rereadings import Suspicion, name_of, rereadings
+from luncosim_runtime.verification.rereadings import IMPACTS, Suspicion, name_of, rereadings
 from luncosim_runtime.verification.wording import agrees, demand_of, figures_in, has_kind, limits_in, number_of, unit_of
 from luncosim_sysml import Term
 from luncosim_sysml.quantities import TEMPERATURE
@@ -28,9 +30,10 @@ _LASTING = re.compile(
     r"(?:(?![,;.] |\(|\b(?:enough|sufficient|reserve|so|that|which|able|to [a-z])).)* for (?:at least )?$"
 )
 _FORBIDDEN = re.compile(r"\b(?:shall|must) (?:never|not) (?:be (?:raised|triggered)|occur|happen|fire|trip)\.?;?$")
-IMPACTS = {"landing", "landed", "touchdown", "impact"}
 _TOTALS = {"total", "cumulative", "accumulated", "altogether"}
-_IN_ALL = re.compile(r"\b(?:over|in|during|for) the (?:whole |entire )?(?:mission|run|case)\b", re.IGNORECASE)
+_IN_ALL = re.compile(
+    r"\b(?:(?:over|in|during|for) the (?:whole |entire )?(?:mission|run|case)|(?:per|each|a) mission)\b", re.IGNORECASE
+)
 
 
 class Asked(Struct, frozen=True):
@@ -48,8 +51,10 @@ def asked_of(
     assumed: Sequence[Clause],
     probes: Mapping[str, MeasureProbe],
     unread: Sequence[Measure],
+    events: Iterable[str],
+    can_move: Callable[[str], bool],
 ) -> Iterator[tuple[Clause, Asked]]:
-    """`unread` are the case's measures that no constraint reads."""
+    """`unread` are the case's measures that no constraint reads, and `events` those that the scene can raise."""
     figures, words = figures_in(text), words_of(text)
     is_plain = not _CONDITION.search(_COMPARING_OR.sub("", text))
     demands = [(it, way) for it in figures if is_plain and (way := demand_of(it)) is not None]
@@ -64,6 +69,9 @@ def asked_of(
         own = text if is_only else _part_about(clause, text, figures)
         measures = {key: probes[key].measure for key in sorted(clause.measures)}
         found += rereadings(clause, measures, own, text, bool(assumed or clause.premises))
+        for key, measure in measures.items() if len(measures) == 1 else ():
+            found += directions(clause, measure, text, [it.measure for it in probes.values()], can_move)
+            found += misplaced_figures(clause, probes[key], own, events)
         if not (bound := bound_of(clause)):
             yield clause, Asked(tuple(found), lasting)
             continue
@@ -74,7 +82,7 @@ def asked_of(
         name = name_of(measures[bound.side.name])
         is_amount = measures[bound.side.name].take != "duration"  # "no outage in the mission" limits each one
         is_total = bool((name | words_of(own)) & _TOTALS or (_IN_ALL.search(own) and is_amount))
-        is_total &= not (_EACH.search(text) or name & {"per", "each"})
+        is_total &= not (_EACH.search(_IN_ALL.sub("", text)) or (name & {"per", "each"} and "mission" not in name))
         is_of_impact = bool(name & IMPACTS or re.search(r"\btouch(?:es)? ?down at\b", own))
         is_of_impact &= not name & {"post", "after"}
         yield clause, Asked(tuple(found), lasting, is_total, is_of_impact)

@@ -1,0 +1,63 @@
+"""The other sign and the other axes of a measured component, where the words single out neither."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from luncosim_runtime.verification.claims import words_of
+from luncosim_runtime.verification.clauses import Clause
+from luncosim_runtime.verification.limits import Bound, bound_of, limit_on
+from luncosim_runtime.verification.measures import Measure
+from luncosim_runtime.verification.rereadings import Suspicion, name_of
+
+_COMPONENT = re.compile(r"(?P<stem>.*_(?=[xyz]$)|.*[._](?=roll$|pitch$))(?P<axis>\w+)")
+_UPWARD = {"up", "upward", "upwards", "climb", "ascend", "ascent", "rise", "rebound", "bounce"}
+_VERTICAL = _UPWARD | {"vertical", "vertically", "sink", "descent", "descend", "fall", "downward", "height", "altitude"}
+_COMPASS = {"north", "south", "east", "west", "left", "right", "backward", "backwards", "reverse"}
+_ONE_WAY = _UPWARD | _COMPASS | {"positive", "signed"}
+_ONE_AXIS = {"axis", "axial", "component", "lateral", "sideways", "longitudinal", "line", "track", "lane"}
+
+
+def directions(
+    clause: Clause, measure: Measure, text: str, others: Sequence[Measure], can_move: Callable[[str], bool]
+) -> Iterator[Suspicion]:
+    """`others` are the case's measures. `can_move` says whether the scene has a port, and can change it."""
+    bound, parts = bound_of(clause), [it for port in measure.ports if (it := _COMPONENT.fullmatch(port))]
+    if not (text and bound and bound.is_ceiling and bound.limit > 0) or measure.minus:
+        return
+    if len(parts) != len(measure.ports) or len(stems := {it["stem"] for it in parts}) != 1:
+        return
+    (stem,), axes, words = stems, {it["axis"] for it in parts}, words_of(text) | name_of(measure)
+    is_plain, is_place = bound.side.operator == "measure", stem.endswith("position_")
+    if is_plain and not (measure.norm or is_place or words & _ONE_WAY):
+        yield from _other_sign(clause, bound, measure)
+    is_size = is_plain or (bound.side.operator == "abs" and bound.side.operands[0].operator == "measure")
+    if not is_size or measure.take not in ("", "max", "first", "last") or words & (_ONE_AXIS | _ONE_WAY):
+        return
+    alike = (it for it in others if (it.take, it.window) == (measure.take, measure.window))
+    limited = {port for it in alike for port in it.ports} - set(measure.ports)  # these have limits of their own
+    wanted = {it for it in _wanted_axes(axes, words, is_place) if can_move(stem + it) and stem + it not in limited}
+    if missing := wanted - axes:
+        again = replace(measure, ports=tuple(stem + it for it in sorted(wanted)), norm=True)
+        what = f"{measure.key} leaves out {stem}{min(missing)}"
+        fix = f"measure that too, or if it is meant, name the axis in the text ({measure.at})"
+        yield Suspicion(clause, what, fix, (again,), if_still=is_place and len(axes) == 1)
+
+
+def _other_sign(clause: Clause, bound: Bound, measure: Measure) -> Iterator[Suspicion]:
+    if measure.take != "min":
+        again = (replace(measure, take="min"),) if measure.take == "max" else ()
+        what = f"{measure.key} has a sign, so its ceiling leaves the other direction unchecked"
+        fix = f"add 'abs: true', or if one direction is meant, say 'positive' in the text ({measure.at})"
+        yield Suspicion(limit_on(bound.side, False, -bound.limit, clause.premises), what, fix, again, if_one_sided=True)
+
+
+def _wanted_axes(axes: set[str], words: set[str], is_place: bool) -> set[str]:
+    """Y is up. A place is told along the ground, and its height on its own."""
+    if axes <= words or ("y" in axes and words & _VERTICAL):
+        return axes
+    if axes <= {"roll", "pitch"}:
+        return {"roll", "pitch"} - axes
+    if is_place:
+        return axes if axes == {"y"} else {"x", "z"}
+    return {"x", "y", "z"} if "y" in axes else {"x", "z"}
