@@ -57,7 +57,8 @@ def twin(folder, port, height=100, take="take: last"):
         event("touchdown", "/W/F.outputs:down"),
     )
     scene, files = ticking(0.1) + prim("W", *parts, kind="Xform"), {**MODELS, "Fall.mo": MODEL}
-    return judged_twin(folder, scene, files, "s.x < 2", f"port: '/W/{port}', {take}", 2)
+    limit = 0.5 if port == "F.hard" else 2  # a Boolean could not reach 2
+    return judged_twin(folder, scene, files, f"s.x < {limit}", f"port: '/W/{port}', {take}", 2)
 
 
 @pytest.mark.parametrize(
