@@ -15,6 +15,7 @@ from luncosim_sysml.elements import (
     Element,
     Expression,
     Import,
+    ModelError,
     Reference,
     Skip,
 )
@@ -375,3 +376,18 @@ class _Parser(BehaviorParser):
             owner.doc = " ".join([*owner.doc.split(), *text.split()])
         elif word in ("rep", "language"):
             owner.modifiers |= {"language"}  # part of its meaning is in text that is not SysML
+
+
+def parse_expression(text: str, at: Location) -> Expression:
+    """One expression that stands on that line of another kind of file. Raises ModelError."""
+    parser = _Parser("\n" * (at.line - 1) + " ".join(text.split()), at.file, SYSML_KEYWORDS)
+    with suppress(GiveUpError, ParseError):
+        expression = parser.expression()
+        if parser.kind == "=":
+            parser.report("'=' compares nothing; write '==', '<=' or '>='", at)
+        elif parser.kind is not END:
+            raise parser.unexpected("an operator")
+        if not parser.diagnostics:
+            return expression
+    first = parser.diagnostics[0]
+    raise ModelError(first.code, first.message.replace(END, "the end of the line"), at)

@@ -21,7 +21,10 @@ from luncosim_sysml import (
     Reference,
     Requirement,
 )
-from luncosim_sysml.elements import CONSTRAINT_KINDS
+from luncosim_sysml.elements import CONSTRAINT_KINDS, Expression
+from luncosim_sysml.in_place import free_values, linked, names_in, read_expression
+from luncosim_sysml.instances import Place, Value
+from luncosim_sysml.library import CONSTANTS
 
 _MEASURABLE_KINDS = ("attribute", "ref", "enum", "feature")
 
@@ -66,6 +69,10 @@ def _split(text: str, separator: str) -> list[str]:
     return parts
 
 
+def _plain(key: str) -> str:
+    return key.replace("'", "")
+
+
 class _Binder:
     def __init__(self, file: CaseFile, model: Model, catalog: Catalog) -> None:
         self._file = file
@@ -100,13 +107,20 @@ class _Binder:
         for root in roots:
             for requirement in root.walk():
                 self._index(requirement, is_root=requirement is root)
+        written: list[tuple[Element, Expression, Location]] = []
         for element, name in criteria:
             with self._reporting(name.at):
-                self._add_criterion(self._by_general[element], name)
+                if isinstance(found := self._criterion(name, element), Element):
+                    self._add_criterion(self._by_general[element], found)
+                else:
+                    written.append((element, found, name.at))
+        if self._problems:  # the keys that a refused criterion reads would seem to name nothing
+            raise InputError(*self._problems)
+        free = self._write_criteria(written)
         measures: dict[Instance, Measure] = {}
         for measure in self._file.measures:
             with self._reporting(measure.at):
-                for feature in self._features(measure):
+                for feature in self._supplied(measure, free.get(_plain(measure.key)), bool(written)):
                     self._refuse_unmeasurable(feature, measure, measures.setdefault(feature, measure))
         if self._problems:
             raise InputError(*self._problems)
@@ -142,7 +156,8 @@ class _Binder:
         try:
             return self._find(self._file.case, frozenset({"verification"}), "verification case")
         except ModelError as problem:
-            if self._file.verifies and problem.diagnostic.code == "unknown-name":
+            is_own = self._file.verifies or (self._file.criteria and "::" not in self._file.case.text)
+            if is_own and problem.diagnostic.code == "unknown-name":
                 return None
             raise
 
@@ -217,8 +232,65 @@ class _Binder:
     def _subject_name(self, subject: Instance) -> str:
         return next((e.label for e in self._model.redefinition_chain(subject.element) if e.label), "subject")
 
-    def _add_criterion(self, requirements: list[Requirement], name: ModelName) -> None:
-        constraint = self._find(name, CONSTRAINT_KINDS, "constraint")
+    def _criterion(self, name: ModelName, requirement: Element) -> Element | Expression:
+        """The constraint of that name, or else the expression that it spells."""
+        keys = [_plain(measure.key) for measure in self._file.measures]
+        try:
+            return self._find(name, CONSTRAINT_KINDS, "constraint")
+        except ModelError as problem:
+            is_name = re.fullmatch(r"(?:[\w:-]|'[^']*')+", name.text) and _plain(name.text) not in keys
+            if is_name or problem.diagnostic.code != "unknown-name":
+                raise
+        expression = read_expression(name.text, name.at)
+        names = [reference for reference, _ in names_in(expression)]
+        if not names:
+            raise ModelError("bad-case", "this criterion reads nothing; compare a key of 'measures' with its limit")
+        for reference in (it for it in names if str(it) not in keys):
+            try:
+                is_known = not self._model.resolve(reference, requirement).is_library or str(reference) in CONSTANTS
+            except ModelError as problem:
+                if len(reference.steps) > 1 or "::" in str(reference) or problem.diagnostic.code != "unknown-name":
+                    raise
+                is_known = False
+            if not is_known:
+                hint = advice(str(reference), keys, "add it under 'measures'")
+                raise ModelError("unknown-name", f"{reference} is no measure, and no value of the model; {hint}")
+        return expression
+
+    def _write_criteria(self, written: Sequence[tuple[Element, Expression, Location]]) -> dict[str, Instance]:
+        """Makes a constraint of each, in its requirement's scope. Returns the values that measures are to supply."""
+        keys = {_plain(measure.key) for measure in self._file.measures}
+        flags: dict[str, bool] = {}
+        for name, is_flag in (it for _, expression, _ in written for it in names_in(expression)):
+            if str(name) in keys:
+                flags[str(name)] = is_flag or flags.get(str(name), False)
+        free = {it.name: it for it in free_values(flags, self._file.case.at).members}
+        for element, expression, at in written:
+            constraint = Element("constraint", at, "the criterion", result=linked(expression, free.get), owner=element)
+            with self._reporting(at):
+                self._add_criterion(self._by_general[element], constraint)
+        return {name: self._world.instance_of(it) for name, it in free.items()}
+
+    def _supplied(self, measure: Measure, free: Instance | None, has_written: bool) -> list[Instance]:
+        """A key that names a feature of the model means that feature in a criterion too."""
+        try:
+            features = self._features(measure)
+        except ModelError as problem:
+            if problem.diagnostic.code != "unknown-name" or not (free or has_written) or "." in measure.key:
+                raise
+            if not free:
+                raise ModelError("unknown-name", f"no criterion reads {measure.key}; use it, or remove it") from None
+            features = []
+        if not free or not free.parent:
+            return features
+        features = [it for it in features if "." in measure.key or it.element.kind in _MEASURABLE_KINDS]
+        if not features:
+            return [free]
+        host = features[0].parent or features[0]
+        self._world.bindings(free.parent)[free] = Value(Reference((features[0].element,)), Place(host.element, host))
+        return features
+
+    def _add_criterion(self, requirements: list[Requirement], constraint: Element) -> None:
         for requirement in requirements:
             own = (general for part in requirement.constraints for general in self._model.lineage(part.element))
             if formal := next((general for general in own if general.result or general.value), None):
