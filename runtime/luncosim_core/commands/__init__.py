@@ -4,6 +4,7 @@ base, schema, catalogue        what a command is; the table, as clients discover
 transport, playback, scenes    a run's pace; moving about in a record; choosing a scene, and restarting
 ports, wiring, surroundings    reading and overriding ports; how they are wired; the sky and the radio links
 windows                        when the Sun, the Earth and other radios are in view
+timeline                       a plan's activities, as planned and as done
 rays                           what a ray meets, and the height of the ground
 scripts, mission, vessels      running scripts; how far they have got, and the map; who drives
 operations, alarms, shifts     an operator's events, notes and goals; limits on ports; who holds control
@@ -32,6 +33,7 @@ from luncosim_core.commands.screens import *
 from luncosim_core.commands.scripts import *
 from luncosim_core.commands.shifts import *
 from luncosim_core.commands.surroundings import *
+from luncosim_core.commands.timeline import *
 from luncosim_core.commands.transport import *
 from luncosim_core.commands.vessels import *
 from luncosim_core.commands.windows import *

@@ -7,9 +7,11 @@ import msgspec
 
 from luncosim_core import commands
 from luncosim_core.commands.mission import Brief, Scenery, ScriptBrief
+from luncosim_core.commands.timeline import PlanTimeline, ReadTimeline
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.control.table import handles
 from luncosim_runtime.policy.outline import rows_of
+from luncosim_runtime.record.timeline import timeline_of
 
 _ROWS_PER_REPLY = 2000
 
@@ -27,6 +29,13 @@ def _brief_checksum(session: Session, command: commands.BriefChecksum) -> int:
 @handles
 def _read_scenery(session: Session, command: commands.ReadScenery) -> Scenery:
     return session.mode.scenery()
+
+
+@handles
+def _read_timeline(session: Session, command: ReadTimeline) -> PlanTimeline | None:
+    return session.mode.read_series(
+        command, lambda record, kept: timeline_of(record, command.columns, kept, command.at)
+    )
 
 
 def _bounded(briefs: Iterable[ScriptBrief], count: int) -> Brief:
