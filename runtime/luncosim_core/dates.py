@@ -10,6 +10,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from itertools import count
+from typing import Any
 
 from luncosim_core.durations import clock_step
 
@@ -73,6 +74,13 @@ def instant_of(written: str | date, behind_tt: float | None = None) -> float:
     if behind_tt is not None:
         return start / 1000 + second + behind_tt
     return _instant(start) + second
+
+
+def instants_of(unix_ns: Any) -> Any:
+    """Of a NumPy array of nanoseconds since 1970 in UTC, in which every day is as long."""
+    utc_ns = unix_ns - (_NOON - datetime(1970, 1, 1)) // _MS * 10**6
+    leaps = sum(utc_ns >= leap * 10**6 for leap in _LEAPS_UTC_MS)
+    return (utc_ns + _TT_AHEAD_MS * 10**6 + leaps * 10**9) / 1e9
 
 
 def julian_of(instant: float) -> float:

@@ -14,5 +14,5 @@ fmi, python, environment FMUs; a Twin's Python programs; gravity, the Sun, the E
 modelica, physics, rhai  the participants, and the script language
 cosim                    the clock, ports, wires, events and the tick
 scene                    twin.toml and USD -> Mission
-terrain, oem             the round Moon, and its elevation models; CCSDS ephemeris files
+terrain, oem, tables     the round Moon, and its elevation models; CCSDS ephemeris files; CSV, XLSX and Parquet
 """

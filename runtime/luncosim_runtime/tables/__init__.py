@@ -1,0 +1,16 @@
+"""Tables as people save them: CSV, XLSX and Parquet.
+
+read        a file -> a Table: which reader, and which row holds the headings
+series      a Table with a column of times -> a Series
+table       headings, columns as text or numbers, and the place of each cell
+numerals    numbers as spreadsheets write them
+delimited, workbook, parquet
+            one format each -> a Grid
+grid        a file's cells, before any has a meaning
+"""
+
+from luncosim_runtime.tables.read import SUFFIXES, read_table, sheets_of
+from luncosim_runtime.tables.series import Series, read_series, series_of
+from luncosim_runtime.tables.table import Column, Table, key_of
+
+__all__ = ["SUFFIXES", "Column", "Series", "Table", "key_of", "read_series", "read_table", "series_of", "sheets_of"]

@@ -1,0 +1,42 @@
+"""A file's cells, before any has a meaning."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from luncosim_core.diagnostics import InputError, Location, error
+
+MOST_BYTES = 2**30
+MOST_CELLS = 10**8
+MOST_COLUMNS = 20_000
+TOP_ROWS = 50  # among which the headings are sought
+
+Row = tuple[int, list[str]]  # its line, and its cells
+
+
+class Exact(str):
+    """A workbook's number. Its point is a decimal point, whatever the text around it does."""
+
+    __slots__ = ()
+
+
+class Broken(str):
+    """A cell that has no value, though it is not blank. The text says why."""
+
+    __slots__ = ()
+
+
+class Grid(Struct, frozen=True):
+    """A large file has only its top in `rows`. The rest is in `bulk`: Arrow's columns, with a row on each line."""
+
+    rows: list[Row]
+    sheet: str = ""
+    delimiter: str = ""
+    bulk: Sequence[Any] = ()
+    bulk_line: int = 0
+
+
+def refusal(file: Path, message: str, line: int = 0) -> InputError:
+    return InputError(error("bad-table", message, Location(str(file), line)))

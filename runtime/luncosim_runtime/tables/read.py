@@ -1,0 +1,125 @@
+"""A file -> a Table: which reader, and which row holds the headings."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+
+from luncosim_runtime.tables.delimited import read_delimited
+from luncosim_runtime.tables.grid import MOST_BYTES, MOST_CELLS, TOP_ROWS, Grid, Row, refusal
+from luncosim_runtime.tables.numerals import readings
+from luncosim_runtime.tables.parquet import read_parquet
+from luncosim_runtime.tables.table import Column, Table, key_of
+from luncosim_runtime.tables.workbook import read_workbook, sheet_names
+
+_WORKBOOKS = (".xlsx", ".xlsm")
+_READERS = dict.fromkeys((".csv", ".tsv", ".txt"), read_delimited) | dict.fromkeys((".parquet", ".pq"), read_parquet)
+SUFFIXES = (*_READERS, *_WORKBOOKS)
+_HEADING = re.compile(r"(.*?) ?(?:\[(?!\d*[02-9]\d*\]|(?<=\w\[)[\d, ]+\])([^\[\]]*)\]|\(((?:[^()]|\([^()]*\))*)\))")
+_LONGEST_HEADING = 1000
+
+
+def read_table(file: Path, sheet: str = "", *, expect: Collection[str] = ()) -> Table:
+    """A workbook with several sheets needs `sheet`. Names in `expect` help to tell the headings from a title."""
+    grid = _grid(file, sheet)
+    rows = [(line, cells) for line, cells in grid.rows if any(cells)]
+    if not rows:
+        raise refusal(file, "the table is empty; give it a row of headings, and rows under it")
+    first = _heading_row(rows[:TOP_ROWS], set(map(key_of, expect)))
+    (line, headings), body = rows[first], rows[first + 1 :]
+    if body and all(re.fullmatch(r"\[.*\]|\(.*\)|", cell) for cell in body[0][1]):  # a row of units
+        units = body.pop(0)[1] + [""] * len(headings)
+        headings = [f"{heading} {unit}" for heading, unit in zip(headings, units, strict=False)]
+    columns = tuple(_column(index, heading) for index, heading in enumerate(headings) if heading.strip())
+    if len(columns) * len(body) > MOST_CELLS:
+        raise refusal(file, f"the table has over {MOST_CELLS:,} cells; keep only what is needed")
+    bulk, bulk_lines = _filled_bulk(file, grid, columns)
+    table = Table(
+        file,
+        grid.sheet,
+        columns,
+        line,
+        tuple(" ".join(filter(None, cells)) for _, cells in rows[:first]),
+        np.concatenate([np.array([line for line, _ in body], np.int64), bulk_lines]),
+        {it.index: [cells[it.index] if it.index < len(cells) else "" for _, cells in body] for it in columns},
+        bulk,
+        grid.delimiter,
+    )
+    _check(table, body)
+    return table
+
+
+def sheets_of(file: Path) -> list[str]:
+    """A workbook's sheets that are neither hidden nor empty. Any other table has one, with no name."""
+    return sheet_names(file) if file.suffix.lower() in _WORKBOOKS else [""]
+
+
+def _grid(file: Path, sheet: str) -> Grid:
+    if (suffix := file.suffix.lower()) not in SUFFIXES:
+        raise refusal(file, f"{suffix or 'such'} files are not read as tables; save it as .csv, .xlsx or .parquet")
+    try:
+        if not file.is_file():
+            raise refusal(file, "there is no such file; check its name")
+        if file.stat().st_size > MOST_BYTES:
+            raise refusal(file, "the file is over 1 GiB; keep only the rows and columns needed")
+        if suffix in _WORKBOOKS:
+            return read_workbook(file, sheet)
+        if sheet:
+            raise refusal(file, f"only a workbook has sheets, so there is no sheet {sheet}; name none")
+        return _READERS[suffix](file)
+    except OSError as problem:
+        raise refusal(file, f"the file cannot be read ({problem.strerror}); check its permissions") from None
+
+
+def _heading_row(top: list[Row], expected: set[str]) -> int:
+    """The first that has the most expected names. Failing that, the first that is about as wide as the table."""
+    hits = [len(expected & {key_of(_column(0, cell).name) for cell in cells}) if expected else 0 for _, cells in top]
+    widths = [0 if cells[0].startswith("# ") else sum(map(bool, cells)) for _, cells in top]
+    wide = [at for at, width in enumerate(widths) if 2 * width > max(widths)] or [0]
+    if max(hits) > 1 or any(hits[at] for at in wide[:3]):
+        return max(range(len(top)), key=lambda at: (hits[at], at in wide))
+    for at in wide[:-1]:  # a title such as `Project, Rover` has fewer cells than the headings, which hold no number
+        if widths[at] >= widths[at + 1] or any(map(readings, top[at + 1][1])):
+            return at
+    return wide[0]
+
+
+def _column(index: int, written: str) -> Column:
+    heading = " ".join(written[:_LONGEST_HEADING].split())
+    if (parts := _HEADING.fullmatch(heading)) and parts[1]:
+        unit = (parts[2] or parts[3] or "").strip()
+        return Column(index, heading, parts[1], "" if unit in ("-", "–") else unit)
+    return Column(index, heading, heading, "")
+
+
+def _filled_bulk(file: Path, grid: Grid, columns: tuple[Column, ...]) -> tuple[list[object], np.ndarray]:
+    """Without its blank rows, and with the line of each that is left."""
+    if not grid.bulk:
+        return [], np.zeros(0, np.int64)
+    lines, headed = np.arange(len(grid.bulk[0])) + grid.bulk_line, {it.index for it in columns}
+    if max(headed) >= len(grid.bulk):
+        raise refusal(file, "this row has fewer cells than there are headings; fill it in", grid.bulk_line)
+    for index, cells in enumerate(grid.bulk):
+        if index not in headed and cells.null_count < len(cells):
+            line = lines[cells.is_valid().to_numpy().argmax()]
+            raise refusal(file, f"column {index + 1} has a value but no heading; give it one", int(line))
+    if not all(cells.null_count for cells in grid.bulk):
+        return list(grid.bulk), lines
+    filled = np.any([cells.is_valid().to_numpy() for cells in grid.bulk], axis=0)
+    return [cells.filter(filled) for cells in grid.bulk], lines[filled]
+
+
+def _check(table: Table, body: list[Row]) -> None:
+    if all(readings(it.heading) for it in table.columns):
+        raise table.refusal("the first row holds numbers; put a row of headings above it, such as time [s]")
+    seen = set()
+    for column in table.columns:
+        if column.heading in seen:
+            raise table.refusal(f"two columns are headed {column.heading}; rename one", None, column)
+        seen.add(column.heading)
+    for row, (_, cells) in enumerate(body):
+        for index, cell in enumerate(cells):
+            if cell and index not in table.cells:
+                remedy = "give the column one" + ", or quote a cell that holds a comma" * (table.delimiter == ",")
+                raise table.refusal(f"{cell!r:.60} is under no heading; {remedy}", row, Column(index, "", "", ""))

@@ -1,0 +1,125 @@
+"""A table with a column of times."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from luncosim_core.dates import EXAMPLE, DateError, instant_of, instants_of, is_date
+from luncosim_core.units import UnitError, parse_unit
+from luncosim_runtime.tables.read import read_table
+from luncosim_runtime.tables.table import Column, Table, key_of
+
+Numbers = NDArray[np.float64]
+
+_TIMES = (
+    "time",
+    "t",
+    "elapsed",
+    "elapsed time",
+    "mission time",
+    "met",
+    "timestamp",
+    "datetime",
+    "date",
+    "utc",
+    "epoch",
+)
+_CLOCK = re.compile(r"(-?)(\d+):([0-5]\d):([0-5]\d(?:[.,]\d+)?)")
+_GAP = 5  # times the usual interval
+
+
+class Series(Struct, frozen=True):
+    """Times never go back. Two rows at one time are a jump."""
+
+    table: Table
+    time: Column
+    times: Numbers  # seconds; if `is_dated`, instants as in `luncosim_core.dates`
+    is_dated: bool
+    columns: tuple[Column, ...]  # all but those that tell the time
+
+    def values(self, column: Column, unit: str | None = None) -> Numbers:
+        """NaN where a cell is blank."""
+        return self.table.numbers(column, unit, blanks=True)
+
+    def usual_gap(self) -> float:
+        """The longest interval, in seconds, that is not taken for missing rows: five times the median."""
+        steps = np.diff(self.times)
+        return _GAP * float(np.median(steps[steps > 0])) if steps.any() else 0.0
+
+    def gaps(self, longest: float | None = None) -> NDArray[np.intp]:
+        """The rows after which the next comes more than `longest` seconds later."""
+        return np.flatnonzero(np.diff(self.times) > (self.usual_gap() if longest is None else longest) * (1 + 1e-9))
+
+
+def read_series(file: Path, sheet: str = "", time: str = "") -> Series:
+    """`time` names the column of times, where that is not called time or date and is not the first."""
+    return series_of(read_table(file, sheet, expect=[time] if time else _TIMES), time)
+
+
+def series_of(table: Table, time: str = "") -> Series:
+    if not len(table):
+        raise table.refusal("there are no rows under the headings; add some")
+    named = [it for name in _TIMES for it in table.columns if key_of(it.name) == key_of(name)]
+    named = [it for it in named if _may_tell_time(it)]
+    column = table.require(time) if time else (named or table.columns)[0]
+    dates = [it for it in named if it != column and is_date(table.text(0, it))]
+    if is_dated := is_date(table.text(0, column)):
+        times = _instants(table, column)
+    elif _CLOCK.fullmatch(table.text(0, column)):
+        if is_dated := bool(dates) and len(table.text(0, dates[0]).removesuffix("T00:00:00")) <= len("2027-03-04"):
+            pairs = zip(table.texts(dates[0]), table.texts(column), strict=True)
+            times = _parsed(table, column, [f"{day.removesuffix('T00:00:00')} {clock}" for day, clock in pairs])
+        else:
+            times = np.array([_clock_s(table, row, column, it) for row, it in enumerate(table.texts(column))])
+    else:
+        times = table.numbers(column, "s")
+    if (back := np.diff(times) < 0).any():
+        row = int(back.argmax()) + 1
+        message = f"{column.name} goes back from {table.text(row - 1, column)} to {table.text(row, column)}"
+        raise table.refusal(f"{message}; sort the rows by time", row, column)
+    is_export = [it.name for it in table.columns[:2]] == ["time", "tick"]
+    others = {column, *dates, *table.columns[1 : 1 + is_export]}
+    return Series(table, column, times, is_dated, tuple(it for it in table.columns if it not in others))
+
+
+def _may_tell_time(column: Column) -> bool:
+    """`T [K]` does not."""
+    with suppress(UnitError):
+        return key_of(column.name) != "t" or parse_unit(column.unit or "s").dimension == (("time", 1.0),)
+    return False
+
+
+def _clock_s(table: Table, row: int, column: Column, text: str) -> float:
+    if not (parts := _CLOCK.fullmatch(text)):
+        raise table.refusal(f"{column.name} is {text!r:.60}; write it as h:mm:ss, like the first row", row, column)
+    seconds = 3600 * float(parts[2]) + 60 * int(parts[3]) + float(parts[4].replace(",", "."))
+    return -seconds if parts[1] else seconds
+
+
+def _instants(table: Table, column: Column) -> Numbers:
+    if table.bulk:
+        import pyarrow as pa
+
+        for zone in ("UTC", None):  # Arrow reads dates with an offset, or dates without
+            with suppress(pa.ArrowException):
+                stamps = table.bulk[column.index].cast(pa.timestamp("ns", zone))
+                if not stamps.null_count:
+                    rest = instants_of(stamps.cast(pa.int64()).to_numpy())
+                    return np.concatenate([_parsed(table, column, table.cells[column.index]), rest])
+    return _parsed(table, column, table.texts(column))
+
+
+def _parsed(table: Table, column: Column, texts: list[str]) -> Numbers:
+    if column.unit.upper() not in ("", "UTC", "GMT", "Z", "ISO", "ISO 8601"):
+        raise table.refusal(f"dates in {column.unit} are not read; write them in UTC, as {EXAMPLE}", None, column)
+    instants = np.empty(len(texts))
+    for row, text in enumerate(texts):
+        try:
+            instants[row] = instant_of(text)
+        except DateError as problem:
+            raise table.refusal(str(problem), row, column) from None
+    return instants

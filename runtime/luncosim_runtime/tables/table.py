@@ -1,0 +1,197 @@
+"""Headings, columns as text or numbers, and the place of each cell. Rows count from 0, under the headings."""
+
+import math
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from luncosim_core.diagnostics import InputError, Location, advice, error
+from luncosim_core.units import UnitError, conversion, parse_unit
+from luncosim_runtime.tables.grid import Broken, Exact
+from luncosim_runtime.tables.numerals import marks_shown, readings, usual_mark
+
+_ERRORS = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|#+)|Err:\d{3}")
+_NO_VALUE = {"", "nan", "na", "n/a", "null"}
+_SAMPLED = 2000  # rows that are searched for the decimal mark
+
+
+class Column(Struct, frozen=True):
+    """`load [kW]` or `load (kW)` has the name `load` and the unit `kW`. The unit is as written, and may be none."""
+
+    index: int  # from 0, in the file
+    heading: str
+    name: str
+    unit: str
+
+
+def key_of(name: str) -> str:
+    """Names match whatever their case, spaces, hyphens and underscores."""
+    return re.sub(r"[\s_-]+", "", name).casefold()
+
+
+class Table(Struct, frozen=True, dict=True):
+    """Blank rows are left out. Every method refuses with an `InputError` that names the cell."""
+
+    file: Path
+    sheet: str
+    columns: tuple[Column, ...]
+    heading_line: int
+    titles: tuple[str, ...]  # the rows above the headings
+    lines: NDArray[np.int64]  # of each row
+    cells: dict[int, list[str]]  # by column, of the first rows
+    bulk: Sequence[Any]  # Arrow's columns, of the rest
+    delimiter: str
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def find(self, *names: str) -> Column | None:
+        """The column that has one of these names, which mean the same."""
+        keys = set(map(key_of, names))
+        found = [it for it in self.columns if keys & {key_of(it.name), key_of(it.heading)}]
+        if len(found) > 1:
+            raise self.refusal(f"{found[0].heading} and {found[1].heading} mean the same; keep one", None, found[1])
+        return found[0] if found else None
+
+    def require(self, *names: str) -> Column:
+        if column := self.find(*names):
+            return column
+        known = [it.name for it in self.columns]
+        hint = advice(names[0], known, f"add one beside {', '.join(known[:12])}")
+        raise self.refusal(f"there is no column {names[0]}; {hint}")
+
+    def at(self, row: int | None = None, column: Column | None = None) -> Location:
+        """With no row, of the headings."""
+        line = self.heading_line if row is None else int(self.lines[row])
+        return Location(str(self.file), line, column.index + 1 if column else 0)
+
+    def refusal(
+        self, message: str, row: int | None = None, column: Column | None = None, code: str = "bad-table"
+    ) -> InputError:
+        return InputError(
+            error(code, f"sheet {self.sheet}: {message}" if self.sheet else message, self.at(row, column))
+        )
+
+    def texts(self, column: Column) -> list[str]:
+        """A blank is empty, a workbook's date is in ISO 8601, and its time is `h:mm:ss`."""
+        return [str(self._sound(cell, row, column)) for row, cell in enumerate(self._written(column))]
+
+    def text(self, row: int, column: Column) -> str:
+        return str(self._sound(self._cell(row, column), row, column))
+
+    def numbers(self, column: Column, unit: str | None = None, *, blanks: bool = False) -> NDArray[np.float64]:
+        """In the heading's unit, or converted to `unit`. A blank is refused, or with `blanks` is NaN."""
+        rest = self._bulk_numbers(column)
+        written = self._written(column) if rest is None else self.cells[column.index]
+        values = np.array([self._number(cell, row, column, column.unit) for row, cell in enumerate(written)], float)
+        if rest is not None:
+            values = np.concatenate([values, *rest])
+        if not blanks and (missing := np.isnan(values)).any():
+            raise self.refusal(f"{column.name} has no value in this row; fill it in", int(missing.argmax()), column)
+        if unit is None:
+            return values
+        factor, offset = self.conversion(column, unit)
+        return values if (factor, offset) == (1, 0) else values * factor + offset
+
+    def number(self, row: int, column: Column, unit: str | None = None) -> float:
+        """Of one cell, which is NaN if blank. `unit` is what the number is in, where the heading does not say."""
+        return self._number(self._cell(row, column), row, column, column.unit if unit is None else unit)
+
+    def quantity(self, row: int, column: Column, unit: str = "") -> tuple[float, str]:
+        """Of a cell such as `12 W`. A bare number is in `unit`, or else in the heading's."""
+        cell = self._sound(self._cell(row, column), row, column)
+        parts = re.fullmatch(r"([-+−.,\d][-+.,\d\s'’]*(?:[eE][-+]?\d+)?)\s*((?:[^\W\d]|[°%]).*)", cell)
+        if parts and not readings(cell):
+            digits = parts[1].strip()
+            return self._number(Exact(digits) if isinstance(cell, Exact) else digits, row, column, ""), parts[2]
+        return self._number(cell, row, column, ""), unit or column.unit
+
+    def conversion(self, column: Column, unit: str) -> tuple[float, float]:
+        """The factor and offset from the heading's unit. Only a pure number may have none."""
+        if column.unit == unit:
+            return 1.0, 0.0
+        if not column.unit and unit not in ("1", "%"):
+            raise self.refusal(f"{column.name} has no unit; head it like {column.name} [{unit}]", None, column)
+        try:
+            return conversion(parse_unit(column.unit or "1"), parse_unit(unit or "1"))
+        except UnitError as problem:
+            message = f"{column.heading}: {problem}; head it like {column.name} [{unit or 1}]"
+            raise self.refusal(message, None, column) from None
+
+    def _written(self, column: Column) -> list[str]:
+        rest = self.bulk[column.index].to_pylist() if self.bulk else ()
+        return [*self.cells[column.index], *map(_as_text, rest)]
+
+    def _cell(self, row: int, column: Column) -> str:
+        top, row = self.cells[column.index], row % len(self)
+        return top[row] if row < len(top) else _as_text(self.bulk[column.index][row - len(top)].as_py())
+
+    def _sound(self, cell: str, row: int, column: Column) -> str:
+        if isinstance(cell, Broken):
+            raise self.refusal(f"{column.name} holds {cell}", row, column)
+        if _ERRORS.fullmatch(cell):
+            raise self.refusal(f"{column.name} holds the error {cell}; mend its formula", row, column)
+        return cell
+
+    def _number(self, cell: str, row: int, column: Column, unit: str) -> float:
+        if cell.lower() in _NO_VALUE:
+            return math.nan
+        is_percent = cell.endswith("%") and unit in ("", "1", "%", "percent")
+        digits = cell[:-1].rstrip() if is_percent else cell
+        found = {".": float(cell.lower() == "true")} if cell.lower() in ("true", "false") else readings(digits)
+        if not found:
+            self._sound(cell, row, column)
+            raise self.refusal(f"{column.name} is {cell!r:.60}, which is not a number; write one", row, column)
+        if len(set(found.values())) == 1:
+            value = next(iter(found.values()))
+        elif mark := "." if isinstance(cell, Exact) else self._mark(column) or usual_mark(digits, self.delimiter):
+            value = found[mark]
+        else:
+            message = f"{column.name} is {cell}, which may mean {found['.']:g} or {found[',']:g}"
+            raise self.refusal(f"{message}; write it with no thousands mark, or with one more decimal", row, column)
+        if not math.isfinite(value):
+            raise self.refusal(f"{column.name} is {cell:.60}, which is too large; write a finite number", row, column)
+        return value / 100 if is_percent and unit in ("", "1") else value
+
+    def _mark(self, column: Column) -> str:
+        """The decimal mark that its other cells show, or else those of the other columns."""
+        marks = self._marks[column.index] or set().union(*self._marks.values())
+        return next(iter(marks)) if len(marks) == 1 else ""
+
+    @cached_property
+    def _marks(self) -> dict[int, set[str]]:
+        return {index: marks_shown(cells[:_SAMPLED]) for index, cells in self.cells.items()}
+
+    def _bulk_numbers(self, column: Column) -> list[NDArray[np.float64]] | None:
+        """None if some cell needs more than Arrow's plain reading."""
+        if not self.bulk:
+            return None
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        cells = self.bulk[column.index]
+        if pa.types.is_temporal(cells.type):
+            return None
+        with suppress(pa.ArrowException):
+            if self.delimiter and (self._mark(column) or usual_mark(".", self.delimiter)) != ".":
+                if pc.any(pc.match_substring(cells, ".")).as_py():
+                    return None
+                cells = pc.replace_substring(cells, ",", ".")
+            elif self.delimiter and cells[0].is_valid and cells[0].as_py().startswith(" "):
+                cells = pc.ascii_trim_whitespace(cells)
+            parts = [it.to_numpy(zero_copy_only=False) for it in cells.cast(pa.float64(), safe=False).chunks]
+            return None if any(np.isinf(part).any() for part in parts) else parts
+        return None
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, float | int) and not isinstance(value, bool):
+        return Exact(repr(value).removesuffix(".0"))
+    return "" if value is None else value.isoformat() if hasattr(value, "isoformat") else str(value).strip()
