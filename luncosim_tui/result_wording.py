@@ -8,6 +8,7 @@ from decimal import ROUND_CEILING, Decimal, localcontext
 from luncosim_core.coverage import Entry, Signoff
 from luncosim_core.readings import RequirementResult, Status
 
+TEST = "test"
 ANALYSIS = "analysis"
 BY_ANALYSIS = f"{ANALYSIS} of the model alone, so there is no record"
 PROVISIONAL = "provisional"
@@ -46,8 +47,14 @@ def methods(entry: Entry) -> str:
     signed = [it.method for it in entry.signoffs if it.status != "waived" and not set_aside(it)]
     if entry.result.analysis:
         return ", ".join(dict.fromkeys([ANALYSIS, *signed]))
-    used = [ANALYSIS if found.result.analysis else "simulation" for found in entry.evidence]
-    return ", ".join(entry.statement.methods or dict.fromkeys(used + signed))
+    used = [method(found.result) for found in entry.evidence]
+    tested = used if TEST in used else []
+    return ", ".join(dict.fromkeys([*entry.statement.methods, *tested] if entry.statement.methods else used + signed))
+
+
+def method(result: RequirementResult) -> str:
+    """Of one case's result."""
+    return ANALYSIS if result.analysis else TEST if result.log else "simulation"
 
 
 def set_aside(signoff: Signoff) -> str:

@@ -88,7 +88,7 @@ _GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
     },
     "use records": {
         "open": ("open the console on a record", "open night.lunrec"),
-        "diff": ("show how two records differ", "diff light.lunrec heavy.lunrec"),
+        "diff": ("show how two records differ, or a record and a test's log", "diff light.lunrec heavy.lunrec"),
         "export": (
             "write a record's ports as CSV or Parquet",
             "export night.lunrec --port '*.temperature' --out heat.csv",

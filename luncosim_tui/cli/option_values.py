@@ -12,6 +12,10 @@ def assignment(text: str) -> tuple[str, str]:
     return name.strip(), value.strip()
 
 
+def signed_seconds(text: str) -> float:
+    return -seconds(text[1:]) if text.startswith("-") else seconds(text)
+
+
 def seconds(text: str) -> float:
     from luncosim_core.durations import LONGEST_S, duration
 

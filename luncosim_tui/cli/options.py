@@ -12,6 +12,7 @@ from luncosim_tui.cli.option_values import (
     operator_name,
     percentage,
     seconds,
+    signed_seconds,
     speed,
     whole,
 )
@@ -79,7 +80,39 @@ def _record(parser: argparse.ArgumentParser) -> None:
 
 
 def _two_records(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("records", nargs=2, metavar="RECORD", help="a .lunrec file; `runs` lists them")
+    parser.add_argument(
+        "records",
+        nargs=2,
+        metavar="RECORD",
+        help="a .lunrec file; `runs` lists them. One may be a test's log, in CSV, XLSX or Parquet",
+    )
+    log = parser.add_argument_group("with a log")
+    log.add_argument(
+        "--pair",
+        dest="pairs",
+        action="append",
+        default=[],
+        metavar="COLUMN=PORT",
+        help="compare these, whatever their names",
+    )
+    log.add_argument(
+        "--offset",
+        type=signed_seconds,
+        default=0.0,
+        metavar="TIME",
+        help="add this to the log's times, as 90 or --offset=-2min",
+    )
+    log.add_argument(
+        "--missing",
+        type=float,
+        action="append",
+        default=[],
+        metavar="NUMBER",
+        help="what the logger writes for no reading",
+    )
+    log.add_argument(
+        "--steady", action="append", default=[], metavar="COLUMN", help="it may rest at one value, and is not stuck"
+    )
 
 
 def _resuming(parser: argparse.ArgumentParser) -> None:

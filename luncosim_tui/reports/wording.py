@@ -144,6 +144,7 @@ def evidence_facts(coverage: Coverage, found: Evidence) -> Iterator[tuple[str, s
         for it in found.measures
     )
     of_the_run = [
+        ("Method", f"{result_wording.TEST}, from the log {found.result.log}" * bool(found.result.log)),
         ("Watched for", f"{seconds(found.observed_s)} of mission time"),
         ("Exercised for", result_wording.exercised(found.result)),
         *(("Measure", text) for text in measures),

@@ -115,6 +115,7 @@ class RequirementResult(Struct, frozen=True, omit_defaults=True):
     own: Status | None = None  # of its own constraints alone, if it also has nested requirements
     elsewhere: bool = False  # the status comes from a signed inspection or test, not from a run
     record: str = ""  # of the run that decided it
+    log: str = ""  # of the test that decided it, from the Twin's folder
     other_scene: bool = False  # it belongs to another mission of the same Twin
     scene_only: bool = False  # a pass that leaves out other scenes' cases of it, as one scene was asked for
     pending: bool = False  # the run is still going and this status may change

@@ -5,6 +5,7 @@ control                  the command table, and the ways in: headless, and a bac
 run                      one run: a simulation with its monitors, record and log
 evidence                 results that outlive their runs, and whether they still count
 windows                  when the Sun, the Earth and other radios are in view, ahead or in a record
+logs                     a test's log, set against requirements or against a run
 verification, record     samples -> verdicts; samples -> a file
 preflight                Mission -> diagnostics, and the slots and wires of the compiled tick
 kinds                    the table of kinds of participant: what each takes, and how it is loaded and built

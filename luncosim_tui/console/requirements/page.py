@@ -194,4 +194,5 @@ def _evidence_fields(evidence: Evidence) -> dict[str, str]:
         + f", exercised for {exercised}" * bool(exercised),
         "Recorded": evidence.recorded,
         "Record": evidence.record,
+        "Test's log": evidence.result.log,
     }

@@ -92,7 +92,7 @@ class Ledger:
             others = f" and {len(match.changes) - 1} more" if len(match.changes) > 1 else ""
             reason = f"{match.changes[0]}{others} changed; it was {old.status}"
             result = RequirementResult(
-                element.id, old.name, "stale", text, old.case, reason, file=at.file, line=at.line
+                element.id, old.name, "stale", text, old.case, reason, log=old.log, file=at.file, line=at.line
             )
         fingerprint = digest(finding.requirement, finding.measures, stored.setup, sorted(stored.sources.items()))
         record = "" if old.analysis else stored.record

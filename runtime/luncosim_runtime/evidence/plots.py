@@ -1,5 +1,6 @@
 """Pictures of what was measured, drawn from records through the same probes and windows that judged them."""
 
+import dataclasses
 import math
 from bisect import bisect_left
 from collections import defaultdict
@@ -19,6 +20,8 @@ from luncosim_runtime.cosim.clock import ticks_in
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.rows import Ticks, has_strides, with_ticks
 from luncosim_runtime.cosim.traces import Curves
+from luncosim_runtime.evidence.sources import content_digest
+from luncosim_runtime.logs.log import Log
 from luncosim_runtime.record.chunks import Chunk
 from luncosim_runtime.record.curves import during, filled
 from luncosim_runtime.record.reader import Record
@@ -42,6 +45,7 @@ _GROWING = {
     "count_of": "events so far",
     "occurred": "whether the event has come",
 }
+_MOST_GAPS = 20  # that are marked
 _PICKED = {"first": "first value", "last": "last value", "min": "lowest value", "max": "highest value"}
 
 
@@ -53,6 +57,10 @@ def plots_of(plan: Plan, evidence: Sequence[Evidence], points: int = 200) -> lis
         if item.result.status != "stale" and item.record and item.measures and item.result.case in cases:
             by_record[item.record, item.digest].append(index)
     found: dict[int, list[Plot]] = {}
+    for case in plan.logged:
+        own = {at: it for at, it in enumerate(evidence) if it.result.case == case.name and it.result.status != "stale"}
+        with suppress(InputError), np.errstate(all="ignore"):
+            found |= zip(own, _from_log(case, list(own.values()), max(1, points)) if own else (), strict=True)
     for (path, digest), indexes in by_record.items():
         with suppress(InputError), Record(Path(path)) as record, np.errstate(all="ignore"):
             if record.meta.get("digest", "") == digest and "tick_s" in record.meta:  # else it is not that run's
@@ -85,6 +93,23 @@ def _from_record(record: Record, cases: dict[str, Case], items: Sequence[Evidenc
     # A record that has lost ticks may have lost the ones that matter.
     drawn = (view.plots(item) if seen >= (view := views[item.result.case]).ticks else [] for item in items)
     return [[replace(plot, epoch_jd=record.epoch_jd) for plot in plots] for plots in drawn]
+
+
+def _from_log(case: Case, items: Sequence[Evidence], points: int) -> list[list[Plot]]:
+    log = Log(case)
+    view = _CaseView(dataclasses.replace(case, until=log.end_s), Ports(log.ports, log), log.tick_s, log.end_s, points)
+    for item in items:
+        view.follow(item)
+    for ticks, rows, events in log.pieces([stop for _, stop in view.cuts(0, view.ticks)]):
+        view.feed(view.blocks.feed(ticks, rows, events, {}))
+    view.feed(view.blocks.rest(is_last_tick=True))
+
+    def with_gaps(plot: Plot) -> Plot:
+        times = log.gaps_in(view.tracks[plot.label.rpartition(": ")[0]].probe.slots)
+        gaps = [(time, "gap") for time in times[times <= log.end_s][:_MOST_GAPS].tolist()]
+        return replace(plot, marks=[*gaps, *plot.marks], epoch_jd=log.epoch_jd)
+
+    return [[*map(with_gaps, view.plots(it))] if it.digest == content_digest(log.content) else [] for it in items]
 
 
 class _RecordedFacts(SceneFacts):

@@ -52,7 +52,7 @@ def write_csv(
     epoch_jd = record.epoch_jd
     csv.writer(header).writerow(["time [s]", "tick", *texts, *["date [UTC]"] * (epoch_jd is not None)])
     file.write(header.getvalue().encode())
-    start_s = _start_s(record)
+    start_s = start_of(record)
     for ticks, rows, blank in _parts(record, slots, between, every):
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             some = slice(start, start + _ROWS_AT_ONCE)
@@ -96,7 +96,7 @@ def write_parquet(
             if epoch_jd is not None:  # a timestamp has no leap second, so it repeats the second before
                 texts = [text.replace(":60.", ":59.") for text in _dates(epoch_jd, ticks * record.tick_s)]
                 columns.append(pa.array(texts).cast(fields[-1].type))
-            writer.write_table(pa.table([_start_s(record) + ticks * record.tick_s, ticks, *columns], schema=schema))
+            writer.write_table(pa.table([start_of(record) + ticks * record.tick_s, ticks, *columns], schema=schema))
             count += len(rows)
     return count
 
@@ -105,7 +105,7 @@ def _dates(epoch_jd: float, times: Values) -> list[str]:
     return [iso_ms(instant) for instant in (instant_at(epoch_jd) + times).tolist()]
 
 
-def _start_s(record: Record) -> float:
+def start_of(record: Record) -> float:
     """An experiment's table is in its model's time."""
     return record.experiment.start_s if record.experiment else 0.0
 

@@ -23,6 +23,7 @@ from luncosim_runtime.cosim.clock import ticks_in
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.rows import Ticks
 from luncosim_runtime.cosim.saving import BadStateError
+from luncosim_runtime.evidence.keeping import Provenance
 from luncosim_runtime.policy.world import Dispatch
 from luncosim_runtime.record.restore_sources import Checkpoint, PastRun
 from luncosim_runtime.record.spool import SpooledList
@@ -32,7 +33,7 @@ from luncosim_runtime.run.briefing import Briefing
 from luncosim_runtime.run.checkpoints import Checkpoints
 from luncosim_runtime.run.details import with_details
 from luncosim_runtime.run.event_lines import line_of_event
-from luncosim_runtime.run.evidence import Provenance, keep_evidence
+from luncosim_runtime.run.evidence import keep_evidence
 from luncosim_runtime.run.recording import Parent, Recording, now
 from luncosim_runtime.run.saved_state import restore_run, save_run
 from luncosim_runtime.run.setup import Setup

@@ -167,6 +167,8 @@ def set_up_cases(
     scenes: Scenes | None = None,
 ) -> Setup:
     began_ns = time.time_ns()
+    for case in (it for it in cases if it in plan.logged):
+        raise InputError(error("bad-case", f"{case.name} judges a log and runs nothing; use `verify`", case.location))
     scenes = scenes or scenes_of(twin, launch)
     progress(f"composing {scene.name}")
     authored = scenes.read(scene, launch.values, launch.variants)

@@ -151,6 +151,8 @@ def _bench(file: StudyFile, job: StudyJob, twin: Twin) -> Bench:
     if job.case not in names:
         hint = advice(job.case, names, f"use one of {', '.join(names)}" if names else "write a .verify.yaml for it")
         raise file.case.problem(f"the Twin {twin.manifest.name} has no case {job.case}; {hint}", "bad-study")
+    if any(case.name == job.case for case in plan.logged):
+        raise file.case.problem(f"{job.case} judges a log, so nothing can be varied; name a scene's case", "bad-study")
     return Bench(job)
 
 

@@ -65,7 +65,8 @@ class Blocks:
         self.slots = slots | self._causes.slots
         blank = [slot for slot in slots - causes.slots if facts.port(slot).starts_blank]
         self.lag = math.ceil(max(causes.reach, ahead, bool(blank)))  # how far rows are held back
-        self._timeline = Timeline({slot: facts.port(slot).continuous for slot in sorted(self.slots)}, blank, self.lag)
+        continuous = {slot: facts.port(slot).continuous for slot in sorted(self.slots)}
+        self._timeline = Timeline(continuous, blank, self.lag, is_log=facts.is_log)
         self._end = math.inf if until is None else in_ticks(until, tick_s)
         self._before_end = float(np.ceil(self._end)) - 1
         edges = [edge for window in windows for edge in (window.start, window.stop)]

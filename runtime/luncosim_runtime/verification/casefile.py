@@ -10,6 +10,8 @@ from typing import get_args
 from msgspec import Struct, structs
 
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice
+from luncosim_runtime.tables import SUFFIXES
+from luncosim_runtime.verification.log_keys import LOG_KEYS, LogKeys, log_epoch, read_log_keys
 from luncosim_runtime.verification.measures import EventName, EventTake, Measure, PortTake, Take, Window
 from luncosim_runtime.verification.nodes import YamlNode, read_yaml
 
@@ -41,7 +43,7 @@ EpochReader = Callable[[Path, Mapping[str, str], Mapping[str, str]], float | Non
 
 class CaseFile(Struct, frozen=True):
     case: ModelName
-    scene: Path
+    scene: Path  # or the log
     until: float | None
     set: Mapping[str, str]
     variants: Mapping[str, str]
@@ -52,13 +54,15 @@ class CaseFile(Struct, frozen=True):
     ends_early: bool = False  # on purpose, before its scripts have finished
     override_lines: Mapping[str, int] = {}  # of each key of `set` and `variants`
     dating: Dating | None = None
+    log: LogKeys | None = None
 
 
 def read_case_file(path: Path, twin_root: Path, read_epoch: EpochReader) -> CaseFile:
     """Raises InputError, with a diagnostic for each measure that is wrong."""
     root = read_yaml(path, "a case")
-    keys = root.mapping(_CASE_KEYS)
-    for needed in ("case", "scene"):
+    keys = root.mapping((*_CASE_KEYS, *LOG_KEYS))
+    log = read_log_keys(keys)
+    for needed in ("case", "log" if log else "scene"):
         if needed not in keys:
             raise root.problem(f"the case has no '{needed}'; add that key")
 
@@ -66,14 +70,14 @@ def read_case_file(path: Path, twin_root: Path, read_epoch: EpochReader) -> Case
         return keys[key].mapping() if key in keys else {}
 
     def run() -> tuple[Path, dict[str, str], dict[str, str]]:
-        scene = _scene(keys["scene"], twin_root)
+        scene = _judged_file(keys["log" if log else "scene"], twin_root)
         values = _overrides(section("set"), r"/[^.]+\..+", "/Prim.attribute")
         return scene, values, _overrides(section("variants"), r"/[^:]+:.+", "/Prim:set")
 
     @cache
     def epoch() -> float | None:
         try:
-            return read_epoch(*run())
+            return log_epoch(run()[0], log) if log else read_epoch(*run())
         except InputError as problem:  # an option's problem is this file's
             at = {"file": root.at.file, "line": keys.get("set", root).at.line}
             raise InputError(
@@ -106,6 +110,7 @@ def read_case_file(path: Path, twin_root: Path, read_epoch: EpochReader) -> Case
         ends_early=awaited is not None,
         override_lines={key: node.at.line for key, node in (section("set") | section("variants")).items()},
         dating=Dating(epoch(), last_date) if epoch.cache_info().currsize else None,
+        log=log,
     )
 
 
@@ -113,16 +118,18 @@ def _name(node: YamlNode) -> ModelName:
     return ModelName(node.text(), node.at)
 
 
-def _scene(node: YamlNode, twin_root: Path) -> Path:
+def _judged_file(node: YamlNode, twin_root: Path) -> Path:
     try:
         scene = (twin_root / node.text().replace("\\", "/").removeprefix("twin://")).resolve()
         if not scene.is_relative_to(twin_root.resolve()):
-            raise node.problem(f"the scene {node.text()} is outside the Twin; move it in", "outside-twin")
+            raise node.problem(f"the {node.name} {node.text()} is outside the Twin; move it in", "outside-twin")
+        if node.name == "scene" and scene.suffix.lower() in SUFFIXES:
+            raise node.problem(f"{node.text()} is a table; to judge it, write 'log' in place of 'scene'")
         if scene.is_file():
             return scene
     except (OSError, ValueError, RuntimeError):
         pass
-    raise node.problem(f"there is no scene {node.text()}; give its path from the Twin's folder", "missing-asset")
+    raise node.problem(f"there is no {node.name} {node.text()}; give its path from the Twin's folder", "missing-asset")
 
 
 def _overrides(nodes: Mapping[str, YamlNode], pattern: str, form: str) -> dict[str, str]:
@@ -140,7 +147,9 @@ def _event(node: YamlNode) -> EventName:
 
 
 def _measure(node: YamlNode, epoch: Callable[[], float | None]) -> Measure:
-    keys = node.mapping(_MEASURE_KEYS)
+    keys = node.mapping((*_MEASURE_KEYS, "column"))
+    if "column" in keys and keys.setdefault("port", keys["column"]) is not keys.pop("column"):
+        raise node.problem("column is another word for port; remove one")
     window = _window(keys, epoch)
     if about := [take for take in _EVENT_TAKES if take in keys]:
         if clash := next((key for key in (*about[1:], *_PORT_KEYS) if key in keys), None):

@@ -10,6 +10,7 @@ from luncosim_core.diagnostics import Diagnostic, warning
 from luncosim_runtime.cosim.traces import ACTIVE
 from luncosim_runtime.verification.blocks import Block
 from luncosim_runtime.verification.facts import Trigger
+from luncosim_runtime.verification.limits import bound_of
 from luncosim_runtime.verification.measures import EventName, Window
 from luncosim_runtime.verification.misreadings import Misreadings
 from luncosim_runtime.verification.plan import Case
@@ -92,6 +93,8 @@ class Doubts:
         for key in (probe.measure.key for probe in watch.probes if probe.measure.key in self._idle):
             return Verdict("inconclusive", self._idle[key])
         verdict = watch.verdict(complete)
+        if self._ports.facts.is_log and verdict.status != "error":
+            verdict = self._with_gaps(watch, verdict)
         if complete and verdict.status == "pass" and watch.probes and (why := self._doubt(watch, verdict, end)):
             return replace(verdict, status="inconclusive", reason=why)
         if complete and verdict.status in ("pass", "fail") and (why := self._ports.glitch(watch.probes, verdict)):
@@ -99,6 +102,23 @@ class Doubts:
         if verdict.status == "pass" and self._case.until == 0:
             for key in (probe.measure.key for probe in watch.probes if probe.measure.take != "first"):
                 return Verdict("inconclusive", f"the case lasts 0 s; lengthen it, or give {key} 'take: first'")
+        return verdict
+
+    def _with_gaps(self, watch: ClauseWatch, verdict: Verdict) -> Verdict:
+        """A gap in a measured column has spoilt its window already. One in a gate or in events may hide a window."""
+        facts, bound = self._ports.facts, bound_of(watch.clause)
+        is_ceiling = bool(bound and bound.is_ceiling and bound.side.operator == "measure")
+        for probe in watch.probes:
+            measure, series = probe.measure, self._series[probe.measure.window]
+            last = math.inf if measure.window.repeats else series.last_read(probe)
+            if probe.unusable in verdict.reason and (why := facts.gap(measure, probe.slots, last)):
+                verdict = replace(verdict, reason=verdict.reason.replace(probe.unusable, why))
+            if verdict.status == "fail":
+                why = facts.lost_event(measure, (verdict.time or 0.0) / probe.tick_s, is_ceiling)
+            else:
+                why = facts.gap(measure, [probe.gate.slot] if probe.gate else [], last)
+            if why:
+                return replace(verdict, status="inconclusive", reason=why, exercised=None)
         return verdict
 
     def _doubt(self, watch: ClauseWatch, verdict: Verdict, end: float) -> str:
@@ -217,7 +237,8 @@ class Doubts:
             named.setdefault(self._case.complete_on, self._case.location)
         found = [n for n in named if n.name not in raisable or (n.source and n.source not in raisable[n.name])]
         for name in found:
-            message = f"nothing in the scene raises {name}, so what depends on it cannot pass; check the name"
+            where = "log" if self._case.log else "scene"
+            message = f"nothing in the {where} raises {name}, so what depends on it cannot pass; check the name"
             self.diagnostics.append(warning("unknown-event", message, named[name]))
         silent = {name: self._ports.facts.why_silent(name.name, name.source) for name in named}
         for name in named if self._case.until else ():

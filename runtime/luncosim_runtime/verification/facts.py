@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from msgspec import Struct
 
 from luncosim_runtime.cosim.sums import Sum
-from luncosim_runtime.verification.measures import EventName
+from luncosim_runtime.verification.measures import EventName, Measure
 
 MOST_STAGES = 8  # that a cause is followed through
 
@@ -72,6 +72,16 @@ class SceneFacts:
     heard: frozenset[str] = frozenset()  # the events that a script may be waiting for
 
     watches_contact = False  # some script reads a body's contact
+
+    is_log = False  # the rows are a test's. They fall anywhere in a tick, and nothing is known between them
+
+    def gap(self, measure: Measure, slots: Iterable[int], last: float) -> str:
+        """What a log lacks of those columns or of the measure's events, within its times and up to that tick."""
+        return ""
+
+    def lost_event(self, measure: Measure, tick: float, is_ceiling: bool) -> str:
+        """The gap in a log that may hide an event, and so may be all that made the measure fail at that tick."""
+        return ""
 
     def port(self, slot: int) -> PortFacts:
         return PortFacts()

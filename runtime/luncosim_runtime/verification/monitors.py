@@ -57,10 +57,16 @@ class Monitors:
         if due:
             relapses = [event for event in self.relapses if event.tick < due.stop]
             del self.relapses[: len(relapses)]
-            with np.errstate(all="ignore"):
-                for judge in self._judges:
-                    for block in judge.blocks.feed(ticks, rows, events, curves, relapses):
-                        judge.feed(block)
+            self.take_in(ticks, rows, events, curves, relapses)
+
+    def take_in(
+        self, ticks: Ticks, rows: Floats, events: Sequence[Event], curves: Curves, relapses: Sequence[Event] = ()
+    ) -> None:
+        """As `feed`, for rows that need not be on whole ticks."""
+        with np.errstate(all="ignore"):
+            for judge in self._judges:
+                for block in judge.blocks.feed(ticks, rows, events, curves, relapses):
+                    judge.feed(block)
 
     def results(self, ending: Ending) -> list[RequirementResult]:
         """One row for each case and requirement. Asking while the run goes on changes nothing."""

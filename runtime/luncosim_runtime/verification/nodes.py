@@ -125,6 +125,10 @@ class YamlNode:
             raise self.problem(f"{self.name} cannot be {self.text()}; give a time from zero on, such as 10 or 2 min")
         return seconds
 
+    def signed_seconds(self) -> float:
+        before = duration(self.text()[1:], m_is_minutes=False) if self.text()[0] == "-" else None
+        return self.seconds() if before is None else -before
+
     def _child(self, node: yaml.Node, marked: yaml.Node, name: str) -> "YamlNode":
         return YamlNode(node, Location(self.at.file, marked.start_mark.line + 1), name)
 

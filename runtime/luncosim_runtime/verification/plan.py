@@ -19,6 +19,7 @@ from luncosim_runtime.verification.binding import Adopt, Binding, bind
 from luncosim_runtime.verification.casefile import CASE_SUFFIX, CaseFile, Dating, read_case_file
 from luncosim_runtime.verification.claims import states_something, with_claims
 from luncosim_runtime.verification.families import Families
+from luncosim_runtime.verification.log_keys import LogKeys
 from luncosim_runtime.verification.measures import EventName, Measure
 from luncosim_runtime.verification.parts import Parts, Satisfiers
 from luncosim_runtime.verification.scripted import ScriptedCase
@@ -33,7 +34,7 @@ from luncosim_sysml.damage import Damage
 @dataclass(frozen=True, eq=False)
 class Case:
     name: str  # unique in its plan
-    scene: Path
+    scene: Path  # or the log
     until: float | None
     set: Mapping[str, str]
     variants: Mapping[str, str]
@@ -44,10 +45,11 @@ class Case:
     ends_early: bool = False
     override_lines: Mapping[str, int] = field(default_factory=dict, repr=False)
     dating: Dating | None = None
+    log: LogKeys | None = None  # if it judges a test's log, and runs nothing
 
     def identity(self, plan: "Plan", _name_of: Callable[[Path], str]) -> object:
         """What decides the run, besides its scene."""
-        ending = plan.end_of(self), str(self.complete_on), self.ends_early
+        ending = plan.end_of(self), str(self.complete_on), self.ends_early, *filter(None, [self.log])
         return sorted(self.set.items()), sorted(self.variants.items()), *ending
 
 
@@ -79,11 +81,15 @@ class Plan:
     def all_cases(self) -> tuple[AnyCase, ...]:
         return (*self.cases, *self.scripted)
 
+    @property
+    def logged(self) -> tuple[Case, ...]:
+        return tuple(case for case in self.cases if case.log)
+
     def longest_until(self, scene: Path) -> float | None:
         return max((case.until for case in self.cases if case.scene == scene and case.until is not None), default=None)
 
     def end_of(self, case: Case) -> float | None:
-        return self.longest_until(case.scene) if case.until is None else case.until
+        return self.longest_until(case.scene) if case.until is None and not case.log else case.until
 
 
 def plan_of(twin: Twin, epochs: Mapping[str, float | None] | None = None) -> Plan:
@@ -240,7 +246,7 @@ def _copied_cases(bound: Sequence[tuple[CaseFile, Binding]]) -> Iterator[tuple[C
             if own and not any(map(states_something, world.model.lineage(own))):
                 part = world.follow(world.subject).element if world.subject else None
                 stated = tuple(map(str, part.types)) if part and part.role == "subject" and not part.members else part
-        key = run, file.ends_early, measures, criteria, frozenset(binding.credited()), stated
+        key = run, repr(file.log), file.ends_early, measures, criteria, frozenset(binding.credited()), stated
         if (first := firsts.setdefault(key, file)) is not file:
             yield file, first
 
@@ -338,6 +344,7 @@ def _cases(bound: Sequence[tuple[CaseFile, Binding]], twin_root: Path) -> tuple[
             f.ends_early,
             f.override_lines,
             f.dating,
+            f.log,
         )
         for f, binding in bound
     )

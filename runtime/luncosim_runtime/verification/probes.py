@@ -164,11 +164,17 @@ class MeasureProbe(Struct, frozen=True, eq=False):
     least: float = -np.inf  # that it could ever give
     most: float = np.inf
     is_level: bool = False  # of temperature
+    is_logged: bool = False
 
     @property
     def skips_leftover(self) -> bool:
         """Whether a value that ends at the instant when its window opens would decide it."""
-        return self.continuous and self.measure.take in ("", "min", "max") and self.measure.window != WHOLE_RUN
+        return (
+            self.continuous
+            and not self.is_logged
+            and self.measure.take in ("", "min", "max")
+            and self.measure.window != WHOLE_RUN
+        )
 
     @property
     def slots(self) -> set[int]:
@@ -248,7 +254,7 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
     facts, gate = [ports.facts.port(slot) for slot in slots], None
     if measure.window.gate:
         of_gate = ports.facts.port(slot := ports.slot(measure.window.gate, measure))
-        gate = Gate(slot, of_gate.continuous, of_gate.lateness)
+        gate = Gate(slot, of_gate.continuous or ports.facts.is_log, of_gate.lateness)
         with suppress(UnitError):  # a gate's unit need not be a known one
             if (ports.unit(slot) or ONE).dimension == TEMPERATURE:
                 message = f"'while' needs a port that is 0 when off, and {measure.window.gate} is a temperature"
@@ -311,7 +317,7 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
     probe = MeasureProbe(
         measure, source, tick_s, gate, added, subtracted, floor, continuous, jolt, bodies, valid, lag, held_by
     )
-    return _with_range(probe, facts[0], types)
+    return _with_range(structs.replace(probe, is_logged=ports.facts.is_log), facts[0], types)
 
 
 def _longest(measure: Measure) -> float:
@@ -371,7 +377,7 @@ def _are_no_components(names: Sequence[str], unit: Unit) -> bool:
 
     prims, _, ports = map(set, zip(*(name.partition(".") for name in names), strict=True))
     is_energy = is_of("J") and bool(re.search("J|W|joule|watt", unit.text))  # a torque has its dimension
-    is_apart = len(prims) > 1 and (is_of("A", "V") or (is_of("N", "N.m") and len(ports) == 1))
+    is_apart = len(prims) > 1 and ports != {""} and (is_of("A", "V") or (is_of("N", "N.m") and len(ports) == 1))
     return is_of(*_SCALARS) or is_energy or is_apart or bool(re.search("bit|byte|bps", unit.text))
 
 

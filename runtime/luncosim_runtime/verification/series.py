@@ -268,6 +268,8 @@ class Series:
                 if take == "duration":
                     shortest = max(0.0, reading.low + edge.earliest * probe.tick_s)
                     readings[key] = reading.widened(shortest, reading.high + edge.latest * probe.tick_s)
+                elif edge.latest == math.inf:
+                    readings[key] = reading.widened(*takes.TAKES[take].bounds(reading.value))
                 elif take == "last" and found and not found.is_sharp:
                     readings[key] = last_before(probe, found, block.timeline)
                 elif take in _LED_INTO and (sooner := at_cause.get(window.rows.start)):
@@ -327,6 +329,9 @@ class Series:
         if take == "duration":
             shortest = max(0.0, reading.value - opened.edge.latest * tick_s)
             return reading.widened(shortest, reading.value - opened.edge.earliest * tick_s)
+        if opened.edge.earliest == -math.inf:
+            rule = takes.TAKES["last" if take in ("first", "time_of") else take]
+            return reading.widened(*rule.bounds(reading.value))
         if timed:
             return reading.widened(timed.earliest * tick_s, timed.latest * tick_s)
         if take != "first" and key in opened.firsts and reading.tick <= opened.tick + probe.lag:

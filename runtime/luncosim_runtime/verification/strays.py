@@ -22,7 +22,7 @@ _BACKUP = re.compile(r"(~|#|\.(bak|backup|old|orig|off|disabled|example))$")
 _TELLING_KEY = re.compile(r"\b(scene|measures|verifies|requirement)[\"']?\s*:")
 _SYSML_START = re.compile(r"^[ \t]*(package|requirement|verification)\b[^\n{]*\s*\{", re.MULTILINE)
 _OUTSIDE = f"this file is outside [sysml] paths, so it is not read; move it, or list it in {MANIFEST}"
-_CASE_KEYS = frozenset({"case", "scene", "measures", "verifies"})
+_CASE_KEYS = frozenset({"case", "scene", "log", "measures", "verifies"})
 _SIGNOFF_KEYS = ({"requirement", "fingerprint"}, {"requirement", "status", "reason", "by"})
 
 

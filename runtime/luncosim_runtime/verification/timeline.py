@@ -34,15 +34,25 @@ def just_after(tick: float) -> float:
     return math.nextafter(tick, math.inf)
 
 
+def logged_at(ticks: Floats, curve: Curve, continuous: bool) -> Floats:
+    """On straight lines between the points, or holding each until the next."""
+    if continuous:
+        return np.interp(ticks, curve.ticks, curve.values)
+    return curve.values[np.maximum(np.searchsorted(curve.ticks, ticks, side="right") - 1, 0)]
+
+
 class Timeline:
     SAVED = ("_blank", "_ticks", "_columns")
 
-    def __init__(self, continuous: Mapping[int, bool], blank: Iterable[int] = (), lag: int = 0) -> None:
+    def __init__(
+        self, continuous: Mapping[int, bool], blank: Iterable[int] = (), lag: int = 0, *, is_log: bool = False
+    ) -> None:
         """For each slot, whether it moves between its points. The `blank` ones start as the first tick finds them.
 
         A stride gets a row `lag` ticks before its end, so that a reader who stays that far behind can come so far.
         """
         self._lag = lag
+        self._is_log = is_log
         self._blank = list(blank)
         self._continuous = continuous
         self._ticks: Floats = np.zeros(0)
@@ -91,7 +101,8 @@ class Timeline:
 
     def at(self, ticks: Floats, kept: slice = slice(None)) -> Stretch:
         curves = ((slot, Curve(self._ticks[kept], column[kept])) for slot, column in self._columns.items())
-        return Stretch(ticks, {slot: values_at(ticks, curve, self._continuous[slot]) for slot, curve in curves})
+        read = logged_at if self._is_log else values_at
+        return Stretch(ticks, {slot: read(ticks, curve, self._continuous[slot]) for slot, curve in curves})
 
     def last_row_by(self, tick: float) -> float:
         """That tick, or the start of the stride that it lies inside."""

@@ -1,5 +1,6 @@
 """When windows open and close. Times are in ticks."""
 
+import math
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -82,11 +83,14 @@ class WindowClock:
     def _gated(self, gate: Gate, block: Block, inside: Flags, edges: list[Edge]) -> list[Edge]:
         inside[1:] &= block.stretch.columns[gate.slot][1:] >= ACTIVE
         ungated = {(edge.row, edge.kind): edge for edge in edges}
+        unknown = np.isnan(block.stretch.columns[gate.slot])
         found = []
         for row in (np.flatnonzero(inside[1:] != inside[:-1]) + 1).tolist():
             tick = float(block.ticks[row])
             late = tick - float(block.ticks[row - 1]) if gate.continuous else min(tick, gate.lateness)
             edge = Edge(row, "open" if inside[row] else "close", None, -late, 0.0)
+            if unknown[row - 1 if inside[row] else row]:  # it may have been open all through a log's gap
+                edge = edge._replace(earliest=-math.inf) if inside[row] else edge._replace(latest=math.inf)
             found.append(ungated.get((row, edge.kind), edge)._replace(is_first=True))
         return found
 

@@ -73,7 +73,7 @@ def case_setups(
 ) -> Iterator[Setup]:
     """Cases that run the same thing share a run. One that cannot run only adds its problems to `found`."""
     groups: dict[object, list[AnyCase]] = defaultdict(list)
-    for case in cases:
+    for case in (it for it in cases if it not in plan.logged):
         same = (
             (case.scene, frozenset(case.set.items()), frozenset(case.variants.items()))
             if isinstance(case, Case)

@@ -14,6 +14,7 @@ from luncosim_runtime import rhai
 from luncosim_runtime.control.experiments import UNSET_INPUT, set_up_target
 from luncosim_runtime.control.handlers import from_script
 from luncosim_runtime.control.jobs.cases import case_setups
+from luncosim_runtime.control.jobs.logs import watched_logs
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.policy.lint import script_problems
 from luncosim_runtime.run.setup import Plans, Progress, Setup, quietly, set_up
@@ -62,6 +63,7 @@ def _check_twin(launch: Launch, plans: Plans, progress: Progress, found: list[Di
     plan = plans.of(twin)
     found += plan.diagnostics
     found += check_sysml([file for file in plan.files if file.suffix in SUFFIXES])
+    list(watched_logs(plan, plan.logged, progress, found))
     checked: set[Case] = set()
     for scene in twin.scenes():
         with _gathering(found):

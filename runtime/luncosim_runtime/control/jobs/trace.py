@@ -11,7 +11,9 @@ from luncosim_core.coverage import MeasureInfo, StepKind, TraceStep
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error, raise_errors
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.jobs.cases import case_setups
+from luncosim_runtime.control.jobs.logs import watched_logs
 from luncosim_runtime.control.readers.coverage import read_plan
+from luncosim_runtime.logs.log import Log
 from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.preflight.influence import downstream, prims_using
 from luncosim_runtime.run.setup import Progress
@@ -30,7 +32,7 @@ class _Link(Struct, frozen=True):
     """One case of one requirement."""
 
     case: AnyCase
-    assembly: Assembly
+    assembly: Assembly | Log
     measures: Sequence[MeasureInfo]
 
     def sources(self, measure: MeasureInfo) -> set[str]:
@@ -47,7 +49,9 @@ def trace(subject: str, launch: Launch, progress: Progress) -> RequirementTrace:
     wanted = _requirements_named(plan, subject) if is_id else list(plan.catalog.counted)
     names = {name for element in wanted for name in plan.verifiers.get(element, ())}
     found: list[Diagnostic] = []
-    setups = list(case_setups(launch, twin, plan, [it for it in plan.all_cases if it.name in names], progress, found))
+    cases = [it for it in plan.all_cases if it.name in names]
+    setups = list(case_setups(launch, twin, plan, cases, progress, found))
+    logs = list(watched_logs(plan, cases, progress, found))
     raise_errors(found)
     links: dict[Element, list[_Link]] = defaultdict(list)
     for setup in setups:
@@ -55,6 +59,9 @@ def trace(subject: str, launch: Launch, progress: Progress) -> RequirementTrace:
         for case in setup.cases:
             for element, meaning in meanings_of(plan, case, setup.measured_ports(case), tick_s).items():
                 links[element].append(_Link(case, setup.assembly, meaning.measure_infos))
+    for tested, log, _ in logs:
+        for element, meaning in meanings_of(plan, tested, log.ports, log.tick_s).items():
+            links[element].append(_Link(tested, log, meaning.measure_infos))
     if is_id:
         steps = [step for element in wanted for step in _forward(element, links[element], plan)]
         return RequirementTrace(steps, [element.id for element in wanted])
@@ -81,6 +88,9 @@ def _forward(requirement: Element, links: Sequence[_Link], plan: Plan) -> Iterat
         yield TraceStep(1, "case", f"{name}: it has no case file")
     for link in links:
         case = link.case
+        if isinstance(link.assembly, Log):
+            yield from _test_steps(link, link.assembly)
+            continue
         yield TraceStep(1, "case", f"{case.name} on {case.scene.name}", case.location.file, case.location.line)
         if isinstance(case, ScriptedCase):
             yield TraceStep(2, "event", f"the verdict on {case.channel or 'any channel'}", str(case.script or ""), 1)
@@ -90,6 +100,16 @@ def _forward(requirement: Element, links: Sequence[_Link], plan: Plan) -> Iterat
                 yield from _port_steps(3, port, link.assembly)
             for event in measure.events:
                 yield from _event_steps(3, event, link.assembly)
+
+
+def _test_steps(link: _Link, log: Log) -> Iterator[TraceStep]:
+    yield _step(1, "case", f"{link.case.name} by test, on {link.case.scene.name}", link.case.location)
+    for measure in link.measures:
+        yield TraceStep(2, "measure", measure.key, measure.file, measure.line)
+        yield from (_step(3, "port", *log.heading(name)) for name in measure.ports)
+        for event in measure.events:
+            is_raised = event.partition("@")[0] in log.raisable
+            yield TraceStep(3, "event", event if is_raised else f"{event}: nothing raises it")
 
 
 def _port_steps(depth: int, name: str, assembly: Assembly) -> Iterator[TraceStep]:
@@ -136,7 +156,7 @@ def _from_port(
         raise InputError(error("missing-port", f"no case's scene has the port {name}; {fix}"))
 
     def how(link: _Link) -> str:
-        if id(link.assembly) not in reached:
+        if isinstance(link.assembly, Log) or id(link.assembly) not in reached:
             return ""
         slot = link.assembly.slots_by_name[name]
         for measure in link.measures:
@@ -157,6 +177,8 @@ def _from_file(
     def how(link: _Link) -> str:
         if Path(link.case.location.file).resolve() == file or file == root / MANIFEST:
             return "it sets up the case"
+        if isinstance(link.assembly, Log):
+            return "it is the test's log" * (link.case.scene == file)
         if id(link.assembly) not in reached:
             return ""
         return _through(link, reached[id(link.assembly)]) or "the run uses it, so a change makes the result stale"

@@ -10,6 +10,7 @@ from luncosim_core.diagnostics import Diagnostic, Location, error, raise_errors,
 from luncosim_core.launch import Launch, Outcome
 from luncosim_core.lazy_imports import importing
 from luncosim_core.readings import RequirementResult
+from luncosim_runtime.control.jobs.logs import judge_logs
 from luncosim_runtime.control.readers.coverage import narrowed, open_ledger
 from luncosim_runtime.evidence.ledger import Ledger
 from luncosim_runtime.evidence.store import conditions_of
@@ -41,7 +42,7 @@ def verify(
     found = [
         error("no-end", f"nothing says when {case.name} ends; add `until`", case.location)
         for case in plan.cases
-        if plan.end_of(case) is None
+        if plan.end_of(case) is None and not case.log
     ]
     if not plan.all_cases and not plan.skipped:
         message = "there is no case, so nothing was verified; check [sysml] paths, or use `coverage --scaffold`"
@@ -50,10 +51,11 @@ def verify(
         found.append(warning("no-cases", message, Location(str(twin.mission or twin.root))))
     named = {element.id for element, cases in plan.verifiers.items() if cases}
     found += (warning("duplicate-id", text, it.at) for it, text in duplicate_ids(plan.catalog) if it.id in named)
+    tested = judge_logs(launch, twin, plan, due, progress, found)
     done = run_due(launch, twin, plan, due, progress, found, jobs)
     raise_errors(found)
     ledger = open_ledger(launch, twin, plan)
-    results = list(_checked(done))
+    results = [*tested, *_checked(done)]
     ran = {row.case for row in results}
     for case in () if launch.allow else plan.all_cases:
         # Even for a case that has just run, another seed's worse result still counts.
@@ -86,6 +88,7 @@ def run_due(
     found: list[Diagnostic],
     jobs: int = 0,
 ) -> list["Done"]:
+    due = {case: is_plain for case, is_plain in due.items() if case not in plan.logged}
     if not due:
         return []
     with importing():  # evidence that is current needs neither USD nor an engine
@@ -98,6 +101,7 @@ def due_cases(launch: Launch, ledger: Ledger, plan: Plan) -> dict[AnyCase, bool]
     """Each case that needs a run, with whether it needs a plain one besides the finer."""
     plain = conditions_of(launch)
     missing = {case: {plain, replace(plain, refinement=FINER)} - ledger.current(case) for case in plan.all_cases}
+    missing |= {case: missing[case] & {plain} for case in plan.logged}  # a log has no steps to make finer
     return {case: plain in conditions for case, conditions in missing.items() if conditions}
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from luncosim_core.coverage import Waived
 from luncosim_core.diagnostics import InputError
 from luncosim_core.launch import Launch
+from luncosim_runtime.control.jobs.logs import judge_logs
 from luncosim_runtime.control.jobs.verify import due_cases, run_due
 from luncosim_runtime.control.readers.coverage import open_ledger
 from luncosim_runtime.scene.twin import Twin
@@ -21,8 +22,9 @@ def result_to_waive(
     """Its cases are run first if their evidence is not current. One that is refused leaves it unverified."""
     names = {name for each in (element, *plan.families.required_by(element)) for name in plan.verifiers.get(each, ())}
     due = due_cases(launch, open_ledger(launch, twin, plan), plan)
-    names -= {case.name for case in plan.cases if plan.end_of(case) is None}
+    names -= {case.name for case in plan.cases if plan.end_of(case) is None and not case.log}
     due = {case: is_plain for case, is_plain in due.items() if case.name in names}
+    judge_logs(launch, twin, plan, due, progress, [])
     with suppress(InputError):
         done = run_due(launch, twin, plan, due, progress, [], jobs=1)
         if any(item.code == "interrupted" for it in done for item in it.outcome.diagnostics or ()):

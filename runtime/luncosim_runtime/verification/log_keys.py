@@ -1,0 +1,69 @@
+"""What a case file says about the log of a test."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec import Struct
+
+from luncosim_core import dates
+from luncosim_runtime.tables import read_series
+from luncosim_runtime.verification.nodes import YamlNode
+
+LOG_KEYS = ("log", "start", "max_gap", "missing", "steady", "events", "states")
+
+
+class LogKeys(Struct, frozen=True):
+    start: float | str = 0.0  # the log's time, or the date, from which the case counts
+    max_gap: float | None = None  # seconds
+    missing: tuple[float, ...] = ()  # what the logger writes when it has no reading
+    steady: tuple[str, ...] = ()  # the columns that may rest at one value
+    events: Mapping[str, tuple[str, ...]] = {}  # columns of text, each with all that it may say, if that is given
+    states: Mapping[str, tuple[str, ...]] = {}
+    has_start: bool = False
+
+
+def read_log_keys(keys: Mapping[str, YamlNode]) -> LogKeys | None:
+    """None for a case that runs a scene."""
+    if "log" not in keys:
+        if stray := next((key for key in LOG_KEYS if key in keys), None):
+            raise keys[stray].problem(f"{stray} is about a log, and this case has none; remove it")
+        return None
+    if clash := next((key for key in ("scene", "set", "variants") if key in keys), None):
+        raise keys[clash].problem(f"a case that judges a log runs no scene; move {clash} to a case of its own")
+    max_gap = keys["max_gap"].seconds() if "max_gap" in keys else None
+    if max_gap == 0:
+        raise keys["max_gap"].problem("max_gap cannot be 0; give the longest time from one row to the next")
+    return LogKeys(
+        start=_start(keys["start"]) if "start" in keys else 0.0,
+        max_gap=max_gap,
+        missing=tuple(it.number() for it in keys["missing"].items()) if "missing" in keys else (),
+        steady=_texts(keys["steady"]) if "steady" in keys else (),
+        events=_columns(keys["events"]) if "events" in keys else {},
+        states=_columns(keys["states"]) if "states" in keys else {},
+        has_start="start" in keys,
+    )
+
+
+def log_epoch(file: Path, keys: LogKeys) -> float | None:
+    """The Julian date from which the case counts, if the log has dates."""
+    if isinstance(keys.start, str):
+        return dates.julian_of(dates.instant_of(keys.start))
+    series = read_series(file)
+    return dates.julian_of(float(series.times[0]) + keys.start) if series.is_dated else None
+
+
+def _start(node: YamlNode) -> float | str:
+    if node.is_date():
+        node.instant()
+        return node.text()
+    return node.signed_seconds()
+
+
+def _texts(node: YamlNode) -> tuple[str, ...]:
+    return tuple(it.text() for it in node.items())
+
+
+def _columns(node: YamlNode) -> dict[str, tuple[str, ...]]:
+    if node.is_mapping:
+        return {name: _texts(each) for name, each in node.mapping().items()}
+    return dict.fromkeys(_texts(node), ())
