@@ -185,9 +185,9 @@ def test_an_edited_log_is_stale(tmp_path, capsys):
 
 
 def test_a_simulation_and_a_test_are_both_shown(tmp_path, capsys):
-    scene = write_twin(tmp_path, program("Ramp", "Ramp.mo", "double outputs:y"), MODELS)
+    write_twin(tmp_path, program("Ramp", "Ramp.mo", "double outputs:y"), MODELS)
     bench(tmp_path, "x <= 5 kW", "column: load", edited(r4="4,,0,,"))
-    case = f"case: Sim\nscene: {scene.name}\nuntil: 1\ncriteria: {{R: y <= 50}}\nmeasures: {{y: {{port: /Ramp.y}}}}"
+    case = "case: Sim\nscene: scene.usda\nuntil: 1\ncriteria: {R: y <= 50}\nmeasures: {y: {port: /Ramp.y}}"
     (tmp_path / "sim.verify.yaml").write_text(case)
     assert row_of(capsys, tmp_path)["status"] == "inconclusive"
     row = row_of(capsys, tmp_path, "coverage")
