@@ -87,6 +87,8 @@ def _two_records(parser: argparse.ArgumentParser) -> None:
         help="a .lunrec file; `runs` lists them. One may be a test's log, in CSV, XLSX or Parquet",
     )
     log = parser.add_argument_group("with a log")
+    log.add_argument("--sheet", default="", metavar="NAME", help="of a workbook that has several")
+    log.add_argument("--time", default="", metavar="COLUMN", help="the column of times, if its name does not say so")
     log.add_argument(
         "--pair",
         dest="pairs",

@@ -43,7 +43,7 @@ class Log(SceneFacts):
         """Raises InputError."""
         keys = case.log or LogKeys()
         self.content = _content(case.scene)  # taken first, so that an edit meanwhile makes the result stale
-        self._case, self._series = case, (series := read_series(case.scene))
+        self._case, self._series = case, (series := read_series(case.scene, keys.sheet, keys.time))
         self._times, self.epoch_jd = _counted(series, keys, case.location)
         self._first = int(np.searchsorted(self._times, 0.0))
         self.end_s = float(self._times[-1]) if case.until is None else case.until

@@ -9,10 +9,12 @@ from luncosim_core import dates
 from luncosim_runtime.tables import read_series
 from luncosim_runtime.verification.nodes import YamlNode
 
-LOG_KEYS = ("log", "start", "max_gap", "missing", "steady", "events", "states")
+LOG_KEYS = ("log", "sheet", "time", "start", "max_gap", "missing", "steady", "events", "states")
 
 
 class LogKeys(Struct, frozen=True):
+    sheet: str = ""
+    time: str = ""  # the column of times
     start: float | str = 0.0  # the log's time, or the date, from which the case counts
     max_gap: float | None = None  # seconds
     missing: tuple[float, ...] = ()  # what the logger writes when it has no reading
@@ -34,6 +36,8 @@ def read_log_keys(keys: Mapping[str, YamlNode]) -> LogKeys | None:
     if max_gap == 0:
         raise keys["max_gap"].problem("max_gap cannot be 0; give the longest time from one row to the next")
     return LogKeys(
+        sheet=keys["sheet"].text() if "sheet" in keys else "",
+        time=keys["time"].text() if "time" in keys else "",
         start=_start(keys["start"]) if "start" in keys else 0.0,
         max_gap=max_gap,
         missing=tuple(it.number() for it in keys["missing"].items()) if "missing" in keys else (),
@@ -48,7 +52,7 @@ def log_epoch(file: Path, keys: LogKeys) -> float | None:
     """The Julian date from which the case counts, if the log has dates."""
     if isinstance(keys.start, str):
         return dates.julian_of(dates.instant_of(keys.start))
-    series = read_series(file)
+    series = read_series(file, keys.sheet, keys.time)
     return dates.julian_of(float(series.times[0]) + keys.start) if series.is_dated else None
 
 
