@@ -144,7 +144,7 @@ def _finding(row: RequirementResult) -> str:
     notes = [
         f"exercised for {exercised}" * bool(exercised),
         f"by {result_wording.ANALYSIS}" * row.analysis,
-        f"by {result_wording.TEST} ({row.log})" * bool(row.log),
+        f"by {result_wording.TEST} ({row.log})" * (bool(row.log) and is_decided),
         result_wording.PROVISIONAL * result_wording.is_provisional(row),
     ]
     if row.observed is None or row.limit is None or not is_compared:

@@ -137,7 +137,7 @@ def test_a_gap_counts_only_where_it_bears(tmp_path, capsys, criterion, measure, 
 def test_dates(tmp_path, capsys):
     rows = [f"2027-03-04T11:0{minute}:00Z,{load}" for minute, load in enumerate((9, 1, 3, 2, 9))]
     measure = "column: load, take: max, from: 2027-03-04T11:01:00Z, to: 3 min"
-    row = row_of(capsys, bench(tmp_path, "x <= 5 kW", measure, rows, head="date,load [kW]"))
+    row = row_of(capsys, bench(tmp_path, "x <= 5 kW", measure, rows, "start: 2027-03-04T11:00:00Z", "date,load [kW]"))
     assert (row["status"], row["observed"], row["date"]) == ("pass", 3, "2027-03-04T11:02:00Z")
 
 
@@ -161,6 +161,7 @@ def test_workbooks_and_parquet(tmp_path, capsys):
         ("column: load", edited(r4="4,high,0,,"), "", "not a number"),
         ("column: load", ROWS[:1], "", "no time passes"),
         ("column: load", ["-1,9,0,,", *ROWS], "", "begin before 0"),
+        ("column: load, to: 2027-03-04", ROWS, "", "add 'start'"),
         ("column: load", ROWS, "scene: s.usda", "runs no scene"),
         ("column: load", ROWS, "steady: laod", "has no column laod"),
         ("column: load", ROWS, "events: {note: go}", "does not list"),
@@ -190,6 +191,7 @@ def test_a_simulation_and_a_test_are_both_shown(tmp_path, capsys):
     case = "case: Sim\nscene: scene.usda\nuntil: 1\ncriteria: {R: y <= 50}\nmeasures: {y: {port: /Ramp.y}}"
     (tmp_path / "sim.verify.yaml").write_text(case)
     assert row_of(capsys, tmp_path)["status"] == "inconclusive"
+    assert command(capsys, "replay", command(capsys, "run", tmp_path / "scene.usda")[1]["record"])[0] == 0
     row = row_of(capsys, tmp_path, "coverage")
     assert set(row["method"].split(", ")) == {"test", "simulation"}
     assert {it["result"]["status"] for it in row["evidence"]} == {"pass", "inconclusive"}

@@ -77,7 +77,7 @@ def read_case_file(path: Path, twin_root: Path, read_epoch: EpochReader) -> Case
     @cache
     def epoch() -> float | None:
         try:
-            return log_epoch(run()[0], log) if log else read_epoch(*run())
+            return log_epoch(log, root) if log else read_epoch(*run())
         except InputError as problem:  # an option's problem is this file's
             at = {"file": root.at.file, "line": keys.get("set", root).at.line}
             raise InputError(

@@ -1,12 +1,10 @@
 """What a case file says about the log of a test."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 from msgspec import Struct
 
 from luncosim_core import dates
-from luncosim_runtime.tables import read_series
 from luncosim_runtime.verification.nodes import YamlNode
 
 LOG_KEYS = ("log", "sheet", "time", "start", "max_gap", "missing", "steady", "events", "states")
@@ -48,12 +46,11 @@ def read_log_keys(keys: Mapping[str, YamlNode]) -> LogKeys | None:
     )
 
 
-def log_epoch(file: Path, keys: LogKeys) -> float | None:
-    """The Julian date from which the case counts, if the log has dates."""
-    if isinstance(keys.start, str):
-        return dates.julian_of(dates.instant_of(keys.start))
-    series = read_series(file, keys.sheet, keys.time)
-    return dates.julian_of(float(series.times[0]) + keys.start) if series.is_dated else None
+def log_epoch(keys: LogKeys, case: YamlNode) -> float:
+    """The Julian date from which the case counts. The log is not asked, since a record or a study does not hold it."""
+    if not isinstance(keys.start, str):
+        raise case.problem(f"this case has dates, so it must say when it begins; add 'start', as {dates.EXAMPLE}")
+    return dates.julian_of(dates.instant_of(keys.start))
 
 
 def _start(node: YamlNode) -> float | str:
