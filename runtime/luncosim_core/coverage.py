@@ -10,7 +10,7 @@ from luncosim_core.readings import ClauseResult, RequirementResult, Status
 OUTGROWN = "worse than what was waived"  # in the reason of a row whose waiver has lapsed for that
 
 StepKind = Literal["requirement", "case", "measure", "port", "event", "wire", "prim", "file"]
-CAVEAT = "A verdict is evidence about the model, not about the hardware."
+CAVEAT = "A simulated verdict is evidence about the model, not about the hardware."
 
 
 class MeasureInfo(Struct, frozen=True):

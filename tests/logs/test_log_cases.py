@@ -203,3 +203,34 @@ def test_a_simulation_and_a_test_are_both_shown(tmp_path, capsys):
     said = capsys.readouterr().out
     assert "Bench by test" in said
     assert "load [kW]" in said
+
+
+@pytest.mark.parametrize("seed", [*range(5), 64])
+def test_losing_data_never_turns_a_verdict_round(tmp_path, capsys, seed):
+    random = np.random.default_rng(seed)
+    flags = np.append(np.cumsum(random.random(38) < 0.25) % 2, (0, 0))
+    notes = ["", *({1: "go", -1: "halt"}.get(it, "") for it in np.diff(flags))]
+    cells = [[t, round(random.uniform(1, 3), 3), on, ("idle", "run")[on], notes[t]] for t, on in enumerate(flags)]
+    takes = [(f"column: load{take}", 1, 3, "kW") for take in ("", *(f", take: {it}" for it in ("min", "max", "mean")))]
+    takes += [("column: load, take: integral", 1, 30, "kJ"), ("take: duration", 1, 12, "s")]
+    takes += [("column: load, take: first", 1, 3, "kW"), ("column: load, take: last", 1, 3, "kW")]
+    windows = ("while: on", "from: go, to: halt", "from: run, to: idle", "from: 3.5, to: 20", "from: go")
+    asked = [(f"{take}, {window}", *limits) for take, *limits in takes for window in windows]
+    asked += [("count_of: go", 1, 6, ""), ("time_of: halt", 1, 20, "s"), ("count_of: run, while: on", 0, 2, "")]
+    lines, model = ["case: Bench", "log: log.csv", TEXTS, "until: 39", "max_gap: 1.5", "criteria:"], ""
+    for at, (_, low, high, unit) in enumerate(asked):
+        lines.append(f"  R{at}: x{at} {random.choice(['<=', '>='])} {random.uniform(low, high):.4f} {unit}")
+        model += f"requirement <R{at}> r{at} {{ doc /* It works. */ }}"
+    lines += ["measures:", *(f"  x{at}: {{{it[0]}}}" for at, it in enumerate(asked))]
+
+    def statuses(rows):
+        bench(tmp_path, "", "", [",".join(map(str, row)) for row in rows])
+        (tmp_path / "m.sysml").write_text(f"package P {{ {model} }}")
+        (tmp_path / "bench.verify.yaml").write_text("\n".join(lines))
+        return [row["status"] for row in command(capsys, "verify", tmp_path)[1]["requirements"]]
+
+    whole, (first, row, column) = statuses(cells), random.integers((0, 0, 1), (38, 40, 4))
+    cells[row][column] = ""
+    holed = statuses(cells[:first] + cells[first + random.integers(1, 5) * (seed % 3 > 0) :])
+    assert {"pass", "fail"} <= set(whole)
+    assert [(it, a, b) for it, a, b in zip(asked, whole, holed, strict=True) if b not in (a, "inconclusive")] == []

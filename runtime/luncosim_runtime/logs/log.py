@@ -18,7 +18,7 @@ from luncosim_core import dates
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error
 from luncosim_core.large_files import content_or_reference
 from luncosim_core.readings import Event, PortInfo
-from luncosim_runtime.cosim.clock import instants
+from luncosim_runtime.cosim.clock import SHARP, instants
 from luncosim_runtime.cosim.rows import Ticks
 from luncosim_runtime.logs.events import changes, notes, texts_of
 from luncosim_runtime.logs.readings import Readings, readings_of
@@ -104,12 +104,14 @@ class Log(SceneFacts):
         if measure.take in ("count_of", "occurred") and not isinstance(closing, EventName):
             tick = stop
         if isinstance(opening, EventName):
-            closed = max((it for it in self._moments(closing) if it < just_before(tick) - 1e-6), default=0.0)
-            start = min((it for it in self._moments(opening) if it >= closed), default=start)
+            closed = max((it.tick for it in self._named(closing) if it.tick < tick - SHARP), default=0.0)
+            opened = (it for it in self._named(opening) if it.tick >= closed)
+            # A state that is first seen after a gap may have been entered in it.
+            start = min((it.cause[is_sure_early] for it in opened if it.cause), default=start)
         return self._unheard(measure.events, start, tick)
 
-    def _moments(self, name: object) -> list[float]:
-        return [it.tick for it in self.events if isinstance(name, EventName) and name.matches(it)]
+    def _named(self, name: object) -> list[Event]:
+        return [it for it in self.events if isinstance(name, EventName) and name.matches(it)]
 
     def _span(self, measure: Measure) -> tuple[float, float]:
         start, stop, end = measure.window.start, measure.window.stop, in_ticks(self.end_s, self.tick_s)
