@@ -21,6 +21,11 @@ def is_provisional(result: RequirementResult) -> bool:
     return result.provisional and result.status == "pass" and not result.pending
 
 
+def short_name(result: RequirementResult) -> str:
+    """What stands beside its id."""
+    return " ".join(result.title.split()) or result.name.rpartition("::")[2]
+
+
 def is_signed(result: RequirementResult) -> bool:
     """Whether a person, and no run, gave the status."""
     is_unexplained = result.status == "fail" and not (result.case or result.analysis)

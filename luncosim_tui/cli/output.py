@@ -96,7 +96,7 @@ class Output:
 
     def requirements(self, outcome: Outcome) -> str:
         results = [row for row in outcome.requirements or () if not row.other_scene]
-        rows = self.table([(row.status, row.id, row.name.rpartition("::")[2], _finding(row)) for row in results])
+        rows = self.table([(row.status, row.id, result_wording.short_name(row), _finding(row)) for row in results])
         return rows and f"{rows}\n{result_wording.tally(results)}" + " (what-if: not coverage)" * bool(outcome.what_if)
 
     def _final_values(self, outcome: Outcome) -> str:

@@ -75,6 +75,7 @@ class Statement(Struct, frozen=True):
     methods: tuple[str, ...] = ()  # of verification
     metadata: tuple[str, ...] = ()
     relations: tuple[Relation, ...] = ()
+    section: str = ""  # the headings above it in a ReqIF file or a sheet
 
 
 class Entry(Struct, frozen=True):

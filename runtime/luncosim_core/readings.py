@@ -122,6 +122,7 @@ class RequirementResult(Struct, frozen=True, omit_defaults=True):
     file: str = ""
     line: int = 0
     unmet: tuple[ClauseResult, ...] = ()  # each clause that did not pass
+    title: str = ""  # from a ReqIF file or a sheet, where its name is only its id
 
 
 class ExperimentInfo(Struct, frozen=True):

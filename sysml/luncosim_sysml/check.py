@@ -1,6 +1,6 @@
 """What can be said about a model without running anything."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from luncosim_core.diagnostics import Diagnostic, warning
@@ -13,16 +13,19 @@ from luncosim_sysml.requirements import Catalog, Expander
 from luncosim_sysml.slips import slips
 
 
-def check_sysml(files: Sequence[Path]) -> list[Diagnostic]:
+def check_sysml(
+    files: Sequence[Path], load: Callable[[Sequence[Path]], tuple[Model, list[Diagnostic]]] = load_model
+) -> list[Diagnostic]:
     """Syntax errors or slips; or, if there are none, a warning for whatever keeps a requirement from being judged."""
-    model, syntax_errors = load_model(files)
+    model, found = load(files)
+    syntax_errors = [it for it in found if it.severity == "error"]
     if errors := syntax_errors or list(dict.fromkeys(skip.problems[0] for skip in slips(model))):
         return errors
     catalog = Catalog(model)
     problems = [problem.diagnostic for problem in (*model.import_errors, *_problems(model, catalog))]
     warnings = [warning(problem.code, problem.message, problem.location) for problem in problems]
     duplicates = [warning("duplicate-id", message, element.at) for element, message in duplicate_ids(catalog)]
-    return sorted({*warnings, *duplicates}, key=lambda found: (found.file, found.line, str(found)))
+    return sorted({*found, *warnings, *duplicates}, key=lambda it: (it.file, it.line, str(it)))
 
 
 def _problems(model: Model, catalog: Catalog) -> Iterator[ModelError]:

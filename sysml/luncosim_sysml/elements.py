@@ -89,6 +89,17 @@ class Skip(Struct, frozen=True):
     may_open_package: bool = False
 
 
+class Imported(Struct, frozen=True):
+    """What a ReqIF file or a sheet says of a requirement, besides its id and text."""
+
+    title: str
+    section: str  # the headings above it
+    attributes: tuple[tuple[str, str], ...]
+    limits: tuple[str, ...]  # the attributes that are part of what it requires
+    methods: tuple[str, ...]  # of verification
+    identifier: str  # of its ReqIF object
+
+
 @dataclass(eq=False, slots=True, repr=False)
 class Element:
     """A namespace, definition, usage or relationship. Only a reader changes one."""
@@ -119,6 +130,7 @@ class Element:
     owner: Element | None = None
     element_id: str = ""  # its identity in a model repository
     skips: tuple[Skip, ...] = ()  # a file's
+    imported: Imported | None = None
 
     @property
     def is_library(self) -> bool:
@@ -134,6 +146,11 @@ class Element:
     def title(self) -> str:
         """What a message calls it."""
         return self.label or (self.types[0].last_name if self.types else self.role or self.kind)
+
+    @property
+    def heading(self) -> str:
+        """Its title in a ReqIF file or a sheet."""
+        return self.imported.title if self.imported else ""
 
     @property
     def qualified_name(self) -> str:

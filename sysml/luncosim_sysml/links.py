@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from contextlib import suppress
-from typing import Literal
+from typing import Literal, cast
 
 from msgspec import Struct
 
@@ -10,7 +10,7 @@ from luncosim_core.diagnostics import Location
 from luncosim_sysml.elements import Element, ModelError, Reference
 from luncosim_sysml.model import Model
 
-LinkKind = Literal["satisfy", "not satisfy", "derive", "refine"]
+LinkKind = Literal["satisfy", "not satisfy", "derive", "refine", "trace"]
 
 # Each keyword of the library, with the names of the metadata, type and features that it stands for.
 _DERIVATION = frozenset({"derivation", "DerivationMetadata", "Derivation", "derivations"})
@@ -27,6 +27,7 @@ class TraceLink(Struct, frozen=True):
     target: Element
     at: Location
     source_name: str  # with the path to it, if it was reached through features
+    label: str = ""  # what the team's own tool calls such a link
 
 
 class TraceLinks:
@@ -49,6 +50,8 @@ class TraceLinks:
         if element.role == "verify":
             self._model.lineage(element)
             self._resolved(element.references, element)
+        elif element.kind == "trace":
+            self._imported(element)
         elif element.role == "satisfy":
             self._satisfaction(element)
         elif element.kind == "dependency" and self._is_marked(element, _REFINEMENT):
@@ -59,6 +62,20 @@ class TraceLinks:
 
     def _add(self, kind: LinkKind, sources: list[Element], targets: list[Element], link: Element) -> None:
         self.found += (TraceLink(kind, one, other, link.at, one.qualified_name) for one in sources for other in targets)
+
+    def _imported(self, link: Element) -> None:
+        """From a ReqIF file or a sheet. An end that its reader did not find is in another of the team's documents."""
+        source, target = (self._end(it) for it in (*link.sources, *link.targets))
+        self.found.append(
+            TraceLink(cast(LinkKind, link.role), source, target, link.at, source.qualified_name, link.doc)
+        )
+
+    def _end(self, end: Reference) -> Element:
+        if isinstance(found := end.steps[0], Element):
+            return found
+        message = f"a link names {end}, which is in none of the files; add its file, or correct the link"
+        self.dangling.append(ModelError("unknown-name", message, end.at))
+        return Element("comment", end.at, str(end))
 
     def _satisfaction(self, element: Element) -> None:
         assert element.owner

@@ -29,7 +29,10 @@ _Dangling = tuple[Element, Import, ModelError]  # an import that leads nowhere, 
 
 def load_model(files: Iterable[Path]) -> tuple["Model", list[Diagnostic]]:
     """The model that the files make together, and their syntax errors and unreadable filters."""
-    parsed = [parse_file(file) for file in files]
+    return model_of([parse_file(file) for file in files])
+
+
+def model_of(parsed: Sequence[tuple[Element, list[Diagnostic]]]) -> tuple["Model", list[Diagnostic]]:
     model = Model([root for root, _ in parsed])
     syntax_errors = [problem for _, problems in parsed for problem in problems]
     return model, syntax_errors + [problem.diagnostic for _, problem in model.filter_errors]

@@ -58,7 +58,7 @@ class Catalog:
     def __init__(self, model: Model) -> None:
         self._model = model
         self.spoilt: dict[Element, Diagnostic] = {}  # those that skipped text could have affected, with its error
-        self.declared = [element for element in model.elements if _declares_requirement(element)]
+        self.declared = [element for element in model.elements if declares_requirement(element)]
         self._usages: dict[Element, list[Element]] = defaultdict(list)
         self._by_name: dict[str, list[Element]] = defaultdict(list)
         for element in self.declared:
@@ -112,7 +112,7 @@ class Catalog:
             return requirement.doc
 
 
-def _declares_requirement(element: Element) -> bool:
+def declares_requirement(element: Element) -> bool:
     if element.kind != "requirement" or element.role in ("objective", "return"):
         return False
     if element.role:

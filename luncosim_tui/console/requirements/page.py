@@ -66,7 +66,7 @@ class _View:
             self._charted = explanation
             self._charts.cache_clear()
         problem = explanation.problem if explanation else run.answers.refusal_of(query) or "Reading the evidence"
-        heading = f"{marked_word(result)[0]} {result.name}"
+        heading = f"{marked_word(result)[0]} {result.name} {result.title}".rstrip()
         return [
             *text_rows(heading, width, status_word(result)[1] + palette.STRONG),
             *field_rows(self._fields(result, entry), width),
@@ -112,6 +112,7 @@ class _View:
             "Exercised": f"for {time}" if (time := result_wording.exercised(result)) else "",
             "Case": result.case or "none",
             "Method": result_wording.methods(replace(entry, result=result, evidence=())),
+            "Section": statement.section,
             "Metadata": "\n".join(statement.metadata),
             "Source": place(self._run, result.file, result.line),
         }

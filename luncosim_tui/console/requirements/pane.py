@@ -132,10 +132,10 @@ class RequirementsPane(Table):
         is_chosen = word != PASS if self._status == _NOT_PASSED else self._status in (_ALL, word)
         status = "pending" if result.pending else "signed" if result.elsewhere else result.status
         mark = f" {result_wording.PROVISIONAL}" * result_wording.is_provisional(result)
-        return is_chosen and self.matches(f"{status}{mark} {word} {result.id} {result.name}")
+        return is_chosen and self.matches(f"{status}{mark} {word} {result.id} {result.name} {result.title}")
 
     def _label(self, row: Branch) -> str:
-        name = row.result.name.rpartition("::")[2]
+        name = result_wording.short_name(row.result)
         if not self._is_nested:
             return name
         mark = " " if not row.has_children else "▶" if row.result.name in self._folded else "▼"
@@ -167,7 +167,7 @@ class RequirementsPane(Table):
 
 
 def _short_id(result: RequirementResult) -> str:
-    return "" if result.id == result.name else result.id
+    return "" if result.id == result.name and not result.title else result.id
 
 
 def _fitted_evidence(result: RequirementResult, room: int) -> Cell:

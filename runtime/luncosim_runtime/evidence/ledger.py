@@ -96,7 +96,7 @@ class Ledger:
             )
         fingerprint = digest(finding.requirement, finding.measures, stored.setup, sorted(stored.sources.items()))
         record = "" if old.analysis else stored.record
-        result = replace(result, record=record)
+        result = replace(result, record=record, title=element.heading)
         return Evidence(
             result, record, stored.digest, stored.recorded, stored.observed_s, fingerprint, meaning.measure_infos
         )

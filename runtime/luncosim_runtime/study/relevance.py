@@ -3,6 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 
+from luncosim_runtime.requirement_files.names import is_requirement_file
 from luncosim_runtime.verification import AnyCase
 from luncosim_runtime.verification.plan import Plan
 
@@ -14,7 +15,9 @@ def unrelated_files(plan: Plan, case: AnyCase) -> frozenset[Path]:
         own = [name for member in root.members for name in (member.name, member.id)]
         # An import, or a name that has several spellings, could matter anywhere: the empty name is in every text.
         plain = {name.encode() if name and name.isascii() and name.isidentifier() else b"" for name in own}
-        names[Path(root.at.file)] |= plain | ({b""} if root.imports else set())
+        names[Path(root.at.file)] |= plain | (
+            {b""} if root.imports or is_requirement_file(Path(root.at.file)) else set()
+        )
     texts = {file: file.read_bytes().replace(b"\0", b"") for file in plan.files}  # so that UTF-16 is found too
     # The scene's other cases may say when this one ends.
     tied = {Path(other.location.file) for other in plan.all_cases if other.scene == case.scene}

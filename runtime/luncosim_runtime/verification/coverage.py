@@ -131,6 +131,13 @@ def _rolled_up(
     """
     if parent in plan.catalog.spoilt:
         return alone[parent]
+    if _is_left_to_children(plan, parent):
+        below = (it for it in plan.families.required_by(parent) if it in alone and not _is_left_to_children(plan, it))
+        rows = [alone[it] for it in below]
+        if worst := min(rows, key=lambda row: (row.status == "pass", _rank(row)), default=None):
+            is_provisional = worst.status == "pass" and any(map(_is_provisional, rows))
+            is_pending = worst.status != "fail" and any(row.pending for row in rows)
+            return replace(_following(alone[parent], worst), provisional=is_provisional, pending=is_pending)
     old, found = alone[parent], []
     for child in (child for child in plan.families.required_by(parent) if child in alone):
         rows = [row for row in by_case[child] if plan.families.bears_on(parent, child, row.case)]
@@ -150,8 +157,15 @@ def _rolled_up(
     return replace(old, provisional=True) if old.status == "pass" and any(row.provisional for row in found) else old
 
 
+def _is_left_to_children(plan: Plan, parent: Element) -> bool:
+    """A parent from ReqIF or a sheet has no constraint, so it is what its children are unless someone says more."""
+    is_addressed = parent in plan.verifiers or any(it.status != "waived" for it in plan.signoffs.get(parent, ()))
+    is_addressed = is_addressed or parent in plan.catalog.spoilt or bool(plan.parts.denial(parent))
+    return bool(parent.imported and plan.families.required_by(parent)) and not is_addressed
+
+
 def _following(parent: RequirementResult, child: RequirementResult) -> RequirementResult:
-    identity = {name: getattr(parent, name) for name in ("id", "name", "text", "own", "file", "line")}
+    identity = {name: getattr(parent, name) for name in ("id", "name", "title", "text", "own", "file", "line")}
     reason = "" if child.status == "pass" else f"{child.reason} (in {child.id})".lstrip()
     return replace(child, reason=reason, **identity)
 

@@ -14,7 +14,8 @@ def digest(*parts: object) -> str:
 
 
 def prose(catalog: Catalog, element: Element) -> str:
-    return " ".join(catalog.text(element).split())
+    limits = element.imported.limits if element.imported else ()
+    return " ".join(" ".join((catalog.text(element), *limits)).split())
 
 
 def term_key(term: Term) -> object:

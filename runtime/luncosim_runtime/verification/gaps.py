@@ -61,7 +61,8 @@ def _without_case(plan: Plan) -> Iterator[Gap]:
     for it in plan.catalog.counted:
         cases = plan.verifiers.get(it, ())
         messages = [f"{case} has no case file" for case in cases if case not in runnable]
-        if not cases and all(signoff.lapsed for signoff in plan.signoffs.get(it, ())):
+        follows_children = it.imported and plan.families.required_by(it)
+        if not cases and not follows_children and all(signoff.lapsed for signoff in plan.signoffs.get(it, ())):
             messages.append(f"no case verifies {it.id}")
         for message in messages:
             yield Gap("no-case", it.id, f"{message}; start one with --scaffold", it.at.file, it.at.line)
@@ -72,7 +73,7 @@ def _without_satisfy(plan: Plan, links: TraceLinks, trees: _Trees) -> Iterator[G
     named = {element for target in targets for element in counted_for(plan.catalog, target)}
     # What satisfies a requirement satisfies all that it requires.
     satisfied = named | {part.credited for element in named for tree in trees[element] for part in tree.walk()}
-    for it in (element for element in trees if element not in satisfied):
+    for it in (element for element in trees if element not in satisfied and not element.imported):
         yield Gap("no-satisfy", it.id, f"nothing satisfies {it.id}; add 'satisfy ... by'", it.at.file, it.at.line)
 
 

@@ -14,6 +14,8 @@ from msgspec.structs import replace
 
 from luncosim_core.coverage import Signoff
 from luncosim_core.diagnostics import NOWHERE, Diagnostic, InputError, Location, advice, error, raise_errors, warning
+from luncosim_runtime.requirement_files.model import load_sources
+from luncosim_runtime.requirement_files.names import ENDINGS, LOCK_PREFIX, is_requirement_file
 from luncosim_runtime.scene.twin import MANIFEST, Twin
 from luncosim_runtime.verification.binding import Adopt, Binding, bind
 from luncosim_runtime.verification.casefile import CASE_SUFFIX, CaseFile, Dating, read_case_file
@@ -27,7 +29,7 @@ from luncosim_runtime.verification.signoffs import SIGNOFF_FILE, UNANSWERED, rea
 from luncosim_runtime.verification.skipped import as_skipped, spoil_named, spoilt, without_skipped
 from luncosim_runtime.verification.strays import misnamed, outside_paths
 from luncosim_runtime.verification.subjects import adopt_satisfiers
-from luncosim_sysml import SUFFIXES, CaseInstances, Catalog, Element, Expander, Model, ModelError, load_model
+from luncosim_sysml import SUFFIXES, CaseInstances, Catalog, Element, Expander, Model, ModelError
 from luncosim_sysml.damage import Damage
 
 
@@ -173,7 +175,11 @@ def load_plan(
     diagnostics: list[Diagnostic] = []
     found = (file for path in paths for file in _discover(twin_root / path, twin_root.resolve(), diagnostics))
     files = tuple({file.resolve(): file for file in found}.values())
-    model, syntax_errors = load_model(file for file in files if file.suffix in SUFFIXES)
+    model, problems_found = load_sources(files)
+    used = {root.at.file for root in model.roots}
+    files = tuple(file for file in files if str(file) in used or not is_requirement_file(file))  # no earlier report
+    syntax_errors = [it for it in problems_found if it.severity == "error"]
+    diagnostics += (it for it in problems_found if it.severity != "error")
     catalog = Catalog(model)
     damage = Damage(model, catalog)
     skipped = [
@@ -297,7 +303,7 @@ def _tie(
 
 
 def _discover(path: Path, root: Path, diagnostics: list[Diagnostic]) -> Iterator[Path]:
-    pending, endings = [path], (*SUFFIXES, CASE_SUFFIX, SIGNOFF_FILE)
+    pending, endings = [path], (*SUFFIXES, *ENDINGS, CASE_SUFFIX, SIGNOFF_FILE)
     seen: set[Path] = set()
     while pending:
         entry = pending.pop()
@@ -318,7 +324,8 @@ def _discover(path: Path, root: Path, diagnostics: list[Diagnostic]) -> Iterator
                 diagnostics.append(error("unreadable", "this is a folder or a pipe; put a file here", at))
             elif real not in seen:
                 seen.add(real)
-                pending += sorted((child for child in entry.iterdir() if child.name[0] != "."), reverse=True)
+                shown = (child for child in entry.iterdir() if not child.name.startswith((".", LOCK_PREFIX)))
+                pending += sorted(shown, reverse=True)
         except OSError as problem:
             diagnostics.append(error("unreadable", f"cannot read this ({problem.strerror}); check its path", at))
 

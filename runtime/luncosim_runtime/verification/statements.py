@@ -18,6 +18,7 @@ _WORDS = {
     "not satisfy": ("does not satisfy", "not satisfied by"),
     "derive": ("derived from", "derives"),
     "refine": ("refines", "refined by"),
+    "trace": ("links to", "linked from"),
 }
 
 
@@ -32,13 +33,16 @@ def statements(plan: Plan) -> dict[Element, Statement]:
         required = [part for tree in trees for part in tree.constraints]
         required += (child.instance for tree in trees for child in tree.children if child.instance.element.references)
         of_cases = [method for case in plan.verifiers.get(element, ()) for method in methods.get(case, ())]
+        attributes = element.imported.attributes if element.imported else ()
+        keywords += (f"{name}: {text}" for name, text in attributes)
         found[element] = Statement(
             parents[element].qualified_name if element in parents else "",
             tuple(dict.fromkeys(constraint_text(world, part) for tree in trees for part in tree.assumptions)),
             tuple(dict.fromkeys(constraint_text(world, part) for part in required)),
-            tuple(dict.fromkeys([*_methods(metadata), *of_cases])),
+            tuple(dict.fromkeys([*_imported_methods(element), *_methods(metadata), *of_cases])),
             tuple(dict.fromkeys([*keywords, *(metadata_text(each) for each in metadata if not _is_method(each))])),
             tuple(relations.get(element, ())),
+            element.imported.section if element.imported else "",
         )
     return found
 
@@ -48,7 +52,10 @@ def own_methods(plan: Plan) -> dict[Element, tuple[str, ...]]:
     """Those that each signed requirement states for itself."""
     metadata = TraceLinks(plan.model).metadata
     return {
-        element: tuple(_methods([each for general in _lineage(plan, element) for each in metadata.get(general, ())]))
+        element: (
+            *_imported_methods(element),
+            *_methods([each for general in _lineage(plan, element) for each in metadata.get(general, ())]),
+        )
         for element in plan.signoffs
     }
 
@@ -75,7 +82,7 @@ def _relations(catalog: Catalog, links: TraceLinks) -> dict[Element, dict[Relati
             found[element][Relation(words, other, link.at.file, link.at.line)] = None
 
     for link in links.found:
-        forwards, backwards = _WORDS[link.kind]
+        forwards, backwards = (words + f" ({link.label})" * bool(link.label) for words in _WORDS[link.kind])
         note(link, link.source, forwards, link.target.qualified_name)
         note(link, link.target, backwards, link.source_name)
     return found
@@ -109,6 +116,10 @@ def _methods(metadata: list[Element]) -> Iterator[str]:
     for member in (member for each in metadata if _is_method(each) for member in each.members):
         if member.label == "kind" and member.value is not None:
             yield from (reference.last_name for reference in references_in(member.value))
+
+
+def _imported_methods(element: Element) -> tuple[str, ...]:
+    return element.imported.methods if element.imported else ()
 
 
 def _is_method(metadata: Element) -> bool:

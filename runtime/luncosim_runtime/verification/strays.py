@@ -1,4 +1,4 @@
-"""SysML, case and sign-off files that would not be read. A failing case in one would go unseen, so each is refused."""
+"""Requirement, case and sign-off files that would not be read. A failing case in one would go unseen, so each is refused."""
 
 import os
 import re
@@ -8,6 +8,8 @@ from pathlib import Path
 
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, error, warning
 from luncosim_core.text import read_source
+from luncosim_runtime.requirement_files.model import load_sources
+from luncosim_runtime.requirement_files.names import LOCK_PREFIX, is_report, is_requirement_file, meant_name
 from luncosim_runtime.scene.twin import MANIFEST
 from luncosim_runtime.verification.casefile import CASE_SUFFIX
 from luncosim_runtime.verification.nodes import MAX_YAML_BYTES, read_yaml
@@ -17,6 +19,7 @@ from luncosim_sysml.parser import PULLED_SUFFIX
 
 _YAML = re.compile(r"\.ya?ml(\.txt)?$", re.IGNORECASE)
 _SYSML = re.compile(r"[._ -](sysm\w*|syml|sysl|syslm|ssyml)(\.\w+)?$", re.IGNORECASE)
+_MODEL_FILE = re.compile(r"\.(sysml|reqif|requirements\.)", re.IGNORECASE)
 _NEAR_NAMES = {CASE_SUFFIX: re.compile(r"[._-]?verif\w*"), SIGNOFF_FILE: re.compile(r"sign[ _-]?offs?")}
 _BACKUP = re.compile(r"(~|#|\.(bak|backup|old|orig|off|disabled|example))$")
 _TELLING_KEY = re.compile(r"\b(scene|measures|verifies|requirement)[\"']?\s*:")
@@ -34,6 +37,9 @@ def misnamed(file: Path) -> Iterator[Diagnostic]:
     elif _SYSML.search(file.name) and _demands(_text_of(file)):
         meant = f"{file.name.partition('.')[0]}.sysml"
         yield error("bad-case", f"this file is not read; rename it to {meant}", Location(str(file), 1))
+    elif meant := meant_name(file):
+        message = f"this file is not read; save it as {meant}. To set it aside, end its name in .off"
+        yield error("bad-requirements", message, Location(str(file), 1))
 
 
 def outside_paths(root: Path, paths: Collection[Path], model: Model) -> Iterator[Diagnostic]:
@@ -48,8 +54,10 @@ def outside_paths(root: Path, paths: Collection[Path], model: Model) -> Iterator
             is_stray = file.name.endswith((CASE_SUFFIX, SIGNOFF_FILE)) or _meant_ending(file)
             if is_stray and _is_outside(file, paths):
                 yield error("bad-case", _OUTSIDE, Location(str(file), 1))
-        for file in (here / name for name in sorted(names) if name[0] != "." and ".sysml" in name.lower()):
-            if _SYSML.search(file.name) and _is_outside(file, paths) and _adds_to(model, file, here == root):
+        for file in (here / name for name in sorted(names) if _MODEL_FILE.search(name)):
+            if file.name.startswith((".", LOCK_PREFIX)) or not _is_outside(file, paths):
+                continue
+            if (_SYSML.search(file.name) and _adds_to(model, file, here == root)) or _has_other_ids(model, file):
                 yield warning(UNANSWERED, f"{_OUTSIDE}. To set it aside, end its name in .off", Location(str(file), 1))
 
 
@@ -82,6 +90,15 @@ def _adds_to(model: Model, file: Path, is_at_top: bool) -> bool:
     packages = {top.name for root in model.roots for top in root.members if top.kind == "package"}
     is_related = is_at_top or not packages.isdisjoint(re.findall(r"\w+", text))
     return is_related and any(it.qualified_name not in known for it in demands)
+
+
+def _has_other_ids(model: Model, file: Path) -> bool:
+    """Whether it is a ReqIF file or a sheet, and neither a report nor an earlier export of what is read."""
+    with suppress(OSError):
+        if is_requirement_file(file) and not file.is_symlink() and file.is_file() and not is_report(file):
+            ids = {it.id for it in load_sources([file])[0].elements if it.imported}
+            return not ids or not ids <= {it.id for it in model.elements if it.kind == "requirement"}
+    return False
 
 
 def _meant_ending(file: Path) -> str:

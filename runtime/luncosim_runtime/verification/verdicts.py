@@ -83,4 +83,5 @@ def result(catalog: Catalog, element: Element, verdict: Verdict, case: str, pend
         file=element.at.file,
         line=element.at.line,
         unmet=verdict.unmet,
+        title=element.heading,
     )

@@ -17,13 +17,14 @@ from luncosim_runtime.control.jobs.cases import case_setups
 from luncosim_runtime.control.jobs.logs import watched_logs
 from luncosim_runtime.control.session import Session
 from luncosim_runtime.policy.lint import script_problems
+from luncosim_runtime.requirement_files.model import load_sources
+from luncosim_runtime.requirement_files.names import is_model_file
 from luncosim_runtime.run.setup import Plans, Progress, Setup, quietly, set_up
 from luncosim_runtime.run.simulation import Simulation
 from luncosim_runtime.scene.experiments import is_experiment
 from luncosim_runtime.scene.twin import MANIFEST, find_twin, twin_around
 from luncosim_runtime.verification import Case, check_sysml
 from luncosim_runtime.verification.skipped import SKIPPED
-from luncosim_sysml import SUFFIXES
 
 
 def check(targets: Sequence[str], launch: Launch, progress: Progress = quietly) -> Outcome:
@@ -33,7 +34,7 @@ def check(targets: Sequence[str], launch: Launch, progress: Progress = quietly) 
         with _gathering(found):
             found += _check_target(replace(launch, target=target), plans, progress, found)
     with _gathering(found):
-        found += _check_sysml([Path(target) for target in targets if Path(target).suffix in SUFFIXES], plans)
+        found += _check_sysml([Path(target) for target in targets if is_model_file(Path(target))], plans)
     found = list(dict.fromkeys(it for it in found if it.code != SKIPPED))
     refused = any(diagnostic.severity == "error" for diagnostic in found)
     return Outcome("refused" if refused else "ok", diagnostics=found)
@@ -41,9 +42,9 @@ def check(targets: Sequence[str], launch: Launch, progress: Progress = quietly) 
 
 def _check_target(launch: Launch, plans: Plans, progress: Progress, found: list[Diagnostic]) -> Iterable[Diagnostic]:
     path = Path(launch.target)
-    if path.suffix in (*SUFFIXES, ".rhai") and (launch.values or launch.variants):
+    if (is_model_file(path) or path.suffix == ".rhai") and (launch.values or launch.variants):
         return [error("bad-option", "--set and --variant change a scene; name one", Location(launch.target))]
-    if path.suffix in SUFFIXES:
+    if is_model_file(path):
         return []
     if path.suffix == ".rhai":
         return _check_script(path)
@@ -62,7 +63,7 @@ def _check_twin(launch: Launch, plans: Plans, progress: Progress, found: list[Di
     twin = find_twin(launch.target)
     plan = plans.of(twin)
     found += plan.diagnostics
-    found += check_sysml([file for file in plan.files if file.suffix in SUFFIXES])
+    found += check_sysml(plan.files, load_sources)
     list(watched_logs(plan, plan.logged, progress, found))
     checked: set[Case] = set()
     for scene in twin.scenes():
@@ -97,9 +98,9 @@ def _check_sysml(files: list[Path], plans: Plans) -> list[Diagnostic]:
         return []
     named = {str(file.resolve()) for file in files}
     twins = {twin.root: twin for twin in map(twin_around, files)}
-    others = [file for twin in twins.values() for file in plans.of(twin).files if file.suffix in SUFFIXES]
+    others = [file for twin in twins.values() for file in plans.of(twin).files]
     model = list(dict.fromkeys([*(file.resolve() for file in files), *others]))
-    return [diagnostic for diagnostic in check_sysml(model) if diagnostic.file in named]
+    return [diagnostic for diagnostic in check_sysml(model, load_sources) if diagnostic.file in named]
 
 
 @contextmanager

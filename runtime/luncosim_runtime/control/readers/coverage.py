@@ -1,5 +1,6 @@
 """A Twin's coverage, from its model and its stored evidence. Nothing runs, and no scene is opened."""
 
+import os
 from collections import defaultdict
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from luncosim_core.diagnostics import InputError, Location, error, raise_errors
 from luncosim_core.launch import Launch
 from luncosim_runtime.evidence.ledger import Ledger
 from luncosim_runtime.evidence.store import Store
+from luncosim_runtime.requirement_files.names import is_requirement_file
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.twin import SCENE_SUFFIXES, Twin, find_model_twin
 from luncosim_runtime.verification import Plan, coverage, plan_of
@@ -38,11 +40,19 @@ def read_plan(launch: Launch, *, whole: bool = False) -> tuple[Twin, Plan]:
     if launch.evidence and not Path(launch.evidence).is_dir():
         message = "there is no such folder of evidence; correct --evidence, or let `verify` fill it"
         raise InputError(error("bad-option", message, Location(launch.evidence)))
-    twin = narrowed(find_model_twin(launch.target), launch.target)
+    twin = _with_file(narrowed(find_model_twin(launch.target), launch.target), Path(launch.target))
     plan = plan_of(twin)
     raise_errors(plan.skipped if whole else ())
     raise_errors(plan.diagnostics)
     return twin, plan
+
+
+def _with_file(twin: Twin, named: Path) -> Twin:
+    """A ReqIF file or a sheet that is named is read, even if [sysml] paths leaves it out."""
+    if not is_requirement_file(named) or not named.is_file():
+        return twin
+    paths = (*twin.manifest.sysml.paths, os.path.relpath(named.resolve(), twin.root))
+    return replace(twin, manifest=replace(twin.manifest, sysml=replace(twin.manifest.sysml, paths=paths)))
 
 
 def assess(launch: Launch, twin: Twin, plan: Plan) -> Coverage:

@@ -14,6 +14,8 @@ from luncosim_core.text import read_source
 from luncosim_runtime.control.readers.background import BackgroundReads
 from luncosim_runtime.control.readers.coverage import assess
 from luncosim_runtime.evidence.plots import plots_of
+from luncosim_runtime.requirement_files.model import source_text
+from luncosim_runtime.requirement_files.names import is_requirement_file
 from luncosim_runtime.scene.twin import MANIFEST, Twin
 from luncosim_runtime.verification import Plan, meanings_of
 
@@ -68,5 +70,6 @@ class Review:
 
 def excerpt(file: Path, line: int) -> Excerpt:
     first = max(1, line - _LINES_AROUND)
-    lines = read_source(file).removesuffix("\n").split("\n")[first - 1 : line + _LINES_AROUND]
+    text = source_text(file) if is_requirement_file(file) else read_source(file)
+    lines = text.removesuffix("\n").split("\n")[first - 1 : line + _LINES_AROUND]
     return Excerpt(first, [text[:_LONGEST_LINE] for text in lines])
