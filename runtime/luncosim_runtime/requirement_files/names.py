@@ -15,10 +15,11 @@ IMPRINT = "Written by luncosim-tui report."
 
 _IMPRINT_WITHIN = 4096  # bytes
 _NEAR_SHEET = re.compile(
-    r"(^|[._ -]+)(req[a-z]*m[a-z]*|reqs?|reqts?)([ _-]*\(?\d+\)?| - copy| copy)?\.(?P<kind>[a-z.]+)$"
+    r"(^|[._ -]+)(req[a-z]*m[a-z]*|reqs|reqts)([ _-]*\(?\d+\)?| - copy| copy)?\.(?P<kind>[a-z.]+)$"
 )
 _SHEET_KINDS = dict.fromkeys(("csv", "tsv", "csv.txt", "csv.csv"), "csv")
 _SHEET_KINDS |= dict.fromkeys(("xlsx", "xls", "xlsm", "xlsb", "ods", "xlsx.xlsx"), "xlsx")
+_TELLING_WORD = re.compile(rb"\b(id|text|shall|requirement|description)\b", re.IGNORECASE)
 _NEAR_REQIF = re.compile(r"[._ -](req-?ifz?|reqfi|reqiff|reqf|rifz?)(\.(xml|zip|txt))?$|\.xml$")
 
 
@@ -44,12 +45,14 @@ def meant_name(file: Path) -> str:
     """The name under which it would be read, if it looks like requirements and has another."""
     name = file.name.lower()
     sheet, reqif = _NEAR_SHEET.search(name), _NEAR_REQIF.search(name)
+    kind = _SHEET_KINDS.get(sheet["kind"], "") if sheet else ""
     with suppress(OSError):
-        if sheet and sheet["kind"] in _SHEET_KINDS and file.is_file() and not is_report(file):
-            return f"{file.name[: sheet.start()] or 'mission'}.requirements.{_SHEET_KINDS[sheet['kind']]}"
-        if reqif and file.is_file() and not is_report(file):
-            with file.open("rb") as stream:
-                start = stream.read(_IMPRINT_WITHIN).replace(b"\0", b"")
-            if start.startswith(b"PK") or re.search(rb"<(\w+:)?REQ-IF\b", start):
-                return file.name[: reqif.start()] + REQIF_ENDINGS[start.startswith(b"PK")]
+        if not (kind or reqif) or file.is_symlink() or not file.is_file() or is_report(file):
+            return ""
+        with file.open("rb") as stream:
+            start = stream.read(_IMPRINT_WITHIN).replace(b"\0", b"")
+        if sheet and (kind == "xlsx" or (kind and _TELLING_WORD.search(start))):
+            return f"{file.name[: sheet.start()] or 'mission'}.requirements.{kind}"
+        if reqif and (start.startswith(b"PK") or re.search(rb"<(\w+:)?REQ-IF\b", start)):
+            return file.name[: reqif.start()] + REQIF_ENDINGS[start.startswith(b"PK")]
     return ""

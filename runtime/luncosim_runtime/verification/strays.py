@@ -1,4 +1,4 @@
-"""Requirement, case and sign-off files that would not be read. A failing case in one would go unseen, so each is refused."""
+"""Model, case and sign-off files that would not be read. A failing case in one would go unseen, so each is refused."""
 
 import os
 import re
