@@ -13,6 +13,7 @@ from luncosim_core.diagnostics import Location, advice
 from luncosim_core.readings import Direction, PortInfo
 from luncosim_runtime.cosim.wires import Wire, Wiring
 from luncosim_runtime.scene.origin import Origin
+from luncosim_runtime.tables import key_of
 
 
 class PortError(Exception):
@@ -33,6 +34,19 @@ class Port(Struct, frozen=True):
     is_shifted: bool = False  # a wire added a temperature scale's offset to what it holds
     unexposed: str = ""  # why this input of a network's member cannot be written
     holds_level: bool = False  # a temperature that is known to be no difference
+    choices: tuple[str, ...] = ()  # the names of its values, from 1, as an equipment list's modes
+
+
+def choice_number(choices: Sequence[str], name: str) -> float:
+    """The value that a name stands for, whatever its case and spaces. The error's message follows the port's name."""
+    keys = list(map(key_of, choices))
+    if key_of(name) not in keys:
+        raise PortError(f"cannot be {name!r:.80}; {advice(name[:80], choices, 'use one of ' + ', '.join(choices))}")
+    return keys.index(key_of(name)) + 1.0
+
+
+def listed_choices(choices: Sequence[str]) -> str:
+    return ", ".join(f"{number} for {name}" for number, name in enumerate(choices, 1))
 
 
 class PortTable:
@@ -88,6 +102,8 @@ class PortTable:
             raise PortError(f"{port.info.name} cannot be {value}; give a finite number")
         if abs(value) > port.most:
             raise PortError(f"{port.info.name} cannot be {value:g}; keep it within ±{port.most:.2f} {port.info.unit}")
+        if port.choices and value not in range(1, len(port.choices) + 1):
+            raise PortError(f"{port.info.name} cannot be {value:g}; use {listed_choices(port.choices)}")
         if value and port.only_zero:
             raise PortError(f"{port.info.name} {port.only_zero}")
 

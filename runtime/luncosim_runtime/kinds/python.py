@@ -19,7 +19,7 @@ from luncosim_runtime.modelica.model import Variable
 from luncosim_runtime.python.code import Code, Declared, Job
 from luncosim_runtime.scene.mission import ProgramPrim
 from luncosim_runtime.scene.program_forms import CLASS, FILES, TIMEOUT
-from luncosim_runtime.scene.recent import Recent
+from luncosim_runtime.scene.recent import Recent, stamp
 
 if TYPE_CHECKING:
     from luncosim_runtime.python.apart import Apart
@@ -76,7 +76,7 @@ def _define(request: Request, loader: Loader) -> Definition[_Loaded]:
     listing = listing_of(program.file, (*files, *program.files), (loader.assets.twin.root, *loader.assets.libraries))
     runs_apart = bool(dict(program.settings)[ISOLATED]) or not found.is_plain
     loaded = _Loaded(code, runs_apart, "numpy" in found.packages, listing)
-    ports = _DESCRIBED.get((loaded, *map(_stamp, program.files)), partial(_describe, program, loaded))
+    ports = _DESCRIBED.get((loaded, *map(stamp, program.files)), partial(_describe, program, loaded))
     _check_starts(request, ports)
     variables = {it.name: Variable(it.name, it.role, it.unit, it.default, it.at) for it in ports}
     check_units(request, variables.values())
@@ -97,11 +97,6 @@ def _check_starts(request: Request, ports: Sequence[Declared]) -> None:
         if port.value and not isclose(starts.get(name := port.address.name, port.value), port.value, rel_tol=1e-6):
             message = f"this value does not start the State {name}; remove it, and set that from a Parameter in start"
             raise InputError(error("python", message, port.origin.locate()))
-
-
-def _stamp(file: Path) -> tuple[Path, int, int]:
-    status = file.stat()
-    return file, status.st_mtime_ns, status.st_size
 
 
 class _Printing(Stepped):

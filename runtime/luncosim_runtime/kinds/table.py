@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
+from luncosim_runtime.kinds.equipment import EQUIPMENT
 from luncosim_runtime.kinds.fmus import FMU, OPENMODELICA
 from luncosim_runtime.kinds.followers import FOLLOWER
 from luncosim_runtime.kinds.guarded import Package, guarded
@@ -14,6 +15,7 @@ from luncosim_runtime.kinds.modelica import MODELICA
 from luncosim_runtime.kinds.physics import ALLOCATION, ENVIRONMENT, PHYSICS
 from luncosim_runtime.kinds.python import PYTHON
 from luncosim_runtime.kinds.scripts import RHAI
+from luncosim_runtime.kinds.series import SERIES
 from luncosim_runtime.scene.mission import ProgramPrim
 
 if TYPE_CHECKING:
@@ -21,7 +23,20 @@ if TYPE_CHECKING:
 
 ENTRY_POINTS = "luncosim_tui.kinds"  # each is named for the suffix that its kind takes, without the dot
 # Of two with one suffix, the first is the default.
-KINDS = (PHYSICS, FOLLOWER, ALLOCATION, ENVIRONMENT, FMU, MODELICA, OPENMODELICA, PYTHON, LOCKSTEP, RHAI)
+KINDS = (
+    PHYSICS,
+    FOLLOWER,
+    ALLOCATION,
+    ENVIRONMENT,
+    FMU,
+    MODELICA,
+    OPENMODELICA,
+    PYTHON,
+    LOCKSTEP,
+    SERIES,
+    EQUIPMENT,
+    RHAI,
+)
 _BY_NAME = {kind.name: kind for kind in KINDS}
 
 

@@ -30,6 +30,7 @@ class Variable(Struct, frozen=True):
     location: Location
     is_level: bool = False  # stated to be a temperature level, so no difference may feed it
     is_boolean: bool = False
+    choices: tuple[str, ...] = ()  # the names of its values, from 1
 
 
 def relocate(at: Location, paths: Sequence[Path]) -> Location:

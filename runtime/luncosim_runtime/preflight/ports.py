@@ -37,6 +37,7 @@ class Draft:
     is_shifted: bool = False  # a level that a wire moved to another scale, or that is made of one
     holds_level: bool = False  # its model says so, or what it is made of
     is_local: bool = False
+    choices: tuple[str, ...] = ()  # the names of its values, from 1
     unexposed: str = ""
     feeds_a_wire: bool = False
     solved: bool = False  # a network's or a drivetrain's equations supply it, and the port only shows the value
@@ -148,6 +149,7 @@ class PortPlan:
                 draft.is_shifted,
                 draft.unexposed,
                 draft.holds_level,
+                draft.choices,
             )
             for draft in self.drafts
         ]
@@ -214,7 +216,7 @@ class PortPlan:
                 if shared:
                     self._check_same_unit(shared, variable.unit, variable.location)
                 draft = shared or self._add(address, "model", variable.location, variable.default or 0.0, variable.unit)
-                draft.is_level = variable.is_level
+                draft.is_level, draft.choices = variable.is_level, variable.choices
                 draft.solved = variable.name in model.solved
                 slots[variable.name] = draft.slot
 

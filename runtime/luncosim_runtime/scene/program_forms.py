@@ -26,6 +26,8 @@ TOLERANCE = "lunco:program:tolerance"
 TIMEOUT = "lunco:program:timeout"
 START_TIME = "lunco:program:startTime"
 FILES = "lunco:program:files"
+TABLE_KIND = "lunco:table:kind"
+SHEET = "lunco:table:sheet"
 
 # The kinds that a file with this suffix could be of, among others. It raises ValueError if one cannot be loaded.
 Forms = Callable[[str], Sequence[ProgramForm]]

@@ -2,9 +2,16 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from pathlib import Path
 from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
+
+
+def stamp(file: Path) -> tuple[Path, int, int]:
+    """Stands for a file's content in a key."""
+    status = file.stat()
+    return file, status.st_mtime_ns, status.st_size
 
 
 class Recent(Generic[Item]):

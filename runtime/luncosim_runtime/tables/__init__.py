@@ -1,6 +1,7 @@
 """Tables as people save them: CSV, XLSX and Parquet.
 
 read        a file -> a Table: which reader, and which row holds the headings
+equipment   a Table of items and modes -> their power and mass
 series      a Table with a column of times -> a Series
 table       headings, columns as text or numbers, and the place of each cell
 numerals    numbers as spreadsheets write them

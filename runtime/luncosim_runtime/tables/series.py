@@ -45,6 +45,12 @@ class Series(Struct, frozen=True):
         """NaN where a cell is blank."""
         return self.table.numbers(column, unit, blanks=True)
 
+    def between_ticks(self) -> NDArray[np.bool_]:
+        """The rows of an export in which only some ports have a point. A blank there is no missing value."""
+        if not _is_export(self.table):
+            return np.zeros(len(self.times), bool)
+        return np.asarray(self.table.numbers(self.table.columns[1]) % 1 != 0)
+
     def usual_gap(self) -> float:
         """The longest interval, in seconds, that is not taken for missing rows: five times the median."""
         steps = np.diff(self.times)
@@ -81,9 +87,12 @@ def series_of(table: Table, time: str = "") -> Series:
         row = int(back.argmax()) + 1
         message = f"{column.name} goes back from {table.text(row - 1, column)} to {table.text(row, column)}"
         raise table.refusal(f"{message}; sort the rows by time", row, column)
-    is_export = [it.name for it in table.columns[:2]] == ["time", "tick"]
-    others = {column, *dates, *table.columns[1 : 1 + is_export]}
+    others = {column, *dates, *table.columns[1 : 1 + _is_export(table)]}
     return Series(table, column, times, is_dated, tuple(it for it in table.columns if it not in others))
+
+
+def _is_export(table: Table) -> bool:
+    return [it.name for it in table.columns[:2]] == ["time", "tick"]
 
 
 def _may_tell_time(column: Column) -> bool:

@@ -19,6 +19,7 @@ from luncosim_runtime.tables.numerals import marks_shown, readings, usual_mark
 
 _ERRORS = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|#+)|Err:\d{3}")
 _NO_VALUE = {"", "nan", "na", "n/a", "null"}
+_FLAGS = {"true": 1.0, "false": 0.0}
 _SAMPLED = 2000  # rows that are searched for the decimal mark
 
 
@@ -113,6 +114,29 @@ class Table(Struct, frozen=True, dict=True):
             return self._number(Exact(digits) if isinstance(cell, Exact) else digits, row, column, ""), parts[2]
         return self._number(cell, row, column, ""), unit or column.unit
 
+    def amount(self, row: int, column: Column, unit: str) -> float:
+        """Of one cell, converted to `unit` from its own or else the heading's."""
+        value, own = self.quantity(row, column)
+        try:
+            factor, offset = conversion(parse_unit(own), parse_unit(unit)) if own else self.conversion(column, unit)
+        except UnitError as problem:
+            raise self.refusal(f"{column.name}: {problem}; give it in {unit}", row, column) from None
+        return value * factor + offset
+
+    def has_numbers(self, column: Column) -> bool:
+        """Whether it is meant for numbers: a third of its first filled cells are, so that the rest are slips."""
+        rest = self.bulk[column.index].drop_null()[:_SAMPLED].to_pylist() if self.bulk else ()
+        cells = [
+            it for it in (*self.cells[column.index][:_SAMPLED], *map(_as_text, rest)) if it.lower() not in _NO_VALUE
+        ]
+        cells = cells[:: 1 + len(cells) // 100]
+        numbers = sum(
+            isinstance(it, Broken)
+            or bool(_ERRORS.fullmatch(it) or readings(it.split()[0].rstrip("%")) or it.lower() in _FLAGS)
+            for it in cells
+        )
+        return 3 * numbers >= len(cells) > 0
+
     def conversion(self, column: Column, unit: str) -> tuple[float, float]:
         """The factor and offset from the heading's unit. Only a pure number may have none."""
         if column.unit == unit:
@@ -145,7 +169,7 @@ class Table(Struct, frozen=True, dict=True):
             return math.nan
         is_percent = cell.endswith("%") and unit in ("", "1", "%", "percent")
         digits = cell[:-1].rstrip() if is_percent else cell
-        found = {".": float(cell.lower() == "true")} if cell.lower() in ("true", "false") else readings(digits)
+        found = {".": _FLAGS[cell.lower()]} if cell.lower() in _FLAGS else readings(digits)
         if not found:
             self._sound(cell, row, column)
             raise self.refusal(f"{column.name} is {cell!r:.60}, which is not a number; write one", row, column)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import chain
 
 from luncosim_core.diagnostics import advice
-from luncosim_runtime.cosim.ports import PortError
+from luncosim_runtime.cosim.ports import PortError, choice_number
 from luncosim_runtime.cosim.wires import sum_at
 from luncosim_runtime.policy.conduct import START_S
 from luncosim_runtime.policy.functions.components import component
@@ -94,6 +94,11 @@ def set_(caller: Caller, target: Value, key: Value, value: Value) -> Value:
         caller.missed(lambda: message, is_ignored)
         caller.warn_once(message)
         return False
+    if type(value) is str and (choices := table.ports[slot].choices):
+        try:
+            value = choice_number(choices, value)
+        except PortError as problem:
+            raise RhaiError(f"{entity.path}.{port} {problem}") from None
     written = float(value) if type(value) is bool else number(value, f"a number for {port}")
     conduct, tick, is_new = caller.world.conduct, caller.world.clock.tick, written != table.cells[slot]
     is_wired = slot in table.wiring.sums

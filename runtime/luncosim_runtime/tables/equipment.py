@@ -1,0 +1,149 @@
+"""An equipment list: a row for each item, and a column of power for each mode."""
+
+import math
+import re
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from luncosim_core.diagnostics import Diagnostic, InputError, warning
+from luncosim_core.units import UnitError, conversion, parse_unit
+from luncosim_runtime.tables.table import Column, Table, key_of
+
+Numbers = NDArray[np.float64]
+
+NAMES = ("item", "equipment", "name", "component", "device", "load", "unit", "part")  # the first one names the items
+_COUNTS = ("quantity", "qty", "qty.", "count", "number of units")
+_MASSES = ("mass", "unit mass", "mass each", "mass per unit")
+_LABELS = re.compile(r"#|id|no\.?|ref\.?|(part|item|serial)(no\.?|number|id)|p/?n|wbs|trl")
+_TOTAL = re.compile(r"\b(sub-?)?totals?\b|^sum\b|^Σ", re.IGNORECASE)
+_OFF = ("-", "–", "—", "off")
+_ROUNDING = 5e-3  # by which a total may differ, as its cells are rounded
+
+
+class Equipment(Struct, frozen=True):
+    """With each item's quantity, duty and margin applied."""
+
+    names: Column
+    rows: list[int]  # of the items
+    modes: Mapping[str, Column]
+    powers: Numbers  # in W, by item and mode
+    mass: float | None  # in kg
+    notes: tuple[Diagnostic, ...]
+
+
+def equipment_of(table: Table, ignored: Collection[str], setting: str) -> Equipment:
+    """`setting` is where the `ignored` columns are listed."""
+    unread = {table.require(name) for name in ignored}
+    names = next(filter(None, map(table.find, NAMES)), None) or table.require(NAMES[0])
+    modes = _modes(table, [it for it in table.columns if it not in unread and _is_power(it.unit)])
+
+    def find(*spellings: str) -> Column | None:
+        return None if (column := table.find(*spellings)) in unread else column
+
+    count, mass, margin, duty = find(*_COUNTS), find(*_MASSES), find("margin"), find("duty", "duty cycle")
+    power_margin = find("power margin") or margin
+    amounts = {it: ("W", find(f"{mode} duty", f"duty {mode}") or duty, power_margin) for mode, it in modes.items()}
+    amounts |= {mass: ("kg", None, find("mass margin") or margin)} if mass else {}
+    used = {names, count, *amounts, *unread, *(it for _, *shares in amounts.values() for it in shares)}
+    for column in (it for it in table.columns if it not in used):
+        if table.has_numbers(column) and not _LABELS.fullmatch(key_of(column.name)):
+            remedy = f"head a mode like {column.name} [W], or list the column in {setting}"
+            raise table.refusal(f"{column.heading} is no mode, quantity, mass, duty or margin; {remedy}", None, column)
+
+    rows, finals, notes, since = list[int](), list[Numbers](), list[Diagnostic](), 0
+    sums = [np.zeros((4, len(amounts)))]  # after each item: as written, by quantity, with duty, and with margin
+    for row, name in enumerate(table.texts(names)):
+        if not name or _TOTAL.search(name):
+            _check_total(table, row, names, amounts, [sums[-1], sums[-1] - sums[since]])
+            since = len(rows)
+        elif not any(table.text(row, it) for it in (*amounts, count) if it):
+            message = f"{name} has no values, so it is taken for a heading; write 0 for an item that draws nothing"
+            notes.append(warning("unread-row", message, table.at(row, names)))
+        else:
+            number = _count(table, row, count)
+            factors = [
+                (_amount(table, row, it, unit), number, _share(table, row, on, 1), 1 + _share(table, row, spare, 0))
+                for it, (unit, on, spare) in amounts.items()
+            ]
+            rows.append(row)
+            sums.append(sums[-1] + (own := np.cumprod(factors, axis=1).T))
+            if row == len(table) - 1 and len(rows) * np.count_nonzero(own[0]) > 4 and _is_sum(own[0], sums[-2]):
+                message = f"{name} is the sum of the rows above; call it Total, or move it up if it is an item"
+                raise table.refusal(message, row, names)
+            finals.append(own[-1])
+    if not rows:
+        raise table.refusal("the list has no items; add a row for each")
+    whole = np.array(finals)
+    return Equipment(
+        names, rows, modes, whole[:, : len(modes)], math.fsum(whole[:, -1]) if mass else None, tuple(notes)
+    )
+
+
+def _is_power(unit: str) -> bool:
+    with suppress(UnitError):
+        return bool(conversion(parse_unit(unit), parse_unit("W")))
+    return False
+
+
+def _modes(table: Table, columns: list[Column]) -> dict[str, Column]:
+    """`Drive`, `Drive power` and `Drive mode` all head the mode Drive."""
+    modes: dict[str, Column] = {}
+    for column in columns:
+        name = re.sub(r"(?i)^power[ _:,-]+(in )?|([ _](mode|power))+$", "", column.name)
+        if key_of(name) in map(key_of, modes):
+            raise table.refusal(f"two columns are of the mode {name}; keep one", None, column)
+        modes[name] = column
+    if not modes:
+        raise table.refusal("no column has a unit of power; head one for each mode, like Drive [W]")
+    return modes
+
+
+def _amount(table: Table, row: int, column: Column, unit: str) -> float:
+    if table.text(row, column).lower() in _OFF:
+        return 0.0
+    value = table.amount(row, column, unit)
+    if not value >= 0:
+        raise table.refusal(f"{column.name} is {table.text(row, column) or 'blank'}; write 0 or more", row, column)
+    return value
+
+
+def _count(table: Table, row: int, column: Column | None) -> float:
+    if column and not ((count := table.number(row, column)) >= 0 and count.is_integer()):
+        raise table.refusal(f"{column.name} is {table.text(row, column) or 'blank'}; write a whole number", row, column)
+    return count if column else 1.0
+
+
+def _share(table: Table, row: int, column: Column | None, otherwise: float) -> float:
+    if not column:
+        return otherwise
+    share = table.number(row, column) * table.conversion(column, "1")[0]
+    is_percent = bool(column.unit) or table.text(row, column).endswith("%")
+    if not 0 <= share <= (math.inf if is_percent and not otherwise else 1):
+        remedy = f"write a share such as 20%, or head the column {column.name} [%]"
+        raise table.refusal(f"{column.name} is {table.text(row, column) or 'blank'}; {remedy}", row, column)
+    return share
+
+
+def _is_sum(written: Numbers, sums: Numbers) -> bool:
+    return bool(np.isclose(written, sums, rtol=1e-9, atol=0).any(axis=0).all())
+
+
+def _check_total(
+    table: Table, row: int, names: Column, amounts: Mapping[Column, tuple[str, object, object]], sums: list[Numbers]
+) -> None:
+    """A total is left out, so it must hold nothing that the items do not."""
+    for at, (column, (unit, _, _)) in enumerate(amounts.items()):
+        try:
+            stated = table.amount(row, column, unit)
+        except InputError:  # such as a formula that was never worked out
+            if table.text(row, names):
+                continue
+            raise
+        if not (math.isnan(stated) or any(np.isclose(stated, it[:, at], rtol=_ROUNDING).any() for it in sums)):
+            name = table.text(row, names) or "a row with no name"
+            what = f"{name} has {stated:g} {unit} for {column.name}, but the items above make {sums[0][-1, at]:g}"
+            raise table.refusal(f"{what}; mend the total, or give an item a name of its own", row, column)
