@@ -12,7 +12,7 @@ class Key(Enum):
     PAUSE = ("space", "Pause, play, or continue a finished run", "space")
     STEP = (".", "Pause and advance one tick", ".")
     RATE = ("+/-", "Faster or slower", "+ = - _")
-    VIEW = ("1-8", "Overview, graph, ports, events, requirements, mission, alarms, plot", "1 2 3 4 5 6 7 8")
+    VIEW = ("1-9", "Overview, graph, ports, events, requirements, mission, alarms, plot, plan", "1 2 3 4 5 6 7 8 9")
     COMMAND = (":", "Type a command; tab completes, up and down recall", ":")
     SCRUB = ("[/]", "A record: back or on in time; { } for longer steps", "[ ] { }")
     FOCUS = ("tab", "Next pane; shift+tab for the one before", "tab shift+tab")

@@ -15,6 +15,7 @@ from luncosim_tui.console.events.pane import EventsPane
 from luncosim_tui.console.graph.pane import GraphPane
 from luncosim_tui.console.keys import Key, KeyBinding
 from luncosim_tui.console.mission.pane import MissionPane
+from luncosim_tui.console.mission.timeline_pane import TimelinePane
 from luncosim_tui.console.plot.pane import PlotPane
 from luncosim_tui.console.ports.pane import PortsPane
 from luncosim_tui.console.requirements.pane import RequirementsPane
@@ -36,7 +37,12 @@ class Workspace:
         self._events = EventsPane(run, abilities)
         self._main: list[Pane] = [self._graph, self._ports, self._events, RequirementsPane(run, abilities)]
         self._plot = PlotPane(run, abilities)
-        self._main += [MissionPane(run, abilities), AlarmsPane(run, abilities), self._plot]
+        self._main += [
+            MissionPane(run, abilities),
+            AlarmsPane(run, abilities),
+            self._plot,
+            TimelinePane(run, abilities),
+        ]
         self.typed: str | None = None  # for the command line
         self.panes = [*self._main, self._details]
         self._focus = _IN_OVERVIEW - 1 if run.browsing else 0

@@ -21,7 +21,7 @@ async def test_the_first_screen_has_four_live_panes(size):
             "00:31.2 touchdown Touchdown",
             "PASS L-1 softLanding 0.82 <= 1.5 m/s",
             "NONE R-4 dustCover no case",
-            *("space pause . step +/- rate 1-8 views", "? help q leave"),
+            *("space pause . step +/- rate 1-9 views", "? help q leave"),
         )
         run.advance(60)  # sin(1) = 0.8415
         run.log.append(LogLine(1.0, "event", "too_hot", "/Mission/Rover", "warning"))

@@ -99,7 +99,7 @@ def _asleep(leaf: Task, until: int) -> Asleep:
     return Asleep(leaf.kind, (leaf,), until=until)
 
 
-def _awake(leaf: Task) -> Task:
+def awake(leaf: Task) -> Task:
     return leaf.children[0] if type(leaf) is Asleep else leaf
 
 
@@ -227,11 +227,11 @@ def _together(task: Task, actor: Actor, trail: Trail, resumed: bool) -> Progress
         task.children[at].run(actor, step, resumed): step for at, step in trail.steps.items() if step.result is None
     }
     running: dict[Progress, Task] = dict.fromkeys(steps, task)  # each with its last leaf
-    awake: list[Progress] = []
+    ticking: list[Progress] = []
     wake, shown = 0, task
     while running:
         changed = decided = False
-        for branch in list(running) if world.events or clock.tick >= wake else awake:
+        for branch in list(running) if world.events or clock.tick >= wake else ticking:
             result = tick(branch)
             if result is running[branch]:
                 continue
@@ -247,10 +247,10 @@ def _together(task: Task, actor: Actor, trail: Trail, resumed: bool) -> Progress
         if not running:
             break
         if changed:
-            awake = [branch for branch, leaf in running.items() if type(leaf) is not Asleep]
+            ticking = [branch for branch, leaf in running.items() if type(leaf) is not Asleep]
             wake = min((leaf.until for leaf in running.values() if type(leaf) is Asleep), default=_NEVER)
-            first = _awake(next(iter(running.values())))
-            shown = first if awake else _asleep(first, wake)
+            first = awake(next(iter(running.values())))
+            shown = first if ticking else _asleep(first, wake)
         yield shown
     return not decisive
 
@@ -268,7 +268,7 @@ def _reactive(task: Task, actor: Actor, trail: Trail, resumed: bool) -> Progress
     if resumed:
         running_at = max(trail.steps)
         running = task.children[running_at].run(actor, trail.steps[running_at], True)
-        yield _awake(next(running)) if running_at else next(running)
+        yield awake(next(running)) if running_at else next(running)
     while True:
         for index, child, guard in children:
             if guard:

@@ -45,6 +45,13 @@ def _of_reactive(task: Task, trail: Trail) -> Iterator[Wait]:
     yield from _of_running(task, trail)
 
 
+def _of_while(task: Task, trail: Trail) -> Iterator[Wait]:
+    running = max(trail.steps)
+    if not running:
+        yield Wait(NEVER, task.test, True)
+    yield from waits_of(task.children[running], trail.steps[running])
+
+
 _WAITS: dict[str, Callable[[Task, Trail], Iterator[Wait]]] = {
     kind: _of_reactive if kind.startswith("reactive") else _of_running for kind in (*OF_LIST, *OF_ONE, *COUNTED)
-}
+} | {"while": _of_while}

@@ -36,6 +36,8 @@ from luncosim_runtime.preflight.motors import with_motors_tied
 from luncosim_runtime.preflight.networks import Generated
 from luncosim_runtime.preflight.notes import mistaken_notes
 from luncosim_runtime.preflight.pins import shorted_parts, unconnected_pins
+from luncosim_runtime.preflight.plan_ports import ports_for_plans
+from luncosim_runtime.preflight.plans import read_plans
 from luncosim_runtime.preflight.ports import PortPlan
 from luncosim_runtime.preflight.scripts import Scripts, load_scripts, raisable_events
 from luncosim_runtime.preflight.settings import idle_settings, place_of
@@ -140,7 +142,9 @@ def preflight(
     mission = respelled(mission, interfaces)
     mission, tied = with_motors_tied(mission, models.all, found)
     mission, tied = with_drivetrains_tied(mission, tied, found)
-    scripts = load_scripts(mission, assets, found)
+    has_plans = any(it.is_plan for it in mission.programs)
+    plans = read_plans(mission, ports_for_plans(mission, interfaces), found) if has_plans else []
+    scripts = load_scripts(mission, assets, plans, found)
     plan = PortPlan(mission, interfaces, scripts, found)
     for network in models.networks:
         plan.add_member_outputs(network.network)

@@ -36,6 +36,8 @@ from luncosim_runtime.policy.uncalled import uncalled_places
 from luncosim_runtime.policy.usage import argument, calls_any, walk
 from luncosim_runtime.preflight.dead import absent_zones, dead_code, names_as_values, unlike_values
 from luncosim_runtime.preflight.futile import futile_code
+from luncosim_runtime.preflight.plans.schedule import Plan
+from luncosim_runtime.preflight.plans.script import script_of
 from luncosim_runtime.scene.assets import AssetError, Assets
 from luncosim_runtime.scene.mission import Mission, ProgramPrim
 from luncosim_runtime.traverse.ports import BLOCKED, RESUMED
@@ -50,9 +52,10 @@ class Scripts(Struct, frozen=True):
     strings: frozenset[str]  # a script can only reach a port whose name it spells somewhere
     written: frozenset[str]  # those of them that it may set
     unraisable: tuple[tuple[str, Location], ...] = ()  # events that they listen for, and only an operator can raise
+    plans: Sequence[Plan] = ()  # that some of them were made of
 
 
-def load_scripts(mission: Mission, assets: Assets, found: list[Diagnostic]) -> Scripts:
+def load_scripts(mission: Mission, assets: Assets, plans: Sequence[Plan], found: list[Diagnostic]) -> Scripts:
     by_file: dict[Path, rhai.ParsedScript] = {}
 
     def with_modules(script: rhai.ParsedScript, file: Path) -> Iterator[rhai.ParsedScript]:
@@ -76,9 +79,12 @@ def load_scripts(mission: Mission, assets: Assets, found: list[Diagnostic]) -> S
         return by_file[file]
 
     parsed = {}
-    for program in mission.scripts:
+    texts = {plan.program: script_of(plan) for plan in plans}
+    for program in (it for it in mission.scripts if not it.is_plan or it in texts):
         try:
-            if program.text is None:
+            if program.is_plan:
+                script = by_file[program.file] = rhai.parse_file(texts[program], str(program.file))
+            elif program.text is None:
                 script = from_file(program.file)
             else:
                 script = rhai.parse_file(program.text, str(program.file), program.origin.locate().line or 1)
@@ -94,9 +100,8 @@ def load_scripts(mission: Mission, assets: Assets, found: list[Diagnostic]) -> S
         found += script_problems(script) if script in mains else call_problems(script)
     checks = (chain(futile_code(scripts), dead_code(scripts, mains)) for scripts in dict.fromkeys(parsed.values()))
     found += dict.fromkeys(chain.from_iterable(checks))
-    loaded = Scripts(
-        parsed, mission.routes.files.union(by_file), written.union(*(script.strings for script in every)), written
-    )
+    strings = written.union(*(script.strings for script in every))
+    loaded = Scripts(parsed, mission.routes.files.union(by_file), strings, written, plans=plans)
     if not mission.unread and len(parsed) == len(mission.scripts):
         raisable = raisable_events(mission, loaded)
         hopeless = list(_hopeless_waits(every, loaded, raisable))
@@ -107,7 +112,8 @@ def load_scripts(mission: Mission, assets: Assets, found: list[Diagnostic]) -> S
         found += absent_zones(mains, raisable)  # a module may serve other scenes too
         found += names_as_values(every, raisable)
         found += unlike_values(dict.fromkeys(parsed.values()), {event.name for event in mission.events})
-        found += (problem for _, problem in hopeless)
+        sheets = {str(plan.program.file) for plan in plans}  # a plan does not wait for an operator
+        found += (replace(it, severity="error") if it.file in sheets else it for _, it in hopeless)
         found += _misspelt_parameters(every, loaded, mission)
         return replace(loaded, unraisable=tuple((name, problem.location) for name, problem in hopeless))
     return loaded

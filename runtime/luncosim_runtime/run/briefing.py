@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from luncosim_core.commands.mission import ScriptBrief
 from luncosim_runtime.policy.outline import brief_of, rows_of
 from luncosim_runtime.policy.script import PolicyScript
+from luncosim_runtime.record.timeline import PLANS
 from luncosim_runtime.record.writer import RecordWriter
 from luncosim_runtime.run.scenery import scenery_of
 from luncosim_runtime.run.setup import Setup
@@ -38,6 +39,8 @@ class Briefing:
         self.scenery = scenery_of(setup.assembly.mission, simulation.inputs.as_recorded)
         record.journal(SCENERY, 0, self.scenery)
         record.journal(SCRIPTS, 0, list(self._accounts))
+        if plans := setup.assembly.scripts.plans:
+            record.journal(PLANS, 0, [plan.outline() for plan in plans])
         for script in simulation.scripts:
             script.observer = self._journal
 

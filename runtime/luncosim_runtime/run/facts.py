@@ -22,6 +22,7 @@ from luncosim_runtime.run.port_facts import PortDescriber
 from luncosim_runtime.run.port_graph import CONTACTS, PortGraph, is_sampled
 from luncosim_runtime.run.resolution import Resolution
 from luncosim_runtime.run.undriven import cut_short, untested
+from luncosim_runtime.run.unended import bearing_on
 from luncosim_runtime.run.unwired import lost_loads
 from luncosim_runtime.scene.mechanics import Collider
 from luncosim_runtime.verification.causes import COLLISION
@@ -210,6 +211,10 @@ class AssemblyFacts(SceneFacts):
             if throttle is None or not prims.isdisjoint({it.vessel, *downstream(self._assembly, slots=[throttle])}):
                 return it.why
         return ""
+
+    def unended(self, slots: Sequence[int], events: Sequence[str], end: float, *, overdue: bool) -> str:
+        found = [it for it in self.observed.at(end).unended if it.is_overdue == overdue]
+        return bearing_on(self._assembly, found, slots, events) if found else ""
 
     def timed_out(self, tick: float, end: float) -> str:
         return next((it.why for it in self.observed.at(end).unarrived if it.timed_out_at <= tick), "")

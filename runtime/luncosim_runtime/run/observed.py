@@ -18,6 +18,7 @@ from luncosim_runtime.run.headway import Headway
 from luncosim_runtime.run.traction import Traction
 from luncosim_runtime.run.unarrived import Unarrived
 from luncosim_runtime.run.undriven import Undriven
+from luncosim_runtime.run.unended import Unended
 from luncosim_runtime.run.wheel_tracks import WheelTracks
 
 
@@ -29,6 +30,7 @@ class CaseEnd(Struct, frozen=True):
     undriven: tuple[Undriven, ...] = ()
     pending: tuple[Undriven, ...] = ()  # what steps that were still to come, and faults that had time to go, change
     unarrived: tuple[Unarrived, ...] = ()
+    unended: tuple[Unended, ...] = ()
 
 
 class Observed:

@@ -38,6 +38,7 @@ from luncosim_runtime.run.observed import CaseEnd
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.unarrived import unarrived
 from luncosim_runtime.run.undriven import pending, undriven, unspent
+from luncosim_runtime.run.unended import unended_activities
 from luncosim_runtime.scene.mission import Network, ProgramPrim
 from luncosim_runtime.verification.causes import COLLISION
 from luncosim_runtime.verification.plan import Case
@@ -237,7 +238,8 @@ class Simulation:
             idle = tuple(undriven(self._setup.assembly, world, self.scripts))
             later = (*pending(self._setup.assembly, world, self.scripts), *unspent(self.failures, self.clock.tick_s))
             written, drives = frozenset(self.table.written), tuple(unarrived(world, self.scripts))
-            self._observed.ends[self.clock.tick] = CaseEnd(written, unfinished, idle, later, drives)
+            activities = tuple(unended_activities(self._setup.assembly, world))
+            self._observed.ends[self.clock.tick] = CaseEnd(written, unfinished, idle, later, drives, activities)
         if self._jumps:
             self._jumps.sample(self.clock.tick, self.table.values)
 

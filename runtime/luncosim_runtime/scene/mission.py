@@ -111,6 +111,7 @@ class ProgramPrim(Struct, frozen=True):
     sampled: bool = False  # its period is the design's own sample rate, which a finer run keeps
     start_time_s: float | None = None  # the model's StartTime, if the prim accepts it
     has_connectors: bool = False
+    is_plan: bool = False  # its file is a sheet of activities, which preflight makes a script of
     files: tuple[Path, ...] = ()  # that it reads as it runs
     settings: tuple[tuple[str, Setting], ...] = ()  # the attributes that only its kind has
 

@@ -194,12 +194,17 @@ class Doubts:
                 continue
             time, event = setback.tick * probes[0].tick_s, setback.events[0]
             return f"{setback.what} at {time:.6g} s; if the case expects that, add 'complete_on: {event}'"
+        is_open = not (self._case.complete_on or all(probe.measure.ends_itself for probe in probes))
+        measured = [it.name for probe in probes for it in probe.measure.events]
+        if is_open and (why := facts.unended(self._slots(probes), measured, end, overdue=True)):
+            return f"{why}, though it was planned to by then; mend the plan, or lengthen the case"
         # A case may cover part of a mission, and a contingency may never come. Then things still move.
         if self._case.ends_early and not self._case.complete_on:
             return ""
         why = facts.timed_out(max(self._series[it.measure.window].last_read(it) for it in probes), end)
         if not (why or self._case.ends_early or all(probe.measure.ends_itself for probe in probes)):
             why = facts.unarrived(self._slots(probes), end)
+            why = why or facts.unended(self._slots(probes), measured, end, overdue=False)
             why = why or ("" if self._moved_at > end / 2 else facts.unfinished(end))
             why = why or facts.untested(self._slots(probes), end)
         return why and f"{why}; if the case is meant to end so, add 'complete_on: until'"

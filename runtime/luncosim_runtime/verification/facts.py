@@ -122,6 +122,10 @@ class SceneFacts:
     def setbacks(self) -> Iterator[Setback]:
         return iter(())
 
+    def unended(self, slots: Sequence[int], events: Sequence[str], end: float, *, overdue: bool) -> str:
+        """An activity of a plan behind those ports or events that had not ended, in a case that ends then."""
+        return ""
+
     def unarrived(self, slots: Sequence[int], end: float) -> str:
         """The drive behind those ports that had not reached its goal, in a case that ends then."""
         return ""

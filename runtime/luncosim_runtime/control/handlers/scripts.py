@@ -51,6 +51,8 @@ def _reload_script(session: Session, command: commands.ReloadScript) -> Command[
     """It becomes a command that holds the text, so that the record has what ran."""
     script = _script(session, command.target)
     program = next(its for its in session.run.setup.assembly.scripts.parsed if its.path == script.path)
+    if program.is_plan:
+        raise CommandError(f"{script.path} is a plan, which is read only at the start; restart the run")
     if program.text is not None:
         raise CommandError(f"{script.path} is written in its layer; send the new text with RunScenario")
     try:

@@ -13,6 +13,7 @@ from luncosim_runtime.policy.functions import (  # noqa: F401 - they fill the re
     event_data,
     motion,
     patrols,
+    plans,
     radio,
     rays,
     refused,

@@ -24,6 +24,7 @@ from luncosim_runtime.scene.read.networks import Networks, open_pins
 from luncosim_runtime.scene.read.opinions import lost_opinions
 from luncosim_runtime.scene.read.parts import refuse_missing_class, refuse_replaced_schemas
 from luncosim_runtime.scene.read.physics import physics_scene, read_mechanics
+from luncosim_runtime.scene.read.plans import read_plan
 from luncosim_runtime.scene.read.prims import Prim, Reading
 from luncosim_runtime.scene.read.programs import read_event, read_ports, read_program
 from luncosim_runtime.scene.read.robots import with_robots
@@ -98,7 +99,7 @@ def _read(
     mechanics = with_followers(reading, with_robots(reading, read_mechanics(reading)))
     surroundings, routes = read_surroundings(reading, places), read_routes(reading, footing)
     mechanics = with_gravity(reading, set_going(mechanics, launched), surroundings)
-    programs = reading.each_once(prims, read_program)
+    programs = [*reading.each_once(prims, read_program), *reading.each_once(prims, read_plan)]
     networks = Networks(reading, programs)
     programs = [program for program in programs if program.path not in networks.left_out]
     events = reading.each_once(prims, read_event)
