@@ -72,7 +72,7 @@ def timeline_svg(timeline: PlanTimeline) -> str:
         shapes = [box(bar.planned, 3, 5, _PLANNED)] if bar.planned else []
         shapes += (box(it, 12, 4, _SUSPENDED) for it in pauses(bar, timeline.now))
         rows.append((bar.name, standing(bar), [*shapes, *(box(it, 9, 10, _ACTUAL) for it in bar.worked)]))
-    bottom, parts = _ROW * (len(rows) + 1), []
+    bottom, parts = _ROW * (len(rows) + 1), list[str]()
     for time, label in axis(timeline, 10):
         x = _LEFT + time * scale
         parts += f'<path d="M{x:.1f} {_ROW}V{bottom}" stroke="#8884"/>', _text(x, label)

@@ -1,64 +1,6 @@
-// Drive the route and drill at its stations, while the Sun is up and the battery allows. Hibernate in shadow.
+// What the rover does beside its plan: hibernate in shadow, guard the battery, and send its data.
 
 fn part(me, path) { find(name(me) + "/" + path) }
-
-// Do some work until the charge runs low or the Sun goes. Then stop, recharge, and take it up again.
-fn while_able(me, work, stop) {
-    let battery = part(me, "Power/Battery");
-    let avionics = part(me, "Power/Avionics");
-    let rest_below = param(me, "rest_below");
-    let work_above = param(me, "work_above");
-    retry(50, sel([
-        reactive_seq([check(|me| get(battery, "charge") > rest_below && get(avionics, "enabled") > 0.5), work]),
-        force_fail(seq([
-            once(stop),
-            once(|me| emit("resting")),
-            wait_until(|me| get(battery, "charge") > work_above && get(avionics, "enabled") > 0.5),
-        ])),
-    ]))
-}
-
-fn leg(me, station) {
-    let store = part(me, "Store");
-    let stop = |me| {
-        brake(me);
-        set(store, "incoming", 0);
-    };
-    let pictures = once(|me| set(store, "incoming", param(me, "driving_bit_rate")));
-    while_able(me, seq([pictures, drive_to(me, station, 1.0, 1.0), once(stop)]), stop)
-}
-
-// It drills in six bites, and one that is cut short is begun again.
-fn drill(me, station) {
-    let drill = part(me, "Power/Drill");
-    let store = part(me, "Store");
-    let start = |me| {
-        set(drill, "enabled", 1);
-        set(store, "incoming", param(me, "drilling_bit_rate"));
-    };
-    let stop = |me| {
-        set(drill, "enabled", 0);
-        set(store, "incoming", 0);
-    };
-    let steps = [];
-    for bite in 0..6 {
-        steps.push(while_able(me, seq([once(start), wait(station.params.drill / 6.0), once(stop)]), stop));
-    }
-    steps.push(once(|me| emit("sample", station.name)));
-    seq(steps)
-}
-
-fn traverse(me) {
-    let steps = [];
-    for station in route_stations("/Mission/Route").extract(1) {
-        steps.push(leg(me, station));
-        if "drill" in station.params {
-            steps.push(drill(me, station));
-        }
-    }
-    steps.push(once(|me| emit("haven")));
-    seq(steps)
-}
 
 fn hibernation(me) {
     let mast = part(me, "Mast");
@@ -111,7 +53,7 @@ fn downlink(me) {
 }
 
 fn task(me) {
-    par_all([traverse(me), hibernation(me), shedding(me), downlink(me)])
+    par_all([hibernation(me), shedding(me), downlink(me)])
 }
 
 fn mission(me) {

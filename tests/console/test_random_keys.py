@@ -102,7 +102,7 @@ class Hands:
         assert {cell_len(line) for line in self.operator.lines} == {self.app.size.width}
 
     async def wander(self, chance):
-        for view in "12345678":
+        for view in "123456789":
             await self.operator.pilot.resize_terminal(*chance.choice([SMALL, LARGE, TINY, (20, 5)]))
             self.hit("escape", view)
             for _ in range(PRESSES_IN_A_VIEW):

@@ -41,8 +41,9 @@ def exported(nominal, tmp_path_factory):
 def test_it_drills_rests_and_sits_out_the_shadow_at_the_haven(nominal):
     assert with_status(nominal, "pass") == set(range(1, 13))
     assert [event.value for event in nominal.events if event.name == "sample"] == ["Spur", "Saddle", "Crest"]
-    story = [event.name for event in nominal.events if event.name in ("resting", "haven", "hibernating", "awake")]
-    assert story == ["resting"] * 3 + ["haven", "hibernating", "awake"]
+    names = (event.name.rpartition(".")[2] for event in nominal.events)
+    story = [name for name in names if name in ("suspended", "haven", "hibernating", "awake")]
+    assert story == ["suspended"] * 3 + ["haven", "hibernating", "awake"]
     assert not [event for event in nominal.events if event.name.startswith(("ALARM", "CRITICAL"))]
     assert np.hypot(*(nominal.ports[f"{ROVER}.position_{axis}"] for axis in "xz")) == pytest.approx(1, abs=0.3)
 

@@ -60,7 +60,7 @@ cued,on dusk + 40 s,100 s,,
     outcome = run(twin(tmp_path, sheet), 1000)
     at = times(outcome)
     assert [at[f"{it}.start"] for it in ('a "b" \\', "next", "dated")] == [100, 220, 300]
-    assert at["cued.start"] == at["dusk"] + 10 + 40  # a script hears an event a tick after it
+    assert at["cued.start"] == at["dusk"] + 40
     assert at["last.start"] == at["last.end"] == at["cued.end"] + 60
     used = 1000 + 9 * 120 + 19 * 60 + (1000 - at["last.end"])
     assert outcome.ports["/Site/Rig.energy"] == pytest.approx(used)
