@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from decimal import ROUND_CEILING, Decimal, localcontext
 
+from luncosim_core import readable
 from luncosim_core.coverage import Entry, Signoff
 from luncosim_core.readings import RequirementResult, Status
 
@@ -13,8 +14,6 @@ ANALYSIS = "analysis"
 BY_ANALYSIS = f"{ANALYSIS} of the model alone, so there is no record"
 PROVISIONAL = "provisional"
 UNTIL_VERIFIED = "not coverage until `verify` confirms it"
-# From how many seconds on each is used, and its length.
-_TIME_UNITS = ((172_800, 86_400, "d"), (7200, 3600, "h"), (1000, 60, "min"), (0.1, 1, "s"), (1e-9, 1e-3, "ms"))
 
 
 def is_provisional(result: RequirementResult) -> bool:
@@ -72,9 +71,8 @@ def exercised(result: RequirementResult) -> str:
     time = result.exercised
     if time is None or result.status != "pass" or result.analysis:
         return ""
-    scale, unit = next(((scale, unit) for least, scale, unit in _TIME_UNITS if time >= least), (1, "s"))
-    figures = 2 if scale < 1 and time < 9.95 * scale else 4 if unit == "s" else 3
-    return f"{float(f'{time / scale:.{figures}g}'):g} {unit}"
+    scale = readable.scale_for(time, "s")
+    return readable.quantity(time, "s", 2 if scale.size < 1 and scale.of(time) < 9.95 else 4 if scale.size == 1 else 3)
 
 
 def margin(result: RequirementResult, digits: int) -> str:

@@ -137,6 +137,7 @@ _COMMANDS: dict[str, Callable[[Namespace, Output], int]] = {
     "resume": _in_module("replay", "resume"),
     "diff": _in_module("diff", "diff"),
     "export": _in_module("export", "export"),
+    "plot": _in_module("plot", "plot"),
     "windows": _in_module("windows", "windows"),
     "runs": _in_module("runs", "runs"),
     "rhai": _rhai,

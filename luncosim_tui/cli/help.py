@@ -70,7 +70,12 @@ _GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
             "coverage --scaffold R2  # write a starter case",
         ),
         "requirements": ("browse the requirements in the console, without running", "requirements my-twin"),
-        "report": ("write the verification matrix", "report --out matrix.html", "report my-twin --format junit"),
+        "report": (
+            "write the review package: what fails, is thin, is missing or changed",
+            "report --out review.html",
+            "report --baseline CDR --since PDR --out cdr.html",
+            "report my-twin --format junit",
+        ),
         "trace": (
             "follow a requirement to its sources, or a port or file back",
             "trace R1",
@@ -92,6 +97,11 @@ _GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
         "export": (
             "write a record's ports as CSV or Parquet",
             "export night.lunrec --port '*.temperature' --out heat.csv",
+        ),
+        "plot": (
+            "draw a record's ports in the terminal, or as SVG",
+            "plot night.lunrec Battery.charge",
+            "plot night.lunrec '*.temperature' --from 2d --out heat.svg",
         ),
         "replay": ("run a record again from its own sources, and compare", "replay night.lunrec"),
         "resume": ("go on from a record's end, or from any moment of it", "resume night.lunrec --at 9d --until 18d"),

@@ -135,6 +135,15 @@ def _exporting(parser: argparse.ArgumentParser) -> None:
     rows.add_argument("--between-ticks", action="store_true", help="add a row for each point between two ticks")
 
 
+def _plotting(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("ports", nargs="+", metavar="PORT", help="a port, the end of its name, or a glob")
+    parser.add_argument("--from", dest="start", type=moment, metavar="TIME", help="start at this time or UTC date")
+    parser.add_argument("--until", dest="end", type=moment, metavar="TIME", help="end at this time or UTC date")
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--out", default="", metavar="FILE", help="write it here as SVG (default: draw it as text)")
+    where.add_argument("--ascii", action="store_true", help="draw with ASCII alone")
+
+
 def _sighting(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("target", nargs="?", default="", metavar="TARGET", help=f"a record, or {_TARGET}")
     for option, name, kind, form, job in (
@@ -250,6 +259,13 @@ def _reporting(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=formats, default="", help="(default: by the file's ending, else markdown)")
 
 
+def _reviewing(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--baseline", type=filled, metavar="NAME", help="name these results, and keep them in the Twin")
+    parser.add_argument("--since", type=filled, metavar="NAME", help="list what has changed since that baseline")
+    job = "a margin under this share of its limit is thin (default: 10%%)"
+    parser.add_argument("--thin", type=percentage, metavar="PERCENT", help=job)
+
+
 def _tracing(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("subject", metavar="WHAT", help="a requirement's id, a /Prim.port or a file")
     _model(parser)
@@ -307,7 +323,7 @@ OPTIONS: dict[str, tuple[Callable[[argparse.ArgumentParser], None], ...]] = {
     "study": (_studying, _loading, _screen, _json),
     "coverage": (*_A_MODEL, _covering, _json),
     "requirements": (*_A_MODEL, _screen),
-    "report": (*_A_MODEL, _reporting, _json),
+    "report": (*_A_MODEL, _reporting, _reviewing, _json),
     "trace": (_tracing, _loading, _json),
     "sign": (_signing, _libraries, _trusting, _evidence, _json),
     "sysml": (add_sysml_commands,),
@@ -326,6 +342,7 @@ OPTIONS: dict[str, tuple[Callable[[argparse.ArgumentParser], None], ...]] = {
     "resume": (_record, _resuming, _trusting, _json),
     "diff": (_two_records, _json),
     "export": (_record, _exporting, _json),
+    "plot": (_record, _plotting, _json),
     "runs": (_listing, _json),
     "stop": (_stopping, _operator, _json),
     "completion": (_shell,),

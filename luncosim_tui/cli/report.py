@@ -4,7 +4,6 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
@@ -13,18 +12,18 @@ from luncosim_core.coverage import CAVEAT, Coverage
 from luncosim_core.folders import write_whole
 from luncosim_core.launch import Launch
 from luncosim_core.text import printable_json
-from luncosim_core.versions import version
 from luncosim_runtime.control.readers.coverage import assess, read_plan
-from luncosim_runtime.evidence.plots import plots_of
 from luncosim_runtime.evidence.store import Store
 from luncosim_runtime.scene.twin import SCENE_SUFFIXES
 from luncosim_runtime.verification import Plan
 from luncosim_tui.cli.output import Output, bad_out, shortened
+from luncosim_tui.cli.review import baselines_home, illustrated, review_of
 from luncosim_tui.reports.as_csv import csv_text
-from luncosim_tui.reports.as_html import html
-from luncosim_tui.reports.as_json import coverage_json
+from luncosim_tui.reports.as_json import report_json
 from luncosim_tui.reports.as_junit import junit_text
 from luncosim_tui.reports.as_markdown import markdown
+from luncosim_tui.reports.baselines import keep_baseline
+from luncosim_tui.reports.review import Review
 from luncosim_tui.reports.wording import IMPRINT, headline
 
 _FORMATS = {".html": "html", ".htm": "html", ".csv": "csv", ".xml": "junit", ".json": "json"}
@@ -44,29 +43,30 @@ def write_report(options: Namespace, launch: Launch, output: Output) -> int:
             known = ", ".join((".md", *_FORMATS))
             raise bad_out(out, f"no report is written as {out.suffix}, only as {known} or as --format says")
     coverage = assess(launch, twin, plan)
-    text = _render(form, plan, coverage)
+    review = review_of(options, launch, twin, plan, coverage)
+    text = _render(form, plan, coverage, review)
+    if options.baseline:
+        output.say(f"kept {shortened(str(keep_baseline(baselines_home(launch, twin), review.baseline)))}", sys.stderr)
     reply = {"status": "ok", "format": form, "note": CAVEAT, "diagnostics": coverage.diagnostics}
     if options.out:
         # Without a byte order mark, spreadsheets read UTF-8 as a local code page.
         _write(out, text.encode("utf-8-sig" if form == "csv" else "utf-8"))
         output.reply(reply | {"file": str(out.absolute())}, f"{headline(coverage)}\nwrote {shortened(str(out))}")
     elif options.json:
-        output.reply(coverage_json(coverage) if form == "json" else reply | {"report": text}, "")
+        output.reply(report_json(review) if form == "json" else reply | {"report": text}, "")
     else:
         sys.stdout.buffer.write(text.encode())  # UTF-8 in any locale, as the HTML and the XML declare
     output.diagnostics(coverage.diagnostics)
     return int(bool(plan.skipped))
 
 
-def _render(form: str, plan: Plan, coverage: Coverage) -> str:
+def _render(form: str, plan: Plan, coverage: Coverage, review: Review) -> str:
     if form == "html":
-        evidence = [found for entry in coverage.entries for found in entry.evidence]
-        written = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC, luncosim-tui {version('luncosim-tui')}"
-        return html(coverage, dict(zip(evidence, plots_of(plan, evidence), strict=True)), written)
+        return illustrated(review, plan, coverage)
     if form == "json":
-        encoded = msgspec.json.encode({"generator": IMPRINT} | coverage_json(coverage))
+        encoded = msgspec.json.encode({"generator": IMPRINT} | report_json(review))
         return printable_json(msgspec.json.format(encoded).decode()) + "\n"
-    return {"markdown": markdown, "csv": csv_text, "junit": junit_text}[form](coverage)
+    return junit_text(review.coverage) if form == "junit" else {"markdown": markdown, "csv": csv_text}[form](review)
 
 
 def _refuse_to_replace(out: Path, folders: Sequence[Path]) -> None:

@@ -17,6 +17,7 @@ from luncosim_core.studies import StudyReport, Trial
 from luncosim_runtime.control.jobs.headless import open_run, to_end
 from luncosim_runtime.control.jobs.scene_tests import to_case_end
 from luncosim_runtime.study.local import LocalWorkers
+from luncosim_runtime.study.pass_rates import fingerprint, keep_rates
 from luncosim_runtime.study.preparation import Study, located, prepare
 from luncosim_runtime.study.runner import StudyRunner
 from luncosim_runtime.study.workers import Workers
@@ -44,13 +45,16 @@ def study(options: Namespace, launch: Launch, output: Output) -> int:
         return _repeat(prepared, _trial(prepared, options.run, options, output), options, output)
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        sources = fingerprint(prepared)
         with closing(_start(prepared, options)) as running:
-            return _see_through(prepared, running, options, output)
+            return _see_through(prepared, sources, running, options, output)
     finally:
         signal.signal(signal.SIGTERM, before)
 
 
-def _see_through(prepared: Study, running: StudyRunner, options: Namespace, output: Output) -> int:
+def _see_through(
+    prepared: Study, sources: dict[str, str], running: StudyRunner, options: Namespace, output: Output
+) -> int:
     try:
         if options.console:
             _browse(prepared, running, options, output)
@@ -61,6 +65,7 @@ def _see_through(prepared: Study, running: StudyRunner, options: Namespace, outp
     running.stop()
     running.wait(0)
     report = running.latest()
+    keep_rates(prepared, sources, report)
     output.reply(report, summary(report))
     sys.stdout.flush()
     output.diagnostics(report.diagnostics)

@@ -4,11 +4,12 @@ import csv
 import io
 from collections.abc import Iterator
 
-from luncosim_core.coverage import CAVEAT, Coverage, Evidence
+from luncosim_core.coverage import CAVEAT, Evidence
 from luncosim_core.readings import RequirementResult
 from luncosim_core.text import printable
 from luncosim_tui import result_wording
-from luncosim_tui.reports import wording
+from luncosim_tui.reports import margins, wording
+from luncosim_tui.reports.review import Review
 
 _Row = dict[str, str | float | None]
 _COLUMNS = (
@@ -16,19 +17,21 @@ _COLUMNS = (
     *("observed", "relation", "limit", "margin", "unit", "time_s", "watched_s"),
     *("record", "recorded", "digest", "fingerprint", "by", "parent", "assumptions", "constraints", "relations"),
     *("count", "source", "uncertainty", "provisional", "exercised_s", "date", "time_utc"),
+    *("subsystem", "observed_text", "margin_percent", "thin", "runs", "before"),
 )
 _SIGNOFF_COLUMNS = "row", "id", "status", "method", "by", "date", "reason", "source"
 
 
-def csv_text(coverage: Coverage) -> str:
+def csv_text(review: Review) -> str:
     buffer = io.StringIO()
     writer = csv.DictWriter(buffer, _COLUMNS, lineterminator="\n")
     writer.writeheader()
-    writer.writerows({key: inert(value) for key, value in row.items()} for row in _rows(coverage))
+    writer.writerows({key: inert(value) for key, value in row.items()} for row in _rows(review))
     return buffer.getvalue()
 
 
-def _rows(coverage: Coverage) -> Iterator[_Row]:
+def _rows(review: Review) -> Iterator[_Row]:
+    coverage = review.coverage
     yield {"row": "note", "text": f"{CAVEAT} {wording.IMPRINT}"}
     for entry in coverage.entries:
         result, statement, decided = entry.result, entry.statement, wording.deciding(entry)
@@ -43,9 +46,16 @@ def _rows(coverage: Coverage) -> Iterator[_Row]:
             "constraints": "; ".join(statement.constraints),
             "relations": "; ".join(f"{relation.kind} {relation.other}" for relation in statement.relations),
             "source": wording.place(coverage, result.file, result.line),
+            "observed_text": margins.observed(result),
+            **review.columns(entry),
         }
         for found in entry.evidence:
             yield _judged(found.result, found) | {"row": "case", "cases": found.result.case}
+        for name, rate in review.rates(entry):
+            yield {"row": "study", "id": result.id, "name": name, "count": rate.passes, "runs": rate.runs}
+    for change in review.changes:
+        yield {"row": "change", "id": change.id, "reason": change.what, "before": change.before, "text": change.now}
+    yield from ({"row": "baseline", "name": name, "text": text} for name, text in review.facts())
     for cells in wording.signoff_rows(coverage):
         yield dict(zip(_SIGNOFF_COLUMNS, ("sign-off", *cells), strict=True))
     provisional = result_wording.provisional_total(entry.result for entry in coverage.entries)

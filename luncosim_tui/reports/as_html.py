@@ -1,59 +1,127 @@
-"""The verification matrix as one HTML file, which needs no script and no network."""
+"""The review package as one HTML file, which needs no script and no network."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from luncosim_core.commands.timeline import PlanTimeline
 from luncosim_core.coverage import CAVEAT, Coverage, Entry, Evidence, Plot
 from luncosim_core.readings import RequirementResult
+from luncosim_core.timeline_drawing import timeline_svg
 from luncosim_tui import result_wording
 from luncosim_tui.reports import wording
 from luncosim_tui.reports.markup import Markup, joined, tag
 from luncosim_tui.reports.page import badge, document, fact_list, table
+from luncosim_tui.reports.review import SUBSYSTEM_HEADS, Answer, Review
 from luncosim_tui.reports.svg import figure
 
 Plots = Mapping[Evidence, Sequence[Plot]]
 
 _MATRIX_KEY = (
-    "A margin below zero is a violation, and ± is how far it moved under finer steps. At is the time of the worst "
-    "value or the first violation. Watched for is the mission time that the deciding case covered; a pass says nothing "
-    "of later times. Exercised for is the part of it in which the requirement could have failed. A status includes "
-    "those of nested requirements."
+    "A margin below zero is a violation, and ± is how far it moved under finer steps. Of limit is the margin over the "
+    "limit; it is left out for a limit of 0, an equality, a temperature and decibels. At is the time of the worst "
+    "value or the first violation. A status includes those of nested requirements."
 )
+_EVIDENCE_KEY = (
+    "Watched for is the mission time that a case covered; a pass says nothing of later times. Exercised for is the "
+    "part of it in which the requirement could have failed. "
+)
+_NUMBER_HEADS = ("Observed", "Limit", "Margin", "Of limit")
 _PLOT_KEY = (
     "In a plot, the solid trace spans every value, at and between ticks. A dashed line is the limit, shading shows "
     "when the measure was looking, and dotted lines mark events and the moment that was judged."
 )
 
 
-def html(coverage: Coverage, plots: Plots, written: str) -> str:
-    """`written` says when, and by which version."""
+def html(review: Review, plots: Plots, timelines: Mapping[str, PlanTimeline]) -> str:
+    """The timelines go by the names of their cases."""
+    coverage = review.coverage
+    answers = review.answers()
+    counts = table(SUBSYSTEM_HEADS, review.subsystem_rows(), class_="counts")
     parts = {
-        "Matrix": [tag("p", tag("small", _MATRIX_KEY)), _matrix(coverage)],
+        "Summary": [_answer(coverage, at, answer) for at, answer in enumerate(answers)],
+        "Subsystems": [counts] * (len(review.subsystems) > 1),
+        "Matrix": [tag("p", tag("small", _MATRIX_KEY)), _matrix(review)],
+        "Planned against actual": [
+            tag("figure", tag("figcaption", f"Case {case}"), Markup(timeline_svg(timeline)), class_="timeline")
+            for case, timeline in timelines.items()
+        ],
         "Sign-offs": _signoffs(coverage),
         "Requirements and evidence": [
-            tag("small", _PLOT_KEY * any(plots.values())),
-            *(_section(coverage, index, plots) for index in range(len(coverage.entries))),
+            tag("small", _EVIDENCE_KEY, _PLOT_KEY * any(plots.values())),
+            *(
+                part
+                for name, indexes in review.subsystems.items()
+                for part in (tag("h3", name, class_="subsystem"), *(_section(review, it, plots) for it in indexes))
+            ),
         ],
         "Totals": [_totals(coverage)],
         "Gaps": list(_gaps(coverage)) or [tag("p", "None.")],
         "Warnings": [table(("Warning", "Where"), wording.problem_rows(coverage))] * bool(coverage.diagnostics),
         "Approval": [_approval(coverage)],
     }
-    lead = [tag("p", wording.headline(coverage), class_="headline"), tag("p", CAVEAT, class_="caveat")]
-    return document(wording.title(coverage), [tag("small", written), *lead], parts)
+    cover = tag("div", fact_list(review.facts()), _tiles(coverage, answers), class_="cover")
+    lead = [tag("p", wording.headline(coverage), class_="headline"), cover, tag("p", CAVEAT, class_="caveat")]
+    return document(review.title, lead, parts)
 
 
-def _matrix(coverage: Coverage) -> Markup:
-    rows = []
-    for index, entry in enumerate(coverage.entries):
-        result = entry.result
-        methods, cases, *numbers = wording.matrix_cells(entry)
-        status = joined(_status(result), *(tag("small", note) for note in wording.status_notes(result)))
-        why = tag("small", result.reason) if result.reason not in ("", "no case", "violated") else ""
-        name = joined(_link(index, entry), tag("small", _breakable(result.id.rpartition("::")[0])))
-        rows.append((name, joined(result.text, why), status, methods, _breakable(cases), *numbers))
-    return table(("Id", "Requirement", *wording.MATRIX_HEADS), rows, class_="matrix")
+def _tiles(coverage: Coverage, answers: Sequence[Answer]) -> Markup:
+    passed = sum(it.result.status == "pass" and not it.result.provisional for it in coverage.entries)
+    tiles = [(passed, f"of {len(coverage.entries)} pass", "good", "matrix")]
+    tiles += ((len(it.rows), it.label, "watch" if at else "bad", f"a{at}") for at, it in enumerate(answers))
+    links = (
+        tag("a", tag("b", str(count)), label, class_=f"tile {tone * bool(count)}", href=f"#{anchor}")
+        for count, label, tone, anchor in tiles
+    )
+    return tag("div", *links, class_="tiles")
+
+
+def _answer(coverage: Coverage, at: int, answer: Answer) -> Markup:
+    links = {entry.result.id: _link(index, entry) for index, entry in enumerate(coverage.entries)}
+    rows = [
+        (
+            links.get(name, name),
+            *(_unbroken(it) if head in _NUMBER_HEADS else it for head, it in zip(answer.heads[1:], cells, strict=True)),
+        )
+        for name, *cells in answer.rows
+    ]
+    body = table(answer.heads, rows) if rows else tag("p", "Nothing.")
+    return tag("div", tag("h3", answer.question), body, tag("small", answer.note), class_="answer", id=f"a{at}")
+
+
+def _matrix(review: Review) -> Markup:
+    heads = review.matrix_heads()
+    groups = (
+        tag(
+            "tbody",
+            tag("tr", tag("th", name, scope="rowgroup", colspan=len(heads)), class_="group"),
+            *(tag("tr", *(tag("td", cell) for cell in _row(review, index))) for index in indexes),
+        )
+        for name, indexes in review.subsystems.items()
+    )
+    return tag(
+        "table", tag("thead", tag("tr", *(tag("th", it, scope="col") for it in heads))), *groups, class_="matrix"
+    )
+
+
+def _row(review: Review, index: int) -> tuple[str, ...]:
+    entry = review.coverage.entries[index]
+    result = entry.result
+    thin = tag("span", "thin", class_="thin") if review.why_thin(entry) else ""
+    status = joined(
+        _unbroken(joined(_status(result), thin)), *(tag("small", it) for it in wording.status_notes(result))
+    )
+    why = tag("small", result.reason) if result.reason not in ("", "no case", "violated") else ""
+    name = joined(_link(index, entry), tag("small", _breakable(result.id.rpartition("::")[0])))
+    studies = [joined(*(tag("div", text) for text in review.rate_texts(entry)))] * review.has_rates
+    time, _, date = wording.moment(result).removesuffix(")").partition(" (")
+    at = _unbroken(joined(time, tag("small", date)))
+    numbers = map(_unbroken, wording.number_cells(result))
+    return name, joined(result.text, why), status, *numbers, *studies, result_wording.methods(entry), at
+
+
+def _unbroken(text: str) -> Markup:
+    return tag("span", text, class_="number")
 
 
 def _signoffs(coverage: Coverage) -> list[Markup]:
@@ -62,14 +130,15 @@ def _signoffs(coverage: Coverage) -> list[Markup]:
     return [tag("div", note, table(wording.SIGNOFF_HEADS, rows), class_="signoffs")] if rows else []
 
 
-def _section(coverage: Coverage, index: int, plots: Plots) -> Markup:
+def _section(review: Review, index: int, plots: Plots) -> Markup:
+    coverage = review.coverage
     entry = coverage.entries[index]
     result = entry.result
     return tag(
         "section",
         tag("h3", result.id, " ", _status(result), wording.in_brackets(result)),
         tag("p", result.text),
-        fact_list(wording.statement_facts(coverage, entry)),
+        fact_list([*wording.statement_facts(coverage, entry), *review.study_facts(entry)]),
         *(_evidence(coverage, found, plots.get(found, ())) for found in entry.evidence),
         fact_list(wording.signoff_facts(coverage, entry), class_="signoffs") if entry.signoffs else "",
         id=f"r{index}",
@@ -78,7 +147,7 @@ def _section(coverage: Coverage, index: int, plots: Plots) -> Markup:
 
 def _evidence(coverage: Coverage, found: Evidence, plots: Sequence[Plot]) -> Markup:
     heading = tag("h4", f"Case {found.result.case} ", _status(found.result), wording.in_brackets(found.result))
-    pictures = list(map(figure, plots))
+    pictures = [figure(plot, found.result.text) for plot in plots]
     if not pictures and found.measures and found.result.status != "stale" and not found.result.analysis:
         pictures = [tag("small", "No plot: the record is missing or damaged, or holds no value for these measures.")]
     facts = fact_list(wording.evidence_facts(coverage, found))

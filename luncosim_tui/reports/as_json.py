@@ -7,6 +7,7 @@ import msgspec
 
 from luncosim_core.coverage import CAVEAT, Coverage
 from luncosim_tui import result_wording
+from luncosim_tui.reports.review import Review
 
 
 def coverage_json(coverage: Coverage) -> dict[str, Any]:
@@ -25,4 +26,16 @@ def coverage_json(coverage: Coverage) -> dict[str, Any]:
         "requirements": rows,
         "gaps": coverage.gaps,
         "diagnostics": coverage.diagnostics,
+    }
+
+
+def report_json(review: Review) -> dict[str, Any]:
+    found, kept = coverage_json(review.coverage), review.baseline
+    rows = zip(found["requirements"], review.coverage.entries, strict=True)
+    return found | {
+        "requirements": [row | review.columns(entry) for row, entry in rows],
+        "baseline": {"name": kept.name, "version": kept.version, "revision": kept.revision, "written": kept.written},
+        "since": review.earlier and review.earlier.name,
+        "changes": [change._asdict() for change in review.changes],
+        "studies": review.studies,
     }

@@ -1,25 +1,36 @@
-"""The verification matrix as Markdown."""
+"""The review package as Markdown."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from luncosim_core.coverage import CAVEAT, Coverage, Entry
+from luncosim_core.coverage import CAVEAT, Entry
 from luncosim_core.text import printable
+from luncosim_tui import result_wording
 from luncosim_tui.reports import wording
+from luncosim_tui.reports.review import SUBSYSTEM_HEADS, Review
 
 # An underscore within a word, and `<` before a space or `=`, start nothing. The last two would start a bare link.
 _MARKUP = re.compile(r"[\\`*\[\]|&~#$@]|<(?![= ])|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
 
 
-def markdown(coverage: Coverage) -> str:
-    return "\n\n".join(filter(None, _blocks(coverage))) + "\n"
+def markdown(review: Review) -> str:
+    return "\n\n".join(filter(None, _blocks(review))) + "\n"
 
 
-def _blocks(coverage: Coverage) -> Iterator[str]:
-    yield f"# {_text(wording.title(coverage))}"
+def _blocks(review: Review) -> Iterator[str]:
+    coverage = review.coverage
+    yield f"# {_text(review.title)}"
     yield f"**{wording.headline(coverage)}** {CAVEAT} {wording.IMPRINT}"
+    yield _facts(review.facts())
+    for answer in review.answers():
+        yield f"## {_text(answer.question)}"
+        yield _table(answer.heads, answer.rows) if answer.rows else "Nothing."
+        yield _text(answer.note)
     yield "## Matrix"
-    yield _table(("Id", "Requirement", *wording.MATRIX_HEADS), map(_row, coverage.entries))
+    yield _table(SUBSYSTEM_HEADS, review.subsystem_rows()) * (len(review.subsystems) > 1)
+    for name, indexes in review.subsystems.items():
+        yield f"### {_text(name)}"
+        yield _table(review.matrix_heads(), (_row(review, coverage.entries[index]) for index in indexes))
     if signoffs := wording.signoff_rows(coverage):
         yield "## Sign-offs"
         yield "These are people's statements. No run stands behind them."
@@ -27,7 +38,13 @@ def _blocks(coverage: Coverage) -> Iterator[str]:
     yield "## Requirements and evidence"
     for entry in coverage.entries:
         yield f"### {_text(entry.result.id)}: {entry.result.status}{wording.in_brackets(entry.result)}"
-        yield _facts([*wording.statement_facts(coverage, entry), *wording.signoff_facts(coverage, entry)])
+        yield _facts(
+            [
+                *wording.statement_facts(coverage, entry),
+                *review.study_facts(entry),
+                *wording.signoff_facts(coverage, entry),
+            ]
+        )
         for found in entry.evidence:
             yield f"#### Case {_text(found.result.case)}: {found.result.status}{wording.in_brackets(found.result)}"
             yield _facts(wording.evidence_facts(coverage, found))
@@ -44,9 +61,11 @@ def _blocks(coverage: Coverage) -> Iterator[str]:
         yield _table(("Warning", "Where"), wording.problem_rows(coverage))
 
 
-def _row(entry: Entry) -> tuple[str, ...]:
-    result = entry.result
-    return result.id, result.text, result.status + wording.in_brackets(result), *wording.matrix_cells(entry)
+def _row(review: Review, entry: Entry) -> tuple[str, ...]:
+    result, studies = entry.result, ["; ".join(review.rate_texts(entry))] * review.has_rates
+    status = result.status + wording.in_brackets(result) + " (thin)" * bool(review.why_thin(entry))
+    numbers = wording.number_cells(result)
+    return result.id, result.text, status, *numbers, *studies, result_wording.methods(entry), wording.moment(result)
 
 
 def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -12,6 +12,7 @@ from luncosim_core.studies import (
     Group,
     Influence,
     Move,
+    PassRate,
     Points,
     SearchRun,
     Spread,
@@ -34,7 +35,7 @@ def percent(fraction: float, rounding: Callable[[float], int] = round) -> str:
     return f"{rounding(round(fraction * 10 ** (decimals + 2), 6)) / 10**decimals:.{decimals}f}%"
 
 
-def interval(finding: Finding | Group) -> str:
+def interval(finding: Finding | Group | PassRate) -> str:
     """Rounded outwards, so that it claims no more than was found."""
     if finding.interval is None:
         return ""

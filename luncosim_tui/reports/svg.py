@@ -1,35 +1,77 @@
 """A plot as inline SVG. Shape and words carry every meaning, so it reads the same in grey."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from luncosim_core import dates
-from luncosim_core.coverage import Plot
-from luncosim_tui.reports.axes import BOTTOM, LEFT, RIGHT, TOP, WIDTH, Axis, axis_around, captioned, date_labels, grid
-from luncosim_tui.reports.markup import Markup, tag
+from msgspec.structs import replace
 
+from luncosim_core import dates, readable
+from luncosim_core.coverage import Plot
+from luncosim_tui.reports.axes import (
+    BOTTOM,
+    HEIGHT,
+    LEFT,
+    RIGHT,
+    TOP,
+    WIDTH,
+    Axis,
+    axis_around,
+    captioned,
+    date_labels,
+    grid,
+)
+from luncosim_tui.reports.markup import Markup, tag
+from luncosim_tui.reports.style import PLOT_STYLE
+
+SIGNATURE = "<!-- Drawn by luncosim-tui plot. -->"  # how an earlier plot is told from another picture
+_CAPTION = 22  # its height
 _LETTER = 6  # about as wide as one is drawn
 _MARK_ROWS = (11, 24)
 
 
-def figure(plot: Plot) -> Markup:
+def figure(plot: Plot, text: str = "") -> Markup:
+    """`text` is that of the requirement, which may give a bare limit as a percentage."""
+    caption, parts = _drawing(plot, text)
+    return captioned(caption, parts) if parts else tag("p", caption)
+
+
+def sheet(plots: Sequence[Plot]) -> str:
+    """A file of its own, with one plot under another."""
+    step, lanes = HEIGHT + _CAPTION, []
+    for at, (caption, parts) in enumerate(_drawing(plot, "") for plot in plots):
+        fitted = {"textLength": WIDTH - 8, "lengthAdjust": "spacingAndGlyphs"} if len(caption) > WIDTH / _LETTER else {}
+        title = tag("text", caption, x=4, y=-6, font_weight="bold", **fitted)
+        lanes.append(tag("g", title, *parts, transform=f"translate(0 {at * step + _CAPTION})"))
+    width, height = WIDTH + 3 * _LETTER, step * len(plots)
+    ground = tag("rect", width=width, height=height, fill="#fff")
+    size = {"viewBox": f"0 0 {width} {height}", "font_family": "sans-serif", "font_size": "10"}
+    picture = tag("svg", tag("style", PLOT_STYLE), ground, *lanes, xmlns="http://www.w3.org/2000/svg", **size)
+    return f"{SIGNATURE}\n{picture}\n"
+
+
+def _drawing(plot: Plot, text: str) -> tuple[str, list[Markup]]:
+    """Its caption, and its parts if it can be drawn."""
+    largest = max(map(abs, (*plot.lows, *plot.highs)), default=0.0)
+    scale = (
+        readable.scale_for_limit(plot.limit, plot.unit, text) if plot.limit else readable.scale_for(largest, plot.unit)
+    )
+    lows, highs = (list(map(scale.of, side)) for side in (plot.lows, plot.highs))
+    plot = replace(plot, unit=scale.unit, lows=lows, highs=highs, limit=plot.limit and scale.of(plot.limit))
     caption = plot.label + f" ({plot.unit})" * bool(plot.unit)
-    values = [*plot.lows, *plot.highs, *([] if plot.limit is None else [plot.limit])]
+    if not plot.times:
+        return f"{caption}: no finite value", []
+    values = [*lows, *highs, *([] if plot.limit is None else [plot.limit])]
     if not (y := axis_around(min(values), max(values), BOTTOM, TOP)):
-        return tag("p", f"{caption}: too large to draw")
-    x = Axis(0.0, max([plot.times[-1], *(time for time, _ in plot.marks)]) or 1.0, LEFT, RIGHT)
-    labels: Iterator[tuple[float, str]] = ((x.at(time), f"{time:.8g} s") for time in x.ticks())
+        return f"{caption}: too large to draw", []
+    start, end = plot.between or (0.0, max([plot.times[-1], *(time for time, _ in plot.marks)]))
+    x = Axis(start, end if end > start else start + 1.0, LEFT, RIGHT)
+    clock = readable.scale_for(max(abs(x.low), abs(x.high)), "s")
+    round_times = Axis(clock.of(x.low), clock.of(x.high), LEFT, RIGHT).ticks()
+    labels: Iterator[tuple[float, str]] = ((x.at(it * clock.size), clock.after(f"{it:.8g}")) for it in round_times)
     if plot.epoch_jd is not None:
         zero = dates.instant_at(plot.epoch_jd)
-        labels, caption = date_labels(x, zero), f"{caption}, from {dates.shown(zero)}"
-    parts = [
-        *_windows(plot, x),
-        *grid(y, labels),
-        *_marks(plot, x),
-        _signal(plot, x, y),
-        *_limit(plot, y),
-    ]
-    return captioned(caption, parts)
+        labels, caption = date_labels(x, zero), f"{caption}, from {dates.shown(round(zero + start, 3))}"
+    return caption, [*_windows(plot, x), *grid(y, labels), *_marks(plot, x), _signal(plot, x, y), *_limit(plot, y)]
 
 
 def _windows(plot: Plot, x: Axis) -> Iterator[Markup]:
@@ -54,7 +96,7 @@ def _limit(plot: Plot, y: Axis) -> Iterator[Markup]:
     if plot.limit is not None:
         level = y.at(plot.limit)
         yield tag("line", class_="limit", x1=LEFT, x2=RIGHT, y1=level, y2=level)
-        text = f"limit {plot.relation} {plot.limit:.12g} {plot.unit}"
+        text = f"limit {plot.relation} {plot.limit:.6g} {plot.unit}"
         yield tag("text", text, class_="limit-name", x=LEFT + 5, y=level + (12 if ">" in plot.relation else -4))
 
 
@@ -66,7 +108,7 @@ def _marks(plot: Plot, x: Axis) -> Iterator[Markup]:
         left = max(0.0, min(x.at(time) - width / 2, WIDTH - width))
         free = (row for row in _MARK_ROWS[::-1] if all(left > b or left + width < a for a, b in taken[row]))
         date = dates.date_at(plot.epoch_jd, time)
-        line = tag("title", f"{name} at {dates.shown(date) if date else f'{time:.6g} s'}")
+        line = tag("title", f"{name} at {dates.shown(date) if date else readable.quantity(time, 's', 6)}")
         yield tag("line", line, class_="mark", x1=x.at(time), x2=x.at(time), y1=TOP - 3, y2=BOTTOM)
         if row := next(free, None):
             taken[row].append((left, left + width))

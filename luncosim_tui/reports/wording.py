@@ -4,11 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from luncosim_core import dates
+from luncosim_core import dates, readable
 from luncosim_core.coverage import Coverage, Entry, Evidence, Gap, Signoff
 from luncosim_core.diagnostics import Location
 from luncosim_core.readings import RequirementResult, Status
 from luncosim_tui import result_wording
+from luncosim_tui.reports import margins
 
 # Near the start of every report, which is how an earlier one is told from a source.
 IMPRINT = "Written by luncosim-tui report."
@@ -22,23 +23,8 @@ MEANINGS: dict[Status, str] = {
     "waived": "Set aside by a named person; not a pass",
     "unverified": "No case verifies it, or one that does has not run",
 }
-MATRIX_HEADS = (
-    "Status",
-    "Method",
-    "Cases",
-    "Observed",
-    "Limit",
-    "Margin",
-    "Unit",
-    "At",
-    "Watched for",
-    "Exercised for",
-)
+MATRIX_HEADS = ("Id", "Requirement", "Status", "Observed", "Limit", "Margin", "Of limit", "Studies", "Method", "At")
 SIGNOFF_HEADS = ("Requirement", "Signed as", "Method", "By", "Date", "Reason", "Where")
-
-
-def title(coverage: Coverage) -> str:
-    return f"Verification matrix of {coverage.name}"
 
 
 def totals(coverage: Coverage) -> dict[Status, int]:
@@ -80,41 +66,28 @@ def deciding(entry: Entry) -> Evidence | None:
     return next((found for found in entry.evidence if found.result.case == entry.result.case), None)
 
 
-def figures(result: RequirementResult) -> tuple[str, str, str]:
-    """The observed value, the limit and the margin. Rounding never makes two that differ look equal."""
-    if result.observed is None or result.limit is None:
-        return "", "", ""
-    limit = f"{result.limit:.12g}"
-    rounded = (f"{result.observed:.{digits}g}" for digits in range(5, 13))
-    side = (result.observed > result.limit, result.observed < result.limit)
-    faithful = (text for text in rounded if (float(text) > result.limit, float(text) < result.limit) == side)
-    return next(faithful, repr(result.observed)), f"{result.relation} {limit}", result_wording.margin(result, 5)
-
-
 def seconds(value: float | None) -> str:
-    return "" if value is None else f"{round(value, 3):.12g} s"
+    return "" if value is None else readable.quantity(value, "s", 4 if value < 1000 else 3)
 
 
 def moment(result: RequirementResult) -> str:
-    return seconds(result.time) + (f" ({dates.shown(result.date)})" if result.date else "")
+    """Days into a mission, the date is given to the minute."""
+    if result.time is None or not result.date:
+        return seconds(result.time)
+    return f"{seconds(result.time)} ({dates.shown(result.date if result.time < 7200 else f'{result.date[:16]}:00Z')})"
 
 
 def finding(result: RequirementResult) -> str:
-    observed, limit, margin = figures(result)
-    unit = f" {result.unit}" * bool(result.unit)
-    numbers = [f"observed {observed}{unit}", f"limit {limit}{unit}", f"margin {margin}{unit}"] if observed else []
+    observed, limit, margin = margins.figures(result)
+    numbers = [f"observed {observed}", f"limit {limit}", f"margin {margin}"] if observed else []
+    numbers += [f"{share} of the limit"] if (share := margins.share_text(result)) else []
     at = [f"at {moment(result)}"] * (result.time is not None)
     return "; ".join(filter(None, [result.reason, ", ".join(numbers + at)]))
 
 
-def matrix_cells(entry: Entry) -> tuple[str, ...]:
-    """Those under `MATRIX_HEADS`, after the status."""
-    result, found = entry.result, deciding(entry)
-    watched = (
-        seconds(found.observed_s) if found and found.result.status != "stale" and not found.result.analysis else ""
-    )
-    times = moment(result), watched, result_wording.exercised(result)
-    return result_wording.methods(entry), ", ".join(entry.cases), *figures(result), result.unit, *times
+def number_cells(result: RequirementResult) -> tuple[str, ...]:
+    """Observed, limit, margin, and the margin's share of the limit."""
+    return margins.observed(result), *margins.figures(result)[1:], margins.share_text(result)
 
 
 def statement_facts(coverage: Coverage, entry: Entry) -> Iterator[tuple[str, str]]:

@@ -76,6 +76,7 @@ class Statement(Struct, frozen=True):
     metadata: tuple[str, ...] = ()
     relations: tuple[Relation, ...] = ()
     section: str = ""  # the headings above it in a ReqIF file or a sheet
+    subsystem: str = ""  # if it names one
 
 
 class Entry(Struct, frozen=True):
@@ -121,6 +122,7 @@ class Plot(Struct, frozen=True):
     windows: list[tuple[float, float]] = []  # when the measure was looking
     marks: list[tuple[float, str]] = []  # events, and the deciding moment
     epoch_jd: float | None = None
+    between: tuple[float, float] | None = None  # the times shown, if not from 0 to the last point or mark
 
 
 class TraceStep(Struct, frozen=True):

@@ -181,3 +181,19 @@ class StudyReport(Struct, frozen=True):
     reused: int = 0  # results that an earlier start left, those of the timing check and the search too
     timing_runs: int = 0  # how many runs the timing check has repeated
     points: Points | None = None  # if there are several
+
+
+class PassRate(Struct, frozen=True):
+    requirement: str  # its qualified name
+    passes: int
+    runs: int
+    interval: tuple[float, float] | None = None
+
+
+class StudyRates(Struct, frozen=True):
+    """What a report says of a study."""
+
+    name: str
+    file: str  # from the Twin's folder
+    rates: list[PassRate]
+    lack: str = ""  # why it has no current rates

@@ -7,8 +7,8 @@ import pytest
 
 from luncosim_core.coverage import CAVEAT, Plot
 from luncosim_core.readings import RequirementResult
+from luncosim_tui.reports.margins import figures
 from luncosim_tui.reports.svg import figure
-from luncosim_tui.reports.wording import figures
 
 ENDINGS = {"html": "<!DOCTYPE", "md": "# Verification", "csv": "\ufeffrow,", "xml": "<?xml", "json": "{"}
 
@@ -55,7 +55,7 @@ def test_in_junit_only_a_pass_passes(verified):
 
 def test_a_sign_off_is_never_shown_as_a_run(verified):
     verified.do("sign", "prose", verified.folder, "--status", "pass", "--reason", "report 7", "--by", "QA")
-    assert "| pass (by sign-off) | inspection |" in verified.report("markdown")
+    assert "| pass (by sign-off) | signed as pass |  |  |  | inspection |" in verified.report("markdown")
     assert "(1 by sign-off)" in verified.report("html")
     rows = csv.DictReader(io.StringIO(verified.report("csv")))
     assert {row["id"] for row in rows if row["basis"] == "sign-off"} == {"prose"}

@@ -17,6 +17,7 @@ from luncosim_tui.reports.as_html import html
 from luncosim_tui.reports.as_json import coverage_json
 from luncosim_tui.reports.as_junit import junit_text
 from luncosim_tui.reports.as_markdown import markdown
+from luncosim_tui.reports.review import Review
 from luncosim_tui.result_wording import exercised, margin
 
 
@@ -93,7 +94,7 @@ def test_the_command_line_says_each(monkeypatch, encoding, sign):
     assert totals.startswith(TOTALS)
 
 
-@pytest.mark.parametrize("write", [markdown, junit_text, lambda coverage: html(coverage, {}, "")])
+@pytest.mark.parametrize("write", [lambda it: markdown(Review(it)), junit_text, lambda it: html(Review(it), {}, {})])
 def test_each_report_says_each(write):
     text = write(COVERAGE).replace("\\`", "`")
     parts = "0.90 ± 0.02 m/s", "0.01 ± 0.04 m/s", "shorten the tick", "12.5 s", "by QA on 2026-03-04", "sure.lunrec"
@@ -110,7 +111,7 @@ def test_a_provisional_pass_is_no_junit_pass():
 
 
 def test_csv_and_json_give_each_as_data():
-    table = {(it["row"], it["id"]): it for it in csv.DictReader(io.StringIO(csv_text(COVERAGE)))}
+    table = {(it["row"], it["id"]): it for it in csv.DictReader(io.StringIO(csv_text(Review(COVERAGE))))}
     assert [table["requirement", "sure"][key] for key in ("uncertainty", "exercised_s")] == ["0.0187", "12.5"]
     assert [table["requirement", it]["provisional"] for it in ("sure", "early")] == ["", "yes"]
     assert [table["requirement", "sum"][key] for key in ("basis", "method", "record")] == ["analysis", "analysis", ""]

@@ -3,17 +3,11 @@
 import math
 from collections.abc import Sequence
 
+from luncosim_core.readable import number as number
+
 VALUE_WIDTH = 7
 _VANISHING = 1e-30  # the tail of a decay, which would otherwise be redrawn for ever
 _BARS = "▁▂▃▄▅▆▇"  # a full block would run into the row above
-
-
-def number(value: float, digits: int = 4) -> str:
-    value += 0.0  # no negative zero
-    if 10**digits <= abs(value) < 1e6:
-        return f"{value:.0f}"
-    mantissa, _, exponent = f"{value:.{digits}g}".partition("e")
-    return f"{mantissa}e{int(exponent)}" if exponent else mantissa
 
 
 def short_number(value: float | None) -> str:

@@ -1,5 +1,6 @@
 """A few ports of a record, over a stretch of ticks, and their extremes over the whole of it."""
 
+import math
 from array import array
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -8,7 +9,7 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from luncosim_core.commands.plots import GRAIN, Mark
+from luncosim_core.commands.plots import GRAIN, Mark, Traces
 from luncosim_core.readings import EventSeverity
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.rows import Ticks
@@ -156,6 +157,16 @@ class RecordOutline:
             tails = (_NO_SHAPE._replace(stride_ticks=ends, stride_values=rows[:, slot]) for slot in slots)
             shapes = list(map(_joined, zip(shapes, tails, strict=True)))
         return [shape.spans(ticks) for shape in shapes]
+
+    def traces(self, record: SeriesRecord, slots: Sequence[int], ticks: range) -> Traces:
+        count = record.last_tick() + 1
+        if not ticks:
+            return Traces([[] for _ in slots], [], count)
+        spans = [
+            [(low, high) if math.isfinite(low) and math.isfinite(high) else None for low, high in extremes.T.tolist()]
+            for extremes in self.spans(record, slots, ticks)
+        ]
+        return Traces(spans, self.marks(record, ticks), count)
 
     def marks(self, record: SeriesRecord, ticks: range) -> list[Mark]:
         while batch := record.events_after(self._rows[-1] if self._rows else 0, 10_000):

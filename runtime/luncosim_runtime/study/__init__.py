@@ -11,6 +11,7 @@ cluster, cluster_link   workers on Dask, and the connection to its scheduler
 bundle, bundle_entries  the sources that those workers are sent
 cluster_worker          what runs on one, with its cluster_process, and cluster_bench inside that
 store                   results on disk, so that a study resumes
+pass_rates              what a finished study leaves for the report
 statistics, tally       results -> a finding for each requirement
 groups                  findings by variant and by grid point
 search, timing          where a verdict changes with a value, or with finer steps

@@ -29,7 +29,7 @@ class ResultStore:
     """One process holds it at a time. Its threads must take turns."""
 
     def __init__(self, study: Study, *, again: bool = False) -> None:
-        files = sorted({study.file.path, *study.files, *_scripts(study)})
+        files = sources_of(study)
         self._stamps = {file: _stamp(file) for file in files}
         self._contents = {file: _content(file) for file in files}
         for file, stamp in self._stamps.items():
@@ -106,6 +106,10 @@ class ResultStore:
             if getattr(problem, "sqlite_errorcode", 0) == sqlite3.SQLITE_BUSY:
                 message = "another process has this study open; wait for it, or stop it"
             raise InputError(error("bad-store", message, Location(str(self.path)))) from None
+
+
+def sources_of(study: Study) -> list[Path]:
+    return sorted({study.file.path, *study.files, *_scripts(study)})
 
 
 def _scripts(study: Study) -> Iterator[Path]:

@@ -9,6 +9,7 @@ from luncosim_core.coverage import Relation, Statement
 from luncosim_runtime.verification.plan import Plan
 from luncosim_sysml import CaseInstances, Catalog, Element, Expander, ModelError, Requirement
 from luncosim_sysml.cycles import cycles
+from luncosim_sysml.elements import Constant, Reference
 from luncosim_sysml.links import TraceLink, TraceLinks
 from luncosim_sysml.writer import constraint_text, metadata_text, references_in
 
@@ -43,6 +44,8 @@ def statements(plan: Plan) -> dict[Element, Statement]:
             tuple(dict.fromkeys([*keywords, *(metadata_text(each) for each in metadata if not _is_method(each))])),
             tuple(relations.get(element, ())),
             element.imported.section if element.imported else "",
+            _subsystem([*generals, *metadata])
+            or (found[parents[element]].subsystem if parents.get(element) in found else ""),
         )
     return found
 
@@ -120,6 +123,15 @@ def _methods(metadata: list[Element]) -> Iterator[str]:
 
 def _imported_methods(element: Element) -> tuple[str, ...]:
     return element.imported.methods if element.imported else ()
+def _subsystem(owners: list[Element]) -> str:
+    """The value of an attribute of that name, on the requirement or in its metadata."""
+    for member in (member for owner in owners for member in owner.members if member.label.lower() == "subsystem"):
+        match member.value:
+            case Constant(str(name)):
+                return name.strip()
+            case Reference() as reference:
+                return reference.last_name
+    return ""
 
 
 def _is_method(metadata: Element) -> bool:

@@ -42,15 +42,8 @@ def _traces(command: PlotPorts, record: SeriesRecord, outline: RecordOutline) ->
     for port in command.ports:
         if port not in slots:
             raise CommandError(f"there is no port {port}; {advice(port, slots, 'take its name from Describe')}")
-    count = record.last_tick() + 1
     ticks = range(command.start, min(record.reach(), command.start + command.stride * command.columns), command.stride)
-    if not ticks:
-        return Traces([[] for _ in command.ports], [], count)
-    spans = [
-        [(low, high) if math.isfinite(low) and math.isfinite(high) else None for low, high in extremes.T.tolist()]
-        for extremes in outline.spans(record, [slots[port] for port in command.ports], ticks)
-    ]
-    return Traces(spans, outline.marks(record, ticks), count)
+    return outline.traces(record, [slots[port] for port in command.ports], ticks)
 
 
 def _watch_lists(record: SeriesRecord) -> Iterator[WatchList]:
