@@ -71,7 +71,7 @@ _GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
         ),
         "requirements": ("browse the requirements in the console, without running", "requirements my-twin"),
         "report": (
-            "write the review package: what fails, is thin, is missing or changed",
+            "write the review package, with the verification matrix",
             "report --out review.html",
             "report --baseline CDR --since PDR --out cdr.html",
             "report my-twin --format junit",

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from luncosim_core import dates, readable
-from luncosim_core.commands.plots import MOST_COLUMNS, MOST_PLOTTED, Span, Traces
+from luncosim_core.commands.plots import MOST_COLUMNS, MOST_PLOTTED, Mark, Span, Traces
 from luncosim_core.coverage import Plot
 from luncosim_core.diagnostics import InputError, Location, error, warning
 from luncosim_core.folders import write_whole
@@ -94,8 +94,9 @@ def _lines(
 ) -> Iterator[str]:
     abilities, window = Abilities(unicode=unicode), TimeWindow(ticks.start, ticks.step, len(ticks))
     yield f"{_moment(record, ticks.start)} to {_moment(record, ticks.stop - 1)}"
+    marks = _worth_showing(traces)
     start_s = record.experiment.start_s if record.experiment else None
-    axis = time_axis(window, record.meta["tick_s"], traces.marks, None, start_s, record.epoch_jd)
+    axis = time_axis(window, record.meta["tick_s"], marks, None, start_s, record.epoch_jd)
     for port, spans in zip(ports, traces.spans, strict=True):
         scale = readable.scale_for(max((abs(it) for span in spans if span for it in span), default=0.0), port.unit)
         scaled = [span and (scale.of(span[0]), scale.of(span[1])) for span in spans]
@@ -104,10 +105,15 @@ def _lines(
         lines = lane_lines([scaled], [None], (len(ticks), rows), None, unicode)
         for line in lines + axis * (port is ports[-1]):
             yield "".join(abilities.adapt(segment).text for segment in line).rstrip()
-    for mark in traces.marks[:_MOST_NAMED]:
+    for mark in marks[:_MOST_NAMED]:
         yield f"{_moment(record, mark.tick):>{GUTTER}}  {mark.name}{f' and {mark.others} more' * bool(mark.others)}"
-    if rest := sum(1 + mark.others for mark in traces.marks[_MOST_NAMED:]):
-        yield f"and {rest} later events; narrow the plot with --from and --until"
+    if rest := sum(1 + it.others for it in traces.marks) - sum(1 + it.others for it in marks[:_MOST_NAMED]):
+        yield f"{rest} events are not named; narrow the plot with --from and --until"
+
+
+def _worth_showing(traces: Traces) -> list[Mark]:
+    """A crowd of ordinary events would hide the axis."""
+    return [it for it in traces.marks if len(traces.marks) <= _MOST_NAMED or it.severity != "info"]
 
 
 def _extremes(spans: Sequence[Span | None]) -> str:
@@ -122,7 +128,7 @@ def _plot(record: SeriesRecord, port: PortInfo, spans: Sequence[Span | None], tr
     middles = ((tick + min(tick + ticks.step, ticks.stop) - 1) / 2 for tick in ticks)
     points = [(zero + tick * tick_s, *span) for tick, span in zip(middles, spans, strict=True) if span]
     times, lows, highs = ([point[at] for point in points] for at in range(3))
-    marks = [(zero + mark.tick * tick_s, mark.name) for mark in traces.marks]
+    marks = [(zero + mark.tick * tick_s, mark.name) for mark in _worth_showing(traces)]
     found = Plot(port.name, port.unit, times, lows, highs, marks=marks, epoch_jd=record.epoch_jd)
     return replace(found, between=(zero + ticks.start * tick_s, zero + (ticks.stop - 1) * tick_s))
 

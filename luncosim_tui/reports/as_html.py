@@ -116,8 +116,9 @@ def _row(review: Review, index: int) -> tuple[str, ...]:
     studies = [joined(*(tag("div", text) for text in review.rate_texts(entry)))] * review.has_rates
     time, _, date = wording.moment(result).removesuffix(")").partition(" (")
     at = _unbroken(joined(time, tag("small", date)))
+    method = joined(result_wording.methods(entry), tag("small", _breakable(", ".join(entry.cases))))
     numbers = map(_unbroken, wording.number_cells(result))
-    return name, joined(result.text, why), status, *numbers, *studies, result_wording.methods(entry), at
+    return name, joined(result.text, why), status, *numbers, *studies, method, at
 
 
 def _unbroken(text: str) -> Markup:

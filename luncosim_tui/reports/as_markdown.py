@@ -65,7 +65,8 @@ def _row(review: Review, entry: Entry) -> tuple[str, ...]:
     result, studies = entry.result, ["; ".join(review.rate_texts(entry))] * review.has_rates
     status = result.status + wording.in_brackets(result) + " (thin)" * bool(review.why_thin(entry))
     numbers = wording.number_cells(result)
-    return result.id, result.text, status, *numbers, *studies, result_wording.methods(entry), wording.moment(result)
+    method = result_wording.methods(entry) + f" ({', '.join(entry.cases)})" * bool(entry.cases)
+    return result.id, result.text, status, *numbers, *studies, method, wording.moment(result)
 
 
 def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -25,17 +25,17 @@ _UNMEASURED = {
 
 
 def scale_of(result: RequirementResult) -> readable.Scale:
-    """One for the whole row, so that its numbers can be compared at a glance."""
+    """One for the value and its limit, so that they can be compared at a glance."""
     if result.limit:
         return readable.scale_for_limit(result.limit, result.unit, result.text)
     return readable.scale_for(result.observed or 0.0, result.unit)
 
 
-def figures(result: RequirementResult, scale: readable.Scale | None = None) -> tuple[str, str, str]:
+def figures(result: RequirementResult) -> tuple[str, str, str]:
     """The observed value, the limit and the margin. Rounding never makes two that differ look equal."""
     if result.observed is None or result.limit is None:
         return "", "", ""
-    scale = scale or scale_of(result)
+    scale = scale_of(result)
     side = _side(result.observed, result.limit)
     observed, limit = scale.of(result.observed), scale.of(result.limit)
     exact = readable.number(limit, 12)
@@ -47,11 +47,12 @@ def figures(result: RequirementResult, scale: readable.Scale | None = None) -> t
     faithful = (pair for pair in pairs if _side(*map(float, pair)) == side)
     if not (pair := next(faithful, None)):
         scale, pair = readable.Scale(1, result.unit), (repr(result.observed), repr(result.limit))
-    spread = result.uncertainty and scale.of(result.uncertainty)
-    margin = result_wording.margin(
-        replace(result, margin=result.margin and scale.of(result.margin), uncertainty=spread), 4
-    )
-    step = scale._replace(unit="% points") if scale.unit == "%" else scale
+    if scale.unit == "%":
+        step = scale._replace(unit="% points")
+    else:  # a narrow margin on kilometres is said in metres
+        step = readable.scale_for(result.margin, result.unit) if result.margin else scale
+    value, spread = (it and step.of(it) for it in (result.margin, result.uncertainty))
+    margin = result_wording.margin(replace(result, margin=value, uncertainty=spread), 4)
     return scale.after(pair[0]), f"{result.relation} {scale.after(pair[1])}", margin and step.after(margin)
 
 

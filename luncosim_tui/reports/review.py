@@ -142,10 +142,16 @@ class Review:
 
 
 def subsystem(entry: Entry) -> str:
-    """The one that the requirement names, else the parts that satisfy it, else its package."""
+    """The one that the requirement names, else the parts that satisfy it, else its heading or its package."""
     parts = (it.other.rpartition("::")[2] for it in entry.statement.relations if it.kind == "satisfied by")
     package = entry.result.name.rpartition("::")[0]
-    return entry.statement.subsystem or ", ".join(sorted(set(parts))) or package or _NO_SUBSYSTEM
+    return (
+        entry.statement.subsystem
+        or ", ".join(sorted(set(parts)))
+        or entry.statement.section
+        or package
+        or _NO_SUBSYSTEM
+    )
 
 
 def _finding(entry: Entry, why: str) -> tuple[str, ...]:

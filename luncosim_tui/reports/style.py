@@ -28,7 +28,8 @@ td, dd, h3, p { overflow-wrap: break-word } dd, h3 { overflow-wrap: anywhere }
 .matrix td:first-child small { font-size: .75em }
 tr.group th { position: static; background: #e4e9f0; border-bottom: 0; font-size: 1.05em; break-after: avoid }
 .cover { display: grid; grid-template-columns: 2fr 3fr; gap: 2em; align-items: start; margin: 1em 0 }
-.tiles { display: flex; gap: .7em } .tile { flex: 1; border: 1px solid #bbb; border-top: 5px solid #bbb; padding: .4em .7em;
+.tiles { display: flex; gap: .7em }
+.tile { flex: 1; border: 1px solid #bbb; border-top: 5px solid #bbb; padding: .4em .7em;
   color: #444; text-decoration: none } .tile b { display: block; font-size: 2em; line-height: 1.15 }
 .tile.good { border-top-color: #14602c; color: #14602c } .tile.bad { border-top-color: #a01414; color: #a01414 }
 .tile.watch { border-top-color: #b87400; color: #7a4b00 } .thin { color: #7a4b00; font-weight: 700; padding: 0 .4em }

@@ -79,5 +79,5 @@ def test_rounding_never_hides_a_violation():
 @pytest.mark.parametrize("values", [[0.0], [5.0, 5.0], [1e9, 1e9 + 1e-6], [-1e308, 1e308], [0.0, 5e-324]])
 def test_any_finite_values_can_be_shown(values):
     shown = figure(Plot("x", "m", [float(index) for index in range(len(values))], values, values))
-    assert "x (m)" in shown
+    assert re.search(r"x \(k?m\)", shown)
     assert not re.search("nan|inf", shown)

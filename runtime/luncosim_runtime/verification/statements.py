@@ -1,5 +1,6 @@
 """What the model says of each counted requirement, for people to read."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -123,8 +124,13 @@ def _methods(metadata: list[Element]) -> Iterator[str]:
 
 def _imported_methods(element: Element) -> tuple[str, ...]:
     return element.imported.methods if element.imported else ()
+
+
 def _subsystem(owners: list[Element]) -> str:
     """The value of an attribute of that name, on the requirement or in its metadata."""
+    imported = (pair for owner in owners if owner.imported for pair in owner.imported.attributes)
+    if given := next((text for name, text in imported if re.sub(r"\W|_", "", name.lower()) == "subsystem"), "").strip():
+        return given
     for member in (member for owner in owners for member in owner.members if member.label.lower() == "subsystem"):
         match member.value:
             case Constant(str(name)):
