@@ -55,7 +55,8 @@ def _rows(review: Review) -> Iterator[_Row]:
             yield {"row": "study", "id": result.id, "name": name, "count": rate.passes, "runs": rate.runs}
     for change in review.changes:
         yield {"row": "change", "id": change.id, "reason": change.what, "before": change.before, "text": change.now}
-    yield from ({"row": "baseline", "name": name, "text": text} for name, text in review.facts())
+    for name, text in review.facts():
+        yield {"row": "baseline", "name": name, "text": text}
     for cells in wording.signoff_rows(coverage):
         yield dict(zip(_SIGNOFF_COLUMNS, ("sign-off", *cells), strict=True))
     provisional = result_wording.provisional_total(entry.result for entry in coverage.entries)

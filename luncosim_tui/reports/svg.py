@@ -39,7 +39,9 @@ def sheet(plots: Sequence[Plot]) -> str:
     """A file of its own, with one plot under another."""
     step, lanes = HEIGHT + _CAPTION, []
     for at, (caption, parts) in enumerate(_drawing(plot, "") for plot in plots):
-        fitted = {"textLength": WIDTH - 8, "lengthAdjust": "spacingAndGlyphs"} if len(caption) > WIDTH / _LETTER else {}
+        fitted: dict[str, str | float] = (
+            {"textLength": WIDTH - 8, "lengthAdjust": "spacingAndGlyphs"} if len(caption) > WIDTH / _LETTER else {}
+        )
         title = tag("text", caption, x=4, y=-6, font_weight="bold", **fitted)
         lanes.append(tag("g", title, *parts, transform=f"translate(0 {at * step + _CAPTION})"))
     width, height = WIDTH + 3 * _LETTER, step * len(plots)
