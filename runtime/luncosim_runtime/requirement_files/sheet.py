@@ -3,13 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 
-from luncosim_core.diagnostics import Diagnostic, warning
+from luncosim_core.diagnostics import Diagnostic, InputError, warning
 from luncosim_runtime.requirement_files import items
 from luncosim_runtime.requirement_files.items import Contents, Item, Link, first_of, folded
 from luncosim_runtime.tables import Column, Table, read_table, sheets_of
+from luncosim_runtime.tables.workbook import hidden_sheets
 
 _CODE = "bad-requirements"
 _PARENT = ("parent", "parentid", "parentrequirement", "parentrequirementid", "parentreq")
@@ -35,6 +37,10 @@ def read_sheet(file: Path) -> Contents:
             problems += table.refusal(lack, code=_CODE).diagnostics
         else:
             problems.append(_warning(table, f"this sheet is not read, as {lack}, or hide the sheet"))
+    for name in hidden_sheets(file) if file.suffix == ".xlsx" else ():
+        with suppress(InputError):  # then it is no table
+            if not _lack(table := _table(file, name)):
+                problems.append(_warning(table, "this sheet is hidden, so it is not read; show it, or delete it"))
     return Contents(found, links, problems)
 
 
@@ -50,7 +56,11 @@ def source_text(file: Path) -> str:
 
 
 def _tables(file: Path) -> list[Table]:
-    return [read_table(file, sheet, expect=(*items.ID, *items.TEXT)) for sheet in sheets_of(file) or [""]]
+    return [_table(file, sheet) for sheet in sheets_of(file) or [""]]
+
+
+def _table(file: Path, sheet: str) -> Table:
+    return read_table(file, sheet, expect=(*items.ID, *items.TEXT))
 
 
 def _key(column: Column) -> str:

@@ -23,6 +23,11 @@ def sheet_names(file: Path) -> list[str]:
         return _filled(book)
 
 
+def hidden_sheets(file: Path) -> list[str]:
+    with _opened(file) as book:
+        return [sheet.title for sheet in book.worksheets if sheet.sheet_state != "visible"]
+
+
 def read_workbook(file: Path, sheet: str) -> Grid:
     with _opened(file) as book:
         sheet = _chosen(file, book, sheet)
