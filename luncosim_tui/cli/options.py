@@ -176,7 +176,9 @@ def _listing(parser: argparse.ArgumentParser) -> None:
 
 
 def _paths(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("targets", nargs="*", metavar="PATH", help="a Twin, scene, study, .mo, .rhai or .sysml")
+    parser.add_argument(
+        "targets", nargs="*", metavar="PATH", help="a Twin, scene, study, .mo, .rhai or requirements file"
+    )
 
 
 def _script(parser: argparse.ArgumentParser) -> None:
@@ -254,7 +256,7 @@ def _covering(parser: argparse.ArgumentParser) -> None:
 
 
 def _reporting(parser: argparse.ArgumentParser) -> None:
-    formats = "html", "markdown", "csv", "junit", "json"
+    formats = "html", "markdown", "csv", "junit", "json", "xlsx", "reqif", "reqifz"
     parser.add_argument("--out", default="", metavar="FILE", help="write it here (default: standard output)")
     parser.add_argument("--format", choices=formats, default="", help="(default: by the file's ending, else markdown)")
 

@@ -26,11 +26,11 @@ def csv_text(review: Review) -> str:
     buffer = io.StringIO()
     writer = csv.DictWriter(buffer, _COLUMNS, lineterminator="\n")
     writer.writeheader()
-    writer.writerows({key: inert(value) for key, value in row.items()} for row in _rows(review))
+    writer.writerows({key: inert(value) for key, value in row.items()} for row in matrix_rows(review))
     return buffer.getvalue()
 
 
-def _rows(review: Review) -> Iterator[_Row]:
+def matrix_rows(review: Review) -> Iterator[_Row]:
     coverage = review.coverage
     yield {"row": "note", "text": f"{CAVEAT} {wording.IMPRINT}"}
     for entry in coverage.entries:

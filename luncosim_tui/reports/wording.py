@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from luncosim_core import dates, readable
+from luncosim_core.coverage import IMPRINT as IMPRINT
 from luncosim_core.coverage import Coverage, Entry, Evidence, Gap, Signoff
 from luncosim_core.diagnostics import Location
 from luncosim_core.readings import RequirementResult, Status
 from luncosim_tui import result_wording
 from luncosim_tui.reports import margins
 
-# Near the start of every report, which is how an earlier one is told from a source.
-IMPRINT = "Written by luncosim-tui report."
 MEANINGS: dict[Status, str] = {
     "pass": "Every case that verifies it ran and its constraints held, or it has no case and a sign-off passes it",
     "fail": "A constraint was violated, or a sign-off fails it",

@@ -11,6 +11,8 @@ OUTGROWN = "worse than what was waived"  # in the reason of a row whose waiver h
 
 StepKind = Literal["requirement", "case", "measure", "port", "event", "wire", "prim", "file"]
 CAVEAT = "A simulated verdict is evidence about the model, not about the hardware."
+# In every report, which is how an earlier one is told from a source.
+IMPRINT = "Written by luncosim-tui report."
 
 
 class MeasureInfo(Struct, frozen=True):

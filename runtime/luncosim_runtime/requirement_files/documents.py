@@ -23,7 +23,7 @@ class Document(Struct, frozen=True):
 
     @property
     def ns(self) -> str:
-        return self.root.tag.removesuffix("REQ-IF")
+        return str(self.root.tag).removesuffix("REQ-IF")
 
     def at(self, element: etree._Element) -> Location:
         line = element.sourceline or 1

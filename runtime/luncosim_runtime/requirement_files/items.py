@@ -19,7 +19,16 @@ TEXT = (
 )
 HEADING = ("reqifchaptername", "objectheading", "heading")
 TITLE = ("reqifname", "title", "name", "requirementtitle", "requirementname", "summary", *HEADING)
-KIND = ("type", "objecttype", "ieobjecttype", "artifacttype", "itemtype", "kind", "requirementtype", "reqtype")
+KIND: tuple[str, ...] = (
+    "type",
+    "objecttype",
+    "ieobjecttype",
+    "artifacttype",
+    "itemtype",
+    "kind",
+    "requirementtype",
+    "reqtype",
+)
 KIND += ("reqifcategory",)
 METHOD = ("verificationmethod", "verificationmethods", "verification", "method", "verifmethod", "vmethod")
 RESULT_PREFIX = "luncosim."  # of the attributes that `report` adds

@@ -5,13 +5,13 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from luncosim_core.coverage import IMPRINT
 from luncosim_sysml import SUFFIXES
 
 REQIF_ENDINGS = (".reqif", ".reqifz")
 SHEET_ENDINGS = (".requirements.csv", ".requirements.xlsx")
 ENDINGS = (*REQIF_ENDINGS, *SHEET_ENDINGS)
 LOCK_PREFIX = "~$"  # Excel keeps such a file beside a workbook that is open
-IMPRINT = "Written by luncosim-tui report."
 
 _IMPRINT_WITHIN = 4096  # bytes
 _NEAR_SHEET = re.compile(

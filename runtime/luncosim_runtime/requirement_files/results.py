@@ -12,12 +12,12 @@ from pathlib import Path
 from lxml import etree
 from lxml.etree import _Element
 
-from luncosim_core.coverage import CAVEAT
+from luncosim_core.coverage import CAVEAT, IMPRINT
 from luncosim_core.diagnostics import InputError, Location, error
 from luncosim_core.text import printable
 from luncosim_runtime.requirement_files.documents import documents_in, members_of
 from luncosim_runtime.requirement_files.items import RESULT_PREFIX
-from luncosim_runtime.requirement_files.names import IMPRINT, REQIF_ENDINGS
+from luncosim_runtime.requirement_files.names import REQIF_ENDINGS
 from luncosim_sysml import Catalog, Element
 
 Results = Mapping[Element, Mapping[str, str]]  # for each counted requirement, the attributes to add
@@ -104,7 +104,7 @@ class _Editor:
     def encoded(self) -> bytes:
         if not any(IMPRINT in (it.text or "") for it in self._root.itersiblings(preceding=True)):
             [self._root, *self._root.itersiblings(preceding=True)][-1].addprevious(etree.Comment(f" {IMPRINT} "))
-        return etree.tostring(self._root.getroottree(), encoding="UTF-8", xml_declaration=True) + b"\n"
+        return bytes(etree.tostring(self._root.getroottree(), encoding="UTF-8", xml_declaration=True)) + b"\n"
 
     def _give(self, node: _Element, values: Mapping[str, str]) -> None:
         if not values:

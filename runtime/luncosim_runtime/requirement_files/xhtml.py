@@ -4,7 +4,22 @@ import re
 
 from lxml.etree import _Element
 
-_LINES = ("p", "div", "br", "hr", "tr", "ul", "ol", "dl", "dt", "dd", "table", "caption", "pre", "blockquote")
+_LINES: tuple[str, ...] = (
+    "p",
+    "div",
+    "br",
+    "hr",
+    "tr",
+    "ul",
+    "ol",
+    "dl",
+    "dt",
+    "dd",
+    "table",
+    "caption",
+    "pre",
+    "blockquote",
+)
 _LINES += ("address", "h1", "h2", "h3", "h4", "h5", "h6")
 _AROUND = dict.fromkeys(_LINES, ("\n", "\n"))
 # Without its mark, 10<sup>3</sup> would read as 103.

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from luncosim_core.coverage import Relation, Statement
+from luncosim_runtime.requirement_files.items import folded
 from luncosim_runtime.verification.plan import Plan
 from luncosim_sysml import CaseInstances, Catalog, Element, Expander, ModelError, Requirement
 from luncosim_sysml.cycles import cycles
@@ -46,6 +47,7 @@ def statements(plan: Plan) -> dict[Element, Statement]:
             tuple(relations.get(element, ())),
             element.imported.section if element.imported else "",
             _subsystem([*generals, *metadata])
+            or next((text for name, text in attributes if folded(name) == "subsystem"), "")
             or (found[parents[element]].subsystem if parents.get(element) in found else ""),
         )
     return found
