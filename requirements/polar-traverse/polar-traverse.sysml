@@ -14,8 +14,6 @@ package PolarTraverse {
         attribute sent : StorageCapacityValue;
         attribute stored : StorageCapacityValue;
         attribute charge : Real;
-        attribute boxTemperature : ThermodynamicTemperatureValue;
-        attribute finalCharge : Real;
     }
 
     requirement <'PT-1'> distance {
@@ -63,21 +61,6 @@ package PolarTraverse {
         subject rover : PolarRover;
         require constraint { rover.charge >= 0.3 }
     }
-    requirement <'PT-10'> warmEnough {
-        doc /* The warm box shall stay at 263 K or above. */
-        subject rover : PolarRover;
-        require constraint { rover.boxTemperature >= 263 [K] }
-    }
-    requirement <'PT-11'> coolEnough {
-        doc /* The warm box shall stay at 313 K or below. */
-        subject rover : PolarRover;
-        require constraint { rover.boxTemperature <= 313 [K] }
-    }
-    requirement <'PT-12'> recovered {
-        doc /* The rover shall end the mission with 70% of its charge, ready to drive on. */
-        subject rover : PolarRover;
-        require constraint { rover.finalCharge >= 0.7 }
-    }
 
     part prospector : PolarRover;
     satisfy distance by prospector;
@@ -89,9 +72,6 @@ package PolarTraverse {
     satisfy dataReturn by prospector;
     satisfy roomInStore by prospector;
     satisfy reserve by prospector;
-    satisfy warmEnough by prospector;
-    satisfy coolEnough by prospector;
-    satisfy recovered by prospector;
 
     verification def Traverse {
         subject rover : PolarRover;
@@ -105,9 +85,6 @@ package PolarTraverse {
             verify dataReturn;
             verify roomInStore;
             verify reserve;
-            verify warmEnough;
-            verify coolEnough;
-            verify recovered;
         }
     }
 }

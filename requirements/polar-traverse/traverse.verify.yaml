@@ -2,6 +2,10 @@ case: PolarTraverse::Traverse
 scene: scenarios/polar-traverse.usda
 until: 2027-12-23  # a date, so that every start meets the same shadow
 complete_on: until
+criteria:
+  PT-10: boxTemperature >= 263 K
+  PT-11: boxTemperature <= 313 K
+  PT-12: finalCharge >= 70 %
 measures:
   rover.driven: {port: /Mission/Rover.distance, take: last, to: 10 d}
   rover.samples: {count_of: sample}
@@ -12,5 +16,5 @@ measures:
   rover.sent: {port: /Mission/Rover/Store.sent, take: last}
   rover.stored: {port: /Mission/Rover/Store.stored}
   rover.charge: {port: /Mission/Rover/Power/Battery.charge}
-  rover.boxTemperature: {port: /Mission/Rover/Thermal/Box.temperature}
-  rover.finalCharge: {port: /Mission/Rover/Power/Battery.charge, take: last}
+  boxTemperature: {port: /Mission/Rover/Thermal/Box.temperature}
+  finalCharge: {port: /Mission/Rover/Power/Battery.charge, take: last}

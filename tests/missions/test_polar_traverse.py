@@ -50,7 +50,7 @@ def test_it_drills_rests_and_sits_out_the_shadow_at_the_haven(nominal):
 
 def test_the_charge_follows_from_the_exported_powers(exported):
     """The battery's law, stepped here from the sunlight and the loads alone."""
-    loads = sum(exported[f"/Power/{name}.power"] for name in ("Avionics", "Drive", "Drill", "Radio", "Heater"))
+    loads = sum(exported[f"/Power/{name}.power"] for name in ("Avionics", "Drive", "Loads", "Radio", "Heater"))
     surplus = 0.45 * 0.28 * exported["/Mast.sun_irradiance"][:-1] - loads[1:]  # a tick holds the sunlight of its start
     charges = [0.9]
     for power in surplus:
@@ -67,10 +67,10 @@ def test_the_drive_pays_for_its_climb_and_the_radio_for_its_bits(exported):
     """At least the work with no slip, and at most that with the slip of its steepest climb."""
     rise, length = np.ptp(exported[".position_y"]), exported[".distance"][-1]
     driven = 300 * exported[".driving"].sum()
-    paid = 300 * exported["/Power/Drive.power"].sum() - 130 * driven
+    paid = 300 * exported["/Power/Drive.power"].sum()
     least = 430 * 1.62 * (rise + 0.15 * length) / 0.6
     assert least < paid < least / (1 - exported[".slip"].max())
-    made = 20_000 * driven + 60_000 * 300 * np.count_nonzero(exported["/Power/Drill.power"])
+    made = 20_000 * driven + 60_000 * 300 * np.count_nonzero(exported["/Equipment.power"] == 200)
     assert exported["/Store.sent"][-1] + exported["/Store.stored"][-1] == pytest.approx(made, rel=0.01)
 
 
