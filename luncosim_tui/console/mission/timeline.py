@@ -31,7 +31,7 @@ def columns_in(width: int) -> int:
 
 
 def _label_width(width: int) -> int:
-    return max(8, min(30, width // 5))
+    return max(8, min(30, width // 4))
 
 
 def heading_lines(timeline: PlanTimeline, width: int) -> list[Line]:
