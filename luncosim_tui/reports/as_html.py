@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from luncosim_core.commands.timeline import PlanTimeline
 from luncosim_core.coverage import CAVEAT, Coverage, Entry, Evidence, Plot
 from luncosim_core.readings import RequirementResult
+from luncosim_core.text import printable
 from luncosim_core.timeline_drawing import timeline_svg
 from luncosim_tui import result_wording
 from luncosim_tui.reports import wording
@@ -43,7 +44,12 @@ def html(review: Review, plots: Plots, timelines: Mapping[str, PlanTimeline]) ->
         "Subsystems": [counts] * (len(review.subsystems) > 1),
         "Matrix": [tag("p", tag("small", _MATRIX_KEY)), _matrix(review)],
         "Planned against actual": [
-            tag("figure", tag("figcaption", f"Case {case}"), Markup(timeline_svg(timeline)), class_="timeline")
+            tag(
+                "figure",
+                tag("figcaption", f"Case {case}"),
+                Markup(printable(timeline_svg(timeline))),
+                class_="timeline",
+            )
             for case, timeline in timelines.items()
         ],
         "Sign-offs": _signoffs(coverage),

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from luncosim_core import readable
 from luncosim_core.coverage import Coverage, Entry
 from luncosim_core.studies import PassRate, StudyRates
 from luncosim_tui import result_wording
@@ -169,6 +168,5 @@ def _narrowness(entry: Entry) -> tuple[bool, float]:
 
 
 def _rate_text(study: str, rate: PassRate) -> str:
-    """Rounded down, so that only all reads as 100 %."""
-    share = readable.percent(1000 * rate.passes // rate.runs / 1000)
+    share = study_wording.percent(rate.passes / rate.runs).replace("%", " %")
     return f"{study}: {rate.passes} of {rate.runs} runs pass ({share})"

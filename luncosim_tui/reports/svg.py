@@ -42,7 +42,7 @@ def sheet(plots: Sequence[Plot]) -> str:
         fitted: dict[str, str | float] = (
             {"textLength": WIDTH - 8, "lengthAdjust": "spacingAndGlyphs"} if len(caption) > WIDTH / _LETTER else {}
         )
-        title = tag("text", caption, x=4, y=-6, font_weight="bold", **fitted)
+        title = tag("text", caption, x=4, y=-2, font_weight="bold", **fitted)
         lanes.append(tag("g", title, *parts, transform=f"translate(0 {at * step + _CAPTION})"))
     width, height = WIDTH + 3 * _LETTER, step * len(plots)
     ground = tag("rect", width=width, height=height, fill="#fff")

@@ -78,7 +78,7 @@ def test_a_pass_rate_stands_until_a_source_changes(verified):
     assert "has not been run" in verified.report("markdown")
     verified.do("study", twin / "fast.study.yaml", "--jobs", "1")
     thin = verified.report("markdown").split("\n## ")[2]
-    assert "fast: 1 of 2 runs pass (50 %)" in next(line for line in thin.splitlines() if line.startswith("| low"))
+    assert "fast: 1 of 2 runs pass (50.0 %)" in next(line for line in thin.splitlines() if line.startswith("| low"))
     edit(twin / "Lift.mo", "293.15", "294")
     text = verified.report("markdown")
     assert "runs pass" not in text and "Lift.mo changed since it ran" in text
