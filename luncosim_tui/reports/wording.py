@@ -96,6 +96,7 @@ def statement_facts(coverage: Coverage, entry: Entry) -> Iterator[tuple[str, str
     for relation in statement.relations:
         relations[relation.kind.capitalize()].append(relation.other)
     facts = [
+        ("Title", result.title),
         ("Why", result.reason),
         ("Provisional", result_wording.UNTIL_VERIFIED * result_wording.is_provisional(result)),
         ("Result", finding(result) * (result.analysis and not entry.evidence)),

@@ -202,6 +202,20 @@ def test_a_parent_follows_its_children_and_a_new_export_makes_only_changes_stale
     assert statuses("verify")[1:] == ["fail", "pass", "fail"]
 
 
+def test_a_parent_with_a_criterion_of_its_own_still_needs_its_children(tmp_path, capsys):
+    def statuses():
+        return [row["status"] for row in command(capsys, "verify", tmp_path)[1]["requirements"]]
+
+    files = {"Bus.mo": BUS, SHEET: "ID,Text,Parent\nA,It shall.,\nB,It shall.,A\nC,It shall.,B\n"}
+    files["a.verify.yaml"] = CASE.format("Top", "A", "x <= 90 [W]", "/M.power")
+    write_twin(tmp_path, program("M", "Bus.mo"), files)
+    assert statuses() == ["unverified"] * 3
+    (tmp_path / "c.verify.yaml").write_text(CASE.format("Leaf", "C", "x >= 20 [V]", "/M.volts"))
+    assert statuses() == ["pass"] * 3
+    (tmp_path / "a.verify.yaml").write_text(CASE.format("Top", "A", "x <= 70 [W]", "/M.power"))
+    assert statuses() == ["fail", "pass", "pass"]
+
+
 def test_a_file_outside_the_paths_is_told_of_and_is_read_when_named(tmp_path, capsys):
     manifest = 'name = "t"\nversion = "1"\n[sysml]\npaths = ["model"]\n'
     write_twin(tmp_path, "", {"twin.toml": manifest, "model/a.sysml": "", "a.reqif": ROVER})

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error
 from luncosim_runtime.verification.casefile import CaseFile, ModelName
@@ -89,7 +90,7 @@ class _Binder:
         self._satisfying: Sequence[Instance] = ()  # the parts that the case's open subject stands for
 
     def binding(self, adopt: Adopt) -> Binding:
-        roots = self._verified()
+        roots = list(map(self._pruned, self._verified()))
         if self._problems:
             raise InputError(*self._problems)
         with suppress(ModelError):  # judging the requirement says why
@@ -100,7 +101,7 @@ class _Binder:
             with self._reporting(name.at):
                 element = self._catalog.find(requirement_id, name.at)
                 if element not in self._by_general:  # to give it a criterion is to verify it
-                    roots += (added := self._expander.declared(element))
+                    roots += (added := list(map(self._pruned, self._expander.declared(element))))
                     self._note_generals(added)
                 criteria.append((element, name))
         self._satisfying = adopt(self._world, roots)
@@ -151,6 +152,14 @@ class _Binder:
             message = f"{name.text} verifies nothing; add 'verify' to its objective, or list ids under 'verifies'"
             self._problems.append(error("bad-case", message, name.at))
         return roots
+
+    def _pruned(self, requirement: Requirement) -> Requirement:
+        """A parent from ReqIF or a sheet with a criterion here leaves the children that have none to other cases."""
+        element, criteria = requirement.instance.element, self._file.criteria
+        if not (element.imported and requirement.children):
+            return requirement
+        kept = (it for it in requirement.children if element.id not in criteria or it.instance.element.id in criteria)
+        return replace(requirement, children=tuple(map(self._pruned, kept)))
 
     def _case(self) -> Element | None:
         try:

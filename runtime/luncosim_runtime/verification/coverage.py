@@ -131,13 +131,8 @@ def _rolled_up(
     """
     if parent in plan.catalog.spoilt:
         return alone[parent]
-    if _is_left_to_children(plan, parent):
-        below = (it for it in plan.families.required_by(parent) if it in alone and not _is_left_to_children(plan, it))
-        rows = [alone[it] for it in below]
-        if worst := min(rows, key=lambda row: (row.status == "pass", _rank(row)), default=None):
-            is_provisional = worst.status == "pass" and any(map(_is_provisional, rows))
-            is_pending = worst.status != "fail" and any(row.pending for row in rows)
-            return replace(_following(alone[parent], worst), provisional=is_provisional, pending=is_pending)
+    if parent.imported:
+        return _with_children(plan, parent, alone)
     old, found = alone[parent], []
     for child in (child for child in plan.families.required_by(parent) if child in alone):
         rows = [row for row in by_case[child] if plan.families.bears_on(parent, child, row.case)]
@@ -155,6 +150,21 @@ def _rolled_up(
     if (old.status == "pass" and is_doubt) or (worst.status == "fail" != old.status):
         return replace(_following(old, worst), provisional=False)
     return replace(old, provisional=True) if old.status == "pass" and any(row.provisional for row in found) else old
+
+
+def _with_children(plan: Plan, parent: Element, alone: Mapping[Element, RequirementResult]) -> RequirementResult:
+    """Of a requirement from ReqIF or a sheet: the worst of its own status and those of all that are under it."""
+    family = (parent, *(it for it in plan.families.required_by(parent) if it in alone))
+    rows = {it: alone[it] for it in family if not _is_left_to_children(plan, it)}
+    if len(family) == 1 or not rows:
+        return alone[parent]
+    worst = min(rows, key=lambda it: (rows[it].status == "pass", _rank(rows[it])[0], it is not parent, _rank(rows[it])))
+    row = alone[parent] if worst is parent else _following(alone[parent], rows[worst])
+    if worst is not parent and row.status == "pass":
+        row = replace(row, reason=f"all under it pass; this is {worst.id}'s result")
+    is_provisional = row.status == "pass" and any(map(_is_provisional, rows.values()))
+    is_pending = row.status != "fail" and any(it.pending for it in rows.values())
+    return replace(row, provisional=is_provisional, pending=is_pending)
 
 
 def _is_left_to_children(plan: Plan, parent: Element) -> bool:

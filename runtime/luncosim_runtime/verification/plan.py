@@ -151,7 +151,9 @@ def _of_mission(plan: Plan, scene: Path) -> Plan:
     own = {case.name for case in plan.all_cases} - others
     files = {element.at.file for element, names in plan.verifiers.items() if own.intersection(names)}
     catalog = copy.copy(plan.catalog)
-    catalog.counted = kept = {element: None for element in catalog.counted if element.at.file in files}
+    # A sheet may give children to another file's requirement, which must not pass without them.
+    own_files = (it for it in catalog.counted if any(outer.at.file in files for outer in it.scopes()))
+    catalog.counted = kept = dict.fromkeys(own_files)
     return dataclasses.replace(
         plan,
         cases=tuple(case for case in plan.cases if case.name in own),

@@ -94,9 +94,9 @@ def _lines(plan: Plan, element: Element, draft: CaseFile, root: Path) -> Iterato
     yield f"complete_on: {_GUARD}"
     parts = [part for tree in binding.requirements for part in tree.walk()]
     if prose := [part.credited for part in parts if part.credited and not (part.constraints or part.children)]:
-        yield "# For what is only prose, write a constraint in any .sysml file and name it here."
+        yield "# For what is only prose, write a criterion here, or name a constraint from any .sysml file."
         yield "criteria:"
-        yield from (f"  # {_scalar(each.id)}: Package::Constraint" for each in dict.fromkeys(prose))
+        yield from (f"  # {_scalar(each.id)}: load <= 100 [W]" for each in dict.fromkeys(prose))
     yield _HOW
     yield "measures:"
     for feature in dict.fromkeys(feature for _, feature in unbound_features(binding)):

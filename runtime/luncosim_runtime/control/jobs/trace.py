@@ -82,7 +82,9 @@ def _requirements_named(plan: Plan, name: str) -> list[Element]:
 
 
 def _forward(requirement: Element, links: Sequence[_Link], plan: Plan) -> Iterator[TraceStep]:
-    yield _requirement_step(0, requirement, "" if requirement in plan.verifiers else "no case verifies it")
+    children = ", ".join(it.id for it in requirement.members) if requirement.imported else ""
+    without_case = f"it follows {children}" if children else "no case verifies it"
+    yield _requirement_step(0, requirement, "" if requirement in plan.verifiers else without_case)
     traced = {link.case.name for link in links}
     for name in (name for name in plan.verifiers.get(requirement, ()) if name not in traced):
         yield TraceStep(1, "case", f"{name}: it has no case file")
