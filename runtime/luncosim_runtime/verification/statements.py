@@ -28,7 +28,7 @@ _WORDS = {
 def statements(plan: Plan) -> dict[Element, Statement]:
     world, links = CaseInstances(plan.model), TraceLinks(plan.model)
     parents, relations, methods = _parents(plan.catalog), _relations(plan.catalog, links), _case_methods(plan, links)
-    found = {}
+    found: dict[Element, Statement] = {}
     for element, trees in declared_trees(world, plan.catalog).items():
         generals = _lineage(plan, element)
         metadata = [each for general in generals for each in links.metadata.get(general, ())]
