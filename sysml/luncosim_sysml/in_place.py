@@ -1,7 +1,7 @@
 """Expressions that are written in another kind of file, such as a case. Some of their names are that file's own."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 from msgspec.structs import replace
 
@@ -63,7 +63,7 @@ def linked(expression: Expression, find: Callable[[str], Element | None]) -> Exp
     return expression
 
 
-def free_values(flags: dict[str, bool], at: Location) -> Element:
+def free_values(flags: Mapping[str, bool], at: Location) -> Element:
     """A holder, outside the model, of an attribute for each name. Each says whether it is a Boolean."""
     holder = Element("verification", at)
     for name, is_flag in flags.items():

@@ -179,7 +179,7 @@ def set_up_cases(
     measured = [case for case in cases if isinstance(case, Case)]
     until = plan.longest_until(scene) if launch.until is None else seconds_of(launch.until, epoch_jd)
     measures = (measure for case in (*plan.cases, *measured) if case.scene == scene for measure in case.measures)
-    read = {name for it in measures for name in (*it.ports, *it.minus, it.window.gate) if name}
+    read = {name for it in measures for name in (*it.ports, *it.minus, *it.window.gate_ports)}
 
     def assembled(authored: Mission) -> Assembly:
         # A script's verdict may come at any time.

@@ -2,6 +2,7 @@
 
 measures, nodes, casefile       a *.verify.yaml, as plain data
 log_keys                        what a case file says about a test's log
+conditions                      what `while` takes
 binding, plan                   case files tied to the model, before any scene is loaded
 parts                           which part each measure is about
 subjects, occurrences           the values of a part that satisfies; each usage of a definition

@@ -57,9 +57,10 @@ class Blocks:
         tick_s: float,
         ahead: float,
         is_plain: Callable[[Stretch], Flags],
+        crossings: Callable[[Stretch, Timeline], list[Floats]],
     ) -> None:
         """A measure may look `ahead` of a row. `is_plain` says in which strides the measures need no more rows."""
-        self._is_plain = is_plain
+        self._is_plain, self._crossings = is_plain, crossings
         self._latest = -1.0  # the last tick that has come
         self._causes = causes
         self.slots = slots | self._causes.slots
@@ -116,6 +117,8 @@ class Blocks:
         if has_stride(stretch.ticks):
             parts = pieces(stretch.ticks, lambda places: self._is_plain(self._timeline.at(places)))
             stretch = self._timeline.at(np.unique(np.concatenate(list(parts))))
+        if found := self._crossings(stretch, self._timeline):
+            stretch = self._timeline.at(np.unique(np.concatenate((stretch.ticks, *found))))
         if not self._rows and stop:  # nothing leads into tick 0 but itself
             columns = {slot: np.concatenate((column[:1], column)) for slot, column in stretch.columns.items()}
             stretch = Stretch(np.concatenate((stretch.ticks[:1], stretch.ticks)), columns)

@@ -11,9 +11,11 @@ from msgspec import Struct, structs
 
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice
 from luncosim_runtime.tables import SUFFIXES
+from luncosim_runtime.verification.conditions import ports_in
 from luncosim_runtime.verification.log_keys import LOG_KEYS, LogKeys, log_epoch, read_log_keys
 from luncosim_runtime.verification.measures import EventName, EventTake, Measure, PortTake, Take, Window
 from luncosim_runtime.verification.nodes import YamlNode, read_yaml
+from luncosim_sysml import ModelError
 
 CASE_SUFFIX = ".verify.yaml"
 _CASE_KEYS = ("case", "verifies", "criteria", "complete_on", "scene", "until", "set", "variants", "measures")
@@ -194,4 +196,12 @@ def _window(keys: Mapping[str, YamlNode], epoch: Callable[[], float | None]) -> 
     stop = edge(keys["to"]) if "to" in keys else None
     if isinstance(start, float) and isinstance(stop, float) and stop <= start:
         raise keys["to"].problem("the window closes before it opens; make 'to' later than 'from'")
-    return Window(start, stop, keys["while"].text() if "while" in keys else "")
+    return Window(start, stop, _gate(keys["while"]) if "while" in keys else "")
+
+
+def _gate(node: YamlNode) -> str:
+    try:
+        ports_in(node.text())
+    except ModelError as problem:
+        raise node.problem(problem.diagnostic.message, problem.diagnostic.code) from None
+    return node.text()

@@ -116,7 +116,7 @@ class Doubts:
             if verdict.status == "fail":
                 why = facts.lost_event(measure, (verdict.time or 0.0) / probe.tick_s, is_ceiling)
             else:
-                why = facts.gap(measure, [probe.gate.slot] if probe.gate else [], last)
+                why = facts.gap(measure, sorted(probe.gate.slots) if probe.gate else [], last)
             if why:
                 return replace(verdict, status="inconclusive", reason=why, exercised=None)
         return verdict

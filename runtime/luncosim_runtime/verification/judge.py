@@ -23,7 +23,15 @@ from luncosim_runtime.verification.doubts import Doubts
 from luncosim_runtime.verification.limits import bound_of, untested_limits
 from luncosim_runtime.verification.measures import WHOLE_RUN, Measure, Window
 from luncosim_runtime.verification.plan import Case
-from luncosim_runtime.verification.probes import SPEED, MeasureProbe, Ports, are_plain, impacts_on, make_probe
+from luncosim_runtime.verification.probes import (
+    SPEED,
+    MeasureProbe,
+    Ports,
+    are_plain,
+    crossings,
+    impacts_on,
+    make_probe,
+)
 from luncosim_runtime.verification.rereadings import Suspicion
 from luncosim_runtime.verification.series import series_of
 from luncosim_runtime.verification.short_totals import short_totals
@@ -100,7 +108,8 @@ class CaseJudge:
         causes = Causes(events, ports.facts, tick_s, impacts_on(self.probes.values()))
         ahead = max((max(probe.lag, probe.skips_leftover) for probe in self.probes.values()), default=0.0)
         is_plain = partial(are_plain, list(self.probes.values()))
-        self.blocks = Blocks(slots, windows, causes, case.until, ports.facts, tick_s, ahead, is_plain)
+        switches = partial(crossings, list(self.probes.values()))
+        self.blocks = Blocks(slots, windows, causes, case.until, ports.facts, tick_s, ahead, is_plain, switches)
         for measure in unread:
             message = f"no constraint that this case verifies reads {measure.key}; require one, or remove the measure"
             self.diagnostics.append(warning("unread-measure", message, measure.at))

@@ -50,5 +50,5 @@ def _as_read(plan: Plan, case: AnyCase, ports: Sequence[PortInfo], tick_s: float
 
 
 def measure_info(measure: Measure) -> MeasureInfo:
-    ports = (*measure.ports, *measure.minus, *filter(None, [measure.window.gate]))
+    ports = (*measure.ports, *measure.minus, *measure.window.gate_ports)
     return MeasureInfo(measure.key, ports, tuple(map(str, measure.events)), measure.at.file, measure.at.line)

@@ -5,6 +5,7 @@ from typing import Literal
 
 from luncosim_core.diagnostics import Location
 from luncosim_core.readings import Event
+from luncosim_runtime.verification.conditions import ports_in
 
 # Each has a row in `takes.TAKES`, which reading a case file must not wait to import.
 PortTake = Literal["first", "last", "min", "max", "mean", "integral", "duration"]
@@ -33,8 +34,12 @@ class Window:
 
     start: EventName | float = 0.0
     stop: EventName | float | None = None
-    gate: str = ""  # the port of `while`
+    gate: str = ""  # the port or the condition of `while`
     at_each_stop: bool = False  # it opens again as it closes
+
+    @property
+    def gate_ports(self) -> tuple[str, ...]:
+        return tuple(ports_in(self.gate))
 
     @property
     def repeats(self) -> bool:

@@ -52,7 +52,7 @@ class Misreadings:
         self._case, self._ports, self._probes, self._series = case, ports, probes, series
         self._throughout: dict[ClauseWatch, _Retaken] = {}
         self._at_first: dict[ClauseWatch, _Retaken] = {}  # of those that ask for a value to be reached
-        self._gates = {it.gate.slot: GateLevels(it.gate.slot) for it in probes.values() if it.gate}
+        self._gates = {slot: GateLevels(slot) for it in probes.values() if it.gate for slot in it.gate.flags}
         followed = (it for it in probes.values() if it.columns and (_runs_to_the_end(it.measure) or _is_speed(it)))
         self._trends = {it.measure.key: Trend(it) for it in followed}
         self._flags: dict[str, FlagLevels] = {}
@@ -159,11 +159,10 @@ class Misreadings:
         return [*again, *self._courses]
 
     def _analogue_gate(self, probes: Sequence[MeasureProbe]) -> str:
-        for probe in (it for it in probes if it.gate and self._gates[it.gate.slot].is_quantity):
-            what = (
-                f"{probe.measure.window.gate} is a quantity, and 'while' leaves out all the time that it is below 0.5"
-            )
-            return f"{what}; use a flag that a model computes, or state the condition with 'implies'"
+        for slot, name in (flag for it in probes if it.gate for flag in it.gate.flags.items()):
+            if self._gates[slot].is_quantity:
+                what = f"{name} is a quantity, and 'while' leaves out all the time that it is below 0.5"
+                return f"{what}; use a flag, or compare it with a level"
         return ""
 
     def _analogue_flag(self, probes: Sequence[MeasureProbe], end: float) -> str:

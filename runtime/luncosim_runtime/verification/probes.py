@@ -13,15 +13,19 @@ from msgspec import Struct, structs
 from luncosim_core.diagnostics import advice
 from luncosim_core.readings import PortInfo
 from luncosim_core.units import Unit, UnitError, conversion, has_levels, is_difference, parse_unit
+from luncosim_runtime.cosim.clock import SHARP
 from luncosim_runtime.cosim.traces import ACTIVE
+from luncosim_runtime.verification import clause_strides, spans
 from luncosim_runtime.verification.blocks import Block, in_ticks
 from luncosim_runtime.verification.causes import Impacts, Occurrence
+from luncosim_runtime.verification.clauses import Clause
+from luncosim_runtime.verification.conditions import condition_term, is_condition, ports_in
 from luncosim_runtime.verification.facts import PortFacts, Reliance, SceneFacts
 from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Measure
 from luncosim_runtime.verification.strides import is_steady, is_straight, never_turns
-from luncosim_runtime.verification.timeline import Flags, Floats, Stretch
+from luncosim_runtime.verification.timeline import Flags, Floats, Stretch, Timeline
 from luncosim_runtime.verification.verdicts import Verdict
-from luncosim_sysml import FeatureType, ModelError, Source
+from luncosim_sysml import FeatureType, ModelError, Source, Term
 from luncosim_sysml.quantities import ONE, TEMPERATURE, multiply
 
 # How an impact shows in a port: a speed is lost in it, and a load peaks in it.
@@ -77,7 +81,7 @@ class Ports:
         if stills and all(stills):
             return f"{measure.ports[0]} cannot change {stills[0]}"
         measured = {name.partition(".")[0] for name in measure.ports}
-        for name in (*measure.ports, *measure.minus, *filter(None, [measure.window.gate])):
+        for name in (*measure.ports, *measure.minus, *measure.window.gate_ports):
             facts = self.facts.port(self.slot(name, measure))
             if facts.has_default and name in measure.minus and name.partition(".")[0] in measured:
                 continue  # the reference that the measured model itself runs with
@@ -139,12 +143,38 @@ class _Column(Struct, frozen=True):
         return stretch.columns[self.slot] * self.scale + self.offset
 
 
-class Gate(Struct, frozen=True):
-    """The port of `while`."""
+class Gate(Struct, frozen=True, eq=False):
+    """The port or the condition of `while`."""
 
-    slot: int
+    flags: Mapping[int, str]  # by slot, the ports that are read as on or off
     continuous: bool
     lateness: float
+    condition: Term | None = None
+    parts: tuple["MeasureProbe", ...] = ()  # one for each port of the condition
+
+    @property
+    def slots(self) -> set[int]:
+        return {*self.flags, *(slot for it in self.parts for slot in it.slots)}
+
+    def is_up(self, stretch: Stretch) -> Flags:
+        if not self.condition:
+            return stretch.columns[min(self.flags)] >= ACTIVE
+        return np.broadcast_to(spans.truth(self.condition, self._columns(stretch)).true, stretch.ticks.shape)
+
+    def is_undefined(self, stretch: Stretch) -> Flags | np.bool_:
+        if not self.condition:
+            return np.False_
+        return ~np.logical_or(*spans.truth(self.condition, self._columns(stretch)))
+
+    def is_plain(self, stretch: Stretch) -> spans.Values:
+        """For each stride, whose rows are a column: that it does not switch there."""
+        if not self.condition:
+            return is_steady(self.is_up(stretch))
+        columns = self._columns(stretch)
+        return clause_strides.is_plain(Clause((self.condition,), ()), (), columns, columns.keys())
+
+    def _columns(self, stretch: Stretch) -> spans.Columns:
+        return {it.measure.key: spans.exact(it.samples(stretch)) for it in self.parts}
 
 
 class MeasureProbe(Struct, frozen=True, eq=False):
@@ -178,7 +208,7 @@ class MeasureProbe(Struct, frozen=True, eq=False):
 
     @property
     def slots(self) -> set[int]:
-        return {*(it.slot for it in self.columns + self.minus), *([self.gate.slot] if self.gate else ()), *self.valid}
+        return {*(it.slot for it in self.columns + self.minus), *(self.gate.slots if self.gate else ()), *self.valid}
 
     @property
     def unusable(self) -> str:
@@ -239,7 +269,7 @@ def are_plain(probes: Iterable[MeasureProbe], stretch: Stretch) -> Flags:
     plain = np.ones(stretch.ticks.shape[1], np.bool_)
     for probe in probes:
         if probe.gate:
-            plain &= is_steady(stretch.columns[probe.gate.slot] >= ACTIVE)
+            plain &= probe.gate.is_plain(stretch)
         if probe.columns:
             plain &= is_steady(np.isnan(values := probe.samples(stretch)))
             if probe.measure.norm:
@@ -251,14 +281,8 @@ def are_plain(probes: Iterable[MeasureProbe], stretch: Stretch) -> Flags:
 def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tick_s: float) -> MeasureProbe:
     """Raises ModelError if a port is missing, or if the ports cannot be combined as the measure asks."""
     slots = [ports.slot(name, measure) for name in measure.ports + measure.minus]
-    facts, gate = [ports.facts.port(slot) for slot in slots], None
-    if measure.window.gate:
-        of_gate = ports.facts.port(slot := ports.slot(measure.window.gate, measure))
-        gate = Gate(slot, of_gate.continuous or ports.facts.is_log, of_gate.lateness)
-        with suppress(UnitError):  # a gate's unit need not be a known one
-            if (ports.unit(slot) or ONE).dimension == TEMPERATURE:
-                message = f"'while' needs a port that is 0 when off, and {measure.window.gate} is a temperature"
-                raise ModelError("unit-mismatch", f"{message}; use a flag, or state the condition with 'implies'")
+    facts = [ports.facts.port(slot) for slot in slots]
+    gate = _gate(measure, ports, tick_s) if measure.window.gate else None
     if measure.difference is not None and not measure.minus and (measure.event or measure.take == "duration"):
         raise ModelError("unit-mismatch", f"{measure.key} is no temperature; remove 'difference'")
     if measure.take in ("duration", "time_of"):
@@ -320,6 +344,41 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
     return _with_range(structs.replace(probe, is_logged=ports.facts.is_log), facts[0], types)
 
 
+def _gate(measure: Measure, ports: Ports, tick_s: float) -> Gate:
+    text = measure.window.gate
+    slots = {name: ports.slot(name, measure) for name in ports_in(text)}
+    flags = {slots[name]: name for name, is_flag in ports_in(text).items() if is_flag}
+    for slot, name in flags.items():
+        with suppress(UnitError):  # a gate's unit need not be a known one
+            if (ports.unit(slot) or ONE).dimension == TEMPERATURE:
+                message = f"'while' needs a port that is 0 when off, and {name} is a temperature"
+                raise ModelError("unit-mismatch", f"{message}; use a flag, or compare it with a level")
+    facts = [ports.facts.port(slot) for slot in slots.values()]
+    gate = Gate(flags, ports.facts.is_log or any(it.continuous for it in facts), max(it.lateness for it in facts))
+    if not is_condition(text):
+        return gate
+    parts = tuple(make_probe(Measure(name, measure.at, (name,)), (), ports, tick_s) for name in slots)
+    term = condition_term(text, {it.measure.key: it.source for it in parts}, measure.at)
+    return structs.replace(gate, condition=term, parts=parts)
+
+
+def crossings(probes: Iterable[MeasureProbe], stretch: Stretch, timeline: Timeline) -> list[Floats]:
+    """The instants on both sides of each switch of a condition whose ports move between the rows."""
+    found = []
+    for gate in {it.measure.window.gate: it.gate for it in probes}.values():
+        if not (gate and gate.condition and gate.continuous) or gate.parts[0].is_logged:
+            continue  # a log does not say when between two rows it switched
+        is_up = gate.is_up(stretch)
+        rows = np.flatnonzero((is_up[1:] != is_up[:-1]) & (np.diff(stretch.ticks) > SHARP))
+        before, after = stretch.ticks[rows], stretch.ticks[rows + 1]
+        while (is_wide := after - before > np.maximum(SHARP, 4 * np.spacing(after))).any():
+            middle = (before + after) / 2
+            is_early = gate.is_up(timeline.at(middle)) == is_up[rows]
+            before, after = np.where(is_wide & is_early, middle, before), np.where(is_wide & ~is_early, middle, after)
+        found += [before, after] if len(rows) else []
+    return found
+
+
 def _longest(measure: Measure) -> float:
     """Only a time cuts a duration off. One that is still open at the case's end makes no pass, so it has no bound."""
     start, stop = measure.window.start, measure.window.stop
@@ -343,7 +402,7 @@ def _with_range(probe: MeasureProbe, facts: PortFacts, types: Sequence[FeatureTy
 def _lag(measure: Measure, slots: Sequence[int], gate: Gate | None, facts: SceneFacts) -> float:
     start = measure.window.start
     named = (each for key, each in facts.triggers.items() if isinstance(start, EventName) and start.names(*key))
-    openers = [*(trigger.slot for each in named for trigger in each), *([gate.slot] if gate else ())]
+    openers = [*(trigger.slot for each in named for trigger in each), *(gate.slots if gate else ())]
     later = facts.stages_behind(facts.sources_of(slots)) - facts.stages_behind(facts.sources_of(openers))
     return float(sum(2 * stage.period for stage in later if stage.inputs))
 

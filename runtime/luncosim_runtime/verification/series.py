@@ -94,7 +94,10 @@ class Series:
         self.signals: dict[str, Floats] = {}
 
     def feed(self, block: Block) -> None:
-        edges, inside = self._clock.advance(block)
+        edges, inside, is_undefined = self._clock.advance(block)
+        for probe in (*self._signals, *self._taken) if is_undefined else ():
+            what = f"'while: {self.window.gate}' is neither true nor false at times"
+            self._doubts[probe.measure.key] = f"{what}; add with 'and' the flag that says when its ports are valid"
         self._tick, self._rows_seen = float(block.ticks[-1]), block.first_row + len(block.ticks) - 1
         self._unclosed, self.closed = {}, []
         self.inside, self.unsure = inside[1:], self._unsure(block, inside)[1:]

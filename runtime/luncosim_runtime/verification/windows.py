@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from luncosim_runtime.cosim.traces import ACTIVE
 from luncosim_runtime.verification.blocks import Block, in_ticks
 from luncosim_runtime.verification.causes import Occurrence
 from luncosim_runtime.verification.measures import EventName, Window
@@ -45,8 +44,8 @@ class WindowClock:
     def awaits_stop(self) -> bool:
         return self._between and self._window.stop is not None and not self.is_spare
 
-    def advance(self, block: Block) -> tuple[list[Edge], Flags]:
-        """The block's edges, and the rows at which some window is open."""
+    def advance(self, block: Block) -> tuple[list[Edge], Flags, bool]:
+        """The block's edges, the rows at which some window is open, and whether the gate's condition had no value."""
         inside = np.full(len(block.ticks), self._between)
         edges: list[Edge] = []
         for edge in self._candidates(block):
@@ -62,13 +61,14 @@ class WindowClock:
                 edges += [Edge(edge.row, "open", is_again=True)] * reopens
                 self._between = inside[edge.row :] = edge.kind == "open" or reopens
         inside[0] = self._is_open
+        is_undefined = bool(self._gate and (inside & self._gate.is_undefined(block.stretch))[1:].any())
         if self._gate:
             edges = self._gated(self._gate, block, inside, edges)
         self._is_open = bool(inside[-1])
         for found in self.closing(block):
             if not found.is_sharp and _is_in(block, cause := just_after(found.before)):
                 edges.append(Edge(block.row_at(cause), "cause", found))
-        return sorted(edges, key=lambda edge: (edge.row, edge.kind != "cause")), inside
+        return sorted(edges, key=lambda edge: (edge.row, edge.kind != "cause")), inside, is_undefined
 
     def opening(self, block: Block) -> list[Occurrence]:
         """The `from` events of this block, and those that are known to come later."""
@@ -78,12 +78,12 @@ class WindowClock:
         return _named(self._window.stop, block)
 
     def allows(self, block: Block) -> Flags | np.bool_:
-        return block.stretch.columns[self._gate.slot] >= ACTIVE if self._gate else np.True_
+        return self._gate.is_up(block.stretch) if self._gate else np.True_
 
     def _gated(self, gate: Gate, block: Block, inside: Flags, edges: list[Edge]) -> list[Edge]:
-        inside[1:] &= block.stretch.columns[gate.slot][1:] >= ACTIVE
+        inside[1:] &= gate.is_up(block.stretch)[1:]
         ungated = {(edge.row, edge.kind): edge for edge in edges}
-        unknown = np.isnan(block.stretch.columns[gate.slot])
+        unknown = np.isnan([block.stretch.columns[slot] for slot in gate.slots]).any(axis=0)
         found = []
         for row in (np.flatnonzero(inside[1:] != inside[:-1]) + 1).tolist():
             tick = float(block.ticks[row])
