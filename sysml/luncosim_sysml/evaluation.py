@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial, reduce
+from operator import eq, ge, gt, le, lt, ne
 
 from msgspec.structs import replace
 
@@ -20,12 +21,15 @@ from luncosim_sysml.elements import (
     Invocation,
     ModelError,
     Operation,
+    QualifiedName,
     Reference,
 )
 from luncosim_sysml.features import Source
 from luncosim_sysml.instances import CaseInstances, Instance, Place, Value
+from luncosim_sysml.model import is_parameter
 from luncosim_sysml.requirements import parts_of, refuse_unknown_content
 from luncosim_sysml.rollups import refuse_mistyped_term
+from luncosim_sysml.sequences import members_of, tied
 from luncosim_sysml.terms import Term
 
 MAX_STEPS = 20_000
@@ -33,6 +37,9 @@ MAX_STEPS = 20_000
 _ARITHMETIC = {"+": "+", "-": "-", "*": "*", "/": "/", "%": "%", "**": "**", "^": "**"}
 _LOGIC = {"and": "and", "&": "and", "or": "or", "|": "or", "xor": "xor", "implies": "implies"}
 _REDUCTIONS = {"min": "min", "max": "max", "sum": "+", "product": "*"}
+_QUANTIFIERS = {"forAll": "and", "exists": "or"}
+_MAPPINGS = ("collect", "select", "reject")
+_RELATIONS: dict[str, Callable[[float, float], bool]] = {"<": lt, "<=": le, ">": gt, ">=": ge, "==": eq, "!=": ne}
 _CALLABLE_KINDS = CALCULATION_KINDS | CONSTRAINT_KINDS
 
 
@@ -242,12 +249,24 @@ class Evaluator:
             return self._call(target, call, place)
         if name not in library.FUNCTIONS or call.names:
             raise _unsupported(f"the function {name}")
+        if name in _QUANTIFIERS and len(call.arguments) == 2:
+            truths = map(
+                self._item, dict.fromkeys(self._mapped("collect", call.arguments[0], call.arguments[1], place))
+            )
+            return _joined(partial(operations.logic, _QUANTIFIERS[name]), list(truths), name)
+        if name in ("size", "isEmpty", "notEmpty") and len(call.arguments) == 1:
+            size = replace(terms.literal(len(self._sequence(call.arguments[0], place))), design=frozenset({name}))
+            relation = {"isEmpty": "==", "notEmpty": "!="}.get(name)
+            return operations.compare(relation, size, terms.literal(0)) if relation else size
+        if name in (*_MAPPINGS, *_QUANTIFIERS, "size", "isEmpty", "notEmpty"):
+            raise ModelError("wrong-type", f"{name} gives no one value here; take a sum, or correct the call")
         if name in _REDUCTIONS:
             items = [item for argument in call.arguments for item in self._items(argument, place)]
             if name == "sum":
                 refuse_mistyped_term(self._world, self._sources, call.arguments, place)
-            if items:
-                return reduce(partial(operations.arithmetic, _REDUCTIONS[name]), items)
+            if not items and call.arguments and name in ("sum", "product"):
+                return terms.constant(float(name == "product"))
+            return _joined(partial(operations.arithmetic, _REDUCTIONS[name]), items, name)
         arguments = [self._lower(argument, place) for argument in call.arguments]
         if len(arguments) != (2 if name == "rat" else 1):
             raise ModelError("wrong-type", f"{name} is given {len(arguments)} arguments; correct the call")
@@ -258,13 +277,94 @@ class Evaluator:
         return operations.function(name, arguments[0])
 
     def _items(self, expression: Expression, place: Place) -> list[Term]:
-        """The terms of a sequence that is written out, here or as a feature's value."""
-        if isinstance(expression, Reference):
-            value = self._world.value_of(self._world.resolve(expression, place))
-            if value and isinstance(value.expression, Operation) and value.expression.operator == ",":
-                expression, place = value.expression, value.place
-        listed = expression.operands if isinstance(expression, Operation) and expression.operator == "," else None
-        return [self._lower(item, place) for item in listed or (expression,)]
+        return [self._item(it) for it in self._sequence(expression, place)]
+
+    def _item(self, item: Instance | Term) -> Term:
+        return self._value(item) if isinstance(item, Instance) else item
+
+    def _sequence(self, expression: Expression, place: Place) -> list[Instance | Term]:
+        """Like members are one instance, listed once for each."""
+        match expression:
+            case Constant(None):
+                return []
+            case Operation(",", operands):
+                return [it for operand in operands for it in self._sequence(operand, place)]
+            case Reference(steps, at):
+                return self._along(self._held(self._world.resolve(Reference(steps[:1], at), place)), steps[1:], at)
+            case Operation(".", (left, Reference(steps, at))):
+                return self._along(self._sequence(left, place), steps, at)
+            case Operation("collect" | "select" as name, (left, body)):
+                return self._mapped(name, left, body, place)
+            case Invocation(target, (left, body)) if target.last_name in _MAPPINGS and self._is_builtin(target, place):
+                return self._mapped(target.last_name, left, body, place)
+        return [self._lower(expression, place)]
+
+    def _is_builtin(self, function: Reference, place: Place) -> bool:
+        return self._world.resolve(function, place).element.is_library
+
+    def _held(self, feature: Instance) -> list[Instance | Term]:
+        value = None if feature in self._sources else self._world.value_of(feature)
+        match value:
+            case Value(Operation("," | "." | "collect" | "select") | Constant(None)) if value:
+                pass
+            case Value(Invocation(target)) if target.last_name in _MAPPINGS:
+                pass
+            case Value(Reference()) if self._world.is_part(feature) or feature.element.multiplicity:
+                pass
+            case _:
+                return [*members_of(self._world, feature, self._count)]
+        assert value
+        is_default = isinstance(value.expression, Constant) and not value.fixed
+        if is_default and (named := members_of(self._world, feature, self._count, is_closed=True)):
+            return [*named]
+        with self._world.visiting(feature):
+            return self._sequence(value.expression, value.place)
+
+    def _count(self, bound: Expression, place: Place) -> float:
+        term = self._lower(bound, place)
+        if term.operator != "constant" or term.sort != "number" or term.unit.dimension or term.defaults:
+            raise ModelError("unsupported", "this multiplicity is not known; give it a fixed number", bound.at)
+        return term.value
+
+    def _along(
+        self, items: list[Instance | Term], steps: Sequence[QualifiedName | Element], at: Location
+    ) -> list[Instance | Term]:
+        for step in steps:
+            name, found = step.label if isinstance(step, Element) else step[-1], {}
+            for item in dict.fromkeys(items):
+                if not isinstance(item, Instance):
+                    raise ModelError("wrong-type", f"a value has no {name}; take it from a part", at)
+                if not (member := self._world.named_member(item, name, at, of_each=True)):
+                    raise self._model.no_member(item.element, name, at)
+                found[item] = self._held(member)
+            if sum(len(found[it]) for it in items if isinstance(it, Instance)) > MAX_STEPS:
+                raise ModelError("too-deep", f"this has more than {MAX_STEPS} values; sum them in each part", at)
+            items = [it for item in items if isinstance(item, Instance) for it in found[item]]
+        return items
+
+    def _mapped(self, name: str, left: Expression, body: Expression, place: Place) -> list[Instance | Term]:
+        items = self._sequence(left, place)
+        results = {it: self._applied(body, it, place) for it in dict.fromkeys(items)}
+        if name == "collect":
+            return [results[it] for it in items]
+        kept = []
+        for item in items:
+            if (truth := _known_truth(results[item])) is None:
+                raise ModelError("unsupported", f"{name} needs a condition that the model fixes; use forAll or 'if'")
+            kept += [item] * (truth == (name == "select"))
+        return kept
+
+    def _applied(self, body: Expression, item: Instance | Term, place: Place) -> Term:
+        """A body in braces, with its one input standing for the item."""
+        if not isinstance(body, Element) or body.result is None or [is_parameter(it) for it in body.members] != [True]:
+            raise ModelError("unsupported", "this needs a body with one input; write {in x; ...}", body.at)
+        parameter = Element("ref", body.at, body.members[0].label)
+        given = self._world.instance_of(parameter)
+        if isinstance(item, Instance):
+            self._world.single_out(given, item)
+        if not isinstance(item, Instance) or not self._world.is_part(item):
+            self._values[given] = self._item(item)
+        return self._lower(tied(body.result, parameter), place)
 
     def _call(self, target: Instance, call: Invocation, place: Place) -> Term:
         frame = Instance(target.element, target.parent)
@@ -414,6 +514,28 @@ class Evaluator:
     def _part(self, rule: Instance | None, name: str, at: Location) -> Value | None:
         part = self._world.named_member(rule, name, at) if rule else None
         return self._world.value_of(part) if part else None
+
+
+def _joined(join: Callable[[Term, Term], Term], items: Sequence[Term], name: str) -> Term:
+    """By halves, so that many items make a shallow term."""
+    if not items:
+        raise ModelError("undefined-value", f"{name} is taken of nothing, which shows nothing; give it members")
+    if len(items) <= 64:
+        return reduce(join, items)
+    return join(_joined(join, items[: len(items) // 2], name), _joined(join, items[len(items) // 2 :], name))
+
+
+def _known_truth(term: Term) -> bool | None:
+    if term.sort != "boolean" or term.measures or term.unbound or term.defaults:
+        return None
+    if term.operator == "constant":
+        return bool(term.value)
+    if term.operator in _RELATIONS and all(it.operator == "constant" for it in term.operands):
+        left, right = (it.value for it in term.operands)
+        return _RELATIONS[term.operator](left, left if math.isclose(left, right, rel_tol=1e-12) else right)
+    truths = [_known_truth(it) for it in term.operands]
+    joins = {"and": all(truths), "or": any(truths), "not": not any(truths), "xor": truths.count(True) == 1}
+    return None if None in truths else joins.get(term.operator)
 
 
 def _unsupported(what: str) -> ModelError:

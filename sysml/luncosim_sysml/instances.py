@@ -89,6 +89,7 @@ class CaseInstances:
         self._members: dict[tuple[Instance, tuple[str, ...]], list[Instance]] = {}
         self._followed: dict[Instance, Instance] = {}
         self._identified: dict[Instance, Instance] = {}
+        self._singled: set[Instance] = set()
         self._busy: set[Instance] = set()
         self.case = self.instance_of(case) if case else None
         self.subject = self.with_role(self.case, "subject") if self.case else None
@@ -131,10 +132,11 @@ class CaseInstances:
             self._members[instance, wanted] = list(dict.fromkeys(self.child(instance, each) for each in features))
         return self._members[instance, wanted]
 
-    def named_member(self, instance: Instance, name: str, at: Location) -> Instance | None:
-        """The feature of that name in whatever the instance stands for."""
+    def named_member(self, instance: Instance, name: str, at: Location, *, of_each: bool = False) -> Instance | None:
+        """The feature of that name in whatever the instance stands for, or `of_each` thing that it holds."""
         target = self.follow(instance)
-        self.refuse_collection(target, at)
+        if not of_each and instance not in self._singled:
+            self.refuse_collection(target, at)
         declared = self.model.member(instance.element, name, at) if target is not instance else None
         if declared and declared.owner not in self.model.lineage(target.element):
             # The stand-in adds or redefines this feature. Its own value holds; without one it is the target's.
@@ -195,6 +197,11 @@ class CaseInstances:
         self._identified[instance] = self.follow(target)
         self._followed.clear()  # others may have been reached through it
 
+    def single_out(self, parameter: Instance, member: Instance) -> None:
+        """Make a body's input stand for any one of the like things that a feature holds."""
+        self._singled.add(parameter)
+        self._identified[parameter] = self.follow(member)
+
     def origin(self, instance: Instance) -> Instance | None:
         """The usage that `verify r`, `require r` or `:> r` is another view of."""
         element = instance.element
@@ -233,6 +240,10 @@ class CaseInstances:
         """Whether the model says anything about what the instance is."""
         return any(general.types or general.members for general in self.model.lineage(instance.element))
 
+    def is_part(self, instance: Instance) -> bool:
+        """A redefinition need not repeat the keyword."""
+        return any(general.kind in ("part", "item", "port") for general in self.model.lineage(instance.element))
+
     def conforms(self, instance: Instance, wanted: Instance) -> bool:
         """Whether the instance has every type that the other is declared with."""
         lineage = self.model.lineage(instance.element)
@@ -242,10 +253,13 @@ class CaseInstances:
         return all(general in lineage for general in types)
 
     def refuse_collection(self, instance: Instance, at: Location) -> None:
-        declared = (general for general in self.model.lineage(instance.element) if general.multiplicity)
-        first = next(declared, None)
+        """A part that subsets several, and states no multiplicity, is one."""
+        element = instance.element
+        is_part = self.is_part(instance) and not element.references
+        generals = self.model.redefinition_chain(element) if is_part else self.model.lineage(element)
+        first = next((general for general in generals if general.multiplicity), None)
         if first and not (isinstance(upper := first.multiplicity[-1], Constant) and upper.value == 1):
-            message = f"{instance} holds several values, which is not supported; name each as a feature of its own"
+            message = f"{instance} holds several values; take their sum, min or max, or name each as a feature"
             raise ModelError("unsupported", message, at)
 
     @contextmanager

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
 
 from luncosim_sysml.elements import Expression, ModelError, Operation, Reference
 from luncosim_sysml.instances import CaseInstances, Instance, Place
@@ -11,7 +12,10 @@ def refuse_mistyped_term(
     world: CaseInstances, measured: Container[Instance], addends: Iterable[Expression], place: Place
 ) -> None:
     """Two of a kind may be added one by one, so long as no part beside them is left out."""
-    counts = Counter(world.resolve(it, place) for it in _references(addends))
+    counts: Counter[Instance] = Counter()
+    for reference in _references(addends):
+        with suppress(ModelError):  # it leads through several parts
+            counts[world.resolve(reference, place)] += 1
     repeated = [
         feature
         for feature, count in counts.items()

@@ -111,7 +111,7 @@ DOUBLING = "calc def F0 { in x; x }" + "".join(f"calc def F{i + 1} {{ in x; F{i}
         ("mass", "", "unknown-name"),
         ("a", "attribute a = b; attribute b = a + 1;", "cycle"),
         ("p.a", "part def A :> B { attribute a = 1; } part def B :> A; part p : A;", "cycle"),
-        ("sum(w.a)", "part w[4] { attribute a = 1; }", "unsupported"),
+        ("sum(w.a)", "part w[2..4] { attribute a = 1; }", "unsupported"),
         ("F(1)", "calc def F { in x; F(x) }", "too-deep"),
         ("F18(1)", DOUBLING, "too-deep"),
         ("a" + " + a" * 3000, "attribute a;", "too-deep"),
