@@ -8,7 +8,8 @@ from luncosim_runtime.cosim.failures import Failure
 from luncosim_runtime.policy.usage import calls_any
 from luncosim_runtime.preflight.influence import downstream
 from luncosim_runtime.run.setup import Setup
-from luncosim_runtime.verification import ScriptedCase
+from luncosim_runtime.verification import ScriptedCase, meanings_of, plan_of
+from luncosim_runtime.verification.design_values import is_design_value
 from luncosim_runtime.verification.meanings import measure_info
 from luncosim_runtime.verification.measures import EventName, Measure
 
@@ -28,6 +29,8 @@ def _reached(setup: Setup, failure: Failure, overwritten: Collection[int] = ()) 
 
 def value_reaches(setup: Setup, target: str) -> bool:
     """Only ports, a script's parameters and a body's values are followed. Others may act on the whole scene."""
+    if is_design_value(target):
+        return _design_reaches(setup, target)
     assembly = setup.assembly
     prim, _, name = target.partition(".")
     if name.startswith("inputs:") and _is_unused(setup, prim, name.removeprefix("inputs:")):
@@ -41,6 +44,18 @@ def value_reaches(setup: Setup, target: str) -> bool:
     else:
         return True
     return not reached.isdisjoint(_judged(setup))
+
+
+def _design_reaches(setup: Setup, name: str) -> bool:
+    """Whether another number would change what the case sets, or what it judges."""
+    case, design = setup.cases[0], setup.plan.design
+    plan = plan_of(setup.assets.twin, design={**design, name: repr(2 * abs(float(design[name])) + 1)})
+    other = next((it for it in plan.cases if it.name == case.name), None)
+    if not other or isinstance(case, ScriptedCase):
+        return not isinstance(case, ScriptedCase)
+    ports, tick_s = setup.measured_ports(case), setup.assembly.mission.tick_s
+    before, after = (list(meanings_of(*it, ports, tick_s).values()) for it in ((setup.plan, case), (plan, other)))
+    return other.set != case.set or before != after
 
 
 def last_felt(setup: Setup, failure: Failure, name: str) -> float:

@@ -20,11 +20,13 @@ from luncosim_runtime.record.restore_sources import Restored, RunFacts
 from luncosim_runtime.run.copies import copied_cases
 from luncosim_runtime.run.departure import later_inputs, too_late
 from luncosim_runtime.run.facts import AssemblyFacts
+from luncosim_runtime.run.quantities import in_scene_units
 from luncosim_runtime.run.scenes import Scenes
 from luncosim_runtime.scene.assets import AssetError
 from luncosim_runtime.scene.mission import Mission, refined
 from luncosim_runtime.scene.twin import Twin, find_scene, twin_around
 from luncosim_runtime.verification import AnyCase, Case, Monitors, Plan, ScriptedCase, plan_of
+from luncosim_runtime.verification.design_values import is_design_value
 from luncosim_runtime.verification.meanings import measure_info
 from luncosim_runtime.verification.plan import dated, redated
 
@@ -171,7 +173,15 @@ def set_up_cases(
         raise InputError(error("bad-case", f"{case.name} judges a log and runs nothing; use `verify`", case.location))
     scenes = scenes or scenes_of(twin, launch)
     progress(f"composing {scene.name}")
-    authored = scenes.read(scene, launch.values, launch.variants)
+    plan, cases, values = _redesigned(launch, twin, plan, cases)
+
+    def trial(given: Mapping[str, str]) -> Assembly:
+        return preflight(
+            scenes.read(scene, given, launch.variants), scenes.assets, scenes.finder, launch, progress, set()
+        )
+
+    values = in_scene_units(values, trial, lambda: scenes.units(scene, values, launch.variants))
+    authored = scenes.read(scene, values, launch.variants)
     epoch_jd = authored.surroundings.epoch_jd
     if epoch_jd is None and (isinstance(launch.until, str) or dated(cases)):
         raise_errors(authored.diagnostics)  # they may be why it has no date
@@ -188,7 +198,7 @@ def set_up_cases(
 
     departure = launch.departure
     changes = departure.values if departure else {}
-    later = assembled(scenes.read(scene, launch.values | changes, launch.variants)) if changes else None
+    later = assembled(scenes.read(scene, {**values, **changes}, launch.variants)) if changes else None
     assembly = assembled(authored)
     bad_changes: list[Diagnostic] = []
     inputs = later_inputs(departure, assembly, later) if departure and later else {}
@@ -224,6 +234,26 @@ def set_up_cases(
             *(copied_cases(plan, measured, assembly) if sound else ()),
         ),
     )
+
+
+def _redesigned(
+    launch: Launch, twin: Twin, plan: Plan, cases: Sequence[AnyCase]
+) -> tuple[Plan, Sequence[AnyCase], Mapping[str, str]]:
+    """With the SysML values that the launch replaces, and the scene's values that follow from them."""
+    design = {name: text for name, text in launch.values.items() if is_design_value(name)}
+    if not design:
+        return plan, cases, launch.values
+    if not launch.case:
+        message = "only a case takes values from the model; name one with --case"
+        raise InputError(error("bad-option", message, Location(f"--set {min(design)}")))
+    plan = plan_of(twin, design=design)
+    raise_errors(plan.diagnostics)
+    by_name = {case.name: case for case in plan.all_cases}
+    values = {name: text for name, text in launch.values.items() if name not in design}
+    for old in cases:
+        if isinstance(old, Case) and isinstance(new := by_name[old.name], Case):
+            values |= {key: text for key, text in new.set.items() if values.get(key, old.set[key]) == old.set[key]}
+    return plan, [by_name[case.name] for case in cases], values
 
 
 def afresh(setup: Setup) -> Setup:

@@ -18,6 +18,7 @@ from luncosim_runtime.record.chunks import pack, unpack
 from luncosim_runtime.run.run import MAX_TICKS, Goal, Run
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.study.studyfile import ATTRIBUTE, VARIANT_SET, StudyFile
+from luncosim_runtime.verification.design_values import is_design_value
 from luncosim_runtime.verification.nodes import YamlNode
 
 
@@ -98,7 +99,7 @@ def _too_late(file: StudyFile, run: Run, raised: set[str]) -> Iterator[Diagnosti
     differing += [(file.search.vary.text(), file.search.vary.at)] if file.search else []
     for name, at in differing:
         prim, _, port = match[1].partition(".inputs:") if (match := ATTRIBUTE.fullmatch(name)) else ("", "", "")
-        if VARIANT_SET.fullmatch(name):
+        if VARIANT_SET.fullmatch(name) or is_design_value(name):
             message = f"{name} is chosen when the run is built; move it to the study's `set`, or remove `from`"
             yield error("too-late", message, at)
         elif (slot := assembly.names.get((prim, "in", port))) in run.simulation.table.written:

@@ -19,7 +19,7 @@ from luncosim_runtime.verification.nodes import YamlNode, read_yaml
 STUDY_SUFFIX = ".study.yaml"
 MAX_RUNS = 1_000_000
 VARIANT = "variant"  # the name of the input that picks from `variants`
-ATTRIBUTE = re.compile(r"(/[^.]+\.[^\[\]]+)(?:\[(\d{1,6})\])?")
+ATTRIBUTE = re.compile(r"(/[^.]+\.[^\[\]]+|[^/\[\]]+::[^\[\]]+)(?:\[(\d{1,6})\])?")
 VARIANT_SET = re.compile(r"/[^.:]+:[^.]+")
 _KEYS = ("case", "from", "runs", "seed", "sampling", "vary", "set", "variants", "faults", "search", "timing")
 _SAMPLINGS = ("random", "latin-hypercube")

@@ -56,6 +56,7 @@ class CaseFile(Struct, frozen=True):
     ends_early: bool = False  # on purpose, before its scripts have finished
     override_lines: Mapping[str, int] = {}  # of each key of `set` and `variants`
     dating: Dating | None = None
+    sourced: Mapping[str, ModelName] = {}  # the keys of `set` whose values come from the model
     log: LogKeys | None = None
 
 
@@ -111,9 +112,16 @@ def read_case_file(path: Path, twin_root: Path, read_epoch: EpochReader) -> Case
         measures=tuple(measures),
         ends_early=awaited is not None,
         override_lines={key: node.at.line for key, node in (section("set") | section("variants")).items()},
+        sourced={key: _source(node) for key, node in section("set").items() if node.is_mapping},
         dating=Dating(epoch(), last_date) if epoch.cache_info().currsize else None,
         log=log,
     )
+
+
+def _source(node: YamlNode) -> ModelName:
+    if not (keys := node.mapping(("from",))):
+        raise node.problem(f"{node.name} has no value; give one, or write {{from: Package::part.attribute}}")
+    return _name(keys["from"])
 
 
 def _name(node: YamlNode) -> ModelName:
@@ -138,7 +146,7 @@ def _overrides(nodes: Mapping[str, YamlNode], pattern: str, form: str) -> dict[s
     for key, node in nodes.items():
         if not re.fullmatch(pattern, key):
             raise node.problem(f"{key} names nothing in a scene; write it as {form}")
-    return {key: node.setting() for key, node in nodes.items()}
+    return {key: node.setting() for key, node in nodes.items() if not (node.is_mapping and "." in key)}
 
 
 def _event(node: YamlNode) -> EventName:

@@ -20,6 +20,7 @@ from luncosim_runtime.scene.twin import MANIFEST, Twin
 from luncosim_runtime.verification.binding import Adopt, Binding, bind
 from luncosim_runtime.verification.casefile import CASE_SUFFIX, CaseFile, Dating, read_case_file
 from luncosim_runtime.verification.claims import states_something, with_claims
+from luncosim_runtime.verification.design_values import vary, with_design_values
 from luncosim_runtime.verification.families import Families
 from luncosim_runtime.verification.log_keys import LogKeys
 from luncosim_runtime.verification.measures import EventName, Measure
@@ -74,6 +75,7 @@ class Plan:
     damage: Damage = field(repr=False)
     skipped: tuple[Diagnostic, ...] = ()  # the errors of the SysML statements that `diagnostics` lists as skipped
     left_out: Mapping[Element, Sequence[str]] = field(default_factory=dict, repr=False)  # other scenes' cases
+    design: Mapping[str, str] = field(default_factory=dict)  # the numbers that replace the model's own
 
     @cached_property
     def families(self) -> Families:
@@ -94,8 +96,10 @@ class Plan:
         return self.longest_until(case.scene) if case.until is None and not case.log else case.until
 
 
-def plan_of(twin: Twin, epochs: Mapping[str, float | None] | None = None) -> Plan:
-    """`epochs` overrules the scene's for some case files."""
+def plan_of(
+    twin: Twin, epochs: Mapping[str, float | None] | None = None, design: Mapping[str, str] | None = None
+) -> Plan:
+    """`epochs` overrules the scene's for some case files, and `design` some numbers of the model."""
     scripted = [
         ScriptedCase(
             case.name,
@@ -107,7 +111,7 @@ def plan_of(twin: Twin, epochs: Mapping[str, float | None] | None = None) -> Pla
         for case in twin.manifest.verification.cases
     ]
     paths = twin.sysml_paths()
-    plan = load_plan(twin.root, paths, scripted, partial(_epoch, twin, epochs or {}))
+    plan = load_plan(twin.root, paths, scripted, partial(_epoch, twin, epochs or {}), design)
     if (twin.root / MANIFEST).exists():
         plan = dataclasses.replace(plan, diagnostics=(*plan.diagnostics, *outside_paths(twin.root, paths, plan.model)))
     return _of_mission(plan, twin.mission) if twin.mission else plan
@@ -122,7 +126,7 @@ def redated(plan: Plan, twin: Twin, cases: Sequence[AnyCase], epoch_jd: float | 
     moved = {case.location.file: epoch_jd for case, dating in dated(cases) if dating.epoch_jd != epoch_jd}
     if not moved:
         return plan, cases
-    plan = plan_of(twin, moved)
+    plan = plan_of(twin, moved, plan.design)
     raise_errors(it for it in plan.diagnostics if it.file in moved)
     by_name = {case.name: case for case in plan.all_cases}
     return plan, [by_name.get(case.name, case) for case in cases]
@@ -172,6 +176,7 @@ def load_plan(
     paths: Sequence[Path],
     scripted: Sequence[ScriptedCase] = (),
     read_epoch: Callable[..., float | None] = lambda *_: None,
+    design: Mapping[str, str] | None = None,
 ) -> Plan:
     """Read the SysML and case files in those folders or files. Problems go into `Plan.diagnostics`."""
     diagnostics: list[Diagnostic] = []
@@ -182,6 +187,7 @@ def load_plan(
     files = tuple(file for file in files if str(file) in used or not is_requirement_file(file))  # no earlier report
     syntax_errors = [it for it in problems_found if it.severity == "error"]
     diagnostics += (it for it in problems_found if it.severity != "error")
+    vary(model, design or {})
     catalog = Catalog(model)
     damage = Damage(model, catalog)
     skipped = [
@@ -196,6 +202,7 @@ def load_plan(
     for path in (file for file in files if file.name.endswith(CASE_SUFFIX)):
         try:
             file = read_case_file(path, twin_root, partial(read_epoch, path))
+            file = file if unreadable else with_design_values(file, model)
             if not unreadable and (fit := _fitted(file, model, catalog, adopt, damage, diagnostics)):
                 bound.append((fit[0], with_claims(fit[1], catalog, satisfiers)))
         except InputError as problem:
@@ -225,7 +232,19 @@ def load_plan(
     problems = _each_once([*diagnostics, *parts.problems])
     named = dict(bindings)
     return Plan(
-        files, cases, problems, catalog, dict(verifiers), model, tied, signoffs, parts, named, damage, tuple(skipped)
+        files,
+        cases,
+        problems,
+        catalog,
+        dict(verifiers),
+        model,
+        tied,
+        signoffs,
+        parts,
+        named,
+        damage,
+        tuple(skipped),
+        design=design or {},
     )
 
 

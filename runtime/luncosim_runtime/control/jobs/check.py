@@ -19,6 +19,7 @@ from luncosim_runtime.control.session import Session
 from luncosim_runtime.policy.lint import script_problems
 from luncosim_runtime.requirement_files.model import load_sources
 from luncosim_runtime.requirement_files.names import is_model_file
+from luncosim_runtime.run.disagreements import disagreements
 from luncosim_runtime.run.setup import Plans, Progress, Setup, quietly, set_up
 from luncosim_runtime.run.simulation import Simulation
 from luncosim_runtime.scene.experiments import is_experiment
@@ -69,6 +70,7 @@ def _check_twin(launch: Launch, plans: Plans, progress: Progress, found: list[Di
     for scene in twin.scenes():
         with _gathering(found):
             found += _built(setup := set_up(replace(launch, target=str(scene)), progress, plans))
+            found += () if setup.what_if else disagreements(setup)
             if not setup.what_if:  # so these cases would only be set up in the same way again
                 checked.update(case for case in setup.cases if isinstance(case, Case))
     for setup in case_setups(launch, twin, plan, [it for it in plan.all_cases if it not in checked], progress, found):

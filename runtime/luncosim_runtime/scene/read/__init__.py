@@ -70,6 +70,12 @@ class Stage:
             raise_errors(reading.diagnostics)
             return epoch_jd
 
+    def units(self) -> tuple[float, float]:
+        """The kilograms and the metres in one of its units. Raises InputError."""
+        with self._layers as layers:
+            reading = Reading(layers, self._memory, self._forms)
+            return reading.kilograms, reading.metres
+
     def _lost_opinions(self, reading: Reading) -> list[Diagnostic]:
         """Every reading sets the same attributes, so one answer holds for all."""
         if self._lost is None:

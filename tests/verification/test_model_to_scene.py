@@ -1,0 +1,54 @@
+"""One SysML value feeds the scene and the constraint. The load is u * 2, so each number is known."""
+
+import pytest
+
+from twins import command, program, write_twin
+
+MODEL = """package D {
+    private import ISQ::*; private import SI::*;
+    part heater { attribute u = %s; attribute spare = 3 [W]; attribute cap = 500 [W]; }
+    requirement <R> r;
+}"""
+HEATER = 'model H\n input Real u(unit="W");\n output Real y(unit="W");\nequation\n y = 2 * u;\nend H;'
+CASE = """case: C
+scene: scene.usda
+until: 0.1
+set: {/Heater.inputs:u: {from: D::heater.u}}
+criteria: {R: load + D::heater.u <= D::heater.cap}
+measures: {load: {port: /Heater.y, take: max}}
+"""
+
+
+def twin(folder, value="0.1 [kW]"):
+    files = {"H.mo": HEATER, "d.sysml": MODEL % value, "c.verify.yaml": CASE}
+    return write_twin(folder, program("Heater", "H.mo", "double inputs:u = 70"), files)
+
+
+def test_the_scene_takes_the_value_and_evidence_follows_it(tmp_path, capsys):
+    _, report = command(capsys, "verify", twin(tmp_path))
+    assert [(it["status"], it["observed"]) for it in report["requirements"]] == [("pass", pytest.approx(300))]
+    _, report = command(capsys, "coverage", twin(tmp_path, "0.11 [kW]"))
+    assert [it["status"] for it in report["requirements"]] == ["stale"]
+
+
+@pytest.mark.parametrize(("value", "said"), [("100", "has no unit"), ("100 [kg]", "kg")])
+def test_a_value_of_another_kind_is_refused(tmp_path, capsys, value, said):
+    code, report = command(capsys, "verify", twin(tmp_path, value))
+    assert (code, [(it["line"], said in it["message"]) for it in report["diagnostics"]]) == (2, [(4, True)])
+
+
+def test_check_lists_a_disagreement(tmp_path, capsys):
+    for value, count in (("0.1 [kW]", 1), ("0.07 [kW]", 0)):
+        _, report = command(capsys, "check", twin(tmp_path, value))
+        assert [it["code"] for it in report.get("diagnostics", [])] == ["disagreement"] * count
+
+
+def test_a_study_moves_the_scene_and_the_constraint_together(tmp_path, capsys):
+    study = twin(tmp_path) / "s.study.yaml"
+    study.write_text("case: C\nvary: {D::heater.u: {grid: [0.16, 0.17]}}")  # 3 u crosses 500 W between them
+    _, report = command(capsys, "study", study, "--jobs", 1)
+    (row,) = report["requirements"]
+    assert (row["runs"], row["passes"]) == (2, 1), row
+    study.write_text("case: C\nvary: {D::heater.spare: {grid: [1, 2]}}")
+    code, report = command(capsys, "check", study)
+    assert (code, [it["code"] for it in report["diagnostics"]]) == (2, ["no-effect"])
