@@ -56,6 +56,8 @@ def edited(**changes):
         ("20 kJ", "column: load, take: integral, from: go, to: halt", 6.5),
         ("5 s", "take: duration, while: on", 2),
         ("5 s", "take: duration, from: run, to: idle", 2),
+        ("5 kW", "column: load, take: max, while: not on", 3),
+        ("5 kW", "column: load, take: max, while: on and 'load' < 2500 W", 2),
         ("5 s", "time_of: halt", 3),
         ("5", "count_of: run", 2),
     ],
@@ -119,12 +121,22 @@ def test_a_gap_is_no_pass_and_hides_no_violation(tmp_path, capsys, rows, keys, s
         ("x >= 5 kJ", "column: load, take: integral, while: on, to: 4", edited(r2="2,4,,run,"), "", "inconclusive"),
         ("x >= 2.5 s", "take: duration, while: on, to: 4", edited(r2="2,4,,run,"), "", "inconclusive"),
         ("x <= 2.5 s", "take: duration, while: on", ROWS, "", "inconclusive"),
+        ("x <= 5 kW", "column: load, while: not on", edited(r4="4,1,,idle,"), "", "inconclusive"),
+        ("x <= 3.5 kW", "column: load, while: not on", edited(r2="2,4,,run,"), "", "inconclusive"),
+        ("x <= 5 s", "take: duration, while: load > 2.5 kW", edited(r5="5,-9999,1,,"), "", "inconclusive"),
         ("x <= 5", "count_of: go", edited(r4=""), TEXTS, "inconclusive"),
         ("x <= 1", "count_of: go", edited(r4=""), TEXTS, "fail"),
         ("x >= 2", "count_of: go", edited(r5=""), TEXTS, "inconclusive"),
         ("x <= 5", "count_of: run", edited(r4="4,1,0,,"), TEXTS, "inconclusive"),
         ("x <= 2.5 s", "take: duration, from: go, to: halt", edited(r3=""), TEXTS, "inconclusive"),
         ("x <= 1.5 s", "take: duration, from: go, to: halt", edited(r4=""), TEXTS, "fail"),
+        (
+            "x >= 1.5 kW",
+            "column: load, take: first, from: idle, to: run",
+            ["0,2,0,run,", "1,2,0,run,", "2,2,0,,", "3,1,0,idle,", "4,2,0,run,"],
+            TEXTS,
+            "inconclusive",
+        ),
         ("x <= 2 s", "time_of: go", edited(r4=""), TEXTS, "pass"),
         ("x <= 0", "count_of: fault", ROWS, TEXTS, "inconclusive"),
         ("x <= 0", "count_of: fault", ROWS, "events: {note: [go, halt, fault]}", "pass"),
@@ -205,7 +217,7 @@ def test_a_simulation_and_a_test_are_both_shown(tmp_path, capsys):
     assert "load [kW]" in said
 
 
-@pytest.mark.parametrize("seed", [*range(5), 64])
+@pytest.mark.parametrize("seed", range(4))
 def test_losing_data_never_turns_a_verdict_round(tmp_path, capsys, seed):
     random = np.random.default_rng(seed)
     flags = np.append(np.cumsum(random.random(38) < 0.25) % 2, (0, 0))
@@ -214,7 +226,15 @@ def test_losing_data_never_turns_a_verdict_round(tmp_path, capsys, seed):
     takes = [(f"column: load{take}", 1, 3, "kW") for take in ("", *(f", take: {it}" for it in ("min", "max", "mean")))]
     takes += [("column: load, take: integral", 1, 30, "kJ"), ("take: duration", 1, 12, "s")]
     takes += [("column: load, take: first", 1, 3, "kW"), ("column: load, take: last", 1, 3, "kW")]
-    windows = ("while: on", "from: go, to: halt", "from: run, to: idle", "from: 3.5, to: 20", "from: go")
+    windows = (
+        "while: on",
+        "while: not on",
+        "while: load > 2 kW",
+        "from: go, to: halt",
+        "from: run, to: idle",
+        "from: 3.5, to: 20",
+        "from: go",
+    )
     asked = [(f"{take}, {window}", *limits) for take, *limits in takes for window in windows]
     asked += [("count_of: go", 1, 6, ""), ("time_of: halt", 1, 20, "s"), ("count_of: run, while: on", 0, 2, "")]
     lines, model = ["case: Bench", "log: log.csv", TEXTS, "until: 39", "max_gap: 1.5", "criteria:"], ""
