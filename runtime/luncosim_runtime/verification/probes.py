@@ -164,7 +164,7 @@ class Gate(Struct, frozen=True, eq=False):
     def is_undefined(self, stretch: Stretch) -> Flags | np.bool_:
         if not self.condition:
             return np.False_
-        return ~np.logical_or(*spans.truth(self.condition, self._columns(stretch)))
+        return np.asarray(~np.logical_or(*spans.truth(self.condition, self._columns(stretch))))
 
     def is_plain(self, stretch: Stretch) -> spans.Values:
         """For each stride, whose rows are a column: that it does not switch there."""

@@ -83,7 +83,7 @@ class WindowClock:
     def _gated(self, gate: Gate, block: Block, inside: Flags, edges: list[Edge]) -> list[Edge]:
         inside[1:] &= gate.is_up(block.stretch)[1:]
         ungated = {(edge.row, edge.kind): edge for edge in edges}
-        unknown = np.isnan([block.stretch.columns[slot] for slot in gate.slots]).any(axis=0)
+        unknown = np.asarray(np.isnan([block.stretch.columns[slot] for slot in gate.slots]).any(axis=0))
         found = []
         for row in (np.flatnonzero(inside[1:] != inside[:-1]) + 1).tolist():
             tick = float(block.ticks[row])
