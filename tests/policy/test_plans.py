@@ -9,7 +9,7 @@ from luncosim_core.timeline_drawing import timeline_svg
 from luncosim_runtime.record.series import SeriesRecord
 from luncosim_runtime.record.timeline import timeline_of
 from luncosim_tui.console.mission.timeline import activity_line
-from twins import command, event, prim, program, run, ticking, write_twin
+from twins import command, event, prim, program, run, samples, ticking, write_twin
 
 RIG = """model Rig
   input Real load(unit="W");
@@ -70,6 +70,17 @@ SUSPENDED = """activity,start [s],duration [s],set,while,resume
 work,800,300,load = 11 W,gap > 100 s,gap > 200 s
 clash,1150,100,load = 21 W,,
 """
+
+
+def test_a_mode_lasts_as_long_as_its_activity(tmp_path):
+    settings = 'token lunco:table:kind = "equipment"', 'string lunco:equipment:mode = "Idle"'
+    parts = ticking(10), program("Loads", "loads.csv", *settings), prim("Plan", "asset lunco:plan:source = @plan.csv@")
+    files = {
+        "loads.csv": "item,Idle [W],Drill [W]\ncomputer,5,5\ndrill,0,200\n",
+        "plan.csv": "activity,start,duration,mode\ndig,1 min,2 min,drill\n",
+    }
+    power = samples(run(write_twin(tmp_path, prim("Site", *parts), files), 300))["/Site/Loads.power"]
+    assert (power[0], power[-1], (power == 205).sum()) == (5, 5, 12)
 
 
 def test_a_suspended_activity_keeps_its_time_and_its_ports(tmp_path):

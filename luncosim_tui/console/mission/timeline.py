@@ -70,6 +70,7 @@ def _window(span: Span | None) -> Mark:
 
 def _levels(band: Band) -> Iterator[Mark]:
     least, most = extent(band)
+    least = min(least, 0.0) if least == most else least  # so that what is always on does not look off
     for span in band.spans:
         share = ((span[0] + span[1]) / 2 - least) / (most - least or 1.0) if span else None
         yield _BLANK if share is None else (_LEVELS[round(share * (len(_LEVELS) - 1))], palette.ACCENT)

@@ -23,7 +23,7 @@ class ActivityBar(Struct, frozen=True):
     planned: Span | None  # in mission time; None if it follows an event
     state: ActivityState = "waiting"
     worked: list[Span] = []  # it was suspended between these
-    late: float | None = None  # the seconds by which it ended after its plan, or at least will
+    late: float | None = None  # the seconds by which it ended after its plan, or by which its start or end is overdue
 
 
 class PlanOutline(Struct, frozen=True):

@@ -61,6 +61,8 @@ class _Outline:
                 until = self._clock.time_of(trail.until)
         self.nodes.append(TaskNode(depth, _cut(task.label), state, waits, until))
         steps = trail.steps if trail else {}
+        if task.kind == "while" and 1 in steps:  # its work is suspended, so that has no time running
+            steps = {1: steps[1]}
         if self._is_whole:
             for index, child in enumerate(task.children):
                 self._add(child, steps.get(index), state, depth + 1, is_spine=False)
