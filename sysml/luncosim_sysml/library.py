@@ -134,7 +134,8 @@ PREFIXES = {"centi": 1e-2, "deci": 1e-1, "deca": 1e1, "hecto": 1e2} | {
 }
 CONSTANTS = {"pi": math.pi}
 FUNCTIONS = words("abs min max sum product sqrt floor round rat sin cos tan cot arcsin arccos arctan isZero")
-FUNCTIONS |= words("size isEmpty notEmpty forAll exists collect select reject")
+COLLECTION_FUNCTIONS = words("size isEmpty notEmpty forAll exists collect select reject")
+FUNCTIONS |= COLLECTION_FUNCTIONS
 _KNOWN = frozenset().union(
     PACKAGES, _PLAIN_TYPES, EMPTY_CHECKS, QUANTITY_UNITS, UNITS, TEMPERATURE_SCALES, PREFIXES, CONSTANTS, FUNCTIONS
 )

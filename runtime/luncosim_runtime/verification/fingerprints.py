@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from luncosim_sysml import CaseInstances, Catalog, Element, Evaluator, Expander, Instance, Model, ModelError, Term
+from luncosim_sysml.elements import Expression, Invocation, Operation
+from luncosim_sysml.library import COLLECTION_FUNCTIONS
 from luncosim_sysml.unbound import UnboundFinder
 
 
@@ -35,19 +37,34 @@ def statement_fingerprints(model: Model, catalog: Catalog, elements: Iterable[El
         world = CaseInstances(model)  # in a shared one, a feature is named after the first requirement that reads it
         expander, evaluator = Expander(world, catalog), Evaluator(world, {})
         parts: list[object] = [prose(catalog, element)]
+        values: list[object] = []
         requirements = [each for root in expander.declared(element) for each in root.walk()]
         for requirement in requirements:
             parts += [prose(catalog, requirement.instance.element), len(requirement.assumptions)]
             for constraint in (*requirement.assumptions, *requirement.constraints):
                 try:
                     term = evaluator.condition(constraint)
-                    parts.append(term_key(term) if term else prose(catalog, constraint.element))
+                    if term and _calls_collection_function(constraint.element.result):
+                        # Sign-offs with no hyphen know such a constraint by its text, so its values go after it.
+                        parts += ["unknown-name", _written(constraint.element)]
+                        values.append(term_key(term))
+                    else:
+                        parts.append(term_key(term) if term else prose(catalog, constraint.element))
                 except ModelError as problem:
                     parts += [problem.diagnostic.code, _written(constraint.element)]
             if requirement.problem:
                 parts += [requirement.problem.diagnostic.code, _written(requirement.instance.element)]
-        found[element] = f"{digest(*parts)}-{digest([_stated(world, it.instance) for it in requirements])}"
+        found[element] = f"{digest(*parts)}-{digest([_stated(world, it.instance) for it in requirements], *values)}"
     return found
+
+
+def _calls_collection_function(expression: Expression | None) -> bool:
+    match expression:
+        case Invocation(target, arguments):
+            return target.last_name in COLLECTION_FUNCTIONS or any(map(_calls_collection_function, arguments))
+        case Operation(_, operands):
+            return any(map(_calls_collection_function, operands))
+    return False
 
 
 def has_unread_values(model: Model, catalog: Catalog, element: Element) -> bool:
