@@ -141,7 +141,9 @@ def _trial(prepared: Study, number: int, options: Namespace, output: Output) -> 
     last = prepared.design.numbered
     if 0 < number <= last:
         return prepared.design.trial(number)
-    if number and prepared.file.search:  # its runs depend on those before them
+    if number and (
+        prepared.file.search or prepared.file.worst or prepared.file.fit
+    ):  # its runs depend on those before them
         with closing(_start(prepared, options)) as running:
             _follow(running, output)
             last = running.last_number
@@ -178,6 +180,10 @@ def _repeat(prepared: Study, trial: Trial, options: Namespace, output: Output) -
 def _exit_code(report: StudyReport, fail_under: float | None, *, asked_for_timing: bool) -> int:
     if report.status != "finished":
         return _INTERRUPTED
+    if report.fit:  # the scene's own values are what it corrects
+        return int(bool(report.fit.problems))
+    if report.worst and report.worst.status != "pass":
+        return 1
     if asked_for_timing and any(move.overturned for move in report.timing or ()):
         return 1
     if report.search and not any(probe.status == "pass" for probe in report.search.probes):

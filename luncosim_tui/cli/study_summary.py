@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from textwrap import indent
 
-from luncosim_core.studies import Finding, Move, Points, StudyReport, Threshold
+from luncosim_core.studies import Finding, Move, Points, StudyReport, Threshold, exactly
 from luncosim_tui.cli.output import Output, shortened
 from luncosim_tui.reports import study_wording as wording
+from luncosim_tui.reports.search_wording import Answer, answer
 
 _LISTED = 10
 _POINTS_LISTED = 20
@@ -15,6 +16,7 @@ _DIRECTIONS = {1: "more is better", -1: "less is better", 0: ""}
 
 def summary(report: StudyReport) -> str:
     search, table = _search(report.search) if report.search else "", _table(report)
+    search = _answer(found) if (found := answer(report)) else search
     if search and table and report.planned == 1:  # the search is the answer, and the table is of one run
         search, table = "", f"{search}\n\nrun 1, which is no part of the search:\n{table}"
     parts = (
@@ -99,14 +101,18 @@ def _faults(report: StudyReport) -> str:
 def _search(found: Threshold) -> str:
     if found.passes_at is None or found.fails_at is None:
         return f"search: no threshold of {found.input} for {found.requirement}: {found.note}"
-    digits = next(count for count in range(5, 18) if f"{found.passes_at:.{count}g}" != f"{found.fails_at:.{count}g}")
     runs = {
         it.value: f"run {it.run}" + ("" if it.margin is None else f", margin {wording.amount(it.margin, it.unit, 3)}")
         for it in found.probes
     }
-    good, bad = (f"{value:.{digits}g} ({runs[value]})" for value in (found.passes_at, found.fails_at))
+    good, bad = (f"{exactly(value)} ({runs[value]})" for value in (found.passes_at, found.fails_at))
     text = f"search: {found.requirement} passes with {found.input} at {good}, and not at {bad}"
     return f"{text}\n  {found.note}" if found.note else text
+
+
+def _answer(found: Answer) -> str:
+    lines = [*map(_filled_table, found.tables), *found.notes, *[f"  {found.command}"] * bool(found.command)]
+    return f"{found.title.lower()}: {found.headline}\n" + indent("\n".join(lines), "  ")
 
 
 def _timing(moves: list[Move], runs: int) -> Iterator[str]:
@@ -131,7 +137,11 @@ def _timing(moves: list[Move], runs: int) -> Iterator[str]:
 def _ending(report: StudyReport) -> str:
     runs = f"{report.runs} of {report.planned} runs" if report.runs != 1 or report.planned != 1 else "1 run"
     reused = f", {report.reused} results kept from before" if report.reused else ""
-    others = {"for the timing check": report.timing_runs, "for the search": report.search and len(report.search.probes)}
+    others: dict[str, object] = {
+        "for the timing check": report.timing_runs,
+        "for the search": report.search and len(report.search.probes),
+    }
+    others |= {"for the worst case": report.worst and report.worst.runs, "for the fit": report.fit and report.fit.runs}
     more = "".join(f" and {count} {purpose}" for purpose, count in others.items() if count)
     return (
         f"{report.name}: {report.status}, {runs} of {report.case}{more} in {duration(report.wall_s)}{reused}\n"

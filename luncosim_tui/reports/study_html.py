@@ -10,6 +10,7 @@ from luncosim_core.studies import Finding, Move, Points, StudyReport, Trial
 from luncosim_tui.reports import study_wording as wording
 from luncosim_tui.reports.markup import Markup, joined, tag
 from luncosim_tui.reports.page import badge, document, fact_list, table
+from luncosim_tui.reports.search_wording import Answer, answer
 from luncosim_tui.reports.study_figures import Rows, gauge, histogram, judged, scatters
 
 _MOST_LISTED = 200
@@ -40,7 +41,9 @@ def study_html(report: StudyReport, rows: Rows, options: Sequence[str]) -> str:
         _section(it, index, command, texts.get(index, ""), worst.get(it.worst_run or 0), clouds.get(index, Markup()))
         for index, it in enumerate(findings)
     ]
+    found = answer(report)
     parts = {
+        **({found.title: _answer(found)} if found else {}),
         "Pass rates": [tag("p", tag("small", _RATES_KEY)), _rates(findings)],
         "Combinations": _points(report.points) if report.points else [],
         "Search": _search(report),
@@ -53,7 +56,7 @@ def study_html(report: StudyReport, rows: Rows, options: Sequence[str]) -> str:
     unfinished = f"The study is unfinished: these results are of {report.runs} of its {report.planned} runs. "
     lead = [
         tag("small", f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC, luncosim-tui {version('luncosim-tui')}"),
-        tag("p", wording.headline(report), class_="headline"),
+        tag("p", f"{found.title}: {found.headline}." if found else wording.headline(report), class_="headline"),
         tag("p", unfinished * (report.status != "finished"), CAVEAT, class_="caveat"),
         fact_list(facts),
     ]
@@ -151,6 +154,11 @@ def _search(report: StudyReport) -> list[Markup]:
     ]
     facts = fact_list([("Varied", found.input), ("Result", wording.threshold(found))])
     return [facts, *_listed(("Value", "Status", "Margin", "Run"), rows)]
+
+
+def _answer(found: Answer) -> list[Markup]:
+    tables = (table(heads, rows) for heads, *rows in found.tables)
+    return [*tables, *(tag("p", it) for it in found.notes), *[tag("code", found.command)] * bool(found.command)]
 
 
 def _timing(moves: list[Move]) -> list[Markup]:

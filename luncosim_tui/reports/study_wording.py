@@ -18,6 +18,7 @@ from luncosim_core.studies import (
     Spread,
     StudyReport,
     Threshold,
+    exactly,
 )
 
 NO_INTERVAL = "The runs are no random sample, so the pass rate is a count and has no interval."
@@ -149,21 +150,14 @@ def other_points(points: Points, shown: int) -> str:
 
 
 def threshold(found: Threshold) -> str:
-    """With as many digits as keep its two ends apart."""
     ends = {"passes": found.passes_at, "does not pass": found.fails_at}
-    digits = _digits_apart({at for at in ends.values() if at is not None})
-    known = " and ".join(f"{verb} at {amount(at, digits=digits)}" for verb, at in ends.items() if at is not None)
+    known = " and ".join(f"{verb} at {exactly(at)}" for verb, at in ends.items() if at is not None)
     return "; ".join(filter(None, [known and f"{found.requirement} {known}", found.note]))
 
 
 def probes(found: Threshold) -> list[tuple[SearchRun, str]]:
     """Each run of the search, with its value."""
-    digits = _digits_apart({probe.value for probe in found.probes})
-    return [(probe, amount(probe.value, digits=digits)) for probe in found.probes]
-
-
-def _digits_apart(values: set[float]) -> int:
-    return next((n for n in range(5, 17) if len({amount(value, digits=n) for value in values}) == len(values)), 17)
+    return [(probe, exactly(probe.value)) for probe in found.probes]
 
 
 def timing(moves: list[Move]) -> str:

@@ -10,6 +10,11 @@ from luncosim_core.launch import Launch, WireFault
 from luncosim_core.readings import RequirementResult, Status
 
 
+def exactly(value: float | str) -> str:
+    """As it is typed after `--set`, with every digit."""
+    return value if isinstance(value, str) else repr(value).removesuffix(".0")
+
+
 class StudyStart(Struct, frozen=True):
     """The moment from which the runs differ, and what they are all given until then."""
 
@@ -18,12 +23,20 @@ class StudyStart(Struct, frozen=True):
     values: dict[str, str]
 
 
+class Sampling(Struct, frozen=True):
+    """The ports that a fit reads."""
+
+    ports: list[str]
+    times: list[bytes]  # for each port, seconds as doubles
+
+
 class StudyJob(Struct, frozen=True):
     """What all of a study's runs share."""
 
     launch: Launch  # its target is the Twin's folder
     case: str
     start: StudyStart | None = None
+    sampling: Sampling | None = None
 
 
 class Trial(Struct, frozen=True, omit_defaults=True):
@@ -36,6 +49,7 @@ class Trial(Struct, frozen=True, omit_defaults=True):
     faults: list[WireFault] = []
     refinement: int = 1
     inputs: dict[str, float | str] = {}  # what was drawn or chosen, by the name that the study gives it
+    is_sampled: bool = False
 
 
 class TrialResult(Struct, frozen=True, omit_defaults=True):
@@ -46,6 +60,8 @@ class TrialResult(Struct, frozen=True, omit_defaults=True):
     wall_s: float = 0.0  # of the tick loop alone
     spared: bool = False  # a fault that was to be injected never began
     details: list[Detail] = []  # one for each requirement
+    samples: bytes = b""  # doubles, port after port, if the trial is sampled; NaN after the run's end
+    inputs: dict[str, float | str] = {}  # of a run that its number alone does not decide
 
 
 class Spread(Struct, frozen=True):
@@ -148,6 +164,51 @@ class Threshold(Struct, frozen=True):
     probes: list[SearchRun] = []  # by value
 
 
+class WorstCase(Struct, frozen=True):
+    """The worst run that a search over several inputs found. There may be a worse one."""
+
+    requirement: str
+    runs: int
+    statuses: dict[Status, int]
+    run: int
+    status: Status  # once the finer run has been heard
+    margin: float | None
+    unit: str
+    inputs: dict[str, float | str]
+    ranges: dict[str, tuple[float, float]]  # of the inputs that are numbers
+    finer_run: int
+    finer_margin: float | None
+    reason: str
+    arguments: list[str]  # of `run`, in the Twin's folder; empty if only the study's `--run` can repeat it
+
+
+class FittedValue(Struct, frozen=True):
+    name: str
+    value: float
+    interval: tuple[float, float] | None = None  # at 95%; None if the fit has a problem
+    error: float | None = None  # the standard error
+    moved: float | None = None  # by finer steps. The interval includes it
+
+
+class FittedColumn(Struct, frozen=True):
+    column: str
+    port: str
+    unit: str  # the port's
+    values: int
+    gaps: int
+    rms: float  # of the residuals
+    independent: float  # how many independent values they are worth
+
+
+class Fit(Struct, frozen=True):
+    log: str
+    runs: int
+    run: int | None  # the best
+    parameters: list[FittedValue]
+    columns: list[FittedColumn]
+    problems: list[str]  # why the values are not to be relied on
+
+
 class Move(Struct, frozen=True):
     """A requirement at the scene's tick, and with finer steps."""
 
@@ -181,6 +242,8 @@ class StudyReport(Struct, frozen=True):
     reused: int = 0  # results that an earlier start left, those of the timing check and the search too
     timing_runs: int = 0  # how many runs the timing check has repeated
     points: Points | None = None  # if there are several
+    worst: WorstCase | None = None
+    fit: Fit | None = None
 
 
 class PassRate(Struct, frozen=True):

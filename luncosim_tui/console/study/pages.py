@@ -12,6 +12,7 @@ from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.columns import Cell, Column, share, table_heading, table_row
 from luncosim_tui.console.text.lines import width_of
 from luncosim_tui.reports import study_wording as wording
+from luncosim_tui.reports.search_wording import Answer
 
 _BAR = 10
 _BAR_LINES = (2, 12)
@@ -144,6 +145,15 @@ def search_page(found: Threshold) -> Page:
         return [*field_rows({"Varied": found.input, "Result": wording.threshold(found)}, width), *tried]
 
     return Page("Search", rows)
+
+
+def answer_page(found: Answer) -> Page:
+    rows = [
+        f"{name}: " + "; ".join(f"{head} {cell}" for head, cell in zip(heads[1:], cells, strict=True) if cell)
+        for heads, *body in found.tables
+        for name, *cells in body
+    ]
+    return text_page(found.title, "\n".join([f"{found.headline}.", *rows, *found.notes, found.command]).rstrip())
 
 
 def timing_page(moves: list[Move]) -> Page:

@@ -16,6 +16,7 @@ from luncosim_tui.console.text.columns import Cell, Column, share, table_heading
 from luncosim_tui.console.text.lines import Line, fit, shorten, width_of
 from luncosim_tui.console.widgets.table import HEADING_FROM, Table
 from luncosim_tui.reports import study_wording as wording
+from luncosim_tui.reports.search_wording import answer
 
 _WORD = 7
 
@@ -117,6 +118,8 @@ def _remarks(report: StudyReport) -> list[Remark]:
     if found := report.search:
         text = f"{wording.threshold(found)} ({found.input})"
         remarks.append(Remark("SEARCH", text, palette.ACCENT, lambda: pages.search_page(found)))
+    if told := answer(report):
+        remarks.append(Remark(told.title.upper(), told.headline, palette.ACCENT, lambda: pages.answer_page(told)))
     if (moves := report.timing) is not None:
         remarks.append(Remark("TIMING", wording.timing(moves), palette.ACCENT, lambda: pages.timing_page(moves)))
         remarks += [

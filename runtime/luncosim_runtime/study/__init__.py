@@ -15,5 +15,9 @@ pass_rates              what a finished study leaves for the report
 statistics, tally       results -> a finding for each requirement
 groups                  findings by variant and by grid point
 search, timing          where a verdict changes with a value, or with finer steps
+worst, least_margin     the inputs that together leave the least margin, and the method that finds them
+fit, sampler            a log's columns against ports, and those ports at the log's times
+least_squares, residuals  the values that fit best, their intervals, and what puts them in doubt
+probing                 what those searches ask of the runner
 runner                  all of these in order, on a thread
 """

@@ -13,6 +13,7 @@ from luncosim_runtime.run.run import Run
 from luncosim_runtime.run.scenes import Scenes
 from luncosim_runtime.run.setup import Progress, Setup, afresh, quietly, scenes_of, set_up_cases
 from luncosim_runtime.scene.twin import find_twin
+from luncosim_runtime.study.sampler import Sampler
 from luncosim_runtime.study.shared_start import SharedStart
 from luncosim_runtime.verification import ScriptedCase, plan_of
 
@@ -95,7 +96,9 @@ class Bench:
         raise_errors(setup.diagnostics)
         # In a finer run an event may come sooner, and set off a fault before the departure.
         is_shared = self._job.start and trial.refinement == 1
-        run = run_unrecorded(setup, self._shared_start(setup).start if is_shared else Run.start)
+        start = self._shared_start(setup).start if is_shared else Run.start
+        sampler = Sampler(self._job.sampling) if trial.is_sampled and self._job.sampling else None
+        run = run_unrecorded(setup, sampler.starting(start) if sampler else start)
         judged, failures, ending = run.judged(), run.simulation.failures, ending_of(run)
         return TrialResult(
             trial.number,
@@ -105,4 +108,5 @@ class Bench:
             run.wall_s,
             bool(failures and not failures.have_all_begun),
             [it.detail for it in judged],
+            sampler.samples if sampler else b"",
         )

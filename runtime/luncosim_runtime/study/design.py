@@ -1,7 +1,7 @@
 """Which runs a study has, and what each is given."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import product
 from typing import cast
@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from luncosim_core.case_runs import FINER
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error, warning
 from luncosim_core.launch import WireFault
-from luncosim_core.studies import Trial
-from luncosim_runtime.study.draws import Grid, Normal, Uniform, bits, share_of, shuffled
+from luncosim_core.studies import Trial, exactly
+from luncosim_runtime.study.draws import Draw, Grid, Normal, Uniform, bits, magnitude, share_of, shuffled, tidy
 from luncosim_runtime.study.studyfile import (
     ATTRIBUTE,
     MAX_RUNS,
@@ -22,12 +22,14 @@ from luncosim_runtime.study.studyfile import (
     RunChanges,
     StudyFile,
     ThresholdSearch,
+    WorstRequest,
 )
 
 Inputs = dict[str, float | str]
 # An attribute, the text that the study sets it to, and the study's variant choices -> its parts.
 VectorReader = Callable[[str, str, tuple[tuple[str, str], ...]], list[float]]
 _DEFAULT_RUNS = 100
+_DEVIATIONS = 3
 
 
 class Design:
@@ -45,6 +47,8 @@ class Design:
         self.points = sum(self._points.values())
         self.diagnostics: list[Diagnostic] = []
         self.runs = self._count_runs()
+        if file.worst:
+            _check_worst(file.worst, self.inputs)
         self.is_sample = self.runs > self.points or self._draws()
         self.timing_runs = min(file.timing, self.runs)
         if file.search:
@@ -70,11 +74,20 @@ class Design:
                 chosen[it.name] = it.draw.values[step]
         return ({VARIANT: variant} if variant else {}) | dict(reversed(chosen.items()))
 
-    def probe(self, number: int, value: float) -> Trial:
-        """A run of the search. The scene keeps its own values, and a fault has its middle ones."""
-        assert self.file.search
+    def probe(self, number: int, inputs: Mapping[str, float | str]) -> Trial:
+        """A run of a search or a fit. The scene keeps its other values, and a fault has its middle ones."""
         middles: Inputs = {it.name: it.draw.quantile(0.5) for it in self._shared[len(self.file.vary) :]}
-        return self._built(number, self.file.seed, middles | {self.file.search.vary.text(): value})
+        return replace(self._built(number, self.file.seed, {**middles, **inputs}), is_sampled=bool(self.file.fit))
+
+    def placed(self, shares: Sequence[float]) -> Inputs:
+        """Each input at a share of its range. Another variant's own inputs are left out."""
+        found = {it.name: _at_share(it.draw, share) for it, share in zip(self.inputs, shares, strict=True)}
+        kept = {VARIANT, *(it.name for it in self._inputs_of(str(found.get(VARIANT, ""))))}
+        return {name: value for name, value in found.items() if name in kept}
+
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        ends = {it.name: (_at_share(it.draw, 0), _at_share(it.draw, 1)) for it in self.inputs}
+        return {name: (low, float(high)) for name, (low, high) in ends.items() if not isinstance(low, str)}
 
     def shared_run(self) -> Trial:
         """With only what every run is given, and no fault."""
@@ -97,8 +110,8 @@ class Design:
         return not all(isinstance(it.draw, Grid) for it in self.inputs)
 
     def _count_runs(self) -> int:
-        node, points = self.file.runs, self.points
-        asked = node.whole(1, MAX_RUNS) if node else _DEFAULT_RUNS if self._draws() else points
+        node, points, is_search = self.file.runs, self.points, self.file.worst or self.file.fit
+        asked = node.whole(1, MAX_RUNS) if node else _DEFAULT_RUNS if self._draws() and not is_search else points
         runs = -(-asked // points) * points
         if runs > MAX_RUNS:
             message = f"the study has more than {MAX_RUNS} runs; use fewer runs or coarser grids"
@@ -130,7 +143,7 @@ class Design:
         faults = [fault for changes in layers for fault in changes.faults]
         of_faults = {name for fault in faults for name in fault.fields}
         settings = {name: node.setting() for changes in layers for name, node in changes.settings.items()}
-        settings |= {name: _typed(it) for name, it in inputs.items() if name != VARIANT and name not in of_faults}
+        settings |= {name: exactly(it) for name, it in inputs.items() if name != VARIANT and name not in of_faults}
         matches = {name: ATTRIBUTE.fullmatch(name) for name in settings}
         variants = {name: settings[name] for name, match in matches.items() if not match}
         values = {name: settings[name] for name, match in matches.items() if match and match[2] is None}
@@ -140,7 +153,7 @@ class Design:
                 target, index = match[1], int(match[2])
                 if target not in vectors:
                     parts = self._read_vector(target, values.get(target, ""), tuple(variants.items()))
-                    vectors[target] = list(map(_typed, parts))
+                    vectors[target] = list(map(exactly, parts))
                 if index >= (count := len(vectors[target])):
                     message = f"it has {count} parts; count them from 0 to {count - 1}"
                     raise InputError(error("bad-option", message, Location(f"--set {target}")))
@@ -161,12 +174,30 @@ def _check_search(search: ThresholdSearch, shared: RunChanges, start: float, unt
         raise search.vary.problem(f"the runs start at {start:g} s; search from there on", "too-late")
 
 
+def _check_worst(worst: WorstRequest, inputs: Sequence[Input]) -> None:
+    if not inputs:
+        raise InputError(error("bad-study", "worst searches the study's inputs, and it has none; add vary", worst.at))
+    if worst.runs < (least := 4 * len(inputs) + 6):
+        message = f"{worst.runs} runs are too few to search {len(inputs)} inputs; give worst at least {least} `runs`"
+        raise InputError(error("bad-study", message, worst.at))
+
+
+def _at_share(draw: Draw, share: float) -> float | str:
+    """A normal's range is three deviations each way, within its bounds."""
+    if isinstance(draw, Grid):
+        values = draw.values if draw.is_choice else sorted(draw.values, key=magnitude)
+        return values[min(int(share * len(values)), len(values) - 1)]
+    if isinstance(draw, Normal):
+        middle, reach = min(max(draw.mean, draw.low), draw.high), _DEVIATIONS * draw.deviation
+        low, high = (tidy(it, reach / 1e9) for it in (middle - reach, middle + reach))
+        draw = Uniform(max(draw.low, low), min(draw.high, high))
+    if isinstance(value := draw.quantile(share), str) or share in (0, 1):
+        return value
+    return min(max(tidy(value, (draw.high - draw.low) / 1e4), draw.low), draw.high)
+
+
 def _points(inputs: list[Input]) -> int:
     return math.prod(len(it.draw.values) for it in inputs if isinstance(it.draw, Grid))
-
-
-def _typed(value: float | str) -> str:
-    return value if isinstance(value, str) else repr(value).removesuffix(".0")
 
 
 def _filled(fault: Fault, inputs: Mapping[str, float | str]) -> WireFault:

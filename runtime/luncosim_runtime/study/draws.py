@@ -57,6 +57,11 @@ def magnitude(value: float | str) -> float:
     return instant_of(value) if isinstance(value, str) else value
 
 
+def tidy(value: float, within: float) -> float:
+    """Rounded well inside that, so that the value that is run is short enough to print whole."""
+    return round(value, 1 - math.floor(math.log10(within))) + 0.0 if within else value
+
+
 def bits(*key: object) -> int:
     """64 of them, the same on every machine and with every library's version."""
     return int.from_bytes(hashlib.blake2b("\0".join(map(str, key)).encode(), digest_size=8).digest())

@@ -22,11 +22,13 @@ from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.twin import MANIFEST, Twin, find_twin, twin_around
 from luncosim_runtime.study.bench import Bench
 from luncosim_runtime.study.design import Design
+from luncosim_runtime.study.fit import Log, read_log
 from luncosim_runtime.study.relevance import unrelated_files
 from luncosim_runtime.study.shared_start import find_moment
-from luncosim_runtime.study.studyfile import ATTRIBUTE, StudyFile, ThresholdSearch, read_study_file
+from luncosim_runtime.study.studyfile import ATTRIBUTE, StudyFile, read_study_file
 from luncosim_runtime.study.vectors import read_vector
 from luncosim_runtime.verification import AnyCase, Case, ScriptedCase, plan_of
+from luncosim_runtime.verification.nodes import YamlNode
 from luncosim_runtime.verification.verdicts import Verdict, result
 
 # A value that the scene refuses is a faulted run, so a study is refused only if none of these will do.
@@ -44,6 +46,7 @@ class Study(Struct, frozen=True):
     unrelated: frozenset[Path]  # other missions' requirement files, which are read but cannot change a result
     began_ns: int  # the wall clock before any of them was read
     diagnostics: Sequence[Diagnostic]
+    log: Log | None = None
 
     @property
     def file(self) -> StudyFile:
@@ -92,11 +95,21 @@ def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
         requirements = requirements or setup.monitors.results("stopped")
     if isinstance(case, ScriptedCase):
         requirements = [result(bench.plan.catalog, it, Verdict("unverified"), case.name) for it in case.credited]
-    if not requirements:
+    if not (requirements or file.fit):
         raise file.case.problem(f"{case.name} verifies no requirement; give it one, or name another", "bad-study")
     raise_errors(error("no-effect", f"{name} {_IDLE}; vary a value that does, or remove it", at) for name, at in idle)
     if file.search:
-        searched(file.search, requirements)
+        searched(file.search.requirement, requirements)
+    if file.worst:
+        searched(file.worst.requirement, requirements)
+    log = None
+    if file.fit:
+        if isinstance(case, ScriptedCase):
+            raise file.case.problem("a fit needs a case with an end; name one that has a .verify.yaml", "bad-study")
+        log = read_log(file.fit, setup)
+        files[log.file] = None
+        found |= dict.fromkeys(log.diagnostics)
+        job = replace(job, sampling=log.sampling)
     if file.start:
         progress("running to the moment from which the runs start")
         shared, late = design.shared_run(), list[Diagnostic]()
@@ -109,7 +122,7 @@ def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
             with suppress(InputError):  # a value that the scene refuses is a faulted run
                 late += (it for it in bench.set_up(example(), progress).diagnostics if it.code == "too-late")
         raise_errors(dict.fromkeys(located(it, file, case) for it in late))
-    return Study(design, job, bench, assets, requirements, tuple(files), unrelated, began_ns, list(found))
+    return Study(design, job, bench, assets, requirements, tuple(files), unrelated, began_ns, list(found), log)
 
 
 def _idle_faults(setup: Setup, file: StudyFile, case: AnyCase) -> Iterator[Diagnostic]:
@@ -127,16 +140,16 @@ def files_under(root: Path, ending: str) -> Iterator[Path]:
         yield from (Path(folder, name) for name in sorted(names) if name.endswith(ending))
 
 
-def searched(search: ThresholdSearch, requirements: Sequence[RequirementResult]) -> int:
+def searched(requirement: YamlNode, requirements: Sequence[RequirementResult]) -> int:
     """The place of a search's requirement among the case's."""
-    name = search.requirement.text()
+    name = requirement.text()
     places = [place for place, row in enumerate(requirements) if name in (row.id, row.name)]
     if len(places) == 1:
         return places[0]
     ids = [row.id for row in requirements]
     hint = advice(name, ids, f"use one of {', '.join(ids)}")
     message = f"{name} is not unique; give its qualified name" if places else f"the case does not verify {name}; {hint}"
-    raise search.requirement.problem(message, "bad-study")
+    raise requirement.problem(message, "bad-study")
 
 
 def _bench(file: StudyFile, job: StudyJob, twin: Twin) -> Bench:
@@ -161,7 +174,10 @@ def _examples(design: Design) -> Iterator[list[Callable[[], Trial]]]:
         yield [partial(design.example, shape, share) for share in _SHARES]
     if search := design.file.search:
         low, high = search.between
-        yield [partial(design.probe, 0, low * (1 - share) + high * share) for share in _SHARES]
+        yield [partial(design.probe, 0, {search.vary.text(): low * (1 - at) + high * at}) for at in _SHARES]
+    if fit := design.file.fit:
+        points = ({it.name: it.low * (1 - at) + it.high * at for it in fit.vary} for at in _SHARES)
+        yield [partial(design.probe, 0, point) for point in points]
 
 
 def _first_sound(bench: Bench, file: StudyFile, examples: Iterable[Callable[[], Trial]], progress: Progress) -> Setup:
@@ -186,6 +202,7 @@ def located(item: Diagnostic, file: StudyFile, case: AnyCase) -> Diagnostic:
     if option != "--fault":
         places = [(it.name, it.at) for it in file.vary]
         places += [(name, node.at) for it in (file.shared, *file.variants) for name, node in it.settings.items()]
+        places += [(it.name, it.at) for it in file.fit.vary] if file.fit else []
         places += [(file.search.vary.text(), file.search.vary.at)] if file.search else []
         places += [(name, case.location) for name in (*case.set, *case.variants)] if isinstance(case, Case) else []
     meant = _port_name(subject or item.message.partition(" ")[0])

@@ -1,7 +1,7 @@
 """Runs a study on a thread, so that nothing that shows it can hold it up."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from time import monotonic
 from typing import Literal
@@ -11,13 +11,16 @@ from msgspec.structs import replace
 from luncosim_core.case_runs import FINER
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, error, warning
 from luncosim_core.readings import RequirementResult
-from luncosim_core.studies import SearchRun, StudyReport, Threshold, Trial, TrialResult
+from luncosim_core.studies import Fit, SearchRun, StudyReport, Threshold, Trial, TrialResult, WorstCase
+from luncosim_runtime.study.fit import fit_log
+from luncosim_runtime.study.least_squares import usual_runs
 from luncosim_runtime.study.preparation import Study, located, searched
 from luncosim_runtime.study.search import find_threshold, most_probes, unfinished
 from luncosim_runtime.study.store import ResultStore
 from luncosim_runtime.study.tally import StudyTally, counted
 from luncosim_runtime.study.timing import TimingCheck, with_finer
 from luncosim_runtime.study.workers import Workers
+from luncosim_runtime.study.worst import find_worst
 
 _INTERRUPTED = warning("interrupted", "the study was interrupted; the same command resumes it")
 _REPORTING_SHARE = 0.1  # of the time, at most, goes to reports of a study that is still running
@@ -45,6 +48,10 @@ class StudyRunner:
         self.planned = (
             study.design.runs + study.design.timing_runs + (most_probes(study.file.search) if study.file.search else 0)
         )
+        self._worst: WorstCase | None = None
+        self._fit: Fit | None = None
+        self.planned += study.file.worst.runs if study.file.worst else 0
+        self.planned += usual_runs(len(study.file.fit.vary)) if study.file.fit else 0
         self.made = self._reused = 0
         self._tick_loops_s = 0.0
         self._began = self._first_at = self._last_at = self._ended = monotonic()
@@ -149,6 +156,8 @@ class StudyRunner:
             reused=self._reused,
             timing_runs=len(self._timing.repeated),
             points=tally.points(),
+            worst=self._worst,
+            fit=self._fit,
         )
 
     def _spared_runs(self) -> Sequence[Diagnostic]:
@@ -195,9 +204,13 @@ class StudyRunner:
             threshold = (
                 find_threshold(search, self._probe, self._check_probe) if (search := self._study.file.search) else None
             )
+            file, log = self._study.file, self._study.log
+            worst = find_worst(self._study, self) if file.worst else None
+            fit = fit_log(file.fit, log, file.seed, self) if file.fit and log else None
             with self._turn:
                 self._check_going()
                 self._store.save()
+                self._worst, self._fit = worst, fit
                 self._threshold, self._status, self._ended = threshold, "finished", monotonic()
         except Exception as problem:
             if self._status == "running":  # after a stop, closed workers may raise anything
@@ -235,7 +248,7 @@ class StudyRunner:
         if result.problem and Path(result.problem.file) in study.unrelated:  # a worker started during an edit
             raise InputError(result.problem)
         problem = result.problem and located(result.problem, study.file, study.bench.case)
-        result = replace(counted(result, study.requirements), problem=problem)
+        result = replace(counted(result, study.requirements), problem=problem, inputs=self._probe_inputs(trial.number))
         self._store.add(result)
         self._note(trial, result)
         self._last_at = monotonic()
@@ -253,7 +266,7 @@ class StudyRunner:
             assert plain
             self._tally.add(self.trial_of(plain.number), with_finer(plain, result))
             self._timing.add_finer(plain, result)
-        elif trial.refinement == 1:
+        elif trial.refinement == 1 and self._study.file.search:
             self._note_probe(trial, result)
 
     def _check_timing(self) -> None:
@@ -270,7 +283,7 @@ class StudyRunner:
         with self._turn:
             self._check_going()
             for number in numbers:
-                if result := self._store.get(number):
+                if (result := self._store.get(number)) and result.inputs == self._probe_inputs(number):
                     self._note(self.trial_of(number), result)
                     self.made, self._reused = self.made + 1, self._reused + 1
                 else:
@@ -278,28 +291,44 @@ class StudyRunner:
         if due:
             self._make(map(self.trial_of, due))
 
+    def _probe_inputs(self, number: int) -> dict[str, float | str]:
+        """Kept with a result, since a search that is resumed may take another course after a lost run."""
+        return self._probes[number].inputs if number in self._probes else {}
+
     def _note_probe(self, trial: Trial, result: TrialResult) -> None:
         search = self._study.file.search
         assert search
-        row = result.requirements[searched(search, self._study.requirements)]
+        row = result.requirements[searched(search.requirement, self._study.requirements)]
         value = float(trial.inputs[search.vary.text()])
         self._probed[trial.number] = SearchRun(trial.number, value, row.status, row.margin, row.unit)
 
-    def _probe(self, values: Sequence[float]) -> list[SearchRun]:
+    def run(self, inputs: Sequence[Mapping[str, float | str]]) -> list[int]:
+        """Only for the search, on the runner's own thread."""
+        return self._add_probes(
+            [self._design.probe(number, it) for number, it in enumerate(inputs, self.last_number + 1)]
+        )
+
+    def run_finer(self, number: int) -> int:
+        return self._add_probes([replace(self._probes[number], number=self.last_number + 1, refinement=FINER)])[0]
+
+    def result(self, number: int) -> TrialResult:
+        return self.row_of(number)[1]
+
+    def _add_probes(self, trials: Sequence[Trial]) -> list[int]:
         with self._turn:
             self._check_going()
-            numbered = dict(enumerate(values, self.last_number + 1))
-            self._probes |= {number: self._design.probe(number, value) for number, value in numbered.items()}
-        self._reuse_or_make(numbered)
-        return [self._probed[number] for number in numbered]
+            self._probes |= {it.number: it for it in trials}
+            self.planned = max(self.planned, self.made + len(trials))
+        self._reuse_or_make(numbers := [it.number for it in trials])
+        return numbers
+
+    def _probe(self, values: Sequence[float]) -> list[SearchRun]:
+        search = self._study.file.search
+        assert search
+        return [self._probed[number] for number in self.run([{search.vary.text(): it} for it in values])]
 
     def _check_probe(self, probe: SearchRun) -> RequirementResult:
         search = self._study.file.search
         assert search
-        with self._turn:
-            number = self.last_number + 1
-            self._probes[number] = replace(self._probes[probe.run], number=number, refinement=FINER)
-            self.planned = max(self.planned, self.made + 1)
-        self._reuse_or_make([number])
-        result = with_finer(self.row_of(probe.run)[1], self.row_of(number)[1])
-        return result.requirements[searched(search, self._study.requirements)]
+        result = with_finer(self.result(probe.run), self.result(self.run_finer(probe.run)))
+        return result.requirements[searched(search.requirement, self._study.requirements)]

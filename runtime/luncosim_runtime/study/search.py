@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise, takewhile
 
 from luncosim_core.readings import RequirementResult
-from luncosim_core.studies import SearchRun, Threshold
-from luncosim_runtime.study.draws import Uniform
+from luncosim_core.studies import SearchRun, Threshold, exactly
+from luncosim_runtime.study.draws import Uniform, tidy
 from luncosim_runtime.study.studyfile import ThresholdSearch
 
 _SCAN = 9  # values tried across the range first, since bisection alone would hide a second change
@@ -25,7 +25,9 @@ def find_threshold(
 ) -> Threshold:
     """`run` makes a run at each value."""
     line = Uniform(*search.between)
-    probes = run([float(line.quantile(step / (_SCAN - 1))) for step in range(_SCAN)])
+    within = min(search.tolerance, line.high / _SCAN - line.low / _SCAN)
+    inner = (tidy(float(line.quantile(step / (_SCAN - 1))), within) for step in range(1, _SCAN - 1))
+    probes = run([line.low, *inner, line.high])
     changes = [(one, other) for one, other in pairwise(probes) if _passes(one) != _passes(other)]
     name, requirement = search.vary.text(), search.requirement.text()
     if not changes:
@@ -39,7 +41,7 @@ def find_threshold(
     first = min(changes, key=lambda pair: all(probe.status != "fail" for probe in pair))
     good, bad = first if _passes(first[0]) else first[::-1]
     for _ in range(most_probes(search) - _SCAN):
-        middle = good.value / 2 + bad.value / 2
+        middle = tidy(good.value / 2 + bad.value / 2, min(within, abs(good.value - bad.value)))
         if middle in (good.value, bad.value):
             break
         (probe,) = run([middle])
@@ -62,7 +64,7 @@ def _doubt(good: SearchRun, bad: SearchRun, probes: Sequence[SearchRun], check: 
     behind = (it for it in probes if (it.value - good.value) * (bad.value - good.value) < 0)
     for probe in takewhile(_passes, sorted(behind, key=lambda it: abs(it.value - good.value))):
         if (probe.margin is None or probe.margin > (row.uncertainty or 0)) and check(probe).status == "pass":
-            yield f"the nearest pass that finer steps bear out is at {probe.value:g}"
+            yield f"the nearest pass that finer steps bear out is at {exactly(probe.value)}"
             return
     yield "finer steps bear out no pass near it"
 

@@ -14,6 +14,7 @@ _Z = _STANDARD.inv_cdf(0.975)
 _MOST_BINS = 20
 _MOST_GROUPS = 8
 _LEAST_STRENGTH = 0.01
+_ROUNDING = 1e-12  # of a limit
 
 
 def wilson(passes: int, runs: int) -> tuple[float, float]:
@@ -40,6 +41,34 @@ def _edges(least: float, most: float, bins: int) -> list[float]:
     if least < 0 <= most:  # no bin holds both passes and failures
         return [step * width for step in range(math.floor(least / width), max(1, math.ceil(most / width)) + 1)]
     return [*(least + step * width for step in range(bins)), most]
+
+
+def latin_points(count: int, inputs: int, random: np.random.Generator) -> Floats:
+    """In the unit cube, with one in each slice of each input."""
+    return (random.random((count, inputs)).argsort(axis=0) + random.random((count, inputs))) / max(1, count)
+
+
+def without_rounding(margins: Floats, scale: float) -> Floats:
+    """Margins that differ only by a solver's rounding become one, since ranks would make much of that."""
+    known = np.isfinite(margins)
+    levels, which = np.unique(margins[known], return_inverse=True)
+    if len(levels) < 2:
+        return margins
+    is_new = np.diff(levels, prepend=-math.inf) > max(_ROUNDING * scale, 1e-3 * np.ptp(levels) / len(margins) ** 2)
+    merged = margins.copy()
+    merged[known] = levels[is_new][np.cumsum(is_new) - 1][which]
+    return merged
+
+
+def unexplained(given: Floats, outcome: Floats, *, is_grid: bool) -> Floats:
+    """What is left of an outcome once one input's own effect is taken out. `given` is ranks."""
+    if is_grid:
+        groups = np.unique(given, return_inverse=True)[1]
+        left = outcome - (np.bincount(groups, outcome) / np.bincount(groups))[groups]
+    else:
+        powers = np.vander(given / len(given), 4)
+        left = outcome - powers @ np.linalg.lstsq(powers, outcome)[0]
+    return np.asarray(np.round(left, 6))
 
 
 def ranks(values: Floats) -> Floats:

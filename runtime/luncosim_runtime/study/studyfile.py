@@ -21,9 +21,33 @@ MAX_RUNS = 1_000_000
 VARIANT = "variant"  # the name of the input that picks from `variants`
 ATTRIBUTE = re.compile(r"(/[^.]+\.[^\[\]]+|[^/\[\]]+::[^\[\]]+)(?:\[(\d{1,6})\])?")
 VARIANT_SET = re.compile(r"/[^.:]+:[^.]+")
-_KEYS = ("case", "from", "runs", "seed", "sampling", "vary", "set", "variants", "faults", "search", "timing")
-_SAMPLINGS = ("random", "latin-hypercube")
+STUDY_KEYS = (
+    "case",
+    "from",
+    "runs",
+    "seed",
+    "sampling",
+    "vary",
+    "set",
+    "variants",
+    "faults",
+    "search",
+    "worst",
+    "fit",
+    "timing",
+)
+VARIANT_KEYS = ("name", "set", "variants", "faults")
+DRAW_KEYS = ("normal", "uniform", "grid", "min", "max")
+SEARCH_KEYS = ("vary", "between", "requirement", "tolerance")
+WORST_KEYS = ("requirement", "runs")
+FIT_KEYS = ("log", "sheet", "time", "vary", "columns")
+COLUMN_KEYS = ("port", "noise")
+SAMPLINGS = ("random", "latin-hypercube")
 _KINDS = ("stuck", "biased", "cut")
+FAULT_KEYS = (*_KINDS, "name", "source", "value", "at", "on", "lasts")
+MAX_WORST_RUNS = 5000
+MAX_FITTED = 20
+_WORST_RUNS = 190  # so that with the counted run and its timing check, there are under 200
 _DATE_RANGE = "{from: 2027-03-01, to: 2027-03-29, step: 2 d}"
 _FURTHEST_BOUND = 5  # deviations; beyond it, too little of a normal is left to draw from
 
@@ -57,6 +81,27 @@ class ThresholdSearch(Struct, frozen=True):
     tolerance: float
 
 
+class WorstRequest(Struct, frozen=True):
+    requirement: YamlNode
+    runs: int  # at most
+    at: Location
+
+
+class Bounded(Struct, frozen=True):
+    name: str
+    low: float
+    high: float
+    at: Location = Location()
+
+
+class FitRequest(Struct, frozen=True):
+    log: YamlNode
+    sheet: str
+    time: str
+    vary: tuple[Bounded, ...]
+    columns: tuple[tuple[str, YamlNode, float | None], ...]  # a heading, its port, and its noise in its own unit
+
+
 class StudyFile(Struct, frozen=True):
     path: Path
     case: YamlNode
@@ -69,6 +114,8 @@ class StudyFile(Struct, frozen=True):
     variants: tuple[RunChanges, ...]
     search: ThresholdSearch | None
     timing: int  # how many of the runs to repeat, at most
+    worst: WorstRequest | None = None
+    fit: FitRequest | None = None
 
     @property
     def name(self) -> str:
@@ -81,11 +128,11 @@ class StudyFile(Struct, frozen=True):
 
 def read_study_file(path: Path) -> StudyFile:
     root = read_yaml(path, "a study")
-    keys = _needing(root, _KEYS, "case")
+    keys = _needing(root, STUDY_KEYS, "case")
     _count_grid_points(root, 0)
-    sampling = keys["sampling"].text() if "sampling" in keys else _SAMPLINGS[0]
-    if sampling not in _SAMPLINGS:
-        hint = advice(sampling, _SAMPLINGS, f"use {' or '.join(_SAMPLINGS)}")
+    sampling = keys["sampling"].text() if "sampling" in keys else SAMPLINGS[0]
+    if sampling not in SAMPLINGS:
+        hint = advice(sampling, SAMPLINGS, f"use {' or '.join(SAMPLINGS)}")
         raise _problem(keys["sampling"], f"sampling cannot be {sampling}; {hint}")
     vary = keys["vary"].mapping() if "vary" in keys else {}
     taken: set[str] = set()
@@ -96,7 +143,17 @@ def read_study_file(path: Path) -> StudyFile:
         for name, node in changes.settings.items():
             if name in vary:
                 raise _problem(node, f"{name} is also varied, on line {vary[name].at.line}; remove one")
+    for one, other in (("search", "worst"), ("search", "fit"), ("worst", "fit"), ("from", "fit")):
+        if one in keys and other in keys:
+            raise _problem(keys[other], f"{other} does not go with {one}; give each a study of its own")
+    if "fit" in keys and (clash := next((key for key in ("vary", "variants", "runs") if key in keys), None)):
+        raise _problem(keys[clash], f"a fit does not use the study's {clash}; list its parameters under its own vary")
+    fit = _fit(keys["fit"]) if "fit" in keys else None
+    for it in (it for it in (fit.vary if fit else ()) if it.name in shared.settings):
+        raise _problem(shared.settings[it.name], f"{it.name} is also fitted, on line {it.at.line}; remove one")
     return StudyFile(
+        worst=_worst(keys["worst"]) if "worst" in keys else None,
+        fit=fit,
         path=path,
         case=keys["case"],
         start=keys.get("from"),
@@ -184,7 +241,7 @@ def _draw(node: YamlNode, read: Callable[[YamlNode], float], *, may_choose: bool
     if not node.is_mapping:
         forms = "{normal: [mean, deviation]}, {uniform: [low, high]} or {grid: [a, b]}"
         raise _problem(node, f"{node.name} does not say how it varies; write {forms}")
-    keys = node.mapping(("normal", "uniform", "grid", "min", "max"))
+    keys = node.mapping(DRAW_KEYS)
     kind = _one_of(node, keys, ("normal", "uniform", "grid"))
     if kind == "normal":
         return _normal(keys, read)
@@ -246,7 +303,7 @@ def _variants(node: YamlNode, taken: set[str]) -> tuple[RunChanges, ...]:
         raise _problem(node, "a study's variants are a list; start each with '- name:'")
     found: dict[str, RunChanges] = {}
     for item in node.items():
-        keys = _needing(item, ("name", "set", "variants", "faults"), "name")
+        keys = _needing(item, VARIANT_KEYS, "name")
         name = keys["name"].text()
         if name in found:
             raise _problem(keys["name"], f"another variant is named {name}; rename one")
@@ -262,7 +319,7 @@ def _faults(
 
 
 def _fault(node: YamlNode, prefix: str, taken: set[str], search: ThresholdSearch | None) -> Fault:
-    keys = node.mapping((*_KINDS, "name", "source", "value", "at", "on", "lasts"))
+    keys = node.mapping(FAULT_KEYS)
     kind = _one_of(node, keys, _KINDS)
     if kind == "cut" and "value" in keys:
         raise _problem(keys["value"], "a cut wire carries zero; remove the value, or write stuck")
@@ -291,7 +348,7 @@ def _fault(node: YamlNode, prefix: str, taken: set[str], search: ThresholdSearch
 
 
 def _search(node: YamlNode) -> ThresholdSearch:
-    keys = _needing(node, ("vary", "between", "requirement", "tolerance"), "vary", "between", "requirement")
+    keys = _needing(node, SEARCH_KEYS, "vary", "between", "requirement")
     low, high = sorted(_pair(keys["between"], "[low, high]", YamlNode.number))
     if low == high:
         raise _problem(keys["between"], "there is nothing between these; give two different numbers")
@@ -299,6 +356,39 @@ def _search(node: YamlNode) -> ThresholdSearch:
     if tolerance <= 0:
         raise _problem(keys.get("tolerance", node), "the tolerance must be above zero; raise it")
     return ThresholdSearch(keys["vary"], (low, high), keys["requirement"], tolerance)
+
+
+def _worst(node: YamlNode) -> WorstRequest:
+    keys = _needing(node, WORST_KEYS, "requirement") if node.is_mapping else {"requirement": node}
+    runs = keys["runs"].whole(10, MAX_WORST_RUNS) if "runs" in keys else _WORST_RUNS
+    return WorstRequest(keys["requirement"], runs, keys.get("runs", node).at)
+
+
+def _fit(node: YamlNode) -> FitRequest:
+    keys = _needing(node, FIT_KEYS, "log", "vary")
+    if not 0 < len(vary := keys["vary"].mapping()) <= MAX_FITTED:
+        raise _problem(
+            keys["vary"], f"a fit takes from 1 to {MAX_FITTED} parameters; write /Prim.attribute: [low, high]"
+        )
+    sheet, time = (keys[key].text() if key in keys else "" for key in ("sheet", "time"))
+    columns = keys["columns"].mapping().values() if "columns" in keys else ()
+    return FitRequest(keys["log"], sheet, time, tuple(map(_bounded, vary.values())), tuple(map(_column, columns)))
+
+
+def _bounded(node: YamlNode) -> Bounded:
+    if not ATTRIBUTE.fullmatch(node.name):
+        raise _problem(node, f"{node.name} is not a number to fit; write /Prim.attribute")
+    low, high = _pair(node, "[low, high]", YamlNode.number)
+    if not 0 < high - low < math.inf:
+        raise _problem(node, f"{node.name} needs a range to search; write [low, high]")
+    return Bounded(node.name, low, high, node.at)
+
+
+def _column(node: YamlNode) -> tuple[str, YamlNode, float | None]:
+    keys = _needing(node, COLUMN_KEYS, "port") if node.is_mapping else {"port": node}
+    if (noise := keys["noise"].number() if "noise" in keys else None) is not None and noise <= 0:
+        raise _problem(keys["noise"], "the noise is a standard deviation; give one above zero")
+    return node.name, keys["port"], noise
 
 
 def _timing(node: YamlNode) -> int:

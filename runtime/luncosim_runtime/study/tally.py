@@ -1,7 +1,7 @@
 """Turns results into findings. Everything is kept by run number, so the order of arrival changes nothing."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from msgspec.structs import replace
@@ -13,11 +13,21 @@ from luncosim_core.studies import FailedRun, Finding, Influence, Points, Trial, 
 from luncosim_runtime.study.design import Design
 from luncosim_runtime.study.draws import Grid, magnitude
 from luncosim_runtime.study.groups import Flags, breakdown, points_of
-from luncosim_runtime.study.statistics import Floats, influence, ranks, spread_of, swing, wilson
+from luncosim_runtime.study.statistics import (
+    Floats,
+    influence,
+    ranks,
+    spread_of,
+    swing,
+    unexplained,
+    wilson,
+    without_rounding,
+)
 from luncosim_runtime.study.studyfile import Input
 from luncosim_runtime.verification.verdicts import PRECEDENCE
 
 _NOISE = 0.01  # how often a requirement may be given an influence that is only chance
+_NO_SWING = 1e-6  # of the margins' range: a solver's error, and no effect
 _PASS = PRECEDENCE.index("pass")
 # From the worst. A run that gives no evidence is worse than one that passes.
 _BADNESS = np.array([len(PRECEDENCE) if status == "pass" else place for place, status in enumerate(PRECEDENCE)])
@@ -87,6 +97,7 @@ class RequirementColumn:
             margin=spread_of(margins[shown]) if shown.any() else None,
             worst_run=int(done[worst[0]]) + 1 if runs else None,
         )
+        room = without_rounding(room, float(self._limits[done].max(initial=0)) if room is margins else 1.0)
         outcome = ranks(np.where(has_margin, room, np.where(passed, math.inf, -math.inf))) + passed * runs
         return finding, ranks(outcome), np.where(shown, margins, math.nan)
 
@@ -161,8 +172,25 @@ class StudyTally:
                     parts = values[name], passed[has], margins[has]
                     breakdowns.append(breakdown(name, grid, *parts, is_sample=design.is_sample))
             found.sort(key=lambda it: -it.strength)
+            found = list(self._borne_out(found, given, outcome, margins, is_exact=is_exact))
             findings.append(replace(finding, influences=found, breakdowns=breakdowns))
         return findings
+
+    def _borne_out(
+        self, found: Sequence[Influence], given: Mapping[str, Floats], left: Floats, margins: Floats, *, is_exact: bool
+    ) -> Iterator[Influence]:
+        """An idle input may happen to follow a strong one. Then it explains nothing of what that one leaves."""
+        known = margins[~np.isnan(margins)]
+        least_swing = _NO_SWING * np.ptp(known) if is_exact and len(known) == len(margins) > 0 else -1.0
+        for place, it in enumerate(found):
+            own, grid = given[it.input], self._grids.get(it.input)
+            if it.swing is not None and it.swing < least_swing:
+                continue
+            if len(own) == len(left) and not is_exact:
+                if place and not influence(own, ranks(left), is_choice=bool(grid and grid.is_choice), chance=_NOISE):
+                    continue
+                left = unexplained(own, left, is_grid=bool(grid))
+            yield it
 
     def _in_order(self, name: str, kept: Floats) -> Floats:
         """A grid's values are kept as their places in it, and its numbers may be listed in any order."""
