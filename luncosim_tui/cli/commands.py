@@ -62,6 +62,20 @@ def _verify(options: Namespace, output: Output) -> int:
 
 
 def _check(options: Namespace, output: Output) -> int:
+    if not options.watch:
+        return _check_once(options, output)
+    from luncosim_tui.cli.check_watch import watch
+
+    def check() -> int:
+        try:
+            return _check_once(options, output)
+        except InputError as problem:
+            return output.refuse(problem.diagnostics)
+
+    return watch(check, [*(options.targets or [""]), *options.libraries], output)
+
+
+def _check_once(options: Namespace, output: Output) -> int:
     with importing():
         from luncosim_runtime.study.check import check_with_studies
 
@@ -146,6 +160,7 @@ _COMMANDS: dict[str, Callable[[Namespace, Output], int]] = {
     "relay": _in_module("relay", "relay"),
     "open": _in_module("open", "open_record"),
     "init": _in_module("init", "init"),
+    "schemas": _in_module("schemas", "write_schemas"),
     "completion": _in_module("completion", "print_script"),
     **dict.fromkeys(("serve", "call", "stop"), _live),
 }

@@ -11,6 +11,7 @@ _GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
             "check  # the Twin in this folder",
             "check models/Engine.mo descent.rhai",
         ),
+        "schemas": ("write the JSON Schemas that an editor reads", "schemas my-twin"),
         "test": ("run scenes to their scripts' own verdicts", "test my-twin --junit results.xml"),
         "windows": (
             "list when the Sun, the Earth and radios are in view, or map it",

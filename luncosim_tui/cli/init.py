@@ -9,6 +9,7 @@ from pathlib import Path
 from luncosim_core.diagnostics import Location, error
 from luncosim_core.launch import Launch
 from luncosim_tui.cli.output import Output
+from luncosim_tui.cli.schemas import schema_texts
 
 _TEMPLATE = Path(__file__).with_name("template")
 _TEMPLATE_NAME = '"my-twin"'
@@ -30,23 +31,25 @@ _NEXT_STEPS = {
 
 def init(options: Namespace, launch: Launch, output: Output) -> int:
     folder = Path(options.folder)
-    if obstacles := _obstacles(folder):
+    schemas = schema_texts()
+    if obstacles := _obstacles(folder, [*_FILES, *schemas]):
         message = "this exists already, so nothing was written; name a new or empty folder"
         return output.refuse(error("exists", message, Location(str(path))) for path in obstacles)
     name = "-".join(re.findall(r"\w+", folder.resolve().name)) or "twin"
-    for file in _FILES:
-        text = (_TEMPLATE / file).read_text(encoding="utf-8").replace(_TEMPLATE_NAME, f'"{name}"')
+    texts = {it: (_TEMPLATE / it).read_text(encoding="utf-8").replace(_TEMPLATE_NAME, f'"{name}"') for it in _FILES}
+    texts |= schemas
+    for file, text in texts.items():
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
         with (folder / file).open("x", encoding="utf-8") as stream:
             stream.write(text)
-    reply = {"status": "ok", "name": name, "folder": str(folder.resolve()), "files": list(_FILES), "diagnostics": []}
+    reply = {"status": "ok", "name": name, "folder": str(folder.resolve()), "files": list(texts), "diagnostics": []}
     output.reply(reply, _welcome(folder, name))
     return 0
 
 
-def _obstacles(folder: Path) -> list[Path]:
+def _obstacles(folder: Path, names: list[str]) -> list[Path]:
     """What stands where a file or a folder must go. A link that leads nowhere counts."""
-    files = [folder / file for file in _FILES]
+    files = [folder / name for name in names]
     folders = sorted({parent for file in files for parent in file.parents})
     return [path for path in (*files, *(path for path in folders if not path.is_dir())) if os.path.lexists(path)]
 

@@ -310,6 +310,14 @@ def _founding(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=filled, metavar="DIR", help="made if it is missing; no file is overwritten")
 
 
+def _schemas(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", nargs="?", default=".", metavar="DIR", help="the Twin's folder (default: this one)")
+
+
+def _watching(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--watch", action="store_true", help="check again whenever a file changes, until Ctrl-C")
+
+
 def _shell(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("shell", choices=("bash", "zsh", "fish"), metavar="SHELL", help="bash, zsh or fish")
 
@@ -320,7 +328,8 @@ OPTIONS: dict[str, tuple[Callable[[argparse.ArgumentParser], None], ...]] = {
     "init": (_founding, _json),
     "console": (*_A_RUN, _api, _picking, _operator, _screen),
     "run": (*_A_RUN, _json),
-    "check": (_paths, _experiment, _edits, _loading, _json),
+    "schemas": (_schemas, _json),
+    "check": (_paths, _watching, _experiment, _edits, _loading, _json),
     "verify": (_target, _loading, _evidence, _verifying, _json),
     "study": (_studying, _loading, _screen, _json),
     "coverage": (*_A_MODEL, _covering, _json),

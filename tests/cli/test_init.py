@@ -16,7 +16,7 @@ def test_a_new_twin_lands_as_its_equations_say(tmp_path, capsys):
     twin = tmp_path / "new" / "mön [1] \"a\" 'b' @100% #2"
     code, made = command(capsys, "init", twin)
     assert code == 0
-    assert {*made["files"]} == {*contents(twin)} == {*contents(Path(init.__file__).with_name("template"))}
+    assert {*made["files"]} == {*contents(twin)} > {*contents(Path(init.__file__).with_name("template"))}
     for name in ("check", "run", "verify"):
         code, report = command(capsys, name, twin)
         assert (code, report["diagnostics"]) == (0, [])

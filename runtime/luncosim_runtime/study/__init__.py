@@ -18,6 +18,7 @@ search, timing          where a verdict changes with a value, or with finer step
 worst, least_margin     the inputs that together leave the least margin, and the method that finds them
 fit, sampler            a log's columns against ports, and those ports at the log's times
 least_squares, residuals  the values that fit best, their intervals, and what puts them in doubt
+schemas                 JSON Schemas of a Twin's files, from their readers' keys
 probing                 what those searches ask of the runner
 runner                  all of these in order, on a thread
 """

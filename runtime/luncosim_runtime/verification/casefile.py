@@ -18,11 +18,11 @@ from luncosim_runtime.verification.nodes import YamlNode, read_yaml
 from luncosim_sysml import ModelError
 
 CASE_SUFFIX = ".verify.yaml"
-_CASE_KEYS = ("case", "verifies", "criteria", "complete_on", "scene", "until", "set", "variants", "measures")
+CASE_KEYS = ("case", "verifies", "criteria", "complete_on", "scene", "until", "set", "variants", "measures", *LOG_KEYS)
 _PORT_KEYS = ("port", "minus", "abs", "difference", "take")
 _EVENT_TAKES: tuple[Take, ...] = get_args(EventTake)
 _PORT_TAKES: tuple[Take, ...] = get_args(PortTake)
-_MEASURE_KEYS = (*_PORT_KEYS, "from", "to", "while", *_EVENT_TAKES)
+MEASURE_KEYS = (*_PORT_KEYS, "from", "to", "while", *_EVENT_TAKES, "column")
 
 
 class ModelName(Struct, frozen=True):
@@ -63,7 +63,7 @@ class CaseFile(Struct, frozen=True):
 def read_case_file(path: Path, twin_root: Path, read_epoch: EpochReader) -> CaseFile:
     """Raises InputError, with a diagnostic for each measure that is wrong."""
     root = read_yaml(path, "a case")
-    keys = root.mapping((*_CASE_KEYS, *LOG_KEYS))
+    keys = root.mapping(CASE_KEYS)
     log = read_log_keys(keys)
     for needed in ("case", "log" if log else "scene"):
         if needed not in keys:
@@ -157,7 +157,7 @@ def _event(node: YamlNode) -> EventName:
 
 
 def _measure(node: YamlNode, epoch: Callable[[], float | None]) -> Measure:
-    keys = node.mapping((*_MEASURE_KEYS, "column"))
+    keys = node.mapping(MEASURE_KEYS)
     if "column" in keys and keys.setdefault("port", keys["column"]) is not keys.pop("column"):
         raise node.problem("column is another word for port; remove one")
     window = _window(keys, epoch)

@@ -22,7 +22,7 @@ from luncosim_sysml import Catalog, Element, Model, ModelError
 SIGNOFF_FILE = "signoffs.yaml"  # also as the end of a longer name
 UNANSWERED = "unanswered"  # the code of a warning that keeps `verify` from succeeding
 _STATUSES: tuple[Literal["waived", "pass", "fail"], ...] = ("waived", "pass", "fail")
-_KEYS = ("requirement", "status", "method", "reason", "by", "date", *WAIVER_KEYS, "fingerprint")
+SIGNOFF_KEYS = ("requirement", "status", "method", "reason", "by", "date", *WAIVER_KEYS, "fingerprint")
 _REQUIRED = ("requirement", "status", "reason", "by", "fingerprint")
 _ANY_TIME = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 _WITHOUT_VALUES = "without its attribute values"
@@ -90,7 +90,7 @@ def lapsed_fail(signoffs: Sequence[Signoff]) -> Signoff | None:
 
 
 def _entry(node: YamlNode) -> tuple[str, _Entry]:
-    fields = node.mapping(_KEYS)
+    fields = node.mapping(SIGNOFF_KEYS)
     for key in _REQUIRED:
         if key not in fields:
             raise node.problem(f"this sign-off has no {key}; add one with `luncosim-tui sign`", "bad-signoff")
