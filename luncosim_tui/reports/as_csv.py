@@ -52,7 +52,8 @@ def matrix_rows(review: Review) -> Iterator[_Row]:
         for found in entry.evidence:
             yield _judged(found.result, found) | {"row": "case", "cases": found.result.case}
         for name, rate in review.rates(entry):
-            yield {"row": "study", "id": result.id, "name": name, "count": rate.passes, "runs": rate.runs}
+            counted: _Row = {"status": rate.worst} if rate.worst else {"count": rate.passes, "runs": rate.runs}
+            yield {"row": "study", "id": result.id, "name": name, **counted}
     for change in review.changes:
         yield {"row": "change", "id": change.id, "reason": change.what, "before": change.before, "text": change.now}
     for name, text in review.facts():

@@ -168,5 +168,7 @@ def _narrowness(entry: Entry) -> tuple[bool, float]:
 
 
 def _rate_text(study: str, rate: PassRate) -> str:
+    if rate.worst:
+        return f"{study}: the worst case that was found has the status {rate.worst}"
     share = study_wording.percent(rate.passes / rate.runs).replace("%", " %")
     return f"{study}: {rate.passes} of {rate.runs} runs pass ({share})"

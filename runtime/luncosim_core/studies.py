@@ -251,6 +251,7 @@ class PassRate(Struct, frozen=True):
     passes: int
     runs: int
     interval: tuple[float, float] | None = None
+    worst: Status | None = None  # of a search for the worst case, which is one run and no rate
 
 
 class StudyRates(Struct, frozen=True):

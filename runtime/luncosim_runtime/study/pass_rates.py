@@ -42,6 +42,9 @@ def keep_rates(study: Study, sources: dict[str, str], report: StudyReport) -> No
     if report.status == "finished" and not study.job.launch.allow:
         findings = report.requirements if report.planned > 1 else ()
         rates = [PassRate(it.name, it.passes, it.runs, it.interval) for it in findings if it.runs > 1]
+        if found := report.worst:
+            named = (it.name for it in study.requirements if found.requirement in (it.id, it.name))
+            rates += (PassRate(name, int(found.status == "pass"), 1, worst=found.status) for name in named)
         with suppress(OSError):  # the report then says that the study has not run
             write_whole(_file(study.assets.twin, study.file.path), msgspec.json.encode(_Kept(sources, rates)))
 
