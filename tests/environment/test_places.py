@@ -122,7 +122,7 @@ LINE = feature("LineString", [[20, 0], [20.1, 0]])
         ("csv", "name,lat,lon\nA,0,20\n\nFar,0,22\n", 4, "'Far' of /Route is off the terrain"),
         ("csv", "x,y\n0,20\n", 1, "no heading is lat"),
         ("csv", "lat [km],lon\n0,20\n", 1, "no unit of a latitude"),
-        ("csv", "lat,lon\n0,5,20,5\n", 2, "4 cells under 2 headings"),
+        ("csv", "lat,lon\n0,5,20,5\n", 2, "under no heading"),
         ("csv", "lat,lon,dwell\n0,20,5\n0,20,1O\n", 3, "'1O'"),
         ("csv", "lat;lon;mass\n0,5;20;1.000\n", 2, "thousands"),
         ("csv", "lat,lon,dwell [fortnite]\n0,20,1\n", 1, "not a known unit"),

@@ -41,6 +41,7 @@ from luncosim_runtime.preflight.plans import read_plans
 from luncosim_runtime.preflight.ports import PortPlan
 from luncosim_runtime.preflight.scripts import Scripts, load_scripts, raisable_events
 from luncosim_runtime.preflight.settings import idle_settings, place_of
+from luncosim_runtime.preflight.sheets import in_model_units, sheet_problems
 from luncosim_runtime.preflight.strays import stray_inputs
 from luncosim_runtime.preflight.sums import doubled_forces, wrong_sums
 from luncosim_runtime.preflight.temperatures import follow_differences
@@ -134,7 +135,12 @@ def preflight(
 ) -> Assembly:
     """Every problem is reported in one pass. `measured` names the ports that the scene's cases read."""
     found = [*mission.diagnostics, *_engine_problems(mission), *check_footing(mission)]
+    before_models = len(found)
     models = Models(mission, assets, finder, launch.trust, progress, found)
+    # A model's units are known only once it is loaded, and it is loaded with its values.
+    if (converted := in_model_units(mission, [it for model in models.all for it in model.interfaces])) is not mission:
+        del found[before_models:]
+        models = Models(mission := converted, assets, finder, launch.trust, progress, found)
     interfaces = [interface for model in models.all for interface in model.interfaces]
     found += unconnected_pins(mission, interfaces, assets, finder)
     found += shorted_parts(mission, interfaces, assets, finder)
@@ -153,6 +159,7 @@ def preflight(
     limits = plan_limits(mission, plan, found)
     found += refuse_inert_inputs(mission.mechanics, plan, scripts)
     found += buried_assemblies(mission.mechanics)
+    found += sheet_problems(mission, plan, scripts)
     found += idle_settings(mission, plan, scripts)
     found += stray_inputs(mission, interfaces, plan, scripts, measured)
     found += unused_values(models.all, plan, scripts, limits, measured)

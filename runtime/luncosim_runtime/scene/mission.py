@@ -94,6 +94,19 @@ class Note(Struct, frozen=True):
     origin: Origin
 
 
+class SheetValue(Struct, frozen=True):
+    """A row of a parameter sheet, as it was written."""
+
+    origin: Origin
+    number: float  # NaN for anything but one number
+    unit: str
+
+    @property
+    def target(self) -> str:
+        """As /Prim.attribute."""
+        return self.origin.key
+
+
 class ProgramPrim(Struct, frozen=True):
     path: str
     kind: str  # its name in the table of kinds
@@ -169,6 +182,7 @@ class Mission(Struct, frozen=True):
     notes: tuple[Note, ...] = ()
     every_tick: bool = False  # no body sleeps, and no tick is passed over
     open_pins: frozenset[tuple[str, str]] = frozenset()  # each a prim and a connector that may stay unconnected
+    sheet_values: tuple[SheetValue, ...] = ()
 
     @property
     def scripts(self) -> list[ProgramPrim]:
@@ -185,6 +199,7 @@ class Mission(Struct, frozen=True):
         central = self.mechanics.central
         return [
             *([central.harmonics.file] if central and central.harmonics else []),
+            *dict.fromkeys(Path(it.origin.file) for it in self.sheet_values),
             *(file for layer in self.surroundings.elevation for file in layer.files),
             *(its.file for its in self.surroundings.placements.values() if isinstance(its, Trajectory)),
         ]

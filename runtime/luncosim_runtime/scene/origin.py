@@ -25,8 +25,11 @@ class Origin(Struct, frozen=True):
     # A spec's path in that layer, with `.connect` for a connection; `@address`; or a word of the layer's metadata.
     key: str = ""
     weakness: int = 0  # of the layer; 0 is the strongest
+    line: int = 0  # known at once only for a row of a sheet
 
     def locate(self) -> Location:
+        if self.line:
+            return Location(self.file, self.line)
         try:
             status = Path(self.file).stat()
             lines = _index(self.file, status.st_mtime_ns, status.st_size)

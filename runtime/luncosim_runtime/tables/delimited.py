@@ -73,7 +73,7 @@ def _rows(file: Path, data: bytes, delimiter: str) -> Iterator[Row]:
             yield line, [cell.strip() for cell in cells]
             line = reader.line_num + 1
     except csv.Error as problem:
-        raise refusal(file, f"this row cannot be read ({problem}); close each quotation mark", line) from None
+        raise refusal(file, f"this row cannot be read ({problem}); check its quotes", line) from None
 
 
 def _in_bulk(file: Path, data: bytes, delimiter: str) -> Grid | None:

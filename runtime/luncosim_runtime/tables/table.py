@@ -173,16 +173,27 @@ class Table(Struct, frozen=True, dict=True):
         if not found:
             self._sound(cell, row, column)
             raise self.refusal(f"{column.name} is {cell!r:.60}, which is not a number; write one", row, column)
-        if len(set(found.values())) == 1:
-            value = next(iter(found.values()))
-        elif mark := "." if isinstance(cell, Exact) else self._mark(column) or usual_mark(digits, self.delimiter):
-            value = found[mark]
-        else:
-            message = f"{column.name} is {cell}, which may mean {found['.']:g} or {found[',']:g}"
-            raise self.refusal(f"{message}; write it with no thousands mark, or with one more decimal", row, column)
+        try:
+            value = found["."] if isinstance(cell, Exact) else self._meant(digits, found, column)
+        except ValueError as problem:
+            raise self.refusal(str(problem), row, column) from None
         if not math.isfinite(value):
             raise self.refusal(f"{column.name} is {cell:.60}, which is too large; write a finite number", row, column)
         return value / 100 if is_percent and unit in ("", "1") else value
+
+    def numeral(self, text: str, column: Column) -> float:
+        """Of a number that is part of a cell, as in `89,45 S`. Raises ValueError if it could mean two."""
+        return self._meant(text, readings(text), column)
+
+    def _meant(self, text: str, found: dict[str, float], column: Column) -> float:
+        if len(set(found.values())) == 1:
+            return next(iter(found.values()))
+        mark = self._mark(column) or usual_mark(text, self.delimiter)
+        # A point among decimal commas may be a slip, so its own column must show that it marks thousands.
+        if mark == "." or (mark and ("," in text or self._marks[column.index])):
+            return found[mark]
+        message = f"{column.name} is {text}, which may mean {found['.']:g} or {found[',']:g}"
+        raise ValueError(f"{message}; write it with no mark for thousands, or with one more decimal")
 
     def _mark(self, column: Column) -> str:
         """The decimal mark that its other cells show, or else those of the other columns."""

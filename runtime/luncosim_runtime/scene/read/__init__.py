@@ -6,7 +6,7 @@ from pathlib import Path
 from luncosim_core.diagnostics import Diagnostic, InputError, error, raise_errors, warning
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.experiments import generated_scene
-from luncosim_runtime.scene.mission import DEFAULT_TICK_S, Entity, Mission, is_cut_short
+from luncosim_runtime.scene.mission import DEFAULT_TICK_S, Entity, Mission, SheetValue, is_cut_short
 from luncosim_runtime.scene.program_forms import Forms
 from luncosim_runtime.scene.read.accounting import account_for_properties
 from luncosim_runtime.scene.read.edits import check_values_were_read, choose_variants, set_values
@@ -29,6 +29,7 @@ from luncosim_runtime.scene.read.prims import Prim, Reading
 from luncosim_runtime.scene.read.programs import read_event, read_ports, read_program
 from luncosim_runtime.scene.read.robots import with_robots
 from luncosim_runtime.scene.read.routes import read_routes
+from luncosim_runtime.scene.read.sheets import apply_sheets, ask_sheets, unread_rows
 from luncosim_runtime.scene.read.surroundings import read_places, read_surroundings
 from luncosim_runtime.scene.read.unsupported import refuse_idle, refuse_unsupported
 from luncosim_runtime.scene.read.variants import check_selections, refuse_unselected
@@ -52,6 +53,7 @@ class Stage:
         with Layers(scene, assets, generated_scene(scene, targets)) as self._layers:
             choose_variants(self._layers.stage, variants)
             expand_instancers(self._layers)
+            self._sheet_values = apply_sheets(self._layers, variants)
 
     def read(self, values: Mapping[str, str]) -> Mission:
         """Raises InputError for a value that cannot be set. Every other problem is in the Mission's diagnostics."""
@@ -59,7 +61,8 @@ class Stage:
             added = set_values(layers.stage, values)
             if any(target.partition(".")[0] in layers.copied for target in values):
                 expand_instancers(layers)
-            return _read(self._scene, Reading(layers, self._memory, self._forms), values, added, self._lost_opinions)
+            reading = Reading(layers, self._memory, self._forms)
+            return _read(self._scene, reading, values, added, self._sheet_values, self._lost_opinions)
 
     def epoch(self, values: Mapping[str, str]) -> float | None:
         """Only that. Raises InputError."""
@@ -88,6 +91,7 @@ def _read(
     reading: Reading,
     values: Mapping[str, str],
     added: Sequence[str],
+    sheet_values: tuple[SheetValue, ...],
     find_lost: Callable[[Reading], list[Diagnostic]],
 ) -> Mission:
     layers = reading.layers
@@ -117,6 +121,7 @@ def _read(
     if not is_cut_short(reading.diagnostics):
         reading.each(prims, refuse_unbound)
     pins = reading.each_once(prims, open_pins)
+    ask_sheets(reading)
     composition = reading.composition
     notes = account_for_properties(reading, is_cut_short(reading.diagnostics))
     if not prims:
@@ -125,7 +130,7 @@ def _read(
         message = "the scene has no metersPerUnit, so USD would read centimetres; write metersPerUnit = 1, or 0.01"
         reading.diagnostics.append(error("unstated-units", message, layers.root.locate()))
     is_whole = not is_cut_short(reading.diagnostics)
-    unread_values = check_values_were_read(reading, values) if is_whole else []
+    unread_values = [*check_values_were_read(reading, values), *unread_rows(reading, sheet_values)] if is_whole else []
     lost = find_lost(reading) if is_whole and not is_cut_short(composition) else []
     return Mission(
         scene=scene,
@@ -147,6 +152,7 @@ def _read(
         diagnostics=tuple(dict.fromkeys((*composition, *reading.diagnostics, *lost, *unread_values))),
         notes=tuple(notes),
         every_tick=every_tick,
+        sheet_values=sheet_values,
         open_pins=frozenset(pin for of_prim in pins for pin in of_prim),
     )
 

@@ -57,9 +57,9 @@ def _is_empty(stack: list[Any], name: str, choice: str) -> bool:
     return bool(blocks) and not (said or any(map(len, parts)))
 
 
-def set_values(stage: Any, values: Mapping[str, str]) -> list[str]:
+def set_values(stage: Any, values: Mapping[str, str], layer: Any = None) -> list[str]:
     """Returns the targets that the stage did not have."""
-    stage.SetEditTarget(stage.GetSessionLayer())
+    stage.SetEditTarget(layer or stage.GetSessionLayer())
     added = []
     for target, text in values.items():
         option = f"--set {target}"

@@ -65,7 +65,9 @@ class Layers:
             self.stage = Usd.Stage.Open(root)
         self.copies = Sdf.Layer.CreateAnonymous("copies.usda")  # the prims that instancers make
         self.copied: dict[str, Origin] = {}  # those instancers
-        self.stage.GetSessionLayer().subLayerPaths.append(self.copies.identifier)
+        self.sheets = Sdf.Layer.CreateAnonymous("sheets.usda")  # the values that parameter sheets give
+        self.sheet_rows: dict[str, Origin] = {}  # by attribute
+        self.stage.GetSessionLayer().subLayerPaths = [self.sheets.identifier, self.copies.identifier]
         by_strength = dict.fromkeys([*(layer.identifier for layer in self.stage.GetLayerStack()), *self._files])
         self._weakness = {identifier: rank for rank, identifier in enumerate(by_strength)}
 
@@ -85,6 +87,8 @@ class Layers:
         return tuple(sorted(set(filter(None, used))))
 
     def origin(self, spec: Any, suffix: str = "") -> Origin:
+        if spec.layer == self.sheets:
+            return self.sheet_rows.get(str(spec.path), self.root)
         if spec.layer == self.copies:
             above = map(str, reversed(spec.path.GetPrefixes()))
             return next((self.copied[path] for path in above if path in self.copied), self.root)

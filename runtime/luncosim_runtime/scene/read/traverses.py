@@ -12,9 +12,10 @@ from luncosim_runtime.scene.route_files.geojson import read_geojson
 from luncosim_runtime.scene.route_files.places import Place
 from luncosim_runtime.scene.route_files.sheet import read_sheet
 from luncosim_runtime.scene.routes import Station, Traverse
+from luncosim_runtime.tables import SUFFIXES
 
 _SOURCE, _LAT_LON, _NAMES, _PARAM = (f"lunco:route:{name}" for name in ("source", "latLon", "names", "param:"))
-_READERS = {".geojson": read_geojson, ".json": read_geojson, ".csv": read_sheet, ".tsv": read_sheet}
+_GEOJSON = (".geojson", ".json")
 
 
 def read_traverse(footing: Footing | None, prim: Prim) -> Traverse | None:
@@ -29,7 +30,7 @@ def read_traverse(footing: Footing | None, prim: Prim) -> Traverse | None:
         message = "needs a site on the Moon; author lunco:anchor:lat and lunco:anchor:lon on the default prim"
         raise prim.refusal(given[0], message)
     file = _file(prim) if given == [_SOURCE] else None
-    places = _READERS[file.suffix.lower()](file) if file else _written(prim)
+    places = _in_file(prim, file) if file else _written(prim)
     if not places:
         raise prim.refusal(given[0], "has no stations; give at least one", "bad-route")
     try:
@@ -50,9 +51,15 @@ def _file(prim: Prim) -> Path:
     if not (address := getattr(prim.value(_SOURCE), "authoredPath", "")):
         raise prim.refusal(_SOURCE, f"names no file; write `asset {_SOURCE} = @route.geojson@`", "missing-asset")
     file = prim.resolve(_SOURCE, address, prim.origin(_SOURCE))
-    if file.suffix.lower() not in _READERS:
-        raise prim.refusal(_SOURCE, f"cannot be {file.name}; export the route as .geojson or .csv", "unsupported")
+    if file.suffix.lower() not in (*_GEOJSON, *SUFFIXES):
+        raise prim.refusal(
+            _SOURCE, f"cannot be {file.name}; export the route as .geojson, .csv or .xlsx", "unsupported"
+        )
     return file
+
+
+def _in_file(prim: Prim, file: Path) -> list[Place]:
+    return read_geojson(file) if file.suffix.lower() in _GEOJSON else read_sheet(file, prim.text("lunco:route:sheet"))
 
 
 def _written(prim: Prim) -> list[Place]:
