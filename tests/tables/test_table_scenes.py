@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from twins import command, prim, problems, program, run, samples, ticking, wire, write_twin
 
 from luncosim_runtime.record.reader import Record
 from luncosim_tui.cli import main
+from twins import command, prim, problems, program, run, samples, ticking, wire, write_twin
 
 METER = """model Meter
   parameter Real idle(unit = "kW", min = 0, max = 5) = 0;

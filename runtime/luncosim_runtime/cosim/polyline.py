@@ -81,13 +81,13 @@ class Polyline(Strider):
             return row.copy()
         start, stop = self._ticks.item(passed - 1), self._ticks.item(passed)
         change: Values = self._rows[passed] - row
-        return row + change * ((tick - start) / (stop - start))
+        return np.asarray(row + change * ((tick - start) / (stop - start)))
 
     def _trace(self, tick: int, end: int, stop: int) -> None:
         first = self._passed(tick)
-        ticks, rows = [[tick], self._ticks[first:stop]], [[self._at(tick, first)], self._rows[first:stop]]
-        if self._ticks[stop - 1] < end:
-            ticks, rows = [*ticks, [end]], [*rows, [self._outputs]]
-        if self.period > 1 or sum(map(len, ticks)) > 2:
-            slots = self._slots[self._watched].tolist()
-            self._keep(Trace(slots, np.concatenate(ticks, dtype=float), np.concatenate(rows)[:, self._watched]))
+        ticks = np.append(float(tick), self._ticks[first:stop])
+        rows = np.vstack((self._at(tick, first), self._rows[first:stop]))
+        if ticks[-1] < end:
+            ticks, rows = np.append(ticks, end), np.vstack((rows, self._outputs))
+        if self.period > 1 or len(ticks) > 2:
+            self._keep(Trace(self._slots[self._watched].tolist(), ticks, rows[:, self._watched]))

@@ -31,7 +31,7 @@ def hidden_sheets(file: Path) -> list[str]:
 def read_workbook(file: Path, sheet: str) -> Grid:
     with _opened(file) as book:
         sheet = _chosen(file, book, sheet)
-        rows, formulas = [], {}
+        rows, formulas = [], dict[tuple[int, int], list[str]]()
         for line, cells in _rows(file, book[sheet]):
             rows.append((line, [_text(cell) for cell in cells]))
             formulas |= {(line, at): rows[-1][1] for at, cell in enumerate(cells) if cell.data_type == "f"}
