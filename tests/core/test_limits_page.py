@@ -23,6 +23,9 @@ luncosim_runtime.scene.read.extent MAX_SUBLAYERS
 luncosim_runtime.scene.behaviours MAX_DEPTH MAX_NODES
 luncosim_runtime.physics.spatial.meshes MOST_FACETS
 luncosim_runtime.scene.route_files.places MOST_PLACES
+luncosim_runtime.tables.grid MOST_BYTES MOST_CELLS MOST_COLUMNS
+luncosim_runtime.tables.workbook _MOST_UNPACKED_BYTES _MOST_CELLS
+luncosim_runtime.requirement_files.documents MAX_BYTES MAX_MEMBERS
 luncosim_core.units _MAX_LENGTH
 luncosim_runtime.scene.fetch MAX_DOWNLOAD_BYTES
 luncosim_runtime.scene.archives MAX_UNPACKED_BYTES
@@ -69,6 +72,7 @@ luncosim_sysml.model MAX_GENERALS
 luncosim_sysml.instances MAX_CHAIN
 luncosim_sysml.evaluation MAX_STEPS
 luncosim_sysml.terms MAX_SIZE MAX_DEPTH
+luncosim_sysml.sequences MAX_MEMBERS
 luncosim_runtime.verification.clauses MAX_ALTERNATIVES
 luncosim_sysml.requirements MAX_NESTING MAX_NESTED
 luncosim_runtime.verification.watch MAX_COMBINATIONS MAX_COMBINED_ROWS
@@ -80,6 +84,9 @@ luncosim_runtime.record.reader MAX_CHUNK_BYTES
 luncosim_runtime.run.saved_state MOST_STATE_BYTES
 luncosim_runtime.record.restore_sources MAX_PATH_DEPTH
 luncosim_runtime.study.studyfile MAX_RUNS
+luncosim_runtime.study.studyfile MAX_WORST_RUNS
+luncosim_runtime.study.studyfile MAX_FITTED
+luncosim_runtime.study.fit MAX_FITTED_VALUES
 luncosim_runtime.study.bundle MAX_BYTES
 luncosim_runtime.study.bundle MAX_ENTRIES
 luncosim_runtime.study.cluster MAX_LOSSES
