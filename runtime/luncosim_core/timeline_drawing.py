@@ -6,20 +6,16 @@ from html import escape
 from luncosim_core.commands.plots import Span
 from luncosim_core.commands.timeline import ActivityBar, Band, PlanTimeline
 from luncosim_core.durations import clock_step
+from luncosim_core.readable import quantity
 
 _LEFT, _WIDTH, _RIGHT, _ROW = 190, 600, 170, 22
 _LONGEST_LABEL = 28
 _PLANNED, _ACTUAL, _SUSPENDED, _OPEN = "#9aa4b1", "#2f6fd0", "#d9822b", "#d8b422"
 
 
-def brief_time(seconds: float) -> str:
-    size, unit = next((it for it in ((86400, "d"), (3600, "h"), (60, "min")) if seconds >= 2 * it[0]), (1, "s"))
-    return f"{seconds / size:.3g} {unit}" if seconds < 999 * size else f"{seconds / size:.0f} {unit}"
-
-
 def standing(bar: ActivityBar) -> str:
     """Such as `done +3 h`, for one that ended that late."""
-    return f"{bar.state} {'+-'[bar.late < 0]}{brief_time(abs(bar.late))}" if bar.late else bar.state
+    return f"{bar.state} {'+-'[bar.late < 0]}{quantity(abs(bar.late), 's')}" if bar.late else bar.state
 
 
 def pauses(bar: ActivityBar, now: float) -> list[Span]:

@@ -72,13 +72,19 @@ def parse_unit(text: str) -> Unit:
 def conversion(source: Unit, target: Unit, *, difference: bool = False) -> tuple[float, float]:
     """The factor and offset that take a value in `source` to `target`. A difference ignores the scales' zeros."""
     if source.dimension != target.dimension:
-        raise UnitError(f"{source.text} does not convert to {target.text}")
+        raise UnitError(f"{source.text} does not convert to {target.text}{gram_note(source, target)}")
     rotations = {source.rotation, target.rotation}
     is_rate = [name for name, _ in source.dimension] == ["time"]
     if rotations in ({"cycles", "radians"}, {"cycles", "turns"}) or (is_rate and rotations == {"turns", ""}):
         raise UnitError(f"{source.text} and {target.text} mix angular and cyclic frequency")
     offset = 0.0 if difference else (source.offset - target.offset) / target.scale
     return source.scale / target.scale, offset
+
+
+def gram_note(*units: Unit) -> str:
+    """To add to a mismatch, where `g` is set against an acceleration."""
+    is_meant = any(it.dimension == (("length", 1.0), ("time", -2.0)) for it in units)
+    return " (g is the gram, and standard gravity is g_n)" * (is_meant and any(it.text == "g" for it in units))
 
 
 def same_unit(first: str, second: str) -> bool:

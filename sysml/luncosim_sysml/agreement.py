@@ -1,6 +1,6 @@
 """Whether two terms can be set against each other: their units, and how a number without one is written."""
 
-from luncosim_core.units import Unit, UnitError, conversion
+from luncosim_core.units import Unit, UnitError, conversion, gram_note
 from luncosim_sysml.elements import ModelError
 from luncosim_sysml.quantities import TEMPERATURE
 from luncosim_sysml.terms import Notation, Term, described, is_bare_zero
@@ -80,8 +80,8 @@ def require_agreement(left: Term, right: Term) -> None:
     require_like_notation(left, right)
     bare_angle = {left.unit.rotation, right.unit.rotation} == {"turns", ""} and not left.unit.dimension
     if bare_angle or not _agree(left.unit, right.unit):
-        message = f"{described(left)} cannot be set against {described(right)}; give both the same kind of unit"
-        raise ModelError("unit-mismatch", message)
+        message = f"{described(left)} cannot be set against {described(right)}{gram_note(left.unit, right.unit)}"
+        raise ModelError("unit-mismatch", f"{message}; give both the same kind of unit")
 
 
 def _agree(left: Unit, right: Unit) -> bool:

@@ -1,10 +1,12 @@
 """What a column of text says happened."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from luncosim_core.diagnostics import advice
 from luncosim_runtime.tables import Column, Table
+from luncosim_runtime.tables.table import NO_VALUE
 
 
 class Said(NamedTuple):
@@ -12,14 +14,45 @@ class Said(NamedTuple):
     name: str
 
 
-def texts_of(table: Table, column: Column, allowed: Sequence[str]) -> list[str]:
-    """Where the case lists what the column may say, anything else could be a misspelling of one of those."""
-    texts = table.texts(column)
-    if allowed and (others := set(texts) - {"", *allowed}):
-        row = next(row for row, text in enumerate(texts) if text in others)
-        hint = advice(texts[row], allowed, "add it to the case's list")
-        raise table.refusal(f"{column.name} is {texts[row]!r:.60}, which the case does not list; {hint}", row, column)
-    return texts
+def event_key(text: str) -> str:
+    """Names match whatever their case and whatever parts their words. A sign counts, as in `-X`."""
+    return re.sub(r"(?<=[^\W\d])[\s_-]+(?=\w)", "", text.strip()).casefold()
+
+
+def keys_in(table: Table, column: Column, allowed: Sequence[str], named: Collection[str]) -> list[str]:
+    """The key of each cell. Text that could be a misspelling of what the case lists, or else names, is refused."""
+    texts, known = table.texts(column), {event_key(it): it for it in allowed or sorted(named)}
+    keys = {text: event_key(text) for text in dict.fromkeys(texts)}
+    heard = known.keys() & keys.values()  # nothing passes on an event that the log never names
+    for text, key in keys.items():
+        if key in known:
+            continue
+        if key in NO_VALUE:
+            keys[text] = ""
+        elif allowed:
+            message = f"which the case does not list; {advice(text, allowed, 'add it to the list')}"
+            raise table.refusal(f"{column.name} is {text!r:.60}, {message}", texts.index(text), column)
+        elif meant := next((known[it] for it in sorted(heard) if _is_slip(key, it)), ""):
+            fix = f"correct it, or list all that the column may say, as in {{{column.name}: [{meant}, {text}]}}"
+            raise table.refusal(f"{column.name} is {text!r}, which may mean {meant}; {fix}", texts.index(text), column)
+    return [keys[text] for text in texts]
+
+
+def _is_slip(one: str, other: str) -> bool:
+    """One letter is wrong, lost or added, two are swapped, or the ending differs. `burn2` is no slip for `burn1`."""
+    if any(a in (b.removesuffix("e") + it for it in ("ing", "ed")) for a, b in ((one, other), (other, one))):
+        return True
+    start, is_long = _shared(one, other), max(len(one), len(other)) > 3
+    end = _shared(one[start:][::-1], other[start:][::-1])
+    a, b = one[start : len(one) - end], other[start : len(other) - end]
+    if re.fullmatch(r"[\d+-]+", a + b):
+        return False
+    return (len(a) == 2 and a == b[::-1]) or (is_long and max(len(a), len(b)) == 1)
+
+
+def _shared(one: str, other: str) -> int:
+    """How many letters they begin with alike."""
+    return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
 
 
 def notes(texts: Sequence[str]) -> Iterator[Said]:

@@ -4,6 +4,7 @@ Monitors count in ticks, and take rows anywhere between two. So a log's tick is 
 and a stretch without rows is filled with rows of NaN. Nothing else is added, so only what was measured is judged.
 """
 
+import dataclasses
 import math
 from bisect import bisect_left
 from collections import defaultdict
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from luncosim_core import dates
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error
@@ -20,7 +22,7 @@ from luncosim_core.large_files import content_or_reference
 from luncosim_core.readings import Event, PortInfo
 from luncosim_runtime.cosim.clock import SHARP, instants
 from luncosim_runtime.cosim.rows import Ticks
-from luncosim_runtime.logs.events import changes, notes, texts_of
+from luncosim_runtime.logs.events import changes, event_key, keys_in, notes
 from luncosim_runtime.logs.readings import Readings, readings_of
 from luncosim_runtime.tables import Column, Series, read_series
 from luncosim_runtime.verification import Case
@@ -39,11 +41,11 @@ _EVENTS_AT_ONCE = 32  # the work on a block grows with the square of its events
 class Log(SceneFacts):
     is_log = True
 
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: Case, series: Series | None = None) -> None:
         """Raises InputError."""
         keys = case.log or LogKeys()
         self.content = _content(case.scene)  # taken first, so that an edit meanwhile makes the result stale
-        self._case, self._series = case, (series := read_series(case.scene, keys.sheet, keys.time))
+        self._case, self._series = case, (series := series or read_series(case.scene, keys.sheet, keys.time))
         self._times, self.epoch_jd = _counted(series, keys, case.location)
         self._first = int(np.searchsorted(self._times, 0.0))
         self.end_s = float(self._times[-1]) if case.until is None else case.until
@@ -56,6 +58,14 @@ class Log(SceneFacts):
         self.raisable: dict[str, frozenset[str]] = {}
         self._unsaid: dict[str, Floats] = {}  # the ticks at which each column of text is unknown
         self.events = sorted(self._events(keys), key=attrgetter("tick"))
+
+    def uncut(self) -> "Log | None":
+        """With all its rows, if `start` or `until` leaves some out."""
+        if not self._first and self.end_s >= self._times[-1]:
+            return None
+        first = 0.0 if self._series.is_dated else float(self._series.times[0])
+        keys = replace(self._case.log or LogKeys(), start=first, has_start=True)
+        return Log(dataclasses.replace(self._case, log=keys, until=None), self._series)
 
     def pieces(self, cuts: Sequence[float] = ()) -> Iterator[tuple[Ticks, Floats, Sequence[Event]]]:
         """Rows in order, with their events. A piece ends before each of those ticks."""
@@ -72,7 +82,8 @@ class Log(SceneFacts):
         return column.heading, self._series.table.at(None, column)
 
     def port(self, slot: int) -> PortFacts:
-        return PortFacts(continuous=not self._readings[slot].is_held)
+        readings = self._readings[slot]
+        return PortFacts(continuous=not readings.is_held, seems_level=readings.seems_level())
 
     def lateness(self, name: str, source: str) -> float:
         """A state may have been entered at any time since the row before."""
@@ -180,6 +191,9 @@ class Log(SceneFacts):
         for name, at in named.items():
             try:
                 column = self._column(name, at)
+                if self._series.table.has_words(column):
+                    fix = "to judge a state, name the column under 'states', and the states in 'from' and 'to'"
+                    raise InputError(error("bad-case", f"{column.name} holds text, not numbers; {fix}", at))
                 found[name] = readings_of(self._series, column, keys.missing, is_steady=column in steady)
             except InputError as problem:
                 problems += problem.diagnostics
@@ -190,19 +204,26 @@ class Log(SceneFacts):
     def _events(self, keys: LogKeys) -> Iterator[Event]:
         sources = defaultdict[str, set[str]](set)
         real = np.flatnonzero(self._rows >= 0)
+        asked = [*(it for measure in self._case.measures for it in measure.events), self._case.complete_on]
         for is_state, columns in ((False, keys.events), (True, keys.states)):
             for name, allowed in columns.items():
                 column = self._column(name, self._case.location)
-                texts, source = texts_of(self._series.table, column, allowed)[self._first :], f"/{name}"
+                source, named = f"/{name}", {it.name for it in asked if it}
+                texts = keys_in(self._series.table, column, allowed, named)[self._first :]
+                spellings = defaultdict[str, list[str]](list)  # an event is raised as the case spells it
+                for each in sorted(named):
+                    spellings[event_key(each)].append(each)
                 unknown = self._rows < 0
                 unknown[real] = [is_state and not text for text in texts]
                 self._unsaid[source] = self._ticks[unknown]
-                for text in {*texts, *allowed} - {""}:
-                    sources[text].add(source)
+                for key in {*texts, *map(event_key, allowed)} - {""}:
+                    for each in spellings.setdefault(key, [key]):
+                        sources[each].add(source)
                 for row, text in (changes if is_state else notes)(texts):
                     tick = float(self._ticks[index := real[row]])
                     cause = (float(self._ticks[index - 1]) if is_state and index else just_before(tick)), tick
-                    yield Event(cast(int, tick), tick * self.tick_s, text, source, moment=tick, cause=cause)
+                    for each in spellings[text]:
+                        yield Event(cast(int, tick), tick * self.tick_s, each, source, moment=tick, cause=cause)
         self.raisable = {name: frozenset(each) for name, each in sources.items()}
 
 

@@ -7,8 +7,9 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from luncosim_core.units import UnitError, has_levels
+from luncosim_core.units import UnitError, has_levels, parse_unit
 from luncosim_runtime.tables import Column, Series
+from luncosim_runtime.verification.measures import names_a_difference
 from luncosim_runtime.verification.timeline import Flags, Floats
 
 _SENTINELS = (999.25, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999, 32767, 32768, 65535, 2**31 - 1, 2**31)
@@ -17,6 +18,7 @@ _FILL = 1e30  # netCDF and others fill with numbers beyond this
 _NEAR = 0.1  # a reading this near to a sentinel, as a share of it, shows that the sensor really went there
 _STUCK_ROWS = 20
 _LIVELY_ROWS = 10
+_LEAST_LEVEL = 100  # K. A column that stays under this is as likely to be a difference
 
 
 class Readings(Struct, frozen=True):
@@ -26,6 +28,13 @@ class Readings(Struct, frozen=True):
     values: Floats  # NaN where there is no reading
     is_held: bool  # a flag, a mode or a count, which does not pass through the values between two rows
     stuck: Flags
+
+    def seems_level(self) -> bool:
+        """A temperature, of which neither the heading nor the values suggest a difference."""
+        if not _is_temperature(self.unit) or names_a_difference(self.column.name):
+            return False
+        unit = parse_unit(self.unit)
+        return bool(unit.offset or (self.values * unit.scale >= _LEAST_LEVEL).any())
 
     def lack(self, row: int) -> str:
         """Why that row has no reading."""

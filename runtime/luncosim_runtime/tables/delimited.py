@@ -10,6 +10,8 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from luncosim_runtime.tables.grid import MOST_COLUMNS, TOP_ROWS, Grid, Row, refusal
 
 _TOP_BYTES = 2**20  # a larger file repays loading Arrow
@@ -28,9 +30,9 @@ def read_delimited(file: Path) -> Grid:
         data = data[declared.end() :]
     top = data[:_TOP_BYTES].decode(errors="ignore")
     delimiter = declared[1].decode() if declared else _delimiter_of(top)
-    if len(data) > _TOP_BYTES and (grid := _in_bulk(file, data, delimiter)):
-        return grid
-    return Grid(list(_rows(file, data, delimiter)), delimiter=delimiter)
+    grid = _in_bulk(file, data, delimiter) if len(data) > _TOP_BYTES else None
+    grid = grid or Grid(list(_rows(file, data, delimiter)), delimiter=delimiter)
+    return replace(grid, is_unended=data[-1:].isdigit() or data.endswith(b"."))
 
 
 def _as_utf8(file: Path, data: bytes) -> bytes:

@@ -36,6 +36,7 @@ class Grid(Struct, frozen=True):
     delimiter: str = ""
     bulk: Sequence[Any] = ()
     bulk_line: int = 0
+    is_unended: bool = False  # the text stops in a number, with no line break
 
 
 def refusal(file: Path, message: str, line: int = 0) -> InputError:

@@ -6,17 +6,21 @@ from pathlib import Path
 
 import numpy as np
 
+from luncosim_core.units import UnitError, parse_unit
 from luncosim_runtime.tables.delimited import read_delimited
 from luncosim_runtime.tables.grid import MOST_BYTES, MOST_CELLS, TOP_ROWS, Grid, Row, refusal
 from luncosim_runtime.tables.numerals import readings
 from luncosim_runtime.tables.parquet import read_parquet
-from luncosim_runtime.tables.table import Column, Table, key_of
+from luncosim_runtime.tables.table import NO_VALUE, Column, Table, key_of
 from luncosim_runtime.tables.workbook import read_workbook, sheet_names
 
 _WORKBOOKS = (".xlsx", ".xlsm")
 _READERS = dict.fromkeys((".csv", ".tsv", ".txt"), read_delimited) | dict.fromkeys((".parquet", ".pq"), read_parquet)
 SUFFIXES = (*_READERS, *_WORKBOOKS)
 _HEADING = re.compile(r"(.*?) ?(?:\[(?!\d*[02-9]\d*\]|(?<=\w\[)[\d, ]+\])([^\[\]]*)\]|\(((?:[^()]|\([^()]*\))*)\))")
+_BRACKETED = re.compile(r"\[.*\]|\(.*\)|")
+_FIGURES = re.compile(r"[-+−.,]*\d")
+_TIME_FORMAT = re.compile(r"utc|[hms]+(?::[hms.]+)+", re.IGNORECASE)
 _LONGEST_HEADING = 1000
 
 
@@ -28,8 +32,8 @@ def read_table(file: Path, sheet: str = "", *, expect: Collection[str] = ()) -> 
         raise refusal(file, "the table is empty; give it a row of headings, and rows under it")
     first = _heading_row(rows[:TOP_ROWS], set(map(key_of, expect)))
     (line, headings), body = rows[first], rows[first + 1 :]
-    if body and all(re.fullmatch(r"\[.*\]|\(.*\)|", cell) for cell in body[0][1]):  # a row of units
-        units = body.pop(0)[1] + [""] * len(headings)
+    if body and _are_units(body[0][1], body[1][1] if body[1:] else []):
+        units = [it if _BRACKETED.fullmatch(it) else f"[{it}]" for it in body.pop(0)[1]] + [""] * len(headings)
         headings = [f"{heading} {unit}" for heading, unit in zip(headings, units, strict=False)]
     columns = tuple(_column(index, heading) for index, heading in enumerate(headings) if heading.strip())
     if len(columns) * len(body) > MOST_CELLS:
@@ -45,6 +49,7 @@ def read_table(file: Path, sheet: str = "", *, expect: Collection[str] = ()) -> 
         {it.index: [cells[it.index] if it.index < len(cells) else "" for _, cells in body] for it in columns},
         bulk,
         grid.delimiter,
+        grid.is_unended,
     )
     _check(table, body)
     return table
@@ -83,6 +88,23 @@ def _heading_row(top: list[Row], expected: set[str]) -> int:
         if widths[at] >= widths[at + 1] or any(map(readings, top[at + 1][1])):
             return at
     return wide[0]
+
+
+def _are_units(cells: list[str], below: list[str]) -> bool:
+    """All are in brackets. Or none is a value, and most are units that stand over numbers."""
+    if all(map(_BRACKETED.fullmatch, cells)):
+        return True
+    filled = [(it, under) for it, under in zip(cells, below, strict=False) if it not in ("", "-", "–")]
+    if any(_FIGURES.match(it) and not it.startswith("1/") for it in cells):
+        return False
+    return 2 * sum(bool(_FIGURES.match(under)) and _is_unit(it) for it, under in filled) >= len(filled) > 0
+
+
+def _is_unit(text: str) -> bool:
+    try:
+        return text.lower() not in NO_VALUE and bool(_TIME_FORMAT.fullmatch(text) or parse_unit(text.strip("[]")))
+    except UnitError:
+        return False
 
 
 def _column(index: int, written: str) -> Column:

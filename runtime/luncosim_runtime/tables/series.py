@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from luncosim_core.dates import EXAMPLE, DateError, instant_of, instants_of, is_date
 from luncosim_core.units import UnitError, parse_unit
+from luncosim_runtime.tables.numerals import readings
 from luncosim_runtime.tables.read import read_table
 from luncosim_runtime.tables.table import Column, Table, key_of
 
@@ -29,6 +30,9 @@ _TIMES = (
     "epoch",
 )
 _CLOCK = re.compile(r"(-?)(\d+):([0-5]\d):([0-5]\d(?:[.,]\d+)?)")
+_SHORT_CLOCK = re.compile(r"(-?)(\d+):([0-5]\d(?:[.,]\d+)?)")
+_SHORT_FORMS = {"h:mm": 60, "hh:mm": 60, "m:ss": 1, "mm:ss": 1}  # with the seconds in one of the last figure
+_COMPARED_ROWS = 200
 _GAP = 5  # times the usual interval
 
 
@@ -81,12 +85,18 @@ def series_of(table: Table, time: str = "") -> Series:
             times = _parsed(table, column, [f"{day.removesuffix('T00:00:00')} {clock}" for day, clock in pairs])
         else:
             times = np.array([_clock_s(table, row, column, it) for row, it in enumerate(table.texts(column))])
+    elif ":" in table.text(0, column):
+        times = np.array([_short_clock_s(table, row, column, it) for row, it in enumerate(table.texts(column))])
     else:
         times = table.numbers(column, "s")
+    if table.is_unended:
+        _refuse_cut_row(table)
     if (back := np.diff(times) < 0).any():
         row = int(back.argmax()) + 1
         message = f"{column.name} goes back from {table.text(row - 1, column)} to {table.text(row, column)}"
-        raise table.refusal(f"{message}; sort the rows by time", row, column)
+        is_next_day = not is_dated and ":" in table.text(row, column) and times[row - 1] - times[row] > 43_200
+        fix = "past midnight, give each time its date" if is_next_day else "sort the rows by time"
+        raise table.refusal(f"{message}; {fix}", row, column)
     others = {column, *dates, *table.columns[1 : 1 + _is_export(table)]}
     return Series(table, column, times, is_dated, tuple(it for it in table.columns if it not in others))
 
@@ -107,6 +117,30 @@ def _clock_s(table: Table, row: int, column: Column, text: str) -> float:
         raise table.refusal(f"{column.name} is {text!r:.60}; write it as h:mm:ss, like the first row", row, column)
     seconds = 3600 * float(parts[2]) + 60 * int(parts[3]) + float(parts[4].replace(",", "."))
     return -seconds if parts[1] else seconds
+
+
+def _short_clock_s(table: Table, row: int, column: Column, text: str) -> float:
+    if not (parts := _SHORT_CLOCK.fullmatch(text)):
+        fix = f"write h:mm:ss on the 24-hour clock, or a date such as {EXAMPLE}"
+        raise table.refusal(f"{column.name} is {text!r:.60}, which is not read as a time; {fix}", row, column)
+    if not (size := _SHORT_FORMS.get(column.unit.lower())):
+        what = f"{column.name} is {text}, which may be hours and minutes, or minutes and seconds"
+        raise table.refusal(f"{what}; head it {column.name} [h:mm] or {column.name} [m:ss]", row, column)
+    return (-size if parts[1] else size) * (60 * float(parts[2]) + float(parts[3].replace(",", ".")))
+
+
+def _refuse_cut_row(table: Table) -> None:
+    """Its last number has fewer digits than any above it, or fewer decimals than they all have."""
+    last = len(table) - 1
+    column = next(it for it in reversed(table.columns) if table.text(last, it))
+    *above, cell = filter(None, (table.text(row, column) for row in range(max(0, last - _COMPARED_ROWS), last + 1)))
+    if len(above) < 3 or not all(map(readings, above)):
+        return
+    *digits, own_digits = (sum(map(str.isdigit, it)) for it in (*above, cell))
+    *decimals, own_decimals = (len("".join(re.findall(r"[.,](\d*)$", it))) for it in (*above, cell))
+    if own_digits < min(digits) or own_decimals < min(decimals) == max(decimals):
+        what = f"{column.name} is {cell}, shorter than in the rows above, and the file stops there as if cut off"
+        raise table.refusal(f"{what}; remove the row, or if it is whole, end it with a line break", last, column)
 
 
 def _instants(table: Table, column: Column) -> Numbers:

@@ -18,8 +18,9 @@ from luncosim_runtime.tables.grid import Broken, Exact
 from luncosim_runtime.tables.numerals import marks_shown, readings, usual_mark
 
 _ERRORS = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|#+)|Err:\d{3}")
-_NO_VALUE = {"", "nan", "na", "n/a", "null"}
+NO_VALUE = {"", "nan", "na", "n/a", "null"}
 _FLAGS = {"true": 1.0, "false": 0.0}
+_SWITCHES = {"on": 1.0, "off": 0.0, "yes": 1.0, "no": 0.0}  # flags only in a column that holds nothing else
 _SAMPLED = 2000  # rows that are searched for the decimal mark
 
 
@@ -49,6 +50,7 @@ class Table(Struct, frozen=True, dict=True):
     cells: dict[int, list[str]]  # by column, of the first rows
     bulk: Sequence[Any]  # Arrow's columns, of the rest
     delimiter: str
+    is_unended: bool = False  # the text stops in a number, with no line break
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -91,6 +93,8 @@ class Table(Struct, frozen=True, dict=True):
         """In the heading's unit, or converted to `unit`. A blank is refused, or with `blanks` is NaN."""
         rest = self._bulk_numbers(column)
         written = self._written(column) if rest is None else self.cells[column.index]
+        if not column.unit and self._has_switches(column):
+            written = [f"{_SWITCHES[it.lower()]:g}" if it.lower() in _SWITCHES else it for it in written]
         values = np.array([self._number(cell, row, column, column.unit) for row, cell in enumerate(written)], float)
         if rest is not None:
             values = np.concatenate([values, *rest])
@@ -125,17 +129,25 @@ class Table(Struct, frozen=True, dict=True):
 
     def has_numbers(self, column: Column) -> bool:
         """Whether it is meant for numbers: a third of its first filled cells are, so that the rest are slips."""
-        rest = self.bulk[column.index].drop_null()[:_SAMPLED].to_pylist() if self.bulk else ()
-        cells = [
-            it for it in (*self.cells[column.index][:_SAMPLED], *map(_as_text, rest)) if it.lower() not in _NO_VALUE
-        ]
+        cells = self._first_filled(column)
         cells = cells[:: 1 + len(cells) // 100]
         numbers = sum(
             isinstance(it, Broken)
             or bool(_ERRORS.fullmatch(it) or readings(it.split()[0].rstrip("%")) or it.lower() in _FLAGS)
             for it in cells
         )
-        return 3 * numbers >= len(cells) > 0
+        return 3 * numbers >= len(cells) > 0 or self._has_switches(column)
+
+    def has_words(self, column: Column) -> bool:
+        return not (column.unit or self.has_numbers(column)) and bool(self._first_filled(column))
+
+    def _has_switches(self, column: Column) -> bool:
+        cells = self._first_filled(column)
+        return bool(cells) and all(it.lower() in _SWITCHES for it in cells)
+
+    def _first_filled(self, column: Column) -> list[str]:
+        rest = self.bulk[column.index].drop_null()[:_SAMPLED].to_pylist() if self.bulk else ()
+        return [it for it in (*self.cells[column.index][:_SAMPLED], *map(_as_text, rest)) if it.lower() not in NO_VALUE]
 
     def conversion(self, column: Column, unit: str) -> tuple[float, float]:
         """The factor and offset from the heading's unit. Only a pure number may have none."""
@@ -165,7 +177,7 @@ class Table(Struct, frozen=True, dict=True):
         return cell
 
     def _number(self, cell: str, row: int, column: Column, unit: str) -> float:
-        if cell.lower() in _NO_VALUE:
+        if cell.lower() in NO_VALUE:
             return math.nan
         is_percent = cell.endswith("%") and unit in ("", "1", "%", "percent")
         digits = cell[:-1].rstrip() if is_percent else cell

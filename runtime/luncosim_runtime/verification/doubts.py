@@ -58,6 +58,7 @@ class Doubts:
         flags = (it for each in case.measures if each.event for it in self._triggers(each.event) if it.gain)
         self._levels: dict[int, set[float]] = {it.sources[0]: set() for it in flags}  # the values that each took
         self._idle = {key: why for key, it in self._probes.items() if (why := ports.idleness(it, case.until))}
+        self.cut: dict[ClauseWatch, str] = {}  # those that hold only in the part of a log that the case reads
         self.misreadings = Misreadings(case, ports, probes, series)
 
     def feed(self, block: Block) -> None:
@@ -128,7 +129,8 @@ class Doubts:
                 return f"{name} could not come, since {self._unarmed[name]} never did"
         is_read_then = not watch.guards and all(probe.measure.take for probe in probes)
         return (
-            self._ports.unresolved(probes, end)
+            self.cut.get(watch, "")
+            or self._ports.unresolved(probes, end)
             or self._ports.unassigned(probes, end, verdict.time if is_read_then else None)
             or self._untouched(probes, end)
             or self._invalid_model(probes, end)

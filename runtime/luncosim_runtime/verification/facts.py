@@ -32,6 +32,7 @@ class PortFacts(Struct, frozen=True):
     is_contact: bool = False
     is_shifted: bool = False  # a wire added a temperature scale's offset to what it holds
     is_level: bool = False  # a temperature that is known to be no difference
+    seems_level: bool = False  # a temperature that is a level unless its measure says otherwise
     is_size: bool = False  # it is never negative
     is_boolean: bool = False  # it is only ever 0 or 1
     stage: TriggerStage | None = None  # the model that computes it

@@ -32,7 +32,7 @@ from luncosim_runtime.verification.probes import (
     impacts_on,
     make_probe,
 )
-from luncosim_runtime.verification.rereadings import Suspicion
+from luncosim_runtime.verification.rereadings import Suspicion, names_no_phase
 from luncosim_runtime.verification.series import series_of
 from luncosim_runtime.verification.short_totals import short_totals
 from luncosim_runtime.verification.suspicions import Asked, asked_of, inverted_counts
@@ -248,6 +248,19 @@ class CaseJudge:
             for claim in binding.claims.get(requirement, ())
             for part in self._parts([claim.constraint], None if criterion or claim.is_required else _NO_CRITERION)
         ]
+
+    def doubt_cuts(self, uncut: "CaseJudge") -> None:
+        """A clause is no pass if its text names no phase, and it fails for the judge of the whole log."""
+        for requirement, checks in self.checks.items():
+            for check, whole in zip(checks, uncut.checks[requirement], strict=True):
+                if not (isinstance(check.body, ClauseWatch) and isinstance(whole.body, ClauseWatch)):
+                    continue
+                measures, text = [it.measure for it in check.body.probes], self._text(requirement)
+                is_open = all(not it.is_timed and names_no_phase(text, it) for it in measures)
+                if is_open and whole.body.verdict(True).status == "fail":
+                    what = "its text names no phase, and it fails in rows of the log that 'start' or 'until' leaves out"
+                    fix = "remove those keys, or if that part is meant, say 'after' or 'during' in the text"
+                    self.doubts.cut[check.body] = f"{what}; {fix} ({self.case.location})"
 
     def _short_totals(self, requirement: Requirement) -> list[Suspicion]:
         constraints = [*requirement.constraints, *filter(None, [self.case.binding.criteria.get(requirement)])]

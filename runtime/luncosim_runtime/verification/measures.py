@@ -1,5 +1,6 @@
 """What a case file says about where a feature's values come from."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,6 +12,16 @@ from luncosim_runtime.verification.conditions import ports_in
 PortTake = Literal["first", "last", "min", "max", "mean", "integral", "duration"]
 EventTake = Literal["time_of", "count_of", "occurred"]
 Take = Literal["", PortTake, EventTake]  # empty means every tick
+
+_DIFFERENCE = re.compile(
+    r"[δ∆]|delta|diff|gradient|(?<![a-z])(?:d ?t(?:emp)?|rise|drop|change|increase|decrease|spread|swing|range|drift"
+    r"|err(?:or)?|dev(?:iation)?|offset|margin|overshoot|stability|minus|above|below|over)(?![a-z])"
+)
+
+
+def names_a_difference(name: str) -> bool:
+    """As `dT`, `tempRise` and `box gradient` do."""
+    return bool(_DIFFERENCE.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
 @dataclass(frozen=True)
@@ -67,6 +78,12 @@ class Measure:
         start, stop = self.window.start, self.window.stop
         is_one_moment = self.take == "time_of" or (self.take == "first" and (isinstance(start, EventName) or not start))
         return is_one_moment or (isinstance(stop, EventName) and self.take not in ("count_of", "occurred"))
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether what it means depends on when the case begins or ends."""
+        ends = self.window.start, self.window.stop
+        return self.take in ("first", "last", "time_of") or any(it and not isinstance(it, EventName) for it in ends)
 
     @property
     def events(self) -> list[EventName]:

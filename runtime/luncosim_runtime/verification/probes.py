@@ -21,7 +21,7 @@ from luncosim_runtime.verification.causes import Impacts, Occurrence
 from luncosim_runtime.verification.clauses import Clause
 from luncosim_runtime.verification.conditions import condition_term, is_condition, ports_in
 from luncosim_runtime.verification.facts import PortFacts, Reliance, SceneFacts
-from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Measure
+from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Measure, names_a_difference
 from luncosim_runtime.verification.strides import is_steady, is_straight, never_turns
 from luncosim_runtime.verification.timeline import Flags, Floats, Stretch, Timeline
 from luncosim_runtime.verification.verdicts import Verdict
@@ -328,6 +328,9 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
         unit = multiply(unit or ONE, parse_unit("s"))
     is_magnitude = unit and any(declared.is_magnitude(unit) for declared in types)
     floor = -_ROUNDING if is_magnitude else -sys.float_info.max
+    is_plain = not (is_relative or measure.norm or measure.take == "integral" or names_a_difference(measure.key))
+    if is_plain and all(each.seems_level for each in facts):
+        difference = False
     source = Source(measure.key, unit, difference=difference)
     count = len(measure.ports)
     continuous = any(each.continuous for each in facts)

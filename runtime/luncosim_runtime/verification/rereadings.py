@@ -1,7 +1,7 @@
 """Other ways to read a clause's measures, which its words ask for. A pass stands only if it holds under each."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from msgspec import Struct
@@ -139,12 +139,17 @@ def _in_another_window(clause: Clause, measure: Measure, text: str, is_condition
         what = f"its text asks about the time after {window.stop}, but {key} is read only before it"
         after = replace(measure, window=Window(window.stop))
         yield Suspicion(clause, what, f"write 'from' for 'to' ({measure.at})", (after,))
-    words = words_of(_COMPARING.sub("", _ALWAYS.sub("", _OF_THE_RUN.sub("", text)))) | name_of(measure)
-    is_named = any(_has_stems(words, words_of(it.name) - _ONSETS - _FINISHES) for it in measure.events)
-    if (words & {"shall", "must"} or _ALWAYS.search(text)) and not (is_named or words & (_PHASES | _MOMENTS)):
+    if names_no_phase(text, measure, measure.events):
         what = f"its text names no phase, but {key} is read in only a part of the case"
         fix = f"remove 'from' and 'to', or if that part is meant, say 'after' or 'during' in the text ({measure.at})"
         yield Suspicion(clause, what, fix, (replace(measure, window=WHOLE_RUN),))
+
+
+def names_no_phase(text: str, measure: Measure, events: Iterable[EventName] = ()) -> bool:
+    """Whether it demands something at all times. To name one of those events is to name a phase."""
+    words = words_of(_COMPARING.sub("", _ALWAYS.sub("", _OF_THE_RUN.sub("", text)))) | name_of(measure)
+    is_named = any(_has_stems(words, words_of(it.name) - _ONSETS - _FINISHES) for it in events)
+    return bool(words & {"shall", "must"} or _ALWAYS.search(text)) and not (is_named or words & (_PHASES | _MOMENTS))
 
 
 def _asks_past(event: EventName, measure: Measure, text: str) -> bool:

@@ -35,8 +35,10 @@ def judge_logs(
     assets, results = Assets(twin, [Path(library) for library in launch.libraries]), []
     sources, store = Sources(assets), Store(twin, launch.evidence)
     for case, log, monitors in watched_logs(plan, cases, progress, found):
-        for ticks, rows, events in log.pieces():
-            monitors.take_in(ticks, rows, events, NO_CURVES)
+        _feed(monitors, log)
+        if uncut := log.uncut():
+            _feed(whole := _monitors(plan, case, uncut), uncut)
+            monitors.doubt_cuts(whole)
         name = sources.name(case.scene)
         own = [
             row if row.analysis else replace(row, log=name, date=date_at(log.epoch_jd, row.time))
@@ -59,10 +61,19 @@ def watched_logs(
         progress(f"reading {case.scene.name}")
         try:
             log = Log(case)
-            monitors = Monitors(plan, [changed(case, until=log.end_s)], log.ports, log.tick_s, log.raisable, log)
+            monitors = _monitors(plan, case, log)
             raise_errors(monitors.diagnostics)
         except InputError as problem:
             found += problem.diagnostics
         else:
             found += monitors.diagnostics
             yield case, log, monitors
+
+
+def _monitors(plan: Plan, case: Case, log: Log) -> Monitors:
+    return Monitors(plan, [changed(case, until=log.end_s)], log.ports, log.tick_s, log.raisable, log)
+
+
+def _feed(monitors: Monitors, log: Log) -> None:
+    for ticks, rows, events in log.pieces():
+        monitors.take_in(ticks, rows, events, NO_CURVES)

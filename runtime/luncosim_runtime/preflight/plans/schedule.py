@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from luncosim_core.commands.timeline import ActivityBar, PlanOutline
 from luncosim_core.diagnostics import place
-from luncosim_core.timeline_drawing import brief_time
+from luncosim_core.readable import quantity
 from luncosim_runtime.preflight.plans.places import Drive, Itinerary
 from luncosim_runtime.preflight.plans.sheet import Row, each, refusal
 from luncosim_runtime.preflight.plans.terms import Comparison, Terms
@@ -117,5 +117,5 @@ def _refuse_overlap(row: Row, start: float, other: Activity, what: str) -> None:
         fix = "start one after the other, with a `when` for what it waits for"
         raise refusal(f"{both}, and only a run could tell which comes first; {fix}", row.at)
     if start < other.end - _ROUNDING_S:
-        overlap = f"at {brief_time(start)}, when the latter has {brief_time(other.end - start)} left"
+        overlap = f"at {quantity(start, 's')}, when the latter has {quantity(other.end - start, 's')} left"
         raise refusal(f"{both} {overlap}; start it `after {other.row.name:.60}`", row.at)

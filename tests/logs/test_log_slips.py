@@ -1,0 +1,90 @@
+"""Logs as loggers and people write them."""
+
+import pytest
+
+from twins import command
+
+
+def judged(tmp_path, capsys, log, criterion, measure, keys="", text="It shall hold."):
+    (tmp_path / "twin.toml").write_text('name = "bench"\nversion = "1"\n[sysml]\npaths = ["."]\n')
+    (tmp_path / "a.requirements.csv").write_text(f"id,text\nR,{text}\n")
+    (tmp_path / "log.csv").write_text(log.replace("|", "\n"))
+    case = f"case: Bench\nlog: log.csv\ncriteria:\n  R: {criterion}\nmeasures:\n  x: {{{measure}}}\n{keys}"
+    (tmp_path / "bench.verify.yaml").write_text(case)
+    code, found = command(capsys, "verify", tmp_path)
+    if code == 2 and not found.get("requirements"):
+        return {"status": "refused", "reason": found["diagnostics"][0]["message"]}
+    return found["requirements"][0]
+
+
+@pytest.mark.parametrize(
+    ("second", "keys", "status"),
+    [
+        *((it, "states: mode", "fail") for it in ("Drive", "DRIVE ", "dri ve")),
+        *((it, "states: mode", "refused") for it in ("Drvie", "drve", "drives", "driving")),
+        *((it, "states: mode", "pass") for it in ("drill", "drive2")),
+        ("n/a", "states: mode", "inconclusive"),
+        ("Drive", "states: {mode: [IDLE, drive]}", "fail"),
+        ("dive", "states: {mode: [idle, drive, dive]}", "pass"),
+    ],
+)
+def test_spellings_of_a_state(tmp_path, capsys, second, keys, status):
+    log = f"time [s],load [W],mode|0,1,idle|1,2,drive|2,1,Idle|3,9,{second}|4,1,idle|"
+    row = judged(tmp_path, capsys, log, "x <= 5 W", "column: load, from: drive, to: idle", keys, "Low in a drive.")
+    assert row["status"] == status
+
+
+@pytest.mark.parametrize(
+    ("keys", "limit", "text", "status"),
+    [
+        ("until: 1", 5, "It shall hold.", "inconclusive"),
+        ("start: 3", 5, "It shall hold.", "inconclusive"),
+        ("start: 3", 5, "It shall hold during the soak.", "pass"),
+        ("start: 1\nuntil: 0.5", 10, "It shall hold.", "pass"),
+    ],
+)
+@pytest.mark.parametrize("take", ["", ", take: max"])
+def test_a_cut_hides_no_violation(tmp_path, capsys, keys, limit, text, status, take):
+    log = "time [s],load [W]|0,1|1,2|2,9|3,2|4,1|"
+    assert judged(tmp_path, capsys, log, f"x <= {limit} W", f"column: load{take}", keys, text)["status"] == status
+
+
+@pytest.mark.parametrize(
+    ("log", "criterion", "measure", "observed"),
+    [
+        ("t [s],a [degF]|0,32|1,14|", "x >= -20 degC", "", -10),
+        ("t [s],a [K]|0,280|1,263.15|", "x >= -20 degC", "", -10),
+        ("t [s],a [degC]|0,20|1,26.85|", "x <= 310 K", "", 300),
+        ("t [s],a [delta_degF]|0,9|1,18|", "x <= 20 degC", "", 10),
+        ("t [s],a [degF]|0,9|1,18|", "x <= 20 degC", ", difference: true", 10),
+        ("t,a,note|s,kW,|0,0.04,|1,0.05,x|", "x <= 60 W", "", 50),
+        ("t [s],a [W],on|0,90,OFF|1,40,On|2,30,ON|", "x <= 60 W", ", while: 'on'", 40),
+        ("t [s],a [g_n]|0,1|1,2|", "x <= 50 [m/s^2]", "", 2 * 9.80665),
+        ("t [h:mm],a [W]|0:00,1|0:01,1|", "x <= 99 J", ", take: integral", 60),
+        ("t,a|mm:ss,W|0:59,1|1:01,1|", "x <= 99 J", ", take: integral, from: 59", 2),
+        ("t [s],a [W]|0,4.5|1,52|2,55.25|3,7.5", "x <= 60 W", "", 55.25),
+    ],
+)
+def test_sound_logs(tmp_path, capsys, log, criterion, measure, observed):
+    row = judged(tmp_path, capsys, log, criterion, f"column: a{measure}", text="It holds.")
+    assert (row["status"], row["observed"]) == ("pass", pytest.approx(observed))
+
+
+@pytest.mark.parametrize(
+    ("log", "criterion", "column", "said"),
+    [
+        ("t [s],a [K]|0,9|1,18|", "x <= 5 degC", "a", "a level or a difference"),
+        ("t [s],boxRise [degF]|0,9|1,18|", "x <= 5 degC", "boxRise", "a level or a difference"),
+        ("t [s],a [g]|0,1|1,2|", "x <= 50 [m/s^2]", "a", "standard gravity is g_n"),
+        ("t [s],a|0,idle|1,drive|", "x <= 1", "a", "under 'states'"),
+        ("t [s],a [W]|0,on|1,off|", "x <= 5 W", "a", "not a number"),
+        ("t,a|10:00,1|10:01,2|", "x <= 5", "a", "t [h:mm] or t [m:ss]"),
+        ("t,a|23:59:59,1|0:00:00,2|", "x <= 5", "a", "past midnight"),
+        ("t [s],a|0,41.2|1,52.3|2,55.1|3,7", "x <= 60", "a", "cut off"),
+        ("t [s],a,b|0,1.2,1|1,52.3,1|2,55.1,1|3,17", "x <= 60", "a", "cut off"),
+    ],
+)
+def test_the_cause_is_named(tmp_path, capsys, log, criterion, column, said):
+    row = judged(tmp_path, capsys, log, criterion, f"column: {column}")
+    assert row["status"] in ("refused", "error")
+    assert said in row["reason"]
