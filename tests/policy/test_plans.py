@@ -99,10 +99,10 @@ def test_a_suspended_activity_keeps_its_time_and_its_ports(tmp_path):
         "#~~~++",
         "|",
         "done",
-        "+5",
-        "min",
+        "+300",
+        "s",
     ]
-    assert "done +5 min" in ElementTree.fromstring(timeline_svg(timeline)).itertext()
+    assert "done +300 s" in ElementTree.fromstring(timeline_svg(timeline)).itertext()
 
 
 @pytest.mark.parametrize("moment", [500, 1000, 1300])
