@@ -20,8 +20,8 @@ def judged(tmp_path, capsys, log, criterion, measure, keys="", text="It shall ho
 @pytest.mark.parametrize(
     ("second", "keys", "status"),
     [
-        *((it, "states: mode", "fail") for it in ("Drive", "DRIVE ", "dri ve")),
-        *((it, "states: mode", "refused") for it in ("Drvie", "drve", "drives", "driving")),
+        *((it, "states: mode", "fail") for it in ("Drive", "DRIVE ", "dri ve", "ｄｒｉｖｅ")),
+        *((it, "states: mode", "refused") for it in ("Drvie", "drve", "drives", "driving", "**drive**", "drive (a)")),
         *((it, "states: mode", "pass") for it in ("drill", "drive2")),
         ("n/a", "states: mode", "inconclusive"),
         ("Drive", "states: {mode: [IDLE, drive]}", "fail"),
@@ -59,6 +59,7 @@ def test_a_cut_hides_no_violation(tmp_path, capsys, keys, limit, text, status, t
         ("t [s],a [degF]|0,9|1,18|", "x <= 20 degC", ", difference: true", 10),
         ("t,a,note|s,kW,|0,0.04,|1,0.05,x|", "x <= 60 W", "", 50),
         ("t [s],a [W],on|0,90,OFF|1,40,On|2,30,ON|", "x <= 60 W", ", while: 'on'", 40),
+        ("t [s],a [W],b|-,W,|0,4,1|1,5,1|", "x <= 60 W", "", 5),
         ("t [s],a [g_n]|0,1|1,2|", "x <= 50 [m/s^2]", "", 2 * 9.80665),
         ("t [h:mm],a [W]|0:00,1|0:01,1|", "x <= 99 J", ", take: integral", 60),
         ("t,a|mm:ss,W|0:59,1|1:01,1|", "x <= 99 J", ", take: integral, from: 59", 2),
@@ -78,6 +79,7 @@ def test_sound_logs(tmp_path, capsys, log, criterion, measure, observed):
         ("t [s],a [g]|0,1|1,2|", "x <= 50 [m/s^2]", "a", "standard gravity is g_n"),
         ("t [s],a|0,idle|1,drive|", "x <= 1", "a", "under 'states'"),
         ("t [s],a [W]|0,on|1,off|", "x <= 5 W", "a", "not a number"),
+        ("t [s],a [W]|s,kW|0,4|1,5|", "x <= 60 W", "a", "keep one of the two"),
         ("t,a|10:00,1|10:01,2|", "x <= 5", "a", "t [h:mm] or t [m:ss]"),
         ("t,a|23:59:59,1|0:00:00,2|", "x <= 5", "a", "past midnight"),
         ("t [s],a|0,41.2|1,52.3|2,55.1|3,7", "x <= 60", "a", "cut off"),

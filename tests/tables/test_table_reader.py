@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 
 from luncosim_core.diagnostics import InputError
+from luncosim_runtime.scene.route_files.sheet import read_sheet
 from luncosim_runtime.tables import delimited, read_series, read_table
 
 CLEAN = "time [min],load [kW],duty\n0,1234.5,0.25\n1.5,2,1\n"
@@ -95,3 +96,9 @@ def test_a_large_file_reads_as_a_small_one(tmp_path, monkeypatch, marks):
     assert series.table.bulk and series.table.at(299).line == 303
     assert series.values(series.columns[0]).tolist() == values
     assert np.allclose(np.diff(series.times), 1)
+
+
+def test_a_row_of_totals_is_no_station(tmp_path):
+    (file := tmp_path / "route.csv").write_text("name,lat,lon\n,-,-\nA,1,2\nB,2,3\nTotal,3,5\n")
+    with pytest.raises(InputError, match="Total is no station"):
+        read_sheet(file)

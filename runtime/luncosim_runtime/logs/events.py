@@ -1,12 +1,15 @@
 """What a column of text says happened."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from luncosim_core.diagnostics import advice
 from luncosim_runtime.tables import Column, Table
 from luncosim_runtime.tables.table import NO_VALUE
+
+_TRIMMINGS = re.compile(r"\x1b\[[\d;]*m|<[^<>]*>|&\w+;|\([^()]*\)|[^\w+-]")  # colours, markup, remarks and punctuation
 
 
 class Said(NamedTuple):
@@ -16,7 +19,7 @@ class Said(NamedTuple):
 
 def event_key(text: str) -> str:
     """Names match whatever their case and whatever parts their words. A sign counts, as in `-X`."""
-    return re.sub(r"(?<=[^\W\d])[\s_-]+(?=\w)", "", text.strip()).casefold()
+    return re.sub(r"(?<=[^\W\d])[\s_-]+(?=\w)", "", unicodedata.normalize("NFKC", text).strip()).casefold()
 
 
 def keys_in(table: Table, column: Column, allowed: Sequence[str], named: Collection[str]) -> list[str]:
@@ -39,7 +42,9 @@ def keys_in(table: Table, column: Column, allowed: Sequence[str], named: Collect
 
 
 def _is_slip(one: str, other: str) -> bool:
-    """One letter is wrong, lost or added, two are swapped, or the ending differs. `burn2` is no slip for `burn1`."""
+    """A letter is wrong, lost or added, two are swapped, or an ending or trimmings differ. `burn2` is not `burn1`."""
+    if _TRIMMINGS.sub("", one) == other:
+        return True
     if any(a in (b.removesuffix("e") + it for it in ("ing", "ed")) for a, b in ((one, other), (other, one))):
         return True
     start, is_long = _shared(one, other), max(len(one), len(other)) > 3

@@ -21,6 +21,7 @@ _HEADING = re.compile(r"(.*?) ?(?:\[(?!\d*[02-9]\d*\]|(?<=\w\[)[\d, ]+\])([^\[\]
 _BRACKETED = re.compile(r"\[.*\]|\(.*\)|")
 _FIGURES = re.compile(r"[-+−.,]*\d")
 _TIME_FORMAT = re.compile(r"utc|[hms]+(?::[hms.]+)+", re.IGNORECASE)
+_NO_UNIT = ("", "-", "–")
 _LONGEST_HEADING = 1000
 
 
@@ -32,9 +33,9 @@ def read_table(file: Path, sheet: str = "", *, expect: Collection[str] = ()) -> 
         raise refusal(file, "the table is empty; give it a row of headings, and rows under it")
     first = _heading_row(rows[:TOP_ROWS], set(map(key_of, expect)))
     (line, headings), body = rows[first], rows[first + 1 :]
-    if body and _are_units(body[0][1], body[1][1] if body[1:] else []):
-        units = [it if _BRACKETED.fullmatch(it) else f"[{it}]" for it in body.pop(0)[1]] + [""] * len(headings)
-        headings = [f"{heading} {unit}" for heading, unit in zip(headings, units, strict=False)]
+    if body and _are_units(headings, body[0][1], body[1][1] if body[1:] else []):
+        units = body.pop(0)[1] + [""] * len(headings)
+        headings = [_with_unit(file, line, *pair) for pair in zip(headings, units, strict=False)]
     columns = tuple(_column(index, heading) for index, heading in enumerate(headings) if heading.strip())
     if len(columns) * len(body) > MOST_CELLS:
         raise refusal(file, f"the table has over {MOST_CELLS:,} cells; keep only what is needed")
@@ -90,11 +91,21 @@ def _heading_row(top: list[Row], expected: set[str]) -> int:
     return wide[0]
 
 
-def _are_units(cells: list[str], below: list[str]) -> bool:
+def _with_unit(file: Path, line: int, heading: str, cell: str) -> str:
+    own, unit = _column(0, heading).unit, (cell[1:-1] if _BRACKETED.fullmatch(cell) else cell).strip()
+    if unit in (own, *_NO_UNIT) or not heading:
+        return heading
+    if own and _is_unit(own):
+        raise refusal(file, f"{heading} has the unit {unit} under it; keep one of the two", line)
+    return f"{heading} {cell}" if _BRACKETED.fullmatch(cell) else f"{heading} [{unit}]"
+
+
+def _are_units(headings: list[str], cells: list[str], below: list[str]) -> bool:
     """All are in brackets. Or none is a value, and most are units that stand over numbers."""
-    if all(map(_BRACKETED.fullmatch, cells)):
+    own = [_column(0, it).unit for it in headings] + [""] * len(cells)
+    if all(_BRACKETED.fullmatch(it) or it in (unit, *_NO_UNIT) for it, unit in zip(cells, own, strict=False)):
         return True
-    filled = [(it, under) for it, under in zip(cells, below, strict=False) if it not in ("", "-", "–")]
+    filled = [(it, under) for it, under in zip(cells, below, strict=False) if it not in _NO_UNIT]
     if any(_FIGURES.match(it) and not it.startswith("1/") for it in cells):
         return False
     return 2 * sum(bool(_FIGURES.match(under)) and _is_unit(it) for it, under in filled) >= len(filled) > 0
@@ -111,7 +122,7 @@ def _column(index: int, written: str) -> Column:
     heading = " ".join(written[:_LONGEST_HEADING].split())
     if (parts := _HEADING.fullmatch(heading)) and parts[1]:
         unit = (parts[2] or parts[3] or "").strip()
-        return Column(index, heading, parts[1], "" if unit in ("-", "–") else unit)
+        return Column(index, heading, parts[1], "" if unit in _NO_UNIT else unit)
     return Column(index, heading, heading, "")
 
 

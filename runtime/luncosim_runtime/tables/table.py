@@ -19,6 +19,7 @@ from luncosim_runtime.tables.numerals import marks_shown, readings, usual_mark
 
 _ERRORS = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|#+)|Err:\d{3}")
 NO_VALUE = {"", "nan", "na", "n/a", "null"}
+TOTALS = ("total", "totals", "sum")  # the names of a row that adds up the others
 _FLAGS = {"true": 1.0, "false": 0.0}
 _SWITCHES = {"on": 1.0, "off": 0.0, "yes": 1.0, "no": 0.0}  # flags only in a column that holds nothing else
 _SAMPLED = 2000  # rows that are searched for the decimal mark

@@ -11,6 +11,7 @@ from luncosim_core import dates
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error, raise_errors
 from luncosim_core.durations import duration
 from luncosim_runtime.tables import key_of, read_table
+from luncosim_runtime.tables.table import TOTALS
 
 MOST_ACTIVITIES = 2000
 _COLUMNS = ("activity", "start", "duration", "mode", "place", "set", "when", "while", "resume", "event")
@@ -81,7 +82,7 @@ def read_rows(file: Path, epoch_jd: float | None) -> list[Row]:
         at = table.at(index)
         if not name or "@" in name:
             raise refusal("the activity needs a name, with no @ in it; name it, or remove the row", at)
-        if name.casefold() in ("total", "totals", "sum"):
+        if name.casefold() in TOTALS:
             raise refusal(f"{name} is no activity; remove the row", at)
         if firsts[name] != index:
             what = f"{name!r:.60} is also the name in row {table.at(firsts[name]).line}"

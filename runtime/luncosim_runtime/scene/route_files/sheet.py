@@ -18,6 +18,7 @@ from luncosim_runtime.scene.route_files.places import (
 )
 from luncosim_runtime.tables import Table, read_table
 from luncosim_runtime.tables.numerals import readings
+from luncosim_runtime.tables.table import TOTALS
 
 Row = tuple[int, list[str]]  # with its line
 
@@ -59,6 +60,8 @@ def read_sheet(file: Path, sheet: str = "") -> list[Place]:
             )
             parameters = {names[column]: read(cells[column]) for column, read in readers.items() if cells[column]}
             name = "" if named_by is None else cells[named_by]
+            if name.casefold() in TOTALS:
+                raise ValueError(f"{name} is no station; remove the row")
             places.append(Place(latitude, longitude, partial(Location, str(file), line), name, parameters))
     except ValueError as problem:
         raise refusal(str(problem), file, line) from None
