@@ -47,7 +47,7 @@ def with_body(constraint, body):
         ("It shall withstand at least 300 K.", "s.temp <= 300 [K]", ""),
         ("It shall rise at most 5 K.", "s.temp <= 295 [K]", ""),
         ("It shall stay at least 6 m short of the wall.", "s.x <= 4 [m]", ""),
-        ("If it is sunlit, it shall be below 280 K.", "s.temp <= 330 [K]", ""),
+        ("If it is sunlit, it shall be below 280 K.", "s.temp <= 330 [K]", "says 280 K"),
         ("It shall drive at least 100 m.", "s.x <= 4 [m]", ""),
         ("within ±12 K of 300 K", "300 [K] - s.temp <= 12 [K]", "one side only"),
         ("within +/- 12 K of 300 K", "abs(s.temp - 300 [K]) <= 12 [K]", ""),

@@ -16,11 +16,12 @@ from luncosim_runtime.policy.verdicts import can_fail_by_hand
 from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.preflight.scripts import Scripts
 from luncosim_runtime.rhai.syntax import nodes
+from luncosim_runtime.verification.numerals import figures_in, number_of, unit_of
 from luncosim_runtime.verification.plan import Plan
 from luncosim_runtime.verification.refutations import refutation
 from luncosim_runtime.verification.scripted import ScriptedCase
 from luncosim_runtime.verification.verdicts import Verdict, result
-from luncosim_runtime.verification.wording import demand_of, figures_in, number_of, unit_of
+from luncosim_runtime.verification.wording import demand_of
 
 # LunCoSim's kinds of fault, and the codes here that each covers.
 _KINDS = {

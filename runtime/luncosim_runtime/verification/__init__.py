@@ -16,6 +16,7 @@ takes, series                   rows -> a value for each row or window
 tautologies, bounds             constraints that no values could break
 limits                          measures that keep a limit from being put to the test
 copied, wording                 clauses and measures that look copied; limits that the text contradicts
+numerals, stated, unmatched     the numbers in a text; which of them are limits; those that no clause holds to
 spans, clauses, watch           values -> a verdict on one clause
 strides, clause_strides         what measures and clauses need between rows that are far apart
 doubts                          what keeps a clause that held from being a pass

@@ -8,9 +8,9 @@ from luncosim_runtime.verification.claims import words_of
 from luncosim_runtime.verification.clauses import Clause
 from luncosim_runtime.verification.limits import Bound, bound_of, limit_on
 from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Measure, Window
+from luncosim_runtime.verification.numerals import figures_in, number_of, unit_of
 from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_runtime.verification.rereadings import Suspicion, name_of
-from luncosim_runtime.verification.wording import figures_in, number_of, unit_of
 from luncosim_sysml import Term
 
 _RISES = {"rise", "warm", "heat", "increase", "grow", "climb", "gain"}

@@ -35,8 +35,10 @@ from luncosim_runtime.verification.probes import (
 from luncosim_runtime.verification.rereadings import Suspicion, names_no_phase
 from luncosim_runtime.verification.series import series_of
 from luncosim_runtime.verification.short_totals import short_totals
+from luncosim_runtime.verification.stated import Stated, stated_by
 from luncosim_runtime.verification.suspicions import Asked, asked_of, inverted_counts
 from luncosim_runtime.verification.tautologies import cannot_fail
+from luncosim_runtime.verification.unmatched import looser_limits, narrower_conditions, unjudged_limits
 from luncosim_runtime.verification.verdicts import Verdict, combine, conjoin, error_verdict
 from luncosim_runtime.verification.watch import ClauseWatch
 from luncosim_runtime.verification.wording import contradicted_limits
@@ -92,6 +94,8 @@ class CaseJudge:
         self.doubts = Doubts(case, ports, tick_s, raisable, self.probes, self._series)
         self.diagnostics[:0] = self.doubts.diagnostics
         self._watches: dict[tuple[Clause, tuple[Clause, ...]], ClauseWatch] = {}
+        read = (key for root in case.binding.requirements for it in self._around(root) for key in it.measures)
+        self._spare = self.probes.keys() - set(read)
         self.checks = {each: self._checks_of(each) for root in case.binding.requirements for each in root.walk()}
         self._add_agreements()
         unread = self._unread_measures()
@@ -296,15 +300,26 @@ class CaseJudge:
         assumed = self._clauses_of(requirement.assumptions)
         totals = tuple(it for it in self._short_totals(requirement) if it.clause.measures)
         asked = self._ask(self._text(requirement), clauses, assumed, self.probes, unread)
-        return ((clause, replace(it, suspicions=it.suspicions + totals)) for clause, it in asked)
+        stated = [] if any(map(_is_doubt, self.checks[requirement])) else self._stated(requirement)  # one says why
+        looser = looser_limits(stated, clauses, self._around(requirement), self.probes)
+        return ((clause, replace(it, suspicions=(*it.suspicions, *totals, *looser[clause]))) for clause, it in asked)
+
+    def _stated(self, requirement: Requirement) -> list[Stated]:
+        lineage = self.case.binding.world.model.lineage(requirement.instance.element)
+        return stated_by(self._text(requirement), next((it.imported for it in lineage if it.imported), None))
+
+    def _around(self, requirement: Requirement) -> list[Clause]:
+        """Its text may also speak of what it assumes and what it nests."""
+        assumed = self._clauses_of(it for each in requirement.walk() for it in each.assumptions if not each.problem)
+        return [*assumed, *(it for each in requirement.walk() for it in self._required(each))]
 
     def _contradictions(self, requirement: Requirement, clauses: Sequence[Clause]) -> Iterable[str]:
-        """Its text may also speak of what it assumes and what it nests."""
-        if not (text := self._text(requirement)):
-            return ()
-        around = (it for each in requirement.walk() for it in (*each.assumptions, *each.constraints))
-        others = self._clauses_of(around)
-        return *contradicted_limits(text, clauses, others), *inverted_counts(text, clauses, self.probes)
+        text, stated, around = self._text(requirement), self._stated(requirement), self._around(requirement)
+        yield from contradicted_limits(text, clauses, around)
+        yield from inverted_counts(text, clauses, self.probes)
+        yield from narrower_conditions(stated, clauses, self.probes)
+        if clauses and stated and not requirement.children:
+            yield from unjudged_limits(stated, around, self.probes, self._spare)
 
     def _unmeasured_defaults(
         self, requirement: Requirement, required: Sequence[Clause | Verdict], assumed: Sequence[Clause | Verdict]

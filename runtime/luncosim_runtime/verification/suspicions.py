@@ -13,9 +13,10 @@ from luncosim_runtime.verification.directions import directions
 from luncosim_runtime.verification.figures import misplaced_figures
 from luncosim_runtime.verification.limits import Bound, bound_of, limit_on
 from luncosim_runtime.verification.measures import Measure
+from luncosim_runtime.verification.numerals import figures_in, number_of, unit_of
 from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_runtime.verification.rereadings import IMPACTS, Suspicion, name_of, rereadings
-from luncosim_runtime.verification.wording import agrees, demand_of, figures_in, has_kind, limits_in, number_of, unit_of
+from luncosim_runtime.verification.wording import agrees, demand_of, has_kind, limits_in
 from luncosim_sysml import Term
 from luncosim_sysml.quantities import TEMPERATURE
 

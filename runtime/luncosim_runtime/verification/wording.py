@@ -6,20 +6,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
 
-from luncosim_core.units import Unit, UnitError, conversion, is_logarithmic, parse_unit
+from luncosim_core.units import Unit, UnitError, conversion, is_logarithmic
 from luncosim_runtime.verification import spans
 from luncosim_runtime.verification.clauses import Clause, in_shown_unit, is_mirrored
 from luncosim_runtime.verification.limits import bound_of, breaking_ways
-from luncosim_runtime.verification.numerals import with_digits
+from luncosim_runtime.verification.numerals import figures_in, number_of, unit_of
 from luncosim_sysml import Term
 from luncosim_sysml.quantities import TEMPERATURE
 
-_QUANTITY = re.compile(
-    r"(?<![\w.,/^-])(?P<number>-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:[eE][-+]?\d{1,2})?)(?![\d,]\d)[\s-]?"
-    r"(?P<unit>(?:°\s?|deg(?:rees?)?\s)[CFK](?:elsius|ahrenheit|elvin)?\b|per\s?cent|[%°]|[^\W\d][\w/^*·²³]{0,20})?"
-)
-_SCALE = re.compile(r"(?:°\s?|deg(?:rees?)?\s)?([CF])(?:elsius|ahrenheit)?")
-_WORDS = {"a", "are", "as", "at", "in"}  # that are also units
 _ROUNDED = 0.01
 # A demand that ends where its figure begins. Any other form of words is left alone.
 _DEMAND = re.compile(
@@ -38,11 +32,6 @@ _HEDGE = re.compile(
 _RELATIVE = re.compile(r"\s*(?:above|below|over|under|of|from|per|off|away|apart|short|beyond|clear|more|less|\w+er)\b")
 _MARGIN = re.compile(r" (?:(?P<below>below|under)|above|over) (?:(?:its|the|their|a) (?:[a-z]+ ){0,3})?")
 _NEAR = 2.0  # a limit that is further from the text's figure than this factor may be on something else
-
-
-def figures_in(text: str) -> list[re.Match[str]]:
-    text = " ".join(text.replace("\N{MINUS SIGN}", "-").replace("+/-", "±").replace("+-", "±").split())
-    return [it for it in _QUANTITY.finditer(with_digits(text)) if math.isfinite(number_of(it))]
 
 
 def contradicted_limits(text: str, clauses: Sequence[Clause], others: Sequence[Clause]) -> Iterator[str]:
@@ -134,10 +123,6 @@ def _half_tolerance(figure: re.Match[str], clauses: Sequence[Clause]) -> Iterato
                 yield f"its text says ±{figure[0]}, but {key} is limited on one side only; {fix}"
 
 
-def number_of(written: re.Match[str]) -> float:
-    return float(written["number"].replace(",", ""))
-
-
 def _digits(number: float) -> str:
     return f"{abs(number):.9e}".partition("e")[0]
 
@@ -179,12 +164,3 @@ def _readings(term: Term) -> tuple[bool, ...]:
     if "difference" in kinds:
         return (True,)
     return (False,) if "absolute" in kinds or _sides(term)[0].operator == "measure" else (True, False)
-
-
-def unit_of(text: str) -> Unit | None:
-    if scale := _SCALE.fullmatch(text):
-        text = f"deg{scale[1]}"
-    text = "%" if re.fullmatch(r"per\s?cent", text) else "deg" if text == "°" else text
-    with suppress(UnitError):
-        return parse_unit(text) if text and text not in _WORDS else None
-    return None
