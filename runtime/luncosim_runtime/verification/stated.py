@@ -26,7 +26,10 @@ _WAY_AFTER = re.compile(
     r" ?\(?(?:(?P<ceiling>or (?:less|below|lower)|max(?:imum)?)|or (?:more|above|higher)|minimum)\b"
 )
 _EXTREME = re.compile(r"\b(?:(?P<ceiling>max|maximum|upper)|min|minimum|lower)\b")
-_NEGATION = re.compile(r"\b(?:not|never|no|neither|cannot)\b")
+_NEGATION = re.compile(r"\b(?:not|never|no|neither|cannot|without|avoid|prevent)\b")
+_NO_SUBJECT = re.compile(
+    r"(?:^|, | and )(?:at |under )?(?:no|none|nothing|neither)\b(?:(?!, )(?!\b(?:shall|must)\b).)*(?:shall|must)$"
+)
 _SHALL = re.compile(r"\b(?:shall|must)\b")
 _CONDITION = re.compile(r"\b(?:if|when|whenever|while|where|unless|until|once|except|provided|given|assuming)\b")
 _ASIDE = re.compile(
@@ -54,6 +57,7 @@ class Stated(Struct, frozen=True):
     role: Role
     is_ceiling: bool | None = None  # None if the words do not say
     is_band: bool = False  # it is one of two ends
+    is_symbol: bool = False  # its side is given as ≤ or ≥, which no verb can turn round
 
     def value(self, is_level: bool) -> float:
         """In SI."""
@@ -127,6 +131,8 @@ def _lead(figure: re.Match[str]) -> tuple[str, str, Role]:
         return phrase, _CONDITION.split(demand)[-1], "condition"
     if (not subjects and _SHALL.search(rest)) or _NOT_DEMANDED.search(re.split(r"[,(]", demand)[-1]):
         return phrase, demand, "context"
+    if subjects and _NO_SUBJECT.search(sentence.removesuffix(demand)):  # "no winding shall be hotter than"
+        demand = f" not{demand}"
     is_remark = not subjects and bool(_SHALL.search(text))
     return phrase, demand, "aside" if is_remark or _ASIDE.search(_WAY.sub("", demand)) else "limit"
 
@@ -141,8 +147,8 @@ def _single(figure: re.Match[str], unit: Unit, where: str) -> Stated:
     if way := _WAY.search(demand):
         # In "not exceed 60 W and stay above 24 V", the negation ends at "and".
         negations = _NEGATION.findall(re.split(r"\b(?:and|but)\b", demand)[-1])
-        is_open = way[0].startswith(("max", "min", "at ", "up ", "down "))
-        return replace(stated, is_ceiling=bool(way["ceiling"]) != (len(negations) % 2 == 1 and not is_open))
+        is_negated = len(negations) % 2 == 1 and not way[0].startswith(("max", "min", "at ", "up ", "down "))
+        return replace(stated, is_ceiling=bool(way["ceiling"]) != is_negated, is_symbol=not way[0][0].isalpha())
     if way := _WAY_AFTER.match(figure.string, figure.end()):
         return replace(stated, role="limit" if role == "aside" else role, is_ceiling=bool(way["ceiling"]))
     if _MENTION.search(demand):

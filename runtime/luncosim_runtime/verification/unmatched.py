@@ -56,7 +56,7 @@ def _meant(bound: Bound, stated: Sequence[Stated], bounds: Sequence[Bound]) -> I
             opposite = (it for it in here if it.is_ceiling == (not bound.is_ceiling) and _could_limit(it, bound))
             for it in (it for it in opposite if it.role == "limit" and it.number * bound.limit > 0):
                 matched = [other for other in bounds if _matches(it, other)]
-                if (it.is_band and not matched) or (matched == [bound] and not own):
+                if (it.is_band and not matched) or (it.is_symbol and matched == [bound] and not own):
                     yield it
 
 
