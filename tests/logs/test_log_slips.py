@@ -5,11 +5,11 @@ import pytest
 from twins import command
 
 
-def judged(tmp_path, capsys, log, criterion, measure, keys="", text="It shall hold."):
+def judged(tmp_path, capsys, log, criterion, measure, keys="", text="It shall hold.", key="x"):
     (tmp_path / "twin.toml").write_text('name = "bench"\nversion = "1"\n[sysml]\npaths = ["."]\n')
     (tmp_path / "a.requirements.csv").write_text(f"id,text\nR,{text}\n")
     (tmp_path / "log.csv").write_text(log.replace("|", "\n"))
-    case = f"case: Bench\nlog: log.csv\ncriteria:\n  R: {criterion}\nmeasures:\n  x: {{{measure}}}\n{keys}"
+    case = f"case: Bench\nlog: log.csv\ncriteria:\n  R: {criterion}\nmeasures:\n  {key}: {{{measure}}}\n{keys}"
     (tmp_path / "bench.verify.yaml").write_text(case)
     code, found = command(capsys, "verify", tmp_path)
     if code == 2 and not found.get("requirements"):
@@ -90,3 +90,17 @@ def test_the_cause_is_named(tmp_path, capsys, log, criterion, column, said):
     row = judged(tmp_path, capsys, log, criterion, f"column: {column}")
     assert row["status"] in ("refused", "error")
     assert said in row["reason"]
+
+
+@pytest.mark.parametrize(
+    ("key", "column", "status"),
+    [
+        ("batteryTemp", "radio temp", "inconclusive"),
+        ("batteryTemp", "battery temp", "pass"),
+        ("batteryTemp", "battery temp filtered", "pass"),
+        ("boxTemp", "radio temp", "pass"),
+    ],
+)
+def test_a_measure_named_after_another_column(tmp_path, capsys, key, column, status):
+    log = "time [s],battery temp [K],radio temp [K],battery temp filtered [K]|0,301,291,301|1,302,292,301.5|"
+    assert judged(tmp_path, capsys, log, f"{key} <= 310 K", f"column: {column}", key=key)["status"] == status

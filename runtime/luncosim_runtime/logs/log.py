@@ -27,6 +27,7 @@ from luncosim_runtime.logs.readings import Readings, readings_of
 from luncosim_runtime.tables import Column, Series, read_series
 from luncosim_runtime.verification import Case
 from luncosim_runtime.verification.blocks import in_ticks
+from luncosim_runtime.verification.claims import words_of
 from luncosim_runtime.verification.facts import PortFacts, SceneFacts
 from luncosim_runtime.verification.log_keys import LogKeys
 from luncosim_runtime.verification.meanings import measure_info
@@ -105,6 +106,18 @@ class Log(SceneFacts):
             if (unknown := np.isnan(self._values[slot][some])).any():
                 return self._worded(some.start + int(unknown.argmax()), self._readings[slot])
         return self._unheard(measure.events, start, stop)
+
+    def mistaken_column(self, measure: Measure) -> str:
+        """As when `batteryTemp` reads "radio temp", beside "battery temp"."""
+        if len(measure.ports) != 1 or measure.minus or not (read := self._columns.get(measure.ports[0])):
+            return ""
+        named, own = words_of(measure.key.rpartition(".")[2]), words_of(read.column.name)
+        if not (named & own and named - own and own - named):
+            return ""
+        for other in (it for it in self._series.table.columns if words_of(it.name) == named):
+            what = f"{measure.key} reads {read.column.name}, but the log also has {other.name}"
+            return f"{what}; read that, or rename the measure ({measure.at})"
+        return ""
 
     def lost_event(self, measure: Measure, tick: float, is_ceiling: bool) -> str:
         start, stop = self._span(measure)

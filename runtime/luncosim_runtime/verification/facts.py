@@ -80,6 +80,10 @@ class SceneFacts:
         """What a log lacks of those columns or of the measure's events, within its times and up to that tick."""
         return ""
 
+    def mistaken_column(self, measure: Measure) -> str:
+        """Why the measure looks meant for another column of a log."""
+        return ""
+
     def lost_event(self, measure: Measure, tick: float, is_ceiling: bool) -> str:
         """The gap in a log that may hide an event, and so may be all that made the measure fail at that tick."""
         return ""
