@@ -5,7 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from luncosim_core.diagnostics import InputError
 from luncosim_runtime.record.reader import Record
+from luncosim_runtime.tables import read_table
+from luncosim_runtime.tables.equipment import equipment_of
 from luncosim_tui.cli import main
 from twins import command, prim, problems, program, run, samples, ticking, wire, write_twin
 
@@ -98,12 +101,61 @@ def test_a_script_sets_an_equipment_lists_mode_by_name(tmp_path, capsys):
         (",-,", ",,", "Wheel"),
         ("Idle [W]", "Idle", "Item"),
         ("25%", "25", "Wheel"),
+        ("Total,,1500,10,0.092,", "System margin,,,,,20%", "System"),
+        ("Total,,1500,10,0.092,", "Total margin,,,,,20%", "Total"),
         ("Wheel motor", "Computer", "Computer,4"),
     ],
 )
 def test_a_slip_in_an_equipment_list_is_refused_at_its_row(tmp_path, capsys, old, new, line):
     ((_, file, text),) = problems(capsys, equipped(tmp_path, LIST.replace(old, new)))
     assert file == "log.csv" and text.startswith(line)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells", "outcome"),
+    [
+        ("No. off", ("1x", "4x"), 90),
+        ("#", (1, 2), 30),
+        ("No.", (1.1, 1.2), 30),
+        ("Part no.", (4411, 1207), 30),
+        ("#", (1, 4), "head it Qty"),
+        ("No.", (2, 2), "head it Qty"),
+        ("Units", (1, 4), "head it Qty"),
+        ("Fitted", ("x1", "x4"), "head it Qty"),
+        ("Total mass [g]", (500, 1000), r"headed Mass \[g\]"),
+    ],
+)
+def test_a_column_that_may_be_the_quantity_is_used_or_refused(tmp_path, heading, cells, outcome):
+    (file := tmp_path / "list.csv").write_text(f"Item,{heading},On [W]\nA,{cells[0]},10\nB,{cells[1]},20\n")
+    if isinstance(outcome, str):
+        with pytest.raises(InputError, match=outcome):
+            equipment_of(read_table(file), (), "ignore")
+    else:
+        assert equipment_of(read_table(file), (), "ignore").powers.sum() == outcome
+
+
+@pytest.mark.parametrize(
+    ("name", "headings", "scene"),
+    [
+        ("route.csv", "name,lat,lon", prim("R", "asset lunco:route:source = @route.csv@")),
+        ("plan.csv", "activity,duration", prim("P", "asset lunco:plan:source = @plan.csv@")),
+        ("list.csv", "Item,On [W]", program("E", "list.csv", 'token lunco:table:kind = "equipment"')),
+        ("a.requirements.csv", "ID,Text", ""),
+    ],
+    ids=["route", "plan", "equipment", "requirements"],
+)
+def test_a_table_with_only_headings_is_refused(tmp_path, capsys, name, headings, scene):
+    site = prim("Site", "double lunco:anchor:lat = 0", "double lunco:anchor:lon = 0", scene, kind="Xform")
+    twin = write_twin(tmp_path, ticking(1) + site, {name: f"{headings}\n"})
+    assert (name, headings) in [it[1:] for it in problems(capsys, twin)]
+
+
+def test_a_rows_unit_must_be_that_of_its_heading(tmp_path, capsys):
+    twin = with_sheet(tmp_path, "")
+    (twin / "p.csv").write_text("Prim,Parameter,Value [kW],Unit\n/M,idle,2,W\n")
+    assert problems(capsys, twin) == [("unit-mismatch", "p.csv", "/M,idle,2,W")]
+    (twin / "p.csv").write_text("Prim,Parameter,Value [kW],Unit\n/M,idle,2,kW\n")
+    assert samples(run(twin, 1))["/M.base"][0] == 2
 
 
 def with_sheet(folder, rows):

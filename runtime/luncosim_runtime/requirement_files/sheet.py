@@ -29,6 +29,9 @@ def read_sheet(file: Path) -> Contents:
     problems: list[Diagnostic] = []
     tables = _tables(file)
     lacks = [_lack(table) for table in tables]
+    headed = [table for table, lack in zip(tables, lacks, strict=True) if not lack]
+    if headed and not any(map(len, headed)):
+        problems += headed[0].refusal("there are no requirements under the headings; add some", code=_CODE).diagnostics
     for table, lack in zip(tables, lacks, strict=True):
         if not lack:
             problems += _misspelt(table)

@@ -16,9 +16,11 @@ from luncosim_runtime.tables.table import Column, Table, key_of
 Numbers = NDArray[np.float64]
 
 NAMES = ("item", "equipment", "name", "component", "device", "load", "unit", "part")  # the first one names the items
-_COUNTS = ("quantity", "qty", "qty.", "count", "number of units")
+_COUNTS = ("quantity", "qty", "qty.", "count", "number of units", "no. off", "no off", "number off")
 _MASSES = ("mass", "unit mass", "mass each", "mass per unit")
-_LABELS = re.compile(r"#|id|no\.?|ref\.?|(part|item|serial)(no\.?|number|id)|p/?n|wbs|trl")
+_LABELS = re.compile(r"id|ref\.?|(part|item|serial)(no\.?|number|id|#)|p/?n|wbs|trl")
+_NUMBERINGS = ("#", "no", "no.", "nr", "nr.")  # which head ids, and quantities too
+_FIGURE = re.compile(r"[x×~≈<>]?\s*\d[\d.,]*\s*(?:[^\W\d]{0,4}|[×%])\.?", re.IGNORECASE)  # 4x, x4, 12W
 _TOTAL = re.compile(r"\b(sub-?)?totals?\b|^sum\b|^Σ", re.IGNORECASE)
 _OFF = ("-", "–", "—", "off")
 _ROUNDING = 5e-3  # by which a total may differ, as its cells are rounded
@@ -39,7 +41,7 @@ def equipment_of(table: Table, ignored: Collection[str], setting: str) -> Equipm
     """`setting` is where the `ignored` columns are listed."""
     unread = {table.require(name) for name in ignored}
     names = next(filter(None, map(table.find, NAMES)), None) or table.require(NAMES[0])
-    modes = _modes(table, [it for it in table.columns if it not in unread and _is_power(it.unit)])
+    modes = _modes(table, [it for it in table.columns if it not in unread and _converts(it.unit, "W")])
 
     def find(*spellings: str) -> Column | None:
         return None if (column := table.find(*spellings)) in unread else column
@@ -50,17 +52,22 @@ def equipment_of(table: Table, ignored: Collection[str], setting: str) -> Equipm
     amounts |= {mass: ("kg", None, find("mass margin") or margin)} if mass else {}
     used = {names, count, *amounts, *unread, *(it for _, *shares in amounts.values() for it in shares)}
     for column in (it for it in table.columns if it not in used):
-        if table.has_numbers(column) and not _LABELS.fullmatch(key_of(column.name)):
-            remedy = f"head a mode like {column.name} [W], or list the column in {setting}"
+        if _has_figures(table, column) and not _is_id(table, column, is_counted=bool(count)):
+            remedy = f"{_how_to_head(column, is_counted=bool(count))}, or list the column in {setting}"
             raise table.refusal(f"{column.heading} is no mode, quantity, mass, duty or margin; {remedy}", None, column)
 
+    shares = [it for it in table.columns if any(it in own for _, *own in amounts.values())]
     rows, finals, notes, since = list[int](), list[Numbers](), list[Diagnostic](), 0
     sums = [np.zeros((4, len(amounts)))]  # after each item: as written, by quantity, with duty, and with margin
     for row, name in enumerate(table.texts(names)):
+        is_bare = all(table.is_blank(row, it) for it in (*amounts, count) if it)
+        if is_bare and (share := next((it for it in shares if not table.is_blank(row, it)), None)):
+            what = f"{name or 'this row'} has only a {share.name}, which applies to no other row"
+            raise table.refusal(f"{what}; put it into each item's {share.name}, and remove the row", row, share)
         if not name or _TOTAL.search(name):
             _check_total(table, row, names, amounts, [sums[-1], sums[-1] - sums[since]])
             since = len(rows)
-        elif not any(table.text(row, it) for it in (*amounts, count) if it):
+        elif is_bare:
             message = f"{name} has no values, so it is taken for a heading; write 0 for an item that draws nothing"
             notes.append(warning("unread-row", message, table.at(row, names)))
         else:
@@ -83,9 +90,36 @@ def equipment_of(table: Table, ignored: Collection[str], setting: str) -> Equipm
     )
 
 
-def _is_power(unit: str) -> bool:
+def _filled(table: Table, column: Column) -> list[str]:
+    return [it for it in table.written(column) if it]
+
+
+def _has_figures(table: Table, column: Column) -> bool:
+    cells = _filled(table, column)
+    return table.has_numbers(column) or 2 * sum(bool(_FIGURE.fullmatch(it)) for it in cells) > len(cells)
+
+
+def _is_id(table: Table, column: Column, *, is_counted: bool) -> bool:
+    """A heading that may also mean the quantity must stand over 1, 2, 3 or 1.1, 1.2, unless Qty stands beside it."""
+    if key_of(column.name) not in _NUMBERINGS:
+        return bool(_LABELS.fullmatch(key_of(column.name)))
+    cells = [it.rstrip(".") for it in _filled(table, column)]
+    counts_up = all(it.lstrip("0") == str(at) for at, it in enumerate(cells, 1))
+    is_outline = len(set(cells)) == len(cells) and any(re.fullmatch(r"\d+(\.[1-9]\d*)+", it) for it in cells)
+    return is_counted or counts_up or is_outline
+
+
+def _how_to_head(column: Column, *, is_counted: bool) -> str:
+    if _converts(column.unit, "kg"):
+        return f"give the mass of one unit of each item, headed Mass [{column.unit}]"
+    if column.unit or is_counted:
+        return f"head a mode like {column.name} [W]"
+    return f"head it Qty if it is the quantity, or {column.name} [W] if it is a mode"
+
+
+def _converts(unit: str, wanted: str) -> bool:
     with suppress(UnitError):
-        return bool(conversion(parse_unit(unit), parse_unit("W")))
+        return bool(conversion(parse_unit(unit), parse_unit(wanted)))
     return False
 
 
@@ -112,6 +146,8 @@ def _amount(table: Table, row: int, column: Column, unit: str) -> float:
 
 
 def _count(table: Table, row: int, column: Column | None) -> float:
+    if column and (times := re.fullmatch(r"(?i)(\d+) ?[x×]|[x×] ?(\d+)", table.text(row, column))):
+        return float(times[1] or times[2])
     if column and not ((count := table.number(row, column)) >= 0 and count.is_integer()):
         raise table.refusal(f"{column.name} is {table.text(row, column) or 'blank'}; write a whole number", row, column)
     return count if column else 1.0

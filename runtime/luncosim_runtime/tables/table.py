@@ -85,7 +85,7 @@ class Table(Struct, frozen=True, dict=True):
 
     def texts(self, column: Column) -> list[str]:
         """A blank is empty, a workbook's date is in ISO 8601, and its time is `h:mm:ss`."""
-        return [str(self._sound(cell, row, column)) for row, cell in enumerate(self._written(column))]
+        return [str(self._sound(cell, row, column)) for row, cell in enumerate(self.written(column))]
 
     def text(self, row: int, column: Column) -> str:
         return str(self._sound(self._cell(row, column), row, column))
@@ -93,7 +93,7 @@ class Table(Struct, frozen=True, dict=True):
     def numbers(self, column: Column, unit: str | None = None, *, blanks: bool = False) -> NDArray[np.float64]:
         """In the heading's unit, or converted to `unit`. A blank is refused, or with `blanks` is NaN."""
         rest = self._bulk_numbers(column)
-        written = self._written(column) if rest is None else self.cells[column.index]
+        written = self.written(column) if rest is None else self.cells[column.index]
         if not column.unit and self._has_switches(column):
             written = [f"{_SWITCHES[it.lower()]:g}" if it.lower() in _SWITCHES else it for it in written]
         values = np.array([self._number(cell, row, column, column.unit) for row, cell in enumerate(written)], float)
@@ -162,7 +162,11 @@ class Table(Struct, frozen=True, dict=True):
             message = f"{column.heading}: {problem}; head it like {column.name} [{unit or 1}]"
             raise self.refusal(message, None, column) from None
 
-    def _written(self, column: Column) -> list[str]:
+    def is_blank(self, row: int, column: Column) -> bool:
+        return not self._cell(row, column)
+
+    def written(self, column: Column) -> list[str]:
+        """As `texts`, but an error cell is not refused."""
         rest = self.bulk[column.index].to_pylist() if self.bulk else ()
         return [*self.cells[column.index], *map(_as_text, rest)]
 

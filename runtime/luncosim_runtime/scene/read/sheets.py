@@ -107,6 +107,9 @@ def _read_row(
             raise table.refusal(f"{text!r:.60} cannot have the unit {unit}; write one number, or no unit", row)
         return SheetValue(origin, math.nan, ""), text
     number, own = table.quantity(row, columns[2], unit)
+    if columns[2].unit and own != columns[2].unit:
+        message = f"the row is in {own}, under the heading {columns[2].heading}; take the unit out of the heading"
+        raise table.refusal(f"{message}, or give the value in {columns[2].unit}", row, columns[2], "unit-mismatch")
     if unit and own != unit:
         raise table.refusal(f"the value is in {own} and the unit is {unit}; keep one", row, columns[2])
     try:

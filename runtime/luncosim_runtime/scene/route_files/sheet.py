@@ -33,6 +33,8 @@ _FLAGS = {"true": True, "false": False}
 
 def read_sheet(file: Path, sheet: str = "") -> list[Place]:
     table = read_table(file, sheet, expect=("lat", "latitude", "lon", "long", "longitude", *NAME_KEYS))
+    if not len(table):
+        raise table.refusal("there are no places under the headings; add a row for each")
     if len(table) > MOST_PLACES:
         raise table.refusal(f"the route has more than {MOST_PLACES} rows; thin it", MOST_PLACES, code="too-large")
     titles, line = [it.heading for it in table.columns], table.heading_line
