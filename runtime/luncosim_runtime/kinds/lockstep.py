@@ -3,6 +3,7 @@
 import logging
 import math
 import re
+import sys
 import time
 import zlib
 from collections.abc import Mapping, Sequence
@@ -29,6 +30,8 @@ MAX_PORTS = 10_000
 _GREETING = "lockstep 1"
 _UNLISTED = "program-files"
 _CLOSING_S = 2.0
+_EARLY = 10  # replies that are looked at for subnormal numbers
+_SUBNORMALS = 3  # of one output, since a real value may pass through them as it rises from 0
 _SHOWN = 200  # characters of a line that is refused
 # A declaration's first word: its role, and how many numbers may follow its unit.
 _DECLARATIONS: dict[str, tuple[Role, tuple[int, ...]]] = {
@@ -50,6 +53,8 @@ class _Connection:
         self._listing = listing
         self._program, self._at = program, program.origin.locate()
         self._count = 0
+        self._early: list[list[float]] = []
+        self._is_sent_subnormal = False
         try:
             scratch = Scratch((program.file, *program.files), program.file.parent)
             (file := scratch.working / program.file.name).chmod(0o700)  # a record or an archive keeps no modes
@@ -85,13 +90,25 @@ class _Connection:
             self._refuse(line, f"answer `done {count}` and {wanted} numbers, and print all else to standard error")
         if count.bit_count() <= 1:  # ever more seldom, as it costs several steps
             self._check_libraries()
-        return list(map(float, words[2:]))
+        outputs = list(map(float, words[2:]))
+        if count < _EARLY:
+            self._check_sizes(line, numbers, outputs)
+        return outputs
 
     def close(self) -> None:
         lost = self._process.finish(min(self._program.timeout_s, _CLOSING_S))
         if lost and self._count > 1:  # no fault, as many a program takes the end of its input for an error
             what = f"{self._program.file.name} {lost} after its last step{self._process.last_words()}"
             logging.getLogger(__name__).warning("%s: %s; check that its results stand", self._at, printable(what))
+
+    def _check_sizes(self, line: str, sent: Sequence[float], outputs: list[float]) -> None:
+        """Stray bits read as a double are subnormal from the first. A value that decays was once larger."""
+        self._early.append(outputs)
+        self._is_sent_subnormal |= any(map(_is_subnormal, sent))
+        for values in () if self._is_sent_subnormal else zip(*self._early, strict=True):
+            if len(nonzero := list(filter(None, values))) >= _SUBNORMALS and all(map(_is_subnormal, nonzero)):
+                cause = f"{nonzero[-1]:.3g} is what a wrong format or an unset variable gives"
+                self._refuse(line, f"{cause}, so set each variable, read doubles with %lf, and print them with %.17g")
 
     def _check_libraries(self) -> None:
         if file := self._listing.mapped_by(self._process.pid):
@@ -112,6 +129,10 @@ class _Connection:
         self._process.close()
         message = f"{self._program.file.name} wrote {line[:_SHOWN]!r}{self._process.last_words()}; {fix}"
         raise FaultError("program-protocol", self._program.path, printable(message), self._at)
+
+
+def _is_subnormal(number: float) -> bool:
+    return 0 < abs(number) < sys.float_info.min
 
 
 def _end_of_line(received: bytes) -> int:

@@ -70,7 +70,7 @@ def _define(request: Request, loader: Loader) -> Definition[_Loaded]:
             it.address.name: it.value for it in request.ports if it.address.direction == "out" and not it.sources
         }
         code = replace(code, form="script", ports=script_ports(tree, str(program.file), inputs, outputs))
-    if slips := [slip for module in found.modules for slip in slips_in(module)]:
+    if slips := slips_in(found.modules):
         raise InputError(*slips)
     files = tuple(Path(module.file) for module in found.modules if module.file)
     listing = listing_of(program.file, (*files, *program.files), (loader.assets.twin.root, *loader.assets.libraries))

@@ -31,8 +31,10 @@ def unused_values(
                 is_shared = draft.owner == "physics" or draft.feeds_a_wire or draft.slot in limited
                 if not (is_measured or is_shared or name in scripted):
                     at, what = interface.variables[name].location, "wire" if port.sources else "value"
+                    is_python = interface.program.file.suffix == ".py"
+                    caveat = "" if is_python else " (not in a start that an initial equation overrules)"
                     message = (
                         f"{port.address} has no effect, as {interface.name} declares it at {at} and never uses it; "
-                        f"use it there (not in a start that an initial equation overrules), or remove this {what}"
+                        f"use it there{caveat}, or remove this {what}"
                     )
                     yield error("idle-input", message, port.wire_origin.locate() if port.sources else place_of(port))

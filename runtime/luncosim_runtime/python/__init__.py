@@ -5,6 +5,8 @@ code, modules          the program as data; a private copy of its modules
 runner                 what classes and scripts share: the time limit, printing, and faults
 classes, scripts, forms  the two forms of program
 slips, members         code that Python would ignore; a class's use of its declarations
+futile, clocks         results that are dropped, and tests with one answer; the wall clock in a result
+bindings               what a name stands for
 liveness, flow         what one statement feeds; which values end nowhere in the whole program
 reading                whether it looks for a file that is not listed
 hidden                 whether anything has changed that the program did not declare as state

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from luncosim_core.diagnostics import Location, advice
 from luncosim_core.program import Declaration
 from luncosim_core.spelling import misspelt
+from luncosim_runtime.python.bindings import Bindings
 from luncosim_runtime.python.code import Module
 from luncosim_runtime.python.flow import idle_nodes
 from luncosim_runtime.python.liveness import (
@@ -66,7 +67,7 @@ class Members:
     def __init__(self, chosen: type, declared: Mapping[str, Declaration], modules: Mapping[str, Module]) -> None:
         """The modules are by the names that their classes have for them."""
         self._class, self._declared = chosen, declared
-        trees = [tree_of(it) for it in modules.values()]
+        self._trees = trees = [tree_of(it) for it in modules.values()]
         nodes = [node for tree in trees for node in ast.walk(tree)]
         self._spelt = {spelt(it) for it in nodes if is_load(it)}
         self._spelt |= {it.value for it in nodes if isinstance(it, ast.Constant) and isinstance(it.value, str)}
@@ -156,7 +157,7 @@ class Members:
         read = {it.attr for it in self._nodes if isinstance(it, ast.Attribute) and is_load(it)}
         unread = [name for name, it in self._declared.items() if it.role == "state" and name not in read]
         for method in [it for it in self._methods if it.code.name == "step"][:1]:
-            for statement, name in restarted_sums(method.code, unread):
+            for statement, name in restarted_sums(method.code, unread, Bindings(self._trees)):
                 fix = "add to it with +=, or make it an Output if one step's share is meant"
                 yield MistakeError(f"begins its State {name} afresh in each step; {fix}", method.at(statement))
 

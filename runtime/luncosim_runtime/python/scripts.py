@@ -12,6 +12,7 @@ from luncosim_runtime.cosim.getters import getter
 from luncosim_runtime.python.code import Declared
 from luncosim_runtime.python.fleeting import lost_state, own_outputs
 from luncosim_runtime.python.flow import idle_nodes
+from luncosim_runtime.python.losses import restarted_totals
 from luncosim_runtime.python.modules import compiled
 from luncosim_runtime.python.runner import MistakeError, Runner, as_doubles, check_number
 
@@ -64,7 +65,7 @@ def script_ports(
             )
         if any(port.name == other.name for other in found[:count]):
             raise InputError(error("python", f"{port.name} is both an input and an output; rename one", port.at))
-    lost = *lost_state(tree), *_hidden_outputs(tree, written, {*named, *outputs})
+    lost = *lost_state(tree), *restarted_totals(tree), *_hidden_outputs(tree, written, {*named, *outputs})
     for line, message in (*lost, *_stray_inputs(read, inputs), *_stray_outputs(tree, written, found, outputs)):
         raise InputError(error("python", message, Location(file, line)))
     return tuple(found)

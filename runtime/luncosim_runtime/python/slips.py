@@ -7,7 +7,10 @@ from functools import lru_cache
 from itertools import pairwise
 
 from luncosim_core.diagnostics import Diagnostic, Location, advice, error
+from luncosim_runtime.python.bindings import Bindings
+from luncosim_runtime.python.clocks import clocked
 from luncosim_runtime.python.code import Module
+from luncosim_runtime.python.futile import futile
 from luncosim_runtime.python.liveness import Assignment, Function, is_load, is_reflective, spelt, targets_of
 from luncosim_runtime.python.losses import hushed_reads
 from luncosim_runtime.python.modules import tree_of
@@ -17,9 +20,12 @@ _DECLARATIONS = frozenset({"Input", "Output", "Parameter", "State"})
 
 
 @lru_cache(64)
-def slips_in(module: Module) -> tuple[Diagnostic, ...]:
-    found = sorted(_slips(tree_of(module)))
-    return tuple(error("python", message, Location(module.file, line)) for line, message in found)
+def slips_in(modules: tuple[Module, ...]) -> tuple[Diagnostic, ...]:
+    trees = {tree_of(module): module.file for module in modules}
+    files, names = {node: file for tree, file in trees.items() for node in ast.walk(tree)}, Bindings(list(trees))
+    found = {(file, line, message) for tree, file in trees.items() for line, message in _slips(tree)}
+    found |= {(files[node], node.lineno, message) for node, message in (*futile(names), *clocked(names))}
+    return tuple(error("python", message, Location(file, line)) for file, line, message in sorted(found))
 
 
 def _slips(tree: ast.Module) -> Iterator[tuple[int, str]]:
@@ -38,8 +44,10 @@ def _slips(tree: ast.Module) -> Iterator[tuple[int, str]]:
             case ast.FunctionDef("start" | "__init__" as name, ast.arguments(args=[ast.arg("self"), *_])):
                 if node not in members and name not in named and not node.decorator_list:
                     yield node.lineno, f"{name} is not a method of a class, so nothing calls it; indent it as one"
-            case ast.Assign(_, value) if _begins_with_plus(value) and value.col_offset <= _end_of_equals(node):
+            case ast.Assign(_, value) if _first_sign(value) is ast.UAdd and value.col_offset <= _end_of_equals(node):
                 yield node.lineno, "`=+` sets and does not add; write += or ="
+            case ast.Expr(value) if _first_sign(value) in (ast.UAdd, ast.USub):
+                yield node.lineno, "nothing takes this value; to go on from the line above, put both in brackets"
             case ast.Expr(ast.Compare() | ast.BinOp() | ast.Attribute(ast.Name("self")) as value):
                 if node not in probes and not any(isinstance(it, ast.Call) for it in ast.walk(value)):
                     yield node.lineno, "nothing takes this value; assign it with =, or call it with ()"
@@ -61,10 +69,10 @@ def _end_of_equals(statement: ast.Assign) -> int:
     return (statement.targets[-1].end_col_offset or 0) + len(" =")
 
 
-def _begins_with_plus(value: ast.expr) -> bool:
+def _first_sign(value: ast.expr) -> type | None:
     while isinstance(value, ast.BinOp):
         value = value.left
-    return isinstance(value, ast.UnaryOp) and isinstance(value.op, ast.UAdd)
+    return type(value.op) if isinstance(value, ast.UnaryOp) else None
 
 
 def _unnested(node: ast.AST) -> Iterator[ast.AST]:
