@@ -6,7 +6,7 @@ import pytest
 from luncosim_core.launch import Launch
 from luncosim_runtime.run.setup import set_up
 from terrain.rasters import DEM, SITE, R, pds, source, standing, tiff
-from twins import problems
+from twins import prim, problems
 
 RAMP = 500 + np.tile(np.arange(-10.0, 11), (21, 1))
 A = source("a.tif")
@@ -62,3 +62,14 @@ def test_an_image_may_not_be_a_link_out_of_the_twin(tmp_path, capsys):
     (tmp_path / "twin/G.IMG").symlink_to(tmp_path / "G.IMG")
     twin = standing(tmp_path / "twin", DEM, source("G.LBL"))
     assert problems(capsys, twin) == [("missing-asset", "scene.usda", source("G.LBL"))]
+
+
+@pytest.mark.parametrize(
+    ("spacing", "middle", "refused"),
+    [(10, (0, 0), True), (10, (330, 0), False), (2, (9e5, 0), True), (2, (0, 0), False)],
+)
+def test_a_layer_that_is_never_used_is_refused(tmp_path, capsys, spacing, middle, refused):
+    tiff(tmp_path / "a.tif", np.full((33, 33), 1200))
+    tiff(tmp_path / "b.tif", np.full((33, 33), 1210), spacing, middle=middle)
+    twin = standing(tmp_path, DEM, source("a.tif"), terrain=[prim("Other", DEM, source("b.tif"))])
+    assert [code for code, *_ in problems(capsys, twin)] == ["bad-value"] * refused

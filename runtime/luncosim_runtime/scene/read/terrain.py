@@ -14,7 +14,8 @@ from luncosim_runtime.scene.read.prims import Prim, Reading
 from luncosim_runtime.scene.surroundings import MOON, Anchor, DemLayer, Surroundings
 from luncosim_runtime.scene.twin import MANIFEST
 from luncosim_runtime.terrain.elevation_model import elevation_models
-from luncosim_runtime.terrain.ground import NoGroundError, disagreement
+from luncosim_runtime.terrain.globe import MOON_RADIUS, outward
+from luncosim_runtime.terrain.ground import ALIKE, NoGroundError, disagreement
 from luncosim_runtime.terrain.raster import RasterError
 from luncosim_runtime.terrain.raster_files import images_of
 from luncosim_runtime.terrain.skyline_loops import HIGHEST
@@ -23,6 +24,7 @@ _SOURCE = "lunco:layer:demSource"
 _HEIGHT = "lunco:anchor:height"
 _PLAIN = "lunco:layer:plainHeightM"
 _IN_FOLDER = "materials/textures/heightmap.tif"
+_FARTHEST = 500_000.0  # in metres; no ground that is further off shows over a horizon
 _MOST_BELOW, _MOST_ABOVE = 0.5, 10.0  # in metres, from the ground to an origin with a height of its own
 
 
@@ -34,6 +36,7 @@ def with_terrain(reading: Reading, found: Surroundings) -> Surroundings:
         return found
     found = replace(found, elevation=layers)
     reading.each(prims, partial(_require_agreement, layers))
+    reading.each(prims, partial(_require_use, found))
     stood = reading.each([reading.by_path[found.site or layers[0].path]], lambda prim: _stand(prim, found))
     return stood[0] if stood else replace(found, elevation=())
 
@@ -82,6 +85,30 @@ def _require_agreement(layers: tuple[DemLayer, ...], prim: Prim) -> None:
             if coarse.spacing >= fine.spacing and (gap := disagreement(fine, coarse)):
                 found = f"lies {gap:.0f} m off {coarse.file.name}, whose pixels are {coarse.spacing:.0f} m"
                 raise prim.refusal(_SOURCE, f"{found}; check the scale, unit and datum of each")
+
+
+def _require_use(found: Surroundings, prim: Prim) -> None:
+    """A file that can give no height is most likely not the one, or not where, its author thinks."""
+    files = [layer.file for layer in found.elevation]
+    file = next(layer.file for layer in found.elevation if layer.path == prim.path)
+    models = sorted((it for each in dict.fromkeys(files) for it in elevation_models(each)), key=lambda it: it.spacing)
+    own = elevation_models(file)[0]
+    north, east = own.places(*np.meshgrid(*(np.linspace(0, size - 1, 33) for size in (own.rows, own.columns))))
+    for other in (it for it in models[: models.index(own)] if own.spacing <= ALIKE * it.spacing and it.file != file):
+        with suppress(FaultError):
+            if not np.isnan(other.sample(*other.pixels(north, east))).any():
+                message = f"is never used, since {other.file.name} covers it with pixels as fine; remove one of them"
+                raise prim.refusal(_SOURCE, message)
+    anchors = [it for it in found.placements.values() if isinstance(it, Anchor) and it.body == MOON]
+    is_bound = not any("lunco:physics:gravity" in it.authored for it in prim.reading.prims)
+    if anchors and is_bound and own.spacing * ALIKE < models[-1].spacing:
+        nearest = max(float((outward(north, east) @ outward(it.latitude, it.longitude)).max()) for it in anchors)
+        away = MOON_RADIUS * math.acos(min(nearest, 1.0))
+        if away > _FARTHEST + own.spacing * max(own.rows, own.columns) / 32:
+            message = (
+                f"lies {away / 1000:.0f} km from the scene, so it is never used; check its projection and the site"
+            )
+            raise prim.refusal(_SOURCE, message)
 
 
 def _plain(prim: Prim) -> float | None:
