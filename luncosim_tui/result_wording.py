@@ -14,6 +14,7 @@ ANALYSIS = "analysis"
 BY_ANALYSIS = f"{ANALYSIS} of the model alone, so there is no record"
 PROVISIONAL = "provisional"
 UNTIL_VERIFIED = "not coverage until `verify` confirms it"
+_LONGEST_START = 40
 
 
 def is_provisional(result: RequirementResult) -> bool:
@@ -21,8 +22,11 @@ def is_provisional(result: RequirementResult) -> bool:
 
 
 def short_name(result: RequirementResult) -> str:
-    """What stands beside its id."""
-    return " ".join(result.title.split()) or result.name.rpartition("::")[2]
+    """What stands beside its id: its title, its name, or if that is only the id again, the start of its text."""
+    name, text = result.name.rpartition("::")[2], " ".join(result.text.split())
+    if name == result.id and text:
+        name = text if len(text) <= _LONGEST_START else f"{text[:_LONGEST_START].rsplit(' ', 1)[0]}..."
+    return " ".join(result.title.split()) or name
 
 
 def is_signed(result: RequirementResult) -> bool:

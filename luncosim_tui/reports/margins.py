@@ -6,6 +6,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from luncosim_core import readable, units
+from luncosim_core.coverage import Entry
 from luncosim_core.readings import RequirementResult
 from luncosim_tui import result_wording
 
@@ -78,6 +79,13 @@ def share_text(result: RequirementResult) -> str:
     return "" if (found := share(result)) is None else readable.percent(found)
 
 
+def is_exact_count(entry: Entry) -> bool:
+    """Of events, and the same under finer steps. It needs no margin."""
+    result, measures = entry.result, [it for evidence in entry.evidence for it in evidence.measures]
+    is_whole = result.observed is not None and result.observed % 1 == 0 and result.unit in ("", "1")
+    return is_whole and not result.uncertainty and bool(measures) and not any(it.ports for it in measures)
+
+
 def why_thin(result: RequirementResult, percent: float) -> str:
     """Empty unless it passes narrowly."""
     if result.status != "pass" or result.margin is None or result.relation not in _SIZED:
@@ -99,7 +107,8 @@ def why_thin(result: RequirementResult, percent: float) -> str:
 def thin_rule(percent: float) -> str:
     return (
         f"A pass is thin if its margin is under {percent:g} % of its limit, {THIN_KELVINS:g} K, {THIN_DECIBELS:g} dB "
-        f"or {THIN_UNCERTAINTIES:g} times its uncertainty, or if a run of a current study does not pass it."
+        f"or {THIN_UNCERTAINTIES:g} times its uncertainty, or if a run of a current study does not pass it. "
+        "An exact count of events needs no margin."
     )
 
 

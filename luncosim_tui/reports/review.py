@@ -116,7 +116,8 @@ class Review:
         if entry.result.status != "pass":
             return ""
         short = (f"study {_rate_text(name, it)}" for name, it in self.rates(entry) if it.passes < it.runs)
-        return "; ".join(filter(None, (margins.why_thin(entry.result, self.thin_percent), *short)))
+        narrow = "" if margins.is_exact_count(entry) else margins.why_thin(entry.result, self.thin_percent)
+        return "; ".join(filter(None, (narrow, *short)))
 
     @cached_property
     def _rates(self) -> dict[str, list[tuple[str, PassRate]]]:

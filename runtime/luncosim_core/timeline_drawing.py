@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from html import escape
+from itertools import groupby
 
 from luncosim_core.commands.plots import Span
 from luncosim_core.commands.timeline import ActivityBar, Band, PlanTimeline
@@ -33,6 +34,10 @@ def extent_text(band: Band) -> str:
     return f"{low:.3g} to {high:.3g} {band.unit if band.unit != '1' else ''}".rstrip()
 
 
+def window_text(band: Band) -> str:
+    return "never" if any(band.spans) and extent(band)[1] <= 0.5 else ""
+
+
 def axis(timeline: PlanTimeline, most: int) -> Iterator[tuple[float, str]]:
     """Round mission times, each with its label."""
     end = timeline.column_s * timeline.columns
@@ -54,9 +59,14 @@ def timeline_svg(timeline: PlanTimeline) -> str:
     def columns(band: Band) -> Iterator[tuple[Span, Span]]:
         return (((at * timeline.column_s, (at + 1) * timeline.column_s), it) for at, it in enumerate(band.spans) if it)
 
-    rows = [
-        (it.label, "", [box(at, 5, 12, _OPEN) for at, (low, _) in columns(it) if low > 0.5]) for it in timeline.windows
-    ]
+    def openings(band: Band) -> Iterator[str]:
+        """One box for each stretch, since boxes that only touch show seams."""
+        for is_open, run in groupby(enumerate(band.spans), lambda it: it[1] is not None and it[1][0] > 0.5):
+            if is_open:
+                ats = [at for at, _ in run]
+                yield box((ats[0] * timeline.column_s, (ats[-1] + 1) * timeline.column_s), 5, 12, _OPEN)
+
+    rows = [(it.label, window_text(it), list(openings(it))) for it in timeline.windows]
     for band in timeline.resources:
         least, most = extent(band)
         rise = 16 / (most - least or 1.0)

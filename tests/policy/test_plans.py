@@ -4,7 +4,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from msgspec.structs import replace
 
+from luncosim_core.commands.timeline import Band
 from luncosim_core.timeline_drawing import timeline_svg
 from luncosim_runtime.record.series import SeriesRecord
 from luncosim_runtime.record.timeline import timeline_of
@@ -103,6 +105,9 @@ def test_a_suspended_activity_keeps_its_time_and_its_ports(tmp_path):
         "s",
     ]
     assert "done +300 s" in ElementTree.fromstring(timeline_svg(timeline)).itertext()
+    windows = [Band(name, "", [(level, level)] * timeline.columns) for name, level in (("Sun", 1), ("Earth", 0))]
+    sun, earth, *_ = ElementTree.fromstring(timeline_svg(replace(timeline, windows=windows))).findall("g")
+    assert [(len(it.findall("rect")), "never" in it.itertext()) for it in (sun, earth)] == [(1, False), (0, True)]
 
 
 @pytest.mark.parametrize("moment", [500, 1000, 1300])

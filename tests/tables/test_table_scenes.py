@@ -40,6 +40,14 @@ def test_rows_are_joined_or_held(tmp_path, join, loads):
     assert samples(run(twin, 4))["/M.power"].tolist() == [1000 * it for it in loads]
 
 
+@pytest.mark.parametrize(("name", "example"), [("load", "load [W]"), ("load_kW", "load_kW [kW]")])
+def test_a_column_with_no_unit_cannot_feed_an_input_that_has_one(tmp_path, capsys, name, example):
+    code, reply = command(capsys, "check", metered(tmp_path, f"time [s],{name}\n0,1\n4,1\n", port=name))
+    assert code and f"in log.csv:1, head it like {example}" in str(reply)
+    twin = metered(tmp_path, f"time [m:ss],{example}\n0:00,1\n0:04,1\n", port=name)
+    assert samples(run(twin, 4))["/M.power"][-1] == (1000 if "kW" in name else 1)
+
+
 def test_dates_follow_the_scenes_epoch(tmp_path):
     text = "date,load [W]\n2027-03-04T10:00:00Z,0\n2027-03-04T10:01:00Z,60"
     site = prim("Site", 'string lunco:time:epoch = "2027-03-04T10:00:30Z"', kind="Xform")

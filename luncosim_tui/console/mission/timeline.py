@@ -9,7 +9,7 @@ from rich.style import Style
 
 from luncosim_core.commands.plots import MOST_COLUMNS, Span
 from luncosim_core.commands.timeline import ActivityBar, Band, PlanTimeline
-from luncosim_core.timeline_drawing import axis, extent, extent_text, pauses, standing
+from luncosim_core.timeline_drawing import axis, extent, extent_text, pauses, standing, window_text
 from luncosim_tui.console.text import palette
 from luncosim_tui.console.text.lines import Line, fit, shorten
 
@@ -40,7 +40,7 @@ def heading_lines(timeline: PlanTimeline, width: int) -> list[Line]:
         at = int(time / timeline.column_s)
         ruler[at : at + len(label) + 1] = f"|{label}"
     lines: list[Line] = [[Segment(" " * (_label_width(width) + 1) + "".join(ruler).rstrip(), palette.FAINT)]]
-    lines += (_line(it.label, map(_window, it.spans), "", width) for it in timeline.windows)
+    lines += (_line(it.label, map(_window, it.spans), window_text(it), width) for it in timeline.windows)
     return lines + [_line(it.label, _levels(it), extent_text(it), width) for it in timeline.resources]
 
 

@@ -167,7 +167,8 @@ class RequirementsPane(Table):
 
 
 def _short_id(result: RequirementResult) -> str:
-    return "" if result.id == result.name and not result.title else result.id
+    is_named = result_wording.short_name(result) == result.name.rpartition("::")[2]
+    return "" if result.id == result.name and is_named else result.id
 
 
 def _fitted_evidence(result: RequirementResult, room: int) -> Cell:

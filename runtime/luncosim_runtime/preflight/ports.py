@@ -10,6 +10,7 @@ from luncosim_core.diagnostics import Diagnostic, Location, advice, error, neare
 from luncosim_core.readings import Direction, PortInfo
 from luncosim_core.units import as_difference, is_difference, level_of, same_unit
 from luncosim_runtime.cosim.ports import Port
+from luncosim_runtime.kinds.series import SERIES
 from luncosim_runtime.kinds.table import kinds_in
 from luncosim_runtime.physics.planar.plane import lacking_inputs
 from luncosim_runtime.preflight.interfaces import Interface
@@ -37,6 +38,7 @@ class Draft:
     is_shifted: bool = False  # a level that a wire moved to another scale, or that is made of one
     holds_level: bool = False  # its model says so, or what it is made of
     is_local: bool = False
+    column: tuple[str, Location] | None = None  # the table's column that it shows or forwards, and its heading's place
     choices: tuple[str, ...] = ()  # the names of its values, from 1
     unexposed: str = ""
     feeds_a_wire: bool = False
@@ -201,6 +203,7 @@ class PortPlan:
                 )
                 draft.period, draft.is_level = model.period, variable.is_level
                 draft.is_local = variable.role == "local"
+                draft.column = (variable.name, variable.location) if model.program.kind == SERIES.name else None
                 if variable.name in model.defaulted:
                     draft.unexposed = (
                         f"{draft.address} is an input of a network's member that the scene does not author, so it "

@@ -1,12 +1,13 @@
 """Binds each wire to slots, in forwarding order, with its units converted and its frames checked."""
 
+from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
-from luncosim_core.diagnostics import Adviser, Diagnostic, advice, error
+from luncosim_core.diagnostics import Adviser, Diagnostic, Location, advice, error
 from luncosim_core.readings import WireInfo
-from luncosim_core.units import as_difference, is_difference
+from luncosim_core.units import UnitError, as_difference, conversion, is_difference, parse_unit
 from luncosim_runtime.cosim.wires import Wire
 from luncosim_runtime.preflight.ports import Draft, PortPlan
 from luncosim_runtime.preflight.scaling import UNSCALED, ScalingError, composed, conversion_left, is_share, only_signs
@@ -91,6 +92,14 @@ def _missing(
     return _BrokenWireError("missing-port", message, port.wire_origin, plan.swap_on(source.prim))
 
 
+def _unheaded(name: str, at: Location, wanted: str) -> str:
+    """The example is in the unit that a name such as `load_kW` ends in, if that fits."""
+    with suppress(UnitError):
+        if "_" in name and conversion(parse_unit(ending := name.rpartition("_")[2]), parse_unit(wanted)):
+            wanted = ending
+    return f"its column has no unit; in {Path(at.file).name}:{at.line}, head it like {name} [{wanted}]"
+
+
 def _bind(source: Draft, sink: Draft, port: AuthoredPort, plan: PortPlan, is_trigger: bool) -> tuple[float, float]:
     if source.frame and sink.frame not in ("", source.frame):
         message = (
@@ -109,13 +118,15 @@ def _bind(source: Draft, sink: Draft, port: AuthoredPort, plan: PortPlan, is_tri
     authored = composed(so_far, own) if so_far else port.scaling
     if forwards and not sink.unit and not (is_trigger and is_share(unit)):
         if only_signs(authored):
-            sink.unit, sink.unit_origin = unit, source.unit_origin
+            sink.unit, sink.unit_origin, sink.column = unit, source.unit_origin, source.column
         elif unit and authored:
             sink.scaled_from = unit, authored
         return own
     try:
         # Physics takes its commands as fractions.
         wanted = sink.unit or ("1" if sink.owner == "physics" and is_share(unit) else "")
+        if source.column and not unit and wanted not in ("", "1") and only_signs(authored):
+            raise ScalingError(_unheaded(*source.column, wanted))
         left = conversion_left(unit, wanted, authored, sink.address.name)
         # An offset adds a reference level, which makes a level of a difference.
         if is_difference(unit) and sink.is_level and not (authored and authored[1]):
