@@ -7,7 +7,7 @@ from judged import judged_twin, ran
 from traverse.grounds import follower, plane, power, site, task, twin, write_ground
 from traverse.test_following import NORTH, ROVER, events, own
 from traverse.test_handover import FOLLOW, PARK, ROLL, TICK, wheeled
-from twins import prim, run, write_twin
+from twins import command, prim, run, write_twin
 
 STEP = 0.002 * 30_323.35  # metres between the stations
 ROUTE = prim("Route", "asset lunco:route:source = @route.csv@")
@@ -49,7 +49,7 @@ def test_it_dwells_once_at_each_station(tmp_path, steps, stay):
 @pytest.mark.parametrize(
     ("column", "steps", "is_unread"),
     [
-        ("stay [s]", WHOLE, True),
+        ("depth [m]", WHOLE, True),
         ("dwell [s]", 'drive_to(me, route_station("/Site/Route", 1), 1.0, 0.0)', True),
         ("stay [s]", 'wait(route_station("/Site/Route", 1).params.stay)', False),
     ],
@@ -57,6 +57,39 @@ def test_it_dwells_once_at_each_station(tmp_path, steps, stay):
 def test_a_column_that_no_script_reads_is_named(tmp_path, column, steps, is_unread):
     outcome = run(routed(tmp_path, steps, column, "124"), 5)
     assert [it.code for it in outcome.diagnostics] == ["unread-column"] * is_unread
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "says"),
+    [
+        ("dwell_h", "124", "wrong time"),
+        ("StopTime [min]", "124", "wrong time"),
+        ("wait", ["0:15", "0:10", ""], "wrong time"),
+        ("speed [m/s]", "124", "wrong time"),
+        ("dwell [m]", "124", "unit of time"),
+        ("dwell,dwell_unit", ["1,h"] * 3, "dwell [h]"),
+        ("dwell,Units", ["1,min"] * 3, "dwell [min]"),
+        ("vertex_index", "021", "sort it"),
+        ("route", "aab", "one route"),
+    ],
+)
+def test_a_column_that_would_change_the_drive_is_not_dropped(tmp_path, capsys, column, values, says):
+    code, report = command(capsys, "check", routed(tmp_path, WHOLE, column, values))
+    assert code == 2
+    assert any(says in it["message"] for it in report["diagnostics"] if it["severity"] == "error")
+
+
+@pytest.mark.parametrize(
+    ("column", "values"), [("route", "aaa"), ("leg", "aab"), ("dwell,unit", ["0,mare"] * 3), ("stop", "abc")]
+)
+def test_a_column_of_notes_changes_nothing(tmp_path, column, values):
+    assert not run(routed(tmp_path, WHOLE, column, values), 5).diagnostics
+
+
+@pytest.mark.parametrize(("radius", "is_fault"), [(2.1 * STEP, True), (0.5 * STEP, False)])
+def test_a_radius_that_holds_the_whole_route_is_a_fault(tmp_path, radius, is_fault):
+    outcome = run(routed(tmp_path, WHOLE.replace("0.0", str(radius))), 5)
+    assert any("without moving" in it.message for it in outcome.diagnostics) == is_fault
 
 
 def test_a_drivetrain_takes_the_gravity_of_the_scene(tmp_path):

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from msgspec.structs import astuple
 
-from luncosim_core.diagnostics import Diagnostic, warning
+from luncosim_core.diagnostics import Diagnostic, error, warning
 from luncosim_runtime.policy.usage import calls_any, walk
 from luncosim_runtime.preflight.scripts import Scripts
 from luncosim_runtime.scene.mission import Mission
-from luncosim_runtime.scene.routes import DWELL
+from luncosim_runtime.scene.routes import DWELL, is_pace, is_stay
 
 
 def unread_columns(mission: Mission, scripts: Scripts) -> Iterator[Diagnostic]:
@@ -24,7 +24,14 @@ def unread_columns(mission: Mission, scripts: Scripts) -> Iterator[Diagnostic]:
     dwells = calls_any(parsed, ("drive_route", "drive_between"))
     for route in traverses:
         keys = {key for it in route.stations for key, value in it.parameters.items() if type(value) is float}
-        if unread := sorted(key for key in keys - spelled if not (dwells and key.lower() == DWELL)):
+        at = mission.entities[route.path].origin.locate()
+        given = {key for it in route.stations for key, value in it.parameters.items() if value and dwells}
+        meant = {key for key in given - spelled if key.lower() != DWELL and (is_stay(key) or is_pace(key))}
+        for key in sorted(meant):
+            fix = "head it as `dwell [h]`" if is_stay(key) else "give each drive_between its speed from the params"
+            what = f"no script reads {key!r:.40} of {route.path}, so the drive would take the wrong time"
+            yield error("unread-column", f"{what}; {fix}, or remove it", at)
+        if unread := sorted(key for key in keys - spelled - meant if not (dwells and key.lower() == DWELL)):
             what = f"no script reads {', '.join(f'{key!r:.40}' for key in unread[:8])} of {route.path}"
             fix = f"read a station's params, or remove that; drive_route and drive_between heed only {DWELL!r}"
-            yield warning("unread-column", f"{what}; {fix}", mission.entities[route.path].origin.locate())
+            yield warning("unread-column", f"{what}; {fix}", at)

@@ -1,5 +1,6 @@
 """The waypoints and routes of a Mission."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -34,6 +35,24 @@ class Route(Struct, frozen=True):
 
 
 DWELL = "dwell"  # the parameter that has the seconds for which a drive stays at a station
+_STAY = re.compile(
+    r"dwell.*|(stay|wait|waiting|pause|hold|loiter|duration|(stop|station|science)(?= (time|dur)))"
+    r"( (time|duration|dur))?( (s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?))?"
+)
+_PACE = re.compile(r"((max|top|drive|driving|leg|rover|target) )?(speed|velocity|throttle)( .*)?")
+
+
+def is_stay(key: str) -> bool:
+    """Whether a parameter's name says that it is a time to spend at a station."""
+    return bool(_STAY.fullmatch(_words(key)))
+
+
+def is_pace(key: str) -> bool:
+    return bool(_PACE.fullmatch(_words(key)))
+
+
+def _words(key: str) -> str:
+    return " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+", key[:100])).lower()
 
 
 class Station(Struct, frozen=True):
@@ -42,6 +61,10 @@ class Station(Struct, frozen=True):
     longitude: float
     position: Vector  # on the ground, in the scene
     parameters: Mapping[str, float | str | bool]  # a number that had a unit is in SI
+
+    @property
+    def dwell(self) -> float | str | bool:
+        return next((value for key, value in self.parameters.items() if key.lower() == DWELL), 0.0)
 
 
 class Traverse(Struct, frozen=True):

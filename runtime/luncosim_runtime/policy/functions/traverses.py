@@ -18,13 +18,14 @@ from luncosim_runtime.policy.nodes import parent_node
 from luncosim_runtime.policy.tasks import Actor, Progress, Task, Trail
 from luncosim_runtime.rhai import FnPtr, RhaiError, Value
 from luncosim_runtime.scene.mechanics import Vector
-from luncosim_runtime.scene.routes import DWELL, Station, Traverse
+from luncosim_runtime.scene.routes import Station, Traverse
 from luncosim_runtime.scene.vectors import Numbers
 
 if TYPE_CHECKING:
     from luncosim_runtime.policy.world import World
 
 _NEAR_M = 50.0  # the farthest beyond the radius that a vehicle may be from the station where its way begins
+_SAME_M, _AT_HAND_M = 0.01, 5.0  # stations so near each other are one place, or may share a stop
 
 
 class DriveTo(Task, frozen=True, kw_only=True):
@@ -147,6 +148,10 @@ def _along(
     way = f"{vessel} {route.path} {indices[0]} {indices[-1]}"
     gaps = [math.dist(a.position, b.position) for a, b in pairwise(stations)]
     onward = [*accumulate(reversed(gaps), initial=0.0)][::-1]
+    extent = max(math.dist(stations[0].position, it.position) for it in stations)
+    if (_SAME_M if len(stations) == len(route.stations) else _AT_HAND_M) < extent <= number(radius, "a radius"):
+        what = f"the radius is {radius} m, but every station of this drive is within {extent:.4g} m of the first"
+        raise RhaiError(f"{what}, so it would arrive without moving; give a smaller radius")
     steps: list[Task] = []
     for turn, (index, station) in enumerate(zip(indices, stations, strict=True)):
         step = leg(vessel, station.position, speed, radius, _station_name(station.name, index))
@@ -158,7 +163,7 @@ def _along(
 
 
 def _dwell(station: Station, name: str) -> float:
-    seconds = next((value for key, value in station.parameters.items() if key.lower() == DWELL), 0.0)
+    seconds = station.dwell
     if type(seconds) is not float or seconds < 0:
         raise RhaiError(f"the dwell at {name:.60} is {seconds!r:.40}; give seconds, from 0")
     return seconds

@@ -9,7 +9,7 @@ from luncosim_core.diagnostics import InputError, error
 from luncosim_runtime.scene.footing import Footing, PlaceError
 from luncosim_runtime.scene.read.prims import Prim, as_vector
 from luncosim_runtime.scene.route_files.geojson import read_geojson
-from luncosim_runtime.scene.route_files.places import Place
+from luncosim_runtime.scene.route_files.places import Place, require_no_unit_column, require_one_route
 from luncosim_runtime.scene.route_files.sheet import read_sheet
 from luncosim_runtime.scene.routes import Station, Traverse
 from luncosim_runtime.tables import SUFFIXES
@@ -33,6 +33,8 @@ def read_traverse(footing: Footing | None, prim: Prim) -> Traverse | None:
     places = _in_file(prim, file) if file else _written(prim)
     if not places:
         raise prim.refusal(given[0], "has no stations; give at least one", "bad-route")
+    require_one_route(places)
+    require_no_unit_column(places)
     try:
         points = footing.on_ground([it.latitude for it in places], [it.longitude for it in places])
     except PlaceError as problem:

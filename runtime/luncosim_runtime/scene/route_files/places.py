@@ -9,10 +9,17 @@ from msgspec import Struct
 
 from luncosim_core.diagnostics import InputError, Location, error
 from luncosim_core.units import UnitError, parse_unit
+from luncosim_runtime.scene.routes import DWELL
 
 MOST_PLACES = 200_000
 NAME_KEYS = ("name", "station", "waypoint", "label", "title")  # the first that a file has names its stations
-_ORDER = re.compile(r"(visit|stop|route)?[ _]?(order|seq|sequence)[ _.]*(no\.?|num|number|id)?", re.IGNORECASE)
+_ORDER = re.compile(
+    r"(visit|stop|route)?[ _]?(order|seq|sequence)[ _.]*(no\.?|num|number|id)?"
+    r"|(vertex|point|waypoint)[ _]?(index|ind|idx|order|seq)",
+    re.IGNORECASE,
+)
+_ROUTE = re.compile(r"(route|traverse|variant|alternative)[ _]?(name|id|no\.?|num|number)?|track_fid", re.IGNORECASE)
+_UNIT_OF = re.compile(r"(.*?)[ _.]?(units?|uom)", re.IGNORECASE)
 _TITLE = re.compile(r"(.*?)\s?[\[(]([^\[\]()]*)[\])]")
 
 
@@ -31,14 +38,44 @@ def refusal(message: str, file: Path, line: int, code: str = "bad-route") -> Inp
 def in_order(places: list[Place]) -> list[Place]:
     """A route runs as its file does, so a numbering that says otherwise is refused."""
     last: dict[str, float] = {}
-    for place in places:
+    for before, place in zip(places[:1] + places, places, strict=False):
+        is_joint = (before.latitude, before.longitude) == (place.latitude, place.longitude)
         for key, value in place.parameters.items():
             if isinstance(value, float) and _ORDER.fullmatch(key):
-                if value < last.get(key, value):
+                if value < last.get(key, value) and not (is_joint and value == 0):  # each line counts its own corners
                     message = f"{key} is {value:g} after {last[key]:g}, but a route runs as its file does; sort it"
                     raise InputError(error("bad-route", message, place.locate()))
                 last[key] = value
     return places
+
+
+def require_one_route(places: list[Place]) -> None:
+    keys = dict.fromkeys(key for place in places for key in place.parameters)
+    for key in filter(_ROUTE.fullmatch, keys):
+        first, *others = (place for place in places if key in place.parameters)
+        for place in (place for place in others if place.parameters[key] != first.parameters[key]):
+            what = f"{key} is {place.parameters[key]!r:.40} after {first.parameters[key]!r:.40}"
+            message = f"{what}, but a file is one route; give each its own file, or head the parts of one as `leg`"
+            raise InputError(error("bad-route", message, place.locate()))
+
+
+def require_no_unit_column(places: list[Place]) -> None:
+    """The numbers beside one would be taken for SI."""
+    keys = dict.fromkeys(key for place in places for key in place.parameters)
+    numbers = {key.lower() for place in places for key, it in place.parameters.items() if type(it) is float}
+    for key, of in ((key, match[1].lower()) for key in keys if (match := _UNIT_OF.fullmatch(key[:100]))):
+        for unit, place in {str(it.parameters[key]): it for it in reversed(places) if key in it.parameters}.items():
+            if of in numbers or (DWELL in numbers and of in ("", "time") and _is_time(unit)):
+                heading = f"{of if of in numbers else DWELL} [{unit:.20}]"
+                message = f"{key} is not applied; remove it, and give the unit in the heading, as in `{heading}`"
+                raise InputError(error("bad-route", message, place.locate()))
+
+
+def _is_time(unit: str) -> bool:
+    try:
+        return parse_unit(unit).dimension == parse_unit("s").dimension
+    except UnitError:
+        return False
 
 
 def name_and_unit(title: str) -> tuple[str, str]:
@@ -55,6 +92,8 @@ def in_si(value: float, title: str) -> float:
             unit = parse_unit(text)
         except UnitError as problem:
             raise ValueError(f"{title!r:.60} cannot be converted: {problem}; correct it, or remove it") from None
+        if name_and_unit(title)[0].lower() == DWELL and not _is_time(text):
+            raise ValueError(f"{title!r:.60} is not in a unit of time; use s, min, h or d")
         value = value * unit.scale + unit.offset
     if not math.isfinite(value):
         raise ValueError(f"{title!r:.60} is {value}; give a finite number")
