@@ -152,3 +152,16 @@ def test_occultation_names_the_body_in_the_way(tmp_path):
     asked = ", ".join(f'query("Occultation", #{{origin: {earth}, target: {end}}})' for end in (behind, moon))
     expected = [{"occluded": True, "by": "Moon"}, {"occluded": False, "by": None}]
     assert answer(tmp_path, f"[{asked}]", site(0, 0)) == expected
+
+
+@pytest.mark.parametrize("height", [0, -2500, 2000])
+@pytest.mark.parametrize("in_scene", ["true", "false"])
+@pytest.mark.parametrize("share", [0.95, 1.05])
+def test_masts_on_the_round_moon_see_each_other_as_far_as_their_horizons(tmp_path, height, in_scene, share):
+    radius = MOON_RADIUS + height
+    angle = share * 2 * math.acos(radius / (radius + 2))
+    place = f"double lunco:anchor:lat = 0\ndouble lunco:anchor:lon = {math.degrees(angle)}"
+    far = radio("B", "b", place, f"bool lunco:anchor:inScene = {in_scene}", at=(0, 2, 0))
+    ports = sampled(tmp_path, site(0, 0, height=height), radio("A", "a", at=(0, 2, 0)), far)
+    assert ports["/A.link_b_connected"][0] == (share < 1)
+    assert ports["/A.link_b_range_m"][0] == approx(2 * (radius + 2) * math.sin(angle / 2))

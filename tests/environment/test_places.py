@@ -174,12 +174,13 @@ def test_without_terrain_a_place_is_at_the_level_of_the_site(tmp_path):
     assert on_the_plane == pytest.approx([x, 0, z])
 
 
-def test_a_radio_by_itself_stays_on_the_datum_unless_it_is_asked_in(tmp_path):
+def test_a_radio_by_itself_stands_at_the_height_of_the_site_unless_it_has_its_own(tmp_path):
     def distance(*lines):
         ports = sampled(tmp_path, site(0, 20, height=900), radio("A", "a"), radio("B", "b", at(0, 20), *lines))
         return ports["/A.link_b_range_m"][0]
 
-    assert distance() == pytest.approx(900, abs=1e-3)
+    assert distance() == pytest.approx(0, abs=1e-3)
+    assert distance("double lunco:anchor:height = 0") == pytest.approx(900, abs=1e-3)
     assert distance("bool lunco:anchor:inScene = true") == pytest.approx(0, abs=1e-3)
 
 

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 import rasterio
 
+from luncosim_runtime.terrain.elevation_model import elevation_models
 from luncosim_runtime.terrain.globe import outward
+from luncosim_runtime.terrain.ground import disagreement
 from luncosim_runtime.terrain.raster import RasterError
 from luncosim_runtime.terrain.skyline import Skyline
 from terrain.rasters import DEM, GLOBE, R, ground, pds, source, standing, tiff
@@ -131,3 +133,47 @@ def test_the_skyline_sees_the_coarse_ground_as_it_is_bent_to_a_fine_tile(tmp_pat
         expected = rise(eye, both.heights(0.0, (east + distances) / R), distances).max()
         found = Skyline(both).along(outward(0.0, east / R), level, eye, -1, 2000).known
         assert found == pytest.approx(expected, abs=1e-3)
+
+
+ROUGH = 1900 + np.random.default_rng(1).normal(0, 20, (33, 33))
+HALF_ZERO = np.where(np.arange(33) < 20, ROUGH, 0)
+
+
+@pytest.mark.parametrize(
+    ("values", "facts", "says"),
+    [
+        (2 * ROUGH, {"tags": {"SCALING_FACTOR": "0.5"}}, "SCALING_FACTOR"),
+        (ROUGH - 100, {"tags": {"OFFSET": "100"}}, "OFFSET"),
+        (ROUGH / 1000, {"offsets": R}, "look like km"),
+        (ROUGH, {"spacing": 0.25}, "in degrees"),
+        (HALF_ZERO, {}, "a_nodata 0"),
+        (HALF_ZERO.T[::-1], {}, "a_nodata 0"),
+    ],
+)
+def test_a_file_that_belies_its_own_numbers_is_refused(tmp_path, values, facts, says):
+    with pytest.raises(RasterError, match=says):
+        ground(tiff(tmp_path / "a.tif", values, **{"spacing": 400.0, **facts}))
+
+
+@pytest.mark.parametrize(
+    ("values", "facts"),
+    [
+        (ROUGH / 0.3048, {"tags": {"units": "ft"}}),
+        (2 * ROUGH, {"tags": {"SCALING_FACTOR": "0.5", "OFFSET": "1737400"}, "scales": 0.5}),
+        (ROUGH, {"offsets": R}),
+        (HALF_ZERO, {"nodata": -9999}),
+        (np.where(HALF_ZERO, ROUGH[16, 16], 0), {}),
+    ],
+)
+def test_one_that_agrees_with_itself_is_read(tmp_path, values, facts):
+    found = ground(tiff(tmp_path / "a.tif", values, 400.0, **facts))
+    assert found.height(0.0, 0.0) == pytest.approx(ROUGH[16, 16], abs=0.01)
+
+
+@pytest.mark.parametrize("scale", [1, 2])
+def test_a_lost_scale_shows_against_a_coarse_file_whose_pixels_it_spans(tmp_path, scale):
+    waves = np.sin(np.arange(80) * 2 * math.pi / 20)
+    hills = 1900 + 700 * (waves + waves[:, None])  # each coarse pixel holds a whole wave
+    (fine,) = elevation_models(tiff(tmp_path / "a.tif", scale * hills, 400.0))
+    (coarse,) = elevation_models(tiff(tmp_path / "b.tif", np.full((8, 8), 1900), 8000.0))
+    assert disagreement(fine, coarse) == pytest.approx(1900 * (scale - 1), rel=0.05)

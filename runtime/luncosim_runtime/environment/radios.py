@@ -155,7 +155,8 @@ class Radios:
         positions = [spot.position() for spot in self._spots]
         # Even a scene with flat ground is flat only near its site.
         on_curve = [
-            spot.on_moon and (self._is_round or math.hypot(*spot.from_anchor(position)[::2]) > NEAR_M)
+            spot.on_moon
+            and (self._is_round or spot.is_on_globe or math.hypot(*spot.from_anchor(position)[::2]) > NEAR_M)
             for spot, position in zip(self._spots, positions, strict=True)
         ]
         has_far_ends = self._is_round or any(on_curve) or len({spot.place for spot in self._spots}) > 1
@@ -209,7 +210,7 @@ class Radios:
         floors: dict[int, list[float]] = {body: [] for body in RADII}
         for end in ends:
             if isinstance(anchor := end.spot.placement, Anchor) and not end.is_aloft:
-                level = RADII[anchor.body] + (anchor.height if end.spot.is_in_scene else 0.0)
+                level = RADII[anchor.body] + (anchor.height if end.spot.is_in_scene else anchor.level)
                 floors[anchor.body].append(min(level, math.dist(end.in_sky, self._sky.centre(anchor.body))) - _GRAZE)
         radii = {body: min(levels, default=RADII[body]) for body, levels in floors.items()}
         if any(end.eye for end in ends):  # the terrain decides, and none of it is lower than this

@@ -46,6 +46,7 @@ class Spot:
         self.place = surroundings.place_of(path)  # empty if it is nowhere in the sky
         self.placement = surroundings.placements.get(self.place)
         self.is_in_scene = self.place == surroundings.site
+        self.is_on_globe = path in surroundings.on_globe
         self.carrier = carrier_of(entity.body) if carrier_of and entity.body else None
         start = self.carrier.start if self.carrier else WORLD
         x, y, z = entity.pose.axes

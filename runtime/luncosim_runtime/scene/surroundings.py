@@ -28,6 +28,7 @@ class Anchor(Struct, frozen=True):
     longitude: float
     height: float
     offset: tuple[float, float, float] = (0.0, 0.0, 0.0)  # its own translation, if it is away from the scene
+    level: float = 0.0  # of the ground under it, if it is away from the scene and stands on that
 
 
 class Orbit(Struct, frozen=True):
@@ -101,6 +102,7 @@ class Surroundings(Struct, frozen=True):
     occluders: tuple[Occluder, ...] = ()
     terrain: frozenset[str] = frozenset()  # prims that say they are ground
     elevation: tuple[DemLayer, ...] = ()  # if there are any, the site is on the Moon
+    on_globe: frozenset[str] = frozenset()  # prims in the scene that stand on the round Moon, and those in them
 
     def ground(self, *, is_whole: bool = False) -> Ground:
         """A skyline needs it whole, since a ridge outside a layer's window still casts its shadow."""

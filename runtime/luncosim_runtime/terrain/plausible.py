@@ -13,6 +13,8 @@ _LOWEST, _HIGHEST = -9500.0, 11_000.0  # the Moon's ground is from -9.2 to 10.8 
 _NOT_FLAT = 50_000.0  # over so many metres, real ground has more relief than the Moon has in km
 _GENTLE = 0.003  # real ground is steeper somewhere, unless its heights are in km
 _CLIFF_SLOPE, _CLIFF_HEIGHT = 5.0, 100.0
+_SHEER = 20.0  # a slope that no ground has for the most part
+_VARIED = 5  # different heights along a rim, which a wall that was made by hand lacks
 
 
 def require_not_km(file: Path, windows: Sequence[Array], spacing: float, width: float) -> None:
@@ -41,6 +43,28 @@ def require_lunar(file: Path, heights: Array, is_filled: bool, spacing: float) -
             if (cliffs := rim[rim > max(_CLIFF_HEIGHT, _CLIFF_SLOPE * spacing)]).size:
                 found = f"steps by {cliffs.max():.0f} m beside a hole, as if nodata were mixed into the ground"
                 raise RasterError(f"{file.name} {found}; {refill}")
+
+
+def require_not_sheer(file: Path, windows: Sequence[Array], spacing: float) -> None:
+    """A grid in degrees or km that is taken for metres squeezes the ground."""
+    steps = np.concatenate([np.abs(np.diff(it, axis=axis)).ravel() for it in windows for axis in (0, 1)])
+    if (steps := steps[~np.isnan(steps)]).size and (step := np.median(steps)) > _SHEER * spacing:
+        found = f"typically steps by {step:.3g} m between pixels that are {spacing:.3g} m apart"
+        raise RasterError(f"{file.name} {found}; its grid may be in degrees or km, so check its projection and unit")
+
+
+def require_no_zero_fill(file: Path, values: Array, spacing: float) -> None:
+    """Of values in metres, before any offset: stored zeros that end at a cliff, with uneven ground beyond it."""
+    if not (values == 0).any():
+        return
+    for lines in (values, values[:, ::-1], values.T, values.T[:, ::-1]):
+        is_rim = (lines[:, :-3] == 0) & (lines[:, 1:-2] == 0)
+        rim, beyond = lines[:, 2:-1][is_rim], lines[:, 3:][is_rim]
+        cliffs = np.abs(rim[(np.abs(rim) > max(_CLIFF_HEIGHT, spacing)) & (np.abs(beyond - rim) < np.abs(rim) / 5)])
+        if len(np.unique(cliffs)) >= _VARIED:
+            found = f"has zeros that end at a step of {cliffs.max():.0f} m, as if they filled a hole"
+            fix = "declare them with `gdal_edit -a_nodata 0`, or another nodata value if they are ground"
+            raise RasterError(f"{file.name} {found}; {fix}")
 
 
 def _largest_difference(windows: Sequence[Array], order: int) -> float:

@@ -15,7 +15,13 @@ import numpy as np
 
 from luncosim_runtime.terrain.globe import MOON_RADIUS, Array
 from luncosim_runtime.terrain.pds_labels import read_label, require_as_labelled
-from luncosim_runtime.terrain.plausible import SAY_UNIT, require_lunar, require_not_km
+from luncosim_runtime.terrain.plausible import (
+    SAY_UNIT,
+    require_lunar,
+    require_no_zero_fill,
+    require_not_km,
+    require_not_sheer,
+)
 from luncosim_runtime.terrain.projections import projection_of
 from luncosim_runtime.terrain.raster import Raster, RasterError
 from luncosim_runtime.terrain.side_notes import noted_units, sidecar_of
@@ -77,7 +83,8 @@ def open_raster(file: Path) -> Raster:
         units = {"the raster itself": (label and label.unit) or source.units[0], **noted_units(file, source)}
         spacing = math.hypot(source.transform.b, source.transform.e)
         spacing *= math.radians(radius) if terms["proj"] == "longlat" else source.crs.linear_units_factor[1]
-        has_fill = source.nodata is not None and math.isfinite(source.nodata)
+        declares_holes = source.nodata is not None
+        has_fill = declares_holes and math.isfinite(source.nodata)
     # Where the values are scaled, only the ends of their range cannot be heights.
     sentinels = _SENTINELS if abs(scale) >= 1 else (-32768, 32767, 65535)
     raws = [numbers(*window) for window in _probes(source.height, source.width)]
@@ -86,7 +93,8 @@ def open_raster(file: Path) -> Raster:
     if label:
         require_as_labelled(file, label, source, projection_of(terms, radius), probed)
     if not (metres := _metres(file, units, offset)):
-        require_not_km(file, [it * scale + offset for it in windows], spacing, spacing * source.width)
+        shift = offset if offset < MOON_RADIUS / 2 else 0.0  # a radius in metres says nothing of the values' unit
+        require_not_km(file, [it * scale + shift for it in windows], spacing, spacing * source.width)
         metres = 1.0
     scale, offset = scale * metres, offset * metres
     typical = float(np.median(probed)) * scale + offset if len(probed) else offset
@@ -94,11 +102,15 @@ def open_raster(file: Path) -> Raster:
     if len(probed) and (np.abs(probed * scale + offset) > _MOST_HEIGHT).all():
         raise RasterError(f"{file.name} has values near {typical:g} m, which no ground on the Moon has; {SAY_UNIT}")
 
+    require_not_sheer(file, [it * scale for it in windows], spacing)
+
     def in_metres(raw: Array) -> Array:
         with np.errstate(all="ignore"):
             found: Array = raw * scale + offset
         found[~(np.abs(found) <= _MOST_HEIGHT) | np.isin(raw, sentinels)] = np.nan
         require_lunar(file, found, has_fill or bool((np.isnan(found) & ~np.isnan(raw)).any()), spacing)
+        if not declares_holes:
+            require_no_zero_fill(file, np.where(np.isnan(found), np.nan, raw) * scale, spacing)
         return found
 
     def heights(rows: range, columns: range) -> Array:

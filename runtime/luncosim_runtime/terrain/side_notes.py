@@ -1,14 +1,19 @@
-"""What a band's tags, or an .aux.xml beside the file, say of its numbers. They must agree with the raster."""
+"""What tags, or an .aux.xml beside the file, say of its numbers. They must agree with the raster."""
 
 import math
 import re
 from pathlib import Path
 from typing import Any
 
+from luncosim_runtime.terrain.globe import MOON_RADIUS
 from luncosim_runtime.terrain.raster import RasterError
 
 _MOST_BYTES = 2**22
-_TAGS = {"scale_factor": "Scale", "add_offset": "Offset", "units": "UnitType", "unit": "UnitType"}
+_TAGS = {
+    **dict.fromkeys(("scale_factor", "scaling_factor"), "Scale"),
+    **dict.fromkeys(("add_offset", "offset"), "Offset"),
+    **dict.fromkeys(("units", "unit", "z_units", "zunits", "vertical_units", "elevation_units"), "UnitType"),
+}
 _OPTIONS = {"Scale": "-scale", "Offset": "-offset", "NoDataValue": "-a_nodata", "GeoTransform": "-a_ullr"}
 _ELEMENT = re.compile(rf"<({'|'.join(_OPTIONS)}|UnitType)\b[^<>]{{0,200}}>\s*+([^<]++)")
 
@@ -19,8 +24,12 @@ def sidecar_of(file: Path) -> Path:
 
 def noted_units(file: Path, source: Any) -> dict[str, str]:
     """By where each is stated. Any number that is stated must be the raster's own."""
-    tags = {key.lower(): text for key, text in source.tags(1).items() if text.strip()}
-    notes = [(f"its tag {key}", _TAGS[key], text) for key, text in tags.items() if key in _TAGS]
+    notes = [
+        (f"{whose} tag {key}", _TAGS[key.lower()], text)
+        for whose, tags in (("its", source.tags(1)), ("the file's", source.tags()))
+        for key, text in tags.items()
+        if key.lower() in _TAGS and text.strip()
+    ]
     if (sidecar := sidecar_of(file)).is_symlink():  # it might lead out of the Twin
         raise RasterError(f"{sidecar.name} is a link, which is not followed; copy the file there, or remove it")
     if sidecar.is_file():
@@ -32,6 +41,8 @@ def noted_units(file: Path, source: Any) -> dict[str, str]:
     own = {"Scale": source.scales, "Offset": source.offsets, "GeoTransform": source.transform.to_gdal()}
     own["NoDataValue"] = [math.nan if source.nodata is None else source.nodata]
     for where, name, text in notes:
+        if name == "Offset" and not source.offsets[0] and _agree(text, [MOON_RADIUS]):
+            continue  # it would only turn heights into radii
         if name in own and not _agree(text, own[name]):
             found = f"has the {name} {text.strip():.60} in {where}, but not in the raster itself"
             raise RasterError(f"{file.name} {found}; put it there with `gdal_edit {_OPTIONS[name]}`, or remove it")

@@ -22,6 +22,7 @@ from luncosim_runtime.terrain.globe import MOON_RADIUS, SiteFrame
 
 _POSITION, _VELOCITY = "lunco:orbit:positionM", "lunco:orbit:velocityMps"
 _NODE, _NODE_LONGITUDE = "lunco:orbit:raanDeg", "lunco:orbit:nodeLongitudeDeg"
+_DAMPING, _CAP = "physxRigidBody:linearDamping", "physxRigidBody:maxLinearVelocity"
 _ELEMENTS = (
     *(ORBIT_SIZE, "lunco:orbit:eccentricity", "lunco:orbit:inclinationDeg", _NODE, _NODE_LONGITUDE),
     *("lunco:orbit:argPeriapsisDeg", "lunco:orbit:meanAnomalyDeg"),
@@ -42,6 +43,10 @@ def place_in_orbit(reading: Reading, frame: SiteFrame | None) -> dict[str, Array
         _check(prim, epoch_jd)
         if frame and epoch_jd:  # central gravity is refused without them
             velocity = _place(prim, frame, moon_motion(epoch_jd, 0.0))
+            for part in (it for it in prim.subtree() if it.body == it.path):
+                cap = part.number(_CAP, np.inf, may_be_infinite=True) * reading.metres
+                if cap < (speed := np.linalg.norm(velocity)):
+                    raise part.refusal(_CAP, f"is below the {speed:.0f} m/s at which its orbit starts it; remove it")
             gains.update({it.path: velocity for it in prim.subtree() if it.body == it.path})
 
     reading.each(prims, launch)
@@ -76,6 +81,8 @@ def _check(prim: Prim, epoch_jd: float | None) -> None:
             raise part.refusal("physics:kinematicEnabled", "is true, so the body would not follow its orbit; remove it")
         if part.body == part.path and part.vector("physics:velocity").any():
             raise part.refusal("physics:velocity", f"is given, but the orbit of {prim.path} sets it; keep one")
+        if part.body == part.path and part.number(_DAMPING, 0.0) > 0:
+            raise part.refusal(_DAMPING, "would brake the body out of its orbit, where there is no air; set it to 0")
         if not part.body and "PhysicsCollisionAPI" in part.schemas and not part.shapes_below():
             raise part.refusal("", f"is a collider of no body, so it would stay where {prim.path} starts; move it")
 

@@ -11,6 +11,7 @@ from luncosim_runtime.scene.surroundings import MOON, Anchor, Surroundings
 from luncosim_runtime.terrain.globe import SiteFrame
 
 _LATITUDE, _HEIGHT, _IN_SCENE = "lunco:anchor:lat", "lunco:anchor:height", "lunco:anchor:inScene"
+_CRAFT_M = 100.0  # a translation within a spacecraft's own size changes nothing that is seen from afar
 
 
 def read_footing(reading: Reading, found: Surroundings) -> Footing | None:
@@ -29,7 +30,7 @@ def read_footing(reading: Reading, found: Surroundings) -> Footing | None:
 
 def place_in_scene(reading: Reading, found: Surroundings, footing: Footing | None) -> Surroundings:
     """Only the site, and what is away from the scene, keep their placements."""
-    placements = dict(found.placements)
+    placements, on_globe = dict(found.placements), set[str]()
 
     def place(prim: Prim) -> None:
         anchor, above = placements[prim.path], prim.parent
@@ -41,14 +42,28 @@ def place_in_scene(reading: Reading, found: Surroundings, footing: Footing | Non
             if _belongs(prim, anchor, footing):
                 del placements[prim.path]
                 _stand(prim, anchor, footing)
+                if not footing.is_flat:
+                    on_globe.update(it.path for it in prim.subtree())
+            elif prim.value(_HEIGHT) is None and not prim.is_luncosims(_LATITUDE):
+                placements[prim.path] = anchor = _grounded(anchor, footing)
         elif prim.flag(_IN_SCENE, False):
             raise prim.refusal(_IN_SCENE, "needs this prim and the site to be on the Moon, and it in no other place")
-        if isinstance(anchor, Anchor) and prim.path in placements and not prim.is_luncosims("xformOpOrder"):
+        if prim.path in placements and not prim.is_luncosims("xformOpOrder"):
             offset = prim.transform[0] - (prim.parent.transform[0] if prim.parent else 0)
-            placements[prim.path] = replace(anchor, offset=as_vector(offset))
+            if isinstance(anchor, Anchor):
+                placements[prim.path] = replace(anchor, offset=as_vector(offset))
+            elif (length := math.hypot(*offset)) > _CRAFT_M:
+                message = f"moves the prim by {length:.6g} m, but its place in space alone says where it is"
+                raise prim.refusal("xformOpOrder", f"{message}; remove the translation, or put it on a child")
 
     reading.each([reading.by_path[path] for path in placements if path != found.site], place)
-    return replace(found, placements=placements)
+    return replace(found, placements=placements, on_globe=frozenset(on_globe))
+
+
+def _grounded(anchor: Anchor, footing: Footing) -> Anchor:
+    """A far station with no height stands on the same ground as any other place, where that is known."""
+    height = float(footing.ground.heights(anchor.latitude, anchor.longitude)) if footing.ground else footing.height
+    return anchor if math.isnan(height) else replace(anchor, height=height, level=height)
 
 
 def is_solid(prim: Prim) -> bool:
