@@ -29,7 +29,7 @@ from luncosim_sysml.instances import CaseInstances, Instance, Place, Value
 from luncosim_sysml.model import is_parameter
 from luncosim_sysml.requirements import parts_of, refuse_unknown_content
 from luncosim_sysml.rollups import refuse_mistyped_term
-from luncosim_sysml.sequences import members_of, tied
+from luncosim_sysml.sequences import members_of, require_length, tied
 from luncosim_sysml.terms import Term
 
 MAX_STEPS = 20_000
@@ -318,7 +318,9 @@ class Evaluator:
         if is_default and (named := members_of(self._world, feature, self._count, is_closed=True)):
             return [*named]
         with self._world.visiting(feature):
-            return self._sequence(value.expression, value.place)
+            items = self._sequence(value.expression, value.place)
+        require_length(self._world, feature, self._count, len(items))
+        return items
 
     def _count(self, bound: Expression, place: Place) -> float:
         term = self._lower(bound, place)

@@ -37,6 +37,19 @@ def members_of(
     return named
 
 
+def require_length(world: CaseInstances, feature: Instance, number: NumberReader, length: int) -> None:
+    """Refuse a list of values that its feature's multiplicity does not allow."""
+    try:
+        count = _count(world, feature, number)
+    except ModelError as problem:
+        if problem.diagnostic.code == "unsupported":  # the model leaves the number to the list
+            return
+        raise
+    if count and not count[0] <= length <= count[1]:
+        message = f"{feature} is {_written(count)}, but its list has {length}; correct one"
+        raise ModelError("wrong-type", message, feature.element.at)
+
+
 def tied(expression: Expression, parameter: Element) -> Expression:
     """A body's result, in which the name of its input means that element."""
     match expression:
@@ -55,8 +68,25 @@ def tied(expression: Expression, parameter: Element) -> Expression:
 
 def _count(world: CaseInstances, feature: Instance, number: NumberReader) -> tuple[float, float] | None:
     chain = world.model.redefinition_chain(feature.element)
-    if not (declared := next((it for it in chain if it.multiplicity), None)):
+    if not (stating := [it for it in chain if it.multiplicity]):
         return None
+    least, most = own = _bounds(stating[0], feature, number)
+    for general in stating[1:]:
+        try:
+            outer = _bounds(general, feature, number)
+        except ModelError:  # it leaves the number open
+            continue
+        if least < outer[0] or most > outer[1]:
+            what = f"{feature} is {_written(own)}, but redefines {_written(outer)} at {general.at}"
+            raise ModelError("wrong-type", f"{what}; a redefinition can only narrow it, so correct one", stating[0].at)
+    return own
+
+
+def _written(bounds: tuple[float, float]) -> str:
+    return f"[{'..'.join(f'{it:g}' for it in dict.fromkeys(bounds))}]".replace("inf", "*")
+
+
+def _bounds(declared: Element, feature: Instance, number: NumberReader) -> tuple[float, float]:
     place = Place(declared, feature)
     bounds = [
         it.value if isinstance(it, Constant) and isinstance(it.value, float) else number(it, place)

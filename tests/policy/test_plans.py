@@ -135,6 +135,7 @@ def test_it_goes_on_from_any_moment(tmp_path, capsys, moment):
         ("activity,duration,set\na,1 h,load = 5", 2, "has no unit"),
         ("activity,duration,set\na,1 h,load = 5 kg", 2, "does not fit"),
         ("activity,duration,set\na,1 h,energy = 5 J", 2, "cannot be set"),
+        ("activity,duration,set,notes\na,1 h,,see Rig.load\nb,1 h,,Rig.load = 5 W", 3, "move it to `set`"),
         ("activity,duration,while\na,1 h,sun", 2, "no port sun_visible"),
         ("activity,duration,mode\na,1 h,Drive", 2, "no mode"),
         ("activity,place\na,Rim", 2, "cannot drive"),

@@ -6,7 +6,7 @@ import pytest
 from luncosim_core.readings import PortInfo
 from luncosim_runtime.verification import Monitors
 from luncosim_runtime.verification.facts import PortFacts, SceneFacts
-from verification.rig import case_text, write_twin
+from verification.rig import Run, case_text, write_twin
 
 PORTS = [PortInfo("/A.soc", "out", "1"), PortInfo("/A.p", "out", "W"), PortInfo("/A.on", "out")]
 
@@ -16,9 +16,9 @@ class Smooth(SceneFacts):
         return PortFacts(continuous=slot < 2)
 
 
-def plan_of(folder, measure, criterion):
+def plan_of(folder, measure, criterion, until=1000):
     head = f"case: Trial\ncriteria:\n  R: {criterion}"
-    return write_twin(folder, "requirement <R> r;", case_text(f"x: {{{measure}}}", head, until=1000))
+    return write_twin(folder, "requirement <R> r;", case_text(f"x: {{{measure}}}", head, until=until))
 
 
 def judged(folder, measure, criterion="x <= 1e4 s", stride=1, cuts=1):
@@ -73,3 +73,33 @@ def test_a_mistaken_condition_makes_no_pass(tmp_path, condition, status, said):
 def test_bad_syntax_is_refused_on_its_line(tmp_path):
     (problem,) = plan_of(tmp_path, "take: duration, while: /A.p = 5 W", "x <= 1 s").diagnostics
     assert (problem.line, "'=='" in problem.message) == (7, True)
+
+
+@pytest.mark.parametrize(
+    ("comparison", "said"),
+    [("/A.soc > 80", "write 80 %"), ("1.5 < /A.soc", "write 1.5 %"), ("/A.soc > 0.8", ""), ("/A.soc < 0.8 %", "")],
+)
+def test_a_fraction_against_a_bare_percentage_makes_no_pass(tmp_path, comparison, said):
+    row = judged(tmp_path, f"port: /A.p, take: max, while: {comparison} or /A.p < 5 W", "x <= 2 kW")
+    assert (row.status, said in row.reason) == ("inconclusive" if said else "pass", True), row.reason
+
+
+@pytest.mark.parametrize(
+    ("condition", "status", "said"),
+    [
+        ("/A.T > 10 degC", "pass", ""),
+        ("/A.rise > 10 degC", "error", "degC_abs"),
+        ("/A.rise > 10 degC_abs", "pass", ""),
+        ("/A.soc < 0.8 % or /A.T > 283.15 K", "inconclusive", "write 80 %"),
+        ("/A.soc < 0.008 or /A.T > 283.15 K", "pass", ""),
+        ("/A.gain > 80 or /A.T > 283.15 K", "pass", ""),
+    ],
+)
+def test_levels_and_shares(tmp_path, condition, status, said):
+    """The temperature is above 283.15 K for 1.5 s."""
+    kelvins = [284.65, 283.65, 282.65, 281.65]
+    ports = {"T K": kelvins, "rise K": kelvins, "soc 1": [1, 0.9, 0.8, 0.7], "gain 1": [0.5, 2, 3, 4]}
+    plan = plan_of(tmp_path, f"take: duration, while: {condition}", "x <= 2.5 s", until=3)
+    row = Run(plan, ports).feed().results()["R"]
+    assert (row.status, said in row.reason) == (status, True), row.reason
+    assert status != "pass" or 1 <= row.observed <= 2

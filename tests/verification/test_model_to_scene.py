@@ -52,3 +52,28 @@ def test_a_study_moves_the_scene_and_the_constraint_together(tmp_path, capsys):
     study.write_text("case: C\nvary: {D::heater.spare: {grid: [1, 2]}}")
     code, report = command(capsys, "check", study)
     assert (code, [it["code"] for it in report["diagnostics"]]) == (2, ["no-effect"])
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "vary: {D::heater.u: {grid: [0.1, 0.2]}}",
+        "worst: {requirement: R, runs: 20}\nvary: {D::heater.u: {uniform: [0.1, 0.2]}}",
+        "search: {requirement: R, vary: D::heater.u, between: [0.1, 0.2]}",
+    ],
+)
+def test_a_study_may_not_cut_the_model_off_from_the_scene(tmp_path, capsys, kind):
+    study = twin(tmp_path) / "s.study.yaml"
+    study.write_text(f"case: C\nset: {{/Heater.inputs:u: 10}}\n{kind}")
+    code, report = command(capsys, "check", study)
+    assert (code, [(it["line"], "cuts" in it["message"]) for it in report["diagnostics"]]) == (2, [(2, True)])
+    study.write_text(f"case: C\nset: {{/Heater.inputs:u: 10}}\n{kind}".replace("heater.u", "heater.cap"))
+    assert command(capsys, "check", study)[0] == 0
+
+
+def test_check_lists_a_disagreement_that_no_constraint_reads(tmp_path, capsys):
+    for value, count in (("0.1 [kW]", 1), ("0.07 [kW]", 0), ("3 [kg]", 0)):
+        case = CASE.replace(" + D::heater.u", "").replace("set: {/Heater.inputs:u: {from: D::heater.u}}", "")
+        (twin(tmp_path, value) / "c.verify.yaml").write_text(case)
+        _, report = command(capsys, "check", tmp_path)
+        assert [it["code"] for it in report.get("diagnostics", [])] == ["disagreement"] * count

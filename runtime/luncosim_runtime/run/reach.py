@@ -8,7 +8,7 @@ from luncosim_runtime.cosim.failures import Failure
 from luncosim_runtime.policy.usage import calls_any
 from luncosim_runtime.preflight.influence import downstream
 from luncosim_runtime.run.setup import Setup
-from luncosim_runtime.verification import ScriptedCase, meanings_of, plan_of
+from luncosim_runtime.verification import Plan, ScriptedCase, meanings_of, plan_of
 from luncosim_runtime.verification.design_values import is_design_value
 from luncosim_runtime.verification.meanings import measure_info
 from luncosim_runtime.verification.measures import EventName, Measure
@@ -48,14 +48,27 @@ def value_reaches(setup: Setup, target: str) -> bool:
 
 def _design_reaches(setup: Setup, name: str) -> bool:
     """Whether another number would change what the case sets, or what it judges."""
-    case, design = setup.cases[0], setup.plan.design
-    plan = plan_of(setup.assets.twin, design={**design, name: repr(2 * abs(float(design[name])) + 1)})
+    case, plan = setup.cases[0], _with_another(setup, name)
     other = next((it for it in plan.cases if it.name == case.name), None)
     if not other or isinstance(case, ScriptedCase):
         return not isinstance(case, ScriptedCase)
     ports, tick_s = setup.measured_ports(case), setup.assembly.mission.tick_s
     before, after = (list(meanings_of(*it, ports, tick_s).values()) for it in ((setup.plan, case), (plan, other)))
     return other.set != case.set or before != after
+
+
+def values_fed_by(setup: Setup, name: str) -> list[str]:
+    """The scene's values that the case takes from this SysML value, or from one that is computed from it."""
+    case = setup.cases[0]
+    other = next((it for it in _with_another(setup, name).cases if it.name == case.name), None)
+    if not other or isinstance(case, ScriptedCase):
+        return []
+    return [key for key, text in other.set.items() if text != case.set[key]]
+
+
+def _with_another(setup: Setup, name: str) -> Plan:
+    design = setup.plan.design
+    return plan_of(setup.assets.twin, design={**design, name: repr(2 * abs(float(design[name])) + 1)})
 
 
 def last_felt(setup: Setup, failure: Failure, name: str) -> float:

@@ -244,7 +244,7 @@ def _redesigned(
     if not design:
         return plan, cases, launch.values
     if not launch.case:
-        message = "only a case takes values from the model; name one with --case"
+        message = "only a study changes a SysML value; set the scene's value, or repeat a run with `study FILE --run N`"
         raise InputError(error("bad-option", message, Location(f"--set {min(design)}")))
     plan = plan_of(twin, design=design)
     raise_errors(plan.diagnostics)

@@ -3,7 +3,6 @@
 draws, studyfile        a study's YAML, as plain data
 design, vectors         a run's number -> its trial
 preparation, check      what is refused before any run, and the files that the runs read
-relevance               which of a Twin's requirement files cannot bear on the case
 shared_start            the moment from which the runs may all start, and the state that they share
 bench, workers          a trial -> its result; what a study asks of whatever runs many
 local                   workers on this machine

@@ -17,11 +17,11 @@ from luncosim_runtime.evidence.store import Store
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.twin import MANIFEST, Twin, twin_around
 from luncosim_runtime.study.preparation import Study, files_under
-from luncosim_runtime.study.relevance import unrelated_files
 from luncosim_runtime.study.store import sources_of
 from luncosim_runtime.study.studyfile import read_study_file
 from luncosim_runtime.verification import Plan
 from luncosim_runtime.verification.fingerprints import digest
+from luncosim_runtime.verification.relevance import unrelated_files
 
 _ENDING = ".study.yaml"
 

@@ -16,19 +16,19 @@ from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, 
 from luncosim_core.launch import Launch
 from luncosim_core.readings import RequirementResult
 from luncosim_core.studies import StudyJob, StudyStart, Trial
-from luncosim_runtime.run.reach import fault_reaches, value_reaches
+from luncosim_runtime.run.reach import fault_reaches, value_reaches, values_fed_by
 from luncosim_runtime.run.setup import Progress, Setup, quietly
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.twin import MANIFEST, Twin, find_twin, twin_around
 from luncosim_runtime.study.bench import Bench
 from luncosim_runtime.study.design import Design
 from luncosim_runtime.study.fit import Log, read_log
-from luncosim_runtime.study.relevance import unrelated_files
 from luncosim_runtime.study.shared_start import find_moment
 from luncosim_runtime.study.studyfile import ATTRIBUTE, StudyFile, read_study_file
 from luncosim_runtime.study.vectors import read_vector
 from luncosim_runtime.verification import AnyCase, Case, ScriptedCase, plan_of
 from luncosim_runtime.verification.nodes import YamlNode
+from luncosim_runtime.verification.relevance import unrelated_files
 from luncosim_runtime.verification.verdicts import Verdict, result
 
 # A value that the scene refuses is a faulted run, so a study is refused only if none of these will do.
@@ -89,6 +89,7 @@ def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
     for examples in _examples(design):
         setup = _first_sound(bench, file, examples, progress)
         raise_errors(_idle_faults(setup, file, case))
+        raise_errors(_cut_off(setup, file, case))
         idle = [(name, at) for name, at in idle if not (name in setup.launch.values and value_reaches(setup, name))]
         files |= dict.fromkeys(setup.assembly.files)
         found |= dict.fromkeys(setup.diagnostics)
@@ -131,6 +132,19 @@ def _idle_faults(setup: Setup, file: StudyFile, case: AnyCase) -> Iterator[Diagn
         fix = "a measure or a script that reads its source sees no fault, so read it through a wire, and fail that"
         message = f"the fault on {port} changes the wire into {sink}, which {_IDLE}; {fix}"
         yield located(error("no-effect", message, Location(f"--fault {port}")), file, case)
+
+
+def _cut_off(setup: Setup, file: StudyFile, case: AnyCase) -> Iterator[Diagnostic]:
+    """A scene's value that the study gives itself no longer follows the SysML value that the study changes."""
+    if not isinstance(case, Case):
+        return
+    given = {_port_name(key): key for key, text in setup.launch.values.items() if text != case.set.get(key)}
+    if given.keys().isdisjoint(map(_port_name, case.set)):
+        return
+    for name in setup.plan.design:
+        for key in filter(None, (given.get(_port_name(it)) for it in values_fed_by(setup, name))):
+            message = f"the case takes this from {name}, so giving both cuts the model off from the scene; remove one"
+            yield located(error("no-effect", message, Location(f"--set {key}")), file, case)
 
 
 def files_under(root: Path, ending: str) -> Iterator[Path]:

@@ -10,6 +10,7 @@ from luncosim_runtime.study.preparation import Study, searched
 from luncosim_runtime.study.probing import Prober
 from luncosim_runtime.study.statistics import Floats
 from luncosim_runtime.study.timing import with_finer
+from luncosim_runtime.verification.design_values import is_design_value
 
 _FROM_WORST = ("fail", "error")
 
@@ -63,7 +64,7 @@ def find_worst(study: Study, prober: Prober) -> WorstCase:
 
 
 def _arguments(study: Study, launch: Launch) -> list[str]:
-    if launch.faults or launch.departure:  # `run` has no option for these
+    if launch.faults or launch.departure or any(map(is_design_value, launch.values)):  # `run` has no option for these
         return []
     return [
         study.bench.case.scene.relative_to(study.bench.twin.root).as_posix(),

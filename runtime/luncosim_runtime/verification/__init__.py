@@ -5,6 +5,7 @@ log_keys                        what a case file says about a test's log
 design_values                   SysML values that a case gives to its scene, and that a study varies
 conditions                      what `while` takes
 binding, plan                   case files tied to the model, before any scene is loaded
+relevance                       which of a Twin's requirement files cannot bear on a case
 parts                           which part each measure is about
 subjects, occurrences           the values of a part that satisfies; each usage of a definition
 claims, skipped                 what a model says without requiring it; statements that cannot be read

@@ -1,8 +1,11 @@
 """What `while` takes: one port, or a condition on ports."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
+
+from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Location
 from luncosim_sysml import CaseInstances, Element, Evaluator, Model, ModelError, Source, Term
@@ -10,6 +13,7 @@ from luncosim_sysml.elements import Expression
 from luncosim_sysml.in_place import free_values, linked, names_in, read_expression
 
 _OPERATOR = re.compile(r"[<>=≤≥&|]|(?:^|[\s(])(?:not|and|or|xor|implies)(?:[\s(]|$)")
+_FOR_A_MEASURE = "give the measure 'difference: true' or 'false'"
 _PORT = re.compile(r"'[^']*'|(?<![\w)\]])(?P<port>/[\w/]+\.\w(?:[\w:.]|\[\d+(?:, ?\d+)*\])*)")
 
 
@@ -30,8 +34,31 @@ def ports_in(gate: str) -> Mapping[str, bool]:
     return found
 
 
-def condition_term(gate: str, sources: Mapping[str, Source], at: Location) -> Term:
+def condition_term(gate: str, sources: Mapping[str, Source], differences: Container[str], at: Location) -> Term:
     """Its measures are named after the ports. Raises ModelError."""
+    with suppress(ModelError):
+        return _term(gate, sources, at)
+    # Beside a Celsius value, a port is a level unless it is marked or named as a difference.
+    plain = (name for name, it in sources.items() if it.difference is None and name not in differences)
+    try:
+        return _term(gate, {**sources, **{name: replace(sources[name], difference=False) for name in plain}}, at)
+    except ModelError as problem:
+        message = problem.diagnostic.message.replace(_FOR_A_MEASURE, "write it in K, or in degC_abs")
+        raise ModelError(problem.diagnostic.code, message, at) from None
+
+
+def doubtful_shares(term: Term) -> Iterator[tuple[str, float]]:
+    """Each port that is compared with a bare 80 or with 0.8 %, either of which may mean 80 %, and that limit."""
+    for port, limit in (term.operands, term.operands[::-1]) if term.operator in ("<", "<=", ">", ">=") else ():
+        if (port.operator, limit.operator) == ("measure", "constant") and not port.unit.text:
+            is_large = limit.notation == "bare" and 1 < limit.value <= 100
+            if is_large or (limit.unit.text == "%" and 0 < limit.value < 0.01):
+                yield port.name, limit.value
+    for operand in term.operands:
+        yield from doubtful_shares(operand)
+
+
+def _term(gate: str, sources: Mapping[str, Source], at: Location) -> Term:
     holder, world = free_values(ports_in(gate), at), CaseInstances(Model([]))
     free = {it.name: it for it in holder.members}
     condition = Element("constraint", at, "'while'", result=linked(_expression(gate, at), free.get))

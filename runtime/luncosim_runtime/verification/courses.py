@@ -26,6 +26,33 @@ _DRIFTING = 0.25  # of the case: for how long a flag may move between off and on
 _FLOWS = ("W", "A", "kg/s", "m3/s", "m/s", "rad/s", "N", "N.m")  # whose sign is only a direction
 
 
+class ShareLevels:
+    """The range of a port that may be a fraction."""
+
+    SAVED = ("_least", "_most", "_is_whole")
+
+    def __init__(self, slot: int) -> None:
+        self._slot = slot
+        self._least, self._most, self._is_whole = float("inf"), float("-inf"), True
+
+    def feed(self, block: Block) -> None:
+        column = block.stretch.columns[self._slot]
+        self._least = float(np.fmin.reduce(column, initial=self._least))
+        self._most = float(np.fmax.reduce(column, initial=self._most))
+        self._is_whole = self._is_whole and not (column % 1 > 0).any()
+
+    def doubt(self, name: str, limit: float) -> str:
+        """The port stays on one side of the limit, and looks like a fraction."""
+        if self._is_whole or self._most > 1.001:
+            return ""
+        if limit > max(1, self._most):
+            return f"{name} is a fraction, and 'while' compares it with {limit:g}; write {limit:g} % if that is meant"
+        if limit < self._least <= 100 * limit:
+            what = f"{name} never falls to the {100 * limit:g} % in 'while'"
+            return f"{what}; write {1e4 * limit:g} % if that is meant, or else {limit:g}"
+        return ""
+
+
 class GateLevels:
     """Tells a port that is on or off from a quantity that only happens to pass 0.5."""
 

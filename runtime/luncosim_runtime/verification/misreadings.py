@@ -10,7 +10,7 @@ from msgspec import Struct
 from luncosim_runtime.verification.blocks import Block
 from luncosim_runtime.verification.claims import words_of
 from luncosim_runtime.verification.clauses import Clause, in_shown_unit
-from luncosim_runtime.verification.courses import Crossing, FlagLevels, GateLevels, Total, Trend
+from luncosim_runtime.verification.courses import Crossing, FlagLevels, GateLevels, ShareLevels, Total, Trend
 from luncosim_runtime.verification.limits import Bound, at_their_best, bound_of, breaking_ways, two_sided
 from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Measure, Take, Window
 from luncosim_runtime.verification.plan import Case
@@ -53,6 +53,7 @@ class Misreadings:
         self._throughout: dict[ClauseWatch, _Retaken] = {}
         self._at_first: dict[ClauseWatch, _Retaken] = {}  # of those that ask for a value to be reached
         self._gates = {slot: GateLevels(slot) for it in probes.values() if it.gate for slot in it.gate.flags}
+        self._shares = {slot: ShareLevels(slot) for it in probes.values() if it.gate for slot, _, _ in it.gate.shares}
         followed = (it for it in probes.values() if it.columns and (_runs_to_the_end(it.measure) or _is_speed(it)))
         self._trends = {it.measure.key: Trend(it) for it in followed}
         self._flags: dict[str, FlagLevels] = {}
@@ -149,8 +150,12 @@ class Misreadings:
         return [*self._throughout.values(), *self._at_first.values(), *suspected]
 
     @property
-    def _courses(self) -> list[GateLevels | Trend | FlagLevels | Crossing | Total]:
-        levels: list[GateLevels | FlagLevels] = [*self._gates.values(), *self._flags.values()]
+    def _courses(self) -> list[GateLevels | ShareLevels | Trend | FlagLevels | Crossing | Total]:
+        levels: list[GateLevels | ShareLevels | FlagLevels] = [
+            *self._gates.values(),
+            *self._shares.values(),
+            *self._flags.values(),
+        ]
         return [*levels, *self._trends.values(), *self._crossings.values(), *self._totals.values()]
 
     @property
@@ -163,7 +168,8 @@ class Misreadings:
             if self._gates[slot].is_quantity:
                 what = f"{name} is a quantity, and 'while' leaves out all the time that it is below 0.5"
                 return f"{what}; use a flag, or compare it with a level"
-        return ""
+        shares = (share for it in probes if it.gate for share in it.gate.shares)
+        return next(filter(None, (self._shares[slot].doubt(name, limit) for slot, name, limit in shares)), "")
 
     def _analogue_flag(self, probes: Sequence[MeasureProbe], end: float) -> str:
         for measure in (it.measure for it in probes):

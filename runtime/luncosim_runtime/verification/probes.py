@@ -19,7 +19,7 @@ from luncosim_runtime.verification import clause_strides, spans
 from luncosim_runtime.verification.blocks import Block, in_ticks
 from luncosim_runtime.verification.causes import Impacts, Occurrence
 from luncosim_runtime.verification.clauses import Clause
-from luncosim_runtime.verification.conditions import condition_term, is_condition, ports_in
+from luncosim_runtime.verification.conditions import condition_term, doubtful_shares, is_condition, ports_in
 from luncosim_runtime.verification.facts import PortFacts, Reliance, SceneFacts
 from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Measure, names_a_difference
 from luncosim_runtime.verification.strides import is_steady, is_straight, never_turns
@@ -155,6 +155,12 @@ class Gate(Struct, frozen=True, eq=False):
     @property
     def slots(self) -> set[int]:
         return {*self.flags, *(slot for it in self.parts for slot in it.slots)}
+
+    @property
+    def shares(self) -> list[tuple[int, str, float]]:
+        """The slot, the name and the limit of each comparison whose limit may be out by a factor of 100."""
+        slots = {it.measure.key: slot for it in self.parts for slot in it.slots}
+        return [(slots[name], name, limit) for name, limit in doubtful_shares(self.condition)] if self.condition else []
 
     def is_up(self, stretch: Stretch) -> Flags:
         if not self.condition:
@@ -361,7 +367,8 @@ def _gate(measure: Measure, ports: Ports, tick_s: float) -> Gate:
     if not is_condition(text):
         return gate
     parts = tuple(make_probe(Measure(name, measure.at, (name,)), (), ports, tick_s) for name in slots)
-    term = condition_term(text, {it.measure.key: it.source for it in parts}, measure.at)
+    differences = [name for name in slots if names_a_difference(name.partition(".")[2] or name)]
+    term = condition_term(text, {it.measure.key: it.source for it in parts}, differences, measure.at)
     return structs.replace(gate, condition=term, parts=parts)
 
 

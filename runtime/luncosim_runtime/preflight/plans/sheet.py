@@ -1,7 +1,7 @@
 """Reads the rows of a plan."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,6 +20,7 @@ _FOR_PEOPLE = ("note", "notes", "comment", "comments", "description", "owner")
 _TIMED = ("start", "duration")
 _RELATIVE = re.compile(r"(after|on)\s+(.+?)(?:\s*\+\s*([\d.][^+]*))?", re.IGNORECASE)
 _CLOCK = re.compile(r"(\d+d\s*)?\d+:\d\d:\d\d(\.\d*)?")
+_ASSIGNMENT = re.compile(r"\s*/?[^\W\d][\w/]*\.[^\W\d][\w:.]*\s*=(?!=)")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -58,9 +59,11 @@ def read_rows(file: Path, epoch_jd: float | None) -> list[Row]:
     table = read_table(file, expect=(*_COLUMNS, *_ALIASES))
     texts: dict[str, list[str]] = {}
     units: dict[str, str] = {}
+    remarks: list[Sequence[str]] = []
     for column in table.columns:
         key = _ALIASES.get(key_of(column.name), key_of(column.name))
         if key in _FOR_PEOPLE:
+            remarks.append(table.texts(column))
             continue
         if key not in _COLUMNS:
             fix = advice(key, (*_COLUMNS, *_FOR_PEOPLE), f"use {', '.join(_COLUMNS)} or notes")
@@ -87,6 +90,10 @@ def read_rows(file: Path, epoch_jd: float | None) -> list[Row]:
         if firsts[name] != index:
             what = f"{name!r:.60} is also the name in row {table.at(firsts[name]).line}"
             raise refusal(f"{what}; give each activity its own, and a shared `event` to count them", at)
+        misplaced = next((it[index] for it in remarks if _ASSIGNMENT.match(it[index])), "")
+        if misplaced and not any(cells[key] for key in ("mode", "place", "set")):
+            what = f"{name!r:.60} does nothing, and {misplaced!r:.60} is in a column that is only for people"
+            raise refusal(f"{what}; move it to `set`, or reword it", at)
         if cells["start"]:
             start = _start(cells["start"], units["start"], firsts, epoch_jd, at)
         else:

@@ -4,8 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from luncosim_runtime.requirement_files.names import is_requirement_file
-from luncosim_runtime.verification import AnyCase
-from luncosim_runtime.verification.plan import Plan
+from luncosim_runtime.verification.plan import AnyCase, Plan
 
 
 def unrelated_files(plan: Plan, case: AnyCase) -> frozenset[Path]:

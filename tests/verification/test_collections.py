@@ -1,0 +1,32 @@
+"""Roll-ups against a limit of 50 kg, with sums worked by hand."""
+
+import pytest
+
+from verification.rig import judge
+
+TYPES = """part def C { attribute mass : MassValue; part subs : C[*]; attribute total = mass + sum(subs.total); }
+    part def Wheel { attribute mass = 2 [kg]; }
+    part def Base { part w : Wheel[4..6]; attribute total = 40 [kg] + sum(w.mass); }"""
+TREE = "part v : C { :>> mass = 40 [kg]; part arm : C :> subs { :>> mass = 1 [kg]; } %s }"
+LIST = "part v { attribute ms : MassValue[%s] = (15 [kg], 15 [kg], 15 [kg]); attribute total = sum(ms); }"
+
+
+@pytest.mark.parametrize(
+    ("part", "status", "said"),
+    [
+        (TREE % "part w : C[6] { :>> mass = 2 [kg]; }", "inconclusive", "v.total leaves out v.w.total,"),
+        (TREE % "part w : Wheel[6];", "inconclusive", "leaves out v.w.mass,"),
+        (TREE % "part w : C[4] { :>> mass = 2 [kg]; }", "pass", ""),
+        (TREE % "part w : C[4] :> subs { :>> mass = 2 [kg]; }", "pass", ""),
+        (LIST % "4", "error", "is [4], but its list has 3"),
+        (LIST % "0..2", "error", "is [0..2], but its list has 3"),
+        (LIST % "3", "pass", ""),
+        (LIST % "1..*", "pass", ""),
+        ("part v : Base { part :>> w[3]; }", "error", "is [3], but redefines [4..6]"),
+        ("part v : Base { part :>> w[4]; }", "pass", ""),
+    ],
+)
+def test_a_roll_up_that_misses_members_makes_no_pass(tmp_path, part, status, said):
+    head = "case: Trial\ncriteria: {R: P::v.total <= 50 kg}"
+    row = judge(tmp_path, f"{TYPES} {part} requirement <R> r;", "", {"x m": [1, 1]}, head=head)["R"]
+    assert (row.status, said in row.reason) == (status, True), row.reason
