@@ -61,6 +61,7 @@ def test_an_integral_is_exact_however_the_run_is_cut(tmp_path):
         ("/A.q > 5 W", "error", "no port /A.q"),
         ("not /A.p", "error", "use a flag"),
         ("not /A.soc", "inconclusive", "is a quantity"),
+        ("/A.soc > 80", "inconclusive", "write 80 %"),
         ("/A.p > 5 kW", "inconclusive", "window"),
         ("sqrt(/A.soc - 0.5) > 0.1", "inconclusive", "neither true nor false"),
     ],

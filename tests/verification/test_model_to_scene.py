@@ -2,6 +2,8 @@
 
 import pytest
 
+from luncosim_runtime.verification import load_plan
+from luncosim_runtime.verification.relevance import unrelated_files
 from twins import command, program, write_twin
 
 MODEL = """package D {
@@ -77,3 +79,10 @@ def test_check_lists_a_disagreement_that_no_constraint_reads(tmp_path, capsys):
         (twin(tmp_path, value) / "c.verify.yaml").write_text(case)
         _, report = command(capsys, "check", tmp_path)
         assert [it["code"] for it in report.get("diagnostics", [])] == ["disagreement"] * count
+
+
+def test_a_file_bears_on_a_case_that_names_only_its_requirement(tmp_path):
+    (twin(tmp_path) / "c.verify.yaml").write_text("case: C\nscene: scene.usda\nuntil: 1\nverifies: [R]")
+    (tmp_path / "other.sysml").write_text("package Other { requirement <Q> q; }")
+    plan = load_plan(tmp_path, [tmp_path])
+    assert [it.name for it in unrelated_files(plan, plan.cases[0])] == ["other.sysml"]

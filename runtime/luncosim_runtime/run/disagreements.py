@@ -53,8 +53,10 @@ def disagreements(setup: Setup) -> Iterator[Diagnostic]:
 
 def _other_missions(setup: Setup) -> set[str]:
     plan, scene = setup.plan, setup.assembly.mission.scene
-    own = next((it for it in plan.all_cases if it.scene == scene), None)
-    return {str(it) for it in (unrelated_files(plan, own) if own else plan.files if plan.all_cases else ())}
+    files = {True: set[str](), False: set[str]()}
+    for case in {it.scene: it for it in plan.all_cases}.values():
+        files[case.scene == scene] |= set(map(str, set(plan.files) - unrelated_files(plan, case)))
+    return files[False] - files[True]
 
 
 def _namesakes(world: CaseInstances, keys: Container[_Key], skipped: Container[str]) -> dict[_Key, list[Instance]]:

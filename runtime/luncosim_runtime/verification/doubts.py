@@ -98,6 +98,12 @@ class Doubts:
             verdict = self._with_gaps(watch, verdict)
         if complete and verdict.status == "pass" and watch.probes and (why := self._doubt(watch, verdict, end)):
             return replace(verdict, status="inconclusive", reason=why)
+        if (
+            complete
+            and verdict.reason.startswith("no window")
+            and (why := self.misreadings.mistaken_share(watch.probes))
+        ):
+            return replace(verdict, reason=f"{verdict.reason}: {why}")
         if complete and verdict.status in ("pass", "fail") and (why := self._ports.glitch(watch.probes, verdict)):
             return replace(verdict, status="inconclusive", reason=why)
         if verdict.status == "pass" and self._case.until == 0:

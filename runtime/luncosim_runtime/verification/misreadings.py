@@ -168,6 +168,9 @@ class Misreadings:
             if self._gates[slot].is_quantity:
                 what = f"{name} is a quantity, and 'while' leaves out all the time that it is below 0.5"
                 return f"{what}; use a flag, or compare it with a level"
+        return self.mistaken_share(probes)
+
+    def mistaken_share(self, probes: Sequence[MeasureProbe]) -> str:
         shares = (share for it in probes if it.gate for share in it.gate.shares)
         return next(filter(None, (self._shares[slot].doubt(name, limit) for slot, name, limit in shares)), "")
 

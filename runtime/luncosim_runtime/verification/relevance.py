@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from luncosim_runtime.requirement_files.names import is_requirement_file
-from luncosim_runtime.verification.plan import AnyCase, Plan
+from luncosim_runtime.verification.plan import AnyCase, Case, Plan
 
 
 def unrelated_files(plan: Plan, case: AnyCase) -> frozenset[Path]:
@@ -20,6 +20,8 @@ def unrelated_files(plan: Plan, case: AnyCase) -> frozenset[Path]:
     texts = {file: file.read_bytes().replace(b"\0", b"") for file in plan.files}  # so that UTF-16 is found too
     # The scene's other cases may say when this one ends.
     tied = {Path(other.location.file) for other in plan.all_cases if other.scene == case.scene}
+    if isinstance(case, Case):  # it may name its requirements by their ids alone
+        tied |= {Path(it.instance.element.at.file) for it in case.binding.requirements}
     declared, written = set[bytes](), [case.name.encode()]
     apart = set(plan.files)
     while found := {
