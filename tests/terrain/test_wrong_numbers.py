@@ -177,3 +177,12 @@ def test_a_lost_scale_shows_against_a_coarse_file_whose_pixels_it_spans(tmp_path
     (fine,) = elevation_models(tiff(tmp_path / "a.tif", scale * hills, 400.0))
     (coarse,) = elevation_models(tiff(tmp_path / "b.tif", np.full((8, 8), 1900), 8000.0))
     assert disagreement(fine, coarse) == pytest.approx(1900 * (scale - 1), rel=0.05)
+
+
+@pytest.mark.parametrize(("scale", "is_refused"), [(1.3, False), (2, True)])
+def test_a_lost_scale_shows_in_the_relief_of_ground_near_the_datum(tmp_path, scale, is_refused):
+    fine, coarse = (
+        elevation_models(tiff(tmp_path / f"{n}.tif", np.tile(rise * (np.arange(n) - (n - 1) / 2), (n, 1)), spacing))[0]
+        for n, spacing, rise in ((80, 400.0, 40 * scale), (8, 8000.0, 800))
+    )
+    assert bool(disagreement(fine, coarse)) == is_refused

@@ -14,6 +14,7 @@ _MOST_ROUNDS = 30
 ALIKE = 1.2  # as a ratio of spacings
 _APRON = 4  # in the coarser model's pixels
 _DENSE = 12  # places each way, at which two models are compared if a few leave doubt
+_SEVERAL, _MOST_RELIEF = 3, 1.7  # over so many coarse pixels, real ground has less than so many times their relief
 _SURVEY_ERROR, _UNSEEN_SLOPE = 200.0, 0.5  # in metres, and across a coarse pixel
 _AT_ONCE = 2**18  # places, which bounds the memory that a call takes
 
@@ -28,23 +29,26 @@ class NoGroundError(Exception):
 
 def disagreement(fine: ElevationModel, coarse: ElevationModel) -> float:
     """How far apart they typically lie, or 0 if the coarse one's pixels can explain that."""
-    gaps, unseen = _gaps(fine, coarse, 3), _UNSEEN_SLOPE * coarse.spacing
+    (gaps, _), unseen = _gaps(fine, coarse, 3), _UNSEEN_SLOPE * coarse.spacing
     if not len(gaps) or (typical := float(np.median(np.abs(gaps)))) <= _SURVEY_ERROR:
         return 0.0
     if typical > _SURVEY_ERROR + unseen:
         return typical
     # What a coarse pixel cannot show averages out over several of them.
-    gaps = _gaps(fine, coarse, _DENSE)
+    gaps, under = _gaps(fine, coarse, _DENSE)
     across = min(fine.rows, fine.columns) * fine.spacing / coarse.spacing * len(gaps) / _DENSE**2
+    if across >= _SEVERAL and under.std() > _SURVEY_ERROR and 1 + np.polyfit(under, gaps, 1)[0] > _MOST_RELIEF:
+        return typical
     mean = abs(float(gaps.mean())) if across > 1 else 0.0
     return mean if mean and mean > _SURVEY_ERROR + unseen / min(across, _DENSE / 2) else 0.0
 
 
-def _gaps(fine: ElevationModel, coarse: ElevationModel, count: int) -> Array:
-    """At so many places each way, where both have heights."""
+def _gaps(fine: ElevationModel, coarse: ElevationModel, count: int) -> tuple[Array, Array]:
+    """At so many places each way, where both have heights, and the coarse one's heights there."""
     rows, columns = np.meshgrid(*(np.linspace(0, size - 1, 2 * count + 1)[1::2] for size in (fine.rows, fine.columns)))
-    gaps = fine.sample(rows, columns) - coarse.sample(*coarse.pixels(*fine.places(rows, columns)))
-    return gaps[~np.isnan(gaps)]
+    under = coarse.sample(*coarse.pixels(*fine.places(rows, columns)))
+    gaps = fine.sample(rows, columns) - under
+    return gaps[~np.isnan(gaps)], under[~np.isnan(gaps)]
 
 
 class Ground:
