@@ -133,7 +133,9 @@ def _lead(figure: re.Match[str]) -> tuple[str, str, Role]:
         return phrase, demand, "context"
     if subjects and _NO_SUBJECT.search(sentence.removesuffix(demand)):  # "no winding shall be hotter than"
         demand = f" not{demand}"
-    is_remark = not subjects and bool(_SHALL.search(text))
+    is_remark = not subjects and bool(
+        _SHALL.search(text, max(figure.start() - _LOOK_BACK, 0), figure.end() + _LOOK_BACK)
+    )
     return phrase, demand, "aside" if is_remark or _ASIDE.search(_WAY.sub("", demand)) else "limit"
 
 
