@@ -55,7 +55,7 @@ def verifying(links, subject="subject s : Rover;"):
         ("requirement <R> r : Reach { assert not constraint { v.x > 1 [m] } }", "fail"),
         ("requirement <R> r : Reach { require constraint { v.x } }", "error"),
         ("requirement <R> r : Reach { require constraint { v.nothing > 1 [m] } }", "error"),
-        ("requirement <R> r : Reach { require constraint { (1, 2)->forAll { in i; i > 0 } } }", "error"),
+        ("requirement <R> r : Reach { require constraint { (1, 2)->forAll { in i; i > 1 } } }", "fail"),
         ("requirement <R> r : Reach { require r; }", "error"),
         ("requirement <R> r : Reach { subject :>> v { :>> y = 1 [m]; } require constraint { v.x < v.y } }", "fail"),
         ("requirement <R> r { doc /* Words. */ }", "inconclusive"),
