@@ -7,6 +7,7 @@ evidence                 results that outlive their runs, and whether they still
 windows                  when the Sun, the Earth and other radios are in view, ahead or in a record
 logs                     a test's log, set against requirements or against a run
 verification, record     samples -> verdicts; samples -> a file
+requirement_files        ReqIF files and sheets of requirements -> elements of the SysML model
 preflight                Mission -> diagnostics, and the slots and wires of the compiled tick
 kinds                    the table of kinds of participant: what each takes, and how it is loaded and built
 policy                   scripts as mission policy: hooks, tasks, host functions
