@@ -22,6 +22,12 @@ bench: .venv/tools compiled
 	$(BIN)/python benchmarks/touch.py
 	$(BIN)/python benchmarks/night.py
 	$(BIN)/python benchmarks/polar_traverse.py
+	$(BIN)/python benchmarks/following.py
+	$(BIN)/python benchmarks/terrain.py
+	$(BIN)/python benchmarks/table_reading.py
+	$(BIN)/python benchmarks/logs.py
+	$(BIN)/python benchmarks/requirement_files.py
+	$(BIN)/python benchmarks/searches.py
 	$(if $(BASILISK),$(BIN)/python benchmarks/orbiter.py $(BASILISK))
 	$(BIN)/python benchmarks/copies.py
 	$(BIN)/python benchmarks/programs.py
