@@ -186,3 +186,10 @@ def test_a_ridge_outside_the_window_still_delays_the_dawn(tmp_path, ask):
     )
     whole = edges(ask(write(tmp_path, site(), date(), MAST)), "sun")
     assert edges(ask(write(tmp_path, cropped, date(), MAST)), "sun") == pytest.approx(whole, abs=1)
+
+
+def test_the_whole_disc_clears_a_wall_a_radius_after_its_middle(tmp_path, ask):
+    wall = prim("Cube", "Wall", "double size = 40", api=["PhysicsCollisionAPI"], at=(110, 0, 0))
+    target = twin(tmp_path, MAST, wall)
+    half, whole = (edges(ask(target, "--from", "20d", "--until", "40d", "--disc", it), "sun")[0] for it in (0.5, 1))
+    assert whole - half == pytest.approx(0.267 / 360 * 29.53 * DAY, rel=0.05)

@@ -45,7 +45,8 @@ def _margins(outlook: Outlook, view: Viewpoint, shapes: Obstacles, body: int, sh
     sun, earth = outlook.almanac.from_moon(times)
     ways, levels, elevations, radii = sighting(points, sun if body == SUN else earth, body)
     horizons = _horizons(outlook, view, eyes, (ways, levels, elevations, radii), f"the {NAMES[body]}")
-    margins = np.minimum(elevations + radii * height_for(share) - horizons, _WIDEST)
+    chords = elevations + radii * height_for(share)  # that share of the disc lies above these
+    margins = np.minimum(chords - horizons, _WIDEST)
     if body == SUN:
         towards, _, _, sizes = sighting(points, earth, EARTH)
         apart = np.linalg.norm(towards - ways, axis=-1) - sizes - radii
@@ -56,9 +57,10 @@ def _margins(outlook: Outlook, view: Viewpoint, shapes: Obstacles, body: int, sh
             shown = left * share_above((horizons[at] - elevations[at]) / radii[at])
             margins[at] = min(margins[at], radii[at] * (shown - share) + 1e-12)
     if shapes and spot.is_in_scene and spot.on_moon:
-        lit = np.flatnonzero(margins > 0)
+        lit, ups = np.flatnonzero(margins > 0), points / np.linalg.norm(points, axis=-1, keepdims=True)
+        aims = levels * np.cos(chords)[:, None] + ups * np.sin(chords)[:, None]
         for at, _ in zip(lit, outlook.at(times[lit]), strict=True):
-            is_hidden = shapes.stop(spot.position(), into(spot.on_moon.axes, tuple(ways[at].tolist())), SKYWARD)
+            is_hidden = shapes.stop(spot.position(), into(spot.on_moon.axes, tuple(aims[at].tolist())), SKYWARD)
             margins[at] = -_NEAR_SHAPES if is_hidden else min(margins[at], _NEAR_SHAPES)
     return margins
 
