@@ -5,6 +5,7 @@ Points and directions are in the Moon's own frame.
 
 import math
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -133,11 +134,12 @@ def check_footing(mission: Mission) -> Iterator[Diagnostic]:
     paths = dict.fromkeys((*found.probes, *(radio.path for radio in (*found.radios, *found.wifi))))
     if not (found.elevation and found.site in mission.entities and (frame := mission.site_frame())):
         return
+    landscape = cache(lambda: Landscape(found))  # it loads the compiled loops, so only if one stands still
     for entity in (mission.entities[path] for path in paths if path in mission.entities):
         x, y, z = ((entity.pose.position - frame.centre) @ frame.axes).tolist()
         if not entity.body and found.place_of(entity.path) == found.site and not is_aloft(math.hypot(x, y, z)):
             try:
-                Landscape(found).eye((x, y, z), 0.0, may_be_away=False)
+                landscape().eye((x, y, z), 0.0, may_be_away=False)
             except NoGroundError as problem:
                 yield error(problem.kind, f"{entity.path}: {problem}", entity.origin.locate())
 
