@@ -3,7 +3,7 @@
 globe            the scene's frame on the round Moon
 projections      places to a raster's x and y, and back
 raster           what a file or a recipe gives
-raster_files     GeoTIFF and PDS3, with pds_labels
+raster_files     GeoTIFF and PDS3, with pds_labels and side_notes; `plausible` refuses what cannot be ground
 recipes          generated terrain
 elevation_model  one raster, read a block at a time
 ground           the rasters of a scene, fine ones over coarse ones
