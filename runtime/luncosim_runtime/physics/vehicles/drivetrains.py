@@ -29,7 +29,6 @@ class Drivetrains:
         self._table = table
         formulas = VehicleFormulas(symbols)
         self._memory = np.zeros(MEMORY_WIDTH * len(formulas.raycast))
-        self._carriers = [wheel.carrier for wheel in formulas.raycast]
         self._grounds = np.zeros(GROUND_WIDTH * len(formulas.raycast))
         reporting, reported = formulas.reporting()
         self._reporting = Kernel(reporting, table.values, engine.state, self._memory)
