@@ -36,10 +36,7 @@ _RAY_ENDS = Struct("6d")
 _RAY_PORTS = Struct("9d")  # they have consecutive slots, in the order of the port table
 _SAVED = (
     *("engine", "_drivetrains", "_applied_masses", "_applied_rows", "_masses_changed", "_contact_ports", "_tracer"),
-    *(
-        "is_held",
-        "_sleep",
-    ),
+    *("is_held", "_sleep"),
 )
 
 # By tick, what the samples do not show: a joint detached, a port was first written, or the bodies slept or woke.
