@@ -31,7 +31,8 @@ from luncosim_runtime.verification.clauses import Margin, in_shown_unit, is_mirr
 from luncosim_runtime.verification.facts import PortFacts, SceneFacts
 from luncosim_runtime.verification.judge import CaseJudge
 from luncosim_runtime.verification.measures import WHOLE_RUN
-from luncosim_runtime.verification.probes import MeasureProbe, Ports
+from luncosim_runtime.verification.ports import Ports
+from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_runtime.verification.series import Series
 from luncosim_runtime.verification.watch import ClauseWatch
 from luncosim_sysml import Requirement, Term

@@ -12,6 +12,7 @@ claims, skipped                 what a model says without requiring it; statemen
 strays                          case and sign-off files that would not be read
 facts, timeline                 what is known of a scene; its ports over time
 causes, blocks                  each event traced to its cause; the rows that a case reads
+ports, probing                  a scene's ports by name; a measure and its ports -> a probe
 probes, windows, edges          measures tied to ports; when windows open and close; what is read there
 takes, series                   rows -> a value for each row or window
 tautologies, bounds             constraints that no values could break

@@ -14,7 +14,8 @@ from luncosim_runtime.verification.limits import bound_of
 from luncosim_runtime.verification.measures import EventName, Window
 from luncosim_runtime.verification.misreadings import Misreadings
 from luncosim_runtime.verification.plan import Case
-from luncosim_runtime.verification.probes import MeasureProbe, Ports
+from luncosim_runtime.verification.ports import Ports
+from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_runtime.verification.rereadings import are_on_and_off
 from luncosim_runtime.verification.series import Series
 from luncosim_runtime.verification.verdicts import Verdict

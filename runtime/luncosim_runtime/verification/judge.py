@@ -23,15 +23,9 @@ from luncosim_runtime.verification.doubts import Doubts
 from luncosim_runtime.verification.limits import bound_of, untested_limits
 from luncosim_runtime.verification.measures import WHOLE_RUN, Measure, Window
 from luncosim_runtime.verification.plan import Case
-from luncosim_runtime.verification.probes import (
-    SPEED,
-    MeasureProbe,
-    Ports,
-    are_plain,
-    crossings,
-    impacts_on,
-    make_probe,
-)
+from luncosim_runtime.verification.ports import Ports
+from luncosim_runtime.verification.probes import SPEED, MeasureProbe, are_plain, crossings, impacts_on
+from luncosim_runtime.verification.probing import make_probe
 from luncosim_runtime.verification.rereadings import Suspicion, names_no_phase
 from luncosim_runtime.verification.series import series_of
 from luncosim_runtime.verification.short_totals import short_totals

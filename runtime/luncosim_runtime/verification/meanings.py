@@ -12,7 +12,7 @@ from luncosim_runtime.verification.fingerprints import digest, prose, statement_
 from luncosim_runtime.verification.judge import CaseJudge
 from luncosim_runtime.verification.measures import Measure
 from luncosim_runtime.verification.plan import AnyCase, Plan
-from luncosim_runtime.verification.probes import Ports
+from luncosim_runtime.verification.ports import Ports
 from luncosim_runtime.verification.scripted import ScriptedCase
 from luncosim_sysml import Element
 

@@ -14,7 +14,9 @@ from luncosim_runtime.verification.courses import Crossing, FlagLevels, GateLeve
 from luncosim_runtime.verification.limits import Bound, at_their_best, bound_of, breaking_ways, two_sided
 from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Measure, Take, Window
 from luncosim_runtime.verification.plan import Case
-from luncosim_runtime.verification.probes import SPEED, MeasureProbe, Ports, make_probe
+from luncosim_runtime.verification.ports import Ports
+from luncosim_runtime.verification.probes import SPEED, MeasureProbe
+from luncosim_runtime.verification.probing import make_probe
 from luncosim_runtime.verification.rereadings import IMPACTS, Suspicion
 from luncosim_runtime.verification.series import Series, series_of
 from luncosim_runtime.verification.spans import is_comparison

@@ -15,7 +15,7 @@ from luncosim_runtime.verification.facts import SceneFacts
 from luncosim_runtime.verification.judge import CaseJudge
 from luncosim_runtime.verification.measures import Measure
 from luncosim_runtime.verification.plan import Case, Plan
-from luncosim_runtime.verification.probes import Ports
+from luncosim_runtime.verification.ports import Ports
 from luncosim_runtime.verification.timeline import Floats
 from luncosim_runtime.verification.verdicts import Verdict, result
 from luncosim_runtime.verification.watch import ClauseWatch

@@ -1,0 +1,113 @@
+"""A scene's ports by name, and why those that a check reads may not bear it out."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from luncosim_core.diagnostics import advice
+from luncosim_core.readings import PortInfo
+from luncosim_core.units import Unit, UnitError, parse_unit
+from luncosim_runtime.verification.blocks import in_ticks
+from luncosim_runtime.verification.facts import Reliance, SceneFacts
+from luncosim_runtime.verification.measures import EventName, Measure
+from luncosim_runtime.verification.probes import MeasureProbe
+from luncosim_runtime.verification.verdicts import Verdict
+from luncosim_sysml import ModelError
+from luncosim_sysml.quantities import ONE
+
+_HAIR = 1e-3  # of a tick
+
+
+class Ports:
+    def __init__(self, ports: Sequence[PortInfo], facts: SceneFacts | None = None) -> None:
+        self.facts = facts or SceneFacts()
+        self._ports = ports
+        self._slots = {port.name.replace(".", f".{port.direction}puts:", 1): slot for slot, port in enumerate(ports)}
+        self._slots |= {port.name: slot for slot, port in enumerate(ports)}
+
+    def slot(self, name: str, measure: Measure) -> int:
+        if name not in self._slots:
+            prim = name.partition(".")[0]
+            near = [port.name for port in self._ports if port.prim == prim] or [port.name for port in self._ports]
+            hint = advice(name, near, "name one as /Prim/Path.port")
+            raise ModelError("missing-port", f"the scene has no port {name}; {hint}", measure.at)
+        return self._slots[name]
+
+    def unit(self, slot: int) -> Unit | None:
+        text = self._ports[slot].unit
+        return parse_unit(text) if text else None
+
+    def can_move(self, name: str) -> bool:
+        return name in self._slots and not self.facts.port(self._slots[name]).stillness
+
+    def resolved(self, measure: Measure) -> Measure:
+        """With the same text for any ports that always hold the same value, in whatever unit."""
+
+        def resolve(name: str) -> str:
+            with suppress(ModelError, UnitError):  # making its probe says why
+                slot = self.slot(name, measure)
+                made, unit = self.facts.made_of(slot), self.unit(slot) or ONE
+                terms = [f"{weight * unit.scale:.9g} * {source}" for source, weight in sorted(made.weights.items())]
+                return " + ".join([*terms, f"{round(made.offset * unit.scale + unit.offset, 9) + 0.0:.9g}"])
+            return name
+
+        return replace(measure, ports=tuple(map(resolve, measure.ports)), minus=tuple(map(resolve, measure.minus)))
+
+    def idleness(self, probe: MeasureProbe, until: float | None) -> str:
+        """Why a port that it reads cannot change in a case of that length, if one cannot."""
+        measure = probe.measure
+        stills = [self.facts.port(self.slot(it, measure)).stillness for it in (*measure.ports, *measure.minus)]
+        if stills and all(stills):
+            return f"{measure.ports[0]} cannot change {stills[0]}"
+        measured = {name.partition(".")[0] for name in measure.ports}
+        for name in (*measure.ports, *measure.minus, *measure.window.gate_ports):
+            facts = self.facts.port(self.slot(name, measure))
+            if facts.has_default and name in measure.minus and name.partition(".")[0] in measured:
+                continue  # the reference that the measured model itself runs with
+            if facts.placeholder:
+                return facts.placeholder
+            if facts.unwritten:
+                fix = "give the body a collider to touch" if facts.is_contact else "wire it, or give it a value"
+                return f"nothing writes {name}; {fix}"
+            if until == 0 and facts.starts_blank:
+                return f"{name} has no value before the first step; lengthen the case"
+            if until and facts.first_sample > in_ticks(until, probe.tick_s):
+                return f"{name} is not sampled before the case ends; shorten its period, or lengthen the case"
+        return ""
+
+    def unresolved(self, probes: Sequence[MeasureProbe], end: float) -> str:
+        """Why this run cannot bear out a check that reads those, up to that tick, if it cannot."""
+        facts, slots, ends = self.facts, {slot for probe in probes for slot in probe.slots}, {end}
+        has_script_edge = is_polled = False
+        for probe in probes:
+            window = probe.measure.window
+            if isinstance(window.stop, float):
+                ends.add(min(end, in_ticks(window.stop, probe.tick_s)))
+            for name in probe.measure.events:
+                triggers = [it.slot for key, each in facts.triggers.items() if name.names(*key) for it in each]
+                slots.update(triggers)
+                has_script_edge |= not triggers and name in (window.start, window.stop)
+                is_polled |= facts.is_polled(name.name, name.source)
+        return facts.unresolved(Reliance(slots, ends, has_script_edge, is_polled))
+
+    def glitch(self, probes: Sequence[MeasureProbe], verdict: Verdict) -> str:
+        """Why the peak that got past a limit may not be the design's, if one did."""
+        if not verdict.margin or verdict.time is None:
+            return ""
+        take = "max" if verdict.margin.observed > verdict.margin.limit else "min"
+        peaked = [probe for probe in probes if probe.measure.take == take]
+        slots = {slot for probe in peaked for slot in probe.slots}
+        return self.facts.glitch(slots, verdict.time / peaked[0].tick_s) if peaked else ""
+
+    def unassigned(self, probes: Sequence[MeasureProbe], end: float, time: float | None) -> str:
+        """Why one of those read only a start value, if one did. By `time` the deciding values were all read."""
+        for probe in probes:
+            measure, stop = probe.measure, probe.measure.window.stop
+            tick = min(end, in_ticks(stop, probe.tick_s)) if isinstance(stop, float) else end
+            if time is not None and measure.take == "first":
+                tick = min(tick, time / probe.tick_s + probe.lag + _HAIR)
+            elif time is not None and measure.take == "last" and isinstance(stop, EventName):
+                tick = min(tick, time / probe.tick_s - _HAIR)
+            if why := self.facts.unassigned([it.slot for it in (*probe.columns, *probe.minus)], tick):
+                return why
+        return ""

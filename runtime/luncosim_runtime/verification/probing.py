@@ -1,0 +1,177 @@
+"""Makes a measure's probe, or refuses ports that cannot be combined as it asks."""
+
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+
+import numpy as np
+from msgspec import structs
+
+from luncosim_core.units import Unit, UnitError, conversion, has_levels, is_difference, parse_unit
+from luncosim_runtime.verification.conditions import condition_term, is_condition, ports_in
+from luncosim_runtime.verification.facts import PortFacts, SceneFacts
+from luncosim_runtime.verification.measures import EventName, Measure, names_a_difference
+from luncosim_runtime.verification.ports import Ports
+from luncosim_runtime.verification.probes import Gate, Jolt, MeasureProbe, PortColumn
+from luncosim_sysml import FeatureType, ModelError, Source
+from luncosim_sysml.quantities import ONE, TEMPERATURE, multiply
+
+_ROUNDING = 1e-9  # kg or m/s below zero that a solver may leave in a value that is truly zero
+_JOLTS: dict[str, Jolt] = {"m/s": "speed", "rad/s": "speed", "N": "load", "N.m": "load", "m/s2": "load"}
+_SCALARS = ("W", "kg", "kg/s", "m2", "m3", "m3/s", "mol", "mol/s", "A.s", "s", "Pa", "Ohm")
+
+
+def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tick_s: float) -> MeasureProbe:
+    """Raises ModelError if a port is missing, or if the ports cannot be combined as the measure asks."""
+    slots = [ports.slot(name, measure) for name in measure.ports + measure.minus]
+    facts = [ports.facts.port(slot) for slot in slots]
+    gate = _gate(measure, ports, tick_s) if measure.window.gate else None
+    if measure.difference is not None and not measure.minus and (measure.event or measure.take == "duration"):
+        raise ModelError("unit-mismatch", f"{measure.key} is no temperature; remove 'difference'")
+    if measure.take in ("duration", "time_of"):
+        return MeasureProbe(
+            measure, Source(measure.key, parse_unit("s")), tick_s, gate, least=0.0, most=_longest(measure)
+        )
+    if measure.event:
+        source = Source(measure.key, ONE, is_flag=measure.take == "occurred")
+        return MeasureProbe(measure, source, tick_s, gate, least=0.0, most=1.0 if source.is_flag else np.inf)
+    if measure.take in ("mean", "integral") and any(declared.sort == "boolean" for declared in types):
+        fix = "remove 'take' to judge every moment, or make it a Real"
+        raise ModelError("wrong-type", f"{measure.key} is a Boolean, which has no {measure.take}; {fix}")
+    try:
+        units = dict(zip(slots, map(ports.unit, slots), strict=True))
+        unit = _common_unit(units)
+    except UnitError as problem:
+        raise ModelError("unit-mismatch", f"{measure.key}: {problem}; measure ports of one known unit") from None
+    difference = _stated_difference(measure, units.values())
+    is_relative = difference or any(declared.temperature == "difference" for declared in types)
+    if measure.difference is not None and not measure.minus and unit and not has_levels(unit.text):
+        message = f"{measure.key} is in {unit.text}, which is no temperature; remove 'difference', or use 'minus'"
+        raise ModelError("unit-mismatch", message)
+    if is_relative and not measure.minus and any(each.is_shifted for each in facts):
+        message = f"{measure.key} is a difference, but a wire converted what {measure.ports[0]} holds as a level"
+        raise ModelError("ambiguous-temperature", f"{message}; mark the wire's source as a difference, or use 'minus'")
+    if is_relative and not measure.minus and any(each.is_level for each in facts):
+        name = next(name for name, each in zip(measure.ports, facts, strict=True) if each.is_level)
+        fix = "take a reference from it with 'minus', or if it is a difference, mark the port as one"
+        raise ModelError("unit-mismatch", f"{measure.key} is a difference, but {name} is a temperature level; {fix}")
+    # Two levels are each put in kelvins before one is taken from the other.
+    is_level = bool(measure.minus) or not is_relative
+    if measure.norm and not measure.minus and is_level and any(each and each.offset for each in units.values()):
+        message = f"{measure.key} takes the size of a temperature on a scale; add 'difference: true' or drop 'abs'"
+        raise ModelError("ambiguous-temperature", message)
+    if len(measure.ports) > 1 and not is_relative and unit and unit.dimension == TEMPERATURE:
+        message = f"{measure.key} takes the norm of temperature levels; measure each, or add 'difference: true'"
+        raise ModelError("ambiguous-temperature", message)
+    if len(measure.ports) > 1 and unit and _are_no_components(measure.ports, unit):
+        message = f"{measure.key} takes the norm of values in {unit.text}, which are no components of one vector"
+        raise ModelError("unit-mismatch", f"{message}; measure each, and add them in the constraint")
+    columns = [PortColumn(slot, (u := units[slot] or ONE).scale, u.offset if is_level else 0.0) for slot in slots]
+    if measure.take == "integral":
+        unit = multiply(unit or ONE, parse_unit("s"))
+    is_magnitude = unit and any(declared.is_magnitude(unit) for declared in types)
+    floor = -_ROUNDING if is_magnitude else -sys.float_info.max
+    is_plain = not (is_relative or measure.norm or measure.take == "integral" or names_a_difference(measure.key))
+    if is_plain and all(each.seems_level for each in facts):
+        difference = False
+    source = Source(measure.key, unit, difference=difference)
+    count = len(measure.ports)
+    continuous = any(each.continuous for each in facts)
+    bodies = frozenset[str]().union(*(each.bodies for each in facts))
+    jolt = _jolt(units[slots[0]]) if bodies else ""
+    valid = tuple({flag for each in facts for flag in each.valid})
+    may_lag = measure.take in ("first", "min", "max") and measure.window.repeats
+    lag = _lag(measure, slots, gate, ports.facts) if may_lag else 0.0
+    added, subtracted = tuple(columns[:count]), tuple(columns[count:])
+    held_by = max(each.held_by for each in facts)
+    probe = MeasureProbe(
+        measure, source, tick_s, gate, added, subtracted, floor, continuous, jolt, bodies, valid, lag, held_by
+    )
+    return _with_range(structs.replace(probe, is_logged=ports.facts.is_log), facts[0], types)
+
+
+def _gate(measure: Measure, ports: Ports, tick_s: float) -> Gate:
+    text = measure.window.gate
+    slots = {name: ports.slot(name, measure) for name in ports_in(text)}
+    flags = {slots[name]: name for name, is_flag in ports_in(text).items() if is_flag}
+    for slot, name in flags.items():
+        with suppress(UnitError):  # a gate's unit need not be a known one
+            if (ports.unit(slot) or ONE).dimension == TEMPERATURE:
+                message = f"'while' needs a port that is 0 when off, and {name} is a temperature"
+                raise ModelError("unit-mismatch", f"{message}; use a flag, or compare it with a level")
+    facts = [ports.facts.port(slot) for slot in slots.values()]
+    gate = Gate(flags, ports.facts.is_log or any(it.continuous for it in facts), max(it.lateness for it in facts))
+    if not is_condition(text):
+        return gate
+    parts = tuple(make_probe(Measure(name, measure.at, (name,)), (), ports, tick_s) for name in slots)
+    differences = [name for name in slots if names_a_difference(name.partition(".")[2] or name)]
+    term = condition_term(text, {it.measure.key: it.source for it in parts}, differences, measure.at)
+    return structs.replace(gate, condition=term, parts=parts)
+
+
+def _longest(measure: Measure) -> float:
+    """Only a time cuts a duration off. One that is still open at the case's end makes no pass, so it has no bound."""
+    start, stop = measure.window.start, measure.window.stop
+    if measure.take != "duration" or not isinstance(stop, float):
+        return np.inf
+    return stop - (start if isinstance(start, float) else 0.0)
+
+
+def _with_range(probe: MeasureProbe, facts: PortFacts, types: Sequence[FeatureType]) -> MeasureProbe:
+    measure = probe.measure
+    is_plain = not (measure.minus or measure.take == "integral" or probe.source.difference)
+    if is_plain and facts.is_boolean and len(measure.ports) == 1:
+        return structs.replace(probe, least=0.0, most=probe.columns[0].scale)
+    if is_plain and (facts.is_level or any(declared.temperature == "absolute" for declared in types)):
+        return structs.replace(probe, least=0.0, is_level=True)
+    if measure.norm or (facts.is_size and not measure.minus):
+        return structs.replace(probe, least=0.0)
+    return structs.replace(probe, least=probe.floor) if is_plain and probe.floor > -1 else probe
+
+
+def _lag(measure: Measure, slots: Sequence[int], gate: Gate | None, facts: SceneFacts) -> float:
+    start = measure.window.start
+    named = (each for key, each in facts.triggers.items() if isinstance(start, EventName) and start.names(*key))
+    openers = [*(trigger.slot for each in named for trigger in each), *(gate.slots if gate else ())]
+    later = facts.stages_behind(facts.sources_of(slots)) - facts.stages_behind(facts.sources_of(openers))
+    return float(sum(2 * stage.period for stage in later if stage.inputs))
+
+
+def _stated_difference(measure: Measure, units: Iterable[Unit | None]) -> bool | None:
+    """By the measure, or else by its ports."""
+    marked = [bool(unit and is_difference(unit.text)) for unit in units]
+    if not any(marked):
+        return measure.difference
+    if measure.difference is False:
+        raise ModelError(
+            "unit-mismatch", f"{measure.key} reads a port that is a difference; remove 'difference: false'"
+        )
+    if not all(marked):
+        raise ModelError("unit-mismatch", f"{measure.key} mixes levels and differences; combine them in a model")
+    return True
+
+
+def _are_no_components(names: Sequence[str], unit: Unit) -> bool:
+    """A current or a voltage can have two axes in one machine. One force of several parts has a name for each."""
+
+    def is_of(*kinds: str) -> bool:
+        return any(unit.dimension == parse_unit(kind).dimension for kind in kinds)
+
+    prims, _, ports = map(set, zip(*(name.partition(".") for name in names), strict=True))
+    is_energy = is_of("J") and bool(re.search("J|W|joule|watt", unit.text))  # a torque has its dimension
+    is_apart = len(prims) > 1 and ports != {""} and (is_of("A", "V") or (is_of("N", "N.m") and len(ports) == 1))
+    return is_of(*_SCALARS) or is_energy or is_apart or bool(re.search("bit|byte|bps", unit.text))
+
+
+def _jolt(unit: Unit | None) -> Jolt:
+    return next((jolt for text, jolt in _JOLTS.items() if unit and parse_unit(text).dimension == unit.dimension), "")
+
+
+def _common_unit(units: Mapping[int, Unit | None]) -> Unit | None:
+    first, *others = units.values()
+    for other in others:
+        if (first is None) != (other is None) and (first or other or ONE).text != "1":
+            raise UnitError("one of its ports states no unit")
+        conversion(other or ONE, first or ONE)
+    return first
