@@ -1,6 +1,5 @@
 """What the model says of each counted requirement, for people to read."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -47,7 +46,6 @@ def statements(plan: Plan) -> dict[Element, Statement]:
             tuple(relations.get(element, ())),
             element.imported.section if element.imported else "",
             _subsystem([*generals, *metadata])
-            or next((text for name, text in attributes if folded(name) == "subsystem"), "")
             or (found[parents[element]].subsystem if parents.get(element) in found else ""),
         )
     return found
@@ -131,7 +129,7 @@ def _imported_methods(element: Element) -> tuple[str, ...]:
 def _subsystem(owners: list[Element]) -> str:
     """The value of an attribute of that name, on the requirement or in its metadata."""
     imported = (pair for owner in owners if owner.imported for pair in owner.imported.attributes)
-    if given := next((text for name, text in imported if re.sub(r"\W|_", "", name.lower()) == "subsystem"), "").strip():
+    if given := next((text for name, text in imported if folded(name) == "subsystem"), "").strip():
         return given
     for member in (member for owner in owners for member in owner.members if member.label.lower() == "subsystem"):
         match member.value:
