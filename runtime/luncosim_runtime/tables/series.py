@@ -45,13 +45,18 @@ class Series(Struct, frozen=True):
     is_dated: bool
     columns: tuple[Column, ...]  # all but those that tell the time
 
+    @property
+    def is_export(self) -> bool:
+        """Whether it has the columns that `export` begins with."""
+        return _is_export(self.table)
+
     def values(self, column: Column, unit: str | None = None) -> Numbers:
         """NaN where a cell is blank."""
         return self.table.numbers(column, unit, blanks=True)
 
     def between_ticks(self) -> NDArray[np.bool_]:
         """The rows of an export in which only some ports have a point. A blank there is no missing value."""
-        if not _is_export(self.table):
+        if not self.is_export:
             return np.zeros(len(self.times), bool)
         return np.asarray(self.table.numbers(self.table.columns[1]) % 1 != 0)
 
