@@ -16,7 +16,7 @@ from luncosim_core.diagnostics import InputError, Location, error, warning
 from luncosim_core.folders import write_whole
 from luncosim_core.launch import Launch
 from luncosim_core.readings import PortInfo
-from luncosim_runtime.record.export import slots_matching
+from luncosim_runtime.record.export import slots_matching, start_of
 from luncosim_runtime.record.series import RecordOutline, SeriesRecord
 from luncosim_tui.cli.output import Output, bad_out, shortened
 from luncosim_tui.console.plot.drawing import lane_lines, time_axis
@@ -77,7 +77,7 @@ def _ticks(record: SeriesRecord, start: float | str | None, end: float | str | N
 
     def tick_of(moment: float | str) -> int:
         try:
-            time = dates.time_of(moment, record.epoch_jd) if isinstance(moment, str) else moment - _start_s(record)
+            time = dates.time_of(moment, record.epoch_jd) if isinstance(moment, str) else moment - start_of(record)
         except dates.DateError as problem:
             raise InputError(error("bad-option", str(problem))) from None
         return max(0, round(time / float(record.meta["tick_s"])))
@@ -124,7 +124,7 @@ def _extremes(spans: Sequence[Span | None]) -> str:
 
 
 def _plot(record: SeriesRecord, port: PortInfo, spans: Sequence[Span | None], traces: Traces, ticks: range) -> Plot:
-    tick_s, zero = record.meta["tick_s"], _start_s(record)
+    tick_s, zero = record.meta["tick_s"], start_of(record)
     middles = ((tick + min(tick + ticks.step, ticks.stop) - 1) / 2 for tick in ticks)
     points = [(zero + tick * tick_s, *span) for tick, span in zip(middles, spans, strict=True) if span]
     times, lows, highs = ([point[at] for point in points] for at in range(3))
@@ -136,11 +136,7 @@ def _plot(record: SeriesRecord, port: PortInfo, spans: Sequence[Span | None], tr
 def _moment(record: SeriesRecord, tick: int) -> str:
     time = tick * record.meta["tick_s"]
     date = dates.date_at(record.epoch_jd, round(time))
-    return dates.shown(date) if date else readable.quantity(_start_s(record) + time, "s", 4)
-
-
-def _start_s(record: SeriesRecord) -> float:
-    return record.experiment.start_s if record.experiment else 0.0
+    return dates.shown(date) if date else readable.quantity(start_of(record) + time, "s", 4)
 
 
 def _refuse_to_replace(out: Path) -> None:
