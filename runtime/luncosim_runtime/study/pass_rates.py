@@ -18,12 +18,10 @@ from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.twin import MANIFEST, Twin, twin_around
 from luncosim_runtime.study.preparation import Study, files_under
 from luncosim_runtime.study.store import sources_of
-from luncosim_runtime.study.studyfile import read_study_file
+from luncosim_runtime.study.studyfile import STUDY_SUFFIX, read_study_file
 from luncosim_runtime.verification import Plan
 from luncosim_runtime.verification.fingerprints import digest
 from luncosim_runtime.verification.relevance import unrelated_files
-
-_ENDING = ".study.yaml"
 
 
 class _Kept(msgspec.Struct, frozen=True):
@@ -52,10 +50,10 @@ def keep_rates(study: Study, sources: dict[str, str], report: StudyReport) -> No
 def studies_of(plan: Plan, assets: Assets) -> Iterator[StudyRates]:
     """Each study of the plan's cases. One that is not current has no rates, and says why."""
     twin, sources, cases = assets.twin, Sources(assets), {case.name: case for case in plan.all_cases}
-    for file in files_under(twin.root, _ENDING) if (twin.root / MANIFEST).is_file() else ():
+    for file in files_under(twin.root, STUDY_SUFFIX) if (twin.root / MANIFEST).is_file() else ():
         if not file.resolve().is_relative_to(twin.root.resolve()) or twin_around(file).root != twin.root:
             continue
-        study = StudyRates(file.name.removesuffix(_ENDING), sources.name(file), [])
+        study = StudyRates(file.name.removesuffix(STUDY_SUFFIX), sources.name(file), [])
         try:
             case = cases.get(read_study_file(file).case.text())
         except InputError:
