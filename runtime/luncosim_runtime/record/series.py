@@ -9,7 +9,7 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from luncosim_core.commands.plots import GRAIN, Mark, Traces
+from luncosim_core.commands.plots import GRAIN, Mark, Span, Traces
 from luncosim_core.readings import EventSeverity
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.rows import Ticks
@@ -158,15 +158,18 @@ class RecordOutline:
             shapes = list(map(_joined, zip(shapes, tails, strict=True)))
         return [shape.spans(ticks) for shape in shapes]
 
+    def finite_spans(self, record: SeriesRecord, slots: Sequence[int], ticks: range) -> list[list[Span | None]]:
+        """As `spans`, with None for a step that is not finite."""
+        return [
+            [(low, high) if math.isfinite(low) and math.isfinite(high) else None for low, high in extremes.T.tolist()]
+            for extremes in self.spans(record, slots, ticks)
+        ]
+
     def traces(self, record: SeriesRecord, slots: Sequence[int], ticks: range) -> Traces:
         count = record.last_tick() + 1
         if not ticks:
             return Traces([[] for _ in slots], [], count)
-        spans = [
-            [(low, high) if math.isfinite(low) and math.isfinite(high) else None for low, high in extremes.T.tolist()]
-            for extremes in self.spans(record, slots, ticks)
-        ]
-        return Traces(spans, self.marks(record, ticks), count)
+        return Traces(self.finite_spans(record, slots, ticks), self.marks(record, ticks), count)
 
     def marks(self, record: SeriesRecord, ticks: range) -> list[Mark]:
         while batch := record.events_after(self._rows[-1] if self._rows else 0, 10_000):

@@ -37,20 +37,13 @@ def timeline_of(
 
     def bands(labels: dict[int, str]) -> list[Band]:
         slots = list(labels)[:_MOST_BANDS]
-        found = (outline or RecordOutline()).spans(record, slots, range(0, tick + 1, stride)) if slots else []
-        return [
-            Band(labels[slot], record.ports[slot].unit, [_finite(*it) for it in extremes.T.tolist()])
-            for slot, extremes in zip(slots, found, strict=True)
-        ]
+        found = (outline or RecordOutline()).finite_spans(record, slots, range(0, tick + 1, stride)) if slots else []
+        return [Band(labels[slot], record.ports[slot].unit, spans) for slot, spans in zip(slots, found, strict=True)]
 
     windows, resources = (bands(dict(_shown(record, plans, are_windows=it))) for it in (True, False))
     return PlanTimeline(
         tick * tick_s, stride * tick_s, math.ceil(ticks / stride), record.epoch_jd, windows, resources, bars
     )
-
-
-def _finite(low: float, high: float) -> Span | None:
-    return (low, high) if math.isfinite(low) and math.isfinite(high) else None
 
 
 def _as_done(bar: ActivityBar, events: Sequence[Event], now: float) -> ActivityBar:
