@@ -108,10 +108,10 @@ class Listing(Struct, frozen=True):
                 return []
         return built_from(program, listed, Path(self.roots[0]), self.holds)
 
-    def newer_source(self) -> Path | None:
+    def newer_source(self, sources: Iterable[Path]) -> Path | None:
         """The one that was saved last, if that was after the program was built."""
         built = Path(self.program).stat().st_mtime + _TOGETHER_S
-        times = {it: time for it in self.sources() if (time := it.stat().st_mtime) > built}
+        times = {it: time for it in sources if (time := it.stat().st_mtime) > built}
         return max(times, key=times.__getitem__, default=None)
 
     def _named_from(self, folder: Path) -> Iterator[tuple[str, Path]]:

@@ -182,11 +182,11 @@ def _define(request: Request, loader: Loader) -> Definition[_Loaded]:
     except FaultError as fault:
         raise InputError(error(fault.kind, fault.message, fault.at)) from None
     is_copy = loader.assets.base != Assets.base  # a record's or a worker's, whose times are not its own
-    if not is_copy and (source := listing.newer_source()):
+    sources = listing.sources()
+    if not is_copy and (source := listing.newer_source(sources)):
         fix = "build it again" + " from clean, as with `make -B`" * (source.name in BUILD_FILES)
         message = printable(f"{program.file.name} is older than {source.name}; {fix}")
         raise InputError(error("program-outdated", message, program.origin.locate()))
-    sources = listing.sources()
     if not is_copy and (source := edited_since_built(program.file, sources)):
         message = printable(f"{program.file.name} is the same as before {source.name} was edited; build it again")
         raise InputError(error("program-outdated", message, program.origin.locate()))
