@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from luncosim_runtime.python.liveness import Assignment, Function, is_load, spelt, targets_of
 
 _NAMESPACES = frozenset({"dir", "globals", "locals", "vars"})
-_GIVEN = frozenset({"inputs", "outputs", "__file__", *vars(builtins)})
+GIVEN = frozenset({"inputs", "outputs", "__file__", *vars(builtins)})
 
 
 def own_outputs(tree: ast.Module) -> Iterator[tuple[Function, Assignment, bool]]:
@@ -61,7 +61,7 @@ def lost_state(tree: ast.Module) -> Iterator[tuple[int, str]]:
         is_earlier = any(line < probe.lineno or last < line < first for line, _ in bound[name])
         is_fixed = len(bound[name]) == 1 and isinstance(bound[name][0][1], ast.Constant | ast.Name)
         is_fixed &= any(isinstance(it, ast.If | ast.Try) and _holds(it, probe, bound[name]) for it in nodes)
-        if bound[name] and name not in _GIVEN and not is_earlier and not is_fixed:
+        if bound[name] and name not in GIVEN and not is_earlier and not is_fixed:
             fix = f"keep it in outputs, as in outputs[{name!r}] = outputs.get({name!r}, 0) + 1, or in a class's State"
             yield probe.lineno, f"{name} is never left from the step before, as variables start afresh; {fix}"
 

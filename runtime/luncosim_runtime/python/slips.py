@@ -1,7 +1,6 @@
 """Code that Python accepts and then ignores: a second definition, a stray hook, a result that goes nowhere."""
 
 import ast
-import builtins
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
@@ -10,6 +9,7 @@ from luncosim_core.diagnostics import Diagnostic, Location, advice, error
 from luncosim_runtime.python.bindings import Bindings
 from luncosim_runtime.python.clocks import clocked
 from luncosim_runtime.python.code import Module
+from luncosim_runtime.python.fleeting import GIVEN
 from luncosim_runtime.python.futile import futile
 from luncosim_runtime.python.liveness import Assignment, Function, is_load, is_reflective, spelt, targets_of
 from luncosim_runtime.python.losses import hushed_reads
@@ -54,8 +54,7 @@ def _slips(tree: ast.Module) -> Iterator[tuple[int, str]]:
 
 
 def _hushed_names(tree: ast.Module, nodes: list[ast.AST]) -> Iterator[tuple[int, str]]:
-    known = {"inputs", "outputs", "__file__", *vars(builtins)}
-    known |= {spelt(it) for it in nodes if not is_load(it)}
+    known = {*GIVEN, *(spelt(it) for it in nodes if not is_load(it))}
     for field in "name", "asname", "arg", "rest":  # of definitions, imports, arguments and patterns
         known |= {name.partition(".")[0] for it in nodes if (name := getattr(it, field, None)) and type(name) is str}
     for node in () if "*" in known or is_reflective(nodes) else hushed_reads(tree):
