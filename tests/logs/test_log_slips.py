@@ -104,3 +104,31 @@ def test_the_cause_is_named(tmp_path, capsys, log, criterion, column, said):
 def test_a_measure_named_after_another_column(tmp_path, capsys, key, column, status):
     log = "time [s],battery temp [K],radio temp [K],battery temp filtered [K]|0,301,291,301|1,302,292,301.5|"
     assert judged(tmp_path, capsys, log, f"{key} <= 310 K", f"column: {column}", key=key)["status"] == status
+
+
+@pytest.mark.parametrize("heading", ["box", "/Rig/Box.box"])
+@pytest.mark.parametrize(("keys", "status"), [("", "inconclusive"), ("steady: ['{}']", "pass")])
+def test_a_column_of_ticks_hides_no_stuck_sensor(tmp_path, capsys, heading, keys, status):
+    log = f"time [s],tick,{heading} [degC]|" + "".join(f"{at},{at},{20 + min(at, 15) / 10}|" for at in range(50))
+    row = judged(tmp_path, capsys, log, "x <= 30 degC", f"column: '{heading}'", keys.format(heading))
+    assert (row["status"], "stuck" in row.get("reason", "")) == (status, not keys)
+
+
+@pytest.mark.parametrize(
+    ("criterion", "measure", "keys", "text", "status"),
+    [
+        ("x <= 5 W", "column: load, take: last", "until: 2", "The final load shall be low.", "inconclusive"),
+        ("x <= 5 W", "column: load, take: last", "until: 2", "It shall be low at the end of the test.", "inconclusive"),
+        ("x <= 5 W", "column: load, take: last", "until: 2", "It shall be low at the end of the soak.", "pass"),
+        ("x <= 10 W", "column: load, take: last", "until: 2", "The final load shall be low.", "pass"),
+        ("x <= 5 W", "column: load, take: first", "start: 1", "It shall be low at the start.", "inconclusive"),
+        ("x <= 5 W", "column: load, take: first", "start: 1", "It shall be low after the inrush.", "pass"),
+        ("x <= 2.5 s", "time_of: go", "start: 1\nevents: note", "It shall go within 2.5 s.", "inconclusive"),
+        ("x <= 2.5 s", "time_of: go", "start: 1\nevents: note", "It shall go within 2.5 s of the command.", "pass"),
+        ("x <= 5 s", "time_of: go", "start: 1\nevents: note", "It shall go within 5 s.", "pass"),
+    ],
+)
+def test_a_cut_moves_no_start_or_end(tmp_path, capsys, criterion, measure, keys, text, status):
+    log = "time [s],load [W],note|0,9,|1,2,|2,3,|3,2,go|4,9,|"
+    row = judged(tmp_path, capsys, log, criterion, measure, keys, text)
+    assert (row["status"], "leaves out" in row.get("reason", "")) == (status, status != "pass")

@@ -74,7 +74,7 @@ def compare_with_log(
         try:
             slot = _slot(chosen.get(column, column.name), record.ports)
             factors = _factors(record.ports[slot], column)
-            readings = readings_of(series, column, missing, is_steady=column in resting)
+            readings = readings_of(series, column, missing, is_steady=column in resting or series.is_export)
             if np.isnan(readings.values[inside]).all():
                 raise _NoMatchError(f"it has no reading during the run: {readings.lack(int(inside[0]))}")
             matched.append((readings, slot, factors))

@@ -60,12 +60,18 @@ class Log(SceneFacts):
         self._unsaid: dict[str, Floats] = {}  # the ticks at which each column of text is unknown
         self.events = sorted(self._events(keys), key=attrgetter("tick"))
 
+    @property
+    def starts_late(self) -> bool:
+        """Whether `start` leaves rows out."""
+        return self._first > 0
+
     def uncut(self) -> "Log | None":
         """With all its rows, if `start` or `until` leaves some out."""
-        if not self._first and self.end_s >= self._times[-1]:
+        if not self.starts_late and self.end_s >= self._times[-1]:
             return None
         first = 0.0 if self._series.is_dated else float(self._series.times[0])
-        keys = replace(self._case.log or LogKeys(), start=first, has_start=True)
+        keys = self._case.log or LogKeys()
+        keys = replace(keys, start=first, has_start=True) if self.starts_late else keys
         return Log(dataclasses.replace(self._case, log=keys, until=None), self._series)
 
     def pieces(self, cuts: Sequence[float] = ()) -> Iterator[tuple[Ticks, Floats, Sequence[Event]]]:

@@ -51,7 +51,7 @@ def readings_of(series: Series, column: Column, missing: Sequence[float] = (), *
         values = written.copy()
         values[rows] = np.nan
     is_held = unit in ("", "1") and not (values % 1 > 0).any()
-    stuck = np.zeros(len(values), np.bool_) if is_held or is_steady or series.is_export else _stuck(values, unit)
+    stuck = np.zeros(len(values), np.bool_) if is_held or is_steady else _stuck(values, unit)
     return Readings(column, unit, written, np.where(stuck, np.nan, values) if stuck.any() else values, is_held, stuck)
 
 

@@ -47,7 +47,7 @@ class Series(Struct, frozen=True):
 
     @property
     def is_export(self) -> bool:
-        """Whether it has the columns that `export` begins with."""
+        """Whether it has the columns that `export` writes: the time, the tick, and ports by their whole names."""
         return _is_export(self.table)
 
     def values(self, column: Column, unit: str | None = None) -> Numbers:
@@ -107,7 +107,8 @@ def series_of(table: Table, time: str = "") -> Series:
 
 
 def _is_export(table: Table) -> bool:
-    return [it.name for it in table.columns[:2]] == ["time", "tick"]
+    names = [it.name for it in table.columns]
+    return names[:2] == ["time", "tick"] and all(it.startswith("/") or it == "date" for it in names[2:])
 
 
 def _may_tell_time(column: Column) -> bool:

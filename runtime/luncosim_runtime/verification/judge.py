@@ -26,7 +26,7 @@ from luncosim_runtime.verification.plan import Case
 from luncosim_runtime.verification.ports import Ports
 from luncosim_runtime.verification.probes import SPEED, MeasureProbe, are_plain, crossings, impacts_on
 from luncosim_runtime.verification.probing import make_probe
-from luncosim_runtime.verification.rereadings import Suspicion, names_no_phase
+from luncosim_runtime.verification.rereadings import Suspicion, is_of_whole_log
 from luncosim_runtime.verification.series import series_of
 from luncosim_runtime.verification.short_totals import short_totals
 from luncosim_runtime.verification.stated import Stated, stated_by
@@ -247,14 +247,14 @@ class CaseJudge:
             for part in self._parts([claim.constraint], None if criterion or claim.is_required else _NO_CRITERION)
         ]
 
-    def doubt_cuts(self, uncut: "CaseJudge") -> None:
+    def doubt_cuts(self, uncut: "CaseJudge", *, is_shifted: bool) -> None:
         """A clause is no pass if its text names no phase, and it fails for the judge of the whole log."""
         for requirement, checks in self.checks.items():
             for check, whole in zip(checks, uncut.checks[requirement], strict=True):
                 if not (isinstance(check.body, ClauseWatch) and isinstance(whole.body, ClauseWatch)):
                     continue
                 measures, text = [it.measure for it in check.body.probes], self._text(requirement)
-                is_open = all(not it.is_timed and names_no_phase(text, it) for it in measures)
+                is_open = all(not (is_shifted and it.is_timed) and is_of_whole_log(text, it) for it in measures)
                 if is_open and whole.body.verdict(True).status == "fail":
                     what = "its text names no phase, and it fails in rows of the log that 'start' or 'until' leaves out"
                     fix = "remove those keys, or if that part is meant, say 'after' or 'during' in the text"

@@ -81,9 +81,9 @@ class Measure:
 
     @property
     def is_timed(self) -> bool:
-        """Whether what it means depends on when the case begins or ends."""
+        """Whether its window is given in times from the case's start."""
         ends = self.window.start, self.window.stop
-        return self.take in ("first", "last", "time_of") or any(it and not isinstance(it, EventName) for it in ends)
+        return any(it and not isinstance(it, EventName) for it in ends)
 
     @property
     def events(self) -> list[EventName]:

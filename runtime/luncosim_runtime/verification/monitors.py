@@ -68,12 +68,12 @@ class Monitors:
                 for block in judge.blocks.feed(ticks, rows, events, curves, relapses):
                     judge.feed(block)
 
-    def doubt_cuts(self, uncut: "Monitors") -> None:
-        """`uncut` have taken in all of the log of which these judge a part."""
+    def doubt_cuts(self, uncut: "Monitors", *, is_shifted: bool) -> None:
+        """`uncut` have taken in all the log of which these judge a part. If shifted, their times count from earlier."""
         uncut.results("finished")
         with np.errstate(all="ignore"):
             for judge, whole in zip(self._judges, uncut._judges, strict=True):
-                judge.doubt_cuts(whole)
+                judge.doubt_cuts(whole, is_shifted=is_shifted)
 
     def results(self, ending: Ending) -> list[RequirementResult]:
         """One row for each case and requirement. Asking while the run goes on changes nothing."""

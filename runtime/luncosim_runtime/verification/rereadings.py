@@ -48,6 +48,11 @@ _CEILING = re.compile(
 _SPREAD = {"over", "across", "sustained", "overall"}
 _DURING = re.compile(r"\b(while|after|once|during|when) ([^,.;]*?)(?:[,.;]| shall| must|$)", re.IGNORECASE)
 _SWITCHED = re.compile(r"\b(?:while|when|whenever) [^,.;]*?(?:is|are) (?:on|off|active|running)\b", re.IGNORECASE)
+_OWN_END = re.compile(
+    rf"\b(?:(?:at|by) (?:the|its) )?(?:{'|'.join(_STARTS | _ENDS)})(?:s|ly)?\b(?: of the (?:test|log)\b)?+(?! of)",
+    re.IGNORECASE,
+)
+_COUNTED_FROM = re.compile(r"\bwithin\b.* of ", re.IGNORECASE)
 _AT_AN_END = re.compile(r"\bat (?:the|its) (start|end)\b", re.IGNORECASE)
 
 
@@ -150,6 +155,16 @@ def names_no_phase(text: str, measure: Measure, events: Iterable[EventName] = ()
     words = words_of(_COMPARING.sub("", _ALWAYS.sub("", _OF_THE_RUN.sub("", text)))) | name_of(measure)
     is_named = any(_has_stems(words, words_of(it.name) - _ONSETS - _FINISHES) for it in events)
     return bool(words & {"shall", "must"} or _ALWAYS.search(text)) and not (is_named or words & (_PHASES | _MOMENTS))
+
+
+def is_of_whole_log(text: str, measure: Measure) -> bool:
+    """Whether it names no phase but the start or the end that its take reads, and no moment to count a time from."""
+    if measure.take == "time_of" and _COUNTED_FROM.search(text):
+        return False
+    if measure.take in ("first", "last"):
+        text = _OWN_END.sub("", _OF_THE_RUN.sub("", text))
+        measure = replace(measure, key=" ".join(name_of(measure) - _STARTS - _ENDS))
+    return names_no_phase(text, measure)
 
 
 def _asks_past(event: EventName, measure: Measure, text: str) -> bool:

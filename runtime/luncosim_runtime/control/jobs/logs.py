@@ -38,7 +38,7 @@ def judge_logs(
         _feed(monitors, log)
         if uncut := log.uncut():
             _feed(whole := _monitors(plan, case, uncut), uncut)
-            monitors.doubt_cuts(whole)
+            monitors.doubt_cuts(whole, is_shifted=log.starts_late)
         name = sources.name(case.scene)
         own = [
             row if row.analysis else replace(row, log=name, date=date_at(log.epoch_jd, row.time))
