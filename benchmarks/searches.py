@@ -52,12 +52,15 @@ def warming(time: Floats, tau: float, rise: float) -> Floats:
     return np.asarray(rise * (1 - np.exp(-time / tau)))
 
 
-def fit(kept: float, white: float, seed: int) -> tuple[float, float, float]:
+def fit(kept: float, white: float, noise: float | None, seed: int) -> tuple[float, float, float]:
     """The share of our intervals that hold the truth (NaN if it gives none), that of SciPy's, and how far apart."""
     random, true = np.random.default_rng(seed), np.array([3.0, 12.0])
     lagged = lfilter([(1 - kept**2) ** 0.5], [1, -kept], random.normal(0, 0.2, 2 * len(TIMES)))[len(TIMES) :]
     values = warming(TIMES, *true) + lagged + random.normal(0, white, len(TIMES))
-    ranges, column = [Bounded("tau", 0.5, 20), Bounded("rise", 1, 30)], Measured("y", "/A.y", "", TIMES, values)
+    ranges, column = (
+        [Bounded("tau", 0.5, 20), Bounded("rise", 1, 30)],
+        Measured("y", "/A.y", "", TIMES, values, 0, noise),
+    )
     solver = LeastSquares(lambda points: [warming(TIMES, *it) for it in points], ranges, [column])
     found = solver.judge(solutions := solver.solve(seed), solutions[0].predicted)[0]
     theirs, covariance = curve_fit(warming, TIMES, values, true)
@@ -72,10 +75,11 @@ if __name__ == "__main__":
             found, by_chance = np.sum([worst(name, seed) for seed in range(10)], axis=0)
             print(f"{name}, {inputs} inputs: found in {found} of 10; by 1,000 random runs in {by_chance}", flush=True)
     if "worst" not in sys.argv:
-        for kept, white in ((0, 0), (0.5, 0), (0.8, 0), (0.9, 0.2)):
-            ours, theirs, gaps = np.array([fit(kept, white, seed) for seed in range(200)]).T
+        for kept, white, noise in ((0, 0, None), (0.5, 0, None), (0.8, 0, None), (0.9, 0.2, None), (0.9, 0.2, 0.28)):
+            ours, theirs, gaps = np.array([fit(kept, white, noise, seed) for seed in range(200)]).T
             print(
-                f"correlation {kept}, white noise {white}: {np.nanmean(ours):.1%} hold, {np.isnan(ours).mean():.1%} "
+                f"correlation {kept}, white noise {white}, stated {noise}: "
+                f"{np.nanmean(ours):.1%} hold, {np.isnan(ours).mean():.1%} "
                 f"refused; curve_fit {theirs.mean():.1%}, and at most {gaps.max():.3f} errors away",
                 flush=True,
             )

@@ -180,8 +180,8 @@ def _repeat(prepared: Study, trial: Trial, options: Namespace, output: Output) -
 def _exit_code(report: StudyReport, fail_under: float | None, *, asked_for_timing: bool) -> int:
     if report.status != "finished":
         return _INTERRUPTED
-    if report.fit:  # the scene's own values are what it corrects
-        return int(bool(report.fit.problems))
+    if report.fit and report.fit.problems:
+        return 1
     if report.worst and report.worst.status != "pass":
         return 1
     if asked_for_timing and any(move.overturned for move in report.timing or ()):
@@ -190,6 +190,6 @@ def _exit_code(report: StudyReport, fail_under: float | None, *, asked_for_timin
         return 1
     if any(it.code == "no-effect" for it in report.diagnostics):
         return 1
-    if fail_under is None:
-        return int(any(it.passes < it.runs for it in report.requirements))
+    if fail_under is None:  # the runs have the scene's own values, which a fit is there to correct
+        return int(not report.fit and any(it.passes < it.runs for it in report.requirements))
     return int(any(100 * it.passes < fail_under * it.runs - 1e-6 for it in report.requirements))

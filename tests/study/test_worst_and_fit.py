@@ -26,6 +26,7 @@ FILES = {
           parameter Real rise = 10;
           parameter Real gain = 1;
           output Real T(unit = "K");
+          output Real P(unit = "W") = 1000 * rise / tau * exp(-time / tau);
         equation
           T = 273.15 + gain * rise * (1 - exp(-time / tau));
         end Box;""",
@@ -168,3 +169,25 @@ def test_the_value_that_a_search_prints_passes(capsys, write):
 
 def test_rounding_has_no_rank():
     assert ranks(without_rounding(np.array([0.3, 0.1 + 0.2, 0.7, 0.7 + 1e-16]), 1)).tolist() == [-1, -1, 1, 1]
+
+
+def test_several_columns_are_weighted_by_their_noise_and_the_exit_code_heeds_the_options(capsys, write):
+    def both(_, tau, rise):
+        return np.concatenate([warming(TIMES, tau, rise), rise / tau * np.exp(-TIMES / tau)])
+
+    spread = np.repeat([0.2, 0.01], len(TIMES))
+    values = both(None, 3, 12) + np.random.default_rng(3).normal(0, spread)
+    values[7] = -999
+    rows = (",".join(map(str, row)) for row in zip(TIMES, *np.split(values, 2), strict=True))
+    Path("log.csv").write_text("\n".join(["time [s],Box [degC],Heat [kW]", *rows, ""]))
+    vary = f"  vary:\n    {TAU}: [2, 5]\n    {RISE}: [8, 16]"
+    file = write(f"fit:\n  log: log.csv\n  columns: {{Box: /Box.T, Heat: /Box.P}}\n{vary}")
+    Path("model.sysml").write_text(FILES["model.sysml"].replace("290", "280"))
+    code, report = command(capsys, "study", file)
+    has = values != -999
+    best, _ = curve_fit(lambda *it: both(*it)[has], None, values[has], (3, 12), spread[has])
+    assert (code, [it["gaps"] for it in report["fit"]["columns"]]) == (0, [1, 0])
+    for found, true, value in zip(report["fit"]["parameters"], (3, 12), best, strict=True):
+        assert found["interval"][0] < true < found["interval"][1]
+        assert found["value"] == pytest.approx(value, abs=found["error"] / 2)
+    assert command(capsys, "study", file, "--fail-under", 50)[0] == 1

@@ -9,6 +9,7 @@ from msgspec import Struct
 from luncosim_core.dates import DateError, iso, time_of
 from luncosim_core.diagnostics import Diagnostic, advice, warning
 from luncosim_core.studies import Fit, Sampling
+from luncosim_runtime.logs.readings import readings_of
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.scene.assets import AssetError
 from luncosim_runtime.scene.twin import MANIFEST
@@ -53,12 +54,13 @@ def read_log(request: FitRequest, setup: Setup) -> Log:
     columns = []
     for column, slot, noise in matches:
         info = setup.assembly.ports[slot].info
-        values = series.values(column, info.unit)
+        factor, offset = table.conversion(column, info.unit)
+        values = readings_of(series, column, is_steady=True).values * factor + offset
         has = is_inside & ~np.isnan(values)
         if has.sum() < (least := len(request.vary) + _SPARE_VALUES):
             message = f"{column.name} has {has.sum()} values from 0 to {end:g} s, and this fit needs {least}; add rows"
             raise table.refusal(message, None, column)
-        noise = noise and noise * abs(table.conversion(column, info.unit)[0])
+        noise = noise and noise * abs(factor)
         gaps = int((is_inside & ~has).sum())
         columns.append(Measured(column.name, info.name, info.unit, times[has], values[has], gaps, noise))
     if sum(len(it.values) for it in columns) > MAX_FITTED_VALUES:
