@@ -3,6 +3,7 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
+import openpyxl
 import pytest
 from msgspec.structs import replace
 
@@ -167,3 +168,21 @@ def test_an_activity_that_did_not_end_leaves_no_pass(tmp_path, row, ending, stat
     ).requirements
     assert result.status == status, result.reason
     assert status != "inconclusive" or "b (plan.csv:3) never" in result.reason
+
+
+def test_a_plan_and_its_modes_come_from_one_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    sheets = {
+        "Kit": [["Item", "Idle [W]", "Deep drill [W]"], ["Drill", 1, 50]],
+        "Day 1": [["activity", "duration", "mode"], ["dig", "100 s", "deep_drill"]],
+    }
+    for name, rows in sheets.items():
+        list(map(book.create_sheet(name).append, rows))
+    kit = 'token lunco:table:kind = "equipment"', 'token lunco:equipment:mode = "Idle"'
+    parts = (
+        program("Kit", "all.xlsx", 'string lunco:table:sheet = "Kit"', *kit),
+        prim("Plan", "asset lunco:plan:source = @all.xlsx@", 'string lunco:plan:sheet = "Day 1"'),
+    )
+    folder = write_twin(tmp_path, ticking(10) + prim("Site", *parts), {})
+    book.save(tmp_path / "all.xlsx")
+    assert samples(run(folder, 200))["/Site/Kit.power"][[5, 15]].tolist() == [50, 1]

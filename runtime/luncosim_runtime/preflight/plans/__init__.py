@@ -16,13 +16,14 @@ from luncosim_runtime.preflight.plans.schedule import Plan, plan_of
 from luncosim_runtime.preflight.plans.sheet import read_rows, refusal
 from luncosim_runtime.preflight.plans.terms import Ports, Terms
 from luncosim_runtime.scene.mission import Mission
+from luncosim_runtime.scene.read.plans import SHEET
 
 
 def read_plans(mission: Mission, ports: Ports, found: list[Diagnostic]) -> list[Plan]:
     plans: list[Plan] = []
     for program in (it for it in mission.programs if it.is_plan):
         try:
-            rows = read_rows(program.file, mission.surroundings.epoch_jd)
+            rows = read_rows(program.file, str(dict(program.settings)[SHEET]), mission.surroundings.epoch_jd)
             plan = plan_of(program, rows, Terms(ports, program.owner), mission)
             _refuse_rivals(plan, plans)
             plans.append(plan)

@@ -55,8 +55,8 @@ def each(items: Iterable[Item], read: Callable[[Item], Result]) -> list[Result]:
     return results
 
 
-def read_rows(file: Path, epoch_jd: float | None) -> list[Row]:
-    table = read_table(file, expect=(*_COLUMNS, *_ALIASES))
+def read_rows(file: Path, sheet: str, epoch_jd: float | None) -> list[Row]:
+    table = read_table(file, sheet, expect=(*_COLUMNS, *_ALIASES))
     texts: dict[str, list[str]] = {}
     units: dict[str, str] = {}
     remarks: list[Sequence[str]] = []

@@ -10,6 +10,7 @@ from luncosim_core.units import UnitError, conversion, parse_unit
 from luncosim_runtime.preflight.plans.sheet import refusal
 from luncosim_runtime.scene.mission import PortAddress
 from luncosim_runtime.scene.paths import is_within
+from luncosim_runtime.tables import key_of
 
 _SEPARATOR = re.compile(r"\s*(?:;|,(?!\d)|\sand\s)\s*")
 _COMPARISON = re.compile(r"([\w./:]+)\s*(<=|>=|==|!=|[<>=≤≥])\s*(.+)")
@@ -79,7 +80,8 @@ class Terms:
         lists = [it for it in self._modes if not prim or _is_called(it.prim, prim)]
         lists = self._nearest(lists)
         known = {mode: (port, value) for port in lists for mode, value in self._modes[port].items()}
-        named = [(it, value) for it in lists for mode, value in self._modes[it].items() if _same(mode, name)]
+        key = key_of(name)
+        named = [(it, value) for it in lists for mode, value in self._modes[it].items() if key_of(mode) == key]
         if not named:
             fix = advice(name, known, f"use one of {', '.join(known)}" if known else "add an equipment list")
             raise refusal(f"there is no mode {text!r:.60}; {fix}", at)
@@ -134,10 +136,6 @@ def _parts(text: str) -> Sequence[str]:
 
 def _is_called(path: str, name: str) -> bool:
     return path == name or path.endswith(f"/{name}")
-
-
-def _same(first: str, second: str) -> bool:
-    return first.casefold() == second.casefold()
 
 
 def _short(port: PortAddress) -> str:

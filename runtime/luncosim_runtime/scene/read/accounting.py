@@ -38,7 +38,7 @@ _READ_SOMEWHERE = re.compile(
       | lunco:(factor|port|feedback|triggerZone|waypoint|driveKernel|synthesizer|body|linkNode|occluder)
       | lunco:(physics:(tick|planar|gravity(Field|Degree)?|thirdBodies)|time:epoch(Jd)?|anchor:(body|lat|lon|height))
       | lunco:(link:(class|peers|maxRangeM|minElevationDeg)|libration:(primary|secondary|point))
-      | lunco:route:(source|latLon|names|param:.*) | lunco:anchor:inScene | lunco:plan:(source|route|speed|radius)
+      | lunco:route:(source|latLon|names|param:.*) | lunco:anchor:inScene | lunco:plan:(source|sheet|route|speed|radius)
       | lunco:layer:(demSource|windowM|plainHeightM|enabled)
       | lunco:(wifiNode|wifi:maxRangeM|solarTracked)
       | lunco:orbit:(source|body|semiMajorAxisM|eccentricity|(inclination|raan|argPeriapsis|meanAnomaly)Deg|epoch(Jd)?)
@@ -69,7 +69,7 @@ _REMEDIES = {
     r"physics:((rigidBody|kinematic)Enabled|(angularV|v)elocity)": "put it on a prim with PhysicsRigidBodyAPI",
     r"physics:gravity.*|lunco:physics:.*": "put it on the PhysicsScene",
     r"physxVehicleSuspension:.*|lunco:suspension:.*": "put it on a raycast wheel, as a hinged one has no spring",
-    r"lunco:plan:(route|speed|radius)": "put it beside lunco:plan:source",
+    r"lunco:plan:(sheet|route|speed|radius)": "put it beside lunco:plan:source",
     r"lunco:route:(names|param:.*)": "put it beside lunco:route:latLon",
     r"lunco:follower:.*": "put it on a prim with LunCoRouteFollowerAPI",
     r"lunco:layer:.*": 'put it on a prim that has lunco:layer = "dem"',

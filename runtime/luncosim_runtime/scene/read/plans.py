@@ -3,7 +3,7 @@
 from luncosim_runtime.scene.mission import ProgramPrim
 from luncosim_runtime.scene.read.prims import Prim
 
-SOURCE, ROUTE, SPEED, RADIUS = (f"lunco:plan:{name}" for name in ("source", "route", "speed", "radius"))
+SOURCE, SHEET, ROUTE, SPEED, RADIUS = (f"lunco:plan:{name}" for name in ("source", "sheet", "route", "speed", "radius"))
 
 
 def read_plan(prim: Prim) -> ProgramPrim | None:
@@ -31,5 +31,10 @@ def read_plan(prim: Prim) -> ProgramPrim | None:
         origin=origin,
         period_origin=origin,
         swap_origin=None,
-        settings=((ROUTE, route.path if route else ""), (SPEED, speed), (RADIUS, prim.number(RADIUS, 1.0, least=0))),
+        settings=(
+            (SHEET, prim.text(SHEET)),
+            (ROUTE, route.path if route else ""),
+            (SPEED, speed),
+            (RADIUS, prim.number(RADIUS, 1.0, least=0)),
+        ),
     )
