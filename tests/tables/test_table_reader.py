@@ -6,8 +6,10 @@ from datetime import datetime
 import numpy as np
 import openpyxl
 import pytest
+from openpyxl.styles import Font
 
 from luncosim_core.diagnostics import InputError
+from luncosim_runtime.requirement_files import sheet
 from luncosim_runtime.scene.route_files.sheet import read_sheet
 from luncosim_runtime.tables import delimited, read_series, read_table
 
@@ -102,3 +104,39 @@ def test_a_row_of_totals_is_no_station(tmp_path):
     (file := tmp_path / "route.csv").write_text("name,lat,lon\n,-,-\nA,1,2\nB,2,3\nTotal,3,5\n")
     with pytest.raises(InputError, match="Total is no station"):
         read_sheet(file)
+
+
+def struck(file, *places):
+    book = openpyxl.load_workbook(file)
+    for place in places:
+        book.active[place].font = Font(strike=True)
+    book.save(file)
+    return file
+
+
+@pytest.mark.parametrize(("place", "line"), [("B1", 1), ("A2", 2), ("B3", 3)])
+def test_a_struck_cell_is_no_value(tmp_path, place, line):
+    with pytest.raises(InputError, match=f"a.xlsx:{line}.*struck through"):
+        numbers(struck(workbook(tmp_path / "a.xlsx", ["time [s]", "x"], [0, 1], [1, 2]), place))
+
+
+def test_struck_requirements_and_limits_are_gone(tmp_path):
+    rows = ["ID", "Text", "Max"], ["A", "It shall.", 5], ["B", "It shall not.", 6], ["C", "It shall too.", 7]
+    found = sheet.read_sheet(struck(workbook(tmp_path / "a.xlsx", *rows), "C2", "A3", "B3"))
+    assert [(it.id, it.attributes) for it in found.items] == [("A", ()), ("C", (("Max", "7"),))]
+    assert [(it.severity, it.line) for it in found.problems] == [("warning", 3)]
+
+
+def test_struck_words_are_dropped_from_a_shared_string(tmp_path):
+    runs = "<r><rPr><strike/></rPr><t>80</t></r><r><rPr><b/></rPr><t>60</t></r>"
+    kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
+    with zipfile.ZipFile(workbook(tmp_path / "a.xlsx", ["time [s]", "x"], [0, 777])) as plain:
+        parts = {name: plain.read(name).decode() for name in plain.namelist()}
+    parts["xl/own.xml"] = (
+        f'<sst xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><si>{runs}</si></sst>'
+    )
+    listed = f'<Override PartName="/xl/own.xml" ContentType="{kind}"/><Override'
+    with zipfile.ZipFile(file := tmp_path / "b.xlsx", "w") as archive:
+        for name, text in parts.items():
+            archive.writestr(name, text.replace('t="n"><v>777<', 't="s"><v>0<').replace("<Override", listed, 1))
+    assert numbers(file) == [[0], [60]]

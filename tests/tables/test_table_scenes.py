@@ -123,7 +123,7 @@ def test_a_slip_in_an_equipment_list_is_refused_at_its_row(tmp_path, capsys, old
     ("heading", "cells", "outcome"),
     [
         ("No. off", ("1x", "4x"), 90),
-        ("#", (1, 2), 30),
+        ("#", (1, 2), "head it Qty"),
         ("No.", (1.1, 1.2), 30),
         ("Part no.", (4411, 1207), 30),
         ("#", (1, 4), "head it Qty"),
@@ -196,3 +196,14 @@ def test_a_sheet_sets_values_in_the_models_units_until_overridden(tmp_path):
 def test_a_row_that_sets_nothing_or_the_wrong_thing_is_refused(tmp_path, capsys, row):
     found = problems(capsys, with_sheet(tmp_path, f"/M,warm,300,K\n{row}"))
     assert {it[1:] for it in found} == {("p.csv", row)}
+
+
+@pytest.mark.parametrize(("line", "count", "is_id"), [("{},{}", 5, True), ("{},{}", 3, False), ("{1},{0}", 5, False)])
+def test_only_a_long_count_before_the_names_numbers_the_rows(tmp_path, line, count, is_id):
+    rows = (line.format(at, f"Part {at}") + f",{2**at}\n" for at in range(1, count + 1))
+    (file := tmp_path / "list.csv").write_text(line.format("#", "Item") + ",On [W]\n" + "".join(rows))
+    if is_id:
+        assert equipment_of(read_table(file), (), "ignore").powers.sum() == 62
+    else:
+        with pytest.raises(InputError, match="ID if it numbers the rows"):
+            equipment_of(read_table(file), (), "ignore")

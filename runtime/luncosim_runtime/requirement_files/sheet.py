@@ -11,6 +11,7 @@ from luncosim_core.diagnostics import Diagnostic, InputError, warning
 from luncosim_runtime.requirement_files import items
 from luncosim_runtime.requirement_files.items import Contents, Item, Link, first_of, folded
 from luncosim_runtime.tables import Column, Table, read_table, sheets_of
+from luncosim_runtime.tables.grid import Struck
 from luncosim_runtime.tables.workbook import hidden_sheets
 
 _CODE = "bad-requirements"
@@ -36,7 +37,7 @@ def read_sheet(file: Path) -> Contents:
         if not lack:
             problems += _misspelt(table)
             _read_rows(table, found, links, problems)
-        elif all(lacks) or any(items.demands(text) for column in table.columns for text in table.texts(column)):
+        elif all(lacks) or any(items.demands(text) for column in table.columns for text in _texts(table, column)):
             problems += table.refusal(lack, code=_CODE).diagnostics
         else:
             problems.append(_warning(table, f"this sheet is not read, as {lack}, or hide the sheet"))
@@ -53,7 +54,7 @@ def source_text(file: Path) -> str:
     for table in (tables := _tables(file)):
         name = f"[{table.sheet}] " * (len(tables) > 1)
         rows[table.heading_line].append(name + " | ".join(column.heading for column in table.columns))
-        for line, *cells in zip(table.lines.tolist(), *map(table.texts, table.columns), strict=True):
+        for line, *cells in zip(table.lines.tolist(), *(_texts(table, it) for it in table.columns), strict=True):
             rows[line].append(name + " ".join(" | ".join(cells).split()))
     return "\n".join("    ".join(rows.get(line, ())) for line in range(1, max(rows) + 1))
 
@@ -64,6 +65,11 @@ def _tables(file: Path) -> list[Table]:
 
 def _table(file: Path, sheet: str) -> Table:
     return read_table(file, sheet, expect=(*items.ID, *items.TEXT))
+
+
+def _texts(table: Table, column: Column) -> list[str]:
+    """What is struck through is gone, as in ReqIF."""
+    return ["" if isinstance(it, Struck) else table.text(row, column) for row, it in enumerate(table.written(column))]
 
 
 def _key(column: Column) -> str:
@@ -94,7 +100,12 @@ def _read_rows(table: Table, found: list[Item], links: list[Link], problems: lis
     headings = {key: column.heading for key, column in columns.items()}
     id_key, text_key = first_of(items.ID, headings), first_of(items.TEXT, headings)
     section = ""
-    for row, cells in enumerate(zip(*map(table.texts, columns.values()), strict=True)):
+    statements = zip(table.written(columns[id_key]), table.written(columns[text_key]), strict=True)
+    struck = {row for row, cells in enumerate(statements) if all(isinstance(it, Struck) for it in cells)}
+    for row, cells in enumerate(zip(*(_texts(table, it) for it in columns.values()), strict=True)):
+        if row in struck or not any(cells):
+            problems.append(_warning(table, "this row is struck through, so it is not read; delete it", row))
+            continue
         values = {key: cell for key, cell in zip(columns, cells, strict=True) if cell}
         title_key, parent_key = first_of(items.TITLE, values), first_of(_PARENT, values)
         name, title, text = (values.get(key, "") for key in (id_key, title_key, text_key))

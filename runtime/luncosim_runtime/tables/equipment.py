@@ -20,6 +20,7 @@ _COUNTS = ("quantity", "qty", "qty.", "count", "number of units", "no. off", "no
 _MASSES = ("mass", "unit mass", "mass each", "mass per unit")
 _LABELS = re.compile(r"id|ref\.?|(part|item|serial)(no\.?|number|id|#)|p/?n|wbs|trl")
 _NUMBERINGS = ("#", "no", "no.", "nr", "nr.")  # which head ids, and quantities too
+_NUMBERED_ROWS = 5  # fewer quantities may well read 1, 2, 3
 _FIGURE = re.compile(r"[x×~≈<>]?\s*\d[\d.,]*\s*(?:[^\W\d]{0,4}|[×%])\.?", re.IGNORECASE)  # 4x, x4, 12W
 _TOTAL = re.compile(r"\b(sub-?)?totals?\b|^sum\b|^Σ", re.IGNORECASE)
 _OFF = ("-", "–", "—", "off")
@@ -52,7 +53,7 @@ def equipment_of(table: Table, ignored: Collection[str], setting: str) -> Equipm
     amounts |= {mass: ("kg", None, find("mass margin") or margin)} if mass else {}
     used = {names, count, *amounts, *unread, *(it for _, *shares in amounts.values() for it in shares)}
     for column in (it for it in table.columns if it not in used):
-        if _has_figures(table, column) and not _is_id(table, column, is_counted=bool(count)):
+        if _has_figures(table, column) and not _is_id(table, column, names, is_counted=bool(count)):
             remedy = f"{_how_to_head(column, is_counted=bool(count))}, or list the column in {setting}"
             raise table.refusal(f"{column.heading} is no mode, quantity, mass, duty or margin; {remedy}", None, column)
 
@@ -99,14 +100,15 @@ def _has_figures(table: Table, column: Column) -> bool:
     return table.has_numbers(column) or 2 * sum(bool(_FIGURE.fullmatch(it)) for it in cells) > len(cells)
 
 
-def _is_id(table: Table, column: Column, *, is_counted: bool) -> bool:
-    """A heading that may also mean the quantity must stand over 1, 2, 3 or 1.1, 1.2, unless Qty stands beside it."""
+def _is_id(table: Table, column: Column, names: Column, *, is_counted: bool) -> bool:
+    """A heading that may also mean the quantity is an id only where its cells can be no quantities, or beside Qty."""
     if key_of(column.name) not in _NUMBERINGS:
         return bool(_LABELS.fullmatch(key_of(column.name)))
     cells = [it.rstrip(".") for it in _filled(table, column)]
     counts_up = all(it.lstrip("0") == str(at) for at, it in enumerate(cells, 1))
     is_outline = len(set(cells)) == len(cells) and any(re.fullmatch(r"\d+(\.[1-9]\d*)+", it) for it in cells)
-    return is_counted or counts_up or is_outline
+    numbers_rows = counts_up and (len(cells) == 1 or (column.index < names.index and len(cells) >= _NUMBERED_ROWS))
+    return is_counted or numbers_rows or is_outline
 
 
 def _how_to_head(column: Column, *, is_counted: bool) -> str:
@@ -114,7 +116,7 @@ def _how_to_head(column: Column, *, is_counted: bool) -> str:
         return f"give the mass of one unit of each item, headed Mass [{column.unit}]"
     if column.unit or is_counted:
         return f"head a mode like {column.name} [W]"
-    return f"head it Qty if it is the quantity, or {column.name} [W] if it is a mode"
+    return f"head it Qty if it is the quantity, ID if it numbers the rows, or {column.name} [W] if it is a mode"
 
 
 def _converts(unit: str, wanted: str) -> bool:

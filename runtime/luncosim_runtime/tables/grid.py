@@ -28,6 +28,12 @@ class Broken(str):
     __slots__ = ()
 
 
+class Struck(Broken):
+    """A workbook's cell that is struck through."""
+
+    __slots__ = ()
+
+
 class Grid(Struct, frozen=True):
     """A large file has only its top in `rows`. The rest is in `bulk`: Arrow's columns, with a row on each line."""
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from luncosim_core.units import UnitError, parse_unit
 from luncosim_runtime.tables.delimited import read_delimited
-from luncosim_runtime.tables.grid import MOST_BYTES, MOST_CELLS, TOP_ROWS, Grid, Row, refusal
+from luncosim_runtime.tables.grid import MOST_BYTES, MOST_CELLS, TOP_ROWS, Grid, Row, Struck, refusal
 from luncosim_runtime.tables.numerals import readings
 from luncosim_runtime.tables.parquet import read_parquet
 from luncosim_runtime.tables.table import NO_VALUE, Column, Table, key_of
@@ -33,6 +33,8 @@ def read_table(file: Path, sheet: str = "", *, expect: Collection[str] = ()) -> 
         raise refusal(file, "the table is empty; give it a row of headings, and rows under it")
     first = _heading_row(rows[:TOP_ROWS], set(map(key_of, expect)))
     (line, headings), body = rows[first], rows[first + 1 :]
+    if struck := next((it for it in headings if isinstance(it, Struck)), None):
+        raise refusal(file, f"a heading is {struck}", line)
     if body and _are_units(headings, body[0][1], body[1][1] if body[1:] else []):
         units = body.pop(0)[1] + [""] * len(headings)
         headings = [_with_unit(file, line, *pair) for pair in zip(headings, units, strict=False)]

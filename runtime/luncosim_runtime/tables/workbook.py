@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from luncosim_core.diagnostics import InputError, advice
-from luncosim_runtime.tables.grid import Broken, Exact, Grid, refusal
+from luncosim_runtime.tables.grid import Broken, Exact, Grid, Struck, refusal
 
 _MOST_UNPACKED_BYTES = 2**27
 _MOST_CELLS = 5_000_000
@@ -53,7 +53,7 @@ def _opened(file: Path, *, values: bool = False) -> Iterator[Any]:
             if sum(member.file_size for member in archive.infolist()) > _MOST_UNPACKED_BYTES:
                 raise refusal(file, f"the workbook unpacks to over {_MOST_UNPACKED_BYTES >> 20} MiB; save it as CSV")
         with warnings.catch_warnings(action="ignore"), file.open("rb") as stream:  # of styles and drawings
-            book = openpyxl.load_workbook(stream, read_only=True, data_only=values, keep_links=False)
+            book = openpyxl.load_workbook(stream, read_only=True, data_only=values, keep_links=False, rich_text=True)
             with closing(book):
                 yield book
     except InputError:
@@ -98,6 +98,17 @@ def _rows(file: Path, sheet: Any) -> Iterator[tuple[int, Any]]:
 
 
 def _text(cell: Any) -> str:
+    """Without the words that are struck through. A run of text that has no font of its own has the cell's."""
+    if not (text := _plain(cell)):
+        return ""
+    if isinstance(cell.value, list):
+        kept = "".join(str(run) for run in cell.value if not getattr(run, "font", cell.font).strike).strip()
+    else:
+        kept = "" if cell.font.strike else text
+    return kept or Struck(f"{text!r:.60}, which is struck through; delete it, or take the line off")
+
+
+def _plain(cell: Any) -> str:
     """As a CSV file would have it, but with every digit."""
     match value := cell.value:
         case None:

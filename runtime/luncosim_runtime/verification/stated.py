@@ -179,7 +179,7 @@ def _pair(first: re.Match[str], second: re.Match[str], where: str) -> list[State
             r"\b(?:warm|heat|cool|charge|rise|fall|drop|go|\w+rate|\w+crease)\b", demand
         )
         return _band(low, high, "context" if is_change or _NEGATION.search(demand) else role)
-    elif own and is_alike and not joint:  # the first was struck through, which a sheet's cell does not show
+    elif own and is_alike and not joint:  # the first was struck through, which a CSV file does not show
         return [replace(_single(first, unit, where), number=two.number, unit=other, words=second[0])]
     elif own and is_alike and _RELATIVE.match(first.string, first.end()) and len(joint.split()) <= 3:
         return [replace(it, role="context") for it in (one, two)]
