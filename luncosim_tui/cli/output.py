@@ -149,17 +149,25 @@ def _finding(row: RequirementResult) -> str:
     ]
     if row.observed is None or row.limit is None or not is_compared:
         return ", ".join(filter(None, [row.reason, *notes]))
-    unit = f" {row.unit}" * bool(row.unit)
     is_qualified = bool(row.reason) and (row.status == "pass" or OUTGROWN in row.reason)
     parts = [
-        comparison(row.observed, row.relation, row.limit) + unit,
-        ""
-        if row.margin is None
-        else f"margin {result_wording.margin(row, 4)}{unit * (row.uncertainty is not None or row.analysis)}",
+        *_figures(row, row.observed, row.limit),
         "" if row.time is None else f"at {row.time:.2f} s{_on(row.date)}",
         *notes,
     ]
     return ", ".join(filter(None, parts)) + f"; {row.reason}" * (not is_decided or is_qualified)
+
+
+def _figures(row: RequirementResult, observed: float, limit: float) -> tuple[str, str]:
+    """The comparison and the margin, in the report's units where those differ in size from the result's own."""
+    from luncosim_tui.reports import margins  # slow to import
+
+    if margins.scale_of(row).size != 1:
+        value, bound, margin = margins.figures(row)
+        return f"{value.partition(' ')[0]} {bound}", margin and f"margin {margin}"
+    unit, margin = f" {row.unit}" * bool(row.unit), result_wording.margin(row, 4)
+    has_unit = row.uncertainty is not None or row.analysis
+    return comparison(observed, row.relation, limit) + unit, margin and f"margin {margin}{unit * has_unit}"
 
 
 def _on(date: str | None) -> str:

@@ -2,9 +2,13 @@
 
 from datetime import UTC, datetime
 
+from msgspec.structs import replace
+
 from luncosim_core.coverage import Coverage, Entry
 from luncosim_runtime.requirement_files.results import reqif_with
 from luncosim_runtime.verification import Plan
+from luncosim_runtime.verification.statements import counted_for
+from luncosim_sysml.links import TraceLink, TraceLinks
 from luncosim_tui import result_wording
 from luncosim_tui.reports import wording
 
@@ -12,7 +16,17 @@ from luncosim_tui.reports import wording
 def reqif(plan: Plan, coverage: Coverage, *, as_archive: bool) -> bytes:
     results = dict(zip(plan.catalog.counted, map(_attributes, coverage.entries), strict=True))
     now = datetime.now(UTC).isoformat(timespec="seconds")
-    return reqif_with(results, plan.catalog, plan.files, coverage.name, now, as_archive)
+    return reqif_with(results, plan.catalog, _links(plan), plan.files, coverage.name, now, as_archive)
+
+
+def _links(plan: Plan) -> list[TraceLink]:
+    """Those between two requirements. A part is no object of the file, so its links are only in `Links`."""
+    return [
+        replace(link, source=source, target=target)
+        for link in TraceLinks(plan.model).found
+        for source in counted_for(plan.catalog, link.source)
+        for target in counted_for(plan.catalog, link.target)
+    ]
 
 
 def _attributes(entry: Entry) -> dict[str, str]:
@@ -27,6 +41,7 @@ def _attributes(entry: Entry) -> dict[str, str]:
         "Relation": result.relation,
         "Method": result_wording.methods(entry),
         "Cases": "; ".join(entry.cases),
+        "Links": "; ".join(f"{it.kind} {it.other}" for it in entry.statement.relations),
         "Recorded": decided.recorded if decided else "",
         "Fingerprint": decided.fingerprint if decided else "",
     }

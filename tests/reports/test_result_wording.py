@@ -7,6 +7,7 @@ import sys
 from xml.etree.ElementTree import fromstring
 
 import pytest
+from msgspec.structs import replace
 
 from luncosim_core.coverage import Coverage, Entry, Evidence, Signoff, Statement
 from luncosim_core.launch import Outcome
@@ -138,3 +139,16 @@ def test_csv_and_json_give_each_as_data():
 def test_an_exercised_time_is_as_people_say_it_and_fits_its_column(seconds, text):
     assert exercised(row("any", "pass", 1.0, exercised=seconds)) == text
     assert len(text) <= 9
+
+
+@pytest.mark.parametrize(
+    ("observed", "limit", "unit", "said"),
+    [
+        (1.76e10, 1e10, "bit", "17.6 >= 10 Gbit, margin 7.6 Gbit"),
+        (1373760, 1209600, "s", "15.9 >= 14 d, margin 45.6 h"),
+        (2000.2, 2000, "m", "2.0002 >= 2 km, margin 0.2 m"),
+    ],
+)
+def test_the_command_line_says_numbers_as_people_do(observed, limit, unit, said):
+    row = replace(ROWS[1], observed=observed, relation=">=", limit=limit, margin=observed - limit, unit=unit)
+    assert said in Output(as_json=False).requirements(Outcome("finished", requirements=[row]))

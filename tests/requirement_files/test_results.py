@@ -119,3 +119,25 @@ def test_no_report_takes_the_place_of_a_source(tmp_path, capsys, name):
     write_twin(tmp_path, "", FILES)
     assert command(capsys, "report", tmp_path, "--out", tmp_path / name)[0] == 2
     assert not (tmp_path / name).exists() or (tmp_path / name).read_text() == FILES[name]
+
+
+@pytest.mark.parametrize("name", ["r.reqif", "r.reqifz"])
+def test_links_of_sheets_and_sysml_become_relations(twin, capsys, name):
+    (twin / "more.requirements.csv").write_text("ID,Text,Derived from,Traces to\nS-1,It shall.,PWR-1,GONE-1\n")
+    model = "package P { requirement r; part box; satisfy r by box; #refinement dependency r to 'S-1'; }"
+    (twin / "more.sysml").write_text(model)
+    out = twin / name
+    assert command(capsys, "report", twin, "--out", out)[0] == 0
+    if name == "r.reqifz":
+        with zipfile.ZipFile(out) as archive:
+            out = Path(archive.extract("other-requirements.reqif", twin / ".out"))
+    schema().validate(etree.parse(out))
+    out.write_text(out.read_text().replace("<!-- kept -->", ""))
+    content, objects = ReqIFParser.parse(str(out)).core_content.req_if_content, objects_in(out)
+    names = {it.identifier: it.long_name for it in content.spec_types}
+    names |= {key: it["ReqIF.ForeignID"] for key, it in objects.items() if key.startswith("luncosim")}
+    added = (it for it in content.spec_relations if it.identifier.startswith("luncosim"))
+    found = {tuple(names.get(key, key) for key in (it.source, it.relation_type_ref, it.target)) for it in added}
+    assert found == {("S-1", "Derived from", "a-load"), ("P::r", "Refines", "S-1")}
+    listed = "; ".join(it.get("luncosim.Links", "") for it in objects.values())
+    assert "satisfied by P::box" in listed and "links to GONE-1" in listed

@@ -19,19 +19,31 @@ from luncosim_runtime.requirement_files.documents import documents_in, members_o
 from luncosim_runtime.requirement_files.items import RESULT_PREFIX
 from luncosim_runtime.requirement_files.names import REQIF_ENDINGS
 from luncosim_sysml import Catalog, Element
+from luncosim_sysml.links import TraceLink
 
 Results = Mapping[Element, Mapping[str, str]]  # for each counted requirement, the attributes to add
 
 _NAMESPACE = "http://www.omg.org/spec/ReqIF/20110401/reqif.xsd"
 _SECTIONS = ("DATATYPES", "SPEC-TYPES", "SPEC-OBJECTS", "SPEC-RELATIONS", "SPECIFICATIONS", "SPEC-RELATION-GROUPS")
 _OTHERS = "other-requirements.reqif"
+_RELATIONS = {"derive": "Derived from", "refine": "Refines", "trace": "Traces to"}
+_RELATIONS |= {"satisfy": "Satisfies", "not satisfy": "Does not satisfy"}
 _LONGEST = 32_000
 
 
 def reqif_with(
-    results: Results, catalog: Catalog, files: Sequence[Path], title: str, now: str, as_archive: bool
+    results: Results,
+    catalog: Catalog,
+    links: Sequence[TraceLink],
+    files: Sequence[Path],
+    title: str,
+    now: str,
+    as_archive: bool,
 ) -> bytes:
-    """`files` are the model's. What came from SysML or a sheet gets a specification of its own."""
+    """`files` are the model's. What came from SysML or a sheet gets a specification of its own.
+
+    `links` are between counted requirements.
+    """
     sources = {file: members_of(file) for file in files if file.suffix in REQIF_ENDINGS}
     names = [name for members in sources.values() for name in members]
     if len(names) > 1 and not as_archive:
@@ -49,11 +61,14 @@ def reqif_with(
             for node in list(document.root.iter(f"{document.ns}SPEC-OBJECT")):
                 found = own.get((str(file), node.get("IDENTIFIER", "").strip()))
                 editor.annotate(node, results[found] if found else {})
-    placed = set(own.values())
+    placed, identifiers = set(own.values()), dict[Element, str]()
     if (others := [it for it in results if it not in placed]) or not editors:
         if as_archive or not editors:
             editors[_OTHERS] = _Editor(_new_document(title, now), now)
-        list(editors.values())[-1].specify(title, {it: catalog.text(it) for it in others}, results)
+        identifiers = list(editors.values())[-1].specify(title, {it: catalog.text(it) for it in others}, results)
+    identifiers |= {element: identifier for (_, identifier), element in own.items()}
+    for link in (it for it in links if Path(it.at.file) not in sources):
+        list(editors.values())[-1].relate(_RELATIONS[link.kind], identifiers[link.source], identifiers[link.target])
     content |= {name: editor.encoded() for name, editor in editors.items()}
     return _archive(content) if as_archive else next(iter(content.values()))
 
@@ -81,13 +96,14 @@ class _Editor:
                 self._child(node, "VALUES").remove(value)
         self._give(node, {RESULT_PREFIX + name: text for name, text in results.items()})
 
-    def specify(self, title: str, texts: Mapping[Element, str], results: Results) -> None:
+    def specify(self, title: str, texts: Mapping[Element, str], results: Results) -> dict[Element, str]:
+        """Gives the identifier of each."""
         kind = self._made(self._section("SPEC-TYPES"), "SPEC-OBJECT-TYPE", "Requirement")
         outline_kind = self._made(self._section("SPEC-TYPES"), "SPECIFICATION-TYPE", "Requirements")
         outline = self._made(self._section("SPECIFICATIONS"), "SPECIFICATION", title)
         self._refer(outline, "TYPE", outline_kind)
         objects, places = self._section("SPEC-OBJECTS"), dict[Element, _Element]()
-        uses = Counter[str]()
+        uses, identifiers = Counter[str](), dict[Element, str]()
         for element, text in texts.items():
             uses[element.id] += 1  # SysML may repeat an id
             key = element.id, str(uses[element.id])
@@ -100,6 +116,15 @@ class _Editor:
             parent = next((places[it] for it in element.scopes() if it in places), outline)
             places[element] = self._made(self._child(parent, "CHILDREN"), "SPEC-HIERARCHY", "", *key)
             self._refer(places[element], "OBJECT", node)
+            identifiers[element] = node.get("IDENTIFIER", "")
+        return identifiers
+
+    def relate(self, name: str, source: str, target: str) -> None:
+        """Either end may be in another document of the archive."""
+        relation = self._made(self._section("SPEC-RELATIONS"), "SPEC-RELATION", "", name, source, target)
+        self._refer(relation, "TYPE", self._made(self._section("SPEC-TYPES"), "SPEC-RELATION-TYPE", name))
+        for role, end in (("SOURCE", source), ("TARGET", target)):
+            self._child(self._child(relation, role), "SPEC-OBJECT-REF").text = end
 
     def encoded(self) -> bytes:
         if not any(IMPRINT in (it.text or "") for it in self._root.itersiblings(preceding=True)):
