@@ -98,13 +98,6 @@ def test_an_old_program_is_known_whatever_the_times(tmp_path, capsys):
         assert [it[0] for it in problems(capsys, twin, "--trust")] == codes
 
 
-@needs_cc
-@pytest.mark.parametrize("status", [0, 3])
-def test_an_error_status_after_the_last_step_is_told(tmp_path, caplog, status):
-    run(built(tmp_path, example("programs.md", "c").replace("return 0;\n}", f"return {status};\n}}")), 1, trust=True)
-    assert ("exited with status" in caplog.text) == bool(status)
-
-
 def test_a_value_is_shown_apart_from_its_limit():
     assert comparison(4_000_000, "<=", 4_000_020) == "4e+06 <= 4.00002e+06"
     assert comparison(1 / 3, "<=", 1 / 3) == "0.3333 <= 0.3333"

@@ -220,7 +220,7 @@ def test_python_may_use_what_is_listed_or_its_own(tmp_path, capsys):
     ],
 )
 def test_a_separate_program_must_list_what_it_uses(tmp_path, capsys, code, file):
-    source = example("programs.md", "c").replace("dt = 0;", f"dt = 0; {code}")
+    source = example("programs.md", "c").replace("int on = 0;", f"int on = 0; {code}")
     files = {"heater.c": source, "lib/low.c": "int low(void) { return 1; }", file: ""}
     lines = LOCKSTEP, "double inputs:temperature = 270"
     for listed, expected in ("", ["program-files"]), (f"asset[] lunco:program:files = [@{file}@]", []):
@@ -341,7 +341,7 @@ def test_a_program_that_is_older_than_its_source_is_refused(tmp_path, capsys, so
 @pytest.mark.parametrize(("main", "flags"), [("heater.c", []), ("heater.c", ["-s"]), ("main.c", ["-s", "-O2"])])
 def test_so_is_one_that_is_older_than_a_source_that_it_links(tmp_path, capsys, main, flags):
     linked = {
-        main: "double law(void);\n" + example("programs.md", "c").replace("dt = 0;", "dt = law();"),
+        main: "double law(void);\n" + example("programs.md", "c").replace("dt = 0,", "dt = law(),"),
         "lib/law.c": "extern double gain;\ndouble\nlaw(void)\n{\n    return gain;\n}\n",
         "lib/gains.c": "#include <cfg/gain.h>\ndouble gain = GAIN;\n",
         "inc/cfg/gain.h": "#define GAIN 0\n",

@@ -19,6 +19,7 @@ from luncosim_core.diagnostics import FaultError, Location
 from luncosim_core.text import printable
 
 TIMED_OUT = "program-timeout"
+BAD_EXIT = "program-exit"
 HEADER = struct.Struct("=BI")  # of a frame: its kind, and the length of its body
 _KEPT_BYTES = 2000
 _KEPT_LINES = 6
@@ -134,6 +135,10 @@ class Process:
                 return None if lost.hung or self._process.returncode in (0, -signal.SIGKILL) else lost
         return None
 
+    @property
+    def unread(self) -> bytes:
+        return self._received
+
     def last_words(self) -> str:
         """The last lines that it printed or logged, as a clause for a message."""
         if self.alive:
@@ -164,7 +169,9 @@ class Process:
                 if not self._read_prints():
                     self._poll.unregister(descriptor)
             elif chunk := os.read(descriptor, _CHUNK):
-                self._received += b"" if self._streams[0].closed else chunk
+                self._received += chunk
+                if self._streams[0].closed:  # nothing takes it any more
+                    self._received = self._received[-_CHUNK:]
             else:
                 raise self._ended()
 

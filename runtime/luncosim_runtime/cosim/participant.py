@@ -1,6 +1,6 @@
 """What the master asks of anything that advances through time."""
 
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,3 +40,9 @@ class Participant(Protocol):
 
     def close(self) -> None:
         """Release whatever lives outside this process."""
+
+
+@runtime_checkable
+class Finishing(Protocol):
+    def finish(self) -> None:
+        """The run has ended with no fault, and is not yet judged. Raise FaultError if its results cannot stand."""

@@ -1,8 +1,6 @@
 """A separate program that steps with the run, over lines of text on its standard streams. See `docs/programs.md`."""
 
-import logging
 import math
-import re
 import sys
 import time
 import zlib
@@ -14,11 +12,13 @@ from luncosim_core.diagnostics import FaultError, InputError, error
 from luncosim_core.text import printable
 from luncosim_runtime.cosim.builds import edited_since_built
 from luncosim_runtime.cosim.built_from import BUILD_FILES
-from luncosim_runtime.cosim.child import LostError, Process, Scratch
+from luncosim_runtime.cosim.child import BAD_EXIT, LostError, Process, Scratch
 from luncosim_runtime.cosim.listing import Listing, listing_of
 from luncosim_runtime.kinds.declared import check_units, valued_outputs
 from luncosim_runtime.kinds.kind import Definition, Host, Instance, Kind, Loader, Request, build_each, load_each
-from luncosim_runtime.kinds.stepped import Stepped, names_of, parameters_of
+from luncosim_runtime.kinds.lockstep_lines import FORMS, NUMBER, Form, LineError
+from luncosim_runtime.kinds.repeated import Repeated
+from luncosim_runtime.kinds.stepped import names_of, parameters_of
 from luncosim_runtime.modelica.model import Variable
 from luncosim_runtime.modelica.program import Role
 from luncosim_runtime.scene.assets import Assets
@@ -27,7 +27,6 @@ from luncosim_runtime.scene.program_forms import FILES, TIMEOUT
 
 MAX_LINE_BYTES = 2**20
 MAX_PORTS = 10_000
-_GREETING = "lockstep 1"
 _UNLISTED = "program-files"
 _CLOSING_S = 2.0
 _EARLY = 10  # replies that are looked at for subnormal numbers
@@ -40,7 +39,6 @@ _DECLARATIONS: dict[str, tuple[Role, tuple[int, ...]]] = {
     "output": ("output", (0,)),
     "discrete": ("output", (0,)),
 }
-_NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?|nan)", re.ASCII | re.IGNORECASE)
 
 Declarations = tuple[tuple[str, Variable], ...]  # each with its first word
 _Loaded = tuple[Declarations, Listing]
@@ -53,6 +51,7 @@ class _Connection:
         self._listing = listing
         self._program, self._at = program, program.origin.locate()
         self._count = 0
+        self._form: Form
         self._early: list[list[float]] = []
         self._is_sent_subnormal = False
         try:
@@ -66,13 +65,14 @@ class _Connection:
 
     def declarations(self) -> Declarations:
         deadline, when = time.monotonic() + self._program.timeout_s, "while declaring its ports"
-        if (line := self._line(when)).split() != _GREETING.split():
-            self._refuse(line, f"its first line must be `{_GREETING}`")
+        if not (form := FORMS.get(" ".join((line := self._line(when)).split()))):
+            self._refuse(line, f"its first line must be `{max(FORMS)}`")
+        self._form = form
         found: dict[str, tuple[str, Variable]] = {}
         while (line := self._line(when)) != "ready":
             word, name, unit, *rest = words = [*line.split(), "", "", ""][: max(3, len(line.split()))]
             role, counts = _DECLARATIONS.get(word, ("local", ()))
-            if not all(words) or len(rest) not in counts or not all(map(_NUMBER.fullmatch, rest)):
+            if not all(words) or len(rest) not in counts or not all(map(NUMBER.fullmatch, rest)):
                 self._refuse(line, "declare `input NAME UNIT`, `output NAME UNIT` or `parameter NAME UNIT DEFAULT`")
             if not name.isidentifier() or name in found or not all(math.isfinite(float(it)) for it in rest):
                 self._refuse(line, "give each port a name of its own, of letters, digits and _, and a finite default")
@@ -82,24 +82,34 @@ class _Connection:
         self._check_libraries()
         return tuple(found.values())
 
-    def exchange(self, word: str, numbers: Sequence[float], wanted: int, when: str) -> list[float]:
+    def exchange(
+        self, word: str, names: Sequence[str], numbers: Sequence[float], wanted: Sequence[str], when: str
+    ) -> list[float]:
         count, self._count = self._count, self._count + 1
-        self._process.write(f"{' '.join((word, str(count), *map(repr, numbers)))}\n".encode())
+        self._process.write(f"{' '.join((word, str(count), *self._form.words(names, numbers)))}\n".encode())
         words = (line := self._line(when)).split()
-        if words[:2] != ["done", str(count)] or len(words) != 2 + wanted or not all(map(_NUMBER.fullmatch, words[2:])):
-            self._refuse(line, f"answer `done {count}` and {wanted} numbers, and print all else to standard error")
+        try:
+            if words[:2] != ["done", str(count)]:
+                raise LineError
+            outputs = self._form.numbers(words[2:], wanted)
+        except LineError as problem:
+            usual = f"answer `done {count}` and {self._form.wanted(wanted)}, and print all else to standard error"
+            self._refuse(line, str(problem) or usual)
         if count.bit_count() <= 1:  # ever more seldom, as it costs several steps
             self._check_libraries()
-        outputs = list(map(float, words[2:]))
         if count < _EARLY:
             self._check_sizes(line, numbers, outputs)
         return outputs
 
-    def close(self) -> None:
-        lost = self._process.finish(min(self._program.timeout_s, _CLOSING_S))
-        if lost and self._count > 1:  # no fault, as many a program takes the end of its input for an error
-            what = f"{self._program.file.name} {lost} after its last step{self._process.last_words()}"
-            logging.getLogger(__name__).warning("%s: %s; check that its results stand", self._at, printable(what))
+    def finish(self) -> None:
+        lost, lines = self.close(), self._process.unread.decode(errors="replace").splitlines()
+        if how := next(filter(None, map(_giving_up, lines)), lost):
+            what = f"{self._program.file.name} {how} after its last step{self._process.last_words()}"
+            message = printable(f"{what}; mend what failed, and exit with 0 when its input ends")
+            raise FaultError(BAD_EXIT, self._program.path, message, self._at)
+
+    def close(self) -> LostError | None:
+        return self._process.finish(min(self._program.timeout_s, _CLOSING_S))
 
     def _check_sizes(self, line: str, sent: Sequence[float], outputs: list[float]) -> None:
         """Stray bits read as a double are subnormal from the first. A value that decays was once larger."""
@@ -108,7 +118,7 @@ class _Connection:
         for values in () if self._is_sent_subnormal else zip(*self._early, strict=True):
             if len(nonzero := list(filter(None, values))) >= _SUBNORMALS and all(map(_is_subnormal, nonzero)):
                 cause = f"{nonzero[-1]:.3g} is what a wrong format or an unset variable gives"
-                self._refuse(line, f"{cause}, so set each variable, read doubles with %lf, and print them with %.17g")
+                self._refuse(line, f"{cause}, so set each variable, read doubles with %lf, and print only doubles")
 
     def _check_libraries(self) -> None:
         if file := self._listing.mapped_by(self._process.pid):
@@ -120,8 +130,8 @@ class _Connection:
             line = self._process.read(_end_of_line, program.timeout_s).decode(errors="replace").strip()
         except LostError as lost:
             raise self._process.fault(lost, program.file.name, when, program.path, self._at) from None
-        if line.split()[:1] == ["fault"]:
-            message = printable(f"{program.file.name} gave up: {line[6:1000]}; check its code and its inputs")
+        if how := _giving_up(line):
+            message = printable(f"{program.file.name} {how}; check its code and its inputs")
             raise FaultError("program-fault", program.path, message, self._at)
         return line
 
@@ -129,6 +139,10 @@ class _Connection:
         self._process.close()
         message = f"{self._program.file.name} wrote {line[:_SHOWN]!r}{self._process.last_words()}; {fix}"
         raise FaultError("program-protocol", self._program.path, printable(message), self._at)
+
+
+def _giving_up(line: str) -> str:
+    return f"gave up: {line.strip()[6:1000]}" if line.split()[:1] == ["fault"] else ""
 
 
 def _is_subnormal(number: float) -> bool:
@@ -148,7 +162,8 @@ class _Lockstep:
         self._program, (self._declared, self._listing) = instance.program, instance.definition.code
         self._seed = zlib.crc32(f"{seed} {instance.program.path}".encode())
         self._parameters: Mapping[str, float] = parameters_of(instance)
-        self._outputs = len(names_of(instance.definition, "output"))
+        self._inputs, self._outputs = (names_of(instance.definition, role) for role in ("input", "output"))
+        self._of_step = "time", "dt", *self._inputs
         self._connection: _Connection | None = None
 
     def start(self, inputs: Sequence[float]) -> Sequence[float]:
@@ -158,11 +173,16 @@ class _Lockstep:
         if connection.declarations() != self._declared:
             message = f"{self._program.file.name} declared other ports than when it was loaded; always declare the same"
             raise FaultError("program-protocol", self._program.path, message, self._program.origin.locate())
-        return connection.exchange("start", (*self._parameters.values(), *inputs), self._outputs, "while starting")
+        names, numbers = (*self._parameters, *self._inputs), (*self._parameters.values(), *inputs)
+        return connection.exchange("start", names, numbers, self._outputs, "while starting")
 
     def step(self, time: float, dt: float, inputs: Sequence[float]) -> Sequence[float]:
         assert self._connection
-        return self._connection.exchange("step", (time, dt, *inputs), self._outputs, "in a step")
+        return self._connection.exchange("step", self._of_step, (time, dt, *inputs), self._outputs, "in a step")
+
+    def finish(self) -> None:
+        if self._connection:
+            self._connection.finish()
 
     def close(self) -> None:
         if self._connection:
@@ -206,8 +226,8 @@ def _define(request: Request, loader: Loader) -> Definition[_Loaded]:
     )
 
 
-def _build(instance: Instance[_Loaded], host: Host) -> Stepped:
-    return Stepped(_Lockstep(instance, host.world.seed), instance, host)
+def _build(instance: Instance[_Loaded], host: Host) -> Repeated:
+    return Repeated(_Lockstep(instance, host.world.seed), instance, host, sees_clock=True)
 
 
 LOCKSTEP = Kind(

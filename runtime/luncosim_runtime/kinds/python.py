@@ -14,7 +14,7 @@ from luncosim_core.diagnostics import FaultError, InputError, error
 from luncosim_runtime.cosim.listing import Listing, listing_of
 from luncosim_runtime.kinds.declared import check_units, valued_outputs
 from luncosim_runtime.kinds.kind import Definition, Host, Instance, Kind, Loader, Request, build_each, load_each
-from luncosim_runtime.kinds.stepped import Stepped
+from luncosim_runtime.kinds.repeated import Repeated
 from luncosim_runtime.modelica.model import Variable
 from luncosim_runtime.python.code import Code, Declared, Job
 from luncosim_runtime.scene.mission import ProgramPrim
@@ -99,7 +99,7 @@ def _check_starts(request: Request, ports: Sequence[Declared]) -> None:
             raise InputError(error("python", message, port.origin.locate()))
 
 
-class _Printing(Stepped):
+class _Printing(Repeated):
     """What it printed while the ports settled is shown once, for the start that counts."""
 
     _stepper: "Apart | Within"
@@ -109,12 +109,12 @@ class _Printing(Stepped):
         super().start()
 
 
-def _build(instance: Instance[_Loaded], host: Host) -> Stepped:
+def _build(instance: Instance[_Loaded], host: Host) -> Repeated:
     program, loaded, world = instance.program, instance.definition.code, host.world
     job = Job(loaded.code, program.path, program.timeout_s, dict(instance.parameters), world.seed, loaded.uses_numpy)
     sought = partial(host.sought, program.file)
     stepper = _stepper(program, loaded, job, lambda line: world.say(line, program.path, "info"), sought)
-    return _Printing(stepper, instance, host)
+    return _Printing(stepper, instance, host, sees_clock=loaded.runs_apart)
 
 
 PYTHON = Kind(

@@ -45,6 +45,9 @@ class Apart:
         finally:
             self.say_printed()
 
+    def finish(self) -> None:
+        self.close()
+
     def close(self) -> None:
         if self._child:
             self._child.close()

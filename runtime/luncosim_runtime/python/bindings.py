@@ -3,8 +3,17 @@
 import ast
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 
 from luncosim_runtime.python.liveness import Function, is_load, spelt
+
+
+@lru_cache(256)
+def _locals(function: ast.AST) -> frozenset[str]:
+    nodes = list(ast.walk(function))
+    bound = {it.id for it in nodes if isinstance(it, ast.Name) and not is_load(it)}
+    bound |= {it.arg for it in nodes if isinstance(it, ast.arg)}
+    return frozenset(bound - {name for it in nodes if isinstance(it, ast.Global) for name in it.names})
 
 
 class Bindings:
@@ -36,6 +45,11 @@ class Bindings:
                     for alias in aliases:
                         self._bound[alias.asname or alias.name].append(alias)
                         self._imports[alias] = prefix + alias.name
+
+    def variable(self, node: ast.AST, name: str) -> tuple[Function | None, str]:
+        """With the function whose own it is, if there is one."""
+        function = self.function_around.get(node)
+        return function if function and name in _locals(function) else None, name
 
     def dotted(self, node: ast.AST) -> str:
         """The full name of something imported or built in, such as `numpy.clip`."""

@@ -3,10 +3,9 @@
 import ast
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from functools import lru_cache
 
 from luncosim_runtime.python.bindings import Bindings
-from luncosim_runtime.python.liveness import Assignment, is_load, is_pure, reached, spelt
+from luncosim_runtime.python.liveness import Assignment, is_pure, reached, spelt
 
 _TIMERS = "monotonic", "perf_counter", "process_time", "thread_time", "time"
 _CLOCKS = {f"time.{name}{unit}" for name in _TIMERS for unit in ("", "_ns")}
@@ -46,19 +45,10 @@ def _stores(node: ast.AST, names: Bindings) -> Iterator[tuple[ast.AST, ast.expr]
                 yield from zip((it for it in function.args.args if it.arg != "self"), arguments, strict=False)
 
 
-@lru_cache(256)
-def _locals(function: ast.AST) -> frozenset[str]:
-    nodes = list(ast.walk(function))
-    bound = {it.id for it in nodes if isinstance(it, ast.Name) and not is_load(it)}
-    bound |= {it.arg for it in nodes if isinstance(it, ast.arg)}
-    return frozenset(bound - {name for it in nodes if isinstance(it, ast.Global) for name in it.names})
-
-
 def _key(node: ast.AST, names: Bindings) -> Hashable:
     match node:
         case ast.Name(name) | ast.arg(name):
-            function = names.function_around.get(node)
-            return function if function and name in _locals(function) else None, name
+            return names.variable(node, name)
         case ast.Attribute(base, name):
             return names.class_of(base) or _key(base, names), name
         case ast.Subscript(base, ast.Constant(entry)):

@@ -44,6 +44,9 @@ class Within:
         except BaseException as problem:
             raise runner.fault(problem) from None
 
+    def finish(self) -> None:
+        pass
+
     def close(self) -> None:
         unwatch(self._runner)
 

@@ -81,6 +81,7 @@ class Run:
         self.notes = deque[LogLine](maxlen=_NOTES_KEPT)
         self.wall_s = 0.0
         self._on_line = on_line
+        self._last_fault: Diagnostic | None = None  # one that came once every case was over
         self._late: list[Event] = []  # what on_stop raised
         self._recording: Recording | None = None
         self.simulation = Simulation(setup, dispatch, self._note_event, self._say)
@@ -236,6 +237,8 @@ class Run:
 
     def _doubts(self, row: RequirementResult) -> Iterator[str]:
         setup, conduct, name = self.setup, self.simulation.world.conduct, row.case
+        if self._last_fault:
+            yield self._last_fault.message
         yield from unfelt(setup, self.simulation.failures, name)
         yield from unmeasured(setup, row, self._late)
         yield from unmeant(setup, conduct, self.clock.tick, operated=setup.launch.attended and self.what_if)
@@ -336,8 +339,8 @@ class Run:
         self.flush()
         if not self.fault:
             with self._catching_faults():
-                for script in self.simulation.scripts:
-                    script.stop()
+                self.simulation.finish()
+            self._last_fault = self.fault
             self._late = list(self.simulation.world.bus.unsampled)
 
     def _covering(self, results: list[RequirementResult]) -> list[RequirementResult]:

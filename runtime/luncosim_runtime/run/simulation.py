@@ -16,7 +16,7 @@ from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.failures import Failures
 from luncosim_runtime.cosim.kernel import Workload
 from luncosim_runtime.cosim.master import Master
-from luncosim_runtime.cosim.participant import Participant
+from luncosim_runtime.cosim.participant import Finishing, Participant
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.cosim.pulses import MissedPulses, Shown, take_back
 from luncosim_runtime.cosim.routines import Routine
@@ -124,6 +124,13 @@ class Simulation:
             self.master.bursts = Bursts(clock, table, self.master.tape, partial(self._routine, agenda))
         self.master.tape.consumers += [*(it.feed for it in observed.tractions), observed.tracks.feed]
         self.master.tape.consumers.append(observed.excursions.feed)
+
+    def finish(self) -> None:
+        for script in self.scripts:
+            script.stop()
+        for participant in self._participants.values():
+            if isinstance(participant, Finishing):
+                participant.finish()
 
     def close(self) -> None:
         for participant in self._participants.values():

@@ -14,6 +14,7 @@ from luncosim_runtime.control.jobs.headless import OnLine
 from luncosim_runtime.control.jobs.scene_tests import with_dangling_wires_allowed
 from luncosim_runtime.control.modes.live_run import LiveRun
 from luncosim_runtime.control.session import Session
+from luncosim_runtime.cosim.child import BAD_EXIT
 from luncosim_runtime.record.diff import Divergence, first_divergence, port_changes
 from luncosim_runtime.record.restore_sources import Checkpoint, PastRun, Restored
 from luncosim_runtime.run.recording import Parent
@@ -22,7 +23,7 @@ from luncosim_runtime.run.setup import Progress, Setup, set_up_restored
 
 OTHER_BUILD = "another build made this record, and two builds need not give the same bits"
 # A run that ended in one of these was stopped from outside its ticks, so the fault does not come again.
-_OUTSIDE_FAULTS = {"record-failed", "physics-body-escaped"}
+_OUTSIDE_FAULTS = {"record-failed", "physics-body-escaped", BAD_EXIT}
 _TICKS_PER_REPORT = 2000
 
 

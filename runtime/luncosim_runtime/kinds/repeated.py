@@ -1,0 +1,78 @@
+"""Shows whether a program's outputs follow from its inputs and its seed alone, by taking its steps again."""
+
+import time
+from array import array
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from luncosim_core.diagnostics import FaultError
+from luncosim_core.text import printable
+from luncosim_runtime.kinds.kind import Host, Instance
+from luncosim_runtime.kinds.stepped import Stepped, Stepper, names_of
+
+_MOST_STEPS = 20_000
+_MOST_NUMBERS = 2_000_000
+_ROUNDING = 1e-9  # of an output's largest size, as threads may add up in any order
+_COARSE_S = 0.02  # by which C's `time` may lag
+
+
+class Program(Stepper, Protocol):
+    def finish(self) -> None:
+        """End its process, if it has one. Raises FaultError if that goes badly. `start` may follow."""
+
+
+class Repeated(Stepped):
+    """In a finer run, it keeps its first steps, and takes them again once the run is over."""
+
+    _stepper: Program
+
+    def __init__(self, stepper: Program, instance: Instance[Any], host: Host, *, sees_clock: bool) -> None:
+        super().__init__(stepper, instance, host)
+        self._program, self._names = instance.program, names_of(instance.definition, "output", "local")
+        self._sees_clock = sees_clock
+        self._given: list[Sequence[float]] = []  # the inputs of its start, and then of each step
+        self._answers: list[Sequence[float]] = []
+        self._room = min(_MOST_STEPS, _MOST_NUMBERS // (1 + len(instance.slots))) * host.world.is_finer
+        self._began = 0.0
+
+    def start(self) -> None:
+        super().start()
+        if self._room and self._started_with is not None:
+            self._given, self._answers = [array("d", self._started_with)], [array("d", self._outputs)]
+            self._advance, self._began = self._keeping, time.time()
+
+    def finish(self) -> None:
+        self._stepper.finish()
+        if self._given:
+            self._compare(self._repeat())
+
+    def _time_of(self, step: int) -> float:
+        return step * self.period * self._seconds / self._ticks
+
+    def _keeping(self, now: float, dt: float, inputs: Sequence[float]) -> Sequence[float]:
+        outputs = self._stepper.step(now, dt, inputs)
+        if len(self._given) <= self._room and now == self._time_of(len(self._given) - 1):
+            self._given.append(array("d", inputs))
+            self._answers.append(array("d", outputs))
+        else:  # it has enough, or went on from saved state
+            self._advance = self._stepper.step
+        return outputs
+
+    def _repeat(self) -> list[Sequence[float]]:
+        if self._sees_clock:  # `srand(time(NULL))` draws the same all through one second
+            time.sleep(min(max(0.0, int(self._began) + 1 + _COARSE_S - time.time()), 1 + _COARSE_S))
+        first, *rest = map(tuple, self._given)
+        answers: list[Sequence[float]] = [array("d", self._stepper.start(first))]
+        return answers + [array("d", self._stepper.step(self._time_of(n), self._dt, it)) for n, it in enumerate(rest)]
+
+    def _compare(self, repeated: Sequence[Sequence[float]]) -> None:
+        before, after = np.array(self._answers), np.array(repeated)
+        size = np.abs(before).max(axis=0, where=np.isfinite(before), initial=0)
+        for step, at in np.argwhere(~np.isclose(after, before, rtol=0, atol=_ROUNDING * size, equal_nan=True))[:1]:
+            program, values = self._program, f"{before[step, at]:.12g} and then {after[step, at]:.12g}"
+            message = f"{program.file.name} gave {values} at {self._time_of(step):g} s for the same inputs and seed"
+            fix = "seed its random draws from the run's seed, and keep the wall clock and other outside state out of it"
+            text = printable(f"{message}; {fix}")
+            raise FaultError("program-unrepeatable", program.path, text, program.origin.locate(), self._names[at])
