@@ -40,8 +40,8 @@ SCRIPT = (
     'outputs["error"] = error = inputs.get("wanted", 1) - inputs.get("measured", 0)\noutputs["command"] = 2 * error'
 )
 SHELL = r"""#!/bin/sh
-printf 'lockstep 1\ninput wanted 1 1\ninput measured 1 0\noutput command 1\noutput error 1\nready\n'
-while read word count rest; do echo done $count 1 2; done
+printf 'lockstep 2\ninput wanted 1 1\ninput measured 1 0\noutput command 1\noutput error 1\nready\n'
+while read word count rest; do echo done $count command=0x1p+0 error=0x1p+1; done
 """
 PRIM = 'def Scope "P" (prepend apiSchemas = ["LunCoProgramAPI"])\n{{\nuniform asset info:sourceAsset = @{}@\n{}\n}}\n'
 # Or the scene with no program would take strides.

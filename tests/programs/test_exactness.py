@@ -51,6 +51,13 @@ def test_outputs_may_come_in_any_order_and_as_full_decimals(tmp_path):
     assert (ports["/P.watts"], ports["/P.energy"]) == (200, pytest.approx(400))
 
 
+@needs_cc
+def test_the_manuals_build_finds_a_value_that_is_never_used(tmp_path):
+    (tmp_path / "a.c").write_text(example("programs.md", "c").replace("on * power", "on * 200"))
+    built = subprocess.run(["cc", "-Wall", "-Werror", "-c", "a.c"], cwd=tmp_path, capture_output=True, text=True)
+    assert built.returncode and "power" in built.stderr
+
+
 def test_a_run_whose_program_ended_badly_replays(tmp_path, capsys):
     outcome = run(shell(tmp_path, script() + "    exit 3\n"), 1, trust=True)
     assert outcome.status == "fault"
@@ -100,6 +107,11 @@ def test_python_is_evidence_only_if_its_draws_are_seeded(tmp_path, capsys, draw,
 def test_a_nan_is_not_excused_by_what_deals_with_another_value(tmp_path, lines):
     _, line, message = fault_of(bench(tmp_path, class_with(*lines, before=NUMPY)))
     assert ROOT in line and "made a NaN" in message
+
+
+def test_a_nan_from_within_one_of_numpys_functions_is_the_callers(tmp_path):
+    source = class_with("self.y = max(0, np.std([np.inf if time else 0]))", before=NUMPY)
+    assert "np.std" in fault_of(bench(tmp_path, source))[1]
 
 
 @pytest.mark.parametrize(

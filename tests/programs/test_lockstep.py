@@ -94,7 +94,8 @@ def test_a_slow_dead_or_garbling_one_is_a_located_fault(tmp_path, third, code, w
     [
         ("no program", "program-crash"),
         ("#!/bin/sh\n", "program-crash"),
-        ("#!/bin/sh\necho lockstep 2", "program-protocol"),
+        ("#!/bin/sh\necho lockstep 3", "program-protocol"),
+        (script(ports="input dt s 1").replace("lockstep 1", "lockstep 2"), "program-protocol"),
         (script(ports="output y"), "program-protocol"),
         (script(ports="parameter k 1"), "program-protocol"),
         (script(ports="output y 1\\ninput y 1"), "program-protocol"),

@@ -16,7 +16,7 @@ from luncosim_runtime.cosim.child import BAD_EXIT, LostError, Process, Scratch
 from luncosim_runtime.cosim.listing import Listing, listing_of
 from luncosim_runtime.kinds.declared import check_units, valued_outputs
 from luncosim_runtime.kinds.kind import Definition, Host, Instance, Kind, Loader, Request, build_each, load_each
-from luncosim_runtime.kinds.lockstep_lines import FORMS, NUMBER, Form, LineError
+from luncosim_runtime.kinds.lockstep_lines import FORMS, NUMBER, OF_STEP, Form, LineError
 from luncosim_runtime.kinds.repeated import Repeated
 from luncosim_runtime.kinds.stepped import names_of, parameters_of
 from luncosim_runtime.modelica.model import Variable
@@ -76,6 +76,8 @@ class _Connection:
                 self._refuse(line, "declare `input NAME UNIT`, `output NAME UNIT` or `parameter NAME UNIT DEFAULT`")
             if not name.isidentifier() or name in found or not all(math.isfinite(float(it)) for it in rest):
                 self._refuse(line, "give each port a name of its own, of letters, digits and _, and a finite default")
+            if role == "input" and name in form.taken:
+                self._refuse(line, f"each step has a `{name}` of its own, so give this input another name")
             if len(found) == MAX_PORTS or time.monotonic() > deadline:
                 self._refuse(line, f"write `ready` within lunco:program:timeout, and after at most {MAX_PORTS:,} ports")
             found[name] = word, Variable(name, role, unit, float(rest[0]) if rest else None, self._at)
@@ -163,7 +165,7 @@ class _Lockstep:
         self._seed = zlib.crc32(f"{seed} {instance.program.path}".encode())
         self._parameters: Mapping[str, float] = parameters_of(instance)
         self._inputs, self._outputs = (names_of(instance.definition, role) for role in ("input", "output"))
-        self._of_step = "time", "dt", *self._inputs
+        self._of_step = *OF_STEP, *self._inputs
         self._connection: _Connection | None = None
 
     def start(self, inputs: Sequence[float]) -> Sequence[float]:

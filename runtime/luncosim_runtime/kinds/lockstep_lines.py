@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
+OF_STEP = "time", "dt"  # the values that come before its inputs
 _SPECIAL = "inf(inity)?|nan"
 _FLAGS = re.ASCII | re.IGNORECASE
 NUMBER = re.compile(rf"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|{_SPECIAL})", _FLAGS)
@@ -17,6 +18,8 @@ class LineError(Exception):
 
 
 class Form(Protocol):
+    taken: tuple[str, ...]  # names that no input may have
+
     def words(self, names: Sequence[str], numbers: Sequence[float]) -> Iterable[str]: ...
 
     def numbers(self, words: Sequence[str], names: Sequence[str]) -> list[float]:
@@ -26,6 +29,8 @@ class Form(Protocol):
 
 
 class _InOrder:
+    taken: tuple[str, ...] = ()
+
     def words(self, names: Sequence[str], numbers: Sequence[float]) -> Iterable[str]:
         return map(repr, numbers)
 
@@ -39,6 +44,8 @@ class _InOrder:
 
 
 class _Named:
+    taken: tuple[str, ...] = OF_STEP
+
     def words(self, names: Sequence[str], numbers: Sequence[float]) -> Iterable[str]:
         return map("{}={!r}".format, names, numbers)
 

@@ -32,6 +32,7 @@ class _Paths:
                 self._uses[self._key(node)].append(node)
         pairs = [(it, around) for around in self._names.nodes for it in ast.iter_child_nodes(around)]
         self._dealt_with = {it for it, around in pairs if _deals_with(it, around)}
+        self._next: dict[ast.AST, list[ast.AST]]
         self._next = {it: list(self._after(it, around)) for it, around in pairs if isinstance(it, ast.expr)}
         self._next |= {it: self._loads(it.target) for it in self._names.nodes if isinstance(it, ast.AugAssign)}
 
@@ -39,7 +40,7 @@ class _Paths:
         """Whether the result of that instruction reaches a test for NaN, or a choice among values."""
         line, last_line, column, last_column = next(islice(code.co_positions(), offset // 2, None))
         first, last = (line or 0, column or 0), (last_line or 0, last_column or 0)
-        around = [
+        around: list[ast.AST] = [
             it
             for it in ast.walk(self._trees[code.co_filename])  # which meets the innermost last
             if isinstance(it, ast.expr | ast.AugAssign)
@@ -111,6 +112,8 @@ def noticing_nan(
 
     def note(_kind: str, _flags: int) -> None:
         frame = sys._getframe(1)
+        while frame.f_back and frame.f_globals.get("__name__", "").startswith("numpy."):  # as in the mean of nothing
+            frame = frame.f_back
         file = frame.f_code.co_filename
         if not places and file in own and not _is_expected(tuple(modules), frame.f_code, frame.f_lasti):
             places.append(Location(file, frame.f_lineno))
