@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from textwrap import indent
 
+from luncosim_core import readable
 from luncosim_core.studies import Finding, Move, Points, StudyReport, Threshold, exactly
 from luncosim_tui.cli.output import Output, shortened
 from luncosim_tui.reports import study_wording as wording
@@ -62,7 +63,9 @@ def _margins(finding: Finding) -> str:
     if not (spread := finding.margin):
         return ""
     among = f" (in {spread.count} of the runs)" * (spread.count < finding.runs)
-    return f"{spread.least:.3g}, {spread.median:.3g}, {wording.amount(spread.most, finding.unit, 3)}{among}"
+    scale = readable.scale_for(max(-spread.least, spread.most), finding.unit)
+    figures = (readable.number(scale.of(it), 3) for it in (spread.least, spread.median, spread.most))
+    return scale.after(", ".join(figures)) + among
 
 
 def _details(finding: Finding) -> str:

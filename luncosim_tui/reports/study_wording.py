@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable
 
-from luncosim_core import dates
+from luncosim_core import dates, readable
 from luncosim_core.studies import (
     Breakdown,
     Finding,
@@ -47,6 +47,8 @@ def interval(finding: Finding | Group | PassRate) -> str:
 def amount(value: float | str | None, unit: str = "", digits: int = 4) -> str:
     if value is None or isinstance(value, str):
         return dates.shown(value) if value and _DRAWN_DATE.fullmatch(value) else value or ""
+    if (scale := readable.scale_for(value, unit)).size > 1:
+        value, unit = scale.of(value), scale.unit
     text = f"{value:.0f}" if 10**digits <= abs(value) < 1e6 else f"{value + 0.0:.{digits}g}"
     return f"{text} {unit}".rstrip()
 

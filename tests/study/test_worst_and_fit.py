@@ -191,3 +191,14 @@ def test_several_columns_are_weighted_by_their_noise_and_the_exit_code_heeds_the
         assert found["interval"][0] < true < found["interval"][1]
         assert found["value"] == pytest.approx(value, abs=found["error"] / 2)
     assert command(capsys, "study", file, "--fail-under", 50)[0] == 1
+
+
+def test_a_studys_margins_are_said_as_people_say_them(capsys, write):
+    Path("Box.mo").write_text(
+        'model Box\n  parameter Real tau = 4;\n  output Real T(unit = "W") = 1e6 * tau;\nend Box;'
+    )
+    model = FILES["model.sysml"].replace("thermodynamicTemperature", "power").replace("290 [SI::K]", "9e6 [SI::W]")
+    Path("model.sysml").write_text(model)
+    main(["study", write(f"vary:\n  {TAU}: {{grid: [1, 2, 3]}}")])
+    said = capsys.readouterr().out
+    assert "6, 7, 8 MW" in said and "e+0" not in said
