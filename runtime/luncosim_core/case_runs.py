@@ -25,3 +25,4 @@ class Detail(Struct, frozen=True, omit_defaults=True):
     clauses: dict[str, ClauseMargin] = {}  # each at its worst, those of nested requirements included
     step: str = ""  # in a finer run: the tick or period to shorten, if the two disagree
     ratio: float = 2.0  # in a finer run: how many times shorter each step is, at least
+    ended_badly: bool = False  # it faulted after its last step, which no shorter step would mend

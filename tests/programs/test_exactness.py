@@ -7,7 +7,7 @@ import pytest
 
 from programs.benches import CASE, LOCKSTEP, bench, class_with, example, fault_of
 from programs.test_lockstep import script, shell
-from twins import command, run
+from twins import command, program, run, ticking, write_twin
 
 needs_cc = pytest.mark.skipif(not shutil.which("cc"), reason="no C compiler")
 NUMPY = "import numpy as np"
@@ -64,6 +64,17 @@ def test_a_run_whose_program_ended_badly_replays(tmp_path, capsys):
     assert command(capsys, "replay", outcome.record, "--trust")[1]["matches"]
 
 
+def test_so_does_one_whose_script_faulted_as_it_stopped(tmp_path, capsys):
+    twin = write_twin(tmp_path, ticking(0.1) + program("S", "s.rhai"), {"s.rhai": 'fn on_stop(me) { throw "x"; }'})
+    outcome = run(twin, 1)
+    assert outcome.status == "fault" and command(capsys, "replay", outcome.record)[1]["matches"]
+
+
+def test_a_set_has_one_order_in_every_process(tmp_path):
+    twin = bench(tmp_path, "import os\noutputs['y'] = int(''.join(set('123456789')))")
+    assert run(twin, 0.1, trust=True).ports["/P.y"] == run(twin, 0.1, trust=True).ports["/P.y"]
+
+
 @needs_cc
 def test_one_that_ended_badly_is_no_evidence(tmp_path, capsys):
     twin = heater(tmp_path, ("return 0;", "abort();"))
@@ -74,6 +85,7 @@ def test_one_that_ended_badly_is_no_evidence(tmp_path, capsys):
 def verdict(capsys, twin):
     code, report = command(capsys, "verify", twin, "--trust")
     (row,) = report["requirements"]
+    assert "shorten" not in row.get("reason", "")
     return code, row["status"], "for the same inputs and seed" in row.get("reason", "")
 
 

@@ -207,7 +207,8 @@ class Child(Process):
 
     def __init__(self, module: str, scratch: Scratch | None = None) -> None:
         # -u unbuffers C's streams too, so that a crash loses nothing that was printed.
-        super().__init__([sys.executable, "-P", "-u", "-m", module], scratch or Scratch())
+        command = [sys.executable, "-P", "-u", "-m", module]
+        super().__init__(command, scratch or Scratch(), {"PYTHONHASHSEED": "0"})  # so that a set keeps one order
 
     def send(self, kind: int, body: bytes = b"") -> None:
         self.write(HEADER.pack(kind, len(body)) + body)

@@ -68,6 +68,8 @@ def checked(plain: Judged, finer: Judged) -> RequirementResult:
     if row.status not in ("pass", "fail", "vacuous"):
         return row
     doubt, shorten = replace(row, status="inconclusive", exercised=None), f"shorten {finer.detail.step or _TICK}"
+    if finer.detail.ended_badly and (row.status, other.status) == ("pass", "inconclusive"):
+        return replace(doubt, reason=other.reason)
     if other.status != row.status:
         why = f" ({other.reason})" if other.reason else ""
         return replace(doubt, reason=f"{row.status} becomes {other.status} with finer steps{why}; {shorten}")

@@ -38,7 +38,8 @@ def replay(path: Path, *, trust: bool, progress: Progress = quietly) -> Replayed
             if not samples and not is_whole:
                 raise record.refusal("bad-record", "the record has no sample to compare; repeat the run")
             refused = rerun.catch_up()
-            run.advance(int(faulted))  # the tick that faulted has no sample
+            # The tick that faulted has no sample. A fault at the run's end comes again as it closes.
+            run.advance(int(faulted and run.clock.tick != run.last_tick))
             run.save(wait=True)
             if not is_whole:  # so that on_stop does not run, as it did not then
                 run.fail(FaultError("incomplete", "the record", "has no more samples", Location(str(path))))
