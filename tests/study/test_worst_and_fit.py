@@ -4,6 +4,7 @@ import shlex
 from functools import partial
 from pathlib import Path
 from textwrap import dedent
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -202,3 +203,10 @@ def test_a_studys_margins_are_said_as_people_say_them(capsys, write):
     main(["study", write(f"vary:\n  {TAU}: {{grid: [1, 2, 3]}}")])
     said = capsys.readouterr().out
     assert "6, 7, 8 MW" in said and "e+0" not in said
+
+
+def test_a_fit_excuses_no_verdict_that_the_timing_check_overturns():
+    for overturned in (False, True):
+        report = SimpleNamespace(status="finished", worst=None, search=None, diagnostics=[], requirements=[])
+        report.fit, report.timing = SimpleNamespace(problems=[]), [SimpleNamespace(overturned=overturned)]
+        assert study_command._exit_code(report, None, asked_for_timing=True) == overturned
