@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from luncosim_core.dates import DAY_S
 from luncosim_core.diagnostics import InputError, Location, error, warning
 from luncosim_core.folders import state_folder
 from luncosim_core.launch import Launch
@@ -15,8 +16,6 @@ from luncosim_core.readings import RunStatus
 from luncosim_core.registry import live_runs, shared_runs
 from luncosim_runtime.record.catalog import RecordEntry, records_in, remove
 from luncosim_tui.cli.output import Output
-
-_DAY_S = 86_400
 
 
 def runs(options: Namespace, _launch: Launch, output: Output) -> int:
@@ -46,7 +45,7 @@ def _prune(records: Sequence[RecordEntry], days: int, output: Output, *, confirm
 
     now = datetime.now(UTC)
     ended = (entry for entry in records if entry.status not in ("running", "unreadable"))
-    old = [entry for entry in ended if (now - entry.written).total_seconds() >= days * _DAY_S]
+    old = [entry for entry in ended if (now - entry.written).total_seconds() >= days * DAY_S]
     cited = cited_records() if old else set()
     message = "evidence names this record; without it the verdicts stand, but their plots and replay are gone"
     problems = [warning("cited-record", message, Location(entry.path)) for entry in old if entry.path in cited]

@@ -11,7 +11,7 @@ from luncosim_runtime.scene.surroundings import GM, MOON
 from luncosim_runtime.terrain.elevation_model import elevation_models
 from luncosim_runtime.terrain.globe import outward
 from luncosim_runtime.terrain.ground import Ground
-from luncosim_runtime.terrain.skyline import Skyline, horizon_map, shaded
+from luncosim_runtime.terrain.skyline import Skyline, horizon_map
 from physics.stages import prim
 from physics.tiles import R, site, write_tile
 from twins import run, samples, write_twin
@@ -61,7 +61,8 @@ def lit(folder, elevation, at=(0, 2, 0), scene=None):
 
 
 def test_a_ridge_in_the_coarse_model_and_the_curve_of_the_plain_make_the_horizon(tmp_path):
-    found = skyline(write_tile(tmp_path / "fine.tif", flat, 5), world(tmp_path)).around(0, 0, 10, [EAST, -EAST])
+    found = skyline(write_tile(tmp_path / "fine.tif", flat, 5), world(tmp_path))
+    found = [found.along((1, 0, 0), (0, east, 0), 10, -1).known for east in (1, -1)]
     assert found == pytest.approx([rise(10, 1000, 19_000), -math.acos(R / (R + 10))], abs=1e-4)
 
 
@@ -94,7 +95,7 @@ def test_a_horizon_map_is_the_steepest_of_all_pairs_on_the_sphere(lift):
 def test_a_wall_shades_as_far_as_its_height_says():
     heights = np.zeros((3, 40))
     heights[:, 30] = 10.5
-    assert np.flatnonzero(shaded(heights, (1, 1), EAST, math.pi / 4)[1]).tolist() == list(range(20, 30))
+    assert np.flatnonzero(horizon_map(heights, (1, 1), EAST)[1] > math.pi / 4).tolist() == list(range(20, 30))
 
 
 @pytest.mark.parametrize(("above", "share"), [(-0.3, 0), (0, 0.5), (0.3, 1)])

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from luncosim_runtime.scene.ephemeris import DAY_S, STEP_S, Ephemeris, Globe, exactly
+from luncosim_core.dates import DAY_S
+from luncosim_runtime.scene.ephemeris import STEP_S, Ephemeris, Globe, exactly
 from luncosim_runtime.scene.surroundings import EARTH, MOON
 from luncosim_runtime.terrain.globe import Array
 

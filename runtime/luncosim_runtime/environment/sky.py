@@ -5,16 +5,16 @@ from collections.abc import Collection, Mapping
 from functools import lru_cache
 
 from luncosim_core import dates
+from luncosim_core.dates import DAY_S, J2000
 from luncosim_core.diagnostics import FaultError
 from luncosim_runtime.cosim.clock import Clock
 from luncosim_runtime.oem.message import read_message
-from luncosim_runtime.scene.ephemeris import DAY_S, Ephemeris, from_icrf
+from luncosim_runtime.scene.ephemeris import Ephemeris, from_icrf
 from luncosim_runtime.scene.kepler import along, equinox_of, plane_of
 from luncosim_runtime.scene.mechanics import Matrix, Vector
 from luncosim_runtime.scene.surroundings import (
     EARTH,
     GM,
-    J2000,
     MOON,
     RADII,
     SUN,

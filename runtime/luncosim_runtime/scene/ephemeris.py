@@ -7,12 +7,12 @@ import math
 from functools import lru_cache
 from typing import NamedTuple
 
+from luncosim_core.dates import DAY_S, J2000
 from luncosim_runtime.scene.mechanics import Matrix, Vector
-from luncosim_runtime.scene.surroundings import EARTH, J2000, MOON, SUN
+from luncosim_runtime.scene.surroundings import EARTH, MOON, SUN
 from luncosim_runtime.scene.vectors import ZERO, Transform, cross, into, minus, plus, scaled, turned, unit
 
 AU = 149_597_870_700.0
-DAY_S = 86_400.0
 STEP_S = 600.0  # between exact positions; the chord strays 120 m from the Moon's path
 _TILT = math.radians(23.4392794)  # of the ecliptic at J2000
 _SOLAR_AXES: Matrix = (

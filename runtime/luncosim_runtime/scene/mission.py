@@ -16,7 +16,7 @@ from luncosim_runtime.scene.mechanics import Mechanics, Pose
 from luncosim_runtime.scene.origin import Origin
 from luncosim_runtime.scene.program_forms import Setting
 from luncosim_runtime.scene.routes import Routes
-from luncosim_runtime.scene.surroundings import MOON, Anchor, Surroundings, Trajectory
+from luncosim_runtime.scene.surroundings import Surroundings, Trajectory
 from luncosim_runtime.terrain.globe import SiteFrame
 
 DEFAULT_TICK_S = 1 / 60
@@ -211,11 +211,8 @@ class Mission(Struct, frozen=True):
 
     def site_frame(self) -> SiteFrame | None:
         """None unless the scene stands on the Moon."""
-        site = self.surroundings.site
-        anchor = self.surroundings.placements.get(site)
-        if not isinstance(anchor, Anchor) or anchor.body != MOON:
-            return None
-        return SiteFrame(anchor.latitude, anchor.longitude, anchor.height, self.entities[site].pose.position)
+        anchor = self.surroundings.moon_site
+        return anchor.frame(self.entities[self.surroundings.site].pose.position) if anchor else None
 
 
 def is_cut_short(diagnostics: Iterable[Diagnostic]) -> bool:

@@ -5,17 +5,17 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec import Struct, field
+from numpy.typing import ArrayLike
 
 from luncosim_runtime.scene.mechanics import Shape
 from luncosim_runtime.scene.origin import Origin
 from luncosim_runtime.terrain.elevation_model import elevation_models
-from luncosim_runtime.terrain.globe import MOON_RADIUS
+from luncosim_runtime.terrain.globe import MOON_RADIUS, SiteFrame
 from luncosim_runtime.terrain.ground import ALIKE, Ground
 
 SUN, MOON, EARTH = 10, 301, 399
 RADII = {SUN: 695_700_000.0, MOON: MOON_RADIUS, EARTH: 6_371_008.8}
 GM = {SUN: 1.32712440041e20, EARTH: 3.986004418e14, MOON: 4.902800066e12}
-J2000 = 2_451_545.0
 # The largest size of each of the Sun light's angles, with room for a rounded pi. More than that means degrees.
 MOST_AZIMUTH, MOST_ELEVATION = math.tau + 1e-3, math.pi / 2 + 1e-3
 
@@ -29,6 +29,10 @@ class Anchor(Struct, frozen=True):
     height: float
     offset: tuple[float, float, float] = (0.0, 0.0, 0.0)  # its own translation, if it is away from the scene
     level: float = 0.0  # of the ground under it, if it is away from the scene and stands on that
+
+    def frame(self, at: ArrayLike) -> SiteFrame:
+        """Of a scene that has this place on the Moon at that point."""
+        return SiteFrame(self.latitude, self.longitude, self.height, at)
 
 
 class Orbit(Struct, frozen=True):
@@ -103,6 +107,12 @@ class Surroundings(Struct, frozen=True):
     terrain: frozenset[str] = frozenset()  # prims that say they are ground
     elevation: tuple[DemLayer, ...] = ()  # if there are any, the site is on the Moon
     on_globe: frozenset[str] = frozenset()  # prims in the scene that stand on the round Moon, and those in them
+
+    @property
+    def moon_site(self) -> Anchor | None:
+        """The site's anchor, if the scene stands on the Moon."""
+        anchor = self.placements.get(self.site)
+        return anchor if isinstance(anchor, Anchor) and anchor.body == MOON else None
 
     def ground(self, *, is_whole: bool = False) -> Ground:
         """A skyline needs it whole, since a ridge outside a layer's window still casts its shadow."""

@@ -9,12 +9,12 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from luncosim_runtime.terrain import skyline_loops as loops
 from luncosim_runtime.terrain.charts import Charts
 from luncosim_runtime.terrain.compiled import Compiled
-from luncosim_runtime.terrain.globe import MOON_RADIUS, Array, angles_of, level_axes
+from luncosim_runtime.terrain.globe import MOON_RADIUS, Array, angles_of
 from luncosim_runtime.terrain.ground import Ground, NoGroundError
 
 FARTHEST = 600e3  # the highest ground has set by there, even for an eye that is as high
@@ -75,12 +75,6 @@ class Skyline:
             (np.maximum(it, lowest), np.where(it > lowest, np.maximum(far, nearest), FARTHEST)) for it, far in pairs
         ]
 
-    def around(self, latitude: float, longitude: float, height: float, azimuths: ArrayLike) -> Array:
-        """The elevations of the known horizon, from a height above the datum."""
-        east, up, south = level_axes(latitude, longitude)
-        levels = np.multiply.outer(np.sin(azimuths), east) - np.multiply.outer(np.cos(azimuths), south)
-        return self.along_each(up, levels, height, -_STEEPEST)[0]
-
     def why_unknown(self, up: Sequence[float], level: Sequence[float], gap: float) -> NoGroundError:
         arc = 2 * math.atan(gap / (2 * MOON_RADIUS))
         place = math.cos(arc) * np.array(up) + math.sin(arc) * np.array(level)
@@ -121,19 +115,6 @@ def horizon_map(
     slopes[np.isnan(turned)] = np.nan
     found: Array = np.arctan(slopes, out=slopes).transpose(order)[flips]
     return found
-
-
-def shaded(
-    heights: ArrayLike, spacing: tuple[float, float], azimuth: float, elevation: float, radius: float = MOON_RADIUS
-) -> NDArray[np.bool_]:
-    """The cells from which the grid hides the Sun's centre. Its angles are those at the grid's middle."""
-    horizons = horizon_map(heights, spacing, azimuth, radius)
-    down, across = (
-        (np.arange(size) - (size - 1) / 2) * step for size, step in zip(horizons.shape, spacing, strict=True)
-    )
-    sunward = np.add.outer(-math.cos(azimuth) * down, math.sin(azimuth) * across)
-    hidden: NDArray[np.bool_] = horizons > elevation + sunward / radius
-    return hidden
 
 
 @cache

@@ -4,9 +4,10 @@ import math
 
 from luncosim_core.commands.map import Bearings
 from luncosim_core.commands.mission import Site
+from luncosim_core.dates import J2000
 from luncosim_runtime.scene.ephemeris import Ephemeris
 from luncosim_runtime.scene.mechanics import Vector
-from luncosim_runtime.scene.surroundings import J2000, MOON
+from luncosim_runtime.scene.surroundings import MOON
 from luncosim_runtime.scene.vectors import ZERO, Numbers, bearing, minus, unit
 from luncosim_runtime.terrain.globe import Array, SiteFrame, level_axes
 

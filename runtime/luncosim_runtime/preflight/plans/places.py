@@ -11,7 +11,6 @@ from luncosim_runtime.policy.piloting import vessels_of
 from luncosim_runtime.preflight.plans.sheet import refusal
 from luncosim_runtime.scene.mission import Mission, ProgramPrim
 from luncosim_runtime.scene.read.plans import RADIUS, ROUTE, SPEED
-from luncosim_runtime.scene.routes import DWELL, Station
 
 
 class Drive(NamedTuple):
@@ -51,7 +50,7 @@ class Itinerary:
         way = stations[first : last + 1] if first < last else stations[last : first + 1][::-1]
         metres = sum(math.dist(*it) for it in pairwise([*[here] * joins, *(it.position for it in way)]))
         speed = float(self._settings[SPEED])
-        seconds = metres / (speed * self._top_speed()) + sum(map(_dwell, way[1:]))
+        seconds = metres / (speed * self._top_speed()) + sum(it.dwell for it in way[1:] if type(it.dwell) is float)
         return Drive(path, first, last, joins, speed, float(self._settings[RADIUS]), seconds)
 
     def _top_speed(self) -> float:
@@ -60,7 +59,3 @@ class Itinerary:
         if not rating:
             return math.nan
         return rating.top_speed * (1 - float(np.interp(0.0, *np.transpose(rating.slips or [(0.0, 0.0)]))))
-
-
-def _dwell(station: Station) -> float:
-    return sum(it for key, it in station.parameters.items() if key.lower() == DWELL and type(it) is float)

@@ -102,14 +102,13 @@ def _harmonics(scene: Prim) -> Harmonics | None:
     source, degree = scene.value(_FIELD), scene.number(_DEGREE, -1, least=2)
     if source is None and degree < 0:
         return None
-    if not (address := getattr(source, "authoredPath", "")):
-        name = _DEGREE if source is None else _FIELD
-        raise scene.refusal(name, f"needs a field file; write `asset {_FIELD} = @moon.gfc@`", "missing-asset")
+    if source is None:
+        raise scene.refusal(_DEGREE, f"needs a field file; write `asset {_FIELD} = @moon.gfc@`", "missing-asset")
     if degree < 0:
         raise scene.refusal(_FIELD, f"needs a degree; write `int {_DEGREE} = 50`")
     if degree > _MOST_DEGREE or degree % 1:
         raise scene.refusal(_DEGREE, f"is {degree:g}; give a whole number from 2 to {_MOST_DEGREE}")
-    file = scene.resolve(_FIELD, address, scene.origin(_FIELD))
+    file = scene.file(_FIELD, "moon.gfc")
     try:
         return read_field(file, int(degree))
     except DegreeError as last:

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from luncosim_runtime.scene.footing import Footing, PlaceError
 from luncosim_runtime.scene.read.prims import Array, Prim, Reading, as_vector
 from luncosim_runtime.scene.surroundings import MOON, Anchor, Surroundings
-from luncosim_runtime.terrain.globe import SiteFrame
 
 _LATITUDE, _HEIGHT, _IN_SCENE = "lunco:anchor:lat", "lunco:anchor:height", "lunco:anchor:inScene"
 _CRAFT_M = 100.0  # a translation within a spacecraft's own size changes nothing that is seen from afar
@@ -16,11 +15,10 @@ _CRAFT_M = 100.0  # a translation within a spacecraft's own size changes nothing
 
 def read_footing(reading: Reading, found: Surroundings) -> Footing | None:
     """None unless the scene stands on the Moon."""
-    anchor = found.placements.get(found.site)
-    if not isinstance(anchor, Anchor) or anchor.body != MOON:
+    if not (anchor := found.moon_site):
         return None
     at = reading.each([reading.by_path[found.site]], lambda site: site.transform[0])
-    frame = SiteFrame(anchor.latitude, anchor.longitude, anchor.height, *at)
+    frame = anchor.frame(at[0] if at else (0.0, 0.0, 0.0))
     if found.elevation:
         return Footing(frame, anchor.height, found.ground(), is_flat=False)
     fixed = (prim for prim in reading.prims if not prim.body and found.place_of(prim.path) == found.site)

@@ -7,10 +7,8 @@ SOURCE, SHEET, ROUTE, SPEED, RADIUS = (f"lunco:plan:{name}" for name in ("source
 
 
 def read_plan(prim: Prim) -> ProgramPrim | None:
-    if not prim.names_in("lunco:plan:") or (source := prim.value(SOURCE)) is None:
+    if not prim.names_in("lunco:plan:") or prim.value(SOURCE) is None:
         return None
-    if not (address := getattr(source, "authoredPath", "")):
-        raise prim.refusal(SOURCE, f"names no file; write `asset {SOURCE} = @plan.csv@`", "missing-asset")
     if "LunCoProgramAPI" in prim.schemas:
         raise prim.refusal(SOURCE, "is on a program; give the plan a Scope of its own, with no LunCoProgramAPI")
     origin, route, speed = prim.origin(SOURCE), prim.target(ROUTE), prim.number(SPEED, 1.0)
@@ -21,7 +19,7 @@ def read_plan(prim: Prim) -> ProgramPrim | None:
         kind="rhai",
         is_script=True,
         is_plan=True,
-        file=prim.resolve(SOURCE, address, origin),
+        file=prim.file(SOURCE, "plan.csv"),
         text=None,
         class_name="",
         owner=prim.parent.path if prim.parent and prim.type in ("Scope", "") else prim.path,

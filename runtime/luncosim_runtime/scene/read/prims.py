@@ -248,6 +248,12 @@ class Prim:
             raise self.refusal(name, f"cannot be {value!r}; use one of {', '.join(choices)}")
         return choices[choices.index(value)]
 
+    def file(self, name: str, example: str) -> Path:
+        """The one that an asset attribute names."""
+        if not (address := getattr(self.value(name), "authoredPath", "")):
+            raise self.refusal(name, f"names no file; write `asset {name} = @{example}@`", "missing-asset")
+        return self.resolve(name, address, self.origin(name))
+
     def resolve(self, name: str, address: str, origin: Origin) -> Path:
         layers = self.reading.layers
         try:

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 from msgspec.structs import replace
 
-from luncosim_core.dates import EXAMPLE
+from luncosim_core.dates import EXAMPLE, J2000
 from luncosim_core.diagnostics import Diagnostic, advice, error, warning
 from luncosim_runtime.scene.footing import Footing
 from luncosim_runtime.scene.mechanics import Shape
@@ -22,7 +22,6 @@ from luncosim_runtime.scene.read.terrain import with_terrain
 from luncosim_runtime.scene.read.trajectories import SOURCE, check_trajectory, read_trajectory
 from luncosim_runtime.scene.surroundings import (
     EARTH,
-    J2000,
     MOON,
     MOST_AZIMUTH,
     MOST_ELEVATION,

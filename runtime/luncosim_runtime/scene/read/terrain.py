@@ -141,10 +141,10 @@ def _require_unmoved(site: Prim | None, layer: Prim) -> None:
 
 def _stand(site: Prim, found: Surroundings) -> Surroundings:
     """With no height of its own, the site's origin lies on the ground."""
-    anchor, first = found.placements.get(found.site), elevation_models(found.elevation[0].file)[0]
+    anchor, first = found.moon_site, elevation_models(found.elevation[0].file)[0]
     north, east = map(math.degrees, first.middle)
     middle = f"the middle of {first.file.name} is at latitude {north:.5f}, longitude {east:.5f}"
-    if not isinstance(anchor, Anchor) or anchor.body != MOON:
+    if not anchor:
         fix = "author lunco:anchor:lat and lunco:anchor:lon on the default prim"
         raise site.refusal("", f"needs a site on the Moon for its terrain; {fix} ({middle})")
     try:

@@ -20,9 +20,7 @@ def read_trajectory(prim: Prim) -> Trajectory:
         if prim.opinion(name) and prim.origin(name).weakness <= prim.origin(SOURCE).weakness:
             raise prim.refusal(name, f"has no effect, since {SOURCE} gives the whole orbit; keep one")
         prim.ask(name)  # the file takes the place of a weaker layer's ellipse
-    if not (address := getattr(prim.value(SOURCE), "authoredPath", "")):
-        raise prim.refusal(SOURCE, f"names no ephemeris; write `asset {SOURCE} = @relay.oem@`", "missing-asset")
-    file = prim.resolve(SOURCE, address, prim.origin(SOURCE))
+    file = prim.file(SOURCE, "relay.oem")
     return Trajectory(file, read_message(file).segments[0].body, prim.origin(SOURCE))
 
 

@@ -50,9 +50,7 @@ def read_traverse(footing: Footing | None, prim: Prim) -> Traverse | None:
 
 
 def _file(prim: Prim) -> Path:
-    if not (address := getattr(prim.value(_SOURCE), "authoredPath", "")):
-        raise prim.refusal(_SOURCE, f"names no file; write `asset {_SOURCE} = @route.geojson@`", "missing-asset")
-    file = prim.resolve(_SOURCE, address, prim.origin(_SOURCE))
+    file = prim.file(_SOURCE, "route.geojson")
     if file.suffix.lower() not in (*_GEOJSON, *SUFFIXES):
         raise prim.refusal(
             _SOURCE, f"cannot be {file.name}; export the route as .geojson, .csv or .xlsx", "unsupported"
