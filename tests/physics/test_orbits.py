@@ -288,6 +288,14 @@ def test_a_body_with_no_collider_does_not_sail_through_the_terrain(problem):
     assert problem(site(), moon(), TERRAIN, ghost, until=5, files=PLATEAU)[0] == "below-ground"
 
 
+@pytest.mark.parametrize("is_zone", [False, True])
+def test_the_collider_of_another_body_does_not_bear_it(problem, is_zone):
+    zone = prim("Sphere", "Z", 'string lunco:triggerZone = "z"', api=[SOLID]) if is_zone else ""
+    ghost = prim("Xform", "B", "float physics:mass = 5", zone, api=[BODY], at=(0, 5, 0))
+    code, _, at = problem(site(), moon(), TERRAIN, ball("A", at=(9, 1, 0)), ghost, until=5, files=PLATEAU)
+    assert (code, '"B"' in at) == ("below-ground", True)
+
+
 def test_the_ground_altitude_keeps_up_through_a_long_free_flight(fly):
     files = {"plateau.toml": PLATEAU["plateau.toml"].replace("4000, spacing = 50", "40000, spacing = 500")}
     ports = fly(100, site(), moon(tick=0.005), TERRAIN, ball("B", at=(0, 30_000, 0)), files=files)

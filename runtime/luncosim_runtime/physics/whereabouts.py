@@ -17,6 +17,7 @@ from luncosim_runtime.terrain.globe import MOON_RADIUS
 from luncosim_runtime.terrain.ground import Ground
 
 _ROUNDING = 0.01  # metres
+_JOINED_DEPTH = 2.0  # a link or a drill may dip into the ground while its vehicle stands on it
 _OVER_GROUND = ("latitude", "longitude", "altitude", "ground_altitude", "ground_altitude_valid")
 
 
@@ -41,14 +42,20 @@ class GroundAltitudes:
     def __init__(self, mechanics: Mechanics, ground: Ground, table: PortTable, slots: Slots) -> None:
         self._height, self._cells, self._bodies = ground.height, table.cells, mechanics.bodies
         self._slots = [[slots[body.path, "out", name] for name in _OVER_GROUND] for body in mechanics.bodies]
-        self._is_unborne = not any(collider.body for collider in mechanics.colliders)
+        borne = {it.body for it in mechanics.colliders if not it.zone}
+        joined = {path for joint in mechanics.joints for path in joint.bodies}
+        self._depths = [  # to which each one's origin may go
+            math.inf if it.kinematic or it.path in borne else _JOINED_DEPTH if it.path in joined else _ROUNDING
+            for it in mechanics.bodies
+        ]
 
     def publish(self) -> None:
         cells = self._cells
-        for body, (latitude, longitude, altitude, above, valid) in zip(self._bodies, self._slots, strict=True):
+        for body, depth, slots in zip(self._bodies, self._depths, self._slots, strict=True):
+            latitude, longitude, altitude, above, valid = slots
             gap = cells[altitude] - self._height(cells[latitude], cells[longitude])
             cells[above], cells[valid] = (0.0, 0.0) if math.isnan(gap) else (gap, 1.0)
-            if gap < -_ROUNDING and self._is_unborne and not body.kinematic:
+            if gap < -depth:
                 message = "it has gone into the terrain, since it has no collider; give it one, or keep it higher"
                 raise FaultError("below-ground", body.path, message, body.origin.locate())
 
