@@ -7,10 +7,11 @@ import pytest
 import rasterio
 
 from luncosim_runtime.terrain.elevation_model import elevation_models
-from luncosim_runtime.terrain.globe import outward
+from luncosim_runtime.terrain.globe import SiteFrame, outward
 from luncosim_runtime.terrain.ground import disagreement
 from luncosim_runtime.terrain.raster import RasterError
 from luncosim_runtime.terrain.skyline import Skyline
+from luncosim_runtime.terrain.surface import Surface
 from terrain.rasters import DEM, GLOBE, R, ground, pds, source, standing, tiff
 from twins import prim, problems
 
@@ -185,4 +186,21 @@ def test_a_lost_scale_shows_in_the_relief_of_ground_near_the_datum(tmp_path, sca
         elevation_models(tiff(tmp_path / f"{n}.tif", np.tile(rise * (np.arange(n) - (n - 1) / 2), (n, 1)), spacing))[0]
         for n, spacing, rise in ((80, 400.0, 40 * scale), (8, 8000.0, 800))
     )
+    assert bool(disagreement(fine, coarse)) == is_refused
+
+
+@pytest.mark.parametrize("pole", [-1, 1])
+def test_bodies_feel_the_ground_itself_where_a_maps_meridians_meet(tmp_path, pole):
+    random, spacing = np.random.default_rng(1), math.tau * R / 1440
+    cap = tiff(tmp_path / "a.tif", random.normal(0, 30, (4, 1440)), spacing, middle=(0, pole * 358 * spacing))
+    surface = Surface(ground(cap), SiteFrame(pole * math.pi / 2, 0, 0))
+    points = random.normal(size=(40, 3)) * np.geomspace(1, 8000, 40)[:, None] * (1, 0, 1)
+    assert surface.gaps(points) == pytest.approx(surface.far_gaps(points), abs=0.01)
+    assert [surface.gap(*it) for it in points] == pytest.approx(surface.far_gaps(points), abs=0.01)
+
+
+@pytest.mark.parametrize(("height", "hill", "is_refused"), [(3800, 0, True), (900, 0, False), (3800, 900, False)])
+def test_a_tile_inside_one_coarse_pixel_must_fit_the_relief_around_it(tmp_path, height, hill, is_refused):
+    (fine,) = elevation_models(tiff(tmp_path / "a.tif", np.full((20, 20), height)))
+    (coarse,) = elevation_models(tiff(tmp_path / "b.tif", np.tile(1900 + hill * np.arange(-4, 5), (9, 1)), 7580.0))
     assert bool(disagreement(fine, coarse)) == is_refused

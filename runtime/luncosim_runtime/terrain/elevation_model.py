@@ -35,6 +35,7 @@ class ElevationModel:
         self._block, self._rim = lru_cache(_KEPT_BLOCKS)(self._read_block), lru_cache(_KEPT_BLOCKS)(self._find_rim)
         self.around = lru_cache(16)(self._around)  # the same object, so that what others work out from it is kept
         self._turn = math.inf if b or d else self._projection.turn / abs(a)  # in columns
+        self.is_cylindrical = self._turn < math.inf
         self.wraps = abs(self._turn - self.columns) < 0.1
         self._poles = [row for row in (0, self.rows - 1) if self.wraps and self._is_polar(row)]
         self.middle = tuple(map(float, self.places((self.rows - 1) / 2, (self.columns - 1) / 2)))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from luncosim_runtime.terrain.elevation_model import BLOCK, ElevationModel
-from luncosim_runtime.terrain.globe import Array, SiteFrame
+from luncosim_runtime.terrain.globe import MOON_RADIUS, Array, SiteFrame, angles_of, level_axes
 
 _CLOSE = 1e-6  # in metres
 _MOST_ROUNDS = 30
@@ -16,6 +16,7 @@ _APRON = 4  # in the coarser model's pixels
 _DENSE = 12  # places each way, at which two models are compared if a few leave doubt
 _SEVERAL, _MOST_RELIEF = 3, 1.7  # over so many coarse pixels, real ground has less than so many times their relief
 _SURVEY_ERROR, _UNSEEN_SLOPE = 200.0, 0.5  # in metres, and across a coarse pixel
+_CRATER = 0.2  # the depth of a fresh one, as a share of its width
 _AT_ONCE = 2**18  # places, which bounds the memory that a call takes
 
 
@@ -40,7 +41,24 @@ def disagreement(fine: ElevationModel, coarse: ElevationModel) -> float:
     if across >= _SEVERAL and under.std() > _SURVEY_ERROR and 1 + np.polyfit(under, gaps, 1)[0] > _MOST_RELIEF:
         return typical
     mean = abs(float(gaps.mean())) if across > 1 else 0.0
-    return mean if mean and mean > _SURVEY_ERROR + unseen / min(across, _DENSE / 2) else 0.0
+    if mean and mean > _SURVEY_ERROR + unseen / min(across, _DENSE / 2):
+        return mean
+    return typical if _beyond_relief(fine, coarse) else 0.0
+
+
+def _beyond_relief(fine: ElevationModel, coarse: ElevationModel) -> bool:
+    """Whether most of it lies outside the coarse heights around it, by more than a crater in one pixel could."""
+    rows, columns = np.meshgrid(*(np.linspace(0, size - 1, 7)[1::2] for size in (fine.rows, fine.columns)))
+    steps = np.linspace(-1, 1, 5) * coarse.spacing / MOON_RADIUS
+    beyond = []
+    for height, *place in zip(
+        *(it.ravel() for it in (fine.sample(rows, columns), *fine.places(rows, columns))), strict=True
+    ):
+        east, up, south = level_axes(*place)
+        around = coarse.sample(*coarse.pixels(*angles_of(up + steps[:, None, None] * east + steps[:, None] * south)))
+        if not np.isnan(height + around).any():
+            beyond.append(max(height - around.max(), around.min() - height))
+    return bool(beyond and np.median(beyond) > _SURVEY_ERROR + _CRATER * coarse.spacing)
 
 
 def _gaps(fine: ElevationModel, coarse: ElevationModel, count: int) -> tuple[Array, Array]:

@@ -17,6 +17,7 @@ from luncosim_runtime.terrain.ground import Ground
 NEAR = 2.0  # metres. A body that is this close to where the ground would be needs to know it
 STEEPEST = 3.0  # rise over run, of the ground between two places that have been looked at
 _COARSEST_CELL, _CELLS_A_SIDE, _KEPT_PATCHES = 2.0, 16, 256
+_POLAR, _MOST_MISFIT = math.radians(80), 0.002  # the second in metres
 _SKY_CUBE = 128.0  # metres
 _AROUND = np.array([(math.cos(turn), math.sin(turn)) for turn in np.arange(16) * math.tau / 16])
 
@@ -26,6 +27,7 @@ class _Patch(Struct, frozen=True):
     first: Array  # what to take off those
     heights: Array
     terms: list[float]  # the first two again, for one point at a time
+    is_true: bool  # if not, the ground itself is asked
 
 
 class Surface:
@@ -38,6 +40,7 @@ class Surface:
         self.narrowest = min(min(it.rows, it.columns) * it.spacing for it in ground.models)
         self._headroom = lru_cache(_KEPT_PATCHES)(self._cube_headroom)
         self._keys = b""
+        self._has_meridians = any(it.is_cylindrical for it in ground.models)
 
     def far_gaps(self, points: Array) -> Array:
         """Heights above the ground, NaN where it is unknown. It makes no patch, so it suits points that lie apart."""
@@ -58,6 +61,8 @@ class Surface:
         corners = self._pool.take(whole[0] * self._widths + whole[1] + self._corners)
         upper, lower = corners[:2] + across * (corners[2:] - corners[:2])
         found: Array = radii - MOON_RADIUS - upper - down * (lower - upper)
+        if len(self._untrue):
+            found[self._untrue] = self.far_gaps(points[self._untrue])
         return found
 
     def gap(self, x: float, y: float, z: float) -> float:
@@ -68,6 +73,9 @@ class Surface:
         scale = MOON_RADIUS / radius
         x, y, z = x * scale, y * scale, z * scale
         patch = self._patch(x // side, y // side, z // side)
+        if not patch.is_true:
+            latitude, longitude = angles_of(np.array([x, y, z]) @ self.frame.axes)
+            return radius - MOON_RADIUS - self.ground.height(float(latitude), float(longitude))
         (a, b, c, d, e, f, top, left), height = patch.terms, patch.heights.item
         down, across = a * x + b * y + c * z - top, d * x + e * y + f * z - left
         row, column = int(down), int(across)
@@ -112,6 +120,7 @@ class Surface:
         which = np.array([numbers.setdefault(tuple(key), len(numbers)) for key in keys.tolist()])
         patches = [self._patch(*key) for key in numbers]
         self._keys = keys.tobytes()
+        self._untrue = np.flatnonzero(np.array([not patch.is_true for patch in patches])[which])
         self._pool = np.concatenate([patch.heights.ravel() for patch in patches])
         self._to_lattice = np.array([patch.to_lattice for patch in patches])[which]
         self._firsts = np.array([patch.first for patch in patches])[which].T.copy()
@@ -128,9 +137,16 @@ class Surface:
         spans = np.linalg.norm(rates, axis=1) * reach
         first, last = np.floor(at_middle - spans), np.ceil(at_middle + spans)
         nodes = np.stack(np.meshgrid(*map(np.arange, first, last + 1), indexing="ij"), -1)
-        heights = self.ground.heights(*angles_of(middle + (nodes - at_middle) @ np.linalg.inv(rates).T @ level))
+
+        def heights_at(nodes: Array) -> Array:
+            return self.ground.heights(*angles_of(middle + (nodes - at_middle) @ np.linalg.inv(rates).T @ level))
+
+        heights, is_true = heights_at(nodes), True
+        if self._has_meridians and abs(latitude) > _POLAR:  # there the columns close in, and no lattice lies on them
+            between = (heights[1:, 1:] + heights[1:, :-1] + heights[:-1, 1:] + heights[:-1, :-1]) / 4
+            is_true = not (np.abs(heights_at(nodes[1:, 1:] - 0.5) - between) > _MOST_MISFIT).any()
         to_lattice, first = rates @ level @ self.frame.axes.T, first - at_middle
-        return _Patch(to_lattice, first, heights, [*to_lattice.ravel().tolist(), *first.tolist()])
+        return _Patch(to_lattice, first, heights, [*to_lattice.ravel().tolist(), *first.tolist()], is_true)
 
     def _lattice(self, middle: Array, level: Array, reach: float) -> tuple[Array, Array]:
         """Its rows and columns for each metre east and south, and those of the middle. It cuts pixels evenly."""
