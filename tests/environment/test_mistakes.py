@@ -20,6 +20,8 @@ SITE = site(0, 0) + "\n"
         (probe(date(), orbit(2e6), "LINE"), "double lunco:orbit:inclinationDeg = 270"),
         (probe(date(), "LINE"), "double lunco:anchor:lon = 30"),
         (SITE + radio("G", "earth", MADRID), "double lunco:anchor:lat = 40.4"),
+        (SITE + radio("G", "dsn", MADRID), "double lunco:anchor:lat = 40.4"),
+        (SITE + prim("G", MADRID, radio("Dish", "dsn"), kind="Xform"), "double lunco:anchor:lat = 40.4"),
         (SITE + radio("G", "earth"), 'string lunco:link:class = "earth"'),
         (SITE + radio("G", "relay", orbit(2e6), "LINE"), "double lunco:link:minElevationDeg = 5"),
     ],
@@ -35,6 +37,8 @@ def test_a_mistake_is_refused_at_its_line(tmp_path, capsys, scene, line):
         (probe(date(), "float lunco:anchor:lat = -90"), []),
         (probe(date(), "float lunco:orbit:semiMajorAxisM = 1837400"), []),
         (SITE + radio("G", "earth", MADRID, "int lunco:anchor:body = 399"), []),
+        (SITE + radio("G", "base", MADRID, "int lunco:anchor:body = 301"), []),
+        (site(40, -4) + "\n" + radio("G", "base", MADRID), []),
         (SITE + radio("G", "relay"), ["no-place"]),
         (
             probe(date(), "double lunco:orbit:semiMajorAxisM = 2e6", "double lunco:orbit:meanAnomalyDeg = 9"),

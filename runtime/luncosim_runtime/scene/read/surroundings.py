@@ -37,6 +37,9 @@ from luncosim_runtime.scene.surroundings import (
     Surroundings,
     Trajectory,
 )
+from luncosim_runtime.scene.vectors import angle_between
+from luncosim_runtime.terrain.globe import outward
+from luncosim_runtime.terrain.skyline import FARTHEST
 
 ORBIT_SIZE = "lunco:orbit:semiMajorAxisM"
 _FLOAT_DIGITS = 6  # so many survive in a `float`
@@ -48,8 +51,9 @@ _DEFAULT_PEERS = {"rover": "earth relay"}
 def read_places(reading: Reading) -> tuple[Surroundings, Footing | None]:
     """The site and its terrain. It comes before all that reads a transform, since it moves prims to their places."""
     placements = dict(reading.each(reading.prims, _placement))
-    radios = {path for path in placements if reading.each([reading.by_path[path]], _is_radio) == [True]}
+    radios = set(reading.each(reading.prims, lambda prim: prim.path if _is_radio(prim) else None))
     found = with_terrain(reading, Surroundings(site=_site(reading, placements, radios), placements=placements))
+    _check_bodies(reading, found, radios)
     footing = read_footing(reading, found)
     return place_in_scene(reading, found, footing), footing
 
@@ -146,6 +150,25 @@ def _site(reading: Reading, placements: dict[str, Placement], radios: set[str]) 
     if default in anchors:
         return default
     return next((path for path, anchor in anchors.items() if anchor.body == MOON and path not in radios), "")
+
+
+def _check_bodies(reading: Reading, found: Surroundings, radios: set[str]) -> None:
+    """A far radio may as well be a ground station, so its body has no default."""
+    site, name = found.moon_site, "lunco:anchor:body"
+    anchors = {path: its for path, its in found.placements.items() if isinstance(its, Anchor) and path != found.site}
+
+    def check(prim: Prim) -> None:
+        anchor = anchors[prim.path]
+        if not site or prim.value(name) is not None or prim.is_luncosims("lunco:anchor:lat"):
+            return
+        apart = RADII[MOON] * angle_between(*(outward(it.latitude, it.longitude).tolist() for it in (anchor, site)))
+        if apart > FARTHEST:
+            where = f"would put a radio on the Moon, {apart / 1000:.0f} km from the site and out of its sight"
+            fix = f"add int {name} = {EARTH} for the Earth, or {MOON} for the Moon"
+            raise prim.refusal("lunco:anchor:lat", f"{where}; {fix}")
+
+    hosts = dict.fromkeys(map(found.place_of, sorted(radios)))
+    reading.each([reading.by_path[path] for path in hosts if path in anchors], check)
 
 
 def _check_undated(reading: Reading, found: Surroundings) -> None:
