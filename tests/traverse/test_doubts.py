@@ -14,10 +14,10 @@ ROUTE = prim("Route", "asset lunco:route:source = @route.csv@")
 ARRIVED = 'once(|| emit("arrived"))'
 
 
-def routed(folder, steps, column="note", values="abc"):
+def routed(folder, steps, column="note", values="abc", route=ROUTE):
     rows = "".join(f"{name},{0.002 * at},0,{values[at]}\n" for at, name in enumerate("ABC"))
     return twin(
-        folder, plane(0), steps, follower(topSpeed=1), ROUTE, files={"route.csv": f"name,lat,lon,{column}\n{rows}"}
+        folder, plane(0), steps, follower(topSpeed=1), route, files={"route.csv": f"name,lat,lon,{column}\n{rows}"}
     )
 
 
@@ -54,14 +54,22 @@ def test_it_dwells_once_at_each_station(tmp_path, steps, stay):
         ("stay [s]", 'wait(route_station("/Site/Route", 1).params.stay)', False),
     ],
 )
-def test_a_column_that_no_script_reads_is_named(tmp_path, column, steps, is_unread):
-    outcome = run(routed(tmp_path, steps, column, "124"), 5)
-    assert [it.code for it in outcome.diagnostics] == ["unread-column"] * is_unread
+def test_a_column_that_no_script_reads_is_refused(tmp_path, capsys, column, steps, is_unread):
+    code, report = command(capsys, "check", routed(tmp_path, steps, column, "124"))
+    assert (code, [it["code"] for it in report["diagnostics"]]) == (2 * is_unread, ["unread-column"] * is_unread)
+
+
+@pytest.mark.parametrize(("note", "codes"), [("depth", []), ("depth [m]", []), ("dept", ["bad-value"])])
+def test_the_route_can_say_that_a_column_is_a_note(tmp_path, capsys, note, codes):
+    route = ROUTE.replace("asset ", f'string[] lunco:route:notes = ["{note}"]\nasset ')
+    report = command(capsys, "check", routed(tmp_path, WHOLE, "depth [m]", "124", route))[1]
+    assert [it["code"] for it in report["diagnostics"]][:1] == codes
 
 
 @pytest.mark.parametrize(
     ("column", "values", "says"),
     [
+        ("Aufenthalt [h]", "124", "wrong time"),
         ("dwell_h", "124", "wrong time"),
         ("StopTime [min]", "124", "wrong time"),
         ("wait", ["0:15", "0:10", ""], "wrong time"),
@@ -80,7 +88,8 @@ def test_a_column_that_would_change_the_drive_is_not_dropped(tmp_path, capsys, c
 
 
 @pytest.mark.parametrize(
-    ("column", "values"), [("route", "aaa"), ("leg", "aab"), ("dwell,unit", ["0,mare"] * 3), ("stop", "abc")]
+    ("column", "values"),
+    [("route", "aaa"), ("fid", "123"), ("leg", "aab"), ("dwell,unit", ["0,mare"] * 3), ("stop", "abc")],
 )
 def test_a_column_of_notes_changes_nothing(tmp_path, column, values):
     assert not run(routed(tmp_path, WHOLE, column, values), 5).diagnostics

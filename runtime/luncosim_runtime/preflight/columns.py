@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 from msgspec.structs import astuple
 
-from luncosim_core.diagnostics import Diagnostic, error, warning
+from luncosim_core.diagnostics import Diagnostic, error
 from luncosim_runtime.policy.usage import calls_any, walk
 from luncosim_runtime.preflight.scripts import Scripts
 from luncosim_runtime.scene.mission import Mission
-from luncosim_runtime.scene.routes import DWELL, is_pace, is_stay
+from luncosim_runtime.scene.routes import DWELL, NOTES
+
+_TAKERS = ("route_points", "route_station", "route_stations")
 
 
 def unread_columns(mission: Mission, scripts: Scripts) -> Iterator[Diagnostic]:
@@ -21,17 +23,11 @@ def unread_columns(mission: Mission, scripts: Scripts) -> Iterator[Diagnostic]:
         spelled = {part for node in nodes for part in astuple(node) if isinstance(part, str)} | scripts.strings
         if calls_any(parsed, ("keys", "values", "to_json")):
             return
-    dwells = calls_any(parsed, ("drive_route", "drive_between"))
+    # With no drive at all, a dwell is there for `windows`.
+    heeds_dwell = calls_any(parsed, ("drive_route", "drive_between")) or not calls_any(parsed, _TAKERS)
     for route in traverses:
-        keys = {key for it in route.stations for key, value in it.parameters.items() if type(value) is float}
-        at = mission.entities[route.path].origin.locate()
-        given = {key for it in route.stations for key, value in it.parameters.items() if value and dwells}
-        meant = {key for key in given - spelled if key.lower() != DWELL and (is_stay(key) or is_pace(key))}
-        for key in sorted(meant):
-            fix = "head it as `dwell [h]`" if is_stay(key) else "give each drive_between its speed from the params"
-            what = f"no script reads {key!r:.40} of {route.path}, so the drive would take the wrong time"
-            yield error("unread-column", f"{what}; {fix}, or remove it", at)
-        if unread := sorted(key for key in keys - spelled - meant if not (dwells and key.lower() == DWELL)):
+        if unread := sorted(key for key in route.figures - spelled if not (heeds_dwell and key.lower() == DWELL)):
             what = f"no script reads {', '.join(f'{key!r:.40}' for key in unread[:8])} of {route.path}"
-            fix = f"read a station's params, or remove that; drive_route and drive_between heed only {DWELL!r}"
-            yield warning("unread-column", f"{what}; {fix}", at)
+            why = "drive_route and drive_between heed only `dwell [h]`, so a drive may take the wrong time"
+            fix = f"read it from a station's params, or list it in `string[] {NOTES}` if nothing needs it"
+            yield error("unread-column", f"{what}, and {why}; {fix}", mission.entities[route.path].origin.locate())

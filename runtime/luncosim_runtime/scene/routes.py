@@ -1,6 +1,5 @@
 """The waypoints and routes of a Mission."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -34,25 +33,8 @@ class Route(Struct, frozen=True):
     tree: RouteNode
 
 
+NOTES = "lunco:route:notes"  # the parameters that the author says nothing needs to read
 DWELL = "dwell"  # the parameter that has the seconds for which a drive stays at a station
-_STAY = re.compile(
-    r"dwell.*|(stay|wait|waiting|pause|hold|loiter|duration|(stop|station|science)(?= (time|dur)))"
-    r"( (time|duration|dur))?( (s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?))?"
-)
-_PACE = re.compile(r"((max|top|drive|driving|leg|rover|target) )?(speed|velocity|throttle)( .*)?")
-
-
-def is_stay(key: str) -> bool:
-    """Whether a parameter's name says that it is a time to spend at a station."""
-    return bool(_STAY.fullmatch(_words(key)))
-
-
-def is_pace(key: str) -> bool:
-    return bool(_PACE.fullmatch(_words(key)))
-
-
-def _words(key: str) -> str:
-    return " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+", key[:100])).lower()
 
 
 class Station(Struct, frozen=True):
@@ -73,6 +55,7 @@ class Traverse(Struct, frozen=True):
     path: str
     stations: tuple[Station, ...]  # at least one
     file: Path | None
+    figures: frozenset[str]  # the parameters that hold a number or a time, and are not known to be notes
 
 
 @dataclass(frozen=True)

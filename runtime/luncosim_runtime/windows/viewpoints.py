@@ -17,7 +17,7 @@ from luncosim_runtime.environment.sky import MOON_TURN, Sky
 from luncosim_runtime.environment.spots import Spot
 from luncosim_runtime.scene.mechanics import Vector
 from luncosim_runtime.scene.mission import Mission
-from luncosim_runtime.scene.routes import DWELL, Station, Traverse, is_stay
+from luncosim_runtime.scene.routes import DWELL, NOTES, Station, Traverse
 from luncosim_runtime.scene.surroundings import EARTH, Anchor
 from luncosim_runtime.scene.vectors import angle_between, minus, plus, scaled, unit
 from luncosim_runtime.terrain.globe import MOON_RADIUS, Array, outward
@@ -127,6 +127,9 @@ def is_on_earth(spot: Spot) -> bool:
 
 def _driving(outlook: Outlook, route: Traverse, speed: float, height: float) -> Viewpoint:
     """It sets off as the period starts, waits out each `dwell`, and stays at the last station."""
+    for key in sorted(key for key in route.figures if key.lower() != DWELL):
+        fix = f"head a stay as `dwell [h]`, or list it in `string[] {NOTES}`"
+        raise CommandError(f"{route.path} has {key!r:.40}, which the drive would not wait for or heed; {fix}")
     ups = [unit(outward(it.latitude, it.longitude).tolist()) for it in route.stations for _ in range(2)]
     legs = [MOON_RADIUS * angle_between(*pair) / speed for pair in pairwise(ups)]
     legs[::2] = (_dwell(route, it) for it in route.stations)
@@ -143,8 +146,6 @@ def _driving(outlook: Outlook, route: Traverse, speed: float, height: float) -> 
 
 
 def _dwell(route: Traverse, station: Station) -> float:
-    for key in (key for key, value in station.parameters.items() if value and is_stay(key) and key.lower() != DWELL):
-        raise CommandError(f"{route.path} has {key!r:.40}, which the drive would not wait for; head it as `dwell [h]`")
     dwell = station.dwell
     if isinstance(dwell, str | bool) or dwell < 0:
         raise CommandError(f"{route.path} has a dwell of {dwell!r:.40}; give a number from 0, as under `dwell [h]`")

@@ -5,13 +5,19 @@ from pathlib import Path
 
 import numpy as np
 
-from luncosim_core.diagnostics import InputError, error
+from luncosim_core.diagnostics import InputError, advice, error
 from luncosim_runtime.scene.footing import Footing, PlaceError
 from luncosim_runtime.scene.read.prims import Prim, as_vector
 from luncosim_runtime.scene.route_files.geojson import read_geojson
-from luncosim_runtime.scene.route_files.places import Place, require_no_unit_column, require_one_route
+from luncosim_runtime.scene.route_files.places import (
+    Place,
+    figures_of,
+    name_and_unit,
+    require_no_unit_column,
+    require_one_route,
+)
 from luncosim_runtime.scene.route_files.sheet import read_sheet
-from luncosim_runtime.scene.routes import Station, Traverse
+from luncosim_runtime.scene.routes import NOTES, Station, Traverse
 from luncosim_runtime.tables import SUFFIXES
 
 _SOURCE, _LAT_LON, _NAMES, _PARAM = (f"lunco:route:{name}" for name in ("source", "latLon", "names", "param:"))
@@ -46,7 +52,19 @@ def read_traverse(footing: Footing | None, prim: Prim) -> Traverse | None:
         Station(it.name, math.radians(it.latitude), math.radians(it.longitude), as_vector(point), it.parameters)
         for it, point in zip(places, points, strict=True)
     )
-    return Traverse(prim.path, tuple(stations), file)
+    return Traverse(prim.path, tuple(stations), file, frozenset(figures_of(places) - _notes(prim, places)))
+
+
+def _notes(prim: Prim, places: list[Place]) -> set[str]:
+    if (given := prim.value(NOTES)) is None:
+        return set()
+    if (notes := np.array(given)).ndim != 1:
+        raise prim.refusal(NOTES, f'is no list; write `string[] {NOTES} = ["depth"]`')
+    keys = {key for it in places for key in it.parameters}
+    named = {name_and_unit(str(it))[0] for it in notes}
+    for name in sorted(named - keys):
+        raise prim.refusal(NOTES, f"names {name!r:.40}, which no station has; {advice(name, keys, 'remove it')}")
+    return named
 
 
 def _file(prim: Prim) -> Path:

@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from luncosim_core.diagnostics import InputError, Location, error
+from luncosim_core.durations import duration
 from luncosim_core.units import UnitError, parse_unit
 from luncosim_runtime.scene.routes import DWELL
 
@@ -19,6 +20,7 @@ _ORDER = re.compile(
     re.IGNORECASE,
 )
 _ROUTE = re.compile(r"(route|traverse|variant|alternative)[ _]?(name|id|no\.?|num|number)?|track_fid", re.IGNORECASE)
+_LOCATING = re.compile(r"f?id|objectid|index|leg|vertex_part(_index)?|[xyz]|height|elevation|altitude", re.IGNORECASE)
 _UNIT_OF = re.compile(r"(.*?)[ _.]?(units?|uom)", re.IGNORECASE)
 _TITLE = re.compile(r"(.*?)\s?[\[(]([^\[\]()]*)[\])]")
 
@@ -47,6 +49,17 @@ def in_order(places: list[Place]) -> list[Place]:
                     raise InputError(error("bad-route", message, place.locate()))
                 last[key] = value
     return places
+
+
+def figures_of(places: list[Place]) -> set[str]:
+    """The keys of numbers and times, but for those that only count or locate the places."""
+    keys = {
+        key
+        for place in places
+        for key, it in place.parameters.items()
+        if it and (type(it) is float or (isinstance(it, str) and duration(it)))
+    }
+    return {key for key in keys if not any(it.fullmatch(key) for it in (_ORDER, _ROUTE, _LOCATING))}
 
 
 def require_one_route(places: list[Place]) -> None:
