@@ -123,19 +123,25 @@ class Radios:
             rate * sweep.seconds + math.dist(origin, near.position) / length,
         )
 
-    def margin(self) -> float:
-        """For two radios: about how far the line must turn before the link changes. It is positive if that is up."""
+    def margin(self, gain: float) -> float:
+        """For two radios: about how far the line must turn before the link changes. It is positive if that is up.
+
+        An angle at an end on the Moon counts `gain` times, since the line may turn more slowly there.
+        """
         a, b = ends = self._ends()
         (path,) = self._paths(ends)
         angles = []
         for end, other, elevation in zip((a, b), (b, a), path.elevations, strict=True):
             angles.append((end.radio.reach - path.length) / max(path.length, _GRAZE) / 2)
             if isinstance(anchor := end.spot.placement, Anchor):
-                angles.append(elevation - end.radio.least_elevation)
+                weight = gain if end.spot.on_moon else 1.0
+                angles.append(weight * (elevation - end.radio.least_elevation))
                 if end.eye and self._landscape and not other.eye:
-                    angles.append(self._landscape.clearance(end.eye, self._sky.frame(MOON).inside(other.in_sky)))
+                    angles.append(
+                        weight * self._landscape.clearance(end.eye, self._sky.frame(MOON).inside(other.in_sky))
+                    )
                 elif not (end.eye or end.is_aloft) and end.spot.place != other.spot.place:
-                    angles.append(elevation if anchor.body != MOON or not other.spot.on_moon else _UNSEEN)
+                    angles.append(weight * elevation if anchor.body != MOON or not other.spot.on_moon else _UNSEEN)
         if (a.eye and b.eye) or not all(isinstance(end.spot.placement, Anchor) for end in ends):
             angles.append(self._limb_angle(a, b))
         least = min(angles)

@@ -23,6 +23,7 @@ from luncosim_runtime.scene.vectors import angle_between, minus, plus, scaled, u
 from luncosim_runtime.terrain.globe import MOON_RADIUS, Array, outward
 from luncosim_runtime.windows.spans import Period, steps_over
 
+Rate = Callable[[Array], Array]  # in rad/s, at each time
 USUAL_HEIGHT = 2.0
 _TICK_S = 1e-3
 _STEP = math.radians(3)  # that the view may turn between two first samples
@@ -73,7 +74,7 @@ class Viewpoint(NamedTuple):
     drives_until: float = -math.inf
     bumps: float = 0.0  # in rad/s, until then
 
-    def rate(self, turn: float) -> Callable[[Array], Array]:
+    def rate(self, turn: float) -> Rate:
         """The fastest that a margin changes, if the sky turns so fast or with the Moon."""
         return lambda times: _RUGGED * max(turn, MOON_TURN) + self.bumps * (times < self.drives_until)
 
