@@ -6,8 +6,11 @@ import pytest
 from environment.places import probe, radio
 from luncosim_runtime.environment.solids import Solids
 from luncosim_runtime.scene.mechanics import Pose, Shape
-from luncosim_runtime.scene.vectors import WORLD
+from luncosim_runtime.scene.vectors import WORLD, pointing
+from luncosim_runtime.terrain.globe import level_axes
+from luncosim_runtime.terrain.skyline import Skyline
 from physics.stages import prim
+from terrain.rasters import LEVEL, R, ground, tiff
 from traverse.grounds import follower, site, task, write_ground
 from twins import run, samples, write_twin
 
@@ -50,9 +53,55 @@ def test_a_brief_change_comes_at_the_same_ticks_as_with_every_tick(tmp_path, cau
     carried = probe(at=(0, 1.6, 0)) if cause == "collider" else radio("Radio", "driver", at=(0, 1.6, 0))
     scene = site(follower(carried), *things)
     twin = write_twin(tmp_path, scene, task("drive_to(me, [0, 0, -200], 1.0, 0.0)"))
-    changes = []
-    for values in ({}, {"/Clock.lunco:physics:everyTick": "true"}):
-        seen = samples(run(twin, 1900, values=values))[SUN if cause == "collider" else LINK]
-        changes.append(np.flatnonzero(np.diff(seen > 0.5)).tolist())
-    assert len(changes[1]) == 2
-    assert changes[0] == changes[1]
+    found, expected = changes(twin, 1900, SUN if cause == "collider" else LINK)
+    assert (found, len(expected)) == (expected, 2)
+
+
+def changes(twin, until, port):
+    """The ticks at which it passes a half: with strides, and with every tick."""
+    runs = (run(twin, until, values=it) for it in ({}, {"/Clock.lunco:physics:everyTick": "true"}))
+    return [np.flatnonzero(np.diff(samples(it)[port] > 0.5)).tolist() for it in runs]
+
+
+@pytest.mark.parametrize("north", [162, 176])
+def test_the_tip_of_a_near_peak_cuts_a_link_as_with_every_tick(tmp_path, north):
+    write_ground(tmp_path, lambda x, y: 2.08 * (x == 4) * (y == north))
+    scene = site(follower(radio("Radio", "driver", at=(0, 1.6, 0))), radio("Lander", "lander", at=(80, 2, -north)))
+    found, expected = changes(write_twin(tmp_path, scene, task("drive_to(me, [0, 0, -200], 1.0, 0.0)")), 1800, LINK)
+    assert (found, len(expected)) == (expected, 2)
+
+
+@pytest.mark.parametrize("is_notch", [False, True])
+def test_the_turning_sky_brings_a_brief_shadow_or_glimpse_as_with_every_tick(tmp_path, is_notch):
+    tick, when = 5, 1300
+    pole = site(follower(script=False), probe(at=(0, 2, 0)), tick=tick)
+    pole = pole.replace("lat = 0", "lat = -90").replace("2027-03-22", "2026-12-20")
+    pole = pole.replace("asset ", "double lunco:layer:plainHeightM = 0\nasset ")
+    south = f"+proj=stere +lat_0=-90 +R={R}"
+    tiff(tmp_path / "ground.tif", np.zeros((81, 81)), 100, south)
+    azimuth = samples(run(write_twin(tmp_path, pole), when * tick))["/Site/Probe.sun_azimuth"][-1]
+    east, _, behind = pointing(azimuth, 0)
+    sunward = f"{south} +lon_0={np.degrees(np.arctan2(east, -behind))}"
+    is_high = (np.arange(61) == 30) != is_notch  # a fin, or a gap in a wall, that is 0.02 degrees wide
+    tiff(tmp_path / "peak.tif", np.pad(np.tile(150 * is_high, (40, 1)), 1), 1, sunward, (0, 3000))
+    peak = prim("Xform", "Peak", 'token lunco:layer = "dem"', "asset lunco:layer:demSource = @peak.tif@")
+    twin = write_twin(tmp_path, pole.replace('def Xform "Probe"', f'{peak}\ndef Xform "Probe"'))
+    found, expected = changes(twin, (when + 200) * tick, "/Site/Probe.sun_visible")
+    assert len([it for it in expected if abs(it - when) < 60]) == 2
+    assert found == expected
+
+
+@pytest.mark.parametrize("crs", [LEVEL, f"+proj=stere +R={R}"])
+def test_the_bounds_of_a_skyline_hold_for_every_ray_near_it(tmp_path, crs):
+    random = np.random.default_rng(3)
+    sky = Skyline(ground(tiff(tmp_path / "a.tif", 30 * random.random((100, 100)) ** 30, 10, crs)))
+
+    def ray(east, north, azimuth):
+        (across, up, south) = level_axes(north / R, east / R)
+        return up, np.sin(azimuth) * across - np.cos(azimuth) * south, 31.0, -1.0, 400.0
+
+    for azimuth, near, turn in random.uniform(0, (6, 8, 0.02), (40, 3)):
+        low, high = (sky.along(*ray(0, 0, azimuth), (side * near, side * turn)).known for side in (-1, 1))
+        assert high - low < 0.1
+        for east, north, share in random.uniform(-1, 1, (10, 3)) * (0.7 * near, 0.7 * near, turn):
+            assert low - 1e-4 <= sky.along(*ray(east, north, azimuth + share)).known <= high + 1e-4

@@ -4,7 +4,7 @@ Points and directions are in the Moon's own frame.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -18,13 +18,15 @@ from luncosim_runtime.scene.surroundings import Surroundings
 from luncosim_runtime.scene.vectors import WORLD, angle_between, direction_of, dot, minus, plus, scaled, unit
 from luncosim_runtime.terrain.globe import MOON_RADIUS, angles_of
 from luncosim_runtime.terrain.ground import NoGroundError
-from luncosim_runtime.terrain.skyline import FARTHEST, Horizon, Skyline
+from luncosim_runtime.terrain.skyline import EXACT, FARTHEST, Horizon, Skyline, Slack
 from luncosim_runtime.terrain.skyline_loops import HIGHEST
 
 MOST_DOUBT = 0.01  # of a disc, which ground with no data may be able to hide
 _DEEPEST = 0.5  # a point this far under the ground is taken to be on it, since wheels sink and surveys differ
 _LOWEST = 0.01  # above the ground
-_WIDE, _NARROW = math.radians(45), math.radians(1)
+_WIDE, _HAIR = math.radians(45), 1e-6
+_MOST_BEND = 0.02  # of a disc's radius, by which a skyline that crosses it may leave the straight line
+_MOST_PARTS, _LEAST_PART = 256, 1 / 128  # of a stride, past which a shorter one is tried
 _AIRBORNE = 1000.0
 
 
@@ -36,6 +38,12 @@ class Eye(NamedTuple):
     @property
     def point(self) -> Vector:
         return scaled(self.up, MOON_RADIUS + self.height)
+
+    def at(self, point: Vector) -> "Eye":
+        return Eye(unit(point), math.hypot(*point) - MOON_RADIUS, self.floor)
+
+
+Sight = tuple[Eye, Eye | Vector]  # an eye, and what it looks at
 
 
 def is_aloft(distance: float) -> bool:
@@ -84,10 +92,55 @@ class Landscape:
         elevation = math.pi / 2 - angle_between(way, eye.up)
         return elevation - max(self._towards(eye, way, elevation - _WIDE, FARTHEST).known, elevation - _WIDE)
 
-    def headroom(self, eye: Eye, other: Eye | Vector) -> float:
-        """The angle by which the line to another is above the known ground that `parts` looks at, or less."""
-        way, elevation, reach = _sight(eye, other)
-        return elevation - max(self._towards(eye, way, elevation - _NARROW, reach).known, elevation - _NARROW)
+    def keeps_its_side(self, before: Sight, now: Sight, radius: float = 0.0) -> bool | None:
+        """Whether the known ground hides any of a disc or a point, all the way between two sights. None if unsure.
+
+        A skyline that crosses the disc must keep near a straight line.
+        """
+        elevation, horizon = self._skyline_under(now, radius)
+        if horizon < elevation - radius:
+            return False if self._stays(before, now, lambda _, low, __: (-math.inf, low - radius)) else None
+        if horizon >= elevation + radius:
+            return self._stays(before, now, lambda _, __, high: (high + radius, math.inf)) or None
+        first, bend = self._skyline_under(before, radius)[1], _MOST_BEND * radius
+
+        def band(share: float, *_: float) -> tuple[float, float]:
+            chord = first + share * (horizon - first)
+            return chord - bend, chord + bend
+
+        return self._stays(before, now, band) or None
+
+    def _skyline_under(self, sight: Sight, radius: float) -> tuple[float, float]:
+        way, elevation, reach = _sight(*sight)
+        least = elevation - 2 * radius - _HAIR
+        return elevation, max(self._towards(sight[0], way, least, reach).known, least)
+
+    def _stays(self, before: Sight, now: Sight, band: Callable[[float, float, float], tuple[float, float]]) -> bool:
+        """Halves the way until thick rays hold the skyline within a band.
+
+        That is given a part's share of the way, and the target's least and greatest elevation in it.
+        """
+        parts = [(0.0, 1.0)]
+        for _ in range(_MOST_PARTS):
+            start, end = parts.pop()
+            middle = (start + end) / 2
+            sights = [_between(before, now, share) for share in (start, middle, end)]
+            (first, eye, last), views = (it[0] for it in sights), [_sight(*it) for it in sights]
+            ways, elevations, reaches = zip(*views, strict=True)
+            near = math.dist(first.up, last.up) * MOON_RADIUS / 2
+            levels = [_level(it[0], way) for it, way in zip(sights, ways, strict=True)]
+            turn = max(math.dist(it, levels[1]) for it in levels[::2])
+            rise, (low, high) = abs(first.height - last.height) / 2, band(middle, min(elevations), max(elevations))
+            for side, limit in ((side, it) for side, it in ((1, high), (-1, low)) if math.isfinite(it)):
+                shifted, slack = eye._replace(height=eye.height - side * rise), (side * near, side * turn)
+                if side * (self._towards(shifted, ways[1], limit - _HAIR, reaches[1], slack).known - limit) > 0:
+                    if end - start <= _LEAST_PART:
+                        return False
+                    parts += [(start, middle), (middle, end)]
+                    break
+            if not parts:
+                return True
+        return False
 
     def parts(self, first: Eye | Vector, second: Eye | Vector) -> bool:
         """Whether ground lies between them. A plain point is aloft. Raises NoGroundError if the data cannot tell."""
@@ -105,8 +158,8 @@ class Landscape:
             raise doubt
         return False
 
-    def _towards(self, eye: Eye, way: Vector, least: float, reach: float) -> Horizon:
-        found = self.skyline.along(eye.up, _level(eye, way), eye.height, least, reach)
+    def _towards(self, eye: Eye, way: Vector, least: float, reach: float, slack: Slack = EXACT) -> Horizon:
+        found = self.skyline.along(eye.up, _level(eye, way), eye.height, least, reach, slack)
         if eye.floor is None:
             return found
         smooth = dip(eye.height, eye.floor)
@@ -151,6 +204,15 @@ def _sight(eye: Eye, other: Eye | Vector) -> tuple[Vector, float, float]:
     # Samples are closest near an eye, so each of two takes its own half.
     reach = min(FARTHEST, 2 * MOON_RADIUS * math.tan(arc / (3.9 if isinstance(other, Eye) else 2)))
     return way, math.pi / 2 - angle_between(way, eye.up), reach
+
+
+def _between(before: Sight, now: Sight, share: float) -> Sight:
+    def mixed(old: Eye | Vector, new: Eye | Vector) -> Vector:
+        first, last = (it.point if isinstance(it, Eye) else it for it in (old, new))
+        return plus(first, minus(last, first), share)
+
+    eye, other = map(mixed, before, now)
+    return now[0].at(eye), now[1].at(other) if isinstance(now[1], Eye) else other
 
 
 def _level(eye: Eye, way: Vector) -> Vector:

@@ -128,8 +128,10 @@ class Environment(Strider):
         frames = {body: carrier.frame() for body, carrier in self._carriers.items()}
         self._values[:] = now
         if all(carrier.frame() == frames[body] for body, carrier in self._carriers.items()):
-            return True
-        sweep = Sweep(frames, stride.ticks * self._clock.tick_s)
+            if not self._mission.surroundings.elevation:
+                return True
+            frames = {}
+        sweep = Sweep(frames, stride.ticks * self._clock.tick_s, self.sky.earlier(stride.ticks))
         return all(it.is_steady(sweep, seen[it]) for it in seen) and self.links.radios.is_steady(sweep, paths)
 
     def arrive(self, stride: Stride) -> bool:

@@ -9,7 +9,7 @@ from luncosim_runtime.environment.landscape import Eye, Landscape
 from luncosim_runtime.environment.obstacles import SKYWARD, STATIC, Obstacles
 from luncosim_runtime.environment.sky import MOON_TURN, Sky
 from luncosim_runtime.environment.spots import Spot
-from luncosim_runtime.environment.sweeps import Line, Sweep, keeps_its_side
+from luncosim_runtime.environment.sweeps import Line, Sweep
 from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.scene.ephemeris import AU
 from luncosim_runtime.scene.mechanics import Vector
@@ -36,9 +36,10 @@ from luncosim_runtime.terrain.ground import NoGroundError
 SOLAR_CONSTANT = 1361.0  # W/m2 at 1 au
 _MOUNTS = Struct("6d")  # they have consecutive slots, in the order of the port table
 _HEIGHTS = 9  # at which a disc that a shape partly hides is held steady
+_THE_SUN = "the Sun"
 _MEAN_SUN = disc_of(SUN, (AU, 0.0, 0.0)).radius
-# A disc, the vertical, the horizon or an eye, the height at which that cuts the disc, and the bodies left out.
-Seen = tuple[Disc, Vector, float | Eye, float, frozenset[str]]
+# A disc, its way at the last look, the vertical, the horizon or an eye, where that cuts it, and the bodies left out.
+Seen = tuple[Disc, Vector, Vector, float | Eye, float, frozenset[str]]
 
 
 class SkyProbe:
@@ -100,7 +101,7 @@ class SkyProbe:
             sun, distance = discs[SUN], math.dist(sky.centre(SUN), eye)
         else:
             return seen
-        share = self._share(position, sun, "the Sun", up, horizon, ignored, seen) * uneclipsed(sun, covers)
+        share = self._share(position, sun, _THE_SUN, up, horizon, ignored, seen) * uneclipsed(sun, covers)
         self._sun, self._sun_share = sun.way, share
         self._show("sun", sun.way, up, share)
         self._cells[self._slots["sun_irradiance"]] = share * SOLAR_CONSTANT * (AU / distance) ** 2
@@ -110,15 +111,13 @@ class SkyProbe:
         """Whether no shadow came and went on the way to that look."""
         spot, landscape = self._spot, self._landscape
         origin, position = sweep.origin(spot), spot.position()
-        for disc, up, eye, low, ignored in seen:
-            if isinstance(eye, Eye) and origin != position:
+        for disc, was, up, eye, low, ignored in seen:
+            if isinstance(eye, Eye):
                 assert landscape and spot.on_moon
-                if not (eyes := sweep.eyes(landscape, [(spot, eye)])):
+                old, new = (plus(eye.point, out_of(spot.on_moon.axes, it), disc.distance) for it in (was, disc.way))
+                if landscape.keeps_its_side((sweep.eye(spot, eye), old), (eye, new), disc.radius) is None:
                     return False
-                target = plus(eye.point, out_of(spot.on_moon.axes, disc.way), disc.distance)
-                if not keeps_its_side([landscape.headroom(it, target) for it in eyes[0]], disc.radius):
-                    return False
-            if low >= 1 or not (spot.is_in_scene and self._obstacles):
+            if low >= 1 or not (sweep.frames and spot.is_in_scene and self._obstacles):
                 continue
             upward = unit(cross(cross(disc.way, up), disc.way))
             for count in (2, _HEIGHTS):
@@ -173,7 +172,7 @@ class SkyProbe:
                 raise self._spot.fault(problem) from None
         elevation = math.pi / 2 - angle_between(disc.way, up)
         low, high = max(-1.0, (horizon - elevation) / disc.radius), 1.0
-        seen.append((disc, up, eye, low, ignored))
+        seen.append((disc, self._sun if name == _THE_SUN else self._earth, up, eye, low, ignored))
         if low >= high:
             return 0.0
         if self._spot.is_in_scene and self._obstacles:

@@ -15,7 +15,7 @@ from luncosim_runtime.environment.obstacles import SKYWARD, STATIC, Obstacles
 from luncosim_runtime.environment.ports import ACQUIRED, LOST, link_port, link_source
 from luncosim_runtime.environment.sky import MOON_TURN, Sky
 from luncosim_runtime.environment.spots import Spot
-from luncosim_runtime.environment.sweeps import Line, Sweep, keeps_its_side
+from luncosim_runtime.environment.sweeps import Line, Sweep
 from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.scene.footing import NEAR_M
 from luncosim_runtime.scene.mechanics import Vector
@@ -92,21 +92,15 @@ class Radios:
                 if _has_mask(end) and (least := end.radio.least_elevation) > -math.pi / 2:
                     yield None if abs(elevation - least) < swing else elevation < least
         near, far = (a, b) if a.spot.is_in_scene else (b, a)
-        if near.spot.is_in_scene and any(self._obstacles):
+        if sweep.frames and near.spot.is_in_scene and any(self._obstacles):
             lines = self._lines(sweep, near, far, path.length)
             but = STATIC if near.is_aloft and far.is_aloft and self._is_round else frozenset()
             yield from (its.always_stop(sweep, *lines, but) for its in self._obstacles)
-        if moved and self._landscape and (a.eye or b.eye):
-            if not (ways := sweep.eyes(self._landscape, [(end.spot, end.eye) for end in (a, b) if end.eye])):
-                yield None
-                return
-            if len(ways) == 1:
-                target = self._sky.frame(MOON).inside((b if a.eye else a).in_sky)
-                rooms = [self._landscape.headroom(eye, target) for eye in ways[0]]
-            else:
-                headroom = self._landscape.headroom
-                rooms = [min(headroom(x, y), headroom(y, x)) for x, y in zip(*ways, strict=True)]
-            yield rooms[1] < 0 if keeps_its_side(rooms) else None
+        for end, other in ((a, b), (b, a)) if moved or not (a.eye and b.eye) else ():
+            if end.eye and self._landscape:
+                was = sweep.eye(other.spot, other.eye) if other.eye else sweep.from_moon(other.spot)
+                target = other.eye or self._sky.frame(MOON).inside(other.in_sky)
+                yield self._landscape.keeps_its_side((sweep.eye(end.spot, end.eye), was), (end.eye, target))
 
     def _lines(self, sweep: Sweep, near: _End, far: _End, length: float) -> tuple[Line, Line, float]:
         """In the scene, at the start and the end of a stride, and how far the sky may have turned it besides."""

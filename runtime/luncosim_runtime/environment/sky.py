@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
+from copy import copy
 from functools import lru_cache
 
 from luncosim_core import dates
@@ -52,6 +53,12 @@ class Sky:
         if of not in self._frames:
             self._frames[of] = self._find(of, self._tick * self._clock.tick_s)
         return self._frames[of]
+
+    def earlier(self, ticks: int) -> "Sky":
+        sky = copy(self)
+        sky._clock, sky._frames = copy(self._clock), {}
+        sky._clock.tick -= ticks
+        return sky
 
     def fastest_turn(self, places: Collection[str] | None = None) -> float:
         """In rad/s: of the ground under an anchor, or of an orbit at its periapsis."""

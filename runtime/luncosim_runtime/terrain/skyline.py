@@ -18,6 +18,9 @@ from luncosim_runtime.terrain.globe import MOON_RADIUS, Array, angles_of
 from luncosim_runtime.terrain.ground import Ground, NoGroundError
 
 FARTHEST = 600e3  # the highest ground has set by there, even for an eye that is as high
+# Metres and radians. The horizon is then the highest of all rays that start and point so near; or below 0, the lowest.
+Slack = tuple[float, float]
+EXACT = 0.0, 0.0
 _STEEPEST = math.radians(89)
 
 
@@ -50,10 +53,17 @@ class Skyline:
         return points[..., 3].copy()
 
     def along(
-        self, up: Sequence[float], level: Sequence[float], height: float, least: float, reach: float = FARTHEST
+        self,
+        up: Sequence[float],
+        level: Sequence[float],
+        height: float,
+        least: float,
+        reach: float = FARTHEST,
+        slack: Slack = EXACT,
     ) -> Horizon:
         """From a height above the datum, in a level direction. Ground below the elevation `least` may be left out."""
-        self._ray[: loops.KNOWN] = *up, *level, height, 0.0, reach, math.tan(min(max(least, -_STEEPEST), _STEEPEST))
+        lowest = math.tan(min(max(least, -_STEEPEST), _STEEPEST))
+        self._ray[: loops.KNOWN] = *up, *level, height, 0.0, reach, lowest, *slack
         self._fill(self._march, self._ray_address, 1)
         known, possible, gap = self._ray[loops.KNOWN : loops.PEAK].tolist()
         return Horizon(math.atan(known), math.atan(possible), gap)

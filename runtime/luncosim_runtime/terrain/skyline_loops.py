@@ -8,14 +8,15 @@ from luncosim_runtime.terrain.globe import MOON_RADIUS
 HIGHEST = 10_800.0  # no ground on the Moon is higher
 BLOCK, KNOTS = 256, 65
 # `charts` starts with these cells, and goes on with one row for each model, the finest first.
-MODELS_END, WANTED, SPACING_HERE, PLAIN, FIRST_MODEL = range(5)
+MODELS_END, WANTED, SPACING_HERE, PLAIN, SLACK, FIRST_MODEL = range(6)
 # A row has three axes, and then these. The four after the scales bound its pixels. KNOTS_AT and BLOCKS_AT say
 # where its knots and its blocks' places are in `charts`.
 IS_CYLINDER, X0, Y0, X_SCALE, Y_SCALE, TOP, BOTTOM, LEFT, RIGHT = range(9, 18)
 SPACING, STACKS, KNOTS_AT, BLOCKS_AT, WIDEST, ROW = range(18, 24)  # WIDEST is the least cosine from the third axis
 # A ray has the eye's vertical and a level direction, and then these. Those from KNOWN on are results:
 # two slopes, the distance at which the data stops, and the distances of the ground that gives each slope.
-EYE_HEIGHT, NEAREST, REACH, LEAST, KNOWN, POSSIBLE, GAP, PEAK, FEARED, RAY = range(6, 16)
+# A thick ray meets the highest ground within THICK metres, and FLARE more for each metre out. Below 0, the lowest.
+EYE_HEIGHT, NEAREST, REACH, LEAST, THICK, FLARE, KNOWN, POSSIBLE, GAP, PEAK, FEARED, RAY = range(6, 18)
 
 # Ground with no data may rise from the last known point like a crater's wall, and on from there like a massif.
 _WALL_SLOPE, _WALL_HEIGHT, _MASSIF_SLOPE = 0.7, 4500.0, 0.1
@@ -25,11 +26,50 @@ _LONGEST_NEAR_STEP = 500.0
 _FINER = 8  # around the highest sample
 _FINEST = 1024  # around a crest
 _PLAIN_SPACING = 100.0
+_MOST_CELLS = 64  # under one sample of a thick ray; past that, the ground may be any height
 
 
 def _mix(a: float, b: float, c: float, d: float, across: float, down: float) -> float:
     upper = a + across * (b - a)
     return upper + down * (c + across * (d - c) - upper)
+
+
+def _length(x: float, y: float) -> float:
+    return sqrt(x * x + y * y)
+
+
+def _pixel_height(charts: Doubles, blocks: Singles, at: float, row: float, column: float) -> float:
+    top, left, band, stack = floor(row), floor(column), floor(row / BLOCK), floor(column / BLOCK)
+    place = charts[at + BLOCKS_AT] + band * charts[at + STACKS] + stack
+    if charts[place] < 0:
+        charts[WANTED] = place
+        return nan
+    k = charts[place] + (top - band * BLOCK) * (BLOCK + 1) + (left - stack * BLOCK)
+    m = k + BLOCK + 1
+    return _mix(blocks[k], blocks[k + 1], blocks[m], blocks[m + 1], column - left, row - top)
+
+
+def extreme(
+    charts: Doubles, blocks: Singles, at: float, row: float, column: float, down: float, across: float
+) -> float:
+    """The highest or lowest within so many pixels. Heights run straight, so that is on a corner or a grid line."""
+    side = charts[SLACK] / abs(charts[SLACK])
+    best = side * _pixel_height(charts, blocks, at, row, column)
+    if best != best:
+        return nan
+    if (2 * down + 1) * (2 * across + 1) > _MOST_CELLS:
+        return side * HIGHEST
+    bottom, right = min(row + down, charts[at + BOTTOM]), min(column + across, charts[at + RIGHT])
+    row = max(row - down, charts[at + TOP])
+    while row < floor(bottom) + 2:
+        along = max(column - across, charts[at + LEFT])
+        while along < floor(right) + 2:
+            best = max(best, side * _pixel_height(charts, blocks, at, min(row, bottom), min(along, right)))
+            along = floor(along) + 1
+        row = floor(row) + 1
+    if charts[WANTED] > 0:
+        return nan
+    return side * best
 
 
 def _model_height(charts: Doubles, blocks: Singles, at: float, px: float, py: float, pz: float) -> float:
@@ -52,14 +92,16 @@ def _model_height(charts: Doubles, blocks: Singles, at: float, px: float, py: fl
         column = _mix(charts[k + 1], charts[k + 3], charts[m + 1], charts[m + 3], x - i, y - j)
         down, across = (row - charts[at + TOP]) * (charts[at + BOTTOM] - row), charts[at + RIGHT] - column
         if down >= 0 and across * (column - charts[at + LEFT]) >= 0:
-            top, left, band, stack = floor(row), floor(column), floor(row / BLOCK), floor(column / BLOCK)
-            place = charts[at + BLOCKS_AT] + band * charts[at + STACKS] + stack
-            if charts[place] < 0:
-                charts[WANTED] = place
-                return nan
-            k = charts[place] + (top - band * BLOCK) * (BLOCK + 1) + (left - stack * BLOCK)
-            m = k + BLOCK + 1
-            return _mix(blocks[k], blocks[k + 1], blocks[m], blocks[m + 1], column - left, row - top)
+            if charts[SLACK] == 0:
+                return _pixel_height(charts, blocks, at, row, column)
+            if charts[at + IS_CYLINDER] > 0:
+                x, y = charts[at + X_SCALE] / sqrt(a * a + c * c), charts[at + Y_SCALE]
+            else:
+                x, y = charts[at + X_SCALE] / (1 + c), charts[at + Y_SCALE] / (1 + c)
+            arc = abs(charts[SLACK]) / MOON_RADIUS
+            down = arc * _length(x * (charts[k + 2] - charts[k]), y * (charts[m] - charts[k]))
+            across = arc * _length(x * (charts[k + 3] - charts[k + 1]), y * (charts[m + 1] - charts[k + 1]))
+            return extreme(charts, blocks, at, row, column, down, across)
     return inf
 
 
@@ -97,7 +139,10 @@ def _height_along(charts: Doubles, blocks: Singles, rays: Doubles, at: float, di
     scale = 1 / (1 + half * half)
     up, out = (1 - half * half) * scale, 2 * half * scale
     x, y = up * rays[at] + out * rays[at + 3], up * rays[at + 1] + out * rays[at + 4]
-    return height_at(charts, blocks, x, y, up * rays[at + 2] + out * rays[at + 5])
+    charts[SLACK] = rays[at + THICK] + distance * rays[at + FLARE]
+    height = height_at(charts, blocks, x, y, up * rays[at + 2] + out * rays[at + 5])
+    charts[SLACK] = 0
+    return height
 
 
 def _slope(eye: float, height: float, distance: float) -> float:
