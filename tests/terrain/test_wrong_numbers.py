@@ -204,3 +204,12 @@ def test_a_tile_inside_one_coarse_pixel_must_fit_the_relief_around_it(tmp_path, 
     (fine,) = elevation_models(tiff(tmp_path / "a.tif", np.full((20, 20), height)))
     (coarse,) = elevation_models(tiff(tmp_path / "b.tif", np.tile(1900 + hill * np.arange(-4, 5), (9, 1)), 7580.0))
     assert bool(disagreement(fine, coarse)) == is_refused
+
+
+def test_the_plain_lies_around_a_fine_tile_that_is_past_the_coarse_one(tmp_path):
+    tiles = (
+        tiff(tmp_path / "a.tif", np.zeros((9, 9)), 100),
+        tiff(tmp_path / "b.tif", np.zeros((9, 9)), middle=(3000, 0)),
+    )
+    known, possible, _ = Skyline(ground(*tiles), 0.0).along((1, 0, 0), (0, 1, 0), 2, -1)
+    assert known == possible == pytest.approx(-math.acos(R / (R + 2)), abs=1e-5)

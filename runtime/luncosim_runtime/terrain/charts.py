@@ -27,10 +27,10 @@ class Charts:
     """Rows and columns start a margin early, so that a model's blocks hold the apron where the next meets it."""
 
     def __init__(self, models: Sequence[ElevationModel], plain: float | None) -> None:
-        self._ground = Ground(models)
+        self._ground, self._plain = Ground(models), math.nan if plain is None else plain
         self._aprons = [0.0 if model.wraps else self._ground.apron_of(model) for model in self._ground.models]
         head = np.zeros(loops.FIRST_MODEL + loops.ROW * len(models))
-        head[loops.MODELS_END], head[loops.PLAIN] = len(head), math.nan if plain is None else plain
+        head[loops.MODELS_END], head[loops.PLAIN] = len(head), self._plain
         parts, self._rows = [head], head[loops.FIRST_MODEL :].reshape(-1, loops.ROW)
         for row, model, apron in zip(self._rows, self._ground.models, self._aprons, strict=True):
             bounds, margin = model.bounds + apron * _OUTWARD, _margin(apron)
@@ -71,7 +71,9 @@ class Charts:
             block[i, j] = 2 * model.sample(*edge) - block[i, j]
         elif apron:
             i, j = np.nonzero((is_outside | np.isnan(block)) & model.covers(rows[:, None], columns, apron + 1))
-            heights = self._ground.heights(*model.places(rows[i], columns[j]))
+            heights = self._ground.heights(*(places := model.places(rows[i], columns[j])))
+            is_past_all = ~np.any([it.covers(*it.pixels(*places)) for it in self._ground.models], axis=0)
+            heights[is_past_all & ~model.covers(rows[i], columns[j], 0.5)] = self._plain
             block[i, j] = np.where(np.isnan(heights) & model.covers(rows[i], columns[j], 0.5), block[i, j], heights)
         return block
 

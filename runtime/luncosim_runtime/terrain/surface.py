@@ -136,7 +136,7 @@ class Surface:
         rates, at_middle = self._lattice(middle, level, reach)
         spans = np.linalg.norm(rates, axis=1) * reach
         first, last = np.floor(at_middle - spans), np.ceil(at_middle + spans)
-        nodes = np.stack(np.meshgrid(*map(np.arange, first, last + 1), indexing="ij"), -1)
+        nodes = np.stack(np.meshgrid(*map(np.arange, first, last + 1), indexing="ij"), -1).astype(float)
 
         def heights_at(nodes: Array) -> Array:
             return self.ground.heights(*angles_of(middle + (nodes - at_middle) @ np.linalg.inv(rates).T @ level))

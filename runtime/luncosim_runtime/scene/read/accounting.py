@@ -38,7 +38,8 @@ _READ_SOMEWHERE = re.compile(
       | lunco:(factor|port|feedback|triggerZone|waypoint|driveKernel|synthesizer|body|linkNode|occluder)
       | lunco:(physics:(tick|planar|gravity(Field|Degree)?|thirdBodies)|time:epoch(Jd)?|anchor:(body|lat|lon|height))
       | lunco:(link:(class|peers|maxRangeM|minElevationDeg)|libration:(primary|secondary|point))
-      | lunco:route:(source|latLon|names|notes|param:.*) | lunco:anchor:inScene | lunco:plan:(source|sheet|route|speed|radius)
+      | lunco:route:(source|latLon|names|notes|param:.*) | lunco:anchor:inScene
+      | lunco:plan:(source|sheet|route|speed|radius)
       | lunco:layer:(demSource|windowM|plainHeightM|enabled)
       | lunco:(wifiNode|wifi:maxRangeM|solarTracked)
       | lunco:orbit:(source|body|semiMajorAxisM|eccentricity|(inclination|raan|argPeriapsis|meanAnomaly)Deg|epoch(Jd)?)
