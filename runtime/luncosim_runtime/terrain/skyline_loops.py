@@ -53,7 +53,7 @@ def extreme(
     charts: Doubles, blocks: Singles, at: float, row: float, column: float, down: float, across: float
 ) -> float:
     """The highest or lowest within so many pixels. Heights run straight, so that is on a corner or a grid line."""
-    side = charts[SLACK] / abs(charts[SLACK])
+    side: float = charts[SLACK] / abs(charts[SLACK])
     best = side * _pixel_height(charts, blocks, at, row, column)
     if best != best:
         return nan
