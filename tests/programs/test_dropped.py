@@ -74,7 +74,8 @@ def test_sound_scripts_run(tmp_path, source):
 
 
 def _separate(folder, unit, *lines):
-    source = f"#!/bin/sh\nprintf 'lockstep 1\\nparameter k {unit} 1\\noutput y 1\\nready\\n'\nread a && echo done 0 0\n"
+    ports = f"lockstep 2\\nparameter k {unit} 1\\noutput y 1\\nready\\n"
+    source = f"#!/bin/sh\nprintf '{ports}'\nread a && echo done 0 y=0x0p0\n"
     return bench(folder, source, LOCKSTEP, *lines, name="p")
 
 

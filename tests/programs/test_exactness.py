@@ -33,7 +33,7 @@ def heater(folder, *edits):
         ("GET(time); GET(dt);", "GET(dt); GET(time);", "expected dt"),
         ("GET(temperature);", "temperature = 270;", "heater"),
         ("PUT(watts);", "PUT(energy);", "no value for watts"),
-        ("PUT(watts);", "PUT(watts); PUT(on);", "once for each output"),
+        ("PUT(watts);", "PUT(watts); PUT(on);", "for each output"),
         ("=%a", "=%.2f", "may have lost digits"),
         ("=%a", "=%d", "may have lost digits"),
         ("return 0;", "return 3;", "exited with status 3 after its last step"),

@@ -85,9 +85,9 @@ def test_python_gets_no_advice_on_equations(tmp_path, capsys):
 def answering(first):
     return f"""\
         #!/bin/sh
-        printf 'lockstep 1\\noutput y 1\\nready\\n'
-        y={first}
-        while read word count rest; do echo done $count $y; y=5e-315; done
+        printf 'lockstep 2\\noutput y 1\\nready\\n'
+        y={first:.16e}
+        while read word count rest; do echo done $count y=$y; y={5e-315:.16e}; done
     """
 
 

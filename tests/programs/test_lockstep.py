@@ -19,10 +19,10 @@ def script(third="", ports="output y 1"):
     """It does something else before it answers the third step."""
     return f"""\
         #!/bin/sh
-        printf 'lockstep 1\\r\\n{ports}\\nready\\n'
+        printf 'lockstep 2\\r\\n{ports}\\nready\\n'
         while read word count rest; do
             if [ $count = 3 ]; then {third or ":"}; fi
-            echo done $count $count
+            printf 'done %d y=%.16e\\n' $count $count
         done
     """
 
@@ -78,10 +78,10 @@ def test_a_stuck_one_does_not_outlive_a_killed_run(tmp_path):
         ("yes | tr -d '\\n'", "program-crash", "a line of over 1 MiB"),
         ("echo fault the valve stuck", "program-fault", "gave up: the valve stuck"),
         ("printf 'hello \\033[2J\\n'", "program-protocol", r"wrote 'hello \x1b[2J'"),
-        ("echo done 2 2", "program-protocol", "answer `done 3` and 1 numbers"),
+        ("echo done 2 y=0x2p0", "program-protocol", "answer `done 3` and one `NAME=NUMBER`"),
         ("echo done 3 1 2", "program-protocol", "wrote 'done 3 1 2'"),
         ("echo done 3 1,5", "program-protocol", "wrote 'done 3 1,5'"),
-        ("echo done 3 nan", "non-finite", "y is not a finite number"),
+        ("echo done 3 y=nan", "non-finite", "y is not a finite number"),
     ],
 )
 def test_a_slow_dead_or_garbling_one_is_a_located_fault(tmp_path, third, code, words):
@@ -94,8 +94,8 @@ def test_a_slow_dead_or_garbling_one_is_a_located_fault(tmp_path, third, code, w
     [
         ("no program", "program-crash"),
         ("#!/bin/sh\n", "program-crash"),
-        ("#!/bin/sh\necho lockstep 3", "program-protocol"),
-        (script(ports="input dt s 1").replace("lockstep 1", "lockstep 2"), "program-protocol"),
+        ("#!/bin/sh\necho lockstep 1", "program-protocol"),
+        (script(ports="input dt s 1"), "program-protocol"),
         (script(ports="output y"), "program-protocol"),
         (script(ports="parameter k 1"), "program-protocol"),
         (script(ports="output y 1\\ninput y 1"), "program-protocol"),

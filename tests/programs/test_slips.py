@@ -234,7 +234,7 @@ def test_a_separate_program_must_list_what_it_uses(tmp_path, capsys, code, file)
 
 @pytest.mark.parametrize(("line", "codes"), [("[ -f gains ] && . gains", ["program-files"]), ("# see ./gains", [])])
 def test_a_shell_script_must_list_what_it_names(tmp_path, capsys, line, codes):
-    source = f"#!/bin/sh\n{line}\nprintf 'lockstep 1\\noutput y 1\\nready\\n'\nread word && echo done 0 0\n"
+    source = f"#!/bin/sh\n{line}\nprintf 'lockstep 2\\noutput y 1\\nready\\n'\nread word && echo done 0 y=0x0p0\n"
     twin = bench(tmp_path, source, LOCKSTEP, name="p", files={"gains": ""})
     assert [it[0] for it in problems(capsys, twin, "--trust")] == codes
 
@@ -278,8 +278,8 @@ def test_a_study_that_moves_no_margin_shows_nothing(tmp_path, capsys, gain, code
 
 
 def _shell(line):
-    ports = "printf 'lockstep 1\\noutput energy J\\nready\\n'"
-    return f"#!/bin/sh\n{line}\n{ports}\nwhile read word n rest; do echo done $n $n; done\n"
+    ports = "printf 'lockstep 2\\noutput energy J\\nready\\n'"
+    return f"#!/bin/sh\n{line}\n{ports}\nwhile read word n rest; do printf 'done %d energy=%.16e\\n' $n $n; done\n"
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from luncosim_runtime.cosim.child import BAD_EXIT, LostError, Process, Scratch
 from luncosim_runtime.cosim.listing import Listing, listing_of
 from luncosim_runtime.kinds.declared import check_units, valued_outputs
 from luncosim_runtime.kinds.kind import Definition, Host, Instance, Kind, Loader, Request, build_each, load_each
-from luncosim_runtime.kinds.lockstep_lines import FORMS, NUMBER, OF_STEP, Form, LineError
+from luncosim_runtime.kinds.lockstep_lines import GREETING, NUMBER, OF_STEP, LineError, named, numbers_of
 from luncosim_runtime.kinds.repeated import Repeated
 from luncosim_runtime.kinds.stepped import names_of, parameters_of
 from luncosim_runtime.modelica.model import Variable
@@ -51,7 +51,6 @@ class _Connection:
         self._listing = listing
         self._program, self._at = program, program.origin.locate()
         self._count = 0
-        self._form: Form
         self._early: list[list[float]] = []
         self._is_sent_subnormal = False
         try:
@@ -65,9 +64,8 @@ class _Connection:
 
     def declarations(self) -> Declarations:
         deadline, when = time.monotonic() + self._program.timeout_s, "while declaring its ports"
-        if not (form := FORMS.get(" ".join((line := self._line(when)).split()))):
-            self._refuse(line, f"its first line must be `{max(FORMS)}`")
-        self._form = form
+        if (line := self._line(when)).split() != GREETING.split():
+            self._refuse(line, f"its first line must be `{GREETING}`")
         found: dict[str, tuple[str, Variable]] = {}
         while (line := self._line(when)) != "ready":
             word, name, unit, *rest = words = [*line.split(), "", "", ""][: max(3, len(line.split()))]
@@ -76,7 +74,7 @@ class _Connection:
                 self._refuse(line, "declare `input NAME UNIT`, `output NAME UNIT` or `parameter NAME UNIT DEFAULT`")
             if not name.isidentifier() or name in found or not all(math.isfinite(float(it)) for it in rest):
                 self._refuse(line, "give each port a name of its own, of letters, digits and _, and a finite default")
-            if role == "input" and name in form.taken:
+            if role == "input" and name in OF_STEP:
                 self._refuse(line, f"each step has a `{name}` of its own, so give this input another name")
             if len(found) == MAX_PORTS or time.monotonic() > deadline:
                 self._refuse(line, f"write `ready` within lunco:program:timeout, and after at most {MAX_PORTS:,} ports")
@@ -88,14 +86,14 @@ class _Connection:
         self, word: str, names: Sequence[str], numbers: Sequence[float], wanted: Sequence[str], when: str
     ) -> list[float]:
         count, self._count = self._count, self._count + 1
-        self._process.write(f"{' '.join((word, str(count), *self._form.words(names, numbers)))}\n".encode())
+        self._process.write(f"{' '.join((word, str(count), *named(names, numbers)))}\n".encode())
         words = (line := self._line(when)).split()
         try:
             if words[:2] != ["done", str(count)]:
                 raise LineError
-            outputs = self._form.numbers(words[2:], wanted)
+            outputs = numbers_of(words[2:], wanted)
         except LineError as problem:
-            usual = f"answer `done {count}` and {self._form.wanted(wanted)}, and print all else to standard error"
+            usual = f"answer `done {count}` and one `NAME=NUMBER` for each output, and print all else to standard error"
             self._refuse(line, str(problem) or usual)
         if count.bit_count() <= 1:  # ever more seldom, as it costs several steps
             self._check_libraries()

@@ -1,9 +1,9 @@
-"""How values are written in the lines of each version of the lockstep protocol."""
+"""How values are written in the lines of the lockstep protocol."""
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import Protocol
 
+GREETING = "lockstep 2"
 OF_STEP = "time", "dt"  # the values that come before its inputs
 _SPECIAL = "inf(inity)?|nan"
 _FLAGS = re.ASCII | re.IGNORECASE
@@ -17,49 +17,19 @@ class LineError(Exception):
     """The text, if there is any, says how to mend the answer."""
 
 
-class Form(Protocol):
-    taken: tuple[str, ...]  # names that no input may have
-
-    def words(self, names: Sequence[str], numbers: Sequence[float]) -> Iterable[str]: ...
-
-    def numbers(self, words: Sequence[str], names: Sequence[str]) -> list[float]:
-        """In the order of the names. Raises LineError."""
-
-    def wanted(self, names: Sequence[str]) -> str: ...
+def named(names: Sequence[str], numbers: Sequence[float]) -> Iterable[str]:
+    return map("{}={!r}".format, names, numbers)
 
 
-class _InOrder:
-    taken: tuple[str, ...] = ()
-
-    def words(self, names: Sequence[str], numbers: Sequence[float]) -> Iterable[str]:
-        return map(repr, numbers)
-
-    def numbers(self, words: Sequence[str], names: Sequence[str]) -> list[float]:
-        if len(words) != len(names) or not all(map(NUMBER.fullmatch, words)):
-            raise LineError
-        return list(map(float, words))
-
-    def wanted(self, names: Sequence[str]) -> str:
-        return f"{len(names)} numbers"
-
-
-class _Named:
-    taken: tuple[str, ...] = OF_STEP
-
-    def words(self, names: Sequence[str], numbers: Sequence[float]) -> Iterable[str]:
-        return map("{}={!r}".format, names, numbers)
-
-    def numbers(self, words: Sequence[str], names: Sequence[str]) -> list[float]:
-        given = dict(it.partition("=")[::2] for it in words)
-        for name in names:
-            if name not in given:
-                raise LineError(f"it has no value for {name}, so add `{name}=NUMBER`")
-        if len(words) != len(names):
-            raise LineError
-        return [_exact(name, given[name]) for name in names]
-
-    def wanted(self, names: Sequence[str]) -> str:
-        return "`NAME=NUMBER` once for each output"
+def numbers_of(words: Sequence[str], names: Sequence[str]) -> list[float]:
+    """In the order of the names. Raises LineError."""
+    given = dict(it.partition("=")[::2] for it in words)
+    for name in names:
+        if name not in given:
+            raise LineError(f"it has no value for {name}, so add `{name}=NUMBER`")
+    if len(words) != len(names):
+        raise LineError
+    return [_exact(name, given[name]) for name in names]
 
 
 def _exact(name: str, text: str) -> float:
@@ -71,6 +41,3 @@ def _exact(name: str, text: str) -> float:
         return float.fromhex(text)
     except OverflowError:
         raise LineError(f"{name} is too large for a double, so check what computes it") from None
-
-
-FORMS: dict[str, Form] = {"lockstep 1": _InOrder(), "lockstep 2": _Named()}
