@@ -214,3 +214,35 @@ model Driven output Real z; Real a; equation der(a) = 1; der(z) = 1e-8 * sin(50 
     for name, size in (("Written", 1e-8), ("Driven", 1e-8), ("Given", 1e-11), ("Given", 1)):
         bench = Bench(models[name], parameters={"k": size} if name == "Given" else {}, tick_s=tick_s).run(2)
         assert bench["z"] / size == pytest.approx(exact, rel=2e-5), name
+
+
+def test_accuracy_does_not_depend_on_the_size_of_an_input():
+    models = compile_texts("""
+model Fed input Real u = 0; output Real z; equation der(z) = u * sin(50 * time)^2; end Fed;
+
+model Chain input Real u = 0; output Real z; Real a; equation der(a) = u; der(z) = a * sin(50 * time)^2; end Chain;
+
+model Late
+  input Real u = 0; output Real z;
+equation
+  der(z) = noEvent(if time > 1 then u * sin(50 * time)^2 else 0);
+end Late;
+
+model Balance
+  input Real u = 0; output Real z; Real v;
+equation
+  der(v) = 1e6 * (sin(time)^2 + cos(time)^2) - 1e6; der(z) = v;
+end Balance;
+""")
+    whole = 1 - sin(200) / 200
+    exact = {
+        "Fed": whole,
+        "Chain": 1 - sin(200) / 100 + (1 - cos(200)) / 2e4,
+        "Late": whole - 0.5 + sin(100) / 200,
+    }
+    for name, expected in exact.items():
+        for size in (1, 1e-3, 1e-9, -1e-15):
+            bench = Bench(models[name], tick_s=0.25).run(2, u=size)
+            assert bench["z"] / size == approx(expected, rel=2e-5), (name, size)
+    # What rounding leaves of a balance is no signal to follow.
+    assert Bench(models["Balance"]).run(2).refinements == 0

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
+from scipy.integrate import solve_ivp
 
 from luncosim_core.diagnostics import FaultError
 from luncosim_runtime.modelica import ModelSource, compile_models
@@ -326,3 +327,28 @@ def test_a_library_diode_may_turn_exactly_on_a_tick(tmp_path):
     bench = Bench(model, tick_s=0.125)
     for tick in range(1, 17):
         assert bench.step()["d.i"] == approx(max(0, -1e4 * sin(pi * tick / 4)), abs=1e-4)
+
+
+def test_a_bridge_of_library_diodes_starts_from_no_current(tmp_path):
+    (tmp_path / "Modelica.mo").write_text("""package Modelica
+  model Diode
+    Real s, v, i; Boolean off(start = true);
+  equation
+    off = s < 0; v = s * (if off then 1 else 1e-5); i = s * (if off then 1e-5 else 1);
+  end Diode;
+  model Bridge
+    Diode d[4]; Real i(start = 0, fixed = true), v(start = 0, fixed = true), a, low;
+  equation
+    1e-3 * der(i) = 10 * sin(314 * time) - a; 1e-3 * der(v) = d[1].i + d[2].i - v / 100;
+    d.v = {a - low - v, -low - v, low - a, low};
+    i = d[1].i - d[3].i; d[1].i + d[2].i = d[3].i + d[4].i;
+  end Bridge;
+end Modelica;
+""")
+    source = ModelSource(tmp_path / "Modelica.mo", (), "Modelica.Bridge")
+
+    def conducting(t, y):
+        return [(10 * sin(314 * t) - y[1]) / 1e-3, (y[0] - y[1] / 100) / 1e-3]
+
+    expected = solve_ivp(conducting, (0, 0.004), [0, 0], rtol=1e-10, atol=1e-12).y[1, -1]
+    assert Bench(compile_models([source])[source], tick_s=0.004).step()["v"] == approx(expected, rel=1e-3)

@@ -7,7 +7,8 @@ from pytest import approx
 from scipy.integrate import solve_ivp
 from scipy.linalg import expm
 
-from modelica.bench import Bench
+from luncosim_core.diagnostics import FaultError
+from modelica.bench import Bench, compile_texts
 from modelica.flats import NAME, Model
 
 
@@ -80,3 +81,21 @@ def test_a_long_loop_with_offsets_between_its_unknowns():
     model.equal(level, 0)
     model.equal(rate, -flow)
     assert Bench(model.compiled()).run(1)["x"] == approx((expm(np.array([[-0.5, -0.2], [0, 0]])) @ [1, 1])[0])
+
+
+def test_a_call_that_is_repeated_is_written_out_once():
+    """Written out at each call, these would be 2^40 of them. An assertion still counts in each branch."""
+    (model,) = compile_texts("""
+model Twice
+  function f
+    input Real x; input Integer n; output Real y;
+  algorithm
+    assert(x < 5, "too large"); y := if n == 0 then x else f(x, n - 1) + f(x, n - 1);
+  end f;
+  input Real u = 1; output Real y = if u < 3 then f(u, 40) else 0; output Real z = if u > 7 then f(u, 40) else 0;
+end Twice;
+""").values()
+    assert Bench(model).step(u=2)["y"] == 2**41
+    assert Bench(model).step(u=6)["y"] == 0
+    with pytest.raises(FaultError, match="too large"):
+        Bench(model).step(u=8)

@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 from luncosim_core.diagnostics import FaultError
-from modelica.bench import Bench
+from modelica.bench import Bench, compile_texts
 
 SOURCES = """
 model Pulses
@@ -111,3 +111,15 @@ def test_a_pendulum_released_from_the_horizontal_reaches_the_other_side(models):
     half_period = pi / sqrt(9.81) * 1.1803405990
     bench = Bench(models["Released"], tick_s=half_period / 50).run(half_period)
     assert [bench["x"], bench["y"]] == approx([-1, 0], abs=1e-4)
+
+
+def test_a_short_delay_of_a_stepwise_signal_does_not_shorten_every_step():
+    models = compile_texts("""
+model Gate
+  input Real u = 0; Real level = if time > 1000 then 1 else 0; output Real area;
+equation
+  der(area) = delay(level, 1e-6) + delay(u, 0.25);
+end Gate;
+""")
+    bench = Bench(models["Gate"], tick_s=500).run(500, u=0).run(1000, u=2).run(2000, u=0)
+    assert bench["area"] == approx(1000 - 1e-6 + 2 * 500, abs=1e-8)

@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from luncosim_core.diagnostics import FaultError
-from modelica.bench import Bench
+from modelica.bench import Bench, compile_texts
 
 SOURCES = """
 model Stored
@@ -154,3 +154,17 @@ def test_the_start_is_found_when_one_residual_dwarfs_another(models):
 
 def test_a_real_given_to_an_integer_is_named_as_that(models):
     assert "h is Integer, and is given Real" in str(models["Third"])
+
+
+def test_fixed_starts_that_conflict_are_named_however_small():
+    (model,) = compile_texts("""
+model Tied
+  parameter Real first = 0, second = 0; Real a(start = first, fixed = true), b(start = second, fixed = true);
+equation
+  der(a) + der(b) = -a; a = b;
+end Tied;
+""").values()
+    for size in (1, 1e-12):
+        assert Bench(model, parameters={"first": size, "second": size})["b"] == size
+        with pytest.raises(FaultError, match=r"the fixed start of [ab] contradicts"):
+            Bench(model, parameters={"first": size, "second": 3 * size})

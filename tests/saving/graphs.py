@@ -31,7 +31,7 @@ SCRATCH = {
     "EventPrims": "_flags",
     "Headings": "_tick _tick_view origins targets _meets _any _next",
     "ModelGroup": "_tick _doubted _next_view",
-    "Machine": "lags table_arguments",
+    "Machine": "lags delay_sources table_arguments",
     "Refiner": "_switched _from_afar _jumped",
     "Tracer": "_resolution _spent _state _screened_for _is_screened _screens _find_bend _find_jolt",
     "BoundedLeastSquares": "_target",

@@ -21,7 +21,7 @@ PLANT = f"""{KIT}model Plant
   discrete Real count(start = 0, fixed = true);
 equation
   der(y) = u + 4 * Kit.read(handle, 1, time) - 3 * y;
-  late = delay(y, 0.47);
+  late = delay(y, 0.47) + delay(count, 0.25);
   lagging = delay(time, 0.3 + 0.02 * time, 1);
   high = if u > 1.5 or y > 1.4 then 1 else 0;
   when sample(0, 0.7) then count = pre(count) + 1; end when;

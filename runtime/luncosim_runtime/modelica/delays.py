@@ -35,12 +35,14 @@ class History:
         self._jumps: deque[float] = deque()
 
     def record(self, time: float, length: float, weights: Values) -> None:
-        start = time + self.duration
         before = sum(self._pieces[-1][1])
         if abs(weights[0] - before) > 0.1 * self._tolerance * (1 + abs(before)):
-            self._jumps.append(start)
-        self._starts.append(start)
-        self._pieces.append((length, weights.tolist()))
+            self._jumps.append(time + self.duration)
+        self._append(time, length, weights.tolist())
+
+    def _append(self, time: float, length: float, weights: list[float]) -> None:
+        self._starts.append(time + self.duration)
+        self._pieces.append((length, weights))
         if (stale := bisect_right(self._starts, time) - 2) > len(self._starts) // 2:
             del self._starts[:stale], self._pieces[:stale]
 
@@ -71,6 +73,23 @@ class History:
         length, weights = self._pieces[at]
         share = 0.0 if length == inf else min(1.0, max(0.0, (time - self._starts[at]) / length))
         return sum(weight * share**power for power, weight in enumerate(weights))
+
+
+class HeldHistory(History):
+    """The past of a signal that only events and inputs change. Its jumps are known at once, so no step is too long."""
+
+    def hold(self, time: float, value: float) -> None:
+        if value != self._pieces[-1][1][0]:
+            self._jumps.append(time + self.duration)
+            self._append(time, inf, [value])
+
+    def horizon(self, time: float, slack: float) -> float:
+        jump = super().horizon(time, slack)
+        return jump if self._jumps else inf
+
+    def load(self, slots: Values, time: float, length: float, slack: float) -> float:
+        slots[:3], slots[3:] = (time, 1.0, self._value(time, slack)), 0.0
+        return 0.0
 
 
 class VaryingHistory(History):

@@ -48,6 +48,7 @@ class Machine:
         self.outputs = self._event.results["outputs"]
         self.table_arguments = self._event.results["arguments"]
         self.lags = self._event.results["lags"]  # the length of each delay that varies
+        self.delay_sources = self._event.results["sources"]
 
     def fault(self, kind: str, message: str, about: Named | None = None) -> FaultError:
         about = about or Named("", self.program.at)
@@ -68,6 +69,7 @@ class Machine:
         self.parameters[:] = self._given
         self.notices.clear()
         self.terminated = False
+        self._limits[:] = 0.0
         self.pieces.clear()
         guess.run()
         try:

@@ -109,7 +109,7 @@ class Layout(Struct, frozen=True):
     states: int
     tears: int  # the unknowns that nonlinear loops iterate on
     memory: int  # discrete variables, relations and conditions
-    limits: int  # left limits, for `pre` of a continuous variable, and the present piece of each table
+    limits: int  # left limits, for `pre` of a continuous variable; each table's present piece; the peaks of states
     delays: int
     size: int
 
@@ -155,6 +155,7 @@ class Program(Struct, frozen=True):
     fusion: Fusion | None
     functions: dict[str, str]
     backed_up: tuple[int, ...] = ()  # the memory of relations that may switch ever faster, until a second bound acts
+    held_delays: tuple[int, ...] = ()  # of fixed length, and of a signal that only events and inputs change
     lookups: tuple[Lookup, ...] = ()
     latches: dict[str, tuple[Latch, ...]] = {}  # by the outputs that follow from them alone
     missed_starts: tuple[Latch, ...] = ()  # each at a `when` whose condition may hold from the start

@@ -9,7 +9,7 @@ import numpy as np
 from luncosim_core.diagnostics import FaultError
 from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.participant import Values
-from luncosim_runtime.modelica.delays import History, VaryingHistory, fit
+from luncosim_runtime.modelica.delays import HeldHistory, History, VaryingHistory, fit
 from luncosim_runtime.modelica.machine import Machine
 from luncosim_runtime.modelica.program import (
     DELAY_NODES,
@@ -63,11 +63,15 @@ class Refiner:
         slots = machine.work[self._program.layout.delays :].reshape(-1, DELAY_SIZE)
         self._delays: list[tuple[History, Values]] = []
         self._varying: dict[int, VaryingHistory] = {}
+        self._held: dict[int, HeldHistory] = {}
         for at, (duration, row) in enumerate(zip(machine.delay_durations, slots, strict=True)):
             history = History(duration, float(row[2]), machine.instance.tolerance)
             if at in self._program.varying_delays:
                 history = self._varying[at] = VaryingHistory(duration, float(row[2]), machine.instance.tolerance)
+            elif at in self._program.held_delays:
+                history = self._held[at] = HeldHistory(duration, float(row[2]), machine.instance.tolerance)
             self._delays.append((history, row))
+        self._fitted = [at for at in range(len(slots)) if at not in self._held]
         # Going through many rows of a table in a short time is no chatter.
         self._passing = {item.switch for item in self._program.lookups if not item.may_chatter}
         self._passing.update(self._program.backed_up)
@@ -145,6 +149,8 @@ class Refiner:
             if sum(history.revise(np.full(len(DELAY_NODES), lag)) for history, lag in lags) <= 1:
                 break
         machine.check_finite()
+        for at, held in self._held.items():
+            held.hold(time, float(machine.delay_sources[at]))
         return sample
 
     def _attempt(self, time: float, length: float, target: float) -> tuple[float, float, float]:
@@ -162,7 +168,7 @@ class Refiner:
         error, doubtful, self._switched, cornered, self._from_afar, self._jumped = kernel.results["verdict"].tolist()
         # A jump that raises no event cannot be fitted, however short the step.
         if self._delays and length > _SHORTEST_PULSE_S:
-            error += sum(misfits) + sum(misfit for _, misfit in self._fit_sources())
+            error += sum(misfits) + sum(misfit for _, misfit in self._fit_sources().values())
         return error, doubtful, self._switched + cornered
 
     def _revise_lags(self) -> float:
@@ -190,15 +196,15 @@ class Refiner:
         names = (*self._program.states, *self._program.tears)
         return names[int(np.argmax(np.abs(self._kernel.results["errors"][: len(names)])))] if names else None
 
-    def _fit_sources(self) -> list[tuple[Values, float]]:
+    def _fit_sources(self) -> dict[int, tuple[Values, float]]:
         samples = self._kernel.results["sources"].reshape(len(DELAY_NODES), -1).T
-        return [fit(row, self._machine.instance.tolerance) for row in samples]
+        return {at: fit(samples[at], self._machine.instance.tolerance) for at in self._fitted}
 
     def _accept(self, time: float, length: float) -> None:
         self._machine.state[:] = self._kernel.results["state"]
         if self._delays:
-            for (history, _), (weights, _) in zip(self._delays, self._fit_sources(), strict=True):
-                history.record(time, length, weights)
+            for at, (weights, _) in self._fit_sources().items():
+                self._delays[at][0].record(time, length, weights)
 
     def _locate(self, time: float, length: float, target: float) -> tuple[float, float]:
         """Shorten the step to end just after its first crossing, by regula falsi with Illinois' halving."""

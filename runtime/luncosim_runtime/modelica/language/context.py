@@ -1,6 +1,6 @@
 """What flattening has found so far, and where an expression stands."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -56,6 +56,8 @@ class Context:
     samples: set[int] = field(default_factory=set)  # the expressions that are true for one pass only
     switches: dict[tuple[str | float, ...], SX] = field(default_factory=dict)
     bindings: dict[tuple[s.Expression, Layer], Tensor] = field(default_factory=dict)
+    # The results of each call, with its arguments, which must outlive their keys.
+    calls: dict[Hashable, tuple[Sequence[Tensor], object]] = field(default_factory=dict)
     early_pres: dict[Component, s.Span] = field(default_factory=dict)  # uses of `pre` outside a `when`
     # The operators that ask about connections, by name. They are added once all are known.
     connection_queries: dict[str, Callable[[s.Call, "Scope"], Tensor]] = field(default_factory=dict)

@@ -86,6 +86,7 @@ def _conditional(node: s.Conditional, scope: Scope) -> Tensor:
             if type(condition := settled_item(condition, scope.context)) is SX:
                 raise
             del scope.context.flat.checks[checks:]
+            scope.context.calls.clear()  # a later call must bring those checks back
     return scope.value(node.then if is_true(condition) else node.otherwise)
 
 

@@ -1,6 +1,6 @@
-"""Calls of functions and of records' constructors. Each call is written out where it stands."""
+"""Calls of functions and of records' constructors. Each distinct call is written out once."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cache
 from inspect import signature
 from math import isnan, prod
@@ -15,7 +15,7 @@ from luncosim_runtime.modelica.language.algorithms import Algorithm
 from luncosim_runtime.modelica.language.assertions import ACTIONS
 from luncosim_runtime.modelica.language.builtins import BUILTINS, Site
 from luncosim_runtime.modelica.language.clocks.operators import OPERATORS
-from luncosim_runtime.modelica.language.context import Frame, Scope
+from luncosim_runtime.modelica.language.context import Frame, Part, Scope
 from luncosim_runtime.modelica.language.instances import Class, Component, Enumeration, Instance
 from luncosim_runtime.modelica.language.overloads import Overloads
 from luncosim_runtime.modelica.language.scalars import any_of, compare, either, negate
@@ -37,6 +37,7 @@ from luncosim_runtime.modelica.translate.refusals import invalid
 from luncosim_runtime.modelica.translate.symbolic import key
 
 MAX_CALL_DEPTH = 100
+_MOST_COMPARED = 64  # elements; a larger argument is the same only if it is the very same array
 Named = Mapping[str, Tensor]
 _QUERIES = ("cardinality", "inStream", "actualStream", "rooted", "Connections.rooted", "Connections.isRoot")
 _BUILT_IN: dict[str, Callable[..., Tensor | None]] = {**BUILTINS, **OPERATORS, **ACTIONS}
@@ -177,6 +178,33 @@ def _input_type(component: Component) -> Type:
 
 
 def _run(function: Instance, frame: Frame, site: Site) -> Sequence[Tensor]:
+    """A medium asks for the same properties many times, and each may take thousands of operations."""
+    scope, calls = site.scope, site.scope.context.calls
+    arguments = ((it, _identity(value)) for it, value in frame.items())
+    same = function, scope.events, scope.momentary, _identity(scope.guard), *arguments
+    if same not in calls:
+        calls[same] = _write_out(function, dict(frame), site), (frame, scope.guard)
+    return calls[same][0]
+
+
+def _identity(value: Item) -> Hashable:
+    match value:
+        case SX():
+            return SX, key(value)
+        case float() | int() | str():
+            return repr(value)
+        case Tensor() if len(value.items) > _MOST_COMPARED:
+            return value.type, value.shape, id(value.items)
+        case Tensor():
+            return value.type, value.shape, *map(_identity, value.items)
+        case Fields():
+            return tuple((name, _identity(it)) for name, it in value.items())
+        case Part():
+            return object()  # what a call reads of a model's record is counted
+    return id(value)
+
+
+def _write_out(function: Instance, frame: Frame, site: Site) -> Sequence[Tensor]:
     outer, name = site.scope, function.cls.definition.name
     if outer.depth >= MAX_CALL_DEPTH:
         raise UnsupportedError(f"the recursion of {name} does not end at a constant depth", "use a loop")

@@ -44,7 +44,6 @@ class Lowering:
         self._variables = [it for it in numbers if it.variability not in FIXED]
         self._start_depths: dict[str, int] = {}
         self._own: set[str] = set()  # the unknowns that are not the standard library's
-        self._scaled: set[str] = set()
         self._in_connectors: set[str] = set()  # their start values are typical ones, like those of a type
 
     def run(self) -> None:
@@ -74,8 +73,7 @@ class Lowering:
         derive_starts(flat, self._own, written)
         own_written = (written & self._own) - self._in_connectors
         flat.written_starts += [it for it in flat.unknowns if it.name.name in own_written and not it.fixed]
-        flat.unscaled |= self._own - self._scaled
-        derive_scales(flat)
+        derive_scales(flat, self._own - flat.scaled)
 
     def _definitions(self) -> tuple[dict[int, Pair], list[Pair]]:
         context, given = self._context, self._equations.definitions
@@ -168,7 +166,7 @@ class Lowering:
         if component.owner.kind == "connector":
             self._in_connectors.add(name.name)
         if nominal is not None:
-            self._scaled.add(name.name)
+            flat.scaled.add(name.name)
         scale = SX(1) if nominal is None else ca.fabs(symbolic(nominal))
         size = ca.fabs(plain.start)
         # A state that starts far below 1 would otherwise get no error control.

@@ -9,6 +9,8 @@ import casadi as ca
 import numpy as np
 from casadi import SX
 
+from luncosim_runtime.modelica.translate.symbolic import plus, times
+
 Scalar = Any  # a number or an SX
 
 
@@ -34,8 +36,8 @@ def lifted(of_numbers: Callable[..., Any], of_symbols: Callable[..., SX]) -> Cal
 
 def add(left: Scalar, right: Scalar) -> Scalar:
     if type(left) is not SX:
-        return left + right if left else right
-    return left + right if type(right) is SX or right else left
+        return (plus(symbolic(left), right) if type(right) is SX else left + right) if left else right
+    return plus(left, symbolic(right)) if type(right) is SX or right else left
 
 
 def subtract(left: Scalar, right: Scalar) -> Scalar:
@@ -45,11 +47,11 @@ def subtract(left: Scalar, right: Scalar) -> Scalar:
 def multiply(left: Scalar, right: Scalar) -> Scalar:
     if type(left) is SX:
         if type(right) is SX:
-            return left * right
+            return times(left, right)
         left, right = right, left
-    if type(right) is SX and left in (0, 1):
-        return right if left else 0
-    return left * right
+    if type(right) is not SX:
+        return left * right
+    return 0 if left == 0 else right if left == 1 else times(symbolic(left), right)
 
 
 _quotient = lifted(np.divide, operator.truediv)

@@ -8,11 +8,8 @@ from luncosim_runtime.modelica.language.context import Scope
 from luncosim_runtime.modelica.language.operators import RELATIONS
 from luncosim_runtime.modelica.language.scalars import Scalar, symbolic
 from luncosim_runtime.modelica.program import Named
+from luncosim_runtime.modelica.translate.bands import BAND
 from luncosim_runtime.modelica.translate.symbolic import key, keys_in
-
-# The standard library counts on sides that differ only by rounding being equal. An open clutch compares a sum of
-# accelerations that cancel with a torque of zero, and would chatter.
-_ROUNDING = 1e-13
 
 
 def named(at: s.Span) -> Named:
@@ -30,8 +27,9 @@ def relation(sign: str, left: Scalar, right: Scalar, scope: Scope, at: s.Span) -
         side = (2 * held - 1) * (1 if sign.startswith(">") else -1)
         context.kept += left, right
         if at.source.is_standard and key(context.flat.time) not in keys_in(symbolic(left), symbolic(right)):
-            right = symbolic(right) + (_ROUNDING if sign in (">", "<=") else -_ROUNDING)
+            right = symbolic(right) + (BAND if sign in (">", "<=") else -BAND)
             live = scalars.compare(RELATIONS[sign], left, right)
+            context.flat.banded[key(held)] = int(sign in ("<", ">"))
         context.flat.add_switch(named(at), held, live, (side * symbolic(left), side * symbolic(right)))
     return context.switches[identity]
 

@@ -7,6 +7,7 @@ tables, splines, table_files    tables, their pieces, and the files that they co
 latches, spans                  values that wait for a `when`; conditions that cannot become true
 graphs, sets, index, solving    matching, index reduction, sorting and tearing
 initial                         the initial problem
+bands, sizes                    when a relation's sides count as equal; the scales of small states
 charts, corners, kinks          states that change during a run; corners that raise no event
 dynamics, rosenbrock, fused     the model between events, and the two ways to step it
 kernels                         the functions that a Program holds

@@ -99,7 +99,8 @@ class Flat:
     outputs: list[tuple[Named, SX]] = field(default_factory=list)
     parameters: list[Parameter] = field(default_factory=list)  # each after those that it uses
     unknowns: list[Unknown] = field(default_factory=list)
-    unscaled: set[str] = field(default_factory=set)  # the unknowns of the user's own that have no `nominal`
+    banded: dict[int, int] = field(default_factory=dict)  # by switch, the value that it has only if its sides differ
+    scaled: set[str] = field(default_factory=set)  # the unknowns that have a `nominal`
     backed_up: set[int] = field(default_factory=set)  # relations whose `when` has a second bound, for when they fail
     derivative_of: dict[int, int] = field(default_factory=dict)  # by position in `unknowns`
     dummies: set[int] = field(default_factory=set)  # the symbols that constraints are best solved for, at the start

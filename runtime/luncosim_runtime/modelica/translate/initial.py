@@ -23,7 +23,7 @@ from luncosim_runtime.modelica.translate.symbolic import (
     substitute_each,
 )
 
-_REDUNDANCY_TOLERANCE = 1e-8
+_REDUNDANCY_TOLERANCE, _REDUNDANCY_SHARE = 1e-8, 1e-4
 
 
 class InitialProblem(Struct, frozen=True):
@@ -67,7 +67,8 @@ def initial_problem(flat: Flat) -> InitialProblem:
         return Equation(minus(unknown.symbol, unknown.start), unknown.name.at)
 
     flat.unstarted += [it.name for it in flat.unknowns if it.fixed and it.differentiated and not it.has_start]
-    conditions += [start_equation(unknown) for unknown in unknowns if unknown.fixed]
+    fixed = dict(enumerate((it for it in unknowns if it.fixed), len(required) + len(conditions)))
+    conditions += map(start_equation, fixed.values())
     states = [flat.unknowns[at] for at in flat.derivative_of]
     # A start value that the author gave to a differentiated variable counts even if it is not a state any more.
     authored = [unknown for unknown in flat.unknowns if unknown.has_start and unknown.differentiated]
@@ -96,9 +97,7 @@ def initial_problem(flat: Flat) -> InitialProblem:
             if len(authored) <= place < len(authored) + len(states) and not open_ones[place].has_start:
                 flat.unstarted.append(open_ones[place].name)
         elif at < first:
-            broken = both(flat.initial, ca.logic_not(ca.fabs(equation.residual) <= _REDUNDANCY_TOLERANCE))
-            message = ("this initial condition contradicts the others by ", equation.residual, "; remove one of them")
-            flat.checks.append(Check("error", broken, message, equation.at, momentary=True))
+            flat.checks.append(_redundancy_check(flat, equation, fixed.get(at)))
     solution, taken = solve(equations, unknowns, flat.aliases), set(equations)
     guessed = {key(it.symbol) for it in solution.tears}
     lost = {at: it for at, it in stated.items() if candidates[at] not in taken}
@@ -115,6 +114,17 @@ def initial_problem(flat: Flat) -> InitialProblem:
         if at < len(authored) and equation not in taken and key(authored[at].symbol) not in guessed:
             flat.overruled += [authored[at].start] if flat.initial_equations else []
     return InitialProblem(order_discretes(defined, solution), defined, at_start)
+
+
+def _redundancy_check(flat: Flat, equation: Equation, fixed: Unknown | None) -> Check:
+    """That a condition which the others have decided holds. A tiny start value is held to a share of itself."""
+    what, slack, at = "this initial condition", SX(_REDUNDANCY_TOLERANCE), equation.at
+    if fixed:
+        what, size, at = f"the fixed start of {fixed.name.name}", ca.fabs(fixed.start), fixed.start_at or at
+        slack = ca.if_else(size > 0, ca.fmin(slack, _REDUNDANCY_SHARE * size), slack)
+    broken = both(flat.initial, ca.logic_not(ca.fabs(equation.residual) <= slack))
+    message = (f"{what} contradicts the others by ", equation.residual, "; remove one of them")
+    return Check("error", broken, message, at, momentary=True)
 
 
 def _through_copies(conditions: list[Equation], defined: Sequence[Discrete]) -> list[Equation]:

@@ -29,6 +29,7 @@ from luncosim_runtime.modelica.program import (
     Motion,
     Program,
 )
+from luncosim_runtime.modelica.translate.bands import overlap_looped_modes
 from luncosim_runtime.modelica.translate.dynamics import Dynamics, square_sum
 from luncosim_runtime.modelica.translate.equalities import remove_equalities
 from luncosim_runtime.modelica.translate.flat import Flat, Unknown
@@ -52,6 +53,7 @@ from luncosim_runtime.modelica.translate.symbolic import (
     dependencies,
     finite_or_zero,
     key,
+    keys_in,
     resolve,
     scalars,
     substitute_each,
@@ -82,6 +84,7 @@ def _build(flat: Flat) -> Program:
     refuse_exact_hits(flat, solution)
     problem = initial_problem(flat)
     check_lost_starts(flat, solution)
+    overlap_looped_modes(flat, solution)
     dynamics = Dynamics(flat, solution)
     size_small_states(dynamics)
     evaluation = order_discretes(flat.discretes, solution)
@@ -136,6 +139,7 @@ def _build(flat: Flat) -> Program:
         ),
         delays=tuple(item.name for item in flat.delays),
         varying_delays=tuple(at for at, item in enumerate(flat.delays) if item.lag is not None),
+        held_delays=tuple(_held_delays(dynamics)),
         motions=tuple(_motions(dynamics)),
         output_corners=_output_corners(dynamics),
         repeating_corners=frozenset(at for at, corner in enumerate(dynamics.output_corners) if corner.repeats),
@@ -156,6 +160,13 @@ def _output_corners(dynamics: Dynamics) -> tuple[tuple[int, ...], ...]:
             found[output := users.bit_length() - 1].append(at)
             users ^= 1 << output
     return tuple(map(tuple, found))
+
+
+def _held_delays(dynamics: Dynamics) -> Iterator[int]:
+    delays, moving = dynamics.flat.delays, set(map(key, dynamics.variables))
+    for at, source in enumerate(dynamics.express([it.source for it in delays])):
+        if delays[at].lag is None and moving.isdisjoint(keys_in(source)):
+            yield at
 
 
 def _lookups(flat: Flat) -> Iterator[Lookup]:
@@ -245,6 +256,7 @@ def _event(dynamics: Dynamics, evaluation: Pass) -> Results:
         "state": express([*states.values(), *dynamics.here.tears, *evaluation.memory, *limits]),
         "outputs": express([symbol for _, symbol in flat.outputs]),
         "lags": express(flat.lags),
+        "sources": express([delay.source for delay in flat.delays]),
         "next_samples": express(flat.next_samples),
     }
 

@@ -27,7 +27,7 @@ from luncosim_runtime.modelica.translate.symbolic import (
 _Relation = Callable[[SX], SX]  # each is its own inverse
 _COPIES: dict[int, _Relation] = {ca.OP_PARAMETER: lambda it: it, ca.OP_NEG: lambda it: -it, ca.OP_NOT: ca.logic_not}
 # A state whose unit is this small beside a variable that it decides would get no error control.
-SMALL_SCALES = (1e-14, 1e-3)
+_SMALL_SCALES = (1e-14, 1e-3)
 _KEPT_START = 1e-6  # as a share of the value
 _NAMED_RIVALS = 4
 _ROUNDING = 1e-9  # as a share of the nominal value
@@ -139,12 +139,12 @@ def _described(item: Unknown) -> tuple[str, SX]:
     return f"{item.name.name} = ", item.start
 
 
-def derive_scales(flat: Flat) -> None:
+def derive_scales(flat: Flat, unscaled: Container[str]) -> None:
     """A state takes the scale of a variable that it alone decides, if that is far finer: 1e-9 in `v = q / 1e-9`."""
     unknowns = flat.unknowns
-    if not (wanted := {at for at in flat.derivative_of if unknowns[at].name.name in flat.unscaled}):
+    if not (wanted := {at for at in flat.derivative_of if unknowns[at].name.name in unscaled}):
         return
-    steps, (least, most) = _Steps(flat), SMALL_SCALES
+    steps, (least, most) = _Steps(flat), _SMALL_SCALES
     for residual, used in steps.rows:
         for at in wanted.intersection(used) if len(used) == 2 else ():
             state, other = unknowns[at], unknowns[sum(used) - at]
