@@ -30,6 +30,19 @@ def test_every_operation_gives_the_bits_of_casadis_own_machine():
         assert bits(compiled.results["all"]) == bits(plain.results["all"]), given
 
 
+def test_kernels_that_together_repay_the_compiler_are_all_compiled():
+    x, workload = ca.SX.sym("x", 100), Workload(30_000)
+    function = ca.Function("some", [x], [ca.sin(x)], ["x"], ["y"])  # 9 million operations in all
+    tiny = Kernel(ca.Function("tiny", [x], [x[0] + 1], ["x"], ["y"]), np.zeros(100), workload=workload)
+    first = Kernel(function, values := np.full(100, 0.5), workload=workload)
+    first.write_into(values, [slice(0, 100)])
+    assert first._addresses is None
+    second = Kernel(function, values, workload=workload)
+    assert first.addresses() and second.addresses() and tiny._addresses is None
+    first.run()
+    assert values.tolist() == [math.sin(0.5)] * 100
+
+
 def test_results_can_go_straight_into_an_argument():
     given, values = ca.SX.sym("given", 3), np.array([2.0, 0, 0])
     function = ca.Function("spread", [given], [ca.vertcat(given[0] + 1, given[0] * 4)], ["given"], ["rest"])

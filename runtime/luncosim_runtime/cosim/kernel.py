@@ -7,14 +7,29 @@ from itertools import pairwise
 
 import casadi as ca
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 from numpy.typing import NDArray
 
 from luncosim_runtime.cosim.participant import Values
 
 _WORTH_LOADING = 15_000_000  # operations in all, which repay loading the compiler
+_WORTH_LINKING = 3_000_000  # operations, which repay one more piece of machine code once it is loaded
 _WORTH_COMPILING = 15_000  # calls, which repay compiling for one run alone
 _REPEATS = 3
+
+
+class Backlog:
+    """What could become machine code. It all does, once together it repays loading the compiler."""
+
+    def __init__(self) -> None:
+        self._operations = 0
+        self._waiting: list[Callable[[], object]] = []
+
+    def add(self, operations: int, compile_it: Callable[[], object]) -> None:
+        self._operations += operations
+        self._waiting.append(compile_it)
+        while self._waiting and self._operations >= _WORTH_LOADING:
+            self._waiting.pop()()
 
 
 class Workload(Struct, frozen=True):
@@ -22,10 +37,13 @@ class Workload(Struct, frozen=True):
 
     calls: int = 0
     repeats: bool = False  # in later runs too, so that its machine code is worth keeping
+    backlog: Backlog = field(default_factory=Backlog)
 
-    def repays_compiling(self, function: ca.Function) -> bool:
+    def offer(self, operations: int, compile_it: Callable[[], object]) -> None:
+        """Has work of so many operations a call compiled, now or later, if that pays."""
         is_often = self.calls * (_REPEATS if self.repeats else 1) >= _WORTH_COMPILING
-        return is_often and function.is_a("SXFunction") and self.calls * function.n_instructions() >= _WORTH_LOADING
+        if is_often and self.calls * operations >= _WORTH_LINKING:
+            self.backlog.add(self.calls * operations, compile_it)
 
 
 LIGHT = Workload()
@@ -47,8 +65,8 @@ class Kernel:
         self._function, self._targets = function, list(self.results.values())
         self._addresses: NDArray[np.uintp] | None = None
         self._may_compile = function.is_a("SXFunction")
-        if workload.repays_compiling(function):
-            self.compile(keep=workload.repeats)
+        if self._may_compile:
+            workload.offer(function.n_instructions(), partial(self.compile, keep=workload.repeats))
 
     def write_into(self, values: Values, stretches: Sequence[slice]) -> None:
         """From now on its first results go straight to these stretches of an argument, and not to `results`."""

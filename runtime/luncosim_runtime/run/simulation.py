@@ -14,7 +14,7 @@ from luncosim_runtime.cosim.curves import CurveBuilder
 from luncosim_runtime.cosim.event_prims import EventPrims
 from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.failures import Failures
-from luncosim_runtime.cosim.kernel import Workload
+from luncosim_runtime.cosim.kernel import Backlog, Workload
 from luncosim_runtime.cosim.master import Master
 from luncosim_runtime.cosim.participant import Finishing, Participant
 from luncosim_runtime.cosim.ports import PortTable
@@ -64,6 +64,7 @@ class Simulation:
         self.terminated = False
         self.warnings: dict[str, Diagnostic] = {}  # each model's first; the log has the rest
         self._setup = setup
+        self._backlog = Backlog()
         self.inputs = Inputs(setup)
         bus = EventBus(clock, on_event)
         self.world = World(
@@ -298,4 +299,4 @@ class Simulation:
         """A run that is watched spends its time waiting. One with changed values may never be made again."""
         setup, launch = self._setup, self._setup.launch
         calls = 0 if launch.attended else ticks_in(setup.until or 0.0, self.clock.tick_s) // period
-        return Workload(calls, repeats=not launch.case and not (launch.values and setup.what_if))
+        return Workload(calls, not launch.case and not (launch.values and setup.what_if), self._backlog)
