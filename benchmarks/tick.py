@@ -37,7 +37,8 @@ def bare_seconds() -> float:
 
         return step
 
-    with patch("luncosim_runtime.physics.planar.native.stepper", timed):
+    planar = "luncosim_runtime.physics.planar"
+    with patch(f"{planar}.native.stepper", timed), patch(f"{planar}.substepper.Substepper.compile"):
         fly()
     return spent
 

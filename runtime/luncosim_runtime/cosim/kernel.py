@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from luncosim_runtime.cosim.participant import Values
 
 _WORTH_LOADING = 15_000_000  # operations in all, which repay loading the compiler
-_WORTH_LINKING = 3_000_000  # operations, which repay one more piece of machine code once it is loaded
+_WORTH_LINKING = 2_000_000  # operations, which repay one more piece of machine code once it is loaded
 _WORTH_COMPILING = 15_000  # calls, which repay compiling for one run alone
 _REPEATS = 3
 

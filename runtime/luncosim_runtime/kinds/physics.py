@@ -31,7 +31,7 @@ def _physics(_instances: Sequence[Instance[None]], host: Host) -> Built:
     if not mechanics.bodies:
         return Built()
     try:
-        engine = engine_for(mechanics, world.clock.tick_s, host.mission.refinement, world.terrain)
+        engine = engine_for(mechanics, world.clock.tick_s, host.mission.refinement, world.terrain, host.workload(1))
     except FaultError as fault:  # nothing has run yet, so the scene is refused
         raise InputError(error(fault.kind, fault.message, fault.at)) from None
     on_touch = partial(raise_touch, world)

@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from operator import itemgetter
 
 from luncosim_runtime.cosim.ports import PortTable
+from luncosim_runtime.physics.engine import Pair
 from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.scene.mechanics import Collider
-
-Force = tuple[Collider, Collider, float]
 
 
 class ContactPorts:
@@ -24,31 +23,30 @@ class ContactPorts:
             ]
             for collider in colliders
         }
-        self._pairs: list[tuple[Collider, ...]] = []  # their first colliders, and their second
+        self._pairs: list[Pair] | None = []
         self._written: list[int] = []
         self._sole: list[tuple[int, int]] = []  # a slot, with the one pair that gives its force
         self._shared: list[tuple[int, Callable[[Sequence[float]], Iterable[float]]]] = []
 
     def restored(self) -> None:
-        self._pairs = [()]  # as no pairs are, so that they are grouped again
+        self._pairs = None  # so that they are grouped again
 
-    def publish(self, forces: Sequence[Force]) -> None:
-        *pairs, amounts = zip(*forces) if forces else [()]  # noqa: B905 - the keyword would double its cost
+    def publish(self, pairs: list[Pair], amounts: Sequence[float]) -> None:
         if pairs != self._pairs:
             self._pairs = pairs
-            self._regroup(forces)
+            self._regroup(pairs)
         cells = self._cells
         for slot, at in self._sole:
             cells[slot] = amounts[at]
         for slot, pick in self._shared:
             cells[slot] = sum(pick(amounts))
 
-    def _regroup(self, forces: Sequence[Force]) -> None:
+    def _regroup(self, pairs: Sequence[Pair]) -> None:
         for slot in self._written:
             self._cells[slot] = 0.0
         totals: dict[int, list[int]] = {}
         self._written = []
-        for at, (first, second, _) in enumerate(forces):
+        for at, (first, second) in enumerate(pairs):
             for flag, total in self._ports[first.path] + self._ports[second.path]:
                 self._cells[flag] = 1.0
                 self._written += flag, total

@@ -19,6 +19,7 @@ Expression: TypeAlias = ca.SX
 
 LEAST_SUBSTEP_RATE = 240.0
 MOST_SUBSTEP_RATE = 120_000.0
+Pair = tuple[Collider, Collider]
 
 
 class Motion(Struct, frozen=True):
@@ -91,8 +92,8 @@ class Engine(Protocol):
     def advance(self, loads: Values) -> None:
         """Step one tick with these loads in every substep, and the bodies' damping, then refresh `state`."""
 
-    def contact_forces(self) -> list[tuple[Collider, Collider, float]]:
-        """The pairs that touched during the last tick, with the mean normal force between them."""
+    def contact_forces(self) -> tuple[list[Pair], list[float]]:
+        """The pairs that touched during the last tick, and the mean normal force within each."""
 
     def joint_force(self, joint: int, displacement: float) -> float:
         """What a prismatic joint put on its second body in the last substep, along the axis."""

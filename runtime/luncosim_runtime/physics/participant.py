@@ -125,7 +125,7 @@ class Physics(Strider):
         self._undriven = {*self._servo_inputs, *(slot for _, slots in self._steered for slot in slots)}
         self._servos: list[tuple[int, int]] = []
         watched = watched_of(formulas, tracing.slots)
-        self._tracer = Tracer(watched, engine, table.values, clock, tracing) if watched else None
+        self._tracer = Tracer(watched, engine, table.values, clock, tracing, workload) if watched else None
         self.inputs = [slot for (_, direction, _), slot in slots.items() if direction == "in"]
         self._followed = [*self._servo_inputs, *(slot for _, own in self._steered for slot in own)]
         self._settings = np.array([*self._mass_inputs, *self._commands, *self._followed], np.intp)
@@ -193,7 +193,7 @@ class Physics(Strider):
         cells, engine = self._table.cells, self.engine
         for joint, displacement, slot in self._struts:
             cells[slot] = engine.joint_force(joint, cells[displacement])
-        self._contact_ports.publish(engine.contact_forces())
+        self._contact_ports.publish(*engine.contact_forces())
         if self._masses_changed:
             self._publish_masses()
         if self._tracer:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from luncosim_runtime.cosim.clock import Clock
-from luncosim_runtime.cosim.kernel import Kernel
+from luncosim_runtime.cosim.kernel import LIGHT, Kernel, Workload
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.routines import Require, Routine
 from luncosim_runtime.cosim.traces import Trace, Tracing
@@ -21,7 +21,9 @@ class Tracer:
 
     SAVED = ("_screened",)
 
-    def __init__(self, watched: Watched, engine: Engine, values: Values, clock: Clock, tracing: Tracing) -> None:
+    def __init__(
+        self, watched: Watched, engine: Engine, values: Values, clock: Clock, tracing: Tracing, workload: Workload
+    ) -> None:
         self._watched, self._engine, self._values, self._clock = watched, engine, values, clock
         self._keep = tracing.keep
         self._slots = np.array(watched.slots, np.intp)
@@ -37,6 +39,7 @@ class Tracer:
         self._stretches = [slice(0, 1), slice(1, 1 + count), slice(1 + count, None)]
         bend, self._before, self._samples = (self._screened[stretch] for stretch in self._stretches)
         self._bend = bend.data
+        self._workload = workload
         self._screened_for = 0
         self._is_screened = False
 
@@ -72,9 +75,10 @@ class Tracer:
         if self._is_screened:
             states = self._log.states
             arguments = self._values, self._engine.state, states.ravel(), self._samples
-            self._screens = bend, jolt = [
-                Kernel(it, *arguments) for it in self._watched.screens(substeps, states.shape[1])
-            ]
+            of_bend, of_jolt = self._watched.screens(substeps, states.shape[1])
+            # Only the first: substeps that change may do so in any tick.
+            bend, self._workload = Kernel(of_bend, *arguments, workload=self._workload), LIGHT
+            self._screens = bend, (jolt := Kernel(of_jolt, *arguments))
             bend.write_into(self._screened, self._stretches)
             jolt.write_into(self._screened, self._stretches[:1])
             self._find_bend, self._find_jolt = bend.run, jolt.run

@@ -92,7 +92,7 @@ class Handover(Following):
         joined, stand = self._joined(), self._as_it_stands()
         if outside := sorted(joined - self._bodies.keys()):
             return f"a joint holds it to {outside[0] or 'the world'}; release it first"
-        for first, second, _ in self._physics.engine.contact_forces():
+        for first, second in self._physics.engine.contact_forces()[0]:
             if len(pair := {first.body, second.body} - {""}) == 2 and len(others := pair - joined) == 1:
                 return f"it touches {min(others)}, which would stay behind; drive clear of it, or join it on"
         for path in (it.path for it in self._mechanics.bodies if it.path not in joined):

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import pymunk
 
-from luncosim_runtime.physics.engine import Touch
+from luncosim_runtime.physics.engine import Pair, Touch
+from luncosim_runtime.physics.planar import native
 from luncosim_runtime.physics.planar.materials import dress
-from luncosim_runtime.physics.planar.native import normal_impulse, point_counter
 from luncosim_runtime.physics.planar.shapes import depth_range, flatten
 from luncosim_runtime.physics.substeps import APART, EVEN, Pulses, SubstepLog
 from luncosim_runtime.scene.mechanics import Collider, Mechanics
@@ -27,7 +28,7 @@ _MOST_ITERATIONS = 3000
 class _Contact:
     first: Collider
     second: Collider
-    read_impulse: Callable[[], float] | None  # None once the shapes have parted
+    arbiter: native.Handle | None  # None once the shapes have parted
     count_points: Callable[[], int] | None = None  # None for a circle, which has no second corner to land on
     iterations: int = _ITERATIONS  # while its force changes
     impulse: float = 0.0  # gathered in this tick
@@ -36,10 +37,14 @@ class _Contact:
     is_new: bool = True
 
 
+_Listing = tuple[list[_Contact], list[Pair], Callable[[], list[float]]]  # the last reads their impulses
+_UNREAD = repeat(APART)
+
+
 class Contacts:
     def __init__(self, mechanics: Mechanics, space: pymunk.Space, bodies: dict[str, pymunk.Body]) -> None:
         self.touches: list[Touch] = []
-        self.changing = False  # if so, `gather` must follow each substep
+        self.changing = bytearray(1)  # if its byte is set, `gather` must follow each substep
         self.colliders: dict[pymunk.Shape, Collider] = {}
         self.order: dict[pymunk.Shape, int] = {}  # as Chipmunk's own differs between processes
         self.depths = {collider.path: depth_range(collider.shape) for collider in mechanics.colliders}
@@ -57,6 +62,8 @@ class Contacts:
         self._passing: dict[frozenset[pymunk.Shape], pymunk.Arbiter] = {}  # shapes that overlap but may not meet
         # In the order in which they began. Chipmunk parts them in an order that differs between processes.
         self._contacts: dict[frozenset[pymunk.Shape], _Contact] = {}
+        self._listing: _Listing | None = None  # dropped when a contact begins or ends
+        self._impulses = native.impulses
         self._gathered = 0
         self._log = SubstepLog(frozenset(), None)
         self._uneven: dict[int, Pulses] = {}  # by their ids, the traced contacts that varied in the last tick
@@ -93,6 +100,11 @@ class Contacts:
         for slab in slabs:
             del self.colliders[slab]
 
+    def compile(self) -> None:
+        from luncosim_runtime.physics.planar.compiled import impulses
+
+        self._impulses, self._listing = impulses, None
+
     def watch(self, log: SubstepLog) -> None:
         self._log = log
 
@@ -104,12 +116,10 @@ class Contacts:
 
     def gather(self) -> None:
         self._gathered += 1
-        for contact in self._contacts.values():
-            if contact.read_impulse:
-                impulse = contact.read_impulse()
+        contacts, _, read = self._listing or self._list()
+        for contact, impulse in zip(contacts, read()):  # noqa: B905 - the keyword would double its cost
+            if impulse != APART:
                 contact.impulse += impulse
-            else:
-                impulse = APART
             if contact.pulses is not None:
                 contact.pulses.append(impulse)
 
@@ -125,31 +135,38 @@ class Contacts:
         """The bodies that touch something."""
         return {collider.body for contact in self._contacts.values() for collider in (contact.first, contact.second)}
 
-    def forces(self, substeps: int, substep_s: float) -> list[tuple[Collider, Collider, float]]:
+    def forces(self, substeps: int, substep_s: float) -> tuple[list[Pair], list[float]]:
         """Means over the tick, so that no impact falls between two samples."""
         found, iterations, gathered = [], 0, self._gathered
-        for contact in self._contacts.values():
-            read, count_points = contact.read_impulse, contact.count_points
-            if gathered or not read:
+        contacts, pairs, read = self._listing or self._list()
+        for contact, impulse in zip(contacts, _UNREAD if gathered else read()):  # noqa: B905
+            if impulse == APART:
                 force = (contact.impulse / substep_s + contact.force * (substeps - gathered)) / substeps
                 contact.impulse = 0.0
                 if pulses := contact.pulses:
-                    if contact.is_new or not read or abs(max(pulses) / substep_s - force) > EVEN * force:
+                    if contact.is_new or not contact.arbiter or abs(max(pulses) / substep_s - force) > EVEN * force:
                         self._log_pulses(contact, pulses, substeps, substep_s)
                     pulses.clear()
             else:
-                force = read() / substep_s
-            if abs(force - contact.force) > _STEADY * force or (count_points and count_points() == 1):
+                force = impulse / substep_s
+            if abs(force - contact.force) > _STEADY * force or (contact.count_points and contact.count_points() == 1):
                 iterations = max(iterations, contact.iterations)
             contact.force = force
-            found.append((contact.first, contact.second, force))
-        self.changing, self._gathered = iterations > 0, 0
+            found.append(force)
+        self.changing[0], self._gathered = iterations > 0, 0
         if (iterations or _ITERATIONS) != self._iterations:
             self.space.iterations = self._iterations = iterations or _ITERATIONS
         if self._before:
-            self._contacts = {key: contact for key, contact in self._contacts.items() if contact.read_impulse}
+            self._contacts = {key: contact for key, contact in self._contacts.items() if contact.arbiter}
+            self._listing = None
             self._report_touches()
-        return found
+        return pairs, found
+
+    def _list(self) -> _Listing:
+        contacts = list(self._contacts.values())
+        pairs, arbiters = [(it.first, it.second) for it in contacts], [it.arbiter for it in contacts]
+        self._listing = contacts, pairs, self._impulses(arbiters)
+        return self._listing
 
     def _log_pulses(self, contact: _Contact, pulses: list[float], substeps: int, substep_s: float) -> None:
         """Before the gathering began, a contact kept its force."""
@@ -169,14 +186,14 @@ class Contacts:
             self._sensed.add(key)
         else:
             contact = self._contacts.setdefault(key, _Contact(first, second, None))
-            contact.read_impulse = normal_impulse(arbiter)
+            contact.arbiter = native.handle_of(arbiter)
             if contact.pulses is None and not self._log.colliders.isdisjoint((first.path, second.path)):
                 contact.pulses = []
             contact.iterations = self._iterations_for(arbiter.bodies)
             self.space.iterations = self._iterations = max(self._iterations, contact.iterations)
             if not any(isinstance(shape, pymunk.Circle) for shape in key):
-                contact.count_points = point_counter(arbiter)
-            self.changing = True
+                contact.count_points = native.point_counter(arbiter)
+            self.changing[0], self._listing = True, None
         self._count(first, second, 1)
 
     def _separate(self, arbiter: pymunk.Arbiter, _space: pymunk.Space, _data: Any) -> None:
@@ -186,8 +203,8 @@ class Contacts:
         if key in self._sensed:
             self._sensed.remove(key)
         elif key in self._contacts:
-            self._contacts[key].read_impulse = self._contacts[key].count_points = None
-            self.changing = True
+            self._contacts[key].arbiter = self._contacts[key].count_points = None
+            self.changing[0], self._listing = True, None
         else:
             self._passing.pop(key, None)
             return

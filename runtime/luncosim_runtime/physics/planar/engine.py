@@ -12,9 +12,10 @@ import numpy as np
 import pymunk
 
 from luncosim_core.diagnostics import FaultError
+from luncosim_runtime.cosim.kernel import LIGHT, Workload
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.physics.buried import refuse_buried_bodies
-from luncosim_runtime.physics.engine import LEAST_SUBSTEP_RATE, MOST_SUBSTEP_RATE, Expression, Hit, Motion
+from luncosim_runtime.physics.engine import LEAST_SUBSTEP_RATE, MOST_SUBSTEP_RATE, Expression, Hit, Motion, Pair
 from luncosim_runtime.physics.planar import native
 from luncosim_runtime.physics.planar.contacts import Contacts
 from luncosim_runtime.physics.planar.drives import Drag
@@ -23,6 +24,7 @@ from luncosim_runtime.physics.planar.overlaps import overlaps
 from luncosim_runtime.physics.planar.rays import caster, probe
 from luncosim_runtime.physics.planar.section import Section
 from luncosim_runtime.physics.planar.stops import Stops
+from luncosim_runtime.physics.planar.substepper import Substepper
 from luncosim_runtime.physics.planar.sweep import Sweep
 from luncosim_runtime.physics.substeps import FEW_SUBSTEPS, Pulses, SubstepLog
 from luncosim_runtime.physics.terrain import Terrain
@@ -31,6 +33,7 @@ from luncosim_runtime.scene.mechanics import Body, Collider, Drive, Mechanics, V
 COLLISION_SLOP = 0.002
 _RETUNE_AFTER = 0.02  # of a change in a body's mass or moment
 _SEAT_EVERY_S = 0.5
+_CALLING_COST = 2000  # of a tick's calls to Chipmunk from Python, in operations of a kernel
 _CONSTANTS = 6  # a body's centre of mass, then the four that bound its substeps in `loads`
 
 
@@ -39,7 +42,12 @@ class PlanarEngine:
     time = 0.0
 
     def __init__(
-        self, mechanics: Mechanics, tick_s: float, refinement: int = 1, terrain: Terrain | None = None
+        self,
+        mechanics: Mechanics,
+        tick_s: float,
+        refinement: int = 1,
+        terrain: Terrain | None = None,
+        workload: Workload = LIGHT,
     ) -> None:
         self.terrain = terrain
         self._mechanics = mechanics
@@ -96,9 +104,9 @@ class PlanarEngine:
             for body, sweep in zip(mechanics.bodies, self._sweeps, strict=True)
         ]
         self._offsets = constants[:, :2]
-        self._state_cursor, self._get_state = native.batch(space, native.STATE_FIELDS, self.state, into_space=False)
-        self._bind_loads(np.zeros(len(order) * 3 + 2))
-        self._step = native.stepper(space)
+        self._loads = np.zeros(len(order) * 3 + 2)
+        self._load_cells = self._loads.data
+        self._substepper = Substepper(space, self.state, self._loads, self._contacts.changing)
         self.substeps = self._least_substeps = 0
         self._substep_s = 0.0
         self._ticks_to_seating = 0
@@ -106,8 +114,8 @@ class PlanarEngine:
         self._stops = Stops(self._joints, self.state, self._rows)
         self._jolted = True  # whether the last tick may have held a blow
         self._log: SubstepLog | None = None
-        self._keep_state: Callable[[], None] | None = None
-        self._read_state()
+        self._substepper.read_state()
+        workload.offer(_CALLING_COST, self._compile)
 
     def motion(self, state: Expression) -> Motion:
         angle, x, y, speed_x, speed_y, spin = self._columns(state)
@@ -146,7 +154,8 @@ class PlanarEngine:
 
     def advance(self, loads: Values) -> None:
         if loads is not self._loads:
-            self._bind_loads(loads)
+            self._loads, self._load_cells = loads, loads.data
+            self._substepper.load_from(loads)
         if self._mistuned:
             self._tune()
         if self._section:
@@ -161,41 +170,31 @@ class PlanarEngine:
             self._ticks_to_seating = int(_SEAT_EVERY_S / self._tick_s)
             for joint in self._joints:
                 joint.seat()
-        before, apply_loads, step = self._before_substep, self._apply_loads, self._step
-        substep_s, contacts, keep_state, load_cursor = (
-            self._substep_s,
-            self._contacts,
-            self._keep_state,
-            self._load_cursor,
-        )
+        before, run, log, changing = self._before_substep, self._substepper.run, self._log, self._contacts.changing
         stops = self._stops.in_reach(self._tick_s, self._load_cells[-2], self._jolted)
-        if keep_state:
-            self._log_cursor.num = 0
+        after = log.after_substep if log else None
         if substeps > FEW_SUBSTEPS:
-            contacts.changing = True
-        for remaining in self._countdown:
-            if before:
-                for prepare in before:
-                    prepare()
-            load_cursor.num = 0
-            apply_loads()  # Chipmunk clears them at each step
-            step(substep_s)
-            if contacts.changing:
-                contacts.gather()
-            elif stops:
+            changing[0] = True
+        left = substeps
+        while left:
+            for prepare in before:
+                prepare()
+            left = run(left, left - 1 if before or stops or after else 0)
+            if stops and not changing[0]:
                 for stop_impulse in stops:
                     if stop_impulse():
-                        contacts.changing = True
-                        contacts.gather()
+                        changing[0] = True
                         break
-            if keep_state and remaining:
-                keep_state()
-        self._read_state()
-        self._jolted = contacts.changing
-        if log := self._log:
+            if changing[0]:
+                self._contacts.gather()
+            if after and left:
+                self._substepper.read_state()
+                after()
+        self._jolted = changing[0] != 0
+        if log:
             log.jolted = self._jolted
-            if log.after_substep:
-                log.after_substep()
+            if after:
+                after()
 
     def keep_substeps(self, log: SubstepLog) -> None:
         self._log = log
@@ -205,7 +204,7 @@ class PlanarEngine:
     def substep_forces(self) -> list[Pulses]:
         return self._contacts.substep_forces(self.substeps)
 
-    def contact_forces(self) -> list[tuple[Collider, Collider, float]]:
+    def contact_forces(self) -> tuple[list[Pair], list[float]]:
         return self._contacts.forces(self.substeps, self._substep_s)
 
     def joint_force(self, joint: int, displacement: float) -> float:
@@ -268,9 +267,9 @@ class PlanarEngine:
         self._contacts.detach(joint)
         self._mistuned = True
 
-    def _read_state(self) -> None:
-        self._state_cursor.num = 0
-        self._get_state()
+    def _compile(self) -> None:
+        self._substepper.compile()
+        self._contacts.compile()
 
     def _columns(self, state: Expression) -> list[Expression]:
         """Chipmunk's fields, each with a row for every body and one for the world."""
@@ -280,11 +279,6 @@ class PlanarEngine:
     def _rows(self, state: Expression) -> dict[str, Expression]:
         rows = ca.horzcat(*self._columns(state), ca.vertcat(self._constants(state)[:, :2], ca.SX.zeros(1, 2)))
         return dict(zip([*self._row, ""], ca.vertsplit(rows), strict=True))
-
-    def _bind_loads(self, loads: Values) -> None:
-        """The caller fills the same array in every tick, so Chipmunk reads it where it is."""
-        self._loads, self._load_cells = loads, loads.data
-        self._load_cursor, self._apply_loads = native.batch(self.space, native.LOAD_FIELDS, loads, into_space=True)
 
     def _constants(self, state: Expression) -> Expression:
         return ca.reshape(state[self._batch_size : -1], _CONSTANTS, -1).T
@@ -328,26 +322,10 @@ class PlanarEngine:
             drag.tune(substep_s)
         self._before_substep = [drive.before_substep for drive in drives if drive.needs_each_substep]
         self._stops.collect()
-        self._countdown = range(substeps - 1, -1, -1)
-        if self._log:
-            self._make_room(self._log)
+        if (log := self._log) and substeps > len(log.states):
+            log.states = np.zeros((max(substeps, FEW_SUBSTEPS), self._batch_size))
+        self._substepper.divide(substeps, substep_s, log.states if log else None)
         self._mistuned = False
-
-    def _make_room(self, log: SubstepLog) -> None:
-        if self.substeps > len(log.states):
-            log.states = np.zeros((max(self.substeps, FEW_SUBSTEPS), self._batch_size))
-        self._log_cursor, keep_state = native.batch(
-            self.space, native.STATE_FIELDS, log.states.ravel(), into_space=False
-        )
-        self._keep_state = keep_state
-        if after_substep := log.after_substep:
-
-            def keep_and_show() -> None:
-                keep_state()
-                self._read_state()
-                after_substep()
-
-            self._keep_state = keep_and_show
 
 
 def _new_body(body: Body) -> pymunk.Body:

@@ -14,16 +14,32 @@ from pymunk import _chipmunk_cffi
 from pymunk.batch import BodyFields, Buffer, get_space_bodies
 
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.physics.substeps import APART
 from luncosim_runtime.scene.mechanics import Material, Vector
 
 _lib: Any = _chipmunk_cffi.lib
 _ffi: Any = _chipmunk_cffi.ffi
 
+Handle = Any  # Chipmunk's own arbiter, which it keeps until the shapes separate
 Cast = Callable[[Sequence[float], Sequence[float]], tuple[float, Vector] | None]
 
 STATE_FIELDS = BodyFields.ANGLE | BodyFields.POSITION | BodyFields.VELOCITY | BodyFields.ANGULAR_VELOCITY
 STATE_WIDTH = 6  # angle, x, y, x and y velocity, angular velocity
 LOAD_FIELDS = BodyFields.FORCE | BodyFields.TORQUE
+
+
+def _address(pointer: object) -> int:
+    return int(_ffi.cast("uintptr_t", pointer))
+
+
+_NORMAL_OFFSET: int = _ffi.offsetof("cpArbiter", "n")
+TOTAL_IMPULSE = _address(_ffi.addressof(_lib, "cpArbiterTotalImpulse"))
+
+
+def stepping_addresses(space: pymunk.Space) -> tuple[int, int, int]:
+    """Of the function that steps a space, of the one that visits its bodies, and of the space."""
+    step, each = _ffi.addressof(_lib, "cpSpaceStep"), _ffi.addressof(_lib, "cpSpaceEachBody")
+    return _address(step), _address(each), _address(space._space)
 
 
 def stepper(space: pymunk.Space) -> Callable[[float], None]:
@@ -38,34 +54,40 @@ def body_order(space: pymunk.Space) -> list[int]:
     return np.frombuffer(buffer.int_buf(), np.uintp).tolist()  # type: ignore[no-any-return]
 
 
-def batch(
-    space: pymunk.Space, fields: BodyFields, array: Values, *, into_space: bool
-) -> tuple[Any, Callable[[], None]]:
-    """A cursor, and `set_space_bodies` or `get_space_bodies` on a fixed array, from the cursor on.
+class Batch:
+    """`transfer` is `set_space_bodies` or `get_space_bodies` on a fixed array, from the cursor on.
 
     Each call takes a row for every body. Set the cursor's `num` to 0 before the array runs out.
     """
-    storage = _ffi.from_buffer("cpFloat[]", array)
-    # The getter reallocates a buffer that comes within two of its `max`, and this memory is NumPy's.
-    floats = _ffi.new("pmFloatArray *", {"num": 0, "max": len(array) + 16, "arr": storage})
-    buffer = Buffer()
-    request = _ffi.new("pmBatchedData *", {"fields": fields.value, "floatArray": floats, "intArray": buffer._int_arr})
-    visit = _ffi.addressof(_lib, f"pmSpaceBody{'Set' if into_space else 'Get'}IteratorFuncBatched")
-    transfer = partial(_lib.cpSpaceEachBody, space._space, visit, request)
-    vars(transfer)["owned"] = storage, floats, buffer
-    return floats, transfer
+
+    def __init__(self, space: pymunk.Space, fields: BodyFields, array: Values, *, into_space: bool) -> None:
+        self._owned = storage, buffer = _ffi.from_buffer("cpFloat[]", array), Buffer()
+        # The getter reallocates a buffer that comes within two of its `max`, and this memory is NumPy's.
+        self.cursor = _ffi.new("pmFloatArray *", {"num": 0, "max": len(array) + 16, "arr": storage})
+        request = {"fields": fields.value, "floatArray": self.cursor, "intArray": buffer._int_arr}
+        self._request = _ffi.new("pmBatchedData *", request)
+        self._visit = _ffi.addressof(_lib, f"pmSpaceBody{'Set' if into_space else 'Get'}IteratorFuncBatched")
+        self.transfer: Callable[[], None] = partial(_lib.cpSpaceEachBody, space._space, self._visit, self._request)
+
+    def addresses(self) -> tuple[int, int, int]:
+        """Of the function that visits a body, of its last argument, and of the cursor's `num`, which is a C int."""
+        return _address(self._visit), _address(self._request), _address(_ffi.addressof(self.cursor, "num"))
 
 
-def normal_impulse(arbiter: pymunk.Arbiter) -> Callable[[], float]:
-    """Reads a contact's impulse in the last substep. Chipmunk keeps the arbiter until the shapes separate."""
-    handle, total = arbiter._arbiter, _lib.cpArbiterTotalImpulse
-    normal = handle.n  # a view, which follows the contact
+def handle_of(arbiter: pymunk.Arbiter) -> Handle:
+    return arbiter._arbiter
 
-    def read() -> float:
-        impulse = total(handle)
-        return abs(impulse.x * normal.x + impulse.y * normal.y)  # type: ignore[no-any-return]
 
-    return read
+def arbiter_addresses(arbiter: Handle) -> tuple[int, int]:
+    """Its own, and that of its normal."""
+    return (own := _address(arbiter)), own + _NORMAL_OFFSET
+
+
+def impulses(arbiters: Sequence[Handle | None]) -> Callable[[], list[float]]:
+    """Reads each contact's normal impulse in the last substep, or APART where there is no arbiter."""
+    total = _lib.cpArbiterTotalImpulse
+    normals: list[tuple[Handle, Any]] = [(it, it and it.n) for it in arbiters]  # views, which follow the contacts
+    return lambda: [abs((j := total(it)).x * n.x + j.y * n.y) if it else APART for it, n in normals]
 
 
 def rubber(material: Material, sticking_speed: float) -> Callable[[pymunk.Arbiter, pymunk.Space, object], None]:

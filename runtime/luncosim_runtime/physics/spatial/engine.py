@@ -11,7 +11,7 @@ import numpy as np
 from luncosim_core.diagnostics import FaultError
 from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.participant import Values
-from luncosim_runtime.physics.engine import LEAST_SUBSTEP_RATE, MOST_SUBSTEP_RATE, Expression, Hit, Motion
+from luncosim_runtime.physics.engine import LEAST_SUBSTEP_RATE, MOST_SUBSTEP_RATE, Expression, Hit, Motion, Pair
 from luncosim_runtime.physics.rotations import dot
 from luncosim_runtime.physics.spatial import placing
 from luncosim_runtime.physics.spatial.axes import Axes
@@ -203,8 +203,9 @@ class SpatialEngine:
         self.substeps, self._reweigh = substeps, True
         self._stepper.divide(self._tick_s / substeps)
 
-    def contact_forces(self) -> list[tuple[Collider, Collider, float]]:
-        return self._contacts.forces
+    def contact_forces(self) -> tuple[list[Pair], list[float]]:
+        forces = self._contacts.forces
+        return [it[:2] for it in forces], [it[2] for it in forces]
 
     def joint_force(self, joint: int, displacement: float) -> float:
         if joint not in self._single_axes:
