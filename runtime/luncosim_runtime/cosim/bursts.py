@@ -1,7 +1,7 @@
 """Takes many ordinary ticks in one call of machine code. Each is sampled, and has the bits that Python's would."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import casadi as ca
 import numpy as np
@@ -44,7 +44,7 @@ class Bursts:
             if participant.period > 1:
                 routine: Routine | None = Routine(until=Periodic(participant.period).reach(tick))
             else:
-                routine = participant.routine(tick) if isinstance(participant, HasRoutine) else None
+                routine = cast(HasRoutine, participant).routine(tick) if hasattr(participant, "routine") else None
             if routine is None:
                 return self._put_off()
             routines.append(routine)
@@ -78,9 +78,12 @@ class Bursts:
                 return None
             return MachineLoop(step, publish, [array for it in routines for array in it.state], self._table.values)
 
-        return self._loops.get(tuple(map(_identity, (*step, *publish))), build)
+        return self._loops.get(_identity((*step, *publish)), build)
 
 
-def _identity(action: Action) -> Hashable:
+def _identity(actions: Sequence[Action]) -> Hashable:
     """A loop keeps its actions alive, so no other object can come to have one of these ids."""
-    return id(action) if isinstance(action, Kernel) else tuple(it if isinstance(it, float) else id(it) for it in action)
+    parts: list[object] = []
+    for action in actions:
+        parts += (type(action), *action) if isinstance(action, tuple) else (action,)
+    return tuple([it if type(it) is float else id(it) for it in parts])

@@ -1,7 +1,7 @@
 """A tick's work as data: kernels and copies on fixed arrays, which machine code can repeat without Python."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
+from typing import NamedTuple, Protocol, TypeAlias
 
 from luncosim_runtime.cosim.clock import NEVER
 from luncosim_runtime.cosim.kernel import Kernel
@@ -46,7 +46,6 @@ class Routine(NamedTuple):
     until: int = NEVER  # the last tick that it may lead to
 
 
-@runtime_checkable
 class HasRoutine(Protocol):
     def routine(self, tick: int) -> Routine | None:
         """For the ticks from this one. None if it needs Python."""
