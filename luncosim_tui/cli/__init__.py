@@ -11,6 +11,7 @@ from luncosim_tui.cli.help import JOBS, PROGRAM, overview
 def main(arguments: Sequence[str] | None = None) -> int:
     # Loading makes many objects that all stay alive. At the default of 700, the collector rescans them over and over.
     gc.set_threshold(50_000)
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "10")  # or NumPy's idle threads spin, each on a core
     try:
         code = _answer(list(sys.argv[1:] if arguments is None else arguments))
         sys.stdout.flush()

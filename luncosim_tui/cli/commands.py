@@ -1,5 +1,7 @@
 """What each command does, and the exit code that it gives."""
 
+import atexit
+import gc
 import os
 from argparse import Namespace
 from collections.abc import Callable
@@ -47,6 +49,8 @@ def _run(options: Namespace, output: Output) -> int:
     with importing():
         from luncosim_runtime.control.jobs.headless import play_scene
 
+    if not options.trust:  # a Twin's own Python may count on the last collection, to close its files
+        atexit.register(gc.freeze)  # which spares that collection
     outcome, events = play_scene(launch_of(options), output.log_line, output.progress)
     output.outcome(outcome, events)
     return exit_code(outcome, "fail", "error")
