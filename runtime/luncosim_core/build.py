@@ -1,10 +1,12 @@
 """What tells one installation from another. Records, studies and evidence all carry it."""
 
 import hashlib
+import os
 import sys
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
+from io import FileIO
 from pathlib import Path
 
 from luncosim_core.versions import version
@@ -40,6 +42,14 @@ def _code_digest() -> str:
     for package in _PACKAGES:
         spec = find_spec(package)
         assert spec and spec.origin
-        for file in sorted(Path(spec.origin).parent.rglob("*.py"), key=str):
-            digest.update(file.read_bytes())
+        digest.update(python_sources(Path(spec.origin).parent))
     return digest.hexdigest()[:12]
+
+
+def python_sources(root: Path) -> bytes:
+    """One after another. Every run reads hundreds of them, and pathlib would take twice as long."""
+    contents = []
+    for name in sorted(f"{folder}/{it}" for folder, _, names in os.walk(root) for it in names if it.endswith(".py")):
+        with FileIO(name) as file:
+            contents.append(file.readall())
+    return b"".join(contents)

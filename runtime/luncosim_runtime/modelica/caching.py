@@ -9,6 +9,7 @@ from typing import NamedTuple
 import casadi as ca
 import msgspec
 
+from luncosim_core.build import python_sources
 from luncosim_core.folders import read_cache, write_cache
 from luncosim_runtime.modelica.model import ModelSource
 from luncosim_runtime.modelica.sources import Finder, Reading, Search, digest_of, stored_name
@@ -60,5 +61,4 @@ def _readings(key: str, content: bytes) -> list[tuple[Reading, str]]:
 @cache
 def _code_digest() -> str:
     """Changes with this package's code."""
-    files = sorted(Path(__file__).parent.rglob("*.py"))
-    return digest_of(b"".join([ca.__version__.encode(), *map(Path.read_bytes, files)]))
+    return digest_of(ca.__version__.encode() + python_sources(Path(__file__).parent))
