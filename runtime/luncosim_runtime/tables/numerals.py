@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable
 
+from luncosim_core.regexes import regex
 from luncosim_runtime.tables.grid import Exact
 
 
 def _pattern(decimal: str, group: str) -> re.Pattern[str]:
     whole = rf"[1-9]\d{{0,2}}(?:[{group} '’\u00a0\u202f\u2009]\d{{3}})+|\d+"
-    return re.compile(rf"[-+−]?(?:(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+    return regex(rf"[-+−]?(?:(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}

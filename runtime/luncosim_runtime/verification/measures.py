@@ -6,6 +6,7 @@ from typing import Literal
 
 from luncosim_core.diagnostics import Location
 from luncosim_core.readings import Event
+from luncosim_core.regexes import regex
 from luncosim_runtime.verification.conditions import ports_in
 
 # Each has a row in `takes.TAKES`, which reading a case file must not wait to import.
@@ -13,7 +14,7 @@ PortTake = Literal["first", "last", "min", "max", "mean", "integral", "duration"
 EventTake = Literal["time_of", "count_of", "occurred"]
 Take = Literal["", PortTake, EventTake]  # empty means every tick
 
-_DIFFERENCE = re.compile(
+_DIFFERENCE = regex(
     r"[δ∆]|delta|diff|gradient|(?<![a-z])(?:d ?t(?:emp)?|rise|drop|change|increase|decrease|spread|swing|range|drift"
     r"|err(?:or)?|dev(?:iation)?|offset|margin|overshoot|stability|minus|above|below|over)(?![a-z])"
 )

@@ -4,38 +4,37 @@ import math
 import re
 from contextlib import suppress
 
+from luncosim_core.regexes import regex
 from luncosim_core.units import Unit, UnitError, parse_unit
 
-_QUANTITY = re.compile(
+_QUANTITY = regex(
     r"(?<![\w.,/^-])(?P<number>-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:[eE][-+]?\d{1,2})?)(?![\d,]\d)[\s-]?"
     r"(?P<unit>(?:°\s?|deg(?:rees?)?\s)[CFK](?:elsius|ahrenheit|elvin)?\b|per\s?cent|[%°]|[^\W\d][\w/^*·²³]{0,20})?"
 )
-_SCALE = re.compile(r"(?:°\s?|deg(?:rees?)?\s)?([CF])(?:elsius|ahrenheit)?")
+_SCALE = regex(r"(?:°\s?|deg(?:rees?)?\s)?([CF])(?:elsius|ahrenheit)?")
 _WORDS = {"a", "are", "as", "at", "in"}  # that are also units
 _RETYPED = (
-    (re.compile(r"\+/?[-\N{MINUS SIGN}]"), "±"),
+    (regex(r"\+/?[-\N{MINUS SIGN}]"), "±"),
     (
-        re.compile(
-            r"\[([-+\N{MINUS SIGN}\N{EN DASH}]?\d[^\[\]]{0,20})\](?<!\d\])|\[(\S{1,12}\d|\d)\](?= ?[^\W\d]| ?[°%])"
-        ),
+        regex(r"\[([-+\N{MINUS SIGN}\N{EN DASH}]?\d[^\[\]]{0,20})\](?<!\d\])|\[(\S{1,12}\d|\d)\](?= ?[^\W\d]| ?[°%])"),
         r"\1\2",
     ),
-    (re.compile(r"(?<=\d) ?\[([^\W\d][\w/^*]{0,12}|°[CF]|%)\]"), r" \1"),
+    (regex(r"(?<=\d) ?\[([^\W\d][\w/^*]{0,12}|°[CF]|%)\]"), r" \1"),
     (
-        re.compile(r"(?<=\d)(?:[-\N{EN DASH}]| \N{EN DASH} | ?(?:\.{2,3}|…) ?)(?=[-+]?[\d.]{1,12} ?(?:[^\W\d]|[°%]))"),
+        regex(r"(?<=\d)(?:[-\N{EN DASH}]| \N{EN DASH} | ?(?:\.{2,3}|…) ?)(?=[-+]?[\d.]{1,12} ?(?:[^\W\d]|[°%]))"),
         " to ",
     ),
-    (re.compile(r"\N{MINUS SIGN}|(?<!\w)[\N{HYPHEN}-\N{EN DASH}](?=\d)"), "-"),
-    (re.compile(r"(?<![\w.,-])(-?\d{1,3}) (\d{3})(?![\d,])"), r"\1\2"),
-    (re.compile(r"(?<![\w.,])(0(?=,)|\d+(?=,(?:\d\d?|\d{4,})\b)),(\d+)(?![.,]?\d)"), r"\1.\2"),
+    (regex(r"\N{MINUS SIGN}|(?<!\w)[\N{HYPHEN}-\N{EN DASH}](?=\d)"), "-"),
+    (regex(r"(?<![\w.,-])(-?\d{1,3}) (\d{3})(?![\d,])"), r"\1\2"),
+    (regex(r"(?<![\w.,])(0(?=,)|\d+(?=,(?:\d\d?|\d{4,})\b)),(\d+)(?![.,]?\d)"), r"\1.\2"),
 )
 _SMALL = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _VALUES = {word: value for value, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split(), 1)}
 _VALUES |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
 _WORD = rf"(?:{'|'.join(_VALUES)}|hundred|thousand|million|point|half|zero)\b"
-_SPELT = re.compile(rf"\b{_WORD}(?:[ -](?:and )?(?:a )?{_WORD}){{0,8}}", re.IGNORECASE)
-_WHOLE = re.compile(rf"(?:(\w+) hundred\b ?(?:and )?)?(?:({_TENS.replace(' ', '|')})\b ?)?(\w+)?")
+_SPELT = regex(rf"\b{_WORD}(?:[ -](?:and )?(?:a )?{_WORD}){{0,8}}", re.IGNORECASE)
+_WHOLE = regex(rf"(?:(\w+) hundred\b ?(?:and )?)?(?:({_TENS.replace(' ', '|')})\b ?)?(\w+)?")
 
 
 def figures_in(text: str) -> list[re.Match[str]]:

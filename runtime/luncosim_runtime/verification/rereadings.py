@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from msgspec import Struct
 
+from luncosim_core.regexes import regex
 from luncosim_runtime.verification.claims import words_of
 from luncosim_runtime.verification.clauses import Clause
 from luncosim_runtime.verification.limits import MEANS, at_their_best, bound_of, breaking_ways, limit_on
@@ -24,36 +25,36 @@ _SAID = {
     "max": ("peak", _REACHED | _HIGH),
     "min": ("lowest", _REACHED | _LOW | {"closest", "nearest"}),
 }
-_ALWAYS = re.compile(r"\b(?:never|always|instantaneous|throughout|at (?:all times|any time|no time))\b", re.IGNORECASE)
+_ALWAYS = regex(r"\b(?:never|always|instantaneous|throughout|at (?:all times|any time|no time))\b", re.IGNORECASE)
 # "Shall not be less than" may be said of a goal, such as the data to send.
-_HOLDS = re.compile(
+_HOLDS = regex(
     r"\b(?:whenever|(?:shall|must) (?:stay|remain|not (?:exceed|reach|fall|drop|rise|go|become|be(?! less| fewer))))\b",
     re.IGNORECASE,
 )
-_NO_GOAL = re.compile(r"\b(?:(?:never|not) (?:reach|attain)|(?<!least )once)\b", re.IGNORECASE)
-_OF_THE_RUN = re.compile(r"\b(?:(?:in|during|of|over) )?the (?:whole |entire )?(?:mission|run|case)\b", re.IGNORECASE)
+_NO_GOAL = regex(r"\b(?:(?:never|not) (?:reach|attain)|(?<!least )once)\b", re.IGNORECASE)
+_OF_THE_RUN = regex(r"\b(?:(?:in|during|of|over) )?the (?:whole |entire )?(?:mission|run|case)\b", re.IGNORECASE)
 _PHASES = {"if", "when", "whenever", "while", "unless", "until", "after", "once", "except", "during", "before", "since"}
 _PHASES |= {"in", "on", "at", "from", "to", "for", "between", "following", "past", "under", "with", "throughout"}
 _PHASES |= {"night", "day", "daytime", "eclipse", "cruise", "descent", "ascent", "flight", "idle", "standby", "phase"}
-_COMPARING = re.compile(r"\b(?:at (?:most|least|or)|(?:up|equal) to|(?:be|stay|remain) under)\b", re.IGNORECASE)
+_COMPARING = regex(r"\b(?:at (?:most|least|or)|(?:up|equal) to|(?:be|stay|remain) under)\b", re.IGNORECASE)
 _ONSETS = {"on", "start", "started", "begin", "began", "begun"}
 _FINISHES = {"end", "ended", "done", "complete", "stop", "stopped"}
 _BEFORE = {"to", "until", "before", "for"}
 IMPACTS = {"landing", "landed", "touchdown", "impact"}
 _BLOWS = {"load", "loads", "shock", "force", "acceleration", "deceleration"}
 # Of a quantity with a unit. A share, as in "at most 40 % of the time", is a mean.
-_CEILING = re.compile(
+_CEILING = regex(
     r"\b(?:no more than|not more than|at most|(?<!no )(?<!not )less than)(?= [\d.,]+ ?(?!per|of )[A-Za-z])"
 )
 _SPREAD = {"over", "across", "sustained", "overall"}
-_DURING = re.compile(r"\b(while|after|once|during|when) ([^,.;]*?)(?:[,.;]| shall| must|$)", re.IGNORECASE)
-_SWITCHED = re.compile(r"\b(?:while|when|whenever) [^,.;]*?(?:is|are) (?:on|off|active|running)\b", re.IGNORECASE)
-_OWN_END = re.compile(
+_DURING = regex(r"\b(while|after|once|during|when) ([^,.;]*?)(?:[,.;]| shall| must|$)", re.IGNORECASE)
+_SWITCHED = regex(r"\b(?:while|when|whenever) [^,.;]*?(?:is|are) (?:on|off|active|running)\b", re.IGNORECASE)
+_OWN_END = regex(
     rf"\b(?:(?:at|by) (?:the|its) )?(?:{'|'.join(_STARTS | _ENDS)})(?:s|ly)?\b(?: of the (?:test|log)\b)?+(?! of)",
     re.IGNORECASE,
 )
-_COUNTED_FROM = re.compile(r"\bwithin\b.* of ", re.IGNORECASE)
-_AT_AN_END = re.compile(r"\bat (?:the|its) (start|end)\b", re.IGNORECASE)
+_COUNTED_FROM = regex(r"\bwithin\b.* of ", re.IGNORECASE)
+_AT_AN_END = regex(r"\bat (?:the|its) (start|end)\b", re.IGNORECASE)
 
 
 class Suspicion(Struct, frozen=True):

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, error, warning
+from luncosim_core.regexes import regex
 from luncosim_core.text import read_source
 from luncosim_runtime.requirement_files.model import load_sources
 from luncosim_runtime.requirement_files.names import LOCK_PREFIX, is_report, is_requirement_file, meant_name
@@ -17,13 +18,13 @@ from luncosim_runtime.verification.signoffs import SIGNOFF_FILE, UNANSWERED
 from luncosim_sysml import Element, Model, parse_text
 from luncosim_sysml.parser import PULLED_SUFFIX
 
-_YAML = re.compile(r"\.ya?ml(\.txt)?$", re.IGNORECASE)
-_SYSML = re.compile(r"[._ -](sysm\w*|syml|sysl|syslm|ssyml)(\.\w+)?$", re.IGNORECASE)
-_MODEL_FILE = re.compile(r"\.(sysml|reqif|requirements\.)", re.IGNORECASE)
-_NEAR_NAMES = {CASE_SUFFIX: re.compile(r"[._-]?verif\w*"), SIGNOFF_FILE: re.compile(r"sign[ _-]?offs?")}
-_BACKUP = re.compile(r"(~|#|\.(bak|backup|old|orig|off|disabled|example))$")
-_TELLING_KEY = re.compile(r"\b(scene|measures|verifies|requirement)[\"']?\s*:")
-_SYSML_START = re.compile(r"^[ \t]*(package|requirement|verification)\b[^\n{]*\s*\{", re.MULTILINE)
+_YAML = regex(r"\.ya?ml(\.txt)?$", re.IGNORECASE)
+_SYSML = regex(r"[._ -](sysm\w*|syml|sysl|syslm|ssyml)(\.\w+)?$", re.IGNORECASE)
+_MODEL_FILE = regex(r"\.(sysml|reqif|requirements\.)", re.IGNORECASE)
+_NEAR_NAMES = {CASE_SUFFIX: regex(r"[._-]?verif\w*"), SIGNOFF_FILE: regex(r"sign[ _-]?offs?")}
+_BACKUP = regex(r"(~|#|\.(bak|backup|old|orig|off|disabled|example))$")
+_TELLING_KEY = regex(r"\b(scene|measures|verifies|requirement)[\"']?\s*:")
+_SYSML_START = regex(r"^[ \t]*(package|requirement|verification)\b[^\n{]*\s*\{", re.MULTILINE)
 _OUTSIDE = f"this file is outside [sysml] paths, so it is not read; move it, or list it in {MANIFEST}"
 _CASE_KEYS = frozenset({"case", "scene", "log", "measures", "verifies"})
 _SIGNOFF_KEYS = ({"requirement", "fingerprint"}, {"requirement", "status", "reason", "by"})

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
+from luncosim_core.regexes import regex
 from luncosim_core.units import is_logarithmic, parse_unit
 from luncosim_runtime.verification.claims import words_of
 from luncosim_runtime.verification.clauses import Clause
@@ -21,18 +22,18 @@ from luncosim_sysml import Term
 from luncosim_sysml.quantities import TEMPERATURE
 
 _SECOND = parse_unit("s")
-_CONDITION = re.compile(r"\b(?:if|when|whenever|while|unless|until|after|once|except|either|or)\b", re.IGNORECASE)
-_COMPARING_OR = re.compile(r"\bor (?:equal|below|above|less|more)\b")
-_EACH = re.compile(r"\b(?:per|each|every|any|single|one|(?:during|in|of|for|over) an?)\b", re.IGNORECASE)
-_BAND = re.compile(r"\b(?:shall|must) (?:\w+ ){1,3}(?:between|from) $")
+_CONDITION = regex(r"\b(?:if|when|whenever|while|unless|until|after|once|except|either|or)\b", re.IGNORECASE)
+_COMPARING_OR = regex(r"\bor (?:equal|below|above|less|more)\b")
+_EACH = regex(r"\b(?:per|each|every|any|single|one|(?:during|in|of|for|over) an?)\b", re.IGNORECASE)
+_BAND = regex(r"\b(?:shall|must) (?:\w+ ){1,3}(?:between|from) $")
 # In "keep 40 kg, enough to hover for 2 minutes", the time belongs to a reason.
-_LASTING = re.compile(
+_LASTING = regex(
     r"\b(?:shall|must) (?:stay|remain|keep|maintain|hold)\b"
     r"(?:(?![,;.] |\(|\b(?:enough|sufficient|reserve|so|that|which|able|to [a-z])).)* for (?:at least )?$"
 )
-_FORBIDDEN = re.compile(r"\b(?:shall|must) (?:never|not) (?:be (?:raised|triggered)|occur|happen|fire|trip)\.?;?$")
+_FORBIDDEN = regex(r"\b(?:shall|must) (?:never|not) (?:be (?:raised|triggered)|occur|happen|fire|trip)\.?;?$")
 _TOTALS = {"total", "cumulative", "accumulated", "altogether"}
-_IN_ALL = re.compile(
+_IN_ALL = regex(
     r"\b(?:(?:over|in|during|for) the (?:whole |entire )?(?:mission|run|case)|(?:per|each|a) mission)\b", re.IGNORECASE
 )
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
 
+from luncosim_core.regexes import regex
 from luncosim_core.units import Unit, UnitError, conversion, is_logarithmic
 from luncosim_runtime.verification import spans
 from luncosim_runtime.verification.clauses import Clause, in_shown_unit, is_mirrored
@@ -16,21 +17,21 @@ from luncosim_sysml.quantities import TEMPERATURE
 
 _ROUNDED = 0.01
 # A demand that ends where its figure begins. Any other form of words is left alone.
-_DEMAND = re.compile(
+_DEMAND = regex(
     r"\b(?:shall|must)(?P<verb>(?: [a-z]+){0,8}?) (?:"
     r"(?P<ceiling>at most|at or below|(?:less|lower) than(?: or equal to)?"
     r"|(?:stay|remain|be|fall|drop) (?:below|under))"
     r"|at least|at or above|(?:more|greater|higher) than(?: or equal to)?|(?:stay|remain|be|rise) above|exceed) $"
 )
-_JOINED = re.compile(r"(?P<subject>.*?)\b(?:shall|must)\b(?:(?!\b(?:if|when|while)\b).)* and (?=.*\b(?:shall|must)\b)")
-_NEGATION = re.compile(r"\b(?:not|never|no|neither)\b")
+_JOINED = regex(r"(?P<subject>.*?)\b(?:shall|must)\b(?:(?!\b(?:if|when|while)\b).)* and (?=.*\b(?:shall|must)\b)")
+_NEGATION = regex(r"\b(?:not|never|no|neither)\b")
 # With one of these, the figure may be a condition, what is to be borne, or a share.
-_HEDGE = re.compile(
+_HEDGE = regex(
     r"\b(?:if|when|whenever|while|where|unless|until|after|before|once|only|without|with|for|at|in|on|by|from|that|which"
     r"|and|or|each|every|withstand|survive|tolerate|endure|operate|work|function|support|handle|accept|able|rated)\b"
 )
-_RELATIVE = re.compile(r"\s*(?:above|below|over|under|of|from|per|off|away|apart|short|beyond|clear|more|less|\w+er)\b")
-_MARGIN = re.compile(r" (?:(?P<below>below|under)|above|over) (?:(?:its|the|their|a) (?:[a-z]+ ){0,3})?")
+_RELATIVE = regex(r"\s*(?:above|below|over|under|of|from|per|off|away|apart|short|beyond|clear|more|less|\w+er)\b")
+_MARGIN = regex(r" (?:(?P<below>below|under)|above|over) (?:(?:its|the|their|a) (?:[a-z]+ ){0,3})?")
 _NEAR = 2.0  # a limit that is further from the text's figure than this factor may be on something else
 
 

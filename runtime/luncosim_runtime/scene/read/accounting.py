@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.quantity_names import is_other_quantity
+from luncosim_core.regexes import regex
 from luncosim_runtime.scene.mission import Note
 from luncosim_runtime.scene.origin import COMMAND_LINE
 from luncosim_runtime.scene.read.harmless import is_harmless, is_harmless_anywhere
@@ -25,12 +26,12 @@ _OUR_NAMESPACES = (
     "collection",
 )
 # Other simulators' names change the motion there, so they are nobody's notes.
-_FOREIGN = re.compile(
+_FOREIGN = regex(
     r"(physx\w*|mjcf?|mujoco|newton|warp|drake|omniphysics|state|urdf|sdformat|gazebo|(py)?bullet|isaac):.*"
 )
 _NEARLY = 0.82  # of difflib's ratio: one slip in a word of six letters
 # A reader asks for these only where they apply, such as a limit on the kind of joint that has one.
-_READ_SOMEWHERE = re.compile(
+_READ_SOMEWHERE = regex(
     r"""(xformOp|collection|drive|limit):.* | lunco:(param|factor|offset|limit):.*
       | info:(sourceAsset(:subIdentifier)?|sourceCode|implementationSource|id)
       | lunco:program:(communicationPeriod|tolerance|sampled|timeout|compiler|files|protocol|isolated)

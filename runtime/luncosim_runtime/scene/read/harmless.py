@@ -8,13 +8,14 @@ from functools import lru_cache
 import numpy as np
 from pxr import Gf, UsdGeom, Vt
 
+from luncosim_core.regexes import regex
 from luncosim_runtime.scene.read.arcs import deleted_schemas
 from luncosim_runtime.scene.read.layers import DISPLAY_TYPES
 from luncosim_runtime.scene.read.prims import Prim
 
 
 def _any_of(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.VERBOSE)
+    return regex(pattern, re.VERBOSE)
 
 
 # Besides DISPLAY_TYPES. A collider of any of these is refused where shapes are read.
@@ -182,7 +183,7 @@ def _is_on_scene(prim: Prim, _: str) -> bool:
 _is_out_of_mesh = _off("drive:angular:physics:stiffness")
 # Names, and where they change nothing.
 _WHERE: tuple[tuple[re.Pattern[str], _Condition], ...] = tuple(
-    (re.compile(names), condition)
+    (regex(names), condition)
     for names, condition in (
         (r".*", _only_draws),
         (r"xformOp:.*", _is_reordered_away),

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from luncosim_core.diagnostics import Diagnostic, error
+from luncosim_core.regexes import regex
 from luncosim_runtime.scene.origin import Origin
 from luncosim_runtime.scene.read.packages import SUFFIX
 from luncosim_runtime.scene.read.prims import Prim, Reading
@@ -18,13 +19,13 @@ _USDS_METRES = 0.01
 _STAGE_METADATA = (_UP, _MASS, "timeCodesPerSecond", "framesPerSecond", "startTimeCode", "endTimeCode")
 _SIZED = ("xformOp:translate", "xformOp:transform", "phys", "drive:", "limit:", "size", "radius", "height", "points")
 # A number with one of these names has both a length and a mass in its unit, unless it is listed below.
-_PHYSICAL = re.compile(
+_PHYSICAL = regex(
     r"""(phys\w+|drive|limit|state|mjc|newton|urdf):.*
       | lunco:(raycast:(maxDistance|offset)|(prismaticSuspension|jointDamping|suspension):.*
               |motor:(stallTorque|rotorInertia)|gearbox:maxOutputTorque)""",
     re.VERBOSE,
 )
-_UNITLESS = re.compile(
+_UNITLESS = regex(
     r"""physics:((static|dynamic)Friction|restitution|angularVelocity|principalAxes|localRot[01]|gravityDirection
                 |coneAngle[01]Limit)
       | \w+:(angular|rot[XYZ]):(physics:)?(low|high|target(Position|Velocity)|position|velocity)
@@ -33,16 +34,16 @@ _UNITLESS = re.compile(
       | newton:(delaySteps|timeStepsPerSecond)""",
     re.VERBOSE,
 )
-_ALONG_A_JOINT = re.compile(
+_ALONG_A_JOINT = regex(
     r"physics:(lower|upper)Limit|physxJoint:maxJointVelocity|newton:velocityLimit|mjc:(ref|springref|margin)"
     r"|physxMimicJoint:.*|newton:mimicCoef[01]"
 )
 _WITHOUT = {
-    _LENGTH: re.compile(
+    _LENGTH: regex(
         r"physics:mass|physxVehicleWheel:mass|mjc:compiler:setTotalMass|physxVehicleSuspension:spring\w+"
         r"|(drive:(linear|trans[XYZ]):physics|lunco:prismaticSuspension):(stiffness|damping)"
     ),
-    _MASS: re.compile(
+    _MASS: regex(
         r"physics:(velocity|centerOfMass|localPos[01]|(min|max)Distance|gravityMagnitude)"
         r"|physxRigidBody:maxLinearVelocity|physxVehicleWheel:(radius|width)|lunco:(raycast:.*|\w+:rest\w+)"
         rf"|.*:(low|high|target(Position|Velocity)|position|velocity)|{_ALONG_A_JOINT.pattern}"

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from luncosim_core.diagnostics import InputError, Location, error
+from luncosim_core.regexes import regex
 from luncosim_core.text import line_at, read_source
 from luncosim_runtime.scene.route_files.places import (
     MOST_PLACES,
@@ -29,9 +30,9 @@ _NEAR_M = 50.0  # the farthest that a point may be from the way, or a line's sta
 _SAME_M = 0.5
 _STRETCH = 128  # legs
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
-_TOKENS = {"number": re.compile(rf"{_STRING}|(-?\d[-+.\deE]*+)"), "object": re.compile(rf"{_STRING}|(\{{)|(\}})")}
-_PLAIN_DEGREES = re.compile(r".*CRS:?84|.*EPSG:[\d.:]*4326", re.IGNORECASE)  # what tools write for any degrees
-_CRS = re.compile(r"(?:urn:ogc:def:crs:)?(IAU_2015|IAU|ESRI|EPSG):(?:[\d.]*:)?(\d{1,6})", re.IGNORECASE)
+_TOKENS = {"number": regex(rf"{_STRING}|(-?\d[-+.\deE]*+)"), "object": regex(rf"{_STRING}|(\{{)|(\}})")}
+_PLAIN_DEGREES = regex(r".*CRS:?84|.*EPSG:[\d.:]*4326", re.IGNORECASE)  # what tools write for any degrees
+_CRS = regex(r"(?:urn:ogc:def:crs:)?(IAU_2015|IAU|ESRI|EPSG):(?:[\d.]*:)?(\d{1,6})", re.IGNORECASE)
 # How deep in `coordinates` the lists of positions lie.
 _DEPTHS = {"Point": -1, "MultiPoint": 0, "LineString": 0, "MultiLineString": 1}
 

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from luncosim_core.diagnostics import Location
+from luncosim_core.regexes import regex
 from luncosim_runtime.scene.route_files.places import (
     MOST_PLACES,
     NAME_KEYS,
@@ -24,10 +25,10 @@ Row = tuple[int, list[str]]  # with its line
 
 _ANGLES = {"latitude": r"lat|latitude", "longitude": r"lon|long|lng|longitude"}
 _SIDES = {"latitude": {"": 1, "n": 1, "s": -1}, "longitude": {"": 1, "e": 1, "w": -1}}
-_ANGLE_UNIT = re.compile(r"(?:decimal)?(?:(rad|radians?)|degrees?|deg|dd|°)?(n|north|s|south|e|east|w|west)?")
-_ANGLE = re.compile(r"([^°\sNSEW]++(?:E[-+]?\d++)?)\s*+°?\s*+([NSEW]?)", re.IGNORECASE)
+_ANGLE_UNIT = regex(r"(?:decimal)?(?:(rad|radians?)|degrees?|deg|dd|°)?(n|north|s|south|e|east|w|west)?")
+_ANGLE = regex(r"([^°\sNSEW]++(?:E[-+]?\d++)?)\s*+°?\s*+([NSEW]?)", re.IGNORECASE)
 _SIDE_NAMES = {"latitude": ("n", "north", "s", "south"), "longitude": ("e", "east", "w", "west")}
-_SIDE_TITLE = re.compile(r"ns|sn|ew|we|northsouth|eastwest|.*hemi.*|hem|(lat|lon).*(hem|dir|direction|ref|side|ns|ew)")
+_SIDE_TITLE = regex(r"ns|sn|ew|we|northsouth|eastwest|.*hemi.*|hem|(lat|lon).*(hem|dir|direction|ref|side|ns|ew)")
 _FLAGS = {"true": True, "false": False}
 
 
