@@ -1,12 +1,12 @@
 """Which outputs only show a state, cut off at a number."""
 
-import math
-
 import casadi as ca
 
 from luncosim_runtime.modelica.program import Clamp
 from luncosim_runtime.modelica.translate.flat import Flat
 from luncosim_runtime.modelica.translate.symbolic import key
+
+_FAR, _NEAR = 1e30, 1e-3
 
 
 def clamps(flat: Flat) -> dict[str, Clamp]:
@@ -16,15 +16,25 @@ def clamps(flat: Flat) -> dict[str, Clamp]:
     for residual in (it.residual for it in flat.equations if it.residual.is_op(ca.OP_SUB)):
         pairs += [(residual.dep(0), residual.dep(1)), (residual.dep(1), residual.dep(0))]
     values = {key(symbol): value for symbol, value in pairs if symbol.is_symbolic()}
+    relations = {key(it.symbol): it.definition for it in flat.discretes if it.kind == "switch"}
     found = {}
     for named, symbol in flat.outputs:
-        value, low, high = values.get(key(symbol), symbol), -math.inf, math.inf
-        while (is_floor := value.is_op(ca.OP_FMAX)) or value.is_op(ca.OP_FMIN):
-            number, rest = sorted((value.dep(0), value.dep(1)), key=lambda it: not it.is_constant())
-            if not number.is_constant():
-                break
-            value = rest
-            low, high = (max(low, float(number)), high) if is_floor else (low, min(high, float(number)))
-        if (low, high) != (-math.inf, math.inf) and value.is_symbolic() and key(value) in states:
-            found[named.name] = Clamp(states[key(value)], *(it if math.isfinite(it) else None for it in (low, high)))
+        value = values.get(key(symbol), symbol)
+        read = ca.symvar(value)
+        if value.is_symbolic() or sum(key(it) not in relations for it in read) != 1:
+            continue
+        value = ca.substitute([value], read, [relations.get(key(it), it) for it in read])[0]
+        state, *others = ca.symvar(value) or [symbol]
+        if not others and key(state) in states and (stops := _stops(ca.Function("shown", [state], [value]))):
+            found[named.name] = Clamp(states[key(state)], *stops)
     return found
+
+
+def _stops(shown: ca.Function) -> tuple[float | None, float | None] | None:
+    """The least and most that it gives, if it gives its argument between them, however that is written."""
+    low, high = float(shown(-_FAR)), float(shown(_FAR))
+    stops = [it for it in (low, high) if abs(it) < _FAR]
+    near = (it + side * (_NEAR * abs(it) or _NEAR) for it in stops for side in (-1, 1))
+    if not (stops and low < high) or any(float(shown(it)) != min(max(it, low), high) for it in near):
+        return None
+    return low if low in stops else None, high if high in stops else None
