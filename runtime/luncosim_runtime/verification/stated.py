@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from luncosim_core.units import Unit, is_logarithmic
+from luncosim_core.units import Unit
 from luncosim_runtime.requirement_files.items import TEXT, folded, is_limiting
 from luncosim_runtime.verification.numerals import figures_in, number_of, unit_of
 from luncosim_sysml.elements import Imported
@@ -114,8 +114,7 @@ def _stated_in(text: str, where: str) -> tuple[Stated, ...]:
 
 
 def _unit(figure: re.Match[str]) -> Unit | None:
-    unit = unit_of(figure["unit"] or "")
-    return None if not unit or is_logarithmic(unit.text) else unit
+    return unit_of(figure["unit"] or "")
 
 
 def _lead(figure: re.Match[str]) -> tuple[str, str, Role]:
@@ -179,8 +178,13 @@ def _pair(first: re.Match[str], second: re.Match[str], where: str) -> list[State
             r"\b(?:warm|heat|cool|charge|rise|fall|drop|go|\w+rate|\w+crease)\b", demand
         )
         return _band(low, high, "context" if is_change or _NEGATION.search(demand) else role)
-    elif own and is_alike and not joint:  # the first was struck through, which a CSV file does not show
-        return [replace(_single(first, unit, where), number=two.number, unit=other, words=second[0])]
+    elif own and is_alike and first.string[first.end() : second.start()].isspace():
+        # Either may have been struck through, which a CSV file does not show. So the tighter has to hold.
+        one = _single(first, unit, where)
+        two = replace(one, number=two.number, unit=other, words=second[0])
+        if one.is_ceiling is None:
+            return [one, two]
+        return [(min if one.is_ceiling else max)(one, two, key=lambda it: it.value(True))]
     elif own and is_alike and _RELATIVE.match(first.string, first.end()) and len(joint.split()) <= 3:
         return [replace(it, role="context") for it in (one, two)]
     else:
