@@ -9,8 +9,9 @@ from luncosim_runtime.verification.stated import stated_by
 from luncosim_sysml import Catalog
 from verification.rig import judge
 
-PORTS = {"p W": [40, 75, 50], "u V": [28, 31.5, 27], "t degC": [-25, 55, -5]}
+PORTS = {"p W": [40, 75, 50], "u V": [28, 31.5, 27], "t degC": [-25, 55, -5], "m dB": [8, 4, 7]}
 MEASURES = {"load": "load: {port: /A.p}", "bus": "bus: {port: /A.u}", "box": "box: {port: /A.t}"}
+MEASURES["link"] = "link: {port: /A.m}"
 LOOSE, OTHER = "which is not the limit", "nothing in V is judged"
 
 
@@ -34,6 +35,7 @@ def check(folder, text, criterion, why, measures=""):
         "The load is limited to [{}] W (TBC).",
         "The load shall not exceed: - {} W",
         "The load shall not exceed 80 W {} W.",
+        "The load shall not exceed {} W 80 W.",
         "With the 20 W heater on, the load shall be {} W or less.",
     ],
 )
@@ -51,6 +53,12 @@ def test_a_looser_criterion_is_doubted_however_the_limit_is_worded(tmp_path, tex
         ("No load shall be higher than 80 W.", "load <= 80 W", ""),
         ("No load shall be higher than 60 W.", "load <= 80 W", "60 W"),
         ("It shall shed loads above 80 W.", "load <= 80 W", ""),
+        ("The load shall not exceed 80 W (60 W typical).", "load <= 80 W", ""),
+        ("The margin shall be at least 6 dB.", "link >= 3 dB", LOOSE),
+        ("The margin shall be at least 6 dB.", "link >= -6 dB", LOOSE),
+        ("The margin shall be at least 3 dB.", "link >= 3 dB", ""),
+        ("The margin shall be at least 3 dB with a 20 dB antenna.", "link >= 3 dB", ""),
+        ("The load shall not exceed 80 W and the margin shall be at least 6 dB.", "load <= 80 W", "nothing in dB"),
         ("The 20 W heater shall not overload it.", "load <= 80 W", ""),
         ("The bus shall be 28 V ± 2 V.", "bus >= 26 V and bus <= 32 V", LOOSE),
         ("The bus shall be 28 V ± 5 %.", "bus >= 26.6 V", LOOSE),
@@ -117,3 +125,18 @@ def test_numbers_as_people_type_them():
     text = "60,5 W; 1,500 W; 1 500 W; 0,125 m; [60] W; [7 kg]; 3 [m]; 1e-3 s; \N{EN DASH}20 °C"
     numbers = ["60.5 W", "1,500 W", "1500 W", "0.125 m", "60 W", "7 kg", "3 m", "1e-3 s", "-20 °C"]
     assert [it[0] for it in figures_in(text)] == numbers
+
+
+@pytest.mark.parametrize(
+    ("criterion", "why"),
+    [
+        ("(if load > 60 W ? 60 W else load) <= 60 W", "always holds"),
+        ("(if load < 45 W ? 45 W else load) > 42 W", "always holds"),
+        ("(if load > 60 W ? 1 else 2) <= 3", "always holds"),
+        ("min(load, 60 W) <= 60 W", "always holds"),
+        ("(if load > 90 W ? 90 W else load) <= 80 W", ""),
+        ("(if load < 45 W ? 45 W else load) <= 80 W", ""),
+    ],
+)
+def test_a_constraint_that_clamps_its_own_measure_cannot_fail(tmp_path, criterion, why):
+    check(tmp_path, "It is limited.", criterion, why)

@@ -5,11 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from luncosim_runtime.verification import spans
-from luncosim_runtime.verification.clauses import Clause
+from luncosim_runtime.verification.clauses import Clause, terms_within
+from luncosim_runtime.verification.limits import bound_of
 from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_sysml import Term
 
 _CLEARLY = 1e-6  # below the least value, in SI
+_BESIDE = 1e-9
 
 
 def unreachable_limits(clauses: Sequence[Clause], probes: Mapping[str, MeasureProbe]) -> Iterator[str]:
@@ -28,7 +30,9 @@ def unreachable_limits(clauses: Sequence[Clause], probes: Mapping[str, MeasurePr
         )
         if is_lost or not limited:
             key, at = probe.measure.key, probe.measure.at
-            if probe.is_level:
+            if any(it.operator in ("if", "min", "max") for it in term.operands):
+                yield f"the constraint keeps {key} within the limit, so that always holds; remove the clamp ({at})"
+            elif probe.is_level:
                 yield f"{key} cannot fall below absolute zero, so its limit always holds; check the limit's unit ({at})"
             else:
                 yield f"a size cannot be negative, so the limit on {key} always holds; check its sign ({at})"
@@ -44,9 +48,7 @@ def _above_range(probe: MeasureProbe) -> str:
 
 def idle_sizes(clauses: Sequence[Clause], probes: Mapping[str, MeasureProbe]) -> Iterator[str]:
     """`abs` of a temperature level changes nothing, so its bracket was meant to close later."""
-    pending = [term for clause in clauses for term in clause.terms]
-    while pending:
-        pending += (term := pending.pop()).operands
+    for term in (it for clause in clauses for whole in clause.terms for it in terms_within(whole)):
         inner = term.operands[0] if term.operator == "abs" else None
         if inner and inner.operator == "measure" and inner.name in probes and probes[inner.name].is_level:
             fix = f"take it of a difference, as in abs({inner.name} - 300 [K]), or remove it"
@@ -57,10 +59,22 @@ def _always_holds(term: Term, probes: Mapping[str, MeasureProbe], below: float, 
     if not (term.measures and spans.is_comparison(term)) or term.unbound:
         return False
     ranges = {key: (probes[key].least - below, probes[key].most if is_capped else np.inf) for key in term.measures}
-    columns = {key: spans.Span(*np.array([1.0, *ends])) for key, ends in ranges.items()}
+    columns = _pieces(term, ranges)
     with np.errstate(all="ignore"):
         if below:  # the size that `abs` gives has no measure whose range could be widened
             left, right = (spans.number(it, columns) for it in term.operands)
-            if left.low == right.high or left.high == right.low:
+            if np.any((left.low == right.high) | (left.high == right.low)):
                 return False
-        return bool(spans.truth(term, columns).true)
+        return bool(np.all(spans.truth(term, columns).true))
+
+
+def _pieces(term: Term, ranges: Mapping[str, tuple[float, float]]) -> spans.Columns:
+    """The ranges, cut where an `if` switches. Only a lone measure's is cut, so that the pieces stay few."""
+    if len(ranges) > 1:
+        return {key: spans.Span(*np.array([1.0, *ends])) for key, ends in ranges.items()}
+    ((key, (least, most)),) = ranges.items()
+    conditions = (bound_of(Clause((), it.operands[:1])) for it in terms_within(term) if it.operator == "if")
+    cuts = np.array(sorted({it.limit for it in conditions if it and least < it.limit < most}))
+    beside = _BESIDE * np.where(cuts, np.abs(cuts), 1.0)
+    lows, highs = np.r_[least, cuts + beside, cuts], np.r_[cuts - beside, most, cuts]
+    return {key: spans.Span(np.ones(len(lows)), lows, highs)}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from functools import cached_property, reduce
 
 import numpy as np
@@ -186,6 +187,15 @@ def _worst(compared: list[tuple[Term, Comparison]], rows: Values, violated: bool
     term, comparison = next(pair for pair, score in zip(compared, scores, strict=True) if at_row(score) == ranked[row])
     margin = in_shown_unit(term, at_row(comparison.left), at_row(comparison.right), at_row(comparison.margin))
     return Worst((not violated, float(ranked[row])), float(ticks[row]), margin)
+
+
+def terms_within(term: Term) -> Iterator[Term]:
+    """Itself too. One that is shared comes once."""
+    pending, seen = [term], {term}
+    while pending:
+        yield (term := pending.pop())
+        pending += (fresh := [it for it in dict.fromkeys(term.operands) if it not in seen])
+        seen.update(fresh)
 
 
 def is_mirrored(term: Term) -> bool:

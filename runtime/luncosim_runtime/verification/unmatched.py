@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from luncosim_core.units import is_logarithmic, parse_unit
-from luncosim_runtime.verification.clauses import Clause, split
+from luncosim_runtime.verification.clauses import Clause, split, terms_within
 from luncosim_runtime.verification.limits import Bound, bound_of, limit_on
 from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_runtime.verification.rereadings import Suspicion
@@ -25,7 +25,7 @@ def looser_limits(
     found = defaultdict(list)
     bounds = _bounds([*around, *_gates(around, probes)]) if stated else []
     for clause in clauses if stated else ():
-        if not (bound := bound_of(clause)) or not clause.measures or is_logarithmic(bound.side.unit.text):
+        if not (bound := bound_of(clause)) or not clause.measures:
             continue
         for it in _meant(bound, stated, bounds):
             way = bound.is_ceiling if it.is_ceiling is None else it.is_ceiling
@@ -68,7 +68,7 @@ def _could_limit(stated: Stated, bound: Bound) -> bool:
         return False
     if side.unit.dimension == TEMPERATURE:
         return value > 0 and 1 / _NEAR <= bound.limit / value <= _NEAR
-    return value * bound.limit >= 0  # words may carry the sign
+    return value * bound.limit >= 0 or is_logarithmic(side.unit.text)  # words may carry the sign, but not a level's
 
 
 def _is_plain(side: Term) -> bool:
@@ -95,6 +95,8 @@ def _matches(stated: Stated, bound: Bound) -> bool:
     if not _is_alike(stated, bound):
         return False
     value = _value(stated, bound)
+    if is_logarithmic(stated.unit.text):
+        return math.isclose(value, bound.limit, rel_tol=_ROUNDED)
     # A hundredth of a temperature in K is no rounding.
     return math.isclose(
         abs(value), abs(bound.limit), rel_tol=_ROUNDED / (10 if stated.unit.dimension == TEMPERATURE else 1)
@@ -127,7 +129,7 @@ def unjudged_limits(
     stated: Sequence[Stated], around: Sequence[Clause], probes: Mapping[str, MeasureProbe], unread: Iterable[str]
 ) -> Iterator[str]:
     """A plain limit on a kind of quantity that nothing reads. One on an `unread` measure is judged on the run."""
-    terms = [it for clause in (*around, *_gates(around, probes)) for term in clause.terms for it in _within(term)]
+    terms = [it for clause in (*around, *_gates(around, probes)) for term in clause.terms for it in terms_within(term)]
     own = [probes[key] for clause in around for key in clause.measures]
     # A flag, a count, an event or a port with no unit may stand for any quantity.
     leaves = (it for it in terms if not it.operands and (it.measures or it.design))
@@ -141,9 +143,3 @@ def unjudged_limits(
         if it.role == "limit" and it.is_ceiling is not None and it.unit.dimension not in kinds:
             fix = "add that to the constraint, or give it a requirement of its own"
             yield f"its {it.where} sets a limit of {it.words}, and nothing in {it.unit.text} is judged; {fix}"
-
-
-def _within(term: Term) -> Iterator[Term]:
-    yield term
-    for operand in term.operands:
-        yield from _within(operand)
