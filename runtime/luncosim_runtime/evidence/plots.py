@@ -110,7 +110,8 @@ def _from_log(case: Case, items: Sequence[Evidence], points: int) -> list[list[P
         gaps = [(time, "gap") for time in times[times <= log.end_s][:_MOST_GAPS].tolist()]
         return replace(plot, marks=[*gaps, *plot.marks], epoch_jd=log.epoch_jd)
 
-    return [[*map(with_gaps, view.plots(it))] if it.digest == content_digest(log.content) else [] for it in items]
+    digest = content_digest(log.content)
+    return [[*map(with_gaps, view.plots(it))] if it.digest == digest else [] for it in items]
 
 
 class _RecordedFacts(SceneFacts):

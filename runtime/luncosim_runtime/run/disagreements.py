@@ -53,10 +53,9 @@ def disagreements(setup: Setup) -> Iterator[Diagnostic]:
 
 def _other_missions(setup: Setup) -> set[str]:
     plan, scene = setup.plan, setup.assembly.mission.scene
-    files = {True: set[str](), False: set[str]()}
-    for case in {it.scene: it for it in plan.all_cases}.values():
-        files[case.scene == scene] |= set(map(str, set(plan.files) - unrelated_files(plan, case)))
-    return files[False] - files[True]
+    own = [it for it in plan.all_cases if it.scene == scene]
+    others = [it for it in plan.all_cases if it.scene != scene]
+    return set(map(str, unrelated_files(plan, *own) - unrelated_files(plan, *others))) if others else set()
 
 
 def _namesakes(world: CaseInstances, keys: Container[_Key], skipped: Container[str]) -> dict[_Key, list[Instance]]:

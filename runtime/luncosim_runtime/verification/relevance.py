@@ -7,8 +7,11 @@ from luncosim_runtime.requirement_files.names import is_requirement_file
 from luncosim_runtime.verification.plan import AnyCase, Case, Plan
 
 
-def unrelated_files(plan: Plan, case: AnyCase) -> frozenset[Path]:
-    """One file reaches into another by an outermost name. Any mention of one, even in a comment, ties the two."""
+def unrelated_files(plan: Plan, *cases: AnyCase) -> frozenset[Path]:
+    """Those that bear on none of the cases.
+
+    One file reaches into another by an outermost name. Any mention of one, even in a comment, ties the two.
+    """
     names: dict[Path, set[bytes]] = defaultdict(set)
     for root in plan.model.roots:
         own = [name for member in root.members for name in (member.name, member.id)]
@@ -19,10 +22,11 @@ def unrelated_files(plan: Plan, case: AnyCase) -> frozenset[Path]:
         )
     texts = {file: file.read_bytes().replace(b"\0", b"") for file in plan.files}  # so that UTF-16 is found too
     # The scene's other cases may say when this one ends.
-    tied = {Path(other.location.file) for other in plan.all_cases if other.scene == case.scene}
-    if isinstance(case, Case):  # it may name its requirements by their ids alone
+    scenes = {case.scene for case in cases}
+    tied = {Path(other.location.file) for other in plan.all_cases if other.scene in scenes}
+    for case in (it for it in cases if isinstance(it, Case)):  # it may name its requirements by their ids alone
         tied |= {Path(it.instance.element.at.file) for it in case.binding.requirements}
-    declared, written = set[bytes](), [case.name.encode()]
+    declared, written = set[bytes](), [case.name.encode() for case in cases]
     apart = set(plan.files)
     while found := {
         file
