@@ -108,7 +108,7 @@ class RequirementResult(Struct, frozen=True, omit_defaults=True):
     unit: str = ""
     time: float | None = None  # of the worst value or first violation
     date: str | None = None  # of that time, in UTC, if the scene has an epoch
-    uncertainty: float | None = None  # how far the margin moved under finer steps, in its unit
+    uncertainty: float | None = None  # how far ever finer steps may move the margin, in its unit
     provisional: bool = False  # a pass that no finer run has confirmed yet, so not coverage
     exercised: float | None = None  # for how many seconds a pass's conditions held, so that it could have failed
     analysis: bool = False  # it was judged from the model alone, so no record stands behind it

@@ -10,10 +10,11 @@ from pathlib import Path
 import psutil
 import pytest
 
+from judged import judged_twin
 from luncosim_core import build
 from twins import MODELS, command, program, ticking, wire, write_twin
 
-MOVE = 0.125 * 31 / 32  # so short a case has its tick divided by 32
+MOVE = 0.125 * 31 / 32 * 1.25  # so short a case has its tick divided by 32, and a quarter is added for what is left
 MODEL = """
     package P {{
         part def Box {{ attribute level : ScalarValues::Real; attribute fixed : ScalarValues::Real; }}
@@ -79,6 +80,33 @@ def test_a_verdict_stands_only_outside_its_uncertainty(capsys, twin, constraint,
     row = verified(capsys, twin(constraint))
     assert (row["status"], row["uncertainty"]) == (status, pytest.approx(uncertainty))
     assert row.get("reason", "").endswith("shorten the tick (0.125 s)") == (status == "inconclusive")
+
+
+def test_the_bar_reaches_the_truth_when_the_step_is_only_halved(capsys, twin):
+    row = verified(capsys, twin("box.level <= 2000", until=1000))
+    assert (row["status"], row["observed"] + row["uncertainty"]) == ("pass", pytest.approx(1000))
+
+
+# Each wait is over after 0.6 s, and is seen to be after 1 s, at a tick of 1 s and at half of that.
+POLL = "once(|me| this.t = elapsed_seconds()), wait_until(|me| elapsed_seconds() >= this.t + 0.6)"
+CHAIN = f'seq([wait(5.0), once(|me| emit("go")), {", ".join([POLL] * 10)}, once(|me| emit("done"))])'
+OTHER = "repeat(30, seq([once(|me| this.u = elapsed_seconds()), wait_until(|me| elapsed_seconds() > this.u)]))"
+
+
+@pytest.mark.parametrize(
+    ("measure", "limit", "status"),
+    [
+        ("take: duration, from: go, to: done", 8, "inconclusive"),
+        ("take: duration, from: go, to: done", 4, "pass"),
+        ("time_of: done", 13, "inconclusive"),
+    ],
+)
+def test_polled_steps_that_are_equally_late_in_both_runs_count(capsys, tmp_path, measure, limit, status):
+    script = {"p.rhai": f"fn task(me) {{ par_all([{OTHER}, {CHAIN}]) }}"}
+    scene, until = ticking(1) + program("P", "p.rhai"), "20000\ncomplete_on: done"
+    folder = judged_twin(tmp_path, scene, script, f"s.x >= {limit} [s]", measure, until, "attribute x : DurationValue;")
+    row = verified(capsys, folder)
+    assert (row["status"], row["uncertainty"]) == (status, 10 * 0.5)
 
 
 def test_a_parent_follows_its_child(capsys, twin):

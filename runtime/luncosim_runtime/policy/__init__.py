@@ -11,7 +11,7 @@ usage, lint, events             what a script's text shows: its calls, its mista
 listeners, settings, structure  the events that it reads; the ports that it drives; how its tree can run
 slips, uncalled, verdicts       parts and functions that never run; a verdict that could not fail
 conduct, shortfalls             what scripts did that cannot have been meant; where a task fell short
-thresholds                      in a finer run, values just past a script's own numbers
+thresholds, lateness            in a finer run, values just past a script's own numbers; steps that end a tick late
 outline, inspection             a script as a screen shows it; a look into one that changes nothing
 piloting, autopilot, steering   who drives each vessel; routes; the controls that reach a point
 """

@@ -150,6 +150,7 @@ def _leaf(task: Task, actor: Actor, trail: Trail, resumed: bool) -> Progress:
     """Acts every tick, if it has an action, until its test, its event or its time ends it."""
     world, clock = actor.world, actor.world.clock
     act = task.action and actor.callback(task.action)
+    chain = world.lateness.chain(actor.owner)
     if task.test:
         holds, is_new = condition(task.test, actor), not resumed
         if resumed:
@@ -158,6 +159,7 @@ def _leaf(task: Task, actor: Actor, trail: Trail, resumed: bool) -> Progress:
             if act and isinstance(result := act(), _UNRUN):
                 raise _never_run(task, result)
             if holds():
+                world.lateness.go_on(actor.owner, chain, None if is_new else clock.tick)
                 return True
             if is_new:
                 actor.moved, is_new = True, False
@@ -177,16 +179,18 @@ def _leaf(task: Task, actor: Actor, trail: Trail, resumed: bool) -> Progress:
             if act and isinstance(result := act(), _UNRUN):
                 raise _never_run(task, result)
             if clock.tick >= end:
-                return True
+                break
             if heard and world.events and heard():
                 conduct.heard.add(task.event)
-                return True
+                break
             if is_new:
                 trail.until, actor.moved, is_new = None if heard else end, True, False
             yield shown
     finally:
         if trail.memory == _LATE:
             conduct.missed[task.event] = clock.tick
+    world.lateness.go_on(actor.owner, chain)
+    return True
 
 
 def _never_run(task: Task, built: Task | FnPtr) -> RhaiError:
@@ -303,14 +307,16 @@ def _reactive(task: Task, actor: Actor, trail: Trail, resumed: bool) -> Progress
 
 
 def _again(task: Task, actor: Actor, trail: Trail, resumed: bool) -> Progress:
-    goes_on, clock = task.kind != "retry", actor.world.clock
+    goes_on, clock, lateness = task.kind != "retry", actor.world.clock, actor.world.lateness
     resumed = resumed and trail.steps[0].result is None  # else it was between two rounds
     while resumed or task.count is None or trail.rounds < task.count:
         if resumed:
             before, began, step = None, -1, trail.steps[0]
         else:
             if trail.rounds:
+                chain = lateness.chain(actor.owner)
                 yield task  # at most one round a tick
+                lateness.go_on(actor.owner, chain)
             before, began = trail.steps.get(0), clock.tick
             step = trail.steps[0] = Trail()
             trail.rounds += 1

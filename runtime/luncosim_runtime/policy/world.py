@@ -15,6 +15,7 @@ from luncosim_runtime.environment.participant import Environment
 from luncosim_runtime.physics.participant import Physics
 from luncosim_runtime.physics.terrain import Terrain
 from luncosim_runtime.policy.conduct import Conduct
+from luncosim_runtime.policy.lateness import Lateness
 from luncosim_runtime.policy.piloting import Piloting
 from luncosim_runtime.policy.poses import Poses
 from luncosim_runtime.rhai import TICK_LIMITS, Value
@@ -62,6 +63,10 @@ class World:
     conduct: Conduct = field(default_factory=Conduct, init=False)
     _tallies: dict[tuple[str, str], HookUsage] = field(default_factory=dict, init=False)
     _tallied_at: int = field(default=-1, init=False)
+
+    @cached_property
+    def lateness(self) -> Lateness:
+        return Lateness(self.is_finer)
 
     @cached_property
     def poses(self) -> Poses:

@@ -6,32 +6,45 @@ from collections.abc import Sequence
 
 from luncosim_core.case_runs import FINER, ClauseMargin, Detail
 from luncosim_core.readings import RequirementResult
+from luncosim_runtime.policy.lateness import Lateness
 from luncosim_runtime.run.copies import upstream
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification import meanings_of
+from luncosim_runtime.verification.intervals import Interval
 from luncosim_runtime.verification.uncertainty import Judged
 
+_Key = tuple[str, str, int]  # a case, and a requirement's name and line
 
-def with_details(setup: Setup, rows: Sequence[RequirementResult], has_strides: bool) -> list[Judged]:
+
+def with_details(
+    setup: Setup, rows: Sequence[RequirementResult], has_strides: bool, lateness: Lateness
+) -> list[Judged]:
     """`rows` are the run's results."""
-    clauses = {
-        (case, element.qualified_name, element.at.line): {
-            str(key): ClauseMargin(it.observed, it.relation, it.limit, it.margin, it.unit)
-            for key, it in margins.items()
-            if all(map(math.isfinite, (it.observed, it.limit, it.margin)))
-        }
-        for (case, element), margins in setup.monitors.margins().items()
-    }
+    mission = setup.assembly.mission
+    clauses: dict[_Key, dict[str, ClauseMargin]] = defaultdict(dict)
+    late: dict[_Key, dict[str, float]] = defaultdict(dict)
+    for (case, element), margins in setup.monitors.margins().items():
+        key = case, element.qualified_name, element.at.line
+        for clause, (it, interval) in margins.items():
+            if all(map(math.isfinite, (it.observed, it.limit, it.margin))):
+                clauses[key][str(clause)] = ClauseMargin(it.observed, it.relation, it.limit, it.margin, it.unit)
+                if interval and (amount := _late(interval, lateness, mission.tick_s)):
+                    late[key][str(clause)] = amount
     steps = _steps(setup) if setup.launch.refinement > 1 else {}
     if has_strides:
         steps = {key: f"{step}, or set lunco:physics:everyTick = true" for key, step in steps.items()}
-    mission = setup.assembly.mission
     ratio = FINER if mission.mechanics.bodies else max(FINER, round(setup.authored.tick_s / mission.tick_s))
     keyed = (((row.case, row.name, row.line), row) for row in rows)
-    return [Judged(row, Detail(clauses.get(key, {}), steps.get(key, ""), ratio)) for key, row in keyed]
+    return [Judged(row, Detail(clauses[key], steps.get(key, ""), ratio, late=late[key])) for key, row in keyed]
 
 
-def _steps(setup: Setup) -> dict[tuple[str, str, int], str]:
+def _late(interval: Interval, lateness: Lateness, tick_s: float) -> float:
+    """In the margin's unit."""
+    start, stop = (round(it / tick_s) for it in (interval.start_s, interval.stop_s))
+    return lateness.steps(interval.first, start, interval.last, stop) * tick_s / interval.unit_s
+
+
+def _steps(setup: Setup) -> dict[_Key, str]:
     """The longest period upstream of each requirement's measures, or else the tick. As the scene has them."""
     assembly, tick_s = setup.assembly, setup.assembly.mission.tick_s
     feeds: dict[str, set[str]] = defaultdict(set)

@@ -74,8 +74,8 @@ class _Column:
         found = shifts(plain.detail, finer.detail)
         overturned = checked(plain, finer).status != plain.result.status
         if plain.result.status == "pass":
-            for key in (key for key, shift in found.items() if shift.moved):
-                self._reach[key] = max(self._reach.get(key, 0.0), _REACH * found[key].moved)
+            for key in (key for key, shift in found.items() if shift.uncertainty):
+                self._reach[key] = max(self._reach.get(key, 0.0), _REACH * found[key].moved, found[key].uncertainty)
             if overturned and not any(shift.is_inside for shift in found.values()):
                 self._reach[_ANY] = math.inf  # no margin tells which other passes would go the same way
         move = _move(run, plain.result, finer.result, overturned)

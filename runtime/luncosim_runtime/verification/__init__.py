@@ -25,7 +25,7 @@ doubts                          what keeps a clause that held from being a pass
 misreadings, courses            the ways in which a check reads a run wrongly; what it follows to tell
 verdicts, judge, monitors       clauses -> a status for each case and requirement
 fingerprints, meanings          digests of what is judged, for evidence
-uncertainty                     a result and that of a finer run -> one that does not depend on the step
+uncertainty, intervals          a result and that of a finer run -> one that does not depend on the step
 scripted, signoffs              verdicts from a script, and from people
 waivers                         whether a result is worse than the one that was waived
 yaml_lists, refutations         adding a sign-off to its file; what the model says against one

@@ -10,8 +10,8 @@ from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.readings import Event, PortInfo, RequirementResult
 from luncosim_runtime.cosim.rows import Ticks
 from luncosim_runtime.cosim.traces import NO_CURVES, Curves
-from luncosim_runtime.verification.clauses import Margin
 from luncosim_runtime.verification.facts import SceneFacts
+from luncosim_runtime.verification.intervals import Tightest, tightest_of
 from luncosim_runtime.verification.judge import CaseJudge
 from luncosim_runtime.verification.measures import Measure
 from luncosim_runtime.verification.plan import Case, Plan
@@ -97,9 +97,9 @@ class Monitors:
         judge = next(it for it in self._judges if it.case.name == case)
         return judge.last_reads(), judge.doubts.first_completed_at
 
-    def margins(self) -> dict[tuple[str, Element], dict[tuple[int, int, int], Margin]]:
+    def margins(self) -> dict[tuple[str, Element], dict[tuple[int, int, int], Tightest]]:
         """By case and requirement, the worst margin of each clause and assumption, those nested in it included."""
-        found: dict[tuple[str, Element], dict[tuple[int, int, int], Margin]] = {}
+        found: dict[tuple[str, Element], dict[tuple[int, int, int], Tightest]] = {}
         for judge in self._judges:
             numbers = {requirement: number for number, requirement in enumerate(judge.checks)}
             for requirement in judge.checks:
@@ -110,9 +110,9 @@ class Monitors:
                     for index, check in enumerate(judge.checks[each]):
                         for place, part in enumerate((check.body, *check.guards)):
                             with np.errstate(all="ignore"):
-                                margin = part.verdict(True).margin if isinstance(part, ClauseWatch) else None
-                            if margin:
-                                margins[numbers[each], index, place] = margin
+                                tightest = tightest_of(part) if isinstance(part, ClauseWatch) else None
+                            if tightest:
+                                margins[numbers[each], index, place] = tightest
         return found
 
 

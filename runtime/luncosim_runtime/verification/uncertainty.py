@@ -27,30 +27,31 @@ class Shift(Struct, frozen=True):
     plain: ClauseMargin
     finer: float  # in the unit of the plain run's
     moved: float
-    ratio: float  # of the two runs' steps
+    uncertainty: float  # that, and the error that the finer run may still have
     doubles: bool = False  # the value doubles as the step halves, as a rigid blow's force does, and may go on so
 
     @property
     def is_inside(self) -> bool:
         if self.doubles and 0 < self.finer < self.plain.margin:
             return self.finer <= self.moved * _DOUBLINGS
-        own_error = self.moved * min(1, _CAUTION / self.ratio)
-        return self.moved > 0 and (abs(self.plain.margin) <= self.moved or abs(self.finer) <= own_error)
+        return self.uncertainty > 0 and abs(self.plain.margin) <= self.uncertainty
 
 
 def shifts(plain: Detail, finer: Detail) -> dict[str, Shift]:
     shared = ((key, it) for key, it in plain.clauses.items() if key in finer.clauses)
-    return {key: _shift(it, finer.clauses[key], finer.ratio) for key, it in shared}
+    return {key: _shift(it, finer.clauses[key], finer.ratio, finer.late.get(key, 0.0)) for key, it in shared}
 
 
-def _shift(plain: ClauseMargin, finer: ClauseMargin, ratio: float) -> Shift:
+def _shift(plain: ClauseMargin, finer: ClauseMargin, ratio: float, late: float) -> Shift:
     margin = finer.margin
     if finer.unit != plain.unit:  # another alternative of an `or` has the most room
         margin *= (abs(plain.limit) or 1.0) / (abs(finer.limit) or 1.0)
     moved = abs(margin - plain.margin)
     noise = max(_ROUNDING * max(abs(plain.observed), abs(plain.limit)), _LEAST_ROUNDING)
     doubles = finer.unit == plain.unit and math.isclose(finer.observed, ratio * plain.observed, rel_tol=0.1)
-    return Shift(plain, margin, moved if moved > noise else 0.0, ratio, doubles)
+    moved = moved if moved > noise else 0.0
+    # Halving a step takes away only half of an error that is in proportion to it.
+    return Shift(plain, margin, moved, moved + moved * min(1, _CAUTION / ratio) + late, doubles)
 
 
 def checked(plain: Judged, finer: Judged) -> RequirementResult:
@@ -60,7 +61,7 @@ def checked(plain: Judged, finer: Judged) -> RequirementResult:
         return row
     found = shifts(plain.detail, finer.detail)
     # A finer run that gave no verdict may have been cut short, and then its margins are of another span.
-    own = (it.moved for it in found.values() if (it.plain.margin, it.plain.unit) == (row.margin, row.unit))
+    own = (it.uncertainty for it in found.values() if (it.plain.margin, it.plain.unit) == (row.margin, row.unit))
     uncertainty = max(own, default=None) if other.status in ("pass", "fail") else None
     is_own_sure = row.own is None or (row.own == other.own and not any(it.is_inside for it in found.values()))
     row = replace(row, uncertainty=uncertainty, provisional=False, own=row.own if is_own_sure else "inconclusive")
@@ -75,17 +76,17 @@ def checked(plain: Judged, finer: Judged) -> RequirementResult:
         return replace(doubt, reason=f"{row.status} becomes {other.status} with finer steps{why}; {shorten}")
     if not (shift := _undecided(row, found)):
         return row
-    margin, moved = (f"{it:.3g} {shift.plain.unit}".strip() for it in (shift.plain.margin, shift.moved))
-    reason = f"its margin of {margin} moves by {moved} with finer steps; {shorten}"
+    margin, moved = (f"{it:.3g} {shift.plain.unit}".strip() for it in (shift.plain.margin, shift.uncertainty))
+    reason = f"its margin of {margin} may move by {moved} with finer steps; {shorten}"
     if shift.doubles:
         reason = f"its value doubles when the step is halved, so it is the step's and not the design's; {shorten}"
     time, date = (row.time, row.date) if shift.plain.margin == row.margin else (None, None)
-    return replace(doubt, **asdict(shift.plain), uncertainty=shift.moved, time=time, date=date, reason=reason)
+    return replace(doubt, **asdict(shift.plain), uncertainty=shift.uncertainty, time=time, date=date, reason=reason)
 
 
 def _unmet(row: RequirementResult, finer: RequirementResult, found: Mapping[str, Shift]) -> tuple[ClauseResult, ...]:
     """Each with its uncertainty, and with those that only the finer run breaks."""
-    moved = {(it.plain.margin, it.plain.unit): it.moved for it in found.values()}
+    moved = {(it.plain.margin, it.plain.unit): it.uncertainty for it in found.values()}
     own = {it.clause: replace(it, uncertainty=moved.get((it.margin or 0.0, it.unit))) for it in row.unmet}
     broken = (it for it in finer.unmet if own and it.status == "fail" and it.clause not in own)
     return (*own.values(), *(ClauseResult(it.case, it.clause, "inconclusive", uncertainty=0.0) for it in broken))
@@ -98,4 +99,5 @@ def _undecided(row: RequirementResult, found: Mapping[str, Shift]) -> Shift | No
         deciding = [it for it in deciding if it.plain.margin <= 0]
         if any(not it.is_inside and (it.plain.margin < 0 or it.plain.margin == row.margin) for it in deciding):
             return None
-    return min((it for it in deciding if it.is_inside), key=lambda it: abs(it.plain.margin) / it.moved, default=None)
+    inside = (it for it in deciding if it.is_inside)
+    return min(inside, key=lambda it: abs(it.plain.margin) / it.uncertainty, default=None)

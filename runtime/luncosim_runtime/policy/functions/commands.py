@@ -38,7 +38,9 @@ _OPERATIONS_PER_MESSAGE = 50  # an event, a line of the log or a command
 def emit(caller: Caller, name: Value, value: Value = True) -> bool:
     meter(caller).spend(_OPERATIONS_PER_MESSAGE)
     plain = value if value is None or type(value) in (bool, int, float, str) else text(caller, value)
-    caller.world.bus.raise_event(expect(name, str, "an event name"), caller.owner, plain)
+    world, name = caller.world, expect(name, str, "an event name")
+    world.bus.raise_event(name, caller.owner, plain)
+    world.lateness.emit(caller.owner, name, world.clock.tick)
     return True
 
 

@@ -32,6 +32,7 @@ class Due(Task, frozen=True, kw_only=True):
 
     def run(self, actor: Actor, trail: Trail, resumed: bool = False) -> Progress:
         world, keys = actor.world, [(actor.owner, name) for name, _ in self.lags]
+        chain = world.lateness.chain(actor.owner)
         if resumed and trail.until == NEVER:
             resumed = False
             yield self
@@ -47,6 +48,7 @@ class Due(Task, frozen=True, kw_only=True):
             yield shown
         while world.clock.tick < shown.until:
             yield shown
+        world.lateness.go_on(actor.owner, chain)
         return True
 
 
@@ -56,6 +58,7 @@ class While(Task, frozen=True):
     def run(self, actor: Actor, trail: Trail, resumed: bool = False) -> Progress:
         assert self.test
         (work, pause), holds, clock = self.children, condition(self.test, actor), actor.world.clock
+        lateness = actor.world.lateness
         own, has_just_resumed = trail.steps.setdefault(0, Trail()), False
         while True:
             if 1 in trail.steps:
@@ -69,11 +72,13 @@ class While(Task, frozen=True):
             elif has_just_resumed:
                 next(running)
             while isinstance(leaf := tick(running), Task) and (has_just_resumed or holds()):
-                has_just_resumed = False
+                has_just_resumed, chain = False, lateness.chain(actor.owner)
                 yield awake(leaf)
+                lateness.go_on(actor.owner, chain)
             if not isinstance(leaf, Task):
                 own.result = leaf
                 return leaf
+            lateness.go_on(actor.owner, lateness.chain(actor.owner), clock.tick)
             trail.steps[1], trail.memory, resumed = Trail(), (float(clock.tick),), False
 
 

@@ -52,6 +52,7 @@ class DriveTo(Task, frozen=True, kw_only=True):
     def run(self, actor: Actor, trail: Trail, resumed: bool = False) -> Progress:
         world, caller = actor.world, cast(Caller, actor)
         entity = world.entities[self.goal] if isinstance(self.goal, str) else None
+        chain = world.lateness.chain(actor.owner)
         if resumed:
             yield self
         else:
@@ -65,6 +66,7 @@ class DriveTo(Task, frozen=True, kw_only=True):
             if status == "arrived":
                 world.conduct.unreached.discard((self.vessel, self.name))
                 world.conduct.under_way.discard(self.way)
+                world.lateness.go_on(actor.owner, chain, world.clock.tick)
                 return True
             trail.until = NEVER if status == "bound" and not (entity and entity.body) else None
             yield self
