@@ -1,5 +1,7 @@
 import pytest
 
+from twins import command
+
 
 def sign(bench, requirement, status):
     options = "--status", status, "--reason", "see: report #4", "--by", "the test lead"
@@ -45,3 +47,39 @@ def test_an_incomplete_sign_off_is_refused_with_its_line(bench, old, new):
     code, report = bench.do("coverage", bench.folder)
     assert code == 2
     assert report["diagnostics"][0]["file"].endswith("signoffs.yaml") and report["diagnostics"][0]["line"]
+
+
+PARTS = """package P {
+    part def Box; part def Crate; part one : Box; part two : Box;
+    requirement <R> r { doc /* It is white. */ }
+    requirement <S> s { doc /* It is finished. */ require r; }
+    satisfy r by one;
+}"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status"),
+    [
+        ("by one", "by two", "stale"),
+        ("by one;", "by one; satisfy r by two;", "stale"),
+        ("by one;", "by one; satisfy s by two;", "stale"),
+        ("satisfy r by one;", "", "stale"),
+        ("one : Box", "one : Crate", "stale"),
+        ("part two : Box;", "part three : Box;\n", "pass"),
+    ],
+)
+def test_a_sign_off_is_for_the_parts_that_satisfy_it(tmp_path, capsys, old, new, status):
+    (tmp_path / "r.sysml").write_text(PARTS)
+    command(capsys, "sign", "R", tmp_path, "--status", "pass", "--reason", "seen", "--by", "quality")
+    (tmp_path / "r.sysml").write_text(PARTS.replace(old, new))
+    assert command(capsys, "coverage", tmp_path)[1]["requirements"][0]["status"] == status
+
+
+def test_a_sign_off_that_names_no_parts_stands_and_says_so(tmp_path, capsys):
+    (tmp_path / "r.sysml").write_text(PARTS)
+    command(capsys, "sign", "R", tmp_path, "--status", "pass", "--reason", "seen", "--by", "quality")
+    file = tmp_path / "signoffs.yaml"
+    file.write_text(file.read_text().rpartition("-")[0] + "\n")
+    _, report = command(capsys, "coverage", tmp_path)
+    assert report["requirements"][0]["status"] == "pass"
+    assert [it["code"] for it in report["diagnostics"]] == ["partly-signed"]

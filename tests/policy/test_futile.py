@@ -60,7 +60,7 @@ def test_a_strict_comparison_agrees_with_rhai_or_refuses_unlike_types(symbol):
     ("value", "body", "status", "reason"),
     [
         ("", "doc /* Prose. */", "pass", ""),
-        ("", "require constraint { s.x < 9 }", "pass", "on its script's word; the constraint was not evaluated"),
+        ("", "require constraint { s.x < 9 }", "pass", "on its script's word, which checks the constraint's limits"),
         ("= 10", "require constraint { s.x < 9 }", "fail", "the model refutes its script's PASS"),
     ],
 )
@@ -71,5 +71,5 @@ def test_a_scripts_pass_says_that_it_stands_for_a_constraint(tmp_path, value, bo
         verification def C {{ subject s : S; objective {{ verify r; }} }} }}"""
     )
     plan = load_plan(tmp_path, [tmp_path], [ScriptedCase("Q::C", tmp_path, None, "V", None)])
-    [row] = scripted_rows(plan, plan.scripted[0], Verdict("pass"), False)
+    [row] = scripted_rows(plan, plan.scripted[0], Verdict("pass"), False, lambda: [(None, 9.0, True)])
     assert (row.status, row.reason.partition(":")[0]) == (status, reason)

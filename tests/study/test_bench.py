@@ -91,7 +91,8 @@ def bench_of(folder, planar="true", scripted=False):
         kind="Xform",
         meta='prepend variantSets = "load"\nvariants = {\nstring load = "light"\n}',
     )
-    files = {"model.sysml": MODEL, "policy.rhai": SCRIPT, "Gain.mo": MODELS["Gain.mo"]}
+    model = MODEL.replace("require constraint { cart.height <= 1.9 [SI::m] }", "") if scripted else MODEL
+    files = {"model.sysml": model, "policy.rhai": SCRIPT, "Gain.mo": MODELS["Gain.mo"]}
     files |= {"steps.rhai": "fn scaled(x) { x * 1.5 }"}
     files |= {"twin.toml": MANIFEST + SCRIPTED} if scripted else {"fall.verify.yaml": CASE}
     return Bench(StudyJob(Launch(str(write_twin(folder, scene, files))), "P::Fall"))

@@ -395,6 +395,7 @@ def test_a_mistake_is_refused_at_its_line(capsys, write, text, said):
 
 def test_a_case_that_a_script_judges(capsys, write):
     Path("a.verify.yaml").unlink()
+    Path("model.sysml").write_text("package P { requirement <R> r; verification def Test { objective { verify r; } } }")
     Path("twin.toml").write_text(MANIFEST + '[[verification.cases]]\nname = "P::Test"\nscene = "scene.usda"')
     Path("scene.usda").write_text(HEADER + program("Judge", "judge.rhai", "double lunco:param:size = 0"))
     verdict = 'if param(me, "size", 0.0) < 5.0 { "PASS" } else { "FAIL" }'

@@ -61,7 +61,7 @@ def test_a_sign_off_that_does_not_cover_values_says_so(tmp_path, capsys, values)
     (tmp_path / "r.sysml").write_text(f"package P {{ requirement <R> r {{ doc /* Bolts are tight. */ {values} }} }}")
     sign(capsys, tmp_path, "pass")
     file = tmp_path / "signoffs.yaml"
-    file.write_text(re.sub(r"fingerprint: (\w+)-\w+", r"fingerprint: '\1'", file.read_text()))
+    file.write_text(re.sub(r"fingerprint: (\w+)-\S+", r"fingerprint: '\1'", file.read_text()))
     _, report = command(capsys, "coverage", tmp_path)
     assert ("signed without its attribute values" in str(report["requirements"])) == bool(values)
     assert [it["code"] for it in report["diagnostics"]] == ["partly-signed"] * bool(values)

@@ -35,9 +35,10 @@ def _through_openmodelica(request: Request, loader: Loader) -> "Definition[Fmu]"
     fmu = fmi.build_fmu(source, request.program.origin.locate(), loader.progress)
     loader.report(request, unaccepted_starts(request, read, loader, _FROM_ZERO))
     resources = tuple({file.parent / "Resources" for file in fmu.files if file.is_absolute()})  # C code and data
-    return replace(
-        _define(fmu), temperatures=None if isinstance(read, InputError) else read.temperatures, folders=resources
-    )
+    built = replace(_define(fmu), folders=resources)
+    if isinstance(read, InputError):
+        return built
+    return replace(built, temperatures=read.temperatures, equations=read.program.equations, sources=read.paths)
 
 
 def _check_units(requests: Sequence[Request], loader: Loader) -> None:

@@ -18,6 +18,7 @@ from luncosim_runtime.modelica.differences import Formula
 from luncosim_runtime.modelica.model import ModelSource, Notice, Variable
 from luncosim_runtime.modelica.program import Clamp, Motion, Named
 from luncosim_runtime.modelica.sources import Finder
+from luncosim_runtime.modelica.units.packing import Packed
 from luncosim_runtime.physics.ports import PhysicsPort
 from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.policy.world import World
@@ -66,6 +67,8 @@ class Definition(Struct, Generic[Code], frozen=True, eq=False):
     # For a cluster's workers: what they are sent from the compiler's cache, and folders that they are sent whole.
     compiled: tuple[ModelSource, ...] = ()
     folders: tuple[Path, ...] = ()
+    equations: Packed = Packed()  # that its variables with no unit are in
+    sources: Sequence[Path] = ()  # the files that their places count
 
 
 class Instance(Struct, Generic[Code], frozen=True):

@@ -64,6 +64,8 @@ def _define(model: CompiledModel, source: ModelSource) -> Definition[CompiledMod
         fixed=model.fixed,
         structural=model.structural,
         temperatures=model.temperatures,
+        equations=model.program.equations,
+        sources=model.paths,
         unused=model.program.unused,
         gates=model.program.gates,
         states=tuple(it.name for it in model.program.states),

@@ -3,6 +3,7 @@
     sources, data_files  where a model's classes and data are stored
     caching, compiler    the cache; the compiling process
     language/, checks/   inside that process: the text -> a flat model; its units and temperatures
+    units/               whether units agree, in a model and across a scene
     translate/           the flat model -> a Program of CasADi functions
     program, model       what is cached, and what the scene loader sees of it
     outline              what a class declares, for writing networks; declarations is its data

@@ -52,7 +52,7 @@ class CompiledModel:
         self.program = program
         self.name = program.name
         self.files = tuple(dict.fromkeys(paths))  # its sources and its data
-        self._paths = paths
+        self.paths = paths
         self._functions: dict[str, ca.Function] = {}
         self.location = self.locate(program.at)
         self.unit_errors = [error(it.code, it.message, self.locate(it.location)) for it in program.unit_errors]
@@ -94,7 +94,7 @@ class CompiledModel:
         return any(it.which_depends(it.name_in(0), it.name_out(), 1, False)[at] for it in functions)
 
     def locate(self, at: Location) -> Location:
-        return relocate(at, self._paths)
+        return relocate(at, self.paths)
 
     def function(self, name: str) -> ca.Function:
         if name not in self._functions:

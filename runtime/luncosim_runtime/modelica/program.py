@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from luncosim_core.diagnostics import Diagnostic, Location
 from luncosim_runtime.modelica.differences import Formula
+from luncosim_runtime.modelica.units.packing import Packed
 
 Role = Literal["input", "output", "parameter", "local"]
 ActionKind = Literal["error", "warning", "terminate"]
@@ -161,6 +162,7 @@ class Program(Struct, frozen=True):
     missed_starts: tuple[Latch, ...] = ()  # each at a `when` whose condition may hold from the start
     unit_errors: tuple[Diagnostic, ...] = ()  # they count only in a Twin's own files
     temperatures: dict[str, Formula] = {}
+    equations: Packed = Packed()
     unused: frozenset[str] = frozenset()  # the parameters and inputs that can have no effect
     gates: dict[str, tuple[str, ...]] = {}  # for each input, those that keep it from having any effect while they are 0
     clamps: dict[str, Clamp] = {}

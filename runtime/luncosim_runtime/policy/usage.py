@@ -41,6 +41,16 @@ def map_entries(script: rhai.ParsedScript) -> tuple[MapEntry, ...]:
     return tuple(sorted(found, key=lambda entry: (entry.at.line, entry.at.column)))
 
 
+def children(node: nodes.Node) -> Iterator[nodes.Node]:
+    """Those directly in it, in the order of its fields."""
+    pending = list(astuple(node))[::-1]
+    while pending:
+        if isinstance(item := pending.pop(), nodes.Node):
+            yield item
+        elif isinstance(item, list | tuple | dict):
+            pending += reversed(item.values() if isinstance(item, dict) else item)
+
+
 def walk(*roots: nodes.Node, skip: tuple[type[nodes.Node], ...] = ()) -> Iterator[nodes.Node]:
     """They and all the nodes in them, in no set order. A node of a kind to skip is left out whole."""
     pending: list[object] = list(roots)

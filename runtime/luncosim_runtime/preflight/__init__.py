@@ -24,6 +24,7 @@ from luncosim_runtime.physics.planar.plane import plane_problems
 from luncosim_runtime.physics.spatial.checks import space_problems
 from luncosim_runtime.preflight.absolute_zero import below_absolute_zero
 from luncosim_runtime.preflight.calls import lost_calls
+from luncosim_runtime.preflight.carried_units import CarriedUnits
 from luncosim_runtime.preflight.cautions import cautions
 from luncosim_runtime.preflight.columns import unread_columns
 from luncosim_runtime.preflight.drivetrains import with_drivetrains_tied
@@ -78,6 +79,7 @@ class Assembly(Struct, frozen=True, dict=True):
     wire_infos: Sequence[WireInfo]
     limits: Mapping[int, Limits]  # by slot
     flow: Flow
+    carried: CarriedUnits
     dangling: Mapping[Diagnostic, frozenset[str]]
     raisable: Mapping[str, frozenset[str]]
     diagnostics: Sequence[Diagnostic]
@@ -171,13 +173,16 @@ def preflight(
     found += doubled_forces(plan, flow)
     found += cautions(mission, plan, flow)
     wires_into = {wire.sink: wire for wire in wires}
+    placed = [_placed(model, plan, wires_into) for model in tied]
+    carried = CarriedUnits([(it.model, it.parameters, it.slots) for it in placed], plan, wires, scripts)
+    found += carried.problems()
     allowed = set(launch.allow).intersection(ALLOWABLE)
     moot = {item for item, cause in plan.knock_ons.items() if cause.severity == "error" and cause.code not in allowed}
     told = (item for item in dict.fromkeys(found) if item not in moot)
     eased = (replace(item, severity="warning") if item.code in allowed else item for item in told)
     return Assembly(
         mission=mission,
-        models=[_placed(model, plan, wires_into) for model in tied],
+        models=placed,
         networks=models.networks,
         physics_slots=plan.physics_slots,
         scripts=scripts,
@@ -187,6 +192,7 @@ def preflight(
         wire_infos=wire_infos,
         limits=limits,
         flow=flow,
+        carried=carried,
         dangling=plan.dangling,
         raisable=raisable_events(mission, scripts),
         diagnostics=sorted(eased, key=lambda item: item.severity != "error"),

@@ -46,6 +46,8 @@ def conversion_left(source: str, sink: str, authored: Scaling | None, port: str)
     except UnitError as problem:
         if authored is None or _converts_nothing(authored):
             raise ScalingError(f"{problem}; fix the wire, or convert it yourself with lunco:factor:{port}") from None
+        if ratio := hidden_ratio(source, sink, authored[0]):
+            raise ScalingError(doubt_of_ratio(ratio)) from None
         return UNSCALED
     # An offset takes a reference level away, which leaves a difference.
     if is_difference(sink) and has_levels(source) and not is_difference(source) and not (authored and authored[1]):
@@ -67,6 +69,24 @@ def conversion_left(source: str, sink: str, authored: Scaling | None, port: str)
     raise ScalingError(
         f"its factor and offset may or may not include the conversion, which is {own}; "
         f"pass the value unscaled through a port in {sink}, and scale it from there"
+    )
+
+
+def hidden_ratio(source: str, sink: str, factor: float) -> float | None:
+    """Between the scales of two quantities, where a factor that makes one of the other may or may not include it."""
+    with suppress(UnitError):
+        one, other = parse_unit(source), parse_unit(sink)
+        # A gain is for each degree or percent, or gives a number of them.
+        if factor and one.dimension and other.dimension and one.dimension != other.dimension:
+            ratio = one.scale / other.scale
+            return None if isclose(ratio, 1) or isclose(abs(factor), ratio, rel_tol=_ROUNDING) else ratio
+    return None
+
+
+def doubt_of_ratio(ratio: float) -> str:
+    return (
+        f"its factor may or may not include the {ratio:.6g} between their scales; "
+        "scale the value between ports in SI units with no prefix, and wire those unscaled"
     )
 
 

@@ -226,7 +226,7 @@ class Run:
             verdict, pending = self.authored.of_case(
                 case.channel, self.fault, complete=complete, running=ending == "running"
             )
-            rows += scripted_rows(self.setup.plan, case, verdict, pending)
+            rows += scripted_rows(self.setup.plan, case, verdict, pending, self.setup.assembly.carried.script_limits)
         return [row if row.analysis else self._of_this_run(row) for row in rows]
 
     def _of_this_run(self, row: RequirementResult) -> RequirementResult:

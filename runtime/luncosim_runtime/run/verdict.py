@@ -1,7 +1,7 @@
 """What a run's scripts have said of it, by LunCoSim's rules for scene tests."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -19,6 +19,7 @@ from luncosim_runtime.rhai.syntax import nodes
 from luncosim_runtime.verification.numerals import figures_in, number_of, unit_of
 from luncosim_runtime.verification.plan import Plan
 from luncosim_runtime.verification.refutations import refutation
+from luncosim_runtime.verification.script_limits import ScriptLimit, formal_constraints, is_checked
 from luncosim_runtime.verification.scripted import ScriptedCase
 from luncosim_runtime.verification.verdicts import Verdict, result
 from luncosim_runtime.verification.wording import demand_of
@@ -34,24 +35,24 @@ _NEAR = 1.5  # a check whose limit is further from the text's than this factor m
 _SAID_FAIL = "its script said FAIL"
 
 
-def scripted_rows(plan: Plan, case: ScriptedCase, verdict: Verdict, pending: bool) -> Iterator[RequirementResult]:
-    """A script's PASS stands in for a formal constraint, unless the model alone refutes that."""
-    formal = {
-        requirement.credited
-        for root in plan.bindings[case.name].requirements
-        for requirement in root.walk()
-        for part in requirement.walk()
-        for constraint in part.constraints
-        if any(general.result is not None for general in plan.model.lineage(constraint.element))
-    }
+def scripted_rows(
+    plan: Plan, case: ScriptedCase, verdict: Verdict, pending: bool, limits: Callable[[], Sequence[ScriptLimit]]
+) -> Iterator[RequirementResult]:
+    """A script's PASS stands for a formal constraint only if it checks that constraint's limits, or a case does."""
+    formal = formal_constraints(plan, case.name)
+    measured = {it for other in plan.cases if other.scene == case.scene for it in other.binding.credited()}
     for element in case.credited:
         row = result(plan.catalog, element, verdict, case.name, pending)
-        if row.status != "pass" or element not in formal:
+        if row.status != "pass" or element not in formal or element in measured:
             yield row
         elif refuted := refutation(plan, element):
             yield replace(refuted, case=case.name, reason=f"the model refutes its script's PASS: {refuted.reason}")
+        elif lacking := next((it for it, term in formal[element] if not is_checked(term, limits())), None):
+            what = f"its script said PASS, but no check of it has the limits of the constraint at {place(lacking.at)}"
+            fix = "check those limits, or measure the constraint in a case file of this scene"
+            yield replace(row, status="inconclusive", reason=f"{what}; {fix}")
         else:
-            yield replace(row, reason="on its script's word; the constraint was not evaluated")
+            yield replace(row, reason="on its script's word, which checks the constraint's limits")
 
 
 def loosened_limits(text: str, scripts: Scripts) -> Iterator[str]:

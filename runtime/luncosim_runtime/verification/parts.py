@@ -15,7 +15,7 @@ from luncosim_runtime.verification.casefile import CaseFile
 from luncosim_runtime.verification.measures import Measure
 from luncosim_runtime.verification.occurrences import Occurrences, is_several
 from luncosim_runtime.verification.scripted import ScriptedCase
-from luncosim_sysml import CaseInstances, Catalog, Element, Instance, Model, ModelError, Requirement
+from luncosim_sysml import CaseInstances, Catalog, Element, Expander, Instance, Model, ModelError, Requirement
 from luncosim_sysml.elements import REQUIREMENT_KINDS
 from luncosim_sysml.instances import Place
 
@@ -118,6 +118,27 @@ class Satisfiers:
                 if problem.diagnostic.code == "unsupported" and link.targets:
                     last = world.instance_of(world.model.general(link.targets[0], link))
                     yield from [str(link.targets[0])] if _fits(world, last, subject) else []
+
+
+def satisfying_parts(model: Model, catalog: Catalog, satisfiers: Satisfiers) -> dict[Element, set[str]]:
+    """Each with its definitions. What satisfies a requirement satisfies all that it requires."""
+    found: dict[Element, set[str]] = defaultdict(set)
+    for requirement in catalog.counted:
+        world = CaseInstances(model)
+        names = {it for link in satisfiers.links(world, requirement, ()) for it in _names(world, satisfiers, link)}
+        for root in Expander(world, catalog).declared(requirement) if names else ():
+            for counted in filter(None, (it.credited for it in root.walk())):
+                found[counted] |= names
+    return dict(found)
+
+
+def _names(world: CaseInstances, satisfiers: Satisfiers, link: Element) -> Iterator[str]:
+    try:
+        for part in satisfiers.occurrences.of(world, written := _by(world, link)) or [written]:
+            types = (it.qualified_name for it in world.model.lineage(part.element) if not it.is_library)
+            yield " : ".join((str(_part(world, part, {})), *types))
+    except ModelError:
+        yield from map(str, link.targets)
 
 
 def _fits(world: CaseInstances, part: Instance, subject: Instance) -> bool:

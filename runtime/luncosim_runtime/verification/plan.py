@@ -228,7 +228,7 @@ def load_plan(
     if skipped:
         catalog.spoilt = spoilt(catalog, damage, (binding for _, binding in bindings))
     signed = [file for file in files if file.name.endswith(SIGNOFF_FILE) and not unreadable]
-    signoffs = read_signoffs(signed, model, catalog, diagnostics) if signed else {}
+    signoffs = read_signoffs(signed, model, catalog, satisfiers, diagnostics) if signed else {}
     problems = _each_once([*diagnostics, *parts.problems])
     named = dict(bindings)
     return Plan(

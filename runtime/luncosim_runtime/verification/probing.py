@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -44,7 +44,8 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
         unit = _common_unit(units)
     except UnitError as problem:
         raise ModelError("unit-mismatch", f"{measure.key}: {problem}; measure ports of one known unit") from None
-    difference = _stated_difference(measure, units.values())
+    marked = [bool(it and is_difference(it.text)) for it in map(units.get, slots)]
+    difference = _stated_difference(measure, marked, facts[0].is_level or facts[0].seems_level)
     is_relative = difference or any(declared.temperature == "difference" for declared in types)
     if measure.difference is not None and not measure.minus and unit and not has_levels(unit.text):
         message = f"{measure.key} is in {unit.text}, which is no temperature; remove 'difference', or use 'minus'"
@@ -138,9 +139,10 @@ def _lag(measure: Measure, slots: Sequence[int], gate: Gate | None, facts: Scene
     return float(sum(2 * stage.period for stage in later if stage.inputs))
 
 
-def _stated_difference(measure: Measure, units: Iterable[Unit | None]) -> bool | None:
-    """By the measure, or else by its ports."""
-    marked = [bool(unit and is_difference(unit.text)) for unit in units]
+def _stated_difference(measure: Measure, marked: Sequence[bool], starts_as_level: bool) -> bool | None:
+    """By the measure, or else by which of its ports are differences."""
+    if measure.minus and marked == [False, True] and starts_as_level and not measure.norm:
+        return False  # a level less a difference is a level
     if not any(marked):
         return measure.difference
     if measure.difference is False:

@@ -1,7 +1,7 @@
-"""Waivers, and results from elsewhere. Each is for one wording of a requirement, and lapses when that changes."""
+"""Waivers, and results from elsewhere. Each lapses when its requirement, or what satisfies that, changes."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 from typing import Literal
@@ -12,8 +12,9 @@ from msgspec.structs import replace
 from luncosim_core.coverage import OUTGROWN, Signoff, Waived
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, warning
 from luncosim_core.readings import RequirementResult
-from luncosim_runtime.verification.fingerprints import has_unread_values, statement_fingerprints
+from luncosim_runtime.verification.fingerprints import digest, has_unread_values, statement_fingerprints
 from luncosim_runtime.verification.nodes import YamlNode, read_yaml
+from luncosim_runtime.verification.parts import Satisfiers, satisfying_parts
 from luncosim_runtime.verification.verdicts import PRECEDENCE
 from luncosim_runtime.verification.waivers import WAIVER_KEYS, outgrown, read_waived, waiver_fields
 from luncosim_runtime.verification.yaml_lists import append_item
@@ -38,15 +39,15 @@ class _Entry(Struct, frozen=True):
     latest: datetime
 
     def is_of(self, fingerprint: str) -> bool:
-        """The first release wrote only the first half."""
-        return self.fingerprint in (fingerprint, fingerprint.partition("-")[0])
+        """Earlier releases wrote only the first of its three pieces, or the first two."""
+        return f"{fingerprint}-".startswith(f"{self.fingerprint}-")
 
     def omitting_values(self) -> "_Entry":
         return replace(self, signoff=replace(self.signoff, omits_values=True))
 
 
 def read_signoffs(
-    files: Sequence[Path], model: Model, catalog: Catalog, found: list[Diagnostic]
+    files: Sequence[Path], model: Model, catalog: Catalog, satisfiers: Satisfiers, found: list[Diagnostic]
 ) -> dict[Element, list[Signoff]]:
     """Each requirement's, oldest first."""
     entries: dict[Element, list[_Entry]] = defaultdict(list)
@@ -64,7 +65,8 @@ def read_signoffs(
         except InputError as problem:
             found += problem.diagnostics
     signoffs = {}
-    for element, now in statement_fingerprints(model, catalog, entries).items():
+    parts = satisfying_parts(model, catalog, satisfiers)
+    for element, now in _fingerprints(model, catalog, parts, entries).items():
         if element in catalog.spoilt:  # whether it has changed is not known until its text can be read
             now = max(entries[element], key=lambda entry: entry.earliest).fingerprint
         ordered = sorted(entries[element], key=lambda entry: (entry.earliest, entry.is_of(now)))
@@ -74,14 +76,27 @@ def read_signoffs(
         for it in (it for it in signoffs[element] if it.omits_values and not (it.lapsed or it.superseded)):
             message = f"{it.by} signed {element.id} {_WITHOUT_VALUES}, so a change to one goes unseen; sign it again"
             found.append(warning("partly-signed", message, Location(it.file, it.line)))
+        for entry, it in zip(ordered, signoffs[element], strict=True) if element in parts else ():
+            if entry.fingerprint.count("-") < 2 and not (it.lapsed or it.superseded or it.omits_values):
+                what = f"{it.by} signed {element.id} without the parts that satisfy it, so a change of part goes unseen"
+                found.append(warning("partly-signed", f"{what}; sign it again", Location(it.file, it.line)))
         if (latest := signoffs[element][-1]).lapsed:
-            message = f"{element.id} has changed since {latest.by} signed it, so this has lapsed; sign it again"
+            is_moved = ordered[-1].fingerprint.split("-")[:2] == now.split("-")[:2]
+            what = f"what satisfies {element.id}" if is_moved else element.id
+            message = f"{what} has changed since {latest.by} signed it, so this has lapsed; sign it again"
             found.append(warning("lapsed", message, Location(latest.file, latest.line)))
     for name, unplaced in orphans.items():
         if failed := lapsed_fail(_in_force(unplaced, "")):
             message = f"{failed.by} failed {name}, and no requirement shows that; correct the id, or remove this"
             found.append(warning(UNANSWERED, message, Location(failed.file, failed.line)))
     return signoffs
+
+
+def _fingerprints(
+    model: Model, catalog: Catalog, parts: Mapping[Element, set[str]], elements: Iterable[Element]
+) -> dict[Element, str]:
+    statements = statement_fingerprints(model, catalog, elements)
+    return {it: f"{statement}-{digest(sorted(parts.get(it, ())))}" for it, statement in statements.items()}
 
 
 def lapsed_fail(signoffs: Sequence[Signoff]) -> Signoff | None:
@@ -199,7 +214,8 @@ def signable(catalog: Catalog, name: str) -> Element:
 def sign(file: Path, model: Model, catalog: Catalog, fields: Mapping[str, str], waives: Waived | None = None) -> None:
     """Add one to the end of the file's list, leaving what is there as it was written."""
     element = signable(catalog, fields["requirement"])
-    fingerprint = statement_fingerprints(model, catalog, [element])[element]
+    parts = satisfying_parts(model, catalog, Satisfiers(model, catalog))
+    fingerprint = _fingerprints(model, catalog, parts, [element])[element]
     append_item(file, {**fields, **(waiver_fields(waives) if waives else {}), "fingerprint": fingerprint})
 
 

@@ -10,13 +10,14 @@ from luncosim_runtime.modelica.checks.clamps import clamps
 from luncosim_runtime.modelica.checks.dropped import dropped
 from luncosim_runtime.modelica.checks.formulas import formulas
 from luncosim_runtime.modelica.checks.statements import Statements
-from luncosim_runtime.modelica.checks.units import disagreements
 from luncosim_runtime.modelica.checks.usage import absolute_zeros, gates, unused
 from luncosim_runtime.modelica.differences import Formula, kinds
 from luncosim_runtime.modelica.language.flatten import Model
 from luncosim_runtime.modelica.language.tensors import MistakeError
 from luncosim_runtime.modelica.language.variables import UndefinedStringError
 from luncosim_runtime.modelica.program import Program
+from luncosim_runtime.modelica.units.equations import disagreements
+from luncosim_runtime.modelica.units.packing import pack
 
 
 def with_findings(program: Program, model: Model) -> Program:
@@ -25,7 +26,9 @@ def with_findings(program: Program, model: Model) -> Program:
     stated = Statements(model)
     found, temperatures = _units(model, stated)
     found += tuple(dict.fromkeys(dropped(model, stated.of_model, unread)))
-    program = replace(program, clamps=clamps(model.context.flat))
+    program = replace(
+        program, clamps=clamps(model.context.flat), equations=pack(stated.of_model, _differences(temperatures))
+    )
     return replace(program, unused=idle, gates=gates(model.context.flat), unit_errors=found, temperatures=temperatures)
 
 
@@ -36,9 +39,13 @@ def unit_errors_of_refused(model: Model) -> tuple[Diagnostic, ...]:
     return ()
 
 
+def _differences(temperatures: dict[str, Formula]) -> set[str]:
+    return {name for name, kind in kinds(temperatures).items() if kind == "difference"}
+
+
 def _units(model: Model, stated: Statements) -> tuple[tuple[Diagnostic, ...], dict[str, Formula]]:
     temperatures = formulas(stated.variables, stated.of_model)
-    differences = {name for name, kind in kinds(temperatures).items() if kind == "difference"}
+    differences = _differences(temperatures)
     own = [it for it in (*stated.of_model, *stated.of_functions) if not it.at.source.is_standard]
     # A loop, or a class with several instances, repeats its mistake.
     found = {it.location: it for it in disagreements(own, differences)}

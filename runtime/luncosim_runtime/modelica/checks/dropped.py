@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 
 from luncosim_core.diagnostics import Diagnostic, InputError, error
-from luncosim_runtime.modelica.checks import terms as t
 from luncosim_runtime.modelica.language import references
 from luncosim_runtime.modelica.language import syntax as s
 from luncosim_runtime.modelica.language.context import Context, Scope
@@ -14,6 +13,7 @@ from luncosim_runtime.modelica.language.parser import annotated
 from luncosim_runtime.modelica.language.tensors import MistakeError
 from luncosim_runtime.modelica.language.variables import attribute, default_of, settled
 from luncosim_runtime.modelica.program import NO_EFFECT
+from luncosim_runtime.modelica.units import terms as t
 
 
 def dropped(model: Model, stated: Sequence[t.Statement], unread: Collection[Component]) -> Iterator[Diagnostic]:

@@ -8,9 +8,9 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from luncosim_core.units import UnitError, has_levels, parse_unit
-from luncosim_runtime.modelica.checks import terms as t
-from luncosim_runtime.modelica.checks.terms import Statement, Term, Variable, number_of
 from luncosim_runtime.modelica.differences import Formula, constant
+from luncosim_runtime.modelica.units import terms as t
+from luncosim_runtime.modelica.units.terms import Statement, Term, Variable, number_of
 
 _FAHRENHEIT_ICE = 32
 _LEAST_START = 20  # kelvins; a state that begins lower may well be a rise

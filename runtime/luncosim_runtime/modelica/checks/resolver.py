@@ -9,13 +9,13 @@ from casadi import SX
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import InputError
-from luncosim_runtime.modelica.checks import terms as t
 from luncosim_runtime.modelica.language import ports, references
 from luncosim_runtime.modelica.language import syntax as s
 from luncosim_runtime.modelica.language.context import Context, Scope
 from luncosim_runtime.modelica.language.instances import Class, Component, Instance, Member, Modifier
 from luncosim_runtime.modelica.language.tensors import MistakeError, Tensor, scalar
 from luncosim_runtime.modelica.language.variables import FIXED, UndefinedStringError, real_component
+from luncosim_runtime.modelica.units import terms as t
 
 # Flattening does not look into a branch that the parameters rule out, so that may hold anything.
 _MISTAKES = (InputError, MistakeError, UndefinedStringError)

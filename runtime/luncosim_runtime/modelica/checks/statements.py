@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from luncosim_runtime.modelica.checks import terms as t
 from luncosim_runtime.modelica.checks.resolver import Resolver, known, over_any
-from luncosim_runtime.modelica.checks.terms import Statement
 from luncosim_runtime.modelica.language import syntax as s
 from luncosim_runtime.modelica.language.context import Scope
 from luncosim_runtime.modelica.language.flatten import Model
 from luncosim_runtime.modelica.language.instances import Component, Instance
 from luncosim_runtime.modelica.language.tensors import scalar
+from luncosim_runtime.modelica.units import terms as t
+from luncosim_runtime.modelica.units.terms import Statement
 
 
 class Statements:

@@ -8,7 +8,6 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from luncosim_core.diagnostics import Diagnostic, error
-from luncosim_runtime.modelica.checks.terms import Variable
 from luncosim_runtime.modelica.language import syntax
 from luncosim_runtime.modelica.language.flatten import Model
 from luncosim_runtime.modelica.language.ports import is_unused
@@ -16,6 +15,7 @@ from luncosim_runtime.modelica.language.variables import FIXED
 from luncosim_runtime.modelica.program import NO_START, Program
 from luncosim_runtime.modelica.translate.flat import Flat
 from luncosim_runtime.modelica.translate.symbolic import FALSE, dependencies, key, keys_in, substitute
+from luncosim_runtime.modelica.units.terms import Variable
 
 _MOST_ROWS = 64  # that use an input, if its gates are to be sought
 

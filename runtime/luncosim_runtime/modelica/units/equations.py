@@ -17,11 +17,12 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, error
 from luncosim_core.units import Unit, UnitError, is_logarithmic, parse_unit
-from luncosim_runtime.modelica.checks import terms as t
-from luncosim_runtime.modelica.checks.factors import missing_factor, unconverted_rate, without_gravity
-from luncosim_runtime.modelica.checks.measures import (
+from luncosim_runtime.modelica.units import terms as t
+from luncosim_runtime.modelica.units.factors import missing_factor, unconverted_rate, without_gravity
+from luncosim_runtime.modelica.units.measures import (
     DisagreementError,
     Measure,
+    QuantityError,
     negative,
     one_of,
     power_of,
@@ -47,7 +48,7 @@ _SECONDS = t.Variable("", "s", "function")
 
 
 def disagreements(stated: Sequence[t.Statement], differences: Collection[str]) -> Iterator[Diagnostic]:
-    units = _Units(differences, _definitions(stated))
+    units = Units(differences, _definitions(stated))
     for statement in stated:
         try:
             units.equate(statement.left, statement.right)
@@ -67,12 +68,27 @@ def _definitions(stated: Iterable[t.Statement]) -> dict[t.Term, t.Term]:
     return found
 
 
-class _Units:
-    def __init__(self, differences: Collection[str], definitions: dict[t.Term, t.Term]) -> None:
-        self._differences, self._definitions = differences, definitions
+def _sources_first(definitions: dict[t.Term, t.Term]) -> Iterator[t.Term]:
+    seen, pending = set(), [(it, False) for it in definitions]
+    while pending:
+        variable, is_ready = pending.pop()
+        if is_ready:
+            yield variable
+        elif variable not in seen:
+            seen.add(variable)
+            pending += [(variable, True), *((it, False) for it in t.within(definitions[variable]) if it in definitions)]
+
+
+class Units:
+    def __init__(self, differences: Collection[str], definitions: dict[t.Term, t.Term], infers: bool = False) -> None:
+        """If it `infers`, a variable with no unit has that of its definition everywhere, and not only in a product."""
+        self._differences, self._definitions, self._infers = differences, definitions, infers
         self._inferred: dict[t.Term, list[_Product]] = {}
         self._links = 0
         self._measures: dict[t.Term, Measure | None] = {}  # or nested sums would be read again at each depth
+        for variable in _sources_first(definitions) if infers else ():  # so that a chain of any length is followed
+            self.of(variable)
+            self._through(variable)
 
     def equate(self, left: t.Term, right: t.Term) -> None:
         if isinstance(right, t.Choice):
@@ -177,7 +193,7 @@ class _Units:
     def _measure(self, term: t.Term) -> Measure | None:
         match term:
             case t.Variable():
-                return self._variable(term)
+                return self._carried(term) if self._infers and term in self._definitions else self._variable(term)
             case t.Sum(summands):
                 return self._added(summands, is_closed=False)
             case t.Choice(options, conditions):
@@ -193,7 +209,7 @@ class _Units:
                     try:
                         self.equate(taker, argument)
                     except DisagreementError as problem:
-                        raise DisagreementError(f"for an argument of {function}, {problem}") from None
+                        raise type(problem)(f"for an argument of {function}, {problem}") from None
                 return self.of(results[0]) if results else None
             case t.Operation() if term is t.TIME:
                 return Measure(_SECOND, is_time=True)
@@ -211,9 +227,17 @@ class _Units:
                     try:
                         self.equate(_SECONDS, duration)
                     except DisagreementError as problem:
-                        raise DisagreementError(f"{name} takes seconds, but {problem}") from None
+                        raise type(problem)(f"{name} takes seconds, but {problem}") from None
                 return self._builtin(name, list(map(self.of, operands)))
         return None
+
+    def _carried(self, variable: t.Term) -> Measure | None:
+        self._measures[variable] = found = None  # for a loop
+        self._links += 1
+        with suppress(DisagreementError):  # its own equation reports that
+            found = self.of(self._definitions[variable]) if self._links <= _MOST_LINKS else None
+        self._links -= 1
+        return found
 
     def _variable(self, variable: t.Variable) -> Measure | None:
         with suppress(UnitError):
@@ -244,7 +268,8 @@ class _Units:
         if function in _OF_PURE_NUMBERS and not first.is_time:
             if first.unit.dimension or not math.isclose(first.unit.scale, 1):
                 wanted = "radians" if function in ("sin", "cos", "tan") else "a pure number"
-                raise DisagreementError(f"{function} takes {wanted}, not {first.unit.text}; convert it")
+                kind = QuantityError if first.unit.dimension else DisagreementError
+                raise kind(f"{function} takes {wanted}, not {first.unit.text}; convert it")
             return Measure(replace(_PURE, text="rad") if function.startswith("a") else _PURE)
         return None
 

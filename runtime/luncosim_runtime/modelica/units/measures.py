@@ -23,6 +23,10 @@ class DisagreementError(Exception):
     pass
 
 
+class QuantityError(DisagreementError):
+    """They differ in dimension."""
+
+
 def negative(term: Measure | None) -> Measure | None:
     return replace(term, levels=tuple((zero, -count) for zero, count in term.levels)) if term and term.levels else term
 
@@ -62,7 +66,7 @@ def _check_alike(first: Unit, second: Unit) -> None:
         factor, _ = conversion(second, first)
     except UnitError:
         message = f"{first.text} and {second.text} are different quantities; correct the equation, or a unit"
-        raise DisagreementError(message) from None
+        raise (DisagreementError if first.dimension == second.dimension else QuantityError)(message) from None
     if not math.isclose(factor, 1, rel_tol=1e-6):
         raise DisagreementError(
             f"{first.text} and {second.text} differ in scale (1 {second.text} is {factor:.6g} {first.text}); "

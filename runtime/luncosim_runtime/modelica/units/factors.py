@@ -39,6 +39,7 @@ def unconverted_rate(unit: Unit, numbers: Sequence[float]) -> float | None:
 
 def missing_factor(unit: Unit, numbers: Sequence[float], wanted: Unit) -> float | None:
     """What converts `unit` to `wanted`, if these factors of the product cannot be doing so."""
+    numbers = [it for it in numbers if abs(it) != 1]
     if not all(0 < abs(it) < math.inf for it in numbers) or len(numbers) > _MOST_NUMBERS:
         return None
     if not wanted.dimension and bool(_ANGLE.search(unit.text)) != bool(_ANGLE.search(wanted.text)):

@@ -1,18 +1,20 @@
 """Expressions whose names are resolved, with only as much form as units and temperatures depend on."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
-from luncosim_runtime.modelica.language.instances import Instance
-from luncosim_runtime.modelica.language.syntax import Span
+if TYPE_CHECKING:  # the parser is slow to import
+    from luncosim_runtime.modelica.language.instances import Instance
+    from luncosim_runtime.modelica.language.syntax import Span
 
 # The result has the unit of this argument.
 KEEPS_UNIT = dict.fromkeys(("pre", "previous", "noEvent", "delay", "fill", "transpose", "vector", "homotopy"), 0)
 KEEPS_UNIT |= dict.fromkeys(("hold", "noClock", "subSample", "superSample", "shiftSample", "backSample"), 0)
 KEEPS_UNIT |= {"smooth": 1, "abs": 0, "sum": 0}
 CHOOSES = ("min", "max")
+Kind = Literal["equation", "binding", "connection", "flow", "start", "bound", "condition"]
 
 
 class Term(Struct, frozen=True, eq=False):
@@ -64,7 +66,7 @@ class Call(Term, frozen=True):
 class Record(Term, frozen=True):
     """Or a connector, or any other component with parts."""
 
-    instance: Instance
+    instance: "Instance"
 
 
 class Statement(Struct, frozen=True, eq=False):
@@ -72,8 +74,8 @@ class Statement(Struct, frozen=True, eq=False):
 
     left: Term
     right: Term
-    at: Span
-    kind: Literal["equation", "binding", "connection", "flow", "start", "bound", "condition"] = "equation"
+    at: "Span"
+    kind: Kind = "equation"
     is_ruled_out: bool = False  # by the parameters. Its units must still agree, but it defines nothing
     is_initial: bool = False
 
@@ -98,17 +100,31 @@ def number_of(term: Term) -> float | None:
     return None
 
 
-def operations(*terms: Term) -> Iterator[Operation]:
-    """All that are in them, at any depth."""
+def is_unitless(term: Term) -> bool:
+    """Whether it is a Real that varies, and declares no unit."""
+    return isinstance(term, Variable) and term.is_real and not (term.unit or term.is_constant)
+
+
+def parts(term: Term) -> Sequence[Term]:
+    match term:
+        case Operation(_, operands):
+            return operands
+        case Sum(summands):
+            return [it for it, _ in summands]
+        case Choice(options, conditions):
+            return (*options, *conditions)
+        case Call(_, arguments, results):
+            return (*(it for pair in arguments for it in pair), *results)
+    return ()
+
+
+def within(*terms: Term) -> Iterator[Term]:
+    """They and all that are in them, at any depth."""
     pending = list(terms)
     while pending:
-        match pending.pop():
-            case Operation(_, operands) as found:
-                yield found
-                pending += operands
-            case Sum(summands):
-                pending += (it for it, _ in summands)
-            case Choice(options, conditions):
-                pending += (*options, *conditions)
-            case Call(_, arguments):
-                pending += (it for _, it in arguments)
+        yield (term := pending.pop())
+        pending += parts(term)
+
+
+def operations(*terms: Term) -> Iterator[Operation]:
+    return (it for it in within(*terms) if isinstance(it, Operation))
