@@ -100,4 +100,4 @@ def test_a_study_of_dates_names_a_bare_step_and_runs_of_unequal_length(tmp_path,
     study.write_text(f"case: Early\ntiming: 0\nvary:\n  /Site.lunco:time:epoch: {grid}\n")
     assert "needs a unit" in only_error(capsys, "study", study)["message"]
     study.write_text(study.read_text().replace("600", "600 s"))
-    assert only_error(capsys, "study", study, "--jobs", "1")["code"] == "unequal-runs"
+    assert "unequal-runs" in [it["code"] for it in command(capsys, "study", study, "--jobs", "1")[1]["diagnostics"]]

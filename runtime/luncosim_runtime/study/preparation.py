@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from luncosim_core.dates import is_epoch
-from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error, raise_errors
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error, raise_errors, warning
 from luncosim_core.launch import Launch
 from luncosim_core.readings import RequirementResult
 from luncosim_core.studies import StudyJob, StudyStart, Trial
@@ -83,8 +83,8 @@ def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
     varied += [(file.search.vary.text(), file.search.vary.at)] if file.search else []
     if isinstance(case, Case) and case.dating and case.dating.until:
         shorter = f"{case.name} ends on {case.dating.until}, so a later start is shorter and may pass more easily"
-        remedy = "give `until` as a length of time, and a deadline as the `to` of a measure"
-        raise_errors([error("unequal-runs", f"{shorter}; {remedy}", at) for name, at in varied if is_epoch(name)])
+        remedy = "for runs of one length, give `until` as a length of time"
+        found |= {warning("unequal-runs", f"{shorter}; {remedy}", at): None for name, at in varied if is_epoch(name)}
     idle = [(match[1], at) for name, at in varied if (match := ATTRIBUTE.fullmatch(name))]  # until a variant uses it
     for examples in _examples(design):
         setup = _first_sound(bench, file, examples, progress)
