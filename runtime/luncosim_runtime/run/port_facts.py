@@ -39,6 +39,8 @@ class PortDescriber:
             is_level=self._assembly.ports[slot].holds_level,
             is_size=graph.is_size(slot),
             is_boolean=graph.is_boolean(slot),
+            hides_jumps=not graph.hiding_jumps.isdisjoint(sources),
+            wraps_at=graph.wraps_at(slot),
             valid=tuple(flag for flag in flags if flag is not None),
             held_by=self._assembly.ports[holds[0]].info.prim if holds else "",
             placeholder=self.placeholder(sources),

@@ -1,5 +1,6 @@
 """Where each port of an assembly comes from, what writes it, and whether it moves between samples."""
 
+import math
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
@@ -18,6 +19,7 @@ PULSING = ("contact", "force", "acceleration")
 _PLACES = ("position", "angle", "displacement", "altitude", "latitude")
 _FLAGS = ("contact", "ray_hit_valid", "ground_altitude_valid")
 _SIZES = ("speed", "horizontal_speed")
+_TURNS = dict.fromkeys(("yaw", "roll", "longitude"), math.pi) | dict.fromkeys(("pitch", "latitude"), math.pi / 2)
 _SPEEDS = ("speed", "vertical_speed", "horizontal_speed", *axes("velocity"))
 
 
@@ -66,6 +68,11 @@ class PortGraph:
             return source in self.of_bodies and self.name(source) in _FLAGS
         variables = placed.model.definition.variables.items()
         return any(it.is_boolean and placed.slots.get(name) == source for name, it in variables)
+
+    def wraps_at(self, slot: int) -> float:
+        made = self.made_of(slot)
+        sizes = {it: _TURNS.get(self.name(it), math.inf) if it in self.of_bodies else math.inf for it in made.weights}
+        return abs(made.offset) + sum(abs(by) * sizes[it] for it, by in made.weights.items() if by) or math.inf
 
     def period(self, slot: int) -> int:
         return self.assembly.ports[slot].info.period
@@ -121,6 +128,17 @@ class PortGraph:
             motions = placed.model.definition.motions.items()
             found.update(placed.slots[name] for name, motion in motions if motion == "continuous")
         return frozenset(found)
+
+    @cached_property
+    def hiding_jumps(self) -> frozenset[int]:
+        """The outputs that may jump between two points without their trace showing it."""
+        assembly = self.assembly
+        traced = {it.slots[name] for it in assembly.models for name in it.model.definition.motions}
+        followed = {it.path for it in assembly.mission.mechanics.followers}
+        traced.update(
+            it for it in self.of_bodies if self.name(it) not in _FLAGS and assembly.ports[it].info.prim not in followed
+        )
+        return self.continuous - traced - self.smooth
 
     @cached_property
     def of_environment(self) -> frozenset[int]:

@@ -1,17 +1,19 @@
 """What a finer run's steps still do not resolve. Both runs could then miss the same thing, and agree.
 
 Each model on the way delays a change by its period. That matters where a pulse is no longer than the difference
-between two ways to a check, where pulses come faster than they are read, and where a jump is still on its way when a
-window closes. Times are in ticks.
+between two ways to a check, where one jump overtakes another, where pulses come faster than they are read, and where a
+jump is still on its way when a window closes. Times are in ticks.
 """
 
 from collections.abc import Callable, Container, Iterable, Mapping
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
 
 from luncosim_runtime.cosim.clock import SHARP
 from luncosim_runtime.cosim.jumps import Jumps
+from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.modelica.translate.graphs import components
 from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.preflight.flow import Stepper
@@ -85,7 +87,7 @@ class Resolution:
         for slot, it in self._direct.to(slots).items() if self._jumps.ticks else ():
             jumps = np.array(self._jumps.ticks[slot])
             # A model's output is seen to jump when it takes its inputs, a period before it publishes.
-            arrivals = np.ceil((jumps - SHARP) / (it.slowest or 1)) * it.slowest + it.longest - it.slowest
+            arrivals = _next_reading(jumps, it) + it.longest - it.slowest
             if it.shortest < it.longest and ((jumps - SHARP < tick) & (tick < arrivals - SHARP)).any():
                 return f"its peak comes while a jump of {self._name(slot)} has passed one way to it and not another"
         return ""
@@ -122,10 +124,44 @@ class Resolution:
             for end in reliance.ends:
                 if ((jumps[slot] > end - it.longest - SHARP) & (jumps[slot] < end - SHARP)).any():
                     return f"a jump of {self._name(slot)} is still on its way when the measure ends"
+        return next(filter(None, (self._overtaken(slots, max(reliance.ends)) for slots in reliance.paired)), "")
+
+    def _overtaken(self, slots: set[int], end: float) -> str:
+        """Whether the sources were briefly in a state that their delays hid from those ports."""
+        ways = self._direct.to(slots)
+        if len(ways) < 2 or not (longest := max(it.longest for it in ways.values())):
+            return ""
+        courses = {slot: self._course(slot) for slot in ways}
+        # Each stretch from a jump of any source to the next.
+        starts = np.unique(np.concatenate([(-np.inf,), *(ticks[ticks <= end] for ticks, _ in courses.values())]))
+        stops = np.append(starts[1:], end)
+        is_new = stops - starts > 2 * SHARP
+        if all(self._direct.to([slot]) for slot in slots):  # then a state that lasted at another time has been judged
+            table = np.array([levels[np.searchsorted(ticks, starts, "right")] for ticks, levels in courses.values()])
+            states = np.unique(table, axis=1, return_inverse=True)[1].ravel()
+            is_new &= ~np.isin(states, states[stops - starts > _ROOM * longest])
+        starts = starts[is_new & np.isfinite(starts)]
+        for (slot, slow), (other, fast) in permutations(ways.items(), 2):
+            firsts, seconds = np.intersect1d(starts, courses[slot][0]), np.append(courses[other][0], np.inf)
+            seconds = seconds[np.searchsorted(seconds, firsts + 2 * SHARP)]
+            latest = _next_reading(firsts + 2 * SHARP, slow) + slow.longest - slow.slowest
+            earliest = _next_reading(seconds, fast) + fast.shortest - fast.slowest if fast.shortest else seconds
+            if slow.longest and ((earliest < latest + SHARP) & (seconds < end)).any():
+                what = f"{self._name(other)} jumps so soon after {self._name(slot)}"
+                return f"{what} that the delay of the models on the way hides the time between"
         return ""
+
+    def _course(self, slot: int) -> tuple[Values, Values]:
+        """When it jumped, and its level at the start and after each."""
+        levels = np.array(self._jumps.levels[slot], np.float32).astype(float)  # without a solver's last digits
+        return np.array(self._jumps.ticks[slot]), np.concatenate((levels[:1], levels[1::2]))
 
     def _name(self, slot: int) -> str:
         return self._assembly.ports[slot].info.name
+
+
+def _next_reading(ticks: Values, ways: _Ways) -> Values:
+    return np.ceil((ticks - SHARP) / (ways.slowest or 1)) * ways.slowest
 
 
 def _add(found: dict[int, _Ways], more: Mapping[int, _Ways]) -> None:

@@ -260,7 +260,7 @@ class StudyRunner:
         runs = self._design.runs
         if trial.number <= runs:
             self._tally.add(trial, result)
-            self._timing.add(result)
+            self._timing.add(trial, result)
         elif trial.number <= self._design.numbered:
             plain = self._store.get(trial.number - runs)
             assert plain

@@ -2,14 +2,16 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from luncosim_core.readings import RequirementResult
-from luncosim_core.studies import Move, TrialResult
+from luncosim_core.studies import Move, Trial, TrialResult
 from luncosim_runtime.study.design import Design
+from luncosim_runtime.study.draws import Grid
 from luncosim_runtime.verification.uncertainty import Judged, checked, shifts
 
 _NARROWEST = 3  # passes of each clause that are always repeated
@@ -33,8 +35,13 @@ class TimingCheck:
         self.repeated: set[int] = set()
         self._design = design
         self._columns = [_Column(design.runs) for _ in range(requirements)]
+        drawn = (it.name for it in design.inputs if not isinstance(it.draw, Grid))
+        self._drawn = {name: np.full(design.runs, math.nan, np.float32) for name in drawn}
 
-    def add(self, result: TrialResult) -> None:
+    def add(self, trial: Trial, result: TrialResult) -> None:
+        for name, value in trial.inputs.items():
+            if name in self._drawn:
+                self._drawn[name][result.number - 1] = value
         for column, judged in zip(self._columns, _judged(result), strict=True):
             column.add(result.number - 1, judged)
 
@@ -47,7 +54,15 @@ class TimingCheck:
         """The runs to repeat next, once all the counted ones are in. What they show may call for more."""
         wanted = set(range(1, self._design.timing_runs + 1))
         wanted.update(int(index) + 1 for column in self._columns for index in column.doubtful())
+        wanted.update(int(index) + 1 for column in self._columns for index in self._spread(column.passes))
         return sorted(wanted - self.repeated)
+
+    def _spread(self, passes: NDArray[np.intp]) -> Iterator[np.intp]:
+        """A margin says nothing of what the steps missed, so every combination and each end of a draw has a repeat."""
+        yield from passes[np.unique(passes % self._design.points, return_index=True)[1]]
+        for values in (it[passes] for it in self._drawn.values()):
+            if not np.isnan(values).all():
+                yield from passes[[np.nanargmin(values), np.nanargmax(values)]]
 
     def moves(self) -> list[Move]:
         """Every flagged move. A requirement that has none shows its largest."""
@@ -63,6 +78,10 @@ class _Column:
         self._reach: dict[str, float] = {}
         self._flagged: list[Move] = []
         self._largest: Move | None = None
+
+    @property
+    def passes(self) -> NDArray[np.intp]:
+        return np.flatnonzero(~np.isnan(self._room.get(_ANY, np.zeros(0))))
 
     def add(self, index: int, judged: Judged) -> None:
         if judged.result.status == "pass" and not judged.result.analysis:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from luncosim_core.readings import Event
 from luncosim_runtime.cosim.clock import SHARP, instants
-from luncosim_runtime.cosim.rows import Ticks
+from luncosim_runtime.cosim.rows import Ticks, ticks_around
 from luncosim_runtime.cosim.traces import Curves
 from luncosim_runtime.verification.causes import Causes, Occurrence
 from luncosim_runtime.verification.facts import SceneFacts
@@ -57,10 +57,13 @@ class Blocks:
         tick_s: float,
         ahead: float,
         is_plain: Callable[[Stretch], Flags],
-        crossings: Callable[[Stretch, Timeline], list[Floats]],
+        between: Callable[[Stretch, Timeline], list[Floats]],
     ) -> None:
-        """A measure may look `ahead` of a row. `is_plain` says in which strides the measures need no more rows."""
-        self._is_plain, self._crossings = is_plain, crossings
+        """A measure may look `ahead` of a row. `is_plain` says in which strides the measures need no more rows.
+
+        `between` gives the rows that they need between two others.
+        """
+        self._is_plain, self._between = is_plain, between
         self._latest = -1.0  # the last tick that has come
         self._causes = causes
         self.slots = slots | self._causes.slots
@@ -117,7 +120,10 @@ class Blocks:
         if has_stride(stretch.ticks):
             parts = pieces(stretch.ticks, lambda places: self._is_plain(self._timeline.at(places)))
             stretch = self._timeline.at(np.unique(np.concatenate(list(parts))))
-        if found := self._crossings(stretch, self._timeline):
+        if found := self._between(stretch, self._timeline):
+            if has_stride(stretch.ticks):
+                around = ticks_around(np.concatenate(found))
+                found.append(around[(around > stretch.ticks[0]) & (around < stop)])
             stretch = self._timeline.at(np.unique(np.concatenate((stretch.ticks, *found))))
         if not self._rows and stop:  # nothing leads into tick 0 but itself
             columns = {slot: np.concatenate((column[:1], column)) for slot, column in stretch.columns.items()}

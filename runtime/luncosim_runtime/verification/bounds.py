@@ -20,6 +20,11 @@ def unreachable_limits(clauses: Sequence[Clause], probes: Mapping[str, MeasurePr
     sure = {it: term for it in measured for term in it.options if _always_holds(term, probes, 0.0)}
     limited = {key for it in measured if it not in sure for key in it.measures}
     for term in sure.values():
+        if angle := next((probes[key] for key in sorted(term.measures) if probes[key].wraps), None):
+            if not term.measures <= limited:
+                what = f"{angle.measure.key} stays within {np.degrees(angle.most):g} deg however far the body turns"
+                yield f"{what}, so its limit always holds; measure the integral of a rate ({angle.measure.at})"
+            continue
         if not _always_holds(term, probes, 0.0, is_capped=False):
             if not term.measures <= limited:
                 yield _above_range(min((probes[key] for key in sorted(term.measures)), key=lambda it: it.most))

@@ -122,6 +122,7 @@ class ClauseTally(Struct, frozen=True):
     blurred: frozenset[str] = frozenset()  # the measures that left a row undecided, as sampling does not settle them
     applied: bool = False  # its conditions were true at a row that held
     exercised: int = 0  # for how long, in the unit of the rows' lengths
+    is_lost: bool = False  # its course between two rows could not be followed
 
     def __add__(self, later: ClauseTally) -> ClauseTally:
         violations = [tick for tick in (self.first_violation, later.first_violation) if tick is not None]
@@ -136,6 +137,7 @@ class ClauseTally(Struct, frozen=True):
             self.blurred | later.blurred,
             self.applied or later.applied,
             self.exercised + later.exercised,
+            self.is_lost or later.is_lost,
         )
 
 

@@ -138,7 +138,7 @@ class Doubts:
         return (
             self.cut.get(watch, "")
             or next(filter(None, (self._ports.facts.mistaken_column(it.measure) for it in probes)), "")
-            or self._ports.unresolved(probes, end)
+            or self._ports.unresolved(probes, watch.paired, end)
             or self._ports.unassigned(probes, end, verdict.time if is_read_then else None)
             or self._untouched(probes, end)
             or self._invalid_model(probes, end)

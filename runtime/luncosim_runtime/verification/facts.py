@@ -1,5 +1,6 @@
 """What the monitors must know of a scene, beyond its samples. Times are in ticks."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
@@ -35,6 +36,8 @@ class PortFacts(Struct, frozen=True):
     seems_level: bool = False  # a temperature that is a level unless its measure says otherwise
     is_size: bool = False  # it is never negative
     is_boolean: bool = False  # it is only ever 0 or 1
+    hides_jumps: bool = False  # the line between two of its points may stand for a jump
+    wraps_at: float = math.inf  # for an angle, the largest size that it can have
     stage: TriggerStage | None = None  # the model that computes it
 
 
@@ -55,6 +58,7 @@ class Reliance(Struct, frozen=True):
     ends: set[float]  # of its windows that close at a time, and of the case
     has_script_edge: bool  # a script's event opens or closes a window
     is_polled: bool  # it counts on an event from a script that watches the scene
+    paired: Sequence[set[int]] = ()  # the ports whose values at one moment are set against each other
 
 
 class Setback(Struct, frozen=True):

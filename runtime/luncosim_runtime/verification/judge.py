@@ -24,7 +24,7 @@ from luncosim_runtime.verification.limits import bound_of, untested_limits
 from luncosim_runtime.verification.measures import WHOLE_RUN, Measure, Window
 from luncosim_runtime.verification.plan import Case
 from luncosim_runtime.verification.ports import Ports
-from luncosim_runtime.verification.probes import SPEED, MeasureProbe, are_plain, crossings, impacts_on
+from luncosim_runtime.verification.probes import SPEED, MeasureProbe, are_plain, impacts_on, moments_between
 from luncosim_runtime.verification.probing import make_probe
 from luncosim_runtime.verification.rereadings import Suspicion, is_of_whole_log
 from luncosim_runtime.verification.series import series_of
@@ -106,8 +106,8 @@ class CaseJudge:
         causes = Causes(events, ports.facts, tick_s, impacts_on(self.probes.values()))
         ahead = max((max(probe.lag, probe.skips_leftover) for probe in self.probes.values()), default=0.0)
         is_plain = partial(are_plain, list(self.probes.values()))
-        switches = partial(crossings, list(self.probes.values()))
-        self.blocks = Blocks(slots, windows, causes, case.until, ports.facts, tick_s, ahead, is_plain, switches)
+        between = partial(moments_between, list(self.probes.values()))
+        self.blocks = Blocks(slots, windows, causes, case.until, ports.facts, tick_s, ahead, is_plain, between)
         for measure in unread:
             message = f"no constraint that this case verifies reads {measure.key}; require one, or remove the measure"
             self.diagnostics.append(warning("unread-measure", message, measure.at))

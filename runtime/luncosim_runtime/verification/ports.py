@@ -75,7 +75,7 @@ class Ports:
                 return f"{name} is not sampled before the case ends; shorten its period, or lengthen the case"
         return ""
 
-    def unresolved(self, probes: Sequence[MeasureProbe], end: float) -> str:
+    def unresolved(self, probes: Sequence[MeasureProbe], paired: Sequence[Sequence[MeasureProbe]], end: float) -> str:
         """Why this run cannot bear out a check that reads those, up to that tick, if it cannot."""
         facts, slots, ends = self.facts, {slot for probe in probes for slot in probe.slots}, {end}
         has_script_edge = is_polled = False
@@ -88,7 +88,8 @@ class Ports:
                 slots.update(triggers)
                 has_script_edge |= not triggers and name in (window.start, window.stop)
                 is_polled |= facts.is_polled(name.name, name.source)
-        return facts.unresolved(Reliance(slots, ends, has_script_edge, is_polled))
+        groups = [{slot for probe in group for slot in probe.slots} for group in paired]
+        return facts.unresolved(Reliance(slots, ends, has_script_edge, is_polled, groups))
 
     def glitch(self, probes: Sequence[MeasureProbe], verdict: Verdict) -> str:
         """Why the peak that got past a limit may not be the design's, if one did."""

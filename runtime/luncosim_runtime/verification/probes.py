@@ -1,7 +1,8 @@
 """A measure tied to a scene's ports: its unit, and its values in SI over some rows."""
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ from luncosim_core.units import parse_unit
 from luncosim_runtime.cosim.clock import SHARP
 from luncosim_runtime.cosim.traces import ACTIVE
 from luncosim_runtime.verification import clause_strides, spans
+from luncosim_runtime.verification.between import PARTS, Landmarks, Whole
 from luncosim_runtime.verification.blocks import Block
 from luncosim_runtime.verification.causes import Impacts, Occurrence
 from luncosim_runtime.verification.clauses import Clause
@@ -24,6 +26,8 @@ from luncosim_sysml import Source, Term
 Jolt = Literal["", "speed", "load"]
 
 SPEED = parse_unit("m/s").dimension
+_BENDS = 0.1  # of a norm: a vector that moves further than this in a step needs rows inside it
+_ALONG_A_BEND = np.arange(1, 16)[:, np.newaxis] / 16
 
 
 class PortColumn(Struct, frozen=True):
@@ -35,7 +39,7 @@ class PortColumn(Struct, frozen=True):
         return stretch.columns[self.slot] * self.scale + self.offset
 
 
-class Gate(Struct, frozen=True, eq=False):
+class Gate(Struct, frozen=True, eq=False, dict=True):
     """The port or the condition of `while`."""
 
     flags: Mapping[int, str]  # by slot, the ports that are read as on or off
@@ -71,6 +75,30 @@ class Gate(Struct, frozen=True, eq=False):
         columns = self._columns(stretch)
         return clause_strides.is_plain(Clause((self.condition,), ()), (), columns, columns.keys())
 
+    @property
+    def has_path(self) -> bool:
+        return bool(self.condition and self.continuous and not self.parts[0].is_logged)
+
+    def switches(self, ticks: Floats, timeline: Timeline) -> Floats:
+        """The instants on both sides of each switch between those rows."""
+        rows = np.flatnonzero(np.diff(ticks) > 2 * SHARP)
+        before, after = ticks[rows], ticks[rows + 1]
+
+        def read(steps: Whole, places: Whole) -> spans.Columns:
+            return self._columns(timeline.at(np.clip(places / PARTS, before[steps], after[steps])))
+
+        starts, stops = np.floor(before * PARTS).astype(np.int64), np.ceil(after * PARTS).astype(np.int64)
+        if not len(found := self._landmarks.find(starts, stops, read).times / PARTS):
+            return found
+        times = np.union1d(ticks, found)
+        switched = np.flatnonzero(np.diff(self.is_up(timeline.at(times))))
+        return np.intersect1d(found, times[np.concatenate((switched, switched + 1))])
+
+    @cached_property
+    def _landmarks(self) -> Landmarks:
+        assert self.condition
+        return Landmarks(Clause((self.condition,), ()), (), self.condition.measures)
+
     def _columns(self, stretch: Stretch) -> spans.Columns:
         return {it.measure.key: spans.exact(it.samples(stretch)) for it in self.parts}
 
@@ -93,6 +121,8 @@ class MeasureProbe(Struct, frozen=True, eq=False):
     most: float = np.inf
     is_level: bool = False  # of temperature
     is_logged: bool = False
+    hides_jumps: bool = False
+    wraps: bool = False  # it is an angle that stays within `most` however far a body turns
 
     @property
     def skips_leftover(self) -> bool:
@@ -124,9 +154,7 @@ class MeasureProbe(Struct, frozen=True, eq=False):
 
     def samples(self, stretch: Stretch) -> Floats:
         """One value for each row; NaN where it cannot be used."""
-        parts = [column.read(stretch) for column in self.columns]
-        if self.minus:
-            parts = [part - column.read(stretch) for part, column in zip(parts, self.minus, strict=True)]
+        parts = self._components(stretch)
         values = parts[0]
         if self.measure.norm:
             values = np.abs(values) if len(parts) == 1 else np.sqrt(sum(part * part for part in parts))
@@ -135,6 +163,29 @@ class MeasureProbe(Struct, frozen=True, eq=False):
         for flag in self.valid:
             usable &= stretch.columns[flag] >= 1
         return np.where(usable, values, np.nan)
+
+    def dips(self, ticks: Floats, timeline: Timeline) -> Floats:
+        """For a norm: where it is least between two of those rows, and more rows where it bends sharply."""
+        rows = np.flatnonzero((np.diff(ticks) > 2 * SHARP) & (np.diff(ticks) <= 1))
+        before, after = ticks[rows], ticks[rows + 1]
+        ends = np.vstack((before, np.nextafter(after, -np.inf)))  # a held component has not changed by then
+        start, stop = np.array(self._components(timeline.at(ends))).swapaxes(0, 1)
+        move = stop - start
+        share = -(start * move).sum(axis=0) / (move * move).sum(axis=0)
+        is_inside = (share * (after - before) > SHARP) & ((1 - share) * (after - before) > SHARP)
+        least = np.linalg.norm(start + np.clip(share, 0, 1) * move, axis=0)
+        is_bent = (np.linalg.norm(move, axis=0) > _BENDS * least) & (len(start) > 1)
+        if self.hides_jumps:
+            is_inside &= (is_drift := ((start % 1 != 0) | (stop % 1 != 0)).any(axis=0))
+            is_bent &= is_drift
+        along = before[is_bent] + _ALONG_A_BEND * (after - before)[is_bent]
+        return np.concatenate(((before + share * (after - before))[is_inside], along.ravel()))
+
+    def _components(self, stretch: Stretch) -> list[Floats]:
+        parts = [column.read(stretch) for column in self.columns]
+        if self.minus:
+            parts = [part - column.read(stretch) for part, column in zip(parts, self.minus, strict=True)]
+        return parts
 
     def rows(self, block: Block) -> Floats:
         """Its samples, or for an event its count or its time at each row."""
@@ -176,21 +227,13 @@ def are_plain(probes: Iterable[MeasureProbe], stretch: Stretch) -> Flags:
     return plain
 
 
-def crossings(probes: Iterable[MeasureProbe], stretch: Stretch, timeline: Timeline) -> list[Floats]:
-    """The instants on both sides of each switch of a condition whose ports move between the rows."""
-    found = []
-    for gate in {it.measure.window.gate: it.gate for it in probes}.values():
-        if not (gate and gate.condition and gate.continuous) or gate.parts[0].is_logged:
-            continue  # a log does not say when between two rows it switched
-        is_up = gate.is_up(stretch)
-        rows = np.flatnonzero((is_up[1:] != is_up[:-1]) & (np.diff(stretch.ticks) > SHARP))
-        before, after = stretch.ticks[rows], stretch.ticks[rows + 1]
-        while (is_wide := after - before > np.maximum(SHARP, 4 * np.spacing(after))).any():
-            middle = (before + after) / 2
-            is_early = gate.is_up(timeline.at(middle)) == is_up[rows]
-            before, after = np.where(is_wide & is_early, middle, before), np.where(is_wide & ~is_early, middle, after)
-        found += [before, after] if len(rows) else []
-    return found
+def moments_between(probes: Sequence[MeasureProbe], stretch: Stretch, timeline: Timeline) -> list[Floats]:
+    """Where a condition switches or a norm is least, while their ports move between the rows."""
+    moving = [it for it in probes if not it.is_logged]  # a log does not say what happened between two rows
+    gates = {it.measure.window.gate: it.gate for it in probes}.values()
+    found = [it.switches(stretch.ticks, timeline) for it in gates if it and it.has_path]
+    found += (it.dips(stretch.ticks, timeline) for it in moving if it.measure.norm and it.continuous)
+    return [it for it in found if len(it)]
 
 
 def impacts_on(probes: Iterable[MeasureProbe]) -> Impacts:

@@ -89,7 +89,8 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
     probe = MeasureProbe(
         measure, source, tick_s, gate, added, subtracted, floor, continuous, jolt, bodies, valid, lag, held_by
     )
-    return _with_range(structs.replace(probe, is_logged=ports.facts.is_log), facts[0], types)
+    probe = structs.replace(probe, is_logged=ports.facts.is_log, hides_jumps=any(each.hides_jumps for each in facts))
+    return _with_range(probe, facts[0], types)
 
 
 def _gate(measure: Measure, ports: Ports, tick_s: float) -> Gate:
@@ -124,6 +125,9 @@ def _with_range(probe: MeasureProbe, facts: PortFacts, types: Sequence[FeatureTy
     is_plain = not (measure.minus or measure.take == "integral" or probe.source.difference)
     if is_plain and facts.is_boolean and len(measure.ports) == 1:
         return structs.replace(probe, least=0.0, most=probe.columns[0].scale)
+    if is_plain and facts.wraps_at < np.inf and len(measure.ports) == 1:
+        most = facts.wraps_at * probe.columns[0].scale
+        return structs.replace(probe, least=0.0 if measure.norm else -most, most=most, wraps=True)
     if is_plain and (facts.is_level or any(declared.temperature == "absolute" for declared in types)):
         return structs.replace(probe, least=0.0, is_level=True)
     if measure.norm or (facts.is_size and not measure.minus):

@@ -14,15 +14,18 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import ArrayLike, NDArray
 
+from luncosim_runtime.verification.between import PARTS, Landmarks
 from luncosim_runtime.verification.blocks import Block
 from luncosim_runtime.verification.clause_strides import is_plain
 from luncosim_runtime.verification.clauses import Clause, ClauseTally, judge
 from luncosim_runtime.verification.fingerprints import term_key
+from luncosim_runtime.verification.gates import with_gates
 from luncosim_runtime.verification.measures import WHOLE_RUN, Window
 from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_runtime.verification.series import Series, WindowRow
 from luncosim_runtime.verification.spans import Span, Values, exact
 from luncosim_runtime.verification.spool import RowSpool
+from luncosim_runtime.verification.steps import Rows, with_landmarks
 from luncosim_runtime.verification.strides import pieces
 from luncosim_runtime.verification.timeline import Flags, Floats
 from luncosim_runtime.verification.verdicts import Verdict
@@ -30,11 +33,11 @@ from luncosim_runtime.verification.verdicts import Verdict
 MAX_COMBINATIONS = 20_000
 MAX_COMBINED_ROWS = 500_000_000
 _SUMS = ("integral", "count_of", "occurred")
-_PARTS = 2**20  # of a tick; lengths are whole numbers of these, so that their sum does not depend on the blocks
+_INSTANT = 2  # parts of a tick
 
 
 class ClauseWatch:
-    SAVED = ("_spool", "_tally", "_end", "_before")
+    SAVED = ("_spool", "_tally", "_end", "_before", "_ranges")
 
     def __init__(
         self,
@@ -48,6 +51,9 @@ class ClauseWatch:
         self.probes = [probes[key] for key in sorted(clause.measures.union(*(guard.measures for guard in guards)))]
         self._series = {probe.measure.key: series[probe.measure.window] for probe in self.probes}
         self._signals = [probe.measure.key for probe in self.probes if not probe.measure.take]
+        self._moving = [it for it in self.probes if it.continuous and not (it.measure.take or it.is_logged)]
+        self._gated = with_gates(clause, {it.measure.key for it in self.probes if it.columns})
+        self._landmarks = Landmarks(clause, guards, self._signals)
         self._axes = list(dict.fromkeys(self._series[p.measure.key] for p in self.probes if p.measure.take))
         # A port with no window of its own is read whenever the others are.
         self._gating = [each for key in self._signals if (each := self._series[key]).window != WHOLE_RUN]
@@ -57,7 +63,8 @@ class ClauseWatch:
             axis.history = []
         self._tally = ClauseTally() if self.probes else judge(clause, guards, {}, np.full(1, np.nan), _parts([0]))
         self._end = 0.0
-        self._before = [math.nan] * len(self._signals)  # at the last row that was fed
+        self._before = [math.nan] * len(self._signals) + [0.0]  # at the last row that was fed, and whether it was sure
+        self._ranges = dict.fromkeys(self._signals, (math.nan, math.nan))
 
     def key(self) -> object:
         """Equal for two watches that judge the same thing."""
@@ -74,13 +81,28 @@ class ClauseWatch:
             inside = reduce(np.logical_or, (each.inside | each.unsure for each in gating))
             sure = reduce(np.logical_and, (~each.unsure for each in gating))
             ticks, lengths = block.ticks[1:], np.diff(_parts(block.ticks))
+            for key, values in zip(self._signals, signals, strict=True) if len(signals) > 1 else ():
+                low, high = self._ranges[key]
+                self._ranges[key] = (
+                    float(np.fmin.reduce(values, initial=low)),
+                    float(np.fmax.reduce(values, initial=high)),
+                )
             if self._spool:
                 self._spool.append(np.column_stack((*signals, inside, sure, ticks, lengths)))
             else:
                 self._tally += self._judge_rows(self._before, signals, inside, sure, ticks, lengths, {})
-                self._before = [float(values[-1]) for values in signals]
+                self._before = [float(values[-1]) for values in (*signals, sure)]
         elif self._is_streamed and self._axes and self._axes[0].closed:
             self._tally += self._judge_windows(self._axes[0].closed, ())
+
+    @property
+    def paired(self) -> list[list[MeasureProbe]]:
+        """The probes in groups, within which it matters what is read at the same moment."""
+        signals = [it for it in self.probes if not it.measure.take]
+        columns = {key: Span(*np.array([low, low, high])) for key, (low, high) in self._ranges.items()}
+        if not self._axes and len(signals) > 1 and self.clause.evaluate(columns)[0].true:
+            return [[it] for it in signals]  # it holds for any of their values together
+        return [signals, *([it] for it in self.probes if it.measure.take)]
 
     def verdict(self, complete: bool) -> Verdict:
         """Before the case is complete, a `pass` or a `fail` is given only if nothing later can change it."""
@@ -111,12 +133,17 @@ class ClauseWatch:
             doubt = f"no window opened for {self._windowed_key()}"
         elif self._end and not (doubt or tally.exercised) and (summed := self._summed_key()):
             doubt = f"empty window: {summed}" if tally.applied else ""
+        elif tally.is_lost and not doubt:
+            doubt = "it turns too often between two samples to be followed; shorten the tick"
         if doubt or tally.undecided:
             reason = doubt or self._blur(tally.blurred) or "windows differ; give the constraint's ports one window"
             return Verdict("inconclusive", reason if complete else "", margin, time)
         if not tally.applied:
             return Verdict("vacuous", "assumption false" if is_excused else "its condition never held")
-        ticks = min(tally.exercised / _PARTS, self._end)  # windows may overlap
+        is_conditional = self._gated.conditions or self.guards
+        if self._end and self._signals and is_conditional and tally.exercised <= _INSTANT:
+            return Verdict("inconclusive", "its condition held for no time; lengthen the case", margin, time)
+        ticks = min(tally.exercised / PARTS, self._end)  # windows may overlap
         exercised = round(ticks * self.probes[0].tick_s, 6) if self.probes else None
         return Verdict("pass", "", margin, time, exercised=exercised)
 
@@ -130,6 +157,8 @@ class ClauseWatch:
                 return f"{measure.key} depends on when {events} really came; trigger it directly, unlatched"
             if measure.take == "first" or probe.lag:
                 return f"{measure.key} jumps within its models' delay of its window's opening; measure it upstream"
+        for key in (it.measure.key for it in self._moving if it.hides_jumps and it.measure.key in keys):
+            return f"it breaks between two samples unless {key} jumps there; if it does, make its program 'sampled'"
         return ""
 
     def _doubt(self, clauses: Sequence[Clause], complete: bool) -> str:
@@ -174,7 +203,7 @@ class ClauseWatch:
             for chunk in spool.chunks(start, stop):
                 *signals, inside, sure, ticks, lengths = chunk.T
                 tally += self._judge_rows(before, signals, inside > 0, sure > 0, ticks, lengths, self._scalars(fixed))
-                before = [float(values[-1]) for values in signals]
+                before = [float(values[-1]) for values in (*signals, sure)]
             tallies.append(tally)
         return sum(tallies, ClauseTally()) if len(paired) == len(rows) == 1 else _of_combinations(tallies)
 
@@ -188,11 +217,11 @@ class ClauseWatch:
         lengths: Values,
         fixed: dict[str, Span],
     ) -> ClauseTally:
-        """With the ticks inside their strides that matter. `before` has the signals at the row before the first."""
-        if not (inside & (lengths > _PARTS)).any():
-            return self._judge_ticks(signals, inside, sure, ticks, lengths, fixed)
-        known = np.concatenate((ticks[:1] - lengths[0] / _PARTS, ticks))
-        lines = [np.concatenate(((first,), values)) for first, values in zip(before, signals, strict=True)]
+        """With the ticks inside their strides that matter. `before` is of the row before the first."""
+        if not (inside & (lengths > PARTS)).any():
+            return self._judge_ticks(before, signals, inside, sure, ticks, lengths, fixed)
+        known = np.concatenate((ticks[:1] - lengths[0] / PARTS, ticks))
+        lines = [np.concatenate(((first,), values)) for first, values in zip(before[:-1], signals, strict=True)]
 
         def plain(places: Floats) -> Flags:
             values = (exact(np.interp(places, known, line)) for line in lines)
@@ -201,23 +230,40 @@ class ClauseWatch:
             return np.asarray(~is_judged | is_plain(self.clause, self.guards, columns, self._signals))
 
         tally = ClauseTally()
-        if lengths[0] <= _PARTS:  # its length is rounded, so it does not give the time of the row before
-            tally = self._judge_ticks([it[:1] for it in signals], inside[:1], sure[:1], ticks[:1], lengths[:1], fixed)
-        for part in pieces(known if lengths[0] > _PARTS else ticks, plain):
+        if lengths[0] <= PARTS:  # its length is rounded, so it does not give the time of the row before
+            firsts = [it[:1] for it in signals]
+            tally = self._judge_ticks(before, firsts, inside[:1], sure[:1], ticks[:1], lengths[:1], fixed)
+            before = [float(it[0]) for it in (*signals, sure)]
+        for part in pieces(known if lengths[0] > PARTS else ticks, plain):
             values, rows = [np.interp(part[1:], known, line) for line in lines], np.searchsorted(ticks, part[1:])
-            tally += self._judge_ticks(values, inside[rows], sure[rows], part[1:], np.diff(_parts(part)), fixed)
+            tally += self._judge_ticks(before, values, inside[rows], sure[rows], part[1:], np.diff(_parts(part)), fixed)
+            before = [float(it[-1]) for it in (*values, sure[rows])]
         return tally
 
     def _judge_ticks(
-        self, signals: list[Floats], inside: Flags, sure: Flags, ticks: Floats, lengths: Values, fixed: dict[str, Span]
+        self,
+        before: Sequence[float],
+        signals: list[Floats],
+        inside: Flags,
+        sure: Flags,
+        ticks: Floats,
+        lengths: Values,
+        fixed: dict[str, Span],
     ) -> ClauseTally:
+        if not inside.any():
+            return ClauseTally()
+        is_lost = False
+        if self._moving and not self._landmarks.are_at_rows:
+            rows = Rows(signals, inside, sure, ticks, lengths)
+            probes = [it for it in self.probes if not it.measure.take]
+            (signals, inside, sure, ticks, lengths), is_lost = with_landmarks(
+                rows, before, probes, self._landmarks, fixed
+            )
         if not inside.all():
-            if not inside.any():
-                return ClauseTally()
             signals = [values[inside] for values in signals]
             sure, ticks, lengths = sure[inside], ticks[inside], lengths[inside]
         columns = dict(zip(self._signals, map(exact, signals), strict=True)) | fixed
-        return judge(self.clause, self.guards, columns, ticks, lengths, sure)
+        return replace(judge(self._gated, self.guards, columns, ticks, lengths, sure), is_lost=is_lost)
 
     def _judge_windows(self, rows: Sequence[WindowRow], fixed: Sequence[WindowRow]) -> ClauseTally:
         columns = self._scalars(fixed)
@@ -230,7 +276,7 @@ class ClauseWatch:
                 columns[key] = Span(value, low, high)
                 ticks = np.fmax(ticks, tick) if key in timed else ticks
         sure = np.array([row.is_sure for row in rows]) & all(row.is_sure for row in fixed)
-        return judge(self.clause, self.guards, columns, ticks, _parts([row.length for row in rows]), sure)
+        return judge(self._gated, self.guards, columns, ticks, _parts([row.length for row in rows]), sure)
 
     def _scalars(self, rows: Sequence[WindowRow]) -> dict[str, Span]:
         readings = ((key, row.readings[key]) for row in rows for key in self._series if key in row.readings)
@@ -238,7 +284,7 @@ class ClauseWatch:
 
 
 def _parts(ticks: ArrayLike) -> NDArray[np.int64]:
-    return np.rint(np.multiply(ticks, _PARTS)).astype(np.int64)
+    return np.rint(np.multiply(ticks, PARTS)).astype(np.int64)
 
 
 def _of_combinations(tallies: Sequence[ClauseTally]) -> ClauseTally:
