@@ -354,18 +354,26 @@ def test_the_timing_check_flags_verdicts_and_margins_that_move(capsys, write):
     assert "run 3, R: pass (0.05) became fail (-0.192)" in capsys.readouterr().out
 
 
-def test_by_default_every_pass_within_reach_of_its_uncertainty_is_repeated(capsys, write):
+def test_by_default_every_combination_that_passes_is_repeated(capsys, write):
     """The margins are 0.01, 0.06, ..., and each falls by MOVE."""
     file = write(f"vary: {{{B}: {{grid: {{from: 1.29, to: 2.24, count: 20}}}}}}")
     for _ in range(2):  # and again from the stored results
         code, report = command(capsys, "study", file, "--out", "a.csv")
         assert (code, report["requirements"][0]["statuses"]) == (1, {"inconclusive": 6, "pass": 14})
-        assert (report["timing_runs"], Path("a.csv").read_text().count("inconclusive")) == (10, 6)
+        assert (report["timing_runs"], Path("a.csv").read_text().count("inconclusive")) == (20, 6)
 
 
-def test_wide_passes_cost_only_three_repeats(capsys, write):
+def test_a_draw_within_reach_of_its_uncertainty_is_repeated(capsys, write):
+    """There is one margin in each twentieth of 0 to 1, and each falls by MOVE."""
+    file = write(f"runs: 20\nsampling: latin-hypercube\nvary: {{{B}: {{uniform: [1.25, 2.25]}}}}")
+    code, report = command(capsys, "study", file)
+    assert code == 1 and report["requirements"][0]["statuses"]["inconclusive"] >= int(20 * MOVE)
+    assert int(40 * MOVE) <= report["timing_runs"] <= int(40 * MOVE) + 3
+
+
+def test_wide_passes_cost_only_the_narrowest_and_the_ends_of_a_draw(capsys, write):
     code, report = command(capsys, "study", write(f"runs: 20\nvary: {{{B}: {{uniform: [0, 1]}}}}"))
-    assert (code, report["timing_runs"], report["requirements"][0]["passes"]) == (0, 3, 20)
+    assert (code, report["timing_runs"], report["requirements"][0]["passes"]) == (0, 5, 20)
 
 
 @pytest.mark.parametrize(
