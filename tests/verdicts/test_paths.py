@@ -5,7 +5,7 @@ import math
 import pytest
 
 from judged import judged_twin, ran, verified
-from twins import program, ticking, wire
+from twins import prim, program, ticking, wire
 
 RAMPS = """model A
   output Real x = time; output Real y = 10.5 - time; output Real z = 0.25;
@@ -70,6 +70,21 @@ def test_a_narrow_condition_is_exercised_for_as_long_as_it_held(tmp_path):
 )
 def test_a_jump_passes_through_no_value_and_a_closed_gate_shows_nothing(tmp_path, constraint, status):
     assert of_ports(tmp_path, constraint).status == status
+
+
+@pytest.mark.parametrize(
+    ("condition", "status"),
+    [
+        ('get(find("/A"), "x") > 5.3', "pass"),
+        ('get(find("/A"), "x") > 6.3', "fail"),
+        ("elapsed_seconds() > 5.5", "fail"),
+    ],
+)
+def test_a_script_may_answer_a_crossing_at_the_next_tick(tmp_path, condition, status):
+    files = {"s.rhai": f'fn on_tick(me) {{ if {condition} {{ set(find("/B"), "load", 2.0); }} }}'}
+    scene = prim("B", "double inputs:load = 80") + program("S", "s.rhai")
+    measures = {"x": "port: /A.x", "p": "port: /B.load"}
+    assert ran(twin(tmp_path, "s.x > 5.3 implies s.p <= 50", measures, scene, files)).status == status
 
 
 def test_a_while_opens_inside_one_tick(tmp_path):

@@ -103,6 +103,24 @@ def test_verdicts_are_those_of_the_same_data_at_every_tick(plan, seed):
     ]
 
 
+@pytest.mark.parametrize(
+    ("text", "ends", "hides_jumps", "status"),
+    [
+        ("x <= 2 or x >= 2.1", (0.5, 3.5), False, "fail"),
+        ("x <= 2 or x >= 2.1", (0.5, 3.5), True, "inconclusive"),
+        ("x <= 2 or x >= 2.1", (1, 3), True, "pass"),
+        ("sin(x) <= 2", (0, 30), False, "pass"),
+        ("sin(x) + x / 100000 <= 2", (0, 30000), False, "inconclusive"),
+    ],
+)
+def test_a_step_whose_path_is_not_known_makes_no_pass(tmp_path, text, ends, hides_jumps, status):
+    facts = SceneFacts()
+    facts.port = lambda _: PortFacts(continuous=True, hides_jumps=hides_jumps)
+    rows = np.outer(ends, np.ones(len(PORTS)))
+    (row,) = judged(plan_of(tmp_path, [(text, {"x": "port: /A.x"})]), [(np.arange(2), rows, [])], facts)
+    assert row.status == status
+
+
 def test_one_tick_in_a_thousand_million_is_found(tmp_path):
     signals = {"x": "port: /A.x", "y": "port: /A.y"}
     forms = [

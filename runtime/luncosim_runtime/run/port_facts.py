@@ -40,6 +40,8 @@ class PortDescriber:
             is_size=graph.is_size(slot),
             is_boolean=graph.is_boolean(slot),
             hides_jumps=not graph.hiding_jumps.isdisjoint(sources),
+            is_polled=not self._polled.isdisjoint(sources),
+            is_commanded=any(self._assembly.ports[it].writable and graph.is_commanded(it) for it in sources),
             wraps_at=graph.wraps_at(slot),
             valid=tuple(flag for flag in flags if flag is not None),
             held_by=self._assembly.ports[holds[0]].info.prim if holds else "",
@@ -48,6 +50,10 @@ class PortDescriber:
             has_default=self._assembly.ports[slot].initial != 0 and self._is_model_input(slot),
             stage=self._stage(graph.models[slot]) if slot in graph.models else None,
         )
+
+    @cached_property
+    def _polled(self) -> set[int]:
+        return self._graph.sources_of(self._graph.named)
 
     def _is_model_input(self, slot: int) -> bool:
         return any(slot in it.inputs for it in self._assembly.flow.steppers if not it.is_physics)

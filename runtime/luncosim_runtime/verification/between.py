@@ -36,6 +36,7 @@ class Landmarks:
     """What can change or turn round in some clauses while their signals move along straight lines."""
 
     def __init__(self, clause: Clause, guards: Sequence[Clause], signals: Collection[str]) -> None:
+        self._clause = clause
         roots = [term for each in (clause, *guards) for term in each.terms]
         self._conditions = list(dict.fromkeys(it for root in roots for it in conditions_in(root, signals)))
         self._curved = list(dict.fromkeys(it for root in roots for it in _curved(root, signals)))
@@ -62,6 +63,9 @@ class Landmarks:
         is_inner = (starts[steps] < times) & (times < stops[steps])
         times, firsts = np.unique(times[is_inner], return_index=True)
         return Moments(steps[is_inner][firsts], times, is_lost)
+
+    def holds(self, columns: Columns) -> Values:
+        return self._clause.evaluate(columns)[0].true
 
     def _look(self, columns: Columns, shape: tuple[int, ...]) -> tuple[Values, Values]:
         """Between which places a comparison changes, and at which a value turns."""

@@ -37,6 +37,8 @@ class PortFacts(Struct, frozen=True):
     is_size: bool = False  # it is never negative
     is_boolean: bool = False  # it is only ever 0 or 1
     hides_jumps: bool = False  # the line between two of its points may stand for a jump
+    is_polled: bool = False  # a script may read it
+    is_commanded: bool = False  # a script may set it
     wraps_at: float = math.inf  # for an angle, the largest size that it can have
     stage: TriggerStage | None = None  # the model that computes it
 

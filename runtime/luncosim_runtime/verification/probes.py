@@ -122,6 +122,8 @@ class MeasureProbe(Struct, frozen=True, eq=False):
     is_level: bool = False  # of temperature
     is_logged: bool = False
     hides_jumps: bool = False
+    is_polled: bool = False
+    is_commanded: bool = False
     wraps: bool = False  # it is an angle that stays within `most` however far a body turns
 
     @property

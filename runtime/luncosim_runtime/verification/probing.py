@@ -89,7 +89,13 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
     probe = MeasureProbe(
         measure, source, tick_s, gate, added, subtracted, floor, continuous, jolt, bodies, valid, lag, held_by
     )
-    probe = structs.replace(probe, is_logged=ports.facts.is_log, hides_jumps=any(each.hides_jumps for each in facts))
+    probe = structs.replace(
+        probe,
+        is_logged=ports.facts.is_log,
+        hides_jumps=any(each.hides_jumps for each in facts),
+        is_polled=any(each.is_polled for each in facts),
+        is_commanded=any(each.is_commanded for each in facts),
+    )
     return _with_range(probe, facts[0], types)
 
 

@@ -1,6 +1,6 @@
 """Gives a clause's rows the moments between them that its verdict depends on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -39,11 +39,10 @@ def with_landmarks(
         share = (times - begins[steps]) / rows.lengths[steps]
         return [first[steps] + share * by[steps] for first, by in zip(start, move, strict=True)]
 
-    def read(steps: Whole, times: Whole) -> Columns:
-        signals = zip(probes, along(at[steps], times), strict=True)
-        return {**fixed, **{it.measure.key: exact(values) for it, values in signals}}
+    def named(signals: Iterable[Floats]) -> Columns:
+        return {**fixed, **{it.measure.key: exact(values) for it, values in zip(probes, signals, strict=True)}}
 
-    found = landmarks.find(begins[at], ends[at], read)
+    found = landmarks.find(begins[at], ends[at], lambda steps, times: named(along(at[steps], times)))
     if not len(steps := at[found.steps]):
         return rows, found.is_lost
     is_sure = rows.sure & np.concatenate(((before[-1] > 0,), rows.sure[:-1])) & ~(differs & is_hiding).any(axis=0)
@@ -51,6 +50,12 @@ def with_landmarks(
     times = np.where(is_sure[steps], found.times, begins[steps])
     lengths = np.diff(np.insert(ends, steps, times), prepend=begins[0])
     inner = along(steps, found.times)
+    if any(it.continuous and it.is_polled for it in probes):
+        # A script answers a crossing at the next tick, and is read as it then left its ports, as it is at an event.
+        is_answer = np.array([[it.is_commanded and not it.continuous] for it in probes])
+        answered = np.where(is_answer & ~landmarks.holds(named(inner)), after[:, steps], inner)
+        is_still_due = ~landmarks.holds(named(np.where(is_moving, after, start)))[steps]
+        inner = list(np.where(is_still_due, answered, inner))
     signals = [np.insert(own, steps, more) for own, more in zip(rows.signals, inner, strict=True)]
     inside, sure = np.insert(rows.inside, steps, True), np.insert(rows.sure, steps, is_sure[steps])
     return Rows(signals, inside, sure, np.insert(rows.ticks, steps, found.times / PARTS), lengths), found.is_lost
