@@ -122,3 +122,17 @@ def test_a_limit_beyond_where_an_angle_wraps_is_no_pass(tmp_path, port, limit, s
     body = 'def Sphere "B" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI"]) {}\n'
     row = ran(judged_twin(tmp_path, body, {}, f"s.x <= {limit} [rad]", f"port: /B.{port}, abs: true", 0.1))
     assert (row.status, "however far" in row.reason) == (status, status != "pass")
+
+
+def test_an_overlap_that_a_later_model_adds_up_is_no_pass(tmp_path):
+    files = {
+        "S.mo": """model S
+            output Real p = if time < 5.2 then 60 else 0; output Real c = if time < 5.1 then 0 else 1;
+        end S;""",
+        "H.mo": "model H input Real c; output Real p = 60 * c; end H;",
+        "T.mo": "model T input Real a; input Real b; output Real p = a + b; end T;",
+    }
+    scene = program("S", "S.mo") + program("H", "H.mo", wire("inputs:c", "/S.outputs:c"))
+    scene += program("T", "T.mo", wire("inputs:a", "/S.outputs:p"), wire("inputs:b", "/H.outputs:p"))
+    row = verified(twin(tmp_path, "s.a <= 100", {"a": "port: /T.p, take: max"}, scene, files, 4500))
+    assert row.status == "inconclusive"

@@ -144,7 +144,9 @@ class Resolution:
         for (slot, slow), (other, fast) in permutations(ways.items(), 2):
             firsts, seconds = np.intersect1d(starts, courses[slot][0]), np.append(courses[other][0], np.inf)
             seconds = seconds[np.searchsorted(seconds, firsts + 2 * SHARP)]
-            latest = _next_reading(firsts + 2 * SHARP, slow) + slow.longest - slow.slowest
+            # A command is read at its own tick. A model's jump at a tick may come just after the sample.
+            late = 0.0 if self._assembly.ports[slot].writable else 2 * SHARP
+            latest = _next_reading(firsts + late, slow) + slow.longest - slow.slowest
             earliest = _next_reading(seconds, fast) + fast.shortest - fast.slowest if fast.shortest else seconds
             if slow.longest and ((earliest < latest + SHARP) & (seconds < end)).any():
                 what = f"{self._name(other)} jumps so soon after {self._name(slot)}"
