@@ -1,7 +1,6 @@
 """One script's life: its top level, its hooks in either of LunCoSim's signatures, its task and its objectives."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
 from pathlib import PurePath
 from types import MappingProxyType
 from typing import Literal
@@ -216,7 +215,7 @@ class PolicyScript:
     def callback(self, pointer: FnPtr) -> Callable[[], Value]:
         arities = self._script.pointer_arities(pointer)
         arity = 1 if 1 in arities else 2 if 2 in arities else 0 if 0 in arities else 1
-        return partial(self._script.call_pointer, pointer, (self._me, self.parameters)[:arity], self.this)
+        return self._script.bound(pointer, (self._me, self.parameters)[:arity], self.this)
 
     def warn_once(self, text: str) -> None:
         if text not in self._warned:

@@ -1,6 +1,7 @@
 """The host's way in: an engine loads programs, and a script runs them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from types import MappingProxyType
 
 from luncosim_core.diagnostics import Location
@@ -77,12 +78,16 @@ class Script:
         return self._enter(body, this, args)
 
     def call_pointer(self, fn: FnPtr, args: Sequence[Value], this: Value = UNBOUND) -> Value:
+        return self.bound(fn, args, this)()
+
+    def bound(self, fn: FnPtr, args: Sequence[Value], this: Value = UNBOUND) -> Callable[[], Value]:
+        """The same call, for a host that makes it often."""
         body = None if fn.curried else fn.bodies.get(len(args))
         if body is not None:
-            return self._enter(body, this, args)
+            return partial(self._enter, body, this, args)
         # A native function would take `this` as its first argument.
         scripted = fn.bodies or fn.name in self._unit.functions
-        return self._enter(lambda *rest: self._unit.call_pointer(fn, *rest), this if scripted else UNBOUND, args)
+        return partial(self._enter, partial(self._unit.call_pointer, fn), this if scripted else UNBOUND, args)
 
     def pointer_arities(self, fn: FnPtr) -> set[int]:
         """How many more arguments the pointer can take."""
