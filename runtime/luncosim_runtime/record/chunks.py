@@ -12,9 +12,10 @@ from luncosim_runtime.cosim.rows import Ticks, rows_at
 
 # A port's form is 0 if it holds still, 1 for its bits as they are, and else 1 more than the order of their differences.
 _MOST_ORDER = 6
-_VALUES_AT_ONCE = 2**15
 _FEWEST_TRIED = 64  # rows; fewer take first differences
 _PLACES = 12  # at which each order is tried
+# A row for each order: its first difference, as a sum of consecutive values.
+_WEIGHTS = np.array([np.diff(np.eye(_MOST_ORDER + 1, dtype=np.int64), it + 1, axis=0)[0] for it in range(_MOST_ORDER)])
 
 Bits = NDArray[np.int64]
 
@@ -60,6 +61,7 @@ def unpack_ticks(packed: bytes, covered: range) -> Ticks:
 
 
 def pack(rows: Values) -> bytes:
+    """In few calls of NumPy, since after each one this thread takes the GIL from the tick."""
     bits = rows.astype("<f8", copy=False).view("<i8")
     varies = (bits != bits[0]).any(axis=0)
     slots, forms = np.flatnonzero(varies), np.zeros(len(varies), np.uint8)
@@ -68,13 +70,9 @@ def pack(rows: Values) -> bytes:
     raw = np.empty(len(head) + 8 * len(slots) * len(bits), np.uint8)
     raw[: len(head)] = head
     planes = raw[len(head) :].reshape(8, len(slots), len(bits))
-    # A few ports at a time, which stay in the processor's cache.
-    most = max(1, _VALUES_AT_ONCE // len(bits))
-    for order in set(orders.tolist()):
-        alike = np.flatnonzero(orders == order)
-        for some in (alike[start : start + most] for start in range(0, len(alike), most)):
-            found = _differences(np.ascontiguousarray(bits.T[slots[some]]), order)
-            planes[:, some] = found.view(np.uint8).reshape(len(some), -1, 8).transpose(2, 0, 1)
+    ranked = np.argsort(-orders)
+    found = _differences(np.ascontiguousarray(bits.T[slots[ranked]]), orders[ranked])
+    planes[:, ranked] = found.view(np.uint8).reshape(*found.shape, 8).transpose(2, 0, 1)
     return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(raw.data)
 
 
@@ -104,19 +102,22 @@ def _best_orders(bits: Bits, slots: NDArray[np.intp]) -> NDArray[np.intp]:
     if (count := len(bits)) < _FEWEST_TRIED:
         return np.ones(len(slots), np.intp)
     starts = np.linspace(0, count - _MOST_ORDER - 1, _PLACES).astype(np.intp)
-    tried, sizes = bits[np.add.outer(np.arange(_MOST_ORDER + 1), starts)][:, :, slots], []
-    for _ in range(_MOST_ORDER):
-        tried = tried[1:] - tried[:-1]
-        sizes.append(np.frexp(tried[0])[1].sum(axis=0))
+    tried = bits[np.add.outer(np.arange(_MOST_ORDER + 1), starts)[:, :, np.newaxis], slots]
+    sizes = np.frexp(np.tensordot(_WEIGHTS, tried, 1))[1].sum(axis=1)
     return np.asarray(1 + np.argmin(sizes, axis=0))
 
 
-def _differences(bits: Bits, order: int) -> Bits:
-    """Taken that many times, overwriting `bits`. The sign goes in the lowest bit, so a small one has zeros above."""
-    ours, other = bits, np.empty_like(bits)
-    for _ in range(order):
-        np.subtract(ours[:, 1:], ours[:, :-1], out=other[:, 1:])
-        other[:, 0] = 0
+def _differences(bits: Bits, orders: NDArray[np.intp]) -> Bits:
+    """Of each row's order, the highest first, overwriting `bits`.
+
+    The sign goes in the lowest bit, so a small one has zeros above.
+    """
+    ours, other = bits, bits.copy()
+    for order in range(orders.max(initial=0), 0, -1):
+        count = np.count_nonzero(orders >= order)  # a row joins when as many rounds are left as it needs
+        given = ours[:count].ravel()
+        np.subtract(given[1:], given[:-1], out=other[:count].ravel()[1:])
+        other[:count, 0] = 0
         ours, other = other, ours
     np.right_shift(ours, 63, out=other)
     ours <<= 1
