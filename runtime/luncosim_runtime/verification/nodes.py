@@ -5,18 +5,19 @@ import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
-
-import yaml
+from typing import TYPE_CHECKING, Any
 
 from luncosim_core import dates
 from luncosim_core.diagnostics import InputError, Location, advice, error
 from luncosim_core.durations import duration
 from luncosim_core.text import line_at, read_source, syntax_advice
 
+if TYPE_CHECKING:
+    import yaml
+
 MAX_NESTING = 16
 MAX_YAML_BYTES = 4 * 2**20
 MAX_VALUES = 200_000  # an alias counts as all that it stands for
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NUMBER = re.compile(r"[-+]?(?:\d[\d_]*+\.?\d*+|\.\d+)(?:[eE][-+]?\d+)?")
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -24,18 +25,19 @@ _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "o
 class YamlNode:
     """A part of a YAML file. Each reading raises InputError if the part has another shape."""
 
-    def __init__(self, node: yaml.Node, at: Location, name: str) -> None:
+    def __init__(self, node: "yaml.Node", at: Location, name: str) -> None:
         self._node = node
+        self._kind: str = node.id  # type: ignore[attr-defined]
         self.at = at
         self.name = name
 
     @property
     def is_list(self) -> bool:
-        return isinstance(self._node, yaml.SequenceNode)
+        return self._kind == "sequence"
 
     @property
     def is_mapping(self) -> bool:
-        return isinstance(self._node, yaml.MappingNode)
+        return self._kind == "mapping"
 
     @property
     def is_empty(self) -> bool:
@@ -45,7 +47,7 @@ class YamlNode:
         return InputError(error(code, message, self.at))
 
     def text(self) -> str:
-        if not isinstance(self._node, yaml.ScalarNode) or not self._node.value:
+        if self._kind != "scalar" or not self._node.value:
             raise self.problem(f"{self.name} needs a single value; give it one")
         return str(self._node.value)
 
@@ -58,7 +60,7 @@ class YamlNode:
     def mapping(self, known: Collection[str] | None = None) -> dict[str, "YamlNode"]:
         if self._node.value == "":
             return {}
-        if not isinstance(self._node, yaml.MappingNode):
+        if self._kind != "mapping":
             raise self.problem(f"{self.name} needs keys and values; write it as 'key: value'")
         found: dict[str, YamlNode] = {}
         for key_node, value in self._node.value:
@@ -129,15 +131,17 @@ class YamlNode:
         before = duration(self.text()[1:], m_is_minutes=False) if self.text()[0] == "-" else None
         return self.seconds() if before is None else -before
 
-    def _child(self, node: yaml.Node, marked: yaml.Node, name: str) -> "YamlNode":
+    def _child(self, node: "yaml.Node", marked: "yaml.Node", name: str) -> "YamlNode":
         return YamlNode(node, Location(self.at.file, marked.start_mark.line + 1), name)
 
 
 def read_yaml(path: Path, name: str) -> YamlNode:
-    text = read_source(path, MAX_YAML_BYTES)
+    import yaml  # slow to import, and a run with no case reads none
+
+    text, loader = read_source(path, MAX_YAML_BYTES), getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:
-        _refuse_excess_and_tags(text, path)
-        root = yaml.compose(text, _LOADER)
+        _refuse_excess_and_tags(text, path, loader)
+        root = yaml.compose(text, loader)
     except yaml.reader.ReaderError as problem:
         character = chr(problem.character)
         at = Location(str(path), line_at(text, text.find(character)))
@@ -153,12 +157,14 @@ def read_yaml(path: Path, name: str) -> YamlNode:
     return YamlNode(root or yaml.ScalarNode("", ""), Location(str(path), 1), name)
 
 
-def _refuse_excess_and_tags(text: str, path: Path) -> None:
+def _refuse_excess_and_tags(text: str, path: Path, loader: Any) -> None:
+    import yaml
+
     # The composer recurses, so it must not see a file that nests without bound.
     opened: list[tuple[str | None, int]] = []  # each collection's anchor, and the count before it
     sizes: dict[str | None, int] = {}
     count = 0
-    for event in yaml.parse(text, _LOADER):
+    for event in yaml.parse(text, loader):
         if isinstance(event, yaml.CollectionEndEvent):
             anchor, before = opened.pop()
             sizes[anchor] = count - before

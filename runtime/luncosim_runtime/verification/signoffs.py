@@ -17,7 +17,6 @@ from luncosim_runtime.verification.nodes import YamlNode, read_yaml
 from luncosim_runtime.verification.parts import Satisfiers, satisfying_parts
 from luncosim_runtime.verification.verdicts import PRECEDENCE
 from luncosim_runtime.verification.waivers import WAIVER_KEYS, outgrown, read_waived, waiver_fields
-from luncosim_runtime.verification.yaml_lists import append_item
 from luncosim_sysml import Catalog, Element, Model, ModelError
 
 SIGNOFF_FILE = "signoffs.yaml"  # also as the end of a longer name
@@ -216,6 +215,8 @@ def sign(file: Path, model: Model, catalog: Catalog, fields: Mapping[str, str], 
     element = signable(catalog, fields["requirement"])
     parts = satisfying_parts(model, catalog, Satisfiers(model, catalog))
     fingerprint = _fingerprints(model, catalog, parts, [element])[element]
+    from luncosim_runtime.verification.yaml_lists import append_item  # a run need not import PyYAML
+
     append_item(file, {**fields, **(waiver_fields(waives) if waives else {}), "fingerprint": fingerprint})
 
 
