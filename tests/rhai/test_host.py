@@ -39,10 +39,10 @@ def test_pointers_take_this_and_tell_their_arities():
     script, this = load(source), {"n": 1}
     closure, named, curried, native = pointers = script.run()
     assert [script.pointer_arities(pointer) for pointer in pointers] == [{1}, {0, 2}, {1}, {1}]
-    script.call_pointer(closure, [2], this)
-    assert script.call_pointer(named, [10, 20], this) == 33
-    assert script.call_pointer(curried, [5], this) == 9
-    assert script.call_pointer(native, [-4], this) == 4
+    script.bound(closure, [2], this)()
+    assert script.bound(named, [10, 20], this)() == 33
+    assert script.bound(curried, [5], this)() == 9
+    assert script.bound(native, [-4], this)() == 4
 
 
 def test_script_comes_before_host_and_host_before_standard():

@@ -73,7 +73,7 @@ def test_each_call_has_its_own_budget_and_depth():
 
 
 def test_a_call_back_from_the_host_does_not_renew_the_budget():
-    script = load("loop { apply(|| 1); }", functions={("apply", 1): lambda fn: script.call_pointer(fn, [])})
+    script = load("loop { apply(|| 1); }", functions={("apply", 1): lambda fn: script.bound(fn, [])()})
     with pytest.raises(LimitError):
         script.run()
 

@@ -56,7 +56,7 @@ def test_an_endless_hook_stops_within_its_budget(endless, wrappers, position):
         beats.append(None)
         assert len(beats) <= OPERATIONS  # fails the test, where a missing check would hang it
 
-    functions = {("beat", 0): beat, ("apply", 1): lambda pointer: script.call_pointer(pointer, [])}
+    functions = {("beat", 0): beat, ("apply", 1): lambda pointer: script.bound(pointer, [])()}
     script = load(f"fn hook() {{ {body} }} fn well() {{ 1 }}", functions)
     with pytest.raises(LimitError) as raised:
         script.call("hook", [])

@@ -77,11 +77,8 @@ class Script:
             raise located(no_function(name, tuple(args), "define it"), Location(self._unit.file)) from None
         return self._enter(body, this, args)
 
-    def call_pointer(self, fn: FnPtr, args: Sequence[Value], this: Value = UNBOUND) -> Value:
-        return self.bound(fn, args, this)()
-
     def bound(self, fn: FnPtr, args: Sequence[Value], this: Value = UNBOUND) -> Callable[[], Value]:
-        """The same call, for a host that makes it often."""
+        """A call of the pointer, which the host may make any number of times."""
         body = None if fn.curried else fn.bodies.get(len(args))
         if body is not None:
             return partial(self._enter, body, this, args)
