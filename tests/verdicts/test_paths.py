@@ -15,10 +15,10 @@ RAMPS = """model A
 end A;"""
 
 
-def twin(folder, constraint, measures, scene="", files=None, until=10):
+def twin(folder, constraint, measures, scene="", files=None):
     scene = ticking(1) + program("A", "A.mo") + scene
     attributes = "".join(f"attribute {name};" for name in measures)
-    return judged_twin(folder, scene, {"A.mo": RAMPS, **(files or {})}, constraint, measures, until, attributes)
+    return judged_twin(folder, scene, {"A.mo": RAMPS, **(files or {})}, constraint, measures, 10, attributes)
 
 
 def of_ports(folder, constraint):
@@ -63,6 +63,7 @@ def test_a_narrow_condition_is_exercised_for_as_long_as_it_held(tmp_path):
         ("(if s.on > 0.5 ? s.p else 0) <= 5", "vacuous"),
         ("(if s.on < 0.5 ? 0 else s.p) <= 5", "vacuous"),
         ("(1 - s.on) * s.p <= 500", "pass"),
+        ("s.on * s.on <= 5", "pass"),
         ("s.x + s.on * s.p <= 50", "pass"),
         ("(if s.on > 0.5 ? s.p else s.x) <= 50", "pass"),
         ("(if s.on > 0.5 ? 100 else 0) <= 50", "pass"),
@@ -100,7 +101,7 @@ def test_a_norm_is_read_at_its_closest_approach(tmp_path, take):
 
 @pytest.mark.parametrize(
     ("off_at", "limit", "status"),
-    [(5.2, 100, "inconclusive"), (5.2, 130, "pass"), (5.1, 100, "pass"), (5.05, 100, "pass"), (8, 100, "fail")],
+    [(5.101, 100, "inconclusive"), (5.101, 130, "pass"), (5.1, 100, "pass"), (5.099, 100, "pass"), (8, 100, "fail")],
 )
 def test_an_overlap_that_a_delay_hides_is_no_pass(tmp_path, off_at, limit, status):
     files = {
@@ -111,7 +112,7 @@ def test_an_overlap_that_a_delay_hides_is_no_pass(tmp_path, off_at, limit, statu
     }
     scene = program("S", "S.mo") + program("H", "H.mo", wire("inputs:c", "/S.outputs:c"))
     measures = {"a": "port: /S.p", "b": "port: /H.p"}
-    assert verified(twin(tmp_path, f"s.a + s.b <= {limit}", measures, scene, files, 4500)).status == status
+    assert verified(twin(tmp_path, f"s.a + s.b <= {limit}", measures, scene, files)).status == status
 
 
 @pytest.mark.parametrize(
@@ -127,12 +128,12 @@ def test_a_limit_beyond_where_an_angle_wraps_is_no_pass(tmp_path, port, limit, s
 def test_an_overlap_that_a_later_model_adds_up_is_no_pass(tmp_path):
     files = {
         "S.mo": """model S
-            output Real p = if time < 5.2 then 60 else 0; output Real c = if time < 5.1 then 0 else 1;
+            output Real p = if time < 5.101 then 60 else 0; output Real c = if time < 5.1 then 0 else 1;
         end S;""",
         "H.mo": "model H input Real c; output Real p = 60 * c; end H;",
         "T.mo": "model T input Real a; input Real b; output Real p = a + b; end T;",
     }
     scene = program("S", "S.mo") + program("H", "H.mo", wire("inputs:c", "/S.outputs:c"))
     scene += program("T", "T.mo", wire("inputs:a", "/S.outputs:p"), wire("inputs:b", "/H.outputs:p"))
-    row = verified(twin(tmp_path, "s.a <= 100", {"a": "port: /T.p, take: max"}, scene, files, 4500))
+    row = verified(twin(tmp_path, "s.a <= 100", {"a": "port: /T.p, take: max"}, scene, files))
     assert row.status == "inconclusive"

@@ -31,7 +31,7 @@ def _gate(term: Term, switches: Set[str]) -> Term | None:
     measured = [_gate(it, switches) for it in term.operands if it.measures]
     if term.operator != "*" or len(measured) < 2:
         return _either(measured)
-    factors = (it for it in term.operands if _is_switch(it, switches))
+    factors = (it for it in term.operands if _is_switch(it, switches) and it.measures < term.measures)  # no square
     opened = (Term("!=", "boolean", (it, constant(0.0)), measures=it.measures) for it in factors)
     return reduce(_both, (*measured, *opened))
 
