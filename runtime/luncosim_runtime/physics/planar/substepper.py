@@ -44,25 +44,34 @@ class Substepper:
         self._state.transfer()
 
     def _bind(self) -> None:
-        self.run = self._run
         if self._is_compiled:
             from luncosim_runtime.physics.planar.compiled import substeps
 
             batches = self._loads, self._state, self._log
             self.run = substeps(self._space, *batches, self._changing, self._substeps, self._substep_s)
+        else:
+            self.run = self._in_python()
 
-    def _run(self, left: int, until: int) -> int:
-        loads, log, step, changing = self._loads, self._log, self._step, self._changing
-        if log and left == self._substeps:
-            log.cursor.num = 0
-        while True:
-            loads.cursor.num = 0
-            loads.transfer()  # Chipmunk clears them at each step
-            step(self._substep_s)
-            if not (left := left - 1):
-                self.read_state()
-                return 0
-            if log:
-                log.transfer()
-            if left == until or changing[0]:
-                return left
+    def _in_python(self) -> Callable[[int, int], int]:
+        step, substeps, substep_s, changing = self._step, self._substeps, self._substep_s, self._changing
+        loads, apply_loads = self._loads.cursor, self._loads.transfer
+        state, get_state = self._state.cursor, self._state.transfer
+        log, keep_state = (self._log.cursor, self._log.transfer) if self._log else (None, None)
+
+        def run(left: int, until: int) -> int:
+            if log is not None and left == substeps:
+                log.num = 0
+            while True:
+                loads.num = 0
+                apply_loads()  # Chipmunk clears them at each step
+                step(substep_s)
+                if not (left := left - 1):
+                    state.num = 0
+                    get_state()
+                    return 0
+                if keep_state:
+                    keep_state()
+                if left == until or changing[0]:
+                    return left
+
+        return run
