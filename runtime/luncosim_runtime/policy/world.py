@@ -14,7 +14,7 @@ from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.environment.participant import Environment
 from luncosim_runtime.physics.participant import Physics
 from luncosim_runtime.physics.terrain import Terrain
-from luncosim_runtime.policy.conduct import START_S, Conduct
+from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.policy.lateness import Lateness
 from luncosim_runtime.policy.piloting import Piloting
 from luncosim_runtime.policy.poses import Poses
@@ -71,11 +71,6 @@ class World:
     @cached_property
     def poses(self) -> Poses:
         return Poses(self.entities, self.table)
-
-    @cached_property
-    def last_starting_tick(self) -> int:
-        tick = ticks_in(START_S, self.clock.tick_s)
-        return tick - (self.clock.time_of(tick) > START_S)
 
     def following(self, path: str) -> Following | None:
         """None for a vehicle that is on its wheels."""

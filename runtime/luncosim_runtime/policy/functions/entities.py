@@ -6,6 +6,7 @@ from itertools import chain
 from luncosim_core.diagnostics import advice
 from luncosim_runtime.cosim.ports import PortError, choice_number
 from luncosim_runtime.cosim.wires import sum_at
+from luncosim_runtime.policy.conduct import START_S
 from luncosim_runtime.policy.functions.components import component
 from luncosim_runtime.policy.functions.registry import Caller, expect, host, meter, number, prim_of
 from luncosim_runtime.policy.misses import is_compared, is_ignored
@@ -62,7 +63,7 @@ def get(caller: Caller, target: Value, key: Value) -> Value:
     ports = world.table.readable(entity.path)
     slot = ports.get(key if type(key) is str else expect(key, str, "a port name"))
     if slot is not None:
-        if world.clock.tick <= world.last_starting_tick:
+        if world.clock.time <= START_S:  # not its tick, which a stride's foresight does not know
             world.conduct.read_at_start.update(sum_at(world.table.wiring.sums, slot).weights)
         return world.table.cells[slot]
     return _unless_compared(caller, component(caller, entity, key), f"{entity.path} has no port", key, ports)
