@@ -65,7 +65,7 @@ def _see_through(
     running.stop()
     running.wait(0)
     report = running.latest()
-    keep_rates(prepared, sources, report)
+    keep_rates(prepared, sources, running.outside(), report)
     output.reply(report, summary(report))
     sys.stdout.flush()
     output.diagnostics(report.diagnostics)
@@ -188,7 +188,7 @@ def _exit_code(report: StudyReport, fail_under: float | None, *, asked_for_timin
         return 1
     if report.search and not any(probe.status == "pass" for probe in report.search.probes):
         return 1
-    if any(it.code == "no-effect" for it in report.diagnostics):
+    if any(it.code in ("no-effect", "too-late") for it in report.diagnostics):
         return 1
     if fail_under is None:  # the runs have the scene's own values, which a fit is there to correct
         return int(not report.fit and any(it.passes < it.runs for it in report.requirements))

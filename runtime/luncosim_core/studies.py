@@ -62,6 +62,7 @@ class TrialResult(Struct, frozen=True, omit_defaults=True):
     details: list[Detail] = []  # one for each requirement
     samples: bytes = b""  # doubles, port after port, if the trial is sampled; NaN after the run's end
     inputs: dict[str, float | str] = {}  # of a run that its number alone does not decide
+    outside: dict[str, str] = {}  # what its programs read beyond the study's files, with digests
 
 
 class Spread(Struct, frozen=True):

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from luncosim_core.build import package_digest
+from luncosim_runtime.cosim.saving import CannotSaveError
 from luncosim_runtime.kinds import table
 from programs.benches import CASE, bench, branches, example, fault_of
 from twins import command, problems, program, run, wire
@@ -15,6 +16,7 @@ UNIT = 'token lunco:lag:unit = "J"'
 
 def forget():
     sys.modules.pop("lag_kind", None)
+    table._witness().seen.clear()
     for cached in table._added, table._points, table._modules, package_digest:
         cached.cache_clear()
 
@@ -29,6 +31,7 @@ def installed(tmp_path, monkeypatch):
     (file := info.parent / "lag_kind.py").write_text(example("kinds.md", "python"))
     monkeypatch.syspath_prepend(info.parent)
     monkeypatch.setenv("PYTHONPATH", str(info.parent))
+    monkeypatch.setattr("luncosim_runtime.kinds.repeated._COARSE_S", -1)  # no wait for the next second
     forget()
     yield file
     forget()
@@ -123,12 +126,56 @@ def test_what_it_raises_in_the_run_is_a_fault_at_its_line(installed, tmp_path, m
     assert (code, text) == ("kind", line.strip()) and "fault in /P " in message and "lag-kind" in message
 
 
-def test_unsettled_inputs_and_closing_cost_no_result(installed, tmp_path, caplog):
-    _spoil(installed, "def start(self, inputs):", "        self.y = 3 / inputs[0]")
-    _spoil(installed, "def close(self):", "        1 / 0")
+def test_unsettled_inputs_cost_no_result(installed, tmp_path):
+    installed.write_text(installed.read_text().replace("        self.y = 0.0\n", "        self.y = 3 / inputs[0]\n"))
     source = program("Q", "v.lag", "double inputs:u = 3")
     outcome = run(bench(tmp_path / "twin", "2", wire("inputs:u", "/Q.outputs:y"), name="v.lag", others=source), 0.1)
-    assert outcome.ports["/P.y"] == pytest.approx(1 + 2 * math.exp(-0.05)) and "while closing" in caplog.text
+    assert outcome.ports["/P.y"] == pytest.approx(1 + 2 * math.exp(-0.05))
+
+
+def test_what_it_raises_while_closing_is_a_fault(installed, tmp_path):
+    _spoil(installed, "def close(self):", "        1 / 0")
+    assert fault_of(bench(tmp_path / "twin", "2", "double inputs:u = 3", name="v.lag"))[:2] == ("program-exit", "1 / 0")
+
+
+def _judged(folder):
+    files = CASE | {"v.verify.yaml": CASE["v.verify.yaml"].replace("P.energy", "P.y")}
+    return bench(folder / "twin", "2", "double inputs:u = 3", UNIT, name="v.lag", files=files)
+
+
+def test_evidence_follows_what_it_imports_and_reads(installed, tmp_path, capsys, monkeypatch):
+    (helper := installed.with_name("lag_helper.py")).write_text("GAIN = 1\n")
+    (data := tmp_path / "gain.txt").write_text("1")
+    reads = f"import os, lag_helper; os.getenv('LAG'); open({str(data)!r}).close()"
+    _spoil(installed, "def __init__(self, seconds):", f"        {reads}")
+    twin = _judged(tmp_path)
+    assert command(capsys, "verify", twin)[0] == 0
+    del sys.modules["lag_helper"]
+
+    def reason():
+        forget()
+        return command(capsys, "coverage", twin)[1]["requirements"][0].get("reason", "")
+
+    assert "changed" not in reason()
+    for file in helper, data:
+        file.write_text((text := file.read_text()) + "\n")
+        assert file.stem in reason()
+        file.write_text(text)
+    monkeypatch.setenv("LAG", "1")
+    assert "variable LAG changed" in reason()
+
+
+def test_its_results_must_repeat(installed, tmp_path, capsys):
+    _spoil(installed, "def step(self, time, dt, inputs):", "        import random; self.y += random.random() / 1e3")
+    code, report = command(capsys, "verify", _judged(tmp_path))
+    assert code == 1 and "for the same inputs and seed" in str(report)
+
+
+@pytest.mark.parametrize("change", ["self.seconds += dt", "self.n = time", "Lag.n = time", "globals()['n'] = time"])
+def test_state_that_it_does_not_save_makes_no_checkpoint(installed, tmp_path, change):
+    _spoil(installed, "def step(self, time, dt, inputs):", f"        {change}")
+    with pytest.raises(CannotSaveError, match="leaves out"):
+        branches(bench(tmp_path / "twin", "2", "double inputs:u = 3", name="v.lag"))
 
 
 def test_its_list_of_files_is_read_once(installed, tmp_path, capsys, monkeypatch):

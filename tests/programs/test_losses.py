@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 from luncosim_core.text import comparison
-from programs.benches import CASE, IMPORTS, LOCKSTEP, bench, class_with, example, fault_of
-from twins import command, problems, run
+from programs.benches import IMPORTS, LOCKSTEP, bench, class_with, example, fault_of
+from twins import problems, run
 
 K, FILES = "double inputs:k = 3", "asset[] lunco:program:files = [@Duty.txt@]"
 NUMPY = "import numpy as np"
@@ -101,12 +101,3 @@ def test_an_old_program_is_known_whatever_the_times(tmp_path, capsys):
 def test_a_value_is_shown_apart_from_its_limit():
     assert comparison(4_000_000, "<=", 4_000_020) == "4e+06 <= 4.00002e+06"
     assert comparison(1 / 3, "<=", 1 / 3) == "0.3333 <= 0.3333"
-
-
-def test_evidence_follows_a_variable_that_python_read(tmp_path, capsys, monkeypatch):
-    source = "import os\noutputs['energy'] = float(os.getenv('DUTY', '1'))"
-    twin = bench(tmp_path, source, 'double outputs:energy (customData = {string unit = "J"})', files=CASE)
-    assert command(capsys, "verify", twin, "--trust")[0] == 0
-    for name, status in ("OTHER", "pass"), ("DUTY", "stale"):
-        monkeypatch.setenv(name, "900")
-        assert command(capsys, "coverage", twin)[1]["requirements"][0]["status"] == status

@@ -105,3 +105,49 @@ def test_runs_that_share_all_their_draws_show_nothing(study, capsys, moment, cod
     Path("p.rhai").write_text(POLICY.replace("{ set(", "{ if elapsed_seconds() > 2 { return; } set("))
     code, report = command(capsys, "study", file)
     assert (code, [it["code"] for it in report["diagnostics"] if it["severity"] == "error"]) == (len(codes), codes)
+
+
+TANK = """from luncosim_core.program import Input, State
+import random
+class Tank:
+    u, k = Input(default=1), Input(default=1)
+    y = State(0.0)
+    def start(self):
+        self.first = self.k
+    def step(self, time, dt):
+        self.y += dt * (self.u + RATE)
+"""
+
+
+@pytest.mark.parametrize(
+    ("rate", "window", "code", "words"),
+    [
+        ("self.k * self.first", "", 0, ""),
+        ("self.first", "", 2, "inputs:k: it moves"),
+        ("self.k * self.first * random.random()", "", 2, "random draws"),
+        ("self.k * self.first", ", to: 1", 2, "and no margin from 2 s"),
+    ],
+)
+def test_what_moves_a_margin_only_from_the_start_is_too_late(study, capsys, rate, window, code, words):
+    """The script draws from the start too, which is no program's draw."""
+    file = study("from: 2\nruns: 2\ntiming: 0\nvary: {/T.inputs:u: {uniform: [1, 2]}, /T.inputs:k: {uniform: [1, 2]}}")
+    Path("t.py").write_text(TANK.replace("RATE", rate))
+    with Path("scene.usda").open("a") as scene:
+        scene.write(program("T", "t.py", "double inputs:u = 1", "double inputs:k = 1"))
+    (case,) = Path().rglob("*.verify.yaml")
+    case.write_text(case.read_text().replace("/W/Sink.y, take: mean", f"/T.y, take: mean{window}"))
+    ended, report = command(capsys, "study", file, "--trust")
+    late = [it["message"] for it in report["diagnostics"] if it["code"] == "too-late"]
+    assert (ended, bool(late)) == (code, bool(words)) and words in "".join(late), report["diagnostics"]
+
+
+def test_a_requirement_that_the_shared_past_settled_has_no_interval(study, capsys):
+    file = study("from: 2\nruns: 2\ntiming: 0\nvary: {/W/Source.inputs:u: {uniform: [2, 3]}}")
+    Path("r.sysml").write_text("package P { requirement <'A'> a; requirement <'B'> b; }")
+    Path("r.verify.yaml").write_text(
+        "case: Two\nscene: scene.usda\nuntil: 4\ncriteria: {A: a < 9, B: b < 9}\n"
+        "measures: {a: {port: /W/Sink.y, take: max, to: 1}, b: {port: /W/Sink.y, take: mean}}\n"
+    )
+    file.write_text(file.read_text().replace("Trial", "Two"))
+    code, report = command(capsys, "study", file)
+    assert (code, [bool(it.get("interval")) for it in report["requirements"]]) == (1, [False, True]), report

@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from types import MappingProxyType
 from typing import BinaryIO
 
 from luncosim_core.diagnostics import FaultError, Location
@@ -26,6 +25,8 @@ _KEPT_LINES = 6
 _CHUNK = 2**16
 _EXIT_GRACE_S = 2.0
 _LONGEST_POLL_S = 3600.0
+# What Python needs to start as this process did.
+_OF_PYTHON = "PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "LD_LIBRARY_PATH", "OPENBLAS_NUM_THREADS", "TMPDIR"
 # Its input ends when this process does, however that goes. It then ends the child's group, and clears up.
 _GUARD = 'read _; kill -s KILL -- "-$1"; rm -rf -- "$2"'
 
@@ -62,9 +63,7 @@ class Scratch:
 class Process:
     """Runs a command in a scratch folder, which it then owns, and in a process group of its own."""
 
-    def __init__(
-        self, command: Sequence[str], scratch: Scratch, variables: Mapping[str, str] = MappingProxyType({})
-    ) -> None:
+    def __init__(self, command: Sequence[str], scratch: Scratch, environment: Mapping[str, str]) -> None:
         self.folder, self._scratch = scratch.folder, scratch
         try:
             self._process = process = subprocess.Popen(
@@ -74,7 +73,7 @@ class Process:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 cwd=scratch.working,
-                env=os.environ | dict(variables),
+                env=environment,
                 start_new_session=True,
             )
         except OSError:
@@ -205,10 +204,14 @@ class Process:
 class Child(Process):
     """Runs a module of ours that makes a `Parent`. They speak in frames."""
 
-    def __init__(self, module: str, scratch: Scratch | None = None) -> None:
+    def __init__(
+        self, module: str, scratch: Scratch | None = None, environment: Mapping[str, str] = os.environ
+    ) -> None:
         # -u unbuffers C's streams too, so that a crash loses nothing that was printed.
         command = [sys.executable, "-P", "-u", "-m", module]
-        super().__init__(command, scratch or Scratch(), {"PYTHONHASHSEED": "0"})  # so that a set keeps one order
+        installation = {name: os.environ[name] for name in _OF_PYTHON if name in os.environ}
+        ordered = {"PYTHONHASHSEED": "0"}  # so that a set keeps one order
+        super().__init__(command, scratch or Scratch(), {**installation, **environment, **ordered})
 
     def send(self, kind: int, body: bytes = b"") -> None:
         self.write(HEADER.pack(kind, len(body)) + body)

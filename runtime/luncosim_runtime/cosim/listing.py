@@ -18,6 +18,7 @@ from luncosim_runtime.cosim.built_from import built_from
 _BUILT_FROM = re.compile(r"\.(a|ad[bs]|c|cc|cpp|cxx|d|dwo|f|f90|go|h|hh|hpp|inc|md|mod|o|rs|s|zig)", re.IGNORECASE)
 _TOGETHER_S = 1.0  # a checkout writes its files in any order
 _INSTALLED = sys.prefix, sys.base_prefix, *filter(None, sys.path)  # before a program adds to them
+_SYSTEM = "/bin/", "/dev/", "/lib", "/proc/", "/sys/", "/usr/"
 _WORD = re.compile(rb"[\w./%+\x80-\xff-]{2,255}")
 _FORMAT = re.compile(r"%\d*l*[disu]")
 _COMMENT = re.compile(rb"(?m)(^|\s)#(?!!).*")
@@ -73,6 +74,16 @@ class Listing(Struct, frozen=True):
     def named(self) -> Iterator[Path]:
         """Those whose names are in the program's own bytes."""
         return (file for _, file in self._named_from(Path(self.program).parent))
+
+    def named_outside(self) -> Iterator[Path]:
+        """The files that it names by an absolute path, or could find there, but for the system's and the Twin's."""
+        program = Path(self.program)
+        status = program.stat()
+        names = _names_in(program, (status.st_mtime_ns, status.st_size), frozenset(os.listdir(program.parent)))[1]  # noqa: PTH208
+        for file in (Path(it) for it in names if it.startswith("/") and not it.startswith(_SYSTEM)):
+            is_known = any(map(file.is_relative_to, (*self.roots, *_INSTALLED))) or _BUILT_FROM.fullmatch(file.suffix)
+            if not is_known and len(file.parts) > 2 and os.path.isdir(file.parent) and not os.path.isdir(file):  # noqa: PTH112
+                yield file
 
     def misnamed(self) -> Iterator[tuple[str, Path]]:
         """Each such name that leads to a file only from a folder above, with that file."""

@@ -7,10 +7,10 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from luncosim_core.build import TOOL, build_identity, package_digest
+from luncosim_core.build import TOOL, build_identity
 from luncosim_core.large_files import LARGE_BYTES, content_or_reference, reference
 from luncosim_runtime.cosim.listing import Listing, listing_of
-from luncosim_runtime.cosim.variables import VARIABLE, address_of, name_in
+from luncosim_runtime.cosim.outside import FILE, digest_now, installed
 from luncosim_runtime.evidence.lookups import PATTERN, Address
 from luncosim_runtime.evidence.store import Lookup
 from luncosim_runtime.scene.assets import AssetError, Assets
@@ -18,7 +18,6 @@ from luncosim_runtime.scene.twin import MANIFEST
 from luncosim_runtime.verification.fingerprints import digest
 
 _LIBRARY = "lunco://"
-_PACKAGE = "the installed package "
 _NAMED = "the set of files named in "
 _CLASS_FILES = "the set of Modelica files"
 _CLASS = re.compile(rb"\b(?:model|block|class|package|record|function|connector|type)\s+(?=(\w+))")
@@ -30,12 +29,6 @@ def content_digest(content: bytes) -> str:
     # Git may have given a text file a Windows checkout's line ends. No text has a null.
     text = content if b"\0" in content else content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
     return hashlib.sha256(text).hexdigest()[:16]
-
-
-def _worded(address: str) -> str:
-    if address.startswith(VARIABLE):
-        return f"the environment variable {name_in(address)}"
-    return f"what {address.removeprefix(PATTERN)} leads to"
 
 
 class Sources:
@@ -57,10 +50,13 @@ class Sources:
         self, contents: Iterable[tuple[Path, bytes]], packages: Iterable[str], searched: Iterable[Path] = ()
     ) -> dict[str, str]:
         files = {self.name(file): content_digest(content) for file, content in contents}
-        installed = (_PACKAGE + name for name in sorted(packages) if name not in build_identity())
         named = (_NAMED + self.name(program) for program in searched)
-        others = {name: self._now(name) for name in (MANIFEST, TOOL, *installed, *named)}
+        others = {name: self._now(name) for name in (MANIFEST, TOOL, *installed(packages), *named)}
         return files | others | {_CLASS_FILES: self._class_files(_modelica(files))}
+
+    def portable(self, seen: Mapping[str, str]) -> dict[str, str]:
+        """What a program was seen to read, with each file of the Twin by its name there."""
+        return {FILE + self.name(Path(it.removeprefix(FILE))) if it.startswith(FILE) else it: seen[it] for it in seen}
 
     def lookups(self, found: Mapping[Address, Path | None]) -> tuple[Lookup, ...]:
         named = (
@@ -73,15 +69,13 @@ class Sources:
         """The files that differ. If none does, what would now make a run read other files."""
         if edited := [name for name, was in digests.items() if name != _CLASS_FILES and self._now(name) != was]:
             return edited
-        moved = [_worded(it.address) for it in lookups if self._has_moved(it, digests)]
+        moved = [f"what {it.address.removeprefix(PATTERN)} leads to" for it in lookups if self._has_moved(it, digests)]
         return moved + [_CLASS_FILES] * (digests.get(_CLASS_FILES) != self._class_files(_modelica(digests)))
 
     def _listing(self, program: Path, listed: Iterable[Path] = ()) -> Listing:
         return listing_of(program, listed, (self._assets.twin.root, *self._assets.libraries))
 
     def _has_moved(self, lookup: Lookup, used: Iterable[str]) -> bool:
-        if lookup.address.startswith(VARIABLE):
-            return address_of(name_in(lookup.address)) != lookup.address
         written_in = self._file(lookup.written_in)
         if written_in and lookup.address.startswith(PATTERN):
             listing = self._listing(written_in, filter(None, map(self._file, used)))
@@ -121,8 +115,10 @@ class Sources:
         twin = self._assets.twin
         if name == TOOL:
             return digest(sorted(build_identity().items()))
-        if name.startswith(_PACKAGE):
-            return package_digest(name.removeprefix(_PACKAGE))
+        if name.startswith(FILE) and not Path(address := name.removeprefix(FILE)).is_absolute():
+            name = f"{FILE}{self._file(address) or twin.root / address}"
+        if (outside := digest_now(name)) is not None:
+            return outside
         if name.startswith(_NAMED) and (program := self._file(name.removeprefix(_NAMED))):
             listing = self._listing(program)
             files = {*listing.named(), *(file for _, file in listing.misnamed())}

@@ -11,7 +11,9 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import FaultError, InputError, Location, error
 from luncosim_core.text import printable
-from luncosim_runtime.cosim.participant import Participant
+from luncosim_runtime.cosim.child import BAD_EXIT
+from luncosim_runtime.cosim.outside import FILE, PACKAGE, Witness
+from luncosim_runtime.cosim.participant import Finishing, Participant
 from luncosim_runtime.cosim.saving import CannotSaveError, Saved, save
 from luncosim_runtime.cosim.strider import Striding
 from luncosim_runtime.kinds.kind import Built, Definition, Host, Instance, Kind, Loader, Request
@@ -25,8 +27,11 @@ class Package(Struct, frozen=True):
     name: str
     modules: Collection[str]  # top-level
     file: str  # that defines the kind
+    witness: Witness
 
     def call(self, path: str, when: str, work: Callable[..., Result], *arguments: object) -> Result:
+        thread = self.witness.thread
+        was_watched, thread.is_watched = thread.is_watched, True
         try:
             return work(*arguments)
         except (FaultError, InputError):
@@ -39,6 +44,12 @@ class Package(Struct, frozen=True):
             what = f"{type(problem).__name__} {when}: {str(problem)[:_LONGEST]}"
             message = printable(f"the package {self.name} raised {what}; check the program's file, or mend the package")
             raise FaultError(_CODE, path, message, at) from None
+        finally:
+            thread.is_watched = was_watched
+
+    def owns(self, module: str) -> bool:
+        """Its own modules, and those that it has imported."""
+        return (top := module.partition(".")[0]) in self.modules or PACKAGE + top in self.witness.seen
 
     def refusing(self, path: str, when: str, work: Callable[..., Result], *arguments: object) -> Result:
         try:
@@ -53,6 +64,8 @@ def guarded(kind: Kind, package: Package) -> Kind:
         found = list(kind.load(requests, loader))
         if len(found) != len(requests) or not all(isinstance(it, Definition | InputError) for it in found):
             raise TypeError("`load` must give a Definition or an InputError for each program")
+        for file in (file for it in found if isinstance(it, Definition) for file in it.files):
+            package.witness.seen.pop(f"{FILE}{file}", None)  # it counts only for the runs that list it
         return found
 
     def load(requests: Sequence[Request], loader: Loader) -> Sequence[Definition[Any] | InputError]:
@@ -66,6 +79,7 @@ def guarded(kind: Kind, package: Package) -> Kind:
             package.refusing(_paths(requests), "while checking", kind.check, requests, loader)
 
     def build_all(instances: Sequence[Instance[Any]], host: Host) -> Built:
+        host.outside(package.witness.seen)
         built = kind.build(instances, host)
         parts = {name: _Guarded(it, name, package) for name, it in built.participants.items()}
         return replace(built, participants=parts)
@@ -89,6 +103,8 @@ class _Guarded:
         self.SAVED: Saved = None if inner.SAVED is None else ("_state",)
         self._inner, self._path, self._package = inner, path, package
         self._fault: FaultError | None = None
+        self._rest: bytes | None = None
+        self._is_closed = False
         if isinstance(inner, Striding):
             self.strider = inner.strider
 
@@ -96,7 +112,14 @@ class _Guarded:
     def _state(self) -> Participant:
         """It is saved alone first, since nothing tells whose an exception is once the whole run is being saved."""
         self._package.call(self._path, "while saving", self._try_saving)
+        if self._rest is not None and self._unsaved() != self._rest:
+            raise CannotSaveError(f"{self._path} has changed something that its `SAVED` leaves out")
         return self._inner
+
+    def _unsaved(self) -> bytes:
+        from luncosim_runtime.kinds.unsaved import digest_of_unsaved  # late, as most scenes have no added kind
+
+        return digest_of_unsaved(self._inner, self._package.owns, self._path)
 
     def _try_saving(self) -> None:
         with suppress(CannotSaveError):
@@ -115,6 +138,9 @@ class _Guarded:
         if self._fault:
             raise self._fault
         self._package.call(self._path, "while starting", self._inner.start)
+        self._rest = b""
+        with suppress(CannotSaveError):  # a run is restored after its start, so the rest must stay as it is now
+            self._rest = self._unsaved() if self.SAVED else None
 
     def step(self, tick: int) -> None:
         self._package.call(self._path, "in a step", self._inner.step, tick)
@@ -122,8 +148,21 @@ class _Guarded:
     def publish(self) -> None:
         self._package.call(self._path, "while its outputs were written", self._inner.publish)
 
+    def finish(self) -> None:
+        if isinstance(self._inner, Finishing):
+            self._package.call(self._path, "after its last step", self._inner.finish)
+        try:
+            self._close()
+        except FaultError as fault:
+            raise FaultError(BAD_EXIT, self._path, fault.message, fault.at) from None
+
     def close(self) -> None:
         try:
-            self._package.call(self._path, "while closing", self._inner.close)
-        except FaultError as fault:  # the record is closed by now, and no result depends on this
+            self._close()
+        except FaultError as fault:  # the run has faulted or been given up, so no result depends on this
             logging.getLogger(__name__).warning("%s", fault)
+
+    def _close(self) -> None:
+        if not self._is_closed:
+            self._is_closed = True
+            self._package.call(self._path, "while closing", self._inner.close)

@@ -92,6 +92,7 @@ class Host(Struct, frozen=True):
     scripts: Mapping[ProgramPrim, Sequence[rhai.ParsedScript]]
     workload: Callable[[int], Workload]  # of a kernel with that period
     sought: Callable[[Path, str], None]  # a program looked for a glob pattern, from its folder, and found no more
+    outside: Callable[[Mapping[str, str]], None]  # takes a mapping that grows with what a program reads unlisted
 
 
 class Reporter(Protocol):

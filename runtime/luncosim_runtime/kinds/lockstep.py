@@ -14,7 +14,9 @@ from luncosim_runtime.cosim.builds import edited_since_built
 from luncosim_runtime.cosim.built_from import BUILD_FILES
 from luncosim_runtime.cosim.child import BAD_EXIT, LostError, Process, Scratch
 from luncosim_runtime.cosim.listing import Listing, listing_of
+from luncosim_runtime.cosim.outside import FILE, digest_now
 from luncosim_runtime.kinds.declared import check_units, valued_outputs
+from luncosim_runtime.kinds.environment import ENVIRONMENT, check_environment, environment_of
 from luncosim_runtime.kinds.kind import Definition, Host, Instance, Kind, Loader, Request, build_each, load_each
 from luncosim_runtime.kinds.lockstep_lines import GREETING, NUMBER, OF_STEP, LineError, named, numbers_of
 from luncosim_runtime.kinds.repeated import Repeated
@@ -56,7 +58,7 @@ class _Connection:
         try:
             scratch = Scratch((program.file, *program.files), program.file.parent)
             (file := scratch.working / program.file.name).chmod(0o700)  # a record or an archive keeps no modes
-            self._process = Process([str(file)], scratch, {"LUNCOSIM_SEED": str(seed)})
+            self._process = Process([str(file)], scratch, environment_of(program) | {"LUNCOSIM_SEED": str(seed)})
         except OSError as problem:
             fix = "build it for this machine, or begin it with a #! line that names an installed program"
             message = printable(f"{program.file.name} cannot be started ({problem.strerror}); {fix}")
@@ -192,6 +194,7 @@ class _Lockstep:
 def _define(request: Request, loader: Loader) -> Definition[_Loaded]:
     program = request.program
     listing = listing_of(program.file, program.files, (loader.assets.twin.root, *loader.assets.libraries))
+    check_environment(request, loader, [program.file.read_bytes()])
     try:
         with closing(_Connection(program, listing)) as connection:
             for file in filter(listing.lacks, listing.named()):
@@ -227,6 +230,9 @@ def _define(request: Request, loader: Loader) -> Definition[_Loaded]:
 
 
 def _build(instance: Instance[_Loaded], host: Host) -> Repeated:
+    host.outside(
+        {(name := f"{FILE}{file}"): digest_now(name) or "" for file in instance.definition.code[1].named_outside()}
+    )
     return Repeated(_Lockstep(instance, host.world.seed), instance, host, sees_clock=True)
 
 
@@ -234,6 +240,7 @@ LOCKSTEP = Kind(
     name="lockstep",
     chosen_by=("lunco:program:protocol", "lockstep"),
     shared=frozenset({TIMEOUT, FILES}),
+    settings={ENVIRONMENT: ""},
     needs_trust="is a separate program, which runs with your rights",
     load=load_each(_define),
     build=build_each(_build),

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from luncosim_core.diagnostics import FaultError, InputError, error
 from luncosim_runtime.cosim.listing import Listing, listing_of
 from luncosim_runtime.kinds.declared import check_units, valued_outputs
+from luncosim_runtime.kinds.environment import ENVIRONMENT, check_environment, environment_of
 from luncosim_runtime.kinds.kind import Definition, Host, Instance, Kind, Loader, Request, build_each, load_each
 from luncosim_runtime.kinds.repeated import Repeated
 from luncosim_runtime.modelica.model import Variable
@@ -42,7 +43,7 @@ def _stepper(
     from luncosim_runtime.python.apart import Apart  # late, as most scenes have no Python
     from luncosim_runtime.python.within import Within
 
-    job = replace(job, listing=loaded.listing)
+    job = replace(job, listing=loaded.listing, environment=environment_of(program))
     return Apart(job, say, sought, program.files, program.origin.locate()) if loaded.runs_apart else Within(job, say)
 
 
@@ -75,8 +76,9 @@ def _define(request: Request, loader: Loader) -> Definition[_Loaded]:
     files = tuple(Path(module.file) for module in found.modules if module.file)
     listing = listing_of(program.file, (*files, *program.files), (loader.assets.twin.root, *loader.assets.libraries))
     runs_apart = bool(dict(program.settings)[ISOLATED]) or not found.is_plain
+    check_environment(request, loader, (it.source for it in found.modules if runs_apart))
     loaded = _Loaded(code, runs_apart, "numpy" in found.packages, listing)
-    ports = _DESCRIBED.get((loaded, *map(stamp, program.files)), partial(_describe, program, loaded))
+    ports = _DESCRIBED.get((loaded, program.settings, *map(stamp, program.files)), partial(_describe, program, loaded))
     _check_starts(request, ports)
     variables = {it.name: Variable(it.name, it.role, it.unit, it.default, it.at) for it in ports}
     check_units(request, variables.values())
@@ -114,6 +116,7 @@ def _build(instance: Instance[_Loaded], host: Host) -> Repeated:
     job = Job(loaded.code, program.path, program.timeout_s, dict(instance.parameters), world.seed, loaded.uses_numpy)
     sought = partial(host.sought, program.file)
     stepper = _stepper(program, loaded, job, lambda line: world.say(line, program.path, "info"), sought)
+    host.outside(stepper.seen)
     return _Printing(stepper, instance, host, sees_clock=loaded.runs_apart)
 
 
@@ -121,7 +124,7 @@ PYTHON = Kind(
     name="python",
     suffixes=(".py",),
     shared=frozenset({CLASS, TIMEOUT, FILES}),
-    settings={ISOLATED: False},
+    settings={ISOLATED: False, ENVIRONMENT: ""},
     needs_trust="is a Python program, which runs with your rights",
     load=load_each(_define),
     build=build_each(_build),

@@ -3,12 +3,14 @@
 import time
 from array import array
 from collections.abc import Sequence
-from typing import Any, Protocol
+from contextlib import suppress
+from typing import Any, Protocol, cast
 
 import numpy as np
 
 from luncosim_core.diagnostics import FaultError
 from luncosim_core.text import printable
+from luncosim_runtime.cosim.saving import CannotSaveError, restore, save
 from luncosim_runtime.kinds.kind import Host, Instance
 from luncosim_runtime.kinds.stepped import Stepped, Stepper, names_of
 
@@ -76,3 +78,20 @@ class Repeated(Stepped):
             fix = "seed its random draws from the run's seed, and keep the wall clock and other outside state out of it"
             text = printable(f"{message}; {fix}")
             raise FaultError("program-unrepeatable", program.path, text, program.origin.locate(), self._names[at])
+
+
+class AddedStepped(Repeated):
+    """`Stepped`, as other packages have it. Their steppers have no `finish`."""
+
+    def __init__(self, stepper: Stepper, instance: Instance[Any], host: Host) -> None:
+        super().__init__(cast(Program, stepper), instance, host, sees_clock=True)
+        self._as_built = b""
+        if self._room and stepper.SAVED is not None:
+            with suppress(CannotSaveError, AttributeError):  # `start` may be the first to set its state
+                self._as_built = save(stepper)
+
+    def finish(self) -> None:
+        if self._given:
+            if self._as_built:
+                restore(self._as_built, self._stepper)
+            self._compare(self._repeat())

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
+from luncosim_runtime.cosim.outside import Witness
 from luncosim_runtime.kinds.equipment import EQUIPMENT
 from luncosim_runtime.kinds.fmus import FMU, OPENMODELICA
 from luncosim_runtime.kinds.followers import FOLLOWER
@@ -80,10 +81,16 @@ def _added(suffix: str) -> tuple[Kind, ...]:
     named = " and ".join(sorted(point.value for point in points))
     if len(points) > 1:
         raise ValueError(f"both {named} take {suffix} files; uninstall one")
+    if not points:
+        return ()
+    (witness := _witness()).install()
     try:
+        witness.thread.is_watched = True
         found = [point.load() for point in points]
     except Exception as problem:  # another package's code
         raise ValueError(f"{named} cannot be loaded ({problem!r}); mend or uninstall its package") from None
+    finally:
+        witness.thread.is_watched = False
     for kind in found:
         if not isinstance(kind, Kind) or suffix not in kind.suffixes or not kind.load or kind.name in _BY_NAME:
             raise ValueError(f"{named} must be a Kind with a new name, a `load` and the suffix {suffix}; mend it")
@@ -93,4 +100,11 @@ def _added(suffix: str) -> tuple[Kind, ...]:
 def _package(suffix: str) -> Package:
     point = _points(suffix)[0]
     name = point.dist.name if point.dist else point.module
-    return Package(name, _modules(suffix), sys.modules[point.module].__file__ or point.module)
+    return Package(name, _modules(suffix), sys.modules[point.module].__file__ or point.module, _witness())
+
+
+@cache
+def _witness() -> Witness:
+    """One for all kinds and runs, since a module or a table that one has loaded is not read again for the next."""
+    (witness := Witness()).watch_environment()
+    return witness

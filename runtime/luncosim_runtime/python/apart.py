@@ -23,6 +23,7 @@ class Apart:
         self, job: Job, say: Callable[[str], None], sought: Callable[[str], None], files: Sequence[Path], at: Location
     ) -> None:
         self._sought = sought
+        self.seen: dict[str, str] = {}
         self._job, self._say, self._files, self._at = job, say, files, at
         self._main = Path(job.code.modules[0].file)
         self._child: Child | None = None
@@ -65,7 +66,7 @@ class Apart:
         except OSError as problem:
             message = f"cannot copy the files of {self._main.name} ({problem}); check them, and the space in TMPDIR"
             raise FaultError("python", self._job.path, printable(message), self._at) from None
-        self._child = Child("luncosim_runtime.python.host", scratch)
+        self._child = Child("luncosim_runtime.python.host", scratch, self._job.environment)
         self._reply("before it was loaded", _STARTUP_S)
         self._ask(Ask.LOAD, replace(self._job, folder=str(scratch.folder)), "while loading")
 
@@ -81,6 +82,8 @@ class Apart:
         except LostError as lost:
             raise self._child.fault(lost, self._main.name, when, self._job.path, self._at) from None
         self._printed += reply.printed
+        for name, digest in reply.seen.items():
+            self.seen.setdefault(name, digest)
         for pattern in reply.sought:
             self._sought(pattern)
         if reply.fault:

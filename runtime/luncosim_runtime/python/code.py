@@ -44,6 +44,7 @@ class Job(Struct, frozen=True):
     seeds_numpy: bool = False
     folder: str = ""  # below which the files that it may read lie at their own paths
     listing: Listing = Listing()
+    environment: Mapping[str, str] = {}
 
 
 class Ask(IntEnum):
@@ -61,3 +62,4 @@ class Reply(Struct, array_like=True):
     ports: list[Declared] = []
     fault: tuple[str, str, Location, str] | None = None  # its kind, message, place and variable
     sought: list[str] = []  # glob patterns, from its folder, by which it would find more if the Twin had more
+    seen: dict[str, str] = {}  # what it has newly read outside the Twin, with digests

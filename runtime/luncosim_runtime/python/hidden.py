@@ -3,7 +3,7 @@
 import hashlib
 import io
 import pickle
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import combinations, product
 from types import CellType, CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
@@ -21,23 +21,28 @@ def _stand_in(*_: object) -> None:
     """Nothing that is pickled here is ever loaded."""
 
 
-class _Walker(pickle.Pickler):
-    """Pickles the program's own modules, classes and functions by what they hold, and all others by identity."""
+class Walker(pickle.Pickler):
+    """Pickles a program's own modules, classes and functions by what they hold, and all others by identity."""
 
-    def __init__(self, runner: Runner) -> None:
+    def __init__(self, is_own: Callable[[Any], bool], is_apart: Callable[[Any], bool]) -> None:
         self.written = io.BytesIO()
         super().__init__(self.written, pickle.HIGHEST_PROTOCOL)
         self.mutable: dict[int, Any] = {}
-        modules = runner.modules
-        self._prefix, self._builtins = modules.prefix, modules.builtins
-        self._apart = {id(runner), id(modules), id(modules.builtins), id(modules.random), id(runner.subject)}
+        self._is_own, self._is_apart = is_own, is_apart
+
+    def walked(self, value: object, name: str) -> "Walker":
+        try:
+            self.dump(value)
+        except Exception as problem:  # such as a generator, which shows nobody how far it has got
+            raise CannotSaveError(f"{name} holds something that is no data ({problem})") from None
+        return self
 
     def persistent_id(self, value: Any) -> int | None:
         if type(value) in (float, int, str) or value is _stand_in:
             return None
         if isinstance(value, ModuleType | type | FunctionType | CodeType) and not self._is_own(value):
             return id(value)
-        if id(value) in self._apart or type(value).__module__ in ("typing", "dataclasses", "_abc"):
+        if self._is_apart(value) or type(value).__module__ in ("typing", "dataclasses", "_abc"):
             return id(value)
         if type(value).__name__ in ("getset_descriptor", "member_descriptor", "_tuplegetter"):
             return id(value)
@@ -49,13 +54,6 @@ class _Walker(pickle.Pickler):
         if value is not _stand_in and (held := list(_held_by(value))):
             return _stand_in, (), held  # as state, since it may hold itself
         return NotImplemented
-
-    def _is_own(self, value: Any) -> bool:
-        if isinstance(value, FunctionType):
-            return value.__globals__.get("__builtins__") is self._builtins
-        return str(getattr(value, "__name__" if isinstance(value, ModuleType) else "__module__", "")).startswith(
-            self._prefix
-        )
 
 
 def _held_by(value: Any) -> Iterator[object]:
@@ -79,13 +77,17 @@ def _held_by(value: Any) -> Iterator[object]:
             yield dict(value)
 
 
-def _walked(runner: Runner, value: object) -> _Walker:
-    walker = _Walker(runner)
-    try:
-        walker.dump(value)
-    except Exception as problem:  # such as a generator, which shows nobody how far it has got
-        raise CannotSaveError(f"{runner.name} holds something that is no data ({problem})") from None
-    return walker
+def _walked(runner: Runner, held: object) -> Walker:
+    modules = runner.modules
+    apart = {id(runner), id(modules), id(modules.builtins), id(modules.random), id(runner.subject)}
+
+    def is_own(value: Any) -> bool:
+        if isinstance(value, FunctionType):
+            return value.__globals__.get("__builtins__") is modules.builtins
+        name = getattr(value, "__name__" if isinstance(value, ModuleType) else "__module__", "")
+        return str(name).startswith(modules.prefix)
+
+    return Walker(is_own, lambda value: id(value) in apart).walked(held, runner.name)
 
 
 def digest_of_rest(runner: Runner) -> bytes:

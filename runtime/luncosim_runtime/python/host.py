@@ -41,7 +41,7 @@ def main() -> None:
                 raise runner.fault(in_threads[0])
         except FaultError as fault:
             reply.fault = fault.kind, fault.message, fault.at, fault.variable
-        reply.sought = reading.conclude()
+        reply.sought, reply.seen = reading.conclude(), reading.newly_seen()
         if cause := reading.fault:
             reply.fault = cause.kind, cause.message, cause.at, cause.variable
         reply.printed = runner.printed

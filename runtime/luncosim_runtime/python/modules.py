@@ -12,7 +12,8 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from luncosim_core.diagnostics import InputError, Location, error
-from luncosim_runtime.python.code import Job, Module
+from luncosim_runtime.python.code import Code, Job, Module
+from luncosim_runtime.python.comparisons import COMPARED, Comparisons, may_have_nan, watch_comparisons
 
 
 def package_of(module: Module) -> str:
@@ -33,9 +34,15 @@ def tree_of(module: Module) -> ast.Module:
 
 
 @lru_cache(64)
-def compiled(module: Module) -> CodeType:
+def watches_nan(code: Code) -> bool:
+    return any(may_have_nan(tree_of(it)) for it in code.modules)
+
+
+@lru_cache(64)
+def compiled(module: Module, code: Code) -> CodeType:
     with warnings.catch_warnings(action="ignore"):
-        return compile(module.source, module.file, "exec", dont_inherit=True, optimize=0)
+        source = watch_comparisons(ast.parse(module.source, module.file)) if watches_nan(code) else module.source
+        return compile(source, module.file, "exec", dont_inherit=True, optimize=0)
 
 
 class Modules:
@@ -43,7 +50,8 @@ class Modules:
         self.loaded: dict[str, ModuleType] = {}
         self.prefix = f"twin{id(self)}_"  # of their names, which must hide no other module
         self.random = random.Random(f"{job.seed} {job.path}")
-        self.builtins = vars(builtins) | {"__import__": self._import, "print": say}
+        self.comparisons, self._code = Comparisons(), job.code
+        self.builtins = vars(builtins) | {"__import__": self._import, "print": say, COMPARED: self.comparisons.compared}
         self._known = {module.name: module for module in job.code.modules}
         self._folder = job.folder
         shared = random.random.__self__  # type: ignore[attr-defined]
@@ -65,7 +73,7 @@ class Modules:
         made = self.loaded[name] = sys.modules[self.prefix + name] = ModuleType(self.prefix + name)
         vars(made).update(self.globals_of(self._known[name]))
         try:
-            exec(compiled(self._known[name]), vars(made))
+            exec(compiled(self._known[name], self._code), vars(made))
         except BaseException:
             del self.loaded[name]
             raise

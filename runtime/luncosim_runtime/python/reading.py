@@ -7,7 +7,6 @@ What it looks for in vain is noted too, since a file that appears there later wo
 
 import glob
 import os
-import re
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -17,7 +16,7 @@ from traceback import walk_stack
 from typing import Any
 
 from luncosim_core.diagnostics import FaultError, Location
-from luncosim_runtime.cosim.variables import address_of
+from luncosim_runtime.cosim.outside import Witness
 from luncosim_runtime.python.code import Job
 
 
@@ -32,6 +31,7 @@ class Reading:
         self._patterns: set[str] = set()
         self._fresh: list[str] = []
         self._is_busy = False
+        self._witness, self._told = Witness(self._is_inside, sees_all=True), 0
         self._events: dict[str, Callable[..., None]] = {
             "open": self._opened,
             "os.stat": self._tested,
@@ -47,9 +47,8 @@ class Reading:
         }
 
     def install(self) -> None:
-        os.stat, os.access = self._audited(os.stat), self._audited(os.access)  # `exists` and its like call these
-        self._watch_environment()
         sys.addaudithook(self._audit)
+        self._witness.install()
         sys.meta_path.append(self)
 
     def conclude(self) -> list[str]:
@@ -61,36 +60,27 @@ class Reading:
         fresh, self._fresh = self._fresh, []
         return fresh
 
+    def newly_seen(self) -> dict[str, str]:
+        told, self._told = self._told, len(seen := self._witness.seen)
+        return dict(list(seen.items())[told:]) if told < self._told else {}
+
+    def _is_inside(self, file: Path) -> bool:
+        """Or is looked at by this class, and not by the program."""
+        return (
+            self._is_busy
+            or self._copy.is_relative_to(file)
+            or file.is_relative_to(self._copy)
+            or self._job.listing.covers(file)
+        )
+
     def find_spec(self, name: str, path: Sequence[str] | None, _target: object = None) -> None:
         """As the last finder, it is asked for each module that was not found."""
         for folder in path or sys.path:
             for ending in ".py", "/__init__.py":
-                self._audit("os.stat", (f"{folder or '.'}/{name.rpartition('.')[2]}{ending}",))
-
-    def _watch_environment(self) -> None:
-        """Only for names that the program spells: libraries read many, and a copy reads them all."""
-        words = {it for module in self._job.code.modules for it in re.findall(rb"[\"'](\w+)(?=[\"'])", module.source)}
-        unread = {name: address_of(name) for name in map(os.fsdecode, words)}
-        plain = type(os.environ).__getitem__
-
-        def read(environment: Any, name: Any) -> Any:
-            if name in unread:
-                self._fresh.append(unread.pop(name))
-            return plain(environment, name)
-
-        type(os.environ).__getitem__ = read  # type: ignore[method-assign]
-
-    def _audited(self, plain: Any) -> Any:
-        def audited(path: Any, *others: Any, **options: Any) -> Any:
-            self._audit("os.stat", (path,))
-            return plain(path, *others, **options)
-
-        for able in os.supports_dir_fd, os.supports_effective_ids, os.supports_fd, os.supports_follow_symlinks:
-            able.update([audited] * (plain in able))
-        return audited
+                sys.audit("os.stat", f"{folder or '.'}/{name.rpartition('.')[2]}{ending}")
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event in self._events and not self._is_busy and not self.fault:
+        if event in self._events and not (self._is_busy or self._witness.is_busy or self.fault):
             self._is_busy = True
             try:
                 with suppress(OSError, TypeError, ValueError):  # it is no path, which the call itself will say

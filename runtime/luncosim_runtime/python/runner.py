@@ -15,7 +15,7 @@ from luncosim_core.text import printable
 from luncosim_runtime.cosim.child import TIMED_OUT
 from luncosim_runtime.python.code import Declared, Job
 from luncosim_runtime.python.invalid import noticing_nan
-from luncosim_runtime.python.modules import Modules
+from luncosim_runtime.python.modules import Modules, watches_nan
 from luncosim_runtime.python.watchdog import TimedOut
 
 Result = TypeVar("Result")
@@ -127,8 +127,20 @@ class Runner(ABC):
         return FaultError(kind, self.job.path, printable(f"{self.name} {what}"), Location(file, line or 1))
 
     def _watched(self, work: Callable[..., Sequence[float]]) -> Callable[..., Sequence[float]]:
+        work = self._comparing(work) if watches_nan(self.job.code) else work
         fault = partial(MistakeError, "made a NaN in NumPy; keep the argument in range, or test with np.isnan")
         return noticing_nan(work, self.job.code.modules, fault) if self.job.seeds_numpy else work
+
+    def _comparing(self, work: Callable[..., Sequence[float]]) -> Callable[..., Sequence[float]]:
+        """The fault is raised afterwards, since the program could catch it."""
+
+        def checked(*arguments: object) -> Sequence[float]:
+            outputs = work(*arguments)
+            if places := self.modules.comparisons.places:
+                raise MistakeError("compared a NaN, which hides it; test that value with math.isnan", places[0])
+            return outputs
+
+        return checked
 
     def _print(self, *values: object, sep: str | None = " ", file: Any = None, **others: Any) -> None:
         if file is not None:

@@ -185,7 +185,7 @@ class ScriptRunner(Runner):
 
     def load(self) -> Sequence[Declared]:
         ports = self.job.code.ports
-        self._code = compiled(self.main)
+        self._code = compiled(self.main, self.job.code)
         self._inputs = [port.name for port in ports if port.role == "input"]
         self._shown = [port for port in ports if port.role == "output"]
         self._get = getter([port.name for port in self._shown])

@@ -11,7 +11,7 @@ from time import time_ns
 
 from luncosim_core.large_files import LARGE_BYTES, file_digest, reference
 from luncosim_runtime.cosim.clock import Clock
-from luncosim_runtime.cosim.variables import VARIABLE
+from luncosim_runtime.cosim.outside import FILE
 from luncosim_runtime.evidence.lookups import PATTERN, Address
 from luncosim_runtime.evidence.sources import Sources, content_digest
 from luncosim_runtime.evidence.store import Lookup
@@ -32,6 +32,7 @@ class Inputs:
         self._setup = setup
         self._imported: set[Path] = set()
         self._sought: dict[Address, Path | None] = {}
+        self._seen: list[Mapping[str, str]] = []
         self._keeping: tuple[RecordWriter, Clock] | None = None
         self._lookups_kept: object = None
         self._module_edits: list[ModuleEdit] = []
@@ -98,7 +99,15 @@ class Inputs:
         self._digests = Sources(_plain(self._setup)).digests(self._ran.items(), self._setup.assembly.packages, searched)
 
     def note_sought(self, program: Path, pattern: str) -> None:
-        self._sought[Address(pattern if pattern.startswith(VARIABLE) else PATTERN + pattern, program)] = None
+        self._sought[Address(PATTERN + pattern, program)] = None
+
+    def note_outside(self, seen: Mapping[str, str]) -> None:
+        self._seen.append(seen)
+
+    def outside(self) -> dict[str, str]:
+        """What its programs have read beyond their listed files, with the digests that those had."""
+        listed = {f"{FILE}{file}" for file in self._setup.assembly.files} if self._seen else ()
+        return {name: digest for seen in self._seen for name, digest in seen.items() if name not in listed}
 
     def read_module(self, address: str, importer: str) -> tuple[str, str]:
         """A script may compute a module's name, so only the run knows all that it imports."""
@@ -149,7 +158,7 @@ class Inputs:
         modules = {
             sources.name(file): content_digest(content) for file, content in self._ran.items() if file in self._imported
         }
-        return self._digests | modules, sources.lookups(used | self._sought)
+        return self._digests | modules | sources.portable(self.outside()), sources.lookups(used | self._sought)
 
     def _keep_module(self, file: Path, text: str, record: RecordWriter, clock: Clock) -> None:
         self._keep_lookups(record)

@@ -289,7 +289,9 @@ class Simulation:
         assembly = self._setup.assembly
         mission, scripts = assembly.mission, assembly.scripts.parsed
         slots, sought = assembly.physics_slots, self.inputs.note_sought
-        host = Host(mission, self.world, self._tracing, slots, scripts, self._workload, sought)
+        host = Host(
+            mission, self.world, self._tracing, slots, scripts, self._workload, sought, self.inputs.note_outside
+        )
         instances = defaultdict(list)
         for placed in assembly.models:
             instances[placed.model.program.kind].append(placed.instance)

@@ -9,6 +9,7 @@ from luncosim_core.launch import Departure, Launch
 from luncosim_core.studies import StudyJob, Trial, TrialResult
 from luncosim_runtime.control.jobs.cases import ending_of, run_unrecorded
 from luncosim_runtime.control.jobs.scene_tests import with_dangling_wires_allowed
+from luncosim_runtime.cosim.outside import installed
 from luncosim_runtime.run.run import Run
 from luncosim_runtime.run.scenes import Scenes
 from luncosim_runtime.run.setup import Progress, Setup, afresh, quietly, scenes_of, set_up_cases
@@ -95,7 +96,7 @@ class Bench:
         setup = self._set_up(self.launch_of(trial), quietly, self._scenes)
         raise_errors(setup.diagnostics)
         # In a finer run an event may come sooner, and set off a fault before the departure.
-        is_shared = self._job.start and trial.refinement == 1
+        is_shared = self._job.start and self._job.start.at and trial.refinement == 1
         start = self._shared_start(setup).start if is_shared else Run.start
         sampler = Sampler(self._job.sampling) if trial.is_sampled and self._job.sampling else None
         run = run_unrecorded(setup, sampler.starting(start) if sampler else start)
@@ -109,4 +110,5 @@ class Bench:
             bool(failures and not failures.have_all_begun),
             [it.detail for it in judged],
             sampler.samples if sampler else b"",
+            outside=run.simulation.inputs.outside() | installed(setup.assembly.packages),
         )

@@ -35,7 +35,7 @@ def fingerprint(study: Study) -> dict[str, str]:
     return Sources(study.assets).digests(((file.resolve(), content_or_reference(file)) for file in files), ())
 
 
-def keep_rates(study: Study, sources: dict[str, str], report: StudyReport) -> None:
+def keep_rates(study: Study, sources: dict[str, str], outside: dict[str, str], report: StudyReport) -> None:
     """A study that was excused anything is a what-if. One run, as beside a search, is no rate."""
     if report.status == "finished" and not study.job.launch.allow:
         findings = report.requirements if report.planned > 1 else ()
@@ -43,6 +43,7 @@ def keep_rates(study: Study, sources: dict[str, str], report: StudyReport) -> No
         if found := report.worst:
             named = (it.name for it in study.requirements if found.requirement in (it.id, it.name))
             rates += (PassRate(name, int(found.status == "pass"), 1, worst=found.status) for name in named)
+        sources = sources | Sources(study.assets).portable(outside)
         with suppress(OSError):  # the report then says that the study has not run
             write_whole(_file(study.assets.twin, study.file.path), msgspec.json.encode(_Kept(sources, rates)))
 

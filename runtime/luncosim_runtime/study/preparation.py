@@ -3,7 +3,7 @@
 import math
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, 
 from luncosim_core.launch import Launch
 from luncosim_core.readings import RequirementResult
 from luncosim_core.studies import StudyJob, StudyStart, Trial
+from luncosim_runtime.kinds.table import added_packages, kind_of
 from luncosim_runtime.run.reach import fault_reaches, value_reaches, values_fed_by
 from luncosim_runtime.run.setup import Progress, Setup, quietly
 from luncosim_runtime.scene.assets import Assets
@@ -23,6 +24,7 @@ from luncosim_runtime.scene.twin import MANIFEST, Twin, find_twin, twin_around
 from luncosim_runtime.study.bench import Bench
 from luncosim_runtime.study.design import Design
 from luncosim_runtime.study.fit import Log, read_log
+from luncosim_runtime.study.late_changes import LateChanges
 from luncosim_runtime.study.shared_start import find_moment
 from luncosim_runtime.study.studyfile import ATTRIBUTE, StudyFile, read_study_file
 from luncosim_runtime.study.vectors import read_vector
@@ -47,6 +49,7 @@ class Study(Struct, frozen=True):
     began_ns: int  # the wall clock before any of them was read
     diagnostics: Sequence[Diagnostic]
     log: Log | None = None
+    unmoved: Mapping[int, str] = {}  # by a requirement's place, a value that moves it only from before `from`
 
     @property
     def file(self) -> StudyFile:
@@ -111,6 +114,7 @@ def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
         files[log.file] = None
         found |= dict.fromkeys(log.diagnostics)
         job = replace(job, sampling=log.sampling)
+    unmoved: Mapping[int, str] = {}
     if file.start:
         progress("running to the moment from which the runs start")
         shared, late = design.shared_run(), list[Diagnostic]()
@@ -119,11 +123,25 @@ def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
         found |= dict.fromkeys(late)
         design = Design(file, until, vector, at)
         bench = Bench(job := replace(job, start=StudyStart(at, shared.seed, shared.values)))
+        sound = []
         for example in (it for examples in _examples(design) for it in examples):
             with suppress(InputError):  # a value that the scene refuses is a faulted run
-                late += (it for it in bench.set_up(example(), progress).diagnostics if it.code == "too-late")
+                problems = bench.set_up(trial := example(), progress).diagnostics
+                late += (it for it in problems if it.code == "too-late")
+                sound += [trial] * all(it.severity != "error" for it in problems)
         raise_errors(dict.fromkeys(located(it, file, case) for it in late))
-    return Study(design, job, bench, assets, requirements, tuple(files), unrelated, began_ns, list(found), log)
+        progress("comparing runs from that moment with runs from the start")
+        changes = LateChanges(bench, job, requirements)
+        late += changes.of_values(sound)
+        if (
+            sound
+            and design.is_sample
+            and any(kind_of(it).needs_trust or added_packages(it) for it in setup.assembly.mission.programs)
+        ):
+            late += changes.of_seeds(sound[0], file.start.at)
+        raise_errors(dict.fromkeys(located(it, file, case) for it in late))
+        unmoved = changes.unmoved
+    return Study(design, job, bench, assets, requirements, tuple(files), unrelated, began_ns, list(found), log, unmoved)
 
 
 def _idle_faults(setup: Setup, file: StudyFile, case: AnyCase) -> Iterator[Diagnostic]:

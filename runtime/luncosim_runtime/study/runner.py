@@ -129,8 +129,13 @@ class StudyRunner:
         """The runs that count, in order."""
         return (self.row_of(index + 1) for index in range(self._design.runs) if self._tally.done[index])
 
+    def outside(self) -> dict[str, str]:
+        with self._turn:
+            return dict(sorted(self._store.outside()))
+
     def _report(self) -> StudyReport:
         study, design, tally, search = self._study, self._design, self._tally, self._study.file.search
+        settled = self._settled()
         return StudyReport(
             status=self._status,
             name=study.file.name,
@@ -139,7 +144,9 @@ class StudyRunner:
             planned=design.runs,
             runs=int(tally.done.sum()),
             inputs=[it.name for it in design.inputs],
-            requirements=tally.findings(),
+            requirements=[
+                replace(it, interval=None) if at in settled else it for at, it in enumerate(tally.findings())
+            ],
             faults=tally.faults(),
             wall_s=(monotonic() if self._status == "running" else self._ended) - self._began,
             tick_loops_s=self._tick_loops_s,
@@ -177,7 +184,17 @@ class StudyRunner:
             message = f"run {run} is the first that is inconclusive for {', '.join(names)}: {reason}"
             yield warning("inconclusive-run", message, Location(str(self._study.file.path)))
 
+    def _settled(self) -> dict[int, str]:
+        """The requirements that the runs' shared past decided, though a varied value bears on them."""
+        tally = self._tally
+        is_over = len(tally.done) > 1 and tally.done.all()
+        return {at: name for at, name in self._study.unmoved.items() if is_over and tally.columns[at].is_flat}
+
     def _idle_inputs(self) -> Iterator[Diagnostic]:
+        for at, name in sorted(self._settled().items()):
+            what = f"{name} moves {self._study.requirements[at].id} only before the runs start, so they do not test it"
+            place = (self._study.file.start or self._study.file.case).at
+            yield error("too-late", f"{what}; start earlier, or study a case without that requirement", place)
         for it in self._tally.idle_inputs():
             message = f"{it.name} changed no margin in any run, so the study shows nothing; check that it is used"
             yield error("no-effect", message, it.at)

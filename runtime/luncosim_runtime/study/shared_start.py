@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 
-from luncosim_core.diagnostics import Diagnostic, FaultError, advice, error, warning
+from luncosim_core.diagnostics import Diagnostic, FaultError, advice, error
 from luncosim_core.readings import Event
 from luncosim_runtime.control.jobs.headless import open_run
 from luncosim_runtime.cosim.clock import ticks_in
@@ -106,9 +106,6 @@ def _too_late(file: StudyFile, run: Run, raised: set[str]) -> Iterator[Diagnosti
             yield error("too-late", f"a script has written {name} before the runs start; {fix}", at)
         elif slot is not None and _is_only_initial(assembly, slot):
             yield error("too-late", f"only initial equations read {name}; remove it, or remove `from`", at)
-    for path in run.simulation.inputs.trusted_programs():
-        message = f"{path} has its seed before the runs start, so any numbers that it draws are the same in all"
-        yield warning("shared-seed", message, (file.start or file.case).at)
 
 
 def _is_only_initial(assembly: Assembly, slot: int) -> bool:

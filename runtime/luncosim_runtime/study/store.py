@@ -4,6 +4,7 @@ import hashlib
 import os
 import platform
 import sqlite3
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from luncosim_core.diagnostics import InputError, Location, error
 from luncosim_core.folders import state_folder
 from luncosim_core.large_files import file_digest
 from luncosim_core.studies import TrialResult
+from luncosim_runtime.cosim.outside import has_changed
 from luncosim_runtime.study.preparation import Study, files_under
 
 _VERSIONS_KEPT = 3  # of one study file, so that undoing an edit costs no runs
@@ -42,6 +44,8 @@ class ResultStore:
         self._saved_at = 0.0
         with self._explaining():
             self._database = self._open(again)
+            if has_changed(self.outside()):
+                self._database.execute("DELETE FROM results")
         self.path.touch()
         for old in sorted(self.path.parent.glob(f"{family}-*.sqlite"), key=os.path.getmtime)[:-_VERSIONS_KEPT]:
             _remove(old)
@@ -63,6 +67,10 @@ class ResultStore:
         with self._explaining():
             for (content,) in self._database.execute("SELECT result FROM results WHERE number <= ?", (last,)):
                 yield _DECODER.decode(content)
+
+    def outside(self) -> set[tuple[str, str]]:
+        """All that its runs' programs read beyond the study's files, with digests."""
+        return {it for result in self.up_to(sys.maxsize) for it in result.outside.items()}
 
     def save(self) -> None:
         """Raises InputError if a source has changed, since the latest runs may have read either version."""
