@@ -51,13 +51,15 @@ def provisional_total(results: Iterable[RequirementResult]) -> str:
 
 
 def methods(entry: Entry) -> str:
-    """Those that the model states, else those that were used. An analysis is always called one."""
+    """Those that were used, or until then those that the model asks for. An analysis is always called one."""
     signed = [it.method for it in entry.signoffs if it.status != "waived" and not set_aside(it)]
     if entry.result.analysis:
         return ", ".join(dict.fromkeys([ANALYSIS, *signed]))
     used = [method(found.result) for found in entry.evidence]
-    tested = used if TEST in used else []
-    return ", ".join(dict.fromkeys([*entry.statement.methods, *tested] if entry.statement.methods else used + signed))
+    stated = entry.statement.methods
+    if used == ["simulation"] * len(used) and stated == ("analyze",) and not signed:  # a simulation is one
+        return stated[0]
+    return ", ".join(dict.fromkeys(used + signed or stated))
 
 
 def method(result: RequirementResult) -> str:

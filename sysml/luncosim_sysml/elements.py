@@ -95,9 +95,11 @@ class Imported(Struct, frozen=True):
     title: str
     section: str  # the headings above it
     attributes: tuple[tuple[str, str], ...]
-    limits: tuple[str, ...]  # the attributes that are part of what it requires
+    # The cells that may be part of what it requires, by heading: its own, then each row of a table in its text.
+    terms: tuple[tuple[tuple[str, str], ...], ...]
     methods: tuple[str, ...]  # of verification
     identifier: str  # of its ReqIF object
+    notes: tuple[str, ...] = ()  # the headings that the Twin says are no such part
 
 
 @dataclass(eq=False, slots=True, repr=False)

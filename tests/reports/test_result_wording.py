@@ -118,7 +118,7 @@ def test_csv_and_json_give_each_as_data():
     assert [table["requirement", "sum"][key] for key in ("basis", "method", "record")] == ["analysis", "analysis", ""]
     assert table["sign-off", "painted"]["date"] == "2026-03-04"
     found = coverage_json(COVERAGE)
-    assert [it["method"] for it in found["requirements"]] == ["test", "test", "test", "analysis", "inspection"]
+    assert [it["method"] for it in found["requirements"]] == [*["simulation"] * 3, "analysis", "inspection"]
     assert (found["provisional"], found["requirements"][0]["uncertainty"]) == (1, 0.0187)
 
 

@@ -127,6 +127,17 @@ def test_a_fit_converts_units_skips_blanks_and_agrees_with_scipy(capsys, write):
     assert f"cannot tell {GAIN} from {RISE}" in said and "--set" not in said
 
 
+def test_a_fit_refuses_a_stuck_sensor(capsys, write):
+    values = warming(TIMES, 3, 12)
+    values[40:] = values[40]
+    Path("log.csv").write_text(
+        "time [s],Box [degC]\n" + "".join(f"{a},{b}\n" for a, b in zip(TIMES, values, strict=True))
+    )
+    study = write(f"fit:\n  log: log.csv\n  columns: {{Box: /Box.T}}\n  vary:\n    {TAU}: [0.5, 20]")
+    code, reply = command(capsys, "study", study)
+    assert code and "write `steady: [Box]`" in str(reply)
+
+
 def fitted(values, model=warming, ranges=RANGES, noise=None):
     column = Measured("y", "/A.y", "", TIMES, values, noise=noise)
     solver = LeastSquares(lambda points: [model(TIMES, *it) for it in points], ranges, [column])

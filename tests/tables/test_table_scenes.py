@@ -9,6 +9,7 @@ from luncosim_core.diagnostics import InputError
 from luncosim_runtime.record.reader import Record
 from luncosim_runtime.tables import read_table
 from luncosim_runtime.tables.equipment import equipment_of
+from luncosim_runtime.tables.notes import Notes
 from luncosim_tui.cli import main
 from twins import command, prim, problems, program, run, samples, ticking, wire, write_twin
 
@@ -137,9 +138,9 @@ def test_a_column_that_may_be_the_quantity_is_used_or_refused(tmp_path, heading,
     (file := tmp_path / "list.csv").write_text(f"Item,{heading},On [W]\nA,{cells[0]},10\nB,{cells[1]},20\n")
     if isinstance(outcome, str):
         with pytest.raises(InputError, match=outcome):
-            equipment_of(read_table(file), (), "ignore")
+            equipment_of(read_table(file), Notes())
     else:
-        assert equipment_of(read_table(file), (), "ignore").powers.sum() == outcome
+        assert equipment_of(read_table(file), Notes()).powers.sum() == outcome
 
 
 @pytest.mark.parametrize(
@@ -203,7 +204,7 @@ def test_only_a_long_count_before_the_names_numbers_the_rows(tmp_path, line, cou
     rows = (line.format(at, f"Part {at}") + f",{2**at}\n" for at in range(1, count + 1))
     (file := tmp_path / "list.csv").write_text(line.format("#", "Item") + ",On [W]\n" + "".join(rows))
     if is_id:
-        assert equipment_of(read_table(file), (), "ignore").powers.sum() == 62
+        assert equipment_of(read_table(file), Notes()).powers.sum() == 62
     else:
         with pytest.raises(InputError, match="ID if it numbers the rows"):
-            equipment_of(read_table(file), (), "ignore")
+            equipment_of(read_table(file), Notes())

@@ -96,11 +96,6 @@ def row(folder, headings, cells):
 @pytest.mark.parametrize(
     ("headings", "cells", "limits"),
     [
-        ("Limit", "60 W", [(60, None)]),
-        ("Min,Max,Unit", "20,60,W", [(20, False), (60, True)]),
-        ("Max (kW)", "0.5", [(500, True)]),
-        ("Value,Tolerance,Unit", "28,2,V", [(26, False), (30, True)]),
-        ("Acceptance Criteria", "Load shall not exceed 60 W", [(60, True)]),
         ("Description", "Load shall not exceed 60 W", [(60, True)]),
         ("Title", "Load at most 60 W", [(60, True)]),
         ("Target,Measured value,Rationale,Condition", "50 W,55 W,It has 70 W,28 V", []),

@@ -21,8 +21,9 @@ from luncosim_runtime.scene.program_forms import SHEET, TABLE_KIND
 from luncosim_runtime.scene.recent import Recent, stamp
 from luncosim_runtime.tables import SUFFIXES, read_table
 from luncosim_runtime.tables.equipment import NAMES, equipment_of
+from luncosim_runtime.tables.notes import attribute_notes
 
-_MODE, _IGNORE = "lunco:equipment:mode", "lunco:equipment:ignore"
+_MODE, _NOTES = "lunco:equipment:mode", "lunco:equipment:notes"
 
 
 class _List(Struct, frozen=True):
@@ -35,9 +36,9 @@ class _List(Struct, frozen=True):
 _READ = Recent[_List](16)
 
 
-def _read(file: Path, sheet: str, ignored: str) -> _List:
+def _read(file: Path, sheet: str, notes: str) -> _List:
     table = read_table(file, sheet, expect=(*NAMES, "quantity", "qty", "mass"))
-    found = equipment_of(table, [name.strip() for name in ignored.split(",") if name.strip()], _IGNORE)
+    found = equipment_of(table, attribute_notes(_NOTES, notes))
     at, masses = table.at(), [] if found.mass is None else [found.mass]
     outputs = [
         Variable("power", "output", "W", None, at),
@@ -52,8 +53,8 @@ def _read(file: Path, sheet: str, ignored: str) -> _List:
 
 def _define(request: Request, loader: Loader) -> Definition[_List]:
     program = request.program
-    sheet, ignored, first = (str(dict(program.settings)[name]) for name in (SHEET, _IGNORE, _MODE))
-    found = _READ.get((stamp(program.file), sheet, ignored), partial(_read, program.file, sheet, ignored))
+    sheet, notes, first = (str(dict(program.settings)[name]) for name in (SHEET, _NOTES, _MODE))
+    found = _READ.get((stamp(program.file), sheet, notes), partial(_read, program.file, sheet, notes))
     loader.report(request, found.notes)
     modes = found.mode.choices
     is_given = any(it.address.name == "mode" and (it.sources or it.value is not None) for it in request.ports)
@@ -112,7 +113,7 @@ EQUIPMENT = Kind(
     name="equipment",
     suffixes=SUFFIXES,
     chosen_by=(TABLE_KIND, "equipment"),
-    settings={SHEET: "", _MODE: "", _IGNORE: ""},
+    settings={SHEET: "", _MODE: "", _NOTES: ""},
     load=load_each(_define),
     build=build_each(_Equipment),
 )

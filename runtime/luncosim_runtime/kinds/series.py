@@ -20,9 +20,10 @@ from luncosim_runtime.modelica.program import Motion
 from luncosim_runtime.scene.program_forms import SHEET, TABLE_KIND
 from luncosim_runtime.scene.recent import Recent, stamp
 from luncosim_runtime.tables import SUFFIXES, Column, Series, Table, read_series
+from luncosim_runtime.tables.notes import Notes, attribute_notes
 
-_TIME, _COLUMNS, _JOIN, _START, _GAP = (
-    f"lunco:series:{name}" for name in ("time", "columns", "interpolation", "start", "maxGap")
+_TIME, _COLUMNS, _JOIN, _START, _GAP, _NOTES = (
+    f"lunco:series:{name}" for name in ("time", "columns", "interpolation", "start", "maxGap", "notes")
 )
 _LEAST_INTERVALS = 5  # from which a table can show that it was sampled at a rate
 
@@ -76,9 +77,10 @@ def _define(request: Request, loader: Loader) -> Definition[_Data]:
 
 
 def _read(file: Path, settings: Mapping[str, bool | float | str], epoch_jd: float | None) -> _Data:
-    series = read_series(file, str(settings[SHEET]), str(settings[_TIME]))
+    declared = attribute_notes(_NOTES, settings[_NOTES])
+    series = read_series(file, str(settings[SHEET]), str(settings[_TIME]), declared)
     table, times = series.table, _run_times(series, float(settings[_START]), epoch_jd)
-    columns, notes = _chosen(series, str(settings[_COLUMNS]))
+    columns, notes = _chosen(series, str(settings[_COLUMNS]), declared)
     names = port_names(table, ((it.name, None, it) for it in columns))
     variables = {
         name: Variable(name, "output", it.unit, None, table.at(None, it))
@@ -107,15 +109,15 @@ def _run_times(series: Series, start: float, epoch_jd: float | None) -> Values:
     return times
 
 
-def _chosen(series: Series, listed: str) -> tuple[list[Column], tuple[Diagnostic, ...]]:
+def _chosen(series: Series, listed: str, notes: Notes) -> tuple[list[Column], tuple[Diagnostic, ...]]:
     table = series.table
     if listed:
         return [table.require(name.strip()) for name in listed.split(",")], ()
-    columns = [it for it in series.columns if table.has_numbers(it)]
+    columns = [it for it in series.columns if table.has_numbers(it) and not notes.has(it)]
     if not columns:
         raise table.refusal("no column beside the times holds numbers; add one, headed like load [W]")
     remedy = f"remove it, or list the columns to read in {_COLUMNS}"
-    left = (it for it in series.columns if it not in columns)
+    left = (it for it in series.columns if it not in columns and not notes.has(it))
     return columns, tuple(
         warning("unread-column", f"{it.heading} holds no numbers, so it is no port; {remedy}", table.at(None, it))
         for it in left
@@ -172,7 +174,7 @@ SERIES = Kind(
     name="series",
     suffixes=SUFFIXES,
     chosen_by=(TABLE_KIND, "series"),
-    settings={SHEET: "", _TIME: "", _COLUMNS: "", _JOIN: ("linear", "hold"), _START: 0.0, _GAP: 0.0},
+    settings={SHEET: "", _TIME: "", _COLUMNS: "", _JOIN: ("linear", "hold"), _START: 0.0, _GAP: 0.0, _NOTES: ""},
     load=load_each(_define),
     build=build_each(_build),
 )

@@ -11,7 +11,7 @@ from luncosim_core.readings import PortInfo
 from luncosim_core.units import UnitError, conversion, is_difference, parse_unit
 from luncosim_runtime.cosim.clock import instants
 from luncosim_runtime.cosim.traces import Curve, merged, values_at
-from luncosim_runtime.logs.readings import Readings, readings_of
+from luncosim_runtime.logs.readings import Readings, readings_of, unclear_scale
 from luncosim_runtime.record.export import start_of
 from luncosim_runtime.record.reader import Record
 from luncosim_runtime.tables import Column, Series, key_of
@@ -122,9 +122,12 @@ def _factors(port: PortInfo, column: Column) -> tuple[float, float]:
         raise _NoMatchError(f"it has no unit, and {port.name} has; head it like {column.name} [{port.unit}]")
     try:
         units = parse_unit(port.unit or "1"), parse_unit(unit or "1")
-        return conversion(*units, difference=is_difference(port.unit))
+        factor, offset = conversion(*units, difference=is_difference(port.unit) or is_difference(unit))
     except UnitError as problem:
         raise _NoMatchError(f"{port.name}: {problem}" if port.unit else f"{port.name} has no unit") from None
+    if why := unclear_scale(column, port.name, offset):
+        raise _NoMatchError(why)
+    return factor, offset
 
 
 def _at(record: Record, moves: Sequence[tuple[int, bool]], ticks: Floats) -> Iterator[Floats]:

@@ -25,6 +25,7 @@ from luncosim_runtime.cosim.rows import Ticks
 from luncosim_runtime.logs.events import changes, event_key, keys_in, notes
 from luncosim_runtime.logs.readings import Readings, readings_of
 from luncosim_runtime.tables import Column, Series, read_series
+from luncosim_runtime.tables.notes import Notes
 from luncosim_runtime.verification import Case
 from luncosim_runtime.verification.blocks import in_ticks
 from luncosim_runtime.verification.claims import words_of
@@ -46,7 +47,8 @@ class Log(SceneFacts):
         """Raises InputError."""
         keys = case.log or LogKeys()
         self.content = _content(case.scene)  # taken first, so that an edit meanwhile makes the result stale
-        self._case, self._series = case, (series := series or read_series(case.scene, keys.sheet, keys.time))
+        declared = Notes((*keys.notes, *keys.events, *keys.states), "notes: [{}]")
+        self._case, self._series = case, (series := series or read_series(case.scene, keys.sheet, keys.time, declared))
         self._times, self.epoch_jd = _counted(series, keys, case.location)
         self._first = int(np.searchsorted(self._times, 0.0))
         self.end_s = float(self._times[-1]) if case.until is None else case.until

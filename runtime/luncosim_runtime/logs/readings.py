@@ -55,6 +55,13 @@ def readings_of(series: Series, column: Column, missing: Sequence[float] = (), *
     return Readings(column, unit, written, np.where(stuck, np.nan, values) if stuck.any() else values, is_held, stuck)
 
 
+def unclear_scale(column: Column, port: str, offset: float) -> str:
+    """Why a column cannot be converted with that offset, which only a temperature's level takes."""
+    if not offset or not (names_a_difference(column.name) or names_a_difference(port.rpartition(".")[2])):
+        return ""
+    return f"{column.name} may be a difference or a level; give it the unit of {port}, or one such as delta_degC"
+
+
 def _sentinels(values: Floats, missing: Sequence[float]) -> NDArray[np.intp]:
     sizes = np.abs(values)
     given = np.flatnonzero(np.isin(values, missing)) if missing else np.zeros(0, np.intp)

@@ -1,5 +1,6 @@
 """Finds the numbers of a route's stations that no script can read."""
 
+import json
 from collections.abc import Iterator
 
 from msgspec.structs import astuple
@@ -29,5 +30,6 @@ def unread_columns(mission: Mission, scripts: Scripts) -> Iterator[Diagnostic]:
         if unread := sorted(key for key in route.figures - spelled if not (heeds_dwell and key.lower() == DWELL)):
             what = f"no script reads {', '.join(f'{key!r:.40}' for key in unread[:8])} of {route.path}"
             why = "drive_route and drive_between heed only `dwell [h]`, so a drive may take the wrong time"
-            fix = f"read it from a station's params, or list it in `string[] {NOTES}` if nothing needs it"
+            line = f"string[] {NOTES} = {json.dumps([*route.notes, *unread], ensure_ascii=False)}"
+            fix = f"read it from a station's params, or if nothing needs it, write `{line}`"
             yield error("unread-column", f"{what}, and {why}; {fix}", mission.entities[route.path].origin.locate())

@@ -38,9 +38,6 @@ UNCOUNTED_DEMAND = "a heading or a note says 'shall', but is not counted; make i
 _HEADING_KINDS = frozenset({"heading", "header", "chapter", "section", "title", "folder", "document"})
 _NOTE_KINDS = frozenset({"information", "info", "informative", "informational", "note", "comment", "rationale"})
 _NOTE_KINDS |= {"figure", "picture"}
-_LIMITING = re.compile(
-    r"\b(limits?|values?|threshold|min|minimum|max|maximum|tolerance|units?|conditions?|criteri(a|on)|target|bound)\b"
-)
 _METHODS = {"test": "test", "analy": "analyze", "inspect": "inspect", "demo": "demo"}
 
 
@@ -97,12 +94,6 @@ def role_of(values: Mapping[str, str], type_name: str = "") -> str:
 
 def demands(text: str) -> bool:
     return bool(re.search(r"\bshall\b", text, re.IGNORECASE))
-
-
-@lru_cache(maxsize=4096)
-def is_limiting(name: str) -> bool:
-    """Whether such an attribute is part of what is required, as a status or an owner is not."""
-    return bool(_LIMITING.search(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).casefold()))
 
 
 @lru_cache(maxsize=256)

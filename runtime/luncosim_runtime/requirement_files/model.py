@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 from pathlib import Path
 
+from luncosim_core.dates import is_date
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, error, warning
 from luncosim_runtime.requirement_files import items
 from luncosim_runtime.requirement_files.items import Contents, Item, Link, folded
 from luncosim_runtime.requirement_files.names import REQIF_ENDINGS, is_report, is_requirement_file
+from luncosim_runtime.tables.notes import Notes, cannot_matter, has_figure
 from luncosim_sysml import SUFFIXES, Element, Model, Reference, parse_file
 from luncosim_sysml.elements import Imported
 from luncosim_sysml.model import model_of
@@ -15,15 +18,16 @@ from luncosim_sysml.requirements import MAX_NESTING, declares_requirement
 
 _CODE = "bad-requirements"
 _MOST_PROBLEMS = 100
+_READ_ELSEWHERE = frozenset((*items.ID, *items.TEXT, *items.TITLE, *items.KIND, *items.METHOD))
 
 
-def load_sources(files: Iterable[Path]) -> tuple[Model, list[Diagnostic]]:
+def load_sources(files: Iterable[Path], notes: tuple[str, ...] = ()) -> tuple[Model, list[Diagnostic]]:
     """As `load_model`, but with warnings among the problems. The model has a root for each file that was used."""
     files = list(files)
     parsed = [parse_file(file) for file in files if file.suffix in SUFFIXES]
     if not (others := [file for file in files if is_requirement_file(file)]):
         return model_of(parsed)
-    builder = _Builder([root for root, _ in parsed])
+    builder = _Builder([root for root, _ in parsed], Notes(notes))
     read = [(file, *_read(file)) for file in others]
     for file, contents, is_output in sorted(read, key=lambda each: each[2]):
         if not (is_output and builder.sets_aside(file, contents)):
@@ -59,7 +63,8 @@ def _read(file: Path) -> tuple[Contents, bool]:
 
 
 class _Builder:
-    def __init__(self, sysml: Sequence[Element]) -> None:
+    def __init__(self, sysml: Sequence[Element], notes: Notes) -> None:
+        self._notes = notes
         self.problems: list[Diagnostic] = []
         self._by_id = {it.id: it for root in sysml for it in root.walk() if declares_requirement(it)}
         self._by_identifier: dict[str, Element] = {}
@@ -85,7 +90,8 @@ class _Builder:
         if not counted and not contents.problems:
             self.problems.append(warning(_CODE, "this file holds no requirement; add one, or remove it", root.at))
         for item in counted:
-            element = Element("requirement", item.at, short_name=item.id, doc=item.text, imported=_imported(item))
+            imported = _imported(item, self._notes)
+            element = Element("requirement", item.at, short_name=item.id, doc=item.text, imported=imported)
             if (first := self._by_id.setdefault(item.id, element)) is not element:
                 sheet = self._made[first][0].sheet if first in self._made else ""
                 where = f"{first.at}" + f" in sheet {sheet}" * bool(sheet)
@@ -148,10 +154,25 @@ def _refusal(item: Item, message: str, code: str = _CODE) -> Diagnostic:
     return error(code, f"sheet {item.sheet}: " * bool(item.sheet) + message, item.at)
 
 
-def _imported(item: Item) -> Imported:
-    limits = sorted(f"{folded(name)} {text}" for name, text in item.attributes if items.is_limiting(name))
+def _imported(item: Item, notes: Notes) -> Imported:
+    rows = (item.attributes, *_table_rows(item.text))
+    terms = tuple(tuple(cell for cell in row if _is_term(*cell, notes)) for row in rows)
     methods = (it for name, text in item.attributes if folded(name) in items.METHOD for it in items.methods_in(text))
-    return Imported(item.title, item.section, item.attributes, tuple(limits), tuple(methods), item.identifier)
+    return Imported(item.title, item.section, item.attributes, terms, tuple(methods), item.identifier, notes.names)
+
+
+def _is_term(name: str, text: str, notes: Notes) -> bool:
+    return not (folded(name) in _READ_ELSEWHERE or name in notes or cannot_matter(name, text) or is_date(text))
+
+
+def _table_rows(text: str) -> Iterator[Sequence[tuple[str, str]]]:
+    """Of the tables in a formatted text. A table's first row heads it, unless that has figures too."""
+    for is_table, lines in groupby(text.split("\n"), lambda it: " | " in it):
+        rows = [[cell.strip() for cell in line.split("|")] for line in lines] if is_table else []
+        headings = rows.pop(0) if rows and not any(map(has_figure, rows[0])) else []
+        for row in rows:
+            names = [*headings, *(f"{row[0]} {at or ''}".strip() for at in range(len(row)))]
+            yield [(name, cell) for name, cell in zip(names, row, strict=False) if cell]
 
 
 def _natural(name: str) -> list[tuple[int, str]]:

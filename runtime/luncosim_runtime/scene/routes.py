@@ -56,6 +56,7 @@ class Traverse(Struct, frozen=True):
     stations: tuple[Station, ...]  # at least one
     file: Path | None
     figures: frozenset[str]  # the parameters that hold a number or a time, and are not known to be notes
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

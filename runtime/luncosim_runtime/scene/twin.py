@@ -43,6 +43,7 @@ class ModelicaTable(_Table, frozen=True):
 class SysmlTable(_Table, frozen=True):
     root: str = ""
     paths: tuple[str, ...] = (".",)
+    notes: tuple[str, ...] = ()  # the columns and attributes of requirements that are no part of what they require
 
 
 class ChildTwin(_Table, frozen=True):

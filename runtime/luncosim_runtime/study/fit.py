@@ -9,7 +9,7 @@ from msgspec import Struct
 from luncosim_core.dates import DateError, iso, time_of
 from luncosim_core.diagnostics import Diagnostic, advice, warning
 from luncosim_core.studies import Fit, Sampling
-from luncosim_runtime.logs.readings import readings_of
+from luncosim_runtime.logs.readings import readings_of, unclear_scale
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.scene.assets import AssetError
 from luncosim_runtime.scene.twin import MANIFEST
@@ -18,6 +18,7 @@ from luncosim_runtime.study.probing import Prober
 from luncosim_runtime.study.statistics import Floats
 from luncosim_runtime.study.studyfile import FitRequest
 from luncosim_runtime.tables import Column, Series, read_series
+from luncosim_runtime.tables.notes import Notes
 
 MAX_FITTED_VALUES = 200_000  # each run keeps that many on disk
 _SPARE_VALUES = 8  # beyond one for each parameter, to judge the noise by
@@ -39,7 +40,7 @@ def read_log(request: FitRequest, setup: Setup) -> Log:
         file = setup.assets.resolve(request.log.text(), setup.assets.twin.root / MANIFEST)
     except AssetError as problem:
         raise request.log.problem(f"{problem} (a log's path is from the Twin's folder)", "missing-asset") from None
-    series = read_series(file, request.sheet, request.time)
+    series = read_series(file, request.sheet, request.time, Notes(request.notes, "notes: [{}]"))
     table, times, found = series.table, _mission_times(series, setup), []
     end = setup.until or 0.0
     is_inside = (times >= 0) & (times <= end * (1 + 1e-9))
@@ -51,11 +52,19 @@ def read_log(request: FitRequest, setup: Setup) -> Log:
     if unused := [it for it in series.columns if all(it != column for column, _, _ in matches)]:
         message = f"no port is matched to {', '.join(it.name for it in unused)}; to fit one, add it to `columns`"
         found.append(warning("unused-column", message, table.at(None, unused[0])))
-    columns = []
+    columns, steady = [], set(map(table.require, request.steady))
     for column, slot, noise in matches:
         info = setup.assembly.ports[slot].info
         factor, offset = table.conversion(column, info.unit)
-        values = readings_of(series, column, is_steady=True).values * factor + offset
+        if why := unclear_scale(column, info.name, offset):
+            raise table.refusal(why, None, column)
+        readings = readings_of(series, column, is_steady=column in steady)
+        if (stuck := readings.stuck & is_inside).any():
+            row = int(stuck.argmax())
+            listed = ", ".join((*request.steady, column.name))
+            fix = f"blank those cells, or if it does rest there, write `steady: [{listed}]`"
+            raise table.refusal(f"{column.name} is stuck at {readings.written[row]:g}; {fix}", row, column)
+        values = readings.values * factor + offset
         has = is_inside & ~np.isnan(values)
         if has.sum() < (least := len(request.vary) + _SPARE_VALUES):
             message = f"{column.name} has {has.sum()} values from 0 to {end:g} s, and this fit needs {least}; add rows"

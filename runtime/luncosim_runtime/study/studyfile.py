@@ -40,7 +40,7 @@ VARIANT_KEYS = ("name", "set", "variants", "faults")
 DRAW_KEYS = ("normal", "uniform", "grid", "min", "max")
 SEARCH_KEYS = ("vary", "between", "requirement", "tolerance")
 WORST_KEYS = ("requirement", "runs")
-FIT_KEYS = ("log", "sheet", "time", "vary", "columns")
+FIT_KEYS = ("log", "sheet", "time", "vary", "columns", "steady", "notes")
 COLUMN_KEYS = ("port", "noise")
 SAMPLINGS = ("random", "latin-hypercube")
 _KINDS = ("stuck", "biased", "cut")
@@ -100,6 +100,8 @@ class FitRequest(Struct, frozen=True):
     time: str
     vary: tuple[Bounded, ...]
     columns: tuple[tuple[str, YamlNode, float | None], ...]  # a heading, its port, and its noise in its own unit
+    steady: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 class StudyFile(Struct, frozen=True):
@@ -372,7 +374,9 @@ def _fit(node: YamlNode) -> FitRequest:
         )
     sheet, time = (keys[key].text() if key in keys else "" for key in ("sheet", "time"))
     columns = keys["columns"].mapping().values() if "columns" in keys else ()
-    return FitRequest(keys["log"], sheet, time, tuple(map(_bounded, vary.values())), tuple(map(_column, columns)))
+    steady, notes = (tuple(it.text() for it in keys[key].items()) if key in keys else () for key in ("steady", "notes"))
+    bounded = tuple(map(_bounded, vary.values()))
+    return FitRequest(keys["log"], sheet, time, bounded, tuple(map(_column, columns)), steady, notes)
 
 
 def _bounded(node: YamlNode) -> Bounded:

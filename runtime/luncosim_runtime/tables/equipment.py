@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 from msgspec import Struct
@@ -11,18 +12,18 @@ from numpy.typing import NDArray
 
 from luncosim_core.diagnostics import Diagnostic, InputError, warning
 from luncosim_core.units import UnitError, conversion, parse_unit
-from luncosim_runtime.tables.table import Column, Table, key_of
+from luncosim_runtime.tables.notes import Notes, quantity_in, refuse_unread
+from luncosim_runtime.tables.table import TOTALS, Column, Table, key_of
 
 Numbers = NDArray[np.float64]
 
 NAMES = ("item", "equipment", "name", "component", "device", "load", "unit", "part")  # the first one names the items
 _COUNTS = ("quantity", "qty", "qty.", "count", "number of units", "no. off", "no off", "number off")
 _MASSES = ("mass", "unit mass", "mass each", "mass per unit")
-_LABELS = re.compile(r"id|ref\.?|(part|item|serial)(no\.?|number|id|#)|p/?n|wbs|trl")
 _NUMBERINGS = ("#", "no", "no.", "nr", "nr.")  # which head ids, and quantities too
 _NUMBERED_ROWS = 5  # fewer quantities may well read 1, 2, 3
-_FIGURE = re.compile(r"[x×~≈<>]?\s*\d[\d.,]*\s*(?:[^\W\d]{0,4}|[×%])\.?", re.IGNORECASE)  # 4x, x4, 12W
 _TOTAL = re.compile(r"\b(sub-?)?totals?\b|^sum\b|^Σ", re.IGNORECASE)
+_TIMES = re.compile(r"(?<![\w-])(?:[x×] ?\d+|\d+ ?[x×])(?![\w-])(?! \d)")  # Heater x4
 _OFF = ("-", "–", "—", "off")
 _ROUNDING = 5e-3  # by which a total may differ, as its cells are rounded
 
@@ -38,9 +39,8 @@ class Equipment(Struct, frozen=True):
     notes: tuple[Diagnostic, ...]
 
 
-def equipment_of(table: Table, ignored: Collection[str], setting: str) -> Equipment:
-    """`setting` is where the `ignored` columns are listed."""
-    unread = {table.require(name) for name in ignored}
+def equipment_of(table: Table, declared: Notes) -> Equipment:
+    unread = set(filter(declared.has, table.columns))
     names = next(filter(None, map(table.find, NAMES)), None) or table.require(NAMES[0])
     modes = _modes(table, [it for it in table.columns if it not in unread and _converts(it.unit, "W")])
 
@@ -52,22 +52,36 @@ def equipment_of(table: Table, ignored: Collection[str], setting: str) -> Equipm
     amounts = {it: ("W", find(f"{mode} duty", f"duty {mode}") or duty, power_margin) for mode, it in modes.items()}
     amounts |= {mass: ("kg", None, find("mass margin") or margin)} if mass else {}
     used = {names, count, *amounts, *unread, *(it for _, *shares in amounts.values() for it in shares)}
-    for column in (it for it in table.columns if it not in used):
-        if _has_figures(table, column) and not _is_id(table, column, names, is_counted=bool(count)):
-            remedy = f"{_how_to_head(column, is_counted=bool(count))}, or list the column in {setting}"
-            raise table.refusal(f"{column.heading} is no mode, quantity, mass, duty or margin; {remedy}", None, column)
+    used |= {it for it in table.columns if _numbers_rows(table, it, names, is_counted=bool(count))}
+    refuse_unread(table, used, declared, partial(_how_to_head, is_counted=bool(count)))
 
     shares = [it for it in table.columns if any(it in own for _, *own in amounts.values())]
     rows, finals, notes, since = list[int](), list[Numbers](), list[Diagnostic](), 0
     sums = [np.zeros((4, len(amounts)))]  # after each item: as written, by quantity, with duty, and with margin
     for row, name in enumerate(table.texts(names)):
+        if name in declared:
+            since = len(rows)
+            continue
         is_bare = all(table.is_blank(row, it) for it in (*amounts, count) if it)
         if is_bare and (share := next((it for it in shares if not table.is_blank(row, it)), None)):
             what = f"{name or 'this row'} has only a {share.name}, which applies to no other row"
             raise table.refusal(f"{what}; put it into each item's {share.name}, and remove the row", row, share)
-        if not name or _TOTAL.search(name):
+        if key_of(name).rstrip(":").removeprefix("sub").removeprefix("grand") in TOTALS:
             _check_total(table, row, names, amounts, [sums[-1], sums[-1] - sums[since]])
+            counts = [_count(table, it, count) for it in rows]
+            for it in (it for it in (count, *shares) if it and table.text(row, it).lower() not in ("", *_OFF)):
+                if it != count or _count(table, row, count) not in (sum(counts), sum(counts[since:])):
+                    what = f"{name} has a {it.name} of {table.text(row, it)}, which applies to no item"
+                    raise table.refusal(f"{what}; put it into each item's, or {declared.remedy(name)}", row, it)
             since = len(rows)
+        elif not is_bare and (not name or _TOTAL.search(name)):
+            what = f"{name or 'a row with no name'} may be a total or an item; call it Total, or name the item"
+            raise table.refusal(what + f", or {declared.remedy(name)}" * bool(name), row, names)
+        elif is_bare and not name:
+            continue
+        elif figure := quantity_in(name) if is_bare else "" if count else "".join(_TIMES.findall(name)):
+            what = f"{figure} in the name {name} is not read; put it into the items' own columns"
+            raise table.refusal(f"{what}, or {declared.remedy(name)}" if is_bare else f"{what}, as Qty", row, names)
         elif is_bare:
             message = f"{name} has no values, so it is taken for a heading; write 0 for an item that draws nothing"
             notes.append(warning("unread-row", message, table.at(row, names)))
@@ -91,20 +105,11 @@ def equipment_of(table: Table, ignored: Collection[str], setting: str) -> Equipm
     )
 
 
-def _filled(table: Table, column: Column) -> list[str]:
-    return [it for it in table.written(column) if it]
-
-
-def _has_figures(table: Table, column: Column) -> bool:
-    cells = _filled(table, column)
-    return table.has_numbers(column) or 2 * sum(bool(_FIGURE.fullmatch(it)) for it in cells) > len(cells)
-
-
-def _is_id(table: Table, column: Column, names: Column, *, is_counted: bool) -> bool:
+def _numbers_rows(table: Table, column: Column, names: Column, *, is_counted: bool) -> bool:
     """A heading that may also mean the quantity is an id only where its cells can be no quantities, or beside Qty."""
     if key_of(column.name) not in _NUMBERINGS:
-        return bool(_LABELS.fullmatch(key_of(column.name)))
-    cells = [it.rstrip(".") for it in _filled(table, column)]
+        return False
+    cells = [it.rstrip(".") for it in table.written(column) if it]
     counts_up = all(it.lstrip("0") == str(at) for at, it in enumerate(cells, 1))
     is_outline = len(set(cells)) == len(cells) and any(re.fullmatch(r"\d+(\.[1-9]\d*)+", it) for it in cells)
     numbers_rows = counts_up and (len(cells) == 1 or (column.index < names.index and len(cells) >= _NUMBERED_ROWS))
@@ -178,10 +183,8 @@ def _check_total(
         try:
             stated = table.amount(row, column, unit)
         except InputError:  # such as a formula that was never worked out
-            if table.text(row, names):
-                continue
-            raise
+            continue
         if not (math.isnan(stated) or any(np.isclose(stated, it[:, at], rtol=_ROUNDING).any() for it in sums)):
-            name = table.text(row, names) or "a row with no name"
+            name = table.text(row, names)
             what = f"{name} has {stated:g} {unit} for {column.name}, but the items above make {sums[0][-1, at]:g}"
             raise table.refusal(f"{what}; mend the total, or give an item a name of its own", row, column)

@@ -22,6 +22,12 @@ class Exact(str):
     __slots__ = ()
 
 
+class Formatted(Exact):
+    """A number as its format shows it, with a unit or other words after it."""
+
+    number: Exact  # as it is stored
+
+
 class Broken(str):
     """A cell that has no value, though it is not blank. The text says why."""
 

@@ -19,8 +19,7 @@ def read_parquet(file: Path) -> Grid:
             table = source.read()
     except (pa.ArrowException, OSError) as problem:
         raise refusal(file, f"this is not Parquet, or is damaged ({problem!s:.80}); write it again") from None
-    headings = []
-    for field in table.schema:
-        unit = (field.metadata or {}).get(b"unit", b"").decode(errors="replace")
-        headings.append(f"{field.name} [{unit}]" if unit and not field.name.endswith("]") else field.name)
-    return Grid([(1, headings)], bulk=table.columns, bulk_line=2)
+    given = ({key.lower(): text for key, text in (it.metadata or {}).items()} for it in table.schema)
+    units = [(it.get(b"unit") or it.get(b"units", b"")).decode(errors="replace") for it in given]
+    rows = [(1, table.schema.names), (1, [f"[{it}]" * bool(it) for it in units])]  # so that the two must agree
+    return Grid(rows, bulk=table.columns, bulk_line=2)

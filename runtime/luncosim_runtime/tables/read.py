@@ -1,5 +1,6 @@
 """A file -> a Table: which reader, and which row holds the headings."""
 
+import math
 import re
 from collections.abc import Collection
 from pathlib import Path
@@ -8,7 +9,8 @@ import numpy as np
 
 from luncosim_core.units import UnitError, parse_unit
 from luncosim_runtime.tables.delimited import read_delimited
-from luncosim_runtime.tables.grid import MOST_BYTES, MOST_CELLS, TOP_ROWS, Grid, Row, Struck, refusal
+from luncosim_runtime.tables.grid import MOST_BYTES, MOST_CELLS, TOP_ROWS, Broken, Formatted, Grid, Row, Struck, refusal
+from luncosim_runtime.tables.notes import agree, unit_in
 from luncosim_runtime.tables.numerals import readings
 from luncosim_runtime.tables.parquet import read_parquet
 from luncosim_runtime.tables.table import NO_VALUE, Column, Table, key_of
@@ -49,10 +51,14 @@ def read_table(file: Path, sheet: str = "", *, expect: Collection[str] = ()) -> 
         line,
         tuple(" ".join(filter(None, cells)) for _, cells in rows[:first]),
         np.concatenate([np.array([line for line, _ in body], np.int64), bulk_lines]),
-        {it.index: [cells[it.index] if it.index < len(cells) else "" for _, cells in body] for it in columns},
+        {
+            it.index: [_under(it, cells[it.index]) if it.index < len(cells) else "" for _, cells in body]
+            for it in columns
+        },
         bulk,
         grid.delimiter,
         grid.is_unended,
+        tuple(at for at, _ in rows[:first]),
     )
     _check(table, body)
     return table
@@ -95,11 +101,25 @@ def _heading_row(top: list[Row], expected: set[str]) -> int:
 
 def _with_unit(file: Path, line: int, heading: str, cell: str) -> str:
     own, unit = _column(0, heading).unit, (cell[1:-1] if _BRACKETED.fullmatch(cell) else cell).strip()
-    if unit in (own, *_NO_UNIT) or not heading:
+    if unit in (own, *_NO_UNIT) or not heading or agree(unit_in(own), unit_in(unit)):
         return heading
     if own and _is_unit(own):
-        raise refusal(file, f"{heading} has the unit {unit} under it; keep one of the two", line)
+        raise refusal(file, f"{heading} is also given the unit {unit}; keep one of the two", line)
     return f"{heading} {cell}" if _BRACKETED.fullmatch(cell) else f"{heading} [{unit}]"
+
+
+def _under(column: Column, cell: str) -> str:
+    """A unit in a number's format must agree with the heading's. Where that has none, it is the cell's own."""
+    if not isinstance(cell, Formatted):
+        return cell
+    shown, _, words = cell.partition(" ")
+    own, unit = unit_in(words), unit_in(column.unit)
+    if not unit:
+        return cell if own else cell.number
+    is_alike = own and own.dimension == unit.dimension and math.isclose(own.offset, unit.offset)
+    if own and is_alike and math.isclose(float(shown) * own.scale, float(cell.number) * unit.scale):
+        return cell.number
+    return Broken(f"{cell:.60} by its number format, but is headed {column.heading}; make the two agree")
 
 
 def _are_units(headings: list[str], cells: list[str], below: list[str]) -> bool:

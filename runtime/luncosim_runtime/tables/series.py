@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from luncosim_core.dates import EXAMPLE, DateError, instant_of, instants_of, is_date
 from luncosim_core.units import UnitError, parse_unit
+from luncosim_runtime.tables.notes import Notes, refuse_stray_marks
 from luncosim_runtime.tables.numerals import readings
 from luncosim_runtime.tables.read import read_table
 from luncosim_runtime.tables.table import Column, Table, key_of
@@ -32,6 +33,7 @@ _TIMES = (
 _CLOCK = re.compile(r"(-?)(\d+):([0-5]\d):([0-5]\d(?:[.,]\d+)?)")
 _SHORT_CLOCK = re.compile(r"(-?)(\d+):([0-5]\d(?:[.,]\d+)?)")
 _SHORT_FORMS = {"h:mm": 60, "hh:mm": 60, "m:ss": 1, "mm:ss": 1}  # with the seconds in one of the last figure
+_NO_NOTES = Notes()
 _COMPARED_ROWS = 200
 _GAP = 5  # times the usual interval
 
@@ -70,12 +72,12 @@ class Series(Struct, frozen=True):
         return np.flatnonzero(np.diff(self.times) > (self.usual_gap() if longest is None else longest) * (1 + 1e-9))
 
 
-def read_series(file: Path, sheet: str = "", time: str = "") -> Series:
+def read_series(file: Path, sheet: str = "", time: str = "", notes: Notes = _NO_NOTES) -> Series:
     """`time` names the column of times, where that is not called time or date and is not the first."""
-    return series_of(read_table(file, sheet, expect=[time] if time else _TIMES), time)
+    return series_of(read_table(file, sheet, expect=[time] if time else _TIMES), time, notes)
 
 
-def series_of(table: Table, time: str = "") -> Series:
+def series_of(table: Table, time: str = "", notes: Notes = _NO_NOTES) -> Series:
     if not len(table):
         raise table.refusal("there are no rows under the headings; add some")
     named = [it for name in _TIMES for it in table.columns if key_of(it.name) == key_of(name)]
@@ -103,7 +105,24 @@ def series_of(table: Table, time: str = "") -> Series:
         fix = "past midnight, give each time its date" if is_next_day else "sort the rows by time"
         raise table.refusal(f"{message}; {fix}", row, column)
     others = {column, *dates, *table.columns[1 : 1 + _is_export(table)]}
-    return Series(table, column, times, is_dated, tuple(it for it in table.columns if it not in others))
+    series = Series(table, column, times, is_dated, tuple(it for it in table.columns if it not in others))
+    _refuse_channels_in_rows(series, notes)
+    refuse_stray_marks(table, series.columns, notes)
+    return series
+
+
+def _refuse_channels_in_rows(series: Series, notes: Notes) -> None:
+    """Rows of one time are no jump where a column tells them apart, time after time. At a jump it then stays."""
+    table, times = series.table, series.times[:_COMPARED_ROWS]
+    if 3 * np.count_nonzero(repeats := np.diff(times) == 0) < len(times) or series.is_export:
+        return
+    for column in (it for it in series.columns if not it.unit and not notes.has(it)):
+        cells = [table.text(row, column) for row in range(len(times))]
+        changes = np.array(cells[1:]) != np.array(cells[:-1])
+        if changes[repeats].all() and changes.mean() > 0.75 and 2 * len(set(cells)) <= len(cells):
+            what = f"rows of one time differ in {column.name}, so they are several channels and no jump"
+            fix = f"give each channel a column of its own, or {notes.remedy(column.name)}"
+            raise table.refusal(f"{what}; {fix}", int(repeats.argmax()) + 1, column)
 
 
 def _is_export(table: Table) -> bool:

@@ -52,6 +52,7 @@ class Table(Struct, frozen=True, dict=True):
     bulk: Sequence[Any]  # Arrow's columns, of the rest
     delimiter: str
     is_unended: bool = False  # the text stops in a number, with no line break
+    title_lines: tuple[int, ...] = ()
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -77,11 +78,10 @@ class Table(Struct, frozen=True, dict=True):
         return Location(str(self.file), line, column.index + 1 if column else 0)
 
     def refusal(
-        self, message: str, row: int | None = None, column: Column | None = None, code: str = "bad-table"
+        self, message: str, row: int | None = None, column: Column | None = None, code: str = "bad-table", line: int = 0
     ) -> InputError:
-        return InputError(
-            error(code, f"sheet {self.sheet}: {message}" if self.sheet else message, self.at(row, column))
-        )
+        at = Location(str(self.file), line) if line else self.at(row, column)
+        return InputError(error(code, f"sheet {self.sheet}: {message}" if self.sheet else message, at))
 
     def texts(self, column: Column) -> list[str]:
         """A blank is empty, a workbook's date is in ISO 8601, and its time is `h:mm:ss`."""
@@ -169,6 +169,11 @@ class Table(Struct, frozen=True, dict=True):
         """As `texts`, but an error cell is not refused."""
         rest = self.bulk[column.index].to_pylist() if self.bulk else ()
         return [*self.cells[column.index], *map(_as_text, rest)]
+
+    def distinct(self, column: Column) -> list[str]:
+        """What its filled cells say, each once."""
+        rest = self.bulk[column.index].unique().to_pylist() if self.bulk else ()
+        return [it for it in dict.fromkeys((*self.cells[column.index], *map(_as_text, rest))) if it]
 
     def _cell(self, row: int, column: Column) -> str:
         top, row = self.cells[column.index], row % len(self)

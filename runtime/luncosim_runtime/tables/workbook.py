@@ -6,11 +6,12 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import date, time, timedelta
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from luncosim_core.diagnostics import InputError, advice
-from luncosim_runtime.tables.grid import Broken, Exact, Grid, Struck, refusal
+from luncosim_runtime.tables.grid import Broken, Exact, Formatted, Grid, Struck, refusal
 
 _MOST_UNPACKED_BYTES = 2**27
 _MOST_CELLS = 5_000_000
@@ -88,13 +89,22 @@ def _chosen(file: Path, book: Any, sheet: str) -> str:
 
 
 def _rows(file: Path, sheet: Any) -> Iterator[tuple[int, Any]]:
-    sheet.reset_dimensions()  # some programs state them wrongly, which would drop rows
+    from openpyxl.worksheet._reader import WorkSheetParser
+
+    def parsed(source: Any) -> Any:
+        """As `iter_rows`, which drops the fonts of inline strings, and trusts dimensions that may be wrong."""
+        book = sheet.parent
+        formats = book.epoch, book._date_formats, book._timedelta_formats
+        return WorkSheetParser(source, sheet._shared_strings, book.data_only, *formats, rich_text=True).parse()
+
     count = 0
-    for line, cells in enumerate(sheet.iter_rows(), 1):
-        if (count := count + max(1, len(cells))) > _MOST_CELLS:
-            raise refusal(file, f"the sheet has over {_MOST_CELLS:,} cells; save it as CSV", line)
-        if cells:
-            yield line, cells
+    with sheet._get_source() as source:
+        for line, row in parsed(source):
+            cells = sheet._get_row(row)
+            if (count := count + max(1, len(cells))) > _MOST_CELLS:
+                raise refusal(file, f"the sheet has over {_MOST_CELLS:,} cells; save it as CSV", line)
+            if cells:
+                yield line, cells
 
 
 def _text(cell: Any) -> str:
@@ -108,6 +118,28 @@ def _text(cell: Any) -> str:
     return kept or Struck(f"{text!r:.60}, which is struck through; delete it, or take the line off")
 
 
+def _as_formatted(value: float, form: str) -> Exact:
+    number = Exact(repr(value).removesuffix(".0"))
+    words, scale = _suffix(form)
+    if not words:
+        return number
+    shown = Formatted(f"{number if scale == 1 else value / scale} {words}")
+    shown.number = number
+    return shown
+
+
+@lru_cache(maxsize=256)
+def _suffix(form: str) -> tuple[str, int]:
+    """The words that a format shows, and what it divides by: a thousand for each comma after the digits."""
+    found = []
+    for section in re.sub(r"\[[^\]]*\](?=(?:[^\"]*\"[^\"]*\")*[^\"]*$)|[_*].", "", form).split(";")[:2]:
+        words = "".join(it.strip('"\\') for it in re.findall(rf"{_LITERALS.pattern}|[°µΩ]|(?<=°)[CF]", section))
+        commas = re.search(r"[0#?](,+)(?![0#?,])", _LITERALS.sub("", section))
+        if re.search(r"[^\W\d]|[%°]", words):
+            found.append((words.strip(" ()-"), 1000 ** len(commas[1]) if commas else 1))
+    return min(found, key=lambda it: it[1], default=("", 1))
+
+
 def _plain(cell: Any) -> str:
     """As a CSV file would have it, but with every digit."""
     match value := cell.value:
@@ -118,7 +150,7 @@ def _plain(cell: Any) -> str:
         case int() | float() if "%" in _LITERALS.sub("", cell.number_format):
             return Exact(f"{value * 100:.15g}%")
         case int() | float():
-            return Exact(repr(value).removesuffix(".0"))
+            return _as_formatted(value, cell.number_format)
         case date() | time():
             return value.isoformat()
         case timedelta():

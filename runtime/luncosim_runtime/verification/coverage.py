@@ -11,6 +11,7 @@ from luncosim_core.readings import ClauseResult, RequirementResult
 from luncosim_runtime.verification.overlaps import measured_against
 from luncosim_runtime.verification.plan import Plan
 from luncosim_runtime.verification.refutations import refutation
+from luncosim_runtime.verification.row_terms import unused_cells
 from luncosim_runtime.verification.signoffs import signed, waived
 from luncosim_runtime.verification.statements import own_methods
 from luncosim_runtime.verification.verdicts import PRECEDENCE, Verdict, result
@@ -160,6 +161,12 @@ def _with_children(plan: Plan, parent: Element, alone: Mapping[Element, Requirem
         return alone[parent]
     worst = min(rows, key=lambda it: (rows[it].status == "pass", _rank(rows[it])[0], it is not parent, _rank(rows[it])))
     row = alone[parent] if worst is parent else _following(alone[parent], rows[worst])
+    if row.status == "pass":
+        for each, own in ((it, it.imported) for it in family if it not in rows and it.imported):
+            if why := next(unused_cells(own, (), {}), ""):
+                return replace(
+                    alone[parent], status="inconclusive", reason=why + f" (in {each.id})" * (each is not parent)
+                )
     if worst is not parent and row.status == "pass":
         row = replace(row, reason=f"all under it pass; this is {worst.id}'s result")
     is_provisional = row.status == "pass" and any(map(_is_provisional, rows.values()))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
+from luncosim_runtime.requirement_files.items import folded
 from luncosim_runtime.verification.stated import other_prose
 from luncosim_sysml import CaseInstances, Catalog, Element, Evaluator, Expander, Instance, Model, ModelError, Term
 from luncosim_sysml.elements import Expression, Invocation, Operation
@@ -17,9 +18,10 @@ def digest(*parts: object) -> str:
 
 
 def prose(catalog: Catalog, element: Element) -> str:
-    limits = (
-        (*element.imported.limits, *sorted(it for _, it in other_prose(element.imported))) if element.imported else ()
-    )
+    limits = []
+    if own := element.imported:
+        limits = sorted(f"{folded(name)} {text}" for name, text in own.terms[0])
+        limits += sorted(it for _, it in other_prose(own))
     return " ".join(" ".join((catalog.text(element), *limits)).split())
 
 

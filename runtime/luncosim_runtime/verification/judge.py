@@ -27,6 +27,7 @@ from luncosim_runtime.verification.ports import Ports
 from luncosim_runtime.verification.probes import SPEED, MeasureProbe, are_plain, impacts_on, moments_between
 from luncosim_runtime.verification.probing import make_probe
 from luncosim_runtime.verification.rereadings import Suspicion, is_of_whole_log
+from luncosim_runtime.verification.row_terms import unused_cells
 from luncosim_runtime.verification.series import series_of
 from luncosim_runtime.verification.short_totals import short_totals
 from luncosim_runtime.verification.stated import Stated, stated_by
@@ -46,6 +47,7 @@ from luncosim_sysml import (
     Source,
     feature_type,
 )
+from luncosim_sysml.elements import Imported
 from luncosim_sysml.operations import roughly
 from luncosim_sysml.quantities import ONE
 
@@ -298,9 +300,12 @@ class CaseJudge:
         looser = looser_limits(stated, clauses, self._around(requirement), self.probes)
         return ((clause, replace(it, suspicions=(*it.suspicions, *totals, *looser[clause]))) for clause, it in asked)
 
-    def _stated(self, requirement: Requirement) -> list[Stated]:
+    def _imported(self, requirement: Requirement) -> Imported | None:
         lineage = self.case.binding.world.model.lineage(requirement.instance.element)
-        return stated_by(self._text(requirement), next((it.imported for it in lineage if it.imported), None))
+        return next((it.imported for it in lineage if it.imported), None)
+
+    def _stated(self, requirement: Requirement) -> list[Stated]:
+        return stated_by(self._text(requirement), self._imported(requirement))
 
     def _around(self, requirement: Requirement) -> list[Clause]:
         """Its text may also speak of what it assumes and what it nests."""
@@ -312,6 +317,8 @@ class CaseJudge:
         yield from contradicted_limits(text, clauses, around)
         yield from inverted_counts(text, clauses, self.probes)
         yield from narrower_conditions(stated, clauses, self.probes)
+        if around and (imported := self._imported(requirement)) and any(imported.terms):
+            yield from unused_cells(imported, around, self.probes)
         if clauses and stated and not requirement.children:
             yield from unjudged_limits(stated, around, self.probes, self._spare)
 

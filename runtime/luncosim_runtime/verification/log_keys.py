@@ -7,7 +7,7 @@ from msgspec import Struct
 from luncosim_core import dates
 from luncosim_runtime.verification.nodes import YamlNode
 
-LOG_KEYS = ("log", "sheet", "time", "start", "max_gap", "missing", "steady", "events", "states")
+LOG_KEYS = ("log", "sheet", "time", "start", "max_gap", "missing", "steady", "events", "states", "notes")
 
 
 class LogKeys(Struct, frozen=True):
@@ -20,6 +20,7 @@ class LogKeys(Struct, frozen=True):
     events: Mapping[str, tuple[str, ...]] = {}  # columns of text, each with all that it may say, if that is given
     states: Mapping[str, tuple[str, ...]] = {}
     has_start: bool = False
+    notes: tuple[str, ...] = ()  # the columns that nothing needs to read
 
 
 def read_log_keys(keys: Mapping[str, YamlNode]) -> LogKeys | None:
@@ -43,6 +44,7 @@ def read_log_keys(keys: Mapping[str, YamlNode]) -> LogKeys | None:
         events=_columns(keys["events"]) if "events" in keys else {},
         states=_columns(keys["states"]) if "states" in keys else {},
         has_start="start" in keys,
+        notes=_texts(keys["notes"]) if "notes" in keys else (),
     )
 
 

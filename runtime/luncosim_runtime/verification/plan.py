@@ -111,7 +111,7 @@ def plan_of(
         for case in twin.manifest.verification.cases
     ]
     paths = twin.sysml_paths()
-    plan = load_plan(twin.root, paths, scripted, partial(_epoch, twin, epochs or {}), design)
+    plan = load_plan(twin.root, paths, scripted, partial(_epoch, twin, epochs or {}), design, twin.manifest.sysml.notes)
     if (twin.root / MANIFEST).exists():
         plan = dataclasses.replace(plan, diagnostics=(*plan.diagnostics, *outside_paths(twin.root, paths, plan.model)))
     return _of_mission(plan, twin.mission) if twin.mission else plan
@@ -177,12 +177,13 @@ def load_plan(
     scripted: Sequence[ScriptedCase] = (),
     read_epoch: Callable[..., float | None] = lambda *_: None,
     design: Mapping[str, str] | None = None,
+    notes: tuple[str, ...] = (),
 ) -> Plan:
     """Read the SysML and case files in those folders or files. Problems go into `Plan.diagnostics`."""
     diagnostics: list[Diagnostic] = []
     found = (file for path in paths for file in _discover(twin_root / path, twin_root.resolve(), diagnostics))
     files = tuple({file.resolve(): file for file in found}.values())
-    model, problems_found = load_sources(files)
+    model, problems_found = load_sources(files, notes)
     used = {root.at.file for root in model.roots}
     files = tuple(file for file in files if str(file) in used or not is_requirement_file(file))  # no earlier report
     syntax_errors = [it for it in problems_found if it.severity == "error"]

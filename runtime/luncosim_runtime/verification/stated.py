@@ -1,4 +1,4 @@
-"""The quantities that a requirement states, in its text, its title or its other columns, and what each is there for."""
+"""The quantities that a requirement states, in its text or its title, and what each is there for."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from luncosim_core.units import Unit
-from luncosim_runtime.requirement_files.items import TEXT, folded, is_limiting
+from luncosim_runtime.requirement_files.items import TEXT, TITLE, folded
 from luncosim_runtime.verification.numerals import figures_in, number_of, unit_of
 from luncosim_sysml.elements import Imported
 
@@ -65,41 +65,25 @@ class Stated(Struct, frozen=True):
 
 
 def stated_by(text: str, imported: Imported | None) -> list[Stated]:
-    others = (*other_prose(imported), *_limit_columns(imported)) if imported else ()
-    return [it for where, said in (("text", text), *others) for it in _stated_in(said, where)]
+    others = other_prose(imported) if imported else ()
+    return [it for where, said in (("text", text), *others) for it in stated_in(said, where)]
 
 
 def other_prose(imported: Imported) -> Iterator[tuple[str, str]]:
     """The title, and a second column of text, if they state a quantity."""
-    texts = ((name, it) for name, it in imported.attributes if folded(name) in TEXT)
-    return ((name, it) for name, it in (("title", imported.title), *texts) if _stated_in(it, name))
+    texts = ((name, it) for name, it in imported.attributes if folded(name) in (*TEXT, *TITLE))
+    return ((name, it) for name, it in (("title", imported.title), *texts) if stated_in(it, name))
 
 
-def _limit_columns(imported: Imported) -> Iterator[tuple[str, str]]:
-    """Each as it would be written in a text."""
-    spaced = ((name, re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).lower(), it) for name, it in imported.attributes)
-    columns = [it for it in spaced if is_limiting(it[0]) and not _NOT_DEMANDED.search(it[1])]
-    unit = next((cell for _, words, cell in columns if re.search(r"\bunits?\b", words)), "")
-
-    def with_unit(name: str, cell: str) -> str:
-        own = _HEADING_UNIT.search(name)
-        return f"{cell} {own[1] if own and unit_of(own[1]) else unit}" if re.search(r"\d\]?$", cell) else cell
-
-    tolerance = next((with_unit(name, cell) for name, words, cell in columns if "tolerance" in words), "")
-    for name, words, cell in columns:
-        said = with_unit(name, cell)
-        if "condition" in words:
-            yield name, f"while {said}"
-        elif "tolerance" in words:
-            yield name, "±" * ("±" not in said) + said
-        elif extreme := _EXTREME.search(_HEADING_UNIT.sub("", words)) or _EXTREME.search(words.replace("(min)", "")):
-            yield name, f"{'≤' if extreme['ceiling'] else '≥'} {said}"
-        else:
-            yield name, f"{said} ± {tolerance.lstrip('±+/- ')}" if tolerance else said
+def side_named(heading: str) -> bool | None:
+    """Whether it heads a ceiling or a floor, if it says."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", heading).lower()
+    extreme = _EXTREME.search(_HEADING_UNIT.sub("", words)) or _EXTREME.search(words.replace("(min)", ""))
+    return bool(extreme["ceiling"]) if extreme else None
 
 
 @lru_cache(maxsize=1024)
-def _stated_in(text: str, where: str) -> tuple[Stated, ...]:
+def stated_in(text: str, where: str) -> tuple[Stated, ...]:
     figures, found = figures_in(text), list[Stated]()
     is_taken = False  # by the figure before it
     for figure, following in zip(figures, (*figures[1:], None), strict=False):

@@ -23,7 +23,7 @@ def looser_limits(
 ) -> Mapping[Clause, list[Suspicion]]:
     """`around` has those clauses, and all that the requirement assumes or nests."""
     found = defaultdict(list)
-    bounds = _bounds([*around, *_gates(around, probes)]) if stated else []
+    bounds = bounds_in([*around, *gates_of(around, probes)]) if stated else []
     for clause in clauses if stated else ():
         if not (bound := bound_of(clause)) or not clause.measures:
             continue
@@ -58,6 +58,13 @@ def _meant(bound: Bound, stated: Sequence[Stated], bounds: Sequence[Bound]) -> I
                 matched = [other for other in bounds if _matches(it, other)]
                 if (it.is_band and not matched) or (it.is_symbol and matched == [bound] and not own):
                     yield it
+
+
+def holds_to(stated: Stated, bound: Bound) -> bool:
+    """Whether the bound is on its side, and no looser."""
+    if stated.is_ceiling != bound.is_ceiling or not (_is_alike(stated, bound) and _is_plain(bound.side)):
+        return False
+    return (1 if bound.is_ceiling else -1) * (bound.limit - _value(stated, bound)) <= 1e-9 * abs(bound.limit)
 
 
 def _could_limit(stated: Stated, bound: Bound) -> bool:
@@ -103,11 +110,11 @@ def _matches(stated: Stated, bound: Bound) -> bool:
     )
 
 
-def _bounds(clauses: Iterable[Clause]) -> list[Bound]:
+def bounds_in(clauses: Iterable[Clause]) -> list[Bound]:
     return [it for clause in clauses for term in clause.terms if (it := bound_of(Clause((), (term,))))]
 
 
-def _gates(clauses: Iterable[Clause], probes: Mapping[str, MeasureProbe]) -> list[Clause]:
+def gates_of(clauses: Iterable[Clause], probes: Mapping[str, MeasureProbe]) -> list[Clause]:
     gates = (probes[key].gate for key in sorted({key for it in clauses for key in it.measures}))
     return [clause for it in gates if it and it.condition for clause in split(it.condition)]
 
@@ -116,7 +123,7 @@ def narrower_conditions(
     stated: Sequence[Stated], clauses: Sequence[Clause], probes: Mapping[str, MeasureProbe]
 ) -> Iterator[str]:
     """A `while` that leaves out some of the time for which the requirement is stated."""
-    gates = _bounds(_gates(clauses, probes)) if stated else []
+    gates = bounds_in(gates_of(clauses, probes)) if stated else []
     for gate in (it for it in gates if _is_plain(it.side) and not any(_matches(each, it) for each in stated)):
         conditions = (it for it in stated if it.role == "condition" and it.is_ceiling == gate.is_ceiling)
         for it in (it for it in conditions if _is_alike(it, gate) and not any(_matches(it, each) for each in gates)):
@@ -129,7 +136,9 @@ def unjudged_limits(
     stated: Sequence[Stated], around: Sequence[Clause], probes: Mapping[str, MeasureProbe], unread: Iterable[str]
 ) -> Iterator[str]:
     """A plain limit on a kind of quantity that nothing reads. One on an `unread` measure is judged on the run."""
-    terms = [it for clause in (*around, *_gates(around, probes)) for term in clause.terms for it in terms_within(term)]
+    terms = [
+        it for clause in (*around, *gates_of(around, probes)) for term in clause.terms for it in terms_within(term)
+    ]
     own = [probes[key] for clause in around for key in clause.measures]
     # A flag, a count, an event or a port with no unit may stand for any quantity.
     leaves = (it for it in terms if not it.operands and (it.measures or it.design))

@@ -16,14 +16,17 @@ from luncosim_runtime.preflight.plans.schedule import Plan, plan_of
 from luncosim_runtime.preflight.plans.sheet import read_rows, refusal
 from luncosim_runtime.preflight.plans.terms import Ports, Terms
 from luncosim_runtime.scene.mission import Mission
-from luncosim_runtime.scene.read.plans import SHEET
+from luncosim_runtime.scene.read.plans import NOTES, SHEET
+from luncosim_runtime.tables.notes import attribute_notes
 
 
 def read_plans(mission: Mission, ports: Ports, found: list[Diagnostic]) -> list[Plan]:
     plans: list[Plan] = []
     for program in (it for it in mission.programs if it.is_plan):
         try:
-            rows = read_rows(program.file, str(dict(program.settings)[SHEET]), mission.surroundings.epoch_jd)
+            settings = dict(program.settings)
+            notes = attribute_notes(NOTES, settings[NOTES])
+            rows = read_rows(program.file, str(settings[SHEET]), mission.surroundings.epoch_jd, notes)
             plan = plan_of(program, rows, Terms(ports, program.owner), mission)
             _refuse_rivals(plan, plans)
             plans.append(plan)

@@ -11,12 +11,12 @@ from luncosim_core import dates
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error, raise_errors
 from luncosim_core.durations import duration
 from luncosim_runtime.tables import key_of, read_table
+from luncosim_runtime.tables.notes import Notes, is_remark, refuse_unread
 from luncosim_runtime.tables.table import TOTALS
 
 MOST_ACTIVITIES = 2000
 _COLUMNS = ("activity", "start", "duration", "mode", "place", "set", "when", "while", "resume", "event")
 _ALIASES = {"name": "activity", "station": "place", "condition": "while", "conditions": "while"}
-_FOR_PEOPLE = ("note", "notes", "comment", "comments", "description", "owner")
 _TIMED = ("start", "duration")
 _RELATIVE = re.compile(r"(after|on)\s+(.+?)(?:\s*\+\s*([\d.][^+]*))?", re.IGNORECASE)
 _CLOCK = re.compile(r"(\d+d\s*)?\d+:\d\d:\d\d(\.\d*)?")
@@ -55,18 +55,18 @@ def each(items: Iterable[Item], read: Callable[[Item], Result]) -> list[Result]:
     return results
 
 
-def read_rows(file: Path, sheet: str, epoch_jd: float | None) -> list[Row]:
+def read_rows(file: Path, sheet: str, epoch_jd: float | None, notes: Notes) -> list[Row]:
     table = read_table(file, sheet, expect=(*_COLUMNS, *_ALIASES))
     texts: dict[str, list[str]] = {}
     units: dict[str, str] = {}
     remarks: list[Sequence[str]] = []
     for column in table.columns:
         key = _ALIASES.get(key_of(column.name), key_of(column.name))
-        if key in _FOR_PEOPLE:
+        if key not in _COLUMNS and (is_remark(column.heading) or notes.has(column)):
             remarks.append(table.texts(column))
             continue
         if key not in _COLUMNS:
-            fix = advice(key, (*_COLUMNS, *_FOR_PEOPLE), f"use {', '.join(_COLUMNS)} or notes")
+            fix = advice(key, (*_COLUMNS, "notes"), f"use {', '.join(_COLUMNS)}, or {notes.remedy(column.name)}")
             raise refusal(f"a plan has no column {column.name!r:.60}; {fix}", table.at())
         if key in texts:
             raise refusal(f"two columns give the {key}; keep one", table.at())
@@ -75,6 +75,8 @@ def read_rows(file: Path, sheet: str, epoch_jd: float | None) -> list[Row]:
         texts[key], units[key] = [" ".join(it.split()) for it in table.texts(column)], column.unit
     if "activity" not in texts:
         raise refusal("the plan has no column of names; head one `activity`", table.at())
+    used = [it for it in table.columns if not is_remark(it.heading)]
+    refuse_unread(table, used, notes, lambda _: "move it to the column that it is for")
     names = texts["activity"]
     if not 0 < len(names) <= MOST_ACTIVITIES:
         raise refusal(f"the plan has {len(names)} activities; give it 1 to {MOST_ACTIVITIES}", table.at())

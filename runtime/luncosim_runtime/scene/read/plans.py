@@ -4,6 +4,7 @@ from luncosim_runtime.scene.mission import ProgramPrim
 from luncosim_runtime.scene.read.prims import Prim
 
 SOURCE, SHEET, ROUTE, SPEED, RADIUS = (f"lunco:plan:{name}" for name in ("source", "sheet", "route", "speed", "radius"))
+NOTES = "lunco:plan:notes"
 
 
 def read_plan(prim: Prim) -> ProgramPrim | None:
@@ -31,6 +32,7 @@ def read_plan(prim: Prim) -> ProgramPrim | None:
         swap_origin=None,
         settings=(
             (SHEET, prim.text(SHEET)),
+            (NOTES, prim.text(NOTES)),
             (ROUTE, route.path if route else ""),
             (SPEED, speed),
             (RADIUS, prim.number(RADIUS, 1.0, least=0)),

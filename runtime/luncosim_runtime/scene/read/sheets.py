@@ -16,8 +16,10 @@ from luncosim_runtime.scene.read.edits import set_values
 from luncosim_runtime.scene.read.layers import Layers
 from luncosim_runtime.scene.read.prims import Reading
 from luncosim_runtime.tables import Column, Table, read_table
+from luncosim_runtime.tables.notes import attribute_notes, refuse_unread
 
 _SOURCE, _SHEET = "lunco:parameters:source", "lunco:parameters:sheet"
+_NOTES = "lunco:parameters:notes"
 _PRIMS, _NAMES = ("prim", "path"), ("attribute", "port", "parameter", "name")
 _IN_SI = ("inputs:", "lunco:param:")  # until preflight knows a model's own unit
 # The unit of each other attribute that takes one, with its powers of the stage's length and mass.
@@ -45,6 +47,8 @@ def apply_sheets(layers: Layers, variants: Mapping[str, str]) -> tuple[SheetValu
         sheet = str(usd.GetAttribute(_SHEET).Get() or "") if usd.HasAttribute(_SHEET) else ""
         table = read_table(file, sheet, expect=(*_PRIMS, *_NAMES, "value", "unit"))
         columns = _columns(table)
+        notes = attribute_notes(_NOTES, usd.GetAttribute(_NOTES).Get() if usd.HasAttribute(_NOTES) else "")
+        refuse_unread(table, columns, notes, lambda _: "work it into the Value and the Unit")
         for row in range(len(table)):
             try:
                 value, text = _read_row(table, row, columns, usd, named_at.weakness)
@@ -66,6 +70,7 @@ def ask_sheets(reading: Reading) -> None:
         if _SOURCE in prim.authored:
             prim.ask(_SOURCE)
             prim.ask(_SHEET)
+            prim.ask(_NOTES)
 
 
 def unread_rows(reading: Reading, values: tuple[SheetValue, ...]) -> Iterator[Diagnostic]:

@@ -52,7 +52,8 @@ def read_traverse(footing: Footing | None, prim: Prim) -> Traverse | None:
         Station(it.name, math.radians(it.latitude), math.radians(it.longitude), as_vector(point), it.parameters)
         for it, point in zip(places, points, strict=True)
     )
-    return Traverse(prim.path, tuple(stations), file, frozenset(figures_of(places) - _notes(prim, places)))
+    notes = _notes(prim, places)
+    return Traverse(prim.path, tuple(stations), file, frozenset(figures_of(places) - notes), tuple(sorted(notes)))
 
 
 def _notes(prim: Prim, places: list[Place]) -> set[str]:

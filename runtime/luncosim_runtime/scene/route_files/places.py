@@ -11,6 +11,7 @@ from luncosim_core.diagnostics import InputError, Location, error
 from luncosim_core.durations import duration
 from luncosim_core.units import UnitError, parse_unit
 from luncosim_runtime.scene.routes import DWELL
+from luncosim_runtime.tables.notes import could_matter
 
 MOST_PLACES = 200_000
 NAME_KEYS = ("name", "station", "waypoint", "label", "title")  # the first that a file has names its stations
@@ -52,12 +53,12 @@ def in_order(places: list[Place]) -> list[Place]:
 
 
 def figures_of(places: list[Place]) -> set[str]:
-    """The keys of numbers and times, but for those that only count or locate the places."""
+    """The keys of numbers, times and comparisons, but for those that only count or locate the places."""
     keys = {
         key
         for place in places
         for key, it in place.parameters.items()
-        if it and (type(it) is float or (isinstance(it, str) and duration(it)))
+        if it and (type(it) is float or (isinstance(it, str) and (duration(it) or could_matter(key, it))))
     }
     return {key for key in keys if not any(it.fullmatch(key) for it in (_ORDER, _ROUTE, _LOCATING))}
 

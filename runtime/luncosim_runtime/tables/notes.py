@@ -1,0 +1,152 @@
+"""Nothing that could matter is dropped: a number, a unit or a comparison is used, or is a note, or is refused."""
+
+import math
+import re
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from functools import lru_cache
+
+from msgspec import Struct
+
+from luncosim_core.diagnostics import InputError
+from luncosim_core.units import Unit, UnitError, parse_unit
+from luncosim_runtime.tables.table import NO_VALUE, Column, Table
+
+# What cannot matter, by the last word of its heading, and then by all of it.
+_REMARKS = r"notes?|comments?|remarks?|description|rationale|justification|owner|author|id"
+_LABELS = (
+    r"identifier|uid|guid|uuid|url|ref|reference|source|wbs|trl|status|priority|revision|rev|version|date|by|subsystem"
+    r"|supplier|vendor|manufacturer|(?:part|item|serial|object|absolute|section|drawing) ?(?:no|number)"
+)
+_REMARK = re.compile(rf"(?:.* )?(?:{_REMARKS})")
+_LABEL = re.compile(rf"(?:.* )?(?:{_LABELS})|p ?n|(?:object )?level|req ?if .*|(?:created|(?:last )?modified)(?: \w+)?")
+_NO_FIGURE = re.compile(  # a date, an outline's number, an id such as PWR-1 or v1.2, or an address
+    r"\d{4}-\d\d-\d\d\S*|\b\d+(?:[./]\d+){2,}|\w+://\S+|(?<![\w.])(?![xX]\d+\b)[^\W\d][\w./-]*"
+)
+_QUANTITY = re.compile(r"(?<![\w.])\d[\d.,]*(?: ?(%)| ([^\s\d,;()]+))")
+_ALONE = re.compile(rf"[<>=≤≥±+~ -]*{_QUANTITY.pattern}")
+_OPERATOR = re.compile(r"[<>≤≥⩽⩾]=?|=[<>=]?|!=|≠|±|\+/-|[GL](?:E|TE?)|[gl](?:e|te?)")
+_RUN_TOGETHER = re.compile(r"\b[a-z]+\d+([^\W\d]+)\b")  # max60W
+_TITLE_UNIT = re.compile(r"(?i:\bunits?\W+|\bin )([^\s,;().]+)")
+_LONGEST_UNIT = 24
+
+
+class Notes(Struct, frozen=True):
+    """The columns and rows that the Twin says nothing needs to read."""
+
+    names: tuple[str, ...] = ()
+    line: str = ""  # that declares them, with {} for their names
+
+    def __contains__(self, name: str) -> bool:
+        return bool(key := _words(name)) and any(key == _words(it) for it in self.names)
+
+    def has(self, column: Column) -> bool:
+        return column.name in self or column.heading in self
+
+    def remedy(self, *names: str) -> str:
+        listed = ", ".join(" ".join(re.sub(r'[,"\\\[\]{}:#]', " ", it).split()) or it for it in (*self.names, *names))
+        return f"if nothing needs it, {f'write `{self.line.format(listed)}`' if self.line else 'remove it'}"
+
+
+def attribute_notes(attribute: str, value: object) -> Notes:
+    return Notes(tuple(filter(None, map(str.strip, str(value or "").split(",")))), f'string {attribute} = "{{}}"')
+
+
+@lru_cache(maxsize=4096)
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).casefold() or name.strip()
+
+
+def is_remark(heading: str) -> bool:
+    return bool(_REMARK.fullmatch(_words(heading)))
+
+
+def cannot_matter(heading: str, cell: str) -> bool:
+    """A remark or a label. A cell that is only a quantity, such as `28 V` under Source, is neither."""
+    is_listed = is_remark(heading) or bool(_LABEL.fullmatch(_words(heading)))
+    return is_listed and not ((alone := _ALONE.fullmatch(cell)) and unit_in(alone[1] or alone[2]))
+
+
+def could_matter(heading: str, cell: str) -> bool:
+    return (has_figure(cell) or is_operator(cell)) and not cannot_matter(heading, cell)
+
+
+def has_figure(cell: str) -> bool:
+    return any(map(str.isdigit, _NO_FIGURE.sub("", cell))) or any(map(unit_in, _RUN_TOGETHER.findall(cell)))
+
+
+def quantity_in(text: str) -> str:
+    return next((it[0] for it in _QUANTITY.finditer(text) if unit_in(it[1] or it[2])), "")
+
+
+def is_operator(cell: str) -> bool:
+    return bool(_OPERATOR.fullmatch(cell))
+
+
+@lru_cache(maxsize=4096)
+def unit_in(cell: str) -> Unit | None:
+    """If it holds one and no more."""
+    if len(cell) <= _LONGEST_UNIT and cell.lower() not in NO_VALUE and re.search(r"[^\W\d]|[%°]", cell):
+        with suppress(UnitError):
+            return parse_unit(cell.strip("[]"))
+    return None
+
+
+def agree(one: Unit | None, other: Unit | None) -> bool:
+    if not (one and other and one.dimension == other.dimension):
+        return False
+    return math.isclose(one.scale, other.scale) and math.isclose(one.offset, other.offset)
+
+
+def refuse_unread(table: Table, used: Collection[Column | None], notes: Notes, hint: Callable[[Column], str]) -> None:
+    """Of a table in which all that is said bears on the result. `hint` says how a column comes to be used."""
+    _refuse_other_title_unit(table, notes)
+    for line, title in zip(table.title_lines, table.titles, strict=True):
+        if (found := quantity_in(title)) and title not in notes:
+            message = f"{found} stands above the headings, where it is not read; move it into the rows, or"
+            raise table.refusal(f"{message} {notes.remedy(title)}", code="unread-row", line=line)
+    for column in (it for it in table.columns if it not in used and not notes.has(it)):
+        cells = [it for it in table.distinct(column) if not cannot_matter(column.heading, it)]
+        if cell := next(filter(has_figure, cells), "") or _stray_mark(column, cells, used):
+            raise _unread(table, column, cell, notes, hint(column))
+
+
+def refuse_stray_marks(table: Table, columns: Collection[Column], notes: Notes) -> None:
+    """Of a table whose columns of numbers are each a channel, which may be read or not."""
+    _refuse_other_title_unit(table, notes)
+    numeric = [it for it in table.columns if table.has_numbers(it)]
+    for column in (it for it in columns if it not in numeric and not notes.has(it)):
+        cells = [it for it in table.distinct(column) if not cannot_matter(column.heading, it)]
+        if cell := _stray_mark(column, cells, numeric):
+            raise _unread(table, column, cell, notes, "give each column of numbers one unit, in its heading")
+
+
+def _refuse_other_title_unit(table: Table, notes: Notes) -> None:
+    own = [unit for it in table.columns if (unit := unit_in(it.unit))]
+    for line, title in zip(table.title_lines, table.titles, strict=True):
+        for unit in filter(None, map(unit_in, _TITLE_UNIT.findall(title))):
+            alike = [it for it in own if it.dimension == unit.dimension]
+            if alike and title not in notes and not any(agree(unit, it) for it in alike):
+                what = f"the title says {unit.text}, and the headings {alike[0].text}"
+                raise table.refusal(f"{what}; correct one, or {notes.remedy(title)}", code="unit-mismatch", line=line)
+
+
+def _stray_mark(column: Column, cells: list[str], used: Iterable[Column | None]) -> str:
+    """A comparison, or a unit that does more than repeat the heading of the column that it is for."""
+    own = [(it.index, unit) for it in used if it and (unit := unit_in(it.unit))]
+    units = {it: unit for it in cells if len(it) <= _LONGEST_UNIT and (unit := unit_in(it))}
+    for cell in cells:
+        if unit := units.get(cell):
+            alike = [it for it in own if it[1].dimension == unit.dimension]
+            beside = [it for it in alike if it[0] == column.index - 1] or alike
+            if not all(agree(unit, other) for _, other in beside) or (not alike and len(units) == len(cells)):
+                return cell
+        elif is_operator(cell):
+            return cell
+    return ""
+
+
+def _unread(table: Table, column: Column, cell: str, notes: Notes, hint: str) -> InputError:
+    line = table.at(table.written(column).index(cell)).line
+    what = f"{column.heading} holds {cell!r:.60} in line {line}, and is not read"
+    return table.refusal(f"{what}; {hint}, or {notes.remedy(column.name)}", None, column, "unread-column")

@@ -1,0 +1,131 @@
+"""The numbers, units and comparisons in a requirement's other cells. Its constraints must use each."""
+
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from luncosim_runtime.tables.notes import agree, has_figure, is_operator, quantity_in, unit_in
+from luncosim_runtime.verification.clauses import Clause, terms_within
+from luncosim_runtime.verification.limits import Bound
+from luncosim_runtime.verification.numerals import figures_in, number_of, unit_of
+from luncosim_runtime.verification.probes import MeasureProbe
+from luncosim_runtime.verification.stated import Stated, side_named, stated_in
+from luncosim_runtime.verification.unmatched import bounds_in, gates_of, holds_to
+from luncosim_sysml import Term
+from luncosim_sysml.elements import Imported
+from luncosim_sysml.quantities import ONE
+
+Cells = Sequence[tuple[str, str]]  # each with its heading
+
+_HEADING_UNIT = re.compile(r"[(\[]([^()\[\]]+)[)\]]\s*$")
+_SPREAD = re.compile(r"(?:±|\+/?-)\s*")
+_SIGNS = {True: "≤ ", False: "≥ ", None: ""}
+
+
+def unused_cells(imported: Imported, around: Sequence[Clause], probes: Mapping[str, MeasureProbe]) -> Iterator[str]:
+    """`around` has the clauses that it requires, assumes or nests."""
+    clauses = [*around, *gates_of(around, probes)]
+    bounds = bounds_in(clauses)
+    terms = (it for clause in clauses for term in clause.terms for it in terms_within(term))
+    numbers = [(float(it.value), it) for it in terms if isinstance(it.value, int | float) and it.sort == "number"]
+    windows = (probes[key].measure.window for clause in around for key in clause.measures)
+    times = [it for window in windows for it in (window.start, window.stop) if isinstance(it, float)]
+    for cells in imported.terms:
+        for heading, what in _faults(cells, bounds, numbers, times):
+            line = f"notes = {json.dumps([*imported.notes, heading], ensure_ascii=False)}"
+            yield f"its {heading} says {what}, or if nothing needs it, write `{line}` under [sysml] in twin.toml"
+
+
+def _faults(
+    cells: Cells, bounds: Sequence[Bound], numbers: Sequence[tuple[float, Term]], times: Sequence[float]
+) -> Iterator[tuple[str, str]]:
+    figures = [(name, cell) for name, cell in cells if has_figure(cell) and not unit_in(cell)]
+    sides = {side: (name, cell) for name, cell in cells if (side := _side_of(cell)) is not None}
+    is_spread = any(_SPREAD.fullmatch(cell) for _, cell in cells)
+    for side, (name, cell) in sides.items():
+        if all(it.is_ceiling != side for it in bounds):
+            yield name, f"{cell}, and the criterion does not compare that way; correct one"
+    said = {name: _with_unit(name, cell, cells) for name, cell in figures}
+    spreads = {name for name, cell in figures if is_spread or _SPREAD.match(cell) or re.search(r"(?i)\btol", name)}
+    spread = next((_SPREAD.sub("", said[name]) for name, _ in figures if name in spreads), "")
+    centres = [name for name in said if name not in spreads and side_named(name) is None and not sides]
+    for name, text in said.items():
+        if clash := _clash(name, text, cells):
+            yield name, f"{text:.60}, but its unit is also given as {clash}; correct one"
+            continue
+        if spread and name in centres:
+            text = f"{text} ± {spread}"
+        elif name in spreads and centres and _SPREAD.sub("", text) == spread:
+            continue
+        side = side_named(name) if (own := _side_of(text[0])) is None else own
+        side = next(iter(sides)) if side is None and len(sides) == 1 and name not in spreads else side
+        if not _is_used(_SIGNS[side] * (text[0] in "0123456789+-.−") + text, side, bounds, numbers, times):
+            fix = "use it there" if quantity_in(text) else "give it any unit that it has, and use it there"
+            yield name, f"{text:.60}, which no criterion of its own holds to; {fix}"
+
+
+def _side_of(cell: str) -> bool | None:
+    """Of a cell that holds only a comparison, in symbols or in words: whether it sets a ceiling."""
+    if is_operator(cell):
+        return True if set(cell) & set("<≤⩽Ll") else False if set(cell) & set(">≥⩾Gg") else None
+    found = stated_in(f"{cell} 1 W", "") if len(cell.split()) <= 5 and not has_figure(cell) else ()
+    return found[0].is_ceiling if found else None
+
+
+def _heading_unit(name: str) -> str:
+    """In `Mass (min)` there is none, but in `Max (min)` there is."""
+    own = _HEADING_UNIT.search(name)
+    return (
+        own[1] if own and unit_of(own[1]) and (own[1] != "min" or side_named(name[: own.start()]) is not None) else ""
+    )
+
+
+def _with_unit(name: str, cell: str, cells: Cells) -> str:
+    """A bare number takes its heading's unit, or else the next in its row, or else the last before it."""
+    at = cells.index((name, cell))
+    units = [(each, it) for each, it in (*cells[at:], *reversed(cells[:at])) if unit_in(it) and _side_of(it) is None]
+    units.sort(key=lambda it: not re.search(r"(?i)unit|uom", it[0]))
+    unit = _heading_unit(name) or next((it.strip("[]") for _, it in units), "")
+    return f"{cell} {unit}".strip() if re.search(r"\d\]?$", cell) else cell
+
+
+def _clash(name: str, text: str, cells: Cells) -> str:
+    given = [_heading_unit(name), *(it for _, it in cells if _side_of(it) is None)]
+    for own in filter(None, (unit_of(it["unit"] or "") for it in figures_in(text))):
+        alike = [it for it in given if (unit := unit_in(it)) and unit.dimension == own.dimension]
+        if other := next((it for it in alike if not agree(unit_in(it), own)), ""):
+            return other
+    return ""
+
+
+def _is_used(
+    text: str, side: bool | None, bounds: Sequence[Bound], numbers: Sequence[tuple[float, Term]], times: Sequence[float]
+) -> bool:
+    """The bounds are at least as tight as it says. Or each figure is in the criterion, and on no wrong side."""
+    stated, figures = [it for it in stated_in(text, "") if it.role != "tolerance"], figures_in(text)
+    if not figures:
+        return False
+    written = []
+    for figure, following in zip(figures, (*figures[1:], None), strict=True):
+        own = unit_of(figure["unit"] or "")
+        is_paired = following and stated and stated[0].is_band
+        unit = own or (unit_of(following["unit"] or "") if following and is_paired else None)
+        written.append(Stated(number_of(figure), unit or ONE, figure[0], "", "limit", side))
+    if len(stated) >= len(written) and all(any(holds_to(it, each) for each in bounds) for it in stated):
+        return True
+    for it in stated or written:
+        limits = [each for each in bounds if _equals(it, each.limit, each.side)]
+        if it.is_ceiling is not None and limits and all(each.is_ceiling != it.is_ceiling for each in limits):
+            return False
+    return all(
+        any(_equals(it, *each) for each in numbers)
+        or (it.unit.dimension == (("time", 1.0),) and any(math.isclose(it.value(False), each) for each in times))
+        for it in written
+    )
+
+
+def _equals(stated: Stated, value: float, term: Term) -> bool:
+    unit = stated.unit
+    levels = (stated.number * unit.scale + it for it in (0.0, unit.offset))
+    return unit.dimension == term.unit.dimension and any(math.isclose(it, value, abs_tol=1e-12) for it in levels)

@@ -1,0 +1,165 @@
+"""A number, a unit or a comparison is used, or is a note, or is refused. Each slip stands beside its sound twin."""
+
+import re
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
+
+from luncosim_core.diagnostics import InputError
+from luncosim_runtime.tables import read_series, read_table
+from luncosim_runtime.tables.equipment import equipment_of
+from luncosim_runtime.tables.notes import Notes
+from twins import command, prim, program, ticking, write_twin
+
+LOG = "time [s],load [W]\n0,70.1\n1,75.2\n2,72.3\n3,71.5\n"
+
+
+def saved(folder, text):
+    (file := folder / "a.csv").write_text(text, "utf-8")
+    return file
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome"),
+    [
+        ("Item,Qty,On [W],Margin\nA,1,60,0\nB,1,35,0\nTotal,2,95,", 95),
+        ("Item,Qty,On [W],Margin\nA,1,60,0\nB,1,35,0\nTotal,,95,20%", "applies to no item"),
+        ("Item,Qty,On [W]\nA,1,20\nB,1,15\nTotal,4,35", "applies to no item"),
+        ("Item,On [W]\nComputer,60\nTotal dose monitor,60", "may be a total or an item"),
+        ("Item,On [W]\nComputer,60\n,60", "may be a total or an item"),
+        ("Item,On [W],Fitted\nA,60,yes\nB,5,yes\nC,5,2 per arm", "Fitted holds '2 per arm'"),
+        ("Item,On [W],In\nA,60,W\nB,1,kW", "In holds 'kW'"),
+        ("Item,On [W],In,Notes,Model\nA,60,W,at 28 V,RAD750", 60),
+        ("Item,On [W]\nA,60\nHarness +20%,", "20% in the name"),
+        ("Item,On [W]\nHeater x4,60", "x4 in the name"),
+        ("Units: kW\nItem,Qty,On [W]\nA,1,60", "the title says kW"),
+        ("Add 20% for the harness\nItem,Qty,On [W]\nA,1,60", "20% stands above the headings"),
+    ],
+)
+def test_equipment(tmp_path, text, outcome):
+    table = read_table(saved(tmp_path, text + "\n"), expect=("item", "qty"))
+    if isinstance(outcome, str):
+        with pytest.raises(InputError, match=outcome):
+            equipment_of(table, Notes())
+    else:
+        assert equipment_of(table, Notes()).powers.sum() == outcome
+
+
+@pytest.mark.parametrize(
+    ("line", "text"),
+    [
+        ("asset lunco:parameters:source = @a.csv@", "Prim,Parameter,Value,Margin [%]\n/M,k,2,20\n"),
+        ("asset lunco:plan:source = @a.csv@", "activity,duration,Repeat\nWait,2 s,3\n"),
+        ('token lunco:table:kind = "equipment"', "Item,On [W]\nA,60\nTotal (bus),60\n"),
+        ('token lunco:table:kind = "series"', "time [s],load [W],unit\n0,950,W\n9,1.25,kW\n"),
+    ],
+)
+def test_a_refusal_prints_the_line_that_lifts_it(tmp_path, capsys, line, text):
+    def check(*more):
+        scene = program("S", "a.csv", line, *more) if "kind" in line else prim("S", line, *more)
+        files = {"a.csv": text, "M.mo": "model M parameter Real k = 1; output Real y = k; end M;"}
+        return command(capsys, "check", write_twin(tmp_path, ticking(1) + program("M", "M.mo") + scene, files))
+
+    code, reply = check()
+    assert code and not check(re.search("write `(.*?)`", str(reply))[1])[0]
+
+
+def test_channels_in_rows_are_no_jumps(tmp_path):
+    with pytest.raises(InputError, match="several channels"):
+        read_series(saved(tmp_path, "t [s],n,load [W]\n" + "".join(f"{t},1,60\n{t},2,5\n" for t in range(4))))
+    steps = "".join(f"{t},{'xy'[t % 2]}1,{t}\n{t + 1},{'xy'[t % 2]}1,{t}\n" for t in range(6))
+    assert len(read_series(saved(tmp_path, "t [s],mode,load [W]\n" + steps)).times) == 12
+
+
+def test_a_unit_in_metadata_agrees_with_the_name(tmp_path):
+    def read(unit):
+        schema = pa.schema([pa.field("time [s]", "int64"), pa.field("load [W]", "int64", metadata={"unit": unit})])
+        pq.write_table(pa.table([[0, 1], [5, 6]], schema=schema), tmp_path / "a.parquet")
+        return read_series(tmp_path / "a.parquet")
+
+    assert read("W").columns[0].heading == "load [W]"
+    with pytest.raises(InputError, match="also given the unit kW"):
+        read("kW")
+
+
+def book(folder, value, form="General"):
+    sheet = (made := openpyxl.Workbook()).active
+    sheet.append(["time [s]", "load [W]"])
+    sheet.append([0, value])
+    sheet["B2"].number_format = form
+    made.save(folder / "a.xlsx")
+    return read_table(folder / "a.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("form", "agrees"),
+    [('0 "W"', True), ('0.0, "kW"', True), ("#,##0_);[Red](#,##0)", True), ('0 "kW"', False), (r"0\ \m\W", False)],
+)
+def test_a_unit_in_a_number_format_agrees_with_the_heading(tmp_path, form, agrees):
+    table = book(tmp_path, 1500, form)
+    if agrees:
+        assert table.numbers(table.columns[1]).tolist() == [1500]
+    else:
+        with pytest.raises(InputError, match="by its number format"):
+            table.numbers(table.columns[1])
+
+
+def test_a_strike_on_part_of_an_inline_string(tmp_path):
+    table = book(tmp_path, CellRichText(TextBlock(InlineFont(strike=True), "80"), "60"))
+    assert table.text(0, table.columns[1]) == "60"
+
+
+def bench(folder, headings, cells, criterion="load <= 80 W", notes=""):
+    files = {
+        "twin.toml": f'name = "t"\nversion = "1"\n[sysml]\n{notes}\n',
+        "a.requirements.csv": f"ID,Text,{headings}\nR,The load shall keep to its limit.,{cells}\n",
+        "c.verify.yaml": f"case: C\nlog: l.csv\ncriteria:\n  R: {criterion}\nmeasures:\n  load: {{column: load}}\n",
+        "l.csv": LOG,
+    }
+    for name, text in files.items():
+        (folder / name).write_text(text, "utf-8")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells", "criterion", "passes"),
+    [
+        ("Max,UoM,Priority,Rationale,Phase", "90,W,1,It has 70 W,B", "load <= 80 W", True),
+        ("Max,UoM", "60,W", "load <= 80 W", False),
+        ("Max", "60", "load <= 80 W", False),
+        ("Max mW", "80", "load <= 80 W", False),
+        ("Limit", "max60W", "load <= 80 W", False),
+        ("Max,Unit,Op", "80,W,GE", "load <= 80 W", False),
+        ("Cap", "0.08 kW", "load <= 80 W", True),
+        ("Max (W),Unit", "80,mW", "load <= 80 W", False),
+        ("Min,Max,Unit", "72,80,W", "load <= 80 W", False),
+        ("Min,Max,Unit", "60,80,W", "load <= 80 W and load >= 60 W", True),
+        ("Op,Value,Unit", ">=,80,W", "load <= 80 W", False),
+        ("Op,Value,Unit", "at least,80,W", "load <= 80 W", False),
+        ("Op,Value,Unit", "≤,80,W", "load <= 80 W", True),
+        ("Nominal,Tolerance,Unit", "70,±10,W", "load <= 80 W", False),
+        ("Nominal,Tolerance,Unit", "70,±10,W", "abs(load - 70 W) <= 10 W", True),
+        ("Nominal,Tolerance,Unit", "70,10,W", "load <= 80 W and load >= 60 W", True),
+    ],
+)
+def test_a_criterion_uses_the_numbers_in_its_row(tmp_path, capsys, headings, cells, criterion, passes):
+    code, reply = command(capsys, "verify", bench(tmp_path, headings, cells, criterion))
+    assert (not code, "under [sysml]" not in str(reply)) == (passes, passes), reply
+
+
+def test_a_column_of_notes_is_no_limit_and_any_other_is_fingerprinted(tmp_path, capsys):
+    notes = 'notes = ["Seen"]'
+    assert not command(capsys, "verify", bench(tmp_path, "Max,UoM,Seen", "80,W,55", notes=notes))[0]
+    for cells, is_stale in (("80,W,56", False), ("80,mW,55", True)):
+        reply = command(capsys, "coverage", bench(tmp_path, "Max,UoM,Seen", cells, notes=notes))[1]
+        assert ("'status': 'stale'" in str(reply)) == is_stale
+
+
+@pytest.mark.parametrize("limit", ["", "60 W"])
+def test_a_parents_own_limit_is_not_left_to_its_children(tmp_path, capsys, limit):
+    twin = bench(tmp_path, "Parent,Max", f"P,\nP,It shall be frugal.,,{limit}")
+    assert ("its Max says 60 W" in str(command(capsys, "verify", twin)[1])) == bool(limit)
