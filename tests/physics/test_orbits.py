@@ -283,9 +283,11 @@ def test_the_ground_altitude_is_known_only_over_the_terrain(fly):
     assert ports["B.ground_altitude"] == pytest.approx([*ports["B.altitude"][:3] + 2000, 0])
 
 
-def test_a_body_with_no_collider_does_not_sail_through_the_terrain(problem):
+@pytest.mark.parametrize("is_central", [False, True])
+def test_a_body_with_no_collider_does_not_sail_through_the_terrain(problem, is_central):
     ghost = prim("Xform", "B", "float physics:mass = 5", api=[BODY], at=(0, 5, 0))
-    assert problem(site(), moon(), TERRAIN, ghost, until=5, files=PLATEAU)[0] == "below-ground"
+    world = moon() if is_central else prim("PhysicsScene", "World", "float physics:gravityMagnitude = 1.62")
+    assert problem(site(), world, TERRAIN, ghost, until=5, files=PLATEAU)[0] == "below-ground"
 
 
 @pytest.mark.parametrize("is_zone", [False, True])

@@ -47,6 +47,7 @@ def _physics(_instances: Sequence[Instance[None]], host: Host) -> Built:
         host.workload(1),
         not host.mission.every_tick,
         host.mission.surroundings.ground() if host.mission.surroundings.elevation else None,
+        world.terrain.surface if world.terrain else None,
     )
     return Built({"physics": world.physics})
 

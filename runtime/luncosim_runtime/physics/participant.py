@@ -25,9 +25,10 @@ from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.physics.tracer import Tracer
 from luncosim_runtime.physics.vehicles.drivetrains import Drivetrains
 from luncosim_runtime.physics.watched import watched_of
-from luncosim_runtime.physics.whereabouts import GroundAltitudes, stray_fault
+from luncosim_runtime.physics.whereabouts import GroundAltitudes, Sinking, stray_fault
 from luncosim_runtime.scene.mechanics import Body, Mechanics
 from luncosim_runtime.terrain.ground import Ground
+from luncosim_runtime.terrain.surface import Surface
 
 _SERVO_PORTS = {"revolute": "angle", "prismatic": "displacement"}
 _MASS_FLOORS = [-math.inf if name in axes("com") else 0.0 for name in MASS_PORTS]
@@ -70,6 +71,7 @@ class Physics(Strider):
         workload: Workload = LIGHT,
         may_sleep: bool = False,
         ground: Ground | None = None,
+        surface: Surface | None = None,
     ) -> None:
         self.engine = engine
         self.SAVED = engine.SAVED and _SAVED
@@ -92,6 +94,7 @@ class Physics(Strider):
         self._sensing.write_into(table.values, sensing.stretches)
         self._fixed, self._strays = sensing.fixed, self._sensing.results["strays"].data
         self._altitudes = GroundAltitudes(mechanics, ground, table, slots) if ground and mechanics.central else None
+        self._sinking = Sinking(mechanics, surface, table, slots) if surface and not mechanics.central else None
         self._mass_inputs, self._mass_outputs = (
             np.array([slots[body.path, direction, name] for body in mechanics.bodies for name in MASS_PORTS], np.intp)
             for direction in _DIRECTIONS
@@ -190,6 +193,8 @@ class Physics(Strider):
             return
         if self._strays[0] > 0:
             raise stray_fault(self.mechanics, self.mechanics.bodies[int(np.argmax(self._strays[1:]))])
+        if self._sinking:
+            self._sinking.publish()
         cells, engine = self._table.cells, self.engine
         for joint, displacement, slot in self._struts:
             cells[slot] = engine.joint_force(joint, cells[displacement])

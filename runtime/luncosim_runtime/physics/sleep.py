@@ -14,10 +14,20 @@ from luncosim_runtime.scene.mechanics import Mechanics
 
 _LOOK_EVERY_S, _FEWEST_TICKS = 10.0, 64
 _AT_REST = 1e-8  # m/s or rad/s, which is under 3 cm in a month
+_STILL = 1e-13  # the same for a body that is pressed against nothing, so that nothing would stop it
 _STEADY = 1.001  # a speed that gains less from one look to the next is not being gathered
 _ROUNDING = 1e-12  # of a load
 _JITTER = 1e-6  # of the least weight. A load that follows resting bodies may move by this much, and no other load may
 _RATES = ("m/s", "rad/s")
+
+
+def _joined(mechanics: Mechanics) -> list[set[str]]:
+    """For each body, itself and those that joints tie it to."""
+    groups = {it.path: {it.path} for it in mechanics.bodies}
+    for joint in mechanics.joints:
+        both = {path for end in joint.bodies for path in groups.get(end, ())}
+        groups |= dict.fromkeys(both, both)
+    return list(groups.values())
 
 
 class Sleep:
@@ -39,7 +49,11 @@ class Sleep:
         self._accelerations = np.ravel(of_bodies(*axes("acceleration")))
         rates = (slot for (_, way, _), slot in slots.items() if way == "out" and table.ports[slot].info.unit in _RATES)
         self._rates = np.fromiter(rates, np.intp)
-        self._most_move = _AT_REST * self.look_every * tick_s
+        self._look_s = self.look_every * tick_s
+        groups, vehicles = _joined(mechanics), {it.path for it in mechanics.vehicles}
+        solid = {it.body for it in mechanics.colliders}
+        self._forces = [[slots[it, "out", "contact_force"] for it in group & solid] for group in groups]
+        self._is_on_wheels = np.array([not vehicles.isdisjoint(it) for it in groups])
         self._jitter = _JITTER * min(body.mass for body in mechanics.bodies) * math.hypot(*mechanics.gravity)
         self._poses, self._speeds = np.zeros(self._pose_slots.shape), np.full(len(mechanics.bodies), np.inf)
         self._settled = np.zeros(len(mechanics.bodies), bool)  # those seen not to gather speed, however slow they are
@@ -52,7 +66,7 @@ class Sleep:
         poses, speeds = values[self._pose_slots], np.abs(values[self._speed_slots]).max(axis=1)
         is_slow = speeds.max() <= _AT_REST
         self._asked = asked = self._ask() if is_slow else np.zeros(0)
-        if is_slow and len(before) and np.abs(poses - self._poses).max() <= self._most_move:
+        if is_slow and len(before) and self._has_stayed(poses):
             self._settled |= speeds <= self._speeds * _STEADY
             self._room = _ROUNDING * np.abs(asked) + self._jitter * (asked != before)
             self.is_asleep = bool(self._settled.all()) and self._is_same(before)
@@ -70,6 +84,12 @@ class Sleep:
 
     def wake(self) -> None:
         self.is_asleep, self._asked = False, np.zeros(0)
+
+    def _has_stayed(self, poses: Values) -> bool:
+        """A solver lets a body creep on what bears it. Any other motion is the body's own, however slow."""
+        is_borne = self._is_on_wheels | [self._values[it].any() for it in self._forces]
+        moves = np.abs(poses - self._poses).max(axis=1)
+        return bool((moves <= np.where(is_borne, _AT_REST, _STILL) * self._look_s).all())
 
     def _is_same(self, asked: Values) -> bool:
         return bool((np.abs(asked - self._asked) <= self._room).all())

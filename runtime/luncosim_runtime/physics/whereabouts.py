@@ -8,6 +8,7 @@ import casadi as ca
 from luncosim_core.diagnostics import FaultError
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.physics.engine import Expression
+from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.physics.rotations import constants, dot, scaled
 from luncosim_runtime.physics.symbols import Slots, Symbols
 from luncosim_runtime.scene.central import Central
@@ -15,6 +16,7 @@ from luncosim_runtime.scene.flat import FARTHEST, HIGHEST, too_far
 from luncosim_runtime.scene.mechanics import Body, Mechanics
 from luncosim_runtime.terrain.globe import MOON_RADIUS
 from luncosim_runtime.terrain.ground import Ground
+from luncosim_runtime.terrain.surface import Surface
 
 _ROUNDING = 0.01  # metres
 _JOINED_DEPTH = 2.0  # a link or a drill may dip into the ground while its vehicle stands on it
@@ -42,12 +44,7 @@ class GroundAltitudes:
     def __init__(self, mechanics: Mechanics, ground: Ground, table: PortTable, slots: Slots) -> None:
         self._height, self._cells, self._bodies = ground.height, table.cells, mechanics.bodies
         self._slots = [[slots[body.path, "out", name] for name in _OVER_GROUND] for body in mechanics.bodies]
-        borne = {it.body for it in mechanics.colliders if not it.zone}
-        joined = {path for joint in mechanics.joints for path in joint.bodies}
-        self._depths = [  # to which each one's origin may go
-            math.inf if it.kinematic or it.path in borne else _JOINED_DEPTH if it.path in joined else _ROUNDING
-            for it in mechanics.bodies
-        ]
+        self._depths = _depths(mechanics)
 
     def publish(self) -> None:
         cells = self._cells
@@ -56,8 +53,41 @@ class GroundAltitudes:
             gap = cells[altitude] - self._height(cells[latitude], cells[longitude])
             cells[above], cells[valid] = (0.0, 0.0) if math.isnan(gap) else (gap, 1.0)
             if gap < -depth:
-                message = "it has gone into the terrain, since it has no collider; give it one, or keep it higher"
-                raise FaultError("below-ground", body.path, message, body.origin.locate())
+                raise _sunk(body)
+
+
+class Sinking:
+    """The same fault under uniform gravity, where no port gives the height over the ground."""
+
+    def __init__(self, mechanics: Mechanics, surface: Surface, table: PortTable, slots: Slots) -> None:
+        self._surface, self._cells, self._is_planar = surface, table.cells, mechanics.planar
+        self._unborne = [
+            (body, depth, [slots[body.path, "out", name] for name in axes("position")])
+            for body, depth in zip(mechanics.bodies, _depths(mechanics), strict=True)
+            if depth < math.inf
+        ]
+
+    def publish(self) -> None:
+        for body, depth, slots in self._unborne:
+            x, y, z = (self._cells[it] for it in slots)
+            point = x, y, 0.0 if self._is_planar else z
+            if not self._surface.headroom(*point) and self._surface.gap(*point) < -depth:
+                raise _sunk(body)
+
+
+def _depths(mechanics: Mechanics) -> list[float]:
+    """To which each body's origin may go."""
+    borne = {it.body for it in mechanics.colliders if not it.zone}
+    joined = {path for joint in mechanics.joints for path in joint.bodies} | {it.path for it in mechanics.vehicles}
+    return [
+        math.inf if it.kinematic or it.path in borne else _JOINED_DEPTH if it.path in joined else _ROUNDING
+        for it in mechanics.bodies
+    ]
+
+
+def _sunk(body: Body) -> FaultError:
+    message = "it has gone into the terrain, since it has no collider; give it one, or keep it higher"
+    return FaultError("below-ground", body.path, message, body.origin.locate())
 
 
 def strays(symbols: Symbols) -> Expression:
