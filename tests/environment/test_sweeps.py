@@ -1,9 +1,11 @@
 """Strides keep each shadow and each loss of a link that a follower drives through."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 
-from environment.places import probe, radio
+from environment.places import DATE, anchor, date, probe, radio
 from luncosim_runtime.environment.solids import Solids
 from luncosim_runtime.scene.mechanics import Pose, Shape
 from luncosim_runtime.scene.vectors import WORLD, pointing
@@ -105,3 +107,51 @@ def test_the_bounds_of_a_skyline_hold_for_every_ray_near_it(tmp_path, crs):
         assert high - low < 0.1
         for east, north, share in random.uniform(-1, 1, (10, 3)) * (0.7 * near, 0.7 * near, turn):
             assert low - 1e-4 <= sky.along(*ray(east, north, azimuth + share)).known <= high + 1e-4
+
+
+def test_a_skyline_meets_a_far_wall_of_one_pixel(tmp_path):
+    east, up, _ = level_axes(0.0, 0.0)
+    for column in range(1800, 1805):
+        heights = np.zeros((5, 2001))
+        heights[:, column] = 20
+        found = Skyline(ground(tiff(tmp_path / f"{column}.tif", heights, 1, LEVEL))).along(up, east, 2.0, -1.0, 990.0)
+        assert found.known == pytest.approx(np.arctan(18 / (column - 1000)), rel=0.02)
+
+
+STATION = {"minElevationDeg": -57.2, "maxRangeM": -48.7}  # longitudes at which each is best after 3,000 s
+CLOCK = prim("PhysicsScene", "Clock", "double lunco:physics:tick = 1", "bool lunco:physics:everyTick = false")
+
+
+def turning(folder, *prims, until):
+    """With strides from the first 1,024 ticks on, and with every tick."""
+    twin = write_twin(folder, "\n".join([CLOCK, *prims]))
+    with patch("luncosim_runtime.cosim.strides._FIRST_TICK", 1024):
+        return [samples(run(twin, until, values=it)) for it in ({}, {"/Clock.lunco:physics:everyTick": "true"})]
+
+
+def test_a_thin_shape_casts_its_brief_shadow_while_nothing_drives(tmp_path):
+    place = prim("Xform", "Site", anchor(0, 0), date(DATE + 8), probe())
+    ports = turning(tmp_path, place, until=3000)[1]
+    azimuth, elevation = (ports[f"/Site/Probe.sun_{it}"][2500] for it in ("azimuth", "elevation"))
+    at = 1000 * np.array(pointing(azimuth, elevation + 0.00465))  # on the Sun's upper rim
+    ball = prim("Sphere", "Ball", "double radius = 0.1", api=["PhysicsCollisionAPI"], at=tuple(at.tolist()))
+    place = prim("Xform", "Site", anchor(0, 0), date(DATE + 8), probe(), ball)
+    found, expected = (np.flatnonzero(it["/Site/Probe.sun_visible"] < 1) for it in turning(tmp_path, place, until=3000))
+    assert 0 < len(expected) < 200
+    assert found.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("key", ["minElevationDeg", "maxRangeM"])
+def test_a_brief_pass_over_a_far_station_is_kept(tmp_path, key):
+    def linked(longitude, *lines):
+        station = radio("Far", "earth", anchor(30, longitude, body=399), *lines)
+        near = prim("Xform", "Site", anchor(0, 0), date(), radio("Radio", "lander"))
+        return turning(tmp_path, near, station, until=4000)
+
+    name, sign = ("elevation_deg", 1) if key == "minElevationDeg" else ("range_m", -1)
+    seen = linked(STATION[key])[1][f"/Far.link_lander_{name}"]
+    best = int(np.argmax(sign * seen))
+    assert 2000 < best < 3900
+    both = linked(STATION[key], f"double lunco:link:{key} = {seen[best + 20]:.17g}")
+    found, expected = (np.flatnonzero(it["/Far.link_lander_connected"]).tolist() for it in both)
+    assert (found, 0 < len(expected) < 60) == (expected, True)

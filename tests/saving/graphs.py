@@ -17,6 +17,8 @@ SCRATCH = {
     "Meter": "fuel",
     "Strides": "_change _after _wired",
     "LongSteps": "_times _earlier _most_errors _from _long_table _tables _frozen _fallbacks",
+    "Threshold": "_clear",
+    "Obstacles": "_cones",
     "Agenda": "_foresight _waits",
     "Host": "resolve_module",
     "Evaluator": "_values",

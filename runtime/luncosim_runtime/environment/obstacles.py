@@ -20,6 +20,7 @@ SKYWARD = 1e6  # a reach beyond any scene
 STATIC = frozenset([""])  # in place of a body
 _START_STEP = 1e-4
 _WAY_STEP = 4e-5  # a 230th of the Sun's width
+_CONE_STEP = 0.02
 _REMEMBERED = 256
 
 
@@ -32,6 +33,7 @@ class Obstacles:
             shapes[part.body].append(part.shape)
         self._fixed = Solids(shapes.pop(""), enclosing) if "" in shapes else None
         self._still = lru_cache(_REMEMBERED)(self._fixed.stops) if self._fixed else None
+        self._cones: dict[object, bool] = {}
         self._moving = []
         for body, carried in shapes.items():
             carrier = carrier_of(body)
@@ -57,6 +59,18 @@ class Obstacles:
                 if solids.stops(frame.inside(start), into(frame.axes, way), reach):
                     return True
         return False
+
+    def is_plain(self, sweep: Sweep, start: Vector, way: Vector, spread: float, but: frozenset[str]) -> bool:
+        """Whether nothing moved, and all rays within that angle of a skyward one are surely stopped, or surely not."""
+        if not sweep.is_still or spread > _CONE_STEP * 4:
+            return False
+        way, steps = _rounded(way, _CONE_STEP), math.ceil(spread / _CONE_STEP) + 1
+        key = start, way, steps, but, *sweep.frames.values()
+        if key not in self._cones:  # rounded, so that a slow sky asks the same question many times
+            line = Line(start, plus(start, unit(way), SKYWARD))
+            self._cones = dict(list(self._cones.items())[-_REMEMBERED:])
+            self._cones[key] = self.always_stop(sweep, line, line, steps * _CONE_STEP, but) is not None
+        return self._cones[key]
 
     def always_stop(
         self, sweep: Sweep, before: Line, now: Line, turn: float, but: frozenset[str] = frozenset()

@@ -24,7 +24,7 @@ from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.scene.mission import Mission, ticks_in_period
 from luncosim_runtime.scene.surroundings import EARTH, Anchor, Surroundings
 
-_MOST_TURN = math.radians(0.1)  # of anything in the sky during a stride, in which a shadow or a link may come and go
+_MOST_TURN = math.radians(0.1)  # of anything in the sky during a stride, so that it goes nearly straight
 
 
 class Environment(Strider):
@@ -71,7 +71,7 @@ class Environment(Strider):
         watchers = (*found.probes, *(radio.path for radio in found.radios))
         bodies = {it.body for it in solid_colliders(mission)} | {it.body for it in found.occluders}
         bodies |= {mission.entities[path].body for path in watchers}
-        self._carriers = {it: carrier_of(it) for it in bodies if it} if mission.mechanics.followers else {}
+        self._carriers = {it: carrier_of(it) for it in bodies if it}
         self._before: list[tuple[object, dict[str, object]]] = []
 
     def sweep_every(self, seconds: float) -> None:
@@ -127,11 +127,8 @@ class Environment(Strider):
         self._values[:] = stride.before
         frames = {body: carrier.frame() for body, carrier in self._carriers.items()}
         self._values[:] = now
-        if all(carrier.frame() == frames[body] for body, carrier in self._carriers.items()):
-            if not self._mission.surroundings.elevation:
-                return True
-            frames = {}
-        sweep = Sweep(frames, stride.ticks * self._clock.tick_s, self.sky.earlier(stride.ticks))
+        is_still = all(carrier.frame() == frames[body] for body, carrier in self._carriers.items())
+        sweep = Sweep(frames, stride.ticks * self._clock.tick_s, self.sky.earlier(stride.ticks), is_still)
         return all(it.is_steady(sweep, seen[it]) for it in seen) and self.links.radios.is_steady(sweep, paths)
 
     def arrive(self, stride: Stride) -> bool:
@@ -171,7 +168,7 @@ class Environment(Strider):
 
 
 def _swift(found: Surroundings) -> list[str]:
-    """All but far stations on the Earth. Their horizon is smooth, so a pass that a stride can hold only grazes it."""
+    """All but far stations on the Earth. Their horizon is smooth, so a longer turn can be bounded."""
     return [
         path
         for path, its in found.placements.items()

@@ -7,9 +7,9 @@ from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.environment.discs import Disc, clear_part, disc_of, share_above, uneclipsed
 from luncosim_runtime.environment.landscape import Eye, Landscape
 from luncosim_runtime.environment.obstacles import SKYWARD, STATIC, Obstacles
-from luncosim_runtime.environment.sky import MOON_TURN, Sky
+from luncosim_runtime.environment.sky import Sky
 from luncosim_runtime.environment.spots import Spot
-from luncosim_runtime.environment.sweeps import Line, Sweep
+from luncosim_runtime.environment.sweeps import Line, Sweep, bow_of, stays_negative
 from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.scene.ephemeris import AU
 from luncosim_runtime.scene.mechanics import Vector
@@ -36,10 +36,28 @@ from luncosim_runtime.terrain.ground import NoGroundError
 SOLAR_CONSTANT = 1361.0  # W/m2 at 1 au
 _MOUNTS = Struct("6d")  # they have consecutive slots, in the order of the port table
 _HEIGHTS = 9  # at which a disc that a shape partly hides is held steady
+_CURVE = 1.05  # how much further than from its start a way may lie from its end, in between
+_NEAR = math.radians(1)  # of two rims, which is ten times what the sky turns in a stride
 _THE_SUN = "the Sun"
 _MEAN_SUN = disc_of(SUN, (AU, 0.0, 0.0)).radius
 # A disc, its way at the last look, the vertical, the horizon or an eye, where that cuts it, and the bodies left out.
 Seen = tuple[Disc, Vector, Vector, float | Eye, float, frozenset[str]]
+
+
+def _is_near(disc: Disc, cover: Disc) -> bool:
+    return (
+        cover.distance < disc.distance and abs(angle_between(disc.way, cover.way) - cover.radius) < disc.radius + _NEAR
+    )
+
+
+def _may_graze(was: Vector, disc: Disc, before: Disc, cover: Disc) -> bool:
+    """Whether a cover may begin or cease to touch a disc, or to hide all that it can, as both move in a stride."""
+    start, end = angle_between(was, before.way), angle_between(disc.way, cover.way)
+    bow = bow_of(angle_between(was, disc.way) + angle_between(before.way, cover.way), end)
+    return any(
+        stays_negative(start - abs(before.radius + rim), end - abs(cover.radius + rim), bow) is None
+        for rim in (disc.radius, -disc.radius)
+    )
 
 
 class SkyProbe:
@@ -82,8 +100,7 @@ class SkyProbe:
         is_aloft = spot.is_aloft(position)
         ignored = self.own | STATIC if is_aloft and self._is_round else self.own
         if spot.placement:
-            axes, eye = sky.frame(spot.place).axes, spot.in_sky(position)
-            discs = {body: disc_of(body, into(axes, minus(sky.centre(body), eye))) for body in RADII}
+            discs = self._discs(sky, eye := spot.in_sky(position))
             below = max((MOON, EARTH), key=lambda body: discs[body].radius)
             up, horizon, covers = scaled(discs[below].way, -1.0), -math.inf, list(discs.values())
             if isinstance(spot.placement, Anchor) and not is_aloft:  # with no terrain, the ground is level with it
@@ -110,14 +127,28 @@ class SkyProbe:
     def is_steady(self, sweep: Sweep, seen: list[Seen]) -> bool:
         """Whether no shadow came and went on the way to that look."""
         spot, landscape = self._spot, self._landscape
-        origin, position = sweep.origin(spot), spot.position()
+        position = spot.position()
+        origin = position if sweep.is_still else sweep.origin(spot)
+        discs = self._discs(self._sky, spot.in_sky(position)) if spot.placement else {}
         for disc, was, up, eye, low, ignored in seen:
+            for body, cover in discs.items():
+                if _is_near(disc, cover) and _may_graze(
+                    was, disc, self._discs(sweep.sky, sweep.in_sky(spot))[body], cover
+                ):
+                    return False
+            if not isinstance(eye, Eye) and eye > -math.inf:
+                level = Disc(scaled(up, -1.0), math.pi / 2 + eye, 0.0)
+                if _is_near(disc, level) and _may_graze(was, disc, level, level):
+                    return False
             if isinstance(eye, Eye):
                 assert landscape and spot.on_moon
                 old, new = (plus(eye.point, out_of(spot.on_moon.axes, it), disc.distance) for it in (was, disc.way))
                 if landscape.keeps_its_side((sweep.eye(spot, eye), old), (eye, new), disc.radius) is None:
                     return False
-            if low >= 1 or not (sweep.frames and spot.is_in_scene and self._obstacles):
+            if low >= 1 or not (spot.is_in_scene and self._obstacles):
+                continue
+            turn = _CURVE * angle_between(was, disc.way)
+            if self._obstacles.is_plain(sweep, position, disc.way, disc.radius + turn, ignored):
                 continue
             upward = unit(cross(cross(disc.way, up), disc.way))
             for count in (2, _HEIGHTS):
@@ -125,7 +156,7 @@ class SkyProbe:
                 for step in range(count):
                     way = turned(disc.way, upward, (low + (1 - low) * step / (count - 1)) * disc.radius)
                     before, now = (Line(it, plus(it, way, SKYWARD)) for it in (origin, position))
-                    answers.add(self._obstacles.always_stop(sweep, before, now, MOON_TURN * sweep.seconds, ignored))
+                    answers.add(self._obstacles.always_stop(sweep, before, now, turn, ignored))
                 if None in answers:
                     return False
                 if len(answers) == 1:
@@ -145,6 +176,10 @@ class SkyProbe:
         (a, b, c), (x, y, z) = into(spot.axes, sun), into(spot.axes, earth)
         # Adding zero clears a negative zero, which would swing an atan2 by half a turn.
         _MOUNTS.pack_into(self._cells, self._mounts, a + 0.0, b + 0.0, c + 0.0, x + 0.0, y + 0.0, z + 0.0)
+
+    def _discs(self, sky: Sky, eye: Vector) -> dict[int, Disc]:
+        axes = sky.frame(self._spot.place).axes
+        return {body: disc_of(body, into(axes, minus(sky.centre(body), eye))) for body in RADII}
 
     def _show(self, name: str, way: Vector, up: Vector, share: float) -> None:
         cells, slots = self._cells, self._slots

@@ -15,7 +15,7 @@ from luncosim_runtime.environment.obstacles import SKYWARD, STATIC, Obstacles
 from luncosim_runtime.environment.ports import ACQUIRED, LOST, link_port, link_source
 from luncosim_runtime.environment.sky import MOON_TURN, Sky
 from luncosim_runtime.environment.spots import Spot
-from luncosim_runtime.environment.sweeps import Line, Sweep
+from luncosim_runtime.environment.sweeps import Line, Sweep, bow_of, stays_negative
 from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.scene.footing import NEAR_M
 from luncosim_runtime.scene.mechanics import Vector
@@ -85,14 +85,17 @@ class Radios:
 
     def _cuts(self, sweep: Sweep, a: _End, b: _End, path: Path) -> Iterator[bool | None]:
         """Whether each thing that can cut a link does so all through a stride. None if that may change."""
-        if moved := sum(math.dist(sweep.origin(end.spot), end.position) for end in (a, b)):
+        moved = sum(math.dist(sweep.origin(end.spot), end.position) for end in (a, b))
+        if a.spot.place != b.spot.place:
+            yield from self._cuts_in_sky(sweep, a, b, path)
+        elif moved:
             swing = moved / max(path.length - moved, _GRAZE) + moved / RADII[MOON]
             for end, elevation in zip((a, b), path.elevations, strict=True):
                 yield None if abs(path.length - end.radio.reach) < moved else path.length > end.radio.reach
                 if _has_mask(end) and (least := end.radio.least_elevation) > -math.pi / 2:
                     yield None if abs(elevation - least) < swing else elevation < least
         near, far = (a, b) if a.spot.is_in_scene else (b, a)
-        if sweep.frames and near.spot.is_in_scene and any(self._obstacles):
+        if near.spot.is_in_scene and any(self._obstacles):
             lines = self._lines(sweep, near, far, path.length)
             but = STATIC if near.is_aloft and far.is_aloft and self._is_round else frozenset()
             yield from (its.always_stop(sweep, *lines, but) for its in self._obstacles)
@@ -101,6 +104,34 @@ class Radios:
                 was = sweep.eye(other.spot, other.eye) if other.eye else sweep.from_moon(other.spot)
                 target = other.eye or self._sky.frame(MOON).inside(other.in_sky)
                 yield self._landscape.keeps_its_side((sweep.eye(end.spot, end.eye), was), (end.eye, target))
+
+    def _cuts_in_sky(self, sweep: Sweep, a: _End, b: _End, path: Path) -> Iterator[bool | None]:
+        """Reach, masks and globes, for ends that the sky carries. Each goes along an arc, which sags from its chord."""
+        skies, places = (sweep.sky, self._sky), [(sweep.in_sky(it.spot), it.in_sky) for it in (a, b)]
+        bodies = [getattr(it.spot.placement, "body", MOON) for it in (a, b)]
+        turns = [self._sky.fastest_turn([it.spot.place]) * sweep.seconds for it in (a, b)]
+        arms = (math.dist(it.in_sky, self._sky.centre(body)) for it, body in zip((a, b), bodies, strict=True))
+        sag = sum(arm * turn**2 for arm, turn in zip(arms, turns, strict=True)) / 4
+        sag += path.length * (MOON_TURN * sweep.seconds) ** 2 / 4
+        spans, length = [minus(far, near) for near, far in zip(*places, strict=True)], max(path.length, _GRAZE)
+        shift = math.dist(*spans)
+        if (reach := min(a.radio.reach, b.radio.reach)) < math.inf:
+            yield stays_negative(reach - math.hypot(*spans[0]), reach - path.length, sag + shift**2 / length / 4)
+
+        def dips(at: int, body: int, edge: Callable[[float], float]) -> bool | None:
+            """Whether the line from that end is nearer to a body's centre than the edge, at its distance."""
+            downs = [minus(sky.centre(body), place) for sky, place in zip(skies, places[at], strict=True)]
+            angles = [angle_between(down, scaled(it, 1 - 2 * at)) for down, it in zip(downs, spans, strict=True)]
+            before, after = (angle - edge(math.hypot(*down)) for angle, down in zip(angles, downs, strict=True))
+            swing = shift / length + max(angle_between(*downs), turns[at] * (body == bodies[at]))
+            return stays_negative(before, after, bow_of(swing, angles[1]) + sag / length)
+
+        for at, end in enumerate((a, b)):
+            if isinstance(end.spot.placement, Anchor) and (least := end.radio.least_elevation) > -math.pi / 2:
+                yield dips(at, bodies[at], partial(_mask_edge, least))
+        for body, radius in self._radii(a, b).items():
+            at = math.dist(b.in_sky, self._sky.centre(body)) < math.dist(a.in_sky, self._sky.centre(body))
+            yield dips(at, body, partial(_limb_edge, radius))
 
     def _lines(self, sweep: Sweep, near: _End, far: _End, length: float) -> tuple[Line, Line, float]:
         """In the scene, at the start and the end of a stride, and how far the sky may have turned it besides."""
@@ -205,7 +236,10 @@ class Radios:
         up = into(self._sky.frame(end.spot.place).axes, minus(end.in_sky, self._sky.centre(anchor.body)))
         return math.pi / 2 - angle_between(way, up)
 
-    def _is_behind_a_globe(self, *ends: _End) -> bool:
+    def _is_behind_a_globe(self, a: _End, b: _End) -> bool:
+        return self._sky.hidden_by(a.in_sky, b.in_sky, self._radii(a, b)) is not None
+
+    def _radii(self, *ends: _End) -> dict[int, float]:
         """A globe is no higher than an end that stands on it, and is level with the scene's anchor."""
         floors: dict[int, list[float]] = {body: [] for body in RADII}
         for end in ends:
@@ -215,7 +249,7 @@ class Radios:
         radii = {body: min(levels, default=RADII[body]) for body, levels in floors.items()}
         if any(end.eye for end in ends):  # the terrain decides, and none of it is lower than this
             radii[MOON] -= _DEEPEST_GROUND
-        return self._sky.hidden_by(ends[0].in_sky, ends[1].in_sky, radii) is not None
+        return radii
 
     def _is_behind_terrain(self, a: _End, b: _End) -> bool:
         if not (self._landscape and (a.eye or b.eye)):
@@ -229,6 +263,14 @@ class Radios:
         """What is fixed in the scene, such as an endless plane, does not follow the Moon's curve up to an orbit."""
         but = STATIC if end.is_aloft and self._is_round else frozenset()
         return end.spot.is_in_scene and any(its.stop(end.position, unit(way), length, but) for its in self._obstacles)
+
+
+def _mask_edge(least: float, _distance: float) -> float:
+    return math.pi / 2 + least
+
+
+def _limb_edge(radius: float, distance: float) -> float:
+    return math.asin(radius / max(radius, distance))
 
 
 def _accepts(end: _End, other: _End, length: float, elevation: float) -> bool:

@@ -41,7 +41,7 @@ class Charts:
             row[loops.SPACING :] = model.spacing, stacks, at, at + knots.size, _least_cosine(row)
             parts += [knots.ravel() + margin, np.full(bands * stacks, -1.0)]
         self._cells = np.concatenate(parts)
-        self._blocks = np.empty((_KEPT_BLOCKS, BLOCK + 1, BLOCK + 1), np.float32)
+        self._blocks = np.empty((_KEPT_BLOCKS, (BLOCK + 1) ** 2 + 1), np.float32)  # each ends in its steepest rise
         self._places: list[int] = []
         self.addresses = self._cells.ctypes.data, self._blocks.ctypes.data
 
@@ -54,8 +54,10 @@ class Charts:
             self._cells[self._places], self._places = -1, []
         index = int(np.searchsorted(self._rows[:, loops.BLOCKS_AT], place, "right")) - 1
         band, stack = divmod(place - int(self._rows[index, loops.BLOCKS_AT]), int(self._rows[index, loops.STACKS]))
-        self._blocks[len(self._places)] = self._block(self._ground.models[index], self._aprons[index], band, stack)
-        self._cells[place] = len(self._places) * (BLOCK + 1) ** 2
+        block = self._block(self._ground.models[index], self._aprons[index], band, stack)
+        rises = (np.fmax.reduce(np.abs(np.diff(block, axis=it)), axis=None, initial=0) for it in (0, 1))
+        self._blocks[len(self._places)] = np.append(block, math.hypot(*rises))
+        self._cells[place] = len(self._places) * self._blocks.shape[1]
         self._places.append(place)
         return True
 

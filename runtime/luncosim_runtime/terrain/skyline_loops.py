@@ -8,7 +8,8 @@ from luncosim_runtime.terrain.globe import MOON_RADIUS
 HIGHEST = 10_800.0  # no ground on the Moon is higher
 BLOCK, KNOTS = 256, 65
 # `charts` starts with these cells, and goes on with one row for each model, the finest first.
-MODELS_END, WANTED, SPACING_HERE, PLAIN, SLACK, FIRST_MODEL = range(6)
+# The block last read rises by at most RISE_HERE in a pixel, and goes on for ROOM_HERE pixels each way.
+MODELS_END, WANTED, SPACING_HERE, RISE_HERE, ROOM_HERE, PLAIN, SLACK, FIRST_MODEL = range(8)
 # A row has three axes, and then these. The four after the scales bound its pixels. KNOTS_AT and BLOCKS_AT say
 # where its knots and its blocks' places are in `charts`.
 IS_CYLINDER, X0, Y0, X_SCALE, Y_SCALE, TOP, BOTTOM, LEFT, RIGHT = range(9, 18)
@@ -21,7 +22,7 @@ EYE_HEIGHT, NEAREST, REACH, LEAST, THICK, FLARE, KNOWN, POSSIBLE, GAP, PEAK, FEA
 # Ground with no data may rise from the last known point like a crater's wall, and on from there like a massif.
 _WALL_SLOPE, _WALL_HEIGHT, _MASSIF_SLOPE = 0.7, 4500.0, 0.1
 _FIRST_STEP, _GROWTH = 0.05, 0.2
-_FAR_STEP = 1 / 192  # of the distance, once that is more than half a pixel
+_FAR_STEP = 1 / 192  # of the distance, once that is more than half a pixel, where no ground in between can show
 _LONGEST_NEAR_STEP = 500.0
 _FINER = 8  # around the highest sample
 _FINEST = 1024  # around a crest
@@ -46,6 +47,8 @@ def _pixel_height(charts: Doubles, blocks: Singles, at: float, row: float, colum
         return nan
     k = charts[place] + (top - band * BLOCK) * (BLOCK + 1) + (left - stack * BLOCK)
     m = k + BLOCK + 1
+    charts[RISE_HERE] = blocks[charts[place] + (BLOCK + 1) * (BLOCK + 1)]
+    charts[ROOM_HERE] = BLOCK / 2 - max(abs(row - (band + 0.5) * BLOCK), abs(column - (stack + 0.5) * BLOCK))
     return _mix(blocks[k], blocks[k + 1], blocks[m], blocks[m + 1], column - left, row - top)
 
 
@@ -117,7 +120,7 @@ def height_at(charts: Doubles, blocks: Singles, x: float, y: float, z: float) ->
         if height != height:
             otherwise = nan
         at += ROW
-    charts[SPACING_HERE] = _PLAIN_SPACING
+    charts[SPACING_HERE], charts[RISE_HERE], charts[ROOM_HERE] = _PLAIN_SPACING, 0.0, inf
     return otherwise
 
 
@@ -167,19 +170,36 @@ def _crest(charts: Doubles, blocks: Singles, rays: Doubles, at: float, distance:
     return best
 
 
+def _unseen(charts: Doubles, slope: float, highest: float, distance: float) -> float:
+    """How far on from the last sample no ground can reach the highest slope."""
+    climb: float = charts[RISE_HERE] / charts[SPACING_HERE] + max(-highest, 1e-9)
+    room: float = charts[ROOM_HERE] * charts[SPACING_HERE]
+    return min((highest - slope) * distance / climb, room)
+
+
 def _march(charts: Doubles, blocks: Singles, rays: Doubles, at: float) -> float:
     eye, reach, least = rays[at + EYE_HEIGHT], rays[at + REACH], rays[at + LEAST]
     known, possible, gap, peak, peak_step = -inf, -inf, 0.0, 0.0, 0.0
     last, last_height, lost, feared, spacing = 0.0, eye, 0.0, 0.0, inf
     distance, step, before, earlier = _FIRST_STEP, _FIRST_STEP, -inf, inf
+    longer, careful = _FIRST_STEP, 0.0
     while distance < reach and _slope(eye, max(eye, HIGHEST), distance) > max(known, least):
         height = _height_along(charts, blocks, rays, at, distance)
-        if height == height:
-            slope, spacing = _slope(eye, height, distance), charts[SPACING_HERE]
+        free = distance * _FAR_STEP
+        if height == height and charts[SPACING_HERE] < min(spacing, step) and distance > careful:
+            # It has stepped into a finer model, so it goes back, and finds the edge in that one's steps.
+            careful, spacing, free = distance, charts[SPACING_HERE], 0.0
+            distance -= step
+        elif height == height:
+            slope = _slope(eye, height, distance)
+            if distance >= careful:
+                spacing = charts[SPACING_HERE]
+            if distance + free >= rays[at + NEAREST]:
+                free = min(free, _unseen(charts, slope, max(known, least), distance))
             # Between samples, a crest may stand as far above the highest as that does above its neighbours.
             most = 2 * before - min(earlier, slope)
             if before >= max(earlier, slope) and most > max(known, least) and last >= rays[at + NEAREST]:
-                crest = _crest(charts, blocks, rays, at, last, step)
+                crest = _crest(charts, blocks, rays, at, last, max(step, longer))
                 if crest > known:
                     known, peak, peak_step = crest, last, step
             last, last_height, earlier, before = distance, height, before, slope
@@ -194,7 +214,10 @@ def _march(charts: Doubles, blocks: Singles, rays: Doubles, at: float) -> float:
             slope = _slope(eye, min(last_height + rise, HIGHEST), distance)
             if slope > possible:
                 possible, gap, feared = slope, lost, distance
-        step = min(_FIRST_STEP + _GROWTH * distance, max(min(spacing / 2, _LONGEST_NEAR_STEP), distance * _FAR_STEP))
+        if distance < careful:
+            free = 0.0
+        longer = step
+        step = min(_FIRST_STEP + _GROWTH * distance, max(min(spacing / 2, _LONGEST_NEAR_STEP), free))
         distance += step
     if last + step >= reach and last >= rays[at + NEAREST] and before >= earlier:  # no sample lies beyond it
         known = max(known, _crest(charts, blocks, rays, at, last, step))
