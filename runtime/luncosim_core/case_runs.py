@@ -26,4 +26,5 @@ class Detail(Struct, frozen=True, omit_defaults=True):
     step: str = ""  # in a finer run: the tick or period to shorten, if the two disagree
     ratio: float = 2.0  # in a finer run: how many times shorter each step is, at least
     ended_badly: bool = False  # it faulted after its last step, which no shorter step would mend
-    late: dict[str, float] = {}  # in a finer run: how far polled steps may still have moved a clause's time
+    late: dict[str, float] = {}  # in a finer run: how far polled steps may still have moved a clause's margin
+    unseen: str = ""  # in a finer run: what neither run can show

@@ -180,7 +180,7 @@ class Strides:
         moved = float((np.abs(change[inputs]) / most_moves).max(initial=0))
         if not (bent <= 1 and moved <= 1):
             return False
-        ends, room = (stride.before, self._table.values), np.where(change, 2 * bends, 0)
+        ends, room = (stride.before, self._table.values), 2 * bends
         low, high = np.minimum(*ends) - room, np.maximum(*ends) + room
         if not all(it.allows(stride, low, high) for it in self._striders):
             return False

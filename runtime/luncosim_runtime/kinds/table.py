@@ -55,6 +55,11 @@ def kinds_in(programs: Iterable[ProgramPrim]) -> Iterable[Kind]:
     return dict.fromkeys((*KINDS, *map(kind_of, programs)))
 
 
+def opaque_programs(programs: Iterable[ProgramPrim]) -> set[str]:
+    """Those that run code of their own, of which a run sees only what each step gives."""
+    return {it.path for it in programs if kind_of(it).needs_trust}
+
+
 def added_packages(program: ProgramPrim) -> frozenset[str]:
     """The top-level modules and packages that were installed with its kind, if that is none of ours."""
     return frozenset() if program.kind in _BY_NAME else _modules(program.file.suffix)

@@ -14,8 +14,11 @@ Chain = tuple[int, "Chain"] | None
 class Lateness:
     """Only a finer run keeps anything here. Scripts are known by their owners."""
 
+    SAVED = ("ticks",)
+
     def __init__(self, is_kept: bool) -> None:
         self._is_kept = is_kept
+        self.ticks: list[int] = []  # of all such steps
         self._chains: dict[str, Chain] = {}  # of the branch that ran last
         self._emitted: dict[str, list[tuple[int, Chain]]] = defaultdict(list)  # each time that the chain differs
 
@@ -26,6 +29,7 @@ class Lateness:
         """A step that began with that chain has ended."""
         if self._is_kept:
             self._chains[owner] = chain if late_at is None else (late_at, chain)
+            self.ticks += () if late_at is None else (late_at,)
 
     def emit(self, owner: str, name: str, tick: int) -> None:
         if self._is_kept and (chain := self.chain(owner)) is not self._chain_at(name, tick):

@@ -37,7 +37,7 @@ class HookUsage:
 
 @dataclass
 class World:
-    SAVED = ("clock", "table", "bus", "events", "settings", "shown", "checkpoints", "conduct", "piloting")
+    SAVED = ("clock", "table", "bus", "events", "settings", "shown", "checkpoints", "conduct", "piloting", "lateness")
 
     entities: Mapping[str, Entity]
     table: PortTable

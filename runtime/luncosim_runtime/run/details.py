@@ -6,8 +6,10 @@ from collections.abc import Sequence
 
 from luncosim_core.case_runs import FINER, ClauseMargin, Detail
 from luncosim_core.readings import RequirementResult
+from luncosim_runtime.kinds.table import opaque_programs
 from luncosim_runtime.policy.lateness import Lateness
 from luncosim_runtime.run.copies import upstream
+from luncosim_runtime.run.overshoots import Overshoots
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification import meanings_of
 from luncosim_runtime.verification.intervals import Interval
@@ -17,7 +19,7 @@ _Key = tuple[str, str, int]  # a case, and a requirement's name and line
 
 
 def with_details(
-    setup: Setup, rows: Sequence[RequirementResult], has_strides: bool, lateness: Lateness
+    setup: Setup, rows: Sequence[RequirementResult], has_strides: bool, lateness: Lateness, overshoots: Overshoots
 ) -> list[Judged]:
     """`rows` are the run's results."""
     mission = setup.assembly.mission
@@ -25,17 +27,21 @@ def with_details(
     late: dict[_Key, dict[str, float]] = defaultdict(dict)
     for (case, element), margins in setup.monitors.margins().items():
         key = case, element.qualified_name, element.at.line
-        for clause, (it, interval) in margins.items():
+        for clause, (it, interval, reading) in margins.items():
             if all(map(math.isfinite, (it.observed, it.limit, it.margin))):
                 clauses[key][str(clause)] = ClauseMargin(it.observed, it.relation, it.limit, it.margin, it.unit)
-                if interval and (amount := _late(interval, lateness, mission.tick_s)):
+                amount = _late(interval, lateness, mission.tick_s) if interval else 0.0
+                if amount := overshoots.of(reading, mission.tick_s) if reading else amount:
                     late[key][str(clause)] = amount
-    steps = _steps(setup) if setup.launch.refinement > 1 else {}
+    steps, unseen = _steps(setup) if setup.launch.refinement > 1 else ({}, {})
     if has_strides:
         steps = {key: f"{step}, or set lunco:physics:everyTick = true" for key, step in steps.items()}
     ratio = FINER if mission.mechanics.bodies else max(FINER, round(setup.authored.tick_s / mission.tick_s))
     keyed = (((row.case, row.name, row.line), row) for row in rows)
-    return [Judged(row, Detail(clauses[key], steps.get(key, ""), ratio, late=late[key])) for key, row in keyed]
+    return [
+        Judged(row, Detail(clauses[key], steps.get(key, ""), ratio, late=late[key], unseen=unseen.get(key, "")))
+        for key, row in keyed
+    ]
 
 
 def _late(interval: Interval, lateness: Lateness, tick_s: float) -> float:
@@ -44,8 +50,11 @@ def _late(interval: Interval, lateness: Lateness, tick_s: float) -> float:
     return lateness.steps(interval.first, start, interval.last, stop) * tick_s / interval.unit_s
 
 
-def _steps(setup: Setup) -> dict[_Key, str]:
-    """The longest period upstream of each requirement's measures, or else the tick. As the scene has them."""
+def _steps(setup: Setup) -> tuple[dict[_Key, str], dict[_Key, str]]:
+    """The longest period upstream of each requirement's measures, or else the tick. As the scene has them.
+
+    Then what a pass cannot show of the opaque programs there.
+    """
     assembly, tick_s = setup.assembly, setup.assembly.mission.tick_s
     feeds: dict[str, set[str]] = defaultdict(set)
     for wire in assembly.wire_infos:
@@ -62,7 +71,9 @@ def _steps(setup: Setup) -> dict[_Key, str]:
         period_s = max(stated.get(path, 0.0) for path in (owner.path, *members))
         if period_s > 1.5 * authored.tick_s and not owner.sampled:
             periods[owner.path] = period_s
-    found = {}
+    opaque = opaque_programs(authored.programs)
+    blind = {it.path: it.period_s or 0.0 for it in assembly.mission.programs if it.path in opaque & periods.keys()}
+    found, unseen = {}, {}
     for case in setup.cases:
         for element, meaning in meanings_of(setup.plan, case, setup.measured_ports(case), tick_s).items():
             measured = [_prim(port) for measure in meaning.measure_infos for port in measure.ports]
@@ -70,10 +81,14 @@ def _steps(setup: Setup) -> dict[_Key, str]:
             slow = sorted(periods.keys() & upstream(measured, feeds) if measured else periods)
             slowest = max(slow, key=periods.__getitem__, default="")
             step = f"the period of {slowest}" if slowest else "the tick"
-            found[case.name, element.qualified_name, element.at.line] = (
-                f"{step} ({periods.get(slowest, authored.tick_s):.3g} s)"
-            )
-    return found
+            key = case.name, element.qualified_name, element.at.line
+            found[key] = f"{step} ({periods.get(slowest, authored.tick_s):.3g} s)"
+            if path := max((it for it in slow if it in blind), key=blind.__getitem__, default=""):
+                unseen[key] = (
+                    f"{path} was seen only every {blind[path]:.3g} s, so a shorter pulse of it is not ruled out; "
+                    "shorten its period, or mark it sampled"
+                )
+    return found, unseen
 
 
 def _prim(port: str) -> str:

@@ -261,7 +261,8 @@ class Run:
         return self._detailed(self.results(self.final_ending))
 
     def _detailed(self, rows: Sequence[RequirementResult]) -> list[Judged]:
-        found = with_details(self.setup, rows, self.simulation.master.strides.any_taken, self.simulation.world.lateness)
+        its = self.simulation
+        found = with_details(self.setup, rows, its.master.strides.any_taken, its.world.lateness, its.overshoots)
         return [replace(it, detail=replace(it.detail, ended_badly=bool(self._last_fault))) for it in found]
 
     def last_tick_of(self, case: ScriptedCase) -> int:

@@ -14,6 +14,7 @@ from luncosim_core.readings import PortInfo
 from luncosim_runtime.cosim.failures import Failure
 from luncosim_runtime.evidence.lookups import Address, NotedAssets
 from luncosim_runtime.evidence.store import Store
+from luncosim_runtime.kinds.table import opaque_programs
 from luncosim_runtime.preflight import Assembly, preflight
 from luncosim_runtime.preflight.failures import plan_failures
 from luncosim_runtime.record.restore_sources import Restored, RunFacts
@@ -193,7 +194,8 @@ def set_up_cases(
 
     def assembled(authored: Mission) -> Assembly:
         # A script's verdict may come at any time.
-        mission = refined(authored, launch.refinement, until if len(measured) == len(cases) else None)
+        longest = until if len(measured) == len(cases) else None
+        mission = refined(authored, launch.refinement, longest, opaque_programs(authored.programs))
         return preflight(mission, scenes.assets, scenes.finder, launch, progress, read)
 
     departure = launch.departure

@@ -35,11 +35,12 @@ from luncosim_runtime.run.agenda import Agenda
 from luncosim_runtime.run.between_samples import courses_of_models, courses_of_scripts, pulse_routes
 from luncosim_runtime.run.inputs import Inputs
 from luncosim_runtime.run.observed import CaseEnd
+from luncosim_runtime.run.overshoots import Overshoots
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.unarrived import unarrived
 from luncosim_runtime.run.undriven import pending, undriven, unspent
 from luncosim_runtime.run.unended import unended_activities
-from luncosim_runtime.scene.mission import Network, ProgramPrim
+from luncosim_runtime.scene.mission import LIMIT_KEYS, Network, ProgramPrim
 from luncosim_runtime.verification.causes import COLLISION
 from luncosim_runtime.verification.plan import Case
 
@@ -47,7 +48,7 @@ from luncosim_runtime.verification.plan import Case
 class Simulation:
     SAVED = (
         *("world", "master", "_curves", "_event_prims", "_savable", "_jumps", "_thresholds", "_reloads", "scripts"),
-        *("_observed", "terminated", "warnings"),
+        *("_observed", "overshoots", "terminated", "warnings"),
     )
 
     def __init__(
@@ -125,6 +126,9 @@ class Simulation:
             self.master.bursts = Bursts(clock, table, self.master.tape, partial(self._routine, agenda))
         self.master.tape.consumers += [*(it.feed for it in observed.tractions), observed.tracks.feed]
         self.master.tape.consumers.append(observed.excursions.feed)
+        self.overshoots = Overshoots(setup.monitors.slots, self.world.lateness)
+        if setup.launch.refinement > 1 and self.scripts:
+            self.master.tape.consumers.append(self.overshoots.feed)
 
     def finish(self) -> None:
         for script in self.scripts:
@@ -188,6 +192,9 @@ class Simulation:
         if mission.every_tick or any(it and round(it / mission.tick_s) == 1 for it in periods):
             return []
         own = [(isinstance(it, Striding) and it.strider()) or Periodic(it.period) for it in self._participants.values()]
+        limits = self._setup.assembly.limits.items()
+        levels = ((slot, getattr(it, name)) for slot, it in limits for name in LIMIT_KEYS.values())
+        own.append(self._setup.monitors.grazes(self.table.values, (it for it in levels if it[1] is not None)))
         return [*own, self._event_prims, *filter(None, [self.failures]), Agenda(self.world, self.scripts, self.queued)]
 
     def _follow_courses(self) -> Thresholds | None:

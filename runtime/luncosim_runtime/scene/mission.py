@@ -1,7 +1,7 @@
 """What a stage says about a mission, as plain data."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -23,6 +23,7 @@ DEFAULT_TICK_S = 1 / 60
 _FINER_STEPS = 2000  # that a finer run aims to take at least
 _PROGRAM_STEPS = 24_000  # or its share of these, in a scene with few programs and no bodies
 _MOST_PARTS = 32
+_FEW_TICKS = 4
 _FINEST_FOR_BODIES_S = 1 / 120
 # As USD spells them, lowest first, with the field of Limits that each sets.
 LIMIT_KEYS = {
@@ -228,11 +229,13 @@ def ticks_in_period(mission: Mission, seconds: float) -> int:
 Stepped = TypeVar("Stepped", ProgramPrim, Network)
 
 
-def refined(mission: Mission, parts: int, until: float | None) -> Mission:
+def refined(mission: Mission, parts: int, until: float | None, opaque: Container[str]) -> Mission:
     """With its tick, and each period that is not sampled, divided into at least that many parts.
 
     Two steps that are much alike can meet a change at the same late sample, and agree on a wrong number. So a step
     that a run takes only a few of is divided further, which costs little.
+
+    The two periods of an `opaque` program share no factor, so the finer steps fall on every part of the plain one.
     """
     if parts == 1:
         return mission
@@ -246,7 +249,11 @@ def refined(mission: Mission, parts: int, until: float | None) -> Mission:
             return replace(it, period_s=mission.tick_s if it.period_s is None else it.period_s)
         if it.period_s is None:
             return it
-        return replace(it, period_s=max(1, round(min(it.period_s / parts, longest_s) / tick_s)) * tick_s)
+        ticks = max(1, round(min(it.period_s / parts, longest_s) / tick_s))
+        # One of a few ticks is left, since each tick less would cost much.
+        while it.path in opaque and ticks > _FEW_TICKS and math.gcd(ticks, round(it.period_s / tick_s)) > 1:
+            ticks -= 1
+        return replace(it, period_s=ticks * tick_s)
 
     # A network's members share one period, which its root or any of them may state.
     kept = {member for network in mission.networks if network.sampled for member in network.members}

@@ -24,6 +24,7 @@ strides, clause_strides         what measures and clauses need between rows that
 doubts                          what keeps a clause that held from being a pass
 misreadings, courses            the ways in which a check reads a run wrongly; what it follows to tell
 verdicts, judge, monitors       clauses -> a status for each case and requirement
+grazes                          the thresholds that a stride must stay clear of
 fingerprints, meanings          digests of what is judged, for evidence
 uncertainty, intervals          a result and that of a finer run -> one that does not depend on the step
 scripted, signoffs              verdicts from a script, and from people

@@ -1,6 +1,6 @@
 """Judges a run as it goes. The same code serves a live run and a record."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.readings import Event, PortInfo, RequirementResult
 from luncosim_runtime.cosim.rows import Ticks
-from luncosim_runtime.cosim.traces import NO_CURVES, Curves
+from luncosim_runtime.cosim.traces import ACTIVE, NO_CURVES, Curves
 from luncosim_runtime.verification.facts import SceneFacts
+from luncosim_runtime.verification.grazes import Grazes, Threshold, thresholds_in
 from luncosim_runtime.verification.intervals import Tightest, tightest_of
 from luncosim_runtime.verification.judge import CaseJudge
 from luncosim_runtime.verification.measures import Measure
@@ -91,6 +92,19 @@ class Monitors:
                 final = verdict if is_final else _unfinished(verdict, ending)
                 rows.append(result(self._catalog, element, final, judge.case.name, pending))
         return rows
+
+    def grazes(self, values: Floats, levels: Iterable[tuple[int, float]]) -> Grazes:
+        """What they ask of a stride, beside those plain limits."""
+        found: list[Threshold] = []
+        levels = list(levels)
+        for judge in self._judges:
+            parts = (part for each in judge.checks.values() for it in each for part in (it.body, *it.guards))
+            for watch in dict.fromkeys(it for it in parts if isinstance(it, ClauseWatch)):
+                found += thresholds_in(watch.clause.terms, judge.probes)
+            for gate in {it.measure.window.gate: it.gate for it in judge.probes.values() if it.gate}.values():
+                levels += [(slot, ACTIVE) for slot in gate.flags]
+                found += thresholds_in(filter(None, [gate.condition]), {it.measure.key: it for it in gate.parts})
+        return Grazes(values, found, levels)
 
     def last_reads(self, case: str) -> tuple[dict[Measure, float], float]:
         """The last tick that bears on each of its measures, and that at which its `complete_on` came."""

@@ -75,7 +75,7 @@ def checked(plain: Judged, finer: Judged) -> RequirementResult:
         why = f" ({other.reason})" if other.reason else ""
         return replace(doubt, reason=f"{row.status} becomes {other.status} with finer steps{why}; {shorten}")
     if not (shift := _undecided(row, found)):
-        return row
+        return replace(row, reason=row.reason or finer.detail.unseen) if row.status == "pass" else row
     margin, moved = (f"{it:.3g} {shift.plain.unit}".strip() for it in (shift.plain.margin, shift.uncertainty))
     reason = f"its margin of {margin} may move by {moved} with finer steps; {shorten}"
     if shift.doubles:
