@@ -53,7 +53,7 @@ def test_a_body_that_nothing_bears_coasts_however_slowly(tmp_path, motion):
 @pytest.mark.parametrize(
     ("when", "lines", "status", "is_noted"),
     [
-        ("23 < time % 60 < 25", (), "inconclusive", False),
+        ("0.9 < time % 6 < 1.1", (), "inconclusive", False),
         ("False", (), "pass", True),
         ("False", ("bool lunco:program:sampled = true",), "pass", False),
     ],
@@ -65,7 +65,7 @@ class P:
     def step(self, time, dt):
         self.p = 500 if {when} else 10
 """
-    scene = ticking(10) + program("P", "p.py", "double lunco:program:communicationPeriod = 60", *lines)
+    scene = ticking(1) + program("P", "p.py", "double lunco:program:communicationPeriod = 6", *lines)
     twin = judged_twin(tmp_path, scene, {"p.py": source}, "s.x <= 100", "port: /P.p", 36000)
     row = verify(Launch(str(twin), trust=True), jobs=1).requirements[0]
     assert (row.status, "is not ruled out" in row.reason) == (status, is_noted)
@@ -76,7 +76,7 @@ def test_the_bar_covers_an_overshoot_that_both_runs_share(tmp_path, take, after)
     """Both see 10.6 passed at 11, with a tick of 1 s and with half of that."""
     files = {
         "A.mo": "model A input Real u = 1; output Real y(start = 0, fixed = true); equation der(y) = u; end A;",
-        "p.rhai": f"""fn task(me) {{ seq([wait_until(|me| get(find("/A"), "y") > 10.6),
+        "p.rhai": f"""fn task(me) {{ seq([wait_until(|me| get(find("/A"), "y") > 5.3 * 2.0),
             once(|me| set(find("/A"), "u", {after}))]) }}""",
     }
     scene = SCENE + program("P", "p.rhai")

@@ -132,9 +132,9 @@ def turning(folder, *prims, until):
 def test_a_thin_shape_casts_its_brief_shadow_while_nothing_drives(tmp_path):
     place = prim("Xform", "Site", anchor(0, 0), date(DATE + 8), probe())
     ports = turning(tmp_path, place, until=3000)[1]
-    azimuth, elevation = (ports[f"/Site/Probe.sun_{it}"][2500] for it in ("azimuth", "elevation"))
+    azimuth, elevation = (ports[f"/Site/Probe.sun_{it}"][2810] for it in ("azimuth", "elevation"))
     at = 1000 * np.array(pointing(azimuth, elevation + 0.00465))  # on the Sun's upper rim
-    ball = prim("Sphere", "Ball", "double radius = 0.1", api=["PhysicsCollisionAPI"], at=tuple(at.tolist()))
+    ball = prim("Sphere", "Ball", "double radius = 0.06", api=["PhysicsCollisionAPI"], at=tuple(at.tolist()))
     place = prim("Xform", "Site", anchor(0, 0), date(DATE + 8), probe(), ball)
     found, expected = (np.flatnonzero(it["/Site/Probe.sun_visible"] < 1) for it in turning(tmp_path, place, until=3000))
     assert 0 < len(expected) < 200
@@ -152,6 +152,6 @@ def test_a_brief_pass_over_a_far_station_is_kept(tmp_path, key):
     seen = linked(STATION[key])[1][f"/Far.link_lander_{name}"]
     best = int(np.argmax(sign * seen))
     assert 2000 < best < 3900
-    both = linked(STATION[key], f"double lunco:link:{key} = {seen[best + 20]:.17g}")
+    both = linked(STATION[key], f"double lunco:link:{key} = {seen[best + 5]:.17g}")
     found, expected = (np.flatnonzero(it["/Far.link_lander_connected"]).tolist() for it in both)
     assert (found, 0 < len(expected) < 60) == (expected, True)
