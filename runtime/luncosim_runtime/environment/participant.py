@@ -1,25 +1,32 @@
 """Publishes the environment's ports, after the bodies have published theirs."""
 
 import math
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
+
+import numpy as np
 
 from luncosim_core.diagnostics import FaultError
 from luncosim_runtime.cosim.clock import NEVER, Clock, ticks_in
 from luncosim_runtime.cosim.events import EventBus
+from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.cosim.routines import Routine
 from luncosim_runtime.cosim.strider import Periodic, Stride, Strider
+from luncosim_runtime.cosim.traces import Tracing
 from luncosim_runtime.environment.gravity import Gravimeters
 from luncosim_runtime.environment.landscape import landscape_of
 from luncosim_runtime.environment.obstacles import Obstacles, ground, solid_colliders
 from luncosim_runtime.environment.orbiting import Orbiting
-from luncosim_runtime.environment.ports import LOOK_EVERY_S
+from luncosim_runtime.environment.ports import LOOK_EVERY_S, sight_slots
 from luncosim_runtime.environment.probes import Seen, SkyProbe
 from luncosim_runtime.environment.radios import Path, RadioLinks, Radios
 from luncosim_runtime.environment.sky import Sky
 from luncosim_runtime.environment.spots import Carrier, Spot
 from luncosim_runtime.environment.sunlight import Sunlight
 from luncosim_runtime.environment.sweeps import Sweep
+from luncosim_runtime.environment.within_ticks import FINEST_S, Mover, trace_pulses, walk
 from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.scene.mission import Mission, ticks_in_period
 from luncosim_runtime.scene.surroundings import EARTH, Anchor, Surroundings
@@ -31,7 +38,16 @@ class Environment(Strider):
     SAVED = ("_sunlight", "_light", "_probes", "links", "_sweep_every", "_was_open")
     period = 1
 
-    def __init__(self, mission: Mission, table: PortTable, slots: Slots, clock: Clock, bus: EventBus) -> None:
+    def __init__(
+        self,
+        mission: Mission,
+        table: PortTable,
+        slots: Slots,
+        clock: Clock,
+        bus: EventBus,
+        tracing: Tracing,
+        movers: Callable[[], Sequence[Mover]],
+    ) -> None:
         found = mission.surroundings
         self._clock, self._mission = clock, mission
         self.sky = sky = Sky(found, clock)
@@ -64,7 +80,15 @@ class Environment(Strider):
         self.links = RadioLinks(mission, table, slots, bus, radios(found.radios, is_round=mission.is_round))
         self._has_links = len(found.radios) > 1
         self._look_every = self._sweep_every = ticks_in_period(mission, LOOK_EVERY_S)
-        self._longest_stride = ticks_in(_MOST_TURN / sky.fastest_turn(_swift(found)) / mission.refinement, clock.tick_s)
+        longest_s = _MOST_TURN / sky.fastest_turn(_swift(found)) / mission.refinement
+        self._longest_stride = ticks_in(longest_s, clock.tick_s)
+        self._tracing, self._movers = tracing, movers
+        self._traced = sorted(tracing.slots & sight_slots(mission, slots))
+        # Where a body in orbit was within a tick is not known.
+        is_walked = clock.tick_s > FINEST_S and (self._traced or self._has_links) and not self._orbiting
+        self._parts = math.ceil(clock.tick_s / max(longest_s, FINEST_S)) if is_walked else 0
+        names = (table.ports[it].info.name for it in self._traced)
+        self._walks_probes = bool(self._parts) and not all(it.endswith("_connected") for it in names)
         self.inputs = self._sunlight.inputs if self._sunlight else []
         self.staleness = self._look_every - 1
         self._driven, self._values = table.driven, table.values
@@ -89,10 +113,48 @@ class Environment(Strider):
 
     def publish(self) -> None:
         tick = self._clock.tick
-        self._update_probes(looks=not tick % self._look_every)
-        if self._has_links and not tick % self._sweep_every:
+        walks_links = bool(self._parts) and self._has_links and self._sweep_every == 1
+        if walks_links or self._walks_probes:
+            self._walk_tick(walks_links)
+        if not self._walks_probes:
+            self._update_probes(looks=not tick % self._look_every)
+        if self._has_links and not walks_links and not tick % self._sweep_every:
             self.links.sweep()
             self.links.announce()
+
+    def _walk_tick(self, has_links: bool) -> None:
+        """Monitors are shown what came and went on the way to this sample, and each link's events are raised."""
+        movers, values = self._movers(), self._values
+        shares, rows = [0.0], [values[self._traced]]
+
+        def move_to(share: float) -> None:
+            self.sky.lag = 1 - share
+            for mover in movers:
+                mover.show_at(share)
+
+        def look(start: float, end: float, is_finest: bool) -> bool:
+            move_to(start)
+            before, up = values.copy(), self.links.up
+            move_to(end)
+            self._keep_state()
+            seen = self._update_probes(looks=True) if self._walks_probes else {}
+            paths = self.links.sweep() if has_links else []
+            is_taken = is_finest or (
+                up.keys() == self.links.up.keys() and self._is_steady(before, end - start, seen, paths)
+            )
+            self.end(is_taken)
+            if is_taken:
+                self.links.announce()
+                shares.append(end)
+                rows.append(values[self._traced])
+            return is_taken
+
+        try:
+            walk(movers, self._parts, self._clock.tick_s, look)
+        finally:
+            move_to(1.0)
+        if len(shares) > 2:
+            trace_pulses(self._tracing, self._traced, self._clock.tick, shares, np.array(rows))
 
     def routine(self, tick: int) -> Routine | None:
         until = Periodic(self._sweep_every).reach(tick) if self._has_links else NEVER
@@ -113,22 +175,25 @@ class Environment(Strider):
 
     def depart(self, stride: Stride) -> bool:
         """It follows from the time and the bodies, so the end is looked at, and the way there is bounded."""
-        self._before = [(it, dict(vars(it))) for it in (self, self.links, self._sunlight, *self._probes) if it]
+        self._keep_state()
         up = self.links.up
         try:
             seen = self._update_probes(looks=True)
             paths = self.links.sweep() if self._has_links else []
         except FaultError:  # shorter steps find when it arises
             return False
-        return up.keys() == self.links.up.keys() and self._is_steady(stride, seen, paths)
+        return up.keys() == self.links.up.keys() and self._is_steady(stride.before, stride.ticks, seen, paths)
 
-    def _is_steady(self, stride: Stride, seen: dict[SkyProbe, list[Seen]], paths: list[Path]) -> bool:
+    def _keep_state(self) -> None:
+        self._before = [(it, dict(vars(it))) for it in (self, self.links, self._sunlight, *self._probes) if it]
+
+    def _is_steady(self, before: Values, ticks: float, seen: dict[SkyProbe, list[Seen]], paths: list[Path]) -> bool:
         now = self._values.copy()
-        self._values[:] = stride.before
+        self._values[:] = before
         frames = {body: carrier.frame() for body, carrier in self._carriers.items()}
         self._values[:] = now
         is_still = all(carrier.frame() == frames[body] for body, carrier in self._carriers.items())
-        sweep = Sweep(frames, stride.ticks * self._clock.tick_s, self.sky.earlier(stride.ticks), is_still)
+        sweep = Sweep(frames, ticks * self._clock.tick_s, self.sky.earlier(ticks), is_still)
         return all(it.is_steady(sweep, seen[it]) for it in seen) and self.links.radios.is_steady(sweep, paths)
 
     def arrive(self, stride: Stride) -> bool:
@@ -176,8 +241,8 @@ def _swift(found: Surroundings) -> list[str]:
     ]
 
 
-def environment_of(mission: Mission, table: PortTable, slots: Slots, clock: Clock, bus: EventBus) -> Environment | None:
+def environment_of(mission: Mission, *rest: Any) -> Environment | None:
     """None if nothing in the scene asks for it, so that such a tick pays nothing."""
     found = mission.surroundings
     is_used = found.light or found.placements or found.radios or found.wifi
-    return Environment(mission, table, slots, clock, bus) if is_used else None
+    return Environment(mission, *rest) if is_used else None

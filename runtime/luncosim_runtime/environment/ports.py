@@ -5,11 +5,13 @@ import re
 from collections.abc import Iterable, Iterator
 
 from luncosim_runtime.physics.ports import PhysicsPort, axes
+from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.scene.mission import Mission
 from luncosim_runtime.scene.surroundings import MOST_ELEVATION
 
 LIGHT_PORTS = ("sun_azimuth", "sun_elevation")
 LOOK_EVERY_S = 0.25  # the sky, shadows and links are worked out this often
+COARSE_TICK_S = 600.0  # from here, a record keeps what came into sight or left it within a tick, for its windows
 ACQUIRED, LOST = "link.aos", "link.los"
 _GUIDES = {"zenith": "1", "sunward": "1", "orbit_rate": "rad/s", "rate": "rad/s"}
 _SIGHTING = {"azimuth": "rad", "elevation": "rad", "visible": "1"}
@@ -36,6 +38,12 @@ def environment_ports(mission: Mission) -> Iterator[PhysicsPort]:
         named = {link_port(role, name): unit for role in roles for name, unit in units.items()}
         for name, unit in named.items() if radio.path in entities else ():
             yield PhysicsPort(radio.path, "out", name, unit, "", 0.0, entities[radio.path].origin)
+
+
+def sight_slots(mission: Mission, slots: Slots) -> frozenset[int]:
+    """The ports that change when something comes into a line of sight."""
+    ports = (it for it in environment_ports(mission) if it.name.endswith(("_visible", "_irradiance", "_connected")))
+    return frozenset(slots[it.prim, it.direction, it.name] for it in ports)
 
 
 def placeholders(mission: Mission) -> Iterator[tuple[str, str, str]]:

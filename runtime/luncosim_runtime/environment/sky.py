@@ -43,21 +43,22 @@ class Sky:
         }
         self._ends = {path: message.seconds_from(self._start) for path, message in self._messages.items()}
         self.known_until = min(self._ends.values(), default=math.inf)  # when the first ephemeris file runs out
-        self._tick = clock.tick
+        self.lag = 0.0  # in ticks: how far behind the clock it stands
+        self._tick: float = clock.tick
         self._frames: dict[int | str, Transform] = {}
 
     def frame(self, of: int | str) -> Transform:
         """Of a body, or of a placed prim. What is not on the ground has the solar frame's axes."""
-        if self._tick != self._clock.tick:
-            self._tick, self._frames = self._clock.tick, {}
+        if self._tick != (tick := self._clock.tick - self.lag):
+            self._tick, self._frames = tick, {}
         if of not in self._frames:
             self._frames[of] = self._find(of, self._tick * self._clock.tick_s)
         return self._frames[of]
 
-    def earlier(self, ticks: int) -> "Sky":
+    def earlier(self, ticks: float) -> "Sky":
         sky = copy(self)
         sky._clock, sky._frames = copy(self._clock), {}
-        sky._clock.tick -= ticks
+        sky.lag += ticks
         return sky
 
     def fastest_turn(self, places: Collection[str] | None = None) -> float:

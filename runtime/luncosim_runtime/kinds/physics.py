@@ -59,7 +59,10 @@ def _allocation(_instances: Sequence[Instance[None]], host: Host) -> Built:
 
 def _environment(_instances: Sequence[Instance[None]], host: Host) -> Built:
     world = host.world
-    world.environment = environment_of(host.mission, world.table, host.slots, world.clock, world.bus)
+    rest = world.table, host.slots, world.clock, world.bus, host.tracing
+    world.environment = environment_of(
+        host.mission, *rest, lambda: [it for it in world.followers.values() if it.is_following]
+    )
     return Built({"the environment": world.environment} if world.environment else {})
 
 

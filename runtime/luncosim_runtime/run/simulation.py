@@ -24,6 +24,7 @@ from luncosim_runtime.cosim.stopwatch import Stopwatch, Timed
 from luncosim_runtime.cosim.strider import Periodic, Strider, Striding
 from luncosim_runtime.cosim.strides import Strides
 from luncosim_runtime.cosim.traces import Trace, Tracing
+from luncosim_runtime.environment.ports import COARSE_TICK_S, sight_slots
 from luncosim_runtime.kinds.kind import Built, Host, Reporter
 from luncosim_runtime.kinds.table import kinds_in
 from luncosim_runtime.physics.participant import Interventions, awake_spans
@@ -90,6 +91,8 @@ class Simulation:
             mission.events, triggers, table, clock, last_tick, setup.monitors.relapses.append
         )
         watched, facts = {*setup.monitors.slots, *assembly.limits}, setup.facts
+        sights = sight_slots(mission, assembly.physics_slots)
+        watched.update(sights if clock.tick_s >= COARSE_TICK_S else ())
         ends = (case.until for case in setup.cases if isinstance(case, Case))
         self._last_ticks = {last_tick, *(ticks_in(end, clock.tick_s) for end in ends if end is not None)}
         self._observed = observed = facts.observed
@@ -99,7 +102,7 @@ class Simulation:
         self._pulses = MissedPulses(table, readings) if readings else None
         self._jumps = facts.note_jumps() if setup.launch.refinement > 1 else None
         sources = facts.sources_of((*watched, *triggers)).union(it.source for it in readings if not it.is_speed)
-        self._tracing = Tracing(facts.graph.continuous.intersection(sources), self._keep_trace)
+        self._tracing = Tracing((facts.graph.continuous | sights) & sources, self._keep_trace)
         self._piloting = self.world.piloting = Piloting(mission, self.world)
         built = self._build()
         self._reporters = [it for each in built for it in each.reporters]

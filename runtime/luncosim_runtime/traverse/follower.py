@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from itertools import accumulate
 
 import numpy as np
 
@@ -128,6 +129,19 @@ class Following(Strider):
 
     def close(self) -> None:
         pass
+
+    def corners(self) -> list[float]:
+        shares = accumulate(seconds / self._clock.tick_s for _, seconds in self._pieces[:-1])
+        return [it for it in shares if 0 < it < 1]
+
+    def show_at(self, share: float) -> None:
+        left, row = share * self._clock.tick_s, self._last_row
+        for move, seconds in self._pieces if share < 1 else ():
+            if left <= seconds:
+                row = self._row(move, move.after(left))
+                break
+            left -= seconds
+        self._table.values[self._outputs] = row
 
     def cross(self, zone: str, enters: bool) -> None:
         if enters != (zone in self.inside):

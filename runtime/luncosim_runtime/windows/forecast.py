@@ -39,6 +39,9 @@ def forecast(outlook: Outlook, command: Windows) -> WindowReport:
             lists.append(period.listed(view.name, kind, disc_spans(outlook, view, shapes, body, command.disc)))
         for role, pairs in sorted(link_spans(outlook, view, command.radio).items()):
             lists.append(period.listed(view.name, f"link:{role}", pairs))
+    if not lists and any(it.path == command.at for it in outlook.mission.surroundings.radios):
+        why = "a peer needs a lunco:link:class, each must accept the other, and one on a body counts only in a record"
+        raise CommandError(f"{command.at} is on the Earth, and has no peer to list: {why}")
     if not lists:
         raise CommandError(f"{command.at} is on the Earth, and has no links; name a radio, or a prim on the Moon")
     return WindowReport(period.span(period.start, period.end), lists)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from luncosim_core.commands import CommandError
 from luncosim_core.commands.windows import WindowReport, Windows
+from luncosim_runtime.cosim.traces import Curve, merged
 from luncosim_runtime.record.reader import Record
 from luncosim_runtime.scene.paths import is_within
 from luncosim_runtime.terrain.globe import Array
@@ -34,13 +35,12 @@ def recorded_windows(record: Record, command: Windows) -> WindowReport:
     ticks, rows = np.empty(0), np.empty((0, len(ports)))
     for more_ticks, more_rows in record.samples(list(ports)):
         ticks, rows = np.concatenate([ticks[-1:], more_ticks]), np.concatenate([rows[-1:], more_rows])
-        for found, port, values in zip(pairs, ports.values(), rows.T, strict=True):
-            # A link is known to have changed only at the tick that shows it, as its event says.
-            found += (
-                crossings(ticks * record.tick_s, values - command.disc)
-                if port["disc"]
-                else _held(ticks * record.tick_s, values)
-            )
+        curves = record.curves(int(ticks[0]) + 1, int(ticks[-1]) + 1, ports)
+        for found, (slot, port), samples in zip(pairs, ports.items(), rows.T, strict=True):
+            known = merged(Curve(ticks, samples), curves.get(slot))
+            times, values = known.ticks * record.tick_s, known.values
+            # A link is known to have changed only at the point that shows it.
+            found += crossings(times, values - command.disc) if port["disc"] else _held(times, values)
     lists = [
         period.listed(port["prim"], port["disc"] or f"link:{port['role']}", found)
         for port, found in zip(ports.values(), pairs, strict=True)
