@@ -17,8 +17,9 @@ from luncosim_runtime.record.reader import Record
 from luncosim_runtime.run.setup import scenes_of
 from luncosim_runtime.scene.twin import find_scene
 from luncosim_runtime.scene.vectors import unit
+from luncosim_runtime.terrain.raster import MAP_MAKER
 from luncosim_runtime.windows.forecast import forecast, outlook_of
-from luncosim_runtime.windows.maps import MAKER, maps_around
+from luncosim_runtime.windows.maps import maps_around
 from luncosim_runtime.windows.recorded import recorded_windows
 from luncosim_runtime.windows.viewpoints import USUAL_HEIGHT, Outlook, viewpoints
 from luncosim_tui.cli.output import Output, bad_out, shortened
@@ -108,7 +109,7 @@ def _write_maps(
 ) -> int:
     files = {name: Path(options.maps) / file for name, file in _MAPS.items()}
     for file in files.values():
-        if file.exists() and not (file.is_file() and MAKER.encode() in file.read_bytes()):
+        if file.exists() and not (file.is_file() and MAP_MAKER.encode() in file.read_bytes()):
             raise bad_out(file, "this exists, and is not an earlier map", "--maps")
     if command.speed or command.radio or command.disc != Windows().disc:
         raise CommandError("--speed, --radio and --disc do not apply to maps; drop them")

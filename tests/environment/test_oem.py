@@ -134,6 +134,7 @@ MISTAKES = [
     (segment(state=lambda at: circle(at) * math.nan), "bad-ephemeris", "2027-03-04T10:50"),
     (segment([0, 300, 300, 600]), "bad-ephemeris", "2027-03-04T11:05"),
     (segment() + segment(), "bad-ephemeris", "META_START"),
+    (segment([0, 60], OBJECT_ID="A") + segment([60, 120], OBJECT_ID="B"), "bad-ephemeris", "OBJECT_ID"),
     (segment([0, 60]) + segment([60, 120], OBJECT_NAME="OTHER"), "bad-ephemeris", "OBJECT_NAME"),
     (segment(range(0, 90_000, 6000)), "sparse-ephemeris", "2027-03-04T11:00"),
     (segment([0, 3000]), "sparse-ephemeris", "2027-03-04T11:00"),

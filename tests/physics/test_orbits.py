@@ -183,6 +183,9 @@ def test_a_field_flattens_the_pole_however_its_file_is_saved(fly):
         ("gfc 2 1", "gfc 2 0", "a second order 0", "gfc 2 0 0 0"),
         ("3.5e-5", "3,5e-5", "not a number", "3,5"),
         ("3.5e-5 0", "3.5", "needs a degree, an order", "3.5"),
+        ("3.5e-5", "3.5", "far beyond", "3.5"),
+        ("gfc 2 1 0 0", "gfc 2 1 0 0\ngfc 0 0 0 0", "give 1", "gfc 0 0"),
+        ("radius", "product_type topography\nradius", "gravity_field", "topography"),
         ("end_of_head", "", "ICGEM", "made-up"),
     ],
 )

@@ -77,6 +77,8 @@ def _read(file: Path, *_version: int) -> Message:
     for before, after in pairwise(described):
         if (name := after.text("OBJECT_NAME")) != before.text("OBJECT_NAME"):
             raise after.refusal("OBJECT_NAME", f"is {name!r:.40}, which is a second object; give each its own file")
+        if len({it.block.keywords.get("OBJECT_ID", ("", 0))[0].upper() for it in (before, after)} - {""}) > 1:
+            raise after.refusal("OBJECT_ID", "changes, so this is a second object; give each its own file")
     segments = sorted(map(_segment, described), key=lambda segment: segment.start)
     for first, second in pairwise(segments):
         if second.start < first.stop - _SEAM_S:

@@ -10,6 +10,8 @@ from luncosim_runtime.scene.surroundings import GM, MOON, RADII
 
 _Rows = Iterator[tuple[int, list[str]]]
 _NEAR = 0.01  # the share by which a field's constants may differ from the Moon's
+_UNNORMALIZED_C20 = -2.033e-4
+_MOST_TERM = 0.01  # the Moon's largest is a hundredth of this
 
 
 class DegreeError(Exception):
@@ -26,6 +28,9 @@ def read_field(file: Path, degree: int) -> Harmonics:
     line, norm = head.get("norm", (1, "fully_normalized"))
     if norm != "fully_normalized":
         raise _refusal(file, line, f"its norm is {norm}, which is not supported; use a fully_normalized field")
+    line, product = head.get("product_type", (1, "gravity_field"))
+    if product != "gravity_field":
+        raise _refusal(file, line, f"its product_type is {product:.40}; give a gravity_field")
     if (last := max((n for n, _ in terms), default=0)) < degree:
         raise DegreeError(last)
     terms = {(0, 0): (1.0, 0.0), (1, 0): (0.0, 0.0), (1, 1): (0.0, 0.0)} | terms
@@ -60,7 +65,19 @@ def _terms(file: Path, rows: _Rows, degree: int) -> dict[tuple[int, int], tuple[
             raise _refusal(file, line, f"degree {n} has {'no' if m > n else 'a second'} order {m}; remove the row")
         if n <= degree:
             terms[n, m] = _number(file, line, words[3]), _number(file, line, words[4])
+            if problem := _doubt(n, m, *terms[n, m]):
+                raise _refusal(file, line, problem)
     return terms
+
+
+def _doubt(n: int, m: int, cosine: float, sine: float) -> str:
+    if not n:
+        return "" if cosine == 1 else f"degree 0 is {cosine:g}; give 1, with the whole mass in gravity_constant"
+    if (most := max(abs(cosine), abs(sine))) > _MOST_TERM:
+        return f"a term is {most:g}, which is far beyond the Moon's; the row may be cut short, or scaled"
+    if (n, m) == (2, 0) and abs(cosine / _UNNORMALIZED_C20 - 1) < _NEAR:
+        return f"C20 is {cosine:g}, which is the Moon's before it is normalized; use a fully_normalized field"
+    return ""
 
 
 def _constant(file: Path, head: dict[str, tuple[int, str]], key: str, moons: float) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from luncosim_runtime.terrain.globe import Array
+from luncosim_runtime.terrain.pds_keywords import Keywords
 from luncosim_runtime.terrain.projections import Projection
 from luncosim_runtime.terrain.raster import RasterError
 
@@ -35,6 +36,7 @@ class Label(Struct, frozen=True):
     unit: str
     numbers: dict[str, float]  # by keyword, with those of the image before any other
     is_alone: bool  # the image is all that the label points to in its file
+    keywords: Keywords
 
 
 def read_label(file: Path) -> Label:
@@ -63,12 +65,19 @@ def read_label(file: Path) -> Label:
     is_alone = len(re.findall(r"\^\w+\s*=\s*(?:\d|\(|\"[^\"\n]*\.IMG\")", text, re.IGNORECASE)) <= 1
     if first := re.search(r'\^IMAGE\s*=\s*(?:\(\s*"[^"\n]+"\s*,\s*)?(\d+)(\s*<BYTES>)?', text, re.IGNORECASE):
         numbers["^IMAGE"] = (float(first[1]) - 1) * (1 if first[2] else numbers.get("RECORD_BYTES", 1))
-    return Label(tuple(dict.fromkeys(names)), unit[1] if unit and unit[1] != "N/A" else "", numbers, is_alone)
+    return Label(
+        tuple(dict.fromkeys(names)),
+        unit[1] if unit and unit[1] != "N/A" else "",
+        numbers,
+        is_alone,
+        Keywords(file, text),
+    )
 
 
 def require_as_labelled(file: Path, label: Label, source: Any, projection: Projection, values: Array) -> None:
     """`values` are some of those stored. GDAL reads any bytes as the label says, though the label can tell."""
     image, stated = file.parent / next(iter(label.images), file.name), label.numbers
+    label.keywords.require_agreement(math.hypot(source.transform.b, source.transform.e))
     remedy = "fetch the label and the image again, from one product"
     record, line = stated.get("RECORD_BYTES", 0), source.width * np.dtype(source.dtypes[0]).itemsize
     line += stated.get("LINE_PREFIX_BYTES", 0) + stated.get("LINE_SUFFIX_BYTES", 0)
@@ -84,6 +93,22 @@ def require_as_labelled(file: Path, label: Label, source: Any, projection: Proje
             raise RasterError(f"{image.name} {message}; check SAMPLE_TYPE, or {remedy}")
     if projection.turn < math.inf:  # on other maps, the stated bounds are not the sides of the image
         _require_bounds(file, stated, source, projection)
+    elif source.crs.to_dict()["proj"] == "stere":
+        _require_latitudes(file, stated, source, projection)
+
+
+def _require_latitudes(file: Path, stated: dict[str, float], source: Any, projection: Projection) -> None:
+    """They may be those of its corners, of its sides or of the data within, so they need only lie on the image."""
+    columns, rows = (it.ravel() for it in np.meshgrid(*(np.linspace(0, it, 65) for it in source.shape[::-1])))
+    latitudes = np.degrees(
+        projection.inverse(*(np.reshape(source.transform[:6], (2, 3)) @ (columns, rows, np.ones_like(rows))))[0]
+    )
+    south, north = latitudes.min(), latitudes.max()
+    slack = max(0.01, 2 * _SLACK * (north - south))
+    for name in ("MINIMUM_LATITUDE", "MAXIMUM_LATITUDE"):
+        if not south - slack <= stated.get(name, south) <= north + slack:
+            message = f"has {name} = {stated[name]:g}, but its projection puts it from {south:.6g} to {north:.6g}"
+            raise RasterError(f"{file.name} {message}; check its CENTER_LATITUDE, MAP_SCALE and offsets")
 
 
 def _require_bounds(file: Path, stated: dict[str, float], source: Any, projection: Projection) -> None:

@@ -10,6 +10,8 @@ from luncosim_runtime.terrain.globe import Array
 
 Affine = tuple[float, float, float, float, float, float]  # x = a column + b row + c, and y = d column + e row + f
 
+MAP_MAKER = "luncosim-tui windows"  # the software tag of a map that is no elevation model
+
 
 class RasterError(Exception):
     """The file is no elevation model of the Moon that can be read."""

@@ -23,7 +23,7 @@ from luncosim_runtime.terrain.plausible import (
     require_not_sheer,
 )
 from luncosim_runtime.terrain.projections import projection_of
-from luncosim_runtime.terrain.raster import Raster, RasterError
+from luncosim_runtime.terrain.raster import MAP_MAKER, Raster, RasterError
 from luncosim_runtime.terrain.side_notes import noted_units, sidecar_of
 
 # Naming the driver keeps out formats that can lead to other files or to the network.
@@ -71,7 +71,9 @@ def open_raster(file: Path) -> Raster:
         with _reading(file):
             window = (rows.start, rows.stop), (columns.start, columns.stop)
             raw: Array = opened(os.getpid()).read(1, window=window, masked=True, out_dtype="float64").filled(np.nan)
-            if not label and (raw == 0).any():
+            if label:
+                raw[label.keywords.holes(raw, np.dtype(opened(os.getpid()).dtypes[0]))] = np.nan
+            elif (raw == 0).any():
                 _mark_unwritten(opened(os.getpid()), rows, columns, raw)
         return raw
 
@@ -81,6 +83,7 @@ def open_raster(file: Path) -> Raster:
         terms, radius = _projection(file, source)
         scale, offset = source.scales[0], source.offsets[0]
         units = {"the raster itself": (label and label.unit) or source.units[0], **noted_units(file, source)}
+        units |= label.keywords.units() if label else {}
         spacing = math.hypot(source.transform.b, source.transform.e)
         spacing *= math.radians(radius) if terms["proj"] == "longlat" else source.crs.linear_units_factor[1]
         declares_holes = source.nodata is not None
@@ -141,6 +144,8 @@ def _reading(file: Path) -> Iterator[None]:
 def _require_heights(file: Path, source: Any) -> None:
     if source.tags(ns="OVERVIEWS"):
         raise RasterError(f"{file.name} names another file for its overviews; export it again without them")
+    if source.tags().get("TIFFTAG_SOFTWARE") == MAP_MAKER:
+        raise RasterError(f"{file.name} is a map that `windows` wrote, and holds no heights; name the elevation model")
     if source.count != 1:
         raise RasterError(
             f"{file.name} has {source.count} bands, so it is no elevation model; give one band of heights"

@@ -12,6 +12,7 @@ _MOST_BYTES = 2**22
 _TAGS = {
     **dict.fromkeys(("scale_factor", "scaling_factor"), "Scale"),
     **dict.fromkeys(("add_offset", "offset"), "Offset"),
+    **dict.fromkeys(("_fillvalue", "missing_value", "missing_constant", "nodata", "nodata_value"), "NoDataValue"),
     **dict.fromkeys(("units", "unit", "z_units", "zunits", "vertical_units", "elevation_units"), "UnitType"),
 }
 _OPTIONS = {"Scale": "-scale", "Offset": "-offset", "NoDataValue": "-a_nodata", "GeoTransform": "-a_ullr"}

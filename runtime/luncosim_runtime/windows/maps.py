@@ -15,13 +15,13 @@ from luncosim_runtime.environment.discs import share_above
 from luncosim_runtime.environment.landscape import MOST_DOUBT
 from luncosim_runtime.scene.surroundings import SUN
 from luncosim_runtime.terrain.globe import MOON_RADIUS, Array, angles_of, level_axes
+from luncosim_runtime.terrain.raster import MAP_MAKER
 from luncosim_runtime.terrain.skyline import Skyline, horizon_map
 from luncosim_runtime.windows.discs import sighting
 from luncosim_runtime.windows.forecast import DISCS
 from luncosim_runtime.windows.spans import steps_over
 from luncosim_runtime.windows.viewpoints import USUAL_HEIGHT, Outlook
 
-MAKER = "luncosim-tui windows"
 _USUAL_PIXELS, _MOST_PIXELS, _WIDEST_M = 200, 2000, 200e3
 _MARGIN, _LATTICE = 128, 12  # in pixels
 _AZIMUTHS = 180
@@ -45,7 +45,7 @@ class Maps(NamedTuple):
         with rasterio.MemoryFile() as memory:
             with memory.open("GTiff", size, size, 1, crs, place, "float32", nodata=np.nan, compress="deflate") as file:
                 file.write(self.layers[name].astype(np.float32), 1)
-                file.update_tags(TIFFTAG_SOFTWARE=MAKER, **tags)
+                file.update_tags(TIFFTAG_SOFTWARE=MAP_MAKER, **tags)
                 file.set_band_description(1, name)
             return bytes(memory.read())
 
