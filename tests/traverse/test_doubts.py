@@ -1,5 +1,7 @@
 """Drives that are not the ones that their authors meant, each beside one that is."""
 
+import json
+
 import pytest
 from pytest import approx
 
@@ -39,10 +41,10 @@ def test_one_that_was_cut_short_is_taken_up_from_where_it_is(tmp_path):
     assert own(outcome, "distance") == approx([2 * STEP], rel=1e-3)
 
 
-@pytest.mark.parametrize(("steps", "stay"), [(WHOLE, 420), (f"{between('A', 'B')}, {between('B', 'C')}", 360)])
-def test_it_dwells_once_at_each_station(tmp_path, steps, stay):
+@pytest.mark.parametrize("steps", [WHOLE, between("A", "C"), f"{between('A', 'B')}, {between('B', 'C')}"])
+def test_it_dwells_once_at_each_station(tmp_path, steps):
     outcome = run(routed(tmp_path, steps, "dwell [min]", "124"), 600)
-    assert events(outcome, "TASK_COMPLETE")[0].time == approx(2 * STEP + stay, abs=2)
+    assert events(outcome, "TASK_COMPLETE")[0].time == approx(2 * STEP + 420, abs=2)
     assert not outcome.diagnostics
 
 
@@ -74,6 +76,12 @@ def test_the_route_can_say_that_a_column_is_a_note(tmp_path, capsys, note, codes
         ("StopTime [min]", "124", "wrong time"),
         ("wait", ["0:15", "0:10", ""], "wrong time"),
         ("speed [m/s]", "124", "wrong time"),
+        ("stay", ["", "PT3H", ""], "wrong time"),
+        ("hold", ["-", "3h 00m", "-"], "wrong time"),
+        ("depart", ["", "2027-01-01T04:00Z", ""], "wrong time"),
+        ("leg", ["a", "3h", "b"], "wrong time"),
+        ("leg [h]", "030", "rename it"),
+        ("dwell,Dwell", ["0,60"] * 3, "one way"),
         ("dwell [m]", "124", "unit of time"),
         ("dwell,dwell_unit", ["1,h"] * 3, "dwell [h]"),
         ("dwell,Units", ["1,min"] * 3, "dwell [min]"),
@@ -89,10 +97,47 @@ def test_a_column_that_would_change_the_drive_is_not_dropped(tmp_path, capsys, c
 
 @pytest.mark.parametrize(
     ("column", "values"),
-    [("route", "aaa"), ("fid", "123"), ("leg", "aab"), ("dwell,unit", ["0,mare"] * 3), ("stop", "abc")],
+    [
+        ("route", "aaa"),
+        ("fid", "123"),
+        ("leg", "aab"),
+        ("dwell,unit", ["0,mare"] * 3),
+        ("stop", "abc"),
+        ("comment", ["pit 2"] * 3),
+    ],
 )
 def test_a_column_of_notes_changes_nothing(tmp_path, column, values):
     assert not run(routed(tmp_path, WHOLE, column, values), 5).diagnostics
+
+
+def drawn(folder, *lines):
+    """Each has its coordinates, its properties and any other members."""
+    features = [
+        {"type": "Feature", "geometry": {"type": "LineString", "coordinates": way}, "properties": own, **others}
+        for way, own, others in lines
+    ]
+    files = {"route.json": json.dumps({"type": "FeatureCollection", "features": features})}
+    return twin(folder, plane(0), WHOLE, follower(topSpeed=1), ROUTE.replace(".csv", ".json"), files=files)
+
+
+@pytest.mark.parametrize(("second", "stay"), [({}, 120), ({"dwell": 60}, 180), ({"dwell": 10}, 140)])
+def test_a_line_keeps_its_dwell_where_the_next_begins(tmp_path, second, stay):
+    lines = ([[0, 0], [0, 0.002]], {"dwell": 60}, {}), ([[0, 0.002], [0, 0.004]], second, {})
+    assert events(run(drawn(tmp_path, *lines), 400), "TASK_COMPLETE")[0].time == approx(2 * STEP + stay, abs=3)
+
+
+@pytest.mark.parametrize(
+    ("more", "own", "others", "code"),
+    [
+        ([], {"activity": {"dwell": 10800}}, {}, 2),
+        ([], {"speeds": [1, 2]}, {}, 2),
+        ([], {}, {"dwell": 60}, 2),
+        ([0, 3600], {}, {}, 2),
+        ([12], {"kind": {"a": "forêt"}}, {"id": 7}, 0),
+    ],
+)
+def test_no_figure_in_geojson_is_dropped(tmp_path, capsys, more, own, others, code):
+    assert command(capsys, "check", drawn(tmp_path, ([[0, 0], [0, 0.002, *more]], own, others)))[0] == code
 
 
 @pytest.mark.parametrize(("radius", "is_fault"), [(2.1 * STEP, True), (0.5 * STEP, False)])

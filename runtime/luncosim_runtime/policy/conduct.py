@@ -23,7 +23,7 @@ class Conduct:
         *("checkers", "unreported", "unchecked", "read_at_start", "overwritten", "parameters_read"),
         *("parameters_missed", "heard", "missed", "failures", "answered", "changed", "taken_back", "setters"),
         *("rivals", "unreachable", "shortest_wait", "_lone", "_last_set", "set_at_start", "first_changed"),
-        *("worst_checked", "unreached", "under_way", "activity_ends"),
+        *("worst_checked", "unreached", "under_way", "stayed_at", "activity_ends"),
     )
 
     def __init__(self) -> None:
@@ -51,6 +51,7 @@ class Conduct:
         self.shortest_wait = math.inf  # in seconds, of those above zero
         self.unreached: set[tuple[str, str]] = set()  # each vehicle and goal of a drive that has begun
         self.under_way: set[str] = set()  # the ways that a vehicle has set out on, and not finished
+        self.stayed_at: set[str] = set()  # each vehicle, route and station whose dwell has begun
         self.activity_ends: dict[tuple[str, str], int] = {}  # the tick of each, by its plan's owner and its name
         self._lone: dict[int, tuple[int, Location, bool]] = {}
         self._last_set: dict[int, int] = {}

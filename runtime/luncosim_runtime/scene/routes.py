@@ -55,7 +55,7 @@ class Traverse(Struct, frozen=True):
     path: str
     stations: tuple[Station, ...]  # at least one
     file: Path | None
-    figures: frozenset[str]  # the parameters that hold a number or a time, and are not known to be notes
+    figures: frozenset[str]  # the parameters that hold a digit, and are not known to be notes
     notes: tuple[str, ...] = ()
 
 

@@ -88,6 +88,20 @@ class SetOut(DriveTo, frozen=True, kw_only=True):
         return has_arrived
 
 
+class Stay(Task, frozen=True, kw_only=True):
+    """A station's dwell. Where a drive begins between two stations, it is left out if the vehicle has had it."""
+
+    station: str
+    is_once: bool
+
+    def run(self, actor: Actor, trail: Trail, resumed: bool = False) -> Progress:
+        stayed_at = actor.world.conduct.stayed_at
+        if self.is_once and not resumed and self.station in stayed_at:
+            return True
+        stayed_at.add(self.station)
+        return (yield from super().run(actor, trail, resumed))
+
+
 def leg(vessel: str, goal: str | Vector, speed: Value, radius: Value, name: str = "") -> DriveTo:
     throttle, reach = number(speed, "a speed"), number(radius, "a radius")
     if not 0 < throttle <= 1:
@@ -124,7 +138,7 @@ def drive_route(caller: Caller, target: Value, route: Value, speed: Value, radiu
 def drive_between(
     caller: Caller, target: Value, route: Value, first: Value, last: Value, speed: Value, radius: Value
 ) -> Task:
-    """In either direction. The dwell at the first is left to the drive that came there."""
+    """In either direction. It dwells at the first only if no drive has yet."""
     traverse = traverse_of(caller, route)
     start, end = station_index(traverse, first), station_index(traverse, last)
     indices = range(start, end + 1) if start < end else range(end, start + 1)[::-1]
@@ -159,8 +173,9 @@ def _along(
         step = leg(vessel, station.position, speed, radius, _station_name(station.name, index))
         step = replace(step, onward=onward[turn], way=way if turn in (0, len(gaps)) else "")
         steps.append(SetOut(**asdict(step)) if gaps and not turn else step)
-        if (turn or dwells_first) and (seconds := _dwell(station, step.name)):
-            steps.append(Task("wait", seconds=seconds))
+        if seconds := _dwell(station, step.name):
+            key = f"{vessel} {route.path} {index}"
+            steps.append(Stay("wait", seconds=seconds, station=key, is_once=not (turn or dwells_first)))
     return parent_node("seq", steps, None, meter(caller))
 
 

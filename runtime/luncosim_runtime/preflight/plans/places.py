@@ -50,7 +50,8 @@ class Itinerary:
         way = stations[first : last + 1] if first < last else stations[last : first + 1][::-1]
         metres = sum(math.dist(*it) for it in pairwise([*[here] * joins, *(it.position for it in way)]))
         speed = float(self._settings[SPEED])
-        seconds = metres / (speed * self._top_speed()) + sum(it.dwell for it in way[1:] if type(it.dwell) is float)
+        dwells = (it.dwell for it in (way if joins else way[1:]))
+        seconds = metres / (speed * self._top_speed()) + sum(it for it in dwells if type(it) is float)
         return Drive(path, first, last, joins, speed, float(self._settings[RADIUS]), seconds)
 
     def _top_speed(self) -> float:

@@ -14,6 +14,7 @@ from luncosim_runtime.scene.route_files.places import (
     figures_of,
     name_and_unit,
     require_no_unit_column,
+    require_one_dwell,
     require_one_route,
 )
 from luncosim_runtime.scene.route_files.sheet import read_sheet
@@ -40,6 +41,7 @@ def read_traverse(footing: Footing | None, prim: Prim) -> Traverse | None:
     if not places:
         raise prim.refusal(given[0], "has no stations; give at least one", "bad-route")
     require_one_route(places)
+    require_one_dwell(places)
     require_no_unit_column(places)
     try:
         points = footing.on_ground([it.latitude for it in places], [it.longitude for it in places])

@@ -19,6 +19,8 @@ from luncosim_runtime.scene.route_files.places import (
     MOST_PLACES,
     NAME_KEYS,
     Place,
+    dwell_of,
+    has_digit,
     in_order,
     in_si,
     name_and_unit,
@@ -35,6 +37,8 @@ _PLAIN_DEGREES = regex(r".*CRS:?84|.*EPSG:[\d.:]*4326", re.IGNORECASE)  # what t
 _CRS = regex(r"(?:urn:ogc:def:crs:)?(IAU_2015|IAU|ESRI|EPSG):(?:[\d.]*:)?(\d{1,6})", re.IGNORECASE)
 # How deep in `coordinates` the lists of positions lie.
 _DEPTHS = {"Point": -1, "MultiPoint": 0, "LineString": 0, "MultiLineString": 1}
+_MEMBERS = {"type", "id", "bbox", "crs", "features", "geometries", "geometry", "coordinates", *NAME_KEYS}
+_MEMBERS |= {"xy_coordinate_resolution", "z_coordinate_resolution", "geometry_name"}  # as GIS tools write them
 
 
 class _Number(float):
@@ -49,7 +53,7 @@ def read_geojson(file: Path) -> list[Place]:
     document = _Document(file)
     lines: list[list[Place]] = []
     points: list[Place] = []
-    for is_line, places in document.parts(document.root, _Object()):
+    for is_line, places in document.parts(document.root, _Object(), {}):
         lines.append(places) if is_line else points.extend(places)
     if sum(map(len, lines)) + len(points) > MOST_PLACES:
         raise refusal(f"the route has more than {MOST_PLACES} points; thin it", file, 1, "too-large")
@@ -87,9 +91,12 @@ class _Document:
         if not isinstance(self.root, _Object):
             raise refusal("this is not GeoJSON; give a FeatureCollection, a Feature or a LineString", file, 1)
 
-    def parts(self, item: _Object, properties: _Object) -> Iterator[tuple[bool, list[Place]]]:
-        """Whether each is a line, and its places."""
+    def parts(self, item: _Object, properties: _Object, foreign: dict[str, str]) -> Iterator[tuple[bool, list[Place]]]:
+        """Whether each is a line, and its places. `foreign` has the figures that stand outside any properties."""
         kind = item.get("type")
+        others = item.keys() - _MEMBERS - ({"properties"} if kind == "Feature" else set())
+        texts = ((key, json.dumps(item[key], ensure_ascii=False)) for key in sorted(others))
+        foreign = foreign | {f"{kind}.{key}": text for key, text in texts if has_digit(text)}
         if item is not self.root and item.get("crs") not in (None, self.root.get("crs")):
             raise self._refusal(item, "this part has a crs of its own; give one, at the top of the file")
         if kind in ("FeatureCollection", "GeometryCollection"):
@@ -97,23 +104,30 @@ class _Document:
             if not isinstance(inside := item.get(key), list) or not all(isinstance(it, _Object) for it in inside):
                 raise self._refusal(item, f"this {kind} has no list of {key}; give one")
             for member in inside:
-                yield from self.parts(member, properties)
+                yield from self.parts(member, properties, foreign)
         elif kind == "Feature":
             geometry, properties = item.get("geometry"), item.get("properties") or _Object()
             if not isinstance(geometry, _Object) or not isinstance(properties, _Object):
                 raise self._refusal(item, "this Feature needs a geometry, and an object as its properties; mend it")
-            yield from self.parts(geometry, properties)
+            yield from self.parts(geometry, properties, foreign)
         elif isinstance(kind, str) and kind in _DEPTHS:
             is_line, coordinates = "Line" in kind, item.get("coordinates")
             name, parameters = self._described(properties)
+            parameters |= foreign
             runs = {-1: [[coordinates]], 0: [coordinates], 1: coordinates}[_DEPTHS[kind]]
             for run in runs if isinstance(runs, list) else [None]:
                 if not isinstance(run, list) or not all(map(_is_position, run)):
                     raise self._refusal(item, f"this {kind} has wrong coordinates; a position is [longitude, latitude]")
                 named = "" if is_line else name
-                yield is_line, [Place(+it[1], +it[0], partial(self._locate, it[0]), named, parameters) for it in run]
+                yield is_line, [self._place(it, named, parameters) for it in run]
         else:
             raise self._refusal(item, f"the type {kind!r:.40} is no part of a route; keep only lines and points")
+
+    def _place(self, position: list[_Number], name: str, parameters: dict[str, float | str | bool]) -> Place:
+        """Some tools put a time after the height."""
+        if more := {f"coordinates.{at}": +it for at, it in enumerate(position[3:], 4)}:
+            parameters = parameters | more
+        return Place(+position[1], +position[0], partial(self._locate, position[0]), name, parameters)
 
     def unprojected(self, crs: Any, places: list[Place]) -> list[Place]:
         properties = crs.get("properties") if isinstance(crs, _Object) else None
@@ -153,7 +167,9 @@ class _Document:
             try:
                 is_plain = isinstance(value, str | bool)
                 is_number = isinstance(value, float)
-                parameters[key] = in_si(value, title) if is_number else value if is_plain else json.dumps(value)
+                parameters[key] = (
+                    in_si(value, title) if is_number else value if is_plain else json.dumps(value, ensure_ascii=False)
+                )
             except ValueError as problem:
                 raise self._refusal(properties, str(problem)) from None
         return f"{name:.15g}" if isinstance(name, float) else str(name), parameters
@@ -193,7 +209,7 @@ def _joined(lines: list[list[Place]]) -> list[Place]:
         if way and gap > _NEAR_M:
             message = f"this line starts {gap:.0f} m from the end of the one before; put them in order, head to tail"
             raise InputError(error("bad-route", message, line[0].locate()))
-        if gap < _SAME_M:
+        if gap < _SAME_M and dwell_of(way[-1]) in (None, 0, dwell_of(line[0])):
             way.pop()  # a place has the properties of the line that leaves it
         way += line
     return way

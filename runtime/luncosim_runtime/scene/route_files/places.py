@@ -11,7 +11,7 @@ from luncosim_core.diagnostics import InputError, Location, error
 from luncosim_core.durations import duration
 from luncosim_core.units import UnitError, parse_unit
 from luncosim_runtime.scene.routes import DWELL
-from luncosim_runtime.tables.notes import could_matter
+from luncosim_runtime.tables.notes import cannot_matter, could_matter, is_remark
 
 MOST_PLACES = 200_000
 NAME_KEYS = ("name", "station", "waypoint", "label", "title")  # the first that a file has names its stations
@@ -34,6 +34,10 @@ class Place(Struct, frozen=True):
     parameters: Mapping[str, float | str | bool] = {}
 
 
+def dwell_of(place: Place) -> float | str | bool | None:
+    return next((it for key, it in place.parameters.items() if key.lower() == DWELL), None)
+
+
 def refusal(message: str, file: Path, line: int, code: str = "bad-route") -> InputError:
     return InputError(error(code, message, Location(str(file), line)))
 
@@ -53,14 +57,35 @@ def in_order(places: list[Place]) -> list[Place]:
 
 
 def figures_of(places: list[Place]) -> set[str]:
-    """The keys of numbers, times and comparisons, but for those that only count or locate the places."""
-    keys = {
-        key
-        for place in places
-        for key, it in place.parameters.items()
-        if it and (type(it) is float or (isinstance(it, str) and (duration(it) or could_matter(key, it))))
-    }
-    return {key for key in keys if not any(it.fullmatch(key) for it in (_ORDER, _ROUTE, _LOCATING))}
+    """The keys of whatever holds a digit or could matter, but for those that only count or locate the places."""
+    found = {pair for place in places for pair in place.parameters.items() if _is_figure(*pair)}
+    counting = set(filter(_is_counting, {key for key, _ in found}))
+    return {key for key, it in found if key not in counting or _is_duration(it)}
+
+
+def _is_figure(key: str, value: float | str | bool) -> bool:
+    if not isinstance(value, str):
+        return type(value) is float and value != 0
+    return could_matter(key, value) or (has_digit(value) and not (is_remark(key) and cannot_matter(key, value)))
+
+
+def has_digit(text: str) -> bool:
+    return any(map(str.isnumeric, text))
+
+
+def _is_counting(key: str) -> bool:
+    return any(it.fullmatch(key) for it in (_ORDER, _ROUTE, _LOCATING))
+
+
+def _is_duration(value: float | str | bool) -> bool:
+    return isinstance(value, str) and not value.isdecimal() and bool(duration(value))
+
+
+def require_one_dwell(places: list[Place]) -> None:
+    for place in places:
+        if len(keys := [key for key in place.parameters if key.lower() == DWELL]) > 1:
+            message = f"this station has both {keys[0]} and {keys[1]}; spell it in one way"
+            raise InputError(error("bad-route", message, place.locate()))
 
 
 def require_one_route(places: list[Place]) -> None:
@@ -108,6 +133,8 @@ def in_si(value: float, title: str) -> float:
             raise ValueError(f"{title!r:.60} cannot be converted: {problem}; correct it, or remove it") from None
         if name_and_unit(title)[0].lower() == DWELL and not _is_time(text):
             raise ValueError(f"{title!r:.60} is not in a unit of time; use s, min, h or d")
+        if _is_counting(name_and_unit(title)[0]) and unit.dimension != parse_unit("m").dimension:
+            raise ValueError(f"{title!r:.60} has the name of a count or a place, which nothing reads; rename it")
         value = value * unit.scale + unit.offset
     if not math.isfinite(value):
         raise ValueError(f"{title!r:.60} is {value}; give a finite number")
