@@ -32,6 +32,7 @@ from luncosim_runtime.scene.mission import Mission, ticks_in_period
 from luncosim_runtime.scene.surroundings import EARTH, Anchor, Surroundings
 
 _MOST_TURN = math.radians(0.1)  # of anything in the sky during a stride, so that it goes nearly straight
+_STRIDES_IN_A_PART = 5  # of a long tick, which is looked at each time that the sky turns so much
 
 
 class Environment(Strider):
@@ -86,7 +87,7 @@ class Environment(Strider):
         self._traced = sorted(tracing.slots & sight_slots(mission, slots))
         # Where a body in orbit was within a tick is not known.
         is_walked = clock.tick_s > FINEST_S and (self._traced or self._has_links) and not self._orbiting
-        self._parts = math.ceil(clock.tick_s / max(longest_s, FINEST_S)) if is_walked else 0
+        self._parts = math.ceil(clock.tick_s / max(_STRIDES_IN_A_PART * longest_s, FINEST_S)) if is_walked else 0
         names = (table.ports[it].info.name for it in self._traced)
         self._walks_probes = bool(self._parts) and not all(it.endswith("_connected") for it in names)
         self.inputs = self._sunlight.inputs if self._sunlight else []
