@@ -83,6 +83,7 @@ class Environment(Strider):
         self._look_every = self._sweep_every = ticks_in_period(mission, LOOK_EVERY_S)
         longest_s = _MOST_TURN / sky.fastest_turn(_swift(found)) / mission.refinement
         self._longest_stride = ticks_in(longest_s, clock.tick_s)
+        self._is_tick_long = clock.tick_s > longest_s
         self._tracing, self._movers = tracing, movers
         self._traced = sorted(tracing.slots & sight_slots(mission, slots))
         # Where a body in orbit was within a tick is not known.
@@ -114,10 +115,12 @@ class Environment(Strider):
 
     def publish(self) -> None:
         tick = self._clock.tick
-        walks_links = bool(self._parts) and self._has_links and self._sweep_every == 1
-        if walks_links or self._walks_probes:
+        is_walked = bool(self._parts) and (self._is_tick_long or any(it.has_moved() for it in self._movers()))
+        walks_links = is_walked and self._has_links and self._sweep_every == 1
+        walks_probes = is_walked and self._walks_probes
+        if walks_links or walks_probes:
             self._walk_tick(walks_links)
-        if not self._walks_probes:
+        if not walks_probes:
             self._update_probes(looks=not tick % self._look_every)
         if self._has_links and not walks_links and not tick % self._sweep_every:
             self.links.sweep()

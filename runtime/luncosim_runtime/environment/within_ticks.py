@@ -13,6 +13,8 @@ _SLIGHT = 1e-3  # of a port's value, or of 1
 
 
 class Mover(Protocol):
+    def has_moved(self) -> bool: ...
+
     def corners(self) -> Sequence[float]:
         """The shares of the last tick at which one move gave way to another."""
 

@@ -130,6 +130,9 @@ class Following(Strider):
     def close(self) -> None:
         pass
 
+    def has_moved(self) -> bool:
+        return any(move.pace.speed or move.turn_rate for move, _ in self._pieces)
+
     def corners(self) -> list[float]:
         shares = accumulate(seconds / self._clock.tick_s for _, seconds in self._pieces[:-1])
         return [it for it in shares if 0 < it < 1]
