@@ -39,7 +39,8 @@ RIG = """model Rig
   Optional optional;
   Sink sinks[3];
   Modelica.Table unread(file = "a.txt"); // dropped
-  Modelica.Table read(onFile = true, file = "a.txt"), spare(onFile = false, file = "a.txt"), scaled(gain = 2);
+  Modelica.Table read(onFile = true, file = "a.txt"), scaled(gain = 2);
+  Modelica.Table spare(onFile = false, file = "a.txt"); // dropped
   Modelica.Sum overruled(y(start = 5)); // dropped
   Modelica.Sum same(y(start = 0)), given(first = 5), free(isSet = false, y(start = 5));
 equation
@@ -64,7 +65,7 @@ end Cases;
 """
 
 
-def test_what_a_default_drops_is_refused_and_what_was_chosen_is_not(tmp_path, capsys):
+def test_what_a_default_drops_is_refused_and_what_counts_is_not(tmp_path, capsys):
     twin = write_twin(tmp_path, program("M", "Rig.mo"), {"Rig.mo": RIG, "Modelica.mo": STANDARD})
     wanted = [("modelica-no-effect", line.strip()) for line in RIG.splitlines() if line.endswith("// dropped")]
     assert sorted((code, line) for code, _, line in problems(capsys, twin)) == sorted(wanted)

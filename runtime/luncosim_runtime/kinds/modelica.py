@@ -50,11 +50,16 @@ def _load(requests: Sequence[Request], loader: Loader) -> list[Definition[Compil
             found.append(InputError(*(it for it in model.diagnostics if it.code != _UNITS)))
         else:
             loader.report(request, unaccepted_starts(request, model, loader, _ACCEPT))
-            found.append(_define(model, source))
+            given = given_parameters(request.values, model) if model.structural else {}
+            varied = tuple(it.rpartition(".")[0] + "." for it in given if it in model.structural)
+            off = (it for name, it in model.switched_off.items() if not name.startswith(varied))
+            loader.report(request, (it for it in dict.fromkeys(off) if _is_own(Path(it.file), loader)))
+            found.append(_define(model, source, varied))
     return found
 
 
-def _define(model: CompiledModel, source: ModelSource) -> Definition[CompiledModel]:
+def _define(model: CompiledModel, source: ModelSource, varied: tuple[str, ...]) -> Definition[CompiledModel]:
+    """`varied` has the parts whose switches the scene sets."""
     return Definition(
         model.name,
         model.variables,
@@ -66,7 +71,7 @@ def _define(model: CompiledModel, source: ModelSource) -> Definition[CompiledMod
         temperatures=model.temperatures,
         equations=model.program.equations,
         sources=model.paths,
-        unused=model.program.unused,
+        unused=model.program.unused | {it for it in model.program.ruled_out if not it.startswith(varied)},
         gates=model.program.gates,
         states=tuple(it.name for it in model.program.states),
         clamps=model.program.clamps,

@@ -56,6 +56,9 @@ class CompiledModel:
         self._functions: dict[str, ca.Function] = {}
         self.location = self.locate(program.at)
         self.unit_errors = [error(it.code, it.message, self.locate(it.location)) for it in program.unit_errors]
+        self.switched_off = {
+            name: error(it.code, it.message, self.locate(it.location)) for name, it in program.switched_off.items()
+        }
         self.temperatures = program.temperatures
         self.motions = {it.name: motion for it, motion in zip(program.outputs, program.motions, strict=True)}
         self.variables: Mapping[str, Variable] = {

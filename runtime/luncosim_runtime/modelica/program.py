@@ -16,7 +16,7 @@ ActionKind = Literal["error", "warning", "terminate"]
 # What can change an output: only events; those and the inputs; only the passing of time; any of these.
 Motion = Literal["stepwise", "held", "continuous", "mixed"]
 
-NO_EFFECT = "modelica-no-effect"  # the code for what is written, and then dropped because of a default
+NO_EFFECT = "modelica-no-effect"  # the code for what is written, and then dropped
 NO_START = "no-start"  # the code for a temperature that would begin at 0 K
 BOUND_SLACK = 1e-4  # by which rounding and a solver's error may take a value past its `min` or `max`
 # Where a step is split to estimate its error. Irrational, so that no periodic signal looks flat at every node.
@@ -164,6 +164,9 @@ class Program(Struct, frozen=True):
     temperatures: dict[str, Formula] = {}
     equations: Packed = Packed()
     unused: frozenset[str] = frozenset()  # the parameters and inputs that can have no effect
+    # Both hold unless the scene varies a switch of the standard library's part that the parameter is in.
+    ruled_out: frozenset[str] = frozenset()  # more parameters that have no effect
+    switched_off: dict[str, Diagnostic] = {}  # by parameter, the values in the model's text that have none
     gates: dict[str, tuple[str, ...]] = {}  # for each input, those that keep it from having any effect while they are 0
     clamps: dict[str, Clamp] = {}
     experiment: Experiment = Experiment()

@@ -32,7 +32,7 @@ def unused_values(
                 if not (is_measured or is_shared or name in scripted):
                     at, what = interface.variables[name].location, "wire" if port.sources else "value"
                     is_python = interface.program.file.suffix == ".py"
-                    caveat = "" if is_python else " (not in a start that an initial equation overrules)"
+                    caveat = "" if is_python else " (not in a start that an equation overrules, or behind a switch)"
                     message = (
                         f"{port.address} has no effect, as {interface.name} declares it at {at} and never uses it; "
                         f"use it there{caveat}, or remove this {what}"

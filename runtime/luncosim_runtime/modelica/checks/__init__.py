@@ -7,8 +7,9 @@ from msgspec.structs import replace
 from luncosim_core.diagnostics import Diagnostic, InputError, error
 from luncosim_core.unit_slips import unit_slip
 from luncosim_runtime.modelica.checks.clamps import clamps
-from luncosim_runtime.modelica.checks.dropped import dropped
+from luncosim_runtime.modelica.checks.dropped import dropped, switched_off
 from luncosim_runtime.modelica.checks.formulas import formulas
+from luncosim_runtime.modelica.checks.reach import Reach
 from luncosim_runtime.modelica.checks.statements import Statements
 from luncosim_runtime.modelica.checks.usage import absolute_zeros, gates, unused
 from luncosim_runtime.modelica.differences import Formula, kinds
@@ -21,11 +22,15 @@ from luncosim_runtime.modelica.units.packing import pack
 
 
 def with_findings(program: Program, model: Model) -> Program:
-    idle = unused(model, program)  # first, since the rest reads variables too
-    unread = {it for it in model.variables() if not model.context.state(it).reads}
+    reach = Reach(model)
+    idle = unused(model, program, reach.idle)  # first, since the rest reads variables too
+    ruled_out = unused(model, program, reach.ruled_out) - idle
     stated = Statements(model)
     found, temperatures = _units(model, stated)
-    found += tuple(dict.fromkeys(dropped(model, stated.of_model, unread)))
+    found += tuple(dict.fromkeys(dropped(model, reach)))
+    named = {(it.location, it.message.split()[0]) for it in found}
+    off = {path: it for path, it in switched_off(model, reach).items() if (it.location, path) not in named}
+    program = replace(program, ruled_out=ruled_out, switched_off=off)
     program = replace(
         program, clamps=clamps(model.context.flat), equations=pack(stated.of_model, _differences(temperatures))
     )

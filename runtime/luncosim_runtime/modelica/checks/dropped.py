@@ -1,34 +1,83 @@
-"""What the user wrote, and a default that the user never chose then drops."""
+"""What the user wrote, and the model then drops."""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from math import isclose
+
+import casadi as ca
 
 from luncosim_core.diagnostics import Diagnostic, InputError, error
+from luncosim_runtime.modelica.checks.reach import Reach, is_redeclared
 from luncosim_runtime.modelica.language import references
 from luncosim_runtime.modelica.language import syntax as s
 from luncosim_runtime.modelica.language.context import Context, Scope
 from luncosim_runtime.modelica.language.flatten import Model
-from luncosim_runtime.modelica.language.instances import Component
+from luncosim_runtime.modelica.language.instances import Component, Modifier
 from luncosim_runtime.modelica.language.parser import annotated
-from luncosim_runtime.modelica.language.tensors import MistakeError
-from luncosim_runtime.modelica.language.variables import attribute, default_of, settled
+from luncosim_runtime.modelica.language.scalars import symbolic
+from luncosim_runtime.modelica.language.tensors import MistakeError, Tensor
+from luncosim_runtime.modelica.language.variables import attribute, settled
 from luncosim_runtime.modelica.program import NO_EFFECT
-from luncosim_runtime.modelica.units import terms as t
+from luncosim_runtime.modelica.translate.flat import Equation
+from luncosim_runtime.modelica.translate.symbolic import AFFINE, FALSE, degrees, key, substitute
+
+_SAME_START = 1e-6
 
 
-def dropped(model: Model, stated: Sequence[t.Statement], unread: Collection[Component]) -> Iterator[Diagnostic]:
-    context, variables = model.context, {it.path: it for it in model.variables()}
+def dropped(model: Model, reach: Reach) -> Iterator[Diagnostic]:
+    context, variables = model.context, model.variables()
     for node, scope in context.idle_connects:
         with suppress(InputError, MistakeError):
             yield from _connection(node, scope)
-    for component in variables.values():
+    for component in (it for it in variables if it in reach.unread or it.primitive == "String"):
         with suppress(InputError, MistakeError):
-            yield from _modifier(component, context) if component in unread or component.primitive == "String" else ()
-    for it in (it for it in stated if it.is_initial and it.at.source.is_standard and not it.is_ruled_out):
-        match it.left, it.right:
-            case t.Variable(state, home="model"), t.Variable(first, home="model", is_constant=True):
-                with suppress(InputError, MistakeError):
-                    yield from _start(variables[state], variables[first], context)
+            yield from _by_default(component, context)
+    for component, given in _lone_values(variables, reach.idle_in_text, reach):
+        annotations = (at for it in component.owner.definitions for at in it.annotations)
+        is_shown = any(component.name in at.source.text[at.start : at.end] for at in annotations)
+        if not (is_shown or "partial" in component.layer.definition.prefixes or is_redeclared(component)):
+            what = f"{component.path} has no effect, as it reaches no equation of {component.owner.cls.definition.name}"
+            yield error(NO_EFFECT, f"{what}; use it there, or remove this modifier", given.at.location)
+    for equation in context.flat.initial_equations:
+        with suppress(InputError, MistakeError):
+            yield from _start(equation, reach, context)
+
+
+def switched_off(model: Model, reach: Reach) -> dict[str, Diagnostic]:
+    """By parameter, the values that a switch of a standard library part rules out."""
+    context, variables, found = model.context, model.variables(), {}
+    texts = (it for it in variables if it.primitive == "String" and it.binding and not it.binding.at.source.is_standard)
+    void = reach.ruled_out - reach.guesses | {it for it in texts if _unmet(it, context) and not reach.is_varied(it)}
+    for component, given in _lone_values(variables, void, reach):
+        test = _unmet(component, context)
+        if test or component in reach.unread or not component.dimensions:  # else its size may be what counts
+            what = f"{component.path} has no effect"
+            what += f" unless `{test.at.text}`" if test else ", as its part's settings keep it from every equation"
+            remedy = "remove this modifier or, to vary the switch, give that a parameter of your own"
+            found[component.path] = error(NO_EFFECT, f"{what}; {remedy}", given.at.location)
+    return found
+
+
+def _lone_values(
+    variables: Sequence[Component], void: Collection[Component], reach: Reach
+) -> Iterator[tuple[Component, Modifier]]:
+    """The modifiers on parts that give only these parameters a value, and do more than pass another's on."""
+    useful = {it.binding.at for it in variables if it.binding and it not in void}
+    for component in (it for it in variables if it in void):
+        given = component.binding
+        if not given or given.at in useful or given.at.source.is_standard or any(reach.sources(given)):
+            continue
+        # A class that is derived from the one which gives the value may set a switch, and so make another variant.
+        rank = _rank(component, given)
+        others = (_rank(component, it.binding) for it in reach.switches(component) if it.binding)
+        if rank is not None and all(it is None or it >= rank for it in others):
+            yield component, given
+
+
+def _rank(component: Component, given: Modifier) -> int | None:
+    """Its place among the modifiers on that component's part, from the outermost."""
+    part = component.owner.component
+    return next((at for at, it in enumerate(part.modifiers if part else ()) if it.origin is given.origin), None)
 
 
 def _connection(node: s.Connect, scope: Scope) -> Iterator[Diagnostic]:
@@ -46,33 +95,66 @@ def _connection(node: s.Connect, scope: Scope) -> Iterator[Diagnostic]:
             yield error(NO_EFFECT, f"{what}; set {switches}, or remove the connection", node.at.location)
 
 
-def _modifier(component: Component, context: Context) -> Iterator[Diagnostic]:
-    """The standard library says in a parameter's `Dialog` when it counts."""
+def _by_default(component: Component, context: Context) -> Iterator[Diagnostic]:
     given = component.binding
-    if not given or given.at.source.is_standard or given.is_field or not component.at.source.is_standard:
+    if not given or given.at.source.is_standard or given.is_field or not (test := _unmet(component, context)):
         return
-    dialog, scope = annotated(component.declaration.annotations, "Dialog"), Scope(context, component.layer)
+    if switches := _unchosen(test, Scope(context, component.layer)):
+        what = f"{component.path} has no effect unless `{test.at.text}`"
+        yield error(NO_EFFECT, f"{what}; set {switches}, or remove this modifier", given.at.location)
+
+
+def _unmet(component: Component, context: Context) -> s.Expression | None:
+    """The standard library says in a parameter's `Dialog` when it counts. That condition, if it is false."""
+    dialog = annotated(component.declaration.annotations, "Dialog") if component.at.source.is_standard else None
     for enable in dialog.arguments.get("enable", ()) if dialog else ():
-        if (test := enable.modification.binding) and (switches := _unchosen(test, scope)):
-            holds = settled(scope.value(test), context)
+        with suppress(InputError, MistakeError):
+            test = enable.modification.binding
+            holds = settled(Scope(context, component.layer).value(test), context) if test else None
             if holds and not any(holds.items):
-                what = f"{component.path} has no effect unless `{test.at.text}`"
-                yield error(NO_EFFECT, f"{what}; set {switches}, or remove this modifier", given.at.location)
+                return test
+    return None
 
 
-def _start(state: Component, first: Component, context: Context) -> Iterator[Diagnostic]:
-    """An initial equation of the standard library says `state = first`."""
-    given = state.attributes.get("start")
-    if (
-        given
-        and not given.at.source.is_standard
-        and (start := attribute(state, "start", context))
-        and (_is_default(first, context))
-    ):
-        written, default = settled(start, context), settled(default_of(first, context), context)
-        if written and default and list(written.items) != list(default.items):
-            what = f"the start value of {state.path} has no effect, since it begins at {first.path}"
-            yield error(NO_EFFECT, f"{what}; set that instead", given.at.location)
+def _start(equation: Equation, reach: Reach, context: Context) -> Iterator[Diagnostic]:
+    """An initial equation that gives one variable another value than its written start."""
+    symbols = ca.symvar(equation.residual)
+    moving = [it for it in symbols if key(it) in context.continuous]
+    if len(moving) != 1 or key(moving[0]) not in context.owners or degrees([equation.residual], moving) != [AFFINE]:
+        return
+    state, element = context.owners[key(moving[0])]
+    given, firsts = state.attributes.get("start"), [context.owners.get(key(it)) for it in symbols]
+    if not given or given.at.source.is_standard or all(it.origin is not given.origin for it in state.modifiers):
+        return
+    causes = dict.fromkeys(it[0] for it in firsts if it and it[0] is not state)
+    is_outside = given.layer.instance is not state.owner
+    if state.at.source.is_standard:
+        is_meant = not reach.is_varied(state)
+    else:
+        # Where the class gives both, a start of 0, or one beside a parameter, only holds the place.
+        layers = state.owner.layers if is_outside else [given.layer] * (not causes)
+        lines = (it.at.location for each in layers for section in each.definition.sections for it in _plain(section))
+        is_meant = equation.at in lines
+    if not is_meant or not (start := attribute(state, "start", context)):
+        return
+    slope, written = ca.jacobian(equation.residual, moving[0]), symbolic(start.items[element])
+    (rest,) = substitute([equation.residual], moving, [FALSE])
+    if not (known := settled(Tensor("Real", (2,), [written, -rest / slope]), context)):
+        return
+    wanted, first = known.items
+    if not isclose(wanted, first, rel_tol=_SAME_START) and (wanted or is_outside):
+        what = f"the start value of {state.path} has no effect, since an initial equation begins it at {first + 0:g}"
+        remedy = f"set {' or '.join(it.path for it in causes)} instead" if causes else "remove one of them"
+        yield error(NO_EFFECT, f"{what}; {remedy}", given.at.location)
+
+
+def _plain(section: s.Section) -> Iterator[s.Node]:
+    """The initial equations that no switch selects."""
+    return (it for it in s.descendants(tuple(filter(_is_plain, section.body))) if section.is_initial)
+
+
+def _is_plain(node: s.Node) -> bool:
+    return not any(isinstance(it, s.If | s.Conditional) for it in s.descendants(node))
 
 
 def _unchosen(test: s.Expression, scope: Scope) -> str:

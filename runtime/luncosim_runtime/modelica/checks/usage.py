@@ -1,15 +1,13 @@
 """Which parameters and inputs of a model can have no effect, and which temperatures it leaves to begin at 0 K."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
 import casadi as ca
-from msgspec import Struct
-from msgspec.structs import astuple
 
 from luncosim_core.diagnostics import Diagnostic, error
-from luncosim_runtime.modelica.language import syntax
 from luncosim_runtime.modelica.language.flatten import Model
+from luncosim_runtime.modelica.language.instances import Component
 from luncosim_runtime.modelica.language.ports import is_unused
 from luncosim_runtime.modelica.language.variables import FIXED
 from luncosim_runtime.modelica.program import NO_START, Program
@@ -20,35 +18,11 @@ from luncosim_runtime.modelica.units.terms import Variable
 _MOST_ROWS = 64  # that use an input, if its gates are to be sought
 
 
-def unused(model: Model, program: Program) -> frozenset[str]:
-    """An array is used if any of it is."""
+def unused(model: Model, program: Program, idle: Collection[Component]) -> frozenset[str]:
+    """Those that are only declared, and the idle ones. An array is used if any of it is."""
     given = (it for it in model.variables() if it.variability in FIXED or it.causality == "input")
-    idle = {it.path for it in given if is_unused(it, model.context)} | set(_overruled(model))
-    return frozenset(it.name for it in program.declared if not it.fixed_because and _whole(it.name) in idle)
-
-
-def _overruled(model: Model) -> Iterator[str]:
-    """The parameters that only lead to start values which initial equations overrule."""
-    flat = model.context.flat
-    if not (idle_reads := Counter(it for start in flat.overruled for it in keys_in(start))):
-        return
-    components = {it.path: it for it in model.variables()}
-    live = set(keys_in(*(it.residual for it in (*flat.equations, *flat.initial_equations))))
-    for parameter in reversed(flat.parameters):
-        component, own = components.get(parameter.name.name), key(parameter.symbol)
-        if component and own not in live and 0 < model.context.state(component).reads <= idle_reads[own]:
-            sections = [layer.definition.sections for layer in component.owner.layers]
-            if not _names(sections, component.name):  # not even in a branch that the parameters rule out
-                idle_reads.update(keys_in(parameter.value))
-                yield component.path
-
-
-def _names(code: object, word: str) -> bool:
-    if isinstance(code, syntax.Part) and code.name == word:
-        return True
-    if isinstance(code, Struct) and type(code).__module__ == syntax.__name__:
-        code = astuple(code)
-    return isinstance(code, list | tuple) and any(_names(it, word) for it in code)
+    paths = {it.path for it in given if it in idle or is_unused(it, model.context)}
+    return frozenset(it.name for it in program.declared if not it.fixed_because and _whole(it.name) in paths)
 
 
 def gates(flat: Flat) -> dict[str, tuple[str, ...]]:

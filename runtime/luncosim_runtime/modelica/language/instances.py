@@ -112,6 +112,12 @@ class Component:
     def binding(self) -> Modifier | None:
         return next((it for it in self.modifiers if it.modification.binding), None)
 
+    @property
+    def users_place(self) -> s.Span:
+        """Its declaration or, in the standard library, that of the user's part which holds it."""
+        holder = self.owner.component
+        return holder.users_place if holder and self.at.source.is_standard else self.at
+
     @cached_property
     def attributes(self) -> dict[str, Modifier]:
         """Of a variable: what gives it its `start`, its `unit` and so on."""

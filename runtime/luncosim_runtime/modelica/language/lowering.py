@@ -8,6 +8,7 @@ from casadi import SX
 
 from luncosim_core.diagnostics import InputError, error
 from luncosim_runtime.modelica.language import parameters, ports, whens
+from luncosim_runtime.modelica.language.bounds import check_bounds
 from luncosim_runtime.modelica.language.context import Context, Pair
 from luncosim_runtime.modelica.language.discretes import solve_discretes
 from luncosim_runtime.modelica.language.dynamic import is_fixed, pre_of
@@ -66,6 +67,7 @@ class Lowering:
         if len(flat.equations) + len(flat.derivative_of) > len(flat.unknowns):
             drop_supplied(flat, {it for it, pair in zip(equations, rest, strict=True) if pair.is_default})
         self._check_balance(rest, definitions)
+        check_bounds(self._variables, context)
         self._add_parameters()
         self._watch_whens()
         share_starts(flat, self._start_depths)
@@ -102,14 +104,8 @@ class Lowering:
         return given | found, rest
 
     def _expressions(self) -> Iterator[SX]:
-        flat = self._flat
-        yield from (it.residual for it in (*flat.equations, *flat.initial_equations))
-        yield from (part for it in flat.discretes for part in (it.definition, it.start, *sum(it.margins, ())))
-        yield from (part for it in flat.checks for part in (it.active, *it.message) if not isinstance(part, str))
-        yield from (part for it in flat.reinits for part in it[1:3])
-        yield from (part for it in flat.delays for part in (it.source, it.duration))
-        yield from (*flat.lags, *flat.next_samples, *(value for _, value in flat.limits))
-        yield from (part for it in flat.unknowns for part in (it.start, it.nominal))
+        yield from self._flat.expressions()
+        yield from (part for it in self._flat.unknowns for part in (it.start, it.nominal))
 
     def _add_variable(self, component: Component, definitions: dict[int, Pair], used: set[int]) -> None:
         context, flat = self._context, self._flat

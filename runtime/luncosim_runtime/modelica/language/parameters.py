@@ -67,7 +67,8 @@ def scalars_of(given: Stated, context: Context, used: Container[int]) -> Iterato
         _check_bounds(given, context)
     if not state.symbols:
         return
-    names, at = element_names(component.path, state.symbols.shape), component.at.location
+    written = component.binding and not component.binding.at.source.is_standard and component.binding.at
+    names, at = element_names(component.path, state.symbols.shape), (written or component.users_place).location
     values = state.constants.items if state.constants else given.values
     has_start, is_bound = "start" in component.attributes, bool(component.binding)
     awaiting = None if state.constants else _part_awaiting(component)

@@ -1,10 +1,7 @@
-"""What a scene sees of a model's variables, and the checks of their bounds."""
+"""What a scene sees of a model's variables."""
 
 import re
 from collections.abc import Iterator, Sequence
-from math import inf
-
-import casadi as ca
 
 from luncosim_runtime.modelica.language.context import Context, Scope
 from luncosim_runtime.modelica.language.instances import Component
@@ -22,9 +19,7 @@ from luncosim_runtime.modelica.language.variables import (
     symbols_of,
     value_of,
 )
-from luncosim_runtime.modelica.program import BOUND_SLACK, Declared, Named, Role
-from luncosim_runtime.modelica.translate.flat import Check
-from luncosim_runtime.modelica.translate.symbolic import either
+from luncosim_runtime.modelica.program import Declared, Named, Role
 
 _TEMPERATURE = re.compile(r"[mu]?K|deg(?:C|F|Rk?)|°[CF]")
 
@@ -64,21 +59,6 @@ def add_port(component: Component, context: Context) -> None:
     pairs = list(zip((Named(it, at) for it in element_names(component.path, own.shape)), own.items, strict=True))
     if not component.is_protected:
         (flat.inputs if role == "input" else flat.outputs).extend(pairs)
-    given = [component.attributes[it] for it in ("min", "max") if it in component.attributes]
-    is_input = component.causality == "input"
-    # The standard library's types give typical ranges, which its own models leave.
-    if given and (
-        role == "input"
-        or not all(it.at.source.is_standard for it in given)
-        or (is_input and not component.at.source.is_standard)
-    ):
-        bounds = items_of(component, "min", -inf, context), items_of(component, "max", inf, context)
-        for (name, value), *ends in zip(pairs, *bounds, strict=True):
-            low, high = map(symbolic, ends)
-            under, over = (BOUND_SLACK * (1 + ca.fabs(it)) for it in (low, high))
-            message = f"{'the input ' * is_input}{name.name} is ", value, "; keep it from ", low, " to ", high
-            outside = either(value < low - under, value > high + over)
-            flat.checks.append(Check("error", outside, message, at, bounded=name.name * is_input))
 
 
 def add_outer_port(outer: Component, context: Context) -> None:

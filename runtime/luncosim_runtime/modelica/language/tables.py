@@ -49,10 +49,11 @@ def call(site: Site, inputs: dict[str, Tensor]) -> Sequence[Item]:
 def _opened(site: Site, inputs: dict[str, Tensor], kind: str) -> _Handle:
     start, shift = (inputs.pop(name).item if name in inputs else 0 for name in ("startTime", "shiftTime"))
     site.need(inputs.keys() >= {"table", "tableName", "fileName", "smoothness"}, "the standard library's inputs")
-    given = dict(zip(inputs, site.constants(*inputs.values()), strict=True))
-    data = np.asarray(given["table"], dtype=float)
-    at = site.owner
-    if given["fileName"] != "NoName":
+    written = inputs.pop("table")
+    given, at = dict(zip(inputs, site.constants(*inputs.values()), strict=True)), site.owner
+    if given["fileName"] == "NoName":
+        data = np.asarray(site.constants(written)[0], dtype=float)
+    else:
         content = site.scope.context.read_data(given["fileName"], at)
         try:
             layout = given.get("delimiter", ","), int(given.get("nHeaderLines", 0))

@@ -44,6 +44,7 @@ def without_zero_terms(pairs: list[Pair], parameters: Sequence[Stated], context:
                 rows += [sources[symbol]] if symbol in sources else []
         own = [it for at, it in causes.items() if sources.get(at) != row]
         if all(at in sources or frozen(context.owners[at][0], context) for at in causes):
+            context.flat.other_uses.append(residuals[row])
             found[row] = replace(pairs[row], left=substitute([residuals[row]], own, [FALSE] * len(own))[0], right=0)
     return found
 

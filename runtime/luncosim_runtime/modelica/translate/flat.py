@@ -1,5 +1,6 @@
 """A model as scalar equations over CasADi symbols."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from math import inf
 from typing import Literal
@@ -118,7 +119,8 @@ class Flat:
     aliases: list[tuple[SX, SX]] = field(default_factory=list)  # unknowns that were removed, and what each equals
     readings: list[Reading] = field(default_factory=list)
     unstarted: list[Named] = field(default_factory=list)  # the states that begin at 0 for want of any value
-    overruled: list[SX] = field(default_factory=list)  # the states' start values that are not even guesses
+    # What the start values that count have gone into, and the equations as they were before a zero took out a term.
+    other_uses: list[SX] = field(default_factory=list)
     written_starts: list[Unknown] = field(default_factory=list)  # the own unknowns with a start that is not fixed
 
     @property
@@ -128,6 +130,15 @@ class Flat:
     @property
     def pieces(self) -> list[SX]:
         return [slot for reading in self.readings for slot in reading.piece]
+
+    def expressions(self) -> Iterator[SX]:
+        """All but its parameters' values, and its unknowns' start values and scales."""
+        yield from (it.residual for it in (*self.equations, *self.initial_equations))
+        yield from (part for it in self.discretes for part in (it.definition, it.start, *sum(it.margins, ())))
+        yield from (part for it in self.checks for part in (it.active, *it.message) if not isinstance(part, str))
+        yield from (part for it in self.reinits for part in it[1:3])
+        yield from (part for it in self.delays for part in (it.source, it.duration))
+        yield from (*self.lags, *self.next_samples, *(value for _, value in self.limits))
 
     def add_switch(self, name: Named, symbol: SX, definition: SX, *margins: tuple[SX, SX]) -> None:
         self.discretes.append(Discrete(name, symbol, SX.sym("pre"), definition, "switch", margins=margins))

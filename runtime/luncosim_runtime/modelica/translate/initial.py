@@ -101,18 +101,13 @@ def initial_problem(flat: Flat) -> InitialProblem:
     solution, taken = solve(equations, unknowns, flat.aliases), set(equations)
     guessed = {key(it.symbol) for it in solution.tears}
     lost = {at: it for at, it in stated.items() if candidates[at] not in taken}
-    compared = set()
     for (at, loser), value in zip(lost.items(), solution.express([it.symbol for it in lost.values()]), strict=True):
         matching.add(at)  # this fails again, and finds the equations that decide it
         deciding = sorted(matching.equation_of[it] for it in matching.visited)
         is_guess = not guessed.isdisjoint(keys_in(value)) or any(len(required) <= it < first for it in deciding)
         if not is_guess and (rivals := [stated[it] for it in deciding if it in stated]):
             check_rival_starts(flat, loser, rivals)
-            compared.add(candidates[at])
-    taken |= compared
-    for at, equation in zip(places, candidates[first:], strict=True):
-        if at < len(authored) and equation not in taken and key(authored[at].symbol) not in guessed:
-            flat.overruled += [authored[at].start] if flat.initial_equations else []
+    flat.other_uses += [it.residual for it in equations[len(required) :]]
     return InitialProblem(order_discretes(defined, solution), defined, at_start)
 
 

@@ -266,6 +266,7 @@ def _initial(dynamics: Dynamics, problem: InitialProblem) -> dict[str, str]:
     known = [*dynamics.header, *(symbol for _, symbol in flat.inputs)]
     parameters = [item.symbol for item in flat.parameters]
     tears, guesses = initial_guesses(flat, problem)
+    flat.other_uses += [*tears, *guesses]
     changing = [*dynamics.here.states, *dynamics.here.tears, *dynamics.memory, *(limit for limit, _ in flat.limits)]
     constant = [FALSE] * (len(DELAY_NODES) - 1)
     delays = [slot for delay in flat.delays for slot in (FALSE, TRUE, delay.symbol, *constant)]

@@ -1,0 +1,111 @@
+"""A value that can reach no equation is refused where it was given."""
+
+import pytest
+
+from luncosim_tui.cli import main
+from twins import problems, program, write_twin
+
+STANDARD = """package Modelica
+  model Gain parameter Real k = 1; Real y = k; end Gain;
+  model Shape parameter Real width = 1; Real drawn = width; end Shape;
+  model Heater
+    parameter Boolean byPort = false, animation = true;
+    parameter Real T = 300, Ti = 1, width = 1, first = 0, guess = 1;
+    parameter Real m(min = 0) = 1;
+    final parameter Real doubled = 2 * Ti;
+    Gain gain(k = doubled);
+    Shape shape(width = width) if animation;
+    Real y, x, z(start = guess) = m * time;
+  initial equation
+    if byPort then x = first; else der(x) = 0; end if;
+  equation
+    der(x) = 1 - x;
+    if byPort then y = 0; else y = T; end if;
+  end Heater;
+end Modelica;
+"""
+RIG = """model Rig
+  model Part
+    parameter Boolean on = false;
+    parameter Real spare = 1, far = 1, near = 2 * far, behind = 1, shown = 1, guess = 1, first = 1;
+    Real x(start = 3), y(start = guess), z;
+  initial equation
+    x = first;
+  equation
+    der(x) = 1;
+    y = time;
+    if on then z = behind; else z = 0; end if;
+    annotation(Icon(graphics = {Text(textString = "%shown")}));
+  end Part;
+  model Base Modelica.Heater h(T = 350); end Base;
+  model Variant extends Base(h(byPort = true)); end Variant;
+  record Data Real a, b; end Data;
+  parameter Boolean mine = true;
+  parameter Real own = 5, passed = 1;
+  parameter Data data(a = 1, b = 2);
+  Modelica.Heater off(byPort = true, T = 350); // dropped
+  Modelica.Heater many[2](each byPort = true, T = {350, 360}); // dropped
+  Modelica.Heater both(byPort = true, first = 2, x(start = 5)); // dropped
+  Modelica.Heater unset(first = 2); // dropped
+  Modelica.Heater used(T = 350, Ti = 2, guess = 4, x(start = 5)), varied(byPort = mine, T = 350, x(start = 5));
+  Modelica.Heater hidden(animation = false, width = 2), passing(byPort = true, T = passed);
+  Variant variant;
+  Part idle(spare = 2); // dropped
+  Part overruled(x(start = 5)); // dropped
+  Part sound(behind = 2, shown = 2, guess = 2, far = 2, first = 5, x(start = 5));
+  Real lost(start = 5); // dropped
+  Real steady(start = 5), same(start = 1), blank(start = 0), held(start = 1), root(start = -1);
+initial equation
+  lost = 1;
+  der(steady) = 0;
+  same = 1;
+  blank = 1;
+  held = own;
+  root^2 = 4;
+equation
+  der({lost, steady, same, blank, held, root}) = {1, data.a - steady, 1, 1, 1, 1};
+end Rig;
+"""
+SET = """model M
+  parameter Real explicit = 5, looped = 1, passed = 1, scale = 1;
+  Real x(start = explicit) = 2 * time, y(start = looped), w(start = 1, fixed = true, nominal = scale);
+  Modelica.Heater h(byPort = true, T = passed), plain;
+equation
+  y^3 + y = time;
+  der(w) = -w;
+end M;
+"""
+
+
+def test_values_in_the_text(tmp_path, capsys):
+    twin = write_twin(tmp_path, program("M", "Rig.mo"), {"Rig.mo": RIG, "Modelica.mo": STANDARD})
+    wanted = {("modelica-no-effect", line.strip()) for line in RIG.splitlines() if line.endswith("// dropped")}
+    assert {(code, line) for code, _, line in problems(capsys, twin)} == wanted
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reach")
+    (folder / "Modelica.mo").write_text(STANDARD)
+    (folder / "M.mo").write_text(SET)
+    (folder / "Bad.mo").write_text("model Bad\n  Modelica.Heater h(\n    m = -1);\nend Bad;\n")
+    return folder
+
+
+def check(file, *settings):
+    return main(["check", str(file), *(word for it in settings for word in ("--set", it))])
+
+
+@pytest.mark.parametrize("name", ["explicit", "passed", "h.T", "plain.first"])
+def test_a_set_value_that_reaches_nothing_is_refused(folder, capsys, name):
+    assert check(folder / "M.mo", f"{name}=2") != 0
+    assert f"{name} has no effect" in "".join(capsys.readouterr())
+
+
+def test_guesses_scales_and_both_sides_of_a_varied_switch_can_be_set(folder):
+    assert check(folder / "M.mo", "looped=2", "scale=2", "plain.T=2", "h.byPort=true", "h.T=2") == 0
+
+
+def test_a_value_out_of_bounds_is_refused_at_its_modifier(folder, capsys):
+    assert check(folder / "Bad.mo") != 0
+    assert "Bad.mo:3" in "".join(capsys.readouterr())
