@@ -39,6 +39,8 @@ RIG = """model Rig
   end Part;
   model Base Modelica.Heater h(T = 350); end Base;
   model Variant extends Base(h(byPort = true)); end Variant;
+  model Bare parameter Real needed; end Bare;
+  Bare bare(needed = 1);
   record Data Real a, b; end Data;
   parameter Boolean mine = true;
   parameter Real own = 5, passed = 1;

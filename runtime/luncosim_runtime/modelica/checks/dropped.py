@@ -67,6 +67,8 @@ def _lone_values(
         given = component.binding
         if not given or given.at in useful or given.at.source.is_standard or any(reach.sources(given)):
             continue
+        if not any(it.modification.binding for it in component.modifiers if it is not given):
+            continue  # it has no default, so the language asks for a value
         # A class that is derived from the one which gives the value may set a switch, and so make another variant.
         rank = _rank(component, given)
         others = (_rank(component, it.binding) for it in reach.switches(component) if it.binding)
