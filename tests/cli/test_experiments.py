@@ -205,6 +205,14 @@ def test_no_offset_is_added_to_what_may_be_a_difference(tmp_path, capsys):
     assert [value for name, value in ports.items() if name.endswith("y")] == [pytest.approx(298.15)]
 
 
+def test_nor_to_a_band_in_celsius_or_a_wide_one_in_kelvins(tmp_path, capsys):
+    parts = 'parameter Real band(unit="degC") = 2, Ts(unit="degC") = 20, dT(unit="K") = 150;'
+    (model := tmp_path / "Band.mo").write_text(f"model Band {parts} output Real y = Ts + band, z = dT; end Band;")
+    for typed in ("band=5 K", "band=9 degF", "dT=5 degC"):
+        assert "write 5 for a difference" in refusal(capsys, "run", model, "--set", typed)
+    assert command(capsys, "run", model, "--set", "Ts=300 K")[1]["ports"]["/Model.y"] == pytest.approx(28.85)
+
+
 def test_nor_to_a_structural_parameter(tmp_path, capsys):
     parts = 'parameter Real band(unit="K") = 2; Real x[integer(band)] = fill(1, integer(band)); output Real y = sum(x);'
     (model := tmp_path / "Band.mo").write_text(f"model Band {parts} end Band;")

@@ -7,16 +7,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from math import isclose
 
 from luncosim_core.diagnostics import Diagnostic, Location, error, place
-from luncosim_core.units import Unit, UnitError, is_difference, level_of, parse_unit
+from luncosim_core.units import Unit, is_difference, level_of
 from luncosim_runtime.cosim.wires import Wire
 from luncosim_runtime.modelica.model import relocate
 from luncosim_runtime.modelica.units import terms as t
 from luncosim_runtime.modelica.units.equations import Units
 from luncosim_runtime.modelica.units.inference import definitions_of
-from luncosim_runtime.modelica.units.measures import DisagreementError, QuantityError
+from luncosim_runtime.modelica.units.measures import DisagreementError, QuantityError, is_coherent
 from luncosim_runtime.modelica.units.packing import Equation, unpack
 from luncosim_runtime.preflight.models import Model
 from luncosim_runtime.preflight.ports import Draft, PortPlan
@@ -45,7 +44,7 @@ class CarriedUnits:
             it for it in self._plan.drafts if it.feeds_a_wire or it.authored or it.address.name in self._scripts.strings
         )
         units = {it.unit for it in used}.union(*(model.definition.equations.units for model, *_ in self._models))
-        if all(map(_is_coherent, units)):
+        if all(map(is_coherent, units)):
             return
         judge = self._units
         for it in self._of_scene:
@@ -178,7 +177,7 @@ def _disagreement(units: Units, equation: Equation) -> str:
             if equation.kind in ("equation", "binding") and t.is_unitless(equation.left):
                 units.of(equation.right)
             else:
-                units.equate(equation.left, equation.right)
+                units.judge(equation.left, equation.right)
     except DisagreementError as problem:
         return str(problem)
     return ""
@@ -186,11 +185,3 @@ def _disagreement(units: Units, equation: Equation) -> str:
 
 def _wired_at(draft: Draft) -> Location:
     return draft.authored.wire_origin.locate() if draft.authored else Location()
-
-
-def _is_coherent(text: str) -> bool:
-    """Such units never differ in scale or zero, however they are combined."""
-    with suppress(UnitError):
-        unit = parse_unit(text or "1")
-        return isclose(unit.scale, 1) and not unit.offset and unit.rotation != "cycles"
-    return True

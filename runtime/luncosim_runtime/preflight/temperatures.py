@@ -14,6 +14,7 @@ from luncosim_runtime.preflight.ports import Draft, PortPlan
 from luncosim_runtime.scene.mission import PortAddress
 
 _LEVEL, _DIFFERENCE = Formula("level"), Formula("difference")
+_LARGEST_DIFFERENCE = 200  # kelvins
 
 
 def follow_differences(models: Sequence[Model], plan: PortPlan) -> None:
@@ -47,11 +48,14 @@ def follow_differences(models: Sequence[Model], plan: PortPlan) -> None:
             draft.unit = as_difference(draft.unit)
 
 
-def may_be_difference(variable: Variable) -> bool:
-    """By its default alone, for a value that is typed in its place. 20 °C is a level, though 20 K may not be."""
-    if variable.is_level or variable.default is None or _zero(variable.unit):
+def may_be_difference(variable: Variable, typed: float) -> bool:
+    """By its default, and by a value that is typed in its place, read as a difference in the variable's unit."""
+    if variable.is_level or _is_gauge(variable.unit):
         return False
-    return _is_unclear(constant(variable.default).form, variable.unit)
+    default = variable.default
+    if default is not None and not _zero(variable.unit) and _is_unclear(constant(default).form, variable.unit):
+        return True
+    return max(abs(default or 0), abs(typed)) * parse_unit(variable.unit).scale < _LARGEST_DIFFERENCE
 
 
 def _is_unclear(kind: str | None, unit: str) -> bool:

@@ -37,10 +37,10 @@ def read_table(file: Path, sheet: str = "", *, expect: Collection[str] = ()) -> 
     (line, headings), body = rows[first], rows[first + 1 :]
     if struck := next((it for it in headings if isinstance(it, Struck)), None):
         raise refusal(file, f"a heading is {struck}", line)
-    if body and _are_units(headings, body[0][1], body[1][1] if body[1:] else []):
+    if body and are_units(headings, body[0][1], body[1][1] if body[1:] else []):
         units = body.pop(0)[1] + [""] * len(headings)
         headings = [_with_unit(file, line, *pair) for pair in zip(headings, units, strict=False)]
-    columns = tuple(_column(index, heading) for index, heading in enumerate(headings) if heading.strip())
+    columns = tuple(column_headed(index, heading) for index, heading in enumerate(headings) if heading.strip())
     if len(columns) * len(body) > MOST_CELLS:
         raise refusal(file, f"the table has over {MOST_CELLS:,} cells; keep only what is needed")
     bulk, bulk_lines = _filled_bulk(file, grid, columns)
@@ -88,7 +88,9 @@ def _grid(file: Path, sheet: str) -> Grid:
 
 def _heading_row(top: list[Row], expected: set[str]) -> int:
     """The first that has the most expected names. Failing that, the first that is about as wide as the table."""
-    hits = [len(expected & {key_of(_column(0, cell).name) for cell in cells}) if expected else 0 for _, cells in top]
+    hits = [
+        len(expected & {key_of(column_headed(0, cell).name) for cell in cells}) if expected else 0 for _, cells in top
+    ]
     widths = [0 if cells[0].startswith("# ") else sum(map(bool, cells)) for _, cells in top]
     wide = [at for at, width in enumerate(widths) if 2 * width > max(widths)] or [0]
     if max(hits) > 1 or any(hits[at] for at in wide[:3]):
@@ -100,7 +102,7 @@ def _heading_row(top: list[Row], expected: set[str]) -> int:
 
 
 def _with_unit(file: Path, line: int, heading: str, cell: str) -> str:
-    own, unit = _column(0, heading).unit, (cell[1:-1] if _BRACKETED.fullmatch(cell) else cell).strip()
+    own, unit = column_headed(0, heading).unit, (cell[1:-1] if _BRACKETED.fullmatch(cell) else cell).strip()
     if unit in (own, *_NO_UNIT) or not heading or agree(unit_in(own), unit_in(unit)):
         return heading
     if own and _is_unit(own):
@@ -122,9 +124,9 @@ def _under(column: Column, cell: str) -> str:
     return Broken(f"{cell:.60} by its number format, but is headed {column.heading}; make the two agree")
 
 
-def _are_units(headings: list[str], cells: list[str], below: list[str]) -> bool:
+def are_units(headings: list[str], cells: list[str], below: list[str]) -> bool:
     """All are in brackets. Or none is a value, and most are units that stand over numbers."""
-    own = [_column(0, it).unit for it in headings] + [""] * len(cells)
+    own = [column_headed(0, it).unit for it in headings] + [""] * len(cells)
     if all(_BRACKETED.fullmatch(it) or it in (unit, *_NO_UNIT) for it, unit in zip(cells, own, strict=False)):
         return True
     filled = [(it, under) for it, under in zip(cells, below, strict=False) if it not in _NO_UNIT]
@@ -140,7 +142,7 @@ def _is_unit(text: str) -> bool:
         return False
 
 
-def _column(index: int, written: str) -> Column:
+def column_headed(index: int, written: str) -> Column:
     heading = " ".join(written[:_LONGEST_HEADING].split())
     if (parts := _HEADING.fullmatch(heading)) and parts[1]:
         unit = (parts[2] or parts[3] or "").strip()

@@ -133,9 +133,9 @@ def _number(model: CompiledModel, name: str, text: str) -> float:
         factor, offset = conversion(source, parse_unit(unit), difference=is_difference(unit) or is_difference(written))
     except UnitError as problem:
         raise _refusal(name, f"{problem}; give a plain number" + f", which is in {unit}" * bool(unit)) from None
-    if offset and variable and may_be_difference(variable):
+    if offset and variable and may_be_difference(variable, number * factor):
         fix = f"write {number * factor:g} for a difference, or {number * factor + offset:g} for a level"
-        raise _refusal(name, f"by its default, {name} may be a temperature difference; {fix}")
+        raise _refusal(name, f"{name} may be a temperature difference; {fix}")
     return number * factor + offset
 
 

@@ -9,6 +9,7 @@ from luncosim_core.unit_slips import unit_slip
 from luncosim_runtime.modelica.checks.clamps import clamps
 from luncosim_runtime.modelica.checks.dropped import dropped, switched_off
 from luncosim_runtime.modelica.checks.formulas import formulas
+from luncosim_runtime.modelica.checks.inferred import inferred_disagreements
 from luncosim_runtime.modelica.checks.reach import Reach
 from luncosim_runtime.modelica.checks.statements import Statements
 from luncosim_runtime.modelica.checks.usage import absolute_zeros, gates, unused
@@ -54,6 +55,7 @@ def _units(model: Model, stated: Statements) -> tuple[tuple[Diagnostic, ...], di
     own = [it for it in (*stated.of_model, *stated.of_functions) if not it.at.source.is_standard]
     # A loop, or a class with several instances, repeats its mistake.
     found = {it.location: it for it in disagreements(own, differences)}
+    found = {it.location: it for it in inferred_disagreements(model, stated, differences)} | found
     for at, variable in stated.units.items():
         if not at.source.is_standard and (message := unit_slip(variable.name, variable.unit)):
             found[at.location] = error("equation-units", message, at.location)

@@ -1,6 +1,6 @@
 """What a model states, in one form: equations, bindings, connections, assignments and conditions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -15,30 +15,37 @@ from luncosim_runtime.modelica.units.terms import Statement
 
 
 class Statements:
-    def __init__(self, model: Model) -> None:
-        self._context, self._resolver = model.context, Resolver(model.context)
+    def __init__(self, model: Model, resolver: Resolver | None = None) -> None:
+        self._context, self._resolver = model.context, resolver or Resolver(model.context)
         instances, components = model.instances(), model.variables()
         members = map(self._resolver.member, components)
         self.variables = {it.name: it for it in members if isinstance(it, t.Variable)}
         self.of_model = list(self._of(components, instances))
-        self.of_functions: list[Statement] = []
+        self.bodies: dict[str, list[Statement]] = {}  # by the function's name
         self.units = self._resolver.units
         called, done = self._resolver.functions, 0
         while bodies := list(called.values())[done:]:  # reading one may call others
             done = len(called)
             own = [it for it in bodies if not all(layer.definition.at.source.is_standard for layer in it.layers)]
-            self.of_functions += self._of([it for body in own for it in body.components], own)
+            self.bodies |= {it.cls.name: list(self._of(it.components, [it])) for it in own}
+        self.of_functions = [it for body in self.bodies.values() for it in body]
 
     def _of(self, components: Sequence[Component], instances: Sequence[Instance]) -> Iterator[Statement]:
         for component in components:
-            if isinstance(variable := self._resolver.member(component), t.Variable) and variable.is_real:
+            if component.primitive == "Real" and (variable := self._resolver.member(component)) is not t.UNKNOWN:
                 yield from self._declared(component, variable)
         for layer in (it for instance in instances for it in instance.layers):
             for section in layer.definition.sections:
-                found = self._body(section.body, Scope(self._context, layer))
+                found = self._section(section, Scope(self._context, layer))
                 yield from (replace(it, is_initial=True) for it in found) if section.is_initial else found
 
-    def _declared(self, component: Component, variable: t.Variable) -> Iterator[Statement]:
+    def _section(self, section: s.Section, scope: Scope) -> Iterator[Statement]:
+        return self._body(section.body, scope)
+
+    def _loop(self, loop: s.For, scope: Scope) -> Iterable[Scope]:
+        return passes(loop.indices, scope) if _picks_parts(loop.body) else [over_any(loop.indices, scope)]
+
+    def _declared(self, component: Component, variable: t.Term) -> Iterator[Statement]:
         attributes = {name: component.attributes.get(name) for name in ("start", "min", "max")}
         for name, modifier in {"binding": component.binding, **attributes}.items():
             if modifier and (value := modifier.modification.binding):
@@ -69,8 +76,8 @@ class Statements:
                     yield from self._branches(branches, (), scope)
                 case s.While(_, condition, inner):
                     yield from self._branches([(condition, inner)], (), scope)
-                case s.For(_, indices, inner):
-                    for each in _passes(indices, scope) if _picks_parts(inner) else [over_any(indices, scope)]:
+                case s.For(_, _, inner):
+                    for each in self._loop(node, scope):
                         yield from self._body(inner, each)
 
     def _branches(
@@ -109,12 +116,12 @@ def _picks_parts(body: s.Body) -> bool:
     return any(isinstance(it, s.Connect) or any(part.subscripts for part in it.parts[:-1]) for it in names)
 
 
-def _passes(indices: Sequence[s.Index], scope: Scope) -> Iterator[Scope]:
+def passes(indices: Sequence[s.Index], scope: Scope) -> Iterator[Scope]:
     if not indices:
         yield scope
     elif (values := known(indices[0].range, scope) if indices[0].range else None) and len(values.shape) == 1:
         for item in values.items:
             inner = replace(scope, indices={**scope.indices, indices[0].name: scalar(values.type, item)})
-            yield from _passes(indices[1:], inner)
+            yield from passes(indices[1:], inner)
     else:
-        yield from _passes(indices[1:], over_any(indices[:1], scope))
+        yield from passes(indices[1:], over_any(indices[:1], scope))

@@ -13,7 +13,7 @@ from luncosim_runtime.modelica.language.scalars import Scalar, plain, symbolic
 from luncosim_runtime.modelica.language.tensors import Item, Tensor, UnsupportedError
 from luncosim_runtime.modelica.language.variables import settled_item
 from luncosim_runtime.modelica.translate.refusals import invalid
-from luncosim_runtime.modelica.translate.table_files import TableFileError, read_table
+from luncosim_runtime.modelica.translate.table_files import TableFileError, heading_units, read_table
 from luncosim_runtime.modelica.translate.tables import Table, Table2D
 
 PREFIX = "ModelicaStandardTables_"
@@ -58,6 +58,8 @@ def _opened(site: Site, inputs: dict[str, Tensor], kind: str) -> _Handle:
         try:
             layout = given.get("delimiter", ","), int(given.get("nHeaderLines", 0))
             data = read_table(content, given["fileName"], given["tableName"], *layout)
+            units = heading_units(content, given["fileName"], *layout, is_timed="Time" in kind)
+            site.scope.context.headings[given["fileName"]] = units
         except TableFileError as problem:
             what, _, remedy = str(problem).rpartition("; ")
             raise invalid(what, remedy, at.location) from None

@@ -6,16 +6,23 @@ import re
 import struct
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice, zip_longest
 from math import isfinite, nan
 
 import numpy as np
 
 from luncosim_core.diagnostics import advice
+from luncosim_core.unit_slips import unit_slip
+from luncosim_core.units import UnitError, parse_unit
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.tables.read import are_units, column_headed
 
 MAX_MATRIX_BYTES = 2**28
 _HEADING = re.compile(r"(?:double|float)\s+([^\s,()]+)\s*\(\s*(\d{1,12})\s*,\s*(\d{1,12})\s*\)")
 _NUMERAL = re.compile(r'[\s"]*[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?[\s"]*')
+_TEMPERATURES = {"C": "degC", "F": "degF"}  # as a coulomb or a farad, it could contradict no kelvin
+_LONGEST_HEADING = 2**16
 _MAT4_TYPES = dict(enumerate(("f8", "f4", "i4", "i2", "u2", "u1")))
 _MAT5_TYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8", 12: "i8", 13: "u8"}
 _MAT5_HEADER, _MATRIX, _COMPRESSED, _COMPLEX_FLAG = 128, 14, 15, 0x800
@@ -39,6 +46,35 @@ def read_table(content: bytes, file_name: str, table_name: str, delimiter: str =
     if file_name.lower().endswith(".csv"):
         return _read_csv(text, file_name, delimiter, header_lines)
     return _read_text(text, file_name, table_name)
+
+
+def heading_units(content: bytes, file_name: str, delimiter: str, header_lines: int, is_timed: bool) -> list[str]:
+    """Of each column of a CSV file: in brackets in its heading, or in a header line of units below that."""
+    if header_lines < 1 or not file_name.lower().endswith(".csv"):
+        return []
+    text = io.StringIO(content.decode("utf-8-sig", errors="replace"), newline=None)
+    lines = (it[:_LONGEST_HEADING] for it in islice(text, header_lines))
+    rows = [next(csv.reader([it], delimiter=delimiter, skipinitialspace=True), []) for it in lines]
+    rows = [[cell.strip() for cell in it] for it in rows if any(it[1:])]  # a title has one cell
+    units = [column_headed(0, it).unit for it in rows[-1]] if rows else []
+    if rows[1:] and are_units(rows[-2], rows[-1], ["0"] * len(rows[-1])):
+        pairs = zip_longest(rows[-2], rows[-1], fillvalue="")
+        units = [
+            column_headed(0, f"_ {cell}").unit or cell.strip("-") or column_headed(0, it).unit for it, cell in pairs
+        ]
+    units = [_TEMPERATURES.get(it, it) for it in units]
+    for at, unit in enumerate(units):
+        if unit and (slip := unit_slip(f"column {at + 1}", unit)):
+            raise TableFileError(f"{file_name}: {slip}")
+    if is_timed and units and units[0] and not _is_time(units[0]):
+        raise TableFileError(f"{file_name}: {units[0]} is no unit of time; head the first column with one, such as [s]")
+    return units
+
+
+def _is_time(unit: str) -> bool:
+    with suppress(UnitError):
+        return parse_unit(unit).dimension == parse_unit("s").dimension
+    return False
 
 
 def _number(word: str, place: str, remedy: str) -> float:

@@ -19,6 +19,7 @@ from luncosim_core.diagnostics import Diagnostic, error
 from luncosim_core.units import Unit, UnitError, is_logarithmic, parse_unit
 from luncosim_runtime.modelica.units import terms as t
 from luncosim_runtime.modelica.units.factors import missing_factor, unconverted_rate, without_gravity
+from luncosim_runtime.modelica.units.levels import check_levels
 from luncosim_runtime.modelica.units.measures import (
     DisagreementError,
     Measure,
@@ -31,9 +32,10 @@ from luncosim_runtime.modelica.units.measures import (
 )
 
 _MOST_PRODUCTS = 64
+_LONGEST_TEXT = 200  # of an inferred unit, which a chain of products would grow without end
 _MOST_LINKS = 12  # in a chain of variables with no unit
 _POWERS = {"*": 1, "/": -1}
-_RELATIONS = ("<", "<=", ">", ">=", "==", "<>")
+RELATIONS = ("<", "<=", ">", ">=", "==", "<>")
 _OF_PURE_NUMBERS = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "asin", "acos", "atan")
 
 
@@ -44,14 +46,14 @@ class _Product(Struct, frozen=True):
 
 
 _PURE, _SECOND = Unit("1", ()), Unit("s", (("time", 1.0),))
-_SECONDS = t.Variable("", "s", "function")
+SECONDS = t.Variable("", "s", "function")
 
 
 def disagreements(stated: Sequence[t.Statement], differences: Collection[str]) -> Iterator[Diagnostic]:
     units = Units(differences, _definitions(stated))
     for statement in stated:
         try:
-            units.equate(statement.left, statement.right)
+            units.judge(statement.left, statement.right)
         except DisagreementError as problem:
             place = "this connection" if statement.kind in ("connection", "flow") else f"`{statement.at.text}`"
             yield error("equation-units", f"in {place}, {problem}", statement.at.location)
@@ -89,6 +91,30 @@ class Units:
         for variable in _sources_first(definitions) if infers else ():  # so that a chain of any length is followed
             self.of(variable)
             self._through(variable)
+
+    def define(self, variable: t.Term, like: t.Term) -> bool:
+        """Gives it the unit of a term, if that has one."""
+        measure = self.of(like)
+        parts = [_Product(measure)] if measure else self._telling(like)
+        if not parts or any(len(it.measure.unit.text) > _LONGEST_TEXT for it in parts):
+            return False
+        self._definitions[variable], self._measures[variable], self._inferred[variable] = like, measure, parts
+        return True
+
+    def tells(self, term: t.Term, is_exact: bool) -> bool:
+        """Whether its unit is known, or else known but for its numbers."""
+        measure = self.of(term)
+        return not measure.is_time if measure else not is_exact and bool(self._telling(term))
+
+    def forget(self, *terms: t.Term) -> None:
+        """For when a variable in them has been defined since."""
+        for it in t.within(*terms):
+            if not isinstance(it, t.Variable):
+                self._measures.pop(it, None)
+
+    def judge(self, left: t.Term, right: t.Term) -> None:
+        self.equate(left, right)
+        check_levels(left, right, self.of)
 
     def equate(self, left: t.Term, right: t.Term) -> None:
         if isinstance(right, t.Choice):
@@ -169,13 +195,14 @@ class Units:
             self._inferred[variable] = []  # for a loop
             self._links += 1
             with suppress(DisagreementError):  # its own equation reports that
-                found = self._products(self._definitions[variable])[:_MOST_PRODUCTS]
-                # In a pure number such as `angle / 10`, the number may well have the unit of the rest.
-                self._inferred[variable] = [
-                    it for it in found if it.measure.unit.dimension or not (it.numbers or it.gains)
-                ]
+                self._inferred[variable] = self._telling(self._definitions[variable])
             self._links -= 1
         return self._inferred.get(variable, [])
+
+    def _telling(self, term: t.Term) -> list[_Product]:
+        # In a pure number such as `angle / 10`, the number may well have the unit of the rest.
+        found = self._products(term)[:_MOST_PRODUCTS]
+        return [it for it in found if it.measure.unit.dimension or not (it.numbers or it.gains)]
 
     def _powers(self, base: t.Term, power: float) -> list[_Product]:
         return [
@@ -202,8 +229,9 @@ class Units:
                 found = list(map(self.of, options))
                 if conditions:
                     return one_of(found)
+                is_open = any(not it and t.number_of(term) is None for it, term in zip(found, options, strict=True))
                 with suppress(DisagreementError):  # an array may hold several quantities, as a state vector does
-                    return one_of(found)
+                    return None if is_open and self._infers else one_of(found)
             case t.Call(function, arguments, results):
                 for taker, argument in arguments:
                     try:
@@ -213,7 +241,7 @@ class Units:
                 return self.of(results[0]) if results else None
             case t.Operation() if term is t.TIME:
                 return Measure(_SECOND, is_time=True)
-            case t.Operation(name, [left, right]) if name in _RELATIONS:
+            case t.Operation(name, [left, right]) if name in RELATIONS:
                 self.equate(left, right)
             case t.Operation(name, [left, right]) if name in _POWERS:
                 return product_of(self.of(left), self.of(right), _POWERS[name])
@@ -225,7 +253,7 @@ class Units:
             case t.Operation(name, operands):
                 for duration in _durations(term):
                     try:
-                        self.equate(_SECONDS, duration)
+                        self.equate(SECONDS, duration)
                     except DisagreementError as problem:
                         raise type(problem)(f"{name} takes seconds, but {problem}") from None
                 return self._builtin(name, list(map(self.of, operands)))

@@ -7,7 +7,7 @@ from contextlib import suppress
 from msgspec import Struct
 from msgspec.structs import replace
 
-from luncosim_core.units import Dimension, Unit, UnitError, conversion
+from luncosim_core.units import Dimension, Unit, UnitError, conversion, parse_unit
 
 
 class Measure(Struct, frozen=True):
@@ -25,6 +25,14 @@ class DisagreementError(Exception):
 
 class QuantityError(DisagreementError):
     """They differ in dimension."""
+
+
+def is_coherent(text: str) -> bool:
+    """Such units never differ in scale or zero, however they are combined."""
+    with suppress(UnitError):
+        unit = parse_unit(text or "1")
+        return math.isclose(unit.scale, 1) and not unit.offset and unit.rotation != "cycles"
+    return True
 
 
 def negative(term: Measure | None) -> Measure | None:
@@ -86,10 +94,23 @@ def product_of(first: Measure | None, second: Measure | None, power: int) -> Mea
     return Measure(unit, scaled.levels if scaled else ())
 
 
+def is_offset_level(term: Measure | None) -> bool:
+    """Whether it is a level on a scale whose zero is not nothing."""
+    levels = (term.levels or ()) if term else ()
+    return any(zero and count for zero, count in levels) and bool(sum(count for _, count in levels))
+
+
+def not_absolute(use: str, term: Measure) -> DisagreementError:
+    return DisagreementError(
+        f"{use} needs an absolute temperature, not {term.unit.text}; convert it to K, subtract its reference, "
+        "or mark a difference with annotation(absoluteValue = false)"
+    )
+
+
 def power_of(term: Measure, power: float) -> Measure | None:
     unit = term.unit
-    if power == 4 and any(zero and count for zero, count in term.levels or ()):
-        raise DisagreementError(f"a fourth power needs an absolute temperature, not {unit.text}; convert it to K")
+    if power != 1 and is_offset_level(term):
+        raise not_absolute("a fourth power" if power == 4 else "a power", term)
     with suppress(OverflowError):
         if scale := unit.scale**power:
             dimension = _dimension((name, size * power) for name, size in unit.dimension)

@@ -78,6 +78,7 @@ class Statement(Struct, frozen=True, eq=False):
     kind: Kind = "equation"
     is_ruled_out: bool = False  # by the parameters. Its units must still agree, but it defines nothing
     is_initial: bool = False
+    note: str = ""  # for a message about it
 
 
 UNKNOWN, TIME = Operation(""), Operation("time")
