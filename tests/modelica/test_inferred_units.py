@@ -10,6 +10,7 @@ PARTS = """
   block Held parameter Real k; output Real y = k; end Held;
   function least input Real x, top; output Real y; algorithm y := min(x, top); end least;
   function copy input Real x; output Real y; protected Real t; algorithm t := x; y := t; end copy;
+  function absolute input Real x; output Real y = x; algorithm y := y + 273.15; end absolute;
   function milli input Real x; output Real y; algorithm y := x; y := 1000 * y; end milli;
   parameter Real kw(unit = "kW") = 2, w(unit = "W") = 5, c(unit = "degC") = 20, d(unit = "degC") = 9;
   parameter Real kws[3](each unit = "kW") = {1, 2, 3}, g(unit = "W/K") = 1, k(unit = "K") = 300;
@@ -47,6 +48,8 @@ SOUND = [
     'Held b#(k = 0); Real y#(unit = "kW") = b#.y, z#(unit = "W") = b#.y;',
     'Real z#(unit = "W") = milli(kw);',
     'Real x# = c + 273.15, z#(unit = "W") = g * x#;',
+    "parameter Real a# = 1e-9, b# = 10 * a#; Real y# = max(kw, b#), z# = max(w, b#);",
+    'Real z#(unit = "K") = absolute(c);',
     "Real z# = g * c - g * d;",
     "Real z# = g * (c - 20) + g * rise;",
     'Real z#(unit = "degC") = (w * c + w * d) / (w + w);',

@@ -42,9 +42,13 @@ def _is_unknown(term: t.Term) -> bool:
 
 
 def _rescales(statement: Statement) -> bool:
-    """As `x := 1000 * x` does, which leaves it with several units."""
-    is_product = isinstance(statement.right, t.Operation) and statement.right.name in ("*", "/")
-    return is_product and statement.left in t.parts(statement.right)
+    """As `x := 1000 * x` and `x := x + 273.15` do, which leaves it with several units."""
+    summands = [it for it, _ in t.signed(statement.right, False)]
+    varying = [it for it in summands if getattr(it, "value", None) is None]
+    match varying:
+        case [t.Operation("*" | "/") as product]:
+            return statement.left in t.within(product)
+    return varying == [statement.left] and bool(summands[1:])
 
 
 def _joined(parts: Sequence[t.Term]) -> t.Term:

@@ -77,7 +77,7 @@ class _Solver:
             settled = [it for it in self._reads[statement] if it in self._reasons]
             with suppress(DisagreementError):  # it is judged afterwards
                 for variable, like in self._forced(statement, is_exact):
-                    if variable in self._open and self.units.define(variable, like):
+                    if variable in self._open and _may_take(variable, statement) and self.units.define(variable, like):
                         self._open.remove(variable)
                         self._reasons[variable] = statement, settled
                         for it in (it for it in self._readers[variable] if it not in queued):
@@ -148,6 +148,12 @@ def _zeros(stated: Sequence[t.Statement]) -> set[t.Term]:
             found.add(zero)
             pending += (it for it in aliases[zero] if isinstance(it, t.Variable))
     return found
+
+
+def _may_take(variable: t.Term, statement: t.Statement) -> bool:
+    """A parameter that is made of numbers is a number, so only its own binding gives it a unit."""
+    is_constant = isinstance(variable, t.Variable) and variable.is_constant
+    return not is_constant or (statement.kind == "binding" and variable in t.within(statement.left))
 
 
 def _is_alias(statement: t.Statement) -> bool:
