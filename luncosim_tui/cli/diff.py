@@ -12,6 +12,8 @@ from luncosim_runtime.record.diff import Difference, EventChange, VerdictChange,
 from luncosim_runtime.record.reader import Record
 from luncosim_runtime.record.restore_sources import PastRun
 from luncosim_runtime.tables import SUFFIXES, read_series
+from luncosim_runtime.tables.channels import refuse_beside
+from luncosim_runtime.tables.notes import Notes
 from luncosim_tui.cli.output import Output, seconds
 
 _MOST_LINES = 40  # of a section other than the sources
@@ -23,7 +25,15 @@ def diff(options: Namespace, _launch: Launch, output: Output) -> int:
         return output.refuse([error("usage", "both of these are logs; give a record and a log, or two records")])
     if _is_log(files[1]):
         return _with_log(files[0], files[1], options, output)
-    if options.pairs or options.offset or options.missing or options.steady or options.sheet or options.time:
+    if (
+        options.pairs
+        or options.offset
+        or options.missing
+        or options.steady
+        or options.sheet
+        or options.time
+        or options.notes
+    ):
         return output.refuse([error("usage", "two records are compared as they are; remove the options for a log")])
     with PastRun(Path(options.records[0])) as a, PastRun(Path(options.records[1])) as b:
         found = compare(a, b)
@@ -50,7 +60,9 @@ def _with_log(run: Path, log: Path, options: Namespace, output: Output) -> int:
     given = {column: port for column, _, port in (it.rpartition("=") for it in options.pairs)}
     if len(given) < len(options.pairs) or not all(map(all, given.items())):
         return output.refuse([error("usage", "--pair takes each column once; write it as COLUMN=/Prim.port")])
-    series = read_series(log, options.sheet, options.time)
+    notes = Notes(tuple(filter(None, map(str.strip, options.notes.split(",")))), '--notes "{}"')
+    series = read_series(log, options.sheet, options.time, notes)
+    refuse_beside(series, [series.table.require(it) for it in given], notes)
     with Record(run) as record:
         found = compare_with_log(record, series, given, options.offset, options.missing, options.steady)
     rows = [("column", "port", "largest (run - log)", "at", "RMS", "rows", "gaps"), *map(_pair_cells, found.pairs)]

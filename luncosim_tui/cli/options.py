@@ -115,6 +115,7 @@ def _two_records(parser: argparse.ArgumentParser) -> None:
     log.add_argument(
         "--steady", action="append", default=[], metavar="COLUMN", help="it may rest at one value, and is not stuck"
     )
+    log.add_argument("--notes", default="", metavar="NAMES", help="columns and titles that nothing needs to read")
 
 
 def _resuming(parser: argparse.ArgumentParser) -> None:

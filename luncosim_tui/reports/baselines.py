@@ -1,7 +1,7 @@
 """A named copy of the results as they stood, and what has changed since."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -24,6 +24,7 @@ _LEAST_MOVE = 1e-3  # of the margin
 class KeptRow(msgspec.Struct, frozen=True):
     result: RequirementResult
     constraints: tuple[str, ...] = ()
+    checks: tuple[tuple[str, ...], ...] = ()  # of each case that has judged it
 
 
 class Baseline(msgspec.Struct, frozen=True):
@@ -48,6 +49,7 @@ def rows_of(coverage: Coverage) -> list[KeptRow]:
         KeptRow(
             msgspec.structs.replace(entry.result, record="", file="", line=0),
             (*(f"assume {text}" for text in entry.statement.assumptions), *entry.statement.constraints),
+            tuple(it.check for it in entry.evidence if it.check),
         )
         for entry in coverage.entries
     ]
@@ -115,6 +117,10 @@ def _between(earlier: KeptRow, later: KeptRow) -> Iterator[Change]:
         yield Change(new.id, "text", old.text, new.text)
     if earlier.constraints != later.constraints:
         yield Change(new.id, "constraint", "; ".join(earlier.constraints), "; ".join(later.constraints))
+    if earlier.checks and later.checks:
+        was, now = (Counter(line for check in it.checks for line in check) for it in (earlier, later))
+        if was != now:
+            yield Change(new.id, "check", "; ".join(was - now), "; ".join(now - was))
 
 
 def _standing(result: RequirementResult) -> str:

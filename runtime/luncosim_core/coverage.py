@@ -33,6 +33,7 @@ class Evidence(Struct, frozen=True):
     observed_s: float = 0.0  # the mission time that the case watched
     fingerprint: str = ""  # of the requirement, its measures and every source of the run
     measures: tuple[MeasureInfo, ...] = ()
+    check: tuple[str, ...] = ()  # how the case judges it: its criterion, its measures, and what it runs or reads
 
 
 class Waived(Struct, frozen=True):
@@ -90,7 +91,7 @@ class Entry(Struct, frozen=True):
 
 
 class Gap(Struct, frozen=True):
-    kind: Literal["no-case", "no-satisfy", "no-constraint", "unbound", "dangling", "cycle", "duplicate-id"]
+    kind: Literal["no-case", "no-satisfy", "no-constraint", "unbound", "dangling", "cycle", "duplicate-id", "method"]
     requirement: str  # its id, if the gap is about one
     message: str
     file: str = ""

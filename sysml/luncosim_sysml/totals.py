@@ -16,9 +16,15 @@ _OF_THE_WHOLE = {"total", "tot", "sum", "overall", "gross", "all", "combined", "
 
 
 class WholeTotals(Evaluator):
+    FIX = "add it, or name the sum for what it covers, as in dryMass"
+
     def __init__(self, world: CaseInstances, sources: Mapping[Instance, Source | ModelError]) -> None:
         super().__init__(world, sources)
         self.added: list[tuple[Instance, Instance]] = []  # each total, with a value that it left out
+
+    @property
+    def omissions(self) -> str:
+        return " and ".join(f"{total} leaves out {other}" for total, other in self.added[:3])
 
     def _compute(self, instance: Instance) -> Term:
         term = super()._compute(instance)

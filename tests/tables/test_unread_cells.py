@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
+from openpyxl.comments import Comment
 
 from luncosim_core.diagnostics import InputError
 from luncosim_runtime.tables import read_series, read_table
@@ -163,3 +164,73 @@ def test_a_column_of_notes_is_no_limit_and_any_other_is_fingerprinted(tmp_path, 
 def test_a_parents_own_limit_is_not_left_to_its_children(tmp_path, capsys, limit):
     twin = bench(tmp_path, "Parent,Max", f"P,\nP,It shall be frugal.,,{limit}")
     assert ("its Max says 60 W" in str(command(capsys, "verify", twin)[1])) == bool(limit)
+
+
+@pytest.mark.parametrize(
+    ("criterion", "limits", "outcome"),
+    [
+        ("load <= 80 W and heater <= 60 W", "", "say what each is for"),
+        ("load <= 80 W and heater <= 60 W", "Max load: load, Max heater: heater", "no criterion on load"),
+        ("load <= 60 W and heater <= 80 W", "Max load: load, Max heater: heater", "'status': 'pass'"),
+        ("load <= 60 W and heater <= 80 W", "Max load: lod", "there is no measure lod"),
+    ],
+)
+def test_a_case_says_which_figure_is_for_which_measure(tmp_path, capsys, criterion, limits, outcome):
+    case = bench(tmp_path, "Max load [W],Max heater [W]", "60,80", criterion) / "c.verify.yaml"
+    case.write_text(case.read_text() + "  heater: {column: heater}\n" + f"limits: {{{limits}}}\n")
+    (tmp_path / "l.csv").write_text("time [s],load [W],heater [W]\n0,50,10\n1,55,12\n")
+    assert outcome in str(command(capsys, "verify", tmp_path)[1])
+
+
+def test_merged_limits_and_comments_reach_a_requirement(tmp_path, capsys):
+    (bench(tmp_path, "Max", "") / "a.requirements.csv").unlink()
+    for limit, comment, outcome in ((60, "", "says 60 W"), (80, "now 65 W", "says now 65 W"), (80, "", "'pass'")):
+        sheet = (made := openpyxl.Workbook()).active
+        for row in (["ID", "Text", "Max [W]"], ["Q", "It shall be low.", limit], ["R", "It shall be low."]):
+            sheet.append(row)
+        sheet.merge_cells("C2:C3")
+        sheet["B3"].comment = Comment(comment, "")
+        made.save(tmp_path / "a.requirements.xlsx")
+        assert outcome in str(command(capsys, "verify", tmp_path)[1])
+
+
+def test_a_report_says_that_the_check_changed(tmp_path, capsys):
+    case = bench(tmp_path, "Max [W]", "80") / "c.verify.yaml"
+    command(capsys, "verify", tmp_path)
+    command(capsys, "report", tmp_path, "--baseline", "A")
+    assert not command(capsys, "report", tmp_path, "--since", "A")[1]["changes"]
+    case.write_text(case.read_text().replace("load}", "load, take: max}") + "max_gap: 9\n")
+    command(capsys, "verify", tmp_path)
+    (change,) = command(capsys, "report", tmp_path, "--since", "A")[1]["changes"]
+    assert all(it in str(change) for it in ("check", "take: max", "max_gap"))
+
+
+@pytest.mark.parametrize(
+    ("method", "is_logged", "is_gap"),
+    [("Test", False, True), ("Analysis", False, False), ("Test", True, False), ("Inspection", True, True)],
+)
+def test_a_simulation_is_not_the_method_asked_for(tmp_path, capsys, method, is_logged, is_gap):
+    case = bench(tmp_path, "Method", method) / "c.verify.yaml"
+    if not is_logged:
+        (tmp_path / "s.usda").write_text('#usda 1.0\ndef Xform "M"\n{\n' + program("S", "l.csv") + "}\n")
+        case.write_text(
+            case.read_text().replace("log: l.csv", "scene: s.usda\nuntil: 2").replace("n: load", "n: /M/S.load")
+        )
+    assert not command(capsys, "verify", tmp_path)[0]
+    assert [it["kind"] for it in command(capsys, "coverage", tmp_path)[1]["gaps"]] == ["method"] * is_gap
+
+
+@pytest.mark.parametrize("subsets", ["", ":> sub"])
+def test_a_budget_that_leaves_out_a_part_does_not_reach_the_scene(tmp_path, capsys, subsets):
+    files = {
+        "M.mo": "model M parameter Real k = 1; output Real y = k; end M;",
+        "d.sysml": f"""package D {{ private import ScalarValues::*; private import NumericalFunctions::*;
+            part def C {{ attribute p : Real; part sub : C[*]; attribute total : Real = p + sum(sub.total); }}
+            part rover : C {{ :>> p = 2; part w : C :> sub {{ :>> p = 5; }} part arm : C {subsets} {{ :>> p = 3; }} }}
+            requirement <'R'> r; }}""",
+    }
+    twin = write_twin(tmp_path, ticking(1) + program("M", "M.mo"), files)
+    scene = next(tmp_path.rglob("*.usda"))
+    case = f"case: C\nscene: {scene.name}\nuntil: 1\nverifies: [R]\nset: {{/M.inputs:k: {{from: D::rover.total}}}}\n"
+    (scene.parent / "c.verify.yaml").write_text(case)
+    assert ("leaves out rover.arm" in str(command(capsys, "coverage", twin)[1])) == (not subsets)

@@ -13,6 +13,7 @@ from luncosim_runtime.evidence.sources import Sources
 from luncosim_runtime.evidence.store import Conditions, Store, Stored, StoredFinding
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.verification import AnyCase, Case, Meaning, Plan, meanings_of
+from luncosim_runtime.verification.check_wording import check_lines
 from luncosim_runtime.verification.fingerprints import digest
 from luncosim_runtime.verification.uncertainty import Judged, checked
 from luncosim_runtime.verification.verdicts import PRECEDENCE
@@ -52,6 +53,11 @@ class Ledger:
             fresh = [_with_finer(match, matches) for match in plain if not match.changes]
             if plain:
                 found[element] = self._as_evidence(element, meaning, min(fresh, key=_rank) if fresh else plain[0])
+            if plain and isinstance(case, Case):
+                lines = check_lines(
+                    case, element, {it.key for it in meaning.measure_infos}, self.sources.name(case.scene)
+                )
+                found[element] = replace(found[element], check=tuple(lines))
         return found
 
     def current(self, case: AnyCase) -> set[Conditions]:

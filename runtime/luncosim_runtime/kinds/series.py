@@ -20,6 +20,7 @@ from luncosim_runtime.modelica.program import Motion
 from luncosim_runtime.scene.program_forms import SHEET, TABLE_KIND
 from luncosim_runtime.scene.recent import Recent, stamp
 from luncosim_runtime.tables import SUFFIXES, Column, Series, Table, read_series
+from luncosim_runtime.tables.channels import refuse_beside
 from luncosim_runtime.tables.notes import Notes, attribute_notes
 
 _TIME, _COLUMNS, _JOIN, _START, _GAP, _NOTES = (
@@ -81,6 +82,7 @@ def _read(file: Path, settings: Mapping[str, bool | float | str], epoch_jd: floa
     series = read_series(file, str(settings[SHEET]), str(settings[_TIME]), declared)
     table, times = series.table, _run_times(series, float(settings[_START]), epoch_jd)
     columns, notes = _chosen(series, str(settings[_COLUMNS]), declared)
+    refuse_beside(series, columns if settings[_COLUMNS] else (), declared)
     names = port_names(table, ((it.name, None, it) for it in columns))
     variables = {
         name: Variable(name, "output", it.unit, None, table.at(None, it))

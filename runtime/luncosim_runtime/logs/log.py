@@ -25,6 +25,7 @@ from luncosim_runtime.cosim.rows import Ticks
 from luncosim_runtime.logs.events import changes, event_key, keys_in, notes
 from luncosim_runtime.logs.readings import Readings, readings_of
 from luncosim_runtime.tables import Column, Series, read_series
+from luncosim_runtime.tables.channels import refuse_beside
 from luncosim_runtime.tables.notes import Notes
 from luncosim_runtime.verification import Case
 from luncosim_runtime.verification.blocks import in_ticks
@@ -55,6 +56,7 @@ class Log(SceneFacts):
         self._longest = keys.max_gap or _longest_step(series)
         self.tick_s, self._ticks, self._rows = self._laid_out()
         self._columns = self._read(keys)
+        refuse_beside(series, [it.column for it in self._columns.values()], declared)
         self.ports = tuple(PortInfo(name, "out", it.unit) for name, it in self._columns.items())
         self._readings = list(self._columns.values())
         self._values = [self._spread(it.values) for it in self._readings]
@@ -229,6 +231,8 @@ class Log(SceneFacts):
         for is_state, columns in ((False, keys.events), (True, keys.states)):
             for name, allowed in columns.items():
                 column = self._column(name, self._case.location)
+                if not is_state:
+                    self._series.table.refuse_shared(column)
                 source, named = f"/{name}", {it.name for it in asked if it}
                 texts = keys_in(self._series.table, column, allowed, named)[self._first :]
                 spellings = defaultdict[str, list[str]](list)  # an event is raised as the case spells it

@@ -12,6 +12,7 @@ from luncosim_runtime.requirement_files import items
 from luncosim_runtime.requirement_files.items import Contents, Item, Link, first_of, folded
 from luncosim_runtime.tables import Column, Table, read_table, sheets_of
 from luncosim_runtime.tables.grid import Struck
+from luncosim_runtime.tables.notes import ANNOTATIONS, annotated
 from luncosim_runtime.tables.workbook import hidden_sheets
 
 _CODE = "bad-requirements"
@@ -99,7 +100,9 @@ def _read_rows(table: Table, found: list[Item], links: list[Link], problems: lis
             raise table.refusal(f"{first.heading} and {column.heading} mean the same; keep one", None, column, _CODE)
     headings = {key: column.heading for key, column in columns.items()}
     id_key, text_key = first_of(items.ID, headings), first_of(items.TEXT, headings)
-    section = ""
+    section, comments, lines = "", defaultdict[int, list[str]](list), set(table.lines.tolist())
+    for line, comment in annotated(table):  # one that is on no row is for them all
+        comments[line if line in lines else 0].append(comment)
     statements = zip(table.written(columns[id_key]), table.written(columns[text_key]), strict=True)
     struck = {row for row, cells in enumerate(statements) if all(isinstance(it, Struck) for it in cells)}
     for row, cells in enumerate(zip(*(_texts(table, it) for it in columns.values()), strict=True)):
@@ -114,6 +117,8 @@ def _read_rows(table: Table, found: list[Item], links: list[Link], problems: lis
             role = "heading"
         used = (id_key, text_key, title_key, parent_key, *_LINKS, *_SECTION)
         attributes = tuple((headings[key], cell) for key, cell in values.items() if key not in used)
+        if said := [*comments[0], *comments.get(table.at(row).line, ())]:
+            attributes += ((ANNOTATIONS, "; ".join(said)),)
         item = Item(" ".join(name.split()), table.at(row), title, text or title, attributes, sheet=table.sheet)
         found.append(item)
         if role in ("heading", "note"):

@@ -18,6 +18,7 @@ from luncosim_runtime.study.probing import Prober
 from luncosim_runtime.study.statistics import Floats
 from luncosim_runtime.study.studyfile import FitRequest
 from luncosim_runtime.tables import Column, Series, read_series
+from luncosim_runtime.tables.channels import refuse_beside
 from luncosim_runtime.tables.notes import Notes
 
 MAX_FITTED_VALUES = 200_000  # each run keeps that many on disk
@@ -40,7 +41,7 @@ def read_log(request: FitRequest, setup: Setup) -> Log:
         file = setup.assets.resolve(request.log.text(), setup.assets.twin.root / MANIFEST)
     except AssetError as problem:
         raise request.log.problem(f"{problem} (a log's path is from the Twin's folder)", "missing-asset") from None
-    series = read_series(file, request.sheet, request.time, Notes(request.notes, "notes: [{}]"))
+    series = read_series(file, request.sheet, request.time, notes := Notes(request.notes, "notes: [{}]"))
     table, times, found = series.table, _mission_times(series, setup), []
     end = setup.until or 0.0
     is_inside = (times >= 0) & (times <= end * (1 + 1e-9))
@@ -49,6 +50,7 @@ def read_log(request: FitRequest, setup: Setup) -> Log:
         at = table.at(int(is_inside.argmin()))
         found.append(warning("unused-rows", f"{message}, and are not fitted; change its `until` to use them", at))
     matches = list(_matches(request, series, setup))
+    refuse_beside(series, [column for column, _, _ in matches], notes)
     if unused := [it for it in series.columns if all(it != column for column, _, _ in matches)]:
         message = f"no port is matched to {', '.join(it.name for it in unused)}; to fit one, add it to `columns`"
         found.append(warning("unused-column", message, table.at(None, unused[0])))

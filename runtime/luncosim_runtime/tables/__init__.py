@@ -3,11 +3,14 @@
 read        a file -> a Table: which reader, and which row holds the headings
 equipment   a Table of items and modes -> their power and mass
 series      a Table with a column of times -> a Series
+channels    what stands beside the channels of a Series, and could change their meaning
 table       headings, columns as text or numbers, and the place of each cell
 notes       what is not read: it cannot matter, or is declared a note, or is refused
 numerals    numbers as spreadsheets write them
 delimited, workbook, parquet
             one format each -> a Grid
+workbook_cells
+            what a workbook's cell shows, as text
 grid        a file's cells, before any has a meaning
 """
 

@@ -55,6 +55,8 @@ def equipment_of(table: Table, declared: Notes) -> Equipment:
     used |= {it for it in table.columns if _numbers_rows(table, it, names, is_counted=bool(count))}
     refuse_unread(table, used, declared, partial(_how_to_head, is_counted=bool(count)))
 
+    for it in amounts:
+        table.refuse_shared(it)
     shares = [it for it in table.columns if any(it in own for _, *own in amounts.values())]
     rows, finals, notes, since = list[int](), list[Numbers](), list[Diagnostic](), 0
     sums = [np.zeros((4, len(amounts)))]  # after each item: as written, by quantity, with duty, and with margin

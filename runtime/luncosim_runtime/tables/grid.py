@@ -1,6 +1,6 @@
 """A file's cells, before any has a meaning."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +12,10 @@ MOST_BYTES = 2**30
 MOST_CELLS = 10**8
 MOST_COLUMNS = 20_000
 TOP_ROWS = 50  # among which the headings are sought
+CONDITIONAL = "a conditional format that strikes cells through or changes their numbers"
 
 Row = tuple[int, list[str]]  # its line, and its cells
+Place = tuple[int, int]  # a line, and a column from 0
 
 
 class Exact(str):
@@ -49,6 +51,8 @@ class Grid(Struct, frozen=True):
     bulk: Sequence[Any] = ()
     bulk_line: int = 0
     is_unended: bool = False  # the text stops in a number, with no line break
+    merged: Mapping[Place, Place] = {}  # each cell that a merged one covers, with that one
+    annotations: tuple[tuple[int, str], ...] = ()  # what lies over the cells, such as comments, by line
 
 
 def refusal(file: Path, message: str, line: int = 0) -> InputError:

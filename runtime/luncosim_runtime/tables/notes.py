@@ -10,6 +10,8 @@ from msgspec import Struct
 
 from luncosim_core.diagnostics import InputError
 from luncosim_core.units import Unit, UnitError, parse_unit
+from luncosim_runtime.tables.grid import CONDITIONAL
+from luncosim_runtime.tables.numerals import readings, scale_in
 from luncosim_runtime.tables.table import NO_VALUE, Column, Table
 
 # What cannot matter, by the last word of its heading, and then by all of it.
@@ -27,7 +29,12 @@ _QUANTITY = re.compile(r"(?<![\w.])\d[\d.,]*(?: ?(%)| ([^\s\d,;()]+))")
 _ALONE = re.compile(rf"[<>=≤≥±+~ -]*{_QUANTITY.pattern}")
 _OPERATOR = re.compile(r"[<>≤≥⩽⩾]=?|=[<>=]?|!=|≠|±|\+/-|[GL](?:E|TE?)|[gl](?:e|te?)")
 _RUN_TOGETHER = re.compile(r"\b[a-z]+\d+([^\W\d]+)\b")  # max60W
-_TITLE_UNIT = re.compile(r"(?i:\bunits?\W+|\bin )([^\s,;().]+)")
+_TITLE_UNIT = re.compile(r"(?i:\bunits?\W+|\bin |\[)([^\s,;().\]]+)")
+_WHEN = re.compile(  # a time of day, or a date with its month's name
+    r"\b\d\d?:\d\d(?::[\d.]+)?|\b(?:\d\d?[ -])?"
+    r"(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*(?: \d\d?,)?[ -]20\d\d\b"
+)
+ANNOTATIONS = "Annotations"  # the name of a workbook's comments, text boxes and conditional formats
 _LONGEST_UNIT = 24
 
 
@@ -100,25 +107,56 @@ def agree(one: Unit | None, other: Unit | None) -> bool:
 
 def refuse_unread(table: Table, used: Collection[Column | None], notes: Notes, hint: Callable[[Column], str]) -> None:
     """Of a table in which all that is said bears on the result. `hint` says how a column comes to be used."""
-    _refuse_other_title_unit(table, notes)
-    for line, title in zip(table.title_lines, table.titles, strict=True):
-        if (found := quantity_in(title)) and title not in notes:
-            message = f"{found} stands above the headings, where it is not read; move it into the rows, or"
-            raise table.refusal(f"{message} {notes.remedy(title)}", code="unread-row", line=line)
+    _refuse_outside_rows(table, notes)
     for column in (it for it in table.columns if it not in used and not notes.has(it)):
         cells = [it for it in table.distinct(column) if not cannot_matter(column.heading, it)]
         if cell := next(filter(has_figure, cells), "") or _stray_mark(column, cells, used):
-            raise _unread(table, column, cell, notes, hint(column))
+            raise unread(table, column, cell, notes, hint(column))
 
 
 def refuse_stray_marks(table: Table, columns: Collection[Column], notes: Notes) -> None:
     """Of a table whose columns of numbers are each a channel, which may be read or not."""
-    _refuse_other_title_unit(table, notes)
+    _refuse_outside_rows(table, notes)
     numeric = [it for it in table.columns if table.has_numbers(it)]
     for column in (it for it in columns if it not in numeric and not notes.has(it)):
         cells = [it for it in table.distinct(column) if not cannot_matter(column.heading, it)]
         if cell := _stray_mark(column, cells, numeric):
-            raise _unread(table, column, cell, notes, "give each column of numbers one unit, in its heading")
+            raise unread(table, column, cell, notes, "give each column of numbers one unit, in its heading")
+
+
+def annotated(table: Table) -> list[tuple[int, str]]:
+    """The comments and text boxes that give a quantity, a factor, a unit, or a number alone. Each with its line."""
+
+    def says_something(text: str) -> bool:
+        last = text.rpartition(":")[2].strip()  # a comment begins with its author
+        units = filter(None, map(unit_in, (last, *_TITLE_UNIT.findall(text))))
+        return bool(quantity_in(text) or scale_in(f" {text}") or readings(last) or any(units))
+
+    texts = ((line, " ".join(text.split())) for line, text in table.annotations)
+    return [it for it in texts if says_something(it[1])]
+
+
+def _refuse_outside_rows(table: Table, notes: Notes) -> None:
+    _refuse_other_title_unit(table, notes)
+    titles = zip(table.title_lines, table.titles, strict=True)
+    if found := [(line, it) for line, it in titles if _title_figure(it) and it not in notes]:
+        line, title = found[0]
+        message = f"{_title_figure(title):.60} stands above the headings, where it is not read; work it into the rows"
+        raise table.refusal(f"{message}, or {notes.remedy(*(it for _, it in found))}", code="unread-row", line=line)
+    found = [(line, f"the comment or text box {text!r:.60}") for line, text in annotated(table)]
+    found += (it for it in table.annotations if it[1] == CONDITIONAL)
+    if found and ANNOTATIONS not in notes:
+        message = f"{found[0][1]} is not read; work it into the cells, or {notes.remedy(ANNOTATIONS)}"
+        raise table.refusal(message, code="unread-row", line=found[0][0])
+
+
+def _title_figure(title: str) -> str:
+    """A number is labelled by the word or two before it, as in `rev 3` or `Serial no: 12`."""
+    if found := quantity_in(title):
+        return found
+    words = _WHEN.sub("", title).split()
+    figures = (at for at, it in enumerate(words) if has_figure(it))
+    return title * any(not cannot_matter(" ".join(words[max(0, at - 2) : at]), words[at]) for at in figures)
 
 
 def _refuse_other_title_unit(table: Table, notes: Notes) -> None:
@@ -146,7 +184,7 @@ def _stray_mark(column: Column, cells: list[str], used: Iterable[Column | None])
     return ""
 
 
-def _unread(table: Table, column: Column, cell: str, notes: Notes, hint: str) -> InputError:
+def unread(table: Table, column: Column, cell: str, notes: Notes, hint: str) -> InputError:
     line = table.at(table.written(column).index(cell)).line
     what = f"{column.heading} holds {cell!r:.60} in line {line}, and is not read"
     return table.refusal(f"{what}; {hint}, or {notes.remedy(column.name)}", None, column, "unread-column")

@@ -1,7 +1,7 @@
 """Numbers as spreadsheets write them: with a decimal point or comma, and with thousands set apart."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from luncosim_core.regexes import regex
 from luncosim_runtime.tables.grid import Exact
@@ -15,6 +15,21 @@ def _pattern(decimal: str, group: str) -> re.Pattern[str]:
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 _GROUPS = dict.fromkeys(" '’\u00a0\u202f\u2009", "") | {"−": "-"}
 _PLAIN = {".": str.maketrans(_GROUPS | {",": ""}), ",": str.maketrans(_GROUPS | {".": "", ",": "."})}
+_SCALE = regex(
+    r"(?:(?<=[\s_(,])[xX]|[×*÷]|/(?= ?10+\b)) ?(\d+(?:[.,]\d+|[eE^][-+−]?\d+)?)(?![^\W_])"
+    r"|(?<=[\s_(,])(\d+) ?[x×](?=\)|$)|10\^-?\d+"
+)
+
+
+def scale_in(name: str, others: Collection[str] = ()) -> str:
+    """`x10` in `load x10`, but not in `pos x10` beside `pos x9`, nor in a port's path."""
+    if name.startswith("/") or not (found := _SCALE.search(name)):
+        return ""
+    if (number := found[at := found.lastindex or 0]).isdecimal():
+        near = (name[: found.start(at)] + str(int(number) + it) + name[found.end(at) :] for it in (-1, 1))
+        if int(number) < 2 or any(it in others for it in near):
+            return ""
+    return found[0]
 
 
 def readings(text: str) -> dict[str, float]:

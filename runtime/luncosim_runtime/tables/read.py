@@ -9,7 +9,18 @@ import numpy as np
 
 from luncosim_core.units import UnitError, parse_unit
 from luncosim_runtime.tables.delimited import read_delimited
-from luncosim_runtime.tables.grid import MOST_BYTES, MOST_CELLS, TOP_ROWS, Broken, Formatted, Grid, Row, Struck, refusal
+from luncosim_runtime.tables.grid import (
+    MOST_BYTES,
+    MOST_CELLS,
+    TOP_ROWS,
+    Broken,
+    Formatted,
+    Grid,
+    Place,
+    Row,
+    Struck,
+    refusal,
+)
 from luncosim_runtime.tables.notes import agree, unit_in
 from luncosim_runtime.tables.numerals import readings
 from luncosim_runtime.tables.parquet import read_parquet
@@ -37,6 +48,7 @@ def read_table(file: Path, sheet: str = "", *, expect: Collection[str] = ()) -> 
     (line, headings), body = rows[first], rows[first + 1 :]
     if struck := next((it for it in headings if isinstance(it, Struck)), None):
         raise refusal(file, f"a heading is {struck}", line)
+    body, shared = _spread(grid, headings, body)
     if body and are_units(headings, body[0][1], body[1][1] if body[1:] else []):
         units = body.pop(0)[1] + [""] * len(headings)
         headings = [_with_unit(file, line, *pair) for pair in zip(headings, units, strict=False)]
@@ -59,6 +71,8 @@ def read_table(file: Path, sheet: str = "", *, expect: Collection[str] = ()) -> 
         grid.delimiter,
         grid.is_unended,
         tuple(at for at, _ in rows[:first]),
+        grid.annotations,
+        shared,
     )
     _check(table, body)
     return table
@@ -99,6 +113,25 @@ def _heading_row(top: list[Row], expected: set[str]) -> int:
         if widths[at] >= widths[at + 1] or any(map(readings, top[at + 1][1])):
             return at
     return wide[0]
+
+
+def _spread(grid: Grid, headings: list[str], body: list[Row]) -> tuple[list[Row], frozenset[Place]]:
+    """A merged cell counts in each row and headed column that it covers. Also gives those that share with a row above.
+
+    Words that begin their row only label it, however wide they are.
+    """
+    if not grid.merged:
+        return body, frozenset()
+    own = dict(body)
+    rows = {line: cells + [""] * (len(headings) - len(cells)) for line, cells in body}
+    shared = set()
+    for (line, at), (top, left) in grid.merged.items():
+        if line in own and left < len(own.get(top, ())) and at < len(headings) and headings[at]:
+            cell = own[top][left]
+            if at == left or any(own[top][:left]) or unit_in(cell):
+                rows[line][at] = cell
+                shared |= {(line, at)} if cell and line != top else set()
+    return list(rows.items()), frozenset(shared)
 
 
 def _with_unit(file: Path, line: int, heading: str, cell: str) -> str:

@@ -1,19 +1,22 @@
 """A table with a column of times."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from luncosim_core.dates import EXAMPLE, DateError, instant_of, instants_of, is_date
 from luncosim_core.units import UnitError, parse_unit
-from luncosim_runtime.tables.notes import Notes, refuse_stray_marks
+from luncosim_runtime.tables.grid import Broken
+from luncosim_runtime.tables.notes import Notes, refuse_stray_marks, unit_in
 from luncosim_runtime.tables.numerals import readings
 from luncosim_runtime.tables.read import read_table
-from luncosim_runtime.tables.table import Column, Table, key_of
+from luncosim_runtime.tables.table import Column, Table, key_of, split_unit
 
 Numbers = NDArray[np.float64]
 
@@ -80,22 +83,12 @@ def read_series(file: Path, sheet: str = "", time: str = "", notes: Notes = _NO_
 def series_of(table: Table, time: str = "", notes: Notes = _NO_NOTES) -> Series:
     if not len(table):
         raise table.refusal("there are no rows under the headings; add some")
+    table = _with_cells_units(table)
     named = [it for name in _TIMES for it in table.columns if key_of(it.name) == key_of(name)]
     named = [it for it in named if _may_tell_time(it)]
     column = table.require(time) if time else (named or table.columns)[0]
     dates = [it for it in named if it != column and is_date(table.text(0, it))]
-    if is_dated := is_date(table.text(0, column)):
-        times = _instants(table, column)
-    elif _CLOCK.fullmatch(table.text(0, column)):
-        if is_dated := bool(dates) and len(table.text(0, dates[0]).removesuffix("T00:00:00")) <= len("2027-03-04"):
-            pairs = zip(table.texts(dates[0]), table.texts(column), strict=True)
-            times = _parsed(table, column, [f"{day.removesuffix('T00:00:00')} {clock}" for day, clock in pairs])
-        else:
-            times = np.array([_clock_s(table, row, column, it) for row, it in enumerate(table.texts(column))])
-    elif ":" in table.text(0, column):
-        times = np.array([_short_clock_s(table, row, column, it) for row, it in enumerate(table.texts(column))])
-    else:
-        times = table.numbers(column, "s")
+    times, is_dated = times_in(table, column, dates)
     if table.is_unended:
         _refuse_cut_row(table)
     if (back := np.diff(times) < 0).any():
@@ -109,6 +102,35 @@ def series_of(table: Table, time: str = "", notes: Notes = _NO_NOTES) -> Series:
     _refuse_channels_in_rows(series, notes)
     refuse_stray_marks(table, series.columns, notes)
     return series
+
+
+def times_in(table: Table, column: Column, dates: Sequence[Column] = ()) -> tuple[Numbers, bool]:
+    """And whether they are dates. The first of `dates` may give the days of a clock."""
+    if is_date(first := table.text(0, column)):
+        return _instants(table, column), True
+    if ":" not in first:
+        return table.numbers(column, "s"), False
+    read = _clock_s if _CLOCK.fullmatch(first) else _short_clock_s
+    if read is _clock_s and dates and is_day(table.text(0, dates[0])):
+        pairs = zip(table.texts(dates[0]), table.texts(column), strict=True)
+        return _parsed(table, column, [f"{day.removesuffix('T00:00:00')} {clock}" for day, clock in pairs]), True
+    return np.array([read(table, row, column, it) for row, it in enumerate(table.texts(column))]), False
+
+
+def is_day(date: str) -> bool:
+    return len(date.removesuffix("T00:00:00")) <= len("2027-03-04")
+
+
+def _with_cells_units(table: Table) -> Table:
+    """A channel whose heading has no unit takes that of its first cell. Each other cell must then have one too."""
+    columns, cells = list(table.columns), dict(table.cells)
+    for at, column in enumerate(() if table.bulk else table.columns):
+        unit = split_unit(next(filter(None, cells[column.index]), ""))[1]
+        if not column.unit and unit != "%" and unit_in(unit):
+            columns[at] = replace(column, unit=unit)
+            why = f"with no unit, below a cell in {unit}; give the column one unit, in its heading"
+            cells[column.index] = [Broken(f"{it} {why}") if readings(it) else it for it in cells[column.index]]
+    return replace(table, columns=tuple(columns), cells=cells)
 
 
 def _refuse_channels_in_rows(series: Series, notes: Notes) -> None:

@@ -14,14 +14,15 @@ from numpy.typing import NDArray
 
 from luncosim_core.diagnostics import InputError, Location, advice, error
 from luncosim_core.units import UnitError, conversion, parse_unit
-from luncosim_runtime.tables.grid import Broken, Exact
-from luncosim_runtime.tables.numerals import marks_shown, readings, usual_mark
+from luncosim_runtime.tables.grid import Broken, Exact, Place
+from luncosim_runtime.tables.numerals import marks_shown, readings, scale_in, usual_mark
 
 _ERRORS = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|#+)|Err:\d{3}")
 NO_VALUE = {"", "nan", "na", "n/a", "null"}
 TOTALS = ("total", "totals", "sum")  # the names of a row that adds up the others
 _FLAGS = {"true": 1.0, "false": 0.0}
 _SWITCHES = {"on": 1.0, "off": 0.0, "yes": 1.0, "no": 0.0}  # flags only in a column that holds nothing else
+_WITH_UNIT = re.compile(r"([-+−.,\d][-+.,\d\s'’]*(?:[eE][-+]?\d+)?)\s*((?:[^\W\d]|[°%]).*)")
 _SAMPLED = 2000  # rows that are searched for the decimal mark
 
 
@@ -53,6 +54,8 @@ class Table(Struct, frozen=True, dict=True):
     delimiter: str
     is_unended: bool = False  # the text stops in a number, with no line break
     title_lines: tuple[int, ...] = ()
+    annotations: tuple[tuple[int, str], ...] = ()  # as a Grid's
+    shared: frozenset[Place] = frozenset()  # the cells that are merged with one above
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -88,10 +91,11 @@ class Table(Struct, frozen=True, dict=True):
         return [str(self._sound(cell, row, column)) for row, cell in enumerate(self.written(column))]
 
     def text(self, row: int, column: Column) -> str:
-        return str(self._sound(self._cell(row, column), row, column))
+        return str(self._sound(self.cell(row, column), row, column))
 
     def numbers(self, column: Column, unit: str | None = None, *, blanks: bool = False) -> NDArray[np.float64]:
         """In the heading's unit, or converted to `unit`. A blank is refused, or with `blanks` is NaN."""
+        self.refuse_scaled(column)
         rest = self._bulk_numbers(column)
         written = self.written(column) if rest is None else self.cells[column.index]
         if not column.unit and self._has_switches(column):
@@ -108,16 +112,30 @@ class Table(Struct, frozen=True, dict=True):
 
     def number(self, row: int, column: Column, unit: str | None = None) -> float:
         """Of one cell, which is NaN if blank. `unit` is what the number is in, where the heading does not say."""
-        return self._number(self._cell(row, column), row, column, column.unit if unit is None else unit)
+        self.refuse_scaled(column)
+        return self._number(self.cell(row, column), row, column, column.unit if unit is None else unit)
 
     def quantity(self, row: int, column: Column, unit: str = "") -> tuple[float, str]:
         """Of a cell such as `12 W`. A bare number is in `unit`, or else in the heading's."""
-        cell = self._sound(self._cell(row, column), row, column)
-        parts = re.fullmatch(r"([-+−.,\d][-+.,\d\s'’]*(?:[eE][-+]?\d+)?)\s*((?:[^\W\d]|[°%]).*)", cell)
-        if parts and not readings(cell):
-            digits = parts[1].strip()
-            return self._number(Exact(digits) if isinstance(cell, Exact) else digits, row, column, ""), parts[2]
-        return self._number(cell, row, column, ""), unit or column.unit
+        self.refuse_scaled(column)
+        digits, own = split_unit(self._sound(self.cell(row, column), row, column))
+        return self._number(digits, row, column, ""), own or unit or column.unit
+
+    def refuse_shared(self, column: Column) -> None:
+        """For what adds up over the rows."""
+        if lines := [line for line, at in self.shared if at == column.index]:
+            what = f"{column.name} is merged with the row above, so it may be for each row or for all together"
+            raise self.refusal(f"{what}; unmerge it", int(np.searchsorted(self.lines, min(lines))), column)
+
+    def refuse_scaled(self, column: Column) -> None:
+        if scale := self._scales.get(column.index):
+            what = f"{scale} in the heading {column.heading} may be a factor, which is not applied"
+            raise self.refusal(f"{what}; work it into the numbers or the unit, or rename the column", None, column)
+
+    @cached_property
+    def _scales(self) -> dict[int, str]:
+        names = {it.name for it in self.columns}
+        return {it.index: scale_in(it.name, names) for it in self.columns}
 
     def amount(self, row: int, column: Column, unit: str) -> float:
         """Of one cell, converted to `unit` from its own or else the heading's."""
@@ -163,7 +181,7 @@ class Table(Struct, frozen=True, dict=True):
             raise self.refusal(message, None, column) from None
 
     def is_blank(self, row: int, column: Column) -> bool:
-        return not self._cell(row, column)
+        return not self.cell(row, column)
 
     def written(self, column: Column) -> list[str]:
         """As `texts`, but an error cell is not refused."""
@@ -175,7 +193,8 @@ class Table(Struct, frozen=True, dict=True):
         rest = self.bulk[column.index].unique().to_pylist() if self.bulk else ()
         return [it for it in dict.fromkeys((*self.cells[column.index], *map(_as_text, rest))) if it]
 
-    def _cell(self, row: int, column: Column) -> str:
+    def cell(self, row: int, column: Column) -> str:
+        """As `text`, but an error cell is not refused."""
         top, row = self.cells[column.index], row % len(self)
         return top[row] if row < len(top) else _as_text(self.bulk[column.index][row - len(top)].as_py())
 
@@ -192,9 +211,10 @@ class Table(Struct, frozen=True, dict=True):
         is_percent = cell.endswith("%") and unit in ("", "1", "%", "percent")
         digits = cell[:-1].rstrip() if is_percent else cell
         found = {".": _FLAGS[cell.lower()]} if cell.lower() in _FLAGS else readings(digits)
+        if cell.lower() in _FLAGS and _has_dimension(unit or column.unit):
+            found = {}
         if not found:
-            self._sound(cell, row, column)
-            raise self.refusal(f"{column.name} is {cell!r:.60}, which is not a number; write one", row, column)
+            return self._in_own_unit(self._sound(cell, row, column), row, column, unit)
         try:
             value = found["."] if isinstance(cell, Exact) else self._meant(digits, found, column)
         except ValueError as problem:
@@ -202,6 +222,18 @@ class Table(Struct, frozen=True, dict=True):
         if not math.isfinite(value):
             raise self.refusal(f"{column.name} is {cell:.60}, which is too large; write a finite number", row, column)
         return value / 100 if is_percent and unit in ("", "1") else value
+
+    def _in_own_unit(self, cell: str, row: int, column: Column, unit: str) -> float:
+        """A temperature on another scale is not converted, as it may be a level or a difference."""
+        digits, own = split_unit(cell)
+        what = "which is not a number; write one"
+        with suppress(UnitError):
+            if own and parse_unit(own):
+                what = f"but its heading gives {unit or 'no unit'}; give the column one unit, in its heading"
+                factor, offset = conversion(parse_unit(own), parse_unit(unit or "1"))
+                if unit and not offset:
+                    return self._number(digits, row, column, "") * factor
+        raise self.refusal(f"{column.name} is {cell!r:.60}, {what}", row, column)
 
     def numeral(self, text: str, column: Column) -> float:
         """Of a number that is part of a cell, as in `89,45 S`. Raises ValueError if it could mean two."""
@@ -246,6 +278,19 @@ class Table(Struct, frozen=True, dict=True):
             parts = [it.to_numpy(zero_copy_only=False) for it in cells.cast(pa.float64(), safe=False).chunks]
             return None if any(np.isinf(part).any() for part in parts) else parts
         return None
+
+
+def split_unit(cell: str) -> tuple[str, str]:
+    """`12 W` gives both. Any other cell is left whole."""
+    if not (parts := _WITH_UNIT.fullmatch(cell)) or readings(cell):
+        return cell, ""
+    return Exact(parts[1].strip()) if isinstance(cell, Exact) else parts[1].strip(), parts[2]
+
+
+def _has_dimension(unit: str) -> bool:
+    with suppress(UnitError):
+        return bool(unit and parse_unit(unit).dimension)
+    return False
 
 
 def _as_text(value: Any) -> str:

@@ -3,19 +3,19 @@
 import re
 import warnings
 import zipfile
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from datetime import date, time, timedelta
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from luncosim_core.diagnostics import InputError, advice
-from luncosim_runtime.tables.grid import Broken, Exact, Formatted, Grid, Struck, refusal
+from luncosim_runtime.tables.grid import CONDITIONAL, Broken, Grid, Place, Row, refusal
+from luncosim_runtime.tables.workbook_cells import cell_text
 
 _MOST_UNPACKED_BYTES = 2**27
 _MOST_CELLS = 5_000_000
-_LITERALS = re.compile(r'"[^"]*"|\\.')  # in a number's format
+_STALE = Broken("a formula whose saved value is marked as out of date; recalculate in a spreadsheet program and save")
 _UNSAVED = Broken("a formula whose value was never saved; open the workbook in a spreadsheet program and save it")
 
 
@@ -32,17 +32,71 @@ def hidden_sheets(file: Path) -> list[str]:
 def read_workbook(file: Path, sheet: str) -> Grid:
     with _opened(file) as book:
         sheet = _chosen(file, book, sheet)
-        rows, formulas = [], dict[tuple[int, int], list[str]]()
-        for line, cells in _rows(file, book[sheet]):
-            rows.append((line, [_text(cell) for cell in cells]))
-            formulas |= {(line, at): rows[-1][1] for at, cell in enumerate(cells) if cell.data_type == "f"}
+        rows, formulas, is_stale = list[Row](), dict[Place, list[str]](), _is_stale(book)
+        with _parser(book[sheet]) as parser:
+            for line, cells in _rows(file, book[sheet], parser):
+                rows.append((line, [cell_text(cell) for cell in cells]))
+                formulas |= {(line, at): rows[-1][1] for at, cell in enumerate(cells) if cell.data_type == "f"}
+        merged = _merged(file, rows, parser)
+        annotations = (*_comments(book[sheet]), *_conditional_formats(book, parser))
     if formulas:
-        with _opened(file, values=True) as book:
-            for line, cells in _rows(file, book[sheet]):
+        with _opened(file, values=True) as book, _parser(book[sheet]) as parser:
+            for line, cells in _rows(file, book[sheet], parser):
                 for at, cell in enumerate(cells):
                     if row := formulas.get((line, at)):
-                        row[at] = _UNSAVED if cell.value is None and cell.data_type == "n" else _text(cell)
-    return Grid(rows, sheet)
+                        is_unsaved = cell.value is None and cell.data_type == "n"
+                        row[at] = _UNSAVED if is_unsaved else _STALE if is_stale else cell_text(cell)
+    if merged:  # a covered cell may keep a value that nobody sees
+        rows = [(line, ["" if (line, at) in merged else it for at, it in enumerate(cells)]) for line, cells in rows]
+    return Grid(rows, sheet, merged=merged, annotations=annotations)
+
+
+def _is_stale(book: Any) -> bool:
+    """A library that writes formulas saves a placeholder, and asks for all to be worked out on loading."""
+    from openpyxl.xml.functions import fromstring
+
+    parts = (fromstring(book._archive.read(it)) for it in book._archive.namelist() if it.endswith("workbook.xml"))
+    for it in (it for part in parts for it in part.iterfind("{*}calcPr")):
+        is_manual = it.get("calcMode") == "manual" and it.get("calcOnSave") in ("0", "false")
+        if is_manual or it.get("fullCalcOnLoad") in ("1", "true") or it.get("calcCompleted") in ("0", "false"):
+            return True
+    return False
+
+
+def _merged(file: Path, rows: list[Row], parser: Any) -> dict[Place, Place]:
+    lines, width = sorted(line for line, _ in rows), max((len(cells) for _, cells in rows), default=0)
+    found, count = dict[Place, Place](), 0
+    for it in parser.merged_cells.mergeCell if parser.merged_cells else ():
+        down = lines[bisect_left(lines, it.min_row) : bisect_right(lines, it.max_row)]
+        across, first = range(it.min_col - 1, min(it.max_col, width)), (it.min_row, it.min_col - 1)
+        if (count := count + len(down) * max(1, len(across))) > _MOST_CELLS:
+            raise refusal(file, f"the sheet has over {_MOST_CELLS:,} merged cells; unmerge them", it.min_row)
+        found |= {(line, at): first for line in down for at in across if (line, at) != first}
+    return found
+
+
+def _comments(sheet: Any) -> Iterator[tuple[int, str]]:
+    """And text boxes. A threaded comment is saved as a plain one too."""
+    from openpyxl.packaging.relationship import get_dependents, get_rels_path
+    from openpyxl.xml.functions import fromstring
+
+    archive, links = sheet.parent._archive, get_rels_path(sheet._worksheet_path)
+    parts = get_dependents(archive, links) if links in archive.namelist() else ()
+    for part in {it.target: None for it in parts if it.Type.endswith(("/comments", "/drawing"))}:
+        root = fromstring(archive.read(part))
+        for it in root.iterfind(".//{*}comment"):
+            yield int(re.sub(r"\D", "", it.get("ref"))), "".join(it.itertext())
+        for it in root:
+            lines = ("".join(run.text or "" for run in each.iterfind(".//{*}t")) for each in it.iterfind(".//{*}p"))
+            if text := "\n".join(lines):
+                yield int(it.findtext("{*}from/{*}row") or 0) + 1, text
+
+
+def _conditional_formats(book: Any, parser: Any) -> Iterator[tuple[int, str]]:
+    for it in parser.formatting:
+        styles = (book._differential_styles[rule.dxfId] for rule in it.rules if rule.dxfId is not None)
+        if any(style.numFmt or (style.font and style.font.strike) for style in styles):
+            yield min(each.min_row or 1 for each in it.sqref.ranges), CONDITIONAL
 
 
 @contextmanager
@@ -88,73 +142,22 @@ def _chosen(file: Path, book: Any, sheet: str) -> str:
     return names[0]
 
 
-def _rows(file: Path, sheet: Any) -> Iterator[tuple[int, Any]]:
+@contextmanager
+def _parser(sheet: Any) -> Iterator[Any]:
+    """`iter_rows` drops merges and the fonts of inline strings, and trusts dimensions that may be wrong."""
     from openpyxl.worksheet._reader import WorkSheetParser
 
-    def parsed(source: Any) -> Any:
-        """As `iter_rows`, which drops the fonts of inline strings, and trusts dimensions that may be wrong."""
-        book = sheet.parent
-        formats = book.epoch, book._date_formats, book._timedelta_formats
-        return WorkSheetParser(source, sheet._shared_strings, book.data_only, *formats, rich_text=True).parse()
-
-    count = 0
+    book = sheet.parent
+    formats = book.epoch, book._date_formats, book._timedelta_formats
     with sheet._get_source() as source:
-        for line, row in parsed(source):
-            cells = sheet._get_row(row)
-            if (count := count + max(1, len(cells))) > _MOST_CELLS:
-                raise refusal(file, f"the sheet has over {_MOST_CELLS:,} cells; save it as CSV", line)
-            if cells:
-                yield line, cells
+        yield WorkSheetParser(source, sheet._shared_strings, book.data_only, *formats, rich_text=True)
 
 
-def _text(cell: Any) -> str:
-    """Without the words that are struck through. A run of text that has no font of its own has the cell's."""
-    if not (text := _plain(cell)):
-        return ""
-    if isinstance(cell.value, list):
-        kept = "".join(str(run) for run in cell.value if not getattr(run, "font", cell.font).strike).strip()
-    else:
-        kept = "" if cell.font.strike else text
-    return kept or Struck(f"{text!r:.60}, which is struck through; delete it, or take the line off")
-
-
-def _as_formatted(value: float, form: str) -> Exact:
-    number = Exact(repr(value).removesuffix(".0"))
-    words, scale = _suffix(form)
-    if not words:
-        return number
-    shown = Formatted(f"{number if scale == 1 else value / scale} {words}")
-    shown.number = number
-    return shown
-
-
-@lru_cache(maxsize=256)
-def _suffix(form: str) -> tuple[str, int]:
-    """The words that a format shows, and what it divides by: a thousand for each comma after the digits."""
-    found = []
-    for section in re.sub(r"\[[^\]]*\](?=(?:[^\"]*\"[^\"]*\")*[^\"]*$)|[_*].", "", form).split(";")[:2]:
-        words = "".join(it.strip('"\\') for it in re.findall(rf"{_LITERALS.pattern}|[°µΩ]|(?<=°)[CF]", section))
-        commas = re.search(r"[0#?](,+)(?![0#?,])", _LITERALS.sub("", section))
-        if re.search(r"[^\W\d]|[%°]", words):
-            found.append((words.strip(" ()-"), 1000 ** len(commas[1]) if commas else 1))
-    return min(found, key=lambda it: it[1], default=("", 1))
-
-
-def _plain(cell: Any) -> str:
-    """As a CSV file would have it, but with every digit."""
-    match value := cell.value:
-        case None:
-            return ""
-        case bool():
-            return str(value).upper()
-        case int() | float() if "%" in _LITERALS.sub("", cell.number_format):
-            return Exact(f"{value * 100:.15g}%")
-        case int() | float():
-            return _as_formatted(value, cell.number_format)
-        case date() | time():
-            return value.isoformat()
-        case timedelta():
-            minutes, seconds = divmod(abs(value.total_seconds()), 60)
-            clock = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
-            return "-" * (value.days < 0) + clock
-    return str(value).strip()
+def _rows(file: Path, sheet: Any, parser: Any) -> Iterator[tuple[int, Any]]:
+    count = 0
+    for line, row in parser.parse():
+        cells = sheet._get_row(row)
+        if (count := count + max(1, len(cells))) > _MOST_CELLS:
+            raise refusal(file, f"the sheet has over {_MOST_CELLS:,} cells; save it as CSV", line)
+        if cells:
+            yield line, cells

@@ -2,6 +2,7 @@
 
 measures, nodes, casefile       a *.verify.yaml, as plain data
 log_keys                        what a case file says about a test's log
+check_wording                   how a case judges a requirement, in lines that two baselines can compare
 design_values                   SysML values that a case gives to its scene, and that a study varies
 conditions                      what `while` takes
 binding, plan                   case files tied to the model, before any scene is loaded

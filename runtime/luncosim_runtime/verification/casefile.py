@@ -1,7 +1,7 @@
 """Reads one `*.verify.yaml`."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -18,7 +18,19 @@ from luncosim_runtime.verification.nodes import YamlNode, read_yaml
 from luncosim_sysml import ModelError
 
 CASE_SUFFIX = ".verify.yaml"
-CASE_KEYS = ("case", "verifies", "criteria", "complete_on", "scene", "until", "set", "variants", "measures", *LOG_KEYS)
+CASE_KEYS = (
+    "case",
+    "verifies",
+    "criteria",
+    "complete_on",
+    "scene",
+    "until",
+    "set",
+    "variants",
+    "measures",
+    "limits",
+    *LOG_KEYS,
+)
 _PORT_KEYS = ("port", "minus", "abs", "difference", "take")
 _EVENT_TAKES: tuple[Take, ...] = get_args(EventTake)
 _PORT_TAKES: tuple[Take, ...] = get_args(PortTake)
@@ -58,6 +70,7 @@ class CaseFile(Struct, frozen=True):
     dating: Dating | None = None
     sourced: Mapping[str, ModelName] = {}  # the keys of `set` whose values come from the model
     log: LogKeys | None = None
+    limits: Mapping[str, tuple[str, ...]] = {}  # the measures that each column of the requirements is for
 
 
 def read_case_file(path: Path, twin_root: Path, read_epoch: EpochReader) -> CaseFile:
@@ -115,7 +128,15 @@ def read_case_file(path: Path, twin_root: Path, read_epoch: EpochReader) -> Case
         sourced={key: _source(node) for key, node in section("set").items() if node.is_mapping},
         dating=Dating(epoch(), last_date) if epoch.cache_info().currsize else None,
         log=log,
+        limits={key: _measure_keys(node, measures) for key, node in section("limits").items()},
     )
+
+
+def _measure_keys(node: YamlNode, measures: Sequence[Measure]) -> tuple[str, ...]:
+    known, keys = [it.key for it in measures], tuple(it.text() for it in node.items())
+    for key in (it for it in keys if it not in known):
+        raise node.problem(f"there is no measure {key}; {advice(key, known, 'name one under measures')}")
+    return keys
 
 
 def _source(node: YamlNode) -> ModelName:

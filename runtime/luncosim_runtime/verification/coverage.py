@@ -163,7 +163,7 @@ def _with_children(plan: Plan, parent: Element, alone: Mapping[Element, Requirem
     row = alone[parent] if worst is parent else _following(alone[parent], rows[worst])
     if row.status == "pass":
         for each, own in ((it, it.imported) for it in family if it not in rows and it.imported):
-            if why := next(unused_cells(own, (), {}), ""):
+            if why := next(unused_cells(own, (), {}, {}), ""):
                 return replace(
                     alone[parent], status="inconclusive", reason=why + f" (in {each.id})" * (each is not parent)
                 )

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from luncosim_core.diagnostics import InputError, Location, error
 from luncosim_core.units import UnitError, as_difference, parse_unit
 from luncosim_runtime.verification.casefile import CaseFile
-from luncosim_sysml import CaseInstances, Element, Evaluator, Model, ModelError, Reference, Term
+from luncosim_sysml import CaseInstances, Element, Model, ModelError, Reference, Term
 from luncosim_sysml.elements import Constant, Expression, Operation
 from luncosim_sysml.in_place import read_expression
+from luncosim_sysml.totals import WholeTotals
 
 _BASES = {"length": "m", "mass": "kg", "time": "s", "current": "A", "temperature": "K", "substance": "mol"}
 
@@ -26,7 +27,9 @@ def with_design_values(file: CaseFile, model: Model) -> CaseFile:
         world = CaseInstances(model)
         try:
             holder = Element("file").add(Element("attribute", name.at, "it", value=read_expression(name.text, name.at)))
-            term = Evaluator(world, {}).value(world.instance_of(holder))
+            term = (totals := WholeTotals(world, {})).value(world.instance_of(holder))
+            if totals.added:
+                raise ModelError("bad-case", f"{totals.omissions}, so the scene would get too little; {totals.FIX}")
             if not term or term.operator != "constant" or term.sort == "symbol":
                 raise ModelError("bad-case", f"the model fixes no number for {name.text}; give it a value")
             values[target] = quantity_text(term)

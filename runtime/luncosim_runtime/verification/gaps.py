@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from luncosim_core.coverage import Gap
+from luncosim_core.coverage import Entry, Gap
 from luncosim_runtime.verification.binding import Binding
 from luncosim_runtime.verification.plan import Plan
 from luncosim_runtime.verification.statements import counted_for, declared_trees
@@ -15,6 +15,7 @@ from luncosim_sysml.links import TraceLinks
 from luncosim_sysml.unbound import UnboundFinder
 
 _Trees = Mapping[Element, Sequence[Requirement]]
+_ON_HARDWARE = {"test": "a test", "demo": "a demonstration", "inspect": "an inspection"}
 _MAX_NAMED = 8  # elements of a cycle
 
 
@@ -36,6 +37,29 @@ def gaps(plan: Plan) -> list[Gap]:
         *(Gap("duplicate-id", it.id, message, it.at.file, it.at.line) for it, message in duplicate_ids(plan.catalog)),
     ]
     return list(dict.fromkeys(found))
+
+
+def method_gaps(plan: Plan, entries: Mapping[Element, Entry]) -> Iterator[Gap]:
+    """Passes that lack a method which the requirement asks for, and which no simulation or analysis is."""
+
+    def is_shown(it: Entry, method: str) -> bool:
+        signed = (each.method for each in it.signoffs if each.status == "pass" and not (each.lapsed or each.superseded))
+        is_logged = any(each.result.log and each.result.status == "pass" for each in it.evidence)
+        return method in " ".join(signed).casefold() or (is_logged and method != "inspect")
+
+    for element, entry in entries.items():
+        for method in (it for it in entry.statement.methods if it in _ON_HARDWARE and entry.result.status == "pass"):
+            leaves = [
+                entries[it]
+                for it in plan.families.required_by(element)
+                if it in entries and not plan.families.required_by(it)
+            ]
+            if not (is_shown(entry, method) or (leaves and all(is_shown(it, method) for it in leaves))):
+                fix = "add a case with a log, or sign it" if method != "inspect" else "sign it"
+                message = (
+                    f"{element.id} asks for {_ON_HARDWARE[method]}, and none has shown it; {fix} with --method {method}"
+                )
+                yield Gap("method", element.id, message, element.at.file, element.at.line)
 
 
 def unbound_features(binding: Binding) -> Iterator[tuple[Element, Instance]]:

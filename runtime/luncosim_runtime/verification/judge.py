@@ -318,7 +318,7 @@ class CaseJudge:
         yield from inverted_counts(text, clauses, self.probes)
         yield from narrower_conditions(stated, clauses, self.probes)
         if around and (imported := self._imported(requirement)) and any(imported.terms):
-            yield from unused_cells(imported, around, self.probes)
+            yield from unused_cells(imported, around, self.probes, self.case.limits)
         if clauses and stated and not requirement.children:
             yield from unjudged_limits(stated, around, self.probes, self._spare)
 

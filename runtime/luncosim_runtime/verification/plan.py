@@ -49,6 +49,7 @@ class Case:
     override_lines: Mapping[str, int] = field(default_factory=dict, repr=False)
     dating: Dating | None = None
     log: LogKeys | None = None  # if it judges a test's log, and runs nothing
+    limits: Mapping[str, tuple[str, ...]] = field(default_factory=dict, repr=False)
 
     def identity(self, plan: "Plan", _name_of: Callable[[Path], str]) -> object:
         """What decides the run, besides its scene."""
@@ -374,6 +375,7 @@ def _cases(bound: Sequence[tuple[CaseFile, Binding]], twin_root: Path) -> tuple[
             f.override_lines,
             f.dating,
             f.log,
+            f.limits,
         )
         for f, binding in bound
     )

@@ -3,9 +3,12 @@
 import json
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from luncosim_runtime.requirement_files.items import folded
 from luncosim_runtime.tables.notes import agree, has_figure, is_operator, quantity_in, unit_in
+from luncosim_runtime.tables.numerals import scale_in
 from luncosim_runtime.verification.clauses import Clause, terms_within
 from luncosim_runtime.verification.limits import Bound
 from luncosim_runtime.verification.numerals import figures_in, number_of, unit_of
@@ -23,18 +26,68 @@ _SPREAD = re.compile(r"(?:±|\+/?-)\s*")
 _SIGNS = {True: "≤ ", False: "≥ ", None: ""}
 
 
-def unused_cells(imported: Imported, around: Sequence[Clause], probes: Mapping[str, MeasureProbe]) -> Iterator[str]:
-    """`around` has the clauses that it requires, assumes or nests."""
+def unused_cells(
+    imported: Imported,
+    around: Sequence[Clause],
+    probes: Mapping[str, MeasureProbe],
+    limits: Mapping[str, Sequence[str]],
+) -> Iterator[str]:
+    """`around` has the clauses that it requires, assumes or nests. `limits` has the measures that a heading is for."""
+    whole = _uses(around, probes)
+    for cells in imported.terms:
+        faults, tied = dict(_faults(cells, *whole)), set[str]()
+        for name, _ in cells:
+            if keys := next((keys for it, keys in limits.items() if _heads(it, name)), ()):
+                tied.add(name)
+                own = [it for it in around if not set(keys).isdisjoint(it.measures)]
+                if what := dict(_faults(cells, *_uses(own, probes))).get(name):
+                    faults.setdefault(name, what.replace("of its own", f"on {' or '.join(keys)}"))
+        for heading, what in faults.items():
+            line = f"notes = {json.dumps([*imported.notes, heading], ensure_ascii=False)}"
+            yield f"its {heading} says {what}, or if nothing needs it, write `{line}` under [sysml] in twin.toml"
+        if not faults and (names := [it for it in _rivals(cells, whole[0], probes) if it not in tied]):
+            line = ", ".join(f"{_bare(it)}: MEASURE" for it in names)
+            yield f"its row has several figures of one kind; say what each is for, with `limits: {{{line}}}`"
+
+
+def _uses(
+    around: Sequence[Clause], probes: Mapping[str, MeasureProbe]
+) -> tuple[list[Bound], list[tuple[float, Term]], list[float]]:
+    """The bounds, numbers and times in them."""
     clauses = [*around, *gates_of(around, probes)]
-    bounds = bounds_in(clauses)
     terms = (it for clause in clauses for term in clause.terms for it in terms_within(term))
     numbers = [(float(it.value), it) for it in terms if isinstance(it.value, int | float) and it.sort == "number"]
     windows = (probes[key].measure.window for clause in around for key in clause.measures)
     times = [it for window in windows for it in (window.start, window.stop) if isinstance(it, float)]
-    for cells in imported.terms:
-        for heading, what in _faults(cells, bounds, numbers, times):
-            line = f"notes = {json.dumps([*imported.notes, heading], ensure_ascii=False)}"
-            yield f"its {heading} says {what}, or if nothing needs it, write `{line}` under [sysml] in twin.toml"
+    return bounds_in(clauses), numbers, times
+
+
+def _bare(heading: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", _HEADING_UNIT.sub("", heading) if _heading_unit(heading) else heading))
+
+
+def _heads(given: str, heading: str) -> bool:
+    return folded(given) in (folded(heading), folded(_bare(heading)))
+
+
+def _rivals(cells: Cells, bounds: Sequence[Bound], probes: Mapping[str, MeasureProbe]) -> Iterator[str]:
+    """The headings of figures that could change places: of one dimension, with one side or several signals."""
+    kinds = defaultdict[object, list[str]](list)
+    for name, cell in cells:
+        figures = figures_in(_with_unit(name, cell, cells)) if has_figure(cell) and not unit_in(cell) else ()
+        if figures and not _is_spread(name, cell):
+            kinds[(unit_of(figures[-1]["unit"] or "") or ONE).dimension].append(name)
+    for dimension, names in kinds.items():
+        keys = (key for it in bounds if it.side.unit.dimension == dimension for key in it.side.measures)
+        measures = [probes[key].measure for key in keys if key in probes]
+        signals = {(it.ports, it.minus, it.event, it.window, it.take in ("mean", "integral")) for it in measures}
+        sides = [side for it in names if (side := side_named(it)) is not None]
+        if len(names) > 1 and signals and (len(signals) > 1 or len(set(sides)) < len(sides)):
+            yield from names
+
+
+def _is_spread(name: str, cell: str) -> bool:
+    return bool(_SPREAD.match(cell) or re.search(r"(?i)\btol", name))
 
 
 def _faults(
@@ -47,10 +100,13 @@ def _faults(
         if all(it.is_ceiling != side for it in bounds):
             yield name, f"{cell}, and the criterion does not compare that way; correct one"
     said = {name: _with_unit(name, cell, cells) for name, cell in figures}
-    spreads = {name for name, cell in figures if is_spread or _SPREAD.match(cell) or re.search(r"(?i)\btol", name)}
+    spreads = {name for name, cell in figures if is_spread or _is_spread(name, cell)}
     spread = next((_SPREAD.sub("", said[name]) for name, _ in figures if name in spreads), "")
     centres = [name for name in said if name not in spreads and side_named(name) is None and not sides]
     for name, text in said.items():
+        if scale := scale_in(_HEADING_UNIT.sub("", name), said):
+            yield name, f"{text:.60}, but {scale} in that heading may be a factor; work it into the number"
+            continue
         if clash := _clash(name, text, cells):
             yield name, f"{text:.60}, but its unit is also given as {clash}; correct one"
             continue

@@ -7,8 +7,6 @@ from luncosim_runtime.verification.rereadings import Suspicion
 from luncosim_sysml import CaseInstances, Instance, ModelError, Source
 from luncosim_sysml.totals import WholeTotals
 
-_FIX = "add it, or name the sum for what it covers, as in dryMass"
-
 
 def short_totals(
     world: CaseInstances, sources: Mapping[Instance, Source | ModelError], constraint: Instance
@@ -20,5 +18,4 @@ def short_totals(
         clauses = split(term) if term and evaluator.added else []
     except ModelError:  # judging the constraint as written says why
         return []
-    what = " and ".join(f"{total} leaves out {other}" for total, other in evaluator.added[:3])
-    return [Suspicion(it, what, _FIX) for it in clauses]
+    return [Suspicion(it, evaluator.omissions, evaluator.FIX) for it in clauses]

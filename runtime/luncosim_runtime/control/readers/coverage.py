@@ -15,7 +15,7 @@ from luncosim_runtime.requirement_files.names import is_requirement_file
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.twin import SCENE_SUFFIXES, Twin, find_model_twin
 from luncosim_runtime.verification import Plan, coverage, plan_of
-from luncosim_runtime.verification.gaps import gaps
+from luncosim_runtime.verification.gaps import gaps, method_gaps
 from luncosim_runtime.verification.signoffs import as_they_stand
 from luncosim_runtime.verification.statements import statements
 from luncosim_sysml import Element
@@ -73,4 +73,5 @@ def assess(launch: Launch, twin: Twin, plan: Plan) -> Coverage:
         )
         for element, row in zip(plan.catalog.counted, rows, strict=True)
     ]
-    return Coverage(twin.manifest.name, str(twin.root), entries, gaps(plan), [*plan.diagnostics, *ledger.diagnostics])
+    missing = [*gaps(plan), *method_gaps(plan, dict(zip(plan.catalog.counted, entries, strict=True)))]
+    return Coverage(twin.manifest.name, str(twin.root), entries, missing, [*plan.diagnostics, *ledger.diagnostics])

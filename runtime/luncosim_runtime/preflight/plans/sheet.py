@@ -72,6 +72,9 @@ def read_rows(file: Path, sheet: str, epoch_jd: float | None, notes: Notes) -> l
             raise refusal(f"two columns give the {key}; keep one", table.at())
         if column.unit and key not in _TIMED:
             raise refusal(f"the column {column.name} takes no unit; write units in its cells", table.at())
+        if key == "duration":
+            table.refuse_shared(column)
+        table.refuse_scaled(column)
         texts[key], units[key] = [" ".join(it.split()) for it in table.texts(column)], column.unit
     if "activity" not in texts:
         raise refusal("the plan has no column of names; head one `activity`", table.at())
