@@ -234,3 +234,9 @@ def test_a_budget_that_leaves_out_a_part_does_not_reach_the_scene(tmp_path, caps
     case = f"case: C\nscene: {scene.name}\nuntil: 1\nverifies: [R]\nset: {{/M.inputs:k: {{from: D::rover.total}}}}\n"
     (scene.parent / "c.verify.yaml").write_text(case)
     assert ("leaves out rover.arm" in str(command(capsys, "coverage", twin)[1])) == (not subsets)
+
+
+def test_a_quantity_in_the_title_of_requirements_is_for_them_all(tmp_path, capsys):
+    sheet = bench(tmp_path, "Max [W]", "80") / "a.requirements.csv"
+    sheet.write_text("Keep 20% below each limit\n" + sheet.read_text())
+    assert "its Annotations says Keep 20%" in str(command(capsys, "verify", tmp_path)[1])

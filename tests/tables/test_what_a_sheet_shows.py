@@ -5,6 +5,8 @@ import re
 import zipfile
 
 import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
@@ -102,8 +104,8 @@ def strike_by_rule(sheet):
         *(([put("D2", number_format=it)], "as another number") for it in ("0.0,", '0"000"', '">"0', "-0", '"off"')),
         ([put("D2", number_format="0 [$kW]")], "by its number format"),
         ([put("D2", comment=Comment("Ann:\nasked the supplier", ""))], 55),
-        ([put("D2", comment=Comment("Ann:\nnow 70 W", ""))], "the comment or text box"),
-        ([put("D1", comment=Comment("in kW", ""))], "the comment or text box"),
+        ([put("D2", comment=Comment("Ann:\nnow 70 W", ""))], "the annotation"),
+        ([put("D1", comment=Comment("in kW", ""))], "the annotation"),
         ([strike_by_rule], "a conditional format"),
         ([put("D1", value="On x10 [W]")], "may be a factor"),
     ],
@@ -173,6 +175,7 @@ ROWS = "time [s],load [W]\n0,5\n1,7\n2,6"
         (beside("Gain", 10), "Gain holds '10'"),
         (beside("Gain: 10"), "stands beside"),
         (beside("Remark2", "", "gain 10 from here"), "gain 10 from here"),
+        (beside("Notes", "x10"), "Notes holds 'x10'"),
         (beside("Notes", "", "door 2 opened"), 55),
         (beside("slow [V]", 1, "", "", 2, "", 3), 55),
         (beside("t2 [min]", *range(6)), "other times"),
@@ -203,3 +206,17 @@ def test_a_log(tmp_path, text, outcome):
 
 def test_what_is_around_a_log_may_be_a_note(tmp_path):
     assert load(tmp_path, "Rate: 1 Hz\n" + beside("t2 [min]", *range(6)), "Rate 1 Hz", "t2") == 55
+
+
+@pytest.mark.parametrize(
+    ("cells", "metadata", "outcome"),
+    [
+        ([5, 7], {"by": "DAQ-1"}, 7),
+        ([5, 7], {"scale": "10"}, "load [W] scale: 10"),
+        ([True, False], {}, "not a number"),
+    ],
+)
+def test_parquet(tmp_path, cells, metadata, outcome):
+    schema = pa.schema([pa.field("time [s]", "int64"), pa.field("load [W]", pa.array(cells).type, metadata=metadata)])
+    pq.write_table(pa.table([[0, 1], cells], schema=schema), file := tmp_path / "a.parquet")
+    expect(outcome, lambda: (series := read_series(file)).values(series.columns[0]).max())

@@ -12,7 +12,8 @@ from luncosim_runtime.requirement_files import items
 from luncosim_runtime.requirement_files.items import Contents, Item, Link, first_of, folded
 from luncosim_runtime.tables import Column, Table, read_table, sheets_of
 from luncosim_runtime.tables.grid import Struck
-from luncosim_runtime.tables.notes import ANNOTATIONS, annotated
+from luncosim_runtime.tables.notes import ANNOTATIONS, annotated, quantity_in
+from luncosim_runtime.tables.numerals import scale_in
 from luncosim_runtime.tables.workbook import hidden_sheets
 
 _CODE = "bad-requirements"
@@ -101,7 +102,8 @@ def _read_rows(table: Table, found: list[Item], links: list[Link], problems: lis
     headings = {key: column.heading for key, column in columns.items()}
     id_key, text_key = first_of(items.ID, headings), first_of(items.TEXT, headings)
     section, comments, lines = "", defaultdict[int, list[str]](list), set(table.lines.tolist())
-    for line, comment in annotated(table):  # one that is on no row is for them all
+    titles = ((0, it) for it in table.titles if quantity_in(it) or scale_in(it))
+    for line, comment in (*titles, *annotated(table)):  # one that is on no row is for them all
         comments[line if line in lines else 0].append(comment)
     statements = zip(table.written(columns[id_key]), table.written(columns[text_key]), strict=True)
     struck = {row for row, cells in enumerate(statements) if all(isinstance(it, Struck) for it in cells)}

@@ -27,6 +27,7 @@ _NO_FIGURE = re.compile(  # a date, an outline's number, an id such as PWR-1 or 
 )
 _QUANTITY = re.compile(r"(?<![\w.])\d[\d.,]*(?: ?(%)| ([^\s\d,;()]+))")
 _ALONE = re.compile(rf"[<>=≤≥±+~ -]*{_QUANTITY.pattern}")
+_FACTOR = re.compile(r"[x×*] ?\d[\d.,]*")
 _OPERATOR = re.compile(r"[<>≤≥⩽⩾]=?|=[<>=]?|!=|≠|±|\+/-|[GL](?:E|TE?)|[gl](?:e|te?)")
 _RUN_TOGETHER = re.compile(r"\b[a-z]+\d+([^\W\d]+)\b")  # max60W
 _TITLE_UNIT = re.compile(r"(?i:\bunits?\W+|\bin |\[)([^\s,;().\]]+)")
@@ -34,7 +35,7 @@ _WHEN = re.compile(  # a time of day, or a date with its month's name
     r"\b\d\d?:\d\d(?::[\d.]+)?|\b(?:\d\d?[ -])?"
     r"(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*(?: \d\d?,)?[ -]20\d\d\b"
 )
-ANNOTATIONS = "Annotations"  # the name of a workbook's comments, text boxes and conditional formats
+ANNOTATIONS = "Annotations"  # the name of comments, text boxes, conditional formats and Parquet's metadata
 _LONGEST_UNIT = 24
 
 
@@ -69,8 +70,10 @@ def is_remark(heading: str) -> bool:
 
 
 def cannot_matter(heading: str, cell: str) -> bool:
-    """A remark or a label. A cell that is only a quantity, such as `28 V` under Source, is neither."""
+    """A remark or a label. A cell that is only a quantity or a factor, such as `28 V` under Source, is neither."""
     is_listed = is_remark(heading) or bool(_LABEL.fullmatch(_words(heading)))
+    if is_listed and _FACTOR.fullmatch(cell):
+        return False
     return is_listed and not ((alone := _ALONE.fullmatch(cell)) and unit_in(alone[1] or alone[2]))
 
 
@@ -143,7 +146,7 @@ def _refuse_outside_rows(table: Table, notes: Notes) -> None:
         line, title = found[0]
         message = f"{_title_figure(title):.60} stands above the headings, where it is not read; work it into the rows"
         raise table.refusal(f"{message}, or {notes.remedy(*(it for _, it in found))}", code="unread-row", line=line)
-    found = [(line, f"the comment or text box {text!r:.60}") for line, text in annotated(table)]
+    found = [(line, f"the annotation {text!r:.60}") for line, text in annotated(table)]
     found += (it for it in table.annotations if it[1] == CONDITIONAL)
     if found and ANNOTATIONS not in notes:
         message = f"{found[0][1]} is not read; work it into the cells, or {notes.remedy(ANNOTATIONS)}"

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from luncosim_runtime.tables.grid import MOST_BYTES, MOST_CELLS, Grid, refusal
+from luncosim_runtime.tables.numerals import readings
 
 
 def read_parquet(file: Path) -> Grid:
@@ -22,4 +23,11 @@ def read_parquet(file: Path) -> Grid:
     given = ({key.lower(): text for key, text in (it.metadata or {}).items()} for it in table.schema)
     units = [(it.get(b"unit") or it.get(b"units", b"")).decode(errors="replace") for it in given]
     rows = [(1, table.schema.names), (1, [f"[{it}]" * bool(it) for it in units])]  # so that the two must agree
-    return Grid(rows, bulk=table.columns, bulk_line=2)
+    figures = tuple(  # such as a scale factor
+        (1, f"{field.name} {key.decode(errors='replace')}: {value}")
+        for field in table.schema
+        for key, text in (field.metadata or {}).items()
+        if readings(value := text.decode(errors="replace"))
+        and key.lower() not in (b"unit", b"units", b"parquet:field_id")
+    )
+    return Grid(rows, bulk=table.columns, bulk_line=2, annotations=figures)

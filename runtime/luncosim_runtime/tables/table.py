@@ -266,7 +266,7 @@ class Table(Struct, frozen=True, dict=True):
         import pyarrow.compute as pc
 
         cells = self.bulk[column.index]
-        if pa.types.is_temporal(cells.type):
+        if pa.types.is_temporal(cells.type) or (pa.types.is_boolean(cells.type) and _has_dimension(column.unit)):
             return None
         with suppress(pa.ArrowException):
             if self.delimiter and (self._mark(column) or usual_mark(".", self.delimiter)) != ".":
