@@ -8,6 +8,9 @@ import msgspec
 import pytest
 
 from judged import judged_twin
+from luncosim_core.launch import Launch
+from luncosim_runtime.run.reach import value_reaches
+from luncosim_runtime.run.setup import set_up
 from luncosim_runtime.study.bench import Bench
 from luncosim_tui.cli import study as study_command
 from twins import MODELS, command, event, prim, program, ticking, wire
@@ -100,3 +103,27 @@ def test_an_event_leads_to_a_script_only_if_that_may_hear_it(study, monkeypatch,
     monkeypatch.setitem(globals(), "SCENE", SCENE + high)
     found, said = study("vary: {/W/Source.inputs:k: {grid: [1, 2]}}", "Apart", tick + SET.format(2.0))
     assert (found, "changed no margin" in said) == (code or 1, not code)  # one that may hear it is run, to no effect
+
+
+@pytest.mark.parametrize(
+    ("equations", "is_idle"),
+    [
+        ("q = u; p = 1 + time;", True),
+        ("q = u + p; der(p) = 1 - p;", True),
+        ("der(q) = u; p = time;", True),
+        ("q = u; p = q;", False),
+        ("p + q = u; p - q = 1;", False),
+        ("der(q) = u; p = if q > 1 then 1 else 0;", False),
+        ("q = delay(u, 0.5); p = q;", False),
+        ("q = u; when q > 1.5 then p = 1; end when;", False),
+        ("q = u; der(p) = 1; when q > 1.5 then reinit(p, 0); end when;", False),
+        ('q = u; p = time; assert(q < 9, "high");', False),
+    ],
+)
+def test_an_input_reaches_only_the_outputs_that_depend_on_it(tmp_path, equations, is_idle):
+    model = f"model Two\n  input Real u;\n  output Real p(start = 0), q(start = 0);\nequation\n{equations}\nend Two;"
+    scene = program("Source", "Gain.mo", "double inputs:u = 1")
+    scene += program("Two", "Two.mo", wire("inputs:u", "/Source.outputs:y"))
+    twin = judged_twin(tmp_path, scene, {**MODELS, "Two.mo": model}, "s.x < 99", "port: /Two.p", 2)
+    setup = set_up(Launch(str(twin)))
+    assert value_reaches(setup, "/Source.inputs:u") != is_idle

@@ -6,6 +6,7 @@ from verification.rig import case_text, judge, write_twin
 
 PROSE = "requirement <R> r { doc /* %s */ subject s : Rover; }"
 PORTS = {"p W": [70, 80, 75], "soc 1": [0.5, 0.4, 0.35], "up": [1, 1, 0], "t degC": [-13, -19, 0], "v m/s": [1, 2, 3]}
+PORTS["rx dBm"] = [-80, -85, -81]
 LOAD = "load: {port: /A.p}"
 
 
@@ -26,6 +27,9 @@ def head(criterion):
         ("load <= 100 W or load > 50 W", LOAD, "inconclusive"),
         ("soc >= 30 [%]", "soc: {port: /A.soc}", "pass"),
         ("soc >= 36 % and soc < 1", "soc: {port: /A.soc}", "fail"),
+        ("rx >= -90 dBm", "rx: {port: /A.rx}", "pass"),
+        ("rx >= -82 [dBm]", "rx: {port: /A.rx}", "fail"),
+        ("rx >= -90 dBW", "rx: {port: /A.rx}", "error"),
         ("up", "up: {port: /A.up}", "fail"),
         ("not up implies load < 76 W", f"up: {{port: /A.up}}; {LOAD}", "pass"),
         ("m >= -20 °C", "m: {port: /A.t}", "pass"),

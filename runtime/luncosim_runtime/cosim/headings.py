@@ -14,7 +14,7 @@ from msgspec import Struct
 from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.participant import Values
 
-_STEADY = 0.25  # of a change: how far it may differ from the one before
+STEADY = 0.25  # of a change: how far it may differ from the one before
 
 
 class InputCourse(Struct, frozen=True):
@@ -68,7 +68,7 @@ def _follow(courses: Sequence[InputCourse], period: int, tick: ca.SX, past: ca.S
     remainders = {it: ca.fmod(tick, it) for it in {*own.tolist(), *shared.tolist()}}
     is_due = ca.vertcat(*(remainders[it] == 0 for it in shared.tolist()))
     fresh = samples - last
-    steady_slope = ca.if_else(ca.fabs(fresh - change) <= _STEADY * ca.fabs(fresh), fresh / ca.DM(shared), 0)
+    steady_slope = ca.if_else(ca.fabs(fresh - change) <= STEADY * ca.fabs(fresh), fresh / ca.DM(shared), 0)
     last, change, slope = (ca.if_else(is_due, *it) for it in ((samples, last), (fresh, change), (steady_slope, slope)))
     targets = samples + slope * (ca.vertcat(*(remainders[it] for it in own.tolist())) + period)
     is_swept = ca.logic_or(ca.DM([course.is_smooth for course in courses]), slope != 0)

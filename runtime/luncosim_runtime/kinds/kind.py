@@ -69,6 +69,7 @@ class Definition(Struct, Generic[Code], frozen=True, eq=False):
     folders: tuple[Path, ...] = ()
     equations: Packed = Packed()  # that its variables with no unit are in
     sources: Sequence[Path] = ()  # the files that their places count
+    feeds: Mapping[str, tuple[str, ...]] = {}  # the outputs that an input can change, if that is not all
 
 
 class Instance(Struct, Generic[Code], frozen=True):

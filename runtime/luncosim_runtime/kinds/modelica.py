@@ -73,6 +73,7 @@ def _define(model: CompiledModel, source: ModelSource, varied: tuple[str, ...]) 
         sources=model.paths,
         unused=model.program.unused | {it for it in model.program.ruled_out if not it.startswith(varied)},
         gates=model.program.gates,
+        feeds=model.program.feeds,
         states=tuple(it.name for it in model.program.states),
         clamps=model.program.clamps,
         compiled=(replace(source, modification=""), source),

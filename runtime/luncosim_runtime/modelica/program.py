@@ -168,5 +168,6 @@ class Program(Struct, frozen=True):
     ruled_out: frozenset[str] = frozenset()  # more parameters that have no effect
     switched_off: dict[str, Diagnostic] = {}  # by parameter, the values in the model's text that have none
     gates: dict[str, tuple[str, ...]] = {}  # for each input, those that keep it from having any effect while they are 0
+    feeds: dict[str, tuple[str, ...]] = {}  # the outputs that an input can change, if that is not all
     clamps: dict[str, Clamp] = {}
     experiment: Experiment = Experiment()

@@ -12,6 +12,7 @@ listeners, settings, structure  the events that it reads; the ports that it driv
 slips, uncalled, verdicts       parts and functions that never run; a verdict that could not fail
 conduct, shortfalls             what scripts did that cannot have been meant; where a task fell short
 thresholds, lateness            in a finer run, values just past a script's own numbers; steps that end a tick late
+readings                        in a finer run, what a script's calls would have given between two ticks
 outline, inspection             a script as a screen shows it; a look into one that changes nothing
 piloting, autopilot, steering   who drives each vessel; routes; the controls that reach a point
 """

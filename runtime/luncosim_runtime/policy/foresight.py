@@ -42,6 +42,7 @@ class Foresight:
         self._known = {name: getattr(world, name) for name in ("entities", "by_id", "entity", "attended")} | {
             "table": table,
             "poses": Poses(world.entities, table),
+            "readings": None,
             "conduct": Conduct(),
             "tally": lambda *_: self._usage,
             "time_shown": lambda _: Span(*self._times),

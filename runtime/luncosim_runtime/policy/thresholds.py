@@ -16,21 +16,23 @@ from luncosim_runtime.cosim.clock import Clock
 from luncosim_runtime.cosim.headings import Headings, InputCourse
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.cosim.pulses import Shown
+from luncosim_runtime.policy.readings import Readings
 
 _HAIR = 1e-12
 
 
 class Thresholds:
-    SAVED = ("_clear", "_headings")
+    SAVED = ("_clear", "_headings", "readings")
 
     def __init__(
-        self, numbers: Iterable[float], courses: Sequence[InputCourse], table: PortTable, plain_s: float
+        self, numbers: Iterable[float], courses: Sequence[InputCourse], table: PortTable, clock: Clock, plain_s: float
     ) -> None:
         """`plain_s` is the tick of the run that this one checks."""
         self._numbers = [-inf, *sorted({sign * number for number in numbers for sign in (1, -1)}), inf]
         self._courses, self._table, self._plain_s = courses, table, plain_s
         self._clear = np.zeros((2, len(courses)))  # for each course, the two numbers that it lies between
         self._headings: Headings | None = None
+        self.readings = Readings(clock, self._on_the_way)
 
     def start(self) -> None:
         """The ports have settled."""

@@ -18,6 +18,7 @@ from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.policy.lateness import Lateness
 from luncosim_runtime.policy.piloting import Piloting
 from luncosim_runtime.policy.poses import Poses
+from luncosim_runtime.policy.readings import Readings
 from luncosim_runtime.rhai import TICK_LIMITS, Value
 from luncosim_runtime.rhai.limits import Meter
 from luncosim_runtime.scene.mission import Entity
@@ -57,6 +58,8 @@ class World:
     settings: Mapping[str, Value] = field(default_factory=dict)  # the Twin's
     is_finer: bool = False  # than the run that it checks
     time_shown: Callable[[Clock], float] = attrgetter("time")  # to the scripts
+    readings: Readings | None = None  # of a finer run
+    untraced: frozenset[int] = frozenset()  # the ports whose peaks only `readings` shows
     # A copy of the world starts these afresh, so that looking into a run disturbs none of them.
     shown: dict[str, dict[str, str]] = field(default_factory=dict, init=False)  # by script and display function
     checkpoints: dict[str, dict[str, list[Value]]] = field(default_factory=dict, init=False)  # by script and vessel

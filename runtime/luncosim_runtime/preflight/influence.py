@@ -1,7 +1,7 @@
 """What a change can reach in a scene. It errs towards more: a script may read or set any port that it may mean."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from luncosim_runtime.preflight import Assembly
@@ -36,19 +36,41 @@ def downstream(
     assembly: Assembly, *, slots: Iterable[int] = (), prims: Iterable[str] = (), overwritten: Collection[int] = ()
 ) -> set[str]:
     """The prims whose ports or events may change. Only a script sees what comes to a port that scripts overwrite."""
+    return {node for node in _walk(assembly, [*slots, *prims], overwritten, {}) if isinstance(node, str)}
+
+
+def changed_by(
+    assembly: Assembly, *, slots: Iterable[int] = (), prims: Iterable[str] = (), overwritten: Collection[int] = ()
+) -> set[str]:
+    """As `downstream`. But of a model that can change only in some ports, it has those, as `/Prim.port`."""
+    narrowed: dict[int, set[int | str]] = {}
+    for placed in (it for it in assembly.models if not it.model.network):
+        own = placed.slots
+        for name, outputs in (it for it in placed.model.definition.feeds.items() if it[0] in own):
+            narrowed[own[name]] = {own[it] for it in outputs if it in own}
+    reached = _walk(assembly, [*slots, *prims], overwritten, narrowed)
+    ports = (f"{prim}.{name}" for (prim, _, name), slot in assembly.names.items() if slot in reached)
+    return {*ports, *(node for node in reached if isinstance(node, str))}
+
+
+def _walk(
+    assembly: Assembly, pending: list[int | str], overwritten: Collection[int], narrowed: Mapping[int, set[int | str]]
+) -> set[int | str]:
+    """`narrowed` has the ports that an input leads to in place of its whole prim."""
     leads = defaultdict(set, _LEADS.get(id(assembly), lambda: (assembly, _leads(assembly)))[1])
+    for slot, outputs in narrowed.items():
+        leads[slot] = (leads[slot] - {assembly.ports[slot].info.prim}) | outputs
     programs = {program.path for program in assembly.scripts.parsed}
     for slot in overwritten:
         for path in programs:
             leads[path] = leads[path] | leads[slot]
         leads[slot] = leads[slot] & programs
-    pending: list[int | str] = [*slots, *prims]
     reached = set(pending)
     while pending:
         fresh = leads[pending.pop()] - reached
         reached |= fresh
         pending += fresh
-    return {node for node in reached if isinstance(node, str)} - {_MECHANICS}
+    return reached - {_MECHANICS}
 
 
 def _leads(assembly: Assembly) -> dict[int | str, set[int | str]]:

@@ -16,6 +16,7 @@ unarrived    drives that had not reached their goals
 undriven     ports that a script never drove
 traction     vehicles that did not drive as told
 wheel_tracks the zones that raycast wheels roll through
+spins        bodies that turn too far in a tick for what is fixed to them
 touching     which shapes could meet
 inputs       the files that the run reads, for its record and its evidence
 simulation   the assembly -> participants, scripts and the master

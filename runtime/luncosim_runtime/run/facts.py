@@ -49,7 +49,7 @@ class AssemblyFacts(SceneFacts):
         self._describer = PortDescriber(self.graph)
         self._tick_s = assembly.mission.tick_s
         self._resolution: Resolution | None = None
-        self.observed = Observed(assembly)
+        self.observed = Observed(self.graph)
         self._ports = cache(self._describer.of)
         self.heard = assembly.scripts.strings
         self.watches_contact = not self.heard.isdisjoint((*CONTACTS, COLLISION))
@@ -224,12 +224,19 @@ class AssemblyFacts(SceneFacts):
         return next(filter(None, (untested(self._assembly, it, slots) for it in found)), "")
 
     def invalid(self, slots: Iterable[int], events: Iterable[EventName], tick: float) -> str:
+        prims = self._prims_of(slots, events)
+        return self.observed.broken_assert(prims, tick) or self.observed.missed_start(prims, tick)
+
+    def spun(self, slots: Iterable[int], events: Iterable[EventName], tick: float) -> str:
+        return self.observed.spins.doubt(self._prims_of(slots, events), tick)
+
+    def _prims_of(self, slots: Iterable[int], events: Iterable[EventName]) -> set[str]:
         assembly = self._assembly
         prims = {assembly.ports[slot].info.prim for slot in slots}
         for name in events:
             prims.update([name.source] if name.source else assembly.raisable.get(name.name, ()))
             prims.update(it.path for it in assembly.mission.events if name.names(it.name, it.source))
-        return self.observed.broken_assert(prims, tick) or self.observed.missed_start(prims, tick)
+        return prims
 
     def fallen(self, slots: Iterable[int], tick: float, end: float) -> str:
         sources = self.sources_of(slots)

@@ -11,10 +11,11 @@ from luncosim_runtime.cosim.clock import ticks_in
 from luncosim_runtime.modelica import Notice
 from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.policy.conduct import Conduct
-from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.preflight.influence import downstream
 from luncosim_runtime.run.excursions import Excursions
 from luncosim_runtime.run.headway import Headway
+from luncosim_runtime.run.port_graph import PortGraph
+from luncosim_runtime.run.spins import Spins
 from luncosim_runtime.run.traction import Traction
 from luncosim_runtime.run.unarrived import Unarrived
 from luncosim_runtime.run.undriven import Undriven
@@ -34,9 +35,10 @@ class CaseEnd(Struct, frozen=True):
 
 
 class Observed:
-    SAVED = ("ends", "broken", "tractions", "tracks", "excursions")
+    SAVED = ("ends", "broken", "tractions", "tracks", "excursions", "spins")
 
-    def __init__(self, assembly: Assembly) -> None:
+    def __init__(self, graph: PortGraph) -> None:
+        assembly = graph.assembly
         self.conduct = Conduct()
         self.ends: dict[int, CaseEnd] = {}  # by the last tick of each case
         self.latches: Callable[[int], Sequence[tuple[Named, float]]] = lambda _slot: ()
@@ -47,6 +49,7 @@ class Observed:
         self.tractions += [Headway(assembly, it) for it in mechanics.followers]
         self.tracks = WheelTracks(assembly)
         self.excursions = Excursions(assembly)
+        self.spins = Spins(graph)
         self._tick_s = assembly.mission.tick_s
         self._downstream = cache(lambda prim: downstream(assembly, prims=[prim]))
 
@@ -55,9 +58,10 @@ class Observed:
         return self.ends[min(self.ends, key=lambda it: abs(it - tick))] if self.ends else CaseEnd(frozenset(), "")
 
     def broken_assert(self, prims: Collection[str], tick: float) -> str:
-        """The first warning or impossible state of a model by that tick, of those that lead to one of the prims."""
+        """The first warning, impossible state or fast spin by that tick, of those that lead to one of the prims."""
         time = tick * self._tick_s
-        return self._first_behind(prims, chain(self._broken_asserts(time), self.excursions.out_of_range(time)))
+        reasons = chain(self._broken_asserts(time), self.excursions.out_of_range(time))
+        return self._first_behind(prims, reasons) or self.spins.doubt(prims, tick)
 
     def missed_start(self, prims: Collection[str], tick: float) -> str:
         return self._first_behind(prims, self._missed_starts(tick * self._tick_s))

@@ -130,6 +130,11 @@ class PortGraph:
         return frozenset(found)
 
     @cached_property
+    def untraced(self) -> frozenset[int]:
+        """The ports that scripts may read, and that follow a body, whose substeps they are not shown."""
+        return frozenset(it for it in self.named if not self.of_bodies.isdisjoint(self.sources_of([it])))
+
+    @cached_property
     def hiding_jumps(self) -> frozenset[int]:
         """The outputs that may jump between two points without their trace showing it."""
         assembly = self.assembly

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from luncosim_runtime.cosim.failures import Failure
 from luncosim_runtime.policy.usage import calls_any
-from luncosim_runtime.preflight.influence import downstream
+from luncosim_runtime.preflight.influence import changed_by
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification import Plan, ScriptedCase, meanings_of, plan_of
 from luncosim_runtime.verification.design_values import is_design_value
@@ -24,7 +24,7 @@ def _reached(setup: Setup, failure: Failure, overwritten: Collection[int] = ()) 
     is_heard = any(text.startswith("wire.") for text in scripts.strings)
     hearers = [program.path for program in scripts.parsed if is_heard]
     sinks = [wire.sink for wire in failure.wires]
-    return downstream(setup.assembly, slots=sinks, prims=hearers, overwritten=overwritten)
+    return changed_by(setup.assembly, slots=sinks, prims=hearers, overwritten=overwritten)
 
 
 def value_reaches(setup: Setup, target: str) -> bool:
@@ -36,11 +36,11 @@ def value_reaches(setup: Setup, target: str) -> bool:
     if name.startswith("inputs:") and _is_unused(setup, prim, name.removeprefix("inputs:")):
         return False
     if (slot := assembly.slots_by_name.get(target)) is not None and ":" in name:
-        reached = downstream(assembly, slots=[slot])
+        reached = changed_by(assembly, slots=[slot])
     elif name.startswith("lunco:param:"):
-        reached = downstream(assembly, prims=[program.path for program in assembly.scripts.parsed])
+        reached = changed_by(assembly, prims=[program.path for program in assembly.scripts.parsed])
     elif name.startswith("physics:") and any(body.path == prim for body in assembly.mission.mechanics.bodies):
-        reached = downstream(assembly, prims=[prim])
+        reached = changed_by(assembly, prims=[prim])
     else:
         return True
     return not reached.isdisjoint(_judged(setup))
@@ -104,7 +104,7 @@ def _judging_scripts(setup: Setup) -> set[str]:
 
 
 def _judged(setup: Setup) -> set[str]:
-    """The prims whose ports, events or verdicts count."""
+    """The ports that count, and the prims whose ports, events or verdicts do."""
     assembly, found = setup.assembly, _judging_scripts(setup)
     for case in setup.cases:
         if isinstance(case, ScriptedCase):
@@ -116,8 +116,9 @@ def _judged(setup: Setup) -> set[str]:
 
 
 def _read_by(setup: Setup, measure: Measure) -> set[str]:
-    prims = {port.partition(".")[0] for port in measure_info(measure).ports}
-    return prims.union(*(_raisers(setup, event) for event in measure.events))
+    ports = measure_info(measure).ports
+    found = {port.partition(".")[0] for port in ports} | {re.sub(r"\.(?:in|out)puts:", ".", port) for port in ports}
+    return found.union(*(_raisers(setup, event) for event in measure.events))
 
 
 def _raisers(setup: Setup, event: EventName) -> set[str]:

@@ -132,6 +132,8 @@ class Simulation:
         self.overshoots = Overshoots(setup.monitors.slots, self.world.lateness)
         if setup.launch.refinement > 1 and self.scripts:
             self.master.tape.consumers.append(self.overshoots.feed)
+        if observed.spins.is_needed:
+            self.master.tape.consumers.append(observed.spins.feed)
 
     def finish(self) -> None:
         for script in self.scripts:
@@ -205,10 +207,13 @@ class Simulation:
         courses = courses_of_models(facts.graph)
         for equations in self._equations:
             equations.sweep(courses, self.table.wiring)
-        if not (numbers := {it for each in scripts.parsed.values() for script in each for it in script.numbers}):
+        if not scripts.parsed:
             return None
-        thresholds = Thresholds(numbers, courses_of_scripts(facts.graph), self.table, self._setup.authored.tick_s)
-        self.world.time_shown = thresholds.time
+        numbers = {it for each in scripts.parsed.values() for script in each for it in script.numbers}
+        read = courses_of_scripts(facts.graph) if numbers else []
+        thresholds = Thresholds(numbers, read, self.table, self.clock, self._setup.authored.tick_s)
+        self.world.time_shown, self.world.readings = thresholds.time, thresholds.readings
+        self.world.untraced = facts.graph.untraced
         return thresholds
 
     def _keep_trace(self, trace: Trace) -> None:

@@ -5,8 +5,10 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from luncosim_core.readings import Event
 from luncosim_runtime.cosim.clock import SHARP
@@ -96,8 +98,10 @@ class Causes:
     def unfinished(self, end: float, timeline: Timeline) -> Iterator[Occurrence]:
         for (name, source), triggers in self._named.items():
             for trigger in (trigger for trigger in triggers if trigger.wait):
-                high = timeline.between(end - trigger.wait + SHARP, end).columns[trigger.slot] >= ACTIVE
-                if high[-1] and (end < trigger.wait - SHARP or not high.all()):
+                stretch = timeline.between(end - trigger.wait + SHARP, end)
+                high = stretch.columns[trigger.slot] >= ACTIVE
+                is_waiting = high[-1] and (end < trigger.wait - SHARP or not high.all())
+                if is_waiting and not _has_lapsed_before(stretch.ticks, high):
                     event = Event(math.ceil(end), math.nan, name, source)
                     yield Occurrence(event, end, end, end, end, end, end, kind="unfinished")
 
@@ -197,3 +201,10 @@ def _either(causes: Iterable[_Cause]) -> _Cause | None:
     is_traced = all(it.is_traced and (it.before, it.held) == (found[0].before, found[0].held) for it in found)
     before, held = min(it.before for it in found), max(it.held for it in found)
     return _Cause(before, held, is_traced, any(it.is_hidden for it in found))
+
+
+def _has_lapsed_before(ticks: NDArray[np.float64], high: NDArray[np.bool_]) -> bool:
+    """Whether the trigger has twice held for as long as it now has, and each time fell too soon."""
+    edges = np.flatnonzero(np.diff(high, prepend=False, append=False))
+    lengths = ticks[edges[1::2] - 1] - ticks[edges[::2]]
+    return bool((lengths[:-1] >= lengths[-1]).sum() >= 2)

@@ -107,6 +107,8 @@ class Doubts:
             return replace(verdict, reason=f"{verdict.reason}: {why}")
         if complete and verdict.status in ("pass", "fail") and (why := self._ports.glitch(watch.probes, verdict)):
             return replace(verdict, status="inconclusive", reason=why)
+        if complete and verdict.status == "fail" and (why := self._spun(watch.probes, verdict, end)):
+            return replace(verdict, status="inconclusive", reason=why)
         if verdict.status == "pass" and self._case.until == 0:
             for key in (probe.measure.key for probe in watch.probes if probe.measure.take != "first"):
                 return Verdict("inconclusive", f"the case lasts 0 s; lengthen it, or give {key} 'take: first'")
@@ -230,6 +232,16 @@ class Doubts:
             last = min(end, self._series[probe.measure.window].last_read(probe))
             facts = self._ports.facts
             if why := facts.invalid(probe.slots, probe.measure.events, last) or facts.fallen(probe.slots, last, end):
+                return why
+        return ""
+
+    def _spun(self, probes: Sequence[MeasureProbe], verdict: Verdict, end: float) -> str:
+        """A violation that came before the spin stands."""
+        for probe in probes:
+            last = min(end, self._series[probe.measure.window].last_read(probe))
+            if verdict.time is not None and not any(it.measure.take for it in probes):
+                last = verdict.time / probe.tick_s
+            if why := self._ports.facts.spun(probe.slots, probe.measure.events, last):
                 return why
         return ""
 

@@ -157,6 +157,10 @@ class SceneFacts:
         """The warning-level assert that a model behind those ports or events had broken by then."""
         return ""
 
+    def spun(self, slots: Iterable[int], events: Iterable[EventName], tick: float) -> str:
+        """The body behind those ports or events that had by then turned too far in a tick for what is fixed to it."""
+        return ""
+
     def fallen(self, slots: Iterable[int], tick: float, end: float) -> str:
         """The vehicle behind those ports that had begun to fall by that tick, and had not landed by the end."""
         return ""

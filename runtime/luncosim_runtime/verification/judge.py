@@ -53,7 +53,7 @@ from luncosim_sysml.quantities import ONE
 
 _NO_CRITERION = Verdict("inconclusive", "no criterion; add a constraint, or name one under 'criteria'")
 _PROSE_ASSUMPTION = Verdict("inconclusive", "no criterion for an assumption; state it as an expression")
-_CANNOT_FAIL = Verdict("inconclusive", "no value could break it; check its 'or', 'implies' and assumptions")
+_CANNOT_FAIL = Verdict("inconclusive", "no value could break it; check its terms and assumptions")
 _CLAUSES = Recent[dict[Instance, list[Clause] | Verdict | None]](8)  # the trials of a study share theirs
 _TOTALS = Recent[dict[Instance, list[Suspicion]]](8)
 
@@ -241,7 +241,7 @@ class CaseJudge:
         )
         required += (Verdict("inconclusive", doubt) for doubt in (*binding.doubts.get(requirement, ()), *untested))
         checks = [self._check(part, assumed) for part in required]
-        if cannot_fail(clauses, [part for part in assumed if isinstance(part, Clause)]):
+        if cannot_fail(clauses, [part for part in assumed if isinstance(part, Clause)], self.probes):
             checks.append(_Check(_CANNOT_FAIL))
         return checks + [
             replace(self._check(part, assumed), claim=claim)

@@ -1,62 +1,99 @@
-"""Finds requirements that no values could break: a band written with `or`, or a constraint that is also assumed."""
+"""Finds requirements that no values could break, by searching the measures' ranges for values that do."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 
 import numpy as np
 
 from luncosim_runtime.verification import spans
-from luncosim_runtime.verification.clauses import Clause, is_mirrored
+from luncosim_runtime.verification.clauses import Clause, terms_within
 from luncosim_runtime.verification.fingerprints import term_key
+from luncosim_runtime.verification.limits import bound_of
+from luncosim_runtime.verification.probes import MeasureProbe
+from luncosim_runtime.verification.spans import Columns, Values
 from luncosim_sysml import Term
 
-_MOST_TRIALS = 100_000
+_TRIALS, _KEPT, _ROUNDS = 2048, 32, 40
 _BESIDE = 1e-9
+_SIZES = 10.0 ** np.arange(-9, 25)
+_BLURRED = 1e6  # times the greatest constant: beyond it, `x - 1` may pass for equal to `x`
+
+_Goal = list[tuple[Term, bool]]  # the truth that each term is to have
 
 
-def cannot_fail(required: Sequence[Clause], assumed: Sequence[Clause]) -> bool:
-    """Where that is not plain, it is taken that they can."""
+def cannot_fail(required: Sequence[Clause], assumed: Sequence[Clause], probes: Mapping[str, MeasureProbe]) -> bool:
     measured = [clause for clause in required if clause.measures]
-    return bool(measured) and not any(_can_break(clause, assumed) for clause in measured)
+    with np.errstate(all="ignore"):
+        return bool(measured) and not any(_can_break(clause, assumed, probes) for clause in measured)
 
 
-def _can_break(clause: Clause, assumed: Sequence[Clause]) -> bool:
+def _can_break(clause: Clause, assumed: Sequence[Clause], probes: Mapping[str, MeasureProbe]) -> bool:
     assumed = [each for each in assumed if each.measures & clause.measures]
-    if not (assumed or clause.premises or clause.options[1:]):
+    if any(each.unbound for each in (clause, *assumed)):
         return True
-    given = [*clause.premises, *(each.options[0] for each in assumed if len(each.options) == 1 and not each.premises)]
-    if any(term_key(option) == term_key(term) for option in clause.options for term in given):
-        return False
-    # Each comparison keeps its truth between one limit and the next, so a value from each such stretch is enough.
-    trials: dict[str, set[float]] = defaultdict(lambda: {0.0, 1.0})
-    for atom in (atom for each in (clause, *assumed) for term in each.premises + each.options for atom in _atoms(term)):
-        observed, *limits = atom.operands[:: -1 if is_mirrored(atom) else 1] if spans.is_comparison(atom) else (atom,)
-        observed = observed.operands[0] if observed.operator == "abs" else observed
-        if atom.unbound or (atom.measures and (observed.operator != "measure" or any(it.measures for it in limits))):
-            return True
-        for name in atom.measures:
-            for limit in (float(spans.number(it, {}).value) for it in limits):
-                step = _BESIDE * abs(limit) or _BESIDE
-                trials[name].update(sign * (limit + by) for sign in (1, -1) for by in (-step, 0.0, step))
-            trials[name].add(0.0)
-    if math.prod(map(len, trials.values())) > _MOST_TRIALS:
-        return True
-    grids = np.meshgrid(*(np.array(sorted(values)) for values in trials.values()))
-    columns = {name: spans.exact(grid.ravel()) for name, grid in zip(trials, grids, strict=True)}
-    applies = reduce(np.logical_and, (each.evaluate(columns)[0].true for each in assumed), np.True_)
+    if not (assumed or clause.terms[1:]) and (bound := bound_of(clause)) and bound.side.operator == "measure":
+        return True  # a plain limit, which `bounds` holds to its measure's range
+    search = _Search([clause, *assumed], probes)
+    # Each of these needs one of its terms to have that truth.
+    applies = [[*((it, False) for it in each.premises), *((it, True) for it in each.options)] for each in assumed]
+    broken = [[(it, True)] for it in clause.premises] + [[(it, False)] for it in clause.options]
     # What can never apply is vacuous, and a run says so.
-    conditions = reduce(np.logical_and, (spans.truth(term, columns).true for term in clause.conditions), applies)
-    return bool((applies & ~clause.evaluate(columns)[0].true).any()) or not conditions.any()
+    return search.finds(applies + broken) or not search.finds(applies + [[(it, True)] for it in clause.conditions])
 
 
-def _atoms(term: Term) -> Iterator[Term]:
-    if term.operator in ("and", "or", "xor", "implies", "not"):
-        for operand in term.operands:
-            yield from _atoms(operand)
-    else:
-        yield term
+class _Search:
+    """Tries the clauses' own numbers and every size, and then closes in from the nearest misses."""
+
+    def __init__(self, clauses: Sequence[Clause], probes: Mapping[str, MeasureProbe]) -> None:
+        terms = [it for clause in clauses for whole in clause.terms for it in terms_within(whole)]
+        self._keys = sorted({key for clause in clauses for key in clause.measures})
+        ranges = [(probes[key].least, probes[key].most) if key in probes else (-np.inf, np.inf) for key in self._keys]
+        self._least, self._most = np.array(ranges).T
+        numbers = np.abs([1.0, *(it.value for it in terms if it.operator == "constant")])
+        self._numbers = np.unique(numbers[np.isfinite(numbers)])
+        self._random = np.random.default_rng(0)
+
+    def finds(self, goals: Sequence[_Goal]) -> bool:
+        random, rows = self._random, self._first_rows()
+        for _ in range(_ROUNDS):
+            rows = np.clip(rows, self._least, self._most)
+            columns = {key: spans.exact(column) for key, column in zip(self._keys, rows.T, strict=True)}
+            is_sharp = np.abs(rows).max(axis=1) <= _BLURRED * self._numbers[-1]
+            misses = np.zeros(len(rows))
+            for goal in goals:
+                misses += reduce(np.minimum, (_miss(term, wanted, columns, is_sharp) for term, wanted in goal), np.inf)
+            if not misses.all():
+                return True
+            best = rows[np.argsort(misses, kind="stable")[:_KEPT]]
+            rows = np.tile(best, (_TRIALS // _KEPT, 1))
+            steps = (np.abs(rows) + 1) * 10 ** random.uniform(-12, 1, (len(rows), 1)) * random.normal(size=rows.shape)
+            rows = np.vstack((best, rows + steps * random.integers(2, size=rows.shape), self._first_rows()[::4]))
+        return False
+
+    def _first_rows(self) -> Values:
+        random, shape = self._random, (_TRIALS, len(self._keys))
+        own = np.outer(self._numbers, (1, 1, 1 - _BESIDE, 1 + _BESIDE)).ravel()
+        others = np.r_[_SIZES, random.uniform(0, 2, len(_SIZES)) * random.choice(self._numbers, len(_SIZES))]
+        kinds = [np.zeros(shape), random.choice(own, shape), random.choice(own, shape), random.choice(others, shape)]
+        rows = np.choose(random.integers(len(kinds), size=shape), kinds) * random.choice((1, 1, -1), shape)
+        return np.where(random.random(shape) < 0.1, rows[:, :1], rows)  # some measures are alike
+
+
+def _miss(term: Term, wanted: bool, columns: Columns, is_sharp: Values) -> Values:
+    """0 where the term has that truth, and elsewhere the more the further it is from it."""
+    if term.operator == "not":
+        return _miss(term.operands[0], not wanted, columns, is_sharp)
+    if term.operator in ("and", "or", "implies"):
+        left, right = term.operands
+        first = _miss(left, wanted != (term.operator == "implies"), columns, is_sharp)
+        join = np.add if wanted == (term.operator == "and") else np.minimum
+        return join(first, _miss(right, wanted, columns, is_sharp))
+    if not spans.is_comparison(term):
+        return np.where(spans.truth(term, columns)[not wanted], 0.0, 1.0)
+    found = spans.compare(term, columns)
+    is_met = found.truth[not wanted] & (is_sharp | (found.margin != 0))
+    gap = np.abs(found.left - found.right)
+    return np.where(is_met, 0.0, np.where(np.isnan(gap), np.inf, _BESIDE + np.log1p(gap)))
 
 
 def repeated_measure(terms: Sequence[Term]) -> str:

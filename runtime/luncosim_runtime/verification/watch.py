@@ -150,7 +150,8 @@ class ClauseWatch:
     def _blur(self, keys: frozenset[str]) -> str:
         for probe, measure in ((probe, probe.measure) for probe in self.probes if probe.measure.key in keys):
             if measure.take in ("count_of", "occurred"):
-                return f"the trigger of {measure.event} rose without raising it; unlatch it, or lengthen the case"
+                fix = "unlatch it, or lengthen the case if its qualification time had not run out"
+                return f"the trigger of {measure.event} rose without raising it; {fix}"
             if measure.take in ("duration", "time_of"):
                 return f"{measure.key} is within a step, or an event's delay, of its limit; shorten that"
             if not (probe.lag and measure.take == "first") and (events := " or ".join(map(str, measure.events))):

@@ -24,6 +24,7 @@ from luncosim_runtime.policy.functions import (  # noqa: F401 - they fill the re
     trees,
     vectors,
 )
+from luncosim_runtime.policy.functions.between import finer
 from luncosim_runtime.policy.functions.registry import REGISTRY, Caller, bind
 from luncosim_runtime.rhai import Value
 
@@ -31,4 +32,5 @@ __all__ = ["REGISTRY", "host_functions"]
 
 
 def host_functions(caller: Caller) -> dict[tuple[str, int], Callable[..., Value]]:
-    return {key: bind(function, caller) for key, function in REGISTRY.items()}
+    is_finer = caller.world.is_finer
+    return {key: bind(finer(key[0], it) if is_finer else it, caller) for key, it in REGISTRY.items()}

@@ -14,6 +14,7 @@ from luncosim_runtime.policy.rays import cast, first_hit, height_at
 from luncosim_runtime.rhai import RhaiError, Value
 from luncosim_runtime.scene.mechanics import Collider
 from luncosim_runtime.scene.paths import is_within
+from luncosim_runtime.scene.vectors import Numbers
 
 _OPERATIONS_PER_RAY = 50
 
@@ -39,16 +40,21 @@ def raycast(caller: Caller, origin: Value, direction: Value, reach: Value) -> di
 
 @host
 def obstacle_ahead(caller: Caller, target: Value, reach: Value) -> bool:
-    entity = caller.world.entity(target)
-    if not entity:
+    if not caller.world.entity(target):
         raise RhaiError("there is no such prim to look ahead from; check the path given to find")
     start, way = (expect(read(caller, target), list, "a pose") for read in (world_pos, world_forward))
+    with casting(caller):
+        return is_blocked(caller, target, start, way, number(reach, "a distance"))
+
+
+def is_blocked(caller: Caller, target: Value, start: Numbers, way: Numbers, reach: float) -> bool:
+    entity = caller.world.entity(target)
+    assert entity
 
     def foreign(collider: Collider) -> bool:
         return not (is_within(collider.path, entity.path) or (entity.body and collider.body == entity.body))
 
-    with casting(caller):
-        return first_hit(caller.world, start, way, number(reach, "a distance"), foreign) is not None
+    return first_hit(caller.world, start, way, reach, foreign) is not None
 
 
 @host

@@ -15,10 +15,15 @@ from luncosim_runtime.scene.vectors import Numbers
 _OPERATIONS_PER_ITEM = 8
 
 
-def _placed(caller: Caller) -> Iterator[tuple[Entity, Numbers]]:
+def placed(caller: Caller) -> Iterator[tuple[Entity, Numbers]]:
     world = caller.world
     meter(caller).spend(_OPERATIONS_PER_ITEM * len(world.entities))
     return ((entity, world.poses.place(entity).position) for entity in world.entities.values())
+
+
+def others_than(caller: Caller, target: Value) -> Iterator[tuple[Entity, Numbers]]:
+    excluded = caller.world.entity(target)
+    return ((entity, at) for entity, at in placed(caller) if not (excluded and is_within(entity.path, excluded.path)))
 
 
 def _point(value: Value) -> list[float]:
@@ -73,7 +78,7 @@ def list_entities(caller: Caller) -> list[dict[str, Value]]:
     meter(caller).allow_items(len(caller.world.entities))
     return [
         {"id": entity.id, "name": entity.path, "type": kind(caller, entity.id), "catalog_id": None, "pos": list(at)}
-        for entity, at in _placed(caller)
+        for entity, at in placed(caller)
     ]
 
 
@@ -84,19 +89,15 @@ def all_of_type(caller: Caller, wanted: Value) -> list[dict[str, Value]]:
 
 @host
 def nearest(caller: Caller, point: Value, exclude: Value) -> int | None:
-    start, excluded = _point(point), caller.world.entity(exclude)
-    others = (
-        (math.dist(start, at), entity.id)
-        for entity, at in _placed(caller)
-        if not (excluded and is_within(entity.path, excluded.path))
-    )
+    start = _point(point)
+    others = ((math.dist(start, at), entity.id) for entity, at in others_than(caller, exclude))
     return min(others, key=lambda pair: pair[0], default=(0.0, None))[1]
 
 
 @host
 def entities_in_radius(caller: Caller, point: Value, radius: Value) -> list[int]:
     start, reach = _point(point), number(radius, "a radius")
-    return [entity.id for entity, at in _placed(caller) if math.dist(start, at) <= reach]
+    return [entity.id for entity, at in placed(caller) if math.dist(start, at) <= reach]
 
 
 @host
