@@ -109,7 +109,7 @@ def test_verdicts_are_those_of_the_same_data_at_every_tick(plan, seed):
         ("x <= 2 or x >= 2.1", (0.5, 3.5), False, "fail"),
         ("x <= 2 or x >= 2.1", (0.5, 3.5), True, "inconclusive"),
         ("x <= 2 or x >= 2.1", (1, 3), True, "pass"),
-        ("sin(x) <= 2", (0, 30), False, "pass"),
+        ("sin(x) + x / 100000 <= 2", (0, 30), False, "pass"),
         ("sin(x) + x / 100000 <= 2", (0, 30000), False, "inconclusive"),
     ],
 )
