@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from luncosim_runtime.terrain import skyline_loops as loops
 from luncosim_runtime.terrain.elevation_model import ElevationModel
-from luncosim_runtime.terrain.globe import Array, angles_of, level_axes, outward
+from luncosim_runtime.terrain.globe import MOON_RADIUS, Array, angles_of, level_axes, outward
 from luncosim_runtime.terrain.ground import Ground
 from luncosim_runtime.terrain.skyline_loops import BLOCK, KNOTS
 
@@ -38,10 +38,11 @@ class Charts:
             row[loops.TOP : loops.SPACING] = bounds + margin + (_SEAM if model.wraps else _INSET) * _OUTWARD
             bands, stacks = ((size + 2 * margin) // BLOCK + 1 for size in (model.rows, model.columns))
             at = sum(map(len, parts))
-            row[loops.SPACING :] = model.spacing, stacks, at, at + knots.size, _least_cosine(row)
+            row[loops.SPACING : loops.BALL] = model.spacing, stacks, at, at + knots.size, _least_cosine(row)
+            row[loops.BALL :] = _ball(model, bounds)
             parts += [knots.ravel() + margin, np.full(bands * stacks, -1.0)]
         self._cells = np.concatenate(parts)
-        self._blocks = np.empty((_KEPT_BLOCKS, (BLOCK + 1) ** 2 + 1), np.float32)  # each ends in its steepest rise
+        self._blocks = np.empty((_KEPT_BLOCKS, (BLOCK + 1) ** 2 + 2), np.float32)  # each ends in two bounds
         self._places: list[int] = []
         self.addresses = self._cells.ctypes.data, self._blocks.ctypes.data
 
@@ -54,15 +55,18 @@ class Charts:
             self._cells[self._places], self._places = -1, []
         index = int(np.searchsorted(self._rows[:, loops.BLOCKS_AT], place, "right")) - 1
         band, stack = divmod(place - int(self._rows[index, loops.BLOCKS_AT]), int(self._rows[index, loops.STACKS]))
-        block = self._block(self._ground.models[index], self._aprons[index], band, stack)
+        model, apron = self._ground.models[index], self._aprons[index]
+        rows, columns = (at * BLOCK - _margin(apron) + np.arange(BLOCK + 1, dtype=float) for at in (band, stack))
+        block = self._block(model, apron, rows, columns)
         rises = (np.fmax.reduce(np.abs(np.diff(block, axis=it)), axis=None, initial=0) for it in (0, 1))
-        self._blocks[len(self._places)] = np.append(block, math.hypot(*rises))
+        is_holed = np.isnan(block[model.covers(rows[:, None], columns, apron + 1)]).any()
+        narrowest = 0.0 if is_holed else _narrowest(model, rows, columns)
+        self._blocks[len(self._places)] = np.append(block, (math.hypot(*rises), narrowest))
         self._cells[place] = len(self._places) * self._blocks.shape[1]
         self._places.append(place)
         return True
 
-    def _block(self, model: ElevationModel, apron: float, band: int, stack: int) -> NDArray[np.float32]:
-        rows, columns = (at * BLOCK - _margin(apron) + np.arange(BLOCK + 1, dtype=float) for at in (band, stack))
+    def _block(self, model: ElevationModel, apron: float, rows: Array, columns: Array) -> NDArray[np.float32]:
         down, across = np.clip(rows, 0, model.rows - 1), np.clip(columns, 0, model.columns - 1)
         window = model.read(int(down[0]), int(across[0]), int(np.ptp(down)) + 1, int(np.ptp(across)) + 1)
         block: NDArray[np.float32] = window[(down - down[0]).astype(int)][:, (across - across[0]).astype(int)]
@@ -78,6 +82,27 @@ class Charts:
             heights[is_past_all & ~model.covers(rows[i], columns[j], 0.5)] = self._plain
             block[i, j] = np.where(np.isnan(heights) & model.covers(rows[i], columns[j], 0.5), block[i, j], heights)
         return block
+
+
+def _verticals(model: ElevationModel, rows: Array, columns: Array) -> Array:
+    return outward(*model.places(*np.meshgrid(rows, columns, indexing="ij")))
+
+
+def _narrowest(model: ElevationModel, rows: Array, columns: Array) -> float:
+    """In metres, of a block's pixels. Columns close in towards a pole. 0 if some are off the globe."""
+    down, across = np.clip(rows[::64], -0.5, model.rows - 1.5), np.clip(columns[::64], -0.5, model.columns - 1.5)
+    ups = _verticals(model, np.add.outer(down, (0, 1)).ravel(), np.add.outer(across, (0, 1)).ravel())
+    sides = np.linalg.norm([(ups[1::2] - ups[::2]).reshape(-1, 3), (ups[:, 1::2] - ups[:, ::2]).reshape(-1, 3)], axis=2)
+    return float(np.nan_to_num(MOON_RADIUS * sides.min()))
+
+
+def _ball(model: ElevationModel, bounds: Array) -> list[float]:
+    """It is wider than the points tried by the most that lies between them."""
+    ups = _verticals(model, *(np.linspace(first, last, 33) for first, last in bounds.reshape(2, 2)))
+    if not np.isfinite(ups).all():
+        return [0.0, 0.0, 0.0, math.inf]
+    between = sum(np.linalg.norm(np.diff(ups, axis=it), axis=2).max() for it in (0, 1))
+    return [*ups[16, 16], np.linalg.norm(ups - ups[16, 16], axis=2).max() + between]
 
 
 def _least_cosine(row: Array) -> float:

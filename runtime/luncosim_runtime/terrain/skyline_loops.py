@@ -9,11 +9,14 @@ HIGHEST = 10_800.0  # no ground on the Moon is higher
 BLOCK, KNOTS = 256, 65
 # `charts` starts with these cells, and goes on with one row for each model, the finest first.
 # The block last read rises by at most RISE_HERE in a pixel, and goes on for ROOM_HERE pixels each way.
-MODELS_END, WANTED, SPACING_HERE, RISE_HERE, ROOM_HERE, PLAIN, SLACK, FIRST_MODEL = range(8)
+# No side of its pixels is under NARROWEST_HERE metres. Its model is the ground for ALONE_HERE metres each way.
+MODELS_END, WANTED, SPACING_HERE, RISE_HERE, ROOM_HERE, NARROWEST_HERE, ALONE_HERE = range(7)
+PLAIN, SLACK, FIRST_MODEL = range(7, 10)
 # A row has three axes, and then these. The four after the scales bound its pixels. KNOTS_AT and BLOCKS_AT say
 # where its knots and its blocks' places are in `charts`.
 IS_CYLINDER, X0, Y0, X_SCALE, Y_SCALE, TOP, BOTTOM, LEFT, RIGHT = range(9, 18)
-SPACING, STACKS, KNOTS_AT, BLOCKS_AT, WIDEST, ROW = range(18, 24)  # WIDEST is the least cosine from the third axis
+SPACING, STACKS, KNOTS_AT, BLOCKS_AT, WIDEST = range(18, 23)  # WIDEST is the least cosine from the third axis
+BALL, BALL_RADIUS, ROW = 23, 26, 27  # the centre and the radius of a ball that holds the model's verticals
 # A ray has the eye's vertical and a level direction, and then these. Those from KNOWN on are results:
 # two slopes, the distance at which the data stops, and the distances of the ground that gives each slope.
 # A thick ray meets the highest ground within THICK metres, and FLARE more for each metre out. Below 0, the lowest.
@@ -23,6 +26,7 @@ EYE_HEIGHT, NEAREST, REACH, LEAST, THICK, FLARE, KNOWN, POSSIBLE, GAP, PEAK, FEA
 _WALL_SLOPE, _WALL_HEIGHT, _MASSIF_SLOPE = 0.7, 4500.0, 0.1
 _FIRST_STEP, _GROWTH = 0.05, 0.2
 _FAR_STEP = 1 / 192  # of the distance, once that is more than half a pixel, where no ground in between can show
+_SURE = 0.9  # of a leap, since a block's pixels are measured at only a few places
 _LONGEST_NEAR_STEP = 500.0
 _FINER = 8  # around the highest sample
 _FINEST = 1024  # around a crest
@@ -48,6 +52,7 @@ def _pixel_height(charts: Doubles, blocks: Singles, at: float, row: float, colum
     k = charts[place] + (top - band * BLOCK) * (BLOCK + 1) + (left - stack * BLOCK)
     m = k + BLOCK + 1
     charts[RISE_HERE] = blocks[charts[place] + (BLOCK + 1) * (BLOCK + 1)]
+    charts[NARROWEST_HERE] = blocks[charts[place] + (BLOCK + 1) * (BLOCK + 1) + 1]
     charts[ROOM_HERE] = BLOCK / 2 - max(abs(row - (band + 0.5) * BLOCK), abs(column - (stack + 0.5) * BLOCK))
     return _mix(blocks[k], blocks[k + 1], blocks[m], blocks[m + 1], column - left, row - top)
 
@@ -58,8 +63,6 @@ def extreme(
     """The highest or lowest within so many pixels. Heights run straight, so that is on a corner or a grid line."""
     side: float = charts[SLACK] / abs(charts[SLACK])
     best = side * _pixel_height(charts, blocks, at, row, column)
-    if best != best:
-        return nan
     if (2 * down + 1) * (2 * across + 1) > _MOST_CELLS:
         return side * HIGHEST
     bottom, right = min(row + down, charts[at + BOTTOM]), min(column + across, charts[at + RIGHT])
@@ -95,8 +98,11 @@ def _model_height(charts: Doubles, blocks: Singles, at: float, px: float, py: fl
         column = _mix(charts[k + 1], charts[k + 3], charts[m + 1], charts[m + 3], x - i, y - j)
         down, across = (row - charts[at + TOP]) * (charts[at + BOTTOM] - row), charts[at + RIGHT] - column
         if down >= 0 and across * (column - charts[at + LEFT]) >= 0:
-            if charts[SLACK] == 0:
-                return _pixel_height(charts, blocks, at, row, column)
+            edge = min(min(row - charts[at + TOP], charts[at + BOTTOM] - row), min(across, column - charts[at + LEFT]))
+            height = _pixel_height(charts, blocks, at, row, column)
+            charts[ALONE_HERE] = min(charts[ROOM_HERE], edge) * charts[NARROWEST_HERE]
+            if charts[SLACK] == 0 or height != height:
+                return height
             if charts[at + IS_CYLINDER] > 0:
                 x, y = charts[at + X_SCALE] / sqrt(a * a + c * c), charts[at + Y_SCALE]
             else:
@@ -112,15 +118,19 @@ def height_at(charts: Doubles, blocks: Singles, x: float, y: float, z: float) ->
     """Under a unit vector. NaN if it is unknown, or if a block is WANTED first."""
     at: float = FIRST_MODEL
     otherwise: float = charts[PLAIN]
+    apart = inf
     while at < charts[MODELS_END] and charts[WANTED] == 0:
         height = _model_height(charts, blocks, at, x, y, z)
         if height < inf:
-            charts[SPACING_HERE] = charts[at + SPACING]
+            charts[SPACING_HERE], charts[ALONE_HERE] = charts[at + SPACING], min(charts[ALONE_HERE], apart)
             return height
         if height != height:
             otherwise = nan
+        a, b, c = x - charts[at + BALL], y - charts[at + BALL + 1], z - charts[at + BALL + 2]
+        apart = min(apart, MOON_RADIUS * (sqrt(a * a + b * b + c * c) - charts[at + BALL_RADIUS]))
         at += ROW
     charts[SPACING_HERE], charts[RISE_HERE], charts[ROOM_HERE] = _PLAIN_SPACING, 0.0, inf
+    charts[NARROWEST_HERE], charts[ALONE_HERE] = _PLAIN_SPACING, apart
     return otherwise
 
 
@@ -177,6 +187,15 @@ def _unseen(charts: Doubles, slope: float, highest: float, distance: float) -> f
     return min((highest - slope) * distance / climb, room)
 
 
+def _leap(charts: Doubles, rays: Doubles, at: float, slope: float, highest: float, distance: float) -> float:
+    """As `_unseen`, but so far that it must stop short of any edge, hole or other model."""
+    alone: float = charts[ALONE_HERE] - 2 * abs(rays[at + THICK] + distance * rays[at + FLARE])
+    if alone <= 0:
+        return 0
+    climb: float = (1 + abs(rays[at + FLARE])) * charts[RISE_HERE] / charts[NARROWEST_HERE] + max(-highest, 1e-9)
+    return _SURE * min((highest - slope) * distance / climb, alone)
+
+
 def _march(charts: Doubles, blocks: Singles, rays: Doubles, at: float) -> float:
     eye, reach, least = rays[at + EYE_HEIGHT], rays[at + REACH], rays[at + LEAST]
     known, possible, gap, peak, peak_step = -inf, -inf, 0.0, 0.0, 0.0
@@ -196,6 +215,7 @@ def _march(charts: Doubles, blocks: Singles, rays: Doubles, at: float) -> float:
                 spacing = charts[SPACING_HERE]
             if distance + free >= rays[at + NEAREST]:
                 free = min(free, _unseen(charts, slope, max(known, least), distance))
+                free = max(free, _leap(charts, rays, at, slope, max(known, least), distance))
             # Between samples, a crest may stand as far above the highest as that does above its neighbours.
             most = 2 * before - min(earlier, slope)
             if before >= max(earlier, slope) and most > max(known, least) and last >= rays[at + NEAREST]:
