@@ -14,6 +14,7 @@ from luncosim_runtime.terrain.skyline import Skyline
 from physics.stages import prim
 from terrain.rasters import LEVEL, R, ground, tiff
 from traverse.grounds import follower, site, task, write_ground
+from traverse.test_following import events
 from twins import run, samples, write_twin
 
 LINK, SUN = "/Site/Rover/Radio.link_lander_connected", "/Site/Rover/Probe.sun_visible"
@@ -118,6 +119,23 @@ def test_a_skyline_meets_a_far_wall_of_one_pixel(tmp_path):
         assert found.known == pytest.approx(np.arctan(18 / (column - 1000)), rel=0.02)
 
 
+def test_no_leap_passes_a_spike_a_fine_tile_or_a_hole(tmp_path):
+    """Each lies far below a high eye's level, where steps are longest."""
+    east, up, _ = level_axes(0.0, 0.0)
+    for at in range(700, 960, 37):
+        spiked, holed = np.zeros((2, 601, 2001))
+        spiked[:, 1000 + at], holed[:, 1000 + at : 1008 + at] = 400, np.nan
+        files = [
+            tiff(tmp_path / f"{at}{name}.tif", it, 10, LEVEL) for name, it in zip("ab", (spiked, holed), strict=True)
+        ]
+        tile = tiff(tmp_path / f"{at}c.tif", np.pad(np.full((8, 8), 400.0), 30), 2, LEVEL, (10 * at, 0))
+        level = tiff(tmp_path / f"{at}d.tif", np.zeros((601, 2001)), 10, LEVEL)
+        for models in (files[:1], [tile, level]):
+            found = Skyline(ground(*models)).along(up, east, 300.0, 0.0, 9900.0).known
+            assert found == pytest.approx(100 / (10 * at) - 10 * at / (2 * R), rel=0.03)
+        assert Skyline(ground(files[1])).along(up, east, 300.0, 0.0, 9900.0).gap == pytest.approx(10 * at, abs=70)
+
+
 STATION = {"minElevationDeg": -57.2, "maxRangeM": -48.7}  # longitudes at which each is best after 3,000 s
 CLOCK = prim("PhysicsScene", "Clock", "double lunco:physics:tick = 1", "bool lunco:physics:everyTick = false")
 
@@ -155,3 +173,18 @@ def test_a_brief_pass_over_a_far_station_is_kept(tmp_path, key):
     both = linked(STATION[key], f"double lunco:link:{key} = {seen[best + 5]:.17g}")
     found, expected = (np.flatnonzero(it["/Far.link_lander_connected"]).tolist() for it in both)
     assert (found, 0 < len(expected) < 60) == (expected, True)
+
+
+@pytest.mark.parametrize("tick", [200, 600])
+@pytest.mark.parametrize(("above", "count"), [(-1e-5, 1), (1e-3, 0)])
+def test_a_pass_within_one_tick_is_found_while_nothing_moves(tmp_path, tick, above, count):
+    def linked(tick, *lines):
+        clock = prim("PhysicsScene", "Clock", f"double lunco:physics:tick = {tick}")
+        station = radio("Far", "earth", anchor(30, STATION["minElevationDeg"], body=399), *lines)
+        near = prim("Xform", "Site", anchor(0, 0), date(), radio("Radio", "lander"))
+        return run(write_twin(tmp_path, "\n".join([clock, near, station])), 4200)
+
+    highest = samples(linked(10))["/Far.link_lander_elevation_deg"].max()
+    outcome = linked(tick, f"double lunco:link:minElevationDeg = {highest + above:.17g}")
+    assert not samples(outcome)["/Far.link_lander_connected"].any()
+    assert [len(events(outcome, it)) for it in ("link.aos", "link.los")] == [count, count]

@@ -77,9 +77,9 @@ class Landscape:
         return Eye(up, max(height, ground + _LOWEST), floor if height > ground + _AIRBORNE else None)
 
     def horizon(self, eye: Eye, way: Vector, radius: float, name: str) -> float:
-        """Its elevation under a disc, unless it is well below that. Raises NoGroundError if the data cannot tell."""
+        """Its elevation under a disc, if it crosses that. Raises NoGroundError if the data cannot tell."""
         elevation = math.pi / 2 - angle_between(way, eye.up)
-        known, possible, gap = self._towards(eye, way, elevation - radius, FARTHEST)
+        known, possible, gap = self._towards(eye, way, elevation - radius, FARTHEST, enough=elevation + radius + _HAIR)
         if possible > known:
             most, least = (share_above((it - elevation) / radius) for it in (known, possible))
             if most - least > MOST_DOUBT:
@@ -99,7 +99,7 @@ class Landscape:
         """
         elevation, horizon = self._skyline_under(now, radius)
         if horizon < elevation - radius:
-            return False if self._stays(before, now, lambda _, low, __: (-math.inf, low - radius)) else None
+            return False if self.stays_clear(before, now, radius) else None
         if horizon >= elevation + radius:
             return self._stays(before, now, lambda _, __, high: (high + radius, math.inf)) or None
         first, bend = self._skyline_under(before, radius)[1], _MOST_BEND * radius
@@ -109,6 +109,9 @@ class Landscape:
             return chord - bend, chord + bend
 
         return self._stays(before, now, band) or None
+
+    def stays_clear(self, before: Sight, now: Sight, radius: float = 0.0) -> bool:
+        return self._stays(before, now, lambda _, low, __: (-math.inf, low - radius))
 
     def _skyline_under(self, sight: Sight, radius: float) -> tuple[float, float]:
         way, elevation, reach = _sight(*sight)
@@ -133,7 +136,8 @@ class Landscape:
             rise, (low, high) = abs(first.height - last.height) / 2, band(middle, min(elevations), max(elevations))
             for side, limit in ((side, it) for side, it in ((1, high), (-1, low)) if math.isfinite(it)):
                 shifted, slack = eye._replace(height=eye.height - side * rise), (side * near, side * turn)
-                if side * (self._towards(shifted, ways[1], limit - _HAIR, reaches[1], slack).known - limit) > 0:
+                found = self._towards(shifted, ways[1], limit - _HAIR, reaches[1], slack, limit + _HAIR)
+                if side * (found.known - limit) > 0:
                     if end - start <= _LEAST_PART:
                         return False
                     parts += [(start, middle), (middle, end)]
@@ -149,7 +153,7 @@ class Landscape:
             if not isinstance(eye, Eye):
                 continue
             way, elevation, reach = _sight(eye, other)
-            known, possible, gap = self._towards(eye, way, elevation, reach)
+            known, possible, gap = self._towards(eye, way, elevation, reach, enough=elevation + _HAIR)
             if known > elevation:
                 return True
             if possible > elevation:
@@ -158,8 +162,10 @@ class Landscape:
             raise doubt
         return False
 
-    def _towards(self, eye: Eye, way: Vector, least: float, reach: float, slack: Slack = EXACT) -> Horizon:
-        found = self.skyline.along(eye.up, _level(eye, way), eye.height, least, reach, slack)
+    def _towards(
+        self, eye: Eye, way: Vector, least: float, reach: float, slack: Slack = EXACT, enough: float = math.inf
+    ) -> Horizon:
+        found = self.skyline.along(eye.up, _level(eye, way), eye.height, least, reach, slack, enough)
         if eye.floor is None:
             return found
         smooth = dip(eye.height, eye.floor)

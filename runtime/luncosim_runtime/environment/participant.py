@@ -26,7 +26,7 @@ from luncosim_runtime.environment.sky import Sky
 from luncosim_runtime.environment.spots import Carrier, Spot
 from luncosim_runtime.environment.sunlight import Sunlight
 from luncosim_runtime.environment.sweeps import Sweep
-from luncosim_runtime.environment.within_ticks import FINEST_S, Mover, trace_pulses, walk
+from luncosim_runtime.environment.within_ticks import FINEST_S, Calm, Mover, trace_pulses, walk
 from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.scene.mission import Mission, ticks_in_period
 from luncosim_runtime.scene.surroundings import EARTH, Anchor, Surroundings
@@ -36,7 +36,7 @@ _STRIDES_IN_A_PART = 5  # of a long tick, which is looked at each time that the 
 
 
 class Environment(Strider):
-    SAVED = ("_sunlight", "_light", "_probes", "links", "_sweep_every", "_was_open")
+    SAVED = ("_sunlight", "_light", "_probes", "links", "_sweep_every", "_was_open", "_calm")
     period = 1
 
     def __init__(
@@ -83,7 +83,7 @@ class Environment(Strider):
         self._look_every = self._sweep_every = ticks_in_period(mission, LOOK_EVERY_S)
         longest_s = _MOST_TURN / sky.fastest_turn(_swift(found)) / mission.refinement
         self._longest_stride = ticks_in(longest_s, clock.tick_s)
-        self._is_tick_long = clock.tick_s > longest_s
+        self._calm, self._longest_calm = Calm(), int(_STRIDES_IN_A_PART * longest_s / clock.tick_s)
         self._tracing, self._movers = tracing, movers
         self._traced = sorted(tracing.slots & sight_slots(mission, slots))
         # Where a body in orbit was within a tick is not known.
@@ -115,16 +115,37 @@ class Environment(Strider):
 
     def publish(self) -> None:
         tick = self._clock.tick
-        is_walked = bool(self._parts) and (self._is_tick_long or any(it.has_moved() for it in self._movers()))
-        walks_links = is_walked and self._has_links and self._sweep_every == 1
-        walks_probes = is_walked and self._walks_probes
-        if walks_links or walks_probes:
+        walks_links = bool(self._parts) and self._has_links and self._sweep_every == 1
+        walks_probes = self._walks_probes
+        is_calm = (walks_links or walks_probes) and self._is_calm(tick, walks_links)
+        if (walks_links or walks_probes) and not is_calm:
             self._walk_tick(walks_links)
-        if not walks_probes:
+        if is_calm or not walks_probes:
             self._update_probes(looks=not tick % self._look_every)
-        if self._has_links and not walks_links and not tick % self._sweep_every:
-            self.links.sweep()
+        if self._has_links and (is_calm or not walks_links) and not tick % self._sweep_every:
+            self.links.sweep(is_calm=walks_links)
             self.links.announce()
+
+    def _is_calm(self, tick: int, has_links: bool) -> bool:
+        """Whether this tick needs no walk. While only the sky moves, one look ahead bounds many ticks."""
+        if self._longest_calm < 2 or any(it.has_moved() for it in self._movers()):
+            return False
+        setting = [number for it in self._carriers.values() for number in it.pose()]
+        setting += [float(self._values[it]) for it in self.inputs if it in self._driven]
+        setting += [has_links, *(it in self._driven for it in self.inputs)]
+        self._calm = self._calm.at(tick, setting, self._longest_calm, partial(self._stays_calm, has_links))
+        return tick <= self._calm.until
+
+    def _stays_calm(self, has_links: bool, ticks: int) -> bool:
+        """From the start of this tick."""
+        before, self.sky.lag = self._values.copy(), 1.0 - ticks
+        try:
+            return self._look_back(before, ticks, self._walks_probes, has_links)
+        except FaultError:  # the tick in which it arises will say so
+            return False
+        finally:
+            self.end(False)
+            self._values[:], self.sky.lag = before, 0.0
 
     def _walk_tick(self, has_links: bool) -> None:
         """Monitors are shown what came and went on the way to this sample, and each link's events are raised."""
@@ -138,14 +159,9 @@ class Environment(Strider):
 
         def look(start: float, end: float, is_finest: bool) -> bool:
             move_to(start)
-            before, up = values.copy(), self.links.up
+            before = values.copy()
             move_to(end)
-            self._keep_state()
-            seen = self._update_probes(looks=True) if self._walks_probes else {}
-            paths = self.links.sweep() if has_links else []
-            is_taken = is_finest or (
-                up.keys() == self.links.up.keys() and self._is_steady(before, end - start, seen, paths)
-            )
+            is_taken = self._look_back(None if is_finest else before, end - start, self._walks_probes, has_links)
             self.end(is_taken)
             if is_taken:
                 self.links.announce()
@@ -179,23 +195,21 @@ class Environment(Strider):
 
     def depart(self, stride: Stride) -> bool:
         """It follows from the time and the bodies, so the end is looked at, and the way there is bounded."""
-        self._keep_state()
-        up = self.links.up
         try:
-            seen = self._update_probes(looks=True)
-            paths = self.links.sweep() if self._has_links else []
+            return self._look_back(stride.before, stride.ticks, True, self._has_links)
         except FaultError:  # shorter steps find when it arises
             return False
-        return up.keys() == self.links.up.keys() and self._is_steady(stride.before, stride.ticks, seen, paths)
 
-    def _keep_state(self) -> None:
+    def _look_back(self, before: Values | None, ticks: float, has_probes: bool, has_links: bool) -> bool:
+        """Looks, and says whether all was steady since those values, if any. `end` keeps the look or undoes it."""
         self._before = [(it, dict(vars(it))) for it in (self, self.links, self._sunlight, *self._probes) if it]
+        up = self.links.up
+        seen = self._update_probes(looks=True) if has_probes else {}
+        paths = self.links.sweep() if has_links else []
+        return before is None or (up.keys() == self.links.up.keys() and self._is_steady(before, ticks, seen, paths))
 
     def _is_steady(self, before: Values, ticks: float, seen: dict[SkyProbe, list[Seen]], paths: list[Path]) -> bool:
-        now = self._values.copy()
-        self._values[:] = before
-        frames = {body: carrier.frame() for body, carrier in self._carriers.items()}
-        self._values[:] = now
+        frames = {body: carrier.frame_in(before) for body, carrier in self._carriers.items()}
         is_still = all(carrier.frame() == frames[body] for body, carrier in self._carriers.items())
         sweep = Sweep(frames, ticks * self._clock.tick_s, self.sky.earlier(ticks), is_still)
         return all(it.is_steady(sweep, seen[it]) for it in seen) and self.links.radios.is_steady(sweep, paths)

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import partial
 from itertools import combinations
 from typing import NamedTuple
@@ -36,6 +36,7 @@ class Path(NamedTuple):
     is_up: bool
     length: float
     elevations: tuple[float, float]  # of the other end, as each sees it
+    places: "tuple[_End, _End]"
 
 
 class _End(NamedTuple):
@@ -62,15 +63,16 @@ class Radios:
         self.radios = radios
         self._spots = [spot_of(radio.path) for radio in radios]
         self._sky = sky
+        self._turns = {spot: sky.fastest_turn([spot.place]) for spot in self._spots}
         self._obstacles, self._landscape, self._is_round = obstacles, landscape, is_round
 
-    def paths(self) -> Iterator[Path]:
-        return self._paths(self._ends())
+    def paths(self, up: Container[tuple[int, int]] | None = None) -> Iterator[Path]:
+        """`up` has the links that are up, if that is known."""
+        return self._paths(self._ends(), up)
 
     def is_steady(self, sweep: Sweep, paths: Sequence[Path]) -> bool:
         """Whether no link came and went on the way to these paths."""
-        ends = self._ends() if paths else []
-        return all(self._is_steady(sweep, ends[it.ends[0]], ends[it.ends[1]], it) for it in paths)
+        return all(self._is_steady(sweep, *it.places, it) for it in paths)
 
     def _is_steady(self, sweep: Sweep, a: _End, b: _End, path: Path) -> bool:
         """It is if one thing cuts it all the way, or if nothing may."""
@@ -103,13 +105,17 @@ class Radios:
             if end.eye and self._landscape:
                 was = sweep.eye(other.spot, other.eye) if other.eye else sweep.from_moon(other.spot)
                 target = other.eye or self._sky.frame(MOON).inside(other.in_sky)
-                yield self._landscape.keeps_its_side((sweep.eye(end.spot, end.eye), was), (end.eye, target))
+                sights = (sweep.eye(end.spot, end.eye), was), (end.eye, target)
+                if not path.is_up:
+                    yield self._landscape.keeps_its_side(*sights)
+                elif not self._landscape.stays_clear(*sights):
+                    yield None
 
     def _cuts_in_sky(self, sweep: Sweep, a: _End, b: _End, path: Path) -> Iterator[bool | None]:
         """Reach, masks and globes, for ends that the sky carries. Each goes along an arc, which sags from its chord."""
         skies, places = (sweep.sky, self._sky), [(sweep.in_sky(it.spot), it.in_sky) for it in (a, b)]
         bodies = [getattr(it.spot.placement, "body", MOON) for it in (a, b)]
-        turns = [self._sky.fastest_turn([it.spot.place]) * sweep.seconds for it in (a, b)]
+        turns = [self._turns[it.spot] * sweep.seconds for it in (a, b)]
         arms = (math.dist(it.in_sky, self._sky.centre(body)) for it, body in zip((a, b), bodies, strict=True))
         sag = sum(arm * turn**2 for arm, turn in zip(arms, turns, strict=True)) / 4
         sag += path.length * (MOON_TURN * sweep.seconds) ** 2 / 4
@@ -141,7 +147,7 @@ class Radios:
         way = into(self._sky.frame(near.spot.place).axes, unit(minus(far.in_sky, near.in_sky)))
         end = plus(near.position, way, min(length, SKYWARD))
         arm = math.dist(far.in_sky, self._sky.centre(getattr(far.spot.placement, "body", MOON)))
-        rate = 0.0 if far.spot.on_moon else MOON_TURN + 2 * self._sky.fastest_turn([far.spot.place]) * arm / length
+        rate = 0.0 if far.spot.on_moon else MOON_TURN + 2 * self._turns[far.spot] * arm / length
         return (
             Line(origin, end),
             Line(near.position, end),
@@ -200,7 +206,7 @@ class Radios:
             )
         return ends
 
-    def _paths(self, ends: list[_End]) -> Iterator[Path]:
+    def _paths(self, ends: list[_End], up: Container[tuple[int, int]] | None = None) -> Iterator[Path]:
         for (first, a), (second, b) in combinations(enumerate(ends), 2):
             is_flat = a.spot.place == b.spot.place and not (a.is_on_curve or b.is_on_curve)
             if a.spot.place == b.spot.place:
@@ -219,6 +225,9 @@ class Radios:
             else:
                 elevations = self._elevation(a, ways[0]), self._elevation(b, ways[1])
             length = math.hypot(*span)
+            if up is not None:
+                yield Path((first, second), (first, second) in up, length, elevations, (a, b))
+                continue
             near = (a, ways[0]) if a.spot.is_in_scene and not (a.is_aloft and b.spot.is_in_scene) else (b, ways[1])
             is_up = (
                 _accepts(a, b, length, elevations[0])
@@ -227,7 +236,7 @@ class Radios:
                 and not self._is_obstructed(*near, length)
                 and not self._is_behind_terrain(a, b)
             )
-            yield Path((first, second), is_up, length, elevations)
+            yield Path((first, second), is_up, length, elevations, (a, b))
 
     def _elevation(self, end: _End, way: Vector) -> float:
         """Above the level where the radio is, which tilts away from its anchor's with distance."""
@@ -310,10 +319,12 @@ class RadioLinks:
             for radio in radios.radios
         ]
 
-    def sweep(self) -> list[Path]:
+    def sweep(self, is_calm: bool = False) -> list[Path]:
+        """In a calm, no link has come or gone."""
+        paths = list(self.radios.paths(self.up if is_calm else None))
         radios, self.up = self.radios.radios, {}
         choices = defaultdict(list)
-        for (first, second), is_up, length, elevations in (paths := list(self.radios.paths())):
+        for (first, second), is_up, length, elevations, _ in paths:
             if is_up:
                 self.up[first, second] = length
             choices[self._slots[first][radios[second].role]].append((not is_up, length, elevations[0]))

@@ -1,7 +1,7 @@
 """Where anchors, orbits and libration points are now, in the solar frame."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from copy import copy
 from functools import lru_cache
 
@@ -46,18 +46,19 @@ class Sky:
         self.lag = 0.0  # in ticks: how far behind the clock it stands
         self._tick: float = clock.tick
         self._frames: dict[int | str, Transform] = {}
+        self._frames_at: Callable[[float], dict[int | str, Transform]] = lru_cache(4)(lambda _: {})
 
     def frame(self, of: int | str) -> Transform:
         """Of a body, or of a placed prim. What is not on the ground has the solar frame's axes."""
         if self._tick != (tick := self._clock.tick - self.lag):
-            self._tick, self._frames = tick, {}
+            self._tick, self._frames = tick, self._frames_at(tick)  # a sweep starts where the last one ended
         if of not in self._frames:
             self._frames[of] = self._find(of, self._tick * self._clock.tick_s)
         return self._frames[of]
 
     def earlier(self, ticks: float) -> "Sky":
         sky = copy(self)
-        sky._clock, sky._frames = copy(self._clock), {}
+        sky._clock = copy(self._clock)
         sky.lag += ticks
         return sky
 

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from operator import itemgetter
 
 from luncosim_core.diagnostics import FaultError
+from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.environment.landscape import Eye, Landscape, is_aloft
 from luncosim_runtime.environment.sky import Sky, ground_frame
@@ -24,18 +26,31 @@ class Carrier:
         pose = mission.entities[body].pose
         self.start = Transform(pose.position, pose.axes)
         self._cells = table.cells
-        self._position = itemgetter(*(slots[body, "out", name] for name in axes("position")))
-        self._attitude = itemgetter(*(slots[body, "out", name] for name in ("quat_w", *axes("quat"))))
+        self._pose = itemgetter(*(slots[body, "out", name] for name in (*axes("position"), "quat_w", *axes("quat"))))
 
     def position(self) -> Vector:
-        position: Vector = self._position(self._cells)
+        position: Vector = self._pose(self._cells)[:3]
         return position
 
     def axes(self) -> Matrix:
-        return axes_of(self._attitude(self._cells))
+        return self.frame().axes
+
+    def pose(self) -> tuple[float, ...]:
+        pose: tuple[float, ...] = self._pose(self._cells)
+        return pose
 
     def frame(self) -> Transform:
-        return Transform(self.position(), self.axes())
+        return _frame_of(self._pose(self._cells))
+
+    def frame_in(self, values: Values) -> Transform:
+        return _frame_of(self._pose(values.data))
+
+
+@lru_cache(64)
+def _frame_of(pose: tuple[float, ...]) -> Transform:
+    """Adding zero clears a negative zero, which the cache cannot tell from 0."""
+    x, y, z, *attitude = (it + 0.0 for it in pose)
+    return Transform((x, y, z), axes_of(attitude))
 
 
 class Spot:

@@ -1,7 +1,7 @@
 """Finds the shadows and outages that come and go within one long tick."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -20,6 +20,23 @@ class Mover(Protocol):
 
     def show_at(self, share: float) -> None:
         """Write its ports as they were at that share of the last tick."""
+
+
+class Calm(NamedTuple):
+    """Nothing comes or goes up to a tick, so long as the bodies and the light keep their setting."""
+
+    setting: tuple[float, ...] = ()
+    until: int = 0
+    lead: int = 2  # the ticks to try next
+
+    def at(self, tick: int, numbers: Sequence[float], longest: int, holds_for: Callable[[int], bool]) -> "Calm":
+        if (setting := tuple(numbers)) != self.setting:
+            return Calm(setting)
+        if tick <= self.until:
+            return self
+        if holds_for(self.lead):
+            return Calm(setting, tick - 1 + self.lead, min(2 * self.lead, longest))
+        return Calm(setting, 0, max(self.lead // 4, 2))
 
 
 def walk(movers: Collection[Mover], parts: int, tick_s: float, look: Callable[[float, float, bool], bool]) -> None:

@@ -50,7 +50,8 @@ def turned(first: Vector, second: Vector, angle: float) -> Vector:
 
 
 def angle_between(a: Numbers, b: Numbers) -> float:
-    return math.atan2(math.hypot(*cross(a, b)), dot(a, b))
+    (i, j, k), (x, y, z) = a, b
+    return math.atan2(math.hypot(j * z - k * y, k * x - i * z, i * y - j * x), i * x + j * y + k * z)
 
 
 def into(axes: Matrix, vector: Vector) -> Vector:

@@ -60,10 +60,15 @@ class Skyline:
         least: float,
         reach: float = FARTHEST,
         slack: Slack = EXACT,
+        enough: float = math.inf,
     ) -> Horizon:
-        """From a height above the datum, in a level direction. Ground below the elevation `least` may be left out."""
+        """From a height above the datum, in a level direction.
+
+        Ground below the elevation `least` may be left out, and so may all that is behind ground above `enough`.
+        """
+        highest = math.tan(max(enough, -_STEEPEST)) if enough < _STEEPEST else math.inf
         lowest = math.tan(min(max(least, -_STEEPEST), _STEEPEST))
-        self._ray[: loops.KNOWN] = *up, *level, height, 0.0, reach, lowest, *slack
+        self._ray[: loops.KNOWN] = *up, *level, height, 0.0, reach, lowest, highest, *slack
         self._fill(self._march, self._ray_address, 1)
         known, possible, gap = self._ray[loops.KNOWN : loops.PEAK].tolist()
         return Horizon(math.atan(known), math.atan(possible), gap)
@@ -93,7 +98,7 @@ class Skyline:
     def _cast(self, ups: Array, levels: Array, heights: ArrayLike, least: ArrayLike, nearest: float) -> Array:
         rays = np.zeros((*np.broadcast_shapes(ups.shape, levels.shape)[:-1], loops.RAY))
         rays[..., :3], rays[..., 3:6], rays[..., loops.EYE_HEIGHT] = ups, levels, heights
-        rays[..., loops.NEAREST], rays[..., loops.REACH] = nearest, FARTHEST
+        rays[..., loops.NEAREST], rays[..., loops.REACH], rays[..., loops.ENOUGH] = nearest, FARTHEST, math.inf
         rays[..., loops.LEAST] = np.tan(np.clip(least, -_STEEPEST, _STEEPEST))
         self._fill(self._march, rays.ctypes.data, rays.size // loops.RAY)
         return rays

@@ -19,8 +19,9 @@ SPACING, STACKS, KNOTS_AT, BLOCKS_AT, WIDEST = range(18, 23)  # WIDEST is the le
 BALL, BALL_RADIUS, ROW = 23, 26, 27  # the centre and the radius of a ball that holds the model's verticals
 # A ray has the eye's vertical and a level direction, and then these. Those from KNOWN on are results:
 # two slopes, the distance at which the data stops, and the distances of the ground that gives each slope.
+# A ray stops at ground that is steeper than ENOUGH.
 # A thick ray meets the highest ground within THICK metres, and FLARE more for each metre out. Below 0, the lowest.
-EYE_HEIGHT, NEAREST, REACH, LEAST, THICK, FLARE, KNOWN, POSSIBLE, GAP, PEAK, FEARED, RAY = range(6, 18)
+EYE_HEIGHT, NEAREST, REACH, LEAST, ENOUGH, THICK, FLARE, KNOWN, POSSIBLE, GAP, PEAK, FEARED, RAY = range(6, 19)
 
 # Ground with no data may rise from the last known point like a crater's wall, and on from there like a massif.
 _WALL_SLOPE, _WALL_HEIGHT, _MASSIF_SLOPE = 0.7, 4500.0, 0.1
@@ -203,6 +204,9 @@ def _march(charts: Doubles, blocks: Singles, rays: Doubles, at: float) -> float:
     distance, step, before, earlier = _FIRST_STEP, _FIRST_STEP, -inf, inf
     longer, careful = _FIRST_STEP, 0.0
     while distance < reach and _slope(eye, max(eye, HIGHEST), distance) > max(known, least):
+        if known > rays[at + ENOUGH]:
+            rays[at + KNOWN], rays[at + POSSIBLE], rays[at + GAP] = known, known, 0.0
+            return 0
         height = _height_along(charts, blocks, rays, at, distance)
         free = distance * _FAR_STEP
         if height == height and charts[SPACING_HERE] < min(spacing, step) and distance > careful:
