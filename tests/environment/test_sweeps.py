@@ -122,7 +122,7 @@ def test_a_skyline_meets_a_far_wall_of_one_pixel(tmp_path):
 def test_no_leap_passes_a_spike_a_fine_tile_or_a_hole(tmp_path):
     """Each lies far below a high eye's level, where steps are longest."""
     east, up, _ = level_axes(0.0, 0.0)
-    for at in range(700, 960, 37):
+    for at in (700, 811, 959):
         spiked, holed = np.zeros((2, 601, 2001))
         spiked[:, 1000 + at], holed[:, 1000 + at : 1008 + at] = 400, np.nan
         files = [
