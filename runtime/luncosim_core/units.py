@@ -127,6 +127,14 @@ def defined(name: str, factor: float, base: str, offset: float) -> str:
     return f"{name.replace('=', '')}={factor:.15g} {base}" + f" + {offset:.15g}" * bool(offset)
 
 
+def in_si(text: str) -> str:
+    """The unit of a value that was converted to SI from this one. Raises UnitError."""
+    unit = parse_unit(text)
+    if (unit.scale, unit.offset) == (1, 0):
+        return text
+    return defined("SI", 1 / unit.scale, level_of(text), -unit.offset / unit.scale if unit.offset else 0.0)
+
+
 def undefined(name: str) -> str:
     """A unit that converts to nothing but itself, whatever its name suggests."""
     return f"{name.replace('=', '')}=?"

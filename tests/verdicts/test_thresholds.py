@@ -2,7 +2,7 @@
 
 import pytest
 
-from judged import judged_twin, verified
+from judged import judged_twin, ran, verified
 from twins import prim, program, ticking, wire
 
 UNTIL = 4500  # long enough that the finer run only halves the tick of 1 s
@@ -104,3 +104,14 @@ def test_an_overlap_across_a_finer_sample_is_not_averaged_away(tmp_path, first, 
     for name, (start, end) in zip("UV", (first, second), strict=True):
         scene += program(name, "On.mo", f"double inputs:a = {start}", f"double inputs:b = {end}")
     assert status(tmp_path, (scene, files), "s.x <= 1.9") == "inconclusive"
+
+
+@pytest.mark.parametrize(("unit", "off", "on"), [("W", 0, 40), ("kW", 0, 0.04), ("%", 1, 100)])
+def test_a_gate_means_the_same_in_any_unit(tmp_path, unit, off, on):
+    model = f"""model A
+  output Real g(unit = "{unit}") = if time > 2 and time < 4 then {on} else {off};
+  output Real y = if time > 1 and time < 5 then 80 else 0;
+end A;"""
+    scene = ticking(0.1) + program("A", "A.mo")
+    row = ran(judged_twin(tmp_path, scene, {"A.mo": model}, "s.x >= 50", "port: /A.y, take: min, while: /A.g", 6))
+    assert (row.status, row.observed) == ("pass", 80)

@@ -174,7 +174,7 @@ def preflight(
     found += cautions(mission, plan, flow)
     wires_into = {wire.sink: wire for wire in wires}
     placed = [_placed(model, plan, wires_into) for model in tied]
-    carried = CarriedUnits([(it.model, it.parameters, it.slots) for it in placed], plan, wires, scripts)
+    carried = CarriedUnits(mission, [(it.model, it.parameters, it.slots) for it in placed], plan, wires, scripts)
     found += carried.problems()
     allowed = set(launch.allow).intersection(ALLOWABLE)
     moot = {item for item, cause in plan.knock_ons.items() if cause.severity == "error" and cause.code not in allowed}

@@ -8,7 +8,7 @@ from luncosim_runtime.policy.usage import argument, map_entries, walk
 from luncosim_runtime.preflight.scripts import Scripts
 from luncosim_runtime.rhai.syntax import nodes
 
-_LISTINGS = ("ListPorts", "ReadPorts", "CosimStatus", "CausalTrace")  # their replies hold ports that nobody named
+LISTINGS = ("ListPorts", "ReadPorts", "CosimStatus", "CausalTrace")  # their replies hold ports that nobody named
 _WAITS = {"wait_for": 0, "wait_for_from": 0, "act_until_event": 1}  # with the place of the event's name
 _WAIT_KEYS = ("event", "wait_event", "requires_event")
 
@@ -18,7 +18,7 @@ class Access:
         self._written, self._strings = scripts.written, scripts.strings
         self._hears_any = any(_hears_any(script) for parsed in scripts.parsed.values() for script in parsed)
         self._read: set[tuple[str, str]] = set()  # each a prim, or none for any, and a name
-        self._built: set[str] = {"get"} if scripts.strings.intersection(_LISTINGS) else set()
+        self._built: set[str] = {"get"} if scripts.strings.intersection(LISTINGS) else set()
         for script in {script for parsed in scripts.parsed.values() for script in parsed}:
             self._add(script)
 

@@ -7,9 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
+from math import isclose
 
 from luncosim_core.diagnostics import Diagnostic, Location, error, place
-from luncosim_core.units import Unit, is_difference, level_of
+from luncosim_core.readings import Direction
+from luncosim_core.units import Unit, UnitError, in_si, is_difference, level_of
 from luncosim_runtime.cosim.wires import Wire
 from luncosim_runtime.modelica.model import relocate
 from luncosim_runtime.modelica.units import terms as t
@@ -17,19 +19,26 @@ from luncosim_runtime.modelica.units.equations import Units
 from luncosim_runtime.modelica.units.inference import definitions_of
 from luncosim_runtime.modelica.units.measures import DisagreementError, QuantityError, is_coherent
 from luncosim_runtime.modelica.units.packing import Equation, unpack
+from luncosim_runtime.policy.functions.signatures import SIGNATURES, units_in
+from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.preflight.models import Model
 from luncosim_runtime.preflight.ports import Draft, PortPlan
 from luncosim_runtime.preflight.scaling import doubt_of_ratio, hidden_ratio
+from luncosim_runtime.preflight.script_calls import HostCalls, Names
 from luncosim_runtime.preflight.script_terms import Comparison, ScriptTerms
+from luncosim_runtime.preflight.script_values import Text, Values
 from luncosim_runtime.preflight.scripts import Scripts
-from luncosim_runtime.scene.mission import PortAddress
+from luncosim_runtime.scene.mission import Mission, PortAddress, ProgramPrim
 
 # A model, the parameters that the scene sets, and the slot of each of its ports.
 Instance = tuple[Model, Mapping[str, float], Mapping[str, int]]
 
 
 class CarriedUnits:
-    def __init__(self, models: Sequence[Instance], plan: PortPlan, wires: Sequence[Wire], scripts: Scripts) -> None:
+    def __init__(
+        self, mission: Mission, models: Sequence[Instance], plan: PortPlan, wires: Sequence[Wire], scripts: Scripts
+    ) -> None:
+        self._mission = mission
         self._models, self._plan, self._wires, self._scripts = models, plan, wires, scripts
         self._ports: dict[int, t.Variable] = {}
         self._seams: dict[t.Term, Draft] = {}  # the terms that stand for a port with no unit
@@ -44,22 +53,85 @@ class CarriedUnits:
             it for it in self._plan.drafts if it.feeds_a_wire or it.authored or it.address.name in self._scripts.strings
         )
         units = {it.unit for it in used}.union(*(model.definition.equations.units for model, *_ in self._models))
-        if all(map(is_coherent, units)):
+        if all(map(is_coherent, units.union(self._units_of_scripts()))):
             return
         judge = self._units
         for it in self._of_scene:
-            if problem := _disagreement(judge, it):
+            if problem := _disagreement(judge, it) or self._untraced(it):
                 yield error("unit-mismatch", f"in {it.text}, {problem}{self._note(it)}", it.at)
         for it in self._of_models:
             if (problem := _disagreement(judge, it)) and (seam := self._seam(it)):
                 at = seam.authored.wire_origin.locate() if seam.authored and seam.authored.sources else it.at
                 yield error("unit-mismatch", f"in `{it.text}` ({place(it.at)}), {problem}{self._note(it)}", at)
+        yield from self._bare_takers()
         for wire in (it for it in self._wires if abs(it.factor) != 1):
             source, sink = self._plan.drafts[wire.source], self._plan.drafts[wire.sink]
             unit = None if source.unit or source.scaled_from else self._unit_of(self._port(source))
             if unit and sink.unit and (ratio := hidden_ratio(unit.text, sink.unit, wire.factor)):
                 ends = f"{source.address} carries {unit.text} to {sink.address} [{sink.unit}]"
                 yield error("unit-mismatch", f"{ends}, but {doubt_of_ratio(ratio)}", _wired_at(sink))
+
+    def _units_of_scripts(self) -> Iterator[str]:
+        """Those that scripts may meet other than in a port whose name they spell."""
+        for call in (call for parsed in self._scripts.parsed.values() for script in parsed for call in script.calls):
+            if signature := SIGNATURES.get(call.name):
+                yield from units_in([*signature.takes, signature.gives])
+            elif call.name == "param":
+                yield from self._parameter_units.values()
+                yield from (it.unit for it in self._mission.sheet_values)
+            elif call.name in ("query", "cmd", "cmd_data") or (
+                call.name in ("get", "set") and not isinstance(argument(call, 1), str)
+            ):
+                yield from self._all_units
+
+    @cached_property
+    def _all_units(self) -> set[str]:
+        return {it.unit for it in self._plan.drafts}
+
+    def _untraced(self, equation: Equation) -> str:
+        """Where one of several values reaches what has a unit, and it is not known which, each must fit."""
+        if equation.kind != "equation" or not (wanted := self._unit_of(equation.left)) or t.is_unitless(equation.left):
+            return ""
+        for choice in (it for it in self._behind([equation.right], beyond_script=False) if isinstance(it, t.Choice)):
+            for unit in () if self._unit_of(choice) else filter(None, map(self._unit_of, choice.options)):
+                if not (_is_plain(unit) and _is_plain(wanted)) and not _are_alike(unit, wanted):
+                    what = f"a value in {unit.text} is held with others of another unit, and may reach {wanted.text}"
+                    return f"{what}; convert it where it is read, or spell out which one is meant"
+        return ""
+
+    def _bare_takers(self) -> Iterator[Diagnostic]:
+        """A number means the same to them whatever its unit, so only SI may reach them."""
+        sets = defaultdict(list)
+        for it in (it for it in self._of_scene if it.kind == "equation"):
+            sets[it.left].append((it.right, it.at))
+        for draft, what, fix in self._takers():
+            port = self._port(draft)
+            for value, at in ((port, _wired_at(draft)), *sets[port]):
+                if (unit := self._unit_of(value)) and not _is_plain(unit):
+                    yield error("unit-mismatch", f"{draft.address} gets {unit.text}, but {what}; {fix}", at)
+                    break
+
+    def _takers(self) -> Iterator[tuple[Draft, str, str]]:
+        drafts, as_flag = self._plan.drafts, "give it a flag that a model computes, or a value in SI with no prefix"
+        for event in self._mission.events:
+            draft = self._plan.by_address.get(PortAddress(event.path, "in", "trigger"))
+            if draft and not draft.scaled_from and not (draft.authored and draft.authored.scaling):
+                yield draft, "fires at 0.5 of any unit", as_flag
+        for draft in (it for it in drafts if it.is_bare and it.address.direction == "in"):
+            yield draft, "takes a flag or a fraction", "give it one, or scale its wire with lunco:factor"
+        for model, _, slots in self._models:
+            is_opaque = not (model.definition.sources or model.definition.equations.content)
+            for name, variable in () if is_opaque else model.definition.variables.items():
+                draft = self._plan.by_address.get(PortAddress(model.program.path, "in", name))
+                if draft and variable.role == "parameter" and not variable.unit:
+                    yield draft, "its model takes the bare number", "give the model's parameter that unit"
+            for name, slot in slots.items():
+                variable = model.definition.variables[name]
+                if variable.role == "input" and variable.is_boolean:
+                    yield drafts[slot], "is true from 0.5 of any unit", as_flag
+                elif variable.role == "input" and is_opaque and not drafts[slot].unit:
+                    fix = 'state the one that it takes, in the program or with customData = {string unit = "..."}'
+                    yield drafts[slot], "states no unit, and its program's use of it cannot be checked", fix
 
     def script_limits(self) -> list[tuple[Unit | None, float, bool | None]]:
         """Each number that a script checks a value against: its unit if known, and whether it is a ceiling."""
@@ -79,14 +151,59 @@ class CarriedUnits:
         self._add_wires()
         for instance in self._models:
             self._add_model(*instance)
-        for program, parsed in self._scripts.parsed.items():
-            for script in parsed:
-                terms = ScriptTerms(script, program.owner, self._named)
-                self._of_scene += terms.equations
-                self._comparisons += terms.comparisons
+        self._add_scripts()
         assigned = (it for it in self._of_scene if t.is_unitless(it.left) and it.kind == "equation")
         self._definitions = definitions_of([*assigned, *self._of_models], self._given)
         return Units((), self._definitions, infers=True)
+
+    def _add_scripts(self) -> None:
+        """They are read together, since events carry values from one to another."""
+        fixed: dict[ProgramPrim, dict[str, t.Term]] = {}
+        for _ in range(2):
+            values = Values()
+            host = HostCalls(values, self._named, self._parameters, dict(self._columns))
+            for event in self._mission.events:
+                for trigger in self._named({event.path}, {"trigger"}, True):
+                    values.store(host.events, Text(event.name), trigger)
+            read = {
+                program: ScriptTerms(program, parsed, values, host, fixed.get(program, {}))
+                for program, parsed in self._scripts.parsed.items()
+            }
+            if not any((fixed := {program: it.fixed for program, it in read.items()}).values()):
+                break
+        self._of_scene += (*values.settle(), *host.equations())
+        for terms in read.values():
+            self._of_scene += terms.equations
+            self._comparisons += terms.comparisons
+
+    @cached_property
+    def _columns(self) -> dict[str, str]:
+        """The unit in which scripts get each parameter of a route's stations."""
+        found = {}
+        for key, unit in (pair for it in self._mission.routes.traverses.values() for pair in it.units.items()):
+            with suppress(UnitError):
+                found[key] = in_si(unit)
+        return found
+
+    def _parameters(self, prims: Names, names: Names) -> list[t.Term]:
+        return [it for (prim, name), it in self._with_units.items() if _has(prims, prim) and _has(names, name)]
+
+    @cached_property
+    def _with_units(self) -> dict[tuple[str, str], t.Term]:
+        return {
+            key: t.Variable(key[1], level_of(unit), "package", is_level=not is_difference(unit))
+            for key, unit in self._parameter_units.items()
+        }
+
+    @cached_property
+    def _parameter_units(self) -> dict[tuple[str, str], str]:
+        """By prim and name. A sheet gives one that states no unit its value in SI."""
+        found = {}
+        for row in (it for it in self._mission.sheet_values if it.unit and ".lunco:param:" in it.target):
+            with suppress(UnitError):
+                found[row.target.partition(".lunco:param:")[::2]] = in_si(row.unit)
+        entities = self._mission.entities.values()
+        return found | {(it.path, name): unit for it in entities for name, unit in it.parameter_units.items()}
 
     def _port(self, draft: Draft) -> t.Variable:
         if draft.slot not in self._ports:
@@ -96,12 +213,26 @@ class CarriedUnits:
                 self._seams[self._ports[draft.slot]] = draft
         return self._ports[draft.slot]
 
-    def _named(self, prim: str, name: str, is_written: bool) -> t.Term:
-        way, _, name = name.rpartition("puts:")
-        for direction in ("in", "out") if is_written else ("out", "in"):
-            if way in ("", direction) and (draft := self._plan.by_address.get(PortAddress(prim, direction, name))):
-                return self._port(draft)
-        return t.UNKNOWN
+    def _named(self, prims: Names, names: Names, is_written: bool) -> list[t.Variable]:
+        """A name that is computed may be any of the prim's that a script spells; or if none is, any at all."""
+        found: list[t.Variable] = []
+        for prim in sorted(self._names_on if prims is None else prims):
+            offered = self._names_on.get(prim, [])
+            spelled = [it for it in offered if it in self._scripts.strings] or (offered if prims else [])
+            for text in spelled if names is None else sorted(names):
+                way, _, name = text.rpartition("puts:")
+                ways: tuple[Direction, ...] = ("in", "out") if is_written else ("out", "in")
+                drafts = (self._plan.by_address.get(PortAddress(prim, it, name)) for it in ways if way in ("", it))
+                if (draft := next(filter(None, drafts), None)) and (draft.writable or not is_written):
+                    found.append(self._port(draft))
+        return found
+
+    @cached_property
+    def _names_on(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for address in self._plan.by_address:
+            found[address.prim].append(address.name)
+        return found
 
     def _add_wires(self) -> None:
         into = defaultdict[t.Term, list[tuple[t.Term, bool]]](list)
@@ -148,18 +279,26 @@ class CarriedUnits:
             return measure.unit if (measure := self._units.of(term)) else None
         return None
 
-    def _behind(self, terms: Iterable[t.Term]) -> Iterator[t.Term]:
+    def _behind(self, terms: Iterable[t.Term], *, beyond_script: bool = True) -> Iterator[t.Term]:
         """All that they are made of, nearest first."""
         found = list(terms)
         seen = set(found)
         for term in found:
             yield term
             parts = (self._definitions[term],) if term in self._definitions else t.parts(term)
+            if not beyond_script and term in self._ports_terms:
+                continue
+            if not beyond_script and isinstance(term, t.Choice):
+                parts = term.options
             found += (fresh := [it for it in parts if it not in seen])
             seen.update(fresh)
 
+    @cached_property
+    def _ports_terms(self) -> set[t.Term]:
+        return set(self._ports.values())
+
     def _reads_a_port(self, term: t.Term) -> bool:
-        return not set(self._ports.values()).isdisjoint(self._behind([term]))
+        return not self._ports_terms.isdisjoint(self._behind([term]))
 
     def _seam(self, equation: Equation) -> Draft | None:
         return next(
@@ -185,3 +324,15 @@ def _disagreement(units: Units, equation: Equation) -> str:
 
 def _wired_at(draft: Draft) -> Location:
     return draft.authored.wire_origin.locate() if draft.authored else Location()
+
+
+def _has(names: Names, name: str) -> bool:
+    return names is None or name in names
+
+
+def _are_alike(one: Unit, other: Unit) -> bool:
+    return one.dimension == other.dimension and isclose(one.scale, other.scale) and isclose(one.offset, other.offset)
+
+
+def _is_plain(unit: Unit) -> bool:
+    return isclose(unit.scale, 1) and not unit.offset

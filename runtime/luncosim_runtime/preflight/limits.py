@@ -4,8 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
+from msgspec.structs import replace
+
 from luncosim_core.commands.alarms import Limits
 from luncosim_core.diagnostics import Adviser, Diagnostic, error
+from luncosim_core.units import UnitError, conversion, is_difference, parse_unit
 from luncosim_runtime.kinds.parameters import usd_spellings
 from luncosim_runtime.preflight.ports import PortPlan
 from luncosim_runtime.scene.mission import LIMIT_KEYS, AuthoredLimit, Mission
@@ -21,8 +24,9 @@ def plan_limits(mission: Mission, plan: PortPlan, found: list[Diagnostic]) -> di
     for limit in sorted(mission.limits, key=lambda limit: limit.origin.weakness):
         offered = slots.get(limit.prim, {})
         if limit.port in offered:
-            kept = authored[offered[limit.port]].setdefault(limit.key, limit)
-            if kept is not limit and kept.origin.weakness == limit.origin.weakness:
+            own = _in_unit_of(plan.drafts[offered[limit.port]].unit, limit, found)
+            kept = authored[offered[limit.port]].setdefault(limit.key, own)
+            if kept is not own and kept.origin.weakness == limit.origin.weakness:
                 found.append(error("bad-value", f"{limit} repeats {kept}; remove one", limit.origin.locate()))
         elif limit.prim not in plan.unknown:
             fix = advise(limit.port, offered, "put the limit on the prim that has the port")
@@ -33,6 +37,22 @@ def plan_limits(mission: Mission, plan: PortPlan, found: list[Diagnostic]) -> di
         slot: Limits(**{LIMIT_KEYS[key]: limit.value for key, limit in limits.items()})
         for slot, limits in sorted(authored.items())
     }
+
+
+def _in_unit_of(unit: str, limit: AuthoredLimit, found: list[Diagnostic]) -> AuthoredLimit:
+    if limit.unit in ("", unit):
+        return limit
+    try:
+        if not unit:
+            raise UnitError("its port has no unit")
+        if is_difference(limit.unit) and not is_difference(unit):
+            raise UnitError("its port is no difference")
+        factor, offset = conversion(parse_unit(limit.unit), parse_unit(unit), difference=is_difference(unit))
+    except UnitError as problem:
+        message = f"{limit} is in {limit.unit}, but {problem}; correct the unit of one"
+        found.append(error("unit-mismatch", message, limit.origin.locate()))
+        return limit
+    return replace(limit, value=limit.value * factor + offset, unit=unit)
 
 
 def _slots_by_spelling(plan: PortPlan, prims: set[str]) -> dict[str, dict[str, int]]:

@@ -38,6 +38,7 @@ class Draft:
     is_shifted: bool = False  # a level that a wire moved to another scale, or that is made of one
     holds_level: bool = False  # its model says so, or what it is made of
     is_local: bool = False
+    is_bare: bool = False  # physics reads it as a flag or a fraction, whatever unit the scene gives it
     column: tuple[str, Location] | None = None  # the table's column that it shows or forwards, and its heading's place
     choices: tuple[str, ...] = ()  # the names of its values, from 1
     unexposed: str = ""
@@ -176,7 +177,7 @@ class PortPlan:
             prim, _, part = port.prim.partition(".")  # a part that has no prim shows its ports on its owner
             address = PortAddress(prim, port.direction, f"{part}_{port.name}" if part else port.name)
             draft = self._add(address, "physics", port.origin, port.initial, port.unit)
-            draft.frame, draft.most = port.frame, port.most
+            draft.frame, draft.most, draft.is_bare = port.frame, port.most, not port.unit
             draft.only_zero = lacking.get((port.prim, port.name), "") if port.direction == "in" else ""
             self.physics_slots[port.prim, port.direction, port.name] = draft.slot
 
@@ -185,7 +186,7 @@ class PortPlan:
         for vehicle in mission.mechanics.vehicles:
             for address in (PortAddress(vehicle.path, "in", name) for name in vehicle.controls):
                 if address not in self.by_address:
-                    self._add(address, "prim", vehicle.origin)
+                    self._add(address, "prim", vehicle.origin).is_bare = True
             if vehicle.drives and mission.mechanics.planar:
                 steer = self.by_address[PortAddress(vehicle.path, "in", "steer")]
                 steer.only_zero = "steers out of the plane of this planar scene; keep it 0"

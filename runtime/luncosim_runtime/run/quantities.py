@@ -34,6 +34,8 @@ def in_scene_units(
             unit, size = unit.removesuffix("^1"), kilograms ** powers[0] * metres ** powers[1]
         elif built and (slot := built.slots_by_name.get(target)) is not None:
             unit = built.ports[slot].info.unit
+        elif built and (entity := built.mission.entities.get(target.partition(".lunco:param:")[0])):
+            unit = entity.parameter_units.get(target.partition(".lunco:param:")[2], "")
         elif built and ".inputs:" in target:
             raise_errors(built.diagnostics)
         try:

@@ -45,6 +45,7 @@ class Entity(Struct, frozen=True):
     parameters: Mapping[str, float]
     origin: Origin
     intends_feedback: bool = False
+    parameter_units: Mapping[str, str] = {}
 
 
 class PortAddress(Struct, frozen=True):
@@ -82,6 +83,7 @@ class AuthoredLimit(Struct, frozen=True):
     key: str
     value: float
     origin: Origin
+    unit: str = ""  # if it states one; else it is in the port's
 
     def __str__(self) -> str:
         return f"{self.prim}.lunco:limit:{self.key}:{self.port}"

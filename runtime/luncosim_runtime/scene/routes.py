@@ -57,6 +57,7 @@ class Traverse(Struct, frozen=True):
     file: Path | None
     figures: frozenset[str]  # the parameters that hold a digit, and are not known to be notes
     notes: tuple[str, ...] = ()
+    units: Mapping[str, str] = {}  # that its file writes the parameters in
 
 
 @dataclass(frozen=True)

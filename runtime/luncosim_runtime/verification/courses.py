@@ -7,7 +7,6 @@ import numpy as np
 
 from luncosim_core.units import is_logarithmic, parse_unit
 from luncosim_runtime.cosim.clock import SHARP
-from luncosim_runtime.cosim.traces import ACTIVE
 from luncosim_runtime.verification import spans
 from luncosim_runtime.verification.blocks import Block
 from luncosim_runtime.verification.clauses import Clause
@@ -58,14 +57,14 @@ class GateLevels:
 
     SAVED = ("_peak", "_up", "_down", "_left_out")
 
-    def __init__(self, slot: int) -> None:
-        self._slot = slot
+    def __init__(self, slot: int, level: float) -> None:
+        self._slot, self._level = slot, level
         self._peak = self._up = self._down = 0.0
         self._left_out = 0.0  # its integral while it was down
 
     def feed(self, block: Block) -> None:
         column, lengths = block.stretch.columns[self._slot], np.diff(block.ticks)
-        is_down = column[:-1] < ACTIVE
+        is_down = column[:-1] < self._level
         self._peak = max(self._peak, float(column.max()))
         self._up += float(lengths[~is_down].sum())
         self._down += float(lengths[is_down].sum())

@@ -54,7 +54,9 @@ class Misreadings:
         self._case, self._ports, self._probes, self._series = case, ports, probes, series
         self._throughout: dict[ClauseWatch, _Retaken] = {}
         self._at_first: dict[ClauseWatch, _Retaken] = {}  # of those that ask for a value to be reached
-        self._gates = {slot: GateLevels(slot) for it in probes.values() if it.gate for slot in it.gate.flags}
+        self._gates = {
+            slot: GateLevels(slot, it.gate.level(slot)) for it in probes.values() if it.gate for slot in it.gate.flags
+        }
         self._shares = {slot: ShareLevels(slot) for it in probes.values() if it.gate for slot, _, _ in it.gate.shares}
         followed = (it for it in probes.values() if it.columns and (_runs_to_the_end(it.measure) or _is_speed(it)))
         self._trends = {it.measure.key: Trend(it) for it in followed}

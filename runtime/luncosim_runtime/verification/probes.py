@@ -47,6 +47,11 @@ class Gate(Struct, frozen=True, eq=False, dict=True):
     lateness: float
     condition: Term | None = None
     parts: tuple["MeasureProbe", ...] = ()  # one for each port of the condition
+    scales: Mapping[int, float] = {}  # of the flags' units, as they are read in SI
+
+    def level(self, slot: int) -> float:
+        """From which a flag is on, in its own unit."""
+        return ACTIVE / self.scales.get(slot, 1.0)
 
     @property
     def slots(self) -> set[int]:
@@ -60,7 +65,7 @@ class Gate(Struct, frozen=True, eq=False, dict=True):
 
     def is_up(self, stretch: Stretch) -> Flags:
         if not self.condition:
-            return stretch.columns[min(self.flags)] >= ACTIVE
+            return stretch.columns[min(self.flags)] >= self.level(min(self.flags))
         return np.broadcast_to(spans.truth(self.condition, self._columns(stretch)).true, stretch.ticks.shape)
 
     def is_undefined(self, stretch: Stretch) -> Flags | np.bool_:

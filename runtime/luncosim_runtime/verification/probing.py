@@ -8,7 +8,7 @@ from contextlib import suppress
 import numpy as np
 from msgspec import structs
 
-from luncosim_core.units import Unit, UnitError, conversion, has_levels, is_difference, parse_unit
+from luncosim_core.units import Unit, UnitError, conversion, has_levels, is_difference, is_logarithmic, parse_unit
 from luncosim_runtime.verification.conditions import condition_term, is_condition, ports_in
 from luncosim_runtime.verification.facts import PortFacts, SceneFacts
 from luncosim_runtime.verification.measures import EventName, Measure, names_a_difference
@@ -103,13 +103,18 @@ def _gate(measure: Measure, ports: Ports, tick_s: float) -> Gate:
     text = measure.window.gate
     slots = {name: ports.slot(name, measure) for name in ports_in(text)}
     flags = {slots[name]: name for name, is_flag in ports_in(text).items() if is_flag}
+    scales = {}
     for slot, name in flags.items():
         with suppress(UnitError):  # a gate's unit need not be a known one
-            if (ports.unit(slot) or ONE).dimension == TEMPERATURE:
-                message = f"'while' needs a port that is 0 when off, and {name} is a temperature"
+            unit = ports.unit(slot) or ONE
+            scales[slot] = unit.scale
+            if unit.dimension == TEMPERATURE or unit.offset or is_logarithmic(unit.text):
+                what = "a temperature" if unit.dimension == TEMPERATURE else f"a level in {unit.text}"
+                message = f"'while' needs a port that is 0 when off, and {name} is {what}"
                 raise ModelError("unit-mismatch", f"{message}; use a flag, or compare it with a level")
     facts = [ports.facts.port(slot) for slot in slots.values()]
-    gate = Gate(flags, ports.facts.is_log or any(it.continuous for it in facts), max(it.lateness for it in facts))
+    continuous = ports.facts.is_log or any(it.continuous for it in facts)
+    gate = Gate(flags, continuous, max(it.lateness for it in facts), scales=scales)
     if not is_condition(text):
         return gate
     parts = tuple(make_probe(Measure(name, measure.at, (name,)), (), ports, tick_s) for name in slots)

@@ -30,6 +30,7 @@ from luncosim_runtime.scene.read.programs import read_event, read_ports, read_pr
 from luncosim_runtime.scene.read.robots import with_robots
 from luncosim_runtime.scene.read.routes import read_routes
 from luncosim_runtime.scene.read.sheets import apply_sheets, ask_sheets, unread_rows
+from luncosim_runtime.scene.read.stated_units import refuse_lost_units, stated_unit
 from luncosim_runtime.scene.read.surroundings import read_places, read_surroundings
 from luncosim_runtime.scene.read.unsupported import refuse_idle, refuse_unsupported
 from luncosim_runtime.scene.read.variants import check_selections, refuse_unselected
@@ -123,6 +124,7 @@ def _read(
     pins = reading.each_once(prims, open_pins)
     ask_sheets(reading)
     composition = reading.composition
+    reading.each(prims, refuse_lost_units)
     notes = account_for_properties(reading, is_cut_short(reading.diagnostics))
     if not prims:
         reading.diagnostics.append(warning("empty-stage", "the stage defines no prims", layers.root.locate()))
@@ -169,12 +171,14 @@ def _visits_every_tick(scene: Prim) -> bool:
 
 
 def _entity(prim: Prim) -> Entity:
-    parameters, problems = {}, list[Diagnostic]()
+    parameters, units, problems = {}, {}, list[Diagnostic]()
     for name in prim.names_in("lunco:param:"):
         try:
             parameters[name] = prim.number(f"lunco:param:{name}", 0.0)
+            if unit := stated_unit(prim, f"lunco:param:{name}"):
+                units[name] = unit
         except InputError as problem:
             problems += problem.diagnostics
     raise_errors(problems)
     feedback = prim.flag("lunco:feedback", False)
-    return Entity(prim.id, prim.path, prim.type, prim.pose(), prim.body, parameters, prim.origin(), feedback)
+    return Entity(prim.id, prim.path, prim.type, prim.pose(), prim.body, parameters, prim.origin(), feedback, units)

@@ -3,6 +3,7 @@
 from luncosim_core.diagnostics import InputError, advice
 from luncosim_runtime.scene.mission import LIMIT_KEYS, AuthoredLimit
 from luncosim_runtime.scene.read.prims import Prim
+from luncosim_runtime.scene.read.stated_units import stated_unit
 
 _NAMESPACE = "lunco:limit:"
 
@@ -31,4 +32,5 @@ def _read_limit(prim: Prim, name: str) -> AuthoredLimit | None:
         raise prim.refusal(attribute, f"is {str(value).lower()}; give a finite number")
     if value is None:
         return None
-    return AuthoredLimit(prim.path, port, key, prim.number(attribute, 0.0), prim.origin(attribute))
+    number, unit = prim.number(attribute, 0.0), stated_unit(prim, attribute)
+    return AuthoredLimit(prim.path, port, key, number, prim.origin(attribute), unit)

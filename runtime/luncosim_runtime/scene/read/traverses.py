@@ -55,7 +55,8 @@ def read_traverse(footing: Footing | None, prim: Prim) -> Traverse | None:
         for it, point in zip(places, points, strict=True)
     )
     notes = _notes(prim, places)
-    return Traverse(prim.path, tuple(stations), file, frozenset(figures_of(places) - notes), tuple(sorted(notes)))
+    figures = frozenset(figures_of(places) - notes)
+    return Traverse(prim.path, tuple(stations), file, figures, tuple(sorted(notes)), places[0].units)
 
 
 def _notes(prim: Prim, places: list[Place]) -> set[str]:

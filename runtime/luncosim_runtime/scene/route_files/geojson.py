@@ -68,6 +68,7 @@ def read_geojson(file: Path) -> list[Place]:
 class _Document:
     def __init__(self, file: Path) -> None:
         self._file, self._text = file, read_source(file)
+        self._units: dict[str, str] = {}
         numbers, objects = count(), count()
 
         def number(text: str) -> _Number:
@@ -127,7 +128,7 @@ class _Document:
         """Some tools put a time after the height."""
         if more := {f"coordinates.{at}": +it for at, it in enumerate(position[3:], 4)}:
             parameters = parameters | more
-        return Place(+position[1], +position[0], partial(self._locate, position[0]), name, parameters)
+        return Place(+position[1], +position[0], partial(self._locate, position[0]), name, parameters, self._units)
 
     def unprojected(self, crs: Any, places: list[Place]) -> list[Place]:
         properties = crs.get("properties") if isinstance(crs, _Object) else None
@@ -162,6 +163,7 @@ class _Document:
         parameters: dict[str, float | str | bool] = {}
         for title, value in given.items():
             key, unit = name_and_unit(title)
+            self._units[key] = unit or self._units.get(key, "")
             if key in parameters or (unit and not isinstance(value, float)):
                 raise self._refusal(properties, f"{title!r:.60} is {value!r:.40}; give one plain number for {key:.60}")
             try:

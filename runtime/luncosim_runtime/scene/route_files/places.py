@@ -32,6 +32,7 @@ class Place(Struct, frozen=True):
     locate: Callable[[], Location]
     name: str = ""
     parameters: Mapping[str, float | str | bool] = {}
+    units: Mapping[str, str] = {}  # that its file writes them in
 
 
 def dwell_of(place: Place) -> float | str | bool | None:

@@ -55,7 +55,7 @@ def read_sheet(file: Path, sheet: str = "") -> list[Place]:
                 if not names[column] or names.count(names[column]) > 1:
                     raise ValueError(f"column {column + 1} has no heading of its own; give it one")
                 readers[column] = _reader(title, filled, partial(_number, table, column))
-        places = []
+        places, units = [], dict(name_and_unit(titles[column]) for column in readers)
         for line, cells in rows:
             latitude, longitude = (
                 _on_side(cells, sides[kind], kind, _angle(cells[at], kind, unit, partial(_number, table, at)))
@@ -65,7 +65,7 @@ def read_sheet(file: Path, sheet: str = "") -> list[Place]:
             name = "" if named_by is None else cells[named_by]
             if name.casefold() in TOTALS:
                 raise ValueError(f"{name} is no station; remove the row")
-            places.append(Place(latitude, longitude, partial(Location, str(file), line), name, parameters))
+            places.append(Place(latitude, longitude, partial(Location, str(file), line), name, parameters, units))
     except ValueError as problem:
         raise refusal(str(problem), file, line) from None
     return in_order(places)
