@@ -97,6 +97,11 @@ def test_a_value_among_others_of_another_unit_must_fit(refusals):
     assert not scripted(refusals, script.replace(OTHER, OTHER + " + 273.15"), "K", "K")
 
 
+def test_a_goal_may_be_a_map_that_holds_angles(refusals):
+    goal = f"#{{lat: {READ}, pos: world_pos(me)}}"
+    assert not scripted(refusals, f"fn task(me) {{ {put('0.0')} drive_to(me, {goal}, 1.0, 2.0) }}", "deg", "W")
+
+
 def event(*lines):
     trigger = 'token lunco:event:name = "e"', wire("inputs:trigger", "/A.outputs:v")
     return 'def LunCoEvent "E"\n{\n' + "\n".join((*trigger, *lines)) + "\n}\n"

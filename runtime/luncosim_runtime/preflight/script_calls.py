@@ -17,7 +17,7 @@ from luncosim_runtime.policy.functions.signatures import (
     Signature,
 )
 from luncosim_runtime.preflight.access import LISTINGS
-from luncosim_runtime.preflight.script_values import Holder, Text, Values, either
+from luncosim_runtime.preflight.script_values import ANY_INDEX, Holder, Text, Values, either
 
 Names = set[str] | None  # None stands for any
 PortTerms = Callable[[Names, Names, bool], Sequence[t.Variable]]  # of prims, names, and whether they are written
@@ -133,7 +133,7 @@ class HostCalls:
 
 
 def _entries(shape: list[Shape] | dict[str, Shape]) -> Iterable[tuple[t.Term, Shape]]:
-    return [(t.UNKNOWN, shape[0])] if isinstance(shape, list) else [(Text(key), it) for key, it in shape.items()]
+    return [(ANY_INDEX, shape[0])] if isinstance(shape, list) else [(Text(key), it) for key, it in shape.items()]
 
 
 def _quantity(unit: str) -> t.Term:

@@ -20,6 +20,9 @@ class Holder(t.Term, frozen=True):
     """An array or a map."""
 
 
+ANY_INDEX = t.Term()  # the key of each item of an array, and of no entry of a map
+
+
 def either(options: Iterable[t.Term]) -> t.Term:
     found = list(dict.fromkeys(options))
     return t.Choice(found) if found[1:] else found[0] if found else t.UNKNOWN
@@ -62,6 +65,7 @@ class Values:
             value
             for each in self.options(holder)
             for own, value in self._stored.get(each, ())
+            if not (key is ANY_INDEX and isinstance(own, Text))
             if wanted is None or (keys := self.texts(own)) is None or keys & wanted
         ]
 
