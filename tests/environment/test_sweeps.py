@@ -159,6 +159,20 @@ def test_a_thin_shape_casts_its_brief_shadow_while_nothing_drives(tmp_path):
     assert found.tolist() == expected.tolist()
 
 
+def test_a_plane_hides_the_sun_in_strides_too(tmp_path):
+    """One of the two walls is on the Sun's side."""
+
+    def wall(east, turn):
+        moved = f"double3 xformOp:translate = ({east}, 0, 0)", f"double xformOp:rotateY = {turn}"
+        order = 'uniform token[] xformOpOrder = ["xformOp:translate", "xformOp:rotateY"]'
+        return prim("Plane", f"Wall{turn}", 'token axis = "X"', *moved, order, api=["PhysicsCollisionAPI"])
+
+    walls = wall(-5, 0), wall(5, 180)
+    found, _ = turning(tmp_path, prim("Xform", "Site", anchor(0, 0), date(DATE + 8), probe(), *walls), until=1300)
+    assert found["/Site/Probe.sun_elevation"].min() > 0.1
+    assert not found["/Site/Probe.sun_visible"].any()
+
+
 @pytest.mark.parametrize("key", ["minElevationDeg", "maxRangeM"])
 def test_a_brief_pass_over_a_far_station_is_kept(tmp_path, key):
     def linked(longitude, *lines):

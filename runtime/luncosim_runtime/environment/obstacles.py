@@ -33,7 +33,7 @@ class Obstacles:
             shapes[part.body].append(part.shape)
         self._fixed = Solids(shapes.pop(""), enclosing) if "" in shapes else None
         self._still = lru_cache(_REMEMBERED)(self._fixed.stops) if self._fixed else None
-        self._cones: dict[object, bool] = {}
+        self._cones: dict[object, tuple[bool, bool | None]] = {}
         self._moving = []
         for body, carried in shapes.items():
             carrier = carrier_of(body)
@@ -62,15 +62,28 @@ class Obstacles:
 
     def is_plain(self, sweep: Sweep, start: Vector, way: Vector, spread: float, but: frozenset[str]) -> bool:
         """Whether nothing moved, and all rays within that angle of a skyward one are surely stopped, or surely not."""
+        return self._cone(sweep, start, way, spread, but)[0]
+
+    def all_stop(self, sweep: Sweep, start: Vector, way: Vector, spread: float, but: frozenset[str]) -> bool | None:
+        """What `stop` says of all those rays. None if they may differ, or something moved."""
+        return self._cone(sweep, start, way, spread, but)[1]
+
+    def _cone(
+        self, sweep: Sweep, start: Vector, way: Vector, spread: float, but: frozenset[str]
+    ) -> tuple[bool, bool | None]:
         if not sweep.is_still or spread > _CONE_STEP * 4:
-            return False
+            return False, None
         way, steps = _rounded(way, _CONE_STEP), math.ceil(spread / _CONE_STEP) + 1
         key = start, way, steps, but, *sweep.frames.values()
-        if key not in self._cones:  # rounded, so that a slow sky asks the same question many times
+        if not (found := self._cones.get(key)):  # rounded, so that a slow sky asks the same question many times
             line = Line(start, plus(start, unit(way), SKYWARD))
             self._cones = dict(list(self._cones.items())[-_REMEMBERED:])
-            self._cones[key] = self.always_stop(sweep, line, line, steps * _CONE_STEP, but) is not None
-        return self._cones[key]
+            stops = self.always_stop(sweep, line, line, steps * _CONE_STEP, but)
+            sets = [(self._fixed, WORLD)] if self._fixed else []
+            sets += [(its, carrier.frame()) for _, carrier, its in self._moving]
+            rises = all(its.rises_from_planes(into(frame.axes, unit(way)), steps * _CONE_STEP) for its, frame in sets)
+            self._cones[key] = found = stops is not None, stops if stops or rises else None
+        return found
 
     def always_stop(
         self, sweep: Sweep, before: Line, now: Line, turn: float, but: frozenset[str] = frozenset()

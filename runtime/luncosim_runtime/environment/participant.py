@@ -21,7 +21,7 @@ from luncosim_runtime.environment.obstacles import Obstacles, ground, solid_coll
 from luncosim_runtime.environment.orbiting import Orbiting
 from luncosim_runtime.environment.ports import LOOK_EVERY_S, sight_slots
 from luncosim_runtime.environment.probes import Seen, SkyProbe
-from luncosim_runtime.environment.radios import Path, RadioLinks, Radios
+from luncosim_runtime.environment.radios import RadioLinks, Radios
 from luncosim_runtime.environment.sky import Sky
 from luncosim_runtime.environment.spots import Carrier, Spot
 from luncosim_runtime.environment.sunlight import Sunlight
@@ -203,16 +203,19 @@ class Environment(Strider):
     def _look_back(self, before: Values | None, ticks: float, has_probes: bool, has_links: bool) -> bool:
         """Looks, and says whether all was steady since those values, if any. `end` keeps the look or undoes it."""
         self._before = [(it, dict(vars(it))) for it in (self, self.links, self._sunlight, *self._probes) if it]
-        up = self.links.up
-        seen = self._update_probes(looks=True) if has_probes else {}
+        up, sweep = self.links.up, None if before is None else self._sweep_since(before, ticks)
+        seen = self._update_probes(looks=True, sweep=sweep) if has_probes else {}
         paths = self.links.sweep() if has_links else []
-        return before is None or (up.keys() == self.links.up.keys() and self._is_steady(before, ticks, seen, paths))
+        return not sweep or (
+            up.keys() == self.links.up.keys()
+            and all(it.is_steady(sweep, seen[it]) for it in seen)
+            and self.links.radios.is_steady(sweep, paths)
+        )
 
-    def _is_steady(self, before: Values, ticks: float, seen: dict[SkyProbe, list[Seen]], paths: list[Path]) -> bool:
+    def _sweep_since(self, before: Values, ticks: float) -> Sweep:
         frames = {body: carrier.frame_in(before) for body, carrier in self._carriers.items()}
         is_still = all(carrier.frame() == frames[body] for body, carrier in self._carriers.items())
-        sweep = Sweep(frames, ticks * self._clock.tick_s, self.sky.earlier(ticks), is_still)
-        return all(it.is_steady(sweep, seen[it]) for it in seen) and self.links.radios.is_steady(sweep, paths)
+        return Sweep(frames, ticks * self._clock.tick_s, self.sky.earlier(ticks), is_still)
 
     def arrive(self, stride: Stride) -> bool:
         if not self._driven.isdisjoint(self.inputs):
@@ -227,7 +230,7 @@ class Environment(Strider):
     def close(self) -> None:
         pass
 
-    def _update_probes(self, looks: bool) -> dict[SkyProbe, list[Seen]]:
+    def _update_probes(self, looks: bool, sweep: Sweep | None = None) -> dict[SkyProbe, list[Seen]]:
         if self._gravimeters:
             self._gravimeters.publish()
         if self._orbiting:
@@ -242,7 +245,7 @@ class Environment(Strider):
             self._sunlight.publish()
             self._light = self._sunlight.angles
         changed = self._probes if looks or self._light != before else ()
-        seen = {probe: probe.look(self._light) for probe in changed} if looks else {}
+        seen = {probe: probe.look(self._light, sweep) for probe in changed} if looks else {}
         for probe in () if looks else changed:
             probe.follow(self._light)
         for probe in changed or self._carried:

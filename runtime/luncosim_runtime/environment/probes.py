@@ -89,7 +89,7 @@ class SkyProbe:
         self._sun = self._earth = ZERO
         self._sun_share = 0.0
 
-    def look(self, light: tuple[float, float] | None) -> list[Seen]:
+    def look(self, light: tuple[float, float] | None, sweep: Sweep | None = None) -> list[Seen]:
         """Find the Sun and the Earth, and what hides them. The light's angles, if given, stand in for the Sun's."""
         spot, sky = self._spot, self._sky
         position = spot.position()
@@ -109,7 +109,9 @@ class SkyProbe:
                 horizon = spot.eye(self._landscape, position) or level
                 covers.remove(discs[below])
             earth = discs[EARTH]
-            share = 1.0 if below == EARTH else self._share(position, earth, "the Earth", up, horizon, ignored, seen)
+            share = (
+                1.0 if below == EARTH else self._share(position, earth, "the Earth", up, horizon, ignored, seen, sweep)
+            )
             self._earth = earth.way
             self._show("earth", earth.way, up, share * uneclipsed(earth, covers))
         if light and spot.is_in_scene:
@@ -118,7 +120,7 @@ class SkyProbe:
             sun, distance = discs[SUN], math.dist(sky.centre(SUN), eye)
         else:
             return seen
-        share = self._share(position, sun, _THE_SUN, up, horizon, ignored, seen) * uneclipsed(sun, covers)
+        share = self._share(position, sun, _THE_SUN, up, horizon, ignored, seen, sweep) * uneclipsed(sun, covers)
         self._sun, self._sun_share = sun.way, share
         self._show("sun", sun.way, up, share)
         self._cells[self._slots["sun_irradiance"]] = share * SOLAR_CONSTANT * (AU / distance) ** 2
@@ -196,6 +198,7 @@ class SkyProbe:
         horizon: float | Eye,
         ignored: frozenset[str],
         seen: list[Seen],
+        sweep: Sweep | None,
     ) -> float:
         """How much of a disc shows. An edge that crosses it is taken to be level."""
         eye = horizon
@@ -210,12 +213,15 @@ class SkyProbe:
         seen.append((disc, self._sun if name == _THE_SUN else self._earth, up, eye, low, ignored))
         if low >= high:
             return 0.0
-        if self._spot.is_in_scene and self._obstacles:
-            upward = unit(cross(cross(disc.way, up), disc.way))
+        if not (self._spot.is_in_scene and self._obstacles):
+            return share_above(low)
+        if sweep and (stops := self._obstacles.all_stop(sweep, position, disc.way, disc.radius, ignored)) is not None:
+            return 0.0 if stops else share_above(low)
+        upward = unit(cross(cross(disc.way, up), disc.way))
 
-            def is_hidden(height: float) -> bool:
-                way = turned(disc.way, upward, height * disc.radius)
-                return self._obstacles.stop(position, way, SKYWARD, ignored)
+        def is_hidden(height: float) -> bool:
+            way = turned(disc.way, upward, height * disc.radius)
+            return self._obstacles.stop(position, way, SKYWARD, ignored)
 
-            low, high = clear_part(low, high, is_hidden)
+        low, high = clear_part(low, high, is_hidden)
         return share_above(low) - share_above(high)

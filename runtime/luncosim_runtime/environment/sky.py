@@ -57,8 +57,7 @@ class Sky:
         return self._frames[of]
 
     def earlier(self, ticks: float) -> "Sky":
-        sky = copy(self)
-        sky._clock = copy(self._clock)
+        sky = copy(self)  # on the same clock, so it is good only for now
         sky.lag += ticks
         return sky
 

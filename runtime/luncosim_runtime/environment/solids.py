@@ -76,6 +76,10 @@ class Solids:
                 answers.add(self._meets_triangle([patch], start, way, reach))
         return True if True in answers else None if None in answers else False
 
+    def rises_from_planes(self, way: Vector, spread: float) -> bool:
+        """Whether all rays within that angle of a way lead away from each plane."""
+        return all(dot(way, it.pose.axes[2]) > spread for it in self._smooth if it.kind == "plane")
+
     def _always_meets(self, shape: Shape, start: Vector, way: Vector, reach: float, slack: float) -> bool | None:
         first, last = span_in(grown, start, way) if (grown := _grown(shape, slack)) else _MISS
         if not (first < min(last, reach) and last > 0):
