@@ -2,6 +2,7 @@
 
 import json
 import urllib.request
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -24,7 +25,8 @@ def tap_twin(folder, source="/A.inputs:u"):
 
 
 def restarted(client, **changes):
-    client.call(RestartScene(**changes))
+    with suppress(CommandError):
+        client.call(RestartScene(**changes))
     return status_when(client, lambda status: not status.progress and status.state != "loading")
 
 
@@ -32,7 +34,9 @@ def test_a_refused_scene_shows_its_wires_and_flies_once_it_is_mended(tmp_path):
     with served(Launch(str(tap_twin(tmp_path, "/A.inputs:typo")))) as client:
         assert client.call(GetStatus()).state == "refused"
         assert [bool(each.problem) for each in client.call(Describe()).wires] == [True]
-        again = restarted(client)
+        with pytest.raises(CommandError, match=r"RestartScene failed: .*typo"):
+            client.call(RestartScene())
+        again = client.call(GetStatus())
         assert (again.state, again.load) == ("refused", 1)
         tap_twin(tmp_path)
         mended = restarted(client)

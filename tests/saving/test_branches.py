@@ -178,12 +178,9 @@ def test_a_served_run_goes_back_from_before_its_fault(twin):
         link.call(StepPhysics(30))
         faulted = status_when(link, lambda status: status.state == "fault")
         link.call(Rewind(event="half"))
-        back = status_when(link, lambda status: status.load > faulted.load)
+        back = link.call(GetStatus())
         assert (back.state, back.tick, back.what_if, back.diagnostics) == ("paused", 10, True, [])
         (twin / "late.rhai").write_text("fn number() { 1 }")
-        link.call(StepPhysics(18))
-        assert (
-            status_when(link, lambda status: status.tick == 28).record
-            == link.call(GetStatus()).record
-            != faulted.record
-        )
+        link.call(StepPhysics(17))
+        last = link.call(StepPhysics(1))  # it waits its turn
+        assert last.tick == 28 and last.record != faulted.record

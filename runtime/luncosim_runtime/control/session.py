@@ -34,6 +34,7 @@ class Session:
         self.mode: LiveRun | Runless = NoRun(name)
         self.progress = "starting"  # of loading
         self.restart: Restart | Rewinding | None = None  # while it loads
+        self.last_refusal = Refusal()  # of the latest restart or rewind
         self.earlier_events = 0  # of the runs that have been replaced
         self.sender = ""  # of the command that is being handled
         self.controller = ""
@@ -60,6 +61,13 @@ class Session:
     @property
     def loaded(self) -> Run | None:
         return self.mode.run if isinstance(self.mode, LiveRun) else None
+
+    @property
+    def unfinished(self) -> str:
+        """What an earlier command began, and has yet to do."""
+        if self.restart:
+            return "going back" if isinstance(self.restart, Rewinding) else "restarting"
+        return "stepping" if isinstance(self.mode, LiveRun) and self.mode.transport.steps else ""
 
     def status(self) -> RunStatus:
         own = self.mode.status(self.identity)
@@ -109,7 +117,7 @@ class Session:
     def _ask_for(self, restart: Restart | Rewinding, progress: str) -> None:
         if self.restart or self.state == "loading":
             raise CommandError("the scene is still loading; try again", CommandError.WRONG_STATE)
-        self.restart, self.progress = restart, progress
+        self.restart, self.progress, self.last_refusal = restart, progress, Refusal()
         self.mode.refuse(Refusal())
         self.ask_for_loading()
 
@@ -124,6 +132,7 @@ class Session:
     def refuse(self, refusal: Refusal) -> None:
         """A run that was to be replaced goes on."""
         self.mode.refuse(refusal)
+        self.last_refusal = refusal
         self._load += bool(self.restart and not self.loaded)
         self.restart = None
 

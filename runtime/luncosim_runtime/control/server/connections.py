@@ -2,7 +2,8 @@
 
 import asyncio
 import socket
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 
 import msgspec
@@ -17,11 +18,21 @@ from luncosim_runtime.control.server.requests import OWNER, RequestHandler
 from luncosim_runtime.control.session import Session
 
 _MOST_WITH_GUESTS = 256  # so that another account cannot use up the process's file descriptors
+_LONGEST_WAIT_S = 12.0  # twice over, it is within a client's time limit
+_POLL_S = 0.002
+_NEVER_WAIT = ("Ping", "GetStatus", "DiscoverSchema", "Exit")
 
 
 def _refusal(message: str) -> bytes:
     """The last reply on a connection whose next bytes cannot be trusted to start a request."""
     return pack(Response(error=message, error_code=CommandError.BAD_PARAMETERS))
+
+
+async def _is_over(goes_on: Callable[[], object]) -> bool:
+    deadline = time.monotonic() + _LONGEST_WAIT_S
+    while goes_on() and time.monotonic() < deadline:
+        await asyncio.sleep(_POLL_S)
+    return not goes_on()
 
 
 class SocketClients:
@@ -47,10 +58,20 @@ class SocketClients:
         if self._group:
             remove_shared(self._session.identity)
 
-    def respond(self, request: Request) -> Response:
-        """For the doors that only the owner can use."""
+    async def respond(self, request: Request, account: str = OWNER, connection: Hashable = None) -> Response:
+        """In its turn, after what earlier commands began. A console shows the progress, so it is never kept waiting."""
+        session = self._session
+        is_pause = request.command == "SetTimeTransport" and not session.restart  # which is how stepping is stopped
+        waits = not (request.seat or request.command in _NEVER_WAIT or is_pause)
+        if waits and not await _is_over(lambda: session.unfinished):
+            message = f"the run is still {session.unfinished}; send {request.command[:100]} again when it has done"
+            return Response(error=message, error_code=CommandError.WRONG_STATE)
         self._wake.set()
-        return self._requests.respond(request)
+        response = self._requests.respond(request, account, connection)
+        if waits and (asked := session.restart) and await _is_over(lambda: session.restart is asked):
+            for problem in (it for it in session.last_refusal.problems if it.severity == "error"):
+                return Response(error=f"{request.command} failed: {problem}", error_code=CommandError.BAD_PARAMETERS)
+        return response
 
     async def _admit(self, requests: asyncio.StreamReader, replies: asyncio.StreamWriter) -> None:
         if len(self._clients) >= _MOST_WITH_GUESTS:
@@ -70,8 +91,7 @@ class SocketClients:
                 except (msgspec.DecodeError, ValueError, OverflowError, MemoryError, RecursionError) as problem:
                     replies.write(_refusal(f"this is not a request in MessagePack ({problem})"))
                     break
-                self._wake.set()
-                replies.write(pack(self._requests.respond(request, account, replies)))
+                replies.write(pack(await self.respond(request, account, replies)))
                 await replies.drain()
                 await asyncio.sleep(0)  # requests that are already buffered must not keep the ticks waiting
             else:

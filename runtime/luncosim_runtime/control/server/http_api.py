@@ -4,7 +4,7 @@ import asyncio
 import logging
 import os
 import socket
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
@@ -47,7 +47,7 @@ class Envelope(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class WebServer:
-    def __init__(self, session: Session, port: int, respond: Callable[[Request], Response]) -> None:
+    def __init__(self, session: Session, port: int, respond: Callable[[Request], Awaitable[Response]]) -> None:
         """Raises InputError if the port cannot be had."""
         try:
             self._socket = socket.create_server((ADDRESS, port))
@@ -119,10 +119,10 @@ class WebServer:
         return _json(self._health)
 
     async def _schema(self, request: web.Request) -> web.Response:
-        return _json(self._call(request, "DiscoverSchema", {}))
+        return _json(await self._call(request, "DiscoverSchema", {}))
 
     async def _query(self, name: str, request: web.Request) -> web.Response:
-        return _json({"data": self._call(request, name, {})})
+        return _json({"data": await self._call(request, name, {})})
 
     async def _post(self, request: web.Request) -> web.Response:
         try:
@@ -138,14 +138,14 @@ class WebServer:
             del self._subscriptions[str(body.id)]
             return _json({"data": _ACCEPTED})
         name = body.command if body.type == "ExecuteCommand" else body.type
-        data = self._call(request, name, body.params or {})
+        data = await self._call(request, name, body.params or {})
         kind = TABLE[name][0]
         # From any other command, no data means: ask again.
         is_plain = reply_type(kind) in (None, NoneType) or kind is RunRhai
         return _json({"data": _ACCEPTED if data is None and is_plain else data})
 
-    def _call(self, request: web.Request, name: str, params: dict[str, Any]) -> Any:
-        response = self._respond(Request(name, params, admit(self._access, request.headers), "http"))
+    async def _call(self, request: web.Request, name: str, params: dict[str, Any]) -> Any:
+        response = await self._respond(Request(name, params, admit(self._access, request.headers), "http"))
         if response.error_code:
             raise CommandError(response.error, response.error_code)
         return response.data

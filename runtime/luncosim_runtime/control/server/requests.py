@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from luncosim_core.client import Request, Response
-from luncosim_core.commands import Command, CommandError
+from luncosim_core.commands import Command, CommandError, Exit
 from luncosim_core.commands.shifts import NAME_RULE, account_of, is_name, known_as
 from luncosim_core.registry import errors_path
 from luncosim_runtime.control.handlers import TABLE, from_outside
@@ -61,6 +61,8 @@ class RequestHandler:
             seen.append(command)
             if request.overdue:
                 raise CommandError(_TOO_LATE, CommandError.WRONG_STATE)
+            if session.restart and command.changes_run and not isinstance(command, Exit):
+                raise CommandError(f"the run is still {session.unfinished}; try again", CommandError.WRONG_STATE)
             vet(session, caller, command)
 
         try:
