@@ -27,6 +27,7 @@ def summary(report: StudyReport) -> str:
         _faults(report),
         search,
         "\n".join(_timing(report.timing, report.timing_runs)) if report.timing else "",
+        _shared_past(report),
         _ending(report),
     )
     return "\n\n".join(filter(None, parts))
@@ -135,6 +136,13 @@ def _timing(moves: list[Move], runs: int) -> Iterator[str]:
             + ", so it is inconclusive" * move.overturned
         )
     yield from _more(len(flagged))
+
+
+def _shared_past(report: StudyReport) -> str:
+    if report.from_s is None:
+        return ""
+    varied = ", ".join((*report.inputs, "faults and scripts' draws"))
+    return f"nothing was varied before {report.from_s:.10g} s; only from then on can the runs differ, in {varied}"
 
 
 def _ending(report: StudyReport) -> str:

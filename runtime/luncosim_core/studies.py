@@ -245,6 +245,7 @@ class StudyReport(Struct, frozen=True):
     points: Points | None = None  # if there are several
     worst: WorstCase | None = None
     fit: Fit | None = None
+    from_s: float | None = None  # the moment until which all runs are the same
 
 
 class PassRate(Struct, frozen=True):

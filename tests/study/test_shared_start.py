@@ -151,3 +151,32 @@ def test_a_requirement_that_the_shared_past_settled_has_no_interval(study, capsy
     file.write_text(file.read_text().replace("Trial", "Two"))
     code, report = command(capsys, "study", file)
     assert (code, [bool(it.get("interval")) for it in report["requirements"]]) == (1, [False, True]), report
+
+
+@pytest.mark.parametrize(
+    ("equation", "draw", "vary", "code", "words"),
+    [
+        ("der(y) = first + 0.01 * u", "0", "{grid: [1, 5]}", 2, "the start decides it"),
+        ("der(y) = if time > 3.5 - u / 2 then 4 else 0", "0", "{grid: [4, 1, 6]}", 2, "acts as another value does"),
+        ("der(y) = u", "0", "{grid: [1, 3]}", 0, "applies only from 2 s"),
+        ("der(y) = u + v", "rand() * 4.0", "{uniform: [0, 0.01]}", 2, "other seeds move the margin"),
+        ("der(y) = u + v", "rand() * 0.01", "{uniform: [0, 1]}", 0, "hold for that one past"),
+    ],
+)
+def test_a_shared_past_is_named_and_refused_where_it_misleads(study, capsys, equation, draw, vary, code, words):
+    file = study(f"from: 2\nruns: {6 if 'grid' in vary else 2}\ntiming: 0\nvary: {{/T.inputs:u: {vary}}}")
+    Path("T.mo").write_text(
+        "model T input Real u = 1; input Real v = 0; output Real y(start = 0, fixed = true); Real first; "
+        f"initial equation first = u; equation der(first) = 0; {equation}; end T;"
+    )
+    Path("p.rhai").write_text(f'fn task(me) {{ let v = {draw}; seq([wait(2.5), once(|me| set(find("/T"), "v", v))]) }}')
+    with Path("scene.usda").open("a") as scene:
+        scene.write(program("T", "T.mo", "double inputs:u = 1", "double inputs:v = 0"))
+    Path("r.sysml").write_text("package P { requirement <'A'> a; }")
+    Path("r.verify.yaml").write_text(
+        "case: Two\nscene: scene.usda\nuntil: 4\ncriteria: {A: a < 9}\nmeasures: {a: {port: /T.y, take: last}}\n"
+    )
+    file.write_text(file.read_text().replace("Trial", "Two"))
+    ended, report = command(capsys, "study", file)
+    assert (ended, words in str(report["diagnostics"])) == (code, True), report["diagnostics"]
+    assert code or report["from_s"] == 2

@@ -66,6 +66,7 @@ class World:
     conduct: Conduct = field(default_factory=Conduct, init=False)
     _tallies: dict[tuple[str, str], HookUsage] = field(default_factory=dict, init=False)
     _tallied_at: int = field(default=-1, init=False)
+    first_draw: float = field(default=math.inf, init=False)  # the tick of the first random draw by a script
 
     @cached_property
     def lateness(self) -> Lateness:

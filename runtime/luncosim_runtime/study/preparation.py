@@ -118,7 +118,7 @@ def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
     if file.start:
         progress("running to the moment from which the runs start")
         shared, late = design.shared_run(), list[Diagnostic]()
-        at = find_moment(file.start, file, _first_sound(bench, file, [lambda: shared], progress), late)
+        at, has_drawn = find_moment(file.start, file, _first_sound(bench, file, [lambda: shared], progress), late)
         raise_errors(late)
         found |= dict.fromkeys(late)
         design = Design(file, until, vector, at)
@@ -133,6 +133,10 @@ def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
         progress("comparing runs from that moment with runs from the start")
         changes = LateChanges(bench, job, requirements)
         late += changes.of_values(sound)
+        if not any(it.severity == "error" for it in late):
+            late += changes.of_verdicts(sound, setup.assembly.mission.tick_s, file.start.at)
+        if sound and design.is_sample and has_drawn:
+            late += changes.of_scripts_draws(sound[0], file.start.at)
         if (
             sound
             and design.is_sample
@@ -140,6 +144,7 @@ def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
         ):
             late += changes.of_seeds(sound[0], file.start.at)
         raise_errors(dict.fromkeys(located(it, file, case) for it in late))
+        found |= dict.fromkeys(late)
         unmoved = changes.unmoved
     return Study(design, job, bench, assets, requirements, tuple(files), unrelated, began_ns, list(found), log, unmoved)
 

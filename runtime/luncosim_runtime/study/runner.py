@@ -148,6 +148,7 @@ class StudyRunner:
                 replace(it, interval=None) if at in settled else it for at, it in enumerate(tally.findings())
             ],
             faults=tally.faults(),
+            from_s=study.job.start.at if study.job.start else None,
             wall_s=(monotonic() if self._status == "running" else self._ended) - self._began,
             tick_loops_s=self._tick_loops_s,
             remaining_s=self.remaining_s,

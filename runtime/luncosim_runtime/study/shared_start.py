@@ -57,8 +57,11 @@ class SharedStart:
         return ((ticks, unpack(packed, len(ticks), self._ports)) for ticks, packed in self._blocks[skipped:])
 
 
-def find_moment(node: YamlNode, file: StudyFile, setup: Setup, found: list[Diagnostic]) -> float:
-    """In seconds. `setup` is of the run that all share. What could not take effect after it is added to `found`."""
+def find_moment(node: YamlNode, file: StudyFile, setup: Setup, found: list[Diagnostic]) -> tuple[float, bool]:
+    """In seconds, and whether a script has drawn by then.
+
+    `setup` is of the run that all share. What could not take effect after it is added to `found`.
+    """
     run = open_run(setup, recorded=False, start=lambda _run: None)
     clock, last = run.clock, MAX_TICKS if run.last_tick is None else run.last_tick
     firsts: dict[str, int] = {}
@@ -86,7 +89,7 @@ def find_moment(node: YamlNode, file: StudyFile, setup: Setup, found: list[Diagn
     if not 0 < tick < last:
         raise node.problem(f"the runs can start only between 0 and {clock.time_of(last):.10g} s; do so", "bad-study")
     found += _too_late(file, run, {name for name, first in firsts.items() if first < tick})
-    return clock.time_of(tick)
+    return clock.time_of(tick), run.simulation.world.first_draw < tick
 
 
 def _too_late(file: StudyFile, run: Run, raised: set[str]) -> Iterator[Diagnostic]:
