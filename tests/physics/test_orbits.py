@@ -318,3 +318,14 @@ def test_a_clearance_over_unknown_ground_is_no_pass(tmp_path):
     scene = "\n".join([site(), moon(), TERRAIN, ball("B", moving(900), at=(0, 500, 0))])
     (row,) = run(write_twin(tmp_path, scene, files)).requirements
     assert (row.status, "off the terrain" in row.reason) == ("inconclusive", True)
+
+
+def test_a_body_with_no_collider_does_not_sail_through_a_plane(problem):
+    floor = prim("Plane", "Floor", 'uniform token axis = "Y"', api=[SOLID])
+    under, over = (
+        prim("Xform", it, "float physics:mass = 5", api=[BODY], at=(0, y, 0)) for it, y in [("A", -1), ("B", 1)]
+    )
+    code, _, at = problem(
+        prim("PhysicsScene", "World", "float physics:gravityMagnitude = 1.62"), floor, under, over, until=2
+    )
+    assert (code, '"B"' in at) == ("below-ground", True)

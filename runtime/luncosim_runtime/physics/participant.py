@@ -94,7 +94,7 @@ class Physics(Strider):
         self._sensing.write_into(table.values, sensing.stretches)
         self._fixed, self._strays = sensing.fixed, self._sensing.results["strays"].data
         self._altitudes = GroundAltitudes(mechanics, ground, table, slots) if ground and mechanics.central else None
-        self._sinking = Sinking(mechanics, surface, table, slots) if surface and not mechanics.central else None
+        self._sinking = Sinking(mechanics, None if mechanics.central else surface, table, slots) or None
         self._mass_inputs, self._mass_outputs = (
             np.array([slots[body.path, direction, name] for body in mechanics.bodies for name in MASS_PORTS], np.intp)
             for direction in _DIRECTIONS

@@ -14,10 +14,11 @@ from luncosim_runtime.scene.mechanics import Mechanics
 
 _LOOK_EVERY_S, _FEWEST_TICKS = 10.0, 64
 _AT_REST = 1e-8  # m/s or rad/s, which is under 3 cm in a month
-_STILL = 1e-13  # the same for a body that is pressed against nothing, so that nothing would stop it
+_STILL = 1e-13  # the same for a body that nothing would stop: it is pressed against nothing, or may roll or glide
 _STEADY = 1.001  # a speed that gains less from one look to the next is not being gathered
 _ROUNDING = 1e-12  # of a load
 _JITTER = 1e-6  # of the least weight. A load that follows resting bodies may move by this much, and no other load may
+_ROUND = ("sphere", "ellipsoid", "cylinder", "capsule", "cone")
 _RATES = ("m/s", "rad/s")
 
 
@@ -28,6 +29,17 @@ def _joined(mechanics: Mechanics) -> list[set[str]]:
         both = {path for end in joint.bodies for path in groups.get(end, ())}
         groups |= dict.fromkeys(both, both)
     return list(groups.values())
+
+
+def _is_gripped(group: frozenset[str], mechanics: Mechanics) -> bool:
+    """Whether friction would stop those bodies. It does not stop one round shape, or any on a slick surface."""
+    solid = [it for it in mechanics.colliders if not it.zone]
+    own = [it for it in solid if it.body in group]
+    others = {it.material for it in solid if it.body not in group}
+    may_roll = len(own) == 1 and own[0].shape.kind in _ROUND
+    return not may_roll and all(
+        it.against(other).dynamic_friction for it in {it.material for it in own} for other in others
+    )
 
 
 class Sleep:
@@ -52,7 +64,10 @@ class Sleep:
         self._look_s = self.look_every * tick_s
         groups, vehicles = _joined(mechanics), {it.path for it in mechanics.vehicles}
         solid = {it.body for it in mechanics.colliders}
-        self._forces = [[slots[it, "out", "contact_force"] for it in group & solid] for group in groups]
+        gripped = {it for it in set(map(frozenset, groups)) if _is_gripped(it, mechanics)}
+        self._forces = [
+            [slots[it, "out", "contact_force"] for it in group & solid if group in gripped] for group in groups
+        ]
         self._is_on_wheels = np.array([not vehicles.isdisjoint(it) for it in groups])
         self._jitter = _JITTER * min(body.mass for body in mechanics.bodies) * math.hypot(*mechanics.gravity)
         self._poses, self._speeds = np.zeros(self._pose_slots.shape), np.full(len(mechanics.bodies), np.inf)
@@ -86,7 +101,7 @@ class Sleep:
         self.is_asleep, self._asked = False, np.zeros(0)
 
     def _has_stayed(self, poses: Values) -> bool:
-        """A solver lets a body creep on what bears it. Any other motion is the body's own, however slow."""
+        """A solver lets a body creep on what grips it. Any other motion is the body's own, however slow."""
         is_borne = self._is_on_wheels | [self._values[it].any() for it in self._forces]
         moves = np.abs(poses - self._poses).max(axis=1)
         return bool((moves <= np.where(is_borne, _AT_REST, _STILL) * self._look_s).all())

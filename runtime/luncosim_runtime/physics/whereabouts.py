@@ -11,9 +11,10 @@ from luncosim_runtime.physics.engine import Expression
 from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.physics.rotations import constants, dot, scaled
 from luncosim_runtime.physics.symbols import Slots, Symbols
+from luncosim_runtime.scene import vectors
 from luncosim_runtime.scene.central import Central
 from luncosim_runtime.scene.flat import FARTHEST, HIGHEST, too_far
-from luncosim_runtime.scene.mechanics import Body, Mechanics
+from luncosim_runtime.scene.mechanics import Body, Collider, Mechanics
 from luncosim_runtime.terrain.globe import MOON_RADIUS
 from luncosim_runtime.terrain.ground import Ground
 from luncosim_runtime.terrain.surface import Surface
@@ -57,22 +58,38 @@ class GroundAltitudes:
 
 
 class Sinking:
-    """The same fault under uniform gravity, where no port gives the height over the ground."""
+    """The same fault where no port gives the height over the ground, and for each plane that a body starts above."""
 
-    def __init__(self, mechanics: Mechanics, surface: Surface, table: PortTable, slots: Slots) -> None:
+    def __init__(self, mechanics: Mechanics, surface: Surface | None, table: PortTable, slots: Slots) -> None:
         self._surface, self._cells, self._is_planar = surface, table.cells, mechanics.planar
         self._unborne = [
-            (body, depth, [slots[body.path, "out", name] for name in axes("position")])
+            (body, depth, [slots[body.path, "out", name] for name in axes("position")], _planes_under(body, mechanics))
             for body, depth in zip(mechanics.bodies, _depths(mechanics), strict=True)
-            if depth < math.inf
+            if depth < math.inf and (surface or _planes_under(body, mechanics))
         ]
 
+    def __bool__(self) -> bool:
+        return bool(self._unborne)
+
     def publish(self) -> None:
-        for body, depth, slots in self._unborne:
+        for body, depth, slots, planes in self._unborne:
             x, y, z = (self._cells[it] for it in slots)
             point = x, y, 0.0 if self._is_planar else z
-            if not self._surface.headroom(*point) and self._surface.gap(*point) < -depth:
+            if self._surface and not self._surface.headroom(*point) and self._surface.gap(*point) < -depth:
                 raise _sunk(body)
+            for plane in planes:
+                if _height_over(plane, (x, y, z)) < -depth:
+                    raise _sunk(body, plane.path)
+
+
+def _planes_under(body: Body, mechanics: Mechanics) -> list[Collider]:
+    planes = (it for it in mechanics.colliders if it.shape.kind == "plane" and not it.zone)
+    return [it for it in planes if _height_over(it, body.pose.position) > -_ROUNDING]
+
+
+def _height_over(plane: Collider, point: Sequence[float]) -> float:
+    pose = plane.shape.pose
+    return vectors.dot(vectors.minus(point, pose.position), pose.axes[2])
 
 
 def _depths(mechanics: Mechanics) -> list[float]:
@@ -85,8 +102,8 @@ def _depths(mechanics: Mechanics) -> list[float]:
     ]
 
 
-def _sunk(body: Body) -> FaultError:
-    message = "it has gone into the terrain, since it has no collider; give it one, or keep it higher"
+def _sunk(body: Body, ground: str = "the terrain") -> FaultError:
+    message = f"it has gone into {ground}, since it has no collider; give it one, or keep it higher"
     return FaultError("below-ground", body.path, message, body.origin.locate())
 
 
