@@ -28,3 +28,4 @@ class Detail(Struct, frozen=True, omit_defaults=True):
     ended_badly: bool = False  # it faulted after its last step, which no shorter step would mend
     late: dict[str, float] = {}  # in a finer run: how far polled steps may still have moved a clause's margin
     unseen: str = ""  # in a finer run: what neither run can show
+    unexercised: str = ""  # in a finer run: what a prim gives a program upstream, to no effect

@@ -7,6 +7,7 @@ import pytest
 from judged import judged_twin, ran, verified
 from luncosim_core.launch import Launch
 from luncosim_runtime.control.jobs.verify import verify
+from physics import stages
 from twins import prim, program, run, samples, ticking, write_twin
 
 # It peaks at 350 after 30,000 s, and is over 349.9999 for 160 s.
@@ -54,6 +55,7 @@ def test_a_body_that_nothing_bears_coasts_however_slowly(tmp_path, motion):
     ("when", "lines", "status", "is_noted"),
     [
         ("0.9 < time % 6 < 1.1", (), "inconclusive", False),
+        ("20001 <= time < 20002", (), "inconclusive", False),
         ("False", (), "pass", True),
         ("False", ("bool lunco:program:sampled = true",), "pass", False),
     ],
@@ -69,6 +71,7 @@ class P:
     twin = judged_twin(tmp_path, scene, {"p.py": source}, "s.x <= 100", "port: /P.p", 36000)
     row = verify(Launch(str(twin), trust=True), jobs=1).requirements[0]
     assert (row.status, "is not ruled out" in row.reason) == (status, is_noted)
+    assert (row.uncertainty is None) == is_noted
 
 
 @pytest.mark.parametrize(("take", "after"), [("max", -0.0001), ("last", 0)])
@@ -83,3 +86,14 @@ def test_the_bar_covers_an_overshoot_that_both_runs_share(tmp_path, take, after)
     row = verified(judged_twin(tmp_path, scene, files, "s.x <= 20", f"port: /A.y, take: {take}", 20000))
     assert row.status == "pass", row.reason
     assert row.observed - 10.6 <= row.uncertainty <= 3
+
+
+@stages.ON_BOTH_ENGINES
+def test_a_ball_rolls_on_however_slowly(tmp_path, planar):
+    rolling = (
+        "vector3f physics:velocity = (5e-9, 0, 0)",
+        f"vector3f physics:angularVelocity = (0, 0, {-math.degrees(5e-9)})",
+    )
+    ball = stages.ball("B", *rolling, radius=1, at=(0, 1, 0))
+    ports = samples(run(write_twin(tmp_path, stages.world(stages.ground(), ball, tick=0.1, planar=planar)), 60))
+    assert ports["/B.position_x"][-1] == pytest.approx(60 * 5e-9, rel=0.05)

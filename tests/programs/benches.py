@@ -14,6 +14,7 @@ from twins import line_of, program, run, ticking, write_twin
 
 IMPORTS = "from luncosim_core.program import Input, Output, Parameter, State\n"
 LOCKSTEP = 'token lunco:program:protocol = "lockstep"'
+SAMPLED = "bool lunco:program:sampled = true"  # which spares the finer run thousands of steps
 ISOLATED = "bool lunco:program:isolated = true"
 CASE = {
     "model.sysml": """

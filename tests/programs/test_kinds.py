@@ -8,7 +8,7 @@ import pytest
 from luncosim_core.build import package_digest
 from luncosim_runtime.cosim.saving import CannotSaveError
 from luncosim_runtime.kinds import table
-from programs.benches import CASE, bench, branches, example, fault_of
+from programs.benches import CASE, SAMPLED, bench, branches, example, fault_of
 from twins import command, problems, program, run, wire
 
 UNIT = 'token lunco:lag:unit = "J"'
@@ -184,3 +184,16 @@ def test_its_list_of_files_is_read_once(installed, tmp_path, capsys, monkeypatch
     others = "".join(program(name, "v.lag", "double inputs:u = 1") for name in "QRS")
     run(bench(tmp_path / "twin", "2", "double inputs:u = 3", name="v.lag", others=others), 0.1)
     assert reads.count("lag-kind") == 1
+
+
+@pytest.mark.parametrize("is_read", [True, False])
+def test_a_setting_must_act(installed, tmp_path, capsys, is_read):
+    source = installed.read_text().replace('"1"},', '"1", "lunco:lag:slow": 1.0},')
+    slowed = "code=seconds * dict(request.program.settings)['lunco:lag:slow']"
+    installed.write_text(source.replace("code=seconds", slowed) if is_read else source)
+    files = CASE | {"v.verify.yaml": CASE["v.verify.yaml"].replace("P.energy", "P.y")}
+    lines = "double inputs:u = 3", UNIT, SAMPLED, "double lunco:lag:slow = 2"
+    code, report = command(
+        capsys, "verify", bench(tmp_path / "twin", "2", *lines, name="v.lag", files=files), "--jobs", 1
+    )
+    assert (code, "did not exercise lunco:lag:slow:" in str(report)) == (not is_read, not is_read)

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from fmi.test_faults import CLI, eventually, running
-from programs.benches import CASE, LOCKSTEP, bench, branches, example, fault_of
+from programs.benches import CASE, LOCKSTEP, SAMPLED, bench, branches, example, fault_of
 from twins import command, problems, run, samples
 
 SOURCE = "uniform asset info:sourceAsset = @p@"
@@ -33,7 +33,7 @@ def shell(folder, source, *lines):
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="no C compiler")
 def test_the_manuals_c_program_is_evidence_and_replays(tmp_path, capsys):
-    lines = LOCKSTEP, "double inputs:temperature = 270", "double inputs:power = 150"
+    lines = LOCKSTEP, SAMPLED, "double inputs:temperature = 270", "double inputs:power = 150"
     twin = bench(tmp_path / "a twin", "", *lines, name="heater", files=CASE | {"heater.c": example("programs.md", "c")})
     assert len((twin / "heater.c").read_text().splitlines()) <= 30
     subprocess.run(["cc", "-Wall", "-Werror", "-o", "heater", "heater.c"], cwd=twin, check=True)

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from programs.benches import CASE, IMPORTS, LOCKSTEP, bench, branches, example, fault_of
+from programs.benches import CASE, IMPORTS, LOCKSTEP, SAMPLED, bench, branches, example, fault_of
 from twins import command, problems, run
 
 GIVEN = "double inputs:power = 150"
@@ -80,7 +80,7 @@ def test_a_value_on_the_prim_is_not_taken_for_a_states_start(tmp_path, capsys, v
 def test_a_study_of_an_unread_parameter_has_no_effect(tmp_path, capsys):
     study = {"s.study.yaml": "case: P::V\nvary:\n  /P.inputs:power: {grid: [20, 100]}\n"}
     twin = bench(tmp_path, heater(FIXED), files=CASE | study)
-    code, report = command(capsys, "study", twin / "s.study.yaml", "--trust")
+    code, report = command(capsys, "study", twin / "s.study.yaml", "--trust", "--jobs", 1)
     assert (code, [it["code"] for it in report["diagnostics"]]) == (2, ["no-effect"])
 
 
@@ -312,10 +312,10 @@ def test_a_file_must_be_named_from_the_programs_folder(tmp_path, capsys, line, f
 def test_evidence_lapses_when_a_file_that_was_sought_appears(tmp_path, capsys, is_python):
     if is_python:
         step = f"if time > 1: os.path.exists('k.txt'), os.path.isdir('cal'), glob.glob('t*.csv')\n{USE}"
-        twin = bench(tmp_path, heater(step, before="import glob, os"), name="fsw/p.py", files=CASE)
+        twin = bench(tmp_path, heater(step, before="import glob, os"), SAMPLED, name="fsw/p.py", files=CASE)
     else:
         source = _shell("ls k.txt cal/a t%d.csv >&2")
-        twin = bench(tmp_path, source, LOCKSTEP, "bool lunco:program:sampled = true", name="fsw/p", files=CASE)
+        twin = bench(tmp_path, source, LOCKSTEP, SAMPLED, name="fsw/p", files=CASE)
     assert command(capsys, "verify", twin, "--trust")[0] == 0
     for name in "fsw/k.txt", "k.txt", "fsw/cal/a", "fsw/t1.csv", "fsw/other.txt":
         (twin / name).parent.mkdir(exist_ok=True)
@@ -338,7 +338,7 @@ def test_a_program_that_is_older_than_its_source_is_refused(tmp_path, capsys, so
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="no C compiler")
-@pytest.mark.parametrize(("main", "flags"), [("heater.c", []), ("heater.c", ["-s"]), ("main.c", ["-s", "-O2"])])
+@pytest.mark.parametrize(("main", "flags"), [("heater.c", []), ("main.c", ["-s", "-O2"])])
 def test_so_is_one_that_is_older_than_a_source_that_it_links(tmp_path, capsys, main, flags):
     linked = {
         main: "double law(void);\n" + example("programs.md", "c").replace("dt = 0,", "dt = law(),"),

@@ -19,6 +19,10 @@ _SPELT = re.compile(rb"(?<=[\0\"'${])\w{2,}(?=[\0\"'}\s:/;)])")
 
 
 def environment_of(program: ProgramPrim) -> dict[str, str]:
+    return _FIXED | authored_variables(program)
+
+
+def authored_variables(program: ProgramPrim) -> dict[str, str]:
     try:
         words = [it.partition("=") for it in shlex.split(str(dict(program.settings)[ENVIRONMENT]))]
         if not all(name.isidentifier() and sign and "\0" not in value for name, sign, value in words):
@@ -26,7 +30,7 @@ def environment_of(program: ProgramPrim) -> dict[str, str]:
     except ValueError:
         message = f"{ENVIRONMENT} is no list of variables; write it as \"MODE=safe NAME='two words'\""
         raise InputError(error(_CODE, message, program.origin.locate())) from None
-    return _FIXED | {name: value for name, _, value in words}
+    return {name: value for name, _, value in words}
 
 
 def check_environment(request: Request, loader: Loader, contents: Iterable[bytes]) -> None:

@@ -1,8 +1,10 @@
 """Makes whatever another package's kind raises a refusal or a fault, at that package's own line."""
 
 import logging
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import chain
 from traceback import walk_tb
 from typing import Any, TypeVar
 
@@ -17,6 +19,10 @@ from luncosim_runtime.cosim.participant import Finishing, Participant
 from luncosim_runtime.cosim.saving import CannotSaveError, Saved, save
 from luncosim_runtime.cosim.strider import Striding
 from luncosim_runtime.kinds.kind import Built, Definition, Host, Instance, Kind, Loader, Request
+from luncosim_runtime.kinds.omissions import UNEXERCISED, of_parameters, of_settings
+from luncosim_runtime.kinds.repeated import AddedStepped
+from luncosim_runtime.kinds.stepped import Stepper
+from luncosim_runtime.scene.mission import ProgramPrim
 
 Result = TypeVar("Result")
 _CODE = "kind"
@@ -59,6 +65,8 @@ class Package(Struct, frozen=True):
 
 
 def guarded(kind: Kind, package: Package) -> Kind:
+    settings = {**kind.settings, UNEXERCISED: ""}
+
     def load_all(requests: Sequence[Request], loader: Loader) -> Sequence[Definition[Any] | InputError]:
         assert kind.load
         found = list(kind.load(requests, loader))
@@ -66,7 +74,25 @@ def guarded(kind: Kind, package: Package) -> Kind:
             raise TypeError("`load` must give a Definition or an InputError for each program")
         for file in (file for it in found if isinstance(it, Definition) for file in it.files):
             package.witness.seen.pop(f"{FILE}{file}", None)  # it counts only for the runs that list it
-        return found
+        pairs = zip(requests, found, strict=True)
+        return [
+            replace(it, reload=partial(reload, its, loader)) if isinstance(it, Definition) else it for its, it in pairs
+        ]
+
+    def reload(
+        request: Request, loader: Loader, program: ProgramPrim, parameters: Mapping[str, float]
+    ) -> Definition[Any] | InputError:
+        values = {name: parameters.get(name, value) for name, value in request.values.items()}
+        return load([replace(request, program=program, values=values)], replace(loader, report=lambda *_: None))[0]
+
+    def build_without(own: Definition[Any], host: Host, other: Instance[Any]) -> Stepper | None:
+        """None if it loads with other ports, as when a setting gives their unit."""
+        assert own.reload
+        found = own.reload(other.program, other.parameters)
+        if isinstance(found, InputError) or _outline(found) != _outline(own):
+            return None
+        (built,) = kind.build([replace(other, definition=found)], host).participants.values()
+        return built.stepper if isinstance(built, AddedStepped) else None
 
     def load(requests: Sequence[Request], loader: Loader) -> Sequence[Definition[Any] | InputError]:
         try:
@@ -81,16 +107,25 @@ def guarded(kind: Kind, package: Package) -> Kind:
     def build_all(instances: Sequence[Instance[Any]], host: Host) -> Built:
         host.outside(package.witness.seen)
         built = kind.build(instances, host)
+        for its in instances:
+            if isinstance(it := built.participants.get(its.program.path), AddedStepped):
+                omissions = chain(of_parameters(its), of_settings(its, settings))
+                it.try_without(omissions, partial(build_without, its.definition, host))
         parts = {name: _Guarded(it, name, package) for name, it in built.participants.items()}
         return replace(built, participants=parts)
 
     return replace(
         kind,
+        settings=settings,
         load=load,
         check=check,
         build=lambda instances, host: package.refusing(_paths(instances), "while building", build_all, instances, host),
         ports=lambda mission: package.refusing(kind.name, "while listing ports", lambda: list(kind.ports(mission))),
     )
+
+
+def _outline(definition: Definition[Any]) -> object:
+    return definition.variables, definition.motions, definition.bounds
 
 
 def _paths(programs: Sequence[Request | Instance[Any]]) -> str:

@@ -70,6 +70,8 @@ class Definition(Struct, Generic[Code], frozen=True, eq=False):
     equations: Packed = Packed()  # that its variables with no unit are in
     sources: Sequence[Path] = ()  # the files that their places count
     feeds: Mapping[str, tuple[str, ...]] = {}  # the outputs that an input can change, if that is not all
+    # Of an added kind: loads it again, for that prim with those parameters.
+    reload: "Callable[[ProgramPrim, Mapping[str, float]], Definition[Any] | InputError] | None" = None
 
 
 class Instance(Struct, Generic[Code], frozen=True):
@@ -94,6 +96,7 @@ class Host(Struct, frozen=True):
     workload: Callable[[int], Workload]  # of a kernel with that period
     sought: Callable[[Path, str], None]  # a program looked for a glob pattern, from its folder, and found no more
     outside: Callable[[Mapping[str, str]], None]  # takes a mapping that grows with what a program reads unlisted
+    unexercised: dict[str, str] = {}  # a finer run fills it: by program, words on what its prim gives to no effect
 
 
 class Reporter(Protocol):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
+from itertools import chain
 from math import isclose
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +16,7 @@ from luncosim_runtime.cosim.listing import Listing, listing_of
 from luncosim_runtime.kinds.declared import check_units, valued_outputs
 from luncosim_runtime.kinds.environment import ENVIRONMENT, check_environment, environment_of
 from luncosim_runtime.kinds.kind import Definition, Host, Instance, Kind, Loader, Request, build_each, load_each
+from luncosim_runtime.kinds.omissions import UNEXERCISED, of_environment, of_files
 from luncosim_runtime.kinds.repeated import Repeated
 from luncosim_runtime.modelica.model import Variable
 from luncosim_runtime.python.code import Code, Declared, Job
@@ -117,14 +119,22 @@ def _build(instance: Instance[_Loaded], host: Host) -> Repeated:
     sought = partial(host.sought, program.file)
     stepper = _stepper(program, loaded, job, lambda line: world.say(line, program.path, "info"), sought)
     host.outside(stepper.seen)
-    return _Printing(stepper, instance, host, sees_clock=loaded.runs_apart)
+
+    def without(other: Instance[_Loaded]) -> "Apart | Within | None":
+        if any(str(it) in stepper.found for it in program.files if it not in other.program.files):
+            return None
+        return _stepper(other.program, loaded, job, lambda _line: None, lambda _pattern: None)
+
+    built = _Printing(stepper, instance, host, sees_clock=loaded.runs_apart)
+    built.try_without(chain(of_environment(instance), of_files(instance, lambda _file: False)), without)
+    return built
 
 
 PYTHON = Kind(
     name="python",
     suffixes=(".py",),
     shared=frozenset({CLASS, TIMEOUT, FILES}),
-    settings={ISOLATED: False, ENVIRONMENT: ""},
+    settings={ISOLATED: False, ENVIRONMENT: "", UNEXERCISED: ""},
     needs_trust="is a Python program, which runs with your rights",
     load=load_each(_define),
     build=build_each(_build),

@@ -24,6 +24,7 @@ class Apart:
     ) -> None:
         self._sought = sought
         self.seen: dict[str, str] = {}
+        self.found: set[str] = set()
         self._job, self._say, self._files, self._at = job, say, files, at
         self._main = Path(job.code.modules[0].file)
         self._child: Child | None = None
@@ -82,6 +83,7 @@ class Apart:
         except LostError as lost:
             raise self._child.fault(lost, self._main.name, when, self._job.path, self._at) from None
         self._printed += reply.printed
+        self.found.update(reply.found)
         for name, digest in reply.seen.items():
             self.seen.setdefault(name, digest)
         for pattern in reply.sought:

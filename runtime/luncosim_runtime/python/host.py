@@ -42,6 +42,7 @@ def main() -> None:
         except FaultError as fault:
             reply.fault = fault.kind, fault.message, fault.at, fault.variable
         reply.sought, reply.seen = reading.conclude(), reading.newly_seen()
+        reply.found, reading.newly_found = reading.newly_found, []
         if cause := reading.fault:
             reply.fault = cause.kind, cause.message, cause.at, cause.variable
         reply.printed = runner.printed

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from luncosim_core.case_runs import FINER, ClauseMargin, Detail
 from luncosim_core.readings import RequirementResult
@@ -19,7 +19,12 @@ _Key = tuple[str, str, int]  # a case, and a requirement's name and line
 
 
 def with_details(
-    setup: Setup, rows: Sequence[RequirementResult], has_strides: bool, lateness: Lateness, overshoots: Overshoots
+    setup: Setup,
+    rows: Sequence[RequirementResult],
+    has_strides: bool,
+    lateness: Lateness,
+    overshoots: Overshoots,
+    unexercised: Mapping[str, str],
 ) -> list[Judged]:
     """`rows` are the run's results."""
     mission = setup.assembly.mission
@@ -33,13 +38,23 @@ def with_details(
                 amount = _late(interval, lateness, mission.tick_s) if interval else 0.0
                 if amount := overshoots.of(reading, mission.tick_s) if reading else amount:
                     late[key][str(clause)] = amount
-    steps, unseen = _steps(setup) if setup.launch.refinement > 1 else ({}, {})
+    steps, unseen, idle = _steps(setup, unexercised) if setup.launch.refinement > 1 else ({}, {}, {})
     if has_strides:
         steps = {key: f"{step}, or set lunco:physics:everyTick = true" for key, step in steps.items()}
     ratio = FINER if mission.mechanics.bodies else max(FINER, round(setup.authored.tick_s / mission.tick_s))
     keyed = (((row.case, row.name, row.line), row) for row in rows)
     return [
-        Judged(row, Detail(clauses[key], steps.get(key, ""), ratio, late=late[key], unseen=unseen.get(key, "")))
+        Judged(
+            row,
+            Detail(
+                clauses[key],
+                steps.get(key, ""),
+                ratio,
+                late=late[key],
+                unseen=unseen.get(key, ""),
+                unexercised=idle.get(key, ""),
+            ),
+        )
         for key, row in keyed
     ]
 
@@ -50,10 +65,10 @@ def _late(interval: Interval, lateness: Lateness, tick_s: float) -> float:
     return lateness.steps(interval.first, start, interval.last, stop) * tick_s / interval.unit_s
 
 
-def _steps(setup: Setup) -> tuple[dict[_Key, str], dict[_Key, str]]:
+def _steps(setup: Setup, unexercised: Mapping[str, str]) -> tuple[dict[_Key, str], dict[_Key, str], dict[_Key, str]]:
     """The longest period upstream of each requirement's measures, or else the tick. As the scene has them.
 
-    Then what a pass cannot show of the opaque programs there.
+    Then what a pass cannot show of the opaque programs there, and what those were given to no effect.
     """
     assembly, tick_s = setup.assembly, setup.assembly.mission.tick_s
     feeds: dict[str, set[str]] = defaultdict(set)
@@ -73,7 +88,7 @@ def _steps(setup: Setup) -> tuple[dict[_Key, str], dict[_Key, str]]:
             periods[owner.path] = period_s
     opaque = opaque_programs(authored.programs)
     blind = {it.path: it.period_s or 0.0 for it in assembly.mission.programs if it.path in opaque & periods.keys()}
-    found, unseen = {}, {}
+    found, unseen, idle = {}, {}, {}
     for case in setup.cases:
         for element, meaning in meanings_of(setup.plan, case, setup.measured_ports(case), tick_s).items():
             measured = [_prim(port) for measure in meaning.measure_infos for port in measure.ports]
@@ -88,7 +103,10 @@ def _steps(setup: Setup) -> tuple[dict[_Key, str], dict[_Key, str]]:
                     f"{path} was seen only every {blind[path]:.3g} s, so a shorter pulse of it is not ruled out; "
                     "shorten its period, or mark it sampled"
                 )
-    return found, unseen
+            reached = unexercised.keys() & upstream(measured, feeds) if measured else unexercised
+            if reached:
+                idle[key] = unexercised[min(reached)]
+    return found, unseen, idle
 
 
 def _prim(port: str) -> str:

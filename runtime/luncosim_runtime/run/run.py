@@ -262,7 +262,9 @@ class Run:
 
     def _detailed(self, rows: Sequence[RequirementResult]) -> list[Judged]:
         its = self.simulation
-        found = with_details(self.setup, rows, its.master.strides.any_taken, its.world.lateness, its.overshoots)
+        found = with_details(
+            self.setup, rows, its.master.strides.any_taken, its.world.lateness, its.overshoots, its.unexercised
+        )
         return [replace(it, detail=replace(it.detail, ended_badly=bool(self._last_fault))) for it in found]
 
     def last_tick_of(self, case: ScriptedCase) -> int:

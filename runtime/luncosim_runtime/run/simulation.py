@@ -304,8 +304,10 @@ class Simulation:
         assembly = self._setup.assembly
         mission, scripts = assembly.mission, assembly.scripts.parsed
         slots, sought = assembly.physics_slots, self.inputs.note_sought
+        outside = self.inputs.note_outside
+        self.unexercised: dict[str, str] = {}
         host = Host(
-            mission, self.world, self._tracing, slots, scripts, self._workload, sought, self.inputs.note_outside
+            mission, self.world, self._tracing, slots, scripts, self._workload, sought, outside, self.unexercised
         )
         instances = defaultdict(list)
         for placed in assembly.models:

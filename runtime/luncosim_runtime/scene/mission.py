@@ -1,7 +1,7 @@
 """What a stage says about a mission, as plain data."""
 
 import math
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,6 +22,7 @@ from luncosim_runtime.terrain.globe import SiteFrame
 DEFAULT_TICK_S = 1 / 60
 _FINER_STEPS = 2000  # that a finer run aims to take at least
 _PROGRAM_STEPS = 24_000  # or its share of these, in a scene with few programs and no bodies
+_OPAQUE_STEPS = 150_000  # that programs which cannot be seen between their steps may share
 _MOST_PARTS = 32
 _FEW_TICKS = 4
 _FINEST_FOR_BODIES_S = 1 / 120
@@ -231,12 +232,13 @@ def ticks_in_period(mission: Mission, seconds: float) -> int:
 Stepped = TypeVar("Stepped", ProgramPrim, Network)
 
 
-def refined(mission: Mission, parts: int, until: float | None, opaque: Container[str]) -> Mission:
+def refined(mission: Mission, parts: int, until: float | None, opaque: Collection[str]) -> Mission:
     """With its tick, and each period that is not sampled, divided into at least that many parts.
 
     Two steps that are much alike can meet a change at the same late sample, and agree on a wrong number. So a step
     that a run takes only a few of is divided further, which costs little.
 
+    An `opaque` program is stepped at each of the plain run's ticks, if that is affordable.
     The two periods of an `opaque` program share no factor, so the finer steps fall on every part of the plain one.
     """
     if parts == 1:
@@ -252,6 +254,9 @@ def refined(mission: Mission, parts: int, until: float | None, opaque: Container
         if it.period_s is None:
             return it
         ticks = max(1, round(min(it.period_s / parts, longest_s) / tick_s))
+        if it.path in opaque and until is not None:
+            shortest_s = max(mission.tick_s, until * len(opaque) / _OPAQUE_STEPS)
+            ticks = min(ticks, math.ceil(shortest_s / tick_s - 1e-9))
         # One of a few ticks is left, since each tick less would cost much.
         while it.path in opaque and ticks > _FEW_TICKS and math.gcd(ticks, round(it.period_s / tick_s)) > 1:
             ticks -= 1

@@ -63,6 +63,8 @@ def checked(plain: Judged, finer: Judged) -> RequirementResult:
     # A finer run that gave no verdict may have been cut short, and then its margins are of another span.
     own = (it.uncertainty for it in found.values() if (it.plain.margin, it.plain.unit) == (row.margin, row.unit))
     uncertainty = max(own, default=None) if other.status in ("pass", "fail") else None
+    if finer.detail.unseen and not uncertainty:  # two runs that agree say nothing of what lies between their steps
+        uncertainty = None
     is_own_sure = row.own is None or (row.own == other.own and not any(it.is_inside for it in found.values()))
     row = replace(row, uncertainty=uncertainty, provisional=False, own=row.own if is_own_sure else "inconclusive")
     row = replace(row, unmet=_unmet(row, other, found))
@@ -74,6 +76,8 @@ def checked(plain: Judged, finer: Judged) -> RequirementResult:
     if other.status != row.status:
         why = f" ({other.reason})" if other.reason else ""
         return replace(doubt, reason=f"{row.status} becomes {other.status} with finer steps{why}; {shorten}")
+    if row.status == "pass" and finer.detail.unexercised:
+        return replace(doubt, reason=finer.detail.unexercised, own=row.own and "inconclusive")
     if not (shift := _undecided(row, found)):
         return replace(row, reason=row.reason or finer.detail.unseen) if row.status == "pass" else row
     margin, moved = (f"{it:.3g} {shift.plain.unit}".strip() for it in (shift.plain.margin, shift.uncertainty))
