@@ -188,6 +188,18 @@ def test_a_ridge_outside_the_window_still_delays_the_dawn(tmp_path, ask):
     assert edges(ask(write(tmp_path, cropped, date(), MAST)), "sun") == pytest.approx(whole, abs=1)
 
 
+def test_the_plain_past_the_terrain_is_no_place(tmp_path, ask):
+    world(tmp_path)
+    write_tile(tmp_path / "dem.tif", lambda east, south: 0 * east, 20)
+    target = write(tmp_path, site().replace("asset ", "double lunco:layer:plainHeightM = 0\nasset ", 1), date())
+    assert edges(ask(target, "--lat", 0, "--lon", 0), "sun")
+    assert ask(target, "--lat", 20, "--lon", 0, code=2)["diagnostics"][0]["code"] == "terrain-edge"
+    ask(target, "--maps", tmp_path / "maps", "--width", "200km", "--pixel", "40km", "--until", "1d")
+    with rasterio.open(tmp_path / "maps" / "sunlight.tif") as file:
+        assert np.isnan(file.read(1)[0]).all()
+        assert not np.isnan(file.read(1)[2, 2])
+
+
 def test_the_whole_disc_clears_a_wall_a_radius_after_its_middle(tmp_path, ask):
     wall = prim("Cube", "Wall", "double size = 40", api=["PhysicsCollisionAPI"], at=(110, 0, 0))
     target = twin(tmp_path, MAST, wall)

@@ -18,6 +18,9 @@ from twins import prim, problems
 SLOPE = 1200 + np.tile(np.arange(-16.0, 17), (33, 1))
 RANGE = "  UNIT", "  MINIMUM = 0\n  MAXIMUM = 7.75\n  UNIT"
 BOUNDS = "  MAP_SCALE", "  WESTERNMOST_LONGITUDE = 0 <deg>\n  MAXIMUM_LATITUDE = 90 <deg>\n  MAP_SCALE"
+PDS3 = '^IMAGE = "{}"\nOBJECT = IMAGE\n SCALING_FACTOR = 0.5\n UNIT = METER\nEND_OBJECT = IMAGE\nEND\n'
+ISIS = "^Core = a.tif\nGroup = Pixels\n Base = 0.0\n Multiplier = 0.5\nEnd_Group\n"
+PDS4 = "<file_name>a.tif</file_name><Array_2D_Image><scaling_factor>0.5</scaling_factor></Array_2D_Image>"
 
 
 def labelled(folder, image=GLOBE, *changes):
@@ -46,6 +49,17 @@ def linked(file):
     return file
 
 
+def described(file, text, name="a.lbl"):
+    file.with_name(name).write_text(text)
+    return file
+
+
+def masked(file):
+    with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=False), rasterio.open(file, "r+") as raster:
+        raster.write_mask(SLOPE.min() < SLOPE)
+    return file
+
+
 def smeared():
     values = SLOPE.copy()
     values[3:8, 3:8], values[4:7, 4:7] = -2000, -9999
@@ -66,6 +80,11 @@ def smeared():
         (lambda at: tagged(tiff(at / "a.tif", SLOPE, units="m"), units="ft"), "ft by its tag units"),
         (lambda at: beside(tiff(at / "a.tif", SLOPE), "<Scale>0.5</Scale>"), "Scale 0.5 in a.tif.aux.xml"),
         (lambda at: beside(tiff(at / "a.tif", SLOPE), "<UnitType>ft</UnitType>"), "ft by a.tif.aux.xml"),
+        (lambda at: tagged(tiff(at / "a.tif", SLOPE), SCALE=0.5), "Scale 0.5 in its tag SCALE"),
+        (lambda at: described(tiff(at / "a.tif", SLOPE), PDS3.format("A.TIF")), "Scale 0.5 in a.lbl"),
+        (lambda at: described(tiff(at / "a.tif", SLOPE), ISIS), "Scale 0.5 in a.lbl"),
+        (lambda at: described(tiff(at / "a.tif", SLOPE), PDS4, "a.xml"), "Scale 0.5 in a.xml"),
+        (lambda at: masked(tiff(at / "a.tif", SLOPE)), "a.tif.msk marks holes"),
         (lambda at: linked(tiff(at / "a.tif", SLOPE)), "is a link"),
         (lambda at: tiff(at / "a.tif", SLOPE * 10), "no ground on the Moon"),
         (lambda at: tiff(at / "a.tif", smeared(), nodata=-9999), "beside a hole"),
@@ -79,6 +98,10 @@ def test_a_file_that_contradicts_itself_or_the_moon_is_refused(tmp_path, make, w
 @pytest.mark.parametrize(
     ("make", "height"),
     [
+        (lambda at: tagged(tiff(at / "a.tif", SLOPE), SCALE="1:50000"), 1200),
+        (lambda at: described(tiff(at / "a.tif", SLOPE), PDS3.format("a.img")), 1200),
+        (lambda at: described(tiff(at / "a.tif", SLOPE, scales=0.5), PDS3.format("a.tif")), 600),
+        (lambda at: masked(tiff(at / "a.tif", SLOPE, nodata=SLOPE.min())), 1200),
         (labelled, 1750 + 8.5 * 250),
         (lambda at: tagged(tiff(at / "a.tif", SLOPE / 1000), units="km"), 1200),
         (lambda at: tagged(tiff(at / "a.tif", SLOPE, scales=0.5), scale_factor=0.5), 600),

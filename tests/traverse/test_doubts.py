@@ -86,6 +86,11 @@ def test_the_route_can_say_that_a_column_is_a_note(tmp_path, capsys, note, codes
         ("dwell,dwell_unit", ["1,h"] * 3, "dwell [h]"),
         ("dwell,Units", ["1,min"] * 3, "dwell [min]"),
         ("vertex_index", "021", "sort it"),
+        ("index", "021", "sort it"),
+        ("leg", "132", "sort it"),
+        ("enabled", ["true", "true", "false"], "wrong time"),
+        ("visit", ["Yes", "No", "Yes"], "wrong time"),
+        ("skip", ["", "x", ""], "wrong time"),
         ("route", "aab", "one route"),
     ],
 )
@@ -100,6 +105,8 @@ def test_a_column_that_would_change_the_drive_is_not_dropped(tmp_path, capsys, c
     [
         ("route", "aaa"),
         ("fid", "123"),
+        ("index", "012"),
+        ("enabled", ["true"] * 3),
         ("leg", "aab"),
         ("dwell,unit", ["0,mare"] * 3),
         ("stop", "abc"),

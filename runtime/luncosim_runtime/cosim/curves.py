@@ -9,6 +9,7 @@ from luncosim_runtime.cosim.clock import instants
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.cosim.rows import Ticks
+from luncosim_runtime.cosim.sampled_peaks import SampledPeaks
 from luncosim_runtime.cosim.sums import Sum
 from luncosim_runtime.cosim.traces import NO_CURVES, Curve, Curves, Trace, merged, values_at
 from luncosim_runtime.cosim.wires import readers_of, sum_at
@@ -26,16 +27,25 @@ def rising_ticks(traces: Sequence[Trace], tick_s: float) -> Values:
 
 
 class CurveBuilder:
-    SAVED = ("traces", "_ahead", "_before", "_tick_before")
+    SAVED = ("traces", "_ahead", "_before", "_tick_before", "_peaks")
 
-    def __init__(self, table: PortTable, watched: Collection[int], continuous: Collection[int], tick_s: float) -> None:
-        """`continuous` has the outputs that move between their samples."""
+    def __init__(
+        self,
+        table: PortTable,
+        watched: Collection[int],
+        continuous: Collection[int],
+        tick_s: float,
+        smooth: Collection[int] = (),
+    ) -> None:
+        """`continuous` has the outputs that move between their samples, and `smooth` those whose peaks to allow for."""
         self.traces: list[Trace] = []
         self._table = table
         self._tick_s = tick_s
         self._continuous = continuous
         self._watched = sorted(watched)
         self._readers = readers_of(table.wiring.sums, self._watched)
+        smooth = [it for it in smooth if self._readers.get(it) and it not in continuous]
+        self._peaks = SampledPeaks(smooth) if smooth else None
         self._ahead: dict[int, Curve] = {}  # of the periods that have been stepped and have not ended
         self._before = table.values  # the last sample of the block before
         self._tick_before = -1
@@ -48,11 +58,13 @@ class CurveBuilder:
     def of_block(self, ticks: Ticks, rows: Values) -> Curves:
         before, self._before = self._before, rows[-1].copy()
         tick_before, self._tick_before = self._tick_before, int(ticks[-1])
-        if self.is_idle:
+        peaks = self._peaks.of_block(ticks, rows) if self._peaks else {}
+        if self.is_idle and not peaks:
             return NO_CURVES
         self._gather()
         whole = np.concatenate(((tick_before,), ticks), dtype=np.float64)
         sources = {slot: curve for slot in list(self._ahead) if len((curve := self._cut(slot, whole)).ticks)}
+        sources |= peaks
         curves = {}
         for slot in sorted({self._watched[at] for source in sources for at in self._readers[source]}):
             made = sum_at(self._table.wiring.sums, slot)

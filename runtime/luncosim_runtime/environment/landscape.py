@@ -16,7 +16,7 @@ from luncosim_runtime.scene.mechanics import Vector
 from luncosim_runtime.scene.mission import Mission
 from luncosim_runtime.scene.surroundings import Surroundings
 from luncosim_runtime.scene.vectors import WORLD, angle_between, direction_of, dot, minus, plus, scaled, unit
-from luncosim_runtime.terrain.globe import MOON_RADIUS, angles_of
+from luncosim_runtime.terrain.globe import MOON_RADIUS, Array, angles_of
 from luncosim_runtime.terrain.ground import NoGroundError
 from luncosim_runtime.terrain.skyline import EXACT, FARTHEST, Horizon, Skyline, Slack
 from luncosim_runtime.terrain.skyline_loops import HIGHEST
@@ -59,7 +59,24 @@ def dip(height: float, floor: float) -> float:
 class Landscape:
     def __init__(self, surroundings: Surroundings) -> None:
         plains = (layer.plain for layer in surroundings.elevation if layer.plain is not None)
-        self.skyline = Skyline(surroundings.ground(is_whole=True), max(plains, default=None))
+        self._plain = max(plains, default=None)
+        self.skyline = Skyline(surroundings.ground(is_whole=True), self._plain)
+
+    def ground_under(self, up: Vector) -> float:
+        """Its height. Raises NoGroundError where there is no data, since the plain beyond serves only skylines."""
+        height = self.skyline.height_under(up)
+        if math.isnan(height) or (
+            height == self._plain and np.isnan(self.skyline.ground.heights(*angles_of(np.array(up))))
+        ):
+            raise self.skyline.why_unknown(up, up, 0.0)
+        return height
+
+    def without_plain(self, ups: Array, heights: Array) -> Array:
+        """Those heights of the skyline's, with NaN for each that only the plain gives."""
+        found, level = heights.copy(), heights == self._plain
+        if level.any():
+            found[level] = self.skyline.ground.heights(*angles_of(ups[level]))
+        return found
 
     def eye(self, point: Vector, floor: float, *, may_be_away: bool) -> Eye:
         """One that flies, or is a far station, may be away from the data. Raises NoGroundError."""

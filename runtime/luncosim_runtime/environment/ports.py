@@ -46,6 +46,12 @@ def sight_slots(mission: Mission, slots: Slots) -> frozenset[int]:
     return frozenset(slots[it.prim, it.direction, it.name] for it in ports)
 
 
+def smooth_slots(mission: Mission, slots: Slots) -> frozenset[int]:
+    """The other outputs: ranges, angles and directions, which are worked out only at the samples."""
+    outputs = frozenset(slots[it.prim, "out", it.name] for it in environment_ports(mission))
+    return outputs - sight_slots(mission, slots)
+
+
 def placeholders(mission: Mission) -> Iterator[tuple[str, str, str]]:
     """The prim and the name of each probe's port that this scene cannot compute, and why."""
     found = mission.surroundings

@@ -24,7 +24,7 @@ from luncosim_runtime.cosim.stopwatch import Stopwatch, Timed
 from luncosim_runtime.cosim.strider import Periodic, Strider, Striding
 from luncosim_runtime.cosim.strides import Strides
 from luncosim_runtime.cosim.traces import Trace, Tracing
-from luncosim_runtime.environment.ports import COARSE_TICK_S, sight_slots
+from luncosim_runtime.environment.ports import COARSE_TICK_S, sight_slots, smooth_slots
 from luncosim_runtime.kinds.kind import Built, Host, Reporter
 from luncosim_runtime.kinds.table import kinds_in
 from luncosim_runtime.physics.participant import Interventions, awake_spans
@@ -97,7 +97,8 @@ class Simulation:
         self._last_ticks = {last_tick, *(ticks_in(end, clock.tick_s) for end in ends if end is not None)}
         self._observed = observed = facts.observed
         observed.conduct = self.world.conduct
-        self._curves = CurveBuilder(table, watched, facts.graph.continuous, clock.tick_s)
+        smooth = smooth_slots(mission, assembly.physics_slots) if setup.launch.refinement > 1 else ()
+        self._curves = CurveBuilder(table, watched, facts.graph.continuous, clock.tick_s, smooth)
         readings = list(pulse_routes(facts.graph)) if setup.launch.refinement > 1 else []
         self._pulses = MissedPulses(table, readings) if readings else None
         self._jumps = facts.note_jumps() if setup.launch.refinement > 1 else None

@@ -55,7 +55,7 @@ class Traverse(Struct, frozen=True):
     path: str
     stations: tuple[Station, ...]  # at least one
     file: Path | None
-    figures: frozenset[str]  # the parameters that hold a digit, and are not known to be notes
+    figures: frozenset[str]  # the parameters that hold a digit or a flag that varies, and are not known to be notes
     notes: tuple[str, ...] = ()
     units: Mapping[str, str] = {}  # that its file writes the parameters in
 

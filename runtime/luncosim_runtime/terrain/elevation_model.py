@@ -1,7 +1,6 @@
 """One raster of heights, from a file or a recipe. Only the blocks that are asked for are read."""
 
 import math
-import os
 from copy import copy
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -16,7 +15,7 @@ from luncosim_runtime.terrain.projections import projection_of
 from luncosim_runtime.terrain.raster import Raster, RasterError
 from luncosim_runtime.terrain.raster_files import DRIVERS, images_of, open_raster
 from luncosim_runtime.terrain.recipes import SUFFIX, generated_rasters
-from luncosim_runtime.terrain.side_notes import sidecar_of
+from luncosim_runtime.terrain.side_notes import side_files
 
 BLOCK = 256
 _KEPT_BLOCKS = 512
@@ -208,7 +207,7 @@ def elevation_models(file: Path) -> tuple[ElevationModel, ...]:
     if file.suffix.lower() not in (*DRIVERS, SUFFIX):
         raise RasterError(f"{file.name} is no GeoTIFF, PDS3 label or recipe; give a .tif, .lbl or .toml file")
     statuses = [it.stat() for it in (file, *(file.parent / name for name in images_of(file)))]
-    statuses += [sidecar.lstat()] if os.path.lexists(sidecar := sidecar_of(file)) else []
+    statuses += [it.lstat() for it in side_files(file)]
     return _opened(file, tuple((it.st_mtime_ns, it.st_ctime_ns, it.st_size) for it in statuses))
 
 

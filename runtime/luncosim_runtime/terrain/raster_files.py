@@ -24,7 +24,7 @@ from luncosim_runtime.terrain.plausible import (
 )
 from luncosim_runtime.terrain.projections import projection_of
 from luncosim_runtime.terrain.raster import MAP_MAKER, Raster, RasterError
-from luncosim_runtime.terrain.side_notes import noted_units, sidecar_of
+from luncosim_runtime.terrain.side_notes import ALWAYS_HOLES, mask_of, noted_units, side_files
 
 # Naming the driver keeps out formats that can lead to other files or to the network.
 DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".lbl": "PDS", ".img": "PDS"}
@@ -89,7 +89,7 @@ def open_raster(file: Path) -> Raster:
         declares_holes = source.nodata is not None
         has_fill = declares_holes and math.isfinite(source.nodata)
     # Where the values are scaled, only the ends of their range cannot be heights.
-    sentinels = _SENTINELS if abs(scale) >= 1 else (-32768, 32767, 65535)
+    sentinels = _SENTINELS if abs(scale) >= 1 else ALWAYS_HOLES
     raws = [numbers(*window) for window in _probes(source.height, source.width)]
     windows = [np.where((np.abs(it) < 1e30) & ~np.isin(it, sentinels), it, np.nan) for it in raws]
     probed = np.concatenate([it[~np.isnan(it)] for it in windows])
@@ -117,10 +117,16 @@ def open_raster(file: Path) -> Raster:
         return found
 
     def heights(rows: range, columns: range) -> Array:
-        return in_metres(numbers(rows, columns))
+        return unmasked(in_metres(numbers(rows, columns)), rows, columns)
 
-    for raw in raws:
-        in_metres(raw)
+    def unmasked(found: Array, rows: range, columns: range) -> Array:
+        if mask:
+            _require_unmasked(file, mask, source.shape, found, rows, columns)
+        return found
+
+    mask = mask_of(file)
+    for raw, window in zip(raws, _probes(source.height, source.width), strict=True):
+        unmasked(in_metres(raw), *window)
     return Raster(file, source.height, source.width, terms, radius, source.transform[:6], heights)
 
 
@@ -178,6 +184,21 @@ def _projection(file: Path, source: Any) -> tuple[dict[str, Any], float]:
     return terms, radius
 
 
+def _require_unmasked(
+    file: Path, mask: Path, shape: tuple[int, int], found: Array, rows: range, columns: range
+) -> None:
+    """A record does not hold the mask beside a file, so that may only agree with the file's own holes."""
+    import rasterio
+
+    with _reading(mask), rasterio.open(mask, driver="GTiff") as source:
+        if source.shape != shape:
+            raise RasterError(f"{mask.name} is not the size of {file.name}; remove it if it is left from another file")
+        valid = source.read(1, window=((rows.start, rows.stop), (columns.start, columns.stop)))
+    if not np.isnan(found[valid == 0]).all():
+        fix = "put it inside with `gdal_translate --config GDAL_TIFF_INTERNAL_MASK YES`, or remove it"
+        raise RasterError(f"{file.name} has heights where {mask.name} marks holes; {fix}")
+
+
 def _mark_unwritten(source: Any, rows: range, columns: range, raw: Array) -> None:
     """GDAL reads a block that a sparse file leaves out as zeros."""
     down, across = source.block_shapes[0]
@@ -208,7 +229,8 @@ def _metres(file: Path, units: dict[str, str], offset: float) -> float | None:
         if not found[where]:
             raise RasterError(f"{file.name} is in {unit!r:.40}, which is no unit of height; give heights in m or km")
     # A record does not hold the file beside it, so that one may only agree.
-    inside = (metres for where, metres in found.items() if where != sidecar_of(file).name)
+    beside = {it.name for it in side_files(file)}
+    inside = (metres for where, metres in found.items() if where not in beside)
     own = next(inside, 1000.0 if abs(offset - MOON_RADIUS / 1000) < 1 else None)
     for where in (where for where, metres in found.items() if metres != (own or 1)):
         raise RasterError(f"{file.name} is in {units[where]} by {where}, but not by the raster itself; {SAY_UNIT}")

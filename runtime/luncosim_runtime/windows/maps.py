@@ -76,7 +76,10 @@ def maps_around(outlook: Outlook, command: Windows, up: Sequence[float], width: 
         limits = f"give 3 to {_MOST_PIXELS} pixels, and at most {_WIDEST_M / 1000:g} km"
         raise CommandError(f"the map would be {size} pixels of {pixel:g} m across; {limits}")
     grid = _Grid(level_axes(latitude, longitude), pixel, size, np.empty(0))
-    grid = grid._replace(heights=skyline.heights_under(grid.ups(np.arange(-_MARGIN, size + _MARGIN, dtype=float))))
+    ups = grid.ups(np.arange(-_MARGIN, size + _MARGIN, dtype=float))
+    grid = grid._replace(heights=skyline.heights_under(ups))
+    ground = outlook.landscape.without_plain(ups, grid.heights)
+    del ups
     middle = np.nan_to_num(grid.heights[_MARGIN + size // 2, _MARGIN + size // 2])
     times = steps_over(outlook.period.start, outlook.period.end, min(_STEP_S, np.ptp(outlook.period[:2]) / 100))
     centres = outlook.almanac.from_moon((times[1:] + times[:-1]) / 2)
@@ -99,8 +102,8 @@ def maps_around(outlook: Outlook, command: Windows, up: Sequence[float], width: 
                 total += np.interp(horizons, table, above)
         layers[name] = np.where(most - least > MOST_DOUBT, np.nan, most)
     inside = slice(_MARGIN, -_MARGIN), slice(_MARGIN, -_MARGIN)
-    layers["slope"] = np.degrees(np.arctan(np.hypot(*np.gradient(grid.heights, pixel))))[inside]
-    unknown = np.isnan(grid.heights[inside])
+    layers["slope"] = np.degrees(np.arctan(np.hypot(*np.gradient(ground, pixel))))[inside]
+    unknown = np.isnan(ground[inside])
     return Maps(latitude, longitude, pixel, {name: np.where(unknown, np.nan, it) for name, it in layers.items()})
 
 

@@ -21,6 +21,7 @@ from luncosim_runtime.scene.routes import DWELL, NOTES, Station, Traverse
 from luncosim_runtime.scene.surroundings import EARTH, Anchor
 from luncosim_runtime.scene.vectors import angle_between, minus, plus, scaled, unit
 from luncosim_runtime.terrain.globe import MOON_RADIUS, Array, outward
+from luncosim_runtime.terrain.ground import NoGroundError
 from luncosim_runtime.windows.spans import Period, steps_over
 
 Rate = Callable[[Array], Array]  # in rad/s, at each time
@@ -62,9 +63,10 @@ class Walker(Spot):
     def position(self) -> Vector:
         assert self.on_moon and isinstance(self.placement, Anchor)
         up, landscape = self._up_at(self._outlook.clock.time), self._outlook.landscape
-        ground = landscape.skyline.height_under(up) if landscape else self.placement.height
-        if landscape and math.isnan(ground):
-            raise self.fault(landscape.skyline.why_unknown(up, up, 0.0))
+        try:
+            ground = landscape.ground_under(up) if landscape else self.placement.height
+        except NoGroundError as problem:
+            raise self.fault(problem) from None
         return plus(self._anchored_at, self.on_moon.inside(scaled(up, MOON_RADIUS + ground + self._height)))
 
 

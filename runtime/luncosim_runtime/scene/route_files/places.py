@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -17,11 +18,22 @@ MOST_PLACES = 200_000
 NAME_KEYS = ("name", "station", "waypoint", "label", "title")  # the first that a file has names its stations
 _ORDER = re.compile(
     r"(visit|stop|route)?[ _]?(order|seq|sequence)[ _.]*(no\.?|num|number|id)?"
-    r"|(vertex|point|waypoint)[ _]?(index|ind|idx|order|seq)",
+    r"|(vertex|point|waypoint)[ _]?(index|ind|idx|order|seq)|index|leg",
     re.IGNORECASE,
 )
 _ROUTE = re.compile(r"(route|traverse|variant|alternative)[ _]?(name|id|no\.?|num|number)?|track_fid", re.IGNORECASE)
-_LOCATING = re.compile(r"f?id|objectid|index|leg|vertex_part(_index)?|[xyz]|height|elevation|altitude", re.IGNORECASE)
+_LOCATING = re.compile(r"f?id|objectid|vertex_part(_index)?|[xyz]|height|elevation|altitude", re.IGNORECASE)
+_FLAGS = {
+    "true": True,
+    "yes": True,
+    "y": True,
+    "on": True,
+    "x": True,
+    "false": False,
+    "no": False,
+    "n": False,
+    "off": False,
+}
 _UNIT_OF = re.compile(r"(.*?)[ _.]?(units?|uom)", re.IGNORECASE)
 _TITLE = re.compile(r"(.*?)\s?[\[(]([^\[\]()]*)[\])]")
 
@@ -46,10 +58,15 @@ def refusal(message: str, file: Path, line: int, code: str = "bad-route") -> Inp
 def in_order(places: list[Place]) -> list[Place]:
     """A route runs as its file does, so a numbering that says otherwise is refused."""
     last: dict[str, float] = {}
+    visited: set[tuple[str, float, float, float]] = set()  # a station that is come to again may keep its number
     for before, place in zip(places[:1] + places, places, strict=False):
         is_joint = (before.latitude, before.longitude) == (place.latitude, place.longitude)
-        for key, value in place.parameters.items():
+        for key, written in place.parameters.items():
+            value = float(written) if isinstance(written, str) and written.isdecimal() else written
             if isinstance(value, float) and _ORDER.fullmatch(key):
+                if (visit := (key, value, place.latitude, place.longitude)) in visited and not is_joint:
+                    continue
+                visited.add(visit)
                 if value < last.get(key, value) and not (is_joint and value == 0):  # each line counts its own corners
                     message = f"{key} is {value:g} after {last[key]:g}, but a route runs as its file does; sort it"
                     raise InputError(error("bad-route", message, place.locate()))
@@ -61,7 +78,21 @@ def figures_of(places: list[Place]) -> set[str]:
     """The keys of whatever holds a digit or could matter, but for those that only count or locate the places."""
     found = {pair for place in places for pair in place.parameters.items() if _is_figure(*pair)}
     counting = set(filter(_is_counting, {key for key, _ in found}))
-    return {key for key, it in found if key not in counting or _is_duration(it)}
+    return {key for key, it in found if key not in counting or _is_duration(it)} | _switches(places)
+
+
+def _switches(places: list[Place]) -> set[str]:
+    """The keys of flags that set some stations apart from the others, or some corners."""
+    found = set()
+    for kin in ([it for it in places if it.name], [it for it in places if not it.name]):
+        flags: dict[str, list[bool | None]] = defaultdict(list)
+        for place in kin:
+            for key, value in place.parameters.items():
+                flags[key].append(_FLAGS.get(str(value).lower()))
+        for key, its in flags.items():
+            if None not in its and (len(set(its)) > 1 or len(its) < len(kin)):
+                found.add(key)
+    return found
 
 
 def _is_figure(key: str, value: float | str | bool) -> bool:
