@@ -14,6 +14,7 @@ SCRATCH = {
     "Run": "wall_s _recording checkpoints counts what_if _on_line",
     "Tape": "_block _due _alarm on_alarm consumers previewers",
     "Kernel": "arguments results _targets _may_compile _addresses _code run",
+    "Backlog": "_operations _waiting",
     "Meter": "fuel",
     "Strides": "_change _after _wired",
     "LongSteps": "_times _earlier _most_errors _from _long_table _tables _frozen _fallbacks",
