@@ -100,6 +100,7 @@ class Imported(Struct, frozen=True):
     methods: tuple[str, ...]  # of verification
     identifier: str  # of its ReqIF object
     notes: tuple[str, ...] = ()  # the headings that the Twin says are no such part
+    beside: tuple[tuple[str, str], ...] = ()  # those of the terms that other rows give, such as a row of information
 
 
 @dataclass(eq=False, slots=True, repr=False)

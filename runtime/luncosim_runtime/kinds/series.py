@@ -83,7 +83,7 @@ def _read(file: Path, settings: Mapping[str, bool | float | str], epoch_jd: floa
     table, times = series.table, _run_times(series, float(settings[_START]), epoch_jd)
     columns, notes = _chosen(series, str(settings[_COLUMNS]), declared)
     refuse_beside(series, columns if settings[_COLUMNS] else (), declared)
-    names = port_names(table, ((it.name, None, it) for it in columns))
+    names = port_names(table, ((it.heading if it.heading.isidentifier() else it.name, None, it) for it in columns))
     variables = {
         name: Variable(name, "output", it.unit, None, table.at(None, it))
         for name, it in zip(names, columns, strict=True)

@@ -211,13 +211,15 @@ class Log(SceneFacts):
         steady = {self._column(name, self._case.location) for name in keys.steady}
         named = {name: measure.at for measure in self._case.measures for name in measure_info(measure).ports}
         found, problems = {}, list[Diagnostic]()
+        read = set(map(self._series.table.find, named))  # a flag that the case reads means what the case says
+        series = replace(self._series, validities=tuple(it for it in self._series.validities if it not in read))
         for name, at in named.items():
             try:
                 column = self._column(name, at)
                 if self._series.table.has_words(column):
                     fix = "to judge a state, name the column under 'states', and the states in 'from' and 'to'"
                     raise InputError(error("bad-case", f"{column.name} holds text, not numbers; {fix}", at))
-                found[name] = readings_of(self._series, column, keys.missing, is_steady=column in steady)
+                found[name] = readings_of(series, column, keys.missing, is_steady=column in steady)
             except InputError as problem:
                 problems += problem.diagnostics
         if problems:

@@ -1,14 +1,14 @@
 """A column's values, with those that no sensor gave taken out."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from luncosim_core.units import UnitError, has_levels, parse_unit
+from luncosim_core.units import parse_unit
 from luncosim_runtime.tables import Column, Series
+from luncosim_runtime.verification.facts import is_temperature
 from luncosim_runtime.verification.measures import names_a_difference
 from luncosim_runtime.verification.timeline import Flags, Floats
 
@@ -31,7 +31,7 @@ class Readings(Struct, frozen=True):
 
     def seems_level(self) -> bool:
         """A temperature, of which neither the heading nor the values suggest a difference."""
-        if not _is_temperature(self.unit) or names_a_difference(self.column.name):
+        if not is_temperature(self.unit) or names_a_difference(self.column.name):
             return False
         unit = parse_unit(self.unit)
         return bool(unit.offset or (self.values * unit.scale >= _LEAST_LEVEL).any())
@@ -85,15 +85,9 @@ def _stuck(values: Floats, unit: str) -> Flags:
     starts, stops = np.flatnonzero(np.diff(same, prepend=False, append=False)).reshape(-1, 2).T
     before, after = starts - np.append(0, stops[:-1]), np.append(starts[1:], len(same)) - stops
     is_sudden = np.where(starts > 0, before, after) >= _LIVELY_ROWS
-    may_be_off = (seen[starts] == 0) & (not _is_temperature(unit))
+    may_be_off = (seen[starts] == 0) & (not is_temperature(unit))
     found = (stops - starts >= _STUCK_ROWS - 1) & ((is_sudden & ~may_be_off) | same.all())
     rows = np.flatnonzero(known)
     for start, stop in zip(starts[found], stops[found], strict=True):
         stuck[rows[start + 1 : stop + 1]] = True
     return stuck
-
-
-def _is_temperature(unit: str) -> bool:
-    with suppress(UnitError):  # a measure that reads it says why
-        return bool(unit) and has_levels(unit)
-    return False

@@ -27,8 +27,9 @@ def load_sources(files: Iterable[Path], notes: tuple[str, ...] = ()) -> tuple[Mo
     parsed = [parse_file(file) for file in files if file.suffix in SUFFIXES]
     if not (others := [file for file in files if is_requirement_file(file)]):
         return model_of(parsed)
-    builder = _Builder([root for root, _ in parsed], Notes(notes))
     read = [(file, *_read(file)) for file in others]
+    asides = [it for _, contents, is_output in read for it in contents.items if not (it.is_requirement or is_output)]
+    builder = _Builder([root for root, _ in parsed], Notes(notes), asides)
     for file, contents, is_output in sorted(read, key=lambda each: each[2]):
         if not (is_output and builder.sets_aside(file, contents)):
             builder.add(file, contents)
@@ -63,8 +64,12 @@ def _read(file: Path) -> tuple[Contents, bool]:
 
 
 class _Builder:
-    def __init__(self, sysml: Sequence[Element], notes: Notes) -> None:
+    def __init__(self, sysml: Sequence[Element], notes: Notes, asides: Iterable[Item]) -> None:
+        """`asides` are no requirements, but their figures count for the one that they are under."""
         self._notes = notes
+        self._asides: dict[str, list[Item]] = {}
+        for it in asides:
+            self._asides.setdefault(it.parent, []).append(it)
         self.problems: list[Diagnostic] = []
         self._by_id = {it.id: it for root in sysml for it in root.walk() if declares_requirement(it)}
         self._by_identifier: dict[str, Element] = {}
@@ -90,7 +95,7 @@ class _Builder:
         if not counted and not contents.problems:
             self.problems.append(warning(_CODE, "this file holds no requirement; add one, or remove it", root.at))
         for item in counted:
-            imported = _imported(item, self._notes)
+            imported = _imported(item, self._notes, self._asides.get(item.id, ()))
             element = Element("requirement", item.at, short_name=item.id, doc=item.text, imported=imported)
             if (first := self._by_id.setdefault(item.id, element)) is not element:
                 sheet = self._made[first][0].sheet if first in self._made else ""
@@ -154,11 +159,15 @@ def _refusal(item: Item, message: str, code: str = _CODE) -> Diagnostic:
     return error(code, f"sheet {item.sheet}: " * bool(item.sheet) + message, item.at)
 
 
-def _imported(item: Item, notes: Notes) -> Imported:
+def _imported(item: Item, notes: Notes, asides: Iterable[Item]) -> Imported:
     rows = (item.attributes, *_table_rows(item.text))
     terms = tuple(tuple(cell for cell in row if _is_term(*cell, notes)) for row in rows)
+    others = (tuple(cell for cell in it.attributes if _is_term(*cell, notes)) for it in asides)
+    terms += (beside := tuple(row for row in others if any(has_figure(text) for _, text in row)))
     methods = (it for name, text in item.attributes if folded(name) in items.METHOD for it in items.methods_in(text))
-    return Imported(item.title, item.section, item.attributes, terms, tuple(methods), item.identifier, notes.names)
+    return Imported(
+        item.title, item.section, item.attributes, terms, tuple(methods), item.identifier, notes.names, sum(beside, ())
+    )
 
 
 def _is_term(name: str, text: str, notes: Notes) -> bool:

@@ -130,6 +130,8 @@ class _Reader:
                         message = f"{item.id} is under two requirements; keep it under one, and link it to the other"
                         raise InputError(error(_CODE, message, document.at(child)))
                     inner = key
+                elif parent:
+                    self._parents.setdefault(key, parent)
                 self._place(document, child, inner, within, prefix)
 
     def _tell_apart(self) -> None:

@@ -12,8 +12,9 @@ from luncosim_runtime.requirement_files import items
 from luncosim_runtime.requirement_files.items import Contents, Item, Link, first_of, folded
 from luncosim_runtime.tables import Column, Table, read_table, sheets_of
 from luncosim_runtime.tables.grid import Struck
+from luncosim_runtime.tables.habits import counters
 from luncosim_runtime.tables.notes import ANNOTATIONS, annotated, quantity_in
-from luncosim_runtime.tables.numerals import scale_in
+from luncosim_runtime.tables.numerals import readings, scale_in
 from luncosim_runtime.tables.workbook import hidden_sheets
 
 _CODE = "bad-requirements"
@@ -41,13 +42,29 @@ def read_sheet(file: Path) -> Contents:
             _read_rows(table, found, links, problems)
         elif all(lacks) or any(items.demands(text) for column in table.columns for text in _texts(table, column)):
             problems += table.refusal(lack, code=_CODE).diagnostics
-        else:
+    ids = {it.id for it in found if it.is_requirement}
+    for table, lack in zip(tables, lacks, strict=True):
+        found += (joined := _rows_about(table, ids) if lack else [])
+        if lack and ids and not joined:
             problems.append(_warning(table, f"this sheet is not read, as {lack}, or hide the sheet"))
     for name in hidden_sheets(file) if file.suffix == ".xlsx" else ():
         with suppress(InputError):  # then it is no table
-            if not _lack(table := _table(file, name)):
+            found += _rows_about(table := _table(file, name), ids)
+            if not _lack(table):
                 problems.append(_warning(table, "this sheet is hidden, so it is not read; show it, or delete it"))
     return Contents(found, links, problems)
+
+
+def _rows_about(table: Table, ids: set[str]) -> list[Item]:
+    """The rows of another sheet that name a requirement. What they say is held against it, as its own cells are."""
+    columns = [it for it in table.columns if it not in counters(table)]
+    found = list[Item]()
+    for row in range(len(table)):
+        cells = [(it, str(cell)) for it in columns if (cell := table.cell(row, it)) and not isinstance(cell, Struck)]
+        named = [(it, cell) for it, cell in cells if cell in ids and (_key(it) in items.ID or not readings(cell))]
+        attributes = tuple((it.heading, cell) for it, cell in cells if (it, cell) not in named)
+        found += (Item("", table.at(row), "", "", attributes, False, parent=cell) for _, cell in named)
+    return found
 
 
 def source_text(file: Path) -> str:
@@ -105,6 +122,7 @@ def _read_rows(table: Table, found: list[Item], links: list[Link], problems: lis
     titles = ((0, it) for it in table.titles if quantity_in(it) or scale_in(it))
     for line, comment in (*titles, *annotated(table)):  # one that is on no row is for them all
         comments[line if line in lines else 0].append(comment)
+    numbering, above = [_key(it) for it in counters(table)], ""
     statements = zip(table.written(columns[id_key]), table.written(columns[text_key]), strict=True)
     struck = {row for row, cells in enumerate(statements) if all(isinstance(it, Struck) for it in cells)}
     for row, cells in enumerate(zip(*(_texts(table, it) for it in columns.values()), strict=True)):
@@ -117,13 +135,17 @@ def _read_rows(table: Table, found: list[Item], links: list[Link], problems: lis
         role = items.role_of(values)
         if not role and not text and (title_key in items.HEADING or values.keys() == {title_key}):
             role = "heading"
-        used = (id_key, text_key, title_key, parent_key, *_LINKS, *_SECTION)
+        used = (id_key, text_key, title_key, parent_key, *_LINKS, *_SECTION, *numbering)
         attributes = tuple((headings[key], cell) for key, cell in values.items() if key not in used)
         if said := [*comments[0], *comments.get(table.at(row).line, ())]:
             attributes += ((ANNOTATIONS, "; ".join(said)),)
         item = Item(" ".join(name.split()), table.at(row), title, text or title, attributes, sheet=table.sheet)
         found.append(item)
+        parent = " ".join(values.get(parent_key, "").split())
+        item.parent = "" if parent.casefold() in _NONE else parent
         if role in ("heading", "note"):
+            above = "" if role == "heading" else above
+            item.parent = (item.parent or above) if role == "note" else ""
             item.is_requirement, section = False, (title or text) if role == "heading" else section
             if items.demands(f"{title} {text}"):
                 problems.append(_warning(table, items.UNCOUNTED_DEMAND, row))
@@ -132,8 +154,7 @@ def _read_rows(table: Table, found: list[Item], links: list[Link], problems: lis
             message = f"this row has no {headings[lacking]}; fill it in, or give it the Type Heading or Information"
             problems += table.refusal(message, row, columns[lacking], _CODE).diagnostics
         else:
-            parent = " ".join(values.get(parent_key, "").split())
-            item.parent = "" if parent.casefold() in _NONE else parent
+            above = item.id
             item.section = values.get(first_of(_SECTION, values)) or section or table.sheet
             for key in (key for key in _LINKS if key in values):
                 targets = (it.strip() for it in re.split(r"[,;\n]", values[key]))

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from luncosim_core.studies import FittedColumn, FittedValue
 from luncosim_runtime.study.draws import bits
-from luncosim_runtime.study.residuals import Noise, misfit, noise_of, student
+from luncosim_runtime.study.residuals import Noise, misfit, noise_of, outliers, student
 from luncosim_runtime.study.statistics import Floats, latin_points
 from luncosim_runtime.study.studyfile import Bounded
 
@@ -144,6 +144,8 @@ class LeastSquares:
         moves = np.abs(inverse @ scaled.T @ ((finer - best.predicted) * weights)) / sizes
         reaches = student(min(it.freedom for it in noises)) * errors + moves
         columns, problems = self._columns_judged(best.predicted, finer, noises)
+        if strays := list(self._outliers(best.predicted)):  # they would be blamed on the model or its parameters
+            return values, columns, strays
         problems += self._undetermined(best.at, scaled, inverse, reaches * (not problems))
         problems += self._at_bounds(best.at) if not any("cannot tell" in it for it in problems) else ()
         if not (problems or best.is_settled):
@@ -154,6 +156,15 @@ class LeastSquares:
             rows = zip(names, best.at.tolist(), reaches.tolist(), errors.tolist(), moves.tolist(), strict=True)
             values = [FittedValue(name, at, (at - reach, at + reach), *rest) for name, at, reach, *rest in rows]
         return values, columns, problems
+
+    def _outliers(self, predicted: Floats) -> Iterator[str]:
+        for it, own in zip(self._columns, self._split(predicted), strict=True):
+            if len(rows := outliers(it.values, it.values - own)):
+                listed = ", ".join(
+                    f"{it.values[row]:.6g} {it.unit}".strip() + f" at {it.times[row]:g} s" for row in rows[:5]
+                )
+                more = f" and {len(rows) - 5} more" * (len(rows) > 5)
+                yield f"{it.column} has outliers that outweigh its other rows: {listed}{more}; blank those cells"
 
     def _shared_noise(self, residuals: Sequence[Floats]) -> float:
         """Columns whose errors go together say less than independent ones. This is the most that it can cost."""

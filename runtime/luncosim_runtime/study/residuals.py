@@ -9,6 +9,8 @@ from statistics import NormalDist
 
 import numpy as np
 from msgspec import Struct
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from luncosim_runtime.study.statistics import Floats
 
@@ -68,6 +70,15 @@ def misfit(measured: Floats, residuals: Floats, step_error: Floats, noise: Noise
     is_smooth = _rms(np.diff(residuals)) < 0.2 * size
     is_pattern = is_smooth or noise.lag * _FEWEST_STRETCHES > count or size > 0.7 * spread
     return "in a pattern that is no noise; mend the model, or if the sensor drifts so, give its `noise`" * is_pattern
+
+
+def outliers(measured: Floats, residuals: Floats) -> NDArray[np.intp]:
+    """The few rows that stand far from their neighbours and from the model, if they make most of the miss."""
+    jumps = np.abs(residuals - np.median(sliding_window_view(np.pad(residuals, 3, "reflect"), 7), axis=1))
+    usual = max(float(np.median(np.abs(np.diff(residuals)))), _NEGLIGIBLE * float(measured.std()) / 10)
+    rows = np.flatnonzero(jumps > 10 * usual)
+    outweigh = 2 * np.sum(residuals[rows] ** 2) > np.sum(residuals**2)
+    return rows if outweigh and 5 * len(rows) <= len(residuals) else rows[:0]
 
 
 def student(freedom: float) -> float:

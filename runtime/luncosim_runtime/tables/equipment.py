@@ -8,10 +8,12 @@ from functools import partial
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from luncosim_core.diagnostics import Diagnostic, InputError, warning
 from luncosim_core.units import UnitError, conversion, parse_unit
+from luncosim_runtime.tables.habits import NUMBERINGS, counters, switched_off, with_suffix_units
 from luncosim_runtime.tables.notes import Notes, quantity_in, refuse_unread
 from luncosim_runtime.tables.table import TOTALS, Column, Table, key_of
 
@@ -20,7 +22,8 @@ Numbers = NDArray[np.float64]
 NAMES = ("item", "equipment", "name", "component", "device", "load", "unit", "part")  # the first one names the items
 _COUNTS = ("quantity", "qty", "qty.", "count", "number of units", "no. off", "no off", "number off")
 _MASSES = ("mass", "unit mass", "mass each", "mass per unit")
-_NUMBERINGS = ("#", "no", "no.", "nr", "nr.")  # which head ids, and quantities too
+_MARGINS = ("margin", "contingency", "maturity margin")
+_RATINGS = ("V", "K", "m", "m2", "m3", "bit/s")  # from which no power or mass follows
 _NUMBERED_ROWS = 5  # fewer quantities may well read 1, 2, 3
 _TOTAL = re.compile(r"\b(sub-?)?totals?\b|^sum\b|^Σ", re.IGNORECASE)
 _TIMES = re.compile(r"(?<![\w-])(?:[x×] ?\d+|\d+ ?[x×])(?![\w-])(?! \d)")  # Heater x4
@@ -40,19 +43,26 @@ class Equipment(Struct, frozen=True):
 
 
 def equipment_of(table: Table, declared: Notes) -> Equipment:
-    unread = set(filter(declared.has, table.columns))
-    names = next(filter(None, map(table.find, NAMES)), None) or table.require(NAMES[0])
+    table = with_suffix_units(table)
+    unread, numbering = set(filter(declared.has, table.columns)), counters(table)
+    named = sorted(filter(None, map(table.find, NAMES)), key=lambda it: it in numbering)
+    names = named[0] if named else table.require(NAMES[0])
     modes = _modes(table, [it for it in table.columns if it not in unread and _converts(it.unit, "W")])
 
     def find(*spellings: str) -> Column | None:
-        return None if (column := table.find(*spellings)) in unread else column
+        return replace(table, columns=tuple(it for it in table.columns if it not in unread)).find(*spellings)
 
-    count, mass, margin, duty = find(*_COUNTS), find(*_MASSES), find("margin"), find("duty", "duty cycle")
-    power_margin = find("power margin") or margin
+    count, mass, margin, duty = find(*_COUNTS), find(*_MASSES), find(*_MARGINS), find("duty", "duty cycle")
+    power_margin = find(*(f"power {it}" for it in _MARGINS)) or margin
     amounts = {it: ("W", find(f"{mode} duty", f"duty {mode}") or duty, power_margin) for mode, it in modes.items()}
-    amounts |= {mass: ("kg", None, find("mass margin") or margin)} if mass else {}
+    amounts |= {mass: ("kg", None, find(*(f"mass {it}" for it in _MARGINS)) or margin)} if mass else {}
     used = {names, count, *amounts, *unread, *(it for _, *shares in amounts.values() for it in shares)}
     used |= {it for it in table.columns if _numbers_rows(table, it, names, is_counted=bool(count))}
+    used |= {it for it in numbering if key_of(it.name) not in NUMBERINGS}
+    used |= {it for it in table.columns if any(_converts(it.unit, unit) for unit in _RATINGS)}
+    used |= {it for it in table.columns if key_of(it.name).removeprefix("unit") in ("cost", "price")}
+    switches, left_out = switched_off(table, list(used), declared)
+    used |= set(switches)
     refuse_unread(table, used, declared, partial(_how_to_head, is_counted=bool(count)))
 
     for it in amounts:
@@ -64,19 +74,24 @@ def equipment_of(table: Table, declared: Notes) -> Equipment:
         if name in declared:
             since = len(rows)
             continue
+        if row in left_out:
+            continue
+        formulas = {it: table.sums.get((table.at(row).line, it.index)) for it in amounts}
         is_bare = all(table.is_blank(row, it) for it in (*amounts, count) if it)
         if is_bare and (share := next((it for it in shares if not table.is_blank(row, it)), None)):
             what = f"{name or 'this row'} has only a {share.name}, which applies to no other row"
             raise table.refusal(f"{what}; put it into each item's {share.name}, and remove the row", row, share)
-        if key_of(name).rstrip(":").removeprefix("sub").removeprefix("grand") in TOTALS:
+        if any(formulas.values()) or key_of(name).rstrip(":").removeprefix("sub").removeprefix("grand") in TOTALS:
             _check_total(table, row, names, amounts, [sums[-1], sums[-1] - sums[since]])
             counts = [_count(table, it, count) for it in rows]
             for it in (it for it in (count, *shares) if it and table.text(row, it).lower() not in ("", *_OFF)):
-                if it != count or _count(table, row, count) not in (sum(counts), sum(counts[since:])):
+                if it != count or _count(table, row, count) not in (1, sum(counts), sum(counts[since:])):
                     what = f"{name} has a {it.name} of {table.text(row, it)}, which applies to no item"
                     raise table.refusal(f"{what}; put it into each item's, or {declared.remedy(name)}", row, it)
             since = len(rows)
-        elif not is_bare and (not name or _TOTAL.search(name)):
+        elif not is_bare and (
+            not name or _TOTAL.search(name) or _holds_sum(table, row, amounts, sums[-1] - sums[since])
+        ):
             what = f"{name or 'a row with no name'} may be a total or an item; call it Total, or name the item"
             raise table.refusal(what + f", or {declared.remedy(name)}" * bool(name), row, names)
         elif is_bare and not name:
@@ -109,7 +124,7 @@ def equipment_of(table: Table, declared: Notes) -> Equipment:
 
 def _numbers_rows(table: Table, column: Column, names: Column, *, is_counted: bool) -> bool:
     """A heading that may also mean the quantity is an id only where its cells can be no quantities, or beside Qty."""
-    if key_of(column.name) not in _NUMBERINGS:
+    if key_of(column.name) not in NUMBERINGS:
         return False
     cells = [it.rstrip(".") for it in table.written(column) if it]
     counts_up = all(it.lstrip("0") == str(at) for at, it in enumerate(cells, 1))
@@ -177,11 +192,21 @@ def _is_sum(written: Numbers, sums: Numbers) -> bool:
     return bool(np.isclose(written, sums, rtol=1e-9, atol=0).any(axis=0).all())
 
 
+def _holds_sum(table: Table, row: int, amounts: Mapping[Column, tuple[str, object, object]], sums: Numbers) -> bool:
+    """Whether a formula adds up other rows and more. A share of their sum, such as a harness's loss, is an item."""
+    return any(
+        (table.at(row).line, it.index) in table.sums and table.amount(row, it, unit) >= sums[0, at]
+        for at, (it, (unit, _, _)) in enumerate(amounts.items())
+    )
+
+
 def _check_total(
     table: Table, row: int, names: Column, amounts: Mapping[Column, tuple[str, object, object]], sums: list[Numbers]
 ) -> None:
     """A total is left out, so it must hold nothing that the items do not."""
     for at, (column, (unit, _, _)) in enumerate(amounts.items()):
+        if table.sums.get((table.at(row).line, column.index)):
+            continue
         try:
             stated = table.amount(row, column, unit)
         except InputError:  # such as a formula that was never worked out

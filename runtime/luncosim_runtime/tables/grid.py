@@ -53,6 +53,7 @@ class Grid(Struct, frozen=True):
     is_unended: bool = False  # the text stops in a number, with no line break
     merged: Mapping[Place, Place] = {}  # each cell that a merged one covers, with that one
     annotations: tuple[tuple[int, str], ...] = ()  # what lies over the cells, such as comments, by line
+    sums: Mapping[Place, bool] = {}  # the formulas that add up other rows, and whether they do no more
 
 
 def refusal(file: Path, message: str, line: int = 0) -> InputError:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import lru_cache
 
@@ -35,6 +35,15 @@ _WHEN = re.compile(  # a time of day, or a date with its month's name
     r"\b\d\d?:\d\d(?::[\d.]+)?|\b(?:\d\d?[ -])?"
     r"(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*(?: \d\d?,)?[ -]20\d\d\b"
 )
+_NAMING = re.compile(  # in a title: a year, an instrument's model, what is counted off, and the rate of the rows
+    r"(?<![:=x×*] )(?<![\w.,])20[1-9]\d(?:[/-]\d\d(?:\d\d)?)?(?![\w%]|[-/.,]\d)|(?<=[a-z] )\d{4,}[A-Z]\b"
+    r"|(?i:\b(?:run|test|trial|phase|sol|day|week|table|sheet|page|issue|draft|model|serial|s/n|firmware|channels?"
+    r"|samples|rows|points)(?: no\.?)?[ :#]+\d[\d.]*(?: of \d+)?(?![\w%]))"
+)
+_RATE = re.compile(
+    r"(?i)\b(?:interval|(?:sampl\w+|scan|log\w*) (?:rate|period|time))[ :=]+[\d.]+ ?(?:[mµu]?s|min|k?Hz)\b"
+)
+_UNIT_HEADING = re.compile(r"(?i)unit|uom")
 ANNOTATIONS = "Annotations"  # the name of comments, text boxes, conditional formats and Parquet's metadata
 _LONGEST_UNIT = 24
 
@@ -113,7 +122,7 @@ def refuse_unread(table: Table, used: Collection[Column | None], notes: Notes, h
     _refuse_outside_rows(table, notes)
     for column in (it for it in table.columns if it not in used and not notes.has(it)):
         cells = [it for it in table.distinct(column) if not cannot_matter(column.heading, it)]
-        if cell := next(filter(has_figure, cells), "") or _stray_mark(column, cells, used):
+        if cell := next(filter(has_figure, cells), "") or _stray_mark(table, column, cells, used):
             raise unread(table, column, cell, notes, hint(column))
 
 
@@ -123,7 +132,7 @@ def refuse_stray_marks(table: Table, columns: Collection[Column], notes: Notes) 
     numeric = [it for it in table.columns if table.has_numbers(it)]
     for column in (it for it in columns if it not in numeric and not notes.has(it)):
         cells = [it for it in table.distinct(column) if not cannot_matter(column.heading, it)]
-        if cell := _stray_mark(column, cells, numeric):
+        if cell := _stray_mark(table, column, cells, numeric):
             raise unread(table, column, cell, notes, "give each column of numbers one unit, in its heading")
 
 
@@ -142,9 +151,11 @@ def annotated(table: Table) -> list[tuple[int, str]]:
 def _refuse_outside_rows(table: Table, notes: Notes) -> None:
     _refuse_other_title_unit(table, notes)
     titles = zip(table.title_lines, table.titles, strict=True)
-    if found := [(line, it) for line, it in titles if _title_figure(it) and it not in notes]:
+    if found := [(line, it) for line, it in titles if _title_figure(table, it) and it not in notes]:
         line, title = found[0]
-        message = f"{_title_figure(title):.60} stands above the headings, where it is not read; work it into the rows"
+        message = (
+            f"{_title_figure(table, title):.60} stands above the headings, where it is not read; work it into the rows"
+        )
         raise table.refusal(f"{message}, or {notes.remedy(*(it for _, it in found))}", code="unread-row", line=line)
     found = [(line, f"the annotation {text!r:.60}") for line, text in annotated(table)]
     found += (it for it in table.annotations if it[1] == CONDITIONAL)
@@ -153,11 +164,20 @@ def _refuse_outside_rows(table: Table, notes: Notes) -> None:
         raise table.refusal(message, code="unread-row", line=found[0][0])
 
 
-def _title_figure(title: str) -> str:
+def _title_figure(table: Table, title: str) -> str:
     """A number is labelled by the word or two before it, as in `rev 3` or `Serial no: 12`."""
-    if found := quantity_in(title):
+    own = {unit.dimension for it in table.columns if (unit := unit_in(it.unit))}
+
+    def unless_foreign(found: re.Match[str]) -> str:
+        """A quantity of a kind that no column has is a circumstance, unless it is a ratio."""
+        unit = unit_in(found[1] or found[2])
+        is_foreign = unit and unit.dimension and unit.dimension not in own and "/" not in found[0]
+        return "" if is_foreign and own - {(("time", 1.0),)} else found[0]
+
+    rest = _QUANTITY.sub(unless_foreign, _RATE.sub("", title))
+    if found := quantity_in(rest):
         return found
-    words = _WHEN.sub("", title).split()
+    words = _NAMING.sub("", _WHEN.sub("", rest)).split()
     figures = (at for at, it in enumerate(words) if has_figure(it))
     return title * any(not cannot_matter(" ".join(words[max(0, at - 2) : at]), words[at]) for at in figures)
 
@@ -172,15 +192,23 @@ def _refuse_other_title_unit(table: Table, notes: Notes) -> None:
                 raise table.refusal(f"{what}; correct one, or {notes.remedy(title)}", code="unit-mismatch", line=line)
 
 
-def _stray_mark(column: Column, cells: list[str], used: Iterable[Column | None]) -> str:
+def _stray_mark(table: Table, column: Column, cells: list[str], used: Collection[Column | None]) -> str:
     """A comparison, or a unit that does more than repeat the heading of the column that it is for."""
     own = [(it.index, unit) for it in used if it and (unit := unit_in(it.unit))]
     units = {it: unit for it in cells if len(it) <= _LONGEST_UNIT and (unit := unit_in(it))}
+    is_headed = bool(_UNIT_HEADING.search(column.name))
+    is_wanted = is_headed or any(
+        it and it.index < column.index and not it.unit and table.has_numbers(it) for it in used
+    )
     for cell in cells:
         if unit := units.get(cell):
+            if not is_headed and cell in ("a", "d"):  # a run's letter, far more often than a year or a day
+                continue
             alike = [it for it in own if it[1].dimension == unit.dimension]
             beside = [it for it in alike if it[0] == column.index - 1] or alike
-            if not all(agree(unit, other) for _, other in beside) or (not alike and len(units) == len(cells)):
+            if not all(agree(unit, other) for _, other in beside) or (
+                is_wanted and not alike and len(units) == len(cells)
+            ):
                 return cell
         elif is_operator(cell):
             return cell

@@ -3,10 +3,13 @@
 import math
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
+from luncosim_core.dates import is_date
+from luncosim_core.diagnostics import InputError
 from luncosim_core.units import UnitError, parse_unit
 from luncosim_runtime.tables.delimited import read_delimited
 from luncosim_runtime.tables.grid import (
@@ -21,11 +24,12 @@ from luncosim_runtime.tables.grid import (
     Struck,
     refusal,
 )
+from luncosim_runtime.tables.habits import counts_up
 from luncosim_runtime.tables.notes import agree, unit_in
 from luncosim_runtime.tables.numerals import readings
 from luncosim_runtime.tables.parquet import read_parquet
 from luncosim_runtime.tables.table import NO_VALUE, Column, Table, key_of
-from luncosim_runtime.tables.workbook import read_workbook, sheet_names
+from luncosim_runtime.tables.workbook import hidden_sheets, read_workbook, sheet_names
 
 _WORKBOOKS = (".xlsx", ".xlsm")
 _READERS = dict.fromkeys((".csv", ".tsv", ".txt"), read_delimited) | dict.fromkeys((".parquet", ".pq"), read_parquet)
@@ -44,24 +48,30 @@ def read_table(file: Path, sheet: str = "", *, expect: Collection[str] = ()) -> 
     rows = [(line, cells) for line, cells in grid.rows if any(cells)]
     if not rows:
         raise refusal(file, "the table is empty; give it a row of headings, and rows under it")
+    rows = _with_whole_headings(rows)
     first = _heading_row(rows[:TOP_ROWS], set(map(key_of, expect)))
     (line, headings), body = rows[first], rows[first + 1 :]
     if struck := next((it for it in headings if isinstance(it, Struck)), None):
         raise refusal(file, f"a heading is {struck}", line)
+    titles = rows[:first] + [it for it in body if grid.delimiter and _is_comment(it[1])]
+    body = [it for it in body if not (grid.delimiter and _is_comment(it[1]))]
     body, shared = _spread(grid, headings, body)
     if body and are_units(headings, body[0][1], body[1][1] if body[1:] else []):
         units = body.pop(0)[1] + [""] * len(headings)
         headings = [_with_unit(file, line, *pair) for pair in zip(headings, units, strict=False)]
+    index = [] if headings[0] else [cells[0] for _, cells in body]  # as pandas and R write it
+    if has_index := counts_up(index):
+        body = [(at, ["", *cells[1:]]) for at, cells in body]
     columns = tuple(column_headed(index, heading) for index, heading in enumerate(headings) if heading.strip())
     if len(columns) * len(body) > MOST_CELLS:
         raise refusal(file, f"the table has over {MOST_CELLS:,} cells; keep only what is needed")
-    bulk, bulk_lines = _filled_bulk(file, grid, columns)
+    bulk, bulk_lines = _filled_bulk(file, grid, columns, has_index=has_index)
     table = Table(
         file,
         grid.sheet,
         columns,
         line,
-        tuple(" ".join(filter(None, cells)) for _, cells in rows[:first]),
+        tuple(" ".join(filter(None, cells)) for _, cells in titles),
         np.concatenate([np.array([line for line, _ in body], np.int64), bulk_lines]),
         {
             it.index: [_under(it, cells[it.index]) if it.index < len(cells) else "" for _, cells in body]
@@ -70,12 +80,42 @@ def read_table(file: Path, sheet: str = "", *, expect: Collection[str] = ()) -> 
         bulk,
         grid.delimiter,
         grid.is_unended,
-        tuple(at for at, _ in rows[:first]),
+        tuple(at for at, _ in titles),
         grid.annotations,
         shared,
+        grid.sums,
     )
     _check(table, body)
+    if grid.sheet and not sheet:
+        _refuse_hidden_twin(table, expect)
     return table
+
+
+def _is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith("# ") and not any(cells[1:])
+
+
+def _with_whole_headings(rows: list[Row]) -> list[Row]:
+    """NumPy writes the headings as the last comment above the numbers. pandas writes none above an index of dates."""
+    if rows[1:] and not rows[0][1][0] and is_date(rows[1][1][0]) and all(rows[0][1][1:]):
+        return [(rows[0][0], ["timestamp", *rows[0][1][1:]]), *rows[1:]]
+    at = next((at for at, (_, cells) in enumerate(rows) if not cells[0].startswith("#")), 0)
+    (line, above), below = rows[at - 1], rows[at][1]
+    if at and above[0].startswith("# ") and len(above) == len(below) > 1 and all(map(readings, below)):
+        return [*rows[: at - 1], (line, [above[0][2:], *above[1:]]), *rows[at:]]
+    return rows
+
+
+def _refuse_hidden_twin(table: Table, expect: Collection[str]) -> None:
+    own = {key_of(it.name) for it in table.columns}
+    for name in hidden_sheets(table.file):
+        shared = set[str]()
+        with suppress(InputError):  # then it is no table
+            other = read_table(table.file, name, expect=expect)
+            shared = own & {key_of(it.name) for it in other.columns if len(other)}
+        if len(shared) > 1:
+            what = f"the hidden sheet {name} has the same headings, and its rows are not read"
+            raise table.refusal(f"{what}; move them here, or name the sheet to read")
 
 
 def sheets_of(file: Path) -> list[str]:
@@ -179,11 +219,13 @@ def column_headed(index: int, written: str) -> Column:
     heading = " ".join(written[:_LONGEST_HEADING].split())
     if (parts := _HEADING.fullmatch(heading)) and parts[1]:
         unit = (parts[2] or parts[3] or "").strip()
-        return Column(index, heading, parts[1], "" if unit in _NO_UNIT else unit)
+        return Column(index, heading, parts[1].removesuffix(" /"), "" if unit in _NO_UNIT else unit)
     return Column(index, heading, heading, "")
 
 
-def _filled_bulk(file: Path, grid: Grid, columns: tuple[Column, ...]) -> tuple[list[object], np.ndarray]:
+def _filled_bulk(
+    file: Path, grid: Grid, columns: tuple[Column, ...], *, has_index: bool
+) -> tuple[list[object], np.ndarray]:
     """Without its blank rows, and with the line of each that is left."""
     if not grid.bulk:
         return [], np.zeros(0, np.int64)
@@ -191,7 +233,7 @@ def _filled_bulk(file: Path, grid: Grid, columns: tuple[Column, ...]) -> tuple[l
     if max(headed) >= len(grid.bulk):
         raise refusal(file, "this row has fewer cells than there are headings; fill it in", grid.bulk_line)
     for index, cells in enumerate(grid.bulk):
-        if index not in headed and cells.null_count < len(cells):
+        if index >= has_index and index not in headed and cells.null_count < len(cells):
             line = lines[cells.is_valid().to_numpy().argmax()]
             raise refusal(file, f"column {index + 1} has a value but no heading; give it one", int(line))
     if not all(cells.null_count for cells in grid.bulk):

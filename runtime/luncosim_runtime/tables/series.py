@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from luncosim_core.dates import EXAMPLE, DateError, instant_of, instants_of, is_date
 from luncosim_core.units import UnitError, parse_unit
 from luncosim_runtime.tables.grid import Broken
+from luncosim_runtime.tables.habits import with_suffix_units
 from luncosim_runtime.tables.notes import Notes, refuse_stray_marks, unit_in
 from luncosim_runtime.tables.numerals import readings
 from luncosim_runtime.tables.read import read_table
@@ -36,6 +37,7 @@ _TIMES = (
 _CLOCK = re.compile(r"(-?)(\d+):([0-5]\d):([0-5]\d(?:[.,]\d+)?)")
 _SHORT_CLOCK = re.compile(r"(-?)(\d+):([0-5]\d(?:[.,]\d+)?)")
 _SHORT_FORMS = {"h:mm": 60, "hh:mm": 60, "m:ss": 1, "mm:ss": 1}  # with the seconds in one of the last figure
+_VALIDITY = re.compile(r"(?:is|data|row|sample|reading|(.+?))??(in)?valid(?:ity|flag)?\??")
 _NO_NOTES = Notes()
 _COMPARED_ROWS = 200
 _GAP = 5  # times the usual interval
@@ -49,6 +51,7 @@ class Series(Struct, frozen=True):
     times: Numbers  # seconds; if `is_dated`, instants as in `luncosim_core.dates`
     is_dated: bool
     columns: tuple[Column, ...]  # all but those that tell the time
+    validities: tuple[Column, ...] = ()  # flags such as `valid`, or `load valid` for one column
 
     @property
     def is_export(self) -> bool:
@@ -56,8 +59,14 @@ class Series(Struct, frozen=True):
         return _is_export(self.table)
 
     def values(self, column: Column, unit: str | None = None) -> Numbers:
-        """NaN where a cell is blank."""
-        return self.table.numbers(column, unit, blanks=True)
+        """NaN where a cell is blank, or is marked as not valid."""
+        values = self.table.numbers(column, unit, blanks=True)
+        for flag in () if column in self.validities else self.validities:
+            subject, negation = _validity(flag)
+            if subject in ("", key_of(column.name), key_of(column.heading)):
+                marks = self.table.numbers(flag, blanks=True)
+                values = np.where(marks > 0 if negation else ~(marks > 0), np.nan, values)
+        return values
 
     def between_ticks(self) -> NDArray[np.bool_]:
         """The rows of an export in which only some ports have a point. A blank there is no missing value."""
@@ -83,7 +92,7 @@ def read_series(file: Path, sheet: str = "", time: str = "", notes: Notes = _NO_
 def series_of(table: Table, time: str = "", notes: Notes = _NO_NOTES) -> Series:
     if not len(table):
         raise table.refusal("there are no rows under the headings; add some")
-    table = _with_cells_units(table)
+    table = _with_cells_units(with_suffix_units(table))
     named = [it for name in _TIMES for it in table.columns if key_of(it.name) == key_of(name)]
     named = [it for it in named if _may_tell_time(it)]
     column = table.require(time) if time else (named or table.columns)[0]
@@ -99,9 +108,17 @@ def series_of(table: Table, time: str = "", notes: Notes = _NO_NOTES) -> Series:
         raise table.refusal(f"{message}; {fix}", row, column)
     others = {column, *dates, *table.columns[1 : 1 + _is_export(table)]}
     series = Series(table, column, times, is_dated, tuple(it for it in table.columns if it not in others))
+    flags = (it for it in series.columns if _VALIDITY.fullmatch(key_of(it.name)) and not (it.unit or notes.has(it)))
+    series = replace(series, validities=tuple(flags))
     _refuse_channels_in_rows(series, notes)
     refuse_stray_marks(table, series.columns, notes)
     return series
+
+
+def _validity(flag: Column) -> tuple[str, str]:
+    """The column that it is for, if only one, and the `in` of `invalid`."""
+    subject, negation = _VALIDITY.findall(key_of(flag.name))[0]
+    return subject, negation
 
 
 def times_in(table: Table, column: Column, dates: Sequence[Column] = ()) -> tuple[Numbers, bool]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -56,6 +56,7 @@ class Table(Struct, frozen=True, dict=True):
     title_lines: tuple[int, ...] = ()
     annotations: tuple[tuple[int, str], ...] = ()  # as a Grid's
     shared: frozenset[Place] = frozenset()  # the cells that are merged with one above
+    sums: Mapping[Place, bool] = {}  # as a Grid's
 
     def __len__(self) -> int:
         return len(self.lines)

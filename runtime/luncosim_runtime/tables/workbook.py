@@ -15,6 +15,10 @@ from luncosim_runtime.tables.workbook_cells import cell_text
 
 _MOST_UNPACKED_BYTES = 2**27
 _MOST_CELLS = 5_000_000
+_REFERENCE = re.compile(r"(?<![\w!])([A-Z]{1,3})(\d+)\b")
+_PLAIN_SUM = re.compile(
+    r"=(?:\+?(?:[A-Z]+\d+|(?:SUM|SUMPRODUCT|SUBTOTAL)\((?:\d+,)?(?:[A-Z][\w:]*,?|\[[^()]*\])++\)))++"
+)
 _STALE = Broken("a formula whose saved value is marked as out of date; recalculate in a spreadsheet program and save")
 _UNSAVED = Broken("a formula whose value was never saved; open the workbook in a spreadsheet program and save it")
 
@@ -33,8 +37,10 @@ def read_workbook(file: Path, sheet: str) -> Grid:
     with _opened(file) as book:
         sheet = _chosen(file, book, sheet)
         rows, formulas, is_stale = list[Row](), dict[Place, list[str]](), _is_stale(book)
+        sums = dict[Place, bool]()
         with _parser(book[sheet]) as parser:
             for line, cells in _rows(file, book[sheet], parser):
+                sums |= {(line, at): is_plain for at, is_plain in _sums(line, cells)}
                 rows.append((line, [cell_text(cell) for cell in cells]))
                 formulas |= {(line, at): rows[-1][1] for at, cell in enumerate(cells) if cell.data_type == "f"}
         merged = _merged(file, rows, parser)
@@ -48,7 +54,17 @@ def read_workbook(file: Path, sheet: str) -> Grid:
                         row[at] = _UNSAVED if is_unsaved else _STALE if is_stale else cell_text(cell)
     if merged:  # a covered cell may keep a value that nobody sees
         rows = [(line, ["" if (line, at) in merged else it for at, it in enumerate(cells)]) for line, cells in rows]
-    return Grid(rows, sheet, merged=merged, annotations=annotations)
+    return Grid(rows, sheet, merged=merged, annotations=annotations, sums=sums)
+
+
+def _sums(line: int, cells: Any) -> Iterator[tuple[int, bool]]:
+    """The formulas that add up other rows of their own column, and whether they do no more."""
+    for at, cell in ((at, it) for at, it in enumerate(cells) if it.data_type == "f"):
+        formula = re.sub(r"[$\s]", "", str(getattr(cell.value, "text", cell.value))).upper()
+        own = [it for it in _REFERENCE.findall(formula) if it[0] == cell.column_letter and int(it[1]) != line]
+        is_named_range = formula.startswith(("=SUM(", "=SUBTOTAL(")) and "[" in formula and "THISROW" not in formula
+        if (own[1:] and ("+" in formula or "SU" in formula)) or is_named_range:
+            yield at, bool(_PLAIN_SUM.fullmatch(formula))
 
 
 def _is_stale(book: Any) -> bool:

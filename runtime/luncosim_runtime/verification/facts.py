@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 
 from msgspec import Struct
 
+from luncosim_core.units import UnitError, has_levels
 from luncosim_runtime.cosim.sums import Sum
 from luncosim_runtime.verification.measures import EventName, Measure
 
@@ -204,3 +206,9 @@ class SceneFacts:
     def is_polled(self, name: str, source: str) -> bool:
         """Whether it comes from a script that watches the scene, so that its cause is not known."""
         return False
+
+
+def is_temperature(unit: str) -> bool:
+    with suppress(UnitError):  # a measure that reads it says why
+        return bool(unit) and has_levels(unit)
+    return False

@@ -20,7 +20,7 @@ def digest(*parts: object) -> str:
 def prose(catalog: Catalog, element: Element) -> str:
     limits = []
     if own := element.imported:
-        limits = sorted(f"{folded(name)} {text}" for name, text in own.terms[0])
+        limits = sorted(f"{folded(name)} {text}" for name, text in (*own.terms[0], *own.beside))
         limits += sorted(it for _, it in other_prose(own))
     return " ".join(" ".join((catalog.text(element), *limits)).split())
 

@@ -27,7 +27,7 @@ from luncosim_runtime.verification.ports import Ports
 from luncosim_runtime.verification.probes import SPEED, MeasureProbe, are_plain, impacts_on, moments_between
 from luncosim_runtime.verification.probing import make_probe
 from luncosim_runtime.verification.rereadings import Suspicion, is_of_whole_log
-from luncosim_runtime.verification.row_terms import unused_cells
+from luncosim_runtime.verification.row_terms import strict_limits, unused_cells
 from luncosim_runtime.verification.series import series_of
 from luncosim_runtime.verification.short_totals import short_totals
 from luncosim_runtime.verification.stated import Stated, stated_by
@@ -298,6 +298,8 @@ class CaseJudge:
         asked = self._ask(self._text(requirement), clauses, assumed, self.probes, unread)
         stated = [] if any(map(_is_doubt, self.checks[requirement])) else self._stated(requirement)  # one says why
         looser = looser_limits(stated, clauses, self._around(requirement), self.probes)
+        for clause in clauses:
+            looser[clause].extend(strict_limits(self._imported(requirement), clause))
         return ((clause, replace(it, suspicions=(*it.suspicions, *totals, *looser[clause]))) for clause, it in asked)
 
     def _imported(self, requirement: Requirement) -> Imported | None:

@@ -8,6 +8,7 @@ import numpy as np
 from luncosim_core.coverage import MeasureInfo
 from luncosim_core.diagnostics import NOWHERE
 from luncosim_core.readings import PortInfo
+from luncosim_runtime.verification.facts import PortFacts, SceneFacts, is_temperature
 from luncosim_runtime.verification.fingerprints import digest, prose, statement_fingerprints
 from luncosim_runtime.verification.judge import CaseJudge
 from luncosim_runtime.verification.measures import Measure
@@ -24,6 +25,16 @@ class Meaning:
     measure_infos: tuple[MeasureInfo, ...] = ()
 
 
+class _Levels(SceneFacts):
+    """Takes every temperature for a level."""
+
+    def __init__(self, ports: Sequence[PortInfo]) -> None:
+        self._ports = ports
+
+    def port(self, slot: int) -> PortFacts:
+        return PortFacts(seems_level=is_temperature(self._ports[slot].unit))
+
+
 def meanings_of(plan: Plan, case: AnyCase, ports: Sequence[PortInfo], tick_s: float) -> Mapping[Element, Meaning]:
     """What was stored while a statement was skipped does not count once that is mended, nor the other way round."""
     return {
@@ -38,9 +49,14 @@ def _as_read(plan: Plan, case: AnyCase, ports: Sequence[PortInfo], tick_s: float
         return {element: Meaning(fingerprint, "") for element, fingerprint in statements.items()}
     with np.errstate(all="ignore"):
         judge = CaseJudge(case, Ports(ports), tick_s, {})
+        checked = judge.checked()
+        # A run may know a temperature for a level, and so judge a limit that cannot be evaluated without that.
+        is_unsure = any(keys is None for _, keys in checked.values())
+        as_levels = CaseJudge(case, Ports(ports, _Levels(ports)), tick_s, {}).checked() if is_unsure else {}
     by_key = {measure.key: measure for measure in case.measures}
     found = {}
-    for element, (checks, keys) in judge.checked().items():
+    for element, (checks, keys) in checked.items():
+        checks = checks if keys is not None or as_levels[element][0] == checks else [checks, as_levels[element][0]]
         # A constraint that cannot be evaluated does not say which measures it needs, so any of them may mend it.
         measures = list(case.measures) if keys is None else [by_key[key] for key in sorted(keys)]
         infos = tuple(map(measure_info, measures)) if keys else ()

@@ -74,7 +74,7 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
     is_magnitude = unit and any(declared.is_magnitude(unit) for declared in types)
     floor = -_ROUNDING if is_magnitude else -sys.float_info.max
     is_plain = not (is_relative or measure.norm or measure.take == "integral" or names_a_difference(measure.key))
-    if is_plain and all(each.seems_level for each in facts):
+    if is_plain and all(each.is_level or each.seems_level for each in facts):
         difference = False
     source = Source(measure.key, unit, difference=difference)
     count = len(measure.ports)

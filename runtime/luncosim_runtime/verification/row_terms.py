@@ -6,13 +6,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
+from msgspec.structs import replace
+
 from luncosim_runtime.requirement_files.items import folded
 from luncosim_runtime.tables.notes import agree, has_figure, is_operator, quantity_in, unit_in
 from luncosim_runtime.tables.numerals import scale_in
+from luncosim_runtime.verification import spans
 from luncosim_runtime.verification.clauses import Clause, terms_within
-from luncosim_runtime.verification.limits import Bound
+from luncosim_runtime.verification.limits import Bound, bound_of
 from luncosim_runtime.verification.numerals import figures_in, number_of, unit_of
 from luncosim_runtime.verification.probes import MeasureProbe
+from luncosim_runtime.verification.rereadings import Suspicion
 from luncosim_runtime.verification.stated import Stated, side_named, stated_in
 from luncosim_runtime.verification.unmatched import bounds_in, gates_of, holds_to
 from luncosim_sysml import Term
@@ -23,6 +28,8 @@ Cells = Sequence[tuple[str, str]]  # each with its heading
 
 _HEADING_UNIT = re.compile(r"[(\[]([^()\[\]]+)[)\]]\s*$")
 _SPREAD = re.compile(r"(?:±|\+/?-)\s*")
+_STRICT = re.compile(r"(?i)(?:[<>](?!=)|(?:[lg]t|less than|greater than|below|above)$)")
+_EXPECTED = ("nominal", "nom", "nominalvalue", "typical", "typ", "typicalvalue")
 _SIGNS = {True: "≤ ", False: "≥ ", None: ""}
 
 
@@ -34,7 +41,7 @@ def unused_cells(
 ) -> Iterator[str]:
     """`around` has the clauses that it requires, assumes or nests. `limits` has the measures that a heading is for."""
     whole = _uses(around, probes)
-    for cells in imported.terms:
+    for cells in map(_without_nominal, imported.terms):
         faults, tied = dict(_faults(cells, *whole)), set[str]()
         for name, _ in cells:
             if keys := next((keys for it, keys in limits.items() if _heads(it, name)), ()):
@@ -48,6 +55,34 @@ def unused_cells(
         if not faults and (names := [it for it in _rivals(cells, whole[0], probes) if it not in tied]):
             line = ", ".join(f"{_bare(it)}: MEASURE" for it in names)
             yield f"its row has several figures of one kind; say what each is for, with `limits: {{{line}}}`"
+
+
+def strict_limits(imported: Imported | None, clause: Clause) -> Iterator[Suspicion]:
+    """A row that says `<` is broken at its very limit, where a criterion with `<=` holds."""
+    if not (imported and (bound := bound_of(clause)) and (term := clause.options[0]).operator.endswith("=")):
+        return
+    for cells in imported.terms:
+        is_strict = any(_STRICT.fullmatch(cell) and _side_of(cell) == bound.is_ceiling for _, cell in cells)
+        for name, cell in (it for it in cells if is_strict or _STRICT.match(it[1])):
+            for figure in figures_in(text := _with_unit(name, cell, cells)):
+                stated = Stated(number_of(figure), unit_of(figure["unit"] or "") or ONE, text, name, "limit")
+                if _equals(stated, bound.limit, bound.side):
+                    strict = replace(clause, options=(replace(term, operator=term.operator[0]),))
+                    what = f"its {name} says {text:.60}, which its row does not allow to be reached"
+                    yield Suspicion(strict, what, f"write {term.operator[0]} in the criterion, or correct the row")
+
+
+def _without_nominal(cells: Cells) -> Cells:
+    """Beside a Min or a Max of its kind it asks for nothing, unless it is the middle of a tolerance."""
+    if any(_is_spread(*it) for it in cells):
+        return cells
+    sided = {_dimension(*it, cells) for it in cells if side_named(it[0]) is not None} - {None}
+    return [it for it in cells if not (folded(_bare(it[0])) in _EXPECTED and _dimension(*it, cells) in sided)]
+
+
+def _dimension(name: str, cell: str, cells: Cells) -> object:
+    figures = figures_in(_with_unit(name, cell, cells)) if has_figure(cell) and not unit_in(cell) else ()
+    return (unit_of(figures[-1]["unit"] or "") or ONE).dimension if figures else None
 
 
 def _uses(
@@ -74,9 +109,8 @@ def _rivals(cells: Cells, bounds: Sequence[Bound], probes: Mapping[str, MeasureP
     """The headings of figures that could change places: of one dimension, with one side or several signals."""
     kinds = defaultdict[object, list[str]](list)
     for name, cell in cells:
-        figures = figures_in(_with_unit(name, cell, cells)) if has_figure(cell) and not unit_in(cell) else ()
-        if figures and not _is_spread(name, cell):
-            kinds[(unit_of(figures[-1]["unit"] or "") or ONE).dimension].append(name)
+        if (kind := _dimension(name, cell, cells)) is not None and not _is_spread(name, cell):
+            kinds[kind].append(name)
     for dimension, names in kinds.items():
         keys = (key for it in bounds if it.side.unit.dimension == dimension for key in it.side.measures)
         measures = [probes[key].measure for key in keys if key in probes]
@@ -116,7 +150,14 @@ def _faults(
             continue
         side = side_named(name) if (own := _side_of(text[0])) is None else own
         side = next(iter(sides)) if side is None and len(sides) == 1 and name not in spreads else side
-        if not _is_used(_SIGNS[side] * (text[0] in "0123456789+-.−") + text, side, bounds, numbers, times):
+        limit = _SIGNS[side] * (text[0] in "0123456789+-.−") + text
+        # A factor or an offset that the row itself gives is no slack.
+        has_own_terms = any(
+            it != name and side_named(it) is None and _is_used(said[it], None, (), numbers, ()) for it in said
+        )
+        if not has_own_terms and any(_lets_past(it, bounds) for it in stated_in(limit, "")):
+            yield name, f"{text:.60}, which no criterion of its own holds to, as it is still true past that; tighten it"
+        elif not _is_used(limit, side, bounds, numbers, times):
             fix = "use it there" if quantity_in(text) else "give it any unit that it has, and use it there"
             yield name, f"{text:.60}, which no criterion of its own holds to; {fix}"
 
@@ -179,6 +220,38 @@ def _is_used(
         or (it.unit.dimension == (("time", 1.0),) and any(math.isclose(it.value(False), each) for each in times))
         for it in written
     )
+
+
+def _lets_past(stated: Stated, bounds: Sequence[Bound]) -> bool:
+    """Whether the criterion has that limit on a formula, and is still true where its measures are just past it."""
+    if stated.is_ceiling is None or stated.role == "tolerance":
+        return False
+    own = [it for it in bounds if any(_equals(stated, *each) for each in _numbers_in(it))]
+    return any(it.side.operator != "measure" for it in own) and all(_holds_past(stated, it) for it in own)
+
+
+def _numbers_in(bound: Bound) -> Iterator[tuple[float, Term]]:
+    yield bound.limit, bound.side
+    yield from ((it.value, it) for it in terms_within(bound.side) if it.operator == "constant")
+
+
+def _holds_past(stated: Stated, bound: Bound) -> bool:
+    """With each measure there in turn, and the others at 0. False if the limit is of another kind than they are."""
+    measures = {it.name: it for it in terms_within(bound.side) if it.operator == "measure"}
+    if not measures or any(it.unit.dimension != stated.unit.dimension for it in measures.values()):
+        return False
+    if bound.side.temperature == "difference" and bound.side.operator != "measure":
+        return False  # the limit is on a rise
+    limit = stated.value(all(it.temperature != "difference" for it in measures.values()))
+    past = limit + (1e-6 * abs(limit) or 1e-12) * (1 if stated.is_ceiling else -1)
+    trials = np.eye(len(measures))
+    with np.errstate(all="ignore"):
+        sides = spans.number(
+            bound.side, {key: spans.exact(it * past) for key, it in zip(measures, trials, strict=True)}
+        )
+        alike = spans.number(bound.side, dict.fromkeys(measures, spans.exact(np.float64(limit))))
+    is_mean = len(measures) > 1 and math.isclose(float(alike.value), bound.limit)
+    return not is_mean and bool(np.all(sides.value <= bound.limit if bound.is_ceiling else sides.value >= bound.limit))
 
 
 def _equals(stated: Stated, value: float, term: Term) -> bool:

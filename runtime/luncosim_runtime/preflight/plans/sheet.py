@@ -1,5 +1,6 @@
 """Reads the rows of a plan."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -11,13 +12,15 @@ from luncosim_core import dates
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error, raise_errors
 from luncosim_core.durations import duration
 from luncosim_runtime.tables import key_of, read_table
+from luncosim_runtime.tables.habits import counters, with_suffix_units
 from luncosim_runtime.tables.notes import Notes, is_remark, refuse_unread
 from luncosim_runtime.tables.table import TOTALS
 
 MOST_ACTIVITIES = 2000
-_COLUMNS = ("activity", "start", "duration", "mode", "place", "set", "when", "while", "resume", "event")
+_COLUMNS = ("activity", "start", "duration", "end", "mode", "place", "set", "when", "while", "resume", "event")
 _ALIASES = {"name": "activity", "station": "place", "condition": "while", "conditions": "while"}
-_TIMED = ("start", "duration")
+_ALIASES |= {"task": "activity", "starttime": "start", "endtime": "end", "finish": "end"}
+_TIMED = ("start", "duration", "end")
 _RELATIVE = re.compile(r"(after|on)\s+(.+?)(?:\s*\+\s*([\d.][^+]*))?", re.IGNORECASE)
 _CLOCK = re.compile(r"(\d+d\s*)?\d+:\d\d:\d\d(\.\d*)?")
 _ASSIGNMENT = re.compile(r"\s*/?[^\W\d][\w/]*\.[^\W\d][\w:.]*\s*=(?!=)")
@@ -56,11 +59,12 @@ def each(items: Iterable[Item], read: Callable[[Item], Result]) -> list[Result]:
 
 
 def read_rows(file: Path, sheet: str, epoch_jd: float | None, notes: Notes) -> list[Row]:
-    table = read_table(file, sheet, expect=(*_COLUMNS, *_ALIASES))
+    table = with_suffix_units(read_table(file, sheet, expect=(*_COLUMNS, *_ALIASES)))
     texts: dict[str, list[str]] = {}
     units: dict[str, str] = {}
     remarks: list[Sequence[str]] = []
-    for column in table.columns:
+    numbering = counters(table)
+    for column in (it for it in table.columns if it not in numbering):
         key = _ALIASES.get(key_of(column.name), key_of(column.name))
         if key not in _COLUMNS and (is_remark(column.heading) or notes.has(column)):
             remarks.append(table.texts(column))
@@ -104,9 +108,25 @@ def read_rows(file: Path, sheet: str, epoch_jd: float | None, notes: Notes) -> l
         else:
             start = Start(after=tuple(names[max(0, index - 1) : index]))
         seconds = _seconds(cells["duration"], units["duration"], at) if cells["duration"] else None
+        if cells["end"]:
+            if cells["place"]:
+                raise refusal("a drive ends when it arrives; leave its end blank, and give any stay a duration", at)
+            above = texts["end"][index - 1] if index and not cells["start"] else ""
+            begun = _start(above, units["end"], firsts, epoch_jd, at) if above else start
+            seconds = _between(begun, _start(cells["end"], units["end"], firsts, epoch_jd, at), seconds, at)
         return Row(name, start, seconds, cells, at)
 
     return each(range(len(names)), row)
+
+
+def _between(start: Start, end: Start, stated: float | None, at: Location) -> float:
+    if start.after or start.event or end.after or end.event:
+        raise refusal("an end needs a start, and both must be times; write them so, or give a duration alone", at)
+    if (seconds := round(end.time - start.time, 6)) < 0:
+        raise refusal("the activity ends before it starts; correct one, and past midnight give dates", at)
+    if stated is not None and not math.isclose(stated, seconds, rel_tol=1e-3):
+        raise refusal(f"the duration is {stated:g} s, but start and end are {seconds:g} s apart; correct one", at)
+    return seconds
 
 
 def _start(text: str, unit: str, names: Mapping[str, int], epoch_jd: float | None, at: Location) -> Start:

@@ -1,7 +1,7 @@
 """Applies sheets of parameter values, as opinions that only `--set`, a stronger layer and a chosen variant beat."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +16,15 @@ from luncosim_runtime.scene.read.edits import set_values
 from luncosim_runtime.scene.read.layers import Layers
 from luncosim_runtime.scene.read.prims import Reading
 from luncosim_runtime.tables import Column, Table, read_table
-from luncosim_runtime.tables.notes import attribute_notes, refuse_unread
+from luncosim_runtime.tables.habits import counters, switched_off
+from luncosim_runtime.tables.notes import Notes, attribute_notes, is_remark, refuse_unread, unread
 
 _SOURCE, _SHEET = "lunco:parameters:source", "lunco:parameters:sheet"
 _NOTES = "lunco:parameters:notes"
-_PRIMS, _NAMES = ("prim", "path"), ("attribute", "port", "parameter", "name")
+_PRIMS, _NAMES = (
+    ("prim", "path", "prim path", "component", "part", "element", "equipment"),
+    ("attribute", "port", "parameter", "name"),
+)
 _IN_SI = ("inputs:", "lunco:param:")  # until preflight knows a model's own unit
 # The unit of each other attribute that takes one, with its powers of the stage's length and mass.
 _UNITS = {
@@ -48,10 +52,15 @@ def apply_sheets(layers: Layers, variants: Mapping[str, str]) -> tuple[SheetValu
         table = read_table(file, sheet, expect=(*_PRIMS, *_NAMES, "value", "unit"))
         columns = _columns(table)
         notes = attribute_notes(_NOTES, usd.GetAttribute(_NOTES).Get() if usd.HasAttribute(_NOTES) else "")
-        refuse_unread(table, columns, notes, lambda _: "work it into the Value and the Unit")
-        for row in range(len(table)):
+        switches, left_out = switched_off(table, columns, notes)
+        used = (*columns, *switches, *counters(table))
+        refuse_unread(table, used, notes, lambda _: "work it into the Value and the Unit")
+        prims = _prims_by_name(layers.stage)
+        if not columns[0]:
+            _refuse_other_prims(table, used, notes, prims.keys() - {usd.GetName()})
+        for row in (it for it in range(len(table)) if it not in left_out):
             try:
-                value, text = _read_row(table, row, columns, usd, named_at.weakness)
+                value, text = _read_row(table, row, columns, usd, named_at.weakness, prims)
                 if earlier := found.get(value.target):
                     at = f"{Path(earlier.origin.file).name}:{earlier.origin.line}"
                     raise table.refusal(f"{value.target} is set at {at} too; keep one", row)
@@ -86,11 +95,31 @@ def _columns(table: Table) -> tuple[Column | None, Column, Column, Column | None
     value = table.require("value")
     if not len(table):
         raise table.refusal("the sheet has no rows, so it sets nothing; add some")
-    return table.find(*_PRIMS), name, value, table.find("unit", "units")
+    prim = table.find(*_PRIMS[:2]) or next(filter(None, map(table.find, _PRIMS)), None)
+    return prim, name, value, table.find("unit", "units")
+
+
+def _prims_by_name(stage: Any) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for it in stage.Traverse(Usd.TraverseInstanceProxies()):
+        found.setdefault(it.GetName(), []).append(str(it.GetPath()))
+    return found
+
+
+def _refuse_other_prims(table: Table, used: Collection[Column | None], notes: Notes, names: Collection[str]) -> None:
+    """Where every row goes to the prim that names the sheet."""
+    for column in (it for it in table.columns if not (it in used or notes.has(it) or is_remark(it.heading))):
+        if cell := next((it for it in table.distinct(column) if it.rpartition("/")[2] in names), ""):
+            raise unread(table, column, cell, notes, "head it Prim if it says what each row is for")
 
 
 def _read_row(
-    table: Table, row: int, columns: tuple[Column | None, Column, Column, Column | None], owner: Any, weakness: int
+    table: Table,
+    row: int,
+    columns: tuple[Column | None, Column, Column, Column | None],
+    owner: Any,
+    weakness: int,
+    prims: Mapping[str, list[str]],
 ) -> tuple[SheetValue, str]:
     """With the text that `--set` would be given."""
     path, name, text, unit = (table.text(row, it) if it else "" for it in columns)
@@ -98,7 +127,9 @@ def _read_row(
         path, _, name = name.partition(".")
     if not (name and text and (path or not columns[0])):
         raise table.refusal("this row sets nothing; give it a prim, an attribute and a value, or remove it", row)
+    named = [it for it in prims.get(path, ()) if f"{it}/".startswith(f"{owner.GetPath()}/")]
     path = path if path.startswith("/") else f"{owner.GetPath()}/{path}".rstrip("/")
+    path = named[0] if len(named) == 1 else path
     stage = owner.GetStage()
     usd = stage.GetPrimAtPath(path) if all(map(Sdf.Path.IsValidIdentifier, path[1:].split("/"))) else None
     name = _attribute(usd, name.replace(".", ":"))
