@@ -88,6 +88,7 @@ class FaultError(Exception):
         self.message = message
         self.at = at
         self.variable = variable
+        self.time: float | None = None  # if it was found between two ticks
 
     def __str__(self) -> str:
         return f"{self.at}: {self.participant}: {self.message}"

@@ -52,3 +52,9 @@ def test_the_standard_librarys_sign_is_a_law_and_its_range_is_not(tmp_path, caps
     for swing, count in ((250, 0), (350, 1)):
         main(["run", str(tmp_path / "M.mo"), "--set", f"m.swing={swing}", "--set", "experiment.Interval=2"])
         assert capsys.readouterr().err.count("M.mo:2: warning: /Model: warning at 1.3") == count
+
+
+def test_a_tiny_bound_is_a_fault_at_its_crossing(tmp_path, capsys):
+    (tmp_path / "M.mo").write_text("model M Real leak(min = 0, max = 1e-6) = 4e-6 * time; end M;")
+    assert main(["run", str(tmp_path / "M.mo"), "--set", "experiment.Interval=1"]) != 0
+    assert "at 0.25005 s: assertion failed: leak is" in "".join(capsys.readouterr())

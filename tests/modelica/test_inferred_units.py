@@ -42,8 +42,13 @@ WRONG = [
     "Real z# = g * (c + rise);",
     "Real z# = exp(-300 / c);",
     "Real z# = sqrt(c);",
+    'input Real u#; Real z#(unit = "K") = c + u#;',
+    'Real x# = 5 * sin(time), y# = c + x#, z#(unit = "K") = y#;',
+    'Lag b#(u = kw, k = 700); Real z#(unit = "W") = b#.y;',
 ]
 SOUND = [
+    'Held b#(k = 273.15); Real y# = c + b#.y, z#(unit = "K") = y#;',
+    'Held b#(k = -20); Real y# = c + b#.y, z#(unit = "K") = y#;',
     'Lag b#(u = kw, k = 1000); Real z#(unit = "W") = b#.y;',
     'Held b#(k = 0); Real y#(unit = "kW") = b#.y, z#(unit = "W") = b#.y;',
     'Real z#(unit = "W") = milli(kw);',

@@ -3,7 +3,7 @@
 import pytest
 
 from luncosim_tui.cli import main
-from twins import problems, program, write_twin
+from twins import prim, problems, program, wire, write_twin
 
 STANDARD = """package Modelica
   model Gain parameter Real k = 1; Real y = k; end Gain;
@@ -22,6 +22,13 @@ STANDARD = """package Modelica
     der(x) = 1 - x;
     if byPort then y = 0; else y = T; end if;
   end Heater;
+  model Lag
+    parameter Boolean steady = true; parameter Real y_start = 0; Real y(start = y_start);
+  initial equation
+    if steady then der(y) = 0; else y = y_start; end if;
+  equation
+    der(y) = 1 - y;
+  end Lag;
 end Modelica;
 """
 RIG = """model Rig
@@ -49,27 +56,54 @@ RIG = """model Rig
   Modelica.Heater many[2](each byPort = true, T = {350, 360}); // dropped
   Modelica.Heater both(byPort = true, first = 2, x(start = 5)); // dropped
   Modelica.Heater unset(first = 2); // dropped
-  Modelica.Heater used(T = 350, Ti = 2, guess = 4, x(start = 5)), varied(byPort = mine, T = 350, x(start = 5));
+  Modelica.Heater used(T = 350, Ti = 2, guess = 4, x(start = 1)), varied(byPort = mine, T = 350, x(start = 5));
   Modelica.Heater hidden(animation = false, width = 2), passing(byPort = true, T = passed);
   Variant variant;
   Part idle(spare = 2); // dropped
   Part overruled(x(start = 5)); // dropped
-  Part sound(behind = 2, shown = 2, guess = 2, far = 2, first = 5, x(start = 5));
+  Part sound(behind = 2, shown = 2, guess = 2, first = 5, x(start = 5));
   Real lost(start = 5); // dropped
-  Real steady(start = 5), same(start = 1), blank(start = 0), held(start = 1), root(start = -1);
+  Real steady(start = 5); // dropped
+  Modelica.Heater resting(x(start = 5)); // dropped
+  Modelica.Lag lag(y_start = 5); // dropped
+  Modelica.Lag free(y_start = 5, steady = false), agrees(y_start = 1);
+  Part derived(far = 2); // dropped
+  model Uses parameter Real k = 1; Real y = k; end Uses;
+  model Ignores parameter Real k = 1; Real y = 3; end Ignores;
+  model Slot replaceable Uses a(k = 2); end Slot;
+  model Slots replaceable model A = Uses; A a; end Slots;
+  model Other extends Slot(redeclare Ignores a); end Other;
+  Slot kept(redeclare Ignores a), live(redeclare Uses a(k = 7));
+  Slot inside(redeclare Ignores a(k = 7)); // dropped
+  Other outside(a(k = 7)); // dropped
+  Slots classes(redeclare model A = Ignores(k = 7)); // dropped
+  function first input Real x, eta; output Real y; algorithm y := x; end first;
+  model Calls parameter Real a = 1, b = 1; Real y = first(a * time, b); end Calls;
+  Calls taken(a = 2);
+  Calls ignored(b = 2); // dropped
+  Real bent(start = -3, fixed = false), same(start = 1), blank(start = 0), held(start = 1), root(start = -1);
 initial equation
   lost = 1;
   der(steady) = 0;
+  der(bent) = 0;
   same = 1;
   blank = 1;
   held = own;
   root^2 = 4;
 equation
   der({lost, steady, same, blank, held, root}) = {1, data.a - steady, 1, 1, 1, 1};
+  der(bent) = bent^2 - 4;
 end Rig;
 """
 SET = """model M
   parameter Real explicit = 5, looped = 1, passed = 1, scale = 1;
+  function first input Real x, eta; output Real y; algorithm y := x; end first;
+  model Own parameter Real g = 1; Real y = g; end Own;
+  parameter Real ignored = 1, margin = 1, padded = 2 * margin, g = 1, weight = 2 * g, shown = 1;
+  parameter output Real result = 2 * shown;
+  input Real u = 0;
+  Own own;
+  Real called = first(time, ignored + u) + own.g;
   Real x(start = explicit) = 2 * time, y(start = looped), w(start = 1, fixed = true, nominal = scale);
   Modelica.Heater h(byPort = true, T = passed), plain;
 equation
@@ -98,14 +132,21 @@ def check(file, *settings):
     return main(["check", str(file), *(word for it in settings for word in ("--set", it))])
 
 
-@pytest.mark.parametrize("name", ["explicit", "passed", "h.T", "plain.first"])
+@pytest.mark.parametrize("name", ["explicit", "passed", "h.T", "plain.first", "ignored", "u", "margin", "g"])
 def test_a_set_value_that_reaches_nothing_is_refused(folder, capsys, name):
     assert check(folder / "M.mo", f"{name}=2") != 0
     assert f"{name} has no effect" in "".join(capsys.readouterr())
 
 
 def test_guesses_scales_and_both_sides_of_a_varied_switch_can_be_set(folder):
-    assert check(folder / "M.mo", "looped=2", "scale=2", "plain.T=2", "h.byPort=true", "h.T=2") == 0
+    assert check(folder / "M.mo", "looped=2", "scale=2", "shown=2", "plain.T=2", "h.byPort=true", "h.T=2") == 0
+
+
+@pytest.mark.parametrize(("reader", "refused"), [("", 1), (prim("C", wire("inputs:u", "/M.inputs:padded")), 0)])
+def test_a_derived_parameter_is_a_use_if_it_is_read(tmp_path, capsys, reader, refused):
+    scene = program("M", "M.mo", "double inputs:margin = 2") + reader
+    twin = write_twin(tmp_path, scene, {"M.mo": SET, "Modelica.mo": STANDARD})
+    assert [code for code, *_ in problems(capsys, twin)] == ["idle-input"] * refused
 
 
 def test_a_value_out_of_bounds_is_refused_at_its_modifier(folder, capsys):

@@ -33,6 +33,11 @@ WRONG = [
     ("s", "y = days * 3600"), ("1", "der(y) = -current / (charge * 3600)"), ("kW", "y = eta * power"),
     ("kW", "y = eta * eta * power"), ("m/s", "der(y) = pushed"), ("", "der(y) = -power / store"),
     ("kN", "y = mass * 9.81"), ("kg/s", "y = thrust / (time * 9.80665)"),
+    ("K", "y = celsius + 5"), ("K", "y = celsius + 5 * sin(time)"), ("K", "y = celsius - other * sin(time)"),
+    ("K", "y = celsius + eta * time"), ("K", "y = celsius - (if time < 1 then 0 else 5)"),
+    ("W", "y = g * (celsius + 5 - kelvin)"), ("kW", "y = duty * power"), ("N", "y = cells * thrust"),
+    ("N", "y = 2 * cells * thrust"), ("N", "y = count * thrust"), ("N", "y = eta * cells * thrust"),
+    ("m", "y = far * sin(time)"), ("m", "y = length + far * exp(-time / 5)"),
 ]  # fmt: skip
 SOUND = [
     ("degC", "y = kelvin - 273.15"), ("K", "y = celsius + 273.15"), ("degC", "y = celsius + rise"),
@@ -56,6 +61,10 @@ SOUND = [
     ("s", "y = days * 24 * 3600"),
     ("1", "der(y) = -current / (charge * 3.6)"), ("kW", "y = eta * power / 1000"), ("kW", "y = milli * power"),
     ("m/s", "der(y) = 1000 * pushed"), ("", "der(y) = -power / store / 36"), ("", "der(y) = angle / time"),
+    ("degC", "y = celsius + 5 * sin(time)"), ("K", "y = celsius - 20"), ("K", "y = celsius + 273 + 5 * sin(time)"),
+    ("K", "y = celsius + ice"), ("K", "y = celsius - free"), ("1", "y = 17 * (celsius - warm) / (celsius + 40)"),
+    ("km", "y = far * sin(time)"), ("m", "y = 1000 * far * sin(time)"), ("m", "y = sin(time)"),
+    ("N", "y = cells * thrust / milli"), ("s", "y = 60 * sixty * hours"), ("N", "y = cells * 1000 * thrust"),
     ("kN", "y = mass * 9.81 / 1000"), ("rad", "y = angle * pi / 360"), ("rad", "y = eta * angle"),
     ("m", "if time > 1 then if time > 2 then y = length; else y = 2 * length; end if; else length = 2 * (y); end if"),
 ]  # fmt: skip
@@ -68,6 +77,8 @@ def test_each_wrong_equation_is_named_and_no_sound_one():
         *(f'  parameter Real {name}(unit = "{unit}") = 1;' for name, unit in UNITS.items()),
         "  constant Real pi = 3.14159;",
         "  input Real free; Real pushed = thrust / mass; parameter Real eta = 0.9, milli = 1e-3;",
+        "  parameter Real duty = 0.002, sixty = 60; parameter Integer cells = 500; Integer count = 400;",
+        "  Real ice = 273.15;",
         '  parameter Real rise(unit = "K") = 1 annotation(absoluteValue = false);',
         *(f'  Real y{at}(unit = "{unit}");' for at, (unit, _) in enumerate(cases)),
         "equation",

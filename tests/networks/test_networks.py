@@ -6,7 +6,7 @@ from luncosim_core.launch import Launch
 from luncosim_runtime.control.jobs.headless import run_scene
 from luncosim_runtime.preflight.networks import escape
 from networks.rigs import member, network, on
-from twins import command, run, samples, write_twin
+from twins import command, problems, run, samples, write_twin
 
 FILES = {
     "Pin.mo": 'connector Pin\n  Real v(unit = "V");\n  flow Real i(unit = "A");\nend Pin;\n',
@@ -204,3 +204,15 @@ def test_array_elements_are_set_and_wired_by_their_usd_spelling(tmp_path):
     second = member("B", "Mix.mo", "float inputs:u_1.connect = </A.outputs:y_2>", "float inputs:u_2 = 7")
     ports = run(write_twin(tmp_path, first + second, {"Mix.mo": model}), 0, values={"/A.inputs:gains_2_1": "5"}).ports
     assert [ports[name] for name in ("/A.y[1]", "/A.y[2]", "/B.y[1]", "/B.y[2]")] == [20, 450, 450, 7]
+
+
+@pytest.mark.parametrize(
+    ("across", "through", "refused"), [("V", "A", 0), ("kV", "A", 1), ("V", "mA", 1), ("K", "W", 1), ("", "", 0)]
+)
+def test_joined_pins_have_the_same_units(tmp_path, capsys, across, through, refused):
+    part = """model {0} connector P Real v(unit = "{1}"); flow Real i(unit = "{2}"); end P;
+      P p; equation p.{3} = 1; end {0};"""
+    files = {"A.mo": part.format("A", "V", "A", "v"), "B.mo": part.format("B", across, through, "i")}
+    twin = network(tmp_path, member("A", "A.mo"), member("B", "B.mo", on("p", "A")), files=files)
+    found = {(code, line) for code, _, line in problems(capsys, twin)}
+    assert found == ({("unit-mismatch", on("p", "A"))} if refused else set())

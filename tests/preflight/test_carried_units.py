@@ -6,15 +6,16 @@ from twins import MODELS, prim, problems, program, wire, write_twin
 
 # One model, since each costs a compilation.
 BLOCKS = """model Blocks
-  input Real copy = 0, lag = 0, rate = 0, power = 0, hot = 0, angle = 0, a = 0, b = 0, gated = 0;
+  input Real copy = 0, lag = 0, rate = 0, power = 0, hot = 0, angle = 0, a = 0, b = 0, gated = 0, implicit = 0;
   parameter Real tau = 2;
   parameter Real sigma(unit = "W/K4") = 5e-8;
   Real own(unit = "kN") = time;
-  output Real copied = copy, lagged, total, sum = a + b, passed, force = own, height = sin(angle);
+  output Real copied = copy, lagged, total, solved, sum = a + b, passed, force = own, height = sin(angle);
   output Real watts(unit = "W") = power, radiated(unit = "W") = sigma * hot ^ 4;
 equation
   tau * der(lagged) = lag - lagged;
   der(total) = rate;
+  implicit + time * 0 = solved;
   if time > 1 then passed = gated; else passed = 0; end if;
 end Blocks;"""
 
@@ -52,6 +53,7 @@ def through(source, model, taken, given, sink, *lines):
         ("gated", "passed", "W", "kW", "W"),
         ("rate", "total", "W.h", "W", "W.h/s"),
         ("power", "", "", "kW", "W"),
+        ("implicit", "solved", "W", "kW", "W"),
         ("hot", "", "", "degC", "K"),
         ("angle", "", "", "deg", "rad"),
     ],
@@ -87,6 +89,8 @@ def test_two_wires_meet_in_a_model(refusals, unit, refused):
         ("kW", "W", "double inputs:k = 1000", 0),
         ("kW", "W", "double lunco:factor:u = 1000", 0),
         ("degC", "K", "double inputs:b = 273.15", 0),
+        ("degC", "K", "double inputs:k = 1\ndouble inputs:b = 5", 1),
+        ("kW", "W", "double inputs:k = 500", 1),
     ],
 )
 def test_the_scene_may_give_the_conversion(refusals, source, sink, line, refused):
@@ -112,6 +116,8 @@ def test_the_scene_may_give_the_conversion(refusals, source, sink, line, refused
         ('set(find("/C"), "K", read("degC"));', 1),
         ('set(find("/C"), "K", read("degC") + 273.15);', 0),
         ('let x = read("degC"); x += 273.15; set(find("/C"), "K", x);', 0),
+        ('let p = read("kW"); print(p > 1.0); p = read("W"); print(p > 1.0);', 0),
+        ('let p = read("W"); if p > 1.0 { p = read("kW"); } set(find("/C"), "W", p);', 1),
         ('set(find("/M"), "power", read("kW"));', 1),
     ],
 )

@@ -20,7 +20,7 @@ from luncosim_runtime.fmi.archive import unpack
 from luncosim_runtime.fmi.description import Fmu
 from luncosim_runtime.fmi.protocol import SPAN, Kind, Plan, Report, Signal, misfit
 from luncosim_runtime.modelica.model import Notice
-from luncosim_runtime.modelica.program import BOUND_SLACK
+from luncosim_runtime.modelica.program import BOUND_SLACK, LEAST_BOUND
 
 _STARTUP_S = 60.0  # for Python and FMPy to load, which is not the FMU's time
 _CLOSING_S = 5.0
@@ -170,7 +170,10 @@ class FmuParticipant:
         low, high = self._bounds
         within = np.where(np.isfinite(inputs), np.clip(inputs, low, high), inputs)
         if are_settled and (within != inputs).any():
-            for at in np.flatnonzero(np.abs(inputs - within) > BOUND_SLACK * (1 + np.abs(within))):
+            size = np.nan_to_num(np.abs([low, high]), posinf=0).max(axis=0)
+            size = np.where(np.abs(within) > LEAST_BOUND, np.abs(within), size)
+            scale = np.where(size > LEAST_BOUND, np.minimum(size, 1), 1)
+            for at in np.flatnonzero(np.abs(inputs - within) > BOUND_SLACK * (scale + np.abs(within))):
                 name = self._input_names[at]
                 message = f"the input {name} is {inputs[at]:.6g}; keep it from {low[at]:.6g} to {high[at]:.6g}"
                 raise FaultError("assertion", self._path, printable(message), self._fmu.location, name)

@@ -170,7 +170,9 @@ class Machine:
             if action.kind == "error":
                 self.check_inputs()
                 text = text if action.bounded else f"assertion failed: {text}"
-                raise self.fault("assertion", text, Named(action.bounded, action.at))
+                fault = self.fault("assertion", text, Named(action.bounded, action.at))
+                fault.time = float(self.work[TIME])
+                raise fault
             ends = action.kind == "terminate"
             self.terminated |= ends
             notice = Notice(ends, self.instance.path, text, float(self.work[TIME]), self.model.locate(action.at))

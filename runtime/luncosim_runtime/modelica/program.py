@@ -19,6 +19,7 @@ Motion = Literal["stepwise", "held", "continuous", "mixed"]
 NO_EFFECT = "modelica-no-effect"  # the code for what is written, and then dropped
 NO_START = "no-start"  # the code for a temperature that would begin at 0 K
 BOUND_SLACK = 1e-4  # by which rounding and a solver's error may take a value past its `min` or `max`
+LEAST_BOUND = 1e-14  # a smaller one only says that a value is not 0, and tells nothing of its size
 # Where a step is split to estimate its error. Irrational, so that no periodic signal looks flat at every node.
 SPLIT = (3 - 5**0.5) / 2
 # Where a refined step samples the signals that `delay` reads.
@@ -82,6 +83,13 @@ class Clamp(Struct, frozen=True):
     state: str
     low: float | None
     high: float | None
+
+
+class Derives(Struct, frozen=True):
+    """A parameter that only goes into others, and so has an effect only if the mission reads one of those."""
+
+    results: tuple[str, ...]
+    modifier: Diagnostic | None = None  # for a value in the model's text, if none is read
 
 
 class Cells(Struct, frozen=True):
@@ -167,6 +175,7 @@ class Program(Struct, frozen=True):
     # Both hold unless the scene varies a switch of the standard library's part that the parameter is in.
     ruled_out: frozenset[str] = frozenset()  # more parameters that have no effect
     switched_off: dict[str, Diagnostic] = {}  # by parameter, the values in the model's text that have none
+    derives: dict[str, Derives] = {}  # by parameter
     gates: dict[str, tuple[str, ...]] = {}  # for each input, those that keep it from having any effect while they are 0
     feeds: dict[str, tuple[str, ...]] = {}  # the outputs that an input can change, if that is not all
     clamps: dict[str, Clamp] = {}

@@ -15,10 +15,9 @@ from luncosim_core.units import Unit, UnitError, in_si, is_difference, level_of
 from luncosim_runtime.cosim.wires import Wire
 from luncosim_runtime.modelica.model import relocate
 from luncosim_runtime.modelica.units import terms as t
-from luncosim_runtime.modelica.units.equations import Units
-from luncosim_runtime.modelica.units.inference import definitions_of
-from luncosim_runtime.modelica.units.measures import DisagreementError, QuantityError, is_coherent
+from luncosim_runtime.modelica.units.measures import DisagreementError, is_coherent
 from luncosim_runtime.modelica.units.packing import Equation, unpack
+from luncosim_runtime.modelica.units.solving import Solver, rescales
 from luncosim_runtime.policy.functions.signatures import SIGNATURES, units_in
 from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.preflight.models import Model
@@ -26,7 +25,7 @@ from luncosim_runtime.preflight.ports import Draft, PortPlan
 from luncosim_runtime.preflight.scaling import doubt_of_ratio, hidden_ratio
 from luncosim_runtime.preflight.script_calls import HostCalls, Names
 from luncosim_runtime.preflight.script_terms import Comparison, ScriptTerms
-from luncosim_runtime.preflight.script_values import Text, Values
+from luncosim_runtime.preflight.script_values import Text, Values, either
 from luncosim_runtime.preflight.scripts import Scripts
 from luncosim_runtime.scene.mission import Mission, PortAddress, ProgramPrim
 
@@ -42,7 +41,7 @@ class CarriedUnits:
         self._models, self._plan, self._wires, self._scripts = models, plan, wires, scripts
         self._ports: dict[int, t.Variable] = {}
         self._seams: dict[t.Term, Draft] = {}  # the terms that stand for a port with no unit
-        self._given: dict[t.Term, t.Term] = {}
+        self._links: list[Equation] = []  # to each port with no unit from its wires, and between it and its model
         self._of_scene: list[Equation] = []
         self._of_models: list[Equation] = []
         self._comparisons: list[Comparison] = []
@@ -55,12 +54,15 @@ class CarriedUnits:
         units = {it.unit for it in used}.union(*(model.definition.equations.units for model, *_ in self._models))
         if all(map(is_coherent, units.union(self._units_of_scripts()))):
             return
-        judge = self._units
-        for it in self._of_scene:
-            if problem := _disagreement(judge, it) or self._untraced(it):
-                yield error("unit-mismatch", f"in {it.text}, {problem}{self._note(it)}", it.at)
+        assert self._solver  # making it gathers the equations
+        by_line: dict[tuple[str, int], Diagnostic] = {}  # a slip shows in each expression that holds it
+        for it in (*self._of_scene, *self._links):
+            if problem := self._disagreement(it) or self._untraced(it):
+                found = error("unit-mismatch", f"in {it.text}, {problem}{self._note(it)}", it.at)
+                by_line.setdefault((it.at.file, it.at.line), found)
+        yield from by_line.values()
         for it in self._of_models:
-            if (problem := _disagreement(judge, it)) and (seam := self._seam(it)):
+            if (problem := self._disagreement(it)) and (seam := self._seam(it)):
                 at = seam.authored.wire_origin.locate() if seam.authored and seam.authored.sources else it.at
                 yield error("unit-mismatch", f"in `{it.text}` ({place(it.at)}), {problem}{self._note(it)}", at)
         yield from self._bare_takers()
@@ -70,6 +72,12 @@ class CarriedUnits:
             if unit and sink.unit and (ratio := hidden_ratio(unit.text, sink.unit, wire.factor)):
                 ends = f"{source.address} carries {unit.text} to {sink.address} [{sink.unit}]"
                 yield error("unit-mismatch", f"{ends}, but {doubt_of_ratio(ratio)}", _wired_at(sink))
+
+    def _disagreement(self, equation: Equation) -> str:
+        """A script's variable may hold one unit and then another."""
+        first = self._solver.reason(equation.left)
+        is_reused = first and first is not equation and first.left is equation.left and equation.left in self._locals
+        return "" if is_reused and equation.kind == "equation" else self._solver.problem(equation)
 
     def _units_of_scripts(self) -> Iterator[str]:
         """Those that scripts may meet other than in a port whose name they spell."""
@@ -92,7 +100,7 @@ class CarriedUnits:
         """Where one of several values reaches what has a unit, and it is not known which, each must fit."""
         if equation.kind != "equation" or not (wanted := self._unit_of(equation.left)) or t.is_unitless(equation.left):
             return ""
-        for choice in (it for it in self._behind([equation.right], beyond_script=False) if isinstance(it, t.Choice)):
+        for choice in (it for it in self._behind(equation.right, with_conditions=False) if isinstance(it, t.Choice)):
             for unit in () if self._unit_of(choice) else filter(None, map(self._unit_of, choice.options)):
                 if not (_is_plain(unit) and _is_plain(wanted)) and not _are_alike(unit, wanted):
                     what = f"a value in {unit.text} is held with others of another unit, and may reach {wanted.text}"
@@ -139,7 +147,7 @@ class CarriedUnits:
 
     @cached_property
     def _limits(self) -> list[tuple[Unit | None, float, bool | None]]:
-        assert self._units  # making it reads the scripts
+        assert self._solver  # making it reads the scripts
         return [
             (unit, it.limit, it.is_ceiling)
             for it in self._comparisons
@@ -147,14 +155,25 @@ class CarriedUnits:
         ]
 
     @cached_property
-    def _units(self) -> Units:
+    def _solver(self) -> Solver[Equation]:
         self._add_wires()
         for instance in self._models:
             self._add_model(*instance)
         self._add_scripts()
-        assigned = (it for it in self._of_scene if t.is_unitless(it.left) and it.kind == "equation")
-        self._definitions = definitions_of([*assigned, *self._of_models], self._given)
-        return Units((), self._definitions, infers=True)
+        of_scene = [*self._links, *self._of_scene]
+        unknowns = _unitless(of_scene) | {it for it in _unitless(self._of_models) if it.home == "model"}
+        arrays = {it for it in unknowns if it.is_array}  # their elements may differ
+        return Solver([*self._links, *self._of_models, *self._of_scene], unknowns, (), arrays)
+
+    @cached_property
+    def _locals(self) -> dict[t.Term, t.Term]:
+        """What each variable of a script may be given."""
+        given = defaultdict(list)
+        for it in self._of_scene:
+            if it.kind == "equation" and t.is_unitless(it.left) and it.left not in self._ports_terms:
+                given[it.left].append(it.right)
+        given |= {it.left: [t.UNKNOWN] for it in self._of_scene if it.left in given and rescales(it)}
+        return {name: either(values) for name, values in given.items()}
 
     def _add_scripts(self) -> None:
         """They are read together, since events carry values from one to another."""
@@ -235,7 +254,7 @@ class CarriedUnits:
         return found
 
     def _add_wires(self) -> None:
-        into = defaultdict[t.Term, list[tuple[t.Term, bool]]](list)
+        into = defaultdict[int, list[tuple[t.Term, bool]]](list)
         for wire in self._wires:
             source, sink = self._plan.drafts[wire.source], self._plan.drafts[wire.sink]
             value: t.Term = self._port(source)
@@ -243,11 +262,14 @@ class CarriedUnits:
                 value = t.Operation("*", (value, t.Number(abs(wire.factor))))
             summands = [(value, wire.factor < 0), *[(t.Number(wire.offset), False)] * bool(wire.offset)]
             if not sink.unit:
-                into[self._port(sink)] += summands
+                into[wire.sink] += summands
             elif not (source.unit or source.scaled_from):
                 text = f"the wire from {source.address} to {sink.address}"
                 self._of_scene.append(Equation(self._port(sink), t.Sum(summands), text, _wired_at(sink)))
-        self._given |= {port: t.Sum(summands) for port, summands in into.items()}
+        for slot, summands in into.items():
+            sink, (first, negated) = self._plan.drafts[slot], summands[0]
+            value = t.Sum(summands) if negated or summands[1:] else first
+            self._links.append(Equation(self._port(sink), value, f"the wire to {sink.address}", _wired_at(sink)))
 
     def _add_model(self, model: Model, parameters: Mapping[str, float], slots: Mapping[str, int]) -> None:
         definition = model.definition
@@ -270,25 +292,26 @@ class CarriedUnits:
                 text = f"the unit that the scene gives {draft.address}"
                 self._of_scene.append(Equation(self._port(draft), variable, text, _wired_at(draft)))
             else:
-                self._given[self._port(draft)] = variable
-        self._given |= {variable: t.Choice(ports) if ports[1:] else ports[0] for variable, ports in inputs.items()}
+                at = definition.variables[name].location
+                self._links.append(Equation(self._port(draft), variable, str(draft.address), at))
+        for variable, ports in inputs.items():
+            seam = self._seams[variable]
+            self._links.append(Equation(variable, either(ports), str(seam.address), _wired_at(seam), "binding"))
         self._of_models += (it for it in equations if it.left not in inputs or it.kind != "binding")  # a default
 
     def _unit_of(self, term: t.Term) -> Unit | None:
         with suppress(DisagreementError):
-            return measure.unit if (measure := self._units.of(term)) else None
+            return measure.unit if (measure := self._solver.units.of(term)) else None
         return None
 
-    def _behind(self, terms: Iterable[t.Term], *, beyond_script: bool = True) -> Iterator[t.Term]:
-        """All that they are made of, nearest first."""
-        found = list(terms)
+    def _behind(self, value: t.Term, *, with_conditions: bool) -> Iterator[t.Term]:
+        """All that a script makes it of, nearest first."""
+        found = [value]
         seen = set(found)
         for term in found:
             yield term
-            parts = (self._definitions[term],) if term in self._definitions else t.parts(term)
-            if not beyond_script and term in self._ports_terms:
-                continue
-            if not beyond_script and isinstance(term, t.Choice):
+            parts = (self._locals[term],) if term in self._locals else t.parts(term)
+            if not with_conditions and isinstance(term, t.Choice):
                 parts = term.options
             found += (fresh := [it for it in parts if it not in seen])
             seen.update(fresh)
@@ -298,28 +321,20 @@ class CarriedUnits:
         return set(self._ports.values())
 
     def _reads_a_port(self, term: t.Term) -> bool:
-        return not self._ports_terms.isdisjoint(self._behind([term]))
+        return not self._ports_terms.isdisjoint(self._behind(term, with_conditions=True))
 
     def _seam(self, equation: Equation) -> Draft | None:
-        return next(
-            (self._seams[it] for it in self._behind([equation.right, equation.left]) if it in self._seams), None
-        )
+        terms = (term for it in self._solver.behind(equation) for term in t.within(it.left, it.right))
+        return next((self._seams[it] for it in terms if it in self._seams), None)
 
     def _note(self, equation: Equation) -> str:
         seam = self._seam(equation)
         return f" ({seam.address} has no unit, so nothing converts it)" if seam else ""
 
 
-def _disagreement(units: Units, equation: Equation) -> str:
-    try:
-        with suppress(QuantityError):
-            if equation.kind in ("equation", "binding") and t.is_unitless(equation.left):
-                units.of(equation.right)
-            else:
-                units.judge(equation.left, equation.right)
-    except DisagreementError as problem:
-        return str(problem)
-    return ""
+def _unitless(equations: Iterable[Equation]) -> set[t.Variable]:
+    terms = (term for it in equations for term in t.within(it.left, it.right))
+    return {it for it in terms if isinstance(it, t.Variable) and t.is_unitless(it)}
 
 
 def _wired_at(draft: Draft) -> Location:

@@ -175,9 +175,10 @@ class Run:
         """Only the first fault counts."""
         if self.fault:
             return
+        time = self.clock.time if problem.time is None else problem.time
         problem = self.setup.assembly.blame(problem)
         subject = ".".join(filter(None, (problem.participant, problem.variable)))
-        message = f"fault in {subject} at {round(self.clock.time, 6):.15g} s: {problem.message}"
+        message = f"fault in {subject} at {round(time, 6):.15g} s: {problem.message}"
         self.fault, self.faulted = error(problem.kind, message, problem.at), problem.participant
         self.log(LogLine(self.clock.time, "fault", str(self.fault), problem.participant, "critical"))
 

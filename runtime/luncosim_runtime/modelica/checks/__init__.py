@@ -7,13 +7,13 @@ from msgspec.structs import replace
 from luncosim_core.diagnostics import Diagnostic, InputError, error
 from luncosim_core.unit_slips import unit_slip
 from luncosim_runtime.modelica.checks.clamps import clamps
-from luncosim_runtime.modelica.checks.dropped import dropped, switched_off
+from luncosim_runtime.modelica.checks.dropped import dropped, idle_modifiers, switched_off
 from luncosim_runtime.modelica.checks.feeds import feeds
 from luncosim_runtime.modelica.checks.formulas import formulas
 from luncosim_runtime.modelica.checks.inferred import inferred_disagreements
 from luncosim_runtime.modelica.checks.reach import Reach
 from luncosim_runtime.modelica.checks.statements import Statements
-from luncosim_runtime.modelica.checks.usage import absolute_zeros, gates, unused
+from luncosim_runtime.modelica.checks.usage import absolute_zeros, derives, gates, unused
 from luncosim_runtime.modelica.differences import Formula, kinds
 from luncosim_runtime.modelica.language.flatten import Model
 from luncosim_runtime.modelica.language.tensors import MistakeError
@@ -36,7 +36,8 @@ def with_findings(program: Program, model: Model) -> Program:
     program = replace(
         program, clamps=clamps(model.context.flat), equations=pack(stated.of_model, _differences(temperatures))
     )
-    program = replace(program, feeds=feeds(model.context.flat))
+    modifiers = dict(idle_modifiers(model, reach, reach.only_derives_in_text))
+    program = replace(program, feeds=feeds(model.context.flat), derives=derives(program, reach, modifiers))
     return replace(program, unused=idle, gates=gates(model.context.flat), unit_errors=found, temperatures=temperatures)
 
 

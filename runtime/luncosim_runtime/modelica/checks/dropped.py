@@ -6,8 +6,8 @@ from math import isclose
 
 import casadi as ca
 
-from luncosim_core.diagnostics import Diagnostic, InputError, error
-from luncosim_runtime.modelica.checks.reach import Reach, is_redeclared
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, error
+from luncosim_runtime.modelica.checks.reach import Reach, is_inherited
 from luncosim_runtime.modelica.language import references
 from luncosim_runtime.modelica.language import syntax as s
 from luncosim_runtime.modelica.language.context import Context, Scope
@@ -32,15 +32,20 @@ def dropped(model: Model, reach: Reach) -> Iterator[Diagnostic]:
     for component in (it for it in variables if it in reach.unread or it.primitive == "String"):
         with suppress(InputError, MistakeError):
             yield from _by_default(component, context)
-    for component, given in _lone_values(variables, reach.idle_in_text, reach):
-        annotations = (at for it in component.owner.definitions for at in it.annotations)
-        is_shown = any(component.name in at.source.text[at.start : at.end] for at in annotations)
-        if not (is_shown or "partial" in component.layer.definition.prefixes or is_redeclared(component)):
-            what = f"{component.path} has no effect, as it reaches no equation of {component.owner.cls.definition.name}"
-            yield error(NO_EFFECT, f"{what}; use it there, or remove this modifier", given.at.location)
+    yield from (it for _, it in idle_modifiers(model, reach, reach.idle_in_text))
+    yield from _steady_starts(reach)
     for equation in context.flat.initial_equations:
         with suppress(InputError, MistakeError):
             yield from _start(equation, reach, context)
+
+
+def idle_modifiers(model: Model, reach: Reach, void: Collection[Component]) -> Iterator[tuple[Component, Diagnostic]]:
+    for component, given in _lone_values(model.variables(), void, reach):
+        annotations = (at for it in component.owner.definitions for at in it.annotations)
+        is_shown = any(component.name in at.source.text[at.start : at.end] for at in annotations)
+        if not (is_shown or "partial" in component.layer.definition.prefixes or is_inherited(component, given)):
+            what = f"{component.path} has no effect, as it reaches no equation of {component.owner.cls.definition.name}"
+            yield component, error(NO_EFFECT, f"{what}; use it there, or remove this modifier", given.at.location)
 
 
 def switched_off(model: Model, reach: Reach) -> dict[str, Diagnostic]:
@@ -79,7 +84,10 @@ def _lone_values(
 def _rank(component: Component, given: Modifier) -> int | None:
     """Its place among the modifiers on that component's part, from the outermost."""
     part = component.owner.component
-    return next((at for at, it in enumerate(part.modifiers if part else ()) if it.origin is given.origin), None)
+    origins = [it.origin for it in part.modifiers] if part else []
+    if part and part.cls.versions[1:]:  # `redeclare model A = B(k = 2)`
+        origins.append(part.cls.definition.at)
+    return next((at for at, it in enumerate(origins) if it is given.origin), None)
 
 
 def _connection(node: s.Connect, scope: Scope) -> Iterator[Diagnostic]:
@@ -125,18 +133,13 @@ def _start(equation: Equation, reach: Reach, context: Context) -> Iterator[Diagn
     if len(moving) != 1 or key(moving[0]) not in context.owners or degrees([equation.residual], moving) != [AFFINE]:
         return
     state, element = context.owners[key(moving[0])]
-    given, firsts = state.attributes.get("start"), [context.owners.get(key(it)) for it in symbols]
-    if not given or given.at.source.is_standard or all(it.origin is not given.origin for it in state.modifiers):
+    given, firsts = _written_start(state), [context.owners.get(key(it)) for it in symbols]
+    if not given:
         return
     causes = dict.fromkeys(it[0] for it in firsts if it and it[0] is not state)
     is_outside = given.layer.instance is not state.owner
-    if state.at.source.is_standard:
-        is_meant = not reach.is_varied(state)
-    else:
-        # Where the class gives both, a start of 0, or one beside a parameter, only holds the place.
-        layers = state.owner.layers if is_outside else [given.layer] * (not causes)
-        lines = (it.at.location for each in layers for section in each.definition.sections for it in _plain(section))
-        is_meant = equation.at in lines
+    # Where the class gives both, a start of 0, or one beside a parameter, only holds the place.
+    is_meant = _always_overrules(equation.at, state, given, reach) and (is_outside or not causes)
     if not is_meant or not (start := attribute(state, "start", context)):
         return
     slope, written = ca.jacobian(equation.residual, moving[0]), symbolic(start.items[element])
@@ -148,6 +151,34 @@ def _start(equation: Equation, reach: Reach, context: Context) -> Iterator[Diagn
         what = f"the start value of {state.path} has no effect, since an initial equation begins it at {first + 0:g}"
         remedy = f"set {' or '.join(it.path for it in causes)} instead" if causes else "remove one of them"
         yield error(NO_EFFECT, f"{what}; {remedy}", given.at.location)
+
+
+def _steady_starts(reach: Reach) -> Iterator[Diagnostic]:
+    """A start that passes a parameter on is judged where that is given."""
+    for state, (start, first, at) in reach.overruled.items():
+        if not (given := _written_start(state)) or any(reach.sources(given)):
+            continue
+        if (start or given.layer.instance is not state.owner) and _always_overrules(at, state, given, reach):
+            what = f"the start value of {state.path} has no effect, since it begins in a steady state"
+            what += "" if first is None else f", at {first + 0:g}"
+            yield error(NO_EFFECT, f"{what}; remove the start value, or that initial equation", given.at.location)
+
+
+def _written_start(state: Component) -> Modifier | None:
+    """By the user, and not in a type."""
+    given = state.attributes.get("start")
+    is_own = given and not given.at.source.is_standard and any(it.origin is given.origin for it in state.modifiers)
+    return given if is_own else None
+
+
+def _always_overrules(equation: Location, state: Component, given: Modifier, reach: Reach) -> bool:
+    """Not if a switch selects that initial equation, or a class that extends the one with the start adds it."""
+    if state.at.source.is_standard:
+        return not reach.is_varied(state, given)
+    layers = [given.layer] if given.layer.instance is state.owner else [*state.owner.layers, given.layer]
+    return any(
+        it.at.location == equation for each in layers for part in each.definition.sections for it in _plain(part)
+    )
 
 
 def _plain(section: s.Section) -> Iterator[s.Node]:

@@ -33,22 +33,12 @@ def inferred_disagreements(model: Model, declared: Statements, differences: Coll
     variables = {it for each in flat for it in t.within(each.left, each.right) if _is_unknown(it)}
     # The standard library's functions share their variables among all calls.
     unknowns = {it for it in variables if isinstance(it, t.Variable) and it.home == "model"}
-    return contradictions(flat, unknowns - {it.left for it in flat if _rescales(it)}, differences)
+    return contradictions(flat, unknowns, differences)
 
 
 def _is_unknown(term: t.Term) -> bool:
     """A parameter that is bound to a number counts as that number."""
     return isinstance(term, t.Variable) and term.is_real and not term.unit and term.value is None
-
-
-def _rescales(statement: Statement) -> bool:
-    """As `x := 1000 * x` and `x := x + 273.15` do, which leaves it with several units."""
-    summands = [it for it, _ in t.signed(statement.right, False)]
-    varying = [it for it in summands if getattr(it, "value", None) is None]
-    match varying:
-        case [t.Operation("*" | "/") as product]:
-            return statement.left in t.within(product)
-    return varying == [statement.left] and bool(summands[1:])
 
 
 def _joined(parts: Sequence[t.Term]) -> t.Term:
@@ -74,9 +64,7 @@ class _Resolver(Resolver):
                 return _joined(parts)
             case t.Operation("*", [t.Variable(unit="", value=1, is_array=True), t.Choice() as other]):
                 return t.Operation("sum", [other]) if getattr(expression, "operator", "") == "*" else other
-            case t.Operation("*", [t.Variable(unit="", value=1 | -1 as gain), other]):  # as in a filter or an adder
-                return t.Sum(t.signed(other, gain < 0)) if gain < 0 else other
-        return term
+        return t.without_unit_gain(term)
 
     def _component(self, component: Component) -> t.Term:
         if not isinstance(whole := super()._component(component), t.Variable):

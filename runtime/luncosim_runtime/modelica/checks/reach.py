@@ -1,7 +1,7 @@
 """Which parameters reach no equation of the flat model, and could not under any switch that is being varied."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 
@@ -10,11 +10,12 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from luncosim_core.diagnostics import InputError
+from luncosim_runtime.modelica.checks.steady import overruled_states
 from luncosim_runtime.modelica.language import references
 from luncosim_runtime.modelica.language import syntax as s
 from luncosim_runtime.modelica.language.context import Scope
 from luncosim_runtime.modelica.language.flatten import Model
-from luncosim_runtime.modelica.language.instances import Component, Instance, Modifier
+from luncosim_runtime.modelica.language.instances import Class, Component, Instance, Modifier
 from luncosim_runtime.modelica.language.tensors import MistakeError
 from luncosim_runtime.modelica.language.variables import FIXED, bound
 from luncosim_runtime.modelica.translate.graphs import reachable
@@ -32,6 +33,10 @@ class Reach:
         needs = dependencies([it.value for it in flat.parameters], [it.symbol for it in flat.parameters])
         holders = [owners[key(it.symbol)][0] for it in flat.parameters]
         places = {key(it.symbol): at for at, it in enumerate(flat.parameters)}
+        self._followers = defaultdict[Component, set[Component]](set)
+        for holder, needed in zip(holders, needs, strict=True):
+            for at in needed:
+                self._followers[holders[at]].add(holder)
 
         def reached(roots: Sequence[SX]) -> set[Component]:
             return {holders[at] for at in reachable(needs, [places[it] for it in keys_in(*roots) if it in places])}
@@ -39,8 +44,12 @@ class Reach:
         roots = [*flat.expressions(), *flat.other_uses, *(it for _, it in flat.outputs), *self._attributes("nominal")]
         roots += (part for it in flat.parameters for part in (*it.bounds, *[it.symbol] * it.free))
         roots += (part for it in flat.readings for part in it.arguments)
-        live, started = reached(roots), reached(list(self._attributes("start")))
+        self.overruled = dict(overruled_states(model.context))
+        live, started = reached(roots), reached(list(self._attributes("start", self.overruled)))
+        felt = set(keys_in(*roots, *(it for _, it in flat.aliases), *self._attributes("start"))) if flat.inputs else ()
+        inputs = {it.name for it, symbol in flat.inputs if key(symbol) not in felt}
         cut_off = [it for it in self._variables if self._is_traced(it) and it not in live]
+        self._arguments: dict[Instance, set[s.Name]] = {}
         self._varied: dict[Component, bool] = {}
         # The standard library's parameters that a switch of their part takes out of its equations.
         self.ruled_out = {
@@ -48,13 +57,28 @@ class Reach:
         }
         own = [it for it in cut_off if not it.at.source.is_standard]
         starts = [it.attributes["start"] for it in self._variables if "start" in it.attributes]
-        self.idle = self._idle(own, self.ruled_out, starts)
+        own += (it for it in self._variables if it.path in inputs and not it.at.source.is_standard)
+        self.idle = self._idle(own, self.ruled_out, starts, ())
         # A model's text may give a guess that this form of its equations does not need.
         self.guesses = started - live
-        self.idle_in_text = self._idle([it for it in own if it not in started], self.ruled_out - started, [])
+        lost = [it.attributes["start"] for it in self.overruled if "start" in it.attributes]
+        in_text = [it for it in own if it not in started and it.variability in FIXED], self.ruled_out - started, lost
+        self.idle_in_text = self._idle(*in_text, ())
+        # Those that only go into other parameters, which count if the mission reads them.
+        ends = {it for it in own if it.causality != "output"}
+        self.only_derives = self._idle(own, self.ruled_out, starts, ends) - self.idle
+        self.only_derives_in_text = self._idle(*in_text, ends) - self.idle_in_text
 
-    def _attributes(self, name: str) -> Iterator[SX]:
-        for it in self._variables:
+    def derived(self, parameter: Component) -> set[Component]:
+        """The parameters that follow from it."""
+        found, pending = set[Component](), [parameter]
+        while pending:
+            pending += (fresh := self._followers[pending.pop()] - found)
+            found |= fresh
+        return found
+
+    def _attributes(self, name: str, but: Collection[Component] = ()) -> Iterator[SX]:
+        for it in (it for it in self._variables if it not in but):
             if it.variability not in FIXED and it.primitive != "String" and (given := it.attributes.get(name)):
                 with suppress(InputError, MistakeError):
                     yield from (at for at in bound(given, Scope(self._context, it.layer)).items if type(at) is SX)
@@ -65,18 +89,44 @@ class Reach:
             return False
         return it in self.unread or it not in self._structural
 
-    def _idle(self, own: Sequence[Component], ruled_out: set[Component], starts: Sequence[Modifier]) -> set[Component]:
-        """Those that are named only in these start values, or in the values of others that are idle.
+    def _idle(
+        self,
+        own: Sequence[Component],
+        ruled_out: set[Component],
+        starts: Sequence[Modifier],
+        ends: Collection[Component],
+    ) -> set[Component]:
+        """Those that are named only in these start values, in calls, or in the values of others that are idle.
 
-        So a branch that the user's own switch rules out is a use. So is a parameter that nothing names: it is a result.
+        So a branch that the user's own switch rules out is a use. So is a parameter that nothing names, as a result,
+        unless it is among the `ends`.
         """
         uses = {it: list(_uses(it)) for it in own if not any("inner" in at.prefixes for at in _holders(it))}
+        for it in (it for it in uses if not it.dimensions):  # else its size may be what counts
+            if kept_uses := [use for use in uses[it] if use[1] not in self._passed(use[0])]:
+                uses[it] = kept_uses
+            elif uses[it]:
+                uses[it], ends = [], {*ends, it}
         while True:
-            void = [*starts, *(it.binding for it in (*ruled_out, *filter(uses.get, uses)) if it.binding)]
+            dead = (it for it in uses if uses[it] or it in ends)
+            void = [*starts, *(it.binding for it in (*ruled_out, *dead) if it.binding)]
             names = {(it.layer.instance, name) for it in void for name in _all_names(it.modification.binding)}
             if len(kept := {it: own for it, own in uses.items() if names.issuperset(own)}) == len(uses):
                 return set(kept)
             uses = kept
+
+    def _passed(self, instance: Instance) -> set[s.Name]:
+        """The names in its calls of functions that no switch has a say in. What these use is in the flat model."""
+        if instance not in self._arguments:
+            switches = {it.name for it in instance.components if it in self._structural and it.variability in FIXED}
+            self._arguments[instance] = found = set()
+            for layer in instance.layers:
+                for call in _plain_calls(layer.definition):
+                    with suppress(InputError, MistakeError):
+                        is_function = isinstance(references.callee(call.function, Scope(self._context, layer)), Class)
+                        if is_function and switches.isdisjoint(_names(call)):
+                            found.update(_all_names(call))
+        return self._arguments[instance]
 
     def _could_act(self, parameter: Component, seen: set[Component]) -> bool:
         """Not if it only goes to icons, and to optional parts that nothing is connected to, as an animation's are."""
@@ -104,9 +154,9 @@ class Reach:
             if not (component := part).at.source.is_standard:
                 return
 
-    def is_varied(self, component: Component) -> bool:
+    def is_varied(self, component: Component, given: Modifier | None = None) -> bool:
         """Whether a parameter of the user's own, the scene or a `redeclare` decides the form of its part."""
-        return is_redeclared(component) or any(map(self._is_open, self.switches(component)))
+        return is_inherited(component, given or component.binding) or any(map(self._is_open, self.switches(component)))
 
     def _is_open(self, switch: Component) -> bool:
         if switch not in self._varied:
@@ -125,9 +175,15 @@ class Reach:
                 yield from (it for it in found if it.variability == "parameter")
 
 
-def is_redeclared(component: Component) -> bool:
-    """Whether a part around it took the place of another, whose modifiers it then inherits."""
-    return any(it.versions[1:] for it in _holders(component))
+def is_inherited(component: Component, given: Modifier | None) -> bool:
+    """Whether the modifier was written for a part around it that another has since replaced."""
+    for part in (it for it in _holders(component) if it.versions[1:]):
+        newest = part.versions[0]
+        if given and any(it.origin is given.origin for it in part.modifiers):
+            is_with_it = given.origin is part.declaration.at or given.origin is newest.origin
+            if not is_with_it and len(given.layer.instance.path) >= len(newest.layer.instance.path):
+                return True
+    return False
 
 
 def _holders(component: Component) -> Iterator[Component]:
@@ -136,10 +192,35 @@ def _holders(component: Component) -> Iterator[Component]:
 
 
 def _uses(component: Component) -> Iterator[tuple[Instance, s.Name]]:
-    """Each name that has its word, in its class and in those around it."""
-    for instance in (it.owner for it in (component, *_holders(component))):
-        for definition in instance.definitions:
-            yield from ((instance, it) for it in _names(definition).get(component.name, ()))
+    """Each name that leads to it, in its class and in those around it."""
+    words: list[str] = []
+    for part in (component, *_holders(component)):
+        words.insert(0, part.name)
+        for definition in part.owner.definitions:
+            for name in _names(definition).get(component.name, ()):
+                if [it.name for it in name.parts[: len(words)]] == words:
+                    yield part.owner, name
+
+
+def _plain_calls(definition: s.Definition) -> Iterator[s.Call]:
+    """Those that are in no branch or loop, and hold none."""
+    switches = s.If, s.Conditional, s.For, s.Comprehension
+    for it in _parts(definition, switches):
+        if isinstance(it, s.Call) and not any(isinstance(part, switches) for part in _parts(it)):
+            yield it
+
+
+def _parts(code: object, closed: tuple[type, ...] = ()) -> Iterator[object]:
+    """Not those of a class inside it, which cannot read its parameters, unless that only modifies another."""
+    pending = [code]
+    while pending:
+        yield (part := pending.pop())
+        if isinstance(part, s.Definition) and part is not code:
+            pending += part.short, part.extension
+        elif isinstance(part, Struct) and not isinstance(part, (s.Span, s.Constant, *closed)):
+            pending += astuple(part)
+        elif isinstance(part, list | tuple | dict):
+            pending += part.values() if isinstance(part, dict) else part
 
 
 def _in_sections(component: Component) -> bool:
@@ -153,14 +234,8 @@ def _all_names(code: object) -> Iterable[s.Name]:
 @cache
 def _names(code: object) -> dict[str, list[s.Name]]:
     """By each of their words."""
-    found, pending = defaultdict(list), [code]
-    while pending:
-        part = pending.pop()
-        if isinstance(part, s.Name):
-            for word in part.parts:
-                found[word.name].append(part)
-        if isinstance(part, Struct) and not isinstance(part, s.Span | s.Constant):
-            pending += astuple(part)
-        elif isinstance(part, list | tuple | dict):
-            pending += part.values() if isinstance(part, dict) else part
+    found = defaultdict(list)
+    for name in (it for it in _parts(code) if isinstance(it, s.Name)):
+        for word in name.parts:
+            found[word.name].append(name)
     return dict(found)

@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterator, Mapping
 import casadi as ca
 
 from luncosim_core.diagnostics import Diagnostic, error
+from luncosim_runtime.modelica.checks.reach import Reach
 from luncosim_runtime.modelica.language.flatten import Model
 from luncosim_runtime.modelica.language.instances import Component
 from luncosim_runtime.modelica.language.ports import is_unused
 from luncosim_runtime.modelica.language.variables import FIXED
-from luncosim_runtime.modelica.program import NO_START, Program
+from luncosim_runtime.modelica.program import NO_START, Derives, Program
 from luncosim_runtime.modelica.translate.flat import Flat
 from luncosim_runtime.modelica.translate.symbolic import FALSE, dependencies, key, keys_in, substitute
 from luncosim_runtime.modelica.units.terms import Variable
@@ -23,6 +24,17 @@ def unused(model: Model, program: Program, idle: Collection[Component]) -> froze
     given = (it for it in model.variables() if it.variability in FIXED or it.causality == "input")
     paths = {it.path for it in given if it in idle or is_unused(it, model.context)}
     return frozenset(it.name for it in program.declared if not it.fixed_because and _whole(it.name) in paths)
+
+
+def derives(program: Program, reach: Reach, modifiers: Mapping[Component, Diagnostic]) -> dict[str, Derives]:
+    names = defaultdict(list)
+    for it in program.declared:
+        names[_whole(it.name)].append(it.name)
+    found = {}
+    for parameter in reach.only_derives:
+        results = tuple(sorted(name for it in reach.derived(parameter) for name in names[it.path]))
+        found |= dict.fromkeys(names[parameter.path], Derives(results, modifiers.get(parameter)))
+    return found
 
 
 def gates(flat: Flat) -> dict[str, tuple[str, ...]]:

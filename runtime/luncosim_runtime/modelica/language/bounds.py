@@ -11,7 +11,7 @@ from luncosim_runtime.modelica.language.instances import Component
 from luncosim_runtime.modelica.language.scalars import Scalar, symbolic
 from luncosim_runtime.modelica.language.tensors import element_names
 from luncosim_runtime.modelica.language.variables import items_of, symbols_of
-from luncosim_runtime.modelica.program import BOUND_SLACK, Named
+from luncosim_runtime.modelica.program import BOUND_SLACK, LEAST_BOUND, Named
 from luncosim_runtime.modelica.translate.equalities import equalities
 from luncosim_runtime.modelica.translate.flat import Check, Flat
 from luncosim_runtime.modelica.translate.sets import Sets
@@ -23,6 +23,7 @@ _Element = tuple[str, SX, Scalar, Scalar]  # its name, its symbol and its bounds
 
 def check_bounds(variables: Sequence[Component], context: Context) -> None:
     flat, of_library = context.flat, []
+    states = {key(it.symbol) for it in flat.unknowns if it.differentiated}
     for component in variables:
         if not (given := [component.attributes[it] for it in ("min", "max") if it in component.attributes]):
             continue
@@ -31,13 +32,26 @@ def check_bounds(variables: Sequence[Component], context: Context) -> None:
         if all(it.at.source.is_standard for it in given) and not is_own_input:
             of_library.append(component)
             continue
-        for name, value, *ends in _elements(component, context):
+        sizes = zip(*(items_of(component, it, 0, context) for it in ("start", "nominal")), strict=True)
+        for (name, value, *ends), (start, nominal) in zip(_elements(component, context), sizes, strict=True):
             low, high = map(symbolic, ends)
+            known = symbolic(nominal), symbolic(start), key(value) in states
+            scales = _scale(low, high, *known), _scale(high, low, *known)
             message = f"{'the input ' * is_input}{name} is ", value, "; keep it from ", low, " to ", high
-            outside = _outside(Named(name, at), value, low, high, SX(1), key(value) in context.continuous, flat)
+            outside = _outside(Named(name, at), value, low, high, scales, key(value) in context.continuous, flat)
             flat.checks.append(Check("error", outside, message, at, bounded=name * is_input))
     if of_library:
         _check_physical(of_library, context)
+
+
+def _scale(bound: SX, other: SX, nominal: SX, start: SX, is_state: bool) -> SX:
+    """The size that its declaration gives it, if that is small. An algebraic variable's start may be a mere guess."""
+    size = ca.if_else(
+        ca.fabs(bound) > LEAST_BOUND, ca.fabs(bound), ca.if_else(ca.fabs(other) < _FAR, ca.fabs(other), 0)
+    )
+    size = ca.fmax(size, ca.fabs(nominal))
+    size = ca.if_else(either(size > LEAST_BOUND, SX(is_state)), ca.fmax(size, ca.fabs(start)), 0)
+    return ca.if_else(size > LEAST_BOUND, ca.fmin(size, 1), 1)
 
 
 def _check_physical(variables: Sequence[Component], context: Context) -> None:
@@ -59,7 +73,9 @@ def _check_physical(variables: Sequence[Component], context: Context) -> None:
             leader, most = equal.lead(key(value)), 1 if type(high) is not SX and high == 1 else inf
             if (leader, most) not in checked:
                 checked.add((leader, most))
-                outside = _outside(Named(name, at), value, FALSE, SX(most), symbolic(nominal), leader in states, flat)
+                outside = _outside(
+                    Named(name, at), value, FALSE, SX(most), [symbolic(nominal)] * 2, leader in states, flat
+                )
                 what = f", which the standard library rules out; keep it {'from 0 to 1' if most == 1 else 'above 0'}"
                 flat.checks.append(Check("warning", outside, (f"{name} is ", value, what), at))
 
@@ -70,10 +86,10 @@ def _elements(component: Component, context: Context) -> Iterator[_Element]:
     return zip(element_names(component.path, own.shape), own.items, *bounds, strict=True)
 
 
-def _outside(name: Named, value: SX, low: SX, high: SX, scale: SX, has_events: bool, flat: Flat) -> SX:
+def _outside(name: Named, value: SX, low: SX, high: SX, scales: Sequence[SX], has_events: bool, flat: Flat) -> SX:
     """With events, it is found between samples, as the relation in an `assert` is."""
     outside = FALSE
-    for bound, sign in ((low, -1), (high, 1)):
+    for bound, sign, scale in zip((low, high), (-1, 1), scales, strict=True):
         if bound.is_constant() and abs(float(bound)) == inf:
             continue
         edge = sign * bound + BOUND_SLACK * (ca.fabs(scale) + ca.fabs(bound))

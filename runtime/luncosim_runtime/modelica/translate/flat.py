@@ -121,6 +121,8 @@ class Flat:
     unstarted: list[Named] = field(default_factory=list)  # the states that begin at 0 for want of any value
     # What the start values that count have gone into, and the equations as they were before a zero took out a term.
     other_uses: list[SX] = field(default_factory=list)
+    # The states that a steady start decides with no guess: each with its first value, and an equation that asks for it.
+    steady: list[tuple[Unknown, SX, Location]] = field(default_factory=list)
     written_starts: list[Unknown] = field(default_factory=list)  # the own unknowns with a start that is not fixed
 
     @property

@@ -7,6 +7,7 @@ from casadi import SX
 from msgspec import Struct
 from msgspec.structs import replace
 
+from luncosim_core.diagnostics import Location
 from luncosim_runtime.modelica.translate.flat import Check, Discrete, Equation, Flat, Unknown
 from luncosim_runtime.modelica.translate.graphs import Matching
 from luncosim_runtime.modelica.translate.solving import Incidence, Pass, order_discretes, solve
@@ -108,7 +109,32 @@ def initial_problem(flat: Flat) -> InitialProblem:
         if not is_guess and (rivals := [stated[it] for it in deciding if it in stated]):
             check_rival_starts(flat, loser, rivals)
     flat.other_uses += [it.residual for it in equations[len(required) :]]
-    return InitialProblem(order_discretes(defined, solution), defined, at_start)
+    problem = InitialProblem(order_discretes(defined, solution), defined, at_start)
+    spare = (open_ones[place] for at, place in enumerate(places, first) if candidates[at] not in taken)
+    flat.steady += _steady(flat, problem, {key(it.symbol) for it in spare if it.has_start})
+    return problem
+
+
+def _steady(flat: Flat, problem: InitialProblem, spare: set[int]) -> list[tuple[Unknown, SX, Location]]:
+    """`spare` are the unknowns whose start values decide nothing."""
+    asked = {symbol: it.at for it in flat.initial_equations for symbol in keys_in(it.residual)}
+    pairs = [(flat.unknowns[state], key(flat.unknowns[rate].symbol)) for state, rate in flat.derivative_of.items()]
+    if not (anywhere := next((asked[rate] for _, rate in pairs if rate in asked), None)):
+        return []
+    states = [
+        (state, asked.get(rate, anywhere))
+        for state, rate in pairs
+        if state.differentiated and key(state.symbol) in spare and key(state.symbol) not in asked
+        if rate in asked or key(state.symbol) not in flat.dummies
+    ]
+    evaluation = problem.evaluation
+    guessed = {
+        key(it.symbol) for it in (*evaluation.solution.tears, *(problem.defined[at] for at in evaluation.guessed))
+    }
+    values = problem.express([it.symbol for it, _ in states])
+    return [
+        (it, value, at) for (it, at), value in zip(states, values, strict=True) if guessed.isdisjoint(keys_in(value))
+    ]
 
 
 def _redundancy_check(flat: Flat, equation: Equation, fixed: Unknown | None) -> Check:

@@ -19,7 +19,7 @@ from luncosim_core.diagnostics import Diagnostic, error
 from luncosim_core.units import Unit, UnitError, is_logarithmic, parse_unit
 from luncosim_runtime.modelica.units import terms as t
 from luncosim_runtime.modelica.units.factors import missing_factor, unconverted_rate, without_gravity
-from luncosim_runtime.modelica.units.levels import check_levels
+from luncosim_runtime.modelica.units.levels import beside_level, check_levels
 from luncosim_runtime.modelica.units.measures import (
     DisagreementError,
     Measure,
@@ -70,27 +70,16 @@ def _definitions(stated: Iterable[t.Statement]) -> dict[t.Term, t.Term]:
     return found
 
 
-def _sources_first(definitions: dict[t.Term, t.Term]) -> Iterator[t.Term]:
-    seen, pending = set(), [(it, False) for it in definitions]
-    while pending:
-        variable, is_ready = pending.pop()
-        if is_ready:
-            yield variable
-        elif variable not in seen:
-            seen.add(variable)
-            pending += [(variable, True), *((it, False) for it in t.within(definitions[variable]) if it in definitions)]
-
-
 class Units:
-    def __init__(self, differences: Collection[str], definitions: dict[t.Term, t.Term], infers: bool = False) -> None:
-        """If it `infers`, a variable with no unit has that of its definition everywhere, and not only in a product."""
-        self._differences, self._definitions, self._infers = differences, definitions, infers
+    def __init__(
+        self, differences: Collection[str], definitions: dict[t.Term, t.Term], plain: Collection[t.Term] | None = None
+    ) -> None:
+        """`plain` is given by a solver: the variables with no unit that hold no offset of a temperature scale."""
+        self._differences, self._definitions = differences, definitions
+        self._infers, self._plain = plain is not None, plain or ()
         self._inferred: dict[t.Term, list[_Product]] = {}
         self._links = 0
         self._measures: dict[t.Term, Measure | None] = {}  # or nested sums would be read again at each depth
-        for variable in _sources_first(definitions) if infers else ():  # so that a chain of any length is followed
-            self.of(variable)
-            self._through(variable)
 
     def define(self, variable: t.Term, like: t.Term) -> bool:
         """Gives it the unit of a term, if that has one."""
@@ -146,11 +135,17 @@ class Units:
     def _added(self, summands: Sequence[tuple[t.Term, bool]], is_closed: bool) -> Measure | None:
         found = [negative(self.of(it)) if sign else self.of(it) for it, sign in summands]
         self._check_offset(summands)
-        if (whole := sum_of(found, is_closed)) and not whole.is_time:
+        settled = found if is_closed else beside_level(summands, found, self._may_hold_offset)
+        if (whole := sum_of(settled, is_closed)) and not whole.is_time:
             for (term, _), measure in zip(summands, found, strict=True):
                 for part in () if measure else self._products(term):
                     _check_numbers(part, whole.unit)
         return whole
+
+    def _may_hold_offset(self, term: t.Term) -> bool:
+        if isinstance(term, t.Variable):
+            return not term.unit and term.value is None and term not in self._plain
+        return isinstance(term, t.Call) or (isinstance(term, t.Operation) and not term.name)
 
     def _products(self, term: t.Term) -> list[_Product]:
         """Those that it multiplies out to, less any with a factor of unknown unit."""
@@ -158,6 +153,8 @@ class Units:
             return [_Product(Measure(_PURE), (number,))]
         if (gain := _gain(term)) is not None:
             return [_Product(Measure(_PURE), gains=(gain,))]
+        if isinstance(term, t.Variable) and not (term.is_real or term.is_constant or term.unit):  # a count
+            return [_Product(Measure(_PURE), (1,))]
         if term in self._definitions:
             return self._through(term)
         match term:
@@ -183,6 +180,8 @@ class Units:
                 parts: Sequence[t.Term] = [it for it, _ in summands]
             case t.Choice(parts, [_, *_]) | t.Operation("abs" | "min" | "max", parts):
                 pass
+            case t.Operation(name) if name in t.SHAPES:
+                return [_Product(Measure(_PURE), (1,))]
             case _:
                 return []
         # A number that is added has the unit of the rest.
@@ -220,7 +219,7 @@ class Units:
     def _measure(self, term: t.Term) -> Measure | None:
         match term:
             case t.Variable():
-                return self._carried(term) if self._infers and term in self._definitions else self._variable(term)
+                return self._variable(term)
             case t.Sum(summands):
                 return self._added(summands, is_closed=False)
             case t.Choice(options, conditions):
@@ -258,14 +257,6 @@ class Units:
                         raise type(problem)(f"{name} takes seconds, but {problem}") from None
                 return self._builtin(name, list(map(self.of, operands)))
         return None
-
-    def _carried(self, variable: t.Term) -> Measure | None:
-        self._measures[variable] = found = None  # for a loop
-        self._links += 1
-        with suppress(DisagreementError):  # its own equation reports that
-            found = self.of(self._definitions[variable]) if self._links <= _MOST_LINKS else None
-        self._links -= 1
-        return found
 
     def _variable(self, variable: t.Variable) -> Measure | None:
         with suppress(UnitError):
@@ -315,14 +306,16 @@ def _durations(call: t.Operation) -> Sequence[t.Term]:
 def _check_numbers(found: _Product, wanted: Unit) -> None:
     unit, numbers = without_gravity(_tidy(found), (*found.numbers, *found.gains), wanted)
     gains = [it for it in found.gains if it in numbers]
-    # A controller's gain may be for each degree or percent. Several parameters may have units that cancel.
-    if gains and (not wanted.dimension or (gains[1:] and not all(1 / 2 <= abs(it) <= 2 for it in gains))):
+    if gains and not wanted.dimension:  # a controller's gain may be for each degree or percent
         return
+    written = [it for it in found.numbers if it in numbers]
     # With no unit left to convert, the numbers are the value.
-    if re.search(r"[^\d.^/()e+-]", unit.text) and (factor := missing_factor(unit, numbers, wanted)):
+    if re.search(r"[^\d.^/()e+-]", unit.text) and (factor := missing_factor(unit, written, wanted, gains)):
         raise DisagreementError(
             f"{wanted.text} and {unit.text} differ in scale (1 {unit.text} is {factor:.6g} {wanted.text}), "
             "and no number in the term converts them; write that factor, or use one unit"
+            + ", or give its parameters their units"
+            * bool(gains)
         )
 
 

@@ -11,6 +11,8 @@ _MOST_NUMBERS = 10
 _ANGLE, _CYCLE = re.compile(r"rad|deg(?![CFR])|°(?![CFR])|arc|rev|rpm|sr"), re.compile(r"Hz|rev|rpm")
 _TURN, _PER_RADIAN = re.compile(r"rev|rpm"), re.compile(r"rad|N[.*]?m\b")  # a torque is work for each radian
 _CONVERSIONS = tuple(map(math.log, (3.6, 24, 60, 180, 1e3, 1440, 3600, 86400, 1e6, 3.6e6, 1e9)))
+_PARTS = (*_CONVERSIONS, math.log(math.pi), math.log(math.tau))
+_EXACT = 0.003  # as in 57.3 or 0.105
 _ROUNDED = 0.02  # as in 6.28 or 57
 _SMALL = math.log(10)  # a number up to this is a coefficient, with no conversion folded into it
 _GRAVITIES = (9.81, 1.62, 3.71)  # of the Earth, the Moon and Mars
@@ -37,10 +39,13 @@ def unconverted_rate(unit: Unit, numbers: Sequence[float]) -> float | None:
     return factor if factor and abs(math.remainder(math.log10(factor), 1)) > 1e-6 else None
 
 
-def missing_factor(unit: Unit, numbers: Sequence[float], wanted: Unit) -> float | None:
-    """What converts `unit` to `wanted`, if these factors of the product cannot be doing so."""
+def missing_factor(unit: Unit, numbers: Sequence[float], wanted: Unit, gains: Sequence[float] = ()) -> float | None:
+    """What converts `unit` to `wanted`, if these factors of the product cannot be doing so.
+
+    `gains` are parameters. One is a count or a share unless it is the very factor, or a plain part of one.
+    """
     numbers = [it for it in numbers if abs(it) != 1]
-    if not all(0 < abs(it) < math.inf for it in numbers) or len(numbers) > _MOST_NUMBERS:
+    if not all(0 < abs(it) < math.inf for it in (*numbers, *gains)) or len(numbers) > _MOST_NUMBERS:
         return None
     if not wanted.dimension and bool(_ANGLE.search(unit.text)) != bool(_ANGLE.search(wanted.text)):
         return None  # a slope for each degree
@@ -54,14 +59,27 @@ def missing_factor(unit: Unit, numbers: Sequence[float], wanted: Unit) -> float 
     turns = (0, 1, -1) if is_open else (0,)
     needs = [math.log(factor) + turn * math.log(math.tau) for turn in turns]
     sizes = [math.log(abs(it)) for it in numbers]
-    return None if any(_may_convert(sizes, need) for need in needs) else factor
+    of_gains = [math.log(abs(it)) for it in gains]
+    plain = [it for it in of_gains if any(abs(abs(it) - part) < _EXACT for part in _PARTS)][:_MOST_NUMBERS]
+    for need in needs:
+        if _may_convert(sizes, need) or any(abs(it - need) < _EXACT for it in of_gains):
+            return None
+        if plain and any(abs(it - need) < _ROUNDED for it in _subsets([*sizes, *plain][-_MOST_NUMBERS:])):
+            return None
+    return factor
+
+
+def _subsets(sizes: Sequence[float]) -> list[float]:
+    """The sum of each."""
+    chosen: list[float] = []
+    for size in sizes:
+        chosen += [size, *(it + size for it in chosen)]
+    return chosen
 
 
 def _may_convert(sizes: Sequence[float], need: float) -> bool:
     """In logarithms: some of them come near the need, or together they are nearer to it than to 1."""
-    chosen: list[float] = []
-    for size in sizes:
-        chosen += [size, *(it + size for it in chosen)]
+    chosen = _subsets(sizes)
     if abs(need) < 1e-6:
         return True
     others = list(_coefficients(sizes))

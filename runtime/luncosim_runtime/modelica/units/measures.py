@@ -9,14 +9,22 @@ from msgspec.structs import replace
 
 from luncosim_core.units import Dimension, Unit, UnitError, conversion, parse_unit
 
+Levels = tuple[tuple[float, int], ...]
+
 
 class Measure(Struct, frozen=True):
     """The unit of an expression."""
 
     unit: Unit
     # How many levels it adds up, on each scale's zero. None if a term that could hold a zero is not known.
-    levels: tuple[tuple[float, int], ...] | None = ()
+    levels: Levels | None = ()
     is_time: bool = False  # `time` alone, which people use as a ramp of any quantity
+    # Then its levels but for terms that are too small to change its scale. A fit may still divide by `T + 40`.
+    likely: Levels | None = None
+
+    @property
+    def zeros(self) -> Levels | None:
+        return self.likely if self.levels is None else self.levels
 
 
 class DisagreementError(Exception):
@@ -36,7 +44,10 @@ def is_coherent(text: str) -> bool:
 
 
 def negative(term: Measure | None) -> Measure | None:
-    return replace(term, levels=tuple((zero, -count) for zero, count in term.levels)) if term and term.levels else term
+    if not (term and term.zeros):
+        return term
+    turned = tuple((zero, -count) for zero, count in term.zeros)
+    return replace(term, levels=turned) if term.levels else replace(term, likely=turned)
 
 
 def one_of(terms: Sequence[Measure | None]) -> Measure | None:
@@ -54,10 +65,10 @@ def sum_of(terms: Sequence[Measure | None], is_closed: bool) -> Measure | None:
     for other in known[1:]:
         if not other.is_time or other.unit.dimension == known[0].unit.dimension:
             _check_alike(known[0].unit, other.unit)
-    if len(known) < len(terms) or any(term.levels is None for term in known):
-        return replace(known[0], levels=None)
+    if len(known) < len(terms) or any(term.zeros is None for term in known):
+        return replace(known[0], levels=None, likely=None)
     counts: dict[float, int] = {}
-    for zero, count in (level for term in known for level in term.levels or ()):
+    for zero, count in (level for term in known for level in term.zeros or ()):
         counts[zero] = counts.get(zero, 0) + count
     # Levels that cancel leave a difference, and then what is on another scale may be one too.
     if len(counts) > 1 and all(counts.values()) and (is_closed or not sum(counts.values())):
@@ -66,6 +77,8 @@ def sum_of(terms: Sequence[Measure | None], is_closed: bool) -> Measure | None:
             f"{names} start from different zeros; add the offset between them, "
             "or mark each difference with annotation(absoluteValue = false)"
         )
+    if any(term.levels is None for term in known):
+        return replace(known[0], levels=None, likely=tuple(counts.items()))
     return replace(known[0], levels=tuple(counts.items()))
 
 
@@ -91,7 +104,7 @@ def product_of(first: Measure | None, second: Measure | None, power: int) -> Mea
     unit = Unit(text, dimension, one.scale * other.scale**power)
     # A gain leaves a temperature on its scale.
     scaled = first if not other.dimension else second if not one.dimension and power > 0 else None
-    return Measure(unit, scaled.levels if scaled else ())
+    return Measure(unit, scaled.levels, likely=scaled.likely) if scaled else Measure(unit)
 
 
 def is_offset_level(term: Measure | None) -> bool:

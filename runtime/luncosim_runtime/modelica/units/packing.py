@@ -17,12 +17,16 @@ class _Row(Struct, frozen=True, array_like=True, omit_defaults=True):
     variable: t.Variable | None = None
 
 
-class Equation(Struct, frozen=True):
+class Equation(Struct, frozen=True, eq=False):
     left: t.Term
     right: t.Term
     text: str
     at: Location
     kind: t.Kind = "equation"
+
+    @property
+    def is_initial(self) -> bool:
+        return self.kind == "start"
 
 
 class Packed(Struct, frozen=True):
@@ -93,10 +97,10 @@ def _term(row: _Row, parts: Sequence[t.Term]) -> t.Term:
         case "number", [value]:
             return t.Number(value)
         case "sum", signs:
-            return t.Sum(list(zip(parts, map(bool, signs), strict=True)))
+            return t.Sum([it for part, sign in zip(parts, signs, strict=True) for it in t.signed(part, bool(sign))])
         case "choice", [count]:
             return t.Choice(parts[: int(count)], parts[int(count) :])
         case "call", [count]:
             pairs = parts[: int(count)]
             return t.Call(row.name, list(zip(pairs[::2], pairs[1::2], strict=True)), parts[int(count) :])
-    return t.TIME if row.form == "time" else t.Operation(row.name, parts)
+    return t.TIME if row.form == "time" else t.without_unit_gain(t.Operation(row.name, parts))

@@ -14,6 +14,7 @@ KEEPS_UNIT = dict.fromkeys(("pre", "previous", "noEvent", "delay", "fill", "tran
 KEEPS_UNIT |= dict.fromkeys(("hold", "noClock", "subSample", "superSample", "shiftSample", "backSample"), 0)
 KEEPS_UNIT |= {"smooth": 1, "abs": 0, "sum": 0}
 CHOOSES = ("min", "max")
+SHAPES = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "sign")  # pure numbers, whatever they take
 Kind = Literal["equation", "binding", "connection", "flow", "start", "bound", "condition"]
 
 
@@ -99,6 +100,14 @@ def number_of(term: Term) -> float | None:
         case Operation("/", [left, right]) if (below := number_of(right)) and (above := number_of(left)) is not None:
             return above / below
     return None
+
+
+def without_unit_gain(term: Term) -> Term:
+    """A parameter of 1 or -1 with no unit converts nothing, as in a filter or an adder."""
+    match term:
+        case Operation("*", [Variable(unit="", value=1 | -1 as gain), other]):
+            return Sum(signed(other, True)) if gain < 0 else other
+    return term
 
 
 def is_unitless(term: Term) -> bool:
