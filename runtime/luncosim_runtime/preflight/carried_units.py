@@ -268,6 +268,8 @@ class CarriedUnits:
                 self._of_scene.append(Equation(self._port(sink), t.Sum(summands), text, _wired_at(sink)))
         for slot, summands in into.items():
             sink, (first, negated) = self._plan.drafts[slot], summands[0]
+            if len({it.unit for it in t.within(t.Sum(summands)) if isinstance(it, t.Variable) and it.unit}) > 1:
+                continue  # the wires' own check judges that sum
             value = t.Sum(summands) if negated or summands[1:] else first
             self._links.append(Equation(self._port(sink), value, f"the wire to {sink.address}", _wired_at(sink)))
 

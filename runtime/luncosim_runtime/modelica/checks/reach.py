@@ -119,7 +119,7 @@ class Reach:
         """The names in its calls of functions that no switch has a say in. What these use is in the flat model."""
         if instance not in self._arguments:
             switches = {it.name for it in instance.components if it in self._structural and it.variability in FIXED}
-            self._arguments[instance] = found = set()
+            self._arguments[instance] = found = set[s.Name]()
             for layer in instance.layers:
                 for call in _plain_calls(layer.definition):
                     with suppress(InputError, MistakeError):

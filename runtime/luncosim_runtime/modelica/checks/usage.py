@@ -30,7 +30,7 @@ def derives(program: Program, reach: Reach, modifiers: Mapping[Component, Diagno
     names = defaultdict(list)
     for it in program.declared:
         names[_whole(it.name)].append(it.name)
-    found = {}
+    found: dict[str, Derives] = {}
     for parameter in reach.only_derives:
         results = tuple(sorted(name for it in reach.derived(parameter) for name in names[it.path]))
         found |= dict.fromkeys(names[parameter.path], Derives(results, modifiers.get(parameter)))

@@ -128,9 +128,8 @@ def _steady(flat: Flat, problem: InitialProblem, spare: set[int]) -> list[tuple[
         if rate in asked or key(state.symbol) not in flat.dummies
     ]
     evaluation = problem.evaluation
-    guessed = {
-        key(it.symbol) for it in (*evaluation.solution.tears, *(problem.defined[at] for at in evaluation.guessed))
-    }
+    guessed = {key(it.symbol) for it in evaluation.solution.tears}
+    guessed.update(key(problem.defined[at].symbol) for at in evaluation.guessed)
     values = problem.express([it.symbol for it, _ in states])
     return [
         (it, value, at) for (it, at), value in zip(states, values, strict=True) if guessed.isdisjoint(keys_in(value))
