@@ -79,6 +79,8 @@ RIG = """model Rig
   Slots classes(redeclare model A = Ignores(k = 7)); // dropped
   function first input Real x, eta; output Real y; algorithm y := x; end first;
   model Calls parameter Real a = 1, b = 1; Real y = first(a * time, b); end Calls;
+  model Sheet parameter Real m = 1, weight = 2 * m; end Sheet;
+  Sheet sheet(m = 2);
   Calls taken(a = 2);
   Calls ignored(b = 2); // dropped
   Real bent(start = -3, fixed = false), same(start = 1), blank(start = 0), held(start = 1), root(start = -1);
