@@ -38,7 +38,19 @@ class HookUsage:
 
 @dataclass
 class World:
-    SAVED = ("clock", "table", "bus", "events", "settings", "shown", "checkpoints", "conduct", "piloting", "lateness")
+    SAVED = (
+        "clock",
+        "table",
+        "bus",
+        "events",
+        "settings",
+        "shown",
+        "checkpoints",
+        "conduct",
+        "piloting",
+        "lateness",
+        "first_draw",
+    )
 
     entities: Mapping[str, Entity]
     table: PortTable
@@ -66,7 +78,7 @@ class World:
     conduct: Conduct = field(default_factory=Conduct, init=False)
     _tallies: dict[tuple[str, str], HookUsage] = field(default_factory=dict, init=False)
     _tallied_at: int = field(default=-1, init=False)
-    first_draw: float = field(default=math.inf, init=False)  # the tick of the first random draw by a script
+    first_draw: float = field(default_factory=lambda: math.inf, init=False)  # the tick of a script's first random draw
 
     @cached_property
     def lateness(self) -> Lateness:
