@@ -16,7 +16,7 @@ from luncosim_core.folders import read_cache, write_cache
 Dimension = tuple[tuple[str, float], ...]
 Rotation = Literal["", "radians", "turns", "cycles"]
 
-_CACHE = ("units", "v2.json")
+_CACHE = ("units", "v3.json")
 _MAX_LENGTH = 80
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _TERM = r"((?:[^\W\d]|[°%])+)(?:(?:\^|\*\*)?([+-]?\d{1,2}))?"
@@ -45,6 +45,8 @@ class Unit(msgspec.Struct, frozen=True):
     offset: float = 0.0
     # SI calls an angle a pure number, which would turn 60 rpm into 6.28 Hz.
     rotation: Rotation = ""
+    # A rate such as 1/min that does not say what it counts. One that is computed, as from v / r, is none.
+    is_count: bool = False
 
 
 def parse_unit(text: str) -> Unit:
@@ -75,10 +77,20 @@ def conversion(source: Unit, target: Unit, *, difference: bool = False) -> tuple
         raise UnitError(f"{source.text} does not convert to {target.text}{gram_note(source, target)}")
     rotations = {source.rotation, target.rotation}
     is_rate = [name for name, _ in source.dimension] == ["time"]
+    if rotations & {"radians", "turns"} and (source.is_count or target.is_count):
+        count, angular = (source, target) if source.is_count else (target, source)
+        fix = "name its angle, as rpm and rad/s do"
+        raise UnitError(f"{count.text} may count turns or radians, so it is not set against {angular.text} ({fix})")
     if rotations in ({"cycles", "radians"}, {"cycles", "turns"}) or (is_rate and rotations == {"turns", ""}):
         raise UnitError(f"{source.text} and {target.text} mix angular and cyclic frequency")
     offset = 0.0 if difference else (source.offset - target.offset) / target.scale
     return source.scale / target.scale, offset
+
+
+def as_written(unit: Unit) -> Unit:
+    """Marks a rate that names no angle and no cycle as a count."""
+    is_rate = [(name, power < 0) for name, power in unit.dimension] == [("time", True)]
+    return msgspec.structs.replace(unit, is_count=is_rate and not unit.rotation)
 
 
 def gram_note(*units: Unit) -> str:
@@ -148,7 +160,7 @@ def _as_defined(text: str, factor: str | None, base: str, offset: str | None) ->
     if not (scale and math.isfinite(scale) and math.isfinite(zero)):
         raise UnitError(f"{text!r} is not a usable unit")
     rotation = "turns" if unit.rotation == "radians" and scale != 1 else unit.rotation
-    return Unit(text, unit.dimension, scale, zero, rotation)
+    return Unit(text, unit.dimension, scale, zero, rotation, unit.is_count)
 
 
 @cache
@@ -189,7 +201,7 @@ def _ask_pint(text: str, plain: str) -> Unit:
         raise UnitError(f"{text!r} is not a usable unit")
     powers = unit.dimensionality.items()
     dimension = tuple(sorted((name.strip("[]"), float(power)) for name, power in powers))
-    return Unit(text, dimension, float(scale), float(offset), _rotation(format(unit, "C")))
+    return as_written(Unit(text, dimension, float(scale), float(offset), _rotation(format(unit, "C"))))
 
 
 def _pint_spelling(match: re.Match[str]) -> str:

@@ -79,6 +79,11 @@ def require_agreement(left: Term, right: Term) -> None:
             refuse_likely_degrees(one)
     require_like_notation(left, right)
     bare_angle = {left.unit.rotation, right.unit.rotation} == {"turns", ""} and not left.unit.dimension
+    if (left.unit.is_count or right.unit.is_count) and left.unit.dimension == right.unit.dimension:
+        try:
+            conversion(left.unit, right.unit)
+        except UnitError as problem:
+            raise ModelError("unit-mismatch", str(problem)) from None
     if bare_angle or not _agree(left.unit, right.unit):
         message = f"{described(left)} cannot be set against {described(right)}{gram_note(left.unit, right.unit)}"
         raise ModelError("unit-mismatch", f"{message}; give both the same kind of unit")

@@ -40,6 +40,7 @@ class Source(Struct, frozen=True):
     unit: Unit | None  # None if nothing states one
     is_flag: bool = False  # true or false by nature
     difference: bool | None = None
+    holds_level: bool = False  # it is the integral of a temperature level
 
 
 def feature_type(model: Model, feature: Element) -> FeatureType:
@@ -61,7 +62,7 @@ def feature_type(model: Model, feature: Element) -> FeatureType:
 
 def measured(declared: FeatureType, source: Source) -> Term:
     name, unit, wanted = source.name, source.unit, declared.unit
-    term = Term("measure", "number", name=name, measures=frozenset({name}))
+    term = Term("measure", "number", name=name, measures=frozenset({name}), holds_level=source.holds_level)
     if declared.sort == "symbol":
         raise ModelError("unsupported", f"{name} is text or an enumeration; measure a number or a Boolean")
     if declared.sort == "boolean" or (declared.sort == "any" and source.is_flag):
@@ -69,7 +70,8 @@ def measured(declared: FeatureType, source: Source) -> Term:
             raise ModelError("unit-mismatch", f"{name} is a Boolean but its measure is in {unit.text}; use a flag")
         return replace(term, sort="boolean")
     if wanted and unit is None and (wanted.dimension or wanted.rotation):
-        raise ModelError("unit-mismatch", f"{name} is in {wanted.text} but its port states no unit; declare one")
+        fix = f'declare one, as with (unit = "{wanted.text}") on its variable'
+        raise ModelError("unit-mismatch", f"{name} is in {wanted.text} but its port states no unit; {fix}")
     if wanted and unit:
         try:
             conversion(unit, wanted)

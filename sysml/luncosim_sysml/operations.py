@@ -4,7 +4,7 @@ import math
 
 from msgspec.structs import replace
 
-from luncosim_core.units import Unit
+from luncosim_core.units import Unit, as_written
 from luncosim_sysml import quantities
 from luncosim_sysml.agreement import (
     common_notation,
@@ -15,7 +15,7 @@ from luncosim_sysml.agreement import (
 )
 from luncosim_sysml.elements import ModelError
 from luncosim_sysml.quantities import ONE, TEMPERATURE
-from luncosim_sysml.temperatures import aligned, is_on_scale_of, multiple, settle, signed_sum, weighed_sum
+from luncosim_sysml.temperatures import aligned, is_on_scale_of, multiple, settle, signed_sum, weighed_sum, with_levels
 from luncosim_sysml.terms import (
     NEAR_ZERO,
     Sort,
@@ -41,7 +41,10 @@ def with_unit(number: Term, unit: Unit, absolute: bool) -> Term:
     if number.notation == "parts":
         raise ModelError("unit-mismatch", f"[{unit.text}] is put on {described(number)}; remove one unit")
     term = replace(
-        arithmetic("*", number, constant(unit.scale)), unit=unit, zero=unit.offset, notation=notation_of(unit)
+        arithmetic("*", number, constant(unit.scale)),
+        unit=as_written(unit),
+        zero=unit.offset,
+        notation=notation_of(unit),
     )
     return settle(term, "absolute") if absolute else term
 
@@ -72,6 +75,7 @@ def arithmetic(name: str, left: Term, right: Term) -> Term:
         if term.zero and term.temperature == "unstated":
             message = f"{described(term)} may be a level or a difference here; write it in K, or in '°C_abs'"
             raise ModelError("ambiguous-temperature", message)
+    product = with_levels(product, left, right)
     # Kelvins that come of other units, as from a power and a thermal resistance, are a rise.
     return replace(product, temperature="difference") if unit.dimension == TEMPERATURE else product
 

@@ -30,7 +30,7 @@ def power(unit: Unit, exponent: float) -> Unit:
 
 
 def scaled(unit: Unit, factor: float, text: str) -> Unit:
-    return _usable(Unit(text, unit.dimension, unit.scale * factor, rotation=unit.rotation))
+    return _usable(Unit(text, unit.dimension, unit.scale * factor, rotation=unit.rotation, is_count=unit.is_count))
 
 
 def library_unit(name: str) -> Unit | None:
@@ -68,7 +68,11 @@ def _combine(left: Unit, right: Unit, sign: int) -> Unit:
     rotations = {left.rotation, right.rotation} - {""}
     cancels = (sign < 0 and left.rotation and right.rotation) or (rotations == {"cycles"} and not dimension)
     rotation = "" if cancels or not rotations else max(rotations)
-    return _usable(Unit(text[:80], dimension, left.scale * right.scale**sign, rotation=rotation))
+    # A multiple of a count, or its sum over a time, still does not say what it counts.
+    counts = any(it.is_count or it.rotation == "cycles" for it in ((left, right) if sign > 0 else (left,)))
+    is_timed = all(name == "time" for name, _ in (*left.dimension, *right.dimension))
+    is_count = counts and is_timed and not rotation and not right.dimension == left.dimension != ()
+    return _usable(Unit(text[:80], dimension, left.scale * right.scale**sign, rotation=rotation, is_count=is_count))
 
 
 def _grouped(text: str) -> str:

@@ -1,6 +1,7 @@
 """Sums, multiples and comparisons, in which a temperature level is kept apart from a difference."""
 
 import math
+import re
 
 from msgspec.structs import replace
 
@@ -18,6 +19,8 @@ from luncosim_sysml.terms import (
     is_bare_zero,
     like,
 )
+
+_DEGREES = re.compile(r"(?<!delta_)(?:°|deg)[CF]")
 
 
 def settle(term: Term, temperature: Temperature) -> Term:
@@ -38,7 +41,8 @@ def signed_sum(name: str, left: Term, right: Term) -> Term:
     require_agreement(left, right)
     shown = right if is_bare_zero(left) else left
     if shown.unit.dimension != TEMPERATURE:
-        return build(name, "number", left, right, unit=shown.unit)
+        total = build(name, "number", left, right, unit=shown.unit)
+        return replace(total, holds_level=left.holds_level != right.holds_level or (name == "+" and left.holds_level))
     kinds = (left.temperature, right.temperature)
     if (left.zero or right.zero) and "absolute" not in kinds and "difference" not in kinds:
         # Two Celsius values make a third that can still be read either way; with a kelvin literal, likewise.
@@ -107,6 +111,26 @@ def weighed_sum(name: str, left: Term, right: Term, total: Term) -> Term:
     return replace(total, is_multiple=True)
 
 
+def with_levels(product: Term, *factors: Term) -> Term:
+    """A level enters a product in kelvins, as in a gas law. Beside a time, it may count from another zero."""
+    levels = [it for it in factors if it.temperature == "absolute" or (it.temperature == "unstated" and it.unit.offset)]
+    for level in levels:
+        if level.temperature == "unstated":
+            raise _ambiguous_temperature(level)
+        if level.unit.offset and any([name for name, _ in it.unit.dimension] == ["time"] for it in factors):
+            raise ambiguous_zero(level.unit.text)
+    if levels and any(_DEGREES.search(it.unit.text) for it in factors if it.unit.dimension != TEMPERATURE):
+        raise ambiguous_zero("°C or °F")
+    if levels:
+        product = replace(product, unit=replace(product.unit, text=_DEGREES.sub("K", product.unit.text)))
+    return replace(product, holds_level=bool(levels) or any(it.holds_level for it in factors))
+
+
+def ambiguous_zero(scale: str) -> ModelError:
+    what = f"a level in a product or an integral in {scale} may count from the scale's zero or from 0 K"
+    return ModelError("ambiguous-temperature", f"{what}; subtract a reference first, as 'minus' does, or use K alone")
+
+
 def is_on_scale_of(port: Term, limit: Term) -> bool:
     """A port in °C compares with a limit in °C in the same way, whether both are levels or both are differences."""
     return (port.operator, port.temperature) == ("measure", "unstated") and 0 != limit.zero == port.unit.offset
@@ -116,6 +140,9 @@ def aligned(left: Term, right: Term) -> tuple[Term, Term]:
     """Two values on one footing, so that they can be compared."""
     require_agreement(left, right)
     if TEMPERATURE not in (left.unit.dimension, right.unit.dimension):
+        for one, other in ((left, right), (right, left)):
+            if one.holds_level and _DEGREES.search(other.unit.text):
+                raise ambiguous_zero(other.unit.text)
         return left, right
     for one, other in ((left, right), (right, left)):
         if one.is_multiple and (one.temperature != "difference" or other.temperature in ("absolute", "unstated")):

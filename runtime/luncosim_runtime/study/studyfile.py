@@ -14,7 +14,7 @@ from luncosim_core.dates import is_epoch, iso
 from luncosim_core.diagnostics import InputError, Location, advice
 from luncosim_core.launch import WireFault
 from luncosim_runtime.study.draws import Draw, Grid, Normal, Uniform
-from luncosim_runtime.verification.nodes import YamlNode, read_yaml
+from luncosim_runtime.verification.nodes import ABOUT_KEYS, YamlNode, read_yaml
 
 STUDY_SUFFIX = ".study.yaml"
 MAX_RUNS = 1_000_000
@@ -35,6 +35,7 @@ STUDY_KEYS = (
     "worst",
     "fit",
     "timing",
+    *ABOUT_KEYS,
 )
 VARIANT_KEYS = ("name", "set", "variants", "faults")
 DRAW_KEYS = ("normal", "uniform", "grid", "min", "max")

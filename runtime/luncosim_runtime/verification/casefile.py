@@ -14,7 +14,7 @@ from luncosim_runtime.tables import SUFFIXES
 from luncosim_runtime.verification.conditions import ports_in
 from luncosim_runtime.verification.log_keys import LOG_KEYS, LogKeys, log_epoch, read_log_keys
 from luncosim_runtime.verification.measures import EventName, EventTake, Measure, PortTake, Take, Window
-from luncosim_runtime.verification.nodes import YamlNode, read_yaml
+from luncosim_runtime.verification.nodes import ABOUT_KEYS, YamlNode, read_yaml
 from luncosim_sysml import ModelError
 
 CASE_SUFFIX = ".verify.yaml"
@@ -30,6 +30,7 @@ CASE_KEYS = (
     "measures",
     "limits",
     *LOG_KEYS,
+    *ABOUT_KEYS,
 )
 _PORT_KEYS = ("port", "minus", "abs", "difference", "take")
 _EVENT_TAKES: tuple[Take, ...] = get_args(EventTake)

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 MAX_NESTING = 16
 MAX_YAML_BYTES = 4 * 2**20
 MAX_VALUES = 200_000  # an alias counts as all that it stands for
+# What a case or a study may say of itself. Nothing reads these.
+ABOUT_KEYS = ("title", "description", "purpose", "author", "authors", "owner", "version", "comment", "comments", "tags")
 _NUMBER = re.compile(r"[-+]?(?:\d[\d_]*+\.?\d*+|\.\d+)(?:[eE][-+]?\d+)?")
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -68,6 +70,8 @@ class YamlNode:
             child = self._child(value, key_node, key)
             if key in found:
                 raise child.problem(f"{key} is also given on line {found[key].at.line}; remove one", "duplicate-key")
+            if known is not None and key in known and key in ABOUT_KEYS and child.is_mapping:
+                raise child.problem(f"{key} holds keys, which nothing would read; give it text, or unindent them")
             if known is not None and key not in known:
                 hint = advice(key, known, f"use {', '.join(known)}")
                 raise child.problem(f"{key} is not a key of {self.name}; {hint}", "unknown-key")

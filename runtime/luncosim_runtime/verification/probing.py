@@ -16,6 +16,7 @@ from luncosim_runtime.verification.ports import Ports
 from luncosim_runtime.verification.probes import Gate, Jolt, MeasureProbe, PortColumn
 from luncosim_sysml import FeatureType, ModelError, Source
 from luncosim_sysml.quantities import ONE, TEMPERATURE, multiply
+from luncosim_sysml.temperatures import ambiguous_zero
 
 _ROUNDING = 1e-9  # kg or m/s below zero that a solver may leave in a value that is truly zero
 _JOLTS: dict[str, Jolt] = {"m/s": "speed", "rad/s": "speed", "N": "load", "N.m": "load", "m/s2": "load"}
@@ -69,14 +70,19 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
         message = f"{measure.key} takes the norm of values in {unit.text}, which are no components of one vector"
         raise ModelError("unit-mismatch", f"{message}; measure each, and add them in the constraint")
     columns = [PortColumn(slot, (u := units[slot] or ONE).scale, u.offset if is_level else 0.0) for slot in slots]
+    sums_level = False
     if measure.take == "integral":
+        is_whole = not is_relative and (not measure.minus or difference is False)
+        if is_whole and (scale := next((it for it in units.values() if it and it.offset), None)):
+            raise ambiguous_zero(scale.text)
+        sums_level = is_whole and (difference is False or facts[0].is_level or facts[0].seems_level)
         unit = multiply(unit or ONE, parse_unit("s"))
     is_magnitude = unit and any(declared.is_magnitude(unit) for declared in types)
     floor = -_ROUNDING if is_magnitude else -sys.float_info.max
     is_plain = not (is_relative or measure.norm or measure.take == "integral" or names_a_difference(measure.key))
     if is_plain and all(each.is_level or each.seems_level for each in facts):
         difference = False
-    source = Source(measure.key, unit, difference=difference)
+    source = Source(measure.key, unit, difference=difference, holds_level=sums_level)
     count = len(measure.ports)
     continuous = any(each.continuous for each in facts)
     bodies = frozenset[str]().union(*(each.bodies for each in facts))

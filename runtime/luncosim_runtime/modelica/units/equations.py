@@ -111,6 +111,8 @@ class Units:
                 self.of(condition)
             for option in right.options:
                 self.equate(left, option)
+        elif _is_lag(left, right) or _is_lag(right, left):
+            self.of(right if _is_lag(left, right) else left)
         else:
             self._added([(left, False), (right, True)], is_closed=True)
             match left:
@@ -262,6 +264,8 @@ class Units:
         with suppress(UnitError):
             if variable.unit and not is_logarithmic(variable.unit):
                 unit = parse_unit(variable.unit)
+                if unit.scale == 1:  # an equation that sets 1/s equal to rad/s converts nothing
+                    unit = replace(unit, is_count=False)
                 if variable.is_level is False or variable.name in self._differences:
                     return Measure(unit)
                 # Only the model's own variables are traced, to tell levels from differences.
@@ -291,6 +295,14 @@ class Units:
                 raise kind(f"{function} takes {wanted}, not {first.unit.text}; convert it")
             return Measure(replace(_PURE, text="rad") if function.startswith("a") else _PURE)
         return None
+
+
+def _is_lag(rate: t.Term, rest: t.Term) -> bool:
+    """As `der(y) = u - y`, whose time constant of 1 s is not written."""
+    match rate:
+        case t.Operation("der", [t.Variable() as state]) if state.unit:
+            return any(it == state for it, _ in t.signed(rest, False))
+    return False
 
 
 def _durations(call: t.Operation) -> Sequence[t.Term]:

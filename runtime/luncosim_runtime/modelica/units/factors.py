@@ -16,6 +16,7 @@ _EXACT = 0.003  # as in 57.3 or 0.105
 _ROUNDED = 0.02  # as in 6.28 or 57
 _SMALL = math.log(10)  # a number up to this is a coefficient, with no conversion folded into it
 _GRAVITIES = (9.81, 1.62, 3.71)  # of the Earth, the Moon and Mars
+_PER_MINUTE = re.compile(r"\(?(?:1/min|min-1)\)?")
 _PER_SECOND = Unit("1/s", (("time", -1.0),))
 
 
@@ -53,6 +54,8 @@ def missing_factor(unit: Unit, numbers: Sequence[float], wanted: Unit, gains: Se
         factor, _ = conversion(unit, wanted)
     except UnitError:  # the numbers carry a unit
         return None
+    if wanted.rotation and _PER_MINUTE.fullmatch(unit.text):
+        factor *= math.tau  # data sheets write rpm so
     # A formula may count turns or radians.
     both = f"{unit.text} {wanted.text}"
     is_open = _CYCLE.search(both) and not (_TURN.search(both) and _PER_RADIAN.search(both))

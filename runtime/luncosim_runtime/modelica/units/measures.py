@@ -83,6 +83,9 @@ def sum_of(terms: Sequence[Measure | None], is_closed: bool) -> Measure | None:
 
 
 def _check_alike(first: Unit, second: Unit) -> None:
+    if not (first.rotation and second.rotation) and first.dimension == second.dimension:
+        if math.isclose(first.scale, second.scale):  # a product, such as der of degrees, keeps only an angle's scale
+            return
     try:
         factor, _ = conversion(second, first)
     except UnitError:
