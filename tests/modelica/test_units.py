@@ -1,5 +1,7 @@
 """Equations whose declared units disagree, and bounds on variables."""
 
+import re
+
 import pytest
 
 from luncosim_core.diagnostics import FaultError
@@ -11,10 +13,12 @@ UNITS = {
     "power": "W", "angle": "deg", "turn": "rad", "length": "m", "far": "km", "area": "m2", "ratio": "1", "hours": "h",
     "g": "W/K", "rate": "rad/s", "mass": "kg", "pace": "km/h", "bore": "mm", "pitch": "Hz", "spin": "rpm",
     "torque": "N.m", "lag": "ms", "days": "d", "charge": "mA.h", "current": "A", "thrust": "kN", "store": "W.h",
+    "revs": "1/min",
 }  # fmt: skip
 # The unit of y, and an equation for it.
 WRONG = [
     ("degC", "y = kelvin"), ("K", "y = celsius"), ("K", "y = ratio * celsius"), ("K", "y = celsius + rise"),
+    ("m", "der(y) = far - y"), ("m", "der(y) = length"), ("rad/s", "y = revs"), ("rad/s", "y = revs / 60"),
     ("W", "y = g * (celsius - kelvin)"), ("W", "y = free * celsius^4"), ("degF", "y = celsius + 32"),
     ("kN", "y = flux * speed"), ("W.h", "der(y) = power"), ("kg/s", "y = force * speed"), ("%", "y = length / length"),
     ("m", "y = if ratio > 0 then length else far"), ("m", "y = if length > far then 1 else 0"),
@@ -48,6 +52,8 @@ SOUND = [
     ("m", "y = max(0, length)"), ("m", "y = length * sin(turn + rate * time)"), ("m", "y = time"),
     ("1", "y = sin(angle * 3.14159 / 180)"), ("m/s", "y = length * rate"), ("dBW", "y = 10 * log10(power)"),
     ("m", "y = if ratio > 0 then length else 0"), ("degC", "der(y) = power / g / time"),
+    ("deg", "der(y) = -y"), ("degC", "der(y) = warm - y"), ("deg/s", "y = der(angle)"), ("deg/s", "y = angle / time"),
+    ("1/s", "y = rate"), ("rad/s", "y = 2 * pi * revs / 60"), ("1/min", "y = 30 * rate / pi"),
     ("m/s", "y = pace / 3.6"), ("N", "y = 9.81 * mass"), ("m", "y = 0.9 * length"), ("m/s", "y = 10 * pace / 3.6"),
     ("J", "y = mass * (pace / 3.6)^2 / 2"), ("J", "y = 0.0386 * mass * pace^2"), ("m2", "y = pi * (bore / 2000)^2"),
     ("kW", "y = 5e-5 * power"), ("1", "y = 0.1 * angle"), ("s", "y = 1 / pitch"), ("rad/s", "y = 2 * pi * pitch"),
@@ -83,9 +89,7 @@ def test_each_wrong_equation_is_named_and_no_sound_one():
         *(f'  Real y{at}(unit = "{unit}");' for at, (unit, _) in enumerate(cases)),
         "equation",
     ]
-    equations = [
-        f"  {text.replace('y =', f'y{at} =').replace('(y)', f'(y{at})')};" for at, (_, text) in enumerate(cases)
-    ]
+    equations = [re.sub(r"\by\b", f"y{at}", f"  {text};") for at, (_, text) in enumerate(cases)]
     model = compile_texts("\n".join([*lines, *equations, "end M;"]))["M"]
     assert not isinstance(model, Exception), model
     assert sorted(cases[it.line - len(lines) - 1] for it in model.unit_errors) == sorted(WRONG)

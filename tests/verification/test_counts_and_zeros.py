@@ -68,3 +68,17 @@ def test_one_reading_is_judged(tmp_path, unit, value, measure, expected, shown):
 def test_a_case_may_describe_itself_but_hide_no_key(tmp_path, about, problems):
     case = case_text("s.x: {port: /A.x}", f"case: Trial\nverifies: [R]\n{about}")
     assert len(write_twin(tmp_path, requirement("s.x <= 1 [m]"), case).diagnostics) == problems
+
+
+@pytest.mark.parametrize(
+    ("constraint", "take", "expected"),
+    [
+        ("abs(s.speed) <= 4 [m/s]", "", "pass"),
+        ("abs(s.speed) <= 2 [m/s]", "", "fail"),
+        ("abs(s.speed) <= 2 [m/s]", ", take: max", "inconclusive"),
+        ("s.speed <= 2 [m/s]", "", "inconclusive"),
+    ],
+)
+def test_a_constraint_may_take_the_size_of_a_velocity(tmp_path, constraint, take, expected):
+    found = judge(tmp_path, requirement(constraint), f"s.speed: {{port: /A.v{take}}}", {"v m/s": [-3, -2, -1]})
+    assert found["R"].status == expected

@@ -45,6 +45,7 @@ from luncosim_sysml import (
     ModelError,
     Requirement,
     Source,
+    Term,
     feature_type,
 )
 from luncosim_sysml.elements import Imported
@@ -275,14 +276,15 @@ class CaseJudge:
         return [] if requirement.problem else self._clauses_of([*requirement.constraints, *filter(None, [criterion])])
 
     def _signed_speeds(self) -> set[str]:
-        """Those to which each requirement that reads them gives a floor below 0."""
+        """Those to which each requirement that reads them gives a floor below 0, or that it reads only by `abs`."""
         speeds = {k for k, it in self.probes.items() if it.floor > -1 and (it.source.unit or ONE).dimension == SPEED}
         signed, unsigned = set[str](), set[str]()
         for requirement in (it for root in self.case.binding.requirements for it in root.walk() if speeds):
             clauses = self._required(requirement)
             floors = (it for it in map(bound_of, clauses) if it and it.limit < 0 and not it.is_ceiling)
-            signed |= (own := {it.side.name for it in floors if it.side.operator == "measure"})
-            unsigned |= {key for it in clauses for key in it.measures} - own
+            own = {it.side.name for it in floors if it.side.operator == "measure"}
+            signed |= {key for it in clauses for key in it.measures}
+            unsigned |= {key for it in clauses for term in it.terms for key in _with_sign(term)} - own
         return speeds & signed - unsigned
 
     def _text(self, requirement: Requirement) -> str:
@@ -440,3 +442,10 @@ def _guarded(body: Verdict, guards: Sequence[Verdict]) -> Verdict:
 def _from_child(child: Requirement, verdict: Verdict) -> Verdict:
     name = child.credited.id if child.credited else child.instance.element.title
     return replace(verdict, reason=f"{verdict.reason} (in {name})") if verdict.reason else verdict
+
+
+def _with_sign(term: Term) -> set[str]:
+    """The measures that it reads other than as `abs(x)`."""
+    if term.operator == "abs" and term.operands[0].operator == "measure":
+        return set()
+    return {term.name} if term.operator == "measure" else set[str]().union(*map(_with_sign, term.operands))

@@ -83,9 +83,9 @@ def sum_of(terms: Sequence[Measure | None], is_closed: bool) -> Measure | None:
 
 
 def _check_alike(first: Unit, second: Unit) -> None:
-    if not (first.rotation and second.rotation) and first.dimension == second.dimension:
-        if math.isclose(first.scale, second.scale):  # a product, such as der of degrees, keeps only an angle's scale
-            return
+    is_equal = first.dimension == second.dimension and math.isclose(first.scale, second.scale)
+    if is_equal and not (first.rotation and second.rotation):
+        return  # a product, such as the derivative of degrees, keeps only an angle's scale
     try:
         factor, _ = conversion(second, first)
     except UnitError:
