@@ -15,6 +15,7 @@ import psutil
 import pytest
 from msgspec.structs import replace
 
+from judged import judged_twin
 from luncosim_core.diagnostics import InputError, error
 from luncosim_core.launch import Launch
 from luncosim_core.studies import TrialResult
@@ -363,17 +364,21 @@ def test_by_default_every_combination_that_passes_is_repeated(capsys, write):
         assert (report["timing_runs"], Path("a.csv").read_text().count("inconclusive")) == (20, 6)
 
 
-def test_a_draw_within_reach_of_its_uncertainty_is_repeated(capsys, write):
-    """There is one margin in each twentieth of 0 to 1, and each falls by MOVE."""
-    file = write(f"runs: 20\nsampling: latin-hypercube\nvary: {{{B}: {{uniform: [1.25, 2.25]}}}}")
-    code, report = command(capsys, "study", file)
-    assert code == 1 and report["requirements"][0]["statuses"]["inconclusive"] >= int(20 * MOVE)
-    assert int(40 * MOVE) <= report["timing_runs"] <= int(40 * MOVE) + 3
-
-
-def test_wide_passes_cost_only_the_narrowest_and_the_ends_of_a_draw(capsys, write):
-    code, report = command(capsys, "study", write(f"runs: 20\nvary: {{{B}: {{uniform: [0, 1]}}}}"))
-    assert (code, report["timing_runs"], report["requirements"][0]["passes"]) == (0, 5, 20)
+@pytest.mark.parametrize(
+    ("vary", "said"),
+    [("p: {uniform: [1, 20]}", "inconclusive"), ("width: {uniform: [0.001, 0.002]}", "shorten the tick")],
+)
+def test_a_pulse_that_the_runs_miss_on_a_wire(capsys, tmp_path, vary, said):
+    """Only a draw of p between 10 and 12.9 has the pulse, so neither end of the range does, nor the narrowest pass."""
+    source = """model A parameter Real p = 11, width = 0.01; output Real y;
+        equation y = if p > 10 and p < 12.9 and time > 1.003 and time < 1.003 + width then 1e4 else p / 2; end A;"""
+    files = {"A.mo": source, "D.mo": "model D input Real u; output Real y(start=0); equation der(y) = u; end D;"}
+    files["m.study.yaml"] = f"case: Trial\nruns: 19\nsampling: latin-hypercube\nvary:\n  /A.inputs:{vary}\n"
+    scene = ticking(0.1) + program("A", "A.mo") + program("D", "D.mo", wire("inputs:u", "/A.outputs:y"))
+    twin = judged_twin(tmp_path / "pulse", scene, files, "s.x <= 80", "port: /D.y", 2)
+    code, report = command(capsys, "study", twin / "m.study.yaml")
+    assert (code, report["timing_runs"]) == (1, 19)
+    assert said in str((report["requirements"][0]["statuses"], report["diagnostics"]))
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""A value that a `when` never assigned is no measurement. A count, a flag or a peak that stays put is one."""
+"""A value that a `when` never assigned is no measurement. A count or a flag that stays put is one."""
 
 import pytest
 
@@ -71,6 +71,8 @@ def twin(folder, port, height=100, take="take: last"):
         ("F.guarded", "guarded (Fall.mo:14)"),
         ("F.first", "first (Fall.mo:15)"),
         ("F.polled", "polled (Fall.mo:16)"),
+        ("F.peak", "peak (Fall.mo:9)"),
+        ("F.highest", "highest (Fall.mo:17)"),
         ("F.gated", "speed (Fall.mo:5)"),
         ("F.change", "speed (Fall.mo:5)"),
         ("K.u", "speed (Fall.mo:5)"),
@@ -84,7 +86,7 @@ def test_a_latch_that_never_fired(tmp_path, port, named):
     assert verified(twin(tmp_path / "b", port, height=0.55)).status == "pass"
 
 
-@pytest.mark.parametrize("port", ["count", "peak", "highest", "record_", "flag", "held", "hard"])
+@pytest.mark.parametrize("port", ["count", "record_", "flag", "held", "hard"])
 def test_what_stays_at_its_start_is_a_result(tmp_path, port):
     assert ran(twin(tmp_path, f"F.{port}")).status == "pass"
 

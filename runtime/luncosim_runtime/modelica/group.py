@@ -225,14 +225,16 @@ class ModelGroup:
         arrays = self._values, self._state, self._table
         return LongSteps(self._members, *arrays, self._time, self._makeup, self._workload)
 
-    def latches(self, slot: int) -> list[tuple[Named, float]]:
+    def latches(self, slot: int, peaks: bool) -> list[tuple[Named, float]]:
         """Those that an output follows from alone, each with the time at which it was first assigned, or infinity."""
         found = []
         for member in self._members:
             machine, layout = member.machine, member.machine.program.layout
             memory = self._state[member.state][layout.memory - layout.states :]
             for name, latches in machine.program.latches.items():
-                for latch in latches if machine.instance.slots[name] == slot else ():
+                if machine.instance.slots[name] != slot or (not peaks and any(it.is_peak for it in latches)):
+                    continue
+                for latch in latches:
                     named, time = latch.variable, float(memory[latch.memory])
                     found.append((Named(named.name, machine.model.locate(named.at)), np.inf if time < 0 else time))
         return found

@@ -75,6 +75,7 @@ class Latch(Struct, frozen=True):
 
     variable: Named
     memory: int  # holds when it was first assigned, or -1
+    is_peak: bool = False  # it keeps a running maximum or minimum
 
 
 class Clamp(Struct, frozen=True):

@@ -33,6 +33,13 @@ class Setting(NamedTuple):
     value: float | None  # None if it is computed
 
 
+class Threshold(NamedTuple):
+    prim: str  # empty if it is computed
+    port: str
+    level: float
+    is_ceiling: bool  # its condition holds above the level
+
+
 def settings_of(steps: Iterable[Task], scripts: Sequence[rhai.ParsedScript]) -> Iterator[Setting]:
     pending, actions = list(steps), set[str]()
     while pending:
@@ -63,6 +70,32 @@ def settings_of_hooks(script: rhai.ParsedScript) -> list[tuple[nodes.Function, l
     """Of those that run whatever happens. Their closures may be steps of a task, which its trail accounts for."""
     hooks = (it for it in script.definitions if it.name in ("on_start", "on_tick"))
     return [(it, list(_within(script, it.body, closures=False))) for it in hooks]
+
+
+@lru_cache(maxsize=64)
+def settings_on_thresholds(script: rhai.ParsedScript) -> list[tuple[Threshold, list[Setting]]]:
+    """Those that `on_tick` makes, or chooses a value for, when a port is past a literal."""
+    found = []
+    for node in walk(*(it for it in script.definitions if it.name == "on_tick"), skip=(nodes.Closure,)):
+        is_set = isinstance(node, nodes.Call) and node.name == "set" and len(node.args) == 3
+        choice = node.args[2] if isinstance(node, nodes.Call) and is_set else node
+        for condition, body in choice.arms if isinstance(choice, nodes.If) else ():
+            if threshold := _threshold(condition, _fixed(script)):
+                found.append((threshold, list(_within(script, node if is_set else body))))
+    return found
+
+
+def _threshold(test: nodes.Node, fixed: Mapping[str, nodes.Node]) -> Threshold | None:
+    if not isinstance(test, nodes.Operation) or test.terms[1:] or test.terms[0].operator not in ("<", "<=", ">", ">="):
+        return None
+    left, is_above, right = test.first, ">" in test.terms[0].operator, test.terms[0].operand
+    for side, other, is_ceiling in ((left, right, is_above), (right, left, not is_above)):
+        read = fixed.get(side.name, side) if isinstance(side, nodes.Name) else side
+        if isinstance(read, nodes.Call) and read.name == "get":
+            match [_value(it, {}, fixed) for it in (*read.args, other)]:
+                case [target, str(port), int() | float() as level]:
+                    return Threshold(_path(target), port, float(level), is_ceiling)
+    return None
 
 
 @lru_cache(maxsize=64)

@@ -17,6 +17,7 @@ from luncosim_runtime.policy.events import JOINT_BROKEN, is_touch, zone_events
 from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.preflight.influence import downstream
+from luncosim_runtime.run.approaches import approach
 from luncosim_runtime.run.observed import Observed
 from luncosim_runtime.run.port_facts import PortDescriber
 from luncosim_runtime.run.port_graph import CONTACTS, PortGraph, is_sampled
@@ -28,6 +29,7 @@ from luncosim_runtime.scene.mechanics import Collider
 from luncosim_runtime.verification.causes import COLLISION
 from luncosim_runtime.verification.facts import (
     MOST_STAGES,
+    Limit,
     PortFacts,
     Reliance,
     SceneFacts,
@@ -219,8 +221,9 @@ class AssemblyFacts(SceneFacts):
     def timed_out(self, tick: float, end: float) -> str:
         return next((it.why for it in self.observed.at(end).unarrived if it.timed_out_at <= tick), "")
 
-    def untested(self, slots: Sequence[int], end: float, *, skipped: bool = False) -> str:
+    def untested(self, slots: Sequence[int], end: float, *, skipped: bool = False, limits: Sequence[Limit] = ()) -> str:
         found = (it for it in self.observed.at(end).undriven if it.is_skipped == skipped)
+        found = (it for it in found if not any(trip.protects(limit) for trip in it.trips for limit in limits))
         return next(filter(None, (untested(self._assembly, it, slots) for it in found)), "")
 
     def invalid(self, slots: Iterable[int], events: Iterable[EventName], tick: float) -> str:
@@ -274,10 +277,10 @@ class AssemblyFacts(SceneFacts):
     def _lost_loads(self) -> list[tuple[int, int]]:
         return list(lost_loads(self._assembly, self.graph.is_commanded))
 
-    def unfed(self, slots: Iterable[int], end: float) -> str:
+    def unfed(self, slots: Iterable[int], end: float, *, at_zero: bool) -> str:
         sources = sorted(self.sources_of(slots))
         written = self.observed.at(end).written if self.observed.ends else range(len(self._assembly.ports))
-        if not sources or not all(it in self.graph.models and it in self.graph.smooth for it in sources):
+        if not sources or not all(it in self.graph.models and (at_zero or it in self.graph.smooth) for it in sources):
             return ""
         ports, steppers = self._assembly.ports, {it.path: it for it in self._assembly.flow.steppers}
         pending, seen, idle = list(sources), set(sources), []
@@ -286,30 +289,38 @@ class AssemblyFacts(SceneFacts):
                 fresh = self.sources_of(steppers[placed.model.program.path].inputs) - seen
                 seen |= fresh
                 pending += sorted(fresh)
-            elif not (self.graph.is_constant(slot) or (ports[slot].writable and slot not in written)):
+            elif not (self.graph.is_constant(slot) or (ports[slot].writable and slot not in written and not at_zero)):
                 return ""
             elif ports[slot].writable and not (ports[slot].driven or ports[slot].initial):
                 idle.append(ports[slot].info.name)
         return f"{ports[sources[0]].info.name} never moved, and nothing writes {idle[0]}" if idle else ""
 
-    def unassigned(self, slots: Iterable[int], tick: float) -> str:
+    def unmet(self, slots: Iterable[int], end: float) -> str:
+        for slot in sorted(self.sources_of(slots) & self.graph.of_bodies):
+            prim, mechanism = self._assembly.ports[slot].info.prim, self.graph.mechanisms.get(slot, ())
+            is_load = self.graph.name(slot) == "contact_force"
+            if is_load and (why := approach(self.graph, prim, mechanism, self.observed.at(end).motions)):
+                return why
+        return ""
+
+    def unassigned(self, slots: Iterable[int], tick: float, *, peaks: bool) -> str:
         for slot in sorted(self.sources_of(slots)):
-            if latch := self._idle_latch(slot, tick, MOST_STAGES):
+            if latch := self._idle_latch(slot, tick, peaks, MOST_STAGES):
                 name, at = self._assembly.ports[slot].info.name, place(latch.at)
                 return f"{name} is only a start value, since no `when` had yet assigned {latch.name} ({at})"
         return ""
 
-    def _idle_latch(self, slot: int, tick: float, depth: int) -> Named | None:
+    def _idle_latch(self, slot: int, tick: float, peaks: bool, depth: int) -> Named | None:
         """A latch that had not fired by that tick, if the output is computed from latches alone."""
         if not (placed := self.graph.models.get(slot)):
             return None
-        if latches := self.observed.latches(slot):
+        if latches := self.observed.latches(slot, peaks):
             shown = tick - tick % self.graph.period(slot) if is_sampled(placed) else tick
             return next((latch for latch, time in latches if time > shown * self._tick_s), None)
         motions, stage = placed.model.definition.motions.items(), self.port(slot).stage
         if not (depth and stage and any(placed.slots[name] == slot and it == "held" for name, it in motions)):
             return None
-        behind = (self._idle_latch(source, tick, depth - 1) for source in stage.inputs)
+        behind = (self._idle_latch(source, tick, peaks, depth - 1) for source in stage.inputs)
         first = next(behind, None)
         return first if first and all(behind) else None
 

@@ -12,6 +12,7 @@ from luncosim_runtime.modelica import Notice
 from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.preflight.influence import downstream
+from luncosim_runtime.run.approaches import Motion
 from luncosim_runtime.run.excursions import Excursions
 from luncosim_runtime.run.headway import Headway
 from luncosim_runtime.run.port_graph import PortGraph
@@ -32,6 +33,7 @@ class CaseEnd(Struct, frozen=True):
     pending: tuple[Undriven, ...] = ()  # what steps that were still to come, and faults that had time to go, change
     unarrived: tuple[Unarrived, ...] = ()
     unended: tuple[Unended, ...] = ()
+    motions: tuple[Motion, ...] = ()
 
 
 class Observed:
@@ -41,7 +43,7 @@ class Observed:
         assembly = graph.assembly
         self.conduct = Conduct()
         self.ends: dict[int, CaseEnd] = {}  # by the last tick of each case
-        self.latches: Callable[[int], Sequence[tuple[Named, float]]] = lambda _slot: ()
+        self.latches: Callable[[int, bool], Sequence[tuple[Named, float]]] = lambda _slot, _peaks: ()
         self.missed_starts: Callable[[float], Sequence[tuple[str, Named]]] = lambda _time: ()
         self.broken: list[Notice] = []  # the warning-level asserts
         mechanics = assembly.mission.mechanics

@@ -33,6 +33,7 @@ from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.policy.thresholds import Thresholds
 from luncosim_runtime.policy.world import Dispatch, World
 from luncosim_runtime.run.agenda import Agenda
+from luncosim_runtime.run.approaches import motions
 from luncosim_runtime.run.between_samples import courses_of_models, courses_of_scripts, pulse_routes
 from luncosim_runtime.run.inputs import Inputs
 from luncosim_runtime.run.observed import CaseEnd
@@ -109,7 +110,7 @@ class Simulation:
         self._reporters = [it for each in built for it in each.reporters]
         self._equations = equations = [it for each in built for it in each.equations]
         self._thresholds = self._follow_courses() if setup.launch.refinement > 1 else None
-        observed.latches = lambda slot: [latch for it in equations for latch in it.latches(slot)]
+        observed.latches = lambda slot, peaks: [latch for it in equations for latch in it.latches(slot, peaks)]
         observed.missed_starts = lambda time: [missed for it in equations for missed in it.missed_starts(time)]
         self.physics = self.world.physics
         self._participants: dict[str, Participant] = {"the finer run's pulses": self._pulses} if self._pulses else {}
@@ -263,7 +264,8 @@ class Simulation:
             later = (*pending(self._setup.assembly, world, self.scripts), *unspent(self.failures, self.clock.tick_s))
             written, drives = frozenset(self.table.written), tuple(unarrived(world, self.scripts))
             activities = tuple(unended_activities(self._setup.assembly, world))
-            self._observed.ends[self.clock.tick] = CaseEnd(written, unfinished, idle, later, drives, activities)
+            bodies = tuple(motions(self._setup.assembly, self.table.cells))
+            self._observed.ends[self.clock.tick] = CaseEnd(written, unfinished, idle, later, drives, activities, bodies)
         if self._jumps:
             self._jumps.sample(self.clock.tick, self.table.values)
 

@@ -1,6 +1,6 @@
 """Which shapes of a scene could meet another. "It never touched" shows nothing of one that could not."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import product
 
@@ -20,8 +20,12 @@ class Touching:
 
     def can_touch(self, prim: str) -> bool:
         """For a body or a collider."""
+        return any(self.pairs(prim))
+
+    def pairs(self, prim: str) -> Iterator[tuple[Collider, Collider]]:
+        """Each of its shapes, with each that it could meet."""
         own = (it for it in self._solids if prim in (it.path, it.body))
-        return any(self._can_meet(one, other) for one in own for other in self._solids)
+        return ((one, other) for one in own for other in self._solids if self._can_meet(one, other))
 
     def why_no_touch(self, source: str, *, of_zone: bool) -> str:
         """What keeps collisions, or a zone, from being noticed. `source` is the prim that the event must come from."""

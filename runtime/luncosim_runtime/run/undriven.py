@@ -14,11 +14,13 @@ from luncosim_runtime.policy.settings import (
     settings_left_out,
     settings_of,
     settings_of_hooks,
+    settings_on_thresholds,
     settings_uncalled,
 )
 from luncosim_runtime.policy.world import World
 from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.preflight.influence import downstream
+from luncosim_runtime.verification.facts import Limit
 
 
 class Undriven(Struct, frozen=True):
@@ -26,6 +28,7 @@ class Undriven(Struct, frozen=True):
     ports: frozenset[int]
     excuses: frozenset[int]  # the ports that scripts did drive, if one that leads to a measure makes up for these
     is_skipped: bool = False  # no longer case would drive them
+    trips: tuple[Limit, ...] = ()  # the levels of other ports at which a script would have
 
 
 def undriven(assembly: Assembly, world: World, scripts: Sequence[PolicyScript]) -> Iterator[Undriven]:
@@ -66,10 +69,18 @@ def undriven(assembly: Assembly, world: World, scripts: Sequence[PolicyScript]) 
     exempt = {slot for slot, port in enumerate(assembly.ports) if port.owner == "prim" and slot not in wired}
     exempt.update(world.conduct.taken_back)
     kept_on = {slot for slot in world.table.written if cells[slot]}
+    trips = defaultdict(list)
+    for it, settings in (each for script in scripts for each in settings_on_thresholds(script.parsed)):
+        if (watched := assembly.names.get((it.prim, "out", it.port))) is not None:
+            for slot in unchanged(settings):
+                trips[slot].append(Limit(watched, it.level, it.is_ceiling))
     for who, settings in (it for script in scripts for it in _settings_in_force(assembly, script)):
         computed = unchanged(it for it in settings if it.value is None) - kept_on
-        if ports := (unchanged(it for it in settings if it.value) | computed) - exempt:
-            yield Undriven(f"{who} set no new value", ports, ever)
+        ports, why = (unchanged(it for it in settings if it.value) | computed) - exempt, f"{who} set no new value"
+        for slot in sorted(ports & trips.keys()):
+            yield Undriven(why, frozenset([slot]), ever, trips=tuple(trips[slot]))
+        if ports := ports.difference(trips):
+            yield Undriven(why, ports, ever)
     # To switch off what nothing had switched on, or given a value, puts nothing to the test.
     for slot in sorted(world.table.written - ever - exempt - world.conduct.set_at_start):
         if not (cells[slot] or assembly.ports[slot].driven) and assembly.ports[slot].owner != "physics":

@@ -198,6 +198,8 @@ class StudyRunner:
             yield error("too-late", f"{what}; start earlier, or study a case without that requirement", place)
         for it in self._tally.idle_inputs():
             message = f"{it.name} changed no margin in any run, so the study shows nothing; check that it is used"
+            if not self._timing.is_flat:
+                message = f"{it.name} changed a margin only with finer steps, so the runs miss it; shorten the tick"
             yield error("no-effect", message, it.at)
         file = self._study.file
         only_seeds = len(self._tally.done) > 1 and not (file.vary or file.faults or file.variants)
@@ -218,7 +220,7 @@ class StudyRunner:
             done = self._tally.done
             if not done.all():
                 self._make(self.trial_of(index + 1) for index in range(len(done)) if not done[index])
-            self._check_timing()
+            self._reuse_or_make(self._design.runs + number for number in self._timing.due())
             threshold = (
                 find_threshold(search, self._probe, self._check_probe) if (search := self._study.file.search) else None
             )
@@ -278,7 +280,7 @@ class StudyRunner:
         runs = self._design.runs
         if trial.number <= runs:
             self._tally.add(trial, result)
-            self._timing.add(trial, result)
+            self.planned += self._timing.add(result)
         elif trial.number <= self._design.numbered:
             plain = self._store.get(trial.number - runs)
             assert plain
@@ -286,15 +288,6 @@ class StudyRunner:
             self._timing.add_finer(plain, result)
         elif trial.refinement == 1 and self._study.file.search:
             self._note_probe(trial, result)
-
-    def _check_timing(self) -> None:
-        while True:
-            with self._turn:
-                due = [self._design.runs + number for number in self._timing.due()]
-                self.planned += sum(number > self._design.runs + self._design.timing_runs for number in due)
-            if not due:
-                return
-            self._reuse_or_make(due)
 
     def _reuse_or_make(self, numbers: Iterable[int]) -> None:
         due = []

@@ -1,24 +1,15 @@
 """Chooses the runs to repeat with finer steps, and compares each with its repeat as `verify` does."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterator
-
 import numpy as np
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
 from luncosim_core.readings import RequirementResult
-from luncosim_core.studies import Move, Trial, TrialResult
+from luncosim_core.studies import Move, TrialResult
 from luncosim_runtime.study.design import Design
-from luncosim_runtime.study.draws import Grid
-from luncosim_runtime.verification.uncertainty import Judged, checked, shifts
+from luncosim_runtime.verification.uncertainty import Judged, checked
 
-_NARROWEST = 3  # passes of each clause that are always repeated
-_REACH = 2.0  # a margin of up to twice its move can be inside that move in the finer run
 _MUCH = 0.25  # of the larger margin
 _ROUNDING = 1e-9
-_ANY = ""  # stands for the clauses that have no margin
 
 
 def with_finer(plain: TrialResult, finer: TrialResult) -> TrialResult:
@@ -31,38 +22,33 @@ def _judged(result: TrialResult) -> list[Judged]:
 
 
 class TimingCheck:
+    """A margin says nothing of what the steps missed, so every run with a pass is repeated."""
+
     def __init__(self, design: Design, requirements: int) -> None:
         self.repeated: set[int] = set()
-        self._design = design
-        self._columns = [_Column(design.runs) for _ in range(requirements)]
-        drawn = (it.name for it in design.inputs if not isinstance(it.draw, Grid))
-        self._drawn = {name: np.full(design.runs, math.nan, np.float32) for name in drawn}
+        self._wanted = np.arange(design.runs) < design.timing_runs
+        self._columns = [_Column() for _ in range(requirements)]
 
-    def add(self, trial: Trial, result: TrialResult) -> None:
-        for name, value in trial.inputs.items():
-            if name in self._drawn:
-                self._drawn[name][result.number - 1] = value
-        for column, judged in zip(self._columns, _judged(result), strict=True):
-            column.add(result.number - 1, judged)
+    def add(self, result: TrialResult) -> bool:
+        """Whether it calls for a repeat that was not planned."""
+        was_wanted = self._wanted[result.number - 1]
+        has_pass = any(row.status == "pass" and not row.analysis for row in result.requirements)
+        self._wanted[result.number - 1] |= has_pass
+        return has_pass and not was_wanted
 
     def add_finer(self, plain: TrialResult, finer: TrialResult) -> None:
         self.repeated.add(plain.number)
         for column, one, other in zip(self._columns, _judged(plain), _judged(finer), strict=True):
-            column.add_finer(plain.number, one, other)
+            column.add(_move(plain.number, one.result, other.result, checked(one, other).status != one.result.status))
 
     def due(self) -> list[int]:
-        """The runs to repeat next, once all the counted ones are in. What they show may call for more."""
-        wanted = set(range(1, self._design.timing_runs + 1))
-        wanted.update(int(index) + 1 for column in self._columns for index in column.doubtful())
-        wanted.update(int(index) + 1 for column in self._columns for index in self._spread(column.passes))
-        return sorted(wanted - self.repeated)
+        """The runs to repeat, once all the counted ones are in."""
+        return [int(index) + 1 for index in np.flatnonzero(self._wanted)]
 
-    def _spread(self, passes: NDArray[np.intp]) -> Iterator[np.intp]:
-        """A margin says nothing of what the steps missed, so every combination and each end of a draw has a repeat."""
-        yield from passes[np.unique(passes % self._design.points, return_index=True)[1]]
-        for values in (it[passes] for it in self._drawn.values()):
-            if not np.isnan(values).all():
-                yield from passes[[np.nanargmin(values), np.nanargmax(values)]]
+    @property
+    def is_flat(self) -> bool:
+        """Each requirement has one margin in all the repeats."""
+        return all(len(column.finer_margins) < 2 for column in self._columns)
 
     def moves(self) -> list[Move]:
         """Every flagged move. A requirement that has none shows its largest."""
@@ -70,46 +56,19 @@ class TimingCheck:
 
 
 class _Column:
-    """One requirement's passes."""
+    """One requirement's repeats."""
 
-    def __init__(self, runs: int) -> None:
-        # By clause and run; NaN where the run is no pass.
-        self._room: dict[str, NDArray[np.float32]] = defaultdict(lambda: np.full(runs, math.nan, np.float32))
-        self._reach: dict[str, float] = {}
+    def __init__(self) -> None:
         self._flagged: list[Move] = []
         self._largest: Move | None = None
+        self.finer_margins: set[float] = set()  # two at most
 
-    @property
-    def passes(self) -> NDArray[np.intp]:
-        return np.flatnonzero(~np.isnan(self._room.get(_ANY, np.zeros(0))))
-
-    def add(self, index: int, judged: Judged) -> None:
-        if judged.result.status == "pass" and not judged.result.analysis:
-            self._room[_ANY][index] = 0
-            for key, clause in judged.detail.clauses.items():
-                self._room[key][index] = min(abs(clause.margin), 1e38)
-
-    def add_finer(self, run: int, plain: Judged, finer: Judged) -> None:
-        found = shifts(plain.detail, finer.detail)
-        overturned = checked(plain, finer).status != plain.result.status
-        if plain.result.status == "pass":
-            for key in (key for key, shift in found.items() if shift.uncertainty):
-                self._reach[key] = max(self._reach.get(key, 0.0), _REACH * found[key].moved, found[key].uncertainty)
-            if overturned and not any(shift.is_inside for shift in found.values()):
-                self._reach[_ANY] = math.inf  # no margin tells which other passes would go the same way
-        move = _move(run, plain.result, finer.result, overturned)
+    def add(self, move: Move) -> None:
         if move.flagged:
             self._flagged.append(move)
         self._largest = max(move, self._largest or move, key=lambda it: (_share(*it.margins), -it.run))
-
-    def doubtful(self) -> set[np.intp]:
-        found: set[np.intp] = set()
-        for key, room in self._room.items():
-            passes = np.flatnonzero(~np.isnan(room))
-            if key != _ANY or len(self._room) == 1:
-                found.update(passes[np.argsort(room[passes], kind="stable")[:_NARROWEST]])
-            found.update(passes[room[passes].astype(float) <= self._reach.get(key, -1.0)])
-        return found
+        if len(self.finer_margins) < 2 and (margin := move.margins[1]) is not None:
+            self.finer_margins.add(margin)
 
     def moves(self) -> list[Move]:
         return sorted(self._flagged, key=lambda it: it.run) or list(filter(None, [self._largest]))

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from luncosim_core.diagnostics import Diagnostic, warning
 from luncosim_runtime.cosim.traces import ACTIVE
 from luncosim_runtime.verification.blocks import Block
-from luncosim_runtime.verification.facts import Trigger
-from luncosim_runtime.verification.limits import bound_of
+from luncosim_runtime.verification.facts import Limit, Trigger
+from luncosim_runtime.verification.limits import bound_of, sets_one_against_another
 from luncosim_runtime.verification.measures import EventName, Window
 from luncosim_runtime.verification.misreadings import Misreadings
 from luncosim_runtime.verification.plan import Case
@@ -20,6 +20,7 @@ from luncosim_runtime.verification.rereadings import are_on_and_off
 from luncosim_runtime.verification.series import Series
 from luncosim_runtime.verification.verdicts import Verdict
 from luncosim_runtime.verification.watch import ClauseWatch
+from luncosim_sysml.quantities import ONE
 
 _MOST_LEVELS = 8  # a trigger that takes more values is a quantity, and may well stay below its threshold
 
@@ -99,6 +100,8 @@ class Doubts:
             verdict = self._with_gaps(watch, verdict)
         if complete and verdict.status == "pass" and watch.probes and (why := self._doubt(watch, verdict, end)):
             return replace(verdict, status="inconclusive", reason=why)
+        if complete and verdict.status == "pass" and (why := self._nothing_to_compare(watch)):
+            return Verdict("vacuous", why)
         if (
             complete
             and verdict.reason.startswith("no window")
@@ -137,16 +140,20 @@ class Doubts:
             if name in self._unarmed:
                 return f"{name} could not come, since {self._unarmed[name]} never did"
         is_read_then = not watch.guards and all(probe.measure.take for probe in probes)
+        # A limit with room above a resting value asks how large something is. One without asks that it never come.
+        has_room = bool(verdict.margin and verdict.margin.margin > 0)
+        is_expected = has_room and not (self._case.ends_early or self._case.complete_on)
         return (
             self.cut.get(watch, "")
             or next(filter(None, (self._ports.facts.mistaken_column(it.measure) for it in probes)), "")
             or self._ports.unresolved(probes, watch.paired, end)
-            or self._ports.unassigned(probes, end, verdict.time if is_read_then else None)
+            or self._ports.unassigned(probes, end, verdict.time if is_read_then else None, peaks=is_expected)
             or self._untouched(probes, end)
             or self._invalid_model(probes, end)
             or self._ports.facts.untested(self._slots(probes), end, skipped=True)
             or ("" if self._awaited else self._unflown(probes, end))
-            or self._at_rest(probes, end)
+            or self._at_rest(probes, end, has_room)
+            or (self._unmet(probes, end) if is_expected else "")
             or self._muted(probes)
             or self._unloaded(probes, end)
             or self.misreadings.doubt(watch, verdict, end)
@@ -218,7 +225,7 @@ class Doubts:
             why = facts.unarrived(self._slots(probes), end)
             why = why or facts.unended(self._slots(probes), measured, end, overdue=False)
             why = why or ("" if self._moved_at > end / 2 else facts.unfinished(end))
-            why = why or facts.untested(self._slots(probes), end)
+            why = why or facts.untested(self._slots(probes), end, limits=self._limits_on(probes))
         return why and f"{why}; if the case is meant to end so, add 'complete_on: until'"
 
     def _slots(self, probes: Sequence[MeasureProbe]) -> list[int]:
@@ -245,13 +252,44 @@ class Doubts:
                 return why
         return ""
 
-    def _at_rest(self, probes: Sequence[MeasureProbe], end: float) -> str:
-        """A total that stays at 0 is like a flag that stays down, and says something."""
+    def _at_rest(self, probes: Sequence[MeasureProbe], end: float, has_room: bool) -> str:
+        """A count or a flag that stays at 0 says something. So does a quantity, if its limit asks for that."""
         if not end or any(it.measure.take == "first" or not it.columns for it in probes):
             return ""
         slots = [column.slot for probe in probes for column in probe.columns]
-        why = all(self._resting.get(slot) for slot in slots) and self._ports.facts.unfed(slots, end)
+        are_quantities = all((unit := self._ports.unit(slot)) and unit.dimension for slot in slots)
+        at_zero = has_room and are_quantities and all(map(self._stayed_zero, probes))
+        is_still = at_zero or all(self._resting.get(slot) for slot in slots)
+        why = is_still and self._ports.facts.unfed(slots, end, at_zero=at_zero)
         return f"{why}; wire it, or give it a value" if why else ""
+
+    def _stayed_zero(self, probe: MeasureProbe) -> bool:
+        if probe.measure.event:
+            return probe.measure.event not in self._came
+        return bool(probe.columns) and not probe.minus and all(self._resting.get(it.slot) == 0 for it in probe.columns)
+
+    def _unmet(self, probes: Sequence[MeasureProbe], end: float) -> str:
+        idle = [it for it in probes if self._stayed_zero(it) and not it.measure.ends_itself]
+        why = self._ports.facts.unmet([column.slot for it in idle for column in it.columns], end)
+        return why and f"{why}; lengthen the case, or if it is meant to end so, add 'complete_on: until'"
+
+    def _nothing_to_compare(self, watch: ClauseWatch) -> str:
+        """As many answers as faults shows nothing where there was no fault."""
+        if not (sets_one_against_another(watch.clause) and all(map(self._stayed_zero, watch.probes))):
+            return ""
+        return f"it compares {' with '.join(sorted(watch.clause.measures))}, and none of them ever left 0"
+
+    def _limits_on(self, probes: Sequence[MeasureProbe]) -> list[Limit]:
+        """The case's limits on the one port that these read, if that moved."""
+        slot, *others = {*self._slots(probes)} or {-1}
+        if others or self._resting.get(slot, 0.0) is not None:
+            return []
+        unit, found = self._ports.unit(slot) or ONE, []
+        for bound in (it for it in self.misreadings.bounds if it.side.operator == "measure"):
+            probe = self._probes.get(bound.side.name)
+            if probe and {*probe.slots} == {slot} and probe.measure.take in ("", "min", "max"):
+                found.append(Limit(slot, (bound.limit - unit.offset) / unit.scale, bound.is_ceiling))
+        return found
 
     def _muted(self, probes: Sequence[MeasureProbe]) -> str:
         slots = [column.slot for probe in probes if probe.measure.take != "first" for column in probe.columns]

@@ -45,6 +45,19 @@ class PortFacts(Struct, frozen=True):
     stage: TriggerStage | None = None  # the model that computes it
 
 
+class Limit(Struct, frozen=True):
+    """A level of a port, in the port's own unit."""
+
+    slot: int
+    level: float
+    is_ceiling: bool
+
+    def protects(self, other: "Limit") -> bool:
+        """Whether the port cannot get past the other without reaching this one."""
+        is_nearer = self.level <= other.level if self.is_ceiling else self.level >= other.level
+        return is_nearer and (self.slot, self.is_ceiling) == (other.slot, other.is_ceiling)
+
+
 class Trigger(Struct, frozen=True):
     slot: int
     sources: tuple[int, ...]
@@ -151,8 +164,11 @@ class SceneFacts:
         """What kept a script from some of its steps, in a case that ends then."""
         return ""
 
-    def untested(self, slots: Sequence[int], end: float, *, skipped: bool = False) -> str:
-        """What a script was to do to those ports, and had not when the case ended, or else had skipped for good."""
+    def untested(self, slots: Sequence[int], end: float, *, skipped: bool = False, limits: Sequence[Limit] = ()) -> str:
+        """What a script was to do to those ports, and had not when the case ended, or else had skipped for good.
+
+        What it does only to guard one of the `limits` is a contingency.
+        """
         return ""
 
     def invalid(self, slots: Iterable[int], events: Iterable[EventName], tick: float) -> str:
@@ -179,12 +195,16 @@ class SceneFacts:
         """The input behind those ports that lacks its wire, though the scene computes a load that it could take."""
         return ""
 
-    def unfed(self, slots: Iterable[int], end: float) -> str:
-        """Of ports that never moved: the idle input behind them, if they are states that only constants lead to."""
+    def unfed(self, slots: Iterable[int], end: float, *, at_zero: bool) -> str:
+        """Of ports that never moved: the idle input behind them, if only constants lead to these states or zeros."""
         return ""
 
-    def unassigned(self, slots: Iterable[int], tick: float) -> str:
-        """Why one of those ports holds only a start value until then, if one does."""
+    def unmet(self, slots: Iterable[int], end: float) -> str:
+        """Of ports that stayed at 0: the contact that was yet to come, if they are its force."""
+        return ""
+
+    def unassigned(self, slots: Iterable[int], tick: float, *, peaks: bool) -> str:
+        """Why one of those ports holds only a start value until then, if one does. `peaks` counts running maxima."""
         return ""
 
     def why_silent(self, name: str, source: str) -> str:

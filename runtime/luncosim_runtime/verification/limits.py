@@ -44,6 +44,19 @@ def _bound(term: Term) -> Bound | None:
     return Bound(side, float(spans.number(limit, {}).value), _BOUNDS[term.operator] * sign == _UP)
 
 
+def sets_one_against_another(clause: Clause) -> bool:
+    """Whether all that it asks is how measures compare, as `a == b` and `a - b <= 1` do."""
+
+    def opposes(term: Term) -> bool:
+        sides = [it for it in term.operands if it.measures]
+        if len(sides) == 1:
+            return opposes(sides[0])
+        is_opposed = term.operator == "-" or spans.is_comparison(term)
+        return is_opposed and len({it.measures for it in sides}) > 1
+
+    return all(spans.is_comparison(it) and opposes(it) for it in clause.options)
+
+
 def limit_on(side: Term, is_ceiling: bool, value: float, premises: tuple[Term, ...] = ()) -> Clause:
     operands = side, Term("constant", "number", value=value, unit=side.unit)
     return Clause(premises, (Term("<=" if is_ceiling else ">=", "boolean", operands, measures=side.measures),))

@@ -67,6 +67,7 @@ class Misreadings:
         self._asked: Mapping[Clause, Asked] = {}
         self._signed: Set[str] = frozenset()
         self._copies: Mapping[Clause, str] = {}
+        self.bounds: list[Bound] = []  # of all the clauses
         self._readers = Counter[frozenset[str]]()  # how many clauses read each set of measures
 
     def follow(
@@ -83,6 +84,7 @@ class Misreadings:
         """
         watches = list(watches)
         self._readers.update(it.clause.measures for it in watches)
+        self.bounds = [bound for it in watches if (bound := bound_of(it.clause))]
         self._copies, self._asked, self._signed = copies, asked, signed
         flags = (it for key, it in self._probes.items() if any(each.sort == "boolean" for each in types[key]))
         self._flags = {it.measure.key: FlagLevels(it) for it in flags if it.columns and it.continuous}

@@ -100,7 +100,7 @@ class Ports:
         slots = {slot for probe in peaked for slot in probe.slots}
         return self.facts.glitch(slots, verdict.time / peaked[0].tick_s) if peaked else ""
 
-    def unassigned(self, probes: Sequence[MeasureProbe], end: float, time: float | None) -> str:
+    def unassigned(self, probes: Sequence[MeasureProbe], end: float, time: float | None, *, peaks: bool) -> str:
         """Why one of those read only a start value, if one did. By `time` the deciding values were all read."""
         for probe in probes:
             measure, stop = probe.measure, probe.measure.window.stop
@@ -109,6 +109,6 @@ class Ports:
                 tick = min(tick, time / probe.tick_s + probe.lag + _HAIR)
             elif time is not None and measure.take == "last" and isinstance(stop, EventName):
                 tick = min(tick, time / probe.tick_s - _HAIR)
-            if why := self.facts.unassigned([it.slot for it in (*probe.columns, *probe.minus)], tick):
+            if why := self.facts.unassigned([it.slot for it in (*probe.columns, *probe.minus)], tick, peaks=peaks):
                 return why
         return ""

@@ -109,6 +109,7 @@ class Flat:
     initial_equations: list[Equation] = field(default_factory=list)
     discretes: list[Discrete] = field(default_factory=list)
     latches: dict[int, tuple[Named, SX]] = field(default_factory=dict)  # by symbol: when it was first assigned
+    peaks: set[int] = field(default_factory=set)  # those of them that keep a running maximum or minimum
     latch_flags: set[int] = field(default_factory=set)  # the other symbols that only their `when`s assign
     missed_starts: list[tuple[Named, SX]] = field(default_factory=list)  # each with when it first fired
     reinits: list[tuple[SX, SX, SX, Location]] = field(default_factory=list)  # state, when, value

@@ -1,7 +1,8 @@
 """Reals that a `when` copies a value into. Until it fires they hold a start value, which measures nothing.
 
-A counter or a running maximum builds on its own last value, and a flag is given constants. Those are no latches,
-unless they have a unit and were given nothing to start from.
+A counter builds on its own last value, and a flag is given constants. Those are no latches, unless they have a unit
+and were given nothing to start from. The sum of no values is 0, but they have no greatest: a running maximum is a
+latch, unless its `when` itself watches for a greater one.
 """
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
@@ -40,7 +41,8 @@ def add_latches(
             or any(key(item.pre) in each for each in used)
             or any({key(item.pre)} < each for each in compared)
         )
-        if is_result and key(item.symbol) not in unstarted:
+        is_peak = is_result and key(item.symbol) not in unstarted
+        if is_peak and not _keeps_extreme(item, whole, conditions):
             continue
         triggers.update(key(active) for active, _ in whole)
         # A constant that `initial()` gives is only another way to write a start value.
@@ -48,12 +50,32 @@ def add_latches(
             active if is_copy or is_result else both(active, 1 - flat.initial)
             for (active, _), is_copy in zip(made, copies, strict=True)
         )
+        if is_peak:
+            flat.peaks.add(key(item.symbol))
+            fires = any_of(
+                it if _behind([new], conditions) - constants else both(it, 1 - flat.initial) for it, new in whole
+            )
         since, before = SX.sym("assigned"), SX.sym("pre")
         definition = choose(both(fires, before < 0), flat.time, before)
         flat.latches[key(item.symbol)] = item.name, since
         flat.discretes.append(Discrete(item.name, since, before, definition, "variable", SX(-1), fixed=True))
     alongside = {symbol for symbol, made in assignments.items() if triggers.issuperset(key(it) for it, _ in made)}
     flat.latch_flags = alongside - flat.latches.keys()
+
+
+def _keeps_extreme(item: Discrete, made: Sequence[Assignment], conditions: Mapping[int, SX]) -> bool:
+    own = key(item.pre)
+    if own in _behind([active for active, _ in made], conditions):
+        return False
+    for _, value in made:
+        if value.op() in (ca.OP_FMAX, ca.OP_FMIN) and own in (key(value.dep(0)), key(value.dep(1))):
+            return True
+        others = [it for _, it in _choices(SX(1), value) if key(it) != own]
+        for test in _comparisons([value], conditions):
+            sides = [test.dep(0), test.dep(1)]
+            if own in map(key, sides) and any(ca.is_equal(it, side, 4) for it in others for side in sides):
+                return True
+    return False
 
 
 def add_missed_start(flat: Flat, name: Named, missed: SX, fires: SX) -> None:
@@ -84,7 +106,7 @@ def latches_behind(flat: Flat, outputs: Sequence[SX]) -> dict[str, tuple[Latch, 
     for (name, _), output in zip(flat.outputs, outputs, strict=True):
         causes = _behind([output], formulas) - constants - flat.latch_flags
         if causes and causes <= flat.latches.keys():
-            latches = (Latch(named, places[key(since)]) for named, since in map(flat.latches.__getitem__, causes))
+            latches = (Latch(flat.latches[it][0], places[key(flat.latches[it][1])], it in flat.peaks) for it in causes)
             found[name.name] = tuple(sorted(latches, key=lambda latch: latch.memory))
     return found
 

@@ -1,0 +1,50 @@
+"""A body that was still on its way to a contact when a case ended, so that the load of that contact is not known."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from luncosim_runtime.physics.ports import axes
+from luncosim_runtime.preflight import Assembly
+from luncosim_runtime.run.port_graph import PortGraph
+
+_CLOSING = 1e-3  # m/s
+
+
+class Motion(Struct, frozen=True):
+    body: str
+    position: tuple[float, ...]
+    velocity: tuple[float, ...]
+    touches: bool
+
+
+def motions(assembly: Assembly, cells: Sequence[float]) -> Iterator[Motion]:
+    slots = assembly.physics_slots
+
+    def read(body: str, *names: str) -> tuple[float, ...]:
+        return tuple(float(cells[slots[body, "out", it]]) if (body, "out", it) in slots else 0.0 for it in names)
+
+    for body in (it.path for it in assembly.mission.mechanics.bodies):
+        yield Motion(body, read(body, *axes("position")), read(body, *axes("velocity")), any(read(body, "contact")))
+
+
+def approach(graph: PortGraph, prim: str, mechanism: Collection[str], ending: Sequence[Motion]) -> str:
+    """What a body or a collider was closing on, if all of its mechanism was in flight."""
+    mechanics, bodies = graph.assembly.mission.mechanics, {it.body: it for it in ending}
+    rolls = any(wheel.carrier in mechanism for vehicle in mechanics.vehicles for wheel in vehicle.wheels)
+    if rolls or any(it.touches for it in ending if it.body in mechanism):
+        return ""
+    for own, other in graph.touching.pairs(prim):
+        one, target = bodies.get(own.body), bodies.get(other.body)
+        if other.body in mechanism or not (one or target):
+            continue
+        start, speed = (one.position, one.velocity) if one else (own.shape.pose.position, (0.0, 0.0, 0.0))
+        way = np.subtract(target.position if target else other.shape.pose.position, start)
+        if other.shape.kind == "plane":
+            way = -np.array(other.shape.pose.axes[2])
+        elif one and not target and any(mechanics.gravity):  # the middle of a wide ground may lie anywhere
+            way = np.array(mechanics.gravity)
+        if np.subtract(speed, target.velocity if target else 0.0) @ way > _CLOSING * np.linalg.norm(way):
+            return f"{prim} had touched nothing, and was still closing on {other.path} when the case ended"
+    return ""
