@@ -198,8 +198,8 @@ class StudyRunner:
             yield error("too-late", f"{what}; start earlier, or study a case without that requirement", place)
         for it in self._tally.idle_inputs():
             message = f"{it.name} changed no margin in any run, so the study shows nothing; check that it is used"
-            if not self._timing.is_flat:
-                message = f"{it.name} changed a margin only with finer steps, so the runs miss it; shorten the tick"
+            if self._timing.has_moved:
+                message += ". If it is, shorten the tick: finer steps moved the margins, so the runs may miss it"
             yield error("no-effect", message, it.at)
         file = self._study.file
         only_seeds = len(self._tally.done) > 1 and not (file.vary or file.faults or file.variants)

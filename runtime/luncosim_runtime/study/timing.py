@@ -46,9 +46,9 @@ class TimingCheck:
         return [int(index) + 1 for index in np.flatnonzero(self._wanted)]
 
     @property
-    def is_flat(self) -> bool:
-        """Each requirement has one margin in all the repeats."""
-        return all(len(column.finer_margins) < 2 for column in self._columns)
+    def has_moved(self) -> bool:
+        """Whether finer steps changed any margin."""
+        return any(_share(*it.margins) for it in self.moves())
 
     def moves(self) -> list[Move]:
         """Every flagged move. A requirement that has none shows its largest."""
@@ -61,14 +61,11 @@ class _Column:
     def __init__(self) -> None:
         self._flagged: list[Move] = []
         self._largest: Move | None = None
-        self.finer_margins: set[float] = set()  # two at most
 
     def add(self, move: Move) -> None:
         if move.flagged:
             self._flagged.append(move)
         self._largest = max(move, self._largest or move, key=lambda it: (_share(*it.margins), -it.run))
-        if len(self.finer_margins) < 2 and (margin := move.margins[1]) is not None:
-            self.finer_margins.add(margin)
 
     def moves(self) -> list[Move]:
         return sorted(self._flagged, key=lambda it: it.run) or list(filter(None, [self._largest]))
