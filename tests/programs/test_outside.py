@@ -90,30 +90,3 @@ def test_a_nan_that_is_compared_is_a_fault(tmp_path, value):
 def test_one_that_is_tested_or_left_alone_is_none(tmp_path, value):
     twin = bench(tmp_path, class_with(NAN, f"self.y = {value}", before="import math"))
     assert run(twin, 0.1, trust=True).ports["/P.y"] == 7
-
-
-GAIN = """#!/bin/sh
-printf 'lockstep 2\\nparameter k 1 1\\noutput energy J\\nready\\n'
-while read -r _ n k; do [ $n = 0 ] && K=${k#k=}; printf 'done %s energy=%.16e\\n' "$n" "VALUE"; done
-"""
-FILES = "asset[] lunco:program:files = [@t1.txt@, @t2.txt@]"
-READS = "import pathlib\noutputs['energy'] = len(pathlib.Path(__file__).with_name('t%d.txt' % 1).read_text())"
-
-
-@pytest.mark.parametrize(
-    ("source", "lines", "idle"),
-    [
-        (GAIN.replace("VALUE", "$((n / 20 * ${K%.*}))"), ["double inputs:k = 2"], ""),
-        (GAIN.replace("VALUE", "1"), ["double inputs:k = 2", 'string lunco:program:environment = "A=1"'], "k, A"),
-        (GAIN.replace("VALUE", "1"), ["double inputs:k = 2", 'string lunco:program:unexercised = "k"'], ""),
-        (GAIN.replace("VALUE", "${DUTY:-1}"), ['string lunco:program:environment = "DUTY=1 DUYT=2"'], "DUYT"),
-        (READS, [FILES], "t2.txt"),
-    ],
-    ids=["used in the last step", "ignored", "excused", "misspelt", "unopened"],
-)
-def test_what_the_prim_gives_must_act(tmp_path, capsys, source, lines, idle):
-    name, line = ("p", LOCKSTEP) if source.startswith("#!") else ("p.py", ENERGY)
-    twin = bench(tmp_path, source, line, SAMPLED, *lines, name=name, files=CASE | {"t1.txt": "1", "t2.txt": "2"})
-    code, report = command(capsys, "verify", twin, "--trust", "--jobs", 1)
-    assert (code, f"did not exercise {idle}:" in str(report)) == (bool(idle), bool(idle)), report
-    assert status(capsys, twin) == ("inconclusive" if idle else "pass")

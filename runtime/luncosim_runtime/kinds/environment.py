@@ -33,11 +33,16 @@ def authored_variables(program: ProgramPrim) -> dict[str, str]:
     return {name: value for name, _, value in words}
 
 
+def spelt_in(contents: Iterable[bytes]) -> set[str]:
+    """The words that stand as the name of a variable would, in code or in a binary."""
+    return {it.decode() for content in contents for it in _SPELT.findall(content)}
+
+
 def check_environment(request: Request, loader: Loader, contents: Iterable[bytes]) -> None:
     """Warns of each variable of this process that the program spells, and will not be given."""
     program = request.program
     withheld = os.environ.keys() - environment_of(program).keys()
-    for name in sorted(withheld & {it.decode() for content in contents for it in _SPELT.findall(content)}):
+    for name in sorted(withheld & spelt_in(contents)):
         message = (
             f"{program.file.name} is not given this shell's {name}; if it is to read that, set it in {ENVIRONMENT}"
         )

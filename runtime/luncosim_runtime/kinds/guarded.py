@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import chain
 from traceback import walk_tb
 from typing import Any, TypeVar
 
@@ -18,8 +17,8 @@ from luncosim_runtime.cosim.outside import FILE, PACKAGE, Witness
 from luncosim_runtime.cosim.participant import Finishing, Participant
 from luncosim_runtime.cosim.saving import CannotSaveError, Saved, save
 from luncosim_runtime.cosim.strider import Striding
+from luncosim_runtime.kinds.dead_values import UNEXERCISED
 from luncosim_runtime.kinds.kind import Built, Definition, Host, Instance, Kind, Loader, Request
-from luncosim_runtime.kinds.omissions import UNEXERCISED, of_parameters, of_settings
 from luncosim_runtime.kinds.repeated import AddedStepped
 from luncosim_runtime.kinds.stepped import Stepper
 from luncosim_runtime.scene.mission import ProgramPrim
@@ -85,7 +84,7 @@ def guarded(kind: Kind, package: Package) -> Kind:
         values = {name: parameters.get(name, value) for name, value in request.values.items()}
         return load([replace(request, program=program, values=values)], replace(loader, report=lambda *_: None))[0]
 
-    def build_without(own: Definition[Any], host: Host, other: Instance[Any]) -> Stepper | None:
+    def build_other(own: Definition[Any], host: Host, other: Instance[Any]) -> Stepper | None:
         """None if it loads with other ports, as when a setting gives their unit."""
         assert own.reload
         found = own.reload(other.program, other.parameters)
@@ -109,8 +108,7 @@ def guarded(kind: Kind, package: Package) -> Kind:
         built = kind.build(instances, host)
         for its in instances:
             if isinstance(it := built.participants.get(its.program.path), AddedStepped):
-                omissions = chain(of_parameters(its), of_settings(its, settings))
-                it.try_without(omissions, partial(build_without, its.definition, host))
+                it.try_other_values(partial(build_other, its.definition, host), kind.settings)
         parts = {name: _Guarded(it, name, package) for name, it in built.participants.items()}
         return replace(built, participants=parts)
 

@@ -6,7 +6,6 @@ import time
 import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from itertools import chain
 from typing import NoReturn
 
 from luncosim_core.diagnostics import FaultError, InputError, error
@@ -16,11 +15,11 @@ from luncosim_runtime.cosim.built_from import BUILD_FILES
 from luncosim_runtime.cosim.child import BAD_EXIT, LostError, Process, Scratch
 from luncosim_runtime.cosim.listing import Listing, listing_of
 from luncosim_runtime.cosim.outside import FILE, digest_now
+from luncosim_runtime.kinds.dead_values import UNEXERCISED
 from luncosim_runtime.kinds.declared import check_units, valued_outputs
 from luncosim_runtime.kinds.environment import ENVIRONMENT, check_environment, environment_of
 from luncosim_runtime.kinds.kind import Definition, Host, Instance, Kind, Loader, Request, build_each, load_each
 from luncosim_runtime.kinds.lockstep_lines import GREETING, NUMBER, OF_STEP, LineError, named, numbers_of
-from luncosim_runtime.kinds.omissions import UNEXERCISED, is_spelt, of_environment, of_files, of_parameters
 from luncosim_runtime.kinds.repeated import Repeated
 from luncosim_runtime.kinds.stepped import names_of, parameters_of
 from luncosim_runtime.modelica.model import Variable
@@ -236,9 +235,7 @@ def _build(instance: Instance[_Loaded], host: Host) -> Repeated:
         {(name := f"{FILE}{file}"): digest_now(name) or "" for file in instance.definition.code[1].named_outside()}
     )
     built = Repeated(_Lockstep(instance, host.world.seed), instance, host, sees_clock=True)
-    files = of_files(instance, lambda file: is_spelt(file.name, instance))
-    omissions = chain(of_parameters(instance), of_environment(instance), files)
-    built.try_without(omissions, lambda it: _Lockstep(it, host.world.seed))
+    built.try_other_values(lambda it: _Lockstep(it, host.world.seed), {})
     return built
 
 

@@ -36,7 +36,8 @@ def _exact(name: str, text: str) -> float:
     if _FULL.fullmatch(text):
         return float(text)
     if not _HEXADECIMAL.fullmatch(text):
-        raise LineError(f"{name} may have lost digits, so print it as a double with %a or %.16e")
+        why = "%.17g drops zeros, so it cannot be told from %g or %d"
+        raise LineError(f"print {name} as a double with %a or %.16e, or it may have lost digits ({why})")
     try:
         return float.fromhex(text)
     except OverflowError:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
-from itertools import chain
 from math import isclose
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,10 +12,10 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import FaultError, InputError, error
 from luncosim_runtime.cosim.listing import Listing, listing_of
+from luncosim_runtime.kinds.dead_values import UNEXERCISED
 from luncosim_runtime.kinds.declared import check_units, valued_outputs
 from luncosim_runtime.kinds.environment import ENVIRONMENT, check_environment, environment_of
 from luncosim_runtime.kinds.kind import Definition, Host, Instance, Kind, Loader, Request, build_each, load_each
-from luncosim_runtime.kinds.omissions import UNEXERCISED, of_environment, of_files
 from luncosim_runtime.kinds.repeated import Repeated
 from luncosim_runtime.modelica.model import Variable
 from luncosim_runtime.python.code import Code, Declared, Job
@@ -120,13 +119,12 @@ def _build(instance: Instance[_Loaded], host: Host) -> Repeated:
     stepper = _stepper(program, loaded, job, lambda line: world.say(line, program.path, "info"), sought)
     host.outside(stepper.seen)
 
-    def without(other: Instance[_Loaded]) -> "Apart | Within | None":
-        if any(str(it) in stepper.found for it in program.files if it not in other.program.files):
-            return None
-        return _stepper(other.program, loaded, job, lambda _line: None, lambda _pattern: None)
+    def build_other(other: Instance[_Loaded]) -> "Apart | Within":
+        its = replace(job, parameters=dict(other.parameters))
+        return _stepper(other.program, loaded, its, lambda _line: None, lambda _pattern: None)
 
     built = _Printing(stepper, instance, host, sees_clock=loaded.runs_apart)
-    built.try_without(chain(of_environment(instance), of_files(instance, lambda _file: False)), without)
+    built.try_other_values(build_other, {})
     return built
 
 

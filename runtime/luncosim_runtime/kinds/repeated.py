@@ -1,12 +1,13 @@
 """Shows whether a program's outputs follow from its inputs and its seed alone, by taking its steps again.
 
-The same steps, without one thing that its prim gives it, show whether that thing had any effect.
+The same steps, with other values than its prim gives it, show whether those have any effect.
 """
 
 import time
 from array import array
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
+from itertools import islice
 from typing import Any, Protocol, cast
 
 import numpy as np
@@ -14,12 +15,12 @@ import numpy as np
 from luncosim_core.diagnostics import FaultError
 from luncosim_core.text import printable
 from luncosim_runtime.cosim.saving import CannotSaveError, restore, save
+from luncosim_runtime.kinds.dead_values import UNEXERCISED, Build, Given, Trials, given_to
 from luncosim_runtime.kinds.kind import Host, Instance
-from luncosim_runtime.kinds.omissions import UNEXERCISED, Omission, excused
 from luncosim_runtime.kinds.stepped import Stepped, Stepper, names_of
 
 _MOST_STEPS = 20_000
-_MOST_STEPS_WITHOUT = 250_000  # of a program that has something to leave out
+_MOST_STEPS_VARIED = 250_000  # of a program that is given something
 _MOST_NUMBERS = 2_000_000
 _ROUNDING = 1e-9  # of an output's largest size, as threads may add up in any order
 _COARSE_S = 0.02  # by which C's `time` may lag
@@ -45,13 +46,14 @@ class Repeated(Stepped):
         self._room = min(_MOST_STEPS, self._most_steps)
         self._began = 0.0
         self._unexercised = host.unexercised
-        self._omissions: list[Omission] = []
+        self._instance, self._ports = instance, host.mission.ports
+        self._values: list[Given] = []
 
-    def try_without(self, omissions: Iterable[Omission], build: Callable[[Instance[Any]], Stepper | None]) -> None:
-        """`build` gives None where it knows that the thing was used."""
+    def try_other_values(self, build: Build, defaults: Mapping[str, Any]) -> None:
+        """`defaults` are of the settings that the program itself is to read."""
         self._build = build
-        if self._room and (wanted := [it for it in omissions if it[0] not in excused(self._program)]):
-            self._omissions, self._room = wanted, min(_MOST_STEPS_WITHOUT, self._most_steps)
+        if self._room and (values := given_to(self._instance, self._ports, defaults)):
+            self._values, self._room = values, min(_MOST_STEPS_VARIED, self._most_steps)
 
     def start(self) -> None:
         super().start()
@@ -66,14 +68,16 @@ class Repeated(Stepped):
 
     def _check(self) -> None:
         self._compare(self._repeat())
-        if not self._omissions:
+        if not self._values:
             return
         self._release()
-        if names := ", ".join(name for name, it in self._omissions if self._is_same_as(it)):
+        with closing(Trials(self._instance, self._build, self._steps, self._answers)) as trials:
+            names = ", ".join(trials.dead_among(self._values))
+        if names:
             path, end = self._program.path, self._time_of(len(self._given) - 1)
             span = f" in the first {end:g} s, which is all that was tried" * (len(self._given) > self._room)
             self._unexercised[path] = printable(
-                f"the case did not exercise {names}{span}: without it, {path} gives the same outputs; "
+                f"the case did not exercise {names}{span}: with very different values, {path} gives the same outputs; "
                 f'check that its code uses it, or set {UNEXERCISED} = "{names}"'
             )
 
@@ -81,19 +85,9 @@ class Repeated(Stepped):
         """Its process may hold what only one can have, such as a port."""
         self._stepper.close()
 
-    def _is_same_as(self, other: Instance[Any]) -> bool:
-        """It stops at the first output that differs. One that cannot run so has need of the thing."""
-        with suppress(Exception):  # another package's code may raise anything
-            if stepper := self._build(other):
-                with closing(stepper):
-                    pairs = zip(self._stepped(stepper, len(self._given)), self._answers, strict=True)
-                    return all(array("d", after) == before for after, before in pairs)
-        return False
-
-    def _stepped(self, stepper: Stepper, count: int) -> Iterable[Sequence[float]]:
-        yield stepper.start(tuple(self._given[0]))
-        for number, inputs in enumerate(self._given[1:count]):
-            yield stepper.step(self._time_of(number), self._dt, tuple(inputs))
+    def _steps(self) -> Iterator[tuple[float, float, Sequence[float]]]:
+        """The first is its start."""
+        return ((self._time_of(step), self._dt, tuple(inputs)) for step, inputs in enumerate(self._given, -1))
 
     def _time_of(self, step: int) -> float:
         return step * self.period * self._seconds / self._ticks
@@ -110,7 +104,8 @@ class Repeated(Stepped):
     def _repeat(self) -> list[Sequence[float]]:
         if self._sees_clock:  # `srand(time(NULL))` draws the same all through one second
             time.sleep(min(max(0.0, int(self._began) + 1 + _COARSE_S - time.time()), 1 + _COARSE_S))
-        return [array("d", it) for it in self._stepped(self._stepper, 1 + _MOST_STEPS)]
+        first = array("d", self._stepper.start(tuple(self._given[0])))
+        return [first, *(array("d", self._stepper.step(*it)) for it in islice(self._steps(), 1, 1 + _MOST_STEPS))]
 
     def _compare(self, repeated: Sequence[Sequence[float]]) -> None:
         before, after = np.array(self._answers[: len(repeated)]), np.array(repeated)

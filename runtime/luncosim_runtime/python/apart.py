@@ -1,6 +1,6 @@
 """A program that reaches the system, in a process of its own."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -24,7 +24,6 @@ class Apart:
     ) -> None:
         self._sought = sought
         self.seen: dict[str, str] = {}
-        self.found: set[str] = set()
         self._job, self._say, self._files, self._at = job, say, files, at
         self._main = Path(job.code.modules[0].file)
         self._child: Child | None = None
@@ -36,10 +35,13 @@ class Apart:
         self._launch()
         return self._ask(Ask.DESCRIBE, None, "while loading").ports
 
+    def tune(self, parameters: Mapping[str, float]) -> None:
+        self._job = replace(self._job, parameters=dict(parameters))
+
     def start(self, inputs: Sequence[float]) -> Sequence[float]:
         self._launch()
         self._printed.clear()
-        return self._ask(Ask.START, inputs, "while starting").outputs
+        return self._ask(Ask.START, (inputs, self._job.parameters), "while starting").outputs
 
     def step(self, time: float, dt: float, inputs: Sequence[float]) -> Sequence[float]:
         try:
@@ -83,7 +85,6 @@ class Apart:
         except LostError as lost:
             raise self._child.fault(lost, self._main.name, when, self._job.path, self._at) from None
         self._printed += reply.printed
-        self.found.update(reply.found)
         for name, digest in reply.seen.items():
             self.seen.setdefault(name, digest)
         for pattern in reply.sought:

@@ -125,10 +125,10 @@ class ClassRunner(Runner):
 
     def _outputs(self, method: str) -> Sequence[float]:
         values, at = self._values, self._place_of(method)
-        for name in (it for it in values if it not in self._known):
-            fix = advice(name, self._declared, "declare it as an Output or a State, or use a local variable")
+        for name in (it for it in values if it not in self._known and not self._spells(it, is_read=True)):
+            fix = advice(name, self._declared, "nothing reads it, so declare it as an Output or a State, or remove it")
             raise MistakeError(f"set self.{name}, which it does not declare; {fix}", at)
-        self._count = len(values)
+        self._count, self._known = len(values), {*self._known, *values}
         for port in self._shown:
             if values.get(port.name, _UNSET) is _UNSET:
                 raise MistakeError(f"did not set self.{port.name} in {method}; set each output there", at, port.name)
@@ -146,11 +146,15 @@ class ClassRunner(Runner):
 
     def _check_change(self, name: str, given: float | None) -> None:
         """`review` has judged each assignment that spells the name. This finds those by `setattr` and the like."""
-        nodes = (node for module in self.job.code.modules for node in ast.walk(tree_of(module)))
-        is_spelt = any(isinstance(it, ast.Attribute) and it.attr == name and not is_load(it) for it in nodes)
-        if not is_spelt and not (isinstance(now := self._values.get(name), Real) and now == given):
+        is_kept = isinstance(now := self._values.get(name), Real) and now == given
+        if not is_kept and not self._spells(name, is_read=False):
             at = Location(self._declared[name].file, self._declared[name].line)
             raise MistakeError(f"changed its parameter {name} as it started; leave it as the scene gave it", at)
+
+    def _spells(self, name: str, *, is_read: bool) -> bool:
+        """Whether its code reads an attribute of that name, or else whether it sets one."""
+        nodes = (node for module in self.job.code.modules for node in ast.walk(tree_of(module)))
+        return any(isinstance(it, ast.Attribute) and it.attr == name and is_load(it) == is_read for it in nodes)
 
     def _place_of(self, method: str) -> Location:
         code = getattr(getattr(self._class, method), "__code__", None)

@@ -52,7 +52,7 @@ class Ask(IntEnum):
 
     LOAD = 1  # a Job
     DESCRIBE = 2
-    START = 3  # the inputs
+    START = 3  # the inputs and the parameters
     STEP = 4  # the time, the step and the inputs
 
 
@@ -63,4 +63,3 @@ class Reply(Struct, array_like=True):
     fault: tuple[str, str, Location, str] | None = None  # its kind, message, place and variable
     sought: list[str] = []  # glob patterns, from its folder, by which it would find more if the Twin had more
     seen: dict[str, str] = {}  # what it has newly read outside the Twin, with digests
-    found: list[str] = []  # the Twin's files that it has newly opened or tested for

@@ -34,7 +34,9 @@ def main() -> None:
                     import numpy as np
 
                     np.random.seed(zlib.crc32(f"{job.seed} {job.path}".encode()))
-                reply.outputs = list(runner.start(decode(body)))
+                inputs, parameters = decode(body)
+                runner.job = msgspec.structs.replace(job, parameters=parameters)
+                reply.outputs = list(runner.start(inputs))
             else:
                 reply.outputs = list(runner.guarded(runner.step, *decode(body)))
             if in_threads:
@@ -42,7 +44,6 @@ def main() -> None:
         except FaultError as fault:
             reply.fault = fault.kind, fault.message, fault.at, fault.variable
         reply.sought, reply.seen = reading.conclude(), reading.newly_seen()
-        reply.found, reading.newly_found = reading.newly_found, []
         if cause := reading.fault:
             reply.fault = cause.kind, cause.message, cause.at, cause.variable
         reply.printed = runner.printed

@@ -27,7 +27,6 @@ class Reading:
         self._written: set[Path] = set()
         self._folder = Path(job.listing.program).parent
         self._found: set[Path] = set()
-        self.newly_found: list[str] = []
         self._astray: dict[tuple[Path, Path], FaultError] = {}  # by where it looked, and the file that it meant
         self._patterns: set[str] = set()
         self._fresh: list[str] = []
@@ -117,7 +116,6 @@ class Reading:
         if file in self._written or not listing.covers(original):
             return
         if file.exists():
-            self.newly_found += [str(original)] * (original not in self._found)
             self._found |= {original, original.parent}
             return
         self._note(original)

@@ -18,7 +18,6 @@ class Within:
     def __init__(self, job: Job, say: Callable[[str], None]) -> None:
         self._runner, self._say = RUNNERS[job.code.form](job), say
         self.seen: dict[str, str] = {}  # it reads nothing
-        self.found: set[str] = set()
         self._rest: bytes | None = None
         watch(self._runner)
 

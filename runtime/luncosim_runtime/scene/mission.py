@@ -22,7 +22,7 @@ from luncosim_runtime.terrain.globe import SiteFrame
 DEFAULT_TICK_S = 1 / 60
 _FINER_STEPS = 2000  # that a finer run aims to take at least
 _PROGRAM_STEPS = 24_000  # or its share of these, in a scene with few programs and no bodies
-_OPAQUE_STEPS = 150_000  # that programs which cannot be seen between their steps may share
+_OPAQUE_STEPS = 12_000  # that programs which cannot be seen between their steps may share
 _MOST_PARTS = 32
 _FEW_TICKS = 4
 _FINEST_FOR_BODIES_S = 1 / 120

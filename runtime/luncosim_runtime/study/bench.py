@@ -108,7 +108,7 @@ class Bench:
             run.fault if ending == "fault" else None,
             run.wall_s,
             bool(failures and not failures.have_all_begun),
-            [replace(it.detail, unexercised="") for it in judged],  # one run of many need not reach each value
+            [it.detail for it in judged],
             sampler.samples if sampler else b"",
             outside=run.simulation.inputs.outside() | installed(setup.assembly.packages),
         )

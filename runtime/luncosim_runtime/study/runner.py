@@ -202,6 +202,8 @@ class StudyRunner:
                 message += ". If it is, shorten the tick: finer steps moved the margins, so the runs may miss it"
             yield error("no-effect", message, it.at)
         file = self._study.file
+        for words in self._timing.unexercised() if self._status == "finished" else ():
+            yield error("no-effect", f"in each run that was repeated, {words}", Location(str(file.path)))
         only_seeds = len(self._tally.done) > 1 and not (file.vary or file.faults or file.variants)
         if file.start and only_seeds and self._tally.is_flat:
             message = "no random draw after this moment changed a margin, so the runs are all one; start them earlier"

@@ -18,7 +18,8 @@ def with_finer(plain: TrialResult, finer: TrialResult) -> TrialResult:
 
 
 def _judged(result: TrialResult) -> list[Judged]:
-    return list(map(Judged, result.requirements, result.details))
+    """One run of many need not reach each value, so that is left to `TimingCheck.unexercised`."""
+    return list(map(Judged, result.requirements, (replace(it, unexercised="") for it in result.details)))
 
 
 class TimingCheck:
@@ -28,6 +29,7 @@ class TimingCheck:
         self.repeated: set[int] = set()
         self._wanted = np.arange(design.runs) < design.timing_runs
         self._columns = [_Column() for _ in range(requirements)]
+        self._unexercised: dict[int, str] = {}  # by requirement; empty once a run has exercised every value
 
     def add(self, result: TrialResult) -> bool:
         """Whether it calls for a repeat that was not planned."""
@@ -38,8 +40,14 @@ class TimingCheck:
 
     def add_finer(self, plain: TrialResult, finer: TrialResult) -> None:
         self.repeated.add(plain.number)
+        for at, detail in enumerate(finer.details if finer.status == "finished" else ()):
+            self._unexercised[at] = self._unexercised.get(at, detail.unexercised) if detail.unexercised else ""
         for column, one, other in zip(self._columns, _judged(plain), _judged(finer), strict=True):
             column.add(_move(plain.number, one.result, other.result, checked(one, other).status != one.result.status))
+
+    def unexercised(self) -> list[str]:
+        """Words on the dead values upstream of each requirement that had some in every repeat."""
+        return sorted(set(filter(None, self._unexercised.values())))
 
     def due(self) -> list[int]:
         """The runs to repeat, once all the counted ones are in."""
