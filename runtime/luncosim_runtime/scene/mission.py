@@ -22,7 +22,8 @@ from luncosim_runtime.terrain.globe import SiteFrame
 DEFAULT_TICK_S = 1 / 60
 _FINER_STEPS = 2000  # that a finer run aims to take at least
 _PROGRAM_STEPS = 24_000  # or its share of these, in a scene with few programs and no bodies
-_OPAQUE_STEPS = 12_000  # that programs which cannot be seen between their steps may share
+_OPAQUE_TICKS = 40_000  # up to which programs that cannot be seen between their steps take each one, between them
+_OPAQUE_STEPS = 12_000  # that they share in a longer run, where a step costs as much as many ticks
 _MOST_PARTS = 32
 _FEW_TICKS = 4
 _FINEST_FOR_BODIES_S = 1 / 120
@@ -255,7 +256,8 @@ def refined(mission: Mission, parts: int, until: float | None, opaque: Collectio
             return it
         ticks = max(1, round(min(it.period_s / parts, longest_s) / tick_s))
         if it.path in opaque and until is not None:
-            shortest_s = max(mission.tick_s, until * len(opaque) / _OPAQUE_STEPS)
+            shared_s = until * len(opaque)
+            shortest_s = mission.tick_s if shared_s <= _OPAQUE_TICKS * mission.tick_s else shared_s / _OPAQUE_STEPS
             ticks = min(ticks, math.ceil(shortest_s / tick_s - 1e-9))
         # One of a few ticks is left, since each tick less would cost much.
         while it.path in opaque and ticks > _FEW_TICKS and math.gcd(ticks, round(it.period_s / tick_s)) > 1:
