@@ -196,13 +196,13 @@ class StudyRunner:
             what = f"{name} moves {self._study.requirements[at].id} only before the runs start, so they do not test it"
             place = (self._study.file.start or self._study.file.case).at
             yield error("too-late", f"{what}; start earlier, or study a case without that requirement", place)
-        for it in self._tally.idle_inputs():
+        for it in (idle := self._tally.idle_inputs()):
             message = f"{it.name} changed no margin in any run, so the study shows nothing; check that it is used"
             if self._timing.has_moved:
                 message += ". If it is, shorten the tick: finer steps moved the margins, so the runs may miss it"
             yield error("no-effect", message, it.at)
         file = self._study.file
-        for words in self._timing.unexercised() if self._status == "finished" else ():
+        for words in self._timing.unexercised() if self._status == "finished" and not idle else ():
             yield error("no-effect", f"in each run that was repeated, {words}", Location(str(file.path)))
         only_seeds = len(self._tally.done) > 1 and not (file.vary or file.faults or file.variants)
         if file.start and only_seeds and self._tally.is_flat:
