@@ -22,6 +22,7 @@ UNEXERCISED = "lunco:program:unexercised"
 _HUGE = 1e30  # a C float holds it, and no list of that length is even begun
 _NUMBERS = 0.0, _HUGE, -_HUGE, 1.0, 2.0  # the last two for flags and modes
 _FEW_STEPS = 100  # in which most values show themselves
+_LONG_TRIES = 3  # of each value, over all the steps
 _MOST_SITUATIONS = 40
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9_]{1,63}")
 _MOST_VARIABLES = 1000
@@ -103,6 +104,7 @@ class Trials:
             if any(it not in situation for it in dead) and (there := self._answers_in(situation)) and there != first:
                 dead = [it for it in dead if it in situation or not self._acts(it, situation, there)]
         is_longer = len(self._answers) > len(first)
+        dead = [replace(it, others=it.others[:_LONG_TRIES]) for it in dead]
         return [it.name for it in dead if not (is_longer and self._acts(it, {}, self._answers))]
 
     def close(self) -> None:
