@@ -132,3 +132,27 @@ def test_a_cut_moves_no_start_or_end(tmp_path, capsys, criterion, measure, keys,
     log = "time [s],load [W],note|0,9,|1,2,|2,3,|3,2,go|4,9,|"
     row = judged(tmp_path, capsys, log, criterion, measure, keys, text)
     assert (row["status"], "leaves out" in row.get("reason", "")) == (status, status != "pass")
+
+
+@pytest.mark.parametrize(
+    ("heading", "usual", "odd", "keys", "status"),
+    [
+        ("Quality", "Good", "Bad", "", "inconclusive"),
+        ("load status", "OK", "OVERRANGE", "", "inconclusive"),
+        ("load error", "false", "true", "", "inconclusive"),
+        ("Error code", "0", "17", "", "inconclusive"),
+        ("status", "", "OVERRANGE", "", "inconclusive"),
+        ("quality", "192", "0", "", "refused"),
+        ("status", "idle", "drive", "states: status", "pass"),
+        ("status", "OK", "OK", "", "pass"),
+        ("heater status", "on", "off", "", "pass"),
+        ("error", "0.5", "0.25", "", "pass"),
+    ],
+)
+def test_a_row_that_the_logger_marks_is_no_reading(tmp_path, capsys, heading, usual, odd, keys, status):
+    log = f"time [s],load [W],{heading}|0,50,{usual}|1,0,{odd}|2,52,{usual}|"
+    assert judged(tmp_path, capsys, log, "x <= 60 W", "column: load", keys)["status"] == status
+
+
+def test_a_temperature_in_c_is_in_degrees(tmp_path, capsys):
+    assert judged(tmp_path, capsys, "t (s),Temp (C)|0,20|1,45|", "x <= 313 K", "column: Temp")["status"] == "fail"

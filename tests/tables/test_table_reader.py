@@ -78,7 +78,7 @@ def test_a_workbook_that_unpacks_too_far_is_refused(tmp_path, monkeypatch):
         ("time,x\n0,1\n", ":1:1: time has no unit"),
         ("time [s],x\n1,1\n0,1\n", ":3:1: time goes back"),
         ("time [s],x,x\n0,1,1\n", ":1:3: two columns"),
-        ("date,x\n03/04/2027,1\n", ":2:1: .* not a date in ISO 8601"),
+        ("date,x\n03/04/2027,1\n", ":2:1: .* whether the day or the month"),
     ],
 )
 def test_what_is_unclear_is_refused_at_its_cell(tmp_path, text, words):

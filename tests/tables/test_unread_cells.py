@@ -10,6 +10,7 @@ from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.comments import Comment
 
+from luncosim_core.dates import instant_of
 from luncosim_core.diagnostics import InputError
 from luncosim_runtime.tables import read_series, read_table
 from luncosim_runtime.tables.equipment import equipment_of
@@ -31,6 +32,17 @@ def saved(folder, text):
         ("Item,Qty,On [W],Margin\nA,1,60,0\nB,1,35,0\nTotal,,95,20%", "applies to no item"),
         ("Item,Qty,On [W]\nA,1,20\nB,1,15\nTotal,4,35", "applies to no item"),
         ("Item,On [W]\nComputer,60\nTotal dose monitor,60", "may be a total or an item"),
+        ("Item,On [W]\nA,10\nB,40\nTotal dose monitor,20", 70),
+        ("Item,Qty,On [W]\nA,1,10\nB,1,20\nTotal dose monitor,1,20", 50),
+        ("Item,On [W]\nA,90\nB,5\nC,15\nTotal per arm,20", "without that word$"),
+        ("Item,On [W]\nA,10\nB,40\nTotal with margin,60", "without that word$"),
+        ("Item,Qty,On [W]\n1. Bus,,\nA,1,10\nBus total,,10\nB,2,20\nWheels subtotal,,40\nTotal power,,50", 50),
+        ("Item,On [W]\nA,10\nBus subtotal,15", "the items above make 10"),
+        ("Item,Qty per subsystem,On [W]\nA,4,20", "if it is a mode$"),
+        ("Item,On [W],Margin by TRL\nA,30,20", "if it is a mode$"),
+        ("Item,On [W],Multiplied by\nA,30,2", "Multiplied by holds"),
+        ("Item,Qty,On [W],COTS,Redundant,Design notes\nA,1,10,yes,no,2 ports\nB,2,20,no,yes,", 50),
+        ("Item,On [W],Redundant\nA,10,no\nB,20,yes", "Redundant holds"),
         ("Item,On [W]\nComputer,60\n,60", "may be a total or an item"),
         ("Item,On [W],Fitted\nA,60,yes\nB,5,yes\nC,5,2 per arm", "Fitted holds '2 per arm'"),
         ("Item,On [W],In\nA,60,W\nB,1,kW", "In holds 'kW'"),
@@ -53,9 +65,9 @@ def test_equipment(tmp_path, text, outcome):
 @pytest.mark.parametrize(
     ("line", "text"),
     [
-        ("asset lunco:parameters:source = @a.csv@", "Prim,Parameter,Value,Margin [%]\n/M,k,2,20\n"),
+        ("asset lunco:parameters:source = @a.csv@", "Prim,Parameter,Value,Spread [%]\n/M,k,2,20\n"),
         ("asset lunco:plan:source = @a.csv@", "activity,duration,Repeat\nWait,2 s,3\n"),
-        ('token lunco:table:kind = "equipment"', "Item,On [W]\nA,60\nTotal (bus),60\n"),
+        ('token lunco:table:kind = "equipment"', "Item,On [W],Channel\nA,60,7\n"),
         ('token lunco:table:kind = "series"', "time [s],load [W],unit\n0,950,W\n9,1.25,kW\n"),
     ],
 )
@@ -67,6 +79,50 @@ def test_a_refusal_prints_the_line_that_lifts_it(tmp_path, capsys, line, text):
 
     code, reply = check()
     assert code and not check(re.search("write `(.*?)`", str(reply))[1])[0]
+
+
+def test_a_note_does_not_take_an_item_out(tmp_path):
+    table = read_table(saved(tmp_path, "Item,On [W]\nA,10\nB,40\nTotal dose monitor,20\n"))
+    with pytest.raises(InputError, match="take it out of the notes"):
+        equipment_of(table, Notes(("Total dose monitor",)))
+
+
+@pytest.mark.parametrize(
+    ("heading", "rows", "first", "seconds"),
+    [
+        ("time", "31.12.2027 23:00:00|01.01.2028 01:00:00", "2027-12-31T23:00:00Z", 7200),
+        ("time", "12/31/2027 11:00:00 PM|1/1/2028 12:30:00 AM", "2027-12-31T23:00:00Z", 5400),
+        ("time", "12/03/2027|13/03/2027", "2027-03-12T00:00:00Z", 86400),
+        ("time [mm/dd/yyyy]", "03/04/2027|03/05/2027", "2027-03-04T00:00:00Z", 86400),
+        ("Datum,Zeit", "03.04.2027,10:00:00|03.04.2027,10:00:05", "2027-04-03T10:00:00Z", 5),
+        ("Date,Time", "14-Mar-2027,11:59:00 AM|14-Mar-2027,12:01:00 PM", "2027-03-14T11:59:00Z", 120),
+        ("time", "03/04/2027|03/05/2027", "", 0),
+        ("time", "13/04/2027|04/14/2027", "", 0),
+    ],
+)
+def test_dates_that_can_be_read_only_one_way(tmp_path, heading, rows, first, seconds):
+    file = saved(tmp_path, f"{heading},load [W]\n" + "".join(f"{it},5\n" for it in rows.split("|")))
+    if first:
+        assert (read_series(file).times - instant_of(first)).tolist() == pytest.approx([0, seconds], abs=1e-5)
+    else:
+        with pytest.raises(InputError, match="whether the day or the month"):
+            read_series(file)
+
+
+@pytest.mark.parametrize(
+    ("lines", "text", "code"),
+    [
+        ("", "Responsible,activity,duration\nFD,Wait,2 s\n", 0),
+        ("", "activity,duration,Repeats per owner\nWait,2 s,3\n", 1),
+        ("parameters", "Prim,Parameter,Value,Min,Max\n/M,k,2,1,3\n", 0),
+        ("parameters", "Prim,Parameter,Value,Min,Max\n/M,k,4,1,3\n", 1),
+        ("parameters", "Prim,Parameter,Value,Prefix\n/M,k,2,kilo\n", 1),
+    ],
+)
+def test_columns_beside_a_plan_or_values(tmp_path, capsys, lines, text, code):
+    scene = ticking(1) + program("M", "M.mo") + prim("S", f"asset lunco:{lines or 'plan'}:source = @a.csv@")
+    files = {"a.csv": text, "M.mo": "model M parameter Real k = 1; output Real y = k; end M;"}
+    assert bool(command(capsys, "check", write_twin(tmp_path, scene, files))[0]) == code
 
 
 def test_channels_in_rows_are_no_jumps(tmp_path):
@@ -131,6 +187,18 @@ def bench(folder, headings, cells, criterion="load <= 80 W", notes=""):
     [
         ("Max,UoM,Priority,Rationale,Phase", "90,W,1,It has 70 W,B", "load <= 80 W", True),
         ("Max,UoM", "60,W", "load <= 80 W", False),
+        ("Max load per source,Unit", "60,W", "load <= 80 W", False),
+        ("Level,Unit", "60,W", "load <= 80 W", False),
+        ("Level,Max,Unit", "2,80,W", "load <= 80 W", True),
+        ("Verification", "Test: load <= 60 W", "load <= 80 W", False),
+        ("Verification", "Test: load <= 80 W", "load <= 80 W", True),
+        ("Verification", "Test 4 of TP-12", "load <= 80 W", True),
+        ("Max,Unit", "TBD,W", "load <= 80 W", False),
+        ("Load", "TBD W", "load <= 80 W", False),
+        ("Max,Unit,Tester", "80,W,TBD", "load <= 80 W", True),
+        ("Phase,Release,Risk,Story Points,Issue id", "B,1.0,3,5,10023", "load <= 80 W", True),
+        ("Threshold,Goal,Units", "80,60,W", "load <= 80 W", True),
+        ("Threshold,Goal,Units", "60,80,W", "load <= 80 W", False),
         ("Max", "60", "load <= 80 W", False),
         ("Max mW", "80", "load <= 80 W", False),
         ("Limit", "max60W", "load <= 80 W", False),
@@ -149,7 +217,8 @@ def bench(folder, headings, cells, criterion="load <= 80 W", notes=""):
 )
 def test_a_criterion_uses_the_numbers_in_its_row(tmp_path, capsys, headings, cells, criterion, passes):
     code, reply = command(capsys, "verify", bench(tmp_path, headings, cells, criterion))
-    assert (not code, "under [sysml]" not in str(reply)) == (passes, passes), reply
+    assert [it["status"] for it in reply["requirements"]] == ["pass" if passes else "inconclusive"], reply
+    assert (not code) == passes and not re.search(r'notes = \["(Max|Min|Limit)', str(reply))
 
 
 def test_a_column_of_notes_is_no_limit_and_any_other_is_fingerprinted(tmp_path, capsys):
@@ -180,6 +249,42 @@ def test_a_case_says_which_figure_is_for_which_measure(tmp_path, capsys, criteri
     case.write_text(case.read_text() + "  heater: {column: heater}\n" + f"limits: {{{limits}}}\n")
     (tmp_path / "l.csv").write_text("time [s],load [W],heater [W]\n0,50,10\n1,55,12\n")
     assert outcome in str(command(capsys, "verify", tmp_path)[1])
+
+
+@pytest.mark.parametrize(
+    ("text", "case", "status"),
+    [
+        ("It shall not exceed 60 W.", "", "inconclusive"),
+        ("It shall not exceed 60 W.", "verifies: [P]\n", "inconclusive"),
+        ("It shall have at least 4 wheels.", "", "inconclusive"),
+        ("It shall not exceed 90 W.", "  P: load <= 90 W\n", "pass"),
+        ("It shall be frugal in phase 2.", "", "pass"),
+    ],
+)
+def test_a_parents_text_is_not_left_to_its_children(tmp_path, capsys, text, case, status):
+    file = bench(tmp_path, "Parent", f"P\nP,{text},") / "c.verify.yaml"
+    file.write_text(file.read_text().replace("measures:", f"{case}measures:"))
+    command(capsys, "verify", tmp_path)
+    assert {it["id"]: it["status"] for it in command(capsys, "coverage", tmp_path)[1]["requirements"]}["P"] == status
+
+
+@pytest.mark.parametrize(
+    ("measure", "limit", "status"),
+    [
+        ("power, take: max", 60, "inconclusive"),
+        ("power", 120, "pass"),
+        ("power, take: mean", 60, "pass"),
+        ("peak", 100, "fail"),
+    ],
+)
+def test_an_average_over_a_duty_cycle_is_no_peak(tmp_path, capsys, measure, limit, status):
+    file = bench(tmp_path, "Notes", "", f"load <= {limit} W") / "c.verify.yaml"
+    saved(tmp_path, "Item,On [W],Duty\nA,10,100%\nHeater,100,30%\n")
+    listed = program("S", "a.csv", 'token lunco:table:kind = "equipment"')
+    (tmp_path / "s.usda").write_text('#usda 1.0\ndef Xform "M"\n{\n' + listed + "}\n")
+    case = file.read_text().replace("log: l.csv", "scene: s.usda\nuntil: 1")
+    file.write_text(case.replace("column: load", f"port: /M/S.{measure}"))
+    assert command(capsys, "verify", tmp_path)[1]["requirements"][0]["status"] == status
 
 
 def test_merged_limits_and_comments_reach_a_requirement(tmp_path, capsys):

@@ -40,13 +40,20 @@ def _read(file: Path, sheet: str, notes: str) -> _List:
     table = read_table(file, sheet, expect=(*NAMES, "quantity", "qty", "mass"))
     found = equipment_of(table, attribute_notes(_NOTES, notes))
     at, masses = table.at(), [] if found.mass is None else [found.mass]
+    hidden = found.peaks * (found.peaks > found.powers * (1 + 1e-9))
+    most = float((found.peaks.sum(axis=0) * hidden.any(axis=0)).max())
     outputs = [
-        Variable("power", "output", "W", None, at),
+        Variable("power", "output", "W", None, at, peak=most),
         *(Variable("mass", "output", "kg", None, at) for _ in masses),
     ]
     names = port_names(table, ((f"{table.text(row, found.names)} power", row, found.names) for row in found.rows))
-    outputs += (Variable(name, "output", "W", None, table.at(row)) for name, row in zip(names, found.rows, strict=True))
-    values = {float(number): [math.fsum(it), *masses, *it] for number, it in enumerate(found.powers.T.tolist(), 1)}
+    for name, row, peak in zip(names, found.rows, hidden.max(axis=1).tolist(), strict=True):
+        outputs.append(Variable(name, "output", "W", None, table.at(row), peak=peak))
+    outputs += [Variable("peak", "output", "W", None, at)] * bool(most)
+    values = {
+        float(number): [math.fsum(powers), *masses, *powers, *[math.fsum(peaks)] * bool(most)]
+        for number, (powers, peaks) in enumerate(zip(found.powers.T.tolist(), found.peaks.T.tolist(), strict=True), 1)
+    }
     mode = Variable("mode", "input", "", None, at, choices=tuple(found.modes))
     return _List(mode, {it.name: it for it in outputs}, values, found.notes)
 

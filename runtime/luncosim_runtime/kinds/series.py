@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from luncosim_core.dates import instant_at, shown
 from luncosim_core.diagnostics import Diagnostic, FaultError, InputError, Location, error, warning
@@ -88,6 +89,7 @@ def _read(file: Path, settings: Mapping[str, bool | float | str], epoch_jd: floa
         name: Variable(name, "output", it.unit, None, table.at(None, it))
         for name, it in zip(names, columns, strict=True)
     }
+    series = replace(series, qualities=tuple(it for it in series.qualities if it.column not in columns))
     is_held, values = settings[_JOIN] == "hold", [series.values(it) for it in columns]
     end = min(_ends(series, times, columns, values, float(settings[_GAP])), key=lambda it: it.time)
     rows = np.column_stack([_bridged(times, it, is_held) for it in values])

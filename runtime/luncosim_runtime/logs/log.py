@@ -164,7 +164,7 @@ class Log(SceneFacts):
             return f"({self._case.scene.name}:{self._series.table.at(row).line})"
 
         if (row := int(self._rows[index])) >= 0:
-            what = f"{of} has no value" if isinstance(of, str) else of.lack(row)
+            what = f"{of} has no value" if isinstance(of, str) else self._series.mark(row, of.column) or of.lack(row)
             return f"a gap in the log at {self._times[row]:.10g} s: {what} {place(row)}"
         before, last = int(self._rows[: index + 1].max()), len(self._times) - 1
         if before == last:
@@ -213,6 +213,7 @@ class Log(SceneFacts):
         found, problems = {}, list[Diagnostic]()
         read = set(map(self._series.table.find, named))  # a flag that the case reads means what the case says
         series = replace(self._series, validities=tuple(it for it in self._series.validities if it not in read))
+        series = replace(series, qualities=tuple(it for it in series.qualities if it.column not in read))
         for name, at in named.items():
             try:
                 column = self._column(name, at)

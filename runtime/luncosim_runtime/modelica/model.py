@@ -31,6 +31,7 @@ class Variable(Struct, frozen=True):
     is_level: bool = False  # stated to be a temperature level, so no difference may feed it
     is_boolean: bool = False
     choices: tuple[str, ...] = ()  # the names of its values, from 1
+    peak: float = 0.0  # if it is an average over a duty cycle, the most that it may stand for, in SI
 
 
 def relocate(at: Location, paths: Sequence[Path]) -> Location:

@@ -12,6 +12,7 @@ from luncosim_core.diagnostics import Diagnostic, Location
 ID = (
     *("requirementid", "reqid", "iepuid", "puid", "id", "uid", "identifier", "requirementidentifier"),
     *("objectidentifier", "objectid", "requirementnumber", "requirementno", "reqno", "key", "reqifforeignid"),
+    "issuekey",
 )
 TEXT = (
     *("reqiftext", "requirementtext", "text", "objecttext", "primarytext", "shallstatement", "requirementstatement"),
@@ -25,6 +26,7 @@ KIND: tuple[str, ...] = (
     "ieobjecttype",
     "artifacttype",
     "itemtype",
+    "issuetype",
     "kind",
     "requirementtype",
     "reqtype",

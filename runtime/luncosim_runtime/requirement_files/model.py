@@ -10,7 +10,8 @@ from luncosim_core.diagnostics import Diagnostic, InputError, Location, error, w
 from luncosim_runtime.requirement_files import items
 from luncosim_runtime.requirement_files.items import Contents, Item, Link, folded
 from luncosim_runtime.requirement_files.names import REQIF_ENDINGS, is_report, is_requirement_file
-from luncosim_runtime.tables.notes import Notes, cannot_matter, has_figure
+from luncosim_runtime.tables.notes import Notes, cannot_matter, has_figure, quantity_in, unit_in
+from luncosim_runtime.tables.numerals import readings
 from luncosim_sysml import SUFFIXES, Element, Model, Reference, parse_file
 from luncosim_sysml.elements import Imported
 from luncosim_sysml.model import model_of
@@ -18,7 +19,10 @@ from luncosim_sysml.requirements import MAX_NESTING, declares_requirement
 
 _CODE = "bad-requirements"
 _MOST_PROBLEMS = 100
-_READ_ELSEWHERE = frozenset((*items.ID, *items.TEXT, *items.TITLE, *items.KIND, *items.METHOD))
+_READ_ELSEWHERE = frozenset((*items.ID, *items.TEXT, *items.TITLE))
+_CHOICES = frozenset((*items.KIND, *items.METHOD))
+_MAY_BE_LIMITS = ("level", "reference", "ref", "source")
+_COMPARISON = re.compile(r"[<>≤≥=±] ?[-+−]?\.?\d")
 
 
 def load_sources(files: Iterable[Path], notes: tuple[str, ...] = ()) -> tuple[Model, list[Diagnostic]]:
@@ -161,8 +165,8 @@ def _refusal(item: Item, message: str, code: str = _CODE) -> Diagnostic:
 
 def _imported(item: Item, notes: Notes, asides: Iterable[Item]) -> Imported:
     rows = (item.attributes, *_table_rows(item.text))
-    terms = tuple(tuple(cell for cell in row if _is_term(*cell, notes)) for row in rows)
-    others = (tuple(cell for cell in it.attributes if _is_term(*cell, notes)) for it in asides)
+    terms = tuple(_terms(row, notes) for row in rows)
+    others = (_terms(it.attributes, notes) for it in asides)
     terms += (beside := tuple(row for row in others if any(has_figure(text) for _, text in row)))
     methods = (it for name, text in item.attributes if folded(name) in items.METHOD for it in items.methods_in(text))
     return Imported(
@@ -170,7 +174,20 @@ def _imported(item: Item, notes: Notes, asides: Iterable[Item]) -> Imported:
     )
 
 
+def _terms(row: Sequence[tuple[str, str]], notes: Notes) -> tuple[tuple[str, str], ...]:
+    """A number under a heading such as Level is one if it stands before the row's unit, or if no other needs that."""
+    terms = {it for it in row if _is_term(*it, notes)}
+    units = [at for at, (name, text) in enumerate(row) if re.search(r"(?i)unit|uom", name) and unit_in(text)]
+    is_spare = units and not any(has_figure(text) and not unit_in(text) for _, text in terms)
+    for at, (name, text) in enumerate(row):
+        if folded(name) in _MAY_BE_LIMITS and name not in notes and readings(text) and (is_spare or at + 1 in units):
+            terms.add((name, text))
+    return tuple(it for it in row if it in terms)
+
+
 def _is_term(name: str, text: str, notes: Notes) -> bool:
+    if folded(name) in _CHOICES:
+        return name not in notes and bool(quantity_in(text) or _COMPARISON.search(text))
     return not (folded(name) in _READ_ELSEWHERE or name in notes or cannot_matter(name, text) or is_date(text))
 
 

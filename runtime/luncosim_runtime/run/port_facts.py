@@ -42,6 +42,7 @@ class PortDescriber:
             hides_jumps=not graph.hiding_jumps.isdisjoint(sources),
             is_polled=not self._polled.isdisjoint(sources),
             is_commanded=any(self._assembly.ports[it].writable and graph.is_commanded(it) for it in sources),
+            peak=sum(map(self._peak, sources)),
             wraps_at=graph.wraps_at(slot),
             valid=tuple(flag for flag in flags if flag is not None),
             held_by=self._assembly.ports[holds[0]].info.prim if holds else "",
@@ -54,6 +55,11 @@ class PortDescriber:
     @cached_property
     def _polled(self) -> set[int]:
         return self._graph.sources_of(self._graph.named)
+
+    def _peak(self, slot: int) -> float:
+        placed = self._graph.models.get(slot)
+        variable = placed.model.definition.variables.get(self._graph.name(slot)) if placed else None
+        return variable.peak if variable else 0.0
 
     def _is_model_input(self, slot: int) -> bool:
         return any(slot in it.inputs for it in self._assembly.flow.steppers if not it.is_physics)

@@ -26,6 +26,7 @@ _MARGINS = ("margin", "contingency", "maturity margin")
 _RATINGS = ("V", "K", "m", "m2", "m3", "bit/s")  # from which no power or mass follows
 _NUMBERED_ROWS = 5  # fewer quantities may well read 1, 2, 3
 _TOTAL = re.compile(r"\b(sub-?)?totals?\b|^sum\b|^Σ", re.IGNORECASE)
+_OF_ALL = ("", "power", "mass", "load", "consumption")  # what may stand beside Total in its name
 _TIMES = re.compile(r"(?<![\w-])(?:[x×] ?\d+|\d+ ?[x×])(?![\w-])(?! \d)")  # Heater x4
 _OFF = ("-", "–", "—", "off")
 _ROUNDING = 5e-3  # by which a total may differ, as its cells are rounded
@@ -38,6 +39,7 @@ class Equipment(Struct, frozen=True):
     rows: list[int]  # of the items
     modes: Mapping[str, Column]
     powers: Numbers  # in W, by item and mode
+    peaks: Numbers  # the same, while each item is on
     mass: float | None  # in kg
     notes: tuple[Diagnostic, ...]
 
@@ -61,6 +63,8 @@ def equipment_of(table: Table, declared: Notes) -> Equipment:
     used |= {it for it in numbering if key_of(it.name) not in NUMBERINGS}
     used |= {it for it in table.columns if any(_converts(it.unit, unit) for unit in _RATINGS)}
     used |= {it for it in table.columns if key_of(it.name).removeprefix("unit") in ("cost", "price")}
+    if count and (spared := find("redundant", "redundancy")) and _is_yes_or_no(table, spared):
+        used.add(spared)  # the quantity says how many there are
     switches, left_out = switched_off(table, list(used), declared)
     used |= set(switches)
     refuse_unread(table, used, declared, partial(_how_to_head, is_counted=bool(count)))
@@ -68,10 +72,14 @@ def equipment_of(table: Table, declared: Notes) -> Equipment:
     for it in amounts:
         table.refuse_shared(it)
     shares = [it for it in table.columns if any(it in own for _, *own in amounts.values())]
-    rows, finals, notes, since = list[int](), list[Numbers](), list[Diagnostic](), 0
+    rows, finals, peaks, since = list[int](), list[Numbers](), list[list[float]](), 0
+    notes, headings = dict[int, Diagnostic](), dict[str, int]()
     sums = [np.zeros((4, len(amounts)))]  # after each item: as written, by quantity, with duty, and with margin
     for row, name in enumerate(table.texts(names)):
         if name in declared:
+            if _TOTAL.search(name) and _is_no_total(table, row, amounts, count, sums[since:]):
+                what = f"{name} is no sum of the rows above, and as a note it would not count"
+                raise table.refusal(f"{what}; take it out of the notes, or remove the row", row, names)
             since = len(rows)
             continue
         if row in left_out:
@@ -81,27 +89,34 @@ def equipment_of(table: Table, declared: Notes) -> Equipment:
         if is_bare and (share := next((it for it in shares if not table.is_blank(row, it)), None)):
             what = f"{name or 'this row'} has only a {share.name}, which applies to no other row"
             raise table.refusal(f"{what}; put it into each item's {share.name}, and remove the row", row, share)
-        if any(formulas.values()) or key_of(name).rstrip(":").removeprefix("sub").removeprefix("grand") in TOTALS:
+        is_named_total = key_of(name).rstrip(":").removeprefix("sub").removeprefix("grand") in TOTALS
+        if _TOTAL.search(name) and not is_bare:
+            is_named_total |= _subject(name) in (*_OF_ALL, *headings) or "subtotal" in key_of(name)
+        if any(formulas.values()) or is_named_total:
+            notes.pop(headings.get(_subject(name), -1), None)
             _check_total(table, row, names, amounts, [sums[-1], sums[-1] - sums[since]])
             counts = [_count(table, it, count) for it in rows]
             for it in (it for it in (count, *shares) if it and table.text(row, it).lower() not in ("", *_OFF)):
                 if it != count or _count(table, row, count) not in (1, sum(counts), sum(counts[since:])):
                     what = f"{name} has a {it.name} of {table.text(row, it)}, which applies to no item"
-                    raise table.refusal(f"{what}; put it into each item's, or {declared.remedy(name)}", row, it)
+                    raise table.refusal(f"{what}; put it into each item's", row, it)
             since = len(rows)
         elif not is_bare and (
-            not name or _TOTAL.search(name) or _holds_sum(table, row, amounts, sums[-1] - sums[since])
+            not name
+            or (_TOTAL.search(name) and not _is_no_total(table, row, amounts, count, sums[since:]))
+            or _holds_sum(table, row, amounts, sums[-1] - sums[since])
         ):
-            what = f"{name or 'a row with no name'} may be a total or an item; call it Total, or name the item"
-            raise table.refusal(what + f", or {declared.remedy(name)}" * bool(name), row, names)
+            fix = "call it Total if it is one, or else give it a name without that word"
+            raise table.refusal(f"{name or 'a row with no name'} may be a total or an item; {fix}", row, names)
         elif is_bare and not name:
             continue
         elif figure := quantity_in(name) if is_bare else "" if count else "".join(_TIMES.findall(name)):
             what = f"{figure} in the name {name} is not read; put it into the items' own columns"
-            raise table.refusal(f"{what}, or {declared.remedy(name)}" if is_bare else f"{what}, as Qty", row, names)
+            fix = ", as Qty" if not is_bare else "" if "%" in figure else f", or {declared.remedy(name)}"
+            raise table.refusal(what + fix, row, names)
         elif is_bare:
             message = f"{name} has no values, so it is taken for a heading; write 0 for an item that draws nothing"
-            notes.append(warning("unread-row", message, table.at(row, names)))
+            notes[row], headings[_subject(name)] = warning("unread-row", message, table.at(row, names)), row
         else:
             number = _count(table, row, count)
             factors = [
@@ -114,12 +129,39 @@ def equipment_of(table: Table, declared: Notes) -> Equipment:
                 message = f"{name} is the sum of the rows above; call it Total, or move it up if it is an item"
                 raise table.refusal(message, row, names)
             finals.append(own[-1])
+            peaks.append([each * number * spare * bool(on) for each, _, on, spare in factors[: len(modes)]])
     if not rows:
         raise table.refusal("the list has no items; add a row for each")
     whole = np.array(finals)
-    return Equipment(
-        names, rows, modes, whole[:, : len(modes)], math.fsum(whole[:, -1]) if mass else None, tuple(notes)
+    mass_kg = math.fsum(whole[:, -1]) if mass else None
+    return Equipment(names, rows, modes, whole[:, : len(modes)], np.array(peaks), mass_kg, tuple(notes.values()))
+
+
+def _subject(name: str) -> str:
+    """`1. Avionics` and `Avionics total` have the same."""
+    return re.sub(r"^[\d. ]+|[\W_]", "", _TOTAL.sub("", name)).casefold()
+
+
+def _is_yes_or_no(table: Table, column: Column) -> bool:
+    return all(it.lower() in ("yes", "no", "y", "n") for it in table.distinct(column))
+
+
+def _is_no_total(
+    table: Table,
+    row: int,
+    amounts: Mapping[Column, tuple[str, object, object]],
+    count: Column | None,
+    sums: list[Numbers],
+) -> bool:
+    """It is no more than an item of its section, and no rows just above add up to it. With a Qty, one is no sum."""
+    stated = np.array(
+        [0.0 if table.is_blank(row, it) else _amount(table, row, it, unit) for it, (unit, _, _) in amounts.items()]
     )
+    if len(sums) < 3 or not ((stated > 0) & (stated < (sums[-1] - sums[0]).min(axis=0) * (1 - _ROUNDING))).any():
+        return False
+    runs = sums[-1] - np.array(sums[: -2 if count and not table.is_blank(row, count) else -1])
+    is_sum = (np.isclose(stated, runs, rtol=_ROUNDING).any(axis=1) & (stated > 0)).any()
+    return bool(not is_sum and (stated <= np.diff(sums, axis=0)[:, 0].max(axis=0)).all())
 
 
 def _numbers_rows(table: Table, column: Column, names: Column, *, is_counted: bool) -> bool:

@@ -13,6 +13,7 @@ NUMBERINGS = ("#", "no", "no.", "nr", "nr.")  # which head ids, and quantities t
 _COUNTERS = (*NUMBERINGS, "row", "line", "index", "step", "seq", "pos", "pos.", "item", "unnamed:0")
 _INCLUDED = ("included", "include", "enabled", "active", "fitted", "installed", "use", "used", "apply")
 _EXCLUDED = ("excluded", "exclude", "disabled", "ignore", "skip")
+_TRAITS = ("cots", "heritage", "flightheritage", "qualified", "critical", "itar", "radhard", "longlead")
 _ANSWERS = dict.fromkeys(("yes", "y", "true", "on"), True) | dict.fromkeys(("no", "n", "false", "off"), False)
 _SUFFIX = re.compile(r"([^/]+?)(?: / | in )(.+)|([^/]+)_([^_]+)|([^/]+)/([^/]+)")
 _TEMPERATURE = re.compile(r"(?i)temp|^t$|^t_")
@@ -22,7 +23,7 @@ _TIME = re.compile(r"(?i)time|elapsed|duration|start|end|t|met")
 def with_suffix_units(table: Table) -> Table:
     """`load_W` and `load / W`, in a table that has no unit in brackets. `cell_A` beside `cell_B` has none."""
     if any(it.unit for it in table.columns):
-        return table
+        return replace(table, columns=tuple(map(_in_degrees, table.columns)))
     parts = {it: _split(it.heading) for it in table.columns}
     columns = []
     for column, (stem, unit) in parts.items():
@@ -30,6 +31,12 @@ def with_suffix_units(table: Table) -> Table:
         name = stem if len(alike) == 1 else column.name
         columns.append(replace(column, name=name, unit=unit) if unit and all(alike) else column)
     return replace(table, columns=tuple(columns))
+
+
+def _in_degrees(column: Column) -> Column:
+    """`Temp (C)` is not in coulombs."""
+    is_meant = column.unit in ("C", "F") and _TEMPERATURE.search(column.name)
+    return replace(column, unit=f"deg{column.unit}") if is_meant else column
 
 
 def _split(heading: str) -> tuple[str, str]:
@@ -73,6 +80,6 @@ def switched_off(table: Table, used: Sequence[Column | None], notes: Notes) -> t
                 raise table.refusal(what, said.index(None), column)
             columns.append(column)
             rows |= {row for row, it in enumerate(said) if it is (name in _EXCLUDED)}
-        elif {_ANSWERS.get(it.lower()) for it in cells} == {True, False}:
+        elif {_ANSWERS.get(it.lower()) for it in cells} == {True, False} and name not in _TRAITS:
             raise unread(table, column, cells[0], notes, "head it Included if it says which rows count")
     return columns, rows

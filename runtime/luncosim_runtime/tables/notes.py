@@ -14,14 +14,28 @@ from luncosim_runtime.tables.grid import CONDITIONAL
 from luncosim_runtime.tables.numerals import readings, scale_in
 from luncosim_runtime.tables.table import NO_VALUE, Column, Table
 
-# What cannot matter, by the last word of its heading, and then by all of it.
-_REMARKS = r"notes?|comments?|remarks?|description|rationale|justification|owner|author|id"
-_LABELS = (
-    r"identifier|uid|guid|uuid|url|ref|reference|source|wbs|trl|status|priority|revision|rev|version|date|by|subsystem"
-    r"|supplier|vendor|manufacturer|(?:part|item|serial|object|absolute|section|drawing) ?(?:no|number)"
+# What cannot matter. Every word of the heading must be among these, so `Qty per subsystem` is not.
+_OF = (
+    r"(?:(?:part|item|object|component|unit|serial|section|drawing|document|doc|requirements?|req|issue|parent|external"
+    r"|foreign|design|test|verification|review|reviewer|approval|compliance|change|data|run|activity|task|step|station"
+    r"|operator|ops|science|engineering|thermal|power|mass|system|customer|supplier|vendor|manufacturer|source|release"
+    r"|internal|general|additional|other|short|long|last|due|fix|ie|and|or|notes?|comments?|rationale) )*"
 )
-_REMARK = re.compile(rf"(?:.* )?(?:{_REMARKS})")
-_LABEL = re.compile(rf"(?:.* )?(?:{_LABELS})|p ?n|(?:object )?level|req ?if .*|(?:created|(?:last )?modified)(?: \w+)?")
+_REMARKS = (
+    r"notes?|comments?|remarks?|description|rationale|justification|owner|author|id|responsible|assignee|reporter|team"
+)
+_LABELS = (
+    r"identifier|uid|guid|uuid|url|ref|reference|source|wbs|trl|status|priority|revision|rev|version|date|subsystem"
+    r"|supplier|vendor|manufacturer|release|sprint|(?:part|item|serial|object|absolute|section|drawing) ?(?:no|number)"
+    r"|(?:created|modified|changed|updated|resolved|approved|reviewed|checked|verified|satisfied|supplied|prepared)"
+    r"(?: (?:by|on|at|date|time|thru))?"
+)
+_REMARK = re.compile(rf"{_OF}(?:{_REMARKS})")
+_LABEL = re.compile(
+    rf"{_OF}(?:{_LABELS})|p ?n|(?:object )?level|req ?if .*|story points|cots|heritage|(?:assigned|allocated) to"
+)
+_MULTIPLIES = re.compile(r"\b(?:qty|quantity|margin|contingency|duty|factor|multiplier|prefix)\b")
+_PREFIX = re.compile(r"(?i)nano|micro|milli|kilo|mega|giga|thousands?|millions?")
 _NO_FIGURE = re.compile(  # a date, an outline's number, an id such as PWR-1 or v1.2, or an address
     r"\d{4}-\d\d-\d\d\S*|\b\d+(?:[./]\d+){2,}|\w+://\S+|(?<![\w.])(?![xX]\d+\b)[^\W\d][\w./-]*"
 )
@@ -81,6 +95,7 @@ def is_remark(heading: str) -> bool:
 def cannot_matter(heading: str, cell: str) -> bool:
     """A remark or a label. A cell that is only a quantity or a factor, such as `28 V` under Source, is neither."""
     is_listed = is_remark(heading) or bool(_LABEL.fullmatch(_words(heading)))
+    is_listed = is_listed or (_words(heading) == "risk" and cell.isdigit())  # a score, and no probability
     if is_listed and _FACTOR.fullmatch(cell):
         return False
     return is_listed and not ((alone := _ALONE.fullmatch(cell)) and unit_in(alone[1] or alone[2]))
@@ -210,7 +225,7 @@ def _stray_mark(table: Table, column: Column, cells: list[str], used: Collection
                 is_wanted and not alike and len(units) == len(cells)
             ):
                 return cell
-        elif is_operator(cell):
+        elif is_operator(cell) or _PREFIX.fullmatch(cell):
             return cell
     return ""
 
@@ -218,4 +233,6 @@ def _stray_mark(table: Table, column: Column, cells: list[str], used: Collection
 def unread(table: Table, column: Column, cell: str, notes: Notes, hint: str) -> InputError:
     line = table.at(table.written(column).index(cell)).line
     what = f"{column.heading} holds {cell!r:.60} in line {line}, and is not read"
-    return table.refusal(f"{what}; {hint}, or {notes.remedy(column.name)}", None, column, "unread-column")
+    # To call a factor a note would change the result, so that is not offered.
+    fix = hint if _MULTIPLIES.search(_words(column.name)) else f"{hint}, or {notes.remedy(column.name)}"
+    return table.refusal(f"{what}; {fix}", None, column, "unread-column")

@@ -14,8 +14,10 @@ from luncosim_core.dates import EXAMPLE, DateError, instant_of, instants_of, is_
 from luncosim_core.units import UnitError, parse_unit
 from luncosim_runtime.tables.grid import Broken
 from luncosim_runtime.tables.habits import with_suffix_units
+from luncosim_runtime.tables.local_dates import ORDER, in_iso
 from luncosim_runtime.tables.notes import Notes, refuse_stray_marks, unit_in
 from luncosim_runtime.tables.numerals import readings
+from luncosim_runtime.tables.qualities import Quality, quality_of
 from luncosim_runtime.tables.read import read_table
 from luncosim_runtime.tables.table import Column, Table, key_of, split_unit
 
@@ -28,9 +30,12 @@ _TIMES = (
     "elapsed time",
     "mission time",
     "met",
+    "zeit",
+    "uhrzeit",
     "timestamp",
     "datetime",
     "date",
+    "datum",
     "utc",
     "epoch",
 )
@@ -52,6 +57,7 @@ class Series(Struct, frozen=True):
     is_dated: bool
     columns: tuple[Column, ...]  # all but those that tell the time
     validities: tuple[Column, ...] = ()  # flags such as `valid`, or `load valid` for one column
+    qualities: tuple[Quality, ...] = ()
 
     @property
     def is_export(self) -> bool:
@@ -66,7 +72,14 @@ class Series(Struct, frozen=True):
             if subject in ("", key_of(column.name), key_of(column.heading)):
                 marks = self.table.numbers(flag, blanks=True)
                 values = np.where(marks > 0 if negation else ~(marks > 0), np.nan, values)
+        for quality in (it for it in self.qualities if it.is_for(column) and column not in self.validities):
+            values = np.where(quality.marks(self.table), np.nan, values)
         return values
+
+    def mark(self, row: int, column: Column) -> str:
+        """What the logger says against that reading, if anything."""
+        cells = ((it, self.table.cell(row, it.column)) for it in self.qualities if it.is_for(column))
+        return next((f"{it.column.name} is {cell:.60}" for it, cell in cells if cell in (it.bad or ())), "")
 
     def between_ticks(self) -> NDArray[np.bool_]:
         """The rows of an export in which only some ports have a point. A blank there is no missing value."""
@@ -109,7 +122,8 @@ def series_of(table: Table, time: str = "", notes: Notes = _NO_NOTES) -> Series:
     others = {column, *dates, *table.columns[1 : 1 + _is_export(table)]}
     series = Series(table, column, times, is_dated, tuple(it for it in table.columns if it not in others))
     flags = (it for it in series.columns if _VALIDITY.fullmatch(key_of(it.name)) and not (it.unit or notes.has(it)))
-    series = replace(series, validities=tuple(flags))
+    qualities = () if series.is_export else filter(None, (quality_of(table, it, notes) for it in series.columns))
+    series = replace(series, validities=tuple(flags), qualities=tuple(qualities))
     _refuse_channels_in_rows(series, notes)
     refuse_stray_marks(table, series.columns, notes)
     return series
@@ -128,14 +142,15 @@ def times_in(table: Table, column: Column, dates: Sequence[Column] = ()) -> tupl
     if ":" not in first:
         return table.numbers(column, "s"), False
     read = _clock_s if _CLOCK.fullmatch(first) else _short_clock_s
-    if read is _clock_s and dates and is_day(table.text(0, dates[0])):
+    if _CLOCK.fullmatch(first.upper().rstrip(" APM")) and dates and is_day(table.text(0, dates[0])):
         pairs = zip(table.texts(dates[0]), table.texts(column), strict=True)
-        return _parsed(table, column, [f"{day.removesuffix('T00:00:00')} {clock}" for day, clock in pairs]), True
+        texts = [f"{day.removesuffix('T00:00:00')} {clock}" for day, clock in pairs]
+        return _parsed(table, column, texts, dates[0]), True
     return np.array([read(table, row, column, it) for row, it in enumerate(table.texts(column))]), False
 
 
 def is_day(date: str) -> bool:
-    return len(date.removesuffix("T00:00:00")) <= len("2027-03-04")
+    return len(date.removesuffix("T00:00:00")) <= len("04-Mar-2027")
 
 
 def _with_cells_units(table: Table) -> Table:
@@ -220,11 +235,11 @@ def _instants(table: Table, column: Column) -> Numbers:
     return _parsed(table, column, table.texts(column))
 
 
-def _parsed(table: Table, column: Column, texts: list[str]) -> Numbers:
-    if column.unit.upper() not in ("", "UTC", "GMT", "Z", "ISO", "ISO 8601"):
+def _parsed(table: Table, column: Column, texts: list[str], days: Column | None = None) -> Numbers:
+    if column.unit.upper() not in ("", "UTC", "GMT", "Z", "ISO", "ISO 8601") and not ORDER.fullmatch(column.unit):
         raise table.refusal(f"dates in {column.unit} are not read; write them in UTC, as {EXAMPLE}", None, column)
     instants = np.empty(len(texts))
-    for row, text in enumerate(texts):
+    for row, text in enumerate(in_iso(table, days or column, texts)):
         try:
             instants[row] = instant_of(text)
         except DateError as problem:

@@ -11,7 +11,7 @@ from luncosim_core.readings import ClauseResult, RequirementResult
 from luncosim_runtime.verification.overlaps import measured_against
 from luncosim_runtime.verification.plan import Plan
 from luncosim_runtime.verification.refutations import refutation
-from luncosim_runtime.verification.row_terms import unused_cells
+from luncosim_runtime.verification.row_terms import own_figures, unused_cells
 from luncosim_runtime.verification.signoffs import signed, waived
 from luncosim_runtime.verification.statements import own_methods
 from luncosim_runtime.verification.verdicts import PRECEDENCE, Verdict, result
@@ -133,7 +133,7 @@ def _rolled_up(
     if parent in plan.catalog.spoilt:
         return alone[parent]
     if parent.imported:
-        return _with_children(plan, parent, alone)
+        return _with_children(plan, parent, alone, by_case)
     old, found = alone[parent], []
     for child in (child for child in plan.families.required_by(parent) if child in alone):
         rows = [row for row in by_case[child] if plan.families.bears_on(parent, child, row.case)]
@@ -153,7 +153,9 @@ def _rolled_up(
     return replace(old, provisional=True) if old.status == "pass" and any(row.provisional for row in found) else old
 
 
-def _with_children(plan: Plan, parent: Element, alone: Mapping[Element, RequirementResult]) -> RequirementResult:
+def _with_children(
+    plan: Plan, parent: Element, alone: Mapping[Element, RequirementResult], by_case: _Rows
+) -> RequirementResult:
     """Of a requirement from ReqIF or a sheet: the worst of its own status and those of all that are under it."""
     family = (parent, *(it for it in plan.families.required_by(parent) if it in alone))
     rows = {it: alone[it] for it in family if not _is_left_to_children(plan, it)}
@@ -162,16 +164,22 @@ def _with_children(plan: Plan, parent: Element, alone: Mapping[Element, Requirem
     worst = min(rows, key=lambda it: (rows[it].status == "pass", _rank(rows[it])[0], it is not parent, _rank(rows[it])))
     row = alone[parent] if worst is parent else _following(alone[parent], rows[worst])
     if row.status == "pass":
-        for each, own in ((it, it.imported) for it in family if it not in rows and it.imported):
-            if why := next(unused_cells(own, (), {}, {}), ""):
-                return replace(
-                    alone[parent], status="inconclusive", reason=why + f" (in {each.id})" * (each is not parent)
-                )
+        for each, own in ((it, it.imported) for it in family if it.imported and _has_no_check(plan, it, by_case)):
+            cells = () if each in rows else unused_cells(own, (), {}, {})
+            if why := next(iter((*cells, *own_figures(each.doc, own))), ""):
+                reason = why + f" (in {each.id})" * (each is not parent)
+                return result(plan.catalog, parent, Verdict("inconclusive", reason), alone[parent].case)
     if worst is not parent and row.status == "pass":
         row = replace(row, reason=f"all under it pass; this is {worst.id}'s result")
     is_provisional = row.status == "pass" and any(map(_is_provisional, rows.values()))
     is_pending = row.status != "fail" and any(it.pending for it in rows.values())
     return replace(row, provisional=is_provisional, pending=is_pending)
+
+
+def _has_no_check(plan: Plan, parent: Element, by_case: _Rows) -> bool:
+    """Of its own, though a case may name it."""
+    is_signed = any(it.status != "waived" for it in plan.signoffs.get(parent, ()))
+    return bool(plan.families.required_by(parent)) and not (is_signed or any(it.own for it in by_case[parent]))
 
 
 def _is_left_to_children(plan: Plan, parent: Element) -> bool:

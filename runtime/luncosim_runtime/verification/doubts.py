@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, warning
+from luncosim_core.units import parse_unit
 from luncosim_runtime.cosim.traces import ACTIVE
 from luncosim_runtime.verification.blocks import Block
 from luncosim_runtime.verification.facts import Limit, Trigger
@@ -16,12 +17,13 @@ from luncosim_runtime.verification.misreadings import Misreadings
 from luncosim_runtime.verification.plan import Case
 from luncosim_runtime.verification.ports import Ports
 from luncosim_runtime.verification.probes import MeasureProbe
-from luncosim_runtime.verification.rereadings import are_on_and_off
+from luncosim_runtime.verification.rereadings import are_on_and_off, name_of
 from luncosim_runtime.verification.series import Series
 from luncosim_runtime.verification.verdicts import Verdict
 from luncosim_runtime.verification.watch import ClauseWatch
 from luncosim_sysml.quantities import ONE
 
+_POWER = parse_unit("W").dimension
 _MOST_LEVELS = 8  # a trigger that takes more values is a quantity, and may well stay below its threshold
 
 
@@ -155,12 +157,29 @@ class Doubts:
             or self._at_rest(probes, end, has_room)
             or (self._unmet(probes, end) if is_expected else "")
             or self._muted(probes)
+            or self._averaged(watch)
             or self._unloaded(probes, end)
             or self.misreadings.doubt(watch, verdict, end)
             or self._analogue_trigger(probes)
             or self._weak_trigger(probes)
             or ("" if verdict.exercised else self._shared_trigger(probes))
         )
+
+    def _averaged(self, watch: ClauseWatch) -> str:
+        """A ceiling on each moment is not shown by an average over a duty cycle."""
+        if not ((bound := bound_of(watch.clause)) and bound.is_ceiling):
+            return ""
+        for probe in (it for it in watch.probes if it.measure.take in ("", "max")):
+            peak = max((self._ports.facts.port(it.slot).peak for it in probe.columns), default=0.0)
+            is_plain = bound.side.operator == "measure" and bound.side.unit.dimension == _POWER
+            if (
+                peak
+                and not (is_plain and peak < bound.limit)
+                and not name_of(probe.measure) & {"mean", "average", "avg"}
+            ):
+                what = f"{probe.measure.key} is averaged over a duty cycle, and may reach {peak:.6g} W"
+                return f"{what}; measure the equipment list's `peak` ({probe.measure.at})"
+        return ""
 
     def _analogue_trigger(self, probes: Sequence[MeasureProbe]) -> str:
         fix = "trigger it from a condition that a model computes"

@@ -41,6 +41,7 @@ class PortFacts(Struct, frozen=True):
     hides_jumps: bool = False  # the line between two of its points may stand for a jump
     is_polled: bool = False  # a script may read it
     is_commanded: bool = False  # a script may set it
+    peak: float = 0.0  # if it is an average over a duty cycle, the most that it may stand for, in SI
     wraps_at: float = math.inf  # for an angle, the largest size that it can have
     stage: TriggerStage | None = None  # the model that computes it
 

@@ -27,7 +27,7 @@ from luncosim_runtime.verification.ports import Ports
 from luncosim_runtime.verification.probes import SPEED, MeasureProbe, are_plain, impacts_on, moments_between
 from luncosim_runtime.verification.probing import make_probe
 from luncosim_runtime.verification.rereadings import Suspicion, is_of_whole_log
-from luncosim_runtime.verification.row_terms import strict_limits, unused_cells
+from luncosim_runtime.verification.row_terms import open_text, strict_limits, unused_cells
 from luncosim_runtime.verification.series import series_of
 from luncosim_runtime.verification.short_totals import short_totals
 from luncosim_runtime.verification.stated import Stated, stated_by
@@ -321,6 +321,8 @@ class CaseJudge:
         yield from contradicted_limits(text, clauses, around)
         yield from inverted_counts(text, clauses, self.probes)
         yield from narrower_conditions(stated, clauses, self.probes)
+        if clauses and self._imported(requirement):
+            yield from open_text(text)
         if around and (imported := self._imported(requirement)) and any(imported.terms):
             yield from unused_cells(imported, around, self.probes, self.case.limits)
         if clauses and stated and not requirement.children:

@@ -18,7 +18,7 @@ from luncosim_runtime.verification.limits import Bound, bound_of
 from luncosim_runtime.verification.numerals import figures_in, number_of, unit_of
 from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_runtime.verification.rereadings import Suspicion
-from luncosim_runtime.verification.stated import Stated, side_named, stated_in
+from luncosim_runtime.verification.stated import Stated, side_named, stated_by, stated_in
 from luncosim_runtime.verification.unmatched import bounds_in, gates_of, holds_to
 from luncosim_sysml import Term
 from luncosim_sysml.elements import Imported
@@ -30,6 +30,9 @@ _HEADING_UNIT = re.compile(r"[(\[]([^()\[\]]+)[)\]]\s*$")
 _SPREAD = re.compile(r"(?:±|\+/?-)\s*")
 _STRICT = re.compile(r"(?i)(?:[<>](?!=)|(?:[lg]t|less than|greater than|below|above)$)")
 _EXPECTED = ("nominal", "nom", "nominalvalue", "typical", "typ", "typicalvalue")
+_WISHED = ("goal", "objective", "desired", "stretchgoal")
+_LIMIT = re.compile(r"(?i)\b(?:limit|threshold|value|cap|bound|tol\w*)\b")
+_OPEN = re.compile(r"(?i)\bTB[DS]\b|\bT\.B\.D\b|\bto be (?:determined|defined|decided|specified)\b|^\W*TB[CRA]\b|^\?+$")
 _SIGNS = {True: "≤ ", False: "≥ ", None: ""}
 
 
@@ -42,6 +45,7 @@ def unused_cells(
     """`around` has the clauses that it requires, assumes or nests. `limits` has the measures that a heading is for."""
     whole = _uses(around, probes)
     for cells in map(_without_nominal, imported.terms):
+        yield from _open_limits(cells)
         faults, tied = dict(_faults(cells, *whole)), set[str]()
         for name, _ in cells:
             if keys := next((keys for it, keys in limits.items() if _heads(it, name)), ()):
@@ -51,10 +55,39 @@ def unused_cells(
                     faults.setdefault(name, what.replace("of its own", f"on {' or '.join(keys)}"))
         for heading, what in faults.items():
             line = f"notes = {json.dumps([*imported.notes, heading], ensure_ascii=False)}"
-            yield f"its {heading} says {what}, or if nothing needs it, write `{line}` under [sysml] in twin.toml"
+            # To call a limit a note would let what breaks it pass, so that is not offered.
+            is_limit = (
+                side_named(heading) is not None or _LIMIT.search(heading) or set(dict(cells)[heading]) & set("<>≤≥")
+            )
+            other = "" if is_limit else f", or if nothing needs it, write `{line}` under [sysml] in twin.toml"
+            yield f"its {heading} says {what}{other}"
         if not faults and (names := [it for it in _rivals(cells, whole[0], probes) if it not in tied]):
             line = ", ".join(f"{_bare(it)}: MEASURE" for it in names)
             yield f"its row has several figures of one kind; say what each is for, with `limits: {{{line}}}`"
+
+
+def open_text(text: str) -> Iterator[str]:
+    if found := _OPEN.search(text):
+        yield f"its text says {found[0]}, so no criterion can stand for it yet; settle that in the requirement"
+
+
+def own_figures(text: str, imported: Imported) -> Iterator[str]:
+    """What a parent that has no criterion of its own asks for. Its children may be about other things."""
+    yield from open_text(text)
+    said = [(it.where, it.words) for it in stated_by(text, imported)]
+    counts = ((it, stated_in(f"{it.string[: it.end('number')][-300:]} W", "")) for it in figures_in(text))
+    said += (("text", it["number"]) for it, found in counts if found and found[-1].is_ceiling is not None)
+    for where, words in said:
+        yield f"its {where} says {words}, which its children do not show; give it a criterion or a sign-off of its own"
+
+
+def _open_limits(cells: Cells) -> Iterator[str]:
+    units = [at for at, (name, cell) in enumerate(cells) if re.search(r"(?i)unit|uom", name) and unit_in(cell)]
+    for at, (name, cell) in enumerate(cells):
+        if _OPEN.search(cell) and not has_figure(cell):
+            has_unit = at + 1 in units or _heading_unit(name) or unit_in(_OPEN.sub("", cell).strip())
+            if has_unit or side_named(name) is not None or _LIMIT.search(name) or set(cell) & set("<>≤≥"):
+                yield f"its {name} is {cell:.60}, so there is no limit to hold it to yet; give the row one"
 
 
 def strict_limits(imported: Imported | None, clause: Clause) -> Iterator[Suspicion]:
@@ -77,7 +110,9 @@ def _without_nominal(cells: Cells) -> Cells:
     if any(_is_spread(*it) for it in cells):
         return cells
     sided = {_dimension(*it, cells) for it in cells if side_named(it[0]) is not None} - {None}
-    return [it for it in cells if not (folded(_bare(it[0])) in _EXPECTED and _dimension(*it, cells) in sided)]
+    limited = sided | ({_dimension(*it, cells) for it in cells if folded(_bare(it[0])) == "threshold"} - {None})
+    kinds = dict.fromkeys(_EXPECTED, sided) | dict.fromkeys(_WISHED, limited)
+    return [it for it in cells if not ((own := kinds.get(folded(_bare(it[0])))) and _dimension(*it, cells) in own)]
 
 
 def _dimension(name: str, cell: str, cells: Cells) -> object:

@@ -13,6 +13,7 @@ from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, 
 from luncosim_core.durations import duration
 from luncosim_runtime.tables import key_of, read_table
 from luncosim_runtime.tables.habits import counters, with_suffix_units
+from luncosim_runtime.tables.local_dates import ORDER, in_iso
 from luncosim_runtime.tables.notes import Notes, is_remark, refuse_unread
 from luncosim_runtime.tables.table import TOTALS
 
@@ -80,6 +81,11 @@ def read_rows(file: Path, sheet: str, epoch_jd: float | None, notes: Notes) -> l
             table.refuse_shared(column)
         table.refuse_scaled(column)
         texts[key], units[key] = [" ".join(it.split()) for it in table.texts(column)], column.unit
+        if key in ("start", "end"):
+            texts[key], units[key] = (
+                in_iso(table, column, texts[key]),
+                "" if ORDER.fullmatch(column.unit) else column.unit,
+            )
     if "activity" not in texts:
         raise refusal("the plan has no column of names; head one `activity`", table.at())
     used = [it for it in table.columns if not is_remark(it.heading)]

@@ -1,7 +1,7 @@
 """Applies sheets of parameter values, as opinions that only `--set`, a stronger layer and a chosen variant beat."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +53,8 @@ def apply_sheets(layers: Layers, variants: Mapping[str, str]) -> tuple[SheetValu
         columns = _columns(table)
         notes = attribute_notes(_NOTES, usd.GetAttribute(_NOTES).Get() if usd.HasAttribute(_NOTES) else "")
         switches, left_out = switched_off(table, columns, notes)
-        used = (*columns, *switches, *counters(table))
+        ends = (table.find("min", "minimum"), table.find("max", "maximum"))
+        used = (*columns, *switches, *ends, *counters(table))
         refuse_unread(table, used, notes, lambda _: "work it into the Value and the Unit")
         prims = _prims_by_name(layers.stage)
         if not columns[0]:
@@ -61,6 +62,7 @@ def apply_sheets(layers: Layers, variants: Mapping[str, str]) -> tuple[SheetValu
         for row in (it for it in range(len(table)) if it not in left_out):
             try:
                 value, text = _read_row(table, row, columns, usd, named_at.weakness, prims)
+                _refuse_out_of_range(table, row, columns, [None if it and notes.has(it) else it for it in ends])
                 if earlier := found.get(value.target):
                     at = f"{Path(earlier.origin.file).name}:{earlier.origin.line}"
                     raise table.refusal(f"{value.target} is set at {at} too; keep one", row)
@@ -104,6 +106,21 @@ def _prims_by_name(stage: Any) -> dict[str, list[str]]:
     for it in stage.Traverse(Usd.TraverseInstanceProxies()):
         found.setdefault(it.GetName(), []).append(str(it.GetPath()))
     return found
+
+
+def _refuse_out_of_range(
+    table: Table, row: int, columns: Sequence[Column | None], ends: Sequence[Column | None]
+) -> None:
+    """`ends` are the columns Min and Max."""
+    _, _, values, units = columns
+    for sign, end in zip((-1, 1), ends, strict=True):
+        if values and end and table.text(row, end) not in ("", "-"):
+            value, unit = table.quantity(row, values, table.text(row, units) if units else "")
+            limit, own = table.quantity(row, end)
+            limit = table.amount(row, end, unit) if own and own != unit else limit
+            if sign * (value - limit) > 1e-9 * abs(limit):
+                what = f"{table.text(row, values)} is past this row's {end.name} of {table.text(row, end)}"
+                raise table.refusal(f"{what}; correct one", row, values)
 
 
 def _refuse_other_prims(table: Table, used: Collection[Column | None], notes: Notes, names: Collection[str]) -> None:
