@@ -1,6 +1,7 @@
 """Columns in which a logger says whether a row's readings are sound, such as `Quality` or `load status`."""
 
 import re
+from functools import cached_property
 
 import numpy as np
 from msgspec import Struct
@@ -19,7 +20,8 @@ _BAD = re.compile(r"bad|invalid|err|fa(?:ul|i)|over|under|saturat|stale|uncertai
 _NO, _YES = {"0", "0.0", "false", "no", "off"}, {"1", "1.0", "true", "yes", "on"}
 
 
-class Quality(Struct, frozen=True):
+class Quality(Struct, frozen=True, dict=True):
+    table: Table
     column: Column
     subject: str  # the key of the column that it is for, if only one
     bad: frozenset[str] | None  # the cells that mark a row as unsound. None if they differ, and do not say how
@@ -28,12 +30,13 @@ class Quality(Struct, frozen=True):
     def is_for(self, column: Column) -> bool:
         return column != self.column and self.subject in ("", key_of(column.name), key_of(column.heading))
 
-    def marks(self, table: Table) -> NDArray[np.bool_]:
+    @cached_property
+    def marks(self) -> NDArray[np.bool_]:
         if self.bad is None:
             what = f"{self.column.name} differs from row to row, and may say that some readings are not sound"
             fix = f"put a column `valid` of true and false in its place, or {self.remedy}"
-            raise table.refusal(f"{what}; {fix}", None, self.column, "unread-column")
-        return np.array([it in self.bad for it in table.written(self.column)])
+            raise self.table.refusal(f"{what}; {fix}", None, self.column, "unread-column")
+        return np.array([it in self.bad for it in self.table.written(self.column)])
 
 
 def quality_of(table: Table, column: Column, notes: Notes) -> Quality | None:
@@ -51,4 +54,4 @@ def quality_of(table: Table, column: Column, notes: Notes) -> Quality | None:
     is_clear = is_alarm or is_assent or len(others) < len(keys) or all(_BAD.match(keys[it]) for it in others)
     if not others or not (is_clear or len(others) > 1 or "" in table.written(column)):
         return None
-    return Quality(column, subject, others if is_clear else None, notes.remedy(column.name))
+    return Quality(table, column, subject, others if is_clear else None, notes.remedy(column.name))

@@ -73,7 +73,7 @@ class Series(Struct, frozen=True):
                 marks = self.table.numbers(flag, blanks=True)
                 values = np.where(marks > 0 if negation else ~(marks > 0), np.nan, values)
         for quality in (it for it in self.qualities if it.is_for(column) and column not in self.validities):
-            values = np.where(quality.marks(self.table), np.nan, values)
+            values = np.where(quality.marks, np.nan, values)
         return values
 
     def mark(self, row: int, column: Column) -> str:
