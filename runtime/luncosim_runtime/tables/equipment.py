@@ -79,7 +79,7 @@ def equipment_of(table: Table, declared: Notes) -> Equipment:
         if name in declared:
             if _TOTAL.search(name) and _is_no_total(table, row, amounts, count, sums[since:]):
                 what = f"{name} is no sum of the rows above, and as a note it would not count"
-                raise table.refusal(f"{what}; take it out of the notes, or remove the row", row, names)
+                raise table.refusal(f"{what}; take it out of the notes", row, names)
             since = len(rows)
             continue
         if row in left_out:
