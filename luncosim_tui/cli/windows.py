@@ -53,6 +53,7 @@ def windows(options: Namespace, launch: Launch, output: Output) -> int:
             if options.maps:
                 return _write_maps(outlook, command, options, problems, output)
             report = forecast(outlook, command)
+            problems += (warning("left-out", it) for it in report.left_out)
     except (CommandError, msgspec.ValidationError) as problem:
         raise InputError(error("bad-option", str(problem).replace("`$.", "`--"))) from None
     except FaultError as problem:

@@ -96,7 +96,7 @@ def test_the_stated_interpolation_is_used(tmp_path):
     assert found == approx((circle(60) + circle(120))[:3] / 2, abs=1e-3)
 
 
-@pytest.mark.parametrize(("centre", "pole"), [("MOON", (269.99, 66.54)), ("EARTH", (0, 90))])
+@pytest.mark.parametrize(("centre", "pole"), [("Luna", (269.99, 66.54)), ("EARTH", (0, 90))])
 def test_inertial_axes_are_the_equators(tmp_path, centre, pole):
     """A point along a body's pole is overhead there. The Moon's keeps within 1.6 degrees of the ecliptic's."""
     ascension, declination = np.radians(pole)
@@ -106,8 +106,8 @@ def test_inertial_axes_are_the_equators(tmp_path, centre, pole):
     text = HEADER + segment(state=lambda _: [*way * 5e7, 0, 0, 0], CENTER_NAME=centre, REF_FRAME="EME2000")
     folder = twin(tmp_path, text)
     with (folder / "scene.usda").open("a") as scene:
-        scene.write(radio("Pole", "pole", anchor(90, 0, body={"MOON": 301, "EARTH": 399}[centre])))
-    assert samples(run(folder, 0))["/Pole.link_relay_elevation_deg"][0] > {"MOON": 88.3, "EARTH": 89.7}[centre]
+        scene.write(radio("Pole", "pole", anchor(90, 0, body={"Luna": 301, "EARTH": 399}[centre])))
+    assert samples(run(folder, 0))["/Pole.link_relay_elevation_deg"][0] > {"Luna": 88.3, "EARTH": 89.7}[centre]
 
 
 @pytest.mark.skipif(not LRO.exists(), reason="needs the public data")

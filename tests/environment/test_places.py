@@ -71,6 +71,9 @@ def collection(*features, **more):
         "\ufeffsep=;\r\nLongitude (°E);Station;Latitude (°);dwell (s);note\r\n20,5;Süd 1;-0,25;90;drill\r\n;;;;\r\n",
         "# from the planners\nName\tLat_deg_S\tLong (deg W)\tdwell [h]\tnote\nSüd 1\t0.25\t-20.5\t0.025\tdrill",
         'name, latitude, longitude, dwell, note\nSüd 1, 0.25° S, 20.5E, 9e1, "drill"\n',
+        """WP,lat,lon,dwell_s,note\n# Pit (descoped),1,21,5,x\nSüd 1,0°15'00"S,20°30'00"E,90,drill\n""",
+        "name;lat;lon;Dwell time (min);depth [m];note\nSüd 1;-0:15:00;E 20° 30,0';1,5;-;drill\n",
+        "lat,lon,name,dwellHours,note\n#0,20,Pit,1,x\n0 15 0 S,20°30′00.0″,Süd 1,0.025,drill\n",
         f"name,lat [rad],lon [rad],dwell,note\nSüd 1,{math.radians(-0.25)},{math.radians(20.5)},90,drill\n",
     ],
 )
@@ -78,6 +81,18 @@ def test_a_sheet_reads_alike_however_it_was_saved(tmp_path, text):
     (station,) = stations(tmp_path, "my route.csv", text)
     assert (station["name"], station["params"]) == ("Süd 1", {"dwell": pytest.approx(90), "note": "drill"})
     assert station["pos"] == pytest.approx(seen_from_equator(-0.25, 20.5), abs=1e-6)
+
+
+@pytest.mark.parametrize(("names", "kept"), [(["Start", "#1 drill"], 2), (["#1", "#2"], 2), (["1", "#2"], 1)])
+def test_a_hash_numbers_a_station_unless_the_others_have_none(tmp_path, names, kept):
+    text = "name,lat,lon\n" + "".join(f"{name},0,20\n" for name in names)
+    assert [it["name"] for it in stations(tmp_path, "r.csv", text)] == names[:kept]
+
+
+def test_a_unit_apart_that_changes_nothing_is_let_be(tmp_path):
+    points = feature("Point", [20, 0], dwell=6), feature("Point", [20, 0], dwell="-")
+    text = collection(*points, units={"dwell": "s", "position": "deg"})
+    assert [it["params"] for it in stations(tmp_path, "r.geojson", text)] == [{"dwell": 6}, {}]
 
 
 def test_points_take_their_turn_along_the_lines(tmp_path):
@@ -120,6 +135,19 @@ LINE = feature("LineString", [[20, 0], [20.1, 0]])
         ("csv", "lat,lon\n0,0.349\n", 2, "radians"),
         ("csv", "lat,lon\n0,-20\n", 2, "wrong sign"),
         ("csv", "name,lat,lon\nA,0,20\n\nFar,0,22\n", 4, "'Far' of /Route is off the terrain"),
+        ("csv", "lat,lon\n0°61',20\n", 2, "give degrees"),
+        ("csv", "lat,lon\n0°10.5'20,20\n", 2, "give degrees"),
+        ("csv", "name,lat,lon\n1 rim,0,20\n#2 pit,0,20\n", 3, "a station or a note"),
+        ("csv", "name,lat,lon\n#A,0,20\n", 2, "every row"),
+        *(
+            ("geojson", collection(feature("Point", [20, 0], dwell=6), **apart), 1, "is not applied")
+            for apart in (
+                {"units": {"dwell": "h"}},
+                {"properties": {"dwellUnit": "hours"}},
+                {"time_unit": "min"},
+                {"fields": [{"name": "dwell", "unit": "h"}]},
+            )
+        ),
         ("csv", "x,y\n0,20\n", 1, "no heading is lat"),
         ("csv", "lat [km],lon\n0,20\n", 1, "no unit of a latitude"),
         ("csv", "lat,lon\n0,5,20,5\n", 2, "under no heading"),

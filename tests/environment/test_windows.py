@@ -10,6 +10,7 @@ import pytest
 import rasterio
 
 from environment.places import DAY, anchor, date, orbit, probe, radio
+from environment.test_places import DEM
 from environment.test_skylines import flat, rise, sun, world, write
 from luncosim_runtime.environment.almanac import Almanac
 from luncosim_runtime.scene.ephemeris import Ephemeris
@@ -97,6 +98,37 @@ def test_each_pass_over_the_pole_lasts_for_the_arc_above_the_mask(tmp_path, ask)
     assert found["longest_gap"]["end_s"] - found["longest_gap"]["start_s"] == pytest.approx(
         math.tau / rate - length, abs=1
     )
+
+
+def body(*lines, **place):
+    return prim(
+        "Cube", "Craft", "float physics:mass = 5", *lines, api=["PhysicsRigidBodyAPI", "PhysicsMassAPI"], **place
+    )
+
+
+@pytest.mark.parametrize(
+    ("lines", "height", "is_moving"),
+    [(["vector3f physics:velocity = (9, 0, 0)"], 1, True), ([], 2000, True), ([], 1, False)],
+)
+def test_a_body_is_not_taken_to_stand_still_unsaid(tmp_path, ask, lines, height, is_moving):
+    craft = body(*lines, radio("B", "relay"), at=(0, height, 0))
+    write(tmp_path, anchor(0, 0), date(), radio("A", "a"), craft)
+    for at in ("/W/Craft", "/W/Craft/B"):
+        said = str(ask(tmp_path, "--at", at, "--until", "1h", code=2 * is_moving)["diagnostics"])
+        assert ("only a run knows" if is_moving else "the place where /W/Craft starts") in said
+    report = ask(tmp_path, "--until", "1h")
+    assert any("Craft" in it["place"] for it in report["lists"]) != is_moving
+    assert any("link:relay leaves out /W/Craft/B" in it for it in report["left_out"])
+    assert any("/W/Craft/B is left out" in it for it in report["left_out"]) == is_moving
+
+
+@pytest.mark.parametrize(("height", "is_under"), [(500, True), (1500, False)])
+def test_an_ellipse_may_not_go_through_the_terrain(tmp_path, height, is_under):
+    place = {"crs": "IAU_2015:30100", "transform": rasterio.Affine(10, 0, -180, 0, -10, 90)}
+    with rasterio.open(tmp_path / "dem.tif", "w", "GTiff", 36, 18, 1, dtype="float64", **place) as file:
+        file.write(np.full((18, 36), 1000.0), 1)
+    write(tmp_path, anchor(0, 0), date(), DEM, probe(orbit(R + height)), ticking(1))
+    assert any("goes through the terrain" in it.message for it in run(tmp_path, 2).diagnostics) == is_under
 
 
 def test_the_total_eclipse_of_march_2026_is_a_gap(tmp_path, ask):

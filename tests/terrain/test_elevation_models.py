@@ -49,6 +49,8 @@ def test_a_place_falls_on_the_pixel_that_proj_gives(tmp_path, crs, latitude, lon
         {"values": FLAT * 2, "dtype": "int16", "scales": 0.5, "offsets": R},
         {"values": FLAT + R, "dtype": "float64"},
         {"values": FLAT / 1000, "units": "km"},
+        {"values": FLAT, "units": "Meters above datum"},
+        {"values": FLAT / 1000, "units": "Elevation (km)"},
         {"values": FLAT / 1000, "offsets": R / 1000},
         {"values": (FLAT + R) / 1000, "dtype": "float64", "units": "Kilometers"},
         {"values": FLAT - 600, "crs": "+proj=eqc +R=1738000"},

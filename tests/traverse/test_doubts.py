@@ -72,7 +72,7 @@ def test_the_route_can_say_that_a_column_is_a_note(tmp_path, capsys, note, codes
     ("column", "values", "says"),
     [
         ("Aufenthalt [h]", "124", "wrong time"),
-        ("dwell_h", "124", "wrong time"),
+        ("stay_h", "124", "wrong time"),
         ("StopTime [min]", "124", "wrong time"),
         ("wait", ["0:15", "0:10", ""], "wrong time"),
         ("speed [m/s]", "124", "wrong time"),
@@ -98,6 +98,7 @@ def test_a_column_that_would_change_the_drive_is_not_dropped(tmp_path, capsys, c
     code, report = command(capsys, "check", routed(tmp_path, WHOLE, column, values))
     assert code == 2
     assert any(says in it["message"] for it in report["diagnostics"] if it["severity"] == "error")
+    assert not any("notes =" in it["message"] for it in report["diagnostics"])  # pasted, it would drop a stay
 
 
 @pytest.mark.parametrize(
@@ -111,6 +112,7 @@ def test_a_column_that_would_change_the_drive_is_not_dropped(tmp_path, capsys, c
         ("dwell,unit", ["0,mare"] * 3),
         ("stop", "abc"),
         ("comment", ["pit 2"] * 3),
+        ("descriptio,Elev_m,stroke-width,marker-color", ["stop 1,12,2,#555555"] * 3),
     ],
 )
 def test_a_column_of_notes_changes_nothing(tmp_path, column, values):
@@ -180,6 +182,36 @@ def test_a_drive_that_timed_out_passes_no_later_time(tmp_path, steps, reason):
     result = judged(tmp_path, steps, "s.x <= 1150 [s]", "time_of: arrived")
     assert result.status == ("inconclusive" if reason else "pass")
     assert reason in result.reason
+
+
+def to(name):
+    return f'drive_to(me, route_station("/Site/Route", "{name}"), 1.0, 0.0)'
+
+
+def stay(name, key):
+    return f'wait(route_station("/Site/Route", "{name}").params.{key})'
+
+
+@pytest.mark.parametrize(
+    ("column", "steps", "reason"),
+    [
+        ("dwell", [between("A", "B"), to("C"), to("D")], "left C after 0 s"),
+        ("dwell", [between("A", "B"), to("C"), stay("C", "dwell"), to("D")], ""),
+        ("dwell", [between("A", "B"), to("C"), between("C", "D")], ""),
+        ("stay", [between("A", "B"), stay("B", "stay"), between("B", "D")], "left C after 0 s"),
+        ("stay", [to("C"), to("B"), stay("B", "stay"), to("D")], "left C after 0 s"),
+        ("stay", [to("B"), stay("B", "stay"), to("C"), stay("C", "stay"), to("D")], ""),
+        ("stay", [between("A", "B"), stay("B", "stay / 4.0"), between("B", "D")], "C, whose stay no script read"),
+    ],
+)
+def test_a_stay_that_is_heeded_at_only_some_stations_passes_nothing(tmp_path, column, steps, reason):
+    rows = "".join(f"{name},{0.0002 * at},0,{(0, 1, 5, 0)[at]}\n" for at, name in enumerate("ABCD"))
+    (tmp_path / "route.csv").write_text(f"name,lat,lon,{column} [min]\n{rows}")
+    steps = ", ".join([*steps, ARRIVED])
+    result = judged(tmp_path, steps, "s.x <= 1000 [s]", "time_of: arrived", prims=[follower(topSpeed=1), ROUTE])
+    assert result.status == ("inconclusive" if reason else "pass"), result.reason
+    assert reason in result.reason
+    assert "complete_on" not in result.reason
 
 
 def test_a_case_that_ends_during_a_drive_says_how_far_it_had_to_go(tmp_path):

@@ -30,6 +30,7 @@ class WindowList(Struct, frozen=True):
 class WindowReport(Struct, frozen=True):
     period: Span
     lists: list[WindowList]
+    left_out: list[str] = []  # each body and radio that the lists do not follow, and why
 
 
 class Windows(Command[WindowReport | None], frozen=True):

@@ -28,6 +28,7 @@ _WIDE, _HAIR = math.radians(45), 1e-6
 _MOST_BEND = 0.02  # of a disc's radius, by which a skyline that crosses it may leave the straight line
 _MOST_PARTS, _LEAST_PART = 256, 1 / 128  # of a stride, past which a shorter one is tried
 _AIRBORNE = 1000.0
+_LIFT = "lift it, or place it by lunco:anchor:lat and lon with no height"
 
 
 class Eye(NamedTuple):
@@ -78,7 +79,7 @@ class Landscape:
             found[level] = self.skyline.ground.heights(*angles_of(ups[level]))
         return found
 
-    def eye(self, point: Vector, floor: float, *, may_be_away: bool) -> Eye:
+    def eye(self, point: Vector, floor: float, *, may_be_away: bool, remedy: str = _LIFT) -> Eye:
         """One that flies, or is a far station, may be away from the data. Raises NoGroundError."""
         up, height = unit(point), math.hypot(*point) - MOON_RADIUS
         ground = self.skyline.height_under(up)
@@ -89,7 +90,6 @@ class Landscape:
         if height < ground - _DEEPEST:  # at a model's rim, the skyline's heights are a little off the ground's own
             height += ground - self.skyline.ground.height(*map(float, angles_of(np.array(up))))
         if height < ground - _DEEPEST:
-            remedy = "lift it, or place it by lunco:anchor:lat and lon with no height"
             raise NoGroundError("under-ground", f"it is {ground - height:.1f} m under the ground; {remedy}")
         return Eye(up, max(height, ground + _LOWEST), floor if height > ground + _AIRBORNE else None)
 

@@ -100,6 +100,7 @@ class SkyProbe:
         is_aloft = spot.is_aloft(position)
         ignored = self.own | STATIC if is_aloft and self._is_round else self.own
         if spot.placement:
+            spot.require_clear(self._landscape, position)
             discs = self._discs(sky, eye := spot.in_sky(position))
             below = max((MOON, EARTH), key=lambda body: discs[body].radius)
             up, horizon, covers = scaled(discs[below].way, -1.0), -math.inf, list(discs.values())

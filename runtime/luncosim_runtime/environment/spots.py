@@ -14,7 +14,7 @@ from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.scene.mechanics import Matrix, Vector
 from luncosim_runtime.scene.mission import Mission
-from luncosim_runtime.scene.surroundings import MOON, Anchor
+from luncosim_runtime.scene.surroundings import MOON, Anchor, Orbit, Trajectory
 from luncosim_runtime.scene.vectors import WORLD, ZERO, Transform, axes_of, into, minus
 from luncosim_runtime.terrain.ground import NoGroundError
 
@@ -88,6 +88,7 @@ class Spot:
     def eye(self, landscape: Landscape | None, position: Vector) -> Eye | None:
         """None unless it is among the terrain."""
         if not (landscape and self.on_moon):
+            self.require_clear(landscape, position)
             return None
         if is_aloft(math.hypot(*(point := self.on_moon.outside(self.from_anchor(position))))):
             return None
@@ -95,6 +96,16 @@ class Spot:
             return landscape.eye(point, self._floor, may_be_away=bool(self.carrier) or not self.is_in_scene)
         except NoGroundError as problem:
             raise self.fault(problem) from None
+
+    def require_clear(self, landscape: Landscape | None, position: Vector) -> None:
+        """An ellipse or an ephemeris file takes no notice of the terrain."""
+        if not (landscape and isinstance(self.placement, Orbit | Trajectory)):
+            return
+        if not is_aloft(math.hypot(*(point := self._sky.frame(MOON).inside(self.in_sky(position))))):
+            try:
+                landscape.eye(point, 0.0, may_be_away=True, remedy="its orbit goes through the terrain, so raise that")
+            except NoGroundError as problem:
+                raise self.fault(problem) from None
 
     def fault(self, problem: NoGroundError) -> FaultError:
         return FaultError(problem.kind, self.path, str(problem), self._origin.locate())

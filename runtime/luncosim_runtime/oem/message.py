@@ -23,6 +23,7 @@ _METADATA = {
 }
 # By name: the NAIF id, and a distance from the centre that is below all of the ground.
 _CENTRES = {"MOON": (301, 1_725_000.0), "EARTH": (399, 6_345_000.0)}
+_ALIASES = {"LUNA": "MOON", "301": "MOON", "399": "EARTH"}  # GMAT's name, and NAIF's ids
 _INERTIAL = ("ICRF", "ICRF2", "ICRF3", "GCRF", "EME2000", "J2000")  # they differ by 0.02 arcseconds at most
 _MOON_FIXED = ("MOON_ME", "IAU_MOON")
 _BEHIND_TT = {"UTC": None, "TAI": 32.184, "GPS": 51.184, "TT": 0.0, "TDB": 0.0}
@@ -103,10 +104,10 @@ class _Keywords:
         return value.upper()
 
     def choice(self, name: str, allowed: Collection[str]) -> str:
-        if (value := self.text(name)) not in allowed:
+        if (value := self.text(name)) not in allowed and _ALIASES.get(value) not in allowed:
             message = f"is {value!r:.40}, which is not supported; export the file with one of {', '.join(allowed)}"
             raise self.refusal(name, message, "unsupported")
-        return value
+        return _ALIASES.get(value, value)
 
     def instant(self, written: str, line: int, system: str) -> float:
         if not _EPOCH.fullmatch(written):

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from luncosim_core.diagnostics import Location
 from luncosim_runtime.cosim.ports import PortTable
+from luncosim_runtime.scene.mechanics import Vector
 
 START_S = 1.0  # a given value that is overwritten by then may have had no effect
 
@@ -23,7 +24,7 @@ class Conduct:
         *("checkers", "unreported", "unchecked", "read_at_start", "overwritten", "parameters_read"),
         *("parameters_missed", "heard", "missed", "failures", "answered", "changed", "taken_back", "setters"),
         *("rivals", "unreachable", "shortest_wait", "_lone", "_last_set", "set_at_start", "first_changed"),
-        *("worst_checked", "unreached", "under_way", "stayed_at", "activity_ends"),
+        *("worst_checked", "unreached", "under_way", "stayed_at", "activity_ends", "stands", "visits", "taken"),
     )
 
     def __init__(self) -> None:
@@ -52,12 +53,21 @@ class Conduct:
         self.unreached: set[tuple[str, str]] = set()  # each vehicle and goal of a drive that has begun
         self.under_way: set[str] = set()  # the ways that a vehicle has set out on, and not finished
         self.stayed_at: set[str] = set()  # each vehicle, route and station whose dwell has begun
+        self.stands: dict[str, tuple[Vector, int]] = {}  # by vehicle: the point that it has come to, and the tick
+        self.visits: dict[tuple[str, Vector], tuple[int, int]] = {}  # the most ticks spent at each, and when first left
+        self.taken: set[tuple[str, int]] = set()  # each route and station that a script has had; -1 is all of them
         self.activity_ends: dict[tuple[str, str], int] = {}  # the tick of each, by its plan's owner and its name
         self._lone: dict[int, tuple[int, Location, bool]] = {}
         self._last_set: dict[int, int] = {}
 
     def fail(self, what: str, tick: int, *events: str) -> None:
         self.failures.setdefault(what, Shortfall(tick, events))
+
+    def set_out(self, vessel: str, goal: str | Vector, tick: int) -> None:
+        if vessel in self.stands and self.stands[vessel][0] != goal:
+            point, since = self.stands.pop(vessel)
+            longest, left = self.visits.get((vessel, point), (0, tick))
+            self.visits[vessel, point] = max(longest, tick - since), left
 
     def overwrite(self, slot: int, tick: int, at: Location) -> None:
         if slot not in self.read_at_start:

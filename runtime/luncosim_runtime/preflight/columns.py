@@ -1,6 +1,5 @@
 """Finds the numbers of a route's stations that no script can read."""
 
-import json
 from collections.abc import Iterator
 
 from msgspec.structs import astuple
@@ -9,7 +8,7 @@ from luncosim_core.diagnostics import Diagnostic, error
 from luncosim_runtime.policy.usage import calls_any, walk
 from luncosim_runtime.preflight.scripts import Scripts
 from luncosim_runtime.scene.mission import Mission
-from luncosim_runtime.scene.routes import DWELL, NOTES
+from luncosim_runtime.scene.routes import DWELL
 
 _TAKERS = ("route_points", "route_station", "route_stations")
 
@@ -30,6 +29,5 @@ def unread_columns(mission: Mission, scripts: Scripts) -> Iterator[Diagnostic]:
         if unread := sorted(key for key in route.figures - spelled if not (heeds_dwell and key.lower() == DWELL)):
             what = f"no script reads {', '.join(f'{key!r:.40}' for key in unread[:8])} of {route.path}"
             why = "drive_route and drive_between heed only `dwell [h]`, so a drive may take the wrong time"
-            line = f"string[] {NOTES} = {json.dumps([*route.notes, *unread], ensure_ascii=False)}"
-            fix = f"read it from a station's params, or if nothing needs it, write `{line}`"
+            fix = f"read it from a station's params, or {route.remedy(unread)}"
             yield error("unread-column", f"{what}, and {why}; {fix}", mission.entities[route.path].origin.locate())

@@ -218,6 +218,9 @@ class AssemblyFacts(SceneFacts):
         found = [it for it in self.observed.at(end).unended if it.is_overdue == overdue]
         return bearing_on(self._assembly, found, slots, events) if found else ""
 
+    def passed_by(self, tick: float, end: float) -> str:
+        return next((it.why for it in self.observed.at(end).passed_by if it.tick <= tick), "")
+
     def timed_out(self, tick: float, end: float) -> str:
         return next((it.why for it in self.observed.at(end).unarrived if it.timed_out_at <= tick), "")
 

@@ -15,6 +15,7 @@ from luncosim_runtime.preflight.influence import downstream
 from luncosim_runtime.run.approaches import Motion
 from luncosim_runtime.run.excursions import Excursions
 from luncosim_runtime.run.headway import Headway
+from luncosim_runtime.run.passed_by import PassedBy
 from luncosim_runtime.run.port_graph import PortGraph
 from luncosim_runtime.run.spins import Spins
 from luncosim_runtime.run.traction import Traction
@@ -34,6 +35,7 @@ class CaseEnd(Struct, frozen=True):
     unarrived: tuple[Unarrived, ...] = ()
     unended: tuple[Unended, ...] = ()
     motions: tuple[Motion, ...] = ()
+    passed_by: tuple[PassedBy, ...] = ()
 
 
 class Observed:

@@ -38,6 +38,7 @@ from luncosim_runtime.run.between_samples import courses_of_models, courses_of_s
 from luncosim_runtime.run.inputs import Inputs
 from luncosim_runtime.run.observed import CaseEnd
 from luncosim_runtime.run.overshoots import Overshoots
+from luncosim_runtime.run.passed_by import passed_by
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.unarrived import unarrived
 from luncosim_runtime.run.undriven import pending, undriven, unspent
@@ -265,7 +266,9 @@ class Simulation:
             written, drives = frozenset(self.table.written), tuple(unarrived(world, self.scripts))
             activities = tuple(unended_activities(self._setup.assembly, world))
             bodies = tuple(motions(self._setup.assembly, self.table.cells))
-            self._observed.ends[self.clock.tick] = CaseEnd(written, unfinished, idle, later, drives, activities, bodies)
+            self._observed.ends[self.clock.tick] = CaseEnd(
+                written, unfinished, idle, later, drives, activities, bodies, passed_by(world)
+            )
         if self._jumps:
             self._jumps.sample(self.clock.tick, self.table.values)
 

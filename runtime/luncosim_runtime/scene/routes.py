@@ -1,11 +1,12 @@
 """The waypoints and routes of a Mission."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec import Struct
 
+from luncosim_core.units import UnitError, parse_unit
 from luncosim_runtime.scene.mechanics import Vector
 
 
@@ -37,6 +38,13 @@ NOTES = "lunco:route:notes"  # the parameters that the author says nothing needs
 DWELL = "dwell"  # the parameter that has the seconds for which a drive stays at a station
 
 
+def is_time_unit(unit: str) -> bool:
+    try:
+        return parse_unit(unit).dimension == parse_unit("s").dimension
+    except UnitError:
+        return False
+
+
 class Station(Struct, frozen=True):
     name: str  # empty for a mere corner of the way
     latitude: float  # in radians
@@ -58,6 +66,14 @@ class Traverse(Struct, frozen=True):
     figures: frozenset[str]  # the parameters that hold a digit or a flag that varies, and are not known to be notes
     notes: tuple[str, ...] = ()
     units: Mapping[str, str] = {}  # that its file writes the parameters in
+
+    def remedy(self, keys: Sequence[str]) -> str:
+        """For figures that nothing heeds. It gives no line to paste, which would drop a stay as readily as a note."""
+        if any(key.lower() == DWELL for key in keys):
+            return "drive with drive_route or drive_between, or wait for each station's params.dwell"
+        if time := next((key for key in keys if is_time_unit(self.units.get(key, ""))), ""):
+            return f"if {time!r:.40} is a stay, head it `{DWELL} [{self.units[time]}]`"
+        return f"head a stay as `{DWELL}` with its unit; only what cannot change the drive belongs in string[] {NOTES}"
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,7 @@ _SETTINGS = {
     "GDAL_ONE_BIG_READ": "NO",  # which would fill a short file with zeros
     "PROJ_NETWORK": "OFF",
 }
+_AROUND_UNIT = re.compile(r"(?i)^(?:height|elevation)s?(?: in | ?[(\[])|[)\]]$| \(?(?:above|relative to) .*")
 _METRES = {
     r"m|met(er|re)s?": 1.0,
     r"km|kilomet(er|re)s?": 1000.0,
@@ -225,7 +226,8 @@ def _metres(file: Path, units: dict[str, str], offset: float) -> float | None:
     """In one of the file's units, which are given by where they are stated. None if nothing tells."""
     found = {}
     for where, unit in ((where, unit.strip()) for where, unit in units.items() if unit):
-        found[where] = next((it for names, it in _METRES.items() if re.fullmatch(names, unit, re.IGNORECASE)), None)
+        bare = _AROUND_UNIT.sub("", unit)
+        found[where] = next((it for names, it in _METRES.items() if re.fullmatch(names, bare, re.IGNORECASE)), None)
         if not found[where]:
             raise RasterError(f"{file.name} is in {unit!r:.40}, which is no unit of height; give heights in m or km")
     # A record does not hold the file beside it, so that one may only agree.

@@ -236,10 +236,13 @@ class Doubts:
         measured = [it.name for probe in probes for it in probe.measure.events]
         if is_open and (why := facts.unended(self._slots(probes), measured, end, overdue=True)):
             return f"{why}, though it was planned to by then; mend the plan, or lengthen the case"
+        last_read = max((self._series[it.measure.window].last_read(it) for it in probes), default=0)
+        if why := facts.passed_by(last_read, end):
+            return why
         # A case may cover part of a mission, and a contingency may never come. Then things still move.
         if self._case.ends_early and not self._case.complete_on:
             return ""
-        why = facts.timed_out(max(self._series[it.measure.window].last_read(it) for it in probes), end)
+        why = facts.timed_out(last_read, end)
         if not (why or self._case.ends_early or all(probe.measure.ends_itself for probe in probes)):
             why = facts.unarrived(self._slots(probes), end)
             why = why or facts.unended(self._slots(probes), measured, end, overdue=False)

@@ -157,6 +157,10 @@ class SceneFacts:
         """The drive behind those ports that had not reached its goal, in a case that ends then."""
         return ""
 
+    def passed_by(self, tick: float, end: float) -> str:
+        """The station that a vehicle had left by that tick with a stay or another figure unheeded."""
+        return ""
+
     def timed_out(self, tick: float, end: float) -> str:
         """The drive that had timed out by that tick, and whose goal was never reached."""
         return ""

@@ -1,5 +1,7 @@
 """A scene's windows, worked out ahead with no run."""
 
+from collections.abc import Iterator
+
 from luncosim_core import dates
 from luncosim_core.commands import CommandError
 from luncosim_core.commands.windows import WindowReport, Windows
@@ -9,7 +11,7 @@ from luncosim_runtime.scene.surroundings import EARTH, SUN
 from luncosim_runtime.windows.discs import disc_spans
 from luncosim_runtime.windows.links import link_spans
 from luncosim_runtime.windows.spans import period_of
-from luncosim_runtime.windows.viewpoints import Outlook, is_on_earth, viewpoints
+from luncosim_runtime.windows.viewpoints import FROM_A_RECORD, Outlook, Viewpoint, is_on_earth, viewpoints
 
 DISCS = {"sun": SUN, "earth": EARTH}
 _USUAL_DAYS, _MOST_DAYS = 30, 20 * 366  # the Moon's seasons repeat in 18.6 years
@@ -34,14 +36,27 @@ def outlook_of(mission: Mission, command: Windows, most_days: float = _MOST_DAYS
 def forecast(outlook: Outlook, command: Windows) -> WindowReport:
     """Raises FaultError where a probe would."""
     period, shapes, lists = outlook.period, static(solid_colliders(outlook.mission)), []
-    for view in viewpoints(outlook, command):
+    views = viewpoints(outlook, command)
+    left_out = list(_unfollowed(outlook, command, views))
+    for view in views:
         for kind, body in () if is_on_earth(view.spot) else DISCS.items():
             lists.append(period.listed(view.name, kind, disc_spans(outlook, view, shapes, body, command.disc)))
-        for role, pairs in sorted(link_spans(outlook, view, command.radio).items()):
+        for role, pairs in sorted(link_spans(outlook, view, command.radio, left_out).items()):
             lists.append(period.listed(view.name, f"link:{role}", pairs))
     if not lists and any(it.path == command.at for it in outlook.mission.surroundings.radios):
         why = "a peer needs a lunco:link:class, each must accept the other, and one on a body counts only in a record"
         raise CommandError(f"{command.at} is on the Earth, and has no peer to list: {why}")
     if not lists:
         raise CommandError(f"{command.at} is on the Earth, and has no links; name a radio, or a prim on the Moon")
-    return WindowReport(period.span(period.start, period.end), lists)
+    return WindowReport(period.span(period.start, period.end), lists, list(dict.fromkeys(left_out)))
+
+
+def _unfollowed(outlook: Outlook, command: Windows, views: list[Viewpoint]) -> Iterator[str]:
+    found = outlook.mission.surroundings
+    if not command.at and command.lat is None and command.height is None:
+        for path in filter(outlook.starts_moving, (*found.probes, *(it.path for it in found.radios))):
+            yield f"{path} is left out, since it starts in flight or with a speed; {FROM_A_RECORD}"
+    for body in filter(None, (view.spot.body for view in views)):
+        yield f"these are the windows of the place where {body} starts, and not of its way; for those, {FROM_A_RECORD}"
+    for radio in found.wifi:
+        yield f"the Wi-Fi of {radio.path} is left out, since only classes of link are listed"

@@ -13,10 +13,11 @@ from luncosim_runtime.environment.obstacles import ground, static
 from luncosim_runtime.environment.radios import Radios, talks
 from luncosim_runtime.environment.sky import MOON_TURN
 from luncosim_runtime.environment.spots import Spot
+from luncosim_runtime.scene.paths import is_within
 from luncosim_runtime.scene.surroundings import Radio
 from luncosim_runtime.terrain.globe import Array
 from luncosim_runtime.windows.spans import Pair, positive_spans
-from luncosim_runtime.windows.viewpoints import Outlook, Rate, Viewpoint, Walker, is_on_earth
+from luncosim_runtime.windows.viewpoints import FROM_A_RECORD, Outlook, Rate, Viewpoint, Walker, is_on_earth
 
 _COARSENESS = 32
 # A station crosses the Moon's sky at half this rate by the Earth's spin, and at a sixth by libration.
@@ -24,8 +25,8 @@ _EARTH_SWING = MOON_TURN
 _NEAR_SHAPES = math.radians(0.5)  # a shape gives no margin
 
 
-def link_spans(outlook: Outlook, view: Viewpoint, like: str) -> dict[str, list[Pair]]:
-    """By class. Radios on bodies are left out as peers, since only a run knows where they go."""
+def link_spans(outlook: Outlook, view: Viewpoint, like: str, left_out: list[str]) -> dict[str, list[Pair]]:
+    """By class. Each radio that could link, and is not followed, is added to `left_out`."""
     mission, spans = outlook.mission, defaultdict[str, list[Pair]](list)
     radios = {radio.path: radio for radio in mission.surroundings.radios}
     if like and like not in radios:
@@ -34,12 +35,19 @@ def link_spans(outlook: Outlook, view: Viewpoint, like: str) -> dict[str, list[P
         raise CommandError(f"{like} is not on the Moon; name the radio that is carried, and its peers are listed")
     own = radios.get(like or ("" if isinstance(view.spot, Walker) else view.spot.path))
     if not (own or isinstance(view.spot, Walker)):
+        inside = (path for path in radios if is_within(path, view.spot.path))
+        left_out += (f"the radio {path} is left out; name it for its links" for path in inside)
         return {}
     shapes = [static(ground(mission)), static(mission.surroundings.occluders, enclosing=True)]
     for peer in radios.values():
-        if peer is own or not peer.role or mission.entities[peer.path].body:
+        if peer is own or (own and not (talks(own, peer) and talks(peer, own))):
             continue
-        if own and not (talks(own, peer) and talks(peer, own)):
+        if not peer.role:
+            left_out.append(f"links to {peer.path} are left out, since it has no class; give it a lunco:link:class")
+            continue
+        if mission.entities[peer.path].body:
+            what = f"link:{peer.role} leaves out {peer.path}, since only a run knows where its body goes"
+            left_out.append(f"{what}; {FROM_A_RECORD}")
             continue
         ends = (
             [own, peer]

@@ -17,7 +17,8 @@ from luncosim_runtime.environment.sky import MOON_TURN, Sky
 from luncosim_runtime.environment.spots import Spot
 from luncosim_runtime.scene.mechanics import Vector
 from luncosim_runtime.scene.mission import Mission
-from luncosim_runtime.scene.routes import DWELL, NOTES, Station, Traverse
+from luncosim_runtime.scene.paths import is_within
+from luncosim_runtime.scene.routes import DWELL, Station, Traverse
 from luncosim_runtime.scene.surroundings import EARTH, Anchor
 from luncosim_runtime.scene.vectors import angle_between, minus, plus, scaled, unit
 from luncosim_runtime.terrain.globe import MOON_RADIUS, Array, outward
@@ -31,6 +32,8 @@ _STEP = math.radians(3)  # that the view may turn between two first samples
 _RUGGED = 1.5  # a skyline may rise as the sky passes over it, so a margin changes faster than the sky turns
 _BUMP = 0.3  # by which the horizon may change as an eye crosses a pixel
 _COARSEST = 50.0
+_FLYING_M = 100.0  # a body that starts so far above the ground does not stand on it
+FROM_A_RECORD = "run the scene, and ask for the windows of its record"
 
 
 class Outlook:
@@ -51,6 +54,26 @@ class Outlook:
 
     def spot(self, path: str) -> Spot:
         return Spot(self.mission, None, self.sky, path)
+
+    def starts_moving(self, path: str) -> bool:
+        """Whether a prim is on a body that starts with a speed or in flight, or is a group of such bodies."""
+        mission, found = self.mission, self.mission.surroundings
+        own = mission.entities[path].body
+        if not own and path in (found.site, *found.probes, *(it.path for it in found.radios)):
+            return False
+        bodies = (it for it in mission.mechanics.bodies if (it.path == own if own else is_within(it.path, path)))
+        return any(any(it.velocity) or self._is_flying(self.spot(it.path)) for it in bodies)
+
+    def _is_flying(self, spot: Spot) -> bool:
+        if not (spot.on_moon and isinstance(spot.placement, Anchor)):
+            return False
+        point = spot.on_moon.outside(spot.from_anchor(spot.position()))
+        ground = self.landscape.skyline.height_under(unit(point)) if self.landscape else math.nan
+        ground = spot.placement.height if math.isnan(ground) else ground
+        # A scene that draws its own flat ground rises off the curve.
+        height = math.hypot(*point) - MOON_RADIUS - ground
+        is_round = self.landscape or self.mission.is_round
+        return (height if is_round else min(height, spot.from_anchor(spot.position())[1])) > _FLYING_M
 
 
 class Walker(Spot):
@@ -112,6 +135,11 @@ def viewpoints(outlook: Outlook, command: Windows) -> list[Viewpoint]:
         raise CommandError(f"there is no prim {command.at}; {advice(command.at, mission.entities, 'give its path')}")
     watchers = dict.fromkeys((*found.probes, *(radio.path for radio in found.radios)))
     paths = [command.at] if command.at else [path for path in watchers if outlook.spot(path).on_moon]
+    if command.at or command.height is None:
+        moving, paths = paths, [path for path in paths if not outlook.starts_moving(path)]
+        if moving and not paths:
+            what = f"{moving[0]} starts in flight or with a speed, so only a run knows where it goes"
+            raise CommandError(f"{what}; {FROM_A_RECORD}")
     if paths in ([], [found.site]) or (command.height is not None and not command.at):
         site = found.placements[found.site]
         assert isinstance(site, Anchor)
@@ -130,9 +158,9 @@ def is_on_earth(spot: Spot) -> bool:
 
 def _driving(outlook: Outlook, route: Traverse, speed: float, height: float) -> Viewpoint:
     """It sets off as the period starts, waits out each `dwell`, and stays at the last station."""
-    for key in sorted(key for key in route.figures if key.lower() != DWELL):
-        fix = f"head a stay as `dwell [h]`, or list it in `string[] {NOTES}`"
-        raise CommandError(f"{route.path} has {key!r:.40}, which the drive would not wait for or heed; {fix}")
+    if keys := sorted(key for key in route.figures if key.lower() != DWELL):
+        what = f"{route.path} has {', '.join(f'{key!r:.40}' for key in keys[:8])}"
+        raise CommandError(f"{what}, which the drive would not wait for or heed; {route.remedy(keys)}")
     ups = [unit(outward(it.latitude, it.longitude).tolist()) for it in route.stations for _ in range(2)]
     legs = [MOON_RADIUS * angle_between(*pair) / speed for pair in pairwise(ups)]
     legs[::2] = (_dwell(route, it) for it in route.stations)

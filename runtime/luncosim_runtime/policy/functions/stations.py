@@ -30,7 +30,9 @@ def _as_map(station: Station, index: int) -> dict[str, Value]:
 
 @host
 def route_stations(caller: Caller, route: Value) -> Value:
-    return clone([_as_map(it, index) for index, it in enumerate(traverse_of(caller, route).stations)], meter(caller))
+    traverse = traverse_of(caller, route)
+    caller.world.conduct.taken.add((traverse.path, -1))
+    return clone([_as_map(it, index) for index, it in enumerate(traverse.stations)], meter(caller))
 
 
 @host
@@ -42,6 +44,7 @@ def route_points(caller: Caller, route: Value) -> Value:
 def route_station(caller: Caller, route: Value, which: Value) -> Value:
     traverse = traverse_of(caller, route)
     index = station_index(traverse, which)
+    caller.world.conduct.taken.add((traverse.path, index))
     return clone(_as_map(traverse.stations[index], index), meter(caller))
 
 

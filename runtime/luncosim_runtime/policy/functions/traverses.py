@@ -58,6 +58,7 @@ class DriveTo(Task, frozen=True, kw_only=True):
         else:
             actor.moved = True
             world.conduct.unreached.add((self.vessel, self.name))
+            world.conduct.set_out(self.vessel, self.goal, world.clock.tick)
         while True:
             status = navigate(caller, self.vessel, self.point(world), self.speed, self.radius)
             if status == "cut off":
@@ -66,6 +67,8 @@ class DriveTo(Task, frozen=True, kw_only=True):
             if status == "arrived":
                 world.conduct.unreached.discard((self.vessel, self.name))
                 world.conduct.under_way.discard(self.way)
+                if world.piloting.traverses and not isinstance(self.goal, str):
+                    world.conduct.stands.setdefault(self.vessel, (self.goal, world.clock.tick))
                 world.lateness.go_on(actor.owner, chain, world.clock.tick)
                 return True
             trail.until = NEVER if status == "bound" and not (entity and entity.body) else None

@@ -65,7 +65,7 @@ def _notes(prim: Prim, places: list[Place]) -> set[str]:
     if (notes := np.array(given)).ndim != 1:
         raise prim.refusal(NOTES, f'is no list; write `string[] {NOTES} = ["depth"]`')
     keys = {key for it in places for key in it.parameters}
-    named = {name_and_unit(str(it))[0] for it in notes}
+    named = {it if it in keys else name_and_unit(it)[0] for it in map(str, notes)}
     for name in sorted(named - keys):
         raise prim.refusal(NOTES, f"names {name!r:.40}, which no station has; {advice(name, keys, 'remove it')}")
     return named

@@ -18,14 +18,17 @@ from luncosim_core.text import line_at, read_source
 from luncosim_runtime.scene.route_files.places import (
     MOST_PLACES,
     NAME_KEYS,
+    NOTHING,
     Place,
     dwell_of,
     has_digit,
     in_order,
     in_si,
+    is_unit_of,
     name_and_unit,
     refusal,
 )
+from luncosim_runtime.scene.routes import DWELL
 from luncosim_runtime.terrain.globe import MOON_RADIUS, Array, outward
 
 _NEAR_M = 50.0  # the farthest that a point may be from the way, or a line's start from the last one's end
@@ -57,6 +60,7 @@ def read_geojson(file: Path) -> list[Place]:
         lines.append(places) if is_line else points.extend(places)
     if sum(map(len, lines)) + len(points) > MOST_PLACES:
         raise refusal(f"the route has more than {MOST_PLACES} points; thin it", file, 1, "too-large")
+    document.require_no_unit_apart([place for part in (*lines, points) for place in part])
     if crs := document.root.get("crs"):
         in_degrees = iter(document.unprojected(crs, [place for part in (*lines, points) for place in part]))
         *lines, points = (list(islice(in_degrees, len(part))) for part in (*lines, points))
@@ -69,6 +73,7 @@ class _Document:
     def __init__(self, file: Path) -> None:
         self._file, self._text = file, read_source(file)
         self._units: dict[str, str] = {}
+        self._apart: dict[tuple[str, str], _Object] = {}  # each path and text that is no plain property, and its holder
         numbers, objects = count(), count()
 
         def number(text: str) -> _Number:
@@ -96,6 +101,7 @@ class _Document:
         """Whether each is a line, and its places. `foreign` has the figures that stand outside any properties."""
         kind = item.get("type")
         others = item.keys() - _MEMBERS - ({"properties"} if kind == "Feature" else set())
+        self._set_apart(item, {key: item[key] for key in sorted(others)})
         texts = ((key, json.dumps(item[key], ensure_ascii=False)) for key in sorted(others))
         foreign = foreign | {f"{kind}.{key}": text for key, text in texts if has_digit(text)}
         if item is not self.root and item.get("crs") not in (None, self.root.get("crs")):
@@ -123,6 +129,26 @@ class _Document:
                 yield is_line, [self._place(it, named, parameters) for it in run]
         else:
             raise self._refusal(item, f"the type {kind!r:.40} is no part of a route; keep only lines and points")
+
+    def _set_apart(self, holder: _Object, members: dict[str, Any]) -> None:
+        left = list(members.items())
+        while left:
+            path, value = left.pop()
+            if isinstance(value, str):
+                self._apart.setdefault((path, value), holder)
+            elif isinstance(value, list):
+                left += ((path, it) for it in value)
+            elif isinstance(value, dict):
+                named = "".join(f".{value[key]}" for key in ("name", "field") if key in value)  # a list of fields
+                left += ((f"{path}{named}.{key}"[-200:], it) for key, it in value.items())
+
+    def require_no_unit_apart(self, places: list[Place]) -> None:
+        """The numbers that it is for would be taken for SI."""
+        keys = sorted({key for place in places for key, it in place.parameters.items() if type(it) is float})
+        for (path, text), holder in self._apart.items():
+            for key in (key for key in keys if is_unit_of(key, self._units, path, text)):
+                fix = f"move the unit into each point's key, as in `{key:.40} [{text:.20}]`"
+                raise self._refusal(holder, f"{path:.60} is not applied; {fix}")
 
     def _place(self, position: list[_Number], name: str, parameters: dict[str, float | str | bool]) -> Place:
         """Some tools put a time after the height."""
@@ -161,8 +187,11 @@ class _Document:
         named_by = next((key for wanted in NAME_KEYS for key in given if key.lower() == wanted), None)
         name = given.pop(named_by) if named_by else ""
         parameters: dict[str, float | str | bool] = {}
+        self._set_apart(properties, {key: it for key, it in given.items() if isinstance(it, dict | list)})
         for title, value in given.items():
             key, unit = name_and_unit(title)
+            if (unit or key.lower() == DWELL) and isinstance(value, str) and value.lower() in ("", *NOTHING):
+                continue
             self._units[key] = unit or self._units.get(key, "")
             if key in parameters or (unit and not isinstance(value, float)):
                 raise self._refusal(properties, f"{title!r:.60} is {value!r:.40}; give one plain number for {key:.60}")
@@ -243,7 +272,7 @@ def _with_points(way: list[Place], points: list[Place]) -> list[Place]:
         passes, misses = nearest(at, among[among < len(way)])
         if misses.min(initial=np.inf) > _NEAR_M:
             _, misses = nearest(at, np.arange(len(way)))
-            message = f"this point is {misses.min():.0f} m from the line; draw the line through it, or remove it"
+            message = f"this point is {misses.min():.0f} m from the line; draw the line through it, or move it"
             raise InputError(error("bad-route", message, point.locate()))
         passes = passes[misses <= misses.min() + _SAME_M]
         corner_misses = np.linalg.norm(corners[np.rint(passes).astype(int)] - at, axis=1)

@@ -11,18 +11,36 @@ from msgspec import Struct
 from luncosim_core.diagnostics import InputError, Location, error
 from luncosim_core.durations import duration
 from luncosim_core.units import UnitError, parse_unit
-from luncosim_runtime.scene.routes import DWELL
-from luncosim_runtime.tables.notes import cannot_matter, could_matter, is_remark
+from luncosim_runtime.scene.routes import DWELL, is_time_unit
+from luncosim_runtime.tables.notes import agree, cannot_matter, could_matter, is_remark, unit_in
 
 MOST_PLACES = 200_000
-NAME_KEYS = ("name", "station", "waypoint", "label", "title")  # the first that a file has names its stations
+NAME_KEYS = (
+    "name",
+    "station",
+    "waypoint",
+    "label",
+    "title",
+    "wp",
+    "wpt",
+)  # a file's first names its stations
 _ORDER = re.compile(
     r"(visit|stop|route)?[ _]?(order|seq|sequence)[ _.]*(no\.?|num|number|id)?"
     r"|(vertex|point|waypoint)[ _]?(index|ind|idx|order|seq)|index|leg",
     re.IGNORECASE,
 )
 _ROUTE = re.compile(r"(route|traverse|variant|alternative)[ _]?(name|id|no\.?|num|number)?|track_fid", re.IGNORECASE)
-_LOCATING = re.compile(r"f?id|objectid|vertex_part(_index)?|[xyz]|height|elevation|altitude", re.IGNORECASE)
+_LOCATING = re.compile(
+    r"f?id|objectid|wpt?|vertex_part(_index)?|([xyz]|height|elev(ation)?|alt(itude)?)([ _]k?m)?", re.IGNORECASE
+)
+_STYLE = re.compile(  # of simplestyle, and of KML as GIS tools convert it
+    r"stroke(-width|-opacity)?|fill(-opacity)?|marker-(color|size|symbol)"
+    r"|tessellate|extrude|visibility|drawOrder|icon|style(Url|Hash|MapHash)"
+)
+_DESCRIPTIONS = ("descriptio", "desc", "cmt")  # as a shapefile cuts it, and as GPX has it
+NOTHING = ("-", "--", "\u2013", "\u2014", "n/a", "none")  # in place of a number
+_TIMES = {"s": r"s|sec(ond)?s?", "min": r"min(ute)?s?", "h": r"h|hrs?|hours?", "d": r"d|days?"}
+_DWELL_TITLE = re.compile(rf"{DWELL}(?:[ _]?time)?[ _]?({'|'.join(_TIMES.values())})?", re.IGNORECASE)
 _FLAGS = {
     "true": True,
     "yes": True,
@@ -78,7 +96,8 @@ def figures_of(places: list[Place]) -> set[str]:
     """The keys of whatever holds a digit or could matter, but for those that only count or locate the places."""
     found = {pair for place in places for pair in place.parameters.items() if _is_figure(*pair)}
     counting = set(filter(_is_counting, {key for key, _ in found}))
-    return {key for key, it in found if key not in counting or _is_duration(it)} | _switches(places)
+    keys = {key for key, it in found if key not in counting or _is_duration(it)} | _switches(places)
+    return {key for key in keys if not _STYLE.fullmatch(key)}
 
 
 def _switches(places: list[Place]) -> set[str]:
@@ -98,6 +117,7 @@ def _switches(places: list[Place]) -> set[str]:
 def _is_figure(key: str, value: float | str | bool) -> bool:
     if not isinstance(value, str):
         return type(value) is float and value != 0
+    key = "description" if key.lower() in _DESCRIPTIONS else key
     return could_matter(key, value) or (has_digit(value) and not (is_remark(key) and cannot_matter(key, value)))
 
 
@@ -136,24 +156,31 @@ def require_no_unit_column(places: list[Place]) -> None:
     numbers = {key.lower() for place in places for key, it in place.parameters.items() if type(it) is float}
     for key, of in ((key, match[1].lower()) for key in keys if (match := _UNIT_OF.fullmatch(key[:100]))):
         for unit, place in {str(it.parameters[key]): it for it in reversed(places) if key in it.parameters}.items():
-            if of in numbers or (DWELL in numbers and of in ("", "time") and _is_time(unit)):
+            if of in numbers or (DWELL in numbers and of in ("", "time") and is_time_unit(unit)):
                 heading = f"{of if of in numbers else DWELL} [{unit:.20}]"
                 message = f"{key} is not applied; remove it, and give the unit in the heading, as in `{heading}`"
                 raise InputError(error("bad-route", message, place.locate()))
 
 
-def _is_time(unit: str) -> bool:
-    try:
-        return parse_unit(unit).dimension == parse_unit("s").dimension
-    except UnitError:
-        return False
+def is_unit_of(key: str, units: Mapping[str, str], path: str, text: str) -> bool:
+    """Whether a text at a path such as `units.dwell` gives the numbers of a key a unit that they are not read in."""
+    is_time = is_time_unit(text) or any(re.fullmatch(it, text.lower()) for it in _TIMES.values())
+    is_labelled = bool(re.search(r"(?i)unit|uom", path))
+    is_named = bool(re.search(rf"(?<![^\W_])(?i:{re.escape(key)})(?![a-z])", path))
+    is_for_it = (is_named and (is_labelled or is_time or bool(unit_in(text)))) or (
+        key.lower() == DWELL and is_time and is_labelled
+    )
+    return is_for_it and not agree(unit_in(units.get(key) or "s" * (key.lower() == DWELL)), unit_in(text))
 
 
 def name_and_unit(title: str) -> tuple[str, str]:
-    """Of `dwell [min]`, `dwell (min)` or `dwell`."""
+    """Of `dwell [min]`, `dwell (min)`, `dwell_min` or `dwell`."""
     title = " ".join(title.split())
     match = _TITLE.fullmatch(title[:200])
-    return (match[1], match[2].strip()) if match else (title, "")
+    name, unit = (match[1], match[2].strip()) if match else (title, "")
+    if name.lower() != DWELL and (dwell := _DWELL_TITLE.fullmatch(name)) and not (dwell[1] and unit):
+        return DWELL, unit or next((it for it in _TIMES if re.fullmatch(_TIMES[it], (dwell[1] or "").lower())), "")
+    return name, unit
 
 
 def in_si(value: float, title: str) -> float:
@@ -162,8 +189,8 @@ def in_si(value: float, title: str) -> float:
         try:
             unit = parse_unit(text)
         except UnitError as problem:
-            raise ValueError(f"{title!r:.60} cannot be converted: {problem}; correct it, or remove it") from None
-        if name_and_unit(title)[0].lower() == DWELL and not _is_time(text):
+            raise ValueError(f"{title!r:.60} cannot be converted: {problem}; correct the unit") from None
+        if name_and_unit(title)[0].lower() == DWELL and not is_time_unit(text):
             raise ValueError(f"{title!r:.60} is not in a unit of time; use s, min, h or d")
         if _is_counting(name_and_unit(title)[0]) and unit.dimension != parse_unit("m").dimension:
             raise ValueError(f"{title!r:.60} has the name of a count or a place, which nothing reads; rename it")

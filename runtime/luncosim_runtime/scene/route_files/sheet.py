@@ -11,12 +11,14 @@ from luncosim_core.regexes import regex
 from luncosim_runtime.scene.route_files.places import (
     MOST_PLACES,
     NAME_KEYS,
+    NOTHING,
     Place,
     in_order,
     in_si,
     name_and_unit,
     refusal,
 )
+from luncosim_runtime.scene.routes import DWELL
 from luncosim_runtime.tables import Table, read_table
 from luncosim_runtime.tables.numerals import readings
 from luncosim_runtime.tables.table import TOTALS
@@ -27,6 +29,11 @@ _ANGLES = {"latitude": r"lat|latitude", "longitude": r"lon|long|lng|longitude"}
 _SIDES = {"latitude": {"": 1, "n": 1, "s": -1}, "longitude": {"": 1, "e": 1, "w": -1}}
 _ANGLE_UNIT = regex(r"(?:decimal)?(?:(rad|radians?)|degrees?|deg|dd|°)?(n|north|s|south|e|east|w|west)?")
 _ANGLE = regex(r"([^°\sNSEW]++(?:E[-+]?\d++)?)\s*+°?\s*+([NSEW]?)", re.IGNORECASE)
+_SIXTIETHS = regex(  # a side, a sign, degrees, minutes, seconds and a side
+    r"([NSEW]?) *+([-+]?)(\d{1,3})(?: *+[°º:] *+| ++(?=\d++ ++\d))([0-5]?\d(?:[.,]\d++(?![\W]*+\d))?)"
+    r"(?:(?: *+['′’:] *+| ++)([0-5]?\d(?:[.,]\d++)?) *+(?:[\"″”]|'')?| *+['′’])? *+([NSEW]?)",
+    re.IGNORECASE,
+)
 _SIDE_NAMES = {"latitude": ("n", "north", "s", "south"), "longitude": ("e", "east", "w", "west")}
 _SIDE_TITLE = regex(r"ns|sn|ew|we|northsouth|eastwest|.*hemi.*|hem|(lat|lon).*(hem|dir|direction|ref|side|ns|ew)")
 _FLAGS = {"true": True, "false": False}
@@ -40,7 +47,7 @@ def read_sheet(file: Path, sheet: str = "") -> list[Place]:
         raise table.refusal(f"the route has more than {MOST_PLACES} rows; thin it", MOST_PLACES, code="too-large")
     titles, line = [it.heading for it in table.columns], table.heading_line
     written = zip(table.lines.tolist(), zip(*map(table.texts, table.columns), strict=True), strict=True)
-    rows = [(at, list(cells)) for at, cells in written if not cells[0].startswith("#") or any(cells[1:])]
+    rows = _without_notes([(at, list(cells)) for at, cells in written], titles[0], file)
     try:
         (north, north_unit), (east, east_unit) = (_angle_column(titles, kind) for kind in _ANGLES)
         names = [name_and_unit(title)[0] for title in titles]
@@ -49,9 +56,7 @@ def read_sheet(file: Path, sheet: str = "") -> list[Place]:
         sides = {kind: _side_column(names, rows, kind, at) for kind, at in zip(_ANGLES, (north, east), strict=True)}
         readers: dict[int, Callable[[str], float | str | bool]] = {}
         for column, title in enumerate(titles):
-            if column not in (north, east, named_by, *sides.values()) and (
-                filled := [it[column] for _, it in rows if it[column]]
-            ):
+            if column not in (north, east, named_by, *sides.values()) and (filled := _filled(rows, column, title)):
                 if not names[column] or names.count(names[column]) > 1:
                     raise ValueError(f"column {column + 1} has no heading of its own; give it one")
                 readers[column] = _reader(title, filled, partial(_number, table, column))
@@ -69,6 +74,34 @@ def read_sheet(file: Path, sheet: str = "") -> list[Place]:
     except ValueError as problem:
         raise refusal(str(problem), file, line) from None
     return in_order(places)
+
+
+def _without_notes(rows: list[Row], title: str, file: Path) -> list[Row]:
+    """A row that begins with # is a note, but `#1` is a station's name unless the others begin with bare numbers."""
+    plain = [cells[0] for _, cells in rows if cells[0] and not cells[0].startswith("#")]
+    is_numeric = bool(plain) and all(map(readings, plain))
+    is_mixed, is_name = any(it[0].isdigit() for it in plain), title.lower() in (*NAME_KEYS, "id", "#")
+    kept = []
+    for line, cells in rows:
+        is_numbered = bool(re.match(r"#\s*\d", cells[0])) and any(cells[1:]) and is_name and not is_numeric
+        if is_numbered and (is_mixed or cells[0][1].isspace()):
+            what = f"{cells[0]!r:.40} may be a station or a note"
+            raise refusal(f"{what}; take the # off a station, or begin a note with ##", file, line)
+        if is_numbered or not cells[0].startswith("#"):
+            kept.append((line, cells))
+    if not kept:
+        raise refusal("every row begins with #, which marks a note; take it off the stations", file, rows[0][0])
+    return kept
+
+
+def _filled(rows: list[Row], column: int, title: str) -> list[str]:
+    """Its cells that hold something. Among numbers, a dash or the like is first emptied."""
+    name, unit = name_and_unit(title)
+    others = [it[column] for _, it in rows if it[column] and it[column].lower() not in NOTHING]
+    if unit or name.lower() == DWELL or (others and all(map(readings, others))):
+        for _, cells in rows:
+            cells[column] = "" if cells[column].lower() in NOTHING else cells[column]
+    return [it[column] for _, it in rows if it[column]]
 
 
 def _angle_column(titles: list[str], kind: str) -> tuple[int, tuple[float, str]]:
@@ -113,10 +146,15 @@ def _on_side(cells: list[str], column: int | None, kind: str, angle: float) -> f
 
 def _angle(cell: str, kind: str, unit: tuple[float, str], number: Callable[[str], float]) -> float:
     degrees, side = unit
+    if degrees == 1 and (parts := _SIXTIETHS.fullmatch(cell.replace("−", "-"))):
+        own = (parts[1] + parts[6]).lower()
+        if own in _SIDES[kind] and not (own and parts[2] == "-"):
+            size = sum(float((parts[3 + at] or "0").replace(",", ".")) / 60**at for at in range(3))
+            return (-size if parts[2] == "-" else size) * _SIDES[kind][own or side]
     match = _ANGLE.fullmatch(cell.replace("−", "-"))
     own = match[2].lower() if match else ""
     if not match or not readings(match[1]) or own not in _SIDES[kind] or (own and match[1][0] == "-"):
-        raise ValueError(f"the {kind} is {cell!r:.40}; give decimal degrees, such as -89.45")
+        raise ValueError(f"the {kind} is {cell!r:.40}; give degrees, such as -89.45 or 89°27'00\"S")
     return number(match[1]) * degrees * _SIDES[kind][own or side]
 
 
