@@ -127,7 +127,7 @@ def test_an_ellipse_may_not_go_through_the_terrain(tmp_path, height, is_under):
     place = {"crs": "IAU_2015:30100", "transform": rasterio.Affine(10, 0, -180, 0, -10, 90)}
     with rasterio.open(tmp_path / "dem.tif", "w", "GTiff", 36, 18, 1, dtype="float64", **place) as file:
         file.write(np.full((18, 36), 1000.0), 1)
-    write(tmp_path, anchor(0, 0), date(), DEM, probe(orbit(R + height)), ticking(1))
+    write(tmp_path, anchor(0, 0, height=1000), date(), DEM, probe(orbit(R + height)), ticking(1))
     assert any("goes through the terrain" in it.message for it in run(tmp_path, 2).diagnostics) == is_under
 
 

@@ -79,11 +79,12 @@ def read_sheet(file: Path, sheet: str = "") -> list[Place]:
 def _without_notes(rows: list[Row], title: str, file: Path) -> list[Row]:
     """A row that begins with # is a note, but `#1` is a station's name unless the others begin with bare numbers."""
     plain = [cells[0] for _, cells in rows if cells[0] and not cells[0].startswith("#")]
-    is_numeric = bool(plain) and all(map(readings, plain))
-    is_mixed, is_name = any(it[0].isdigit() for it in plain), title.lower() in (*NAME_KEYS, "id", "#")
+    is_angle = any(re.match(rf"(?:{it})(?![a-z])", title.lower()) for it in _ANGLES.values())
+    is_numeric = is_angle or (bool(plain) and all(map(readings, plain)))
+    is_mixed = any(it[0].isdigit() for it in plain)
     kept = []
     for line, cells in rows:
-        is_numbered = bool(re.match(r"#\s*\d", cells[0])) and any(cells[1:]) and is_name and not is_numeric
+        is_numbered = bool(re.match(r"#\s*\d", cells[0])) and any(cells[1:]) and not is_numeric
         if is_numbered and (is_mixed or cells[0][1].isspace()):
             what = f"{cells[0]!r:.40} may be a station or a note"
             raise refusal(f"{what}; take the # off a station, or begin a note with ##", file, line)
