@@ -37,9 +37,9 @@ WRONG = [
     "Real z# = least(kw, w);",
     "Real x# = kw, z# = if time > 1 then x# else w;",
     "Real x# = c, z# = x# - k;",
-    "Real z# = g * c;",
-    "Real x# = c, z# = 2 * g * x#;",
-    "Real z# = g * (c + rise);",
+    'Real z#(unit = "Pa") = 1.2 * 287 * c;',
+    "Real x# = c, z# = w / (2 * g * x#);",
+    "Real z# = g * (c - d) + 1e-8 * (c^4 - d^4);",
     "Real z# = exp(-300 / c);",
     "Real z# = sqrt(c);",
     'input Real u#; Real z#(unit = "K") = c + u#;',
@@ -56,6 +56,11 @@ SOUND = [
     "parameter Real a# = 1e-9, b# = 10 * a#; Real y# = max(kw, b#), z# = max(w, b#);",
     'Real z#(unit = "K") = absolute(c);',
     "Real z# = g * c - g * d;",
+    'Real a#(unit = "W") = g * c, b#(unit = "W") = g * d, z# = a# - b#;',
+    'parameter Real a#(unit = "1/K") = 4e-3, b#(unit = "1/K2") = -6e-7; Real z# = 100 * (1 + a# * c + b# * c^2);',
+    "Real z# = 1 + 0.1 * c + 1e-3 * c^2 + 1e-5 * c^3 + 1e-7 * c^4;",
+    'Real z#(unit = "Pa") = 610.94 * exp(17.625 * c / (c + 243.04));',
+    'Real z#(unit = "Pa") = 133 * 10^(8.07 - 1730 / (d + c));',
     "Real z# = g * (c - 20) + g * rise;",
     'Real z#(unit = "degC") = (w * c + w * d) / (w + w);',
     'Real z#(unit = "degF") = 1.8 * c + 32;',
@@ -98,6 +103,7 @@ end Modelica;"""
 def tabled(tmp_path):
     (tmp_path / "Modelica.mo").write_text(STANDARD)
     headings = {"h": "t [h],P [W]", "kw": "t (s),P (kW)", "row": "t,P\\nmin,W", "sol": "t [sols],P", "bare": "t,P"}
+    headings |= {"slash": "t / s,P / kW", "suffix": "time_h,power_W"}
     for name, heading in headings.items():
         (tmp_path / f"{name}.csv").write_text(heading.replace("\\n", "\n") + "\n0,1\n2,3\n")
 
@@ -113,9 +119,17 @@ def tabled(tmp_path):
 
 def test_a_table_has_the_units_of_its_headings_and_cells(tabled):
     hours = ['fileName = "h.csv"', "table = [0, 0; late, 1]"]
-    wrong = [*hours, 'fileName = "kw.csv"', 'fileName = "row.csv", n = 2']
+    wrong = [*hours, 'fileName = "kw.csv"', 'fileName = "row.csv", n = 2', 'fileName = "slash.csv"']
+    wrong.append('fileName = "suffix.csv"')
     model = tabled(*wrong, *(f"{it}, timeScale = 3600" for it in hours), 'fileName = "bare.csv"')
-    assert sorted(it.line for it in model.unit_errors) == [1, 2, 3, 4]
+    assert sorted(it.line for it in model.unit_errors) == [1, 2, 3, 4, 5, 6]
+
+
+@pytest.mark.parametrize(("header", "is_refused"), [("t,P", True), ("t,P,", True), ("Loads", False), ("# a, b", False)])
+def test_a_row_with_more_numbers_than_headings_is_refused(tabled, tmp_path, header, is_refused):
+    (tmp_path / "wide.csv").write_text(f"{header}\n0,1,200\n1,1,500\n")
+    found = tabled('fileName = "wide.csv"')
+    assert "3 numbers under 2 headings" in str(found) if is_refused else not found.unit_errors
 
 
 def test_a_time_column_in_no_known_unit_is_refused(tabled):

@@ -52,14 +52,14 @@ RIG = """model Rig
   parameter Boolean mine = true;
   parameter Real own = 5, passed = 1;
   parameter Data data(a = 1, b = 2);
-  Modelica.Heater off(byPort = true, T = 350); // dropped
-  Modelica.Heater many[2](each byPort = true, T = {350, 360}); // dropped
+  Modelica.Heater off(byPort = true, T = 350);
+  Modelica.Heater many[2](each byPort = true, T = {350, 360});
   Modelica.Heater both(byPort = true, first = 2, x(start = 5)); // dropped
   Modelica.Heater unset(first = 2); // dropped
   Modelica.Heater used(T = 350, Ti = 2, guess = 4, x(start = 1)), varied(byPort = mine, T = 350, x(start = 5));
   Modelica.Heater hidden(animation = false, width = 2), passing(byPort = true, T = passed);
   Variant variant;
-  Part idle(spare = 2); // dropped
+  Part idle(spare = 2);
   Part overruled(x(start = 5)); // dropped
   Part sound(behind = 2, shown = 2, guess = 2, first = 5, x(start = 5));
   Real lost(start = 5); // dropped
@@ -67,16 +67,16 @@ RIG = """model Rig
   Modelica.Heater resting(x(start = 5)); // dropped
   Modelica.Lag lag(y_start = 5); // dropped
   Modelica.Lag free(y_start = 5, steady = false), agrees(y_start = 1);
-  Part derived(far = 2); // dropped
+  Part derived(far = 2);
   model Uses parameter Real k = 1; Real y = k; end Uses;
   model Ignores parameter Real k = 1; Real y = 3; end Ignores;
   model Slot replaceable Uses a(k = 2); end Slot;
   model Slots replaceable model A = Uses; A a; end Slots;
   model Other extends Slot(redeclare Ignores a); end Other;
   Slot kept(redeclare Ignores a), live(redeclare Uses a(k = 7));
-  Slot inside(redeclare Ignores a(k = 7)); // dropped
-  Other outside(a(k = 7)); // dropped
-  Slots classes(redeclare model A = Ignores(k = 7)); // dropped
+  Slot inside(redeclare Ignores a(k = 7));
+  Other outside(a(k = 7));
+  Slots classes(redeclare model A = Ignores(k = 7));
   function first input Real x, eta; output Real y; algorithm y := x; end first;
   model Calls parameter Real a = 1, b = 1; Real y = first(a * time, b); end Calls;
   model Sheet parameter Real m = 1, weight = 2 * m; end Sheet;

@@ -28,11 +28,22 @@ end Outranked;
 
 model Guesses
   parameter Real gain = 0; Real x(start = 0), y, z(start = 5), w;
-  Real square(start = 9) = x ^ 2; Real muted(start = 1) = gain * y; Real twice(start = 1) = 2 * z;
+  Real square(start = 9) = x ^ 2; Real muted(start = 1) = gain * y; Real twice(start = 1) = 2 * z + 1;
   Real decided(start = 7) = 2 * w;
 initial equation w = 1;
 equation der(x) = 1; der(y) = 1; der(z) = 1; der(w) = 1;
 end Guesses;
+
+model Scaled
+  parameter Real cap = 1000; Real E(start = 1000, fixed = true), soc(start = 0.333) = E / cap;
+equation der(E) = -1;
+end Scaled;
+
+model Mistyped
+  expandable connector Bus end Bus; connector In = input Real; connector Out = output Real;
+  block Source Out y = 1; end Source; block Sink In u; end Sink; Bus bus; Source source; Sink sink;
+equation connect(source.y, bus.speed); connect(bus.sped, sink.u);
+end Mistyped;
 
 model Lost Real h(start = 2), V; equation h = sqrt(V / 3); der(V) = 1; end Lost;
 
@@ -106,6 +117,16 @@ def test_a_start_that_a_parameter_gives_is_not_lost_to_a_states_own(models):
     assert Bench(models["Outranked"])["T"] == 300
     with pytest.raises(FaultError, match="T would begin at 300, not at 350, since the start of U decides it"):
         Bench(models["Outranked"], parameters={"T0": 350})
+
+
+def test_the_start_of_a_multiple_of_a_state_must_agree_with_it(models):
+    assert Bench(models["Scaled"], parameters={"cap": 3000})["soc"] == approx(1 / 3)
+    with pytest.raises(FaultError, match=r"soc would begin at 1, not at 0\.333, since it is a multiple of E"):
+        Bench(models["Scaled"])
+
+
+def test_a_bus_signal_that_is_only_read_is_named(models):
+    assert "gives bus.sped a value" in str(models["Mistyped"]) and "speed" in str(models["Mistyped"])
 
 
 def test_start_values_of_tied_states_must_agree(models):

@@ -36,6 +36,7 @@ WRONG = [
     ("W", "y = torque * spin / 60"), ("kW.h", "der(y) = 0.9 * power / 3600"), ("m", "der(y) = pace / 3600"),
     ("s", "y = days * 3600"), ("1", "der(y) = -current / (charge * 3600)"), ("kW", "y = eta * power"),
     ("kW", "y = eta * eta * power"), ("m/s", "der(y) = pushed"), ("", "der(y) = -power / store"),
+    ("", "der(y) = -power / (store * 60)"), ("", "der(y) = power / store * 3600"), ("", "der(y) = 100 * power / store"),
     ("kN", "y = mass * 9.81"), ("kg/s", "y = thrust / (time * 9.80665)"),
     ("K", "y = celsius + 5"), ("K", "y = celsius + 5 * sin(time)"), ("K", "y = celsius - other * sin(time)"),
     ("K", "y = celsius + eta * time"), ("K", "y = celsius - (if time < 1 then 0 else 5)"),
@@ -71,6 +72,8 @@ SOUND = [
     ("K", "y = celsius + ice"), ("K", "y = celsius - free"), ("1", "y = 17 * (celsius - warm) / (celsius + 40)"),
     ("km", "y = far * sin(time)"), ("m", "y = 1000 * far * sin(time)"), ("m", "y = sin(time)"),
     ("N", "y = cells * thrust / milli"), ("s", "y = 60 * sixty * hours"), ("N", "y = cells * 1000 * thrust"),
+    ("", "der(y) = 100 * eta * power / (store * 60 * 60)"), ("", "der(y) = current / (charge * 3.6 * cells)"),
+    ("", "der(y) = current / (charge * 3.6)"), ("", "der(y) = power / (store * 3240)"),
     ("kN", "y = mass * 9.81 / 1000"), ("rad", "y = angle * pi / 360"), ("rad", "y = eta * angle"),
     ("m", "if time > 1 then if time > 2 then y = length; else y = 2 * length; end if; else length = 2 * (y); end if"),
 ]  # fmt: skip

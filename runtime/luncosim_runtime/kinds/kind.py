@@ -16,7 +16,7 @@ from luncosim_runtime.cosim.traces import Tracing
 from luncosim_runtime.cosim.wires import Wiring
 from luncosim_runtime.modelica.differences import Formula
 from luncosim_runtime.modelica.model import ModelSource, Notice, Variable
-from luncosim_runtime.modelica.program import Clamp, Derives, Motion, Named
+from luncosim_runtime.modelica.program import Clamp, Motion, Named
 from luncosim_runtime.modelica.sources import Finder
 from luncosim_runtime.modelica.units.packing import Packed
 from luncosim_runtime.physics.ports import PhysicsPort
@@ -60,7 +60,7 @@ class Definition(Struct, Generic[Code], frozen=True, eq=False):
     structural: Mapping[str, float | None] = {}  # parameters outside `variables`, which take effect as it is loaded
     temperatures: Mapping[str, Formula] | None = None
     unused: frozenset[str] = frozenset()  # the parameters and inputs that can have no effect
-    derives: Mapping[str, Derives] = {}  # the parameters that only go into others
+    derives: Mapping[str, tuple[str, ...]] = {}  # for each parameter that only goes into others, those others
     gates: Mapping[str, tuple[str, ...]] = {}  # for each input, those that keep it from any effect while they are 0
     states: tuple[str, ...] = ()  # the variables that it integrates
     clamps: Mapping[str, Clamp] = {}  # the outputs that are a state, held between two numbers

@@ -54,18 +54,12 @@ def _load(requests: Sequence[Request], loader: Loader) -> list[Definition[Compil
             varied = tuple(it.rpartition(".")[0] + "." for it in given if it in model.structural)
             off = (it for name, it in model.switched_off.items() if not name.startswith(varied))
             loader.report(request, (it for it in dict.fromkeys(off) if _is_own(Path(it.file), loader)))
-            found.append(_define(model, source, varied, loader))
+            found.append(_define(model, source, varied))
     return found
 
 
-def _define(
-    model: CompiledModel, source: ModelSource, varied: tuple[str, ...], loader: Loader
-) -> Definition[CompiledModel]:
+def _define(model: CompiledModel, source: ModelSource, varied: tuple[str, ...]) -> Definition[CompiledModel]:
     """`varied` has the parts whose switches the scene sets."""
-    derives = {
-        name: it if it.modifier and _is_own(Path(it.modifier.file), loader) else replace(it, modifier=None)
-        for name, it in model.derives.items()
-    }
     return Definition(
         model.name,
         model.variables,
@@ -78,7 +72,7 @@ def _define(
         equations=model.program.equations,
         sources=model.paths,
         unused=model.program.unused | {it for it in model.program.ruled_out if not it.startswith(varied)},
-        derives=derives,
+        derives=model.derives,
         gates=model.program.gates,
         feeds=model.program.feeds,
         states=tuple(it.name for it in model.program.states),

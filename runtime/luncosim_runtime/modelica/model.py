@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from luncosim_core.diagnostics import Location, error
 from luncosim_core.units import as_difference
-from luncosim_runtime.modelica.program import HEADER_SIZE, Declared, Derives, Program, Role
+from luncosim_runtime.modelica.program import HEADER_SIZE, Declared, Program, Role
 
 
 class ModelSource(Struct, frozen=True):
@@ -60,10 +60,7 @@ class CompiledModel:
         self.switched_off = {
             name: error(it.code, it.message, self.locate(it.location)) for name, it in program.switched_off.items()
         }
-        self.derives = {
-            name: Derives(it.results, (own := it.modifier) and error(own.code, own.message, self.locate(own.location)))
-            for name, it in program.derives.items()
-        }
+        self.derives = program.derives
         self.temperatures = program.temperatures
         self.motions = {it.name: motion for it, motion in zip(program.outputs, program.motions, strict=True)}
         self.variables: Mapping[str, Variable] = {

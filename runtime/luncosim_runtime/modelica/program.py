@@ -86,13 +86,6 @@ class Clamp(Struct, frozen=True):
     high: float | None
 
 
-class Derives(Struct, frozen=True):
-    """A parameter that only goes into others, and so has an effect only if the mission reads one of those."""
-
-    results: tuple[str, ...]
-    modifier: Diagnostic | None = None  # for a value in the model's text, if none is read
-
-
 class Cells(Struct, frozen=True):
     """A table as polynomials. The bytes are arrays of floats."""
 
@@ -176,7 +169,7 @@ class Program(Struct, frozen=True):
     # Both hold unless the scene varies a switch of the standard library's part that the parameter is in.
     ruled_out: frozenset[str] = frozenset()  # more parameters that have no effect
     switched_off: dict[str, Diagnostic] = {}  # by parameter, the values in the model's text that have none
-    derives: dict[str, Derives] = {}  # by parameter
+    derives: dict[str, tuple[str, ...]] = {}  # for each parameter that only goes into others, those others
     gates: dict[str, tuple[str, ...]] = {}  # for each input, those that keep it from having any effect while they are 0
     feeds: dict[str, tuple[str, ...]] = {}  # the outputs that an input can change, if that is not all
     clamps: dict[str, Clamp] = {}

@@ -32,9 +32,8 @@ def unused_values(
             prefix = f"{model.network.instances[path]}." if model.network else ""
             idle = {it: "never uses it" for it in interface.variables if prefix + it in unused}
             for name, it in ((name, it) for name, it in derives.items() if name.startswith(prefix)):
-                name, *results = (each.removeprefix(prefix) for each in (name, *it.results))
+                name, *results = (each.removeprefix(prefix) for each in (name, *it))
                 if not any(is_read(path, each) for each in (name, *results)):
-                    yield from filter(None, [it.modifier])
                     idle[name] = f"uses it only for {', '.join(results[:3]) or 'parameters'}, which nothing reads"
             for name in (it for it in interface.variables if it in idle):
                 draft = plan.by_address.get(PortAddress(path, "in", name))

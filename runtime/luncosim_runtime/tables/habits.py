@@ -21,16 +21,20 @@ _TIME = re.compile(r"(?i)time|elapsed|duration|start|end|t|met")
 
 
 def with_suffix_units(table: Table) -> Table:
+    return replace(table, columns=suffixed(table.columns))
+
+
+def suffixed(headed: Sequence[Column]) -> tuple[Column, ...]:
     """`load_W` and `load / W`, in a table that has no unit in brackets. `cell_A` beside `cell_B` has none."""
-    if any(it.unit for it in table.columns):
-        return replace(table, columns=tuple(map(_in_degrees, table.columns)))
-    parts = {it: _split(it.heading) for it in table.columns}
+    if any(it.unit for it in headed):
+        return tuple(map(_in_degrees, headed))
+    parts = {it: _split(it.heading) for it in headed}
     columns = []
     for column, (stem, unit) in parts.items():
         alike = [other for name, other in parts.values() if name == stem and name] if unit else []
         name = stem if len(alike) == 1 else column.name
         columns.append(replace(column, name=name, unit=unit) if unit and all(alike) else column)
-    return replace(table, columns=tuple(columns))
+    return tuple(columns)
 
 
 def _in_degrees(column: Column) -> Column:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from luncosim_core.diagnostics import Diagnostic, InputError, error
 from luncosim_core.unit_slips import unit_slip
 from luncosim_runtime.modelica.checks.clamps import clamps
-from luncosim_runtime.modelica.checks.dropped import dropped, idle_modifiers, switched_off
+from luncosim_runtime.modelica.checks.dropped import dropped, switched_off
 from luncosim_runtime.modelica.checks.feeds import feeds
 from luncosim_runtime.modelica.checks.formulas import formulas
 from luncosim_runtime.modelica.checks.inferred import inferred_disagreements
@@ -36,8 +36,7 @@ def with_findings(program: Program, model: Model) -> Program:
     program = replace(
         program, clamps=clamps(model.context.flat), equations=pack(stated.of_model, _differences(temperatures))
     )
-    modifiers = dict(idle_modifiers(model, reach, reach.only_derives_in_text))
-    program = replace(program, feeds=feeds(model.context.flat), derives=derives(program, reach, modifiers))
+    program = replace(program, feeds=feeds(model.context.flat), derives=derives(program, reach))
     return replace(program, unused=idle, gates=gates(model.context.flat), unit_errors=found, temperatures=temperatures)
 
 

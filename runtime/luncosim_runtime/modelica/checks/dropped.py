@@ -32,33 +32,37 @@ def dropped(model: Model, reach: Reach) -> Iterator[Diagnostic]:
     for component in (it for it in variables if it in reach.unread or it.primitive == "String"):
         with suppress(InputError, MistakeError):
             yield from _by_default(component, context)
-    yield from (it for _, it in idle_modifiers(model, reach, reach.idle_in_text))
+    yield from _idle_modifiers(model, reach)
     yield from _steady_starts(reach)
     for equation in context.flat.initial_equations:
         with suppress(InputError, MistakeError):
             yield from _start(equation, reach, context)
 
 
-def idle_modifiers(model: Model, reach: Reach, void: Collection[Component]) -> Iterator[tuple[Component, Diagnostic]]:
-    for component, given in _lone_values(model.variables(), void, reach):
+def _idle_modifiers(model: Model, reach: Reach) -> Iterator[Diagnostic]:
+    for component, given in _lone_values(model.variables(), reach.idle_in_text, reach):
         annotations = (at for it in component.owner.definitions for at in it.annotations)
         is_shown = any(component.name in at.source.text[at.start : at.end] for at in annotations)
         if not (is_shown or "partial" in component.layer.definition.prefixes or is_inherited(component, given)):
             what = f"{component.path} has no effect, as it reaches no equation of {component.owner.cls.definition.name}"
-            yield component, error(NO_EFFECT, f"{what}; use it there, or remove this modifier", given.at.location)
+            yield error(NO_EFFECT, f"{what}; use it there, or remove this modifier", given.at.location)
 
 
 def switched_off(model: Model, reach: Reach) -> dict[str, Diagnostic]:
-    """By parameter, the values that a switch of a standard library part rules out."""
+    """By parameter, the values that a library part's defaults rule out. Beside a chosen switch, one is left over."""
     context, variables, found = model.context, model.variables(), {}
     texts = (it for it in variables if it.primitive == "String" and it.binding and not it.binding.at.source.is_standard)
     void = reach.ruled_out - reach.guesses | {it for it in texts if _unmet(it, context) and not reach.is_varied(it)}
     for component, given in _lone_values(variables, void, reach):
         test = _unmet(component, context)
+        if test and not _unchosen(test, Scope(context, component.layer)):
+            continue
+        if not test and any(it.binding and not it.binding.at.source.is_standard for it in reach.switches(component)):
+            continue
         if test or component in reach.unread or not component.dimensions:  # else its size may be what counts
             what = f"{component.path} has no effect"
-            what += f" unless `{test.at.text}`" if test else ", as its part's settings keep it from every equation"
-            remedy = "remove this modifier or, to vary the switch, give that a parameter of your own"
+            what += f" unless `{test.at.text}`" if test else ", as its part's defaults keep it from every equation"
+            remedy = "set the switch that it needs, or remove this modifier"
             found[component.path] = error(NO_EFFECT, f"{what}; {remedy}", given.at.location)
     return found
 

@@ -63,13 +63,11 @@ class Reach:
         self.guesses = started - live
         lost = [it.attributes["start"] for it in self.overruled if "start" in it.attributes]
         in_text = [it for it in own if it not in started and it.variability in FIXED], self.ruled_out - started, lost
-        self.idle_in_text = self._idle(*in_text, ())
+        # One that nothing names is data, such as a mass for the budget.
+        self.idle_in_text = {it for it in self._idle(*in_text, ()) if any(_uses(it))}
         # Those that only go into other parameters, which count if the mission reads them.
         ends = {it for it in own if it.causality != "output"}
         self.only_derives = self._idle(own, self.ruled_out, starts, ends) - self.idle
-        # A part with no variables holds data, as a record does.
-        active = {part.owner for it in self._variables if it.variability not in FIXED for part in (it, *_holders(it))}
-        self.only_derives_in_text = {it for it in self._idle(*in_text, ends) - self.idle_in_text if it.owner in active}
 
     def derived(self, parameter: Component) -> set[Component]:
         """The parameters that follow from it."""

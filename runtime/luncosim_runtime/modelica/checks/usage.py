@@ -11,7 +11,7 @@ from luncosim_runtime.modelica.language.flatten import Model
 from luncosim_runtime.modelica.language.instances import Component
 from luncosim_runtime.modelica.language.ports import is_unused
 from luncosim_runtime.modelica.language.variables import FIXED
-from luncosim_runtime.modelica.program import NO_START, Derives, Program
+from luncosim_runtime.modelica.program import NO_START, Program
 from luncosim_runtime.modelica.translate.flat import Flat
 from luncosim_runtime.modelica.translate.symbolic import FALSE, dependencies, key, keys_in, substitute
 from luncosim_runtime.modelica.units.terms import Variable
@@ -26,14 +26,14 @@ def unused(model: Model, program: Program, idle: Collection[Component]) -> froze
     return frozenset(it.name for it in program.declared if not it.fixed_because and _whole(it.name) in paths)
 
 
-def derives(program: Program, reach: Reach, modifiers: Mapping[Component, Diagnostic]) -> dict[str, Derives]:
+def derives(program: Program, reach: Reach) -> dict[str, tuple[str, ...]]:
     names = defaultdict(list)
     for it in program.declared:
         names[_whole(it.name)].append(it.name)
-    found: dict[str, Derives] = {}
+    found: dict[str, tuple[str, ...]] = {}
     for parameter in reach.only_derives:
         results = tuple(sorted(name for it in reach.derived(parameter) for name in names[it.path]))
-        found |= dict.fromkeys(names[parameter.path], Derives(results, modifiers.get(parameter)))
+        found |= dict.fromkeys(names[parameter.path], results)
     return found
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from luncosim_core.diagnostics import Location, advice
 from luncosim_runtime.modelica.language import references
 from luncosim_runtime.modelica.language import syntax as s
 from luncosim_runtime.modelica.language.context import Context, Scope, locating
@@ -35,6 +36,16 @@ def expand(connects: Sequence[tuple[s.Connect, Scope]], context: Context) -> set
     return set(used)
 
 
+def unfed_signal(context: Context) -> tuple[str, Location] | None:
+    """One that connections only read, as after a slip in its name. Asked when a model lacks equations."""
+    fed = {name.parts[-1].name for name, reads in context.bus_signals if not reads}
+    for name, _ in context.bus_signals:
+        if (word := name.parts[-1].name) not in fed:
+            remedy = advice(word, sorted(fed), "connect an output to it")
+            return f"no connection gives {name.dotted} a value; {remedy}", name.at.location
+    return None
+
+
 def _name_signals(node: s.Connect, scope: Scope, joined: Sets[Instance], used: dict[Component, None]) -> None:
     ends = [(name, _lacking(name, scope)) for name in (node.left, node.right)]
     if all(lacking for _, lacking in ends):
@@ -54,6 +65,11 @@ def _name_signals(node: s.Connect, scope: Scope, joined: Sets[Instance], used: d
     buses = [bool(each) and _is_bus(each[0]) for each in found]
     if any(buses) and all(found) and not all(buses):
         raise MistakeError("an expandable connector is joined to one that is not", "connect one of its variables")
+    for at in (0, 1):
+        if all(found) and not any(buses) and is_bus(found[at][0].owner):
+            name, other = ends[at][0], ends[1 - at][0]
+            reads = found[1 - at][0].causality == ("input" if other.parts[1:] else "output")
+            scope.context.bus_signals.append((name, reads))
     if all(buses):
         left, right = (references.read_parts(name, scope).items for name, _ in ends)
         for one, other_end in zip(left, right, strict=False):

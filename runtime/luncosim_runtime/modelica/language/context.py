@@ -64,6 +64,7 @@ class Context:
     clock_uses: list[Use] = field(default_factory=list)  # each after those in its arguments
     semilinears: list[list[SX]] = field(default_factory=list)  # each call's result, and its three arguments
     idle_connects: list[tuple[s.Connect, "Scope"]] = field(default_factory=list)  # an end of each is not there
+    bus_signals: list[tuple[s.Name, bool]] = field(default_factory=list)  # each with whether its connection reads it
     headings: dict[str, Sequence[str]] = field(default_factory=dict)  # the units of a data file's columns, by its name
     kept: list[Any] = field(default_factory=list)  # expressions whose keys are in use, which must not be freed
 

@@ -9,6 +9,7 @@ from casadi import SX
 from luncosim_core.diagnostics import InputError, error
 from luncosim_runtime.modelica.language import parameters, ports, whens
 from luncosim_runtime.modelica.language.bounds import check_bounds
+from luncosim_runtime.modelica.language.buses import unfed_signal
 from luncosim_runtime.modelica.language.context import Context, Pair
 from luncosim_runtime.modelica.language.discretes import solve_discretes
 from luncosim_runtime.modelica.language.dynamic import is_fixed, pre_of
@@ -190,8 +191,9 @@ class Lowering:
                 if equations < unknowns
                 else "remove an equation, or declare the variable that it should decide"
             )
+            remedy, place = (equations < unknowns and unfed_signal(self._context)) or (remedy, flat.at)
             message = f"{flat.name} has {equations} equations for {unknowns} unknowns; {remedy}"
-            raise InputError(error("modelica-unbalanced", message, flat.at))
+            raise InputError(error("modelica-unbalanced", message, place))
         for pair in (it for it in rest if it.type != "Real"):
             raise invalid(
                 "this equation has no discrete variable left to decide", "remove it or another", pair.at.location

@@ -43,7 +43,7 @@ from luncosim_runtime.modelica.translate.rosenbrock import Results, attempt, bet
 from luncosim_runtime.modelica.translate.sizes import size_small_states
 from luncosim_runtime.modelica.translate.solving import Pass, order_discretes, solve
 from luncosim_runtime.modelica.translate.spans import refuse_exact_hits
-from luncosim_runtime.modelica.translate.starts import check_lost_starts
+from luncosim_runtime.modelica.translate.starts import check_lost_starts, check_scaled_starts
 from luncosim_runtime.modelica.translate.symbolic import (
     FALSE,
     TRUE,
@@ -84,6 +84,7 @@ def _build(flat: Flat) -> Program:
     refuse_exact_hits(flat, solution)
     problem = initial_problem(flat)
     check_lost_starts(flat, solution)
+    check_scaled_starts(flat, solution)
     overlap_looped_modes(flat, solution)
     dynamics = Dynamics(flat, solution)
     size_small_states(dynamics)

@@ -29,6 +29,7 @@ _COPIES: dict[int, _Relation] = {ca.OP_PARAMETER: lambda it: it, ca.OP_NEG: lamb
 # A state whose unit is this small beside a variable that it decides would get no error control.
 _SMALL_SCALES = (1e-14, 1e-3)
 _KEPT_START = 1e-6  # as a share of the value
+_ROUNDED_START = 0.02  # for one that was worked out by hand from another
 _NAMED_RIVALS = 4
 _ROUNDING = 1e-9  # as a share of the nominal value
 
@@ -119,6 +120,31 @@ def check_lost_starts(flat: Flat, solution: Solution) -> None:
             message = f"{name} would begin at ", item.symbol, ", not at ", item.start, why
             active = both(flat.initial, both(ca.ne(item.start, 0), is_lost))
             flat.checks.append(Check("error", active, message, item.name.at, momentary=True))
+
+
+def check_scaled_starts(flat: Flat, solution: Solution) -> None:
+    """A multiple of one state is that state in another scale, so a number for its start is no guess."""
+    states = {key(it.symbol): it for at in flat.derivative_of if (it := flat.unknowns[at]).has_start}
+    parameters = {key(it.symbol) for it in flat.parameters}
+    written = [it for it in flat.written_starts if _is_number(it.start) and not it.differentiated]
+    written = [it for it in written if not flat.initial_equations and key(it.symbol) not in states]
+    for item, value in zip(written, solution.express([it.symbol for it in written]), strict=True):
+        used = [it for it in keys_in(value) if it not in parameters]
+        if len(used) != 1 or not (state := states.get(used[0])) or not _is_number(state.start):
+            continue
+        is_multiple = degrees([value], [state.symbol]) == [AFFINE] and not value.is_symbolic()
+        if is_multiple and substitute([value], [state.symbol], [FALSE])[0].is_zero():
+            name, cause = item.name.name, state.name.name
+            why = f", since it is a multiple of {cause}; make their start values agree, or remove one"
+            is_lost = ca.fabs(item.symbol - item.start) > _ROUNDED_START * ca.fabs(item.start)
+            is_lost = both(is_lost, ca.fabs(state.symbol - state.start) <= _KEPT_START * ca.fabs(state.start))
+            message = f"{name} would begin at ", item.symbol, ", not at ", item.start, why
+            flat.checks.append(Check("error", both(flat.initial, is_lost), message, item.name.at, momentary=True))
+
+
+def _is_number(start: SX) -> bool:
+    """A start of 0 only holds the place."""
+    return bool(start.is_constant() and not start.is_zero())
 
 
 def check_rival_starts(flat: Flat, item: Unknown, rivals: Sequence[Unknown]) -> None:

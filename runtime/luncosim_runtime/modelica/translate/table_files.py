@@ -5,7 +5,7 @@ import io
 import re
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice, zip_longest
 from math import isfinite, nan
@@ -16,6 +16,7 @@ from luncosim_core.diagnostics import advice
 from luncosim_core.unit_slips import unit_slip
 from luncosim_core.units import UnitError, parse_unit
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.tables.habits import suffixed
 from luncosim_runtime.tables.read import are_units, column_headed
 
 MAX_MATRIX_BYTES = 2**28
@@ -49,14 +50,13 @@ def read_table(content: bytes, file_name: str, table_name: str, delimiter: str =
 
 
 def heading_units(content: bytes, file_name: str, delimiter: str, header_lines: int, is_timed: bool) -> list[str]:
-    """Of each column of a CSV file: in brackets in its heading, or in a header line of units below that."""
+    """Of each column of a CSV file: in its heading, or in a header line of units below that."""
     if header_lines < 1 or not file_name.lower().endswith(".csv"):
         return []
     text = io.StringIO(content.decode("utf-8-sig", errors="replace"), newline=None)
-    lines = (it[:_LONGEST_HEADING] for it in islice(text, header_lines))
-    rows = [next(csv.reader([it], delimiter=delimiter, skipinitialspace=True), []) for it in lines]
-    rows = [[cell.strip() for cell in it] for it in rows if any(it[1:])]  # a title has one cell
-    units = [column_headed(0, it).unit for it in rows[-1]] if rows else []
+    rows = _header_rows(islice(text, header_lines), delimiter)
+    columns = [column_headed(*it) for it in enumerate(rows[-1])] if rows else []
+    units = [it.unit for it in suffixed(columns)]
     if rows[1:] and are_units(rows[-2], rows[-1], ["0"] * len(rows[-1])):
         pairs = zip_longest(rows[-2], rows[-1], fillvalue="")
         units = [
@@ -69,6 +69,11 @@ def heading_units(content: bytes, file_name: str, delimiter: str, header_lines: 
     if is_timed and units and units[0] and not _is_time(units[0]):
         raise TableFileError(f"{file_name}: {units[0]} is no unit of time; head the first column with one, such as [s]")
     return units
+
+
+def _header_rows(lines: Iterable[str], delimiter: str) -> list[list[str]]:
+    rows = (next(csv.reader([it[:_LONGEST_HEADING]], delimiter=delimiter, skipinitialspace=True), []) for it in lines)
+    return [[cell.strip() for cell in it] for it in rows if any(it[1:])]  # a title has one cell
 
 
 def _is_time(unit: str) -> bool:
@@ -96,7 +101,10 @@ def _read_csv(text: io.StringIO, file_name: str, delimiter: str, header_lines: i
         raise TableFileError(f"{file_name}: {delimiter!r} cannot separate columns; set `delimiter` to one character")
     rows: list[list[float]] = []
     heading: list[str] = []
+    named = 0
     for number, line in enumerate(text, 1):
+        if number <= header_lines and not line.startswith("#"):
+            named = max([named, *map(len, _header_rows([line.strip().rstrip(delimiter)], delimiter))])
         if number == header_lines:
             heading = line.strip().rstrip(delimiter).split(delimiter)
         if number <= header_lines or not line.replace(delimiter, "").strip():
@@ -109,6 +117,9 @@ def _read_csv(text: io.StringIO, file_name: str, delimiter: str, header_lines: i
         rows.append(
             [_number(it, place, "correct it" if rows else "check `nHeaderLines` and `delimiter`") for it in words]
         )
+        if 0 < named < len(words):
+            what = f"this row has {len(words)} numbers under {named} headings"
+            raise TableFileError(f"{place}: {what}; write numbers with no {delimiter!r} in them, or head every column")
         if len(rows[-1]) != len(rows[0]):
             what = f"this row has {len(rows[-1])} numbers, and the first has {len(rows[0])}"
             raise TableFileError(f"{place}: {what}; fill every cell")

@@ -209,7 +209,7 @@ class Units:
         return [
             _Product(measure, _raised(it.numbers, power), _raised(it.gains, power))
             for it in self._products(base)
-            if (measure := power_of(replace(it.measure, levels=()), power))
+            if (measure := power_of(it.measure, power))
         ]
 
     def of(self, term: t.Term) -> Measure | None:

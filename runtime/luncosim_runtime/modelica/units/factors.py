@@ -34,10 +34,21 @@ def without_gravity(unit: Unit, numbers: Sequence[float], wanted: Unit) -> tuple
 
 def unconverted_rate(unit: Unit, numbers: Sequence[float]) -> float | None:
     """The factor that a rate for each hour, minute or day lacks. Its state may count degrees, or thousandths."""
-    if _ANGLE.search(unit.text) or not all(it and abs(math.log(abs(it))) < _SMALL for it in numbers):
+    if _ANGLE.search(unit.text) or not all(numbers) or not (factor := missing_factor(unit, (), _PER_SECOND)):
         return None
-    factor = missing_factor(unit, numbers, _PER_SECOND)
-    return factor if factor and abs(math.remainder(math.log10(factor), 1)) > 1e-6 else None
+    sizes = [math.log(abs(it)) for it in numbers]
+    if _is_decimal(need := math.log(factor), 1e-6) or not all(map(math.isfinite, sizes)):
+        return None
+    if all(abs(it) < _SMALL for it in sizes):
+        return missing_factor(unit, numbers, _PER_SECOND)
+    if len(sizes) > _MOST_NUMBERS or not all(abs(it) < _SMALL or _is_decimal(it, 1e-6) for it in _coefficients(sizes)):
+        return None  # one may have the factor folded into it
+    return None if any(_is_decimal(it - need, _ROUNDED) for it in _subsets(sizes)) else factor
+
+
+def _is_decimal(size: float, slack: float) -> bool:
+    """Whether it is the logarithm of a power of ten."""
+    return abs(math.remainder(size, math.log(10))) < slack
 
 
 def missing_factor(unit: Unit, numbers: Sequence[float], wanted: Unit, gains: Sequence[float] = ()) -> float | None:

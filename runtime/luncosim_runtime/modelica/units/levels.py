@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from luncosim_core.units import parse_unit
 from luncosim_runtime.modelica.units import terms as t
 from luncosim_runtime.modelica.units.measures import Measure, is_offset_level, not_absolute
 
 _Of = Callable[[t.Term], Measure | None]
+_PRESSURE = parse_unit("Pa").dimension
 _LEAST_OFFSET = 200  # a number from this on may be the offset of a scale, or a level in K
 
 
@@ -75,57 +77,47 @@ def _is_swing(term: t.Term) -> bool:
 
 
 def check_levels(left: t.Term, right: t.Term, of: _Of) -> None:
-    """Levels of both signs may cancel, as in `G * a - G * b` or a weighted mean. A state may relax towards 0."""
+    """The uses that no fit and no enthalpy makes of a level. Those multiply it, and raise it to whole powers."""
     terms = list(t.within(left, right))
     if not any(isinstance(it, t.Variable) and is_offset_level(of(it)) for it in terms):
         return
-    states, balances = set[t.Term](), [(left, right)]
-    for term in terms:
-        match term:
-            case t.Operation("/", [_, below]) if (measure := of(below)) and is_offset_level(measure):
-                raise not_absolute("a divisor", measure)
-            case t.Operation("der", operands):
-                states.update(operands)
-            case t.Operation("<" | "<=" | ">" | ">=", [one, other]):
-                balances.append((one, other))
-            case t.Operation(name, operands) if name not in ("*", "/", *t.CHOOSES, *t.KEEPS_UNIT):
-                balances += ((it, t.UNKNOWN) for it in operands)
-            case t.Call(_, arguments):
-                balances += arguments
-    for one, other in balances:
-        uses = [*_uses(one, False, False, of), *_uses(other, True, False, of)]
-        if len({negated for _, negated, _ in uses}) == 1:
-            for level, _, is_scaled in uses:
-                if is_scaled and level not in states and (measure := of(level)):
-                    raise not_absolute("a product", measure)
+    powers = [it for term in terms if (it := _as_power(term))]
+    is_polynomial = any(power in (2, 3) and is_offset_level(of(base)) for base, power in powers)
+    for base, power in powers:
+        if not ((measure := of(base)) and is_offset_level(measure)):
+            continue
+        if power == 4 and not is_polynomial:
+            raise not_absolute("a fourth power", measure)
+        if power < 0 or power % 1:
+            _refuse_level("a divisor" if power < 0 else "a root", [base], of)
+    for divisor in (it for it in t.operations(left, right) if it.name == "/"):
+        _refuse_level("a divisor", _factors(divisor.operands[1]), of)
+    factors = [*_factors(left), *_factors(right)]
+    if any((measure := of(it)) and measure.unit.dimension == _PRESSURE for it in factors):
+        _refuse_level("a gas law", factors, of)
 
 
-def _uses(term: t.Term, negated: bool, is_scaled: bool, of: _Of) -> Iterator[tuple[t.Term, bool, bool]]:
-    """Each level, whether it is taken away, and whether another quantity multiplies it."""
+def _as_power(term: t.Term) -> tuple[t.Term, float] | None:
     match term:
-        case t.Variable() if (measure := of(term)) and is_offset_level(measure):
-            yield term, negated != (sum(count for _, count in measure.levels or ()) < 0), is_scaled
-        case t.Sum(summands):
-            # What else is added may be the offset or a reference.
-            is_plain = all(is_offset_level(of(it)) or not _may_shift(it, of) for it, _ in summands)
-            for it, sign in summands:
-                yield from _uses(it, negated != sign, is_scaled and is_plain, of)
-        case t.Operation("*", [one, other]):
-            yield from _uses(one, negated, is_scaled or _is_quantity(other, of), of)
-            yield from _uses(other, negated, is_scaled or _is_quantity(one, of), of)
-        case t.Operation("/", [above, below]):
-            yield from _uses(above, negated, is_scaled or _is_quantity(below, of), of)
-        case t.Choice(parts) | t.Operation("min" | "max", parts):
-            for it in parts:
-                yield from _uses(it, negated, is_scaled, of)
-        case t.Operation(name, operands) if name in t.KEEPS_UNIT:
-            for it in operands[t.KEEPS_UNIT[name] :][:1]:
-                yield from _uses(it, negated, is_scaled, of)
+        case t.Operation("^", [base, exponent]) if (power := t.number_of(exponent)) is not None:
+            return base, power
+        case t.Operation("sqrt", [base]):
+            return base, 0.5
+    return None
 
 
-def _may_shift(term: t.Term, of: _Of) -> bool:
-    return not (measure := of(term)) or measure.levels != ()
+def _factors(term: t.Term) -> list[t.Term]:
+    """Those that it is proportional to."""
+    match term:
+        case t.Operation("*", factors):
+            return [it for factor in factors for it in _factors(factor)]
+        case t.Operation("/", [above, _]):
+            return _factors(above)
+    return [term]
 
 
-def _is_quantity(term: t.Term, of: _Of) -> bool:
-    return any(isinstance(it, t.Variable) and (measure := of(it)) and measure.unit.dimension for it in t.within(term))
+def _refuse_level(use: str, terms: Sequence[t.Term], of: _Of) -> None:
+    """Not a sum, in which a fit may shift the zero by a constant that is itself in degC."""
+    for measure in (of(it) for it in terms if not isinstance(it, t.Sum)):
+        if measure and is_offset_level(measure) and abs(sum(count for _, count in measure.levels or ())) == 1:
+            raise not_absolute(use, measure)

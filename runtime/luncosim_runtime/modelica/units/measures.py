@@ -118,15 +118,13 @@ def is_offset_level(term: Measure | None) -> bool:
 
 def not_absolute(use: str, term: Measure) -> DisagreementError:
     return DisagreementError(
-        f"{use} needs an absolute temperature, not {term.unit.text}; convert it to K, subtract its reference, "
+        f"{use} needs an absolute temperature, not {term.unit.text}; convert it to K, "
         "or mark a difference with annotation(absoluteValue = false)"
     )
 
 
 def power_of(term: Measure, power: float) -> Measure | None:
     unit = term.unit
-    if power != 1 and is_offset_level(term):
-        raise not_absolute("a fourth power" if power == 4 else "a power", term)
     with suppress(OverflowError):
         if scale := unit.scale**power:
             dimension = _dimension((name, size * power) for name, size in unit.dimension)
