@@ -40,7 +40,7 @@ RIG = """model Rig
   Sink sinks[3];
   Modelica.Table unread(file = "a.txt"); // dropped
   Modelica.Table read(onFile = true, file = "a.txt"), scaled(gain = 2);
-  Modelica.Table spare(onFile = false, file = "a.txt"); // dropped
+  Modelica.Table spare(onFile = false, file = "a.txt");
   Modelica.Sum overruled(y(start = 5)); // dropped
   Modelica.Sum same(y(start = 0)), given(first = 5), free(isSet = false, y(start = 5));
 equation
