@@ -73,8 +73,9 @@ def wired_to_kelvin(folder, declarations, equations):
     ],
 )
 def test_a_celsius_state_that_is_multiplied_as_it_stands_is_no_level(tmp_path, capsys, declarations, equations):
-    found = [code for code, *_ in problems(capsys, wired_to_kelvin(tmp_path, declarations, equations))]
-    assert found == ["equation-units"] * ("loss" in equations) + ["unit-mismatch"]
+    assert [code for code, *_ in problems(capsys, wired_to_kelvin(tmp_path, declarations, equations))] == [
+        "unit-mismatch"
+    ]
 
 
 @pytest.mark.parametrize(
