@@ -57,7 +57,8 @@ def read_sheet(file: Path) -> Contents:
 
 def _rows_about(table: Table, ids: set[str]) -> list[Item]:
     """The rows of another sheet that name a requirement. What they say is held against it, as its own cells are."""
-    columns = [it for it in table.columns if it not in counters(table)]
+    numbering = counters(table)
+    columns = [it for it in table.columns if it not in numbering]
     found = list[Item]()
     for row in range(len(table)):
         cells = [(it, str(cell)) for it in columns if (cell := table.cell(row, it)) and not isinstance(cell, Struck)]
