@@ -185,14 +185,15 @@ def name_and_unit(title: str) -> tuple[str, str]:
 
 def in_si(value: float, title: str) -> float:
     """Raises ValueError."""
-    if text := name_and_unit(title)[1].strip("-"):
+    name, written = name_and_unit(title)
+    if text := written.strip("-"):
         try:
             unit = parse_unit(text)
         except UnitError as problem:
             raise ValueError(f"{title!r:.60} cannot be converted: {problem}; correct the unit") from None
-        if name_and_unit(title)[0].lower() == DWELL and not is_time_unit(text):
+        if name.lower() == DWELL and not is_time_unit(text):
             raise ValueError(f"{title!r:.60} is not in a unit of time; use s, min, h or d")
-        if _is_counting(name_and_unit(title)[0]) and unit.dimension != parse_unit("m").dimension:
+        if _is_counting(name) and unit.dimension != parse_unit("m").dimension:
             raise ValueError(f"{title!r:.60} has the name of a count or a place, which nothing reads; rename it")
         value = value * unit.scale + unit.offset
     if not math.isfinite(value):
