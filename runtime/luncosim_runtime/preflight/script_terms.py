@@ -59,8 +59,9 @@ class ScriptTerms:
         self._program, self._scripts, self._values, self._host = program, scripts, values, host
         self._owner, self._event = Text(program.owner), values.holder()
         self._functions = {(script, it.name, len(it.parameters)): it for script in scripts for it in script.definitions}
-        every = [it for script in scripts for it in walk(script.body, *script.definitions)]
-        self._changed = {it.target.name for it in every if isinstance(it, nodes.Assign)}
+        parts = {script: list(walk(script.body, *script.definitions)) for script in scripts}
+        self._imports = {it: [node for node in each if isinstance(node, nodes.Import)] for it, each in parts.items()}
+        self._changed = {it.target.name for each in parts.values() for it in each if isinstance(it, nodes.Assign)}
         self.equations: list[Equation] = []
         self.comparisons: list[Comparison] = []
         self._properties = dict(fixed)
@@ -307,8 +308,8 @@ class ScriptTerms:
 
     def _modules(self, alias: str) -> Iterator[rhai.ParsedScript]:
         """Those that the present script may import under that name."""
-        for it in walk(self._script.body, *self._script.definitions):
-            if isinstance(it, nodes.Import) and it.alias and it.alias.name == alias:
+        for it in self._imports[self._script]:
+            if it.alias and it.alias.name == alias:
                 path = nodes.literal_value(it.path)
                 stem = PurePosixPath(path).stem if isinstance(path, str) else None
                 yield from (module for module in self._scripts if stem in (None, PurePosixPath(module.file).stem))
