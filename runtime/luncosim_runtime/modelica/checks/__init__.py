@@ -32,12 +32,19 @@ def with_findings(program: Program, model: Model) -> Program:
     found += tuple(dict.fromkeys(dropped(model, reach)))
     named = {(it.location, it.message.split()[0]) for it in found}
     off = {path: it for path, it in switched_off(model, reach).items() if (it.location, path) not in named}
-    program = replace(program, ruled_out=ruled_out, switched_off=off)
-    program = replace(
-        program, clamps=clamps(model.context.flat), equations=pack(stated.of_model, _differences(temperatures))
+    return replace(
+        program,
+        ruled_out=ruled_out,
+        switched_off=off,
+        clamps=clamps(model.context.flat),
+        equations=pack(stated.of_model, _differences(temperatures)),
+        feeds=feeds(model.context.flat),
+        derives=derives(program, reach),
+        unused=idle,
+        gates=gates(model.context.flat),
+        unit_errors=found,
+        temperatures=temperatures,
     )
-    program = replace(program, feeds=feeds(model.context.flat), derives=derives(program, reach))
-    return replace(program, unused=idle, gates=gates(model.context.flat), unit_errors=found, temperatures=temperatures)
 
 
 def unit_errors_of_refused(model: Model) -> tuple[Diagnostic, ...]:
