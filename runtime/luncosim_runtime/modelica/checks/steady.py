@@ -22,9 +22,10 @@ class Overruled(NamedTuple):
 
 def overruled_states(context: Context) -> Iterator[tuple[Component, Overruled]]:
     flat = context.flat
+    inputs = {key(symbol) for _, symbol in flat.inputs}
     for state, value, at in (it for it in flat.steady if key(it[0].symbol) in context.owners):
         (value,) = substitute([value], [flat.time], [FALSE])
-        is_fed = any(key(symbol) in keys_in(value) for _, symbol in flat.inputs)
+        is_fed = not inputs.isdisjoint(keys_in(value))
         found = (settled(Tensor("Real", (), [it]), context) for it in (state.start, *[value] * (not is_fed)))
         start, first, *_ = *(it.item if it else None for it in found), None
         if start is None or first is None or not isclose(start, first, rel_tol=_NEAR):
