@@ -12,6 +12,7 @@ from luncosim_runtime.environment.spots import Carrier
 from luncosim_runtime.environment.sweeps import Line, Sweep
 from luncosim_runtime.scene.mechanics import Collider, Pose, Shape, Vector
 from luncosim_runtime.scene.mission import Mission
+from luncosim_runtime.scene.recent import Recent
 from luncosim_runtime.scene.surroundings import Occluder
 from luncosim_runtime.scene.vectors import UP, WORLD, Transform, dot, into, minus, plus, unit
 
@@ -33,7 +34,7 @@ class Obstacles:
             shapes[part.body].append(part.shape)
         self._fixed = Solids(shapes.pop(""), enclosing) if "" in shapes else None
         self._still = lru_cache(_REMEMBERED)(self._fixed.stops) if self._fixed else None
-        self._cones: dict[object, tuple[bool, bool | None]] = {}
+        self._cones = Recent[tuple[bool, bool | None]](_REMEMBERED)
         self._moving = []
         for body, carried in shapes.items():
             carrier = carrier_of(body)
@@ -73,17 +74,18 @@ class Obstacles:
     ) -> tuple[bool, bool | None]:
         if not sweep.is_still or spread > _CONE_STEP * 4:
             return False, None
+        # Rounded, so that a slow sky asks the same question many times.
         way, steps = _rounded(way, _CONE_STEP), math.ceil(spread / _CONE_STEP) + 1
-        key = start, way, steps, but, *sweep.frames.values()
-        if not (found := self._cones.get(key)):  # rounded, so that a slow sky asks the same question many times
+
+        def find() -> tuple[bool, bool | None]:
             line = Line(start, plus(start, unit(way), SKYWARD))
-            self._cones = dict(list(self._cones.items())[-_REMEMBERED:])
             stops = self.always_stop(sweep, line, line, steps * _CONE_STEP, but)
             sets = [(self._fixed, WORLD)] if self._fixed else []
             sets += [(its, carrier.frame()) for _, carrier, its in self._moving]
             rises = all(its.rises_from_planes(into(frame.axes, unit(way)), steps * _CONE_STEP) for its, frame in sets)
-            self._cones[key] = found = stops is not None, stops if stops or rises else None
-        return found
+            return stops is not None, stops if stops or rises else None
+
+        return self._cones.get((start, way, steps, but, *sweep.frames.values()), find)
 
     def always_stop(
         self, sweep: Sweep, before: Line, now: Line, turn: float, but: frozenset[str] = frozenset()
