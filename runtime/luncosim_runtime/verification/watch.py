@@ -23,7 +23,7 @@ from luncosim_runtime.verification.gates import with_gates
 from luncosim_runtime.verification.measures import WHOLE_RUN, Window
 from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_runtime.verification.series import Series, WindowRow
-from luncosim_runtime.verification.spans import Span, Values, exact
+from luncosim_runtime.verification.spans import Span, exact
 from luncosim_runtime.verification.spool import RowSpool
 from luncosim_runtime.verification.steps import Rows, with_landmarks
 from luncosim_runtime.verification.strides import pieces
@@ -90,7 +90,7 @@ class ClauseWatch:
             if self._spool:
                 self._spool.append(np.column_stack((*signals, inside, sure, ticks, lengths)))
             else:
-                self._tally += self._judge_rows(self._before, signals, inside, sure, ticks, lengths, {})
+                self._tally += self._judge_rows(self._before, Rows(signals, inside, sure, ticks, lengths), {})
                 self._before = [float(values[-1]) for values in (*signals, sure)]
         elif self._is_streamed and self._axes and self._axes[0].closed:
             self._tally += self._judge_windows(self._axes[0].closed, ())
@@ -203,24 +203,17 @@ class ClauseWatch:
             tally, before = ClauseTally(), self._before
             for chunk in spool.chunks(start, stop):
                 *signals, inside, sure, ticks, lengths = chunk.T
-                tally += self._judge_rows(before, signals, inside > 0, sure > 0, ticks, lengths, self._scalars(fixed))
+                kept = Rows(signals, inside > 0, sure > 0, ticks, lengths)
+                tally += self._judge_rows(before, kept, self._scalars(fixed))
                 before = [float(values[-1]) for values in (*signals, sure)]
             tallies.append(tally)
         return sum(tallies, ClauseTally()) if len(paired) == len(rows) == 1 else _of_combinations(tallies)
 
-    def _judge_rows(
-        self,
-        before: Sequence[float],
-        signals: list[Floats],
-        inside: Flags,
-        sure: Flags,
-        ticks: Floats,
-        lengths: Values,
-        fixed: dict[str, Span],
-    ) -> ClauseTally:
+    def _judge_rows(self, before: Sequence[float], rows: Rows, fixed: dict[str, Span]) -> ClauseTally:
         """With the ticks inside their strides that matter. `before` is of the row before the first."""
+        signals, inside, sure, ticks, lengths = rows
         if not (inside & (lengths > PARTS)).any():
-            return self._judge_ticks(before, signals, inside, sure, ticks, lengths, fixed)
+            return self._judge_ticks(before, rows, fixed)
         known = np.concatenate((ticks[:1] - lengths[0] / PARTS, ticks))
         lines = [np.concatenate(((first,), values)) for first, values in zip(before[:-1], signals, strict=True)]
 
@@ -232,34 +225,24 @@ class ClauseWatch:
 
         tally = ClauseTally()
         if lengths[0] <= PARTS:  # its length is rounded, so it does not give the time of the row before
-            firsts = [it[:1] for it in signals]
-            tally = self._judge_ticks(before, firsts, inside[:1], sure[:1], ticks[:1], lengths[:1], fixed)
+            head = Rows([it[:1] for it in signals], inside[:1], sure[:1], ticks[:1], lengths[:1])
+            tally = self._judge_ticks(before, head, fixed)
             before = [float(it[0]) for it in (*signals, sure)]
         for part in pieces(known if lengths[0] > PARTS else ticks, plain):
-            values, rows = [np.interp(part[1:], known, line) for line in lines], np.searchsorted(ticks, part[1:])
-            tally += self._judge_ticks(before, values, inside[rows], sure[rows], part[1:], np.diff(_parts(part)), fixed)
-            before = [float(it[-1]) for it in (*values, sure[rows])]
+            values, at = [np.interp(part[1:], known, line) for line in lines], np.searchsorted(ticks, part[1:])
+            piece = Rows(values, inside[at], sure[at], part[1:], np.diff(_parts(part)))
+            tally += self._judge_ticks(before, piece, fixed)
+            before = [float(it[-1]) for it in (*values, piece.sure)]
         return tally
 
-    def _judge_ticks(
-        self,
-        before: Sequence[float],
-        signals: list[Floats],
-        inside: Flags,
-        sure: Flags,
-        ticks: Floats,
-        lengths: Values,
-        fixed: dict[str, Span],
-    ) -> ClauseTally:
-        if not inside.any():
+    def _judge_ticks(self, before: Sequence[float], rows: Rows, fixed: dict[str, Span]) -> ClauseTally:
+        if not rows.inside.any():
             return ClauseTally()
         is_lost = False
         if self._moving and not self._landmarks.are_at_rows:
-            rows = Rows(signals, inside, sure, ticks, lengths)
             probes = [it for it in self.probes if not it.measure.take]
-            (signals, inside, sure, ticks, lengths), is_lost = with_landmarks(
-                rows, before, probes, self._landmarks, fixed
-            )
+            rows, is_lost = with_landmarks(rows, before, probes, self._landmarks, fixed)
+        signals, inside, sure, ticks, lengths = rows
         if not inside.all():
             signals = [values[inside] for values in signals]
             sure, ticks, lengths = sure[inside], ticks[inside], lengths[inside]
