@@ -18,7 +18,7 @@ from luncosim_runtime.verification.limits import Bound, bound_of
 from luncosim_runtime.verification.numerals import figures_in, number_of, unit_of
 from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_runtime.verification.rereadings import Suspicion
-from luncosim_runtime.verification.stated import Stated, side_named, stated_by, stated_in
+from luncosim_runtime.verification.stated import HEADING_UNIT, Stated, side_named, stated_by, stated_in
 from luncosim_runtime.verification.unmatched import bounds_in, gates_of, holds_to
 from luncosim_sysml import Term
 from luncosim_sysml.elements import Imported
@@ -26,7 +26,6 @@ from luncosim_sysml.quantities import ONE
 
 Cells = Sequence[tuple[str, str]]  # each with its heading
 
-_HEADING_UNIT = re.compile(r"[(\[]([^()\[\]]+)[)\]]\s*$")
 _SPREAD = re.compile(r"(?:±|\+/?-)\s*")
 _STRICT = re.compile(r"(?i)(?:[<>](?!=)|(?:[lg]t|less than|greater than|below|above)$)")
 _EXPECTED = ("nominal", "nom", "nominalvalue", "typical", "typ", "typicalvalue")
@@ -56,9 +55,7 @@ def unused_cells(
         for heading, what in faults.items():
             line = f"notes = {json.dumps([*imported.notes, heading], ensure_ascii=False)}"
             # To call a limit a note would let what breaks it pass, so that is not offered.
-            is_limit = (
-                side_named(heading) is not None or _LIMIT.search(heading) or set(dict(cells)[heading]) & set("<>≤≥")
-            )
+            is_limit = _is_limit(heading, dict(cells)[heading])
             other = "" if is_limit else f", or if nothing needs it, write `{line}` under [sysml] in twin.toml"
             yield f"its {heading} says {what}{other}"
         if not faults and (names := [it for it in _rivals(cells, whole[0], probes) if it not in tied]):
@@ -81,12 +78,16 @@ def own_figures(text: str, imported: Imported) -> Iterator[str]:
         yield f"its {where} says {words}, which its children do not show; give it a criterion or a sign-off of its own"
 
 
+def _is_limit(name: str, cell: str) -> bool:
+    return bool(side_named(name) is not None or _LIMIT.search(name) or set(cell) & set("<>≤≥"))
+
+
 def _open_limits(cells: Cells) -> Iterator[str]:
     units = [at for at, (name, cell) in enumerate(cells) if re.search(r"(?i)unit|uom", name) and unit_in(cell)]
     for at, (name, cell) in enumerate(cells):
         if _OPEN.search(cell) and not has_figure(cell):
             has_unit = at + 1 in units or _heading_unit(name) or unit_in(_OPEN.sub("", cell).strip())
-            if has_unit or side_named(name) is not None or _LIMIT.search(name) or set(cell) & set("<>≤≥"):
+            if has_unit or _is_limit(name, cell):
                 yield f"its {name} is {cell:.60}, so there is no limit to hold it to yet; give the row one"
 
 
@@ -133,7 +134,7 @@ def _uses(
 
 
 def _bare(heading: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", _HEADING_UNIT.sub("", heading) if _heading_unit(heading) else heading))
+    return " ".join(re.findall(r"[^\W_]+", HEADING_UNIT.sub("", heading) if _heading_unit(heading) else heading))
 
 
 def _heads(given: str, heading: str) -> bool:
@@ -173,7 +174,7 @@ def _faults(
     spread = next((_SPREAD.sub("", said[name]) for name, _ in figures if name in spreads), "")
     centres = [name for name in said if name not in spreads and side_named(name) is None and not sides]
     for name, text in said.items():
-        if scale := scale_in(_HEADING_UNIT.sub("", name), said):
+        if scale := scale_in(HEADING_UNIT.sub("", name), said):
             yield name, f"{text:.60}, but {scale} in that heading may be a factor; work it into the number"
             continue
         if clash := _clash(name, text, cells):
@@ -207,7 +208,7 @@ def _side_of(cell: str) -> bool | None:
 
 def _heading_unit(name: str) -> str:
     """In `Mass (min)` there is none, but in `Max (min)` there is."""
-    own = _HEADING_UNIT.search(name)
+    own = HEADING_UNIT.search(name)
     return (
         own[1] if own and unit_of(own[1]) and (own[1] != "min" or side_named(name[: own.start()]) is not None) else ""
     )

@@ -45,7 +45,7 @@ _NOT_DEMANDED = re.compile(
     r"\b(?:goal|target|objective|nominal|typical|measured|actual|predicted|estimated|previous)\b"
 )
 _RELATIVE = re.compile(r" (?:above|below|over|under|of|per|off|short|beyond|more|less|(?!after|either)\w+er than)\b")
-_HEADING_UNIT = re.compile(r"[(\[]([^()\[\]]+)[)\]]\s*$")
+HEADING_UNIT = re.compile(r"[(\[]([^()\[\]]+)[)\]]\s*$")
 _LOOK_BACK = 300
 
 
@@ -78,7 +78,7 @@ def other_prose(imported: Imported) -> Iterator[tuple[str, str]]:
 def side_named(heading: str) -> bool | None:
     """Whether it heads a ceiling or a floor, if it says."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", heading).lower()
-    extreme = _EXTREME.search(_HEADING_UNIT.sub("", words)) or _EXTREME.search(words.replace("(min)", ""))
+    extreme = _EXTREME.search(HEADING_UNIT.sub("", words)) or _EXTREME.search(words.replace("(min)", ""))
     return bool(extreme["ceiling"]) if extreme else None
 
 
