@@ -92,8 +92,8 @@ def _steps(setup: Setup, unexercised: Mapping[str, str]) -> tuple[dict[_Key, str
     for case in setup.cases:
         for element, meaning in meanings_of(setup.plan, case, setup.measured_ports(case), tick_s).items():
             measured = [_prim(port) for measure in meaning.measure_infos for port in measure.ports]
-            # A script may read anything.
-            slow = sorted(periods.keys() & upstream(measured, feeds) if measured else periods)
+            behind = upstream(measured, feeds) if measured else {*periods, *unexercised}  # a script may read anything
+            slow = sorted(periods.keys() & behind)
             slowest = max(slow, key=periods.__getitem__, default="")
             step = f"the period of {slowest}" if slowest else "the tick"
             key = case.name, element.qualified_name, element.at.line
@@ -103,8 +103,7 @@ def _steps(setup: Setup, unexercised: Mapping[str, str]) -> tuple[dict[_Key, str
                     f"{path} was seen only every {blind[path]:.3g} s, so a shorter pulse of it is not ruled out; "
                     "shorten its period, or mark it sampled"
                 )
-            reached = unexercised.keys() & upstream(measured, feeds) if measured else unexercised
-            if reached:
+            if reached := unexercised.keys() & behind:
                 idle[key] = unexercised[min(reached)]
     return found, unseen, idle
 
