@@ -9,10 +9,13 @@ between_samples  what each model and script could miss
 observed     what the run has shown so far of its scripts, models and vehicles
 resolution   what even a finer run's steps leave open
 details      what a finer run is compared by
+overshoots   how far a port goes while a script's step is late
 withheld     why none of a run's requirements may pass
 reach        whether a fault or a changed value can reach what is judged
 copies       when one port may stand for two parts
 unarrived    drives that had not reached their goals
+approaches   bodies that were still on their way to a contact
+passed_by    stations that a vehicle left with a figure unheeded
 undriven     ports that a script never drove
 traction     vehicles that did not drive as told
 wheel_tracks the zones that raycast wheels roll through

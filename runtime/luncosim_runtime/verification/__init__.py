@@ -20,7 +20,10 @@ tautologies, bounds             constraints that no values could break
 limits                          measures that keep a limit from being put to the test
 copied, wording                 clauses and measures that look copied; limits that the text contradicts
 numerals, stated, unmatched     the numbers in a text; which of them are limits; those that no clause holds to
+row_terms                       the figures in a requirement's other cells, which its constraints must use
 spans, clauses, watch           values -> a verdict on one clause
+gates                           the conditions that a limit has without an `implies`
+between, steps                  the moments between two rows that a verdict depends on; rows with those added
 strides, clause_strides         what measures and clauses need between rows that are far apart
 doubts                          what keeps a clause that held from being a pass
 misreadings, courses            the ways in which a check reads a run wrongly; what it follows to tell
@@ -29,6 +32,7 @@ grazes                          the thresholds that a stride must stay clear of
 fingerprints, meanings          digests of what is judged, for evidence
 uncertainty, intervals          a result and that of a finer run -> one that does not depend on the step
 scripted, signoffs              verdicts from a script, and from people
+script_limits                   whether a script checks the limits of a formal constraint
 waivers                         whether a result is worse than the one that was waived
 yaml_lists, refutations         adding a sign-off to its file; what the model says against one
 families, coverage              cases -> a status for each requirement
