@@ -1,14 +1,21 @@
 """Runs of the shipped missions, and what their tests read from them."""
 
-from functools import cache
+import fcntl
+import os
+import pickle
+from pathlib import Path
 
 from twins import run, samples
 
 
-@cache
 def nominal(mission):
-    """One run, for every test that only reads it."""
-    return run(mission)
+    """One run, for every test that only reads it, in whichever worker."""
+    kept = Path(os.environ["XDG_CACHE_HOME"]).with_name(f"{mission}.outcome")
+    with kept.open("ab") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        if not kept.stat().st_size:
+            pickle.dump(run(mission, out=str(kept.with_suffix(".lunrec"))), file)
+    return pickle.loads(kept.read_bytes())
 
 
 def ports_of(outcome, under="/Mission"):
