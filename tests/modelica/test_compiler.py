@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from forked_compiler import fresh_compilers
 from luncosim_core.diagnostics import InputError
 from luncosim_core.folders import cache_path
 from luncosim_runtime.modelica import ModelSource, compile_models
@@ -23,6 +24,12 @@ FILES = {
     "Stray.mo": "model Stray what a mess",
     "Two.mo": "model A Real y = 1; end A;\nmodel B Real y = 2; end B;",
 }
+
+
+@pytest.fixture(autouse=True)
+def compilers_start_as_they_do_for_users():
+    with fresh_compilers():
+        yield
 
 
 @pytest.fixture
