@@ -14,6 +14,8 @@ from time import perf_counter
 
 import psutil
 
+from luncosim_runtime.scene.twin import bundled_twin
+
 SIZES = (100, 1000)
 STUDY = """
 case: LanderRover::Landing
@@ -48,7 +50,8 @@ def measure(runs: int, cores: int) -> str:
         ]
         began, peak = perf_counter(), 0.0
         with printed.open("w") as output:
-            study = psutil.Popen(command, cwd=folder, env=os.environ | {"XDG_STATE_HOME": folder}, stdout=output)
+            private = os.environ | {"XDG_STATE_HOME": folder}
+            study = psutil.Popen(command, cwd=bundled_twin().root, env=private, stdout=output)
             while True:
                 peak = max(peak, megabytes(study))
                 with suppress(psutil.TimeoutExpired):
