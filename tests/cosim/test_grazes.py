@@ -97,3 +97,10 @@ def test_a_ball_rolls_on_however_slowly(tmp_path, planar):
     ball = stages.ball("B", *rolling, radius=1, at=(0, 1, 0))
     ports = samples(run(write_twin(tmp_path, stages.world(stages.ground(), ball, tick=0.1, planar=planar)), 60))
     assert ports["/B.position_x"][-1] == pytest.approx(60 * 5e-9, rel=0.05)
+
+
+def test_a_flag_in_percent_opens_where_it_only_grazes_a_half(tmp_path):
+    model = {"A.mo": 'model A output Real y(unit = "%") = 50.0001 * cos((time - 30000) / 40000); end A;'}
+    measure, attribute = "take: duration, while: /A.y", "attribute x : DurationValue;"
+    row = ran(judged_twin(tmp_path, SCENE, model, "s.x <= 40 [s]", measure, 40000, attribute))
+    assert (row.status, row.observed) == ("fail", pytest.approx(80000 * math.acos(50 / 50.0001), abs=1))

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.readings import Event, PortInfo, RequirementResult
 from luncosim_runtime.cosim.rows import Ticks
-from luncosim_runtime.cosim.traces import ACTIVE, NO_CURVES, Curves
+from luncosim_runtime.cosim.traces import NO_CURVES, Curves
 from luncosim_runtime.verification.facts import SceneFacts
 from luncosim_runtime.verification.grazes import Grazes, Threshold, thresholds_in
 from luncosim_runtime.verification.intervals import Tightest, tightest_of
@@ -102,7 +102,7 @@ class Monitors:
             for watch in dict.fromkeys(it for it in parts if isinstance(it, ClauseWatch)):
                 found += thresholds_in(watch.clause.terms, judge.probes)
             for gate in {it.measure.window.gate: it.gate for it in judge.probes.values() if it.gate}.values():
-                levels += [(slot, ACTIVE) for slot in gate.flags]
+                levels += [(slot, gate.level(slot)) for slot in gate.flags]
                 found += thresholds_in(filter(None, [gate.condition]), {it.measure.key: it for it in gate.parts})
         return Grazes(values, found, levels)
 
