@@ -158,3 +158,11 @@ end M;"""
 def test_a_bare_parameter_and_a_boolean_take_only_si(refusals, name):
     for unit, codes in (("kW", {"unit-mismatch"}), ("W", set())):
         assert refusals(program("M", "M.mo", stated(f"inputs:{name} = 1", unit)), **{"M.mo": BARE}) == codes
+
+
+@pytest.mark.parametrize("name", ["p", "outputs:p"])
+@pytest.mark.parametrize(("unit", "codes"), [("kW", {"unit-mismatch"}), ("W", set())])
+def test_a_port_is_followed_under_its_long_name(refusals, name, unit, codes):
+    scene = program("M", "M.mo") + prim("C", stated("inputs:u = 0", "W")) + program("P", "p.rhai")
+    model = f'model M output Real p(unit = "{unit}") = 2; end M;'
+    assert refusals(scene, **{"M.mo": model, "p.rhai": tick(put(f'get(find("/M"), "{name}")'))}) == codes

@@ -39,6 +39,7 @@ class CarriedUnits:
     ) -> None:
         self._mission = mission
         self._models, self._plan, self._wires, self._scripts = models, plan, wires, scripts
+        self._spelled = {it.rpartition("puts:")[2] for it in scripts.strings}  # with or without a direction
         self._ports: dict[int, t.Variable] = {}
         self._seams: dict[t.Term, Draft] = {}  # the terms that stand for a port with no unit
         self._links: list[Equation] = []  # to each port with no unit from its wires, and between it and its model
@@ -48,9 +49,7 @@ class CarriedUnits:
 
     def problems(self) -> Iterator[Diagnostic]:
         """Only of scale and zero. What has no unit may well make one quantity of another."""
-        used = (
-            it for it in self._plan.drafts if it.feeds_a_wire or it.authored or it.address.name in self._scripts.strings
-        )
+        used = (it for it in self._plan.drafts if it.feeds_a_wire or it.authored or it.address.name in self._spelled)
         units = {it.unit for it in used}.union(*(model.definition.equations.units for model, *_ in self._models))
         if all(map(is_coherent, units.union(self._units_of_scripts()))):
             return
@@ -237,7 +236,7 @@ class CarriedUnits:
         found: list[t.Variable] = []
         for prim in sorted(self._names_on if prims is None else prims):
             offered = self._names_on.get(prim, [])
-            spelled = [it for it in offered if it in self._scripts.strings] or (offered if prims else [])
+            spelled = [it for it in offered if it in self._spelled] or (offered if prims else [])
             for text in spelled if names is None else sorted(names):
                 way, _, name = text.rpartition("puts:")
                 ways: tuple[Direction, ...] = ("in", "out") if is_written else ("out", "in")
