@@ -138,7 +138,8 @@ LINE = feature("LineString", [[20, 0], [20.1, 0]])
         ("csv", "lat,lon\n0°61',20\n", 2, "give degrees"),
         ("csv", "lat,lon\n0°10.5'20,20\n", 2, "give degrees"),
         ("csv", "name,lat,lon\n1 rim,0,20\n#2 pit,0,20\n", 3, "a station or a note"),
-        ("csv", "name,lat,lon\n#A,0,20\n", 2, "every row"),
+        ("csv", "name,lat,lon\n# A,0,20\n", 2, "every row"),
+        ("csv", "name,lat,lon\nStart,0,20\n#A,0,20.1\n", 3, "may be a station or a note"),
         *(
             ("geojson", collection(feature("Point", [20, 0], dwell=6), **apart), 1, "is not applied")
             for apart in (

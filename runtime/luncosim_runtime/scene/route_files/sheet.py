@@ -85,7 +85,8 @@ def _without_notes(rows: list[Row], title: str, file: Path) -> list[Row]:
     kept = []
     for line, cells in rows:
         is_numbered = bool(re.match(r"#\s*\d", cells[0])) and any(cells[1:]) and not is_numeric
-        if is_numbered and (is_mixed or cells[0][1].isspace()):
+        is_lettered = bool(re.match(r"#[^\W\d]", cells[0])) and any(map(readings, cells[1:]))
+        if is_lettered or (is_numbered and (is_mixed or cells[0][1].isspace())):
             what = f"{cells[0]!r:.40} may be a station or a note"
             raise refusal(f"{what}; take the # off a station, or begin a note with ##", file, line)
         if is_numbered or not cells[0].startswith("#"):
