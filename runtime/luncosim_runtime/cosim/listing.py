@@ -18,7 +18,7 @@ from luncosim_runtime.cosim.built_from import built_from
 _BUILT_FROM = re.compile(r"\.(a|ad[bs]|c|cc|cpp|cxx|d|dwo|f|f90|go|h|hh|hpp|inc|md|mod|o|rs|s|zig)", re.IGNORECASE)
 _TOGETHER_S = 1.0  # a checkout writes its files in any order
 _INSTALLED = sys.prefix, sys.base_prefix, *filter(None, sys.path)  # before a program adds to them
-_SYSTEM = "/bin/", "/dev/", "/lib", "/proc/", "/sys/", "/usr/"
+_SYSTEM = "/bin/", "/dev/", "/lib/", "/lib64/", "/proc/", "/sys/", "/usr/bin/", "/usr/include/", "/usr/lib"
 _WORD = re.compile(rb"[\w./%+\x80-\xff-]{2,255}")
 _FORMAT = re.compile(r"%\d*l*[disu]")
 _COMMENT = re.compile(rb"(?m)(^|\s)#(?!!).*")
