@@ -1,6 +1,7 @@
 """Notices a float NaN that goes into `<`, `>`, `max` or `min`, which would turn it into a plausible answer.
 
-Python raises where finite numbers would give a NaN, so only a program that can come by `inf` or `nan` pays for this.
+Short of an overflow, Python raises where finite numbers would give a NaN. So only a program that can otherwise come by
+`inf` or `nan` pays for this.
 """
 
 import ast
