@@ -78,7 +78,7 @@ def test_an_alarm_is_printed_before_later_events(tmp_path, capsys):
 
 
 def test_a_warm_run_loads_only_what_it_needs(drop):
-    main(["run", "--until", "0"])
+    modules_after("run", "--until", "0")  # this process may know units that the cache has since lost
     loaded = modules_after("run", "--until", "0.1")
     assert "pymunk" in loaded
     assert not loaded & {"pint", "dask", "mujoco", "asyncio", "luncosim_runtime.control.handlers"}
