@@ -63,6 +63,7 @@ class Truth(NamedTuple):
     value: float
     unit: str
     until: float
+    most: float = math.inf  # that the measure can give, whatever the design
 
 
 def spread(chance, low, high):
@@ -155,7 +156,7 @@ def of_a_warming(chance):
             ("take: duration, while: /A.hot, to: " + repr(0.9 * until), 0.9 * until - tau * math.log(2), "s"),
         ]
     )
-    return Truth(scene, measure, value, unit, until)
+    return Truth(scene, measure, value, unit, until, 0.9 * until if unit == "s" else math.inf)
 
 
 def of_a_landing(chance):
@@ -191,7 +192,7 @@ def test_none_passes_that_should_fail_and_nearly_all_that_are_sound_pass(tmp_pat
         constraint = f"s.x {relation} {limit!r}" + f" [{unit}]" * bool(unit)
         twin = judged_twin(tmp_path / str(seed), truth.scene, MODELS, constraint, truth.measure, truth.until)
         row = verified(twin)
-        if share < 0:
+        if share < 0 or limit * size + zero >= truth.most:  # it should fail, or could not have
             unsound += 1
             false_passes += [(seed, kind.__name__, share, row.observed)] if row.status == "pass" else []
         else:
