@@ -16,7 +16,7 @@ import psutil
 
 from luncosim_runtime.scene.twin import bundled_twin
 
-SIZES = (100, 1000)
+SIZES = (100, 300)
 STUDY = """
 case: LanderRover::Landing
 runs: {runs}
