@@ -21,6 +21,8 @@ limits                          measures that keep a limit from being put to the
 copied, wording                 clauses and measures that look copied; limits that the text contradicts
 numerals, stated, unmatched     the numbers in a text; which of them are limits; those that no clause holds to
 row_terms                       the figures in a requirement's other cells, which its constraints must use
+requirement_text                those checks, for one requirement
+case_clauses                    a case's constraints as clauses
 spans, clauses, watch           values -> a verdict on one clause
 gates                           the conditions that a limit has without an `implies`
 between, steps                  the moments between two rows that a verdict depends on; rows with those added

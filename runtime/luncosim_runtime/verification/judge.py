@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from luncosim_core.diagnostics import Diagnostic, warning
 from luncosim_core.readings import ClauseResult
 from luncosim_core.text import comparison
-from luncosim_runtime.scene.recent import Recent
 from luncosim_runtime.verification.binding import Claim
 from luncosim_runtime.verification.blocks import Block, Blocks
 from luncosim_runtime.verification.bounds import idle_sizes, unreachable_limits
+from luncosim_runtime.verification.case_clauses import CaseClauses
 from luncosim_runtime.verification.causes import Causes
 from luncosim_runtime.verification.clauses import Clause, split
 from luncosim_runtime.verification.copied import copies
@@ -26,20 +26,15 @@ from luncosim_runtime.verification.plan import Case
 from luncosim_runtime.verification.ports import Ports
 from luncosim_runtime.verification.probes import SPEED, MeasureProbe, are_plain, impacts_on, moments_between
 from luncosim_runtime.verification.probing import make_probe
-from luncosim_runtime.verification.rereadings import Suspicion, is_of_whole_log
-from luncosim_runtime.verification.row_terms import open_text, strict_limits, unused_cells
+from luncosim_runtime.verification.requirement_text import RequirementText
+from luncosim_runtime.verification.rereadings import is_of_whole_log
 from luncosim_runtime.verification.series import series_of
-from luncosim_runtime.verification.short_totals import short_totals
-from luncosim_runtime.verification.stated import Stated, stated_by
-from luncosim_runtime.verification.suspicions import Asked, asked_of, inverted_counts
+from luncosim_runtime.verification.suspicions import Asked, asked_of
 from luncosim_runtime.verification.tautologies import cannot_fail
-from luncosim_runtime.verification.unmatched import looser_limits, narrower_conditions, unjudged_limits
 from luncosim_runtime.verification.verdicts import Verdict, combine, conjoin, error_verdict
 from luncosim_runtime.verification.watch import ClauseWatch
-from luncosim_runtime.verification.wording import contradicted_limits
 from luncosim_sysml import (
     Element,
-    Evaluator,
     FeatureType,
     Instance,
     ModelError,
@@ -48,15 +43,12 @@ from luncosim_sysml import (
     Term,
     feature_type,
 )
-from luncosim_sysml.elements import Imported
 from luncosim_sysml.operations import roughly
 from luncosim_sysml.quantities import ONE
 
 _NO_CRITERION = Verdict("inconclusive", "no criterion; add a constraint, or name one under 'criteria'")
 _PROSE_ASSUMPTION = Verdict("inconclusive", "no criterion for an assumption; state it as an expression")
 _CANNOT_FAIL = Verdict("inconclusive", "no value could break it; check its terms and assumptions")
-_CLAUSES = Recent[dict[Instance, list[Clause] | Verdict | None]](8)  # the trials of a study share theirs
-_TOTALS = Recent[dict[Instance, list[Suspicion]]](8)
 
 
 class _Check(Struct, frozen=True):
@@ -79,10 +71,7 @@ class CaseJudge:
         self._resolve = ports.resolved
         self._ask = partial(asked_of, events=raisable, can_move=ports.can_move)
         sources = self._sources(ports, tick_s)
-        self._evaluator = Evaluator(case.binding.world, sources)
-        self._clauses = _CLAUSES.get((case.binding.world, *sources.items()), dict)
-        self._totals = _TOTALS.get((case.binding.world, *sources.items()), dict)
-        self._make_whole = partial(short_totals, case.binding.world, sources)
+        self._clauses = CaseClauses(case.binding, sources)
         signed = self._signed_speeds()
         for key in signed:
             self._types[key] = [replace(it, quantity="velocity") for it in self._types[key]]
@@ -91,9 +80,11 @@ class CaseJudge:
         self.doubts = Doubts(case, ports, tick_s, raisable, self.probes, self._series)
         self.diagnostics[:0] = self.doubts.diagnostics
         self._watches: dict[tuple[Clause, tuple[Clause, ...]], ClauseWatch] = {}
-        read = (key for root in case.binding.requirements for it in self._around(root) for key in it.measures)
+        walked = [each for root in case.binding.requirements for each in root.walk()]
+        self._texts = {it: RequirementText(case, it, self._clauses.around(it), self.probes) for it in walked}
+        read = (key for root in case.binding.requirements for it in self._texts[root].around for key in it.measures)
         self._spare = self.probes.keys() - set(read)
-        self.checks = {each: self._checks_of(each) for root in case.binding.requirements for each in root.walk()}
+        self.checks = {each: self._checks_of(each) for each in walked}
         self._add_agreements()
         unread = self._unread_measures()
         open_checks = (each for each in self.checks.values() if not any(map(_is_doubt, each)))  # those say why already
@@ -199,35 +190,14 @@ class CaseJudge:
                     self.diagnostics.append(problem.diagnostic)
         return {instance: sources[measure.key] for instance, measure in binding.measures.items()}
 
-    def _split(self, constraint: Instance) -> list[Clause] | Verdict | None:
-        """The constraint's clauses, the error that it gives, or None if it is only prose.
-
-        A measured feature's are those that hold it to the value that the model fixes.
-        """
-        if constraint not in self._clauses:
-            is_measured = constraint in self.case.binding.measures
-            try:
-                term = self._evaluator.agreement(constraint) if is_measured else self._evaluator.condition(constraint)
-                self._clauses[constraint] = split(term) if term else None
-            except ModelError as problem:
-                self._clauses[constraint] = error_verdict(problem.located(constraint.element.at))
-        return self._clauses[constraint]
-
-    def _parts(self, constraints: Iterable[Instance], prose: Verdict | None) -> list[Clause | Verdict]:
-        parts: list[Clause | Verdict] = []
-        for constraint in constraints:
-            found = self._split(constraint) or prose
-            parts += found if isinstance(found, list) else [found] if found else []
-        return parts
-
     def _checks_of(self, requirement: Requirement) -> list[_Check]:
         if requirement.problem:
             return [_Check(error_verdict(requirement.problem))]
         criterion = self.case.binding.criteria.get(requirement)
-        assumed = self._parts(requirement.assumptions, _PROSE_ASSUMPTION)
+        assumed = self._clauses.parts(requirement.assumptions, _PROSE_ASSUMPTION)
         # A criterion stands for the requirement's prose.
-        required = self._parts(requirement.constraints, None if criterion else _NO_CRITERION)
-        required += self._parts([criterion] if criterion else [], _NO_CRITERION)
+        required = self._clauses.parts(requirement.constraints, None if criterion else _NO_CRITERION)
+        required += self._clauses.parts([criterion] if criterion else [], _NO_CRITERION)
         if not required and not requirement.children:
             return [_Check(_NO_CRITERION)]
         if defaults := self._unmeasured_defaults(requirement, required, assumed):
@@ -235,8 +205,8 @@ class CaseJudge:
         binding = self.case.binding
         clauses = [part for part in required if isinstance(part, Clause)]
         untested = (*untested_limits(binding, clauses, self._resolve), *unreachable_limits(clauses, self.probes))
-        untested += (*idle_sizes(clauses, self.probes), *self._contradictions(requirement, clauses))
-        fixed = (it for it in self._short_totals(requirement) if not it.clause.measures)
+        untested += (*idle_sizes(clauses, self.probes), *self._texts[requirement].contradictions(clauses, self._spare))
+        fixed = (it for it in self._clauses.short_totals(requirement) if not it.clause.measures)
         untested += tuple(
             f"{it.what}, which would break the limit; {it.fix}" for it in fixed if it.clause.evaluate({})[0].false
         )
@@ -247,7 +217,9 @@ class CaseJudge:
         return checks + [
             replace(self._check(part, assumed), claim=claim)
             for claim in binding.claims.get(requirement, ())
-            for part in self._parts([claim.constraint], None if criterion or claim.is_required else _NO_CRITERION)
+            for part in self._clauses.parts(
+                [claim.constraint], None if criterion or claim.is_required else _NO_CRITERION
+            )
         ]
 
     def doubt_cuts(self, uncut: "CaseJudge", *, is_shifted: bool) -> None:
@@ -256,77 +228,35 @@ class CaseJudge:
             for check, whole in zip(checks, uncut.checks[requirement], strict=True):
                 if not (isinstance(check.body, ClauseWatch) and isinstance(whole.body, ClauseWatch)):
                     continue
-                measures, text = [it.measure for it in check.body.probes], self._text(requirement)
+                measures, text = [it.measure for it in check.body.probes], self._texts[requirement].words
                 is_open = all(not (is_shifted and it.is_timed) and is_of_whole_log(text, it) for it in measures)
                 if is_open and whole.body.verdict(True).status == "fail":
                     what = "its text names no phase, and it fails in rows of the log that 'start' or 'until' leaves out"
                     fix = "remove those keys, or if that part is meant, say 'after' or 'during' in the text"
                     self.doubts.cut[check.body] = f"{what}; {fix} ({self.case.location})"
 
-    def _short_totals(self, requirement: Requirement) -> list[Suspicion]:
-        constraints = [*requirement.constraints, *filter(None, [self.case.binding.criteria.get(requirement)])]
-        self._totals.update((it, self._make_whole(it)) for it in constraints if it not in self._totals)
-        return [found for it in constraints for found in self._totals[it]]
-
-    def _clauses_of(self, constraints: Iterable[Instance]) -> list[Clause]:
-        return [it for it in self._parts(constraints, None) if isinstance(it, Clause)]
-
-    def _required(self, requirement: Requirement) -> list[Clause]:
-        criterion = self.case.binding.criteria.get(requirement)
-        return [] if requirement.problem else self._clauses_of([*requirement.constraints, *filter(None, [criterion])])
-
     def _signed_speeds(self) -> set[str]:
         """Those to which each requirement that reads them gives a floor below 0, or that it reads only by `abs`."""
         speeds = {k for k, it in self.probes.items() if it.floor > -1 and (it.source.unit or ONE).dimension == SPEED}
         signed, unsigned = set[str](), set[str]()
         for requirement in (it for root in self.case.binding.requirements for it in root.walk() if speeds):
-            clauses = self._required(requirement)
+            clauses = self._clauses.required(requirement)
             floors = (it for it in map(bound_of, clauses) if it and it.limit < 0 and not it.is_ceiling)
             own = {it.side.name for it in floors if it.side.operator == "measure"}
             signed |= {key for it in clauses for key in it.measures}
             unsigned |= {key for it in clauses for term in it.terms for key in _with_sign(term)} - own
         return speeds & signed - unsigned
 
-    def _text(self, requirement: Requirement) -> str:
-        lineage = self.case.binding.world.model.lineage(requirement.instance.element)
-        texts = [next((it.doc for it in lineage if it.doc), ""), *(it.element.doc for it in requirement.constraints)]
-        return "; ".join(filter(None, texts))
-
     def _asked_of(self, requirement: Requirement, unread: Sequence[Measure]) -> Iterable[tuple[Clause, Asked]]:
-        if not (clauses := self._required(requirement)):
+        if not (clauses := self._clauses.required(requirement)):
             return ()
-        assumed = self._clauses_of(requirement.assumptions)
-        totals = tuple(it for it in self._short_totals(requirement) if it.clause.measures)
-        asked = self._ask(self._text(requirement), clauses, assumed, self.probes, unread)
-        stated = [] if any(map(_is_doubt, self.checks[requirement])) else self._stated(requirement)  # one says why
-        looser = looser_limits(stated, clauses, self._around(requirement), self.probes)
-        for clause in clauses:
-            looser[clause].extend(strict_limits(self._imported(requirement), clause))
-        return ((clause, replace(it, suspicions=(*it.suspicions, *totals, *looser[clause]))) for clause, it in asked)
-
-    def _imported(self, requirement: Requirement) -> Imported | None:
-        lineage = self.case.binding.world.model.lineage(requirement.instance.element)
-        return next((it.imported for it in lineage if it.imported), None)
-
-    def _stated(self, requirement: Requirement) -> list[Stated]:
-        return stated_by(self._text(requirement), self._imported(requirement))
-
-    def _around(self, requirement: Requirement) -> list[Clause]:
-        """Its text may also speak of what it assumes and what it nests."""
-        assumed = self._clauses_of(it for each in requirement.walk() for it in each.assumptions if not each.problem)
-        return [*assumed, *(it for each in requirement.walk() for it in self._required(each))]
-
-    def _contradictions(self, requirement: Requirement, clauses: Sequence[Clause]) -> Iterable[str]:
-        text, stated, around = self._text(requirement), self._stated(requirement), self._around(requirement)
-        yield from contradicted_limits(text, clauses, around)
-        yield from inverted_counts(text, clauses, self.probes)
-        yield from narrower_conditions(stated, clauses, self.probes)
-        if clauses and self._imported(requirement):
-            yield from open_text(text)
-        if around and (imported := self._imported(requirement)) and any(imported.terms):
-            yield from unused_cells(imported, around, self.probes, self.case.limits)
-        if clauses and stated and not requirement.children:
-            yield from unjudged_limits(stated, around, self.probes, self._spare)
+        assumed = self._clauses.of(requirement.assumptions)
+        totals = tuple(it for it in self._clauses.short_totals(requirement) if it.clause.measures)
+        asked = self._ask(self._texts[requirement].words, clauses, assumed, self.probes, unread)
+        tighter = self._texts[requirement].tighter_limits(
+            clauses, is_doubted=any(map(_is_doubt, self.checks[requirement]))
+        )
+        return ((clause, replace(it, suspicions=(*it.suspicions, *totals, *tighter[clause]))) for clause, it in asked)
 
     def _unmeasured_defaults(
         self, requirement: Requirement, required: Sequence[Clause | Verdict], assumed: Sequence[Clause | Verdict]
@@ -337,7 +267,7 @@ class CaseJudge:
         own = {name for part in required if isinstance(part, Clause) for name in part.defaults}
         if own:
             nested = (each for child in requirement.children for each in child.walk())
-            parts = self._parts((constraint for each in nested for constraint in each.constraints), None)
+            parts = self._clauses.parts((constraint for each in nested for constraint in each.constraints), None)
             terms += (term for part in parts if isinstance(part, Clause) for term in part.terms)
         limits = {name for term in terms if term.measures or term.design or term.unbound for name in term.defaults}
         return of_parts | (own - limits)
@@ -345,7 +275,7 @@ class CaseJudge:
     def _add_agreements(self) -> None:
         """A measure on a fixed value bears on the requirements that read it, or on all if none does."""
         for feature, measure in self.case.binding.measures.items():
-            for equal in self._parts([feature], None):
+            for equal in self._clauses.parts([feature], None):
                 near = [equal] if isinstance(equal, Verdict) else split(roughly(*equal.options))
                 checks = [_Check(self._watch(part, ()), (self._watch(equal, ()),), measure.key) for part in near]
                 readers = [each for each in self.checks.values() if any(measure.key in _keys(it) for it in each)]
