@@ -15,6 +15,7 @@ SCRATCH = {
     "Tape": "_block _due _alarm on_alarm consumers previewers",
     "Kernel": "arguments results _targets _may_compile _addresses _code run",
     "Backlog": "_operations _waiting",
+    "PortRanges": "_found _causes",
     "Meter": "fuel",
     "Strides": "_change _after _wired",
     "LongSteps": "_times _earlier _most_errors _from _long_table _tables _frozen _fallbacks",

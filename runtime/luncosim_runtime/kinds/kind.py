@@ -16,7 +16,7 @@ from luncosim_runtime.cosim.traces import Tracing
 from luncosim_runtime.cosim.wires import Wiring
 from luncosim_runtime.modelica.differences import Formula
 from luncosim_runtime.modelica.model import ModelSource, Notice, Variable
-from luncosim_runtime.modelica.program import Clamp, Motion, Named
+from luncosim_runtime.modelica.program import Motion, Named
 from luncosim_runtime.modelica.sources import Finder
 from luncosim_runtime.modelica.units.packing import Packed
 from luncosim_runtime.physics.ports import PhysicsPort
@@ -63,7 +63,6 @@ class Definition(Struct, Generic[Code], frozen=True, eq=False):
     derives: Mapping[str, tuple[str, ...]] = {}  # for each parameter that only goes into others, those others
     gates: Mapping[str, tuple[str, ...]] = {}  # for each input, those that keep it from any effect while they are 0
     states: tuple[str, ...] = ()  # the variables that it integrates
-    clamps: Mapping[str, Clamp] = {}  # the outputs that are a state, held between two numbers
     searched: tuple[Path, ...] = ()  # programs whose evidence lapses if a file appears under a name that they hold
     # For a cluster's workers: what they are sent from the compiler's cache, and folders that they are sent whole.
     compiled: tuple[ModelSource, ...] = ()

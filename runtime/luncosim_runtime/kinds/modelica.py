@@ -76,7 +76,6 @@ def _define(model: CompiledModel, source: ModelSource, varied: tuple[str, ...]) 
         gates=model.program.gates,
         feeds=model.program.feeds,
         states=tuple(it.name for it in model.program.states),
-        clamps=model.program.clamps,
         compiled=(replace(source, modification=""), source),
     )
 

@@ -78,14 +78,6 @@ class Latch(Struct, frozen=True):
     is_peak: bool = False  # it keeps a running maximum or minimum
 
 
-class Clamp(Struct, frozen=True):
-    """An output that is a state, held between two numbers."""
-
-    state: str
-    low: float | None
-    high: float | None
-
-
 class Cells(Struct, frozen=True):
     """A table as polynomials. The bytes are arrays of floats."""
 
@@ -172,5 +164,4 @@ class Program(Struct, frozen=True):
     derives: dict[str, tuple[str, ...]] = {}  # for each parameter that only goes into others, those others
     gates: dict[str, tuple[str, ...]] = {}  # for each input, those that keep it from having any effect while they are 0
     feeds: dict[str, tuple[str, ...]] = {}  # the outputs that an input can change, if that is not all
-    clamps: dict[str, Clamp] = {}
     experiment: Experiment = Experiment()

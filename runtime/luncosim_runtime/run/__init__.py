@@ -5,6 +5,7 @@ setup        a Launch -> the checked assembly, and the cases that the run judges
 port_graph   where each port comes from, and whether it moves between samples
 facts        answers to the monitors' questions about the scene
 port_facts   the same, of one port
+port_ranges  what a port can hold in any run
 between_samples  what each model and script could miss
 observed     what the run has shown so far of its scripts, models and vehicles
 resolution   what even a finer run's steps leave open

@@ -21,6 +21,7 @@ from luncosim_runtime.run.approaches import approach
 from luncosim_runtime.run.observed import Observed
 from luncosim_runtime.run.port_facts import PortDescriber
 from luncosim_runtime.run.port_graph import CONTACTS, PortGraph, is_sampled
+from luncosim_runtime.run.port_ranges import PortRanges
 from luncosim_runtime.run.resolution import Resolution
 from luncosim_runtime.run.undriven import cut_short, untested
 from luncosim_runtime.run.unended import bearing_on
@@ -31,6 +32,7 @@ from luncosim_runtime.verification.facts import (
     MOST_STAGES,
     Limit,
     PortFacts,
+    PortRange,
     Reliance,
     SceneFacts,
     Setback,
@@ -49,6 +51,7 @@ class AssemblyFacts(SceneFacts):
         self._assembly = assembly
         self.graph = PortGraph(assembly, faulted)
         self._describer = PortDescriber(self.graph)
+        self._ranges = PortRanges(self.graph)
         self._tick_s = assembly.mission.tick_s
         self._resolution: Resolution | None = None
         self.observed = Observed(self.graph)
@@ -253,17 +256,8 @@ class AssemblyFacts(SceneFacts):
     def cut_short(self, slots: Sequence[int], end: float) -> str:
         return next(filter(None, (cut_short(self._assembly, it, slots) for it in self.observed.at(end).pending)), "")
 
-    def clamp(self, slot: int, is_ceiling: bool) -> tuple[str, float] | None:
-        made = self.made_of(slot)
-        for source, weight in made.weights.items() if len(made.weights) == 1 else ():
-            if placed := self.graph.models.get(source):
-                for it in (
-                    it for name, it in placed.model.definition.clamps.items() if placed.slots.get(name) == source
-                ):
-                    level = it.high if is_ceiling == (weight > 0) else it.low
-                    if level is not None:
-                        return f"{placed.model.program.path}.{it.state}", level * weight + made.offset
-        return None
+    def range_of(self, slot: int) -> PortRange:
+        return self._ranges.of(slot)
 
     def unloaded(self, slots: Iterable[int]) -> str:
         assembly, sources = self._assembly, self.sources_of(slots)

@@ -28,6 +28,7 @@ gates                           the conditions that a limit has without an `impl
 between, steps                  the moments between two rows that a verdict depends on; rows with those added
 strides, clause_strides         what measures and clauses need between rows that are far apart
 doubts                          what keeps a clause that held from being a pass
+foregone                        clauses that a model's own equations keep from failing
 misreadings, courses            the ways in which a check reads a run wrongly; what it follows to tell
 verdicts, judge, monitors       clauses -> a status for each case and requirement
 grazes                          the thresholds that a stride must stay clear of

@@ -11,6 +11,7 @@ from luncosim_core.units import parse_unit
 from luncosim_runtime.cosim.traces import ACTIVE
 from luncosim_runtime.verification.blocks import Block
 from luncosim_runtime.verification.facts import Limit, Trigger
+from luncosim_runtime.verification.foregone import Foregone
 from luncosim_runtime.verification.limits import bound_of, sets_one_against_another
 from luncosim_runtime.verification.measures import EventName, Window
 from luncosim_runtime.verification.misreadings import Misreadings
@@ -63,6 +64,7 @@ class Doubts:
         self._levels: dict[int, set[float]] = {it.sources[0]: set() for it in flags}  # the values that each took
         self._idle = {key: why for key, it in self._probes.items() if (why := ports.idleness(it, case.until))}
         self.cut: dict[ClauseWatch, str] = {}  # those that hold only in the part of a log that the case reads
+        self.foregone = Foregone(ports.facts, self._triggers)
         self.misreadings = Misreadings(case, ports, probes, series)
 
     def feed(self, block: Block) -> None:
@@ -163,6 +165,7 @@ class Doubts:
             or self._analogue_trigger(probes)
             or self._weak_trigger(probes)
             or ("" if verdict.exercised else self._shared_trigger(probes))
+            or self.foregone.doubt(watch, verdict)
         )
 
     def _averaged(self, watch: ClauseWatch) -> str:

@@ -12,6 +12,9 @@ from luncosim_runtime.verification.measures import EventName, Measure
 
 MOST_STAGES = 8  # that a cause is followed through
 
+Intervals = tuple[tuple[float, float], ...]  # closed, and in rising order
+UNBOUNDED: Intervals = ((-math.inf, math.inf),)
+
 
 class TriggerStage(Struct, frozen=True):
     """A model on the way to an event's trigger."""
@@ -44,6 +47,14 @@ class PortFacts(Struct, frozen=True):
     peak: float = 0.0  # if it is an average over a duty cycle, the most that it may stand for, in SI
     wraps_at: float = math.inf  # for an angle, the largest size that it can have
     stage: TriggerStage | None = None  # the model that computes it
+
+
+class PortRange(Struct, frozen=True):
+    """What a port can hold in any run."""
+
+    possible: Intervals = UNBOUNDED
+    written: Intervals = UNBOUNDED  # if every branch of the models behind it could be taken, and none were a stub
+    cause: str = ""  # the output that makes the two differ, and its place
 
 
 class Limit(Struct, frozen=True):
@@ -192,9 +203,8 @@ class SceneFacts:
         """What a script had still to do to those ports when the case ended."""
         return ""
 
-    def clamp(self, slot: int, is_ceiling: bool) -> tuple[str, float] | None:
-        """The state that a port shows, and the value of the port at which its model cuts that off, if it does."""
-        return None
+    def range_of(self, slot: int) -> PortRange:
+        return PortRange()
 
     def unloaded(self, slots: Iterable[int]) -> str:
         """The input behind those ports that lacks its wire, though the scene computes a load that it could take."""

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from luncosim_runtime.verification.blocks import Block
 from luncosim_runtime.verification.claims import words_of
-from luncosim_runtime.verification.clauses import Clause, in_shown_unit
+from luncosim_runtime.verification.clauses import Clause
 from luncosim_runtime.verification.courses import Crossing, FlagLevels, GateLevels, ShareLevels, Total, Trend
 from luncosim_runtime.verification.limits import Bound, at_their_best, bound_of, breaking_ways, two_sided
 from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Measure, Take, Window
@@ -126,7 +126,6 @@ class Misreadings:
             or self._hidden_violation(watch)
             or self._copies.get(watch.clause, "")
             or self._misread(watch, verdict, end)
-            or self._clamped(watch, verdict)
             or self._analogue_flag(probes, end)
             or self._crossed(watch)
             or self._suspicion(watch)
@@ -186,24 +185,6 @@ class Misreadings:
                 what = f"{measure.key} is a Boolean, and {measure.ports[0]} is a fraction that counts as true from 0.5"
                 return f"{what}; make it a Real, and compare it with the level that is meant ({measure.at})"
         return ""
-
-    def _clamped(self, watch: ClauseWatch, verdict: Verdict) -> str:
-        """A limit at or beyond the clamp that its port sat on, at the moment that decided."""
-        bound, margin = bound_of(watch.clause), verdict.margin
-        if not (bound and margin and bound.side.operator == "measure"):
-            return ""
-        probe = self._probes[bound.side.name]
-        if len(probe.columns) != 1 or probe.minus or probe.measure.take not in ("", "min", "max", "last"):
-            return ""
-        (column,) = probe.columns
-        if not (clamp := self._ports.facts.clamp(column.slot, bound.is_ceiling)):
-            return ""
-        level = clamp[1] * column.scale + column.offset
-        shown = in_shown_unit(watch.clause.options[0], level, level, 0.0).limit
-        if not math.isclose(margin.observed, shown, rel_tol=1e-9, abs_tol=1e-12):
-            return ""
-        what = f"{probe.measure.ports[0]} sat on its model's clamp at {clamp[1]:g}, so it could not break the limit"
-        return f"{what}; measure {clamp[0]}, or if the design has that stop, make the number a parameter"
 
     def _crossed(self, watch: ClauseWatch) -> str:
         if not (crossing := self._crossings.get(watch)) or math.isinf(crossing.tick):

@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, InputError, error
 from luncosim_core.unit_slips import unit_slip
-from luncosim_runtime.modelica.checks.clamps import clamps
 from luncosim_runtime.modelica.checks.dropped import dropped, switched_off
 from luncosim_runtime.modelica.checks.feeds import feeds
 from luncosim_runtime.modelica.checks.formulas import formulas
@@ -36,7 +35,6 @@ def with_findings(program: Program, model: Model) -> Program:
         program,
         ruled_out=ruled_out,
         switched_off=off,
-        clamps=clamps(model.context.flat),
         equations=pack(stated.of_model, _differences(temperatures)),
         feeds=feeds(model.context.flat),
         derives=derives(program, reach),

@@ -10,6 +10,6 @@ initial                         the initial problem
 bands, sizes                    when a relation's sides count as equal; the scales of small states
 charts, corners, kinks          states that change during a run; corners that raise no event
 dynamics, rosenbrock, fused     the model between events, and the two ways to step it
-kernels                         the functions that a Program holds
+kernels, formulas               the functions that a Program holds; the one that ranges are worked out from
 symbolic, linear                CasADi helpers and sparse elimination
 """

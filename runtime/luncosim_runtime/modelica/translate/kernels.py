@@ -8,6 +8,7 @@ stride, between that step as the tracer takes it; the outputs at a time within i
 jacobian, fused the Jacobian to freeze; the step that a group fuses
 watched         that step, with the samples that tell whether its outputs are straight
 thresholds      what changes sign where the inputs decide a relation or a corner, and the rates
+formulas        the outputs and the discrete values, for their ranges; it has arguments of its own
 """
 
 import gc
@@ -33,6 +34,7 @@ from luncosim_runtime.modelica.translate.bands import overlap_looped_modes
 from luncosim_runtime.modelica.translate.dynamics import Dynamics, square_sum
 from luncosim_runtime.modelica.translate.equalities import remove_equalities
 from luncosim_runtime.modelica.translate.flat import Flat, Unknown
+from luncosim_runtime.modelica.translate.formulas import formulas
 from luncosim_runtime.modelica.translate.fused import analyse, fused_step
 from luncosim_runtime.modelica.translate.index import reduce_index
 from luncosim_runtime.modelica.translate.initial import InitialProblem, initial_guesses, initial_problem
@@ -100,6 +102,7 @@ def _build(flat: Flat) -> Program:
         "parameters": _parameters(flat),
         **_initial(dynamics, problem),
         "event": _function([iterated, column(dynamics.here.tears), guesses], event),
+        "formulas": str(formulas(flat, solution).serialize()),
         "attempt": str(refined.serialize()),
         "stride": str(stride.serialize()),
         "between": _function([held, *within], interpolated),

@@ -31,7 +31,7 @@ def add_latches(
     for item in [it for it in flat.discretes if key(it.symbol) in reals]:
         whole = assignments.get(key(item.symbol), ())
         made = [part for each in whole for part in _choices(*each) if not ca.is_equal(part[1], item.pre)]
-        used = [_behind([value], conditions) - constants for _, value in made]
+        used = [symbols_behind([value], conditions) - constants for _, value in made]
         copies = list(map(bool, used))
         if not made or any(it.is_one() for it, _ in whole):
             continue
@@ -53,7 +53,7 @@ def add_latches(
         if is_peak:
             flat.peaks.add(key(item.symbol))
             fires = any_of(
-                it if _behind([new], conditions) - constants else both(it, 1 - flat.initial) for it, new in whole
+                it if symbols_behind([new], conditions) - constants else both(it, 1 - flat.initial) for it, new in whole
             )
         since, before = SX.sym("assigned"), SX.sym("pre")
         definition = choose(both(fires, before < 0), flat.time, before)
@@ -65,7 +65,7 @@ def add_latches(
 
 def _keeps_extreme(item: Discrete, made: Sequence[Assignment], conditions: Mapping[int, SX]) -> bool:
     own = key(item.pre)
-    if own in _behind([active for active, _ in made], conditions):
+    if own in symbols_behind([active for active, _ in made], conditions):
         return False
     for _, value in made:
         if value.op() in (ca.OP_FMAX, ca.OP_FMIN) and own in (key(value.dep(0)), key(value.dep(1))):
@@ -104,7 +104,7 @@ def latches_behind(flat: Flat, outputs: Sequence[SX]) -> dict[str, tuple[Latch, 
     }
     found = {}
     for (name, _), output in zip(flat.outputs, outputs, strict=True):
-        causes = _behind([output], formulas) - constants - flat.latch_flags
+        causes = symbols_behind([output], formulas) - constants - flat.latch_flags
         if causes and causes <= flat.latches.keys():
             latches = (Latch(flat.latches[it][0], places[key(flat.latches[it][1])], it in flat.peaks) for it in causes)
             found[name.name] = tuple(sorted(latches, key=lambda latch: latch.memory))
@@ -134,7 +134,7 @@ def _comparisons(expressions: Iterable[SX], definitions: Mapping[int, SX]) -> It
             todo += [definitions[key(node)]] if key(node) in definitions else map(node.dep, range(node.n_dep()))
 
 
-def _behind(expressions: Iterable[SX], definitions: Mapping[int, SX]) -> set[int]:
+def symbols_behind(expressions: Iterable[SX], definitions: Mapping[int, SX]) -> set[int]:
     """The symbols that they use, with those that have a definition written out."""
     seen, todo = set[int](), keys_in(*expressions)
     while todo:

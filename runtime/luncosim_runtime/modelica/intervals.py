@@ -1,0 +1,107 @@
+"""Arithmetic on sets of numbers, each a few closed intervals in rising order. A result holds all that could come."""
+
+import math
+from collections.abc import Callable, Iterable
+from itertools import product
+
+import casadi as ca
+
+Interval = tuple[float, float]
+Values = tuple[Interval, ...]
+
+ANY: Values = ((-math.inf, math.inf),)
+ZERO: Values = ((0.0, 0.0),)
+ONE: Values = ((1.0, 1.0),)
+EITHER: Values = ZERO + ONE
+_MOST_INTERVALS = 12
+
+
+def union(intervals: Iterable[Interval]) -> Values:
+    found: list[Interval] = []
+    for low, high in sorted(intervals):
+        if not (low < math.inf and high > -math.inf):  # it overflowed, or is no number
+            return ANY
+        if found and low <= found[-1][1]:
+            found[-1] = found[-1][0], max(high, found[-1][1])
+        else:
+            found.append((low, high))
+    return hull(tuple(found)) if len(found) > _MOST_INTERVALS else tuple(found)
+
+
+def hull(values: Values) -> Values:
+    return ((values[0][0], values[-1][1]),)
+
+
+def within(values: Values, cell: Interval) -> Values:
+    cut = ((max(low, cell[0]), min(high, cell[1])) for low, high in values)
+    return tuple(it for it in cut if it[0] <= it[1])
+
+
+def around(level: float) -> list[Interval]:
+    """The numbers below it, itself, and those above."""
+    return [(-math.inf, math.nextafter(level, -math.inf)), (level, level), (math.nextafter(level, math.inf), math.inf)]
+
+
+def is_one_number(values: Values) -> bool:
+    return values[0][0] == values[-1][1]
+
+
+def weighted(offset: float, terms: Iterable[tuple[float, Values]]) -> Values:
+    found: Values = ((offset, offset),)
+    for weight, values in terms:
+        found = apply(ca.OP_ADD, found, apply(ca.OP_MUL, values, ((weight, weight),)))
+    return found
+
+
+def truths(values: Values) -> Values:
+    """As a condition."""
+    return _flag(values != ZERO, any(low <= 0 <= high for low, high in values))
+
+
+def apply(operation: int, left: Values, right: Values) -> Values:
+    """An operation on one number takes it as `left`. One that is not known here may give anything."""
+    if operation in (ca.OP_NOT, ca.OP_AND, ca.OP_OR):
+        left, right = truths(left), truths(right)
+    if not (rule := _RULES.get(operation)):
+        return ANY
+    return union(it for one, other in product(left, right) for it in rule(*one, *other))
+
+
+def _flag(may_hold: bool, may_not: bool) -> Values:
+    return ZERO * may_not + ONE * may_hold
+
+
+def _product(a: float, b: float, c: float, d: float) -> Values:
+    corners = [one * other if one and other else 0.0 for one in (a, b) for other in (c, d)]
+    return ((min(corners), max(corners)),)
+
+
+def _quotient(a: float, b: float, c: float, d: float) -> Values:
+    if c <= 0 <= d:
+        return ANY
+    corners = [one / other if math.isfinite(other) else 0.0 for one in (a, b) for other in (c, d)]
+    return ((min(corners), max(corners)),)
+
+
+def _size(a: float, b: float, *_: float) -> Values:
+    return ((max(a, -b, 0.0), max(-a, b)),)
+
+
+_RULES: dict[int, Callable[[float, float, float, float], Values]] = {
+    ca.OP_ADD: lambda a, b, c, d: ((a + c, b + d),),
+    ca.OP_SUB: lambda a, b, c, d: ((a - d, b - c),),
+    ca.OP_MUL: _product,
+    ca.OP_DIV: _quotient,
+    ca.OP_NEG: lambda a, b, _c, _d: ((-b, -a),),
+    ca.OP_TWICE: lambda a, b, _c, _d: ((2 * a, 2 * b),),
+    ca.OP_FABS: _size,
+    ca.OP_FMIN: lambda a, b, c, d: ((min(a, c), min(b, d)),),
+    ca.OP_FMAX: lambda a, b, c, d: ((max(a, c), max(b, d)),),
+    ca.OP_LT: lambda a, b, c, d: _flag(a < d, b >= c),
+    ca.OP_LE: lambda a, b, c, d: _flag(a <= d, b > c),
+    ca.OP_EQ: lambda a, b, c, d: _flag(a <= d and c <= b, not a == b == c == d),
+    ca.OP_NE: lambda a, b, c, d: _flag(not a == b == c == d, a <= d and c <= b),
+    ca.OP_NOT: lambda a, b, _c, _d: ((1 - b, 1 - a),),
+    ca.OP_AND: lambda a, b, c, d: ((min(a, c), min(b, d)),),
+    ca.OP_OR: lambda a, b, c, d: ((max(a, c), max(b, d)),),
+}

@@ -1,0 +1,226 @@
+"""What an output of a model can be, whatever its states, its parameters and the time are. It errs towards more.
+
+An output has two ranges. The one as written lets every branch of an `if`, `min`, `max` or `abs` be taken. The possible
+one has only the branches that can be, found by trying each side of each comparison in turn.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+
+import casadi as ca
+from casadi import SX
+
+from luncosim_runtime.modelica import intervals
+from luncosim_runtime.modelica.intervals import ANY, EITHER, ONE, ZERO, Interval, Values, is_one_number, union
+from luncosim_runtime.modelica.model import CompiledModel
+
+_MOST_NODES, _MOST_DEPTH = 400, 60  # what lies further behind an output may be anything
+_MOST_WORK = 20_000  # operations that the cases of one output may take
+_ROUNDS = 5  # after which a held value that still finds new values, as a counter does, may be anything
+_LEAF, _CHOICE = -1, -2
+_RELATIONS = (ca.OP_LT, ca.OP_LE, ca.OP_EQ, ca.OP_NE)
+_LOGIC = (ca.OP_NOT, ca.OP_AND, ca.OP_OR)
+
+_Node = tuple[int, tuple[int, ...]]  # an operation, and the earlier nodes that it takes
+_Case = Mapping[int, Interval]
+
+
+class _Formulas:
+    def __init__(self, model: CompiledModel) -> None:
+        function, program = model.function("formulas"), model.program
+        arguments = function.sx_in()
+        self.outputs, self.definitions, self.starts = function.call(arguments)
+        self.time = arguments[0].element_hash()
+        self.inputs, self.discretes, self.held = (
+            {it.element_hash(): at for at, it in enumerate(each.nonzeros())} for each in arguments[1:4]
+        )
+        self.places = {it.name: at for at, it in enumerate(program.outputs)}
+        self.shaping = [it for it in program.declared if it.name in model.structural]
+
+
+_formulas = lru_cache(maxsize=64)(_Formulas)
+
+
+class Output:
+    """The part of a model that one output is computed from."""
+
+    def __init__(self, model: CompiledModel, name: str) -> None:
+        self._model, self._formulas = model, _formulas(model)
+        self._nodes: list[_Node] = []
+        self._known: dict[object, int] = {}
+        self._numbers: dict[int, Values] = {}
+        self._stubs: set[int] = set()  # conditions that are a plain true or false
+        self._held: dict[int, tuple[int, int]] = {}  # for each `pre`, the nodes of its first and of its next value
+        self.inputs: dict[int, str] = {}
+        self._pending: list[tuple[int, int]] = []
+        self._root = self._node(self._formulas.outputs[self._formulas.places[name]], 0)
+        for node, at in self._pending:
+            self._held[node] = self._node(self._formulas.starts[at], 0), self._node(self._formulas.definitions[at], 0)
+        self._is_stub = self._root in self._numbers and (
+            self._numbers[self._root] == ZERO or model.variables[name].is_boolean
+        )
+        # A parameter that shapes the equations has left no trace in them, and may be all that made this a number.
+        self._is_shaped = self._root in self._numbers and bool(self._formulas.shaping)
+        self._ranges: dict[object, Values] = {}
+        self._work = 0
+
+    def range(self, given: Callable[[str], Values], *, as_written: bool) -> Values:
+        """`given` says what each input can be."""
+        if self._is_shaped or (as_written and self._is_stub):
+            return ANY
+        leaves = self._numbers | {node: given(name) for node, name in self.inputs.items()}
+        if (asked := (as_written, *leaves.values())) not in self._ranges:
+            leaves |= dict.fromkeys(self._stubs if as_written else (), EITHER)
+            self._ranges[asked] = self._settled(leaves, as_written)
+        return self._ranges[asked]
+
+    def _settled(self, leaves: dict[int, Values], as_written: bool) -> Values:
+        """Each `pre` begins with its start value, and gains what its definition can give until that is nothing new."""
+        self._work, rounds = 0, 0
+        first = self._evaluate(leaves, {}, as_written)
+        assert first
+        leaves |= {node: first[start] for node, (start, _) in self._held.items()}
+        while True:
+            cases = list(self._cases(leaves, {}, as_written))
+            grown = {
+                node: union([*leaves[node], *(it for case in cases for it in case[following])])
+                for node, (_, following) in self._held.items()
+            }
+            if not (grown := {node: it for node, it in grown.items() if it != leaves[node]}):
+                return union(it for case in cases for it in case[self._root]) or ANY
+            rounds += 1
+            leaves |= grown if rounds < _ROUNDS else dict.fromkeys(grown, ANY)
+            if rounds > 2 * _ROUNDS:
+                leaves |= dict.fromkeys(self._held, ANY)
+
+    def _cases(self, leaves: Mapping[int, Values], case: _Case, as_written: bool) -> Iterator[list[Values]]:
+        if not (values := self._evaluate(leaves, case, as_written)):
+            return
+        if as_written or self._work > _MOST_WORK or not (undecided := self._undecided(values)):
+            yield values
+            return
+        node, level = undecided
+        for cell in intervals.around(level):
+            for narrower in intervals.within((case.get(node, ANY[0]),), cell):
+                yield from self._cases(leaves, {**case, node: narrower}, as_written)
+
+    def _undecided(self, values: list[Values]) -> tuple[int, float] | None:
+        """A node that something still open compares with a number, and that number."""
+        is_open = {self._root, *(following for _, following in self._held.values())}
+        found = None
+        for node in range(len(values) - 1, -1, -1):
+            operation, operands = self._nodes[node]
+            if node not in is_open or is_one_number(values[node]):
+                continue
+            is_open.update(operands)
+            if operation in _RELATIONS:
+                for side, other in (operands, operands[::-1]):
+                    found = (side, values[other][0][0]) if is_one_number(values[other]) else found
+            elif operation in (*_LOGIC, _CHOICE):
+                tested = operands[:1] if operation == _CHOICE else operands
+                found = next(((it, 0.0) for it in tested if intervals.truths(values[it]) == EITHER), found)
+        return found
+
+    def _evaluate(self, leaves: Mapping[int, Values], case: _Case, as_written: bool) -> list[Values] | None:
+        """None if the case cannot arise."""
+        self._work += len(self._nodes)
+        values: list[Values] = []
+        for node, (operation, operands) in enumerate(self._nodes):
+            taken = [values[it] for it in operands]
+            if operation == _LEAF:
+                found = leaves.get(node, ANY)
+            elif operation == _CHOICE:
+                truth = intervals.truths(taken[0])
+                found = union(taken[1] * (truth != ZERO) + taken[2] * (truth != ONE))
+            elif as_written and operation in (ca.OP_FMIN, ca.OP_FMAX):
+                found = union(taken[0] + taken[1])
+            elif as_written and operation == ca.OP_FABS:
+                found = union(taken[0] + intervals.apply(operation, taken[0], ZERO))
+            else:
+                found = intervals.apply(operation, taken[0], taken[1] if taken[1:] else ZERO)
+            if node in case and not (found := intervals.within(found, case[node])):
+                return None
+            values.append(found)
+        return values
+
+    def _add(self, identity: object, operation: int = _LEAF, operands: tuple[int, ...] = ()) -> int:
+        if identity not in self._known:
+            self._known[identity] = len(self._nodes)
+            self._nodes.append((operation, operands))
+        return self._known[identity]
+
+    def _number(self, value: float, identity: object = None) -> int:
+        node = self._add(identity or ("number", value))
+        is_parameter = any(it.default == value and it.literal != "boolean" for it in self._formulas.shaping)
+        if math.isfinite(value) and not (is_parameter and value not in (0, 1)):
+            self._numbers[node] = ((value, value),)
+        return node
+
+    def _node(self, expression: SX, depth: int) -> int:
+        if expression.is_constant():
+            return self._number(float(expression))
+        if (key := expression.element_hash()) not in self._known:
+            if depth > _MOST_DEPTH or len(self._nodes) > _MOST_NODES:
+                return self._add(key)
+            node = self._symbol(key, depth) if expression.is_symbolic() else self._operation(expression, depth + 1)
+            self._known[key] = node
+        return self._known[key]
+
+    def _symbol(self, key: int, depth: int) -> int:
+        formulas = self._formulas
+        if key in formulas.discretes:
+            definition = formulas.definitions[formulas.discretes[key]]
+            if definition.is_zero() and not formulas.shaping:
+                self._stubs.add(node := self._number(0.0, key))
+                return node
+            self._add(key)  # where its definition leads back to it, it may be anything
+            return self._node(definition, depth + 1)
+        node = self._add(key)
+        if key in formulas.inputs:
+            self.inputs[node] = self._model.program.inputs[formulas.inputs[key]].name
+        elif key in formulas.held:
+            self._pending.append((node, formulas.held[key]))
+        return node
+
+    def _operation(self, expression: SX, depth: int) -> int:
+        operation, parts = expression.op(), [expression.dep(at) for at in range(expression.n_dep())]
+        if operation == ca.OP_IF_ELSE_ZERO:
+            operation, parts = _CHOICE, [*parts, SX(0)]
+        elif operation == ca.OP_ADD and (branches := _branches(*parts) or _branches(*parts[::-1])):
+            operation, parts = _CHOICE, branches
+        # A test of the time bounds no value, so a profile such as `if time < 10 then 2 * time else 20` is no clamp.
+        operands = tuple(
+            self._add("clock")
+            if operation in _RELATIONS and it.element_hash() == self._formulas.time
+            else self._node(it, depth)
+            for it in parts
+        )
+        if operation in _RELATIONS and self._numbers.keys().isdisjoint(operands):
+            operands = self._by_difference(*operands)
+        return self._add((operation, operands), operation, operands)
+
+    def _by_difference(self, left: int, right: int) -> tuple[int, ...]:
+        """The sides of a comparison as a difference and a number, so that `T > top + 20` is seen to need `T > top`."""
+        (one, more), (other, less) = self._shifted(left), self._shifted(right)
+        pair = min(one, other), max(one, other)
+        gap = self._add((ca.OP_SUB, pair), ca.OP_SUB, pair)
+        return (gap, self._number(less - more)) if one < other else (self._number(more - less), gap)
+
+    def _shifted(self, node: int) -> tuple[int, float]:
+        """As another node plus a number."""
+        operation, operands = self._nodes[node]
+        sign = {ca.OP_ADD: 1, ca.OP_SUB: -1}.get(operation)
+        if sign and operands[1] in self._numbers and operands[1] not in self._stubs:
+            return operands[0], sign * self._numbers[operands[1]][0][0]
+        return node, 0.0
+
+
+def _branches(one: SX, other: SX) -> list[SX]:
+    """The parts of an `if`, which CasADi holds as a sum of two terms that are zero unless chosen."""
+    if not (one.is_op(ca.OP_IF_ELSE_ZERO) and other.is_op(ca.OP_IF_ELSE_ZERO) and other.dep(0).is_op(ca.OP_NOT)):
+        return []
+    return [one.dep(0), one.dep(1), other.dep(1)] if ca.is_equal(other.dep(0).dep(0), one.dep(0)) else []
+
+
+output_of = lru_cache(maxsize=1024)(Output)

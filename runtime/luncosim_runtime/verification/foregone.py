@@ -1,0 +1,122 @@
+"""Clauses that a model's own equations keep from failing: by a clamp, a branch that is never taken, or a stub.
+
+A limit that the model's numbers meet whichever branch is taken is a fact about the design, and stands.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from luncosim_runtime.cosim.traces import ACTIVE
+from luncosim_runtime.verification.clauses import Clause, in_shown_unit
+from luncosim_runtime.verification.facts import UNBOUNDED, Intervals, PortRange, SceneFacts, Trigger
+from luncosim_runtime.verification.measures import EventName
+from luncosim_runtime.verification.probes import MeasureProbe
+from luncosim_runtime.verification.spans import Span
+from luncosim_runtime.verification.verdicts import Verdict
+from luncosim_runtime.verification.watch import ClauseWatch
+
+_NONE = ((0.0, 0.0),)
+_NATURAL_ENDS = (0.0, 1.0)  # in SI: empty and full
+
+
+class Foregone:
+    def __init__(self, facts: SceneFacts, triggers: Callable[[EventName], Sequence[Trigger]]) -> None:
+        self._facts, self._triggers = facts, triggers
+        self._beside: dict[ClauseWatch, list[ClauseWatch]] = {}
+
+    def group(self, watches: Sequence[ClauseWatch]) -> None:
+        """Those of one requirement."""
+        for watch in watches:
+            self._beside.setdefault(watch, []).extend(it for it in watches if _slots(it) & _slots(watch))
+
+    def doubt(self, watch: ClauseWatch, verdict: Verdict) -> str:
+        if not (kept := self._kept(watch)):
+            return ""
+        probe, found = kept
+        has_real_side = not all(map(self._kept, self._beside.get(watch, ())))
+        if has_real_side and not _sat_on_an_end(watch.clause, verdict, found.possible):
+            return ""
+        if event := probe.measure.event:
+            return f"{event} could not come in any run, by the equation of {found.cause}; mend its condition"
+        what = f"{probe.measure.key} is {_in_words(found.possible)} in any run, by the equation of {found.cause}"
+        fix = "mend that, or measure what it cuts off; if the design has that number, make it a parameter"
+        return f"{what}, so this could not fail; {fix}"
+
+    def _kept(self, watch: ClauseWatch) -> tuple[MeasureProbe, PortRange] | None:
+        """A measure whose model keeps the clause from failing."""
+        probes = [it for it in watch.probes if it.measure.key in watch.clause.measures]
+        ranges = {it.measure.key: self._range(it) for it in probes}
+        caused = next((it for it in probes if ranges[it.measure.key].cause), None)
+        if not caused or _holds(watch.clause, {key: it.written for key, it in ranges.items()}):
+            return None
+        is_sure = _holds(watch.clause, {key: it.possible for key, it in ranges.items()})
+        return (caused, ranges[caused.measure.key]) if is_sure else None
+
+    def _range(self, probe: MeasureProbe) -> PortRange:
+        measure = probe.measure
+        if measure.event and measure.take in ("count_of", "occurred"):
+            return _unless_raised([self._facts.range_of(it.slot) for it in self._triggers(measure.event)])
+        if measure.take == "duration" and probe.gate and not probe.gate.condition:
+            (slot,) = probe.gate.flags
+            return _unless_raised([self._facts.range_of(slot)], probe.gate.level(slot))
+        if len(probe.columns) != 1 or probe.minus or measure.take == "duration":
+            return PortRange()
+        found = self._facts.range_of(probe.columns[0].slot)
+        return PortRange(_measured(probe, found.possible), _measured(probe, found.written), found.cause)
+
+
+def _slots(watch: ClauseWatch) -> set[int]:
+    return {column.slot for it in watch.probes if it.measure.key in watch.clause.measures for column in it.columns}
+
+
+def _unless_raised(flags: Sequence[PortRange], level: float = ACTIVE) -> PortRange:
+    """A count or a time that is 0 if none of the flags can reach the level."""
+    if not flags or any(it.possible[-1][1] >= level for it in flags):
+        return PortRange()
+    return PortRange(_NONE, UNBOUNDED, next((it.cause for it in flags if it.written[-1][1] >= level), ""))
+
+
+def _measured(probe: MeasureProbe, values: Intervals) -> Intervals:
+    (column,) = probe.columns
+    found = [(low * column.scale + column.offset, high * column.scale + column.offset) for low, high in values]
+    if probe.measure.norm:
+        found = [(max(low, -high, 0.0), max(-low, high)) for low, high in found]
+    low, high = min(map(min, found)), max(map(max, found))
+    if probe.measure.take == "integral":
+        return ((0.0 if low >= 0 else -math.inf, 0.0 if high <= 0 else math.inf),)
+    return ((low, high),) if probe.measure.take == "mean" else tuple(sorted(found))
+
+
+def _holds(clause: Clause, ranges: dict[str, Intervals]) -> bool:
+    """For all values in those. Only a lone measure's gaps are heeded."""
+    columns = {}
+    for key, values in ranges.items():
+        lows, highs = np.array(values if len(ranges) == 1 else [(values[0][0], max(map(max, values)))]).T
+        columns[key] = Span(np.clip(0.0, lows, highs), lows, highs)
+    with np.errstate(all="ignore"):
+        return bool(np.all(clause.evaluate(columns)[0].true))
+
+
+def _sat_on_an_end(clause: Clause, verdict: Verdict, values: Intervals) -> bool:
+    """Then the clamp, not the design, gave the margin."""
+    ends = (it for it in (values[0][0], values[-1][1]) if it not in _NATURAL_ENDS and math.isfinite(it))
+    if not verdict.margin or clause.options[1:] or not clause.options[0].operands[1:]:
+        return False
+    shown = (in_shown_unit(clause.options[0], it, it, 0.0).limit for it in ends)
+    return any(math.isclose(verdict.margin.observed, it, rel_tol=1e-9) for it in shown)
+
+
+def _in_words(values: Intervals) -> str:
+    def words(low: float, high: float) -> str:
+        low, high = (0.0 if abs(it) < 1e-300 else it for it in (low, high))
+        if math.isinf(low) or math.isinf(high):
+            return f"at most {high:g}" if math.isinf(low) else f"at least {low:g}"
+        return f"{low:g}" if low == high else f"from {low:g} to {high:g}"
+
+    joined = [values[0]]
+    for low, high in values[1:]:
+        touches = low <= math.nextafter(joined[-1][1], math.inf)
+        joined[-1:] = [(joined[-1][0], max(high, joined[-1][1]))] if touches else [joined[-1], (low, high)]
+    return " or ".join(words(*it) for it in joined)
