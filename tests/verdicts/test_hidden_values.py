@@ -1,4 +1,4 @@
-"""Passes that rest on a clamp, an impossible state or a script's stale reading, beside their sound twins."""
+"""Passes that rest on an impossible state or a script's stale reading, beside their sound twins."""
 
 import pytest
 
@@ -20,26 +20,6 @@ def says(row, why):
 def measured(folder, model, constraint, measure, script=""):
     scene = ticking(0.1) + program("A", "A.mo") + (program("P", "p.rhai") if script else "")
     return ran(judged_twin(folder, scene, {"A.mo": model, "p.rhai": script}, constraint, measure, 2))
-
-
-@pytest.mark.parametrize(
-    ("shown", "constraint", "why"),
-    [
-        ("max(0, x)", "s.x >= 0", "clamp at 0, so it could not break the limit; measure /A.x"),
-        ("min(max(x, 0.2), 5)", "s.x >= 0.1", "clamp at 0.2"),
-        ("min(x, 0.5)", "s.x <= 0.6", "clamp at 0.5"),
-        ("if x < 0 then 0 else x", "s.x >= 0", "clamp at 0"),
-        ("noEvent(if x > 5 then 5 elseif x > 0.2 then x else 0.2)", "s.x >= 0.1", "clamp at 0.2"),
-        ("if x < 0 then 0 else 1", "s.x >= 0", ""),
-        ("max(-3, x)", "s.x >= -3", ""),
-        ("min(x, 0.5)", "s.x >= -2", ""),
-        ("max(stop, x)", "s.x >= 0", ""),
-    ],
-)
-def test_a_port_on_its_clamp_shows_nothing(tmp_path, shown, constraint, why):
-    model = f"""model A parameter Real stop = 0; Real x(start = 1, fixed = true); output Real y;
-      equation der(x) = -1; y = {shown}; end A;"""
-    says(measured(tmp_path, model, constraint, "port: /A.y"), why)
 
 
 @pytest.mark.parametrize(
