@@ -1,0 +1,71 @@
+"""Checks that a model's own equations keep from failing, beside their sound twins."""
+
+import pytest
+
+from judged import judged_twin, ran
+from twins import prim, program, ticking
+
+# One model for all, so that it is compiled once. x falls from 1 to -1.
+MODEL = """model A parameter Real stop = 0, top = 5, rating = 3; Real x(start = 1, fixed = true);
+  output Real floored = max(0, x), chosen = if x < 0 then 0 else x, held = min(max(x, 0.2), 5), capped = min(x, 0.5);
+  output Real stopped = max(stop, x), rated = rating, size = abs(x) + 1, stub = 0;
+  output Real profile = if time < 1 then 2 * time else 2, load = if x < 0 then 5 else 20, wave = sin(time);
+  output Boolean never = x < -3 and x > 3, outside = x < -3 or x > 3, always = x < 3 or x > -3, heavy = load > 30;
+  output Integer mode = if x > top then 1 elseif x > top + 2 then 2 else 0;
+  output Integer trips(start = 0, fixed = true), faults(start = 0, fixed = true);
+  output Boolean latched(start = false, fixed = true);
+  equation der(x) = -1;
+  when never then trips = pre(trips) + 1; latched = true; end when;
+  when outside then faults = pre(faults) + 1; end when;
+end A;"""
+FILES = {"A.mo": MODEL, "B.mo": "model B input Real u; output Real y = 2 * u, floored = max(0, u); end B;"}
+
+
+def says(folder, constraint, measure, why, more=""):
+    """No reason means that it passes."""
+    row = ran(judged_twin(folder, ticking(0.1) + program("A", "A.mo") + more, FILES, constraint, measure, 2))
+    assert (row.status, why in row.reason) == ("inconclusive" if why else "pass", True), row.reason
+
+
+@pytest.mark.parametrize(
+    ("port", "constraint", "why"),
+    [
+        ("floored", "s.x >= 0", "is at least 0 in any run, by the equation of /A.floored (A.mo:2)"),
+        ("chosen, take: mean", "s.x >= 0", "is at least 0 in"),
+        ("held", "s.x >= 0.1 and s.x <= 6", "from 0.2 to 5"),
+        ("held", "s.x >= 0.1 and s.x <= 2", "from 0.2 to 5"),
+        ("capped, take: max", "s.x <= 0.6", "at most 0.5"),
+        ("size", "s.x >= 0", "at least 1"),
+        ("stub", "s.x <= 10", "is 0 in any run"),
+        ("never", "s.x < 0.5", "is 0 in any run"),
+        ("always", "s.x > 0.5", "is 1 in any run"),
+        ("mode", "s.x != 2", "is 0 or 1 in any run"),
+        ("trips", "s.x == 0", "is 0 in any run"),
+        ("latched", "s.x < 0.5", "is 0 in any run"),
+        ("floored", "s.x >= 0 and s.x <= 2", ""),
+        ("capped", "s.x >= -2", ""),
+        ("stopped", "s.x >= 0", ""),
+        ("rated", "s.x <= 4", ""),
+        ("profile", "s.x <= 3", ""),
+        ("load", "s.x <= 30", ""),
+        ("wave", "s.x <= 2", ""),
+        ("faults", "s.x == 0", ""),
+    ],
+)
+def test_a_limit_that_no_value_could_break(tmp_path, port, constraint, why):
+    says(tmp_path, constraint, f"port: /A.{port}", why)
+
+
+@pytest.mark.parametrize(("port", "is_dead"), [("never", True), ("stub", True), ("outside", False), ("heavy", False)])
+def test_an_event_that_could_not_come(tmp_path, port, is_dead):
+    body = f'token lunco:event:name = "trip"\nfloat inputs:trigger.connect = </A.outputs:{port}>'
+    why = f"trip could not come in any run, by the equation of /A.{port}" * is_dead
+    says(tmp_path, "s.x == 0", "count_of: trip", why, prim("Trip", body, kind="LunCoEvent"))
+
+
+@pytest.mark.parametrize(
+    ("source", "port", "why"), [("floored", "y", "/A.floored"), ("x", "floored", "/B.floored"), ("stopped", "y", "")]
+)
+def test_a_clamp_is_followed_through_wires(tmp_path, source, port, why):
+    wired = program("B", "B.mo", f"float inputs:u.connect = </A.outputs:{source}>")
+    says(tmp_path, "s.x >= 0", f"port: /B.{port}", why, wired)
