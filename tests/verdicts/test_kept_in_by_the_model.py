@@ -18,7 +18,9 @@ MODEL = """model A parameter Real stop = 0, top = 5, rating = 3; Real x(start = 
   when never then trips = pre(trips) + 1; latched = true; end when;
   when outside then faults = pre(faults) + 1; end when;
 end A;"""
-FILES = {"A.mo": MODEL, "B.mo": "model B input Real u; output Real y = 2 * u, floored = max(0, u); end B;"}
+WIRED = """model B input Real u; output Real y = 2 * u, floored = max(0, u), cut = min(u, 0.5);
+  output Real command = min(50, max(0, 100 * (1 - u))); end B;"""
+FILES = {"A.mo": MODEL, "B.mo": WIRED}
 
 
 def says(folder, constraint, measure, why, more=""):
@@ -64,8 +66,17 @@ def test_an_event_that_could_not_come(tmp_path, port, is_dead):
 
 
 @pytest.mark.parametrize(
-    ("source", "port", "why"), [("floored", "y", "/A.floored"), ("x", "floored", "/B.floored"), ("stopped", "y", "")]
+    ("source", "port", "constraint", "why"),
+    [
+        ("floored", "y", "s.x >= 0", "/A.floored"),
+        ("x", "floored", "s.x >= 0", "/B.floored"),
+        ("x", "cut", "s.x <= 0.6", "/B.cut"),
+        ("x", "command", "s.x <= 50", "/B.command"),
+        ("x", "command", "s.x >= -1", "/B.command"),
+        ("x", "command", "s.x >= 0 and s.x <= 60", ""),
+        ("stopped", "y", "s.x >= 0", ""),
+    ],
 )
-def test_a_clamp_is_followed_through_wires(tmp_path, source, port, why):
+def test_a_clamp_is_followed_through_wires(tmp_path, source, port, constraint, why):
     wired = program("B", "B.mo", f"float inputs:u.connect = </A.outputs:{source}>")
-    says(tmp_path, "s.x >= 0", f"port: /B.{port}", why, wired)
+    says(tmp_path, constraint, f"port: /B.{port}", why, wired)

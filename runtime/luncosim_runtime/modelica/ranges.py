@@ -65,6 +65,12 @@ class Output:
         self._ranges: dict[object, Values] = {}
         self._work = 0
 
+    @property
+    def is_command(self) -> bool:
+        """Whether it is worked out from an input, as a controller's is, and does not only show one."""
+        sums = (operands for operation, operands in self._nodes if operation in (ca.OP_ADD, ca.OP_SUB, ca.OP_MUL))
+        return any(not self.inputs.keys().isdisjoint(it) for it in sums)
+
     def range(self, given: Callable[[str], Values], *, as_written: bool) -> Values:
         """`given` says what each input can be."""
         if self._is_shaped or (as_written and self._is_stub):

@@ -5,14 +5,14 @@ from luncosim_runtime.modelica import CompiledModel, intervals
 from luncosim_runtime.modelica.intervals import ANY, Values
 from luncosim_runtime.modelica.ranges import output_of
 from luncosim_runtime.run.port_graph import PortGraph
-from luncosim_runtime.verification.facts import MOST_STAGES, PortRange
+from luncosim_runtime.verification.facts import MOST_STAGES, Cause, PortRange
 
 
 class PortRanges:
     def __init__(self, graph: PortGraph) -> None:
         self._graph = graph
         self._found: dict[tuple[int, bool], Values] = {}
-        self._causes: dict[int, str] = {}  # for each output, the first on the way to it that its model keeps in
+        self._causes: dict[int, Cause] = {}
 
     def of(self, slot: int) -> PortRange:
         possible = self._wired(slot, MOST_STAGES, False)
@@ -20,8 +20,8 @@ class PortRanges:
             return PortRange()
         return PortRange(possible, self._wired(slot, MOST_STAGES, True), self._cause(slot))
 
-    def _cause(self, slot: int) -> str:
-        return next(filter(None, map(self._causes.get, self._graph.made_of(slot).weights)), "")
+    def _cause(self, slot: int) -> Cause | None:
+        return next(filter(None, map(self._causes.get, self._graph.made_of(slot).weights)), None)
 
     def _wired(self, slot: int, depth: int, as_written: bool) -> Values:
         made = self._graph.made_of(slot)
@@ -49,6 +49,6 @@ class PortRanges:
         found = self._found[slot, as_written] = output.range(given, as_written=as_written)
         if as_written and found != self._found.get((slot, False), found):
             behind = (self._cause(slots[it]) for it in output.inputs.values() if it in slots)
-            own = f"{port.info.name} ({place(model.variables[name].location)})"
+            own = Cause(f"{port.info.name} ({place(model.variables[name].location)})", output.is_command)
             self._causes[slot] = next(filter(None, behind), own)
         return found

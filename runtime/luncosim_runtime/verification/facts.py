@@ -49,12 +49,19 @@ class PortFacts(Struct, frozen=True):
     stage: TriggerStage | None = None  # the model that computes it
 
 
+class Cause(Struct, frozen=True):
+    """The first output on the way to a port that its model keeps in."""
+
+    output: str  # with its place
+    is_command: bool
+
+
 class PortRange(Struct, frozen=True):
     """What a port can hold in any run."""
 
     possible: Intervals = UNBOUNDED
     written: Intervals = UNBOUNDED  # if every branch of the models behind it could be taken, and none were a stub
-    cause: str = ""  # the output that makes the two differ, and its place
+    cause: Cause | None = None  # of the difference between the two
 
 
 class Limit(Struct, frozen=True):

@@ -18,6 +18,7 @@ from luncosim_runtime.verification.verdicts import Verdict
 from luncosim_runtime.verification.watch import ClauseWatch
 
 _NONE = ((0.0, 0.0),)
+_ROOM = 1 + 1e-6
 _NATURAL_ENDS = (0.0, 1.0)  # in SI: empty and full
 
 
@@ -35,12 +36,13 @@ class Foregone:
         if not (kept := self._kept(watch)):
             return ""
         probe, found = kept
+        assert found.cause
         has_real_side = not all(map(self._kept, self._beside.get(watch, ())))
         if has_real_side and not _sat_on_an_end(watch.clause, verdict, found.possible):
             return ""
         if event := probe.measure.event:
-            return f"{event} could not come in any run, by the equation of {found.cause}; mend its condition"
-        what = f"{probe.measure.key} is {_in_words(found.possible)} in any run, by the equation of {found.cause}"
+            return f"{event} could not come in any run, by the equation of {found.cause.output}; mend its condition"
+        what = f"{probe.measure.key} is {_in_words(found.possible)} in any run, by the equation of {found.cause.output}"
         fix = "mend that, or measure what it cuts off; if the design has that number, make it a parameter"
         return f"{what}, so this could not fail; {fix}"
 
@@ -52,7 +54,8 @@ class Foregone:
         if not caused or _holds(watch.clause, {key: it.written for key, it in ranges.items()}):
             return None
         is_sure = _holds(watch.clause, {key: it.possible for key, it in ranges.items()})
-        return (caused, ranges[caused.measure.key]) if is_sure else None
+        found = ranges[caused.measure.key]
+        return (caused, found) if is_sure and not (len(ranges) == 1 and _is_rated(watch.clause, found)) else None
 
     def _range(self, probe: MeasureProbe) -> PortRange:
         measure = probe.measure
@@ -75,7 +78,7 @@ def _unless_raised(flags: Sequence[PortRange], level: float = ACTIVE) -> PortRan
     """A count or a time that is 0 if none of the flags can reach the level."""
     if not flags or any(it.possible[-1][1] >= level for it in flags):
         return PortRange()
-    return PortRange(_NONE, UNBOUNDED, next((it.cause for it in flags if it.written[-1][1] >= level), ""))
+    return PortRange(_NONE, UNBOUNDED, next((it.cause for it in flags if it.written[-1][1] >= level), None))
 
 
 def _measured(probe: MeasureProbe, values: Intervals) -> Intervals:
@@ -97,6 +100,16 @@ def _holds(clause: Clause, ranges: dict[str, Intervals]) -> bool:
         columns[key] = Span(np.clip(0.0, lows, highs), lows, highs)
     with np.errstate(all="ignore"):
         return bool(np.all(clause.evaluate(columns)[0].true))
+
+
+def _is_rated(clause: Clause, found: PortRange) -> bool:
+    """Whether it limits the size of a command that saturates short of the limit. That stop is the design's rating."""
+    if not (found.cause and found.cause.is_command) or all(low == high for low, high in found.possible):
+        return False
+    (key,) = clause.measures
+    low, high = min(found.possible[0][0], 0.0), max(found.possible[-1][1], 0.0)
+    has_room = _holds(clause, {key: ((low * _ROOM, high * _ROOM),)})
+    return has_room and not _holds(clause, {key: ((low and -math.inf, high and math.inf),)})
 
 
 def _sat_on_an_end(clause: Clause, verdict: Verdict, values: Intervals) -> bool:
