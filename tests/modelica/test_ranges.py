@@ -6,6 +6,7 @@ from itertools import product
 from luncosim_runtime.modelica import ModelSource, compile_models
 from luncosim_runtime.modelica.intervals import ANY
 from luncosim_runtime.modelica.ranges import Output
+from modelica.test_tables import KIT
 
 GRID = [it / 2 for it in range(-9, 10)]  # each threshold, and a point between each two
 
@@ -31,7 +32,7 @@ def condition(rng, depth, side=number):
 
 def ranges(folder, texts, more=""):
     outputs = "".join(f"output Real y{at} = {text};\n" for at, text in enumerate(texts))
-    (folder / "M.mo").write_text(f"model M input Real u, v; parameter Real p = 1; {outputs} {more} end M;")
+    (folder / "M.mo").write_text(f"{KIT}model M input Real u, v; parameter Real p = 1; {outputs} {more} end M;")
     (model,) = compile_models([ModelSource(folder / "M.mo")]).values()
     return [Output(model, f"y{at}").range(lambda _: ANY, as_written=False) for at in range(len(texts))]
 
@@ -68,3 +69,10 @@ def test_held_values_keep_all_that_they_could_start_with_or_come_to(tmp_path):
     a, b, c, d, e = ranges(tmp_path, "abcde", more)
     for values, value in ((a, 7), (b, 8), (c, -5), (d, 1000), (e, 9)):
         assert any(low <= value <= high for low, high in values)
+
+
+def test_a_table_and_a_parameter_that_shapes_the_equations_bound_nothing(tmp_path):
+    more = """parameter Real rows[:, :] = [0, 2; 10, 5; 20, 3]; parameter Boolean has = false; Real x;
+      parameter Kit.Handle handle = Kit.Handle("NoName", "NoName", rows, 0, {2}, 1, 1, 0);
+      equation if has then x = u; else x = 0; end if;"""
+    assert ranges(tmp_path, ["Kit.read(handle, 1, u)", "x"], more) == [ANY, ANY]

@@ -12,6 +12,8 @@ MODEL = """model A parameter Real stop = 0, top = 5, rating = 3; Real x(start = 
   output Real profile = if time < 1 then 2 * time else 2, load = if x < 0 then 5 else 20, wave = sin(time);
   output Boolean never = x < -3 and x > 3, outside = x < -3 or x > 3, always = x < 3 or x > -3, heavy = load > 30;
   output Integer mode = if x > top then 1 elseif x > top + 2 then 2 else 0;
+  output Real on = if x > 5 then 1 else 0, weak = 0.4 * on; output Boolean over = on > 1;
+  output Boolean third = (if x > 5 then 1 else 3) == 2;
   output Integer trips(start = 0, fixed = true), faults(start = 0, fixed = true);
   output Boolean latched(start = false, fixed = true);
   equation der(x) = -1;
@@ -58,10 +60,10 @@ def test_a_limit_that_no_value_could_break(tmp_path, port, constraint, why):
     says(tmp_path, constraint, f"port: /A.{port}", why)
 
 
-@pytest.mark.parametrize(("port", "is_dead"), [("never", True), ("stub", True), ("outside", False), ("heavy", False)])
-def test_an_event_that_could_not_come(tmp_path, port, is_dead):
+@pytest.mark.parametrize("port", ["never", "stub", "weak", "over", "third", "outside", "heavy"])
+def test_an_event_that_could_not_come(tmp_path, port):
     body = f'token lunco:event:name = "trip"\nfloat inputs:trigger.connect = </A.outputs:{port}>'
-    why = f"trip could not come in any run, by the equation of /A.{port}" * is_dead
+    why = f"trip could not come in any run, by the equation of /A.{port}" * (port not in ("outside", "heavy"))
     says(tmp_path, "s.x == 0", "count_of: trip", why, prim("Trip", body, kind="LunCoEvent"))
 
 

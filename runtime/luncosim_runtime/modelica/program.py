@@ -152,6 +152,7 @@ class Program(Struct, frozen=True):
     backed_up: tuple[int, ...] = ()  # the memory of relations that may switch ever faster, until a second bound acts
     held_delays: tuple[int, ...] = ()  # of fixed length, and of a signal that only events and inputs change
     lookups: tuple[Lookup, ...] = ()
+    knots: frozenset[float] = frozenset()  # of the tables that are written into the equations
     latches: dict[str, tuple[Latch, ...]] = {}  # by the outputs that follow from them alone
     missed_starts: tuple[Latch, ...] = ()  # each at a `when` whose condition may hold from the start
     unit_errors: tuple[Diagnostic, ...] = ()  # they count only in a Twin's own files

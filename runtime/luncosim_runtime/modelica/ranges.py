@@ -139,6 +139,8 @@ class Output:
             elif operation == _CHOICE:
                 truth = intervals.truths(taken[0])
                 found = union(taken[1] * (truth != ZERO) + taken[2] * (truth != ONE))
+            elif as_written and self._tests_a_code(operation, taken):
+                found = EITHER
             elif as_written and operation in (ca.OP_FMIN, ca.OP_FMAX):
                 found = union(taken[0] + taken[1])
             elif as_written and operation == ca.OP_FABS:
@@ -149,6 +151,12 @@ class Output:
                 return None
             values.append(found)
         return values
+
+    def _tests_a_code(self, operation: int, taken: list[Values]) -> bool:
+        """A test of a mode or a flag is meant to come out both ways, whereas a level may well stay below its limit."""
+        if operation not in _RELATIONS or self._formulas.shaping:
+            return False
+        return operation in (ca.OP_EQ, ca.OP_NE) or EITHER in taken
 
     def _add(self, identity: object, operation: int = _LEAF, operands: tuple[int, ...] = ()) -> int:
         if identity not in self._known:
@@ -191,6 +199,8 @@ class Output:
 
     def _operation(self, expression: SX, depth: int) -> int:
         operation, parts = expression.op(), [expression.dep(at) for at in range(expression.n_dep())]
+        if operation == ca.OP_LE and parts[0].is_constant() and float(parts[0]) in self._model.program.knots:
+            return self._add(expression.element_hash())  # a table's rows are parameters, though they became numbers
         if operation == ca.OP_IF_ELSE_ZERO:
             operation, parts = _CHOICE, [*parts, SX(0)]
         elif operation == ca.OP_ADD and (branches := _branches(*parts) or _branches(*parts[::-1])):

@@ -18,7 +18,12 @@ class PortRanges:
         possible = self._wired(slot, MOST_STAGES, False)
         if possible == ANY:
             return PortRange()
-        return PortRange(possible, self._wired(slot, MOST_STAGES, True), self._cause(slot))
+        written, source = self._wired(slot, MOST_STAGES, True), min(self._graph.made_of(slot).weights)
+        return PortRange(possible, written, self._cause(slot) or Cause(self._named(source), False))
+
+    def _named(self, slot: int) -> str:
+        variable = self._graph.models[slot].model.definition.variables[self._graph.name(slot)]
+        return f"{self._graph.assembly.ports[slot].info.name} ({place(variable.location)})"
 
     def _cause(self, slot: int) -> Cause | None:
         return next(filter(None, map(self._causes.get, self._graph.made_of(slot).weights)), None)
@@ -49,6 +54,6 @@ class PortRanges:
         found = self._found[slot, as_written] = output.range(given, as_written=as_written)
         if as_written and found != self._found.get((slot, False), found):
             behind = (self._cause(slots[it]) for it in output.inputs.values() if it in slots)
-            own = Cause(f"{port.info.name} ({place(model.variables[name].location)})", output.is_command)
+            own = Cause(self._named(slot), output.is_command)
             self._causes[slot] = next(filter(None, behind), own)
         return found

@@ -50,7 +50,7 @@ class PortFacts(Struct, frozen=True):
 
 
 class Cause(Struct, frozen=True):
-    """The first output on the way to a port that its model keeps in."""
+    """The first output on the way to a port that its model keeps in, or else the port's own source."""
 
     output: str  # with its place
     is_command: bool
@@ -61,7 +61,7 @@ class PortRange(Struct, frozen=True):
 
     possible: Intervals = UNBOUNDED
     written: Intervals = UNBOUNDED  # if every branch of the models behind it could be taken, and none were a stub
-    cause: Cause | None = None  # of the difference between the two
+    cause: Cause | None = None  # None if it may be anything
 
 
 class Limit(Struct, frozen=True):

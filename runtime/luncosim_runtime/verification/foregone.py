@@ -50,7 +50,9 @@ class Foregone:
         """A measure whose model keeps the clause from failing."""
         probes = [it for it in watch.probes if it.measure.key in watch.clause.measures]
         ranges = {it.measure.key: self._range(it) for it in probes}
-        caused = next((it for it in probes if ranges[it.measure.key].cause), None)
+        caused = next(
+            (it for it in probes if (own := ranges[it.measure.key]).cause and own.possible != own.written), None
+        )
         if not caused or _holds(watch.clause, {key: it.written for key, it in ranges.items()}):
             return None
         is_sure = _holds(watch.clause, {key: it.possible for key, it in ranges.items()})
@@ -78,7 +80,7 @@ def _unless_raised(flags: Sequence[PortRange], level: float = ACTIVE) -> PortRan
     """A count or a time that is 0 if none of the flags can reach the level."""
     if not flags or any(it.possible[-1][1] >= level for it in flags):
         return PortRange()
-    return PortRange(_NONE, UNBOUNDED, next((it.cause for it in flags if it.written[-1][1] >= level), None))
+    return PortRange(_NONE, UNBOUNDED, next((it.cause for it in flags if it.written != _NONE), None))
 
 
 def _measured(probe: MeasureProbe, values: Intervals) -> Intervals:

@@ -119,6 +119,7 @@ class Flat:
     delays: list[Delay] = field(default_factory=list)
     aliases: list[tuple[SX, SX]] = field(default_factory=list)  # unknowns that were removed, and what each equals
     readings: list[Reading] = field(default_factory=list)
+    knots: set[float] = field(default_factory=set)  # of the tables that are written into the equations
     unstarted: list[Named] = field(default_factory=list)  # the states that begin at 0 for want of any value
     # What the start values that count have gone into, and the equations as they were before a zero took out a term.
     other_uses: list[SX] = field(default_factory=list)

@@ -151,6 +151,7 @@ def _build(flat: Flat) -> Program:
         functions=functions,
         backed_up=tuple(at for at, item in enumerate(flat.discretes) if key(item.symbol) in flat.backed_up),
         lookups=tuple(_lookups(flat)),
+        knots=frozenset(flat.knots),
         missed_starts=missed_starts(flat),
         latches=latches_behind(flat, dynamics.outputs),
     )

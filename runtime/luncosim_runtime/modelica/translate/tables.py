@@ -124,6 +124,7 @@ class _Grid:
         is_small = self._weights.size <= MAX_INLINE_WEIGHTS and not (events and (timed or self._cells.jumps))
         # Parameters and start values are worked out before there is any cell to hold.
         if is_small or used <= {key(item.symbol) for item in flat.parameters}:
+            flat.knots.update(it for knots in self._knots for it in knots.tolist())
             return self._inline(point)
         return self._held(flat, point, name, may_chatter=self._cells.jumps and not timed)
 
