@@ -19,6 +19,7 @@ class WireFault(Struct, frozen=True, omit_defaults=True):
     at: float = 0.0  # seconds from the start, or from the event
     on: str = ""  # an event's name
     lasts: float | None = None  # seconds
+    unit: str = ""  # of the value, if it is not the port's
 
 
 class Departure(Struct, frozen=True):

@@ -1,5 +1,6 @@
 """Wires that fail on purpose, at a time or after an event."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
@@ -11,7 +12,7 @@ from luncosim_runtime.cosim.clock import NEVER, Clock, ticks_in
 from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.ports import PortTable
-from luncosim_runtime.cosim.strider import Strider
+from luncosim_runtime.cosim.strider import Stride, Strider
 from luncosim_runtime.cosim.wires import Wire
 
 
@@ -22,7 +23,18 @@ class Failure(Struct, frozen=True, eq=False):
 
 
 class Failures(Strider):
-    SAVED = ("&_all", "_awaiting", "_starts", "ends", "_failed", "_amounts", "began", "overwritten", "_before_scripts")
+    SAVED = (
+        "&_all",
+        "_awaiting",
+        "_starts",
+        "ends",
+        "_failed",
+        "_amounts",
+        "began",
+        "overwritten",
+        "idle",
+        "_before_scripts",
+    )
 
     def __init__(
         self, failures: Sequence[Failure], table: PortTable, clock: Clock, bus: EventBus, stop: int = 0
@@ -39,6 +51,13 @@ class Failures(Strider):
         self._amounts: dict[Failure, dict[Wire, float]] = {}
         self.began: dict[Failure, int] = {}  # the tick
         self.overwritten: dict[Failure, set[int]] = {}  # the ports that were set on every tick that it lasted
+        self.idle: list[Failure] = []  # those that began, and whose wires have carried what sound ones would
+        self._stirred: list[Failure] = []  # of those, by the stride that is being tried
+
+    @property
+    def is_watching(self) -> bool:
+        """Whether it must see every value that a wire carries."""
+        return any(it in self._amounts for it in self.idle)
 
     @property
     def have_all_begun(self) -> bool:
@@ -50,6 +69,8 @@ class Failures(Strider):
         for failure in self._amounts:
             self.overwritten[failure] = self.overwritten.get(failure, written) & written
         written.clear()
+        if self.idle:
+            self._note_changes()
         self._hear(events)
         if self.ends:
             for failure in [it for it, due in self.ends.items() if due <= tick]:
@@ -64,6 +85,14 @@ class Failures(Strider):
         due = min((*self._starts.values(), *self.ends.values()), default=NEVER)
         return NEVER if tick < self._stop <= due else due - 1
 
+    def allows(self, stride: Stride, low: Values, high: Values) -> bool:
+        self._stirred = [it for it in self.idle if self._changes(it, low) or self._changes(it, high)]
+        return True
+
+    def end(self, is_taken: bool) -> None:
+        self.idle = [it for it in self.idle if not (is_taken and it in self._stirred)]
+        self._stirred = []
+
     def after_scripts(self) -> None:
         """A failure on an event of theirs begins in this tick, just as one at this time does."""
         table = self._table
@@ -74,6 +103,18 @@ class Failures(Strider):
             for slot, value in kept.items():  # a script's write beats the wire for its tick
                 table.cells[slot] = value
                 table.wiring.forward(slot)
+        if self.idle:
+            self._note_changes()
+
+    def _note_changes(self) -> None:
+        self.idle = [it for it in self.idle if not self._changes(it, self._table.values)]
+
+    def _changes(self, failure: Failure, values: Values) -> bool:
+        def carried(wire: Wire) -> float:
+            return float(values[wire.source]) * wire.factor + wire.offset
+
+        wires = failure.wires if failure in self._amounts else ()
+        return not all(math.isclose(carried(it), carried(self._failed[it]), rel_tol=1e-12) for it in wires)
 
     def _hear(self, events: Iterable[Event]) -> None:
         for event in events:
@@ -85,6 +126,8 @@ class Failures(Strider):
         fault = failure.fault
         del self._starts[failure]
         self.began[failure] = self._clock.tick
+        if fault.kind != "biased":  # a bias of zero is the baseline of a search or a grid
+            self.idle.append(failure)
         if fault.lasts is not None:
             self.ends[failure] = self._clock.tick + max(1, ticks_in(fault.lasts, self._clock.tick_s))
         self._amounts[failure] = {wire: self._amount(failure, wire, values) for wire in failure.wires}

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from luncosim_core.diagnostics import Diagnostic, Location, advice, error
 from luncosim_core.launch import WireFault
+from luncosim_core.units import UnitError
 from luncosim_runtime.cosim.failures import Failure
 from luncosim_runtime.preflight import Assembly
+from luncosim_runtime.scene.amounts import converted
 
 
 def plan_failures(assembly: Assembly, faults: Sequence[WireFault], found: list[Diagnostic]) -> Iterator[Failure]:
@@ -32,6 +36,13 @@ def plan_failures(assembly: Assembly, faults: Sequence[WireFault], found: list[D
             problem = f"nothing can raise {fault.on}; {advice(fault.on, assembly.raisable, 'name an event')}"
         elif fault.kind == "biased" and fault.value is None:
             problem = f"a bias on {fault.port} needs a value"
+        elif fault.unit and fault.value is not None:
+            unit = assembly.ports[wires[0].source if at_source else wires[0].sink].info.unit
+            try:
+                value = converted(fault.value, fault.unit, unit, is_relative=fault.kind == "biased")
+                fault = replace(fault, value=value, unit="")
+            except UnitError as mismatch:
+                problem = f"{fault.port}: {mismatch}"
         if problem:
             found.append(error("bad-fault", problem, Location(f"--fault {fault.port}")))
         else:

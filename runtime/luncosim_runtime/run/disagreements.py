@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from luncosim_core.diagnostics import Diagnostic, warning
 from luncosim_core.units import UnitError
-from luncosim_runtime.run.quantities import converted
 from luncosim_runtime.run.setup import Setup
+from luncosim_runtime.scene.amounts import converted
 from luncosim_runtime.verification.design_values import quantity_text
 from luncosim_runtime.verification.relevance import unrelated_files
 from luncosim_sysml import CaseInstances, Evaluator, Instance, ModelError

@@ -39,7 +39,7 @@ from luncosim_runtime.run.saved_state import restore_run, save_run
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.simulation import Simulation
 from luncosim_runtime.run.verdict import AuthoredVerdict, loosened_limits, outdated_limits, scripted_rows
-from luncosim_runtime.run.withheld import unfelt, unmeant, unmeasured
+from luncosim_runtime.run.withheld import hidden, unfelt, unmeant, unmeasured
 from luncosim_runtime.verification import AnyCase, Ending, ScriptedCase, scene_coverage
 from luncosim_runtime.verification.uncertainty import Judged
 
@@ -241,6 +241,7 @@ class Run:
         if self._last_fault:
             yield self._last_fault.message
         yield from unfelt(setup, self.simulation.failures, name)
+        yield from hidden(setup, row)
         yield from unmeasured(setup, row, self._late)
         yield from unmeant(setup, conduct, self.clock.tick, operated=setup.launch.attended and self.what_if)
         channels = {case.name: case.channel for case in setup.plan.scripted if case.scene == setup.authored.scene}

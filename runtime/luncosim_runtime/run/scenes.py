@@ -22,11 +22,8 @@ class Scenes:
         self._stages = Recent[Stage](_OPEN_STAGES)
 
     def read(self, scene: Path, values: Mapping[str, str], variants: Mapping[str, str]) -> Mission:
-        return self._stage(scene, values, variants).read(values)
+        return self.stage(scene, values, variants).read(values)
 
-    def units(self, scene: Path, values: Mapping[str, str], variants: Mapping[str, str]) -> tuple[float, float]:
-        return self._stage(scene, values, variants).units()
-
-    def _stage(self, scene: Path, values: Mapping[str, str], variants: Mapping[str, str]) -> Stage:
+    def stage(self, scene: Path, values: Mapping[str, str], variants: Mapping[str, str]) -> Stage:
         key = scene, tuple(values), tuple(variants.items())
         return self._stages.get(key, lambda: Stage(scene, self.assets, variants, values, kinds_for))

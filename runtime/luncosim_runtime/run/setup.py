@@ -172,6 +172,7 @@ def set_up_cases(
     began_ns = time.time_ns()
     for case in (it for it in cases if it in plan.logged):
         raise InputError(error("bad-case", f"{case.name} judges a log and runs nothing; use `verify`", case.location))
+    is_first = scenes is None  # a study's later runs, and a record's, were checked before
     scenes = scenes or scenes_of(twin, launch)
     progress(f"composing {scene.name}")
     plan, cases, values = _redesigned(launch, twin, plan, cases)
@@ -181,8 +182,13 @@ def set_up_cases(
             scenes.read(scene, given, launch.variants), scenes.assets, scenes.finder, launch, progress, set()
         )
 
-    values = in_scene_units(values, trial, lambda: scenes.units(scene, values, launch.variants))
-    authored = scenes.read(scene, values, launch.variants)
+    def read_with(given: Mapping[str, str]) -> Mission:
+        stage = scenes.stage(scene, given, launch.variants)
+        mission = stage.read(plain := in_scene_units(given, trial, stage))
+        idle = stage.idle_values(mission, plain) if is_first else ()
+        return replace(mission, diagnostics=(*mission.diagnostics, *idle))
+
+    authored = read_with(values)
     epoch_jd = authored.surroundings.epoch_jd
     if epoch_jd is None and (isinstance(launch.until, str) or dated(cases)):
         raise_errors(authored.diagnostics)  # they may be why it has no date
@@ -200,7 +206,7 @@ def set_up_cases(
 
     departure = launch.departure
     changes = departure.values if departure else {}
-    later = assembled(scenes.read(scene, {**values, **changes}, launch.variants)) if changes else None
+    later = assembled(read_with({**values, **changes})) if changes else None
     assembly = assembled(authored)
     bad_changes: list[Diagnostic] = []
     inputs = later_inputs(departure, assembly, later) if departure and later else {}

@@ -276,6 +276,8 @@ class Simulation:
         """Of the event prims, for as long as `_decide` would do nothing."""
         if self.table.replaced or any(reporter.notices for reporter in self._reporters):
             return None
+        if self.failures and self.failures.is_watching:
+            return None
         routine = self._event_prims.routine(tick)
         due = (at - 1 for at in (*self._last_ticks, self._departs) if at and at > tick)
         failing = [self.failures.reach(tick)] if self.failures else []

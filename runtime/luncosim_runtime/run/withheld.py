@@ -131,6 +131,25 @@ def unfelt(setup: Setup, failures: Failures | None, case: str) -> Iterator[str]:
     for failure, slots in failures.overwritten.items() if failures else ():
         if any(slot in setup.assembly.flow.sources for slot in slots) and not fault_reaches(setup, failure, slots):
             yield f"a script overwrites what the fault on {failure.fault.port} changes, on every tick"
+    for failure in failures.idle if failures else ():
+        yield f"the fault on {failure.fault.port} changed no value: a sound wire would have carried the same"
+
+
+def hidden(setup: Setup, row: RequirementResult) -> Iterator[str]:
+    """A port whose every wire fails shows the fault, and not the mission."""
+    assembly = setup.assembly
+    for case in (it for it in setup.cases if setup.failures and it.name == row.case and isinstance(it, Case)):
+        meanings = meanings_of(setup.plan, case, setup.measured_ports(case), assembly.mission.tick_s)
+        own = (it for element, it in meanings.items() if element.qualified_name == row.name)
+        keys = {info.key for meaning in own for info in meaning.measure_infos}
+        names = (name for it in case.measures if it.key in keys for name in (*it.ports, *it.minus))
+        read = {assembly.slots_by_name.get(name) for name in names}
+        failed = {wire for failure in setup.failures for wire in failure.wires}
+        for sink in sorted({it.sink for it in failed if it.sink in read}):
+            wires = [it for it in assembly.wires if it.sink == sink]
+            if failed.issuperset(wires) and read.isdisjoint(it.source for it in wires):
+                port, source = (assembly.ports[it].info.name for it in (sink, wires[0].source))
+                yield f"it measures {port}, where the fault hides the real value; measure {source}, or an effect"
 
 
 def _unread_parameters(setup: Setup, conduct: Conduct) -> Iterator[str]:

@@ -12,6 +12,8 @@ CLASS = f"{PRIM}.info:sourceAsset:subIdentifier"
 START = f"{PRIM}.lunco:program:startTime"
 TOLERANCE = f"{PRIM}.lunco:program:tolerance"
 TICK = "/Clock.lunco:physics:tick"
+CASE_SUFFIX = ".verify.yaml"
+_NOTHING = '#usda 1.0\ndef Scope "Analysis"\n{\n}\n'
 PACKAGE = "package.mo"
 _QUALIFIED = re.compile(r"[A-Za-z_]\w*(\.\w+)*\.[A-Z]\w*")
 _SCENE = """#usda 1.0
@@ -47,5 +49,7 @@ def is_class_name(target: str) -> bool:
 
 
 def generated_scene(file: Path, targets: Collection[str]) -> str:
-    """Empty for a file that is to be read as a scene itself."""
+    """Empty for a file that is to be read as a scene itself. A case that runs nothing is its own, empty scene."""
+    if file.name.endswith(CASE_SUFFIX):
+        return _NOTHING
     return _SCENE.format(file=file.name.replace("@@@", r"\@@@")) if file.suffix == ".mo" and TICK in targets else ""

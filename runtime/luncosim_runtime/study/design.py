@@ -12,7 +12,7 @@ from luncosim_core.case_runs import FINER
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error, warning
 from luncosim_core.launch import WireFault
 from luncosim_core.studies import Trial, exactly
-from luncosim_runtime.study.draws import Draw, Grid, Normal, Uniform, bits, magnitude, share_of, shuffled, tidy
+from luncosim_runtime.study.draws import Grid, Normal, Uniform, bits, magnitude, share_of, shuffled, tidy
 from luncosim_runtime.study.studyfile import (
     ATTRIBUTE,
     MAX_RUNS,
@@ -81,12 +81,12 @@ class Design:
 
     def placed(self, shares: Sequence[float]) -> Inputs:
         """Each input at a share of its range. Another variant's own inputs are left out."""
-        found = {it.name: _at_share(it.draw, share) for it, share in zip(self.inputs, shares, strict=True)}
+        found = {it.name: _at_share(self._searched(it), share) for it, share in zip(self.inputs, shares, strict=True)}
         kept = {VARIANT, *(it.name for it in self._inputs_of(str(found.get(VARIANT, ""))))}
         return {name: value for name, value in found.items() if name in kept}
 
     def ranges(self) -> dict[str, tuple[float, float]]:
-        ends = {it.name: (_at_share(it.draw, 0), _at_share(it.draw, 1)) for it in self.inputs}
+        ends = {it.name: (_at_share(self._searched(it), 0), _at_share(self._searched(it), 1)) for it in self.inputs}
         return {name: (low, float(high)) for name, (low, high) in ends.items() if not isinstance(low, str)}
 
     def shared_run(self) -> Trial:
@@ -105,6 +105,19 @@ class Design:
     def example(self, shape: Inputs, share: float) -> Trial:
         numbers: Inputs = {it.name: it.draw.quantile(share) for it in self._inputs_of(str(shape.get(VARIANT, "")))}
         return self._built(0, self.file.seed, numbers | shape)
+
+    def _searched(self, varied: Input) -> Uniform | Grid:
+        """A normal's range ends at the `min` and `max` that the file gives, or else at three deviations."""
+        if not isinstance(draw := varied.draw, Normal):
+            return draw
+        of_faults = (it.draw for fault in self.file.faults for it in fault.drawn.values() if it.name == varied.name)
+        written = cast(Normal, next(of_faults, draw))  # before it was truncated to the run
+        middle, reach = min(max(draw.mean, draw.low), draw.high), _DEVIATIONS * draw.deviation
+        low, high = (
+            bound if math.isfinite(bound) else tidy(middle + math.copysign(reach, bound), reach / 1e9)
+            for bound in (written.low, written.high)
+        )
+        return Uniform(max(draw.low, low), min(draw.high, high))
 
     def _draws(self) -> bool:
         return not all(isinstance(it.draw, Grid) for it in self.inputs)
@@ -143,7 +156,9 @@ class Design:
         faults = [fault for changes in layers for fault in changes.faults]
         of_faults = {name for fault in faults for name in fault.fields}
         settings = {name: node.setting() for changes in layers for name, node in changes.settings.items()}
-        settings |= {name: exactly(it) for name, it in inputs.items() if name != VARIANT and name not in of_faults}
+        for name in (it for it in inputs if it != VARIANT and it not in of_faults):
+            unit = self.file.units.get(name)
+            settings[name] = exactly(inputs[name]) + (f" [{unit}]" if unit else "")
         matches = {name: ATTRIBUTE.fullmatch(name) for name in settings}
         variants = {name: settings[name] for name, match in matches.items() if not match}
         values = {name: settings[name] for name, match in matches.items() if match and match[2] is None}
@@ -182,15 +197,10 @@ def _check_worst(worst: WorstRequest, inputs: Sequence[Input]) -> None:
         raise InputError(error("bad-study", message, worst.at))
 
 
-def _at_share(draw: Draw, share: float) -> float | str:
-    """A normal's range is three deviations each way, within its bounds."""
+def _at_share(draw: Uniform | Grid, share: float) -> float | str:
     if isinstance(draw, Grid):
         values = draw.values if draw.is_choice else sorted(draw.values, key=magnitude)
         return values[min(int(share * len(values)), len(values) - 1)]
-    if isinstance(draw, Normal):
-        middle, reach = min(max(draw.mean, draw.low), draw.high), _DEVIATIONS * draw.deviation
-        low, high = (tidy(it, reach / 1e9) for it in (middle - reach, middle + reach))
-        draw = Uniform(max(draw.low, low), min(draw.high, high))
     if isinstance(value := draw.quantile(share), str) or share in (0, 1):
         return value
     return min(max(tidy(value, (draw.high - draw.low) / 1e4), draw.low), draw.high)

@@ -23,6 +23,7 @@ from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.twin import MANIFEST, Twin, find_twin, twin_around
 from luncosim_runtime.study.bench import Bench
 from luncosim_runtime.study.design import Design
+from luncosim_runtime.study.fault_times import off_ticks
 from luncosim_runtime.study.fit import Log, read_log
 from luncosim_runtime.study.late_changes import LateChanges
 from luncosim_runtime.study.shared_start import find_moment
@@ -92,6 +93,11 @@ def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
     for examples in _examples(design):
         setup = _first_sound(bench, file, examples, progress)
         raise_errors(_idle_faults(setup, file, case))
+        given = {it.port for it in setup.launch.faults}
+        tick_s = setup.assembly.mission.tick_s
+        rounded = [it for fault in file.faults if fault.fixed.port in given for it in off_ticks(fault, tick_s)]
+        raise_errors(rounded)
+        found |= dict.fromkeys(rounded)
         raise_errors(_cut_off(setup, file, case))
         idle = [(name, at) for name, at in idle if not (name in setup.launch.values and value_reaches(setup, name))]
         files |= dict.fromkeys(setup.assembly.files)

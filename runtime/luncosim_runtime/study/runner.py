@@ -322,7 +322,7 @@ class StudyRunner:
         )
 
     def run_finer(self, number: int) -> int:
-        return self._add_probes([replace(self._probes[number], number=self.last_number + 1, refinement=FINER)])[0]
+        return self._add_probes([replace(self.trial_of(number), number=self.last_number + 1, refinement=FINER)])[0]
 
     def result(self, number: int) -> TrialResult:
         return self.row_of(number)[1]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct, convert
@@ -13,6 +14,8 @@ from msgspec.structs import replace
 from luncosim_core.dates import is_epoch, iso
 from luncosim_core.diagnostics import InputError, Location, advice
 from luncosim_core.launch import WireFault
+from luncosim_core.units import UnitError, parse_unit
+from luncosim_runtime.scene.amounts import amount_in, converted
 from luncosim_runtime.study.draws import Draw, Grid, Normal, Uniform
 from luncosim_runtime.verification.nodes import ABOUT_KEYS, YamlNode, read_yaml
 
@@ -80,6 +83,7 @@ class ThresholdSearch(Struct, frozen=True):
     between: tuple[float, float]
     requirement: YamlNode
     tolerance: float
+    unit: str = ""
 
 
 class WorstRequest(Struct, frozen=True):
@@ -119,6 +123,7 @@ class StudyFile(Struct, frozen=True):
     timing: int  # how many of the runs to repeat, at most
     worst: WorstRequest | None = None
     fit: FitRequest | None = None
+    units: Mapping[str, str] = {}  # of the inputs whose numbers are written with one
 
     @property
     def name(self) -> str:
@@ -127,6 +132,27 @@ class StudyFile(Struct, frozen=True):
     @property
     def faults(self) -> list[Fault]:
         return [fault for changes in (self.shared, *self.variants) for fault in changes.faults]
+
+
+class _Amounts:
+    """Reads one input's numbers, in the unit that the first is written in."""
+
+    def __init__(self, units: dict[str, str], name: str, *, is_relative: bool = False) -> None:
+        self._units, self._name, self._is_relative = units, name, is_relative
+
+    def __call__(self, node: YamlNode, *, is_relative: bool = False) -> float:
+        number, unit = amount_in(node.text()) or (node.number(), "")
+        if bool(unit) != bool(first := self._units.setdefault(self._name, unit)):
+            raise _problem(node, f"some numbers of {self._name} have a unit and some have none; give each one")
+        try:
+            parse_unit(unit or "1")
+            if unit != first:
+                number = float(f"{converted(number, unit, first, is_relative=is_relative or self._is_relative):.15g}")
+        except UnitError as problem:
+            raise node.problem(f"{self._name} cannot be {node.text()}: {problem}", "unit-mismatch") from None
+        if not math.isfinite(number):
+            raise _problem(node, f"{self._name} cannot be {node.text()}; give a finite number")
+        return number
 
 
 def read_study_file(path: Path) -> StudyFile:
@@ -139,7 +165,8 @@ def read_study_file(path: Path) -> StudyFile:
         raise _problem(keys["sampling"], f"sampling cannot be {sampling}; {hint}")
     vary = keys["vary"].mapping() if "vary" in keys else {}
     taken: set[str] = set()
-    search = _search(keys["search"]) if "search" in keys else None
+    units: dict[str, str] = {}
+    search = _search(keys["search"], units) if "search" in keys else None
     shared = RunChanges("", _settings(keys, "set"), _faults(keys, "", taken, search))
     variants = _variants(keys["variants"], taken) if "variants" in keys else ()
     for changes in (shared, *variants):
@@ -151,19 +178,20 @@ def read_study_file(path: Path) -> StudyFile:
             raise _problem(keys[other], f"{other} does not go with {one}; give each a study of its own")
     if "fit" in keys and (clash := next((key for key in ("vary", "variants", "runs") if key in keys), None)):
         raise _problem(keys[clash], f"a fit does not use the study's {clash}; list its parameters under its own vary")
-    fit = _fit(keys["fit"]) if "fit" in keys else None
+    fit = _fit(keys["fit"], units) if "fit" in keys else None
     for it in (it for it in (fit.vary if fit else ()) if it.name in shared.settings):
         raise _problem(shared.settings[it.name], f"{it.name} is also fitted, on line {it.at.line}; remove one")
     return StudyFile(
         worst=_worst(keys["worst"]) if "worst" in keys else None,
         fit=fit,
+        units=units,
         path=path,
         case=keys["case"],
         start=keys.get("from"),
         runs=keys.get("runs"),
         seed=keys["seed"].whole(0, 2**53 - 1) if "seed" in keys else 0,
         is_latin=sampling == "latin-hypercube",
-        vary=tuple(map(_varied, vary.values())),
+        vary=tuple(_varied(it, units) for it in vary.values()),
         shared=shared,
         variants=variants,
         search=search,
@@ -208,7 +236,7 @@ def _pair(node: YamlNode, form: str, read: Callable[[YamlNode], float]) -> tuple
     return read(items[0]), read(items[1])
 
 
-def _varied(node: YamlNode) -> Input:
+def _varied(node: YamlNode, units: dict[str, str]) -> Input:
     if VARIANT_SET.fullmatch(node.name):
         if not node.is_mapping or list(keys := node.mapping()) != ["grid"]:
             raise _problem(node, f"{node.name} is a variant set; write {{grid: [choice, ...]}}")
@@ -217,7 +245,10 @@ def _varied(node: YamlNode) -> Input:
         raise _problem(node, f"{node.name} names nothing in a scene; write /Prim.attribute or /Prim:set")
     if is_epoch(node.name):
         return Input(node.name, _dates(node), node.at)
-    return Input(node.name, _draw(node, YamlNode.number, may_choose=match[2] is None), node.at)
+    draw = _draw(node, _Amounts(units, node.name), may_choose=match[2] is None)
+    if isinstance(draw, Grid) and draw.is_choice:  # each is set as it is written
+        units.pop(node.name, None)
+    return Input(node.name, draw, node.at)
 
 
 def _dates(node: YamlNode) -> Draw:
@@ -263,6 +294,8 @@ def _draw(node: YamlNode, read: Callable[[YamlNode], float], *, may_choose: bool
 def _normal(keys: Mapping[str, YamlNode], read: Callable[[YamlNode], float]) -> Normal:
     node = keys["normal"]
     mean, deviation = _pair(node, "[mean, deviation]", read)
+    if isinstance(read, _Amounts):
+        deviation = read(node.items()[1], is_relative=True)
     low, high = read(keys["min"]) if "min" in keys else -math.inf, read(keys["max"]) if "max" in keys else math.inf
     if deviation < 0:
         raise _problem(node, "the deviation is below zero; write [mean, deviation]")
@@ -330,7 +363,13 @@ def _fault(node: YamlNode, prefix: str, taken: set[str], search: ThresholdSearch
     label = prefix + (keys["name"].text() if "name" in keys else f"{kind} {port}")
     fields: dict[str, object] = {key: keys[key].text() for key in ("source", "on") if key in keys}
     drawn, varied = {}, {}
-    for key, read in (("value", YamlNode.number), ("at", YamlNode.seconds), ("lasts", YamlNode.seconds)):
+    units = {search.vary.text(): search.unit} if search else {}
+    readers: dict[str, Callable[[YamlNode], float]] = {
+        "value": _Amounts(units, f"{label} value", is_relative=kind == "biased"),
+        "at": YamlNode.seconds,
+        "lasts": YamlNode.seconds,
+    }
+    for key, read in readers.items():
         name, is_drawn = f"{label} {key}", key in keys and keys[key].is_mapping
         between = search.between if search and search.vary.text() == name and (kind, key) != ("cut", "value") else None
         if is_drawn or between:
@@ -344,21 +383,25 @@ def _fault(node: YamlNode, prefix: str, taken: set[str], search: ThresholdSearch
             fields[key] = read(keys[key])
         elif between and (kind, key) == ("biased", "value"):  # a bias has no default, and the counted runs need one
             drawn[key] = Input(name, Grid((min(between, key=abs),)), node.at)
-    fixed = convert({"kind": kind, "port": port, **fields}, WireFault)
+    fixed = convert({"kind": kind, "port": port, "unit": units.get(f"{label} value", ""), **fields}, WireFault)
     if fixed.lasts == 0 or (kind == "biased" and fixed.value == 0):
         raise _problem(node, "a bias or a length of zero would change nothing; give another, or remove the fault")
     return Fault(fixed, drawn, varied, node.at)
 
 
-def _search(node: YamlNode) -> ThresholdSearch:
+def _search(node: YamlNode, units: dict[str, str]) -> ThresholdSearch:
     keys = _needing(node, SEARCH_KEYS, "vary", "between", "requirement")
-    low, high = sorted(_pair(keys["between"], "[low, high]", YamlNode.number))
+    name = keys["vary"].text()
+    is_time, amounts = name.endswith((" at", " lasts")), _Amounts(units, name)
+    read = YamlNode.signed_seconds if is_time else amounts
+    read_step = YamlNode.signed_seconds if is_time else partial(amounts, is_relative=True)
+    low, high = sorted(_pair(keys["between"], "[low, high]", read))
     if low == high:
         raise _problem(keys["between"], "there is nothing between these; give two different numbers")
-    tolerance = keys["tolerance"].number() if "tolerance" in keys else high / 10_000 - low / 10_000
+    tolerance = read_step(keys["tolerance"]) if "tolerance" in keys else high / 10_000 - low / 10_000
     if tolerance <= 0:
         raise _problem(keys.get("tolerance", node), "the tolerance must be above zero; raise it")
-    return ThresholdSearch(keys["vary"], (low, high), keys["requirement"], tolerance)
+    return ThresholdSearch(keys["vary"], (low, high), keys["requirement"], tolerance, units.get(name, ""))
 
 
 def _worst(node: YamlNode) -> WorstRequest:
@@ -367,7 +410,7 @@ def _worst(node: YamlNode) -> WorstRequest:
     return WorstRequest(keys["requirement"], runs, keys.get("runs", node).at)
 
 
-def _fit(node: YamlNode) -> FitRequest:
+def _fit(node: YamlNode, units: dict[str, str]) -> FitRequest:
     keys = _needing(node, FIT_KEYS, "log", "vary")
     if not 0 < len(vary := keys["vary"].mapping()) <= MAX_FITTED:
         raise _problem(
@@ -376,14 +419,14 @@ def _fit(node: YamlNode) -> FitRequest:
     sheet, time = (keys[key].text() if key in keys else "" for key in ("sheet", "time"))
     columns = keys["columns"].mapping().values() if "columns" in keys else ()
     steady, notes = (tuple(it.text() for it in keys[key].items()) if key in keys else () for key in ("steady", "notes"))
-    bounded = tuple(map(_bounded, vary.values()))
+    bounded = tuple(_bounded(it, units) for it in vary.values())
     return FitRequest(keys["log"], sheet, time, bounded, tuple(map(_column, columns)), steady, notes)
 
 
-def _bounded(node: YamlNode) -> Bounded:
+def _bounded(node: YamlNode, units: dict[str, str]) -> Bounded:
     if not ATTRIBUTE.fullmatch(node.name):
         raise _problem(node, f"{node.name} is not a number to fit; write /Prim.attribute")
-    low, high = _pair(node, "[low, high]", YamlNode.number)
+    low, high = _pair(node, "[low, high]", _Amounts(units, node.name))
     if not 0 < high - low < math.inf:
         raise _problem(node, f"{node.name} needs a range to search; write [low, high]")
     return Bounded(node.name, low, high, node.at)

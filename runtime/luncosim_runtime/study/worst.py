@@ -42,6 +42,9 @@ def find_worst(study: Study, prober: Prober) -> WorstCase:
         return rank, margins(result).get(OVERALL, math.inf)
 
     find_least(run, len(design.inputs), request.runs - 1, study.file.seed)
+    drawn = min(range(1, design.runs + 1), key=badness)  # it may lie beyond the range that is searched
+    if badness(drawn)[0] < min(map(badness, numbers.values()))[0]:
+        numbers["drawn"] = drawn
     number = min(numbers.values(), key=badness)
     finer_number, trial = prober.run_finer(number), prober.trial_of(number)
     plain, finer = prober.result(number), prober.result(finer_number)

@@ -10,6 +10,7 @@ from typing import get_args
 from msgspec import Struct, structs
 
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice
+from luncosim_runtime.scene.experiments import CASE_SUFFIX as CASE_SUFFIX
 from luncosim_runtime.tables import SUFFIXES
 from luncosim_runtime.verification.conditions import ports_in
 from luncosim_runtime.verification.log_keys import LOG_KEYS, LogKeys, log_epoch, read_log_keys
@@ -17,7 +18,6 @@ from luncosim_runtime.verification.measures import EventName, EventTake, Measure
 from luncosim_runtime.verification.nodes import ABOUT_KEYS, YamlNode, read_yaml
 from luncosim_sysml import ModelError
 
-CASE_SUFFIX = ".verify.yaml"
 CASE_KEYS = (
     "case",
     "verifies",
@@ -32,10 +32,11 @@ CASE_KEYS = (
     *LOG_KEYS,
     *ABOUT_KEYS,
 )
+_RUN_KEYS = ("scene", "until", "complete_on", "set", "variants", "measures")
 _PORT_KEYS = ("port", "minus", "abs", "difference", "take")
 _EVENT_TAKES: tuple[Take, ...] = get_args(EventTake)
 _PORT_TAKES: tuple[Take, ...] = get_args(PortTake)
-MEASURE_KEYS = (*_PORT_KEYS, "from", "to", "while", *_EVENT_TAKES, "column")
+MEASURE_KEYS = (*_PORT_KEYS, "from", "to", "while", *_EVENT_TAKES, "column", *ABOUT_KEYS)
 
 
 class ModelName(Struct, frozen=True):
@@ -58,7 +59,7 @@ EpochReader = Callable[[Path, Mapping[str, str], Mapping[str, str]], float | Non
 
 class CaseFile(Struct, frozen=True):
     case: ModelName
-    scene: Path  # or the log
+    scene: Path  # or the log, or for an analysis the case file itself
     until: float | None
     set: Mapping[str, str]
     variants: Mapping[str, str]
@@ -79,7 +80,8 @@ def read_case_file(path: Path, twin_root: Path, read_epoch: EpochReader) -> Case
     root = read_yaml(path, "a case")
     keys = root.mapping(CASE_KEYS)
     log = read_log_keys(keys)
-    for needed in ("case", "log" if log else "scene"):
+    is_analysis = not log and keys.keys().isdisjoint(_RUN_KEYS)
+    for needed in ("case", *(() if log or is_analysis else ["scene"])):
         if needed not in keys:
             raise root.problem(f"the case has no '{needed}'; add that key")
 
@@ -87,7 +89,7 @@ def read_case_file(path: Path, twin_root: Path, read_epoch: EpochReader) -> Case
         return keys[key].mapping() if key in keys else {}
 
     def run() -> tuple[Path, dict[str, str], dict[str, str]]:
-        scene = _judged_file(keys["log" if log else "scene"], twin_root)
+        scene = path.resolve() if is_analysis else _judged_file(keys["log" if log else "scene"], twin_root)
         values = _overrides(section("set"), r"/[^.]+\..+", "/Prim.attribute")
         return scene, values, _overrides(section("variants"), r"/[^:]+:.+", "/Prim:set")
 
@@ -111,7 +113,7 @@ def read_case_file(path: Path, twin_root: Path, read_epoch: EpochReader) -> Case
     if problems:
         raise InputError(*problems)
     awaited = _event(keys["complete_on"]) if "complete_on" in keys else None
-    until = keys["until"].moment(epoch) if "until" in keys else None
+    until = keys["until"].moment(epoch) if "until" in keys else 0.0 if is_analysis else None
     last_date = keys["until"].text() if "until" in keys and keys["until"].is_date() else ""
     scene, values, variants = run()
     return CaseFile(

@@ -7,7 +7,7 @@ from msgspec import Struct
 from luncosim_core import dates
 from luncosim_runtime.verification.nodes import YamlNode
 
-LOG_KEYS = ("log", "sheet", "time", "start", "max_gap", "missing", "steady", "events", "states", "notes")
+LOG_KEYS = ("log", "sheet", "time", "start", "max_gap", "missing", "steady", "events", "states")
 
 
 class LogKeys(Struct, frozen=True):

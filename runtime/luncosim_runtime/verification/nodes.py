@@ -18,8 +18,22 @@ if TYPE_CHECKING:
 MAX_NESTING = 16
 MAX_YAML_BYTES = 4 * 2**20
 MAX_VALUES = 200_000  # an alias counts as all that it stands for
-# What a case or a study may say of itself. Nothing reads these.
-ABOUT_KEYS = ("title", "description", "purpose", "author", "authors", "owner", "version", "comment", "comments", "tags")
+# What a case, a measure or a study may say of itself. Nothing reads these.
+ABOUT_KEYS = (
+    "name",
+    "title",
+    "description",
+    "notes",
+    "date",
+    "purpose",
+    "author",
+    "authors",
+    "owner",
+    "version",
+    "comment",
+    "comments",
+    "tags",
+)
 _NUMBER = re.compile(r"[-+]?(?:\d[\d_]*+\.?\d*+|\.\d+)(?:[eE][-+]?\d+)?")
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -65,9 +79,14 @@ class YamlNode:
         if self._kind != "mapping":
             raise self.problem(f"{self.name} needs keys and values; write it as 'key: value'")
         found: dict[str, YamlNode] = {}
+        merged: dict[str, YamlNode] = {}
         for key_node, value in self._node.value:
             key = self._child(key_node, key_node, "a key").text()
             child = self._child(value, key_node, key)
+            if key == "<<":  # YAML's merge: the mapping's own keys win, and then the earlier of those merged
+                for item in child.items():
+                    merged = YamlNode(item._node, item.at, self.name).mapping(known) | merged
+                continue
             if key in found:
                 raise child.problem(f"{key} is also given on line {found[key].at.line}; remove one", "duplicate-key")
             if known is not None and key in known and key in ABOUT_KEYS and child.is_mapping:
@@ -76,7 +95,7 @@ class YamlNode:
                 hint = advice(key, known, f"use {', '.join(known)}")
                 raise child.problem(f"{key} is not a key of {self.name}; {hint}", "unknown-key")
             found[key] = child
-        return found
+        return merged | found
 
     def flag(self) -> bool:
         if (text := self.text().lower()) not in _FLAGS:

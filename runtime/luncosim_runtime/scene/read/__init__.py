@@ -3,13 +3,16 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
+from pxr import Sdf
+
 from luncosim_core.diagnostics import Diagnostic, InputError, error, raise_errors, warning
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.experiments import generated_scene
 from luncosim_runtime.scene.mission import DEFAULT_TICK_S, Entity, Mission, SheetValue, is_cut_short
 from luncosim_runtime.scene.program_forms import Forms
 from luncosim_runtime.scene.read.accounting import account_for_properties
-from luncosim_runtime.scene.read.edits import check_values_were_read, choose_variants, set_values
+from luncosim_runtime.scene.read.edits import check_values_were_read, choose_variants, own_value, set_values
+from luncosim_runtime.scene.read.effects import idle_values
 from luncosim_runtime.scene.read.epochs import read_epoch
 from luncosim_runtime.scene.read.followers import with_followers
 from luncosim_runtime.scene.read.gravity import with_gravity
@@ -30,7 +33,7 @@ from luncosim_runtime.scene.read.programs import read_event, read_ports, read_pr
 from luncosim_runtime.scene.read.robots import with_robots
 from luncosim_runtime.scene.read.routes import read_routes
 from luncosim_runtime.scene.read.sheets import apply_sheets, ask_sheets, unread_rows
-from luncosim_runtime.scene.read.stated_units import refuse_lost_units, stated_unit
+from luncosim_runtime.scene.read.stated_units import refuse_lost_units, stated_unit, unit_read_in
 from luncosim_runtime.scene.read.surroundings import read_places, read_surroundings
 from luncosim_runtime.scene.read.unsupported import refuse_idle, refuse_unsupported
 from luncosim_runtime.scene.read.variants import check_selections, refuse_unselected
@@ -55,6 +58,7 @@ class Stage:
             choose_variants(self._layers.stage, variants)
             expand_instancers(self._layers)
             self._sheet_values = apply_sheets(self._layers, variants)
+            self._own = {target: own_value(self._layers.stage, target) for target in targets}
 
     def read(self, values: Mapping[str, str]) -> Mission:
         """Raises InputError for a value that cannot be set. Every other problem is in the Mission's diagnostics."""
@@ -74,11 +78,18 @@ class Stage:
             raise_errors(reading.diagnostics)
             return epoch_jd
 
-    def units(self) -> tuple[float, float]:
-        """The kilograms and the metres in one of its units. Raises InputError."""
+    def idle_values(self, mission: Mission, values: Mapping[str, str]) -> list[Diagnostic]:
+        """Of the values that it was read with."""
+        is_refused = any(it.severity == "error" for it in mission.diagnostics)
+        return [] if is_refused else list(idle_values(mission, values, self._own, self.read))
+
+    def is_text(self, target: str) -> bool:
+        return isinstance(self._own.get(target), str | Sdf.AssetPath)
+
+    def unit_of(self, target: str) -> tuple[str, float] | None:
+        """As `unit_read_in`. Raises InputError."""
         with self._layers as layers:
-            reading = Reading(layers, self._memory, self._forms)
-            return reading.kilograms, reading.metres
+            return unit_read_in(Reading(layers, self._memory, self._forms), target.partition(".")[2])
 
     def _lost_opinions(self, reading: Reading) -> list[Diagnostic]:
         """Every reading sets the same attributes, so one answer holds for all."""

@@ -12,8 +12,8 @@ from luncosim_core.diagnostics import warning
 from luncosim_runtime.scene.mechanics import Body, Collider, Mechanics
 from luncosim_runtime.scene.origin import COMMAND_LINE
 from luncosim_runtime.scene.read.approximations import approximated
-from luncosim_runtime.scene.read.mass_inputs import refuse_second_masses
 from luncosim_runtime.scene.read.materials import bound_material, read_material, refuse_lost_materials
+from luncosim_runtime.scene.read.overruled import refuse_second_masses
 from luncosim_runtime.scene.read.prims import Array, Prim, Reading, as_matrix, as_vector
 from luncosim_runtime.scene.read.shapes import GEOMETRY_TYPES, bulk_of, point_inertia, read_shape
 

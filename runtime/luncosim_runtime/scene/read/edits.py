@@ -82,7 +82,7 @@ def set_values(stage: Any, values: Mapping[str, str], layer: Any = None) -> list
             attribute.Set(_parse(text, attribute.GetTypeName()))
         except _UNPARSED:
             kind = attribute.GetTypeName() if attribute else "value"
-            raise _refusal(option, f"{text!r} is not a finite {kind}; give a plain value, without a unit") from None
+            raise _refusal(option, f"{text!r} is not a finite {kind}; give a value of that type") from None
     return added
 
 
@@ -105,6 +105,23 @@ def _instead(prim: Prim, name: str) -> str:
     is_input = ":" not in name and ("LunCoProgramAPI" in prim.schemas or f"inputs:{name}" in prim.authored)
     otherwise = f"a model's parameter is written inputs:{name}" if is_input else "set it on a prim that uses it"
     return advice(name, prim.asked, otherwise)
+
+
+def own_value(stage: Any, target: str) -> Any:
+    """Before any is set. None if the scene has none."""
+    path, _, name = target.partition(".")
+    prim = stage.GetPrimAtPath(path) if _is_prim_path(path) and Sdf.Path.IsValidNamespacedIdentifier(name) else None
+    with suppress(*_UNPARSED):
+        return prim.GetAttribute(name).Get() if prim and prim.HasAttribute(name) else None
+    return None
+
+
+def numbers_in(text: str) -> list[float]:
+    """Of one number or a vector. Empty for anything else."""
+    with suppress(ValueError):
+        numbers = [float(it) for it in text.strip("()[] ").split(",")]
+        return numbers if all(map(math.isfinite, numbers)) else []
+    return []
 
 
 def _is_prim_path(path: str) -> bool:

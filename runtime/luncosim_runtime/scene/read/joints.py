@@ -7,6 +7,7 @@ from pxr import Usd
 
 from luncosim_runtime.scene.mechanics import Drive, Freedom, Gear, Joint, JointKind, Pose, servo_drive
 from luncosim_runtime.scene.read.followers import refuse_physics_on_follower
+from luncosim_runtime.scene.read.overruled import refuse_second_targets
 from luncosim_runtime.scene.read.prims import Prim, pose_of
 
 JOINT_KINDS: dict[str, JointKind] = {
@@ -168,6 +169,7 @@ def _freedoms(prim: Prim, kind: JointKind) -> tuple[Freedom, ...]:
     if kind in ("revolute", "prismatic"):
         axis = "XYZ".index(prim.choice("physics:axis", "X", "XYZ"))
         found = [_freedom(prim, _DRIVES[kind][0], axis, "physics:lowerLimit", "physics:upperLimit")]
+        refuse_second_targets(prim, found[0])
     elif kind == "general":
         found = [
             _freedom(prim, name, index % 3, f"limit:{name}:physics:low", f"limit:{name}:physics:high")

@@ -8,7 +8,7 @@ from typing import Any
 from luncosim_core.regexes import regex
 from luncosim_core.spelling import misspelt
 from luncosim_core.units import UnitError, conversion, parse_unit
-from luncosim_runtime.scene.read.prims import Prim
+from luncosim_runtime.scene.read.prims import Prim, Reading
 
 _KEYS = ("unit", "frame")
 # The readers of these take the key themselves.
@@ -49,6 +49,20 @@ def stated_unit(prim: Prim, name: str) -> str:
     return unit
 
 
+def unit_read_in(reading: Reading, name: str) -> tuple[str, float] | None:
+    """Of an attribute that is no port: a unit, and how many of it are in one of the attribute's numbers."""
+    for unit, is_of_stage, names in _READ_IN:
+        if names.fullmatch(name) and not name.startswith(_TAKEN["unit"]):
+            size = _size(reading, unit)
+            return (unit, size) if is_of_stage or size == 1 else None
+    return None
+
+
+def _size(reading: Reading, unit: str) -> float:
+    powers = dict(parse_unit(unit).dimension)
+    return float(reading.metres ** powers.get("length", 0) * reading.kilograms ** powers.get("mass", 0))
+
+
 def refuse_lost_units(prim: Prim) -> None:
     """After every reader has run, so that it is known which attributes they read."""
     for name, problem in prim.reading.once(_problems)(prim):
@@ -86,8 +100,7 @@ def _problem(prim: Prim, name: str, path: str, key: str, text: str) -> str:
 
 
 def _mismatch(prim: Prim, stated: str, unit: str, is_of_stage: bool) -> str:
-    powers = dict(parse_unit(unit).dimension)
-    size = prim.reading.metres ** powers.get("length", 0) * prim.reading.kilograms ** powers.get("mass", 0)
+    size = _size(prim.reading, unit)
     if size != 1 and not is_of_stage:
         return f"is said to be in {stated}, but takes no unit on a stage that is not in m and kg; remove that"
     with suppress(UnitError):

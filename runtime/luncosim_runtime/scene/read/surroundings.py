@@ -10,10 +10,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from luncosim_core.dates import EXAMPLE, J2000
-from luncosim_core.diagnostics import Diagnostic, advice, error, warning
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error, warning
 from luncosim_runtime.scene.footing import Footing
 from luncosim_runtime.scene.mechanics import Shape
 from luncosim_runtime.scene.mission import is_cut_short
+from luncosim_runtime.scene.origin import COMMAND_LINE
 from luncosim_runtime.scene.read.epochs import EPOCH, ORBIT_EPOCH, date_of, read_epoch
 from luncosim_runtime.scene.read.placing import is_solid, place_in_scene, read_footing
 from luncosim_runtime.scene.read.prims import Prim, Reading, as_vector, pose_of
@@ -269,6 +270,11 @@ def _light(is_dated: bool, prim: Prim) -> Light:
         elif is_dated and prim.value(name) is not None:
             message = "fixes the Sun, which the site and the date also place; remove it, or wire it to overrule them"
             raise prim.refusal(name, message)
+    for name in (f"xformOp:{it}" for it in prim.names_in("xformOp:")):
+        if prim.origin(name).file == COMMAND_LINE and (is_dated or name.startswith("xformOp:translate")):
+            why = "the site and the date place the Sun; set those" if is_dated else "the Sun is far away; turn it"
+            at = Location(f"{COMMAND_LINE} {prim.path}.{name}")
+            raise InputError(error("bad-option", f"this would change nothing, as {why} instead", at))
     x, y, z = prim.transform[1][2]
     return Light(prim.path, math.atan2(x, z), math.atan2(y, math.hypot(x, z)), is_wired)
 
