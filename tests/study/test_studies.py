@@ -389,7 +389,7 @@ def test_a_pulse_that_the_runs_miss_on_a_wire(capsys, tmp_path, vary, said):
         ("vary: {/Gain.inputs:kk: {uniform: [0, 1]}}", "kk"),
         ("vary: {/Gain.inputs:u: {uniform: [0, 1]}}", "wired"),
         (f"vary: {{{B}: {{uniform: [1, 0]}}}}", "[low, high]"),
-        (f"vary: {{{B}: {{normal: [1 kg, 2]}}}}", "without a unit"),
+        (f"vary: {{{B}: {{normal: [1 kg, 2]}}}}", "some have none"),
         (f"vary: {{{B}: {{grid: [1, 2, x]}}}}", "not a finite"),
         ('vary: {"/Mark.xformOp:translate[3]": {grid: [1]}}', "3 parts"),
         ("vary: {/Gain:size: {grid: [big]}}", "no variant set"),

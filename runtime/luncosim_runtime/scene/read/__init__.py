@@ -12,7 +12,7 @@ from luncosim_runtime.scene.mission import DEFAULT_TICK_S, Entity, Mission, Shee
 from luncosim_runtime.scene.program_forms import Forms
 from luncosim_runtime.scene.read.accounting import account_for_properties
 from luncosim_runtime.scene.read.edits import check_values_were_read, choose_variants, own_value, set_values
-from luncosim_runtime.scene.read.effects import idle_values
+from luncosim_runtime.scene.read.effects import idle_choices, idle_values
 from luncosim_runtime.scene.read.epochs import read_epoch
 from luncosim_runtime.scene.read.followers import with_followers
 from luncosim_runtime.scene.read.gravity import with_gravity
@@ -50,12 +50,13 @@ class Stage:
     ) -> None:
         """Raises InputError if the stage cannot be opened."""
         self._scene = scene
+        self._assets = assets
         self._forms = forms
         self._variants = variants
         self._lost: list[Diagnostic] | None = None
         self._memory = Memory(targets)
         with Layers(scene, assets, generated_scene(scene, targets)) as self._layers:
-            choose_variants(self._layers.stage, variants)
+            self._usual = choose_variants(self._layers.stage, variants)
             expand_instancers(self._layers)
             self._sheet_values = apply_sheets(self._layers, variants)
             self._own = {target: own_value(self._layers.stage, target) for target in targets}
@@ -79,9 +80,15 @@ class Stage:
             return epoch_jd
 
     def idle_values(self, mission: Mission, values: Mapping[str, str]) -> list[Diagnostic]:
-        """Of the values that it was read with."""
-        is_refused = any(it.severity == "error" for it in mission.diagnostics)
-        return [] if is_refused else list(idle_values(mission, values, self._own, self.read))
+        """Of the values and the variants that it was read with."""
+
+        def without(target: str) -> Mission:
+            variants = {key: choice for key, choice in self._variants.items() if key != target}
+            return Stage(self._scene, self._assets, variants, values, self._forms).read(values)
+
+        if any(it.severity == "error" for it in mission.diagnostics):
+            return []
+        return [*idle_values(mission, values, self._own, self.read), *idle_choices(mission, self._usual, without)]
 
     def is_text(self, target: str) -> bool:
         return isinstance(self._own.get(target), str | Sdf.AssetPath)

@@ -25,7 +25,9 @@ _UNPARSED = (
 )
 
 
-def choose_variants(stage: Any, variants: Mapping[str, str]) -> None:
+def choose_variants(stage: Any, variants: Mapping[str, str]) -> dict[str, str]:
+    """Returns the scene's own choices, where they differ."""
+    usual = {}
     # All are authored before any is checked: one choice may bring in, or take away, what another names.
     for target, choice in variants.items():
         path, _, name = target.partition(":")
@@ -44,17 +46,8 @@ def choose_variants(stage: Any, variants: Mapping[str, str]) -> None:
         if choice not in choices:
             raise _refusal(option, f"there is no choice {choice!r}; use one of {', '.join(choices)}")
         stack = [it for it in prim.GetPrimStack() if it.layer != stage.GetSessionLayer()]
-        usual = next((it.variantSelections[name] for it in stack if name in it.variantSelections), choice)
-        if usual != choice and _is_empty(stack, name, choice) and _is_empty(stack, name, usual):
-            raise _refusal(option, f"{choice!r} is as empty as the scene's own {usual!r}; fill it, or choose that one")
-
-
-def _is_empty(stack: list[Any], name: str, choice: str) -> bool:
-    sets = (it.variantSets[name].variants for it in stack if name in it.variantSets)
-    blocks = [it[choice].primSpec for it in sets if choice in it]
-    parts = (part for it in blocks for part in (it.nameChildren, it.properties, it.variantSets))
-    said = {key for it in blocks for key in it.ListInfoKeys()} - {"specifier"}
-    return bool(blocks) and not (said or any(map(len, parts)))
+        usual[target] = next((it.variantSelections[name] for it in stack if name in it.variantSelections), choice)
+    return {target: choice for target, choice in usual.items() if choice != variants[target]}
 
 
 def set_values(stage: Any, values: Mapping[str, str], layer: Any = None) -> list[str]:

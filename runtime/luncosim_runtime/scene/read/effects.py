@@ -1,4 +1,4 @@
-"""A value that a run is given must reach the mission: with some other value there, the mission must differ."""
+"""A value or a variant that a run is given must reach the mission: with some other there, the mission must differ."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -27,15 +27,26 @@ def idle_values(
                 yield error("bad-option", f"{_IDLE}; {_FIX}", Location(f"--set {target}"))
 
 
+def idle_choices(mission: Mission, usual: Mapping[str, str], without: Callable[[str], Mission]) -> Iterator[Diagnostic]:
+    """`usual` has the scene's own choice, for each variant set in which the run has another."""
+    for target, choice in usual.items():
+        with suppress(InputError):
+            if _same(mission, without(target)):
+                message = (
+                    f"the mission is the same as with the scene's own {choice!r}; fill this choice, or use that one"
+                )
+                yield error("bad-option", message, Location(f"--variant {target}"))
+
+
 def _others(text: str, own: Any) -> list[str]:
-    """Zero often switches a thing off, so it is tried only where the scene's own value tells nothing."""
+    """Zero or less often switches a thing off, so it is tried only where the scene's own value tells nothing."""
     if text.lower() in ("true", "false"):
         return [str(text.lower() == "false")]
     if not (given := numbers_in(text)):
         return []
     usual = numbers_in(str(own))
     others = [[2 * abs(it) + 1 + at for at, it in enumerate(given)], [it / 2 for it in given]]
-    others.append(usual if usual and usual != given else [0.0] * len(given))
+    others += [usual] if usual and usual != given else [[0.0] * len(given), [-it for it in others[0]]]
     return [", ".join(map(repr, it)) for it in others]
 
 
