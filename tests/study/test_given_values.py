@@ -151,10 +151,11 @@ def test_a_case_takes_merge_keys_and_text_for_readers(tmp_path):
     assert (second.ports, second.take) == (("/A.y",), "max")
 
 
-@pytest.mark.parametrize(("mass", "code"), [("= 40 [kg]", 0), ("= 60 [kg]", 1), ("", 2)])
+@pytest.mark.parametrize(("mass", "code"), [("= 40 [kg]", 0), ("= 60 [kg]", 1), ("", 1)])
 def test_an_analysis_needs_no_scene(tmp_path, capsys, mass, code):
-    model = f"package P {{ part r {{ attribute m {mass}; }} requirement <'Q'> q {{ require constraint {{ r.m < 50 [kg] }} }} }}"
+    limit = "requirement <'Q'> q { require constraint { r.m < 50 [kg] } }"
+    model = f"package P {{ part r {{ attribute m {mass}; }} {limit} }}"
     judged_twin(tmp_path, "", {}, "s.x < 1", "port: /A.x", 2)
     next(tmp_path.rglob("*.sysml")).write_text(model)
     next(tmp_path.rglob("*.verify.yaml")).write_text("case: Sum\nverifies: Q")
-    assert bool(command(capsys, "verify", tmp_path)[0]) == bool(code)
+    assert command(capsys, "verify", tmp_path)[0] == code

@@ -93,9 +93,9 @@ def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
     for examples in _examples(design):
         setup = _first_sound(bench, file, examples, progress)
         raise_errors(_idle_faults(setup, file, case))
-        given = {it.port for it in setup.launch.faults}
+        failed = {it.port for it in setup.launch.faults}
         tick_s = setup.assembly.mission.tick_s
-        rounded = [it for fault in file.faults if fault.fixed.port in given for it in off_ticks(fault, tick_s)]
+        rounded = [it for fault in file.faults if fault.fixed.port in failed for it in off_ticks(fault, tick_s)]
         raise_errors(rounded)
         found |= dict.fromkeys(rounded)
         raise_errors(_cut_off(setup, file, case))
