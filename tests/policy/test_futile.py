@@ -6,6 +6,7 @@ from luncosim_runtime import rhai
 from luncosim_runtime.preflight.futile import futile_code
 from luncosim_runtime.run.verdict import scripted_rows
 from luncosim_runtime.verification.plan import load_plan
+from luncosim_runtime.verification.script_limits import ComparedPort
 from luncosim_runtime.verification.scripted import ScriptedCase
 from luncosim_runtime.verification.verdicts import Verdict
 
@@ -60,7 +61,12 @@ def test_a_strict_comparison_agrees_with_rhai_or_refuses_unlike_types(symbol):
     ("value", "body", "status", "reason"),
     [
         ("", "doc /* Prose. */", "pass", ""),
-        ("", "require constraint { s.x < 9 }", "pass", "on its script's word, which checks the constraint's limits"),
+        (
+            "",
+            "require constraint { s.x < 9 }",
+            "pass",
+            "its script said PASS, and /A.x kept the constraint's limits throughout",
+        ),
         ("= 10", "require constraint { s.x < 9 }", "fail", "the model refutes its script's PASS"),
     ],
 )
@@ -71,5 +77,7 @@ def test_a_scripts_pass_says_that_it_stands_for_a_constraint(tmp_path, value, bo
         verification def C {{ subject s : S; objective {{ verify r; }} }} }}"""
     )
     plan = load_plan(tmp_path, [tmp_path], [ScriptedCase("Q::C", tmp_path, None, "V", None)])
-    [row] = scripted_rows(plan, plan.scripted[0], Verdict("pass"), False, lambda: [(None, 9.0, True)])
+    [row] = scripted_rows(
+        plan, plan.scripted[0], Verdict("pass"), False, [ComparedPort("/A.x", None, 9.0, False, 0.0, 8.0)]
+    )
     assert (row.status, row.reason.partition(":")[0]) == (status, reason)

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from luncosim_core.diagnostics import Location
 from luncosim_runtime.cosim.ports import PortTable
+from luncosim_runtime.policy.grounds import Grounds
 from luncosim_runtime.scene.mechanics import Vector
 
 START_S = 1.0  # a given value that is overwritten by then may have had no effect
@@ -25,9 +26,11 @@ class Conduct:
         *("parameters_missed", "heard", "missed", "failures", "answered", "changed", "taken_back", "setters"),
         *("rivals", "unreachable", "shortest_wait", "_lone", "_last_set", "set_at_start", "first_changed"),
         *("worst_checked", "unreached", "under_way", "stayed_at", "activity_ends", "stands", "visits", "taken"),
+        "grounds",
     )
 
     def __init__(self) -> None:
+        self.grounds: Grounds | None = None
         self.checkers: set[str] = set()  # the scripts that have made a check
         # Failed checks that no verdict has been given, by script and label: what each saw, and where.
         self.unreported: dict[tuple[str, str], tuple[str, Location]] = {}

@@ -26,6 +26,24 @@ def tested_events(script: rhai.ParsedScript) -> Iterator[tuple[str, Location]]:
         yield from ((name, at) for name, at in subscribed if isinstance(name, str))
 
 
+def tested_severities(script: rhai.ParsedScript) -> Iterator[tuple[rhai.Value, Location]]:
+    for body, events, _ in _listeners(script):
+        for subject, other in (pair for node in body for pair in _comparisons(node, {})):
+            match subject:
+                case nodes.Chain(root=nodes.Name(name=root), steps=[nodes.Property(name="severity")]) if root in events:
+                    yield from ((it, subject.at) for it in (other if isinstance(other, list) else [other]))
+
+
+def tested_name_parts(script: rhai.ParsedScript) -> Iterator[tuple[str, Location]]:
+    for body, events, names in _listeners(script):
+        for node in body:
+            match node:
+                case nodes.Chain(steps=[*before, nodes.Method(name=test, args=[nodes.Literal(value=str(part))])]):
+                    subject = nodes.Chain(node.at, node.root, before) if before else node.root
+                    if test in ("starts_with", "ends_with", "contains") and _is_name(subject, events, names):
+                        yield part, node.at
+
+
 def event_fields(script: rhai.ParsedScript) -> Iterator[tuple[str, Location]]:
     """Those that are read from a variable which holds nothing but the event as it came."""
     for body, events, _ in _listeners(script):

@@ -124,7 +124,7 @@ def frozen_checks(scripts: Sequence[rhai.ParsedScript]) -> Iterator[tuple[str, L
             case nodes.Chain(steps=[nodes.Property(name=name), nodes.Method(), *_]):
                 values[name].add(None)
     for call in (it for it in every if isinstance(it, nodes.Call) and _LIMITED.get(it.name) == len(it.args)):
-        root, _, name = _spelling(call.args[0]).partition(".")
+        root, _, name = spelling(call.args[0]).partition(".")
         is_frozen = root == "this" and len(values[name]) == 1 and None not in values[name]
         if is_frozen and all(_is_fixed(it, constants) for it in call.args[1:-1]):
             yield f"this.{name}", call.at
@@ -178,21 +178,21 @@ def _tests(node: nodes.Node, constants: Mapping[str, rhai.Value]) -> Iterator[tu
             for one, how, other in ((left, test, right), (right, _MIRRORED[test], left)):
                 limit = _literal(other, constants)
                 is_known = type(limit) in (int, float) or (type(limit) is str and test in ("==", "!="))
-                if is_known and _literal(one, constants) is rhai.NOT_LITERAL and (subject := _spelling(one)):
+                if is_known and _literal(one, constants) is rhai.NOT_LITERAL and (subject := spelling(one)):
                     yield subject, how, limit
 
 
-def _spelling(node: nodes.Node) -> str:
+def spelling(node: nodes.Node) -> str:
     """Empty for what may give another value when it is read again."""
     match node:
         case nodes.Name():
             return "::".join((*node.modules, node.name))
         case nodes.Literal():
             return repr(node.value)
-        case nodes.Chain() if root := _spelling(node.root):
+        case nodes.Chain() if root := spelling(node.root):
             names = [it.name for it in node.steps if isinstance(it, nodes.Property)]
             return ".".join((root, *names)) if len(names) == len(node.steps) else ""
-        case nodes.Call(modules=()) if node.name in _READINGS and all(given := list(map(_spelling, node.args))):
+        case nodes.Call(modules=()) if node.name in _READINGS and all(given := list(map(spelling, node.args))):
             return f"{node.name}({','.join(given)})"
     return ""
 
@@ -223,7 +223,7 @@ def lost_updates(script: rhai.ParsedScript) -> tuple[tuple[str, Location], ...]:
             name = let.variable.name
             if any(_is_declared_around(block, let) for block in blocks if block is not own):
                 found.append((name, let.at))
-            elif name in stale and _spelling(let.value) != f"this.{name}":
+            elif name in stale and spelling(let.value) != f"this.{name}":
                 found.append((f"this.{name}", let.at))
     return tuple(found)
 

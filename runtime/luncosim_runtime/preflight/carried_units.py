@@ -24,6 +24,7 @@ from luncosim_runtime.preflight.models import Model
 from luncosim_runtime.preflight.ports import Draft, PortPlan
 from luncosim_runtime.preflight.scaling import doubt_of_ratio, hidden_ratio
 from luncosim_runtime.preflight.script_calls import HostCalls, Names
+from luncosim_runtime.preflight.script_levels import Level, levels_of
 from luncosim_runtime.preflight.script_terms import Comparison, ScriptTerms
 from luncosim_runtime.preflight.script_values import Text, Values, either
 from luncosim_runtime.preflight.scripts import Scripts
@@ -45,7 +46,8 @@ class CarriedUnits:
         self._links: list[Equation] = []  # to each port with no unit from its wires, and between it and its model
         self._of_scene: list[Equation] = []
         self._of_models: list[Equation] = []
-        self._comparisons: list[Comparison] = []
+        self._comparisons: dict[str, list[Comparison]] = {}  # by script
+        self._unfollowed: list[Location] = []
 
     def problems(self) -> Iterator[Diagnostic]:
         """Only of scale and zero. What has no unit may well make one quantity of another."""
@@ -54,6 +56,9 @@ class CarriedUnits:
         if all(map(is_coherent, units.union(self._units_of_scripts()))):
             return
         assert self._solver  # making it gathers the equations
+        for place_past in dict.fromkeys(self._unfollowed):
+            what = "units cannot be followed here, as the script nests too deeply or makes too many calls"
+            yield error("unit-mismatch", f"{what}; split the expression with `let`, or split the script", place_past)
         by_line: dict[tuple[str, int], Diagnostic] = {}  # a slip shows in each expression that holds it
         for it in (*self._of_scene, *self._links):
             if problem := self._disagreement(it) or self._untraced(it):
@@ -140,18 +145,19 @@ class CarriedUnits:
                     fix = 'state the one that it takes, in the program or with customData = {string unit = "..."}'
                     yield drafts[slot], "states no unit, and its program's use of it cannot be checked", fix
 
-    def script_limits(self) -> list[tuple[Unit | None, float, bool | None]]:
-        """Each number that a script checks a value against: its unit if known, and whether it is a ceiling."""
-        return self._limits
-
     @cached_property
-    def _limits(self) -> list[tuple[Unit | None, float, bool | None]]:
+    def script_levels(self) -> dict[str, list[tuple[int, Unit | None, float, bool]]]:
+        """By script: each port that it compares with a number, its unit, that level, and whether as a size."""
         assert self._solver  # making it reads the scripts
-        return [
-            (unit, it.limit, it.is_ceiling)
-            for it in self._comparisons
-            if (unit := self._unit_of(it.value)) or it.is_ceiling is not None or self._reads_a_port(it.value)
-        ]
+        slots: dict[t.Term, int] = {port: slot for slot, port in self._ports.items()}
+        return {
+            script: [
+                (slots[it.port], self._unit_of(it.port), it.level, it.is_size)
+                for comparison in comparisons
+                for it in levels_of(Level(*comparison), self._given, slots)
+            ]
+            for script, comparisons in self._comparisons.items()
+        }
 
     @cached_property
     def _solver(self) -> Solver[Equation]:
@@ -165,14 +171,18 @@ class CarriedUnits:
         return Solver([*self._links, *self._of_models, *self._of_scene], unknowns, (), arrays)
 
     @cached_property
-    def _locals(self) -> dict[t.Term, t.Term]:
+    def _given(self) -> dict[t.Term, t.Term]:
         """What each variable of a script may be given."""
         given = defaultdict(list)
         for it in self._of_scene:
             if it.kind == "equation" and t.is_unitless(it.left) and it.left not in self._ports_terms:
                 given[it.left].append(it.right)
-        given |= {it.left: [t.UNKNOWN] for it in self._of_scene if it.left in given and rescales(it)}
         return {name: either(values) for name, values in given.items()}
+
+    @cached_property
+    def _locals(self) -> dict[t.Term, t.Term]:
+        """The same, but for those that change their own scale."""
+        return self._given | {it.left: t.UNKNOWN for it in self._of_scene if it.left in self._given and rescales(it)}
 
     def _add_scripts(self) -> None:
         """They are read together, since events carry values from one to another."""
@@ -190,9 +200,10 @@ class CarriedUnits:
             if not any((fixed := {program: it.fixed for program, it in read.items()}).values()):
                 break
         self._of_scene += (*values.settle(), *host.equations())
-        for terms in read.values():
+        for program, terms in read.items():
             self._of_scene += terms.equations
-            self._comparisons += terms.comparisons
+            self._comparisons[program.path] = terms.comparisons
+            self._unfollowed += filter(None, [terms.unfollowed])
 
     @cached_property
     def _columns(self) -> dict[str, str]:
@@ -320,9 +331,6 @@ class CarriedUnits:
     @cached_property
     def _ports_terms(self) -> set[t.Term]:
         return set(self._ports.values())
-
-    def _reads_a_port(self, term: t.Term) -> bool:
-        return not self._ports_terms.isdisjoint(self._behind(term, with_conditions=True))
 
     def _seam(self, equation: Equation) -> Draft | None:
         terms = (term for it in self._solver.behind(equation) for term in t.within(it.left, it.right))

@@ -25,7 +25,7 @@ _PICKS = ("pop", "shift", "remove", "find")  # one of its items
 _VISITS = (*_SUBSETS, "find", "map", "find_map", "for_each", "some", "all", "min_by", "max_by", "count_where")
 _OPAQUE = ("call", "eval", "curry", "parse_float", "to_string", "hypot")  # may give back what they are given
 _MOST_DEPTH = 60
-_MOST_CALLS = 500  # of the script's own functions and of loops' bodies, which are read again each time
+_MOST_CALLS = 5000  # of the script's own functions and of loops' bodies, which are read again each time
 _MOST_ROUNDS = 16  # of one loop
 _LONGEST_TEXT = 1000
 
@@ -41,7 +41,7 @@ class _Closure(t.Term, frozen=True):
 class Comparison(NamedTuple):
     value: t.Term
     limit: float
-    is_ceiling: bool | None  # None if it is not known which side passes
+    is_size: bool
 
 
 class ScriptTerms:
@@ -64,6 +64,8 @@ class ScriptTerms:
         self._changed = {it.target.name for each in parts.values() for it in each if isinstance(it, nodes.Assign)}
         self.equations: list[Equation] = []
         self.comparisons: list[Comparison] = []
+        self.unfollowed: Location | None = None  # the first place that is past a limit
+        self._open: list[nodes.Node] = []  # the functions and closures that are being read
         self._properties = dict(fixed)
         self._given = defaultdict[str, list[t.Term]](list)
         self._calls = self._depth = 0
@@ -93,18 +95,27 @@ class ScriptTerms:
     def _run(
         self, script: rhai.ParsedScript, code: nodes.Function | nodes.Closure, names: _Names, given: Sequence[t.Term]
     ) -> t.Term:
+        if self._open.count(code) > 1:  # one round of a recursion shows what it does to units
+            return either(given)
         for at, it in enumerate(code.parameters):
             unsaid = self._owner if it.name == "me" and isinstance(code, nodes.Closure) else t.UNKNOWN
             names[it.name] = self._declared(it, given[at] if at < len(given) else unsaid)
         self._results.append([])
         caller, self._script = self._script, script
+        self._open.append(code)
         last = self._term(code.body, names)
+        self._open.pop()
         self._script = caller
         return t.Choice([*earlier, last], [t.UNKNOWN]) if (earlier := self._results.pop()) else last
 
-    def _may_read_again(self) -> bool:
+    def _may_read_again(self, at: Location) -> bool:
         self._calls += 1
-        return self._calls < _MOST_CALLS
+        return self._is_within(self._calls < _MOST_CALLS, at)
+
+    def _is_within(self, is_so: bool, at: Location) -> bool:
+        if not is_so:
+            self.unfollowed = self.unfollowed or at
+        return is_so
 
     def _declared(self, name: nodes.Declaration, value: t.Term) -> t.Term:
         is_plain = _is_fixed(value) or value is t.UNKNOWN or isinstance(value, Holder | _Closure)
@@ -119,7 +130,7 @@ class ScriptTerms:
 
     def _term(self, node: nodes.Node, names: _Names) -> t.Term:
         self._depth += 1
-        found = self._shallow_term(node, names) if self._depth < _MOST_DEPTH else t.UNKNOWN
+        found = self._shallow_term(node, names) if self._is_within(self._depth < _MOST_DEPTH, node.at) else t.UNKNOWN
         self._depth -= 1
         return found
 
@@ -150,7 +161,7 @@ class ScriptTerms:
                 found = self._term(node.first, names)
                 for it in node.terms:
                     found = self._operation(found, it.operator, self._term(it.operand, names), it.at)
-                return found if len(node.terms) < _MOST_DEPTH else t.UNKNOWN
+                return found if self._is_within(_chained(node) < _MOST_DEPTH, node.at) else t.UNKNOWN
             case nodes.Call():
                 return self._call(node.name, [self._term(it, names) for it in node.args], node.at, node.modules)
             case nodes.Chain():
@@ -192,7 +203,7 @@ class ScriptTerms:
         source = self._term(node.source, names)
         items = self._values.items(source)
         self._calls += len(items[:_MOST_ROUNDS])
-        if not 0 < len(items) <= _MOST_ROUNDS or not self._may_read_again():
+        if not 0 < len(items) <= _MOST_ROUNDS or not self._may_read_again(node.at):
             items = [self._values.member(source, t.UNKNOWN, node.at)]
         for item in items:
             counter = {node.counter.name: t.UNKNOWN} if node.counter else {}
@@ -292,8 +303,8 @@ class ScriptTerms:
             return t.Operation("mod", (left, right))
         if operator in _ORDERS:
             self._state(left, right, at, "this comparison", "condition")
-            self._compare(left, right, None)
-            self._compare(right, left, None)
+            self._compare(left, right)
+            self._compare(right, left)
         elif operator in ("+", "-"):
             return t.Sum([*t.signed(left, False), *t.signed(right, operator == "-")])
         elif operator == "??":
@@ -302,9 +313,9 @@ class ScriptTerms:
             return t.Number(float(one) * other)
         return t.Operation(_OPERATORS[operator], (left, right)) if operator in _OPERATORS else t.UNKNOWN
 
-    def _compare(self, value: t.Term, limit: t.Term, is_ceiling: bool | None) -> None:
+    def _compare(self, value: t.Term, limit: t.Term, *, is_size: bool = False) -> None:
         if (number := t.number_of(limit)) is not None and not _is_fixed(value):
-            self.comparisons.append(Comparison(value, number, is_ceiling))
+            self.comparisons.append(Comparison(value, number, is_size))
 
     def _modules(self, alias: str) -> Iterator[rhai.ParsedScript]:
         """Those that the present script may import under that name."""
@@ -320,7 +331,7 @@ class ScriptTerms:
     def _call(self, name: str, given: Sequence[t.Term], at: Location, modules: Sequence[str] = ()) -> t.Term:
         for script in self._modules(modules[-1]) if modules else [self._script]:
             if function := self._functions.get((script, name, len(given))):
-                return self._body(script, function, given) if self._may_read_again() else either(given)
+                return self._body(script, function, given) if self._may_read_again(at) else either(given)
         if modules:
             return either(given)
         return self._of_numbers(name, given, at) or self._of_holders(name, given, at) or self._of_host(name, given, at)
@@ -329,9 +340,11 @@ class ScriptTerms:
         return self._call_host(name, given, at) or (either(given) if name in _OPAQUE else t.UNKNOWN)
 
     def _apply(self, code: t.Term, given: Sequence[t.Term], at: Location) -> t.Term:
-        if isinstance(code, _Closure) and self._may_read_again():
+        if isinstance(code, _Closure) and self._may_read_again(at):
             return self._run(code.script, code.node, dict(code.names), given)
-        return self._call(code.text, given, at) if isinstance(code, Text) and self._may_read_again() else either(given)
+        return (
+            self._call(code.text, given, at) if isinstance(code, Text) and self._may_read_again(at) else either(given)
+        )
 
     def _of_holders(self, name: str, given: Sequence[t.Term], at: Location) -> t.Term | None:
         values = self._values
@@ -362,10 +375,10 @@ class ScriptTerms:
     def _of_numbers(self, name: str, given: Sequence[t.Term], at: Location) -> t.Term | None:
         match name, given:
             case ("t_max", [value, *limits, _]) | ("t_range", [value, *limits, _]):
-                for limit, is_ceiling in zip(limits[::-1], (True, False), strict=False):
-                    self._compare(value, limit, is_ceiling)
-                    if name == "t_max":  # it limits the size
-                        self._compare(value, t.Sum(t.signed(limit, True)), False)
+                for limit in limits:
+                    self._compare(value, limit, is_size=name == "t_max")
+                    if name == "t_max":
+                        self._compare(value, t.Sum(t.signed(limit, True)))
             case "elapsed_seconds", []:
                 return t.TIME
             case "parent", [Text(path)]:
@@ -380,6 +393,11 @@ class ScriptTerms:
                 self._state(t.UNKNOWN, found := t.Operation(name, given), at, f"this {name}", "condition")
                 return found
         return None
+
+
+def _chained(node: nodes.Operation) -> int:
+    """How deep its term is. A sum is flat."""
+    return sum(it.operator in (*_OPERATORS, "%", "??") for it in node.terms)
 
 
 def _joined(texts: Sequence[str], count: int) -> t.Term:

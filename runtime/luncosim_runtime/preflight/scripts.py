@@ -18,6 +18,7 @@ from luncosim_runtime import rhai
 from luncosim_runtime.environment.ports import environment_events
 from luncosim_runtime.policy.events import (
     JOINT_BROKEN,
+    TASK_EVENTS,
     TIMELINES,
     awaited_events,
     collision_source,
@@ -27,8 +28,9 @@ from luncosim_runtime.policy.events import (
 )
 from luncosim_runtime.policy.foreign import REFUSED_COMMANDS
 from luncosim_runtime.policy.lint import COMMANDS, call_problems, script_problems
-from luncosim_runtime.policy.listeners import tested_events, tested_sources
+from luncosim_runtime.policy.listeners import tested_events, tested_name_parts, tested_severities, tested_sources
 from luncosim_runtime.policy.modules import module_file
+from luncosim_runtime.policy.objectives import MISSION_EVENTS, OBJECTIVE_EVENTS
 from luncosim_runtime.policy.piloting import ROUTE_EVENTS, WAYPOINT_EVENT, vessel_at, vessels_of
 from luncosim_runtime.policy.steering import CONTROLS
 from luncosim_runtime.policy.tasks import DRIVING_TASKS, comes_from
@@ -43,6 +45,11 @@ from luncosim_runtime.scene.mission import Mission, ProgramPrim
 from luncosim_runtime.traverse.ports import BLOCKED, RESUMED
 
 _DRIVING = TIMELINES | {"drive", "brake", "nav_to", "run_plan", "engage_patrol"} | DRIVING_TASKS
+_WARNINGS = {
+    *(it[False] for it in (TASK_EVENTS, OBJECTIVE_EVENTS, MISSION_EVENTS, ROUTE_EVENTS)),
+    BLOCKED,
+    JOINT_BROKEN,
+}
 _OF_FAULTS = {f"wire.{kind}" for kind in (*get_args(get_type_hints(WireFault)["kind"]), "mended")}  # a study adds them
 
 
@@ -109,6 +116,7 @@ def load_scripts(mission: Mission, assets: Assets, plans: Sequence[Plan], found:
             spare = _hopeless_waits(every, loaded, raisable_events(mission, loaded, uncalled_too=True))
             hopeless = [it for it in hopeless if it[1].location not in dead]
             hopeless += (it for it in spare if it[1].location in dead)
+        hopeless += _unheard_severities(mains, mission, raisable)
         found += absent_zones(mains, raisable)  # a module may serve other scenes too
         found += names_as_values(every, raisable)
         found += unlike_values(dict.fromkeys(parsed.values()), {event.name for event in mission.events})
@@ -138,6 +146,8 @@ def _hopeless_waits(
     for call in (call for script in every for call in script.calls if call.name == "subscribe_prefix"):
         if isinstance(start := argument(call, 0), str) and not any(name.startswith(start) for name in known):
             awaited.append((start, None, call.location, "never matches"))
+    parts = (it for script in every for it in tested_name_parts(script))
+    awaited += [(part, None, at, "never matches") for part, at in parts if not any(part in name for name in known)]
     # A script that builds its events' names may build one from any string but those that it waits for.
     builders = [scripts for scripts in set(loaded.parsed.values()) if computes_names(scripts)]
     texts = {text for scripts in builders for script in scripts for text in script.strings if text}
@@ -158,6 +168,20 @@ def _hopeless_waits(
             fix = f"it comes from {', '.join(sorted(filter(None, raisable[name]))[:5])}"
             message = f"{source} cannot raise {name}, so this {result}; {fix}"
             yield f"{name} from {source}", warning("unraisable-event", message, at)
+
+
+def _unheard_severities(
+    scripts: Iterable[rhai.ParsedScript], mission: Mission, raisable: Collection[str]
+) -> Iterator[tuple[str, Diagnostic]]:
+    """A script that tests for several severities needs one of them. An alarm is no event."""
+    warns = any(name in _WARNINGS or name.startswith("asked:") for name in raisable)
+    known = {"Debug", "Info", *["Warning"] * warns, *(it.severity.capitalize() for it in mission.events)}
+    for script in scripts:
+        tested = [(severity, at) for severity, at in tested_severities(script) if isinstance(severity, str)]
+        if tested and known.isdisjoint(severity for severity, _ in tested):
+            what, at = f"an event of severity {tested[0][0]}", tested[0][1]
+            fix = f"the scene's are {', '.join(sorted(known))}, and an alarm raises none, so add an event prim"
+            yield what, warning("unraisable-event", f"nothing can raise {what}, so this never matches; {fix}", at)
 
 
 def _misspelt_parameters(every: Iterable[rhai.ParsedScript], loaded: Scripts, mission: Mission) -> Iterator[Diagnostic]:

@@ -25,7 +25,7 @@ touching     which shapes could meet
 inputs       the files that the run reads, for its record and its evidence
 simulation   the assembly -> participants, scripts and the master
 agenda       what the scripts and commands allow of a stride
-verdict      what its scripts have said of it
+verdict      what its scripts have said of it; script_doubts and extremes say whether the run bears that out
 run          a simulation with its monitors, log and record
 recording    what it leaves behind
 saved_state  its state, to go on from

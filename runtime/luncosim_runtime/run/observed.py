@@ -14,6 +14,7 @@ from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.preflight.influence import downstream
 from luncosim_runtime.run.approaches import Motion
 from luncosim_runtime.run.excursions import Excursions
+from luncosim_runtime.run.extremes import Extremes
 from luncosim_runtime.run.headway import Headway
 from luncosim_runtime.run.passed_by import PassedBy
 from luncosim_runtime.run.port_graph import PortGraph
@@ -39,7 +40,7 @@ class CaseEnd(Struct, frozen=True):
 
 
 class Observed:
-    SAVED = ("ends", "broken", "tractions", "tracks", "excursions", "spins")
+    SAVED = ("ends", "broken", "tractions", "tracks", "excursions", "extremes", "spins")
 
     def __init__(self, graph: PortGraph) -> None:
         assembly = graph.assembly
@@ -53,6 +54,7 @@ class Observed:
         self.tractions += [Headway(assembly, it) for it in mechanics.followers]
         self.tracks = WheelTracks(assembly)
         self.excursions = Excursions(assembly)
+        self.extremes = Extremes(len(assembly.ports))
         self.spins = Spins(graph)
         self._tick_s = assembly.mission.tick_s
         self._downstream = cache(lambda prim: downstream(assembly, prims=[prim]))

@@ -36,6 +36,7 @@ from luncosim_runtime.run.event_lines import line_of_event
 from luncosim_runtime.run.evidence import keep_evidence
 from luncosim_runtime.run.recording import Parent, Recording, now
 from luncosim_runtime.run.saved_state import restore_run, save_run
+from luncosim_runtime.run.script_doubts import compared_ports, groundless
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.simulation import Simulation
 from luncosim_runtime.run.verdict import AuthoredVerdict, loosened_limits, outdated_limits, scripted_rows
@@ -221,13 +222,14 @@ class Run:
         """One for each case and requirement."""
         self.flush()
         scripted = (case for case in self.setup.cases if isinstance(case, ScriptedCase))
-        rows = self.setup.monitors.results(ending)
+        rows, grounds = self.setup.monitors.results(ending), self.simulation.world.conduct.grounds
         for case in scripted:
             complete = self._has_reached_end(case)
             verdict, pending = self.authored.of_case(
                 case.channel, self.fault, complete=complete, running=ending == "running"
             )
-            rows += scripted_rows(self.setup.plan, case, verdict, pending, self.setup.assembly.carried.script_limits)
+            ports = compared_ports(self.setup, grounds, case.channel) if grounds else []
+            rows += scripted_rows(self.setup.plan, case, verdict, pending, ports)
         return [row if row.analysis else self._of_this_run(row) for row in rows]
 
     def _of_this_run(self, row: RequirementResult) -> RequirementResult:
@@ -257,6 +259,7 @@ class Run:
                 yield why
             for it in setup.facts.setbacks():
                 yield f"{it.what} at {self.clock.time_of(it.tick):.6g} s, and no script acts on {it.events[0]}"
+            yield from groundless(setup, conduct.grounds, channels[name]) if conduct.grounds else ()
 
     def judged(self) -> list[Judged]:
         """The results of a run that has ended."""

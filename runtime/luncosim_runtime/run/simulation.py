@@ -28,6 +28,7 @@ from luncosim_runtime.environment.ports import COARSE_TICK_S, sight_slots, smoot
 from luncosim_runtime.kinds.kind import Built, Host, Reporter
 from luncosim_runtime.kinds.table import kinds_in
 from luncosim_runtime.physics.participant import Interventions, awake_spans
+from luncosim_runtime.policy.grounds import Grounds
 from luncosim_runtime.policy.piloting import Piloting
 from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.policy.thresholds import Thresholds
@@ -44,6 +45,7 @@ from luncosim_runtime.run.unarrived import unarrived
 from luncosim_runtime.run.undriven import pending, undriven, unspent
 from luncosim_runtime.run.unended import unended_activities
 from luncosim_runtime.scene.mission import LIMIT_KEYS, Network, ProgramPrim
+from luncosim_runtime.verification import ScriptedCase
 from luncosim_runtime.verification.causes import COLLISION
 from luncosim_runtime.verification.plan import Case
 
@@ -93,6 +95,9 @@ class Simulation:
             mission.events, triggers, table, clock, last_tick, setup.monitors.relapses.append
         )
         watched, facts = {*setup.monitors.slots, *assembly.limits}, setup.facts
+        if any(isinstance(case, ScriptedCase) for case in setup.cases):
+            self.world.conduct.grounds = Grounds(lambda slot: facts.port(slot).valid)
+            watched.update(it[0] for each in assembly.carried.script_levels.values() for it in each)
         sights = sight_slots(mission, assembly.physics_slots)
         watched.update(sights if clock.tick_s >= COARSE_TICK_S else ())
         ends = (case.until for case in setup.cases if isinstance(case, Case))
@@ -132,6 +137,8 @@ class Simulation:
             self.master.bursts = Bursts(clock, table, self.master.tape, partial(self._routine, agenda))
         self.master.tape.consumers += [*(it.feed for it in observed.tractions), observed.tracks.feed]
         self.master.tape.consumers.append(observed.excursions.feed)
+        if self.world.conduct.grounds:
+            self.master.tape.consumers.append(observed.extremes.feed)
         self.overshoots = Overshoots(setup.monitors.slots, self.world.lateness)
         if setup.launch.refinement > 1 and self.scripts:
             self.master.tape.consumers.append(self.overshoots.feed)
@@ -259,7 +266,8 @@ class Simulation:
             world.conduct.note_writes(self.table, self.clock.tick)
         if not self.clock.tick:
             world.conduct.set_at_start.update(self.table.written)
-        if self.clock.tick in self._last_ticks:
+        grounds = world.conduct.grounds
+        if self.clock.tick in self._last_ticks or (grounds and grounds.last_spoke == self.clock.tick):
             unfinished = next(filter(None, map(PolicyScript.unfinished, self.scripts)), "")
             idle = tuple(undriven(self._setup.assembly, world, self.scripts))
             later = (*pending(self._setup.assembly, world, self.scripts), *unspent(self.failures, self.clock.tick_s))

@@ -1,7 +1,7 @@
 """What a run's scripts have said of it, by LunCoSim's rules for scene tests."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -9,6 +9,7 @@ from luncosim_core.diagnostics import Diagnostic, place
 from luncosim_core.launch import TestResult
 from luncosim_core.readings import Event, RequirementResult, Status
 from luncosim_runtime.policy.conduct import Conduct
+from luncosim_runtime.policy.idle_checks import CHECKS
 from luncosim_runtime.policy.slips import fixed_ceilings, frozen_checks, swapped_checks
 from luncosim_runtime.policy.uncalled import uncalled
 from luncosim_runtime.policy.usage import walk
@@ -19,10 +20,17 @@ from luncosim_runtime.rhai.syntax import nodes
 from luncosim_runtime.verification.numerals import figures_in, number_of, unit_of
 from luncosim_runtime.verification.plan import Plan
 from luncosim_runtime.verification.refutations import refutation
-from luncosim_runtime.verification.script_limits import ScriptLimit, formal_constraints, is_checked
+from luncosim_runtime.verification.script_limits import (
+    ComparedPort,
+    Finding,
+    findings,
+    formal_constraints,
+    is_ambiguous,
+)
 from luncosim_runtime.verification.scripted import ScriptedCase
 from luncosim_runtime.verification.verdicts import Verdict, result
 from luncosim_runtime.verification.wording import demand_of
+from luncosim_sysml import Element
 
 # LunCoSim's kinds of fault, and the codes here that each covers.
 _KINDS = {
@@ -30,29 +38,46 @@ _KINDS = {
     "cosim-nonfinite-force": ("non-finite",),
 }
 _SETBACKS = ("TASK_FAILED", "OBJECTIVE_FAILED")
-_CHECKS = {"fail_fast", "t_true", "t_present", "t_range", "t_max", "t_rel", "t_bounded", "t_moved"}
+_CHECKS = {"fail_fast", *CHECKS}
 _NEAR = 1.5  # a check whose limit is further from the text's than this factor may be of something else
 _SAID_FAIL = "its script said FAIL"
 
 
 def scripted_rows(
-    plan: Plan, case: ScriptedCase, verdict: Verdict, pending: bool, limits: Callable[[], Sequence[ScriptLimit]]
+    plan: Plan, case: ScriptedCase, verdict: Verdict, pending: bool, ports: Sequence[ComparedPort]
 ) -> Iterator[RequirementResult]:
-    """A script's PASS stands for a formal constraint only if it checks that constraint's limits, or a case does."""
+    """A script's PASS stands for a formal constraint only if a case measures it, or the run kept its limits."""
     formal = formal_constraints(plan, case.name)
     measured = {it for other in plan.cases if other.scene == case.scene for it in other.binding.credited()}
+    own = {key: [(at, it) for at, term in each for it in findings(term, ports)] for key, each in formal.items()}
     for element in case.credited:
         row = result(plan.catalog, element, verdict, case.name, pending)
         if row.status != "pass" or element not in formal or element in measured:
             yield row
         elif refuted := refutation(plan, element):
             yield replace(refuted, case=case.name, reason=f"the model refutes its script's PASS: {refuted.reason}")
-        elif lacking := next((it for it, term in formal[element] if not is_checked(term, limits())), None):
-            what = f"its script said PASS, but no check of it has the limits of the constraint at {place(lacking.at)}"
-            fix = "check those limits, or measure the constraint in a case file of this scene"
-            yield replace(row, status="inconclusive", reason=f"{what}; {fix}")
         else:
-            yield replace(row, reason="on its script's word, which checks the constraint's limits")
+            yield _on_ports(row, case, own[element], [it for each in own.values() for _, it in each])
+
+
+def _on_ports(
+    row: RequirementResult,
+    case: ScriptedCase,
+    own: Sequence[tuple[Element, Finding]],
+    every: Sequence[Finding],
+) -> RequirementResult:
+    judged = set[str]()
+    for constraint, it in own:
+        if it.breach or not it.ports or is_ambiguous(it, every):
+            what = f"{it.breach}, which breaks" if it.breach else "it compares no separate port with each limit of"
+            measure = f"measures: {{ATTRIBUTE: {{port: {it.ports[0] if it.ports else '/Prim.port'}}}}}"
+            lines = f"'case: CASE', 'scene: {case.scene.name}', 'until: SECONDS' and '{measure}'"
+            why = f"its script said PASS, but {what} the constraint at {place(constraint.at)}"
+            fix = f"to say what is judged and when, give it a second case, in a .verify.yaml with {lines}"
+            return replace(row, status="inconclusive", reason=f"{why}; {fix}")
+        judged.update(it.ports)
+    kept = f", and {', '.join(sorted(judged))} kept the constraint's limits throughout" if judged else ""
+    return replace(row, reason=f"its script said PASS{kept}")
 
 
 def loosened_limits(text: str, scripts: Scripts) -> Iterator[str]:

@@ -35,7 +35,7 @@ grazes                          the thresholds that a stride must stay clear of
 fingerprints, meanings          digests of what is judged, for evidence
 uncertainty, intervals          a result and that of a finer run -> one that does not depend on the step
 scripted, signoffs              verdicts from a script, and from people
-script_limits                   whether a script checks the limits of a formal constraint
+script_limits                   a formal constraint, judged on the ports that a script compares with its limits
 waivers                         whether a result is worse than the one that was waived
 yaml_lists, refutations         adding a sign-off to its file; what the model says against one
 families, coverage              cases -> a status for each requirement

@@ -1,17 +1,35 @@
-"""Whether a script checks the limits of a formal constraint, which its PASS can then stand for."""
+"""A formal constraint that no case file measures, judged on the ports that a script compares with its limits."""
 
+import operator
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from math import isclose
+from typing import NamedTuple
 
 from luncosim_core.units import Unit
 from luncosim_runtime.verification.plan import Plan
 from luncosim_sysml import Element, Evaluator, ModelError, Term
 
-# A number that a script checks a value against: its unit if known, and whether it is a ceiling, if that is known.
-ScriptLimit = tuple[Unit | None, float, bool | None]
-_CEILINGS = {"<": True, "<=": True, ">": False, ">=": False, "==": None}
+_TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq}
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "=="}
+
+
+class ComparedPort(NamedTuple):
+    """A port that a script compares with a fixed level, and the ends of the range that it had in the run."""
+
+    name: str
+    unit: Unit | None
+    level: float  # in its own unit
+    is_size: bool  # the script leaves out its sign
+    low: float
+    high: float
+
+
+class Finding(NamedTuple):
+    ports: Sequence[str]  # none if no port stands for the limit
+    breach: str = ""
+    attribute: str = ""
 
 
 @lru_cache(maxsize=256)  # a console asks again at each refresh
@@ -29,33 +47,41 @@ def formal_constraints(plan: Plan, case: str) -> dict[Element, list[tuple[Elemen
     return found
 
 
-def is_checked(term: Term | None, limits: Sequence[ScriptLimit]) -> bool:
-    return term is not None and all(_is_met(it, limits) for it in _conjuncts(term))
+def findings(term: Term | None, ports: Sequence[ComparedPort]) -> Iterator[Finding]:
+    """One for each part of it that the model alone does not decide."""
+    if term is None:
+        yield Finding(())
+    elif term.operator == "and":
+        yield from (it for part in term.operands for it in findings(part, ports))
+    elif term.unbound:
+        yield _finding(term, ports)
 
 
-def _conjuncts(term: Term) -> Iterator[Term]:
-    yield from (it for part in term.operands for it in _conjuncts(part)) if term.operator == "and" else [term]
+def is_ambiguous(finding: Finding, every: Sequence[Finding]) -> bool:
+    """Whether its ports would have to stand for more attributes than there are of them."""
+    return len({it.attribute for it in every if it.attribute and it.ports and {*it.ports} <= {*finding.ports}}) > len(
+        finding.ports
+    )
 
 
-def _is_met(term: Term, limits: Sequence[ScriptLimit]) -> bool:
-    if not term.unbound:
-        return True  # the model alone decides it
-    if term.operator not in _CEILINGS or [it.operator for it in term.operands].count("constant") != 1:
-        return False
-    limit, is_ceiling = term.operands[1], _CEILINGS[term.operator]
+def _finding(term: Term, ports: Sequence[ComparedPort]) -> Finding:
+    if term.operator not in _TESTS or [it.operator for it in term.operands].count("constant") != 1:
+        return Finding(())
+    (value, limit), test = term.operands, term.operator
     if limit.operator != "constant":
-        limit, is_ceiling = term.operands[0], None if is_ceiling is None else not is_ceiling
-    level, tighter = limit.value + limit.zero, []
-    for unit, number, is_upper in limits:
-        if None not in (is_upper, is_ceiling) and is_upper != is_ceiling:
-            continue
-        if not unit or limit.notation == "bare":
-            if isclose(number, level) or isclose(number * limit.unit.scale + limit.unit.offset, level):
-                return True
-        elif unit.dimension == limit.unit.dimension:
-            if isclose(checked := number * unit.scale + unit.offset, level):
-                return True
-            if is_upper is not None and is_upper == is_ceiling:
-                tighter.append((checked < level) == is_ceiling)
-    # A tighter check may be of something else, unless all checks of that quantity are.
-    return bool(tighter) and all(tighter)
+        limit, value, test = value, limit, _MIRRORED[test]
+    if value.operands:  # the port may be only one of its terms
+        return Finding(())
+    own = [it for it in ports if _has_limit(it, limit)]
+    for it in own:
+        ends = (it.low, it.high, *([-it.low] if it.is_size and test[0] == "<" else []))
+        for end in (end for end in ends if not _TESTS[test](end, it.level)):
+            return Finding([it.name], f"{it.name} reached {end:.6g} {it.unit.text if it.unit else ''}".rstrip())
+    return Finding(sorted({it.name for it in own}), attribute=min(value.unbound))
+
+
+def _has_limit(port: ComparedPort, limit: Term) -> bool:
+    level, unit = limit.value + limit.zero, port.unit
+    if not unit or limit.notation == "bare":
+        return isclose(port.level, level) or isclose(port.level * limit.unit.scale + limit.unit.offset, level)
+    return unit.dimension == limit.unit.dimension and isclose(port.level * unit.scale + unit.offset, level)

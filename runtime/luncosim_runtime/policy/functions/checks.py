@@ -19,6 +19,8 @@ _MOST_LIMITS = 1000
 def _outcome(caller: Caller, holds: bool, what: Value, seen: Value, wanted: str) -> str:
     conduct = caller.world.conduct
     conduct.checkers.add(caller.path)
+    if conduct.grounds:
+        conduct.grounds.checked.add((caller.path, place_of_running_call()))
     if holds:
         if conduct.unreported:  # the script has checked again, and may report only the last result
             conduct.unreported.pop((caller.path, text(caller, what)), None)

@@ -40,6 +40,8 @@ def emit(caller: Caller, name: Value, value: Value = True) -> bool:
     plain = value if value is None or type(value) in (bool, int, float, str) else text(caller, value)
     world, name = caller.world, expect(name, str, "an event name")
     world.bus.raise_event(name, caller.owner, plain)
+    if plain == "PASS" and world.conduct.grounds:
+        world.conduct.grounds.note_pass(caller.path, name, world.clock.tick)
     world.lateness.emit(caller.owner, name, world.clock.tick)
     return True
 

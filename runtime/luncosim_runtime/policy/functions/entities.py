@@ -8,13 +8,15 @@ from luncosim_runtime.cosim.ports import PortError, choice_number
 from luncosim_runtime.cosim.wires import sum_at
 from luncosim_runtime.policy.conduct import START_S
 from luncosim_runtime.policy.functions.components import component
-from luncosim_runtime.policy.functions.registry import Caller, expect, host, meter, number, prim_of
+from luncosim_runtime.policy.functions.registry import Caller, expect, host, meter, number, prim_of, text
 from luncosim_runtime.policy.misses import is_compared, is_ignored
 from luncosim_runtime.rhai import RhaiError, Value, clone, to_json
-from luncosim_runtime.rhai.uses import place_of_running_call
+from luncosim_runtime.rhai.uses import DROPPED, KEPT, Use, place_of_running_call, uses_of_running_call
 from luncosim_runtime.rhai.values import CONTAINERS, weigh
 
 _NO_PRIM = "there is no entity {}; check the path given to find"
+# A parameter that only sets the mission up is optional. Any other use may decide a check.
+_SETTING_UP = {DROPPED, KEPT, *(Use("passed", name) for name in ("wait", "act_for", "repeat", "set", "print"))}
 _MOST_MISSES = 1000  # that are remembered, as a script may compute names without end
 _OPERATIONS_PER_ADVICE = 200  # looking for a similar name is slow
 
@@ -58,6 +60,7 @@ def get(caller: Caller, target: Value, key: Value) -> Value:
     world = caller.world
     entity = world.by_id.get(target)
     if not entity:
+        _note_absent(caller, "no prim was found, so it has no", f"port {text(caller, key)}")
         caller.missed(lambda: f"get gave () to a comparison, as {_NO_PRIM.format(target)}", is_compared)
         return None
     ports = world.table.readable(entity.path)
@@ -65,6 +68,8 @@ def get(caller: Caller, target: Value, key: Value) -> Value:
     if slot is not None:
         if world.clock.time <= START_S:  # not its tick, which a stride's foresight does not know
             world.conduct.read_at_start.update(sum_at(world.table.wiring.sums, slot).weights)
+        if grounds := world.conduct.grounds:
+            grounds.note_read(caller.path, slot, world.clock.tick, world.table.cells)
         return world.table.cells[slot]
     return _unless_compared(caller, component(caller, entity, key), f"{entity.path} has no port", key, ports)
 
@@ -74,8 +79,14 @@ def _unless_compared(caller: Caller, value: Value, lack: str, name: str, known: 
         return f"{lack} {name[:80]}, so () would be compared; {advice(name[:80], known, 'check the name')}"
 
     if value is None:
+        _note_absent(caller, lack, name)
         caller.missed(problem, is_compared)
     return value
+
+
+def _note_absent(caller: Caller, lack: str, name: str) -> None:
+    if grounds := caller.world.conduct.grounds:
+        grounds.note_absent(caller.path, lack, name, caller.world.clock.tick)
 
 
 @host
@@ -133,6 +144,8 @@ def param(caller: Caller, target: Value, key: Value, default: Value = None) -> V
         known = chain(caller.world.entities[caller.path].parameters, entity.parameters if entity else ())
         return _unless_compared(caller, None, "there is no lunco:param", name, known)
     if value is None:
+        if caller.world.conduct.grounds and not uses_of_running_call(DROPPED) <= _SETTING_UP:
+            _note_absent(caller, "there is no lunco:param", name)
         return clone(default, meter(caller)) if type(default) in CONTAINERS else default
     return value
 

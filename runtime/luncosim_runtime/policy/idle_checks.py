@@ -1,0 +1,93 @@
+"""The checks of a script that could not have failed, or that were never made."""
+
+from collections.abc import Container, Iterator
+from functools import lru_cache
+
+from luncosim_core.diagnostics import Location, place
+from luncosim_runtime import rhai
+from luncosim_runtime.policy.slips import spelling
+from luncosim_runtime.policy.usage import calls_any, walk
+from luncosim_runtime.rhai.syntax import nodes
+
+CHECKS = frozenset({"t_true", "t_present", "t_range", "t_max", "t_rel", "t_bounded", "t_moved"})
+_ADDS = ("push", "append", "insert")
+_SHOWS = ("print", "debug", "notify", "notify_kind")
+
+
+@lru_cache(maxsize=64)
+def _nodes(script: rhai.ParsedScript) -> tuple[nodes.Node, ...]:
+    return tuple(walk(script.body, *script.definitions))
+
+
+def _checks(script: rhai.ParsedScript, *roots: nodes.Node) -> list[nodes.Call]:
+    every = walk(*roots) if roots else _nodes(script)
+    calls = (it for it in every if isinstance(it, nodes.Call) and it.name in CHECKS and it.args and not it.modules)
+    return sorted((it for it in calls if (it.name, len(it.args)) not in script.functions), key=lambda it: it.at.line)
+
+
+def unmade_checks(script: rhai.ParsedScript, made: Container[Location]) -> list[Location]:
+    """But for one that only reports a failure, and one in a branch whose alternative made a check."""
+    unmade = [it for it in _checks(script) if it.at not in made and nodes.literal_value(it.args[0]) is not False]
+    for node in (it for it in _nodes(script) if unmade and isinstance(it, nodes.If | nodes.Switch)):
+        bodies = [it[1] for it in node.arms] if isinstance(node, nodes.If) else [it.body for it in node.cases]
+        arms = [_checks(script, it) for it in (*bodies, node.otherwise)]
+        untaken = [arm for arm in arms if not any(it.at in made for it in arm)]
+        if len(untaken) < len(arms):
+            unmade = [it for it in unmade if not any(it in arm for arm in untaken)]
+    return [it.at for it in unmade]
+
+
+@lru_cache(maxsize=64)
+def probes(script: rhai.ParsedScript) -> frozenset[Location]:
+    """The calls whose result is compared with () on the spot."""
+    found = set()
+    for node in _nodes(script):
+        match node:
+            case nodes.Operation(
+                first=nodes.Call() as call, terms=[nodes.Term(operator="==" | "!=", operand=other), *_]
+            ) if nodes.literal_value(other) is None:
+                found.add(call.at)
+    return frozenset(found)
+
+
+@lru_cache(maxsize=16)
+def foregone_checks(scripts: tuple[rhai.ParsedScript, ...]) -> tuple[str, ...]:
+    script = scripts[0]
+    found = [f"{place(at)} checks a value against itself; name the other one" for at in _against_themselves(script)]
+    for name, at in _changed_copies(script):
+        found.append(f"{place(at)} changes {name}, which is a copy that nothing reads; return it, or use `this`")
+    if not (calls_any(scripts, {"report_verdict", "fail_fast"}) or any("FAIL" in it.strings for it in scripts)):
+        for it in (it for it in _nodes(script) if isinstance(it, nodes.If) and _only_shows(it)):
+            found.append(f"{place(it.at)} only prints what it finds, and its script cannot say FAIL; use fail_fast")
+    return tuple(found)
+
+
+def _against_themselves(script: rhai.ParsedScript) -> Iterator[Location]:
+    pairs = [(it.args[0], other) for it in _checks(script) for other in it.args[1:-1]]
+    for node in _nodes(script):
+        match node:
+            case nodes.Operation(terms=[nodes.Term(operator="-" | "<" | "<=" | ">" | ">=" | "==") as term]):
+                pairs.append((node.first, term.operand))
+    for one, other in pairs:
+        if not isinstance(one, nodes.Literal) and spelling(one) and spelling(one) == spelling(other):
+            yield one.at
+
+
+def _changed_copies(script: rhai.ParsedScript) -> Iterator[tuple[str, Location]]:
+    """Rhai passes arguments by value."""
+    for function in script.definitions:
+        every, changed = list(walk(function.body)), list[nodes.Name]()
+        for node in every:
+            match node:
+                case nodes.Assign():
+                    changed.append(node.target)
+                case nodes.Chain(root=nodes.Name() as root, steps=[*_, nodes.Method(name=name)]) if name in _ADDS:
+                    changed.append(root)
+        read = {it.name for it in every if isinstance(it, nodes.Name) and it not in changed}
+        lost = {it.name for it in function.parameters} - read
+        yield from ((it.name, it.at) for it in changed if it.name in lost)
+
+
+def _only_shows(node: nodes.If) -> bool:
+    done = [it for body in (*(it[1] for it in node.arms), node.otherwise) for it in getattr(body, "statements", [])]
+    return bool(done) and all(isinstance(it, nodes.Call) and it.name in _SHOWS for it in done)

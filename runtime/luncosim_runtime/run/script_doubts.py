@@ -1,0 +1,67 @@
+"""Why what a script read and checked does not bear out its PASS. Its ports are doubted as a measure's are."""
+
+from collections.abc import Iterator
+
+from luncosim_core.diagnostics import advice, place
+from luncosim_runtime.policy.grounds import Grounds
+from luncosim_runtime.policy.idle_checks import foregone_checks, probes, unmade_checks
+from luncosim_runtime.run.setup import Setup
+from luncosim_runtime.verification.facts import Reliance
+from luncosim_runtime.verification.script_limits import ComparedPort
+
+
+def compared_ports(setup: Setup, grounds: Grounds, channel: str) -> list[ComparedPort]:
+    """Of those that the scripts which passed have read."""
+    extremes, ports = setup.facts.observed.extremes, setup.assembly.ports
+    return [
+        ComparedPort(ports[slot].info.name, unit, level, is_size, float(extremes.low[slot]), float(extremes.high[slot]))
+        for script in (script for script, its in grounds.speakers if its == channel)
+        for slot, unit, level, is_size in setup.assembly.carried.script_levels.get(script, ())
+        if (script, slot) in grounds.read
+    ]
+
+
+def groundless(setup: Setup, grounds: Grounds, channel: str) -> Iterator[str]:
+    for program, parsed in setup.assembly.scripts.parsed.items():
+        if (tick := grounds.speakers.get((program.path, channel))) is None:
+            continue
+        names = {it.info.name.partition(".")[2] for it in setup.assembly.ports}
+        for (script, at, name), (then, lack) in grounds.absent.items():
+            is_probe = name in names and any(at in probes(it) for it in parsed)
+            if script == program.path and then <= tick and not is_probe:
+                fix = advice(name, names - {name}, "correct the name, or add it to the scene")
+                yield f"{place(at)} reads what is not there: {lack} {name}; {fix}"
+        yield from foregone_checks(parsed)
+        for at in unmade_checks(parsed[0], {at for script, at in grounds.checked if script == program.path}):
+            yield f"the check at {place(at)} was never made; see that the run reaches it, or remove it"
+        yield from filter(None, _of_ports(setup, grounds, program.path, tick))
+
+
+def _of_ports(setup: Setup, grounds: Grounds, script: str, tick: int) -> Iterator[str]:
+    facts, ports = setup.facts, setup.assembly.ports
+    read = [slot for (its, slot), then in grounds.read.items() if its == script and then <= tick]
+    if not read:
+        return
+    for (its, slot, flag), then in grounds.read_invalid.items():
+        if its == script and then <= tick and flag not in read:
+            what = f"its script read {ports[slot].info.name} at {then * setup.assembly.mission.tick_s:.6g} s"
+            yield f"{what}, while {ports[flag].info.name} was 0; test that flag first"
+    for slot in read:
+        yield facts.port(slot).placeholder
+        if facts.port(slot).unwritten:
+            yield f"nothing writes {ports[slot].info.name}; wire it, or give it a value"
+    yield facts.unresolved(Reliance(set(read), {tick}, False, False, []))
+    yield facts.invalid(read, (), tick) or facts.fallen(read, tick, tick)
+    yield facts.untested(read, tick, skipped=True)
+    # A script may read other ports that rest, to steer or to wait by.
+    compared = {it[0] for it in setup.assembly.carried.script_levels.get(script, ())}
+    for slots in [[it] for it in read if it in compared] or [read]:
+        if all(stills := [facts.port(it).stillness for it in slots]):
+            yield f"{ports[slots[0]].info.name} cannot change {stills[0]}"
+        yield facts.unassigned(slots, tick, peaks=False)
+        if tick and all(facts.observed.extremes.moved_at[it] > tick for it in slots):
+            if why := facts.unfed(slots, tick, at_zero=False) or facts.muted(slots):
+                yield f"{why}; wire it, or give it a value"
+            if why := facts.unmet(slots, tick):
+                yield f"{why}, as far as its script saw; give the verdict later"
+    yield facts.unloaded(read) if tick else ""
