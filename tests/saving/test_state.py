@@ -13,7 +13,7 @@ from physics import stages
 from policy import test_piloting as piloting
 from policy.test_briefing import random_tree
 from saving.restoring import assert_restores
-from twins import MODELS, event, prim, program, ticking, wire, write_twin
+from twins import MANIFEST, MODELS, event, prim, program, ticking, wire, write_twin
 
 PLANT = f"""{KIT}model Plant
   input Real u; output Real y(start = 0); output Real late; output Real lagging; output Real high;
@@ -127,6 +127,17 @@ def test_a_forgotten_attribute_is_found(twin, monkeypatch):
     monkeypatch.setattr(EventBus, "SAVED", ("unsampled", "undelivered"))
     with pytest.raises(AssertionError, match="at tick 30"):
         assert_restores(Launch(twin), [30])
+
+
+def test_a_scripted_case(tmp_path):
+    case = '[[verification.cases]]\nname = "P::V"\nscene = "scene.usda"\nscript = "p.rhai"\nverdict_channel = "V"\n'
+    model = "package P { requirement <R> r; verification def V { objective { verify r; } } }"
+    script = (
+        """fn on_tick(me) { report_verdict([t_max(get(find("/A"), "u") + (get(me, "v") ?? 0), 2, "u")], "t", "V"); }"""
+    )
+    files = {"twin.toml": MANIFEST + case, "p.rhai": script, "r.sysml": model}
+    twin = write_twin(tmp_path, ticking(0.1) + prim("A", "double inputs:u = 1") + program("P", "p.rhai"), files)
+    assert_restores(Launch(str(twin), until=1), [4])
 
 
 def test_task_trees(tmp_path):

@@ -21,7 +21,7 @@ class Grounds:
         self.read_invalid: dict[tuple[str, int, int], int] = {}  # and by the flag that was down
         # By script, place and name: the first tick at which that was not found, and what is lacking.
         self.absent: dict[tuple[str, Location, str], tuple[int, str]] = {}
-        self.checked: set[tuple[str, Location]] = set()
+        self.checked: set[tuple[str, Location]] = set()  # the checks and the readings that were made
 
     def note_pass(self, script: str, channel: str, tick: int) -> None:
         self.last_spoke = max(self.last_spoke, self.speakers.setdefault((script, channel), tick))

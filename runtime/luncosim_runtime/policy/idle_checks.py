@@ -1,7 +1,9 @@
 """The checks of a script that could not have failed, or that were never made."""
 
+from collections import Counter
 from collections.abc import Container, Iterator
 from functools import lru_cache
+from itertools import pairwise
 
 from luncosim_core.diagnostics import Location, place
 from luncosim_runtime import rhai
@@ -25,12 +27,35 @@ def _checks(script: rhai.ParsedScript, *roots: nodes.Node) -> list[nodes.Call]:
     return sorted((it for it in calls if (it.name, len(it.args)) not in script.functions), key=lambda it: it.at.line)
 
 
+def _is_report(node: nodes.Node) -> bool:
+    """Whether it may pass a failure on."""
+    if isinstance(node, nodes.Literal):
+        return isinstance(node.value, str) and node.value == "FAIL"
+    return isinstance(node, nodes.Call | nodes.Method) and node.name in (*_ADDS, *CHECKS, "fail_fast")
+
+
+def _tests(script: rhai.ParsedScript, *roots: nodes.Node) -> list[nodes.Call]:
+    """The checks, and the readings that decide an `if` which reports a failure."""
+    found = [it for it in _checks(script, *roots) if nodes.literal_value(it.args[0]) is not False]
+    for node in walk(*roots) if roots else _nodes(script):
+        if isinstance(node, nodes.If) and any(map(_is_report, walk(node.arms[0][1]))):
+            readings = [it for it in walk(node.arms[0][0]) if isinstance(it, nodes.Call) and it.name == "get"]
+            found += readings if len(readings) == 1 else ()  # of several, && or || may skip some
+    return found
+
+
+@lru_cache(maxsize=64)
+def checks_on_trial(script: rhai.ParsedScript) -> frozenset[Location]:
+    """Those within another check, which may ask that they fail."""
+    return frozenset(it.at for outer in _checks(script) for it in _checks(script, *outer.args))
+
+
 def unmade_checks(script: rhai.ParsedScript, made: Container[Location]) -> list[Location]:
     """But for one that only reports a failure, and one in a branch whose alternative made a check."""
-    unmade = [it for it in _checks(script) if it.at not in made and nodes.literal_value(it.args[0]) is not False]
+    unmade = [it for it in _tests(script) if it.at not in made]
     for node in (it for it in _nodes(script) if unmade and isinstance(it, nodes.If | nodes.Switch)):
         bodies = [it[1] for it in node.arms] if isinstance(node, nodes.If) else [it.body for it in node.cases]
-        arms = [_checks(script, it) for it in (*bodies, node.otherwise)]
+        arms = [_tests(script, it) for it in (*bodies, node.otherwise)]
         untaken = [arm for arm in arms if not any(it.at in made for it in arm)]
         if len(untaken) < len(arms):
             unmade = [it for it in unmade if not any(it in arm for arm in untaken)]
@@ -56,6 +81,9 @@ def foregone_checks(scripts: tuple[rhai.ParsedScript, ...]) -> tuple[str, ...]:
     found = [f"{place(at)} checks a value against itself; name the other one" for at in _against_themselves(script)]
     for name, at in _changed_copies(script):
         found.append(f"{place(at)} changes {name}, which is a copy that nothing reads; return it, or use `this`")
+    for node in (it for it in _nodes(script) if isinstance(it, nodes.Try) and _tests(script, it.body)):
+        if not any(_is_report(it) or isinstance(it, nodes.Assign | nodes.Jump) for it in walk(node.handler)):
+            found.append(f"{place(node.at)} would drop an error in a check; report it in the catch, or remove the try")
     if not (calls_any(scripts, {"report_verdict", "fail_fast"}) or any("FAIL" in it.strings for it in scripts)):
         for it in (it for it in _nodes(script) if isinstance(it, nodes.If) and _only_shows(it)):
             found.append(f"{place(it.at)} only prints what it finds, and its script cannot say FAIL; use fail_fast")
@@ -68,9 +96,24 @@ def _against_themselves(script: rhai.ParsedScript) -> Iterator[Location]:
         match node:
             case nodes.Operation(terms=[nodes.Term(operator="-" | "<" | "<=" | ">" | ">=" | "==") as term]):
                 pairs.append((node.first, term.operand))
+    alike = set(_alike_names(script))
     for one, other in pairs:
-        if not isinstance(one, nodes.Literal) and spelling(one) and spelling(one) == spelling(other):
+        spelled = spelling(one), spelling(other)
+        if not isinstance(one, nodes.Literal) and spelled[0] and (spelled[0] == spelled[1] or spelled in alike):
             yield one.at
+
+
+def _alike_names(script: rhai.ParsedScript) -> Iterator[tuple[str, str]]:
+    """Variables that never change, and that neighbouring statements give the same reading."""
+    every = _nodes(script)
+    uses = Counter(it.name for it in every if isinstance(it, nodes.Declaration))
+    uses.update(it.target.name for it in every if isinstance(it, nodes.Assign))
+    for pair in (pair for it in every if isinstance(it, nodes.Block) for pair in pairwise(it.statements)):
+        match pair:
+            case nodes.Let(value=nodes.Call()) as one, nodes.Let() as other:
+                names = one.variable.name, other.variable.name
+                if spelling(one.value) == spelling(other.value) != "" and all(uses[it] == 1 for it in names):
+                    yield from (names, names[::-1])
 
 
 def _changed_copies(script: rhai.ParsedScript) -> Iterator[tuple[str, Location]]:

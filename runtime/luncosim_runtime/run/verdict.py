@@ -9,7 +9,7 @@ from luncosim_core.diagnostics import Diagnostic, place
 from luncosim_core.launch import TestResult
 from luncosim_core.readings import Event, RequirementResult, Status
 from luncosim_runtime.policy.conduct import Conduct
-from luncosim_runtime.policy.idle_checks import CHECKS
+from luncosim_runtime.policy.idle_checks import CHECKS, checks_on_trial
 from luncosim_runtime.policy.slips import fixed_ceilings, frozen_checks, swapped_checks
 from luncosim_runtime.policy.uncalled import uncalled
 from luncosim_runtime.policy.usage import walk
@@ -171,7 +171,8 @@ class AuthoredVerdict:
     def doubts(self, channel: str, channels: Collection[str], conduct: Conduct, scripts: Scripts) -> Iterator[str]:
         """Why a PASS shows no requirement, though it passes a test. `channels` are those of all the scene's cases."""
         yield from self.unanswered(channels)
-        for failure, at in conduct.unreported.values():
+        on_trial = {at for parsed in scripts.parsed.values() for script in parsed for at in checks_on_trial(script)}
+        for failure, at in (it for it in conduct.unreported.values() if it[1] not in on_trial):
             yield f"the check at {place(at)} failed, and no verdict was given it: {failure:.200}"
         for parsed in dict.fromkeys(scripts.parsed.values()):
             for function in (it for it in uncalled(parsed) if it in parsed[0].definitions):

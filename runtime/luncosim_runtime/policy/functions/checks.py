@@ -8,10 +8,9 @@ from luncosim_runtime.policy.events import EXPECTATIONS
 from luncosim_runtime.policy.functions.commands import emit, notify_kind
 from luncosim_runtime.policy.functions.registry import REGISTRY, Caller, expect, host, meter, number, text
 from luncosim_runtime.rhai import Value
-from luncosim_runtime.rhai.uses import COMPARED, DROPPED, Use, place_of_running_call, uses_of_running_call
+from luncosim_runtime.rhai.uses import DROPPED, Use, place_of_running_call, uses_of_running_call
 
 _NOISE = 0.001  # two values this small agree only because nothing happened
-_LOOKED_AT = {COMPARED, *(Use("passed", name) for name in ("len", "is_empty", "contains"))}
 _MOST_UNREPORTED = 1000
 _MOST_LIMITS = 1000
 
@@ -29,7 +28,7 @@ def _outcome(caller: Caller, holds: bool, what: Value, seen: Value, wanted: str)
     label = text(caller, what)
     failure = meter(caller).text(f"{label}: it is {shown}, and should be {wanted}")
     uses = uses_of_running_call(DROPPED)
-    if uses.isdisjoint(_LOOKED_AT) and len(conduct.unreported) < _MOST_UNREPORTED:
+    if len(conduct.unreported) < _MOST_UNREPORTED:
         is_lost = uses <= {DROPPED, Use("passed", "print")}  # so no later check makes up for it
         conduct.unreported[caller.path, "" if is_lost else label] = failure, place_of_running_call()
     return failure

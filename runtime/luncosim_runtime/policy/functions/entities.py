@@ -55,6 +55,8 @@ def children(caller: Caller, target: Value) -> list[int]:
 
 @host
 def get(caller: Caller, target: Value, key: Value) -> Value:
+    if grounds := caller.world.conduct.grounds:
+        grounds.checked.add((caller.path, place_of_running_call()))
     if type(target) is not int:
         return NotImplemented  # a map's, an array's or a string's own `get`
     world = caller.world
@@ -68,7 +70,7 @@ def get(caller: Caller, target: Value, key: Value) -> Value:
     if slot is not None:
         if world.clock.time <= START_S:  # not its tick, which a stride's foresight does not know
             world.conduct.read_at_start.update(sum_at(world.table.wiring.sums, slot).weights)
-        if grounds := world.conduct.grounds:
+        if grounds:
             grounds.note_read(caller.path, slot, world.clock.tick, world.table.cells)
         return world.table.cells[slot]
     return _unless_compared(caller, component(caller, entity, key), f"{entity.path} has no port", key, ports)
