@@ -155,6 +155,9 @@ def aligned(left: Term, right: Term) -> tuple[Term, Term]:
             return settle(left, known), settle(right, known)
     if left.zero != right.zero:
         raise _ambiguous_temperature(left if left.zero else right)
+    for one, other in ((left, right), (right, left)):
+        if one.temperature == "unstated" and one.unit.offset not in (0, other.unit.offset):
+            raise _ambiguous_temperature(one)
     return left, right
 
 

@@ -24,6 +24,8 @@ class Formula(Struct, frozen=True, omit_defaults=True):
     parts: tuple["Formula", ...] = ()
     negated: bool = False
     rescales: bool = False  # a sum whose result is in another unit than one of its terms
+    # A state is no constant, so these kinds of what it follows make it a level.
+    as_level: tuple[Kind, ...] = ()
     spans_scales: bool = False  # a sum whose result is also equal to a variable on a scale with another zero
 
     def names(self) -> Iterator[str]:
@@ -77,7 +79,9 @@ def _kind(formula: Formula, found: Mapping[str, Kind]) -> Kind | None:
         return "reference" if sum(kind in ("level", "reference") for _, kind in parts) == 1 else "derived"
     if len(options) > 1:  # a constant is a limit or a start for the others
         options = options - _CONSTANTS or {"reference" if "reference" in options else "small"}
-    return None if not options else options.pop() if len(options) == 1 else "unclear"
+    if len(options) != 1:
+        return "unclear" if options else None
+    return "level" if options.issubset(formula.as_level) else options.pop()
 
 
 def _of_sum(terms: Sequence[tuple[Formula, Kind]], rescales: bool) -> Kind:
@@ -102,4 +106,6 @@ def _of_sum(terms: Sequence[tuple[Formula, Kind]], rescales: bool) -> Kind:
         return "unclear" if added or taken or (not levels and "derived" in present) else "difference"
     if added and taken:
         return "unclear"
-    return "reference" if "reference" in added or "conversion" in present else "small" if added else "derived"
+    if "reference" in added or "conversion" in present:
+        return "reference"
+    return "small" if added or taken == ["small"] else "derived"

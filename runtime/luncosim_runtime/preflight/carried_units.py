@@ -22,7 +22,7 @@ from luncosim_runtime.policy.functions.signatures import SIGNATURES, units_in
 from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.preflight.models import Model
 from luncosim_runtime.preflight.ports import Draft, PortPlan
-from luncosim_runtime.preflight.scaling import doubt_of_ratio, hidden_ratio
+from luncosim_runtime.preflight.scaling import UNSCALED, doubt_of_ratio, hidden_ratio
 from luncosim_runtime.preflight.script_calls import HostCalls, Names
 from luncosim_runtime.preflight.script_levels import Level, levels_of
 from luncosim_runtime.preflight.script_terms import Comparison, ScriptTerms
@@ -50,10 +50,9 @@ class CarriedUnits:
         self._unfollowed: list[Location] = []
 
     def problems(self) -> Iterator[Diagnostic]:
-        """Only of scale and zero. What has no unit may well make one quantity of another."""
         used = (it for it in self._plan.drafts if it.feeds_a_wire or it.authored or it.address.name in self._spelled)
         units = {it.unit for it in used}.union(*(model.definition.equations.units for model, *_ in self._models))
-        if all(map(is_coherent, units.union(self._units_of_scripts()))):
+        if all(map(is_coherent, units.union(self._units_of_scripts()))) and not self._loses_a_unit():
             return
         assert self._solver  # making it gathers the equations
         for place_past in dict.fromkeys(self._unfollowed):
@@ -61,7 +60,7 @@ class CarriedUnits:
             yield error("unit-mismatch", f"{what}; split the expression with `let`, or split the script", place_past)
         by_line: dict[tuple[str, int], Diagnostic] = {}  # a slip shows in each expression that holds it
         for it in (*self._of_scene, *self._links):
-            if problem := self._disagreement(it) or self._untraced(it):
+            if problem := self._disagreement(it) or self._untraced(it) or self._hidden_prefix(it):
                 found = error("unit-mismatch", f"in {it.text}, {problem}{self._note(it)}", it.at)
                 by_line.setdefault((it.at.file, it.at.line), found)
         yield from by_line.values()
@@ -77,11 +76,34 @@ class CarriedUnits:
                 ends = f"{source.address} carries {unit.text} to {sink.address} [{sink.unit}]"
                 yield error("unit-mismatch", f"{ends}, but {doubt_of_ratio(ratio)}", _wired_at(sink))
 
+    def _loses_a_unit(self) -> bool:
+        """Whether a wire or a script passes on a bare number."""
+        drafts = self._plan.drafts
+        calls = (call for parsed in self._scripts.parsed.values() for script in parsed for call in script.calls)
+        is_lost = any(bool(drafts[it.source].unit) != bool(drafts[it.sink].unit) for it in self._wires)
+        return is_lost or any(it.name == "set" for it in calls)
+
+    def _hidden_prefix(self, equation: Equation) -> str:
+        """As in `mA * 28.0` for a port in W."""
+        is_set = equation.kind == "equation" and equation.left in self._ports_terms and equation.left not in self._seams
+        if is_set and equation.at.file.endswith(".rhai") and (wanted := self._unit_of(equation.left)):
+            with suppress(DisagreementError):
+                if found := self._solver.units.unconverted_prefix(equation.right, wanted):
+                    what = f"a number makes {wanted.text} of {found[0].text}, and may or may not include"
+                    return f"{what} the {found[1]:.6g} between their scales; write that factor by itself"
+        return ""
+
     def _disagreement(self, equation: Equation) -> str:
         """A script's variable may hold one unit and then another."""
         first = self._solver.reason(equation.left)
         is_reused = first and first is not equation and first.left is equation.left and equation.left in self._locals
-        return "" if is_reused and equation.kind == "equation" else self._solver.problem(equation)
+        problem = self._solver.problem(equation, of_quantity=True)
+        if not problem or (is_reused and equation.kind == "equation"):
+            return ""
+        # Of several values that a script or an array may hold, some may be other quantities and never come here.
+        sides = (side for it in self._solver.behind(equation) for side in (it.left, it.right))
+        terms = (it for side in sides for it in self._behind(side, with_conditions=True))
+        return self._solver.problem(equation) if any(map(_is_any_of, terms)) else problem
 
     def _units_of_scripts(self) -> Iterator[str]:
         """Those that scripts may meet other than in a port whose name they spell."""
@@ -268,7 +290,7 @@ class CarriedUnits:
         for wire in self._wires:
             source, sink = self._plan.drafts[wire.source], self._plan.drafts[wire.sink]
             value: t.Term = self._port(source)
-            if abs(wire.factor) != 1:
+            if abs(wire.factor) != 1 or (sink.authored and sink.authored.scaling == UNSCALED):
                 value = t.Operation("*", (value, t.Number(abs(wire.factor))))
             summands = [(value, wire.factor < 0), *[(t.Number(wire.offset), False)] * bool(wire.offset)]
             if not sink.unit:
@@ -344,6 +366,12 @@ class CarriedUnits:
 def _unitless(equations: Iterable[Equation]) -> set[t.Variable]:
     terms = (term for it in equations for term in t.within(it.left, it.right))
     return {it for it in terms if isinstance(it, t.Variable) and t.is_unitless(it)}
+
+
+def _is_any_of(term: t.Term) -> bool:
+    if isinstance(term, t.Choice):
+        return not term.conditions and sum(t.number_of(it) is None for it in term.options) > 1
+    return isinstance(term, t.Variable) and term.is_array and not term.unit
 
 
 def _wired_at(draft: Draft) -> Location:

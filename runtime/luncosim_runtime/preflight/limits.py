@@ -10,7 +10,7 @@ from luncosim_core.commands.alarms import Limits
 from luncosim_core.diagnostics import Adviser, Diagnostic, error
 from luncosim_core.units import UnitError, conversion, is_difference, parse_unit
 from luncosim_runtime.kinds.parameters import usd_spellings
-from luncosim_runtime.preflight.ports import PortPlan
+from luncosim_runtime.preflight.ports import Draft, PortPlan
 from luncosim_runtime.scene.mission import LIMIT_KEYS, AuthoredLimit, Mission
 from luncosim_runtime.scene.origin import strongest
 
@@ -24,7 +24,7 @@ def plan_limits(mission: Mission, plan: PortPlan, found: list[Diagnostic]) -> di
     for limit in sorted(mission.limits, key=lambda limit: limit.origin.weakness):
         offered = slots.get(limit.prim, {})
         if limit.port in offered:
-            own = _in_unit_of(plan.drafts[offered[limit.port]].unit, limit, found)
+            own = _in_unit_of(plan.drafts[offered[limit.port]], limit, found)
             kept = authored[offered[limit.port]].setdefault(limit.key, own)
             if kept is not own and kept.origin.weakness == limit.origin.weakness:
                 found.append(error("bad-value", f"{limit} repeats {kept}; remove one", limit.origin.locate()))
@@ -39,7 +39,8 @@ def plan_limits(mission: Mission, plan: PortPlan, found: list[Diagnostic]) -> di
     }
 
 
-def _in_unit_of(unit: str, limit: AuthoredLimit, found: list[Diagnostic]) -> AuthoredLimit:
+def _in_unit_of(port: Draft, limit: AuthoredLimit, found: list[Diagnostic]) -> AuthoredLimit:
+    unit = port.unit
     if limit.unit in ("", unit):
         return limit
     try:
@@ -48,6 +49,8 @@ def _in_unit_of(unit: str, limit: AuthoredLimit, found: list[Diagnostic]) -> Aut
         if is_difference(limit.unit) and not is_difference(unit):
             raise UnitError("its port is no difference")
         factor, offset = conversion(parse_unit(limit.unit), parse_unit(unit), difference=is_difference(unit))
+        if offset and port.is_unclear:
+            raise UnitError(f"its port, in {unit}, may be a level or a difference")
     except UnitError as problem:
         message = f"{limit} is in {limit.unit}, but {problem}; correct the unit of one"
         found.append(error("unit-mismatch", message, limit.origin.locate()))

@@ -1,11 +1,8 @@
 """What `while` takes: one port, or a condition on ports."""
 
 import re
-from collections.abc import Container, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
-
-from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Location
 from luncosim_sysml import CaseInstances, Element, Evaluator, Model, ModelError, Source, Term
@@ -34,16 +31,14 @@ def ports_in(gate: str) -> Mapping[str, bool]:
     return found
 
 
-def condition_term(gate: str, sources: Mapping[str, Source], differences: Container[str], at: Location) -> Term:
+def condition_term(gate: str, sources: Mapping[str, Source], at: Location) -> Term:
     """Its measures are named after the ports. Raises ModelError."""
-    with suppress(ModelError):
-        return _term(gate, sources, at)
-    # Beside a Celsius value, a port is a level unless it is marked or named as a difference.
-    plain = (name for name, it in sources.items() if it.difference is None and name not in differences)
     try:
-        return _term(gate, {**sources, **{name: replace(sources[name], difference=False) for name in plain}}, at)
+        return _term(gate, sources, at)
     except ModelError as problem:
-        message = problem.diagnostic.message.replace(_FOR_A_MEASURE, "write it in K, or in degC_abs")
+        message = problem.diagnostic.message.replace(
+            _FOR_A_MEASURE, "mark the port as one, or use the port's unit, or degC_abs for a level"
+        )
         raise ModelError(problem.diagnostic.code, message, at) from None
 
 

@@ -9,7 +9,9 @@ from luncosim_core.units import Unit, UnitError, parse_unit
 
 _QUANTITY = regex(
     r"(?<![\w.,/^-])(?P<number>-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:[eE][-+]?\d{1,2})?)(?![\d,]\d)[\s-]?"
-    r"(?P<unit>(?:°\s?|deg(?:rees?)?\s)[CFK](?:elsius|ahrenheit|elvin)?\b|per\s?cent|[%°]|[^\W\d][\w/^*·²³]{0,20})?"
+    r"(?P<unit>(?:(?:°\s?|deg(?:rees?)?\s)[CFK](?:elsius|ahrenheit|elvin)?\b|per\s?cent|[%°])(?:/[^\W\d][\w^²]{0,8})?"
+    r"|[kmM]?(?:N[ -]m(?:[ -]s)?|N[ -]s|[WA][ -]h)\b(?![/-])"
+    r"|[^\W\d](?:[\w/^*·⋅²³]|\.(?=[^\W\d]{1,3}\d?\b)){0,20})?"
 )
 _SCALE = regex(r"(?:°\s?|deg(?:rees?)?\s)?([CF])(?:elsius|ahrenheit)?")
 _WORDS = {"a", "are", "as", "at", "in"}  # that are also units
@@ -49,8 +51,10 @@ def number_of(written: re.Match[str]) -> float:
 
 
 def unit_of(text: str) -> Unit | None:
-    if scale := _SCALE.fullmatch(text):
-        text = f"deg{scale[1]}"
+    head, per, rest = text.partition("/")
+    if scale := _SCALE.fullmatch(head):
+        head = f"deg{scale[1]}" if not per or head != "C" else head
+    text = re.sub(r"(?<=[NWAm])-(?=[msh])", ".", head) + per + rest
     text = "%" if re.fullmatch(r"per\s?cent", text) else "deg" if text == "°" else text
     with suppress(UnitError):
         return parse_unit(text) if text and text not in _WORDS else None

@@ -45,6 +45,9 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
         unit = _common_unit(units)
     except UnitError as problem:
         raise ModelError("unit-mismatch", f"{measure.key}: {problem}; measure ports of one known unit") from None
+    if measure.take in ("mean", "integral") and unit and is_logarithmic(unit.text):
+        what = f"the {measure.take} of a level in {unit.text} is not that of the quantity behind it"
+        raise ModelError("unit-mismatch", f"{measure.key}: {what}; measure a port in a linear unit, or take min or max")
     marked = [bool(it and is_difference(it.text)) for it in map(units.get, slots)]
     difference = _stated_difference(measure, marked, facts[0].is_level or facts[0].seems_level)
     is_relative = difference or any(declared.temperature == "difference" for declared in types)
@@ -79,7 +82,8 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
         unit = multiply(unit or ONE, parse_unit("s"))
     is_magnitude = unit and any(declared.is_magnitude(unit) for declared in types)
     floor = -_ROUNDING if is_magnitude else -sys.float_info.max
-    is_plain = not (is_relative or measure.norm or measure.take == "integral" or names_a_difference(measure.key))
+    is_named = names_a_difference(measure.key.partition(".")[2] if measure.key[:1] == "/" else measure.key)
+    is_plain = not (is_relative or measure.norm or measure.take == "integral" or is_named)
     if is_plain and all(each.is_level or each.seems_level for each in facts):
         difference = False
     source = Source(measure.key, unit, difference=difference, holds_level=sums_level)
@@ -124,8 +128,7 @@ def _gate(measure: Measure, ports: Ports, tick_s: float) -> Gate:
     if not is_condition(text):
         return gate
     parts = tuple(make_probe(Measure(name, measure.at, (name,)), (), ports, tick_s) for name in slots)
-    differences = [name for name in slots if names_a_difference(name.partition(".")[2] or name)]
-    term = condition_term(text, {it.measure.key: it.source for it in parts}, differences, measure.at)
+    term = condition_term(text, {it.measure.key: it.source for it in parts}, measure.at)
     return structs.replace(gate, condition=term, parts=parts)
 
 

@@ -27,6 +27,8 @@ def formulas(variables: Mapping[str, Variable], stated: Sequence[Statement]) -> 
     for name, formula in reader.system(stated):
         options[name].append(formula)
     found = {name: Formula("choice", parts=tuple(dict.fromkeys(parts))) for name, parts in options.items()}
+    for name in reader.followers & found.keys():
+        found[name] = replace(found[name], as_level=("reference", "small") if reader.zero(name) else ("reference",))
     for name, variable in reader.candidates.items():
         if variable.is_level is not None:
             found[name] = Formula("level" if variable.is_level else "difference")
@@ -89,6 +91,7 @@ def _signed(formula: Formula, negated: bool) -> Formula:
 class _Reader:
     def __init__(self, variables: Mapping[str, Variable]) -> None:
         self.candidates = {name: it for name, it in variables.items() if _may_be_temperature(it)}
+        self.followers: set[str] = set()  # the states that may be levels, once the system has been read
 
     def system(self, stated: Sequence[Statement]) -> Iterator[tuple[str, Formula]]:
         """An equation defines the variable that nothing else does, on whichever side that stands."""
@@ -114,9 +117,10 @@ class _Reader:
                 direct[at] = found
                 settled |= {group(name) for name, _ in found}
         rises = self._rises(stated, direct, states, group)
+        self.followers = states - rises
         for at in (at for at in range(len(stated)) if rises and not rates[at]):  # a first value says nothing of them
             direct[at] = [it for it in direct[at] if it[0] not in rises or any(map(self._is_computed, it[1].names()))]
-        spanning = {group(one) for one, other in pairs if len({self._zero(one), self._zero(other)} - {None}) > 1}
+        spanning = {group(one) for one, other in pairs if len({self.zero(one), self.zero(other)} - {None}) > 1}
         for found in direct if spanning else ():
             found[:] = [(name, replace(it, spans_scales=group(name) in spanning)) for name, it in found]
         # A loop that nothing decides is entered at its first variable, which should be a state.
@@ -139,7 +143,7 @@ class _Reader:
         group: Callable[[str], str],
     ) -> set[str]:
         """States on a scale with an offset that are multiplied as they stand, and the states that follow those."""
-        celsius = {it for it in states if self._zero(it)}
+        celsius = {it for it in states if self.zero(it)}
         lone = set()
         for it in stated if celsius else ():
             found = set(self._multiplied(it))
@@ -159,7 +163,7 @@ class _Reader:
         """Its name, if it is declared to be a temperature."""
         return self._name(term) if isinstance(term, Variable) and term.unit else ""
 
-    def _zero(self, name: str) -> float | None:
+    def zero(self, name: str) -> float | None:
         with suppress(UnitError):
             return parse_unit(unit).offset if name and (unit := self.candidates[name].unit) else None
         return None

@@ -10,13 +10,14 @@ import math
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice, product
+from itertools import combinations, islice, product
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, error
-from luncosim_core.units import Unit, UnitError, is_logarithmic, parse_unit
+from luncosim_core.unit_slips import LABEL, with_labels
+from luncosim_core.units import Unit, is_logarithmic
 from luncosim_runtime.modelica.units import terms as t
 from luncosim_runtime.modelica.units.factors import missing_factor, unconverted_rate, without_gravity
 from luncosim_runtime.modelica.units.levels import beside_level, check_levels
@@ -44,8 +45,14 @@ class _Product(Struct, frozen=True):
     numbers: tuple[float, ...] = ()
     gains: tuple[float, ...] = ()  # the values of parameters with no unit
 
+    @property
+    def is_open(self) -> bool:
+        """Whether it holds a number, which may carry any unit."""
+        return bool(self.numbers or self.gains)
+
 
 _PURE, _SECOND = Unit("1", ()), Unit("s", (("time", 1.0),))
+_DECIBELS = (("decibels", 1.0),)
 SECONDS = t.Variable("", "s", "function")
 
 
@@ -95,6 +102,19 @@ class Units:
         measure = self.of(term)
         return not measure.is_time if measure else not is_exact and bool(self._telling(term))
 
+    def unconverted_prefix(self, value: t.Term, wanted: Unit) -> tuple[Unit, float] | None:
+        """Where numbers make another quantity, and none of them is the factor between the prefixes."""
+        for part in self._products(value):
+            own, numbers = part.measure.unit, (*part.numbers, *part.gains)[:_MOST_LINKS]
+            ratio = own.scale / wanted.scale
+            thousands = math.log(ratio, 1000)
+            is_prefix = round(thousands) and math.isclose(thousands, round(thousands))
+            if is_prefix and numbers and own.dimension and wanted.dimension not in ((), own.dimension):
+                made = (math.prod(it) for count in (1, 2) for it in combinations(numbers, count))
+                if not any(math.isclose(abs(it), ratio) for it in made):
+                    return own, ratio
+        return None
+
     def forget(self, *terms: t.Term) -> None:
         """For when a variable in them has been defined since."""
         for it in t.within(*terms):
@@ -141,6 +161,7 @@ class Units:
         if (whole := sum_of(settled, is_closed)) and not whole.is_time:
             for (term, _), measure in zip(summands, found, strict=True):
                 for part in () if measure else self._products(term):
+                    _check_quantity(part, whole)
                     _check_numbers(part, whole.unit)
         return whole
 
@@ -186,10 +207,12 @@ class Units:
                 return [_Product(Measure(_PURE), (1,))]
             case _:
                 return []
-        # A number that is added has the unit of the rest.
-        return [
+        # A number that is added has the unit of the rest. But 1 plus something of any unit is a share.
+        found = [
             it for part in parts if _plain_number(part) is None and _gain(part) is None for it in self._products(part)
         ]
+        is_share = isinstance(term, t.Sum) and 1 in map(_plain_number, parts) and all(it.is_open for it in found)
+        return found + [_Product(Measure(_PURE), (1,))] * is_share
 
     def _through(self, variable: t.Term) -> list[_Product]:
         if variable not in self._inferred and self._links < _MOST_LINKS:
@@ -261,17 +284,18 @@ class Units:
         return None
 
     def _variable(self, variable: t.Variable) -> Measure | None:
-        with suppress(UnitError):
-            if variable.unit and not is_logarithmic(variable.unit):
-                unit = parse_unit(variable.unit)
-                if unit.scale == 1:  # an equation that sets 1/s equal to rad/s converts nothing
-                    unit = replace(unit, is_count=False)
-                if variable.is_level is False or variable.name in self._differences:
-                    return Measure(unit)
-                # Only the model's own variables are traced, to tell levels from differences.
-                is_known = variable.is_level or variable.home == "model"
-                return Measure(unit, ((round(unit.offset, 6), 1),) if is_known else None)
-        return None
+        if not variable.unit:
+            return None
+        if is_logarithmic(variable.unit):  # decibels of any reference add
+            return Measure(Unit(variable.unit, _DECIBELS)) if re.fullmatch(r"dB\w*", variable.unit) else None
+        unit = with_labels(variable.unit)
+        if unit.scale == 1:  # an equation that sets 1/s equal to rad/s converts nothing
+            unit = replace(unit, is_count=False)
+        if variable.is_level is False or variable.name in self._differences:
+            return Measure(unit)
+        # Only the model's own variables are traced, to tell levels from differences.
+        is_known = variable.is_level or variable.home == "model"
+        return Measure(unit, ((round(unit.offset, 6), 1),) if is_known else None)
 
     def _builtin(self, function: str, terms: Sequence[Measure | None]) -> Measure | None:
         if function in t.CHOOSES:
@@ -295,6 +319,14 @@ class Units:
                 raise kind(f"{function} takes {wanted}, not {first.unit.text}; convert it")
             return Measure(replace(_PURE, text="rad") if function.startswith("a") else _PURE)
         return None
+
+
+def _check_quantity(part: _Product, whole: Measure) -> None:
+    """Only a number makes one quantity of another. What a label means is not known, so a 1 does not convert it."""
+    own = part.measure.unit.dimension
+    is_labelled = any(name.startswith(LABEL) for name, _ in own) and {*part.numbers, *part.gains} == {1}
+    if own and own != whole.unit.dimension and not part.measure.is_time and (is_labelled or not part.is_open):
+        sum_of([whole, part.measure], is_closed=False)
 
 
 def _is_lag(rate: t.Term, rest: t.Term) -> bool:

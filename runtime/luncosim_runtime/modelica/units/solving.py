@@ -65,13 +65,14 @@ class Solver(Generic[_S]):
         """What gave it its unit."""
         return self._reasons[variable][0] if variable in self._reasons else None
 
-    def problem(self, statement: _S) -> str:
-        """Only of scale and zero. What has no unit may well make one quantity of another."""
+    def problem(self, statement: _S, *, of_quantity: bool = False) -> str:
+        """Of scale and zero. A library's block may make one quantity of another with a gain that it does not show."""
         self.units.forget(statement.left, statement.right)
         try:
-            with suppress(QuantityError):
-                self.units.judge(statement.left, statement.right)
-                self.units.of(statement.right)  # the branches of an `if`, against one another
+            self.units.judge(statement.left, statement.right)
+            self.units.of(statement.right)  # the branches of an `if`, against one another
+        except QuantityError as problem:
+            return str(problem) if of_quantity else ""
         except DisagreementError as problem:
             return str(problem)
         return ""
