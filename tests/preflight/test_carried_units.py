@@ -48,7 +48,9 @@ def through(source, model, taken, given, sink, *lines):
         ("copy", "copied", "deg", "rad", "deg"),
         ("copy", "copied", "K", "degC", "K"),
         ("copy", "copied", "Hz", "rad/s", "Hz"),
-        ("copy", "copied", "N", "kN", "mm"),
+        ("copy", "copied", "N", "kN", "N"),
+        ("copy", "copied", "W", "N.m", "J/s"),
+        ("power", "", "", "A", "watts"),
         ("lag", "lagged", "W", "kW", "W"),
         ("gated", "passed", "W", "kW", "W"),
         ("rate", "total", "W.h", "W", "W.h/s"),
@@ -119,11 +121,15 @@ def test_the_scene_may_give_the_conversion(refusals, source, sink, line, refused
         ('let p = read("kW"); print(p > 1.0); p = read("W"); print(p > 1.0);', 0),
         ('let p = read("W"); if p > 1.0 { p = read("kW"); } set(find("/C"), "W", p);', 1),
         ('set(find("/M"), "power", read("kW"));', 1),
+        ('set(find("/C"), "W", read("A"));', 1),
+        ('set(find("/C"), "W", read("A") * 28.0);', 0),
+        ('set(find("/C"), "W", read("mA") * 28.0);', 1),
+        ('set(find("/C"), "W", read("mA") / 1000.0 * 28.0);', 0),
     ],
 )
 def test_a_script_carries_units(refusals, body, refused):
     scene = (
-        prim("A", *(port(f"outputs:{it} = 300", it) for it in ("kW", "W", "degC")))
+        prim("A", *(port(f"outputs:{it} = 300", it) for it in ("kW", "W", "degC", "A", "mA")))
         + prim("C", *(port(f"inputs:{it} = 300", it) for it in "WK"))
         + program("M", "Blocks.mo")
         + program("P", "p.rhai")

@@ -45,7 +45,7 @@ def test_a_measure_takes_its_kind_from_the_equations(tmp_path, capsys, monkeypat
 
 @pytest.mark.parametrize(("port", "refused"), [("less", 1), ("T", 0), ("room", 0)])
 def test_an_alarm_on_another_scale_needs_the_kind(tmp_path, capsys, port, refused):
-    limit = f'double lunco:limit:{port}:redHigh = 400 (customData = {{string unit = "K"}})'
+    limit = f'double lunco:limit:warningHigh:{port} = 400 (customData = {{string unit = "K"}})'
     found = problems(capsys, write_twin(tmp_path, program("P", "Plant.mo", limit), FILES))
     assert [code for code, *_ in found] == ["unit-mismatch"] * refused
 
@@ -77,7 +77,7 @@ def test_only_a_number_makes_another_quantity(tmp_path, capsys):
       output Real h(unit = "dBm") = sent - loss;
     """
     twin = write_twin(tmp_path, program("M", "M.mo"), {"M.mo": model + "\n".join(wrong) + "\nend M;"})
-    assert [line for *_, line in problems(capsys, twin)] == wrong
+    assert sorted(line for *_, line in problems(capsys, twin)) == wrong
 
 
 @pytest.mark.parametrize(

@@ -178,7 +178,13 @@ def _variables(
             if name in variables:
                 raise ValueError(f"two variables are named {name}")
             variables[name] = Variable(
-                name, role, unit, start[index] if start else None, at, is_boolean=fmi_type == "Boolean"
+                name,
+                role,
+                unit,
+                start[index] if start else None,
+                at,
+                is_boolean=fmi_type == "Boolean",
+                is_whole=not fmi_type.startswith(("Real", "Float")),
             )
     return tuple(signals), variables, fixed
 

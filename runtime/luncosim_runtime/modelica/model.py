@@ -32,6 +32,7 @@ class Variable(Struct, frozen=True):
     is_boolean: bool = False
     choices: tuple[str, ...] = ()  # the names of its values, from 1
     peak: float = 0.0  # if it is an average over a duty cycle, the most that it may stand for, in SI
+    is_whole: bool = False  # a Boolean, an Integer or an enumeration
 
 
 def relocate(at: Location, paths: Sequence[Path]) -> Location:
@@ -80,7 +81,14 @@ class CompiledModel:
     def _variable(self, item: Declared) -> Variable:
         unit = as_difference(item.unit) if item.is_level is False else item.unit
         return Variable(
-            item.name, item.role, unit, item.default, self.locate(item.at), bool(item.is_level), item.is_boolean
+            item.name,
+            item.role,
+            unit,
+            item.default,
+            self.locate(item.at),
+            bool(item.is_level),
+            item.is_boolean,
+            is_whole=item.is_whole,
         )
 
     def variable(self, name: str) -> Variable:

@@ -58,6 +58,7 @@ class Declared(Struct, frozen=True):
     literal: str = ""  # "real", "integer" or "boolean", if a modification can set it
     is_level: bool | None = None  # what a temperature's `absoluteValue` says
     is_boolean: bool = False
+    is_whole: bool = False  # a Boolean, an Integer or an enumeration
 
 
 class Action(Struct, frozen=True):

@@ -50,6 +50,7 @@ class CarriedUnits:
         self._unfollowed: list[Location] = []
 
     def problems(self) -> Iterator[Diagnostic]:
+        yield from self._rounded()
         used = (it for it in self._plan.drafts if it.feeds_a_wire or it.authored or it.address.name in self._spelled)
         units = {it.unit for it in used}.union(*(model.definition.equations.units for model, *_ in self._models))
         if all(map(is_coherent, units.union(self._units_of_scripts()))) and not self._loses_a_unit():
@@ -75,6 +76,35 @@ class CarriedUnits:
             if unit and sink.unit and (ratio := hidden_ratio(unit.text, sink.unit, wire.factor)):
                 ends = f"{source.address} carries {unit.text} to {sink.address} [{sink.unit}]"
                 yield error("unit-mismatch", f"{ends}, but {doubt_of_ratio(ratio)}", _wired_at(sink))
+
+    def _rounded(self) -> Iterator[Diagnostic]:
+        """A Boolean or an Integer input would round a quantity without a word, unless its wire scales it."""
+        drafts, into, moving = self._plan.drafts, defaultdict(list), set[int]()
+        for wire in self._wires:
+            into[wire.sink].append(wire.source)
+        for model, _, slots in self._models:
+            motions = model.definition.motions
+            moving.update(slot for name, slot in slots.items() if motions.get(name) in ("continuous", "mixed"))
+        for model, _, slots in self._models:
+            for name, slot in slots.items():
+                variable, sink = model.definition.variables[name], drafts[slot]
+                if variable.role != "input" or not variable.is_whole or sink.unit:
+                    continue
+                behind = [slot]
+                for draft in (drafts[it] for it in behind):
+                    if draft.authored and draft.authored.scaling not in (None, (-1.0, 0.0)):
+                        continue
+                    unit = self._unit_of(self._port(draft)) if draft.unit or draft.slot in into else None
+                    if draft.slot in moving or (unit and (unit.dimension or unit.rotation) and _is_plain(unit)):
+                        what = "varies continuously" if draft.slot in moving or not unit else f"is in {unit.text}"
+                        how = "is true from 0.5" if variable.is_boolean else "rounds it"
+                        fix = (
+                            f"compare or round it in a model, or state its scale with lunco:factor:{sink.address.name}"
+                        )
+                        message = f"what reaches {sink.address} {what}, but that input {how}; {fix}"
+                        yield error("unit-mismatch", message, _wired_at(sink))
+                        break
+                    behind += (it for it in into.get(draft.slot, ()) if it not in behind)
 
     def _loses_a_unit(self) -> bool:
         """Whether a wire or a script passes on a bare number."""
@@ -163,6 +193,8 @@ class CarriedUnits:
                 variable = model.definition.variables[name]
                 if variable.role == "input" and variable.is_boolean:
                     yield drafts[slot], "is true from 0.5 of any unit", as_flag
+                elif variable.role == "input" and variable.is_whole and not drafts[slot].unit:
+                    yield drafts[slot], "rounds it in any unit", "round it in a model"
                 elif variable.role == "input" and is_opaque and not drafts[slot].unit:
                     fix = 'state the one that it takes, in the program or with customData = {string unit = "..."}'
                     yield drafts[slot], "states no unit, and its program's use of it cannot be checked", fix

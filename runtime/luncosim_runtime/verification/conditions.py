@@ -11,6 +11,7 @@ from luncosim_sysml.in_place import free_values, linked, names_in, read_expressi
 
 _OPERATOR = re.compile(r"[<>=≤≥&|]|(?:^|[\s(])(?:not|and|or|xor|implies)(?:[\s(]|$)")
 _FOR_A_MEASURE = "give the measure 'difference: true' or 'false'"
+_FOR_A_PORT = "write it in the port's unit, or in degC_abs if it is a level, or mark the port as a difference"
 _PORT = re.compile(r"'[^']*'|(?<![\w)\]])(?P<port>/[\w/]+\.\w(?:[\w:.]|\[\d+(?:, ?\d+)*\])*)")
 
 
@@ -36,9 +37,7 @@ def condition_term(gate: str, sources: Mapping[str, Source], at: Location) -> Te
     try:
         return _term(gate, sources, at)
     except ModelError as problem:
-        message = problem.diagnostic.message.replace(
-            _FOR_A_MEASURE, "mark the port as one, or use the port's unit, or degC_abs for a level"
-        )
+        message = problem.diagnostic.message.replace(_FOR_A_MEASURE, _FOR_A_PORT)
         raise ModelError(problem.diagnostic.code, message, at) from None
 
 

@@ -85,7 +85,7 @@ def declared(component: Component, defaults: Defaults, context: Context) -> Iter
     for (name, default, reason), unit in zip(defaults.of(component), units_of(component, context), strict=True):
         is_modifiable = role == "parameter" and reason in ("", STRUCTURAL) and "[" not in name
         literal = kind.lower() if is_modifiable and isinstance(kind, str) else ""
-        yield Declared(name, role, unit, default, at, reason, literal, level, kind == "Boolean")
+        yield Declared(name, role, unit, default, at, reason, literal, level, kind == "Boolean", kind != "Real")
 
 
 def is_unused(component: Component, context: Context) -> bool:
