@@ -88,7 +88,7 @@ def test_a_fraction_against_a_bare_percentage_makes_no_pass(tmp_path, comparison
 @pytest.mark.parametrize(
     ("condition", "status", "said"),
     [
-        ("/A.T > 10 degC", "pass", ""),
+        ("/A.T > 10 degC", "error", "a level or a difference"),
         ("/A.rise > 10 degC", "error", "degC_abs"),
         ("/A.rise > 10 degC_abs", "pass", ""),
         ("/A.soc < 0.8 % or /A.T > 283.15 K", "inconclusive", "write 80 %"),
