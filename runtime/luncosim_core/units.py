@@ -16,7 +16,7 @@ from luncosim_core.folders import read_cache, write_cache
 Dimension = tuple[tuple[str, float], ...]
 Rotation = Literal["", "radians", "turns", "cycles"]
 
-_CACHE = ("units", "v4.json")
+_CACHE = ("units", "v5.json")
 _MAX_LENGTH = 80
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _TERM = r"((?:[^\W\d]|[°%])+)(?:(?:\^|\*\*)?([+-]?\d{1,2}))?"
@@ -24,7 +24,7 @@ _SYNTAX = re.compile(rf"\(*(?:{_TERM}|1)\)*(?:[./*·⋅ ]\(*{_TERM}\)*)*")
 # Symbols that Pint lacks, or reads as something no engineer means.
 _SPELLINGS = {"Nm": "(newton*meter)", "Nms": "(newton*meter*second)", "Ns": "(newton*second)", "rev": "revolution"}
 _SPELLINGS |= {"°C": "degC", "°F": "degF", "°": "degree", "%": "percent", "degRk": "degR", "AU": "au"}
-_SPELLINGS |= {"amps": "ampere", "pu": "dimensionless"}
+_SPELLINGS |= {"amps": "ampere", "pu": "dimensionless", "bool": "dimensionless"}
 _LOGARITHMIC = re.compile(r"dB\w*|Np")
 _DIFFERENCE = "delta_"
 _TEMPERATURE = (("temperature", 1.0),)

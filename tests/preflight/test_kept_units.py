@@ -68,11 +68,12 @@ def test_only_a_number_makes_another_quantity(tmp_path, capsys):
         'output Real b(unit = "W") = big * (1 + time / 1000);',
         'output Real c(unit = "W") = copy;',
         'output Real d(unit = "W") = sent;',
+        'output Real twice(unit = "K") = T + 273.15;',
     ]
     model = """model M
       parameter Real gauge(unit = "psig") = 1, big(unit = "kilowatts") = 1, i(unit = "amps") = 1, v(unit = "V") = 1;
       parameter Real sent(unit = "dBm") = 1, loss(unit = "dB") = 1, n(unit = "ticks") = 1, step(unit = "m/ticks") = 1;
-      Real copy = i;
+      Real copy = i, T(unit = "K") = 300 + time, thaw(unit = "K") = T - 273.15;
       output Real e(unit = "kPa") = 6.895 * gauge + 101, f(unit = "W") = copy * v, g(unit = "m") = n * step;
       output Real h(unit = "dBm") = sent - loss;
     """

@@ -108,4 +108,5 @@ def _of_sum(terms: Sequence[tuple[Formula, Kind]], rescales: bool) -> Kind:
         return "unclear"
     if "reference" in added or "conversion" in present:
         return "reference"
-    return "small" if added or taken == ["small"] else "derived"
+    is_below_zero = taken == ["small"] and terms[0][1] == "small"  # `-40 + x`, but not `x - 40`
+    return "small" if added or is_below_zero else "derived"

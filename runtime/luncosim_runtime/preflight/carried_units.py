@@ -131,9 +131,19 @@ class CarriedUnits:
         if not problem or (is_reused and equation.kind == "equation"):
             return ""
         # Of several values that a script or an array may hold, some may be other quantities and never come here.
-        sides = (side for it in self._solver.behind(equation) for side in (it.left, it.right))
+        # A quantity that is only worked back from a product may owe its difference to a number elsewhere.
+        reasons = self._solver.behind(equation)
+        if not all(map(self._passes_on, reasons[1:])):
+            return self._solver.problem(equation)
+        sides = (side for it in reasons for side in (it.left, it.right))
         terms = (it for side in sides for it in self._behind(side, with_conditions=True))
         return self._solver.problem(equation) if any(map(_is_any_of, terms)) else problem
+
+    def _passes_on(self, equation: Equation) -> bool:
+        """Whether it only copies, limits or adds, or gives a rate."""
+        products = (it for it in t.operations(equation.left, equation.right) if it.name in ("*", "/", "^", "sqrt"))
+        is_lag = any(it.name == "der" for it in t.operations(equation.left))
+        return is_lag or not any(products)
 
     def _units_of_scripts(self) -> Iterator[str]:
         """Those that scripts may meet other than in a port whose name they spell."""

@@ -52,6 +52,7 @@ class _Product(Struct, frozen=True):
 
 
 _PURE, _SECOND = Unit("1", ()), Unit("s", (("time", 1.0),))
+_ICE_POINT = 273.15
 _DECIBELS = (("decibels", 1.0),)
 SECONDS = t.Variable("", "s", "function")
 
@@ -135,28 +136,37 @@ class Units:
             self.of(right if _is_lag(left, right) else left)
         else:
             self._added([(left, False), (right, True)], is_closed=True)
+            copied = (self.of(it) for it in (left, right) if isinstance(it, t.Variable))
+            if {it.unit.text for it in copied if it} == {"dBm", "dBW"}:
+                raise DisagreementError("dBm and dBW start from different zeros; dBm is dBW + 30")
             match left:
                 case t.Operation("der", [t.Variable(unit="")]):
                     for part in self._products(right):
                         _check_rate(part)
 
-    def _check_offset(self, summands: Sequence[tuple[t.Term, bool]]) -> None:
-        """The offset between two scales of temperature must not be added where it should be taken away."""
-        numbers, need = [], 0.0
+    def _check_offset(self, summands: Sequence[tuple[t.Term, bool]], is_closed: bool) -> None:
+        """The offset between two scales of temperature must not be added where it should be taken away, or twice."""
+        numbers, need, levels = [], 0.0, []
         for term, negated in (it for summand in summands for it in t.signed(*summand)):
             sign = -1 if negated else 1
             if (number := _gain(term) or t.number_of(term)) is not None:
                 numbers.append(sign * number)
             elif (measure := self.of(term)) and measure.levels is not None:
                 need += sign * sum(zero * count for zero, count in measure.levels) / measure.unit.scale
+                levels += [(zero, sign * count) for zero, count in measure.levels if not _is_constant(term)]
             else:
                 return
         if abs(need) > 1 and math.isclose(sum(numbers), -need, rel_tol=1e-3):
             raise DisagreementError(f"the offset {abs(need):.6g} has the wrong sign; K is degC + 273.15")
+        match levels:
+            case [(zero, 1), (other, -1)] if is_closed and zero == other and not need:
+                if math.isclose(sum(numbers), _ICE_POINT if zero else -_ICE_POINT, rel_tol=1e-3):
+                    fix = "remove it, or mark a difference with annotation(absoluteValue = false)"
+                    raise DisagreementError(f"both sides are on one scale, so 273.15 converts nothing; {fix}")
 
     def _added(self, summands: Sequence[tuple[t.Term, bool]], is_closed: bool) -> Measure | None:
         found = [negative(self.of(it)) if sign else self.of(it) for it, sign in summands]
-        self._check_offset(summands)
+        self._check_offset(summands, is_closed)
         settled = found if is_closed else beside_level(summands, found, self._may_hold_offset)
         if (whole := sum_of(settled, is_closed)) and not whole.is_time:
             for (term, _), measure in zip(summands, found, strict=True):
@@ -319,6 +329,10 @@ class Units:
                 raise kind(f"{function} takes {wanted}, not {first.unit.text}; convert it")
             return Measure(replace(_PURE, text="rad") if function.startswith("a") else _PURE)
         return None
+
+
+def _is_constant(term: t.Term) -> bool:
+    return isinstance(term, t.Variable) and term.is_constant
 
 
 def _check_quantity(part: _Product, whole: Measure) -> None:
