@@ -53,10 +53,11 @@ class CarriedUnits:
         yield from self._rounded()
         used = (it for it in self._plan.drafts if it.feeds_a_wire or it.authored or it.address.name in self._spelled)
         units = {it.unit for it in used}.union(*(model.definition.equations.units for model, *_ in self._models))
-        if all(map(is_coherent, units.union(self._units_of_scripts()))) and not self._loses_a_unit():
+        needs_converting = not all(map(is_coherent, units.union(self._units_of_scripts())))
+        if not (needs_converting or self._loses_a_unit()):
             return
         assert self._solver  # making it gathers the equations
-        for place_past in dict.fromkeys(self._unfollowed):
+        for place_past in dict.fromkeys(self._unfollowed) if needs_converting else ():
             what = "units cannot be followed here, as the script nests too deeply or makes too many calls"
             yield error("unit-mismatch", f"{what}; split the expression with `let`, or split the script", place_past)
         by_line: dict[tuple[str, int], Diagnostic] = {}  # a slip shows in each expression that holds it
