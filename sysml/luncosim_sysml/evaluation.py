@@ -23,6 +23,7 @@ from luncosim_sysml.elements import (
     Operation,
     QualifiedName,
     Reference,
+    references_in,
 )
 from luncosim_sysml.features import Source
 from luncosim_sysml.instances import CaseInstances, Instance, Place, Value
@@ -92,6 +93,10 @@ class Evaluator:
 
     def _truth(self, constraint: Instance) -> Term | None:
         element = constraint.element
+        if element.kind in ("attribute", "ref", "calc") and element.role in ("", "return"):
+            if (held := self._value(constraint)).sort not in ("boolean", "any"):
+                raise ModelError("wrong-type", f"{element.title} is not true or false; write PassIf(...)", element.at)
+            return held
         lineage = self._model.lineage(element)
         refuse_unknown_content(self._model, element)
         if any(general.kind in REQUIREMENT_KINDS for general in lineage):
@@ -248,9 +253,12 @@ class Evaluator:
         target = self._world.resolve(call.target, place)
         if target.element.kind in _CALLABLE_KINDS:
             return self._call(target, call, place)
+        if name == "PassIf" and len(call.arguments) == 1:
+            return self._lower(call.arguments[0], place)
         if name not in library.FUNCTIONS or call.names:
             raise _unsupported(f"the function {name}")
         if name in _QUANTIFIERS and len(call.arguments) == 2:
+            _refuse_idle_input(call.arguments[1])
             truths = map(
                 self._item, dict.fromkeys(self._mapped("collect", call.arguments[0], call.arguments[1], place))
             )
@@ -382,6 +390,13 @@ class Evaluator:
             parameter = by_name[name] if name else inputs[position]
             self._world.bindings(frame)[self._world.child(frame, parameter)] = Value(argument, place)
         return self._value(frame)
+
+
+def _refuse_idle_input(body: Expression) -> None:
+    if isinstance(body, Element) and body.result and len(body.members) == 1:
+        name = body.members[0].label
+        if all(it.steps[0] not in ((name,), body.members[0]) for it in references_in(body)):
+            raise ModelError("unsupported", f"this never reads {name}, so it tests none of them; read {name}", body.at)
 
 
 def _joined(join: Callable[[Term, Term], Term], items: Sequence[Term], name: str) -> Term:

@@ -13,6 +13,7 @@ from luncosim_sysml.instances import CaseInstances, Instance
 from luncosim_sysml.terms import Term, literal
 
 _OF_THE_WHOLE = {"total", "tot", "sum", "overall", "gross", "all", "combined", "system", "budget"}
+_HELD = ("part", "item")
 
 
 class WholeTotals(Evaluator):
@@ -28,22 +29,26 @@ class WholeTotals(Evaluator):
 
     def _compute(self, instance: Instance) -> Term:
         term = super()._compute(instance)
-        for other, count in self._left_out(instance):
+        for other, count, taken in self._left_out(instance):
             with suppress(ModelError):  # what cannot be added was rightly left out
                 if not (addend := self._value(other)).unbound:
+                    addend = operations.arithmetic("-", addend, self._value(taken)) if taken else addend
                     addend = operations.arithmetic("*", literal(count), addend) if count > 1 else addend
                     term = operations.arithmetic("+", term, addend)
                     self.added.append((instance, other))
         return term
 
-    def _left_out(self, total: Instance) -> Iterator[tuple[Instance, int]]:
-        """Each with the number of parts that have it. A name such as `dryMass` says that it covers only some parts."""
+    def _left_out(self, total: Instance) -> Iterator[tuple[Instance, int, Instance | None]]:
+        """Each with the number of parts that have it, and the share of it that the sum has taken.
+
+        A name such as `dryMass` says that it covers only some parts.
+        """
         whole, value = total.parent, self._world.value_of(total)
         if not (whole and value and _is_sum(value.expression)) or total in self._sources:
             return
         plain = Evaluator(self._world, self._sources)
         plain._compute(total)
-        parts = self._world.members(whole, ("part",))
+        parts = self._world.members(whole, _HELD)
         labels = Counter(it.element.label for it in plain.visited if it.parent in parts)
         taken = {outer for it in plain.visited for outer in it.ancestors()}
         own = _OF_THE_WHOLE.union(*(_words(it.label) for it in self._model.lineage(whole.element)))
@@ -53,9 +58,34 @@ class WholeTotals(Evaluator):
             added |= {it.element.label for it in plain.visited if it.parent is whole}
         whole_of = {it for it in summed | added if _words(total.element.label) <= own | _words(it)}
         summed, added = summed & whole_of, added & whole_of
-        for part, count in self._counted(parts).items():
-            values = {} if part in taken else {it.element.label: it for it in self._world.members(part, ("attribute",))}
-            yield from ((values[it], count) for it in sorted(summed & values.keys() or added & values.keys()))
+        pending = list(self._counted(parts).items()) if summed or added else []
+        for part, count in pending:
+            values = {it.element.label: it for it in self._world.members(part, ("attribute",))}
+            if part in taken:
+                shares = (values[it] for it in sorted((summed | added) & values.keys()) if values[it] in plain.visited)
+                found = ((self._subtotal(it, plain.visited), it) for it in shares)
+                yield from ((subtotal, count, share) for subtotal, share in found if subtotal)
+                continue
+            own_values = [values[it] for it in sorted(summed & values.keys() or added & values.keys())]
+            yield from ((it, count, None) for it in own_values)
+            is_repeated = any(it.element is part.element for it in list(part.ancestors())[1:])
+            if not (own_values or is_repeated):  # it only groups others
+                pending += ((it, count * each) for it, each in self._counted(self._world.members(part, _HELD)).items())
+
+    def _subtotal(self, share: Instance, taken: list[Instance]) -> Instance | None:
+        """The sum that adds a part's own parts to that value of it, if the whole takes nothing of those."""
+        part = share.parent
+        assert part
+        if any(it.parent is not part and part in it.ancestors() for it in taken):
+            return None
+        for it in (it for it in self._world.members(part, ("attribute",)) if it not in taken):
+            with suppress(ModelError):
+                if (value := self._world.value_of(it)) and _is_sum(value.expression):
+                    (plain := Evaluator(self._world, self._sources)).value(it)
+                    inner = (each for each in plain.visited if each.parent is not part and part in each.ancestors())
+                    if share in plain.visited and any(inner):
+                        return it
+        return None
 
     def _counted(self, parts: list[Instance]) -> Counter[Instance]:
         """A part that is also a member of a collection counts once."""

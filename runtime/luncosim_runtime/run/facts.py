@@ -16,7 +16,7 @@ from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.policy.events import JOINT_BROKEN, is_touch, zone_events
 from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.preflight import Assembly
-from luncosim_runtime.preflight.influence import downstream
+from luncosim_runtime.preflight.influence import changed_by, downstream
 from luncosim_runtime.run.approaches import approach
 from luncosim_runtime.run.observed import Observed
 from luncosim_runtime.run.port_facts import PortDescriber
@@ -45,11 +45,29 @@ _BY_THE_CLOCK = {"seq", "par_all", "repeat", "forever", "once", "wait", "emit", 
 _MEETS_NOTHING = "is a route follower, which passes through solids; mark them with trigger zones"
 
 
+def constants_of(assembly: Assembly) -> dict[str, tuple[float, str]]:
+    """Each parameter, each input that the scene gives a value, and each body's mass."""
+    wired = {wire.sink for wire in assembly.wires}
+    found = {
+        port.info.name: (port.initial, port.info.unit)
+        for slot, port in enumerate(assembly.ports)
+        if slot not in wired and port.info.direction == "in" and (port.driven or port.owner == "parameter")
+    }
+    return found | {f"{it.path}.mass": (it.mass, "kg") for it in assembly.mission.mechanics.bodies}
+
+
 class AssemblyFacts(SceneFacts):
-    def __init__(self, assembly: Assembly, faulted: Collection[int] = ()) -> None:
-        """`faulted` has the ports whose wires a fault may change."""
+    def __init__(self, assembly: Assembly, faulted: Collection[int] = (), varied: Collection[str] = ()) -> None:
+        """`faulted` has the ports whose wires a fault may change, and `varied` the prims that a what-if changes."""
         self._assembly = assembly
         self.graph = PortGraph(assembly, faulted)
+        self._inputs = {it.info.name: slot for slot, it in enumerate(assembly.ports) if it.info.direction == "in"}
+        self.constants = {
+            name: value
+            for name, value in constants_of(assembly).items()
+            if name.partition(".")[0] not in varied
+            and (name not in self._inputs or self.graph.is_constant(self._inputs[name]))
+        }
         self._describer = PortDescriber(self.graph)
         self._ranges = PortRanges(self.graph)
         self._tick_s = assembly.mission.tick_s
@@ -86,6 +104,14 @@ class AssemblyFacts(SceneFacts):
 
     def sources_of(self, slots: Iterable[int]) -> set[int]:
         return self.graph.sources_of(slots)
+
+    def leads_to(self, constant: str, slots: Iterable[int]) -> bool:
+        assembly, prim = self._assembly, constant.partition(".")[0]
+        if constant in self._inputs:
+            changed = changed_by(assembly, slots=[self._inputs[constant]])
+        else:
+            changed = changed_by(assembly, prims=[prim])
+        return any(assembly.ports[slot].info.name in changed for slot in slots)
 
     def made_of(self, slot: int) -> Sum:
         return self.graph.made_of(slot)

@@ -214,7 +214,7 @@ def set_up_cases(
         refusals = [it for it in later.diagnostics if it.severity == "error"]
         bad_changes += refusals or too_late(departure, assembly, inputs)
     failures = list(plan_failures(assembly, launch.faults, bad_changes))
-    facts, monitors = _watching(assembly, failures, plan, measured)
+    facts, monitors = _watching(launch, assembly, failures, plan, measured)
     # Where the scene is broken, a measure's port may be missing for that reason alone.
     sound = all(diagnostic.severity != "error" for diagnostic in assembly.diagnostics)
     own = (dict(measured[0].set), dict(measured[0].variants)) if measured else ({}, {})
@@ -267,15 +267,18 @@ def _redesigned(
 def afresh(setup: Setup) -> Setup:
     """For another run of the same thing, with nothing read again."""
     measured = [case for case in setup.cases if isinstance(case, Case)]
-    facts, monitors = _watching(setup.assembly, setup.failures, setup.plan, measured)
+    facts, monitors = _watching(setup.launch, setup.assembly, setup.failures, setup.plan, measured)
     return replace(setup, facts=facts, monitors=monitors)
 
 
 def _watching(
-    assembly: Assembly, failures: Sequence[Failure], plan: Plan, cases: Sequence[Case]
+    launch: Launch, assembly: Assembly, failures: Sequence[Failure], plan: Plan, cases: Sequence[Case]
 ) -> tuple[AssemblyFacts, Monitors]:
     """The parts of a setup that a run changes."""
-    facts = AssemblyFacts(assembly, {wire.sink for failure in failures for wire in failure.wires})
+    values, variants = (cases[0].set, cases[0].variants) if cases else ({}, {})
+    varied = {key.partition(".")[0] for key, text in launch.values.items() if values.get(key) != text}
+    varied |= set(assembly.mission.entities) if launch.variants != variants else set()
+    facts = AssemblyFacts(assembly, {wire.sink for failure in failures for wire in failure.wires}, varied)
     ports = [port.info for port in assembly.ports]
     return facts, Monitors(plan, cases, ports, assembly.mission.tick_s, assembly.raisable, facts)
 

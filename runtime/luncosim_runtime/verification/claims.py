@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from luncosim_runtime.verification.binding import Binding, Claim
 from luncosim_runtime.verification.measures import Measure
+from luncosim_runtime.verification.part_trees import VALUE_KINDS
 from luncosim_runtime.verification.parts import Satisfiers
 from luncosim_runtime.verification.subjects import counterpart, unheeded_values
 from luncosim_sysml import CaseInstances, Catalog, Element, Evaluator, Expander, Instance, ModelError, Requirement
@@ -17,12 +18,12 @@ from luncosim_sysml.elements import CONSTRAINT_KINDS
 from luncosim_sysml.slips import features_read
 from luncosim_sysml.unbound import UnboundFinder
 
-VALUE_KINDS = ("attribute", "ref")
 _ALIKE = 0.7  # of two names, one of which may be the other misspelt
 _LIMIT_WORDS = {
     *("min", "max", "minimum", "maximum", "limit", "floor", "ceiling", "lower", "upper", "least", "most"),
     *("threshold", "bound", "required", "allowed", "allowable", "budget", "deadline", "tolerance"),
 }
+_NOTE_WORDS = {"goal", "desired", "nominal", "typical"}  # of a number that binds nobody
 
 
 def with_claims(binding: Binding, catalog: Catalog, satisfiers: Satisfiers) -> Binding:
@@ -192,7 +193,8 @@ class _Reviewer:
         units = {_dimension(self._world, it) for it in self._limits(self._reads[requirement])} - {None, ()}
         for spare in (it for it in spares if it.element not in used):
             element, dimension = spare.element, _dimension(self._world, spare)
-            if dimension is not None and (words_of(element.title) & _LIMIT_WORDS or dimension in units):
+            words = words_of(element.title)
+            if dimension is not None and (words & _LIMIT_WORDS or (dimension in units and not words & _NOTE_WORDS)):
                 fix = "require it, or if it is only a note, move it to the doc or to metadata"
                 yield f"no constraint reads its limit {element.title}; {fix} ({element.at})"
 

@@ -7,11 +7,12 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import InputError, Location, error
 from luncosim_core.units import UnitError, as_difference, parse_unit
-from luncosim_runtime.verification.casefile import CaseFile
-from luncosim_sysml import CaseInstances, Element, Model, ModelError, Reference, Term
+from luncosim_runtime.verification.casefile import CaseFile, ModelName
+from luncosim_sysml import CaseInstances, Element, Instance, Model, ModelError, Reference, Term
 from luncosim_sysml.elements import Constant, Expression, Operation
 from luncosim_sysml.in_place import read_expression
 from luncosim_sysml.totals import WholeTotals
+from luncosim_sysml.unbound import UnboundFinder
 
 _BASES = {"length": "m", "mass": "kg", "time": "s", "current": "A", "temperature": "K", "substance": "mol"}
 
@@ -26,8 +27,7 @@ def with_design_values(file: CaseFile, model: Model) -> CaseFile:
     for target, name in file.sourced.items():
         world = CaseInstances(model)
         try:
-            holder = Element("file").add(Element("attribute", name.at, "it", value=read_expression(name.text, name.at)))
-            term = (totals := WholeTotals(world, {})).value(world.instance_of(holder))
+            term = (totals := WholeTotals(world, {})).value(_holder(world, name))
             if totals.added:
                 raise ModelError("bad-case", f"{totals.omissions}, so the scene would get too little; {totals.FIX}")
             if not term or term.operator != "constant" or term.sort == "symbol":
@@ -36,6 +36,28 @@ def with_design_values(file: CaseFile, model: Model) -> CaseFile:
         except ModelError as problem:
             raise InputError(problem.located(name.at).diagnostic) from None
     return replace(file, set=values)
+
+
+def _holder(world: CaseInstances, name: ModelName) -> Instance:
+    value = read_expression(name.text, name.at)
+    return world.instance_of(Element("file").add(Element("attribute", name.at, "it", value=value)))
+
+
+def read_by(world: CaseInstances, source: ModelName | Instance) -> list[Instance]:
+    """The features that an expression or a constraint reads, each after those that it is computed from."""
+    finder, whole = UnboundFinder(world), _holder(world, source) if isinstance(source, ModelName) else source
+    with suppress(ModelError):  # evaluating it says why
+        finder.value(whole)
+    return [it for it in finder.visited if it is not whole]
+
+
+def name_key(name: str) -> str:
+    """Equal for a name of the model and its spelling in a scene."""
+    return name.replace("_", "").casefold()
+
+
+def port_name(attribute: str) -> str:
+    return attribute.replace(".inputs:", ".").replace(".physics:", ".")
 
 
 def quantity_text(term: Term) -> str:

@@ -154,7 +154,7 @@ class Doubts:
             or self._ports.unassigned(probes, end, verdict.time if is_read_then else None, peaks=is_expected)
             or self._untouched(probes, end)
             or self._invalid_model(probes, end)
-            or self._ports.facts.untested(self._slots(probes), end, skipped=True)
+            or self._ports.facts.untested(self.slots(probes), end, skipped=True)
             or ("" if self._awaited else self._unflown(probes, end))
             or self._at_rest(probes, end, has_room)
             or (self._unmet(probes, end) if is_expected else "")
@@ -204,7 +204,7 @@ class Doubts:
         return ""
 
     def _unloaded(self, probes: Sequence[MeasureProbe], end: float) -> str:
-        slots = self._slots([it for it in probes if it.measure.take != "first" or it.measure.window.start])
+        slots = self.slots([it for it in probes if it.measure.take != "first" or it.measure.window.start])
         return self._ports.facts.unloaded(slots) if end else ""
 
     def _absent_events(self, probes: Sequence[MeasureProbe]) -> list[EventName]:
@@ -237,7 +237,7 @@ class Doubts:
             return f"{setback.what} at {time:.6g} s; if the case expects that, add 'complete_on: {event}'"
         is_open = not (self._case.complete_on or all(probe.measure.ends_itself for probe in probes))
         measured = [it.name for probe in probes for it in probe.measure.events]
-        if is_open and (why := facts.unended(self._slots(probes), measured, end, overdue=True)):
+        if is_open and (why := facts.unended(self.slots(probes), measured, end, overdue=True)):
             return f"{why}, though it was planned to by then; mend the plan, or lengthen the case"
         last_read = max((self._series[it.measure.window].last_read(it) for it in probes), default=0)
         if why := facts.passed_by(last_read, end):
@@ -247,13 +247,13 @@ class Doubts:
             return ""
         why = facts.timed_out(last_read, end)
         if not (why or self._case.ends_early or all(probe.measure.ends_itself for probe in probes)):
-            why = facts.unarrived(self._slots(probes), end)
-            why = why or facts.unended(self._slots(probes), measured, end, overdue=False)
+            why = facts.unarrived(self.slots(probes), end)
+            why = why or facts.unended(self.slots(probes), measured, end, overdue=False)
             why = why or ("" if self._moved_at > end / 2 else facts.unfinished(end))
-            why = why or facts.untested(self._slots(probes), end, limits=self._limits_on(probes))
+            why = why or facts.untested(self.slots(probes), end, limits=self._limits_on(probes))
         return why and f"{why}; if the case is meant to end so, add 'complete_on: until'"
 
-    def _slots(self, probes: Sequence[MeasureProbe]) -> list[int]:
+    def slots(self, probes: Sequence[MeasureProbe]) -> list[int]:
         """The ports that these read, and what could have raised the events that they count or time."""
         counted = (it for probe in probes if probe.measure.event for it in self._triggers(probe.measure.event))
         moving = (slot for name in self._absent_events(probes) for slot in self._ports.facts.movers(name))
@@ -306,7 +306,7 @@ class Doubts:
 
     def _limits_on(self, probes: Sequence[MeasureProbe]) -> list[Limit]:
         """The case's limits on the one port that these read, if that moved."""
-        slot, *others = {*self._slots(probes)} or {-1}
+        slot, *others = {*self.slots(probes)} or {-1}
         if others or self._resting.get(slot, 0.0) is not None:
             return []
         unit, found = self._ports.unit(slot) or ONE, []

@@ -112,6 +112,8 @@ class SceneFacts:
     triggers: Mapping[tuple[str, str], list[Trigger]] = {}  # by the event's name and source
     heard: frozenset[str] = frozenset()  # the events that a script may be waiting for
 
+    constants: Mapping[str, tuple[float, str]] = {}  # by port, each value that the whole run has, with its unit
+
     watches_contact = False  # some script reads a body's contact
 
     is_log = False  # the rows are a test's. They fall anywhere in a tick, and nothing is known between them
@@ -143,6 +145,10 @@ class SceneFacts:
     def sources_of(self, slots: Iterable[int]) -> set[int]:
         """The ports that no wire writes, and that these are or are wired from."""
         return set(slots)
+
+    def leads_to(self, constant: str, slots: Iterable[int]) -> bool:
+        """Whether another value of it could change those ports."""
+        return False
 
     def made_of(self, slot: int) -> Sum:
         """The port in terms of those that it only forwards."""

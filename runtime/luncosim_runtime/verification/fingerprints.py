@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from luncosim_runtime.requirement_files.items import folded
+from luncosim_runtime.verification.part_trees import part_tree, valued
 from luncosim_runtime.verification.stated import other_prose
 from luncosim_sysml import CaseInstances, Catalog, Element, Evaluator, Expander, Instance, Model, ModelError, Term
 from luncosim_sysml.elements import Expression, Invocation, Operation
@@ -63,6 +64,23 @@ def statement_fingerprints(model: Model, catalog: Catalog, elements: Iterable[El
     return found
 
 
+def part_fingerprint(world: CaseInstances, whole: Instance) -> str:
+    """Of the values of a part and of all that it holds, and of how many there are of each."""
+    found = []
+    for part in part_tree(world, [whole]):
+        with suppress(ModelError):  # the check of the model says why
+            counts = [it.multiplicity for it in world.model.redefinition_chain(part.element) if it.multiplicity]
+            found.append(repr((str(part), _placeless(counts))))
+        for feature in valued(world, part):
+            try:
+                term = Evaluator(world, {}).value(feature)
+                found.append(repr((str(feature), term and term_key(term))))
+            except ModelError:
+                value = world.value_of(feature)
+                found.append(repr((str(feature), _placeless(value and value.expression))))
+    return digest(sorted(found))
+
+
 def _calls_collection_function(expression: Expression | None) -> bool:
     match expression:
         case Invocation(target, arguments):
@@ -101,4 +119,8 @@ def _stated(world: CaseInstances, requirement: Instance) -> list[str]:
 
 def _written(element: Element) -> list[str]:
     """What cannot be evaluated is still the same only while its expressions are."""
-    return [re.sub(r"Location\(.*?column=\d+\)", "", repr((part.result, part.value))) for part in element.walk()]
+    return [_placeless((part.result, part.value)) for part in element.walk()]
+
+
+def _placeless(expressions: object) -> str:
+    return re.sub(r"Location\(.*?column=\d+\)", "", repr(expressions))

@@ -28,6 +28,7 @@ from luncosim_runtime.verification.probes import SPEED, MeasureProbe, are_plain,
 from luncosim_runtime.verification.probing import make_probe
 from luncosim_runtime.verification.requirement_text import RequirementText
 from luncosim_runtime.verification.rereadings import is_of_whole_log
+from luncosim_runtime.verification.scene_values import SceneValues
 from luncosim_runtime.verification.series import series_of
 from luncosim_runtime.verification.suspicions import Asked, asked_of
 from luncosim_runtime.verification.tautologies import cannot_fail
@@ -87,12 +88,15 @@ class CaseJudge:
         self.checks = {each: self._checks_of(each) for each in walked}
         self._add_agreements()
         unread = self._unread_measures()
+        self._values = SceneValues(case, ports.facts)
         open_checks = (each for each in self.checks.values() if not any(map(_is_doubt, each)))  # those say why already
         own = (it.body for each in open_checks for it in each if not (it.fixed or it.claim))
         required = [it.clause for it in own if isinstance(it, ClauseWatch)]
         copied = copies(case.binding, required, self.probes, unread)
         asked = dict(it for each in self.checks for it in self._asked_of(each, unread))
         self.doubts.misreadings.follow(self._watches.values(), self._types, copied, asked, signed)
+        for requirement, checks in self.checks.items():
+            checks += (_Check(Verdict("inconclusive", it)) for it in self._apart_from_run(requirement, unread))
         again = self.doubts.misreadings.probes
         slots = {slot for probe in (*self.probes.values(), *again) for slot in probe.slots}
         events = list(dict.fromkeys((*self.doubts.events, *(name for it in again for name in it.measure.events))))
@@ -163,6 +167,8 @@ class CaseJudge:
             described, keys = found.get(requirement.credited, ([], set()))
             for each in requirement.walk():
                 described.append((len(each.children), len(each.assumptions), len(self.checks[each])))
+                if self._own_keys(each):  # the run was held to these
+                    described += sorted((str(it), term.value) for it, term in self._values.stated(each).items())
                 described += ((at, check.claim.what) for at, check in enumerate(self.checks[each]) if check.claim)
                 for part in (part for check in self.checks[each] for part in (check.body, *check.guards)):
                     if isinstance(part, ClauseWatch):
@@ -201,7 +207,7 @@ class CaseJudge:
         if not required and not requirement.children:
             return [_Check(_NO_CRITERION)]
         if defaults := self._unmeasured_defaults(requirement, required, assumed):
-            required.append(Verdict("inconclusive", f"only a default: {min(defaults)}; give it a measure"))
+            required.append(Verdict("inconclusive", f"only a default: {min(defaults)}; fix it with '=', or measure it"))
         binding = self.case.binding
         clauses = [part for part in required if isinstance(part, Clause)]
         untested = (*untested_limits(binding, clauses, self._resolve), *unreachable_limits(clauses, self.probes))
@@ -282,6 +288,19 @@ class CaseJudge:
                 readers = [each for each in self.checks.values() if any(measure.key in _keys(it) for it in each)]
                 for each in readers or self.checks.values():
                     each += checks
+
+    def _apart_from_run(self, requirement: Requirement, unread: Sequence[Measure]) -> list[str]:
+        """Why the run and the requirement are not about the same thing."""
+        if keys := self._own_keys(requirement):
+            return list(self._values.doubts(requirement, self.doubts.slots([self.probes[it] for it in sorted(keys)])))
+        if not unread or requirement.children or any(map(_is_doubt, self.checks[requirement])):
+            return []
+        what = f"it reads no measure, and nothing reads {unread[0].key}"
+        return [f"{what}; read that, or remove the measure ({unread[0].at})"]
+
+    def _own_keys(self, requirement: Requirement) -> set[str]:
+        own = (it for it in self.checks[requirement] if not it.fixed and (not it.claim or it.claim.is_required))
+        return {key for it in own for key in _keys(it)}
 
     def _unread_measures(self) -> list[Measure]:
         """One may be all that is left of a constraint that was lost. A check that is an error may read any."""

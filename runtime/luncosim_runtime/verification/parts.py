@@ -120,25 +120,28 @@ class Satisfiers:
                     yield from [str(link.targets[0])] if _fits(world, last, subject) else []
 
 
-def satisfying_parts(model: Model, catalog: Catalog, satisfiers: Satisfiers) -> dict[Element, set[str]]:
-    """Each with its definitions. What satisfies a requirement satisfies all that it requires."""
-    found: dict[Element, set[str]] = defaultdict(set)
+def satisfying_links(model: Model, catalog: Catalog, satisfiers: Satisfiers) -> dict[Element, set[Element]]:
+    """What satisfies a requirement satisfies all that it requires."""
+    found: dict[Element, set[Element]] = defaultdict(set)
     for requirement in catalog.counted:
         world = CaseInstances(model)
-        names = {it for link in satisfiers.links(world, requirement, ()) for it in _names(world, satisfiers, link)}
-        for root in Expander(world, catalog).declared(requirement) if names else ():
+        links = set(satisfiers.links(world, requirement, ()))
+        for root in Expander(world, catalog).declared(requirement) if links else ():
             for counted in filter(None, (it.credited for it in root.walk())):
-                found[counted] |= names
+                found[counted] |= links
     return dict(found)
 
 
-def _names(world: CaseInstances, satisfiers: Satisfiers, link: Element) -> Iterator[str]:
+def satisfying_parts(world: CaseInstances, satisfiers: Satisfiers, link: Element) -> dict[str, Instance | None]:
+    """Each by its name and its definitions. A name that leads nowhere has no part."""
+    found: dict[str, Instance | None] = {}
     try:
         for part in satisfiers.occurrences.of(world, written := _by(world, link)) or [written]:
             types = (it.qualified_name for it in world.model.lineage(part.element) if not it.is_library)
-            yield " : ".join((str(_part(world, part, {})), *types))
+            found[" : ".join((str(_part(world, part, {})), *types))] = part
     except ModelError:
-        yield from map(str, link.targets)
+        found |= dict.fromkeys(map(str, link.targets))
+    return found
 
 
 def _fits(world: CaseInstances, part: Instance, subject: Instance) -> bool:

@@ -4,7 +4,7 @@ import copy
 import dataclasses
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -17,10 +17,11 @@ from luncosim_core.diagnostics import NOWHERE, Diagnostic, InputError, Location,
 from luncosim_runtime.requirement_files.model import load_sources
 from luncosim_runtime.requirement_files.names import ENDINGS, LOCK_PREFIX, is_requirement_file
 from luncosim_runtime.scene.twin import MANIFEST, Twin
+from luncosim_runtime.verification.audit import audited
 from luncosim_runtime.verification.binding import Adopt, Binding, bind
-from luncosim_runtime.verification.casefile import CASE_SUFFIX, CaseFile, Dating, read_case_file
+from luncosim_runtime.verification.casefile import CASE_SUFFIX, CaseFile, Dating, ModelName, read_case_file
 from luncosim_runtime.verification.claims import states_something, with_claims
-from luncosim_runtime.verification.design_values import vary, with_design_values
+from luncosim_runtime.verification.design_values import port_name, vary, with_design_values
 from luncosim_runtime.verification.families import Families
 from luncosim_runtime.verification.log_keys import LogKeys
 from luncosim_runtime.verification.measures import EventName, Measure
@@ -50,6 +51,9 @@ class Case:
     dating: Dating | None = None
     log: LogKeys | None = None  # if it judges a test's log, and runs nothing
     limits: Mapping[str, tuple[str, ...]] = field(default_factory=dict, repr=False)
+    sourced: Mapping[str, ModelName] = field(default_factory=dict, repr=False)  # the keys of `set` that have a `from`
+    # Of each case of its scene that chooses no variant: what it verifies, and the ports that it sets to a number.
+    baselines: Sequence[tuple[Container[Element], Container[str]]] = field(default=(), repr=False)
 
     def identity(self, plan: "Plan", _name_of: Callable[[Path], str]) -> object:
         """What decides the run, besides its scene."""
@@ -206,7 +210,7 @@ def load_plan(
             file = read_case_file(path, twin_root, partial(read_epoch, path))
             file = file if unreadable else with_design_values(file, model)
             if not unreadable and (fit := _fitted(file, model, catalog, adopt, damage, diagnostics)):
-                bound.append((fit[0], with_claims(fit[1], catalog, satisfiers)))
+                bound.append((fit[0], audited(with_claims(fit[1], catalog, satisfiers), catalog, satisfiers)))
         except InputError as problem:
             diagnostics += problem.diagnostics
     cases, told = _cases(bound, twin_root), {it.location for it in skipped}
@@ -360,6 +364,9 @@ def _cases(bound: Sequence[tuple[CaseFile, Binding]], twin_root: Path) -> tuple[
         shared = uses[file.case.text] > 1
         return f"{file.case.text} ({os.path.relpath(file.case.at.file, twin_root)})" if shared else file.case.text
 
+    baselines: dict[Path, list[tuple[Container[Element], Container[str]]]] = defaultdict(list)
+    for file, binding in (it for it in bound if not it[0].variants):
+        baselines[file.scene].append((binding.credited(), set(map(port_name, file.set.keys() - file.sourced.keys()))))
     return tuple(
         Case(
             name(f),
@@ -376,6 +383,8 @@ def _cases(bound: Sequence[tuple[CaseFile, Binding]], twin_root: Path) -> tuple[
             f.dating,
             f.log,
             f.limits,
+            f.sourced,
+            baselines[f.scene],
         )
         for f, binding in bound
     )

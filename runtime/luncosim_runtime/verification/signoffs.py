@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta
+from functools import cache, partial
 from pathlib import Path
 from typing import Literal
 
@@ -12,12 +14,17 @@ from msgspec.structs import replace
 from luncosim_core.coverage import OUTGROWN, Signoff, Waived
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, warning
 from luncosim_core.readings import RequirementResult
-from luncosim_runtime.verification.fingerprints import digest, has_unread_values, statement_fingerprints
+from luncosim_runtime.verification.fingerprints import (
+    digest,
+    has_unread_values,
+    part_fingerprint,
+    statement_fingerprints,
+)
 from luncosim_runtime.verification.nodes import YamlNode, read_yaml
-from luncosim_runtime.verification.parts import Satisfiers, satisfying_parts
+from luncosim_runtime.verification.parts import Satisfiers, satisfying_links, satisfying_parts
 from luncosim_runtime.verification.verdicts import PRECEDENCE
 from luncosim_runtime.verification.waivers import WAIVER_KEYS, outgrown, read_waived, waiver_fields
-from luncosim_sysml import Catalog, Element, Model, ModelError
+from luncosim_sysml import CaseInstances, Catalog, Element, Model, ModelError
 
 SIGNOFF_FILE = "signoffs.yaml"  # also as the end of a longer name
 UNANSWERED = "unanswered"  # the code of a warning that keeps `verify` from succeeding
@@ -38,7 +45,7 @@ class _Entry(Struct, frozen=True):
     latest: datetime
 
     def is_of(self, fingerprint: str) -> bool:
-        """Earlier releases wrote only the first of its three pieces, or the first two."""
+        """Earlier releases wrote only the first few of its four pieces. A waiver of a result has three."""
         return f"{fingerprint}-".startswith(f"{self.fingerprint}-")
 
     def omitting_values(self) -> "_Entry":
@@ -64,8 +71,8 @@ def read_signoffs(
         except InputError as problem:
             found += problem.diagnostics
     signoffs = {}
-    parts = satisfying_parts(model, catalog, satisfiers)
-    for element, now in _fingerprints(model, catalog, parts, entries).items():
+    parts = satisfying_links(model, catalog, satisfiers)
+    for element, now in _fingerprints(model, catalog, satisfiers, parts, entries).items():
         if element in catalog.spoilt:  # whether it has changed is not known until its text can be read
             now = max(entries[element], key=lambda entry: entry.earliest).fingerprint
         ordered = sorted(entries[element], key=lambda entry: (entry.earliest, entry.is_of(now)))
@@ -76,8 +83,10 @@ def read_signoffs(
             message = f"{it.by} signed {element.id} {_WITHOUT_VALUES}, so a change to one goes unseen; sign it again"
             found.append(warning("partly-signed", message, Location(it.file, it.line)))
         for entry, it in zip(ordered, signoffs[element], strict=True) if element in parts else ():
-            if entry.fingerprint.count("-") < 2 and not (it.lapsed or it.superseded or it.omits_values):
-                what = f"{it.by} signed {element.id} without the parts that satisfy it, so a change of part goes unseen"
+            if entry.fingerprint.count("-") < (2 if it.waives else 3) and not (
+                it.lapsed or it.superseded or it.omits_values
+            ):
+                what = f"{it.by} signed {element.id} without the values of what satisfies it, so a change goes unseen"
                 found.append(warning("partly-signed", f"{what}; sign it again", Location(it.file, it.line)))
         if (latest := signoffs[element][-1]).lapsed:
             is_moved = ordered[-1].fingerprint.split("-")[:2] == now.split("-")[:2]
@@ -92,10 +101,23 @@ def read_signoffs(
 
 
 def _fingerprints(
-    model: Model, catalog: Catalog, parts: Mapping[Element, set[str]], elements: Iterable[Element]
+    model: Model,
+    catalog: Catalog,
+    satisfiers: Satisfiers,
+    links: Mapping[Element, set[Element]],
+    elements: Iterable[Element],
 ) -> dict[Element, str]:
-    statements = statement_fingerprints(model, catalog, elements)
-    return {it: f"{statement}-{digest(sorted(parts.get(it, ())))}" for it, statement in statements.items()}
+    """After the statement's two pieces come the names of the parts that it is about, and then their values."""
+    found, world = {}, CaseInstances(model)
+    values = cache(partial(part_fingerprint, world))
+    for element, statement in statement_fingerprints(model, catalog, elements).items():
+        parts = dict(it for link in links.get(element, ()) for it in satisfying_parts(world, satisfiers, link).items())
+        about = set(filter(None, parts.values()))
+        with suppress(ModelError):  # the statement's fingerprint has the problem
+            if (subject := world.with_role(world.instance_of(element), "subject")) and world.value_of(subject):
+                about.add(world.follow(subject))
+        found[element] = f"{statement}-{digest(sorted(parts))}-{digest(sorted(map(values, about)))}"
+    return found
 
 
 def lapsed_fail(signoffs: Sequence[Signoff]) -> Signoff | None:
@@ -213,8 +235,11 @@ def signable(catalog: Catalog, name: str) -> Element:
 def sign(file: Path, model: Model, catalog: Catalog, fields: Mapping[str, str], waives: Waived | None = None) -> None:
     """Add one to the end of the file's list, leaving what is there as it was written."""
     element = signable(catalog, fields["requirement"])
-    parts = satisfying_parts(model, catalog, Satisfiers(model, catalog))
-    fingerprint = _fingerprints(model, catalog, parts, [element])[element]
+    satisfiers = Satisfiers(model, catalog)
+    links = satisfying_links(model, catalog, satisfiers)
+    fingerprint = _fingerprints(model, catalog, satisfiers, links, [element])[element]
+    if waives:  # it follows the result, whatever values that comes from
+        fingerprint = fingerprint.rpartition("-")[0]
     from luncosim_runtime.verification.yaml_lists import append_item  # a run need not import PyYAML
 
     append_item(file, {**fields, **(waiver_fields(waives) if waives else {}), "fingerprint": fingerprint})

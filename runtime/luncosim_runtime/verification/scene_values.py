@@ -1,0 +1,151 @@
+"""A run shows nothing of a design whose values it did not have."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, cached_property
+
+from luncosim_core.units import UnitError
+from luncosim_runtime.verification.design_values import name_key, port_name, quantity_text, read_by
+from luncosim_runtime.verification.facts import SceneFacts
+from luncosim_runtime.verification.part_trees import fixed_number, part_tree, valued
+from luncosim_runtime.verification.plan import Case
+from luncosim_runtime.scene.amounts import converted
+from luncosim_sysml import Instance, ModelError, Requirement, Term
+
+_SAME = 1e-6  # a scene's `float` has seven digits
+
+
+def difference(feature: Instance, term: Term, port: str, number: float, unit: str) -> str | None:
+    """Empty if they agree, and None if they are not of one kind."""
+    with suppress(ModelError, UnitError, ValueError):
+        stated, _, given = quantity_text(term).removesuffix("]").partition(" [")
+        if math.isclose(converted(float(stated), given, unit), number, rel_tol=_SAME):
+            return ""
+        return (
+            f"{feature} is {f'{stated} {given}'.strip()}, but {port} is {f'{number:.7g} {unit}'.strip()} in the scene"
+        )
+    return None
+
+
+class SceneValues:
+    FIX = "make them agree, or let the case set the scene's value from the model"
+
+    def __init__(self, case: Case, facts: SceneFacts) -> None:
+        self._case, self._facts = case, facts
+        self._binding, self._world = case.binding, case.binding.world
+        self._numbers = cache(self._numbers_of)
+
+    def stated(self, requirement: Requirement) -> dict[Instance, Term]:
+        """The numbers that the model fixes for the case and for the judged parts, and those that are read."""
+        hosts = (*self._own, *self._binding.parts.get(requirement, ()))
+        found = {it: term for host in hosts for it, term in self._numbers(host).items()}
+        for read in self._binding.reads.get(requirement, ()):
+            if read.parent and read.is_of_part and (term := self._numbers(read.parent).get(read)):
+                found[read] = term
+        return found
+
+    def doubts(self, requirement: Requirement, slots: Sequence[int]) -> Iterator[str]:
+        """`slots` are the ports on which its result rests."""
+        if not (slots and self._facts.constants and (stated := self.stated(requirement))):
+            return
+        reads, given = self._binding.reads.get(requirement, ()), set[str]()
+        for feature, term in stated.items():  # the case's come first, and have the last word
+            is_own = self._world.case in feature.ancestors() and self._is_given_by_case(feature)
+            ports = [it for it in self._ports_of(feature, requirement) if it not in given]
+            given.update(ports if is_own else ())
+            if not (is_own or feature in reads):
+                ports = [it for it in ports if not self._departs(it, requirement)]
+            found = {it: difference(feature, term, it, *self._facts.constants[it]) for it in ports}
+            found = {
+                it: why for it, why in found.items() if why is not None and feature not in self._sources.get(it, ())
+            }
+            bearing = (
+                [why for it, why in found.items() if self._facts.leads_to(it, slots)] if any(found.values()) else []
+            )
+            value = self._world.value_of(feature)
+            assert value
+            if bearing and all(bearing):  # of several prims with one name, the part may be any
+                yield f"{bearing[0]}; {self.FIX} ({value.expression.at})"
+            elif is_own and not ports and term.unit.dimension and not self._is_used(feature, term):
+                fix = "set the scene's value from it, or if it is only a note, move it to the doc or to metadata"
+                yield f"the case gives {feature} a value that its run does not have; {fix} ({value.expression.at})"
+
+    @cached_property
+    def _own(self) -> list[Instance]:
+        world = self._world
+        subject = [world.subject] if world.subject and world.subject.element.members else []
+        return part_tree(world, [*filter(None, [world.case]), *subject])
+
+    def _numbers_of(self, host: Instance) -> dict[Instance, Term]:
+        """One that is measured is held to its measure."""
+        free = (it for it in valued(self._world, host) if it not in self._binding.measures)
+        return {it: term for it in free if (term := fixed_number(self._world, it))}
+
+    def _is_given_by_case(self, feature: Instance) -> bool:
+        value = self._world.value_of(feature)
+        return bool(value and any(it.kind == "verification" for it in value.place.scope.scopes()))
+
+    def _is_used(self, feature: Instance, term: Term) -> bool:
+        binding = self._binding
+        if any(feature in it for it in (*binding.reads.values(), *self._sources.values())):
+            return True
+        if any(feature in read_by(self._world, it.constraint) for each in binding.claims.values() for it in each):
+            return True
+        constants = {**self._facts.constants, "until": (self._case.until or 0.0, "s")}
+        return any(difference(feature, term, name, *it) == "" for name, it in constants.items())
+
+    @cached_property
+    def _sources(self) -> Mapping[str, Sequence[Instance]]:
+        """What the case computes each port's value from."""
+        return {port_name(key): read_by(self._world, name) for key, name in self._case.sourced.items()}
+
+    @cached_property
+    def _prims(self) -> Mapping[str, set[str]]:
+        """By their names."""
+        found: dict[str, set[str]] = defaultdict(set)
+        for prim in {name.partition(".")[0] for name in self._facts.constants}:
+            found[name_key(prim.rpartition("/")[2])].add(prim)
+        return dict(found)
+
+    @cached_property
+    def _by_port(self) -> Mapping[str, list[str]]:
+        found: dict[str, list[str]] = defaultdict(list)
+        for name in self._facts.constants:
+            found[name_key(name.partition(".")[2])].append(name)
+        return dict(found)
+
+    def _ports_of(self, feature: Instance, requirement: Requirement) -> list[str]:
+        """On its part's prim, the ports of its name, and those that are set from its namesake in something else."""
+        assert feature.parent
+        label, parts = feature.element.label, self._binding.parts.get(requirement, ())
+        ports = list(self._by_port.get(name_key(label), ()))
+        for port, sources in self._sources.items():
+            is_foreign = sources and sources[-1].element.label == label and sources[-1].parent not in parts
+            ports += [port] if is_foreign and port in self._facts.constants else []
+        if not ports or feature.parent is self._world.case:
+            return ports
+        prims = self._prims_of(feature.parent, parts)
+        return [it for it in ports if it.partition(".")[0] in prims]
+
+    def _prims_of(self, part: Instance, parts: Sequence[Instance]) -> set[str]:
+        """Those of its name. Failing that the one at which it is measured, and then those of its type's name."""
+        if named := self._prims.get(name_key(part.element.label)):
+            return named
+        measures = (it for feature, it in self._binding.measures.items() if feature.parent is part)
+        measured = {port.partition(".")[0] for it in measures for port in it.ports}
+        others = {name_key(it.element.label) for it in parts if it is not part and it.element.role != "subject"}
+        if len(measured) == 1:
+            *outer, own = map(name_key, min(measured).split("/"))
+            if own not in others and name_key(part.element.label) not in outer:  # else it is only a piece of the part
+                return measured
+        types = (name_key(it.label) for it in self._world.model.lineage(part.element) if it.is_definition)
+        return next((self._prims[it] for it in types if it in self._prims and it not in others), set())
+
+    def _departs(self, port: str, requirement: Requirement) -> bool:
+        """A case may leave the design on purpose, if another case of the requirement keeps to it."""
+        case = self._case
+        if port in self._sources or not (case.variants or port in map(port_name, case.set)):
+            return False
+        return any(requirement.credited in credited and port not in changed for credited, changed in case.baselines)
