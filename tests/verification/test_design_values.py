@@ -41,7 +41,7 @@ def test_an_unmeasured_default_makes_no_pass(tmp_path, body):
     ("constraints", "analysis"), [(["s.x < cap"], False), (["s.x < cap", "cap > 0"], False), (["s.y < cap"], True)]
 )
 def test_a_requirements_own_default_is_a_limit(tmp_path, constraints, analysis):
-    found = row(tmp_path, "attribute cap default 6 [m];" + requiring(*constraints))
+    found = row(tmp_path, "attribute cap default 6 [m];" + requiring(*constraints), "" if analysis else X)
     assert (found.status, found.analysis) == ("pass", analysis)
 
 

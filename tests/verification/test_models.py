@@ -60,7 +60,8 @@ def verifying(links, subject="subject s : Rover;"):
         ("requirement <R> r : Reach { subject :>> v { :>> y = 1 [m]; } require constraint { v.x < v.y } }", "fail"),
         ("requirement <R> r { doc /* Words. */ }", "inconclusive"),
         ("requirement <R> r { attribute a default 0; require constraint { a < 1 } }", "inconclusive"),
-        ("requirement <R> r { attribute a = 0; require constraint { a < 1 } }", "pass"),
+        ("requirement <R> r { attribute a = 0; require constraint { a < 1 } }", "inconclusive"),  # s.x is unread
+        ("requirement <R> r : Reach { attribute a = 0; require constraint { a < 1 } }", "pass"),
         ("requirement <R> r : Reach { :>> v.x = 1 [m]; }", "error"),
         ("requirement <R> r : Reach { subject :>> v { :>> y = x; } require constraint { v.y < 4 [m] } }", "fail"),
         (

@@ -27,6 +27,6 @@ PARTS = """
 )
 def test_a_sum_may_not_take_one_part_twice_and_leave_out_its_neighbour(tmp_path, total, is_mistyped):
     scene, attributes = prim("Box", "double outputs:y = 1"), f"{PARTS} attribute total = {total};"
-    row = ran(judged_twin(tmp_path, scene, {}, "s.total <= 40 [kg]", "port: /Box.y", 0.1, attributes))
+    row = ran(judged_twin(tmp_path, scene, {}, "s.total <= 40 [kg] and s.x < 2", "port: /Box.y", 0.1, attributes))
     assert row.status == ("error" if is_mistyped else "pass"), row.reason
     assert ("takes r.s.a.m twice, and r.s.b.m not at all" in row.reason) == is_mistyped

@@ -85,7 +85,7 @@ def test_other_ways_to_say_which_part(tmp_path, model):
     [
         (R + VEH + LIGHT + "satisfy r by veh; satisfy r by light;" + case(), X),
         (FIXED + VEH + LIGHT + "satisfy r by veh; satisfy r by light;" + case(), X),
-        (FIXED + VEH + LIGHT + "satisfy r by veh; satisfy r by light;" + case("v = light;"), X),
+        (FIXED + VEH + LIGHT + "satisfy r by veh; satisfy r by light;" + case("v = light;"), ""),
         (R + VEH + "satisfy r by veh;" + case("v : V { :>> c.m = 1 [kg]; }"), X),
         (R + VEH + "satisfy r by veh; part def W :> V { :>> c.m = 1 [kg]; }" + case("v : W;"), X),
     ],

@@ -9,6 +9,7 @@ binding, plan                   case files tied to the model, before any scene i
 relevance                       which of a Twin's requirement files cannot bear on a case
 parts                           which part each measure is about
 subjects, occurrences           the values of a part that satisfies; each usage of a definition
+audit, scene_values             all else that a model states, and whether the run had its values
 claims, skipped                 what a model says without requiring it; statements that cannot be read
 strays                          case and sign-off files that would not be read
 facts, timeline                 what is known of a scene; its ports over time

@@ -52,7 +52,7 @@ class SceneValues:
             return
         reads, given = self._binding.reads.get(requirement, ()), set[str]()
         for feature, term in stated.items():  # the case's come first, and have the last word
-            is_own = self._world.case in feature.ancestors() and self._is_given_by_case(feature)
+            is_own = feature.parent in self._own and self._is_given_by_case(feature)
             ports = [it for it in self._ports_of(feature, requirement) if it not in given]
             given.update(ports if is_own else ())
             if not (is_own or feature in reads):
