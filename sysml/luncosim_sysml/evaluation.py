@@ -205,6 +205,8 @@ class Evaluator:
             if self._steps > MAX_STEPS:
                 raise ModelError("too-deep", f"the constraint expands to more than {MAX_STEPS} terms; simplify it")
             match expression:
+                case Reference(((*_, "VerdictKind", verdict),)) if self._is_builtin(expression, place):
+                    return terms.boolean(verdict == "pass")
                 case Reference():
                     return self._value(self._world.resolve(expression, place))
                 case Constant(bool() as flag):

@@ -25,6 +25,7 @@ def doing(body):
         doing("attribute ok = s.x < N; return verdict : VerdictKind = PassIf(ok);"),
         doing("action judge { out v : VerdictKind = PassIf(s.x < N); } return verdict : VerdictKind = judge.v;"),
         doing("action step { assert constraint { s.x < N } }"),
+        doing("return verdict : VerdictKind = if s.x < N ? VerdictKind::pass else VerdictKind::fail;"),
         doing("constraint { s.x < N }"),
         doing("attribute ok : Boolean = s.x < N;"),
         r() + "verification def T { subject s : Rover; objective { verify r; } PassIf(s.x < N) }",

@@ -45,7 +45,9 @@ def _shared(
         return ()
     usages = [it for root in binding.requirements for it in root.walk() if it.credited is other]
     read = [it for usage in usages for it in binding.reads.get(usage, ()) if it in binding.measures]
-    if len(usages) != 1 or len(set(read)) != 1 or usages[0].children or binding.claims.get(usages[0]):
+    if len(usages) != 1 or len(set(read)) != 1 or usages[0].children:
+        return ()
+    if any(it.is_required for it in binding.claims.get(usages[0], ())):
         return ()
     with suppress(ModelError, UnitError):  # then the two cannot be compared
         source = Source(_KEY, parse_unit(unit) if unit else ONE)
