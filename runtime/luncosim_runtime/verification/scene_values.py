@@ -7,11 +7,11 @@ from contextlib import suppress
 from functools import cache, cached_property
 
 from luncosim_core.units import UnitError
+from luncosim_runtime.scene.amounts import converted
 from luncosim_runtime.verification.design_values import name_key, port_name, quantity_text, read_by
 from luncosim_runtime.verification.facts import SceneFacts
 from luncosim_runtime.verification.part_trees import fixed_number, part_tree, valued
 from luncosim_runtime.verification.plan import Case
-from luncosim_runtime.scene.amounts import converted
 from luncosim_sysml import Instance, ModelError, Requirement, Term
 
 _SAME = 1e-6  # a scene's `float` has seven digits
