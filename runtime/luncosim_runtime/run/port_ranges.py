@@ -49,7 +49,9 @@ class PortRanges:
         output, slots = output_of(model, name), placed.slots
 
         def given(name: str) -> Values:
-            return self._wired(slots[name], depth - 1, as_written) if name in slots else ANY
+            """A band that lies between the levels of what feeds a model is no fault of the model's."""
+            values = self._wired(slots[name], depth - 1, as_written) if name in slots else ANY
+            return values if values == intervals.EITHER else intervals.hull(values)
 
         found = self._found[slot, as_written] = output.range(given, as_written=as_written)
         if as_written and found != self._found.get((slot, False), found):
